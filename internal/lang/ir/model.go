@@ -1,0 +1,91 @@
+// Package ir is a model as the resolver understood it: scalar variables whose
+// definitions are expression graphs, with no names left to look up. It is all
+// that the compiler and the analyses see.
+package ir
+
+import (
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/lang/source"
+)
+
+// A Model's expressions read the leaves of package expr, whose indices point
+// into these slices. Constants, fixed parameters and named intermediates have
+// been replaced by their definitions.
+type Model struct {
+	Graph *expr.Graph
+	// Parameters are the unknowns, in order: a prior reads only earlier ones.
+	Parameters []Parameter
+	// Derived are the named functions of Parameters, reported with them.
+	Derived []Named
+	// Fixed are the constants and the parameters that were given values.
+	Fixed   []Named
+	Columns []Column
+	// States are in order of evaluation: at one time, each reads only the
+	// earlier ones. Besides the random states they hold those deterministic
+	// ones that must be carried from one time to the next.
+	States []Variable
+	// Intermediates are named functions of States, reported with them.
+	// No expression refers to them.
+	Intermediates []Variable
+	Observations  []Observation
+}
+
+// A Law is a distribution with its arguments.
+type Law struct {
+	Family *family.Family
+	Args   []*expr.Node
+	// Lower and Upper truncate it; nil is no bound.
+	Lower, Upper *expr.Node
+}
+
+// A Statement draws a value from Law or, if that is nil, sets it to Value.
+type Statement struct {
+	Span  source.Span
+	Law   *Law
+	Value *expr.Node
+}
+
+// A Parameter is an unknown with its prior.
+type Parameter struct {
+	Name  string
+	Prior Statement
+}
+
+// Named is a value that does not change with time.
+type Named struct {
+	Name  string
+	Span  source.Span
+	Value *expr.Node
+}
+
+// A Column is a column of the data: a covariate or an observation.
+type Column struct {
+	Name     string
+	Span     source.Span
+	Observed bool
+}
+
+// A Timeline gives the statement for the first time and the one for all later
+// times. Either is nil where the value does not exist; nothing reads it there.
+type Timeline struct{ First, Later *Statement }
+
+// At returns the statement for time t, counted from 0.
+func (l Timeline) At(t int) *Statement {
+	if t == 0 {
+		return l.First
+	}
+	return l.Later
+}
+
+// A Variable has a value at each time.
+type Variable struct {
+	Name string
+	Timeline
+}
+
+// An Observation gives the law of a column. A missing cell drops that term.
+type Observation struct {
+	Column int
+	Timeline
+}

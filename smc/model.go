@@ -1,0 +1,82 @@
+// Package smc holds mote's one model interface and the sequential Monte Carlo
+// loop that runs it.
+//
+// A model is an initial law m_0, transitions m_t(x, x') and potentials
+// g_t(x, x') >= 0. Its target is the law of whole paths in proportion to the
+// product of all of them. Times count from 0 in Go and from 1 in messages.
+//
+// Write a model one particle at a time with [Each], or many at a time with
+// [Model] and [Batch].
+package smc
+
+import "github.com/mote/mote/random"
+
+// A Model is a sequence of targets whose states are rows of values of type S.
+// It is shared between goroutines; each of them asks for a Batch of its own.
+type Model[S any] interface {
+	// Steps returns the number of times.
+	Steps() int
+	Shape() Shape
+	// Batch returns a worker for that many independent chains: 1, 8 or 16.
+	// Element k of every column that it is given belongs to chain k % lanes.
+	Batch(lanes int) Batch[S]
+}
+
+// Shape tells the engine how to store a model's particles.
+type Shape struct {
+	// Columns is the number of values that make up one state.
+	Columns int
+	// Cached is the number of further columns, after those, that Weigh fills
+	// with what the next time needs of each particle, such as its transition
+	// mean. They are not part of a path.
+	Cached int
+	// Inherited lists the columns that children read from their parents.
+	// Nil means all of them.
+	Inherited []int
+	// PairPotential says that Weigh reads the parents. Without it Weigh is
+	// not shown them, as conditional SMC would be biased if it looked.
+	PairPotential bool
+}
+
+// Width returns the number of columns of a particle.
+func (s Shape) Width() int { return s.Columns + s.Cached }
+
+// A Batch moves and weighs many particles at once, each on its own.
+type Batch[S any] interface {
+	// Move draws step.States from m_t, given step.Parents.
+	Move(step *Step[S], rng *random.Stream)
+	// Weigh writes log g_t for each particle, and fills the cached columns.
+	// -Inf is a weight of zero; NaN and +Inf fail that particle's chain.
+	// Between Move and Weigh conditional SMC replaces one state per chain,
+	// so Weigh must not rely on anything that Move left behind.
+	Weigh(step *Step[S], logPotentials []float64)
+}
+
+// A Step is some or all of the particles of one time, beside their parents.
+type Step[S any] struct {
+	Time int
+	// Parents holds, at k, the inherited columns of the parent of state k.
+	// It is empty at time 0, and must not be changed.
+	Parents States[S]
+	States  States[S]
+}
+
+// A Joiner is a Batch with a transition density, which backward sampling and
+// ancestor sampling need.
+type Joiner[S any] interface {
+	// Join weighs each particle of time t-1 as the parent of a path's state
+	// x' at time t, which is row t of path:
+	//
+	//	out[k] = logWeights[k] + log m_t(previous[k], x') + log g_t(previous[k], x')
+	//
+	// Terms that are the same for all of a chain's particles may be left out.
+	Join(t int, previous, path States[S], logWeights, out []float64)
+}
+
+// An Explainer is a Batch that can say why a particle's weight is zero or not
+// a number. It is asked only after a chain has failed.
+type Explainer[S any] interface {
+	// Explain is given all columns of one particle and of its parent, which
+	// is nil at time 0. It returns nil if it finds nothing wrong.
+	Explain(t, lane int, parent, state []S) error
+}

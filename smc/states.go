@@ -1,0 +1,52 @@
+package smc
+
+import "github.com/mote/mote/internal/kernel"
+
+// States is a table of values stored column by column. A row holds one
+// element for each chain, side by side: particle i of chain c is element
+// i*lanes + c. A path is stored the same way, with a row for each time.
+//
+// Every column that the engine hands to a model, weights included, has spare
+// capacity up to a multiple of eight, which vector code may overwrite.
+type States[S any] struct {
+	values []S
+	stride int
+	length int
+}
+
+// NewStates returns a table with the given number of elements in each column.
+func NewStates[S any](columns, length int) States[S] {
+	return NewFrames[S](1, columns, length)[0]
+}
+
+// NewFrames returns tables of one size that lie together in memory.
+func NewFrames[S any](count, columns, length int) []States[S] {
+	stride := kernel.Padded(length)
+	size := columns * stride
+	values := kernel.Aligned[S](count * size)
+	frames := make([]States[S], count)
+	for k := range frames {
+		frames[k] = States[S]{values[k*size : (k+1)*size], stride, length}
+	}
+	return frames
+}
+
+// Len returns the number of elements in a column.
+func (s States[S]) Len() int { return s.length }
+
+// Column returns column c, which shares the table's memory.
+func (s States[S]) Column(c int) []S { return s.values[c*s.stride:][:s.length] }
+
+// Slice returns elements from to to-1 of every column, sharing their memory.
+func (s States[S]) Slice(from, to int) States[S] {
+	return States[S]{s.values[min(from, len(s.values)):], s.stride, to - from}
+}
+
+// Element returns a copy of the first columns of element k.
+func (s States[S]) Element(k, columns int) []S {
+	values := make([]S, columns)
+	for c := range values {
+		values[c] = s.Column(c)[k]
+	}
+	return values
+}
