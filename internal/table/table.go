@@ -1,0 +1,63 @@
+// Package table reads the data files that people save, as delimited text or
+// as workbooks, and writes the CSV files that mote produces.
+//
+// A file gives the result of its clean equivalent or an error that names the
+// cause. Whatever was inferred on the way is listed in the notes.
+package table
+
+// Want names a column that the model reads.
+type Want struct {
+	Name string
+	// Spellings are the header texts that match; Name if there are none. An
+	// exact match wins. Otherwise case, spaces and punctuation are ignored,
+	// where that leaves one column.
+	Spellings []string
+}
+
+// Request says what a model needs from a file.
+type Request struct {
+	Columns []Want
+	// Group is the column that names the series of a panel, or "".
+	Group string
+	// Time is the column of times. If it is "", the reader looks for one.
+	Time string
+	// Uneven says that the model reads the time between rows: the file must
+	// have times, and no row is inserted.
+	Uneven bool
+	// Static says that the rows are observations in no particular order: they
+	// stay as they are, whatever their times.
+	Static bool
+}
+
+// Table holds the requested columns, oldest row first.
+type Table struct {
+	Steps int
+	// Columns are in the order of the request. NaN is a missing value.
+	Columns [][]float64
+	// LabelName and Labels are the header and cells of the time column, if
+	// there is one. Inserted rows have labels in the style of the others.
+	LabelName string
+	Labels    []string
+	// Times are the labels as numbers: days since 1970 for dates, months and
+	// quarters, otherwise the numbers themselves. It is nil without labels.
+	Times []float64
+	// Groups are the series of a panel, in order of first appearance.
+	Groups []Group
+	// Notes say which reading of the file was taken.
+	Notes []string
+
+	origin origin
+	lines  []int32 // of each row in the file; negated, of the next row, for an inserted one
+}
+
+// Group is one series of a panel: the rows From <= row < To.
+type Group struct {
+	Name     string
+	From, To int
+}
+
+// Place names a cell for a message, as in `flow.csv:12: column "y"`. The row
+// and the requested column count from 0.
+func (t *Table) Place(row, column int) string {
+	return t.origin.place(int(t.lines[row]), column)
+}
