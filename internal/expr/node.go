@@ -18,6 +18,7 @@ const (
 	Time                // the row number, from 1
 	Data                // column Index, Lag rows back; NaN where missing
 	FirstData           // column Index in the first row
+	Present             // 1 where column Index has a value, Lag rows back, else 0
 	State               // state Index, Lag times back
 	Input               // value Index, whose meaning is up to whoever built the graph
 )

@@ -4,6 +4,8 @@
 package ir
 
 import (
+	"slices"
+
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/source"
@@ -50,6 +52,8 @@ type Statement struct {
 type Parameter struct {
 	Name  string
 	Prior Statement
+	// Hidden marks a device of the resolver, to be left out of the results.
+	Hidden bool
 }
 
 // Named is a value that does not change with time.
@@ -61,21 +65,40 @@ type Named struct {
 
 // A Column is a column of the data: a covariate or an observation.
 type Column struct {
-	Name     string
-	Span     source.Span
-	Observed bool
+	Name string
+	// Spellings are other headers that may stand for Name, as y2 does for y[2].
+	Spellings []string
+	Span      source.Span
+	Observed  bool
 }
 
-// A Timeline gives the statement for the first time and the one for all later
-// times. Either is nil where the value does not exist; nothing reads it there.
-type Timeline struct{ First, Later *Statement }
+// A Timeline gives a statement for each of the first few times and one for all
+// later times. It is nil where the value does not exist; nothing reads it there.
+type Timeline struct {
+	Early []*Statement
+	Later *Statement
+}
 
 // At returns the statement for time t, counted from 0.
 func (l Timeline) At(t int) *Statement {
-	if t == 0 {
-		return l.First
+	if t < len(l.Early) {
+		return l.Early[t]
 	}
 	return l.Later
+}
+
+// Phases returns the number of distinct sets of statements, which is at least
+// 2: from time Phases()-1 on, every Timeline gives its Later. No statement
+// looks back beyond the first time.
+func (m *Model) Phases() int {
+	early := 1
+	for _, v := range slices.Concat(m.States, m.Intermediates) {
+		early = max(early, len(v.Early))
+	}
+	for _, o := range m.Observations {
+		early = max(early, len(o.Early))
+	}
+	return early + 1
 }
 
 // A Variable has a value at each time.

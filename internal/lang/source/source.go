@@ -1,6 +1,15 @@
 // Package source ties messages to places in a model file.
 package source
 
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// ByteOrderMark may start a File. It is not part of the first line.
+const ByteOrderMark = "\uFEFF"
+
 // A File is the text of a model.
 type File struct{ Name, Text string }
 
@@ -12,3 +21,22 @@ type Span struct {
 
 // Text returns the spanned text.
 func (s Span) Text() string { return s.File.Text[s.From:s.To] }
+
+// Through returns the span from the start of s to the end of last.
+func (s Span) Through(last Span) Span { return Span{s.File, s.From, last.To} }
+
+// Line returns the number, from 1, of the line on which the span starts.
+func (s Span) Line() int { return 1 + strings.Count(s.File.Text[:s.From], "\n") }
+
+// String returns file:line:column, with columns counted in characters from 1.
+func (s Span) String() string {
+	before, _ := s.splitLine()
+	return fmt.Sprintf("%s:%d:%d", s.File.Name, s.Line(), 1+utf8.RuneCountInString(before))
+}
+
+// splitLine returns the span's first line, cut where the span starts.
+func (s Span) splitLine() (before, after string) {
+	before = strings.TrimPrefix(s.File.Text[:s.From], ByteOrderMark)
+	after, _, _ = strings.Cut(s.File.Text[s.From:], "\n")
+	return before[strings.LastIndexByte(before, '\n')+1:], strings.TrimSuffix(after, "\r")
+}
