@@ -15,3 +15,12 @@ func Aligned[T any](n int) []T {
 	skip := int(-uintptr(unsafe.Pointer(&values[0])) % 64 / 8)
 	return values[skip : skip+n : skip+Padded(n)]
 }
+
+// Kernels take indices and addresses as 64-bit words: mote does not build
+// where int is narrower.
+const _ = unsafe.Sizeof(int(0)) - 8
+
+func start[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(values)) }
+
+// room is start, after checking that there is capacity for n values.
+func room[T any](values []T, n int) unsafe.Pointer { return start(values[:n]) }

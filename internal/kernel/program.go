@@ -7,32 +7,6 @@ import "unsafe"
 // a and the branch that it takes.
 type Op int
 
-const (
-	OpCopy       Op = iota // a
-	OpAdd                  // a + b
-	OpSub                  // a - b
-	OpMul                  // a * b
-	OpDiv                  // a / b
-	OpMulAdd               // a*b + c, rounded once
-	OpSquareDiff           // (a-b)^2 * c + d: the normal log density
-	OpExp                  // exp(a)
-	OpExpMul               // exp(a * b)
-	OpLog                  // log(a)
-	OpLog1p                // log(1 + a)
-	OpExpm1                // exp(a) - 1
-	OpLogGamma             // log Gamma(a) for a >= 0, and NaN below; the error is absolute, about 1e-14, near its zeros
-	OpSqrt                 // sqrt(a)
-	OpAbs                  // |a|
-	OpFloor                // floor(a)
-	OpMin                  // the smaller of a and b
-	OpMax                  // the larger of a and b
-	OpLess                 // 1 if a < b, else 0
-	OpLessEqual            // 1 if a <= b, else 0
-	OpEqual                // 1 if a == b, else 0
-	OpSelect               // b if a != 0, else c
-	OpCount
-)
-
 // Column is the Mask of an operand with a value for every element.
 const Column = -1
 
@@ -48,15 +22,21 @@ type Instruction struct {
 	In  [4]Operand
 }
 
+const instructionWords = int(unsafe.Sizeof(Instruction{}) / 8)
+
 // Run executes each instruction in turn on elements 0 to Padded(n)-1. It checks
 // no bounds: the caller vouches for every operand. Out may be one of the
 // inputs. OpMulAdd stores each Width elements before it loads the next, so an
 // Out that lies whole rows after an input runs a linear recurrence.
 func Run(program []Instruction, bases []*float64, n int) {
-	if len(program) > 0 && n > 0 {
-		run(unsafe.Pointer(&program[0]), len(program), unsafe.Pointer(&bases[0]), Padded(n))
-	}
+	run(start(program), start(bases), len(program)*instructionWords, Padded(n))
 }
 
 // Apply returns op of single values, bit for bit as Run would.
-func Apply(op Op, a, b, c, d float64) float64 { return apply(int(op), a, b, c, d) }
+func Apply(op Op, a, b, c, d float64) float64 {
+	values := [4]float64{a, b, c, d}
+	base := &values[0]
+	instruction := Instruction{Op: op, In: [4]Operand{{Offset: 0}, {Offset: 1}, {Offset: 2}, {Offset: 3}}}
+	runGeneric(unsafe.Pointer(&instruction), unsafe.Pointer(&base), instructionWords, 1)
+	return values[0]
+}

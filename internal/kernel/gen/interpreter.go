@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// An op is an instruction of the interpreter. Ops with a scalarDoc are also
+// exported as functions of one number.
+type op struct {
+	name, doc, scalarDoc string
+	operands             int
+	pressure             pressure
+	body                 func(t target, in []value) value
+}
+
+var ops = []op{
+	{name: "Copy", doc: "a", operands: 1, body: func(_ target, in []value) value { return in[0] }},
+	{name: "Add", doc: "a + b", operands: 2, body: direct(add)},
+	{name: "Sub", doc: "a - b", operands: 2, body: direct(sub)},
+	{name: "Mul", doc: "a * b", operands: 2, body: direct(mul)},
+	{name: "Div", doc: "a / b", operands: 2, body: direct(div)},
+	{name: "MulAdd", doc: "a*b + c, rounded once", operands: 3, body: func(t target, in []value) value {
+		t.fmaInto(in[0], in[1], in[2])
+		return in[0]
+	}},
+	{name: "SquareDiff", doc: "(a-b)^2 * c + d: the normal log density", operands: 4, body: func(t target, in []value) value {
+		difference := t.apply(sub, in[0], in[1])
+		t.addProductInto(in[3], t.apply(mul, difference, difference), in[2])
+		return in[3]
+	}},
+	{name: "Exp", doc: "exp(a)", scalarDoc: "returns e^a to within 2 ulp.", operands: 1, body: unary(exp)},
+	{name: "ExpMul", doc: "exp(a * b)", operands: 2, body: func(t target, in []value) value { return exp(t, t.apply(mul, in...)) }},
+	{name: "Log", doc: "log(a)", scalarDoc: "returns the natural logarithm to within 2 ulp.", operands: 1, body: unary(logarithm)},
+	{name: "Log1p", doc: "log(1 + a)", scalarDoc: "returns log(1 + a), accurately for small a.", operands: 1, pressure: heavy, body: unary(log1p)},
+	{name: "Expm1", doc: "exp(a) - 1", scalarDoc: "returns e^a - 1, accurately for small a.", operands: 1, body: unary(expm1)},
+	{name: "LogGamma", doc: "see LogGamma", scalarDoc: "returns log Gamma(a), or NaN for a < 0.\n// Near its zeros the error is absolute, about 1e-14.",
+		operands: 1, pressure: heavy, body: unary(logGamma)},
+	{name: "Sqrt", doc: "sqrt(a)", operands: 1, body: direct(sqrt)},
+	{name: "Abs", doc: "|a|", operands: 1, body: unary(abs)},
+	{name: "Floor", doc: "floor(a)", operands: 1, body: direct(floor)},
+	{name: "Min", doc: "the smaller of a and b", operands: 2, body: keepingNaN(direct(smaller))},
+	{name: "Max", doc: "the larger of a and b", operands: 2, body: keepingNaN(direct(larger))},
+	{name: "Less", doc: "1 if a < b, else 0", operands: 2, body: keepingNaN(indicator(less))},
+	{name: "LessEqual", doc: "1 if a <= b, else 0", operands: 2, body: keepingNaN(indicator(lessEqual))},
+	{name: "Equal", doc: "1 if a == b, else 0", operands: 2, body: keepingNaN(indicator(equal))},
+	{name: "Select", doc: "b if a != 0, else c", operands: 3, body: func(t target, in []value) value {
+		chosen := t.choose(t.compare(equal, in[0], lit(t, 0)), in[2], in[1])
+		return t.choose(t.compare(unordered, in[0], lit(t, 0)), in[0], chosen)
+	}},
+}
+
+type opBody = func(target, []value) value
+
+func direct(o operation) opBody { return func(t target, in []value) value { return t.apply(o, in...) } }
+
+func unary(f func(target, value) value) opBody {
+	return func(t target, in []value) value { return f(t, in[0]) }
+}
+
+func indicator(c comparison) opBody {
+	return func(t target, in []value) value { return t.choose(t.compare(c, in[0], in[1]), lit(t, 1), lit(t, 0)) }
+}
+
+func keepingNaN(body opBody) opBody {
+	return func(t target, in []value) value {
+		return t.choose(t.compare(unordered, in[0], in[1]), lit(t, math.NaN()), body(t, in))
+	}
+}
+
+func opConstants() string {
+	var text strings.Builder
+	text.WriteString("const (\n")
+	for code, op := range ops {
+		fmt.Fprintf(&text, "Op%s Op = %d // %s\n", op.name, code, op.doc)
+	}
+	fmt.Fprintf(&text, "OpCount Op = %d\n)\n", len(ops))
+	return text.String()
+}
+
+// The words of a kernel.Instruction: its Op, then five Operands, the output first.
+const (
+	baseWord, offsetWord, maskWord = 0, 1, 2
+	operandWords                   = 3
+	instructionWords               = 1 + 5*operandWords
+)
+
+// interpreter runs a whole program in one call, which matters when each
+// instruction has only sixteen elements to work on.
+var interpreter = kernel{"run", "program bases", "words n", func(t target, p []pointer, ints []scalar) {
+	program, bases, words, n := p[0], p[1], ints[0], ints[1]
+	t.loop(t.number(0), words, t.number(instructionWords), func(start scalar) {
+		field := func(operand, word int) scalar {
+			return t.loadScalar(address{program, start, 1 + operand*operandWords + word})
+		}
+		locate := func(operand int) pointer {
+			return t.advance(t.loadPointer(at(bases, field(operand, baseWord))), field(operand, offsetWord))
+		}
+		out := locate(0)
+		dispatch(t, t.loadScalar(at(program, start)), 0, len(ops), func(op op) {
+			sources, masks := make([]pointer, op.operands), make([]scalar, op.operands)
+			for k := range sources {
+				sources[k], masks[k] = locate(1+k), field(1+k, maskWord)
+			}
+			t.lanes(n, op.pressure, func(i scalar) {
+				in := make([]value, op.operands)
+				for k := range in {
+					in[k] = t.load(at(sources[k], t.masked(i, masks[k])), float)
+				}
+				t.store(at(out, i), op.body(t, in))
+			})
+		})
+	})
+}}
+
+// dispatch finds code among ops[from:to] by bisection.
+func dispatch(t target, code scalar, from, to int, run func(op)) {
+	if to-from == 1 {
+		run(ops[from])
+		return
+	}
+	middle := (from + to) / 2
+	t.branch(code, middle, func() { dispatch(t, code, from, middle, run) }, func() { dispatch(t, code, middle, to, run) })
+}

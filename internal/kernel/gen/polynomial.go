@@ -1,0 +1,76 @@
+package main
+
+import "math/big"
+
+// economize returns the coefficients, lowest first, of a near-minimax
+// polynomial on [low, high] for the power series whose k-th coefficient is
+// term(k). It cancels the series' top term with a Chebyshev polynomial, again
+// and again, in exact arithmetic.
+func economize(term func(k int) *big.Rat, degree int, low, high float64) []float64 {
+	const terms = 20
+	series := make([]*big.Rat, terms)
+	for k := range series {
+		series[k] = term(k)
+	}
+	chebyshev := monicChebyshev(terms, low, high)
+	for top := terms - 1; top > degree; top-- {
+		for k := range top {
+			series[k].Sub(series[k], new(big.Rat).Mul(series[top], chebyshev[top][k]))
+		}
+	}
+	coefficients := make([]float64, degree+1)
+	for k := range coefficients {
+		coefficients[k], _ = series[k].Float64()
+	}
+	return coefficients
+}
+
+// monicChebyshev returns P_0 to P_{count-1} on [low, high], from
+// P_{n+1} = (x - middle) P_n - c P_{n-1}, with c = radius^2 / 4 (twice that for n = 1).
+func monicChebyshev(count int, low, high float64) [][]*big.Rat {
+	middle := new(big.Rat).SetFloat64((low + high) / 2)
+	c := new(big.Rat).SetFloat64((high - low) * (high - low) / 16)
+	p := make([][]*big.Rat, count)
+	for n := range p {
+		p[n] = make([]*big.Rat, count)
+		for k := range p[n] {
+			p[n][k] = new(big.Rat)
+			if n == 0 {
+				continue
+			}
+			if k > 0 {
+				p[n][k].Set(p[n-1][k-1])
+			}
+			p[n][k].Sub(p[n][k], new(big.Rat).Mul(middle, p[n-1][k]))
+			if n >= 2 {
+				p[n][k].Sub(p[n][k], new(big.Rat).Mul(c, p[n-2][k]))
+			}
+			if n == 2 {
+				p[n][k].Sub(p[n][k], new(big.Rat).Mul(c, p[0][k]))
+			}
+		}
+		p[n][n].SetInt64(1)
+	}
+	return p
+}
+
+func inverseFactorial(n int) *big.Rat {
+	return new(big.Rat).SetFrac(big.NewInt(1), new(big.Int).MulRange(1, int64(n)))
+}
+
+// polynomial evaluates the coefficients, lowest first, at x. It takes them in
+// pairs, by Horner's rule in square = x^2, which halves the latency.
+func polynomial(t target, x, square value, coefficients []float64) value {
+	pair := func(k int) value {
+		if k+1 == len(coefficients) {
+			return t.variable(lit(t, coefficients[k]))
+		}
+		return fma(t, lit(t, coefficients[k+1]), x, lit(t, coefficients[k]))
+	}
+	top := (len(coefficients) - 1) &^ 1
+	result := pair(top)
+	for k := top - 2; k >= 0; k -= 2 {
+		t.fmaInto(result, square, pair(k))
+	}
+	return result
+}

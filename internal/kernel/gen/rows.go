@@ -1,0 +1,34 @@
+package main
+
+// The parent package documents these kernels.
+var rowKernels = []kernel{
+	{"gather", "values indices out", "n", func(t target, p []pointer, ints []scalar) {
+		t.lanes(ints[0], light, func(k scalar) { t.store(at(p[2], k), t.gather(p[0], at(p[1], k))) })
+	}},
+
+	{"sumRows", "values sums", "n lanes", func(t target, p []pointer, ints []scalar) {
+		values, sums, n, lanes := p[0], p[1], ints[0], ints[1]
+		t.lanes(lanes, light, func(lane scalar) {
+			total := t.load(at(sums, lane), float)
+			t.loop(lane, n, lanes, func(k scalar) { t.applyInto(add, total, t.load(at(values, k), float)) })
+			t.store(at(sums, lane), total)
+		})
+	}},
+
+	{"accumulate", "sums squares values shifts", "n", func(t target, p []pointer, ints []scalar) {
+		sums, squares, values, shifts := p[0], p[1], p[2], p[3]
+		t.lanes(ints[0], light, func(k scalar) {
+			deviation := t.apply(sub, t.load(at(values, k), float), t.load(at(shifts, k), float))
+			t.store(at(sums, k), t.apply(add, t.load(at(sums, k), float), deviation))
+			t.store(at(squares, k), fma(t, deviation, deviation, t.load(at(squares, k), float)))
+		})
+	}},
+
+	{"countEqual", "counts a b", "n", func(t target, p []pointer, ints []scalar) {
+		t.lanes(ints[0], light, func(k scalar) {
+			count := t.load(at(p[0], k), integer)
+			t.countInto(count, agree(t, p[1], p[2], k))
+			t.store(at(p[0], k), count)
+		})
+	}},
+}

@@ -1,0 +1,137 @@
+package main
+
+import "math"
+
+// A target turns the description of a kernel into code for one kind of CPU.
+// Descriptions see one lane; the target runs as many at once as it can.
+type target interface {
+	// lanes runs body for elements 0 to n-1, a vector's worth at a time.
+	lanes(n scalar, pressure pressure, body func(lane scalar))
+	// loop runs body for from, from+step, ... below to, alike in all lanes.
+	loop(from, to, step scalar, body func(i scalar))
+	// branch runs below if a < limit, and otherwise the other.
+	branch(a scalar, limit int, below, otherwise func())
+
+	number(value int) scalar
+	sum(a, b scalar) scalar
+	masked(a, mask scalar) scalar
+	loadScalar(at address) scalar
+	loadPointer(at address) pointer
+	advance(p pointer, by scalar) pointer
+
+	constant(bits uint64, kind kind) value
+	load(at address, kind kind) value
+	// broadcast gives all lanes the one value at an address.
+	broadcast(at address, kind kind) value
+	spread(a scalar) value
+	// index is the number of each lane's element, given the first one's.
+	index(lane scalar) value
+	// gather loads from p at the indices stored at an address.
+	gather(p pointer, indices address) value
+	store(at address, v value)
+
+	// variable copies v into something that set and the Into operations change.
+	variable(v value) value
+	set(variable, v value)
+	apply(op operation, args ...value) value
+	// applyInto sets variable to op(variable, b).
+	applyInto(op operation, variable, b value)
+	// fmaInto sets variable to variable*b + c, and addProductInto to
+	// variable + a*b, each rounded once.
+	fmaInto(variable, b, c value)
+	addProductInto(variable, a, b value)
+	shift(op operation, a value, bits int) value
+	compare(op comparison, a, b value) value
+	choose(condition, yes, no value) value
+	// countInto adds one to an integer variable where the condition holds.
+	countInto(variable, condition value)
+}
+
+// pressure says how many values a loop keeps alive. AVX2 hides latency by
+// working on two registers per value, which only a light loop has room for.
+type pressure bool
+
+const (
+	light pressure = false
+	heavy pressure = true
+)
+
+// Handles, whose meaning is the target's own.
+type (
+	value   int // 64 bits in each lane, or a condition
+	scalar  int // an integer that all lanes share
+	pointer int // to 64-bit elements
+)
+
+// An address is element index+offset of base.
+type address struct {
+	base   pointer
+	index  scalar
+	offset int
+}
+
+// A kind is how a lane's 64 bits are meant; operations reinterpret them freely.
+type kind int
+
+const (
+	float kind = iota
+	integer
+	condition
+)
+
+// An operation is one instruction, and the Go expression that defines it.
+type operation struct {
+	kind                 kind
+	avx2, avx512, golang string
+}
+
+var (
+	add = operation{float, "VADDPD", "VADDPD", "%s + %s"}
+	sub = operation{float, "VSUBPD", "VSUBPD", "%s - %s"}
+	mul = operation{float, "VMULPD", "VMULPD", "float64(%s * %s)"}
+	div = operation{float, "VDIVPD", "VDIVPD", "%s / %s"}
+	// larger and smaller give their second argument if either is NaN.
+	larger  = operation{float, "VMAXPD", "VMAXPD", "larger(%s, %s)"}
+	smaller = operation{float, "VMINPD", "VMINPD", "smaller(%s, %s)"}
+	sqrt    = operation{float, "VSQRTPD", "VSQRTPD", "math.Sqrt(%s)"}
+	floor   = operation{float, "VROUNDPD", "VRNDSCALEPD", "math.Floor(%s)"}
+
+	addInt = operation{integer, "VPADDQ", "VPADDQ", "%s + %s"}
+	subInt = operation{integer, "VPSUBQ", "VPSUBQ", "%s - %s"}
+	// mulInt takes factors below 2^32.
+	mulInt     = operation{integer, "VPMULUDQ", "VPMULUDQ", "%s * %s"}
+	and        = operation{integer, "VPAND", "VPANDQ", "%s & %s"}
+	or         = operation{integer, "VPOR", "VPORQ", "%s | %s"}
+	xor        = operation{integer, "VPXOR", "VPXORQ", "%s ^ %s"}
+	shiftLeft  = operation{integer, "VPSLLQ", "VPSLLQ", "%s << %d"}
+	shiftRight = operation{integer, "VPSRLQ", "VPSRLQ", "%s >> %d"}
+
+	both = operation{condition, "VPAND", "KANDW", "%s && %s"}
+)
+
+// A comparison of floats is false on NaN, but for unordered.
+type comparison struct {
+	kind      kind
+	predicate uint8
+	golang    string
+}
+
+var (
+	equal     = comparison{float, 0x00, "%s == %s"}
+	less      = comparison{float, 0x11, "%s < %s"}
+	lessEqual = comparison{float, 0x12, "%s <= %s"}
+	unordered = comparison{float, 0x03, "math.IsNaN(%s) || math.IsNaN(%s)"}
+	equalInt  = comparison{integer, 0, "%s == %s"}
+)
+
+func lit(t target, x float64) value      { return t.constant(math.Float64bits(x), float) }
+func litInt(t target, bits uint64) value { return t.constant(bits, integer) }
+
+// fma returns a*b + c, rounded once.
+func fma(t target, a, b, c value) value {
+	result := t.variable(a)
+	t.fmaInto(result, b, c)
+	return result
+}
+
+func at(p pointer, index scalar) address { return address{base: p, index: index} }

@@ -1,0 +1,237 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A value is a register for each of its parts or, for a constant, memory.
+
+// width returns the number of lanes in a register.
+func (x *x86) width() int {
+	if x.avx512 {
+		return 8
+	}
+	return 4
+}
+
+func (x *x86) vector() reg.VecVirtual {
+	if x.avx512 {
+		return x.ZMM()
+	}
+	return x.YMM()
+}
+
+func (x *x86) result(kind kind) operand.Op {
+	if kind == condition && x.avx512 {
+		return x.K()
+	}
+	return x.vector()
+}
+
+func (x *x86) opcode(op operation) string {
+	if x.avx512 {
+		return op.avx512
+	}
+	return op.avx2
+}
+
+// each builds a value part by part.
+func (x *x86) each(build func(part int) operand.Op) value {
+	parts := make([]operand.Op, x.registers)
+	for part := range parts {
+		parts[part] = build(part)
+	}
+	x.values = append(x.values, parts)
+	return value(len(x.values) - 1)
+}
+
+// fresh builds a value whose parts are new registers, written by fill.
+func (x *x86) fresh(kind kind, fill func(part int, out operand.Op)) value {
+	return x.each(func(part int) operand.Op {
+		out := x.result(kind)
+		fill(part, out)
+		return out
+	})
+}
+
+// uniform builds a value whose parts are all one operand.
+func (x *x86) uniform(op operand.Op) value { return x.each(func(int) operand.Op { return op }) }
+
+func (x *x86) move(from, to operand.Op) {
+	if operand.IsMem(from) {
+		x.emit("VBROADCASTSD", from, to)
+	} else {
+		x.emit("VMOVAPD", from, to)
+	}
+}
+
+// held returns a part of v in a register.
+func (x *x86) held(v value, part int) operand.Op {
+	op := x.values[v][part]
+	if !operand.IsMem(op) {
+		return op
+	}
+	r := x.vector()
+	x.move(op, r)
+	return r
+}
+
+// last returns an instruction's opcode and the one source that may be memory.
+func (x *x86) last(opcode string, v value, part int) (string, operand.Op) {
+	op := x.values[v][part]
+	if x.avx512 && operand.IsMem(op) {
+		opcode += ".BCST"
+	}
+	return opcode, op
+}
+
+func (x *x86) constant(bits uint64, _ kind) value { return x.uniform(x.constants.find(bits)) }
+
+func (x *x86) load(at address, kind kind) value {
+	m := x.memory(at)
+	return x.fresh(kind, func(part int, out operand.Op) { x.emit("VMOVUPD", m.Offset(32*part), out) })
+}
+
+func (x *x86) store(at address, v value) {
+	m := x.memory(at)
+	for part := range x.registers {
+		x.emit("VMOVUPD", x.held(v, part), m.Offset(32*part))
+	}
+}
+
+func (x *x86) broadcast(at address, _ kind) value {
+	r := x.vector()
+	x.move(x.memory(at), r)
+	return x.uniform(r)
+}
+
+func (x *x86) spread(a scalar) value {
+	r := x.vector()
+	x.emit("VMOVQ", x.inRegister(x.integers[a]), r.AsX())
+	x.emit("VPBROADCASTQ", r.AsX(), r)
+	return x.uniform(r)
+}
+
+func (x *x86) index(lane scalar) value {
+	first := x.spread(lane)
+	return x.fresh(integer, func(part int, out operand.Op) {
+		x.emit("VPADDQ", x.constants.base.Offset(32*part), x.held(first, part), out)
+	})
+}
+
+// gather loads lane by lane: the gather instructions are slower than that on
+// AMD, and on Intel since the Downfall microcode.
+func (x *x86) gather(p pointer, indices address) value {
+	m := x.memory(indices)
+	element := func(lane int) operand.Mem {
+		return operand.Mem{Base: x.inRegister(x.integers[p])}.Idx(x.copyOf(m.Offset(8*lane)), 8)
+	}
+	two := func(lane int) reg.VecVirtual {
+		r := x.vector()
+		x.emit("VMOVSD", element(lane), r.AsX())
+		x.emit("VMOVHPD", element(lane+1), r.AsX(), r.AsX())
+		return r
+	}
+	four := func(lane int) reg.VecVirtual {
+		low, high, r := two(lane), two(lane+2), x.vector()
+		if x.avx512 {
+			x.emit("VINSERTF64X2", operand.U8(1), high.AsX(), low.AsY(), r.AsY())
+		} else {
+			x.emit("VINSERTF128", operand.U8(1), high.AsX(), low, r)
+		}
+		return r
+	}
+	return x.each(func(part int) operand.Op {
+		if !x.avx512 {
+			return four(4 * part)
+		}
+		low, high, r := four(0), four(4), x.vector()
+		x.emit("VINSERTF64X4", operand.U8(1), high.AsY(), low, r)
+		return r
+	})
+}
+
+func (x *x86) variable(v value) value {
+	return x.fresh(float, func(part int, out operand.Op) { x.move(x.values[v][part], out) })
+}
+
+func (x *x86) set(variable, v value) {
+	for part, out := range x.values[variable] {
+		x.move(x.values[v][part], out)
+	}
+}
+
+func (x *x86) binary(op operation, a, b value, part int, out operand.Op) {
+	opcode, second := x.last(x.opcode(op), b, part)
+	x.emit(opcode, second, x.held(a, part), out)
+}
+
+func (x *x86) apply(op operation, args ...value) value {
+	return x.fresh(op.kind, func(part int, out operand.Op) {
+		switch {
+		case op == floor:
+			const downwardQuietly = 9
+			x.emit(x.opcode(op), operand.U8(downwardQuietly), x.held(args[0], part), out)
+		case len(args) == 1:
+			x.emit(x.opcode(op), x.held(args[0], part), out)
+		default:
+			x.binary(op, args[0], args[1], part, out)
+		}
+	})
+}
+
+func (x *x86) applyInto(op operation, variable, b value) {
+	for part, out := range x.values[variable] {
+		x.binary(op, variable, b, part, out)
+	}
+}
+
+func (x *x86) fused(opcode string, variable, first, second value) {
+	for part, out := range x.values[variable] {
+		opcode, last := x.last(opcode, second, part)
+		x.update(opcode, last, x.held(first, part), out)
+	}
+}
+
+func (x *x86) fmaInto(variable, b, c value)        { x.fused("VFMADD213PD", variable, b, c) }
+func (x *x86) addProductInto(variable, a, b value) { x.fused("VFMADD231PD", variable, a, b) }
+
+func (x *x86) shift(op operation, a value, bits int) value {
+	return x.fresh(integer, func(part int, out operand.Op) {
+		x.emit(x.opcode(op), operand.U8(bits), x.held(a, part), out)
+	})
+}
+
+func (x *x86) compare(op comparison, a, b value) value {
+	return x.fresh(condition, func(part int, out operand.Op) {
+		if op.kind == integer {
+			opcode, second := x.last("VPCMPEQQ", b, part)
+			x.emit(opcode, second, x.held(a, part), out)
+		} else {
+			opcode, second := x.last("VCMPPD", b, part)
+			x.emit(opcode, operand.U8(op.predicate), second, x.held(a, part), out)
+		}
+	})
+}
+
+func (x *x86) choose(condition, yes, no value) value {
+	return x.fresh(float, func(part int, out operand.Op) {
+		if x.avx512 {
+			opcode, chosen := x.last("VBLENDMPD", yes, part)
+			x.emit(opcode, chosen, x.held(no, part), x.held(condition, part), out)
+		} else {
+			x.emit("VBLENDVPD", x.held(condition, part), x.values[yes][part], x.held(no, part), out)
+		}
+	})
+}
+
+func (x *x86) countInto(variable, condition value) {
+	for part, out := range x.values[variable] {
+		if x.avx512 {
+			x.update("VPADDQ.BCST", x.constants.find(1), out, x.held(condition, part), out)
+		} else { // a true condition is -1
+			x.emit("VPSUBQ", x.held(condition, part), out, out)
+		}
+	}
+}

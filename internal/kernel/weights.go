@@ -1,0 +1,72 @@
+package kernel
+
+// Weights is a table with a lane for each chain and a row for each particle.
+// Its methods take one value per lane, and name a particle by its position,
+// row*lanes + lane.
+type Weights struct {
+	// Values holds exp(log weight - Top). The others hold one value per lane:
+	// the largest log weight, and the sums of Values and of their squares.
+	// Sum is NaN if a log weight is NaN or +Inf, or if all are -Inf.
+	Values, Top, Sum, Squares []float64
+	cumulative                []float64
+}
+
+// NewWeights returns a table whose number of lanes is Width times a power of two.
+func NewWeights(rows, lanes int) Weights {
+	perLane := func() []float64 { return Aligned[float64](lanes) }
+	return Weights{Values: Aligned[float64](wholeRows(rows*lanes, lanes)), Top: perLane(), Sum: perLane(), Squares: perLane()}
+}
+
+// Exponentiate fills the table from log weights. Values below 1e-308 become zero.
+func (w *Weights) Exponentiate(logs []float64) {
+	n := len(w.Values)
+	exponentiate(room(logs, n), start(w.Values), start(w.Top), start(w.Sum), start(w.Squares), n, len(w.Sum))
+}
+
+// ExponentiateJointly is Exponentiate with one Top for all of Width lanes.
+func (w *Weights) ExponentiateJointly(logs []float64) {
+	n := len(w.Values)
+	exponentiateJointly(room(logs, n), start(w.Values), start(w.Top), start(w.Sum), start(w.Squares), n, Width)
+}
+
+// Draw sets out to the particle at quantile u, in the lanes where a != b.
+func (w *Weights) Draw(out []int, u []float64, a, b []int) {
+	lanes := len(w.Sum)
+	draw(start(w.Values), start(w.Sum), room(u, lanes), room(a, lanes), room(b, lanes), room(out, lanes), len(w.Values), lanes)
+}
+
+// Force sets out to a forced move away from the valid positions in from, in
+// the lanes where a == b. It takes two rows of u: to propose, and to accept.
+func (w *Weights) Force(out, from []int, u []float64, a, b []int) {
+	lanes := len(w.Sum)
+	force(start(w.Values), room(from, lanes), room(u, 2*lanes), room(a, lanes), room(b, lanes), room(out, lanes), len(w.Values), lanes)
+}
+
+// Search sets row j of out to the particles at quantile u or, if stratified,
+// at (j + u) / rows. It takes a row of u for each row of out, or one for all.
+// Its cost is the product of the two numbers of rows.
+func (w *Weights) Search(out []int, u []float64, stratified bool) {
+	lanes, n := len(w.Sum), len(w.Values)
+	if w.cumulative == nil {
+		w.cumulative = Aligned[float64](n)
+	}
+	grid := [2]float64{0, 1}
+	if stratified {
+		grid = [2]float64{1, float64(lanes) / float64(n)}
+	}
+	uMask, needed := Column, len(out)
+	if len(u) == lanes {
+		uMask, needed = lanes-1, lanes
+	}
+	if len(out)&(lanes-1) != 0 {
+		panic("kernel: not a whole number of rows")
+	}
+	search(start(w.Values), start(w.cumulative), room(u, needed), start(grid[:]), start(out), n, lanes, len(out), uMask)
+}
+
+// AddUnless adds addends to values, a table of this one's size, in the lanes
+// where a != b.
+func (w *Weights) AddUnless(values, addends []float64, a, b []int) {
+	lanes, n := len(w.Sum), len(w.Values)
+	addUnless(room(values, n), room(addends, n), room(a, lanes), room(b, lanes), n, lanes)
+}
