@@ -1,0 +1,261 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/lang/source"
+)
+
+const (
+	// MaxFileSize is the most bytes in a model.
+	MaxFileSize = 1 << 20
+	// maxNesting is the most brackets, loops and prefix operators inside one another.
+	maxNesting = 200
+)
+
+var keywords = map[string]Role{"param": Param, "observe": Observe, "data": Data, "for": For}
+
+// Parse returns the tree of a file, or a *source.Error for its first fault.
+func Parse(file *source.File) (model *Model, err error) {
+	defer source.Catch(&err)
+	if len(file.Text) > MaxFileSize {
+		return nil, source.Errorf(source.Span{}, "%s: the model is larger than the limit of %d bytes", file.Name, MaxFileSize).
+			WithHint("Is this the data file? The model comes first.")
+	}
+	p := parser{lexer: lexer{file: file}}
+	if strings.HasPrefix(file.Text, source.ByteOrderMark) {
+		p.at = len(source.ByteOrderMark)
+	}
+	p.advance()
+	statements := p.statements()
+	if p.token.kind != endOfFile {
+		panic(p.unexpected("a statement"))
+	}
+	return &Model{File: file, Statements: statements}, nil
+}
+
+type parser struct {
+	lexer
+	token, previous token
+	nesting         int
+}
+
+// advance moves on and returns the token that it leaves.
+func (p *parser) advance() token {
+	p.previous, p.token = p.token, p.next()
+	return p.previous
+}
+
+func (p *parser) accept(text string) bool {
+	found := p.token.text == text
+	if found {
+		p.advance()
+	}
+	return found
+}
+
+func (p *parser) expect(text string) {
+	if !p.accept(text) {
+		panic(p.unexpected(`"` + text + `"`))
+	}
+}
+
+// since returns the span from start to the last token read.
+func (p *parser) since(start source.Span) source.Span { return start.Through(p.previous.span) }
+
+func (p *parser) unexpected(wanted string) *source.Error {
+	fault := source.Errorf(p.token.span, "expected %s, found %s", wanted, p.token)
+	if p.previous.kind == number && p.token.kind == word && p.previous.span.To == p.token.span.From {
+		fault.WithHint("A product needs its sign: %s * %s.", p.previous.text, p.token.text)
+	}
+	return fault
+}
+
+// nest counts one more level until the function that it returns is called.
+func (p *parser) nest() (leave func()) {
+	if p.nesting++; p.nesting > maxNesting {
+		panic(source.Errorf(p.token.span, "this is nested deeper than the limit of %d levels", maxNesting))
+	}
+	return func() { p.nesting-- }
+}
+
+func (p *parser) skipLines() {
+	for p.token.kind == endOfLine {
+		p.advance()
+	}
+}
+
+func (p *parser) atBlockEnd() bool { return p.token.kind == endOfFile || p.token.text == "}" }
+
+func (p *parser) statements() []*Statement {
+	var statements []*Statement
+	for p.skipLines(); !p.atBlockEnd(); p.skipLines() {
+		statements = append(statements, p.statement()...)
+		if p.token.kind != endOfLine && !p.atBlockEnd() {
+			panic(p.unexpected("the end of the line"))
+		}
+	}
+	return statements
+}
+
+func (p *parser) statement() []*Statement {
+	if p.token.kind != word {
+		fault := p.unexpected("a statement")
+		if precedence[p.token.text] > 0 {
+			fault.WithHint("To continue a line, end it with the operator, or put the expression in brackets.")
+		}
+		panic(fault)
+	}
+	s := &Statement{Role: keywords[p.token.text], Span: p.token.span}
+	if s.Role != Define {
+		p.advance()
+	}
+	switch s.Role {
+	case Data:
+		return p.columns()
+	case For:
+		p.loop(s)
+	default:
+		p.definition(s)
+	}
+	return []*Statement{s}
+}
+
+func (p *parser) columns() []*Statement {
+	var columns []*Statement
+	for more := true; more; more = p.accept(",") {
+		target := p.target()
+		columns = append(columns, &Statement{Role: Data, Span: target.Span, Target: target})
+	}
+	if p.token.kind == word {
+		panic(p.unexpected("a comma"))
+	}
+	return columns
+}
+
+func (p *parser) loop(s *Statement) {
+	defer p.nest()()
+	if !p.accept("(") {
+		panic(p.unexpected(`"("`).WithHint("A loop is written for (k in 1:K) { ... }."))
+	}
+	s.Value = p.in(p.name())
+	p.expect(")")
+	s.Span = p.since(s.Span)
+	p.skipLines()
+	if !p.accept("{") {
+		s.Body = p.statement()
+		return
+	}
+	brace := p.previous
+	s.Body = p.statements()
+	if !p.accept("}") {
+		panic(neverClosed(brace))
+	}
+}
+
+func neverClosed(bracket token) *source.Error {
+	return source.Errorf(bracket.span, "this %s is never closed", bracket)
+}
+
+func (p *parser) definition(s *Statement) {
+	s.Target = p.target()
+	switch {
+	case p.accept("~"):
+		s.Law = p.law()
+	case s.Role == Define && p.accept("="):
+		s.Value = p.expression()
+	default:
+		panic(p.badDefinition(s))
+	}
+	s.Span = p.since(s.Span)
+}
+
+var stanWords = strings.Fields(`parameters model transformed generated functions real int vector matrix array simplex`)
+
+const noBlocks = "A model has no blocks or types: write data u, param a ~ normal(0, 1), x[t] ~ ... and observe y[t] ~ ..., one to a line."
+
+func (p *parser) badDefinition(s *Statement) *source.Error {
+	name := s.Target.Name
+	switch {
+	case slices.Contains(stanWords, name) && p.token.text != "=":
+		return p.unexpected(`"~" or "="`).WithHint(noBlocks)
+	case s.Role == Param && p.token.text == "=":
+		return p.unexpected(`"~"`).WithHint("A parameter has a prior. For a constant, leave out param.")
+	case s.Role == Param:
+		return p.unexpected(`"~"`).WithHint("Each parameter has its own line and prior, which sets its bounds: param %s ~ normal(0, 1).", name)
+	case s.Role == Observe:
+		return p.unexpected(`"~"`).WithHint("An observation has a distribution: observe %s[t] ~ normal(...).", name)
+	}
+	fault := p.unexpected(`"~" or "="`)
+	switch keyword := source.Nearest(name, []string{"param", "observe", "data", "parameter", "obs"}); {
+	case strings.HasPrefix(p.file.Text[p.token.span.From:], "<-"):
+		fault.WithHint("Write = in place of <-.")
+	case name == "if" || name == "else":
+		fault.WithHint("A choice is an expression: condition ? a : b.")
+	case p.token.text == "," && p.token.span.Line() == 1:
+		fault.WithHint("Is this the data file? The model comes first.")
+	case p.token.kind == word && keyword != "":
+		fault = source.Errorf(s.Target.Span, "unknown statement %s", name).
+			WithHint("A statement starts with param, data, observe, for or the name that it defines.")
+	}
+	return fault
+}
+
+func (p *parser) name() token {
+	if _, reserved := keywords[p.token.text]; reserved {
+		panic(p.unexpected("a name").WithHint("%s starts a statement, so it cannot be a name.", p.token.text))
+	}
+	if p.token.text == "{" {
+		panic(p.unexpected("a name").WithHint(noBlocks))
+	}
+	if p.token.kind != word {
+		panic(p.unexpected("a name"))
+	}
+	return p.advance()
+}
+
+func (p *parser) target() Target {
+	name := p.name()
+	target := Target{Name: name.text}
+	if p.token.text == "[" {
+		target.Subscripts = p.subscripts()
+	}
+	target.Span = p.since(name.span)
+	return target
+}
+
+func (p *parser) law() *Law {
+	if p.token.kind != word {
+		panic(p.unexpected("a distribution"))
+	}
+	name := p.name()
+	if p.token.text != "(" {
+		panic(p.unexpected(`"("`).WithHint("After ~ comes a distribution, such as normal(0, 1). For a formula, write =."))
+	}
+	law := &Law{Expr: p.call(name)}
+	if p.accept("T") {
+		p.truncation(law)
+	}
+	if precedence[p.token.text] > 0 {
+		panic(p.unexpected("the end of the line").WithHint("A distribution is not a value: move the arithmetic into its arguments."))
+	}
+	return law
+}
+
+func (p *parser) truncation(law *Law) {
+	const hint = "A truncation is written T[lo, hi], T[lo, ] or T[, hi]."
+	if !p.accept("[") {
+		panic(p.unexpected(`"["`).WithHint(hint))
+	}
+	if p.token.text != "," {
+		law.Lower = p.expression()
+	}
+	if !p.accept(",") {
+		panic(p.unexpected(`","`).WithHint(hint))
+	}
+	if p.token.text != "]" {
+		law.Upper = p.expression()
+	}
+	p.expect("]")
+}
