@@ -32,3 +32,60 @@ func (n *Node) Equal(m *Node) *Node     { return n.graph.Apply(Equal, n, m) }
 
 // Select returns yes where n is not 0, and no where it is.
 func (n *Node) Select(yes, no *Node) *Node { return n.graph.Apply(Select, n, yes, no) }
+
+// The functions below build arithmetic without its zeros and ones. They take
+// 0 times anything to be 0, which suits coefficients but not values.
+
+func plus(a, b *Node) *Node {
+	switch {
+	case a.is(0):
+		return b
+	case b.is(0):
+		return a
+	}
+	return a.Add(b)
+}
+
+func minus(a, b *Node) *Node {
+	switch {
+	case b.is(0):
+		return a
+	case a.is(0):
+		return negate(b)
+	}
+	return a.Sub(b)
+}
+
+func negate(a *Node) *Node {
+	switch {
+	case a.is(0):
+		return a
+	case a.Op == Neg:
+		return a.Args[0]
+	}
+	return a.Neg()
+}
+
+func times(a, b *Node) *Node {
+	switch {
+	case a.is(0) || b.is(1):
+		return a
+	case b.is(0) || a.is(1):
+		return b
+	}
+	return a.Mul(b)
+}
+
+func over(a, b *Node) *Node {
+	if a.is(0) || b.is(1) {
+		return a
+	}
+	return a.Div(b)
+}
+
+func choose(condition, yes, no *Node) *Node {
+	if yes == no {
+		return yes
+	}
+	return condition.Select(yes, no)
+}

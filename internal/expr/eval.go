@@ -6,29 +6,29 @@ import (
 	"github.com/mote/mote/internal/kernel"
 )
 
-// Eval returns the value of n, asking leaf for every leaf but the constants.
-// It is slow: it serves messages, tests and work done once.
+// Eval returns the value of n, asking leaf for every leaf but the constants,
+// and for every Draw. It is slow: it serves messages, tests and work done once.
 func Eval(n *Node, leaf func(*Node) float64) float64 {
 	values := map[*Node]float64{}
 	Walk(func(m *Node) {
 		switch {
 		case m.Op == Const:
 			values[m] = m.Value
-		case len(m.Args) == 0:
+		case m.IsLeaf() || m.Op == Draw:
 			values[m] = leaf(m)
 		default:
 			args := make([]float64, len(m.Args))
 			for k, arg := range m.Args {
 				args[k] = values[arg]
 			}
-			values[m] = m.compute(args)
+			values[m] = m.Compute(args)
 		}
 	}, n)
 	return values[n]
 }
 
 // kernelOps are the operations that are one vector instruction.
-var kernelOps = map[Op]kernel.Op{
+var kernelOps = [Draw + 1]kernel.Op{
 	Add: kernel.OpAdd, Sub: kernel.OpSub, Mul: kernel.OpMul, Div: kernel.OpDiv,
 	Exp: kernel.OpExp, Log: kernel.OpLog, Log1p: kernel.OpLog1p, Expm1: kernel.OpExpm1,
 	Sqrt: kernel.OpSqrt, Abs: kernel.OpAbs, Floor: kernel.OpFloor, LogGamma: kernel.OpLogGamma,
@@ -36,25 +36,52 @@ var kernelOps = map[Op]kernel.Op{
 	Less: kernel.OpLess, LessEqual: kernel.OpLessEqual, Equal: kernel.OpEqual,
 }
 
-func (n *Node) compute(args []float64) float64 {
+// Kernel returns the vector instruction that computes op, if there is one.
+func (op Op) Kernel() (kernel.Op, bool) { return kernelOps[op], kernelOps[op] != kernel.OpCopy }
+
+// Compute returns the value of an operation other than Draw, given those of
+// its arguments.
+func (n *Node) Compute(args []float64) float64 {
 	switch n.Op {
 	case Neg:
 		return -args[0]
 	case Pow:
-		if math.IsNaN(args[0]) || math.IsNaN(args[1]) {
-			return math.NaN()
-		}
-		return math.Pow(args[0], args[1])
+		return pow(args[0], args[1])
 	case Sin:
 		return math.Sin(args[0])
 	case Cos:
 		return math.Cos(args[0])
 	case Tanh:
-		return math.Tanh(args[0])
+		return tanh(args[0])
 	case Call:
 		return n.Function.Eval(args)
 	}
 	var in [3]float64
 	copy(in[:], args)
 	return kernel.Apply(kernelOps[n.Op], in[0], in[1], in[2], 0)
+}
+
+// pow is math.Pow, except that it passes on every NaN and avoids math.Exp,
+// whose last bit depends on the CPU.
+func pow(a, b float64) float64 {
+	if math.IsNaN(a) || math.IsNaN(b) {
+		return math.NaN()
+	}
+	whole, fraction := math.Modf(b)
+	switch {
+	case fraction == 0 || math.IsInf(b, 0) || a <= 0 || math.IsInf(a, 0):
+		return math.Pow(a, b)
+	case math.Abs(fraction) == 0.5:
+		return math.Pow(a, whole) * math.Pow(a, fraction)
+	}
+	return math.Pow(a, whole) * kernel.Exp(fraction*kernel.Log(a))
+}
+
+// tanhSaturates is an argument from which tanh rounds to 1.
+const tanhSaturates = 20
+
+// tanh avoids math.Exp for the same reason.
+func tanh(a float64) float64 {
+	grown := kernel.Expm1(2 * min(a, tanhSaturates))
+	return grown / (grown + 2)
 }

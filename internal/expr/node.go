@@ -4,7 +4,10 @@ package expr
 
 import (
 	"math"
+	"slices"
 	"sync"
+
+	"github.com/mote/mote/random"
 )
 
 // An Op says what a node computes. Any NaN argument makes the result NaN,
@@ -49,12 +52,18 @@ const (
 	Equal
 	Select // Args[1] where Args[0] is not 0, else Args[2]
 	Call   // Function of Args
+	Draw   // a random value from Function, given Args, of which there may be none
 )
 
 // A Function is a scalar function that has no vector kernel.
 type Function struct {
 	Name string
 	Eval func(args []float64) float64
+	// Partial, if set, gives the derivative in argument k. Without it the
+	// derivative is a finite difference.
+	Partial func(args []*Node, k int) *Node
+	// Draw takes the place of Eval in a Draw node.
+	Draw func(rng *random.Stream, args []float64) float64
 }
 
 // A Node is an immutable expression. Compare nodes of one Graph with ==.
@@ -67,18 +76,24 @@ type Node struct {
 	graph      *Graph
 }
 
+// IsLeaf reports whether n is a constant or another leaf.
+func (n *Node) IsLeaf() bool { return n.Op <= Input }
+
+// is reports whether n is the constant value, of either sign if that is 0.
+func (n *Node) is(value float64) bool { return n.Op == Const && n.Value == value }
+
+func (n *Node) isNaN() bool { return n.Op == Const && math.IsNaN(n.Value) }
+
 // A Graph owns nodes. Its zero value is ready, and safe for concurrent use.
 type Graph struct {
 	mu    sync.Mutex
 	nodes map[identity]*Node
 }
 
-// maxArgs is the most arguments of any node.
-const maxArgs = 6
-
 type identity struct {
 	op         Op
-	args       [maxArgs]*Node
+	args       [3]*Node
+	more       *Node // stands for any further arguments
 	value      uint64
 	index, lag int
 	function   *Function
@@ -86,7 +101,9 @@ type identity struct {
 
 func (g *Graph) intern(n Node) *Node {
 	id := identity{op: n.Op, value: math.Float64bits(n.Value), index: n.Index, lag: n.Lag, function: n.Function}
-	copy(id.args[:], n.Args)
+	if held := copy(id.args[:], n.Args); held < len(n.Args) {
+		id.more = g.intern(Node{Op: Call, Args: n.Args[held:]})
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if known := g.nodes[id]; known != nil {
@@ -119,6 +136,25 @@ func (g *Graph) Call(f *Function, args ...*Node) *Node {
 	return g.fold(Node{Op: Call, Function: f, Args: args})
 }
 
+// Draw returns a random value. Every call makes a new one, independent of all
+// others: use the node twice to use the value twice. Index labels it.
+func (g *Graph) Draw(index int, draw func(rng *random.Stream, args []float64) float64, args ...*Node) *Node {
+	return g.intern(Node{Op: Draw, Index: index, Function: &Function{Name: "draw", Draw: draw}, Args: args})
+}
+
+// mapArgs returns n with each argument replaced.
+func (n *Node) mapArgs(replace func(*Node) *Node) *Node {
+	args, changed := make([]*Node, len(n.Args)), false
+	for k, arg := range n.Args {
+		args[k] = replace(arg)
+		changed = changed || args[k] != arg
+	}
+	if !changed {
+		return n
+	}
+	return n.graph.fold(Node{Op: n.Op, Index: n.Index, Function: n.Function, Args: args})
+}
+
 func (g *Graph) fold(n Node) *Node {
 	if n.Op == Select && n.Args[0].Op == Const {
 		switch condition := n.Args[0]; {
@@ -129,12 +165,12 @@ func (g *Graph) fold(n Node) *Node {
 		}
 		return n.Args[2]
 	}
-	var values [maxArgs]float64
+	if n.Op == Draw || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.Op != Const }) {
+		return g.intern(n)
+	}
+	values := make([]float64, len(n.Args))
 	for k, arg := range n.Args {
-		if arg.Op != Const {
-			return g.intern(n)
-		}
 		values[k] = arg.Value
 	}
-	return g.Const(n.compute(values[:len(n.Args)]))
+	return g.Const(n.Compute(values))
 }

@@ -1,5 +1,7 @@
 package expr
 
+import "slices"
+
 // Walk visits every node under the roots once, arguments first.
 func Walk(visit func(*Node), roots ...*Node) {
 	seen := map[*Node]bool{}
@@ -21,17 +23,48 @@ func Walk(visit func(*Node), roots ...*Node) {
 
 // Substitute returns n with each leaf replaced by what replace gives for it.
 func Substitute(n *Node, replace func(leaf *Node) *Node) *Node {
-	rebuilt := map[*Node]*Node{}
-	Walk(func(m *Node) {
-		if len(m.Args) == 0 {
-			rebuilt[m] = replace(m)
-			return
+	return memoize(func(m *Node, substitute func(*Node) *Node) *Node {
+		if m.IsLeaf() {
+			return replace(m)
 		}
-		args := make([]*Node, len(m.Args))
-		for k, arg := range m.Args {
-			args[k] = rebuilt[arg]
+		return m.mapArgs(substitute)
+	})(n)
+}
+
+// Reads reports whether any leaf under n matches. Constants are not offered.
+func Reads(n *Node, match func(leaf *Node) bool) bool {
+	return reaches(func(m *Node) bool { return m.IsLeaf() && m.Op != Const && match(m) })(n)
+}
+
+// reaches returns a test of whether a node, or any under it, matches.
+func reaches(match func(*Node) bool) func(*Node) bool {
+	return memoize(func(n *Node, reaches func(*Node) bool) bool {
+		return match(n) || slices.ContainsFunc(n.Args, reaches)
+	})
+}
+
+// memoize returns a function that calls compute at most once for each node.
+// Compute is handed that function, to recurse with.
+func memoize[T any](compute func(n *Node, recurse func(*Node) T) T) func(*Node) T {
+	known := map[*Node]T{}
+	var recurse func(*Node) T
+	recurse = func(n *Node) T {
+		value, ok := known[n]
+		if !ok {
+			value = compute(n, recurse)
+			known[n] = value
 		}
-		rebuilt[m] = m.graph.fold(Node{Op: m.Op, Function: m.Function, Args: args})
-	}, n)
-	return rebuilt[n]
+		return value
+	}
+	return recurse
+}
+
+func mapNodes(nodes []*Node, replace func(*Node) *Node) []*Node {
+	replaced := make([]*Node, len(nodes))
+	for k, n := range nodes {
+		if n != nil {
+			replaced[k] = replace(n)
+		}
+	}
+	return replaced
 }

@@ -1,0 +1,51 @@
+package expr
+
+import "math"
+
+// Levels says how often each leaf changes. Callers choose the scale, such as
+// 1 for parameters, 2 for time and data, 3 for the previous state and 4 for
+// the current one. It is not asked about constants, whose level is 0.
+type Levels func(leaf *Node) int
+
+// DrawLevel is the level of a Draw, above that of every leaf.
+const DrawLevel = math.MaxInt32
+
+// Level returns the highest level of the leaves and draws under n.
+func Level(n *Node, levels Levels) int { return levels.Memo()(n) }
+
+// Memo returns Level as a function that remembers its answers. It is not safe
+// for concurrent use.
+func (levels Levels) Memo() func(*Node) int {
+	return memoize(func(n *Node, levelOf func(*Node) int) int {
+		switch {
+		case n.Op == Const:
+			return 0
+		case n.Op == Draw:
+			return DrawLevel
+		case n.IsLeaf():
+			return levels(n)
+		}
+		level := 0
+		for _, arg := range n.Args {
+			level = max(level, levelOf(arg))
+		}
+		return level
+	})
+}
+
+// Frontier returns what can be hoisted out of the roots: the nodes, leaves
+// included, whose level is above floor and at most level, and which are roots
+// or arguments of a node above level. They come in order of first use.
+func Frontier(roots []*Node, levels Levels, floor, level int) []*Node {
+	var frontier []*Node
+	levelOf := levels.Memo()
+	mapNodes(roots, memoize(func(n *Node, visit func(*Node) *Node) *Node {
+		if levelOf(n) > level {
+			mapNodes(n.Args, visit)
+		} else if levelOf(n) > floor {
+			frontier = append(frontier, n)
+		}
+		return n
+	}))
+	return frontier
+}

@@ -1,0 +1,115 @@
+// Package vm lowers expressions to instructions over columns of values, and
+// runs them on the vector kernels in blocks that fit the cache.
+package vm
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+)
+
+// A Place says where a value lives. Element k is at [Offset + k] of the slice
+// bound to Base or, if Row, at [Offset + k%width]: one value for each chain,
+// repeated down the rows. The width is max(lanes, kernel.Width).
+type Place struct {
+	Base, Offset int
+	Row          bool
+}
+
+// An Output is a value to compute and the place to write it.
+type Output struct {
+	Node  *expr.Node
+	Place Place
+}
+
+// Code is a compiled list of outputs. It is immutable.
+type Code struct {
+	steps []step
+	// constants holds kernel.Width copies of each.
+	constants []float64
+	registers int
+	// extents has an entry for every base up to the last that is used.
+	extents []extent
+	// columns counts the places that are not rows.
+	columns    int
+	draws      int
+	writesRows bool
+}
+
+// An extent is the greatest offset of a base's columns and of its rows, or -1
+// where it has none.
+type extent struct{ column, row int }
+
+// A step is a kernel instruction or, if scalar is set, a loop in Go.
+type step struct {
+	op     kernel.Op
+	scalar *expr.Node
+	out    location
+	in     []location
+}
+
+// A location is a Place, or the register or constant numbered by its Offset.
+type location struct {
+	kind storage
+	Place
+}
+
+type storage uint8
+
+const (
+	placed storage = iota
+	register
+	constant
+)
+
+// Compile lowers nodes that are already optimised. It asks place about every
+// node from the outputs down: where place answers, the node is an input. Every
+// leaf but the constants needs a place.
+//
+// An output may overwrite an input if both have the same Base and Offset. A
+// sole output may do so under any Base.
+func Compile(outputs []Output, place func(*expr.Node) (Place, bool)) *Code {
+	return allocate(lower(outputs, place))
+}
+
+// Len returns the number of instructions.
+func (c *Code) Len() int { return len(c.steps) }
+
+var opNames = [kernel.OpCount]string{
+	kernel.OpCopy: "Copy", kernel.OpAdd: "Add", kernel.OpSub: "Sub", kernel.OpMul: "Mul", kernel.OpDiv: "Div",
+	kernel.OpMulAdd: "MulAdd", kernel.OpSquareDiff: "SquareDiff", kernel.OpExp: "Exp", kernel.OpExpMul: "ExpMul",
+	kernel.OpLog: "Log", kernel.OpLog1p: "Log1p", kernel.OpExpm1: "Expm1", kernel.OpLogGamma: "LogGamma",
+	kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
+	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select",
+}
+
+// String returns a line for each instruction, as in "r0 = MulAdd row1+8 col0+0 2.5".
+func (c *Code) String() string {
+	var text strings.Builder
+	for _, s := range c.steps {
+		name := opNames[s.op]
+		if s.scalar != nil {
+			name = "scalar:" + s.scalar.Name()
+		}
+		fmt.Fprintf(&text, "%s = %s", c.describe(s.out), name)
+		for _, in := range s.in {
+			text.WriteString(" " + c.describe(in))
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
+}
+
+func (c *Code) describe(l location) string {
+	switch {
+	case l.kind == register:
+		return fmt.Sprint("r", l.Offset)
+	case l.kind == constant:
+		return fmt.Sprint(c.constants[l.Offset*kernel.Width])
+	case l.Row:
+		return fmt.Sprintf("row%d+%d", l.Base, l.Offset)
+	}
+	return fmt.Sprintf("col%d+%d", l.Base, l.Offset)
+}

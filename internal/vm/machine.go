@@ -1,0 +1,194 @@
+package vm
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/random"
+)
+
+const (
+	// cacheValues is how many values a block may touch: three quarters of a
+	// 32 KB first-level cache.
+	cacheValues = 3072
+	// A block is a whole number of the widest rows, and is long enough to
+	// spread the cost of starting an instruction.
+	widestRow, shortestBlock, longestBlock = 16, 64, 512
+	// drawRows is the height of a block of code with several draws. They take
+	// turns at each chain's stream, so it must not depend on the lanes.
+	drawRows = 32
+)
+
+// A Machine runs Code for one goroutine.
+type Machine struct {
+	// Random is where draws come from: element k uses Random.Lane(k % lanes).
+	Random *random.Stream
+
+	program []kernel.Instruction
+	// bases holds the caller's slices, then the registers and the constants.
+	bases    []*float64
+	bindings []binding
+	// Run may hand the program straight to the kernels for n up to direct.
+	direct int
+	// The bindings are known to be long enough for n up to checked.
+	checked int
+
+	code         *Code
+	lanes, width int
+	block        int
+	scalars      []scalarLoop
+	// columns are the operands that advance from block to block.
+	columns []column
+}
+
+// A binding is the capacity of a bound slice, and what it takes for the last
+// n that was checked.
+type binding struct{ capacity, needed int }
+
+type column struct {
+	operand *kernel.Operand
+	start   int
+}
+
+// Machine returns a machine for 1, 8 or 16 chains side by side.
+func (c *Code) Machine(lanes int) *Machine {
+	if lanes != 1 && lanes != kernel.Width && lanes != widestRow {
+		panic(fmt.Sprintf("vm: %d lanes", lanes))
+	}
+	m := &Machine{
+		code: c, lanes: lanes, width: max(lanes, kernel.Width), block: c.block(lanes),
+		program:  make([]kernel.Instruction, 0, len(c.steps)),
+		bases:    make([]*float64, len(c.extents), len(c.extents)+2),
+		bindings: make([]binding, len(c.extents)),
+	}
+	registers := kernel.Aligned[float64](c.registers * m.registerStride())
+	m.bases = append(m.bases, unsafe.SliceData(registers), unsafe.SliceData(c.constants))
+	for _, s := range c.steps {
+		if s.scalar != nil {
+			m.addScalar(s)
+			continue
+		}
+		m.program = append(m.program, kernel.Instruction{Op: s.op})
+		instruction := &m.program[len(m.program)-1]
+		m.locate(&instruction.Out, s.out)
+		for k, in := range s.in {
+			m.locate(&instruction.In[k], in)
+		}
+	}
+	return m
+}
+
+// block returns the number of elements to run at a time.
+func (c *Code) block(lanes int) int {
+	switch {
+	case len(c.steps) <= 1:
+		return math.MaxInt32 &^ (widestRow - 1)
+	case c.draws > 1:
+		return drawRows * lanes
+	}
+	fitting := cacheValues / max(c.registers+c.columns, 1) &^ (widestRow - 1)
+	return min(max(fitting, shortestBlock), longestBlock)
+}
+
+// registerStride leaves a gap, so that registers do not all start in the same
+// cache set.
+func (m *Machine) registerStride() int { return m.block + kernel.Width }
+
+func (m *Machine) locate(operand *kernel.Operand, l location) {
+	switch {
+	case l.kind == register:
+		*operand = kernel.Operand{Base: len(m.bindings), Offset: l.Offset * m.registerStride(), Mask: kernel.Column}
+	case l.kind == constant:
+		*operand = kernel.Operand{Base: len(m.bindings) + 1, Offset: l.Offset * kernel.Width, Mask: kernel.Width - 1}
+	case l.Row:
+		*operand = kernel.Operand{Base: l.Base, Offset: l.Offset, Mask: m.width - 1}
+	default:
+		*operand = kernel.Operand{Base: l.Base, Offset: l.Offset, Mask: kernel.Column}
+		m.columns = append(m.columns, column{operand, l.Offset})
+	}
+}
+
+// Bind gives a base its values, until it is bound again. Only their capacity
+// matters, not their length. A base that the code does not use is ignored.
+func (m *Machine) Bind(base int, values []float64) {
+	if uint(base) < uint(len(m.bindings)) {
+		b := &m.bindings[base]
+		if b.capacity = cap(values); cap(values) < b.needed {
+			m.direct, m.checked = 0, 0
+		}
+		m.bases[base] = unsafe.SliceData(values)
+	}
+}
+
+// Run computes elements 0 to n-1 of the outputs, and may overwrite them up to
+// kernel.Padded(n). Code with an output in a Row computes exactly one whole
+// row. Run panics if a bound slice is too short.
+func (m *Machine) Run(n int) {
+	if n <= m.direct {
+		kernel.Run(m.program, m.bases, n)
+		return
+	}
+	m.runBlocks(n)
+}
+
+func (m *Machine) runBlocks(n int) {
+	if m.code.writesRows {
+		if n > m.width {
+			panic(fmt.Sprintf("vm: %d elements do not fit an output row of %d", n, m.width))
+		}
+		n = m.width
+	}
+	if n > m.checked {
+		m.check(n)
+	}
+	m.runBlock(min(n, m.block))
+	if n <= m.block {
+		return
+	}
+	defer m.advance(0)
+	for from := m.block; from < n; from += m.block {
+		m.advance(from)
+		m.runBlock(min(n-from, m.block))
+	}
+}
+
+// check makes sure that n elements stay within the bound slices.
+func (m *Machine) check(n int) {
+	m.direct, m.checked = 0, 0
+	for base, e := range m.code.extents {
+		b := &m.bindings[base]
+		b.needed = 0
+		if e.column >= 0 {
+			b.needed = e.column + kernel.Padded(n)
+		}
+		if e.row >= 0 {
+			b.needed = max(b.needed, e.row+m.width)
+		}
+		if b.capacity < b.needed {
+			panic(fmt.Sprintf("vm: base %d holds %d values, but %d elements need %d", base, b.capacity, n, b.needed))
+		}
+	}
+	m.checked = n
+	if len(m.scalars) == 0 && !m.code.writesRows {
+		m.direct = min(n, m.block)
+	}
+}
+
+func (m *Machine) advance(from int) {
+	for _, c := range m.columns {
+		c.operand.Offset = c.start + from
+	}
+}
+
+func (m *Machine) runBlock(n int) {
+	done := 0
+	for k := range m.scalars {
+		loop := &m.scalars[k]
+		kernel.Run(m.program[done:loop.after], m.bases, n)
+		m.runScalar(loop, n)
+		done = loop.after
+	}
+	kernel.Run(m.program[done:], m.bases, n)
+}
