@@ -40,3 +40,15 @@ func Apply(op Op, a, b, c, d float64) float64 {
 	runGeneric(unsafe.Pointer(&instruction), unsafe.Pointer(&base), instructionWords, 1)
 	return values[0]
 }
+
+// Map sets out to op of the columns in, up to the next multiple of Width.
+func Map(op Op, out []float64, in ...[]float64) {
+	n := Padded(len(out))
+	program := [1]Instruction{{Op: op}}
+	bases := [5]*float64{(*float64)(room(out, n))}
+	for k, column := range in {
+		bases[k+1] = (*float64)(room(column, n))
+		program[0].In[k] = Operand{Base: k + 1, Mask: Column}
+	}
+	Run(program[:], bases[:], n)
+}
