@@ -1,13 +1,13 @@
-// Package smc holds mote's one model interface and the sequential Monte Carlo
-// loop that runs it.
+// Package ssm is mote's one model interface: filters, conditional SMC and the
+// samplers built on them all run a [Model].
 //
 // A model is an initial law m_0, transitions m_t(x, x') and potentials
 // g_t(x, x') >= 0. Its target is the law of whole paths in proportion to the
 // product of all of them. Times count from 0 in Go and from 1 in messages.
 //
-// Write a model one particle at a time with [Each], or many at a time with
+// Write a model one particle at a time with [OneByOne], or many at a time with
 // [Model] and [Batch].
-package smc
+package ssm
 
 import "github.com/mote/mote/random"
 
@@ -36,6 +36,10 @@ type Shape struct {
 	// PairPotential says that Weigh reads the parents. Without it Weigh is
 	// not shown them, as conditional SMC would be biased if it looked.
 	PairPotential bool
+	// Lags says that the model looks back more than one time, through cached
+	// columns that it hands down. Join must then hold every later term that
+	// reads them, and only the rules that are exact for such models will run.
+	Lags bool
 }
 
 // Width returns the number of columns of a particle.
@@ -76,7 +80,29 @@ type Joiner[S any] interface {
 // An Explainer is a Batch that can say why a particle's weight is zero or not
 // a number. It is asked only after a chain has failed.
 type Explainer[S any] interface {
-	// Explain is given all columns of one particle and of its parent, which
-	// is nil at time 0. It returns nil if it finds nothing wrong.
+	// Explain is given the state columns of one particle and of its parent,
+	// which is nil at time 0. It returns nil if it finds nothing wrong.
 	Explain(t, lane int, parent, state []S) error
+}
+
+// A Validator is a Model that can be ill-formed. Samplers refuse it unless
+// Validate returns nil.
+type Validator interface{ Validate() error }
+
+// WithBatch returns model with one fixed worker, so that several samplers on
+// one goroutine can share a Batch and whatever has been set on it.
+func WithBatch[S any](model Model[S], batch Batch[S]) Model[S] { return fixedBatch[S]{model, batch} }
+
+type fixedBatch[S any] struct {
+	Model[S]
+	batch Batch[S]
+}
+
+func (m fixedBatch[S]) Batch(int) Batch[S] { return m.batch }
+
+func (m fixedBatch[S]) Validate() error {
+	if validator, ok := m.Model.(Validator); ok {
+		return validator.Validate()
+	}
+	return nil
 }

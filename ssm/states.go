@@ -1,4 +1,4 @@
-package smc
+package ssm
 
 import "github.com/mote/mote/internal/kernel"
 
@@ -42,11 +42,5 @@ func (s States[S]) Slice(from, to int) States[S] {
 	return States[S]{s.values[min(from, len(s.values)):], s.stride, to - from}
 }
 
-// Element returns a copy of the first columns of element k.
-func (s States[S]) Element(k, columns int) []S {
-	values := make([]S, columns)
-	for c := range values {
-		values[c] = s.Column(c)[k]
-	}
-	return values
-}
+// From is Slice from element k to the end. An empty table stays empty.
+func (s States[S]) From(k int) States[S] { return s.Slice(min(k, s.length), s.length) }

@@ -1,0 +1,186 @@
+package csmc
+
+import (
+	"fmt"
+
+	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// A Backward draws a new path from the Record of a forward pass. Several can
+// share one Forward, on one goroutine.
+type Backward[S any] struct {
+	// Slots holds the positions of the last path drawn: a row for each time.
+	Slots []int
+
+	forward *Forward[S]
+	origin  Origin
+	gather  engine.Gather[S]
+	// builtin is the definition of a built-in rule; else custom is the rule.
+	builtin Definition
+	custom  Rule
+	rows    *rows
+	// The backward weights for the reference's next state, P; those for the
+	// output's, Q, are the forward pass's joined weights.
+	referenceLogs    []float64
+	referenceWeights *resample.Weights
+	ancestors        []int
+}
+
+// NewBackward returns a backward pass, or an error that wraps ErrBiased or
+// ErrNoDensity if it cannot follow this forward pass. A zero origin chooses one.
+func (f *Forward[S]) NewBackward(rule Rule, origin Origin) (*Backward[S], error) {
+	if origin == 0 {
+		origin = f.setting.defaultOrigin(rule)
+	}
+	if err := f.setting.checkBackward(rule, origin); err != nil {
+		return nil, err
+	}
+	return f.newBackward(rule, origin), nil
+}
+
+func (f *Forward[S]) newBackward(rule Rule, origin Origin) *Backward[S] {
+	b := &Backward[S]{
+		Slots: kernel.Aligned[int](len(f.Slots)), forward: f, origin: origin, gather: engine.NewGather[S](f.Lanes > 1),
+		referenceLogs: kernel.Aligned[float64](f.Particles * f.Lanes), referenceWeights: resample.New(f.Particles, f.Lanes),
+		ancestors: make([]int, f.Lanes),
+	}
+	if builtin, ok := rule.(Builtin); ok {
+		b.builtin = builtin.Definition()
+	} else {
+		b.custom, b.rows = rule, newRows(f.Particles)
+	}
+	return b
+}
+
+// Run draws a path into out, which must not be the reference. A chain that has
+// failed keeps its reference, and the first such *ssm.Failure is returned.
+func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
+	f := b.forward
+	if out.Len() != len(b.Slots) || f.Reference.Len() == 0 || rng.Lanes() != f.Lanes {
+		return fmt.Errorf("the pass needs a finished forward pass, a path of %d elements and a stream of %d lanes", len(b.Slots), f.Lanes)
+	}
+	if f.columns > 0 && &out.Column(0)[0] == &f.Reference.Column(0)[0] {
+		return fmt.Errorf("the output would overwrite the reference: %w", ErrBiased)
+	}
+	last := len(f.States) - 1
+	for t := last; t >= 0; t-- {
+		chosen, reference := row(b.Slots, t, f.Lanes), row(f.Slots, t, f.Lanes)
+		switch {
+		case b.custom != nil:
+			if err := b.customStep(t, out, rng); err != nil {
+				return fmt.Errorf("at time step %d, the rule is not admissible: %w", t+1, err)
+			}
+		case t == last:
+			b.builtin.Last.apply(f.weights, chosen, reference, rng)
+		default:
+			b.step(t, chosen, reference, out, rng)
+		}
+		for c := range f.columns {
+			b.gather(row(out.Column(c), t, f.Lanes), f.States[t].Column(c), chosen)
+		}
+	}
+	if f.failures.Count() > 0 {
+		b.restoreFailed(out)
+	}
+	return f.failures.First()
+}
+
+// step draws a built-in rule's slots at time t, for all chains at once. Chains
+// whose pair is together start at from; the others start at a draw from Q; and
+// then some make a forced move.
+func (b *Backward[S]) step(t int, chosen, from []int, out ssm.States[S], rng *random.Stream) {
+	f, rule := b.forward, &b.builtin
+	reference, output := row(f.Slots, t+1, f.Lanes), row(b.Slots, t+1, f.Lanes)
+	if b.origin == FromAncestor {
+		ancestors := f.Ancestors.Column(t + 1)
+		for lane, slot := range output {
+			b.ancestors[lane] = ancestors[slot]
+		}
+		from, reference = b.ancestors, output
+	}
+	copy(chosen, from)
+	if rule.Together == Keep && b.origin == FromAncestor {
+		return
+	}
+	q := f.joined
+	f.join(t+1, out, f.joinedLogs, q)
+	if rule.Together == Sample {
+		q.Draw(chosen, rng.Uniforms(f.Lanes))
+		return
+	}
+	// Uniforms are taken whether needed or not, so that no chain's stream depends on its neighbours.
+	u := rng.Uniforms(3 * f.Lanes)
+	q.DrawUnless(chosen, u, reference, output)
+	switch {
+	case rule.Coupled:
+		b.couple(t, chosen, from, reference, output, u[f.Lanes:])
+	case rule.Together == Force:
+		q.ForceWhere(chosen, from, u[f.Lanes:], reference, output)
+	}
+}
+
+// couple makes a forced move in each chain that is still on the reference's
+// slot: for the weights Q where the pair is together, and P*Q where it is apart.
+func (b *Backward[S]) couple(t int, chosen, from, reference, output []int, u []float64) {
+	var landed, apart int
+	for lane, slot := range chosen {
+		mask := 0
+		if slot == from[lane] {
+			mask = -1
+		}
+		landed, apart = landed|mask, apart|mask&(reference[lane]^output[lane])
+	}
+	f, weights := b.forward, b.forward.joined
+	if apart != 0 {
+		f.joiner.Join(t+1, f.States[t], f.Reference, f.LogWeights.Column(t), b.referenceLogs)
+		weights.MultiplyUnless(f.joinedLogs, b.referenceLogs, reference, output)
+		if !weights.Set(f.joinedLogs) {
+			// P and Q can be disjoint only in a chain that has not landed, whose weights go unused.
+			f.mend(t+1, f.Reference, f.joinedLogs, weights)
+		}
+	}
+	if landed != 0 {
+		weights.ForceWhere(chosen, from, u, chosen, from)
+	}
+}
+
+func (b *Backward[S]) restoreFailed(out ssm.States[S]) {
+	f := b.forward
+	for lane := range f.Lanes {
+		for k := lane; f.failures.Cause(lane) != nil && k < len(b.Slots); k += f.Lanes {
+			b.Slots[k] = f.Slots[k]
+			for c := range f.columns {
+				out.Column(c)[k] = f.Reference.Column(c)[k]
+			}
+		}
+	}
+}
+
+// customStep draws the slots at time t from the rows of the user's rule.
+func (b *Backward[S]) customStep(t int, out ssm.States[S], rng *random.Stream) error {
+	f, lanes := b.forward, b.forward.Lanes
+	chosen, from := row(b.Slots, t, lanes), row(f.Slots, t, lanes)
+	if t == len(f.States)-1 {
+		return b.rows.move(b.custom.Final, f.weights, chosen, from, rng)
+	}
+	f.join(t+1, f.Reference, b.referenceLogs, b.referenceWeights)
+	f.join(t+1, out, f.joinedLogs, f.joined)
+	for lane, u := range rng.Uniforms(lanes) {
+		next := (t+1)*lanes + lane
+		pair := Pair{Time: t, Reference: f.Slots[next] / lanes, Output: b.Slots[next] / lanes, P: b.rows.p, Q: b.rows.q}
+		b.referenceWeights.Probabilities(pair.P, lane)
+		f.joined.Probabilities(pair.Q, lane)
+		forth := func(from int, row []float64) { b.custom.Step(pair, from, row) }
+		back := func(from int, row []float64) { b.custom.Step(pair.Swapped(), from, row) }
+		to, err := b.rows.balancedDraw(forth, back, pair.P, pair.Q, from[lane]/lanes, u)
+		if err != nil {
+			return err
+		}
+		chosen[lane] = to*lanes + lane
+	}
+	return nil
+}

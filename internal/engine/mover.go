@@ -1,0 +1,108 @@
+// Package engine is the step that filters and conditional SMC share: gather
+// the parents, move, weigh, and deal with weights that cannot be used.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// MaxParticles is the most particles that one chain may have.
+const MaxParticles = 100_000_000
+
+// Check refuses a model or a layout that cannot be run.
+func Check[S any](model ssm.Model[S], particles, lanes int) error {
+	if validator, ok := model.(ssm.Validator); ok {
+		if err := validator.Validate(); err != nil {
+			return err
+		}
+	}
+	shape := model.Shape()
+	for _, column := range shape.Inherited {
+		if column < 0 || column >= shape.Width() {
+			return fmt.Errorf("the model inherits column %d, but has %d", column, shape.Width())
+		}
+	}
+	switch {
+	case model.Steps() < 1:
+		return errors.New("the model has no time steps")
+	case shape.Columns < 0 || shape.Cached < 0:
+		return errors.New("the model has a negative number of columns")
+	case particles < 1 || particles > MaxParticles:
+		return fmt.Errorf("the number of particles is %d; it must be from 1 to %d", particles, MaxParticles)
+	case lanes != 1 && lanes != kernel.Width && lanes != 2*kernel.Width:
+		return fmt.Errorf("the number of lanes is %d; it must be 1, 8 or 16", lanes)
+	}
+	return nil
+}
+
+// Bytes returns the size of that many columns of one particle.
+func Bytes[S any](columns int) float64 { return float64(columns) * float64(unsafe.Sizeof(*new(S))) }
+
+// A Gather sets out[k] = values[indices[k]].
+type Gather[S any] func(out, values []S, indices []int)
+
+// NewGather returns the fastest Gather. It may write out's padding only if allowed.
+func NewGather[S any](mayPad bool) Gather[S] {
+	if vector, ok := any(kernel.Gather).(func(out, values []S, indices []int)); ok && mayPad {
+		return vector
+	}
+	return func(out, values []S, indices []int) {
+		for k, index := range indices {
+			out[k] = values[index]
+		}
+	}
+}
+
+// A Mover takes some of a population through one time step: Inherit, Move, Weigh.
+type Mover[S any] struct {
+	Batch     ssm.Batch[S]
+	inherited []int
+	pair      bool
+	gather    Gather[S]
+	parents   ssm.States[S]
+	// What the batch is shown to move and to weigh.
+	moving, weighing ssm.Step[S]
+}
+
+// NewMover returns a Mover for up to size particles at a time.
+func NewMover[S any](shape ssm.Shape, batch ssm.Batch[S], size int) *Mover[S] {
+	m := &Mover[S]{
+		Batch: batch, inherited: shape.Inherited, pair: shape.PairPotential,
+		gather: NewGather[S](true), parents: ssm.NewStates[S](shape.Width(), size),
+	}
+	if m.inherited == nil {
+		for column := range shape.Width() {
+			m.inherited = append(m.inherited, column)
+		}
+	}
+	return m
+}
+
+// Inherit returns the ancestors' inherited columns, which last until the next call.
+func (m *Mover[S]) Inherit(previous ssm.States[S], ancestors []int) ssm.States[S] {
+	for _, column := range m.inherited {
+		m.gather(m.parents.Column(column), previous.Column(column), ancestors)
+	}
+	return m.parents.Slice(0, len(ancestors))
+}
+
+// Move draws states from their parents.
+func (m *Mover[S]) Move(t int, parents, states ssm.States[S], rng *random.Stream) {
+	m.moving.Time, m.moving.Parents, m.moving.States = t, parents, states
+	m.Batch.Move(&m.moving, rng)
+}
+
+// Weigh writes the states' log potentials.
+func (m *Mover[S]) Weigh(t int, parents, states ssm.States[S], logPotentials []float64) {
+	m.weighing.Time, m.weighing.States = t, states
+	if m.pair {
+		m.weighing.Parents = parents
+	}
+	m.Batch.Weigh(&m.weighing, logPotentials)
+}

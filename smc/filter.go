@@ -1,0 +1,258 @@
+// Package smc is the sequential Monte Carlo loop: resample or not, move, weigh.
+// It runs any [ssm.Model], so the same loop is a particle filter for a
+// state-space model and a sampler for any other sequence of targets.
+package smc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// blockSize is the most particles that the model is given at once, so that
+// their parents, states and weights stay in the first-level cache.
+const blockSize = 512
+
+// A Filter holds a weighted population and advances it one time at a time.
+// Particles are named by position, particle*lanes + lane, which for one lane is
+// their index. Slices that it returns are its own, and last until the next Step.
+type Filter[S any] struct {
+	options  Options
+	steps    int
+	mover    *engine.Mover[S]
+	failures *engine.Failures[S]
+	weights  *resample.Weights
+	rng      *random.Stream
+	tree     *tree[S]
+
+	time             int
+	states, previous ssm.States[S]
+	// logWeights are not normalised: their sum is exp(chain.logSum).
+	logWeights, carried []float64
+	ancestors           []int
+	chains              []chain
+}
+
+// chain is what a filter knows of one lane.
+type chain struct {
+	Report
+	logSum, logLikelihood float64
+}
+
+// A Report describes one time step of one chain.
+type Report struct {
+	// LogIncrement estimates the log of the ratio of this target's normalising
+	// constant to the last one's: log p(y_t | y_0..t-1), for a filter.
+	LogIncrement float64
+	// ESS is the effective sample size after weighing.
+	ESS float64
+	// Resampled says whether the step began by resampling.
+	Resampled bool
+}
+
+// NewFilter returns a filter before its first step.
+func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
+	options.Lanes, options.Resampling = cmp.Or(options.Lanes, 1), cmp.Or(options.Resampling, Systematic)
+	if err := check(model, options); err != nil {
+		return nil, err
+	}
+	shape, batch, size := model.Shape(), model.Batch(options.Lanes), options.Particles*options.Lanes
+	f := &Filter[S]{
+		options: options, steps: model.Steps(),
+		mover:    engine.NewMover(shape, batch, min(size, blockSize)),
+		failures: engine.NewFailures(shape, batch, options.Lanes),
+		weights:  resample.New(options.Particles, options.Lanes),
+		rng:      random.NewLanes(options.Lanes, random.Key{Seed: options.Seed}),
+		states:   ssm.NewStates[S](shape.Width(), size), previous: ssm.NewStates[S](shape.Width(), size),
+		logWeights: kernel.Aligned[float64](size), carried: kernel.Aligned[float64](size),
+		ancestors: kernel.Aligned[int](size),
+		chains:    make([]chain, options.Lanes),
+	}
+	if options.Keep&Paths != 0 {
+		f.tree = newTree[S](shape.Columns, options.Lanes)
+	} else if options.Keep&Lineages != 0 {
+		f.tree = newTree[S](0, options.Lanes)
+	}
+	return f, nil
+}
+
+func check[S any](model ssm.Model[S], options Options) error {
+	if err := engine.Check(model, options.Particles, options.Lanes); err != nil {
+		return err
+	}
+	if fraction := options.Trigger.Fraction(); !(fraction >= 0 && fraction <= 1) {
+		return fmt.Errorf("the ESS threshold is %v; it must be from 0 to 1", fraction)
+	}
+	if options.Resampling < Multinomial || options.Resampling > Residual {
+		return fmt.Errorf("%v is not a resampling scheme", options.Resampling)
+	}
+	return machine.Holds(Bytes(model, options), fmt.Sprintf("a filter of %d particles", options.Particles))
+}
+
+// Bytes returns about how much memory a filter needs, besides its family tree.
+func Bytes[S any](model ssm.Model[S], options Options) float64 {
+	const indicesAndWeights = 9 * 8
+	each := 2*engine.Bytes[S](model.Shape().Width()) + indicesAndWeights
+	if options.Keep&Ancestors != 0 {
+		each += 8 * float64(model.Steps())
+	}
+	return each * float64(options.Particles) * float64(max(options.Lanes, 1))
+}
+
+// Restart returns to before the first step, with the random stream of key.
+func (f *Filter[S]) Restart(key random.Key) {
+	f.rng.Reset(key)
+	f.failures.Clear()
+	clear(f.chains)
+	f.time = 0
+	if f.tree != nil {
+		f.tree.clear()
+	}
+}
+
+// ErrFinished is returned by a Step after the model's last.
+var ErrFinished = errors.New("the filter has passed the model's last time")
+
+// Step advances by one time. It returns an *ssm.Failure once every chain has
+// failed; Err tells of single ones.
+func (f *Filter[S]) Step() error {
+	if f.failures.Count() == len(f.chains) {
+		return f.failures.First()
+	}
+	if f.time == f.steps {
+		return ErrFinished
+	}
+	resampled, err := f.resample()
+	if err != nil {
+		return err
+	}
+	f.states, f.previous = f.previous, f.states
+	f.logWeights, f.carried = f.carried, f.logWeights
+	carries := f.time > 0 && resampled < len(f.chains)
+	for from := 0; from < len(f.logWeights); from += blockSize {
+		f.propagate(from, min(from+blockSize, len(f.logWeights)), resampled > 0, carries)
+	}
+	f.settle(carries)
+	if f.tree != nil {
+		f.tree.grow(f.states, f.ancestors, resampled > 0)
+	}
+	f.time++
+	if f.failures.Count() == len(f.chains) {
+		return f.failures.First()
+	}
+	return nil
+}
+
+// propagate moves and weighs one block of particles.
+func (f *Filter[S]) propagate(from, to int, resampled, carries bool) {
+	var parents ssm.States[S]
+	if resampled {
+		parents = f.mover.Inherit(f.previous, f.ancestors[from:to])
+	} else if f.time > 0 {
+		parents = f.previous.Slice(from, to)
+	}
+	states, logs := f.states.Slice(from, to), f.logWeights[from:to]
+	f.mover.Move(f.time, parents, states, f.rng)
+	f.mover.Weigh(f.time, parents, states, logs)
+	if carries {
+		kernel.Map(kernel.OpAdd, logs, logs, f.carried[from:to])
+	}
+}
+
+// settle normalises the new weights, and brings each chain's figures up to date.
+func (f *Filter[S]) settle(carries bool) {
+	if !f.weights.Set(f.logWeights) {
+		f.noteFailures(carries)
+	}
+	logEqual := kernel.Log(float64(f.options.Particles))
+	for lane := range f.chains {
+		c := &f.chains[lane]
+		if f.time == 0 || c.Resampled {
+			c.logSum = logEqual
+		}
+		logSum := f.weights.LogSum(lane)
+		c.LogIncrement, c.logSum, c.ESS = logSum-c.logSum, logSum, f.weights.ESS(lane)
+		switch f.failures.Cause(lane) {
+		case ssm.ErrZeroWeights:
+			c.LogIncrement, c.ESS = math.Inf(-1), 0
+		case ssm.ErrNotANumber:
+			c.LogIncrement, c.ESS = math.NaN(), math.NaN()
+		}
+		c.logLikelihood += c.LogIncrement
+	}
+}
+
+func (f *Filter[S]) noteFailures(carries bool) {
+	var earlier []float64
+	if carries {
+		earlier = f.carried
+	}
+	for lane, c := range f.chains {
+		if !f.weights.Broken(lane) {
+			continue
+		}
+		if particle, cause := engine.Diagnose(f.logWeights, earlier, lane, len(f.chains)); cause != nil {
+			parent := particle
+			if c.Resampled {
+				parent = f.ancestors[particle]
+			}
+			f.failures.Note(f.time, lane, cause, f.previous, parent, f.states, particle)
+			engine.Level(f.logWeights, lane, len(f.chains))
+		}
+	}
+	f.weights.Set(f.logWeights)
+}
+
+// Finish takes the remaining steps, and keeps no reports.
+func (f *Filter[S]) Finish(ctx context.Context) error {
+	return f.Each(ctx, func() error { return nil })
+}
+
+// Each takes the remaining steps, and calls visit after each.
+func (f *Filter[S]) Each(ctx context.Context, visit func() error) error {
+	for f.time < f.steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := f.Step(); err != nil {
+			return err
+		}
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A History is what Run saw.
+type History struct {
+	// Reports holds a row of one report per lane for each step.
+	Reports []Report
+	// Ancestors holds what Filter.Ancestors was after each step, if kept.
+	Ancestors [][]int
+}
+
+// Run takes the remaining steps. After an error it returns the steps before it.
+func (f *Filter[S]) Run(ctx context.Context) (History, error) {
+	var history History
+	err := f.Each(ctx, func() error {
+		for _, c := range f.chains {
+			history.Reports = append(history.Reports, c.Report)
+		}
+		if f.options.Keep&Ancestors != 0 {
+			history.Ancestors = append(history.Ancestors, slices.Clone(f.Ancestors()))
+		}
+		return nil
+	})
+	return history, err
+}

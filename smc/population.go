@@ -1,0 +1,106 @@
+package smc
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// Time returns the number of steps taken.
+func (f *Filter[S]) Time() int { return f.time }
+
+// Batch returns the model's worker, for setting what varies between runs.
+func (f *Filter[S]) Batch() ssm.Batch[S] { return f.mover.Batch }
+
+// States returns the particles of the last step. They are weighted.
+func (f *Filter[S]) States() ssm.States[S] { return f.states }
+
+// Weights returns the particles' weights, scaled so that each chain's largest is about 1.
+func (f *Filter[S]) Weights() []float64 { return f.weights.Values() }
+
+// LogWeights returns the weights' logarithms, up to a constant for each chain.
+// Unlike Weights they never underflow.
+func (f *Filter[S]) LogWeights() []float64 { return f.logWeights }
+
+// Mean returns the weighted mean of a function of one chain's first column.
+func (f *Filter[S]) Mean(lane int, of func(S) float64) float64 {
+	sum, states, weights := 0., f.states.Column(0), f.Weights()
+	for k := lane; k < len(weights); k += len(f.chains) {
+		if weights[k] > 0 {
+			sum += weights[k] * of(states[k])
+		}
+	}
+	return sum / f.weights.Sum(lane)
+}
+
+// Report describes one chain's last step.
+func (f *Filter[S]) Report(lane int) Report { return f.chains[lane].Report }
+
+// LogLikelihood returns the sum of a chain's log increments. Its exponential
+// is an unbiased estimate of the current target's normalising constant.
+func (f *Filter[S]) LogLikelihood(lane int) float64 { return f.chains[lane].logLikelihood }
+
+// Err returns the *ssm.Failure that ended a chain, or nil. Without the cost of
+// an explanation, LogLikelihood is -Inf after zero weights and NaN after NaN.
+func (f *Filter[S]) Err(lane int) error { return f.failures.Err(lane) }
+
+// Ancestors returns the position of each particle's parent, or nil if the last
+// step did not resample, so that every particle has its parent's position.
+func (f *Filter[S]) Ancestors() []int {
+	if !slices.ContainsFunc(f.chains, func(c chain) bool { return c.Resampled }) {
+		return nil
+	}
+	return f.ancestors
+}
+
+// Draw fills whole rows of positions with independent draws from the weights.
+func (f *Filter[S]) Draw(positions []int, rng *random.Stream) {
+	f.weights.Resample(resample.Multinomial, positions, rng)
+}
+
+var errNoPaths = errors.New("the filter does not keep Paths")
+
+// TraceBack writes into path, which has a row for each step taken, the history
+// of one particle of each chain.
+func (f *Filter[S]) TraceBack(path ssm.States[S], positions []int) error {
+	if f.options.Keep&Paths == 0 {
+		return errNoPaths
+	}
+	for _, position := range positions {
+		f.tree.trace(path, position)
+	}
+	return nil
+}
+
+// DrawPaths is TraceBack from a particle drawn by weight in each chain.
+func (f *Filter[S]) DrawPaths(path ssm.States[S]) error {
+	var positions [16]int
+	f.weights.Draw(positions[:len(f.chains)], f.rng.Uniforms(len(f.chains)))
+	return f.TraceBack(path, positions[:len(f.chains)])
+}
+
+// DistinctAncestors returns, for each time so far, how many of its particles
+// have descendants in one chain today. Where it is 1, all paths coincide.
+// It is nil unless the filter keeps Lineages or Paths.
+func (f *Filter[S]) DistinctAncestors(lane int) []int {
+	if f.tree == nil {
+		return nil
+	}
+	return f.tree.widths(lane)
+}
+
+// TraceBack returns the position at each time of the ancestor of a particle of
+// the last step, b_t = a_{t+1}[b_{t+1}], from kept Ancestors.
+func (h History) TraceBack(position int) []int {
+	line := make([]int, len(h.Ancestors))
+	for t, ancestors := range slices.Backward(h.Ancestors) {
+		line[t] = position
+		if ancestors != nil {
+			position = ancestors[position]
+		}
+	}
+	return line
+}

@@ -1,0 +1,61 @@
+package smc
+
+import (
+	"fmt"
+
+	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/resample"
+)
+
+// resample draws ancestors for the chains whose ESS calls for it, and returns
+// how many there are. If there are none, f.ancestors is left as it was.
+func (f *Filter[S]) resample() (count int, err error) {
+	if f.time == 0 {
+		return 0, nil
+	}
+	lanes, least := len(f.chains), f.options.Trigger.Fraction()*float64(f.options.Particles)
+	for lane := range f.chains {
+		f.chains[lane].Resampled = f.chains[lane].ESS < least
+		if f.chains[lane].Resampled {
+			count++
+		}
+	}
+	switch {
+	case f.options.Scheme != nil:
+		err = f.applyScheme()
+	case count > 0 || lanes > 1:
+		// Lanes draw even when none needs to, so that no chain's stream depends on its neighbours.
+		f.weights.Resample(resample.Scheme(f.options.Resampling), f.ancestors, f.rng)
+	}
+	if count == 0 || count == lanes {
+		return count, err
+	}
+	for lane, c := range f.chains {
+		if c.Resampled {
+			engine.Level(f.logWeights, lane, lanes)
+			continue
+		}
+		for k := lane; k < len(f.ancestors); k += lanes {
+			f.ancestors[k] = k
+		}
+	}
+	return count, err
+}
+
+// applyScheme runs the user's scheme, whose indices the kernels would trust blindly.
+func (f *Filter[S]) applyScheme() (err error) {
+	values, lanes := f.weights.Values(), len(f.chains)
+	f.weights.EachChain(f.ancestors, func(lane int, weights []float64, chosen []int) {
+		if !f.chains[lane].Resampled {
+			return
+		}
+		f.weights.Probabilities(weights, lane)
+		f.options.Scheme(weights, f.rng.Lane(lane), chosen)
+		for _, i := range chosen {
+			if i < 0 || i >= len(weights) || values[i*lanes+lane] == 0 {
+				err = fmt.Errorf("at time step %d, the resampling scheme chose particle %d, which is out of range or has weight zero", f.time+1, i)
+			}
+		}
+	})
+	return err
+}
