@@ -1,0 +1,212 @@
+package diagnose
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// quantileRanks places quantile p between two ranks, counted from 0, as R does by default.
+func quantileRanks(p float64, count int) (below, above int, fraction float64) {
+	position := 1 + float64(float64(count-1)*p) // counted from 1, to round as R does
+	floor := math.Floor(position)
+	return int(floor) - 1, int(math.Ceil(position)) - 1, position - floor
+}
+
+func interpolate(below, above, fraction float64) float64 {
+	if below == above {
+		return below
+	}
+	return float64((1-fraction)*below) + float64(fraction*above)
+}
+
+// A Selector finds quantiles in linear time: a histogram shows which buckets hold
+// them, and only those are searched further. It changes no input, and allocates
+// only when its buffers must grow. The zero value is ready, and serves one
+// goroutine at a time.
+type Selector struct {
+	targets, found []float64
+	histogram      []float64
+	wanted         []bool
+	shared, single sample // the candidates for all targets, and for one
+	few            []weighted
+}
+
+// Quantiles writes to out the quantile of values at each probability, interpolated
+// as R does by default. They are NaN if values is empty or holds a NaN.
+func (s *Selector) Quantiles(out, probabilities, values []float64) {
+	s.targets = s.targets[:0]
+	for _, p := range probabilities {
+		below, above, _ := quantileRanks(p, len(values))
+		s.targets = append(s.targets, float64(below+1), float64(above+1))
+	}
+	s.found = resize(s.found, len(s.targets))
+	s.find(s.found, sample{values, nil})
+	for k, p := range probabilities {
+		_, _, fraction := quantileRanks(p, len(values))
+		out[k] = interpolate(s.found[2*k], s.found[2*k+1], fraction)
+	}
+}
+
+// WeightedQuantiles writes to out, for each probability, the least value at which
+// the cumulative weight reaches that share of the total. Weights need not sum to
+// one. Values of zero weight are ignored; the results are NaN if no other is left
+// or one of the others is NaN.
+func (s *Selector) WeightedQuantiles(out, probabilities, values, weights []float64) {
+	total := 0.0
+	for _, weight := range weights[:len(values)] {
+		total += weight
+	}
+	s.targets = s.targets[:0]
+	for _, p := range probabilities {
+		s.targets = append(s.targets, p*total)
+	}
+	s.find(out, sample{values, weights})
+}
+
+// A sample has weights of one if weights is nil.
+type sample struct{ values, weights []float64 }
+
+type weighted struct{ value, weight float64 }
+
+func (s sample) weight(i int) float64 {
+	if s.weights == nil {
+		return 1
+	}
+	return s.weights[i]
+}
+
+// bounds returns the range of the values that have weight.
+func (s sample) bounds() (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for i, value := range s.values {
+		if !(value >= low && value <= high) && s.weight(i) > 0 {
+			low, high = min(low, value), max(high, value)
+		}
+	}
+	return low, high
+}
+
+const (
+	maxBuckets = 2048
+	fewValues  = 32 // sorting these is quicker than another histogram
+	maxRounds  = 12 // only values spread over very many magnitudes need more
+)
+
+// find writes the least value whose cumulative weight reaches each of s.targets.
+func (s *Selector) find(out []float64, all sample) {
+	low, high := all.bounds()
+	if !(low < high) {
+		if low != high {
+			low = math.NaN()
+		}
+		for k := range s.targets {
+			out[k] = low
+		}
+		return
+	}
+	candidates, narrowed := s.narrow(&s.shared, all, low, high, s.targets)
+	if !narrowed || len(candidates.values) <= fewValues {
+		s.findBySorting(out, candidates, s.targets)
+		return
+	}
+	for k := range s.targets {
+		s.findOne(out[k:], candidates, s.targets[k:k+1])
+	}
+}
+
+func (s *Selector) findOne(out []float64, candidates sample, target []float64) {
+	for round, narrowed := 0, true; narrowed && round < maxRounds; round++ {
+		low, high := candidates.bounds()
+		if low == high {
+			out[0] = low
+			return
+		}
+		candidates, narrowed = s.narrow(&s.single, candidates, low, high, target)
+	}
+	s.findBySorting(out, candidates, target)
+}
+
+// narrow keeps in buffer, which from may share, the values whose buckets hold a
+// target, and lowers each target by the weight dropped below it. It declines if
+// the values are few or their range cannot be divided.
+func (s *Selector) narrow(buffer *sample, from sample, low, high float64, targets []float64) (sample, bool) {
+	buckets := min(len(from.values)/2, maxBuckets)
+	scale := float64(buckets) / (high - low)
+	if len(from.values) <= fewValues || scale == 0 || math.IsInf(scale, 0) {
+		return from, false
+	}
+	// The clamp catches the highest value, and weightless ones out of range.
+	bucket := func(value float64) uint { return min(uint(int((value-low)*scale)), uint(buckets-1)) }
+	s.histogram = resize(s.histogram, buckets)
+	histogram := s.histogram
+	clear(histogram)
+	for i, value := range from.values {
+		histogram[bucket(value)] += from.weight(i)
+	}
+	wanted := s.chooseBuckets(targets)
+	// Room for every value means that a later sample of this size allocates nothing.
+	values, weights := resize(buffer.values, len(from.values)), resize(buffer.weights, len(from.values))
+	kept := 0
+	for i, value := range from.values {
+		if wanted[bucket(value)] && from.weight(i) > 0 {
+			values[kept], weights[kept] = value, from.weight(i)
+			kept++
+		}
+	}
+	*buffer = sample{values[:kept], weights[:kept]}
+	return *buffer, true
+}
+
+// chooseBuckets marks the bucket of each target, and restates the targets as
+// cumulative weights over the marked buckets alone.
+func (s *Selector) chooseBuckets(targets []float64) []bool {
+	type place struct {
+		bucket int
+		within float64
+	}
+	places := make([]place, 0, 16)
+	s.wanted = resize(s.wanted, len(s.histogram))
+	clear(s.wanted)
+	b, below, last := 0, 0.0, len(s.histogram)-1
+	for _, target := range targets {
+		if target <= below {
+			b, below = 0, 0
+		}
+		// The first and last buckets hold the bounds, so neither is empty.
+		for ; b < last && below+s.histogram[b] < target; b++ {
+			below += s.histogram[b]
+		}
+		s.wanted[b] = true
+		places = append(places, place{b, target - below})
+	}
+	for k, own := range places {
+		targets[k] = own.within
+		for j, other := range places {
+			repeated := slices.ContainsFunc(places[:j], func(p place) bool { return p.bucket == other.bucket })
+			if other.bucket < own.bucket && !repeated {
+				targets[k] += s.histogram[other.bucket]
+			}
+		}
+	}
+	return s.wanted
+}
+
+func (s *Selector) findBySorting(out []float64, candidates sample, targets []float64) {
+	s.few = slices.Grow(s.few[:0], fewValues)
+	for i, value := range candidates.values {
+		if weight := candidates.weight(i); weight > 0 {
+			s.few = append(s.few, weighted{value, weight})
+		}
+	}
+	slices.SortFunc(s.few, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
+	for k, target := range targets {
+		cumulative := 0.0
+		for _, candidate := range s.few {
+			out[k] = candidate.value
+			if cumulative += candidate.weight; cumulative >= target {
+				break
+			}
+		}
+	}
+}

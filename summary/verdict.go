@@ -1,0 +1,165 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// The limits of the convergence rule. States get a wider R-hat because the
+// largest of thousands of noisy figures is judged.
+const (
+	DefaultESS       = 1000
+	MaxParameterRHat = 1.01
+	MaxStateRHat     = 1.05
+)
+
+// Mixing is what the convergence rule reads of a parameter, or of a state at
+// its worst times.
+type Mixing struct {
+	Name              string
+	ESS, RHat         float64 // NaN counts as not converged
+	ESSTime, RHatTime int     // a state's worst times, from 1; 0 for a parameter
+	Exempt            bool    // constant throughout, so there is nothing to judge
+}
+
+// Mixing returns the figures by which the parameter is judged.
+func (q Quantity) Mixing(name string) Mixing {
+	return Mixing{Name: name, ESS: float64(q.ESSBulk), RHat: float64(q.RHat), Exempt: q.Constant}
+}
+
+// Mixing returns the lowest ESS and the highest R-hat over time.
+func (s Series) Mixing(name string) Mixing {
+	worst := Mixing{Name: name, ESS: math.NaN(), RHat: math.NaN(), Exempt: true}
+	for t, ess := range s.ESS {
+		if math.IsNaN(ess) {
+			continue
+		}
+		if worst.Exempt || ess < worst.ESS {
+			worst.ESS, worst.ESSTime = ess, t+1
+		}
+		rHat := math.Inf(1) // JSON turns an infinite R-hat into NaN
+		if t < len(s.RHat) && !math.IsNaN(s.RHat[t]) {
+			rHat = s.RHat[t]
+		}
+		if worst.Exempt || rHat > worst.RHat {
+			worst.RHat, worst.RHatTime = rHat, t+1
+		}
+		worst.Exempt = false
+	}
+	return worst
+}
+
+// A Figure names a diagnostic.
+type Figure string
+
+// The figures that the convergence rule reads.
+const (
+	ESS  Figure = "ESS"
+	RHat Figure = "R-hat"
+)
+
+// A Problem is a figure on the wrong side of its limit.
+type Problem struct {
+	Name   string `json:"name"`
+	Time   int    `json:"time,omitempty"` // from 1; 0 for a parameter
+	Figure Figure `json:"figure"`
+	Value  Number `json:"value"`
+	Limit  Number `json:"limit"`
+}
+
+// String says what is wrong in plain words. Figures are rounded away from the
+// limit, so that none appears to meet it.
+func (p Problem) String() string {
+	subject, value := p.Name, float64(p.Value)
+	if p.Time > 0 {
+		subject = fmt.Sprintf("%s at t = %d", p.Name, p.Time)
+	}
+	switch {
+	case p.undefined():
+		return subject + " cannot be judged: its draws are too few or not finite"
+	case p.Figure == ESS:
+		return fmt.Sprintf("%s has an effective sample size of %.0f, below the %.0f wanted", subject, math.Floor(value), p.Limit)
+	case math.IsInf(value, 1):
+		return subject + " is stuck at different values in different chains"
+	default:
+		return fmt.Sprintf("%s has R-hat %.3f, above %g: its chains disagree", subject, math.Ceil(value*1000)/1000, p.Limit)
+	}
+}
+
+func (p Problem) undefined() bool { return !(p.Value > 0) }
+
+// severity orders problems of one figure. Both ratios are roughly the factor by
+// which the run is too short.
+func (p Problem) severity() Number {
+	switch {
+	case p.undefined():
+		return Number(math.Inf(1))
+	case p.Figure == ESS:
+		return p.Limit / p.Value
+	default:
+		return (p.Value - 1) / (p.Limit - 1)
+	}
+}
+
+// A Verdict is the outcome of the convergence rule.
+type Verdict struct {
+	Converged bool      `json:"converged"`
+	MinESS    Number    `json:"min_ess"`            // +Inf if everything is exempt, 0 if something cannot be judged
+	MaxRHat   Number    `json:"max_rhat"`           // over parameters and states alike
+	Problems  []Problem `json:"problems,omitempty"` // the worst first
+}
+
+// Judge applies the convergence rule: every parameter and state that is not
+// exempt has an ESS of at least targetESS, and an R-hat within its limit.
+func Judge(targetESS float64, parameters, states []Mixing) Verdict {
+	verdict := Verdict{MinESS: Number(math.Inf(1))}
+	for _, parameter := range parameters {
+		verdict.include(parameter, targetESS, MaxParameterRHat)
+	}
+	for _, state := range states {
+		verdict.include(state, targetESS, MaxStateRHat)
+	}
+	slices.SortStableFunc(verdict.Problems, func(a, b Problem) int { return cmp.Compare(b.severity(), a.severity()) })
+	verdict.Converged = len(verdict.Problems) == 0
+	return verdict
+}
+
+func (v *Verdict) include(m Mixing, targetESS, maxRHat float64) {
+	if m.Exempt {
+		return
+	}
+	if !(m.ESS > 0) || math.IsNaN(m.RHat) {
+		v.MinESS, v.MaxRHat = 0, Number(math.Inf(1))
+		v.Problems = append(v.Problems, Problem{m.Name, m.ESSTime, ESS, 0, Number(targetESS)})
+		return
+	}
+	v.MinESS, v.MaxRHat = min(v.MinESS, Number(m.ESS)), max(v.MaxRHat, Number(m.RHat))
+	if m.RHat > maxRHat {
+		v.Problems = append(v.Problems, Problem{m.Name, m.RHatTime, RHat, Number(m.RHat), Number(maxRHat)})
+	}
+	if m.ESS < targetESS {
+		v.Problems = append(v.Problems, Problem{m.Name, m.ESSTime, ESS, Number(m.ESS), Number(targetESS)})
+	}
+}
+
+// String gives the verdict as one sentence, with the three worst problems.
+func (v Verdict) String() string {
+	const shown = 3
+	if v.Converged && v.MaxRHat == 0 {
+		return "converged: every quantity is constant"
+	}
+	if v.Converged {
+		return fmt.Sprintf("converged: the lowest effective sample size is %.0f and the highest R-hat %.3f", v.MinESS, v.MaxRHat)
+	}
+	var parts []string
+	for _, problem := range v.Problems[:min(shown, len(v.Problems))] {
+		parts = append(parts, problem.String())
+	}
+	if rest := len(v.Problems) - shown; rest > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", rest))
+	}
+	return "not converged: " + strings.Join(parts, "; ")
+}
