@@ -37,8 +37,8 @@ type Shape struct {
 	// not shown them, as conditional SMC would be biased if it looked.
 	PairPotential bool
 	// Lags says that the model looks back more than one time, through cached
-	// columns that it hands down. Join must then hold every later term that
-	// reads them, and only the rules that are exact for such models will run.
+	// columns that Weigh hands down from the parents. Join must then hold every
+	// later term that reads them, and only the rules that stay exact will run.
 	Lags bool
 }
 

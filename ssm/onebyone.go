@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -27,6 +28,15 @@ type OneByOne[S any] struct {
 	// Clone is needed if S holds slices, maps or pointers. Next is then given
 	// a copy of the previous state, which it may change and return.
 	Clone func(S) S
+	// Variables are what summaries show of a state. A state that is a plain
+	// number needs none, and is called x.
+	Variables []Variable[S]
+}
+
+// A Variable is a named number that describes a state.
+type Variable[S any] struct {
+	Name string
+	Of   func(S) float64
 }
 
 // Steps implements Model.
@@ -39,7 +49,7 @@ func (m OneByOne[S]) Shape() Shape {
 
 // Batch implements Model.
 func (m OneByOne[S]) Batch(lanes int) Batch[S] {
-	batch := &loops[S]{m, lanes - 1}
+	batch := &loops[S]{OneByOne: m, laneMask: lanes - 1}
 	if m.LogTransition != nil {
 		return joiningLoops[S]{batch}
 	}
@@ -77,6 +87,7 @@ func sharesMemory(t reflect.Type) bool {
 type loops[S any] struct {
 	OneByOne[S]
 	laneMask int
+	measured [][]float64
 }
 
 func (b *loops[S]) Move(step *Step[S], rng *random.Stream) {
@@ -105,6 +116,44 @@ func (b *loops[S]) Weigh(step *Step[S], logPotentials []float64) {
 			logPotentials[k] += b.LogPairPotential(step.Time, parent, states[k])
 		}
 	}
+}
+
+func (b *loops[S]) Names() []string {
+	var names []string
+	for _, variable := range b.variables() {
+		names = append(names, variable.Name)
+	}
+	return names
+}
+
+func (b *loops[S]) variables() []Variable[S] {
+	if b.Variables == nil {
+		for _, number := range []any{func(x float64) float64 { return x }, func(x int) float64 { return float64(x) }} {
+			if of, ok := number.(func(S) float64); ok {
+				b.Variables = []Variable[S]{{"x", of}}
+			}
+		}
+	}
+	return b.Variables
+}
+
+func (b *loops[S]) Measure(_ int, states States[S]) [][]float64 { return b.MeasurePath(states) }
+
+func (b *loops[S]) MeasurePath(path States[S]) [][]float64 {
+	variables := b.variables()
+	if b.measured == nil {
+		b.measured = make([][]float64, len(variables))
+	}
+	for v, variable := range variables {
+		if cap(b.measured[v]) < path.Len() {
+			b.measured[v] = kernel.Aligned[float64](path.Len())
+		}
+		b.measured[v] = b.measured[v][:path.Len()]
+		for k, state := range path.Column(0) {
+			b.measured[v][k] = variable.Of(state)
+		}
+	}
+	return b.measured
 }
 
 type joiningLoops[S any] struct{ *loops[S] }

@@ -23,7 +23,8 @@ func NewStates[S any](columns, length int) States[S] {
 func NewFrames[S any](count, columns, length int) []States[S] {
 	stride := kernel.Padded(length)
 	size := columns * stride
-	values := kernel.Aligned[S](count * size)
+	// The spare vector lets a column be read from any element on.
+	values := kernel.Aligned[S](count*size + kernel.Width)
 	frames := make([]States[S], count)
 	for k := range frames {
 		frames[k] = States[S]{values[k*size : (k+1)*size], stride, length}

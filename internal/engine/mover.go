@@ -61,11 +61,11 @@ func NewGather[S any](mayPad bool) Gather[S] {
 
 // A Mover takes some of a population through one time step: Inherit, Move, Weigh.
 type Mover[S any] struct {
-	Batch     ssm.Batch[S]
-	inherited []int
-	pair      bool
-	gather    Gather[S]
-	parents   ssm.States[S]
+	Batch         ssm.Batch[S]
+	inherited     []int
+	weighsParents bool
+	gather        Gather[S]
+	parents       ssm.States[S]
 	// What the batch is shown to move and to weigh.
 	moving, weighing ssm.Step[S]
 }
@@ -73,7 +73,7 @@ type Mover[S any] struct {
 // NewMover returns a Mover for up to size particles at a time.
 func NewMover[S any](shape ssm.Shape, batch ssm.Batch[S], size int) *Mover[S] {
 	m := &Mover[S]{
-		Batch: batch, inherited: shape.Inherited, pair: shape.PairPotential,
+		Batch: batch, inherited: shape.Inherited, weighsParents: shape.PairPotential || shape.Lags,
 		gather: NewGather[S](true), parents: ssm.NewStates[S](shape.Width(), size),
 	}
 	if m.inherited == nil {
@@ -101,7 +101,7 @@ func (m *Mover[S]) Move(t int, parents, states ssm.States[S], rng *random.Stream
 // Weigh writes the states' log potentials.
 func (m *Mover[S]) Weigh(t int, parents, states ssm.States[S], logPotentials []float64) {
 	m.weighing.Time, m.weighing.States = t, states
-	if m.pair {
+	if m.weighsParents {
 		m.weighing.Parents = parents
 	}
 	m.Batch.Weigh(&m.weighing, logPotentials)
