@@ -3,6 +3,8 @@
 package family
 
 import (
+	"slices"
+
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/random"
 )
@@ -29,24 +31,14 @@ type Family struct {
 	Noise     Noise
 	// LocationScale, if set, says which arguments shift and stretch the law.
 	LocationScale *LocationScale
+	// Truncatable says that Truncated is set.
+	Truncatable bool
+	// Truncated is the family cut to a range. It takes the range's ends, which
+	// may be infinite, as two more arguments.
+	Truncated *Family
+	// joint checks what the arguments' domains cannot.
+	joint func(args []float64) error
 }
-
-// An Argument is a name, for messages, and the values that it may take.
-type Argument struct {
-	Name   string
-	Domain Domain
-}
-
-// A Domain is a set of valid values for an argument.
-type Domain uint8
-
-const (
-	Real Domain = iota
-	Positive
-	NonNegative
-	Probability
-	Count
-)
 
 // Noise is the kind of standard draw that FromNoise takes.
 type Noise uint8
@@ -58,3 +50,44 @@ const (
 
 // LocationScale holds the indices of two arguments.
 type LocationScale struct{ Location, Scale int }
+
+// families is every distribution, in the order of the manual.
+var families = []*Family{
+	normal, lognormal, studentT, cauchy, doubleExponential, logistic, uniform,
+	exponential, gamma, invGamma, beta, weibull, halfNormal, halfCauchy,
+	bernoulli, bernoulliLogit, binomial, binomialLogit, betaBinomial,
+	poisson, poissonLog, negBinomial2, negBinomial2Log, categorical,
+}
+
+// Lookup returns the family of that name, or nil. The caller must not change it.
+func Lookup(name string) *Family {
+	if k := slices.IndexFunc(families, func(f *Family) bool { return f.Name == name }); k >= 0 {
+		return families[k]
+	}
+	return nil
+}
+
+// Names returns the name of every family.
+func Names() []string {
+	names := make([]string, len(families))
+	for k, f := range families {
+		names[k] = f.Name
+	}
+	return names
+}
+
+// withNoiseDraw gives f the Draw that its FromNoise defines.
+func withNoiseDraw(f *Family) *Family {
+	f.Draw = func(rng *random.Stream, args []float64) float64 {
+		var g expr.Graph
+		nodes := make([]*expr.Node, len(args))
+		for k, arg := range args {
+			nodes[k] = g.Const(arg)
+		}
+		if f.Noise == NormalNoise {
+			return f.FromNoise(g.Const(rng.Normal()), nodes).Value
+		}
+		return f.FromNoise(g.Const(rng.Uniform()), nodes).Value
+	}
+	return f
+}

@@ -1,0 +1,91 @@
+package family
+
+import (
+	"fmt"
+	"math"
+)
+
+// An Argument is a name, for messages, and the values that it may take.
+type Argument struct {
+	Name   string
+	Domain Domain
+}
+
+// A Domain is a set of valid values for an argument. Only Bound holds infinities.
+type Domain uint8
+
+const (
+	Real Domain = iota
+	Positive
+	NonNegative
+	Probability
+	Count
+	Bound
+)
+
+// Contains reports whether v is in the domain.
+func (d Domain) Contains(v float64) bool {
+	switch d {
+	case Real:
+		return math.Abs(v) <= math.MaxFloat64
+	case Positive:
+		return v > 0 && v <= math.MaxFloat64
+	case NonNegative:
+		return v >= 0 && v <= math.MaxFloat64
+	case Probability:
+		return v >= 0 && v <= 1
+	case Count:
+		return v >= 0 && v-math.Floor(v) == 0
+	}
+	return !math.IsNaN(v)
+}
+
+// String completes the phrase "must be".
+func (d Domain) String() string {
+	return [...]string{
+		Real:        "finite",
+		Positive:    "positive",
+		NonNegative: "zero or more",
+		Probability: "between 0 and 1",
+		Count:       "a whole number, zero or more",
+		Bound:       "a number",
+	}[d]
+}
+
+// Argument returns the argument at position k, from 0. The repeats of a
+// variadic one are numbered from 1.
+func (f *Family) Argument(k int) Argument {
+	last := len(f.Args) - 1
+	if !f.Variadic || k < last {
+		return f.Args[k]
+	}
+	return Argument{fmt.Sprint(f.Args[last].Name, " ", k-last+1), f.Args[last].Domain}
+}
+
+// Check says which of args is invalid and why, or returns nil.
+func (f *Family) Check(args []float64) error {
+	if len(args) < len(f.Args) || len(args) > len(f.Args) && !f.Variadic {
+		return fmt.Errorf("%s cannot take %d arguments", f.Name, len(args))
+	}
+	for k, v := range args {
+		domain := f.Args[min(k, len(f.Args)-1)].Domain
+		if domain.Contains(v) {
+			continue
+		}
+		if math.IsInf(v, 1) {
+			domain = Real
+		}
+		return fmt.Errorf("the %s of %s must be %s, but is %v", f.Argument(k).Name, f.Name, domain, v)
+	}
+	if f.joint == nil {
+		return nil
+	}
+	return f.joint(args)
+}
+
+func checkOrder(name string, lower, upper float64) error {
+	if lower < upper {
+		return nil
+	}
+	return fmt.Errorf("the lower bound of %s must be below its upper bound, but they are %v and %v", name, lower, upper)
+}

@@ -1,0 +1,116 @@
+package family
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/random"
+)
+
+// The continuous families on the positive numbers.
+
+var lognormal = truncatable(standardLognormal, withNoiseDraw(&Family{
+	Name:    "lognormal",
+	Args:    []Argument{{"log mean", Real}, {"log sd", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return inside(isPositive(x), normalLogDensity(x.Log().Sub(args[0]), args[1], 0).Sub(x.Log()))
+	},
+	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return shiftAndStretch(z, args).Exp() },
+}), DrawTruncatedLognormal)
+
+var halfNormal = withNoiseDraw(&Family{
+	Name:    "half_normal",
+	Args:    []Argument{{"sd", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return inside(isNonNegative(x), normalLogDensity(x, args[0], math.Ln2))
+	},
+	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return z.Abs().Mul(positive(args[0])) },
+})
+
+var halfCauchy = withNoiseDraw(&Family{
+	Name:    "half_cauchy",
+	Args:    []Argument{{"scale", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return inside(isNonNegative(x), cauchyLogDensity(x, args[0], math.Ln2))
+	},
+	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+		return tan(u.Times(math.Pi / 2)).Mul(positive(args[0]))
+	},
+	Noise: UniformNoise,
+})
+
+var exponential = withNoiseDraw(&Family{
+	Name:    "exponential",
+	Args:    []Argument{{"rate", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		rate := positive(args[0])
+		return inside(isNonNegative(x), cappedLog(rate).Sub(rate.Mul(x)))
+	},
+	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+		return u.Log().Mul(u.Const(-1).Div(positive(args[0])))
+	},
+	Noise: UniformNoise,
+})
+
+var gamma = &Family{
+	Name:    "gamma",
+	Args:    []Argument{{"shape", Positive}, {"rate", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		shape, rate := positive(args[0]), positive(args[1])
+		withoutRate := logPower(x, x.Log(), shape.Plus(-1)).Sub(shape.LogGamma())
+		return shape.Mul(cappedLog(rate)).Sub(rate.Mul(x.Abs())).Add(withoutRate)
+	},
+	Draw: DrawGamma,
+}
+
+// DrawGamma is the Draw of gamma.
+func DrawGamma(rng *random.Stream, args []float64) float64 {
+	shape, rate := args[0], args[1]
+	if !(Positive.Contains(shape) && rate > 0) {
+		return math.NaN()
+	}
+	if shape >= 1 {
+		return positiveFinite(standardGamma(rng, shape) / rate)
+	}
+	return positiveFinite(kernel.Exp(logStandardGamma(rng, shape)) / rate)
+}
+
+// positiveFinite keeps a draw that underflows or overflows inside the support.
+func positiveFinite(x float64) float64 { return max(smallest, min(x, math.MaxFloat64)) }
+
+var invGamma = &Family{
+	Name:    "inv_gamma",
+	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		shape, scale := positive(args[0]), positive(args[1])
+		withoutScale := shape.Plus(1).Mul(x.Log()).Add(shape.LogGamma())
+		return inside(isPositive(x), shape.Mul(cappedLog(scale)).Sub(scale.Div(x)).Sub(withoutScale))
+	},
+	Draw: DrawInvGamma,
+}
+
+// DrawInvGamma is the Draw of inv_gamma.
+func DrawInvGamma(rng *random.Stream, args []float64) float64 { return 1 / DrawGamma(rng, args) }
+
+var weibull = withNoiseDraw(&Family{
+	Name:    "weibull",
+	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		shape, logScale, logX := positive(args[0]), positive(args[1]).Log(), x.Abs().Log()
+		withoutScale := logPower(x, logX, shape.Plus(-1)).Add(shape.Log())
+		return withoutScale.Sub(shape.Mul(logScale)).Sub(logX.Sub(logScale).Mul(shape).Exp())
+	},
+	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+		standard := u.Log().Neg().Log().Div(positive(args[0])).Exp()
+		return standard.Mul(positive(args[1])).Max(u.Const(smallest)).Min(u.Const(math.MaxFloat64))
+	},
+	Noise: UniformNoise,
+})

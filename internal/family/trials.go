@@ -1,0 +1,190 @@
+package family
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/random"
+)
+
+// The discrete families with finitely many values.
+
+var bernoulli = withNoiseDraw(&Family{
+	Name:     "bernoulli",
+	Args:     []Argument{{"probability", Probability}},
+	Discrete: true,
+	Support:  zeroToOne,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		p := guard(isProbability(args[0]), args[0])
+		return inside(isBinary(x), x.Select(p, oneMinus(p)).Log())
+	},
+	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+		return u.Less(guard(isProbability(args[0]), args[0]))
+	},
+	Noise: UniformNoise,
+})
+
+func isBinary(x *expr.Node) *expr.Node { return isZero(x.Mul(oneMinus(x))) }
+
+var bernoulliLogit = withNoiseDraw(&Family{
+	Name:     "bernoulli_logit",
+	Args:     []Argument{{"log odds", Real}},
+	Discrete: true,
+	Support:  zeroToOne,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		sign := x.Select(x.Const(1), x.Const(-1))
+		return logSigmoid(sign.Mul(args[0])).Add(inside(isBinary(x), x.Const(0)))
+	},
+	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node { return logit(u).Less(args[0]) },
+	Noise:     UniformNoise,
+})
+
+// overTrials returns the log probability of x successes in n trials, given
+// that of one such sequence of successes and failures.
+func overTrials(x, n, logSequence *expr.Node) *expr.Node {
+	logChoose := logRising(n.Sub(x).Plus(1), x).Sub(x.Plus(1).LogGamma())
+	return inside(isCount(x).Mul(x.LessEqual(guard(isCount(n), n))), logSequence.Add(logChoose))
+}
+
+var binomial = &Family{
+	Name:     "binomial",
+	Args:     []Argument{{"trials", Count}, {"probability", Probability}},
+	Discrete: true,
+	Support:  zeroToTrials,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		n, p := args[0], args[1]
+		logSequence := timesLog(x, p.Log()).Add(timesLog(n.Sub(x), p.Neg().Log1p()))
+		return overTrials(x, n, logSequence).Add(require(isProbability(p)))
+	},
+	Draw: DrawBinomial,
+}
+
+// DrawBinomial is the Draw of binomial.
+func DrawBinomial(rng *random.Stream, args []float64) float64 {
+	n, p := args[0], args[1]
+	switch {
+	case !(Count.Contains(n) && Probability.Contains(p)):
+		return math.NaN()
+	case p > 0.5:
+		return n - rareSuccesses(rng, n, 1-p)
+	}
+	return rareSuccesses(rng, n, p)
+}
+
+var binomialLogit = &Family{
+	Name:     "binomial_logit",
+	Args:     []Argument{{"trials", Count}, {"log odds", Real}},
+	Discrete: true,
+	Support:  zeroToTrials,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		// Each trial has at most the likelier outcome's probability; the rarer
+		// outcomes have the odds against them as a further factor.
+		n, logOdds := args[0], args[1]
+		successIsRarer := logOdds.Less(x.Const(0))
+		logRareOdds := successIsRarer.Select(logOdds, logOdds.Neg())
+		rare := successIsRarer.Select(x, n.Sub(x))
+		return overTrials(x, n, timesLog(rare, logRareOdds).Sub(n.Mul(logRareOdds.Exp().Log1p())))
+	},
+	Draw: DrawBinomialLogit,
+}
+
+// DrawBinomialLogit is the Draw of binomial_logit.
+func DrawBinomialLogit(rng *random.Stream, args []float64) float64 {
+	n, logOdds := args[0], args[1]
+	rare := DrawBinomial(rng, []float64{n, 1 / (1 + kernel.Exp(math.Abs(logOdds)))})
+	if logOdds > 0 {
+		return n - rare
+	}
+	return rare
+}
+
+var betaBinomial = &Family{
+	Name:     "beta_binomial",
+	Args:     []Argument{{"trials", Count}, {"alpha", Positive}, {"beta", Positive}},
+	Discrete: true,
+	Support:  zeroToTrials,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		n, a, b := args[0], positive(args[1]), positive(args[2])
+		return overTrials(x, n, logRising(a, x).Add(logRising(b, n.Sub(x))).Sub(logRising(a.Add(b), n)))
+	},
+	Draw: DrawBetaBinomial,
+}
+
+// DrawBetaBinomial is the Draw of beta_binomial.
+func DrawBetaBinomial(rng *random.Stream, args []float64) float64 {
+	return DrawBinomial(rng, []float64{args[0], DrawBeta(rng, args[1:])})
+}
+
+// sumTolerance is how far from 1 the probabilities of categorical may sum.
+const sumTolerance = 1e-8
+
+var categorical = &Family{
+	Name:     "categorical",
+	Args:     []Argument{{"probability", NonNegative}},
+	Variadic: true,
+	Discrete: true,
+	joint: func(probabilities []float64) error {
+		if total, valid := SumProbabilities(probabilities); !valid {
+			return fmt.Errorf("the probabilities of categorical must sum to 1, but sum to %.12g", total)
+		}
+		return nil
+	},
+	Support: func(args []*expr.Node) (lower, upper *expr.Node) {
+		return args[0].Const(1), args[0].Const(float64(len(args)))
+	},
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		chosen := x.Const(0)
+		for k, p := range args {
+			chosen = x.Equal(x.Const(float64(k+1))).Select(p, chosen)
+		}
+		_, valid := runningSums(args)
+		return chosen.Log().Add(require(valid))
+	},
+	Draw: DrawCategorical,
+	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+		sums, valid := runningSums(args)
+		last := len(sums) - 1
+		value, target := guard(valid, u.Const(1)), u.Mul(sums[last])
+		for _, sum := range sums[:last] {
+			value = value.Add(sum.Less(target))
+		}
+		return value
+	},
+	Noise: UniformNoise,
+}
+
+func runningSums(probabilities []*expr.Node) (sums []*expr.Node, valid *expr.Node) {
+	total, least := probabilities[0], probabilities[0]
+	sums = append(sums, total)
+	for _, p := range probabilities[1:] {
+		total, least = total.Add(p), least.Min(p)
+		sums = append(sums, total)
+	}
+	return sums, isNonNegative(least).Mul(total.Plus(-1).Abs().LessEqual(total.Const(sumTolerance)))
+}
+
+// SumProbabilities adds the arguments of categorical, and says if they are valid.
+func SumProbabilities(probabilities []float64) (total float64, valid bool) {
+	for _, p := range probabilities {
+		if p < 0 {
+			return math.NaN(), false
+		}
+		total += p
+	}
+	return total, math.Abs(total-1) <= sumTolerance
+}
+
+// DrawCategorical is the Draw of categorical.
+func DrawCategorical(rng *random.Stream, probabilities []float64) float64 {
+	total, valid := SumProbabilities(probabilities)
+	if !valid {
+		return math.NaN()
+	}
+	value, target := 0, rng.Uniform()*total
+	for sum := 0.0; sum < target; value++ {
+		sum += probabilities[value]
+	}
+	return float64(value)
+}

@@ -1,0 +1,83 @@
+package family
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/random"
+)
+
+// A standardForm is what truncation needs to know of a family whose last two
+// arguments are a location and a scale.
+type standardForm struct {
+	// logMass takes the other arguments, then the standardised ends of a range.
+	logMass *expr.Function
+	// ofLog says that the location and scale are those of log(x).
+	ofLog bool
+}
+
+var (
+	standardNormal = standardForm{logMass: &expr.Function{
+		Name: "NormalLogMass",
+		Eval: func(args []float64) float64 { return NormalLogMass(args[0], args[1]) },
+	}}
+	standardLognormal = standardForm{logMass: standardNormal.logMass, ofLog: true}
+	standardCauchy    = standardForm{logMass: &expr.Function{
+		Name: "CauchyLogMass",
+		Eval: func(args []float64) float64 { return CauchyLogMass(args[0], args[1]) },
+	}}
+	standardStudentT = standardForm{logMass: &expr.Function{
+		Name: "StudentTLogMass",
+		Eval: func(args []float64) float64 { return StudentTLogMass(args[0], args[1], args[2]) },
+	}}
+)
+
+// truncatable gives f its Truncated family, which draws with draw.
+func truncatable(form standardForm, f *Family, draw func(*random.Stream, []float64) float64) *Family {
+	n := len(f.Args)
+	f.Truncatable = true
+	f.Truncated = &Family{
+		Name: f.Name,
+		Args: append(slices.Clone(f.Args), Argument{"lower bound", Bound}, Argument{"upper bound", Bound}),
+		joint: func(args []float64) error {
+			if form.ofLog && args[n+1] <= 0 {
+				return fmt.Errorf("the upper bound of %s must be positive, but is %v", f.Name, args[n+1])
+			}
+			return checkOrder(f.Name, args[n], args[n+1])
+		},
+		Support: func(args []*expr.Node) (lower, upper *expr.Node) {
+			lower = args[n]
+			if form.ofLog {
+				lower = lower.Max(lower.Const(0))
+			}
+			return unlessInfinite(lower), unlessInfinite(args[n+1])
+		},
+		LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+			lower, upper, location, scale := args[n], args[n+1], args[n-2], args[n-1]
+			ends := []*expr.Node{form.standardise(lower, location, scale), form.standardise(upper, location, scale)}
+			logMass := x.Graph().Call(form.logMass, slices.Concat(args[:n-2], ends)...)
+			return f.LogDensity(x, args[:n]).Sub(logMass).Add(inside(isBetween(lower, x, upper), x.Const(0)))
+		},
+		Draw: draw,
+	}
+	return f
+}
+
+func unlessInfinite(bound *expr.Node) *expr.Node {
+	if bound.Op == expr.Const && math.IsInf(bound.Value, 0) {
+		return nil
+	}
+	return bound
+}
+
+func (form standardForm) standardise(bound, location, scale *expr.Node) *expr.Node {
+	if form.ofLog {
+		bound = bound.Max(bound.Const(0)).Log()
+	}
+	if unlessInfinite(bound) == nil {
+		return bound
+	}
+	return bound.Sub(location).Div(scale)
+}
