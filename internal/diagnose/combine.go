@@ -57,6 +57,9 @@ func (m *member) running(q int) (shift, sum, sumSquares float64) {
 	return m.shift[k], m.sum[k], m.sumSquares[k]
 }
 
+// place returns where the rows of snapshots hold quantity q.
+func (m *member) place(q int) int { return q*m.chains + m.lane }
+
 // A pool combines chains, one quantity at a time.
 type pool struct {
 	members    []member
@@ -65,22 +68,19 @@ type pool struct {
 	shortest   int     // the fewest draws in a chain
 	batches    int     // the most batches in a chain, an unfinished one included
 
-	totals     transposer
 	deviations []float64 // batch k of chain c sums to deviations[k*len(members)+c] about the grand mean
 }
 
 func newPool(trackers []*Tracker, chains int) *pool {
 	p := &pool{quantities: trackers[0].quantities, shortest: math.MaxInt}
 	for _, t := range trackers {
-		for lane := 0; lane < min(len(t.totals), chains) && t.draws > 0; lane++ {
-			totals := t.totals[lane]
+		for lane := 0; lane < min(t.chains, chains) && t.draws > 0; lane++ {
 			p.members = append(p.members, member{Tracker: t, lane: lane})
 			p.draws += float64(t.draws)
 			p.shortest = min(p.shortest, t.draws)
-			p.batches = max(p.batches, (t.draws+totals.Spacing-1)/totals.Spacing)
-			p.totals.rows = append(p.totals.rows, totals.Rows...)
+			p.batches = max(p.batches, (t.draws+t.totals.Spacing-1)/t.totals.Spacing)
 		}
-		chains -= len(t.totals)
+		chains -= t.chains
 	}
 	p.deviations = make([]float64, p.batches*len(p.members))
 	return p
@@ -111,8 +111,7 @@ func (p *pool) describeOne(q int) (mean, sd, ess, rHat float64) {
 	if !(variance <= math.MaxFloat64) || p.shortest < 2*minHalfLength {
 		return mean, math.Sqrt(variance), 0, math.Inf(1)
 	}
-	totals := p.totals.column(q)
-	return mean, math.Sqrt(variance), p.ess(q, totals, variance), p.rHat(q, totals)
+	return mean, math.Sqrt(variance), p.ess(q, variance), p.rHat(q)
 }
 
 // absent reports whether every chain began with NaN.
@@ -149,21 +148,20 @@ func (p *pool) moments(q int) (mean, sumSquares float64) {
 
 // rHat splits each chain at the end of the batch nearest its middle. An analysis
 // of variance allows for unequal halves, and needs no squares batch by batch.
-func (p *pool) rHat(q int, totals []float64) float64 {
+func (p *pool) rHat(q int) float64 {
 	var between, within float64
 	for c := range p.members {
 		m := &p.members[c]
 		_, sum, squares := m.running(q)
-		batches := &m.totals[m.lane]
-		split := (m.draws + batches.Spacing) / (2 * batches.Spacing)
-		early, earlyDraws := totals[split-1], split*batches.Spacing
+		spacing := m.totals.Spacing
+		split := (m.draws + spacing) / (2 * spacing)
+		early, earlyDraws := m.totals.Rows[split-1][m.place(q)], split*spacing
 		for _, half := range [2]struct{ sum, draws float64 }{{early, float64(earlyDraws)}, {sum - early, float64(m.draws - earlyDraws)}} {
 			mean := half.sum / half.draws
 			between += half.draws * (m.offset + mean) * (m.offset + mean)
 			squares -= half.sum * mean
 		}
 		within += max(squares, 0)
-		totals = totals[len(batches.Rows):]
 	}
 	halves := float64(2 * len(p.members))
 	return splitRHat(between/(halves-1), within/(p.draws-halves), p.draws/halves)
@@ -172,8 +170,8 @@ func (p *pool) rHat(q int, totals []float64) float64 {
 // ess estimates the variance of the mean from the batch sums and their
 // autocovariances. These are taken about the grand mean, so that a chain that
 // sits apart from the others is correlated at every lag.
-func (p *pool) ess(q int, totals []float64, variance float64) float64 {
-	p.fillDeviations(q, totals)
+func (p *pool) ess(q int, variance float64) float64 {
+	p.fillDeviations(q)
 	chains, deviations := len(p.members), p.deviations
 	sumSquares := floats.Dot(deviations, deviations)
 	batchTime, lag := autocorrelationTime(func(lag int) float64 {
@@ -187,13 +185,14 @@ func (p *pool) ess(q int, totals []float64, variance float64) float64 {
 	return effectiveSize(p.draws, (1+lost)*batchTime*sumSquares/(p.draws*variance))
 }
 
-func (p *pool) fillDeviations(q int, totals []float64) {
+func (p *pool) fillDeviations(q int) {
 	chains, deviations := len(p.members), p.deviations
 	for c := range p.members {
 		m := &p.members[c]
-		batches := &m.totals[m.lane]
+		batches, place := &m.totals, m.place(q)
 		k, previous, offset := c, 0.0, m.offset*float64(batches.Spacing)
-		for _, total := range totals[:len(batches.Rows)] {
+		for _, row := range batches.Rows {
+			total := row[place]
 			deviations[k], previous = total-previous+offset, total
 			k += chains
 		}
@@ -201,49 +200,23 @@ func (p *pool) fillDeviations(q int, totals []float64) {
 			_, sum, _ := m.running(q)
 			deviations[k] = sum - previous + m.offset*float64(rest)
 		}
-		totals = totals[len(batches.Rows):]
 	}
 }
 
 func (p *pool) addQuantiles(all *summary.Series) {
-	var thinned transposer
-	for _, m := range p.members {
-		thinned.rows = append(thinned.rows, m.thinned[m.lane].Rows...)
-	}
+	var thinned []float64
 	var selector Selector
 	probabilities, found := reported(), [3]float64{}
 	all.Q05, all.Q50, all.Q95 = make(summary.Numbers, p.quantities), make(summary.Numbers, p.quantities), make(summary.Numbers, p.quantities)
 	for q := range p.quantities {
-		selector.Quantiles(found[:], probabilities[:], thinned.column(q))
-		all.Q05[q], all.Q50[q], all.Q95[q] = found[0], found[1], found[2]
-	}
-}
-
-// A transposer reads columns, in rising order, from rows that lie far apart in
-// memory. It takes a block at a time, so as to fetch each cache line once.
-type transposer struct {
-	rows     [][]float64
-	block    []float64
-	from, to int
-}
-
-func (t *transposer) column(q int) []float64 {
-	const width = 16
-	height := len(t.rows)
-	stride := height | 8 // not a power of two, which would crowd one cache set
-	if q >= t.to && height > 0 {
-		t.from, t.to = q, min(q+width, len(t.rows[0]))
-		t.block = resize(t.block, width*stride)
-		block := t.block
-		for k, row := range t.rows {
-			for _, value := range row[t.from:t.to] {
-				block[k] = value
-				k += stride
+		thinned = thinned[:0]
+		for _, m := range p.members {
+			place := m.place(q)
+			for _, row := range m.thinned.Rows {
+				thinned = append(thinned, row[place])
 			}
 		}
+		selector.Quantiles(found[:], probabilities[:], thinned)
+		all.Q05[q], all.Q50[q], all.Q95[q] = found[0], found[1], found[2]
 	}
-	if height == 0 {
-		return nil
-	}
-	return t.block[(q-t.from)*stride:][:height]
 }

@@ -100,7 +100,7 @@ func (s *splitChains) ess() float64 {
 	if s.length < 3 || !(variance > 0) {
 		return math.NaN()
 	}
-	var products []float64
+	var products []complex128
 	latest := 1.0
 	time, _ := autocorrelationTime(func(lag int) float64 {
 		if lag >= len(products) && (lag > directLags || lag > probeLag && latest > probeCorrelation) {
@@ -108,7 +108,7 @@ func (s *splitChains) ess() float64 {
 		}
 		var sum float64
 		if lag < len(products) {
-			sum = products[lag]
+			sum = real(products[lag])
 		} else {
 			sum = s.laggedProducts(lag)
 		}

@@ -17,18 +17,12 @@ type ChainState struct {
 // Export returns a copy of the state of the chain in each lane, leaving out lanes
 // beyond the run's number of chains.
 func (t *Tracker) Export() []ChainState {
-	states := make([]ChainState, len(t.totals))
+	states := make([]ChainState, t.chains)
 	for lane := range states {
-		read := func(values []float64) []float64 {
-			out := make([]float64, t.quantities)
-			for q := range out {
-				out[q] = values[q*t.lanes+lane]
-			}
-			return out
-		}
 		states[lane] = ChainState{
-			t.options, t.draws, read(t.shift), read(t.sum), read(t.sumSquares),
-			t.totals[lane].clone(), t.thinned[lane].clone(),
+			t.options, t.draws,
+			readLane(t.shift, lane, t.lanes), readLane(t.sum, lane, t.lanes), readLane(t.sumSquares, lane, t.lanes),
+			t.totals.readLane(lane, t.chains), t.thinned.readLane(lane, t.chains),
 		}
 	}
 	return states
@@ -38,8 +32,8 @@ func (t *Tracker) Export() []ChainState {
 // lanes, in the first lanes. The tracker then goes on as if it had seen their
 // draws; its other lanes hold nothing of use. After an error it is unchanged.
 func (t *Tracker) Import(states []ChainState) error {
-	if len(states) == 0 || len(states) > len(t.totals) {
-		return fmt.Errorf("%d saved chains do not fit a tracker of %d", len(states), len(t.totals))
+	if len(states) == 0 || len(states) > t.chains {
+		return fmt.Errorf("%d saved chains do not fit a tracker of %d", len(states), t.chains)
 	}
 	for lane, state := range states {
 		if !t.fits(state, states[0]) {
@@ -47,15 +41,12 @@ func (t *Tracker) Import(states []ChainState) error {
 		}
 	}
 	t.draws = states[0].Draws
-	for lane := range t.totals {
-		// Unused lanes repeat a chain, so that all take their snapshots together.
-		state := states[min(lane, len(states)-1)]
-		for q := range t.quantities {
-			k := q*t.lanes + lane
-			t.shift[k], t.sum[k], t.sumSquares[k] = state.Shift[q], state.Sum[q], state.SumSquares[q]
-		}
-		t.totals[lane].restore(state.Totals)
-		t.thinned[lane].restore(state.Thinned)
+	for lane, state := range states {
+		writeLane(t.shift, lane, t.lanes, state.Shift)
+		writeLane(t.sum, lane, t.lanes, state.Sum)
+		writeLane(t.sumSquares, lane, t.lanes, state.SumSquares)
+		t.totals.writeLane(lane, t.chains, state.Totals)
+		t.thinned.writeLane(lane, t.chains, state.Thinned)
 	}
 	return nil
 }
@@ -74,21 +65,35 @@ func (t *Tracker) fits(state, first ChainState) bool {
 	}
 	return state.Options == t.options && state.Draws == first.Draws && state.Draws >= 0 &&
 		wholeRows(state.Shift, state.Sum, state.SumSquares) &&
-		storeFits(state.Totals, first.Totals.Spacing, cap(t.totals[0].Rows)) &&
-		storeFits(state.Thinned, first.Thinned.Spacing, cap(t.thinned[0].Rows))
+		storeFits(state.Totals, first.Totals.Spacing, cap(t.totals.Rows)) &&
+		storeFits(state.Thinned, first.Thinned.Spacing, cap(t.thinned.Rows))
 }
 
-func (s *Snapshots) clone() Snapshots {
+func readLane(values []float64, lane, lanes int) []float64 {
+	chain := make([]float64, len(values)/lanes)
+	for q := range chain {
+		chain[q] = values[q*lanes+lane]
+	}
+	return chain
+}
+
+func writeLane(values []float64, lane, lanes int, chain []float64) {
+	for q, value := range chain {
+		values[q*lanes+lane] = value
+	}
+}
+
+func (s *Snapshots) readLane(lane, lanes int) Snapshots {
 	rows := make([][]float64, len(s.Rows))
 	for k, row := range s.Rows {
-		rows[k] = slices.Clone(row)
+		rows[k] = readLane(row, lane, lanes)
 	}
 	return Snapshots{s.Spacing, rows}
 }
 
-func (s *Snapshots) restore(saved Snapshots) {
-	s.Spacing, s.Rows = saved.Spacing, s.Rows[:len(saved.Rows)]
-	for k, row := range saved.Rows {
-		copy(s.Rows[k], row)
+func (s *Snapshots) writeLane(lane, lanes int, chain Snapshots) {
+	s.Spacing, s.Rows = chain.Spacing, s.Rows[:len(chain.Rows)]
+	for k, row := range chain.Rows {
+		writeLane(s.Rows[k], lane, lanes, row)
 	}
 }

@@ -29,6 +29,7 @@ func (o TrackerOptions) sizes(quantities, lanes int) (chains, batches, thinned i
 // depend on the other lanes, nor on how many there are.
 type Tracker struct {
 	quantities, lanes int
+	chains            int // the lanes that can hold a chain of the run
 	options           TrackerOptions
 	draws             int
 
@@ -36,9 +37,9 @@ type Tracker struct {
 	// draw, shift, which keeps the precision of values far from zero.
 	shift, sum, sumSquares []float64
 
-	// These have an element for each lane that can hold a chain of the run.
-	totals  []Snapshots // sum at the end of each batch
-	thinned []Snapshots // draws
+	// These are too, but with a value for each of chains and not of lanes.
+	totals  Snapshots // sum at the end of each batch
+	thinned Snapshots // draws
 
 	tail [4][kernel.Width]float64 // the kernel's operands at the ragged end of a column
 }
@@ -47,24 +48,20 @@ type Tracker struct {
 // by states, in each of lanes chains.
 func NewTracker(quantities, lanes int, options TrackerOptions) *Tracker {
 	size := quantities * lanes
-	t := &Tracker{
-		quantities: quantities, lanes: lanes, options: options,
-		shift: kernel.Aligned[float64](size), sum: kernel.Aligned[float64](size), sumSquares: kernel.Aligned[float64](size),
-	}
 	chains, batches, thinned := options.sizes(quantities, lanes)
-	for range chains {
-		t.totals = append(t.totals, newSnapshots(batches, quantities))
-		t.thinned = append(t.thinned, newSnapshots(thinned, quantities))
+	return &Tracker{
+		quantities: quantities, lanes: lanes, chains: chains, options: options,
+		shift: kernel.Aligned[float64](size), sum: kernel.Aligned[float64](size), sumSquares: kernel.Aligned[float64](size),
+		totals: newSnapshots(batches, quantities*chains), thinned: newSnapshots(thinned, quantities*chains),
 	}
-	return t
 }
 
 // TrackerBytes returns the memory that NewTracker takes for these arguments.
 func TrackerBytes(quantities, lanes int, options TrackerOptions) int64 {
 	const valueBytes, sliceBytes = 8, 24
 	chains, batches, thinned := options.sizes(quantities, lanes)
-	rows := int64(chains * (batches + thinned))
-	return valueBytes*int64(quantities)*(3*int64(lanes)+rows) + sliceBytes*rows
+	rows := int64(batches + thinned)
+	return valueBytes*int64(quantities)*(3*int64(lanes)+rows*int64(chains)) + sliceBytes*rows
 }
 
 // Draws returns the number of draws added to each chain.
@@ -90,8 +87,8 @@ func (t *Tracker) Add(columns ...[]float64) {
 		t.accumulate(start, column)
 		start += len(column)
 	}
-	t.snapshot(t.totals, batchLimit(t.draws, max(t.options.Chains, 1), cap(t.totals[0].Rows)), t.sum)
-	t.snapshot(t.thinned, cap(t.thinned[0].Rows), columns...)
+	t.snapshot(&t.totals, t.sum)
+	t.snapshot(&t.thinned, columns...)
 }
 
 func (t *Tracker) accumulate(start int, values []float64) {
@@ -113,31 +110,19 @@ func (t *Tracker) accumulate(start int, values []float64) {
 	}
 }
 
-// snapshot copies each lane of the columns to its store, if a copy is due.
-func (t *Tracker) snapshot(stores []Snapshots, limit int, columns ...[]float64) {
-	due := false
-	for lane := range stores {
-		due = stores[lane].advance(t.draws, limit)
-	}
-	if !due {
+// snapshot copies the columns to store, if a copy is due.
+func (t *Tracker) snapshot(store *Snapshots, columns ...[]float64) {
+	if !store.advance(t.draws, rowLimit(t.draws, max(t.options.Chains, 1))) {
 		return
 	}
-	const block = 128 // quantities whose lanes stay in the first-level cache
-	quantity := 0
+	row := store.Rows[len(store.Rows)-1]
 	for _, column := range columns {
-		for len(column) > 0 {
-			count := min(block, len(column)/t.lanes)
-			for lane := range stores {
-				readLane(stores[lane].latest()[quantity:][:count], column[lane:], t.lanes)
-			}
-			quantity, column = quantity+count, column[count*t.lanes:]
+		if t.chains == t.lanes {
+			row = row[copy(row, column):]
+			continue
 		}
-	}
-}
-
-// readLane fills out with every lanes-th value.
-func readLane(out, values []float64, lanes int) {
-	for i := range out {
-		out[i] = values[i*lanes]
+		for start := 0; start < len(column); start += t.lanes {
+			row = row[copy(row, column[start:][:t.chains]):]
+		}
 	}
 }
