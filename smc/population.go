@@ -18,6 +18,11 @@ func (f *Filter[S]) Batch() ssm.Batch[S] { return f.mover.Batch }
 // States returns the particles of the last step. They are weighted.
 func (f *Filter[S]) States() ssm.States[S] { return f.states }
 
+// Measure returns what measurer shows of the particles of the last step.
+func (f *Filter[S]) Measure(measurer ssm.Measurer[S]) [][]float64 {
+	return measurer.Measure(f.time-1, f.states, f.previous, f.Ancestors())
+}
+
 // Weights returns the particles' weights, scaled so that each chain's largest is about 1.
 func (f *Filter[S]) Weights() []float64 { return f.weights.Values() }
 

@@ -12,8 +12,9 @@ import (
 // and last until the next call. NaN means that a value does not exist.
 type Measurer[S any] interface {
 	Names() []string
-	// Measure describes a filter's particles at time t.
-	Measure(t int, states States[S]) [][]float64
+	// Measure describes a filter's particles at time t. Their parents are in
+	// previous, at ancestors or, if that is nil, at their own positions.
+	Measure(t int, states, previous States[S], ancestors []int) [][]float64
 	// MeasurePath describes whole paths.
 	MeasurePath(path States[S]) [][]float64
 }
@@ -44,7 +45,7 @@ func (p plainColumns) Names() []string {
 	return names
 }
 
-func (p plainColumns) Measure(_ int, states States[float64]) [][]float64 {
+func (p plainColumns) Measure(_ int, states, _ States[float64], _ []int) [][]float64 {
 	return p.MeasurePath(states)
 }
 

@@ -80,8 +80,8 @@ type Joiner[S any] interface {
 // An Explainer is a Batch that can say why a particle's weight is zero or not
 // a number. It is asked only after a chain has failed.
 type Explainer[S any] interface {
-	// Explain is given the state columns of one particle and of its parent,
-	// which is nil at time 0. It returns nil if it finds nothing wrong.
+	// Explain is given the state columns of one particle, and all columns of its
+	// parent, which is nil at time 0. It returns nil if it finds nothing wrong.
 	Explain(t, lane int, parent, state []S) error
 }
 

@@ -137,7 +137,9 @@ func (b *loops[S]) variables() []Variable[S] {
 	return b.Variables
 }
 
-func (b *loops[S]) Measure(_ int, states States[S]) [][]float64 { return b.MeasurePath(states) }
+func (b *loops[S]) Measure(_ int, states, _ States[S], _ []int) [][]float64 {
+	return b.MeasurePath(states)
+}
 
 func (b *loops[S]) MeasurePath(path States[S]) [][]float64 {
 	variables := b.variables()

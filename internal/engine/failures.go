@@ -25,7 +25,7 @@ func NewFailures[S any](shape ssm.Shape, batch ssm.Batch[S], lanes int) *Failure
 	f := &Failures[S]{chains: make([]failure[S], lanes)}
 	f.explainer, _ = batch.(ssm.Explainer[S])
 	for lane := range f.chains {
-		f.chains[lane].parent, f.chains[lane].state = make([]S, shape.Columns), make([]S, shape.Columns)
+		f.chains[lane].parent, f.chains[lane].state = make([]S, shape.Width()), make([]S, shape.Columns)
 	}
 	return f
 }
@@ -55,9 +55,9 @@ func (f *Failures[S]) Note(t, lane int, cause error, previous ssm.States[S], par
 	chain.time, chain.cause = t, cause
 	for column := range chain.state {
 		chain.state[column] = states.Column(column)[state]
-		if t > 0 {
-			chain.parent[column] = previous.Column(column)[parent]
-		}
+	}
+	for column := 0; t > 0 && column < len(chain.parent); column++ {
+		chain.parent[column] = previous.Column(column)[parent]
 	}
 }
 
