@@ -23,12 +23,17 @@ func Walk(visit func(*Node), roots ...*Node) {
 
 // Substitute returns n with each leaf replaced by what replace gives for it.
 func Substitute(n *Node, replace func(leaf *Node) *Node) *Node {
-	return memoize(func(m *Node, substitute func(*Node) *Node) *Node {
+	return SubstituteAll([]*Node{n}, replace)[0]
+}
+
+// SubstituteAll is Substitute for several roots, which may share nodes.
+func SubstituteAll(roots []*Node, replace func(leaf *Node) *Node) []*Node {
+	return mapNodes(roots, memoize(func(m *Node, substitute func(*Node) *Node) *Node {
 		if m.IsLeaf() {
 			return replace(m)
 		}
 		return m.mapArgs(substitute)
-	})(n)
+	}))
 }
 
 // Reads reports whether any leaf under n matches. Constants are not offered.

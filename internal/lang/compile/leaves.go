@@ -1,0 +1,87 @@
+package compile
+
+import "github.com/mote/mote/internal/expr"
+
+// The compiler's own leaves are Inputs, whose Lag says which kind they are.
+const (
+	normalNoise = iota
+	uniformNoise
+	// logWeight is the sum that a join adds to.
+	logWeight
+	// firstSimulated is a simulated column's value at the first time.
+	firstSimulated
+)
+
+// A sources value is the set of things that an expression reads.
+type sources uint8
+
+const (
+	fromParameters sources = 1 << iota
+	// fromTime is what is known of a time in advance; fromData is its row of data.
+	fromTime
+	fromData
+	// fromPast is the states of earlier times; fromPresent is anything else
+	// that differs between particles.
+	fromPast
+	fromPresent
+
+	perTime     = fromTime | fromData
+	perParticle = fromPast | fromPresent
+)
+
+func leafSources(leaf *expr.Node) sources {
+	switch {
+	case leaf.Op == expr.Parameter:
+		return fromParameters
+	case leaf.Op == expr.Time || leaf.Op == expr.FirstData:
+		return fromTime
+	case leaf.Op == expr.Data || leaf.Op == expr.Present:
+		return fromData
+	case leaf.Op == expr.State && leaf.Lag > 0:
+		return fromPast
+	case leaf.Op == expr.State || leaf.Op == expr.Input || leaf.Op == expr.Draw:
+		return fromPresent
+	}
+	return 0
+}
+
+// levels makes the optimiser gather what can be hoisted.
+func levels(leaf *expr.Node) int {
+	return int(leafSources(leaf))
+}
+
+// A sourceCache remembers what nodes read.
+type sourceCache map[*expr.Node]sources
+
+func (c sourceCache) of(n *expr.Node) sources {
+	set, known := c[n]
+	if !known {
+		set = leafSources(n)
+		for _, arg := range n.Args {
+			set |= c.of(arg)
+		}
+		c[n] = set
+	}
+	return set
+}
+
+// carriesNaN returns the nodes under root that make it NaN if they are.
+func carriesNaN(root *expr.Node) map[*expr.Node]bool {
+	found := map[*expr.Node]bool{}
+	var visit func(*expr.Node)
+	visit = func(n *expr.Node) {
+		if found[n] {
+			return
+		}
+		found[n] = true
+		args := n.Args
+		if n.Op == expr.Select {
+			args = args[:1]
+		}
+		for _, arg := range args {
+			visit(arg)
+		}
+	}
+	visit(root)
+	return found
+}

@@ -1,0 +1,101 @@
+package compile
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/ssm"
+)
+
+// measures computes the named intermediates, which the steps have inlined.
+type measures struct {
+	columns [][]float64
+	// alongPaths serves MeasurePath; the rest serves Measure.
+	alongPaths       *series
+	phases           []call
+	results, parents ssm.States[float64]
+}
+
+// Names implements ssm.Measurer: the states, then the intermediates.
+func (b *batch) Names() (names []string) {
+	for _, variable := range slices.Concat(b.model.ir.States, b.model.ir.Intermediates) {
+		names = append(names, variable.Name)
+	}
+	return names
+}
+
+func (m *Model) intermediates(t int) (values []*expr.Node) {
+	for _, variable := range m.ir.Intermediates {
+		value := m.ir.Graph.Const(math.NaN())
+		if s := variable.At(t); s != nil {
+			value = s.Value
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// startMeasures begins the result with the states' own columns.
+func (b *batch) startMeasures(states ssm.States[float64]) *measures {
+	if b.measures == nil {
+		b.measures = &measures{}
+	}
+	m := b.measures
+	m.columns = m.columns[:0]
+	for c := range b.model.shape.Columns {
+		m.columns = append(m.columns, states.Column(c))
+	}
+	return m
+}
+
+func (b *batch) MeasurePath(path ssm.States[float64]) [][]float64 {
+	m := b.startMeasures(path)
+	if len(b.model.ir.Intermediates) > 0 {
+		if m.alongPaths == nil {
+			m.alongPaths = b.model.newSeries(b.inputs, b.model.intermediates)
+		}
+		m.columns = append(m.columns, m.alongPaths.eval(path)...)
+	}
+	return m.columns
+}
+
+func (b *batch) Measure(t int, states, previous ssm.States[float64], ancestors []int) [][]float64 {
+	m, count := b.startMeasures(states), len(b.model.ir.Intermediates)
+	if count == 0 {
+		return m.columns
+	}
+	if m.results.Len() != states.Len() {
+		m.phases = b.compileMeasures()
+		m.results, m.parents = ssm.NewStates[float64](count, states.Len()), ssm.NewStates[float64](b.model.shape.Width(), states.Len())
+	}
+	c := &m.phases[min(t, len(m.phases)-1)]
+	if ancestors != nil {
+		for _, p := range c.previous {
+			kernel.Gather(m.parents.Column(p.column), previous.Column(p.column), ancestors)
+		}
+		previous = m.parents
+	}
+	c.seek(t)
+	c.bind(c.previous, &previous)
+	c.bind(c.current, &states)
+	c.bind(c.results, &m.results)
+	c.Run(states.Len())
+	for k := range count {
+		m.columns = append(m.columns, m.results.Column(k))
+	}
+	return m.columns
+}
+
+func (b *batch) compileMeasures() (phases []call) {
+	m := b.model
+	for t := range m.phases {
+		nodes, r := m.optimize(m.intermediates(t)), &routine{}
+		h := m.newHoisted(t, kernel.Padded(b.lanes), nodes)
+		r.compile(r.outputs(&r.results, 0, nodes...), h, true, m.inParticles(r, nil))
+		h.finish()
+		phases = append(phases, h.newTables(b.inputs).newCall(r))
+	}
+	return phases
+}

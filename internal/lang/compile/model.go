@@ -1,0 +1,176 @@
+// Package compile turns a resolved model and its data into an ssm.Model that
+// runs on the vector kernels.
+//
+// The statements of each phase (the first time, the later times) become
+// expressions for moving, weighing and joining (phase.go, proposal.go). These
+// are lowered to routines (routine.go, program.go), after whatever does not
+// vary from particle to particle has been hoisted into tables (hoist.go,
+// tables.go). A batch binds the routines to the engine's columns (batch.go).
+package compile
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/ssm"
+)
+
+// Options choose among the ways to run a model.
+type Options struct{ Proposal Proposal }
+
+// A Model is an ssm.Model[float64] whose columns are the ir.Model's States.
+type Model struct {
+	ir     *ir.Model
+	data   *ir.Data
+	phases []*phase
+	// complete marks the columns that have no missing cell.
+	complete []bool
+	// lags holds how far back each state is read, and lagColumns where its
+	// earlier values are kept, if that is further than one time.
+	lags, lagColumns []int
+	shape            ssm.Shape
+	proposal         Proposal
+	noDensity        *source.Error
+	// programs holds the code for rows of 8 and of 16 values.
+	programs [2]func() *program
+}
+
+// New compiles a model for data that the model has checked. A nil column is
+// one that will be simulated.
+func New(model *ir.Model, data *ir.Data, options Options) (*Model, error) {
+	if data.Steps < 1 {
+		return nil, errors.New("the data has no rows")
+	}
+	m := &Model{ir: model, data: data, proposal: Bootstrap, noDensity: missingDensity(model)}
+	for _, column := range data.Columns {
+		m.complete = append(m.complete, !slices.ContainsFunc(column, math.IsNaN))
+	}
+	m.findLags()
+	for t := range model.Phases() {
+		m.phases = append(m.phases, m.newPhase(t, options.Proposal != Bootstrap))
+		if m.phases[t].guided {
+			m.proposal = Optimal
+		}
+	}
+	if options.Proposal == Optimal && m.proposal != Optimal {
+		return nil, fmt.Errorf("the model has no %v proposal: that needs a normal state which is observed linearly with normal noise", Optimal)
+	}
+	for k := range m.programs {
+		m.programs[k] = sync.OnceValue(func() *program { return m.newProgram(kernel.Width << k) })
+	}
+	m.completeShape()
+	return m, nil
+}
+
+// Steps implements ssm.Model.
+func (m *Model) Steps() int { return m.data.Steps }
+
+// Shape implements ssm.Model.
+func (m *Model) Shape() ssm.Shape { return m.shape }
+
+// IR returns the model as it was resolved.
+func (m *Model) IR() *ir.Model { return m.ir }
+
+// Proposal returns the proposal in use, which is not Auto.
+func (m *Model) Proposal() Proposal { return m.proposal }
+
+// NoDensity says why the model has no transition density, or is nil if it has one.
+func (m *Model) NoDensity() *source.Error { return m.noDensity }
+
+// findLags gives a cached column to each earlier value that a later time reads.
+func (m *Model) findLags() {
+	m.lags = make([]int, len(m.ir.States))
+	expr.Walk(func(n *expr.Node) {
+		if n.Op == expr.State {
+			m.lags[n.Index] = max(m.lags[n.Index], n.Lag)
+		}
+	}, everyExpression(m.ir)...)
+	m.shape.Columns = len(m.ir.States)
+	for _, lag := range m.lags {
+		m.lagColumns = append(m.lagColumns, m.shape.Width())
+		m.shape.Cached += max(lag-1, 0)
+	}
+	m.shape.Lags = m.shape.Cached > 0
+}
+
+// columnOf returns the column in which a particle holds a state's value from age times before.
+func (m *Model) columnOf(state, age int) int {
+	if age == 0 {
+		return state
+	}
+	return m.lagColumns[state] + age - 1
+}
+
+func (m *Model) completeShape() {
+	m.shape.Inherited = []int{}
+	for t, code := range m.programs[0]().phases {
+		m.shape.Cached = max(m.shape.Cached, len(m.phases[t].lookAhead))
+		m.shape.PairPotential = m.shape.PairPotential || m.phases[t].pairPotential
+		for _, port := range slices.Concat(code.move.previous, code.weigh.previous) {
+			m.shape.Inherited = append(m.shape.Inherited, port.column)
+		}
+	}
+	slices.Sort(m.shape.Inherited)
+	m.shape.Inherited = slices.Compact(m.shape.Inherited)
+}
+
+// missingDensity finds a state that is computed, after the first time, from
+// something random. Any other computed state is the same in every particle.
+func missingDensity(model *ir.Model) *source.Error {
+	random := make([]bool, len(model.States))
+	readsRandom := func(s *ir.Statement) bool {
+		return expr.Reads(s.Value, func(leaf *expr.Node) bool { return leaf.Op == expr.State && random[leaf.Index] })
+	}
+	for changed := true; changed; {
+		changed = false
+		for k, state := range model.States {
+			for t := range model.Phases() {
+				if s := state.At(t); !random[k] && s != nil && (s.Law != nil || readsRandom(s)) {
+					random[k], changed = true, true
+				}
+			}
+		}
+	}
+	for _, state := range model.States {
+		for t := 1; t < model.Phases(); t++ {
+			if s := state.At(t); s != nil && s.Law == nil && readsRandom(s) {
+				return source.Errorf(s.Span, "%s is carried from one time to the next with no noise of its own, so the model has no transition density", state.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func everyExpression(model *ir.Model) (roots []*expr.Node) {
+	add := func(timeline ir.Timeline) {
+		for t := range model.Phases() {
+			roots = append(roots, expressions(timeline.At(t))...)
+		}
+	}
+	for _, variable := range slices.Concat(model.States, model.Intermediates) {
+		add(variable.Timeline)
+	}
+	for _, observation := range model.Observations {
+		add(observation.Timeline)
+	}
+	return roots
+}
+
+// expressions returns what a statement, which may be nil, reads.
+func expressions(s *ir.Statement) []*expr.Node {
+	switch {
+	case s == nil:
+		return nil
+	case s.Law == nil:
+		return []*expr.Node{s.Value}
+	}
+	_, args := s.Law.Flatten()
+	return args
+}

@@ -1,0 +1,209 @@
+package compile
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/lang/ir"
+)
+
+// A phase holds the optimised expressions of one set of statements.
+type phase struct {
+	// states are formulas of noise and of the past.
+	states    []*expr.Node
+	potential *expr.Node
+	// joins[d] adds to a log weight the terms that read a particle d+1 times back.
+	joins []*expr.Node
+	// lookAhead holds the parts of all these that a parent can work out in
+	// advance, once for all its children and for the backward pass.
+	lookAhead             []*expr.Node
+	guided, pairPotential bool
+}
+
+func (m *Model) newPhase(t int, mayGuide bool) *phase {
+	p := &phase{}
+	draws := &drawer{graph: m.ir.Graph, values: make([]*expr.Node, len(m.ir.States))}
+	draws.missing = func(k int) { draws.statement(k, m.timeline(k).At(t), draws.known) }
+	var guide *guide
+	if mayGuide {
+		guide = m.newGuide(t)
+		p.guided = guide != nil
+	}
+	potential := guide.draw(draws)
+	draws.all()
+
+	// The terms of the target, as opposed to those of the proposal and potential.
+	var target []*expr.Node
+	for k, state := range m.ir.States {
+		if s := state.At(t); s != nil && s.Law != nil {
+			target = append(target, s.Law.LogDensity(m.ir.Graph.Leaf(expr.State, k, 0)))
+		}
+	}
+	for k, observation := range m.ir.Observations {
+		if s := observation.At(t); s != nil {
+			term := m.ifPresent(observation.Column, s.Law.LogDensity(m.ir.Graph.Leaf(expr.Data, observation.Column, 0)))
+			target = append(target, term)
+			if !guide.absorbs(k) {
+				potential = potential.Add(term)
+			}
+		}
+	}
+
+	roots := m.optimize(slices.Concat(draws.values, []*expr.Node{potential}, m.joins(t, target)))
+	states := len(draws.values)
+	p.states, p.potential, p.joins = roots[:states], m.guarded(t, roots[states]), roots[states+1:]
+	reads := sourceCache{}
+	p.pairPotential = reads.of(p.potential)&fromPast != 0
+	if !m.shape.Lags {
+		p.lookAhead = lookAhead(reads, roots)
+	}
+	return p
+}
+
+// ifPresent is value where a column has a cell, and zero where it has none.
+func (m *Model) ifPresent(column int, value *expr.Node) *expr.Node {
+	return m.present(column).Select(value, value.Const(0))
+}
+
+func (m *Model) present(column int) *expr.Node {
+	if m.complete[column] {
+		return m.ir.Graph.Const(1)
+	}
+	return m.ir.Graph.Leaf(expr.Present, column, 0)
+}
+
+// optimize also drops the tests for missing cells in columns that have none.
+func (m *Model) optimize(roots []*expr.Node) []*expr.Node {
+	return expr.Optimize(expr.SubstituteAll(roots, func(leaf *expr.Node) *expr.Node {
+		if leaf.Op == expr.Present && m.complete[leaf.Index] {
+			return leaf.Const(1)
+		}
+		return leaf
+	}), levels)
+}
+
+// guarded makes the potential NaN wherever a state is, so that invalid
+// arguments are found at once even if no observation reads the state.
+func (m *Model) guarded(t int, potential *expr.Node) *expr.Node {
+	watched := carriesNaN(potential)
+	for k, state := range m.ir.States {
+		if leaf := m.ir.Graph.Leaf(expr.State, k, 0); state.At(t) != nil && !watched[leaf] {
+			potential = leaf.Times(0).Add(potential)
+		}
+	}
+	return potential
+}
+
+func (m *Model) joins(t int, target []*expr.Node) (joins []*expr.Node) {
+	if m.noDensity != nil {
+		return nil
+	}
+	for d := range min(t, slices.Max(append([]int{1}, m.lags...))) {
+		ofParticle := func(leaf *expr.Node) int {
+			if leaf.Op == expr.State && leaf.Lag > d {
+				return 1
+			}
+			return 0
+		}
+		sum := m.ir.Graph.Leaf(expr.Input, 0, logWeight)
+		for _, term := range target {
+			if expr.Level(term, ofParticle) == 1 {
+				sum = sum.Add(expr.DropTerms(term, ofParticle, 1))
+			}
+		}
+		joins = append(joins, sum)
+	}
+	return joins
+}
+
+// lookAhead returns the largest operations that read the previous state and
+// nothing unknown at its time. A row of data counts as unknown: in a stream it is.
+func lookAhead(reads sourceCache, roots []*expr.Node) (found []*expr.Node) {
+	seen := map[*expr.Node]bool{}
+	var visit func(*expr.Node)
+	visit = func(n *expr.Node) {
+		if seen[n] || n.IsLeaf() || reads.of(n)&fromPast == 0 {
+			return
+		}
+		seen[n] = true
+		if reads.of(n)&(fromData|fromPresent) == 0 {
+			found = append(found, n)
+			return
+		}
+		for _, arg := range n.Args {
+			visit(arg)
+		}
+	}
+	for _, root := range roots {
+		visit(root)
+	}
+	return found
+}
+
+// A drawer builds formulas for random values, each in terms of those before.
+type drawer struct {
+	graph *expr.Graph
+	// values holds the formula of each State leaf of lag 0 that has one so far.
+	values []*expr.Node
+	// count is the number of leaves of each kind of noise, and of scalar draws.
+	count       [2]int
+	scalarDraws int
+	// missing gives a formula to a value that has none yet.
+	missing func(k int)
+}
+
+func (d *drawer) value(k int) *expr.Node {
+	if d.values[k] == nil {
+		d.values[k] = d.graph.Const(math.NaN()) // should it read itself
+		d.missing(k)
+	}
+	return d.values[k]
+}
+
+func (d *drawer) noise(kind int) *expr.Node {
+	d.count[kind]++
+	return d.graph.Leaf(expr.Input, d.count[kind]-1, kind)
+}
+
+// known rewrites nodes in terms of the values drawn so far.
+func (d *drawer) known(nodes ...*expr.Node) []*expr.Node {
+	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
+		if leaf.Op == expr.State && leaf.Lag == 0 {
+			return d.value(leaf.Index)
+		}
+		return leaf
+	})
+}
+
+// all gives every value a formula.
+func (d *drawer) all() []*expr.Node {
+	for k := range d.values {
+		d.value(k)
+	}
+	return d.values
+}
+
+// statement sets values[k] by s, after rewriting what it reads. A value with no
+// statement does not exist, and is NaN.
+func (d *drawer) statement(k int, s *ir.Statement, rewrite func(...*expr.Node) []*expr.Node) {
+	if s == nil {
+		d.values[k] = d.graph.Const(math.NaN())
+		return
+	}
+	args := rewrite(expressions(s)...)
+	if s.Law == nil {
+		d.values[k] = args[0]
+		return
+	}
+	switch law, _ := s.Law.Flatten(); {
+	case law.FromNoise == nil:
+		d.scalarDraws++
+		d.values[k] = d.graph.Draw(d.scalarDraws, law.Draw, args...)
+	case law.Noise == family.NormalNoise:
+		d.values[k] = law.FromNoise(d.noise(normalNoise), args)
+	default:
+		d.values[k] = law.FromNoise(d.noise(uniformNoise), args)
+	}
+}

@@ -1,0 +1,169 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/lang/ir"
+)
+
+// A Proposal is a way to draw each time's states.
+type Proposal int
+
+const (
+	// Auto is Optimal where the model has it, and Bootstrap elsewhere.
+	Auto Proposal = iota
+	// Bootstrap draws from the transition, blind to the observation.
+	Bootstrap
+	// Optimal draws normal states given the observations that are linear in
+	// them with normal noise. The potential is those observations' predictive density.
+	Optimal
+)
+
+var proposalNames = []string{Auto: "auto", Bootstrap: "bootstrap", Optimal: "optimal"}
+
+func (p Proposal) String() string { return proposalNames[p] }
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Proposal) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Proposal) UnmarshalText(text []byte) error {
+	index := slices.Index(proposalNames, strings.ToLower(string(text)))
+	if index < 0 {
+		return fmt.Errorf("%q is not one of %s", text, strings.Join(proposalNames, ", "))
+	}
+	*p = Proposal(index)
+	return nil
+}
+
+// mostGuided is the most states that are drawn jointly: the formulas grow with its cube.
+const mostGuided = 32
+
+// A guide is the part of one phase that is jointly normal, given the past and
+// the states that are drawn before it.
+type guide struct {
+	model *Model
+	t     int
+	// states and observations index the model's.
+	states, observations []int
+}
+
+func normalLaw(s *ir.Statement) *ir.Law {
+	if s == nil || s.Law == nil {
+		return nil
+	}
+	if law, _ := s.Law.Flatten(); law != family.Lookup("normal") {
+		return nil
+	}
+	return s.Law
+}
+
+// currentStates returns, in order, the states of its own time that nodes read.
+func currentStates(nodes ...*expr.Node) (states []int) {
+	expr.Walk(func(n *expr.Node) {
+		if n.Op == expr.State && n.Lag == 0 {
+			states = append(states, n.Index)
+		}
+	}, nodes...)
+	slices.Sort(states)
+	return states
+}
+
+// newGuide returns nil if no observation can guide a state at time t.
+func (m *Model) newGuide(t int) *guide {
+	g := &guide{model: m, t: t}
+	for k, state := range m.ir.States {
+		if normalLaw(state.At(t)) != nil {
+			g.states = append(g.states, k)
+		}
+	}
+	for k := range m.ir.Observations {
+		if law := g.observed(k); law != nil && slices.ContainsFunc(g.readBy(law), func(state int) bool { return g.isLinear(law, state) }) {
+			g.observations = append(g.observations, k)
+		}
+	}
+	for g.narrow() {
+	}
+	if len(g.states) == 0 || len(g.states) > mostGuided {
+		return nil
+	}
+	return g
+}
+
+func (g *guide) observed(k int) *ir.Law { return normalLaw(g.model.ir.Observations[k].At(g.t)) }
+
+func (g *guide) statement(state int) *ir.Statement { return g.model.ir.States[state].At(g.t) }
+
+func (g *guide) has(state int) bool { return slices.Contains(g.states, state) }
+
+func (g *guide) readBy(law *ir.Law) []int {
+	return slices.DeleteFunc(currentStates(law.Args...), func(state int) bool { return !g.has(state) })
+}
+
+func (g *guide) leaves(states []int) (leaves []*expr.Node) {
+	for _, state := range states {
+		leaves = append(leaves, g.model.ir.Graph.Leaf(expr.State, state, 0))
+	}
+	return leaves
+}
+
+// isLinear reports whether states enter a normal law only through an affine mean.
+func (g *guide) isLinear(law *ir.Law, states ...int) bool {
+	_, _, affine := expr.Affine(law.Args[0], g.leaves(states))
+	return affine && !slices.ContainsFunc(currentStates(law.Args[1]), func(state int) bool { return slices.Contains(states, state) })
+}
+
+// narrow drops what does not belong to the guide, and reports whether it must look again.
+func (g *guide) narrow() bool {
+	drop := func(state int) bool {
+		g.states = slices.DeleteFunc(g.states, func(k int) bool { return k == state })
+		return true
+	}
+	g.observations = slices.DeleteFunc(g.observations, func(k int) bool { return len(g.readBy(g.observed(k))) == 0 })
+	var laws []*ir.Law
+	needed := map[int]bool{}
+	need := func(nodes []*expr.Node) {
+		for _, state := range currentStates(nodes...) {
+			needed[state] = true
+		}
+	}
+	for _, k := range g.observations {
+		laws = append(laws, g.observed(k))
+		need(g.observed(k).Args)
+	}
+	for state := len(g.model.ir.States) - 1; state >= 0; state-- {
+		reads := expressions(g.statement(state))
+		switch {
+		case !needed[state] && g.has(state):
+			return drop(state)
+		case !needed[state]:
+			continue
+		case g.has(state):
+			laws = append(laws, g.statement(state).Law)
+		default:
+			// It is drawn first, from its own law, and so can read none of the guide.
+			if read := currentStates(reads...); slices.ContainsFunc(read, g.has) {
+				return drop(read[slices.IndexFunc(read, g.has)])
+			}
+		}
+		need(reads)
+	}
+	for _, law := range laws {
+		read := g.readBy(law)
+		if k := slices.IndexFunc(read, func(state int) bool { return !g.isLinear(law, state) }); k >= 0 {
+			return drop(read[k])
+		}
+		if !g.isLinear(law, read...) { // a product of states
+			return drop(read[0])
+		}
+	}
+	return false
+}
+
+func (g *guide) absorbs(observation int) bool {
+	return g != nil && slices.Contains(g.observations, observation)
+}

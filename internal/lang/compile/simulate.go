@@ -1,0 +1,176 @@
+package compile
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// Simulated is what a batch shows after Simulate.
+type Simulated interface {
+	// Parameters returns a row of lanes for each parameter.
+	Parameters() []float64
+	// Data returns an observed column, laid out like a path.
+	Data(column int) []float64
+}
+
+// A simulator draws from the model, one time after another. It treats the
+// observed columns as further states, after the model's own.
+type simulator struct {
+	priors call
+	phases []call
+	// parameters has a column for each, and values for each state and column.
+	parameters ssm.States[float64]
+	rows       []float64
+	values     [][]float64
+}
+
+func (b *batch) newSimulator() *simulator {
+	m := b.model
+	s := &simulator{
+		parameters: ssm.NewStates[float64](len(m.ir.Parameters), b.lanes),
+		rows:       make([]float64, len(m.ir.Parameters)*b.lanes),
+		values:     newColumns(len(m.ir.States)+len(m.ir.Observations), m.data.Steps*b.lanes),
+	}
+	draws := &drawer{graph: m.ir.Graph, values: make([]*expr.Node, len(m.ir.Parameters))}
+	for k, parameter := range m.ir.Parameters {
+		draws.statement(k, &parameter.Prior, func(nodes ...*expr.Node) []*expr.Node {
+			return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
+				if leaf.Op == expr.Parameter {
+					return draws.values[leaf.Index]
+				}
+				return leaf
+			})
+		})
+	}
+	s.priors = b.compileDraws(0, draws.values)
+	for t := range m.phases {
+		s.phases = append(s.phases, b.compileDraws(t, m.simulation(t)))
+	}
+	return s
+}
+
+// simulation returns formulas for the states and observations of phase t.
+func (m *Model) simulation(t int) []*expr.Node {
+	graph, states := m.ir.Graph, len(m.ir.States)
+	asState := map[int]int{}
+	for k, observation := range m.ir.Observations {
+		asState[observation.Column] = states + k
+	}
+	draws := &drawer{graph: graph, values: make([]*expr.Node, states+len(asState))}
+	rewrite := func(nodes ...*expr.Node) []*expr.Node {
+		return draws.known(expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
+			state, observed := asState[leaf.Index]
+			switch {
+			case observed && leaf.Op == expr.Present:
+				return leaf.Const(1)
+			case observed && leaf.Op == expr.FirstData && t > 0:
+				return graph.Leaf(expr.Input, state, firstSimulated)
+			case observed && (leaf.Op == expr.Data || leaf.Op == expr.FirstData):
+				return graph.Leaf(expr.State, state, leaf.Lag)
+			}
+			return leaf
+		})...)
+	}
+	// A state may read an observation of its own time, so each is drawn when first read.
+	draws.missing = func(k int) { draws.statement(k, m.timeline(k).At(t), rewrite) }
+	return draws.all()
+}
+
+func (b *batch) compileDraws(t int, values []*expr.Node) call {
+	nodes, r := b.model.optimize(values), &routine{}
+	h := b.model.newHoisted(t, kernel.Padded(b.lanes), nodes)
+	r.compile(r.outputs(&r.results, 0, nodes...), h, true, func(n *expr.Node) (vm.Place, bool) {
+		switch n.Op {
+		case expr.State:
+			return r.open(&r.path, n.Index, n.Lag), true
+		case expr.Input:
+			return r.open(&r.path, n.Index, math.MaxInt), true
+		}
+		return vm.Place{}, false
+	})
+	h.finish()
+	return h.newTables(b.inputs).newCall(r)
+}
+
+// Simulate implements ssm.Simulator.
+func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
+	if b.simulator == nil {
+		b.simulator = b.newSimulator()
+	}
+	s, lanes := b.simulator, b.lanes
+	if len(s.rows) > 0 {
+		s.priors.bind(s.priors.results, &s.parameters)
+		s.priors.draw(lanes, rng)
+		s.priors.Run(lanes)
+		for k := range b.model.ir.Parameters {
+			copy(s.rows[k*lanes:], s.parameters.Column(k))
+		}
+		b.SetParameters(s.rows)
+	}
+	for t := range b.model.data.Steps {
+		c := &s.phases[min(t, len(s.phases)-1)]
+		c.seek(t)
+		for _, p := range c.path {
+			c.Bind(p.base, s.values[p.column][max(t-p.lag, 0)*lanes:])
+		}
+		for _, p := range c.results {
+			c.Bind(p.base, s.values[p.column][t*lanes:])
+		}
+		c.draw(lanes, rng)
+		c.Run(lanes)
+	}
+	states := b.model.shape.Columns
+	for c := range states {
+		copy(path.Column(c), s.values[c])
+	}
+	for k, observation := range b.model.ir.Observations {
+		b.simulated[observation.Column] = s.values[states+k]
+	}
+	b.version++
+	b.dataVersion++
+	return b.checkSimulated()
+}
+
+func (b *batch) Parameters() []float64     { return b.simulator.rows }
+func (b *batch) Data(column int) []float64 { return b.simulated[column] }
+
+// checkSimulated explains the first value that should exist and is not a finite number.
+func (b *batch) checkSimulated() error {
+	m, values := b.model, b.simulator.values
+	first := math.MaxInt
+	for k, column := range values {
+		timeline := m.timeline(k)
+		for at, value := range column[:min(first, len(column))] {
+			if value-value != 0 && timeline.At(at/b.lanes) != nil {
+				first = at
+				break
+			}
+		}
+	}
+	if first == math.MaxInt {
+		return nil
+	}
+	t, lane := first/b.lanes, first%b.lanes
+	for _, observation := range m.ir.Observations {
+		if t > 0 && observation.At(t-1) == nil && observation.At(t) != nil && math.IsNaN(b.cell(observation.Column, t, lane)) {
+			name := m.ir.Columns[observation.Column].Name
+			return source.Errorf(observation.At(t).Span, "%s cannot be simulated, as it has no value at time %d to start from", name, t).
+				WithHint("add a line such as: observe %s[%d] ~ ...", name, t)
+		}
+	}
+	scene := scene{b, t, lane, func(state, lag int) float64 { return values[state][(t-lag)*b.lanes+lane] }}
+	if err := scene.explain(); err != nil {
+		return fmt.Errorf("the simulation failed at time step %d\n%w", t+1, err)
+	}
+	k := slices.IndexFunc(values, func(column []float64) bool { return math.IsInf(column[first], 0) })
+	return fmt.Errorf("the simulation failed at time step %d\n%w", t+1,
+		source.Errorf(m.timeline(max(k, 0)).At(t).Span, "the value drawn is not a finite number"))
+}
