@@ -321,7 +321,6 @@ DATA constants<>+2520(SB)/8, $0xffffffffffffffff
 GLOBL constants<>(SB), RODATA|NOPTR, $2528
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
-// Requires: AVX
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
 	MOVQ program+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -593,7 +592,6 @@ l35:
 	VBROADCASTSD     constants<>+128(SB), Z1
 	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
 	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
-	VMOVAPD          Z0, Z0
 	VFMADD231PD.BCST constants<>+192(SB), Z2, Z0
 	VFMADD231PD.BCST constants<>+224(SB), Z2, Z0
 	VMULPD           Z0, Z0, Z2
@@ -659,7 +657,6 @@ l39:
 	VBROADCASTSD     constants<>+128(SB), Z1
 	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
 	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
-	VMOVAPD          Z0, Z0
 	VFMADD231PD.BCST constants<>+192(SB), Z2, Z0
 	VFMADD231PD.BCST constants<>+224(SB), Z2, Z0
 	VMULPD           Z0, Z0, Z2
@@ -848,7 +845,6 @@ l53:
 	VBROADCASTSD     constants<>+128(SB), Z2
 	VFMADD213PD.BCST constants<>+160(SB), Z1, Z2
 	VSUBPD.BCST      constants<>+160(SB), Z2, Z3
-	VMOVAPD          Z1, Z1
 	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
 	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
@@ -1327,7 +1323,6 @@ l2:
 	RET
 
 // func runAVX2(program *byte, bases *byte, words int, n int)
-// Requires: AVX
 TEXT ·runAVX2(SB), NOSPLIT, $0-32
 	MOVQ program+0(FP), AX
 	MOVQ bases+8(FP), CX
@@ -1638,8 +1633,6 @@ l35:
 	VFMADD213PD  constants<>+160(SB), Y1, Y3
 	VSUBPD       constants<>+160(SB), Y2, Y4
 	VSUBPD       constants<>+160(SB), Y3, Y5
-	VMOVAPD      Y0, Y0
-	VMOVAPD      Y1, Y1
 	VFMADD231PD  constants<>+192(SB), Y4, Y0
 	VFMADD231PD  constants<>+192(SB), Y5, Y1
 	VFMADD231PD  constants<>+224(SB), Y4, Y0
@@ -1741,8 +1734,6 @@ l39:
 	VFMADD213PD  constants<>+160(SB), Y1, Y3
 	VSUBPD       constants<>+160(SB), Y2, Y4
 	VSUBPD       constants<>+160(SB), Y3, Y5
-	VMOVAPD      Y0, Y0
-	VMOVAPD      Y1, Y1
 	VFMADD231PD  constants<>+192(SB), Y4, Y0
 	VFMADD231PD  constants<>+192(SB), Y5, Y1
 	VFMADD231PD  constants<>+224(SB), Y4, Y0
@@ -2005,8 +1996,6 @@ l53:
 	VFMADD213PD  constants<>+160(SB), Y3, Y5
 	VSUBPD       constants<>+160(SB), Y4, Y6
 	VSUBPD       constants<>+160(SB), Y5, Y7
-	VMOVAPD      Y2, Y2
-	VMOVAPD      Y3, Y3
 	VFMADD231PD  constants<>+192(SB), Y6, Y2
 	VFMADD231PD  constants<>+192(SB), Y7, Y3
 	VFMADD231PD  constants<>+224(SB), Y6, Y2
@@ -2568,7 +2557,6 @@ l2:
 	RET
 
 // func uniformsAVX512(state *byte, out *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·uniformsAVX512(SB), NOSPLIT, $0-32
 	MOVQ state+0(FP), AX
 	MOVQ out+8(FP), CX
@@ -2606,7 +2594,6 @@ l3:
 	VPSLLQ      $0x2d, Z3, Z4
 	VPSRLQ      $0x13, Z3, Z3
 	VPORQ       Z3, Z4, Z3
-	VMOVAPD     Z3, Z3
 	ADDQ        lanes+24(FP), R8
 	CMPQ        R8, n+16(FP)
 	JLT         l3
@@ -2625,7 +2612,6 @@ l2:
 	RET
 
 // func uniformsAVX2(state *byte, out *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·uniformsAVX2(SB), NOSPLIT, $0-32
 	MOVQ state+0(FP), AX
 	MOVQ out+8(FP), CX
@@ -2681,8 +2667,6 @@ l3:
 	VPSRLQ  $0x13, Y7, Y7
 	VPOR    Y6, Y8, Y6
 	VPOR    Y7, Y9, Y7
-	VMOVAPD Y6, Y6
-	VMOVAPD Y7, Y7
 	ADDQ    lanes+24(FP), R8
 	CMPQ    R8, n+16(FP)
 	JLT     l3
@@ -2705,7 +2689,6 @@ l2:
 	RET
 
 // func boxMullerAVX512(values *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·boxMullerAVX512(SB), NOSPLIT, $0-24
 	MOVQ values+0(FP), AX
 	MOVQ lanes+16(FP), CX
@@ -2806,7 +2789,6 @@ l2:
 	RET
 
 // func boxMullerAVX2(values *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·boxMullerAVX2(SB), NOSPLIT, $0-24
 	MOVQ values+0(FP), AX
 	MOVQ lanes+16(FP), CX
@@ -2967,7 +2949,6 @@ l2:
 	RET
 
 // func exponentiateAVX512(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·exponentiateAVX512(SB), NOSPLIT, $0-56
 	MOVQ logs+0(FP), AX
 	MOVQ weights+8(FP), CX
@@ -3019,7 +3000,6 @@ l7:
 	VBROADCASTSD     constants<>+128(SB), Z3
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z3
 	VSUBPD.BCST      constants<>+2432(SB), Z3, Z4
-	VMOVAPD          Z2, Z2
 	VFMADD231PD.BCST constants<>+192(SB), Z4, Z2
 	VFMADD231PD.BCST constants<>+224(SB), Z4, Z2
 	VMULPD           Z2, Z2, Z4
@@ -3059,7 +3039,6 @@ l6:
 	RET
 
 // func exponentiateAVX2(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·exponentiateAVX2(SB), NOSPLIT, $0-56
 	MOVQ logs+0(FP), AX
 	MOVQ weights+8(FP), CX
@@ -3125,8 +3104,6 @@ l7:
 	VFMADD213PD  constants<>+2432(SB), Y5, Y7
 	VSUBPD       constants<>+2432(SB), Y6, Y8
 	VSUBPD       constants<>+2432(SB), Y7, Y9
-	VMOVAPD      Y4, Y4
-	VMOVAPD      Y5, Y5
 	VFMADD231PD  constants<>+192(SB), Y8, Y4
 	VFMADD231PD  constants<>+192(SB), Y9, Y5
 	VFMADD231PD  constants<>+224(SB), Y8, Y4
@@ -3191,7 +3168,6 @@ l6:
 	RET
 
 // func exponentiateJointlyAVX512(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·exponentiateJointlyAVX512(SB), NOSPLIT, $0-56
 	MOVQ logs+0(FP), AX
 	MOVQ weights+8(FP), CX
@@ -3259,7 +3235,6 @@ l7:
 	VBROADCASTSD     constants<>+128(SB), Z3
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z3
 	VSUBPD.BCST      constants<>+2432(SB), Z3, Z4
-	VMOVAPD          Z2, Z2
 	VFMADD231PD.BCST constants<>+192(SB), Z4, Z2
 	VFMADD231PD.BCST constants<>+224(SB), Z4, Z2
 	VMULPD           Z2, Z2, Z4
@@ -3299,7 +3274,6 @@ l6:
 	RET
 
 // func exponentiateJointlyAVX2(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·exponentiateJointlyAVX2(SB), NOSPLIT, $0-56
 	MOVQ logs+0(FP), AX
 	MOVQ weights+8(FP), CX
@@ -3389,8 +3363,6 @@ l7:
 	VFMADD213PD  constants<>+2432(SB), Y5, Y7
 	VSUBPD       constants<>+2432(SB), Y6, Y8
 	VSUBPD       constants<>+2432(SB), Y7, Y9
-	VMOVAPD      Y4, Y4
-	VMOVAPD      Y5, Y5
 	VFMADD231PD  constants<>+192(SB), Y8, Y4
 	VFMADD231PD  constants<>+192(SB), Y9, Y5
 	VFMADD231PD  constants<>+224(SB), Y8, Y4
@@ -3455,7 +3427,6 @@ l6:
 	RET
 
 // func drawAVX512(weights *byte, sum *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·drawAVX512(SB), NOSPLIT, $0-64
 	MOVQ weights+0(FP), AX
 	MOVQ sum+8(FP), CX
@@ -3511,7 +3482,6 @@ l2:
 	RET
 
 // func drawAVX2(weights *byte, sum *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·drawAVX2(SB), NOSPLIT, $0-64
 	MOVQ weights+0(FP), AX
 	MOVQ sum+8(FP), CX
@@ -3585,7 +3555,6 @@ l2:
 	RET
 
 // func forceAVX512(weights *byte, from *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·forceAVX512(SB), NOSPLIT, $0-64
 	MOVQ weights+0(FP), AX
 	MOVQ from+8(FP), CX
@@ -3606,7 +3575,6 @@ l1:
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Z3
 	VPADDQ       constants<>+0(SB), Z3, Z3
-	VMOVAPD      Z3, Z3
 	MOVQ         R8, R9
 	CMPQ         R9, n+48(FP)
 	JGE          l4
@@ -3630,7 +3598,6 @@ l4:
 	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Z9
 	VPADDQ       constants<>+0(SB), Z9, Z9
-	VMOVAPD      Z9, Z9
 	MOVQ         R8, R9
 	CMPQ         R9, n+48(FP)
 	JGE          l6
@@ -3642,7 +3609,6 @@ l5:
 	VCMPPD         $0x12, Z3, Z7, K1
 	VPADDQ.BCST    constants<>+2464(SB), Z6, K1, Z6
 	VBLENDMPD      Z10, Z8, K1, Z8
-	VMOVAPD        Z8, Z8
 	VADDPD         Z10, Z7, Z7
 	VPADDQ         Z1, Z9, Z9
 	ADDQ           lanes+56(FP), R9
@@ -3702,7 +3668,6 @@ l2:
 	RET
 
 // func forceAVX2(weights *byte, from *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·forceAVX2(SB), NOSPLIT, $0-64
 	MOVQ weights+0(FP), AX
 	MOVQ from+8(FP), CX
@@ -3723,7 +3688,6 @@ l1:
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
 	VPADDQ       constants<>+0(SB), Y3, Y3
-	VMOVAPD      Y3, Y3
 	MOVQ         R8, R9
 	CMPQ         R9, n+48(FP)
 	JGE          l4
@@ -3747,7 +3711,6 @@ l4:
 	VMOVQ        R8, X8
 	VPBROADCASTQ X8, Y8
 	VPADDQ       constants<>+0(SB), Y8, Y8
-	VMOVAPD      Y8, Y8
 	MOVQ         R8, R9
 	CMPQ         R9, n+48(FP)
 	JGE          l6
@@ -3759,7 +3722,6 @@ l5:
 	VCMPPD    $0x12, Y3, Y6, Y10
 	VPSUBQ    Y10, Y5, Y5
 	VBLENDVPD Y10, Y9, Y7, Y7
-	VMOVAPD   Y7, Y7
 	VADDPD    Y9, Y6, Y6
 	VPADDQ    Y1, Y8, Y8
 	ADDQ      lanes+56(FP), R9
@@ -3809,7 +3771,6 @@ l2:
 	RET
 
 // func searchAVX512(weights *byte, cumulative *byte, u *byte, grid *byte, out *byte, n int, lanes int, count int, uMask int)
-// Requires: AVX
 TEXT ·searchAVX512(SB), NOSPLIT, $0-72
 	MOVQ weights+0(FP), AX
 	MOVQ cumulative+8(FP), CX
@@ -3890,7 +3851,6 @@ l2:
 	RET
 
 // func searchAVX2(weights *byte, cumulative *byte, u *byte, grid *byte, out *byte, n int, lanes int, count int, uMask int)
-// Requires: AVX
 TEXT ·searchAVX2(SB), NOSPLIT, $0-72
 	MOVQ weights+0(FP), AX
 	MOVQ cumulative+8(FP), CX
@@ -3990,7 +3950,6 @@ l2:
 	RET
 
 // func addUnlessAVX512(values *byte, addends *byte, a *byte, b *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·addUnlessAVX512(SB), NOSPLIT, $0-48
 	MOVQ values+0(FP), AX
 	MOVQ addends+8(FP), CX
@@ -4028,7 +3987,6 @@ l2:
 	RET
 
 // func addUnlessAVX2(values *byte, addends *byte, a *byte, b *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·addUnlessAVX2(SB), NOSPLIT, $0-48
 	MOVQ values+0(FP), AX
 	MOVQ addends+8(FP), CX
@@ -4074,7 +4032,6 @@ l2:
 	RET
 
 // func roundScaledAVX512(weights *byte, scale *byte, out *byte, n int)
-// Requires: AVX
 TEXT ·roundScaledAVX512(SB), NOSPLIT, $0-32
 	MOVQ weights+0(FP), AX
 	MOVQ scale+8(FP), CX
@@ -4086,7 +4043,6 @@ TEXT ·roundScaledAVX512(SB), NOSPLIT, $0-32
 l1:
 	VMOVUPD          (AX)(BX*8), Z0
 	VBROADCASTSD     (CX), Z1
-	VMOVAPD          Z0, Z0
 	VFMADD213PD.BCST constants<>+672(SB), Z1, Z0
 	VPSUBQ.BCST      constants<>+672(SB), Z0, Z0
 	VMOVUPD          Z0, (DX)(BX*8)
@@ -4099,7 +4055,6 @@ l2:
 	RET
 
 // func roundScaledAVX2(weights *byte, scale *byte, out *byte, n int)
-// Requires: AVX
 TEXT ·roundScaledAVX2(SB), NOSPLIT, $0-32
 	MOVQ weights+0(FP), AX
 	MOVQ scale+8(FP), CX
@@ -4112,8 +4067,6 @@ l1:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      32(AX)(BX*8), Y1
 	VBROADCASTSD (CX), Y2
-	VMOVAPD      Y0, Y0
-	VMOVAPD      Y1, Y1
 	VFMADD213PD  constants<>+672(SB), Y2, Y0
 	VFMADD213PD  constants<>+672(SB), Y2, Y1
 	VPSUBQ       constants<>+672(SB), Y0, Y0
@@ -4129,7 +4082,6 @@ l2:
 	RET
 
 // func gatherAVX512(values *byte, indices *byte, out *byte, n int)
-// Requires: AVX
 TEXT ·gatherAVX512(SB), NOSPLIT, $0-32
 	MOVQ values+0(FP), AX
 	MOVQ indices+8(FP), CX
@@ -4168,7 +4120,6 @@ l2:
 	RET
 
 // func gatherAVX2(values *byte, indices *byte, out *byte, n int)
-// Requires: AVX
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+0(FP), AX
 	MOVQ indices+8(FP), CX
@@ -4207,7 +4158,6 @@ l2:
 	RET
 
 // func sumRowsAVX512(values *byte, sums *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-32
 	MOVQ values+0(FP), AX
 	MOVQ sums+8(FP), CX
@@ -4239,7 +4189,6 @@ l2:
 	RET
 
 // func sumRowsAVX2(values *byte, sums *byte, n int, lanes int)
-// Requires: AVX
 TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-32
 	MOVQ values+0(FP), AX
 	MOVQ sums+8(FP), CX
@@ -4275,7 +4224,6 @@ l2:
 	RET
 
 // func accumulateAVX512(sums *byte, squares *byte, values *byte, shifts *byte, n int)
-// Requires: AVX
 TEXT ·accumulateAVX512(SB), NOSPLIT, $0-40
 	MOVQ sums+0(FP), AX
 	MOVQ squares+8(FP), CX
@@ -4305,7 +4253,6 @@ l2:
 	RET
 
 // func accumulateAVX2(sums *byte, squares *byte, values *byte, shifts *byte, n int)
-// Requires: AVX
 TEXT ·accumulateAVX2(SB), NOSPLIT, $0-40
 	MOVQ sums+0(FP), AX
 	MOVQ squares+8(FP), CX
@@ -4345,7 +4292,6 @@ l2:
 	RET
 
 // func countEqualAVX512(counts *byte, a *byte, b *byte, n int)
-// Requires: AVX
 TEXT ·countEqualAVX512(SB), NOSPLIT, $0-32
 	MOVQ counts+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -4370,7 +4316,6 @@ l2:
 	RET
 
 // func countEqualAVX2(counts *byte, a *byte, b *byte, n int)
-// Requires: AVX
 TEXT ·countEqualAVX2(SB), NOSPLIT, $0-32
 	MOVQ counts+0(FP), AX
 	MOVQ a+8(FP), CX

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -44,6 +45,10 @@ func assemble(kernels []kernel) []byte {
 	if err != nil {
 		log.Fatal(err)
 	}
+	for _, function := range file.Functions() {
+		function.Nodes = slices.DeleteFunc(function.Nodes, isSelfMove)
+		function.ISA = nil // avo's "Requires" comment would miss whatever emit added
+	}
 	text, err := printer.NewGoAsm(printer.Config{Name: "internal/kernel/gen"}).Print(file)
 	if err != nil {
 		log.Fatal(err)
@@ -56,6 +61,13 @@ func assemble(kernels []kernel) []byte {
 		}
 	}
 	return text
+}
+
+// isSelfMove finds the copies that register allocation made needless. Intel
+// CPUs execute a move from a register to itself, where others are free.
+func isSelfMove(node ir.Node) bool {
+	i, ok := node.(*ir.Instruction)
+	return ok && i.Opcode == "VMOVAPD" && i.Operands[0].Asm() == i.Operands[1].Asm()
 }
 
 func (x *x86) function(k kernel, suffix string) {
