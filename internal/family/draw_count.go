@@ -17,17 +17,13 @@ const (
 	invertBelow = 30
 	// longestSearch is beyond any value that inversion can reach, but by rounding.
 	longestSearch = 128
-	tabulated     = 1024
 )
 
-var reciprocals, logFactorials = func() (inverse [longestSearch]float64, logs [tabulated]float64) {
-	for k := range inverse {
-		inverse[k] = 1 / float64(k)
+var reciprocals = func() (table [longestSearch]float64) {
+	for k := range table {
+		table[k] = 1 / float64(k)
 	}
-	for k := range logs {
-		logs[k] = kernel.LogGamma(float64(k + 1))
-	}
-	return inverse, logs
+	return table
 }()
 
 // events draws from the Poisson distribution.
@@ -106,9 +102,6 @@ func poissonLogMass(k, mean float64) float64 {
 	return k - mean - k*kernel.Log1p((k-mean)/mean) - 0.5*kernel.Log(k) - halfLog2Pi - stirlingError(k)
 }
 
-// stirlingError is log(k!) less Stirling's formula, for k beyond the table.
-func stirlingError(k float64) float64 { return (1.0/12 - 1/(360*k*k)) / k }
-
 func manySuccesses(rng *random.Stream, n, p float64) float64 {
 	variance := n * p * (1 - p)
 	sd := math.Sqrt(variance)
@@ -130,15 +123,4 @@ func manySuccesses(rng *random.Stream, n, p float64) float64 {
 			return k
 		}
 	}
-}
-
-// logFactorialRatio is log(j! / k!).
-func logFactorialRatio(j, k float64) float64 {
-	switch {
-	case j < tabulated && k < tabulated:
-		return logFactorials[int(j)] - logFactorials[int(k)]
-	case j < tabulated || k < tabulated:
-		return kernel.LogGamma(j+1) - kernel.LogGamma(k+1)
-	}
-	return (j+0.5)*kernel.Log1p((j-k)/k) + (j-k)*(kernel.Log(k)-1) + stirlingError(j) - stirlingError(k)
 }

@@ -1,6 +1,12 @@
 // Package family defines each distribution of the model language once: its
 // arguments, support, log density and draws.
+//
+// To add one, write its Family, list it in families, and run go generate, which
+// writes its type in package dist. It needs either FromNoise or a Draw that is
+// exported under that type's name, as DrawGamma is.
 package family
+
+//go:generate go run ./gen
 
 import (
 	"slices"
@@ -22,7 +28,8 @@ type Family struct {
 	// LogDensity returns the log density at x with all its constants: -Inf
 	// outside the support, and NaN only if x is NaN or an argument is invalid.
 	LogDensity func(x *expr.Node, args []*expr.Node) *expr.Node
-	// Draw returns one value, or NaN if an argument is invalid.
+	// Draw returns one value, or NaN if an argument is invalid. It is generated
+	// from FromNoise where there is one, unless the family is variadic.
 	Draw func(rng *random.Stream, args []float64) float64
 	// FromNoise, if set, gives a draw as a formula of one standard normal or
 	// uniform value, which runs on the vector kernels. It too gives NaN if an
@@ -74,20 +81,4 @@ func Names() []string {
 		names[k] = f.Name
 	}
 	return names
-}
-
-// withNoiseDraw gives f the Draw that its FromNoise defines.
-func withNoiseDraw(f *Family) *Family {
-	f.Draw = func(rng *random.Stream, args []float64) float64 {
-		var g expr.Graph
-		nodes := make([]*expr.Node, len(args))
-		for k, arg := range args {
-			nodes[k] = g.Const(arg)
-		}
-		if f.Noise == NormalNoise {
-			return f.FromNoise(g.Const(rng.Normal()), nodes).Value
-		}
-		return f.FromNoise(g.Const(rng.Uniform()), nodes).Value
-	}
-	return f
 }

@@ -10,7 +10,7 @@ import (
 
 // The continuous families on a bounded interval.
 
-var uniform = withNoiseDraw(&Family{
+var uniform = &Family{
 	Name:    "uniform",
 	Args:    []Argument{{"lower bound", Real}, {"upper bound", Real}},
 	joint:   func(args []float64) error { return checkOrder("uniform", args[0], args[1]) },
@@ -24,7 +24,7 @@ var uniform = withNoiseDraw(&Family{
 		return u.Mul(positive(upper.Sub(lower))).Add(lower)
 	},
 	Noise: UniformNoise,
-})
+}
 
 var beta = &Family{
 	Name:    "beta",

@@ -10,17 +10,17 @@ import (
 
 // The continuous families on the positive numbers.
 
-var lognormal = truncatable(standardLognormal, withNoiseDraw(&Family{
+var lognormal = truncatable(standardLognormal, &Family{
 	Name:    "lognormal",
-	Args:    []Argument{{"log mean", Real}, {"log sd", Positive}},
+	Args:    []Argument{{"mu", Real}, {"sigma", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return inside(isPositive(x), normalLogDensity(x.Log().Sub(args[0]), args[1], 0).Sub(x.Log()))
 	},
 	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return shiftAndStretch(z, args).Exp() },
-}), DrawTruncatedLognormal)
+}, DrawTruncatedLognormal)
 
-var halfNormal = withNoiseDraw(&Family{
+var halfNormal = &Family{
 	Name:    "half_normal",
 	Args:    []Argument{{"sd", Positive}},
 	Support: fromZero,
@@ -28,9 +28,9 @@ var halfNormal = withNoiseDraw(&Family{
 		return inside(isNonNegative(x), normalLogDensity(x, args[0], math.Ln2))
 	},
 	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return z.Abs().Mul(positive(args[0])) },
-})
+}
 
-var halfCauchy = withNoiseDraw(&Family{
+var halfCauchy = &Family{
 	Name:    "half_cauchy",
 	Args:    []Argument{{"scale", Positive}},
 	Support: fromZero,
@@ -41,9 +41,9 @@ var halfCauchy = withNoiseDraw(&Family{
 		return tan(u.Times(math.Pi / 2)).Mul(positive(args[0]))
 	},
 	Noise: UniformNoise,
-})
+}
 
-var exponential = withNoiseDraw(&Family{
+var exponential = &Family{
 	Name:    "exponential",
 	Args:    []Argument{{"rate", Positive}},
 	Support: fromZero,
@@ -55,7 +55,7 @@ var exponential = withNoiseDraw(&Family{
 		return u.Log().Mul(u.Const(-1).Div(positive(args[0])))
 	},
 	Noise: UniformNoise,
-})
+}
 
 var gamma = &Family{
 	Name:    "gamma",
@@ -99,7 +99,7 @@ var invGamma = &Family{
 // DrawInvGamma is the Draw of inv_gamma.
 func DrawInvGamma(rng *random.Stream, args []float64) float64 { return 1 / DrawGamma(rng, args) }
 
-var weibull = withNoiseDraw(&Family{
+var weibull = &Family{
 	Name:    "weibull",
 	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
 	Support: fromZero,
@@ -113,4 +113,4 @@ var weibull = withNoiseDraw(&Family{
 		return standard.Mul(positive(args[1])).Max(u.Const(smallest)).Min(u.Const(math.MaxFloat64))
 	},
 	Noise: UniformNoise,
-})
+}

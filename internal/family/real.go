@@ -11,7 +11,7 @@ import (
 // The families on the whole real line. In their densities a scale of 0 or less
 // gives NaN with no guard, as log of a negative number or as Inf - Inf.
 
-var normal = truncatable(standardNormal, withNoiseDraw(&Family{
+var normal = truncatable(standardNormal, &Family{
 	Name:    "normal",
 	Args:    []Argument{{"mean", Real}, {"sd", Positive}},
 	Support: wholeLine,
@@ -20,7 +20,7 @@ var normal = truncatable(standardNormal, withNoiseDraw(&Family{
 	},
 	FromNoise:     shiftAndStretch,
 	LocationScale: &LocationScale{0, 1},
-}), DrawTruncatedNormal)
+}, DrawTruncatedNormal)
 
 func normalLogDensity(deviation, sd *expr.Node, logFactor float64) *expr.Node {
 	constant := sd.Const(logFactor - halfLog2Pi).Sub(sd.Log())
@@ -36,14 +36,18 @@ var studentT = truncatable(standardStudentT, &Family{
 	Args:    []Argument{{"degrees of freedom", Positive}, {"location", Real}, {"scale", Positive}},
 	Support: wholeLine,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		nu, location, scale := positive(args[0].Min(x.Const(largestShape))), args[1], args[2]
-		constant := logRising(nu.Times(0.5), x.Const(0.5)).Sub(nu.Times(math.Pi).Log().Times(0.5))
-		spread := x.Sub(location).Square().Mul(x.Const(1).Div(nu).Div(scale.Square()))
-		return spread.Log1p().Mul(nu.Plus(1).Times(-0.5)).Add(constant.Sub(scale.Log()))
+		return studentLogDensity(x.Sub(args[1]), args[0], args[2])
 	},
 	Draw:          DrawStudentT,
 	LocationScale: &LocationScale{1, 2},
 }, DrawTruncatedStudentT)
+
+func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
+	nu = positive(nu.Min(nu.Const(largestShape)))
+	constant := logRising(nu.Times(0.5), nu.Const(0.5)).Sub(nu.Times(math.Pi).Log().Times(0.5))
+	spread := deviation.Square().Mul(nu.Const(1).Div(nu).Div(scale.Square()))
+	return spread.Log1p().Mul(nu.Plus(1).Times(-0.5)).Add(constant.Sub(scale.Log()))
+}
 
 // DrawStudentT is the Draw of student_t.
 func DrawStudentT(rng *random.Stream, args []float64) float64 {
@@ -61,7 +65,7 @@ func DrawStudentT(rng *random.Stream, args []float64) float64 {
 // finite keeps a draw from a very heavy tail inside the support.
 func finite(x float64) float64 { return max(-math.MaxFloat64, min(x, math.MaxFloat64)) }
 
-var cauchy = truncatable(standardCauchy, withNoiseDraw(&Family{
+var cauchy = truncatable(standardCauchy, &Family{
 	Name:    "cauchy",
 	Args:    []Argument{{"location", Real}, {"scale", Positive}},
 	Support: wholeLine,
@@ -73,7 +77,7 @@ var cauchy = truncatable(standardCauchy, withNoiseDraw(&Family{
 	},
 	Noise:         UniformNoise,
 	LocationScale: &LocationScale{0, 1},
-}), DrawTruncatedCauchy)
+}, DrawTruncatedCauchy)
 
 func cauchyLogDensity(deviation, scale *expr.Node, logFactor float64) *expr.Node {
 	constant := scale.Const(logFactor - logPi).Sub(scale.Log())
@@ -84,7 +88,7 @@ func tan(angle *expr.Node) *expr.Node {
 	return angle.Graph().Apply(expr.Sin, angle).Div(angle.Graph().Apply(expr.Cos, angle))
 }
 
-var doubleExponential = withNoiseDraw(&Family{
+var doubleExponential = &Family{
 	Name:    "double_exponential",
 	Args:    []Argument{{"location", Real}, {"scale", Positive}},
 	Support: wholeLine,
@@ -97,14 +101,14 @@ var doubleExponential = withNoiseDraw(&Family{
 	},
 	Noise:         UniformNoise,
 	LocationScale: &LocationScale{0, 1},
-})
+}
 
 // minusDistance is -|x - location| / scale.
 func minusDistance(x *expr.Node, args []*expr.Node) *expr.Node {
 	return x.Sub(args[0]).Abs().Mul(x.Const(-1).Div(args[1]))
 }
 
-var logistic = withNoiseDraw(&Family{
+var logistic = &Family{
 	Name:    "logistic",
 	Args:    []Argument{{"location", Real}, {"scale", Positive}},
 	Support: wholeLine,
@@ -117,6 +121,6 @@ var logistic = withNoiseDraw(&Family{
 	},
 	Noise:         UniformNoise,
 	LocationScale: &LocationScale{0, 1},
-})
+}
 
 func logit(p *expr.Node) *expr.Node { return p.Div(oneMinus(p)).Log() }

@@ -11,7 +11,7 @@ import (
 
 // The discrete families with finitely many values.
 
-var bernoulli = withNoiseDraw(&Family{
+var bernoulli = &Family{
 	Name:     "bernoulli",
 	Args:     []Argument{{"probability", Probability}},
 	Discrete: true,
@@ -24,11 +24,11 @@ var bernoulli = withNoiseDraw(&Family{
 		return u.Less(guard(isProbability(args[0]), args[0]))
 	},
 	Noise: UniformNoise,
-})
+}
 
 func isBinary(x *expr.Node) *expr.Node { return isZero(x.Mul(oneMinus(x))) }
 
-var bernoulliLogit = withNoiseDraw(&Family{
+var bernoulliLogit = &Family{
 	Name:     "bernoulli_logit",
 	Args:     []Argument{{"log odds", Real}},
 	Discrete: true,
@@ -39,7 +39,7 @@ var bernoulliLogit = withNoiseDraw(&Family{
 	},
 	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node { return logit(u).Less(args[0]) },
 	Noise:     UniformNoise,
-})
+}
 
 // overTrials returns the log probability of x successes in n trials, given
 // that of one such sequence of successes and failures.

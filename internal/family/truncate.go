@@ -19,20 +19,38 @@ type standardForm struct {
 }
 
 var (
-	standardNormal = standardForm{logMass: &expr.Function{
-		Name: "NormalLogMass",
-		Eval: func(args []float64) float64 { return NormalLogMass(args[0], args[1]) },
-	}}
+	standardNormal = newStandardForm("NormalLogMass",
+		func(args []float64) float64 { return NormalLogMass(args[0], args[1]) },
+		func(z *expr.Node, _ []*expr.Node) *expr.Node { return normalLogDensity(z, z.Const(1), 0) })
 	standardLognormal = standardForm{logMass: standardNormal.logMass, ofLog: true}
-	standardCauchy    = standardForm{logMass: &expr.Function{
-		Name: "CauchyLogMass",
-		Eval: func(args []float64) float64 { return CauchyLogMass(args[0], args[1]) },
-	}}
-	standardStudentT = standardForm{logMass: &expr.Function{
-		Name: "StudentTLogMass",
-		Eval: func(args []float64) float64 { return StudentTLogMass(args[0], args[1], args[2]) },
-	}}
+	standardCauchy    = newStandardForm("CauchyLogMass",
+		func(args []float64) float64 { return CauchyLogMass(args[0], args[1]) },
+		func(z *expr.Node, _ []*expr.Node) *expr.Node { return cauchyLogDensity(z, z.Const(1), 0) })
+	standardStudentT = newStandardForm("StudentTLogMass",
+		func(args []float64) float64 { return StudentTLogMass(args[0], args[1], args[2]) },
+		func(z *expr.Node, args []*expr.Node) *expr.Node { return studentLogDensity(z, args[0], z.Const(1)) })
 )
+
+// newStandardForm takes the name that generated code calls for logMass.
+func newStandardForm(name string, logMass func([]float64) float64, logDensity func(*expr.Node, []*expr.Node) *expr.Node) standardForm {
+	f := &expr.Function{Name: name, Eval: logMass}
+	f.Partial = func(args []*expr.Node, k int) *expr.Node {
+		at := func(value *expr.Node) *expr.Node {
+			return value.Graph().Call(f, slices.Replace(slices.Clone(args), k, k+1, value)...)
+		}
+		lower := len(args) - 2
+		if k < lower { // a shape has no closed form
+			step := args[k].Times(1e-5)
+			return at(args[k].Add(step)).Sub(at(args[k].Sub(step))).Div(step.Times(2))
+		}
+		hazard := logDensity(args[k], args).Sub(at(args[k])).Exp()
+		if k == lower {
+			return hazard.Neg()
+		}
+		return hazard
+	}
+	return standardForm{logMass: f}
+}
 
 // truncatable gives f its Truncated family, which draws with draw.
 func truncatable(form standardForm, f *Family, draw func(*random.Stream, []float64) float64) *Family {
