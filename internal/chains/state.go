@@ -1,0 +1,147 @@
+package chains
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mote/mote/internal/diagnose"
+)
+
+// A State is all that a run needs to go on, as plain data for encoding/gob. The
+// states of a run's shards, with their Groups joined in order, are the run's own.
+type State struct {
+	Counters
+	Groups []Group
+}
+
+// A Group is the state of the chains that share eight lanes, or of a single chain.
+type Group struct {
+	FirstChain int
+	Sampler    []byte
+	Chains     []Chain
+}
+
+// A Chain is what has been recorded of one chain.
+type Chain struct {
+	Record
+	Tracker diagnose.ChainState
+	Stays   []int
+}
+
+func (r *runner) checkpoint() error {
+	if r.options.Checkpoint == nil {
+		return nil
+	}
+	state := &State{Counters: r.Counters}
+	for _, u := range r.units {
+		groups, err := u.save()
+		if err != nil {
+			return err
+		}
+		state.Groups = append(state.Groups, groups...)
+	}
+	err := r.options.Checkpoint(state)
+	r.saved = time.Now()
+	return err
+}
+
+func (u *unit) save() (groups []Group, err error) {
+	chains := make([]Chain, u.chains)
+	for lane, record := range u.records {
+		chains[lane] = Chain{Record: record.snapshot(), Stays: appendLane(nil, u.stays, lane, u.lanes)}
+	}
+	if u.tracker != nil {
+		for lane, tracked := range u.tracker.Export()[:u.chains] {
+			chains[lane].Tracker = tracked
+		}
+	}
+	for members := range slices.Chunk(chains, GroupSize) {
+		var saved bytes.Buffer
+		if err := u.sampler.Save(len(groups), gob.NewEncoder(&saved)); err != nil {
+			return nil, err
+		}
+		groups = append(groups, Group{u.first + len(groups)*GroupSize, saved.Bytes(), members})
+	}
+	return groups, nil
+}
+
+// snapshot returns a record that later draws, in either, leave alone.
+func (r Record) snapshot() Record {
+	copied := Record{Final: slices.Clone(r.Final)}
+	for _, draws := range r.Parameters {
+		copied.Parameters = append(copied.Parameters, slices.Clip(draws))
+	}
+	return copied
+}
+
+var errForeignState = errors.New("it is damaged or belongs to another run")
+
+func (r *runner) restore(state *State) error {
+	if err := r.load(state); err != nil {
+		return fmt.Errorf("the saved state cannot be resumed: %w", err)
+	}
+	return nil
+}
+
+func (r *runner) load(state *State) error {
+	if state.Warmed < 0 || state.Warmed > r.warmup || state.Drawn < 0 || state.Drawn > 0 && state.Warmed < r.warmup {
+		return errForeignState
+	}
+	r.Counters = state.Counters
+	r.NextTest = max(r.NextTest, r.Drawn, 1)
+	groups := state.Groups
+	for _, u := range r.units {
+		count := (u.chains + GroupSize - 1) / GroupSize
+		if len(groups) < count {
+			return errForeignState
+		}
+		if err := u.load(groups[:count]); err != nil {
+			return err
+		}
+		groups = groups[count:]
+	}
+	if len(groups) > 0 {
+		return errForeignState
+	}
+	return nil
+}
+
+func (u *unit) load(groups []Group) error {
+	var tracked []diagnose.ChainState
+	for g, group := range groups {
+		if group.FirstChain != u.first+g*GroupSize || len(group.Chains) != min(u.chains-g*GroupSize, GroupSize) {
+			return errForeignState
+		}
+		if err := u.sampler.Load(g, gob.NewDecoder(bytes.NewReader(group.Sampler))); err != nil {
+			return err
+		}
+		for _, chain := range group.Chains {
+			if !u.fits(chain) {
+				return errForeignState
+			}
+			lane := len(tracked)
+			u.records[lane] = chain.snapshot()
+			for t, stays := range chain.Stays {
+				u.stays[t*u.lanes+lane] = stays
+			}
+			tracked = append(tracked, chain.Tracker)
+		}
+	}
+	if u.tracker == nil {
+		return nil
+	}
+	return u.tracker.Import(tracked)
+}
+
+func (u *unit) fits(chain Chain) bool {
+	r := u.run
+	return len(chain.Stays) == len(u.stays)/u.lanes &&
+		len(chain.Final) == r.Drawn/r.finalSpacing(r.Drawn)*r.finalWidth() &&
+		(u.tracker == nil || chain.Tracker.Draws == r.Drawn) &&
+		len(chain.Parameters) == len(r.method.Parameters) &&
+		!slices.ContainsFunc(chain.Parameters, func(draws []float64) bool { return len(draws) != r.Drawn })
+}

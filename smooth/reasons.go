@@ -1,0 +1,51 @@
+package smooth
+
+import (
+	"fmt"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/ssm"
+)
+
+// reasons explains what was chosen for the user, and is silent on what they chose.
+func reasons(shape ssm.Shape, asked Options, sweep csmc.Options) (lines []string) {
+	if asked.Rule != nil && asked.Rule != csmc.Builtin(0) {
+		return parentReasons(shape, asked, sweep)
+	}
+	switch sweep.Rule {
+	case csmc.FMAT:
+		lines = append(lines, "The rule is fm-at (ancestor tracing): backward sampling needs a transition density, and this model has none. Tracing needs more particles.")
+	case csmc.FMBS:
+		lines = append(lines, "The rule is fm-bs: the model looks back more than one time, where the Metropolized rules are not known to be exact.")
+	default:
+		lines = append(lines, fmt.Sprintf("The rule is %v, which mixes best where there is a transition density.", sweep.Rule))
+	}
+	return append(lines, parentReasons(shape, asked, sweep)...)
+}
+
+func parentReasons(shape ssm.Shape, asked Options, sweep csmc.Options) []string {
+	cause := fmt.Sprintf("resampling is %v", sweep.Resampling)
+	if shape.PairPotential {
+		cause = "the weights depend on the previous state"
+	}
+	if asked.Parent == nil && sweep.Parent == csmc.Sample {
+		return []string{fmt.Sprintf("The reference's parent is sampled: %s, so keeping it would bias this rule.", cause)}
+	}
+	if rule, builtin := sweep.Rule.(csmc.Builtin); builtin && rule.NeedsDensity() && asked.Origin == 0 && sweep.Origin == csmc.FromAncestor {
+		return []string{fmt.Sprintf("Backward steps start from the ancestor, which is exact when %s.", cause)}
+	}
+	return nil
+}
+
+func pilotReasons(asked Options, trial chains.Trial) []string {
+	switch {
+	case trial.Sluggish():
+		return []string{fmt.Sprintf("In a pilot run with %d particles the path hardly moved at t = %d, so convergence will be slow. Look there for an outlier or a very precise observation.",
+			trial.Particles, trial.Time+1)}
+	case asked.Particles == 0:
+		return []string{fmt.Sprintf("A pilot run chose %d particles, which renewed about %.0f%% of the path's spread per sweep at the worst time (t = %d).",
+			trial.Particles, 100*trial.Mobility, trial.Time+1)}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+// Package smooth finds the posterior of a model's states given all its data, by
+// conditional SMC. With no options, [Run] chooses its rule, particles and
+// warm-up, and samples on all cores until the chains have converged.
+package smooth
+
+import (
+	"context"
+	"math"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+// Sampling says how much to sample and what to keep: Seed, Chains, Warmup,
+// Draws, MaxDraws, ESS, Threads, Quantiles, Paths and Progress, among others.
+type Sampling = chains.Options
+
+// Posterior describes the draws: StateNames with their States, the UpdateRate
+// at each time, and the Verdict on convergence, among others.
+type Posterior = chains.Result
+
+// Options configure Run. Every field has a default.
+type Options struct {
+	Sampling
+	// Particles is chosen by a pilot run if it is zero.
+	Particles int
+	// These are as in csmc.Options.
+	Rule       csmc.Rule
+	Resampling smc.Resampling
+	Parent     csmc.Kernel
+	Origin     csmc.Origin
+}
+
+// A Result is a posterior, and how it was sampled.
+type Result struct {
+	Posterior
+	// Sweep holds the choices that were made, and Reasons explains them.
+	Sweep   csmc.Options
+	Reasons []string
+}
+
+// mostPacked is the most particles at which a kernel's call still costs enough
+// to be worth sharing between two groups.
+const mostPacked = 16
+
+// Run samples the model's paths. Look at the result's Verdict: a run that ends
+// without converging is not an error. If ctx is cancelled after the first draws,
+// Run returns them together with the context's error.
+func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
+	var err error
+	if options.Sampling, err = options.Completed(); err != nil {
+		return nil, err
+	}
+	sweep, names, err := choose(model, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := method(model, sweep, names).Fits(options.Sampling, 0); err != nil {
+		return nil, err
+	}
+	trial, err := pilot(ctx, model, sweep, options)
+	if err != nil {
+		return nil, err
+	}
+	sweep.Particles = trial.Particles
+	chosen := method(model, sweep, names)
+	chosen.Warmup = trial.Warmup()
+	posterior, err := chains.Run(ctx, chosen, options.Sampling)
+	if posterior == nil {
+		return nil, err
+	}
+	return &Result{*posterior, sweep, append(reasons(model.Shape(), options, sweep), pilotReasons(options, trial)...)}, err
+}
+
+// Plan returns the sweep that Run would use, with the reasons, and samples
+// nothing. Particles is as in options.
+func Plan[S any](model ssm.Model[S], options Options) (csmc.Options, []string, error) {
+	sweep, _, err := choose(model, options)
+	if err != nil {
+		return sweep, nil, err
+	}
+	sweep.Particles = options.Particles
+	return sweep, reasons(model.Shape(), options, sweep), nil
+}
+
+// choose completes the sweep's options, with the particles that a pilot would
+// begin with, and returns the names of the states.
+func choose[S any](model ssm.Model[S], options Options) (csmc.Options, []string, error) {
+	probe, err := chains.NewSweeper(model, csmc.Options{
+		Particles: 2, Resampling: options.Resampling, Parent: options.Parent, Rule: options.Rule, Origin: options.Origin,
+	})
+	if err != nil {
+		return csmc.Options{}, nil, err
+	}
+	sweep := probe.Chain.Options()
+	switch rule, builtin := sweep.Rule.(csmc.Builtin); {
+	case options.Particles != 0:
+		sweep.Particles = options.Particles
+	case builtin && !rule.NeedsDensity() && sweep.Parent == csmc.Keep:
+		sweep.Particles = 16
+	default:
+		sweep.Particles = 4
+	}
+	return sweep, probe.Measurer.Names(), nil
+}
+
+func method[S any](model ssm.Model[S], sweep csmc.Options, names []string) chains.Method {
+	return chains.Method{
+		States: names, Steps: model.Steps(), Packs: sweep.Particles <= mostPacked,
+		Bytes: func(lanes int) float64 { return csmc.Bytes(model, sweep.Particles, lanes) },
+		New: func(lanes, _ int) (chains.Sampler, error) {
+			options := sweep
+			options.Lanes = lanes
+			return chains.NewSweeper(model, options)
+		},
+	}
+}
+
+// pilot runs a group of its own, the same in every shard, if there is anything
+// for it to choose.
+func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, options Options) (chains.Trial, error) {
+	bytes := func(particles int) float64 {
+		return csmc.Bytes(model, particles, max(options.Chains, chains.GroupSize))
+	}
+	untried := chains.Trial{Particles: sweep.Particles, Mobility: math.NaN()}
+	if options.Particles != 0 && (options.Warmup != nil || !chains.Affordable(options.Particles, bytes)) {
+		return untried, nil
+	}
+	options.Progress.Tell("pilot run", 0, 0)
+	sweep.Lanes = chains.GroupSize
+	group, err := chains.NewSweeper(model, sweep)
+	if err != nil {
+		return untried, err
+	}
+	key := random.Key{Seed: options.Seed, Purpose: chains.PurposePilot}
+	if err := group.Start(ctx, key); err != nil {
+		return untried, err
+	}
+	key.Purpose++
+	if options.Particles != 0 {
+		return group.Try(ctx, key)
+	}
+	return group.Tune(ctx, key, bytes)
+}
