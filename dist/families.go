@@ -54,13 +54,27 @@ type TruncatedNormal struct {
 // LogDensity returns the log density at x.
 func (d TruncatedNormal) LogDensity(x float64) float64 {
 	v1 := x - d.Mean
-	v2 := math.NaN()
-	if d.Lower <= x && x <= d.Upper {
-		v2 = 0
-	} else if !math.IsNaN(d.Lower) && !math.IsNaN(x) && !math.IsNaN(d.Upper) {
-		v2 = math.Inf(-1)
+	v2 := math.Abs(d.Lower)
+	v3 := math.Abs(d.Upper)
+	v4 := math.NaN()
+	if v2 < math.Inf(1) {
+		v4 = (d.Lower - d.Mean) / d.SD
+	} else if !math.IsNaN(v2) {
+		v4 = d.Lower
 	}
-	return ((((v1 * v1) * (-0.5 / (d.SD * d.SD))) + (-0.9189385332046728 - kernel.Log(d.SD))) - family.NormalLogMass((d.Lower-d.Mean)/d.SD, (d.Upper-d.Mean)/d.SD)) + v2
+	v5 := math.NaN()
+	if v3 < math.Inf(1) {
+		v5 = (d.Upper - d.Mean) / d.SD
+	} else if !math.IsNaN(v3) {
+		v5 = d.Upper
+	}
+	v6 := math.NaN()
+	if d.Lower <= x && x <= d.Upper {
+		v6 = 0
+	} else if !math.IsNaN(d.Lower) && !math.IsNaN(x) && !math.IsNaN(d.Upper) {
+		v6 = math.Inf(-1)
+	}
+	return ((((v1 * v1) * (-0.5 / (d.SD * d.SD))) + (-0.9189385332046728 - kernel.Log(d.SD))) - family.NormalLogMass(v4, v5)) + v6
 }
 
 // Draw returns one random value.
@@ -128,21 +142,37 @@ type TruncatedLognormal struct {
 
 // LogDensity returns the log density at x.
 func (d TruncatedLognormal) LogDensity(x float64) float64 {
-	v1 := math.NaN()
+	v1 := kernel.Log(max(d.Lower, 0))
+	v2 := math.Abs(v1)
+	v3 := kernel.Log(max(d.Upper, 0))
+	v4 := math.Abs(v3)
+	v5 := math.NaN()
 	if 0 < x {
-		v2 := kernel.Log(x)
-		v3 := v2 - d.Mu
-		v1 = (((v3 * v3) * (-0.5 / (d.Sigma * d.Sigma))) + (-0.9189385332046728 - kernel.Log(d.Sigma))) - v2
+		v6 := kernel.Log(x)
+		v7 := v6 - d.Mu
+		v5 = (((v7 * v7) * (-0.5 / (d.Sigma * d.Sigma))) + (-0.9189385332046728 - kernel.Log(d.Sigma))) - v6
 	} else if !math.IsNaN(x) {
-		v1 = math.Inf(-1)
+		v5 = math.Inf(-1)
 	}
-	v4 := math.NaN()
+	v8 := math.NaN()
+	if v2 < math.Inf(1) {
+		v8 = (v1 - d.Mu) / d.Sigma
+	} else if !math.IsNaN(v2) {
+		v8 = v1
+	}
+	v9 := math.NaN()
+	if v4 < math.Inf(1) {
+		v9 = (v3 - d.Mu) / d.Sigma
+	} else if !math.IsNaN(v4) {
+		v9 = v3
+	}
+	v10 := math.NaN()
 	if d.Lower <= x && x <= d.Upper {
-		v4 = 0
+		v10 = 0
 	} else if !math.IsNaN(d.Lower) && !math.IsNaN(x) && !math.IsNaN(d.Upper) {
-		v4 = math.Inf(-1)
+		v10 = math.Inf(-1)
 	}
-	return (v1 - family.NormalLogMass((kernel.Log(max(d.Lower, 0))-d.Mu)/d.Sigma, (kernel.Log(max(d.Upper, 0))-d.Mu)/d.Sigma)) + v4
+	return (v5 - family.NormalLogMass(v8, v9)) + v10
 }
 
 // Draw returns one random value.
@@ -222,22 +252,36 @@ func (d TruncatedStudentT) LogDensity(x float64) float64 {
 		v3 = v2
 	}
 	v4 := v3 * 0.5
-	v5 := math.NaN()
+	v5 := math.Abs(d.Lower)
+	v6 := math.Abs(d.Upper)
+	v7 := math.NaN()
 	if v4 < 10000 {
-		v6 := v4 + 0.5
-		v5 = family.LogGamma(v6) - family.LogGamma(v4)
+		v8 := v4 + 0.5
+		v7 = family.LogGamma(v8) - family.LogGamma(v4)
 	} else if !math.IsNaN(v4) {
-		v7 := v4 + 0.5
-		v8 := 0.5 / v4
-		v5 = (((v7 + -0.5) * kernel.Log1p(v8)) + (0.5 * (kernel.Log(v4) + -1))) - (v8 / (v7 * 12))
+		v9 := v4 + 0.5
+		v10 := 0.5 / v4
+		v7 = (((v9 + -0.5) * kernel.Log1p(v10)) + (0.5 * (kernel.Log(v4) + -1))) - (v10 / (v9 * 12))
 	}
-	v9 := math.NaN()
+	v11 := math.NaN()
+	if v5 < math.Inf(1) {
+		v11 = (d.Lower - d.Location) / d.Scale
+	} else if !math.IsNaN(v5) {
+		v11 = d.Lower
+	}
+	v12 := math.NaN()
+	if v6 < math.Inf(1) {
+		v12 = (d.Upper - d.Location) / d.Scale
+	} else if !math.IsNaN(v6) {
+		v12 = d.Upper
+	}
+	v13 := math.NaN()
 	if d.Lower <= x && x <= d.Upper {
-		v9 = 0
+		v13 = 0
 	} else if !math.IsNaN(d.Lower) && !math.IsNaN(x) && !math.IsNaN(d.Upper) {
-		v9 = math.Inf(-1)
+		v13 = math.Inf(-1)
 	}
-	return (((kernel.Log1p((v1*v1)*((1/v3)/(d.Scale*d.Scale))) * ((v3 + 1) * -0.5)) + ((v5 - (kernel.Log(v3*3.141592653589793) * 0.5)) - kernel.Log(d.Scale))) - family.StudentTLogMass(d.DegreesOfFreedom, (d.Lower-d.Location)/d.Scale, (d.Upper-d.Location)/d.Scale)) + v9
+	return (((kernel.Log1p((v1*v1)*((1/v3)/(d.Scale*d.Scale))) * ((v3 + 1) * -0.5)) + ((v7 - (kernel.Log(v3*3.141592653589793) * 0.5)) - kernel.Log(d.Scale))) - family.StudentTLogMass(d.DegreesOfFreedom, v11, v12)) + v13
 }
 
 // Draw returns one random value.
@@ -300,13 +344,27 @@ type TruncatedCauchy struct {
 // LogDensity returns the log density at x.
 func (d TruncatedCauchy) LogDensity(x float64) float64 {
 	v1 := x - d.Location
-	v2 := math.NaN()
-	if d.Lower <= x && x <= d.Upper {
-		v2 = 0
-	} else if !math.IsNaN(d.Lower) && !math.IsNaN(x) && !math.IsNaN(d.Upper) {
-		v2 = math.Inf(-1)
+	v2 := math.Abs(d.Lower)
+	v3 := math.Abs(d.Upper)
+	v4 := math.NaN()
+	if v2 < math.Inf(1) {
+		v4 = (d.Lower - d.Location) / d.Scale
+	} else if !math.IsNaN(v2) {
+		v4 = d.Lower
 	}
-	return (((-1.1447298858494002 - kernel.Log(d.Scale)) - kernel.Log1p((v1*v1)*(1/(d.Scale*d.Scale)))) - family.CauchyLogMass((d.Lower-d.Location)/d.Scale, (d.Upper-d.Location)/d.Scale)) + v2
+	v5 := math.NaN()
+	if v3 < math.Inf(1) {
+		v5 = (d.Upper - d.Location) / d.Scale
+	} else if !math.IsNaN(v3) {
+		v5 = d.Upper
+	}
+	v6 := math.NaN()
+	if d.Lower <= x && x <= d.Upper {
+		v6 = 0
+	} else if !math.IsNaN(d.Lower) && !math.IsNaN(x) && !math.IsNaN(d.Upper) {
+		v6 = math.Inf(-1)
+	}
+	return (((-1.1447298858494002 - kernel.Log(d.Scale)) - kernel.Log1p((v1*v1)*(1/(d.Scale*d.Scale)))) - family.CauchyLogMass(v4, v5)) + v6
 }
 
 // Draw returns one random value.

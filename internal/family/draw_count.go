@@ -9,12 +9,11 @@ import (
 
 // Poisson and binomial draws are the inner loop of epidemic models, where the
 // arguments change at every draw, so set-up counts as much as the draw. Small
-// means invert the distribution function. Large ones use the transformed
-// rejection of Hörmann (1993), PTRS and BTRS, with his names for the constants.
+// means invert the distribution function. Large ones use rejection.
 
 const (
 	// invertBelow is the mean from which rejection is quicker than inversion.
-	invertBelow = 30
+	invertBelow = 20
 	// longestSearch is beyond any value that inversion can reach, but by rounding.
 	longestSearch = 128
 )
@@ -39,7 +38,7 @@ func events(rng *random.Stream, mean float64) float64 {
 		if u <= 1-mean {
 			return 0
 		}
-		if k, found := search(u, kernel.Exp(-mean), mean, 0); found {
+		if k, found := search(u*kernel.Exp(mean), mean, 0); found {
 			return k
 		}
 	}
@@ -56,71 +55,52 @@ func rareSuccesses(rng *random.Stream, n, p float64) float64 {
 			return 0
 		}
 		odds := p / (1 - p)
-		if k, found := search(u, kernel.Exp(n*kernel.Log1p(-p)), (n+1)*odds, odds); found && k <= n {
+		if k, found := search(u*compound(odds, n), (n+1)*odds, odds); found && k <= n {
 			return k
 		}
 	}
 }
 
-// search finds the u quantile of the law with P(0) = mass and
-// P(k) = P(k-1) (a/k - b). It fails if rounding leaves the total below u.
-func search(u, mass, a, b float64) (quantile float64, found bool) {
-	for k := 1; k < longestSearch; k++ {
-		if u <= mass {
-			return float64(k - 1), true
+// compound is (1 + odds)^n for a small mean, without the wait for a logarithm.
+func compound(odds, n float64) float64 {
+	if odds < 1.0/64 {
+		// log(1+x) = 2 atanh(s) for s = x / (2+x).
+		s := odds / (2 + odds)
+		square := s * s
+		return kernel.Exp(2 * n * s * (1 + square*(1.0/3) + square*square*(1.0/5+square*(1.0/7))))
+	}
+	power, factors := 1.0, [2]float64{1, 1 + odds}
+	for bits := uint(n); bits > 0; bits >>= 1 {
+		power *= factors[bits&1]
+		factors[1] *= factors[1]
+	}
+	return power
+}
+
+// search finds where the running sum of w(0) = 1, w(k) = w(k-1) (a/k - b)
+// reaches target. It fails if rounding leaves the total short of that. It takes
+// four terms at a time, as a branch on each would be mispredicted.
+func search(target, a, b float64) (quantile float64, found bool) {
+	sum, weight := 0.0, 1.0
+	for k := 0; k < longestSearch-4; k += 4 {
+		first := a*reciprocals[k+1] - b
+		second := first * (a*reciprocals[k+2] - b)
+		third := a*reciprocals[k+3] - b
+		sum0 := sum + weight
+		sum1 := sum0 + weight*first
+		sum2 := sum + weight*(1+first+second)
+		sum += weight * (1 + first + second + second*third)
+		if target <= sum {
+			return float64(k + countIf(sum0 < target) + countIf(sum1 < target) + countIf(sum2 < target)), true
 		}
-		u -= mass
-		mass *= a*reciprocals[k] - b
+		weight *= second * (third * (a*reciprocals[k+4] - b))
 	}
 	return 0, false
 }
 
-func manyEvents(rng *random.Stream, mean float64) float64 {
-	b := 0.931 + 2.53*math.Sqrt(mean)
-	a := -0.059 + 0.02483*b
-	for {
-		u, v := rng.Uniform()-0.5, rng.Uniform()
-		margin := 0.5 - math.Abs(u)
-		k := math.Floor((2*a/margin+b)*u + mean + 0.43)
-		if margin >= 0.07 && (0.9277-v)*(b-2) >= 3.6224 {
-			return k
-		}
-		if k < 0 || margin < 0.013 && v > margin {
-			continue
-		}
-		height := v * (1.1239 + 1.1328/(b-3.4)) / (a/(margin*margin) + b)
-		if kernel.Log(height) <= poissonLogMass(k, mean) {
-			return k
-		}
+func countIf(holds bool) int {
+	if holds {
+		return 1
 	}
-}
-
-func poissonLogMass(k, mean float64) float64 {
-	if k < tabulated {
-		return k*kernel.Log(mean) - mean - logFactorials[int(k)]
-	}
-	return k - mean - k*kernel.Log1p((k-mean)/mean) - 0.5*kernel.Log(k) - halfLog2Pi - stirlingError(k)
-}
-
-func manySuccesses(rng *random.Stream, n, p float64) float64 {
-	variance := n * p * (1 - p)
-	sd := math.Sqrt(variance)
-	b := 1.15 + 2.53*sd
-	a := -0.0873 + 0.0248*b + 0.01*p
-	for {
-		u, v := rng.Uniform()-0.5, rng.Uniform()
-		margin := 0.5 - math.Abs(u)
-		k := math.Floor((2*a/margin+b)*u + n*p + 0.5)
-		if margin >= 0.07 && (0.92-v)*b >= 4.2 {
-			return k
-		}
-		if k < 0 || k > n {
-			continue
-		}
-		logHeight := kernel.Log(v * (2.83 + 5.1/b) * sd / (a/(margin*margin) + b))
-		mode := math.Floor((n + 1) * p)
-		if logHeight <= logFactorialRatio(mode, k)+logFactorialRatio(n-mode, n-k)+(k-mode)*kernel.Log(p/(1-p)) {
-			return k
-		}
-	}
+	return 0
 }

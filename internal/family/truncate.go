@@ -94,8 +94,6 @@ func (form standardForm) standardise(bound, location, scale *expr.Node) *expr.No
 	if form.ofLog {
 		bound = bound.Max(bound.Const(0)).Log()
 	}
-	if unlessInfinite(bound) == nil {
-		return bound
-	}
-	return bound.Sub(location).Div(scale)
+	// An open end stays as it is, or its derivative would be 0 times infinity.
+	return bound.Abs().Less(bound.Const(math.Inf(1))).Select(bound.Sub(location).Div(scale), bound)
 }
