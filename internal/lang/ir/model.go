@@ -48,6 +48,15 @@ type Statement struct {
 	Value *expr.Node
 }
 
+// Roots returns the statement's expressions.
+func (s *Statement) Roots() []*expr.Node {
+	if s.Law == nil {
+		return []*expr.Node{s.Value}
+	}
+	_, args := s.Law.Flatten()
+	return args
+}
+
 // A Parameter is an unknown with its prior.
 type Parameter struct {
 	Name  string
@@ -85,6 +94,17 @@ func (l Timeline) At(t int) *Statement {
 		return l.Early[t]
 	}
 	return l.Later
+}
+
+// Statements returns each of the timeline's statements once, in order of time.
+func (l Timeline) Statements() []*Statement {
+	var statements []*Statement
+	for _, s := range append(slices.Clip(l.Early), l.Later) {
+		if s != nil && !slices.Contains(statements, s) {
+			statements = append(statements, s)
+		}
+	}
+	return statements
 }
 
 // Phases returns the number of distinct sets of statements, which is at least

@@ -1,0 +1,308 @@
+package ir
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/lang/source"
+)
+
+// Check finds the first cell that no run could use: a missing value that a
+// statement reads, an infinite one, or an observation outside its law's range.
+func (m *Model) Check(data *Data) error {
+	if err := m.checkObserves(); err != nil {
+		return err
+	}
+	return m.NewChecker(data.Place).all(data)
+}
+
+// CheckCovariates is Check for a simulation, which draws the observed columns.
+// They are not looked at, and may be nil.
+func (m *Model) CheckCovariates(data *Data) error { return m.newChecker(data.Place, true).all(data) }
+
+// checkObserves catches a forgotten observe: data are given, no line observes
+// them, and the last state is one that no time passes on.
+func (m *Model) checkObserves() error {
+	if len(m.Observations) > 0 || len(m.States) == 0 {
+		return nil
+	}
+	last := m.States[len(m.States)-1]
+	if len(last.Early) > 0 || last.Later == nil || last.Later.Law == nil {
+		return nil
+	}
+	return source.Errorf(last.Later.Span, "the model observes nothing").
+		WithHint("If %s is a column of the data, start this line with observe.", last.Name)
+}
+
+// A Checker does the work of Check one row at a time, in constant memory.
+type Checker struct {
+	model *Model
+	place func(row, column int) string
+	// simulated says that the observed columns will be drawn.
+	simulated bool
+	// phases holds the statements of each phase that concern the data.
+	phases [][]term
+	nodes  map[*expr.Node]*checkNode
+
+	// time is the current row, from 0. recent is a ring of as many rows as the model looks back.
+	time   int
+	first  []float64
+	recent [][]float64
+	// read marks the columns that expressions read. Until time complete, one of
+	// their gaps is within reach.
+	read       []bool
+	readsFirst bool
+	complete   int
+}
+
+// A term is a statement as the checker sees it.
+type term struct {
+	*Statement
+	roots []*checkNode
+	// column is what it observes, or -1. The data narrow allowed to lower and upper, if set.
+	column       int
+	allowed      Range
+	lower, upper *checkNode
+}
+
+// A checkNode is an expression with what the checker knows of it.
+type checkNode struct {
+	*expr.Node
+	args []*checkNode
+	// known says that the time and the data decide its value.
+	known, readsData bool
+	value            float64
+	argValues        []float64
+	// valued and searched hold one more than the time at which that was last done.
+	valued, searched int
+}
+
+// NewChecker returns a Checker at the first row. place is as in Data.
+func (m *Model) NewChecker(place func(row, column int) string) *Checker {
+	return m.newChecker(place, false)
+}
+
+func (m *Model) newChecker(place func(row, column int) string, simulated bool) *Checker {
+	c := &Checker{model: m, place: place, simulated: simulated, nodes: map[*expr.Node]*checkNode{},
+		recent: make([][]float64, 1), read: make([]bool, len(m.Columns)), phases: make([][]term, m.Phases())}
+	add := func(timeline Timeline, column int) {
+		terms := map[*Statement]term{}
+		for _, s := range timeline.Statements() {
+			terms[s] = c.newTerm(s, column)
+		}
+		for phase := range c.phases {
+			if t := terms[timeline.At(phase)]; t.Statement != nil && (t.column >= 0 || len(t.roots) > 0) {
+				c.phases[phase] = append(c.phases[phase], t)
+			}
+		}
+	}
+	for _, v := range slices.Concat(m.States, m.Intermediates) {
+		add(v.Timeline, -1)
+	}
+	for _, o := range m.Observations {
+		add(o.Timeline, o.Column)
+	}
+	return c
+}
+
+func (c *Checker) newTerm(s *Statement, column int) term {
+	t := term{Statement: s, column: -1}
+	for _, root := range s.Roots() {
+		if n := c.node(root); n.readsData {
+			t.roots = append(t.roots, n)
+		}
+	}
+	if column < 0 || c.simulated {
+		return t
+	}
+	t.column, t.allowed = column, s.Law.Range()
+	t.allowed.OpenLower, t.allowed.OpenUpper = s.Law.degenerateAt(t.allowed.Lower), s.Law.degenerateAt(t.allowed.Upper)
+	lower, upper := s.Law.Support()
+	t.lower, t.upper = c.boundFromData(lower), c.boundFromData(upper)
+	return t
+}
+
+func (c *Checker) boundFromData(bound *expr.Node) *checkNode {
+	if bound == nil || bound.Op == expr.Const || !c.node(bound).known {
+		return nil
+	}
+	return c.node(bound)
+}
+
+func (c *Checker) node(e *expr.Node) *checkNode {
+	if n := c.nodes[e]; n != nil {
+		return n
+	}
+	n := &checkNode{Node: e, known: true, argValues: make([]float64, len(e.Args))}
+	switch e.Op {
+	case expr.Parameter, expr.State:
+		n.known = false
+	case expr.Data, expr.FirstData, expr.Present:
+		n.known = !c.drawn(e.Index)
+		n.readsData = n.known && e.Op != expr.Present
+		c.read[e.Index] = c.read[e.Index] || n.readsData
+		c.readsFirst = c.readsFirst || e.Op == expr.FirstData
+		for len(c.recent) <= e.Lag {
+			c.recent = append(c.recent, nil)
+		}
+	}
+	for _, arg := range e.Args {
+		a := c.node(arg)
+		n.args = append(n.args, a)
+		n.known, n.readsData = n.known && a.known, n.readsData || a.readsData
+	}
+	c.nodes[e] = n
+	return n
+}
+
+func (c *Checker) drawn(column int) bool { return c.simulated && c.model.Columns[column].Observed }
+
+func (c *Checker) all(data *Data) error {
+	row := make([]float64, len(c.model.Columns))
+	for t := range data.Steps {
+		for k := range row {
+			if !c.drawn(k) {
+				row[k] = data.Columns[k][t]
+			}
+		}
+		if err := c.Next(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Next checks the next row, which has a value for each of the model's Columns.
+func (c *Checker) Next(row []float64) error {
+	if err := c.store(row); err != nil {
+		return err
+	}
+	terms := c.phases[min(c.time, len(c.phases)-1)]
+	for k := range terms {
+		if err := c.check(&terms[k], row); err != nil {
+			return err
+		}
+	}
+	c.time++
+	return nil
+}
+
+func (c *Checker) store(row []float64) error {
+	slot := &c.recent[c.time%len(c.recent)]
+	*slot = append((*slot)[:0], row...)
+	if c.time == 0 {
+		c.first = slices.Clone(row)
+	}
+	for k, value := range row {
+		switch {
+		case math.IsInf(value, 0):
+			return c.fault(c.time, k, "the value is infinite", source.Errorf(c.model.Columns[k].Span, "the model uses that column here"))
+		case !math.IsNaN(value) || !c.read[k]:
+		case c.time == 0 && c.readsFirst:
+			c.complete = math.MaxInt
+		default:
+			c.complete = max(c.complete, c.time+len(c.recent))
+		}
+	}
+	return nil
+}
+
+func (c *Checker) check(t *term, row []float64) error {
+	if t.column >= 0 && math.IsNaN(row[t.column]) {
+		return nil
+	}
+	if c.time < c.complete {
+		if leaf := c.findMissing(t.roots); leaf != nil {
+			return c.missing(t, leaf)
+		}
+	}
+	if t.column < 0 {
+		return nil
+	}
+	allowed, value := t.allowed, row[t.column]
+	if t.lower != nil {
+		allowed.Lower = c.value(t.lower)
+	}
+	if t.upper != nil {
+		allowed.Upper = c.value(t.upper)
+	}
+	if why := allowed.Excludes(value); why != "" {
+		return c.fault(c.time, t.column, fmt.Sprintf("%v is impossible: under %s it %s", value, t.Law.Family.Name, why),
+			source.Errorf(t.Span, "the model observes it here"))
+	}
+	return nil
+}
+
+func (c *Checker) missing(t *term, leaf *checkNode) error {
+	fault, row := source.Errorf(t.Span, "this statement needs it at t = %d", c.time+1), c.time-leaf.Lag
+	if leaf.Op == expr.FirstData {
+		row = 0
+	}
+	if c.model.Columns[leaf.Index].Observed {
+		fault.WithHint("An observation may be missing only where no expression reads it. A state can stand in for a series with gaps.")
+	}
+	return c.fault(row, leaf.Index, "the value is missing", fault)
+}
+
+func (c *Checker) fault(row, column int, what string, statement *source.Error) error {
+	return fmt.Errorf("%s: %s\n%w", c.place(row, column), what, statement)
+}
+
+// findMissing returns a leaf under nodes whose cell is missing, or nil. It
+// leaves out a branch that the time and the data rule out.
+func (c *Checker) findMissing(nodes []*checkNode) *checkNode {
+	for _, n := range nodes {
+		if !n.readsData || n.searched > c.time {
+			continue
+		}
+		n.searched = c.time + 1
+		needed := n.args
+		switch {
+		case n.IsLeaf() && math.IsNaN(c.value(n)):
+			return n
+		case n.Op == expr.Select && n.args[0].known:
+			if leaf := c.findMissing(n.args[:1]); leaf != nil {
+				return leaf
+			}
+			if needed = n.args[1:2]; c.value(n.args[0]) == 0 {
+				needed = n.args[2:]
+			}
+		}
+		if leaf := c.findMissing(needed); leaf != nil {
+			return leaf
+		}
+	}
+	return nil
+}
+
+// value returns the value of a known node at the current time.
+func (c *Checker) value(n *checkNode) float64 {
+	switch n.Op {
+	case expr.Const:
+		return n.Value
+	case expr.Time:
+		return float64(c.time + 1)
+	case expr.FirstData:
+		return c.first[n.Index]
+	case expr.Data:
+		return c.cell(n)
+	case expr.Present:
+		if math.IsNaN(c.cell(n)) {
+			return 0
+		}
+		return 1
+	}
+	if n.valued <= c.time {
+		for k, arg := range n.args {
+			n.argValues[k] = c.value(arg)
+		}
+		n.value, n.valued = n.Compute(n.argValues), c.time+1
+	}
+	return n.value
+}
+
+func (c *Checker) cell(leaf *checkNode) float64 {
+	return c.recent[(c.time-leaf.Lag)%len(c.recent)][leaf.Index]
+}

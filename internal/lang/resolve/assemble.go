@@ -1,0 +1,135 @@
+package resolve
+
+import (
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/source"
+)
+
+// An assembler puts the states in order and gives the leaves their final indices.
+type assembler struct {
+	*inliner
+	timelines map[*element]ir.Timeline
+	// states are those in order so far, and placing those that wait for others.
+	states  []*element
+	placing map[*element]bool
+	numbers map[*element]int
+	facts   map[*expr.Node]facts
+}
+
+type facts struct {
+	depth      int
+	readsState bool
+}
+
+func (r *resolver) assemble(in *inliner) {
+	a := &assembler{inliner: in, timelines: map[*element]ir.Timeline{}, placing: map[*element]bool{},
+		numbers: map[*element]int{}, facts: map[*expr.Node]facts{}}
+	m := r.model
+	for _, p := range m.Parameters {
+		a.inspect(p.Prior.Span, p.Prior.Roots()...)
+	}
+	for _, derived := range m.Derived {
+		a.inspect(derived.Span, derived.Value)
+	}
+	for _, e := range a.defined {
+		if e.symbol.kind != covariate {
+			a.timelines[e] = a.timeline(e)
+		}
+		if e.symbol.kind != variable {
+			a.numbers[e] = len(m.Columns)
+			m.Columns = append(m.Columns, e.column())
+		}
+	}
+	for _, e := range a.defined {
+		if a.isState[e] {
+			a.place(e)
+		}
+	}
+	a.write(m)
+}
+
+func (a *assembler) write(m *ir.Model) {
+	numbering := a.newRewriter(func(leaf *expr.Node) *expr.Node {
+		switch leaf.Op {
+		case expr.State, expr.Data, expr.FirstData, expr.Present:
+			return a.graph.Leaf(leaf.Op, a.numbers[a.series[leaf.Index]], leaf.Lag)
+		}
+		return leaf
+	})
+	for _, e := range a.states {
+		m.States = append(m.States, ir.Variable{Name: e.name, Timeline: numbering.timeline(a.timelines[e])})
+	}
+	for _, e := range a.defined {
+		switch readsState := a.inspectTimeline(e); {
+		case e.symbol.kind == observed:
+			m.Observations = append(m.Observations, ir.Observation{Column: a.numbers[e], Timeline: numbering.timeline(a.timelines[e])})
+		case readsState && !a.isState[e]:
+			m.Intermediates = append(m.Intermediates, ir.Variable{Name: e.name, Timeline: numbering.timeline(a.timelines[e])})
+		}
+	}
+}
+
+// timeline rewrites each statement once, so that equal ones stay one.
+func (w *rewriter) timeline(l ir.Timeline) ir.Timeline {
+	rewritten := map[*ir.Statement]*ir.Statement{}
+	for _, s := range l.Statements() {
+		rewritten[s] = w.statement(s)
+	}
+	result := ir.Timeline{Later: rewritten[l.Later]}
+	for _, s := range l.Early {
+		result.Early = append(result.Early, rewritten[s])
+	}
+	return result
+}
+
+func (e *element) column() ir.Column {
+	column := ir.Column{Name: e.name, Span: e.span, Observed: e.symbol.kind == observed}
+	if name := e.symbol.name; len(e.index) > 0 {
+		column.Spellings = []string{name + "_" + join(e.index, "_"), name + "." + join(e.index, "."), name + join(e.index, "_")}
+	}
+	return column
+}
+
+// place puts a state after those that it reads at its own time.
+func (a *assembler) place(e *element) {
+	if _, placed := a.numbers[e]; placed {
+		return
+	}
+	if a.placing[e] {
+		panic(source.Errorf(e.span, "%s is drawn before another state at one time, and after it at another", e.name).
+			WithHint("Let the states depend on each other in one order. A parameter can hold a first value that two states share."))
+	}
+	a.placing[e] = true
+	a.inspectTimeline(e)
+	a.numbers[e] = len(a.states)
+	a.states = append(a.states, e)
+}
+
+func (a *assembler) inspectTimeline(e *element) (readsState bool) {
+	for _, s := range a.timelines[e].Statements() {
+		readsState = a.inspect(s.Span, s.Roots()...).readsState || readsState
+	}
+	return readsState
+}
+
+// inspect places the states that nodes read at their own time, and limits their depth.
+func (a *assembler) inspect(span source.Span, nodes ...*expr.Node) facts {
+	var all facts
+	for _, n := range nodes {
+		f, known := a.facts[n]
+		if !known {
+			if n.Op == expr.State && n.Lag == 0 {
+				a.place(a.series[n.Index])
+			}
+			f = a.inspect(span, n.Args...)
+			f = facts{f.depth + 1, f.readsState || n.Op == expr.State}
+			if f.depth > maxDepth {
+				panic(tooDeep(span))
+			}
+			a.facts[n] = f
+		}
+		all = facts{max(all.depth, f.depth), all.readsState || f.readsState}
+	}
+	return all
+}

@@ -1,0 +1,202 @@
+package resolve
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/lang/syntax"
+)
+
+// A function maps scalars to a scalar. On arrays it acts on each element.
+type function struct {
+	arity int
+	apply func(args []*expr.Node) *expr.Node
+}
+
+func primitive(op expr.Op, arity int) function {
+	return function{arity, func(args []*expr.Node) *expr.Node { return args[0].Graph().Apply(op, args...) }}
+}
+
+func unary(f func(x *expr.Node) *expr.Node) function {
+	return function{1, func(args []*expr.Node) *expr.Node { return f(args[0]) }}
+}
+
+func binary(f func(a, b *expr.Node) *expr.Node) function {
+	return function{2, func(args []*expr.Node) *expr.Node { return f(args[0], args[1]) }}
+}
+
+// external is a function that has no vector kernel.
+func external(name string, arity int, eval func(args []float64) float64) function {
+	f := &expr.Function{Name: name, Eval: eval}
+	return function{arity, func(args []*expr.Node) *expr.Node { return args[0].Graph().Call(f, args...) }}
+}
+
+func not(x *expr.Node) *expr.Node { return x.Equal(x.Const(0)) }
+
+var prefixOperators = map[string]function{
+	"-": primitive(expr.Neg, 1),
+	"+": unary(func(x *expr.Node) *expr.Node { return x }),
+	"!": unary(not),
+}
+
+var operators = map[string]function{
+	"+":  primitive(expr.Add, 2),
+	"-":  primitive(expr.Sub, 2),
+	"*":  primitive(expr.Mul, 2),
+	".*": primitive(expr.Mul, 2),
+	"/":  primitive(expr.Div, 2),
+	"./": primitive(expr.Div, 2),
+	"^":  primitive(expr.Pow, 2),
+	"%":  external("mod", 2, func(args []float64) float64 { return math.Mod(args[0], args[1]) }),
+	"<":  primitive(expr.Less, 2),
+	"<=": primitive(expr.LessEqual, 2),
+	"==": primitive(expr.Equal, 2),
+	">":  binary(func(a, b *expr.Node) *expr.Node { return b.Less(a) }),
+	">=": binary(func(a, b *expr.Node) *expr.Node { return b.LessEqual(a) }),
+	"!=": binary(func(a, b *expr.Node) *expr.Node { return not(a.Equal(b)) }),
+	"&&": binary(func(a, b *expr.Node) *expr.Node { return a.Select(not(not(b)), a.Const(0)) }),
+	"||": binary(func(a, b *expr.Node) *expr.Node { return a.Select(a.Const(1), not(not(b))) }),
+}
+
+var functions = map[string]function{
+	"exp":   primitive(expr.Exp, 1),
+	"log":   primitive(expr.Log, 1),
+	"log1p": primitive(expr.Log1p, 1),
+	"expm1": primitive(expr.Expm1, 1),
+	"sqrt":  primitive(expr.Sqrt, 1),
+	"abs":   primitive(expr.Abs, 1),
+	"floor": primitive(expr.Floor, 1),
+	"sin":   primitive(expr.Sin, 1),
+	"cos":   primitive(expr.Cos, 1),
+	"tanh":  primitive(expr.Tanh, 1),
+	"pow":   primitive(expr.Pow, 2),
+	"min":   primitive(expr.Min, 2),
+	"max":   primitive(expr.Max, 2),
+	"logit": unary(func(p *expr.Node) *expr.Node { return p.Log().Sub(p.Neg().Log1p()) }),
+	// Nothing cancels in this form, and an overflow of exp gives the limit, 0.
+	"inv_logit": unary(func(x *expr.Node) *expr.Node { return x.Const(1).Div(x.Neg().Exp().Plus(1)) }),
+	// The kernel's log-gamma does not take negative arguments.
+	"lgamma": external("lgamma", 1, func(args []float64) float64 {
+		value, _ := math.Lgamma(args[0])
+		return value
+	}),
+}
+
+// arrayFunctions take or give whole arrays. Each has its number of arguments.
+var arrayFunctions = map[string]int{"pi": 0, "sum": 1, "dot_product": 2, "rep_vector": 2, "diag_matrix": 1}
+
+// foreignFunctions translates from R and other languages.
+var foreignFunctions = map[string]string{
+	"plogis": "inv_logit(x)", "expit": "inv_logit(x)", "ilogit": "inv_logit(x)", "invlogit": "inv_logit(x)",
+	"logistic": "inv_logit(x)", "sigmoid": "inv_logit(x)", "qlogis": "logit(p)", "ifelse": "condition ? a : b",
+	"ln": "log(x)", "log10": "log(x) / log(10)", "square": "x^2", "fabs": "abs(x)", "ceil": "-floor(-x)", "round": "floor(x + 0.5)",
+	"fmin": "min(a, b)", "pmin": "min(a, b)", "fmax": "max(a, b)", "pmax": "max(a, b)", "tan": "sin(x) / cos(x)",
+	"c": "[a, b, c]", "rep": "rep_vector(x, K)", "diag": "diag_matrix(v)",
+}
+
+func (r *resolver) call(e *syntax.Expr) array {
+	f, ok := functions[e.Text]
+	switch {
+	case e.Text == "sum" && len(e.Args) == 2 && e.Args[0].Kind == syntax.In:
+		return r.sumOver(e.Args[0], e.Args[1])
+	case (e.Text == "min" || e.Text == "max") && len(e.Args) == 1:
+		return r.reduce(r.vector(e.Args[0]), f)
+	case ok:
+		checkArity(e, f.arity)
+		return r.elementwise(e, r.evaluateAll(e.Args), f)
+	}
+	arity, ok := arrayFunctions[e.Text]
+	if !ok {
+		panic(r.unknownFunction(e))
+	}
+	checkArity(e, arity)
+	return r.callOnArrays(e)
+}
+
+func (r *resolver) callOnArrays(e *syntax.Expr) array {
+	switch e.Text {
+	case "sum":
+		return r.reduce(r.evaluate(e.Args[0]), operators["+"])
+	case "dot_product":
+		return r.product(e, r.vector(e.Args[0]), r.vector(e.Args[1]))
+	case "rep_vector":
+		return r.tabulate([]int{r.length(e.Args[1])}, scalar(r.number(e.Args[0])).at)
+	case "diag_matrix":
+		diagonal := r.vector(e.Args[0]).nodes
+		size := len(diagonal)
+		return r.tabulate([]int{size, size}, func(k int) *expr.Node {
+			if k/size != k%size {
+				return r.graph.Const(0)
+			}
+			return diagonal[k/size]
+		})
+	}
+	return scalar(r.graph.Const(math.Pi))
+}
+
+func (r *resolver) vector(e *syntax.Expr) array {
+	value := r.evaluate(e)
+	if len(value.shape) != 1 {
+		panic(source.Errorf(e.Span, "this is %s, where a vector is needed", describe(value.shape)))
+	}
+	return value
+}
+
+func (r *resolver) length(e *syntax.Expr) int {
+	size := r.integer(e)
+	if size < 1 {
+		panic(source.Errorf(e.Span, "a size must be at least 1, but this is %d", size))
+	}
+	return size
+}
+
+func (r *resolver) reduce(a array, f function) array {
+	r.spend(len(a.nodes))
+	result := a.nodes[0]
+	for _, node := range a.nodes[1:] {
+		result = f.apply([]*expr.Node{result, node})
+	}
+	return scalar(result)
+}
+
+// sumOver returns sum(k in from:to, term).
+func (r *resolver) sumOver(in, term *syntax.Expr) array {
+	total := scalar(r.graph.Const(0))
+	r.repeat(in, func() {
+		pair := []array{total, r.evaluate(term)}
+		total = r.tabulate(commonShape(pair, []*syntax.Expr{term, term}), func(k int) *expr.Node { return plus(pair[0].at(k), pair[1].at(k)) })
+	})
+	return total
+}
+
+func checkArity(call *syntax.Expr, arity int) {
+	if len(call.Args) != arity {
+		panic(wrongArity(call, arity))
+	}
+}
+
+func wrongArity(call *syntax.Expr, arity int) *source.Error {
+	noun := "arguments"
+	if arity == 1 {
+		noun = "argument"
+	}
+	return source.Errorf(call.Span, "%s takes %d %s, not %d", call.Text, arity, noun, len(call.Args))
+}
+
+func (r *resolver) unknownFunction(call *syntax.Expr) *source.Error {
+	name := call.Text
+	fault := source.Errorf(call.Span, "unknown function %s", name)
+	switch {
+	case r.symbols[name] != nil:
+		return fault.WithHint("An index takes square brackets, as in %s[t], and a product needs its *.", name)
+	case foreignFunctions[name] != "":
+		return fault.WithHint("Write %s.", foreignFunctions[name])
+	case family.Lookup(name) != nil || foreignLaws[name] != "":
+		return fault.WithHint("A distribution stands alone after ~, as in x[t] ~ normal(x[t-1], sigma).")
+	}
+	return suggest(fault, name, append(slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(arrayFunctions))...))
+}
