@@ -1,9 +1,6 @@
 package csmc
 
 import (
-	"fmt"
-	"math"
-
 	"github.com/mote/mote/internal/resample"
 	"github.com/mote/mote/random"
 )
@@ -104,25 +101,18 @@ func (r *rows) move(kernel func(p []float64, from int, row []float64), weights *
 // balancedDraw draws to from forth(from, ·), and checks that
 // p[from] forth(from, to) = q[to] back(to, from), which is what keeps the sweep exact.
 func (r *rows) balancedDraw(forth, back func(from int, row []float64), p, q []float64, from int, u float64) (to int, err error) {
-	const tolerance = 1e-9
 	forth(from, r.row)
+	if err := checkRow(from, r.row); err != nil {
+		return 0, err
+	}
 	sum := 0.
 	for k, probability := range r.row {
-		if probability < -tolerance {
-			return 0, fmt.Errorf("the move from %d to %d has probability %v", from, k, probability)
-		}
 		if probability > 0 && sum <= u {
 			to = k
 		}
 		sum += probability
 	}
-	if !(math.Abs(sum-1) <= tolerance) {
-		return 0, fmt.Errorf("the moves from %d have probabilities that add up to %v", from, sum)
-	}
-	flow := p[from] * r.row[to]
+	chance := r.row[to]
 	back(to, r.row)
-	if reverse := q[to] * r.row[from]; !(math.Abs(flow-reverse) <= tolerance*max(p[from], q[to])) {
-		return 0, fmt.Errorf("the flow from %d to %d is %v, but the flow back is %v", from, to, flow, reverse)
-	}
-	return to, nil
+	return to, checkFlows(p, q, from, to, chance, r.row[from])
 }
