@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -25,6 +24,9 @@ type OneByOne[S any] struct {
 	LogPairPotential func(t int, previous, state S) float64
 	// LogTransition, if set, is the log density of Next. Backward sampling needs it.
 	LogTransition func(t int, previous, state S) float64
+	// LogFirst, if set, is the log density of First. With LogTransition it lets
+	// particle Gibbs estimate parameters.
+	LogFirst func(state S) float64
 	// Clone is needed if S holds slices, maps or pointers. Next is then given
 	// a copy of the previous state, which it may change and return.
 	Clone func(S) S
@@ -48,13 +50,7 @@ func (m OneByOne[S]) Shape() Shape {
 }
 
 // Batch implements Model.
-func (m OneByOne[S]) Batch(lanes int) Batch[S] {
-	batch := &loops[S]{OneByOne: m, laneMask: lanes - 1}
-	if m.LogTransition != nil {
-		return joiningLoops[S]{batch}
-	}
-	return batch
-}
+func (m OneByOne[S]) Batch(lanes int) Batch[S] { return newLoops(m, lanes, nil) }
 
 // Validate implements Validator.
 func (m OneByOne[S]) Validate() error {
@@ -81,92 +77,4 @@ func sharesMemory(t reflect.Type) bool {
 		}
 	}
 	return false
-}
-
-// loops runs a OneByOne over many particles.
-type loops[S any] struct {
-	OneByOne[S]
-	laneMask int
-	measured [][]float64
-}
-
-func (b *loops[S]) Move(step *Step[S], rng *random.Stream) {
-	states := step.States.Column(0)
-	if step.Time == 0 {
-		for k := range states {
-			states[k] = b.First(rng.Lane(k & b.laneMask))
-		}
-		return
-	}
-	for k, parent := range step.Parents.Column(0) {
-		if b.Clone != nil {
-			parent = b.Clone(parent)
-		}
-		states[k] = b.Next(step.Time, parent, rng.Lane(k&b.laneMask))
-	}
-}
-
-func (b *loops[S]) Weigh(step *Step[S], logPotentials []float64) {
-	states := step.States.Column(0)
-	for k, state := range states {
-		logPotentials[k] = b.LogPotential(step.Time, state)
-	}
-	if b.LogPairPotential != nil && step.Time > 0 {
-		for k, parent := range step.Parents.Column(0) {
-			logPotentials[k] += b.LogPairPotential(step.Time, parent, states[k])
-		}
-	}
-}
-
-func (b *loops[S]) Names() []string {
-	var names []string
-	for _, variable := range b.variables() {
-		names = append(names, variable.Name)
-	}
-	return names
-}
-
-func (b *loops[S]) variables() []Variable[S] {
-	if b.Variables == nil {
-		for _, number := range []any{func(x float64) float64 { return x }, func(x int) float64 { return float64(x) }} {
-			if of, ok := number.(func(S) float64); ok {
-				b.Variables = []Variable[S]{{"x", of}}
-			}
-		}
-	}
-	return b.Variables
-}
-
-func (b *loops[S]) Measure(_ int, states, _ States[S], _ []int) [][]float64 {
-	return b.MeasurePath(states)
-}
-
-func (b *loops[S]) MeasurePath(path States[S]) [][]float64 {
-	variables := b.variables()
-	if b.measured == nil {
-		b.measured = make([][]float64, len(variables))
-	}
-	for v, variable := range variables {
-		if cap(b.measured[v]) < path.Len() {
-			b.measured[v] = kernel.Aligned[float64](path.Len())
-		}
-		b.measured[v] = b.measured[v][:path.Len()]
-		for k, state := range path.Column(0) {
-			b.measured[v][k] = variable.Of(state)
-		}
-	}
-	return b.measured
-}
-
-type joiningLoops[S any] struct{ *loops[S] }
-
-func (b joiningLoops[S]) Join(t int, previous, path States[S], logWeights, out []float64) {
-	row := path.Column(0)[t*(b.laneMask+1):]
-	for k, parent := range previous.Column(0) {
-		state := row[k&b.laneMask]
-		out[k] = logWeights[k] + b.LogTransition(t, parent, state)
-		if b.LogPairPotential != nil {
-			out[k] += b.LogPairPotential(t, parent, state)
-		}
-	}
 }

@@ -39,7 +39,7 @@ func (m *Model) Batch(lanes int) ssm.Batch[float64] {
 	if m.noDensity != nil {
 		return b
 	}
-	return &joiningBatch{b, len(b.phases[len(b.phases)-1].joins), kernel.Aligned[float64](pathPorts * kernel.Width)}
+	return &joiningBatch{batch: b, reach: len(b.phases[len(b.phases)-1].joins), rows: kernel.Aligned[float64](pathPorts * kernel.Width)}
 }
 
 func (b *batch) phase(t int) *phaseCalls { return &b.phases[min(t, len(b.phases)-1)] }
@@ -69,6 +69,8 @@ type joiningBatch struct {
 	reach int
 	// rows holds a single chain's path values, each spread over a vector.
 	rows []float64
+	// density is made on first use.
+	density *series
 }
 
 func (b *joiningBatch) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {

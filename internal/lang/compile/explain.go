@@ -21,14 +21,6 @@ func (b *batch) Explain(t, lane int, parent, state []float64) error {
 	}}.explain()
 }
 
-// timeline returns the statements of state k or, past the states, of an observation.
-func (m *Model) timeline(k int) ir.Timeline {
-	if k < len(m.ir.States) {
-		return m.ir.States[k].Timeline
-	}
-	return m.ir.Observations[k-len(m.ir.States)].Timeline
-}
-
 // A scene is one particle at one time.
 type scene struct {
 	*batch
@@ -91,7 +83,7 @@ func (s scene) explain() error {
 
 // invalid says what is wrong with a statement's value or arguments, if anything.
 func (s scene) invalid(statement *ir.Statement) error {
-	nodes := expressions(statement)
+	nodes := statement.Roots()
 	values := make([]float64, len(nodes))
 	for k, n := range nodes {
 		values[k] = s.eval(n)

@@ -91,7 +91,7 @@ func (m *Model) findLags() {
 		if n.Op == expr.State {
 			m.lags[n.Index] = max(m.lags[n.Index], n.Lag)
 		}
-	}, everyExpression(m.ir)...)
+	}, m.everyExpression()...)
 	m.shape.Columns = len(m.ir.States)
 	for _, lag := range m.lags {
 		m.lagColumns = append(m.lagColumns, m.shape.Width())
@@ -148,29 +148,24 @@ func missingDensity(model *ir.Model) *source.Error {
 	return nil
 }
 
-func everyExpression(model *ir.Model) (roots []*expr.Node) {
-	add := func(timeline ir.Timeline) {
-		for t := range model.Phases() {
-			roots = append(roots, expressions(timeline.At(t))...)
-		}
+func (m *Model) everyExpression() (roots []*expr.Node) {
+	var statements []*ir.Statement
+	for k := range len(m.ir.States) + len(m.ir.Observations) {
+		statements = append(statements, m.timeline(k).Statements()...)
 	}
-	for _, variable := range slices.Concat(model.States, model.Intermediates) {
-		add(variable.Timeline)
+	for _, variable := range m.ir.Intermediates {
+		statements = append(statements, variable.Statements()...)
 	}
-	for _, observation := range model.Observations {
-		add(observation.Timeline)
+	for _, s := range statements {
+		roots = append(roots, s.Roots()...)
 	}
 	return roots
 }
 
-// expressions returns what a statement, which may be nil, reads.
-func expressions(s *ir.Statement) []*expr.Node {
-	switch {
-	case s == nil:
-		return nil
-	case s.Law == nil:
-		return []*expr.Node{s.Value}
+// timeline returns the statements of state k or, past the states, of an observation.
+func (m *Model) timeline(k int) ir.Timeline {
+	if k < len(m.ir.States) {
+		return m.ir.States[k].Timeline
 	}
-	_, args := s.Law.Flatten()
-	return args
+	return m.ir.Observations[k-len(m.ir.States)].Timeline
 }

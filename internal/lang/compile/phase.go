@@ -34,20 +34,10 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 	potential := guide.draw(draws)
 	draws.all()
 
-	// The terms of the target, as opposed to those of the proposal and potential.
-	var target []*expr.Node
-	for k, state := range m.ir.States {
-		if s := state.At(t); s != nil && s.Law != nil {
-			target = append(target, s.Law.LogDensity(m.ir.Graph.Leaf(expr.State, k, 0)))
-		}
-	}
-	for k, observation := range m.ir.Observations {
-		if s := observation.At(t); s != nil {
-			term := m.ifPresent(observation.Column, s.Law.LogDensity(m.ir.Graph.Leaf(expr.Data, observation.Column, 0)))
-			target = append(target, term)
-			if !guide.absorbs(k) {
-				potential = potential.Add(term)
-			}
+	target := m.terms(t)
+	for k, term := range target[len(m.ir.States):] {
+		if term != nil && !guide.absorbs(k) {
+			potential = potential.Add(term)
 		}
 	}
 
@@ -60,6 +50,24 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 		p.lookAhead = lookAhead(reads, roots)
 	}
 	return p
+}
+
+// terms returns the log density of each state and then of each observation at
+// time t, or nil where there is none. Their sum is the target's, whatever the proposal.
+func (m *Model) terms(t int) []*expr.Node {
+	states := len(m.ir.States)
+	terms := make([]*expr.Node, states+len(m.ir.Observations))
+	for k := range terms {
+		switch s := m.timeline(k).At(t); {
+		case s == nil || s.Law == nil:
+		case k < states:
+			terms[k] = s.Law.LogDensity(m.ir.Graph.Leaf(expr.State, k, 0))
+		default:
+			column := m.ir.Observations[k-states].Column
+			terms[k] = m.ifPresent(column, s.Law.LogDensity(m.ir.Graph.Leaf(expr.Data, column, 0)))
+		}
+	}
+	return terms
 }
 
 // ifPresent is value where a column has a cell, and zero where it has none.
@@ -109,7 +117,7 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []*expr.Node) {
 		}
 		sum := m.ir.Graph.Leaf(expr.Input, 0, logWeight)
 		for _, term := range target {
-			if expr.Level(term, ofParticle) == 1 {
+			if term != nil && expr.Level(term, ofParticle) == 1 {
 				sum = sum.Add(expr.DropTerms(term, ofParticle, 1))
 			}
 		}
@@ -192,7 +200,7 @@ func (d *drawer) statement(k int, s *ir.Statement, rewrite func(...*expr.Node) [
 		d.values[k] = d.graph.Const(math.NaN())
 		return
 	}
-	args := rewrite(expressions(s)...)
+	args := rewrite(s.Roots()...)
 	if s.Law == nil {
 		d.values[k] = args[0]
 		return

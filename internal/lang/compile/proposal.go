@@ -136,7 +136,6 @@ func (g *guide) narrow() bool {
 		need(g.observed(k).Args)
 	}
 	for state := len(g.model.ir.States) - 1; state >= 0; state-- {
-		reads := expressions(g.statement(state))
 		switch {
 		case !needed[state] && g.has(state):
 			return drop(state)
@@ -146,11 +145,11 @@ func (g *guide) narrow() bool {
 			laws = append(laws, g.statement(state).Law)
 		default:
 			// It is drawn first, from its own law, and so can read none of the guide.
-			if read := currentStates(reads...); slices.ContainsFunc(read, g.has) {
+			if read := currentStates(g.statement(state).Roots()...); slices.ContainsFunc(read, g.has) {
 				return drop(read[slices.IndexFunc(read, g.has)])
 			}
 		}
-		need(reads)
+		need(g.statement(state).Roots())
 	}
 	for _, law := range laws {
 		read := g.readBy(law)

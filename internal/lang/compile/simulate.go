@@ -24,33 +24,21 @@ type Simulated interface {
 // A simulator draws from the model, one time after another. It treats the
 // observed columns as further states, after the model's own.
 type simulator struct {
-	priors call
-	phases []call
-	// parameters has a column for each, and values for each state and column.
-	parameters ssm.States[float64]
-	rows       []float64
-	values     [][]float64
+	prior ssm.Prior
+	// Tables of parameters: as drawn, and as set.
+	free, parameters, logPrior []float64
+	phases                     []call
+	// values has a column for each state and observation.
+	values [][]float64
 }
 
 func (b *batch) newSimulator() *simulator {
 	m := b.model
+	size := len(m.ir.Parameters) * b.lanes
 	s := &simulator{
-		parameters: ssm.NewStates[float64](len(m.ir.Parameters), b.lanes),
-		rows:       make([]float64, len(m.ir.Parameters)*b.lanes),
-		values:     newColumns(len(m.ir.States)+len(m.ir.Observations), m.data.Steps*b.lanes),
+		prior: m.Prior(b.lanes), free: make([]float64, size), parameters: make([]float64, size), logPrior: make([]float64, b.lanes),
+		values: newColumns(len(m.ir.States)+len(m.ir.Observations), m.data.Steps*b.lanes),
 	}
-	draws := &drawer{graph: m.ir.Graph, values: make([]*expr.Node, len(m.ir.Parameters))}
-	for k, parameter := range m.ir.Parameters {
-		draws.statement(k, &parameter.Prior, func(nodes ...*expr.Node) []*expr.Node {
-			return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
-				if leaf.Op == expr.Parameter {
-					return draws.values[leaf.Index]
-				}
-				return leaf
-			})
-		})
-	}
-	s.priors = b.compileDraws(0, draws.values)
 	for t := range m.phases {
 		s.phases = append(s.phases, b.compileDraws(t, m.simulation(t)))
 	}
@@ -106,15 +94,9 @@ func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
 		b.simulator = b.newSimulator()
 	}
 	s, lanes := b.simulator, b.lanes
-	if len(s.rows) > 0 {
-		s.priors.bind(s.priors.results, &s.parameters)
-		s.priors.draw(lanes, rng)
-		s.priors.Run(lanes)
-		for k := range b.model.ir.Parameters {
-			copy(s.rows[k*lanes:], s.parameters.Column(k))
-		}
-		b.SetParameters(s.rows)
-	}
+	s.prior.Draw(s.free, rng)
+	s.prior.Constrain(s.parameters, s.logPrior, s.free)
+	b.SetParameters(s.parameters)
 	for t := range b.model.data.Steps {
 		c := &s.phases[min(t, len(s.phases)-1)]
 		c.seek(t)
@@ -139,7 +121,7 @@ func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
 	return b.checkSimulated()
 }
 
-func (b *batch) Parameters() []float64     { return b.simulator.rows }
+func (b *batch) Parameters() []float64     { return b.simulator.parameters }
 func (b *batch) Data(column int) []float64 { return b.simulated[column] }
 
 // checkSimulated explains the first value that should exist and is not a finite number.

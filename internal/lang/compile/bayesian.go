@@ -1,0 +1,56 @@
+package compile
+
+import (
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/prior"
+	"github.com/mote/mote/ssm"
+)
+
+// Prior implements ssm.Bayesian.
+func (m *Model) Prior(lanes int) ssm.Prior { return m.space().Worker(m.ir.Graph, lanes) }
+
+func (m *Model) space() (space prior.Space) {
+	show := func(name string, value *expr.Node) {
+		space.Names, space.Reported = append(space.Names, name), append(space.Reported, value)
+	}
+	for k, parameter := range m.ir.Parameters {
+		law, value := parameter.Prior.Law, m.ir.Graph.Leaf(expr.Parameter, k, 0)
+		family, args := law.Flatten()
+		unknown := prior.Unknown{Whole: family.Discrete, LogDensity: law.LogDensity(value), Draw: m.ir.Graph.Draw(k, family.Draw, args...)}
+		unknown.Lower, unknown.Upper = law.Support()
+		space.Unknowns = append(space.Unknowns, unknown)
+		if !parameter.Hidden {
+			show(parameter.Name, value)
+		}
+	}
+	for _, derived := range m.ir.Derived {
+		show(derived.Name, derived.Value)
+	}
+	return space
+}
+
+// LogDensity implements ssm.PathDensity. It takes computed states as the path
+// has them, whatever the parameters.
+func (b *joiningBatch) LogDensity(out []float64, path ssm.States[float64]) {
+	if b.density == nil {
+		b.density = b.model.newSeries(b.inputs, func(t int) []*expr.Node {
+			sum := b.model.ir.Graph.Const(0)
+			for _, term := range b.model.terms(t) {
+				if term != nil {
+					sum = sum.Add(term)
+				}
+			}
+			return []*expr.Node{sum}
+		})
+	}
+	values := b.density.eval(path)[0]
+	clear(out)
+	if b.lanes > 1 {
+		kernel.SumRows(out, values)
+		return
+	}
+	for _, value := range values {
+		out[0] += value
+	}
+}
