@@ -1,0 +1,108 @@
+// Package fit finds the joint posterior of a model's parameters and states.
+// With no options, [Run] chooses a method, tunes it, and samples on all cores
+// until it has converged.
+package fit
+
+import (
+	"context"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// Sampling says how much to sample and what to keep: Seed, Chains, Warmup,
+// Draws, MaxDraws, ESS, Threads, Quantiles, Paths and Progress, among others.
+type Sampling = chains.Options
+
+// Posterior describes the draws: ParameterNames with their Parameters and
+// ParameterDraws, StateNames with their States, and the Verdict, among others.
+type Posterior = chains.Result
+
+// Options configure Run. Every field has a default.
+type Options struct {
+	Sampling
+	Method Method
+	// Init gives starting values to some of the parameters.
+	Init map[string]float64
+	// Particles is tuned if it is zero. Setting it, Rule or Resampling selects
+	// a particle method.
+	Particles  int
+	Rule       csmc.Rule
+	Resampling smc.Resampling
+	// Trigger is for methods that run ordinary filters.
+	Trigger smc.Trigger
+}
+
+// A Choice is a method and its settings, with the reasons for them.
+type Choice struct {
+	Method Method
+	// These are zero where they do not apply, or are yet to be tuned.
+	Particles  int
+	Rule       csmc.Rule
+	Resampling smc.Resampling
+	Reasons    []string
+}
+
+// A Result is a posterior, and how it was found. A method without chains gives
+// its equally weighted draws as one chain.
+type Result struct {
+	Posterior
+	Choice
+	// Warnings tell of what may be wrong, even if the run has converged. Advice
+	// says what to try if it has not.
+	Warnings, Advice []string
+	// Evidence and Steps are nil unless the method moves a population.
+	Evidence *Evidence
+	Steps    []Step
+}
+
+// Evidence is the logarithm of the marginal likelihood, with its standard error.
+type Evidence struct{ Log, SE summary.Number }
+
+// A Step records one step of a population: a temperature, or a row of data.
+type Step struct {
+	// Rows is the number of rows seen, and Beta the power of their likelihood.
+	Rows int
+	Beta float64
+	// LogIncrement is what the step adds to the log evidence.
+	LogIncrement, ESS float64
+	Resampled         bool
+	// Acceptance is the share of the step's moves that were accepted, or NaN.
+	Acceptance float64
+	// Particles is the number of state particles, where there are any.
+	Particles int
+	// Mean and SD describe each of ParameterNames after the step, or are nil.
+	Mean, SD []float64
+}
+
+// Run samples the model's posterior. Look at the result's Verdict: a run that
+// ends without converging is not an error. If ctx is cancelled after the first
+// draws, Run returns them together with the context's error.
+func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*Result, error) {
+	var err error
+	if options.Sampling, err = options.Completed(); err != nil {
+		return nil, err
+	}
+	chosen, choice, err := choose(model, options)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Choice: choice}
+	err = chosen.run(ctx, model, options, result)
+	if result.Draws == 0 {
+		return nil, err
+	}
+	if !result.Verdict.Converged {
+		result.Advice = append(result.Advice, advice(options, result)...)
+	}
+	return result, err
+}
+
+// Plan returns what Run would choose and why, and samples nothing.
+func Plan[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
+	_, choice, err := choose(model, options)
+	return choice, err
+}
