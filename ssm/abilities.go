@@ -66,6 +66,17 @@ type Parametric interface {
 type Simulator[S any] interface {
 	// Simulate draws for each chain any parameters from their priors, then
 	// states into path, and observations, which replace that chain's data.
-	// The path is thus an exact draw from the chain's new target.
+	// The path is thus an exact draw from the chain's new target. If only some
+	// chains' draws went wrong, the error is a *SimulationFailure.
 	Simulate(path States[S], rng *random.Stream) error
 }
+
+// A SimulationFailure spoils some chains' simulations, and leaves the others valid.
+type SimulationFailure struct {
+	// Failed has an element for each lane, and Cause explains one that failed.
+	Failed []bool
+	Cause  error
+}
+
+func (f *SimulationFailure) Error() string { return f.Cause.Error() }
+func (f *SimulationFailure) Unwrap() error { return f.Cause }

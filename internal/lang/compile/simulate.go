@@ -128,12 +128,15 @@ func (b *batch) Data(column int) []float64 { return b.simulated[column] }
 func (b *batch) checkSimulated() error {
 	m, values := b.model, b.simulator.values
 	first := math.MaxInt
+	var failed []bool
 	for k, column := range values {
 		timeline := m.timeline(k)
-		for at, value := range column[:min(first, len(column))] {
+		for at, value := range column {
 			if value-value != 0 && timeline.At(at/b.lanes) != nil {
-				first = at
-				break
+				if failed == nil {
+					failed = make([]bool, b.lanes)
+				}
+				first, failed[at%b.lanes] = min(first, at), true
 			}
 		}
 	}
@@ -149,10 +152,10 @@ func (b *batch) checkSimulated() error {
 		}
 	}
 	scene := scene{b, t, lane, func(state, lag int) float64 { return values[state][(t-lag)*b.lanes+lane] }}
-	if err := scene.explain(); err != nil {
-		return fmt.Errorf("the simulation failed at time step %d\n%w", t+1, err)
+	cause := scene.explain()
+	if cause == nil {
+		k := slices.IndexFunc(values, func(column []float64) bool { return math.IsInf(column[first], 0) })
+		cause = source.Errorf(m.timeline(max(k, 0)).At(t).Span, "the value drawn is not a finite number")
 	}
-	k := slices.IndexFunc(values, func(column []float64) bool { return math.IsInf(column[first], 0) })
-	return fmt.Errorf("the simulation failed at time step %d\n%w", t+1,
-		source.Errorf(m.timeline(max(k, 0)).At(t).Span, "the value drawn is not a finite number"))
+	return &ssm.SimulationFailure{Failed: failed, Cause: fmt.Errorf("the simulation failed at time step %d\n%w", t+1, cause)}
 }
