@@ -1,0 +1,19 @@
+package modeltest
+
+import "testing"
+
+// OK ends the test if err is not nil.
+func OK(t testing.TB, err error) {
+	if err != nil {
+		t.Helper()
+		t.Fatal(err)
+	}
+}
+
+// Lane returns a copy of one chain's elements of a table.
+func Lane[T any](table []T, lane, lanes int) (values []T) {
+	for k := lane; k < len(table); k += lanes {
+		values = append(values, table[k])
+	}
+	return values
+}
