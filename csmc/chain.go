@@ -29,8 +29,8 @@ type Options struct {
 	Lanes      int
 	Resampling smc.Resampling
 	Parent     Kernel
-	// Rule defaults to the best that the model allows: CM-BS, else FM-BS with
-	// lags, else FM-AT without a transition density.
+	// Rule defaults to the best that the model and the other options allow:
+	// CM-BS, M-BS, FM-BS (with lags) or FM-AT (without a transition density).
 	Rule Rule
 	// Origin defaults to a valid one.
 	Origin Origin
@@ -63,22 +63,25 @@ func NewChain[S any](model ssm.Model[S], options Options) (*Chain[S], error) {
 	return c, nil
 }
 
+// completed fills in the rule and the parent with the first choice that is
+// valid. If none is, it returns the last, whose refusal says why.
 func (o Options) completed(shape ssm.Shape, density bool) Options {
+	rules, parents := []Rule{o.Rule}, []Kernel{o.Parent}
 	if o.Rule == nil || o.Rule == Builtin(0) {
-		switch {
-		case !density:
-			o.Rule = FMAT
-		case shape.Lags:
-			o.Rule = FMBS
-		default:
-			o.Rule = CMBS
-		}
+		rules = []Rule{CMBS, MBS, FMBS, FMAT}
 	}
 	if o.Parent == nil {
-		o.Parent = Keep
-		kept := setting{o.forward(), shape.PairPotential, density, shape.Lags}
-		if !shape.Lags && errors.Is(kept.checkBackward(o.Rule, cmp.Or(o.Origin, kept.defaultOrigin(o.Rule))), ErrBiased) {
-			o.Parent = Sample
+		parents = []Kernel{Keep}
+		if density && !shape.Lags {
+			parents = append(parents, Sample)
+		}
+	}
+	for _, o.Rule = range rules {
+		for _, o.Parent = range parents {
+			s := setting{o.forward(), shape.PairPotential, density, shape.Lags}
+			if s.checkBackward(o.Rule, cmp.Or(o.Origin, s.defaultOrigin(o.Rule))) == nil {
+				return o
+			}
 		}
 	}
 	return o
@@ -86,8 +89,7 @@ func (o Options) completed(shape ssm.Shape, density bool) Options {
 
 func (o Options) forward() ForwardOptions {
 	_, builtin := o.Rule.(Builtin)
-	_, builtinParent := o.Parent.(Move)
-	return ForwardOptions{o.Particles, o.Lanes, o.Resampling, o.Parent, !builtin || !builtinParent}
+	return ForwardOptions{o.Particles, o.Lanes, o.Resampling, o.Parent, !builtin}
 }
 
 // Options returns the chain's options, with its choices filled in.

@@ -29,6 +29,7 @@ type ForwardOptions struct {
 	// UniformSlots makes multinomial resampling put the reference in a random
 	// slot, as the other schemes always do. Without it the reference is always
 	// first, which is quicker and the same to any rule that ignores labels.
+	// A Parent of the user's own may read labels, and so implies it.
 	UniformSlots bool
 }
 
@@ -71,6 +72,8 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 	if options.Parent == nil {
 		options.Parent = Keep
 	}
+	_, builtinParent := options.Parent.(Move)
+	options.UniformSlots = options.UniformSlots || !builtinParent
 	if err := engine.Check(model, options.Particles, options.Lanes); err != nil {
 		return nil, err
 	}
@@ -100,7 +103,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 	for k := range f.Slots {
 		f.Slots[k] = k % lanes
 	}
-	if _, builtin := options.Parent.(Move); !builtin {
+	if !builtinParent {
 		f.rows = newRows(particles)
 	}
 	return f, nil
@@ -139,18 +142,24 @@ func (f *Forward[S]) Run(ctx context.Context, reference ssm.States[S], rng *rand
 	}
 	for t := range f.States {
 		if t%256 == 0 && ctx.Err() != nil {
-			return ctx.Err()
+			return f.abandon(ctx.Err())
 		}
 		var parents ssm.States[S]
 		if t > 0 {
 			if err := f.resample(t, rng); err != nil {
-				return fmt.Errorf("at time step %d, the parent kernel is not reversible: %w", t+1, err)
+				return f.abandon(fmt.Errorf("at time step %d, the parent kernel is not reversible: %w", t+1, err))
 			}
 			parents = f.mover.Inherit(f.States[t-1], f.Ancestors.Column(t))
 		}
 		f.propagate(t, parents, rng)
 	}
 	return f.failures.First()
+}
+
+// abandon keeps backward passes off a Record that is partly the last pass's.
+func (f *Forward[S]) abandon(err error) error {
+	f.Reference = ssm.States[S]{}
+	return err
 }
 
 func row[T any](table []T, t, lanes int) []T { return table[t*lanes:][:lanes] }

@@ -2,6 +2,7 @@ package smc
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/mote/mote/internal/resample"
@@ -74,7 +75,13 @@ func (f *Filter[S]) TraceBack(path ssm.States[S], positions []int) error {
 	if f.options.Keep&Paths == 0 {
 		return errNoPaths
 	}
+	if f.time == 0 || path.Len() < f.time*len(f.chains) {
+		return fmt.Errorf("a path of %d elements cannot be traced after %d steps of %d lanes", path.Len(), f.time, len(f.chains))
+	}
 	for _, position := range positions {
+		if position < 0 || position >= f.states.Len() {
+			return fmt.Errorf("there is no particle at position %d", position)
+		}
 		f.tree.trace(path, position)
 	}
 	return nil
