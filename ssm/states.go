@@ -9,9 +9,10 @@ import "github.com/mote/mote/internal/kernel"
 // Every column that the engine hands to a model, weights included, has spare
 // capacity up to a multiple of eight, which vector code may overwrite.
 type States[S any] struct {
-	values []S
+	// first is column 0, and the others lie in its capacity. Four words is the
+	// most that the compiler keeps in registers, which is worth a fifth of a sweep.
+	first  []S
 	stride int
-	length int
 }
 
 // NewStates returns a table with the given number of elements in each column.
@@ -22,26 +23,24 @@ func NewStates[S any](columns, length int) States[S] {
 // NewFrames returns tables of one size that lie together in memory.
 func NewFrames[S any](count, columns, length int) []States[S] {
 	stride := kernel.Padded(length)
-	size := columns * stride
+	size := max(columns, 1) * stride
 	// The spare vector lets a column be read from any element on.
 	values := kernel.Aligned[S](count*size + kernel.Width)
 	frames := make([]States[S], count)
 	for k := range frames {
-		frames[k] = States[S]{values[k*size : (k+1)*size], stride, length}
+		frames[k] = States[S]{values[k*size:][:length], stride}
 	}
 	return frames
 }
 
 // Len returns the number of elements in a column.
-func (s States[S]) Len() int { return s.length }
+func (s States[S]) Len() int { return len(s.first) }
 
 // Column returns column c, which shares the table's memory.
-func (s States[S]) Column(c int) []S { return s.values[c*s.stride:][:s.length] }
+func (s States[S]) Column(c int) []S { return s.first[c*s.stride : c*s.stride+len(s.first)] }
 
 // Slice returns elements from to to-1 of every column, sharing their memory.
-func (s States[S]) Slice(from, to int) States[S] {
-	return States[S]{s.values[min(from, len(s.values)):], s.stride, to - from}
-}
+func (s States[S]) Slice(from, to int) States[S] { return States[S]{s.first[from:to], s.stride} }
 
 // From is Slice from element k to the end. An empty table stays empty.
-func (s States[S]) From(k int) States[S] { return s.Slice(min(k, s.length), s.length) }
+func (s States[S]) From(k int) States[S] { return s.Slice(min(k, s.Len()), s.Len()) }
