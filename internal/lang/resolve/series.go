@@ -133,8 +133,10 @@ func (l *line) settlePart(shape []int) []subscript {
 	if len(l.part) > 0 {
 		return l.part
 	}
-	if !l.symbol.shaped {
-		l.symbol.shape, l.symbol.shaped = shape, true
+	l.symbol.settleShape(shape)
+	if len(shape) > 0 && len(l.symbol.shape) == 0 {
+		panic(source.Errorf(l.Target.Span, "%s is a single number, but the right side is %s", l.symbol.name, describe(shape)).
+			WithHint("For a vector, give its size on its first line, as in %s[1, 1:K] or %[1]s[t, 1:K].", l.symbol.name))
 	}
 	return whole(l.symbol.shape)
 }
@@ -165,10 +167,10 @@ func (r *resolver) readSeries(span source.Span, sym *symbol, subscripts []*synta
 		panic(source.Errorf(span, "%s changes with time, so it needs an index", sym.name).WithHint("Write %s[t] or %[1]s[t-1].", sym.name))
 	}
 	read := r.when(span, sym, subscripts[0])
-	if read.lag == 0 && sym.order > r.order || read.lag == 0 && sym.order == r.order && !sym.shaped {
+	if read.lag == 0 && sym.order > r.order {
 		panic(readUnready(span, span.Text(), sym.first.Span, r.line.time))
 	}
-	r.findShape(sym, span)
+	r.findShape(sym)
 	l := r.line
 	l.lookBack = max(l.lookBack, read.lag)
 	return r.gather(sym.name+" at one time", sym.shape, subscripts[1:], func(index []int) *expr.Node {
@@ -181,22 +183,15 @@ func (r *resolver) readSeries(span source.Span, sym *symbol, subscripts []*synta
 	})
 }
 
-// findShape resolves a symbol's earliest line ahead of its turn, if the shape depends on it.
-func (r *resolver) findShape(sym *symbol, span source.Span) {
+// findShape resolves a symbol's earliest line ahead of its turn, if the shape
+// depends on it. Where that line in turn needs the shape, it is a scalar.
+func (r *resolver) findShape(sym *symbol) {
 	if sym.shaped {
 		return
 	}
 	// As an unsigned number, everyTime-1 comes after all others.
-	earliest := slices.MinFunc(sym.lines, func(a, b *line) int { return cmp.Compare(uint(a.time-1), uint(b.time-1)) })
-	switch {
-	case sym.kind == observed && earliest.started:
-		// An observation may look back at itself with no first line.
-		sym.shaped = true
-	case earliest.started:
-		panic(absent(span, &element{name: sym.name, symbol: sym}, 1, earliest))
-	default:
-		r.resolveLine(earliest)
-	}
+	r.resolveLine(slices.MinFunc(sym.lines, func(a, b *line) int { return cmp.Compare(uint(a.time-1), uint(b.time-1)) }))
+	sym.settleShape(nil)
 }
 
 // when works out the lag of a time subscript.

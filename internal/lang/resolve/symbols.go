@@ -175,11 +175,16 @@ func join(numbers []int, separator string) string {
 	return strings.Join(words, separator)
 }
 
+// settleShape gives the symbol a shape, unless it has one.
+func (sym *symbol) settleShape(shape []int) {
+	if !sym.shaped {
+		sym.shape, sym.shaped = shape, true
+	}
+}
+
 // grow makes the symbol's shape hold the elements that a statement defines.
 func (sym *symbol) grow(target syntax.Target, part []subscript) {
-	if !sym.shaped {
-		sym.shape, sym.shaped = make([]int, len(part)), true
-	}
+	sym.settleShape(make([]int, len(part)))
 	if len(part) != len(sym.shape) {
 		panic(source.Errorf(target.Span, "%s has another number of indices on line %d", sym.name, sym.first.Span.Line()))
 	}

@@ -118,7 +118,7 @@ func (s *schedule) decide(l *line, time int) verdict {
 	if l.lookBack >= time {
 		return lapses
 	}
-	var missing *source.Error
+	var missing []reading
 	for _, read := range l.reads {
 		e, then := read.element, time-read.lag
 		if read.first {
@@ -127,23 +127,22 @@ func (s *schedule) decide(l *line, time int) verdict {
 		if s.definitionAt(e, then) != nil || e.symbol.kind != variable {
 			continue
 		}
-		general := e.definitions[everyTime]
-		if read.lag == 0 && general != nil && l.time == everyTime && l.symbol.kind == variable {
+		if read.lag == 0 && e.definitions[everyTime] != nil && l.time == everyTime && l.symbol.kind == variable {
 			return lapses
 		}
-		if missing == nil {
-			missing = absent(read.span, e, then, cmp.Or(general, &definition{}).line)
-		}
+		missing = append(missing, read)
 	}
-	if missing != nil {
-		panic(missing)
+	if len(missing) > 0 {
+		panic(absent(missing[0], time-missing[0].lag))
 	}
 	return holds
 }
 
 // absent explains the reading of a value at a time for which it has no line.
-func absent(span source.Span, e *element, time int, general *line) *source.Error {
-	fault := source.Errorf(span, "%s has no value at t = %d", e.name, time)
+func absent(read reading, time int) *source.Error {
+	e := read.element
+	general := e.definitions[everyTime]
+	fault := source.Errorf(read.span, "%s has no value at t = %d", e.name, time)
 	if general == nil {
 		return fault.WithHint("Add a line for %s.", e.at("t"))
 	}

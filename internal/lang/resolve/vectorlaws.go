@@ -15,17 +15,26 @@ const tolerance = 1e-8
 
 func (r *resolver) multiNormalArguments(l *law) {
 	l.checkArity("mean", "covariance")
-	l.args = r.evaluateAll(l.Args)
-	mean, covariance, span := l.args[0], l.args[1], l.Args[1].Span
+	covariance, span := r.evaluate(l.Args[1]), l.Args[1].Span
 	if len(covariance.shape) != 2 || covariance.shape[0] != covariance.shape[1] {
 		panic(source.Errorf(span, "this is %s, where a square matrix is needed", describe(covariance.shape)))
 	}
 	size := covariance.shape[0]
 	l.shape = []int{size}
+	if r.line != nil {
+		// The mean may look back at the vector that this line defines.
+		r.line.symbol.settleShape(l.shape)
+	}
+	mean := r.evaluate(l.Args[0])
+	l.args = []array{mean, covariance}
 	mean.mustFit(l.shape, l.Args[0].Span)
 	l.checkDomain(family.Argument{Name: "mean"}, mean, l.Args[0].Span)
 	l.checkDomain(family.Argument{Name: "covariance"}, covariance, span)
-	probe := r.newProbe()
+	r.checkSymmetry(covariance, span)
+}
+
+func (r *resolver) checkSymmetry(covariance array, span source.Span) {
+	size, probe := covariance.shape[0], r.newProbe()
 	for i := range size {
 		for j := range i {
 			below, above := covariance.nodes[i*size+j], covariance.nodes[j*size+i]

@@ -12,6 +12,8 @@ const (
 	MaxFileSize = 1 << 20
 	// maxNesting is the most brackets, loops and prefix operators inside one another.
 	maxNesting = 200
+	// maxNameLength is the most bytes in a name.
+	maxNameLength = 200
 )
 
 var keywords = map[string]Role{"param": Param, "observe": Observe, "data": Data, "for": For}
@@ -211,6 +213,9 @@ func (p *parser) name() token {
 	}
 	if p.token.kind != word {
 		panic(p.unexpected("a name"))
+	}
+	if len(p.token.text) > maxNameLength {
+		panic(source.Errorf(p.token.span, "this name is longer than the limit of %d bytes", maxNameLength))
 	}
 	return p.advance()
 }
