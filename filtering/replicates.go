@@ -1,0 +1,102 @@
+package filtering
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/parallel"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+const (
+	// MaxReplicates is the most filters that one Run may have.
+	MaxReplicates = 100_000_000
+	// mostInLanes is the most particles at which eight filters side by side beat one at a time.
+	mostInLanes = 64
+)
+
+// A Likelihood is an estimate from independent filters.
+type Likelihood struct {
+	// LogLikelihood is the logarithm of the mean of their likelihoods. That
+	// mean is unbiased, which the mean of their logarithms is not.
+	LogLikelihood float64
+	// SE is its standard error, and SD the standard deviation of one filter's
+	// log-likelihood. They are NaN for a single filter.
+	SE, SD float64
+	// Replicates holds each filter's log-likelihood: -Inf if all its particles died.
+	Replicates []float64
+}
+
+// Combine joins the log-likelihoods of independent filters, not all -Inf.
+func Combine(logs []float64) Likelihood {
+	top := slices.Max(logs)
+	ratio, spread := meanAndSD(logs, func(log float64) float64 { return kernel.Exp(log - top) })
+	_, sd := meanAndSD(logs, func(log float64) float64 { return log - top })
+	return Likelihood{top + kernel.Log(ratio), spread / ratio / math.Sqrt(float64(len(logs))), sd, logs}
+}
+
+func meanAndSD(values []float64, of func(float64) float64) (mean, sd float64) {
+	for _, value := range values {
+		mean += of(value)
+	}
+	mean /= float64(len(values))
+	for _, value := range values {
+		deviation := of(value) - mean
+		sd += float64(deviation * deviation)
+	}
+	return mean, math.Sqrt(sd / float64(len(values)-1))
+}
+
+// replicate returns the log-likelihoods of all the filters, given the first one's.
+func replicate[S any](ctx context.Context, model ssm.Model[S], options Options, first float64) ([]float64, error) {
+	logs := make([]float64, max(options.Replicates, 1))
+	logs[0] = first
+	lanes, extra := 1, len(logs)-1
+	if options.Particles <= mostInLanes {
+		lanes = kernel.Width
+	}
+	batches := (extra + lanes - 1) / lanes
+	filters := make([]*smc.Filter[S], min(parallel.Threads(options.Threads), batches))
+	// Fewer threads give the same result, so lack of memory is no reason to refuse.
+	for len(filters) > 1 && machine.Holds(float64(len(filters)+1)*smc.Bytes(model, options.filter(lanes)), "") != nil {
+		filters = filters[1:]
+	}
+	var mutex sync.Mutex
+	done := 1
+	return logs, parallel.Each(len(filters), batches, func(worker, batch int) (err error) {
+		if filters[worker] == nil {
+			if filters[worker], err = smc.NewFilter(model, options.filter(lanes)); err != nil {
+				return err
+			}
+		}
+		from := 1 + batch*lanes
+		out := logs[from:min(from+lanes, len(logs))]
+		filters[worker].Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter, Chain: uint64(from)})
+		err = logLikelihoods(ctx, filters[worker], out)
+		mutex.Lock()
+		defer mutex.Unlock()
+		done += len(out)
+		options.Progress.Tell("replicates", done, len(logs))
+		return err
+	})
+}
+
+// logLikelihoods finishes a filter. Particles that all die give a valid estimate of zero.
+func logLikelihoods[S any](ctx context.Context, filter *smc.Filter[S], out []float64) error {
+	if err := filter.Finish(ctx); err != nil && !errors.Is(err, ssm.ErrZeroWeights) {
+		return err
+	}
+	for lane := range out {
+		if out[lane] = filter.LogLikelihood(lane); math.IsNaN(out[lane]) {
+			return filter.Err(lane)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/mote/mote/internal/runfolder"
+	"github.com/mote/mote/ssm"
+)
+
+// An output is where one run's progress and results go.
+type output struct {
+	outputFlags
+	env      *env
+	problem  *problem
+	seed     uint64
+	progress *progress
+	// folder is nil without --out.
+	folder *runfolder.Folder
+	// streamed finishes the files that are written during the run.
+	streamed []func() error
+}
+
+// A result is what a finished run has to show.
+type result struct {
+	summary runfolder.Summary
+	// heading says in a line what was run. show, which may be nil, prints what
+	// follows the tables of parameters and states.
+	heading string
+	show    func(w io.Writer)
+	// files go in the run folder, beside the summary, the states and the inputs.
+	files []file
+}
+
+type file struct {
+	name  string
+	write func(io.Writer) error
+}
+
+// produce is the course of every run: it claims the run folder, calls run,
+// and shows and writes the result.
+func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*output) (*result, error)) error {
+	o := &output{outputFlags: flags, env: e, problem: p, seed: seed.seed(), progress: newProgress(e.stderr)}
+	defer o.progress.stop()
+	var err error
+	if flags.Out == "" {
+		err = e.refuse("without --out DIR", "paths", "force")
+	} else if o.folder, err = runfolder.Create(flags.Out, flags.Force); err == nil {
+		defer o.folder.Discard()
+	}
+	if err != nil {
+		return usage(err)
+	}
+	e.note(p.notes()...)
+	r, err := run(o)
+	o.progress.stop()
+	if err != nil {
+		return p.locate(err)
+	}
+	return o.emit(r)
+}
+
+func (e *env) note(notes ...string) {
+	for _, note := range notes {
+		fmt.Fprintln(e.stderr, "note:", note)
+	}
+}
+
+// locate adds the data's own label to the time of a failure.
+func (p *problem) locate(err error) error {
+	failure, ok := errors.AsType[*ssm.Failure](err)
+	if times := p.times(); ok && failure.Time < len(times.Labels) {
+		return fmt.Errorf("%w\nTime step %d is %s %s.", err, failure.Time+1, printable(times.Name), printable(times.Labels[failure.Time]))
+	}
+	return err
+}
+
+// emit shows the result even if it cannot be saved, so that the run is not lost.
+func (o *output) emit(r *result) error {
+	s := &r.summary
+	s.Seed, s.Notes = o.seed, slices.Concat(o.problem.notes(), s.Notes)
+	if o.problem.data != nil {
+		s.Steps = o.problem.data.Steps
+	}
+	var unsaved error
+	if o.folder != nil {
+		if err := o.save(r); err != nil {
+			unsaved = fmt.Errorf("cannot write the run to %s: %w", o.Out, err)
+		}
+	}
+	stdout := bufio.NewWriter(o.env.stdout)
+	var unshown error
+	if o.JSON {
+		unshown = s.Write(stdout)
+	} else {
+		o.show(stdout, r, o.folder != nil && unsaved == nil)
+	}
+	unshown = cmp.Or(unshown, stdout.Flush())
+	for _, warning := range s.Warnings {
+		fmt.Fprintln(o.env.stderr, "warning:", warning)
+	}
+	if err := cmp.Or(unsaved, unshown); err != nil || s.Converged {
+		return err
+	}
+	return errNotConverged
+}
+
+func (o *output) show(w io.Writer, r *result, saved bool) {
+	s := &r.summary
+	fmt.Fprintf(w, "%s, seed %d.\n", r.heading, s.Seed)
+	for _, note := range s.Notes[len(o.problem.notes()):] {
+		fmt.Fprintln(w, note)
+	}
+	showParameters(w, s.Parameters)
+	abridged := showStates(w, o.problem.times(), s)
+	if r.show != nil {
+		fmt.Fprintln(w)
+		r.show(w)
+	}
+	switch {
+	case saved:
+		fmt.Fprintf(w, "The full results are in %s.\n", o.Out)
+	case abridged:
+		fmt.Fprintf(w, "Only some rows are shown: --out DIR writes them all to %s.\n", runfolder.StatesFile)
+	}
+}
+
+func (o *output) save(r *result) error {
+	for _, finish := range o.streamed {
+		if err := finish(); err != nil {
+			return err
+		}
+	}
+	manifest := runfolder.Manifest{
+		Version: version(), Command: o.env.parsed.Selected().Name, Flags: o.env.recordedFlags(o.seed),
+		Model: runfolder.InputPrefix + "model.mote",
+	}
+	files := append(r.files, copyOf(o.problem.modelFile, manifest.Model))
+	if data := o.problem.dataFile; data.name != "" {
+		manifest.Data = runfolder.InputPrefix + "data" + filepath.Ext(data.name)
+		files = append(files, copyOf(data, manifest.Data))
+	}
+	if !r.summary.States.IsZero() {
+		files = append(files, file{runfolder.StatesFile, func(w io.Writer) error { return runfolder.WriteStates(w, o.problem.times(), &r.summary) }})
+	}
+	for _, f := range files {
+		if err := o.folder.Write(f.name, f.write); err != nil {
+			return err
+		}
+	}
+	return o.folder.Commit(manifest, &r.summary)
+}
+
+func copyOf(input inputFile, name string) file {
+	return file{name, func(w io.Writer) error {
+		_, err := w.Write(input.content)
+		return err
+	}}
+}

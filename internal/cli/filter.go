@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/mote/mote/filtering"
+	"github.com/mote/mote/internal/runfolder"
+	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/summary"
+)
+
+type filterCommand struct {
+	modelFlags
+	dataFlags
+	particleFlags
+	thresholdFlags
+	essFlags
+	Replicates count `placeholder:"R" group:"Length" help:"Run this many filters, for the log-likelihood's standard error."`
+	runFlags
+	outputFlags
+}
+
+func (*filterCommand) Help() string {
+	return `With no flags it uses 10000 particles, or more if their effective number falls below 1000 at some time.
+
+Examples:
+
+	mote filter nile.mote nile.csv --set sx=38 --set sy=123
+	mote filter model.mote data.csv --particles 1000 --replicates 100 --out run`
+}
+
+func (c *filterCommand) Run(e *env) error {
+	if err := c.check(1); err != nil {
+		return err
+	}
+	if c.Replicates > filtering.MaxReplicates {
+		return usagef("--replicates is %d; the most is %d", c.Replicates, filtering.MaxReplicates)
+	}
+	p, err := load(c.modelFlags, c.dataFlags)
+	if err != nil {
+		return err
+	}
+	if err := p.requireFixed("filter"); err != nil {
+		return err
+	}
+	return e.produce(p, c.seedFlags, c.outputFlags, c.particleFilter)
+}
+
+func (c *filterCommand) particleFilter(o *output) (*result, error) {
+	model, err := o.problem.compile(c.Proposal)
+	if err != nil {
+		return nil, err
+	}
+	options, err := c.options(o)
+	if err != nil {
+		return nil, err
+	}
+	filtered, err := filtering.Run(o.env.ctx, model, options)
+	if err != nil {
+		return nil, err
+	}
+	r := o.filterResult(filtered)
+	s := &r.summary
+	s.Proposal, s.ESSThreshold = model.Proposal().String(), new(options.Trigger.Fraction())
+	r.heading = fmt.Sprintf("Filtered with %s: %s resampling at an ESS below %g of them, %s proposal",
+		plural(s.Particles, "particle"), s.Resampling, *s.ESSThreshold, s.Proposal)
+	r.note(proposalNotes(c.Proposal, model)...)
+	return r, nil
+}
+
+func (c *filterCommand) options(o *output) (options filtering.Options, err error) {
+	options = filtering.Options{
+		Seed: o.seed, Particles: int(c.Particles), ESS: float64(c.ESS), Resampling: c.Resampling, Trigger: c.trigger(),
+		Replicates: int(c.Replicates), Threads: int(c.Threads), Progress: o.progress.tell,
+	}
+	if o.folder != nil {
+		options.Lineages, options.Final, options.Quantiles = true, true, func(int) bool { return true }
+	} else if !o.JSON {
+		shown := shownTimes(o.problem.data.Steps, len(o.problem.model.States)+len(o.problem.model.Intermediates))
+		options.Quantiles = func(t int) bool { return slices.Contains(shown, t) }
+	}
+	if options.Paths, err = o.pathSink(nil); err == nil && o.Paths {
+		options.Ancestors, err = o.ancestorSink()
+	}
+	return options, err
+}
+
+// ancestorSink streams a row for each particle of each time that resampled.
+func (o *output) ancestorSink() (func(t int, parents []int) error, error) {
+	out, err := o.folder.Open(runfolder.AncestorsFile)
+	if err != nil {
+		return nil, err
+	}
+	w := table.NewWriter(out)
+	o.streamed = append(o.streamed, w.Flush)
+	return func(t int, parents []int) (err error) {
+		for particle, parent := range parents {
+			w.Int(t + 1)
+			w.Int(particle + 1)
+			w.Int(parent + 1)
+			err = w.EndRow()
+		}
+		return err
+	}, w.Header("t", "particle", "ancestor")
+}
+
+func (o *output) filterResult(filtered *filtering.Result) *result {
+	last := []int{o.problem.data.Steps - 1}
+	r := &result{
+		summary: runfolder.Summary{
+			Method: "filter", Particles: filtered.Particles, Resampling: filtered.Resampling.String(),
+			Converged: !filtered.Collapsed, Warnings: filtered.Warnings, LogLikelihood: new(summary.Number(filtered.LogLikelihood)),
+			States: runfolder.Named[summary.Series]{Names: filtered.StateNames, Values: filtered.States},
+		},
+		show:  func(w io.Writer) { showLikelihood(w, filtered.Likelihood) },
+		files: o.drawFiles(drawTable{states: filtered.StateNames, times: last, draws: slices.Values(filtered.Final)}, nil),
+	}
+	ess := make(summary.Numbers, len(filtered.Steps))
+	for t, step := range filtered.Steps {
+		ess[t] = step.ESS
+	}
+	for k := range filtered.States {
+		filtered.States[k].ESS = ess
+	}
+	r.files = append(r.files, file{runfolder.StepsFile, func(w io.Writer) error {
+		return runfolder.WriteSteps(w, o.problem.times(), filtered.Steps, filtered.DistinctAncestors)
+	}})
+	if s := &r.summary; len(filtered.Replicates) > 1 {
+		s.Replicates, s.LogLikelihoodSE, s.LogLikelihoodSD = len(filtered.Replicates), new(summary.Number(filtered.SE)), new(summary.Number(filtered.SD))
+		r.note("The log-likelihood is the log of the replicates' mean likelihood. The states are the first replicate's.")
+		r.files = append(r.files, file{runfolder.ReplicatesFile, func(w io.Writer) error { return writeReplicates(w, filtered.Replicates) }})
+	}
+	return r
+}
+
+func showLikelihood(w io.Writer, l filtering.Likelihood) {
+	if len(l.Replicates) == 1 {
+		fmt.Fprintf(w, "Log-likelihood: %.3f (--replicates R gives its standard error).\n", l.LogLikelihood)
+		return
+	}
+	fmt.Fprintf(w, "Log-likelihood: %.3f, standard error %.2g, from %d replicates with an sd of %.2g.\n", l.LogLikelihood, l.SE, len(l.Replicates), l.SD)
+}
+
+func writeReplicates(out io.Writer, logs []float64) error {
+	w := table.NewWriter(out)
+	_ = w.Header("replicate", "log_likelihood")
+	for k, log := range logs {
+		w.Int(k + 1)
+		w.Float(log)
+		_ = w.EndRow() // Flush returns any error
+	}
+	return w.Flush()
+}

@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/mote/mote/internal/runfolder"
+	"github.com/mote/mote/summary"
+)
+
+// showTable prints rows with their columns aligned to the right.
+func showTable(w io.Writer, rows [][]string) {
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	for _, row := range rows {
+		fmt.Fprintln(aligned, strings.Join(row, "\t")+"\t")
+	}
+	_ = aligned.Flush() // the caller's writer keeps any error
+}
+
+func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity]) {
+	if parameters.IsZero() {
+		return
+	}
+	rows := [][]string{{"parameter", "mean", "sd", "q05", "q50", "q95", "mcse", "ess_bulk", "ess_tail", "rhat"}}
+	for k, q := range parameters.Values {
+		row := []string{parameters.Names[k]}
+		for _, value := range []summary.Number{q.Mean, q.SD, q.Q05, q.Q50, q.Q95, q.MCSE} {
+			row = append(row, number(float64(value), float64(q.SD)))
+		}
+		rows = append(rows, append(row, decimals(float64(q.ESSBulk), 0), decimals(float64(q.ESSTail), 0), decimals(float64(q.RHat), 3)))
+	}
+	fmt.Fprintln(w)
+	showTable(w, rows)
+}
+
+// mostStatesShown and shownTimes keep a result to a screen or two.
+const mostStatesShown = 12
+
+// shownTimes returns evenly spaced times, with the first and the last.
+func shownTimes(steps, states int) (times []int) {
+	rows := min(steps, max(20/max(states, 1), 5))
+	for row := range rows {
+		times = append(times, row*(steps-1)/max(rows-1, 1))
+	}
+	return times
+}
+
+// showStates prints a table for each state, and reports whether it left rows out.
+func showStates(w io.Writer, times runfolder.Times, s *runfolder.Summary) (abridged bool) {
+	states := s.States.Values
+	for k, series := range states[:min(len(states), mostStatesShown)] {
+		shown, figures := shownTimes(len(series.Mean), len(states)), runfolder.Figures(series, s.UpdateRate)
+		abridged = len(shown) < len(series.Mean) || len(states) > mostStatesShown
+		names, scale := []string{"state"}, typicalSD(series.SD, shown)
+		for _, figure := range figures {
+			names = append(names, figure.Name)
+		}
+		rows := [][]string{times.Header(names...)}
+		rows[0][1] = printable(rows[0][1])
+		for _, t := range shown {
+			row := []string{strconv.Itoa(t + 1)}
+			if times.Labels != nil {
+				row = append(row, printable(times.Labels[t]))
+			}
+			row = append(row, s.States.Names[k])
+			for _, figure := range figures {
+				row = append(row, stateFigure(figure.Name, figure.Values[t], scale))
+			}
+			rows = append(rows, row)
+		}
+		fmt.Fprintln(w)
+		showTable(w, rows)
+	}
+	return abridged
+}
+
+func stateFigure(name string, value, scale float64) string {
+	if places, fixed := map[string]int{"ess": 0, "rhat": 3, "update_rate": 2}[name]; fixed {
+		return decimals(value, places)
+	}
+	return number(value, scale)
+}
+
+// typicalSD returns the lower quartile of the sds at those times, or 0 if none is positive.
+func typicalSD(sds []float64, times []int) float64 {
+	var positive []float64
+	for _, t := range times {
+		if sds[t] > 0 {
+			positive = append(positive, sds[t])
+		}
+	}
+	if positive == nil {
+		return 0
+	}
+	slices.Sort(positive)
+	return positive[len(positive)/4]
+}
+
+// number writes a value to the decimal place that shows three digits of scale.
+func number(value, scale float64) string {
+	place := math.Floor(math.Log10(scale)) - 2
+	switch {
+	case math.IsNaN(value):
+		return "-"
+	case math.IsNaN(place) || math.IsInf(place, 0):
+		return strconv.FormatFloat(value, 'g', 10, 64)
+	case place < -8 || math.Abs(value) >= 1e12:
+		digits := math.Floor(math.Log10(math.Abs(value))) - place + 1
+		return strconv.FormatFloat(value, 'g', int(min(max(digits, 2), 16)), 64)
+	}
+	return decimals(value, int(max(-place, 0)))
+}
+
+func decimals(value float64, places int) string {
+	if math.IsNaN(value) {
+		return "-"
+	}
+	return strconv.FormatFloat(value, 'f', places, 64)
+}
+
+// printable keeps the control characters of a user's file away from the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// sentence gives a clause that begins with an ASCII letter its capital and full stop.
+func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
+
+// listOf joins names as in "a, b and c".
+func listOf(names []string) string {
+	switch last := len(names) - 1; last {
+	case -1:
+		return "none"
+	case 0:
+		return names[0]
+	default:
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+}

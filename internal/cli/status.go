@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/machine"
+)
+
+const (
+	statusDone = iota
+	statusFailed
+	statusUsage
+	statusNotConverged
+)
+
+// errNotConverged ends a command whose results, with the reason, have been shown.
+var errNotConverged = errors.New("not converged")
+
+// A usageError is a fault in the flags, the model or the data.
+type usageError struct{ error }
+
+func (u usageError) Unwrap() error { return u.error }
+
+// usage marks an error, which may be nil, as the user's to mend.
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+// report shows how a command ended, and returns its exit status.
+func (e *env) report(err error) int {
+	switch {
+	case err == nil:
+		return statusDone
+	case errors.Is(err, errNotConverged):
+		return statusNotConverged
+	case errors.Is(err, context.Canceled):
+		err = errors.New("interrupted before there were results")
+	}
+	fmt.Fprintln(e.stderr, "mote:", err)
+	_, isUsage := errors.AsType[usageError](err)
+	_, isTooLarge := errors.AsType[*machine.MemoryError](err)
+	if isUsage || isTooLarge || errors.Is(err, csmc.ErrBiased) || errors.Is(err, csmc.ErrNoDensity) {
+		return statusUsage
+	}
+	return statusFailed
+}

@@ -1,0 +1,57 @@
+package runfolder
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Format is the version of the folder's layout.
+const Format = 1
+
+// A Manifest says how a run was made. Inside its folder, the command
+// mote Command Model Data Flags... makes it again.
+type Manifest struct {
+	Format  int    `json:"mote_run_format"`
+	Version string `json:"mote_version"`
+	Command string `json:"command"`
+	// Model and Data name the copies in the folder.
+	Model string `json:"model"`
+	Data  string `json:"data,omitempty"`
+	// Flags are those that decide the results, the seed among them.
+	Flags []string `json:"flags"`
+	// Files are all that mote wrote, and so all that it may replace.
+	Files []string `json:"files"`
+}
+
+func (m Manifest) write(out io.Writer) error { return WriteJSON(out, m) }
+
+// ReadManifest reads the manifest of a run folder.
+func ReadManifest(folder string) (Manifest, error) {
+	var m Manifest
+	if err := readJSON(filepath.Join(folder, ManifestFile), &m); err != nil {
+		return Manifest{}, fmt.Errorf("%s is not a run folder: %w", folder, err)
+	}
+	if m.Format != Format {
+		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads format %d", folder, m.Format, Format)
+	}
+	return m, nil
+}
+
+// WriteJSON writes a value as mote writes all JSON.
+func WriteJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", " ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func readJSON[T any](path string, into *T) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}

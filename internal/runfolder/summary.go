@@ -1,0 +1,75 @@
+package runfolder
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/mote/mote/summary"
+)
+
+// A Summary is summary.json. Keys that do not apply to a method are left out.
+type Summary struct {
+	Method     string `json:"method"`
+	Seed       uint64 `json:"seed"`
+	Steps      int    `json:"steps,omitempty"`
+	Chains     int    `json:"chains,omitempty"`
+	Draws      int    `json:"draws,omitempty"`
+	Warmup     *int   `json:"warmup,omitempty"`
+	Replicates int    `json:"replicates,omitempty"`
+
+	Particles    int      `json:"particles,omitempty"`
+	Rule         string   `json:"rule,omitempty"`
+	Parent       string   `json:"parent,omitempty"`
+	Origin       string   `json:"origin,omitempty"`
+	Resampling   string   `json:"resampling,omitempty"`
+	ESSThreshold *float64 `json:"ess_threshold,omitempty"`
+	Proposal     string   `json:"proposal,omitempty"`
+
+	// Converged is false when the exit status is 3.
+	Converged bool             `json:"converged"`
+	Verdict   *summary.Verdict `json:"verdict,omitempty"`
+	// Notes say what was chosen or inferred, and why.
+	Notes    []string `json:"notes,omitempty"`
+	Warnings []string `json:"warnings"`
+
+	LogLikelihood   *summary.Number `json:"log_likelihood,omitempty"`
+	LogLikelihoodSE *summary.Number `json:"log_likelihood_se,omitempty"`
+	LogLikelihoodSD *summary.Number `json:"log_likelihood_sd,omitempty"`
+	LogEvidence     *summary.Number `json:"log_evidence,omitempty"`
+
+	Parameters Named[summary.Quantity] `json:"parameters,omitzero"`
+	States     Named[summary.Series]   `json:"states,omitzero"`
+	UpdateRate summary.Numbers         `json:"update_rate,omitempty"`
+}
+
+// Write writes the summary as JSON.
+func (s *Summary) Write(out io.Writer) error {
+	written := *s
+	written.Warnings = append([]string{}, s.Warnings...)
+	return WriteJSON(out, written)
+}
+
+// Named is a JSON object whose keys keep the model's order.
+type Named[T any] struct {
+	Names  []string
+	Values []T
+}
+
+// IsZero reports whether there are no values.
+func (n Named[T]) IsZero() bool { return len(n.Values) == 0 }
+
+// MarshalJSON implements json.Marshaler.
+func (n Named[T]) MarshalJSON() ([]byte, error) {
+	text := []byte{'{'}
+	for k, value := range n.Values {
+		member, err := json.Marshal(map[string]T{n.Names[k]: value})
+		if err != nil {
+			return nil, err
+		}
+		if k > 0 {
+			text = append(text, ',')
+		}
+		text = append(text, member[1:len(member)-1]...)
+	}
+	return append(text, '}'), nil
+}

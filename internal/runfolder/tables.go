@@ -1,0 +1,132 @@
+package runfolder
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/summary"
+)
+
+// Times label the rows of a table with t and, if the data have one, their time column.
+type Times struct {
+	Name   string
+	Labels []string
+}
+
+// Header returns the names of the time columns and then the others. A time
+// column whose name is taken is called "time".
+func (times Times) Header(others ...string) []string {
+	switch {
+	case times.Labels == nil:
+		return append([]string{"t"}, others...)
+	case times.Name == "t" || times.Name == "" || slices.Contains(others, times.Name):
+		return append([]string{"t", "time"}, others...)
+	}
+	return append([]string{"t", times.Name}, others...)
+}
+
+// Write starts the row of time t, counted from 0.
+func (times Times) Write(w *table.Writer, t int) {
+	w.Int(t + 1)
+	if times.Labels != nil {
+		w.Text(times.Labels[t])
+	}
+}
+
+// A Figure is one column of a state's summary.
+type Figure struct {
+	Name   string
+	Values summary.Numbers
+}
+
+// Figures returns what is known of a state at each time. The update rate may be nil.
+func Figures(s summary.Series, updateRate []float64) []Figure {
+	all := []Figure{
+		{"mean", s.Mean}, {"sd", s.SD}, {"q05", s.Q05}, {"q50", s.Q50}, {"q95", s.Q95},
+		{"ess", s.ESS}, {"rhat", s.RHat}, {"update_rate", updateRate},
+	}
+	return slices.DeleteFunc(all, func(f Figure) bool { return f.Values == nil })
+}
+
+// WriteStates writes states.csv: a row for each state and time.
+func WriteStates(out io.Writer, times Times, s *Summary) error {
+	w := table.NewWriter(out)
+	for k, series := range s.States.Values {
+		figures := Figures(series, s.UpdateRate)
+		if k == 0 {
+			names := []string{"state"}
+			for _, figure := range figures {
+				names = append(names, figure.Name)
+			}
+			_ = w.Header(times.Header(names...)...)
+		}
+		for t := range series.Mean {
+			times.Write(w, t)
+			w.Text(s.States.Names[k])
+			for _, figure := range figures {
+				w.Float(figure.Values[t])
+			}
+			_ = w.EndRow() // Flush returns any error
+		}
+	}
+	return w.Flush()
+}
+
+// WriteSteps writes a filter's steps.csv.
+func WriteSteps(out io.Writer, times Times, steps []smc.Report, distinctAncestors []int) error {
+	w := table.NewWriter(out)
+	_ = w.Header(times.Header("log_increment", "ess", "resampled", "distinct_ancestors")...)
+	for t, step := range steps {
+		times.Write(w, t)
+		w.Float(step.LogIncrement)
+		w.Float(step.ESS)
+		resampled := 0
+		if step.Resampled {
+			resampled = 1
+		}
+		w.Int(resampled)
+		w.Int(distinctAncestors[t])
+		_ = w.EndRow()
+	}
+	return w.Flush()
+}
+
+// A DrawWriter writes draws.csv or final.csv.
+type DrawWriter struct{ *table.Writer }
+
+// NewDrawWriter starts a file of the parameters, and of the states at those times.
+func NewDrawWriter(out io.Writer, parameters, states []string, times []int) DrawWriter {
+	names := slices.Concat([]string{".chain", ".iteration"}, parameters)
+	for _, state := range states {
+		for _, t := range times {
+			names = append(names, PathColumn(state, t))
+		}
+	}
+	w := table.NewWriter(out)
+	_ = w.Header(names...)
+	return DrawWriter{w}
+}
+
+// PathColumn names a state at time t, from 0, as R's posterior package reads
+// it: x[17], or x[2,17] for x[2].
+func PathColumn(state string, t int) string {
+	if last := len(state) - 1; last > 0 && state[last] == ']' {
+		return fmt.Sprintf("%s,%d]", state[:last], t+1)
+	}
+	return fmt.Sprintf("%s[%d]", state, t+1)
+}
+
+// Write writes one draw. Call Flush after the last.
+func (w DrawWriter) Write(draw summary.Draw) error {
+	w.Int(draw.Chain + 1)
+	w.Int(draw.Iteration + 1)
+	for _, values := range [...][]float64{draw.Parameters, draw.States} {
+		for _, value := range values {
+			w.Float(value)
+		}
+	}
+	return w.EndRow()
+}
