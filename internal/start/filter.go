@@ -1,0 +1,56 @@
+package start
+
+import (
+	"context"
+	"errors"
+
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+// ByFilter returns the problem whose likelihood a small particle filter estimates.
+func ByFilter[S any](model ssm.Bayesian[S], init map[string]float64) (Problem, error) {
+	const particles = 48
+	f := &filtered[S]{model: model}
+	return Problem{Prior: model.Prior(Lanes), Likelihood: f, Init: init}, f.resize(particles)
+}
+
+type filtered[S any] struct {
+	model ssm.Model[S]
+	*smc.Filter[S]
+	particles int
+}
+
+func (f *filtered[S]) resize(particles int) error {
+	filter, err := smc.NewFilter(f.model, smc.Options{Particles: particles, Lanes: Lanes})
+	if err == nil {
+		f.Filter, f.particles = filter, particles
+	}
+	return err
+}
+
+func (f *filtered[S]) Evaluate(ctx context.Context, out, values []float64, key random.Key) error {
+	return Estimate(ctx, f.Filter, out, values, key)
+}
+
+// Refine stops where a hopeless search would take more than a few seconds.
+func (f *filtered[S]) Refine() bool {
+	const growth, mostParticleSteps = 8, 1 << 20
+	return growth*f.particles*f.model.Steps() <= mostParticleSteps && f.resize(growth*f.particles) == nil
+}
+
+// Estimate is Likelihood.Evaluate by a filter. A lane that fails is no error.
+func Estimate[S any](ctx context.Context, filter *smc.Filter[S], out, values []float64, key random.Key) error {
+	if batch, ok := filter.Batch().(ssm.Parametric); ok {
+		batch.SetParameters(values)
+	}
+	filter.Restart(key)
+	if err := filter.Finish(ctx); err != nil && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
+		return err
+	}
+	for lane := range out {
+		out[lane] = filter.LogLikelihood(lane)
+	}
+	return nil
+}
