@@ -39,6 +39,9 @@ func (s States[S]) Len() int { return len(s.first) }
 // Column returns column c, which shares the table's memory.
 func (s States[S]) Column(c int) []S { return s.first[c*s.stride : c*s.stride+len(s.first)] }
 
+// Raw returns column 0, whose capacity holds the others, and their spacing.
+func (s States[S]) Raw() (first []S, stride int) { return s.first, s.stride }
+
 // Slice returns elements from to to-1 of every column, sharing their memory.
 func (s States[S]) Slice(from, to int) States[S] { return States[S]{s.first[from:to], s.stride} }
 

@@ -11,9 +11,9 @@ import (
 type allocator struct {
 	code Code
 	// lastUse and lastRead hold the last instruction that reads a value, and
-	// that reads an input at a Base and Offset.
+	// that reads an input at an address.
 	lastUse   map[*value]int
-	lastRead  map[[2]int]int
+	lastRead  map[[3]int]int
 	free      []int
 	constants map[uint64]int
 	places    map[Place]bool
@@ -21,7 +21,7 @@ type allocator struct {
 
 func allocate(order []*value) *Code {
 	a := allocator{
-		lastUse: map[*value]int{}, lastRead: map[[2]int]int{},
+		lastUse: map[*value]int{}, lastRead: map[[3]int]int{},
 		constants: map[uint64]int{}, places: map[Place]bool{},
 	}
 	for k, v := range order {
@@ -61,7 +61,7 @@ func allocate(order []*value) *Code {
 	return &code
 }
 
-func (p Place) address() [2]int { return [2]int{p.Base, p.Offset} }
+func (p Place) address() [3]int { return [3]int{p.Base, p.Column, p.Offset} }
 
 // read locates the operands of instruction k, and frees the registers that
 // nothing later reads.
@@ -112,18 +112,13 @@ func (a *allocator) touch(l location) {
 	if l.kind != placed || a.places[l.Place] {
 		return
 	}
-	if l.Base < 0 || l.Offset < 0 {
+	if l.Base < 0 || l.Column < 0 || l.Offset < 0 {
 		panic("vm: negative base or offset")
 	}
 	a.places[l.Place] = true
 	c := &a.code
-	for len(c.extents) <= l.Base {
-		c.extents = append(c.extents, extent{-1, -1})
-	}
-	if e := &c.extents[l.Base]; l.Row {
-		e.row = max(e.row, l.Offset)
-	} else {
-		e.column = max(e.column, l.Offset)
+	c.places, c.bases = append(c.places, l.Place), max(c.bases, l.Base+1)
+	if !l.Row {
 		c.columns++
 	}
 }

@@ -12,10 +12,11 @@ import (
 
 // A Place says where a value lives. Element k is at [Offset + k] of the slice
 // bound to Base or, if Row, at [Offset + k%width]: one value for each chain,
-// repeated down the rows. The width is max(lanes, kernel.Width).
+// repeated down the rows. The width is max(lanes, kernel.Width). In a base that
+// is bound as a table, Column times its stride is added to Offset.
 type Place struct {
-	Base, Offset int
-	Row          bool
+	Base, Column, Offset int
+	Row                  bool
 }
 
 // An Output is a value to compute and the place to write it.
@@ -30,17 +31,14 @@ type Code struct {
 	// constants holds kernel.Width copies of each.
 	constants []float64
 	registers int
-	// extents has an entry for every base up to the last that is used.
-	extents []extent
+	// places lists each that is used, and bases is one more than their last base.
+	places []Place
+	bases  int
 	// columns counts the places that are not rows.
 	columns    int
 	draws      int
 	writesRows bool
 }
-
-// An extent is the greatest offset of a base's columns and of its rows, or -1
-// where it has none.
-type extent struct{ column, row int }
 
 // A step is a kernel instruction or, if scalar is set, a loop in Go.
 type step struct {
@@ -68,7 +66,7 @@ const (
 // node from the outputs down: where place answers, the node is an input. Every
 // leaf but the constants needs a place.
 //
-// An output may overwrite an input if both have the same Base and Offset. A
+// An output may overwrite an input if both have the same Base, Column and Offset. A
 // sole output may do so under any Base.
 func Compile(outputs []Output, place func(*expr.Node) (Place, bool)) *Code {
 	return allocate(lower(outputs, place))
@@ -108,8 +106,13 @@ func (c *Code) describe(l location) string {
 		return fmt.Sprint("r", l.Offset)
 	case l.kind == constant:
 		return fmt.Sprint(c.constants[l.Offset*kernel.Width])
-	case l.Row:
-		return fmt.Sprintf("row%d+%d", l.Base, l.Offset)
 	}
-	return fmt.Sprintf("col%d+%d", l.Base, l.Offset)
+	kind, column := "col", ""
+	if l.Row {
+		kind = "row"
+	}
+	if l.Column != 0 {
+		column = fmt.Sprint(".", l.Column)
+	}
+	return fmt.Sprintf("%s%d%s+%d", kind, l.Base, column, l.Offset)
 }

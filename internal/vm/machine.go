@@ -30,6 +30,9 @@ type Machine struct {
 	// bases holds the caller's slices, then the registers and the constants.
 	bases    []*float64
 	bindings []binding
+	// The same, for the first bases, as arrays that need no bounds checks.
+	tableBases    *[Tables]*float64
+	tableBindings *[Tables]binding
 	// Run may hand the program straight to the kernels for n up to direct.
 	direct int
 	// The bindings are known to be long enough for n up to checked.
@@ -39,17 +42,20 @@ type Machine struct {
 	lanes, width int
 	block        int
 	scalars      []scalarLoop
-	// columns are the operands that advance from block to block.
-	columns []column
+	// links are the operands that point at places.
+	links []link
 }
 
-// A binding is the capacity of a bound slice, and what it takes for the last
-// n that was checked.
-type binding struct{ capacity, needed int }
+// Tables is the number of bases, from 0, that can be bound as tables.
+const Tables = 8
 
-type column struct {
+// A binding is the capacity and stride of a bound slice, and what the last
+// check found that it needs and assumed that it has.
+type binding struct{ capacity, stride, needed, linked int }
+
+type link struct {
 	operand *kernel.Operand
-	start   int
+	Place
 }
 
 // Machine returns a machine for 1, 8 or 16 chains side by side.
@@ -60,11 +66,12 @@ func (c *Code) Machine(lanes int) *Machine {
 	m := &Machine{
 		code: c, lanes: lanes, width: max(lanes, kernel.Width), block: c.block(lanes),
 		program:  make([]kernel.Instruction, 0, len(c.steps)),
-		bases:    make([]*float64, len(c.extents), len(c.extents)+2),
-		bindings: make([]binding, len(c.extents)),
+		bases:    make([]*float64, max(c.bases, Tables)),
+		bindings: make([]binding, max(c.bases, Tables)),
 	}
 	registers := kernel.Aligned[float64](c.registers * m.registerStride())
 	m.bases = append(m.bases, unsafe.SliceData(registers), unsafe.SliceData(c.constants))
+	m.tableBases, m.tableBindings = (*[Tables]*float64)(m.bases), (*[Tables]binding)(m.bindings)
 	for _, s := range c.steps {
 		if s.scalar != nil {
 			m.addScalar(s)
@@ -102,11 +109,12 @@ func (m *Machine) locate(operand *kernel.Operand, l location) {
 		*operand = kernel.Operand{Base: len(m.bindings), Offset: l.Offset * m.registerStride(), Mask: kernel.Column}
 	case l.kind == constant:
 		*operand = kernel.Operand{Base: len(m.bindings) + 1, Offset: l.Offset * kernel.Width, Mask: kernel.Width - 1}
-	case l.Row:
-		*operand = kernel.Operand{Base: l.Base, Offset: l.Offset, Mask: m.width - 1}
 	default:
-		*operand = kernel.Operand{Base: l.Base, Offset: l.Offset, Mask: kernel.Column}
-		m.columns = append(m.columns, column{operand, l.Offset})
+		*operand = kernel.Operand{Base: l.Base, Mask: kernel.Column}
+		if l.Row {
+			operand.Mask = m.width - 1
+		}
+		m.links = append(m.links, link{operand, l.Place})
 	}
 }
 
@@ -120,6 +128,17 @@ func (m *Machine) Bind(base int, values []float64) {
 		}
 		m.bases[base] = unsafe.SliceData(values)
 	}
+}
+
+// BindTable is Bind for a table, whose columns lie stride apart from the first.
+// With a constant base it takes a few instructions however many columns there
+// are, which matters when a whole step takes a few hundred.
+func (m *Machine) BindTable(base int, first []float64, stride int) {
+	b := &m.tableBindings[base]
+	if b.capacity, b.stride = cap(first), stride; cap(first) < b.needed || stride != b.linked {
+		m.direct, m.checked = 0, 0
+	}
+	m.tableBases[base] = unsafe.SliceData(first)
 }
 
 // Run computes elements 0 to n-1 of the outputs, and may overwrite them up to
@@ -157,28 +176,33 @@ func (m *Machine) runBlocks(n int) {
 // check makes sure that n elements stay within the bound slices.
 func (m *Machine) check(n int) {
 	m.direct, m.checked = 0, 0
-	for base, e := range m.code.extents {
+	for base := range m.bindings {
 		b := &m.bindings[base]
-		b.needed = 0
-		if e.column >= 0 {
-			b.needed = e.column + kernel.Padded(n)
+		b.needed, b.linked = 0, b.stride
+	}
+	for _, p := range m.code.places {
+		b, length := &m.bindings[p.Base], kernel.Padded(n)
+		if p.Row {
+			length = m.width
 		}
-		if e.row >= 0 {
-			b.needed = max(b.needed, e.row+m.width)
-		}
-		if b.capacity < b.needed {
-			panic(fmt.Sprintf("vm: base %d holds %d values, but %d elements need %d", base, b.capacity, n, b.needed))
+		if b.needed = max(b.needed, p.Column*b.stride+p.Offset+length); b.capacity < b.needed || b.stride < 0 {
+			panic(fmt.Sprintf("vm: base %d holds %d values, but %d elements need %d", p.Base, b.capacity, n, b.needed))
 		}
 	}
+	m.advance(0)
 	m.checked = n
 	if len(m.scalars) == 0 && !m.code.writesRows {
 		m.direct = min(n, m.block)
 	}
 }
 
+// advance points the operands at the block that starts at element from.
 func (m *Machine) advance(from int) {
-	for _, c := range m.columns {
-		c.operand.Offset = c.start + from
+	for _, l := range m.links {
+		l.operand.Offset = l.Column*m.bindings[l.Base].stride + l.Offset
+		if !l.Row {
+			l.operand.Offset += from
+		}
 	}
 }
 

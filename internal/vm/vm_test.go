@@ -16,7 +16,7 @@ const rowBase, rowStride, outBase = 3, 16, 4
 
 func placeLeaves(n *expr.Node) (Place, bool) {
 	if n.Op == expr.Parameter {
-		return Place{rowBase, n.Index * rowStride, true}, true
+		return Place{Base: rowBase, Offset: n.Index * rowStride, Row: true}, true
 	}
 	return Place{Base: n.Index}, n.Op == expr.State
 }
@@ -148,7 +148,7 @@ func TestLongSumsReuseRegisters(t *testing.T) {
 
 func TestRowOutputsAreFilledForOneChain(t *testing.T) {
 	g, _, _, p := leaves()
-	m := Compile([]Output{{g.Apply(expr.Cos, p), Place{outBase, 0, true}}}, placeLeaves).Machine(1)
+	m := Compile([]Output{{g.Apply(expr.Cos, p), Place{Base: outBase, Offset: 0, Row: true}}}, placeLeaves).Machine(1)
 	out := make([]float64, kernel.Width)
 	m.Bind(rowBase, make([]float64, kernel.Width))
 	m.Bind(outBase, out)

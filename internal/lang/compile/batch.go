@@ -26,39 +26,34 @@ type phaseCalls struct {
 // are set or simulated.
 func (m *Model) Batch(lanes int) ssm.Batch[float64] {
 	b := &batch{inputs: m.newInputs(lanes), model: m}
-	pathPorts := 0
 	for _, code := range m.programs[lanes/(2*kernel.Width)]().phases {
 		tables := code.hoisted.newTables(b.inputs)
 		calls := phaseCalls{move: tables.newCall(code.move), weigh: tables.newCall(code.weigh)}
 		for _, join := range code.joins {
 			calls.joins = append(calls.joins, tables.newCall(join))
-			pathPorts = max(pathPorts, len(join.path))
 		}
 		b.phases = append(b.phases, calls)
 	}
 	if m.noDensity != nil {
 		return b
 	}
-	return &joiningBatch{batch: b, reach: len(b.phases[len(b.phases)-1].joins), rows: kernel.Aligned[float64](pathPorts * kernel.Width)}
+	reach := len(b.phases[len(b.phases)-1].joins)
+	return &joiningBatch{batch: b, reach: reach, spread: ssm.NewStates[float64](m.shape.Columns, reach*kernel.Width)}
 }
 
 func (b *batch) phase(t int) *phaseCalls { return &b.phases[min(t, len(b.phases)-1)] }
 
 func (b *batch) Move(step *ssm.Step[float64], rng *random.Stream) {
-	c, n := &b.phase(step.Time).move, step.States.Len()
-	c.seek(step.Time)
-	c.bind(c.previous, &step.Parents)
-	c.bind(c.current, &step.States)
-	c.draw(n, rng)
-	c.Run(n)
+	c := &b.phase(step.Time).move
+	c.open(step.Time, step.Parents, step.States)
+	c.draw(step.States.Len(), rng)
+	c.Run(step.States.Len())
 }
 
 func (b *batch) Weigh(step *ssm.Step[float64], logPotentials []float64) {
 	c := &b.phase(step.Time).weigh
-	c.seek(step.Time)
-	c.bind(c.previous, &step.Parents)
-	c.bind(c.current, &step.States)
-	c.Bind(c.results[logsOut].base, logPotentials)
+	c.BindTable(logsOutBase, logPotentials, 0)
+	c.open(step.Time, step.Parents, step.States)
 	c.Run(step.States.Len())
 }
 
@@ -67,31 +62,41 @@ type joiningBatch struct {
 	*batch
 	// reach is the number of later times whose terms read a particle.
 	reach int
-	// rows holds a single chain's path values, each spread over a vector.
-	rows []float64
+	// spread holds that many rows of a single chain's path, each as a whole vector.
+	spread ssm.States[float64]
 	// density is made on first use.
 	density *series
 }
 
 func (b *joiningBatch) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
-	for ahead := range min(b.reach, b.model.data.Steps-t) {
-		time := t + ahead
-		c := &b.phase(time).joins[ahead]
-		c.seek(time)
-		c.bind(c.previous, &previous)
-		for k, p := range c.path {
-			row := path.Column(p.column)[(time-p.lag)*b.lanes:]
-			if b.lanes == 1 {
-				spread := (*[kernel.Width]float64)(b.rows[k*kernel.Width:])
-				x := row[0]
-				*spread = [...]float64{x, x, x, x, x, x, x, x}
-				row = spread[:]
-			}
-			c.Bind(p.base, row)
-		}
-		c.Bind(c.results[logsOut].base, out)
-		c.Bind(c.results[logsIn].base, logWeights)
-		c.Run(previous.Len())
-		logWeights = out
+	if path = path.From(t * b.lanes); b.lanes == 1 {
+		path = b.spreadOut(path)
 	}
+	c := &b.phase(t).joins[0]
+	c.BindTable(logsInBase, logWeights, 0)
+	c.BindTable(logsOutBase, out, 0)
+	c.open(t, previous, path)
+	c.Run(len(out))
+	for ahead := 1; ahead < b.reach && t+ahead < b.model.data.Steps; ahead++ {
+		c := &b.phase(t + ahead).joins[ahead]
+		c.BindTable(logsInBase, out, 0)
+		c.BindTable(logsOutBase, out, 0)
+		c.open(t+ahead, previous, path)
+		c.Run(len(out))
+	}
+}
+
+func (b *joiningBatch) spreadOut(path ssm.States[float64]) ssm.States[float64] {
+	from, fromStride := path.Raw()
+	to, toStride := b.spread.Raw()
+	rows := min(b.reach, len(from))
+	from, to = from[:cap(from)], to[:cap(to)]
+	for c := range b.model.shape.Columns {
+		for row := range rows {
+			x, at := from[c*fromStride+row], c*toStride+row*kernel.Width
+			v := to[at : at+kernel.Width : at+kernel.Width]
+			v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7] = x, x, x, x, x, x, x, x
+		}
+	}
+	return b.spread
 }

@@ -6,23 +6,28 @@ import (
 	"github.com/mote/mote/internal/vm"
 )
 
-// The bases that every routine may read. Its ports come after them.
+// The bases that a routine may use. Its ports come after them.
 const (
-	parameterBase = iota // a row for each function of the parameters
-	dataBase             // a table over time for each function of the data
-	mixedBase            // and for each function of both
+	timeBase     = iota // a column over time for each function of the time and the data
+	previousBase        // the parents, or the particles that a join weighs
+	currentBase         // the particles, or the path that they are joined to
+	normalBase
+	uniformBase
+	logsInBase
+	logsOutBase
+	parameterBase // a row for each function of the parameters alone
 	firstPortBase
 )
 
 // A hoisted holds what the routines of one phase need that is the same for all
 // of a chain's particles, and the code that computes it. Functions of the data
-// alone are kept apart, as they outlast changes of the parameters.
+// alone have code of their own, as they outlast changes of the parameters.
 type hoisted struct {
 	// The phase's times are from to to-1. The tables hold window of them at
 	// once, each in a row of width values.
 	from, to, window, width int
 	reads                   sourceCache
-	parameters, data, mixed slots
+	parameters, overTime    slots
 
 	parameterCode, dataCode, mixedCode *vm.Code
 }
@@ -70,42 +75,38 @@ func (h *hoisted) place(n *expr.Node, oneTime bool) (vm.Place, bool) {
 		return vm.Place{}, false
 	case reads == fromParameters:
 		return vm.Place{Base: parameterBase, Offset: h.parameters.of(n) * h.rowWidth(), Row: true}, true
-	case reads&fromParameters == 0:
-		return vm.Place{Base: dataBase, Offset: h.data.of(n) * h.stride(), Row: oneTime}, true
 	}
-	return vm.Place{Base: mixedBase, Offset: h.mixed.of(n) * h.stride(), Row: oneTime}, true
+	return vm.Place{Base: timeBase, Offset: h.overTime.of(n) * h.stride(), Row: oneTime}, true
 }
 
 // finish compiles the code for the slots, once all routines have asked for theirs.
 func (h *hoisted) finish() {
-	h.mixedCode = vm.Compile(h.outputs(h.mixed, mixedBase, h.stride()), func(n *expr.Node) (vm.Place, bool) {
-		if reads := h.reads.of(n); reads&fromParameters != 0 && reads&perTime != 0 {
-			return vm.Place{}, false
-		}
-		return h.place(n, false)
-	})
-	// The data's own slots are filled by tables.copyLeaf.
-	var derived []vm.Output
-	for _, output := range h.outputs(h.data, dataBase, h.stride()) {
-		if !output.Node.IsLeaf() {
-			derived = append(derived, output)
-		}
+	mixed := func(n *expr.Node) bool { return h.reads.of(n)&fromParameters != 0 && h.reads.of(n)&perTime != 0 }
+	h.mixedCode = h.compileOverTime(mixed)
+	// The slots of the leaves themselves are filled by tables.copyLeaf.
+	h.dataCode = h.compileOverTime(func(n *expr.Node) bool { return !n.IsLeaf() && !mixed(n) })
+	var outputs []vm.Output
+	for k, n := range h.parameters.nodes {
+		outputs = append(outputs, vm.Output{Node: n, Place: vm.Place{Base: parameterBase, Offset: k * h.rowWidth()}})
 	}
-	h.dataCode = vm.Compile(derived, func(n *expr.Node) (vm.Place, bool) {
-		if !n.IsLeaf() {
-			return vm.Place{}, false
-		}
-		return h.place(n, false)
-	})
-	h.parameterCode = vm.Compile(h.outputs(h.parameters, parameterBase, h.rowWidth()), func(n *expr.Node) (vm.Place, bool) {
+	h.parameterCode = vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
 		return vm.Place{Base: firstPortBase, Offset: n.Index * h.rowWidth()}, n.Op == expr.Parameter
 	})
 }
 
-func (h *hoisted) outputs(s slots, base, stride int) []vm.Output {
-	outputs := make([]vm.Output, len(s.nodes))
-	for k, n := range s.nodes {
-		outputs[k] = vm.Output{Node: n, Place: vm.Place{Base: base, Offset: k * stride}}
+// compileOverTime computes the slots that match, and hoists further what does not.
+func (h *hoisted) compileOverTime(match func(*expr.Node) bool) *vm.Code {
+	var outputs []vm.Output
+	for _, n := range h.overTime.nodes {
+		if match(n) {
+			place, _ := h.place(n, false)
+			outputs = append(outputs, vm.Output{Node: n, Place: place})
+		}
 	}
-	return outputs
+	return vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
+		if match(n) {
+			return vm.Place{}, false
+		}
+		return h.place(n, false)
+	})
 }

@@ -72,15 +72,15 @@ func (b *batch) Measure(t int, states, previous ssm.States[float64], ancestors [
 	}
 	c := &m.phases[min(t, len(m.phases)-1)]
 	if ancestors != nil {
-		for _, p := range c.previous {
-			kernel.Gather(m.parents.Column(p.column), previous.Column(p.column), ancestors)
+		for _, column := range c.inherited {
+			kernel.Gather(m.parents.Column(column), previous.Column(column), ancestors)
 		}
 		previous = m.parents
 	}
-	c.seek(t)
-	c.bind(c.previous, &previous)
-	c.bind(c.current, &states)
-	c.bind(c.results, &m.results)
+	c.open(t, previous, states)
+	for _, p := range c.results {
+		c.Bind(p.base, m.results.Column(p.column))
+	}
 	c.Run(states.Len())
 	for k := range count {
 		m.columns = append(m.columns, m.results.Column(k))

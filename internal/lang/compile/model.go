@@ -109,16 +109,13 @@ func (m *Model) columnOf(state, age int) int {
 }
 
 func (m *Model) completeShape() {
-	m.shape.Inherited = []int{}
 	for t, code := range m.programs[0]().phases {
 		m.shape.Cached = max(m.shape.Cached, len(m.phases[t].lookAhead))
 		m.shape.PairPotential = m.shape.PairPotential || m.phases[t].pairPotential
-		for _, port := range slices.Concat(code.move.previous, code.weigh.previous) {
-			m.shape.Inherited = append(m.shape.Inherited, port.column)
-		}
+		m.shape.Inherited = slices.Concat(m.shape.Inherited, code.move.inherited, code.weigh.inherited)
 	}
 	slices.Sort(m.shape.Inherited)
-	m.shape.Inherited = slices.Compact(m.shape.Inherited)
+	m.shape.Inherited = append([]int{}, slices.Compact(m.shape.Inherited)...) // nil would mean all
 }
 
 // missingDensity finds a state that is computed, after the first time, from

@@ -17,12 +17,6 @@ type phaseCode struct {
 	joins       []*routine
 }
 
-// The columns of a routine's results.
-const (
-	logsOut = iota
-	logsIn
-)
-
 func (m *Model) newProgram(width int) *program {
 	p := &program{}
 	for t, phase := range m.phases {
@@ -31,8 +25,8 @@ func (m *Model) newProgram(width int) *program {
 		code := phaseCode{hoisted: h, move: &routine{}, weigh: &routine{}}
 
 		move, weigh := code.move, code.weigh
-		move.compile(move.outputs(&move.current, 0, phase.states...), h, true, m.inParticles(move, phase.lookAhead))
-		outputs := slices.Concat(weigh.outputs(&weigh.results, logsOut, phase.potential), weigh.outputs(&weigh.current, m.shape.Columns, cached...))
+		move.compile(intoColumns(currentBase, 0, phase.states...), h, true, m.inParticles(move, phase.lookAhead))
+		outputs := slices.Concat(intoColumns(logsOutBase, 0, phase.potential), intoColumns(currentBase, m.shape.Columns, cached...))
 		weigh.compile(outputs, h, true, m.inParticles(weigh, phase.lookAhead))
 		for ahead, sum := range phase.joins {
 			code.joins = append(code.joins, m.compileJoin(h, phase, sum, ahead))
@@ -74,35 +68,32 @@ func (m *Model) inParticles(r *routine, lookAhead []*expr.Node) func(*expr.Node)
 	return func(n *expr.Node) (vm.Place, bool) {
 		switch {
 		case n.Op == expr.State && n.Lag == 0:
-			return r.open(&r.current, n.Index, 0), true
+			return vm.Place{Base: currentBase, Column: n.Index}, true
 		case n.Op == expr.State:
-			return r.open(&r.previous, m.columnOf(n.Index, n.Lag-1), 0), true
+			return r.inherit(m.columnOf(n.Index, n.Lag-1)), true
 		}
 		if k := slices.Index(lookAhead, n); k >= 0 {
-			return r.open(&r.previous, m.shape.Columns+k, 0), true
+			return r.inherit(m.shape.Columns + k), true
 		}
 		return vm.Place{}, false
 	}
 }
 
 // compileJoin lowers terms that lie ahead times after the particles' children.
-// States since then come from the path, one value for each chain.
+// States since then come from the path, which starts at the children's time.
 func (m *Model) compileJoin(h *hoisted, phase *phase, sum *expr.Node, ahead int) *routine {
 	r := &routine{}
-	outputs, in := r.outputs(&r.results, logsOut, sum), r.open(&r.results, logsIn, 0)
 	inParticles := m.inParticles(r, phase.lookAhead)
-	r.compile(outputs, h, true, func(n *expr.Node) (vm.Place, bool) {
+	r.compile(intoColumns(logsOutBase, 0, sum), h, true, func(n *expr.Node) (vm.Place, bool) {
 		switch {
 		case n.Op == expr.Input:
-			return in, true
+			return vm.Place{Base: logsInBase}, true
 		case n.Op != expr.State:
 			return inParticles(n)
 		case n.Lag > ahead:
 			return inParticles(m.ir.Graph.Leaf(expr.State, n.Index, n.Lag-ahead))
 		}
-		place := r.open(&r.path, n.Index, n.Lag)
-		place.Row = true
-		return place, true
+		return vm.Place{Base: currentBase, Column: n.Index, Offset: (ahead - n.Lag) * h.width, Row: true}, true
 	})
 	return r
 }

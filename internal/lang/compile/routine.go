@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/vm"
 	"github.com/mote/mote/random"
@@ -10,12 +12,13 @@ import (
 // A routine is code, with the lists of what must be bound before it runs.
 type routine struct {
 	code *vm.Code
-	// Columns of the parents, of the particles, of a path, and of results that
-	// are none of these.
-	previous, current, path, results []port
-	// noise holds the columns of each kind of noise.
-	noise [2][]port
-	bases int
+	// inherited lists the columns that it reads of previousBase, and noise
+	// lists its leaves of each kind of noise.
+	inherited []int
+	noise     [2][]int
+	// path and results are columns that are bound one by one.
+	path, results []port
+	bases         int
 }
 
 // A port is a base that stands for a column or, in a path, for the part of it
@@ -43,12 +46,35 @@ func (r *routine) outputs(list *[]port, first int, nodes ...*expr.Node) []vm.Out
 	return outputs
 }
 
+// intoColumns sends each node to a column of a table, from first on.
+func intoColumns(base, first int, nodes ...*expr.Node) []vm.Output {
+	outputs := make([]vm.Output, len(nodes))
+	for k, n := range nodes {
+		outputs[k] = vm.Output{Node: n, Place: vm.Place{Base: base, Column: first + k}}
+	}
+	return outputs
+}
+
+// inherit returns the place of a column of the parents.
+func (r *routine) inherit(column int) vm.Place {
+	number(&r.inherited, column)
+	return vm.Place{Base: previousBase, Column: column}
+}
+
+// number returns the position of item in list, adding it if it is new.
+func number(list *[]int, item int) int {
+	if !slices.Contains(*list, item) {
+		*list = append(*list, item)
+	}
+	return slices.Index(*list, item)
+}
+
 // compile lowers outputs. It places noise and what can be hoisted itself, and
 // asks place about the rest.
 func (r *routine) compile(outputs []vm.Output, h *hoisted, oneTime bool, place func(*expr.Node) (vm.Place, bool)) {
 	r.code = vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
 		if n.Op == expr.Input && (n.Lag == normalNoise || n.Lag == uniformNoise) {
-			return r.open(&r.noise[n.Lag], n.Index, 0), true
+			return vm.Place{Base: normalBase + n.Lag, Column: number(&r.noise[n.Lag], n.Index)}, true
 		}
 		if at, ok := h.place(n, oneTime); ok {
 			return at, true
@@ -66,27 +92,29 @@ type call struct {
 
 func (t *tables) newCall(r *routine) call { return call{r, t.machine(r.code), t} }
 
-func (c *call) seek(time int) { c.tables.seek(c.Machine, time) }
+// seek points the call at the tables' rows from a time on.
+func (c *call) seek(time int) { c.open(time, ssm.States[float64]{}, ssm.States[float64]{}) }
 
-func (c *call) bind(ports []port, states *ssm.States[float64]) {
-	for _, p := range ports {
-		c.Bind(p.base, states.Column(p.column))
+// open is seek, and gives the call its two tables of states.
+func (c *call) open(time int, previous, current ssm.States[float64]) {
+	machine, tables := c.Machine, c.tables
+	first, stride := previous.Raw()
+	machine.BindTable(previousBase, first, stride)
+	first, stride = current.Raw()
+	machine.BindTable(currentBase, first, stride)
+	if tables.stale(time) {
+		tables.refill(time)
 	}
+	machine.BindTable(timeBase, tables.since(time), 0)
 }
 
 // draw binds fresh noise for n elements.
 func (c *call) draw(n int, rng *random.Stream) {
 	c.Random = rng
-	if ports := c.noise[normalNoise]; len(ports) > 0 {
-		c.deal(ports, rng.Normals(n*len(ports)), n)
+	if count := len(c.noise[normalNoise]); count > 0 {
+		c.BindTable(normalBase, rng.Normals(n*count), n)
 	}
-	if ports := c.noise[uniformNoise]; len(ports) > 0 {
-		c.deal(ports, rng.Uniforms(n*len(ports)), n)
-	}
-}
-
-func (c *call) deal(ports []port, values []float64, n int) {
-	for k, p := range ports {
-		c.Bind(p.base, values[k*n:])
+	if count := len(c.noise[uniformNoise]); count > 0 {
+		c.BindTable(uniformBase, rng.Uniforms(n*count), n)
 	}
 }

@@ -81,9 +81,9 @@ type tables struct {
 	*hoisted
 	inputs *inputs
 	// The window starts at first and holds rows times, for the inputs of these versions.
-	first, rows                          int
-	version, dataVersion                 int
-	parameterRows, dataTable, mixedTable []float64
+	first, rows              int
+	version, dataVersion     int
+	parameterRows, timeTable []float64
 
 	parameterMachine, dataMachine, mixedMachine *vm.Machine
 }
@@ -93,8 +93,7 @@ func (h *hoisted) newTables(in *inputs) *tables {
 		hoisted: h, inputs: in, version: -1,
 		parameterRows: kernel.Aligned[float64](len(h.parameters.nodes) * h.rowWidth()),
 		// The spare vector lets a stretch of times start at any row.
-		dataTable:  kernel.Aligned[float64](len(h.data.nodes)*h.stride() + kernel.Width),
-		mixedTable: kernel.Aligned[float64](len(h.mixed.nodes)*h.stride() + kernel.Width),
+		timeTable: kernel.Aligned[float64](max(len(h.overTime.nodes), 1)*h.stride() + kernel.Width),
 	}
 	t.parameterMachine, t.dataMachine, t.mixedMachine = t.machine(h.parameterCode), t.machine(h.dataCode), t.machine(h.mixedCode)
 	t.parameterMachine.Bind(firstPortBase, in.parameters)
@@ -105,24 +104,17 @@ func (h *hoisted) newTables(in *inputs) *tables {
 func (t *tables) machine(code *vm.Code) *vm.Machine {
 	machine := code.Machine(t.inputs.lanes)
 	machine.Bind(parameterBase, t.parameterRows)
-	machine.Bind(dataBase, t.dataTable)
-	machine.Bind(mixedBase, t.mixedTable)
+	machine.Bind(timeBase, t.timeTable)
 	return machine
 }
 
-// seek points a machine at the tables' row for a time.
-func (t *tables) seek(machine *vm.Machine, time int) {
-	if uint(time-t.first) >= uint(t.rows) || t.version != t.inputs.version {
-		t.refill(time)
-	}
-	offset := (time - t.first) * t.width
-	if len(t.data.nodes) > 0 {
-		machine.Bind(dataBase, t.dataTable[offset:])
-	}
-	if len(t.mixed.nodes) > 0 {
-		machine.Bind(mixedBase, t.mixedTable[offset:])
-	}
+// stale reports whether the tables must be refilled before they serve a time.
+func (t *tables) stale(time int) bool {
+	return uint(time-t.first) >= uint(t.rows) || t.version != t.inputs.version
 }
+
+// since returns the table over time, from a time in its window on.
+func (t *tables) since(time int) []float64 { return t.timeTable[(time-t.first)*t.width:] }
 
 func (t *tables) refill(time int) {
 	if t.version != t.inputs.version {
@@ -131,9 +123,9 @@ func (t *tables) refill(time int) {
 	first := time - (time-t.from)%t.window
 	if first != t.first || t.rows == 0 || t.dataVersion != t.inputs.dataVersion {
 		t.first, t.rows = first, min(t.window, t.to-first)
-		for slot, n := range t.data.nodes {
+		for slot, n := range t.overTime.nodes {
 			if n.IsLeaf() {
-				t.copyLeaf(t.dataTable[slot*t.stride():], n)
+				t.copyLeaf(t.timeTable[slot*t.stride():], n)
 			}
 		}
 		t.dataMachine.Run(t.rows * t.width)
