@@ -135,5 +135,5 @@ func (r *resolver) builtIn(name *syntax.Expr) *expr.Node {
 
 func readsTime(span source.Span, name string) *source.Error {
 	return source.Errorf(span, "%s changes with time, but this statement does not", name).
-		WithHint("A value that changes with time is defined with [t], as in m[t] = ....")
+		WithHint("A value that changes with time is defined with [t], as in m[t] = ...")
 }

@@ -37,8 +37,8 @@ var foreignLaws = map[string]string{
 	"dunif": "uniform(lower, upper)", "dexp": "exponential(rate)", "exp": "exponential(rate)", "dgamma": "gamma(shape, rate)",
 	"dbern": "bernoulli(p)", "dbin": "binomial(n, p)", "dbinom": "binomial(n, p)", "rbinom": "binomial(n, p)",
 	"dpois": "poisson(mean)", "rpois": "poisson(mean)", "dcat": "categorical(p)", "ddirch": "dirichlet(alpha)",
-	"dnbinom": "neg_binomial_2(mean, dispersion)", "dnegbin": "neg_binomial_2(mean, dispersion)",
-	"neg_binomial": "neg_binomial_2(mean, dispersion)", "negative_binomial": "neg_binomial_2(mean, dispersion)",
+	"dnbinom": "neg_binomial_2(mean, precision)", "dnegbin": "neg_binomial_2(mean, precision)",
+	"neg_binomial": "neg_binomial_2(mean, precision)", "negative_binomial": "neg_binomial_2(mean, precision)",
 	"dmnorm": "multi_normal(mean, covariance)", "dmvnorm": "multi_normal(mean, covariance)",
 }
 

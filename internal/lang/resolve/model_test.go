@@ -2,6 +2,7 @@ package resolve_test
 
 import (
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -158,5 +159,20 @@ func TestExpressions(t *testing.T) {
 				t.Errorf("%s = %v, want %v", text, got, want)
 			}
 		}
+	}
+}
+
+func TestTheManualsModelsResolve(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/language.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := strings.Split(string(manual), "```mote\n")[1:]
+	if len(blocks) == 0 {
+		t.Fatal("the manual has no models")
+	}
+	for _, block := range blocks {
+		text, _, _ := strings.Cut(block, "```")
+		checkPromises(t, mustLoad(t, text, nil))
 	}
 }

@@ -226,7 +226,7 @@ func readFromEveryTime(span source.Span, sym *symbol, time int) reading {
 	fault := source.Errorf(span, "a [t] line cannot read %s", span.Text())
 	switch {
 	case sym.kind == variable && !sym.usesTime:
-		panic(fault.WithHint("%s[%d] is a value at time %[2]d. For an array, write %[1]s = [a, b], or param %[1]s[2] ~ ....", sym.name, time))
+		panic(fault.WithHint("%s[%d] is a value at time %[2]d. For an array, write %[1]s = [a, b], or param %[1]s[2] ~ ...", sym.name, time))
 	case sym.kind == variable:
 		panic(fault.WithHint("Give that value a name as a constant or a parameter, or carry it: first[1] = %s[1], first[t] = first[t-1].", sym.name))
 	case time > 1:

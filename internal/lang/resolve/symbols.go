@@ -97,7 +97,7 @@ func (r *resolver) declare(s *syntax.Statement) *symbol {
 	kind := sym.kindIn(s)
 	if kind == timeless && s.Role == syntax.Define && s.Law != nil {
 		panic(source.Errorf(s.Target.Span, "%s has a distribution, but is not a parameter, a state or an observation", sym.name).
-			WithHint("Write param %s ~ ..., or %[2]s[t] ~ ..., or observe %[2]s[t] ~ ....", s.Target.Span.Text(), sym.name))
+			WithHint("Write param %s ~ ..., or %[2]s[t] ~ ..., or observe %[2]s[t] ~ ...", s.Target.Span.Text(), sym.name))
 	}
 	if sym.order == 0 {
 		sym.order, sym.kind, sym.first = r.order, kind, s
