@@ -38,7 +38,8 @@ func NewChecks(t testing.TB) *Checks {
 			return
 		}
 		threshold := FalseAlarm / float64(len(c.pValues))
-		t.Logf("%d checks; the least p-value is %.2g, and the threshold %.2g", len(c.pValues), floats.Min(c.pValues), threshold)
+		least := floats.MinIdx(c.pValues)
+		t.Logf("%d checks at %.2g; the least p-value is %.2g, for %s", len(c.pValues), threshold, c.pValues[least], c.names[least])
 		for k, p := range c.pValues {
 			if !(p >= threshold) {
 				t.Errorf("%s: the p-value is %.2g", c.names[k], p)
