@@ -114,37 +114,29 @@ func (b *Backward[S]) step(t int, chosen, from []int, out ssm.States[S], rng *ra
 	}
 	// Uniforms are taken whether needed or not, so that no chain's stream depends on its neighbours.
 	u := rng.Uniforms(3 * f.Lanes)
-	q.DrawUnless(chosen, u, reference, output)
+	stayed, drewSame := q.DrawUnless(chosen, u, reference, output)
 	switch {
-	case rule.Coupled:
-		b.couple(t, chosen, from, reference, output, u[f.Lanes:])
-	case rule.Together == Force:
+	case !stayed || rule.Together == Keep:
+	case !rule.Coupled:
 		q.ForceWhere(chosen, from, u[f.Lanes:], reference, output)
+	default:
+		// Every chain still on the reference's slot moves on: for the weights Q
+		// where its pair is together, and P*Q where it is apart.
+		if drewSame {
+			b.multiplyByReference(t, reference, output)
+		}
+		q.ForceWhere(chosen, from, u[f.Lanes:], chosen, from)
 	}
 }
 
-// couple makes a forced move in each chain that is still on the reference's
-// slot: for the weights Q where the pair is together, and P*Q where it is apart.
-func (b *Backward[S]) couple(t int, chosen, from, reference, output []int, u []float64) {
-	var landed, apart int
-	for lane, slot := range chosen {
-		mask := 0
-		if slot == from[lane] {
-			mask = -1
-		}
-		landed, apart = landed|mask, apart|mask&(reference[lane]^output[lane])
-	}
-	f, weights := b.forward, b.forward.joined
-	if apart != 0 {
-		f.joiner.Join(t+1, f.States[t], f.Reference, f.LogWeights.Column(t), b.referenceLogs)
-		weights.MultiplyUnless(f.joinedLogs, b.referenceLogs, reference, output)
-		if !weights.Set(f.joinedLogs) {
-			// P and Q can be disjoint only in a chain that has not landed, whose weights go unused.
-			f.mend(t+1, f.Reference, f.joinedLogs, weights)
-		}
-	}
-	if landed != 0 {
-		weights.ForceWhere(chosen, from, u, chosen, from)
+// multiplyByReference turns the joined weights Q into P*Q, where the pair is apart.
+func (b *Backward[S]) multiplyByReference(t int, reference, output []int) {
+	f := b.forward
+	f.joiner.Join(t+1, f.States[t], f.Reference, f.LogWeights.Column(t), b.referenceLogs)
+	f.joined.MultiplyUnless(f.joinedLogs, b.referenceLogs, reference, output)
+	if !f.joined.Set(f.joinedLogs) {
+		// P and Q can be disjoint only in a chain that has moved, whose weights go unused.
+		f.mend(t+1, f.Reference, f.joinedLogs, f.joined)
 	}
 }
 

@@ -54,8 +54,11 @@ type Record[S any] struct {
 // A Forward runs the forward pass of conditional SMC.
 type Forward[S any] struct {
 	Record[S]
-	setting  setting
-	columns  int
+	setting setting
+	columns int
+	// undrawn is the length of a first row of references that fills whole
+	// vectors, and so can be left out of the draws.
+	undrawn  int
 	mover    *engine.Mover[S]
 	joiner   ssm.Joiner[S]
 	failures *engine.Failures[S]
@@ -99,6 +102,9 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 		mover: engine.NewMover(shape, batch, size), failures: engine.NewFailures(shape, batch, lanes),
 		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),
+	}
+	if lanes > 1 && options.pinned() {
+		f.undrawn = lanes
 	}
 	for k := range f.Slots {
 		f.Slots[k] = k % lanes
@@ -178,7 +184,8 @@ func (f *Forward[S]) resample(t int, rng *random.Stream) error {
 	}
 	ancestors := f.Ancestors.Column(t)
 	if f.setting.pinned() {
-		f.weights.Resample(resample.Multinomial, ancestors[f.Lanes:], rng)
+		// The draws are independent and unsorted, so the reference's may be overwritten.
+		f.weights.Resample(resample.Multinomial, ancestors[f.undrawn:], rng)
 		copy(ancestors, parents)
 	} else {
 		f.weights.ResampleGiven(resample.Scheme(f.setting.Resampling), ancestors, row(f.Slots, t, f.Lanes), parents, rng)
@@ -189,16 +196,10 @@ func (f *Forward[S]) resample(t int, rng *random.Stream) error {
 // propagate moves the particles, puts the reference among them, and weighs all.
 func (f *Forward[S]) propagate(t int, parents ssm.States[S], rng *random.Stream) {
 	states, lanes := f.States[t], f.Lanes
-	// A first row that is a whole vector of references need not be drawn.
-	wholeRow := lanes > 1 && f.setting.pinned()
-	if wholeRow {
-		f.mover.Move(t, parents.From(lanes), states.From(lanes), rng)
-	} else {
-		f.mover.Move(t, parents, states, rng)
-	}
+	f.mover.Move(t, parents.From(f.undrawn), states.From(f.undrawn), rng)
 	for c := range f.columns {
 		column, reference := states.Column(c), row(f.Reference.Column(c), t, lanes)
-		if wholeRow {
+		if f.undrawn > 0 {
 			copy(column, reference)
 			continue
 		}

@@ -175,13 +175,15 @@ func (f *Filter[S]) settle(carries bool) {
 		f.noteFailures(carries)
 	}
 	logEqual := kernel.Log(float64(f.options.Particles))
+	var ess [2 * kernel.Width]float64
+	f.weights.ESS(ess[:])
 	for lane := range f.chains {
 		c := &f.chains[lane]
 		if f.time == 0 || c.Resampled {
 			c.logSum = logEqual
 		}
 		logSum := f.weights.LogSum(lane)
-		c.LogIncrement, c.logSum, c.ESS = logSum-c.logSum, logSum, f.weights.ESS(lane)
+		c.LogIncrement, c.logSum, c.ESS = logSum-c.logSum, logSum, ess[lane]
 		switch f.failures.Cause(lane) {
 		case ssm.ErrZeroWeights:
 			c.LogIncrement, c.ESS = math.Inf(-1), 0

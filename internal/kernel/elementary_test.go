@@ -113,3 +113,19 @@ func TestSpecialValues(t *testing.T) {
 		}
 	}
 }
+
+func TestWeightsAreAsAccurateAsTheirLogs(t *testing.T) {
+	const rows = 4000
+	weights, logs := NewWeights(rows, Width), Aligned[float64](rows*Width)
+	for k := Width; k < len(logs); k++ {
+		logs[k] = -800 * math.Pow(float64(k)/float64(len(logs)), 4)
+	}
+	if !weights.Exponentiate(logs) || weights.Values[0] != 1 {
+		t.Fatalf("the largest weight is %v", weights.Values[0])
+	}
+	for k, got := range weights.Values {
+		if want := Exp(logs[k]); !(math.Abs(got-want) <= (4-logs[k])*0x1p-52*want+1e-307) {
+			t.Fatalf("the weight for %v is %v, want %v", logs[k], got, want)
+		}
+	}
+}

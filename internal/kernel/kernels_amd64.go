@@ -5,21 +5,16 @@ package kernel
 import "unsafe"
 
 //go:noescape
+func run(program, bases unsafe.Pointer, words, n int)
+
+//go:noescape
 func runAVX512(program, bases unsafe.Pointer, words, n int)
 
 //go:noescape
 func runAVX2(program, bases unsafe.Pointer, words, n int)
 
-func run(program, bases unsafe.Pointer, words, n int) {
-	switch tier {
-	case AVX512:
-		runAVX512(program, bases, words, n)
-	case AVX2:
-		runAVX2(program, bases, words, n)
-	default:
-		runGeneric(program, bases, words, n)
-	}
-}
+//go:noescape
+func uniforms(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape
 func uniformsAVX512(state, out unsafe.Pointer, n, lanes int)
@@ -27,16 +22,8 @@ func uniformsAVX512(state, out unsafe.Pointer, n, lanes int)
 //go:noescape
 func uniformsAVX2(state, out unsafe.Pointer, n, lanes int)
 
-func uniforms(state, out unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		uniformsAVX512(state, out, n, lanes)
-	case AVX2:
-		uniformsAVX2(state, out, n, lanes)
-	default:
-		uniformsGeneric(state, out, n, lanes)
-	}
-}
+//go:noescape
+func boxMuller(values unsafe.Pointer, n, lanes int)
 
 //go:noescape
 func boxMullerAVX512(values unsafe.Pointer, n, lanes int)
@@ -44,118 +31,62 @@ func boxMullerAVX512(values unsafe.Pointer, n, lanes int)
 //go:noescape
 func boxMullerAVX2(values unsafe.Pointer, n, lanes int)
 
-func boxMuller(values unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		boxMullerAVX512(values, n, lanes)
-	case AVX2:
-		boxMullerAVX2(values, n, lanes)
-	default:
-		boxMullerGeneric(values, n, lanes)
-	}
-}
+//go:noescape
+func exponentiate(table, logs unsafe.Pointer)
 
 //go:noescape
-func exponentiateAVX512(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int)
+func exponentiateAVX512(table, logs unsafe.Pointer)
 
 //go:noescape
-func exponentiateAVX2(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int)
-
-func exponentiate(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		exponentiateAVX512(logs, weights, top, sum, squares, n, lanes)
-	case AVX2:
-		exponentiateAVX2(logs, weights, top, sum, squares, n, lanes)
-	default:
-		exponentiateGeneric(logs, weights, top, sum, squares, n, lanes)
-	}
-}
+func exponentiateAVX2(table, logs unsafe.Pointer)
 
 //go:noescape
-func exponentiateJointlyAVX512(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int)
+func exponentiateJointly(table, logs unsafe.Pointer)
 
 //go:noescape
-func exponentiateJointlyAVX2(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int)
-
-func exponentiateJointly(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		exponentiateJointlyAVX512(logs, weights, top, sum, squares, n, lanes)
-	case AVX2:
-		exponentiateJointlyAVX2(logs, weights, top, sum, squares, n, lanes)
-	default:
-		exponentiateJointlyGeneric(logs, weights, top, sum, squares, n, lanes)
-	}
-}
+func exponentiateJointlyAVX512(table, logs unsafe.Pointer)
 
 //go:noescape
-func drawAVX512(weights, sum, u, a, b, out unsafe.Pointer, n, lanes int)
+func exponentiateJointlyAVX2(table, logs unsafe.Pointer)
 
 //go:noescape
-func drawAVX2(weights, sum, u, a, b, out unsafe.Pointer, n, lanes int)
-
-func draw(weights, sum, u, a, b, out unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		drawAVX512(weights, sum, u, a, b, out, n, lanes)
-	case AVX2:
-		drawAVX2(weights, sum, u, a, b, out, n, lanes)
-	default:
-		drawGeneric(weights, sum, u, a, b, out, n, lanes)
-	}
-}
+func sumSquares(table unsafe.Pointer)
 
 //go:noescape
-func forceAVX512(weights, from, u, a, b, out unsafe.Pointer, n, lanes int)
+func sumSquaresAVX512(table unsafe.Pointer)
 
 //go:noescape
-func forceAVX2(weights, from, u, a, b, out unsafe.Pointer, n, lanes int)
-
-func force(weights, from, u, a, b, out unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		forceAVX512(weights, from, u, a, b, out, n, lanes)
-	case AVX2:
-		forceAVX2(weights, from, u, a, b, out, n, lanes)
-	default:
-		forceGeneric(weights, from, u, a, b, out, n, lanes)
-	}
-}
+func sumSquaresAVX2(table unsafe.Pointer)
 
 //go:noescape
-func searchAVX512(weights, cumulative, u, grid, out unsafe.Pointer, n, lanes, count, uMask int)
+func draw(table, u, a, b, out unsafe.Pointer)
 
 //go:noescape
-func searchAVX2(weights, cumulative, u, grid, out unsafe.Pointer, n, lanes, count, uMask int)
-
-func search(weights, cumulative, u, grid, out unsafe.Pointer, n, lanes, count, uMask int) {
-	switch tier {
-	case AVX512:
-		searchAVX512(weights, cumulative, u, grid, out, n, lanes, count, uMask)
-	case AVX2:
-		searchAVX2(weights, cumulative, u, grid, out, n, lanes, count, uMask)
-	default:
-		searchGeneric(weights, cumulative, u, grid, out, n, lanes, count, uMask)
-	}
-}
+func drawAVX512(table, u, a, b, out unsafe.Pointer)
 
 //go:noescape
-func addUnlessAVX512(values, addends, a, b unsafe.Pointer, n, lanes int)
+func drawAVX2(table, u, a, b, out unsafe.Pointer)
 
 //go:noescape
-func addUnlessAVX2(values, addends, a, b unsafe.Pointer, n, lanes int)
+func force(table, from, u, a, b, out unsafe.Pointer)
 
-func addUnless(values, addends, a, b unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		addUnlessAVX512(values, addends, a, b, n, lanes)
-	case AVX2:
-		addUnlessAVX2(values, addends, a, b, n, lanes)
-	default:
-		addUnlessGeneric(values, addends, a, b, n, lanes)
-	}
-}
+//go:noescape
+func forceAVX512(table, from, u, a, b, out unsafe.Pointer)
+
+//go:noescape
+func forceAVX2(table, from, u, a, b, out unsafe.Pointer)
+
+//go:noescape
+func addUnless(table, values, addends, a, b unsafe.Pointer)
+
+//go:noescape
+func addUnlessAVX512(table, values, addends, a, b unsafe.Pointer)
+
+//go:noescape
+func addUnlessAVX2(table, values, addends, a, b unsafe.Pointer)
+
+//go:noescape
+func roundScaled(weights, scale, out unsafe.Pointer, n int)
 
 //go:noescape
 func roundScaledAVX512(weights, scale, out unsafe.Pointer, n int)
@@ -163,16 +94,35 @@ func roundScaledAVX512(weights, scale, out unsafe.Pointer, n int)
 //go:noescape
 func roundScaledAVX2(weights, scale, out unsafe.Pointer, n int)
 
-func roundScaled(weights, scale, out unsafe.Pointer, n int) {
-	switch tier {
-	case AVX512:
-		roundScaledAVX512(weights, scale, out, n)
-	case AVX2:
-		roundScaledAVX2(weights, scale, out, n)
-	default:
-		roundScaledGeneric(weights, scale, out, n)
-	}
-}
+//go:noescape
+func search(table, u, grid, out unsafe.Pointer, count, uMask int)
+
+//go:noescape
+func searchAVX512(table, u, grid, out unsafe.Pointer, count, uMask int)
+
+//go:noescape
+func searchAVX2(table, u, grid, out unsafe.Pointer, count, uMask int)
+
+//go:noescape
+func locate(ends, u, total, points, out unsafe.Pointer, count, n int)
+
+//go:noescape
+func locateAVX512(ends, u, total, points, out unsafe.Pointer, count, n int)
+
+//go:noescape
+func locateAVX2(ends, u, total, points, out unsafe.Pointer, count, n int)
+
+//go:noescape
+func descend(ends, points, nodes unsafe.Pointer, n int)
+
+//go:noescape
+func descendAVX512(ends, points, nodes unsafe.Pointer, n int)
+
+//go:noescape
+func descendAVX2(ends, points, nodes unsafe.Pointer, n int)
+
+//go:noescape
+func gather(values, indices, out unsafe.Pointer, n int)
 
 //go:noescape
 func gatherAVX512(values, indices, out unsafe.Pointer, n int)
@@ -180,16 +130,8 @@ func gatherAVX512(values, indices, out unsafe.Pointer, n int)
 //go:noescape
 func gatherAVX2(values, indices, out unsafe.Pointer, n int)
 
-func gather(values, indices, out unsafe.Pointer, n int) {
-	switch tier {
-	case AVX512:
-		gatherAVX512(values, indices, out, n)
-	case AVX2:
-		gatherAVX2(values, indices, out, n)
-	default:
-		gatherGeneric(values, indices, out, n)
-	}
-}
+//go:noescape
+func sumRows(values, sums unsafe.Pointer, n, lanes int)
 
 //go:noescape
 func sumRowsAVX512(values, sums unsafe.Pointer, n, lanes int)
@@ -197,16 +139,8 @@ func sumRowsAVX512(values, sums unsafe.Pointer, n, lanes int)
 //go:noescape
 func sumRowsAVX2(values, sums unsafe.Pointer, n, lanes int)
 
-func sumRows(values, sums unsafe.Pointer, n, lanes int) {
-	switch tier {
-	case AVX512:
-		sumRowsAVX512(values, sums, n, lanes)
-	case AVX2:
-		sumRowsAVX2(values, sums, n, lanes)
-	default:
-		sumRowsGeneric(values, sums, n, lanes)
-	}
-}
+//go:noescape
+func accumulate(sums, squares, values, shifts unsafe.Pointer, n int)
 
 //go:noescape
 func accumulateAVX512(sums, squares, values, shifts unsafe.Pointer, n int)
@@ -214,30 +148,11 @@ func accumulateAVX512(sums, squares, values, shifts unsafe.Pointer, n int)
 //go:noescape
 func accumulateAVX2(sums, squares, values, shifts unsafe.Pointer, n int)
 
-func accumulate(sums, squares, values, shifts unsafe.Pointer, n int) {
-	switch tier {
-	case AVX512:
-		accumulateAVX512(sums, squares, values, shifts, n)
-	case AVX2:
-		accumulateAVX2(sums, squares, values, shifts, n)
-	default:
-		accumulateGeneric(sums, squares, values, shifts, n)
-	}
-}
+//go:noescape
+func countEqual(counts, a, b unsafe.Pointer, n int)
 
 //go:noescape
 func countEqualAVX512(counts, a, b unsafe.Pointer, n int)
 
 //go:noescape
 func countEqualAVX2(counts, a, b unsafe.Pointer, n int)
-
-func countEqual(counts, a, b unsafe.Pointer, n int) {
-	switch tier {
-	case AVX512:
-		countEqualAVX512(counts, a, b, n)
-	case AVX2:
-		countEqualAVX2(counts, a, b, n)
-	default:
-		countEqualGeneric(counts, a, b, n)
-	}
-}

@@ -302,23 +302,63 @@ DATA constants<>+2368(SB)/8, $0xbff3bd3cc9be458b
 DATA constants<>+2376(SB)/8, $0xbff3bd3cc9be458b
 DATA constants<>+2384(SB)/8, $0xbff3bd3cc9be458b
 DATA constants<>+2392(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2400(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+2408(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+2416(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+2424(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+2400(SB)/8, $0xc08ff80000000000
+DATA constants<>+2408(SB)/8, $0xc08ff80000000000
+DATA constants<>+2416(SB)/8, $0xc08ff80000000000
+DATA constants<>+2424(SB)/8, $0xc08ff80000000000
 DATA constants<>+2432(SB)/8, $0x43380000000003ff
 DATA constants<>+2440(SB)/8, $0x43380000000003ff
 DATA constants<>+2448(SB)/8, $0x43380000000003ff
 DATA constants<>+2456(SB)/8, $0x43380000000003ff
-DATA constants<>+2464(SB)/8, $0x0000000000000001
-DATA constants<>+2472(SB)/8, $0x0000000000000001
-DATA constants<>+2480(SB)/8, $0x0000000000000001
-DATA constants<>+2488(SB)/8, $0x0000000000000001
-DATA constants<>+2496(SB)/8, $0xffffffffffffffff
-DATA constants<>+2504(SB)/8, $0xffffffffffffffff
-DATA constants<>+2512(SB)/8, $0xffffffffffffffff
-DATA constants<>+2520(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $2528
+DATA constants<>+2464(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2472(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2480(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2488(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2496(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+2504(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+2512(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+2520(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+2528(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+2536(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+2544(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+2552(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+2560(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+2568(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+2576(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+2584(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+2592(SB)/8, $0x3f243091309701a6
+DATA constants<>+2600(SB)/8, $0x3f243091309701a6
+DATA constants<>+2608(SB)/8, $0x3f243091309701a6
+DATA constants<>+2616(SB)/8, $0x3f243091309701a6
+DATA constants<>+2624(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+2632(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+2640(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+2648(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+2656(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+2664(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+2672(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+2680(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+2688(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+2696(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+2704(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+2712(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+2720(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+2728(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+2736(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+2744(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+2752(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+2760(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+2768(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+2776(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+2784(SB)/8, $0x0000000000000001
+DATA constants<>+2792(SB)/8, $0x0000000000000001
+DATA constants<>+2800(SB)/8, $0x0000000000000001
+DATA constants<>+2808(SB)/8, $0x0000000000000001
+DATA constants<>+2816(SB)/8, $0xffffffffffffffff
+DATA constants<>+2824(SB)/8, $0xffffffffffffffff
+DATA constants<>+2832(SB)/8, $0xffffffffffffffff
+DATA constants<>+2840(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $2848
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
@@ -377,11 +417,10 @@ l9:
 l13:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Z0
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Z1
-	VADDPD  Z1, Z0, Z0
+	VADDPD  (DI)(R10*8), Z0, Z0
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, n+24(FP)
@@ -409,11 +448,10 @@ l7:
 l17:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Z0
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Z1
-	VSUBPD  Z1, Z0, Z0
+	VSUBPD  (DI)(R10*8), Z0, Z0
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, n+24(FP)
@@ -440,11 +478,10 @@ l15:
 l21:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Z0
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Z1
-	VMULPD  Z1, Z0, Z0
+	VMULPD  (DI)(R10*8), Z0, Z0
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, n+24(FP)
@@ -469,11 +506,10 @@ l19:
 l23:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Z0
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Z1
-	VDIVPD  Z1, Z0, Z0
+	VDIVPD  (DI)(R10*8), Z0, Z0
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, n+24(FP)
@@ -509,14 +545,13 @@ l5:
 l29:
 	MOVQ        R9, R10
 	ANDQ        48(AX)(DX*8), R10
+	MOVQ        R9, R11
+	ANDQ        72(AX)(DX*8), R11
+	MOVQ        R9, R12
+	ANDQ        96(AX)(DX*8), R12
 	VMOVUPD     (SI)(R10*8), Z0
-	MOVQ        R9, R10
-	ANDQ        72(AX)(DX*8), R10
-	VMOVUPD     (DI)(R10*8), Z1
-	MOVQ        R9, R10
-	ANDQ        96(AX)(DX*8), R10
-	VMOVUPD     (R8)(R10*8), Z2
-	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     (DI)(R11*8), Z1
+	VFMADD213PD (R8)(R12*8), Z1, Z0
 	VMOVUPD     Z0, (BX)(R9*8)
 	ADDQ        $0x00000008, R9
 	CMPQ        R9, n+24(FP)
@@ -551,20 +586,18 @@ l27:
 l33:
 	MOVQ        R10, R11
 	ANDQ        48(AX)(DX*8), R11
+	MOVQ        R10, R12
+	ANDQ        72(AX)(DX*8), R12
+	MOVQ        R10, R13
+	ANDQ        96(AX)(DX*8), R13
+	MOVQ        R10, R14
+	ANDQ        120(AX)(DX*8), R14
 	VMOVUPD     (SI)(R11*8), Z0
-	MOVQ        R10, R11
-	ANDQ        72(AX)(DX*8), R11
-	VMOVUPD     (DI)(R11*8), Z1
-	MOVQ        R10, R11
-	ANDQ        96(AX)(DX*8), R11
-	VMOVUPD     (R8)(R11*8), Z2
-	MOVQ        R10, R11
-	ANDQ        120(AX)(DX*8), R11
-	VMOVUPD     (R9)(R11*8), Z3
-	VSUBPD      Z1, Z0, Z0
+	VSUBPD      (DI)(R12*8), Z0, Z0
+	VMOVUPD     (R9)(R14*8), Z1
 	VMULPD      Z0, Z0, Z0
-	VFMADD231PD Z2, Z0, Z3
-	VMOVUPD     Z3, (BX)(R10*8)
+	VFMADD231PD (R8)(R13*8), Z0, Z1
+	VMOVUPD     Z1, (BX)(R10*8)
 	ADDQ        $0x00000008, R10
 	CMPQ        R10, n+24(FP)
 	JLT         l33
@@ -645,11 +678,10 @@ l25:
 l39:
 	MOVQ             R8, R9
 	ANDQ             48(AX)(DX*8), R9
+	MOVQ             R8, R10
+	ANDQ             72(AX)(DX*8), R10
 	VMOVUPD          (SI)(R9*8), Z0
-	MOVQ             R8, R9
-	ANDQ             72(AX)(DX*8), R9
-	VMOVUPD          (DI)(R9*8), Z1
-	VMULPD           Z1, Z0, Z0
+	VMULPD           (DI)(R10*8), Z0, Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
 	VMAXPD           Z0, Z1, Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
@@ -1381,14 +1413,12 @@ l9:
 l13:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Y0
+	VADDPD  (DI)(R10*8), Y0, Y0
 	VMOVUPD 32(SI)(R9*8), Y1
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Y2
-	VMOVUPD 32(DI)(R9*8), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
+	VADDPD  32(DI)(R10*8), Y1, Y1
 	VMOVUPD Y0, (BX)(R8*8)
 	VMOVUPD Y1, 32(BX)(R8*8)
 	ADDQ    $0x00000008, R8
@@ -1417,14 +1447,12 @@ l7:
 l17:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Y0
+	VSUBPD  (DI)(R10*8), Y0, Y0
 	VMOVUPD 32(SI)(R9*8), Y1
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Y2
-	VMOVUPD 32(DI)(R9*8), Y3
-	VSUBPD  Y2, Y0, Y0
-	VSUBPD  Y3, Y1, Y1
+	VSUBPD  32(DI)(R10*8), Y1, Y1
 	VMOVUPD Y0, (BX)(R8*8)
 	VMOVUPD Y1, 32(BX)(R8*8)
 	ADDQ    $0x00000008, R8
@@ -1452,14 +1480,12 @@ l15:
 l21:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Y0
+	VMULPD  (DI)(R10*8), Y0, Y0
 	VMOVUPD 32(SI)(R9*8), Y1
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Y2
-	VMOVUPD 32(DI)(R9*8), Y3
-	VMULPD  Y2, Y0, Y0
-	VMULPD  Y3, Y1, Y1
+	VMULPD  32(DI)(R10*8), Y1, Y1
 	VMOVUPD Y0, (BX)(R8*8)
 	VMOVUPD Y1, 32(BX)(R8*8)
 	ADDQ    $0x00000008, R8
@@ -1485,14 +1511,12 @@ l19:
 l23:
 	MOVQ    R8, R9
 	ANDQ    48(AX)(DX*8), R9
+	MOVQ    R8, R10
+	ANDQ    72(AX)(DX*8), R10
 	VMOVUPD (SI)(R9*8), Y0
+	VDIVPD  (DI)(R10*8), Y0, Y0
 	VMOVUPD 32(SI)(R9*8), Y1
-	MOVQ    R8, R9
-	ANDQ    72(AX)(DX*8), R9
-	VMOVUPD (DI)(R9*8), Y2
-	VMOVUPD 32(DI)(R9*8), Y3
-	VDIVPD  Y2, Y0, Y0
-	VDIVPD  Y3, Y1, Y1
+	VDIVPD  32(DI)(R10*8), Y1, Y1
 	VMOVUPD Y0, (BX)(R8*8)
 	VMOVUPD Y1, 32(BX)(R8*8)
 	ADDQ    $0x00000008, R8
@@ -1529,18 +1553,16 @@ l5:
 l29:
 	MOVQ        R9, R10
 	ANDQ        48(AX)(DX*8), R10
+	MOVQ        R9, R11
+	ANDQ        72(AX)(DX*8), R11
+	MOVQ        R9, R12
+	ANDQ        96(AX)(DX*8), R12
 	VMOVUPD     (SI)(R10*8), Y0
 	VMOVUPD     32(SI)(R10*8), Y1
-	MOVQ        R9, R10
-	ANDQ        72(AX)(DX*8), R10
-	VMOVUPD     (DI)(R10*8), Y2
-	VMOVUPD     32(DI)(R10*8), Y3
-	MOVQ        R9, R10
-	ANDQ        96(AX)(DX*8), R10
-	VMOVUPD     (R8)(R10*8), Y4
-	VMOVUPD     32(R8)(R10*8), Y5
-	VFMADD213PD Y4, Y2, Y0
-	VFMADD213PD Y5, Y3, Y1
+	VMOVUPD     (DI)(R11*8), Y2
+	VFMADD213PD (R8)(R12*8), Y2, Y0
+	VMOVUPD     32(DI)(R11*8), Y2
+	VFMADD213PD 32(R8)(R12*8), Y2, Y1
 	VMOVUPD     Y0, (BX)(R9*8)
 	VMOVUPD     Y1, 32(BX)(R9*8)
 	ADDQ        $0x00000008, R9
@@ -1576,28 +1598,24 @@ l27:
 l33:
 	MOVQ        R10, R11
 	ANDQ        48(AX)(DX*8), R11
+	MOVQ        R10, R12
+	ANDQ        72(AX)(DX*8), R12
+	MOVQ        R10, R13
+	ANDQ        96(AX)(DX*8), R13
+	MOVQ        R10, R14
+	ANDQ        120(AX)(DX*8), R14
 	VMOVUPD     (SI)(R11*8), Y0
+	VSUBPD      (DI)(R12*8), Y0, Y0
 	VMOVUPD     32(SI)(R11*8), Y1
-	MOVQ        R10, R11
-	ANDQ        72(AX)(DX*8), R11
-	VMOVUPD     (DI)(R11*8), Y2
-	VMOVUPD     32(DI)(R11*8), Y3
-	MOVQ        R10, R11
-	ANDQ        96(AX)(DX*8), R11
-	VMOVUPD     (R8)(R11*8), Y4
-	VMOVUPD     32(R8)(R11*8), Y5
-	MOVQ        R10, R11
-	ANDQ        120(AX)(DX*8), R11
-	VMOVUPD     (R9)(R11*8), Y6
-	VMOVUPD     32(R9)(R11*8), Y7
-	VSUBPD      Y2, Y0, Y0
-	VSUBPD      Y3, Y1, Y1
+	VSUBPD      32(DI)(R12*8), Y1, Y1
+	VMOVUPD     (R9)(R14*8), Y2
+	VMOVUPD     32(R9)(R14*8), Y3
 	VMULPD      Y0, Y0, Y0
 	VMULPD      Y1, Y1, Y1
-	VFMADD231PD Y4, Y0, Y6
-	VFMADD231PD Y5, Y1, Y7
-	VMOVUPD     Y6, (BX)(R10*8)
-	VMOVUPD     Y7, 32(BX)(R10*8)
+	VFMADD231PD (R8)(R13*8), Y0, Y2
+	VFMADD231PD 32(R8)(R13*8), Y1, Y3
+	VMOVUPD     Y2, (BX)(R10*8)
+	VMOVUPD     Y3, 32(BX)(R10*8)
 	ADDQ        $0x00000008, R10
 	CMPQ        R10, n+24(FP)
 	JLT         l33
@@ -1621,11 +1639,9 @@ l35:
 	VMOVUPD      32(SI)(R8*8), Y1
 	VBROADCASTSD constants<>+96(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+96(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+128(SB), Y2
 	VBROADCASTSD constants<>+128(SB), Y3
@@ -1712,21 +1728,17 @@ l25:
 l39:
 	MOVQ         R8, R9
 	ANDQ         48(AX)(DX*8), R9
+	MOVQ         R8, R10
+	ANDQ         72(AX)(DX*8), R10
 	VMOVUPD      (SI)(R9*8), Y0
+	VMULPD       (DI)(R10*8), Y0, Y0
 	VMOVUPD      32(SI)(R9*8), Y1
-	MOVQ         R8, R9
-	ANDQ         72(AX)(DX*8), R9
-	VMOVUPD      (DI)(R9*8), Y2
-	VMOVUPD      32(DI)(R9*8), Y3
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y3, Y1, Y1
+	VMULPD       32(DI)(R10*8), Y1, Y1
 	VBROADCASTSD constants<>+96(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+96(SB), Y2
 	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+128(SB), Y2
 	VBROADCASTSD constants<>+128(SB), Y3
@@ -1831,7 +1843,6 @@ l43:
 	VSUBPD       constants<>+800(SB), Y3, Y7
 	VBROADCASTSD constants<>+832(SB), Y8
 	VSUBPD       Y2, Y8, Y2
-	VBROADCASTSD constants<>+832(SB), Y8
 	VSUBPD       Y3, Y8, Y3
 	VDIVPD       Y2, Y6, Y2
 	VDIVPD       Y3, Y7, Y3
@@ -1983,55 +1994,53 @@ l53:
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
 	VBROADCASTSD constants<>+96(SB), Y2
-	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+96(SB), Y3
-	VMAXPD       Y1, Y3, Y3
-	VBROADCASTSD constants<>+64(SB), Y4
-	VMINPD       Y2, Y4, Y2
+	VMAXPD       Y0, Y2, Y3
+	VMAXPD       Y1, Y2, Y2
 	VBROADCASTSD constants<>+64(SB), Y4
 	VMINPD       Y3, Y4, Y3
+	VMINPD       Y2, Y4, Y2
 	VBROADCASTSD constants<>+128(SB), Y4
 	VBROADCASTSD constants<>+128(SB), Y5
-	VFMADD213PD  constants<>+160(SB), Y2, Y4
-	VFMADD213PD  constants<>+160(SB), Y3, Y5
+	VFMADD213PD  constants<>+160(SB), Y3, Y4
+	VFMADD213PD  constants<>+160(SB), Y2, Y5
 	VSUBPD       constants<>+160(SB), Y4, Y6
 	VSUBPD       constants<>+160(SB), Y5, Y7
-	VFMADD231PD  constants<>+192(SB), Y6, Y2
-	VFMADD231PD  constants<>+192(SB), Y7, Y3
-	VFMADD231PD  constants<>+224(SB), Y6, Y2
-	VFMADD231PD  constants<>+224(SB), Y7, Y3
-	VMULPD       Y2, Y2, Y6
-	VMULPD       Y3, Y3, Y7
+	VFMADD231PD  constants<>+192(SB), Y6, Y3
+	VFMADD231PD  constants<>+192(SB), Y7, Y2
+	VFMADD231PD  constants<>+224(SB), Y6, Y3
+	VFMADD231PD  constants<>+224(SB), Y7, Y2
+	VMULPD       Y3, Y3, Y6
+	VMULPD       Y2, Y2, Y7
 	VBROADCASTSD constants<>+256(SB), Y8
 	VBROADCASTSD constants<>+256(SB), Y9
-	VFMADD213PD  constants<>+288(SB), Y2, Y8
-	VFMADD213PD  constants<>+288(SB), Y3, Y9
+	VFMADD213PD  constants<>+288(SB), Y3, Y8
+	VFMADD213PD  constants<>+288(SB), Y2, Y9
 	VBROADCASTSD constants<>+320(SB), Y10
 	VBROADCASTSD constants<>+320(SB), Y11
-	VFMADD213PD  constants<>+352(SB), Y2, Y10
-	VFMADD213PD  constants<>+352(SB), Y3, Y11
+	VFMADD213PD  constants<>+352(SB), Y3, Y10
+	VFMADD213PD  constants<>+352(SB), Y2, Y11
 	VFMADD213PD  Y10, Y6, Y8
 	VFMADD213PD  Y11, Y7, Y9
 	VBROADCASTSD constants<>+384(SB), Y10
 	VBROADCASTSD constants<>+384(SB), Y11
-	VFMADD213PD  constants<>+416(SB), Y2, Y10
-	VFMADD213PD  constants<>+416(SB), Y3, Y11
+	VFMADD213PD  constants<>+416(SB), Y3, Y10
+	VFMADD213PD  constants<>+416(SB), Y2, Y11
 	VFMADD213PD  Y10, Y6, Y8
 	VFMADD213PD  Y11, Y7, Y9
 	VBROADCASTSD constants<>+448(SB), Y10
 	VBROADCASTSD constants<>+448(SB), Y11
-	VFMADD213PD  constants<>+480(SB), Y2, Y10
-	VFMADD213PD  constants<>+480(SB), Y3, Y11
+	VFMADD213PD  constants<>+480(SB), Y3, Y10
+	VFMADD213PD  constants<>+480(SB), Y2, Y11
 	VFMADD213PD  Y10, Y6, Y8
 	VFMADD213PD  Y11, Y7, Y9
 	VBROADCASTSD constants<>+512(SB), Y10
 	VBROADCASTSD constants<>+512(SB), Y11
-	VFMADD213PD  constants<>+544(SB), Y2, Y10
-	VFMADD213PD  constants<>+544(SB), Y3, Y11
+	VFMADD213PD  constants<>+544(SB), Y3, Y10
+	VFMADD213PD  constants<>+544(SB), Y2, Y11
 	VFMADD213PD  Y10, Y6, Y8
 	VFMADD213PD  Y11, Y7, Y9
-	VFMADD213PD  Y2, Y6, Y8
-	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y6, Y8
+	VFMADD213PD  Y2, Y7, Y9
 	VPSRLQ       $0x01, Y4, Y2
 	VPSRLQ       $0x01, Y5, Y3
 	VPSLLQ       $0x34, Y2, Y6
@@ -2823,7 +2832,6 @@ l3:
 	VSUBPD       constants<>+800(SB), Y1, Y5
 	VBROADCASTSD constants<>+832(SB), Y6
 	VSUBPD       Y0, Y6, Y0
-	VBROADCASTSD constants<>+832(SB), Y6
 	VSUBPD       Y1, Y6, Y1
 	VDIVPD       Y0, Y4, Y0
 	VDIVPD       Y1, Y5, Y1
@@ -2948,1083 +2956,955 @@ l2:
 	VZEROUPPER
 	RET
 
-// func exponentiateAVX512(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-TEXT ·exponentiateAVX512(SB), NOSPLIT, $0-56
-	MOVQ logs+0(FP), AX
-	MOVQ weights+8(FP), CX
-	MOVQ top+16(FP), DX
-	MOVQ sum+24(FP), BX
-	MOVQ squares+32(FP), SI
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+// func exponentiateAVX512(table *byte, logs *byte)
+TEXT ·exponentiateAVX512(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
 	JGE  l2
 
 l1:
-	VMOVUPD (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
+	VMOVUPD (CX)(R8*8), Z0
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
 	JGE     l4
 
 l3:
-	VMOVUPD (AX)(R8*8), Z1
-	VMAXPD  Z1, Z0, Z0
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
-	JLT     l3
+	VMAXPD (CX)(R9*8), Z0, Z0
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
 
 l4:
-	VMOVUPD Z0, (DX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
+	VMOVUPD Z0, (BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
 	JLT     l1
 
 l2:
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
 	JGE  l6
 
 l5:
-	VBROADCASTSD constants<>+1216(SB), Z0
+	VMOVUPD      (BX)(R9*8), Z0
 	VBROADCASTSD constants<>+1216(SB), Z1
-	MOVQ         DI, R8
-	CMPQ         R8, n+40(FP)
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
 	JGE          l8
 
 l7:
-	VMOVUPD          (AX)(R8*8), Z2
-	VMOVUPD          (DX)(DI*8), Z3
-	VSUBPD           Z3, Z2, Z2
+	VMOVUPD          (CX)(R10*8), Z2
+	VSUBPD           Z0, Z2, Z2
+	VMULPD.BCST      constants<>+128(SB), Z2, Z2
 	VBROADCASTSD     constants<>+2400(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+128(SB), Z3
-	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z3
+	VADDPD.BCST      constants<>+2432(SB), Z2, Z3
 	VSUBPD.BCST      constants<>+2432(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+192(SB), Z4, Z2
-	VFMADD231PD.BCST constants<>+224(SB), Z4, Z2
-	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+256(SB), Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
-	VBROADCASTSD     constants<>+320(SB), Z6
-	VFMADD213PD.BCST constants<>+352(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+384(SB), Z6
-	VFMADD213PD.BCST constants<>+416(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+448(SB), Z6
-	VFMADD213PD.BCST constants<>+480(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+512(SB), Z6
-	VFMADD213PD.BCST constants<>+544(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VFMADD213PD      Z2, Z4, Z5
+	VSUBPD           Z4, Z2, Z2
+	VBROADCASTSD     constants<>+2464(SB), Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2528(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2560(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2592(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z2
-	VFMADD213PD      Z2, Z2, Z5
-	VMOVUPD          Z5, (CX)(R8*8)
-	VADDPD           Z5, Z0, Z0
-	VFMADD231PD      Z5, Z5, Z1
-	ADDQ             lanes+48(FP), R8
-	CMPQ             R8, n+40(FP)
+	VMULPD           Z2, Z4, Z4
+	VMOVUPD          Z4, (DX)(R10*8)
+	VADDPD           Z4, Z1, Z1
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
 	JLT              l7
 
 l8:
-	VMOVUPD Z0, (BX)(DI*8)
-	VMOVUPD Z1, (SI)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
-	JLT     l5
+	VMOVUPD     Z1, (SI)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000008, R9
+	CMPQ        R9, DI
+	JLT         l5
 
 l6:
+	MOVQ R8, 120(AX)
 	VZEROUPPER
 	RET
 
-// func exponentiateAVX2(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-TEXT ·exponentiateAVX2(SB), NOSPLIT, $0-56
-	MOVQ logs+0(FP), AX
-	MOVQ weights+8(FP), CX
-	MOVQ top+16(FP), DX
-	MOVQ sum+24(FP), BX
-	MOVQ squares+32(FP), SI
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+// func exponentiateAVX2(table *byte, logs *byte)
+TEXT ·exponentiateAVX2(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
 	JGE  l2
 
 l1:
-	VMOVUPD (AX)(DI*8), Y0
-	VMOVUPD 32(AX)(DI*8), Y1
-	MOVQ    DI, R8
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
+	VMOVUPD (CX)(R8*8), Y0
+	VMOVUPD 32(CX)(R8*8), Y1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
 	JGE     l4
 
 l3:
-	VMOVUPD (AX)(R8*8), Y2
-	VMOVUPD 32(AX)(R8*8), Y3
-	VMAXPD  Y2, Y0, Y0
-	VMAXPD  Y3, Y1, Y1
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
-	JLT     l3
+	VMAXPD (CX)(R9*8), Y0, Y0
+	VMAXPD 32(CX)(R9*8), Y1, Y1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
 
 l4:
-	VMOVUPD Y0, (DX)(DI*8)
-	VMOVUPD Y1, 32(DX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
+	VMOVUPD Y0, (BX)(R8*8)
+	VMOVUPD Y1, 32(BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
 	JLT     l1
 
 l2:
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
 	JGE  l6
 
 l5:
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBROADCASTSD constants<>+1216(SB), Y1
+	VMOVUPD      (BX)(R9*8), Y0
+	VMOVUPD      32(BX)(R9*8), Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
-	MOVQ         DI, R8
-	CMPQ         R8, n+40(FP)
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
 	JGE          l8
 
 l7:
-	VMOVUPD      (AX)(R8*8), Y4
-	VMOVUPD      32(AX)(R8*8), Y5
-	VMOVUPD      (DX)(DI*8), Y6
-	VMOVUPD      32(DX)(DI*8), Y7
-	VSUBPD       Y6, Y4, Y4
-	VSUBPD       Y7, Y5, Y5
+	VMOVUPD      (CX)(R10*8), Y4
+	VMOVUPD      32(CX)(R10*8), Y5
+	VSUBPD       Y0, Y4, Y4
+	VSUBPD       Y1, Y5, Y5
+	VMULPD       constants<>+128(SB), Y4, Y4
+	VMULPD       constants<>+128(SB), Y5, Y5
 	VBROADCASTSD constants<>+2400(SB), Y6
 	VMAXPD       Y4, Y6, Y4
-	VBROADCASTSD constants<>+2400(SB), Y6
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+128(SB), Y6
-	VBROADCASTSD constants<>+128(SB), Y7
-	VFMADD213PD  constants<>+2432(SB), Y4, Y6
-	VFMADD213PD  constants<>+2432(SB), Y5, Y7
+	VADDPD       constants<>+2432(SB), Y4, Y6
+	VADDPD       constants<>+2432(SB), Y5, Y7
 	VSUBPD       constants<>+2432(SB), Y6, Y8
 	VSUBPD       constants<>+2432(SB), Y7, Y9
-	VFMADD231PD  constants<>+192(SB), Y8, Y4
-	VFMADD231PD  constants<>+192(SB), Y9, Y5
-	VFMADD231PD  constants<>+224(SB), Y8, Y4
-	VFMADD231PD  constants<>+224(SB), Y9, Y5
-	VMULPD       Y4, Y4, Y8
-	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+256(SB), Y10
-	VBROADCASTSD constants<>+256(SB), Y11
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
-	VBROADCASTSD constants<>+320(SB), Y12
-	VBROADCASTSD constants<>+320(SB), Y13
-	VFMADD213PD  constants<>+352(SB), Y4, Y12
-	VFMADD213PD  constants<>+352(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+384(SB), Y12
-	VBROADCASTSD constants<>+384(SB), Y13
-	VFMADD213PD  constants<>+416(SB), Y4, Y12
-	VFMADD213PD  constants<>+416(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+448(SB), Y12
-	VBROADCASTSD constants<>+448(SB), Y13
-	VFMADD213PD  constants<>+480(SB), Y4, Y12
-	VFMADD213PD  constants<>+480(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+512(SB), Y12
-	VBROADCASTSD constants<>+512(SB), Y13
-	VFMADD213PD  constants<>+544(SB), Y4, Y12
-	VFMADD213PD  constants<>+544(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VFMADD213PD  Y4, Y8, Y10
-	VFMADD213PD  Y5, Y9, Y11
+	VSUBPD       Y8, Y4, Y4
+	VSUBPD       Y9, Y5, Y5
+	VBROADCASTSD constants<>+2464(SB), Y8
+	VBROADCASTSD constants<>+2464(SB), Y9
+	VFMADD213PD  constants<>+2496(SB), Y4, Y8
+	VFMADD213PD  constants<>+2496(SB), Y5, Y9
+	VFMADD213PD  constants<>+2528(SB), Y4, Y8
+	VFMADD213PD  constants<>+2528(SB), Y5, Y9
+	VFMADD213PD  constants<>+2560(SB), Y4, Y8
+	VFMADD213PD  constants<>+2560(SB), Y5, Y9
+	VFMADD213PD  constants<>+2592(SB), Y4, Y8
+	VFMADD213PD  constants<>+2592(SB), Y5, Y9
+	VFMADD213PD  constants<>+2624(SB), Y4, Y8
+	VFMADD213PD  constants<>+2624(SB), Y5, Y9
+	VFMADD213PD  constants<>+2656(SB), Y4, Y8
+	VFMADD213PD  constants<>+2656(SB), Y5, Y9
+	VFMADD213PD  constants<>+2688(SB), Y4, Y8
+	VFMADD213PD  constants<>+2688(SB), Y5, Y9
+	VFMADD213PD  constants<>+2720(SB), Y4, Y8
+	VFMADD213PD  constants<>+2720(SB), Y5, Y9
+	VFMADD213PD  constants<>+2752(SB), Y4, Y8
+	VFMADD213PD  constants<>+2752(SB), Y5, Y9
+	VFMADD213PD  constants<>+800(SB), Y4, Y8
+	VFMADD213PD  constants<>+800(SB), Y5, Y9
 	VPSLLQ       $0x34, Y6, Y4
 	VPSLLQ       $0x34, Y7, Y5
-	VFMADD213PD  Y4, Y4, Y10
-	VFMADD213PD  Y5, Y5, Y11
-	VMOVUPD      Y10, (CX)(R8*8)
-	VMOVUPD      Y11, 32(CX)(R8*8)
-	VADDPD       Y10, Y0, Y0
-	VADDPD       Y11, Y1, Y1
-	VFMADD231PD  Y10, Y10, Y2
-	VFMADD231PD  Y11, Y11, Y3
-	ADDQ         lanes+48(FP), R8
-	CMPQ         R8, n+40(FP)
+	VMULPD       Y4, Y8, Y8
+	VMULPD       Y5, Y9, Y9
+	VMOVUPD      Y8, (DX)(R10*8)
+	VMOVUPD      Y9, 32(DX)(R10*8)
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	ADDQ         DI, R10
+	CMPQ         R10, 8(AX)
 	JLT          l7
 
 l8:
-	VMOVUPD Y0, (BX)(DI*8)
-	VMOVUPD Y1, 32(BX)(DI*8)
-	VMOVUPD Y2, (SI)(DI*8)
-	VMOVUPD Y3, 32(SI)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
-	JLT     l5
+	VMOVUPD   Y2, (SI)(R9*8)
+	VMOVUPD   Y3, 32(SI)(R9*8)
+	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y0
+	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y1
+	VMOVMSKPD Y0, R10
+	ORQ       R10, R8
+	VMOVMSKPD Y1, R10
+	ORQ       R10, R8
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, DI
+	JLT       l5
 
 l6:
+	MOVQ R8, 120(AX)
 	VZEROUPPER
 	RET
 
-// func exponentiateJointlyAVX512(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-TEXT ·exponentiateJointlyAVX512(SB), NOSPLIT, $0-56
-	MOVQ logs+0(FP), AX
-	MOVQ weights+8(FP), CX
-	MOVQ top+16(FP), DX
-	MOVQ sum+24(FP), BX
-	MOVQ squares+32(FP), SI
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+// func exponentiateJointlyAVX512(table *byte, logs *byte)
+TEXT ·exponentiateJointlyAVX512(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
 	JGE  l2
 
 l1:
-	VMOVUPD (AX)(DI*8), Z0
-	MOVQ    DI, R8
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
+	VMOVUPD (CX)(R8*8), Z0
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
 	JGE     l4
 
 l3:
-	VMOVUPD (AX)(R8*8), Z1
-	VMAXPD  Z1, Z0, Z0
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
-	JLT     l3
+	VMAXPD (CX)(R9*8), Z0, Z0
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
 
 l4:
-	VMOVUPD Z0, (DX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
+	VMOVUPD Z0, (BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
 	JLT     l1
 
 l2:
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
 	JGE  l6
 
 l5:
-	VBROADCASTSD (DX), Z0
-	VBROADCASTSD 8(DX), Z1
+	VBROADCASTSD (BX), Z0
+	VBROADCASTSD 8(BX), Z1
 	VMAXPD       Z1, Z0, Z0
-	VBROADCASTSD 16(DX), Z1
-	VBROADCASTSD 24(DX), Z2
+	VBROADCASTSD 16(BX), Z1
+	VBROADCASTSD 24(BX), Z2
 	VMAXPD       Z2, Z1, Z1
 	VMAXPD       Z1, Z0, Z0
-	VBROADCASTSD 32(DX), Z1
-	VBROADCASTSD 40(DX), Z2
+	VBROADCASTSD 32(BX), Z1
+	VBROADCASTSD 40(BX), Z2
 	VMAXPD       Z2, Z1, Z1
-	VBROADCASTSD 48(DX), Z2
-	VBROADCASTSD 56(DX), Z3
+	VBROADCASTSD 48(BX), Z2
+	VBROADCASTSD 56(BX), Z3
 	VMAXPD       Z3, Z2, Z2
 	VMAXPD       Z2, Z1, Z1
 	VMAXPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (DX)(DI*8)
-	VBROADCASTSD constants<>+1216(SB), Z0
 	VBROADCASTSD constants<>+1216(SB), Z1
-	MOVQ         DI, R8
-	CMPQ         R8, n+40(FP)
+	VMOVUPD      Z0, (BX)(R9*8)
+	VBROADCASTSD constants<>+1216(SB), Z2
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
 	JGE          l8
 
 l7:
-	VMOVUPD          (AX)(R8*8), Z2
-	VMOVUPD          (DX)(DI*8), Z3
-	VSUBPD           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+2400(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+128(SB), Z3
-	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z3
-	VSUBPD.BCST      constants<>+2432(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+192(SB), Z4, Z2
-	VFMADD231PD.BCST constants<>+224(SB), Z4, Z2
-	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+256(SB), Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
-	VBROADCASTSD     constants<>+320(SB), Z6
-	VFMADD213PD.BCST constants<>+352(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+384(SB), Z6
-	VFMADD213PD.BCST constants<>+416(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+448(SB), Z6
-	VFMADD213PD.BCST constants<>+480(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+512(SB), Z6
-	VFMADD213PD.BCST constants<>+544(SB), Z2, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VFMADD213PD      Z2, Z4, Z5
-	VPSLLQ           $0x34, Z3, Z2
-	VFMADD213PD      Z2, Z2, Z5
-	VMOVUPD          Z5, (CX)(R8*8)
-	VADDPD           Z5, Z0, Z0
+	VMOVUPD          (CX)(R10*8), Z3
+	VSUBPD           Z0, Z3, Z3
+	VMULPD.BCST      constants<>+128(SB), Z3, Z3
+	VBROADCASTSD     constants<>+2400(SB), Z4
+	VMAXPD           Z3, Z4, Z3
+	VADDPD.BCST      constants<>+2432(SB), Z3, Z4
+	VSUBPD.BCST      constants<>+2432(SB), Z4, Z5
+	VSUBPD           Z5, Z3, Z3
+	VBROADCASTSD     constants<>+2464(SB), Z5
+	VFMADD213PD.BCST constants<>+2496(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2528(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2560(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2592(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2624(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2656(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2688(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2720(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+2752(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+800(SB), Z3, Z5
+	VPSLLQ           $0x34, Z4, Z3
+	VMULPD           Z3, Z5, Z5
+	VMOVUPD          Z5, (DX)(R10*8)
+	VADDPD           Z5, Z2, Z2
 	VFMADD231PD      Z5, Z5, Z1
-	ADDQ             lanes+48(FP), R8
-	CMPQ             R8, n+40(FP)
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
 	JLT              l7
 
 l8:
-	VMOVUPD Z0, (BX)(DI*8)
-	VMOVUPD Z1, (SI)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
-	JLT     l5
+	VMOVUPD     Z2, (SI)(R9*8)
+	MOVQ        72(AX), R10
+	VMOVUPD     Z1, (R10)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z2, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000008, R9
+	CMPQ        R9, DI
+	JLT         l5
 
 l6:
+	MOVQ R8, 120(AX)
 	VZEROUPPER
 	RET
 
-// func exponentiateJointlyAVX2(logs *byte, weights *byte, top *byte, sum *byte, squares *byte, n int, lanes int)
-TEXT ·exponentiateJointlyAVX2(SB), NOSPLIT, $0-56
-	MOVQ logs+0(FP), AX
-	MOVQ weights+8(FP), CX
-	MOVQ top+16(FP), DX
-	MOVQ sum+24(FP), BX
-	MOVQ squares+32(FP), SI
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+// func exponentiateJointlyAVX2(table *byte, logs *byte)
+TEXT ·exponentiateJointlyAVX2(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
 	JGE  l2
 
 l1:
-	VMOVUPD (AX)(DI*8), Y0
-	VMOVUPD 32(AX)(DI*8), Y1
-	MOVQ    DI, R8
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
+	VMOVUPD (CX)(R8*8), Y0
+	VMOVUPD 32(CX)(R8*8), Y1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
 	JGE     l4
 
 l3:
-	VMOVUPD (AX)(R8*8), Y2
-	VMOVUPD 32(AX)(R8*8), Y3
-	VMAXPD  Y2, Y0, Y0
-	VMAXPD  Y3, Y1, Y1
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
-	JLT     l3
+	VMAXPD (CX)(R9*8), Y0, Y0
+	VMAXPD 32(CX)(R9*8), Y1, Y1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
 
 l4:
-	VMOVUPD Y0, (DX)(DI*8)
-	VMOVUPD Y1, 32(DX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
+	VMOVUPD Y0, (BX)(R8*8)
+	VMOVUPD Y1, 32(BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
 	JLT     l1
 
 l2:
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
 	JGE  l6
 
 l5:
-	VBROADCASTSD (DX), Y0
-	VBROADCASTSD 8(DX), Y1
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD 8(BX), Y1
 	VMAXPD       Y1, Y0, Y2
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD 16(DX), Y1
-	VBROADCASTSD 24(DX), Y3
+	VBROADCASTSD 16(BX), Y1
+	VBROADCASTSD 24(BX), Y3
 	VMAXPD       Y3, Y1, Y4
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y4, Y2, Y2
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD 32(DX), Y1
-	VBROADCASTSD 40(DX), Y3
+	VBROADCASTSD 32(BX), Y1
+	VBROADCASTSD 40(BX), Y3
 	VMAXPD       Y3, Y1, Y4
 	VMAXPD       Y3, Y1, Y1
-	VBROADCASTSD 48(DX), Y3
-	VBROADCASTSD 56(DX), Y5
+	VBROADCASTSD 48(BX), Y3
+	VBROADCASTSD 56(BX), Y5
 	VMAXPD       Y5, Y3, Y6
 	VMAXPD       Y5, Y3, Y3
 	VMAXPD       Y6, Y4, Y4
 	VMAXPD       Y3, Y1, Y1
 	VMAXPD       Y4, Y2, Y2
 	VMAXPD       Y1, Y0, Y0
-	VMOVUPD      Y2, (DX)(DI*8)
-	VMOVUPD      Y0, 32(DX)(DI*8)
-	VBROADCASTSD constants<>+1216(SB), Y0
 	VBROADCASTSD constants<>+1216(SB), Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
-	MOVQ         DI, R8
-	CMPQ         R8, n+40(FP)
+	VMOVUPD      Y2, (BX)(R9*8)
+	VMOVUPD      Y0, 32(BX)(R9*8)
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
 	JGE          l8
 
 l7:
-	VMOVUPD      (AX)(R8*8), Y4
-	VMOVUPD      32(AX)(R8*8), Y5
-	VMOVUPD      (DX)(DI*8), Y6
-	VMOVUPD      32(DX)(DI*8), Y7
-	VSUBPD       Y6, Y4, Y4
-	VSUBPD       Y7, Y5, Y5
-	VBROADCASTSD constants<>+2400(SB), Y6
-	VMAXPD       Y4, Y6, Y4
-	VBROADCASTSD constants<>+2400(SB), Y6
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+128(SB), Y6
-	VBROADCASTSD constants<>+128(SB), Y7
-	VFMADD213PD  constants<>+2432(SB), Y4, Y6
-	VFMADD213PD  constants<>+2432(SB), Y5, Y7
-	VSUBPD       constants<>+2432(SB), Y6, Y8
-	VSUBPD       constants<>+2432(SB), Y7, Y9
-	VFMADD231PD  constants<>+192(SB), Y8, Y4
-	VFMADD231PD  constants<>+192(SB), Y9, Y5
-	VFMADD231PD  constants<>+224(SB), Y8, Y4
-	VFMADD231PD  constants<>+224(SB), Y9, Y5
-	VMULPD       Y4, Y4, Y8
-	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+256(SB), Y10
-	VBROADCASTSD constants<>+256(SB), Y11
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
-	VBROADCASTSD constants<>+320(SB), Y12
-	VBROADCASTSD constants<>+320(SB), Y13
-	VFMADD213PD  constants<>+352(SB), Y4, Y12
-	VFMADD213PD  constants<>+352(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+384(SB), Y12
-	VBROADCASTSD constants<>+384(SB), Y13
-	VFMADD213PD  constants<>+416(SB), Y4, Y12
-	VFMADD213PD  constants<>+416(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+448(SB), Y12
-	VBROADCASTSD constants<>+448(SB), Y13
-	VFMADD213PD  constants<>+480(SB), Y4, Y12
-	VFMADD213PD  constants<>+480(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+512(SB), Y12
-	VBROADCASTSD constants<>+512(SB), Y13
-	VFMADD213PD  constants<>+544(SB), Y4, Y12
-	VFMADD213PD  constants<>+544(SB), Y5, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VFMADD213PD  Y4, Y8, Y10
-	VFMADD213PD  Y5, Y9, Y11
-	VPSLLQ       $0x34, Y6, Y4
-	VPSLLQ       $0x34, Y7, Y5
-	VFMADD213PD  Y4, Y4, Y10
-	VFMADD213PD  Y5, Y5, Y11
-	VMOVUPD      Y10, (CX)(R8*8)
-	VMOVUPD      Y11, 32(CX)(R8*8)
-	VADDPD       Y10, Y0, Y0
-	VADDPD       Y11, Y1, Y1
-	VFMADD231PD  Y10, Y10, Y2
+	VMOVUPD      (CX)(R10*8), Y6
+	VMOVUPD      32(CX)(R10*8), Y7
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y0, Y7, Y7
+	VMULPD       constants<>+128(SB), Y6, Y6
+	VMULPD       constants<>+128(SB), Y7, Y7
+	VBROADCASTSD constants<>+2400(SB), Y8
+	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y7, Y8, Y7
+	VADDPD       constants<>+2432(SB), Y6, Y8
+	VADDPD       constants<>+2432(SB), Y7, Y9
+	VSUBPD       constants<>+2432(SB), Y8, Y10
+	VSUBPD       constants<>+2432(SB), Y9, Y11
+	VSUBPD       Y10, Y6, Y6
+	VSUBPD       Y11, Y7, Y7
+	VBROADCASTSD constants<>+2464(SB), Y10
+	VBROADCASTSD constants<>+2464(SB), Y11
+	VFMADD213PD  constants<>+2496(SB), Y6, Y10
+	VFMADD213PD  constants<>+2496(SB), Y7, Y11
+	VFMADD213PD  constants<>+2528(SB), Y6, Y10
+	VFMADD213PD  constants<>+2528(SB), Y7, Y11
+	VFMADD213PD  constants<>+2560(SB), Y6, Y10
+	VFMADD213PD  constants<>+2560(SB), Y7, Y11
+	VFMADD213PD  constants<>+2592(SB), Y6, Y10
+	VFMADD213PD  constants<>+2592(SB), Y7, Y11
+	VFMADD213PD  constants<>+2624(SB), Y6, Y10
+	VFMADD213PD  constants<>+2624(SB), Y7, Y11
+	VFMADD213PD  constants<>+2656(SB), Y6, Y10
+	VFMADD213PD  constants<>+2656(SB), Y7, Y11
+	VFMADD213PD  constants<>+2688(SB), Y6, Y10
+	VFMADD213PD  constants<>+2688(SB), Y7, Y11
+	VFMADD213PD  constants<>+2720(SB), Y6, Y10
+	VFMADD213PD  constants<>+2720(SB), Y7, Y11
+	VFMADD213PD  constants<>+2752(SB), Y6, Y10
+	VFMADD213PD  constants<>+2752(SB), Y7, Y11
+	VFMADD213PD  constants<>+800(SB), Y6, Y10
+	VFMADD213PD  constants<>+800(SB), Y7, Y11
+	VPSLLQ       $0x34, Y8, Y6
+	VPSLLQ       $0x34, Y9, Y7
+	VMULPD       Y6, Y10, Y10
+	VMULPD       Y7, Y11, Y11
+	VMOVUPD      Y10, (DX)(R10*8)
+	VMOVUPD      Y11, 32(DX)(R10*8)
+	VADDPD       Y10, Y4, Y4
+	VADDPD       Y11, Y5, Y5
+	VFMADD231PD  Y10, Y10, Y1
 	VFMADD231PD  Y11, Y11, Y3
-	ADDQ         lanes+48(FP), R8
-	CMPQ         R8, n+40(FP)
+	ADDQ         DI, R10
+	CMPQ         R10, 8(AX)
 	JLT          l7
 
 l8:
-	VMOVUPD Y0, (BX)(DI*8)
-	VMOVUPD Y1, 32(BX)(DI*8)
-	VMOVUPD Y2, (SI)(DI*8)
-	VMOVUPD Y3, 32(SI)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, lanes+48(FP)
-	JLT     l5
-
-l6:
-	VZEROUPPER
-	RET
-
-// func drawAVX512(weights *byte, sum *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-TEXT ·drawAVX512(SB), NOSPLIT, $0-64
-	MOVQ weights+0(FP), AX
-	MOVQ sum+8(FP), CX
-	MOVQ u+16(FP), DX
-	MOVQ a+24(FP), BX
-	MOVQ b+32(FP), SI
-	MOVQ out+40(FP), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, lanes+56(FP)
-	JGE  l2
-
-l1:
-	VMOVUPD      (DX)(R8*8), Z0
-	VMOVUPD      (CX)(R8*8), Z1
-	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+1216(SB), Z1
-	VMOVUPD      (AX)(R8*8), Z2
-	MOVQ         R8, R9
-	ADDQ         lanes+56(FP), R9
-	CMPQ         R9, n+48(FP)
-	JGE          l4
-
-l3:
-	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+2464(SB), Z1, K1, Z1
-	VMOVUPD     (AX)(R9*8), Z3
-	VADDPD      Z3, Z2, Z2
-	ADDQ        lanes+56(FP), R9
-	CMPQ        R9, n+48(FP)
-	JLT         l3
-
-l4:
-	MOVQ         lanes+56(FP), R9
-	VMOVQ        R9, X0
-	VPBROADCASTQ X0, Z0
-	VPMULUDQ     Z0, Z1, Z0
-	VMOVQ        R8, X1
-	VPBROADCASTQ X1, Z1
-	VPADDQ       constants<>+0(SB), Z1, Z1
-	VPADDQ       Z1, Z0, Z0
-	VMOVUPD      (BX)(R8*8), Z1
-	VMOVUPD      (SI)(R8*8), Z2
-	VPCMPEQQ     Z2, Z1, K1
-	VMOVUPD      (DI)(R8*8), Z1
-	VBLENDMPD    Z1, Z0, K1, Z0
-	VMOVUPD      Z0, (DI)(R8*8)
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, lanes+56(FP)
-	JLT          l1
-
-l2:
-	VZEROUPPER
-	RET
-
-// func drawAVX2(weights *byte, sum *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-TEXT ·drawAVX2(SB), NOSPLIT, $0-64
-	MOVQ weights+0(FP), AX
-	MOVQ sum+8(FP), CX
-	MOVQ u+16(FP), DX
-	MOVQ a+24(FP), BX
-	MOVQ b+32(FP), SI
-	MOVQ out+40(FP), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, lanes+56(FP)
-	JGE  l2
-
-l1:
-	VMOVUPD      (DX)(R8*8), Y0
-	VMOVUPD      32(DX)(R8*8), Y1
-	VMOVUPD      (CX)(R8*8), Y2
-	VMOVUPD      32(CX)(R8*8), Y3
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
-	VMOVUPD      (AX)(R8*8), Y4
-	VMOVUPD      32(AX)(R8*8), Y5
-	MOVQ         R8, R9
-	ADDQ         lanes+56(FP), R9
-	CMPQ         R9, n+48(FP)
-	JGE          l4
-
-l3:
-	VCMPPD  $0x12, Y0, Y4, Y6
-	VCMPPD  $0x12, Y1, Y5, Y7
-	VPSUBQ  Y6, Y2, Y2
-	VPSUBQ  Y7, Y3, Y3
-	VMOVUPD (AX)(R9*8), Y6
-	VMOVUPD 32(AX)(R9*8), Y7
-	VADDPD  Y6, Y4, Y4
-	VADDPD  Y7, Y5, Y5
-	ADDQ    lanes+56(FP), R9
-	CMPQ    R9, n+48(FP)
-	JLT     l3
-
-l4:
-	MOVQ         lanes+56(FP), R9
-	VMOVQ        R9, X0
-	VPBROADCASTQ X0, Y0
-	VPMULUDQ     Y0, Y2, Y1
-	VPMULUDQ     Y0, Y3, Y0
-	VMOVQ        R8, X2
-	VPBROADCASTQ X2, Y2
-	VPADDQ       constants<>+0(SB), Y2, Y3
-	VPADDQ       constants<>+32(SB), Y2, Y2
-	VPADDQ       Y3, Y1, Y1
-	VPADDQ       Y2, Y0, Y0
-	VMOVUPD      (BX)(R8*8), Y2
-	VMOVUPD      32(BX)(R8*8), Y3
-	VMOVUPD      (SI)(R8*8), Y4
-	VMOVUPD      32(SI)(R8*8), Y5
-	VPCMPEQQ     Y4, Y2, Y2
-	VPCMPEQQ     Y5, Y3, Y3
-	VMOVUPD      (DI)(R8*8), Y4
-	VMOVUPD      32(DI)(R8*8), Y5
-	VBLENDVPD    Y2, Y4, Y1, Y1
-	VBLENDVPD    Y3, Y5, Y0, Y0
-	VMOVUPD      Y1, (DI)(R8*8)
-	VMOVUPD      Y0, 32(DI)(R8*8)
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, lanes+56(FP)
-	JLT          l1
-
-l2:
-	VZEROUPPER
-	RET
-
-// func forceAVX512(weights *byte, from *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-TEXT ·forceAVX512(SB), NOSPLIT, $0-64
-	MOVQ weights+0(FP), AX
-	MOVQ from+8(FP), CX
-	MOVQ u+16(FP), DX
-	MOVQ a+24(FP), BX
-	MOVQ b+32(FP), SI
-	MOVQ out+40(FP), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, lanes+56(FP)
-	JGE  l2
-
-l1:
-	VMOVUPD      (CX)(R8*8), Z0
-	MOVQ         lanes+56(FP), R9
-	VMOVQ        R9, X1
-	VPBROADCASTQ X1, Z1
-	VBROADCASTSD constants<>+1216(SB), Z2
-	VMOVQ        R8, X3
-	VPBROADCASTQ X3, Z3
-	VPADDQ       constants<>+0(SB), Z3, Z3
-	MOVQ         R8, R9
-	CMPQ         R9, n+48(FP)
-	JGE          l4
-
-l3:
-	VPCMPEQQ       Z0, Z3, K1
-	VMOVUPD        (AX)(R9*8), Z6
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
-	VADDPD         Z6, Z2, Z2
-	VPADDQ         Z1, Z3, Z3
-	ADDQ           lanes+56(FP), R9
-	CMPQ           R9, n+48(FP)
-	JLT            l3
-
-l4:
-	VMOVUPD      (DX)(R8*8), Z3
-	VMULPD       Z2, Z3, Z3
-	VBROADCASTSD constants<>+2496(SB), Z6
-	VBROADCASTSD constants<>+1216(SB), Z7
-	VBROADCASTSD constants<>+1216(SB), Z8
-	VMOVQ        R8, X9
-	VPBROADCASTQ X9, Z9
-	VPADDQ       constants<>+0(SB), Z9, Z9
-	MOVQ         R8, R9
-	CMPQ         R9, n+48(FP)
-	JGE          l6
-
-l5:
-	VPCMPEQQ       Z0, Z9, K1
-	VMOVUPD        (AX)(R9*8), Z10
-	VBLENDMPD.BCST constants<>+1216(SB), Z10, K1, Z10
-	VCMPPD         $0x12, Z3, Z7, K1
-	VPADDQ.BCST    constants<>+2464(SB), Z6, K1, Z6
-	VBLENDMPD      Z10, Z8, K1, Z8
-	VADDPD         Z10, Z7, Z7
-	VPADDQ         Z1, Z9, Z9
-	ADDQ           lanes+56(FP), R9
-	CMPQ           R9, n+48(FP)
-	JLT            l5
-
-l6:
-	MOVQ         (CX)(R8*8), R9
-	VMOVSD       (AX)(R9*8), X4
-	MOVQ         8(CX)(R8*8), R9
-	VMOVHPD      (AX)(R9*8), X4, X4
-	MOVQ         16(CX)(R8*8), R9
-	VMOVSD       (AX)(R9*8), X1
-	MOVQ         24(CX)(R8*8), R9
-	VMOVHPD      (AX)(R9*8), X1, X1
-	VINSERTF64X2 $0x01, X1, Y4, Y5
-	MOVQ         32(CX)(R8*8), R9
-	VMOVSD       (AX)(R9*8), X4
-	MOVQ         40(CX)(R8*8), R9
-	VMOVHPD      (AX)(R9*8), X4, X4
-	MOVQ         48(CX)(R8*8), R9
-	VMOVSD       (AX)(R9*8), X1
-	MOVQ         56(CX)(R8*8), R9
-	VMOVHPD      (AX)(R9*8), X1, X1
-	VINSERTF64X2 $0x01, X1, Y4, Y1
-	VINSERTF64X4 $0x01, Y1, Z5, Z1
-	VSUBPD       Z8, Z1, Z1
-	VADDPD       Z1, Z2, Z1
-	MOVQ         R8, R9
-	ADDQ         lanes+56(FP), R9
-	VMOVUPD      (DX)(R9*8), Z7
-	VMULPD       Z1, Z7, Z1
-	VCMPPD       $0x11, Z2, Z1, K1
-	VCMPPD       $0x11, Z2, Z3, K2
-	KANDW        K2, K1, K1
-	MOVQ         lanes+56(FP), R9
-	VMOVQ        R9, X1
-	VPBROADCASTQ X1, Z1
-	VPMULUDQ     Z1, Z6, Z1
-	VMOVQ        R8, X2
-	VPBROADCASTQ X2, Z2
-	VPADDQ       constants<>+0(SB), Z2, Z2
-	VPADDQ       Z2, Z1, Z1
-	VBLENDMPD    Z1, Z0, K1, Z0
-	VMOVUPD      (BX)(R8*8), Z1
-	VMOVUPD      (SI)(R8*8), Z2
-	VPCMPEQQ     Z2, Z1, K1
-	VMOVUPD      (DI)(R8*8), Z1
-	VBLENDMPD    Z0, Z1, K1, Z0
-	VMOVUPD      Z0, (DI)(R8*8)
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, lanes+56(FP)
-	JLT          l1
-
-l2:
-	VZEROUPPER
-	RET
-
-// func forceAVX2(weights *byte, from *byte, u *byte, a *byte, b *byte, out *byte, n int, lanes int)
-TEXT ·forceAVX2(SB), NOSPLIT, $0-64
-	MOVQ weights+0(FP), AX
-	MOVQ from+8(FP), CX
-	MOVQ u+16(FP), DX
-	MOVQ a+24(FP), BX
-	MOVQ b+32(FP), SI
-	MOVQ out+40(FP), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, lanes+56(FP)
-	JGE  l2
-
-l1:
-	VMOVUPD      (CX)(R8*8), Y0
-	MOVQ         lanes+56(FP), R9
-	VMOVQ        R9, X1
-	VPBROADCASTQ X1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VMOVQ        R8, X3
-	VPBROADCASTQ X3, Y3
-	VPADDQ       constants<>+0(SB), Y3, Y3
-	MOVQ         R8, R9
-	CMPQ         R9, n+48(FP)
-	JGE          l4
-
-l3:
-	VPCMPEQQ  Y0, Y3, Y5
-	VMOVUPD   (AX)(R9*8), Y6
-	VBLENDVPD Y5, constants<>+1216(SB), Y6, Y5
-	VADDPD    Y5, Y2, Y2
-	VPADDQ    Y1, Y3, Y3
-	ADDQ      lanes+56(FP), R9
-	CMPQ      R9, n+48(FP)
-	JLT       l3
-
-l4:
-	VMOVUPD      (DX)(R8*8), Y3
-	VMULPD       Y2, Y3, Y3
-	VBROADCASTSD constants<>+2496(SB), Y5
-	VBROADCASTSD constants<>+1216(SB), Y6
-	VBROADCASTSD constants<>+1216(SB), Y7
-	VMOVQ        R8, X8
-	VPBROADCASTQ X8, Y8
-	VPADDQ       constants<>+0(SB), Y8, Y8
-	MOVQ         R8, R9
-	CMPQ         R9, n+48(FP)
-	JGE          l6
-
-l5:
-	VPCMPEQQ  Y0, Y8, Y9
-	VMOVUPD   (AX)(R9*8), Y10
-	VBLENDVPD Y9, constants<>+1216(SB), Y10, Y9
-	VCMPPD    $0x12, Y3, Y6, Y10
-	VPSUBQ    Y10, Y5, Y5
-	VBLENDVPD Y10, Y9, Y7, Y7
-	VADDPD    Y9, Y6, Y6
-	VPADDQ    Y1, Y8, Y8
-	ADDQ      lanes+56(FP), R9
-	CMPQ      R9, n+48(FP)
+	VMOVUPD   Y4, (SI)(R9*8)
+	VMOVUPD   Y5, 32(SI)(R9*8)
+	MOVQ      72(AX), R10
+	VMOVUPD   Y1, (R10)(R9*8)
+	VMOVUPD   Y3, 32(R10)(R9*8)
+	VCMPPD    $0x03, constants<>+1216(SB), Y4, Y0
+	VCMPPD    $0x03, constants<>+1216(SB), Y5, Y1
+	VMOVMSKPD Y0, R10
+	ORQ       R10, R8
+	VMOVMSKPD Y1, R10
+	ORQ       R10, R8
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, DI
 	JLT       l5
 
 l6:
-	MOVQ         (CX)(R8*8), R9
-	VMOVSD       (AX)(R9*8), X4
-	MOVQ         8(CX)(R8*8), R9
-	VMOVHPD      (AX)(R9*8), X4, X4
-	MOVQ         16(CX)(R8*8), R9
-	VMOVSD       (AX)(R9*8), X1
-	MOVQ         24(CX)(R8*8), R9
-	VMOVHPD      (AX)(R9*8), X1, X1
-	VINSERTF128  $0x01, X1, Y4, Y1
-	VSUBPD       Y7, Y1, Y1
-	VADDPD       Y1, Y2, Y1
-	MOVQ         R8, R9
-	ADDQ         lanes+56(FP), R9
-	VMOVUPD      (DX)(R9*8), Y6
-	VMULPD       Y1, Y6, Y1
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VCMPPD       $0x11, Y2, Y3, Y2
-	VPAND        Y2, Y1, Y1
-	MOVQ         lanes+56(FP), R9
-	VMOVQ        R9, X2
-	VPBROADCASTQ X2, Y2
-	VPMULUDQ     Y2, Y5, Y2
-	VMOVQ        R8, X3
-	VPBROADCASTQ X3, Y3
-	VPADDQ       constants<>+0(SB), Y3, Y3
-	VPADDQ       Y3, Y2, Y2
-	VBLENDVPD    Y1, Y2, Y0, Y0
-	VMOVUPD      (BX)(R8*8), Y1
-	VMOVUPD      (SI)(R8*8), Y2
-	VPCMPEQQ     Y2, Y1, Y1
-	VMOVUPD      (DI)(R8*8), Y2
-	VBLENDVPD    Y1, Y0, Y2, Y0
-	VMOVUPD      Y0, (DI)(R8*8)
-	ADDQ         $0x00000004, R8
-	CMPQ         R8, lanes+56(FP)
-	JLT          l1
-
-l2:
+	MOVQ R8, 120(AX)
 	VZEROUPPER
 	RET
 
-// func searchAVX512(weights *byte, cumulative *byte, u *byte, grid *byte, out *byte, n int, lanes int, count int, uMask int)
-TEXT ·searchAVX512(SB), NOSPLIT, $0-72
-	MOVQ weights+0(FP), AX
-	MOVQ cumulative+8(FP), CX
-	MOVQ u+16(FP), DX
-	MOVQ grid+24(FP), BX
-	MOVQ out+32(FP), SI
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+// func sumSquaresAVX512(table *byte)
+TEXT ·sumSquaresAVX512(SB), NOSPLIT, $0-8
+	MOVQ table+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 72(AX), DX
+	MOVQ 56(AX), BX
+	MOVQ $0x00000000, SI
+	CMPQ SI, BX
 	JGE  l2
 
 l1:
 	VBROADCASTSD constants<>+1216(SB), Z0
-	MOVQ         DI, R8
-	CMPQ         R8, n+40(FP)
+	MOVQ         SI, DI
+	CMPQ         DI, 8(AX)
 	JGE          l4
 
 l3:
-	VMOVUPD Z0, (CX)(R8*8)
-	VMOVUPD (AX)(R8*8), Z1
-	VADDPD  Z1, Z0, Z0
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
-	JLT     l3
+	VMOVUPD     (CX)(DI*8), Z1
+	VFMADD231PD Z1, Z1, Z0
+	ADDQ        BX, DI
+	CMPQ        DI, 8(AX)
+	JLT         l3
 
 l4:
-	VBROADCASTSD constants<>+1216(SB), Z1
-	MOVQ         DI, R8
-	ADDQ         lanes+48(FP), R8
-	MOVQ         DI, R9
-	CMPQ         R9, count+56(FP)
-	JGE          l6
-
-l5:
-	MOVQ         R9, R10
-	ANDQ         uMask+64(FP), R10
-	VMOVUPD      (DX)(R10*8), Z2
-	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD (BX), Z3
-	VADDPD       Z3, Z1, Z1
-	VBROADCASTSD 8(BX), Z3
-	VMULPD       Z3, Z2, Z2
-	VMINPD.BCST  constants<>+1920(SB), Z2, Z2
-	VMULPD       Z0, Z2, Z2
-	VBROADCASTSD constants<>+1216(SB), Z3
-	MOVQ         R8, R10
-	CMPQ         R10, n+40(FP)
-	JGE          l8
-
-l7:
-	VMOVUPD     (CX)(R10*8), Z4
-	VCMPPD      $0x12, Z2, Z4, K1
-	VPADDQ.BCST constants<>+2464(SB), Z3, K1, Z3
-	ADDQ        lanes+48(FP), R10
-	CMPQ        R10, n+40(FP)
-	JLT         l7
-
-l8:
-	MOVQ         lanes+48(FP), R10
-	VMOVQ        R10, X2
-	VPBROADCASTQ X2, Z2
-	VPMULUDQ     Z2, Z3, Z2
-	VMOVQ        DI, X3
-	VPBROADCASTQ X3, Z3
-	VPADDQ       constants<>+0(SB), Z3, Z3
-	VPADDQ       Z3, Z2, Z2
-	VMOVUPD      Z2, (SI)(R9*8)
-	ADDQ         lanes+48(FP), R9
-	CMPQ         R9, count+56(FP)
-	JLT          l5
-
-l6:
-	ADDQ $0x00000008, DI
-	CMPQ DI, lanes+48(FP)
-	JLT  l1
+	VMOVUPD Z0, (DX)(SI*8)
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, BX
+	JLT     l1
 
 l2:
 	VZEROUPPER
 	RET
 
-// func searchAVX2(weights *byte, cumulative *byte, u *byte, grid *byte, out *byte, n int, lanes int, count int, uMask int)
-TEXT ·searchAVX2(SB), NOSPLIT, $0-72
-	MOVQ weights+0(FP), AX
-	MOVQ cumulative+8(FP), CX
-	MOVQ u+16(FP), DX
-	MOVQ grid+24(FP), BX
-	MOVQ out+32(FP), SI
-	MOVQ $0x00000000, DI
-	CMPQ DI, lanes+48(FP)
+// func sumSquaresAVX2(table *byte)
+TEXT ·sumSquaresAVX2(SB), NOSPLIT, $0-8
+	MOVQ table+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ 72(AX), DX
+	MOVQ 56(AX), BX
+	MOVQ $0x00000000, SI
+	CMPQ SI, BX
 	JGE  l2
 
 l1:
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VBROADCASTSD constants<>+1216(SB), Y1
-	MOVQ         DI, R8
-	CMPQ         R8, n+40(FP)
+	MOVQ         SI, DI
+	CMPQ         DI, 8(AX)
 	JGE          l4
 
 l3:
-	VMOVUPD Y0, (CX)(R8*8)
-	VMOVUPD Y1, 32(CX)(R8*8)
-	VMOVUPD (AX)(R8*8), Y2
-	VMOVUPD 32(AX)(R8*8), Y3
-	VADDPD  Y2, Y0, Y0
-	VADDPD  Y3, Y1, Y1
-	ADDQ    lanes+48(FP), R8
-	CMPQ    R8, n+40(FP)
-	JLT     l3
+	VMOVUPD     (CX)(DI*8), Y2
+	VMOVUPD     32(CX)(DI*8), Y3
+	VFMADD231PD Y2, Y2, Y0
+	VFMADD231PD Y3, Y3, Y1
+	ADDQ        BX, DI
+	CMPQ        DI, 8(AX)
+	JLT         l3
 
 l4:
+	VMOVUPD Y0, (DX)(SI*8)
+	VMOVUPD Y1, 32(DX)(SI*8)
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, BX
+	JLT     l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func drawAVX512(table *byte, u *byte, a *byte, b *byte, out *byte)
+TEXT ·drawAVX512(SB), NOSPLIT, $0-40
+	MOVQ table+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ out+32(FP), SI
+	MOVQ (AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	MOVQ $0x00000000, R11
+	MOVQ $0x00000000, R12
+	CMPQ R12, R9
+	JGE  l2
+
+l1:
+	VMOVUPD      (CX)(R12*8), Z0
+	VMULPD       (R8)(R12*8), Z0, Z0
+	VBROADCASTSD constants<>+1216(SB), Z1
+	VMOVUPD      (DI)(R12*8), Z2
+	MOVQ         R12, R13
+	ADDQ         R9, R13
+	CMPQ         R13, 8(AX)
+	JGE          l4
+
+l3:
+	VCMPPD      $0x12, Z0, Z2, K1
+	VPADDQ.BCST constants<>+2784(SB), Z1, K1, Z1
+	VADDPD      (DI)(R13*8), Z2, Z2
+	ADDQ        R9, R13
+	CMPQ        R13, 8(AX)
+	JLT         l3
+
+l4:
+	VMOVUPD      (SI)(R12*8), Z0
+	VMOVUPD      (DX)(R12*8), Z2
+	VPCMPEQQ     (BX)(R12*8), Z2, K1
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Z2
+	VPMULUDQ     Z2, Z1, Z1
+	VMOVQ        R12, X2
+	VPBROADCASTQ X2, Z2
+	VPADDQ       constants<>+0(SB), Z2, Z2
+	VPADDQ       Z2, Z1, Z1
+	VBLENDMPD    Z0, Z1, K1, Z1
+	VMOVUPD      Z1, (SI)(R12*8)
+	VPCMPEQQ     Z1, Z0, K2
+	KMOVB        K2, R13
+	ORQ          R13, R10
+	KANDNW       K2, K1, K1
+	KMOVB        K1, R13
+	ORQ          R13, R11
+	ADDQ         $0x00000008, R12
+	CMPQ         R12, R9
+	JLT          l1
+
+l2:
+	MOVQ R10, 120(AX)
+	MOVQ R11, 128(AX)
+	VZEROUPPER
+	RET
+
+// func drawAVX2(table *byte, u *byte, a *byte, b *byte, out *byte)
+TEXT ·drawAVX2(SB), NOSPLIT, $0-40
+	MOVQ table+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ b+24(FP), BX
+	MOVQ out+32(FP), SI
+	MOVQ (AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	MOVQ $0x00000000, R11
+	MOVQ $0x00000000, R12
+	CMPQ R12, R9
+	JGE  l2
+
+l1:
+	VMOVUPD      (CX)(R12*8), Y0
+	VMOVUPD      32(CX)(R12*8), Y1
+	VMULPD       (R8)(R12*8), Y0, Y0
+	VMULPD       32(R8)(R12*8), Y1, Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
-	MOVQ         DI, R8
-	ADDQ         lanes+48(FP), R8
-	MOVQ         DI, R9
-	CMPQ         R9, count+56(FP)
-	JGE          l6
+	VMOVUPD      (DI)(R12*8), Y4
+	VMOVUPD      32(DI)(R12*8), Y5
+	MOVQ         R12, R13
+	ADDQ         R9, R13
+	CMPQ         R13, 8(AX)
+	JGE          l4
 
-l5:
-	MOVQ         R9, R10
-	ANDQ         uMask+64(FP), R10
-	VMOVUPD      (DX)(R10*8), Y4
-	VMOVUPD      32(DX)(R10*8), Y5
-	VADDPD       Y4, Y2, Y4
-	VADDPD       Y5, Y3, Y5
-	VBROADCASTSD (BX), Y6
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y6, Y3, Y3
-	VBROADCASTSD 8(BX), Y6
-	VMULPD       Y6, Y4, Y4
-	VMULPD       Y6, Y5, Y5
-	VMINPD       constants<>+1920(SB), Y4, Y4
-	VMINPD       constants<>+1920(SB), Y5, Y5
-	VMULPD       Y0, Y4, Y4
-	VMULPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+1216(SB), Y6
-	VBROADCASTSD constants<>+1216(SB), Y7
-	MOVQ         R8, R10
-	CMPQ         R10, n+40(FP)
-	JGE          l8
+l3:
+	VCMPPD $0x12, Y0, Y4, Y6
+	VCMPPD $0x12, Y1, Y5, Y7
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y7, Y3, Y3
+	VADDPD (DI)(R13*8), Y4, Y4
+	VADDPD 32(DI)(R13*8), Y5, Y5
+	ADDQ   R9, R13
+	CMPQ   R13, 8(AX)
+	JLT    l3
 
-l7:
-	VMOVUPD (CX)(R10*8), Y8
-	VMOVUPD 32(CX)(R10*8), Y9
-	VCMPPD  $0x12, Y4, Y8, Y8
-	VCMPPD  $0x12, Y5, Y9, Y9
-	VPSUBQ  Y8, Y6, Y6
-	VPSUBQ  Y9, Y7, Y7
-	ADDQ    lanes+48(FP), R10
-	CMPQ    R10, n+40(FP)
-	JLT     l7
-
-l8:
-	MOVQ         lanes+48(FP), R10
-	VMOVQ        R10, X4
-	VPBROADCASTQ X4, Y4
-	VPMULUDQ     Y4, Y6, Y5
-	VPMULUDQ     Y4, Y7, Y4
-	VMOVQ        DI, X6
+l4:
+	VMOVUPD      (SI)(R12*8), Y0
+	VMOVUPD      32(SI)(R12*8), Y1
+	VMOVUPD      (DX)(R12*8), Y4
+	VMOVUPD      32(DX)(R12*8), Y5
+	VPCMPEQQ     (BX)(R12*8), Y4, Y4
+	VPCMPEQQ     32(BX)(R12*8), Y5, Y5
+	VMOVQ        R9, X6
+	VPBROADCASTQ X6, Y6
+	VPMULUDQ     Y6, Y2, Y2
+	VPMULUDQ     Y6, Y3, Y3
+	VMOVQ        R12, X6
 	VPBROADCASTQ X6, Y6
 	VPADDQ       constants<>+0(SB), Y6, Y7
 	VPADDQ       constants<>+32(SB), Y6, Y6
-	VPADDQ       Y7, Y5, Y5
-	VPADDQ       Y6, Y4, Y4
-	VMOVUPD      Y5, (SI)(R9*8)
-	VMOVUPD      Y4, 32(SI)(R9*8)
-	ADDQ         lanes+48(FP), R9
-	CMPQ         R9, count+56(FP)
-	JLT          l5
+	VPADDQ       Y7, Y2, Y2
+	VPADDQ       Y6, Y3, Y3
+	VBLENDVPD    Y4, Y0, Y2, Y2
+	VBLENDVPD    Y5, Y1, Y3, Y3
+	VMOVUPD      Y2, (SI)(R12*8)
+	VMOVUPD      Y3, 32(SI)(R12*8)
+	VPCMPEQQ     Y2, Y0, Y0
+	VPCMPEQQ     Y3, Y1, Y1
+	VMOVMSKPD    Y0, R13
+	ORQ          R13, R10
+	VMOVMSKPD    Y1, R13
+	ORQ          R13, R10
+	VPANDN       Y0, Y4, Y0
+	VPANDN       Y1, Y5, Y1
+	VMOVMSKPD    Y0, R13
+	ORQ          R13, R11
+	VMOVMSKPD    Y1, R13
+	ORQ          R13, R11
+	ADDQ         $0x00000008, R12
+	CMPQ         R12, R9
+	JLT          l1
+
+l2:
+	MOVQ R10, 120(AX)
+	MOVQ R11, 128(AX)
+	VZEROUPPER
+	RET
+
+// func forceAVX512(table *byte, from *byte, u *byte, a *byte, b *byte, out *byte)
+TEXT ·forceAVX512(SB), NOSPLIT, $0-48
+	MOVQ table+0(FP), AX
+	MOVQ from+8(FP), CX
+	MOVQ u+16(FP), DX
+	MOVQ a+24(FP), BX
+	MOVQ b+32(FP), SI
+	MOVQ out+40(FP), DI
+	MOVQ (AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  l2
+
+l1:
+	VMOVUPD      (CX)(R10*8), Z0
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Z1
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Z2
+	VPADDQ       constants<>+0(SB), Z2, Z2
+	VBROADCASTSD constants<>+1216(SB), Z5
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VMOVAPD      Z2, Z7
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l4
+
+l3:
+	VPCMPEQQ  Z0, Z7, K1
+	VMOVUPD   (R8)(R11*8), Z8
+	VBLENDMPD Z5, Z8, K1, Z8
+	VADDPD    Z8, Z6, Z6
+	VPADDQ    Z1, Z7, Z7
+	ADDQ      R9, R11
+	CMPQ      R11, 8(AX)
+	JLT       l3
+
+l4:
+	VMOVUPD      (DX)(R10*8), Z7
+	VMULPD       Z6, Z7, Z7
+	VBROADCASTSD constants<>+2816(SB), Z8
+	VBROADCASTSD constants<>+1216(SB), Z9
+	VBROADCASTSD constants<>+1216(SB), Z10
+	VMOVAPD      Z2, Z11
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l6
+
+l5:
+	VPCMPEQQ    Z0, Z11, K1
+	VMOVUPD     (R8)(R11*8), Z12
+	VBLENDMPD   Z5, Z12, K1, Z12
+	VCMPPD      $0x12, Z7, Z9, K1
+	VPADDQ.BCST constants<>+2784(SB), Z8, K1, Z8
+	VBLENDMPD   Z12, Z10, K1, Z10
+	VADDPD      Z12, Z9, Z9
+	VPADDQ      Z1, Z11, Z11
+	ADDQ        R9, R11
+	CMPQ        R11, 8(AX)
+	JLT         l5
 
 l6:
-	ADDQ $0x00000008, DI
-	CMPQ DI, lanes+48(FP)
-	JLT  l1
+	MOVQ         (CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X3
+	MOVQ         8(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X3, X3
+	MOVQ         16(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X4
+	MOVQ         24(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X4, X4
+	VINSERTF64X2 $0x01, X4, Y3, Y4
+	MOVQ         32(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X3
+	MOVQ         40(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X3, X3
+	MOVQ         48(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X5
+	MOVQ         56(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X5, X5
+	VINSERTF64X2 $0x01, X5, Y3, Y5
+	VINSERTF64X4 $0x01, Y5, Z4, Z5
+	VSUBPD       Z10, Z5, Z5
+	VADDPD       Z5, Z6, Z5
+	MOVQ         R10, R11
+	ADDQ         R9, R11
+	VMOVUPD      (DX)(R11*8), Z9
+	VMULPD       Z5, Z9, Z5
+	VCMPPD       $0x11, Z6, Z5, K1
+	VCMPPD       $0x11, Z6, Z7, K2
+	KANDW        K2, K1, K1
+	VPMULUDQ     Z1, Z8, Z1
+	VPADDQ       Z2, Z1, Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VMOVUPD      (BX)(R10*8), Z1
+	VPCMPEQQ     (SI)(R10*8), Z1, K1
+	VMOVUPD      (DI)(R10*8), Z1
+	VBLENDMPD    Z0, Z1, K1, Z0
+	VMOVUPD      Z0, (DI)(R10*8)
+	ADDQ         $0x00000008, R10
+	CMPQ         R10, R9
+	JLT          l1
 
 l2:
 	VZEROUPPER
 	RET
 
-// func addUnlessAVX512(values *byte, addends *byte, a *byte, b *byte, n int, lanes int)
-TEXT ·addUnlessAVX512(SB), NOSPLIT, $0-48
-	MOVQ values+0(FP), AX
-	MOVQ addends+8(FP), CX
-	MOVQ a+16(FP), DX
-	MOVQ b+24(FP), BX
-	MOVQ $0x00000000, SI
-	CMPQ SI, lanes+40(FP)
+// func forceAVX2(table *byte, from *byte, u *byte, a *byte, b *byte, out *byte)
+TEXT ·forceAVX2(SB), NOSPLIT, $0-48
+	MOVQ table+0(FP), AX
+	MOVQ from+8(FP), CX
+	MOVQ u+16(FP), DX
+	MOVQ a+24(FP), BX
+	MOVQ b+32(FP), SI
+	MOVQ out+40(FP), DI
+	MOVQ (AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
 	JGE  l2
 
 l1:
-	VMOVUPD  (DX)(SI*8), Z0
-	VMOVUPD  (BX)(SI*8), Z1
-	VPCMPEQQ Z1, Z0, K1
-	MOVQ     SI, DI
-	CMPQ     DI, n+32(FP)
-	JGE      l4
+	VMOVUPD      (CX)(R10*8), Y0
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Y2
+	VPADDQ       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VMOVAPD      Y2, Y6
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l4
 
 l3:
-	VMOVUPD   (AX)(DI*8), Z0
-	VMOVUPD   (CX)(DI*8), Z1
-	VADDPD    Z1, Z0, Z1
-	VBLENDMPD Z0, Z1, K1, Z0
-	VMOVUPD   Z0, (AX)(DI*8)
-	ADDQ      lanes+40(FP), DI
-	CMPQ      DI, n+32(FP)
+	VPCMPEQQ  Y0, Y6, Y7
+	VMOVUPD   (R8)(R11*8), Y8
+	VBLENDVPD Y7, Y4, Y8, Y7
+	VADDPD    Y7, Y5, Y5
+	VPADDQ    Y1, Y6, Y6
+	ADDQ      R9, R11
+	CMPQ      R11, 8(AX)
 	JLT       l3
 
 l4:
-	ADDQ $0x00000008, SI
-	CMPQ SI, lanes+40(FP)
+	VMOVUPD      (DX)(R10*8), Y6
+	VMULPD       Y5, Y6, Y6
+	VBROADCASTSD constants<>+2816(SB), Y7
+	VBROADCASTSD constants<>+1216(SB), Y8
+	VBROADCASTSD constants<>+1216(SB), Y9
+	VMOVAPD      Y2, Y10
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l6
+
+l5:
+	VPCMPEQQ  Y0, Y10, Y11
+	VMOVUPD   (R8)(R11*8), Y12
+	VBLENDVPD Y11, Y4, Y12, Y11
+	VCMPPD    $0x12, Y6, Y8, Y12
+	VPSUBQ    Y12, Y7, Y7
+	VBLENDVPD Y12, Y11, Y9, Y9
+	VADDPD    Y11, Y8, Y8
+	VPADDQ    Y1, Y10, Y10
+	ADDQ      R9, R11
+	CMPQ      R11, 8(AX)
+	JLT       l5
+
+l6:
+	MOVQ        (CX)(R10*8), R11
+	VMOVSD      (R8)(R11*8), X3
+	MOVQ        8(CX)(R10*8), R11
+	VMOVHPD     (R8)(R11*8), X3, X3
+	MOVQ        16(CX)(R10*8), R11
+	VMOVSD      (R8)(R11*8), X4
+	MOVQ        24(CX)(R10*8), R11
+	VMOVHPD     (R8)(R11*8), X4, X4
+	VINSERTF128 $0x01, X4, Y3, Y4
+	VSUBPD      Y9, Y4, Y4
+	VADDPD      Y4, Y5, Y4
+	MOVQ        R10, R11
+	ADDQ        R9, R11
+	VMOVUPD     (DX)(R11*8), Y8
+	VMULPD      Y4, Y8, Y4
+	VCMPPD      $0x11, Y5, Y4, Y4
+	VCMPPD      $0x11, Y5, Y6, Y5
+	VPAND       Y5, Y4, Y4
+	VPMULUDQ    Y1, Y7, Y1
+	VPADDQ      Y2, Y1, Y1
+	VBLENDVPD   Y4, Y1, Y0, Y0
+	VMOVUPD     (BX)(R10*8), Y1
+	VPCMPEQQ    (SI)(R10*8), Y1, Y1
+	VMOVUPD     (DI)(R10*8), Y2
+	VBLENDVPD   Y1, Y0, Y2, Y0
+	VMOVUPD     Y0, (DI)(R10*8)
+	ADDQ        $0x00000004, R10
+	CMPQ        R10, R9
+	JLT         l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func addUnlessAVX512(table *byte, values *byte, addends *byte, a *byte, b *byte)
+TEXT ·addUnlessAVX512(SB), NOSPLIT, $0-40
+	MOVQ table+0(FP), AX
+	MOVQ values+8(FP), CX
+	MOVQ addends+16(FP), DX
+	MOVQ a+24(FP), BX
+	MOVQ b+32(FP), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l2
+
+l1:
+	VMOVUPD  (BX)(R8*8), Z0
+	VPCMPEQQ (SI)(R8*8), Z0, K1
+	MOVQ     R8, R9
+	CMPQ     R9, 8(AX)
+	JGE      l4
+
+l3:
+	VMOVUPD   (CX)(R9*8), Z0
+	VADDPD    (DX)(R9*8), Z0, Z1
+	VBLENDMPD Z0, Z1, K1, Z0
+	VMOVUPD   Z0, (CX)(R9*8)
+	ADDQ      DI, R9
+	CMPQ      R9, 8(AX)
+	JLT       l3
+
+l4:
+	ADDQ $0x00000008, R8
+	CMPQ R8, DI
 	JLT  l1
 
 l2:
 	VZEROUPPER
 	RET
 
-// func addUnlessAVX2(values *byte, addends *byte, a *byte, b *byte, n int, lanes int)
-TEXT ·addUnlessAVX2(SB), NOSPLIT, $0-48
-	MOVQ values+0(FP), AX
-	MOVQ addends+8(FP), CX
-	MOVQ a+16(FP), DX
-	MOVQ b+24(FP), BX
-	MOVQ $0x00000000, SI
-	CMPQ SI, lanes+40(FP)
+// func addUnlessAVX2(table *byte, values *byte, addends *byte, a *byte, b *byte)
+TEXT ·addUnlessAVX2(SB), NOSPLIT, $0-40
+	MOVQ table+0(FP), AX
+	MOVQ values+8(FP), CX
+	MOVQ addends+16(FP), DX
+	MOVQ a+24(FP), BX
+	MOVQ b+32(FP), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
 	JGE  l2
 
 l1:
-	VMOVUPD  (DX)(SI*8), Y0
-	VMOVUPD  32(DX)(SI*8), Y1
-	VMOVUPD  (BX)(SI*8), Y2
-	VMOVUPD  32(BX)(SI*8), Y3
-	VPCMPEQQ Y2, Y0, Y0
-	VPCMPEQQ Y3, Y1, Y1
-	MOVQ     SI, DI
-	CMPQ     DI, n+32(FP)
+	VMOVUPD  (BX)(R8*8), Y0
+	VMOVUPD  32(BX)(R8*8), Y1
+	VPCMPEQQ (SI)(R8*8), Y0, Y0
+	VPCMPEQQ 32(SI)(R8*8), Y1, Y1
+	MOVQ     R8, R9
+	CMPQ     R9, 8(AX)
 	JGE      l4
 
 l3:
-	VMOVUPD   (AX)(DI*8), Y2
-	VMOVUPD   32(AX)(DI*8), Y3
-	VMOVUPD   (CX)(DI*8), Y4
-	VMOVUPD   32(CX)(DI*8), Y5
-	VADDPD    Y4, Y2, Y4
-	VADDPD    Y5, Y3, Y5
+	VMOVUPD   (CX)(R9*8), Y2
+	VMOVUPD   32(CX)(R9*8), Y3
+	VADDPD    (DX)(R9*8), Y2, Y4
+	VADDPD    32(DX)(R9*8), Y3, Y5
 	VBLENDVPD Y0, Y2, Y4, Y2
 	VBLENDVPD Y1, Y3, Y5, Y3
-	VMOVUPD   Y2, (AX)(DI*8)
-	VMOVUPD   Y3, 32(AX)(DI*8)
-	ADDQ      lanes+40(FP), DI
-	CMPQ      DI, n+32(FP)
+	VMOVUPD   Y2, (CX)(R9*8)
+	VMOVUPD   Y3, 32(CX)(R9*8)
+	ADDQ      DI, R9
+	CMPQ      R9, 8(AX)
 	JLT       l3
 
 l4:
-	ADDQ $0x00000008, SI
-	CMPQ SI, lanes+40(FP)
+	ADDQ $0x00000008, R8
+	CMPQ R8, DI
 	JLT  l1
 
 l2:
@@ -4075,6 +3955,318 @@ l1:
 	VMOVUPD      Y1, 32(DX)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, n+24(FP)
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func searchAVX512(table *byte, u *byte, grid *byte, out *byte, count int, uMask int)
+TEXT ·searchAVX512(SB), NOSPLIT, $0-48
+	MOVQ table+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ grid+16(FP), DX
+	MOVQ out+24(FP), BX
+	MOVQ (AX), SI
+	MOVQ 96(AX), DI
+	MOVQ 56(AX), R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  l2
+
+l1:
+	VBROADCASTSD constants<>+1216(SB), Z0
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l4
+
+l3:
+	VMOVUPD Z0, (DI)(R10*8)
+	VADDPD  (SI)(R10*8), Z0, Z0
+	ADDQ    R8, R10
+	CMPQ    R10, 8(AX)
+	JLT     l3
+
+l4:
+	VBROADCASTSD constants<>+1216(SB), Z1
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Z2
+	VMOVQ        R9, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z3
+	MOVQ         R9, R11
+	CMPQ         R11, count+32(FP)
+	JGE          l6
+
+l5:
+	MOVQ         R11, R12
+	ANDQ         uMask+40(FP), R12
+	VADDPD       (CX)(R12*8), Z1, Z4
+	VBROADCASTSD (DX), Z5
+	VADDPD       Z5, Z1, Z1
+	VBROADCASTSD 8(DX), Z5
+	VMULPD       Z5, Z4, Z4
+	VMINPD.BCST  constants<>+1920(SB), Z4, Z4
+	VMULPD       Z0, Z4, Z4
+	VBROADCASTSD constants<>+1216(SB), Z5
+	MOVQ         R10, R12
+	CMPQ         R12, 8(AX)
+	JGE          l8
+
+l7:
+	VCMPPD      $0x1d, (DI)(R12*8), Z4, K1
+	VPADDQ.BCST constants<>+2784(SB), Z5, K1, Z5
+	ADDQ        R8, R12
+	CMPQ        R12, 8(AX)
+	JLT         l7
+
+l8:
+	VPMULUDQ Z2, Z5, Z4
+	VPADDQ   Z3, Z4, Z4
+	VMOVUPD  Z4, (BX)(R11*8)
+	ADDQ     R8, R11
+	CMPQ     R11, count+32(FP)
+	JLT      l5
+
+l6:
+	ADDQ $0x00000008, R9
+	CMPQ R9, R8
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func searchAVX2(table *byte, u *byte, grid *byte, out *byte, count int, uMask int)
+TEXT ·searchAVX2(SB), NOSPLIT, $0-48
+	MOVQ table+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ grid+16(FP), DX
+	MOVQ out+24(FP), BX
+	MOVQ (AX), SI
+	MOVQ 96(AX), DI
+	MOVQ 56(AX), R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  l2
+
+l1:
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBROADCASTSD constants<>+1216(SB), Y1
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l4
+
+l3:
+	VMOVUPD Y0, (DI)(R10*8)
+	VMOVUPD Y1, 32(DI)(R10*8)
+	VADDPD  (SI)(R10*8), Y0, Y0
+	VADDPD  32(SI)(R10*8), Y1, Y1
+	ADDQ    R8, R10
+	CMPQ    R10, 8(AX)
+	JLT     l3
+
+l4:
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VMOVQ        R9, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
+	MOVQ         R9, R11
+	CMPQ         R11, count+32(FP)
+	JGE          l6
+
+l5:
+	MOVQ         R11, R12
+	ANDQ         uMask+40(FP), R12
+	VADDPD       (CX)(R12*8), Y2, Y7
+	VADDPD       32(CX)(R12*8), Y3, Y8
+	VBROADCASTSD (DX), Y9
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	VBROADCASTSD 8(DX), Y9
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+	VMINPD       constants<>+1920(SB), Y7, Y7
+	VMINPD       constants<>+1920(SB), Y8, Y8
+	VMULPD       Y0, Y7, Y7
+	VMULPD       Y1, Y8, Y8
+	VBROADCASTSD constants<>+1216(SB), Y9
+	VBROADCASTSD constants<>+1216(SB), Y10
+	MOVQ         R10, R12
+	CMPQ         R12, 8(AX)
+	JGE          l8
+
+l7:
+	VCMPPD $0x1d, (DI)(R12*8), Y7, Y11
+	VCMPPD $0x1d, 32(DI)(R12*8), Y8, Y12
+	VPSUBQ Y11, Y9, Y9
+	VPSUBQ Y12, Y10, Y10
+	ADDQ   R8, R12
+	CMPQ   R12, 8(AX)
+	JLT    l7
+
+l8:
+	VPMULUDQ Y4, Y9, Y7
+	VPMULUDQ Y4, Y10, Y8
+	VPADDQ   Y6, Y7, Y7
+	VPADDQ   Y5, Y8, Y8
+	VMOVUPD  Y7, (BX)(R11*8)
+	VMOVUPD  Y8, 32(BX)(R11*8)
+	ADDQ     R8, R11
+	CMPQ     R11, count+32(FP)
+	JLT      l5
+
+l6:
+	ADDQ $0x00000008, R9
+	CMPQ R9, R8
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func locateAVX512(ends *byte, u *byte, total *byte, points *byte, out *byte, count int, n int)
+TEXT ·locateAVX512(SB), NOSPLIT, $0-56
+	MOVQ ends+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ total+16(FP), DX
+	MOVQ points+24(FP), BX
+	MOVQ out+32(FP), SI
+	MOVQ count+40(FP), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, n+48(FP)
+	JGE  l2
+
+l1:
+	VBROADCASTSD (DX), Z0
+	VMULPD       (CX)(R8*8), Z0, Z0
+	VMOVUPD      Z0, (BX)(R8*8)
+	VBROADCASTSD constants<>+1216(SB), Z1
+	MOVQ         $0x00000000, R9
+	CMPQ         R9, DI
+	JGE          l4
+
+l3:
+	VBROADCASTSD (AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z0, K1
+	VPADDQ.BCST  constants<>+2784(SB), Z1, K1, Z1
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, DI
+	JLT          l3
+
+l4:
+	VMOVUPD Z1, (SI)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, n+48(FP)
+	JLT     l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func locateAVX2(ends *byte, u *byte, total *byte, points *byte, out *byte, count int, n int)
+TEXT ·locateAVX2(SB), NOSPLIT, $0-56
+	MOVQ ends+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ total+16(FP), DX
+	MOVQ points+24(FP), BX
+	MOVQ out+32(FP), SI
+	MOVQ count+40(FP), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, n+48(FP)
+	JGE  l2
+
+l1:
+	VBROADCASTSD (DX), Y0
+	VMULPD       (CX)(R8*8), Y0, Y1
+	VMULPD       32(CX)(R8*8), Y0, Y0
+	VMOVUPD      Y1, (BX)(R8*8)
+	VMOVUPD      Y0, 32(BX)(R8*8)
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	MOVQ         $0x00000000, R9
+	CMPQ         R9, DI
+	JGE          l4
+
+l3:
+	VBROADCASTSD (AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y0, Y4
+	VPSUBQ       Y5, Y2, Y2
+	VPSUBQ       Y4, Y3, Y3
+	ADDQ         $0x00000001, R9
+	CMPQ         R9, DI
+	JLT          l3
+
+l4:
+	VMOVUPD Y2, (SI)(R8*8)
+	VMOVUPD Y3, 32(SI)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, n+48(FP)
+	JLT     l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func descendAVX512(ends *byte, points *byte, nodes *byte, n int)
+TEXT ·descendAVX512(SB), NOSPLIT, $0-32
+	MOVQ ends+0(FP), AX
+	MOVQ points+8(FP), CX
+	MOVQ nodes+16(FP), DX
+	MOVQ n+24(FP), BX
+	MOVQ $0x00000000, SI
+	CMPQ SI, BX
+	JGE  l2
+
+l1:
+	MOVQ         (DX)(SI*8), DI
+	SHLQ         $0x03, DI
+	VBROADCASTSD (CX)(SI*8), Z0
+	VCMPPD       $0x1d, (AX)(DI*8), Z0, K1
+	KMOVB        K1, R8
+	POPCNTQ      R8, R8
+	ADDQ         DI, R8
+	MOVQ         R8, (DX)(SI*8)
+	ADDQ         $0x00000001, SI
+	CMPQ         SI, BX
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func descendAVX2(ends *byte, points *byte, nodes *byte, n int)
+TEXT ·descendAVX2(SB), NOSPLIT, $0-32
+	MOVQ ends+0(FP), AX
+	MOVQ points+8(FP), CX
+	MOVQ nodes+16(FP), DX
+	MOVQ n+24(FP), BX
+	MOVQ $0x00000000, SI
+	CMPQ SI, BX
+	JGE  l2
+
+l1:
+	MOVQ         (DX)(SI*8), DI
+	SHLQ         $0x03, DI
+	VBROADCASTSD (CX)(SI*8), Y0
+	VCMPPD       $0x1d, (AX)(DI*8), Y0, Y1
+	VCMPPD       $0x1d, 32(AX)(DI*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R8
+	POPCNTQ      R8, R8
+	ADDQ         DI, R8
+	MOVQ         R8, (DX)(SI*8)
+	ADDQ         $0x00000001, SI
+	CMPQ         SI, BX
 	JLT          l1
 
 l2:
@@ -4303,9 +4495,8 @@ TEXT ·countEqualAVX512(SB), NOSPLIT, $0-32
 l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
-	VMOVUPD     (DX)(BX*8), Z2
-	VPCMPEQQ    Z2, Z1, K1
-	VPADDQ.BCST constants<>+2464(SB), Z0, K1, Z0
+	VPCMPEQQ    (DX)(BX*8), Z1, K1
+	VPADDQ.BCST constants<>+2784(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)
@@ -4329,10 +4520,8 @@ l1:
 	VMOVUPD  32(AX)(BX*8), Y1
 	VMOVUPD  (CX)(BX*8), Y2
 	VMOVUPD  32(CX)(BX*8), Y3
-	VMOVUPD  (DX)(BX*8), Y4
-	VMOVUPD  32(DX)(BX*8), Y5
-	VPCMPEQQ Y4, Y2, Y2
-	VPCMPEQQ Y5, Y3, Y3
+	VPCMPEQQ (DX)(BX*8), Y2, Y2
+	VPCMPEQQ 32(DX)(BX*8), Y3, Y3
 	VPSUBQ   Y2, Y0, Y0
 	VPSUBQ   Y3, Y1, Y1
 	VMOVUPD  Y0, (AX)(BX*8)
@@ -4344,3 +4533,207 @@ l1:
 l2:
 	VZEROUPPER
 	RET
+
+TEXT ·run(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·runAVX2(SB)
+
+avx512:
+	JMP ·runAVX512(SB)
+
+generic:
+	JMP ·runGeneric(SB)
+
+TEXT ·uniforms(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·uniformsAVX2(SB)
+
+avx512:
+	JMP ·uniformsAVX512(SB)
+
+generic:
+	JMP ·uniformsGeneric(SB)
+
+TEXT ·boxMuller(SB), NOSPLIT, $0-24
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·boxMullerAVX2(SB)
+
+avx512:
+	JMP ·boxMullerAVX512(SB)
+
+generic:
+	JMP ·boxMullerGeneric(SB)
+
+TEXT ·exponentiate(SB), NOSPLIT, $0-16
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·exponentiateAVX2(SB)
+
+avx512:
+	JMP ·exponentiateAVX512(SB)
+
+generic:
+	JMP ·exponentiateGeneric(SB)
+
+TEXT ·exponentiateJointly(SB), NOSPLIT, $0-16
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·exponentiateJointlyAVX2(SB)
+
+avx512:
+	JMP ·exponentiateJointlyAVX512(SB)
+
+generic:
+	JMP ·exponentiateJointlyGeneric(SB)
+
+TEXT ·sumSquares(SB), NOSPLIT, $0-8
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·sumSquaresAVX2(SB)
+
+avx512:
+	JMP ·sumSquaresAVX512(SB)
+
+generic:
+	JMP ·sumSquaresGeneric(SB)
+
+TEXT ·draw(SB), NOSPLIT, $0-40
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·drawAVX2(SB)
+
+avx512:
+	JMP ·drawAVX512(SB)
+
+generic:
+	JMP ·drawGeneric(SB)
+
+TEXT ·force(SB), NOSPLIT, $0-48
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·forceAVX2(SB)
+
+avx512:
+	JMP ·forceAVX512(SB)
+
+generic:
+	JMP ·forceGeneric(SB)
+
+TEXT ·addUnless(SB), NOSPLIT, $0-40
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·addUnlessAVX2(SB)
+
+avx512:
+	JMP ·addUnlessAVX512(SB)
+
+generic:
+	JMP ·addUnlessGeneric(SB)
+
+TEXT ·roundScaled(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·roundScaledAVX2(SB)
+
+avx512:
+	JMP ·roundScaledAVX512(SB)
+
+generic:
+	JMP ·roundScaledGeneric(SB)
+
+TEXT ·search(SB), NOSPLIT, $0-48
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·searchAVX2(SB)
+
+avx512:
+	JMP ·searchAVX512(SB)
+
+generic:
+	JMP ·searchGeneric(SB)
+
+TEXT ·locate(SB), NOSPLIT, $0-56
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·locateAVX2(SB)
+
+avx512:
+	JMP ·locateAVX512(SB)
+
+generic:
+	JMP ·locateGeneric(SB)
+
+TEXT ·descend(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·descendAVX2(SB)
+
+avx512:
+	JMP ·descendAVX512(SB)
+
+generic:
+	JMP ·descendGeneric(SB)
+
+TEXT ·gather(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·gatherAVX2(SB)
+
+avx512:
+	JMP ·gatherAVX512(SB)
+
+generic:
+	JMP ·gatherGeneric(SB)
+
+TEXT ·sumRows(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·sumRowsAVX2(SB)
+
+avx512:
+	JMP ·sumRowsAVX512(SB)
+
+generic:
+	JMP ·sumRowsGeneric(SB)
+
+TEXT ·accumulate(SB), NOSPLIT, $0-40
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·accumulateAVX2(SB)
+
+avx512:
+	JMP ·accumulateAVX512(SB)
+
+generic:
+	JMP ·accumulateGeneric(SB)
+
+TEXT ·countEqual(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·countEqualAVX2(SB)
+
+avx512:
+	JMP ·countEqualAVX512(SB)
+
+generic:
+	JMP ·countEqualGeneric(SB)

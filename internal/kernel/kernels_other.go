@@ -18,32 +18,44 @@ func boxMuller(values unsafe.Pointer, n, lanes int) {
 	boxMullerGeneric(values, n, lanes)
 }
 
-func exponentiate(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int) {
-	exponentiateGeneric(logs, weights, top, sum, squares, n, lanes)
+func exponentiate(table, logs unsafe.Pointer) {
+	exponentiateGeneric(table, logs)
 }
 
-func exponentiateJointly(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int) {
-	exponentiateJointlyGeneric(logs, weights, top, sum, squares, n, lanes)
+func exponentiateJointly(table, logs unsafe.Pointer) {
+	exponentiateJointlyGeneric(table, logs)
 }
 
-func draw(weights, sum, u, a, b, out unsafe.Pointer, n, lanes int) {
-	drawGeneric(weights, sum, u, a, b, out, n, lanes)
+func sumSquares(table unsafe.Pointer) {
+	sumSquaresGeneric(table)
 }
 
-func force(weights, from, u, a, b, out unsafe.Pointer, n, lanes int) {
-	forceGeneric(weights, from, u, a, b, out, n, lanes)
+func draw(table, u, a, b, out unsafe.Pointer) {
+	drawGeneric(table, u, a, b, out)
 }
 
-func search(weights, cumulative, u, grid, out unsafe.Pointer, n, lanes, count, uMask int) {
-	searchGeneric(weights, cumulative, u, grid, out, n, lanes, count, uMask)
+func force(table, from, u, a, b, out unsafe.Pointer) {
+	forceGeneric(table, from, u, a, b, out)
 }
 
-func addUnless(values, addends, a, b unsafe.Pointer, n, lanes int) {
-	addUnlessGeneric(values, addends, a, b, n, lanes)
+func addUnless(table, values, addends, a, b unsafe.Pointer) {
+	addUnlessGeneric(table, values, addends, a, b)
 }
 
 func roundScaled(weights, scale, out unsafe.Pointer, n int) {
 	roundScaledGeneric(weights, scale, out, n)
+}
+
+func search(table, u, grid, out unsafe.Pointer, count, uMask int) {
+	searchGeneric(table, u, grid, out, count, uMask)
+}
+
+func locate(ends, u, total, points, out unsafe.Pointer, count, n int) {
+	locateGeneric(ends, u, total, points, out, count, n)
+}
+
+func descend(ends, points, nodes unsafe.Pointer, n int) {
+	descendGeneric(ends, points, nodes, n)
 }
 
 func gather(values, indices, out unsafe.Pointer, n int) {

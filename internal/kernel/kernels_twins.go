@@ -14,33 +14,32 @@ func Exp(a float64) float64 {
 	v7 := float64(1.4426950408889634)
 	v7 = math.FMA(v7, v4, float64(6.75539944105779e+15))
 	v9 := v7 - float64(6.75539944105779e+15)
-	v10 := v4
-	v10 = math.FMA(v9, float64(-0.6931471803691238), v10)
-	v10 = math.FMA(v9, float64(-1.9082149292705877e-10), v10)
-	v13 := float64(v10 * v10)
-	v16 := float64(2.5105215165649368e-08)
-	v16 = math.FMA(v16, v10, float64(2.7620086491464514e-07))
-	v19 := float64(2.75572554044176e-06)
-	v19 = math.FMA(v19, v10, float64(2.4801521299750923e-05))
-	v16 = math.FMA(v16, v13, v19)
-	v22 := float64(0.00019841269874817515)
-	v22 = math.FMA(v22, v10, float64(0.001388888891721154))
-	v16 = math.FMA(v16, v13, v22)
-	v25 := float64(0.008333333333326136)
-	v25 = math.FMA(v25, v10, float64(0.04166666666662413))
-	v16 = math.FMA(v16, v13, v25)
-	v28 := float64(0.1666666666666667)
-	v28 = math.FMA(v28, v10, float64(0.5000000000000001))
-	v16 = math.FMA(v16, v13, v28)
-	v16 = math.FMA(v16, v13, v10)
-	v29 := math.Float64bits(v7) >> 1
-	v30 := v29 << 52
-	v31 := math.Float64bits(v7) - v29
-	v32 := v31 << 52
-	v33 := v16
-	v33 = math.FMA(v33, math.Float64frombits(v30), math.Float64frombits(v30))
-	v34 := float64(v33 * math.Float64frombits(v32))
-	return v34
+	v4 = math.FMA(v9, float64(-0.6931471803691238), v4)
+	v4 = math.FMA(v9, float64(-1.9082149292705877e-10), v4)
+	v12 := float64(v4 * v4)
+	v15 := float64(2.5105215165649368e-08)
+	v15 = math.FMA(v15, v4, float64(2.7620086491464514e-07))
+	v18 := float64(2.75572554044176e-06)
+	v18 = math.FMA(v18, v4, float64(2.4801521299750923e-05))
+	v15 = math.FMA(v15, v12, v18)
+	v21 := float64(0.00019841269874817515)
+	v21 = math.FMA(v21, v4, float64(0.001388888891721154))
+	v15 = math.FMA(v15, v12, v21)
+	v24 := float64(0.008333333333326136)
+	v24 = math.FMA(v24, v4, float64(0.04166666666662413))
+	v15 = math.FMA(v15, v12, v24)
+	v27 := float64(0.1666666666666667)
+	v27 = math.FMA(v27, v4, float64(0.5000000000000001))
+	v15 = math.FMA(v15, v12, v27)
+	v15 = math.FMA(v15, v12, v4)
+	v28 := math.Float64bits(v7) >> 1
+	v29 := v28 << 52
+	v30 := math.Float64bits(v7) - v28
+	v31 := v30 << 52
+	v32 := v15
+	v32 = math.FMA(v32, math.Float64frombits(v29), math.Float64frombits(v29))
+	v33 := float64(v32 * math.Float64frombits(v31))
+	return v33
 }
 
 // Log returns the natural logarithm to within 2 ulp.
@@ -169,40 +168,39 @@ func Expm1(a float64) float64 {
 	v7 := float64(1.4426950408889634)
 	v7 = math.FMA(v7, v4, float64(6.75539944105779e+15))
 	v9 := v7 - float64(6.75539944105779e+15)
-	v10 := v4
-	v10 = math.FMA(v9, float64(-0.6931471803691238), v10)
-	v10 = math.FMA(v9, float64(-1.9082149292705877e-10), v10)
-	v13 := float64(v10 * v10)
-	v16 := float64(2.5105215165649368e-08)
-	v16 = math.FMA(v16, v10, float64(2.7620086491464514e-07))
-	v19 := float64(2.75572554044176e-06)
-	v19 = math.FMA(v19, v10, float64(2.4801521299750923e-05))
-	v16 = math.FMA(v16, v13, v19)
-	v22 := float64(0.00019841269874817515)
-	v22 = math.FMA(v22, v10, float64(0.001388888891721154))
-	v16 = math.FMA(v16, v13, v22)
-	v25 := float64(0.008333333333326136)
-	v25 = math.FMA(v25, v10, float64(0.04166666666662413))
-	v16 = math.FMA(v16, v13, v25)
-	v28 := float64(0.1666666666666667)
-	v28 = math.FMA(v28, v10, float64(0.5000000000000001))
-	v16 = math.FMA(v16, v13, v28)
-	v16 = math.FMA(v16, v13, v10)
-	v29 := math.Float64bits(v7) >> 1
-	v30 := v29 << 52
-	v31 := math.Float64bits(v7) - v29
-	v32 := v31 << 52
-	v33 := v16
-	v33 = math.FMA(v33, math.Float64frombits(v30), math.Float64frombits(v30))
-	v34 := float64(v33 * math.Float64frombits(v32))
-	v36 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
-	v38 := math.Float64frombits(v36) < float64(0.34)
-	v40 := v34 - float64(1)
-	v41 := v40
-	if v38 {
-		v41 = v16
+	v4 = math.FMA(v9, float64(-0.6931471803691238), v4)
+	v4 = math.FMA(v9, float64(-1.9082149292705877e-10), v4)
+	v12 := float64(v4 * v4)
+	v15 := float64(2.5105215165649368e-08)
+	v15 = math.FMA(v15, v4, float64(2.7620086491464514e-07))
+	v18 := float64(2.75572554044176e-06)
+	v18 = math.FMA(v18, v4, float64(2.4801521299750923e-05))
+	v15 = math.FMA(v15, v12, v18)
+	v21 := float64(0.00019841269874817515)
+	v21 = math.FMA(v21, v4, float64(0.001388888891721154))
+	v15 = math.FMA(v15, v12, v21)
+	v24 := float64(0.008333333333326136)
+	v24 = math.FMA(v24, v4, float64(0.04166666666662413))
+	v15 = math.FMA(v15, v12, v24)
+	v27 := float64(0.1666666666666667)
+	v27 = math.FMA(v27, v4, float64(0.5000000000000001))
+	v15 = math.FMA(v15, v12, v27)
+	v15 = math.FMA(v15, v12, v4)
+	v28 := math.Float64bits(v7) >> 1
+	v29 := v28 << 52
+	v30 := math.Float64bits(v7) - v28
+	v31 := v30 << 52
+	v32 := v15
+	v32 = math.FMA(v32, math.Float64frombits(v29), math.Float64frombits(v29))
+	v33 := float64(v32 * math.Float64frombits(v31))
+	v35 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v37 := math.Float64frombits(v35) < float64(0.34)
+	v39 := v33 - float64(1)
+	v40 := v39
+	if v37 {
+		v40 = v15
 	}
-	return v41
+	return v40
 }
 
 // LogGamma returns log Gamma(a), or NaN for a < 0.
@@ -393,86 +391,87 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						for i19 := 0; i19 < n; i19 += 1 {
 							v20 := i19 & v16
 							v21 := *(*float64)(unsafe.Add(v15, 8*v20))
-							*(*float64)(unsafe.Add(v10, 8*i19)) = v21
+							v22 := v21
+							*(*float64)(unsafe.Add(v10, 8*i19)) = v22
 						}
 					} else {
-						v22 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v23 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v22))
-						v24 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v25 := unsafe.Add(v23, 8*v24)
-						v26 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v27 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v28 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v27))
-						v29 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v30 := unsafe.Add(v28, 8*v29)
-						v31 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i34 := 0; i34 < n; i34 += 1 {
-							v35 := i34 & v26
-							v36 := *(*float64)(unsafe.Add(v25, 8*v35))
-							v37 := i34 & v31
-							v38 := *(*float64)(unsafe.Add(v30, 8*v37))
-							v39 := v36 + v38
-							*(*float64)(unsafe.Add(v10, 8*i34)) = v39
+						v23 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v24 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v23))
+						v25 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v26 := unsafe.Add(v24, 8*v25)
+						v27 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						v28 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+						v29 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v28))
+						v30 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+						v31 := unsafe.Add(v29, 8*v30)
+						v32 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+						for i35 := 0; i35 < n; i35 += 1 {
+							v36 := i35 & v27
+							v37 := *(*float64)(unsafe.Add(v26, 8*v36))
+							v38 := i35 & v32
+							v39 := *(*float64)(unsafe.Add(v31, 8*v38))
+							v40 := v37 + v39
+							*(*float64)(unsafe.Add(v10, 8*i35)) = v40
 						}
 					}
 				} else {
 					if v11 < 3 {
-						v40 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v41 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v40))
-						v42 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v43 := unsafe.Add(v41, 8*v42)
-						v44 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v45 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v46 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v45))
-						v47 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v48 := unsafe.Add(v46, 8*v47)
-						v49 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i52 := 0; i52 < n; i52 += 1 {
-							v53 := i52 & v44
-							v54 := *(*float64)(unsafe.Add(v43, 8*v53))
-							v55 := i52 & v49
-							v56 := *(*float64)(unsafe.Add(v48, 8*v55))
-							v57 := v54 - v56
-							*(*float64)(unsafe.Add(v10, 8*i52)) = v57
+						v41 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v42 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v41))
+						v43 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v44 := unsafe.Add(v42, 8*v43)
+						v45 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						v46 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+						v47 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v46))
+						v48 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+						v49 := unsafe.Add(v47, 8*v48)
+						v50 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+						for i53 := 0; i53 < n; i53 += 1 {
+							v54 := i53 & v45
+							v55 := *(*float64)(unsafe.Add(v44, 8*v54))
+							v56 := i53 & v50
+							v57 := *(*float64)(unsafe.Add(v49, 8*v56))
+							v58 := v55 - v57
+							*(*float64)(unsafe.Add(v10, 8*i53)) = v58
 						}
 					} else {
 						if v11 < 4 {
-							v58 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v59 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v58))
-							v60 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v61 := unsafe.Add(v59, 8*v60)
-							v62 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v63 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v64 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v63))
-							v65 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v66 := unsafe.Add(v64, 8*v65)
-							v67 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i70 := 0; i70 < n; i70 += 1 {
-								v71 := i70 & v62
-								v72 := *(*float64)(unsafe.Add(v61, 8*v71))
-								v73 := i70 & v67
-								v74 := *(*float64)(unsafe.Add(v66, 8*v73))
-								v75 := float64(v72 * v74)
-								*(*float64)(unsafe.Add(v10, 8*i70)) = v75
+							v59 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v60 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v59))
+							v61 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v62 := unsafe.Add(v60, 8*v61)
+							v63 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							v64 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+							v65 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v64))
+							v66 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+							v67 := unsafe.Add(v65, 8*v66)
+							v68 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+							for i71 := 0; i71 < n; i71 += 1 {
+								v72 := i71 & v63
+								v73 := *(*float64)(unsafe.Add(v62, 8*v72))
+								v74 := i71 & v68
+								v75 := *(*float64)(unsafe.Add(v67, 8*v74))
+								v76 := float64(v73 * v75)
+								*(*float64)(unsafe.Add(v10, 8*i71)) = v76
 							}
 						} else {
-							v76 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v77 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v76))
-							v78 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v79 := unsafe.Add(v77, 8*v78)
-							v80 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v81 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v82 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v81))
-							v83 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v84 := unsafe.Add(v82, 8*v83)
-							v85 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i88 := 0; i88 < n; i88 += 1 {
-								v89 := i88 & v80
-								v90 := *(*float64)(unsafe.Add(v79, 8*v89))
-								v91 := i88 & v85
-								v92 := *(*float64)(unsafe.Add(v84, 8*v91))
-								v93 := v90 / v92
-								*(*float64)(unsafe.Add(v10, 8*i88)) = v93
+							v77 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v78 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v77))
+							v79 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v80 := unsafe.Add(v78, 8*v79)
+							v81 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							v82 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+							v83 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v82))
+							v84 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+							v85 := unsafe.Add(v83, 8*v84)
+							v86 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+							for i89 := 0; i89 < n; i89 += 1 {
+								v90 := i89 & v81
+								v91 := *(*float64)(unsafe.Add(v80, 8*v90))
+								v92 := i89 & v86
+								v93 := *(*float64)(unsafe.Add(v85, 8*v92))
+								v94 := v91 / v93
+								*(*float64)(unsafe.Add(v10, 8*i89)) = v94
 							}
 						}
 					}
@@ -480,293 +479,296 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			} else {
 				if v11 < 8 {
 					if v11 < 6 {
-						v94 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v95 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v94))
-						v96 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v97 := unsafe.Add(v95, 8*v96)
-						v98 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v99 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v100 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v99))
-						v101 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v102 := unsafe.Add(v100, 8*v101)
-						v103 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						v104 := *(*int)(unsafe.Add(program, 8*(i6+10)))
-						v105 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v104))
-						v106 := *(*int)(unsafe.Add(program, 8*(i6+11)))
-						v107 := unsafe.Add(v105, 8*v106)
-						v108 := *(*int)(unsafe.Add(program, 8*(i6+12)))
-						for i111 := 0; i111 < n; i111 += 1 {
-							v112 := i111 & v98
-							v113 := *(*float64)(unsafe.Add(v97, 8*v112))
-							v114 := i111 & v103
-							v115 := *(*float64)(unsafe.Add(v102, 8*v114))
-							v116 := i111 & v108
-							v117 := *(*float64)(unsafe.Add(v107, 8*v116))
-							v113 = math.FMA(v113, v115, v117)
-							*(*float64)(unsafe.Add(v10, 8*i111)) = v113
+						v95 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v96 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v95))
+						v97 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v98 := unsafe.Add(v96, 8*v97)
+						v99 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						v100 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+						v101 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v100))
+						v102 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+						v103 := unsafe.Add(v101, 8*v102)
+						v104 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+						v105 := *(*int)(unsafe.Add(program, 8*(i6+10)))
+						v106 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v105))
+						v107 := *(*int)(unsafe.Add(program, 8*(i6+11)))
+						v108 := unsafe.Add(v106, 8*v107)
+						v109 := *(*int)(unsafe.Add(program, 8*(i6+12)))
+						for i112 := 0; i112 < n; i112 += 1 {
+							v113 := i112 & v99
+							v114 := *(*float64)(unsafe.Add(v98, 8*v113))
+							v115 := i112 & v104
+							v116 := *(*float64)(unsafe.Add(v103, 8*v115))
+							v117 := i112 & v109
+							v118 := *(*float64)(unsafe.Add(v108, 8*v117))
+							v119 := v114
+							v119 = math.FMA(v119, v116, v118)
+							*(*float64)(unsafe.Add(v10, 8*i112)) = v119
 						}
 					} else {
 						if v11 < 7 {
-							v118 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v119 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v118))
-							v120 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v121 := unsafe.Add(v119, 8*v120)
-							v122 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v123 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v123))
-							v125 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v126 := unsafe.Add(v124, 8*v125)
-							v127 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							v128 := *(*int)(unsafe.Add(program, 8*(i6+10)))
-							v129 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v128))
-							v130 := *(*int)(unsafe.Add(program, 8*(i6+11)))
-							v131 := unsafe.Add(v129, 8*v130)
-							v132 := *(*int)(unsafe.Add(program, 8*(i6+12)))
-							v133 := *(*int)(unsafe.Add(program, 8*(i6+13)))
-							v134 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v133))
-							v135 := *(*int)(unsafe.Add(program, 8*(i6+14)))
-							v136 := unsafe.Add(v134, 8*v135)
-							v137 := *(*int)(unsafe.Add(program, 8*(i6+15)))
-							for i140 := 0; i140 < n; i140 += 1 {
-								v141 := i140 & v122
-								v142 := *(*float64)(unsafe.Add(v121, 8*v141))
-								v143 := i140 & v127
-								v144 := *(*float64)(unsafe.Add(v126, 8*v143))
-								v145 := i140 & v132
-								v146 := *(*float64)(unsafe.Add(v131, 8*v145))
-								v147 := i140 & v137
-								v148 := *(*float64)(unsafe.Add(v136, 8*v147))
-								v149 := v142 - v144
-								v150 := float64(v149 * v149)
-								v148 = math.FMA(v150, v146, v148)
-								*(*float64)(unsafe.Add(v10, 8*i140)) = v148
+							v120 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v121 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v120))
+							v122 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v123 := unsafe.Add(v121, 8*v122)
+							v124 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							v125 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+							v126 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v125))
+							v127 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+							v128 := unsafe.Add(v126, 8*v127)
+							v129 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+							v130 := *(*int)(unsafe.Add(program, 8*(i6+10)))
+							v131 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v130))
+							v132 := *(*int)(unsafe.Add(program, 8*(i6+11)))
+							v133 := unsafe.Add(v131, 8*v132)
+							v134 := *(*int)(unsafe.Add(program, 8*(i6+12)))
+							v135 := *(*int)(unsafe.Add(program, 8*(i6+13)))
+							v136 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v135))
+							v137 := *(*int)(unsafe.Add(program, 8*(i6+14)))
+							v138 := unsafe.Add(v136, 8*v137)
+							v139 := *(*int)(unsafe.Add(program, 8*(i6+15)))
+							for i142 := 0; i142 < n; i142 += 1 {
+								v143 := i142 & v124
+								v144 := *(*float64)(unsafe.Add(v123, 8*v143))
+								v145 := i142 & v129
+								v146 := *(*float64)(unsafe.Add(v128, 8*v145))
+								v147 := i142 & v134
+								v148 := *(*float64)(unsafe.Add(v133, 8*v147))
+								v149 := i142 & v139
+								v150 := *(*float64)(unsafe.Add(v138, 8*v149))
+								v151 := v144 - v146
+								v152 := v150
+								v153 := float64(v151 * v151)
+								v152 = math.FMA(v153, v148, v152)
+								*(*float64)(unsafe.Add(v10, 8*i142)) = v152
 							}
 						} else {
-							v151 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v152 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v151))
-							v153 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v154 := unsafe.Add(v152, 8*v153)
-							v155 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i158 := 0; i158 < n; i158 += 1 {
-								v159 := i158 & v155
-								v160 := *(*float64)(unsafe.Add(v154, 8*v159))
-								v163 := larger(float64(-746), v160)
-								v164 := smaller(float64(710), v163)
-								v167 := float64(1.4426950408889634)
-								v167 = math.FMA(v167, v164, float64(6.75539944105779e+15))
-								v169 := v167 - float64(6.75539944105779e+15)
-								v170 := v164
-								v170 = math.FMA(v169, float64(-0.6931471803691238), v170)
-								v170 = math.FMA(v169, float64(-1.9082149292705877e-10), v170)
-								v173 := float64(v170 * v170)
-								v176 := float64(2.5105215165649368e-08)
-								v176 = math.FMA(v176, v170, float64(2.7620086491464514e-07))
-								v179 := float64(2.75572554044176e-06)
-								v179 = math.FMA(v179, v170, float64(2.4801521299750923e-05))
-								v176 = math.FMA(v176, v173, v179)
-								v182 := float64(0.00019841269874817515)
-								v182 = math.FMA(v182, v170, float64(0.001388888891721154))
-								v176 = math.FMA(v176, v173, v182)
-								v185 := float64(0.008333333333326136)
-								v185 = math.FMA(v185, v170, float64(0.04166666666662413))
-								v176 = math.FMA(v176, v173, v185)
-								v188 := float64(0.1666666666666667)
-								v188 = math.FMA(v188, v170, float64(0.5000000000000001))
-								v176 = math.FMA(v176, v173, v188)
-								v176 = math.FMA(v176, v173, v170)
-								v189 := math.Float64bits(v167) >> 1
-								v190 := v189 << 52
-								v191 := math.Float64bits(v167) - v189
-								v192 := v191 << 52
-								v193 := v176
-								v193 = math.FMA(v193, math.Float64frombits(v190), math.Float64frombits(v190))
-								v194 := float64(v193 * math.Float64frombits(v192))
-								*(*float64)(unsafe.Add(v10, 8*i158)) = v194
+							v154 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v155 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v154))
+							v156 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v157 := unsafe.Add(v155, 8*v156)
+							v158 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							for i161 := 0; i161 < n; i161 += 1 {
+								v162 := i161 & v158
+								v163 := *(*float64)(unsafe.Add(v157, 8*v162))
+								v164 := v163
+								v167 := larger(float64(-746), v164)
+								v168 := smaller(float64(710), v167)
+								v171 := float64(1.4426950408889634)
+								v171 = math.FMA(v171, v168, float64(6.75539944105779e+15))
+								v173 := v171 - float64(6.75539944105779e+15)
+								v168 = math.FMA(v173, float64(-0.6931471803691238), v168)
+								v168 = math.FMA(v173, float64(-1.9082149292705877e-10), v168)
+								v176 := float64(v168 * v168)
+								v179 := float64(2.5105215165649368e-08)
+								v179 = math.FMA(v179, v168, float64(2.7620086491464514e-07))
+								v182 := float64(2.75572554044176e-06)
+								v182 = math.FMA(v182, v168, float64(2.4801521299750923e-05))
+								v179 = math.FMA(v179, v176, v182)
+								v185 := float64(0.00019841269874817515)
+								v185 = math.FMA(v185, v168, float64(0.001388888891721154))
+								v179 = math.FMA(v179, v176, v185)
+								v188 := float64(0.008333333333326136)
+								v188 = math.FMA(v188, v168, float64(0.04166666666662413))
+								v179 = math.FMA(v179, v176, v188)
+								v191 := float64(0.1666666666666667)
+								v191 = math.FMA(v191, v168, float64(0.5000000000000001))
+								v179 = math.FMA(v179, v176, v191)
+								v179 = math.FMA(v179, v176, v168)
+								v192 := math.Float64bits(v171) >> 1
+								v193 := v192 << 52
+								v194 := math.Float64bits(v171) - v192
+								v195 := v194 << 52
+								v196 := v179
+								v196 = math.FMA(v196, math.Float64frombits(v193), math.Float64frombits(v193))
+								v197 := float64(v196 * math.Float64frombits(v195))
+								*(*float64)(unsafe.Add(v10, 8*i161)) = v197
 							}
 						}
 					}
 				} else {
 					if v11 < 9 {
-						v195 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v196 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v195))
-						v197 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v198 := unsafe.Add(v196, 8*v197)
-						v199 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v200 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v201 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v200))
-						v202 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v203 := unsafe.Add(v201, 8*v202)
-						v204 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i207 := 0; i207 < n; i207 += 1 {
-							v208 := i207 & v199
-							v209 := *(*float64)(unsafe.Add(v198, 8*v208))
-							v210 := i207 & v204
-							v211 := *(*float64)(unsafe.Add(v203, 8*v210))
-							v212 := float64(v209 * v211)
-							v215 := larger(float64(-746), v212)
-							v216 := smaller(float64(710), v215)
-							v219 := float64(1.4426950408889634)
-							v219 = math.FMA(v219, v216, float64(6.75539944105779e+15))
-							v221 := v219 - float64(6.75539944105779e+15)
-							v222 := v216
-							v222 = math.FMA(v221, float64(-0.6931471803691238), v222)
-							v222 = math.FMA(v221, float64(-1.9082149292705877e-10), v222)
-							v225 := float64(v222 * v222)
-							v228 := float64(2.5105215165649368e-08)
-							v228 = math.FMA(v228, v222, float64(2.7620086491464514e-07))
-							v231 := float64(2.75572554044176e-06)
-							v231 = math.FMA(v231, v222, float64(2.4801521299750923e-05))
-							v228 = math.FMA(v228, v225, v231)
-							v234 := float64(0.00019841269874817515)
-							v234 = math.FMA(v234, v222, float64(0.001388888891721154))
-							v228 = math.FMA(v228, v225, v234)
-							v237 := float64(0.008333333333326136)
-							v237 = math.FMA(v237, v222, float64(0.04166666666662413))
-							v228 = math.FMA(v228, v225, v237)
-							v240 := float64(0.1666666666666667)
-							v240 = math.FMA(v240, v222, float64(0.5000000000000001))
-							v228 = math.FMA(v228, v225, v240)
-							v228 = math.FMA(v228, v225, v222)
-							v241 := math.Float64bits(v219) >> 1
-							v242 := v241 << 52
-							v243 := math.Float64bits(v219) - v241
+						v198 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v199 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v198))
+						v200 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v201 := unsafe.Add(v199, 8*v200)
+						v202 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						v203 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+						v204 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v203))
+						v205 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+						v206 := unsafe.Add(v204, 8*v205)
+						v207 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+						for i210 := 0; i210 < n; i210 += 1 {
+							v211 := i210 & v202
+							v212 := *(*float64)(unsafe.Add(v201, 8*v211))
+							v213 := i210 & v207
+							v214 := *(*float64)(unsafe.Add(v206, 8*v213))
+							v215 := float64(v212 * v214)
+							v218 := larger(float64(-746), v215)
+							v219 := smaller(float64(710), v218)
+							v222 := float64(1.4426950408889634)
+							v222 = math.FMA(v222, v219, float64(6.75539944105779e+15))
+							v224 := v222 - float64(6.75539944105779e+15)
+							v219 = math.FMA(v224, float64(-0.6931471803691238), v219)
+							v219 = math.FMA(v224, float64(-1.9082149292705877e-10), v219)
+							v227 := float64(v219 * v219)
+							v230 := float64(2.5105215165649368e-08)
+							v230 = math.FMA(v230, v219, float64(2.7620086491464514e-07))
+							v233 := float64(2.75572554044176e-06)
+							v233 = math.FMA(v233, v219, float64(2.4801521299750923e-05))
+							v230 = math.FMA(v230, v227, v233)
+							v236 := float64(0.00019841269874817515)
+							v236 = math.FMA(v236, v219, float64(0.001388888891721154))
+							v230 = math.FMA(v230, v227, v236)
+							v239 := float64(0.008333333333326136)
+							v239 = math.FMA(v239, v219, float64(0.04166666666662413))
+							v230 = math.FMA(v230, v227, v239)
+							v242 := float64(0.1666666666666667)
+							v242 = math.FMA(v242, v219, float64(0.5000000000000001))
+							v230 = math.FMA(v230, v227, v242)
+							v230 = math.FMA(v230, v227, v219)
+							v243 := math.Float64bits(v222) >> 1
 							v244 := v243 << 52
-							v245 := v228
-							v245 = math.FMA(v245, math.Float64frombits(v242), math.Float64frombits(v242))
-							v246 := float64(v245 * math.Float64frombits(v244))
-							*(*float64)(unsafe.Add(v10, 8*i207)) = v246
+							v245 := math.Float64bits(v222) - v243
+							v246 := v245 << 52
+							v247 := v230
+							v247 = math.FMA(v247, math.Float64frombits(v244), math.Float64frombits(v244))
+							v248 := float64(v247 * math.Float64frombits(v246))
+							*(*float64)(unsafe.Add(v10, 8*i210)) = v248
 						}
 					} else {
 						if v11 < 10 {
-							v247 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v248 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v247))
-							v249 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v250 := unsafe.Add(v248, 8*v249)
-							v251 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i254 := 0; i254 < n; i254 += 1 {
-								v255 := i254 & v251
-								v256 := *(*float64)(unsafe.Add(v250, 8*v255))
-								v258 := v256 < float64(2.2250738585072014e-308)
-								v260 := float64(v256 * float64(1.8014398509481984e+16))
-								v261 := v256
-								if v258 {
-									v261 = v260
+							v249 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v250 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v249))
+							v251 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v252 := unsafe.Add(v250, 8*v251)
+							v253 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							for i256 := 0; i256 < n; i256 += 1 {
+								v257 := i256 & v253
+								v258 := *(*float64)(unsafe.Add(v252, 8*v257))
+								v259 := v258
+								v261 := v259 < float64(2.2250738585072014e-308)
+								v263 := float64(v259 * float64(1.8014398509481984e+16))
+								v264 := v259
+								if v261 {
+									v264 = v263
 								}
-								v263 := math.Float64bits(v261) + uint64(0x95f619980c433)
-								v264 := v263 >> 52
-								v266 := v264 | uint64(0x4330000000000000)
-								v268 := math.Float64frombits(v266) - float64(4.503599627371519e+15)
-								v270 := v263 & uint64(0xfffffffffffff)
-								v272 := v270 + uint64(0x3fe6a09e667f3bcd)
-								v274 := math.Float64frombits(v272) - float64(1)
-								v276 := float64(-1) - math.Float64frombits(v272)
-								v277 := v274 / v276
-								v278 := float64(v277 * v277)
-								v279 := float64(v278 * v278)
-								v281 := float64(-0.1461722010170369)
-								v284 := float64(-0.15331654528864483)
-								v284 = math.FMA(v284, v278, float64(-0.18182891314269))
-								v281 = math.FMA(v281, v279, v284)
-								v287 := float64(-0.22222211101879027)
-								v287 = math.FMA(v287, v278, float64(-0.28571428626199113))
-								v281 = math.FMA(v281, v279, v287)
-								v290 := float64(-0.3999999999989895)
-								v290 = math.FMA(v290, v278, float64(-0.666666666666667))
-								v281 = math.FMA(v281, v279, v290)
-								v281 = math.FMA(v281, v278, v274)
-								v281 = math.FMA(v281, v277, v274)
-								v292 := v256 < float64(2.2250738585072014e-308)
-								v294 := v268 - float64(54)
-								v295 := v268
-								if v292 {
-									v295 = v294
+								v266 := math.Float64bits(v264) + uint64(0x95f619980c433)
+								v267 := v266 >> 52
+								v269 := v267 | uint64(0x4330000000000000)
+								v271 := math.Float64frombits(v269) - float64(4.503599627371519e+15)
+								v273 := v266 & uint64(0xfffffffffffff)
+								v275 := v273 + uint64(0x3fe6a09e667f3bcd)
+								v277 := math.Float64frombits(v275) - float64(1)
+								v279 := float64(-1) - math.Float64frombits(v275)
+								v280 := v277 / v279
+								v281 := float64(v280 * v280)
+								v282 := float64(v281 * v281)
+								v284 := float64(-0.1461722010170369)
+								v287 := float64(-0.15331654528864483)
+								v287 = math.FMA(v287, v281, float64(-0.18182891314269))
+								v284 = math.FMA(v284, v282, v287)
+								v290 := float64(-0.22222211101879027)
+								v290 = math.FMA(v290, v281, float64(-0.28571428626199113))
+								v284 = math.FMA(v284, v282, v290)
+								v293 := float64(-0.3999999999989895)
+								v293 = math.FMA(v293, v281, float64(-0.666666666666667))
+								v284 = math.FMA(v284, v282, v293)
+								v284 = math.FMA(v284, v281, v277)
+								v284 = math.FMA(v284, v280, v277)
+								v295 := v259 < float64(2.2250738585072014e-308)
+								v297 := v271 - float64(54)
+								v298 := v271
+								if v295 {
+									v298 = v297
 								}
-								v281 = math.FMA(v295, float64(1.9082149292705877e-10), v281)
-								v281 = math.FMA(v295, float64(0.6931471803691238), v281)
-								v299 := v256 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v300 := v256
-								if v299 {
-									v300 = v281
-								}
-								v302 := v256 == float64(0)
-								v304 := v300
+								v284 = math.FMA(v298, float64(1.9082149292705877e-10), v284)
+								v284 = math.FMA(v298, float64(0.6931471803691238), v284)
+								v302 := v259 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v303 := v259
 								if v302 {
-									v304 = math.Float64frombits(uint64(0xfff0000000000000))
+									v303 = v284
 								}
-								v306 := v256 < float64(0)
-								v308 := v304
-								if v306 {
-									v308 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v305 := v259 == float64(0)
+								v307 := v303
+								if v305 {
+									v307 = math.Float64frombits(uint64(0xfff0000000000000))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i254)) = v308
+								v309 := v259 < float64(0)
+								v311 := v307
+								if v309 {
+									v311 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								*(*float64)(unsafe.Add(v10, 8*i256)) = v311
 							}
 						} else {
-							v309 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
-							v311 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v312 := unsafe.Add(v310, 8*v311)
-							v313 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i316 := 0; i316 < n; i316 += 1 {
-								v317 := i316 & v313
-								v318 := *(*float64)(unsafe.Add(v312, 8*v317))
-								v320 := v318 + float64(1)
-								v322 := v320 < float64(2.2250738585072014e-308)
-								v324 := float64(v320 * float64(1.8014398509481984e+16))
-								v325 := v320
-								if v322 {
-									v325 = v324
+							v312 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v313 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v312))
+							v314 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v315 := unsafe.Add(v313, 8*v314)
+							v316 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							for i319 := 0; i319 < n; i319 += 1 {
+								v320 := i319 & v316
+								v321 := *(*float64)(unsafe.Add(v315, 8*v320))
+								v322 := v321
+								v324 := v322 + float64(1)
+								v326 := v324 < float64(2.2250738585072014e-308)
+								v328 := float64(v324 * float64(1.8014398509481984e+16))
+								v329 := v324
+								if v326 {
+									v329 = v328
 								}
-								v327 := math.Float64bits(v325) + uint64(0x95f619980c433)
-								v328 := v327 >> 52
-								v330 := v328 | uint64(0x4330000000000000)
-								v332 := math.Float64frombits(v330) - float64(4.503599627371519e+15)
-								v334 := v327 & uint64(0xfffffffffffff)
-								v336 := v334 + uint64(0x3fe6a09e667f3bcd)
-								v338 := math.Float64frombits(v336) - float64(1)
-								v340 := float64(-1) - math.Float64frombits(v336)
-								v341 := v338 / v340
-								v342 := float64(v341 * v341)
-								v343 := float64(v342 * v342)
-								v345 := float64(-0.1461722010170369)
-								v348 := float64(-0.15331654528864483)
-								v348 = math.FMA(v348, v342, float64(-0.18182891314269))
-								v345 = math.FMA(v345, v343, v348)
-								v351 := float64(-0.22222211101879027)
-								v351 = math.FMA(v351, v342, float64(-0.28571428626199113))
-								v345 = math.FMA(v345, v343, v351)
-								v354 := float64(-0.3999999999989895)
-								v354 = math.FMA(v354, v342, float64(-0.666666666666667))
-								v345 = math.FMA(v345, v343, v354)
-								v345 = math.FMA(v345, v342, v338)
-								v345 = math.FMA(v345, v341, v338)
-								v356 := v320 < float64(2.2250738585072014e-308)
-								v358 := v332 - float64(54)
-								v359 := v332
-								if v356 {
-									v359 = v358
+								v331 := math.Float64bits(v329) + uint64(0x95f619980c433)
+								v332 := v331 >> 52
+								v334 := v332 | uint64(0x4330000000000000)
+								v336 := math.Float64frombits(v334) - float64(4.503599627371519e+15)
+								v338 := v331 & uint64(0xfffffffffffff)
+								v340 := v338 + uint64(0x3fe6a09e667f3bcd)
+								v342 := math.Float64frombits(v340) - float64(1)
+								v344 := float64(-1) - math.Float64frombits(v340)
+								v345 := v342 / v344
+								v346 := float64(v345 * v345)
+								v347 := float64(v346 * v346)
+								v349 := float64(-0.1461722010170369)
+								v352 := float64(-0.15331654528864483)
+								v352 = math.FMA(v352, v346, float64(-0.18182891314269))
+								v349 = math.FMA(v349, v347, v352)
+								v355 := float64(-0.22222211101879027)
+								v355 = math.FMA(v355, v346, float64(-0.28571428626199113))
+								v349 = math.FMA(v349, v347, v355)
+								v358 := float64(-0.3999999999989895)
+								v358 = math.FMA(v358, v346, float64(-0.666666666666667))
+								v349 = math.FMA(v349, v347, v358)
+								v349 = math.FMA(v349, v346, v342)
+								v349 = math.FMA(v349, v345, v342)
+								v360 := v324 < float64(2.2250738585072014e-308)
+								v362 := v336 - float64(54)
+								v363 := v336
+								if v360 {
+									v363 = v362
 								}
-								v345 = math.FMA(v359, float64(1.9082149292705877e-10), v345)
-								v362 := v320 - float64(1)
-								v363 := v318 - v362
-								v364 := v363 / v320
-								v345 = v345 + v364
-								v345 = math.FMA(v359, float64(0.6931471803691238), v345)
-								v367 := v320 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v368 := v320
-								if v367 {
-									v368 = v345
+								v349 = math.FMA(v363, float64(1.9082149292705877e-10), v349)
+								v366 := v324 - float64(1)
+								v367 := v322 - v366
+								v368 := v367 / v324
+								v349 = v349 + v368
+								v349 = math.FMA(v363, float64(0.6931471803691238), v349)
+								v371 := v324 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v372 := v324
+								if v371 {
+									v372 = v349
 								}
-								v370 := v320 == float64(0)
-								v372 := v368
-								if v370 {
-									v372 = math.Float64frombits(uint64(0xfff0000000000000))
-								}
-								v374 := v320 < float64(0)
+								v374 := v324 == float64(0)
 								v376 := v372
 								if v374 {
-									v376 = math.Float64frombits(uint64(0x7ff8000000000001))
+									v376 = math.Float64frombits(uint64(0xfff0000000000000))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i316)) = v376
+								v378 := v324 < float64(0)
+								v380 := v376
+								if v378 {
+									v380 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								*(*float64)(unsafe.Add(v10, 8*i319)) = v380
 							}
 						}
 					}
@@ -776,266 +778,270 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			if v11 < 16 {
 				if v11 < 13 {
 					if v11 < 12 {
-						v377 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v378 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v377))
-						v379 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v380 := unsafe.Add(v378, 8*v379)
-						v381 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						for i384 := 0; i384 < n; i384 += 1 {
-							v385 := i384 & v381
-							v386 := *(*float64)(unsafe.Add(v380, 8*v385))
-							v389 := larger(float64(-746), v386)
-							v390 := smaller(float64(710), v389)
-							v393 := float64(1.4426950408889634)
-							v393 = math.FMA(v393, v390, float64(6.75539944105779e+15))
-							v395 := v393 - float64(6.75539944105779e+15)
-							v396 := v390
-							v396 = math.FMA(v395, float64(-0.6931471803691238), v396)
-							v396 = math.FMA(v395, float64(-1.9082149292705877e-10), v396)
-							v399 := float64(v396 * v396)
-							v402 := float64(2.5105215165649368e-08)
-							v402 = math.FMA(v402, v396, float64(2.7620086491464514e-07))
-							v405 := float64(2.75572554044176e-06)
-							v405 = math.FMA(v405, v396, float64(2.4801521299750923e-05))
-							v402 = math.FMA(v402, v399, v405)
-							v408 := float64(0.00019841269874817515)
-							v408 = math.FMA(v408, v396, float64(0.001388888891721154))
-							v402 = math.FMA(v402, v399, v408)
-							v411 := float64(0.008333333333326136)
-							v411 = math.FMA(v411, v396, float64(0.04166666666662413))
-							v402 = math.FMA(v402, v399, v411)
-							v414 := float64(0.1666666666666667)
-							v414 = math.FMA(v414, v396, float64(0.5000000000000001))
-							v402 = math.FMA(v402, v399, v414)
-							v402 = math.FMA(v402, v399, v396)
-							v415 := math.Float64bits(v393) >> 1
-							v416 := v415 << 52
-							v417 := math.Float64bits(v393) - v415
-							v418 := v417 << 52
-							v419 := v402
-							v419 = math.FMA(v419, math.Float64frombits(v416), math.Float64frombits(v416))
-							v420 := float64(v419 * math.Float64frombits(v418))
-							v422 := math.Float64bits(v386) & uint64(0x7fffffffffffffff)
-							v424 := math.Float64frombits(v422) < float64(0.34)
-							v426 := v420 - float64(1)
-							v427 := v426
-							if v424 {
-								v427 = v402
+						v381 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v382 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v381))
+						v383 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v384 := unsafe.Add(v382, 8*v383)
+						v385 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						for i388 := 0; i388 < n; i388 += 1 {
+							v389 := i388 & v385
+							v390 := *(*float64)(unsafe.Add(v384, 8*v389))
+							v391 := v390
+							v394 := larger(float64(-746), v391)
+							v395 := smaller(float64(710), v394)
+							v398 := float64(1.4426950408889634)
+							v398 = math.FMA(v398, v395, float64(6.75539944105779e+15))
+							v400 := v398 - float64(6.75539944105779e+15)
+							v395 = math.FMA(v400, float64(-0.6931471803691238), v395)
+							v395 = math.FMA(v400, float64(-1.9082149292705877e-10), v395)
+							v403 := float64(v395 * v395)
+							v406 := float64(2.5105215165649368e-08)
+							v406 = math.FMA(v406, v395, float64(2.7620086491464514e-07))
+							v409 := float64(2.75572554044176e-06)
+							v409 = math.FMA(v409, v395, float64(2.4801521299750923e-05))
+							v406 = math.FMA(v406, v403, v409)
+							v412 := float64(0.00019841269874817515)
+							v412 = math.FMA(v412, v395, float64(0.001388888891721154))
+							v406 = math.FMA(v406, v403, v412)
+							v415 := float64(0.008333333333326136)
+							v415 = math.FMA(v415, v395, float64(0.04166666666662413))
+							v406 = math.FMA(v406, v403, v415)
+							v418 := float64(0.1666666666666667)
+							v418 = math.FMA(v418, v395, float64(0.5000000000000001))
+							v406 = math.FMA(v406, v403, v418)
+							v406 = math.FMA(v406, v403, v395)
+							v419 := math.Float64bits(v398) >> 1
+							v420 := v419 << 52
+							v421 := math.Float64bits(v398) - v419
+							v422 := v421 << 52
+							v423 := v406
+							v423 = math.FMA(v423, math.Float64frombits(v420), math.Float64frombits(v420))
+							v424 := float64(v423 * math.Float64frombits(v422))
+							v426 := math.Float64bits(v391) & uint64(0x7fffffffffffffff)
+							v428 := math.Float64frombits(v426) < float64(0.34)
+							v430 := v424 - float64(1)
+							v431 := v430
+							if v428 {
+								v431 = v406
 							}
-							*(*float64)(unsafe.Add(v10, 8*i384)) = v427
+							*(*float64)(unsafe.Add(v10, 8*i388)) = v431
 						}
 					} else {
-						v428 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v429 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v428))
-						v430 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v431 := unsafe.Add(v429, 8*v430)
-						v432 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						for i435 := 0; i435 < n; i435 += 1 {
-							v436 := i435 & v432
-							v437 := *(*float64)(unsafe.Add(v431, 8*v436))
-							v439 := v437 < float64(8)
-							v440 := v437
-							v442 := v437 + float64(1)
-							v440 = float64(v440 * v442)
-							v444 := v437 + float64(2)
-							v440 = float64(v440 * v444)
-							v446 := v437 + float64(3)
-							v440 = float64(v440 * v446)
-							v448 := v437 + float64(4)
-							v440 = float64(v440 * v448)
-							v450 := v437 + float64(5)
-							v440 = float64(v440 * v450)
-							v452 := v437 + float64(6)
-							v440 = float64(v440 * v452)
-							v454 := v437 + float64(7)
-							v440 = float64(v440 * v454)
-							v456 := float64(1)
-							if v439 {
-								v456 = v440
+						v432 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v433 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v432))
+						v434 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v435 := unsafe.Add(v433, 8*v434)
+						v436 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						for i439 := 0; i439 < n; i439 += 1 {
+							v440 := i439 & v436
+							v441 := *(*float64)(unsafe.Add(v435, 8*v440))
+							v442 := v441
+							v444 := v442 < float64(8)
+							v445 := v442
+							v447 := v442 + float64(1)
+							v445 = float64(v445 * v447)
+							v449 := v442 + float64(2)
+							v445 = float64(v445 * v449)
+							v451 := v442 + float64(3)
+							v445 = float64(v445 * v451)
+							v453 := v442 + float64(4)
+							v445 = float64(v445 * v453)
+							v455 := v442 + float64(5)
+							v445 = float64(v445 * v455)
+							v457 := v442 + float64(6)
+							v445 = float64(v445 * v457)
+							v459 := v442 + float64(7)
+							v445 = float64(v445 * v459)
+							v461 := float64(1)
+							if v444 {
+								v461 = v445
 							}
-							v458 := v456 < float64(2.2250738585072014e-308)
-							v460 := float64(v456 * float64(1.8014398509481984e+16))
-							v461 := v456
-							if v458 {
-								v461 = v460
+							v463 := v461 < float64(2.2250738585072014e-308)
+							v465 := float64(v461 * float64(1.8014398509481984e+16))
+							v466 := v461
+							if v463 {
+								v466 = v465
 							}
-							v463 := math.Float64bits(v461) + uint64(0x95f619980c433)
-							v464 := v463 >> 52
-							v466 := v464 | uint64(0x4330000000000000)
-							v468 := math.Float64frombits(v466) - float64(4.503599627371519e+15)
-							v470 := v463 & uint64(0xfffffffffffff)
-							v472 := v470 + uint64(0x3fe6a09e667f3bcd)
-							v474 := math.Float64frombits(v472) - float64(1)
-							v476 := float64(-1) - math.Float64frombits(v472)
-							v477 := v474 / v476
-							v478 := float64(v477 * v477)
-							v479 := float64(v478 * v478)
-							v481 := float64(-0.1461722010170369)
-							v484 := float64(-0.15331654528864483)
-							v484 = math.FMA(v484, v478, float64(-0.18182891314269))
-							v481 = math.FMA(v481, v479, v484)
-							v487 := float64(-0.22222211101879027)
-							v487 = math.FMA(v487, v478, float64(-0.28571428626199113))
-							v481 = math.FMA(v481, v479, v487)
-							v490 := float64(-0.3999999999989895)
-							v490 = math.FMA(v490, v478, float64(-0.666666666666667))
-							v481 = math.FMA(v481, v479, v490)
-							v481 = math.FMA(v481, v478, v474)
-							v481 = math.FMA(v481, v477, v474)
-							v492 := v456 < float64(2.2250738585072014e-308)
-							v494 := v468 - float64(54)
-							v495 := v468
-							if v492 {
-								v495 = v494
+							v468 := math.Float64bits(v466) + uint64(0x95f619980c433)
+							v469 := v468 >> 52
+							v471 := v469 | uint64(0x4330000000000000)
+							v473 := math.Float64frombits(v471) - float64(4.503599627371519e+15)
+							v475 := v468 & uint64(0xfffffffffffff)
+							v477 := v475 + uint64(0x3fe6a09e667f3bcd)
+							v479 := math.Float64frombits(v477) - float64(1)
+							v481 := float64(-1) - math.Float64frombits(v477)
+							v482 := v479 / v481
+							v483 := float64(v482 * v482)
+							v484 := float64(v483 * v483)
+							v486 := float64(-0.1461722010170369)
+							v489 := float64(-0.15331654528864483)
+							v489 = math.FMA(v489, v483, float64(-0.18182891314269))
+							v486 = math.FMA(v486, v484, v489)
+							v492 := float64(-0.22222211101879027)
+							v492 = math.FMA(v492, v483, float64(-0.28571428626199113))
+							v486 = math.FMA(v486, v484, v492)
+							v495 := float64(-0.3999999999989895)
+							v495 = math.FMA(v495, v483, float64(-0.666666666666667))
+							v486 = math.FMA(v486, v484, v495)
+							v486 = math.FMA(v486, v483, v479)
+							v486 = math.FMA(v486, v482, v479)
+							v497 := v461 < float64(2.2250738585072014e-308)
+							v499 := v473 - float64(54)
+							v500 := v473
+							if v497 {
+								v500 = v499
 							}
-							v481 = math.FMA(v495, float64(1.9082149292705877e-10), v481)
-							v481 = math.FMA(v495, float64(0.6931471803691238), v481)
-							v499 := v456 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v500 := v456
-							if v499 {
-								v500 = v481
+							v486 = math.FMA(v500, float64(1.9082149292705877e-10), v486)
+							v486 = math.FMA(v500, float64(0.6931471803691238), v486)
+							v504 := v461 < math.Float64frombits(uint64(0x7ff0000000000000))
+							v505 := v461
+							if v504 {
+								v505 = v486
 							}
-							v502 := v456 == float64(0)
-							v504 := v500
-							if v502 {
-								v504 = math.Float64frombits(uint64(0xfff0000000000000))
+							v507 := v461 == float64(0)
+							v509 := v505
+							if v507 {
+								v509 = math.Float64frombits(uint64(0xfff0000000000000))
 							}
-							v506 := v456 < float64(0)
-							v508 := v504
-							if v506 {
-								v508 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v511 := v461 < float64(0)
+							v513 := v509
+							if v511 {
+								v513 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							v510 := v437 + float64(8)
-							v511 := v437
-							if v439 {
-								v511 = v510
+							v515 := v442 + float64(8)
+							v516 := v442
+							if v444 {
+								v516 = v515
 							}
-							v513 := float64(1) / v511
-							v514 := float64(v513 * v513)
-							v515 := float64(v514 * v514)
-							v518 := float64(-0.029550653594771242)
-							v518 = math.FMA(v518, v514, float64(0.00641025641025641))
-							v521 := float64(-0.0019175269175269176)
-							v521 = math.FMA(v521, v514, float64(0.0008417508417508417))
-							v518 = math.FMA(v518, v515, v521)
-							v524 := float64(-0.0005952380952380953)
-							v524 = math.FMA(v524, v514, float64(0.0007936507936507937))
-							v518 = math.FMA(v518, v515, v524)
-							v527 := float64(-0.002777777777777778)
-							v527 = math.FMA(v527, v514, float64(0.08333333333333333))
-							v518 = math.FMA(v518, v515, v527)
-							v518 = math.FMA(v518, v513, float64(0.4189385332046727))
-							v530 := v511 - float64(0.5)
-							v532 := v511 < float64(2.2250738585072014e-308)
-							v534 := float64(v511 * float64(1.8014398509481984e+16))
-							v535 := v511
-							if v532 {
-								v535 = v534
+							v518 := float64(1) / v516
+							v519 := float64(v518 * v518)
+							v520 := float64(v519 * v519)
+							v523 := float64(-0.029550653594771242)
+							v523 = math.FMA(v523, v519, float64(0.00641025641025641))
+							v526 := float64(-0.0019175269175269176)
+							v526 = math.FMA(v526, v519, float64(0.0008417508417508417))
+							v523 = math.FMA(v523, v520, v526)
+							v529 := float64(-0.0005952380952380953)
+							v529 = math.FMA(v529, v519, float64(0.0007936507936507937))
+							v523 = math.FMA(v523, v520, v529)
+							v532 := float64(-0.002777777777777778)
+							v532 = math.FMA(v532, v519, float64(0.08333333333333333))
+							v523 = math.FMA(v523, v520, v532)
+							v523 = math.FMA(v523, v518, float64(0.4189385332046727))
+							v535 := v516 - float64(0.5)
+							v537 := v516 < float64(2.2250738585072014e-308)
+							v539 := float64(v516 * float64(1.8014398509481984e+16))
+							v540 := v516
+							if v537 {
+								v540 = v539
 							}
-							v537 := math.Float64bits(v535) + uint64(0x95f619980c433)
-							v538 := v537 >> 52
-							v540 := v538 | uint64(0x4330000000000000)
-							v542 := math.Float64frombits(v540) - float64(4.503599627371519e+15)
-							v544 := v537 & uint64(0xfffffffffffff)
-							v546 := v544 + uint64(0x3fe6a09e667f3bcd)
-							v548 := math.Float64frombits(v546) - float64(1)
-							v550 := float64(-1) - math.Float64frombits(v546)
-							v551 := v548 / v550
-							v552 := float64(v551 * v551)
-							v553 := float64(v552 * v552)
-							v555 := float64(-0.1461722010170369)
-							v558 := float64(-0.15331654528864483)
-							v558 = math.FMA(v558, v552, float64(-0.18182891314269))
-							v555 = math.FMA(v555, v553, v558)
-							v561 := float64(-0.22222211101879027)
-							v561 = math.FMA(v561, v552, float64(-0.28571428626199113))
-							v555 = math.FMA(v555, v553, v561)
-							v564 := float64(-0.3999999999989895)
-							v564 = math.FMA(v564, v552, float64(-0.666666666666667))
-							v555 = math.FMA(v555, v553, v564)
-							v555 = math.FMA(v555, v552, v548)
-							v555 = math.FMA(v555, v551, v548)
-							v566 := v511 < float64(2.2250738585072014e-308)
-							v568 := v542 - float64(54)
-							v569 := v542
-							if v566 {
-								v569 = v568
+							v542 := math.Float64bits(v540) + uint64(0x95f619980c433)
+							v543 := v542 >> 52
+							v545 := v543 | uint64(0x4330000000000000)
+							v547 := math.Float64frombits(v545) - float64(4.503599627371519e+15)
+							v549 := v542 & uint64(0xfffffffffffff)
+							v551 := v549 + uint64(0x3fe6a09e667f3bcd)
+							v553 := math.Float64frombits(v551) - float64(1)
+							v555 := float64(-1) - math.Float64frombits(v551)
+							v556 := v553 / v555
+							v557 := float64(v556 * v556)
+							v558 := float64(v557 * v557)
+							v560 := float64(-0.1461722010170369)
+							v563 := float64(-0.15331654528864483)
+							v563 = math.FMA(v563, v557, float64(-0.18182891314269))
+							v560 = math.FMA(v560, v558, v563)
+							v566 := float64(-0.22222211101879027)
+							v566 = math.FMA(v566, v557, float64(-0.28571428626199113))
+							v560 = math.FMA(v560, v558, v566)
+							v569 := float64(-0.3999999999989895)
+							v569 = math.FMA(v569, v557, float64(-0.666666666666667))
+							v560 = math.FMA(v560, v558, v569)
+							v560 = math.FMA(v560, v557, v553)
+							v560 = math.FMA(v560, v556, v553)
+							v571 := v516 < float64(2.2250738585072014e-308)
+							v573 := v547 - float64(54)
+							v574 := v547
+							if v571 {
+								v574 = v573
 							}
-							v555 = math.FMA(v569, float64(1.9082149292705877e-10), v555)
-							v555 = math.FMA(v569, float64(0.6931471803691238), v555)
-							v573 := v511 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v574 := v511
-							if v573 {
-								v574 = v555
+							v560 = math.FMA(v574, float64(1.9082149292705877e-10), v560)
+							v560 = math.FMA(v574, float64(0.6931471803691238), v560)
+							v578 := v516 < math.Float64frombits(uint64(0x7ff0000000000000))
+							v579 := v516
+							if v578 {
+								v579 = v560
 							}
-							v576 := v511 == float64(0)
-							v578 := v574
-							if v576 {
-								v578 = math.Float64frombits(uint64(0xfff0000000000000))
+							v581 := v516 == float64(0)
+							v583 := v579
+							if v581 {
+								v583 = math.Float64frombits(uint64(0xfff0000000000000))
 							}
-							v580 := v511 < float64(0)
-							v582 := v578
-							if v580 {
-								v582 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v585 := v516 < float64(0)
+							v587 := v583
+							if v585 {
+								v587 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							v584 := v582 - float64(1)
-							v518 = math.FMA(v530, v584, v518)
-							v518 = v518 - v508
-							v586 := v437 == float64(1)
-							v588 := v518
-							if v586 {
-								v588 = float64(0)
+							v589 := v587 - float64(1)
+							v523 = math.FMA(v535, v589, v523)
+							v523 = v523 - v513
+							v591 := v442 == float64(1)
+							v593 := v523
+							if v591 {
+								v593 = float64(0)
 							}
-							v590 := v437 == float64(2)
-							v592 := v588
-							if v590 {
-								v592 = float64(0)
+							v595 := v442 == float64(2)
+							v597 := v593
+							if v595 {
+								v597 = float64(0)
 							}
-							v594 := v437 < float64(0)
-							v596 := v592
-							if v594 {
-								v596 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v599 := v442 < float64(0)
+							v601 := v597
+							if v599 {
+								v601 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v10, 8*i435)) = v596
+							*(*float64)(unsafe.Add(v10, 8*i439)) = v601
 						}
 					}
 				} else {
 					if v11 < 14 {
-						v597 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v598 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v597))
-						v599 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v600 := unsafe.Add(v598, 8*v599)
-						v601 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						for i604 := 0; i604 < n; i604 += 1 {
-							v605 := i604 & v601
-							v606 := *(*float64)(unsafe.Add(v600, 8*v605))
-							v607 := math.Sqrt(v606)
-							*(*float64)(unsafe.Add(v10, 8*i604)) = v607
+						v602 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v603 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v602))
+						v604 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v605 := unsafe.Add(v603, 8*v604)
+						v606 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						for i609 := 0; i609 < n; i609 += 1 {
+							v610 := i609 & v606
+							v611 := *(*float64)(unsafe.Add(v605, 8*v610))
+							v612 := v611
+							v613 := math.Sqrt(v612)
+							*(*float64)(unsafe.Add(v10, 8*i609)) = v613
 						}
 					} else {
 						if v11 < 15 {
-							v608 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v609 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v608))
-							v610 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v611 := unsafe.Add(v609, 8*v610)
-							v612 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i615 := 0; i615 < n; i615 += 1 {
-								v616 := i615 & v612
-								v617 := *(*float64)(unsafe.Add(v611, 8*v616))
-								v619 := math.Float64bits(v617) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v10, 8*i615)) = v619
+							v614 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v615 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v614))
+							v616 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v617 := unsafe.Add(v615, 8*v616)
+							v618 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							for i621 := 0; i621 < n; i621 += 1 {
+								v622 := i621 & v618
+								v623 := *(*float64)(unsafe.Add(v617, 8*v622))
+								v624 := v623
+								v626 := math.Float64bits(v624) & uint64(0x7fffffffffffffff)
+								*(*uint64)(unsafe.Add(v10, 8*i621)) = v626
 							}
 						} else {
-							v620 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v621 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v620))
-							v622 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v623 := unsafe.Add(v621, 8*v622)
-							v624 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i627 := 0; i627 < n; i627 += 1 {
-								v628 := i627 & v624
-								v629 := *(*float64)(unsafe.Add(v623, 8*v628))
-								v630 := math.Floor(v629)
-								*(*float64)(unsafe.Add(v10, 8*i627)) = v630
+							v627 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v628 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v627))
+							v629 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v630 := unsafe.Add(v628, 8*v629)
+							v631 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							for i634 := 0; i634 < n; i634 += 1 {
+								v635 := i634 & v631
+								v636 := *(*float64)(unsafe.Add(v630, 8*v635))
+								v637 := v636
+								v638 := math.Floor(v637)
+								*(*float64)(unsafe.Add(v10, 8*i634)) = v638
 							}
 						}
 					}
@@ -1043,176 +1049,189 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			} else {
 				if v11 < 19 {
 					if v11 < 17 {
-						v631 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v632 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v631))
-						v633 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v634 := unsafe.Add(v632, 8*v633)
-						v635 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v636 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v637 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v636))
-						v638 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v639 := unsafe.Add(v637, 8*v638)
-						v640 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i643 := 0; i643 < n; i643 += 1 {
-							v644 := i643 & v635
-							v645 := *(*float64)(unsafe.Add(v634, 8*v644))
-							v646 := i643 & v640
-							v647 := *(*float64)(unsafe.Add(v639, 8*v646))
-							v648 := math.IsNaN(v645) || math.IsNaN(v647)
-							v650 := smaller(v645, v647)
-							v651 := v650
-							if v648 {
-								v651 = math.Float64frombits(uint64(0x7ff8000000000001))
+						v639 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v640 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v639))
+						v641 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v642 := unsafe.Add(v640, 8*v641)
+						v643 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						v644 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+						v645 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v644))
+						v646 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+						v647 := unsafe.Add(v645, 8*v646)
+						v648 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+						for i651 := 0; i651 < n; i651 += 1 {
+							v652 := i651 & v643
+							v653 := *(*float64)(unsafe.Add(v642, 8*v652))
+							v654 := v653
+							v655 := i651 & v648
+							v656 := *(*float64)(unsafe.Add(v647, 8*v655))
+							v657 := v656
+							v658 := math.IsNaN(v654) || math.IsNaN(v657)
+							v660 := smaller(v654, v657)
+							v661 := v660
+							if v658 {
+								v661 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v10, 8*i643)) = v651
+							*(*float64)(unsafe.Add(v10, 8*i651)) = v661
 						}
 					} else {
 						if v11 < 18 {
-							v652 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v653 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v652))
-							v654 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v655 := unsafe.Add(v653, 8*v654)
-							v656 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v657 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v658 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v657))
-							v659 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v660 := unsafe.Add(v658, 8*v659)
-							v661 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i664 := 0; i664 < n; i664 += 1 {
-								v665 := i664 & v656
-								v666 := *(*float64)(unsafe.Add(v655, 8*v665))
-								v667 := i664 & v661
-								v668 := *(*float64)(unsafe.Add(v660, 8*v667))
-								v669 := math.IsNaN(v666) || math.IsNaN(v668)
-								v671 := larger(v666, v668)
-								v672 := v671
-								if v669 {
-									v672 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v662 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v663 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v662))
+							v664 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v665 := unsafe.Add(v663, 8*v664)
+							v666 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							v667 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+							v668 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v667))
+							v669 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+							v670 := unsafe.Add(v668, 8*v669)
+							v671 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+							for i674 := 0; i674 < n; i674 += 1 {
+								v675 := i674 & v666
+								v676 := *(*float64)(unsafe.Add(v665, 8*v675))
+								v677 := v676
+								v678 := i674 & v671
+								v679 := *(*float64)(unsafe.Add(v670, 8*v678))
+								v680 := v679
+								v681 := math.IsNaN(v677) || math.IsNaN(v680)
+								v683 := larger(v677, v680)
+								v684 := v683
+								if v681 {
+									v684 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i664)) = v672
+								*(*float64)(unsafe.Add(v10, 8*i674)) = v684
 							}
 						} else {
-							v673 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v674 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v673))
-							v675 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v676 := unsafe.Add(v674, 8*v675)
-							v677 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v678 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v679 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v678))
-							v680 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v681 := unsafe.Add(v679, 8*v680)
-							v682 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i685 := 0; i685 < n; i685 += 1 {
-								v686 := i685 & v677
-								v687 := *(*float64)(unsafe.Add(v676, 8*v686))
-								v688 := i685 & v682
-								v689 := *(*float64)(unsafe.Add(v681, 8*v688))
-								v690 := math.IsNaN(v687) || math.IsNaN(v689)
-								v692 := v687 < v689
-								v695 := float64(0)
-								if v692 {
-									v695 = float64(1)
+							v685 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v686 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v685))
+							v687 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v688 := unsafe.Add(v686, 8*v687)
+							v689 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							v690 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+							v691 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v690))
+							v692 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+							v693 := unsafe.Add(v691, 8*v692)
+							v694 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+							for i697 := 0; i697 < n; i697 += 1 {
+								v698 := i697 & v689
+								v699 := *(*float64)(unsafe.Add(v688, 8*v698))
+								v700 := v699
+								v701 := i697 & v694
+								v702 := *(*float64)(unsafe.Add(v693, 8*v701))
+								v703 := v702
+								v704 := math.IsNaN(v700) || math.IsNaN(v703)
+								v706 := v700 < v703
+								v709 := float64(0)
+								if v706 {
+									v709 = float64(1)
 								}
-								v696 := v695
-								if v690 {
-									v696 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v710 := v709
+								if v704 {
+									v710 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i685)) = v696
+								*(*float64)(unsafe.Add(v10, 8*i697)) = v710
 							}
 						}
 					}
 				} else {
 					if v11 < 20 {
-						v697 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v698 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v697))
-						v699 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v700 := unsafe.Add(v698, 8*v699)
-						v701 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v702 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v703 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v702))
-						v704 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v705 := unsafe.Add(v703, 8*v704)
-						v706 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i709 := 0; i709 < n; i709 += 1 {
-							v710 := i709 & v701
-							v711 := *(*float64)(unsafe.Add(v700, 8*v710))
-							v712 := i709 & v706
-							v713 := *(*float64)(unsafe.Add(v705, 8*v712))
-							v714 := math.IsNaN(v711) || math.IsNaN(v713)
-							v716 := v711 <= v713
-							v719 := float64(0)
-							if v716 {
-								v719 = float64(1)
+						v711 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+						v712 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v711))
+						v713 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+						v714 := unsafe.Add(v712, 8*v713)
+						v715 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+						v716 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+						v717 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v716))
+						v718 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+						v719 := unsafe.Add(v717, 8*v718)
+						v720 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+						for i723 := 0; i723 < n; i723 += 1 {
+							v724 := i723 & v715
+							v725 := *(*float64)(unsafe.Add(v714, 8*v724))
+							v726 := v725
+							v727 := i723 & v720
+							v728 := *(*float64)(unsafe.Add(v719, 8*v727))
+							v729 := v728
+							v730 := math.IsNaN(v726) || math.IsNaN(v729)
+							v732 := v726 <= v729
+							v735 := float64(0)
+							if v732 {
+								v735 = float64(1)
 							}
-							v720 := v719
-							if v714 {
-								v720 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v736 := v735
+							if v730 {
+								v736 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v10, 8*i709)) = v720
+							*(*float64)(unsafe.Add(v10, 8*i723)) = v736
 						}
 					} else {
 						if v11 < 21 {
-							v721 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v722 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v721))
-							v723 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v724 := unsafe.Add(v722, 8*v723)
-							v725 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v726 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v727 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v726))
-							v728 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v729 := unsafe.Add(v727, 8*v728)
-							v730 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i733 := 0; i733 < n; i733 += 1 {
-								v734 := i733 & v725
-								v735 := *(*float64)(unsafe.Add(v724, 8*v734))
-								v736 := i733 & v730
-								v737 := *(*float64)(unsafe.Add(v729, 8*v736))
-								v738 := math.IsNaN(v735) || math.IsNaN(v737)
-								v740 := v735 == v737
-								v743 := float64(0)
-								if v740 {
-									v743 = float64(1)
+							v737 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v738 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v737))
+							v739 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v740 := unsafe.Add(v738, 8*v739)
+							v741 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							v742 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+							v743 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v742))
+							v744 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+							v745 := unsafe.Add(v743, 8*v744)
+							v746 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+							for i749 := 0; i749 < n; i749 += 1 {
+								v750 := i749 & v741
+								v751 := *(*float64)(unsafe.Add(v740, 8*v750))
+								v752 := v751
+								v753 := i749 & v746
+								v754 := *(*float64)(unsafe.Add(v745, 8*v753))
+								v755 := v754
+								v756 := math.IsNaN(v752) || math.IsNaN(v755)
+								v758 := v752 == v755
+								v761 := float64(0)
+								if v758 {
+									v761 = float64(1)
 								}
-								v744 := v743
-								if v738 {
-									v744 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v762 := v761
+								if v756 {
+									v762 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i733)) = v744
+								*(*float64)(unsafe.Add(v10, 8*i749)) = v762
 							}
 						} else {
-							v745 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v746 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v745))
-							v747 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v748 := unsafe.Add(v746, 8*v747)
-							v749 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v750 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v751 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v750))
-							v752 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v753 := unsafe.Add(v751, 8*v752)
-							v754 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							v755 := *(*int)(unsafe.Add(program, 8*(i6+10)))
-							v756 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v755))
-							v757 := *(*int)(unsafe.Add(program, 8*(i6+11)))
-							v758 := unsafe.Add(v756, 8*v757)
-							v759 := *(*int)(unsafe.Add(program, 8*(i6+12)))
-							for i762 := 0; i762 < n; i762 += 1 {
-								v763 := i762 & v749
-								v764 := *(*float64)(unsafe.Add(v748, 8*v763))
-								v765 := i762 & v754
-								v766 := *(*float64)(unsafe.Add(v753, 8*v765))
-								v767 := i762 & v759
-								v768 := *(*float64)(unsafe.Add(v758, 8*v767))
-								v770 := v764 == float64(0)
-								v771 := v766
-								if v770 {
-									v771 = v768
+							v763 := *(*int)(unsafe.Add(program, 8*(i6+4)))
+							v764 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v763))
+							v765 := *(*int)(unsafe.Add(program, 8*(i6+5)))
+							v766 := unsafe.Add(v764, 8*v765)
+							v767 := *(*int)(unsafe.Add(program, 8*(i6+6)))
+							v768 := *(*int)(unsafe.Add(program, 8*(i6+7)))
+							v769 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v768))
+							v770 := *(*int)(unsafe.Add(program, 8*(i6+8)))
+							v771 := unsafe.Add(v769, 8*v770)
+							v772 := *(*int)(unsafe.Add(program, 8*(i6+9)))
+							v773 := *(*int)(unsafe.Add(program, 8*(i6+10)))
+							v774 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v773))
+							v775 := *(*int)(unsafe.Add(program, 8*(i6+11)))
+							v776 := unsafe.Add(v774, 8*v775)
+							v777 := *(*int)(unsafe.Add(program, 8*(i6+12)))
+							for i780 := 0; i780 < n; i780 += 1 {
+								v781 := i780 & v767
+								v782 := *(*float64)(unsafe.Add(v766, 8*v781))
+								v783 := v782
+								v784 := i780 & v772
+								v785 := *(*float64)(unsafe.Add(v771, 8*v784))
+								v786 := v785
+								v787 := i780 & v777
+								v788 := *(*float64)(unsafe.Add(v776, 8*v787))
+								v789 := v788
+								v791 := v783 == float64(0)
+								v792 := v786
+								if v791 {
+									v792 = v789
 								}
-								v773 := math.IsNaN(v764) || math.IsNaN(float64(0))
-								v774 := v771
-								if v773 {
-									v774 = v764
+								v794 := math.IsNaN(v783) || math.IsNaN(float64(0))
+								v795 := v792
+								if v794 {
+									v795 = v783
 								}
-								*(*float64)(unsafe.Add(v10, 8*i762)) = v774
+								*(*float64)(unsafe.Add(v10, 8*i780)) = v795
 							}
 						}
 					}
@@ -1325,280 +1344,288 @@ func boxMullerGeneric(values unsafe.Pointer, n, lanes int) {
 	}
 }
 
-func exponentiateGeneric(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int) {
-	for i9 := 0; i9 < lanes; i9 += 1 {
-		v10 := *(*float64)(unsafe.Add(logs, 8*i9))
-		v11 := i9 + lanes
-		for i12 := v11; i12 < n; i12 += lanes {
-			v13 := *(*float64)(unsafe.Add(logs, 8*i12))
-			v10 = larger(v10, v13)
+func exponentiateGeneric(table, logs unsafe.Pointer) {
+	v3 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v5 := *(*unsafe.Pointer)(unsafe.Add(table, 8*3))
+	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*6))
+	v9 := *(*int)(unsafe.Add(table, 8*1))
+	v11 := *(*int)(unsafe.Add(table, 8*7))
+	v12 := v11
+	for i15 := 0; i15 < v12; i15 += 1 {
+		v16 := *(*float64)(unsafe.Add(logs, 8*i15))
+		v17 := i15 + v12
+		for i18 := v17; i18 < v9; i18 += v12 {
+			v19 := *(*float64)(unsafe.Add(logs, 8*i18))
+			v16 = larger(v16, v19)
 		}
-		*(*float64)(unsafe.Add(top, 8*i9)) = v10
+		*(*float64)(unsafe.Add(v5, 8*i15)) = v16
 	}
-	for i16 := 0; i16 < lanes; i16 += 1 {
-		v18 := float64(0)
-		v20 := float64(0)
-		for i21 := i16; i21 < n; i21 += lanes {
-			v22 := *(*float64)(unsafe.Add(logs, 8*i21))
-			v23 := *(*float64)(unsafe.Add(top, 8*i16))
-			v24 := v22 - v23
-			v26 := larger(float64(-709.0895657128241), v24)
-			v29 := float64(1.4426950408889634)
-			v29 = math.FMA(v29, v26, float64(6.755399441056767e+15))
-			v31 := v29 - float64(6.755399441056767e+15)
-			v32 := v26
-			v32 = math.FMA(v31, float64(-0.6931471803691238), v32)
-			v32 = math.FMA(v31, float64(-1.9082149292705877e-10), v32)
-			v35 := float64(v32 * v32)
-			v38 := float64(2.5105215165649368e-08)
-			v38 = math.FMA(v38, v32, float64(2.7620086491464514e-07))
-			v41 := float64(2.75572554044176e-06)
-			v41 = math.FMA(v41, v32, float64(2.4801521299750923e-05))
-			v38 = math.FMA(v38, v35, v41)
-			v44 := float64(0.00019841269874817515)
-			v44 = math.FMA(v44, v32, float64(0.001388888891721154))
-			v38 = math.FMA(v38, v35, v44)
-			v47 := float64(0.008333333333326136)
-			v47 = math.FMA(v47, v32, float64(0.04166666666662413))
-			v38 = math.FMA(v38, v35, v47)
-			v50 := float64(0.1666666666666667)
-			v50 = math.FMA(v50, v32, float64(0.5000000000000001))
-			v38 = math.FMA(v38, v35, v50)
-			v38 = math.FMA(v38, v35, v32)
-			v51 := math.Float64bits(v29) << 52
-			v38 = math.FMA(v38, math.Float64frombits(v51), math.Float64frombits(v51))
-			*(*float64)(unsafe.Add(weights, 8*i21)) = v38
-			v18 = v18 + v38
-			v20 = math.FMA(v38, v38, v20)
-		}
-		*(*float64)(unsafe.Add(sum, 8*i16)) = v18
-		*(*float64)(unsafe.Add(squares, 8*i16)) = v20
-	}
-}
-
-func exponentiateJointlyGeneric(logs, weights, top, sum, squares unsafe.Pointer, n, lanes int) {
-	for i9 := 0; i9 < lanes; i9 += 1 {
-		v10 := *(*float64)(unsafe.Add(logs, 8*i9))
-		v11 := i9 + lanes
-		for i12 := v11; i12 < n; i12 += lanes {
-			v13 := *(*float64)(unsafe.Add(logs, 8*i12))
-			v10 = larger(v10, v13)
-		}
-		*(*float64)(unsafe.Add(top, 8*i9)) = v10
-	}
-	for i16 := 0; i16 < lanes; i16 += 1 {
-		v18 := *(*float64)(unsafe.Add(top, 8*0))
-		v20 := *(*float64)(unsafe.Add(top, 8*1))
-		v21 := larger(v18, v20)
-		v23 := *(*float64)(unsafe.Add(top, 8*2))
-		v25 := *(*float64)(unsafe.Add(top, 8*3))
-		v26 := larger(v23, v25)
-		v27 := larger(v21, v26)
-		v29 := *(*float64)(unsafe.Add(top, 8*4))
-		v31 := *(*float64)(unsafe.Add(top, 8*5))
-		v32 := larger(v29, v31)
-		v34 := *(*float64)(unsafe.Add(top, 8*6))
-		v36 := *(*float64)(unsafe.Add(top, 8*7))
-		v37 := larger(v34, v36)
-		v38 := larger(v32, v37)
-		v39 := larger(v27, v38)
-		*(*float64)(unsafe.Add(top, 8*i16)) = v39
-		v41 := float64(0)
-		v43 := float64(0)
-		for i44 := i16; i44 < n; i44 += lanes {
-			v45 := *(*float64)(unsafe.Add(logs, 8*i44))
-			v46 := *(*float64)(unsafe.Add(top, 8*i16))
-			v47 := v45 - v46
-			v49 := larger(float64(-709.0895657128241), v47)
-			v52 := float64(1.4426950408889634)
-			v52 = math.FMA(v52, v49, float64(6.755399441056767e+15))
-			v54 := v52 - float64(6.755399441056767e+15)
-			v55 := v49
-			v55 = math.FMA(v54, float64(-0.6931471803691238), v55)
-			v55 = math.FMA(v54, float64(-1.9082149292705877e-10), v55)
-			v58 := float64(v55 * v55)
-			v61 := float64(2.5105215165649368e-08)
-			v61 = math.FMA(v61, v55, float64(2.7620086491464514e-07))
-			v64 := float64(2.75572554044176e-06)
-			v64 = math.FMA(v64, v55, float64(2.4801521299750923e-05))
-			v61 = math.FMA(v61, v58, v64)
-			v67 := float64(0.00019841269874817515)
-			v67 = math.FMA(v67, v55, float64(0.001388888891721154))
-			v61 = math.FMA(v61, v58, v67)
-			v70 := float64(0.008333333333326136)
-			v70 = math.FMA(v70, v55, float64(0.04166666666662413))
-			v61 = math.FMA(v61, v58, v70)
-			v73 := float64(0.1666666666666667)
-			v73 = math.FMA(v73, v55, float64(0.5000000000000001))
-			v61 = math.FMA(v61, v58, v73)
-			v61 = math.FMA(v61, v58, v55)
-			v74 := math.Float64bits(v52) << 52
-			v61 = math.FMA(v61, math.Float64frombits(v74), math.Float64frombits(v74))
-			*(*float64)(unsafe.Add(weights, 8*i44)) = v61
-			v41 = v41 + v61
-			v43 = math.FMA(v61, v61, v43)
-		}
-		*(*float64)(unsafe.Add(sum, 8*i16)) = v41
-		*(*float64)(unsafe.Add(squares, 8*i16)) = v43
-	}
-}
-
-func drawGeneric(weights, sum, u, a, b, out unsafe.Pointer, n, lanes int) {
-	for i10 := 0; i10 < lanes; i10 += 1 {
-		v11 := *(*float64)(unsafe.Add(u, 8*i10))
-		v12 := *(*float64)(unsafe.Add(sum, 8*i10))
-		v13 := float64(v11 * v12)
-		v15 := uint64(0x0)
-		v16 := *(*float64)(unsafe.Add(weights, 8*i10))
-		v17 := i10 + lanes
-		for i18 := v17; i18 < n; i18 += lanes {
-			v19 := v16 <= v13
-			if v19 {
-				v15++
-			}
-			v20 := *(*float64)(unsafe.Add(weights, 8*i18))
-			v16 = v16 + v20
-		}
-		v21 := uint64(lanes)
-		v22 := v15 * v21
-		v23 := uint64(i10)
-		v24 := v22 + v23
-		v25 := *(*uint64)(unsafe.Add(a, 8*i10))
-		v26 := *(*uint64)(unsafe.Add(b, 8*i10))
-		v27 := v25 == v26
-		v28 := *(*uint64)(unsafe.Add(out, 8*i10))
-		v29 := v24
-		if v27 {
-			v29 = v28
-		}
-		*(*uint64)(unsafe.Add(out, 8*i10)) = v29
-	}
-}
-
-func forceGeneric(weights, from, u, a, b, out unsafe.Pointer, n, lanes int) {
-	for i10 := 0; i10 < lanes; i10 += 1 {
-		v11 := *(*uint64)(unsafe.Add(from, 8*i10))
-		v12 := uint64(lanes)
-		v14 := float64(0)
-		v15 := uint64(i10)
-		v16 := v15
-		for i17 := i10; i17 < n; i17 += lanes {
-			v18 := v16 == v11
-			v20 := *(*float64)(unsafe.Add(weights, 8*i17))
-			v21 := v20
-			if v18 {
-				v21 = float64(0)
-			}
-			v14 = v14 + v21
-			v16 = v16 + v12
-		}
-		v22 := *(*float64)(unsafe.Add(u, 8*i10))
-		v23 := float64(v22 * v14)
-		v25 := uint64(0xffffffffffffffff)
+	v21 := 0
+	for i24 := 0; i24 < v12; i24 += 1 {
+		v25 := *(*float64)(unsafe.Add(v5, 8*i24))
 		v27 := float64(0)
-		v29 := float64(0)
-		v30 := uint64(i10)
-		v31 := v30
-		for i32 := i10; i32 < n; i32 += lanes {
-			v33 := v31 == v11
-			v35 := *(*float64)(unsafe.Add(weights, 8*i32))
-			v36 := v35
-			if v33 {
-				v36 = float64(0)
-			}
-			v37 := v27 <= v23
-			if v37 {
+		for i28 := i24; i28 < v9; i28 += v12 {
+			v29 := *(*float64)(unsafe.Add(logs, 8*i28))
+			v30 := v29 - v25
+			v33 := float64(v30 * float64(1.4426950408889634))
+			v34 := larger(float64(-1023), v33)
+			v36 := v34 + float64(6.755399441056767e+15)
+			v38 := v36 - float64(6.755399441056767e+15)
+			v34 = v34 - v38
+			v40 := float64(7.072586214560619e-09)
+			v40 = math.FMA(v40, v34, float64(1.0205905949661047e-07))
+			v40 = math.FMA(v40, v34, float64(1.3215442586429442e-06))
+			v40 = math.FMA(v40, v34, float64(1.5252672922171304e-05))
+			v40 = math.FMA(v40, v34, float64(0.00015403530441738844))
+			v40 = math.FMA(v40, v34, float64(0.0013333558200798777))
+			v40 = math.FMA(v40, v34, float64(0.009618129107606885))
+			v40 = math.FMA(v40, v34, float64(0.05550410866465164))
+			v40 = math.FMA(v40, v34, float64(0.24022650695910097))
+			v40 = math.FMA(v40, v34, float64(0.6931471805599462))
+			v40 = math.FMA(v40, v34, float64(1))
+			v51 := math.Float64bits(v36) << 52
+			v40 = float64(v40 * math.Float64frombits(v51))
+			*(*float64)(unsafe.Add(v3, 8*i28)) = v40
+			v27 = v27 + v40
+		}
+		*(*float64)(unsafe.Add(v7, 8*i24)) = v27
+		v53 := math.IsNaN(v27) || math.IsNaN(float64(0))
+		if v53 {
+			v21 = 1
+		}
+	}
+	*(*int)(unsafe.Add(table, 8*15)) = v21
+}
+
+func exponentiateJointlyGeneric(table, logs unsafe.Pointer) {
+	v3 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v5 := *(*unsafe.Pointer)(unsafe.Add(table, 8*3))
+	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*6))
+	v9 := *(*int)(unsafe.Add(table, 8*1))
+	v11 := *(*int)(unsafe.Add(table, 8*7))
+	v12 := v11
+	for i15 := 0; i15 < v12; i15 += 1 {
+		v16 := *(*float64)(unsafe.Add(logs, 8*i15))
+		v17 := i15 + v12
+		for i18 := v17; i18 < v9; i18 += v12 {
+			v19 := *(*float64)(unsafe.Add(logs, 8*i18))
+			v16 = larger(v16, v19)
+		}
+		*(*float64)(unsafe.Add(v5, 8*i15)) = v16
+	}
+	v21 := 0
+	for i24 := 0; i24 < v12; i24 += 1 {
+		v26 := *(*float64)(unsafe.Add(v5, 8*0))
+		v28 := *(*float64)(unsafe.Add(v5, 8*1))
+		v29 := larger(v26, v28)
+		v31 := *(*float64)(unsafe.Add(v5, 8*2))
+		v33 := *(*float64)(unsafe.Add(v5, 8*3))
+		v34 := larger(v31, v33)
+		v35 := larger(v29, v34)
+		v37 := *(*float64)(unsafe.Add(v5, 8*4))
+		v39 := *(*float64)(unsafe.Add(v5, 8*5))
+		v40 := larger(v37, v39)
+		v42 := *(*float64)(unsafe.Add(v5, 8*6))
+		v44 := *(*float64)(unsafe.Add(v5, 8*7))
+		v45 := larger(v42, v44)
+		v46 := larger(v40, v45)
+		v47 := larger(v35, v46)
+		v49 := float64(0)
+		*(*float64)(unsafe.Add(v5, 8*i24)) = v47
+		v51 := float64(0)
+		for i52 := i24; i52 < v9; i52 += v12 {
+			v53 := *(*float64)(unsafe.Add(logs, 8*i52))
+			v54 := v53 - v47
+			v57 := float64(v54 * float64(1.4426950408889634))
+			v58 := larger(float64(-1023), v57)
+			v60 := v58 + float64(6.755399441056767e+15)
+			v62 := v60 - float64(6.755399441056767e+15)
+			v58 = v58 - v62
+			v64 := float64(7.072586214560619e-09)
+			v64 = math.FMA(v64, v58, float64(1.0205905949661047e-07))
+			v64 = math.FMA(v64, v58, float64(1.3215442586429442e-06))
+			v64 = math.FMA(v64, v58, float64(1.5252672922171304e-05))
+			v64 = math.FMA(v64, v58, float64(0.00015403530441738844))
+			v64 = math.FMA(v64, v58, float64(0.0013333558200798777))
+			v64 = math.FMA(v64, v58, float64(0.009618129107606885))
+			v64 = math.FMA(v64, v58, float64(0.05550410866465164))
+			v64 = math.FMA(v64, v58, float64(0.24022650695910097))
+			v64 = math.FMA(v64, v58, float64(0.6931471805599462))
+			v64 = math.FMA(v64, v58, float64(1))
+			v75 := math.Float64bits(v60) << 52
+			v64 = float64(v64 * math.Float64frombits(v75))
+			*(*float64)(unsafe.Add(v3, 8*i52)) = v64
+			v51 = v51 + v64
+			v49 = math.FMA(v64, v64, v49)
+		}
+		*(*float64)(unsafe.Add(v7, 8*i24)) = v51
+		v77 := *(*unsafe.Pointer)(unsafe.Add(table, 8*9))
+		*(*float64)(unsafe.Add(v77, 8*i24)) = v49
+		v79 := math.IsNaN(v51) || math.IsNaN(float64(0))
+		if v79 {
+			v21 = 1
+		}
+	}
+	*(*int)(unsafe.Add(table, 8*15)) = v21
+}
+
+func sumSquaresGeneric(table unsafe.Pointer) {
+	v2 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v4 := *(*unsafe.Pointer)(unsafe.Add(table, 8*9))
+	v6 := *(*int)(unsafe.Add(table, 8*1))
+	v8 := *(*int)(unsafe.Add(table, 8*7))
+	v9 := v8
+	for i12 := 0; i12 < v9; i12 += 1 {
+		v14 := float64(0)
+		for i15 := i12; i15 < v6; i15 += v9 {
+			v16 := *(*float64)(unsafe.Add(v2, 8*i15))
+			v14 = math.FMA(v16, v16, v14)
+		}
+		*(*float64)(unsafe.Add(v4, 8*i12)) = v14
+	}
+}
+
+func drawGeneric(table, u, a, b, out unsafe.Pointer) {
+	v6 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v8 := *(*unsafe.Pointer)(unsafe.Add(table, 8*6))
+	v10 := *(*int)(unsafe.Add(table, 8*1))
+	v12 := *(*int)(unsafe.Add(table, 8*7))
+	v13 := v12
+	v15 := 0
+	v17 := 0
+	for i20 := 0; i20 < v13; i20 += 1 {
+		v21 := *(*float64)(unsafe.Add(u, 8*i20))
+		v22 := *(*float64)(unsafe.Add(v8, 8*i20))
+		v23 := float64(v21 * v22)
+		v25 := uint64(0x0)
+		v26 := *(*float64)(unsafe.Add(v6, 8*i20))
+		v27 := i20 + v13
+		for i28 := v27; i28 < v10; i28 += v13 {
+			v29 := v26 <= v23
+			if v29 {
 				v25++
 			}
-			v38 := v29
-			if v37 {
-				v38 = v36
+			v30 := *(*float64)(unsafe.Add(v6, 8*i28))
+			v26 = v26 + v30
+		}
+		v31 := *(*uint64)(unsafe.Add(out, 8*i20))
+		v32 := *(*uint64)(unsafe.Add(a, 8*i20))
+		v33 := *(*uint64)(unsafe.Add(b, 8*i20))
+		v34 := v32 == v33
+		v35 := uint64(v13)
+		v36 := v25 * v35
+		v37 := uint64(i20)
+		v38 := v36 + v37
+		v39 := v38
+		if v34 {
+			v39 = v31
+		}
+		*(*uint64)(unsafe.Add(out, 8*i20)) = v39
+		v40 := v31 == v39
+		if v40 {
+			v15 = 1
+		}
+		v41 := !v34 && v40
+		if v41 {
+			v17 = 1
+		}
+	}
+	*(*int)(unsafe.Add(table, 8*15)) = v15
+	*(*int)(unsafe.Add(table, 8*16)) = v17
+}
+
+func forceGeneric(table, from, u, a, b, out unsafe.Pointer) {
+	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v9 := *(*int)(unsafe.Add(table, 8*1))
+	v11 := *(*int)(unsafe.Add(table, 8*7))
+	v12 := v11
+	for i15 := 0; i15 < v12; i15 += 1 {
+		v16 := *(*uint64)(unsafe.Add(from, 8*i15))
+		v17 := uint64(v12)
+		v18 := uint64(i15)
+		v20 := float64(0)
+		v22 := float64(0)
+		v23 := v18
+		for i24 := i15; i24 < v9; i24 += v12 {
+			v25 := v23 == v16
+			v26 := *(*float64)(unsafe.Add(v7, 8*i24))
+			v27 := v26
+			if v25 {
+				v27 = v20
 			}
-			v29 = v38
-			v27 = v27 + v36
-			v31 = v31 + v12
+			v22 = v22 + v27
+			v23 = v23 + v17
 		}
-		v39 := *(*int)(unsafe.Add(from, 8*i10))
-		v40 := *(*float64)(unsafe.Add(weights, 8*v39))
-		v41 := v40 - v29
-		v42 := v14 + v41
-		v43 := i10 + lanes
-		v44 := *(*float64)(unsafe.Add(u, 8*v43))
-		v45 := float64(v44 * v42)
-		v46 := v45 < v14
-		v47 := v23 < v14
-		v48 := v46 && v47
-		v49 := uint64(lanes)
-		v50 := v25 * v49
-		v51 := uint64(i10)
-		v52 := v50 + v51
-		v53 := v11
-		if v48 {
-			v53 = v52
+		v28 := *(*float64)(unsafe.Add(u, 8*i15))
+		v29 := float64(v28 * v22)
+		v31 := uint64(0xffffffffffffffff)
+		v33 := float64(0)
+		v35 := float64(0)
+		v36 := v18
+		for i37 := i15; i37 < v9; i37 += v12 {
+			v38 := v36 == v16
+			v39 := *(*float64)(unsafe.Add(v7, 8*i37))
+			v40 := v39
+			if v38 {
+				v40 = v20
+			}
+			v41 := v33 <= v29
+			if v41 {
+				v31++
+			}
+			v42 := v35
+			if v41 {
+				v42 = v40
+			}
+			v35 = v42
+			v33 = v33 + v40
+			v36 = v36 + v17
 		}
-		v54 := *(*uint64)(unsafe.Add(a, 8*i10))
-		v55 := *(*uint64)(unsafe.Add(b, 8*i10))
-		v56 := v54 == v55
-		v57 := *(*uint64)(unsafe.Add(out, 8*i10))
-		v58 := v57
-		if v56 {
-			v58 = v53
+		v43 := *(*int)(unsafe.Add(from, 8*i15))
+		v44 := *(*float64)(unsafe.Add(v7, 8*v43))
+		v45 := v44 - v35
+		v46 := v22 + v45
+		v47 := i15 + v12
+		v48 := *(*float64)(unsafe.Add(u, 8*v47))
+		v49 := float64(v48 * v46)
+		v50 := v49 < v22
+		v51 := v29 < v22
+		v52 := v50 && v51
+		v53 := v31 * v17
+		v54 := v53 + v18
+		v55 := v16
+		if v52 {
+			v55 = v54
 		}
-		*(*uint64)(unsafe.Add(out, 8*i10)) = v58
+		v56 := *(*uint64)(unsafe.Add(a, 8*i15))
+		v57 := *(*uint64)(unsafe.Add(b, 8*i15))
+		v58 := v56 == v57
+		v59 := *(*uint64)(unsafe.Add(out, 8*i15))
+		v60 := v59
+		if v58 {
+			v60 = v55
+		}
+		*(*uint64)(unsafe.Add(out, 8*i15)) = v60
 	}
 }
 
-func searchGeneric(weights, cumulative, u, grid, out unsafe.Pointer, n, lanes, count, uMask int) {
-	for i11 := 0; i11 < lanes; i11 += 1 {
-		v13 := float64(0)
-		for i14 := i11; i14 < n; i14 += lanes {
-			*(*float64)(unsafe.Add(cumulative, 8*i14)) = v13
-			v15 := *(*float64)(unsafe.Add(weights, 8*i14))
-			v13 = v13 + v15
-		}
-		v17 := float64(0)
-		v18 := i11 + lanes
-		for i19 := i11; i19 < count; i19 += lanes {
-			v20 := i19 & uMask
-			v21 := *(*float64)(unsafe.Add(u, 8*v20))
-			v22 := v17 + v21
-			v24 := *(*float64)(unsafe.Add(grid, 8*0))
-			v17 = v17 + v24
-			v26 := *(*float64)(unsafe.Add(grid, 8*1))
-			v27 := float64(v22 * v26)
-			v29 := smaller(v27, float64(0.9999999999999999))
-			v30 := float64(v29 * v13)
-			v32 := uint64(0x0)
-			for i33 := v18; i33 < n; i33 += lanes {
-				v34 := *(*float64)(unsafe.Add(cumulative, 8*i33))
-				v35 := v34 <= v30
-				if v35 {
-					v32++
-				}
+func addUnlessGeneric(table, values, addends, a, b unsafe.Pointer) {
+	v6 := *(*int)(unsafe.Add(table, 8*1))
+	v8 := *(*int)(unsafe.Add(table, 8*7))
+	v9 := v8
+	for i12 := 0; i12 < v9; i12 += 1 {
+		v13 := *(*uint64)(unsafe.Add(a, 8*i12))
+		v14 := *(*uint64)(unsafe.Add(b, 8*i12))
+		v15 := v13 == v14
+		for i16 := i12; i16 < v6; i16 += v9 {
+			v17 := *(*float64)(unsafe.Add(values, 8*i16))
+			v18 := *(*float64)(unsafe.Add(addends, 8*i16))
+			v19 := v17 + v18
+			v20 := v19
+			if v15 {
+				v20 = v17
 			}
-			v36 := uint64(lanes)
-			v37 := v32 * v36
-			v38 := uint64(i11)
-			v39 := v37 + v38
-			*(*uint64)(unsafe.Add(out, 8*i19)) = v39
-		}
-	}
-}
-
-func addUnlessGeneric(values, addends, a, b unsafe.Pointer, n, lanes int) {
-	for i8 := 0; i8 < lanes; i8 += 1 {
-		v9 := *(*uint64)(unsafe.Add(a, 8*i8))
-		v10 := *(*uint64)(unsafe.Add(b, 8*i8))
-		v11 := v9 == v10
-		for i12 := i8; i12 < n; i12 += lanes {
-			v13 := *(*float64)(unsafe.Add(values, 8*i12))
-			v14 := *(*float64)(unsafe.Add(addends, 8*i12))
-			v15 := v13 + v14
-			v16 := v15
-			if v11 {
-				v16 = v13
-			}
-			*(*float64)(unsafe.Add(values, 8*i12)) = v16
+			*(*float64)(unsafe.Add(values, 8*i16)) = v20
 		}
 	}
 }
@@ -1611,6 +1638,119 @@ func roundScaledGeneric(weights, scale, out unsafe.Pointer, n int) {
 		v11 = math.FMA(v11, v9, float64(4.503599627370496e+15))
 		v13 := math.Float64bits(v11) - uint64(0x4330000000000000)
 		*(*uint64)(unsafe.Add(out, 8*i6)) = v13
+	}
+}
+
+func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask int) {
+	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v9 := *(*unsafe.Pointer)(unsafe.Add(table, 8*12))
+	v11 := *(*int)(unsafe.Add(table, 8*1))
+	v13 := *(*int)(unsafe.Add(table, 8*7))
+	v14 := v13
+	for i17 := 0; i17 < v14; i17 += 1 {
+		v19 := float64(0)
+		for i20 := i17; i20 < v11; i20 += v14 {
+			*(*float64)(unsafe.Add(v9, 8*i20)) = v19
+			v21 := *(*float64)(unsafe.Add(v7, 8*i20))
+			v19 = v19 + v21
+		}
+		v23 := float64(0)
+		v24 := i17 + v14
+		v25 := uint64(v14)
+		v26 := uint64(i17)
+		for i27 := i17; i27 < count; i27 += v14 {
+			v28 := i27 & uMask
+			v29 := *(*float64)(unsafe.Add(u, 8*v28))
+			v30 := v23 + v29
+			v32 := *(*float64)(unsafe.Add(grid, 8*0))
+			v23 = v23 + v32
+			v34 := *(*float64)(unsafe.Add(grid, 8*1))
+			v35 := float64(v30 * v34)
+			v37 := smaller(v35, float64(0.9999999999999999))
+			v38 := float64(v37 * v19)
+			v40 := uint64(0x0)
+			for i41 := v24; i41 < v11; i41 += v14 {
+				v42 := *(*float64)(unsafe.Add(v9, 8*i41))
+				v43 := v38 >= v42
+				if v43 {
+					v40++
+				}
+			}
+			v44 := v40 * v25
+			v45 := v44 + v26
+			*(*uint64)(unsafe.Add(out, 8*i27)) = v45
+		}
+	}
+}
+
+func locateGeneric(ends, u, total, points, out unsafe.Pointer, count, n int) {
+	v7 := count
+	for i10 := 0; i10 < n; i10 += 1 {
+		v12 := *(*float64)(unsafe.Add(total, 8*0))
+		v13 := *(*float64)(unsafe.Add(u, 8*i10))
+		v14 := float64(v12 * v13)
+		*(*float64)(unsafe.Add(points, 8*i10)) = v14
+		v16 := uint64(0x0)
+		for i19 := 0; i19 < v7; i19 += 1 {
+			v20 := *(*float64)(unsafe.Add(ends, 8*i19))
+			v21 := v14 >= v20
+			if v21 {
+				v16++
+			}
+		}
+		*(*uint64)(unsafe.Add(out, 8*i10)) = v16
+	}
+}
+
+func descendGeneric(ends, points, nodes unsafe.Pointer, n int) {
+	v5 := n
+	for i7 := 0; i7 < v5; i7 += 1 {
+		v8 := *(*int)(unsafe.Add(nodes, 8*i7))
+		v9 := 8 * v8
+		v11 := 0
+		v12 := *(*float64)(unsafe.Add(points, 8*i7))
+		v13 := *(*float64)(unsafe.Add(ends, 8*v9))
+		v14 := v13 <= v12
+		if v14 {
+			v11++
+		}
+		v15 := *(*float64)(unsafe.Add(ends, 8*(v9+1)))
+		v16 := v15 <= v12
+		if v16 {
+			v11++
+		}
+		v17 := *(*float64)(unsafe.Add(ends, 8*(v9+2)))
+		v18 := v17 <= v12
+		if v18 {
+			v11++
+		}
+		v19 := *(*float64)(unsafe.Add(ends, 8*(v9+3)))
+		v20 := v19 <= v12
+		if v20 {
+			v11++
+		}
+		v21 := *(*float64)(unsafe.Add(ends, 8*(v9+4)))
+		v22 := v21 <= v12
+		if v22 {
+			v11++
+		}
+		v23 := *(*float64)(unsafe.Add(ends, 8*(v9+5)))
+		v24 := v23 <= v12
+		if v24 {
+			v11++
+		}
+		v25 := *(*float64)(unsafe.Add(ends, 8*(v9+6)))
+		v26 := v25 <= v12
+		if v26 {
+			v11++
+		}
+		v27 := *(*float64)(unsafe.Add(ends, 8*(v9+7)))
+		v28 := v27 <= v12
+		if v28 {
+			v11++
+		}
+		v29 := v11 + v9
+		*(*int)(unsafe.Add(nodes, 8*i7)) = v29
 	}
 }
 

@@ -62,6 +62,12 @@ func (r *trial) logWeight() float64 {
 	return []float64{math.Inf(-1), -720, -40, -1, -1, -1}[r.rng.IntN(6)] * (1 - r.rng.Float64()/8)
 }
 
+func (r *trial) note(answers ...bool) {
+	for _, yes := range answers {
+		r.ints = append(r.ints, []int{len(fmt.Sprint(yes))})
+	}
+}
+
 func (r *trial) digest() uint64 {
 	var words []uint64
 	for _, v := range slices.Concat(r.floats...) {
@@ -112,7 +118,9 @@ func (r *trial) weights(lanes int) {
 			logs[k] = -float64(lane) / 8
 		}
 		w.Exponentiate(logs)
-		w.Draw(positions(lanes), uniform(lanes), coin(), coin())
+		w.SumSquares()
+		stayed, drewSame := w.Draw(positions(lanes), uniform(lanes), coin(), coin())
+		r.note(stayed, drewSame)
 		w.Force(positions(lanes), positions(lanes), uniform(2*lanes), coin(), coin())
 		w.Search(positions(n), uniform(n), false)
 		w.Search(positions(n), uniform(n), true)
@@ -120,8 +128,12 @@ func (r *trial) weights(lanes int) {
 		w.AddUnless(r.values(n, r.logWeight), logs, coin(), coin())
 		if lanes == Width {
 			joint := Weights{Values: r.values(n, r.awkward), Top: perLane(), Sum: perLane(), Squares: perLane()}
-			joint.ExponentiateJointly(logs)
+			r.note(joint.ExponentiateJointly(logs))
 		}
+		// A lane that cannot be normalised leaves only NaN for certain.
+		broken, scratch := slices.Clone(logs), NewWeights(rows, lanes)
+		broken[r.rng.IntN(n)] = math.NaN()
+		r.note(scratch.Exponentiate(broken), scratch.Exponentiate(logs))
 	}
 }
 
@@ -134,6 +146,8 @@ func (r *trial) rows(lanes int) {
 	Accumulate(column(), column(), column(), column())
 	CountEqual(small(), small(), small())
 	RoundScaled(small(), column(), 0x1p40)
+	Locate(small(), column(), column(), column()[:11], 0.9)
+	Descend(small()[:n-3], column(), column())
 }
 
 // The golden digests hold on every tier and architecture. They change only
@@ -146,8 +160,8 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 	}{
 		{"ops", (*trial).everyOp, 0xfa97296e335295ae},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
-		{"weights", (*trial).weights, 0xc64b3769ac371a1f},
-		{"rows", (*trial).rows, 0xf785b47b9eaa6d7c},
+		{"weights", (*trial).weights, 0x6b67eeadbd05f095},
+		{"rows", (*trial).rows, 0x907e41464d5cf510},
 	} {
 		EachTier(func(tier Tier) {
 			t.Run(fmt.Sprint(c.name, "/", tier), func(t *testing.T) {

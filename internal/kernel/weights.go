@@ -1,14 +1,17 @@
 package kernel
 
+import "unsafe"
+
 // Weights is a table with a lane for each chain and a row for each particle.
 // Its methods take one value per lane, and name a particle by its position,
-// row*lanes + lane.
+// row*lanes + lane. The kernels know the order of its fields (gen/weights.go).
 type Weights struct {
 	// Values holds exp(log weight - Top). The others hold one value per lane:
 	// the largest log weight, and the sums of Values and of their squares.
 	// Sum is NaN if a log weight is NaN or +Inf, or if all are -Inf.
 	Values, Top, Sum, Squares []float64
 	cumulative                []float64
+	flags                     [2]int
 }
 
 // NewWeights returns a table whose number of lanes is Width times a power of two.
@@ -17,29 +20,36 @@ func NewWeights(rows, lanes int) Weights {
 	return Weights{Values: Aligned[float64](wholeRows(rows*lanes, lanes)), Top: perLane(), Sum: perLane(), Squares: perLane()}
 }
 
-// Exponentiate fills the table from log weights. Values below 1e-308 become zero.
-func (w *Weights) Exponentiate(logs []float64) {
-	n := len(w.Values)
-	exponentiate(room(logs, n), start(w.Values), start(w.Top), start(w.Sum), start(w.Squares), n, len(w.Sum))
+// Exponentiate fills the table from log weights. Values below 1e-308 become
+// zero. It returns false if some Sum is NaN.
+func (w *Weights) Exponentiate(logs []float64) bool {
+	exponentiate(unsafe.Pointer(w), room(logs, len(w.Values)))
+	return w.flags[0] == 0
 }
 
-// ExponentiateJointly is Exponentiate with one Top for all of Width lanes.
-func (w *Weights) ExponentiateJointly(logs []float64) {
-	n := len(w.Values)
-	exponentiateJointly(room(logs, n), start(w.Values), start(w.Top), start(w.Sum), start(w.Squares), n, Width)
+// ExponentiateJointly is Exponentiate with one Top for all of Width lanes, and
+// also fills Squares.
+func (w *Weights) ExponentiateJointly(logs []float64) bool {
+	exponentiateJointly(unsafe.Pointer(w), room(logs, len(w.Values)))
+	return w.flags[0] == 0
 }
 
-// Draw sets out to the particle at quantile u, in the lanes where a != b.
-func (w *Weights) Draw(out []int, u []float64, a, b []int) {
+// SumSquares fills Squares.
+func (w *Weights) SumSquares() { sumSquares(unsafe.Pointer(w)) }
+
+// Draw sets out to the particle at quantile u, in the lanes where a != b. It
+// reports whether any lane of out is as it was, and whether any that drew is.
+func (w *Weights) Draw(out []int, u []float64, a, b []int) (stayed, drewSame bool) {
 	lanes := len(w.Sum)
-	draw(start(w.Values), start(w.Sum), room(u, lanes), room(a, lanes), room(b, lanes), room(out, lanes), len(w.Values), lanes)
+	draw(unsafe.Pointer(w), room(u, lanes), room(a, lanes), room(b, lanes), room(out, lanes))
+	return w.flags[0] != 0, w.flags[1] != 0
 }
 
 // Force sets out to a forced move away from the valid positions in from, in
 // the lanes where a == b. It takes two rows of u: to propose, and to accept.
 func (w *Weights) Force(out, from []int, u []float64, a, b []int) {
 	lanes := len(w.Sum)
-	force(start(w.Values), room(from, lanes), room(u, 2*lanes), room(a, lanes), room(b, lanes), room(out, lanes), len(w.Values), lanes)
+	force(unsafe.Pointer(w), room(from, lanes), room(u, 2*lanes), room(a, lanes), room(b, lanes), room(out, lanes))
 }
 
 // Search sets row j of out to the particles at quantile u or, if stratified,
@@ -61,12 +71,12 @@ func (w *Weights) Search(out []int, u []float64, stratified bool) {
 	if len(out)&(lanes-1) != 0 {
 		panic("kernel: not a whole number of rows")
 	}
-	search(start(w.Values), start(w.cumulative), room(u, needed), start(grid[:]), start(out), n, lanes, len(out), uMask)
+	search(unsafe.Pointer(w), room(u, needed), start(grid[:]), start(out), len(out), uMask)
 }
 
 // AddUnless adds addends to values, a table of this one's size, in the lanes
 // where a != b.
 func (w *Weights) AddUnless(values, addends []float64, a, b []int) {
 	lanes, n := len(w.Sum), len(w.Values)
-	addUnless(room(values, n), room(addends, n), room(a, lanes), room(b, lanes), n, lanes)
+	addUnless(unsafe.Pointer(w), room(values, n), room(addends, n), room(a, lanes), room(b, lanes))
 }

@@ -1,7 +1,6 @@
 package resample
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/mote/mote/internal/kernel"
@@ -15,17 +14,16 @@ import (
 // could own, later particles overwrite childless ones, and a running maximum
 // fills the rest.
 type line struct {
-	lengths, points, guide []int
-	marks                  []int32
-	shift                  uint
+	lengths, points []int
+	marks           []int32
+	shift           uint
+
+	tree tree
 
 	// One lane of several, copied out.
 	weights, uniforms []float64
 	ancestors         []int
 }
-
-// lookAhead is the number of ends that a multinomial draw compares at once.
-const lookAhead = 4
 
 func grown[T any](buffer *[]T, n int) []T {
 	if cap(*buffer) < n {
@@ -37,7 +35,7 @@ func grown[T any](buffer *[]T, n int) []T {
 // measure returns the weights' lengths on a line of that many cells.
 func (l *line) measure(weights []float64, sum float64, cells int) []int {
 	l.shift = uint(52 - bits.Len(uint(cells)))
-	lengths := grown(&l.lengths, len(weights)+lookAhead)[:len(weights)]
+	lengths := grown(&l.lengths, len(weights))
 	kernel.RoundScaled(lengths, weights, float64(cells<<l.shift)/sum)
 	clear(grown(&l.marks, cells))
 	return lengths
@@ -49,13 +47,26 @@ func (l *line) systematic(out []int, weights []float64, sum, u float64) {
 	marks, shift := l.marks[:len(out)], l.shift&63
 	// start>>shift is the number of points before a particle's start.
 	start := 1<<shift - 1 - int(u*float64(int(1)<<shift))
-	for i, length := range lengths {
-		cell := uint(start) >> shift
-		if cell >= uint(len(marks)) {
-			break
+	mark := func(i int) {
+		if cell := uint(start) >> shift; cell < uint(len(marks)) {
+			marks[cell] = int32(i)
 		}
-		marks[cell] = int32(i)
-		start += length
+	}
+	// Unrolled by hand: this loop and the next are a fifth of a large filter's time.
+	i := 0
+	for ; i < len(lengths)-3; i += 4 {
+		mark(i)
+		start += lengths[i]
+		mark(i + 1)
+		start += lengths[i+1]
+		mark(i + 2)
+		start += lengths[i+2]
+		mark(i + 3)
+		start += lengths[i+3]
+	}
+	for ; i < len(lengths); i++ {
+		mark(i)
+		start += lengths[i]
 	}
 	l.fill(out, lengths)
 }
@@ -82,10 +93,17 @@ func (l *line) stratified(out []int, weights []float64, sum float64, u []float64
 }
 
 func (l *line) fill(out, lengths []int) {
-	owner := int32(0)
-	for j, mark := range l.marks[:len(out)] {
-		owner = max(owner, mark)
-		out[j] = int(owner)
+	owner, marks, j := 0, l.marks[:len(out)], 0
+	for ; j < len(marks)-3; j += 4 {
+		out[j] = max(owner, int(marks[j]))
+		out[j+1] = max(out[j], int(marks[j+1]))
+		out[j+2] = max(out[j+1], int(marks[j+2]))
+		owner = max(out[j+2], int(marks[j+3]))
+		out[j+3] = owner
+	}
+	for ; j < len(marks); j++ {
+		owner = max(owner, int(marks[j]))
+		out[j] = owner
 	}
 	// Rounding can leave the last point beyond the last particle with any weight.
 	last := len(lengths) - 1
@@ -97,38 +115,10 @@ func (l *line) fill(out, lengths []int) {
 	}
 }
 
-// multinomial sets out[j] to the particle at quantile u[j]. It starts each
-// search from a guide table: the owners of the cells' first points.
-func (l *line) multinomial(out []int, weights []float64, sum float64, u []float64) {
-	guide := grown(&l.guide, len(weights))
-	l.systematic(guide, weights, sum, 0)
-	ends, total := l.lengths[:len(weights)+lookAhead], 0
-	for i, length := range ends[:len(weights)] {
-		total += length
-		ends[i] = total
-	}
-	for i := len(weights); i < len(ends); i++ {
-		ends[i] = math.MaxInt
-	}
-	points, shift := grown(&l.points, len(out)), l.shift&63
-	kernel.RoundScaled(points, u, float64(min(total, len(guide)<<shift)-1))
-	for j, point := range points {
-		i := guide[point>>shift]
-		for {
-			next := (*[lookAhead]int)(ends[i:])
-			i += oneIf(next[0] <= point) + oneIf(next[1] <= point) + oneIf(next[2] <= point)
-			if next[3] > point {
-				break
-			}
-		}
-		out[j] = i
-	}
-}
-
 // residual gives each particle the whole part of its expected number of
 // children, and draws the rest from what is left over. It overwrites weights.
 func (l *line) residual(out []int, weights []float64, sum float64, u []float64) {
-	placed, left := 0, 0.
+	placed := 0
 	for i, weight := range weights {
 		expected := weight * float64(len(out)) / sum
 		whole := min(int(expected), len(out)-placed)
@@ -137,9 +127,8 @@ func (l *line) residual(out []int, weights []float64, sum float64, u []float64) 
 			placed++
 		}
 		weights[i] = expected - float64(whole)
-		left += weights[i]
 	}
 	if placed < len(out) {
-		l.multinomial(out[placed:], weights, left, u[:len(out)-placed])
+		l.tree.multinomial(out[placed:], weights, u[:len(out)-placed])
 	}
 }

@@ -20,6 +20,10 @@ const searchLimit = 64
 // Resample draws whole rows of ancestors: a row for each particle or, under
 // Multinomial, any number.
 func (w *Weights) Resample(scheme Scheme, ancestors []int, rng *random.Stream) {
+	if scheme == Multinomial && w.Lanes == 1 { // the shortest way, for sweeps of few particles
+		w.line.tree.multinomial(ancestors, w.table.Values, rng.Uniforms(len(ancestors)))
+		return
+	}
 	w.Invert(scheme, ancestors, w.uniformsFor(scheme, len(ancestors), rng))
 }
 
@@ -48,7 +52,7 @@ func (w *Weights) Invert(scheme Scheme, ancestors []int, u []float64) {
 func (l *line) invert(scheme Scheme, out []int, weights []float64, sum float64, u []float64) {
 	switch scheme {
 	case Multinomial:
-		l.multinomial(out, weights, sum, u)
+		l.tree.multinomial(out, weights, u)
 	case Stratified:
 		l.stratified(out, weights, sum, u)
 	case Systematic:

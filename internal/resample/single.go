@@ -14,24 +14,31 @@ func (w *Weights) setSingle(logs []float64) bool {
 	for k := w.Particles; k < len(logs); k++ {
 		logs[k] = math.Inf(-1)
 	}
-	w.table.ExponentiateJointly(logs)
-	return !math.IsNaN(runningSums(&w.laneEnds, w.table.Sum))
+	ok := w.table.ExponentiateJointly(logs)
+	runningSums(&w.laneEnds, w.table.Sum)
+	return ok
 }
 
-func runningSums(ends *[kernel.Width]float64, sums []float64) (total float64) {
-	for lane, sum := range (*[kernel.Width]float64)(sums) {
-		total += sum
-		ends[lane] = total
-	}
-	return total
+// runningSums is unrolled, as it runs at every step. It returns the total.
+func runningSums(ends *[kernel.Width]float64, values []float64) float64 {
+	v := (*[kernel.Width]float64)(values)
+	ends[0] = v[0]
+	ends[1] = ends[0] + v[1]
+	ends[2] = ends[1] + v[2]
+	ends[3] = ends[2] + v[3]
+	ends[4] = ends[3] + v[4]
+	ends[5] = ends[4] + v[5]
+	ends[6] = ends[5] + v[6]
+	ends[7] = ends[6] + v[7]
+	return ends[7]
 }
 
 // pick returns the particle at quantile u, or -1 if the weights underflow.
 func (w *Weights) pick(ends *[kernel.Width]float64, u float64) int {
-	point, lane := u*ends[kernel.Width-1], 0
-	for _, end := range ends[:kernel.Width-1] {
-		lane += oneIf(end <= point)
-	}
+	point := u * ends[kernel.Width-1]
+	lane := 4 * oneIf(ends[3] <= point)
+	lane += 2 * oneIf(ends[lane&4+1] <= point)
+	lane += oneIf(ends[lane&6] <= point)
 	if lane > 0 {
 		point -= ends[lane-1]
 	}

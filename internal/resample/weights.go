@@ -43,12 +43,7 @@ func (w *Weights) Set(logs []float64) bool {
 	if w.Lanes == 1 {
 		return w.setSingle(logs)
 	}
-	w.table.Exponentiate(logs)
-	var even, odd float64
-	for sums := w.table.Sum; len(sums) >= 4; sums = sums[4:] {
-		even, odd = even+(sums[0]+sums[2]), odd+(sums[1]+sums[3])
-	}
-	return !math.IsNaN(even + odd)
+	return w.table.Exponentiate(logs)
 }
 
 // Broken reports whether a chain's weights are all zero, or one is NaN or infinite.
@@ -68,15 +63,17 @@ func (w *Weights) Sum(lane int) float64 {
 // LogSum returns the logarithm of the sum of a chain's unscaled weights.
 func (w *Weights) LogSum(lane int) float64 { return w.table.Top[lane] + kernel.Log(w.Sum(lane)) }
 
-// ESS returns a chain's effective sample size.
-func (w *Weights) ESS(lane int) float64 {
-	squares := w.table.Squares[lane]
+// ESS writes each chain's effective sample size.
+func (w *Weights) ESS(out []float64) {
 	if w.Lanes == 1 {
-		for _, part := range w.table.Squares[1:] {
-			squares += part
-		}
+		var ends [kernel.Width]float64
+		out[0] = w.Sum(0) * w.Sum(0) / runningSums(&ends, w.table.Squares)
+		return
 	}
-	return w.Sum(lane) * w.Sum(lane) / squares
+	w.table.SumSquares()
+	for lane, sum := range w.table.Sum {
+		out[lane] = sum * sum / w.table.Squares[lane]
+	}
 }
 
 // Probabilities writes one chain's normalised weights.
@@ -88,15 +85,26 @@ func (w *Weights) Probabilities(out []float64, lane int) {
 }
 
 // Draw sets out to a draw from each chain's weights, given a row of uniforms.
-func (w *Weights) Draw(out []int, u []float64) { w.DrawUnless(out, u, w.zeros, w.ones) }
-
-// DrawUnless is Draw for the chains where a != b.
-func (w *Weights) DrawUnless(out []int, u []float64, a, b []int) {
+func (w *Weights) Draw(out []int, u []float64) {
 	if w.Lanes > 1 {
-		w.table.Draw(out, u, a, b)
-	} else if a[0] != b[0] {
+		w.table.Draw(out, u, w.zeros, w.ones)
+	} else {
 		out[0] = w.pick(&w.laneEnds, u[0])
 	}
+}
+
+// DrawUnless is Draw for the chains where a != b. It reports whether any chain's
+// out is as it was, and whether that of any which drew is.
+func (w *Weights) DrawUnless(out []int, u []float64, a, b []int) (stayed, drewSame bool) {
+	if w.Lanes > 1 {
+		return w.table.Draw(out, u, a, b)
+	}
+	if a[0] == b[0] {
+		return true, false
+	}
+	before := out[0]
+	out[0] = w.pick(&w.laneEnds, u[0])
+	return out[0] == before, out[0] == before
 }
 
 // Force sets out to a forced move away from each chain's particle in from,

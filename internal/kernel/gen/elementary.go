@@ -16,30 +16,26 @@ const (
 
 var (
 	// (exp(r) - 1 - r) / r^2 for |r| <= log(2)/2.
-	expTail = economize(func(k int) *big.Rat { return inverseFactorial(k + 2) }, 9, -0.3466, 0.3466)
+	expTail = economize(func(k int) *big.Rat { return powerOverFactorial(1, k+2) }, 9, -0.3466, 0.3466)
+	// (2^r - 1) / r for |r| <= 1/2.
+	exp2Tail = economize(func(k int) *big.Rat { return powerOverFactorial(math.Ln2, k+1) }, 9, -0.5, 0.5)
 	// (log((1+s)/(1-s)) - 2s) / s^3 as a function of s^2, for |s| <= 0.1716.
 	logTail = economize(func(k int) *big.Rat { return big.NewRat(2, int64(2*k+3)) }, 6, 0, 0.02944)
 	// Stirling's series: B_2k / (2k (2k-1)).
 	stirling = []float64{1. / 12, -1. / 360, 1. / 1260, -1. / 1680, 1. / 1188, -691. / 360360, 1. / 156, -3617. / 122400}
 )
 
-// reduceExp splits exp(x) into 2^k (1 + excess). The low bits of rounded hold k + offset.
-func reduceExp(t target, x value, offset float64) (rounded, excess value) {
-	rounded = fma(t, lit(t, math.Log2E), x, lit(t, rounder+offset))
-	k := t.apply(sub, rounded, lit(t, rounder+offset))
-	r := t.variable(x)
+// expParts returns exp(x), and exp(x) - 1 in a form that is right for |x| < 0.34.
+func expParts(t target, x value) (whole, excess value) {
+	// exp(x) = 2^k exp(r) = 2^k (1 + excess). The low bits of rounded hold k + 2 bias.
+	r := t.apply(smaller, lit(t, 710), t.apply(larger, lit(t, -746), x))
+	rounded := fma(t, lit(t, math.Log2E), r, lit(t, rounder+2*bias))
+	k := t.apply(sub, rounded, lit(t, rounder+2*bias))
 	t.addProductInto(r, k, lit(t, -ln2High))
 	t.addProductInto(r, k, lit(t, -ln2Low))
 	square := t.apply(mul, r, r)
 	excess = polynomial(t, r, square, expTail)
 	t.fmaInto(excess, square, r)
-	return rounded, excess
-}
-
-// expParts returns exp(x), and exp(x) - 1 in a form that is right for |x| < 0.34.
-func expParts(t target, x value) (whole, excess value) {
-	x = t.apply(smaller, lit(t, 710), t.apply(larger, lit(t, -746), x))
-	rounded, excess := reduceExp(t, x, 2*bias)
 	// 2^k is applied in two halves, so that subnormal results round properly.
 	half := t.shift(shiftRight, rounded, 1)
 	first := t.shift(shiftLeft, half, 52)
@@ -57,12 +53,17 @@ func expm1(t target, x value) value {
 	return t.choose(t.compare(less, abs(t, x), lit(t, 0.34)), excess, t.apply(sub, whole, lit(t, 1)))
 }
 
-// expWeight is exp for x <= 0, with results below 1e-308 taken as zero.
+// expWeight is exp for x <= 0, with results below 1e-308 taken as zero. It is
+// as accurate as x itself: its error is that of a rounding or two in x.
 func expWeight(t target, x value) value {
-	rounded, excess := reduceExp(t, t.apply(larger, lit(t, -bias*math.Ln2), x), bias)
-	scale := t.shift(shiftLeft, rounded, 52)
-	t.fmaInto(excess, scale, scale)
-	return excess
+	// exp(x) = 2^k 2^r. The low bits of rounded hold k + bias.
+	r := t.apply(larger, lit(t, -bias), t.apply(mul, x, lit(t, math.Log2E)))
+	rounded := t.apply(add, r, lit(t, rounder+bias))
+	t.applyInto(sub, r, t.apply(sub, rounded, lit(t, rounder+bias)))
+	power := horner(t, r, exp2Tail)
+	t.fmaInto(power, r, lit(t, 1))
+	t.applyInto(mul, power, t.shift(shiftLeft, rounded, 52))
+	return power
 }
 
 // splitLog writes a positive normal x as 2^k (1 + f), with 1 + f within a

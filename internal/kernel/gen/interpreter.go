@@ -12,26 +12,27 @@ type op struct {
 	name, doc, scalarDoc string
 	operands             int
 	pressure             pressure
-	body                 func(t target, in []value) value
+	// readsOnce lets the operands stay in memory.
+	readsOnce bool
+	body      func(t target, in []value) value
 }
 
 var ops = []op{
 	{name: "Copy", doc: "a", operands: 1, body: func(_ target, in []value) value { return in[0] }},
-	{name: "Add", doc: "a + b", operands: 2, body: direct(add)},
-	{name: "Sub", doc: "a - b", operands: 2, body: direct(sub)},
-	{name: "Mul", doc: "a * b", operands: 2, body: direct(mul)},
-	{name: "Div", doc: "a / b", operands: 2, body: direct(div)},
-	{name: "MulAdd", doc: "a*b + c, rounded once", operands: 3, body: func(t target, in []value) value {
-		t.fmaInto(in[0], in[1], in[2])
-		return in[0]
+	{name: "Add", doc: "a + b", operands: 2, readsOnce: true, body: direct(add)},
+	{name: "Sub", doc: "a - b", operands: 2, readsOnce: true, body: direct(sub)},
+	{name: "Mul", doc: "a * b", operands: 2, readsOnce: true, body: direct(mul)},
+	{name: "Div", doc: "a / b", operands: 2, readsOnce: true, body: direct(div)},
+	{name: "MulAdd", doc: "a*b + c, rounded once", operands: 3, readsOnce: true, body: func(t target, in []value) value {
+		return fma(t, in[0], in[1], in[2])
 	}},
-	{name: "SquareDiff", doc: "(a-b)^2 * c + d: the normal log density", operands: 4, body: func(t target, in []value) value {
-		difference := t.apply(sub, in[0], in[1])
-		t.addProductInto(in[3], t.apply(mul, difference, difference), in[2])
-		return in[3]
+	{name: "SquareDiff", doc: "(a-b)^2 * c + d: the normal log density", operands: 4, readsOnce: true, body: func(t target, in []value) value {
+		difference, sum := t.apply(sub, in[0], in[1]), t.variable(in[3])
+		t.addProductInto(sum, t.apply(mul, difference, difference), in[2])
+		return sum
 	}},
 	{name: "Exp", doc: "exp(a)", scalarDoc: "returns e^a to within 2 ulp.", operands: 1, body: unary(exp)},
-	{name: "ExpMul", doc: "exp(a * b)", operands: 2, body: func(t target, in []value) value { return exp(t, t.apply(mul, in...)) }},
+	{name: "ExpMul", doc: "exp(a * b)", operands: 2, readsOnce: true, body: func(t target, in []value) value { return exp(t, t.apply(mul, in...)) }},
 	{name: "Log", doc: "log(a)", scalarDoc: "returns the natural logarithm to within 2 ulp.", operands: 1, body: unary(logarithm)},
 	{name: "Log1p", doc: "log(1 + a)", scalarDoc: "returns log(1 + a), accurately for small a.", operands: 1, pressure: heavy, body: unary(log1p)},
 	{name: "Expm1", doc: "exp(a) - 1", scalarDoc: "returns e^a - 1, accurately for small a.", operands: 1, body: unary(expm1)},
@@ -106,7 +107,10 @@ var interpreter = kernel{"run", "program bases", "words n", func(t target, p []p
 			t.lanes(n, op.pressure, func(i scalar) {
 				in := make([]value, op.operands)
 				for k := range in {
-					in[k] = t.load(at(sources[k], t.masked(i, masks[k])), float)
+					in[k] = t.operand(at(sources[k], t.masked(i, masks[k])), float)
+					if !op.readsOnce {
+						in[k] = t.variable(in[k])
+					}
 				}
 				t.store(at(out, i), op.body(t, in))
 			})

@@ -26,6 +26,9 @@ type kernel struct {
 
 func (k kernel) signature() string {
 	list := func(names string) string { return strings.Join(strings.Fields(names), ", ") }
+	if k.ints == "" {
+		return fmt.Sprintf("(%s unsafe.Pointer)", list(k.pointers))
+	}
 	return fmt.Sprintf("(%s unsafe.Pointer, %s int)", list(k.pointers), list(k.ints))
 }
 
@@ -34,7 +37,7 @@ func (k kernel) arguments() string {
 }
 
 func main() {
-	kernels := slices.Concat([]kernel{interpreter}, randomKernels, weightKernels, rowKernels)
+	kernels := slices.Concat([]kernel{interpreter}, randomKernels, weightKernels, searchKernels, rowKernels)
 	write("../kernels_amd64.s", assemble(kernels))
 	writeGo("../kernels_twins.go", "", twins(kernels))
 	writeGo("../kernels_ops.go", "", opConstants())
@@ -43,24 +46,9 @@ func main() {
 	amd64.WriteString("import \"unsafe\"\n")
 	other.WriteString("import \"unsafe\"\n")
 	for _, k := range kernels {
-		fmt.Fprintf(&amd64, `
-//go:noescape
-func %[1]sAVX512%[2]s
-
-//go:noescape
-func %[1]sAVX2%[2]s
-
-func %[1]s%[2]s {
-	switch tier {
-	case AVX512:
-		%[1]sAVX512%[3]s
-	case AVX2:
-		%[1]sAVX2%[3]s
-	default:
-		%[1]sGeneric%[3]s
-	}
-}
-`, k.name, k.signature(), k.arguments())
+		for _, suffix := range []string{"", "AVX512", "AVX2"} {
+			fmt.Fprintf(&amd64, "\n//go:noescape\nfunc %s%s%s\n", k.name, suffix, k.signature())
+		}
 		fmt.Fprintf(&other, "\nfunc %[1]s%[2]s {\n%[1]sGeneric%[3]s\n}\n", k.name, k.signature(), k.arguments())
 	}
 	writeGo("../kernels_amd64.go", "", amd64.String())

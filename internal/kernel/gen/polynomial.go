@@ -54,8 +54,23 @@ func monicChebyshev(count int, low, high float64) [][]*big.Rat {
 	return p
 }
 
-func inverseFactorial(n int) *big.Rat {
-	return new(big.Rat).SetFrac(big.NewInt(1), new(big.Int).MulRange(1, int64(n)))
+// powerOverFactorial returns x^n / n!.
+func powerOverFactorial(x float64, n int) *big.Rat {
+	term := big.NewRat(1, 1)
+	for k := range int64(n) {
+		term.Mul(term, new(big.Rat).SetFloat64(x))
+		term.Quo(term, big.NewRat(k+1, 1))
+	}
+	return term
+}
+
+// horner evaluates the coefficients, lowest first, at x, in the fewest instructions.
+func horner(t target, x value, coefficients []float64) value {
+	result := t.variable(lit(t, coefficients[len(coefficients)-1]))
+	for k := len(coefficients) - 2; k >= 0; k-- {
+		t.fmaInto(result, x, lit(t, coefficients[k]))
+	}
+	return result
 }
 
 // polynomial evaluates the coefficients, lowest first, at x. It takes them in

@@ -69,10 +69,7 @@ func advanceXoshiro(t target, s [4]value) {
 // polynomial in v^2 for |v| <= 1/2.
 func quarterTurn(odd int) []float64 {
 	return economize(func(k int) *big.Rat {
-		term := inverseFactorial(2*k + odd)
-		for range 2*k + odd {
-			term.Mul(term, new(big.Rat).SetFloat64(math.Pi/2))
-		}
+		term := powerOverFactorial(math.Pi/2, 2*k+odd)
 		if k%2 == 1 {
 			term.Neg(term)
 		}
@@ -89,15 +86,8 @@ func circlePoint(t target, u value) (x, y value) {
 	bits := t.apply(add, u, lit(t, belowOne))
 	v := t.apply(sub, u, lit(t, 0.5))
 	square := t.apply(mul, v, v)
-	horner := func(coefficients []float64) value {
-		result := t.variable(lit(t, coefficients[len(coefficients)-1]))
-		for k := len(coefficients) - 2; k >= 0; k-- {
-			t.fmaInto(result, square, lit(t, coefficients[k]))
-		}
-		return result
-	}
-	sin := t.apply(mul, horner(sine), v)
-	cos := horner(cosine)
+	sin := t.apply(mul, horner(t, square, sine), v)
+	cos := horner(t, square, cosine)
 	x = t.apply(xor, t.apply(sub, cos, sin), t.shift(shiftLeft, bits, 63))
 	y = t.apply(xor, t.apply(add, cos, sin), t.shift(shiftLeft, t.shift(shiftRight, bits, 1), 63))
 	return x, y

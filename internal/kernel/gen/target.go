@@ -18,9 +18,19 @@ type target interface {
 	loadScalar(at address) scalar
 	loadPointer(at address) pointer
 	advance(p pointer, by scalar) pointer
+	storeScalar(at address, a scalar)
+	// held copies a into a register, which anyInto may change.
+	held(a scalar) scalar
+	// anyInto makes flag other than zero if the condition holds in any lane.
+	anyInto(flag scalar, condition value)
+	timesEight(a scalar) scalar
+	// rank counts how many of the eight values at ends are at most the one at point.
+	rank(ends, point address) scalar
 
 	constant(bits uint64, kind kind) value
 	load(at address, kind kind) value
+	// operand is load for a value that is used once, before the next store.
+	operand(at address, kind kind) value
 	// broadcast gives all lanes the one value at an address.
 	broadcast(at address, kind kind) value
 	spread(a scalar) value
@@ -107,6 +117,8 @@ var (
 	shiftRight = operation{integer, "VPSRLQ", "VPSRLQ", "%s >> %d"}
 
 	both = operation{condition, "VPAND", "KANDW", "%s && %s"}
+	// onlySecond holds where the second condition does and the first does not.
+	onlySecond = operation{condition, "VPANDN", "KANDNW", "!%s && %s"}
 )
 
 // A comparison of floats is false on NaN, but for unordered.
@@ -120,6 +132,7 @@ var (
 	equal     = comparison{float, 0x00, "%s == %s"}
 	less      = comparison{float, 0x11, "%s < %s"}
 	lessEqual = comparison{float, 0x12, "%s <= %s"}
+	atLeast   = comparison{float, 0x1d, "%s >= %s"}
 	unordered = comparison{float, 0x03, "math.IsNaN(%s) || math.IsNaN(%s)"}
 	equalInt  = comparison{integer, 0, "%s == %s"}
 )

@@ -118,6 +118,23 @@ func (t *twin) advance(p pointer, by scalar) pointer {
 	return pointer(t.define(integer, "unsafe.Add(%s, 8*%s)", t.names[p], t.names[by]))
 }
 
+func (t *twin) storeScalar(at address, a scalar) { t.line("%s = %s", t.element(at, "int"), t.names[a]) }
+func (t *twin) held(a scalar) scalar             { return scalar(t.define(integer, "%s", t.names[a])) }
+func (t *twin) timesEight(a scalar) scalar       { return scalar(t.define(integer, "8 * %s", t.names[a])) }
+
+func (t *twin) anyInto(flag scalar, condition value) {
+	t.line("if %s {\n%s = 1\n}", t.names[condition], t.names[flag])
+}
+
+func (t *twin) rank(ends, point address) scalar {
+	count, limit := t.held(t.number(0)), t.load(point, float)
+	for range 8 {
+		t.countInto(value(count), t.compare(lessEqual, t.load(ends, float), limit))
+		ends.offset++
+	}
+	return count
+}
+
 func (t *twin) constant(bits uint64, kind kind) value {
 	x := math.Float64frombits(bits)
 	if kind == float && x-x == 0 {
@@ -130,6 +147,7 @@ func (t *twin) load(at address, kind kind) value {
 	return value(t.define(kind, "%s", t.element(at, goTypes[kind])))
 }
 
+func (t *twin) operand(at address, kind kind) value   { return t.load(at, kind) }
 func (t *twin) broadcast(at address, kind kind) value { return t.load(at, kind) }
 func (t *twin) spread(a scalar) value                 { return value(t.define(integer, "uint64(%s)", t.names[a])) }
 func (t *twin) index(lane scalar) value               { return t.spread(lane) }

@@ -2,35 +2,72 @@ package main
 
 import "math"
 
-// These kernels treat n values as rows of lanes values, and each lane as one
+// A table is a *kernel.Weights, whose fields lie at these words. Handing over
+// the one pointer is much of the saving when there are two particles.
+type table struct {
+	t target
+	p pointer
+}
+
+const valuesWord, topWord, sumWord, squaresWord, cumulativeWord, flagsWord = 0, 3, 6, 9, 12, 15
+
+func (w table) word(k int) address     { return at(w.p, w.t.number(k)) }
+func (w table) field(word int) pointer { return w.t.loadPointer(w.word(word)) }
+func (w table) size() scalar           { return w.t.loadScalar(w.word(valuesWord + 1)) }
+func (w table) lanes() scalar          { return w.t.held(w.t.loadScalar(w.word(sumWord + 1))) }
+
+// These kernels treat a table's values as rows of lanes, and each lane as one
 // chain's particles. The parent package documents them.
 var weightKernels = []kernel{
-	{"exponentiate", "logs weights top sum squares", "n lanes", exponentiate(false)},
-	{"exponentiateJointly", "logs weights top sum squares", "n lanes", exponentiate(true)},
+	{"exponentiate", "table logs", "", exponentiate(false)},
+	{"exponentiateJointly", "table logs", "", exponentiate(true)},
 
-	{"draw", "weights sum u a b out", "n lanes", func(t target, p []pointer, ints []scalar) {
-		weights, sum, u, a, b, out, n, lanes := p[0], p[1], p[2], p[3], p[4], p[5], ints[0], ints[1]
+	{"sumSquares", "table", "", func(t target, p []pointer, _ []scalar) {
+		w := table{t, p[0]}
+		weights, squares, n, lanes := w.field(valuesWord), w.field(squaresWord), w.size(), w.lanes()
 		t.lanes(lanes, light, func(lane scalar) {
-			point := t.apply(mul, t.load(at(u, lane), float), t.load(at(sum, lane), float))
-			passed, cumulative := t.variable(litInt(t, 0)), t.load(at(weights, lane), float)
-			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) {
-				t.countInto(passed, t.compare(lessEqual, cumulative, point))
-				t.applyInto(add, cumulative, t.load(at(weights, k), float))
+			total := t.variable(lit(t, 0))
+			t.loop(lane, n, lanes, func(k scalar) {
+				weight := t.load(at(weights, k), float)
+				t.addProductInto(total, weight, weight)
 			})
-			drawn := position(t, passed, lane, lanes)
-			t.store(at(out, lane), t.choose(agree(t, a, b, lane), t.load(at(out, lane), integer), drawn))
+			t.store(at(squares, lane), total)
 		})
 	}},
 
-	{"force", "weights from u a b out", "n lanes", func(t target, p []pointer, ints []scalar) {
-		weights, from, u, a, b, out, n, lanes := p[0], p[1], p[2], p[3], p[4], p[5], ints[0], ints[1]
+	{"draw", "table u a b out", "", func(t target, p []pointer, _ []scalar) {
+		w, u, a, b, out := table{t, p[0]}, p[1], p[2], p[3], p[4]
+		weights, sum, n, lanes := w.field(valuesWord), w.field(sumWord), w.size(), w.lanes()
+		stayed, drewSame := t.held(t.number(0)), t.held(t.number(0))
+		t.lanes(lanes, light, func(lane scalar) {
+			point := t.apply(mul, t.load(at(u, lane), float), t.operand(at(sum, lane), float))
+			passed, cumulative := t.variable(litInt(t, 0)), t.load(at(weights, lane), float)
+			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) {
+				t.countInto(passed, t.compare(lessEqual, cumulative, point))
+				t.applyInto(add, cumulative, t.operand(at(weights, k), float))
+			})
+			before, idle := t.load(at(out, lane), integer), agree(t, a, b, lane)
+			after := t.choose(idle, before, position(t, passed, lane, lanes))
+			t.store(at(out, lane), after)
+			same := t.compare(equalInt, before, after)
+			t.anyInto(stayed, same)
+			t.anyInto(drewSame, t.apply(onlySecond, idle, same))
+		})
+		t.storeScalar(w.word(flagsWord), stayed)
+		t.storeScalar(w.word(flagsWord+1), drewSame)
+	}},
+
+	{"force", "table from u a b out", "", func(t target, p []pointer, _ []scalar) {
+		w, from, u, a, b, out := table{t, p[0]}, p[1], p[2], p[3], p[4], p[5]
+		weights, n, lanes := w.field(valuesWord), w.size(), w.lanes()
 		t.lanes(lanes, heavy, func(lane scalar) {
-			start, stride := t.load(at(from, lane), integer), t.spread(lanes)
+			start, stride, first := t.load(at(from, lane), integer), t.spread(lanes), t.index(lane)
+			zero := t.variable(lit(t, 0))
 			// eachOther gives body every row's weight, the starting row's as zero.
 			eachOther := func(body func(weight value)) {
-				here := t.variable(t.index(lane))
+				here := t.variable(first)
 				t.loop(lane, n, lanes, func(k scalar) {
-					body(t.choose(t.compare(equalInt, here, start), lit(t, 0), t.load(at(weights, k), float)))
+					body(t.choose(t.compare(equalInt, here, start), zero, t.load(at(weights, k), float)))
 					t.applyInto(addInt, here, stride)
 				})
 			}
@@ -50,41 +87,19 @@ var weightKernels = []kernel{
 			back := t.apply(add, rest, t.apply(sub, t.gather(weights, at(from, lane)), proposed))
 			accepted := t.compare(less, t.apply(mul, t.load(at(u, t.sum(lane, lanes)), float), back), rest)
 			accepted = t.apply(both, accepted, t.compare(less, point, rest)) // false if the rest is zero or underflows
-			moved := t.choose(accepted, position(t, row, lane, lanes), start)
+			moved := t.choose(accepted, t.apply(addInt, t.apply(mulInt, row, stride), first), start)
 			t.store(at(out, lane), t.choose(agree(t, a, b, lane), moved, t.load(at(out, lane), integer)))
 		})
 	}},
 
-	{"search", "weights cumulative u grid out", "n lanes count uMask", func(t target, p []pointer, ints []scalar) {
-		weights, cumulative, u, grid, out := p[0], p[1], p[2], p[3], p[4]
-		n, lanes, count, uMask := ints[0], ints[1], ints[2], ints[3]
-		t.lanes(lanes, light, func(lane scalar) {
-			total := t.variable(lit(t, 0))
-			t.loop(lane, n, lanes, func(k scalar) {
-				t.store(at(cumulative, k), total)
-				t.applyInto(add, total, t.load(at(weights, k), float))
-			})
-			stratum, second := t.variable(lit(t, 0)), t.sum(lane, lanes)
-			t.loop(lane, count, lanes, func(j scalar) {
-				fraction := t.apply(add, stratum, t.load(at(u, t.masked(j, uMask)), float))
-				t.applyInto(add, stratum, t.broadcast(at(grid, t.number(0)), float))
-				fraction = t.apply(smaller, t.apply(mul, fraction, t.broadcast(at(grid, t.number(1)), float)), lit(t, belowOne))
-				point, passed := t.apply(mul, fraction, total), t.variable(litInt(t, 0))
-				t.loop(second, n, lanes, func(k scalar) {
-					t.countInto(passed, t.compare(lessEqual, t.load(at(cumulative, k), float), point))
-				})
-				t.store(at(out, j), position(t, passed, lane, lanes))
-			})
-		})
-	}},
-
-	{"addUnless", "values addends a b", "n lanes", func(t target, p []pointer, ints []scalar) {
-		values, addends, a, b, n, lanes := p[0], p[1], p[2], p[3], ints[0], ints[1]
+	{"addUnless", "table values addends a b", "", func(t target, p []pointer, _ []scalar) {
+		w, values, addends, a, b := table{t, p[0]}, p[1], p[2], p[3], p[4]
+		n, lanes := w.size(), w.lanes()
 		t.lanes(lanes, light, func(lane scalar) {
 			skip := agree(t, a, b, lane)
 			t.loop(lane, n, lanes, func(k scalar) {
 				v := t.load(at(values, k), float)
-				t.store(at(values, k), t.choose(skip, v, t.apply(add, v, t.load(at(addends, k), float))))
+				t.store(at(values, k), t.choose(skip, v, t.apply(add, v, t.operand(at(addends, k), float))))
 			})
 		})
 	}},
@@ -100,27 +115,39 @@ var weightKernels = []kernel{
 // exponentiate scales by each lane's largest weight or, jointly, by the
 // largest of eight lanes.
 func exponentiate(jointly bool) func(target, []pointer, []scalar) {
-	return func(t target, p []pointer, ints []scalar) {
-		logs, weights, top, sum, squares, n, lanes := p[0], p[1], p[2], p[3], p[4], ints[0], ints[1]
+	return func(t target, p []pointer, _ []scalar) {
+		w, logs := table{t, p[0]}, p[1]
+		weights, top, sum, n, lanes := w.field(valuesWord), w.field(topWord), w.field(sumWord), w.size(), w.lanes()
 		t.lanes(lanes, light, func(lane scalar) {
 			largest := t.load(at(logs, lane), float)
-			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) { t.applyInto(larger, largest, t.load(at(logs, k), float)) })
+			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) { t.applyInto(larger, largest, t.operand(at(logs, k), float)) })
 			t.store(at(top, lane), largest)
 		})
+		broken := t.held(t.number(0))
 		t.lanes(lanes, light, func(lane scalar) {
+			var largest, squares value
 			if jointly {
-				t.store(at(top, lane), largestOf(t, top, 0, 8))
+				largest, squares = largestOf(t, top, 0, 8), t.variable(lit(t, 0))
+				t.store(at(top, lane), largest)
+			} else {
+				largest = t.load(at(top, lane), float)
 			}
-			total, totalSquares := t.variable(lit(t, 0)), t.variable(lit(t, 0))
+			total := t.variable(lit(t, 0))
 			t.loop(lane, n, lanes, func(k scalar) {
-				weight := expWeight(t, t.apply(sub, t.load(at(logs, k), float), t.load(at(top, lane), float)))
+				weight := expWeight(t, t.apply(sub, t.load(at(logs, k), float), largest))
 				t.store(at(weights, k), weight)
 				t.applyInto(add, total, weight)
-				t.addProductInto(totalSquares, weight, weight)
+				if jointly {
+					t.addProductInto(squares, weight, weight)
+				}
 			})
 			t.store(at(sum, lane), total)
-			t.store(at(squares, lane), totalSquares)
+			if jointly {
+				t.store(at(w.field(squaresWord), lane), squares)
+			}
+			t.anyInto(broken, t.compare(unordered, total, lit(t, 0)))
 		})
+		t.storeScalar(w.word(flagsWord), broken)
 	}
 }
 
@@ -138,5 +165,5 @@ func position(t target, row value, lane, lanes scalar) value {
 }
 
 func agree(t target, a, b pointer, lane scalar) value {
-	return t.compare(equalInt, t.load(at(a, lane), integer), t.load(at(b, lane), integer))
+	return t.compare(equalInt, t.load(at(a, lane), integer), t.operand(at(b, lane), integer))
 }

@@ -53,6 +53,9 @@ func assemble(kernels []kernel) []byte {
 	if err != nil {
 		log.Fatal(err)
 	}
+	for _, k := range kernels {
+		text = fmt.Appendf(text, entry, k.name, 8*len(strings.Fields(k.pointers+" "+k.ints)))
+	}
 	// avo hands out the upper sixteen registers when the lower ones run out.
 	for _, function := range strings.Split(string(text), "\nTEXT ") {
 		name, _, _ := strings.Cut(function, "(")
@@ -69,6 +72,21 @@ func isSelfMove(node ir.Node) bool {
 	i, ok := node.(*ir.Instruction)
 	return ok && i.Opcode == "VMOVAPD" && i.Operands[0].Asm() == i.Operands[1].Asm()
 }
+
+// entry jumps to a kernel's form for the tier in use, which spares a call in Go.
+const entry = `
+TEXT ·%[1]s(SB), NOSPLIT, $0-%[2]d
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·%[1]sAVX2(SB)
+
+avx512:
+	JMP ·%[1]sAVX512(SB)
+
+generic:
+	JMP ·%[1]sGeneric(SB)
+`
 
 func (x *x86) function(k kernel, suffix string) {
 	x.Function(k.name + suffix)
@@ -199,6 +217,16 @@ func (x *x86) advance(p pointer, by scalar) pointer {
 	r := x.GP64()
 	x.LEAQ(x.memory(at(p, by)), r)
 	return pointer(x.integer(r))
+}
+
+func (x *x86) storeScalar(at address, a scalar) { x.MOVQ(x.inRegister(x.integers[a]), x.memory(at)) }
+
+func (x *x86) held(a scalar) scalar { return scalar(x.integer(x.copyOf(x.integers[a]))) }
+
+func (x *x86) timesEight(a scalar) scalar {
+	r := x.copyOf(x.integers[a])
+	x.SHLQ(operand.U8(3), r)
+	return scalar(x.integer(r))
 }
 
 // constantTable holds each constant four times over, a whole AVX2 operand,

@@ -5,7 +5,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A value is a register for each of its parts or, for a constant, memory.
+// A value is a register or memory for each of its parts.
+
+func isConstant(op operand.Op) bool {
+	m, inMemory := op.(operand.Mem)
+	return inMemory && m.Symbol.Static
+}
 
 // width returns the number of lanes in a register.
 func (x *x86) width() int {
@@ -59,15 +64,17 @@ func (x *x86) fresh(kind kind, fill func(part int, out operand.Op)) value {
 func (x *x86) uniform(op operand.Op) value { return x.each(func(int) operand.Op { return op }) }
 
 func (x *x86) move(from, to operand.Op) {
-	if operand.IsMem(from) {
+	if isConstant(from) {
 		x.emit("VBROADCASTSD", from, to)
+	} else if operand.IsMem(from) {
+		x.emit("VMOVUPD", from, to)
 	} else {
 		x.emit("VMOVAPD", from, to)
 	}
 }
 
-// held returns a part of v in a register.
-func (x *x86) held(v value, part int) operand.Op {
+// loaded returns a part of v in a register.
+func (x *x86) loaded(v value, part int) operand.Op {
 	op := x.values[v][part]
 	if !operand.IsMem(op) {
 		return op
@@ -80,7 +87,7 @@ func (x *x86) held(v value, part int) operand.Op {
 // last returns an instruction's opcode and the one source that may be memory.
 func (x *x86) last(opcode string, v value, part int) (string, operand.Op) {
 	op := x.values[v][part]
-	if x.avx512 && operand.IsMem(op) {
+	if x.avx512 && isConstant(op) {
 		opcode += ".BCST"
 	}
 	return opcode, op
@@ -93,16 +100,21 @@ func (x *x86) load(at address, kind kind) value {
 	return x.fresh(kind, func(part int, out operand.Op) { x.emit("VMOVUPD", m.Offset(32*part), out) })
 }
 
+func (x *x86) operand(at address, _ kind) value {
+	m := x.memory(at)
+	return x.each(func(part int) operand.Op { return m.Offset(32 * part) })
+}
+
 func (x *x86) store(at address, v value) {
 	m := x.memory(at)
 	for part := range x.registers {
-		x.emit("VMOVUPD", x.held(v, part), m.Offset(32*part))
+		x.emit("VMOVUPD", x.loaded(v, part), m.Offset(32*part))
 	}
 }
 
 func (x *x86) broadcast(at address, _ kind) value {
 	r := x.vector()
-	x.move(x.memory(at), r)
+	x.emit("VBROADCASTSD", x.memory(at), r)
 	return x.uniform(r)
 }
 
@@ -116,7 +128,7 @@ func (x *x86) spread(a scalar) value {
 func (x *x86) index(lane scalar) value {
 	first := x.spread(lane)
 	return x.fresh(integer, func(part int, out operand.Op) {
-		x.emit("VPADDQ", x.constants.base.Offset(32*part), x.held(first, part), out)
+		x.emit("VPADDQ", x.constants.base.Offset(32*part), x.loaded(first, part), out)
 	})
 }
 
@@ -162,21 +174,30 @@ func (x *x86) set(variable, v value) {
 	}
 }
 
+// shared loads a constant once for all parts.
+func (x *x86) shared(v value) value {
+	if isConstant(x.values[v][0]) {
+		return x.uniform(x.loaded(v, 0))
+	}
+	return v
+}
+
 func (x *x86) binary(op operation, a, b value, part int, out operand.Op) {
 	opcode, second := x.last(x.opcode(op), b, part)
-	x.emit(opcode, second, x.held(a, part), out)
+	x.emit(opcode, second, x.loaded(a, part), out)
 }
 
 func (x *x86) apply(op operation, args ...value) value {
+	first := x.shared(args[0])
 	return x.fresh(op.kind, func(part int, out operand.Op) {
 		switch {
 		case op == floor:
 			const downwardQuietly = 9
-			x.emit(x.opcode(op), operand.U8(downwardQuietly), x.held(args[0], part), out)
+			x.emit(x.opcode(op), operand.U8(downwardQuietly), x.loaded(first, part), out)
 		case len(args) == 1:
-			x.emit(x.opcode(op), x.held(args[0], part), out)
+			x.emit(x.opcode(op), x.loaded(first, part), out)
 		default:
-			x.binary(op, args[0], args[1], part, out)
+			x.binary(op, first, args[1], part, out)
 		}
 	})
 }
@@ -190,7 +211,7 @@ func (x *x86) applyInto(op operation, variable, b value) {
 func (x *x86) fused(opcode string, variable, first, second value) {
 	for part, out := range x.values[variable] {
 		opcode, last := x.last(opcode, second, part)
-		x.update(opcode, last, x.held(first, part), out)
+		x.update(opcode, last, x.loaded(first, part), out)
 	}
 }
 
@@ -199,7 +220,7 @@ func (x *x86) addProductInto(variable, a, b value) { x.fused("VFMADD231PD", vari
 
 func (x *x86) shift(op operation, a value, bits int) value {
 	return x.fresh(integer, func(part int, out operand.Op) {
-		x.emit(x.opcode(op), operand.U8(bits), x.held(a, part), out)
+		x.emit(x.opcode(op), operand.U8(bits), x.loaded(a, part), out)
 	})
 }
 
@@ -207,10 +228,10 @@ func (x *x86) compare(op comparison, a, b value) value {
 	return x.fresh(condition, func(part int, out operand.Op) {
 		if op.kind == integer {
 			opcode, second := x.last("VPCMPEQQ", b, part)
-			x.emit(opcode, second, x.held(a, part), out)
+			x.emit(opcode, second, x.loaded(a, part), out)
 		} else {
 			opcode, second := x.last("VCMPPD", b, part)
-			x.emit(opcode, operand.U8(op.predicate), second, x.held(a, part), out)
+			x.emit(opcode, operand.U8(op.predicate), second, x.loaded(a, part), out)
 		}
 	})
 }
@@ -219,9 +240,9 @@ func (x *x86) choose(condition, yes, no value) value {
 	return x.fresh(float, func(part int, out operand.Op) {
 		if x.avx512 {
 			opcode, chosen := x.last("VBLENDMPD", yes, part)
-			x.emit(opcode, chosen, x.held(no, part), x.held(condition, part), out)
+			x.emit(opcode, chosen, x.loaded(no, part), x.loaded(condition, part), out)
 		} else {
-			x.emit("VBLENDVPD", x.held(condition, part), x.values[yes][part], x.held(no, part), out)
+			x.emit("VBLENDVPD", x.loaded(condition, part), x.values[yes][part], x.loaded(no, part), out)
 		}
 	})
 }
@@ -229,9 +250,37 @@ func (x *x86) choose(condition, yes, no value) value {
 func (x *x86) countInto(variable, condition value) {
 	for part, out := range x.values[variable] {
 		if x.avx512 {
-			x.update("VPADDQ.BCST", x.constants.find(1), out, x.held(condition, part), out)
+			x.update("VPADDQ.BCST", x.constants.find(1), out, x.loaded(condition, part), out)
 		} else { // a true condition is -1
-			x.emit("VPSUBQ", x.held(condition, part), out, out)
+			x.emit("VPSUBQ", x.loaded(condition, part), out, out)
 		}
 	}
+}
+
+// signs returns a bit for each lane of a part of a condition.
+func (x *x86) signs(condition operand.Op, avx2 string) reg.GPVirtual {
+	bits := x.GP64()
+	if x.avx512 {
+		x.emit("KMOVB", condition, bits.As32())
+	} else {
+		x.emit(avx2, condition, bits.As32())
+	}
+	return bits
+}
+
+func (x *x86) anyInto(flag scalar, condition value) {
+	for _, part := range x.values[condition] {
+		x.ORQ(x.signs(part, "VMOVMSKPD"), x.integers[flag])
+	}
+}
+
+func (x *x86) rank(ends, point address) scalar {
+	x.registers = 8 / x.width()
+	parts := x.values[x.compare(atLeast, x.broadcast(point, float), x.operand(ends, float))]
+	if !x.avx512 {
+		x.emit("VPACKSSDW", parts[1], parts[0], parts[0])
+	}
+	bits := x.signs(parts[0], "VMOVMSKPS")
+	x.POPCNTQ(bits, bits)
+	return scalar(x.integer(bits))
 }

@@ -1,0 +1,49 @@
+package main
+
+// The parent package documents these kernels.
+var searchKernels = []kernel{
+	{"search", "table u grid out", "count uMask", func(t target, p []pointer, ints []scalar) {
+		w, u, grid, out, count, uMask := table{t, p[0]}, p[1], p[2], p[3], ints[0], ints[1]
+		weights, cumulative, n, lanes := w.field(valuesWord), w.field(cumulativeWord), w.size(), w.lanes()
+		t.lanes(lanes, light, func(lane scalar) {
+			total := t.variable(lit(t, 0))
+			t.loop(lane, n, lanes, func(k scalar) {
+				t.store(at(cumulative, k), total)
+				t.applyInto(add, total, t.operand(at(weights, k), float))
+			})
+			stratum, second := t.variable(lit(t, 0)), t.sum(lane, lanes)
+			stride, first := t.spread(lanes), t.index(lane)
+			t.loop(lane, count, lanes, func(j scalar) {
+				fraction := t.apply(add, stratum, t.operand(at(u, t.masked(j, uMask)), float))
+				t.applyInto(add, stratum, t.broadcast(at(grid, t.number(0)), float))
+				fraction = t.apply(smaller, t.apply(mul, fraction, t.broadcast(at(grid, t.number(1)), float)), lit(t, belowOne))
+				point, passed := t.apply(mul, fraction, total), t.variable(litInt(t, 0))
+				t.loop(second, n, lanes, func(k scalar) {
+					t.countInto(passed, t.compare(atLeast, point, t.operand(at(cumulative, k), float)))
+				})
+				t.store(at(out, j), t.apply(addInt, t.apply(mulInt, passed, stride), first))
+			})
+		})
+	}},
+
+	{"locate", "ends u total points out", "count n", func(t target, p []pointer, ints []scalar) {
+		ends, u, total, points, out, count, n := p[0], p[1], p[2], p[3], p[4], t.held(ints[0]), ints[1]
+		t.lanes(n, light, func(j scalar) {
+			point := t.apply(mul, t.broadcast(at(total, t.number(0)), float), t.operand(at(u, j), float))
+			t.store(at(points, j), point)
+			passed := t.variable(litInt(t, 0))
+			t.loop(t.number(0), count, t.number(1), func(k scalar) {
+				t.countInto(passed, t.compare(atLeast, point, t.broadcast(at(ends, k), float)))
+			})
+			t.store(at(out, j), passed)
+		})
+	}},
+
+	{"descend", "ends points nodes", "n", func(t target, p []pointer, ints []scalar) {
+		ends, points, nodes := p[0], p[1], p[2]
+		t.loop(t.number(0), t.held(ints[0]), t.number(1), func(j scalar) {
+			first := t.timesEight(t.loadScalar(at(nodes, j)))
+			t.storeScalar(at(nodes, j), t.sum(t.rank(at(ends, first), at(points, j)), first))
+		})
+	}},
+}
