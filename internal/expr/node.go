@@ -84,6 +84,17 @@ func (n *Node) is(value float64) bool { return n.Op == Const && n.Value == value
 
 func (n *Node) isNaN() bool { return n.Op == Const && math.IsNaN(n.Value) }
 
+// IsSquare reports whether n multiplies one node by itself.
+func (n *Node) IsSquare() bool { return n.Op == Mul && n.Args[0] == n.Args[1] }
+
+// DistinctArgs returns Args, but the base of a square only once.
+func (n *Node) DistinctArgs() []*Node {
+	if n.IsSquare() {
+		return n.Args[:1]
+	}
+	return n.Args
+}
+
 // A Graph owns nodes. Its zero value is ready, and safe for concurrent use.
 type Graph struct {
 	mu    sync.Mutex

@@ -1,23 +1,81 @@
 package expr
 
+import "slices"
+
+// maxRounds bounds the passes of Optimize. One pass can free a node of its
+// second reader, which lets the next take it apart.
+const maxRounds = 4
+
 // Optimize returns the roots rewritten so that as much as possible lies in
-// subexpressions of low level, and the rest takes few instructions.
+// subexpressions of low level, and the rest takes few instructions. Roots that
+// share work should be optimised together; a nil root stays nil.
+//
+// Values change by rounding, in the sign of a zero, and where an intermediate
+// result overflows or underflows. What was NaN because of an invalid argument
+// stays NaN. The result depends on the structure of the roots alone.
 func Optimize(roots []*Node, levels Levels) []*Node {
-	return mapNodes(roots, func(n *Node) *Node { return n })
+	facts := facts{level: levels.Memo(), span: spans()}
+	for range maxRounds {
+		previous := roots
+		if roots = regroup(simplify(roots, facts), facts); slices.Equal(roots, previous) {
+			break
+		}
+	}
+	return roots
 }
 
-// DropTerms returns n without its additive terms of a level below level.
-func DropTerms(n *Node, levels Levels, level int) *Node {
-	levelOf := levels.Memo()
-	return memoize(func(m *Node, drop func(*Node) *Node) *Node {
-		switch {
-		case levelOf(m) < level:
-			return m.Const(0)
-		case m.Op == Add:
-			return plus(drop(m.Args[0]), drop(m.Args[1]))
-		case m.Op == Sub:
-			return minus(drop(m.Args[0]), drop(m.Args[1]))
+// facts are what the passes know of any node.
+type facts struct {
+	level func(*Node) int
+	span  func(*Node) span
+}
+
+// delicate returns the nodes whose last bit may decide something: floor(t/49)
+// is not floor(t * (1/49)), and sqrt(1 - x/k) must not be NaN at x = k. Their
+// arithmetic is left as written.
+func delicate(roots []*Node, facts facts) map[*Node]bool {
+	exact, signed := map[*Node]bool{}, map[*Node]bool{}
+	var needsValue, needsSign func(*Node)
+	needsValue = func(n *Node) {
+		if exact[n] {
+			return
 		}
-		return m
-	})(n)
+		switch n.Op {
+		case Exp, Expm1, Sin, Cos, Tanh, LogGamma: // never exact in any case
+			return
+		}
+		exact[n] = true
+		for _, arg := range n.Args {
+			needsValue(arg)
+		}
+	}
+	needsSign = func(n *Node) {
+		if signed[n] || facts.span(n).lo >= 0 && n.Op != Sub && n.Op != Select {
+			return
+		}
+		signed[n] = true
+		switch n.Op {
+		case Add, Sub:
+			needsValue(n)
+		case Mul, Div, Neg, Min, Max, Select:
+			for _, arg := range n.Args {
+				needsSign(arg)
+			}
+		}
+	}
+	Walk(func(n *Node) {
+		switch n.Op {
+		case Less, LessEqual, Equal, Floor, Call, Draw:
+			needs := needsValue
+			if n.Op != Call && n.Op != Draw && slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.is(0) }) {
+				needs = needsSign
+			}
+			for _, arg := range n.Args {
+				needs(arg)
+			}
+		case Log, Sqrt, Pow, LogGamma, Select:
+			needsSign(n.Args[0])
+		}
+	}, roots...)
+	return exact
 }

@@ -63,16 +63,10 @@ func (l *lowering) count(n *expr.Node, place func(*expr.Node) (Place, bool)) {
 	if n.IsLeaf() && n.Op != expr.Const {
 		panic("vm: no place for " + n.String())
 	}
-	args := n.Args
-	if isSquare(n) {
-		args = args[:1]
-	}
-	for _, arg := range args {
+	for _, arg := range n.DistinctArgs() {
 		l.count(arg, place)
 	}
 }
-
-func isSquare(n *expr.Node) bool { return n.Op == expr.Mul && n.Args[0] == n.Args[1] }
 
 func (l *lowering) value(n *expr.Node) *value {
 	if v := l.values[n]; v != nil {
@@ -155,8 +149,8 @@ func (l *lowering) addProduct(a, b *expr.Node) (op kernel.Op, operands []*expr.N
 // it that this saves.
 func (l *lowering) squareDiff(product *expr.Node) (operands []*expr.Node, saved int) {
 	square, scale := product, product.Const(1)
-	if !isSquare(product) {
-		k := slices.IndexFunc(product.Args, func(n *expr.Node) bool { return l.fusable(n, expr.Mul) && isSquare(n) })
+	if !product.IsSquare() {
+		k := slices.IndexFunc(product.Args, func(n *expr.Node) bool { return l.fusable(n, expr.Mul) && n.IsSquare() })
 		if k < 0 {
 			return nil, 0
 		}
