@@ -1,4 +1,4 @@
-// Package machine refuses work that this computer cannot hold.
+// Package machine refuses work that this computer cannot hold, and reads its CPU clock.
 package machine
 
 import (

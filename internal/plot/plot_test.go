@@ -1,0 +1,77 @@
+package plot
+
+import (
+	"encoding/xml"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// texts parses a figure, and returns what it says.
+func texts(t *testing.T, figure Figure) []string {
+	t.Helper()
+	svg := string(figure.SVG())
+	var parsed struct {
+		XMLName xml.Name `xml:"svg"`
+		Title   string   `xml:"title"`
+		Texts   []string `xml:"g>text"`
+	}
+	if err := xml.Unmarshal([]byte(svg), &parsed); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(svg, "<svg ") || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
+		t.Errorf("the figure is not clean:\n%s", svg)
+	}
+	return append(parsed.Texts, parsed.Title)
+}
+
+func alone(line Line) Figure { return Figure{Rows: [][]Panel{{{Lines: []Line{line}}}}} }
+
+func TestNamesStayText(t *testing.T) {
+	const markup = `</svg><script>"&%d`
+	figure := alone(Line{Name: markup + "name", X: []float64{1, 2}, Y: []float64{0, 1}})
+	figure.Description, figure.Rows[0][0].Title, figure.Rows[0][0].X.Label = markup+"description", markup+"title", markup+"label"
+	got := texts(t, figure)
+	for _, want := range []string{"name", "description", "title", "label"} {
+		if !slices.Contains(got, markup+want) {
+			t.Errorf("the %s is not among %q", want, got)
+		}
+	}
+}
+
+func TestAwkwardLinesAreDrawn(t *testing.T) {
+	nan := math.NaN()
+	for _, y := range [][]float64{{}, {3}, {0, 0}, {nan, nan}, {1, nan, 2, math.Inf(1)}, {1e300, 1e300}, {-1e300, 1e300}, {0, 5e-324}, {1e9, 1e9 + 1e-7}} {
+		if got := texts(t, alone(Line{X: []float64{1, 2, 3, 4}[:len(y)], Y: y})); len(got) < 4 {
+			t.Errorf("for %v the axes say only %q", y, got)
+		}
+	}
+}
+
+func TestLongLinesAreThinned(t *testing.T) {
+	line := Line{X: make([]float64, 100_000), Y: make([]float64, 100_000)}
+	for k := range line.X {
+		line.X[k], line.Y[k] = float64(k), math.Sin(float64(k))
+	}
+	if size := len(alone(line).SVG()); size > 20_000 {
+		t.Errorf("the figure has %d bytes", size)
+	}
+}
+
+func TestTicks(t *testing.T) {
+	for want, ends := range map[string][2]float64{
+		"0.0 0.1 0.2 0.3 0.4 0.5 0.6": {0, 0.6},
+		"50 100 150 200":              {1, 200},
+		"-1.0 -0.5 0.0 0.5 1.0":       {-1.1, 1.2},
+		"0 2e-09 4e-09 6e-09":         {0, 7e-9},
+	} {
+		var labels []string
+		for _, tick := range labelled(roundTicks(ends[0], ends[1])) {
+			labels = append(labels, tick.Label)
+		}
+		if got := strings.Join(labels, " "); got != want {
+			t.Errorf("the ticks for %v are %s, want %s", ends, got, want)
+		}
+	}
+}
