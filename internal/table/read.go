@@ -2,112 +2,277 @@ package table
 
 import (
 	"bytes"
-	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 )
 
-type origin struct {
-	name    string
-	headers []string
-}
-
-func (o origin) place(line, column int) string {
-	return fmt.Sprintf("%s:%d: column %q", o.name, line, o.headers[column])
-}
-
-// Read reads a whole file. The name is for messages.
+// Read reads a whole file: delimited text or, known by its content, an .xlsx
+// workbook. The name is for messages.
 func Read(name string, content []byte, request Request) (*Table, error) {
-	s, err := NewStream(name, bytes.NewReader(content), request)
-	if err != nil {
+	if err := CheckSize(name, int64(len(content))); err != nil {
 		return nil, err
 	}
-	t := &Table{Columns: make([][]float64, len(request.Columns)), origin: s.origin, LabelName: s.LabelName}
-	for {
-		row, err := s.Next()
-		if err == io.EOF {
-			return t, nil
-		}
+	switch starts := func(magic string) bool { return bytes.HasPrefix(content, []byte(magic)) }; {
+	case starts("PK\x03\x04"):
+		return readWorkbook(name, content, request)
+	case starts("\xD0\xCF\x11\xE0"):
+		return nil, fmt.Errorf("%s: this is an .xls or password-protected workbook; save it as a plain .xlsx or as CSV", name)
+	case starts("\x1F\x8B"):
+		return nil, fmt.Errorf("%s: this file is compressed; unpack it first", name)
+	}
+	lines := bytes.Count(content, []byte("\n"))
+	if err := checkRows(name, lines-1, len(request.Columns)); err != nil {
+		return nil, err
+	}
+	f := file{origin: origin{name: name}, request: request, capacity: min(lines, len(content)/max(1, len(request.Columns)))}
+	f.rewind = func() rowSource { return newTextSource(name, bytes.NewReader(content)) }
+	return f.read()
+}
+
+// file is a text file or a sheet, which can be read more than once.
+type file struct {
+	origin   origin
+	request  Request
+	rewind   func() rowSource
+	capacity int // about how many rows there are
+}
+
+// read tries each column that may hold the times, and last of all none. It
+// starts again for each, as the time column decides which rows are data.
+func (f file) read() (*Table, error) {
+	var refusal error
+	var passedOver []string
+	for attempt := 0; ; attempt++ {
+		b, err := (&opening{source: f.rewind(), origin: f.origin, request: f.request}).open()
 		if err != nil {
 			return nil, err
 		}
-		for c, x := range row.Values {
-			t.Columns[c] = append(t.Columns[c], x)
+		var times *timeColumn
+		if candidates := b.timeColumns(f.request); attempt < min(len(candidates), maxTimeColumns) {
+			times = candidates[attempt]
 		}
-		if t.LabelName != "" {
-			t.Labels = append(t.Labels, row.Label)
+		if refusal != nil && (times == nil || times.trust == counter || times.isText) {
+			return nil, refusal
 		}
-		t.lines = append(t.lines, int32(s.line))
-		t.Steps++
-	}
-}
-
-// Row is one time step of a Stream. Values is valid until the next call of Next.
-type Row struct {
-	Values []float64
-	// Label and Time are as in Table, if the stream has a LabelName.
-	Label string
-	Time  float64
-	// Notes say which reading was taken, on the row where it was settled.
-	Notes []string
-}
-
-// Stream reads rows one at a time, as they arrive.
-type Stream struct {
-	// LabelName is the header of the time column, or "".
-	LabelName string
-
-	origin origin
-	in     *csv.Reader
-	fields []int
-	values []float64
-	line   int
-}
-
-// NewStream reads up to the first row of data.
-func NewStream(name string, r io.Reader, request Request) (*Stream, error) {
-	s := &Stream{in: csv.NewReader(r), origin: origin{name: name}, values: make([]float64, len(request.Columns))}
-	header, err := s.in.Read()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	for _, want := range request.Columns {
-		field := slices.IndexFunc(header, func(h string) bool {
-			return slices.Contains(want.Spellings, h) || len(want.Spellings) == 0 && h == want.Name
-		})
-		if field < 0 {
-			return nil, fmt.Errorf("%s: no column %q", name, want.Name)
+		if times == nil && f.request.Uneven {
+			return nil, needsTimes(b)
 		}
-		s.fields = append(s.fields, field)
-		s.origin.headers = append(s.origin.headers, header[field])
-	}
-	if !slices.Contains(s.fields, 0) {
-		s.LabelName = header[0]
-	}
-	return s, nil
-}
-
-// Next returns the next row, or io.EOF after the last.
-func (s *Stream) Next() (Row, error) {
-	record, err := s.in.Read()
-	if err != nil {
-		return Row{}, err
-	}
-	s.line, _ = s.in.FieldPos(0)
-	for c, field := range s.fields {
-		if record[field] == "" || record[field] == "NA" {
-			s.values[c] = math.NaN()
-		} else if s.values[c], err = strconv.ParseFloat(record[field], 64); err != nil {
-			return Row{}, fmt.Errorf("%s: %q is not a number", s.Place(c), record[field])
+		b.start(times)
+		t, err := f.readBody(b)
+		fault, isTimeFault := errors.AsType[*timeFault](err)
+		if !isTimeFault {
+			if err == nil {
+				t.Notes = append(b.notes, passedOver...)
+			}
+			return t, err
+		}
+		if refusal == nil && (times.trust == certain || f.request.Uneven) {
+			refusal = fault.error
+		}
+		if times.trust == certain && !fault.coarse {
+			return nil, refusal
+		}
+		if times.trust != counter && !f.request.Static {
+			passedOver = append(passedOver, fmt.Sprintf("column %s is not used as the time, as it does not put the rows in order", quote(times.name)))
 		}
 	}
-	return Row{Values: s.values, Label: record[0]}, nil
 }
 
-// Place names a cell of the row that Next returned last.
-func (s *Stream) Place(column int) string {
-	return s.origin.place(s.line, column)
+// maxTimeColumns is how many columns are tried as the time.
+const maxTimeColumns = 5
+
+func needsTimes(b *body) error {
+	return fmt.Errorf("%s: the model reads dt, and no column holds dates or is named like a time; choose one with --time NAME", b.at(b.headerLine))
+}
+
+func (f file) readBody(b *body) (*Table, error) {
+	l := newLoader(b, f.capacity)
+	if err := l.load(); err != nil {
+		return nil, err
+	}
+	t := l.table
+	if b.groupField >= 0 {
+		t.gather(l.groupOf, l.groupNames)
+	}
+	if b.times != nil {
+		if err := t.applyTimes(b, f.request); err != nil {
+			return nil, err
+		}
+	} else if err := t.checkUnlabelled(b); err != nil {
+		return nil, err
+	}
+	t.noteCodes(b)
+	return t, nil
+}
+
+// loader collects the rows of a body, in the file's order.
+type loader struct {
+	*numbers
+	table  *Table
+	doubts []doubts // by column
+	arena  strings.Builder
+
+	groupOf    []int32
+	groupNames []string
+	groupIndex map[string]int32
+
+	numbered bool // whether each row so far may start with its row number
+}
+
+// doubts are a column's rows with a doubtful point (first) or comma (second).
+type doubts [2]struct {
+	rows  []int32
+	first witness
+}
+
+func newLoader(b *body, capacity int) *loader {
+	t := &Table{origin: b.origin, Columns: make([][]float64, len(b.fields)), lines: make([]int32, 0, capacity)}
+	for c := range t.Columns {
+		t.Columns[c] = make([]float64, 0, capacity)
+	}
+	if b.times != nil {
+		t.Labels = make([]string, 0, capacity)
+	}
+	return &loader{
+		numbers: newNumbers(b), table: t, doubts: make([]doubts, len(b.fields)),
+		groupIndex: map[string]int32{}, numbered: b.separator == oneColumn,
+	}
+}
+
+func (l *loader) load() error {
+	for {
+		err := l.body.next()
+		if err == io.EOF {
+			return l.finish()
+		}
+		if err == nil {
+			err = l.addRow()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (l *loader) addRow() error {
+	b, t := l.body, l.table
+	l.survey()
+	for c := range t.Columns {
+		n, err := l.read(c)
+		if err != nil {
+			return err
+		}
+		if n.doubtful && n.mark != l.columns[c].mark {
+			d := &l.doubts[c][strings.IndexByte(".,", n.mark)]
+			if d.rows = append(d.rows, int32(t.Steps)); len(d.rows) == 1 {
+				d.first = witness{b.text(b.fields[c]), b.line}
+			}
+		}
+		t.Columns[c] = append(t.Columns[c], n.value)
+	}
+	if b.times != nil {
+		t.Labels = append(t.Labels, l.keep(b.times.label(b.row)))
+	}
+	t.lines = append(t.lines, int32(b.line))
+	t.Steps++
+	l.numbered = l.numbered && startsWithNumber(b.text(0), t.Steps)
+	if b.groupField >= 0 {
+		if err := l.addGroup(); err != nil {
+			return err
+		}
+	}
+	return checkRows(b.name, t.Steps, len(t.Columns))
+}
+
+func startsWithNumber(cell string, n int) bool {
+	return strings.HasPrefix(cell, fmt.Sprint(n, ",")) || strings.HasPrefix(cell, fmt.Sprint(n, " "))
+}
+
+// keep copies a cell, so that the table does not hold on to the whole file.
+func (l *loader) keep(text string) string {
+	if l.arena.Cap()-l.arena.Len() < len(text) {
+		l.arena = strings.Builder{}
+		l.arena.Grow(max(len(text), 4096))
+	}
+	from := l.arena.Len()
+	l.arena.WriteString(text)
+	return l.arena.String()[from:]
+}
+
+func (l *loader) addGroup() error {
+	b := l.body
+	name := b.text(b.groupField)
+	if name == "" {
+		return fmt.Errorf("%s: the cell is empty; every row must name its series", b.cell(b.line, b.groupField))
+	}
+	index, known := l.groupIndex[name]
+	if !known {
+		name, index = l.keep(name), int32(len(l.groupNames))
+		l.groupIndex[name] = index
+		l.groupNames = append(l.groupNames, name)
+	}
+	l.groupOf = append(l.groupOf, index)
+	return nil
+}
+
+// finish settles the doubtful cells, now that all the evidence is in.
+func (l *loader) finish() error {
+	b := l.body
+	if l.numbered && l.table.Steps >= 3 {
+		return fmt.Errorf("%s: the header has one name, and each row seems to hold its number and a value; name both columns", b.at(b.headerLine))
+	}
+	for c, values := range l.table.Columns {
+		for i, d := range l.doubts[c] {
+			if d.rows == nil {
+				continue
+			}
+			if err := l.settle(c, d.first); err != nil {
+				return err
+			}
+			if l.columns[c].mark != ".,"[i] {
+				for _, row := range d.rows {
+					values[row] = asThousands(values[row])
+				}
+			}
+		}
+		l.noteCommas(c)
+	}
+	return nil
+}
+
+// checkUnlabelled refuses a last row that is the sum of the others, where no
+// time column would have given it away.
+func (t *Table) checkUnlabelled(b *body) error {
+	if len(t.Columns) == 0 || !isTotalOfRest(t.Columns[0]) {
+		return nil
+	}
+	return fmt.Errorf("%s: the last value is the sum of those above it; remove the row if it is a total, or else add a column of times", b.place(int(t.lines[t.Steps-1]), 0))
+}
+
+func isTotalOfRest(values []float64) bool {
+	const enoughTerms = 8 // to rule out chance
+	last := values[len(values)-1]
+	sum, terms, mayCancel := 0.0, 0, false
+	for _, x := range values[:len(values)-1] {
+		if x != 0 && !math.IsNaN(x) {
+			sum += x
+			terms++
+			mayCancel = mayCancel || x < 0
+		}
+	}
+	return terms >= enoughTerms && !mayCancel && math.Abs(sum-last) <= 1e-9*sum
+}
+
+// noteCodes points out the numbers that some archives write for a missing value.
+func (t *Table) noteCodes(b *body) {
+	for c, values := range t.Columns {
+		isCode := func(x float64) bool { return x == -999 || x == -9999 || x == -99.99 || x == -999.9 }
+		if row := slices.IndexFunc(values, isCode); row >= 0 {
+			b.note("%s: %v is read as a number; write NA if it stands for a missing value", t.Place(row, c), values[row])
+		}
+	}
 }

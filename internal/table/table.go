@@ -9,17 +9,21 @@ package table
 type Want struct {
 	Name string
 	// Spellings are the header texts that match; Name if there are none. An
-	// exact match wins. Otherwise case, spaces and punctuation are ignored,
+	// exact match wins. Otherwise case, spaces, dots and underscores are ignored,
 	// where that leaves one column.
 	Spellings []string
 }
+
+// NoTime is the Request.Time of a file without a time column.
+const NoTime = "none"
 
 // Request says what a model needs from a file.
 type Request struct {
 	Columns []Want
 	// Group is the column that names the series of a panel, or "".
 	Group string
-	// Time is the column of times. If it is "", the reader looks for one.
+	// Time is the column of times. If it is "", the reader looks for one;
+	// NoTime takes the rows as consecutive steps, as they stand.
 	Time string
 	// Uneven says that the model reads the time between rows: the file must
 	// have times, and no row is inserted.
@@ -39,7 +43,8 @@ type Table struct {
 	LabelName string
 	Labels    []string
 	// Times are the labels as numbers: days since 1970 for dates, months and
-	// quarters, otherwise the numbers themselves. It is nil without labels.
+	// quarters, otherwise the numbers themselves. It is nil without labels,
+	// and for labels such as "spring".
 	Times []float64
 	// Groups are the series of a panel, in order of first appearance.
 	Groups []Group
@@ -47,7 +52,7 @@ type Table struct {
 	Notes []string
 
 	origin origin
-	lines  []int32 // of each row in the file; negated, of the next row, for an inserted one
+	lines  []int32 // of each row in the file; negated, of a neighbour, for an inserted one
 }
 
 // Group is one series of a panel: the rows From <= row < To.

@@ -1,0 +1,162 @@
+package table
+
+import (
+	"math"
+	"slices"
+)
+
+// gather makes each group's rows contiguous, and keeps their order.
+func (t *Table) gather(groupOf []int32, names []string) {
+	t.Groups = make([]Group, len(names))
+	for _, g := range groupOf {
+		t.Groups[g].To++
+	}
+	from := 0
+	for g := range t.Groups {
+		size := t.Groups[g].To
+		t.Groups[g] = Group{Name: readable(names[g]), From: from, To: from}
+		from += size
+	}
+	target := groupOf // each entry is read once, then reused
+	for row, g := range groupOf {
+		target[row] = int32(t.Groups[g].To)
+		t.Groups[g].To++
+	}
+	if !slices.IsSorted(target) {
+		t.move(target, t.Steps)
+	}
+}
+
+// move puts each row at its target in a table of the given size. Rows that
+// nothing moves to have missing values.
+func (t *Table) move(target []int32, size int) {
+	for c, values := range t.Columns {
+		t.Columns[c] = moved(values, target, size, math.NaN())
+	}
+	t.Labels = moved(t.Labels, target, size, "")
+	t.Times = moved(t.Times, target, size, 0)
+	t.lines = moved(t.lines, target, size, 0)
+	t.Steps = size
+}
+
+func moved[T float64 | int32 | string](values []T, target []int32, size int, blank T) []T {
+	if values == nil {
+		return nil
+	}
+	result := slices.Repeat([]T{blank}, size)
+	for row, value := range values {
+		result[target[row]] = value
+	}
+	return result
+}
+
+func (t *Table) series() []Group {
+	if t.Groups == nil {
+		return []Group{{To: t.Steps}}
+	}
+	return t.Groups
+}
+
+// applyTimes puts the rows in order of time, and inserts the absent ones.
+func (t *Table) applyTimes(b *body, request Request) error {
+	t.LabelName = labelName(b.times)
+	if b.times.isText {
+		for row, label := range t.Labels {
+			t.Labels[row] = readable(label)
+		}
+		noteTextTimes(b)
+		return nil
+	}
+	s := scheduler{origin: &t.origin, column: b.times, request: request, labels: t.Labels, lines: t.lines, series: t.series(), present: t.Steps}
+	plan, fault := s.choose(b.times.readings)
+	if fault != nil {
+		return fault
+	}
+	if b.times.trust == counter && b.times.name == "" {
+		t.LabelName, t.Labels = "", nil // row names
+		return nil
+	}
+	plan.describe(b)
+	t.reverse(plan, b)
+	t.Times = plan.ticks
+	for row, label := range t.Labels {
+		t.Labels[row] = plan.tidy(label, t.Times[row])
+	}
+	if plan.absent > 0 {
+		if err := checkRows(b.name, t.Steps+plan.absent, len(t.Columns)); err != nil {
+			return err
+		}
+		t.insert(plan, b)
+	}
+	for row, tick := range t.Times {
+		t.Times[row] = plan.time(tick)
+	}
+	return nil
+}
+
+func labelName(c *timeColumn) string {
+	if c.name == "" {
+		return "time"
+	}
+	return readable(c.name)
+}
+
+func noteTextTimes(b *body) {
+	if !b.static {
+		b.note("column %s holds names, not times, so the rows are taken in the order given", quote(b.times.name))
+	}
+}
+
+func (t *Table) reverse(plan *schedule, b *body) {
+	for i, s := range t.series() {
+		if !plan.reversed[i] {
+			continue
+		}
+		for _, values := range t.Columns {
+			slices.Reverse(values[s.From:s.To])
+		}
+		slices.Reverse(t.Labels[s.From:s.To])
+		slices.Reverse(t.lines[s.From:s.To])
+		b.noteOnce("reversed", "the rows run newest first, and are reversed")
+	}
+}
+
+// insert adds a row of missing values for each absent time.
+func (t *Table) insert(plan *schedule, b *body) {
+	target := make([]int32, t.Steps)
+	gaps, shift := plan.gaps, 0
+	for row := range target {
+		if len(gaps) > 0 && gaps[0].row == row {
+			shift += gaps[0].absent
+			gaps = gaps[1:]
+		}
+		target[row] = int32(row + shift)
+	}
+	t.move(target, t.Steps+plan.absent)
+	for g, group := range t.Groups {
+		t.Groups[g].From, t.Groups[g].To = int(target[group.From]), int(target[group.To-1])+1
+	}
+	timeColumn := plan.readColumn(b)
+	for _, g := range plan.gaps {
+		before, after := int(target[g.row-1]), int(target[g.row])
+		for row := before + 1; row < after; row++ {
+			t.Times[row] = plan.tickBetween(t.Times[before], t.Times[after], row-before, g.absent)
+			t.Labels[row] = plan.labelBetween(t.Labels[before], t.Labels[after], t.Times[row])
+			t.lines[row] = -t.lines[after]
+			if timeColumn >= 0 {
+				t.Columns[timeColumn][row] = t.Times[row]
+			}
+		}
+	}
+	b.note("the times in %s are regular but for %s, read as missing observations; the first is %s",
+		quote(t.LabelName), counted(plan.absent, "absent row"), t.Labels[target[plan.gaps[0].row-1]+1])
+}
+
+// readColumn is the requested column that holds the times themselves, or -1.
+// It has a value in an inserted row.
+func (r reading) readColumn(b *body) int {
+	if r.kind != plainNumbers {
+		return -1
+	}
+	return slices.Index(b.fields, b.times.field)
+}

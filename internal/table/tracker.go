@@ -1,0 +1,111 @@
+package table
+
+import (
+	"math"
+	"slices"
+)
+
+// window is the least number of recent rows from which a stream judges its times.
+const window = 32
+
+// tracker follows a stream's times. It schedules the latest rows as if they
+// were a file, whenever a row does not simply continue the pattern.
+type tracker struct {
+	scheduler
+	body     *body
+	readings []reading // that have read every row so far
+	plan     *schedule // its ticks keep step with the labels
+	absent   []int     // rows inserted before each label
+	inserted bool
+	// consecutive is set once the times have shown that no row is to be inserted.
+	consecutive bool
+}
+
+func newTracker(b *body, request Request) *tracker {
+	return &tracker{
+		scheduler: scheduler{origin: &b.origin, column: b.times, request: request, series: make([]Group, 1), open: true},
+		body:      b, readings: slices.Clone(b.times.readings),
+	}
+}
+
+// add takes the next row's time, and returns how many rows are absent before it.
+func (t *tracker) add(label string, line int) (int, *timeFault) {
+	if len(t.labels) == 2*window {
+		t.labels, t.lines = slices.Delete(t.labels, 0, window), slices.Delete(t.lines, 0, window)
+		t.absent, t.plan.ticks = slices.Delete(t.absent, 0, window), slices.Delete(t.plan.ticks, 0, window)
+	}
+	t.labels, t.lines, t.absent = append(t.labels, label), append(t.lines, int32(line)), append(t.absent, 0)
+	t.series[0].To = len(t.labels)
+	t.present++
+	if t.present > window && t.continues(label) {
+		return 0, nil
+	}
+	plan, fault := t.choose(t.readings)
+	if fault != nil {
+		return 0, fault
+	}
+	if t.request.Uneven && t.plan != nil && plan.ticks[0] != t.plan.ticks[0] {
+		return 0, t.ambiguity(t.plan.reading, plan.reading)
+	}
+	t.plan = plan
+	t.readings = slices.DeleteFunc(t.readings, func(r reading) bool { return !r.reads(label) })
+	if t.present == window {
+		plan.describe(t.body)
+		t.consecutive = plan.spacing != regular && !t.inserted
+	}
+	return t.reconcile()
+}
+
+// continues takes a time that is later than the last by the usual distance.
+func (t *tracker) continues(label string) bool {
+	tick, ok := t.plan.parse(label)
+	ticks, last := t.plan.ticks, len(t.plan.ticks)-1
+	distance := tick - ticks[last]
+	if !ok || distance <= 0 {
+		return false
+	}
+	isUsual := t.absent[last] == 0 && math.Abs(distance/(ticks[last]-ticks[last-1])-1) < jitter
+	if !isUsual && !t.consecutive && !t.request.Uneven && t.column.trust != counter {
+		return false
+	}
+	t.plan.ticks = append(ticks, tick)
+	return true
+}
+
+// reconcile checks the rows already given against the latest schedule.
+func (t *tracker) reconcile() (int, *timeFault) {
+	const enoughRows = 8 // to trust the schedule over the earlier ones
+	if t.consecutive {
+		return 0, nil
+	}
+	last := len(t.labels) - 1
+	absent := make([]int, len(t.labels))
+	for _, g := range t.plan.gaps {
+		absent[g.row] = g.absent
+	}
+	for row := 1; row < last; row++ {
+		missed := absent[row] > t.absent[row] && t.present >= enoughRows
+		if missed || absent[row] < t.absent[row] {
+			return 0, t.fault(row, 0, "the times up to line %d show that %s should precede %s, but the stream had to decide earlier, and inserted %d; pass the file by name, or send a row for every time; %s",
+				t.lines[last], counted(absent[row], "absent row"), quote(t.labels[row]), t.absent[row], asTheyStand)
+		}
+	}
+	t.absent[last] = absent[last]
+	t.inserted = t.inserted || absent[last] > 0
+	return absent[last], nil
+}
+
+func (t *tracker) tidied(row int) string { return t.plan.tidy(t.labels[row], t.plan.ticks[row]) }
+
+// latest is the label and time of the row added last.
+func (t *tracker) latest() (string, float64) {
+	last := len(t.labels) - 1
+	return t.tidied(last), t.plan.time(t.plan.ticks[last])
+}
+
+// between is the label and time of the nth absent row before the latest.
+func (t *tracker) between(nth, absent int) (string, float64) {
+	last := len(t.labels) - 1
+	tick := t.plan.tickBetween(t.plan.ticks[last-1], t.plan.ticks[last], nth, absent)
+	return t.plan.labelBetween(t.tidied(last-1), t.tidied(last), tick), t.plan.time(tick)
+}
