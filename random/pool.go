@@ -25,11 +25,13 @@ func newPool(lanes int, salt uint64, fill func([]uint64, []float64)) pool {
 func (p *pool) empty() { p.values, p.used, p.seeded = p.values[:0], 0, false }
 
 func (p *pool) take(n int, s *Stream) []float64 {
-	if p.used+n > len(p.values) {
+	from, to := p.used, p.used+n
+	if to > len(p.values) {
 		p.refill(n, s)
+		return p.take(n, s)
 	}
-	p.used += n
-	return p.values[p.used-n : p.used]
+	p.used = to
+	return p.values[from:to]
 }
 
 func (p *pool) next(s *Stream) float64 {

@@ -86,15 +86,6 @@ func addUnlessAVX512(table, values, addends, a, b unsafe.Pointer)
 func addUnlessAVX2(table, values, addends, a, b unsafe.Pointer)
 
 //go:noescape
-func roundScaled(weights, scale, out unsafe.Pointer, n int)
-
-//go:noescape
-func roundScaledAVX512(weights, scale, out unsafe.Pointer, n int)
-
-//go:noescape
-func roundScaledAVX2(weights, scale, out unsafe.Pointer, n int)
-
-//go:noescape
 func search(table, u, grid, out unsafe.Pointer, count, uMask int)
 
 //go:noescape
@@ -102,6 +93,24 @@ func searchAVX512(table, u, grid, out unsafe.Pointer, count, uMask int)
 
 //go:noescape
 func searchAVX2(table, u, grid, out unsafe.Pointer, count, uMask int)
+
+//go:noescape
+func runningSums(values, settings, out unsafe.Pointer, n int)
+
+//go:noescape
+func runningSumsAVX512(values, settings, out unsafe.Pointer, n int)
+
+//go:noescape
+func runningSumsAVX2(values, settings, out unsafe.Pointer, n int)
+
+//go:noescape
+func runningMaxima(values, first, out unsafe.Pointer, n int)
+
+//go:noescape
+func runningMaximaAVX512(values, first, out unsafe.Pointer, n int)
+
+//go:noescape
+func runningMaximaAVX2(values, first, out unsafe.Pointer, n int)
 
 //go:noescape
 func locate(ends, u, total, points, out unsafe.Pointer, count, n int)

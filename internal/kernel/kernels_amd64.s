@@ -358,7 +358,11 @@ DATA constants<>+2816(SB)/8, $0xffffffffffffffff
 DATA constants<>+2824(SB)/8, $0xffffffffffffffff
 DATA constants<>+2832(SB)/8, $0xffffffffffffffff
 DATA constants<>+2840(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $2848
+DATA constants<>+2848(SB)/8, $0x0000000000000007
+DATA constants<>+2856(SB)/8, $0x0000000000000007
+DATA constants<>+2864(SB)/8, $0x0000000000000007
+DATA constants<>+2872(SB)/8, $0x0000000000000007
+GLOBL constants<>(SB), RODATA|NOPTR, $2880
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
@@ -3911,56 +3915,6 @@ l2:
 	VZEROUPPER
 	RET
 
-// func roundScaledAVX512(weights *byte, scale *byte, out *byte, n int)
-TEXT ·roundScaledAVX512(SB), NOSPLIT, $0-32
-	MOVQ weights+0(FP), AX
-	MOVQ scale+8(FP), CX
-	MOVQ out+16(FP), DX
-	MOVQ $0x00000000, BX
-	CMPQ BX, n+24(FP)
-	JGE  l2
-
-l1:
-	VMOVUPD          (AX)(BX*8), Z0
-	VBROADCASTSD     (CX), Z1
-	VFMADD213PD.BCST constants<>+672(SB), Z1, Z0
-	VPSUBQ.BCST      constants<>+672(SB), Z0, Z0
-	VMOVUPD          Z0, (DX)(BX*8)
-	ADDQ             $0x00000008, BX
-	CMPQ             BX, n+24(FP)
-	JLT              l1
-
-l2:
-	VZEROUPPER
-	RET
-
-// func roundScaledAVX2(weights *byte, scale *byte, out *byte, n int)
-TEXT ·roundScaledAVX2(SB), NOSPLIT, $0-32
-	MOVQ weights+0(FP), AX
-	MOVQ scale+8(FP), CX
-	MOVQ out+16(FP), DX
-	MOVQ $0x00000000, BX
-	CMPQ BX, n+24(FP)
-	JGE  l2
-
-l1:
-	VMOVUPD      (AX)(BX*8), Y0
-	VMOVUPD      32(AX)(BX*8), Y1
-	VBROADCASTSD (CX), Y2
-	VFMADD213PD  constants<>+672(SB), Y2, Y0
-	VFMADD213PD  constants<>+672(SB), Y2, Y1
-	VPSUBQ       constants<>+672(SB), Y0, Y0
-	VPSUBQ       constants<>+672(SB), Y1, Y1
-	VMOVUPD      Y0, (DX)(BX*8)
-	VMOVUPD      Y1, 32(DX)(BX*8)
-	ADDQ         $0x00000008, BX
-	CMPQ         BX, n+24(FP)
-	JLT          l1
-
-l2:
-	VZEROUPPER
-	RET
-
 // func searchAVX512(table *byte, u *byte, grid *byte, out *byte, count int, uMask int)
 TEXT ·searchAVX512(SB), NOSPLIT, $0-48
 	MOVQ table+0(FP), AX
@@ -4133,6 +4087,169 @@ l2:
 	VZEROUPPER
 	RET
 
+// func runningSumsAVX512(values *byte, settings *byte, out *byte, n int)
+TEXT ·runningSumsAVX512(SB), NOSPLIT, $0-32
+	MOVQ         values+0(FP), AX
+	MOVQ         settings+8(FP), CX
+	MOVQ         out+16(FP), DX
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	MOVQ         $0x00000000, CX
+	CMPQ         CX, n+24(FP)
+	JGE          l2
+
+l1:
+	VMOVUPD          (AX)(CX*8), Z3
+	VFMADD213PD.BCST constants<>+672(SB), Z0, Z3
+	VPSUBQ.BCST      constants<>+672(SB), Z3, Z3
+	VBROADCASTSD     constants<>+1216(SB), Z4
+	VALIGNQ          $0x07, Z4, Z3, Z5
+	VPADDQ           Z5, Z3, Z3
+	VALIGNQ          $0x06, Z4, Z3, Z5
+	VPADDQ           Z5, Z3, Z3
+	VALIGNQ          $0x04, Z4, Z3, Z4
+	VPADDQ           Z4, Z3, Z3
+	VBROADCASTSD     constants<>+2848(SB), Z4
+	VPERMQ           Z3, Z4, Z4
+	VPADDQ           Z1, Z3, Z3
+	VPADDQ           Z4, Z1, Z1
+	VPSRLVQ          Z2, Z3, Z3
+	VMOVUPD          Z3, (DX)(CX*8)
+	ADDQ             $0x00000008, CX
+	CMPQ             CX, n+24(FP)
+	JLT              l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func runningSumsAVX2(values *byte, settings *byte, out *byte, n int)
+TEXT ·runningSumsAVX2(SB), NOSPLIT, $0-32
+	MOVQ         values+0(FP), AX
+	MOVQ         settings+8(FP), CX
+	MOVQ         out+16(FP), DX
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 16(CX), Y2
+	MOVQ         $0x00000000, CX
+	CMPQ         CX, n+24(FP)
+	JGE          l2
+
+l1:
+	VMOVUPD      (AX)(CX*8), Y3
+	VMOVUPD      32(AX)(CX*8), Y4
+	VFMADD213PD  constants<>+672(SB), Y0, Y3
+	VFMADD213PD  constants<>+672(SB), Y0, Y4
+	VPSUBQ       constants<>+672(SB), Y3, Y3
+	VPSUBQ       constants<>+672(SB), Y4, Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VPSLLDQ      $0x08, Y3, Y6
+	VPADDQ       Y6, Y3, Y3
+	VPERMQ       $0x55, Y3, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y6
+	VPADDQ       Y6, Y3, Y3
+	VPERMQ       $0xff, Y3, Y6
+	VPADDQ       Y1, Y3, Y3
+	VPADDQ       Y6, Y1, Y1
+	VPSLLDQ      $0x08, Y4, Y6
+	VPADDQ       Y6, Y4, Y4
+	VPERMQ       $0x55, Y4, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPADDQ       Y5, Y4, Y4
+	VPERMQ       $0xff, Y4, Y5
+	VPADDQ       Y1, Y4, Y4
+	VPADDQ       Y5, Y1, Y1
+	VPSRLVQ      Y2, Y3, Y3
+	VPSRLVQ      Y2, Y4, Y4
+	VMOVUPD      Y3, (DX)(CX*8)
+	VMOVUPD      Y4, 32(DX)(CX*8)
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, n+24(FP)
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func runningMaximaAVX512(values *byte, first *byte, out *byte, n int)
+TEXT ·runningMaximaAVX512(SB), NOSPLIT, $0-32
+	MOVQ         values+0(FP), AX
+	MOVQ         first+8(FP), CX
+	MOVQ         out+16(FP), DX
+	VBROADCASTSD (CX), Z0
+	MOVQ         $0x00000000, CX
+	CMPQ         CX, n+24(FP)
+	JGE          l2
+
+l1:
+	VMOVUPD      (AX)(CX*8), Z1
+	VBROADCASTSD constants<>+1216(SB), Z2
+	VALIGNQ      $0x07, Z2, Z1, Z3
+	VPMAXUQ      Z3, Z1, Z1
+	VALIGNQ      $0x06, Z2, Z1, Z3
+	VPMAXUQ      Z3, Z1, Z1
+	VALIGNQ      $0x04, Z2, Z1, Z2
+	VPMAXUQ      Z2, Z1, Z1
+	VBROADCASTSD constants<>+2848(SB), Z2
+	VPERMQ       Z1, Z2, Z2
+	VPMAXUQ      Z0, Z1, Z1
+	VPMAXUQ      Z2, Z0, Z0
+	VMOVUPD      Z1, (DX)(CX*8)
+	VBROADCASTSD constants<>+1216(SB), Z1
+	VMOVUPD      Z1, (AX)(CX*8)
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, n+24(FP)
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func runningMaximaAVX2(values *byte, first *byte, out *byte, n int)
+TEXT ·runningMaximaAVX2(SB), NOSPLIT, $0-32
+	MOVQ         values+0(FP), AX
+	MOVQ         first+8(FP), CX
+	MOVQ         out+16(FP), DX
+	VBROADCASTSD (CX), Y0
+	MOVQ         $0x00000000, CX
+	CMPQ         CX, n+24(FP)
+	JGE          l2
+
+l1:
+	VMOVUPD      (AX)(CX*8), Y1
+	VMOVUPD      32(AX)(CX*8), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VPSLLDQ      $0x08, Y1, Y4
+	VPMAXUD      Y4, Y1, Y1
+	VPERMQ       $0x55, Y1, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y4
+	VPMAXUD      Y4, Y1, Y1
+	VPERMQ       $0xff, Y1, Y4
+	VPMAXUD      Y0, Y1, Y1
+	VPMAXUD      Y4, Y0, Y0
+	VPSLLDQ      $0x08, Y2, Y4
+	VPMAXUD      Y4, Y2, Y2
+	VPERMQ       $0x55, Y2, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPMAXUD      Y3, Y2, Y2
+	VPERMQ       $0xff, Y2, Y3
+	VPMAXUD      Y0, Y2, Y2
+	VPMAXUD      Y3, Y0, Y0
+	VMOVUPD      Y1, (DX)(CX*8)
+	VMOVUPD      Y2, 32(DX)(CX*8)
+	VBROADCASTSD constants<>+1216(SB), Y1
+	VMOVUPD      Y1, (AX)(CX*8)
+	VBROADCASTSD constants<>+1216(SB), Y1
+	VMOVUPD      Y1, 32(AX)(CX*8)
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, n+24(FP)
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func locateAVX512(ends *byte, u *byte, total *byte, points *byte, out *byte, count int, n int)
 TEXT ·locateAVX512(SB), NOSPLIT, $0-56
 	MOVQ ends+0(FP), AX
@@ -4146,24 +4263,25 @@ TEXT ·locateAVX512(SB), NOSPLIT, $0-56
 	JGE  l2
 
 l1:
-	VBROADCASTSD (DX), Z0
-	VMULPD       (CX)(R8*8), Z0, Z0
-	VMOVUPD      Z0, (BX)(R8*8)
-	VBROADCASTSD constants<>+1216(SB), Z1
-	MOVQ         $0x00000000, R9
-	CMPQ         R9, DI
-	JGE          l4
+	VBROADCASTSD     (DX), Z0
+	VMOVUPD          (CX)(R8*8), Z1
+	VFMADD213PD.BCST constants<>+672(SB), Z0, Z1
+	VMOVUPD          Z1, (BX)(R8*8)
+	VBROADCASTSD     constants<>+1216(SB), Z0
+	MOVQ             $0x00000000, R9
+	CMPQ             R9, DI
+	JGE              l4
 
 l3:
 	VBROADCASTSD (AX)(R9*8), Z2
-	VCMPPD       $0x1d, Z2, Z0, K1
-	VPADDQ.BCST  constants<>+2784(SB), Z1, K1, Z1
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2784(SB), Z0, K1, Z0
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, DI
 	JLT          l3
 
 l4:
-	VMOVUPD Z1, (SI)(R8*8)
+	VMOVUPD Z0, (SI)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, n+48(FP)
 	JLT     l1
@@ -4186,11 +4304,13 @@ TEXT ·locateAVX2(SB), NOSPLIT, $0-56
 
 l1:
 	VBROADCASTSD (DX), Y0
-	VMULPD       (CX)(R8*8), Y0, Y1
-	VMULPD       32(CX)(R8*8), Y0, Y0
+	VMOVUPD      (CX)(R8*8), Y1
+	VMOVUPD      32(CX)(R8*8), Y2
+	VFMADD213PD  constants<>+672(SB), Y0, Y1
+	VFMADD213PD  constants<>+672(SB), Y0, Y2
 	VMOVUPD      Y1, (BX)(R8*8)
-	VMOVUPD      Y0, 32(BX)(R8*8)
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VMOVUPD      Y2, 32(BX)(R8*8)
+	VBROADCASTSD constants<>+1216(SB), Y0
 	VBROADCASTSD constants<>+1216(SB), Y3
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, DI
@@ -4199,15 +4319,15 @@ l1:
 l3:
 	VBROADCASTSD (AX)(R9*8), Y4
 	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y0, Y4
-	VPSUBQ       Y5, Y2, Y2
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
 	VPSUBQ       Y4, Y3, Y3
 	ADDQ         $0x00000001, R9
 	CMPQ         R9, DI
 	JLT          l3
 
 l4:
-	VMOVUPD Y2, (SI)(R8*8)
+	VMOVUPD Y0, (SI)(R8*8)
 	VMOVUPD Y3, 32(SI)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, n+48(FP)
@@ -4642,18 +4762,6 @@ avx512:
 generic:
 	JMP ·addUnlessGeneric(SB)
 
-TEXT ·roundScaled(SB), NOSPLIT, $0-32
-	CMPQ ·tier(SB), $1
-	JLT  generic
-	JGT  avx512
-	JMP  ·roundScaledAVX2(SB)
-
-avx512:
-	JMP ·roundScaledAVX512(SB)
-
-generic:
-	JMP ·roundScaledGeneric(SB)
-
 TEXT ·search(SB), NOSPLIT, $0-48
 	CMPQ ·tier(SB), $1
 	JLT  generic
@@ -4665,6 +4773,30 @@ avx512:
 
 generic:
 	JMP ·searchGeneric(SB)
+
+TEXT ·runningSums(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·runningSumsAVX2(SB)
+
+avx512:
+	JMP ·runningSumsAVX512(SB)
+
+generic:
+	JMP ·runningSumsGeneric(SB)
+
+TEXT ·runningMaxima(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·runningMaximaAVX2(SB)
+
+avx512:
+	JMP ·runningMaximaAVX512(SB)
+
+generic:
+	JMP ·runningMaximaGeneric(SB)
 
 TEXT ·locate(SB), NOSPLIT, $0-56
 	CMPQ ·tier(SB), $1

@@ -42,12 +42,16 @@ func addUnless(table, values, addends, a, b unsafe.Pointer) {
 	addUnlessGeneric(table, values, addends, a, b)
 }
 
-func roundScaled(weights, scale, out unsafe.Pointer, n int) {
-	roundScaledGeneric(weights, scale, out, n)
-}
-
 func search(table, u, grid, out unsafe.Pointer, count, uMask int) {
 	searchGeneric(table, u, grid, out, count, uMask)
+}
+
+func runningSums(values, settings, out unsafe.Pointer, n int) {
+	runningSumsGeneric(values, settings, out, n)
+}
+
+func runningMaxima(values, first, out unsafe.Pointer, n int) {
+	runningMaximaGeneric(values, first, out, n)
 }
 
 func locate(ends, u, total, points, out unsafe.Pointer, count, n int) {

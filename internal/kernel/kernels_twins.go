@@ -1630,17 +1630,6 @@ func addUnlessGeneric(table, values, addends, a, b unsafe.Pointer) {
 	}
 }
 
-func roundScaledGeneric(weights, scale, out unsafe.Pointer, n int) {
-	for i6 := 0; i6 < n; i6 += 1 {
-		v7 := *(*float64)(unsafe.Add(weights, 8*i6))
-		v9 := *(*float64)(unsafe.Add(scale, 8*0))
-		v11 := v7
-		v11 = math.FMA(v11, v9, float64(4.503599627370496e+15))
-		v13 := math.Float64bits(v11) - uint64(0x4330000000000000)
-		*(*uint64)(unsafe.Add(out, 8*i6)) = v13
-	}
-}
-
 func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask int) {
 	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
 	v9 := *(*unsafe.Pointer)(unsafe.Add(table, 8*12))
@@ -1683,22 +1672,50 @@ func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask int) {
 	}
 }
 
+func runningSumsGeneric(values, settings, out unsafe.Pointer, n int) {
+	v5 := *(*uint64)(unsafe.Add(settings, 8*0))
+	v7 := *(*uint64)(unsafe.Add(settings, 8*1))
+	v9 := *(*uint64)(unsafe.Add(settings, 8*2))
+	for i12 := 0; i12 < n; i12 += 1 {
+		v13 := *(*float64)(unsafe.Add(values, 8*i12))
+		v15 := v13
+		v15 = math.FMA(v15, math.Float64frombits(v5), float64(4.503599627370496e+15))
+		v17 := math.Float64bits(v15) - uint64(0x4330000000000000)
+		v7 = v7 + v17
+		v18 := v7
+		v19 := v18 >> v9
+		*(*uint64)(unsafe.Add(out, 8*i12)) = v19
+	}
+}
+
+func runningMaximaGeneric(values, first, out unsafe.Pointer, n int) {
+	v5 := *(*uint64)(unsafe.Add(first, 8*0))
+	for i8 := 0; i8 < n; i8 += 1 {
+		v9 := *(*uint64)(unsafe.Add(values, 8*i8))
+		v5 = max(v5, v9)
+		v10 := v5
+		*(*uint64)(unsafe.Add(out, 8*i8)) = v10
+		*(*uint64)(unsafe.Add(values, 8*i8)) = uint64(0x0)
+	}
+}
+
 func locateGeneric(ends, u, total, points, out unsafe.Pointer, count, n int) {
 	v7 := count
 	for i10 := 0; i10 < n; i10 += 1 {
-		v12 := *(*float64)(unsafe.Add(total, 8*0))
-		v13 := *(*float64)(unsafe.Add(u, 8*i10))
-		v14 := float64(v12 * v13)
-		*(*float64)(unsafe.Add(points, 8*i10)) = v14
-		v16 := uint64(0x0)
-		for i19 := 0; i19 < v7; i19 += 1 {
-			v20 := *(*float64)(unsafe.Add(ends, 8*i19))
-			v21 := v14 >= v20
-			if v21 {
-				v16++
+		v11 := *(*float64)(unsafe.Add(u, 8*i10))
+		v13 := *(*float64)(unsafe.Add(total, 8*0))
+		v15 := v11
+		v15 = math.FMA(v15, v13, float64(4.503599627370496e+15))
+		*(*float64)(unsafe.Add(points, 8*i10)) = v15
+		v17 := uint64(0x0)
+		for i20 := 0; i20 < v7; i20 += 1 {
+			v21 := *(*float64)(unsafe.Add(ends, 8*i20))
+			v22 := v15 >= v21
+			if v22 {
+				v17++
 			}
 		}
-		*(*uint64)(unsafe.Add(out, 8*i10)) = v16
+		*(*uint64)(unsafe.Add(out, 8*i10)) = v17
 	}
 }
 

@@ -27,11 +27,3 @@ func CountEqual(counts, a, b []int) {
 	n := Padded(len(counts))
 	countEqual(room(counts, n), room(a, n), room(b, n), n)
 }
-
-// RoundScaled sets out to the integers nearest scale*values, which must lie
-// between 0 and 2^52.
-func RoundScaled(out []int, values []float64, scale float64) {
-	n := Padded(len(values))
-	factor := [1]float64{scale}
-	roundScaled(room(values, n), start(factor[:]), room(out, n), n)
-}

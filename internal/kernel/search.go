@@ -1,18 +1,39 @@
 package kernel
 
-// These search one chain's running sums, for many points at once. Together they
-// walk a tree whose nodes have Width children.
+import "math"
 
-// Locate sets points to u*total, and out to the number of ends that are at most
-// each. It works up to the next multiple of Width.
-func Locate(out []int, points, u, ends []float64, total float64) {
-	n, scale := Padded(len(u)), [1]float64{total}
+// These resample one chain, whose weights they lay end to end as integers.
+// Integer sums are the same in any order, so they can be taken across lanes.
+// All but Descend work up to the next multiple of Width.
+
+// Origin is the bits of 2^52. Sums that start from it, and grow by less than
+// 2^52, are floats as well as integers, and can be searched by Locate and Descend.
+const Origin = 0x433 << 52
+
+// RunningSums rounds each of scale*values, which must be below 2^52, to an
+// integer. It sets out to from plus their running sums, shifted right.
+func RunningSums(out []int, values []float64, scale float64, from int, shift uint) {
+	n, settings := Padded(len(values)), [3]uint64{math.Float64bits(scale), uint64(from), uint64(shift)}
+	runningSums(room(values, n), start(settings[:]), room(out, n), n)
+}
+
+// RunningMaxima sets out to the running maxima of values, which must lie
+// between 0 and 2^32, and clears values.
+func RunningMaxima(out, values []int) {
+	n, first := Padded(len(out)), [1]int{}
+	runningMaxima(room(values, n), start(first[:]), room(out, n), n)
+}
+
+// Locate sets points to Origin plus the integers nearest u*length, and out to
+// the number of ends that are at most each.
+func Locate(out, points []int, u []float64, ends []int, length int) {
+	n, scale := Padded(len(u)), [1]float64{float64(length)}
 	locate(start(ends), room(u, n), start(scale[:]), room(points, n), room(out, n), len(ends), n)
 }
 
-// Descend takes each node of a level to its child on the next: it sets nodes[j]
-// to Width*nodes[j] plus the number of ends, of the Width from there on, that
-// are at most points[j]. It does not check the nodes.
-func Descend(nodes []int, points, ends []float64) {
+// Descend takes each node of a tree's level to its child on the next: it sets
+// nodes[j] to Width*nodes[j] plus the number of ends, of the Width from there
+// on, that are at most points[j]. It does not check the nodes.
+func Descend(nodes, points, ends []int) {
 	descend(start(ends), room(points, len(nodes)), start(nodes), len(nodes))
 }

@@ -145,9 +145,12 @@ func (r *trial) rows(lanes int) {
 	SumRows(r.values(lanes, r.rng.Float64), column())
 	Accumulate(column(), column(), column(), column())
 	CountEqual(small(), small(), small())
-	RoundScaled(small(), column(), 0x1p40)
-	Locate(small(), column(), column(), column()[:11], 0.9)
-	Descend(small()[:n-3], column(), column())
+	ends, points := small(), small()
+	RunningSums(small(), column(), 0x1p40, 12345, 7)
+	RunningSums(ends, column(), 0x1p40, Origin, 0)
+	RunningMaxima(small(), r.indices(n, func(k int) int { return r.rng.IntN(k + 1) }))
+	Locate(small(), points, column(), ends[:11], 12<<40)
+	Descend(small()[:n-3], points, ends)
 }
 
 // The golden digests hold on every tier and architecture. They change only
@@ -161,7 +164,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		{"ops", (*trial).everyOp, 0xfa97296e335295ae},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
 		{"weights", (*trial).weights, 0x6b67eeadbd05f095},
-		{"rows", (*trial).rows, 0x907e41464d5cf510},
+		{"rows", (*trial).rows, 0x77ec8af7d52dfdd4},
 	} {
 		EachTier(func(tier Tier) {
 			t.Run(fmt.Sprint(c.name, "/", tier), func(t *testing.T) {

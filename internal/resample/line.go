@@ -6,24 +6,25 @@ import (
 	"github.com/mote/mote/internal/kernel"
 )
 
-// A line resamples one chain in linear time, almost without branches.
-//
-// It lays the weights end to end as integers that add up to about 2^52, which
-// is as fine as a running sum of floats and three times as quick. The line is
-// cut into cells of 2^shift. Each particle marks the first cell whose point it
-// could own, later particles overwrite childless ones, and a running maximum
-// fills the rest.
+// A line is one chain's weights laid end to end, as integers that add up to
+// nearly 2^52. That is as fine as a running sum of floats, but it is exact: a
+// weight of zero has no length, and taking one length from the total loses nothing.
 type line struct {
-	lengths, points []int
-	marks           []int32
-	shift           uint
+	// levels[0] holds kernel.Origin plus the running sums, padded with the last.
+	// Each level above holds every eighth value of the one below.
+	levels [][]int
+	ends   []int
+	// length is the sum of all, or zero if the weights have changed.
+	length int
 
-	tree tree
-
+	points, nodes, marks []int
 	// One lane of several, copied out.
 	weights, uniforms []float64
 	ancestors         []int
 }
+
+// widestTop is the most values that every point is compared with.
+const widestTop = 2 * kernel.Width
 
 func grown[T any](buffer *[]T, n int) []T {
 	if cap(*buffer) < n {
@@ -32,86 +33,160 @@ func grown[T any](buffer *[]T, n int) []T {
 	return (*buffer)[:n]
 }
 
-// measure returns the weights' lengths on a line of that many cells.
-func (l *line) measure(weights []float64, sum float64, cells int) []int {
-	l.shift = uint(52 - bits.Len(uint(cells)))
-	lengths := grown(&l.lengths, len(weights))
-	kernel.RoundScaled(lengths, weights, float64(cells<<l.shift)/sum)
-	clear(grown(&l.marks, cells))
-	return lengths
+// lay takes whole vectors of weights, whose sum is at most bound.
+func (l *line) lay(weights []float64, bound float64) {
+	if len(l.ends) != len(weights) {
+		l.resize(len(weights))
+	}
+	// The margin is for rounding each of up to 2^28 weights upwards.
+	kernel.RunningSums(l.ends, weights, (0x1p52-0x1p32)/bound, kernel.Origin, 0)
+	l.length = l.ends[len(l.ends)-1] - kernel.Origin
 }
 
-// systematic sets out[j] to the particle at quantile (j + u) / len(out).
-func (l *line) systematic(out []int, weights []float64, sum, u float64) {
-	lengths := l.measure(weights, sum, len(out))
-	marks, shift := l.marks[:len(out)], l.shift&63
-	// start>>shift is the number of points before a particle's start.
-	start := 1<<shift - 1 - int(u*float64(int(1)<<shift))
-	mark := func(i int) {
-		if cell := uint(start) >> shift; cell < uint(len(marks)) {
-			marks[cell] = int32(i)
+func (l *line) resize(size int) {
+	l.levels = l.levels[:0]
+	for ; size > widestTop; size = (size + kernel.Width - 1) / kernel.Width {
+		l.levels = append(l.levels, kernel.Aligned[int](kernel.Padded(size)))
+	}
+	l.levels = append(l.levels, kernel.Aligned[int](size))
+	l.ends = l.levels[0]
+}
+
+// owner returns the particle that covers a point, by bisection without branches.
+func (l *line) owner(point int) (particle int) {
+	ends := l.ends
+	for left := len(ends); left > 1; {
+		half := left / 2
+		particle += half & ((ends[particle+half-1] - kernel.Origin - point - 1) >> 63)
+		left -= half
+	}
+	return particle
+}
+
+// span returns where a particle starts, and its length.
+func (l *line) span(particle int) (start, length int) {
+	start = kernel.Origin
+	if particle > 0 {
+		start = l.ends[particle-1]
+	}
+	return start - kernel.Origin, l.ends[particle] - start
+}
+
+func (l *line) draw(u float64) int { return l.owner(int(u * float64(l.length))) }
+
+func (l *line) force(weights []float64, from int, propose, accept float64) int {
+	start, own := l.span(from)
+	rest := l.length - own
+	// Lengths are too coarse for the others beside a dominant weight, but then
+	// hardly any move is accepted.
+	if rest < l.length>>20 {
+		if accept > 0x1p-19 {
+			return from
+		}
+		return forceFromDominant(weights, from, propose, accept)
+	}
+	point := int(propose * float64(rest))
+	if point >= start {
+		point += own
+	}
+	proposal := l.owner(point)
+	if _, other := l.span(proposal); accept*float64(l.length-other) < float64(rest) {
+		return proposal
+	}
+	return from
+}
+
+func forceFromDominant(weights []float64, from int, propose, accept float64) int {
+	rest := 0.
+	for k, weight := range weights {
+		if k != from {
+			rest += weight
 		}
 	}
-	// Unrolled by hand: this loop and the next are a fifth of a large filter's time.
-	i := 0
-	for ; i < len(lengths)-3; i += 4 {
-		mark(i)
-		start += lengths[i]
-		mark(i + 1)
-		start += lengths[i+1]
-		mark(i + 2)
-		start += lengths[i+2]
-		mark(i + 3)
-		start += lengths[i+3]
-	}
-	for ; i < len(lengths); i++ {
-		mark(i)
-		start += lengths[i]
-	}
-	l.fill(out, lengths)
-}
-
-// stratified sets out[j] to the particle at quantile (j + u[j]) / len(out).
-func (l *line) stratified(out []int, weights []float64, sum float64, u []float64) {
-	lengths := l.measure(weights, sum, len(out))
-	marks, shift := l.marks[:len(out)], l.shift&63
-	points, within := grown(&l.points, len(out)), 1<<shift-1
-	kernel.RoundScaled(points, u, float64(within))
-	start := 0
-	for i, length := range lengths {
-		cell := uint(start) >> shift
-		if cell >= uint(len(points)) {
+	point, passed := propose*rest, 0.
+	for k, weight := range weights {
+		if k == from {
+			continue
+		}
+		if passed += weight; passed > point {
+			if accept*(rest+(weights[from]-weight)) < rest {
+				return k
+			}
 			break
 		}
-		if cell += uint(oneIf(points[cell] < start&within)); cell >= uint(len(marks)) {
-			break
-		}
-		marks[cell] = int32(i)
-		start += length
 	}
-	l.fill(out, lengths)
+	return from
 }
 
-func (l *line) fill(out, lengths []int) {
-	owner, marks, j := 0, l.marks[:len(out)], 0
-	for ; j < len(marks)-3; j += 4 {
-		out[j] = max(owner, int(marks[j]))
-		out[j+1] = max(out[j], int(marks[j+1]))
-		out[j+2] = max(out[j+1], int(marks[j+2]))
-		owner = max(out[j+2], int(marks[j+3]))
-		out[j+3] = owner
+// multinomial sets out[j] to the particle at quantile u[j], by walking down the levels.
+func (l *line) multinomial(out []int, u []float64) {
+	top := l.ends
+	for _, level := range l.levels[1:] {
+		for i := range level {
+			level[i] = top[min(i*kernel.Width+kernel.Width, len(top))-1]
+		}
+		top = level
 	}
-	for ; j < len(marks); j++ {
-		owner = max(owner, int(marks[j]))
-		out[j] = owner
+	nodes, points := l.wholeVectors(out), grown(&l.points, len(out))
+	kernel.Locate(nodes, points, u, top[:len(top)-1], l.length-1)
+	for level := len(l.levels) - 2; level >= 0; level-- {
+		kernel.Descend(nodes, points, l.levels[level])
 	}
-	// Rounding can leave the last point beyond the last particle with any weight.
-	last := len(lengths) - 1
-	for lengths[last] == 0 {
+	if len(out)%kernel.Width != 0 {
+		copy(out, nodes)
+	}
+}
+
+// wholeVectors returns out if kernels can write it, and otherwise a stand-in.
+func (l *line) wholeVectors(out []int) []int {
+	if len(out)%kernel.Width == 0 {
+		return out
+	}
+	return grown(&l.nodes, len(out))
+}
+
+// inStrata sets out[j] to the particle at quantile (j + u[j]) / len(out), or
+// with the one u for all. It cuts the line into a cell for each point. Each
+// particle marks the first cell whose point it could own, later particles
+// overwrite childless ones, and a running maximum fills the rest.
+func (l *line) inStrata(out []int, weights []float64, sum float64, u []float64) {
+	shift := uint(52-bits.Len(uint(len(out)))) & 63
+	cell, scale := 1<<shift, float64(len(out)<<shift)/sum
+	// firsts[i] is the number of points before the end of particle i.
+	firsts := grown(&l.points, len(weights))
+	if len(u) == 1 {
+		kernel.RunningSums(firsts, weights, scale, cell-1-int(u[0]*float64(cell)), shift)
+	} else {
+		kernel.RunningSums(firsts, weights, scale, 0, 0)
+		for i, end := range firsts {
+			j := min(end>>shift, len(u)-1)
+			firsts[i] = j + ((j<<shift+int(u[j]*float64(cell)))-end)>>63&1
+		}
+	}
+	// Rounding can take the last ends a few cells past the last point, or leave
+	// that point beyond the last particle with any length.
+	last := len(weights) - 1
+	for weights[last]*scale < 1 {
 		last--
 	}
-	for j := len(out) - 1; j >= 0 && out[j] > last; j-- {
-		out[j] = last
+	marks := grown(&l.marks, len(out)+2*kernel.Width)
+	mark(marks, firsts[:last])
+	nodes := l.wholeVectors(out)
+	kernel.RunningMaxima(nodes, marks)
+	clear(marks[len(out):])
+	if len(out)%kernel.Width != 0 {
+		copy(out, nodes)
+	}
+}
+
+// mark is unrolled, as it is the one scalar loop of a large filter.
+func mark(marks, firsts []int) {
+	i := 0
+	for ; i < len(firsts)-3; i += 4 {
+		marks[firsts[i]], marks[firsts[i+1]], marks[firsts[i+2]], marks[firsts[i+3]] = i+1, i+2, i+3, i+4
+	}
+	for ; i < len(firsts); i++ {
+		marks[firsts[i]] = i + 1
 	}
 }
 
@@ -128,7 +203,8 @@ func (l *line) residual(out []int, weights []float64, sum float64, u []float64) 
 		}
 		weights[i] = expected - float64(whole)
 	}
-	if placed < len(out) {
-		l.tree.multinomial(out[placed:], weights, u[:len(out)-placed])
+	if left := len(out) - placed; left > 0 {
+		l.lay(weights, float64(left+1))
+		l.multinomial(out[placed:], u[:left])
 	}
 }

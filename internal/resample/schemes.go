@@ -1,6 +1,9 @@
 package resample
 
-import "github.com/mote/mote/random"
+import (
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/random"
+)
 
 // A Scheme gives particle i an average of N W_i children. None ever gives a
 // child to a particle of weight zero.
@@ -20,46 +23,44 @@ const searchLimit = 64
 // Resample draws whole rows of ancestors: a row for each particle or, under
 // Multinomial, any number.
 func (w *Weights) Resample(scheme Scheme, ancestors []int, rng *random.Stream) {
-	if scheme == Multinomial && w.Lanes == 1 { // the shortest way, for sweeps of few particles
-		w.line.tree.multinomial(ancestors, w.table.Values, rng.Uniforms(len(ancestors)))
-		return
-	}
-	w.Invert(scheme, ancestors, w.uniformsFor(scheme, len(ancestors), rng))
-}
-
-func (w *Weights) uniformsFor(scheme Scheme, children int, rng *random.Stream) []float64 {
+	count := len(ancestors)
 	if scheme == Systematic {
-		return rng.Uniforms(w.Lanes)
+		count = w.Lanes
 	}
-	return rng.Uniforms(children)
+	w.Invert(scheme, ancestors, rng.Uniforms(count))
 }
 
 // Invert is Resample with given uniforms: one row under Systematic, else one
 // value for each ancestor.
 func (w *Weights) Invert(scheme Scheme, ancestors []int, u []float64) {
 	switch {
+	case w.Lanes == 1 && scheme == Multinomial:
+		w.laid().multinomial(ancestors, u)
 	case w.Lanes == 1 && scheme != Residual:
-		w.line.invert(scheme, ancestors, w.Values(), w.Sum(0), u)
+		w.line.inStrata(ancestors, w.Values(), w.Sum(0), u)
 	case w.Particles <= searchLimit && scheme != Residual:
 		w.table.Search(ancestors, u, scheme != Multinomial)
 	default:
-		w.EachChain(ancestors, func(lane int, weights []float64, chosen []int) {
-			w.line.invert(scheme, chosen, weights, w.Sum(lane), laneOf(&w.line.uniforms, u, lane, w.Lanes))
-		})
+		w.invertEach(scheme, ancestors, u)
 	}
 }
 
-func (l *line) invert(scheme Scheme, out []int, weights []float64, sum float64, u []float64) {
-	switch scheme {
-	case Multinomial:
-		l.tree.multinomial(out, weights, u)
-	case Stratified:
-		l.stratified(out, weights, sum, u)
-	case Systematic:
-		l.systematic(out, weights, sum, u[0])
-	case Residual:
-		l.residual(out, weights, sum, u)
-	}
+func (w *Weights) invertEach(scheme Scheme, ancestors []int, u []float64) {
+	l := &w.line
+	w.EachChain(ancestors, func(lane int, weights []float64, chosen []int) {
+		u, sum := laneOf(&l.uniforms, u, lane, w.Lanes), w.Sum(lane)
+		weights = weights[:kernel.Padded(len(weights))]
+		switch scheme {
+		case Multinomial:
+			l.lay(weights, sum)
+			l.multinomial(chosen, u)
+		case Residual:
+			l.residual(chosen, weights, sum, u)
+		default:
+			l.inStrata(chosen, weights, sum, u)
+		}
+	})
+	l.length = 0
 }
 
 // EachChain fills ancestors chain by chain. choose gets a copy of one chain's

@@ -82,7 +82,9 @@ func TestWorkedCase(t *testing.T) {
 	for _, lanes := range layouts {
 		w, lane, probabilities := sameWeights(t, lanes, []float64{1, 3, 6}), lanes-1, make([]float64, 3)
 		w.Probabilities(probabilities, lane)
-		got, want := append(probabilities, w.ESS(lane), w.LogSum(lane)), []float64{0.1, 0.3, 0.6, 1 / 0.46, math.Log(10)}
+		ess := make([]float64, w.Lanes)
+		w.ESS(ess)
+		got, want := append(probabilities, ess[lane], w.LogSum(lane)), []float64{0.1, 0.3, 0.6, 1 / 0.46, math.Log(10)}
 		if !floats.EqualApprox(got, want, 1e-14) {
 			t.Errorf("%d lanes: the probabilities, ESS and log sum are %v, not %v", lanes, got, want)
 		}

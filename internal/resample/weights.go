@@ -3,7 +3,7 @@
 //
 // It is the one place that knows the two layouts. With several chains each has
 // a SIMD lane, and the kernels do the work (package kernel). With one chain the
-// lanes run across its particles (single.go and line.go).
+// lanes run across its particles (line.go).
 //
 // A particle is named by its position, particle*lanes + lane, and anything
 // given per chain is a slice with one value for each lane.
@@ -19,9 +19,7 @@ import (
 type Weights struct {
 	Particles, Lanes int
 	table            kernel.Weights
-	// laneEnds holds the running sums of a single chain's eight lane totals.
-	laneEnds [kernel.Width]float64
-	line     line
+	line             line
 	// zeros and ones are never equal, and each always equals itself.
 	zeros, ones []int
 }
@@ -40,10 +38,34 @@ func New(particles, lanes int) *Weights {
 // Set takes the log weights, whose padding it may overwrite. It returns false
 // if some chain's are Broken, and then nothing may be drawn.
 func (w *Weights) Set(logs []float64) bool {
-	if w.Lanes == 1 {
-		return w.setSingle(logs)
+	if w.Lanes > 1 {
+		return w.table.Exponentiate(logs)
 	}
-	return w.table.Exponentiate(logs)
+	logs = logs[:len(w.table.Values)]
+	for k := w.Particles; k < len(logs); k++ {
+		logs[k] = math.Inf(-1)
+	}
+	w.line.length = 0
+	return w.table.ExponentiateJointly(logs)
+}
+
+// laid returns a single chain's line.
+func (w *Weights) laid() *line {
+	if w.line.length == 0 {
+		// No weight exceeds 1. With few, that bound costs a few bits and saves waiting for their sum.
+		bound := float64(w.Particles)
+		if w.Particles > searchLimit {
+			bound = total(w.table.Sum)
+		}
+		w.line.lay(w.table.Values, bound)
+	}
+	return &w.line
+}
+
+// total adds up a single chain's lanes.
+func total(lanes []float64) float64 {
+	v := (*[kernel.Width]float64)(lanes)
+	return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]))
 }
 
 // Broken reports whether a chain's weights are all zero, or one is NaN or infinite.
@@ -55,7 +77,7 @@ func (w *Weights) Values() []float64 { return w.table.Values[:w.Particles*w.Lane
 // Sum returns the sum of a chain's Values.
 func (w *Weights) Sum(lane int) float64 {
 	if w.Lanes == 1 {
-		return w.laneEnds[kernel.Width-1]
+		return total(w.table.Sum)
 	}
 	return w.table.Sum[lane]
 }
@@ -66,8 +88,7 @@ func (w *Weights) LogSum(lane int) float64 { return w.table.Top[lane] + kernel.L
 // ESS writes each chain's effective sample size.
 func (w *Weights) ESS(out []float64) {
 	if w.Lanes == 1 {
-		var ends [kernel.Width]float64
-		out[0] = w.Sum(0) * w.Sum(0) / runningSums(&ends, w.table.Squares)
+		out[0] = w.Sum(0) * w.Sum(0) / total(w.table.Squares)
 		return
 	}
 	w.table.SumSquares()
@@ -89,7 +110,7 @@ func (w *Weights) Draw(out []int, u []float64) {
 	if w.Lanes > 1 {
 		w.table.Draw(out, u, w.zeros, w.ones)
 	} else {
-		out[0] = w.pick(&w.laneEnds, u[0])
+		out[0] = w.laid().draw(u[0])
 	}
 }
 
@@ -103,7 +124,7 @@ func (w *Weights) DrawUnless(out []int, u []float64, a, b []int) (stayed, drewSa
 		return true, false
 	}
 	before := out[0]
-	out[0] = w.pick(&w.laneEnds, u[0])
+	out[0] = w.laid().draw(u[0])
 	return out[0] == before, out[0] == before
 }
 
@@ -117,7 +138,7 @@ func (w *Weights) ForceWhere(out, from []int, u []float64, a, b []int) {
 	if w.Lanes > 1 {
 		w.table.Force(out, from, u, a, b)
 	} else if a[0] == b[0] {
-		out[0] = w.forceSingle(from[0], u[0], u[1])
+		out[0] = w.laid().force(w.table.Values, from[0], u[0], u[1])
 	}
 }
 

@@ -1,5 +1,11 @@
 package main
 
+import "math"
+
+// From origin up to twice that, consecutive floats are consecutive integers, and
+// so are their bits.
+const origin = 0x1p52
+
 // The parent package documents these kernels.
 var searchKernels = []kernel{
 	{"search", "table u grid out", "count uMask", func(t target, p []pointer, ints []scalar) {
@@ -26,10 +32,28 @@ var searchKernels = []kernel{
 		})
 	}},
 
+	{"runningSums", "values settings out", "n", func(t target, p []pointer, ints []scalar) {
+		values, out := p[0], p[2]
+		setting := func(word int) value { return t.start(at(p[1], t.number(word))) }
+		scale, running, shift := setting(0), setting(1), setting(2)
+		t.lanes(ints[0], light, func(k scalar) {
+			length := t.apply(subInt, fma(t, t.operand(at(values, k), float), scale, lit(t, origin)), litInt(t, math.Float64bits(origin)))
+			t.store(at(out, k), t.apply(shiftRightBy, t.scanInto(addInt, running, length), shift))
+		})
+	}},
+
+	{"runningMaxima", "values first out", "n", func(t target, p []pointer, ints []scalar) {
+		values, running, out := p[0], t.start(at(p[1], t.number(0))), p[2]
+		t.lanes(ints[0], light, func(k scalar) {
+			t.store(at(out, k), t.scanInto(largerInt, running, t.load(at(values, k), integer)))
+			t.store(at(values, k), litInt(t, 0))
+		})
+	}},
+
 	{"locate", "ends u total points out", "count n", func(t target, p []pointer, ints []scalar) {
 		ends, u, total, points, out, count, n := p[0], p[1], p[2], p[3], p[4], t.held(ints[0]), ints[1]
 		t.lanes(n, light, func(j scalar) {
-			point := t.apply(mul, t.broadcast(at(total, t.number(0)), float), t.operand(at(u, j), float))
+			point := fma(t, t.operand(at(u, j), float), t.broadcast(at(total, t.number(0)), float), lit(t, origin))
 			t.store(at(points, j), point)
 			passed := t.variable(litInt(t, 0))
 			t.loop(t.number(0), count, t.number(1), func(k scalar) {

@@ -40,6 +40,9 @@ type target interface {
 	gather(p pointer, indices address) value
 	store(at address, v value)
 
+	// start returns a variable whose lanes all hold the integer at an address,
+	// for scanInto. It lasts across the iterations of a light loop.
+	start(at address) value
 	// variable copies v into something that set and the Into operations change.
 	variable(v value) value
 	set(variable, v value)
@@ -53,6 +56,9 @@ type target interface {
 	shift(op operation, a value, bits int) value
 	compare(op comparison, a, b value) value
 	choose(condition, yes, no value) value
+	// scanInto applies op to running and each lane of v in turn, leaves the last
+	// result in all lanes of running, and returns all. Zero must be op's identity.
+	scanInto(op operation, running, v value) value
 	// countInto adds one to an integer variable where the condition holds.
 	countInto(variable, condition value)
 }
@@ -109,12 +115,15 @@ var (
 	addInt = operation{integer, "VPADDQ", "VPADDQ", "%s + %s"}
 	subInt = operation{integer, "VPSUBQ", "VPSUBQ", "%s - %s"}
 	// mulInt takes factors below 2^32.
-	mulInt     = operation{integer, "VPMULUDQ", "VPMULUDQ", "%s * %s"}
-	and        = operation{integer, "VPAND", "VPANDQ", "%s & %s"}
-	or         = operation{integer, "VPOR", "VPORQ", "%s | %s"}
-	xor        = operation{integer, "VPXOR", "VPXORQ", "%s ^ %s"}
-	shiftLeft  = operation{integer, "VPSLLQ", "VPSLLQ", "%s << %d"}
-	shiftRight = operation{integer, "VPSRLQ", "VPSRLQ", "%s >> %d"}
+	mulInt = operation{integer, "VPMULUDQ", "VPMULUDQ", "%s * %s"}
+	// largerInt takes values below 2^32.
+	largerInt    = operation{integer, "VPMAXUD", "VPMAXUQ", "max(%s, %s)"}
+	shiftRightBy = operation{integer, "VPSRLVQ", "VPSRLVQ", "%s >> %s"}
+	and          = operation{integer, "VPAND", "VPANDQ", "%s & %s"}
+	or           = operation{integer, "VPOR", "VPORQ", "%s | %s"}
+	xor          = operation{integer, "VPXOR", "VPXORQ", "%s ^ %s"}
+	shiftLeft    = operation{integer, "VPSLLQ", "VPSLLQ", "%s << %d"}
+	shiftRight   = operation{integer, "VPSRLQ", "VPSRLQ", "%s >> %d"}
 
 	both = operation{condition, "VPAND", "KANDW", "%s && %s"}
 	// onlySecond holds where the second condition does and the first does not.

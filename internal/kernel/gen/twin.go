@@ -211,3 +211,10 @@ func (t *twin) choose(condition, yes, no value) value {
 func (t *twin) countInto(variable, condition value) {
 	t.line("if %s {\n%s++\n}", t.names[condition], t.names[variable])
 }
+
+func (t *twin) start(at address) value { return t.load(at, integer) }
+
+func (t *twin) scanInto(op operation, running, v value) value {
+	t.applyInto(op, running, v)
+	return t.variable(running)
+}

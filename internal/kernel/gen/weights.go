@@ -103,13 +103,6 @@ var weightKernels = []kernel{
 			})
 		})
 	}},
-
-	{"roundScaled", "weights scale out", "n", func(t target, p []pointer, ints []scalar) {
-		t.lanes(ints[0], light, func(k scalar) {
-			rounded := fma(t, t.load(at(p[0], k), float), t.broadcast(at(p[1], t.number(0)), float), lit(t, 0x1p52))
-			t.store(at(p[2], k), t.apply(subInt, rounded, litInt(t, math.Float64bits(0x1p52))))
-		})
-	}},
 }
 
 // exponentiate scales by each lane's largest weight or, jointly, by the

@@ -256,31 +256,3 @@ func (x *x86) countInto(variable, condition value) {
 		}
 	}
 }
-
-// signs returns a bit for each lane of a part of a condition.
-func (x *x86) signs(condition operand.Op, avx2 string) reg.GPVirtual {
-	bits := x.GP64()
-	if x.avx512 {
-		x.emit("KMOVB", condition, bits.As32())
-	} else {
-		x.emit(avx2, condition, bits.As32())
-	}
-	return bits
-}
-
-func (x *x86) anyInto(flag scalar, condition value) {
-	for _, part := range x.values[condition] {
-		x.ORQ(x.signs(part, "VMOVMSKPD"), x.integers[flag])
-	}
-}
-
-func (x *x86) rank(ends, point address) scalar {
-	x.registers = 8 / x.width()
-	parts := x.values[x.compare(atLeast, x.broadcast(point, float), x.operand(ends, float))]
-	if !x.avx512 {
-		x.emit("VPACKSSDW", parts[1], parts[0], parts[0])
-	}
-	bits := x.signs(parts[0], "VMOVMSKPS")
-	x.POPCNTQ(bits, bits)
-	return scalar(x.integer(bits))
-}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// These operations look across the lanes.
+
+// signs returns a bit for each lane of a part of a condition.
+func (x *x86) signs(condition operand.Op, avx2 string) reg.GPVirtual {
+	bits := x.GP64()
+	if x.avx512 {
+		x.emit("KMOVB", condition, bits.As32())
+	} else {
+		x.emit(avx2, condition, bits.As32())
+	}
+	return bits
+}
+
+func (x *x86) anyInto(flag scalar, condition value) {
+	for _, part := range x.values[condition] {
+		x.ORQ(x.signs(part, "VMOVMSKPD"), x.integers[flag])
+	}
+}
+
+func (x *x86) rank(ends, point address) scalar {
+	x.registers = 8 / x.width()
+	parts := x.values[x.compare(atLeast, x.broadcast(point, float), x.operand(ends, float))]
+	if !x.avx512 {
+		x.emit("VPACKSSDW", parts[1], parts[0], parts[0])
+	}
+	bits := x.signs(parts[0], "VMOVMSKPS")
+	x.POPCNTQ(bits, bits)
+	return scalar(x.integer(bits))
+}
+
+func (x *x86) start(at address) value {
+	x.registers = 8 / x.width()
+	return x.broadcast(at, integer)
+}
+
+func (x *x86) scanInto(op operation, running, v value) value {
+	carry, zero := x.values[running][0], x.vector()
+	x.move(x.constants.find(0), zero)
+	emit := func(opcode string, operands ...operand.Op) operand.Op {
+		out := x.vector()
+		x.emit(opcode, append(operands, out)...)
+		return out
+	}
+	return x.each(func(part int) operand.Op {
+		// Each round joins a lane with the one twice as far below.
+		sums := x.loaded(v, part)
+		var last operand.Op
+		if x.avx512 {
+			for distance := 1; distance < 8; distance *= 2 {
+				sums = emit(op.avx512, emit("VALIGNQ", operand.U8(8-distance), zero, sums), sums)
+			}
+			last = emit("VPERMQ", sums, emit("VBROADCASTSD", x.constants.find(7)))
+		} else {
+			sums = emit(op.avx2, emit("VPSLLDQ", operand.U8(8), sums), sums)
+			lowerHalf := emit("VPBLENDD", operand.U8(0xf0), emit("VPERMQ", operand.U8(0x55), sums), zero)
+			sums = emit(op.avx2, lowerHalf, sums)
+			last = emit("VPERMQ", operand.U8(0xff), sums)
+		}
+		result := emit(x.opcode(op), carry, sums)
+		x.emit(x.opcode(op), last, carry, carry)
+		return result
+	})
+}
