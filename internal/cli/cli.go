@@ -25,6 +25,8 @@ type commands struct {
 
 	Simulate simulateCommand `cmd:"" help:"Write a data set drawn from a model, as CSV."`
 
+	Rules rulesCommand `cmd:"" help:"Compare selection rules and numbers of particles on a model."`
+
 	Check checkCommand `cmd:"" help:"Say what was understood, and which method would be used."`
 
 	Example exampleCommand `cmd:"" help:"Write an example model and its data."`

@@ -58,7 +58,7 @@ func (f Figure) SVG() []byte {
 		for r, row := range plot.Align(plots, tiles, canvas) {
 			for c, cell := range row {
 				plots[r][c].Draw(cell)
-				f.Rows[r][c].drawTitle(cell, plots[r][c].DataCanvas(cell))
+				f.Rows[r][c].drawTitle(plots[r][c].DataCanvas(cell))
 			}
 		}
 	}

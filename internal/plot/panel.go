@@ -29,6 +29,8 @@ type Axis struct {
 	Include []float64
 	// Ticks, if set, replace the automatic ones.
 	Ticks []float64
+	// Whole keeps the automatic ticks to whole numbers.
+	Whole bool
 	// Log needs Ticks, and positive values.
 	Log bool
 }
@@ -43,6 +45,7 @@ type Line struct {
 
 const (
 	titleSize, labelSize, tickSize = 13, 12, 11
+	titlePadding                   = 6
 	mostPoints                     = 500
 )
 
@@ -65,7 +68,7 @@ func (p Panel) plot(names []string) *plot.Plot {
 	out := plot.New()
 	out.BackgroundColor = nil
 	// The title only takes up its room here; drawTitle centres it on the lines.
-	out.Title.Text, out.Title.Padding = strings.Repeat(" ", min(len(p.Title), 1)), 6
+	out.Title.Text, out.Title.Padding = strings.Repeat(" ", min(len(p.Title), 1)), titlePadding
 	out.Title.TextStyle = textStyle(titleSize)
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, gridGrey
@@ -84,10 +87,10 @@ func (p Panel) plot(names []string) *plot.Plot {
 	return out
 }
 
-func (p Panel) drawTitle(cell, lines draw.Canvas) {
+func (p Panel) drawTitle(lines draw.Canvas) {
 	style := textStyle(titleSize)
-	style.XAlign, style.YAlign = draw.XCenter, draw.YTop
-	cell.FillText(style, vg.Point{X: lines.Center().X, Y: cell.Max.Y}, p.Title)
+	style.XAlign, style.YAlign = draw.XCenter, draw.YBottom
+	lines.FillText(style, vg.Point{X: lines.Center().X, Y: lines.Max.Y + titlePadding}, p.Title)
 }
 
 // stretches returns the unbroken parts of a line, with about mostPoints in all.
@@ -124,7 +127,7 @@ func (a Axis) apply(axis *plot.Axis) {
 	}
 	values := a.Ticks
 	if values == nil {
-		values = roundTicks(axis.Min, axis.Max)
+		values = slices.DeleteFunc(roundTicks(axis.Min, axis.Max), func(tick float64) bool { return a.Whole && math.Abs(tick-math.Round(tick)) > 1e-9 })
 	}
 	if a.Log {
 		axis.Scale = plot.LogScale{}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/mote/mote/rules"
 	"github.com/mote/mote/summary"
 )
 
@@ -40,6 +41,11 @@ type Summary struct {
 	Parameters Named[summary.Quantity] `json:"parameters,omitzero"`
 	States     Named[summary.Series]   `json:"states,omitzero"`
 	UpdateRate summary.Numbers         `json:"update_rate,omitempty"`
+
+	// Rules compares rules, with ratios to Baseline.
+	Exact    bool        `json:"exact,omitempty"`
+	Baseline string      `json:"baseline,omitempty"`
+	Rules    []rules.Row `json:"rules,omitempty"`
 }
 
 // Write writes the summary as JSON.
