@@ -100,9 +100,9 @@ func choose[S any](model ssm.Model[S], options Options) (csmc.Options, []string,
 	case options.Particles != 0:
 		sweep.Particles = options.Particles
 	case builtin && !rule.NeedsDensity() && sweep.Parent == csmc.Keep:
-		sweep.Particles = 16
+		sweep.Particles = 32
 	default:
-		sweep.Particles = 4
+		sweep.Particles = 8
 	}
 	return sweep, probe.Measurer.Names(), nil
 }

@@ -11,7 +11,7 @@ import (
 const (
 	// A trial lets the chains settle, and then watches them.
 	settlingSweeps, watchedSweeps = 6, 26
-	// Below leastMobility a trial is too short to say how slow the chains are.
+	// Below leastMobility a trial is too short to see how slow the chains can be.
 	// Above ampleMobility twice the particles cannot halve the autocorrelation.
 	leastMobility, ampleMobility = 0.05, 0.4
 	// pilotBudget bounds the memory of the particles that a pilot may choose.
@@ -19,7 +19,7 @@ const (
 	pilotBudget   = 2e9
 	mostPiloted   = 1 << 14
 	blindWarmup   = 200
-	sweepOverhead = 3 // what a sweep costs besides its particles, in particles
+	sweepOverhead = 5 // what a sweep costs besides its particles, in particles
 )
 
 // A Trial says how well sweeps with some number of particles move the path.
@@ -40,7 +40,15 @@ func (t Trial) Sluggish() bool { return t.Mobility < leastMobility }
 func (t Trial) sweepsPerDraw() float64 { return 2/t.Mobility - 1 }
 
 // cost is in proportion to the time for one effective draw at the worst time.
-func (t Trial) cost() float64 { return float64(t.Particles+sweepOverhead) * t.sweepsPerDraw() }
+// A sluggish trial is taken to be worse than it looks.
+func (t Trial) cost() float64 {
+	const doubt = 2
+	cost := float64(t.Particles+sweepOverhead) * t.sweepsPerDraw()
+	if t.Sluggish() {
+		return doubt * cost
+	}
+	return cost
+}
 
 // Warmup returns enough sweeps for such chains to forget their start.
 func (t Trial) Warmup() int {
@@ -69,8 +77,9 @@ func (s *Sweeper[S]) Tune(ctx context.Context, key random.Key, bytes func(partic
 		if trial.Sluggish() && Affordable(2*particles, bytes) {
 			particles *= 2
 		}
-		declining := !best.Sluggish() && trial.cost() > 2*best.cost()
-		if trial.Mobility >= ampleMobility || declining || !Affordable(particles, bytes) {
+		declining := trial.Mobility > 0 && trial.cost() > 2*best.cost()
+		hopeless := !Trial{Particles: particles, Mobility: ampleMobility}.beats(best)
+		if trial.Mobility >= ampleMobility || declining || hopeless || !Affordable(particles, bytes) {
 			return best, nil
 		}
 		if err := s.Chain.Resize(particles); err != nil {
@@ -89,9 +98,6 @@ func Affordable(particles int, bytes func(particles int) float64) bool {
 // since short trials miss the rare long stays that few particles make.
 func (t Trial) beats(fewer Trial) bool {
 	const favour = 1.25
-	if t.Sluggish() != fewer.Sluggish() {
-		return fewer.Sluggish()
-	}
 	return t.cost() < favour*fewer.cost()
 }
 

@@ -142,20 +142,18 @@ func (p *problem) loadCovariates(flags covariateFlags, steps int) error {
 }
 
 func (p *problem) blankData(steps int) error {
-	p.data = &ir.Data{Steps: steps}
-	covariate := 0
-	for _, column := range p.model.Columns {
+	// covariate holds each column's place in the table.
+	covariate, read := map[int]int{}, 0
+	p.data = &ir.Data{Steps: steps, Place: func(row, column int) string { return p.table.Place(row, covariate[column]) }}
+	for k, column := range p.model.Columns {
 		if column.Observed {
 			p.data.Columns = append(p.data.Columns, slices.Repeat([]float64{math.NaN()}, steps))
 			continue
 		}
-		values := p.table.Columns[covariate][:steps]
-		if row := slices.IndexFunc(values, math.IsNaN); row >= 0 {
-			return usagef("%s: a covariate cannot be missing", p.table.Place(row, covariate))
-		}
-		p.data.Columns, covariate = append(p.data.Columns, values), covariate+1
+		p.data.Columns = append(p.data.Columns, p.table.Columns[read][:steps])
+		covariate[k], read = read, read+1
 	}
-	return nil
+	return usage(p.model.CheckCovariates(p.data))
 }
 
 // unknowns names the parameters that have no value.
