@@ -32,6 +32,7 @@ type method[S any] struct {
 func methods[S any]() []method[S] {
 	return []method[S]{
 		{PGibbs, planGibbs[S], always[S], runGibbs[S]},
+		{PMMH, planPMMH[S], always[S], runPMMH[S]},
 	}
 }
 

@@ -31,7 +31,7 @@ func (f *filtered[S]) resize(particles int) error {
 }
 
 func (f *filtered[S]) Evaluate(ctx context.Context, out, values []float64, key random.Key) error {
-	return Estimate(ctx, f.Filter, out, values, key)
+	return Estimate(ctx, f.Filter, out, values, key, func() error { return nil })
 }
 
 // Refine stops where a hopeless search would take more than a few seconds.
@@ -40,13 +40,14 @@ func (f *filtered[S]) Refine() bool {
 	return growth*f.particles*f.model.Steps() <= mostParticleSteps && f.resize(growth*f.particles) == nil
 }
 
-// Estimate is Likelihood.Evaluate by a filter. A lane that fails is no error.
-func Estimate[S any](ctx context.Context, filter *smc.Filter[S], out, values []float64, key random.Key) error {
+// Estimate is Likelihood.Evaluate by a filter, with a visit after each step.
+// A lane that fails is no error.
+func Estimate[S any](ctx context.Context, filter *smc.Filter[S], out, values []float64, key random.Key, visit func() error) error {
 	if batch, ok := filter.Batch().(ssm.Parametric); ok {
 		batch.SetParameters(values)
 	}
 	filter.Restart(key)
-	if err := filter.Finish(ctx); err != nil && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
+	if err := filter.Each(ctx, visit); err != nil && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
 		return err
 	}
 	for lane := range out {

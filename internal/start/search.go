@@ -166,7 +166,7 @@ func (s *search) judge(candidates []candidate) error {
 				continue
 			}
 			if c.score = math.Inf(-1); s.firstFailure == nil {
-				s.firstFailure = fmt.Errorf("with %s%w", s.describe(lane), s.Likelihood.Err(lane))
+				s.firstFailure = fmt.Errorf("with %s%w", Describe(s.Prior, s.values, lane, Lanes), s.Likelihood.Err(lane))
 			}
 		}
 	}

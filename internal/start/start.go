@@ -126,12 +126,12 @@ func (s *search) failure() error {
 	return errors.New("no starting values were found: the prior's density was zero or not a number at every try")
 }
 
-// describe names the values of one lane's parameters.
-func (s *search) describe(lane int) (text string) {
-	reported := make([]float64, len(s.Prior.Names())*Lanes)
-	s.Prior.Report(reported, s.values)
-	for k, name := range s.Prior.Names() {
-		text += fmt.Sprintf("%s = %.4g, ", name, reported[k*Lanes+lane])
+// Describe names the values of one lane's parameters, each followed by a comma.
+func Describe(prior ssm.Prior, values []float64, lane, lanes int) (text string) {
+	reported := make([]float64, len(prior.Names())*lanes)
+	prior.Report(reported, values)
+	for k, name := range prior.Names() {
+		text += fmt.Sprintf("%s = %.4g, ", name, reported[k*lanes+lane])
 	}
 	return text
 }

@@ -1,0 +1,53 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/marginal"
+	"github.com/mote/mote/internal/pmmh"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+// PMMH is particle marginal Metropolis-Hastings: each proposal is judged by a
+// particle filter's estimate of its likelihood.
+const PMMH Method = "pmmh"
+
+func planPMMH[S any](_ ssm.Bayesian[S], options Options) (Choice, error) {
+	if options.Rule != nil {
+		return Choice{}, errors.New("it runs ordinary filters, which have no rule")
+	}
+	return Choice{
+		Particles: options.Particles, Resampling: cmp.Or(options.Resampling, smc.Systematic),
+		Reasons: []string{"The method is pmmh (particle marginal Metropolis-Hastings), which needs only to simulate the states."},
+	}, nil
+}
+
+func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	filter := smc.Options{Particles: options.Particles, Resampling: result.Resampling, Trigger: options.Trigger}
+	method, err := pmmh.Method(model, pmmh.Options{Filter: filter, Init: options.Init, Chains: options.Chains})
+	if err != nil {
+		return err
+	}
+	posterior, err := chains.Run(ctx, method, options.Sampling)
+	if posterior == nil {
+		return err
+	}
+	tuning, tally := pmmh.TuningOf[S](posterior), marginal.Total(posterior)
+	result.Posterior, result.Particles, result.Warnings = *posterior, tuning.Most, tally.Warnings()
+	particles := fmt.Sprint(tuning.Most)
+	if tuning.Fewest < tuning.Most {
+		particles = fmt.Sprint(tuning.Fewest, " to ", tuning.Most)
+	}
+	result.Reasons = append(result.Reasons, fmt.Sprintf("With %s particles the log-likelihood had an sd of about %.1f, and %.0f%% of proposals were accepted.",
+		particles, tuning.SD, 100*tally.Acceptance()))
+	const mostSD = 2
+	if tuning.SD > mostSD {
+		result.Warnings = append(result.Warnings, "The likelihood's estimate is so noisy that chains stick. Use more --particles, and look for an outlier or a very precise observation.")
+	}
+	return err
+}
