@@ -7,9 +7,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/machine"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -136,6 +138,11 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	}
 	if options.Paths != nil {
 		settings.Keep |= smc.Paths
+		// Nothing is pruned while no time resamples. Each node also has a parent and a mark.
+		bytes := (engine.Bytes[S](model.Shape().Columns) + 16) * float64(options.Particles) * float64(model.Steps())
+		if err := machine.Holds(bytes, fmt.Sprintf("the paths of %d particles over %d times", options.Particles, model.Steps())); err != nil {
+			return nil, err
+		}
 	}
 	filter, err := smc.NewFilter(model, settings)
 	if err != nil {
