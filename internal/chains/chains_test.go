@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mote/mote/internal/machine"
@@ -191,7 +192,7 @@ func TestAnInterruptedRunResumesToTheSameDraws(t *testing.T) {
 		t.Error("the resumed run differs from an unbroken one")
 	}
 	options.Chains = 16
-	if _, err := Run(t.Context(), walks(0.8), options); !errors.Is(err, errForeignState) {
+	if _, err := Run(t.Context(), walks(0.8), options); err == nil || !strings.Contains(err.Error(), "another run") {
 		t.Errorf("resuming with other chains gave %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -36,11 +37,28 @@ type inputFile struct {
 }
 
 func readInput(role, name string) (inputFile, error) {
-	content, err := os.ReadFile(name)
+	content, err := readBounded(name)
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fmt.Errorf("cannot read the %s %s: %w", role, name, fault.Err)
 	}
 	return inputFile{name, content}, usage(err)
+}
+
+// readBounded reads a file or a pipe, unless it is too large.
+func readBounded(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > table.MaxBytes {
+		return nil, table.CheckSize(name, info.Size())
+	}
+	content, err := io.ReadAll(io.LimitReader(file, table.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return content, table.CheckSize(name, int64(len(content)))
 }
 
 // loadModel returns a problem that has no data yet.
