@@ -367,35 +367,38 @@ GLOBL constants<>(SB), RODATA|NOPTR, $2880
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
 	MOVQ program+0(FP), AX
-	MOVQ bases+8(FP), CX
-	MOVQ $0x00000000, DX
-	CMPQ DX, words+16(FP)
+	MOVQ bases+8(FP), AX
+	MOVQ $0x00000000, CX
+	CMPQ CX, words+16(FP)
 	JGE  l2
 
 l1:
-	MOVQ 8(AX)(DX*8), BX
-	MOVQ (CX)(BX*8), BX
-	MOVQ 16(AX)(DX*8), SI
+	MOVQ program+0(FP), DX
+	LEAQ (DX)(CX*8), DX
+	MOVQ 8(DX), BX
+	MOVQ (AX)(BX*8), BX
+	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (AX)(DX*8), $0x0000000b
+	CMPQ (DX), $0x0000000b
 	JGE  l3
-	CMPQ (AX)(DX*8), $0x00000005
+	CMPQ (DX), $0x00000005
 	JGE  l5
-	CMPQ (AX)(DX*8), $0x00000002
+	CMPQ (DX), $0x00000002
 	JGE  l7
-	CMPQ (AX)(DX*8), $0x00000001
+	CMPQ (DX), $0x00000001
 	JGE  l9
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l12
 
 l11:
-	MOVQ    DI, R8
-	ANDQ    48(AX)(DX*8), R8
+	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
@@ -406,28 +409,30 @@ l12:
 	JMP l10
 
 l9:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l14
 
 l13:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Z0
-	VADDPD  (DI)(R10*8), Z0, Z0
-	VMOVUPD Z0, (BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Z0
+	ANDNQ   R9, DX, R10
+	VADDPD  (R8)(R10*8), Z0, Z0
+	VMOVUPD Z0, (BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l13
 
 l14:
@@ -435,88 +440,94 @@ l10:
 	JMP l8
 
 l7:
-	CMPQ (AX)(DX*8), $0x00000003
+	CMPQ (DX), $0x00000003
 	JGE  l15
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l18
 
 l17:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Z0
-	VSUBPD  (DI)(R10*8), Z0, Z0
-	VMOVUPD Z0, (BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Z0
+	ANDNQ   R9, DX, R10
+	VSUBPD  (R8)(R10*8), Z0, Z0
+	VMOVUPD Z0, (BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l17
 
 l18:
 	JMP l16
 
 l15:
-	CMPQ (AX)(DX*8), $0x00000004
+	CMPQ (DX), $0x00000004
 	JGE  l19
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l22
 
 l21:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Z0
-	VMULPD  (DI)(R10*8), Z0, Z0
-	VMOVUPD Z0, (BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Z0
+	ANDNQ   R9, DX, R10
+	VMULPD  (R8)(R10*8), Z0, Z0
+	VMOVUPD Z0, (BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l21
 
 l22:
 	JMP l20
 
 l19:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l24
 
 l23:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Z0
-	VDIVPD  (DI)(R10*8), Z0, Z0
-	VMOVUPD Z0, (BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Z0
+	ANDNQ   R9, DX, R10
+	VDIVPD  (R8)(R10*8), Z0, Z0
+	VMOVUPD Z0, (BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l23
 
 l24:
@@ -526,101 +537,110 @@ l8:
 	JMP l6
 
 l5:
-	CMPQ (AX)(DX*8), $0x00000008
+	CMPQ (DX), $0x00000008
 	JGE  l25
-	CMPQ (AX)(DX*8), $0x00000006
+	CMPQ (DX), $0x00000006
 	JGE  l27
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ 80(AX)(DX*8), R8
-	MOVQ (CX)(R8*8), R8
-	MOVQ 88(AX)(DX*8), R9
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
 	LEAQ (R8)(R9*8), R8
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
 	JGE  l30
 
 l29:
-	MOVQ        R9, R10
-	ANDQ        48(AX)(DX*8), R10
-	MOVQ        R9, R11
-	ANDQ        72(AX)(DX*8), R11
-	MOVQ        R9, R12
-	ANDQ        96(AX)(DX*8), R12
-	VMOVUPD     (SI)(R10*8), Z0
-	VMOVUPD     (DI)(R11*8), Z1
-	VFMADD213PD (R8)(R12*8), Z1, Z0
-	VMOVUPD     Z0, (BX)(R9*8)
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, n+24(FP)
+	ANDNQ       R11, DI, R12
+	VMOVUPD     (SI)(R12*8), Z0
+	ANDNQ       R11, R9, R12
+	VMOVUPD     (R8)(R12*8), Z1
+	ANDNQ       R11, DX, R12
+	VFMADD213PD (R10)(R12*8), Z1, Z0
+	VMOVUPD     Z0, (BX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, n+24(FP)
 	JLT         l29
 
 l30:
 	JMP l28
 
 l27:
-	CMPQ (AX)(DX*8), $0x00000007
+	CMPQ (DX), $0x00000007
 	JGE  l31
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ 80(AX)(DX*8), R8
-	MOVQ (CX)(R8*8), R8
-	MOVQ 88(AX)(DX*8), R9
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
 	LEAQ (R8)(R9*8), R8
-	MOVQ 104(AX)(DX*8), R9
-	MOVQ (CX)(R9*8), R9
-	MOVQ 112(AX)(DX*8), R10
-	LEAQ (R9)(R10*8), R9
-	MOVQ $0x00000000, R10
-	CMPQ R10, n+24(FP)
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
 	JGE  l34
 
 l33:
-	MOVQ        R10, R11
-	ANDQ        48(AX)(DX*8), R11
-	MOVQ        R10, R12
-	ANDQ        72(AX)(DX*8), R12
-	MOVQ        R10, R13
-	ANDQ        96(AX)(DX*8), R13
-	MOVQ        R10, R14
-	ANDQ        120(AX)(DX*8), R14
-	VMOVUPD     (SI)(R11*8), Z0
-	VSUBPD      (DI)(R12*8), Z0, Z0
-	VMOVUPD     (R9)(R14*8), Z1
+	ANDNQ       R13, DI, R14
+	VMOVUPD     (SI)(R14*8), Z0
+	ANDNQ       R13, R9, R14
+	VMOVUPD     (R8)(R14*8), Z1
+	ANDNQ       R13, R11, R14
+	VMOVUPD     (R10)(R14*8), Z2
+	ANDNQ       R13, DX, R14
+	VSUBPD      Z1, Z0, Z0
 	VMULPD      Z0, Z0, Z0
-	VFMADD231PD (R8)(R13*8), Z0, Z1
-	VMOVUPD     Z1, (BX)(R10*8)
-	ADDQ        $0x00000008, R10
-	CMPQ        R10, n+24(FP)
+	VFMADD213PD (R12)(R14*8), Z2, Z0
+	VMOVUPD     Z0, (BX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, n+24(FP)
 	JLT         l33
 
 l34:
 	JMP l32
 
 l31:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l36
 
 l35:
-	MOVQ             DI, R8
-	ANDQ             48(AX)(DX*8), R8
+	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
 	VMAXPD           Z0, Z1, Z0
@@ -633,25 +653,22 @@ l35:
 	VFMADD231PD.BCST constants<>+224(SB), Z2, Z0
 	VMULPD           Z0, Z0, Z2
 	VBROADCASTSD     constants<>+256(SB), Z3
-	VFMADD213PD.BCST constants<>+288(SB), Z0, Z3
-	VBROADCASTSD     constants<>+320(SB), Z4
-	VFMADD213PD.BCST constants<>+352(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VBROADCASTSD     constants<>+384(SB), Z4
-	VFMADD213PD.BCST constants<>+416(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VBROADCASTSD     constants<>+448(SB), Z4
-	VFMADD213PD.BCST constants<>+480(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VBROADCASTSD     constants<>+512(SB), Z4
-	VFMADD213PD.BCST constants<>+544(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VFMADD213PD      Z0, Z2, Z3
+	VBROADCASTSD     constants<>+288(SB), Z4
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z4
+	VFMADD231PD      Z0, Z3, Z4
+	VFMADD213PD      Z0, Z2, Z4
 	VPSRLQ           $0x01, Z1, Z0
 	VPSLLQ           $0x34, Z0, Z2
 	VPSUBQ           Z0, Z1, Z0
 	VPSLLQ           $0x34, Z0, Z0
-	VMOVAPD          Z3, Z1
+	VMOVAPD          Z4, Z1
 	VFMADD213PD      Z2, Z2, Z1
 	VMULPD           Z0, Z1, Z0
 	VMOVUPD          Z0, (BX)(DI*8)
@@ -665,27 +682,29 @@ l28:
 	JMP l26
 
 l25:
-	CMPQ (AX)(DX*8), $0x00000009
+	CMPQ (DX), $0x00000009
 	JGE  l37
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l40
 
 l39:
-	MOVQ             R8, R9
-	ANDQ             48(AX)(DX*8), R9
-	MOVQ             R8, R10
-	ANDQ             72(AX)(DX*8), R10
-	VMOVUPD          (SI)(R9*8), Z0
-	VMULPD           (DI)(R10*8), Z0, Z0
+	ANDNQ            R9, DI, R10
+	VMOVUPD          (SI)(R10*8), Z0
+	ANDNQ            R9, DX, R10
+	VMULPD           (R8)(R10*8), Z0, Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
 	VMAXPD           Z0, Z1, Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
@@ -697,49 +716,47 @@ l39:
 	VFMADD231PD.BCST constants<>+224(SB), Z2, Z0
 	VMULPD           Z0, Z0, Z2
 	VBROADCASTSD     constants<>+256(SB), Z3
-	VFMADD213PD.BCST constants<>+288(SB), Z0, Z3
-	VBROADCASTSD     constants<>+320(SB), Z4
-	VFMADD213PD.BCST constants<>+352(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VBROADCASTSD     constants<>+384(SB), Z4
-	VFMADD213PD.BCST constants<>+416(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VBROADCASTSD     constants<>+448(SB), Z4
-	VFMADD213PD.BCST constants<>+480(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VBROADCASTSD     constants<>+512(SB), Z4
-	VFMADD213PD.BCST constants<>+544(SB), Z0, Z4
-	VFMADD213PD      Z4, Z2, Z3
-	VFMADD213PD      Z0, Z2, Z3
+	VBROADCASTSD     constants<>+288(SB), Z4
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z4
+	VFMADD231PD      Z0, Z3, Z4
+	VFMADD213PD      Z0, Z2, Z4
 	VPSRLQ           $0x01, Z1, Z0
 	VPSLLQ           $0x34, Z0, Z2
 	VPSUBQ           Z0, Z1, Z0
 	VPSLLQ           $0x34, Z0, Z0
-	VMOVAPD          Z3, Z1
+	VMOVAPD          Z4, Z1
 	VFMADD213PD      Z2, Z2, Z1
 	VMULPD           Z0, Z1, Z0
-	VMOVUPD          Z0, (BX)(R8*8)
-	ADDQ             $0x00000008, R8
-	CMPQ             R8, n+24(FP)
+	VMOVUPD          Z0, (BX)(R9*8)
+	ADDQ             $0x00000008, R9
+	CMPQ             R9, n+24(FP)
 	JLT              l39
 
 l40:
 	JMP l38
 
 l37:
-	CMPQ (AX)(DX*8), $0x0000000a
+	CMPQ (DX), $0x0000000a
 	JGE  l41
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l44
 
 l43:
-	MOVQ             DI, R8
-	ANDQ             48(AX)(DX*8), R8
+	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z0, K1
 	VMULPD.BCST      constants<>+608(SB), Z0, Z1
@@ -758,14 +775,12 @@ l43:
 	VMULPD           Z4, Z4, Z5
 	VBROADCASTSD     constants<>+864(SB), Z6
 	VBROADCASTSD     constants<>+896(SB), Z7
-	VFMADD213PD.BCST constants<>+928(SB), Z4, Z7
-	VFMADD213PD      Z7, Z5, Z6
-	VBROADCASTSD     constants<>+960(SB), Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z4, Z7
-	VFMADD213PD      Z7, Z5, Z6
-	VBROADCASTSD     constants<>+1024(SB), Z7
-	VFMADD213PD.BCST constants<>+1056(SB), Z4, Z7
-	VFMADD213PD      Z7, Z5, Z6
+	VFMADD213PD.BCST constants<>+928(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z6
+	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z3, Z4, Z6
 	VFMADD213PD      Z3, Z1, Z6
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z0, K1
@@ -788,17 +803,18 @@ l44:
 	JMP l42
 
 l41:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l46
 
 l45:
-	MOVQ             DI, R8
-	ANDQ             48(AX)(DX*8), R8
+	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VADDPD.BCST      constants<>+800(SB), Z0, Z1
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z1, K1
@@ -818,14 +834,12 @@ l45:
 	VMULPD           Z5, Z5, Z6
 	VBROADCASTSD     constants<>+864(SB), Z7
 	VBROADCASTSD     constants<>+896(SB), Z8
-	VFMADD213PD.BCST constants<>+928(SB), Z5, Z8
-	VFMADD213PD      Z8, Z6, Z7
-	VBROADCASTSD     constants<>+960(SB), Z8
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
-	VFMADD213PD      Z8, Z6, Z7
-	VBROADCASTSD     constants<>+1024(SB), Z8
-	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
-	VFMADD213PD      Z8, Z6, Z7
+	VFMADD213PD.BCST constants<>+928(SB), Z6, Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+992(SB), Z6, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+1056(SB), Z6, Z7
+	VFMADD231PD      Z5, Z8, Z7
 	VFMADD213PD      Z4, Z5, Z7
 	VFMADD213PD      Z4, Z2, Z7
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z1, K1
@@ -856,23 +870,24 @@ l6:
 	JMP l4
 
 l3:
-	CMPQ (AX)(DX*8), $0x00000010
+	CMPQ (DX), $0x00000010
 	JGE  l47
-	CMPQ (AX)(DX*8), $0x0000000d
+	CMPQ (DX), $0x0000000d
 	JGE  l49
-	CMPQ (AX)(DX*8), $0x0000000c
+	CMPQ (DX), $0x0000000c
 	JGE  l51
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l54
 
 l53:
-	MOVQ             DI, R8
-	ANDQ             48(AX)(DX*8), R8
+	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
 	VMAXPD           Z0, Z1, Z1
@@ -885,31 +900,28 @@ l53:
 	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
 	VBROADCASTSD     constants<>+256(SB), Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z1, Z4
-	VBROADCASTSD     constants<>+320(SB), Z5
-	VFMADD213PD.BCST constants<>+352(SB), Z1, Z5
-	VFMADD213PD      Z5, Z3, Z4
-	VBROADCASTSD     constants<>+384(SB), Z5
-	VFMADD213PD.BCST constants<>+416(SB), Z1, Z5
-	VFMADD213PD      Z5, Z3, Z4
-	VBROADCASTSD     constants<>+448(SB), Z5
-	VFMADD213PD.BCST constants<>+480(SB), Z1, Z5
-	VFMADD213PD      Z5, Z3, Z4
-	VBROADCASTSD     constants<>+512(SB), Z5
-	VFMADD213PD.BCST constants<>+544(SB), Z1, Z5
-	VFMADD213PD      Z5, Z3, Z4
-	VFMADD213PD      Z1, Z3, Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z5
+	VFMADD231PD      Z1, Z4, Z5
+	VFMADD213PD      Z1, Z3, Z5
 	VPSRLQ           $0x01, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z3
 	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z4, Z2
+	VMOVAPD          Z5, Z2
 	VFMADD213PD      Z3, Z3, Z2
 	VMULPD           Z1, Z2, Z1
 	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
 	VSUBPD.BCST      constants<>+800(SB), Z1, Z0
-	VBLENDMPD        Z4, Z0, K1, Z0
+	VBLENDMPD        Z5, Z0, K1, Z0
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
@@ -919,17 +931,18 @@ l54:
 	JMP l52
 
 l51:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l56
 
 l55:
-	MOVQ             DI, R8
-	ANDQ             48(AX)(DX*8), R8
+	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+1376(SB), Z0, K1
 	VMOVAPD          Z0, Z1
@@ -966,14 +979,12 @@ l55:
 	VMULPD           Z5, Z5, Z6
 	VBROADCASTSD     constants<>+864(SB), Z7
 	VBROADCASTSD     constants<>+896(SB), Z8
-	VFMADD213PD.BCST constants<>+928(SB), Z5, Z8
-	VFMADD213PD      Z8, Z6, Z7
-	VBROADCASTSD     constants<>+960(SB), Z8
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
-	VFMADD213PD      Z8, Z6, Z7
-	VBROADCASTSD     constants<>+1024(SB), Z8
-	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
-	VFMADD213PD      Z8, Z6, Z7
+	VFMADD213PD.BCST constants<>+928(SB), Z6, Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+992(SB), Z6, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z6, Z8
+	VFMADD213PD.BCST constants<>+1056(SB), Z6, Z7
+	VFMADD231PD      Z5, Z8, Z7
 	VFMADD213PD      Z4, Z5, Z7
 	VFMADD213PD      Z4, Z2, Z7
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z1, K2
@@ -994,17 +1005,15 @@ l55:
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
 	VBROADCASTSD     constants<>+1600(SB), Z6
-	VFMADD213PD.BCST constants<>+1632(SB), Z4, Z6
-	VBROADCASTSD     constants<>+1664(SB), Z7
-	VFMADD213PD.BCST constants<>+1696(SB), Z4, Z7
-	VFMADD213PD      Z7, Z5, Z6
-	VBROADCASTSD     constants<>+1728(SB), Z7
-	VFMADD213PD.BCST constants<>+1760(SB), Z4, Z7
-	VFMADD213PD      Z7, Z5, Z6
-	VBROADCASTSD     constants<>+1792(SB), Z7
-	VFMADD213PD.BCST constants<>+1824(SB), Z4, Z7
-	VFMADD213PD      Z7, Z5, Z6
-	VFMADD213PD.BCST constants<>+1856(SB), Z3, Z6
+	VBROADCASTSD     constants<>+1632(SB), Z7
+	VFMADD213PD.BCST constants<>+1664(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1696(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1728(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1760(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1792(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1824(SB), Z5, Z7
+	VFMADD231PD      Z4, Z6, Z7
+	VFMADD213PD.BCST constants<>+1856(SB), Z3, Z7
 	VSUBPD.BCST      constants<>+1888(SB), Z2, Z3
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z2, K1
 	VMULPD.BCST      constants<>+608(SB), Z2, Z4
@@ -1015,24 +1024,22 @@ l55:
 	VSUBPD.BCST      constants<>+704(SB), Z5, Z5
 	VPANDQ.BCST      constants<>+736(SB), Z4, Z4
 	VPADDQ.BCST      constants<>+768(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+800(SB), Z4, Z7
+	VSUBPD.BCST      constants<>+800(SB), Z4, Z6
 	VBROADCASTSD     constants<>+832(SB), Z8
 	VSUBPD           Z4, Z8, Z4
-	VDIVPD           Z4, Z7, Z4
+	VDIVPD           Z4, Z6, Z4
 	VMULPD           Z4, Z4, Z8
 	VMULPD           Z8, Z8, Z9
 	VBROADCASTSD     constants<>+864(SB), Z10
 	VBROADCASTSD     constants<>+896(SB), Z11
-	VFMADD213PD.BCST constants<>+928(SB), Z8, Z11
-	VFMADD213PD      Z11, Z9, Z10
-	VBROADCASTSD     constants<>+960(SB), Z11
-	VFMADD213PD.BCST constants<>+992(SB), Z8, Z11
-	VFMADD213PD      Z11, Z9, Z10
-	VBROADCASTSD     constants<>+1024(SB), Z11
-	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z11
-	VFMADD213PD      Z11, Z9, Z10
-	VFMADD213PD      Z7, Z8, Z10
-	VFMADD213PD      Z7, Z4, Z10
+	VFMADD213PD.BCST constants<>+928(SB), Z9, Z10
+	VFMADD213PD.BCST constants<>+960(SB), Z9, Z11
+	VFMADD213PD.BCST constants<>+992(SB), Z9, Z10
+	VFMADD213PD.BCST constants<>+1024(SB), Z9, Z11
+	VFMADD213PD.BCST constants<>+1056(SB), Z9, Z10
+	VFMADD231PD      Z8, Z11, Z10
+	VFMADD213PD      Z6, Z8, Z10
+	VFMADD213PD      Z6, Z4, Z10
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z2, K1
 	VSUBPD.BCST      constants<>+1088(SB), Z5, Z4
 	VBLENDMPD        Z4, Z5, K1, Z4
@@ -1045,10 +1052,10 @@ l55:
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z2, K1
 	VBLENDMPD.BCST   constants<>+1280(SB), Z4, K1, Z2
 	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
-	VFMADD231PD      Z2, Z3, Z6
-	VSUBPD           Z1, Z6, Z6
+	VFMADD231PD      Z2, Z3, Z7
+	VSUBPD           Z1, Z7, Z7
 	VCMPPD.BCST      $0x00, constants<>+800(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1216(SB), Z6, K1, Z1
+	VBLENDMPD.BCST   constants<>+1216(SB), Z7, K1, Z1
 	VCMPPD.BCST      $0x00, constants<>+1408(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1216(SB), Z1, K1, Z1
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
@@ -1063,19 +1070,20 @@ l52:
 	JMP l50
 
 l49:
-	CMPQ (AX)(DX*8), $0x0000000e
+	CMPQ (DX), $0x0000000e
 	JGE  l57
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l60
 
 l59:
-	MOVQ    DI, R8
-	ANDQ    48(AX)(DX*8), R8
+	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (BX)(DI*8)
@@ -1087,19 +1095,20 @@ l60:
 	JMP l58
 
 l57:
-	CMPQ (AX)(DX*8), $0x0000000f
+	CMPQ (DX), $0x0000000f
 	JGE  l61
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l64
 
 l63:
-	MOVQ        DI, R8
-	ANDQ        48(AX)(DX*8), R8
+	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VPANDQ.BCST constants<>+1312(SB), Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
@@ -1111,17 +1120,18 @@ l64:
 	JMP l62
 
 l61:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l66
 
 l65:
-	MOVQ        DI, R8
-	ANDQ        48(AX)(DX*8), R8
+	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
@@ -1136,101 +1146,107 @@ l50:
 	JMP l48
 
 l47:
-	CMPQ (AX)(DX*8), $0x00000013
+	CMPQ (DX), $0x00000013
 	JGE  l67
-	CMPQ (AX)(DX*8), $0x00000011
+	CMPQ (DX), $0x00000011
 	JGE  l69
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l72
 
 l71:
-	MOVQ           R8, R9
-	ANDQ           48(AX)(DX*8), R9
-	VMOVUPD        (SI)(R9*8), Z0
-	MOVQ           R8, R9
-	ANDQ           72(AX)(DX*8), R9
-	VMOVUPD        (DI)(R9*8), Z1
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMINPD         Z1, Z0, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R8*8)
-	ADDQ           $0x00000008, R8
-	CMPQ           R8, n+24(FP)
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
 	JLT            l71
 
 l72:
 	JMP l70
 
 l69:
-	CMPQ (AX)(DX*8), $0x00000012
+	CMPQ (DX), $0x00000012
 	JGE  l73
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l76
 
 l75:
-	MOVQ           R8, R9
-	ANDQ           48(AX)(DX*8), R9
-	VMOVUPD        (SI)(R9*8), Z0
-	MOVQ           R8, R9
-	ANDQ           72(AX)(DX*8), R9
-	VMOVUPD        (DI)(R9*8), Z1
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMAXPD         Z1, Z0, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R8*8)
-	ADDQ           $0x00000008, R8
-	CMPQ           R8, n+24(FP)
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
 	JLT            l75
 
 l76:
 	JMP l74
 
 l73:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l78
 
 l77:
-	MOVQ           R8, R9
-	ANDQ           48(AX)(DX*8), R9
-	VMOVUPD        (SI)(R9*8), Z0
-	MOVQ           R8, R9
-	ANDQ           72(AX)(DX*8), R9
-	VMOVUPD        (DI)(R9*8), Z1
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x11, Z1, Z0, K2
 	VBROADCASTSD   constants<>+1216(SB), Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R8*8)
-	ADDQ           $0x00000008, R8
-	CMPQ           R8, n+24(FP)
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
 	JLT            l77
 
 l78:
@@ -1239,109 +1255,116 @@ l70:
 	JMP l68
 
 l67:
-	CMPQ (AX)(DX*8), $0x00000014
+	CMPQ (DX), $0x00000014
 	JGE  l79
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l82
 
 l81:
-	MOVQ           R8, R9
-	ANDQ           48(AX)(DX*8), R9
-	VMOVUPD        (SI)(R9*8), Z0
-	MOVQ           R8, R9
-	ANDQ           72(AX)(DX*8), R9
-	VMOVUPD        (DI)(R9*8), Z1
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x12, Z1, Z0, K2
 	VBROADCASTSD   constants<>+1216(SB), Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R8*8)
-	ADDQ           $0x00000008, R8
-	CMPQ           R8, n+24(FP)
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
 	JLT            l81
 
 l82:
 	JMP l80
 
 l79:
-	CMPQ (AX)(DX*8), $0x00000015
+	CMPQ (DX), $0x00000015
 	JGE  l83
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l86
 
 l85:
-	MOVQ           R8, R9
-	ANDQ           48(AX)(DX*8), R9
-	VMOVUPD        (SI)(R9*8), Z0
-	MOVQ           R8, R9
-	ANDQ           72(AX)(DX*8), R9
-	VMOVUPD        (DI)(R9*8), Z1
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x00, Z1, Z0, K2
 	VBROADCASTSD   constants<>+1216(SB), Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R8*8)
-	ADDQ           $0x00000008, R8
-	CMPQ           R8, n+24(FP)
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
 	JLT            l85
 
 l86:
 	JMP l84
 
 l83:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ 80(AX)(DX*8), R8
-	MOVQ (CX)(R8*8), R8
-	MOVQ 88(AX)(DX*8), R9
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
 	LEAQ (R8)(R9*8), R8
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
 	JGE  l88
 
 l87:
-	MOVQ        R9, R10
-	ANDQ        48(AX)(DX*8), R10
-	VMOVUPD     (SI)(R10*8), Z0
-	MOVQ        R9, R10
-	ANDQ        72(AX)(DX*8), R10
-	VMOVUPD     (DI)(R10*8), Z1
-	MOVQ        R9, R10
-	ANDQ        96(AX)(DX*8), R10
-	VMOVUPD     (R8)(R10*8), Z2
+	ANDNQ       R11, DI, R12
+	VMOVUPD     (SI)(R12*8), Z0
+	ANDNQ       R11, R9, R12
+	VMOVUPD     (R8)(R12*8), Z1
+	ANDNQ       R11, DX, R12
+	VMOVUPD     (R10)(R12*8), Z2
 	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
 	VBLENDMPD   Z2, Z1, K1, Z1
 	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
 	VBLENDMPD   Z0, Z1, K1, Z0
-	VMOVUPD     Z0, (BX)(R9*8)
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, n+24(FP)
+	VMOVUPD     Z0, (BX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, n+24(FP)
 	JLT         l87
 
 l88:
@@ -1350,8 +1373,8 @@ l80:
 l68:
 l48:
 l4:
-	ADDQ $0x00000010, DX
-	CMPQ DX, words+16(FP)
+	ADDQ $0x00000010, CX
+	CMPQ CX, words+16(FP)
 	JLT  l1
 
 l2:
@@ -1361,35 +1384,38 @@ l2:
 // func runAVX2(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX2(SB), NOSPLIT, $0-32
 	MOVQ program+0(FP), AX
-	MOVQ bases+8(FP), CX
-	MOVQ $0x00000000, DX
-	CMPQ DX, words+16(FP)
+	MOVQ bases+8(FP), AX
+	MOVQ $0x00000000, CX
+	CMPQ CX, words+16(FP)
 	JGE  l2
 
 l1:
-	MOVQ 8(AX)(DX*8), BX
-	MOVQ (CX)(BX*8), BX
-	MOVQ 16(AX)(DX*8), SI
+	MOVQ program+0(FP), DX
+	LEAQ (DX)(CX*8), DX
+	MOVQ 8(DX), BX
+	MOVQ (AX)(BX*8), BX
+	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (AX)(DX*8), $0x0000000b
+	CMPQ (DX), $0x0000000b
 	JGE  l3
-	CMPQ (AX)(DX*8), $0x00000005
+	CMPQ (DX), $0x00000005
 	JGE  l5
-	CMPQ (AX)(DX*8), $0x00000002
+	CMPQ (DX), $0x00000002
 	JGE  l7
-	CMPQ (AX)(DX*8), $0x00000001
+	CMPQ (DX), $0x00000001
 	JGE  l9
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l12
 
 l11:
-	MOVQ    DI, R8
-	ANDQ    48(AX)(DX*8), R8
+	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
 	VMOVUPD Y0, (BX)(DI*8)
@@ -1402,31 +1428,33 @@ l12:
 	JMP l10
 
 l9:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l14
 
 l13:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Y0
-	VADDPD  (DI)(R10*8), Y0, Y0
-	VMOVUPD 32(SI)(R9*8), Y1
-	VADDPD  32(DI)(R10*8), Y1, Y1
-	VMOVUPD Y0, (BX)(R8*8)
-	VMOVUPD Y1, 32(BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Y0
+	VMOVUPD 32(SI)(R10*8), Y1
+	ANDNQ   R9, DX, R10
+	VADDPD  (R8)(R10*8), Y0, Y0
+	VADDPD  32(R8)(R10*8), Y1, Y1
+	VMOVUPD Y0, (BX)(R9*8)
+	VMOVUPD Y1, 32(BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l13
 
 l14:
@@ -1434,97 +1462,103 @@ l10:
 	JMP l8
 
 l7:
-	CMPQ (AX)(DX*8), $0x00000003
+	CMPQ (DX), $0x00000003
 	JGE  l15
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l18
 
 l17:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Y0
-	VSUBPD  (DI)(R10*8), Y0, Y0
-	VMOVUPD 32(SI)(R9*8), Y1
-	VSUBPD  32(DI)(R10*8), Y1, Y1
-	VMOVUPD Y0, (BX)(R8*8)
-	VMOVUPD Y1, 32(BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Y0
+	VMOVUPD 32(SI)(R10*8), Y1
+	ANDNQ   R9, DX, R10
+	VSUBPD  (R8)(R10*8), Y0, Y0
+	VSUBPD  32(R8)(R10*8), Y1, Y1
+	VMOVUPD Y0, (BX)(R9*8)
+	VMOVUPD Y1, 32(BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l17
 
 l18:
 	JMP l16
 
 l15:
-	CMPQ (AX)(DX*8), $0x00000004
+	CMPQ (DX), $0x00000004
 	JGE  l19
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l22
 
 l21:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Y0
-	VMULPD  (DI)(R10*8), Y0, Y0
-	VMOVUPD 32(SI)(R9*8), Y1
-	VMULPD  32(DI)(R10*8), Y1, Y1
-	VMOVUPD Y0, (BX)(R8*8)
-	VMOVUPD Y1, 32(BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Y0
+	VMOVUPD 32(SI)(R10*8), Y1
+	ANDNQ   R9, DX, R10
+	VMULPD  (R8)(R10*8), Y0, Y0
+	VMULPD  32(R8)(R10*8), Y1, Y1
+	VMOVUPD Y0, (BX)(R9*8)
+	VMOVUPD Y1, 32(BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l21
 
 l22:
 	JMP l20
 
 l19:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l24
 
 l23:
-	MOVQ    R8, R9
-	ANDQ    48(AX)(DX*8), R9
-	MOVQ    R8, R10
-	ANDQ    72(AX)(DX*8), R10
-	VMOVUPD (SI)(R9*8), Y0
-	VDIVPD  (DI)(R10*8), Y0, Y0
-	VMOVUPD 32(SI)(R9*8), Y1
-	VDIVPD  32(DI)(R10*8), Y1, Y1
-	VMOVUPD Y0, (BX)(R8*8)
-	VMOVUPD Y1, 32(BX)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+24(FP)
+	ANDNQ   R9, DI, R10
+	VMOVUPD (SI)(R10*8), Y0
+	VMOVUPD 32(SI)(R10*8), Y1
+	ANDNQ   R9, DX, R10
+	VDIVPD  (R8)(R10*8), Y0, Y0
+	VDIVPD  32(R8)(R10*8), Y1, Y1
+	VMOVUPD Y0, (BX)(R9*8)
+	VMOVUPD Y1, 32(BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
 	JLT     l23
 
 l24:
@@ -1534,111 +1568,121 @@ l8:
 	JMP l6
 
 l5:
-	CMPQ (AX)(DX*8), $0x00000008
+	CMPQ (DX), $0x00000008
 	JGE  l25
-	CMPQ (AX)(DX*8), $0x00000006
+	CMPQ (DX), $0x00000006
 	JGE  l27
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ 80(AX)(DX*8), R8
-	MOVQ (CX)(R8*8), R8
-	MOVQ 88(AX)(DX*8), R9
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
 	LEAQ (R8)(R9*8), R8
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
 	JGE  l30
 
 l29:
-	MOVQ        R9, R10
-	ANDQ        48(AX)(DX*8), R10
-	MOVQ        R9, R11
-	ANDQ        72(AX)(DX*8), R11
-	MOVQ        R9, R12
-	ANDQ        96(AX)(DX*8), R12
-	VMOVUPD     (SI)(R10*8), Y0
-	VMOVUPD     32(SI)(R10*8), Y1
-	VMOVUPD     (DI)(R11*8), Y2
-	VFMADD213PD (R8)(R12*8), Y2, Y0
-	VMOVUPD     32(DI)(R11*8), Y2
-	VFMADD213PD 32(R8)(R12*8), Y2, Y1
-	VMOVUPD     Y0, (BX)(R9*8)
-	VMOVUPD     Y1, 32(BX)(R9*8)
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, n+24(FP)
+	ANDNQ       R11, DI, R12
+	VMOVUPD     (SI)(R12*8), Y0
+	VMOVUPD     32(SI)(R12*8), Y1
+	ANDNQ       R11, R9, R12
+	VMOVUPD     (R8)(R12*8), Y2
+	VMOVUPD     32(R8)(R12*8), Y3
+	ANDNQ       R11, DX, R12
+	VFMADD213PD (R10)(R12*8), Y2, Y0
+	VFMADD213PD 32(R10)(R12*8), Y3, Y1
+	VMOVUPD     Y0, (BX)(R11*8)
+	VMOVUPD     Y1, 32(BX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, n+24(FP)
 	JLT         l29
 
 l30:
 	JMP l28
 
 l27:
-	CMPQ (AX)(DX*8), $0x00000007
+	CMPQ (DX), $0x00000007
 	JGE  l31
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ 80(AX)(DX*8), R8
-	MOVQ (CX)(R8*8), R8
-	MOVQ 88(AX)(DX*8), R9
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
 	LEAQ (R8)(R9*8), R8
-	MOVQ 104(AX)(DX*8), R9
-	MOVQ (CX)(R9*8), R9
-	MOVQ 112(AX)(DX*8), R10
-	LEAQ (R9)(R10*8), R9
-	MOVQ $0x00000000, R10
-	CMPQ R10, n+24(FP)
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
 	JGE  l34
 
 l33:
-	MOVQ        R10, R11
-	ANDQ        48(AX)(DX*8), R11
-	MOVQ        R10, R12
-	ANDQ        72(AX)(DX*8), R12
-	MOVQ        R10, R13
-	ANDQ        96(AX)(DX*8), R13
-	MOVQ        R10, R14
-	ANDQ        120(AX)(DX*8), R14
-	VMOVUPD     (SI)(R11*8), Y0
-	VSUBPD      (DI)(R12*8), Y0, Y0
-	VMOVUPD     32(SI)(R11*8), Y1
-	VSUBPD      32(DI)(R12*8), Y1, Y1
-	VMOVUPD     (R9)(R14*8), Y2
-	VMOVUPD     32(R9)(R14*8), Y3
+	ANDNQ       R13, DI, R14
+	VMOVUPD     (SI)(R14*8), Y0
+	VMOVUPD     32(SI)(R14*8), Y1
+	ANDNQ       R13, R9, R14
+	VMOVUPD     (R8)(R14*8), Y2
+	VMOVUPD     32(R8)(R14*8), Y3
+	ANDNQ       R13, R11, R14
+	VMOVUPD     (R10)(R14*8), Y4
+	VMOVUPD     32(R10)(R14*8), Y5
+	ANDNQ       R13, DX, R14
+	VSUBPD      Y2, Y0, Y0
+	VSUBPD      Y3, Y1, Y1
 	VMULPD      Y0, Y0, Y0
 	VMULPD      Y1, Y1, Y1
-	VFMADD231PD (R8)(R13*8), Y0, Y2
-	VFMADD231PD 32(R8)(R13*8), Y1, Y3
-	VMOVUPD     Y2, (BX)(R10*8)
-	VMOVUPD     Y3, 32(BX)(R10*8)
-	ADDQ        $0x00000008, R10
-	CMPQ        R10, n+24(FP)
+	VFMADD213PD (R12)(R14*8), Y4, Y0
+	VFMADD213PD 32(R12)(R14*8), Y5, Y1
+	VMOVUPD     Y0, (BX)(R13*8)
+	VMOVUPD     Y1, 32(BX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, n+24(FP)
 	JLT         l33
 
 l34:
 	JMP l32
 
 l31:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l36
 
 l35:
-	MOVQ         DI, R8
-	ANDQ         48(AX)(DX*8), R8
+	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
 	VBROADCASTSD constants<>+96(SB), Y2
@@ -1661,34 +1705,28 @@ l35:
 	VMULPD       Y1, Y1, Y5
 	VBROADCASTSD constants<>+256(SB), Y6
 	VBROADCASTSD constants<>+256(SB), Y7
-	VFMADD213PD  constants<>+288(SB), Y0, Y6
-	VFMADD213PD  constants<>+288(SB), Y1, Y7
-	VBROADCASTSD constants<>+320(SB), Y8
-	VBROADCASTSD constants<>+320(SB), Y9
-	VFMADD213PD  constants<>+352(SB), Y0, Y8
-	VFMADD213PD  constants<>+352(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD constants<>+384(SB), Y8
-	VBROADCASTSD constants<>+384(SB), Y9
-	VFMADD213PD  constants<>+416(SB), Y0, Y8
-	VFMADD213PD  constants<>+416(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD constants<>+448(SB), Y8
-	VBROADCASTSD constants<>+448(SB), Y9
-	VFMADD213PD  constants<>+480(SB), Y0, Y8
-	VFMADD213PD  constants<>+480(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD constants<>+512(SB), Y8
-	VBROADCASTSD constants<>+512(SB), Y9
-	VFMADD213PD  constants<>+544(SB), Y0, Y8
-	VFMADD213PD  constants<>+544(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VFMADD213PD  Y0, Y4, Y6
-	VFMADD213PD  Y1, Y5, Y7
+	VBROADCASTSD constants<>+288(SB), Y8
+	VBROADCASTSD constants<>+288(SB), Y9
+	VFMADD213PD  constants<>+320(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y5, Y7
+	VFMADD213PD  constants<>+352(SB), Y4, Y8
+	VFMADD213PD  constants<>+352(SB), Y5, Y9
+	VFMADD213PD  constants<>+384(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y5, Y7
+	VFMADD213PD  constants<>+416(SB), Y4, Y8
+	VFMADD213PD  constants<>+416(SB), Y5, Y9
+	VFMADD213PD  constants<>+448(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y5, Y7
+	VFMADD213PD  constants<>+480(SB), Y4, Y8
+	VFMADD213PD  constants<>+480(SB), Y5, Y9
+	VFMADD213PD  constants<>+512(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y5, Y7
+	VFMADD213PD  constants<>+544(SB), Y4, Y8
+	VFMADD213PD  constants<>+544(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VFMADD213PD  Y0, Y4, Y8
+	VFMADD213PD  Y1, Y5, Y9
 	VPSRLQ       $0x01, Y2, Y0
 	VPSRLQ       $0x01, Y3, Y1
 	VPSLLQ       $0x34, Y0, Y4
@@ -1697,8 +1735,8 @@ l35:
 	VPSUBQ       Y1, Y3, Y1
 	VPSLLQ       $0x34, Y0, Y0
 	VPSLLQ       $0x34, Y1, Y1
-	VMOVAPD      Y6, Y2
-	VMOVAPD      Y7, Y3
+	VMOVAPD      Y8, Y2
+	VMOVAPD      Y9, Y3
 	VFMADD213PD  Y4, Y4, Y2
 	VFMADD213PD  Y5, Y5, Y3
 	VMULPD       Y0, Y2, Y0
@@ -1715,29 +1753,31 @@ l28:
 	JMP l26
 
 l25:
-	CMPQ (AX)(DX*8), $0x00000009
+	CMPQ (DX), $0x00000009
 	JGE  l37
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l40
 
 l39:
-	MOVQ         R8, R9
-	ANDQ         48(AX)(DX*8), R9
-	MOVQ         R8, R10
-	ANDQ         72(AX)(DX*8), R10
-	VMOVUPD      (SI)(R9*8), Y0
-	VMULPD       (DI)(R10*8), Y0, Y0
-	VMOVUPD      32(SI)(R9*8), Y1
-	VMULPD       32(DI)(R10*8), Y1, Y1
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMULPD       (R8)(R10*8), Y0, Y0
+	VMULPD       32(R8)(R10*8), Y1, Y1
 	VBROADCASTSD constants<>+96(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
@@ -1758,34 +1798,28 @@ l39:
 	VMULPD       Y1, Y1, Y5
 	VBROADCASTSD constants<>+256(SB), Y6
 	VBROADCASTSD constants<>+256(SB), Y7
-	VFMADD213PD  constants<>+288(SB), Y0, Y6
-	VFMADD213PD  constants<>+288(SB), Y1, Y7
-	VBROADCASTSD constants<>+320(SB), Y8
-	VBROADCASTSD constants<>+320(SB), Y9
-	VFMADD213PD  constants<>+352(SB), Y0, Y8
-	VFMADD213PD  constants<>+352(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD constants<>+384(SB), Y8
-	VBROADCASTSD constants<>+384(SB), Y9
-	VFMADD213PD  constants<>+416(SB), Y0, Y8
-	VFMADD213PD  constants<>+416(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD constants<>+448(SB), Y8
-	VBROADCASTSD constants<>+448(SB), Y9
-	VFMADD213PD  constants<>+480(SB), Y0, Y8
-	VFMADD213PD  constants<>+480(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VBROADCASTSD constants<>+512(SB), Y8
-	VBROADCASTSD constants<>+512(SB), Y9
-	VFMADD213PD  constants<>+544(SB), Y0, Y8
-	VFMADD213PD  constants<>+544(SB), Y1, Y9
-	VFMADD213PD  Y8, Y4, Y6
-	VFMADD213PD  Y9, Y5, Y7
-	VFMADD213PD  Y0, Y4, Y6
-	VFMADD213PD  Y1, Y5, Y7
+	VBROADCASTSD constants<>+288(SB), Y8
+	VBROADCASTSD constants<>+288(SB), Y9
+	VFMADD213PD  constants<>+320(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y5, Y7
+	VFMADD213PD  constants<>+352(SB), Y4, Y8
+	VFMADD213PD  constants<>+352(SB), Y5, Y9
+	VFMADD213PD  constants<>+384(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y5, Y7
+	VFMADD213PD  constants<>+416(SB), Y4, Y8
+	VFMADD213PD  constants<>+416(SB), Y5, Y9
+	VFMADD213PD  constants<>+448(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y5, Y7
+	VFMADD213PD  constants<>+480(SB), Y4, Y8
+	VFMADD213PD  constants<>+480(SB), Y5, Y9
+	VFMADD213PD  constants<>+512(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y5, Y7
+	VFMADD213PD  constants<>+544(SB), Y4, Y8
+	VFMADD213PD  constants<>+544(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VFMADD213PD  Y0, Y4, Y8
+	VFMADD213PD  Y1, Y5, Y9
 	VPSRLQ       $0x01, Y2, Y0
 	VPSRLQ       $0x01, Y3, Y1
 	VPSLLQ       $0x34, Y0, Y4
@@ -1794,35 +1828,36 @@ l39:
 	VPSUBQ       Y1, Y3, Y1
 	VPSLLQ       $0x34, Y0, Y0
 	VPSLLQ       $0x34, Y1, Y1
-	VMOVAPD      Y6, Y2
-	VMOVAPD      Y7, Y3
+	VMOVAPD      Y8, Y2
+	VMOVAPD      Y9, Y3
 	VFMADD213PD  Y4, Y4, Y2
 	VFMADD213PD  Y5, Y5, Y3
 	VMULPD       Y0, Y2, Y0
 	VMULPD       Y1, Y3, Y1
-	VMOVUPD      Y0, (BX)(R8*8)
-	VMOVUPD      Y1, 32(BX)(R8*8)
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, n+24(FP)
+	VMOVUPD      Y0, (BX)(R9*8)
+	VMOVUPD      Y1, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
 	JLT          l39
 
 l40:
 	JMP l38
 
 l37:
-	CMPQ (AX)(DX*8), $0x0000000a
+	CMPQ (DX), $0x0000000a
 	JGE  l41
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l44
 
 l43:
-	MOVQ         DI, R8
-	ANDQ         48(AX)(DX*8), R8
+	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
 	VCMPPD       $0x11, constants<>+576(SB), Y0, Y2
@@ -1858,22 +1893,18 @@ l43:
 	VBROADCASTSD constants<>+864(SB), Y13
 	VBROADCASTSD constants<>+896(SB), Y14
 	VBROADCASTSD constants<>+896(SB), Y15
-	VFMADD213PD  constants<>+928(SB), Y8, Y14
-	VFMADD213PD  constants<>+928(SB), Y9, Y15
-	VFMADD213PD  Y14, Y10, Y12
-	VFMADD213PD  Y15, Y11, Y13
-	VBROADCASTSD constants<>+960(SB), Y14
-	VBROADCASTSD constants<>+960(SB), Y15
-	VFMADD213PD  constants<>+992(SB), Y8, Y14
-	VFMADD213PD  constants<>+992(SB), Y9, Y15
-	VFMADD213PD  Y14, Y10, Y12
-	VFMADD213PD  Y15, Y11, Y13
-	VBROADCASTSD constants<>+1024(SB), Y14
-	VBROADCASTSD constants<>+1024(SB), Y15
-	VFMADD213PD  constants<>+1056(SB), Y8, Y14
-	VFMADD213PD  constants<>+1056(SB), Y9, Y15
-	VFMADD213PD  Y14, Y10, Y12
-	VFMADD213PD  Y15, Y11, Y13
+	VFMADD213PD  constants<>+928(SB), Y10, Y12
+	VFMADD213PD  constants<>+928(SB), Y11, Y13
+	VFMADD213PD  constants<>+960(SB), Y10, Y14
+	VFMADD213PD  constants<>+960(SB), Y11, Y15
+	VFMADD213PD  constants<>+992(SB), Y10, Y12
+	VFMADD213PD  constants<>+992(SB), Y11, Y13
+	VFMADD213PD  constants<>+1024(SB), Y10, Y14
+	VFMADD213PD  constants<>+1024(SB), Y11, Y15
+	VFMADD213PD  constants<>+1056(SB), Y10, Y12
+	VFMADD213PD  constants<>+1056(SB), Y11, Y13
+	VFMADD231PD  Y8, Y14, Y12
+	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y6, Y8, Y12
 	VFMADD213PD  Y7, Y9, Y13
 	VFMADD213PD  Y6, Y2, Y12
@@ -1910,17 +1941,18 @@ l44:
 	JMP l42
 
 l41:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l46
 
 l45:
-	MOVQ         DI, R8
-	ANDQ         48(AX)(DX*8), R8
+	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VADDPD       constants<>+800(SB), Y0, Y1
 	VCMPPD       $0x11, constants<>+576(SB), Y1, Y2
@@ -1940,14 +1972,12 @@ l45:
 	VMULPD       Y5, Y5, Y6
 	VBROADCASTSD constants<>+864(SB), Y7
 	VBROADCASTSD constants<>+896(SB), Y8
-	VFMADD213PD  constants<>+928(SB), Y5, Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD constants<>+960(SB), Y8
-	VFMADD213PD  constants<>+992(SB), Y5, Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD constants<>+1024(SB), Y8
-	VFMADD213PD  constants<>+1056(SB), Y5, Y8
-	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  constants<>+928(SB), Y6, Y7
+	VFMADD213PD  constants<>+960(SB), Y6, Y8
+	VFMADD213PD  constants<>+992(SB), Y6, Y7
+	VFMADD213PD  constants<>+1024(SB), Y6, Y8
+	VFMADD213PD  constants<>+1056(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
 	VFMADD213PD  Y4, Y5, Y7
 	VFMADD213PD  Y4, Y2, Y7
 	VCMPPD       $0x11, constants<>+576(SB), Y1, Y2
@@ -1978,23 +2008,24 @@ l6:
 	JMP l4
 
 l3:
-	CMPQ (AX)(DX*8), $0x00000010
+	CMPQ (DX), $0x00000010
 	JGE  l47
-	CMPQ (AX)(DX*8), $0x0000000d
+	CMPQ (DX), $0x0000000d
 	JGE  l49
-	CMPQ (AX)(DX*8), $0x0000000c
+	CMPQ (DX), $0x0000000c
 	JGE  l51
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l54
 
 l53:
-	MOVQ         DI, R8
-	ANDQ         48(AX)(DX*8), R8
+	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
 	VBROADCASTSD constants<>+96(SB), Y2
@@ -2017,34 +2048,28 @@ l53:
 	VMULPD       Y2, Y2, Y7
 	VBROADCASTSD constants<>+256(SB), Y8
 	VBROADCASTSD constants<>+256(SB), Y9
-	VFMADD213PD  constants<>+288(SB), Y3, Y8
-	VFMADD213PD  constants<>+288(SB), Y2, Y9
-	VBROADCASTSD constants<>+320(SB), Y10
-	VBROADCASTSD constants<>+320(SB), Y11
-	VFMADD213PD  constants<>+352(SB), Y3, Y10
-	VFMADD213PD  constants<>+352(SB), Y2, Y11
-	VFMADD213PD  Y10, Y6, Y8
-	VFMADD213PD  Y11, Y7, Y9
-	VBROADCASTSD constants<>+384(SB), Y10
-	VBROADCASTSD constants<>+384(SB), Y11
-	VFMADD213PD  constants<>+416(SB), Y3, Y10
-	VFMADD213PD  constants<>+416(SB), Y2, Y11
-	VFMADD213PD  Y10, Y6, Y8
-	VFMADD213PD  Y11, Y7, Y9
-	VBROADCASTSD constants<>+448(SB), Y10
-	VBROADCASTSD constants<>+448(SB), Y11
-	VFMADD213PD  constants<>+480(SB), Y3, Y10
-	VFMADD213PD  constants<>+480(SB), Y2, Y11
-	VFMADD213PD  Y10, Y6, Y8
-	VFMADD213PD  Y11, Y7, Y9
-	VBROADCASTSD constants<>+512(SB), Y10
-	VBROADCASTSD constants<>+512(SB), Y11
-	VFMADD213PD  constants<>+544(SB), Y3, Y10
-	VFMADD213PD  constants<>+544(SB), Y2, Y11
-	VFMADD213PD  Y10, Y6, Y8
-	VFMADD213PD  Y11, Y7, Y9
-	VFMADD213PD  Y3, Y6, Y8
-	VFMADD213PD  Y2, Y7, Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
+	VFMADD213PD  constants<>+320(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y7, Y9
+	VFMADD213PD  constants<>+352(SB), Y6, Y10
+	VFMADD213PD  constants<>+352(SB), Y7, Y11
+	VFMADD213PD  constants<>+384(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y7, Y9
+	VFMADD213PD  constants<>+416(SB), Y6, Y10
+	VFMADD213PD  constants<>+416(SB), Y7, Y11
+	VFMADD213PD  constants<>+448(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y7, Y9
+	VFMADD213PD  constants<>+480(SB), Y6, Y10
+	VFMADD213PD  constants<>+480(SB), Y7, Y11
+	VFMADD213PD  constants<>+512(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y7, Y9
+	VFMADD213PD  constants<>+544(SB), Y6, Y10
+	VFMADD213PD  constants<>+544(SB), Y7, Y11
+	VFMADD231PD  Y3, Y8, Y10
+	VFMADD231PD  Y2, Y9, Y11
+	VFMADD213PD  Y3, Y6, Y10
+	VFMADD213PD  Y2, Y7, Y11
 	VPSRLQ       $0x01, Y4, Y2
 	VPSRLQ       $0x01, Y5, Y3
 	VPSLLQ       $0x34, Y2, Y6
@@ -2053,8 +2078,8 @@ l53:
 	VPSUBQ       Y3, Y5, Y3
 	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
-	VMOVAPD      Y8, Y4
-	VMOVAPD      Y9, Y5
+	VMOVAPD      Y10, Y4
+	VMOVAPD      Y11, Y5
 	VFMADD213PD  Y6, Y6, Y4
 	VFMADD213PD  Y7, Y7, Y5
 	VMULPD       Y2, Y4, Y2
@@ -2065,8 +2090,8 @@ l53:
 	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y1
 	VSUBPD       constants<>+800(SB), Y2, Y2
 	VSUBPD       constants<>+800(SB), Y3, Y3
-	VBLENDVPD    Y0, Y8, Y2, Y0
-	VBLENDVPD    Y1, Y9, Y3, Y1
+	VBLENDVPD    Y0, Y10, Y2, Y0
+	VBLENDVPD    Y1, Y11, Y3, Y1
 	VMOVUPD      Y0, (BX)(DI*8)
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
@@ -2077,17 +2102,18 @@ l54:
 	JMP l52
 
 l51:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l56
 
 l55:
-	MOVQ         DI, R8
-	ANDQ         48(AX)(DX*8), R8
+	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VCMPPD       $0x11, constants<>+1376(SB), Y0, Y1
 	VMOVAPD      Y0, Y2
@@ -2124,14 +2150,12 @@ l55:
 	VMULPD       Y6, Y6, Y7
 	VBROADCASTSD constants<>+864(SB), Y8
 	VBROADCASTSD constants<>+896(SB), Y9
-	VFMADD213PD  constants<>+928(SB), Y6, Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD constants<>+960(SB), Y9
-	VFMADD213PD  constants<>+992(SB), Y6, Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD constants<>+1024(SB), Y9
-	VFMADD213PD  constants<>+1056(SB), Y6, Y9
-	VFMADD213PD  Y9, Y7, Y8
+	VFMADD213PD  constants<>+928(SB), Y7, Y8
+	VFMADD213PD  constants<>+960(SB), Y7, Y9
+	VFMADD213PD  constants<>+992(SB), Y7, Y8
+	VFMADD213PD  constants<>+1024(SB), Y7, Y9
+	VFMADD213PD  constants<>+1056(SB), Y7, Y8
+	VFMADD231PD  Y6, Y9, Y8
 	VFMADD213PD  Y5, Y6, Y8
 	VFMADD213PD  Y5, Y3, Y8
 	VCMPPD       $0x11, constants<>+576(SB), Y2, Y3
@@ -2152,17 +2176,15 @@ l55:
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
 	VBROADCASTSD constants<>+1600(SB), Y6
-	VFMADD213PD  constants<>+1632(SB), Y4, Y6
-	VBROADCASTSD constants<>+1664(SB), Y7
-	VFMADD213PD  constants<>+1696(SB), Y4, Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1728(SB), Y7
-	VFMADD213PD  constants<>+1760(SB), Y4, Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constants<>+1792(SB), Y7
-	VFMADD213PD  constants<>+1824(SB), Y4, Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VFMADD213PD  constants<>+1856(SB), Y3, Y6
+	VBROADCASTSD constants<>+1632(SB), Y7
+	VFMADD213PD  constants<>+1664(SB), Y5, Y6
+	VFMADD213PD  constants<>+1696(SB), Y5, Y7
+	VFMADD213PD  constants<>+1728(SB), Y5, Y6
+	VFMADD213PD  constants<>+1760(SB), Y5, Y7
+	VFMADD213PD  constants<>+1792(SB), Y5, Y6
+	VFMADD213PD  constants<>+1824(SB), Y5, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VFMADD213PD  constants<>+1856(SB), Y3, Y7
 	VSUBPD       constants<>+1888(SB), Y1, Y3
 	VCMPPD       $0x11, constants<>+576(SB), Y1, Y4
 	VMULPD       constants<>+608(SB), Y1, Y5
@@ -2173,27 +2195,25 @@ l55:
 	VSUBPD       constants<>+704(SB), Y5, Y5
 	VPAND        constants<>+736(SB), Y4, Y4
 	VPADDQ       constants<>+768(SB), Y4, Y4
-	VSUBPD       constants<>+800(SB), Y4, Y7
+	VSUBPD       constants<>+800(SB), Y4, Y6
 	VBROADCASTSD constants<>+832(SB), Y8
 	VSUBPD       Y4, Y8, Y4
-	VDIVPD       Y4, Y7, Y4
+	VDIVPD       Y4, Y6, Y4
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y8, Y8, Y9
 	VBROADCASTSD constants<>+864(SB), Y10
 	VBROADCASTSD constants<>+896(SB), Y11
-	VFMADD213PD  constants<>+928(SB), Y8, Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VBROADCASTSD constants<>+960(SB), Y11
-	VFMADD213PD  constants<>+992(SB), Y8, Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VBROADCASTSD constants<>+1024(SB), Y11
-	VFMADD213PD  constants<>+1056(SB), Y8, Y11
-	VFMADD213PD  Y11, Y9, Y10
-	VFMADD213PD  Y7, Y8, Y10
-	VFMADD213PD  Y7, Y4, Y10
+	VFMADD213PD  constants<>+928(SB), Y9, Y10
+	VFMADD213PD  constants<>+960(SB), Y9, Y11
+	VFMADD213PD  constants<>+992(SB), Y9, Y10
+	VFMADD213PD  constants<>+1024(SB), Y9, Y11
+	VFMADD213PD  constants<>+1056(SB), Y9, Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VFMADD213PD  Y6, Y8, Y10
+	VFMADD213PD  Y6, Y4, Y10
 	VCMPPD       $0x11, constants<>+576(SB), Y1, Y4
-	VSUBPD       constants<>+1088(SB), Y5, Y7
-	VBLENDVPD    Y4, Y7, Y5, Y4
+	VSUBPD       constants<>+1088(SB), Y5, Y6
+	VBLENDVPD    Y4, Y6, Y5, Y4
 	VFMADD231PD  constants<>+1120(SB), Y4, Y10
 	VFMADD231PD  constants<>+1152(SB), Y4, Y10
 	VCMPPD       $0x11, constants<>+1184(SB), Y1, Y4
@@ -2203,10 +2223,10 @@ l55:
 	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1280(SB), Y4, Y1
 	VSUBPD       constants<>+800(SB), Y1, Y1
-	VFMADD231PD  Y1, Y3, Y6
-	VSUBPD       Y2, Y6, Y6
+	VFMADD231PD  Y1, Y3, Y7
+	VSUBPD       Y2, Y7, Y7
 	VCMPPD       $0x00, constants<>+800(SB), Y0, Y1
-	VBLENDVPD    Y1, constants<>+1216(SB), Y6, Y1
+	VBLENDVPD    Y1, constants<>+1216(SB), Y7, Y1
 	VCMPPD       $0x00, constants<>+1408(SB), Y0, Y2
 	VBLENDVPD    Y2, constants<>+1216(SB), Y1, Y1
 	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
@@ -2221,19 +2241,20 @@ l52:
 	JMP l50
 
 l49:
-	CMPQ (AX)(DX*8), $0x0000000e
+	CMPQ (DX), $0x0000000e
 	JGE  l57
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l60
 
 l59:
-	MOVQ    DI, R8
-	ANDQ    48(AX)(DX*8), R8
+	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
 	VSQRTPD Y0, Y0
@@ -2248,19 +2269,20 @@ l60:
 	JMP l58
 
 l57:
-	CMPQ (AX)(DX*8), $0x0000000f
+	CMPQ (DX), $0x0000000f
 	JGE  l61
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l64
 
 l63:
-	MOVQ    DI, R8
-	ANDQ    48(AX)(DX*8), R8
+	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
 	VPAND   constants<>+1312(SB), Y0, Y0
@@ -2275,17 +2297,18 @@ l64:
 	JMP l62
 
 l61:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
 	JGE  l66
 
 l65:
-	MOVQ     DI, R8
-	ANDQ     48(AX)(DX*8), R8
+	ANDNQ    DI, DX, R8
 	VMOVUPD  (SI)(R8*8), Y0
 	VMOVUPD  32(SI)(R8*8), Y1
 	VROUNDPD $0x09, Y0, Y0
@@ -2303,107 +2326,113 @@ l50:
 	JMP l48
 
 l47:
-	CMPQ (AX)(DX*8), $0x00000013
+	CMPQ (DX), $0x00000013
 	JGE  l67
-	CMPQ (AX)(DX*8), $0x00000011
+	CMPQ (DX), $0x00000011
 	JGE  l69
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l72
 
 l71:
-	MOVQ      R8, R9
-	ANDQ      48(AX)(DX*8), R9
-	VMOVUPD   (SI)(R9*8), Y0
-	VMOVUPD   32(SI)(R9*8), Y1
-	MOVQ      R8, R9
-	ANDQ      72(AX)(DX*8), R9
-	VMOVUPD   (DI)(R9*8), Y2
-	VMOVUPD   32(DI)(R9*8), Y3
+	ANDNQ     R9, DI, R10
+	VMOVUPD   (SI)(R10*8), Y0
+	VMOVUPD   32(SI)(R10*8), Y1
+	ANDNQ     R9, DX, R10
+	VMOVUPD   (R8)(R10*8), Y2
+	VMOVUPD   32(R8)(R10*8), Y3
 	VCMPPD    $0x03, Y2, Y0, Y4
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMINPD    Y2, Y0, Y0
 	VMINPD    Y3, Y1, Y1
 	VBLENDVPD Y4, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD   Y0, (BX)(R8*8)
-	VMOVUPD   Y1, 32(BX)(R8*8)
-	ADDQ      $0x00000008, R8
-	CMPQ      R8, n+24(FP)
+	VMOVUPD   Y0, (BX)(R9*8)
+	VMOVUPD   Y1, 32(BX)(R9*8)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, n+24(FP)
 	JLT       l71
 
 l72:
 	JMP l70
 
 l69:
-	CMPQ (AX)(DX*8), $0x00000012
+	CMPQ (DX), $0x00000012
 	JGE  l73
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l76
 
 l75:
-	MOVQ      R8, R9
-	ANDQ      48(AX)(DX*8), R9
-	VMOVUPD   (SI)(R9*8), Y0
-	VMOVUPD   32(SI)(R9*8), Y1
-	MOVQ      R8, R9
-	ANDQ      72(AX)(DX*8), R9
-	VMOVUPD   (DI)(R9*8), Y2
-	VMOVUPD   32(DI)(R9*8), Y3
+	ANDNQ     R9, DI, R10
+	VMOVUPD   (SI)(R10*8), Y0
+	VMOVUPD   32(SI)(R10*8), Y1
+	ANDNQ     R9, DX, R10
+	VMOVUPD   (R8)(R10*8), Y2
+	VMOVUPD   32(R8)(R10*8), Y3
 	VCMPPD    $0x03, Y2, Y0, Y4
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMAXPD    Y2, Y0, Y0
 	VMAXPD    Y3, Y1, Y1
 	VBLENDVPD Y4, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD   Y0, (BX)(R8*8)
-	VMOVUPD   Y1, 32(BX)(R8*8)
-	ADDQ      $0x00000008, R8
-	CMPQ      R8, n+24(FP)
+	VMOVUPD   Y0, (BX)(R9*8)
+	VMOVUPD   Y1, 32(BX)(R9*8)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, n+24(FP)
 	JLT       l75
 
 l76:
 	JMP l74
 
 l73:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l78
 
 l77:
-	MOVQ         R8, R9
-	ANDQ         48(AX)(DX*8), R9
-	VMOVUPD      (SI)(R9*8), Y0
-	VMOVUPD      32(SI)(R9*8), Y1
-	MOVQ         R8, R9
-	ANDQ         72(AX)(DX*8), R9
-	VMOVUPD      (DI)(R9*8), Y2
-	VMOVUPD      32(DI)(R9*8), Y3
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x11, Y2, Y0, Y0
@@ -2414,10 +2443,10 @@ l77:
 	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
 	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R8*8)
-	VMOVUPD      Y1, 32(BX)(R8*8)
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, n+24(FP)
+	VMOVUPD      Y0, (BX)(R9*8)
+	VMOVUPD      Y1, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
 	JLT          l77
 
 l78:
@@ -2426,29 +2455,31 @@ l70:
 	JMP l68
 
 l67:
-	CMPQ (AX)(DX*8), $0x00000014
+	CMPQ (DX), $0x00000014
 	JGE  l79
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l82
 
 l81:
-	MOVQ         R8, R9
-	ANDQ         48(AX)(DX*8), R9
-	VMOVUPD      (SI)(R9*8), Y0
-	VMOVUPD      32(SI)(R9*8), Y1
-	MOVQ         R8, R9
-	ANDQ         72(AX)(DX*8), R9
-	VMOVUPD      (DI)(R9*8), Y2
-	VMOVUPD      32(DI)(R9*8), Y3
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x12, Y2, Y0, Y0
@@ -2459,39 +2490,41 @@ l81:
 	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
 	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R8*8)
-	VMOVUPD      Y1, 32(BX)(R8*8)
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, n+24(FP)
+	VMOVUPD      Y0, (BX)(R9*8)
+	VMOVUPD      Y1, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
 	JLT          l81
 
 l82:
 	JMP l80
 
 l79:
-	CMPQ (AX)(DX*8), $0x00000015
+	CMPQ (DX), $0x00000015
 	JGE  l83
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+24(FP)
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
 	JGE  l86
 
 l85:
-	MOVQ         R8, R9
-	ANDQ         48(AX)(DX*8), R9
-	VMOVUPD      (SI)(R9*8), Y0
-	VMOVUPD      32(SI)(R9*8), Y1
-	MOVQ         R8, R9
-	ANDQ         72(AX)(DX*8), R9
-	VMOVUPD      (DI)(R9*8), Y2
-	VMOVUPD      32(DI)(R9*8), Y3
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x00, Y2, Y0, Y0
@@ -2502,45 +2535,48 @@ l85:
 	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
 	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R8*8)
-	VMOVUPD      Y1, 32(BX)(R8*8)
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, n+24(FP)
+	VMOVUPD      Y0, (BX)(R9*8)
+	VMOVUPD      Y1, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
 	JLT          l85
 
 l86:
 	JMP l84
 
 l83:
-	MOVQ 32(AX)(DX*8), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ 40(AX)(DX*8), DI
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 56(AX)(DX*8), DI
-	MOVQ (CX)(DI*8), DI
-	MOVQ 64(AX)(DX*8), R8
-	LEAQ (DI)(R8*8), DI
-	MOVQ 80(AX)(DX*8), R8
-	MOVQ (CX)(R8*8), R8
-	MOVQ 88(AX)(DX*8), R9
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
 	LEAQ (R8)(R9*8), R8
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
 	JGE  l88
 
 l87:
-	MOVQ      R9, R10
-	ANDQ      48(AX)(DX*8), R10
-	VMOVUPD   (SI)(R10*8), Y0
-	VMOVUPD   32(SI)(R10*8), Y1
-	MOVQ      R9, R10
-	ANDQ      72(AX)(DX*8), R10
-	VMOVUPD   (DI)(R10*8), Y2
-	VMOVUPD   32(DI)(R10*8), Y3
-	MOVQ      R9, R10
-	ANDQ      96(AX)(DX*8), R10
-	VMOVUPD   (R8)(R10*8), Y4
-	VMOVUPD   32(R8)(R10*8), Y5
+	ANDNQ     R11, DI, R12
+	VMOVUPD   (SI)(R12*8), Y0
+	VMOVUPD   32(SI)(R12*8), Y1
+	ANDNQ     R11, R9, R12
+	VMOVUPD   (R8)(R12*8), Y2
+	VMOVUPD   32(R8)(R12*8), Y3
+	ANDNQ     R11, DX, R12
+	VMOVUPD   (R10)(R12*8), Y4
+	VMOVUPD   32(R10)(R12*8), Y5
 	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
 	VBLENDVPD Y6, Y4, Y2, Y2
@@ -2549,10 +2585,10 @@ l87:
 	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y5
 	VBLENDVPD Y4, Y0, Y2, Y0
 	VBLENDVPD Y5, Y1, Y3, Y1
-	VMOVUPD   Y0, (BX)(R9*8)
-	VMOVUPD   Y1, 32(BX)(R9*8)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, n+24(FP)
+	VMOVUPD   Y0, (BX)(R11*8)
+	VMOVUPD   Y1, 32(BX)(R11*8)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, n+24(FP)
 	JLT       l87
 
 l88:
@@ -2561,8 +2597,8 @@ l80:
 l68:
 l48:
 l4:
-	ADDQ $0x00000010, DX
-	CMPQ DX, words+16(FP)
+	ADDQ $0x00000010, CX
+	CMPQ CX, words+16(FP)
 	JLT  l1
 
 l2:
@@ -2733,14 +2769,12 @@ l3:
 	VMULPD           Z3, Z3, Z4
 	VBROADCASTSD     constants<>+864(SB), Z5
 	VBROADCASTSD     constants<>+896(SB), Z6
-	VFMADD213PD.BCST constants<>+928(SB), Z3, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+960(SB), Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z3, Z6
-	VFMADD213PD      Z6, Z4, Z5
-	VBROADCASTSD     constants<>+1024(SB), Z6
-	VFMADD213PD.BCST constants<>+1056(SB), Z3, Z6
-	VFMADD213PD      Z6, Z4, Z5
+	VFMADD213PD.BCST constants<>+928(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+960(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+992(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1024(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1056(SB), Z4, Z5
+	VFMADD231PD      Z3, Z6, Z5
 	VFMADD213PD      Z2, Z3, Z5
 	VFMADD213PD      Z2, Z0, Z5
 	VFMADD231PD.BCST constants<>+1952(SB), Z1, Z5
@@ -2847,22 +2881,18 @@ l3:
 	VBROADCASTSD constants<>+864(SB), Y11
 	VBROADCASTSD constants<>+896(SB), Y12
 	VBROADCASTSD constants<>+896(SB), Y13
-	VFMADD213PD  constants<>+928(SB), Y6, Y12
-	VFMADD213PD  constants<>+928(SB), Y7, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+960(SB), Y12
-	VBROADCASTSD constants<>+960(SB), Y13
-	VFMADD213PD  constants<>+992(SB), Y6, Y12
-	VFMADD213PD  constants<>+992(SB), Y7, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
-	VBROADCASTSD constants<>+1024(SB), Y12
-	VBROADCASTSD constants<>+1024(SB), Y13
-	VFMADD213PD  constants<>+1056(SB), Y6, Y12
-	VFMADD213PD  constants<>+1056(SB), Y7, Y13
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y13, Y9, Y11
+	VFMADD213PD  constants<>+928(SB), Y8, Y10
+	VFMADD213PD  constants<>+928(SB), Y9, Y11
+	VFMADD213PD  constants<>+960(SB), Y8, Y12
+	VFMADD213PD  constants<>+960(SB), Y9, Y13
+	VFMADD213PD  constants<>+992(SB), Y8, Y10
+	VFMADD213PD  constants<>+992(SB), Y9, Y11
+	VFMADD213PD  constants<>+1024(SB), Y8, Y12
+	VFMADD213PD  constants<>+1024(SB), Y9, Y13
+	VFMADD213PD  constants<>+1056(SB), Y8, Y10
+	VFMADD213PD  constants<>+1056(SB), Y9, Y11
+	VFMADD231PD  Y6, Y12, Y10
+	VFMADD231PD  Y7, Y13, Y11
 	VFMADD213PD  Y4, Y6, Y10
 	VFMADD213PD  Y5, Y7, Y11
 	VFMADD213PD  Y4, Y0, Y10
@@ -3013,21 +3043,23 @@ l7:
 	VADDPD.BCST      constants<>+2432(SB), Z2, Z3
 	VSUBPD.BCST      constants<>+2432(SB), Z3, Z4
 	VSUBPD           Z4, Z2, Z2
-	VBROADCASTSD     constants<>+2464(SB), Z4
-	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2528(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2560(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2592(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
+	VMULPD           Z2, Z2, Z4
+	VBROADCASTSD     constants<>+2464(SB), Z5
+	VBROADCASTSD     constants<>+2496(SB), Z6
+	VFMADD213PD.BCST constants<>+2528(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+2560(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+2592(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+2624(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+2656(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+2688(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+2720(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+2752(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+800(SB), Z4, Z5
+	VFMADD231PD      Z2, Z6, Z5
 	VPSLLQ           $0x34, Z3, Z2
-	VMULPD           Z2, Z4, Z4
-	VMOVUPD          Z4, (DX)(R10*8)
-	VADDPD           Z4, Z1, Z1
+	VMULPD           Z2, Z5, Z5
+	VMOVUPD          Z5, (DX)(R10*8)
+	VADDPD           Z5, Z1, Z1
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
 	JLT              l7
@@ -3111,36 +3143,40 @@ l7:
 	VSUBPD       constants<>+2432(SB), Y7, Y9
 	VSUBPD       Y8, Y4, Y4
 	VSUBPD       Y9, Y5, Y5
-	VBROADCASTSD constants<>+2464(SB), Y8
-	VBROADCASTSD constants<>+2464(SB), Y9
-	VFMADD213PD  constants<>+2496(SB), Y4, Y8
-	VFMADD213PD  constants<>+2496(SB), Y5, Y9
-	VFMADD213PD  constants<>+2528(SB), Y4, Y8
-	VFMADD213PD  constants<>+2528(SB), Y5, Y9
-	VFMADD213PD  constants<>+2560(SB), Y4, Y8
-	VFMADD213PD  constants<>+2560(SB), Y5, Y9
-	VFMADD213PD  constants<>+2592(SB), Y4, Y8
-	VFMADD213PD  constants<>+2592(SB), Y5, Y9
-	VFMADD213PD  constants<>+2624(SB), Y4, Y8
-	VFMADD213PD  constants<>+2624(SB), Y5, Y9
-	VFMADD213PD  constants<>+2656(SB), Y4, Y8
-	VFMADD213PD  constants<>+2656(SB), Y5, Y9
-	VFMADD213PD  constants<>+2688(SB), Y4, Y8
-	VFMADD213PD  constants<>+2688(SB), Y5, Y9
-	VFMADD213PD  constants<>+2720(SB), Y4, Y8
-	VFMADD213PD  constants<>+2720(SB), Y5, Y9
-	VFMADD213PD  constants<>+2752(SB), Y4, Y8
-	VFMADD213PD  constants<>+2752(SB), Y5, Y9
-	VFMADD213PD  constants<>+800(SB), Y4, Y8
-	VFMADD213PD  constants<>+800(SB), Y5, Y9
+	VMULPD       Y4, Y4, Y8
+	VMULPD       Y5, Y5, Y9
+	VBROADCASTSD constants<>+2464(SB), Y10
+	VBROADCASTSD constants<>+2464(SB), Y11
+	VBROADCASTSD constants<>+2496(SB), Y12
+	VBROADCASTSD constants<>+2496(SB), Y13
+	VFMADD213PD  constants<>+2528(SB), Y8, Y10
+	VFMADD213PD  constants<>+2528(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y8, Y12
+	VFMADD213PD  constants<>+2560(SB), Y9, Y13
+	VFMADD213PD  constants<>+2592(SB), Y8, Y10
+	VFMADD213PD  constants<>+2592(SB), Y9, Y11
+	VFMADD213PD  constants<>+2624(SB), Y8, Y12
+	VFMADD213PD  constants<>+2624(SB), Y9, Y13
+	VFMADD213PD  constants<>+2656(SB), Y8, Y10
+	VFMADD213PD  constants<>+2656(SB), Y9, Y11
+	VFMADD213PD  constants<>+2688(SB), Y8, Y12
+	VFMADD213PD  constants<>+2688(SB), Y9, Y13
+	VFMADD213PD  constants<>+2720(SB), Y8, Y10
+	VFMADD213PD  constants<>+2720(SB), Y9, Y11
+	VFMADD213PD  constants<>+2752(SB), Y8, Y12
+	VFMADD213PD  constants<>+2752(SB), Y9, Y13
+	VFMADD213PD  constants<>+800(SB), Y8, Y10
+	VFMADD213PD  constants<>+800(SB), Y9, Y11
+	VFMADD231PD  Y4, Y12, Y10
+	VFMADD231PD  Y5, Y13, Y11
 	VPSLLQ       $0x34, Y6, Y4
 	VPSLLQ       $0x34, Y7, Y5
-	VMULPD       Y4, Y8, Y8
-	VMULPD       Y5, Y9, Y9
-	VMOVUPD      Y8, (DX)(R10*8)
-	VMOVUPD      Y9, 32(DX)(R10*8)
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y9, Y3, Y3
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y5, Y11, Y11
+	VMOVUPD      Y10, (DX)(R10*8)
+	VMOVUPD      Y11, 32(DX)(R10*8)
+	VADDPD       Y10, Y2, Y2
+	VADDPD       Y11, Y3, Y3
 	ADDQ         DI, R10
 	CMPQ         R10, 8(AX)
 	JLT          l7
@@ -3232,22 +3268,24 @@ l7:
 	VADDPD.BCST      constants<>+2432(SB), Z3, Z4
 	VSUBPD.BCST      constants<>+2432(SB), Z4, Z5
 	VSUBPD           Z5, Z3, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z5
-	VFMADD213PD.BCST constants<>+2496(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2528(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2560(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2592(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2624(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2656(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2688(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2720(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+2752(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+800(SB), Z3, Z5
+	VMULPD           Z3, Z3, Z5
+	VBROADCASTSD     constants<>+2464(SB), Z6
+	VBROADCASTSD     constants<>+2496(SB), Z7
+	VFMADD213PD.BCST constants<>+2528(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2560(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2592(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+800(SB), Z5, Z6
+	VFMADD231PD      Z3, Z7, Z6
 	VPSLLQ           $0x34, Z4, Z3
-	VMULPD           Z3, Z5, Z5
-	VMOVUPD          Z5, (DX)(R10*8)
-	VADDPD           Z5, Z2, Z2
-	VFMADD231PD      Z5, Z5, Z1
+	VMULPD           Z3, Z6, Z6
+	VMOVUPD          Z6, (DX)(R10*8)
+	VADDPD           Z6, Z2, Z2
+	VFMADD231PD      Z6, Z6, Z1
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
 	JLT              l7
@@ -3357,38 +3395,42 @@ l7:
 	VSUBPD       constants<>+2432(SB), Y9, Y11
 	VSUBPD       Y10, Y6, Y6
 	VSUBPD       Y11, Y7, Y7
-	VBROADCASTSD constants<>+2464(SB), Y10
-	VBROADCASTSD constants<>+2464(SB), Y11
-	VFMADD213PD  constants<>+2496(SB), Y6, Y10
-	VFMADD213PD  constants<>+2496(SB), Y7, Y11
-	VFMADD213PD  constants<>+2528(SB), Y6, Y10
-	VFMADD213PD  constants<>+2528(SB), Y7, Y11
-	VFMADD213PD  constants<>+2560(SB), Y6, Y10
-	VFMADD213PD  constants<>+2560(SB), Y7, Y11
-	VFMADD213PD  constants<>+2592(SB), Y6, Y10
-	VFMADD213PD  constants<>+2592(SB), Y7, Y11
-	VFMADD213PD  constants<>+2624(SB), Y6, Y10
-	VFMADD213PD  constants<>+2624(SB), Y7, Y11
-	VFMADD213PD  constants<>+2656(SB), Y6, Y10
-	VFMADD213PD  constants<>+2656(SB), Y7, Y11
-	VFMADD213PD  constants<>+2688(SB), Y6, Y10
-	VFMADD213PD  constants<>+2688(SB), Y7, Y11
-	VFMADD213PD  constants<>+2720(SB), Y6, Y10
-	VFMADD213PD  constants<>+2720(SB), Y7, Y11
-	VFMADD213PD  constants<>+2752(SB), Y6, Y10
-	VFMADD213PD  constants<>+2752(SB), Y7, Y11
-	VFMADD213PD  constants<>+800(SB), Y6, Y10
-	VFMADD213PD  constants<>+800(SB), Y7, Y11
+	VMULPD       Y6, Y6, Y10
+	VMULPD       Y7, Y7, Y11
+	VBROADCASTSD constants<>+2464(SB), Y12
+	VBROADCASTSD constants<>+2464(SB), Y13
+	VBROADCASTSD constants<>+2496(SB), Y14
+	VBROADCASTSD constants<>+2496(SB), Y15
+	VFMADD213PD  constants<>+2528(SB), Y10, Y12
+	VFMADD213PD  constants<>+2528(SB), Y11, Y13
+	VFMADD213PD  constants<>+2560(SB), Y10, Y14
+	VFMADD213PD  constants<>+2560(SB), Y11, Y15
+	VFMADD213PD  constants<>+2592(SB), Y10, Y12
+	VFMADD213PD  constants<>+2592(SB), Y11, Y13
+	VFMADD213PD  constants<>+2624(SB), Y10, Y14
+	VFMADD213PD  constants<>+2624(SB), Y11, Y15
+	VFMADD213PD  constants<>+2656(SB), Y10, Y12
+	VFMADD213PD  constants<>+2656(SB), Y11, Y13
+	VFMADD213PD  constants<>+2688(SB), Y10, Y14
+	VFMADD213PD  constants<>+2688(SB), Y11, Y15
+	VFMADD213PD  constants<>+2720(SB), Y10, Y12
+	VFMADD213PD  constants<>+2720(SB), Y11, Y13
+	VFMADD213PD  constants<>+2752(SB), Y10, Y14
+	VFMADD213PD  constants<>+2752(SB), Y11, Y15
+	VFMADD213PD  constants<>+800(SB), Y10, Y12
+	VFMADD213PD  constants<>+800(SB), Y11, Y13
+	VFMADD231PD  Y6, Y14, Y12
+	VFMADD231PD  Y7, Y15, Y13
 	VPSLLQ       $0x34, Y8, Y6
 	VPSLLQ       $0x34, Y9, Y7
-	VMULPD       Y6, Y10, Y10
-	VMULPD       Y7, Y11, Y11
-	VMOVUPD      Y10, (DX)(R10*8)
-	VMOVUPD      Y11, 32(DX)(R10*8)
-	VADDPD       Y10, Y4, Y4
-	VADDPD       Y11, Y5, Y5
-	VFMADD231PD  Y10, Y10, Y1
-	VFMADD231PD  Y11, Y11, Y3
+	VMULPD       Y6, Y12, Y12
+	VMULPD       Y7, Y13, Y13
+	VMOVUPD      Y12, (DX)(R10*8)
+	VMOVUPD      Y13, 32(DX)(R10*8)
+	VADDPD       Y12, Y4, Y4
+	VADDPD       Y13, Y5, Y5
+	VFMADD231PD  Y12, Y12, Y1
+	VFMADD231PD  Y13, Y13, Y3
 	ADDQ         DI, R10
 	CMPQ         R10, 8(AX)
 	JLT          l7
@@ -3921,43 +3963,44 @@ TEXT ·searchAVX512(SB), NOSPLIT, $0-48
 	MOVQ u+8(FP), CX
 	MOVQ grid+16(FP), DX
 	MOVQ out+24(FP), BX
-	MOVQ (AX), SI
-	MOVQ 96(AX), DI
-	MOVQ 56(AX), R8
-	MOVQ $0x00000000, R9
-	CMPQ R9, R8
+	MOVQ uMask+40(FP), SI
+	NOTQ SI
+	MOVQ (AX), DI
+	MOVQ 96(AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
 	JGE  l2
 
 l1:
 	VBROADCASTSD constants<>+1216(SB), Z0
-	MOVQ         R9, R10
-	CMPQ         R10, 8(AX)
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
 	JGE          l4
 
 l3:
-	VMOVUPD Z0, (DI)(R10*8)
-	VADDPD  (SI)(R10*8), Z0, Z0
-	ADDQ    R8, R10
-	CMPQ    R10, 8(AX)
+	VMOVUPD Z0, (R8)(R11*8)
+	VADDPD  (DI)(R11*8), Z0, Z0
+	ADDQ    R9, R11
+	CMPQ    R11, 8(AX)
 	JLT     l3
 
 l4:
 	VBROADCASTSD constants<>+1216(SB), Z1
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	VMOVQ        R8, X2
+	MOVQ         R10, R11
+	ADDQ         R9, R11
+	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Z2
-	VMOVQ        R9, X3
+	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Z3
 	VPADDQ       constants<>+0(SB), Z3, Z3
-	MOVQ         R9, R11
-	CMPQ         R11, count+32(FP)
+	MOVQ         R10, R12
+	CMPQ         R12, count+32(FP)
 	JGE          l6
 
 l5:
-	MOVQ         R11, R12
-	ANDQ         uMask+40(FP), R12
-	VADDPD       (CX)(R12*8), Z1, Z4
+	ANDNQ        R12, SI, R13
+	VADDPD       (CX)(R13*8), Z1, Z4
 	VBROADCASTSD (DX), Z5
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
@@ -3965,28 +4008,28 @@ l5:
 	VMINPD.BCST  constants<>+1920(SB), Z4, Z4
 	VMULPD       Z0, Z4, Z4
 	VBROADCASTSD constants<>+1216(SB), Z5
-	MOVQ         R10, R12
-	CMPQ         R12, 8(AX)
+	MOVQ         R11, R13
+	CMPQ         R13, 8(AX)
 	JGE          l8
 
 l7:
-	VCMPPD      $0x1d, (DI)(R12*8), Z4, K1
+	VCMPPD      $0x1d, (R8)(R13*8), Z4, K1
 	VPADDQ.BCST constants<>+2784(SB), Z5, K1, Z5
-	ADDQ        R8, R12
-	CMPQ        R12, 8(AX)
+	ADDQ        R9, R13
+	CMPQ        R13, 8(AX)
 	JLT         l7
 
 l8:
 	VPMULUDQ Z2, Z5, Z4
 	VPADDQ   Z3, Z4, Z4
-	VMOVUPD  Z4, (BX)(R11*8)
-	ADDQ     R8, R11
-	CMPQ     R11, count+32(FP)
+	VMOVUPD  Z4, (BX)(R12*8)
+	ADDQ     R9, R12
+	CMPQ     R12, count+32(FP)
 	JLT      l5
 
 l6:
-	ADDQ $0x00000008, R9
-	CMPQ R9, R8
+	ADDQ $0x00000008, R10
+	CMPQ R10, R9
 	JLT  l1
 
 l2:
@@ -3999,49 +4042,50 @@ TEXT ·searchAVX2(SB), NOSPLIT, $0-48
 	MOVQ u+8(FP), CX
 	MOVQ grid+16(FP), DX
 	MOVQ out+24(FP), BX
-	MOVQ (AX), SI
-	MOVQ 96(AX), DI
-	MOVQ 56(AX), R8
-	MOVQ $0x00000000, R9
-	CMPQ R9, R8
+	MOVQ uMask+40(FP), SI
+	NOTQ SI
+	MOVQ (AX), DI
+	MOVQ 96(AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
 	JGE  l2
 
 l1:
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VBROADCASTSD constants<>+1216(SB), Y1
-	MOVQ         R9, R10
-	CMPQ         R10, 8(AX)
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
 	JGE          l4
 
 l3:
-	VMOVUPD Y0, (DI)(R10*8)
-	VMOVUPD Y1, 32(DI)(R10*8)
-	VADDPD  (SI)(R10*8), Y0, Y0
-	VADDPD  32(SI)(R10*8), Y1, Y1
-	ADDQ    R8, R10
-	CMPQ    R10, 8(AX)
+	VMOVUPD Y0, (R8)(R11*8)
+	VMOVUPD Y1, 32(R8)(R11*8)
+	VADDPD  (DI)(R11*8), Y0, Y0
+	VADDPD  32(DI)(R11*8), Y1, Y1
+	ADDQ    R9, R11
+	CMPQ    R11, 8(AX)
 	JLT     l3
 
 l4:
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	VMOVQ        R8, X4
+	MOVQ         R10, R11
+	ADDQ         R9, R11
+	VMOVQ        R9, X4
 	VPBROADCASTQ X4, Y4
-	VMOVQ        R9, X5
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VPADDQ       constants<>+0(SB), Y5, Y6
 	VPADDQ       constants<>+32(SB), Y5, Y5
-	MOVQ         R9, R11
-	CMPQ         R11, count+32(FP)
+	MOVQ         R10, R12
+	CMPQ         R12, count+32(FP)
 	JGE          l6
 
 l5:
-	MOVQ         R11, R12
-	ANDQ         uMask+40(FP), R12
-	VADDPD       (CX)(R12*8), Y2, Y7
-	VADDPD       32(CX)(R12*8), Y3, Y8
+	ANDNQ        R12, SI, R13
+	VADDPD       (CX)(R13*8), Y2, Y7
+	VADDPD       32(CX)(R13*8), Y3, Y8
 	VBROADCASTSD (DX), Y9
 	VADDPD       Y9, Y2, Y2
 	VADDPD       Y9, Y3, Y3
@@ -4054,17 +4098,17 @@ l5:
 	VMULPD       Y1, Y8, Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
 	VBROADCASTSD constants<>+1216(SB), Y10
-	MOVQ         R10, R12
-	CMPQ         R12, 8(AX)
+	MOVQ         R11, R13
+	CMPQ         R13, 8(AX)
 	JGE          l8
 
 l7:
-	VCMPPD $0x1d, (DI)(R12*8), Y7, Y11
-	VCMPPD $0x1d, 32(DI)(R12*8), Y8, Y12
+	VCMPPD $0x1d, (R8)(R13*8), Y7, Y11
+	VCMPPD $0x1d, 32(R8)(R13*8), Y8, Y12
 	VPSUBQ Y11, Y9, Y9
 	VPSUBQ Y12, Y10, Y10
-	ADDQ   R8, R12
-	CMPQ   R12, 8(AX)
+	ADDQ   R9, R13
+	CMPQ   R13, 8(AX)
 	JLT    l7
 
 l8:
@@ -4072,15 +4116,15 @@ l8:
 	VPMULUDQ Y4, Y10, Y8
 	VPADDQ   Y6, Y7, Y7
 	VPADDQ   Y5, Y8, Y8
-	VMOVUPD  Y7, (BX)(R11*8)
-	VMOVUPD  Y8, 32(BX)(R11*8)
-	ADDQ     R8, R11
-	CMPQ     R11, count+32(FP)
+	VMOVUPD  Y7, (BX)(R12*8)
+	VMOVUPD  Y8, 32(BX)(R12*8)
+	ADDQ     R9, R12
+	CMPQ     R12, count+32(FP)
 	JLT      l5
 
 l6:
-	ADDQ $0x00000008, R9
-	CMPQ R9, R8
+	ADDQ $0x00000008, R10
+	CMPQ R10, R9
 	JLT  l1
 
 l2:

@@ -17,29 +17,26 @@ func Exp(a float64) float64 {
 	v4 = math.FMA(v9, float64(-0.6931471803691238), v4)
 	v4 = math.FMA(v9, float64(-1.9082149292705877e-10), v4)
 	v12 := float64(v4 * v4)
-	v15 := float64(2.5105215165649368e-08)
-	v15 = math.FMA(v15, v4, float64(2.7620086491464514e-07))
-	v18 := float64(2.75572554044176e-06)
-	v18 = math.FMA(v18, v4, float64(2.4801521299750923e-05))
-	v15 = math.FMA(v15, v12, v18)
-	v21 := float64(0.00019841269874817515)
-	v21 = math.FMA(v21, v4, float64(0.001388888891721154))
-	v15 = math.FMA(v15, v12, v21)
-	v24 := float64(0.008333333333326136)
-	v24 = math.FMA(v24, v4, float64(0.04166666666662413))
-	v15 = math.FMA(v15, v12, v24)
-	v27 := float64(0.1666666666666667)
-	v27 = math.FMA(v27, v4, float64(0.5000000000000001))
-	v15 = math.FMA(v15, v12, v27)
-	v15 = math.FMA(v15, v12, v4)
-	v28 := math.Float64bits(v7) >> 1
-	v29 := v28 << 52
-	v30 := math.Float64bits(v7) - v28
-	v31 := v30 << 52
-	v32 := v15
-	v32 = math.FMA(v32, math.Float64frombits(v29), math.Float64frombits(v29))
-	v33 := float64(v32 * math.Float64frombits(v31))
-	return v33
+	v14 := float64(2.5105215165649368e-08)
+	v16 := float64(2.7620086491464514e-07)
+	v14 = math.FMA(v14, v12, float64(2.75572554044176e-06))
+	v16 = math.FMA(v16, v12, float64(2.4801521299750923e-05))
+	v14 = math.FMA(v14, v12, float64(0.00019841269874817515))
+	v16 = math.FMA(v16, v12, float64(0.001388888891721154))
+	v14 = math.FMA(v14, v12, float64(0.008333333333326136))
+	v16 = math.FMA(v16, v12, float64(0.04166666666662413))
+	v14 = math.FMA(v14, v12, float64(0.1666666666666667))
+	v16 = math.FMA(v16, v12, float64(0.5000000000000001))
+	v16 = math.FMA(v14, v4, v16)
+	v16 = math.FMA(v16, v12, v4)
+	v25 := math.Float64bits(v7) >> 1
+	v26 := v25 << 52
+	v27 := math.Float64bits(v7) - v25
+	v28 := v27 << 52
+	v29 := v16
+	v29 = math.FMA(v29, math.Float64frombits(v26), math.Float64frombits(v26))
+	v30 := float64(v29 * math.Float64frombits(v28))
+	return v30
 }
 
 // Log returns the natural logarithm to within 2 ulp.
@@ -62,41 +59,39 @@ func Log(a float64) float64 {
 	v22 := float64(v21 * v21)
 	v23 := float64(v22 * v22)
 	v25 := float64(-0.1461722010170369)
-	v28 := float64(-0.15331654528864483)
-	v28 = math.FMA(v28, v22, float64(-0.18182891314269))
-	v25 = math.FMA(v25, v23, v28)
-	v31 := float64(-0.22222211101879027)
-	v31 = math.FMA(v31, v22, float64(-0.28571428626199113))
-	v25 = math.FMA(v25, v23, v31)
-	v34 := float64(-0.3999999999989895)
-	v34 = math.FMA(v34, v22, float64(-0.666666666666667))
-	v25 = math.FMA(v25, v23, v34)
+	v27 := float64(-0.15331654528864483)
+	v25 = math.FMA(v25, v23, float64(-0.18182891314269))
+	v27 = math.FMA(v27, v23, float64(-0.22222211101879027))
+	v25 = math.FMA(v25, v23, float64(-0.28571428626199113))
+	v27 = math.FMA(v27, v23, float64(-0.3999999999989895))
+	v25 = math.FMA(v25, v23, float64(-0.666666666666667))
+	v25 = math.FMA(v27, v22, v25)
 	v25 = math.FMA(v25, v22, v18)
 	v25 = math.FMA(v25, v21, v18)
-	v36 := a < float64(2.2250738585072014e-308)
-	v38 := v12 - float64(54)
-	v39 := v12
-	if v36 {
-		v39 = v38
+	v34 := a < float64(2.2250738585072014e-308)
+	v36 := v12 - float64(54)
+	v37 := v12
+	if v34 {
+		v37 = v36
 	}
-	v25 = math.FMA(v39, float64(1.9082149292705877e-10), v25)
-	v25 = math.FMA(v39, float64(0.6931471803691238), v25)
-	v43 := a < math.Float64frombits(uint64(0x7ff0000000000000))
-	v44 := a
-	if v43 {
-		v44 = v25
+	v25 = math.FMA(v37, float64(1.9082149292705877e-10), v25)
+	v25 = math.FMA(v37, float64(0.6931471803691238), v25)
+	v41 := a < math.Float64frombits(uint64(0x7ff0000000000000))
+	v42 := a
+	if v41 {
+		v42 = v25
 	}
-	v46 := a == float64(0)
-	v48 := v44
-	if v46 {
-		v48 = math.Float64frombits(uint64(0xfff0000000000000))
+	v44 := a == float64(0)
+	v46 := v42
+	if v44 {
+		v46 = math.Float64frombits(uint64(0xfff0000000000000))
 	}
-	v50 := a < float64(0)
-	v52 := v48
-	if v50 {
-		v52 = math.Float64frombits(uint64(0x7ff8000000000001))
+	v48 := a < float64(0)
+	v50 := v46
+	if v48 {
+		v50 = math.Float64frombits(uint64(0x7ff8000000000001))
 	}
-	return v52
+	return v50
 }
 
 // Log1p returns log(1 + a), accurately for small a.
@@ -120,45 +115,43 @@ func Log1p(a float64) float64 {
 	v24 := float64(v23 * v23)
 	v25 := float64(v24 * v24)
 	v27 := float64(-0.1461722010170369)
-	v30 := float64(-0.15331654528864483)
-	v30 = math.FMA(v30, v24, float64(-0.18182891314269))
-	v27 = math.FMA(v27, v25, v30)
-	v33 := float64(-0.22222211101879027)
-	v33 = math.FMA(v33, v24, float64(-0.28571428626199113))
-	v27 = math.FMA(v27, v25, v33)
-	v36 := float64(-0.3999999999989895)
-	v36 = math.FMA(v36, v24, float64(-0.666666666666667))
-	v27 = math.FMA(v27, v25, v36)
+	v29 := float64(-0.15331654528864483)
+	v27 = math.FMA(v27, v25, float64(-0.18182891314269))
+	v29 = math.FMA(v29, v25, float64(-0.22222211101879027))
+	v27 = math.FMA(v27, v25, float64(-0.28571428626199113))
+	v29 = math.FMA(v29, v25, float64(-0.3999999999989895))
+	v27 = math.FMA(v27, v25, float64(-0.666666666666667))
+	v27 = math.FMA(v29, v24, v27)
 	v27 = math.FMA(v27, v24, v20)
 	v27 = math.FMA(v27, v23, v20)
-	v38 := v2 < float64(2.2250738585072014e-308)
-	v40 := v14 - float64(54)
-	v41 := v14
-	if v38 {
-		v41 = v40
+	v36 := v2 < float64(2.2250738585072014e-308)
+	v38 := v14 - float64(54)
+	v39 := v14
+	if v36 {
+		v39 = v38
 	}
-	v27 = math.FMA(v41, float64(1.9082149292705877e-10), v27)
-	v44 := v2 - float64(1)
-	v45 := a - v44
-	v46 := v45 / v2
-	v27 = v27 + v46
-	v27 = math.FMA(v41, float64(0.6931471803691238), v27)
-	v49 := v2 < math.Float64frombits(uint64(0x7ff0000000000000))
-	v50 := v2
-	if v49 {
-		v50 = v27
+	v27 = math.FMA(v39, float64(1.9082149292705877e-10), v27)
+	v42 := v2 - float64(1)
+	v43 := a - v42
+	v44 := v43 / v2
+	v27 = v27 + v44
+	v27 = math.FMA(v39, float64(0.6931471803691238), v27)
+	v47 := v2 < math.Float64frombits(uint64(0x7ff0000000000000))
+	v48 := v2
+	if v47 {
+		v48 = v27
 	}
-	v52 := v2 == float64(0)
-	v54 := v50
-	if v52 {
-		v54 = math.Float64frombits(uint64(0xfff0000000000000))
+	v50 := v2 == float64(0)
+	v52 := v48
+	if v50 {
+		v52 = math.Float64frombits(uint64(0xfff0000000000000))
 	}
-	v56 := v2 < float64(0)
-	v58 := v54
-	if v56 {
-		v58 = math.Float64frombits(uint64(0x7ff8000000000001))
+	v54 := v2 < float64(0)
+	v56 := v52
+	if v54 {
+		v56 = math.Float64frombits(uint64(0x7ff8000000000001))
 	}
-	return v58
+	return v56
 }
 
 // Expm1 returns e^a - 1, accurately for small a.
@@ -171,36 +164,33 @@ func Expm1(a float64) float64 {
 	v4 = math.FMA(v9, float64(-0.6931471803691238), v4)
 	v4 = math.FMA(v9, float64(-1.9082149292705877e-10), v4)
 	v12 := float64(v4 * v4)
-	v15 := float64(2.5105215165649368e-08)
-	v15 = math.FMA(v15, v4, float64(2.7620086491464514e-07))
-	v18 := float64(2.75572554044176e-06)
-	v18 = math.FMA(v18, v4, float64(2.4801521299750923e-05))
-	v15 = math.FMA(v15, v12, v18)
-	v21 := float64(0.00019841269874817515)
-	v21 = math.FMA(v21, v4, float64(0.001388888891721154))
-	v15 = math.FMA(v15, v12, v21)
-	v24 := float64(0.008333333333326136)
-	v24 = math.FMA(v24, v4, float64(0.04166666666662413))
-	v15 = math.FMA(v15, v12, v24)
-	v27 := float64(0.1666666666666667)
-	v27 = math.FMA(v27, v4, float64(0.5000000000000001))
-	v15 = math.FMA(v15, v12, v27)
-	v15 = math.FMA(v15, v12, v4)
-	v28 := math.Float64bits(v7) >> 1
-	v29 := v28 << 52
-	v30 := math.Float64bits(v7) - v28
-	v31 := v30 << 52
-	v32 := v15
-	v32 = math.FMA(v32, math.Float64frombits(v29), math.Float64frombits(v29))
-	v33 := float64(v32 * math.Float64frombits(v31))
-	v35 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
-	v37 := math.Float64frombits(v35) < float64(0.34)
-	v39 := v33 - float64(1)
-	v40 := v39
-	if v37 {
-		v40 = v15
+	v14 := float64(2.5105215165649368e-08)
+	v16 := float64(2.7620086491464514e-07)
+	v14 = math.FMA(v14, v12, float64(2.75572554044176e-06))
+	v16 = math.FMA(v16, v12, float64(2.4801521299750923e-05))
+	v14 = math.FMA(v14, v12, float64(0.00019841269874817515))
+	v16 = math.FMA(v16, v12, float64(0.001388888891721154))
+	v14 = math.FMA(v14, v12, float64(0.008333333333326136))
+	v16 = math.FMA(v16, v12, float64(0.04166666666662413))
+	v14 = math.FMA(v14, v12, float64(0.1666666666666667))
+	v16 = math.FMA(v16, v12, float64(0.5000000000000001))
+	v16 = math.FMA(v14, v4, v16)
+	v16 = math.FMA(v16, v12, v4)
+	v25 := math.Float64bits(v7) >> 1
+	v26 := v25 << 52
+	v27 := math.Float64bits(v7) - v25
+	v28 := v27 << 52
+	v29 := v16
+	v29 = math.FMA(v29, math.Float64frombits(v26), math.Float64frombits(v26))
+	v30 := float64(v29 * math.Float64frombits(v28))
+	v32 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v34 := math.Float64frombits(v32) < float64(0.34)
+	v36 := v30 - float64(1)
+	v37 := v36
+	if v34 {
+		v37 = v16
 	}
-	return v40
+	return v37
 }
 
 // LogGamma returns log Gamma(a), or NaN for a < 0.
@@ -244,994 +234,1017 @@ func LogGamma(a float64) float64 {
 	v41 := float64(v40 * v40)
 	v42 := float64(v41 * v41)
 	v44 := float64(-0.1461722010170369)
-	v47 := float64(-0.15331654528864483)
-	v47 = math.FMA(v47, v41, float64(-0.18182891314269))
-	v44 = math.FMA(v44, v42, v47)
-	v50 := float64(-0.22222211101879027)
-	v50 = math.FMA(v50, v41, float64(-0.28571428626199113))
-	v44 = math.FMA(v44, v42, v50)
-	v53 := float64(-0.3999999999989895)
-	v53 = math.FMA(v53, v41, float64(-0.666666666666667))
-	v44 = math.FMA(v44, v42, v53)
+	v46 := float64(-0.15331654528864483)
+	v44 = math.FMA(v44, v42, float64(-0.18182891314269))
+	v46 = math.FMA(v46, v42, float64(-0.22222211101879027))
+	v44 = math.FMA(v44, v42, float64(-0.28571428626199113))
+	v46 = math.FMA(v46, v42, float64(-0.3999999999989895))
+	v44 = math.FMA(v44, v42, float64(-0.666666666666667))
+	v44 = math.FMA(v46, v41, v44)
 	v44 = math.FMA(v44, v41, v37)
 	v44 = math.FMA(v44, v40, v37)
-	v55 := v19 < float64(2.2250738585072014e-308)
-	v57 := v31 - float64(54)
-	v58 := v31
-	if v55 {
-		v58 = v57
+	v53 := v19 < float64(2.2250738585072014e-308)
+	v55 := v31 - float64(54)
+	v56 := v31
+	if v53 {
+		v56 = v55
 	}
-	v44 = math.FMA(v58, float64(1.9082149292705877e-10), v44)
-	v44 = math.FMA(v58, float64(0.6931471803691238), v44)
-	v62 := v19 < math.Float64frombits(uint64(0x7ff0000000000000))
-	v63 := v19
-	if v62 {
-		v63 = v44
+	v44 = math.FMA(v56, float64(1.9082149292705877e-10), v44)
+	v44 = math.FMA(v56, float64(0.6931471803691238), v44)
+	v60 := v19 < math.Float64frombits(uint64(0x7ff0000000000000))
+	v61 := v19
+	if v60 {
+		v61 = v44
 	}
-	v65 := v19 == float64(0)
-	v67 := v63
-	if v65 {
-		v67 = math.Float64frombits(uint64(0xfff0000000000000))
+	v63 := v19 == float64(0)
+	v65 := v61
+	if v63 {
+		v65 = math.Float64frombits(uint64(0xfff0000000000000))
 	}
-	v69 := v19 < float64(0)
-	v71 := v67
-	if v69 {
-		v71 = math.Float64frombits(uint64(0x7ff8000000000001))
+	v67 := v19 < float64(0)
+	v69 := v65
+	if v67 {
+		v69 = math.Float64frombits(uint64(0x7ff8000000000001))
 	}
-	v73 := a + float64(8)
-	v74 := a
+	v71 := a + float64(8)
+	v72 := a
 	if v2 {
-		v74 = v73
+		v72 = v71
 	}
-	v76 := float64(1) / v74
-	v77 := float64(v76 * v76)
-	v78 := float64(v77 * v77)
-	v81 := float64(-0.029550653594771242)
-	v81 = math.FMA(v81, v77, float64(0.00641025641025641))
-	v84 := float64(-0.0019175269175269176)
-	v84 = math.FMA(v84, v77, float64(0.0008417508417508417))
-	v81 = math.FMA(v81, v78, v84)
-	v87 := float64(-0.0005952380952380953)
-	v87 = math.FMA(v87, v77, float64(0.0007936507936507937))
-	v81 = math.FMA(v81, v78, v87)
-	v90 := float64(-0.002777777777777778)
-	v90 = math.FMA(v90, v77, float64(0.08333333333333333))
-	v81 = math.FMA(v81, v78, v90)
-	v81 = math.FMA(v81, v76, float64(0.4189385332046727))
-	v93 := v74 - float64(0.5)
-	v95 := v74 < float64(2.2250738585072014e-308)
-	v97 := float64(v74 * float64(1.8014398509481984e+16))
-	v98 := v74
-	if v95 {
-		v98 = v97
+	v74 := float64(1) / v72
+	v75 := float64(v74 * v74)
+	v76 := float64(v75 * v75)
+	v78 := float64(-0.029550653594771242)
+	v80 := float64(0.00641025641025641)
+	v78 = math.FMA(v78, v76, float64(-0.0019175269175269176))
+	v80 = math.FMA(v80, v76, float64(0.0008417508417508417))
+	v78 = math.FMA(v78, v76, float64(-0.0005952380952380953))
+	v80 = math.FMA(v80, v76, float64(0.0007936507936507937))
+	v78 = math.FMA(v78, v76, float64(-0.002777777777777778))
+	v80 = math.FMA(v80, v76, float64(0.08333333333333333))
+	v80 = math.FMA(v78, v75, v80)
+	v80 = math.FMA(v80, v74, float64(0.4189385332046727))
+	v89 := v72 - float64(0.5)
+	v91 := v72 < float64(2.2250738585072014e-308)
+	v93 := float64(v72 * float64(1.8014398509481984e+16))
+	v94 := v72
+	if v91 {
+		v94 = v93
 	}
-	v100 := math.Float64bits(v98) + uint64(0x95f619980c433)
-	v101 := v100 >> 52
-	v103 := v101 | uint64(0x4330000000000000)
-	v105 := math.Float64frombits(v103) - float64(4.503599627371519e+15)
-	v107 := v100 & uint64(0xfffffffffffff)
-	v109 := v107 + uint64(0x3fe6a09e667f3bcd)
-	v111 := math.Float64frombits(v109) - float64(1)
-	v113 := float64(-1) - math.Float64frombits(v109)
-	v114 := v111 / v113
-	v115 := float64(v114 * v114)
-	v116 := float64(v115 * v115)
-	v118 := float64(-0.1461722010170369)
-	v121 := float64(-0.15331654528864483)
-	v121 = math.FMA(v121, v115, float64(-0.18182891314269))
-	v118 = math.FMA(v118, v116, v121)
-	v124 := float64(-0.22222211101879027)
-	v124 = math.FMA(v124, v115, float64(-0.28571428626199113))
-	v118 = math.FMA(v118, v116, v124)
-	v127 := float64(-0.3999999999989895)
-	v127 = math.FMA(v127, v115, float64(-0.666666666666667))
-	v118 = math.FMA(v118, v116, v127)
-	v118 = math.FMA(v118, v115, v111)
-	v118 = math.FMA(v118, v114, v111)
-	v129 := v74 < float64(2.2250738585072014e-308)
-	v131 := v105 - float64(54)
-	v132 := v105
-	if v129 {
-		v132 = v131
+	v96 := math.Float64bits(v94) + uint64(0x95f619980c433)
+	v97 := v96 >> 52
+	v99 := v97 | uint64(0x4330000000000000)
+	v101 := math.Float64frombits(v99) - float64(4.503599627371519e+15)
+	v103 := v96 & uint64(0xfffffffffffff)
+	v105 := v103 + uint64(0x3fe6a09e667f3bcd)
+	v107 := math.Float64frombits(v105) - float64(1)
+	v109 := float64(-1) - math.Float64frombits(v105)
+	v110 := v107 / v109
+	v111 := float64(v110 * v110)
+	v112 := float64(v111 * v111)
+	v114 := float64(-0.1461722010170369)
+	v116 := float64(-0.15331654528864483)
+	v114 = math.FMA(v114, v112, float64(-0.18182891314269))
+	v116 = math.FMA(v116, v112, float64(-0.22222211101879027))
+	v114 = math.FMA(v114, v112, float64(-0.28571428626199113))
+	v116 = math.FMA(v116, v112, float64(-0.3999999999989895))
+	v114 = math.FMA(v114, v112, float64(-0.666666666666667))
+	v114 = math.FMA(v116, v111, v114)
+	v114 = math.FMA(v114, v111, v107)
+	v114 = math.FMA(v114, v110, v107)
+	v123 := v72 < float64(2.2250738585072014e-308)
+	v125 := v101 - float64(54)
+	v126 := v101
+	if v123 {
+		v126 = v125
 	}
-	v118 = math.FMA(v132, float64(1.9082149292705877e-10), v118)
-	v118 = math.FMA(v132, float64(0.6931471803691238), v118)
-	v136 := v74 < math.Float64frombits(uint64(0x7ff0000000000000))
-	v137 := v74
-	if v136 {
-		v137 = v118
+	v114 = math.FMA(v126, float64(1.9082149292705877e-10), v114)
+	v114 = math.FMA(v126, float64(0.6931471803691238), v114)
+	v130 := v72 < math.Float64frombits(uint64(0x7ff0000000000000))
+	v131 := v72
+	if v130 {
+		v131 = v114
 	}
-	v139 := v74 == float64(0)
-	v141 := v137
-	if v139 {
-		v141 = math.Float64frombits(uint64(0xfff0000000000000))
+	v133 := v72 == float64(0)
+	v135 := v131
+	if v133 {
+		v135 = math.Float64frombits(uint64(0xfff0000000000000))
 	}
-	v143 := v74 < float64(0)
-	v145 := v141
+	v137 := v72 < float64(0)
+	v139 := v135
+	if v137 {
+		v139 = math.Float64frombits(uint64(0x7ff8000000000001))
+	}
+	v141 := v139 - float64(1)
+	v80 = math.FMA(v89, v141, v80)
+	v80 = v80 - v69
+	v143 := a == float64(1)
+	v145 := v80
 	if v143 {
-		v145 = math.Float64frombits(uint64(0x7ff8000000000001))
+		v145 = float64(0)
 	}
-	v147 := v145 - float64(1)
-	v81 = math.FMA(v93, v147, v81)
-	v81 = v81 - v71
-	v149 := a == float64(1)
-	v151 := v81
-	if v149 {
-		v151 = float64(0)
+	v147 := a == float64(2)
+	v149 := v145
+	if v147 {
+		v149 = float64(0)
 	}
-	v153 := a == float64(2)
-	v155 := v151
-	if v153 {
-		v155 = float64(0)
+	v151 := a < float64(0)
+	v153 := v149
+	if v151 {
+		v153 = math.Float64frombits(uint64(0x7ff8000000000001))
 	}
-	v157 := a < float64(0)
-	v159 := v155
-	if v157 {
-		v159 = math.Float64frombits(uint64(0x7ff8000000000001))
-	}
-	return v159
+	return v153
 }
 
 func runGeneric(program, bases unsafe.Pointer, words, n int) {
 	for i6 := 0; i6 < words; i6 += 16 {
-		v7 := *(*int)(unsafe.Add(program, 8*(i6+1)))
-		v8 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v7))
-		v9 := *(*int)(unsafe.Add(program, 8*(i6+2)))
-		v10 := unsafe.Add(v8, 8*v9)
-		v11 := *(*int)(unsafe.Add(program, 8*i6))
-		if v11 < 11 {
-			if v11 < 5 {
-				if v11 < 2 {
-					if v11 < 1 {
-						v12 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v13 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v12))
-						v14 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v15 := unsafe.Add(v13, 8*v14)
-						v16 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						for i19 := 0; i19 < n; i19 += 1 {
-							v20 := i19 & v16
-							v21 := *(*float64)(unsafe.Add(v15, 8*v20))
-							v22 := v21
-							*(*float64)(unsafe.Add(v10, 8*i19)) = v22
+		v7 := unsafe.Add(program, 8*i6)
+		v9 := *(*int)(unsafe.Add(v7, 8*1))
+		v10 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v9))
+		v12 := *(*int)(unsafe.Add(v7, 8*2))
+		v13 := unsafe.Add(v10, 8*v12)
+		v15 := *(*int)(unsafe.Add(v7, 8*0))
+		if v15 < 11 {
+			if v15 < 5 {
+				if v15 < 2 {
+					if v15 < 1 {
+						v17 := *(*int)(unsafe.Add(v7, 8*4))
+						v18 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v17))
+						v20 := *(*int)(unsafe.Add(v7, 8*5))
+						v21 := unsafe.Add(v18, 8*v20)
+						v23 := *(*int)(unsafe.Add(v7, 8*6))
+						v24 := ^v23
+						for i27 := 0; i27 < n; i27 += 1 {
+							v28 := i27 &^ v24
+							v29 := *(*float64)(unsafe.Add(v21, 8*v28))
+							v30 := v29
+							*(*float64)(unsafe.Add(v13, 8*i27)) = v30
 						}
 					} else {
-						v23 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v24 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v23))
-						v25 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v26 := unsafe.Add(v24, 8*v25)
-						v27 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v28 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v29 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v28))
-						v30 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v31 := unsafe.Add(v29, 8*v30)
-						v32 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i35 := 0; i35 < n; i35 += 1 {
-							v36 := i35 & v27
-							v37 := *(*float64)(unsafe.Add(v26, 8*v36))
-							v38 := i35 & v32
-							v39 := *(*float64)(unsafe.Add(v31, 8*v38))
-							v40 := v37 + v39
-							*(*float64)(unsafe.Add(v10, 8*i35)) = v40
+						v32 := *(*int)(unsafe.Add(v7, 8*4))
+						v33 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v32))
+						v35 := *(*int)(unsafe.Add(v7, 8*5))
+						v36 := unsafe.Add(v33, 8*v35)
+						v38 := *(*int)(unsafe.Add(v7, 8*6))
+						v39 := ^v38
+						v41 := *(*int)(unsafe.Add(v7, 8*7))
+						v42 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v41))
+						v44 := *(*int)(unsafe.Add(v7, 8*8))
+						v45 := unsafe.Add(v42, 8*v44)
+						v47 := *(*int)(unsafe.Add(v7, 8*9))
+						v48 := ^v47
+						for i51 := 0; i51 < n; i51 += 1 {
+							v52 := i51 &^ v39
+							v53 := *(*float64)(unsafe.Add(v36, 8*v52))
+							v54 := v53
+							v55 := i51 &^ v48
+							v56 := *(*float64)(unsafe.Add(v45, 8*v55))
+							v57 := v54 + v56
+							*(*float64)(unsafe.Add(v13, 8*i51)) = v57
 						}
 					}
 				} else {
-					if v11 < 3 {
-						v41 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v42 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v41))
-						v43 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v44 := unsafe.Add(v42, 8*v43)
-						v45 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v46 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v47 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v46))
-						v48 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v49 := unsafe.Add(v47, 8*v48)
-						v50 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i53 := 0; i53 < n; i53 += 1 {
-							v54 := i53 & v45
-							v55 := *(*float64)(unsafe.Add(v44, 8*v54))
-							v56 := i53 & v50
-							v57 := *(*float64)(unsafe.Add(v49, 8*v56))
-							v58 := v55 - v57
-							*(*float64)(unsafe.Add(v10, 8*i53)) = v58
+					if v15 < 3 {
+						v59 := *(*int)(unsafe.Add(v7, 8*4))
+						v60 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v59))
+						v62 := *(*int)(unsafe.Add(v7, 8*5))
+						v63 := unsafe.Add(v60, 8*v62)
+						v65 := *(*int)(unsafe.Add(v7, 8*6))
+						v66 := ^v65
+						v68 := *(*int)(unsafe.Add(v7, 8*7))
+						v69 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v68))
+						v71 := *(*int)(unsafe.Add(v7, 8*8))
+						v72 := unsafe.Add(v69, 8*v71)
+						v74 := *(*int)(unsafe.Add(v7, 8*9))
+						v75 := ^v74
+						for i78 := 0; i78 < n; i78 += 1 {
+							v79 := i78 &^ v66
+							v80 := *(*float64)(unsafe.Add(v63, 8*v79))
+							v81 := v80
+							v82 := i78 &^ v75
+							v83 := *(*float64)(unsafe.Add(v72, 8*v82))
+							v84 := v81 - v83
+							*(*float64)(unsafe.Add(v13, 8*i78)) = v84
 						}
 					} else {
-						if v11 < 4 {
-							v59 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v60 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v59))
-							v61 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v62 := unsafe.Add(v60, 8*v61)
-							v63 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v64 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v65 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v64))
-							v66 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v67 := unsafe.Add(v65, 8*v66)
-							v68 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i71 := 0; i71 < n; i71 += 1 {
-								v72 := i71 & v63
-								v73 := *(*float64)(unsafe.Add(v62, 8*v72))
-								v74 := i71 & v68
-								v75 := *(*float64)(unsafe.Add(v67, 8*v74))
-								v76 := float64(v73 * v75)
-								*(*float64)(unsafe.Add(v10, 8*i71)) = v76
+						if v15 < 4 {
+							v86 := *(*int)(unsafe.Add(v7, 8*4))
+							v87 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v86))
+							v89 := *(*int)(unsafe.Add(v7, 8*5))
+							v90 := unsafe.Add(v87, 8*v89)
+							v92 := *(*int)(unsafe.Add(v7, 8*6))
+							v93 := ^v92
+							v95 := *(*int)(unsafe.Add(v7, 8*7))
+							v96 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v95))
+							v98 := *(*int)(unsafe.Add(v7, 8*8))
+							v99 := unsafe.Add(v96, 8*v98)
+							v101 := *(*int)(unsafe.Add(v7, 8*9))
+							v102 := ^v101
+							for i105 := 0; i105 < n; i105 += 1 {
+								v106 := i105 &^ v93
+								v107 := *(*float64)(unsafe.Add(v90, 8*v106))
+								v108 := v107
+								v109 := i105 &^ v102
+								v110 := *(*float64)(unsafe.Add(v99, 8*v109))
+								v111 := float64(v108 * v110)
+								*(*float64)(unsafe.Add(v13, 8*i105)) = v111
 							}
 						} else {
-							v77 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v78 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v77))
-							v79 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v80 := unsafe.Add(v78, 8*v79)
-							v81 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v82 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v83 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v82))
-							v84 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v85 := unsafe.Add(v83, 8*v84)
-							v86 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i89 := 0; i89 < n; i89 += 1 {
-								v90 := i89 & v81
-								v91 := *(*float64)(unsafe.Add(v80, 8*v90))
-								v92 := i89 & v86
-								v93 := *(*float64)(unsafe.Add(v85, 8*v92))
-								v94 := v91 / v93
-								*(*float64)(unsafe.Add(v10, 8*i89)) = v94
+							v113 := *(*int)(unsafe.Add(v7, 8*4))
+							v114 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v113))
+							v116 := *(*int)(unsafe.Add(v7, 8*5))
+							v117 := unsafe.Add(v114, 8*v116)
+							v119 := *(*int)(unsafe.Add(v7, 8*6))
+							v120 := ^v119
+							v122 := *(*int)(unsafe.Add(v7, 8*7))
+							v123 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v122))
+							v125 := *(*int)(unsafe.Add(v7, 8*8))
+							v126 := unsafe.Add(v123, 8*v125)
+							v128 := *(*int)(unsafe.Add(v7, 8*9))
+							v129 := ^v128
+							for i132 := 0; i132 < n; i132 += 1 {
+								v133 := i132 &^ v120
+								v134 := *(*float64)(unsafe.Add(v117, 8*v133))
+								v135 := v134
+								v136 := i132 &^ v129
+								v137 := *(*float64)(unsafe.Add(v126, 8*v136))
+								v138 := v135 / v137
+								*(*float64)(unsafe.Add(v13, 8*i132)) = v138
 							}
 						}
 					}
 				}
 			} else {
-				if v11 < 8 {
-					if v11 < 6 {
-						v95 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v96 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v95))
-						v97 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v98 := unsafe.Add(v96, 8*v97)
-						v99 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v100 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v101 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v100))
-						v102 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v103 := unsafe.Add(v101, 8*v102)
-						v104 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						v105 := *(*int)(unsafe.Add(program, 8*(i6+10)))
-						v106 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v105))
-						v107 := *(*int)(unsafe.Add(program, 8*(i6+11)))
-						v108 := unsafe.Add(v106, 8*v107)
-						v109 := *(*int)(unsafe.Add(program, 8*(i6+12)))
-						for i112 := 0; i112 < n; i112 += 1 {
-							v113 := i112 & v99
-							v114 := *(*float64)(unsafe.Add(v98, 8*v113))
-							v115 := i112 & v104
-							v116 := *(*float64)(unsafe.Add(v103, 8*v115))
-							v117 := i112 & v109
-							v118 := *(*float64)(unsafe.Add(v108, 8*v117))
-							v119 := v114
-							v119 = math.FMA(v119, v116, v118)
-							*(*float64)(unsafe.Add(v10, 8*i112)) = v119
+				if v15 < 8 {
+					if v15 < 6 {
+						v140 := *(*int)(unsafe.Add(v7, 8*4))
+						v141 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v140))
+						v143 := *(*int)(unsafe.Add(v7, 8*5))
+						v144 := unsafe.Add(v141, 8*v143)
+						v146 := *(*int)(unsafe.Add(v7, 8*6))
+						v147 := ^v146
+						v149 := *(*int)(unsafe.Add(v7, 8*7))
+						v150 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v149))
+						v152 := *(*int)(unsafe.Add(v7, 8*8))
+						v153 := unsafe.Add(v150, 8*v152)
+						v155 := *(*int)(unsafe.Add(v7, 8*9))
+						v156 := ^v155
+						v158 := *(*int)(unsafe.Add(v7, 8*10))
+						v159 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v158))
+						v161 := *(*int)(unsafe.Add(v7, 8*11))
+						v162 := unsafe.Add(v159, 8*v161)
+						v164 := *(*int)(unsafe.Add(v7, 8*12))
+						v165 := ^v164
+						for i168 := 0; i168 < n; i168 += 1 {
+							v169 := i168 &^ v147
+							v170 := *(*float64)(unsafe.Add(v144, 8*v169))
+							v171 := v170
+							v172 := i168 &^ v156
+							v173 := *(*float64)(unsafe.Add(v153, 8*v172))
+							v174 := v173
+							v175 := i168 &^ v165
+							v176 := *(*float64)(unsafe.Add(v162, 8*v175))
+							v171 = math.FMA(v171, v174, v176)
+							*(*float64)(unsafe.Add(v13, 8*i168)) = v171
 						}
 					} else {
-						if v11 < 7 {
-							v120 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v121 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v120))
-							v122 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v123 := unsafe.Add(v121, 8*v122)
-							v124 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v125 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v126 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v125))
-							v127 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v128 := unsafe.Add(v126, 8*v127)
-							v129 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							v130 := *(*int)(unsafe.Add(program, 8*(i6+10)))
-							v131 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v130))
-							v132 := *(*int)(unsafe.Add(program, 8*(i6+11)))
-							v133 := unsafe.Add(v131, 8*v132)
-							v134 := *(*int)(unsafe.Add(program, 8*(i6+12)))
-							v135 := *(*int)(unsafe.Add(program, 8*(i6+13)))
-							v136 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v135))
-							v137 := *(*int)(unsafe.Add(program, 8*(i6+14)))
-							v138 := unsafe.Add(v136, 8*v137)
-							v139 := *(*int)(unsafe.Add(program, 8*(i6+15)))
-							for i142 := 0; i142 < n; i142 += 1 {
-								v143 := i142 & v124
-								v144 := *(*float64)(unsafe.Add(v123, 8*v143))
-								v145 := i142 & v129
-								v146 := *(*float64)(unsafe.Add(v128, 8*v145))
-								v147 := i142 & v134
-								v148 := *(*float64)(unsafe.Add(v133, 8*v147))
-								v149 := i142 & v139
-								v150 := *(*float64)(unsafe.Add(v138, 8*v149))
-								v151 := v144 - v146
-								v152 := v150
-								v153 := float64(v151 * v151)
-								v152 = math.FMA(v153, v148, v152)
-								*(*float64)(unsafe.Add(v10, 8*i142)) = v152
+						if v15 < 7 {
+							v178 := *(*int)(unsafe.Add(v7, 8*4))
+							v179 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v178))
+							v181 := *(*int)(unsafe.Add(v7, 8*5))
+							v182 := unsafe.Add(v179, 8*v181)
+							v184 := *(*int)(unsafe.Add(v7, 8*6))
+							v185 := ^v184
+							v187 := *(*int)(unsafe.Add(v7, 8*7))
+							v188 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v187))
+							v190 := *(*int)(unsafe.Add(v7, 8*8))
+							v191 := unsafe.Add(v188, 8*v190)
+							v193 := *(*int)(unsafe.Add(v7, 8*9))
+							v194 := ^v193
+							v196 := *(*int)(unsafe.Add(v7, 8*10))
+							v197 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v196))
+							v199 := *(*int)(unsafe.Add(v7, 8*11))
+							v200 := unsafe.Add(v197, 8*v199)
+							v202 := *(*int)(unsafe.Add(v7, 8*12))
+							v203 := ^v202
+							v205 := *(*int)(unsafe.Add(v7, 8*13))
+							v206 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v205))
+							v208 := *(*int)(unsafe.Add(v7, 8*14))
+							v209 := unsafe.Add(v206, 8*v208)
+							v211 := *(*int)(unsafe.Add(v7, 8*15))
+							v212 := ^v211
+							for i215 := 0; i215 < n; i215 += 1 {
+								v216 := i215 &^ v185
+								v217 := *(*float64)(unsafe.Add(v182, 8*v216))
+								v218 := v217
+								v219 := i215 &^ v194
+								v220 := *(*float64)(unsafe.Add(v191, 8*v219))
+								v221 := v220
+								v222 := i215 &^ v203
+								v223 := *(*float64)(unsafe.Add(v200, 8*v222))
+								v224 := v223
+								v225 := i215 &^ v212
+								v226 := *(*float64)(unsafe.Add(v209, 8*v225))
+								v227 := v218 - v221
+								v228 := float64(v227 * v227)
+								v228 = math.FMA(v228, v224, v226)
+								*(*float64)(unsafe.Add(v13, 8*i215)) = v228
 							}
 						} else {
-							v154 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v155 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v154))
-							v156 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v157 := unsafe.Add(v155, 8*v156)
-							v158 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i161 := 0; i161 < n; i161 += 1 {
-								v162 := i161 & v158
-								v163 := *(*float64)(unsafe.Add(v157, 8*v162))
-								v164 := v163
-								v167 := larger(float64(-746), v164)
-								v168 := smaller(float64(710), v167)
-								v171 := float64(1.4426950408889634)
-								v171 = math.FMA(v171, v168, float64(6.75539944105779e+15))
-								v173 := v171 - float64(6.75539944105779e+15)
-								v168 = math.FMA(v173, float64(-0.6931471803691238), v168)
-								v168 = math.FMA(v173, float64(-1.9082149292705877e-10), v168)
-								v176 := float64(v168 * v168)
-								v179 := float64(2.5105215165649368e-08)
-								v179 = math.FMA(v179, v168, float64(2.7620086491464514e-07))
-								v182 := float64(2.75572554044176e-06)
-								v182 = math.FMA(v182, v168, float64(2.4801521299750923e-05))
-								v179 = math.FMA(v179, v176, v182)
-								v185 := float64(0.00019841269874817515)
-								v185 = math.FMA(v185, v168, float64(0.001388888891721154))
-								v179 = math.FMA(v179, v176, v185)
-								v188 := float64(0.008333333333326136)
-								v188 = math.FMA(v188, v168, float64(0.04166666666662413))
-								v179 = math.FMA(v179, v176, v188)
-								v191 := float64(0.1666666666666667)
-								v191 = math.FMA(v191, v168, float64(0.5000000000000001))
-								v179 = math.FMA(v179, v176, v191)
-								v179 = math.FMA(v179, v176, v168)
-								v192 := math.Float64bits(v171) >> 1
-								v193 := v192 << 52
-								v194 := math.Float64bits(v171) - v192
-								v195 := v194 << 52
-								v196 := v179
-								v196 = math.FMA(v196, math.Float64frombits(v193), math.Float64frombits(v193))
-								v197 := float64(v196 * math.Float64frombits(v195))
-								*(*float64)(unsafe.Add(v10, 8*i161)) = v197
+							v230 := *(*int)(unsafe.Add(v7, 8*4))
+							v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
+							v233 := *(*int)(unsafe.Add(v7, 8*5))
+							v234 := unsafe.Add(v231, 8*v233)
+							v236 := *(*int)(unsafe.Add(v7, 8*6))
+							v237 := ^v236
+							for i240 := 0; i240 < n; i240 += 1 {
+								v241 := i240 &^ v237
+								v242 := *(*float64)(unsafe.Add(v234, 8*v241))
+								v243 := v242
+								v246 := larger(float64(-746), v243)
+								v247 := smaller(float64(710), v246)
+								v250 := float64(1.4426950408889634)
+								v250 = math.FMA(v250, v247, float64(6.75539944105779e+15))
+								v252 := v250 - float64(6.75539944105779e+15)
+								v247 = math.FMA(v252, float64(-0.6931471803691238), v247)
+								v247 = math.FMA(v252, float64(-1.9082149292705877e-10), v247)
+								v255 := float64(v247 * v247)
+								v257 := float64(2.5105215165649368e-08)
+								v259 := float64(2.7620086491464514e-07)
+								v257 = math.FMA(v257, v255, float64(2.75572554044176e-06))
+								v259 = math.FMA(v259, v255, float64(2.4801521299750923e-05))
+								v257 = math.FMA(v257, v255, float64(0.00019841269874817515))
+								v259 = math.FMA(v259, v255, float64(0.001388888891721154))
+								v257 = math.FMA(v257, v255, float64(0.008333333333326136))
+								v259 = math.FMA(v259, v255, float64(0.04166666666662413))
+								v257 = math.FMA(v257, v255, float64(0.1666666666666667))
+								v259 = math.FMA(v259, v255, float64(0.5000000000000001))
+								v259 = math.FMA(v257, v247, v259)
+								v259 = math.FMA(v259, v255, v247)
+								v268 := math.Float64bits(v250) >> 1
+								v269 := v268 << 52
+								v270 := math.Float64bits(v250) - v268
+								v271 := v270 << 52
+								v272 := v259
+								v272 = math.FMA(v272, math.Float64frombits(v269), math.Float64frombits(v269))
+								v273 := float64(v272 * math.Float64frombits(v271))
+								*(*float64)(unsafe.Add(v13, 8*i240)) = v273
 							}
 						}
 					}
 				} else {
-					if v11 < 9 {
-						v198 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v199 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v198))
-						v200 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v201 := unsafe.Add(v199, 8*v200)
-						v202 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v203 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v204 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v203))
-						v205 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v206 := unsafe.Add(v204, 8*v205)
-						v207 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i210 := 0; i210 < n; i210 += 1 {
-							v211 := i210 & v202
-							v212 := *(*float64)(unsafe.Add(v201, 8*v211))
-							v213 := i210 & v207
-							v214 := *(*float64)(unsafe.Add(v206, 8*v213))
-							v215 := float64(v212 * v214)
-							v218 := larger(float64(-746), v215)
-							v219 := smaller(float64(710), v218)
-							v222 := float64(1.4426950408889634)
-							v222 = math.FMA(v222, v219, float64(6.75539944105779e+15))
-							v224 := v222 - float64(6.75539944105779e+15)
-							v219 = math.FMA(v224, float64(-0.6931471803691238), v219)
-							v219 = math.FMA(v224, float64(-1.9082149292705877e-10), v219)
-							v227 := float64(v219 * v219)
-							v230 := float64(2.5105215165649368e-08)
-							v230 = math.FMA(v230, v219, float64(2.7620086491464514e-07))
-							v233 := float64(2.75572554044176e-06)
-							v233 = math.FMA(v233, v219, float64(2.4801521299750923e-05))
-							v230 = math.FMA(v230, v227, v233)
-							v236 := float64(0.00019841269874817515)
-							v236 = math.FMA(v236, v219, float64(0.001388888891721154))
-							v230 = math.FMA(v230, v227, v236)
-							v239 := float64(0.008333333333326136)
-							v239 = math.FMA(v239, v219, float64(0.04166666666662413))
-							v230 = math.FMA(v230, v227, v239)
-							v242 := float64(0.1666666666666667)
-							v242 = math.FMA(v242, v219, float64(0.5000000000000001))
-							v230 = math.FMA(v230, v227, v242)
-							v230 = math.FMA(v230, v227, v219)
-							v243 := math.Float64bits(v222) >> 1
-							v244 := v243 << 52
-							v245 := math.Float64bits(v222) - v243
-							v246 := v245 << 52
-							v247 := v230
-							v247 = math.FMA(v247, math.Float64frombits(v244), math.Float64frombits(v244))
-							v248 := float64(v247 * math.Float64frombits(v246))
-							*(*float64)(unsafe.Add(v10, 8*i210)) = v248
+					if v15 < 9 {
+						v275 := *(*int)(unsafe.Add(v7, 8*4))
+						v276 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v275))
+						v278 := *(*int)(unsafe.Add(v7, 8*5))
+						v279 := unsafe.Add(v276, 8*v278)
+						v281 := *(*int)(unsafe.Add(v7, 8*6))
+						v282 := ^v281
+						v284 := *(*int)(unsafe.Add(v7, 8*7))
+						v285 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v284))
+						v287 := *(*int)(unsafe.Add(v7, 8*8))
+						v288 := unsafe.Add(v285, 8*v287)
+						v290 := *(*int)(unsafe.Add(v7, 8*9))
+						v291 := ^v290
+						for i294 := 0; i294 < n; i294 += 1 {
+							v295 := i294 &^ v282
+							v296 := *(*float64)(unsafe.Add(v279, 8*v295))
+							v297 := v296
+							v298 := i294 &^ v291
+							v299 := *(*float64)(unsafe.Add(v288, 8*v298))
+							v300 := float64(v297 * v299)
+							v303 := larger(float64(-746), v300)
+							v304 := smaller(float64(710), v303)
+							v307 := float64(1.4426950408889634)
+							v307 = math.FMA(v307, v304, float64(6.75539944105779e+15))
+							v309 := v307 - float64(6.75539944105779e+15)
+							v304 = math.FMA(v309, float64(-0.6931471803691238), v304)
+							v304 = math.FMA(v309, float64(-1.9082149292705877e-10), v304)
+							v312 := float64(v304 * v304)
+							v314 := float64(2.5105215165649368e-08)
+							v316 := float64(2.7620086491464514e-07)
+							v314 = math.FMA(v314, v312, float64(2.75572554044176e-06))
+							v316 = math.FMA(v316, v312, float64(2.4801521299750923e-05))
+							v314 = math.FMA(v314, v312, float64(0.00019841269874817515))
+							v316 = math.FMA(v316, v312, float64(0.001388888891721154))
+							v314 = math.FMA(v314, v312, float64(0.008333333333326136))
+							v316 = math.FMA(v316, v312, float64(0.04166666666662413))
+							v314 = math.FMA(v314, v312, float64(0.1666666666666667))
+							v316 = math.FMA(v316, v312, float64(0.5000000000000001))
+							v316 = math.FMA(v314, v304, v316)
+							v316 = math.FMA(v316, v312, v304)
+							v325 := math.Float64bits(v307) >> 1
+							v326 := v325 << 52
+							v327 := math.Float64bits(v307) - v325
+							v328 := v327 << 52
+							v329 := v316
+							v329 = math.FMA(v329, math.Float64frombits(v326), math.Float64frombits(v326))
+							v330 := float64(v329 * math.Float64frombits(v328))
+							*(*float64)(unsafe.Add(v13, 8*i294)) = v330
 						}
 					} else {
-						if v11 < 10 {
-							v249 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v250 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v249))
-							v251 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v252 := unsafe.Add(v250, 8*v251)
-							v253 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i256 := 0; i256 < n; i256 += 1 {
-								v257 := i256 & v253
-								v258 := *(*float64)(unsafe.Add(v252, 8*v257))
-								v259 := v258
-								v261 := v259 < float64(2.2250738585072014e-308)
-								v263 := float64(v259 * float64(1.8014398509481984e+16))
-								v264 := v259
-								if v261 {
-									v264 = v263
+						if v15 < 10 {
+							v332 := *(*int)(unsafe.Add(v7, 8*4))
+							v333 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v332))
+							v335 := *(*int)(unsafe.Add(v7, 8*5))
+							v336 := unsafe.Add(v333, 8*v335)
+							v338 := *(*int)(unsafe.Add(v7, 8*6))
+							v339 := ^v338
+							for i342 := 0; i342 < n; i342 += 1 {
+								v343 := i342 &^ v339
+								v344 := *(*float64)(unsafe.Add(v336, 8*v343))
+								v345 := v344
+								v347 := v345 < float64(2.2250738585072014e-308)
+								v349 := float64(v345 * float64(1.8014398509481984e+16))
+								v350 := v345
+								if v347 {
+									v350 = v349
 								}
-								v266 := math.Float64bits(v264) + uint64(0x95f619980c433)
-								v267 := v266 >> 52
-								v269 := v267 | uint64(0x4330000000000000)
-								v271 := math.Float64frombits(v269) - float64(4.503599627371519e+15)
-								v273 := v266 & uint64(0xfffffffffffff)
-								v275 := v273 + uint64(0x3fe6a09e667f3bcd)
-								v277 := math.Float64frombits(v275) - float64(1)
-								v279 := float64(-1) - math.Float64frombits(v275)
-								v280 := v277 / v279
-								v281 := float64(v280 * v280)
-								v282 := float64(v281 * v281)
-								v284 := float64(-0.1461722010170369)
-								v287 := float64(-0.15331654528864483)
-								v287 = math.FMA(v287, v281, float64(-0.18182891314269))
-								v284 = math.FMA(v284, v282, v287)
-								v290 := float64(-0.22222211101879027)
-								v290 = math.FMA(v290, v281, float64(-0.28571428626199113))
-								v284 = math.FMA(v284, v282, v290)
-								v293 := float64(-0.3999999999989895)
-								v293 = math.FMA(v293, v281, float64(-0.666666666666667))
-								v284 = math.FMA(v284, v282, v293)
-								v284 = math.FMA(v284, v281, v277)
-								v284 = math.FMA(v284, v280, v277)
-								v295 := v259 < float64(2.2250738585072014e-308)
-								v297 := v271 - float64(54)
-								v298 := v271
-								if v295 {
-									v298 = v297
+								v352 := math.Float64bits(v350) + uint64(0x95f619980c433)
+								v353 := v352 >> 52
+								v355 := v353 | uint64(0x4330000000000000)
+								v357 := math.Float64frombits(v355) - float64(4.503599627371519e+15)
+								v359 := v352 & uint64(0xfffffffffffff)
+								v361 := v359 + uint64(0x3fe6a09e667f3bcd)
+								v363 := math.Float64frombits(v361) - float64(1)
+								v365 := float64(-1) - math.Float64frombits(v361)
+								v366 := v363 / v365
+								v367 := float64(v366 * v366)
+								v368 := float64(v367 * v367)
+								v370 := float64(-0.1461722010170369)
+								v372 := float64(-0.15331654528864483)
+								v370 = math.FMA(v370, v368, float64(-0.18182891314269))
+								v372 = math.FMA(v372, v368, float64(-0.22222211101879027))
+								v370 = math.FMA(v370, v368, float64(-0.28571428626199113))
+								v372 = math.FMA(v372, v368, float64(-0.3999999999989895))
+								v370 = math.FMA(v370, v368, float64(-0.666666666666667))
+								v370 = math.FMA(v372, v367, v370)
+								v370 = math.FMA(v370, v367, v363)
+								v370 = math.FMA(v370, v366, v363)
+								v379 := v345 < float64(2.2250738585072014e-308)
+								v381 := v357 - float64(54)
+								v382 := v357
+								if v379 {
+									v382 = v381
 								}
-								v284 = math.FMA(v298, float64(1.9082149292705877e-10), v284)
-								v284 = math.FMA(v298, float64(0.6931471803691238), v284)
-								v302 := v259 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v303 := v259
-								if v302 {
-									v303 = v284
+								v370 = math.FMA(v382, float64(1.9082149292705877e-10), v370)
+								v370 = math.FMA(v382, float64(0.6931471803691238), v370)
+								v386 := v345 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v387 := v345
+								if v386 {
+									v387 = v370
 								}
-								v305 := v259 == float64(0)
-								v307 := v303
-								if v305 {
-									v307 = math.Float64frombits(uint64(0xfff0000000000000))
+								v389 := v345 == float64(0)
+								v391 := v387
+								if v389 {
+									v391 = math.Float64frombits(uint64(0xfff0000000000000))
 								}
-								v309 := v259 < float64(0)
-								v311 := v307
-								if v309 {
-									v311 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v393 := v345 < float64(0)
+								v395 := v391
+								if v393 {
+									v395 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i256)) = v311
+								*(*float64)(unsafe.Add(v13, 8*i342)) = v395
 							}
 						} else {
-							v312 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v313 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v312))
-							v314 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v315 := unsafe.Add(v313, 8*v314)
-							v316 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i319 := 0; i319 < n; i319 += 1 {
-								v320 := i319 & v316
-								v321 := *(*float64)(unsafe.Add(v315, 8*v320))
-								v322 := v321
-								v324 := v322 + float64(1)
-								v326 := v324 < float64(2.2250738585072014e-308)
-								v328 := float64(v324 * float64(1.8014398509481984e+16))
-								v329 := v324
-								if v326 {
-									v329 = v328
+							v397 := *(*int)(unsafe.Add(v7, 8*4))
+							v398 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v397))
+							v400 := *(*int)(unsafe.Add(v7, 8*5))
+							v401 := unsafe.Add(v398, 8*v400)
+							v403 := *(*int)(unsafe.Add(v7, 8*6))
+							v404 := ^v403
+							for i407 := 0; i407 < n; i407 += 1 {
+								v408 := i407 &^ v404
+								v409 := *(*float64)(unsafe.Add(v401, 8*v408))
+								v410 := v409
+								v412 := v410 + float64(1)
+								v414 := v412 < float64(2.2250738585072014e-308)
+								v416 := float64(v412 * float64(1.8014398509481984e+16))
+								v417 := v412
+								if v414 {
+									v417 = v416
 								}
-								v331 := math.Float64bits(v329) + uint64(0x95f619980c433)
-								v332 := v331 >> 52
-								v334 := v332 | uint64(0x4330000000000000)
-								v336 := math.Float64frombits(v334) - float64(4.503599627371519e+15)
-								v338 := v331 & uint64(0xfffffffffffff)
-								v340 := v338 + uint64(0x3fe6a09e667f3bcd)
-								v342 := math.Float64frombits(v340) - float64(1)
-								v344 := float64(-1) - math.Float64frombits(v340)
-								v345 := v342 / v344
-								v346 := float64(v345 * v345)
-								v347 := float64(v346 * v346)
-								v349 := float64(-0.1461722010170369)
-								v352 := float64(-0.15331654528864483)
-								v352 = math.FMA(v352, v346, float64(-0.18182891314269))
-								v349 = math.FMA(v349, v347, v352)
-								v355 := float64(-0.22222211101879027)
-								v355 = math.FMA(v355, v346, float64(-0.28571428626199113))
-								v349 = math.FMA(v349, v347, v355)
-								v358 := float64(-0.3999999999989895)
-								v358 = math.FMA(v358, v346, float64(-0.666666666666667))
-								v349 = math.FMA(v349, v347, v358)
-								v349 = math.FMA(v349, v346, v342)
-								v349 = math.FMA(v349, v345, v342)
-								v360 := v324 < float64(2.2250738585072014e-308)
-								v362 := v336 - float64(54)
-								v363 := v336
-								if v360 {
-									v363 = v362
+								v419 := math.Float64bits(v417) + uint64(0x95f619980c433)
+								v420 := v419 >> 52
+								v422 := v420 | uint64(0x4330000000000000)
+								v424 := math.Float64frombits(v422) - float64(4.503599627371519e+15)
+								v426 := v419 & uint64(0xfffffffffffff)
+								v428 := v426 + uint64(0x3fe6a09e667f3bcd)
+								v430 := math.Float64frombits(v428) - float64(1)
+								v432 := float64(-1) - math.Float64frombits(v428)
+								v433 := v430 / v432
+								v434 := float64(v433 * v433)
+								v435 := float64(v434 * v434)
+								v437 := float64(-0.1461722010170369)
+								v439 := float64(-0.15331654528864483)
+								v437 = math.FMA(v437, v435, float64(-0.18182891314269))
+								v439 = math.FMA(v439, v435, float64(-0.22222211101879027))
+								v437 = math.FMA(v437, v435, float64(-0.28571428626199113))
+								v439 = math.FMA(v439, v435, float64(-0.3999999999989895))
+								v437 = math.FMA(v437, v435, float64(-0.666666666666667))
+								v437 = math.FMA(v439, v434, v437)
+								v437 = math.FMA(v437, v434, v430)
+								v437 = math.FMA(v437, v433, v430)
+								v446 := v412 < float64(2.2250738585072014e-308)
+								v448 := v424 - float64(54)
+								v449 := v424
+								if v446 {
+									v449 = v448
 								}
-								v349 = math.FMA(v363, float64(1.9082149292705877e-10), v349)
-								v366 := v324 - float64(1)
-								v367 := v322 - v366
-								v368 := v367 / v324
-								v349 = v349 + v368
-								v349 = math.FMA(v363, float64(0.6931471803691238), v349)
-								v371 := v324 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v372 := v324
-								if v371 {
-									v372 = v349
+								v437 = math.FMA(v449, float64(1.9082149292705877e-10), v437)
+								v452 := v412 - float64(1)
+								v453 := v410 - v452
+								v454 := v453 / v412
+								v437 = v437 + v454
+								v437 = math.FMA(v449, float64(0.6931471803691238), v437)
+								v457 := v412 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v458 := v412
+								if v457 {
+									v458 = v437
 								}
-								v374 := v324 == float64(0)
-								v376 := v372
-								if v374 {
-									v376 = math.Float64frombits(uint64(0xfff0000000000000))
+								v460 := v412 == float64(0)
+								v462 := v458
+								if v460 {
+									v462 = math.Float64frombits(uint64(0xfff0000000000000))
 								}
-								v378 := v324 < float64(0)
-								v380 := v376
-								if v378 {
-									v380 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v464 := v412 < float64(0)
+								v466 := v462
+								if v464 {
+									v466 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i319)) = v380
+								*(*float64)(unsafe.Add(v13, 8*i407)) = v466
 							}
 						}
 					}
 				}
 			}
 		} else {
-			if v11 < 16 {
-				if v11 < 13 {
-					if v11 < 12 {
-						v381 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v382 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v381))
-						v383 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v384 := unsafe.Add(v382, 8*v383)
-						v385 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						for i388 := 0; i388 < n; i388 += 1 {
-							v389 := i388 & v385
-							v390 := *(*float64)(unsafe.Add(v384, 8*v389))
-							v391 := v390
-							v394 := larger(float64(-746), v391)
-							v395 := smaller(float64(710), v394)
-							v398 := float64(1.4426950408889634)
-							v398 = math.FMA(v398, v395, float64(6.75539944105779e+15))
-							v400 := v398 - float64(6.75539944105779e+15)
-							v395 = math.FMA(v400, float64(-0.6931471803691238), v395)
-							v395 = math.FMA(v400, float64(-1.9082149292705877e-10), v395)
-							v403 := float64(v395 * v395)
-							v406 := float64(2.5105215165649368e-08)
-							v406 = math.FMA(v406, v395, float64(2.7620086491464514e-07))
-							v409 := float64(2.75572554044176e-06)
-							v409 = math.FMA(v409, v395, float64(2.4801521299750923e-05))
-							v406 = math.FMA(v406, v403, v409)
-							v412 := float64(0.00019841269874817515)
-							v412 = math.FMA(v412, v395, float64(0.001388888891721154))
-							v406 = math.FMA(v406, v403, v412)
-							v415 := float64(0.008333333333326136)
-							v415 = math.FMA(v415, v395, float64(0.04166666666662413))
-							v406 = math.FMA(v406, v403, v415)
-							v418 := float64(0.1666666666666667)
-							v418 = math.FMA(v418, v395, float64(0.5000000000000001))
-							v406 = math.FMA(v406, v403, v418)
-							v406 = math.FMA(v406, v403, v395)
-							v419 := math.Float64bits(v398) >> 1
-							v420 := v419 << 52
-							v421 := math.Float64bits(v398) - v419
-							v422 := v421 << 52
-							v423 := v406
-							v423 = math.FMA(v423, math.Float64frombits(v420), math.Float64frombits(v420))
-							v424 := float64(v423 * math.Float64frombits(v422))
-							v426 := math.Float64bits(v391) & uint64(0x7fffffffffffffff)
-							v428 := math.Float64frombits(v426) < float64(0.34)
-							v430 := v424 - float64(1)
-							v431 := v430
-							if v428 {
-								v431 = v406
+			if v15 < 16 {
+				if v15 < 13 {
+					if v15 < 12 {
+						v468 := *(*int)(unsafe.Add(v7, 8*4))
+						v469 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v468))
+						v471 := *(*int)(unsafe.Add(v7, 8*5))
+						v472 := unsafe.Add(v469, 8*v471)
+						v474 := *(*int)(unsafe.Add(v7, 8*6))
+						v475 := ^v474
+						for i478 := 0; i478 < n; i478 += 1 {
+							v479 := i478 &^ v475
+							v480 := *(*float64)(unsafe.Add(v472, 8*v479))
+							v481 := v480
+							v484 := larger(float64(-746), v481)
+							v485 := smaller(float64(710), v484)
+							v488 := float64(1.4426950408889634)
+							v488 = math.FMA(v488, v485, float64(6.75539944105779e+15))
+							v490 := v488 - float64(6.75539944105779e+15)
+							v485 = math.FMA(v490, float64(-0.6931471803691238), v485)
+							v485 = math.FMA(v490, float64(-1.9082149292705877e-10), v485)
+							v493 := float64(v485 * v485)
+							v495 := float64(2.5105215165649368e-08)
+							v497 := float64(2.7620086491464514e-07)
+							v495 = math.FMA(v495, v493, float64(2.75572554044176e-06))
+							v497 = math.FMA(v497, v493, float64(2.4801521299750923e-05))
+							v495 = math.FMA(v495, v493, float64(0.00019841269874817515))
+							v497 = math.FMA(v497, v493, float64(0.001388888891721154))
+							v495 = math.FMA(v495, v493, float64(0.008333333333326136))
+							v497 = math.FMA(v497, v493, float64(0.04166666666662413))
+							v495 = math.FMA(v495, v493, float64(0.1666666666666667))
+							v497 = math.FMA(v497, v493, float64(0.5000000000000001))
+							v497 = math.FMA(v495, v485, v497)
+							v497 = math.FMA(v497, v493, v485)
+							v506 := math.Float64bits(v488) >> 1
+							v507 := v506 << 52
+							v508 := math.Float64bits(v488) - v506
+							v509 := v508 << 52
+							v510 := v497
+							v510 = math.FMA(v510, math.Float64frombits(v507), math.Float64frombits(v507))
+							v511 := float64(v510 * math.Float64frombits(v509))
+							v513 := math.Float64bits(v481) & uint64(0x7fffffffffffffff)
+							v515 := math.Float64frombits(v513) < float64(0.34)
+							v517 := v511 - float64(1)
+							v518 := v517
+							if v515 {
+								v518 = v497
 							}
-							*(*float64)(unsafe.Add(v10, 8*i388)) = v431
+							*(*float64)(unsafe.Add(v13, 8*i478)) = v518
 						}
 					} else {
-						v432 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v433 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v432))
-						v434 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v435 := unsafe.Add(v433, 8*v434)
-						v436 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						for i439 := 0; i439 < n; i439 += 1 {
-							v440 := i439 & v436
-							v441 := *(*float64)(unsafe.Add(v435, 8*v440))
-							v442 := v441
-							v444 := v442 < float64(8)
-							v445 := v442
-							v447 := v442 + float64(1)
-							v445 = float64(v445 * v447)
-							v449 := v442 + float64(2)
-							v445 = float64(v445 * v449)
-							v451 := v442 + float64(3)
-							v445 = float64(v445 * v451)
-							v453 := v442 + float64(4)
-							v445 = float64(v445 * v453)
-							v455 := v442 + float64(5)
-							v445 = float64(v445 * v455)
-							v457 := v442 + float64(6)
-							v445 = float64(v445 * v457)
-							v459 := v442 + float64(7)
-							v445 = float64(v445 * v459)
-							v461 := float64(1)
-							if v444 {
-								v461 = v445
+						v520 := *(*int)(unsafe.Add(v7, 8*4))
+						v521 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v520))
+						v523 := *(*int)(unsafe.Add(v7, 8*5))
+						v524 := unsafe.Add(v521, 8*v523)
+						v526 := *(*int)(unsafe.Add(v7, 8*6))
+						v527 := ^v526
+						for i530 := 0; i530 < n; i530 += 1 {
+							v531 := i530 &^ v527
+							v532 := *(*float64)(unsafe.Add(v524, 8*v531))
+							v533 := v532
+							v535 := v533 < float64(8)
+							v536 := v533
+							v538 := v533 + float64(1)
+							v536 = float64(v536 * v538)
+							v540 := v533 + float64(2)
+							v536 = float64(v536 * v540)
+							v542 := v533 + float64(3)
+							v536 = float64(v536 * v542)
+							v544 := v533 + float64(4)
+							v536 = float64(v536 * v544)
+							v546 := v533 + float64(5)
+							v536 = float64(v536 * v546)
+							v548 := v533 + float64(6)
+							v536 = float64(v536 * v548)
+							v550 := v533 + float64(7)
+							v536 = float64(v536 * v550)
+							v552 := float64(1)
+							if v535 {
+								v552 = v536
 							}
-							v463 := v461 < float64(2.2250738585072014e-308)
-							v465 := float64(v461 * float64(1.8014398509481984e+16))
-							v466 := v461
-							if v463 {
-								v466 = v465
+							v554 := v552 < float64(2.2250738585072014e-308)
+							v556 := float64(v552 * float64(1.8014398509481984e+16))
+							v557 := v552
+							if v554 {
+								v557 = v556
 							}
-							v468 := math.Float64bits(v466) + uint64(0x95f619980c433)
-							v469 := v468 >> 52
-							v471 := v469 | uint64(0x4330000000000000)
-							v473 := math.Float64frombits(v471) - float64(4.503599627371519e+15)
-							v475 := v468 & uint64(0xfffffffffffff)
-							v477 := v475 + uint64(0x3fe6a09e667f3bcd)
-							v479 := math.Float64frombits(v477) - float64(1)
-							v481 := float64(-1) - math.Float64frombits(v477)
-							v482 := v479 / v481
-							v483 := float64(v482 * v482)
-							v484 := float64(v483 * v483)
-							v486 := float64(-0.1461722010170369)
-							v489 := float64(-0.15331654528864483)
-							v489 = math.FMA(v489, v483, float64(-0.18182891314269))
-							v486 = math.FMA(v486, v484, v489)
-							v492 := float64(-0.22222211101879027)
-							v492 = math.FMA(v492, v483, float64(-0.28571428626199113))
-							v486 = math.FMA(v486, v484, v492)
-							v495 := float64(-0.3999999999989895)
-							v495 = math.FMA(v495, v483, float64(-0.666666666666667))
-							v486 = math.FMA(v486, v484, v495)
-							v486 = math.FMA(v486, v483, v479)
-							v486 = math.FMA(v486, v482, v479)
-							v497 := v461 < float64(2.2250738585072014e-308)
-							v499 := v473 - float64(54)
-							v500 := v473
-							if v497 {
-								v500 = v499
+							v559 := math.Float64bits(v557) + uint64(0x95f619980c433)
+							v560 := v559 >> 52
+							v562 := v560 | uint64(0x4330000000000000)
+							v564 := math.Float64frombits(v562) - float64(4.503599627371519e+15)
+							v566 := v559 & uint64(0xfffffffffffff)
+							v568 := v566 + uint64(0x3fe6a09e667f3bcd)
+							v570 := math.Float64frombits(v568) - float64(1)
+							v572 := float64(-1) - math.Float64frombits(v568)
+							v573 := v570 / v572
+							v574 := float64(v573 * v573)
+							v575 := float64(v574 * v574)
+							v577 := float64(-0.1461722010170369)
+							v579 := float64(-0.15331654528864483)
+							v577 = math.FMA(v577, v575, float64(-0.18182891314269))
+							v579 = math.FMA(v579, v575, float64(-0.22222211101879027))
+							v577 = math.FMA(v577, v575, float64(-0.28571428626199113))
+							v579 = math.FMA(v579, v575, float64(-0.3999999999989895))
+							v577 = math.FMA(v577, v575, float64(-0.666666666666667))
+							v577 = math.FMA(v579, v574, v577)
+							v577 = math.FMA(v577, v574, v570)
+							v577 = math.FMA(v577, v573, v570)
+							v586 := v552 < float64(2.2250738585072014e-308)
+							v588 := v564 - float64(54)
+							v589 := v564
+							if v586 {
+								v589 = v588
 							}
-							v486 = math.FMA(v500, float64(1.9082149292705877e-10), v486)
-							v486 = math.FMA(v500, float64(0.6931471803691238), v486)
-							v504 := v461 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v505 := v461
-							if v504 {
-								v505 = v486
+							v577 = math.FMA(v589, float64(1.9082149292705877e-10), v577)
+							v577 = math.FMA(v589, float64(0.6931471803691238), v577)
+							v593 := v552 < math.Float64frombits(uint64(0x7ff0000000000000))
+							v594 := v552
+							if v593 {
+								v594 = v577
 							}
-							v507 := v461 == float64(0)
-							v509 := v505
-							if v507 {
-								v509 = math.Float64frombits(uint64(0xfff0000000000000))
+							v596 := v552 == float64(0)
+							v598 := v594
+							if v596 {
+								v598 = math.Float64frombits(uint64(0xfff0000000000000))
 							}
-							v511 := v461 < float64(0)
-							v513 := v509
-							if v511 {
-								v513 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v600 := v552 < float64(0)
+							v602 := v598
+							if v600 {
+								v602 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							v515 := v442 + float64(8)
-							v516 := v442
-							if v444 {
-								v516 = v515
+							v604 := v533 + float64(8)
+							v605 := v533
+							if v535 {
+								v605 = v604
 							}
-							v518 := float64(1) / v516
-							v519 := float64(v518 * v518)
-							v520 := float64(v519 * v519)
-							v523 := float64(-0.029550653594771242)
-							v523 = math.FMA(v523, v519, float64(0.00641025641025641))
-							v526 := float64(-0.0019175269175269176)
-							v526 = math.FMA(v526, v519, float64(0.0008417508417508417))
-							v523 = math.FMA(v523, v520, v526)
-							v529 := float64(-0.0005952380952380953)
-							v529 = math.FMA(v529, v519, float64(0.0007936507936507937))
-							v523 = math.FMA(v523, v520, v529)
-							v532 := float64(-0.002777777777777778)
-							v532 = math.FMA(v532, v519, float64(0.08333333333333333))
-							v523 = math.FMA(v523, v520, v532)
-							v523 = math.FMA(v523, v518, float64(0.4189385332046727))
-							v535 := v516 - float64(0.5)
-							v537 := v516 < float64(2.2250738585072014e-308)
-							v539 := float64(v516 * float64(1.8014398509481984e+16))
-							v540 := v516
-							if v537 {
-								v540 = v539
+							v607 := float64(1) / v605
+							v608 := float64(v607 * v607)
+							v609 := float64(v608 * v608)
+							v611 := float64(-0.029550653594771242)
+							v613 := float64(0.00641025641025641)
+							v611 = math.FMA(v611, v609, float64(-0.0019175269175269176))
+							v613 = math.FMA(v613, v609, float64(0.0008417508417508417))
+							v611 = math.FMA(v611, v609, float64(-0.0005952380952380953))
+							v613 = math.FMA(v613, v609, float64(0.0007936507936507937))
+							v611 = math.FMA(v611, v609, float64(-0.002777777777777778))
+							v613 = math.FMA(v613, v609, float64(0.08333333333333333))
+							v613 = math.FMA(v611, v608, v613)
+							v613 = math.FMA(v613, v607, float64(0.4189385332046727))
+							v622 := v605 - float64(0.5)
+							v624 := v605 < float64(2.2250738585072014e-308)
+							v626 := float64(v605 * float64(1.8014398509481984e+16))
+							v627 := v605
+							if v624 {
+								v627 = v626
 							}
-							v542 := math.Float64bits(v540) + uint64(0x95f619980c433)
-							v543 := v542 >> 52
-							v545 := v543 | uint64(0x4330000000000000)
-							v547 := math.Float64frombits(v545) - float64(4.503599627371519e+15)
-							v549 := v542 & uint64(0xfffffffffffff)
-							v551 := v549 + uint64(0x3fe6a09e667f3bcd)
-							v553 := math.Float64frombits(v551) - float64(1)
-							v555 := float64(-1) - math.Float64frombits(v551)
-							v556 := v553 / v555
-							v557 := float64(v556 * v556)
-							v558 := float64(v557 * v557)
-							v560 := float64(-0.1461722010170369)
-							v563 := float64(-0.15331654528864483)
-							v563 = math.FMA(v563, v557, float64(-0.18182891314269))
-							v560 = math.FMA(v560, v558, v563)
-							v566 := float64(-0.22222211101879027)
-							v566 = math.FMA(v566, v557, float64(-0.28571428626199113))
-							v560 = math.FMA(v560, v558, v566)
-							v569 := float64(-0.3999999999989895)
-							v569 = math.FMA(v569, v557, float64(-0.666666666666667))
-							v560 = math.FMA(v560, v558, v569)
-							v560 = math.FMA(v560, v557, v553)
-							v560 = math.FMA(v560, v556, v553)
-							v571 := v516 < float64(2.2250738585072014e-308)
-							v573 := v547 - float64(54)
-							v574 := v547
-							if v571 {
-								v574 = v573
+							v629 := math.Float64bits(v627) + uint64(0x95f619980c433)
+							v630 := v629 >> 52
+							v632 := v630 | uint64(0x4330000000000000)
+							v634 := math.Float64frombits(v632) - float64(4.503599627371519e+15)
+							v636 := v629 & uint64(0xfffffffffffff)
+							v638 := v636 + uint64(0x3fe6a09e667f3bcd)
+							v640 := math.Float64frombits(v638) - float64(1)
+							v642 := float64(-1) - math.Float64frombits(v638)
+							v643 := v640 / v642
+							v644 := float64(v643 * v643)
+							v645 := float64(v644 * v644)
+							v647 := float64(-0.1461722010170369)
+							v649 := float64(-0.15331654528864483)
+							v647 = math.FMA(v647, v645, float64(-0.18182891314269))
+							v649 = math.FMA(v649, v645, float64(-0.22222211101879027))
+							v647 = math.FMA(v647, v645, float64(-0.28571428626199113))
+							v649 = math.FMA(v649, v645, float64(-0.3999999999989895))
+							v647 = math.FMA(v647, v645, float64(-0.666666666666667))
+							v647 = math.FMA(v649, v644, v647)
+							v647 = math.FMA(v647, v644, v640)
+							v647 = math.FMA(v647, v643, v640)
+							v656 := v605 < float64(2.2250738585072014e-308)
+							v658 := v634 - float64(54)
+							v659 := v634
+							if v656 {
+								v659 = v658
 							}
-							v560 = math.FMA(v574, float64(1.9082149292705877e-10), v560)
-							v560 = math.FMA(v574, float64(0.6931471803691238), v560)
-							v578 := v516 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v579 := v516
-							if v578 {
-								v579 = v560
+							v647 = math.FMA(v659, float64(1.9082149292705877e-10), v647)
+							v647 = math.FMA(v659, float64(0.6931471803691238), v647)
+							v663 := v605 < math.Float64frombits(uint64(0x7ff0000000000000))
+							v664 := v605
+							if v663 {
+								v664 = v647
 							}
-							v581 := v516 == float64(0)
-							v583 := v579
-							if v581 {
-								v583 = math.Float64frombits(uint64(0xfff0000000000000))
+							v666 := v605 == float64(0)
+							v668 := v664
+							if v666 {
+								v668 = math.Float64frombits(uint64(0xfff0000000000000))
 							}
-							v585 := v516 < float64(0)
-							v587 := v583
-							if v585 {
-								v587 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v670 := v605 < float64(0)
+							v672 := v668
+							if v670 {
+								v672 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							v589 := v587 - float64(1)
-							v523 = math.FMA(v535, v589, v523)
-							v523 = v523 - v513
-							v591 := v442 == float64(1)
-							v593 := v523
-							if v591 {
-								v593 = float64(0)
+							v674 := v672 - float64(1)
+							v613 = math.FMA(v622, v674, v613)
+							v613 = v613 - v602
+							v676 := v533 == float64(1)
+							v678 := v613
+							if v676 {
+								v678 = float64(0)
 							}
-							v595 := v442 == float64(2)
-							v597 := v593
-							if v595 {
-								v597 = float64(0)
+							v680 := v533 == float64(2)
+							v682 := v678
+							if v680 {
+								v682 = float64(0)
 							}
-							v599 := v442 < float64(0)
-							v601 := v597
-							if v599 {
-								v601 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v684 := v533 < float64(0)
+							v686 := v682
+							if v684 {
+								v686 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v10, 8*i439)) = v601
+							*(*float64)(unsafe.Add(v13, 8*i530)) = v686
 						}
 					}
 				} else {
-					if v11 < 14 {
-						v602 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v603 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v602))
-						v604 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v605 := unsafe.Add(v603, 8*v604)
-						v606 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						for i609 := 0; i609 < n; i609 += 1 {
-							v610 := i609 & v606
-							v611 := *(*float64)(unsafe.Add(v605, 8*v610))
-							v612 := v611
-							v613 := math.Sqrt(v612)
-							*(*float64)(unsafe.Add(v10, 8*i609)) = v613
+					if v15 < 14 {
+						v688 := *(*int)(unsafe.Add(v7, 8*4))
+						v689 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v688))
+						v691 := *(*int)(unsafe.Add(v7, 8*5))
+						v692 := unsafe.Add(v689, 8*v691)
+						v694 := *(*int)(unsafe.Add(v7, 8*6))
+						v695 := ^v694
+						for i698 := 0; i698 < n; i698 += 1 {
+							v699 := i698 &^ v695
+							v700 := *(*float64)(unsafe.Add(v692, 8*v699))
+							v701 := v700
+							v702 := math.Sqrt(v701)
+							*(*float64)(unsafe.Add(v13, 8*i698)) = v702
 						}
 					} else {
-						if v11 < 15 {
-							v614 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v615 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v614))
-							v616 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v617 := unsafe.Add(v615, 8*v616)
-							v618 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i621 := 0; i621 < n; i621 += 1 {
-								v622 := i621 & v618
-								v623 := *(*float64)(unsafe.Add(v617, 8*v622))
-								v624 := v623
-								v626 := math.Float64bits(v624) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v10, 8*i621)) = v626
+						if v15 < 15 {
+							v704 := *(*int)(unsafe.Add(v7, 8*4))
+							v705 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v704))
+							v707 := *(*int)(unsafe.Add(v7, 8*5))
+							v708 := unsafe.Add(v705, 8*v707)
+							v710 := *(*int)(unsafe.Add(v7, 8*6))
+							v711 := ^v710
+							for i714 := 0; i714 < n; i714 += 1 {
+								v715 := i714 &^ v711
+								v716 := *(*float64)(unsafe.Add(v708, 8*v715))
+								v717 := v716
+								v719 := math.Float64bits(v717) & uint64(0x7fffffffffffffff)
+								*(*uint64)(unsafe.Add(v13, 8*i714)) = v719
 							}
 						} else {
-							v627 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v628 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v627))
-							v629 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v630 := unsafe.Add(v628, 8*v629)
-							v631 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							for i634 := 0; i634 < n; i634 += 1 {
-								v635 := i634 & v631
-								v636 := *(*float64)(unsafe.Add(v630, 8*v635))
-								v637 := v636
-								v638 := math.Floor(v637)
-								*(*float64)(unsafe.Add(v10, 8*i634)) = v638
+							v721 := *(*int)(unsafe.Add(v7, 8*4))
+							v722 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v721))
+							v724 := *(*int)(unsafe.Add(v7, 8*5))
+							v725 := unsafe.Add(v722, 8*v724)
+							v727 := *(*int)(unsafe.Add(v7, 8*6))
+							v728 := ^v727
+							for i731 := 0; i731 < n; i731 += 1 {
+								v732 := i731 &^ v728
+								v733 := *(*float64)(unsafe.Add(v725, 8*v732))
+								v734 := v733
+								v735 := math.Floor(v734)
+								*(*float64)(unsafe.Add(v13, 8*i731)) = v735
 							}
 						}
 					}
 				}
 			} else {
-				if v11 < 19 {
-					if v11 < 17 {
-						v639 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v640 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v639))
-						v641 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v642 := unsafe.Add(v640, 8*v641)
-						v643 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v644 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v645 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v644))
-						v646 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v647 := unsafe.Add(v645, 8*v646)
-						v648 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i651 := 0; i651 < n; i651 += 1 {
-							v652 := i651 & v643
-							v653 := *(*float64)(unsafe.Add(v642, 8*v652))
-							v654 := v653
-							v655 := i651 & v648
-							v656 := *(*float64)(unsafe.Add(v647, 8*v655))
-							v657 := v656
-							v658 := math.IsNaN(v654) || math.IsNaN(v657)
-							v660 := smaller(v654, v657)
-							v661 := v660
-							if v658 {
-								v661 = math.Float64frombits(uint64(0x7ff8000000000001))
+				if v15 < 19 {
+					if v15 < 17 {
+						v737 := *(*int)(unsafe.Add(v7, 8*4))
+						v738 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v737))
+						v740 := *(*int)(unsafe.Add(v7, 8*5))
+						v741 := unsafe.Add(v738, 8*v740)
+						v743 := *(*int)(unsafe.Add(v7, 8*6))
+						v744 := ^v743
+						v746 := *(*int)(unsafe.Add(v7, 8*7))
+						v747 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v746))
+						v749 := *(*int)(unsafe.Add(v7, 8*8))
+						v750 := unsafe.Add(v747, 8*v749)
+						v752 := *(*int)(unsafe.Add(v7, 8*9))
+						v753 := ^v752
+						for i756 := 0; i756 < n; i756 += 1 {
+							v757 := i756 &^ v744
+							v758 := *(*float64)(unsafe.Add(v741, 8*v757))
+							v759 := v758
+							v760 := i756 &^ v753
+							v761 := *(*float64)(unsafe.Add(v750, 8*v760))
+							v762 := v761
+							v763 := math.IsNaN(v759) || math.IsNaN(v762)
+							v765 := smaller(v759, v762)
+							v766 := v765
+							if v763 {
+								v766 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v10, 8*i651)) = v661
+							*(*float64)(unsafe.Add(v13, 8*i756)) = v766
 						}
 					} else {
-						if v11 < 18 {
-							v662 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v663 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v662))
-							v664 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v665 := unsafe.Add(v663, 8*v664)
-							v666 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v667 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v668 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v667))
-							v669 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v670 := unsafe.Add(v668, 8*v669)
-							v671 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i674 := 0; i674 < n; i674 += 1 {
-								v675 := i674 & v666
-								v676 := *(*float64)(unsafe.Add(v665, 8*v675))
-								v677 := v676
-								v678 := i674 & v671
-								v679 := *(*float64)(unsafe.Add(v670, 8*v678))
-								v680 := v679
-								v681 := math.IsNaN(v677) || math.IsNaN(v680)
-								v683 := larger(v677, v680)
-								v684 := v683
-								if v681 {
-									v684 = math.Float64frombits(uint64(0x7ff8000000000001))
+						if v15 < 18 {
+							v768 := *(*int)(unsafe.Add(v7, 8*4))
+							v769 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v768))
+							v771 := *(*int)(unsafe.Add(v7, 8*5))
+							v772 := unsafe.Add(v769, 8*v771)
+							v774 := *(*int)(unsafe.Add(v7, 8*6))
+							v775 := ^v774
+							v777 := *(*int)(unsafe.Add(v7, 8*7))
+							v778 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v777))
+							v780 := *(*int)(unsafe.Add(v7, 8*8))
+							v781 := unsafe.Add(v778, 8*v780)
+							v783 := *(*int)(unsafe.Add(v7, 8*9))
+							v784 := ^v783
+							for i787 := 0; i787 < n; i787 += 1 {
+								v788 := i787 &^ v775
+								v789 := *(*float64)(unsafe.Add(v772, 8*v788))
+								v790 := v789
+								v791 := i787 &^ v784
+								v792 := *(*float64)(unsafe.Add(v781, 8*v791))
+								v793 := v792
+								v794 := math.IsNaN(v790) || math.IsNaN(v793)
+								v796 := larger(v790, v793)
+								v797 := v796
+								if v794 {
+									v797 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i674)) = v684
+								*(*float64)(unsafe.Add(v13, 8*i787)) = v797
 							}
 						} else {
-							v685 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v686 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v685))
-							v687 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v688 := unsafe.Add(v686, 8*v687)
-							v689 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v690 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v691 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v690))
-							v692 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v693 := unsafe.Add(v691, 8*v692)
-							v694 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i697 := 0; i697 < n; i697 += 1 {
-								v698 := i697 & v689
-								v699 := *(*float64)(unsafe.Add(v688, 8*v698))
-								v700 := v699
-								v701 := i697 & v694
-								v702 := *(*float64)(unsafe.Add(v693, 8*v701))
-								v703 := v702
-								v704 := math.IsNaN(v700) || math.IsNaN(v703)
-								v706 := v700 < v703
-								v709 := float64(0)
-								if v706 {
-									v709 = float64(1)
+							v799 := *(*int)(unsafe.Add(v7, 8*4))
+							v800 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v799))
+							v802 := *(*int)(unsafe.Add(v7, 8*5))
+							v803 := unsafe.Add(v800, 8*v802)
+							v805 := *(*int)(unsafe.Add(v7, 8*6))
+							v806 := ^v805
+							v808 := *(*int)(unsafe.Add(v7, 8*7))
+							v809 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v808))
+							v811 := *(*int)(unsafe.Add(v7, 8*8))
+							v812 := unsafe.Add(v809, 8*v811)
+							v814 := *(*int)(unsafe.Add(v7, 8*9))
+							v815 := ^v814
+							for i818 := 0; i818 < n; i818 += 1 {
+								v819 := i818 &^ v806
+								v820 := *(*float64)(unsafe.Add(v803, 8*v819))
+								v821 := v820
+								v822 := i818 &^ v815
+								v823 := *(*float64)(unsafe.Add(v812, 8*v822))
+								v824 := v823
+								v825 := math.IsNaN(v821) || math.IsNaN(v824)
+								v827 := v821 < v824
+								v830 := float64(0)
+								if v827 {
+									v830 = float64(1)
 								}
-								v710 := v709
-								if v704 {
-									v710 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v831 := v830
+								if v825 {
+									v831 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i697)) = v710
+								*(*float64)(unsafe.Add(v13, 8*i818)) = v831
 							}
 						}
 					}
 				} else {
-					if v11 < 20 {
-						v711 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-						v712 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v711))
-						v713 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-						v714 := unsafe.Add(v712, 8*v713)
-						v715 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-						v716 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-						v717 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v716))
-						v718 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-						v719 := unsafe.Add(v717, 8*v718)
-						v720 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-						for i723 := 0; i723 < n; i723 += 1 {
-							v724 := i723 & v715
-							v725 := *(*float64)(unsafe.Add(v714, 8*v724))
-							v726 := v725
-							v727 := i723 & v720
-							v728 := *(*float64)(unsafe.Add(v719, 8*v727))
-							v729 := v728
-							v730 := math.IsNaN(v726) || math.IsNaN(v729)
-							v732 := v726 <= v729
-							v735 := float64(0)
-							if v732 {
-								v735 = float64(1)
+					if v15 < 20 {
+						v833 := *(*int)(unsafe.Add(v7, 8*4))
+						v834 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v833))
+						v836 := *(*int)(unsafe.Add(v7, 8*5))
+						v837 := unsafe.Add(v834, 8*v836)
+						v839 := *(*int)(unsafe.Add(v7, 8*6))
+						v840 := ^v839
+						v842 := *(*int)(unsafe.Add(v7, 8*7))
+						v843 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v842))
+						v845 := *(*int)(unsafe.Add(v7, 8*8))
+						v846 := unsafe.Add(v843, 8*v845)
+						v848 := *(*int)(unsafe.Add(v7, 8*9))
+						v849 := ^v848
+						for i852 := 0; i852 < n; i852 += 1 {
+							v853 := i852 &^ v840
+							v854 := *(*float64)(unsafe.Add(v837, 8*v853))
+							v855 := v854
+							v856 := i852 &^ v849
+							v857 := *(*float64)(unsafe.Add(v846, 8*v856))
+							v858 := v857
+							v859 := math.IsNaN(v855) || math.IsNaN(v858)
+							v861 := v855 <= v858
+							v864 := float64(0)
+							if v861 {
+								v864 = float64(1)
 							}
-							v736 := v735
-							if v730 {
-								v736 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v865 := v864
+							if v859 {
+								v865 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v10, 8*i723)) = v736
+							*(*float64)(unsafe.Add(v13, 8*i852)) = v865
 						}
 					} else {
-						if v11 < 21 {
-							v737 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v738 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v737))
-							v739 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v740 := unsafe.Add(v738, 8*v739)
-							v741 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v742 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v743 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v742))
-							v744 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v745 := unsafe.Add(v743, 8*v744)
-							v746 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							for i749 := 0; i749 < n; i749 += 1 {
-								v750 := i749 & v741
-								v751 := *(*float64)(unsafe.Add(v740, 8*v750))
-								v752 := v751
-								v753 := i749 & v746
-								v754 := *(*float64)(unsafe.Add(v745, 8*v753))
-								v755 := v754
-								v756 := math.IsNaN(v752) || math.IsNaN(v755)
-								v758 := v752 == v755
-								v761 := float64(0)
-								if v758 {
-									v761 = float64(1)
+						if v15 < 21 {
+							v867 := *(*int)(unsafe.Add(v7, 8*4))
+							v868 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v867))
+							v870 := *(*int)(unsafe.Add(v7, 8*5))
+							v871 := unsafe.Add(v868, 8*v870)
+							v873 := *(*int)(unsafe.Add(v7, 8*6))
+							v874 := ^v873
+							v876 := *(*int)(unsafe.Add(v7, 8*7))
+							v877 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v876))
+							v879 := *(*int)(unsafe.Add(v7, 8*8))
+							v880 := unsafe.Add(v877, 8*v879)
+							v882 := *(*int)(unsafe.Add(v7, 8*9))
+							v883 := ^v882
+							for i886 := 0; i886 < n; i886 += 1 {
+								v887 := i886 &^ v874
+								v888 := *(*float64)(unsafe.Add(v871, 8*v887))
+								v889 := v888
+								v890 := i886 &^ v883
+								v891 := *(*float64)(unsafe.Add(v880, 8*v890))
+								v892 := v891
+								v893 := math.IsNaN(v889) || math.IsNaN(v892)
+								v895 := v889 == v892
+								v898 := float64(0)
+								if v895 {
+									v898 = float64(1)
 								}
-								v762 := v761
-								if v756 {
-									v762 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v899 := v898
+								if v893 {
+									v899 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v10, 8*i749)) = v762
+								*(*float64)(unsafe.Add(v13, 8*i886)) = v899
 							}
 						} else {
-							v763 := *(*int)(unsafe.Add(program, 8*(i6+4)))
-							v764 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v763))
-							v765 := *(*int)(unsafe.Add(program, 8*(i6+5)))
-							v766 := unsafe.Add(v764, 8*v765)
-							v767 := *(*int)(unsafe.Add(program, 8*(i6+6)))
-							v768 := *(*int)(unsafe.Add(program, 8*(i6+7)))
-							v769 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v768))
-							v770 := *(*int)(unsafe.Add(program, 8*(i6+8)))
-							v771 := unsafe.Add(v769, 8*v770)
-							v772 := *(*int)(unsafe.Add(program, 8*(i6+9)))
-							v773 := *(*int)(unsafe.Add(program, 8*(i6+10)))
-							v774 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v773))
-							v775 := *(*int)(unsafe.Add(program, 8*(i6+11)))
-							v776 := unsafe.Add(v774, 8*v775)
-							v777 := *(*int)(unsafe.Add(program, 8*(i6+12)))
-							for i780 := 0; i780 < n; i780 += 1 {
-								v781 := i780 & v767
-								v782 := *(*float64)(unsafe.Add(v766, 8*v781))
-								v783 := v782
-								v784 := i780 & v772
-								v785 := *(*float64)(unsafe.Add(v771, 8*v784))
-								v786 := v785
-								v787 := i780 & v777
-								v788 := *(*float64)(unsafe.Add(v776, 8*v787))
-								v789 := v788
-								v791 := v783 == float64(0)
-								v792 := v786
-								if v791 {
-									v792 = v789
+							v901 := *(*int)(unsafe.Add(v7, 8*4))
+							v902 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v901))
+							v904 := *(*int)(unsafe.Add(v7, 8*5))
+							v905 := unsafe.Add(v902, 8*v904)
+							v907 := *(*int)(unsafe.Add(v7, 8*6))
+							v908 := ^v907
+							v910 := *(*int)(unsafe.Add(v7, 8*7))
+							v911 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v910))
+							v913 := *(*int)(unsafe.Add(v7, 8*8))
+							v914 := unsafe.Add(v911, 8*v913)
+							v916 := *(*int)(unsafe.Add(v7, 8*9))
+							v917 := ^v916
+							v919 := *(*int)(unsafe.Add(v7, 8*10))
+							v920 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v919))
+							v922 := *(*int)(unsafe.Add(v7, 8*11))
+							v923 := unsafe.Add(v920, 8*v922)
+							v925 := *(*int)(unsafe.Add(v7, 8*12))
+							v926 := ^v925
+							for i929 := 0; i929 < n; i929 += 1 {
+								v930 := i929 &^ v908
+								v931 := *(*float64)(unsafe.Add(v905, 8*v930))
+								v932 := v931
+								v933 := i929 &^ v917
+								v934 := *(*float64)(unsafe.Add(v914, 8*v933))
+								v935 := v934
+								v936 := i929 &^ v926
+								v937 := *(*float64)(unsafe.Add(v923, 8*v936))
+								v938 := v937
+								v940 := v932 == float64(0)
+								v941 := v935
+								if v940 {
+									v941 = v938
 								}
-								v794 := math.IsNaN(v783) || math.IsNaN(float64(0))
-								v795 := v792
-								if v794 {
-									v795 = v783
+								v943 := math.IsNaN(v932) || math.IsNaN(float64(0))
+								v944 := v941
+								if v943 {
+									v944 = v932
 								}
-								*(*float64)(unsafe.Add(v10, 8*i780)) = v795
+								*(*float64)(unsafe.Add(v13, 8*i929)) = v944
 							}
 						}
 					}
@@ -1292,54 +1305,52 @@ func boxMullerGeneric(values unsafe.Pointer, n, lanes int) {
 			v26 := float64(v25 * v25)
 			v27 := float64(v26 * v26)
 			v29 := float64(-0.1461722010170369)
-			v32 := float64(-0.15331654528864483)
-			v32 = math.FMA(v32, v26, float64(-0.18182891314269))
-			v29 = math.FMA(v29, v27, v32)
-			v35 := float64(-0.22222211101879027)
-			v35 = math.FMA(v35, v26, float64(-0.28571428626199113))
-			v29 = math.FMA(v29, v27, v35)
-			v38 := float64(-0.3999999999989895)
-			v38 = math.FMA(v38, v26, float64(-0.666666666666667))
-			v29 = math.FMA(v29, v27, v38)
+			v31 := float64(-0.15331654528864483)
+			v29 = math.FMA(v29, v27, float64(-0.18182891314269))
+			v31 = math.FMA(v31, v27, float64(-0.22222211101879027))
+			v29 = math.FMA(v29, v27, float64(-0.28571428626199113))
+			v31 = math.FMA(v31, v27, float64(-0.3999999999989895))
+			v29 = math.FMA(v29, v27, float64(-0.666666666666667))
+			v29 = math.FMA(v31, v26, v29)
 			v29 = math.FMA(v29, v26, v22)
 			v29 = math.FMA(v29, v25, v22)
 			v29 = math.FMA(v16, float64(0.6931471805599453), v29)
 			*(*float64)(unsafe.Add(values, 8*i8)) = v29
 		}
-		for i40 := i7; i40 < n; i40 += v4 {
-			v41 := *(*float64)(unsafe.Add(values, 8*i40))
-			v43 := math.Float64bits(v41) & uint64(0x7fffffffffffffff)
-			v44 := math.Sqrt(math.Float64frombits(v43))
-			v45 := *(*float64)(unsafe.Add(v3, 8*i40))
-			v47 := v45 + float64(0.9999999999999999)
-			v49 := v45 - float64(0.5)
-			v50 := float64(v49 * v49)
-			v52 := float64(5.6339361322738365e-08)
-			v52 = math.FMA(v52, v50, float64(-3.598643370613491e-06))
-			v52 = math.FMA(v52, v50, float64(0.00016044115074714986))
-			v52 = math.FMA(v52, v50, float64(-0.0046817541323416175))
-			v52 = math.FMA(v52, v50, float64(0.07969262624604302))
-			v52 = math.FMA(v52, v50, float64(-0.6459640975062443))
-			v52 = math.FMA(v52, v50, float64(1.5707963267948966))
-			v59 := float64(v52 * v49)
-			v61 := float64(4.6552987291490916e-07)
-			v61 = math.FMA(v61, v50, float64(-2.520013545491747e-05))
-			v61 = math.FMA(v61, v50, float64(0.0009192599500952788))
-			v61 = math.FMA(v61, v50, float64(-0.020863480734953515))
-			v61 = math.FMA(v61, v50, float64(0.2536695078998651))
-			v61 = math.FMA(v61, v50, float64(-1.2337005501361513))
-			v61 = math.FMA(v61, v50, float64(1))
-			v68 := v61 - v59
-			v69 := math.Float64bits(v47) << 63
-			v70 := math.Float64bits(v68) ^ v69
-			v71 := v61 + v59
-			v72 := math.Float64bits(v47) >> 1
-			v73 := v72 << 63
-			v74 := math.Float64bits(v71) ^ v73
-			v75 := float64(v44 * math.Float64frombits(v70))
-			*(*float64)(unsafe.Add(values, 8*i40)) = v75
-			v76 := float64(v44 * math.Float64frombits(v74))
-			*(*float64)(unsafe.Add(v3, 8*i40)) = v76
+		for i38 := i7; i38 < n; i38 += v4 {
+			v39 := *(*float64)(unsafe.Add(values, 8*i38))
+			v41 := math.Float64bits(v39) & uint64(0x7fffffffffffffff)
+			v42 := math.Sqrt(math.Float64frombits(v41))
+			v43 := *(*float64)(unsafe.Add(v3, 8*i38))
+			v45 := v43 + float64(0.9999999999999999)
+			v47 := v43 - float64(0.5)
+			v48 := float64(v47 * v47)
+			v50 := float64(5.6339361322738365e-08)
+			v50 = math.FMA(v50, v48, float64(-3.598643370613491e-06))
+			v50 = math.FMA(v50, v48, float64(0.00016044115074714986))
+			v50 = math.FMA(v50, v48, float64(-0.0046817541323416175))
+			v50 = math.FMA(v50, v48, float64(0.07969262624604302))
+			v50 = math.FMA(v50, v48, float64(-0.6459640975062443))
+			v50 = math.FMA(v50, v48, float64(1.5707963267948966))
+			v57 := float64(v50 * v47)
+			v59 := float64(4.6552987291490916e-07)
+			v59 = math.FMA(v59, v48, float64(-2.520013545491747e-05))
+			v59 = math.FMA(v59, v48, float64(0.0009192599500952788))
+			v59 = math.FMA(v59, v48, float64(-0.020863480734953515))
+			v59 = math.FMA(v59, v48, float64(0.2536695078998651))
+			v59 = math.FMA(v59, v48, float64(-1.2337005501361513))
+			v59 = math.FMA(v59, v48, float64(1))
+			v66 := v59 - v57
+			v67 := math.Float64bits(v45) << 63
+			v68 := math.Float64bits(v66) ^ v67
+			v69 := v59 + v57
+			v70 := math.Float64bits(v45) >> 1
+			v71 := v70 << 63
+			v72 := math.Float64bits(v69) ^ v71
+			v73 := float64(v42 * math.Float64frombits(v68))
+			*(*float64)(unsafe.Add(values, 8*i38)) = v73
+			v74 := float64(v42 * math.Float64frombits(v72))
+			*(*float64)(unsafe.Add(v3, 8*i38)) = v74
 		}
 	}
 }
@@ -1372,25 +1383,27 @@ func exponentiateGeneric(table, logs unsafe.Pointer) {
 			v36 := v34 + float64(6.755399441056767e+15)
 			v38 := v36 - float64(6.755399441056767e+15)
 			v34 = v34 - v38
-			v40 := float64(7.072586214560619e-09)
-			v40 = math.FMA(v40, v34, float64(1.0205905949661047e-07))
-			v40 = math.FMA(v40, v34, float64(1.3215442586429442e-06))
-			v40 = math.FMA(v40, v34, float64(1.5252672922171304e-05))
-			v40 = math.FMA(v40, v34, float64(0.00015403530441738844))
-			v40 = math.FMA(v40, v34, float64(0.0013333558200798777))
-			v40 = math.FMA(v40, v34, float64(0.009618129107606885))
-			v40 = math.FMA(v40, v34, float64(0.05550410866465164))
-			v40 = math.FMA(v40, v34, float64(0.24022650695910097))
-			v40 = math.FMA(v40, v34, float64(0.6931471805599462))
-			v40 = math.FMA(v40, v34, float64(1))
-			v51 := math.Float64bits(v36) << 52
-			v40 = float64(v40 * math.Float64frombits(v51))
-			*(*float64)(unsafe.Add(v3, 8*i28)) = v40
-			v27 = v27 + v40
+			v39 := float64(v34 * v34)
+			v41 := float64(7.072586214560619e-09)
+			v43 := float64(1.0205905949661047e-07)
+			v41 = math.FMA(v41, v39, float64(1.3215442586429442e-06))
+			v43 = math.FMA(v43, v39, float64(1.5252672922171304e-05))
+			v41 = math.FMA(v41, v39, float64(0.00015403530441738844))
+			v43 = math.FMA(v43, v39, float64(0.0013333558200798777))
+			v41 = math.FMA(v41, v39, float64(0.009618129107606885))
+			v43 = math.FMA(v43, v39, float64(0.05550410866465164))
+			v41 = math.FMA(v41, v39, float64(0.24022650695910097))
+			v43 = math.FMA(v43, v39, float64(0.6931471805599462))
+			v41 = math.FMA(v41, v39, float64(1))
+			v41 = math.FMA(v43, v34, v41)
+			v53 := math.Float64bits(v36) << 52
+			v41 = float64(v41 * math.Float64frombits(v53))
+			*(*float64)(unsafe.Add(v3, 8*i28)) = v41
+			v27 = v27 + v41
 		}
 		*(*float64)(unsafe.Add(v7, 8*i24)) = v27
-		v53 := math.IsNaN(v27) || math.IsNaN(float64(0))
-		if v53 {
+		v55 := math.IsNaN(v27) || math.IsNaN(float64(0))
+		if v55 {
 			v21 = 1
 		}
 	}
@@ -1441,28 +1454,30 @@ func exponentiateJointlyGeneric(table, logs unsafe.Pointer) {
 			v60 := v58 + float64(6.755399441056767e+15)
 			v62 := v60 - float64(6.755399441056767e+15)
 			v58 = v58 - v62
-			v64 := float64(7.072586214560619e-09)
-			v64 = math.FMA(v64, v58, float64(1.0205905949661047e-07))
-			v64 = math.FMA(v64, v58, float64(1.3215442586429442e-06))
-			v64 = math.FMA(v64, v58, float64(1.5252672922171304e-05))
-			v64 = math.FMA(v64, v58, float64(0.00015403530441738844))
-			v64 = math.FMA(v64, v58, float64(0.0013333558200798777))
-			v64 = math.FMA(v64, v58, float64(0.009618129107606885))
-			v64 = math.FMA(v64, v58, float64(0.05550410866465164))
-			v64 = math.FMA(v64, v58, float64(0.24022650695910097))
-			v64 = math.FMA(v64, v58, float64(0.6931471805599462))
-			v64 = math.FMA(v64, v58, float64(1))
-			v75 := math.Float64bits(v60) << 52
-			v64 = float64(v64 * math.Float64frombits(v75))
-			*(*float64)(unsafe.Add(v3, 8*i52)) = v64
-			v51 = v51 + v64
-			v49 = math.FMA(v64, v64, v49)
+			v63 := float64(v58 * v58)
+			v65 := float64(7.072586214560619e-09)
+			v67 := float64(1.0205905949661047e-07)
+			v65 = math.FMA(v65, v63, float64(1.3215442586429442e-06))
+			v67 = math.FMA(v67, v63, float64(1.5252672922171304e-05))
+			v65 = math.FMA(v65, v63, float64(0.00015403530441738844))
+			v67 = math.FMA(v67, v63, float64(0.0013333558200798777))
+			v65 = math.FMA(v65, v63, float64(0.009618129107606885))
+			v67 = math.FMA(v67, v63, float64(0.05550410866465164))
+			v65 = math.FMA(v65, v63, float64(0.24022650695910097))
+			v67 = math.FMA(v67, v63, float64(0.6931471805599462))
+			v65 = math.FMA(v65, v63, float64(1))
+			v65 = math.FMA(v67, v58, v65)
+			v77 := math.Float64bits(v60) << 52
+			v65 = float64(v65 * math.Float64frombits(v77))
+			*(*float64)(unsafe.Add(v3, 8*i52)) = v65
+			v51 = v51 + v65
+			v49 = math.FMA(v65, v65, v49)
 		}
 		*(*float64)(unsafe.Add(v7, 8*i24)) = v51
-		v77 := *(*unsafe.Pointer)(unsafe.Add(table, 8*9))
-		*(*float64)(unsafe.Add(v77, 8*i24)) = v49
-		v79 := math.IsNaN(v51) || math.IsNaN(float64(0))
-		if v79 {
+		v79 := *(*unsafe.Pointer)(unsafe.Add(table, 8*9))
+		*(*float64)(unsafe.Add(v79, 8*i24)) = v49
+		v81 := math.IsNaN(v51) || math.IsNaN(float64(0))
+		if v81 {
 			v21 = 1
 		}
 	}
@@ -1631,43 +1646,44 @@ func addUnlessGeneric(table, values, addends, a, b unsafe.Pointer) {
 }
 
 func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask int) {
-	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
-	v9 := *(*unsafe.Pointer)(unsafe.Add(table, 8*12))
-	v11 := *(*int)(unsafe.Add(table, 8*1))
-	v13 := *(*int)(unsafe.Add(table, 8*7))
-	v14 := v13
-	for i17 := 0; i17 < v14; i17 += 1 {
-		v19 := float64(0)
-		for i20 := i17; i20 < v11; i20 += v14 {
-			*(*float64)(unsafe.Add(v9, 8*i20)) = v19
-			v21 := *(*float64)(unsafe.Add(v7, 8*i20))
-			v19 = v19 + v21
+	v6 := ^uMask
+	v8 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v10 := *(*unsafe.Pointer)(unsafe.Add(table, 8*12))
+	v12 := *(*int)(unsafe.Add(table, 8*1))
+	v14 := *(*int)(unsafe.Add(table, 8*7))
+	v15 := v14
+	for i18 := 0; i18 < v15; i18 += 1 {
+		v20 := float64(0)
+		for i21 := i18; i21 < v12; i21 += v15 {
+			*(*float64)(unsafe.Add(v10, 8*i21)) = v20
+			v22 := *(*float64)(unsafe.Add(v8, 8*i21))
+			v20 = v20 + v22
 		}
-		v23 := float64(0)
-		v24 := i17 + v14
-		v25 := uint64(v14)
-		v26 := uint64(i17)
-		for i27 := i17; i27 < count; i27 += v14 {
-			v28 := i27 & uMask
-			v29 := *(*float64)(unsafe.Add(u, 8*v28))
-			v30 := v23 + v29
-			v32 := *(*float64)(unsafe.Add(grid, 8*0))
-			v23 = v23 + v32
-			v34 := *(*float64)(unsafe.Add(grid, 8*1))
-			v35 := float64(v30 * v34)
-			v37 := smaller(v35, float64(0.9999999999999999))
-			v38 := float64(v37 * v19)
-			v40 := uint64(0x0)
-			for i41 := v24; i41 < v11; i41 += v14 {
-				v42 := *(*float64)(unsafe.Add(v9, 8*i41))
-				v43 := v38 >= v42
-				if v43 {
-					v40++
+		v24 := float64(0)
+		v25 := i18 + v15
+		v26 := uint64(v15)
+		v27 := uint64(i18)
+		for i28 := i18; i28 < count; i28 += v15 {
+			v29 := i28 &^ v6
+			v30 := *(*float64)(unsafe.Add(u, 8*v29))
+			v31 := v24 + v30
+			v33 := *(*float64)(unsafe.Add(grid, 8*0))
+			v24 = v24 + v33
+			v35 := *(*float64)(unsafe.Add(grid, 8*1))
+			v36 := float64(v31 * v35)
+			v38 := smaller(v36, float64(0.9999999999999999))
+			v39 := float64(v38 * v20)
+			v41 := uint64(0x0)
+			for i42 := v25; i42 < v12; i42 += v15 {
+				v43 := *(*float64)(unsafe.Add(v10, 8*i42))
+				v44 := v39 >= v43
+				if v44 {
+					v41++
 				}
 			}
-			v44 := v40 * v25
-			v45 := v44 + v26
-			*(*uint64)(unsafe.Add(out, 8*i27)) = v45
+			v45 := v41 * v26
+			v46 := v45 + v27
+			*(*uint64)(unsafe.Add(out, 8*i28)) = v46
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (t Tier) String() string { return tierNames[t] }
 // Best returns the highest tier that this CPU runs.
 func Best() Tier {
 	switch x := cpu.X86; {
-	case !x.HasAVX2 || !x.HasFMA:
+	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasPOPCNT:
 		return Generic
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL:
 		return AVX512

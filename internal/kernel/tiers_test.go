@@ -161,9 +161,9 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0xfa97296e335295ae},
+		{"ops", (*trial).everyOp, 0xcfe09c57e3cce2f2},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
-		{"weights", (*trial).weights, 0x6b67eeadbd05f095},
+		{"weights", (*trial).weights, 0x415244000bc01ede},
 		{"rows", (*trial).rows, 0x77ec8af7d52dfdd4},
 	} {
 		EachTier(func(tier Tier) {

@@ -60,8 +60,7 @@ func expWeight(t target, x value) value {
 	r := t.apply(larger, lit(t, -bias), t.apply(mul, x, lit(t, math.Log2E)))
 	rounded := t.apply(add, r, lit(t, rounder+bias))
 	t.applyInto(sub, r, t.apply(sub, rounded, lit(t, rounder+bias)))
-	power := horner(t, r, exp2Tail)
-	t.fmaInto(power, r, lit(t, 1))
+	power := polynomial(t, r, t.apply(mul, r, r), append([]float64{1}, exp2Tail...))
 	t.applyInto(mul, power, t.shift(shiftLeft, rounded, 52))
 	return power
 }

@@ -12,7 +12,7 @@ type op struct {
 	name, doc, scalarDoc string
 	operands             int
 	pressure             pressure
-	// readsOnce lets the operands stay in memory.
+	// readsOnce lets the last operand stay in memory.
 	readsOnce bool
 	body      func(t target, in []value) value
 }
@@ -24,12 +24,14 @@ var ops = []op{
 	{name: "Mul", doc: "a * b", operands: 2, readsOnce: true, body: direct(mul)},
 	{name: "Div", doc: "a / b", operands: 2, readsOnce: true, body: direct(div)},
 	{name: "MulAdd", doc: "a*b + c, rounded once", operands: 3, readsOnce: true, body: func(t target, in []value) value {
-		return fma(t, in[0], in[1], in[2])
+		t.fmaInto(in[0], in[1], in[2])
+		return in[0]
 	}},
 	{name: "SquareDiff", doc: "(a-b)^2 * c + d: the normal log density", operands: 4, readsOnce: true, body: func(t target, in []value) value {
-		difference, sum := t.apply(sub, in[0], in[1]), t.variable(in[3])
-		t.addProductInto(sum, t.apply(mul, difference, difference), in[2])
-		return sum
+		difference := t.apply(sub, in[0], in[1])
+		square := t.apply(mul, difference, difference)
+		t.fmaInto(square, in[2], in[3])
+		return square
 	}},
 	{name: "Exp", doc: "exp(a)", scalarDoc: "returns e^a to within 2 ulp.", operands: 1, body: unary(exp)},
 	{name: "ExpMul", doc: "exp(a * b)", operands: 2, readsOnce: true, body: func(t target, in []value) value { return exp(t, t.apply(mul, in...)) }},
@@ -90,25 +92,26 @@ const (
 // interpreter runs a whole program in one call, which matters when each
 // instruction has only sixteen elements to work on.
 var interpreter = kernel{"run", "program bases", "words n", func(t target, p []pointer, ints []scalar) {
-	program, bases, words, n := p[0], p[1], ints[0], ints[1]
+	program, bases, words, n := t.spilled(p[0]), p[1], ints[0], ints[1]
 	t.loop(t.number(0), words, t.number(instructionWords), func(start scalar) {
+		instruction := t.advance(program, start)
 		field := func(operand, word int) scalar {
-			return t.loadScalar(address{program, start, 1 + operand*operandWords + word})
+			return t.loadScalar(at(instruction, t.number(1+operand*operandWords+word)))
 		}
 		locate := func(operand int) pointer {
 			return t.advance(t.loadPointer(at(bases, field(operand, baseWord))), field(operand, offsetWord))
 		}
 		out := locate(0)
-		dispatch(t, t.loadScalar(at(program, start)), 0, len(ops), func(op op) {
+		dispatch(t, t.loadScalar(at(instruction, t.number(0))), 0, len(ops), func(op op) {
 			sources, masks := make([]pointer, op.operands), make([]scalar, op.operands)
 			for k := range sources {
-				sources[k], masks[k] = locate(1+k), field(1+k, maskWord)
+				sources[k], masks[k] = locate(1+k), t.inverse(field(1+k, maskWord))
 			}
 			t.lanes(n, op.pressure, func(i scalar) {
 				in := make([]value, op.operands)
 				for k := range in {
-					in[k] = t.operand(at(sources[k], t.masked(i, masks[k])), float)
-					if !op.readsOnce {
+					in[k] = t.operand(at(sources[k], t.without(i, masks[k])), float)
+					if !op.readsOnce || k < op.operands-1 {
 						in[k] = t.variable(in[k])
 					}
 				}

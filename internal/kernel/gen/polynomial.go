@@ -1,6 +1,9 @@
 package main
 
-import "math/big"
+import (
+	"math/big"
+	"slices"
+)
 
 // economize returns the coefficients, lowest first, of a near-minimax
 // polynomial on [low, high] for the power series whose k-th coefficient is
@@ -73,19 +76,17 @@ func horner(t target, x value, coefficients []float64) value {
 	return result
 }
 
-// polynomial evaluates the coefficients, lowest first, at x. It takes them in
-// pairs, by Horner's rule in square = x^2, which halves the latency.
+// polynomial is horner on the even and the odd terms side by side, in
+// square = x^2. That halves the latency, which is what limits these loops.
 func polynomial(t target, x, square value, coefficients []float64) value {
-	pair := func(k int) value {
-		if k+1 == len(coefficients) {
-			return t.variable(lit(t, coefficients[k]))
+	var halves [2]value
+	for k, c := range slices.Backward(coefficients) {
+		if k >= len(coefficients)-2 {
+			halves[k%2] = t.variable(lit(t, c))
+		} else {
+			t.fmaInto(halves[k%2], square, lit(t, c))
 		}
-		return fma(t, lit(t, coefficients[k+1]), x, lit(t, coefficients[k]))
 	}
-	top := (len(coefficients) - 1) &^ 1
-	result := pair(top)
-	for k := top - 2; k >= 0; k -= 2 {
-		t.fmaInto(result, square, pair(k))
-	}
-	return result
+	t.addProductInto(halves[0], halves[1], x)
+	return halves[0]
 }

@@ -9,7 +9,7 @@ const origin = 0x1p52
 // The parent package documents these kernels.
 var searchKernels = []kernel{
 	{"search", "table u grid out", "count uMask", func(t target, p []pointer, ints []scalar) {
-		w, u, grid, out, count, uMask := table{t, p[0]}, p[1], p[2], p[3], ints[0], ints[1]
+		w, u, grid, out, count, uMask := table{t, p[0]}, p[1], p[2], p[3], ints[0], t.inverse(ints[1])
 		weights, cumulative, n, lanes := w.field(valuesWord), w.field(cumulativeWord), w.size(), w.lanes()
 		t.lanes(lanes, light, func(lane scalar) {
 			total := t.variable(lit(t, 0))
@@ -20,7 +20,7 @@ var searchKernels = []kernel{
 			stratum, second := t.variable(lit(t, 0)), t.sum(lane, lanes)
 			stride, first := t.spread(lanes), t.index(lane)
 			t.loop(lane, count, lanes, func(j scalar) {
-				fraction := t.apply(add, stratum, t.operand(at(u, t.masked(j, uMask)), float))
+				fraction := t.apply(add, stratum, t.operand(at(u, t.without(j, uMask)), float))
 				t.applyInto(add, stratum, t.broadcast(at(grid, t.number(0)), float))
 				fraction = t.apply(smaller, t.apply(mul, fraction, t.broadcast(at(grid, t.number(1)), float)), lit(t, belowOne))
 				point, passed := t.apply(mul, fraction, total), t.variable(litInt(t, 0))

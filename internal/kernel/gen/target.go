@@ -14,10 +14,14 @@ type target interface {
 
 	number(value int) scalar
 	sum(a, b scalar) scalar
-	masked(a, mask scalar) scalar
+	// without clears in a the bits of complement, which inverse makes from a mask.
+	without(a, complement scalar) scalar
+	inverse(mask scalar) scalar
 	loadScalar(at address) scalar
 	loadPointer(at address) pointer
 	advance(p pointer, by scalar) pointer
+	// spilled returns a kernel's argument as one that is seldom used, to free its register.
+	spilled(argument pointer) pointer
 	storeScalar(at address, a scalar)
 	// held copies a into a register, which anyInto may change.
 	held(a scalar) scalar

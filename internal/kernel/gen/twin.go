@@ -102,9 +102,11 @@ func (t *twin) sum(a, b scalar) scalar {
 	return scalar(t.define(integer, "%s + %s", t.names[a], t.names[b]))
 }
 
-func (t *twin) masked(a, mask scalar) scalar {
-	return scalar(t.define(integer, "%s & %s", t.names[a], t.names[mask]))
+func (t *twin) without(a, complement scalar) scalar {
+	return scalar(t.define(integer, "%s &^ %s", t.names[a], t.names[complement]))
 }
+
+func (t *twin) inverse(mask scalar) scalar { return scalar(t.define(integer, "^%s", t.names[mask])) }
 
 func (t *twin) loadScalar(at address) scalar {
 	return scalar(t.define(integer, "%s", t.element(at, "int")))
@@ -119,6 +121,7 @@ func (t *twin) advance(p pointer, by scalar) pointer {
 }
 
 func (t *twin) storeScalar(at address, a scalar) { t.line("%s = %s", t.element(at, "int"), t.names[a]) }
+func (t *twin) spilled(argument pointer) pointer { return argument }
 func (t *twin) held(a scalar) scalar             { return scalar(t.define(integer, "%s", t.names[a])) }
 func (t *twin) timesEight(a scalar) scalar       { return scalar(t.define(integer, "8 * %s", t.names[a])) }
 

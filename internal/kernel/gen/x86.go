@@ -103,6 +103,7 @@ func (x *x86) function(k kernel, suffix string) {
 	var pointers []pointer
 	var ints []scalar
 	for _, name := range strings.Fields(k.pointers) {
+		x.integer(argument(name)) // for spilled
 		pointers = append(pointers, pointer(x.integer(x.inRegister(argument(name)))))
 	}
 	for _, name := range strings.Fields(k.ints) {
@@ -201,9 +202,15 @@ func (x *x86) sum(a, b scalar) scalar {
 	return scalar(x.integer(r))
 }
 
-func (x *x86) masked(a, mask scalar) scalar {
-	r := x.copyOf(x.integers[a])
-	x.ANDQ(x.integers[mask], r)
+func (x *x86) without(a, complement scalar) scalar {
+	r := x.GP64()
+	x.ANDNQ(x.integers[a], x.integers[complement], r)
+	return scalar(x.integer(r))
+}
+
+func (x *x86) inverse(mask scalar) scalar {
+	r := x.copyOf(x.integers[mask])
+	x.NOTQ(r)
 	return scalar(x.integer(r))
 }
 
@@ -220,6 +227,8 @@ func (x *x86) advance(p pointer, by scalar) pointer {
 }
 
 func (x *x86) storeScalar(at address, a scalar) { x.MOVQ(x.inRegister(x.integers[a]), x.memory(at)) }
+
+func (x *x86) spilled(argument pointer) pointer { return argument - 1 }
 
 func (x *x86) held(a scalar) scalar { return scalar(x.integer(x.copyOf(x.integers[a]))) }
 

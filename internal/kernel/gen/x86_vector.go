@@ -176,7 +176,7 @@ func (x *x86) set(variable, v value) {
 
 // shared loads a constant once for all parts.
 func (x *x86) shared(v value) value {
-	if isConstant(x.values[v][0]) {
+	if isConstant(x.values[v][0]) && x.registers > 1 {
 		return x.uniform(x.loaded(v, 0))
 	}
 	return v
