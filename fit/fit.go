@@ -43,6 +43,8 @@ type Choice struct {
 	Particles  int
 	Rule       csmc.Rule
 	Resampling smc.Resampling
+	Parent     csmc.Kernel
+	Origin     csmc.Origin
 	Reasons    []string
 }
 
@@ -54,6 +56,9 @@ type Result struct {
 	// Warnings tell of what may be wrong, even if the run has converged. Advice
 	// says what to try if it has not.
 	Warnings, Advice []string
+	// Invalid counts the proposals that were rejected because the model was not
+	// valid at them.
+	Invalid int
 	// Evidence and Steps are nil unless the method moves a population.
 	Evidence *Evidence
 	Steps    []Step

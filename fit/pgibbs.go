@@ -3,20 +3,70 @@ package fit
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"strings"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/pgibbs"
+	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
 
-// PGibbs is particle Gibbs: sweeps of conditional SMC between parameter updates.
+// PGibbs is particle Gibbs: sweeps of conditional SMC between updates of the
+// parameters. The model's batches must be an [ssm.PathDensity], and mix faster
+// as an [ssm.Interweaver], which those of package lang are.
 const PGibbs Method = "pgibbs"
 
-func planGibbs[S any](model ssm.Bayesian[S], _ Options) (Choice, error) {
-	if _, ok := model.Batch(1).(ssm.PathDensity[S]); !ok {
-		return Choice{}, errors.New("the model has no transition density")
+func designGibbs[S any](model ssm.Bayesian[S], options Options) (*pgibbs.Design[S], error) {
+	if options.Trigger != (smc.Trigger{}) && options.Trigger.Fraction() != 1 {
+		return nil, errors.New("conditional SMC resamples at every step, so it takes no ESS threshold")
 	}
-	return Choice{Reasons: []string{"The method is pgibbs (particle Gibbs), as the model has a transition density."}}, nil
+	return pgibbs.NewDesign(model, pgibbs.Options{
+		Sweep: csmc.Options{Particles: options.Particles, Rule: options.Rule, Resampling: options.Resampling}, Init: options.Init,
+	})
 }
 
-func runGibbs[S any](context.Context, ssm.Bayesian[S], Options, *Result) error {
-	return errors.ErrUnsupported
+func planGibbs[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
+	design, err := designGibbs(model, options)
+	if err != nil {
+		return Choice{}, err
+	}
+	if !design.Sweeps {
+		return Choice{Reasons: []string{"No state is random, so particle Gibbs needs no particles: it is plain MCMC on the likelihood."}}, nil
+	}
+	sweep := design.Sweep
+	return Choice{
+		Particles: sweep.Particles, Rule: sweep.Rule, Resampling: sweep.Resampling, Parent: sweep.Parent, Origin: sweep.Origin,
+		Reasons: []string{"Particle Gibbs suits this model: it has a transition density, so a few particles can renew a whole path."},
+	}, nil
+}
+
+func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	design, err := designGibbs(model, options)
+	if err != nil {
+		return err
+	}
+	posterior, err := design.Run(ctx, options.Sampling)
+	if posterior == nil {
+		return err
+	}
+	result.Posterior, result.Particles = *posterior, design.Sweep.Particles
+	if used, dropped := design.Given(); design.Sweeps && used != nil {
+		line := fmt.Sprintf("Parameters are updated given %s.", strings.Join(used, ", then "))
+		if dropped != nil {
+			line += fmt.Sprintf(" In a pilot run, updating them given %s did not repay its cost.", strings.Join(dropped, " or "))
+		}
+		result.Reasons = append(result.Reasons, line)
+	}
+	if trial := design.Trial; trial.Particles > 0 {
+		result.Reasons = append(result.Reasons, trial.Reason())
+	}
+	if r := design.Rejections(ctx, posterior); r.Invalid > 0 {
+		result.Invalid = r.Invalid
+		result.Warnings = append(result.Warnings, strings.TrimSpace(fmt.Sprintf(
+			"%d of %d proposals gave a statement invalid arguments, and were rejected. That cuts the prior down to where the model is valid.\n%s",
+			r.Invalid, r.Proposed, r.Example)))
+	}
+	return err
 }

@@ -39,13 +39,8 @@ func parentReasons(shape ssm.Shape, asked Options, sweep csmc.Options) []string 
 }
 
 func pilotReasons(asked Options, trial chains.Trial) []string {
-	switch {
-	case trial.Sluggish():
-		return []string{fmt.Sprintf("In a pilot run with %d particles the path hardly moved at t = %d, so convergence will be slow. Look there for an outlier or a very precise observation.",
-			trial.Particles, trial.Time+1)}
-	case asked.Particles == 0:
-		return []string{fmt.Sprintf("A pilot run chose %d particles, for an effective update rate of about %.0f%% at the worst time (t = %d).",
-			trial.Particles, 100*trial.Mobility, trial.Time+1)}
+	if trial.Sluggish() || asked.Particles == 0 {
+		return []string{trial.Reason()}
 	}
 	return nil
 }

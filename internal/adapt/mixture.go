@@ -100,7 +100,7 @@ func (m *Mixture) Learn(free, logRatios []float64) {
 		rate = &m.learnt.Walks
 		m.walk.Learn(free, logRatios)
 	}
-	*rate += (acceptance(logRatios) - *rate) / (1 + float64(m.steps)/16)
+	*rate += (Acceptance(logRatios) - *rate) / (1 + float64(m.steps)/16)
 }
 
 // Save writes what has been learnt.

@@ -121,7 +121,7 @@ func (w *Walk) Learn(free, logRatios []float64) {
 		if g.Step >= w.Steps || d == 0 {
 			continue
 		}
-		rate := acceptance(logRatios[first:][:w.width])
+		rate := Acceptance(logRatios[first:][:w.width])
 		if i := g.Step % d; g.Step < w.schedule.axesEnd {
 			// One parameter alone is best accepted more often than a block.
 			g.Axes[i].update(rate, min(w.Target*1.5, max(w.Target, 0.44)), w.width)
@@ -145,7 +145,8 @@ func (w *Walk) observe(g *group, free []float64) {
 	}
 }
 
-func acceptance(logRatios []float64) (mean float64) {
+// Acceptance returns the mean probability of accepting proposals with those log ratios.
+func Acceptance(logRatios []float64) (mean float64) {
 	for _, logRatio := range logRatios {
 		if logRatio >= 0 {
 			mean++

@@ -59,7 +59,7 @@ func (b *bench) run(from, to int, stuck func(step, lane int) bool) (rate float64
 			}
 		}
 		b.walk.Learn(b.free, b.ratios)
-		rate += acceptance(b.ratios) / float64(to-from)
+		rate += Acceptance(b.ratios) / float64(to-from)
 	}
 	return rate
 }

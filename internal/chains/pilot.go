@@ -2,6 +2,7 @@ package chains
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/mote/mote/internal/kernel"
@@ -35,6 +36,16 @@ type Trial struct {
 
 // Sluggish reports whether the path hardly moved at some time.
 func (t Trial) Sluggish() bool { return t.Mobility < leastMobility }
+
+// Reason tells a user what a trial that chose the particles found.
+func (t Trial) Reason() string {
+	if t.Sluggish() {
+		return fmt.Sprintf("In a pilot run with %d particles the path hardly moved at t = %d, so convergence will be slow. Look there for an outlier or a very precise observation.",
+			t.Particles, t.Time+1)
+	}
+	return fmt.Sprintf("A pilot run chose %d particles, for an effective update rate of about %.0f%% at the worst time (t = %d).",
+		t.Particles, 100*t.Mobility, t.Time+1)
+}
 
 // sweepsPerDraw is the autocorrelation time of a chain that is renewed at that rate.
 func (t Trial) sweepsPerDraw() float64 { return 2/t.Mobility - 1 }

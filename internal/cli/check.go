@@ -54,6 +54,7 @@ type plan struct {
 // planners say what each command would do. A plan with no Command does not apply.
 func planners() []func(*problem, *compile.Model) (plan, error) {
 	return []func(*problem, *compile.Model) (plan, error){
+		planFit,
 		planSmooth,
 		planFilter,
 	}

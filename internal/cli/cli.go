@@ -19,6 +19,8 @@ import (
 )
 
 type commands struct {
+	Fit fitCommand `cmd:"" help:"Find the posterior of the parameters and the states."`
+
 	Smooth smoothCommand `cmd:"" help:"Find the states given all the data, at fixed parameters."`
 
 	Filter filterCommand `cmd:"" help:"Find the states given the data so far, and the log-likelihood."`
@@ -39,6 +41,7 @@ const description = `Sequential Monte Carlo for state-space models: write a mode
 Examples:
 
 	mote example nile
+	mote fit nile.mote nile.csv
 	mote check nile.mote nile.csv
 	mote smooth nile.mote nile.csv --set sx=38 --set sy=123 --out run
 	mote filter nile.mote nile.csv --set sx=38 --set sy=123 --replicates 20
@@ -87,6 +90,7 @@ func (e *env) run(args []string) error {
 		kong.Exit(func(status int) { panic(earlyExit(status)) }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 110}),
 		kong.WithHyphenPrefixedParameters(true),
+		kong.Vars{"fitMethods": fitMethods()},
 		kong.Vars{"version": fmt.Sprintf("mote %s (%s/%s, CPU tier %v)", version(), runtime.GOOS, runtime.GOARCH, tier)},
 	)
 	if len(args) == 0 {

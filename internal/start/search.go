@@ -63,6 +63,7 @@ func (s *search) run() error {
 	}
 	// The search ends when the population has stopped climbing.
 	patience, most := min(3+d/2, 12), min(100+20*d, 400)
+	most = min(most, cmp.Or(s.MostRounds, most))
 	var heights []float64
 	for round := 0; round < most && len(s.pins) < d; round++ {
 		heights = append(heights, (s.population[0].score+s.median())/2)

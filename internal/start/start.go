@@ -40,6 +40,8 @@ type Problem struct {
 	Likelihood Likelihood
 	// Init gives some parameters the value at which every chain starts.
 	Init map[string]float64
+	// MostRounds, if set, cuts the search short, for a sampler that climbs well itself.
+	MostRounds int
 }
 
 // A Result has a row of lanes for each parameter, on the free scale.

@@ -1,0 +1,173 @@
+package interweave
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/lang/ir"
+)
+
+// A view is a choice of what stays fixed while parameters move.
+type view struct {
+	given     string
+	essential bool
+	// solutions has an entry for each phase and state: nil if that stays as it is.
+	solutions [][]*solution
+}
+
+// A solution gives a state as a formula.
+type solution struct {
+	value *expr.Node
+	// The rest is nil for a state that the model computes. Otherwise value reads
+	// the state's held column, and held says how to fill that from the path.
+	held *expr.Node
+	// density takes the place of the model's term of that number, and includes
+	// the Jacobian. check is 0, or NaN where the term would have been.
+	term           int
+	density, check *expr.Node
+}
+
+// mostResidualViews bounds the states that are tried in turn as the one that
+// follows an observation, where it is linear in several.
+const mostResidualViews = 3
+
+func (m Model) views() []view {
+	views := []view{
+		m.newView("the states", func(int, []*solution) {}),
+		m.newView("the innovations", m.holdInnovations),
+	}
+	views[0].essential = true
+	for choice := range mostResidualViews {
+		views = append(views, m.newView("the residuals", func(t int, solutions []*solution) { m.holdResiduals(t, choice, solutions) }))
+	}
+	return views
+}
+
+// newView solves for the computed states, and lets solve add others.
+func (m Model) newView(given string, solve func(t int, solutions []*solution)) view {
+	v := view{given: given}
+	for t := range m.phases() {
+		solutions := make([]*solution, len(m.States))
+		for k, state := range m.States {
+			if s := state.At(t); s != nil && s.Law == nil {
+				solutions[k] = &solution{value: s.Value}
+			}
+		}
+		solve(t, solutions)
+		v.solutions = append(v.solutions, solutions)
+	}
+	return v
+}
+
+// A stretch is a law under which x, or its logarithm, is location + scale z.
+type stretch struct {
+	location, scale *expr.Node
+	logarithmic     bool
+	// standard is the law of z.
+	standard ir.Law
+}
+
+func stretchOf(s *ir.Statement) (stretch, bool) {
+	if s == nil || s.Law == nil || s.Law.Lower != nil || s.Law.Upper != nil {
+		return stretch{}, false
+	}
+	standard, logarithmic := ir.Law{Family: s.Law.Family, Args: slices.Clone(s.Law.Args)}, s.Law.Family == family.Lookup("lognormal")
+	if logarithmic {
+		standard.Family = family.Lookup("normal")
+	}
+	at, args := standard.Family.LocationScale, s.Law.Args
+	if at == nil {
+		return stretch{}, false
+	}
+	standard.Args[at.Location], standard.Args[at.Scale] = args[0].Const(0), args[0].Const(1)
+	return stretch{args[at.Location], args[at.Scale], logarithmic, standard}, true
+}
+
+// linear returns the function of x that the law shifts and stretches.
+func (s stretch) linear(x *expr.Node) *expr.Node {
+	if s.logarithmic {
+		return x.Log()
+	}
+	return x
+}
+
+func (s stretch) standardised(x *expr.Node) *expr.Node {
+	return s.linear(x).Sub(s.location).Div(s.scale)
+}
+
+func (s stretch) check() *expr.Node {
+	zero := s.scale.Const(0)
+	return zero.Less(s.scale).Select(zero, zero.Const(math.NaN()))
+}
+
+func (m Model) holdInnovations(t int, solutions []*solution) {
+	for k, state := range m.States {
+		law, ok := stretchOf(state.At(t))
+		if !ok {
+			continue
+		}
+		z := m.columnOf(heldColumns, k)
+		value := z.Mul(law.scale).Add(law.location)
+		if law.logarithmic {
+			value = value.Exp()
+		}
+		solutions[k] = &solution{value, law.standardised(m.state(k)), k, law.standard.LogDensity(z), law.check()}
+	}
+}
+
+// holdResiduals solves each observation for one of the states that it is linear
+// in. No formula reads a state of its own time that a later one solves for, so
+// the Jacobian is triangular.
+func (m Model) holdResiduals(t, choice int, solutions []*solution) {
+	taken := map[*expr.Node]bool{}
+	take := func(roots ...*expr.Node) {
+		for _, leaf := range leavesOf(roots...) {
+			taken[leaf] = true
+		}
+	}
+	for _, computed := range solutions {
+		if computed != nil {
+			take(computed.value)
+		}
+	}
+	terms := m.Terms(t)
+	for term := len(m.States); term < len(terms); term++ {
+		s, y, present := m.statement(term, t)
+		law, ok := stretchOf(s)
+		if !ok {
+			continue
+		}
+		followers := slices.DeleteFunc(leavesOf(law.location), func(x *expr.Node) bool { return taken[x] || !m.canFollow(x, t, law) })
+		if choice >= len(followers) {
+			continue
+		}
+		x := followers[choice]
+		slopes, intercept, _ := expr.Affine(law.location, []*expr.Node{x})
+		slope, r, zero := slopes[0], m.columnOf(heldColumns, x.Index), x.Const(0)
+		// Where the observation says nothing of the state, the state stays as it is.
+		follows := present.Select(slope.Equal(zero).Select(zero, x.Const(1)), zero)
+		solutions[x.Index] = &solution{
+			value:   follows.Select(law.linear(y).Sub(intercept).Sub(r.Mul(law.scale)).Div(slope), r),
+			held:    follows.Select(law.standardised(y), x),
+			term:    term,
+			density: follows.Select(law.standard.LogDensity(r).Sub(slope.Abs().Log()), terms[term]),
+			check:   present.Select(law.check(), zero),
+		}
+		take(s.Roots()...)
+	}
+}
+
+// canFollow reports whether x is a continuous state of time t that an
+// observation's law reads in its location alone, and linearly.
+func (m Model) canFollow(x *expr.Node, t int, law stretch) bool {
+	if x.Op != expr.State || x.Lag > 0 {
+		return false
+	}
+	if s := m.States[x.Index].At(t); s.Law == nil || s.Law.Family.Discrete {
+		return false
+	}
+	_, _, linear := expr.Affine(law.location, []*expr.Node{x})
+	return linear && !slices.Contains(leavesOf(append(slices.Clone(law.standard.Args), law.scale)...), x)
+}

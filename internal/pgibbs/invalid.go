@@ -1,0 +1,83 @@
+package pgibbs
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/start"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// A tally counts each chain's proposals after warm-up, and those at which the
+// model was not valid. It keeps the first of these as an example.
+type tally struct{ proposed, invalid, example, scratch []float64 }
+
+func newTally(parameters, lanes int) tally {
+	return tally{table(1, lanes), table(1, lanes), table(parameters, lanes), table(1, lanes)}
+}
+
+// count tallies one chain's proposal.
+func (t *target) count(lane int) {
+	tally := t.tally
+	if tally.proposed[lane]++; !math.IsNaN(t.proposed.logDensity[lane]) {
+		return
+	}
+	if tally.invalid[lane]++; tally.invalid[lane] == 1 {
+		copyLane(tally.example, t.free, lane, lane, t.lanes)
+		for i, row := range t.Parameters {
+			tally.example[row*t.lanes+lane] = t.proposed.at[i*t.lanes+lane]
+		}
+	}
+}
+
+// Rejections tells of the proposals that gave a statement invalid arguments.
+type Rejections struct {
+	Proposed, Invalid int
+	// Example says what failed at one of them. It may be empty.
+	Example string
+}
+
+// Rejections describes a result of the design's Run.
+func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r Rejections) {
+	left := result.Chains
+	var example []float64
+	for _, unit := range chains.Samplers(result) {
+		s := unit.(interface{ itself() *sampler[S] }).itself()
+		for lane := range min(s.lanes, left) {
+			r.Proposed, r.Invalid = r.Proposed+int(s.tally.proposed[lane]), r.Invalid+int(s.tally.invalid[lane])
+			for k := lane; r.Invalid > 0 && len(example) < s.prior.Dimension(); k += s.lanes {
+				example = append(example, s.tally.example[k])
+			}
+		}
+		left -= s.lanes
+	}
+	if example != nil {
+		r.Example = d.explain(ctx, example)
+	}
+	return r
+}
+
+func (s *sampler[S]) itself() *sampler[S] { return s }
+
+// explain runs a filter at invalid parameters, to have the model say what is wrong.
+func (d *Design[S]) explain(ctx context.Context, example []float64) string {
+	problem, err := start.ByFilter(d.model, nil)
+	if err != nil {
+		return ""
+	}
+	free, values, logs := table(len(example), start.Lanes), table(len(example), start.Lanes), table(1, start.Lanes)
+	for k := range free {
+		free[k] = example[k/start.Lanes]
+	}
+	problem.Prior.Constrain(values, logs, free)
+	if problem.Likelihood.Evaluate(ctx, logs, values, random.Key{}) != nil {
+		return ""
+	}
+	if failure, ok := errors.AsType[*ssm.Failure](problem.Likelihood.Err(0)); ok && failure.Cause == ssm.ErrNotANumber && failure.Detail != nil {
+		return failure.Detail.Error()
+	}
+	return ""
+}

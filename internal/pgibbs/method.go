@@ -1,0 +1,134 @@
+// Package pgibbs is particle Gibbs: each iteration sweeps the path by conditional
+// SMC, and then updates blocks of parameters, each given something about the path.
+//
+// A pilot group (pilot.go) chooses the particles, the blocks and the length of
+// warm-up. Each group of chains (sampler.go) then tunes its own proposals: a
+// Hamiltonian one where a block has a gradient, and a random walk elsewhere.
+package pgibbs
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/start"
+	"github.com/mote/mote/ssm"
+)
+
+// Options configure particle Gibbs. Every field has a default.
+type Options struct {
+	// Sweep needs no Lanes. Its Particles are tuned if they are zero.
+	Sweep csmc.Options
+	Init  map[string]float64
+}
+
+// ErrNoDensity refuses a model that is not an ssm.PathDensity.
+var ErrNoDensity = errors.New("the model has no transition density")
+
+// A Design is all that a run's groups have in common.
+type Design[S any] struct {
+	// Sweep has no Particles until they are tuned, or if Sweeps is false, as it
+	// is where no state is random.
+	Sweep  csmc.Options
+	Sweeps bool
+	// Blocks describes every update that the model has, and Dropped marks those
+	// that the pilot found not worth their cost.
+	Blocks  []ssm.Block
+	Dropped []bool
+	// Trial is the pilot's last test of the sweep. It is zero if there was none.
+	Trial  chains.Trial
+	Warmup int
+
+	model              ssm.Bayesian[S]
+	init               map[string]float64
+	parameters, states []string
+	prior              extent
+}
+
+// NewDesign checks the model and the options, and samples nothing.
+func NewDesign[S any](model ssm.Bayesian[S], options Options) (*Design[S], error) {
+	batch := model.Batch(1)
+	if _, ok := batch.(ssm.PathDensity[S]); !ok {
+		return nil, ErrNoDensity
+	}
+	if _, ok := batch.(ssm.Parametric); !ok {
+		return nil, errors.New("the model's Batch has no SetParameters")
+	}
+	prior := model.Prior(start.Lanes)
+	if err := start.CheckInit(prior, options.Init); err != nil {
+		return nil, err
+	}
+	least := options.Sweep
+	if least.Particles != 1 { // which is refused
+		least.Particles = 2
+	}
+	probe, err := chains.NewSweeper(model, least)
+	if err != nil {
+		return nil, err
+	}
+	computed, ok := batch.(ssm.Deterministic)
+	d := &Design[S]{
+		Sweep: probe.Chain.Options(), Sweeps: model.Shape().Columns > 0 && !(ok && computed.Deterministic()), Warmup: leastWarmup,
+		model: model, init: options.Init, parameters: prior.Names(), states: probe.Measurer.Names(), prior: extentOf(prior),
+	}
+	if d.Sweep.Particles = 0; d.Sweeps {
+		d.Sweep.Particles = options.Sweep.Particles
+	}
+	return d, nil
+}
+
+// mostPacked is the most particles at which two groups are quicker together.
+const mostPacked = 16
+
+// Method returns what the runner needs. The pilot must have chosen any particles.
+func (d *Design[S]) Method() chains.Method {
+	return chains.Method{
+		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= mostPacked,
+		Bytes: func(lanes int) float64 { return d.bytes(d.Sweep.Particles, lanes) },
+		New: func(lanes, warmup int) (chains.Sampler, error) {
+			s, err := d.newSampler(d.Sweep.Particles, lanes, warmup)
+			if d.Sweeps {
+				return sweeping[S]{s}, err
+			}
+			return s, err
+		},
+	}
+}
+
+func (d *Design[S]) bytes(particles, lanes int) float64 {
+	// The updates hold about as many columns as this many particles.
+	const forUpdates = 6
+	return csmc.Bytes(d.model, particles+forUpdates, lanes)
+}
+
+// Run tunes the design, and samples.
+func (d *Design[S]) Run(ctx context.Context, options chains.Options) (*chains.Result, error) {
+	options, err := options.Completed()
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Method().Fits(options, 0); err != nil {
+		return nil, err
+	}
+	if err := d.pilot(ctx, options); err != nil {
+		return nil, err
+	}
+	return chains.Run(ctx, d.Method(), options)
+}
+
+// Given names what the updates in use hold fixed, and what only dropped ones did.
+func (d *Design[S]) Given() (used, dropped []string) {
+	for k, block := range d.Blocks {
+		if !d.Dropped[k] && !slices.Contains(used, block.Given) {
+			used = append(used, block.Given)
+		}
+	}
+	for _, block := range d.Blocks {
+		if !slices.Contains(used, block.Given) && !slices.Contains(dropped, block.Given) {
+			dropped = append(dropped, block.Given)
+		}
+	}
+	return used, dropped
+}

@@ -1,0 +1,222 @@
+package pgibbs
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+const (
+	// The pilot runs in rounds, each as long as all before it, until its chains
+	// agree. Warm-up is then as long as the pilot was.
+	firstRound, leastWarmup, mostWarmup = 50, 150, 3200
+	// Chains agree when the variance of their means is below this share of that
+	// within them. A round is then over three autocorrelation times long.
+	agreement = 0.3
+	// The particles are tuned after the first round, and again after this many iterations.
+	retuning                      = 800
+	firstParticles, fewestSampled = 16, 4
+	// overhead is what an iteration costs besides particles and updates, in particles.
+	overhead   = 3
+	pilotLanes = chains.GroupSize
+)
+
+// A pilot is a group of chains of its own, the same in every shard, whose draws
+// are not kept.
+type pilot[S any] struct {
+	*sampler[S]
+	key random.Key
+	// The last round's sums and squares are of offsets from its origin.
+	origin, sums, squares []float64
+	watched               int
+}
+
+func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
+	tunes := d.Sweeps && d.Sweep.Particles == 0
+	particles := min(d.Sweep.Particles, 4*firstParticles)
+	if tunes {
+		particles = firstParticles
+	}
+	s, err := d.newSampler(particles, pilotLanes, firstRound)
+	if err != nil {
+		return err
+	}
+	d.Blocks, d.Dropped = nil, make([]bool, len(s.updates))
+	for _, u := range s.updates {
+		d.Blocks = append(d.Blocks, u.Block)
+	}
+	if !tunes && options.Warmup != nil {
+		return nil
+	}
+	options.Progress.Tell("pilot run", 0, 0)
+	p := &pilot[S]{sampler: s, key: random.Key{Seed: options.Seed, Purpose: chains.PurposePilot}}
+	if err := p.Start(ctx, p.key); err != nil {
+		return err
+	}
+	for done, length := 0, firstRound; done < mostWarmup; length = done {
+		if err := p.round(ctx, length); err != nil {
+			return err
+		}
+		done += length
+		d.Warmup = max(done, leastWarmup)
+		if tunes && (done == firstRound || done == retuning) {
+			if err := p.tuneParticles(ctx, max(options.Chains, pilotLanes)); err != nil {
+				return err
+			}
+		}
+		if done > firstRound && p.agrees() {
+			break
+		}
+	}
+	if d.Trial.Particles > 0 {
+		d.Warmup = max(d.Warmup, d.Trial.Warmup())
+	}
+	p.prune()
+	return nil
+}
+
+// round is a warm-up of its own, which begins with what the last one learnt.
+func (p *pilot[S]) round(ctx context.Context, length int) error {
+	if p.watched > 0 {
+		p.reschedule(length)
+	}
+	p.key.Purpose++
+	p.origin, p.sums, p.squares, p.watched = slices.Clone(p.free), make([]float64, len(p.free)), make([]float64, len(p.free)), length
+	for key := p.key; key.Block < uint64(length); key.Block++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		// Updates are judged once they are tuned.
+		if key.Block == uint64(length/2) {
+			for _, u := range p.updates {
+				u.evaluations = 0
+				clear(u.jumps)
+			}
+		}
+		if err := p.Warm(ctx, key); err != nil {
+			return err
+		}
+		for k, value := range p.free {
+			offset := value - p.origin[k]
+			p.sums[k], p.squares[k] = p.sums[k]+offset, p.squares[k]+float64(offset*offset)
+		}
+	}
+	return nil
+}
+
+func (p *pilot[S]) reschedule(length int) {
+	p.schedule(length)
+	deviations := make([]float64, len(p.free))
+	for k := range deviations {
+		within, _ := p.variances(k / pilotLanes)
+		deviations[k] = math.Sqrt(within)
+	}
+	for _, u := range p.updates {
+		if !u.Smooth {
+			u.proposal.guess(rowsOf(deviations, u.Parameters, pilotLanes))
+		}
+	}
+}
+
+// mean returns a chain's mean of a parameter over the last round, less the first chain's origin.
+func (p *pilot[S]) mean(row, lane int) float64 {
+	k := row*pilotLanes + lane
+	return p.origin[k] - p.origin[row*pilotLanes] + p.sums[k]/float64(p.watched)
+}
+
+// variances returns a parameter's variance within the chains, and that of their means.
+func (p *pilot[S]) variances(row int) (within, between float64) {
+	means, n := make([]float64, pilotLanes), float64(p.watched)
+	for lane := range means {
+		k := row*pilotLanes + lane
+		means[lane], within = p.mean(row, lane), within+(p.squares[k]-p.sums[k]*p.sums[k]/n)/(n*pilotLanes)
+	}
+	return within, stat.Variance(means, nil)
+}
+
+func (p *pilot[S]) agrees() bool {
+	for row := range p.prior.Dimension() {
+		if within, between := p.variances(row); between > agreement*within {
+			return false
+		}
+	}
+	return true
+}
+
+// tuneParticles tries the sweep with every chain at the parameters of the most
+// typical one, as the differences between them would pass for slow mixing.
+func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
+	d, typical := p.design, p.typicalLane()
+	sweep := d.Sweep
+	sweep.Particles, sweep.Lanes = fewestSampled, pilotLanes
+	trial, err := chains.NewSweeper(d.model, sweep)
+	if err != nil {
+		return err
+	}
+	values := slices.Clone(p.values)
+	for row := range slices.Chunk(values, pilotLanes) {
+		fill(row, row[typical])
+	}
+	trial.Chain.Batch().(ssm.Parametric).SetParameters(values)
+	p.key.Purpose++
+	if err := trial.Start(ctx, p.key); err != nil {
+		return err
+	}
+	p.key.Purpose++
+	if d.Trial, err = trial.Tune(ctx, p.key, func(particles int) float64 { return d.bytes(particles, chainCount) }); err != nil {
+		return err
+	}
+	d.Sweep.Particles = d.Trial.Particles
+	return p.sweeper.Chain.Resize(d.Sweep.Particles)
+}
+
+// typicalLane returns the chain whose parameters are nearest to all the others'.
+func (p *pilot[S]) typicalLane() int {
+	distances := make([]float64, pilotLanes)
+	for row := range p.prior.Dimension() {
+		within, between := p.variances(row)
+		values := p.free[row*pilotLanes:][:pilotLanes]
+		for lane := 0; lane < pilotLanes && within+between > 0; lane++ {
+			for _, other := range values {
+				distances[lane] += math.Abs(values[lane]-other) / math.Sqrt(within+between)
+			}
+		}
+	}
+	return slices.Index(distances, slices.Min(distances))
+}
+
+// prune drops each update whose share of every slow parameter's movement is well
+// below its share of the work. Work is counted, not timed.
+func (p *pilot[S]) prune() {
+	const slack, slow = 0.5, 5
+	iterations := float64(p.watched - p.watched/2)
+	work := func(u *update[S]) float64 { return u.Cost * float64(u.evaluations) / iterations }
+	total, moved := float64(p.design.Sweep.Particles+overhead), make([]float64, p.prior.Dimension())
+	for _, u := range p.updates {
+		total += work(u)
+		for i, row := range u.Parameters {
+			moved[row] += u.jumps[i]
+		}
+	}
+	paces, slowest := make([]float64, len(moved)), math.Inf(1)
+	for row := range paces {
+		within, between := p.variances(row)
+		paces[row] = moved[row] / (within + between)
+		slowest = min(slowest, paces[row])
+	}
+	for k, u := range p.updates {
+		pays := u.Essential
+		for i, row := range u.Parameters {
+			// A quick parameter matters only if it would be slow without this update.
+			share := u.jumps[i] / moved[row]
+			pays = pays || !(share < slack*work(u)/total || paces[row]*(1-share) > slow*slowest)
+		}
+		p.design.Dropped[k] = !pays
+	}
+}

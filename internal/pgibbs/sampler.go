@@ -1,0 +1,220 @@
+package pgibbs
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/start"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// A sampler runs the chains of some lanes. It implements chains.Sampler.
+type sampler[S any] struct {
+	*parameters
+	design  *Design[S]
+	sweeper *chains.Sweeper[S]
+	updates []*update[S]
+	// free has a row of lanes for each parameter.
+	free, reported []float64
+	tally          tally
+	rng            *random.Stream
+}
+
+// A sweeping sampler also has update rates.
+type sweeping[S any] struct{ *sampler[S] }
+
+func (s sweeping[S]) CountStays(counts []int) { s.sweeper.CountStays(counts) }
+
+// parameters gives a batch the values of free parameters.
+type parameters struct {
+	lanes            int
+	prior            ssm.Prior
+	batch            ssm.Parametric
+	values, logPrior []float64
+}
+
+func (p *parameters) set(free []float64) {
+	p.prior.Constrain(p.values, p.logPrior, free)
+	p.batch.SetParameters(p.values)
+}
+
+func table(rows, lanes int) []float64 { return kernel.Aligned[float64](rows * lanes) }
+
+func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error) {
+	sweep := d.Sweep
+	if sweep.Particles, sweep.Lanes = particles, lanes; !d.Sweeps {
+		sweep.Particles = 2
+	}
+	sweeper, err := chains.NewSweeper(d.model, sweep)
+	if err != nil {
+		return nil, err
+	}
+	prior, batch := d.model.Prior(lanes), sweeper.Chain.Batch()
+	size := prior.Dimension()
+	s := &sampler[S]{
+		parameters: &parameters{lanes, prior, batch.(ssm.Parametric), table(size, lanes), table(1, lanes)},
+		design:     d, sweeper: sweeper, free: table(size, lanes), reported: table(len(d.parameters), lanes),
+		tally: newTally(size, lanes), rng: random.NewLanes(lanes, random.Key{}),
+	}
+	for k, conditional := range conditionals(batch, s.parameters) {
+		if d.Dropped == nil || !d.Dropped[k] {
+			s.updates = append(s.updates, s.newUpdate(conditional))
+		}
+	}
+	s.schedule(warmup)
+	return s, nil
+}
+
+// schedule begins a warm-up of that many iterations.
+func (s *sampler[S]) schedule(warmup int) {
+	for _, u := range s.updates {
+		u.proposal.schedule(warmup)
+	}
+}
+
+func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
+	problem, err := start.ByFilter(s.design.model, s.design.init)
+	if err != nil {
+		return err
+	}
+	// Gradients climb the rest of the way far more cheaply than the search would.
+	if !slices.ContainsFunc(s.updates, func(u *update[S]) bool { return u.Essential && !u.Smooth }) {
+		problem.MostRounds = max(searchedValues/(s.design.model.Steps()*max(s.design.model.Shape().Columns, 1)*max(s.prior.Dimension(), 1)), leastRounds)
+	}
+	found, err := start.Find(ctx, problem, s.lanes, key)
+	if err != nil {
+		return err
+	}
+	copy(s.free, found.Free)
+	s.set(s.free)
+	if s.design.model.Shape().Columns > 0 {
+		if err := s.sweeper.Start(ctx, key); err != nil {
+			return s.blame(err)
+		}
+	}
+	for _, u := range s.updates {
+		u.hold(s.sweeper.Chain.Path(), s.free)
+		u.proposal.guess(rowsOf(found.Spread, u.Parameters, s.lanes))
+	}
+	s.set(s.free)
+	return nil
+}
+
+// The search for starts takes as many rounds as this over the number of states
+// at all times, and of parameters.
+const searchedValues, leastRounds = 40_000, 4
+
+func (s *sampler[S]) Warm(ctx context.Context, key random.Key) error {
+	return s.iterate(ctx, key, int(key.Block))
+}
+
+func (s *sampler[S]) Draw(ctx context.Context, key random.Key) error {
+	return s.iterate(ctx, key, afterWarmup)
+}
+
+// afterWarmup takes the place of an iteration's number within warm-up.
+const afterWarmup = -1
+
+func (s *sampler[S]) iterate(ctx context.Context, key random.Key, warming int) error {
+	if s.design.Sweeps {
+		if err := s.sweeper.Draw(ctx, key); err != nil {
+			return s.blame(err)
+		}
+	}
+	key.Part++
+	s.rng.Reset(key)
+	for _, u := range s.updates {
+		u.run(s.sweeper.Chain.Path(), s.free, s.rng, warming)
+	}
+	s.set(s.free)
+	return nil
+}
+
+// blame adds to a chain's failure the parameters that it had.
+func (s *sampler[S]) blame(err error) error {
+	failure, ok := errors.AsType[*ssm.Failure](err)
+	for lane := 0; ok && lane < s.lanes && len(s.design.parameters) > 0; lane++ {
+		if own, ok := errors.AsType[*ssm.Failure](s.sweeper.Chain.Err(lane)); ok && own.Time == failure.Time {
+			return fmt.Errorf("with %s: %w", s.describe(lane), own)
+		}
+	}
+	return err
+}
+
+func (s *sampler[S]) describe(lane int) string {
+	const most = 12
+	reported, names := s.Parameters(), s.design.parameters
+	var parts []string
+	for k, name := range names[:min(len(names), most)] {
+		parts = append(parts, fmt.Sprintf("%s = %.6g", name, reported[k*s.lanes+lane]))
+	}
+	if len(names) > most {
+		parts = append(parts, "...")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (s *sampler[S]) Parameters() []float64 {
+	s.prior.Report(s.reported, s.values)
+	return s.reported
+}
+
+func (s *sampler[S]) Path() [][]float64 { return s.sweeper.Path() }
+
+// A saver is a part of a sampler's state.
+type saver interface {
+	Save(group int, to *gob.Encoder) error
+	Load(group int, from *gob.Decoder) error
+}
+
+// tables is state that lies in rows of lanes.
+type tables struct {
+	lanes int
+	all   [][]float64
+}
+
+func (t tables) Save(group int, to *gob.Encoder) (err error) {
+	for _, table := range t.all {
+		err = errors.Join(err, chains.SaveLanes(to, table, t.lanes, group))
+	}
+	return err
+}
+
+func (t tables) Load(group int, from *gob.Decoder) error {
+	for _, table := range t.all {
+		if err := chains.LoadLanes(from, table, t.lanes, group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sampler[S]) eachPart(visit func(saver) error) error {
+	parts := []saver{s.sweeper, tables{s.lanes, [][]float64{s.free, s.tally.proposed, s.tally.invalid, s.tally.example}}}
+	for _, u := range s.updates {
+		parts = append(parts, u.proposal)
+	}
+	for _, part := range parts {
+		if err := visit(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sampler[S]) Save(group int, to *gob.Encoder) error {
+	return s.eachPart(func(part saver) error { return part.Save(group, to) })
+}
+
+func (s *sampler[S]) Load(group int, from *gob.Decoder) error {
+	err := s.eachPart(func(part saver) error { return part.Load(group, from) })
+	s.set(s.free)
+	return err
+}

@@ -1,0 +1,135 @@
+package pgibbs
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// An update moves one block of parameters, and the path with them.
+type update[S any] struct {
+	*target
+	conditional ssm.Conditional[S]
+	proposal    proposal
+	// jumps sums each parameter's squared moves in warm-up.
+	jumps []float64
+}
+
+// A proposal is a kind of Metropolis step, with what it has learnt.
+type proposal interface {
+	// schedule begins a warm-up of that many iterations.
+	schedule(warmup int)
+	// guess is given rough standard deviations, or zeros, while the target is held.
+	guess(deviations []float64)
+	// move changes the target's current point. It is given the number of the
+	// iteration within warm-up, or afterWarmup.
+	move(rng *random.Stream, warming int)
+	saver
+}
+
+// A target is a held conditional, with each chain's place in it.
+type target struct {
+	ssm.Block
+	lanes             int
+	density           func(block, logDensity, gradient []float64)
+	current, proposed point
+	// evaluations counts the calls of density.
+	evaluations int
+	// free is all of the parameters, as they were held.
+	free  []float64
+	tally *tally
+}
+
+// A point's tables have a row for each of a block's parameters.
+type point struct{ at, logDensity, gradient []float64 }
+
+func newPoint(block ssm.Block, lanes int) point {
+	p := point{at: table(len(block.Parameters), lanes), logDensity: table(1, lanes)}
+	if block.Smooth {
+		p.gradient = table(len(block.Parameters), lanes)
+	}
+	return p
+}
+
+func (s *sampler[S]) newUpdate(conditional ssm.Conditional[S]) *update[S] {
+	block := conditional.Block()
+	t := &target{
+		Block: block, lanes: s.lanes, density: conditional.Evaluate, free: s.free, tally: &s.tally,
+		current: newPoint(block, s.lanes), proposed: newPoint(block, s.lanes),
+	}
+	u := &update[S]{target: t, conditional: conditional, jumps: make([]float64, len(block.Parameters))}
+	if block.Smooth {
+		u.proposal = newHamiltonian(t, s.design.prior, s.design.Sweeps)
+	} else {
+		u.proposal = newWalk(t)
+	}
+	return u
+}
+
+func (u *update[S]) hold(path ssm.States[S], free []float64) {
+	gather(u.current.at, free, u.Parameters, u.lanes)
+	u.conditional.Hold(path, free, u.current.logDensity, u.current.gradient)
+	u.evaluations++
+}
+
+func (u *update[S]) run(path ssm.States[S], free []float64, rng *random.Stream, warming int) {
+	u.hold(path, free)
+	u.proposal.move(rng, warming)
+	u.conditional.Rebuild(path, u.current.at)
+	for k := 0; warming != afterWarmup && k < len(u.current.at); k++ {
+		jump := u.current.at[k] - free[u.Parameters[k/u.lanes]*u.lanes+k%u.lanes]
+		u.jumps[k/u.lanes] += float64(jump * jump)
+	}
+	scatter(free, u.current.at, u.Parameters, u.lanes)
+}
+
+// evaluate completes the proposed point.
+func (t *target) evaluate() {
+	t.density(t.proposed.at, t.proposed.logDensity, t.proposed.gradient)
+	t.evaluations++
+}
+
+// decide accepts or rejects each chain's proposal. It is given the part of the
+// log ratio that is not the density's, and leaves the whole there.
+func (t *target) decide(logRatios []float64, rng *random.Stream) {
+	thresholds := rng.Uniforms(t.lanes)
+	kernel.Map(kernel.OpLog, t.tally.scratch, thresholds)
+	for lane, threshold := range t.tally.scratch {
+		proposed := t.proposed.logDensity[lane]
+		if logRatios[lane] += proposed - t.current.logDensity[lane]; math.IsInf(proposed, 1) {
+			logRatios[lane] = math.NaN()
+		}
+		if !(threshold < logRatios[lane]) {
+			continue
+		}
+		t.current.logDensity[lane] = proposed
+		copyLane(t.current.at, t.proposed.at, lane, lane, t.lanes)
+		copyLane(t.current.gradient, t.proposed.gradient, lane, lane, t.lanes)
+	}
+}
+
+func copyLane(to, from []float64, toLane, fromLane, lanes int) {
+	for k := 0; k < len(to); k += lanes {
+		to[k+toLane] = from[k+fromLane]
+	}
+}
+
+func gather(block, all []float64, rows []int, lanes int) {
+	for i, row := range rows {
+		copy(block[i*lanes:][:lanes], all[row*lanes:])
+	}
+}
+
+func scatter(all, block []float64, rows []int, lanes int) {
+	for i, row := range rows {
+		copy(all[row*lanes:][:lanes], block[i*lanes:])
+	}
+}
+
+func rowsOf(all []float64, rows []int, lanes int) []float64 {
+	block := table(len(rows), lanes)
+	gather(block, all, rows, lanes)
+	return block
+}
