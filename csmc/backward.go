@@ -19,6 +19,7 @@ type Backward[S any] struct {
 	forward *Forward[S]
 	origin  Origin
 	gather  engine.Gather[S]
+	out     ssm.States[S]
 	// builtin is the definition of a built-in rule; else custom is the rule.
 	builtin Definition
 	custom  Rule
@@ -44,7 +45,7 @@ func (f *Forward[S]) NewBackward(rule Rule, origin Origin) (*Backward[S], error)
 
 func (f *Forward[S]) newBackward(rule Rule, origin Origin) *Backward[S] {
 	b := &Backward[S]{
-		Slots: kernel.Aligned[int](len(f.Slots)), forward: f, origin: origin, gather: engine.NewGather[S](f.Lanes > 1),
+		Slots: kernel.Aligned[int](len(f.Slots)), forward: f, origin: origin, gather: engine.NewGather[S](),
 		referenceLogs: kernel.Aligned[float64](f.Particles * f.Lanes), referenceWeights: resample.New(f.Particles, f.Lanes),
 		ancestors: make([]int, f.Lanes),
 	}
@@ -66,21 +67,29 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 	if f.columns > 0 && &out.Column(0)[0] == &f.Reference.Column(0)[0] {
 		return fmt.Errorf("the output would overwrite the reference: %w", ErrBiased)
 	}
-	last := len(f.States) - 1
-	for t := last; t >= 0; t-- {
-		chosen, reference := row(b.Slots, t, f.Lanes), row(f.Slots, t, f.Lanes)
+	b.out = out
+	var later []int
+	for t := len(f.frames) - 1; t >= 0; t-- {
+		frame, chosen := &f.frames[t], row(b.Slots, t, f.Lanes)
 		switch {
 		case b.custom != nil:
 			if err := b.customStep(t, out, rng); err != nil {
 				return fmt.Errorf("at time step %d, the rule is not admissible: %w", t+1, err)
 			}
-		case t == last:
-			b.builtin.Last.apply(f.weights, chosen, reference, rng)
+		case later == nil:
+			b.builtin.Last.apply(f.weights, chosen, frame.slots, rng)
+		case b.builtin.Together == Sample:
+			f.join(t+1, out, f.joinedLogs, f.joined)
+			f.joined.Draw(chosen, rng.Uniforms(len(chosen)))
 		default:
-			b.step(t, chosen, reference, out, rng)
+			b.step(t, chosen, later, rng)
+		}
+		if later = chosen; len(chosen) == 1 {
+			out.Copy(t, frame.states, chosen[0], f.columns)
+			continue
 		}
 		for c := range f.columns {
-			b.gather(row(out.Column(c), t, f.Lanes), f.States[t].Column(c), chosen)
+			b.gather(row(out.Column(c), t, f.Lanes), frame.states.Column(c), chosen)
 		}
 	}
 	if f.failures.Count() > 0 {
@@ -89,14 +98,14 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 	return f.failures.First()
 }
 
-// step draws a built-in rule's slots at time t, for all chains at once. Chains
-// whose pair is together start at from; the others start at a draw from Q; and
-// then some make a forced move.
-func (b *Backward[S]) step(t int, chosen, from []int, out ssm.States[S], rng *random.Stream) {
+// step draws the slots at time t under a built-in rule that minds where it
+// starts, for all chains at once. Chains whose pair is together start at from;
+// the others start at a draw from Q; and then some make a forced move.
+func (b *Backward[S]) step(t int, chosen, output []int, rng *random.Stream) {
 	f, rule := b.forward, &b.builtin
-	reference, output := row(f.Slots, t+1, f.Lanes), row(b.Slots, t+1, f.Lanes)
+	from, reference := f.frames[t].slots, f.frames[t+1].slots
 	if b.origin == FromAncestor {
-		ancestors := f.Ancestors.Column(t + 1)
+		ancestors := f.frames[t+1].ancestors
 		for lane, slot := range output {
 			b.ancestors[lane] = ancestors[slot]
 		}
@@ -107,11 +116,7 @@ func (b *Backward[S]) step(t int, chosen, from []int, out ssm.States[S], rng *ra
 		return
 	}
 	q := f.joined
-	f.join(t+1, out, f.joinedLogs, q)
-	if rule.Together == Sample {
-		q.Draw(chosen, rng.Uniforms(f.Lanes))
-		return
-	}
+	f.join(t+1, b.out, f.joinedLogs, q)
 	// Uniforms are taken whether needed or not, so that no chain's stream depends on its neighbours.
 	u := rng.Uniforms(3 * f.Lanes)
 	stayed, drewSame := q.DrawUnless(chosen, u, reference, output)
@@ -132,7 +137,7 @@ func (b *Backward[S]) step(t int, chosen, from []int, out ssm.States[S], rng *ra
 // multiplyByReference turns the joined weights Q into P*Q, where the pair is apart.
 func (b *Backward[S]) multiplyByReference(t int, reference, output []int) {
 	f := b.forward
-	f.joiner.Join(t+1, f.States[t], f.Reference, f.LogWeights.Column(t), b.referenceLogs)
+	f.joiner.Join(t+1, f.frames[t].states, f.Reference, f.frames[t].logWeights, b.referenceLogs)
 	f.joined.MultiplyUnless(f.joinedLogs, b.referenceLogs, reference, output)
 	if !f.joined.Set(f.joinedLogs) {
 		// P and Q can be disjoint only in a chain that has moved, whose weights go unused.
@@ -145,9 +150,7 @@ func (b *Backward[S]) restoreFailed(out ssm.States[S]) {
 	for lane := range f.Lanes {
 		for k := lane; f.failures.Cause(lane) != nil && k < len(b.Slots); k += f.Lanes {
 			b.Slots[k] = f.Slots[k]
-			for c := range f.columns {
-				out.Column(c)[k] = f.Reference.Column(c)[k]
-			}
+			out.Copy(k, f.Reference, k, f.columns)
 		}
 	}
 }

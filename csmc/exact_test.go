@@ -127,10 +127,12 @@ func (s shortcut) run(f *Forward[float64], reference ssm.States[float64], rng *r
 	if !s.fixedStart {
 		f.weights.UniformSlots(row(f.Slots, 0, f.Lanes), rng)
 	}
-	f.propagate(0, ssm.States[float64]{}, rng)
+	f.propagate(0, rng)
+	f.mover.SetParents(f.mover.Room, f.undrawn)
 	for t := 1; t < len(f.States); t++ {
 		s.resample(f, t, rng)
-		f.propagate(t, f.mover.Inherit(f.States[t-1], f.Ancestors.Column(t)), rng)
+		f.mover.Inherit(f.States[t-1], f.Ancestors.Column(t))
+		f.propagate(t, rng)
 	}
 }
 

@@ -51,11 +51,21 @@ type Record[S any] struct {
 	Slots []int
 }
 
+// A frame is one time of the Record, sliced in advance: with few particles,
+// slicing at every step would take a tenth of a sweep.
+type frame[S any] struct {
+	states           ssm.States[S]
+	logWeights       []float64
+	ancestors, slots []int
+}
+
 // A Forward runs the forward pass of conditional SMC.
 type Forward[S any] struct {
 	Record[S]
-	setting setting
-	columns int
+	frames              []frame[S]
+	pinned, keepsParent bool
+	setting             setting
+	columns             int
 	// undrawn is the length of a first row of references that fills whole
 	// vectors, and so can be left out of the draws.
 	undrawn  int
@@ -103,11 +113,16 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),
 	}
-	if lanes > 1 && options.pinned() {
+	f.pinned, f.keepsParent = options.pinned(), options.Parent == Keep
+	if lanes > 1 && f.pinned {
 		f.undrawn = lanes
 	}
-	for k := range f.Slots {
-		f.Slots[k] = k % lanes
+	f.frames = make([]frame[S], steps)
+	for t := range f.frames {
+		f.frames[t] = frame[S]{f.States[t], f.LogWeights.Column(t), f.Ancestors.Column(t), row(f.Slots, t, lanes)}
+		for lane := range lanes {
+			f.frames[t].slots[lane], f.frames[t].ancestors[lane] = lane, lane
+		}
 	}
 	if !builtinParent {
 		f.rows = newRows(particles)
@@ -117,7 +132,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 
 // Bytes returns about how much memory a Chain or a Forward needs.
 func Bytes[S any](model ssm.Model[S], particles, lanes int) float64 {
-	const weightAndIndex, frameHeader = 16, 40
+	const weightAndIndex, frameHeader = 16, 136
 	shape, size := model.Shape(), float64(particles)*float64(lanes)
 	record := max(size, kernel.Width) * (engine.Bytes[S](shape.Width()) + weightAndIndex)
 	paths := float64(lanes) * (2*engine.Bytes[S](shape.Columns) + weightAndIndex)
@@ -143,21 +158,21 @@ func (f *Forward[S]) Run(ctx context.Context, reference ssm.States[S], rng *rand
 	}
 	f.Reference = reference
 	f.failures.Clear()
-	if !f.setting.pinned() {
+	if !f.pinned {
 		f.weights.UniformSlots(row(f.Slots, 0, f.Lanes), rng)
 	}
-	for t := range f.States {
-		if t%256 == 0 && ctx.Err() != nil {
+	f.mover.SetParents(ssm.States[S]{}, 0)
+	f.propagate(0, rng)
+	f.mover.SetParents(f.mover.Room, f.undrawn)
+	for t := 1; t < len(f.frames); t++ {
+		if t&255 == 1 && ctx.Err() != nil {
 			return f.abandon(ctx.Err())
 		}
-		var parents ssm.States[S]
-		if t > 0 {
-			if err := f.resample(t, rng); err != nil {
-				return f.abandon(fmt.Errorf("at time step %d, the parent kernel is not reversible: %w", t+1, err))
-			}
-			parents = f.mover.Inherit(f.States[t-1], f.Ancestors.Column(t))
+		if err := f.resample(t, rng); err != nil {
+			return f.abandon(fmt.Errorf("at time step %d, the parent kernel is not reversible: %w", t+1, err))
 		}
-		f.propagate(t, parents, rng)
+		f.mover.Inherit(f.frames[t-1].states, f.frames[t].ancestors)
+		f.propagate(t, rng)
 	}
 	return f.failures.First()
 }
@@ -172,45 +187,54 @@ func row[T any](table []T, t, lanes int) []T { return table[t*lanes:][:lanes] }
 
 // resample chooses the reference's parent, then its slot and all other ancestors.
 func (f *Forward[S]) resample(t int, rng *random.Stream) error {
-	parents := row(f.Slots, t-1, f.Lanes)
-	if move, builtin := f.setting.Parent.(Move); move != Keep {
-		f.join(t, f.Reference, f.joinedLogs, f.joined)
-		if builtin {
-			move.apply(f.joined, f.parents, parents, rng)
-		} else if err := f.rows.move(f.setting.Parent.Row, f.joined, f.parents, parents, rng); err != nil {
+	frame, parents := &f.frames[t], f.frames[t-1].slots
+	if !f.keepsParent {
+		if err := f.chooseParents(t, rng); err != nil {
 			return err
 		}
 		parents = f.parents
 	}
-	ancestors := f.Ancestors.Column(t)
-	if f.setting.pinned() {
-		// The draws are independent and unsorted, so the reference's may be overwritten.
-		f.weights.Resample(resample.Multinomial, ancestors[f.undrawn:], rng)
-		copy(ancestors, parents)
-	} else {
-		f.weights.ResampleGiven(resample.Scheme(f.setting.Resampling), ancestors, row(f.Slots, t, f.Lanes), parents, rng)
+	if !f.pinned {
+		f.weights.ResampleGiven(resample.Scheme(f.setting.Resampling), frame.ancestors, frame.slots, parents, rng)
+		return nil
+	}
+	// The draws are independent and unsorted, so the reference's may be overwritten.
+	drawn := frame.ancestors[f.undrawn:]
+	f.weights.Invert(resample.Multinomial, drawn, rng.Uniforms(len(drawn)))
+	if f.undrawn == 0 {
+		frame.ancestors[0] = parents[0]
+	} else if !f.keepsParent {
+		copy(frame.ancestors, parents)
 	}
 	return nil
 }
 
+// chooseParents draws again the parent of the reference's state at time t.
+func (f *Forward[S]) chooseParents(t int, rng *random.Stream) error {
+	f.join(t, f.Reference, f.joinedLogs, f.joined)
+	if move, builtin := f.setting.Parent.(Move); builtin {
+		move.apply(f.joined, f.parents, f.frames[t-1].slots, rng)
+		return nil
+	}
+	return f.rows.move(f.setting.Parent.Row, f.joined, f.parents, f.frames[t-1].slots, rng)
+}
+
 // propagate moves the particles, puts the reference among them, and weighs all.
-func (f *Forward[S]) propagate(t int, parents ssm.States[S], rng *random.Stream) {
-	states, lanes := f.States[t], f.Lanes
-	f.mover.Move(t, parents.From(f.undrawn), states.From(f.undrawn), rng)
-	for c := range f.columns {
-		column, reference := states.Column(c), row(f.Reference.Column(c), t, lanes)
-		if f.undrawn > 0 {
-			copy(column, reference)
-			continue
+func (f *Forward[S]) propagate(t int, rng *random.Stream) {
+	frame := &f.frames[t]
+	f.mover.Move(t, frame.states.Slice(f.undrawn, len(frame.logWeights)), rng)
+	if f.undrawn > 0 {
+		for c := range f.columns {
+			copy(frame.states.Column(c), row(f.Reference.Column(c), t, f.Lanes))
 		}
-		for lane, slot := range row(f.Slots, t, lanes) {
-			column[slot] = reference[lane]
+	} else {
+		for lane, slot := range frame.slots {
+			frame.states.Copy(slot, f.Reference, t*f.Lanes+lane, f.columns)
 		}
 	}
-	logs := f.LogWeights.Column(t)
-	f.mover.Weigh(t, parents, states, logs)
-	if !f.weights.Set(logs) {
-		f.noteFailures(t, logs)
+	f.mover.Weigh(t, frame.states, frame.logWeights)
+	if !f.weights.Set(frame.logWeights) {
+		f.noteFailures(t, frame.logWeights)
 	}
 }
 

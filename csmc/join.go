@@ -9,7 +9,8 @@ import (
 // join sets logs and weights to the backward probabilities of the particles of
 // time t-1, as parents of path's state at time t.
 func (f *Forward[S]) join(t int, path ssm.States[S], logs []float64, weights *resample.Weights) {
-	f.joiner.Join(t, f.States[t-1], path, f.LogWeights.Column(t-1), logs)
+	previous := &f.frames[t-1]
+	f.joiner.Join(t, previous.states, path, previous.logWeights, logs)
 	if !weights.Set(logs) {
 		f.mend(t, path, logs, weights)
 	}

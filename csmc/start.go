@@ -54,10 +54,8 @@ func (c *Chain[S]) adopt(filter *smc.Filter[S], started []bool) (failure error) 
 			continue
 		}
 		started[lane] = true
-		for column := range c.forward.columns {
-			for k := lane; k < c.path.Len(); k += len(started) {
-				c.path.Column(column)[k] = c.spare.Column(column)[k]
-			}
+		for k := lane; k < c.path.Len(); k += len(started) {
+			c.path.Copy(k, c.spare, k, c.forward.columns)
 		}
 	}
 	return failure

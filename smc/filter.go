@@ -157,13 +157,15 @@ func (f *Filter[S]) Step() error {
 func (f *Filter[S]) propagate(from, to int, resampled, carries bool) {
 	var parents ssm.States[S]
 	if resampled {
-		parents = f.mover.Inherit(f.previous, f.ancestors[from:to])
+		f.mover.Inherit(f.previous, f.ancestors[from:to])
+		parents = f.mover.Room.Slice(0, to-from)
 	} else if f.time > 0 {
 		parents = f.previous.Slice(from, to)
 	}
 	states, logs := f.states.Slice(from, to), f.logWeights[from:to]
-	f.mover.Move(f.time, parents, states, f.rng)
-	f.mover.Weigh(f.time, parents, states, logs)
+	f.mover.SetParents(parents, 0)
+	f.mover.Move(f.time, states, f.rng)
+	f.mover.Weigh(f.time, states, logs)
 	if carries {
 		kernel.Map(kernel.OpAdd, logs, logs, f.carried[from:to])
 	}

@@ -45,5 +45,14 @@ func (s States[S]) Raw() (first []S, stride int) { return s.first, s.stride }
 // Slice returns elements from to to-1 of every column, sharing their memory.
 func (s States[S]) Slice(from, to int) States[S] { return States[S]{s.first[from:to], s.stride} }
 
+// Copy sets the first columns of element to to those of element k of from.
+func (s States[S]) Copy(to int, from States[S], k, columns int) {
+	out, in := s.first[:cap(s.first)], from.first[:cap(from.first)]
+	for range columns {
+		out[to] = in[k]
+		to, k = to+s.stride, k+from.stride
+	}
+}
+
 // From is Slice from element k to the end. An empty table stays empty.
 func (s States[S]) From(k int) States[S] { return s.Slice(min(k, s.Len()), s.Len()) }

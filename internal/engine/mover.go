@@ -5,6 +5,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/mote/mote/internal/kernel"
@@ -44,12 +45,12 @@ func Check[S any](model ssm.Model[S], particles, lanes int) error {
 // Bytes returns the size of that many columns of one particle.
 func Bytes[S any](columns int) float64 { return float64(columns) * float64(unsafe.Sizeof(*new(S))) }
 
-// A Gather sets out[k] = values[indices[k]].
+// A Gather sets out[k] = values[indices[k]], and may write out's padding.
 type Gather[S any] func(out, values []S, indices []int)
 
-// NewGather returns the fastest Gather. It may write out's padding only if allowed.
-func NewGather[S any](mayPad bool) Gather[S] {
-	if vector, ok := any(kernel.Gather).(func(out, values []S, indices []int)); ok && mayPad {
+// NewGather returns the fastest Gather.
+func NewGather[S any]() Gather[S] {
+	if vector, ok := any(kernel.Gather).(func(out, values []S, indices []int)); ok {
 		return vector
 	}
 	return func(out, values []S, indices []int) {
@@ -59,50 +60,62 @@ func NewGather[S any](mayPad bool) Gather[S] {
 	}
 }
 
-// A Mover takes some of a population through one time step: Inherit, Move, Weigh.
+// A Mover takes some of a population through one time step. Its parents stay
+// from step to step until they are set again, which spares a sweep the work.
 type Mover[S any] struct {
-	Batch         ssm.Batch[S]
-	inherited     []int
-	weighsParents bool
+	Batch ssm.Batch[S]
+	// Room holds what Inherit gathers.
+	Room          ssm.States[S]
+	inherited     []inherited[S]
 	gather        Gather[S]
-	parents       ssm.States[S]
+	weighsParents bool
 	// What the batch is shown to move and to weigh.
 	moving, weighing ssm.Step[S]
+}
+
+type inherited[S any] struct {
+	column int
+	room   []S
 }
 
 // NewMover returns a Mover for up to size particles at a time.
 func NewMover[S any](shape ssm.Shape, batch ssm.Batch[S], size int) *Mover[S] {
 	m := &Mover[S]{
-		Batch: batch, inherited: shape.Inherited, weighsParents: shape.PairPotential || shape.Lags,
-		gather: NewGather[S](true), parents: ssm.NewStates[S](shape.Width(), size),
+		Batch: batch, Room: ssm.NewStates[S](shape.Width(), size),
+		gather: NewGather[S](), weighsParents: shape.PairPotential || shape.Lags,
 	}
-	if m.inherited == nil {
-		for column := range shape.Width() {
-			m.inherited = append(m.inherited, column)
+	for column := range shape.Width() {
+		if shape.Inherited == nil || slices.Contains(shape.Inherited, column) {
+			m.inherited = append(m.inherited, inherited[S]{column, m.Room.Column(column)})
 		}
 	}
 	return m
 }
 
-// Inherit returns the ancestors' inherited columns, which last until the next call.
-func (m *Mover[S]) Inherit(previous ssm.States[S], ancestors []int) ssm.States[S] {
-	for _, column := range m.inherited {
-		m.gather(m.parents.Column(column), previous.Column(column), ancestors)
+// Inherit gathers the ancestors' inherited columns into the start of Room.
+func (m *Mover[S]) Inherit(previous ssm.States[S], ancestors []int) {
+	for k := range m.inherited {
+		m.gather(m.inherited[k].room, previous.Column(m.inherited[k].column), ancestors)
 	}
-	return m.parents.Slice(0, len(ancestors))
+}
+
+// SetParents gives the parents of the states that will be weighed. The first
+// unmoved of them will not be moved.
+func (m *Mover[S]) SetParents(parents ssm.States[S], unmoved int) {
+	m.moving.Parents = parents.From(unmoved)
+	if m.weighsParents {
+		m.weighing.Parents = parents
+	}
 }
 
 // Move draws states from their parents.
-func (m *Mover[S]) Move(t int, parents, states ssm.States[S], rng *random.Stream) {
-	m.moving.Time, m.moving.Parents, m.moving.States = t, parents, states
+func (m *Mover[S]) Move(t int, states ssm.States[S], rng *random.Stream) {
+	m.moving.Time, m.moving.States = t, states
 	m.Batch.Move(&m.moving, rng)
 }
 
 // Weigh writes the states' log potentials.
-func (m *Mover[S]) Weigh(t int, parents, states ssm.States[S], logPotentials []float64) {
+func (m *Mover[S]) Weigh(t int, states ssm.States[S], logPotentials []float64) {
 	m.weighing.Time, m.weighing.States = t, states
-	if m.weighsParents {
-		m.weighing.Parents = parents
-	}
 	m.Batch.Weigh(&m.weighing, logPotentials)
 }

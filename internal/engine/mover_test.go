@@ -41,9 +41,11 @@ func TestOnlyADeclaredPairPotentialSeesTheParents(t *testing.T) {
 	for _, shape := range []ssm.Shape{{Columns: 2}, {Columns: 2, PairPotential: true}, {Columns: 1, Cached: 1, Inherited: []int{1}, Lags: true}} {
 		model := &spy{shape: shape}
 		mover := NewMover(shape, model.Batch(1), 3)
-		parents := mover.Inherit(previous, ancestors)
-		mover.Move(1, parents, previous, nil)
-		mover.Weigh(1, parents, previous, nil)
+		mover.Inherit(previous, ancestors)
+		parents := mover.Room
+		mover.SetParents(parents, 0)
+		mover.Move(1, previous, nil)
+		mover.Weigh(1, previous, nil)
 		if !slices.Equal(parents.Column(1), []float64{12, 10, 12}) || model.moved != 3 || (model.weighed == 3) != (shape.PairPotential || shape.Lags) {
 			t.Errorf("%+v: the parents are %v; Move saw %d and Weigh %d", shape, parents.Column(1), model.moved, model.weighed)
 		}
