@@ -72,24 +72,70 @@ func CheckRuleAt(rule Rule, w []float64, backward [][][]float64) error {
 		return err
 	}
 	n := len(w)
-	forth, back := make([]float64, n*n), make([]float64, n*n)
-	for from := range n {
-		rule.Final(w, from, row(forth, from, n))
-	}
-	if err := checkBalance(forth, forth, w, w); err != nil {
-		return &Violation{Final: true, Pair: Pair{Time: len(backward), P: w, Q: w}, Cause: err}
+	m := newMatrices(n)
+	if err := m.checkFinal(rule.Final, w, len(backward)); err != nil {
+		return err
 	}
 	for t, b := range backward {
 		for j := range n * n {
-			pair := Pair{Time: t, Reference: j / n, Output: j % n, P: b[j/n], Q: b[j%n]}
-			for from := range n {
-				rule.Step(pair, from, row(forth, from, n))
-				rule.Step(pair.Swapped(), from, row(back, from, n))
-			}
-			if err := checkBalance(forth, back, pair.P, pair.Q); err != nil {
-				return &Violation{Pair: pair, Cause: err}
+			if err := m.checkStep(rule, Pair{Time: t, Reference: j / n, Output: j % n, P: b[j/n], Q: b[j%n]}); err != nil {
+				return err
 			}
 		}
+	}
+	return nil
+}
+
+// spotCheck tries a user's kernel, and the steps of a rule if there is one, at
+// a sampler's own size. Checking only the moves that a chain makes is not
+// enough: a wrong rule can hold it where it makes none.
+func spotCheck(final func(w []float64, from int, row []float64), rule Rule, particles, steps int) error {
+	const effort = 512 // the work is trials * particles^2
+	if particles > effort {
+		return nil
+	}
+	m, rng := newMatrices(particles), random.New(1)
+	pick := func(n int) int { return int(rng.Uniform() * float64(n)) }
+	for trial := range min(effort/particles, 32) {
+		p, q := madeUpWeights(particles, trial > 0, rng), madeUpWeights(particles, trial > 0, rng)
+		if err := m.checkFinal(final, p, steps-1); err != nil {
+			return err
+		}
+		if rule == nil || steps == 1 {
+			continue
+		}
+		t, j := pick(steps-1), pick(particles)
+		for _, pair := range []Pair{{t, j, j, p, p}, {t, j, (j + 1 + pick(particles-1)) % particles, p, q}} {
+			if err := m.checkStep(rule, pair); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// matrices holds a kernel and the one that must balance it.
+type matrices struct{ forth, back []float64 }
+
+func newMatrices(n int) matrices { return matrices{make([]float64, n*n), make([]float64, n*n)} }
+
+func (m matrices) checkFinal(final func(w []float64, from int, row []float64), w []float64, time int) error {
+	for from := range w {
+		final(w, from, row(m.forth, from, len(w)))
+	}
+	if err := checkBalance(m.forth, m.forth, w, w); err != nil {
+		return &Violation{Final: true, Pair: Pair{Time: time, P: w, Q: w}, Cause: err}
+	}
+	return nil
+}
+
+func (m matrices) checkStep(rule Rule, pair Pair) error {
+	for from := range pair.P {
+		rule.Step(pair, from, row(m.forth, from, len(pair.P)))
+		rule.Step(pair.Swapped(), from, row(m.back, from, len(pair.P)))
+	}
+	if err := checkBalance(m.forth, m.back, pair.P, pair.Q); err != nil {
+		return &Violation{Pair: pair, Cause: err}
 	}
 	return nil
 }

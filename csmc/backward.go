@@ -40,6 +40,11 @@ func (f *Forward[S]) NewBackward(rule Rule, origin Origin) (*Backward[S], error)
 	if err := f.setting.checkBackward(rule, origin); err != nil {
 		return nil, err
 	}
+	if _, builtin := rule.(Builtin); !builtin {
+		if err := spotCheck(rule.Final, rule, f.Particles, len(f.frames)); err != nil {
+			return nil, fmt.Errorf("the rule is not admissible: %w", err)
+		}
+	}
 	return f.newBackward(rule, origin), nil
 }
 

@@ -125,6 +125,9 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 		}
 	}
 	if !builtinParent {
+		if err := spotCheck(options.Parent.Row, nil, particles, steps); err != nil {
+			return nil, fmt.Errorf("the parent kernel is not reversible: %w", err)
+		}
 		f.rows = newRows(particles)
 	}
 	return f, nil

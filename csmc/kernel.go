@@ -6,8 +6,8 @@ import (
 )
 
 // A Kernel is a Markov kernel on particle indices that is reversible for the
-// probabilities it is given: p[i] K(i, k) = p[k] K(k, i). The sampler checks
-// that equation at every move it makes with a Kernel of the user's own.
+// probabilities it is given: p[i] K(i, k) = p[k] K(k, i). For a Kernel of
+// the user's own, the sampler checks that on made-up weights and at every move.
 type Kernel interface {
 	// Row writes K(from, ·).
 	Row(p []float64, from int, row []float64)

@@ -13,7 +13,8 @@ import (
 //
 //	B_t(i | j) K_{t,j,j'}(i, i') = B_t(i' | j') K_{t,j',j}(i', i).
 //
-// The sampler checks this at every move it makes with a Rule of the user's own.
+// For a Rule of the user's own, the sampler checks this on made-up weights and
+// at every move. CheckRule is a more thorough test.
 type Rule interface {
 	// Final writes K_T(from, ·), given the last weights.
 	Final(w []float64, from int, row []float64)

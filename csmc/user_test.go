@@ -108,19 +108,35 @@ func TestInvalidUserKernelsAndRulesAreRefused(t *testing.T) {
 		{Options{Rule: greedy{BS}}, "not admissible"},
 		{Options{Rule: alwaysForced{BS}}, "not admissible"},
 	} {
-		for _, lanes := range layouts {
-			c.options.Particles, c.options.Lanes = 3, lanes
-			chain := startedChain(t, modeltest.NewLinearGaussian(30, false), c.options, random.Key{})
-			// Only the moves that are made are checked, and some of a wrong rule's balance.
-			var before []float64
-			var err error
-			for block := uint64(1); err == nil && block <= 20; block++ {
-				before, err = pathOf(chain.Path(), 0, 1), chain.Sweep(t.Context(), random.Key{Block: block})
-			}
-			if err == nil || !strings.Contains(err.Error(), c.want) {
-				t.Errorf("%+v: got the error %v, want one with %q", c.options, err, c.want)
-			}
-			samePath(t, "the path after a refused sweep", pathOf(chain.Path(), 0, 1), before)
+		c.options.Particles = 3
+		if _, err := NewChain(modeltest.NewLinearGaussian(30, false), c.options); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: got the error %v, want one with %q", c.options, err, c.want)
 		}
+	}
+}
+
+// turncoat is backward sampling until it is told to force every move.
+type turncoat struct {
+	Rule
+	turned *bool
+}
+
+func (r turncoat) Step(pair Pair, from int, row []float64) {
+	if *r.turned {
+		r.Rule = alwaysForced{}
+	}
+	r.Rule.Step(pair, from, row)
+}
+
+func TestTheMovesOfUserRulesAreChecked(t *testing.T) {
+	for _, lanes := range layouts {
+		rule := turncoat{BS, new(bool)}
+		chain := startedChain(t, modeltest.NewLinearGaussian(300, false), Options{Particles: 3, Lanes: lanes, Rule: rule}, random.Key{})
+		*rule.turned = true
+		before, err := pathOf(chain.Path(), 0, 1), chain.Sweep(t.Context(), random.Key{Block: 1})
+		if err == nil || !strings.Contains(err.Error(), "not admissible") {
+			t.Errorf("%d lanes: got the error %v", lanes, err)
+		}
+		samePath(t, "the path after a refused sweep", pathOf(chain.Path(), 0, 1), before)
 	}
 }
