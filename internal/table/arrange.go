@@ -60,14 +60,17 @@ func (t *Table) series() []Group {
 // applyTimes puts the rows in order of time, and inserts the absent ones.
 func (t *Table) applyTimes(b *body, request Request) error {
 	t.LabelName = labelName(b.times)
+	s := scheduler{origin: &t.origin, column: b.times, request: request, labels: t.Labels, lines: t.lines, series: t.series(), present: t.Steps}
 	if b.times.isText {
+		if slices.ContainsFunc(t.Labels, isValue) {
+			return s.unreadable(0)
+		}
 		for row, label := range t.Labels {
 			t.Labels[row] = readable(label)
 		}
 		noteTextTimes(b)
 		return nil
 	}
-	s := scheduler{origin: &t.origin, column: b.times, request: request, labels: t.Labels, lines: t.lines, series: t.series(), present: t.Steps}
 	plan, fault := s.choose(b.times.readings)
 	if fault != nil {
 		return fault

@@ -43,10 +43,11 @@ func (b *body) isPlainlyData(cells []string, lead string) bool {
 	if b.times != nil && b.times.field < len(cells) {
 		lead = cells[b.times.field]
 	}
-	if len(cells) != len(b.headers) || lead == "" || !isDigit(lead[len(lead)-1]) {
+	if len(cells) != len(b.headers) || lead == "" {
 		return false
 	}
-	return isDigit(lead[0]) || lead[0] == '-'
+	last := lead[len(lead)-1]
+	return (isDigit(lead[0]) || lead[0] == '-') && (isDigit(last) || last == 'Z' || last == 'M')
 }
 
 // isAside says whether a row is a total or a remark, which may only follow the data.

@@ -50,9 +50,6 @@ func newBody(source rowSource, h header, request Request, first []string, line i
 func (b *body) start(times *timeColumn) {
 	b.times = times
 	b.held, b.heldLine = b.first, b.firstLine
-	if leadOf(b.first) == "" {
-		b.held = []string{}
-	}
 	if b.emptyRowsAreSteps() {
 		b.owed, b.blankLine = b.leadingEmpty, b.headerLine+1
 	}
@@ -91,14 +88,14 @@ func (b *body) next() error {
 		b.row, b.line = nil, b.blankLine
 		b.owed--
 		b.blankLine++
-		b.noteOnce("blank", "blank rows among the values are read as missing values, the first on line %d", b.line)
-		return nil
+	} else {
+		b.row, b.line, b.held = b.held, b.heldLine, nil
 	}
-	b.row, b.line, b.held = b.held, b.heldLine, nil
-	if len(b.row) == 0 {
-		return nil
+	if leadOf(b.row) != "" {
+		return b.checkWidth()
 	}
-	return b.checkWidth()
+	b.noteOnce("blank", "blank rows are read as steps with missing values, the first on line %d", b.line)
+	return nil
 }
 
 // seek holds the next row of data.
@@ -178,7 +175,7 @@ func (b *body) checkWidth() error {
 		if err := b.widthFault(b.row, b.line); err != nil {
 			return err
 		}
-		if len(b.row) < width && b.shortRow == nil && b.separator != sheetCells && leadOf(b.row) != "" {
+		if len(b.row) < width && b.shortRow == nil && b.separator != sheetCells {
 			b.shortRow = b.wrongWidth(b.row, b.line)
 		}
 	}

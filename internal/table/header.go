@@ -102,7 +102,7 @@ func (h *header) find(spellings []string, flag string, request Request) (field i
 	}
 	switch len(found) {
 	case 0:
-		return -1, h.absent(spellings[0], flag)
+		return -1, h.absent(spellings[0], flag, request)
 	case 1:
 		return found[0], ""
 	}
@@ -136,7 +136,7 @@ func fold(name string) string {
 }
 
 // absent explains that a column is missing and suggests the likeliest one.
-func (h *header) absent(name, flag string) string {
+func (h *header) absent(name, flag string, request Request) string {
 	const shown, longestName = 12, 100
 	var list, candidates []string
 	for _, field := range h.fieldsWhere(func(name string) bool { return len(name) <= longestName }) {
@@ -145,7 +145,9 @@ func (h *header) absent(name, flag string) string {
 		} else if len(list) == shown {
 			list = append(list, "...")
 		}
-		candidates = append(candidates, h.headers[field])
+		if !request.spells(h.headers[field]) {
+			candidates = append(candidates, h.headers[field])
+		}
 	}
 	problem := fmt.Sprintf("no column %s; the header has %s", quote(name), cmp.Or(strings.Join(list, ", "), "no names"))
 	nearest := source.Nearest(name, candidates)

@@ -83,15 +83,28 @@ func (r *numbers) read(column int) (number, error) {
 		// A sheet's own numbers always have a decimal point.
 		n.doubtful = n.doubtful && (b.separator != sheetCells || n.mark == ',')
 		err = r.columns[column].observe(n, witness{text, b.line})
-	} else if n.value, ok = parseWord(text); !ok {
-		n, err = number{}, notANumber(text)
-	} else if n = (number{value: n.value}); text == "" && b.row != nil {
-		err = b.source.checkBlank(b.fields[column])
+	} else {
+		n, err = r.readWord(text, b.fields[column])
 	}
 	if err != nil {
 		return n, fmt.Errorf("%s: %w", b.place(b.line, column), err)
 	}
 	return n, nil
+}
+
+func (r *numbers) readWord(text string, field int) (number, error) {
+	b := r.body
+	value, ok := parseWord(text)
+	switch {
+	case !ok:
+		return number{}, notANumber(text)
+	case text == "" && b.row != nil:
+		return number{value: value}, b.source.checkBlank(field)
+	case math.IsNaN(value) && text != "" && text != "NA" && text != "NaN" && !b.noted[text]:
+		// Worth saying, as some tables write a dash for zero.
+		b.noteOnce(text, "%s is read as a missing value, first on line %d", quote(text), b.line)
+	}
+	return number{value: value}, nil
 }
 
 // survey looks for a decimal mark in all cells of the current row.

@@ -61,10 +61,11 @@ func parsePlain(text string) (n number, ok bool) {
 	if text != "" && (text[0] == '-' || text[0] == '+') {
 		start = 1
 	}
-	markAt, exponent := -1, false
+	markAt, exponent, digits := -1, false, int64(0)
 	for i := start; i < len(text); i++ {
 		switch c := text[i]; {
 		case isDigit(c):
+			digits = 10*digits + int64(c-'0')
 		case (c == '.' || c == ',') && markAt < 0:
 			markAt, n.mark = i, c
 		case c == 'e' || c == 'E' || exponent && (c == '-' || c == '+'):
@@ -73,19 +74,23 @@ func parsePlain(text string) (n number, ok bool) {
 			return number{}, false
 		}
 	}
-	if n.mark == ',' {
-		if markAt == start || markAt == len(text)-1 {
-			return number{}, false // a stray separator
+	if start == len(text) || markAt == len(text)-1 && markAt == start || n.mark == ',' && (markAt == start || markAt == len(text)-1) {
+		return number{}, false // a stray sign or separator
+	}
+	whole, decimals := len(text)-start, 0
+	if markAt >= 0 {
+		whole, decimals = markAt-start, len(text)-markAt-1
+	}
+	n.doubtful = !exponent && 1 <= whole && whole <= 3 && decimals == 3 && text[start] != '0'
+	if !exponent && whole+decimals <= 15 {
+		// Both terms are exact, so the quotient is correctly rounded.
+		if n.value = float64(digits) / math.Pow10(decimals); text[0] == '-' {
+			n.value = -n.value
 		}
-		text = text[:markAt] + "." + text[markAt+1:]
+		return n, true
 	}
-	if start == len(text) {
-		return number{}, false
-	}
-	whole := markAt - start
-	n.doubtful = !exponent && 1 <= whole && whole <= 3 && len(text)-markAt == 4 && text[start] != '0'
 	var err error
-	n.value, err = strconv.ParseFloat(text, 64)
+	n.value, err = strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	return n, err == nil
 }
 

@@ -121,6 +121,9 @@ func (o *opening) tryAsData() (*body, error) {
 	if o.misfit != nil {
 		return nil, o.misfit
 	}
+	if isTotal(cellAt(words(leadOf(cells)), 0)) && !isValue(leadOf(cells)) {
+		return nil, fmt.Errorf("%s: %s is a summary, not a row of data; remove or rename it", h.at(o.line), rowText(cells))
+	}
 	return o.begin(h, cells), nil
 }
 
@@ -132,6 +135,9 @@ func (o *opening) begin(h header, cells []string) *body {
 	}
 	if len(h.headers) > len(o.header.headers) {
 		b.note("the header is one name short, so the first column is taken as row names")
+	}
+	if len(h.headers) == 1 && o.line > h.headerLine+1+len(o.units) {
+		b.note("the first value is on line %d; write NA for any missing value before it", o.line)
 	}
 	b.notes = slices.Concat(b.notes, h.loose, o.units)
 	return b
@@ -220,7 +226,9 @@ func (h *header) isUnits(cells []string) bool {
 	if slices.ContainsFunc(cells, isValue) {
 		return false
 	}
-	hasUnit := false
+	lead := strings.ToLower(leadOf(cells))
+	timeField := slices.IndexFunc(h.headers, isTimeName)
+	hasUnit := timeField >= 0 && len(h.headers) > 1 && isWord(cellAt(cells, timeField)) // as in "-,-"
 	for _, field := range h.fields {
 		if field < len(cells) && !isWord(cells[field]) {
 			if holdsMeasurement(cells[field]) {
@@ -229,7 +237,6 @@ func (h *header) isUnits(cells []string) bool {
 			hasUnit = true
 		}
 	}
-	lead := strings.ToLower(leadOf(cells))
 	return hasUnit || strings.HasPrefix(lead, "(") || strings.HasPrefix(lead, "[") || strings.HasPrefix(lead, "unit:") || strings.Contains(lead, "yyyy")
 }
 

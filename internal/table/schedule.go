@@ -54,11 +54,15 @@ func (s *scheduler) choose(readings []reading) (*schedule, *timeFault) {
 			break
 		}
 		next, f := s.schedule(r)
+		// Day-first dates that were sorted as text rise if read year first.
+		farFetched := r.calendar.order[0] == yearRole && fault != nil && fault.progress >= len(s.labels)
 		switch {
 		case f != nil:
-			if fault == nil || f.progress > fault.progress {
+			if fault == nil || f.progress > fault.progress && !farFetched {
 				fault = f
 			}
+		case chosen == nil && farFetched:
+			return nil, s.ambiguity(readings[0], r)
 		case chosen == nil:
 			chosen = next
 		case !s.agree(chosen, next):

@@ -147,7 +147,7 @@ func (s *stamp) assignRoles(c calendar) bool {
 	switch named := s.has(monthNameRole); {
 	case len(numbers) == 0:
 		return s.has(minuteRole) && !named
-	case named && len(numbers) == 1:
+	case named && len(numbers) == 1 && (fullYearFirst || numbers[0] > 0): // 05-Jan lacks its year
 		roles = [3]role{yearRole}
 	case named && len(numbers) == 2 && fullYearFirst:
 		roles = [3]role{yearRole, dayRole}

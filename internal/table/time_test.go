@@ -91,6 +91,9 @@ func TestTimes(t *testing.T) {
 		{"repeat behind an index", ",date,y|0,2024-01-01,1|1,2024-01-01,2", "error", "repeats"},
 		{"shuffled", withTimes("year", "1871", "1873", "1872", "1874"), "error", `f.csv:4: column "year": "1872" is out of order`},
 		{"slip in a year", withTimes("year", "1871", "1872", "2873"), "error", `1000 rows would be absent before "2873"`},
+		{"no year", withTimes("date", "05-Jan", "06-Jan"), "error", `"05-Jan" is not a time`},
+		{"sorted as text", withTimes("date", "01/01/20", "01/02/20", "02/01/20", "02/02/20", "13/01/20"), "error", "out of order"},
+		{"sorted as text, or year first", withTimes("date", "12/01/20", "12/02/20", "13/01/20", "13/02/20"), "error", "may be"},
 		{"no such day", withTimes("date", "2023-02-28", "2023-02-29"), "error", "f.csv:3"},
 		{"clocks go back", withTimes("t", "2024-10-27 01:00", "2024-10-27 02:00", "2024-10-27 02:00"), "error", "clocks went back"},
 		{"clocks go forward", withTimes("t", "2024-03-31 00:00", "2024-03-31 01:00", "2024-03-31 03:00"), "error", "clocks went forward"},
@@ -141,6 +144,7 @@ func TestPanel(t *testing.T) {
 	checkFiles(t, request, []fileCase{
 		{"no times", "site,y|a,1|b,2|a,3", "1 3 2", ""},
 		{"repeat", "site,t,y|a,1,1|b,1,2|a,1,3", "error", "f.csv:4"},
+		{"two spellings", "site,y|Oslo,1|oslo,2", "1 2", "different series"},
 		{"unnamed series", "site,t,y|a,1,1|,2,2", "error", "name its series"},
 	})
 }

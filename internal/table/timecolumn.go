@@ -67,7 +67,7 @@ func mentions(header string, wanted ...string) bool {
 }
 
 func timeWords() []string {
-	return strings.Fields(`time times date dates datetime timestamp period step timestep year years yr month months
+	return strings.Fields(`time times date dates datetime timestamp when period step timestep year years yr month months
 		week weeks epiweek day days doy quarter qtr hour hours minute minutes second seconds yearmonth yearweek yyyy yyyymm yyyymmdd
 		datum zeit jahr monat woche année annee mois semaine jour fecha año ano mes semana anno`)
 }

@@ -49,9 +49,9 @@ func (t *tracker) add(label string, line int) (int, *timeFault) {
 	}
 	t.plan = plan
 	t.readings = slices.DeleteFunc(t.readings, func(r reading) bool { return !r.reads(label) })
-	if t.present == window {
+	if t.present >= window {
 		plan.describe(t.body)
-		t.consecutive = plan.spacing != regular && !t.inserted
+		t.consecutive = t.consecutive || plan.spacing != regular && !t.inserted
 	}
 	return t.reconcile()
 }
