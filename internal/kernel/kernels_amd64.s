@@ -350,18 +350,18 @@ DATA constants<>+2752(SB)/8, $0x3fe62e42fefa39f7
 DATA constants<>+2760(SB)/8, $0x3fe62e42fefa39f7
 DATA constants<>+2768(SB)/8, $0x3fe62e42fefa39f7
 DATA constants<>+2776(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+2784(SB)/8, $0x0000000000000001
-DATA constants<>+2792(SB)/8, $0x0000000000000001
-DATA constants<>+2800(SB)/8, $0x0000000000000001
-DATA constants<>+2808(SB)/8, $0x0000000000000001
-DATA constants<>+2816(SB)/8, $0xffffffffffffffff
-DATA constants<>+2824(SB)/8, $0xffffffffffffffff
-DATA constants<>+2832(SB)/8, $0xffffffffffffffff
-DATA constants<>+2840(SB)/8, $0xffffffffffffffff
-DATA constants<>+2848(SB)/8, $0x0000000000000007
-DATA constants<>+2856(SB)/8, $0x0000000000000007
-DATA constants<>+2864(SB)/8, $0x0000000000000007
-DATA constants<>+2872(SB)/8, $0x0000000000000007
+DATA constants<>+2784(SB)/8, $0x0000000000000007
+DATA constants<>+2792(SB)/8, $0x0000000000000007
+DATA constants<>+2800(SB)/8, $0x0000000000000007
+DATA constants<>+2808(SB)/8, $0x0000000000000007
+DATA constants<>+2816(SB)/8, $0x0000000000000001
+DATA constants<>+2824(SB)/8, $0x0000000000000001
+DATA constants<>+2832(SB)/8, $0x0000000000000001
+DATA constants<>+2840(SB)/8, $0x0000000000000001
+DATA constants<>+2848(SB)/8, $0xffffffffffffffff
+DATA constants<>+2856(SB)/8, $0xffffffffffffffff
+DATA constants<>+2864(SB)/8, $0xffffffffffffffff
+DATA constants<>+2872(SB)/8, $0xffffffffffffffff
 GLOBL constants<>(SB), RODATA|NOPTR, $2880
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
@@ -3302,7 +3302,35 @@ l8:
 	JLT         l5
 
 l6:
-	MOVQ R8, 120(AX)
+	MOVQ         R8, 120(AX)
+	MOVQ         136(AX), CX
+	VBROADCASTSD 160(AX), Z0
+	VBROADCASTSD 168(AX), Z1
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, 144(AX)
+	JGE          l10
+
+l9:
+	VMOVUPD          (DX)(BX*8), Z2
+	VFMADD213PD.BCST constants<>+672(SB), Z0, Z2
+	VPSUBQ.BCST      constants<>+672(SB), Z2, Z2
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VALIGNQ          $0x07, Z3, Z2, Z4
+	VPADDQ           Z4, Z2, Z2
+	VALIGNQ          $0x06, Z3, Z2, Z4
+	VPADDQ           Z4, Z2, Z2
+	VALIGNQ          $0x04, Z3, Z2, Z3
+	VPADDQ           Z3, Z2, Z2
+	VBROADCASTSD     constants<>+2784(SB), Z3
+	VPERMQ           Z2, Z3, Z3
+	VPADDQ           Z1, Z2, Z2
+	VPADDQ           Z3, Z1, Z1
+	VMOVUPD          Z2, (CX)(BX*8)
+	ADDQ             $0x00000008, BX
+	CMPQ             BX, 144(AX)
+	JLT              l9
+
+l10:
 	VZEROUPPER
 	RET
 
@@ -3452,7 +3480,45 @@ l8:
 	JLT       l5
 
 l6:
-	MOVQ R8, 120(AX)
+	MOVQ         R8, 120(AX)
+	MOVQ         136(AX), CX
+	VBROADCASTSD 160(AX), Y0
+	VBROADCASTSD 168(AX), Y1
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, 144(AX)
+	JGE          l10
+
+l9:
+	VMOVUPD      (DX)(BX*8), Y2
+	VMOVUPD      32(DX)(BX*8), Y3
+	VFMADD213PD  constants<>+672(SB), Y0, Y2
+	VFMADD213PD  constants<>+672(SB), Y0, Y3
+	VPSUBQ       constants<>+672(SB), Y2, Y2
+	VPSUBQ       constants<>+672(SB), Y3, Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VPSLLDQ      $0x08, Y2, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPERMQ       $0x55, Y2, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPERMQ       $0xff, Y2, Y5
+	VPADDQ       Y1, Y2, Y2
+	VPADDQ       Y5, Y1, Y1
+	VPSLLDQ      $0x08, Y3, Y5
+	VPADDQ       Y5, Y3, Y3
+	VPERMQ       $0x55, Y3, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPADDQ       Y4, Y3, Y3
+	VPERMQ       $0xff, Y3, Y4
+	VPADDQ       Y1, Y3, Y3
+	VPADDQ       Y4, Y1, Y1
+	VMOVUPD      Y2, (CX)(BX*8)
+	VMOVUPD      Y3, 32(CX)(BX*8)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, 144(AX)
+	JLT          l9
+
+l10:
 	VZEROUPPER
 	RET
 
@@ -3554,7 +3620,7 @@ l1:
 
 l3:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+2784(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+2816(SB), Z1, K1, Z1
 	VADDPD      (DI)(R13*8), Z2, Z2
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
@@ -3714,7 +3780,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z7
 	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD constants<>+2816(SB), Z8
+	VBROADCASTSD constants<>+2848(SB), Z8
 	VBROADCASTSD constants<>+1216(SB), Z9
 	VBROADCASTSD constants<>+1216(SB), Z10
 	VMOVAPD      Z2, Z11
@@ -3727,7 +3793,7 @@ l5:
 	VMOVUPD     (R8)(R11*8), Z12
 	VBLENDMPD   Z5, Z12, K1, Z12
 	VCMPPD      $0x12, Z7, Z9, K1
-	VPADDQ.BCST constants<>+2784(SB), Z8, K1, Z8
+	VPADDQ.BCST constants<>+2816(SB), Z8, K1, Z8
 	VBLENDMPD   Z12, Z10, K1, Z10
 	VADDPD      Z12, Z9, Z9
 	VPADDQ      Z1, Z11, Z11
@@ -3821,7 +3887,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y6
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD constants<>+2816(SB), Y7
+	VBROADCASTSD constants<>+2848(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
 	VMOVAPD      Y2, Y10
@@ -4014,7 +4080,7 @@ l5:
 
 l7:
 	VCMPPD      $0x1d, (R8)(R13*8), Z4, K1
-	VPADDQ.BCST constants<>+2784(SB), Z5, K1, Z5
+	VPADDQ.BCST constants<>+2816(SB), Z5, K1, Z5
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
 	JLT         l7
@@ -4136,16 +4202,16 @@ TEXT ·runningSumsAVX512(SB), NOSPLIT, $0-32
 	MOVQ         values+0(FP), AX
 	MOVQ         settings+8(FP), CX
 	MOVQ         out+16(FP), DX
-	VBROADCASTSD (CX), Z0
-	VBROADCASTSD 8(CX), Z1
-	VBROADCASTSD 16(CX), Z2
+	VBROADCASTSD 16(CX), Z0
+	VBROADCASTSD (CX), Z1
+	VBROADCASTSD 8(CX), Z2
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, n+24(FP)
 	JGE          l2
 
 l1:
 	VMOVUPD          (AX)(CX*8), Z3
-	VFMADD213PD.BCST constants<>+672(SB), Z0, Z3
+	VFMADD213PD.BCST constants<>+672(SB), Z1, Z3
 	VPSUBQ.BCST      constants<>+672(SB), Z3, Z3
 	VBROADCASTSD     constants<>+1216(SB), Z4
 	VALIGNQ          $0x07, Z4, Z3, Z5
@@ -4154,11 +4220,11 @@ l1:
 	VPADDQ           Z5, Z3, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z3
-	VBROADCASTSD     constants<>+2848(SB), Z4
+	VBROADCASTSD     constants<>+2784(SB), Z4
 	VPERMQ           Z3, Z4, Z4
-	VPADDQ           Z1, Z3, Z3
-	VPADDQ           Z4, Z1, Z1
-	VPSRLVQ          Z2, Z3, Z3
+	VPADDQ           Z2, Z3, Z3
+	VPADDQ           Z4, Z2, Z2
+	VPSRLVQ          Z0, Z3, Z3
 	VMOVUPD          Z3, (DX)(CX*8)
 	ADDQ             $0x00000008, CX
 	CMPQ             CX, n+24(FP)
@@ -4173,9 +4239,9 @@ TEXT ·runningSumsAVX2(SB), NOSPLIT, $0-32
 	MOVQ         values+0(FP), AX
 	MOVQ         settings+8(FP), CX
 	MOVQ         out+16(FP), DX
-	VBROADCASTSD (CX), Y0
-	VBROADCASTSD 8(CX), Y1
-	VBROADCASTSD 16(CX), Y2
+	VBROADCASTSD 16(CX), Y0
+	VBROADCASTSD (CX), Y1
+	VBROADCASTSD 8(CX), Y2
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, n+24(FP)
 	JGE          l2
@@ -4183,8 +4249,8 @@ TEXT ·runningSumsAVX2(SB), NOSPLIT, $0-32
 l1:
 	VMOVUPD      (AX)(CX*8), Y3
 	VMOVUPD      32(AX)(CX*8), Y4
-	VFMADD213PD  constants<>+672(SB), Y0, Y3
-	VFMADD213PD  constants<>+672(SB), Y0, Y4
+	VFMADD213PD  constants<>+672(SB), Y1, Y3
+	VFMADD213PD  constants<>+672(SB), Y1, Y4
 	VPSUBQ       constants<>+672(SB), Y3, Y3
 	VPSUBQ       constants<>+672(SB), Y4, Y4
 	VBROADCASTSD constants<>+1216(SB), Y5
@@ -4194,18 +4260,18 @@ l1:
 	VPBLENDD     $0xf0, Y6, Y5, Y6
 	VPADDQ       Y6, Y3, Y3
 	VPERMQ       $0xff, Y3, Y6
-	VPADDQ       Y1, Y3, Y3
-	VPADDQ       Y6, Y1, Y1
+	VPADDQ       Y2, Y3, Y3
+	VPADDQ       Y6, Y2, Y2
 	VPSLLDQ      $0x08, Y4, Y6
 	VPADDQ       Y6, Y4, Y4
 	VPERMQ       $0x55, Y4, Y6
 	VPBLENDD     $0xf0, Y6, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
 	VPERMQ       $0xff, Y4, Y5
-	VPADDQ       Y1, Y4, Y4
-	VPADDQ       Y5, Y1, Y1
-	VPSRLVQ      Y2, Y3, Y3
-	VPSRLVQ      Y2, Y4, Y4
+	VPADDQ       Y2, Y4, Y4
+	VPADDQ       Y5, Y2, Y2
+	VPSRLVQ      Y0, Y3, Y3
+	VPSRLVQ      Y0, Y4, Y4
 	VMOVUPD      Y3, (DX)(CX*8)
 	VMOVUPD      Y4, 32(DX)(CX*8)
 	ADDQ         $0x00000008, CX
@@ -4235,7 +4301,7 @@ l1:
 	VPMAXUQ      Z3, Z1, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z1
-	VBROADCASTSD constants<>+2848(SB), Z2
+	VBROADCASTSD constants<>+2784(SB), Z2
 	VPERMQ       Z1, Z2, Z2
 	VPMAXUQ      Z0, Z1, Z1
 	VPMAXUQ      Z2, Z0, Z0
@@ -4319,8 +4385,29 @@ l1:
 l3:
 	VBROADCASTSD (AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2784(SB), Z0, K1, Z0
-	ADDQ         $0x00000001, R9
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VBROADCASTSD 8(AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VBROADCASTSD 16(AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VBROADCASTSD 24(AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VBROADCASTSD 32(AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VBROADCASTSD 40(AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VBROADCASTSD 48(AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VBROADCASTSD 56(AX)(R9*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	ADDQ         $0x00000008, R9
 	CMPQ         R9, DI
 	JLT          l3
 
@@ -4366,7 +4453,42 @@ l3:
 	VCMPPD       $0x1d, Y4, Y2, Y4
 	VPSUBQ       Y5, Y0, Y0
 	VPSUBQ       Y4, Y3, Y3
-	ADDQ         $0x00000001, R9
+	VBROADCASTSD 8(AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y3, Y3
+	VBROADCASTSD 16(AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y3, Y3
+	VBROADCASTSD 24(AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y3, Y3
+	VBROADCASTSD 32(AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y3, Y3
+	VBROADCASTSD 40(AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y3, Y3
+	VBROADCASTSD 48(AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y3, Y3
+	VBROADCASTSD 56(AX)(R9*8), Y4
+	VCMPPD       $0x1d, Y4, Y1, Y5
+	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y3, Y3
+	ADDQ         $0x00000008, R9
 	CMPQ         R9, DI
 	JLT          l3
 
@@ -4660,7 +4782,7 @@ l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
 	VPCMPEQQ    (DX)(BX*8), Z1, K1
-	VPADDQ.BCST constants<>+2784(SB), Z0, K1, Z0
+	VPADDQ.BCST constants<>+2816(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)

@@ -1482,6 +1482,19 @@ func exponentiateJointlyGeneric(table, logs unsafe.Pointer) {
 		}
 	}
 	*(*int)(unsafe.Add(table, 8*15)) = v21
+	v84 := *(*unsafe.Pointer)(unsafe.Add(table, 8*17))
+	v86 := *(*int)(unsafe.Add(table, 8*18))
+	v88 := *(*uint64)(unsafe.Add(table, 8*20))
+	v90 := *(*uint64)(unsafe.Add(table, 8*21))
+	for i93 := 0; i93 < v86; i93 += 1 {
+		v94 := *(*float64)(unsafe.Add(v3, 8*i93))
+		v96 := v94
+		v96 = math.FMA(v96, math.Float64frombits(v88), float64(4.503599627370496e+15))
+		v98 := math.Float64bits(v96) - uint64(0x4330000000000000)
+		v90 = v90 + v98
+		v99 := v90
+		*(*uint64)(unsafe.Add(v84, 8*i93)) = v99
+	}
 }
 
 func sumSquaresGeneric(table unsafe.Pointer) {
@@ -1689,17 +1702,17 @@ func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask int) {
 }
 
 func runningSumsGeneric(values, settings, out unsafe.Pointer, n int) {
-	v5 := *(*uint64)(unsafe.Add(settings, 8*0))
-	v7 := *(*uint64)(unsafe.Add(settings, 8*1))
-	v9 := *(*uint64)(unsafe.Add(settings, 8*2))
+	v5 := *(*uint64)(unsafe.Add(settings, 8*2))
+	v7 := *(*uint64)(unsafe.Add(settings, 8*0))
+	v9 := *(*uint64)(unsafe.Add(settings, 8*1))
 	for i12 := 0; i12 < n; i12 += 1 {
 		v13 := *(*float64)(unsafe.Add(values, 8*i12))
 		v15 := v13
-		v15 = math.FMA(v15, math.Float64frombits(v5), float64(4.503599627370496e+15))
+		v15 = math.FMA(v15, math.Float64frombits(v7), float64(4.503599627370496e+15))
 		v17 := math.Float64bits(v15) - uint64(0x4330000000000000)
-		v7 = v7 + v17
-		v18 := v7
-		v19 := v18 >> v9
+		v9 = v9 + v17
+		v18 := v9
+		v19 := v18 >> v5
 		*(*uint64)(unsafe.Add(out, 8*i12)) = v19
 	}
 }
@@ -1724,10 +1737,45 @@ func locateGeneric(ends, u, total, points, out unsafe.Pointer, count, n int) {
 		v15 = math.FMA(v15, v13, float64(4.503599627370496e+15))
 		*(*float64)(unsafe.Add(points, 8*i10)) = v15
 		v17 := uint64(0x0)
-		for i20 := 0; i20 < v7; i20 += 1 {
+		for i20 := 0; i20 < v7; i20 += 8 {
 			v21 := *(*float64)(unsafe.Add(ends, 8*i20))
 			v22 := v15 >= v21
 			if v22 {
+				v17++
+			}
+			v23 := *(*float64)(unsafe.Add(ends, 8*(i20+1)))
+			v24 := v15 >= v23
+			if v24 {
+				v17++
+			}
+			v25 := *(*float64)(unsafe.Add(ends, 8*(i20+2)))
+			v26 := v15 >= v25
+			if v26 {
+				v17++
+			}
+			v27 := *(*float64)(unsafe.Add(ends, 8*(i20+3)))
+			v28 := v15 >= v27
+			if v28 {
+				v17++
+			}
+			v29 := *(*float64)(unsafe.Add(ends, 8*(i20+4)))
+			v30 := v15 >= v29
+			if v30 {
+				v17++
+			}
+			v31 := *(*float64)(unsafe.Add(ends, 8*(i20+5)))
+			v32 := v15 >= v31
+			if v32 {
+				v17++
+			}
+			v33 := *(*float64)(unsafe.Add(ends, 8*(i20+6)))
+			v34 := v15 >= v33
+			if v34 {
+				v17++
+			}
+			v35 := *(*float64)(unsafe.Add(ends, 8*(i20+7)))
+			v36 := v15 >= v35
+			if v36 {
 				v17++
 			}
 		}

@@ -24,12 +24,13 @@ type Instruction struct {
 
 const instructionWords = int(unsafe.Sizeof(Instruction{}) / 8)
 
-// Run executes each instruction in turn on elements 0 to Padded(n)-1. It checks
+// Run executes each instruction in turn on elements 0 to n-1, and may go on to Padded(n). It checks
 // no bounds: the caller vouches for every operand. Out may be one of the
 // inputs. OpMulAdd stores each Width elements before it loads the next, so an
 // Out that lies whole rows after an input runs a linear recurrence.
 func Run(program []Instruction, bases []*float64, n int) {
-	run(start(program), start(bases), len(program)*instructionWords, Padded(n))
+	// Spelt out, to stay within what the compiler inlines.
+	run(unsafe.Pointer(unsafe.SliceData(program)), unsafe.Pointer(unsafe.SliceData(bases)), len(program)*instructionWords, n)
 }
 
 // Apply returns op of single values, bit for bit as Run would.

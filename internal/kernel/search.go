@@ -25,10 +25,10 @@ func RunningMaxima(out, values []int) {
 }
 
 // Locate sets points to Origin plus the integers nearest u*length, and out to
-// the number of ends that are at most each.
+// the number of ends, a multiple of Width, that are at most each.
 func Locate(out, points []int, u []float64, ends []int, length int) {
 	n, scale := Padded(len(u)), [1]float64{float64(length)}
-	locate(start(ends), room(u, n), start(scale[:]), room(points, n), room(out, n), len(ends), n)
+	locate(room(ends, Padded(len(ends))), room(u, n), start(scale[:]), room(points, n), room(out, n), len(ends), n)
 }
 
 // Descend takes each node of a tree's level to its child on the next: it sets

@@ -128,6 +128,7 @@ func (r *trial) weights(lanes int) {
 		w.AddUnless(r.values(n, r.logWeight), logs, coin(), coin())
 		if lanes == Width {
 			joint := Weights{Values: r.values(n, r.awkward), Top: perLane(), Sum: perLane(), Squares: perLane()}
+			joint.AlsoSum(positions(n), 0x1p40)
 			r.note(joint.ExponentiateJointly(logs))
 		}
 		// A lane that cannot be normalised leaves only NaN for certain.
@@ -149,7 +150,7 @@ func (r *trial) rows(lanes int) {
 	RunningSums(small(), column(), 0x1p40, 12345, 7)
 	RunningSums(ends, column(), 0x1p40, Origin, 0)
 	RunningMaxima(small(), r.indices(n, func(k int) int { return r.rng.IntN(k + 1) }))
-	Locate(small(), points, column(), ends[:11], 12<<40)
+	Locate(small(), points, column(), ends[:16], 12<<40)
 	Descend(small()[:n-3], points, ends)
 }
 
@@ -163,8 +164,8 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 	}{
 		{"ops", (*trial).everyOp, 0xcfe09c57e3cce2f2},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
-		{"weights", (*trial).weights, 0x415244000bc01ede},
-		{"rows", (*trial).rows, 0x77ec8af7d52dfdd4},
+		{"weights", (*trial).weights, 0x12d721302f97d94d},
+		{"rows", (*trial).rows, 0x5a65851f90ac96aa},
 	} {
 		EachTier(func(tier Tier) {
 			t.Run(fmt.Sprint(c.name, "/", tier), func(t *testing.T) {

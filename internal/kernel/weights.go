@@ -12,6 +12,9 @@ type Weights struct {
 	Values, Top, Sum, Squares []float64
 	cumulative                []float64
 	flags                     [2]int
+	ends                      []int
+	endsScale                 float64
+	endsStart                 int
 }
 
 // NewWeights returns a table whose number of lanes is Width times a power of two.
@@ -32,6 +35,12 @@ func (w *Weights) Exponentiate(logs []float64) bool {
 func (w *Weights) ExponentiateJointly(logs []float64) bool {
 	exponentiateJointly(unsafe.Pointer(w), room(logs, len(w.Values)))
 	return w.flags[0] == 0
+}
+
+// AlsoSum makes ExponentiateJointly end with RunningSums(ends, Values, scale,
+// Origin, 0), which for few particles costs less than a call of its own.
+func (w *Weights) AlsoSum(ends []int, scale float64) {
+	w.ends, w.endsScale, w.endsStart = ends[:len(w.Values)], scale, Origin
 }
 
 // SumSquares fills Squares.

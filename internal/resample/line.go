@@ -14,8 +14,6 @@ type line struct {
 	// Each level above holds every eighth value of the one below.
 	levels [][]int
 	ends   []int
-	// length is the sum of all, or zero if the weights have changed.
-	length int
 
 	points, nodes, marks []int
 	// One lane of several, copied out.
@@ -25,6 +23,9 @@ type line struct {
 
 // widestTop is the most values that every point is compared with.
 const widestTop = 2 * kernel.Width
+
+// longest leaves a margin for rounding each of up to 2^28 weights upwards.
+const longest = 0x1p52 - 0x1p32
 
 func grown[T any](buffer *[]T, n int) []T {
 	if cap(*buffer) < n {
@@ -38,17 +39,17 @@ func (l *line) lay(weights []float64, bound float64) {
 	if len(l.ends) != len(weights) {
 		l.resize(len(weights))
 	}
-	// The margin is for rounding each of up to 2^28 weights upwards.
-	kernel.RunningSums(l.ends, weights, (0x1p52-0x1p32)/bound, kernel.Origin, 0)
-	l.length = l.ends[len(l.ends)-1] - kernel.Origin
+	kernel.RunningSums(l.ends, weights, longest/bound, kernel.Origin, 0)
 }
+
+func (l *line) length() int { return l.ends[len(l.ends)-1] - kernel.Origin }
 
 func (l *line) resize(size int) {
 	l.levels = l.levels[:0]
 	for ; size > widestTop; size = (size + kernel.Width - 1) / kernel.Width {
 		l.levels = append(l.levels, kernel.Aligned[int](kernel.Padded(size)))
 	}
-	l.levels = append(l.levels, kernel.Aligned[int](size))
+	l.levels = append(l.levels, kernel.Aligned[int](kernel.Padded(size)))
 	l.ends = l.levels[0]
 }
 
@@ -72,14 +73,14 @@ func (l *line) span(particle int) (start, length int) {
 	return start - kernel.Origin, l.ends[particle] - start
 }
 
-func (l *line) draw(u float64) int { return l.owner(int(u * float64(l.length))) }
+func (l *line) draw(u float64) int { return l.owner(int(u * float64(l.length()))) }
 
 func (l *line) force(weights []float64, from int, propose, accept float64) int {
 	start, own := l.span(from)
-	rest := l.length - own
+	rest := l.length() - own
 	// Lengths are too coarse for the others beside a dominant weight, but then
 	// hardly any move is accepted.
-	if rest < l.length>>20 {
+	if rest < l.length()>>20 {
 		if accept > 0x1p-19 {
 			return from
 		}
@@ -90,7 +91,7 @@ func (l *line) force(weights []float64, from int, propose, accept float64) int {
 		point += own
 	}
 	proposal := l.owner(point)
-	if _, other := l.span(proposal); accept*float64(l.length-other) < float64(rest) {
+	if _, other := l.span(proposal); accept*float64(l.length()-other) < float64(rest) {
 		return proposal
 	}
 	return from
@@ -128,7 +129,7 @@ func (l *line) multinomial(out []int, u []float64) {
 		top = level
 	}
 	nodes, points := l.wholeVectors(out), grown(&l.points, len(out))
-	kernel.Locate(nodes, points, u, top[:len(top)-1], l.length-1)
+	kernel.Locate(nodes, points, u, top, l.length()-1)
 	for level := len(l.levels) - 2; level >= 0; level-- {
 		kernel.Descend(nodes, points, l.levels[level])
 	}

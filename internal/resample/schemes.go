@@ -60,7 +60,7 @@ func (w *Weights) invertEach(scheme Scheme, ancestors []int, u []float64) {
 			l.inStrata(chosen, weights, sum, u)
 		}
 	})
-	l.length = 0
+	w.unlaid = true
 }
 
 // EachChain fills ancestors chain by chain. choose gets a copy of one chain's

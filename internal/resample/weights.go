@@ -20,6 +20,8 @@ type Weights struct {
 	Particles, Lanes int
 	table            kernel.Weights
 	line             line
+	// unlaid says that a single chain's line is out of date.
+	unlaid bool
 	// zeros and ones are never equal, and each always equals itself.
 	zeros, ones []int
 }
@@ -29,6 +31,11 @@ func New(particles, lanes int) *Weights {
 	w := &Weights{Particles: particles, Lanes: lanes, zeros: make([]int, lanes), ones: make([]int, lanes)}
 	width := kernel.Padded(lanes)
 	w.table = kernel.NewWeights(kernel.Padded(particles*lanes)/width, width)
+	if lanes == 1 && particles <= searchLimit {
+		// No weight exceeds 1. With few, that bound costs a few bits, and spares waiting for their sum.
+		w.line.resize(len(w.table.Values))
+		w.table.AlsoSum(w.line.ends, longest/float64(particles))
+	}
 	for lane := range w.ones {
 		w.ones[lane] = 1
 	}
@@ -45,21 +52,21 @@ func (w *Weights) Set(logs []float64) bool {
 	for k := w.Particles; k < len(logs); k++ {
 		logs[k] = math.Inf(-1)
 	}
-	w.line.length = 0
+	w.unlaid = w.Particles > searchLimit
 	return w.table.ExponentiateJointly(logs)
 }
 
 // laid returns a single chain's line.
 func (w *Weights) laid() *line {
-	if w.line.length == 0 {
-		// No weight exceeds 1. With few, that bound costs a few bits and saves waiting for their sum.
-		bound := float64(w.Particles)
-		if w.Particles > searchLimit {
-			bound = total(w.table.Sum)
-		}
-		w.line.lay(w.table.Values, bound)
+	if w.unlaid {
+		w.lay()
 	}
 	return &w.line
+}
+
+func (w *Weights) lay() {
+	w.line.lay(w.table.Values, total(w.table.Sum))
+	w.unlaid = false
 }
 
 // total adds up a single chain's lanes.

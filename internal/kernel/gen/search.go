@@ -33,12 +33,10 @@ var searchKernels = []kernel{
 	}},
 
 	{"runningSums", "values settings out", "n", func(t target, p []pointer, ints []scalar) {
-		values, out := p[0], p[2]
 		setting := func(word int) value { return t.start(at(p[1], t.number(word))) }
-		scale, running, shift := setting(0), setting(1), setting(2)
-		t.lanes(ints[0], light, func(k scalar) {
-			length := t.apply(subInt, fma(t, t.operand(at(values, k), float), scale, lit(t, origin)), litInt(t, math.Float64bits(origin)))
-			t.store(at(out, k), t.apply(shiftRightBy, t.scanInto(addInt, running, length), shift))
+		shift := setting(2)
+		runningSums(t, p[0], ints[0], setting(0), setting(1), func(k scalar, sums value) {
+			t.store(at(p[2], k), t.apply(shiftRightBy, sums, shift))
 		})
 	}},
 
@@ -56,8 +54,10 @@ var searchKernels = []kernel{
 			point := fma(t, t.operand(at(u, j), float), t.broadcast(at(total, t.number(0)), float), lit(t, origin))
 			t.store(at(points, j), point)
 			passed := t.variable(litInt(t, 0))
-			t.loop(t.number(0), count, t.number(1), func(k scalar) {
-				t.countInto(passed, t.compare(atLeast, point, t.broadcast(at(ends, k), float)))
+			t.loop(t.number(0), count, t.number(8), func(k scalar) {
+				for offset := range 8 {
+					t.countInto(passed, t.compare(atLeast, point, t.broadcast(address{ends, k, offset}, float)))
+				}
 			})
 			t.store(at(out, j), passed)
 		})
@@ -70,4 +70,12 @@ var searchKernels = []kernel{
 			t.storeScalar(at(nodes, j), t.sum(t.rank(at(ends, first), at(points, j)), first))
 		})
 	}},
+}
+
+// runningSums gives use the running sums of scale*values, each rounded to an integer.
+func runningSums(t target, values pointer, n scalar, scale, running value, use func(k scalar, sums value)) {
+	t.lanes(n, light, func(k scalar) {
+		rounded := fma(t, t.operand(at(values, k), float), scale, lit(t, origin))
+		use(k, t.scanInto(addInt, running, t.apply(subInt, rounded, litInt(t, math.Float64bits(origin)))))
+	})
 }

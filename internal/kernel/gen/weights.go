@@ -9,7 +9,10 @@ type table struct {
 	p pointer
 }
 
-const valuesWord, topWord, sumWord, squaresWord, cumulativeWord, flagsWord = 0, 3, 6, 9, 12, 15
+const (
+	valuesWord, topWord, sumWord, squaresWord, cumulativeWord = 0, 3, 6, 9, 12
+	flagsWord, endsWord, endsScaleWord, endsStartWord         = 15, 17, 20, 21
+)
 
 func (w table) word(k int) address     { return at(w.p, w.t.number(k)) }
 func (w table) field(word int) pointer { return w.t.loadPointer(w.word(word)) }
@@ -141,6 +144,12 @@ func exponentiate(jointly bool) func(target, []pointer, []scalar) {
 			t.anyInto(broken, t.compare(unordered, total, lit(t, 0)))
 		})
 		t.storeScalar(w.word(flagsWord), broken)
+		if jointly {
+			ends, count := w.field(endsWord), t.loadScalar(w.word(endsWord+1))
+			runningSums(t, weights, count, t.start(w.word(endsScaleWord)), t.start(w.word(endsStartWord)), func(k scalar, sums value) {
+				t.store(at(ends, k), sums)
+			})
+		}
 	}
 }
 
