@@ -75,7 +75,7 @@ func (e *env) note(notes ...string) {
 func (p *problem) locate(err error) error {
 	failure, ok := errors.AsType[*ssm.Failure](err)
 	if times := p.times(); ok && failure.Time < len(times.Labels) {
-		return fmt.Errorf("%w\nTime step %d is %s %s.", err, failure.Time+1, printable(times.Name), printable(times.Labels[failure.Time]))
+		return fmt.Errorf("%w\n(time step %d is %s %s)", err, failure.Time+1, printable(times.Name), printable(times.Labels[failure.Time]))
 	}
 	return err
 }
