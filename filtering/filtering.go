@@ -159,7 +159,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	filter.Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter})
 	err = filter.Each(ctx, func() error {
 		t := filter.Time() - 1
-		states.record(t, filter.Measure(measurer), filter.Weights())
+		states.record(t, filter.Measure(measurer), filter.Weights(), filter.WeightSum(0))
 		result.Steps = append(result.Steps, filter.Report(0))
 		if t%max(workPerReport/options.Particles, 1) == 0 {
 			options.Progress.Tell("filtering", t+1, model.Steps())

@@ -114,7 +114,7 @@ func BenchmarkMoments(b *testing.B) {
 			copy(values, random.New(1).Normals(n))
 			copy(weights, random.New(2).Uniforms(n))
 			for columns := [][]float64{values}; b.Loop(); {
-				s.record(0, columns, weights)
+				s.record(0, columns, weights, float64(n)/2)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/particle")
 		})

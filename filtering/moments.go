@@ -29,8 +29,7 @@ func newSeries(states, steps int, quantiles func(t int) bool) *series {
 	return s
 }
 
-func (s *series) record(t int, columns [][]float64, weights []float64) {
-	total := s.sums.total(weights)
+func (s *series) record(t int, columns [][]float64, weights []float64, total float64) {
 	for k, values := range columns {
 		state := &s.series[k]
 		state.Mean[t], state.SD[t] = s.sums.moments(values, weights, total)

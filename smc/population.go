@@ -27,6 +27,9 @@ func (f *Filter[S]) Measure(measurer ssm.Measurer[S]) [][]float64 {
 // Weights returns the particles' weights, scaled so that each chain's largest is about 1.
 func (f *Filter[S]) Weights() []float64 { return f.weights.Values() }
 
+// WeightSum returns the sum of one chain's Weights.
+func (f *Filter[S]) WeightSum(lane int) float64 { return f.weights.Sum(lane) }
+
 // LogWeights returns the weights' logarithms, up to a constant for each chain.
 // Unlike Weights they never underflow.
 func (f *Filter[S]) LogWeights() []float64 { return f.logWeights }
