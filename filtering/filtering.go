@@ -1,4 +1,4 @@
-// Package filtering runs a particle filter over a whole series and summarises
+// Package filtering runs a filter, exact or of particles, over a whole series and summarises
 // it: the states given the data so far, and the log-likelihood. For the filter
 // itself, one step at a time, see package smc.
 package filtering
@@ -20,7 +20,8 @@ import (
 
 // Options configure Run. Every field has a default.
 type Options struct {
-	Seed uint64
+	Seed   uint64
+	Method Method
 	// Particles is by default ten times ESS, and is raised, within a bound on
 	// the work, until the effective sample size reaches ESS at every time.
 	Particles int
@@ -46,6 +47,9 @@ type Options struct {
 
 // A Result describes the first filter, and the likelihood from all of them.
 type Result struct {
+	// Method is Particle or Exact, which has Reasons.
+	Method     Method
+	Reasons    []string
 	Particles  int
 	Resampling smc.Resampling
 	Likelihood
@@ -76,6 +80,11 @@ const (
 func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
 	if options.Replicates < 0 || options.Replicates > MaxReplicates || !(options.ESS >= 0) {
 		return nil, errors.New("the number of replicates or the effective sample size wanted is out of range")
+	}
+	if solver, err := findSolver(model, options); err != nil {
+		return nil, err
+	} else if solver != nil {
+		return runExact(ctx, solver, options)
 	}
 	options.Resampling = cmp.Or(options.Resampling, smc.Systematic)
 	run := describe[S]
@@ -152,7 +161,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Particles: options.Particles, Resampling: options.Resampling, StateNames: measurer.Names()}
+	result := &Result{Method: Particle, Particles: options.Particles, Resampling: options.Resampling, StateNames: measurer.Names()}
 	states := newSeries(len(result.StateNames), model.Steps(), options.Quantiles)
 	// Progress is told about once in this many particle-steps.
 	const workPerReport = 1 << 20

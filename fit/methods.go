@@ -31,6 +31,7 @@ type method[S any] struct {
 // methods lists every method, in the order that Auto prefers them.
 func methods[S any]() []method[S] {
 	return []method[S]{
+		{Exact, planExact[S], hasExactFilter[S], runExact[S]},
 		{PGibbs, planGibbs[S], always[S], runGibbs[S]},
 		{PMMH, planPMMH[S], always[S], runPMMH[S]},
 	}

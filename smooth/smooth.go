@@ -1,5 +1,6 @@
 // Package smooth finds the posterior of a model's states given all its data, by
-// conditional SMC. With no options, [Run] chooses its rule, particles and
+// conditional SMC or, where the model allows it, exactly. With no options,
+// [Run] chooses its method, rule, particles and
 // warm-up, and samples on all cores until the chains have converged.
 package smooth
 
@@ -25,6 +26,7 @@ type Posterior = chains.Result
 // Options configure Run. Every field has a default.
 type Options struct {
 	Sampling
+	Method Method
 	// Particles is chosen by a pilot run if it is zero.
 	Particles int
 	// These are as in csmc.Options.
@@ -37,7 +39,10 @@ type Options struct {
 // A Result is a posterior, and how it was sampled.
 type Result struct {
 	Posterior
-	// Sweep holds the choices that were made, and Reasons explains them.
+	// Method is CSMC or Exact. Only Exact gives the LogLikelihood.
+	Method        Method
+	LogLikelihood float64
+	// Sweep holds the choices of CSMC, and Reasons explains all choices.
 	Sweep   csmc.Options
 	Reasons []string
 }
@@ -53,6 +58,12 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	var err error
 	if options.Sampling, err = options.Completed(); err != nil {
 		return nil, err
+	}
+	solver, err := findSolver(model, options)
+	if err != nil {
+		return nil, err
+	} else if solver != nil {
+		return runExact(ctx, solver, options)
 	}
 	sweep, names, err := choose(model, options)
 	if err != nil {
@@ -72,10 +83,10 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if posterior == nil {
 		return nil, err
 	}
-	return &Result{*posterior, sweep, append(reasons(model.Shape(), options, sweep), pilotReasons(options, trial)...)}, err
+	return &Result{Posterior: *posterior, Method: CSMC, Sweep: sweep, Reasons: append(reasons(model.Shape(), options, sweep), pilotReasons(options, trial)...)}, err
 }
 
-// Plan returns the sweep that Run would use, with the reasons, and samples
+// Plan returns the sweep that CSMC would use, with the reasons, and samples
 // nothing. Particles is as in options.
 func Plan[S any](model ssm.Model[S], options Options) (csmc.Options, []string, error) {
 	sweep, _, err := choose(model, options)

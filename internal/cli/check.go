@@ -195,6 +195,9 @@ func planSmooth(p *problem, model *compile.Model) (plan, error) {
 	if len(p.model.States) == 0 {
 		return plan{}, nil
 	}
+	if planned, ok := planExact("smooth", p, model); ok {
+		return planned, nil
+	}
 	sweep, reasons, err := smooth.Plan(model, smooth.Options{})
 	return plan{
 		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal", sweep.Rule, model.Proposal()),
@@ -203,5 +206,8 @@ func planSmooth(p *problem, model *compile.Model) (plan, error) {
 }
 
 func planFilter(p *problem, model *compile.Model) (plan, error) {
+	if planned, ok := planExact("filter", p, model); ok {
+		return planned, nil
+	}
 	return plan{"filter", fmt.Sprintf("a particle filter with the %v proposal", model.Proposal()), p.fixingNotes()}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/filtering"
+	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/summary"
@@ -14,6 +15,7 @@ import (
 type filterCommand struct {
 	modelFlags
 	dataFlags
+	Method filtering.Method `enum:"auto,particle,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
 	particleFlags
 	thresholdFlags
 	essFlags
@@ -23,7 +25,7 @@ type filterCommand struct {
 }
 
 func (*filterCommand) Help() string {
-	return `With no flags it uses 10000 particles, or more if their effective number falls below 1000 at some time.
+	return `With no flags it is exact where the model allows. Elsewhere it uses 10000 particles, or more if their effective number falls below 1000 at some time.
 
 Examples:
 
@@ -45,21 +47,24 @@ func (c *filterCommand) Run(e *env) error {
 	if err := p.requireFixed("filter"); err != nil {
 		return err
 	}
-	return e.produce(p, c.seedFlags, c.outputFlags, c.particleFilter)
+	return e.produce(p, c.seedFlags, c.outputFlags, c.filter)
 }
 
-func (c *filterCommand) particleFilter(o *output) (*result, error) {
+func (c *filterCommand) filter(o *output) (*result, error) {
 	model, err := o.problem.compile(c.Proposal)
 	if err != nil {
 		return nil, err
 	}
-	options, err := c.options(o)
+	options, err := c.options(o, model)
 	if err != nil {
 		return nil, err
 	}
 	filtered, err := filtering.Run(o.env.ctx, model, options)
 	if err != nil {
 		return nil, err
+	}
+	if filtered.Method == filtering.Exact {
+		return o.exactFilterResult(filtered), nil
 	}
 	r := o.filterResult(filtered)
 	s := &r.summary
@@ -70,9 +75,9 @@ func (c *filterCommand) particleFilter(o *output) (*result, error) {
 	return r, nil
 }
 
-func (c *filterCommand) options(o *output) (options filtering.Options, err error) {
+func (c *filterCommand) options(o *output, model *compile.Model) (options filtering.Options, err error) {
 	options = filtering.Options{
-		Seed: o.seed, Particles: int(c.Particles), ESS: float64(c.ESS), Resampling: c.Resampling, Trigger: c.trigger(),
+		Seed: o.seed, Method: c.Method, Particles: int(c.Particles), ESS: float64(c.ESS), Resampling: c.Resampling, Trigger: c.trigger(),
 		Replicates: int(c.Replicates), Threads: int(c.Threads), Progress: o.progress.tell,
 	}
 	if o.folder != nil {
@@ -81,7 +86,7 @@ func (c *filterCommand) options(o *output) (options filtering.Options, err error
 		shown := shownTimes(o.problem.data.Steps, len(o.problem.model.States)+len(o.problem.model.Intermediates))
 		options.Quantiles = func(t int) bool { return slices.Contains(shown, t) }
 	}
-	if options.Paths, err = o.pathSink(nil); err == nil && o.Paths {
+	if options.Paths, err = o.pathSink(nil); err == nil && o.Paths && !filtering.IsExact(model, options) {
 		options.Ancestors, err = o.ancestorSink()
 	}
 	return options, err

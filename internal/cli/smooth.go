@@ -10,7 +10,7 @@ import (
 type smoothCommand struct {
 	modelFlags
 	dataFlags
-	Method string `enum:"auto,csmc" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
+	Method smooth.Method `enum:"auto,csmc,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
 	ruleFlags
 	particleFlags
 	thresholdFlags
@@ -20,7 +20,7 @@ type smoothCommand struct {
 }
 
 func (*smoothCommand) Help() string {
-	return `With no flags it chooses the rule, the particles and the warm-up, and samples until it has converged.
+	return `With no flags it is exact where the model allows. Elsewhere it chooses the rule, the particles and the warm-up, and samples until it has converged.
 
 Examples:
 
@@ -39,10 +39,10 @@ func (c *smoothCommand) Run(e *env) error {
 	if err := p.requireFixed("smooth"); err != nil {
 		return err
 	}
-	return e.produce(p, c.seedFlags, c.outputFlags, c.conditionalSMC)
+	return e.produce(p, c.seedFlags, c.outputFlags, c.smooth)
 }
 
-func (c *smoothCommand) conditionalSMC(o *output) (*result, error) {
+func (c *smoothCommand) smooth(o *output) (*result, error) {
 	if c.ESSThreshold != nil && *c.ESSThreshold != 1 {
 		return nil, usagef("--ess-threshold does not apply to conditional SMC, which resamples at every step")
 	}
@@ -56,7 +56,13 @@ func (c *smoothCommand) conditionalSMC(o *output) (*result, error) {
 	if err := checkRule(c.Rule, model); err != nil {
 		return nil, err
 	}
-	options := smooth.Options{Particles: int(c.Particles), Rule: c.Rule, Resampling: c.Resampling}
+	options := smooth.Options{Method: c.Method, Particles: int(c.Particles), Resampling: c.Resampling}
+	if c.Rule != 0 {
+		options.Rule = c.Rule
+	}
+	if c.ESSThreshold != nil && c.Method == smooth.Auto {
+		options.Method = smooth.CSMC
+	}
 	if options.Sampling, err = c.sampling(c.runFlags, o); err != nil {
 		return nil, err
 	}
@@ -66,6 +72,9 @@ func (c *smoothCommand) conditionalSMC(o *output) (*result, error) {
 	smoothed, err := smooth.Run(o.env.ctx, model, options)
 	if smoothed == nil {
 		return nil, err
+	}
+	if smoothed.Method == smooth.Exact {
+		return o.exactSmoothResult(smoothed, options.Sampling), nil
 	}
 	sweep := smoothed.Sweep
 	heading := fmt.Sprintf("Smoothed by conditional SMC: rule %v, %d particles, %v resampling, %v proposal.", sweep.Rule, sweep.Particles, sweep.Resampling, model.Proposal())

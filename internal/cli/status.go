@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/exact/solve"
 	"github.com/mote/mote/internal/machine"
 )
 
@@ -47,7 +48,7 @@ func (e *env) report(err error) int {
 	fmt.Fprintln(e.stderr, "mote:", err)
 	_, isUsage := errors.AsType[usageError](err)
 	_, isTooLarge := errors.AsType[*machine.MemoryError](err)
-	if isUsage || isTooLarge || errors.Is(err, csmc.ErrBiased) || errors.Is(err, csmc.ErrNoDensity) {
+	if isUsage || isTooLarge || errors.Is(err, csmc.ErrBiased) || errors.Is(err, csmc.ErrNoDensity) || errors.Is(err, solve.ErrUnsuited) {
 		return statusUsage
 	}
 	return statusFailed

@@ -78,10 +78,18 @@ func WriteStates(out io.Writer, times Times, s *Summary) error {
 // WriteSteps writes a filter's steps.csv.
 func WriteSteps(out io.Writer, times Times, steps []smc.Report, distinctAncestors []int) error {
 	w := table.NewWriter(out)
-	_ = w.Header(times.Header("log_increment", "ess", "resampled", "distinct_ancestors")...)
+	names := []string{"log_increment", "ess", "resampled", "distinct_ancestors"}
+	if distinctAncestors == nil { // an exact filter has no particles
+		names = names[:1]
+	}
+	_ = w.Header(times.Header(names...)...)
 	for t, step := range steps {
 		times.Write(w, t)
 		w.Float(step.LogIncrement)
+		if distinctAncestors == nil {
+			_ = w.EndRow()
+			continue
+		}
 		w.Float(step.ESS)
 		resampled := 0
 		if step.Resampled {

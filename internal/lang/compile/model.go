@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/lang/ir"
@@ -40,6 +41,7 @@ type Model struct {
 	noDensity        *source.Error
 	// programs holds the code for rows of 8 and of 16 values.
 	programs [2]func() *program
+	solver   func() (*exact.Solver, error)
 }
 
 // New compiles a model for data that the model has checked. A nil column is
@@ -66,6 +68,7 @@ func New(model *ir.Model, data *ir.Data, options Options) (*Model, error) {
 		m.programs[k] = sync.OnceValue(func() *program { return m.newProgram(kernel.Width << k) })
 	}
 	m.completeShape()
+	m.solver = sync.OnceValues(func() (*exact.Solver, error) { return m.findExact(options) })
 	return m, nil
 }
 

@@ -1,0 +1,68 @@
+package filtering
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// A Method names a way to filter. The zero value is Auto.
+type Method string
+
+const (
+	// Auto is Exact where the model has it and no option speaks of particles, and else Particle.
+	Auto Method = "auto"
+	// Particle is a particle filter.
+	Particle Method = "particle"
+	// Exact is a Kalman filter or the forward algorithm, which are found for models
+	// from package lang. Its Steps have no ESS, and it has no ancestors.
+	Exact Method = "exact"
+)
+
+// findSolver returns nil if the method is not to be Exact.
+func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
+	particles := o.Particles != 0 || o.Resampling != 0 || o.Trigger != smc.Trigger{} || o.Replicates != 0
+	switch o.Method {
+	case Particle:
+		return nil, nil
+	case "", Auto, Exact:
+		return solve.Choose(model, particles, o.Method == Exact)
+	}
+	return nil, fmt.Errorf("there is no method %q", o.Method)
+}
+
+// IsExact says whether Run would use the method Exact.
+func IsExact[S any](model ssm.Model[S], options Options) bool {
+	solver, _ := findSolver(model, options)
+	return solver != nil
+}
+
+func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Result, error) {
+	described, err := solve.Describe(ctx, solver, solve.Options{Seed: options.Seed, ESS: options.ESS, Progress: options.Progress})
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{
+		Method: Exact, Reasons: append([]string{solve.Reason(solver)}, described.Notes...),
+		Likelihood: Combine([]float64{described.LogLikelihood}), StateNames: described.Names, States: described.States, Final: described.Final,
+	}
+	for _, increment := range described.Increments {
+		result.Steps = append(result.Steps, smc.Report{LogIncrement: increment, ESS: math.NaN()})
+	}
+	if options.Paths != nil {
+		_, err = chains.Run(ctx, solve.Independent(solver), chains.Options{
+			Seed: options.Seed, Chains: exact.Lanes, Draws: finalDraws / exact.Lanes, Progress: options.Progress,
+			Paths: func(d summary.Draw) error {
+				return options.Paths(summary.Draw{Iteration: d.Iteration*exact.Lanes + d.Chain, States: d.States})
+			},
+		})
+	}
+	return result, err
+}

@@ -1,0 +1,50 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/internal/marginal"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+// Exact is Metropolis-Hastings on the likelihood of an exact filter, which is
+// found for models from package lang that are linear-Gaussian, that have one
+// state of few values, or that have no random state.
+const Exact Method = "exact"
+
+func findSolver[S any](model ssm.Bayesian[S], options Options) (*exact.Solver, error) {
+	return solve.Find(model, options.Particles != 0 || options.Rule != nil || options.Resampling != 0 || options.Trigger != smc.Trigger{})
+}
+
+// hasExactFilter leaves static models to the methods that give their evidence too.
+func hasExactFilter[S any](model ssm.Bayesian[S], options Options) bool {
+	_, err := findSolver(model, options)
+	return err == nil && model.Shape().Columns > 0
+}
+
+func planExact[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
+	solver, err := findSolver(model, options)
+	if err != nil {
+		return Choice{}, err
+	}
+	return Choice{Reasons: []string{solve.Reason(solver)}}, nil
+}
+
+func runExact[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	solver, err := findSolver(model, options)
+	if err != nil {
+		return err
+	}
+	posterior, err := chains.Run(ctx, solve.Metropolis(solver, model.Prior, options.Init, options.Chains), options.Sampling)
+	if posterior != nil {
+		tally := marginal.Total(posterior)
+		result.Posterior, result.Warnings = *posterior, tally.Warnings()
+		result.Reasons = append(result.Reasons, fmt.Sprintf("The parameters moved by Metropolis-Hastings, which accepted %.0f%% of its proposals.", 100*tally.Acceptance()))
+	}
+	return err
+}

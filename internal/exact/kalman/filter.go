@@ -1,0 +1,73 @@
+package kalman
+
+import (
+	"slices"
+
+	"github.com/mote/mote/internal/exact"
+)
+
+// A Planned system is ready to be filtered, by any number of goroutines.
+type Planned struct {
+	system *System
+	// lean is for the likelihood alone.
+	lean, full *plan
+}
+
+// Plan works out a system's rotations.
+func Plan(system *System) *Planned {
+	return &Planned{system, newPlan(system, false), newPlan(system, true)}
+}
+
+// Kept is exact.Solver.Kept.
+func (p *Planned) Kept() int { return p.full.recorded }
+
+// A Filter is an exact.Recursion.
+type Filter struct {
+	*Planned
+	plan         *plan
+	coefficients exact.Coefficients
+	history      exact.History
+	tables       [tableCount][]float64
+	starts       [tableCount]*float64
+	law          *law
+}
+
+// NewFilter returns a filter of the likelihood.
+func (p *Planned) NewFilter(coefficients exact.Coefficients) *Filter {
+	f, full := &Filter{Planned: p, coefficients: coefficients}, p.full
+	sources := max(full.sources, p.lean.sources)
+	f.bind(workTable, exact.Rows((1+sources)*full.height()))
+	f.bind(carriedTable, exact.Rows((1+full.live)*full.live))
+	f.bind(scratchTable, exact.Rows(scratchRows+full.height()))
+	f.bind(sourceTable, exact.Rows(sources))
+	f.bind(laterTable, exact.Rows(full.live))
+	for row, value := range constants {
+		copy(f.tables[scratchTable][row*exact.Lanes:], slices.Repeat([]float64{value}, exact.Lanes))
+	}
+	f.Remember(exact.Likelihood)
+	return f
+}
+
+func (f *Filter) bind(table int, values []float64) {
+	f.tables[table], f.starts[table] = values, &values[0]
+}
+
+// Remember implements exact.Recursion.
+func (f *Filter) Remember(memory exact.Memory) {
+	if f.plan = f.full; memory == exact.Likelihood {
+		f.plan = f.lean
+	}
+	f.history.Remember(memory, f.system.Steps, f.plan.recorded)
+}
+
+// Step implements exact.Recursion.
+func (f *Filter) Step(t int, logLikelihood []float64) {
+	f.starts[coefficientTable], f.starts[recordTable] = &f.coefficients(t)[0], &f.history.At(t)[0]
+	f.starts[likelihoodTable] = &logLikelihood[:exact.Lanes][0]
+	f.plan.step(t).forward.Run(f.starts[:])
+}
+
+// Carried implements exact.Recursion: the live values' means, and then their loads.
+func (f *Filter) Carried() []float64 {
+	return f.tables[carriedTable][:(1+f.plan.live)*f.plan.live*exact.Lanes]
+}

@@ -1,0 +1,292 @@
+package kalman
+
+import (
+	"slices"
+
+	"github.com/mote/mote/internal/exact/tape"
+	"github.com/mote/mote/internal/kernel"
+)
+
+// A builder records one phase's step, and follows which loads are zero. Those
+// are never read, and their cells hold anything.
+type builder struct {
+	*layout
+	*step
+	loaded pattern
+	// records says whether the way back will be taken, and recorded counts the record's rows.
+	records  bool
+	recorded int
+}
+
+// means stands for the column of means among the sources.
+const means = -1
+
+func (l *layout) cell(source, row int) tape.Cell {
+	return tape.At(workTable, (1+source)*l.height()+row)
+}
+
+func (l *layout) carriedCell(source, row int) tape.Cell {
+	return tape.At(carriedTable, (1+source)*l.live+row)
+}
+
+func coefficient(row int) tape.Cell { return tape.At(coefficientTable, row) }
+
+// newBuilder records a step up to the last observation.
+func (l *layout) newBuilder(phase *Phase, input pattern, records bool) *builder {
+	b := &builder{layout: l, step: &step{}, records: records}
+	b.carryIn(input)
+	for variable, row := range l.current {
+		b.define(row, phase.Variables[variable])
+	}
+	b.forget(phase.Observations)
+	for row := range l.live {
+		b.gather(row)
+	}
+	likelihood := tape.At(likelihoodTable, 0)
+	b.one(kernel.OpAdd, likelihood, likelihood, coefficient(phase.Offset))
+	for k, equation := range phase.Observations {
+		b.observe(equation)
+		b.forget(phase.Observations[k+1:])
+	}
+	return b
+}
+
+func (b *builder) one(op kernel.Op, out tape.Cell, in ...tape.Cell) { b.forward.Do(1, op, out, in...) }
+
+func (b *builder) newSource() int {
+	b.loaded, b.fates = append(b.loaded, make([]bool, b.height())), append(b.fates, fate{table: dropped})
+	return len(b.loaded) - 1
+}
+
+// record reserves rows of the record, and returns the first.
+func (b *builder) record(rows int) int {
+	b.recorded += rows
+	return b.recorded - rows
+}
+
+// carryIn moves each live value of the time before to its row one lag further back.
+func (b *builder) carryIn(input pattern) {
+	type move struct {
+		wanted bool
+		shift  int
+	}
+	for source := means; source < b.live; source++ {
+		if source != means {
+			b.newSource()
+		}
+		stretches(b.live, func(row int) move {
+			if source != means && !input[source][row] {
+				return move{}
+			}
+			return move{true, b.rows[Ref{b.refs[row].Variable, b.refs[row].Lag + 1}] - row}
+		}, func(m move, from, rows int) {
+			b.forward.Do(rows, kernel.OpCopy, b.cell(source, from+m.shift), b.carriedCell(source, from))
+			for row := from; row < from+rows && source != means; row++ {
+				b.loaded[source][row+m.shift] = true
+			}
+		})
+	}
+}
+
+// combine sets a row to the sum of the terms. The mean starts from intercept.
+func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
+	for source := means; source < len(b.loaded); source++ {
+		out, sum, started := b.cell(source, row), intercept, source == means
+		for _, term := range terms {
+			from := b.rows[term.Ref]
+			switch {
+			case source != means && !b.loaded[source][from]:
+				continue
+			case started:
+				b.one(kernel.OpMulAdd, out, coefficient(term.Slope), b.cell(source, from), sum)
+			default:
+				b.one(kernel.OpMul, out, coefficient(term.Slope), b.cell(source, from))
+			}
+			sum, started = out, true
+		}
+		if source != means {
+			b.loaded[source][row] = started
+		} else if sum != out {
+			b.one(kernel.OpCopy, out, intercept)
+		}
+	}
+}
+
+// addNoise gives a row a source of its own.
+func (b *builder) addNoise(row, sd int) (source int) {
+	source = b.newSource()
+	b.one(kernel.OpCopy, b.cell(source, row), coefficient(sd))
+	b.loaded[source][row] = true
+	return source
+}
+
+func (b *builder) define(row int, equation *Equation) {
+	if b.exists = append(b.exists, equation != nil); equation == nil {
+		b.combine(row, nil, notANumber)
+		return
+	}
+	b.combine(row, equation.Terms, coefficient(equation.Intercept))
+	if equation.SD != NoNoise {
+		b.addNoise(row, equation.SD)
+	}
+}
+
+// forget drops the rows that are not live, shown, or read by an observation to come.
+func (b *builder) forget(observations []*Equation) {
+	needed := slices.Clone(b.shown)
+	for _, equation := range observations {
+		for _, term := range equation.Terms {
+			needed[b.rows[term.Ref]] = true
+		}
+	}
+	for _, marks := range b.loaded {
+		for row := b.live; row < len(marks); row++ {
+			marks[row] = marks[row] && needed[row]
+		}
+	}
+}
+
+// loading returns the sources, not of the given fate, that a row has loads on.
+func (b *builder) loading(row, except int) (sources []int) {
+	for source, marks := range b.loaded {
+		if marks[row] && b.fates[source].table != except {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}
+
+// gather leaves a live row with one load besides those that earlier rows have,
+// on a source that is carried on. Taking the sparsest first fills in least.
+func (b *builder) gather(row int) {
+	sources, counts := b.loading(row, carried), map[int]int{}
+	for _, source := range sources {
+		stretches(b.live, func(row int) bool { return b.loaded[source][row] }, func(_ bool, _, rows int) { counts[source] += rows })
+	}
+	slices.SortStableFunc(sources, func(x, y int) int { return counts[x] - counts[y] })
+	for k, source := range sources {
+		if k == 0 {
+			b.fates[source] = fate{carried, row}
+		} else {
+			b.rotate(sources[0], source, row, true)
+		}
+	}
+}
+
+// observe gathers an observation's loads on its own noise, whose value the data
+// then tell. Taking the last sources first keeps the live rows triangular.
+func (b *builder) observe(equation *Equation) {
+	row := b.observed()
+	b.combine(row, equation.Terms, zero)
+	sources := b.loading(row, known)
+	rank := func(source int) int {
+		if b.fates[source].table == carried {
+			return b.fates[source].row
+		}
+		return b.live
+	}
+	slices.SortStableFunc(sources, func(x, y int) int { return rank(y) - rank(x) })
+	pivot := b.addNoise(row, equation.SD)
+	for _, source := range sources {
+		b.rotate(pivot, source, row, false)
+	}
+
+	b.fates[pivot] = fate{known, b.record(1)}
+	z, sd, likelihood := tape.At(recordTable, b.fates[pivot].row), b.cell(pivot, row), tape.At(likelihoodTable, 0)
+	b.one(kernel.OpSub, z, coefficient(equation.Intercept), b.cell(means, row))
+	b.one(kernel.OpDiv, z, z, sd)
+	b.one(kernel.OpLog, sd, sd)
+	b.one(kernel.OpSub, likelihood, likelihood, sd)
+	b.one(kernel.OpSquareDiff, likelihood, z, zero, minusHalf, likelihood)
+	stretches(row, func(row int) bool { return b.loaded[pivot][row] }, func(_ bool, from, rows int) {
+		b.forward.Do(rows, kernel.OpMulAdd, b.cell(means, from), b.cell(pivot, from), z.Repeated(), b.cell(means, from))
+	})
+	clear(b.loaded[pivot])
+}
+
+// rotate moves a row's load from other to pivot. Both loads may turn out to be zero.
+func (b *builder) rotate(pivot, other, row int, mayVanish bool) {
+	at := b.record(2)
+	b.rotations = append(b.rotations, rotation{pivot, other, at})
+	x, y, cosine, sine := b.cell(pivot, row), b.cell(other, row), tape.At(recordTable, at), tape.At(recordTable, at+1)
+	inPivot, inOther := b.loaded[pivot], b.loaded[other]
+	inPivot[row], inOther[row] = false, false
+	b.one(kernel.OpMul, length, x, x)
+	b.one(kernel.OpMulAdd, length, y, y, length)
+	b.one(kernel.OpSqrt, length, length)
+	switch {
+	case !b.records && !slices.Contains(inPivot, true) && !slices.Contains(inOther, true):
+	case mayVanish:
+		b.one(kernel.OpLess, small, length, tiny)
+		b.one(kernel.OpAdd, divisor, length, small)
+		b.one(kernel.OpDiv, cosine, x, divisor)
+		b.one(kernel.OpDiv, sine, y, divisor)
+		b.one(kernel.OpAdd, cosine, cosine, small)
+	default:
+		b.one(kernel.OpDiv, cosine, x, length)
+		b.one(kernel.OpDiv, sine, y, length)
+	}
+	b.one(kernel.OpCopy, x, length)
+	b.rotateRows(pivot, other, cosine, sine)
+	inPivot[row] = true
+}
+
+// rotateRows sets the columns x and y to c x + s y and c y - s x.
+func (b *builder) rotateRows(pivot, other int, cosine, sine tape.Cell) {
+	inPivot, inOther, t := b.loaded[pivot], b.loaded[other], &b.forward
+	if slices.Contains(inPivot, true) {
+		b.one(kernel.OpMul, minusSine, sine, minusOne)
+	}
+	c, s, minusS := cosine.Repeated(), sine.Repeated(), minusSine.Repeated()
+	stretches(b.height(), func(row int) [2]bool { return [2]bool{inPivot[row], inOther[row]} }, func(has [2]bool, from, rows int) {
+		switch x, y := b.cell(pivot, from), b.cell(other, from); {
+		case !has[0]:
+			t.Do(rows, kernel.OpMul, x, s, y)
+			t.Do(rows, kernel.OpMul, y, c, y)
+		case !has[1]:
+			t.Do(rows, kernel.OpMul, y, minusS, x)
+			t.Do(rows, kernel.OpMul, x, c, x)
+		default:
+			turn(t, rows, x, y, c, s, minusS)
+		}
+	})
+	for row := range inPivot {
+		either := inPivot[row] || inOther[row]
+		inPivot[row], inOther[row] = either, either
+	}
+}
+
+func turn(t *tape.Tape, rows int, x, y, c, s, minusS tape.Cell) {
+	t.Do(rows, kernel.OpMul, spare, s, y)
+	t.Do(rows, kernel.OpMul, y, c, y)
+	t.Do(rows, kernel.OpMulAdd, y, minusS, x, y)
+	t.Do(rows, kernel.OpMulAdd, x, c, x, spare)
+}
+
+// carriedPattern returns the live rows' loads, with each source numbered by the
+// row that it was gathered for.
+func (b *builder) carriedPattern() pattern {
+	p := newPattern(b.live, b.live)
+	for source, fate := range b.fates {
+		if fate.table == carried {
+			copy(p[fate.row], b.loaded[source])
+		}
+	}
+	return p
+}
+
+// carryOut writes every load that the next time will read.
+func (b *builder) carryOut(wanted pattern) {
+	b.forward.Do(b.live, kernel.OpCopy, b.carriedCell(means, 0), b.cell(means, 0))
+	has := b.carriedPattern()
+	for k := range wanted {
+		source := slices.Index(b.fates, fate{carried, k})
+		stretches(b.live, func(row int) [2]bool { return [2]bool{wanted[k][row], has[k][row]} }, func(kind [2]bool, from, rows int) {
+			value := zero.Repeated()
+			if kind[1] {
+				value = b.cell(source, from)
+			}
+			b.forward.Do(rows, kernel.OpCopy, b.carriedCell(k, from), value)
+		})
+	}
+}

@@ -1,0 +1,103 @@
+package kalman
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/exact/tape"
+)
+
+// The tables that the tapes work on.
+const (
+	// workTable has a stretch of rows for the means, and then one for each source.
+	workTable = iota
+	// carriedTable is the same for the live rows alone, between one time and the next.
+	carriedTable
+	coefficientTable
+	// recordTable holds what the way back needs of one time.
+	recordTable
+	// scratchTable begins with the constants.
+	scratchTable
+	likelihoodTable
+	// Going back, sourceTable has each source's value, laterTable those of the
+	// sources that were carried on, and noiseTable fresh normal values.
+	sourceTable
+	laterTable
+	noiseTable
+	tableCount
+)
+
+// constants are the first rows of the scratch table. Loads below the last are
+// not rotated, as their squares would lose precision.
+var constants = []float64{0, -1, -0.5, math.NaN(), 1e-140}
+
+var (
+	zero, minusOne, minusHalf, notANumber, tiny = scratch(0), scratch(1), scratch(2), scratch(3), scratch(4)
+	// The others hold intermediate results, and spare is a whole stretch.
+	length, small, divisor, minusSine, spare = scratch(5), scratch(6), scratch(7), scratch(8), scratch(scratchRows)
+)
+
+const scratchRows = 9
+
+func scratch(row int) tape.Cell { return tape.At(scratchTable, row) }
+
+// A plan is a system's steps for the likelihood alone, or with all that results need.
+type plan struct {
+	*layout
+	steps []*step
+	// The most sources, and rows of the record, of any step.
+	sources, recorded int
+}
+
+// A step is what one phase does.
+type step struct {
+	forward, backward tape.Tape
+	rotations         []rotation
+	// fates tells what became of each source. The first are those carried in.
+	fates   []fate
+	dropped int
+	// means and loads say where the record has the shown rows.
+	means []stretch
+	loads [][]stretch
+	// exists marks the variables that have an equation.
+	exists []bool
+}
+
+// A rotation of two sources has its cosine in a row of the record, and its sine in the next.
+type rotation struct{ pivot, other, at int }
+
+// A stretch of a column's rows is kept in the record, from row at.
+type stretch struct{ from, rows, at int }
+
+// A fate is one of these, with a row of the table where the source's value is found.
+type fate struct{ table, row int }
+
+const (
+	known   = recordTable
+	carried = laterTable
+	dropped = noiseTable
+)
+
+func newPlan(s *System, shows bool) *plan {
+	p := &plan{layout: newLayout(s, shows)}
+	last := len(s.Phases) - 1
+	inputs := []pattern{newPattern(p.live, p.live)}
+	for t := range last {
+		inputs = append(inputs, p.newBuilder(&s.Phases[t], inputs[t], shows).carriedPattern())
+	}
+	// The last phase also follows itself.
+	for inputs[last].include(p.newBuilder(&s.Phases[last], inputs[last], shows).carriedPattern()) {
+	}
+	for t := range s.Phases {
+		b := p.newBuilder(&s.Phases[t], inputs[t], shows)
+		b.carryOut(inputs[min(t+1, last)])
+		if shows {
+			b.keepShown()
+			b.planBackward()
+		}
+		p.steps = append(p.steps, b.step)
+		p.sources, p.recorded = max(p.sources, len(b.fates)), max(p.recorded, b.recorded)
+	}
+	return p
+}
+
+func (p *plan) step(t int) *step { return p.steps[min(t, len(p.steps)-1)] }

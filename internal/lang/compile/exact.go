@@ -1,0 +1,104 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/exact/plain"
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/ssm"
+)
+
+// Exact implements exact.Solvable.
+func (m *Model) Exact() (*exact.Solver, error) { return m.solver() }
+
+func (m *Model) findExact(options Options) (*exact.Solver, error) {
+	if options.Proposal != Auto {
+		return nil, fmt.Errorf("the %v proposal, which was asked for, is for particles", options.Proposal)
+	}
+	var laws []*ir.Law
+	for _, state := range m.ir.States {
+		for _, s := range state.Statements() {
+			if s.Law != nil {
+				laws = append(laws, s.Law)
+			}
+		}
+	}
+	switch {
+	case len(laws) == 0:
+		return &exact.Solver{
+			Model: m, Name: "the likelihood as it stands", Reason: "no state is random", Kept: m.shape.Width(),
+			New: func(batch ssm.Batch[float64]) exact.Recursion { return plain.NewFilter(m, batch) },
+		}, nil
+	case !slices.ContainsFunc(laws, func(law *ir.Law) bool { return !law.Family.Discrete }):
+		return m.findFinite()
+	}
+	return m.findLinear()
+}
+
+// unsuited says which statement keeps a model from an exact filter.
+func unsuited(s *ir.Statement, format string, args ...any) error {
+	return fmt.Errorf("on line %d, %s", s.Span.Line(), fmt.Sprintf(format, args...))
+}
+
+// A coefficientCode computes a table of expressions that read no state, for one
+// time of one phase. Those that do not change with time have code of their own.
+type coefficientCode struct {
+	hoisted        *hoisted
+	fixed, varying *routine
+	rows           int
+}
+
+// compileCoefficients takes each phase's expressions, and returns what makes a
+// batch's exact.Coefficients.
+func (m *Model) compileCoefficients(phases [][]*expr.Node) func(ssm.Batch[float64]) exact.Coefficients {
+	var codes []coefficientCode
+	for t, nodes := range phases {
+		nodes = m.optimize(nodes)
+		code := coefficientCode{m.newHoisted(t, exact.Lanes, nodes), &routine{}, &routine{}, len(nodes)}
+		outputs := map[bool][]vm.Output{}
+		for row, n := range nodes {
+			varies := code.hoisted.reads.of(n)&perTime != 0
+			outputs[varies] = append(outputs[varies], vm.Output{Node: n, Place: vm.Place{Base: logsOutBase, Offset: row * exact.Lanes}})
+		}
+		nowhere := func(*expr.Node) (vm.Place, bool) { return vm.Place{}, false }
+		code.fixed.compile(outputs[false], code.hoisted, true, nowhere)
+		code.varying.compile(outputs[true], code.hoisted, true, nowhere)
+		code.hoisted.finish()
+		codes = append(codes, code)
+	}
+	return func(batch ssm.Batch[float64]) exact.Coefficients {
+		return newCoefficients(codes, batch.(interface{ reads() *inputs }).reads())
+	}
+}
+
+func (b *batch) reads() *inputs { return b.inputs }
+
+func newCoefficients(codes []coefficientCode, in *inputs) exact.Coefficients {
+	type worker struct {
+		fixed, varying call
+		table          []float64
+		version        int
+	}
+	workers := make([]worker, len(codes))
+	for t, code := range codes {
+		tables := code.hoisted.newTables(in)
+		w := worker{tables.newCall(code.fixed), tables.newCall(code.varying), exact.Rows(code.rows), -1}
+		w.fixed.Bind(logsOutBase, w.table)
+		w.varying.Bind(logsOutBase, w.table)
+		workers[t] = w
+	}
+	return func(t int) []float64 {
+		w := &workers[min(t, len(workers)-1)]
+		w.varying.seek(t)
+		w.varying.Run(exact.Lanes)
+		if w.version != in.version {
+			w.version = in.version
+			w.fixed.Run(exact.Lanes)
+		}
+		return w.table
+	}
+}

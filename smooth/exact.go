@@ -1,0 +1,62 @@
+package smooth
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// A Method names a way to smooth. The zero value is Auto.
+type Method string
+
+const (
+	// Auto is Exact where the model has it and no option speaks of particles, and else CSMC.
+	Auto Method = "auto"
+	// CSMC is conditional SMC.
+	CSMC Method = "csmc"
+	// Exact is a Kalman smoother or the forward-backward algorithm, which are found
+	// for models from package lang. It draws independent paths only if Draws or
+	// Paths ask for them; the States do not depend on those.
+	Exact Method = "exact"
+)
+
+// findSolver returns nil if the method is not to be Exact.
+func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
+	particles := o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0
+	switch o.Method {
+	case CSMC:
+		return nil, nil
+	case "", Auto, Exact:
+		return solve.Choose(model, particles, o.Method == Exact)
+	}
+	return nil, fmt.Errorf("there is no method %q", o.Method)
+}
+
+func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Result, error) {
+	described, err := solve.Describe(ctx, solver, solve.Options{Smooth: true, Seed: options.Seed, ESS: options.ESS, Progress: options.Progress})
+	if err != nil {
+		return nil, err
+	}
+	posterior := &Posterior{StateNames: described.Names, Joint: described.Final, FinalTimes: []int{solver.Model.Steps() - 1}}
+	if sampling := options.Sampling; sampling.Draws > 0 || sampling.Paths != nil {
+		if sampling.Draws == 0 {
+			sampling.Draws = int(math.Ceil(min(sampling.ESS, float64(sampling.MaxDraws)) / float64(sampling.Chains)))
+		}
+		sampling.Warmup, sampling.Quantiles = nil, false
+		if posterior, err = chains.Run(ctx, solve.Independent(solver), sampling); posterior == nil {
+			return nil, err
+		}
+	}
+	nothing := summary.Number(math.NaN())
+	posterior.States, posterior.Verdict = described.States, summary.Verdict{Converged: true, MinESS: nothing, MaxRHat: nothing}
+	return &Result{
+		Posterior: *posterior, Method: Exact, LogLikelihood: described.LogLikelihood,
+		Reasons: append([]string{solve.Reason(solver)}, described.Notes...),
+	}, err
+}
