@@ -25,8 +25,9 @@ type Conditional[S any] interface {
 	Hold(path States[S], free, logDensity, gradient []float64)
 	// Evaluate writes them for other free values of the block's parameters.
 	Evaluate(block, logDensity, gradient []float64)
-	// Rebuild gives each chain whose block has moved the path that goes with it.
-	Rebuild(path States[S], block []float64)
+	// Rebuild gives each chain whose block has moved the path that goes with it,
+	// and writes to free any other parameters that follow the block.
+	Rebuild(path States[S], free, block []float64)
 }
 
 // A Block describes a Conditional.

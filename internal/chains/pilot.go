@@ -31,8 +31,13 @@ type Trial struct {
 	// was not run.
 	Mobility float64
 	// Time is the worst time, from 0.
-	Time int
+	Time    int
+	besides Besides
 }
+
+// Besides tells of what else an iteration does: its work, in particles, and the
+// iterations that it adds to each effective draw, however many particles there are.
+type Besides struct{ Work, Iterations float64 }
 
 // Sluggish reports whether the path hardly moved at some time.
 func (t Trial) Sluggish() bool { return t.Mobility < leastMobility }
@@ -54,7 +59,7 @@ func (t Trial) sweepsPerDraw() float64 { return 2/t.Mobility - 1 }
 // A sluggish trial is taken to be worse than it looks.
 func (t Trial) cost() float64 {
 	const doubt = 2
-	cost := float64(t.Particles+sweepOverhead) * t.sweepsPerDraw()
+	cost := (float64(t.Particles+sweepOverhead) + t.besides.Work) * (t.sweepsPerDraw() + t.besides.Iterations)
 	if t.Sluggish() {
 		return doubt * cost
 	}
@@ -89,7 +94,7 @@ func (s *Sweeper[S]) Tune(ctx context.Context, key random.Key, bytes func(partic
 			particles *= 2
 		}
 		declining := trial.Mobility > 0 && trial.cost() > 2*best.cost()
-		hopeless := !Trial{Particles: particles, Mobility: ampleMobility}.beats(best)
+		hopeless := !Trial{Particles: particles, Mobility: ampleMobility, besides: s.Besides}.beats(best)
 		if trial.Mobility >= ampleMobility || declining || hopeless || !Affordable(particles, bytes) {
 			return best, nil
 		}
@@ -133,7 +138,7 @@ func (s *Sweeper[S]) Try(ctx context.Context, key random.Key) (Trial, error) {
 		}
 	}
 	options := s.Chain.Options()
-	trial := Trial{Particles: options.Particles}
+	trial := Trial{Particles: options.Particles, besides: s.Besides}
 	trial.Mobility, trial.Time = lowest(mobilities(watched, stays, options.Lanes), float64(watchedSweeps*options.Lanes))
 	return trial, nil
 }

@@ -14,7 +14,9 @@ import (
 type Sweeper[S any] struct {
 	Chain    *csmc.Chain[S]
 	Measurer ssm.Measurer[S]
-	columns  int
+	// Besides is for Tune to allow for.
+	Besides Besides
+	columns int
 }
 
 // NewSweeper returns a sampler of options.Lanes chains.
@@ -24,7 +26,7 @@ func NewSweeper[S any](model ssm.Model[S], options csmc.Options) (*Sweeper[S], e
 		return nil, err
 	}
 	measurer, err := ssm.MeasurerOf(model.Shape(), chain.Batch())
-	return &Sweeper[S]{chain, measurer, model.Shape().Columns}, err
+	return &Sweeper[S]{Chain: chain, Measurer: measurer, columns: model.Shape().Columns}, err
 }
 
 // Start implements Sampler.

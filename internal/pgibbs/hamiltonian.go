@@ -25,6 +25,8 @@ type hamiltonian struct {
 	// angle is the most that a path turns, in at least leastLeaps and at most mostLeaps.
 	angle                 float64
 	leastLeaps, mostLeaps int
+	// bounds is the number of long steps that follow a path.
+	bounds int
 	// These are iterations of warm-up: the metric is pooled from one to the next,
 	// and measured every so many.
 	pooledFrom, fixedFrom, every int
@@ -40,6 +42,8 @@ const (
 	targetAcceptance                       = 0.8
 	// cheap is the Cost below which short steps are worth their higher acceptance.
 	cheap = 0.05
+	// Long steps may cost this many particles, and are at most so many for each parameter but one.
+	boundsBudget, boundsEach = 1.5, 4
 	// divergence is a kinetic energy, for each parameter, that only an unstable path reaches.
 	divergence = 20
 )
@@ -56,6 +60,7 @@ func newHamiltonian(t *target, prior extent, alternates bool) *hamiltonian {
 	}
 	if t.Essential {
 		h.mostLeaps = 48
+		h.bounds = int(min(boundsBudget/t.Cost, float64(boundsEach*(d-1))))
 	}
 	if t.Cost < cheap {
 		h.leastLeaps = 4
@@ -101,6 +106,26 @@ func (h *hamiltonian) move(rng *random.Stream, warming int) {
 	if warming != afterWarmup {
 		h.learnSizes(warming)
 	}
+	for range h.bounds {
+		h.bound(rng)
+	}
+}
+
+// bound tries one long step of one parameter. Where the target is far wider than
+// usual, as at the mouth of a funnel, paths of the usual length would only creep.
+func (h *hamiltonian) bound(rng *random.Stream) {
+	const leastLog, mostLog = 1.5, 5
+	lanes := h.target.lanes
+	copy(h.proposed.at, h.current.at)
+	uniforms := rng.Uniforms(2 * lanes)
+	for lane, z := range rng.Normals(lanes) {
+		i := int(uniforms[lane] * float64(len(h.Parameters)))
+		stretch := kernel.Exp(leastLog + (mostLog-leastLog)*uniforms[lanes+lane])
+		h.proposed.at[i*lanes+lane] += float64(z * stretch * h.metric.entry(h.metric.factor, i, i)[lane])
+	}
+	h.evaluate()
+	clear(h.logRatios)
+	h.decide(h.logRatios, rng)
 }
 
 func (h *hamiltonian) addKinetic(sign float64) {

@@ -19,9 +19,11 @@ const (
 	// Chains agree when the variance of their means is below this share of that
 	// within them. A round is then over three autocorrelation times long.
 	agreement = 0.3
-	// The particles are tuned after the first round, and again after this many iterations.
+	// The particles are tuned after the second round, and again after this many iterations.
 	retuning                      = 800
-	firstParticles, fewestSampled = 16, 4
+	firstParticles, fewestSampled = 8, 4
+	// mostPiloted bounds the pilot's particles where the user has chosen the run's.
+	mostPiloted = 64
 	// overhead is what an iteration costs besides particles and updates, in particles.
 	overhead   = 3
 	pilotLanes = chains.GroupSize
@@ -39,7 +41,7 @@ type pilot[S any] struct {
 
 func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
 	tunes := d.Sweeps && d.Sweep.Particles == 0
-	particles := min(d.Sweep.Particles, 4*firstParticles)
+	particles := min(d.Sweep.Particles, mostPiloted)
 	if tunes {
 		particles = firstParticles
 	}
@@ -65,7 +67,7 @@ func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
 		}
 		done += length
 		d.Warmup = max(done, leastWarmup)
-		if tunes && (done == firstRound || done == retuning) {
+		if tunes && (done == 2*firstRound || done == retuning) {
 			if err := p.tuneParticles(ctx, max(options.Chains, pilotLanes)); err != nil {
 				return err
 			}
@@ -159,6 +161,10 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	if err != nil {
 		return err
 	}
+	// Longer times than this more likely come from chains that have yet to settle.
+	const longestBelieved = 50
+	_, times := p.paces()
+	trial.Besides = chains.Besides{Work: p.work(p.updates...), Iterations: min(longest(times), longestBelieved)}
 	values := slices.Clone(p.values)
 	for row := range slices.Chunk(values, pilotLanes) {
 		fill(row, row[typical])
@@ -191,31 +197,47 @@ func (p *pilot[S]) typicalLane() int {
 	return slices.Index(distances, slices.Min(distances))
 }
 
-// prune drops each update whose share of every slow parameter's movement is well
-// below its share of the work. Work is counted, not timed.
-func (p *pilot[S]) prune() {
-	const slack, slow = 0.5, 5
-	iterations := float64(p.watched - p.watched/2)
-	work := func(u *update[S]) float64 { return u.Cost * float64(u.evaluations) / iterations }
-	total, moved := float64(p.design.Sweep.Particles+overhead), make([]float64, p.prior.Dimension())
+// perIteration divides a count from the part of the last round that was judged.
+func (p *pilot[S]) perIteration(count float64) float64 { return count / float64(p.watched-p.watched/2) }
+
+// work returns what some updates cost in an iteration, in particles. It is counted, not timed.
+func (p *pilot[S]) work(updates ...*update[S]) (work float64) {
+	for _, u := range updates {
+		work += p.perIteration(u.Cost * float64(u.evaluations))
+	}
+	return work
+}
+
+// paces returns each parameter's mean squared move in an iteration, and the
+// autocorrelation time of a diffusion at that pace.
+func (p *pilot[S]) paces() (moves, times []float64) {
+	moves = make([]float64, p.prior.Dimension())
 	for _, u := range p.updates {
-		total += work(u)
 		for i, row := range u.Parameters {
-			moved[row] += u.jumps[i]
+			moves[row] += p.perIteration(u.jumps[i]) / pilotLanes
 		}
 	}
-	paces, slowest := make([]float64, len(moved)), math.Inf(1)
-	for row := range paces {
+	for row, move := range moves {
 		within, between := p.variances(row)
-		paces[row] = moved[row] / (within + between)
-		slowest = min(slowest, paces[row])
+		times = append(times, 4*(within+between)/max(move, math.SmallestNonzeroFloat64))
 	}
+	return moves, times
+}
+
+func longest(times []float64) float64 { return slices.Max(append(times, 0)) }
+
+// prune drops each update whose share of every slow parameter's movement is well
+// below its share of the work.
+func (p *pilot[S]) prune() {
+	const slack, quick = 0.5, 5
+	total := float64(p.design.Sweep.Particles+overhead) + p.work(p.updates...)
+	moves, times := p.paces()
 	for k, u := range p.updates {
 		pays := u.Essential
 		for i, row := range u.Parameters {
 			// A quick parameter matters only if it would be slow without this update.
-			share := u.jumps[i] / moved[row]
-			pays = pays || !(share < slack*work(u)/total || paces[row]*(1-share) > slow*slowest)
+			share := p.perIteration(u.jumps[i]) / pilotLanes / moves[row]
+			pays = pays || !(share < slack*p.work(u)/total || quick*times[row] < (1-share)*longest(times))
 		}
 		p.design.Dropped[k] = !pays
 	}

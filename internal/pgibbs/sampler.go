@@ -109,7 +109,7 @@ func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
 
 // The search for starts takes as many rounds as this over the number of states
 // at all times, and of parameters.
-const searchedValues, leastRounds = 40_000, 4
+const searchedValues, leastRounds = 8000, 3
 
 func (s *sampler[S]) Warm(ctx context.Context, key random.Key) error {
 	return s.iterate(ctx, key, int(key.Block))

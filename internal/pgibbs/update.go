@@ -77,7 +77,7 @@ func (u *update[S]) hold(path ssm.States[S], free []float64) {
 func (u *update[S]) run(path ssm.States[S], free []float64, rng *random.Stream, warming int) {
 	u.hold(path, free)
 	u.proposal.move(rng, warming)
-	u.conditional.Rebuild(path, u.current.at)
+	u.conditional.Rebuild(path, free, u.current.at)
 	for k := 0; warming != afterWarmup && k < len(u.current.at); k++ {
 		jump := u.current.at[k] - free[u.Parameters[k/u.lanes]*u.lanes+k%u.lanes]
 		u.jumps[k/u.lanes] += float64(jump * jump)

@@ -65,4 +65,4 @@ func (w *wholePath[S]) evaluate(logDensity []float64) {
 	}
 }
 
-func (w *wholePath[S]) Rebuild(ssm.States[S], []float64) {}
+func (w *wholePath[S]) Rebuild(_ ssm.States[S], _, _ []float64) {}

@@ -27,7 +27,7 @@ type web struct {
 	followers map[*expr.Node][]*expr.Node
 	terms     map[*expr.Node][]int
 	// rough marks the leaves in which the density has steps, and solved the
-	// states that the view itself solves for.
+	// states and parameters that the view itself solves for.
 	rough, solved map[*expr.Node]bool
 }
 
@@ -40,6 +40,10 @@ func (w *workspace) newWeb(v view) web {
 	}
 	for k, unknown := range w.Space.Unknowns {
 		follow(w.row(k), unknown.Lower, unknown.Upper)
+		if law, ok := v.children[k]; ok {
+			follow(w.row(k), law.location, law.scale)
+			b.solved[w.row(k)] = true
+		}
 	}
 	for t, solutions := range v.solutions {
 		for k, s := range solutions {
@@ -78,7 +82,7 @@ func (m Model) steps(term, t int) (steps []*expr.Node) {
 	return steps
 }
 
-// reach returns the block of some parameters, and whether it moves a state that
+// reach returns the block of some parameters, and whether it moves something that
 // the view solves for.
 func (w *workspace) reach(web web, parameters ...int) (b block, solves bool) {
 	b = block{parameters, map[*expr.Node]bool{}, map[int]bool{}, true}
@@ -113,7 +117,7 @@ func (w *workspace) blocks(v view) (blocks []block) {
 	var groups [][]int
 	for k, unknown := range w.Space.Unknowns {
 		switch alone, solves := w.reach(web, k); {
-		case !v.essential && !solves:
+		case !v.essential && !solves || web.solved[w.row(k)]:
 		case unknown.Whole:
 			groups = append(groups, alone.parameters)
 		case alone.smooth:

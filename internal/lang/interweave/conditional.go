@@ -24,6 +24,9 @@ type conditional struct {
 	// finish gives the log prior, the log density and its gradient.
 	finish formulas
 	moving []movingState
+	// following gives the free values of the parameters that follow the block.
+	children  []int
+	following formulas
 	// built says that the rebuilt columns are those of the present rows.
 	built bool
 	// moved is 1 for each chain whose block has moved.
@@ -37,8 +40,9 @@ type movingState struct {
 }
 
 func (w *workspace) newConditional(v view, b block) *conditional {
+	children, free := w.follow(v, b)
 	w.usedRows, w.usedColumns = 2*len(w.values), 0
-	c := &conditional{workspace: w, moved: kernel.Aligned[float64](w.width)}
+	c := &conditional{workspace: w, children: children, following: w.newFormulas(free), moved: kernel.Aligned[float64](w.width)}
 	m, sums := w.newMotion(v, b), &squares{density: w.Graph.Const(0)}
 	for _, k := range m.states {
 		c.moving = append(c.moving, movingState{k, w.column(w.state(k)), w.column(w.columnOf(rebuiltColumns, k))})
@@ -226,8 +230,8 @@ func (c *conditional) evaluate(logDensity, gradient []float64) {
 	}
 }
 
-func (c *conditional) Rebuild(path ssm.States[float64], block []float64) {
-	if len(c.moving) == 0 {
+func (c *conditional) Rebuild(path ssm.States[float64], free, block []float64) {
+	if len(c.moving)+len(c.children) == 0 {
 		return
 	}
 	stale := !c.built
@@ -245,6 +249,10 @@ func (c *conditional) Rebuild(path ssm.States[float64], block []float64) {
 	}
 	for _, s := range c.moving {
 		c.adopt(path.Column(s.index), *s.rebuilt)
+	}
+	c.following.run()
+	for i, k := range c.children {
+		c.adopt(free[k*c.lanes:][:c.lanes], c.following.result(i))
 	}
 }
 

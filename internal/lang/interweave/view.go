@@ -15,6 +15,9 @@ type view struct {
 	essential bool
 	// solutions has an entry for each phase and state: nil if that stays as it is.
 	solutions [][]*solution
+	// children are parameters that keep their standardised place in their prior,
+	// and so follow the parameters that it reads.
+	children map[int]stretch
 }
 
 // A solution gives a state as a formula.
@@ -36,9 +39,15 @@ const mostResidualViews = 3
 func (m Model) views() []view {
 	views := []view{
 		m.newView("the states", func(int, []*solution) {}),
-		m.newView("the innovations", m.holdInnovations),
+		m.newView("the standardised effects", func(int, []*solution) {}),
+		m.newView("the innovations", func(t int, solutions []*solution) { m.holdInnovations(t, nil, solutions) }),
 	}
-	views[0].essential = true
+	views[0].essential, views[1].children = true, m.children()
+	// A slope's innovations add up in its level, where the data pin them down. They
+	// leave the slope's parameters more room if the level stays put.
+	if observed := m.observed(); len(observed) > 0 {
+		views = append(views, m.newView("the unobserved states' innovations", func(t int, solutions []*solution) { m.holdInnovations(t, observed, solutions) }))
+	}
 	for choice := range mostResidualViews {
 		views = append(views, m.newView("the residuals", func(t int, solutions []*solution) { m.holdResiduals(t, choice, solutions) }))
 	}
@@ -102,10 +111,34 @@ func (s stretch) check() *expr.Node {
 	return zero.Less(s.scale).Select(zero, zero.Const(math.NaN()))
 }
 
-func (m Model) holdInnovations(t int, solutions []*solution) {
+func (m Model) children() map[int]stretch {
+	children := map[int]stretch{}
+	for k, parameter := range m.Parameters {
+		if law, ok := stretchOf(&parameter.Prior); ok && leavesOf(law.location, law.scale) != nil {
+			children[k] = law
+		}
+	}
+	return children
+}
+
+// observed returns the location-scale states that observations read.
+func (m Model) observed() map[int]bool {
+	observed, last := map[int]bool{}, m.phases()-1
+	for _, leaf := range leavesOf(m.Terms(last)[len(m.States):]...) {
+		if leaf.Op != expr.State {
+			continue
+		}
+		if _, ok := stretchOf(m.States[leaf.Index].At(last)); ok {
+			observed[leaf.Index] = true
+		}
+	}
+	return observed
+}
+
+func (m Model) holdInnovations(t int, except map[int]bool, solutions []*solution) {
 	for k, state := range m.States {
 		law, ok := stretchOf(state.At(t))
-		if !ok {
+		if !ok || except[k] {
 			continue
 		}
 		z := m.columnOf(heldColumns, k)

@@ -1,6 +1,7 @@
 package interweave
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/mote/mote/internal/expr"
@@ -14,9 +15,9 @@ type workspace struct {
 	// width is the length of a row: a single chain's value is repeated along it.
 	lanes, width int
 	terms        [][]*expr.Node
-	// values and logPrior are formulas of the free parameters.
-	values   []*expr.Node
-	logPrior *expr.Node
+	// The conditional being built has a chart of its own if parameters follow its block.
+	chart
+	plain chart
 
 	// rows holds the free parameters, then those that were held, and then what
 	// the present conditional keeps for each chain.
@@ -33,6 +34,31 @@ type workspace struct {
 	reads                 func(*expr.Node) sources
 }
 
+// A chart gives the parameters and their log prior as formulas of the free ones.
+type chart struct {
+	values   []*expr.Node
+	logPrior *expr.Node
+}
+
+// follow changes the chart so that the view's children follow the block. It
+// returns those that do, with formulas for their free values.
+func (w *workspace) follow(v view, b block) (children []int, free []*expr.Node) {
+	w.chart = w.plain
+	formulas, logJacobian := map[*expr.Node]*expr.Node{}, w.Graph.Const(0)
+	following := func(leaf *expr.Node) *expr.Node { return cmp.Or(formulas[leaf], leaf) }
+	for _, k := range b.indices(expr.Parameter) {
+		if law, ok := v.children[k]; ok {
+			now := expr.SubstituteAll(w.ofFree(law.location, law.scale), following)
+			formulas[w.row(k)] = w.asHeld(law.standardised(w.row(k))).Mul(now[1]).Add(now[0])
+			children, free, logJacobian = append(children, k), append(free, formulas[w.row(k)]), plus(logJacobian, now[1].Log())
+		}
+	}
+	if children != nil {
+		w.chart = chart{expr.SubstituteAll(w.values, following), expr.Substitute(w.logPrior, following).Add(logJacobian)}
+	}
+	return children, free
+}
+
 func newWorkspace(model Model, lanes int) *workspace {
 	w := &workspace{Model: model, lanes: lanes, width: kernel.Padded(lanes), columns: map[*expr.Node]*[]float64{}, reads: newSourceCache()}
 	for t := range model.phases() {
@@ -42,7 +68,7 @@ func newWorkspace(model Model, lanes int) *workspace {
 	for k := range free {
 		free[k] = w.row(k)
 	}
-	w.values, w.logPrior = model.Space.Constrained(model.Graph, free)
+	w.plain.values, w.plain.logPrior = model.Space.Constrained(model.Graph, free)
 	w.rows = kernel.Aligned[float64](2 * len(free) * w.width)
 	for k := range model.States {
 		w.path = append(w.path, new([]float64))
