@@ -45,6 +45,8 @@ type Result struct {
 	// Sweep holds the choices of CSMC, and Reasons explains all choices.
 	Sweep   csmc.Options
 	Reasons []string
+	// Steered says that the model is an ssm.Steerable, and was steered.
+	Steered bool
 }
 
 // mostPacked is the most particles at which a kernel's call still costs enough
@@ -65,10 +67,11 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	} else if solver != nil {
 		return runExact(ctx, solver, options)
 	}
-	sweep, names, err := choose(model, options)
+	model, result, names, err := choose(model, options)
 	if err != nil {
 		return nil, err
 	}
+	sweep := result.Sweep
 	if err := method(model, sweep, names).Fits(options.Sampling, 0); err != nil {
 		return nil, err
 	}
@@ -83,28 +86,32 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if posterior == nil {
 		return nil, err
 	}
-	return &Result{Posterior: *posterior, Method: CSMC, Sweep: sweep, Reasons: append(reasons(model.Shape(), options, sweep), pilotReasons(options, trial)...)}, err
+	result.Posterior, result.Sweep, result.Reasons = *posterior, sweep, append(result.Reasons, pilotReasons(options, trial)...)
+	return result, err
 }
 
-// Plan returns the sweep that CSMC would use, with the reasons, and samples
-// nothing. Particles is as in options.
-func Plan[S any](model ssm.Model[S], options Options) (csmc.Options, []string, error) {
-	sweep, _, err := choose(model, options)
-	if err != nil {
-		return sweep, nil, err
+// Plan returns the choices that CSMC would make, and samples nothing. The
+// sweep's Particles are as in options.
+func Plan[S any](model ssm.Model[S], options Options) (*Result, error) {
+	_, result, _, err := choose(model, options)
+	if err == nil {
+		result.Sweep.Particles = options.Particles
 	}
-	sweep.Particles = options.Particles
-	return sweep, reasons(model.Shape(), options, sweep), nil
+	return result, err
 }
 
-// choose completes the sweep's options, with the particles that a pilot would
-// begin with, and returns the names of the states.
-func choose[S any](model ssm.Model[S], options Options) (csmc.Options, []string, error) {
+// choose returns the model to run, the choices with the particles that a pilot
+// would begin with, and the names of the states.
+func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, []string, error) {
+	steered := chains.Steer(model, nil, &options.Resampling)
+	if steered != nil {
+		model = steered
+	}
 	probe, err := chains.NewSweeper(model, csmc.Options{
 		Particles: 2, Resampling: options.Resampling, Parent: options.Parent, Rule: options.Rule, Origin: options.Origin,
 	})
 	if err != nil {
-		return csmc.Options{}, nil, err
+		return nil, nil, nil, err
 	}
 	sweep := probe.Chain.Options()
 	switch rule, builtin := sweep.Rule.(csmc.Builtin); {
@@ -112,10 +119,16 @@ func choose[S any](model ssm.Model[S], options Options) (csmc.Options, []string,
 		sweep.Particles = options.Particles
 	case builtin && !rule.NeedsDensity() && sweep.Parent == csmc.Keep:
 		sweep.Particles = 32
+	case steered != nil:
+		sweep.Particles = 4
 	default:
 		sweep.Particles = 8
 	}
-	return sweep, probe.Measurer.Names(), nil
+	result := &Result{Method: CSMC, Sweep: sweep, Steered: steered != nil, Reasons: reasons(model.Shape(), options, sweep)}
+	if result.Steered {
+		result.Reasons = append([]string{chains.SteeredReason}, result.Reasons...)
+	}
+	return model, result, probe.Measurer.Names(), nil
 }
 
 func method[S any](model ssm.Model[S], sweep csmc.Options, names []string) chains.Method {

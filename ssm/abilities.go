@@ -80,3 +80,13 @@ type SimulationFailure struct {
 
 func (f *SimulationFailure) Error() string { return f.Cause.Error() }
 func (f *SimulationFailure) Unwrap() error { return f.Cause }
+
+// A Steerable is a Model that can look at all its data, and steer its particles
+// towards where later observations will want them. Without that, conditional
+// SMC hardly moves the times that lead up to a surprising observation.
+type Steerable[S any] interface {
+	// Steered returns a model with the same posterior and likelihood at all
+	// parameters, and the same abilities, which runs best near the given ones.
+	// A filter on it does not give the filtering laws. It may be nil.
+	Steered(parameters []float64) Model[S]
+}

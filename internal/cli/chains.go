@@ -47,9 +47,17 @@ func (r *result) warn(warnings ...string) {
 
 func (r *result) note(notes ...string) { r.summary.Notes = append(r.summary.Notes, notes...) }
 
+// proposalOf returns the proposal that a sampler used.
+func proposalOf(model *compile.Model, steered bool) compile.Proposal {
+	if steered {
+		return compile.Steered
+	}
+	return model.Proposal()
+}
+
 // describeSweep records the choices of conditional SMC.
-func describeSweep(s *runfolder.Summary, sweep csmc.Options, model *compile.Model) {
-	s.Particles, s.Rule, s.Resampling, s.Proposal = sweep.Particles, fmt.Sprint(sweep.Rule), sweep.Resampling.String(), model.Proposal().String()
+func describeSweep(s *runfolder.Summary, sweep csmc.Options, proposal compile.Proposal) {
+	s.Particles, s.Rule, s.Resampling, s.Proposal = sweep.Particles, fmt.Sprint(sweep.Rule), sweep.Resampling.String(), proposal.String()
 	s.Parent = map[csmc.Kernel]string{csmc.Keep: "keep", csmc.Sample: "sample", csmc.Force: "forced"}[sweep.Parent]
 	s.Origin = map[csmc.Origin]string{csmc.FromReference: "reference", csmc.FromAncestor: "ancestor"}[sweep.Origin]
 }

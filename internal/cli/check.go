@@ -198,11 +198,14 @@ func planSmooth(p *problem, model *compile.Model) (plan, error) {
 	if planned, ok := planExact("smooth", p, model); ok {
 		return planned, nil
 	}
-	sweep, reasons, err := smooth.Plan(model, smooth.Options{})
+	planned, err := smooth.Plan(model, smooth.Options{})
+	if err != nil {
+		return plan{}, err
+	}
 	return plan{
-		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal", sweep.Rule, model.Proposal()),
-		slices.Concat(densityNotes(model), proposalNotes(compile.Auto, model), reasons, p.fixingNotes()),
-	}, err
+		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal", planned.Sweep.Rule, proposalOf(model, planned.Steered)),
+		slices.Concat(densityNotes(model), proposalNotes(compile.Auto, model), planned.Reasons, p.fixingNotes()),
+	}, nil
 }
 
 func planFilter(p *problem, model *compile.Model) (plan, error) {

@@ -105,7 +105,7 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 	if s := &r.summary; fitted.Rule != nil {
 		describeSweep(s, csmc.Options{
 			Particles: fitted.Particles, Rule: fitted.Rule, Resampling: fitted.Resampling, Parent: fitted.Parent, Origin: fitted.Origin,
-		}, model)
+		}, model.Proposal())
 	} else if fitted.Resampling != 0 {
 		s.Particles, s.Resampling, s.Proposal = fitted.Particles, fitted.Resampling.String(), model.Proposal().String()
 	}

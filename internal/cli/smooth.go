@@ -76,10 +76,10 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	if smoothed.Method == smooth.Exact {
 		return o.exactSmoothResult(smoothed, options.Sampling), nil
 	}
-	sweep := smoothed.Sweep
-	heading := fmt.Sprintf("Smoothed by conditional SMC: rule %v, %d particles, %v resampling, %v proposal.", sweep.Rule, sweep.Particles, sweep.Resampling, model.Proposal())
+	sweep, proposal := smoothed.Sweep, proposalOf(model, smoothed.Steered)
+	heading := fmt.Sprintf("Smoothed by conditional SMC: rule %v, %d particles, %v resampling, %v proposal.", sweep.Rule, sweep.Particles, sweep.Resampling, proposal)
 	r := o.chainResult("csmc", heading, &smoothed.Posterior, options.Sampling)
-	describeSweep(&r.summary, sweep, model)
+	describeSweep(&r.summary, sweep, proposal)
 	r.note(slices.Concat(densityNotes(model), proposalNotes(c.Proposal, model), smoothed.Reasons)...)
 	return r, nil
 }

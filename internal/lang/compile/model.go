@@ -38,7 +38,9 @@ type Model struct {
 	lags, lagColumns []int
 	shape            ssm.Shape
 	proposal         Proposal
-	noDensity        *source.Error
+	// auto says that the proposal was left to the compiler.
+	auto      bool
+	noDensity *source.Error
 	// programs holds the code for rows of 8 and of 16 values.
 	programs [2]func() *program
 	solver   func() (*exact.Solver, error)
@@ -50,13 +52,13 @@ func New(model *ir.Model, data *ir.Data, options Options) (*Model, error) {
 	if data.Steps < 1 {
 		return nil, errors.New("the data has no rows")
 	}
-	m := &Model{ir: model, data: data, proposal: Bootstrap, noDensity: missingDensity(model)}
+	m := &Model{ir: model, data: data, proposal: Bootstrap, auto: options.Proposal == Auto, noDensity: missingDensity(model)}
 	for _, column := range data.Columns {
 		m.complete = append(m.complete, !slices.ContainsFunc(column, math.IsNaN))
 	}
 	m.findLags()
 	for t := range model.Phases() {
-		m.phases = append(m.phases, m.newPhase(t, options.Proposal != Bootstrap))
+		m.phases = append(m.phases, m.newPhase(t, m.auto || options.Proposal == Optimal))
 		if m.phases[t].guided {
 			m.proposal = Optimal
 		}

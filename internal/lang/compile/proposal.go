@@ -21,9 +21,11 @@ const (
 	// Optimal draws normal states given the observations that are linear in
 	// them with normal noise. The potential is those observations' predictive density.
 	Optimal
+	// Steered cannot be asked for: it is the proposal of what Model.Steered returns.
+	Steered
 )
 
-var proposalNames = []string{Auto: "auto", Bootstrap: "bootstrap", Optimal: "optimal"}
+var proposalNames = []string{Auto: "auto", Bootstrap: "bootstrap", Optimal: "optimal", Steered: "steered"}
 
 func (p Proposal) String() string { return proposalNames[p] }
 
@@ -32,9 +34,9 @@ func (p Proposal) MarshalText() ([]byte, error) { return []byte(p.String()), nil
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *Proposal) UnmarshalText(text []byte) error {
-	index := slices.Index(proposalNames, strings.ToLower(string(text)))
+	index := slices.Index(proposalNames[:Steered], strings.ToLower(string(text)))
 	if index < 0 {
-		return fmt.Errorf("%q is not one of %s", text, strings.Join(proposalNames, ", "))
+		return fmt.Errorf("%q is not one of %s", text, strings.Join(proposalNames[:Steered], ", "))
 	}
 	*p = Proposal(index)
 	return nil

@@ -1,0 +1,139 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/ssm"
+)
+
+// Steering multiplies each transition by psi_t(x), a Gaussian stand-in for the
+// density of the observations from t on (laplace.go), and corrects the potential:
+//
+//	m'_t = m_t psi_t / h_t,   g'_t = g_t h_{t+1} / psi_t,   h_t(x_{t-1}) = integral of m_t psi_t.
+//
+// The product over time is unchanged, so the result is exact whatever psi is.
+// This is the twisted model of Guarniero, Johansen and Lee (2017).
+
+// Steered implements ssm.Steerable, for one state with a linear-Gaussian
+// transition and observations that are log-concave in it. Such a posterior has
+// one mode, so steering cannot hide another.
+func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
+	if !m.maySteer() {
+		return nil
+	}
+	psi, ok := m.laplace(parameters)
+	if !ok {
+		return nil
+	}
+	twisted := twisting{Model: *m.ir, data: *m.data, shifted: map[*expr.Node]*expr.Node{}}
+	twisted.twist(psi)
+	steps, err := New(&twisted.Model, &twisted.data, Options{Proposal: Bootstrap})
+	if err != nil {
+		return nil
+	}
+	// Only the steps change: densities, priors and messages are the model's own.
+	steps.ir, steps.proposal = m.ir, Steered
+	return steps
+}
+
+func (m *Model) maySteer() bool {
+	if !m.auto || m.proposal != Bootstrap || len(m.ir.States) != 1 || m.shape.Lags || m.shape.PairPotential ||
+		slices.ContainsFunc(m.data.Columns, func(column []float64) bool { return column == nil }) {
+		return false
+	}
+	previous := []*expr.Node{m.ir.Graph.Leaf(expr.State, 0, 1)}
+	for t := range m.ir.Phases() {
+		law := normalLaw(m.ir.States[0].At(t))
+		if law == nil || (sourceCache{}).of(law.Args[1])&perParticle != 0 {
+			return false
+		}
+		if _, _, affine := expr.Affine(law.Args[0], previous); !affine {
+			return false
+		}
+	}
+	return true
+}
+
+// A twisting is a copy of a model and its data, being rewritten.
+type twisting struct {
+	ir.Model
+	data ir.Data
+	// shifted holds, for a leaf of the time or the data, its value one time later.
+	shifted map[*expr.Node]*expr.Node
+}
+
+// A bell is log psi(x) = slope (x - centre) - curvature (x - centre)^2 / 2, at each time.
+type bell[T any] struct{ centre, slope, curvature T }
+
+// correction is the law of a pseudo-observation whose log density is its argument.
+var correction = &family.Family{LogDensity: func(_ *expr.Node, args []*expr.Node) *expr.Node { return args[0] }}
+
+func (w *twisting) twist(psi bell[[]float64]) {
+	last := w.data.Steps - 1
+	now := bell[*expr.Node]{w.column(psi.centre), w.column(psi.slope), w.column(psi.curvature)}
+	// After the last time psi is 1.
+	next := bell[*expr.Node]{w.column(later(psi.centre, psi.centre[last])), w.column(later(psi.slope, 0)), w.column(later(psi.curvature, 0))}
+	state, x := w.States[0], w.Graph.Leaf(expr.State, 0, 0)
+	var moves, corrections []*ir.Statement
+	for t := range w.Phases() {
+		statement := *state.At(t)
+		mean, sd := statement.Law.Args[0], positive(statement.Law.Args[1])
+		shrink := now.curvature.Mul(sd.Square()).Plus(1)
+		pulled := mean.Sub(now.centre).Div(shrink).Add(now.slope.Mul(sd.Square()).Div(shrink).Add(now.centre))
+		statement.Law = &ir.Law{Family: statement.Law.Family, Args: []*expr.Node{pulled, sd.Div(shrink.Sqrt())}}
+		moves = append(moves, &statement)
+
+		ahead := w.oneLater(state.At(t + 1).Law.Args)
+		offset := x.Sub(now.centre)
+		term := logIntegral(next, ahead[0], ahead[1]).Add(now.curvature.Times(0.5).Mul(offset).Sub(now.slope).Mul(offset))
+		if t == 0 {
+			term = term.Add(logIntegral(now, mean, sd))
+		}
+		corrections = append(corrections, &ir.Statement{Span: statement.Span, Law: &ir.Law{Family: correction, Args: []*expr.Node{term}}})
+	}
+	timeline := func(all []*ir.Statement) ir.Timeline {
+		return ir.Timeline{Early: all[:len(all)-1], Later: all[len(all)-1]}
+	}
+	w.States = []ir.Variable{{Name: state.Name, Timeline: timeline(moves)}}
+	w.Observations = append(slices.Clip(w.Observations), ir.Observation{Column: now.centre.Index, Timeline: timeline(corrections)})
+}
+
+// logIntegral returns the log of the mean of psi under a normal law.
+func logIntegral(psi bell[*expr.Node], mean, sd *expr.Node) *expr.Node {
+	shrink, offset := psi.curvature.Mul(sd.Square()).Plus(1), mean.Sub(psi.centre)
+	constant := psi.slope.Mul(sd).Square().Div(shrink).Sub(shrink.Log()).Times(0.5)
+	return psi.curvature.Times(-0.5).Div(shrink).Mul(offset).Add(psi.slope.Div(shrink)).Mul(offset).Add(constant)
+}
+
+// column adds a covariate, and returns its leaf.
+func (w *twisting) column(values []float64) *expr.Node {
+	w.Columns, w.data.Columns = append(slices.Clip(w.Columns), ir.Column{}), append(slices.Clip(w.data.Columns), values)
+	return w.Graph.Leaf(expr.Data, len(w.Columns)-1, 0)
+}
+
+func later(values []float64, last float64) []float64 { return append(slices.Clone(values[1:]), last) }
+
+// oneLater rewrites nodes of the next time in terms of this one. Past the end,
+// where psi is 1 and any valid value will do, the last time stands in.
+func (w *twisting) oneLater(nodes []*expr.Node) []*expr.Node {
+	in := inputs{lanes: 1, given: w.data.Columns, simulated: make([][]float64, len(w.data.Columns))}
+	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
+		if leaf.Op == expr.State {
+			return w.Graph.Leaf(expr.State, 0, 0)
+		}
+		if leafSources(leaf)&perTime == 0 {
+			return leaf
+		}
+		if w.shifted[leaf] == nil {
+			values := make([]float64, w.data.Steps)
+			for t := max(leaf.Lag-1, 0); t < len(values); t++ {
+				values[t] = in.leaf(leaf, max(min(t+1, len(values)-1), leaf.Lag), 0)
+			}
+			w.shifted[leaf] = w.column(values)
+		}
+		return w.shifted[leaf]
+	})
+}
