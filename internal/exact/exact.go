@@ -111,5 +111,8 @@ func (h *History) Remember(memory Memory, times, rows int) {
 	}
 }
 
+// Repeat makes the table of time t a copy of the one before.
+func (h *History) Repeat(t int) { copy(h.At(t)[:h.stride], h.At(t-1)) }
+
 // At returns the table of time t, and what follows it.
 func (h *History) At(t int) []float64 { return h.values[t*h.stride:] }

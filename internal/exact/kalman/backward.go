@@ -15,7 +15,7 @@ func (b *builder) keepShown() {
 	keep := func(source int) (kept []stretch) {
 		stretches(b.height(), func(row int) bool { return b.shown[row] && (source == means || b.loaded[source][row]) }, func(_ bool, from, rows int) {
 			kept = append(kept, stretch{from, rows, b.record(rows)})
-			b.forward.Do(rows, kernel.OpCopy, tape.At(recordTable, kept[len(kept)-1].at), b.cell(source, from))
+			b.tapeOf(source).Do(rows, kernel.OpCopy, tape.At(recordTable, kept[len(kept)-1].at), b.cell(source, from))
 		})
 		return kept
 	}

@@ -29,6 +29,7 @@ type Filter struct {
 	history      exact.History
 	tables       [tableCount][]float64
 	starts       [tableCount]*float64
+	steady       steadiness
 	law          *law
 }
 
@@ -62,12 +63,24 @@ func (f *Filter) Remember(memory exact.Memory) {
 
 // Step implements exact.Recursion.
 func (f *Filter) Step(t int, logLikelihood []float64) {
-	f.starts[coefficientTable], f.starts[recordTable] = &f.coefficients(t)[0], &f.history.At(t)[0]
+	coefficients := f.coefficients(t)
+	f.starts[coefficientTable], f.starts[recordTable] = &coefficients[0], &f.history.At(t)[0]
 	f.starts[likelihoodTable] = &logLikelihood[:exact.Lanes][0]
-	f.plan.step(t).forward.Run(f.starts[:])
+	step := f.plan.step(t)
+	if t >= len(f.plan.steps) && f.steady.holds(step, coefficients) {
+		f.history.Repeat(t)
+	} else {
+		f.updateLoads(t, step, coefficients)
+	}
+	step.ofMeans.Run(f.starts[:])
 }
 
 // Carried implements exact.Recursion: the live values' means, and then their loads.
 func (f *Filter) Carried() []float64 {
+	f.steady.reached = false // the caller may change them
+	return f.carried()
+}
+
+func (f *Filter) carried() []float64 {
 	return f.tables[carriedTable][:(1+f.plan.live)*f.plan.live*exact.Lanes]
 }

@@ -43,7 +43,7 @@ func (l *layout) newBuilder(phase *Phase, input pattern, records bool) *builder 
 		b.gather(row)
 	}
 	likelihood := tape.At(likelihoodTable, 0)
-	b.one(kernel.OpAdd, likelihood, likelihood, coefficient(phase.Offset))
+	b.ofMeans.Do(1, kernel.OpAdd, likelihood, likelihood, coefficient(phase.Offset))
 	for k, equation := range phase.Observations {
 		b.observe(equation)
 		b.forget(phase.Observations[k+1:])
@@ -51,7 +51,22 @@ func (l *layout) newBuilder(phase *Phase, input pattern, records bool) *builder 
 	return b
 }
 
-func (b *builder) one(op kernel.Op, out tape.Cell, in ...tape.Cell) { b.forward.Do(1, op, out, in...) }
+func (b *builder) one(op kernel.Op, out tape.Cell, in ...tape.Cell) { b.ofLoads.Do(1, op, out, in...) }
+
+// tapeOf returns the tape that works on a source's column, or on the means.
+func (b *builder) tapeOf(source int) *tape.Tape {
+	if source == means {
+		return &b.ofMeans
+	}
+	return &b.ofLoads
+}
+
+// shapedBy notes that the loads depend on a coefficient.
+func (b *builder) shapedBy(row int) {
+	if !slices.Contains(b.shaping, row) {
+		b.shaping = append(b.shaping, row)
+	}
+}
 
 func (b *builder) newSource() int {
 	b.loaded, b.fates = append(b.loaded, make([]bool, b.height())), append(b.fates, fate{table: dropped})
@@ -80,7 +95,7 @@ func (b *builder) carryIn(input pattern) {
 			}
 			return move{true, b.rows[Ref{b.refs[row].Variable, b.refs[row].Lag + 1}] - row}
 		}, func(m move, from, rows int) {
-			b.forward.Do(rows, kernel.OpCopy, b.cell(source, from+m.shift), b.carriedCell(source, from))
+			b.tapeOf(source).Do(rows, kernel.OpCopy, b.cell(source, from+m.shift), b.carriedCell(source, from))
 			for row := from; row < from+rows && source != means; row++ {
 				b.loaded[source][row+m.shift] = true
 			}
@@ -90,6 +105,9 @@ func (b *builder) carryIn(input pattern) {
 
 // combine sets a row to the sum of the terms. The mean starts from intercept.
 func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
+	for _, term := range terms {
+		b.shapedBy(term.Slope)
+	}
 	for source := means; source < len(b.loaded); source++ {
 		out, sum, started := b.cell(source, row), intercept, source == means
 		for _, term := range terms {
@@ -98,7 +116,7 @@ func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
 			case source != means && !b.loaded[source][from]:
 				continue
 			case started:
-				b.one(kernel.OpMulAdd, out, coefficient(term.Slope), b.cell(source, from), sum)
+				b.tapeOf(source).Do(1, kernel.OpMulAdd, out, coefficient(term.Slope), b.cell(source, from), sum)
 			default:
 				b.one(kernel.OpMul, out, coefficient(term.Slope), b.cell(source, from))
 			}
@@ -107,7 +125,7 @@ func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
 		if source != means {
 			b.loaded[source][row] = started
 		} else if sum != out {
-			b.one(kernel.OpCopy, out, intercept)
+			b.ofMeans.Do(1, kernel.OpCopy, out, intercept)
 		}
 	}
 }
@@ -115,6 +133,7 @@ func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
 // addNoise gives a row a source of its own.
 func (b *builder) addNoise(row, sd int) (source int) {
 	source = b.newSource()
+	b.shapedBy(sd)
 	b.one(kernel.OpCopy, b.cell(source, row), coefficient(sd))
 	b.loaded[source][row] = true
 	return source
@@ -193,13 +212,14 @@ func (b *builder) observe(equation *Equation) {
 
 	b.fates[pivot] = fate{known, b.record(1)}
 	z, sd, likelihood := tape.At(recordTable, b.fates[pivot].row), b.cell(pivot, row), tape.At(likelihoodTable, 0)
-	b.one(kernel.OpSub, z, coefficient(equation.Intercept), b.cell(means, row))
-	b.one(kernel.OpDiv, z, z, sd)
-	b.one(kernel.OpLog, sd, sd)
-	b.one(kernel.OpSub, likelihood, likelihood, sd)
-	b.one(kernel.OpSquareDiff, likelihood, z, zero, minusHalf, likelihood)
+	logSD := tape.At(recordTable, b.record(1))
+	b.one(kernel.OpLog, logSD, sd)
+	b.ofMeans.Do(1, kernel.OpSub, z, coefficient(equation.Intercept), b.cell(means, row))
+	b.ofMeans.Do(1, kernel.OpDiv, z, z, sd)
+	b.ofMeans.Do(1, kernel.OpSub, likelihood, likelihood, logSD)
+	b.ofMeans.Do(1, kernel.OpSquareDiff, likelihood, z, zero, minusHalf, likelihood)
 	stretches(row, func(row int) bool { return b.loaded[pivot][row] }, func(_ bool, from, rows int) {
-		b.forward.Do(rows, kernel.OpMulAdd, b.cell(means, from), b.cell(pivot, from), z.Repeated(), b.cell(means, from))
+		b.ofMeans.Do(rows, kernel.OpMulAdd, b.cell(means, from), b.cell(pivot, from), z.Repeated(), b.cell(means, from))
 	})
 	clear(b.loaded[pivot])
 }
@@ -233,7 +253,7 @@ func (b *builder) rotate(pivot, other, row int, mayVanish bool) {
 
 // rotateRows sets the columns x and y to c x + s y and c y - s x.
 func (b *builder) rotateRows(pivot, other int, cosine, sine tape.Cell) {
-	inPivot, inOther, t := b.loaded[pivot], b.loaded[other], &b.forward
+	inPivot, inOther, t := b.loaded[pivot], b.loaded[other], &b.ofLoads
 	if slices.Contains(inPivot, true) {
 		b.one(kernel.OpMul, minusSine, sine, minusOne)
 	}
@@ -275,18 +295,18 @@ func (b *builder) carriedPattern() pattern {
 	return p
 }
 
-// carryOut writes every load that the next time will read.
+// carryOut writes every load that the next time will read, and the diagonal.
 func (b *builder) carryOut(wanted pattern) {
-	b.forward.Do(b.live, kernel.OpCopy, b.carriedCell(means, 0), b.cell(means, 0))
+	b.ofMeans.Do(b.live, kernel.OpCopy, b.carriedCell(means, 0), b.cell(means, 0))
 	has := b.carriedPattern()
 	for k := range wanted {
 		source := slices.Index(b.fates, fate{carried, k})
-		stretches(b.live, func(row int) [2]bool { return [2]bool{wanted[k][row], has[k][row]} }, func(kind [2]bool, from, rows int) {
+		stretches(b.live, func(row int) [2]bool { return [2]bool{wanted[k][row] || row == k, has[k][row]} }, func(kind [2]bool, from, rows int) {
 			value := zero.Repeated()
 			if kind[1] {
 				value = b.cell(source, from)
 			}
-			b.forward.Do(rows, kernel.OpCopy, b.carriedCell(k, from), value)
+			b.ofLoads.Do(rows, kernel.OpCopy, b.carriedCell(k, from), value)
 		})
 	}
 }

@@ -50,8 +50,11 @@ type plan struct {
 
 // A step is what one phase does.
 type step struct {
-	forward, backward tape.Tape
-	rotations         []rotation
+	// A step forward plays ofLoads, which reads no mean, and then ofMeans.
+	ofLoads, ofMeans, backward tape.Tape
+	// shaping lists the coefficients that ofLoads reads.
+	shaping   []int
+	rotations []rotation
 	// fates tells what became of each source. The first are those carried in.
 	fates   []fate
 	dropped int

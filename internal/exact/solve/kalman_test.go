@@ -210,6 +210,17 @@ func TestAStateThatDiesAway(t *testing.T) {
 	}.Solve(slices.Collect(slices.Chunk(y, 1))))
 }
 
+// The loads become steady, are upset by gaps, and become steady again.
+func TestSteadyStretches(t *testing.T) {
+	y := modeltest.NewLinearGaussian(400, false).Y
+	y[100], y[200], y[201], y[399] = nan, nan, nan, nan
+	solver := solverOf(t, "a[1] ~ normal(0, 1)\nb[1] ~ normal(0, 1)\na[t] ~ normal(0.9 * b[t-1], 1)\nb[t] ~ normal(-0.5 * a[t-1], 2)\nobserve y[t] ~ normal(a[t] + b[t], 1)", lang.Data{"y": y})
+	checkKalman(t, "steady", solver, 2, kalmantest.Model{
+		InitialMean: []float64{0, 0}, InitialCov: matrix{{1, 0}, {0, 1}}, Transition: matrix{{0, 0.9}, {-0.5, 0}}, StateCov: matrix{{1, 0}, {0, 4}},
+		Observation: matrix{{1, 1}}, ObservationCov: matrix{{1}},
+	}.Solve(slices.Collect(slices.Chunk(y, 1))))
+}
+
 func TestANonlinearIntermediateIsDrawn(t *testing.T) {
 	got := describe(t, solverOf(t, "x[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], 1)\nrise[t] = x[t] - x[t-1]\nsquare[t] = rise[t]^2\nobserve y[t] ~ normal(x[t], 1)", data), true)
 	rise, square := got.States[1], got.States[2]

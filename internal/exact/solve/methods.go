@@ -23,8 +23,8 @@ func method(solver *exact.Solver) chains.Method {
 // likelihood, and draws a path given them for each iteration.
 func Metropolis(solver *exact.Solver, prior func(lanes int) ssm.Prior, init map[string]float64, chainCount int) chains.Method {
 	m, d := method(solver), prior(1).Dimension()
-	// Drawing and recording a path costs as much as several proposals.
-	steps := 3 + d/2
+	// Drawing and recording a path costs as much as a proposal or two.
+	steps := 2 + (d+1)/3
 	m.Parameters, m.Warmup = prior(1).Names(), marginal.Warmup(d, chainCount)/steps
 	m.New = func(lanes, warmup int) (chains.Sampler, error) {
 		return marginal.New(marginal.Options{

@@ -1,0 +1,60 @@
+package kalman
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/exact"
+)
+
+// While slopes and sds stay the same, the loads usually converge. From then on
+// only the means need work, which is a small part of it in a large model.
+type steadiness struct {
+	// reached says that the last update of the loads left them as they were in
+	// every lane, given these coefficients.
+	reached      bool
+	coefficients []float64
+	before       []float64
+}
+
+const (
+	// steadyWithin is the most that a steady load changes in a step, relative to
+	// itself or to its row's conditional sd.
+	steadyWithin = 1e-13
+	testEvery    = 8
+)
+
+// holds says whether a step would leave the loads as they are.
+func (s *steadiness) holds(step *step, coefficients []float64) bool {
+	if !s.reached {
+		return false
+	}
+	for _, row := range step.shaping {
+		for k := row * exact.Lanes; k < (row+1)*exact.Lanes; k++ {
+			if math.Float64bits(coefficients[k]) != math.Float64bits(s.coefficients[k]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// updateLoads plays the loads' tape, and now and then tests whether it need have.
+func (f *Filter) updateLoads(t int, step *step, coefficients []float64) {
+	s, live := &f.steady, f.plan.live
+	if s.reached = false; t < len(f.plan.steps) || t%testEvery != 0 {
+		step.ofLoads.Run(f.starts[:])
+		return
+	}
+	loads := f.carried()[live*exact.Lanes:]
+	s.before = append(s.before[:0], loads...)
+	step.ofLoads.Run(f.starts[:])
+	for k, load := range loads {
+		row := k / exact.Lanes % live
+		diagonal := loads[(row*live+row)*exact.Lanes+k%exact.Lanes]
+		// A lane of NaN is lost anyway, and holds up no other.
+		if math.Abs(load-s.before[k]) > steadyWithin*(math.Abs(load)+math.Abs(diagonal)) {
+			return
+		}
+	}
+	s.reached, s.coefficients = true, append(s.coefficients[:0], coefficients...)
+}
