@@ -158,6 +158,24 @@ func accumulateAVX512(sums, squares, values, shifts unsafe.Pointer, n int)
 func accumulateAVX2(sums, squares, values, shifts unsafe.Pointer, n int)
 
 //go:noescape
+func givens(x, y, angle unsafe.Pointer, lanes int)
+
+//go:noescape
+func givensAVX512(x, y, angle unsafe.Pointer, lanes int)
+
+//go:noescape
+func givensAVX2(x, y, angle unsafe.Pointer, lanes int)
+
+//go:noescape
+func rotate(x, y, angle unsafe.Pointer, n, lanes int)
+
+//go:noescape
+func rotateAVX512(x, y, angle unsafe.Pointer, n, lanes int)
+
+//go:noescape
+func rotateAVX2(x, y, angle unsafe.Pointer, n, lanes int)
+
+//go:noescape
 func countEqual(counts, a, b unsafe.Pointer, n int)
 
 //go:noescape

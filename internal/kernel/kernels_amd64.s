@@ -362,7 +362,11 @@ DATA constants<>+2848(SB)/8, $0xffffffffffffffff
 DATA constants<>+2856(SB)/8, $0xffffffffffffffff
 DATA constants<>+2864(SB)/8, $0xffffffffffffffff
 DATA constants<>+2872(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $2880
+DATA constants<>+2880(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+2888(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+2896(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+2904(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $2912
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
@@ -4769,6 +4773,184 @@ l2:
 	VZEROUPPER
 	RET
 
+// func givensAVX512(x *byte, y *byte, angle *byte, lanes int)
+TEXT ·givensAVX512(SB), NOSPLIT, $0-32
+	MOVQ x+0(FP), AX
+	MOVQ y+8(FP), CX
+	MOVQ angle+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, lanes+24(FP)
+	JGE  l2
+
+l1:
+	VMOVUPD        (AX)(BX*8), Z0
+	VMOVUPD        (CX)(BX*8), Z1
+	VMULPD         Z0, Z0, Z2
+	VMOVAPD        Z1, Z3
+	VFMADD213PD    Z2, Z1, Z3
+	VSQRTPD        Z3, Z2
+	VMOVUPD        Z2, (AX)(BX*8)
+	VCMPPD.BCST    $0x11, constants<>+2880(SB), Z2, K1
+	VDIVPD         Z2, Z0, Z0
+	VBLENDMPD.BCST constants<>+800(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(BX*8)
+	MOVQ           BX, SI
+	ADDQ           lanes+24(FP), SI
+	VDIVPD         Z2, Z1, Z0
+	VBLENDMPD.BCST constants<>+1216(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(SI*8)
+	ADDQ           $0x00000008, BX
+	CMPQ           BX, lanes+24(FP)
+	JLT            l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func givensAVX2(x *byte, y *byte, angle *byte, lanes int)
+TEXT ·givensAVX2(SB), NOSPLIT, $0-32
+	MOVQ x+0(FP), AX
+	MOVQ y+8(FP), CX
+	MOVQ angle+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, lanes+24(FP)
+	JGE  l2
+
+l1:
+	VMOVUPD     (AX)(BX*8), Y0
+	VMOVUPD     32(AX)(BX*8), Y1
+	VMOVUPD     (CX)(BX*8), Y2
+	VMOVUPD     32(CX)(BX*8), Y3
+	VMULPD      Y0, Y0, Y4
+	VMULPD      Y1, Y1, Y5
+	VMOVAPD     Y2, Y6
+	VMOVAPD     Y3, Y7
+	VFMADD213PD Y4, Y2, Y6
+	VFMADD213PD Y5, Y3, Y7
+	VSQRTPD     Y6, Y4
+	VSQRTPD     Y7, Y5
+	VMOVUPD     Y4, (AX)(BX*8)
+	VMOVUPD     Y5, 32(AX)(BX*8)
+	VCMPPD      $0x11, constants<>+2880(SB), Y4, Y6
+	VCMPPD      $0x11, constants<>+2880(SB), Y5, Y7
+	VDIVPD      Y4, Y0, Y0
+	VDIVPD      Y5, Y1, Y1
+	VBLENDVPD   Y6, constants<>+800(SB), Y0, Y0
+	VBLENDVPD   Y7, constants<>+800(SB), Y1, Y1
+	VMOVUPD     Y0, (DX)(BX*8)
+	VMOVUPD     Y1, 32(DX)(BX*8)
+	MOVQ        BX, SI
+	ADDQ        lanes+24(FP), SI
+	VDIVPD      Y4, Y2, Y0
+	VDIVPD      Y5, Y3, Y1
+	VBLENDVPD   Y6, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD   Y7, constants<>+1216(SB), Y1, Y1
+	VMOVUPD     Y0, (DX)(SI*8)
+	VMOVUPD     Y1, 32(DX)(SI*8)
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, lanes+24(FP)
+	JLT         l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func rotateAVX512(x *byte, y *byte, angle *byte, n int, lanes int)
+TEXT ·rotateAVX512(SB), NOSPLIT, $0-40
+	MOVQ x+0(FP), AX
+	MOVQ y+8(FP), CX
+	MOVQ angle+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, lanes+32(FP)
+	JGE  l2
+
+l1:
+	VMOVUPD (DX)(BX*8), Z0
+	MOVQ    BX, SI
+	ADDQ    lanes+32(FP), SI
+	VMOVUPD (DX)(SI*8), Z1
+	MOVQ    BX, SI
+	CMPQ    SI, n+24(FP)
+	JGE     l4
+
+l3:
+	VMOVUPD (AX)(SI*8), Z2
+	VMOVUPD (CX)(SI*8), Z3
+	VMULPD  Z2, Z0, Z4
+	VMULPD  Z3, Z1, Z5
+	VADDPD  Z5, Z4, Z4
+	VMOVUPD Z4, (AX)(SI*8)
+	VMULPD  Z3, Z0, Z3
+	VMULPD  Z2, Z1, Z2
+	VSUBPD  Z2, Z3, Z2
+	VMOVUPD Z2, (CX)(SI*8)
+	ADDQ    lanes+32(FP), SI
+	CMPQ    SI, n+24(FP)
+	JLT     l3
+
+l4:
+	ADDQ $0x00000008, BX
+	CMPQ BX, lanes+32(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func rotateAVX2(x *byte, y *byte, angle *byte, n int, lanes int)
+TEXT ·rotateAVX2(SB), NOSPLIT, $0-40
+	MOVQ x+0(FP), AX
+	MOVQ y+8(FP), CX
+	MOVQ angle+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, lanes+32(FP)
+	JGE  l2
+
+l1:
+	VMOVUPD (DX)(BX*8), Y0
+	VMOVUPD 32(DX)(BX*8), Y1
+	MOVQ    BX, SI
+	ADDQ    lanes+32(FP), SI
+	VMOVUPD (DX)(SI*8), Y2
+	VMOVUPD 32(DX)(SI*8), Y3
+	MOVQ    BX, SI
+	CMPQ    SI, n+24(FP)
+	JGE     l4
+
+l3:
+	VMOVUPD (AX)(SI*8), Y4
+	VMOVUPD 32(AX)(SI*8), Y5
+	VMOVUPD (CX)(SI*8), Y6
+	VMOVUPD 32(CX)(SI*8), Y7
+	VMULPD  Y4, Y0, Y8
+	VMULPD  Y5, Y1, Y9
+	VMULPD  Y6, Y2, Y10
+	VMULPD  Y7, Y3, Y11
+	VADDPD  Y10, Y8, Y8
+	VADDPD  Y11, Y9, Y9
+	VMOVUPD Y8, (AX)(SI*8)
+	VMOVUPD Y9, 32(AX)(SI*8)
+	VMULPD  Y6, Y0, Y6
+	VMULPD  Y7, Y1, Y7
+	VMULPD  Y4, Y2, Y4
+	VMULPD  Y5, Y3, Y5
+	VSUBPD  Y4, Y6, Y4
+	VSUBPD  Y5, Y7, Y5
+	VMOVUPD Y4, (CX)(SI*8)
+	VMOVUPD Y5, 32(CX)(SI*8)
+	ADDQ    lanes+32(FP), SI
+	CMPQ    SI, n+24(FP)
+	JLT     l3
+
+l4:
+	ADDQ $0x00000008, BX
+	CMPQ BX, lanes+32(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func countEqualAVX512(counts *byte, a *byte, b *byte, n int)
 TEXT ·countEqualAVX512(SB), NOSPLIT, $0-32
 	MOVQ counts+0(FP), AX
@@ -5023,6 +5205,30 @@ avx512:
 
 generic:
 	JMP ·accumulateGeneric(SB)
+
+TEXT ·givens(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·givensAVX2(SB)
+
+avx512:
+	JMP ·givensAVX512(SB)
+
+generic:
+	JMP ·givensGeneric(SB)
+
+TEXT ·rotate(SB), NOSPLIT, $0-40
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·rotateAVX2(SB)
+
+avx512:
+	JMP ·rotateAVX512(SB)
+
+generic:
+	JMP ·rotateGeneric(SB)
 
 TEXT ·countEqual(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $1

@@ -74,6 +74,14 @@ func accumulate(sums, squares, values, shifts unsafe.Pointer, n int) {
 	accumulateGeneric(sums, squares, values, shifts, n)
 }
 
+func givens(x, y, angle unsafe.Pointer, lanes int) {
+	givensGeneric(x, y, angle, lanes)
+}
+
+func rotate(x, y, angle unsafe.Pointer, n, lanes int) {
+	rotateGeneric(x, y, angle, n, lanes)
+}
+
 func countEqual(counts, a, b unsafe.Pointer, n int) {
 	countEqualGeneric(counts, a, b, n)
 }

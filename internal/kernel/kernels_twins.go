@@ -1869,6 +1869,52 @@ func accumulateGeneric(sums, squares, values, shifts unsafe.Pointer, n int) {
 	}
 }
 
+func givensGeneric(x, y, angle unsafe.Pointer, lanes int) {
+	for i6 := 0; i6 < lanes; i6 += 1 {
+		v7 := *(*float64)(unsafe.Add(x, 8*i6))
+		v8 := *(*float64)(unsafe.Add(y, 8*i6))
+		v9 := float64(v7 * v7)
+		v10 := v8
+		v10 = math.FMA(v10, v8, v9)
+		v11 := math.Sqrt(v10)
+		*(*float64)(unsafe.Add(x, 8*i6)) = v11
+		v13 := v11 < float64(1e-140)
+		v15 := v7 / v11
+		v16 := v15
+		if v13 {
+			v16 = float64(1)
+		}
+		*(*float64)(unsafe.Add(angle, 8*i6)) = v16
+		v17 := i6 + lanes
+		v19 := v8 / v11
+		v20 := v19
+		if v13 {
+			v20 = float64(0)
+		}
+		*(*float64)(unsafe.Add(angle, 8*v17)) = v20
+	}
+}
+
+func rotateGeneric(x, y, angle unsafe.Pointer, n, lanes int) {
+	for i7 := 0; i7 < lanes; i7 += 1 {
+		v8 := *(*float64)(unsafe.Add(angle, 8*i7))
+		v9 := i7 + lanes
+		v10 := *(*float64)(unsafe.Add(angle, 8*v9))
+		for i11 := i7; i11 < n; i11 += lanes {
+			v12 := *(*float64)(unsafe.Add(x, 8*i11))
+			v13 := *(*float64)(unsafe.Add(y, 8*i11))
+			v14 := float64(v8 * v12)
+			v15 := float64(v10 * v13)
+			v16 := v14 + v15
+			*(*float64)(unsafe.Add(x, 8*i11)) = v16
+			v17 := float64(v8 * v13)
+			v18 := float64(v10 * v12)
+			v19 := v17 - v18
+			*(*float64)(unsafe.Add(y, 8*i11)) = v19
+		}
+	}
+}
+
 func countEqualGeneric(counts, a, b unsafe.Pointer, n int) {
 	for i6 := 0; i6 < n; i6 += 1 {
 		v7 := *(*uint64)(unsafe.Add(counts, 8*i6))

@@ -22,6 +22,18 @@ func Accumulate(sums, squares, values, shifts []float64) {
 	accumulate(room(sums, n), room(squares, n), room(values, n), room(shifts, n), n)
 }
 
+// Givens finds, in each of Width lanes, the rotation that takes (x, y) to
+// (length, 0), or none if that is below 1e-140. It sets x to the length, and
+// angle to a row of cosines and a row of sines.
+func Givens(x, y, angle []float64) {
+	givens(room(x, Width), room(y, Width), room(angle, 2*Width), Width)
+}
+
+// Rotate sets the whole rows x and y to cos x + sin y and cos y - sin x.
+func Rotate(x, y, angle []float64) {
+	rotate(start(x), room(y, len(x)), room(angle, 2*Width), wholeRows(len(x), Width), Width)
+}
+
 // CountEqual adds one to counts wherever a and b are equal.
 func CountEqual(counts, a, b []int) {
 	n := Padded(len(counts))

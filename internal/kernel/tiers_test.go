@@ -138,6 +138,14 @@ func (r *trial) weights(lanes int) {
 	}
 }
 
+func (r *trial) rotations(int) {
+	for range 20 {
+		angle := r.values(2*Width, r.rng.Float64)
+		Givens(r.values(Width, r.awkward), r.values(Width, r.awkward), angle)
+		Rotate(r.values(3*Width, r.awkward), r.values(3*Width, r.awkward), angle)
+	}
+}
+
 func (r *trial) rows(lanes int) {
 	n := 7 * lanes
 	column := func() []float64 { return r.values(n, r.rng.Float64) }
@@ -165,6 +173,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		{"ops", (*trial).everyOp, 0xcfe09c57e3cce2f2},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
 		{"weights", (*trial).weights, 0x12d721302f97d94d},
+		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
 		{"rows", (*trial).rows, 0x5a65851f90ac96aa},
 	} {
 		EachTier(func(tier Tier) {

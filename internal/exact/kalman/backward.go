@@ -46,9 +46,7 @@ func (b *builder) planBackward() {
 		}
 	}
 	for _, r := range slices.Backward(b.rotations) {
-		cosine, sine := tape.At(recordTable, r.at), tape.At(recordTable, r.at+1)
-		t.Do(1, kernel.OpMul, minusSine, sine, minusOne)
-		turn(t, 1, value(r.pivot), value(r.other), cosine, minusSine, sine)
+		t.Rotate(1, value(r.other), value(r.pivot), r.angle()) // the other way round
 	}
 	t.Do(b.live, kernel.OpCopy, tape.At(laterTable, 0), value(0))
 }

@@ -39,11 +39,11 @@ func (p *Planned) NewFilter(coefficients exact.Coefficients) *Filter {
 	sources := max(full.sources, p.lean.sources)
 	f.bind(workTable, exact.Rows((1+sources)*full.height()))
 	f.bind(carriedTable, exact.Rows((1+full.live)*full.live))
-	f.bind(scratchTable, exact.Rows(scratchRows+full.height()))
+	f.bind(constantTable, exact.Rows(len(constants)))
 	f.bind(sourceTable, exact.Rows(sources))
 	f.bind(laterTable, exact.Rows(full.live))
 	for row, value := range constants {
-		copy(f.tables[scratchTable][row*exact.Lanes:], slices.Repeat([]float64{value}, exact.Lanes))
+		copy(f.tables[constantTable][row*exact.Lanes:], slices.Repeat([]float64{value}, exact.Lanes))
 	}
 	f.Remember(exact.Likelihood)
 	return f

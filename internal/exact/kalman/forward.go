@@ -13,8 +13,7 @@ type builder struct {
 	*layout
 	*step
 	loaded pattern
-	// records says whether the way back will be taken, and recorded counts the record's rows.
-	records  bool
+	// recorded counts the record's rows.
 	recorded int
 }
 
@@ -32,8 +31,8 @@ func (l *layout) carriedCell(source, row int) tape.Cell {
 func coefficient(row int) tape.Cell { return tape.At(coefficientTable, row) }
 
 // newBuilder records a step up to the last observation.
-func (l *layout) newBuilder(phase *Phase, input pattern, records bool) *builder {
-	b := &builder{layout: l, step: &step{}, records: records}
+func (l *layout) newBuilder(phase *Phase, input pattern) *builder {
+	b := &builder{layout: l, step: &step{}}
 	b.carryIn(input)
 	for variable, row := range l.current {
 		b.define(row, phase.Variables[variable])
@@ -187,7 +186,7 @@ func (b *builder) gather(row int) {
 		if k == 0 {
 			b.fates[source] = fate{carried, row}
 		} else {
-			b.rotate(sources[0], source, row, true)
+			b.rotate(sources[0], source, row)
 		}
 	}
 }
@@ -207,7 +206,7 @@ func (b *builder) observe(equation *Equation) {
 	slices.SortStableFunc(sources, func(x, y int) int { return rank(y) - rank(x) })
 	pivot := b.addNoise(row, equation.SD)
 	for _, source := range sources {
-		b.rotate(pivot, source, row, false)
+		b.rotate(pivot, source, row)
 	}
 
 	b.fates[pivot] = fate{known, b.record(1)}
@@ -224,63 +223,27 @@ func (b *builder) observe(equation *Equation) {
 	clear(b.loaded[pivot])
 }
 
-// rotate moves a row's load from other to pivot. Both loads may turn out to be zero.
-func (b *builder) rotate(pivot, other, row int, mayVanish bool) {
-	at := b.record(2)
-	b.rotations = append(b.rotations, rotation{pivot, other, at})
-	x, y, cosine, sine := b.cell(pivot, row), b.cell(other, row), tape.At(recordTable, at), tape.At(recordTable, at+1)
+// rotate moves a row's load from other to pivot.
+func (b *builder) rotate(pivot, other, row int) {
+	r := rotation{pivot, other, b.record(2)}
+	b.rotations = append(b.rotations, r)
+	b.ofLoads.Givens(b.cell(pivot, row), b.cell(other, row), r.angle())
 	inPivot, inOther := b.loaded[pivot], b.loaded[other]
 	inPivot[row], inOther[row] = false, false
-	b.one(kernel.OpMul, length, x, x)
-	b.one(kernel.OpMulAdd, length, y, y, length)
-	b.one(kernel.OpSqrt, length, length)
-	switch {
-	case !b.records && !slices.Contains(inPivot, true) && !slices.Contains(inOther, true):
-	case mayVanish:
-		b.one(kernel.OpLess, small, length, tiny)
-		b.one(kernel.OpAdd, divisor, length, small)
-		b.one(kernel.OpDiv, cosine, x, divisor)
-		b.one(kernel.OpDiv, sine, y, divisor)
-		b.one(kernel.OpAdd, cosine, cosine, small)
-	default:
-		b.one(kernel.OpDiv, cosine, x, length)
-		b.one(kernel.OpDiv, sine, y, length)
-	}
-	b.one(kernel.OpCopy, x, length)
-	b.rotateRows(pivot, other, cosine, sine)
+	b.fillIn(pivot, inOther)
+	b.fillIn(other, inPivot)
+	stretches(b.height(), func(row int) bool { return inPivot[row] }, func(_ bool, from, rows int) {
+		b.ofLoads.Rotate(rows, b.cell(pivot, from), b.cell(other, from), r.angle())
+	})
 	inPivot[row] = true
 }
 
-// rotateRows sets the columns x and y to c x + s y and c y - s x.
-func (b *builder) rotateRows(pivot, other int, cosine, sine tape.Cell) {
-	inPivot, inOther, t := b.loaded[pivot], b.loaded[other], &b.ofLoads
-	if slices.Contains(inPivot, true) {
-		b.one(kernel.OpMul, minusSine, sine, minusOne)
-	}
-	c, s, minusS := cosine.Repeated(), sine.Repeated(), minusSine.Repeated()
-	stretches(b.height(), func(row int) [2]bool { return [2]bool{inPivot[row], inOther[row]} }, func(has [2]bool, from, rows int) {
-		switch x, y := b.cell(pivot, from), b.cell(other, from); {
-		case !has[0]:
-			t.Do(rows, kernel.OpMul, x, s, y)
-			t.Do(rows, kernel.OpMul, y, c, y)
-		case !has[1]:
-			t.Do(rows, kernel.OpMul, y, minusS, x)
-			t.Do(rows, kernel.OpMul, x, c, x)
-		default:
-			turn(t, rows, x, y, c, s, minusS)
-		}
+// fillIn gives a source a load of zero in each of the wanted rows that has none.
+func (b *builder) fillIn(source int, wanted []bool) {
+	stretches(b.height(), func(row int) bool { return wanted[row] && !b.loaded[source][row] }, func(_ bool, from, rows int) {
+		b.ofLoads.Do(rows, kernel.OpCopy, b.cell(source, from), zero.Repeated())
 	})
-	for row := range inPivot {
-		either := inPivot[row] || inOther[row]
-		inPivot[row], inOther[row] = either, either
-	}
-}
-
-func turn(t *tape.Tape, rows int, x, y, c, s, minusS tape.Cell) {
-	t.Do(rows, kernel.OpMul, spare, s, y)
-	t.Do(rows, kernel.OpMul, y, c, y)
-	t.Do(rows, kernel.OpMulAdd, y, minusS, x, y)
-	t.Do(rows, kernel.OpMulAdd, x, c, x, spare)
+	pattern{b.loaded[source]}.include(pattern{wanted})
 }
 
 // carriedPattern returns the live rows' loads, with each source numbered by the

@@ -11,6 +11,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// negligible is a load whose square would lose precision.
+const negligible = 1e-140
+
 // A normal is a mean, followed by loads on independent standard normal values.
 type normal []float64
 
@@ -100,7 +103,7 @@ func (l *law) stepBack(t int) {
 	}
 	for k, row := range l.later {
 		for pivot, other := 1+k, 2+k; other < len(row); other++ {
-			if math.Abs(row[other]) < constants[len(constants)-1] {
+			if math.Abs(row[other]) < negligible {
 				row[other] = 0
 				continue
 			}

@@ -15,8 +15,7 @@ const (
 	coefficientTable
 	// recordTable holds what the way back needs of one time.
 	recordTable
-	// scratchTable begins with the constants.
-	scratchTable
+	constantTable
 	likelihoodTable
 	// Going back, sourceTable has each source's value, laterTable those of the
 	// sources that were carried on, and noiseTable fresh normal values.
@@ -26,19 +25,10 @@ const (
 	tableCount
 )
 
-// constants are the first rows of the scratch table. Loads below the last are
-// not rotated, as their squares would lose precision.
-var constants = []float64{0, -1, -0.5, math.NaN(), 1e-140}
+// constants are the rows of constantTable.
+var constants = []float64{0, -0.5, math.NaN()}
 
-var (
-	zero, minusOne, minusHalf, notANumber, tiny = scratch(0), scratch(1), scratch(2), scratch(3), scratch(4)
-	// The others hold intermediate results, and spare is a whole stretch.
-	length, small, divisor, minusSine, spare = scratch(5), scratch(6), scratch(7), scratch(8), scratch(scratchRows)
-)
-
-const scratchRows = 9
-
-func scratch(row int) tape.Cell { return tape.At(scratchTable, row) }
+var zero, minusHalf, notANumber = tape.At(constantTable, 0), tape.At(constantTable, 1), tape.At(constantTable, 2)
 
 // A plan is a system's steps for the likelihood alone, or with all that results need.
 type plan struct {
@@ -68,6 +58,8 @@ type step struct {
 // A rotation of two sources has its cosine in a row of the record, and its sine in the next.
 type rotation struct{ pivot, other, at int }
 
+func (r rotation) angle() tape.Cell { return tape.At(recordTable, r.at) }
+
 // A stretch of a column's rows is kept in the record, from row at.
 type stretch struct{ from, rows, at int }
 
@@ -85,13 +77,13 @@ func newPlan(s *System, shows bool) *plan {
 	last := len(s.Phases) - 1
 	inputs := []pattern{newPattern(p.live, p.live)}
 	for t := range last {
-		inputs = append(inputs, p.newBuilder(&s.Phases[t], inputs[t], shows).carriedPattern())
+		inputs = append(inputs, p.newBuilder(&s.Phases[t], inputs[t]).carriedPattern())
 	}
 	// The last phase also follows itself.
-	for inputs[last].include(p.newBuilder(&s.Phases[last], inputs[last], shows).carriedPattern()) {
+	for inputs[last].include(p.newBuilder(&s.Phases[last], inputs[last]).carriedPattern()) {
 	}
 	for t := range s.Phases {
-		b := p.newBuilder(&s.Phases[t], inputs[t], shows)
+		b := p.newBuilder(&s.Phases[t], inputs[t])
 		b.carryOut(inputs[min(t+1, last)])
 		if shows {
 			b.keepShown()

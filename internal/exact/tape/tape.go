@@ -3,7 +3,11 @@
 // and whose stretches differ in length, which package vm cannot express.
 package tape
 
-import "github.com/mote/mote/internal/kernel"
+import (
+	"unsafe"
+
+	"github.com/mote/mote/internal/kernel"
+)
 
 // A Cell is a row of kernel.Width lanes in one of the tables, and the start of a
 // stretch of rows.
@@ -29,10 +33,20 @@ func (c Cell) Repeated() Cell {
 // A Tape is a list of instructions. The zero value is empty.
 type Tape struct{ segments []segment }
 
-// A segment holds successive instructions of one length, for one call of the kernel.
+// A segment is one call of a kernel: for successive instructions of one length
+// or, if there are none, for a rotation.
 type segment struct {
-	program []kernel.Instruction
-	rows    int
+	program     []kernel.Instruction
+	rows        int
+	x, y, angle Cell
+}
+
+// Givens appends kernel.Givens.
+func (t *Tape) Givens(x, y, angle Cell) { t.Rotate(0, x, y, angle) }
+
+// Rotate appends kernel.Rotate, over that many rows.
+func (t *Tape) Rotate(rows int, x, y, angle Cell) {
+	t.segments = append(t.segments, segment{rows: rows, x: x, y: y, angle: angle})
 }
 
 // Do appends out = op(in...), over that many rows.
@@ -44,7 +58,7 @@ func (t *Tape) Do(rows int, op kernel.Op, out Cell, in ...Cell) {
 	for k, cell := range in {
 		instruction.In[k] = kernel.Operand(cell)
 	}
-	if len(t.segments) == 0 || t.segments[len(t.segments)-1].rows != rows {
+	if n := len(t.segments); n == 0 || t.segments[n-1].rows != rows || t.segments[n-1].program == nil {
 		t.segments = append(t.segments, segment{rows: rows})
 	}
 	last := &t.segments[len(t.segments)-1]
@@ -53,7 +67,17 @@ func (t *Tape) Do(rows int, op kernel.Op, out Cell, in ...Cell) {
 
 // Run plays the tape on tables, given by their first elements. It checks no bounds.
 func (t *Tape) Run(tables []*float64) {
-	for _, s := range t.segments {
-		kernel.Run(s.program, tables, s.rows*kernel.Width)
+	at := func(c Cell, rows int) []float64 {
+		return unsafe.Slice((*float64)(unsafe.Add(unsafe.Pointer(tables[c.Base]), 8*c.Offset)), rows*kernel.Width)
+	}
+	for k := range t.segments {
+		switch s := &t.segments[k]; {
+		case s.program != nil:
+			kernel.Run(s.program, tables, s.rows*kernel.Width)
+		case s.rows == 0:
+			kernel.Givens(at(s.x, 1), at(s.y, 1), at(s.angle, 2))
+		default:
+			kernel.Rotate(at(s.x, s.rows), at(s.y, s.rows), at(s.angle, 2))
+		}
 	}
 }

@@ -24,6 +24,30 @@ var rowKernels = []kernel{
 		})
 	}},
 
+	{"givens", "x y angle", "lanes", func(t target, p []pointer, ints []scalar) {
+		t.lanes(ints[0], light, func(lane scalar) {
+			x, y := t.load(at(p[0], lane), float), t.load(at(p[1], lane), float)
+			length := t.apply(sqrt, fma(t, y, y, t.apply(mul, x, x)))
+			t.store(at(p[0], lane), length)
+			// Below this the squares lose precision, and the rotation would not be one.
+			small := t.compare(less, length, lit(t, 1e-140))
+			t.store(at(p[2], lane), t.choose(small, lit(t, 1), t.apply(div, x, length)))
+			t.store(at(p[2], t.sum(lane, ints[0])), t.choose(small, lit(t, 0), t.apply(div, y, length)))
+		})
+	}},
+
+	{"rotate", "x y angle", "n lanes", func(t target, p []pointer, ints []scalar) {
+		n, lanes := ints[0], ints[1]
+		t.lanes(lanes, light, func(lane scalar) {
+			cosine, sine := t.load(at(p[2], lane), float), t.load(at(p[2], t.sum(lane, lanes)), float)
+			t.loop(lane, n, lanes, func(k scalar) {
+				x, y := t.load(at(p[0], k), float), t.load(at(p[1], k), float)
+				t.store(at(p[0], k), t.apply(add, t.apply(mul, cosine, x), t.apply(mul, sine, y)))
+				t.store(at(p[1], k), t.apply(sub, t.apply(mul, cosine, y), t.apply(mul, sine, x)))
+			})
+		})
+	}},
+
 	{"countEqual", "counts a b", "n", func(t target, p []pointer, ints []scalar) {
 		t.lanes(ints[0], light, func(k scalar) {
 			count := t.load(at(p[0], k), integer)
