@@ -53,6 +53,6 @@ func showRuleTimings(w io.Writer, compared *rules.Result) {
 	fmt.Fprintln(w, "\nESJD per CPU second, which varies from run to run and between machines:")
 	showTable(w, rows)
 	if best := slices.MaxFunc(compared.Rows, byPace); len(compared.Rows) > 1 && best.ESJD > 0 {
-		fmt.Fprintf(w, "On average over time, %s with %d particles pays best.\n", best.Rule, best.Particles)
+		fmt.Fprintf(w, "The highest is %s with %d particles; differences of a few percent are noise.\n", best.Rule, best.Particles)
 	}
 }
