@@ -226,18 +226,27 @@ func (f *Forward[S]) chooseParents(t int, rng *random.Stream) error {
 func (f *Forward[S]) propagate(t int, rng *random.Stream) {
 	frame := &f.frames[t]
 	f.mover.Move(t, frame.states.Slice(f.undrawn, len(frame.logWeights)), rng)
-	if f.undrawn > 0 {
-		for c := range f.columns {
-			copy(frame.states.Column(c), row(f.Reference.Column(c), t, f.Lanes))
-		}
+	if f.Lanes == 1 {
+		frame.states.Copy(frame.slots[0], f.Reference, t, f.columns)
 	} else {
-		for lane, slot := range frame.slots {
-			frame.states.Copy(slot, f.Reference, t*f.Lanes+lane, f.columns)
-		}
+		f.placeReferences(frame, t)
 	}
 	f.mover.Weigh(t, frame.states, frame.logWeights)
 	if !f.weights.Set(frame.logWeights) {
 		f.noteFailures(t, frame.logWeights)
+	}
+}
+
+func (f *Forward[S]) placeReferences(frame *frame[S], t int) {
+	for c := range f.columns {
+		column, references := frame.states.Column(c), row(f.Reference.Column(c), t, len(frame.slots))
+		if f.pinned {
+			copy(column, references)
+			continue
+		}
+		for lane, slot := range frame.slots {
+			column[slot] = references[lane]
+		}
 	}
 }
 

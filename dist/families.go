@@ -319,7 +319,7 @@ func (d Cauchy) Draw(rng *random.Stream) float64 {
 	if 0 < d.Scale {
 		v2 = d.Scale
 	}
-	return ((math.Sin(v1) / math.Cos(v1)) * v2) + d.Location
+	return ((kernel.Sin(v1) / kernel.Cos(v1)) * v2) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -815,7 +815,7 @@ func (d HalfCauchy) Draw(rng *random.Stream) float64 {
 	if 0 < d.Scale {
 		v2 = d.Scale
 	}
-	return (math.Sin(v1) / math.Cos(v1)) * v2
+	return (kernel.Sin(v1) / kernel.Cos(v1)) * v2
 }
 
 // Support returns the ends of the range of values.

@@ -31,7 +31,7 @@ func Eval(n *Node, leaf func(*Node) float64) float64 {
 var kernelOps = [Draw + 1]kernel.Op{
 	Add: kernel.OpAdd, Sub: kernel.OpSub, Mul: kernel.OpMul, Div: kernel.OpDiv,
 	Exp: kernel.OpExp, Log: kernel.OpLog, Log1p: kernel.OpLog1p, Expm1: kernel.OpExpm1,
-	Sqrt: kernel.OpSqrt, Abs: kernel.OpAbs, Floor: kernel.OpFloor, LogGamma: kernel.OpLogGamma,
+	Sin: kernel.OpSin, Cos: kernel.OpCos, Sqrt: kernel.OpSqrt, Abs: kernel.OpAbs, Floor: kernel.OpFloor, LogGamma: kernel.OpLogGamma,
 	Min: kernel.OpMin, Max: kernel.OpMax, Select: kernel.OpSelect,
 	Less: kernel.OpLess, LessEqual: kernel.OpLessEqual, Equal: kernel.OpEqual,
 }
@@ -47,10 +47,6 @@ func (n *Node) Compute(args []float64) float64 {
 		return -args[0]
 	case Pow:
 		return pow(args[0], args[1])
-	case Sin:
-		return math.Sin(args[0])
-	case Cos:
-		return math.Cos(args[0])
 	case Tanh:
 		return tanh(args[0])
 	case Call:

@@ -33,7 +33,7 @@ func init() {
 		if 0 < args[1] {
 			v2 = args[1]
 		}
-		return ((math.Sin(v1) / math.Cos(v1)) * v2) + args[0]
+		return ((kernel.Sin(v1) / kernel.Cos(v1)) * v2) + args[0]
 	}
 	Lookup("double_exponential").Draw = func(rng *random.Stream, args []float64) float64 {
 		noise := rng.Uniform()
@@ -103,7 +103,7 @@ func init() {
 		if 0 < args[0] {
 			v2 = args[0]
 		}
-		return (math.Sin(v1) / math.Cos(v1)) * v2
+		return (kernel.Sin(v1) / kernel.Cos(v1)) * v2
 	}
 	Lookup("bernoulli").Draw = func(rng *random.Stream, args []float64) float64 {
 		noise := rng.Uniform()

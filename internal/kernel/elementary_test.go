@@ -106,6 +106,7 @@ func TestSpecialValues(t *testing.T) {
 		{op: OpLogGamma, a: inf, want: inf}, {op: OpLogGamma, a: -1.5, want: nan}, {op: OpLogGamma, a: nan, want: nan},
 		{op: OpMin, a: nan, b: 1, want: nan}, {op: OpMax, a: 1, b: nan, want: nan}, {op: OpLess, a: nan, b: 1, want: nan},
 		{op: OpSelect, a: nan, b: 1, c: 2, want: nan}, {op: OpSelect, a: 0, b: nan, c: 2, want: 2}, {op: OpSelect, a: -3, b: 1, c: nan, want: 1},
+		{op: OpSin, a: 0, want: 0}, {op: OpCos, a: 0, want: 1}, {op: OpCos, a: math.Pi, want: -1}, {op: OpSin, a: inf, want: nan}, {op: OpCos, a: nan, want: nan},
 		{op: OpFloor, a: -0.5, want: -1},
 	} {
 		if got := Apply(c.op, c.a, c.b, c.c, 0); bitsOf(got) != bitsOf(c.want) {
@@ -127,5 +128,18 @@ func TestWeightsAreAsAccurateAsTheirLogs(t *testing.T) {
 		if want := Exp(logs[k]); !(math.Abs(got-want) <= (4-logs[k])*0x1p-52*want+1e-307) {
 			t.Fatalf("the weight for %v is %v, want %v", logs[k], got, want)
 		}
+	}
+}
+
+func TestSineAndCosineMatchTheStandardLibrary(t *testing.T) {
+	for size := 1e-300; size < 0x1p46; size *= 1.0007 + 1e-3/(size+1e-3) {
+		for _, x := range []float64{size, -size} {
+			if sin, cos := math.Sincos(x); !(math.Abs(Sin(x)-sin) <= 7e-16*min(size, 1) && math.Abs(Cos(x)-cos) <= 7e-16) {
+				t.Fatalf("at %v: sine %v for %v, cosine %v for %v", x, Sin(x), sin, Cos(x), cos)
+			}
+		}
+	}
+	if got := Cos(math.Pi / 2); math.Abs(got/6.123233995736766e-17-1) > 1e-15 {
+		t.Errorf("the cosine of pi/2, rounded, is %v", got)
 	}
 }

@@ -95,6 +95,15 @@ func searchAVX512(table, u, grid, out unsafe.Pointer, count, uMask int)
 func searchAVX2(table, u, grid, out unsafe.Pointer, count, uMask int)
 
 //go:noescape
+func place(table, parents, u, count, slots unsafe.Pointer)
+
+//go:noescape
+func placeAVX512(table, parents, u, count, slots unsafe.Pointer)
+
+//go:noescape
+func placeAVX2(table, parents, u, count, slots unsafe.Pointer)
+
+//go:noescape
 func runningSums(values, settings, out unsafe.Pointer, n int)
 
 //go:noescape

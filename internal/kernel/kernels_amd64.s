@@ -242,131 +242,195 @@ DATA constants<>+1888(SB)/8, $0x3fe0000000000000
 DATA constants<>+1896(SB)/8, $0x3fe0000000000000
 DATA constants<>+1904(SB)/8, $0x3fe0000000000000
 DATA constants<>+1912(SB)/8, $0x3fe0000000000000
-DATA constants<>+1920(SB)/8, $0x3fefffffffffffff
-DATA constants<>+1928(SB)/8, $0x3fefffffffffffff
-DATA constants<>+1936(SB)/8, $0x3fefffffffffffff
-DATA constants<>+1944(SB)/8, $0x3fefffffffffffff
-DATA constants<>+1952(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1960(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1968(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1976(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1984(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+1992(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2000(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2008(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2016(SB)/8, $0xbece30071d77794a
-DATA constants<>+2024(SB)/8, $0xbece30071d77794a
-DATA constants<>+2032(SB)/8, $0xbece30071d77794a
-DATA constants<>+2040(SB)/8, $0xbece30071d77794a
-DATA constants<>+2048(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2056(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2064(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2072(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2080(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2088(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2096(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2104(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2112(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2120(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2128(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2136(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2144(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2152(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2160(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2168(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2176(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2184(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2192(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2200(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2208(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2216(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2224(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2232(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2240(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2248(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2256(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2264(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2272(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2280(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2288(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2296(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2304(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2312(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2320(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2328(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2336(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2344(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2352(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2360(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2368(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2376(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2384(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2392(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2400(SB)/8, $0xc08ff80000000000
-DATA constants<>+2408(SB)/8, $0xc08ff80000000000
-DATA constants<>+2416(SB)/8, $0xc08ff80000000000
-DATA constants<>+2424(SB)/8, $0xc08ff80000000000
-DATA constants<>+2432(SB)/8, $0x43380000000003ff
-DATA constants<>+2440(SB)/8, $0x43380000000003ff
-DATA constants<>+2448(SB)/8, $0x43380000000003ff
-DATA constants<>+2456(SB)/8, $0x43380000000003ff
-DATA constants<>+2464(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2472(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2480(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2488(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2496(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+2504(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+2512(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+2520(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+2528(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+2536(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+2544(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+2552(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+2560(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+2568(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+2576(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+2584(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+2592(SB)/8, $0x3f243091309701a6
-DATA constants<>+2600(SB)/8, $0x3f243091309701a6
-DATA constants<>+2608(SB)/8, $0x3f243091309701a6
-DATA constants<>+2616(SB)/8, $0x3f243091309701a6
-DATA constants<>+2624(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+2632(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+2640(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+2648(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+2656(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+2664(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+2672(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+2680(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+2688(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+2696(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+2704(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+2712(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+2720(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+2728(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+2736(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+2744(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+2752(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+2760(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+2768(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+2776(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+2784(SB)/8, $0x0000000000000007
-DATA constants<>+2792(SB)/8, $0x0000000000000007
-DATA constants<>+2800(SB)/8, $0x0000000000000007
-DATA constants<>+2808(SB)/8, $0x0000000000000007
-DATA constants<>+2816(SB)/8, $0x0000000000000001
-DATA constants<>+2824(SB)/8, $0x0000000000000001
-DATA constants<>+2832(SB)/8, $0x0000000000000001
-DATA constants<>+2840(SB)/8, $0x0000000000000001
-DATA constants<>+2848(SB)/8, $0xffffffffffffffff
-DATA constants<>+2856(SB)/8, $0xffffffffffffffff
-DATA constants<>+2864(SB)/8, $0xffffffffffffffff
-DATA constants<>+2872(SB)/8, $0xffffffffffffffff
-DATA constants<>+2880(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+2888(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+2896(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+2904(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $2912
+DATA constants<>+1920(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1928(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1936(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1944(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1952(SB)/8, $0x4338000000000000
+DATA constants<>+1960(SB)/8, $0x4338000000000000
+DATA constants<>+1968(SB)/8, $0x4338000000000000
+DATA constants<>+1976(SB)/8, $0x4338000000000000
+DATA constants<>+1984(SB)/8, $0xc00921fb54442d18
+DATA constants<>+1992(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2000(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2008(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2016(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2024(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2032(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2040(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2048(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2056(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2064(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2072(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2080(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2088(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2096(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2104(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2112(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2120(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2128(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2136(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2144(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2152(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2160(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2168(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2176(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2184(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2192(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2200(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2208(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2216(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2224(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2232(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2240(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2248(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2256(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2264(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2272(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2280(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2288(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2296(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2304(SB)/8, $0x3f81111111111111
+DATA constants<>+2312(SB)/8, $0x3f81111111111111
+DATA constants<>+2320(SB)/8, $0x3f81111111111111
+DATA constants<>+2328(SB)/8, $0x3f81111111111111
+DATA constants<>+2336(SB)/8, $0xbfc5555555555555
+DATA constants<>+2344(SB)/8, $0xbfc5555555555555
+DATA constants<>+2352(SB)/8, $0xbfc5555555555555
+DATA constants<>+2360(SB)/8, $0xbfc5555555555555
+DATA constants<>+2368(SB)/8, $0x42d0000000000000
+DATA constants<>+2376(SB)/8, $0x42d0000000000000
+DATA constants<>+2384(SB)/8, $0x42d0000000000000
+DATA constants<>+2392(SB)/8, $0x42d0000000000000
+DATA constants<>+2400(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2408(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2416(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2424(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2432(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2440(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2448(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2456(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2464(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2472(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2480(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2488(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2496(SB)/8, $0xbece30071d77794a
+DATA constants<>+2504(SB)/8, $0xbece30071d77794a
+DATA constants<>+2512(SB)/8, $0xbece30071d77794a
+DATA constants<>+2520(SB)/8, $0xbece30071d77794a
+DATA constants<>+2528(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2536(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2544(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2552(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2560(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2568(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2576(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2584(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2592(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2600(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2608(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2616(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2624(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2632(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2640(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2648(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2656(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2664(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2672(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2680(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2688(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2696(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2704(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2712(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2720(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2728(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2736(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2744(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2752(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2760(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2768(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2776(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2784(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2792(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2800(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2808(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2816(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2824(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2832(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2840(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2848(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2856(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2864(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2872(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2880(SB)/8, $0xc08ff80000000000
+DATA constants<>+2888(SB)/8, $0xc08ff80000000000
+DATA constants<>+2896(SB)/8, $0xc08ff80000000000
+DATA constants<>+2904(SB)/8, $0xc08ff80000000000
+DATA constants<>+2912(SB)/8, $0x43380000000003ff
+DATA constants<>+2920(SB)/8, $0x43380000000003ff
+DATA constants<>+2928(SB)/8, $0x43380000000003ff
+DATA constants<>+2936(SB)/8, $0x43380000000003ff
+DATA constants<>+2944(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2952(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2960(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2968(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+2976(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+2984(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+2992(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3000(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3008(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3016(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3024(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3032(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3040(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3048(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3056(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3064(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3072(SB)/8, $0x3f243091309701a6
+DATA constants<>+3080(SB)/8, $0x3f243091309701a6
+DATA constants<>+3088(SB)/8, $0x3f243091309701a6
+DATA constants<>+3096(SB)/8, $0x3f243091309701a6
+DATA constants<>+3104(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3112(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3120(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3128(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3136(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3144(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3152(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3160(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3168(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3176(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3184(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3192(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3200(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3208(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3216(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3224(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3232(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3240(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3248(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3256(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3264(SB)/8, $0x0000000000000007
+DATA constants<>+3272(SB)/8, $0x0000000000000007
+DATA constants<>+3280(SB)/8, $0x0000000000000007
+DATA constants<>+3288(SB)/8, $0x0000000000000007
+DATA constants<>+3296(SB)/8, $0x0000000000000001
+DATA constants<>+3304(SB)/8, $0x0000000000000001
+DATA constants<>+3312(SB)/8, $0x0000000000000001
+DATA constants<>+3320(SB)/8, $0x0000000000000001
+DATA constants<>+3328(SB)/8, $0xffffffffffffffff
+DATA constants<>+3336(SB)/8, $0xffffffffffffffff
+DATA constants<>+3344(SB)/8, $0xffffffffffffffff
+DATA constants<>+3352(SB)/8, $0xffffffffffffffff
+DATA constants<>+3360(SB)/8, $0x00000000ffffffff
+DATA constants<>+3368(SB)/8, $0x00000000ffffffff
+DATA constants<>+3376(SB)/8, $0x00000000ffffffff
+DATA constants<>+3384(SB)/8, $0x00000000ffffffff
+DATA constants<>+3392(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3400(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3408(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3416(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $3424
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
@@ -383,11 +447,11 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000b
+	CMPQ (DX), $0x0000000c
 	JGE  l3
-	CMPQ (DX), $0x00000005
+	CMPQ (DX), $0x00000006
 	JGE  l5
-	CMPQ (DX), $0x00000002
+	CMPQ (DX), $0x00000003
 	JGE  l7
 	CMPQ (DX), $0x00000001
 	JGE  l9
@@ -413,6 +477,8 @@ l12:
 	JMP l10
 
 l9:
+	CMPQ (DX), $0x00000002
+	JGE  l13
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -427,9 +493,9 @@ l9:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l14
+	JGE  l16
 
-l13:
+l15:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Z0
 	ANDNQ   R9, DX, R10
@@ -437,15 +503,12 @@ l13:
 	VMOVUPD Z0, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l13
+	JLT     l15
 
-l14:
-l10:
-	JMP l8
+l16:
+	JMP l14
 
-l7:
-	CMPQ (DX), $0x00000003
-	JGE  l15
+l13:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -473,9 +536,11 @@ l17:
 	JLT     l17
 
 l18:
-	JMP l16
+l14:
+l10:
+	JMP l8
 
-l15:
+l7:
 	CMPQ (DX), $0x00000004
 	JGE  l19
 	MOVQ 32(DX), SI
@@ -508,6 +573,8 @@ l22:
 	JMP l20
 
 l19:
+	CMPQ (DX), $0x00000005
+	JGE  l23
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -522,9 +589,9 @@ l19:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l24
+	JGE  l26
 
-l23:
+l25:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Z0
 	ANDNQ   R9, DX, R10
@@ -532,19 +599,12 @@ l23:
 	VMOVUPD Z0, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l23
+	JLT     l25
 
-l24:
-l20:
-l16:
-l8:
-	JMP l6
+l26:
+	JMP l24
 
-l5:
-	CMPQ (DX), $0x00000008
-	JGE  l25
-	CMPQ (DX), $0x00000006
-	JGE  l27
+l23:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -565,9 +625,9 @@ l5:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l30
+	JGE  l28
 
-l29:
+l27:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -577,12 +637,17 @@ l29:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l29
+	JLT         l27
 
-l30:
-	JMP l28
+l28:
+l24:
+l20:
+l8:
+	JMP l6
 
-l27:
+l5:
+	CMPQ (DX), $0x00000009
+	JGE  l29
 	CMPQ (DX), $0x00000007
 	JGE  l31
 	MOVQ 32(DX), SI
@@ -633,6 +698,8 @@ l34:
 	JMP l32
 
 l31:
+	CMPQ (DX), $0x00000008
+	JGE  l35
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -641,9 +708,9 @@ l31:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l36
+	JGE  l38
 
-l35:
+l37:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
@@ -678,16 +745,12 @@ l35:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l35
+	JLT              l37
 
-l36:
-l32:
-l28:
-	JMP l26
+l38:
+	JMP l36
 
-l25:
-	CMPQ (DX), $0x00000009
-	JGE  l37
+l35:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -744,9 +807,11 @@ l39:
 	JLT              l39
 
 l40:
-	JMP l38
+l36:
+l32:
+	JMP l30
 
-l37:
+l29:
 	CMPQ (DX), $0x0000000a
 	JGE  l41
 	MOVQ 32(DX), SI
@@ -807,6 +872,8 @@ l44:
 	JMP l42
 
 l41:
+	CMPQ (DX), $0x0000000b
+	JGE  l45
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -815,9 +882,9 @@ l41:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l46
+	JGE  l48
 
-l45:
+l47:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VADDPD.BCST      constants<>+800(SB), Z0, Z1
@@ -864,22 +931,12 @@ l45:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l45
+	JLT              l47
 
-l46:
-l42:
-l38:
-l26:
-l6:
-	JMP l4
+l48:
+	JMP l46
 
-l3:
-	CMPQ (DX), $0x00000010
-	JGE  l47
-	CMPQ (DX), $0x0000000d
-	JGE  l49
-	CMPQ (DX), $0x0000000c
-	JGE  l51
+l45:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -888,9 +945,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l54
+	JGE  l50
 
-l53:
+l49:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
@@ -929,12 +986,22 @@ l53:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l53
+	JLT              l49
 
-l54:
-	JMP l52
+l50:
+l46:
+l42:
+l30:
+l6:
+	JMP l4
 
-l51:
+l3:
+	CMPQ (DX), $0x00000012
+	JGE  l51
+	CMPQ (DX), $0x0000000f
+	JGE  l53
+	CMPQ (DX), $0x0000000d
+	JGE  l55
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -943,9 +1010,9 @@ l51:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l56
+	JGE  l58
 
-l55:
+l57:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+1376(SB), Z0, K1
@@ -1067,15 +1134,14 @@ l55:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l55
+	JLT              l57
 
-l56:
-l52:
-	JMP l50
+l58:
+	JMP l56
 
-l49:
+l55:
 	CMPQ (DX), $0x0000000e
-	JGE  l57
+	JGE  l59
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1084,23 +1150,51 @@ l49:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l60
+	JGE  l62
+
+l61:
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VBROADCASTSD     constants<>+1920(SB), Z1
+	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1952(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+1984(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2016(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2048(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z4
+	VFMADD213PD.BCST constants<>+2112(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2144(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2176(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z2
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+800(SB), Z3
+	VMINPD           Z2, Z3, Z2
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z2, Z1
+	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2368(SB), Z0, K1
+	VBROADCASTSD     constants<>+1280(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VMOVUPD          Z0, (BX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, n+24(FP)
+	JLT              l61
+
+l62:
+	JMP l60
 
 l59:
-	ANDNQ   DI, DX, R8
-	VMOVUPD (SI)(R8*8), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (BX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, n+24(FP)
-	JLT     l59
-
-l60:
-	JMP l58
-
-l57:
-	CMPQ (DX), $0x0000000f
-	JGE  l61
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1112,18 +1206,52 @@ l57:
 	JGE  l64
 
 l63:
-	ANDNQ       DI, DX, R8
-	VMOVUPD     (SI)(R8*8), Z0
-	VPANDQ.BCST constants<>+1312(SB), Z0, Z0
-	VMOVUPD     Z0, (BX)(DI*8)
-	ADDQ        $0x00000008, DI
-	CMPQ        DI, n+24(FP)
-	JLT         l63
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VBROADCASTSD     constants<>+1920(SB), Z1
+	VFMADD213PD.BCST constants<>+1888(SB), Z0, Z1
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1952(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1888(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+1984(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2016(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2048(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z4
+	VFMADD213PD.BCST constants<>+2112(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2144(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2176(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z2
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+800(SB), Z3
+	VMINPD           Z2, Z3, Z2
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z2, Z1
+	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2368(SB), Z0, K1
+	VBROADCASTSD     constants<>+1280(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VMOVUPD          Z0, (BX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, n+24(FP)
+	JLT              l63
 
 l64:
-	JMP l62
+l60:
+l56:
+	JMP l54
 
-l61:
+l53:
+	CMPQ (DX), $0x00000010
+	JGE  l65
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1132,28 +1260,76 @@ l61:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l66
+	JGE  l68
+
+l67:
+	ANDNQ   DI, DX, R8
+	VMOVUPD (SI)(R8*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l67
+
+l68:
+	JMP l66
 
 l65:
+	CMPQ (DX), $0x00000011
+	JGE  l69
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l72
+
+l71:
+	ANDNQ       DI, DX, R8
+	VMOVUPD     (SI)(R8*8), Z0
+	VPANDQ.BCST constants<>+1312(SB), Z0, Z0
+	VMOVUPD     Z0, (BX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, n+24(FP)
+	JLT         l71
+
+l72:
+	JMP l70
+
+l69:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l74
+
+l73:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l65
+	JLT         l73
 
+l74:
+l70:
 l66:
-l62:
-l58:
-l50:
-	JMP l48
+l54:
+	JMP l52
 
-l47:
+l51:
+	CMPQ (DX), $0x00000015
+	JGE  l75
 	CMPQ (DX), $0x00000013
-	JGE  l67
-	CMPQ (DX), $0x00000011
-	JGE  l69
+	JGE  l77
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1168,9 +1344,9 @@ l47:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l72
+	JGE  l80
 
-l71:
+l79:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1181,14 +1357,14 @@ l71:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l71
+	JLT            l79
 
-l72:
-	JMP l70
+l80:
+	JMP l78
 
-l69:
-	CMPQ (DX), $0x00000012
-	JGE  l73
+l77:
+	CMPQ (DX), $0x00000014
+	JGE  l81
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1203,9 +1379,9 @@ l69:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l76
+	JGE  l84
 
-l75:
+l83:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1216,88 +1392,12 @@ l75:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l75
+	JLT            l83
 
-l76:
-	JMP l74
-
-l73:
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
-	JGE  l78
-
-l77:
-	ANDNQ          R9, DI, R10
-	VMOVUPD        (SI)(R10*8), Z0
-	ANDNQ          R9, DX, R10
-	VMOVUPD        (R8)(R10*8), Z1
-	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x11, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
-	ADDQ           $0x00000008, R9
-	CMPQ           R9, n+24(FP)
-	JLT            l77
-
-l78:
-l74:
-l70:
-	JMP l68
-
-l67:
-	CMPQ (DX), $0x00000014
-	JGE  l79
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
-	JGE  l82
+l84:
+	JMP l82
 
 l81:
-	ANDNQ          R9, DI, R10
-	VMOVUPD        (SI)(R10*8), Z0
-	ANDNQ          R9, DX, R10
-	VMOVUPD        (R8)(R10*8), Z1
-	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x12, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
-	ADDQ           $0x00000008, R9
-	CMPQ           R9, n+24(FP)
-	JLT            l81
-
-l82:
-	JMP l80
-
-l79:
-	CMPQ (DX), $0x00000015
-	JGE  l83
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1320,7 +1420,7 @@ l85:
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x00, Z1, Z0, K2
+	VCMPPD         $0x11, Z1, Z0, K2
 	VBROADCASTSD   constants<>+1216(SB), Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
@@ -1330,9 +1430,85 @@ l85:
 	JLT            l85
 
 l86:
-	JMP l84
+l82:
+l78:
+	JMP l76
 
-l83:
+l75:
+	CMPQ (DX), $0x00000016
+	JGE  l87
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l90
+
+l89:
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x12, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
+	JLT            l89
+
+l90:
+	JMP l88
+
+l87:
+	CMPQ (DX), $0x00000017
+	JGE  l91
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l94
+
+l93:
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x00, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
+	JLT            l93
+
+l94:
+	JMP l92
+
+l91:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1353,9 +1529,9 @@ l83:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l88
+	JGE  l96
 
-l87:
+l95:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1369,13 +1545,13 @@ l87:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l87
+	JLT         l95
 
+l96:
+l92:
 l88:
-l84:
-l80:
-l68:
-l48:
+l76:
+l52:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -1400,11 +1576,11 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000b
+	CMPQ (DX), $0x0000000c
 	JGE  l3
-	CMPQ (DX), $0x00000005
+	CMPQ (DX), $0x00000006
 	JGE  l5
-	CMPQ (DX), $0x00000002
+	CMPQ (DX), $0x00000003
 	JGE  l7
 	CMPQ (DX), $0x00000001
 	JGE  l9
@@ -1432,6 +1608,8 @@ l12:
 	JMP l10
 
 l9:
+	CMPQ (DX), $0x00000002
+	JGE  l13
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1446,9 +1624,9 @@ l9:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l14
+	JGE  l16
 
-l13:
+l15:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Y0
 	VMOVUPD 32(SI)(R10*8), Y1
@@ -1459,15 +1637,12 @@ l13:
 	VMOVUPD Y1, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l13
+	JLT     l15
 
-l14:
-l10:
-	JMP l8
+l16:
+	JMP l14
 
-l7:
-	CMPQ (DX), $0x00000003
-	JGE  l15
+l13:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1498,9 +1673,11 @@ l17:
 	JLT     l17
 
 l18:
-	JMP l16
+l14:
+l10:
+	JMP l8
 
-l15:
+l7:
 	CMPQ (DX), $0x00000004
 	JGE  l19
 	MOVQ 32(DX), SI
@@ -1536,6 +1713,8 @@ l22:
 	JMP l20
 
 l19:
+	CMPQ (DX), $0x00000005
+	JGE  l23
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1550,9 +1729,9 @@ l19:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l24
+	JGE  l26
 
-l23:
+l25:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Y0
 	VMOVUPD 32(SI)(R10*8), Y1
@@ -1563,19 +1742,12 @@ l23:
 	VMOVUPD Y1, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l23
+	JLT     l25
 
-l24:
-l20:
-l16:
-l8:
-	JMP l6
+l26:
+	JMP l24
 
-l5:
-	CMPQ (DX), $0x00000008
-	JGE  l25
-	CMPQ (DX), $0x00000006
-	JGE  l27
+l23:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1596,9 +1768,9 @@ l5:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l30
+	JGE  l28
 
-l29:
+l27:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Y0
 	VMOVUPD     32(SI)(R12*8), Y1
@@ -1612,12 +1784,17 @@ l29:
 	VMOVUPD     Y1, 32(BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l29
+	JLT         l27
 
-l30:
-	JMP l28
+l28:
+l24:
+l20:
+l8:
+	JMP l6
 
-l27:
+l5:
+	CMPQ (DX), $0x00000009
+	JGE  l29
 	CMPQ (DX), $0x00000007
 	JGE  l31
 	MOVQ 32(DX), SI
@@ -1675,6 +1852,8 @@ l34:
 	JMP l32
 
 l31:
+	CMPQ (DX), $0x00000008
+	JGE  l35
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1683,9 +1862,9 @@ l31:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l36
+	JGE  l38
 
-l35:
+l37:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -1749,16 +1928,12 @@ l35:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l35
+	JLT          l37
 
-l36:
-l32:
-l28:
-	JMP l26
+l38:
+	JMP l36
 
-l25:
-	CMPQ (DX), $0x00000009
-	JGE  l37
+l35:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1845,9 +2020,11 @@ l39:
 	JLT          l39
 
 l40:
-	JMP l38
+l36:
+l32:
+	JMP l30
 
-l37:
+l29:
 	CMPQ (DX), $0x0000000a
 	JGE  l41
 	MOVQ 32(DX), SI
@@ -1945,6 +2122,8 @@ l44:
 	JMP l42
 
 l41:
+	CMPQ (DX), $0x0000000b
+	JGE  l45
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1953,9 +2132,9 @@ l41:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l46
+	JGE  l48
 
-l45:
+l47:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VADDPD       constants<>+800(SB), Y0, Y1
@@ -2002,22 +2181,12 @@ l45:
 	VMOVUPD      Y0, (BX)(DI*8)
 	ADDQ         $0x00000004, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l45
+	JLT          l47
 
-l46:
-l42:
-l38:
-l26:
-l6:
-	JMP l4
+l48:
+	JMP l46
 
-l3:
-	CMPQ (DX), $0x00000010
-	JGE  l47
-	CMPQ (DX), $0x0000000d
-	JGE  l49
-	CMPQ (DX), $0x0000000c
-	JGE  l51
+l45:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2026,9 +2195,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l54
+	JGE  l50
 
-l53:
+l49:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2100,12 +2269,22 @@ l53:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l53
+	JLT          l49
 
-l54:
-	JMP l52
+l50:
+l46:
+l42:
+l30:
+l6:
+	JMP l4
 
-l51:
+l3:
+	CMPQ (DX), $0x00000012
+	JGE  l51
+	CMPQ (DX), $0x0000000f
+	JGE  l53
+	CMPQ (DX), $0x0000000d
+	JGE  l55
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2114,9 +2293,9 @@ l51:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l56
+	JGE  l58
 
-l55:
+l57:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VCMPPD       $0x11, constants<>+1376(SB), Y0, Y1
@@ -2238,15 +2417,14 @@ l55:
 	VMOVUPD      Y0, (BX)(DI*8)
 	ADDQ         $0x00000004, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l55
+	JLT          l57
 
-l56:
-l52:
-	JMP l50
+l58:
+	JMP l56
 
-l49:
+l55:
 	CMPQ (DX), $0x0000000e
-	JGE  l57
+	JGE  l59
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2255,26 +2433,82 @@ l49:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l60
+	JGE  l62
+
+l61:
+	ANDNQ        DI, DX, R8
+	VMOVUPD      (SI)(R8*8), Y0
+	VMOVUPD      32(SI)(R8*8), Y1
+	VBROADCASTSD constants<>+1920(SB), Y2
+	VBROADCASTSD constants<>+1920(SB), Y3
+	VFMADD213PD  constants<>+1216(SB), Y0, Y2
+	VFMADD213PD  constants<>+1216(SB), Y1, Y3
+	VADDPD       constants<>+1952(SB), Y2, Y2
+	VADDPD       constants<>+1952(SB), Y3, Y3
+	VSUBPD       constants<>+1952(SB), Y2, Y4
+	VSUBPD       constants<>+1952(SB), Y3, Y5
+	VSUBPD       constants<>+1216(SB), Y4, Y4
+	VSUBPD       constants<>+1216(SB), Y5, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+1984(SB), Y4, Y6
+	VFMADD231PD  constants<>+1984(SB), Y5, Y7
+	VFMADD231PD  constants<>+2016(SB), Y4, Y6
+	VFMADD231PD  constants<>+2016(SB), Y5, Y7
+	VFMADD231PD  constants<>+2048(SB), Y4, Y6
+	VFMADD231PD  constants<>+2048(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+2080(SB), Y8
+	VBROADCASTSD constants<>+2080(SB), Y9
+	VFMADD213PD  constants<>+2112(SB), Y4, Y8
+	VFMADD213PD  constants<>+2112(SB), Y5, Y9
+	VFMADD213PD  constants<>+2144(SB), Y4, Y8
+	VFMADD213PD  constants<>+2144(SB), Y5, Y9
+	VFMADD213PD  constants<>+2176(SB), Y4, Y8
+	VFMADD213PD  constants<>+2176(SB), Y5, Y9
+	VFMADD213PD  constants<>+2208(SB), Y4, Y8
+	VFMADD213PD  constants<>+2208(SB), Y5, Y9
+	VFMADD213PD  constants<>+2240(SB), Y4, Y8
+	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VFMADD213PD  constants<>+2272(SB), Y4, Y8
+	VFMADD213PD  constants<>+2272(SB), Y5, Y9
+	VFMADD213PD  constants<>+2304(SB), Y4, Y8
+	VFMADD213PD  constants<>+2304(SB), Y5, Y9
+	VFMADD213PD  constants<>+2336(SB), Y4, Y8
+	VFMADD213PD  constants<>+2336(SB), Y5, Y9
+	VFMADD213PD  constants<>+800(SB), Y4, Y8
+	VFMADD213PD  constants<>+800(SB), Y5, Y9
+	VMULPD       Y6, Y8, Y4
+	VMULPD       Y7, Y9, Y5
+	VBROADCASTSD constants<>+832(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+800(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VPSLLQ       $0x3f, Y2, Y2
+	VPSLLQ       $0x3f, Y3, Y3
+	VPXOR        Y2, Y4, Y2
+	VPXOR        Y3, Y5, Y3
+	VPAND        constants<>+1312(SB), Y0, Y0
+	VPAND        constants<>+1312(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2368(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2368(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (BX)(DI*8)
+	VMOVUPD      Y1, 32(BX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, n+24(FP)
+	JLT          l61
+
+l62:
+	JMP l60
 
 l59:
-	ANDNQ   DI, DX, R8
-	VMOVUPD (SI)(R8*8), Y0
-	VMOVUPD 32(SI)(R8*8), Y1
-	VSQRTPD Y0, Y0
-	VSQRTPD Y1, Y1
-	VMOVUPD Y0, (BX)(DI*8)
-	VMOVUPD Y1, 32(BX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, n+24(FP)
-	JLT     l59
-
-l60:
-	JMP l58
-
-l57:
-	CMPQ (DX), $0x0000000f
-	JGE  l61
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2286,6 +2520,122 @@ l57:
 	JGE  l64
 
 l63:
+	ANDNQ        DI, DX, R8
+	VMOVUPD      (SI)(R8*8), Y0
+	VMOVUPD      32(SI)(R8*8), Y1
+	VBROADCASTSD constants<>+1920(SB), Y2
+	VBROADCASTSD constants<>+1920(SB), Y3
+	VFMADD213PD  constants<>+1888(SB), Y0, Y2
+	VFMADD213PD  constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+1952(SB), Y2, Y2
+	VADDPD       constants<>+1952(SB), Y3, Y3
+	VSUBPD       constants<>+1952(SB), Y2, Y4
+	VSUBPD       constants<>+1952(SB), Y3, Y5
+	VSUBPD       constants<>+1888(SB), Y4, Y4
+	VSUBPD       constants<>+1888(SB), Y5, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+1984(SB), Y4, Y6
+	VFMADD231PD  constants<>+1984(SB), Y5, Y7
+	VFMADD231PD  constants<>+2016(SB), Y4, Y6
+	VFMADD231PD  constants<>+2016(SB), Y5, Y7
+	VFMADD231PD  constants<>+2048(SB), Y4, Y6
+	VFMADD231PD  constants<>+2048(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+2080(SB), Y8
+	VBROADCASTSD constants<>+2080(SB), Y9
+	VFMADD213PD  constants<>+2112(SB), Y4, Y8
+	VFMADD213PD  constants<>+2112(SB), Y5, Y9
+	VFMADD213PD  constants<>+2144(SB), Y4, Y8
+	VFMADD213PD  constants<>+2144(SB), Y5, Y9
+	VFMADD213PD  constants<>+2176(SB), Y4, Y8
+	VFMADD213PD  constants<>+2176(SB), Y5, Y9
+	VFMADD213PD  constants<>+2208(SB), Y4, Y8
+	VFMADD213PD  constants<>+2208(SB), Y5, Y9
+	VFMADD213PD  constants<>+2240(SB), Y4, Y8
+	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VFMADD213PD  constants<>+2272(SB), Y4, Y8
+	VFMADD213PD  constants<>+2272(SB), Y5, Y9
+	VFMADD213PD  constants<>+2304(SB), Y4, Y8
+	VFMADD213PD  constants<>+2304(SB), Y5, Y9
+	VFMADD213PD  constants<>+2336(SB), Y4, Y8
+	VFMADD213PD  constants<>+2336(SB), Y5, Y9
+	VFMADD213PD  constants<>+800(SB), Y4, Y8
+	VFMADD213PD  constants<>+800(SB), Y5, Y9
+	VMULPD       Y6, Y8, Y4
+	VMULPD       Y7, Y9, Y5
+	VBROADCASTSD constants<>+832(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+800(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VPSLLQ       $0x3f, Y2, Y2
+	VPSLLQ       $0x3f, Y3, Y3
+	VPXOR        Y2, Y4, Y2
+	VPXOR        Y3, Y5, Y3
+	VPAND        constants<>+1312(SB), Y0, Y0
+	VPAND        constants<>+1312(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2368(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2368(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (BX)(DI*8)
+	VMOVUPD      Y1, 32(BX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, n+24(FP)
+	JLT          l63
+
+l64:
+l60:
+l56:
+	JMP l54
+
+l53:
+	CMPQ (DX), $0x00000010
+	JGE  l65
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l68
+
+l67:
+	ANDNQ   DI, DX, R8
+	VMOVUPD (SI)(R8*8), Y0
+	VMOVUPD 32(SI)(R8*8), Y1
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
+	VMOVUPD Y0, (BX)(DI*8)
+	VMOVUPD Y1, 32(BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l67
+
+l68:
+	JMP l66
+
+l65:
+	CMPQ (DX), $0x00000011
+	JGE  l69
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l72
+
+l71:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -2295,12 +2645,12 @@ l63:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l63
+	JLT     l71
 
-l64:
-	JMP l62
+l72:
+	JMP l70
 
-l61:
+l69:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2309,9 +2659,9 @@ l61:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l66
+	JGE  l74
 
-l65:
+l73:
 	ANDNQ    DI, DX, R8
 	VMOVUPD  (SI)(R8*8), Y0
 	VMOVUPD  32(SI)(R8*8), Y1
@@ -2321,19 +2671,19 @@ l65:
 	VMOVUPD  Y1, 32(BX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
-	JLT      l65
+	JLT      l73
 
+l74:
+l70:
 l66:
-l62:
-l58:
-l50:
-	JMP l48
+l54:
+	JMP l52
 
-l47:
+l51:
+	CMPQ (DX), $0x00000015
+	JGE  l75
 	CMPQ (DX), $0x00000013
-	JGE  l67
-	CMPQ (DX), $0x00000011
-	JGE  l69
+	JGE  l77
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2348,9 +2698,9 @@ l47:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l72
+	JGE  l80
 
-l71:
+l79:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -2367,14 +2717,14 @@ l71:
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l71
+	JLT       l79
 
-l72:
-	JMP l70
+l80:
+	JMP l78
 
-l69:
-	CMPQ (DX), $0x00000012
-	JGE  l73
+l77:
+	CMPQ (DX), $0x00000014
+	JGE  l81
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2389,9 +2739,9 @@ l69:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l76
+	JGE  l84
 
-l75:
+l83:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -2408,104 +2758,12 @@ l75:
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l75
+	JLT       l83
 
-l76:
-	JMP l74
-
-l73:
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
-	JGE  l78
-
-l77:
-	ANDNQ        R9, DI, R10
-	VMOVUPD      (SI)(R10*8), Y0
-	VMOVUPD      32(SI)(R10*8), Y1
-	ANDNQ        R9, DX, R10
-	VMOVUPD      (R8)(R10*8), Y2
-	VMOVUPD      32(R8)(R10*8), Y3
-	VCMPPD       $0x03, Y2, Y0, Y4
-	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x11, Y2, Y0, Y0
-	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R9*8)
-	VMOVUPD      Y1, 32(BX)(R9*8)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, n+24(FP)
-	JLT          l77
-
-l78:
-l74:
-l70:
-	JMP l68
-
-l67:
-	CMPQ (DX), $0x00000014
-	JGE  l79
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
-	JGE  l82
+l84:
+	JMP l82
 
 l81:
-	ANDNQ        R9, DI, R10
-	VMOVUPD      (SI)(R10*8), Y0
-	VMOVUPD      32(SI)(R10*8), Y1
-	ANDNQ        R9, DX, R10
-	VMOVUPD      (R8)(R10*8), Y2
-	VMOVUPD      32(R8)(R10*8), Y3
-	VCMPPD       $0x03, Y2, Y0, Y4
-	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x12, Y2, Y0, Y0
-	VCMPPD       $0x12, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R9*8)
-	VMOVUPD      Y1, 32(BX)(R9*8)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, n+24(FP)
-	JLT          l81
-
-l82:
-	JMP l80
-
-l79:
-	CMPQ (DX), $0x00000015
-	JGE  l83
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2531,8 +2789,8 @@ l85:
 	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x00, Y2, Y0, Y0
-	VCMPPD       $0x00, Y3, Y1, Y1
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VCMPPD       $0x11, Y3, Y1, Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
 	VBROADCASTSD constants<>+1216(SB), Y2
@@ -2546,9 +2804,101 @@ l85:
 	JLT          l85
 
 l86:
-	JMP l84
+l82:
+l78:
+	JMP l76
 
-l83:
+l75:
+	CMPQ (DX), $0x00000016
+	JGE  l87
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l90
+
+l89:
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x12, Y2, Y0, Y0
+	VCMPPD       $0x12, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
+	VMOVUPD      Y0, (BX)(R9*8)
+	VMOVUPD      Y1, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
+	JLT          l89
+
+l90:
+	JMP l88
+
+l87:
+	CMPQ (DX), $0x00000017
+	JGE  l91
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l94
+
+l93:
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
+	VMOVUPD      Y0, (BX)(R9*8)
+	VMOVUPD      Y1, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
+	JLT          l93
+
+l94:
+	JMP l92
+
+l91:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2569,9 +2919,9 @@ l83:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l88
+	JGE  l96
 
-l87:
+l95:
 	ANDNQ     R11, DI, R12
 	VMOVUPD   (SI)(R12*8), Y0
 	VMOVUPD   32(SI)(R12*8), Y1
@@ -2593,13 +2943,13 @@ l87:
 	VMOVUPD   Y1, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
-	JLT       l87
+	JLT       l95
 
+l96:
+l92:
 l88:
-l84:
-l80:
-l68:
-l48:
+l76:
+l52:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -2636,7 +2986,7 @@ l3:
 	VPADDQ      Z3, Z0, Z4
 	VPSRLQ      $0x0c, Z4, Z4
 	VPORQ.BCST  constants<>+800(SB), Z4, Z4
-	VSUBPD.BCST constants<>+1920(SB), Z4, Z4
+	VSUBPD.BCST constants<>+2400(SB), Z4, Z4
 	VMOVUPD     Z4, (CX)(R8*8)
 	VPSLLQ      $0x11, Z1, Z4
 	VPXORQ      Z0, Z2, Z2
@@ -2698,8 +3048,8 @@ l3:
 	VPSRLQ  $0x0c, Y9, Y9
 	VPOR    constants<>+800(SB), Y8, Y8
 	VPOR    constants<>+800(SB), Y9, Y9
-	VSUBPD  constants<>+1920(SB), Y8, Y8
-	VSUBPD  constants<>+1920(SB), Y9, Y9
+	VSUBPD  constants<>+2400(SB), Y8, Y8
+	VSUBPD  constants<>+2400(SB), Y9, Y9
 	VMOVUPD Y8, (CX)(R8*8)
 	VMOVUPD Y9, 32(CX)(R8*8)
 	VPSLLQ  $0x11, Y2, Y8
@@ -2781,7 +3131,7 @@ l3:
 	VFMADD231PD      Z3, Z6, Z5
 	VFMADD213PD      Z2, Z3, Z5
 	VFMADD213PD      Z2, Z0, Z5
-	VFMADD231PD.BCST constants<>+1952(SB), Z1, Z5
+	VFMADD231PD.BCST constants<>+2432(SB), Z1, Z5
 	VMOVUPD          Z5, (AX)(SI*8)
 	ADDQ             DX, SI
 	CMPQ             SI, n+8(FP)
@@ -2797,23 +3147,23 @@ l5:
 	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
 	VSQRTPD          Z0, Z0
 	VMOVUPD          (CX)(SI*8), Z1
-	VADDPD.BCST      constants<>+1920(SB), Z1, Z2
+	VADDPD.BCST      constants<>+2400(SB), Z1, Z2
 	VSUBPD.BCST      constants<>+1888(SB), Z1, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+1984(SB), Z4
-	VFMADD213PD.BCST constants<>+2016(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2048(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2080(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2112(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2144(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2176(SB), Z3, Z4
+	VBROADCASTSD     constants<>+2464(SB), Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2528(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2560(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2592(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2624(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2656(SB), Z3, Z4
 	VMULPD           Z1, Z4, Z1
-	VBROADCASTSD     constants<>+2208(SB), Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2272(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2304(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2336(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2368(SB), Z3, Z4
+	VBROADCASTSD     constants<>+2688(SB), Z4
+	VFMADD213PD.BCST constants<>+2720(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2752(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2784(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2816(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2848(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+800(SB), Z3, Z4
 	VSUBPD           Z1, Z4, Z3
 	VPSLLQ           $0x3f, Z2, Z5
@@ -2901,8 +3251,8 @@ l3:
 	VFMADD213PD  Y5, Y7, Y11
 	VFMADD213PD  Y4, Y0, Y10
 	VFMADD213PD  Y5, Y1, Y11
-	VFMADD231PD  constants<>+1952(SB), Y2, Y10
-	VFMADD231PD  constants<>+1952(SB), Y3, Y11
+	VFMADD231PD  constants<>+2432(SB), Y2, Y10
+	VFMADD231PD  constants<>+2432(SB), Y3, Y11
 	VMOVUPD      Y10, (AX)(SI*8)
 	VMOVUPD      Y11, 32(AX)(SI*8)
 	ADDQ         DX, SI
@@ -2923,40 +3273,40 @@ l5:
 	VSQRTPD      Y1, Y1
 	VMOVUPD      (CX)(SI*8), Y2
 	VMOVUPD      32(CX)(SI*8), Y3
-	VADDPD       constants<>+1920(SB), Y2, Y4
-	VADDPD       constants<>+1920(SB), Y3, Y5
+	VADDPD       constants<>+2400(SB), Y2, Y4
+	VADDPD       constants<>+2400(SB), Y3, Y5
 	VSUBPD       constants<>+1888(SB), Y2, Y2
 	VSUBPD       constants<>+1888(SB), Y3, Y3
 	VMULPD       Y2, Y2, Y6
 	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+1984(SB), Y8
-	VBROADCASTSD constants<>+1984(SB), Y9
-	VFMADD213PD  constants<>+2016(SB), Y6, Y8
-	VFMADD213PD  constants<>+2016(SB), Y7, Y9
-	VFMADD213PD  constants<>+2048(SB), Y6, Y8
-	VFMADD213PD  constants<>+2048(SB), Y7, Y9
-	VFMADD213PD  constants<>+2080(SB), Y6, Y8
-	VFMADD213PD  constants<>+2080(SB), Y7, Y9
-	VFMADD213PD  constants<>+2112(SB), Y6, Y8
-	VFMADD213PD  constants<>+2112(SB), Y7, Y9
-	VFMADD213PD  constants<>+2144(SB), Y6, Y8
-	VFMADD213PD  constants<>+2144(SB), Y7, Y9
-	VFMADD213PD  constants<>+2176(SB), Y6, Y8
-	VFMADD213PD  constants<>+2176(SB), Y7, Y9
+	VBROADCASTSD constants<>+2464(SB), Y8
+	VBROADCASTSD constants<>+2464(SB), Y9
+	VFMADD213PD  constants<>+2496(SB), Y6, Y8
+	VFMADD213PD  constants<>+2496(SB), Y7, Y9
+	VFMADD213PD  constants<>+2528(SB), Y6, Y8
+	VFMADD213PD  constants<>+2528(SB), Y7, Y9
+	VFMADD213PD  constants<>+2560(SB), Y6, Y8
+	VFMADD213PD  constants<>+2560(SB), Y7, Y9
+	VFMADD213PD  constants<>+2592(SB), Y6, Y8
+	VFMADD213PD  constants<>+2592(SB), Y7, Y9
+	VFMADD213PD  constants<>+2624(SB), Y6, Y8
+	VFMADD213PD  constants<>+2624(SB), Y7, Y9
+	VFMADD213PD  constants<>+2656(SB), Y6, Y8
+	VFMADD213PD  constants<>+2656(SB), Y7, Y9
 	VMULPD       Y2, Y8, Y2
 	VMULPD       Y3, Y9, Y3
-	VBROADCASTSD constants<>+2208(SB), Y8
-	VBROADCASTSD constants<>+2208(SB), Y9
-	VFMADD213PD  constants<>+2240(SB), Y6, Y8
-	VFMADD213PD  constants<>+2240(SB), Y7, Y9
-	VFMADD213PD  constants<>+2272(SB), Y6, Y8
-	VFMADD213PD  constants<>+2272(SB), Y7, Y9
-	VFMADD213PD  constants<>+2304(SB), Y6, Y8
-	VFMADD213PD  constants<>+2304(SB), Y7, Y9
-	VFMADD213PD  constants<>+2336(SB), Y6, Y8
-	VFMADD213PD  constants<>+2336(SB), Y7, Y9
-	VFMADD213PD  constants<>+2368(SB), Y6, Y8
-	VFMADD213PD  constants<>+2368(SB), Y7, Y9
+	VBROADCASTSD constants<>+2688(SB), Y8
+	VBROADCASTSD constants<>+2688(SB), Y9
+	VFMADD213PD  constants<>+2720(SB), Y6, Y8
+	VFMADD213PD  constants<>+2720(SB), Y7, Y9
+	VFMADD213PD  constants<>+2752(SB), Y6, Y8
+	VFMADD213PD  constants<>+2752(SB), Y7, Y9
+	VFMADD213PD  constants<>+2784(SB), Y6, Y8
+	VFMADD213PD  constants<>+2784(SB), Y7, Y9
+	VFMADD213PD  constants<>+2816(SB), Y6, Y8
+	VFMADD213PD  constants<>+2816(SB), Y7, Y9
+	VFMADD213PD  constants<>+2848(SB), Y6, Y8
+	VFMADD213PD  constants<>+2848(SB), Y7, Y9
 	VFMADD213PD  constants<>+800(SB), Y6, Y8
 	VFMADD213PD  constants<>+800(SB), Y7, Y9
 	VSUBPD       Y2, Y8, Y6
@@ -3042,22 +3392,22 @@ l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
 	VMULPD.BCST      constants<>+128(SB), Z2, Z2
-	VBROADCASTSD     constants<>+2400(SB), Z3
+	VBROADCASTSD     constants<>+2880(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VADDPD.BCST      constants<>+2432(SB), Z2, Z3
-	VSUBPD.BCST      constants<>+2432(SB), Z3, Z4
+	VADDPD.BCST      constants<>+2912(SB), Z2, Z3
+	VSUBPD.BCST      constants<>+2912(SB), Z3, Z4
 	VSUBPD           Z4, Z2, Z2
 	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+2464(SB), Z5
-	VBROADCASTSD     constants<>+2496(SB), Z6
-	VFMADD213PD.BCST constants<>+2528(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+2560(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+2592(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+2624(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+2656(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+2688(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+2720(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+2752(SB), Z4, Z6
+	VBROADCASTSD     constants<>+2944(SB), Z5
+	VBROADCASTSD     constants<>+2976(SB), Z6
+	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+800(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
 	VPSLLQ           $0x34, Z3, Z2
@@ -3138,37 +3488,37 @@ l7:
 	VSUBPD       Y1, Y5, Y5
 	VMULPD       constants<>+128(SB), Y4, Y4
 	VMULPD       constants<>+128(SB), Y5, Y5
-	VBROADCASTSD constants<>+2400(SB), Y6
+	VBROADCASTSD constants<>+2880(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VADDPD       constants<>+2432(SB), Y4, Y6
-	VADDPD       constants<>+2432(SB), Y5, Y7
-	VSUBPD       constants<>+2432(SB), Y6, Y8
-	VSUBPD       constants<>+2432(SB), Y7, Y9
+	VADDPD       constants<>+2912(SB), Y4, Y6
+	VADDPD       constants<>+2912(SB), Y5, Y7
+	VSUBPD       constants<>+2912(SB), Y6, Y8
+	VSUBPD       constants<>+2912(SB), Y7, Y9
 	VSUBPD       Y8, Y4, Y4
 	VSUBPD       Y9, Y5, Y5
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+2464(SB), Y10
-	VBROADCASTSD constants<>+2464(SB), Y11
-	VBROADCASTSD constants<>+2496(SB), Y12
-	VBROADCASTSD constants<>+2496(SB), Y13
-	VFMADD213PD  constants<>+2528(SB), Y8, Y10
-	VFMADD213PD  constants<>+2528(SB), Y9, Y11
-	VFMADD213PD  constants<>+2560(SB), Y8, Y12
-	VFMADD213PD  constants<>+2560(SB), Y9, Y13
-	VFMADD213PD  constants<>+2592(SB), Y8, Y10
-	VFMADD213PD  constants<>+2592(SB), Y9, Y11
-	VFMADD213PD  constants<>+2624(SB), Y8, Y12
-	VFMADD213PD  constants<>+2624(SB), Y9, Y13
-	VFMADD213PD  constants<>+2656(SB), Y8, Y10
-	VFMADD213PD  constants<>+2656(SB), Y9, Y11
-	VFMADD213PD  constants<>+2688(SB), Y8, Y12
-	VFMADD213PD  constants<>+2688(SB), Y9, Y13
-	VFMADD213PD  constants<>+2720(SB), Y8, Y10
-	VFMADD213PD  constants<>+2720(SB), Y9, Y11
-	VFMADD213PD  constants<>+2752(SB), Y8, Y12
-	VFMADD213PD  constants<>+2752(SB), Y9, Y13
+	VBROADCASTSD constants<>+2944(SB), Y10
+	VBROADCASTSD constants<>+2944(SB), Y11
+	VBROADCASTSD constants<>+2976(SB), Y12
+	VBROADCASTSD constants<>+2976(SB), Y13
+	VFMADD213PD  constants<>+3008(SB), Y8, Y10
+	VFMADD213PD  constants<>+3008(SB), Y9, Y11
+	VFMADD213PD  constants<>+3040(SB), Y8, Y12
+	VFMADD213PD  constants<>+3040(SB), Y9, Y13
+	VFMADD213PD  constants<>+3072(SB), Y8, Y10
+	VFMADD213PD  constants<>+3072(SB), Y9, Y11
+	VFMADD213PD  constants<>+3104(SB), Y8, Y12
+	VFMADD213PD  constants<>+3104(SB), Y9, Y13
+	VFMADD213PD  constants<>+3136(SB), Y8, Y10
+	VFMADD213PD  constants<>+3136(SB), Y9, Y11
+	VFMADD213PD  constants<>+3168(SB), Y8, Y12
+	VFMADD213PD  constants<>+3168(SB), Y9, Y13
+	VFMADD213PD  constants<>+3200(SB), Y8, Y10
+	VFMADD213PD  constants<>+3200(SB), Y9, Y11
+	VFMADD213PD  constants<>+3232(SB), Y8, Y12
+	VFMADD213PD  constants<>+3232(SB), Y9, Y13
 	VFMADD213PD  constants<>+800(SB), Y8, Y10
 	VFMADD213PD  constants<>+800(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
@@ -3267,22 +3617,22 @@ l7:
 	VMOVUPD          (CX)(R10*8), Z3
 	VSUBPD           Z0, Z3, Z3
 	VMULPD.BCST      constants<>+128(SB), Z3, Z3
-	VBROADCASTSD     constants<>+2400(SB), Z4
+	VBROADCASTSD     constants<>+2880(SB), Z4
 	VMAXPD           Z3, Z4, Z3
-	VADDPD.BCST      constants<>+2432(SB), Z3, Z4
-	VSUBPD.BCST      constants<>+2432(SB), Z4, Z5
+	VADDPD.BCST      constants<>+2912(SB), Z3, Z4
+	VSUBPD.BCST      constants<>+2912(SB), Z4, Z5
 	VSUBPD           Z5, Z3, Z3
 	VMULPD           Z3, Z3, Z5
-	VBROADCASTSD     constants<>+2464(SB), Z6
-	VBROADCASTSD     constants<>+2496(SB), Z7
-	VFMADD213PD.BCST constants<>+2528(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2560(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2592(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z7
+	VBROADCASTSD     constants<>+2944(SB), Z6
+	VBROADCASTSD     constants<>+2976(SB), Z7
+	VFMADD213PD.BCST constants<>+3008(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3040(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3072(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3104(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3136(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3168(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3200(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3232(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+800(SB), Z5, Z6
 	VFMADD231PD      Z3, Z7, Z6
 	VPSLLQ           $0x34, Z4, Z3
@@ -3325,7 +3675,7 @@ l9:
 	VPADDQ           Z4, Z2, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+2784(SB), Z3
+	VBROADCASTSD     constants<>+3264(SB), Z3
 	VPERMQ           Z2, Z3, Z3
 	VPADDQ           Z1, Z2, Z2
 	VPADDQ           Z3, Z1, Z1
@@ -3418,37 +3768,37 @@ l7:
 	VSUBPD       Y0, Y7, Y7
 	VMULPD       constants<>+128(SB), Y6, Y6
 	VMULPD       constants<>+128(SB), Y7, Y7
-	VBROADCASTSD constants<>+2400(SB), Y8
+	VBROADCASTSD constants<>+2880(SB), Y8
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
-	VADDPD       constants<>+2432(SB), Y6, Y8
-	VADDPD       constants<>+2432(SB), Y7, Y9
-	VSUBPD       constants<>+2432(SB), Y8, Y10
-	VSUBPD       constants<>+2432(SB), Y9, Y11
+	VADDPD       constants<>+2912(SB), Y6, Y8
+	VADDPD       constants<>+2912(SB), Y7, Y9
+	VSUBPD       constants<>+2912(SB), Y8, Y10
+	VSUBPD       constants<>+2912(SB), Y9, Y11
 	VSUBPD       Y10, Y6, Y6
 	VSUBPD       Y11, Y7, Y7
 	VMULPD       Y6, Y6, Y10
 	VMULPD       Y7, Y7, Y11
-	VBROADCASTSD constants<>+2464(SB), Y12
-	VBROADCASTSD constants<>+2464(SB), Y13
-	VBROADCASTSD constants<>+2496(SB), Y14
-	VBROADCASTSD constants<>+2496(SB), Y15
-	VFMADD213PD  constants<>+2528(SB), Y10, Y12
-	VFMADD213PD  constants<>+2528(SB), Y11, Y13
-	VFMADD213PD  constants<>+2560(SB), Y10, Y14
-	VFMADD213PD  constants<>+2560(SB), Y11, Y15
-	VFMADD213PD  constants<>+2592(SB), Y10, Y12
-	VFMADD213PD  constants<>+2592(SB), Y11, Y13
-	VFMADD213PD  constants<>+2624(SB), Y10, Y14
-	VFMADD213PD  constants<>+2624(SB), Y11, Y15
-	VFMADD213PD  constants<>+2656(SB), Y10, Y12
-	VFMADD213PD  constants<>+2656(SB), Y11, Y13
-	VFMADD213PD  constants<>+2688(SB), Y10, Y14
-	VFMADD213PD  constants<>+2688(SB), Y11, Y15
-	VFMADD213PD  constants<>+2720(SB), Y10, Y12
-	VFMADD213PD  constants<>+2720(SB), Y11, Y13
-	VFMADD213PD  constants<>+2752(SB), Y10, Y14
-	VFMADD213PD  constants<>+2752(SB), Y11, Y15
+	VBROADCASTSD constants<>+2944(SB), Y12
+	VBROADCASTSD constants<>+2944(SB), Y13
+	VBROADCASTSD constants<>+2976(SB), Y14
+	VBROADCASTSD constants<>+2976(SB), Y15
+	VFMADD213PD  constants<>+3008(SB), Y10, Y12
+	VFMADD213PD  constants<>+3008(SB), Y11, Y13
+	VFMADD213PD  constants<>+3040(SB), Y10, Y14
+	VFMADD213PD  constants<>+3040(SB), Y11, Y15
+	VFMADD213PD  constants<>+3072(SB), Y10, Y12
+	VFMADD213PD  constants<>+3072(SB), Y11, Y13
+	VFMADD213PD  constants<>+3104(SB), Y10, Y14
+	VFMADD213PD  constants<>+3104(SB), Y11, Y15
+	VFMADD213PD  constants<>+3136(SB), Y10, Y12
+	VFMADD213PD  constants<>+3136(SB), Y11, Y13
+	VFMADD213PD  constants<>+3168(SB), Y10, Y14
+	VFMADD213PD  constants<>+3168(SB), Y11, Y15
+	VFMADD213PD  constants<>+3200(SB), Y10, Y12
+	VFMADD213PD  constants<>+3200(SB), Y11, Y13
+	VFMADD213PD  constants<>+3232(SB), Y10, Y14
+	VFMADD213PD  constants<>+3232(SB), Y11, Y15
 	VFMADD213PD  constants<>+800(SB), Y10, Y12
 	VFMADD213PD  constants<>+800(SB), Y11, Y13
 	VFMADD231PD  Y6, Y14, Y12
@@ -3624,7 +3974,7 @@ l1:
 
 l3:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+2816(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+3296(SB), Z1, K1, Z1
 	VADDPD      (DI)(R13*8), Z2, Z2
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
@@ -3784,7 +4134,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z7
 	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD constants<>+2848(SB), Z8
+	VBROADCASTSD constants<>+3328(SB), Z8
 	VBROADCASTSD constants<>+1216(SB), Z9
 	VBROADCASTSD constants<>+1216(SB), Z10
 	VMOVAPD      Z2, Z11
@@ -3797,7 +4147,7 @@ l5:
 	VMOVUPD     (R8)(R11*8), Z12
 	VBLENDMPD   Z5, Z12, K1, Z12
 	VCMPPD      $0x12, Z7, Z9, K1
-	VPADDQ.BCST constants<>+2816(SB), Z8, K1, Z8
+	VPADDQ.BCST constants<>+3296(SB), Z8, K1, Z8
 	VBLENDMPD   Z12, Z10, K1, Z10
 	VADDPD      Z12, Z9, Z9
 	VPADDQ      Z1, Z11, Z11
@@ -3891,7 +4241,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y6
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD constants<>+2848(SB), Y7
+	VBROADCASTSD constants<>+3328(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
 	VMOVAPD      Y2, Y10
@@ -4075,7 +4425,7 @@ l5:
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
 	VMULPD       Z5, Z4, Z4
-	VMINPD.BCST  constants<>+1920(SB), Z4, Z4
+	VMINPD.BCST  constants<>+2400(SB), Z4, Z4
 	VMULPD       Z0, Z4, Z4
 	VBROADCASTSD constants<>+1216(SB), Z5
 	MOVQ         R11, R13
@@ -4084,7 +4434,7 @@ l5:
 
 l7:
 	VCMPPD      $0x1d, (R8)(R13*8), Z4, K1
-	VPADDQ.BCST constants<>+2816(SB), Z5, K1, Z5
+	VPADDQ.BCST constants<>+3296(SB), Z5, K1, Z5
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
 	JLT         l7
@@ -4162,8 +4512,8 @@ l5:
 	VBROADCASTSD 8(DX), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	VMINPD       constants<>+1920(SB), Y7, Y7
-	VMINPD       constants<>+1920(SB), Y8, Y8
+	VMINPD       constants<>+2400(SB), Y7, Y7
+	VMINPD       constants<>+2400(SB), Y8, Y8
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y8, Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
@@ -4201,6 +4551,168 @@ l2:
 	VZEROUPPER
 	RET
 
+// func placeAVX512(table *byte, parents *byte, u *byte, count *byte, slots *byte)
+TEXT ·placeAVX512(SB), NOSPLIT, $0-40
+	MOVQ table+0(FP), AX
+	MOVQ parents+8(FP), CX
+	MOVQ u+16(FP), DX
+	MOVQ count+24(FP), BX
+	MOVQ slots+32(FP), SI
+	MOVQ (AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  l2
+
+l1:
+	VMOVUPD      (CX)(R10*8), Z0
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Z1
+	VBROADCASTSD (BX), Z2
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z3
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VBROADCASTSD constants<>+1216(SB), Z7
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l4
+
+l3:
+	VPCMPEQQ  Z0, Z3, K1
+	VBLENDMPD Z6, Z7, K1, Z7
+	VADDPD    (DI)(R11*8), Z6, Z6
+	VPADDQ    Z1, Z3, Z3
+	ADDQ      R9, R11
+	CMPQ      R11, 8(AX)
+	JLT       l3
+
+l4:
+	VMOVUPD      (DX)(R10*8), Z0
+	MOVQ         (CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X4
+	MOVQ         8(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X4, X4
+	MOVQ         16(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X1
+	MOVQ         24(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X1, X1
+	VINSERTF64X2 $0x01, X1, Y4, Y5
+	MOVQ         32(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X4
+	MOVQ         40(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X4, X4
+	MOVQ         48(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X1
+	MOVQ         56(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X1, X1
+	VINSERTF64X2 $0x01, X1, Y4, Y1
+	VINSERTF64X4 $0x01, Y1, Z5, Z1
+	VFMADD231PD  Z1, Z0, Z7
+	VMOVUPD      (R8)(R10*8), Z0
+	VDIVPD       Z0, Z7, Z0
+	VMULPD       Z2, Z0, Z0
+	VRNDSCALEPD  $0x09, Z0, Z1
+	VSUBPD.BCST  constants<>+800(SB), Z2, Z2
+	VMINPD       Z2, Z1, Z1
+	VSUBPD       Z1, Z0, Z0
+	VMINPD.BCST  constants<>+2400(SB), Z0, Z0
+	VMOVUPD      Z0, (DX)(R10*8)
+	VADDPD.BCST  constants<>+672(SB), Z1, Z0
+	VPANDQ.BCST  constants<>+3360(SB), Z0, Z0
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Z1
+	VPMULUDQ     Z1, Z0, Z0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       constants<>+0(SB), Z1, Z1
+	VPADDQ       Z1, Z0, Z0
+	VMOVUPD      Z0, (SI)(R10*8)
+	ADDQ         $0x00000008, R10
+	CMPQ         R10, R9
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func placeAVX2(table *byte, parents *byte, u *byte, count *byte, slots *byte)
+TEXT ·placeAVX2(SB), NOSPLIT, $0-40
+	MOVQ table+0(FP), AX
+	MOVQ parents+8(FP), CX
+	MOVQ u+16(FP), DX
+	MOVQ count+24(FP), BX
+	MOVQ slots+32(FP), SI
+	MOVQ (AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 56(AX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  l2
+
+l1:
+	VMOVUPD      (CX)(R10*8), Y0
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VBROADCASTSD (BX), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Y3
+	VPADDQ       constants<>+0(SB), Y3, Y3
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1216(SB), Y6
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l4
+
+l3:
+	VPCMPEQQ  Y0, Y3, Y7
+	VBLENDVPD Y7, Y5, Y6, Y6
+	VADDPD    (DI)(R11*8), Y5, Y5
+	VPADDQ    Y1, Y3, Y3
+	ADDQ      R9, R11
+	CMPQ      R11, 8(AX)
+	JLT       l3
+
+l4:
+	VMOVUPD      (DX)(R10*8), Y0
+	MOVQ         (CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X4
+	MOVQ         8(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X4, X4
+	MOVQ         16(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X1
+	MOVQ         24(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X1, X1
+	VINSERTF128  $0x01, X1, Y4, Y1
+	VFMADD231PD  Y1, Y0, Y6
+	VMOVUPD      (R8)(R10*8), Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y2, Y0, Y0
+	VROUNDPD     $0x09, Y0, Y1
+	VSUBPD       constants<>+800(SB), Y2, Y2
+	VMINPD       Y2, Y1, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMINPD       constants<>+2400(SB), Y0, Y0
+	VMOVUPD      Y0, (DX)(R10*8)
+	VADDPD       constants<>+672(SB), Y1, Y0
+	VPAND        constants<>+3360(SB), Y0, Y0
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	VPMULUDQ     Y1, Y0, Y0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	VPADDQ       constants<>+0(SB), Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVUPD      Y0, (SI)(R10*8)
+	ADDQ         $0x00000004, R10
+	CMPQ         R10, R9
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func runningSumsAVX512(values *byte, settings *byte, out *byte, n int)
 TEXT ·runningSumsAVX512(SB), NOSPLIT, $0-32
 	MOVQ         values+0(FP), AX
@@ -4224,7 +4736,7 @@ l1:
 	VPADDQ           Z5, Z3, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z3
-	VBROADCASTSD     constants<>+2784(SB), Z4
+	VBROADCASTSD     constants<>+3264(SB), Z4
 	VPERMQ           Z3, Z4, Z4
 	VPADDQ           Z2, Z3, Z3
 	VPADDQ           Z4, Z2, Z2
@@ -4305,7 +4817,7 @@ l1:
 	VPMAXUQ      Z3, Z1, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z1
-	VBROADCASTSD constants<>+2784(SB), Z2
+	VBROADCASTSD constants<>+3264(SB), Z2
 	VPERMQ       Z1, Z2, Z2
 	VPMAXUQ      Z0, Z1, Z1
 	VPMAXUQ      Z2, Z0, Z0
@@ -4389,28 +4901,28 @@ l1:
 l3:
 	VBROADCASTSD (AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	VBROADCASTSD 8(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	VBROADCASTSD 16(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	VBROADCASTSD 24(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	VBROADCASTSD 32(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	VBROADCASTSD 40(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	VBROADCASTSD 48(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	VBROADCASTSD 56(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, DI
 	JLT          l3
@@ -4790,7 +5302,7 @@ l1:
 	VFMADD213PD    Z2, Z1, Z3
 	VSQRTPD        Z3, Z2
 	VMOVUPD        Z2, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+2880(SB), Z2, K1
+	VCMPPD.BCST    $0x11, constants<>+3392(SB), Z2, K1
 	VDIVPD         Z2, Z0, Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
@@ -4831,8 +5343,8 @@ l1:
 	VSQRTPD     Y7, Y5
 	VMOVUPD     Y4, (AX)(BX*8)
 	VMOVUPD     Y5, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+2880(SB), Y4, Y6
-	VCMPPD      $0x11, constants<>+2880(SB), Y5, Y7
+	VCMPPD      $0x11, constants<>+3392(SB), Y4, Y6
+	VCMPPD      $0x11, constants<>+3392(SB), Y5, Y7
 	VDIVPD      Y4, Y0, Y0
 	VDIVPD      Y5, Y1, Y1
 	VBLENDVPD   Y6, constants<>+800(SB), Y0, Y0
@@ -4964,7 +5476,7 @@ l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
 	VPCMPEQQ    (DX)(BX*8), Z1, K1
-	VPADDQ.BCST constants<>+2816(SB), Z0, K1, Z0
+	VPADDQ.BCST constants<>+3296(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)
@@ -5121,6 +5633,18 @@ avx512:
 
 generic:
 	JMP ·searchGeneric(SB)
+
+TEXT ·place(SB), NOSPLIT, $0-40
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·placeAVX2(SB)
+
+avx512:
+	JMP ·placeAVX512(SB)
+
+generic:
+	JMP ·placeGeneric(SB)
 
 TEXT ·runningSums(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $1

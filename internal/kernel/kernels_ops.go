@@ -16,14 +16,16 @@ const (
 	OpLog1p      Op = 10 // log(1 + a)
 	OpExpm1      Op = 11 // exp(a) - 1
 	OpLogGamma   Op = 12 // see LogGamma
-	OpSqrt       Op = 13 // sqrt(a)
-	OpAbs        Op = 14 // |a|
-	OpFloor      Op = 15 // floor(a)
-	OpMin        Op = 16 // the smaller of a and b
-	OpMax        Op = 17 // the larger of a and b
-	OpLess       Op = 18 // 1 if a < b, else 0
-	OpLessEqual  Op = 19 // 1 if a <= b, else 0
-	OpEqual      Op = 20 // 1 if a == b, else 0
-	OpSelect     Op = 21 // b if a != 0, else c
-	OpCount      Op = 22
+	OpSin        Op = 13 // see Sin
+	OpCos        Op = 14 // see Cos
+	OpSqrt       Op = 15 // sqrt(a)
+	OpAbs        Op = 16 // |a|
+	OpFloor      Op = 17 // floor(a)
+	OpMin        Op = 18 // the smaller of a and b
+	OpMax        Op = 19 // the larger of a and b
+	OpLess       Op = 20 // 1 if a < b, else 0
+	OpLessEqual  Op = 21 // 1 if a <= b, else 0
+	OpEqual      Op = 22 // 1 if a == b, else 0
+	OpSelect     Op = 23 // b if a != 0, else c
+	OpCount      Op = 24
 )

@@ -46,6 +46,10 @@ func search(table, u, grid, out unsafe.Pointer, count, uMask int) {
 	searchGeneric(table, u, grid, out, count, uMask)
 }
 
+func place(table, parents, u, count, slots unsafe.Pointer) {
+	placeGeneric(table, parents, u, count, slots)
+}
+
 func runningSums(values, settings, out unsafe.Pointer, n int) {
 	runningSumsGeneric(values, settings, out, n)
 }

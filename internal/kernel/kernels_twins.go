@@ -356,6 +356,78 @@ func LogGamma(a float64) float64 {
 	return v153
 }
 
+// Sin returns the sine, or NaN from 2^46 on.
+func Sin(a float64) float64 {
+	v3 := float64(0.3183098861837907)
+	v3 = math.FMA(v3, a, float64(0))
+	v5 := v3 + float64(6.755399441055744e+15)
+	v7 := v5 - float64(6.755399441055744e+15)
+	v9 := v7 - float64(0)
+	v10 := a
+	v10 = math.FMA(v9, float64(-3.141592653589793), v10)
+	v10 = math.FMA(v9, float64(-1.2246467991473532e-16), v10)
+	v10 = math.FMA(v9, float64(2.9947698097183397e-33), v10)
+	v14 := float64(v10 * v10)
+	v16 := float64(-7.973727593754714e-18)
+	v16 = math.FMA(v16, v14, float64(2.810120621165799e-15))
+	v16 = math.FMA(v16, v14, float64(-7.647123573848738e-13))
+	v16 = math.FMA(v16, v14, float64(1.6059043107017698e-10))
+	v16 = math.FMA(v16, v14, float64(-2.505210837722924e-08))
+	v16 = math.FMA(v16, v14, float64(2.7557319223929616e-06))
+	v16 = math.FMA(v16, v14, float64(-0.0001984126984126962))
+	v16 = math.FMA(v16, v14, float64(0.008333333333333333))
+	v16 = math.FMA(v16, v14, float64(-0.16666666666666666))
+	v16 = math.FMA(v16, v14, float64(1))
+	v26 := float64(v16 * v10)
+	v29 := larger(float64(-1), v26)
+	v30 := smaller(float64(1), v29)
+	v31 := math.Float64bits(v5) << 63
+	v32 := math.Float64bits(v30) ^ v31
+	v34 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v36 := math.Float64frombits(v34) < float64(7.0368744177664e+13)
+	v38 := math.Float64frombits(uint64(0x7ff8000000000001))
+	if v36 {
+		v38 = math.Float64frombits(v32)
+	}
+	return v38
+}
+
+// Cos returns the cosine, or NaN from 2^46 on.
+func Cos(a float64) float64 {
+	v3 := float64(0.3183098861837907)
+	v3 = math.FMA(v3, a, float64(0.5))
+	v5 := v3 + float64(6.755399441055744e+15)
+	v7 := v5 - float64(6.755399441055744e+15)
+	v9 := v7 - float64(0.5)
+	v10 := a
+	v10 = math.FMA(v9, float64(-3.141592653589793), v10)
+	v10 = math.FMA(v9, float64(-1.2246467991473532e-16), v10)
+	v10 = math.FMA(v9, float64(2.9947698097183397e-33), v10)
+	v14 := float64(v10 * v10)
+	v16 := float64(-7.973727593754714e-18)
+	v16 = math.FMA(v16, v14, float64(2.810120621165799e-15))
+	v16 = math.FMA(v16, v14, float64(-7.647123573848738e-13))
+	v16 = math.FMA(v16, v14, float64(1.6059043107017698e-10))
+	v16 = math.FMA(v16, v14, float64(-2.505210837722924e-08))
+	v16 = math.FMA(v16, v14, float64(2.7557319223929616e-06))
+	v16 = math.FMA(v16, v14, float64(-0.0001984126984126962))
+	v16 = math.FMA(v16, v14, float64(0.008333333333333333))
+	v16 = math.FMA(v16, v14, float64(-0.16666666666666666))
+	v16 = math.FMA(v16, v14, float64(1))
+	v26 := float64(v16 * v10)
+	v29 := larger(float64(-1), v26)
+	v30 := smaller(float64(1), v29)
+	v31 := math.Float64bits(v5) << 63
+	v32 := math.Float64bits(v30) ^ v31
+	v34 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v36 := math.Float64frombits(v34) < float64(7.0368744177664e+13)
+	v38 := math.Float64frombits(uint64(0x7ff8000000000001))
+	if v36 {
+		v38 = math.Float64frombits(v32)
+	}
+	return v38
+}
+
 func runGeneric(program, bases unsafe.Pointer, words, n int) {
 	for i6 := 0; i6 < words; i6 += 16 {
 		v7 := unsafe.Add(program, 8*i6)
@@ -364,9 +436,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if v15 < 11 {
-			if v15 < 5 {
-				if v15 < 2 {
+		if v15 < 12 {
+			if v15 < 6 {
+				if v15 < 3 {
 					if v15 < 1 {
 						v17 := *(*int)(unsafe.Add(v7, 8*4))
 						v18 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v17))
@@ -381,75 +453,77 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							*(*float64)(unsafe.Add(v13, 8*i27)) = v30
 						}
 					} else {
-						v32 := *(*int)(unsafe.Add(v7, 8*4))
-						v33 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v32))
-						v35 := *(*int)(unsafe.Add(v7, 8*5))
-						v36 := unsafe.Add(v33, 8*v35)
-						v38 := *(*int)(unsafe.Add(v7, 8*6))
-						v39 := ^v38
-						v41 := *(*int)(unsafe.Add(v7, 8*7))
-						v42 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v41))
-						v44 := *(*int)(unsafe.Add(v7, 8*8))
-						v45 := unsafe.Add(v42, 8*v44)
-						v47 := *(*int)(unsafe.Add(v7, 8*9))
-						v48 := ^v47
-						for i51 := 0; i51 < n; i51 += 1 {
-							v52 := i51 &^ v39
-							v53 := *(*float64)(unsafe.Add(v36, 8*v52))
-							v54 := v53
-							v55 := i51 &^ v48
-							v56 := *(*float64)(unsafe.Add(v45, 8*v55))
-							v57 := v54 + v56
-							*(*float64)(unsafe.Add(v13, 8*i51)) = v57
+						if v15 < 2 {
+							v32 := *(*int)(unsafe.Add(v7, 8*4))
+							v33 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v32))
+							v35 := *(*int)(unsafe.Add(v7, 8*5))
+							v36 := unsafe.Add(v33, 8*v35)
+							v38 := *(*int)(unsafe.Add(v7, 8*6))
+							v39 := ^v38
+							v41 := *(*int)(unsafe.Add(v7, 8*7))
+							v42 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v41))
+							v44 := *(*int)(unsafe.Add(v7, 8*8))
+							v45 := unsafe.Add(v42, 8*v44)
+							v47 := *(*int)(unsafe.Add(v7, 8*9))
+							v48 := ^v47
+							for i51 := 0; i51 < n; i51 += 1 {
+								v52 := i51 &^ v39
+								v53 := *(*float64)(unsafe.Add(v36, 8*v52))
+								v54 := v53
+								v55 := i51 &^ v48
+								v56 := *(*float64)(unsafe.Add(v45, 8*v55))
+								v57 := v54 + v56
+								*(*float64)(unsafe.Add(v13, 8*i51)) = v57
+							}
+						} else {
+							v59 := *(*int)(unsafe.Add(v7, 8*4))
+							v60 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v59))
+							v62 := *(*int)(unsafe.Add(v7, 8*5))
+							v63 := unsafe.Add(v60, 8*v62)
+							v65 := *(*int)(unsafe.Add(v7, 8*6))
+							v66 := ^v65
+							v68 := *(*int)(unsafe.Add(v7, 8*7))
+							v69 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v68))
+							v71 := *(*int)(unsafe.Add(v7, 8*8))
+							v72 := unsafe.Add(v69, 8*v71)
+							v74 := *(*int)(unsafe.Add(v7, 8*9))
+							v75 := ^v74
+							for i78 := 0; i78 < n; i78 += 1 {
+								v79 := i78 &^ v66
+								v80 := *(*float64)(unsafe.Add(v63, 8*v79))
+								v81 := v80
+								v82 := i78 &^ v75
+								v83 := *(*float64)(unsafe.Add(v72, 8*v82))
+								v84 := v81 - v83
+								*(*float64)(unsafe.Add(v13, 8*i78)) = v84
+							}
 						}
 					}
 				} else {
-					if v15 < 3 {
-						v59 := *(*int)(unsafe.Add(v7, 8*4))
-						v60 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v59))
-						v62 := *(*int)(unsafe.Add(v7, 8*5))
-						v63 := unsafe.Add(v60, 8*v62)
-						v65 := *(*int)(unsafe.Add(v7, 8*6))
-						v66 := ^v65
-						v68 := *(*int)(unsafe.Add(v7, 8*7))
-						v69 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v68))
-						v71 := *(*int)(unsafe.Add(v7, 8*8))
-						v72 := unsafe.Add(v69, 8*v71)
-						v74 := *(*int)(unsafe.Add(v7, 8*9))
-						v75 := ^v74
-						for i78 := 0; i78 < n; i78 += 1 {
-							v79 := i78 &^ v66
-							v80 := *(*float64)(unsafe.Add(v63, 8*v79))
-							v81 := v80
-							v82 := i78 &^ v75
-							v83 := *(*float64)(unsafe.Add(v72, 8*v82))
-							v84 := v81 - v83
-							*(*float64)(unsafe.Add(v13, 8*i78)) = v84
+					if v15 < 4 {
+						v86 := *(*int)(unsafe.Add(v7, 8*4))
+						v87 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v86))
+						v89 := *(*int)(unsafe.Add(v7, 8*5))
+						v90 := unsafe.Add(v87, 8*v89)
+						v92 := *(*int)(unsafe.Add(v7, 8*6))
+						v93 := ^v92
+						v95 := *(*int)(unsafe.Add(v7, 8*7))
+						v96 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v95))
+						v98 := *(*int)(unsafe.Add(v7, 8*8))
+						v99 := unsafe.Add(v96, 8*v98)
+						v101 := *(*int)(unsafe.Add(v7, 8*9))
+						v102 := ^v101
+						for i105 := 0; i105 < n; i105 += 1 {
+							v106 := i105 &^ v93
+							v107 := *(*float64)(unsafe.Add(v90, 8*v106))
+							v108 := v107
+							v109 := i105 &^ v102
+							v110 := *(*float64)(unsafe.Add(v99, 8*v109))
+							v111 := float64(v108 * v110)
+							*(*float64)(unsafe.Add(v13, 8*i105)) = v111
 						}
 					} else {
-						if v15 < 4 {
-							v86 := *(*int)(unsafe.Add(v7, 8*4))
-							v87 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v86))
-							v89 := *(*int)(unsafe.Add(v7, 8*5))
-							v90 := unsafe.Add(v87, 8*v89)
-							v92 := *(*int)(unsafe.Add(v7, 8*6))
-							v93 := ^v92
-							v95 := *(*int)(unsafe.Add(v7, 8*7))
-							v96 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v95))
-							v98 := *(*int)(unsafe.Add(v7, 8*8))
-							v99 := unsafe.Add(v96, 8*v98)
-							v101 := *(*int)(unsafe.Add(v7, 8*9))
-							v102 := ^v101
-							for i105 := 0; i105 < n; i105 += 1 {
-								v106 := i105 &^ v93
-								v107 := *(*float64)(unsafe.Add(v90, 8*v106))
-								v108 := v107
-								v109 := i105 &^ v102
-								v110 := *(*float64)(unsafe.Add(v99, 8*v109))
-								v111 := float64(v108 * v110)
-								*(*float64)(unsafe.Add(v13, 8*i105)) = v111
-							}
-						} else {
+						if v15 < 5 {
 							v113 := *(*int)(unsafe.Add(v7, 8*4))
 							v114 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v113))
 							v116 := *(*int)(unsafe.Add(v7, 8*5))
@@ -471,86 +545,86 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v138 := v135 / v137
 								*(*float64)(unsafe.Add(v13, 8*i132)) = v138
 							}
+						} else {
+							v140 := *(*int)(unsafe.Add(v7, 8*4))
+							v141 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v140))
+							v143 := *(*int)(unsafe.Add(v7, 8*5))
+							v144 := unsafe.Add(v141, 8*v143)
+							v146 := *(*int)(unsafe.Add(v7, 8*6))
+							v147 := ^v146
+							v149 := *(*int)(unsafe.Add(v7, 8*7))
+							v150 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v149))
+							v152 := *(*int)(unsafe.Add(v7, 8*8))
+							v153 := unsafe.Add(v150, 8*v152)
+							v155 := *(*int)(unsafe.Add(v7, 8*9))
+							v156 := ^v155
+							v158 := *(*int)(unsafe.Add(v7, 8*10))
+							v159 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v158))
+							v161 := *(*int)(unsafe.Add(v7, 8*11))
+							v162 := unsafe.Add(v159, 8*v161)
+							v164 := *(*int)(unsafe.Add(v7, 8*12))
+							v165 := ^v164
+							for i168 := 0; i168 < n; i168 += 1 {
+								v169 := i168 &^ v147
+								v170 := *(*float64)(unsafe.Add(v144, 8*v169))
+								v171 := v170
+								v172 := i168 &^ v156
+								v173 := *(*float64)(unsafe.Add(v153, 8*v172))
+								v174 := v173
+								v175 := i168 &^ v165
+								v176 := *(*float64)(unsafe.Add(v162, 8*v175))
+								v171 = math.FMA(v171, v174, v176)
+								*(*float64)(unsafe.Add(v13, 8*i168)) = v171
+							}
 						}
 					}
 				}
 			} else {
-				if v15 < 8 {
-					if v15 < 6 {
-						v140 := *(*int)(unsafe.Add(v7, 8*4))
-						v141 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v140))
-						v143 := *(*int)(unsafe.Add(v7, 8*5))
-						v144 := unsafe.Add(v141, 8*v143)
-						v146 := *(*int)(unsafe.Add(v7, 8*6))
-						v147 := ^v146
-						v149 := *(*int)(unsafe.Add(v7, 8*7))
-						v150 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v149))
-						v152 := *(*int)(unsafe.Add(v7, 8*8))
-						v153 := unsafe.Add(v150, 8*v152)
-						v155 := *(*int)(unsafe.Add(v7, 8*9))
-						v156 := ^v155
-						v158 := *(*int)(unsafe.Add(v7, 8*10))
-						v159 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v158))
-						v161 := *(*int)(unsafe.Add(v7, 8*11))
-						v162 := unsafe.Add(v159, 8*v161)
-						v164 := *(*int)(unsafe.Add(v7, 8*12))
-						v165 := ^v164
-						for i168 := 0; i168 < n; i168 += 1 {
-							v169 := i168 &^ v147
-							v170 := *(*float64)(unsafe.Add(v144, 8*v169))
-							v171 := v170
-							v172 := i168 &^ v156
-							v173 := *(*float64)(unsafe.Add(v153, 8*v172))
-							v174 := v173
-							v175 := i168 &^ v165
-							v176 := *(*float64)(unsafe.Add(v162, 8*v175))
-							v171 = math.FMA(v171, v174, v176)
-							*(*float64)(unsafe.Add(v13, 8*i168)) = v171
+				if v15 < 9 {
+					if v15 < 7 {
+						v178 := *(*int)(unsafe.Add(v7, 8*4))
+						v179 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v178))
+						v181 := *(*int)(unsafe.Add(v7, 8*5))
+						v182 := unsafe.Add(v179, 8*v181)
+						v184 := *(*int)(unsafe.Add(v7, 8*6))
+						v185 := ^v184
+						v187 := *(*int)(unsafe.Add(v7, 8*7))
+						v188 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v187))
+						v190 := *(*int)(unsafe.Add(v7, 8*8))
+						v191 := unsafe.Add(v188, 8*v190)
+						v193 := *(*int)(unsafe.Add(v7, 8*9))
+						v194 := ^v193
+						v196 := *(*int)(unsafe.Add(v7, 8*10))
+						v197 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v196))
+						v199 := *(*int)(unsafe.Add(v7, 8*11))
+						v200 := unsafe.Add(v197, 8*v199)
+						v202 := *(*int)(unsafe.Add(v7, 8*12))
+						v203 := ^v202
+						v205 := *(*int)(unsafe.Add(v7, 8*13))
+						v206 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v205))
+						v208 := *(*int)(unsafe.Add(v7, 8*14))
+						v209 := unsafe.Add(v206, 8*v208)
+						v211 := *(*int)(unsafe.Add(v7, 8*15))
+						v212 := ^v211
+						for i215 := 0; i215 < n; i215 += 1 {
+							v216 := i215 &^ v185
+							v217 := *(*float64)(unsafe.Add(v182, 8*v216))
+							v218 := v217
+							v219 := i215 &^ v194
+							v220 := *(*float64)(unsafe.Add(v191, 8*v219))
+							v221 := v220
+							v222 := i215 &^ v203
+							v223 := *(*float64)(unsafe.Add(v200, 8*v222))
+							v224 := v223
+							v225 := i215 &^ v212
+							v226 := *(*float64)(unsafe.Add(v209, 8*v225))
+							v227 := v218 - v221
+							v228 := float64(v227 * v227)
+							v228 = math.FMA(v228, v224, v226)
+							*(*float64)(unsafe.Add(v13, 8*i215)) = v228
 						}
 					} else {
-						if v15 < 7 {
-							v178 := *(*int)(unsafe.Add(v7, 8*4))
-							v179 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v178))
-							v181 := *(*int)(unsafe.Add(v7, 8*5))
-							v182 := unsafe.Add(v179, 8*v181)
-							v184 := *(*int)(unsafe.Add(v7, 8*6))
-							v185 := ^v184
-							v187 := *(*int)(unsafe.Add(v7, 8*7))
-							v188 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v187))
-							v190 := *(*int)(unsafe.Add(v7, 8*8))
-							v191 := unsafe.Add(v188, 8*v190)
-							v193 := *(*int)(unsafe.Add(v7, 8*9))
-							v194 := ^v193
-							v196 := *(*int)(unsafe.Add(v7, 8*10))
-							v197 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v196))
-							v199 := *(*int)(unsafe.Add(v7, 8*11))
-							v200 := unsafe.Add(v197, 8*v199)
-							v202 := *(*int)(unsafe.Add(v7, 8*12))
-							v203 := ^v202
-							v205 := *(*int)(unsafe.Add(v7, 8*13))
-							v206 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v205))
-							v208 := *(*int)(unsafe.Add(v7, 8*14))
-							v209 := unsafe.Add(v206, 8*v208)
-							v211 := *(*int)(unsafe.Add(v7, 8*15))
-							v212 := ^v211
-							for i215 := 0; i215 < n; i215 += 1 {
-								v216 := i215 &^ v185
-								v217 := *(*float64)(unsafe.Add(v182, 8*v216))
-								v218 := v217
-								v219 := i215 &^ v194
-								v220 := *(*float64)(unsafe.Add(v191, 8*v219))
-								v221 := v220
-								v222 := i215 &^ v203
-								v223 := *(*float64)(unsafe.Add(v200, 8*v222))
-								v224 := v223
-								v225 := i215 &^ v212
-								v226 := *(*float64)(unsafe.Add(v209, 8*v225))
-								v227 := v218 - v221
-								v228 := float64(v227 * v227)
-								v228 = math.FMA(v228, v224, v226)
-								*(*float64)(unsafe.Add(v13, 8*i215)) = v228
-							}
-						} else {
+						if v15 < 8 {
 							v230 := *(*int)(unsafe.Add(v7, 8*4))
 							v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
 							v233 := *(*int)(unsafe.Add(v7, 8*5))
@@ -590,123 +664,123 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v273 := float64(v272 * math.Float64frombits(v271))
 								*(*float64)(unsafe.Add(v13, 8*i240)) = v273
 							}
+						} else {
+							v275 := *(*int)(unsafe.Add(v7, 8*4))
+							v276 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v275))
+							v278 := *(*int)(unsafe.Add(v7, 8*5))
+							v279 := unsafe.Add(v276, 8*v278)
+							v281 := *(*int)(unsafe.Add(v7, 8*6))
+							v282 := ^v281
+							v284 := *(*int)(unsafe.Add(v7, 8*7))
+							v285 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v284))
+							v287 := *(*int)(unsafe.Add(v7, 8*8))
+							v288 := unsafe.Add(v285, 8*v287)
+							v290 := *(*int)(unsafe.Add(v7, 8*9))
+							v291 := ^v290
+							for i294 := 0; i294 < n; i294 += 1 {
+								v295 := i294 &^ v282
+								v296 := *(*float64)(unsafe.Add(v279, 8*v295))
+								v297 := v296
+								v298 := i294 &^ v291
+								v299 := *(*float64)(unsafe.Add(v288, 8*v298))
+								v300 := float64(v297 * v299)
+								v303 := larger(float64(-746), v300)
+								v304 := smaller(float64(710), v303)
+								v307 := float64(1.4426950408889634)
+								v307 = math.FMA(v307, v304, float64(6.75539944105779e+15))
+								v309 := v307 - float64(6.75539944105779e+15)
+								v304 = math.FMA(v309, float64(-0.6931471803691238), v304)
+								v304 = math.FMA(v309, float64(-1.9082149292705877e-10), v304)
+								v312 := float64(v304 * v304)
+								v314 := float64(2.5105215165649368e-08)
+								v316 := float64(2.7620086491464514e-07)
+								v314 = math.FMA(v314, v312, float64(2.75572554044176e-06))
+								v316 = math.FMA(v316, v312, float64(2.4801521299750923e-05))
+								v314 = math.FMA(v314, v312, float64(0.00019841269874817515))
+								v316 = math.FMA(v316, v312, float64(0.001388888891721154))
+								v314 = math.FMA(v314, v312, float64(0.008333333333326136))
+								v316 = math.FMA(v316, v312, float64(0.04166666666662413))
+								v314 = math.FMA(v314, v312, float64(0.1666666666666667))
+								v316 = math.FMA(v316, v312, float64(0.5000000000000001))
+								v316 = math.FMA(v314, v304, v316)
+								v316 = math.FMA(v316, v312, v304)
+								v325 := math.Float64bits(v307) >> 1
+								v326 := v325 << 52
+								v327 := math.Float64bits(v307) - v325
+								v328 := v327 << 52
+								v329 := v316
+								v329 = math.FMA(v329, math.Float64frombits(v326), math.Float64frombits(v326))
+								v330 := float64(v329 * math.Float64frombits(v328))
+								*(*float64)(unsafe.Add(v13, 8*i294)) = v330
+							}
 						}
 					}
 				} else {
-					if v15 < 9 {
-						v275 := *(*int)(unsafe.Add(v7, 8*4))
-						v276 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v275))
-						v278 := *(*int)(unsafe.Add(v7, 8*5))
-						v279 := unsafe.Add(v276, 8*v278)
-						v281 := *(*int)(unsafe.Add(v7, 8*6))
-						v282 := ^v281
-						v284 := *(*int)(unsafe.Add(v7, 8*7))
-						v285 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v284))
-						v287 := *(*int)(unsafe.Add(v7, 8*8))
-						v288 := unsafe.Add(v285, 8*v287)
-						v290 := *(*int)(unsafe.Add(v7, 8*9))
-						v291 := ^v290
-						for i294 := 0; i294 < n; i294 += 1 {
-							v295 := i294 &^ v282
-							v296 := *(*float64)(unsafe.Add(v279, 8*v295))
-							v297 := v296
-							v298 := i294 &^ v291
-							v299 := *(*float64)(unsafe.Add(v288, 8*v298))
-							v300 := float64(v297 * v299)
-							v303 := larger(float64(-746), v300)
-							v304 := smaller(float64(710), v303)
-							v307 := float64(1.4426950408889634)
-							v307 = math.FMA(v307, v304, float64(6.75539944105779e+15))
-							v309 := v307 - float64(6.75539944105779e+15)
-							v304 = math.FMA(v309, float64(-0.6931471803691238), v304)
-							v304 = math.FMA(v309, float64(-1.9082149292705877e-10), v304)
-							v312 := float64(v304 * v304)
-							v314 := float64(2.5105215165649368e-08)
-							v316 := float64(2.7620086491464514e-07)
-							v314 = math.FMA(v314, v312, float64(2.75572554044176e-06))
-							v316 = math.FMA(v316, v312, float64(2.4801521299750923e-05))
-							v314 = math.FMA(v314, v312, float64(0.00019841269874817515))
-							v316 = math.FMA(v316, v312, float64(0.001388888891721154))
-							v314 = math.FMA(v314, v312, float64(0.008333333333326136))
-							v316 = math.FMA(v316, v312, float64(0.04166666666662413))
-							v314 = math.FMA(v314, v312, float64(0.1666666666666667))
-							v316 = math.FMA(v316, v312, float64(0.5000000000000001))
-							v316 = math.FMA(v314, v304, v316)
-							v316 = math.FMA(v316, v312, v304)
-							v325 := math.Float64bits(v307) >> 1
-							v326 := v325 << 52
-							v327 := math.Float64bits(v307) - v325
-							v328 := v327 << 52
-							v329 := v316
-							v329 = math.FMA(v329, math.Float64frombits(v326), math.Float64frombits(v326))
-							v330 := float64(v329 * math.Float64frombits(v328))
-							*(*float64)(unsafe.Add(v13, 8*i294)) = v330
+					if v15 < 10 {
+						v332 := *(*int)(unsafe.Add(v7, 8*4))
+						v333 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v332))
+						v335 := *(*int)(unsafe.Add(v7, 8*5))
+						v336 := unsafe.Add(v333, 8*v335)
+						v338 := *(*int)(unsafe.Add(v7, 8*6))
+						v339 := ^v338
+						for i342 := 0; i342 < n; i342 += 1 {
+							v343 := i342 &^ v339
+							v344 := *(*float64)(unsafe.Add(v336, 8*v343))
+							v345 := v344
+							v347 := v345 < float64(2.2250738585072014e-308)
+							v349 := float64(v345 * float64(1.8014398509481984e+16))
+							v350 := v345
+							if v347 {
+								v350 = v349
+							}
+							v352 := math.Float64bits(v350) + uint64(0x95f619980c433)
+							v353 := v352 >> 52
+							v355 := v353 | uint64(0x4330000000000000)
+							v357 := math.Float64frombits(v355) - float64(4.503599627371519e+15)
+							v359 := v352 & uint64(0xfffffffffffff)
+							v361 := v359 + uint64(0x3fe6a09e667f3bcd)
+							v363 := math.Float64frombits(v361) - float64(1)
+							v365 := float64(-1) - math.Float64frombits(v361)
+							v366 := v363 / v365
+							v367 := float64(v366 * v366)
+							v368 := float64(v367 * v367)
+							v370 := float64(-0.1461722010170369)
+							v372 := float64(-0.15331654528864483)
+							v370 = math.FMA(v370, v368, float64(-0.18182891314269))
+							v372 = math.FMA(v372, v368, float64(-0.22222211101879027))
+							v370 = math.FMA(v370, v368, float64(-0.28571428626199113))
+							v372 = math.FMA(v372, v368, float64(-0.3999999999989895))
+							v370 = math.FMA(v370, v368, float64(-0.666666666666667))
+							v370 = math.FMA(v372, v367, v370)
+							v370 = math.FMA(v370, v367, v363)
+							v370 = math.FMA(v370, v366, v363)
+							v379 := v345 < float64(2.2250738585072014e-308)
+							v381 := v357 - float64(54)
+							v382 := v357
+							if v379 {
+								v382 = v381
+							}
+							v370 = math.FMA(v382, float64(1.9082149292705877e-10), v370)
+							v370 = math.FMA(v382, float64(0.6931471803691238), v370)
+							v386 := v345 < math.Float64frombits(uint64(0x7ff0000000000000))
+							v387 := v345
+							if v386 {
+								v387 = v370
+							}
+							v389 := v345 == float64(0)
+							v391 := v387
+							if v389 {
+								v391 = math.Float64frombits(uint64(0xfff0000000000000))
+							}
+							v393 := v345 < float64(0)
+							v395 := v391
+							if v393 {
+								v395 = math.Float64frombits(uint64(0x7ff8000000000001))
+							}
+							*(*float64)(unsafe.Add(v13, 8*i342)) = v395
 						}
 					} else {
-						if v15 < 10 {
-							v332 := *(*int)(unsafe.Add(v7, 8*4))
-							v333 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v332))
-							v335 := *(*int)(unsafe.Add(v7, 8*5))
-							v336 := unsafe.Add(v333, 8*v335)
-							v338 := *(*int)(unsafe.Add(v7, 8*6))
-							v339 := ^v338
-							for i342 := 0; i342 < n; i342 += 1 {
-								v343 := i342 &^ v339
-								v344 := *(*float64)(unsafe.Add(v336, 8*v343))
-								v345 := v344
-								v347 := v345 < float64(2.2250738585072014e-308)
-								v349 := float64(v345 * float64(1.8014398509481984e+16))
-								v350 := v345
-								if v347 {
-									v350 = v349
-								}
-								v352 := math.Float64bits(v350) + uint64(0x95f619980c433)
-								v353 := v352 >> 52
-								v355 := v353 | uint64(0x4330000000000000)
-								v357 := math.Float64frombits(v355) - float64(4.503599627371519e+15)
-								v359 := v352 & uint64(0xfffffffffffff)
-								v361 := v359 + uint64(0x3fe6a09e667f3bcd)
-								v363 := math.Float64frombits(v361) - float64(1)
-								v365 := float64(-1) - math.Float64frombits(v361)
-								v366 := v363 / v365
-								v367 := float64(v366 * v366)
-								v368 := float64(v367 * v367)
-								v370 := float64(-0.1461722010170369)
-								v372 := float64(-0.15331654528864483)
-								v370 = math.FMA(v370, v368, float64(-0.18182891314269))
-								v372 = math.FMA(v372, v368, float64(-0.22222211101879027))
-								v370 = math.FMA(v370, v368, float64(-0.28571428626199113))
-								v372 = math.FMA(v372, v368, float64(-0.3999999999989895))
-								v370 = math.FMA(v370, v368, float64(-0.666666666666667))
-								v370 = math.FMA(v372, v367, v370)
-								v370 = math.FMA(v370, v367, v363)
-								v370 = math.FMA(v370, v366, v363)
-								v379 := v345 < float64(2.2250738585072014e-308)
-								v381 := v357 - float64(54)
-								v382 := v357
-								if v379 {
-									v382 = v381
-								}
-								v370 = math.FMA(v382, float64(1.9082149292705877e-10), v370)
-								v370 = math.FMA(v382, float64(0.6931471803691238), v370)
-								v386 := v345 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v387 := v345
-								if v386 {
-									v387 = v370
-								}
-								v389 := v345 == float64(0)
-								v391 := v387
-								if v389 {
-									v391 = math.Float64frombits(uint64(0xfff0000000000000))
-								}
-								v393 := v345 < float64(0)
-								v395 := v391
-								if v393 {
-									v395 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i342)) = v395
-							}
-						} else {
+						if v15 < 11 {
 							v397 := *(*int)(unsafe.Add(v7, 8*4))
 							v398 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v397))
 							v400 := *(*int)(unsafe.Add(v7, 8*5))
@@ -774,61 +848,61 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i407)) = v466
 							}
+						} else {
+							v468 := *(*int)(unsafe.Add(v7, 8*4))
+							v469 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v468))
+							v471 := *(*int)(unsafe.Add(v7, 8*5))
+							v472 := unsafe.Add(v469, 8*v471)
+							v474 := *(*int)(unsafe.Add(v7, 8*6))
+							v475 := ^v474
+							for i478 := 0; i478 < n; i478 += 1 {
+								v479 := i478 &^ v475
+								v480 := *(*float64)(unsafe.Add(v472, 8*v479))
+								v481 := v480
+								v484 := larger(float64(-746), v481)
+								v485 := smaller(float64(710), v484)
+								v488 := float64(1.4426950408889634)
+								v488 = math.FMA(v488, v485, float64(6.75539944105779e+15))
+								v490 := v488 - float64(6.75539944105779e+15)
+								v485 = math.FMA(v490, float64(-0.6931471803691238), v485)
+								v485 = math.FMA(v490, float64(-1.9082149292705877e-10), v485)
+								v493 := float64(v485 * v485)
+								v495 := float64(2.5105215165649368e-08)
+								v497 := float64(2.7620086491464514e-07)
+								v495 = math.FMA(v495, v493, float64(2.75572554044176e-06))
+								v497 = math.FMA(v497, v493, float64(2.4801521299750923e-05))
+								v495 = math.FMA(v495, v493, float64(0.00019841269874817515))
+								v497 = math.FMA(v497, v493, float64(0.001388888891721154))
+								v495 = math.FMA(v495, v493, float64(0.008333333333326136))
+								v497 = math.FMA(v497, v493, float64(0.04166666666662413))
+								v495 = math.FMA(v495, v493, float64(0.1666666666666667))
+								v497 = math.FMA(v497, v493, float64(0.5000000000000001))
+								v497 = math.FMA(v495, v485, v497)
+								v497 = math.FMA(v497, v493, v485)
+								v506 := math.Float64bits(v488) >> 1
+								v507 := v506 << 52
+								v508 := math.Float64bits(v488) - v506
+								v509 := v508 << 52
+								v510 := v497
+								v510 = math.FMA(v510, math.Float64frombits(v507), math.Float64frombits(v507))
+								v511 := float64(v510 * math.Float64frombits(v509))
+								v513 := math.Float64bits(v481) & uint64(0x7fffffffffffffff)
+								v515 := math.Float64frombits(v513) < float64(0.34)
+								v517 := v511 - float64(1)
+								v518 := v517
+								if v515 {
+									v518 = v497
+								}
+								*(*float64)(unsafe.Add(v13, 8*i478)) = v518
+							}
 						}
 					}
 				}
 			}
 		} else {
-			if v15 < 16 {
-				if v15 < 13 {
-					if v15 < 12 {
-						v468 := *(*int)(unsafe.Add(v7, 8*4))
-						v469 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v468))
-						v471 := *(*int)(unsafe.Add(v7, 8*5))
-						v472 := unsafe.Add(v469, 8*v471)
-						v474 := *(*int)(unsafe.Add(v7, 8*6))
-						v475 := ^v474
-						for i478 := 0; i478 < n; i478 += 1 {
-							v479 := i478 &^ v475
-							v480 := *(*float64)(unsafe.Add(v472, 8*v479))
-							v481 := v480
-							v484 := larger(float64(-746), v481)
-							v485 := smaller(float64(710), v484)
-							v488 := float64(1.4426950408889634)
-							v488 = math.FMA(v488, v485, float64(6.75539944105779e+15))
-							v490 := v488 - float64(6.75539944105779e+15)
-							v485 = math.FMA(v490, float64(-0.6931471803691238), v485)
-							v485 = math.FMA(v490, float64(-1.9082149292705877e-10), v485)
-							v493 := float64(v485 * v485)
-							v495 := float64(2.5105215165649368e-08)
-							v497 := float64(2.7620086491464514e-07)
-							v495 = math.FMA(v495, v493, float64(2.75572554044176e-06))
-							v497 = math.FMA(v497, v493, float64(2.4801521299750923e-05))
-							v495 = math.FMA(v495, v493, float64(0.00019841269874817515))
-							v497 = math.FMA(v497, v493, float64(0.001388888891721154))
-							v495 = math.FMA(v495, v493, float64(0.008333333333326136))
-							v497 = math.FMA(v497, v493, float64(0.04166666666662413))
-							v495 = math.FMA(v495, v493, float64(0.1666666666666667))
-							v497 = math.FMA(v497, v493, float64(0.5000000000000001))
-							v497 = math.FMA(v495, v485, v497)
-							v497 = math.FMA(v497, v493, v485)
-							v506 := math.Float64bits(v488) >> 1
-							v507 := v506 << 52
-							v508 := math.Float64bits(v488) - v506
-							v509 := v508 << 52
-							v510 := v497
-							v510 = math.FMA(v510, math.Float64frombits(v507), math.Float64frombits(v507))
-							v511 := float64(v510 * math.Float64frombits(v509))
-							v513 := math.Float64bits(v481) & uint64(0x7fffffffffffffff)
-							v515 := math.Float64frombits(v513) < float64(0.34)
-							v517 := v511 - float64(1)
-							v518 := v517
-							if v515 {
-								v518 = v497
-							}
-							*(*float64)(unsafe.Add(v13, 8*i478)) = v518
-						}
-					} else {
+			if v15 < 18 {
+				if v15 < 15 {
+					if v15 < 13 {
 						v520 := *(*int)(unsafe.Add(v7, 8*4))
 						v521 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v520))
 						v523 := *(*int)(unsafe.Add(v7, 8*5))
@@ -998,253 +1072,343 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 							*(*float64)(unsafe.Add(v13, 8*i530)) = v686
 						}
-					}
-				} else {
-					if v15 < 14 {
-						v688 := *(*int)(unsafe.Add(v7, 8*4))
-						v689 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v688))
-						v691 := *(*int)(unsafe.Add(v7, 8*5))
-						v692 := unsafe.Add(v689, 8*v691)
-						v694 := *(*int)(unsafe.Add(v7, 8*6))
-						v695 := ^v694
-						for i698 := 0; i698 < n; i698 += 1 {
-							v699 := i698 &^ v695
-							v700 := *(*float64)(unsafe.Add(v692, 8*v699))
-							v701 := v700
-							v702 := math.Sqrt(v701)
-							*(*float64)(unsafe.Add(v13, 8*i698)) = v702
-						}
 					} else {
-						if v15 < 15 {
-							v704 := *(*int)(unsafe.Add(v7, 8*4))
-							v705 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v704))
-							v707 := *(*int)(unsafe.Add(v7, 8*5))
-							v708 := unsafe.Add(v705, 8*v707)
-							v710 := *(*int)(unsafe.Add(v7, 8*6))
-							v711 := ^v710
-							for i714 := 0; i714 < n; i714 += 1 {
-								v715 := i714 &^ v711
-								v716 := *(*float64)(unsafe.Add(v708, 8*v715))
-								v717 := v716
-								v719 := math.Float64bits(v717) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v13, 8*i714)) = v719
+						if v15 < 14 {
+							v688 := *(*int)(unsafe.Add(v7, 8*4))
+							v689 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v688))
+							v691 := *(*int)(unsafe.Add(v7, 8*5))
+							v692 := unsafe.Add(v689, 8*v691)
+							v694 := *(*int)(unsafe.Add(v7, 8*6))
+							v695 := ^v694
+							for i698 := 0; i698 < n; i698 += 1 {
+								v699 := i698 &^ v695
+								v700 := *(*float64)(unsafe.Add(v692, 8*v699))
+								v701 := v700
+								v704 := float64(0.3183098861837907)
+								v704 = math.FMA(v704, v701, float64(0))
+								v706 := v704 + float64(6.755399441055744e+15)
+								v708 := v706 - float64(6.755399441055744e+15)
+								v710 := v708 - float64(0)
+								v711 := v701
+								v711 = math.FMA(v710, float64(-3.141592653589793), v711)
+								v711 = math.FMA(v710, float64(-1.2246467991473532e-16), v711)
+								v711 = math.FMA(v710, float64(2.9947698097183397e-33), v711)
+								v715 := float64(v711 * v711)
+								v717 := float64(-7.973727593754714e-18)
+								v717 = math.FMA(v717, v715, float64(2.810120621165799e-15))
+								v717 = math.FMA(v717, v715, float64(-7.647123573848738e-13))
+								v717 = math.FMA(v717, v715, float64(1.6059043107017698e-10))
+								v717 = math.FMA(v717, v715, float64(-2.505210837722924e-08))
+								v717 = math.FMA(v717, v715, float64(2.7557319223929616e-06))
+								v717 = math.FMA(v717, v715, float64(-0.0001984126984126962))
+								v717 = math.FMA(v717, v715, float64(0.008333333333333333))
+								v717 = math.FMA(v717, v715, float64(-0.16666666666666666))
+								v717 = math.FMA(v717, v715, float64(1))
+								v727 := float64(v717 * v711)
+								v730 := larger(float64(-1), v727)
+								v731 := smaller(float64(1), v730)
+								v732 := math.Float64bits(v706) << 63
+								v733 := math.Float64bits(v731) ^ v732
+								v735 := math.Float64bits(v701) & uint64(0x7fffffffffffffff)
+								v737 := math.Float64frombits(v735) < float64(7.0368744177664e+13)
+								v739 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v737 {
+									v739 = math.Float64frombits(v733)
+								}
+								*(*float64)(unsafe.Add(v13, 8*i698)) = v739
 							}
 						} else {
-							v721 := *(*int)(unsafe.Add(v7, 8*4))
-							v722 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v721))
-							v724 := *(*int)(unsafe.Add(v7, 8*5))
-							v725 := unsafe.Add(v722, 8*v724)
-							v727 := *(*int)(unsafe.Add(v7, 8*6))
-							v728 := ^v727
-							for i731 := 0; i731 < n; i731 += 1 {
-								v732 := i731 &^ v728
-								v733 := *(*float64)(unsafe.Add(v725, 8*v732))
-								v734 := v733
-								v735 := math.Floor(v734)
-								*(*float64)(unsafe.Add(v13, 8*i731)) = v735
+							v741 := *(*int)(unsafe.Add(v7, 8*4))
+							v742 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v741))
+							v744 := *(*int)(unsafe.Add(v7, 8*5))
+							v745 := unsafe.Add(v742, 8*v744)
+							v747 := *(*int)(unsafe.Add(v7, 8*6))
+							v748 := ^v747
+							for i751 := 0; i751 < n; i751 += 1 {
+								v752 := i751 &^ v748
+								v753 := *(*float64)(unsafe.Add(v745, 8*v752))
+								v754 := v753
+								v757 := float64(0.3183098861837907)
+								v757 = math.FMA(v757, v754, float64(0.5))
+								v759 := v757 + float64(6.755399441055744e+15)
+								v761 := v759 - float64(6.755399441055744e+15)
+								v763 := v761 - float64(0.5)
+								v764 := v754
+								v764 = math.FMA(v763, float64(-3.141592653589793), v764)
+								v764 = math.FMA(v763, float64(-1.2246467991473532e-16), v764)
+								v764 = math.FMA(v763, float64(2.9947698097183397e-33), v764)
+								v768 := float64(v764 * v764)
+								v770 := float64(-7.973727593754714e-18)
+								v770 = math.FMA(v770, v768, float64(2.810120621165799e-15))
+								v770 = math.FMA(v770, v768, float64(-7.647123573848738e-13))
+								v770 = math.FMA(v770, v768, float64(1.6059043107017698e-10))
+								v770 = math.FMA(v770, v768, float64(-2.505210837722924e-08))
+								v770 = math.FMA(v770, v768, float64(2.7557319223929616e-06))
+								v770 = math.FMA(v770, v768, float64(-0.0001984126984126962))
+								v770 = math.FMA(v770, v768, float64(0.008333333333333333))
+								v770 = math.FMA(v770, v768, float64(-0.16666666666666666))
+								v770 = math.FMA(v770, v768, float64(1))
+								v780 := float64(v770 * v764)
+								v783 := larger(float64(-1), v780)
+								v784 := smaller(float64(1), v783)
+								v785 := math.Float64bits(v759) << 63
+								v786 := math.Float64bits(v784) ^ v785
+								v788 := math.Float64bits(v754) & uint64(0x7fffffffffffffff)
+								v790 := math.Float64frombits(v788) < float64(7.0368744177664e+13)
+								v792 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v790 {
+									v792 = math.Float64frombits(v786)
+								}
+								*(*float64)(unsafe.Add(v13, 8*i751)) = v792
+							}
+						}
+					}
+				} else {
+					if v15 < 16 {
+						v794 := *(*int)(unsafe.Add(v7, 8*4))
+						v795 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v794))
+						v797 := *(*int)(unsafe.Add(v7, 8*5))
+						v798 := unsafe.Add(v795, 8*v797)
+						v800 := *(*int)(unsafe.Add(v7, 8*6))
+						v801 := ^v800
+						for i804 := 0; i804 < n; i804 += 1 {
+							v805 := i804 &^ v801
+							v806 := *(*float64)(unsafe.Add(v798, 8*v805))
+							v807 := v806
+							v808 := math.Sqrt(v807)
+							*(*float64)(unsafe.Add(v13, 8*i804)) = v808
+						}
+					} else {
+						if v15 < 17 {
+							v810 := *(*int)(unsafe.Add(v7, 8*4))
+							v811 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v810))
+							v813 := *(*int)(unsafe.Add(v7, 8*5))
+							v814 := unsafe.Add(v811, 8*v813)
+							v816 := *(*int)(unsafe.Add(v7, 8*6))
+							v817 := ^v816
+							for i820 := 0; i820 < n; i820 += 1 {
+								v821 := i820 &^ v817
+								v822 := *(*float64)(unsafe.Add(v814, 8*v821))
+								v823 := v822
+								v825 := math.Float64bits(v823) & uint64(0x7fffffffffffffff)
+								*(*uint64)(unsafe.Add(v13, 8*i820)) = v825
+							}
+						} else {
+							v827 := *(*int)(unsafe.Add(v7, 8*4))
+							v828 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v827))
+							v830 := *(*int)(unsafe.Add(v7, 8*5))
+							v831 := unsafe.Add(v828, 8*v830)
+							v833 := *(*int)(unsafe.Add(v7, 8*6))
+							v834 := ^v833
+							for i837 := 0; i837 < n; i837 += 1 {
+								v838 := i837 &^ v834
+								v839 := *(*float64)(unsafe.Add(v831, 8*v838))
+								v840 := v839
+								v841 := math.Floor(v840)
+								*(*float64)(unsafe.Add(v13, 8*i837)) = v841
 							}
 						}
 					}
 				}
 			} else {
-				if v15 < 19 {
-					if v15 < 17 {
-						v737 := *(*int)(unsafe.Add(v7, 8*4))
-						v738 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v737))
-						v740 := *(*int)(unsafe.Add(v7, 8*5))
-						v741 := unsafe.Add(v738, 8*v740)
-						v743 := *(*int)(unsafe.Add(v7, 8*6))
-						v744 := ^v743
-						v746 := *(*int)(unsafe.Add(v7, 8*7))
-						v747 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v746))
-						v749 := *(*int)(unsafe.Add(v7, 8*8))
-						v750 := unsafe.Add(v747, 8*v749)
-						v752 := *(*int)(unsafe.Add(v7, 8*9))
-						v753 := ^v752
-						for i756 := 0; i756 < n; i756 += 1 {
-							v757 := i756 &^ v744
-							v758 := *(*float64)(unsafe.Add(v741, 8*v757))
-							v759 := v758
-							v760 := i756 &^ v753
-							v761 := *(*float64)(unsafe.Add(v750, 8*v760))
-							v762 := v761
-							v763 := math.IsNaN(v759) || math.IsNaN(v762)
-							v765 := smaller(v759, v762)
-							v766 := v765
-							if v763 {
-								v766 = math.Float64frombits(uint64(0x7ff8000000000001))
+				if v15 < 21 {
+					if v15 < 19 {
+						v843 := *(*int)(unsafe.Add(v7, 8*4))
+						v844 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v843))
+						v846 := *(*int)(unsafe.Add(v7, 8*5))
+						v847 := unsafe.Add(v844, 8*v846)
+						v849 := *(*int)(unsafe.Add(v7, 8*6))
+						v850 := ^v849
+						v852 := *(*int)(unsafe.Add(v7, 8*7))
+						v853 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v852))
+						v855 := *(*int)(unsafe.Add(v7, 8*8))
+						v856 := unsafe.Add(v853, 8*v855)
+						v858 := *(*int)(unsafe.Add(v7, 8*9))
+						v859 := ^v858
+						for i862 := 0; i862 < n; i862 += 1 {
+							v863 := i862 &^ v850
+							v864 := *(*float64)(unsafe.Add(v847, 8*v863))
+							v865 := v864
+							v866 := i862 &^ v859
+							v867 := *(*float64)(unsafe.Add(v856, 8*v866))
+							v868 := v867
+							v869 := math.IsNaN(v865) || math.IsNaN(v868)
+							v871 := smaller(v865, v868)
+							v872 := v871
+							if v869 {
+								v872 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v13, 8*i756)) = v766
+							*(*float64)(unsafe.Add(v13, 8*i862)) = v872
 						}
 					} else {
-						if v15 < 18 {
-							v768 := *(*int)(unsafe.Add(v7, 8*4))
-							v769 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v768))
-							v771 := *(*int)(unsafe.Add(v7, 8*5))
-							v772 := unsafe.Add(v769, 8*v771)
-							v774 := *(*int)(unsafe.Add(v7, 8*6))
-							v775 := ^v774
-							v777 := *(*int)(unsafe.Add(v7, 8*7))
-							v778 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v777))
-							v780 := *(*int)(unsafe.Add(v7, 8*8))
-							v781 := unsafe.Add(v778, 8*v780)
-							v783 := *(*int)(unsafe.Add(v7, 8*9))
-							v784 := ^v783
-							for i787 := 0; i787 < n; i787 += 1 {
-								v788 := i787 &^ v775
-								v789 := *(*float64)(unsafe.Add(v772, 8*v788))
-								v790 := v789
-								v791 := i787 &^ v784
-								v792 := *(*float64)(unsafe.Add(v781, 8*v791))
-								v793 := v792
-								v794 := math.IsNaN(v790) || math.IsNaN(v793)
-								v796 := larger(v790, v793)
-								v797 := v796
-								if v794 {
-									v797 = math.Float64frombits(uint64(0x7ff8000000000001))
+						if v15 < 20 {
+							v874 := *(*int)(unsafe.Add(v7, 8*4))
+							v875 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v874))
+							v877 := *(*int)(unsafe.Add(v7, 8*5))
+							v878 := unsafe.Add(v875, 8*v877)
+							v880 := *(*int)(unsafe.Add(v7, 8*6))
+							v881 := ^v880
+							v883 := *(*int)(unsafe.Add(v7, 8*7))
+							v884 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v883))
+							v886 := *(*int)(unsafe.Add(v7, 8*8))
+							v887 := unsafe.Add(v884, 8*v886)
+							v889 := *(*int)(unsafe.Add(v7, 8*9))
+							v890 := ^v889
+							for i893 := 0; i893 < n; i893 += 1 {
+								v894 := i893 &^ v881
+								v895 := *(*float64)(unsafe.Add(v878, 8*v894))
+								v896 := v895
+								v897 := i893 &^ v890
+								v898 := *(*float64)(unsafe.Add(v887, 8*v897))
+								v899 := v898
+								v900 := math.IsNaN(v896) || math.IsNaN(v899)
+								v902 := larger(v896, v899)
+								v903 := v902
+								if v900 {
+									v903 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i787)) = v797
+								*(*float64)(unsafe.Add(v13, 8*i893)) = v903
 							}
 						} else {
-							v799 := *(*int)(unsafe.Add(v7, 8*4))
-							v800 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v799))
-							v802 := *(*int)(unsafe.Add(v7, 8*5))
-							v803 := unsafe.Add(v800, 8*v802)
-							v805 := *(*int)(unsafe.Add(v7, 8*6))
-							v806 := ^v805
-							v808 := *(*int)(unsafe.Add(v7, 8*7))
-							v809 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v808))
-							v811 := *(*int)(unsafe.Add(v7, 8*8))
-							v812 := unsafe.Add(v809, 8*v811)
-							v814 := *(*int)(unsafe.Add(v7, 8*9))
-							v815 := ^v814
-							for i818 := 0; i818 < n; i818 += 1 {
-								v819 := i818 &^ v806
-								v820 := *(*float64)(unsafe.Add(v803, 8*v819))
-								v821 := v820
-								v822 := i818 &^ v815
-								v823 := *(*float64)(unsafe.Add(v812, 8*v822))
-								v824 := v823
-								v825 := math.IsNaN(v821) || math.IsNaN(v824)
-								v827 := v821 < v824
-								v830 := float64(0)
-								if v827 {
-									v830 = float64(1)
+							v905 := *(*int)(unsafe.Add(v7, 8*4))
+							v906 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v905))
+							v908 := *(*int)(unsafe.Add(v7, 8*5))
+							v909 := unsafe.Add(v906, 8*v908)
+							v911 := *(*int)(unsafe.Add(v7, 8*6))
+							v912 := ^v911
+							v914 := *(*int)(unsafe.Add(v7, 8*7))
+							v915 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v914))
+							v917 := *(*int)(unsafe.Add(v7, 8*8))
+							v918 := unsafe.Add(v915, 8*v917)
+							v920 := *(*int)(unsafe.Add(v7, 8*9))
+							v921 := ^v920
+							for i924 := 0; i924 < n; i924 += 1 {
+								v925 := i924 &^ v912
+								v926 := *(*float64)(unsafe.Add(v909, 8*v925))
+								v927 := v926
+								v928 := i924 &^ v921
+								v929 := *(*float64)(unsafe.Add(v918, 8*v928))
+								v930 := v929
+								v931 := math.IsNaN(v927) || math.IsNaN(v930)
+								v933 := v927 < v930
+								v936 := float64(0)
+								if v933 {
+									v936 = float64(1)
 								}
-								v831 := v830
-								if v825 {
-									v831 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v937 := v936
+								if v931 {
+									v937 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i818)) = v831
+								*(*float64)(unsafe.Add(v13, 8*i924)) = v937
 							}
 						}
 					}
 				} else {
-					if v15 < 20 {
-						v833 := *(*int)(unsafe.Add(v7, 8*4))
-						v834 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v833))
-						v836 := *(*int)(unsafe.Add(v7, 8*5))
-						v837 := unsafe.Add(v834, 8*v836)
-						v839 := *(*int)(unsafe.Add(v7, 8*6))
-						v840 := ^v839
-						v842 := *(*int)(unsafe.Add(v7, 8*7))
-						v843 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v842))
-						v845 := *(*int)(unsafe.Add(v7, 8*8))
-						v846 := unsafe.Add(v843, 8*v845)
-						v848 := *(*int)(unsafe.Add(v7, 8*9))
-						v849 := ^v848
-						for i852 := 0; i852 < n; i852 += 1 {
-							v853 := i852 &^ v840
-							v854 := *(*float64)(unsafe.Add(v837, 8*v853))
-							v855 := v854
-							v856 := i852 &^ v849
-							v857 := *(*float64)(unsafe.Add(v846, 8*v856))
-							v858 := v857
-							v859 := math.IsNaN(v855) || math.IsNaN(v858)
-							v861 := v855 <= v858
-							v864 := float64(0)
-							if v861 {
-								v864 = float64(1)
+					if v15 < 22 {
+						v939 := *(*int)(unsafe.Add(v7, 8*4))
+						v940 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v939))
+						v942 := *(*int)(unsafe.Add(v7, 8*5))
+						v943 := unsafe.Add(v940, 8*v942)
+						v945 := *(*int)(unsafe.Add(v7, 8*6))
+						v946 := ^v945
+						v948 := *(*int)(unsafe.Add(v7, 8*7))
+						v949 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v948))
+						v951 := *(*int)(unsafe.Add(v7, 8*8))
+						v952 := unsafe.Add(v949, 8*v951)
+						v954 := *(*int)(unsafe.Add(v7, 8*9))
+						v955 := ^v954
+						for i958 := 0; i958 < n; i958 += 1 {
+							v959 := i958 &^ v946
+							v960 := *(*float64)(unsafe.Add(v943, 8*v959))
+							v961 := v960
+							v962 := i958 &^ v955
+							v963 := *(*float64)(unsafe.Add(v952, 8*v962))
+							v964 := v963
+							v965 := math.IsNaN(v961) || math.IsNaN(v964)
+							v967 := v961 <= v964
+							v970 := float64(0)
+							if v967 {
+								v970 = float64(1)
 							}
-							v865 := v864
-							if v859 {
-								v865 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v971 := v970
+							if v965 {
+								v971 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v13, 8*i852)) = v865
+							*(*float64)(unsafe.Add(v13, 8*i958)) = v971
 						}
 					} else {
-						if v15 < 21 {
-							v867 := *(*int)(unsafe.Add(v7, 8*4))
-							v868 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v867))
-							v870 := *(*int)(unsafe.Add(v7, 8*5))
-							v871 := unsafe.Add(v868, 8*v870)
-							v873 := *(*int)(unsafe.Add(v7, 8*6))
-							v874 := ^v873
-							v876 := *(*int)(unsafe.Add(v7, 8*7))
-							v877 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v876))
-							v879 := *(*int)(unsafe.Add(v7, 8*8))
-							v880 := unsafe.Add(v877, 8*v879)
-							v882 := *(*int)(unsafe.Add(v7, 8*9))
-							v883 := ^v882
-							for i886 := 0; i886 < n; i886 += 1 {
-								v887 := i886 &^ v874
-								v888 := *(*float64)(unsafe.Add(v871, 8*v887))
-								v889 := v888
-								v890 := i886 &^ v883
-								v891 := *(*float64)(unsafe.Add(v880, 8*v890))
-								v892 := v891
-								v893 := math.IsNaN(v889) || math.IsNaN(v892)
-								v895 := v889 == v892
-								v898 := float64(0)
-								if v895 {
-									v898 = float64(1)
+						if v15 < 23 {
+							v973 := *(*int)(unsafe.Add(v7, 8*4))
+							v974 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v973))
+							v976 := *(*int)(unsafe.Add(v7, 8*5))
+							v977 := unsafe.Add(v974, 8*v976)
+							v979 := *(*int)(unsafe.Add(v7, 8*6))
+							v980 := ^v979
+							v982 := *(*int)(unsafe.Add(v7, 8*7))
+							v983 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v982))
+							v985 := *(*int)(unsafe.Add(v7, 8*8))
+							v986 := unsafe.Add(v983, 8*v985)
+							v988 := *(*int)(unsafe.Add(v7, 8*9))
+							v989 := ^v988
+							for i992 := 0; i992 < n; i992 += 1 {
+								v993 := i992 &^ v980
+								v994 := *(*float64)(unsafe.Add(v977, 8*v993))
+								v995 := v994
+								v996 := i992 &^ v989
+								v997 := *(*float64)(unsafe.Add(v986, 8*v996))
+								v998 := v997
+								v999 := math.IsNaN(v995) || math.IsNaN(v998)
+								v1001 := v995 == v998
+								v1004 := float64(0)
+								if v1001 {
+									v1004 = float64(1)
 								}
-								v899 := v898
-								if v893 {
-									v899 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v1005 := v1004
+								if v999 {
+									v1005 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i886)) = v899
+								*(*float64)(unsafe.Add(v13, 8*i992)) = v1005
 							}
 						} else {
-							v901 := *(*int)(unsafe.Add(v7, 8*4))
-							v902 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v901))
-							v904 := *(*int)(unsafe.Add(v7, 8*5))
-							v905 := unsafe.Add(v902, 8*v904)
-							v907 := *(*int)(unsafe.Add(v7, 8*6))
-							v908 := ^v907
-							v910 := *(*int)(unsafe.Add(v7, 8*7))
-							v911 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v910))
-							v913 := *(*int)(unsafe.Add(v7, 8*8))
-							v914 := unsafe.Add(v911, 8*v913)
-							v916 := *(*int)(unsafe.Add(v7, 8*9))
-							v917 := ^v916
-							v919 := *(*int)(unsafe.Add(v7, 8*10))
-							v920 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v919))
-							v922 := *(*int)(unsafe.Add(v7, 8*11))
-							v923 := unsafe.Add(v920, 8*v922)
-							v925 := *(*int)(unsafe.Add(v7, 8*12))
-							v926 := ^v925
-							for i929 := 0; i929 < n; i929 += 1 {
-								v930 := i929 &^ v908
-								v931 := *(*float64)(unsafe.Add(v905, 8*v930))
-								v932 := v931
-								v933 := i929 &^ v917
-								v934 := *(*float64)(unsafe.Add(v914, 8*v933))
-								v935 := v934
-								v936 := i929 &^ v926
-								v937 := *(*float64)(unsafe.Add(v923, 8*v936))
-								v938 := v937
-								v940 := v932 == float64(0)
-								v941 := v935
-								if v940 {
-									v941 = v938
+							v1007 := *(*int)(unsafe.Add(v7, 8*4))
+							v1008 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1007))
+							v1010 := *(*int)(unsafe.Add(v7, 8*5))
+							v1011 := unsafe.Add(v1008, 8*v1010)
+							v1013 := *(*int)(unsafe.Add(v7, 8*6))
+							v1014 := ^v1013
+							v1016 := *(*int)(unsafe.Add(v7, 8*7))
+							v1017 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1016))
+							v1019 := *(*int)(unsafe.Add(v7, 8*8))
+							v1020 := unsafe.Add(v1017, 8*v1019)
+							v1022 := *(*int)(unsafe.Add(v7, 8*9))
+							v1023 := ^v1022
+							v1025 := *(*int)(unsafe.Add(v7, 8*10))
+							v1026 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1025))
+							v1028 := *(*int)(unsafe.Add(v7, 8*11))
+							v1029 := unsafe.Add(v1026, 8*v1028)
+							v1031 := *(*int)(unsafe.Add(v7, 8*12))
+							v1032 := ^v1031
+							for i1035 := 0; i1035 < n; i1035 += 1 {
+								v1036 := i1035 &^ v1014
+								v1037 := *(*float64)(unsafe.Add(v1011, 8*v1036))
+								v1038 := v1037
+								v1039 := i1035 &^ v1023
+								v1040 := *(*float64)(unsafe.Add(v1020, 8*v1039))
+								v1041 := v1040
+								v1042 := i1035 &^ v1032
+								v1043 := *(*float64)(unsafe.Add(v1029, 8*v1042))
+								v1044 := v1043
+								v1046 := v1038 == float64(0)
+								v1047 := v1041
+								if v1046 {
+									v1047 = v1044
 								}
-								v943 := math.IsNaN(v932) || math.IsNaN(float64(0))
-								v944 := v941
-								if v943 {
-									v944 = v932
+								v1049 := math.IsNaN(v1038) || math.IsNaN(float64(0))
+								v1050 := v1047
+								if v1049 {
+									v1050 = v1038
 								}
-								*(*float64)(unsafe.Add(v13, 8*i929)) = v944
+								*(*float64)(unsafe.Add(v13, 8*i1035)) = v1050
 							}
 						}
 					}
@@ -1530,9 +1694,7 @@ func drawGeneric(table, u, a, b, out unsafe.Pointer) {
 		v27 := i20 + v13
 		for i28 := v27; i28 < v10; i28 += v13 {
 			v29 := v26 <= v23
-			if v29 {
-				v25++
-			}
+			v25 += oneIf(v29)
 			v30 := *(*float64)(unsafe.Add(v6, 8*i28))
 			v26 = v26 + v30
 		}
@@ -1598,9 +1760,7 @@ func forceGeneric(table, from, u, a, b, out unsafe.Pointer) {
 				v40 = v20
 			}
 			v41 := v33 <= v29
-			if v41 {
-				v31++
-			}
+			v31 += oneIf(v41)
 			v42 := v35
 			if v41 {
 				v42 = v40
@@ -1690,14 +1850,60 @@ func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask int) {
 			for i42 := v25; i42 < v12; i42 += v15 {
 				v43 := *(*float64)(unsafe.Add(v10, 8*i42))
 				v44 := v39 >= v43
-				if v44 {
-					v41++
-				}
+				v41 += oneIf(v44)
 			}
 			v45 := v41 * v26
 			v46 := v45 + v27
 			*(*uint64)(unsafe.Add(out, 8*i28)) = v46
 		}
+	}
+}
+
+func placeGeneric(table, parents, u, count, slots unsafe.Pointer) {
+	v6 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v8 := *(*unsafe.Pointer)(unsafe.Add(table, 8*6))
+	v10 := *(*int)(unsafe.Add(table, 8*1))
+	v12 := *(*int)(unsafe.Add(table, 8*7))
+	v13 := v12
+	for i16 := 0; i16 < v13; i16 += 1 {
+		v17 := *(*uint64)(unsafe.Add(parents, 8*i16))
+		v18 := uint64(v13)
+		v20 := *(*float64)(unsafe.Add(count, 8*0))
+		v21 := uint64(i16)
+		v22 := v21
+		v24 := float64(0)
+		v26 := float64(0)
+		for i27 := i16; i27 < v10; i27 += v13 {
+			v28 := v22 == v17
+			v29 := v26
+			if v28 {
+				v29 = v24
+			}
+			v26 = v29
+			v30 := *(*float64)(unsafe.Add(v6, 8*i27))
+			v24 = v24 + v30
+			v22 = v22 + v18
+		}
+		v31 := *(*float64)(unsafe.Add(u, 8*i16))
+		v32 := *(*int)(unsafe.Add(parents, 8*i16))
+		v33 := *(*float64)(unsafe.Add(v6, 8*v32))
+		v26 = math.FMA(v31, v33, v26)
+		v34 := *(*float64)(unsafe.Add(v8, 8*i16))
+		v35 := v26 / v34
+		v36 := float64(v35 * v20)
+		v37 := math.Floor(v36)
+		v39 := v20 - float64(1)
+		v40 := smaller(v37, v39)
+		v41 := v36 - v40
+		v43 := smaller(v41, float64(0.9999999999999999))
+		*(*float64)(unsafe.Add(u, 8*i16)) = v43
+		v45 := v40 + float64(4.503599627370496e+15)
+		v47 := math.Float64bits(v45) & uint64(0xffffffff)
+		v48 := uint64(v13)
+		v49 := v47 * v48
+		v50 := uint64(i16)
+		v51 := v49 + v50
+		*(*uint64)(unsafe.Add(slots, 8*i16)) = v51
 	}
 }
 
@@ -1740,44 +1946,28 @@ func locateGeneric(ends, u, total, points, out unsafe.Pointer, count, n int) {
 		for i20 := 0; i20 < v7; i20 += 8 {
 			v21 := *(*float64)(unsafe.Add(ends, 8*i20))
 			v22 := v15 >= v21
-			if v22 {
-				v17++
-			}
+			v17 += oneIf(v22)
 			v23 := *(*float64)(unsafe.Add(ends, 8*(i20+1)))
 			v24 := v15 >= v23
-			if v24 {
-				v17++
-			}
+			v17 += oneIf(v24)
 			v25 := *(*float64)(unsafe.Add(ends, 8*(i20+2)))
 			v26 := v15 >= v25
-			if v26 {
-				v17++
-			}
+			v17 += oneIf(v26)
 			v27 := *(*float64)(unsafe.Add(ends, 8*(i20+3)))
 			v28 := v15 >= v27
-			if v28 {
-				v17++
-			}
+			v17 += oneIf(v28)
 			v29 := *(*float64)(unsafe.Add(ends, 8*(i20+4)))
 			v30 := v15 >= v29
-			if v30 {
-				v17++
-			}
+			v17 += oneIf(v30)
 			v31 := *(*float64)(unsafe.Add(ends, 8*(i20+5)))
 			v32 := v15 >= v31
-			if v32 {
-				v17++
-			}
+			v17 += oneIf(v32)
 			v33 := *(*float64)(unsafe.Add(ends, 8*(i20+6)))
 			v34 := v15 >= v33
-			if v34 {
-				v17++
-			}
+			v17 += oneIf(v34)
 			v35 := *(*float64)(unsafe.Add(ends, 8*(i20+7)))
 			v36 := v15 >= v35
-			if v36 {
-				v17++
-			}
+			v17 += oneIf(v36)
 		}
 		*(*uint64)(unsafe.Add(out, 8*i10)) = v17
 	}
@@ -1788,50 +1978,35 @@ func descendGeneric(ends, points, nodes unsafe.Pointer, n int) {
 	for i7 := 0; i7 < v5; i7 += 1 {
 		v8 := *(*int)(unsafe.Add(nodes, 8*i7))
 		v9 := 8 * v8
-		v11 := 0
+		v11 := uint64(0x0)
 		v12 := *(*float64)(unsafe.Add(points, 8*i7))
 		v13 := *(*float64)(unsafe.Add(ends, 8*v9))
 		v14 := v13 <= v12
-		if v14 {
-			v11++
-		}
+		v11 += oneIf(v14)
 		v15 := *(*float64)(unsafe.Add(ends, 8*(v9+1)))
 		v16 := v15 <= v12
-		if v16 {
-			v11++
-		}
+		v11 += oneIf(v16)
 		v17 := *(*float64)(unsafe.Add(ends, 8*(v9+2)))
 		v18 := v17 <= v12
-		if v18 {
-			v11++
-		}
+		v11 += oneIf(v18)
 		v19 := *(*float64)(unsafe.Add(ends, 8*(v9+3)))
 		v20 := v19 <= v12
-		if v20 {
-			v11++
-		}
+		v11 += oneIf(v20)
 		v21 := *(*float64)(unsafe.Add(ends, 8*(v9+4)))
 		v22 := v21 <= v12
-		if v22 {
-			v11++
-		}
+		v11 += oneIf(v22)
 		v23 := *(*float64)(unsafe.Add(ends, 8*(v9+5)))
 		v24 := v23 <= v12
-		if v24 {
-			v11++
-		}
+		v11 += oneIf(v24)
 		v25 := *(*float64)(unsafe.Add(ends, 8*(v9+6)))
 		v26 := v25 <= v12
-		if v26 {
-			v11++
-		}
+		v11 += oneIf(v26)
 		v27 := *(*float64)(unsafe.Add(ends, 8*(v9+7)))
 		v28 := v27 <= v12
-		if v28 {
-			v11++
-		}
-		v29 := v11 + v9
-		*(*int)(unsafe.Add(nodes, 8*i7)) = v29
+		v11 += oneIf(v28)
+		v29 := int(v11)
+		v30 := v29 + v9
+		*(*int)(unsafe.Add(nodes, 8*i7)) = v30
 	}
 }
 
@@ -1921,9 +2096,7 @@ func countEqualGeneric(counts, a, b unsafe.Pointer, n int) {
 		v8 := *(*uint64)(unsafe.Add(a, 8*i6))
 		v9 := *(*uint64)(unsafe.Add(b, 8*i6))
 		v10 := v8 == v9
-		if v10 {
-			v7++
-		}
+		v7 += oneIf(v10)
 		*(*uint64)(unsafe.Add(counts, 8*i6)) = v7
 	}
 }

@@ -63,19 +63,3 @@ func EachTier(run func(Tier)) {
 		run(tier)
 	}
 }
-
-// larger and smaller are the twins of the x86 instructions, which give b if
-// either is NaN.
-func larger(a, b float64) float64 {
-	if a > b {
-		return a
-	}
-	return b
-}
-
-func smaller(a, b float64) float64 {
-	if a < b {
-		return a
-	}
-	return b
-}

@@ -122,6 +122,7 @@ func (r *trial) weights(lanes int) {
 		stayed, drewSame := w.Draw(positions(lanes), uniform(lanes), coin(), coin())
 		r.note(stayed, drewSame)
 		w.Force(positions(lanes), positions(lanes), uniform(2*lanes), coin(), coin())
+		w.Place(positions(lanes), positions(lanes), uniform(lanes))
 		w.Search(positions(n), uniform(n), false)
 		w.Search(positions(n), uniform(n), true)
 		w.Search(positions(n), uniform(lanes), true)
@@ -170,9 +171,9 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0xcfe09c57e3cce2f2},
+		{"ops", (*trial).everyOp, 0x2af657d37e7ea58b},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
-		{"weights", (*trial).weights, 0x12d721302f97d94d},
+		{"weights", (*trial).weights, 0x762c654080c9dc65},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
 		{"rows", (*trial).rows, 0x5a65851f90ac96aa},
 	} {

@@ -83,6 +83,14 @@ func (w *Weights) Search(out []int, u []float64, stratified bool) {
 	search(unsafe.Pointer(w), room(u, needed), start(grid[:]), start(out), len(out), uMask)
 }
 
+// Place takes the point at fraction u of each parent's share of (0, rows). It
+// sets slots to the particle at the point's whole part, and u to the rest.
+func (w *Weights) Place(slots, parents []int, u []float64) {
+	lanes := len(w.Sum)
+	rows := [1]float64{float64(len(w.Values)) / float64(lanes)}
+	place(unsafe.Pointer(w), room(parents, lanes), room(u, lanes), start(rows[:]), room(slots, lanes))
+}
+
 // AddUnless adds addends to values, a table of this one's size, in the lanes
 // where a != b.
 func (w *Weights) AddUnless(values, addends []float64, a, b []int) {

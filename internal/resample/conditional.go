@@ -30,16 +30,14 @@ func (w *Weights) ResampleGiven(scheme Scheme, ancestors, slots, parents []int, 
 // placeWithin takes each chain's point V at fraction u of the parent's
 // interval (N F_{c-1}, N F_c). The slot is V's whole part, and u becomes the rest.
 func (w *Weights) placeWithin(parents, slots []int, u []float64) {
-	values := w.Values()
-	for lane, parent := range parents {
-		before := 0.
-		for k := lane; k < parent; k += w.Lanes {
-			before += values[k]
-		}
-		point := (before + float64(u[lane]*values[parent])) / w.Sum(lane) * float64(w.Particles)
-		row := min(int(point), w.Particles-1)
-		slots[lane], u[lane] = row*w.Lanes+lane, min(point-float64(row), 1-0x1p-53)
+	if w.Lanes > 1 {
+		w.table.Place(slots, parents, u)
+		return
 	}
+	start, length := w.laid().span(parents[0])
+	point := (float64(start) + float64(u[0]*float64(length))) / float64(w.line.length()) * float64(w.Particles)
+	slots[0] = min(int(point), w.Particles-1)
+	u[0] = min(point-float64(slots[0]), 1-0x1p-53)
 }
 
 // UniformSlots draws a particle for each chain, whatever the weights.

@@ -79,7 +79,7 @@ var opNames = [kernel.OpCount]string{
 	kernel.OpCopy: "Copy", kernel.OpAdd: "Add", kernel.OpSub: "Sub", kernel.OpMul: "Mul", kernel.OpDiv: "Div",
 	kernel.OpMulAdd: "MulAdd", kernel.OpSquareDiff: "SquareDiff", kernel.OpExp: "Exp", kernel.OpExpMul: "ExpMul",
 	kernel.OpLog: "Log", kernel.OpLog1p: "Log1p", kernel.OpExpm1: "Expm1", kernel.OpLogGamma: "LogGamma",
-	kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
+	kernel.OpSin: "Sin", kernel.OpCos: "Cos", kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
 	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select",
 }
 

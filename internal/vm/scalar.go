@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/mote/mote/internal/expr"
@@ -50,16 +49,6 @@ func (m *Machine) runScalar(loop *scalarLoop, n int) {
 		loop.inputs[k] = m.view(loop.operands[1+k], n)
 	}
 	switch node := loop.node; node.Op {
-	case expr.Sin:
-		in := loop.inputs[0]
-		for k := range out {
-			out[k] = math.Sin(in.values[k&in.mask])
-		}
-	case expr.Cos:
-		in := loop.inputs[0]
-		for k := range out {
-			out[k] = math.Cos(in.values[k&in.mask])
-		}
 	case expr.Draw:
 		for k := range out {
 			out[k] = node.Function.Draw(m.Random.Lane(k&(m.lanes-1)), loop.gather(k))

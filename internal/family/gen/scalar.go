@@ -79,7 +79,7 @@ var (
 	functions   = map[expr.Op]string{
 		expr.Exp: "kernel.Exp", expr.Log: "kernel.Log", expr.Log1p: "kernel.Log1p", expr.Expm1: "kernel.Expm1",
 		expr.Sqrt: "math.Sqrt", expr.Abs: "math.Abs", expr.Floor: "math.Floor",
-		expr.Sin: "math.Sin", expr.Cos: "math.Cos", expr.Min: "min", expr.Max: "max",
+		expr.Sin: "kernel.Sin", expr.Cos: "kernel.Cos", expr.Min: "min", expr.Max: "max",
 	}
 )
 

@@ -40,6 +40,8 @@ var ops = []op{
 	{name: "Expm1", doc: "exp(a) - 1", scalarDoc: "returns e^a - 1, accurately for small a.", operands: 1, body: unary(expm1)},
 	{name: "LogGamma", doc: "see LogGamma", scalarDoc: "returns log Gamma(a), or NaN for a < 0.\n// Near its zeros the error is absolute, about 1e-14.",
 		operands: 1, pressure: heavy, body: unary(logGamma)},
+	{name: "Sin", doc: "see Sin", scalarDoc: "returns the sine, or NaN from 2^46 on.", operands: 1, body: unary(sin)},
+	{name: "Cos", doc: "see Cos", scalarDoc: "returns the cosine, or NaN from 2^46 on.", operands: 1, body: unary(cos)},
 	{name: "Sqrt", doc: "sqrt(a)", operands: 1, body: direct(sqrt)},
 	{name: "Abs", doc: "|a|", operands: 1, body: unary(abs)},
 	{name: "Floor", doc: "floor(a)", operands: 1, body: direct(floor)},

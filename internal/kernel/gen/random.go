@@ -1,9 +1,6 @@
 package main
 
-import (
-	"math"
-	"math/big"
-)
+import "math"
 
 // belowOne is the largest float64 under 1.
 const belowOne = 1 - 0x1p-53
@@ -65,19 +62,8 @@ func advanceXoshiro(t target, s [4]value) {
 	t.set(s[3], t.apply(or, t.shift(shiftLeft, s[3], 45), t.shift(shiftRight, s[3], 64-45)))
 }
 
-// quarterTurn returns cos(pi v / 2) or, for odd = 1, sin(pi v / 2) / v, as a
-// polynomial in v^2 for |v| <= 1/2.
-func quarterTurn(odd int) []float64 {
-	return economize(func(k int) *big.Rat {
-		term := powerOverFactorial(math.Pi/2, 2*k+odd)
-		if k%2 == 1 {
-			term.Neg(term)
-		}
-		return term
-	}, 6, 0, 0.25)
-}
-
-var cosine, sine = quarterTurn(0), quarterTurn(1)
+// cos(pi v / 2) and sin(pi v / 2) / v, for |v| <= 1/2.
+var quarterCosine, quarterSine = taylor(0, math.Pi/2, 0.5, 6), taylor(1, math.Pi/2, 0.5, 6)
 
 // circlePoint maps a uniform value to a uniform point on the circle of radius
 // sqrt(2). An angle within 45 degrees of zero gives (cos - sin, cos + sin) in
@@ -86,8 +72,8 @@ func circlePoint(t target, u value) (x, y value) {
 	bits := t.apply(add, u, lit(t, belowOne))
 	v := t.apply(sub, u, lit(t, 0.5))
 	square := t.apply(mul, v, v)
-	sin := t.apply(mul, horner(t, square, sine), v)
-	cos := horner(t, square, cosine)
+	sin := t.apply(mul, horner(t, square, quarterSine), v)
+	cos := horner(t, square, quarterCosine)
 	x = t.apply(xor, t.apply(sub, cos, sin), t.shift(shiftLeft, bits, 63))
 	y = t.apply(xor, t.apply(add, cos, sin), t.shift(shiftLeft, t.shift(shiftRight, bits, 1), 63))
 	return x, y

@@ -32,6 +32,25 @@ var searchKernels = []kernel{
 		})
 	}},
 
+	{"place", "table parents u count slots", "", func(t target, p []pointer, _ []scalar) {
+		w, parents, u, slots := table{t, p[0]}, p[1], p[2], p[4]
+		weights, sum, n, lanes := w.field(valuesWord), w.field(sumWord), w.size(), w.lanes()
+		t.lanes(lanes, heavy, func(lane scalar) {
+			parent, stride, count := t.load(at(parents, lane), integer), t.spread(lanes), t.broadcast(at(p[3], t.number(0)), float)
+			here, running, before := t.variable(t.index(lane)), t.variable(lit(t, 0)), t.variable(lit(t, 0))
+			t.loop(lane, n, lanes, func(k scalar) {
+				t.set(before, t.choose(t.compare(equalInt, here, parent), running, before))
+				t.applyInto(add, running, t.operand(at(weights, k), float))
+				t.applyInto(addInt, here, stride)
+			})
+			t.addProductInto(before, t.load(at(u, lane), float), t.gather(weights, at(parents, lane)))
+			point := t.apply(mul, t.apply(div, before, t.load(at(sum, lane), float)), count)
+			row := t.apply(smaller, t.apply(floor, point), t.apply(sub, count, lit(t, 1)))
+			t.store(at(u, lane), t.apply(smaller, t.apply(sub, point, row), lit(t, belowOne)))
+			t.store(at(slots, lane), position(t, t.apply(and, t.apply(add, row, lit(t, origin)), litInt(t, 1<<32-1)), lane, lanes))
+		})
+	}},
+
 	{"runningSums", "values settings out", "n", func(t target, p []pointer, ints []scalar) {
 		setting := func(word int) value { return t.start(at(p[1], t.number(word))) }
 		shift := setting(2)

@@ -130,12 +130,12 @@ func (t *twin) anyInto(flag scalar, condition value) {
 }
 
 func (t *twin) rank(ends, point address) scalar {
-	count, limit := t.held(t.number(0)), t.load(point, float)
+	count, limit := t.variable(litInt(t, 0)), t.load(point, float)
 	for range 8 {
-		t.countInto(value(count), t.compare(lessEqual, t.load(ends, float), limit))
+		t.countInto(count, t.compare(lessEqual, t.load(ends, float), limit))
 		ends.offset++
 	}
-	return count
+	return scalar(t.define(integer, "int(%s)", t.names[count]))
 }
 
 func (t *twin) constant(bits uint64, kind kind) value {
@@ -212,7 +212,7 @@ func (t *twin) choose(condition, yes, no value) value {
 }
 
 func (t *twin) countInto(variable, condition value) {
-	t.line("if %s {\n%s++\n}", t.names[condition], t.names[variable])
+	t.line("%s += oneIf(%s)", t.names[variable], t.names[condition])
 }
 
 func (t *twin) start(at address) value { return t.load(at, integer) }

@@ -1,0 +1,26 @@
+package kernel
+
+// These are the instructions that the Go twins cannot write as one expression.
+
+// larger and smaller give b if either is NaN, as x86 does.
+func larger(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
+}
+
+func smaller(a, b float64) float64 {
+	if a < b {
+		return a
+	}
+	return b
+}
+
+// oneIf compiles to no branch.
+func oneIf(condition bool) uint64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
