@@ -67,21 +67,9 @@ type Result struct {
 // Evidence is the logarithm of the marginal likelihood, with its standard error.
 type Evidence struct{ Log, SE summary.Number }
 
-// A Step records one step of a population: a temperature, or a row of data.
-type Step struct {
-	// Rows is the number of rows seen, and Beta the power of their likelihood.
-	Rows int
-	Beta float64
-	// LogIncrement is what the step adds to the log evidence.
-	LogIncrement, ESS float64
-	Resampled         bool
-	// Acceptance is the share of the step's moves that were accepted, or NaN.
-	Acceptance float64
-	// Particles is the number of state particles, where there are any.
-	Particles int
-	// Mean and SD describe each of ParameterNames after the step, or are nil.
-	Mean, SD []float64
-}
+// A Step records one step of a population: a temperature, or a row of data. It
+// has Rows, Beta, LogIncrement, LogEvidence, SE, ESS and Acceptance, among others.
+type Step = summary.Step
 
 // Run samples the model's posterior. Look at the result's Verdict: a run that
 // ends without converging is not an error. If ctx is cancelled after the first

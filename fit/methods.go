@@ -32,8 +32,11 @@ type method[S any] struct {
 func methods[S any]() []method[S] {
 	return []method[S]{
 		{Exact, planExact[S], hasExactFilter[S], runExact[S]},
+		{Temper, planTemper[S], isStatic[S], runTemper[S]},
 		{PGibbs, planGibbs[S], always[S], runGibbs[S]},
 		{PMMH, planPMMH[S], always[S], runPMMH[S]},
+		{IBIS, planIBIS[S], nil, runIBIS[S]},
+		{SMC2, planSMC2[S], nil, runSMC2[S]},
 	}
 }
 

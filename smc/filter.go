@@ -27,13 +27,16 @@ const blockSize = 512
 // Particles are named by position, particle*lanes + lane, which for one lane is
 // their index. Slices that it returns are its own, and last until the next Step.
 type Filter[S any] struct {
-	options  Options
-	steps    int
-	mover    *engine.Mover[S]
-	failures *engine.Failures[S]
-	weights  *resample.Weights
-	rng      *random.Stream
-	tree     *tree[S]
+	options Options
+	steps   int
+	// block is the number of particles that the model is given at once.
+	block     int
+	inherited []int
+	mover     *engine.Mover[S]
+	failures  *engine.Failures[S]
+	weights   *resample.Weights
+	rng       *random.Stream
+	tree      *tree[S]
 
 	time             int
 	states, previous ssm.States[S]
@@ -67,9 +70,13 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 		return nil, err
 	}
 	shape, batch, size := model.Shape(), model.Batch(options.Lanes), options.Particles*options.Lanes
+	block := min(size, blockSize)
+	if shape.Together {
+		block = size
+	}
 	f := &Filter[S]{
-		options: options, steps: model.Steps(),
-		mover:    engine.NewMover(shape, batch, min(size, blockSize)),
+		options: options, steps: model.Steps(), block: block, inherited: shape.InheritedColumns(),
+		mover:    engine.NewMover(shape, batch, block),
 		failures: engine.NewFailures(shape, batch, options.Lanes),
 		weights:  resample.New(options.Particles, options.Lanes),
 		rng:      random.NewLanes(options.Lanes, random.Key{Seed: options.Seed}),
@@ -139,8 +146,8 @@ func (f *Filter[S]) Step() error {
 	f.states, f.previous = f.previous, f.states
 	f.logWeights, f.carried = f.carried, f.logWeights
 	carries := f.time > 0 && resampled < len(f.chains)
-	for from := 0; from < len(f.logWeights); from += blockSize {
-		f.propagate(from, min(from+blockSize, len(f.logWeights)), resampled > 0, carries)
+	for from := 0; from < len(f.logWeights); from += f.block {
+		f.propagate(from, min(from+f.block, len(f.logWeights)), resampled > 0, carries)
 	}
 	f.settle(carries)
 	if f.tree != nil {

@@ -9,7 +9,11 @@
 // [Model] and [Batch].
 package ssm
 
-import "github.com/mote/mote/random"
+import (
+	"slices"
+
+	"github.com/mote/mote/random"
+)
 
 // A Model is a sequence of targets whose states are rows of values of type S.
 // It is shared between goroutines; each of them asks for a Batch of its own.
@@ -40,6 +44,19 @@ type Shape struct {
 	// columns that Weigh hands down from the parents. Join must then hold every
 	// later term that reads them, and only the rules that stay exact will run.
 	Lags bool
+	// Together asks a filter to show Move and Weigh all particles in one call, for
+	// a sampler that adapts its moves or its next target to them.
+	Together bool
+}
+
+// InheritedColumns returns the columns that Inherited stands for, in order.
+func (s Shape) InheritedColumns() (columns []int) {
+	for column := range s.Width() {
+		if s.Inherited == nil || slices.Contains(s.Inherited, column) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
 }
 
 // Width returns the number of columns of a particle.

@@ -78,13 +78,20 @@ func (m Unknown[S]) Validate() error {
 	if m.Given == nil {
 		return errors.New("an Unknown model needs Given")
 	}
-	for k, p := range m.Parameters {
-		if p.Name == "" || p.Prior == nil || slices.ContainsFunc(m.Parameters[:k], func(other Parameter) bool { return other.Name == p.Name }) {
+	if err := checkParameters(m.Parameters); err != nil {
+		return err
+	}
+	return m.example().Validate()
+}
+
+func checkParameters(parameters []Parameter) error {
+	for k, p := range parameters {
+		if p.Name == "" || p.Prior == nil || slices.ContainsFunc(parameters[:k], func(other Parameter) bool { return other.Name == p.Name }) {
 			return fmt.Errorf("parameter %d (%q) needs a name of its own and a prior", k, p.Name)
 		}
 		if checked, ok := p.Prior.(interface{ Check() error }); ok && checked.Check() != nil {
 			return fmt.Errorf("the prior of %s: %w", p.Name, checked.Check())
 		}
 	}
-	return m.example().Validate()
+	return nil
 }

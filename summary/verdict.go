@@ -59,6 +59,8 @@ type Figure string
 const (
 	ESS  Figure = "ESS"
 	RHat Figure = "R-hat"
+	// Population is a fault of a method without chains. The Problem's Name tells of it.
+	Population Figure = "population"
 )
 
 // A Problem is a figure on the wrong side of its limit.
@@ -78,6 +80,8 @@ func (p Problem) String() string {
 		subject = fmt.Sprintf("%s at t = %d", p.Name, p.Time)
 	}
 	switch {
+	case p.Figure == Population:
+		return p.Name
 	case p.undefined():
 		return subject + " cannot be judged: its draws are too few or not finite"
 	case p.Figure == ESS:

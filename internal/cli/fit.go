@@ -66,6 +66,7 @@ func (c *fitCommand) Run(e *env) error {
 // options returns all but the Sampling, once it has found a method that takes them.
 func (c *fitCommand) options(model *compile.Model) (options fit.Options, err error) {
 	options = fit.Options{Method: c.Method, Particles: int(c.Particles), Resampling: c.Resampling, Trigger: c.trigger()}
+	options.Chains, options.Warmup = int(c.Chains), (*int)(c.Warmup) // they bear on the method
 	if c.Rule != 0 {
 		options.Rule = c.Rule
 	}
@@ -96,7 +97,11 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 	if fitted == nil {
 		return nil, err
 	}
-	r := o.chainResult(string(fitted.Method), "Fitted by "+describeChoice(fitted.Choice, model)+".", &fitted.Posterior, options.Sampling)
+	heading := "Fitted by " + describeChoice(fitted.Choice, model) + "."
+	r := o.chainResult(string(fitted.Method), heading, &fitted.Posterior, options.Sampling)
+	if fitted.Evidence != nil {
+		o.addEvidence(r, fitted, heading)
+	}
 	if o.env.ctx.Err() == nil && fitted.Advice != nil {
 		r.summary.Warnings = slices.Concat([]string{sentence(fitted.Verdict.String())}, fitted.Advice)
 	}

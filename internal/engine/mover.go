@@ -5,7 +5,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/mote/mote/internal/kernel"
@@ -84,10 +83,8 @@ func NewMover[S any](shape ssm.Shape, batch ssm.Batch[S], size int) *Mover[S] {
 		Batch: batch, Room: ssm.NewStates[S](shape.Width(), size),
 		gather: NewGather[S](), weighsParents: shape.PairPotential || shape.Lags,
 	}
-	for column := range shape.Width() {
-		if shape.Inherited == nil || slices.Contains(shape.Inherited, column) {
-			m.inherited = append(m.inherited, inherited[S]{column, m.Room.Column(column)})
-		}
+	for _, column := range shape.InheritedColumns() {
+		m.inherited = append(m.inherited, inherited[S]{column, m.Room.Column(column)})
 	}
 	return m
 }

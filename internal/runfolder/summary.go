@@ -37,6 +37,7 @@ type Summary struct {
 	LogLikelihoodSE *summary.Number `json:"log_likelihood_se,omitempty"`
 	LogLikelihoodSD *summary.Number `json:"log_likelihood_sd,omitempty"`
 	LogEvidence     *summary.Number `json:"log_evidence,omitempty"`
+	LogEvidenceSE   *summary.Number `json:"log_evidence_se,omitempty"`
 
 	Parameters Named[summary.Quantity] `json:"parameters,omitzero"`
 	States     Named[summary.Series]   `json:"states,omitzero"`

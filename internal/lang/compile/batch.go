@@ -15,6 +15,7 @@ type batch struct {
 	// Made on first use.
 	measures  *measures
 	simulator *simulator
+	rowSums   *rowSums
 }
 
 type phaseCalls struct {

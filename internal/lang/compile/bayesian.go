@@ -2,7 +2,6 @@ package compile
 
 import (
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/prior"
 	"github.com/mote/mote/ssm"
 )
@@ -46,11 +45,5 @@ func (b *joiningBatch) LogDensity(out []float64, path ssm.States[float64]) {
 	}
 	values := b.density.eval(path)[0]
 	clear(out)
-	if b.lanes > 1 {
-		kernel.SumRows(out, values)
-		return
-	}
-	for _, value := range values {
-		out[0] += value
-	}
+	addUp(out[:b.lanes], values)
 }

@@ -1,0 +1,170 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/internal/marginal"
+	"github.com/mote/mote/internal/pmmh"
+	"github.com/mote/mote/internal/population"
+	"github.com/mote/mote/internal/population/likelihood"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// These methods move a population of parameters from the prior to the posterior,
+// and give the Evidence and the Steps. ESS sets the population's size.
+const (
+	// Temper raises the likelihood to growing powers. The model must have no
+	// states, as an [ssm.Static], or else an exact filter. Particles, Resampling
+	// and Trigger are the population's.
+	Temper Method = "temper"
+	// IBIS is like Temper, but takes in one row at a time, so that each Step
+	// describes the posterior and the evidence of the rows so far.
+	IBIS Method = "ibis"
+	// SMC2 is IBIS for any model, with a particle filter for each value of the
+	// parameters. Particles, Resampling and Trigger are those filters'.
+	SMC2 Method = "smc2"
+)
+
+// firstStateParticles is what SMC2 doubles from.
+const firstStateParticles = 32
+
+func isStatic[S any](model ssm.Bayesian[S], options Options) bool {
+	return model.Shape().Columns == 0 && refuseChains(options) == nil
+}
+
+func refuseChains(o Options) error {
+	switch {
+	case o.Rule != nil:
+		return errors.New("it runs no conditional SMC, so it takes no rule")
+	case len(o.Init) > 0:
+		return errors.New("it starts from the prior, so it takes no starting values")
+	case o.Warmup != nil || cmp.Or(o.Chains, chains.DefaultChains) != chains.DefaultChains || o.Shard.Count > 1 || o.Resume != nil:
+		return errors.New("it moves one population, so it takes no chains, warm-up, shard or checkpoint; --ess sets its size")
+	}
+	return nil
+}
+
+func planPopulation[S any](model ssm.Bayesian[S], options Options, reason string) (Choice, error) {
+	if model.Prior(1).Dimension() == 0 {
+		return Choice{}, errors.New("the model has no unknown parameters; a filter gives its likelihood, which is its evidence")
+	}
+	return Choice{Reasons: []string{reason}}, refuseChains(options)
+}
+
+// planKnown plans a method that needs the likelihood itself.
+func planKnown[S any](model ssm.Bayesian[S], options Options, reason string) (Choice, error) {
+	const least, most = 0.05, 0.95
+	if threshold := options.Trigger.Fraction(); !(threshold >= least && threshold <= most) {
+		return Choice{}, fmt.Errorf("the ESS threshold is %v; it sets the length of a step, and must be from %v to %v", threshold, least, most)
+	}
+	if model.Shape().Columns > 0 {
+		solver, err := exact.Of(model)
+		if err != nil {
+			return Choice{}, fmt.Errorf("the model has states and no exact filter (%w); %s gives its evidence", err, SMC2)
+		}
+		reason += fmt.Sprintf(" It uses %s, as %s.", solver.Name, solver.Reason)
+	}
+	return planPopulation(model, options, reason)
+}
+
+func planTemper[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
+	return planKnown(model, options, "Tempering leads a population from the prior to the posterior, which weighs separate modes and gives the evidence.")
+}
+
+func planIBIS[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
+	return planKnown(model, options, "IBIS takes the rows in one by one, and gives the posterior and the evidence after each.")
+}
+
+func planSMC2[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
+	if model.Shape().Columns == 0 {
+		return planKnown(model, options, "The model has no states, so SMC^2 needs no filters: it is IBIS.")
+	}
+	choice, err := planPopulation(model, options, "SMC^2 takes the rows in one by one, with a particle filter for each value of the parameters.")
+	choice.Particles, choice.Resampling = options.Particles, cmp.Or(options.Resampling, smc.Systematic)
+	return choice, err
+}
+
+func runTemper[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	return runKnown(ctx, population.Problem[S]{Model: model}, options, result)
+}
+
+func runIBIS[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	return runKnown(ctx, population.Problem[S]{Model: model, ByRow: true}, options, result)
+}
+
+func runKnown[S any](ctx context.Context, problem population.Problem[S], options Options, result *Result) error {
+	model := problem.Model
+	problem.Likelihood = func() likelihood.Worker[S] { return likelihood.Direct(model) }
+	problem.Paths = filterPaths(model, smc.Options{})
+	if solver, err := exact.Of(model); err == nil {
+		if model.Shape().Columns > 0 {
+			problem.Likelihood = func() likelihood.Worker[S] { return likelihood.Exact[S](solver) }
+		}
+		problem.Paths = func(int) population.PathMaker {
+			return population.PathMaker{Bytes: solve.Bytes(solver), New: func() (marginal.Target, error) { return solve.NewFilter(solver, exact.Lanes), nil }}
+		}
+	}
+	return runPopulation(ctx, problem, population.Options{
+		Options: options.Sampling, Size: options.Particles, Threshold: options.Trigger.Fraction(), Resampling: options.Resampling,
+	}, result)
+}
+
+func runSMC2[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	if model.Shape().Columns == 0 {
+		return runIBIS(ctx, model, options, result)
+	}
+	filter := smc.Options{Particles: cmp.Or(options.Particles, firstStateParticles), Resampling: result.Resampling, Trigger: options.Trigger}
+	return runPopulation(ctx, population.Problem[S]{
+		Model: model, ByRow: true, StateParticles: filter.Particles, Grows: options.Particles == 0,
+		Likelihood: func() likelihood.Worker[S] { return likelihood.Estimated(model, filter) }, Paths: filterPaths(model, filter),
+	}, population.Options{Options: options.Sampling, Threshold: smc.Trigger{}.Fraction()}, result)
+}
+
+// filterPaths draws paths with a particle filter.
+func filterPaths[S any](model ssm.Model[S], filter smc.Options) func(particles int) population.PathMaker {
+	return func(particles int) (maker population.PathMaker) {
+		filter.Particles, filter.Lanes = max(particles, 1), likelihood.Lanes
+		maker.New, maker.Bytes = pmmh.Target(model, filter)
+		return maker
+	}
+}
+
+func runPopulation[S any](ctx context.Context, problem population.Problem[S], options population.Options, result *Result) error {
+	measurer, err := ssm.MeasurerOf(problem.Model.Shape(), problem.Model.Batch(1))
+	if err == nil { // states that have no names still have an evidence
+		problem.States = measurer.Names()
+	}
+	found, err := population.Run(ctx, problem, options)
+	if found == nil {
+		return err
+	}
+	result.Posterior, result.Particles, result.Steps = found.Result, found.StateParticles, found.Steps
+	result.Evidence = &Evidence{summary.Number(found.LogEvidence), summary.Number(found.SE)}
+	result.Invalid, result.Warnings, result.Advice = found.Invalid, found.Warnings, found.Advice
+	result.Reasons = append(result.Reasons, describeSteps(found, problem.StateParticles, options.Particles())...)
+	return err
+}
+
+func describeSteps(found *population.Result, firstStateParticles, size int) (lines []string) {
+	if found.StateParticles > firstStateParticles {
+		lines = append(lines, fmt.Sprintf("The filters grew from %d to %d particles, to keep their estimates steady.", firstStateParticles, found.StateParticles))
+	}
+	moves, accepted := 0., 0.
+	for _, step := range found.Steps {
+		if step.Resampled {
+			moves, accepted = moves+float64(step.Moves), accepted+float64(step.Moves)*step.Acceptance
+		}
+	}
+	if moves > 0 {
+		lines = append(lines, fmt.Sprintf("The population had %d particles, and %.0f%% of their moves were accepted.", size, 100*accepted/moves))
+	}
+	return lines
+}

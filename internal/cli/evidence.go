@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/runfolder"
+)
+
+// addEvidence turns the result of chains into that of a population.
+func (o *output) addEvidence(r *result, fitted *fit.Result, heading string) {
+	evidence, verdict := fitted.Evidence, r.show
+	r.summary.LogEvidence, r.summary.LogEvidenceSE, r.summary.Warmup = &evidence.Log, &evidence.SE, nil
+	var times *runfolder.Times
+	steps := plural(len(fitted.Steps), "step")
+	if fitted.Method != fit.Temper {
+		times, steps = new(o.problem.times()), plural(len(fitted.Steps), "row")
+	}
+	r.heading = fmt.Sprintf("%s\n%s after %s", heading, plural(fitted.Draws, "draw"), steps)
+	r.show = func(w io.Writer) {
+		fmt.Fprintf(w, "Log evidence: %s (standard error %s).\n", decimals(float64(evidence.Log), 3), decimals(float64(evidence.SE), 3))
+		verdict(w)
+	}
+	r.files = append(r.files, file{runfolder.StepsFile, func(w io.Writer) error {
+		return runfolder.WritePopulationSteps(w, times, fitted.Steps, fitted.ParameterNames)
+	}})
+}
