@@ -2,7 +2,6 @@ package smooth
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/mote/mote/internal/chains"
@@ -29,13 +28,7 @@ const (
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
 	particles := o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0
-	switch o.Method {
-	case CSMC:
-		return nil, nil
-	case "", Auto, Exact:
-		return solve.Choose(model, particles, o.Method == Exact)
-	}
-	return nil, fmt.Errorf("there is no method %q", o.Method)
+	return solve.Choose(model, particles, o.Method, CSMC)
 }
 
 func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Result, error) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/random"
@@ -26,11 +27,17 @@ func Find[S any](model ssm.Model[S], particles bool) (*exact.Solver, error) {
 	return exact.Of(model)
 }
 
-// Choose is Find for a caller that can do without: unless it insists, it gets
-// nil in place of an error.
-func Choose[S any](model ssm.Model[S], particles, insist bool) (*exact.Solver, error) {
+// Choose returns the solver that a method calls for, or nil for particles. The
+// method is "exact", one of the others, or else "auto" or empty.
+func Choose[S any, M ~string](model ssm.Model[S], particles bool, method M, others ...M) (*exact.Solver, error) {
+	if slices.Contains(others, method) {
+		return nil, nil
+	}
+	if method != "" && method != "auto" && method != "exact" {
+		return nil, fmt.Errorf("there is no method %q", method)
+	}
 	solver, err := Find(model, particles)
-	if err != nil && insist {
+	if err != nil && method == "exact" {
 		return nil, fmt.Errorf("%w: %w", ErrUnsuited, err)
 	}
 	return solver, nil
