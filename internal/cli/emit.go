@@ -153,6 +153,9 @@ func (o *output) save(r *result) error {
 			return err
 		}
 	}
+	if err := o.writeReport(r, manifest); err != nil {
+		return err
+	}
 	return o.folder.Commit(manifest, &r.summary)
 }
 

@@ -24,9 +24,13 @@ func showTable(w io.Writer, rows [][]string) {
 }
 
 func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity]) {
-	if parameters.IsZero() {
-		return
+	if !parameters.IsZero() {
+		fmt.Fprintln(w)
+		showTable(w, parameterTable(parameters))
 	}
+}
+
+func parameterTable(parameters runfolder.Named[summary.Quantity]) [][]string {
 	rows := [][]string{{"parameter", "mean", "sd", "q05", "q50", "q95", "mcse", "ess_bulk", "ess_tail", "rhat"}}
 	for k, q := range parameters.Values {
 		row := []string{parameters.Names[k]}
@@ -35,8 +39,7 @@ func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity]) {
 		}
 		rows = append(rows, append(row, decimals(float64(q.ESSBulk), 0), decimals(float64(q.ESSTail), 0), decimals(float64(q.RHat), 3)))
 	}
-	fmt.Fprintln(w)
-	showTable(w, rows)
+	return rows
 }
 
 // mostStatesShown and shownTimes keep a result to a screen or two.

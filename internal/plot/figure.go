@@ -103,9 +103,9 @@ func (f Figure) inline(svg *vgsvg.Canvas) []byte {
 	_, _ = svg.WriteTo(&document) // a buffer does not fail
 	_, root, _ := bytes.Cut(document.Bytes(), []byte("<svg"))
 	_, body, _ := bytes.Cut(root, []byte(">"))
-	body = regexp.MustCompile(`\s+style="font-family:[^"]*?font-size`).ReplaceAll(body, []byte(` style="font-size`))
+	body = regexp.MustCompile(`style="font-family:[^"]*?font-size`).ReplaceAll(body, []byte(`style="font-size`))
 	width, height := svg.Size()
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%[1]g" height="%[2]g" viewBox="0 0 %[1]g %[2]g" `+
-		`font-family="Liberation Sans, Arial, Helvetica, sans-serif" style="max-width:100%%;height:auto">`+"\n"+
+		`font-family="Liberation Sans, Arial, Helvetica, sans-serif" stroke-linecap="round" stroke-linejoin="round" style="max-width:100%%;height:auto">`+"\n"+
 		`<title>%s</title>`+"\n"+`<rect width="%[1]g" height="%[2]g" fill="white"/>%[4]s`, width, height, html.EscapeString(f.Description), body)
 }

@@ -20,15 +20,21 @@ type Panel struct {
 	Title string
 	X, Y  Axis
 	Lines []Line
+	// Marks are drawn in order, under the lines.
+	Marks []Mark
 }
 
-// An Axis covers the panel's lines.
+// An Axis covers the panel's lines and marks.
 type Axis struct {
 	Label string
 	// Include are further values to cover, such as zero.
 	Include []float64
 	// Ticks, if set, replace the automatic ones.
 	Ticks []float64
+	// Names, if set, label the Ticks.
+	Names []string
+	// Bare leaves the ticks out, where the scale means nothing.
+	Bare bool
 	// Whole keeps the automatic ticks to whole numbers.
 	Whole bool
 	// Log needs Ticks, and positive values.
@@ -73,6 +79,9 @@ func (p Panel) plot(names []string) *plot.Plot {
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, gridGrey
 	out.Add(grid)
+	for _, mark := range p.Marks {
+		out.Add(mark)
+	}
 	for _, line := range p.Lines {
 		style := lineStyle(max(slices.Index(names, line.Name), 0))
 		for _, points := range line.stretches() {
@@ -126,20 +135,24 @@ func (a Axis) apply(axis *plot.Axis) {
 		axis.Min, axis.Max = axis.Min-margin, axis.Max+margin
 	}
 	values := a.Ticks
-	if values == nil {
-		values = slices.DeleteFunc(roundTicks(axis.Min, axis.Max), func(tick float64) bool { return a.Whole && math.Abs(tick-math.Round(tick)) > 1e-9 })
+	if values == nil && !a.Bare {
+		values = slices.DeleteFunc(RoundTicks(axis.Min, axis.Max), func(tick float64) bool { return a.Whole && math.Abs(tick-math.Round(tick)) > 1e-9 })
 	}
 	if a.Log {
 		axis.Scale = plot.LogScale{}
 	}
-	axis.Label.Text, axis.Label.Padding, axis.Tick.Marker, axis.Tick.Length = a.Label, 4, labelled(values), 4
+	ticks := labelled(values)
+	for k, name := range a.Names {
+		ticks[k].Label = name
+	}
+	axis.Label.Text, axis.Label.Padding, axis.Tick.Marker, axis.Tick.Length = a.Label, 4, ticks, 4
 	axis.Label.TextStyle.Font, axis.Tick.Label.Font = textStyle(labelSize).Font, textStyle(tickSize).Font
 	axis.Label.TextStyle.Color, axis.Tick.Label.Color = ink, ink
 	axis.Color, axis.Tick.Color = axisGrey, axisGrey
 }
 
-// roundTicks returns up to seven multiples of 1, 2 or 5 times a power of ten.
-func roundTicks(low, high float64) (ticks []float64) {
+// RoundTicks returns up to seven multiples of 1, 2 or 5 times a power of ten.
+func RoundTicks(low, high float64) (ticks []float64) {
 	const mostIntervals, slack = 6, 1e-9
 	least := high/mostIntervals - low/mostIntervals
 	power := math.Pow10(int(math.Floor(math.Log10(least))))

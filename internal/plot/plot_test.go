@@ -67,7 +67,7 @@ func TestTicks(t *testing.T) {
 		"0 2e-09 4e-09 6e-09":         {0, 7e-9},
 	} {
 		var labels []string
-		for _, tick := range labelled(roundTicks(ends[0], ends[1])) {
+		for _, tick := range labelled(RoundTicks(ends[0], ends[1])) {
 			labels = append(labels, tick.Label)
 		}
 		if got := strings.Join(labels, " "); got != want {

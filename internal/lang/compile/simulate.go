@@ -40,13 +40,14 @@ func (b *batch) newSimulator() *simulator {
 		values: newColumns(len(m.ir.States)+len(m.ir.Observations), m.data.Steps*b.lanes),
 	}
 	for t := range m.phases {
-		s.phases = append(s.phases, b.compileDraws(t, m.simulation(t)))
+		s.phases = append(s.phases, b.compileDraws(t, m.simulation(t, true)))
 	}
 	return s
 }
 
 // simulation returns formulas for the states and observations of phase t.
-func (m *Model) simulation(t int) []*expr.Node {
+// Earlier observations are simulated ones if ownPast is set, and else the data.
+func (m *Model) simulation(t int, ownPast bool) []*expr.Node {
 	graph, states := m.ir.Graph, len(m.ir.States)
 	asState := map[int]int{}
 	for k, observation := range m.ir.Observations {
@@ -57,6 +58,7 @@ func (m *Model) simulation(t int) []*expr.Node {
 		return draws.known(expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
 			state, observed := asState[leaf.Index]
 			switch {
+			case !ownPast && (leaf.Lag > 0 || leaf.Op == expr.FirstData && t > 0):
 			case observed && leaf.Op == expr.Present:
 				return leaf.Const(1)
 			case observed && leaf.Op == expr.FirstData && t > 0:
