@@ -19,9 +19,9 @@ func showExactLikelihood(logLikelihood float64) func(io.Writer) {
 
 func (o *output) exactSmoothResult(smoothed *smooth.Result, options smooth.Sampling) *result {
 	r := o.chainResult(string(smooth.Exact), "", &smoothed.Posterior, options)
-	r.heading, r.show = "Smoothed exactly.", showExactLikelihood(smoothed.LogLikelihood)
+	r.heading, r.show = "Smoothed exactly", showExactLikelihood(smoothed.LogLikelihood)
 	if smoothed.Draws > 0 {
-		r.heading += fmt.Sprintf("\n%s of %s", plural(smoothed.Chains, "chain"), plural(smoothed.Draws, "independent path"))
+		r.heading += fmt.Sprintf(", with %s of %s", plural(smoothed.Chains, "chain"), plural(smoothed.Draws, "independent path"))
 	}
 	r.summary.Warmup, r.summary.Verdict, r.summary.LogLikelihood = nil, nil, new(summary.Number(smoothed.LogLikelihood))
 	r.note(smoothed.Reasons...)
@@ -30,7 +30,7 @@ func (o *output) exactSmoothResult(smoothed *smooth.Result, options smooth.Sampl
 
 func (o *output) exactFilterResult(filtered *filtering.Result) *result {
 	r := o.filterResult(filtered)
-	r.heading, r.show = "Filtered exactly.", showExactLikelihood(filtered.LogLikelihood)
+	r.heading, r.show = "Filtered exactly", showExactLikelihood(filtered.LogLikelihood)
 	r.summary = runfolder.Summary{Method: string(filtering.Exact), Converged: true, LogLikelihood: r.summary.LogLikelihood, States: r.summary.States}
 	for k := range filtered.States {
 		filtered.States[k].ESS = nil
