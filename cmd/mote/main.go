@@ -6,6 +6,10 @@ import (
 	"os"
 
 	"github.com/mote/mote/internal/cli"
+	"github.com/mote/mote/internal/machine"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	machine.BoundHeap()
+	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

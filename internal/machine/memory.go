@@ -3,8 +3,10 @@ package machine
 
 import (
 	"fmt"
+	"runtime/debug"
 	"sync"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/pbnjay/memory"
 )
 
@@ -15,10 +17,27 @@ type MemoryError struct {
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("%s would need %.3g GB of memory, and this machine has %.3g GB", e.Job, e.Needs/1e9, e.Total/1e9)
+	return fmt.Sprintf("%s would need %.3g GB of memory, and this process may use %.3g GB", e.Job, e.Needs/1e9, e.Total/1e9)
 }
 
-var total = sync.OnceValue(memory.TotalMemory)
+var total = sync.OnceValue(func() uint64 { return allowed(memory.TotalMemory(), memlimit.FromCgroup) })
+
+// allowed returns the machine's memory or, if that is less, the limit that a
+// container or a Slurm job sets. Zero is unknown.
+func allowed(physical uint64, cgroup memlimit.Provider) uint64 {
+	if limit, err := cgroup(); err == nil && limit > 0 && (physical == 0 || limit < physical) {
+		return limit
+	}
+	return physical
+}
+
+// BoundHeap makes the collector keep within the memory there is. Left to
+// itself, it lets the heap grow to twice what is in use.
+func BoundHeap() {
+	if size := total(); size > 0 {
+		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(size/10*9)))
+	}
+}
 
 // Holds returns a *MemoryError if a job of that many bytes would not fit.
 // Sizes are floats because a product of counts can overflow an int.

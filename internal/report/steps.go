@@ -80,10 +80,11 @@ func logPanel(title string, values []float64) plot.Panel {
 	}
 	panel := linePanel(title, positive)
 	from, to := int(math.Floor(math.Log10(low))), int(math.Ceil(math.Log10(high)))
-	to, panel.Y.Log = max(to, from+1), true
-	for power := to; power >= from; power -= (to - from + mostTicks - 1) / mostTicks {
-		panel.Y.Ticks = append(panel.Y.Ticks, math.Pow10(power))
+	stride := max((to-from+mostTicks-1)/mostTicks, 1)
+	for power := (from - stride + 1) / stride * stride; power <= max(to, from+1); power += stride {
+		panel.Y.Ticks = append(panel.Y.Ticks, math.Pow10(max(power, -300)))
 	}
+	panel.Y.Log = true
 	return panel
 }
 
