@@ -45,7 +45,9 @@ type Choice struct {
 	Resampling smc.Resampling
 	Parent     csmc.Kernel
 	Origin     csmc.Origin
-	Reasons    []string
+	// Steered says that the model is an ssm.Steerable, and was steered.
+	Steered bool
+	Reasons []string
 }
 
 // A Result is a posterior, and how it was found. A method without chains gives

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/pgibbs"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -51,8 +52,12 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if posterior == nil {
 		return err
 	}
-	result.Posterior, result.Particles = *posterior, design.Sweep.Particles
-	if used, dropped := design.Given(); design.Sweeps && used != nil {
+	result.Posterior, result.Particles, result.Steered = *posterior, design.Sweep.Particles, design.Steered
+	if design.Steered {
+		result.Resampling, result.Parent, result.Origin = design.Sweep.Resampling, design.Sweep.Parent, design.Sweep.Origin
+		result.Reasons = append(result.Reasons, chains.SteeredReason)
+	}
+	if used, dropped := design.Given(posterior); design.Sweeps && used != nil {
 		line := fmt.Sprintf("Parameters are updated given %s.", strings.Join(used, ", then "))
 		if dropped != nil {
 			line += fmt.Sprintf(" In a pilot run, updating them given %s did not repay its cost.", strings.Join(dropped, " or "))

@@ -110,7 +110,7 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 	if s := &r.summary; fitted.Rule != nil {
 		describeSweep(s, csmc.Options{
 			Particles: fitted.Particles, Rule: fitted.Rule, Resampling: fitted.Resampling, Parent: fitted.Parent, Origin: fitted.Origin,
-		}, model.Proposal())
+		}, proposalOf(model, fitted.Steered))
 	} else if fitted.Resampling != 0 {
 		s.Particles, s.Resampling, s.Proposal = fitted.Particles, fitted.Resampling.String(), model.Proposal().String()
 	}
@@ -130,7 +130,7 @@ func describeChoice(choice fit.Choice, model *compile.Model) string {
 		settings = append(settings, plural(choice.Particles, "particle"))
 	}
 	if choice.Resampling != 0 {
-		settings = append(settings, fmt.Sprintf("%v resampling, %v proposal", choice.Resampling, model.Proposal()))
+		settings = append(settings, fmt.Sprintf("%v resampling, %v proposal", choice.Resampling, proposalOf(model, choice.Steered)))
 	}
 	if settings == nil {
 		return string(choice.Method)

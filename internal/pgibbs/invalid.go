@@ -44,8 +44,7 @@ type Rejections struct {
 func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r Rejections) {
 	left := result.Chains
 	var example []float64
-	for _, unit := range chains.Samplers(result) {
-		s := unit.(interface{ itself() *sampler[S] }).itself()
+	for _, s := range samplers[S](result) {
 		for lane := range min(s.lanes, left) {
 			r.Proposed, r.Invalid = r.Proposed+int(s.tally.proposed[lane]), r.Invalid+int(s.tally.invalid[lane])
 			for k := lane; r.Invalid > 0 && len(example) < s.prior.Dimension(); k += s.lanes {
@@ -59,8 +58,6 @@ func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r Re
 	}
 	return r
 }
-
-func (s *sampler[S]) itself() *sampler[S] { return s }
 
 // explain runs a filter at invalid parameters, to have the model say what is wrong.
 func (d *Design[S]) explain(ctx context.Context, example []float64) string {

@@ -33,18 +33,19 @@ type Design[S any] struct {
 	// is where no state is random.
 	Sweep  csmc.Options
 	Sweeps bool
-	// Blocks describes every update that the model has, and Dropped marks those
-	// that the pilot found not worth their cost.
-	Blocks  []ssm.Block
-	Dropped []bool
 	// Trial is the pilot's last test of the sweep. It is zero if there was none.
 	Trial  chains.Trial
 	Warmup int
+	// Steered says that the pilot steered the sweep, for parameters typical of the posterior.
+	Steered bool
 
 	model              ssm.Bayesian[S]
-	init               map[string]float64
+	swept              ssm.Model[S]
+	asked              Options
 	parameters, states []string
 	prior              extent
+	// dropped marks the updates that the pilot found not worth their cost.
+	dropped map[int]bool
 }
 
 // NewDesign checks the model and the options, and samples nothing.
@@ -60,23 +61,29 @@ func NewDesign[S any](model ssm.Bayesian[S], options Options) (*Design[S], error
 	if err := start.CheckInit(prior, options.Init); err != nil {
 		return nil, err
 	}
-	least := options.Sweep
+	computed, ok := batch.(ssm.Deterministic)
+	d := &Design[S]{
+		Sweeps: model.Shape().Columns > 0 && !(ok && computed.Deterministic()), Warmup: leastWarmup,
+		model: model, asked: options, parameters: prior.Names(), prior: extentOf(prior),
+	}
+	return d, d.sweepOn(model)
+}
+
+// sweepOn completes the sweep's options for the model, or for a steered copy of it.
+func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
+	least := d.asked.Sweep
 	if least.Particles != 1 { // which is refused
 		least.Particles = 2
 	}
-	probe, err := chains.NewSweeper(model, least)
+	probe, err := chains.NewSweeper(swept, least)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	computed, ok := batch.(ssm.Deterministic)
-	d := &Design[S]{
-		Sweep: probe.Chain.Options(), Sweeps: model.Shape().Columns > 0 && !(ok && computed.Deterministic()), Warmup: leastWarmup,
-		model: model, init: options.Init, parameters: prior.Names(), states: probe.Measurer.Names(), prior: extentOf(prior),
-	}
+	d.swept, d.Sweep, d.states = swept, probe.Chain.Options(), probe.Measurer.Names()
 	if d.Sweep.Particles = 0; d.Sweeps {
-		d.Sweep.Particles = options.Sweep.Particles
+		d.Sweep.Particles = d.asked.Sweep.Particles
 	}
-	return d, nil
+	return nil
 }
 
 // mostPacked is the most particles at which two groups are quicker together.
@@ -100,7 +107,7 @@ func (d *Design[S]) Method() chains.Method {
 func (d *Design[S]) bytes(particles, lanes int) float64 {
 	// The updates hold about as many columns as this many particles.
 	const forUpdates = 6
-	return csmc.Bytes(d.model, particles+forUpdates, lanes)
+	return csmc.Bytes(d.swept, particles+forUpdates, lanes)
 }
 
 // Run tunes the design, and samples.
@@ -118,17 +125,28 @@ func (d *Design[S]) Run(ctx context.Context, options chains.Options) (*chains.Re
 	return chains.Run(ctx, d.Method(), options)
 }
 
-// Given names what the updates in use hold fixed, and what only dropped ones did.
-func (d *Design[S]) Given() (used, dropped []string) {
-	for k, block := range d.Blocks {
-		if !d.Dropped[k] && !slices.Contains(used, block.Given) {
-			used = append(used, block.Given)
+// Given names what the updates of a result held fixed, and what only dropped ones would have.
+func (d *Design[S]) Given(result *chains.Result) (used, dropped []string) {
+	updates := samplers[S](result)[0].updates
+	for k, u := range updates {
+		if !d.dropped[k] && !slices.Contains(used, u.Given) {
+			used = append(used, u.Given)
 		}
 	}
-	for _, block := range d.Blocks {
-		if !slices.Contains(used, block.Given) && !slices.Contains(dropped, block.Given) {
-			dropped = append(dropped, block.Given)
+	for _, u := range updates {
+		if !slices.Contains(used, u.Given) && !slices.Contains(dropped, u.Given) {
+			dropped = append(dropped, u.Given)
 		}
 	}
 	return used, dropped
+}
+
+func samplers[S any](result *chains.Result) (all []*sampler[S]) {
+	for _, unit := range chains.Samplers(result) {
+		if s, ok := unit.(sweeping[S]); ok {
+			unit = s.sampler
+		}
+		all = append(all, unit.(*sampler[S]))
+	}
+	return all
 }

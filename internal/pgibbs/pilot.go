@@ -41,6 +41,9 @@ type pilot[S any] struct {
 
 func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
 	tunes := d.Sweeps && d.Sweep.Particles == 0
+	if !tunes && options.Warmup != nil {
+		return nil
+	}
 	particles := min(d.Sweep.Particles, mostPiloted)
 	if tunes {
 		particles = firstParticles
@@ -48,13 +51,6 @@ func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
 	s, err := d.newSampler(particles, pilotLanes, firstRound)
 	if err != nil {
 		return err
-	}
-	d.Blocks, d.Dropped = nil, make([]bool, len(s.updates))
-	for _, u := range s.updates {
-		d.Blocks = append(d.Blocks, u.Block)
-	}
-	if !tunes && options.Warmup != nil {
-		return nil
 	}
 	options.Progress.Tell("pilot run", 0, 0)
 	p := &pilot[S]{sampler: s, key: random.Key{Seed: options.Seed, Purpose: chains.PurposePilot}}
@@ -67,6 +63,11 @@ func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
 		}
 		done += length
 		d.Warmup = max(done, leastWarmup)
+		if done == firstRound && d.Sweeps {
+			if err := p.steer(); err != nil {
+				return err
+			}
+		}
 		if tunes && (done == 2*firstRound || done == retuning) {
 			if err := p.tuneParticles(ctx, max(options.Chains, pilotLanes)); err != nil {
 				return err
@@ -83,10 +84,11 @@ func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
 	return nil
 }
 
-// round is a warm-up of its own, which begins with what the last one learnt.
+// round is a warm-up of its own, which begins from the last one's spread.
 func (p *pilot[S]) round(ctx context.Context, length int) error {
 	if p.watched > 0 {
-		p.reschedule(length)
+		p.schedule(length)
+		p.guess(p.deviations())
 	}
 	p.key.Purpose++
 	p.origin, p.sums, p.squares, p.watched = slices.Clone(p.free), make([]float64, len(p.free)), make([]float64, len(p.free)), length
@@ -112,18 +114,50 @@ func (p *pilot[S]) round(ctx context.Context, length int) error {
 	return nil
 }
 
-func (p *pilot[S]) reschedule(length int) {
-	p.schedule(length)
+// deviations returns each parameter's standard deviation within the chains, in a row of lanes.
+func (p *pilot[S]) deviations() []float64 {
 	deviations := make([]float64, len(p.free))
 	for k := range deviations {
 		within, _ := p.variances(k / pilotLanes)
 		deviations[k] = math.Sqrt(within)
 	}
-	for _, u := range p.updates {
-		if !u.Smooth {
-			u.proposal.guess(rowsOf(deviations, u.Parameters, pilotLanes))
+	return deviations
+}
+
+// typicalValues returns the parameters at the median of the chains' means.
+func (p *pilot[S]) typicalValues() []float64 {
+	free, values, means := table(p.prior.Dimension(), 1), table(p.prior.Dimension(), 1), make([]float64, pilotLanes)
+	for row := range free {
+		for lane := range means {
+			means[lane] = p.mean(row, lane)
 		}
+		slices.Sort(means)
+		free[row] = p.origin[row*pilotLanes] + means[pilotLanes/2]
 	}
+	p.design.model.Prior(1).Constrain(values, table(1, 1), free)
+	return values
+}
+
+// steer moves the chains to a steered copy of the model, if it has one.
+func (p *pilot[S]) steer() error {
+	d := p.design
+	steered := chains.Steer(d.model, p.typicalValues(), &d.asked.Sweep.Resampling)
+	if d.Steered = steered != nil; !d.Steered {
+		return nil
+	}
+	if err := d.sweepOn(steered); err != nil {
+		return err
+	}
+	s, err := d.newSampler(p.sweeper.Chain.Options().Particles, pilotLanes, 0)
+	if err != nil {
+		return err
+	}
+	copy(s.free, p.free)
+	for c := range d.model.Shape().Columns {
+		copy(s.sweeper.Chain.Path().Column(c), p.sweeper.Chain.Path().Column(c))
+	}
+	p.sampler = s
+	return nil
 }
 
 // mean returns a chain's mean of a parameter over the last round, less the first chain's origin.
@@ -157,7 +191,7 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	d, typical := p.design, p.typicalLane()
 	sweep := d.Sweep
 	sweep.Particles, sweep.Lanes = fewestSampled, pilotLanes
-	trial, err := chains.NewSweeper(d.model, sweep)
+	trial, err := chains.NewSweeper(d.swept, sweep)
 	if err != nil {
 		return err
 	}
@@ -232,6 +266,7 @@ func (p *pilot[S]) prune() {
 	const slack, quick = 0.5, 5
 	total := float64(p.design.Sweep.Particles+overhead) + p.work(p.updates...)
 	moves, times := p.paces()
+	p.design.dropped = map[int]bool{}
 	for k, u := range p.updates {
 		pays := u.Essential
 		for i, row := range u.Parameters {
@@ -239,6 +274,6 @@ func (p *pilot[S]) prune() {
 			share := p.perIteration(u.jumps[i]) / pilotLanes / moves[row]
 			pays = pays || !(share < slack*p.work(u)/total || quick*times[row] < (1-share)*longest(times))
 		}
-		p.design.Dropped[k] = !pays
+		p.design.dropped[k] = !pays
 	}
 }

@@ -21,6 +21,7 @@ type sampler[S any] struct {
 	design  *Design[S]
 	sweeper *chains.Sweeper[S]
 	updates []*update[S]
+	warmup  int
 	// free has a row of lanes for each parameter.
 	free, reported []float64
 	tally          tally
@@ -52,7 +53,7 @@ func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error
 	if sweep.Particles, sweep.Lanes = particles, lanes; !d.Sweeps {
 		sweep.Particles = 2
 	}
-	sweeper, err := chains.NewSweeper(d.model, sweep)
+	sweeper, err := chains.NewSweeper(d.swept, sweep)
 	if err != nil {
 		return nil, err
 	}
@@ -63,10 +64,8 @@ func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error
 		design:     d, sweeper: sweeper, free: table(size, lanes), reported: table(len(d.parameters), lanes),
 		tally: newTally(size, lanes), rng: random.NewLanes(lanes, random.Key{}),
 	}
-	for k, conditional := range conditionals(batch, s.parameters) {
-		if d.Dropped == nil || !d.Dropped[k] {
-			s.updates = append(s.updates, s.newUpdate(conditional))
-		}
+	for _, conditional := range conditionals(batch, s.parameters) {
+		s.updates = append(s.updates, s.newUpdate(conditional))
 	}
 	s.schedule(warmup)
 	return s, nil
@@ -74,13 +73,14 @@ func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error
 
 // schedule begins a warm-up of that many iterations.
 func (s *sampler[S]) schedule(warmup int) {
+	s.warmup = warmup
 	for _, u := range s.updates {
 		u.proposal.schedule(warmup)
 	}
 }
 
 func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
-	problem, err := start.ByFilter(s.design.model, s.design.init)
+	problem, err := start.ByFilter(s.design.model, s.design.asked.Init)
 	if err != nil {
 		return err
 	}
@@ -99,12 +99,17 @@ func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
 			return s.blame(err)
 		}
 	}
+	s.guess(found.Spread)
+	return nil
+}
+
+// guess gives the proposals a first shape, from rough standard deviations.
+func (s *sampler[S]) guess(deviations []float64) {
 	for _, u := range s.updates {
 		u.hold(s.sweeper.Chain.Path(), s.free)
-		u.proposal.guess(rowsOf(found.Spread, u.Parameters, s.lanes))
+		u.proposal.guess(rowsOf(deviations, u.Parameters, s.lanes))
 	}
 	s.set(s.free)
-	return nil
 }
 
 // The search for starts takes as many rounds as this over the number of states
@@ -130,8 +135,12 @@ func (s *sampler[S]) iterate(ctx context.Context, key random.Key, warming int) e
 	}
 	key.Part++
 	s.rng.Reset(key)
-	for _, u := range s.updates {
-		u.run(s.sweeper.Chain.Path(), s.free, s.rng, warming)
+	// An update that does not pay at the posterior may be the only way to reach it.
+	early := warming != afterWarmup && warming < s.warmup/2
+	for k, u := range s.updates {
+		if early || !s.design.dropped[k] {
+			u.run(s.sweeper.Chain.Path(), s.free, s.rng, warming)
+		}
 	}
 	s.set(s.free)
 	return nil

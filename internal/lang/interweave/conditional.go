@@ -50,7 +50,7 @@ func (w *workspace) newConditional(v view, b block) *conditional {
 	densities, checks := m.densities(v, sums)
 	inLast := func(outputs []output) func(int) []output {
 		return func(t int) []output {
-			if t < w.phases()-1 {
+			if t < w.phases-1 {
 				return nil
 			}
 			return outputs
@@ -82,7 +82,7 @@ func (m motion) densities(v view, sums *squares) (densities, checks []*expr.Node
 			if !isReplaced {
 				n = m.workspace.terms[t][term]
 			}
-			if n != nil && expr.Reads(n, m.changed) && (isReplaced || t < m.phases()-1 || !sums.absorb(m.workspace, m.block, term)) {
+			if n != nil && expr.Reads(n, m.changed) && (isReplaced || t < m.phases-1 || !sums.absorb(m.workspace, m.block, term)) {
 				density = plus(density, n)
 			}
 		}
@@ -164,7 +164,7 @@ func (c *conditional) cost() float64 {
 		if !n.IsLeaf() && c.reads(n)&fromColumns != 0 {
 			particle++
 		}
-	}, c.terms[c.phases()-1]...)
+	}, c.terms[c.phases-1]...)
 	work := c.density.work + c.pullback.work + c.finish.work
 	if c.adjoint.workspace != nil {
 		work += c.adjoint.work()

@@ -26,11 +26,15 @@ type Model struct {
 	Optimize func(roots []*expr.Node) []*expr.Node
 	// Leaf returns a chain's value of a leaf that reads the time or the data.
 	Leaf func(leaf *expr.Node, t, lane int) float64
+
+	// phases is the number of sets of statements that the data reaches.
+	phases int
 }
 
 // Conditionals returns the model's updates for 1, 8 or 16 chains. They share
 // their memory, so only one of them can be held at a time.
 func Conditionals(model Model, lanes int) (conditionals []ssm.Conditional[float64]) {
+	model.phases = min(model.Phases(), model.Steps)
 	w := newWorkspace(model, lanes)
 	for _, v := range model.views() {
 		for _, b := range w.blocks(v) {
@@ -40,12 +44,9 @@ func Conditionals(model Model, lanes int) (conditionals []ssm.Conditional[float6
 	return conditionals
 }
 
-// phases returns the number of sets of statements that the data reaches.
-func (m Model) phases() int { return min(m.Phases(), m.Steps) }
-
 // span returns the times of a phase: from to to-1.
 func (m Model) span(phase int) (from, to int) {
-	if phase == m.phases()-1 {
+	if phase == m.phases-1 {
 		return phase, m.Steps
 	}
 	return phase, phase + 1

@@ -55,7 +55,7 @@ func (w *workspace) newPass(serial bool, outputs func(t int) []output) *pass {
 		p.stride = 1
 	}
 	var hoisted []*expr.Node
-	for t := range w.phases() {
+	for t := range w.phases {
 		if list := outputs(t); len(list) > 0 {
 			p.addStage(t, list, &hoisted)
 		}

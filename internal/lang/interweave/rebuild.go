@@ -113,7 +113,7 @@ func (m motion) direct(serial bool, positions ...int) builder {
 
 // recurrence serves a state that is linear in its last value, and reads no other of its own.
 func (m motion) recurrence(k int) (builder, bool) {
-	last, x := m.phases()-1, m.state(m.states[k])
+	last, x := m.phases-1, m.state(m.states[k])
 	previous := m.Graph.Leaf(expr.State, x.Index, 1)
 	slopes, intercept, linear := expr.Affine(m.formulas[last][k], []*expr.Node{previous})
 	if !linear || m.lanes == 1 || slices.ContainsFunc(leavesOf(slopes[0], intercept), func(leaf *expr.Node) bool { return unlagged(leaf) == x }) {
@@ -132,7 +132,7 @@ func (m motion) recurrence(k int) (builder, bool) {
 func (b builder) run() {
 	b.pass.run()
 	if b.slopes != nil {
-		from, x := (b.phases()-1)*b.lanes, *b.x
+		from, x := (b.phases-1)*b.lanes, *b.x
 		kernel.Map(kernel.OpMulAdd, x[from:], (*b.slopes)[from:], x[from-b.lanes:], x[from:])
 	}
 }
@@ -158,7 +158,7 @@ type link struct {
 }
 
 func (m motion) newAdjoint(densities []*expr.Node) adjoint {
-	a := adjoint{workspace: m.workspace, outputs: make([][]output, m.phases())}
+	a := adjoint{workspace: m.workspace, outputs: make([][]output, m.phases)}
 	// differentiate writes the derivatives of each phase's root to their columns.
 	differentiate := func(roots, leaves, columns []*expr.Node) {
 		for t, root := range roots {

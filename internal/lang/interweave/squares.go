@@ -25,7 +25,7 @@ type squares struct {
 
 // absorb takes over a term if it can.
 func (s *squares) absorb(w *workspace, b block, term int) bool {
-	last := w.phases() - 1
+	last := w.phases - 1
 	statement, x, present := w.statement(term, last)
 	law := statement.Law
 	if law.Family != family.Lookup("normal") || law.Lower != nil || law.Upper != nil || w.reads(law.Args[1])&^fromRows != 0 {

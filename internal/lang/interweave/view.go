@@ -57,7 +57,7 @@ func (m Model) views() []view {
 // newView solves for the computed states, and lets solve add others.
 func (m Model) newView(given string, solve func(t int, solutions []*solution)) view {
 	v := view{given: given}
-	for t := range m.phases() {
+	for t := range m.phases {
 		solutions := make([]*solution, len(m.States))
 		for k, state := range m.States {
 			if s := state.At(t); s != nil && s.Law == nil {
@@ -123,7 +123,7 @@ func (m Model) children() map[int]stretch {
 
 // observed returns the location-scale states that observations read.
 func (m Model) observed() map[int]bool {
-	observed, last := map[int]bool{}, m.phases()-1
+	observed, last := map[int]bool{}, m.phases-1
 	for _, leaf := range leavesOf(m.Terms(last)[len(m.States):]...) {
 		if leaf.Op != expr.State {
 			continue

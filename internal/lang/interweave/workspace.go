@@ -61,7 +61,7 @@ func (w *workspace) follow(v view, b block) (children []int, free []*expr.Node) 
 
 func newWorkspace(model Model, lanes int) *workspace {
 	w := &workspace{Model: model, lanes: lanes, width: kernel.Padded(lanes), columns: map[*expr.Node]*[]float64{}, reads: newSourceCache()}
-	for t := range model.phases() {
+	for t := range model.phases {
 		w.terms = append(w.terms, model.Terms(t))
 	}
 	free := make([]*expr.Node, len(model.Parameters))
