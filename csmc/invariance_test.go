@@ -202,6 +202,15 @@ func TestSweepsKeepTheKalmanPosterior(t *testing.T) {
 	}
 }
 
+func TestSweepsOfAGuidedModelKeepThePosterior(t *testing.T) {
+	checks, seed, lg := modeltest.NewChecks(t), counter(), modeltest.NewLinearGaussian(4, false)
+	model := lg.Misguided()
+	model.LogLookAhead = func(_ int, x float64) float64 { return x } // which sweeps must ignore
+	for _, rule := range Builtins() {
+		checkKalman(t, checks, lg, model, Options{Particles: 3, Lanes: 8, Rule: rule}, seed())
+	}
+}
+
 // An outlier leaves the reference with all of the weight at its time and, as it
 // drags the path away from its neighbours' observations, with none at theirs.
 func TestSweepsSurviveAnOutlier(t *testing.T) {

@@ -16,7 +16,9 @@ const finalDraws = 4000
 func drawFinal[S any](model ssm.Model[S], filter *smc.Filter[S], measurer ssm.Measurer[S], options Options) ([]summary.Draw, error) {
 	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purposeDraws})
 	positions := ssm.NewStates[int](1, finalDraws).Column(0)
-	filter.Draw(positions, rng)
+	if err := filter.Draw(positions, rng); err != nil {
+		return nil, err
+	}
 	// Neighbouring particles are often siblings, and draws may come in their order.
 	rand.New(rng).Shuffle(len(positions), func(i, j int) { positions[i], positions[j] = positions[j], positions[i] })
 	draws, columns := make([]summary.Draw, len(positions)), filter.Measure(measurer)

@@ -23,20 +23,28 @@ import (
 // their parents, states and weights stay in the first-level cache.
 const blockSize = 512
 
+const mostLanes = 2 * kernel.Width
+
 // A Filter holds a weighted population and advances it one time at a time.
 // Particles are named by position, particle*lanes + lane, which for one lane is
 // their index. Slices that it returns are its own, and last until the next Step.
 type Filter[S any] struct {
 	options Options
 	steps   int
+	shape   ssm.Shape
 	// block is the number of particles that the model is given at once.
 	block     int
 	inherited []int
-	mover     *engine.Mover[S]
-	failures  *engine.Failures[S]
-	weights   *resample.Weights
-	rng       *random.Stream
-	tree      *tree[S]
+	// logEqual is the logarithm of the sum of equal weights.
+	logEqual float64
+	// The filter is its own first worker.
+	worker[S]
+	failures *engine.Failures[S]
+	weights  *resample.Weights
+	tree     *tree[S]
+	// spread is nil unless the particles come in parts, and ahead unless the model looks ahead.
+	spread *spread[S]
+	ahead  []float64
 
 	time             int
 	states, previous ssm.States[S]
@@ -44,12 +52,23 @@ type Filter[S any] struct {
 	logWeights, carried []float64
 	ancestors           []int
 	chains              []chain
+	// inherits says that some chain resampled, and carries that new weights multiply carried ones.
+	inherits, carries bool
+}
+
+// A worker is what one goroutine needs to move particles.
+type worker[S any] struct {
+	mover    *engine.Mover[S]
+	rng      *random.Stream
+	measurer ssm.Measurer[S]
 }
 
 // chain is what a filter knows of one lane.
 type chain struct {
 	Report
 	logSum, logLikelihood float64
+	// logAhead is the logarithm of the weighted mean of the last look-ahead.
+	logAhead float64
 }
 
 // A Report describes one time step of one chain.
@@ -75,15 +94,21 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 		block = size
 	}
 	f := &Filter[S]{
-		options: options, steps: model.Steps(), block: block, inherited: shape.InheritedColumns(),
-		mover:    engine.NewMover(shape, batch, block),
+		options: options, steps: model.Steps(), shape: shape, block: block, inherited: shape.InheritedColumns(),
+		logEqual: kernel.Log(float64(options.Particles)),
+		worker:   worker[S]{mover: engine.NewMover(shape, batch, block), rng: random.NewLanes(options.Lanes, random.Key{Seed: options.Seed})},
 		failures: engine.NewFailures(shape, batch, options.Lanes),
 		weights:  resample.New(options.Particles, options.Lanes),
-		rng:      random.NewLanes(options.Lanes, random.Key{Seed: options.Seed}),
 		states:   ssm.NewStates[S](shape.Width(), size), previous: ssm.NewStates[S](shape.Width(), size),
 		logWeights: kernel.Aligned[float64](size), carried: kernel.Aligned[float64](size),
 		ancestors: kernel.Aligned[int](size),
 		chains:    make([]chain, options.Lanes),
+	}
+	if looker, ok := batch.(ssm.LookAheader[S]); ok && looker.LooksAhead() {
+		f.ahead = kernel.Aligned[float64](size)
+	}
+	if options.Lanes == 1 && size >= leastInParts && !shape.Together {
+		f.spread = newSpread(f, model)
 	}
 	if options.Keep&Paths != 0 {
 		f.tree = newTree[S](shape.Columns, options.Lanes)
@@ -106,12 +131,18 @@ func check[S any](model ssm.Model[S], options Options) error {
 	return machine.Holds(Bytes(model, options), fmt.Sprintf("a filter of %d particles", options.Particles))
 }
 
-// Bytes returns about how much memory a filter needs, besides its family tree.
+// Bytes returns about how much memory a filter needs. A family tree is counted
+// at its usual size, and a step fails if it would outgrow the machine.
 func Bytes[S any](model ssm.Model[S], options Options) float64 {
 	const indicesAndWeights = 9 * 8
 	each := 2*engine.Bytes[S](model.Shape().Width()) + indicesAndWeights
 	if options.Keep&Ancestors != 0 {
 		each += 8 * float64(model.Steps())
+	}
+	if options.Keep&Paths != 0 {
+		each += treeBytes[S](model.Shape().Columns, model.Steps(), options)
+	} else if options.Keep&Lineages != 0 && options.Trigger.Fraction() > 0 {
+		each += treeBytes[S](0, model.Steps(), options)
 	}
 	return each * float64(options.Particles) * float64(max(options.Lanes, 1))
 }
@@ -139,19 +170,26 @@ func (f *Filter[S]) Step() error {
 	if f.time == f.steps {
 		return ErrFinished
 	}
+	if f.tree != nil {
+		if err := f.tree.fits(len(f.ancestors)); err != nil {
+			return err
+		}
+	}
 	resampled, err := f.resample()
 	if err != nil {
 		return err
 	}
 	f.states, f.previous = f.previous, f.states
 	f.logWeights, f.carried = f.carried, f.logWeights
-	carries := f.time > 0 && resampled < len(f.chains)
-	for from := 0; from < len(f.logWeights); from += f.block {
-		f.propagate(from, min(from+f.block, len(f.logWeights)), resampled > 0, carries)
+	f.inherits, f.carries = resampled > 0, f.time > 0 && resampled < len(f.chains)
+	if f.spread != nil {
+		f.spread.propagate()
+	} else {
+		f.propagate(&f.worker, 0, len(f.logWeights))
 	}
-	f.settle(carries)
+	f.settle(f.carries)
 	if f.tree != nil {
-		f.tree.grow(f.states, f.ancestors, resampled > 0)
+		f.tree.grow(f.states, f.ancestors, f.inherits)
 	}
 	f.time++
 	if f.failures.Count() == len(f.chains) {
@@ -160,39 +198,63 @@ func (f *Filter[S]) Step() error {
 	return nil
 }
 
-// propagate moves and weighs one block of particles.
-func (f *Filter[S]) propagate(from, to int, resampled, carries bool) {
-	var parents ssm.States[S]
-	if resampled {
-		f.mover.Inherit(f.previous, f.ancestors[from:to])
-		parents = f.mover.Room.Slice(0, to-from)
-	} else if f.time > 0 {
-		parents = f.previous.Slice(from, to)
+// propagate moves and weighs some of the particles, block by block.
+func (f *Filter[S]) propagate(w *worker[S], start, end int) {
+	for from := start; from < end; from += f.block {
+		to := min(from+f.block, end)
+		var parents ssm.States[S]
+		if f.inherits {
+			w.mover.Inherit(f.previous, f.ancestors[from:to])
+			parents = w.mover.Room.Slice(0, to-from)
+		} else if f.time > 0 {
+			parents = f.previous.Slice(from, to)
+		}
+		states, logs := f.states.Slice(from, to), f.logWeights[from:to]
+		w.mover.SetParents(parents, 0)
+		w.mover.Move(f.time, states, w.rng)
+		w.mover.Weigh(f.time, states, logs)
+		if f.carries {
+			kernel.Map(kernel.OpAdd, logs, logs, f.carried[from:to])
+		}
+		if f.ahead != nil && f.inherits {
+			f.undoLookAhead(from, to)
+		}
 	}
-	states, logs := f.states.Slice(from, to), f.logWeights[from:to]
-	f.mover.SetParents(parents, 0)
-	f.mover.Move(f.time, states, f.rng)
-	f.mover.Weigh(f.time, states, logs)
-	if carries {
-		kernel.Map(kernel.OpAdd, logs, logs, f.carried[from:to])
+}
+
+// setWeights takes log weights, and says whether every chain's can be used.
+func (f *Filter[S]) setWeights(logs []float64) bool {
+	if f.spread != nil {
+		return f.spread.set(logs)
+	}
+	return f.weights.Set(logs)
+}
+
+// totals writes the logarithm of the sum of each chain's weights, and their ESS.
+func (f *Filter[S]) totals(logSums, ess *[mostLanes]float64) {
+	if f.spread != nil {
+		logSums[0], ess[0] = f.spread.parts.LogSum(), f.spread.parts.ESS()
+		return
+	}
+	f.weights.ESS(ess[:])
+	for lane := range f.chains {
+		logSums[lane] = f.weights.LogSum(lane)
 	}
 }
 
 // settle normalises the new weights, and brings each chain's figures up to date.
 func (f *Filter[S]) settle(carries bool) {
-	if !f.weights.Set(f.logWeights) {
+	if !f.setWeights(f.logWeights) {
 		f.noteFailures(carries)
 	}
-	logEqual := kernel.Log(float64(f.options.Particles))
-	var ess [2 * kernel.Width]float64
-	f.weights.ESS(ess[:])
+	var logSums, ess [mostLanes]float64
+	f.totals(&logSums, &ess)
 	for lane := range f.chains {
 		c := &f.chains[lane]
 		if f.time == 0 || c.Resampled {
-			c.logSum = logEqual
+			c.logSum = f.logEqual - c.logAhead
 		}
-		logSum := f.weights.LogSum(lane)
-		c.LogIncrement, c.logSum, c.ESS = logSum-c.logSum, logSum, ess[lane]
+		c.LogIncrement, c.logSum, c.ESS = logSums[lane]-c.logSum, logSums[lane], ess[lane]
 		switch f.failures.Cause(lane) {
 		case ssm.ErrZeroWeights:
 			c.LogIncrement, c.ESS = math.Inf(-1), 0
@@ -209,7 +271,7 @@ func (f *Filter[S]) noteFailures(carries bool) {
 		earlier = f.carried
 	}
 	for lane, c := range f.chains {
-		if !f.weights.Broken(lane) {
+		if f.spread == nil && !f.weights.Broken(lane) {
 			continue
 		}
 		if particle, cause := engine.Diagnose(f.logWeights, earlier, lane, len(f.chains)); cause != nil {
@@ -221,7 +283,7 @@ func (f *Filter[S]) noteFailures(carries bool) {
 			engine.Level(f.logWeights, lane, len(f.chains))
 		}
 	}
-	f.weights.Set(f.logWeights)
+	f.setWeights(f.logWeights)
 }
 
 // Finish takes the remaining steps, and keeps no reports.

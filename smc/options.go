@@ -23,6 +23,9 @@ type Options struct {
 	Seed    uint64
 	// Keep says how much of the past the filter remembers.
 	Keep Memory
+	// Threads is the number of goroutines that share a single chain of many
+	// particles, each with a Batch of its own. The default is 1. It changes no result.
+	Threads int
 }
 
 // A Trigger says when a filter resamples.

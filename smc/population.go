@@ -13,8 +13,24 @@ import (
 // Time returns the number of steps taken.
 func (f *Filter[S]) Time() int { return f.time }
 
-// Batch returns the model's worker, for setting what varies between runs.
-func (f *Filter[S]) Batch() ssm.Batch[S] { return f.mover.Batch }
+// Batch returns the model's worker, for setting what varies between runs. As
+// the other threads' workers would not see that, the filter then does without
+// them: SetParameters reaches them all.
+func (f *Filter[S]) Batch() ssm.Batch[S] {
+	if f.spread != nil {
+		f.spread.dismiss()
+	}
+	return f.mover.Batch
+}
+
+// SetParameters gives a model with parameters their values: see ssm.Parametric.
+func (f *Filter[S]) SetParameters(values []float64) {
+	for k := range f.Threads() {
+		if batch, ok := f.workerAt(k).mover.Batch.(ssm.Parametric); ok {
+			batch.SetParameters(values)
+		}
+	}
+}
 
 // States returns the particles of the last step. They are weighted.
 func (f *Filter[S]) States() ssm.States[S] { return f.states }
@@ -25,10 +41,10 @@ func (f *Filter[S]) Measure(measurer ssm.Measurer[S]) [][]float64 {
 }
 
 // Weights returns the particles' weights, scaled so that each chain's largest is about 1.
-func (f *Filter[S]) Weights() []float64 { return f.weights.Values() }
+func (f *Filter[S]) Weights() []float64 { return f.whole().Values() }
 
 // WeightSum returns the sum of one chain's Weights.
-func (f *Filter[S]) WeightSum(lane int) float64 { return f.weights.Sum(lane) }
+func (f *Filter[S]) WeightSum(lane int) float64 { return f.whole().Sum(lane) }
 
 // LogWeights returns the weights' logarithms, up to a constant for each chain.
 // Unlike Weights they never underflow.
@@ -65,9 +81,20 @@ func (f *Filter[S]) Ancestors() []int {
 	return f.ancestors
 }
 
+var errNoParticles = errors.New("the filter has no particles before its first step")
+
 // Draw fills whole rows of positions with independent draws from the weights.
-func (f *Filter[S]) Draw(positions []int, rng *random.Stream) {
-	f.weights.Resample(resample.Multinomial, positions, rng)
+// The stream must have the filter's lanes.
+func (f *Filter[S]) Draw(positions []int, rng *random.Stream) error {
+	switch lanes := len(f.chains); {
+	case f.time == 0:
+		return errNoParticles
+	case len(positions)%lanes != 0 || rng.Lanes() != lanes:
+		return fmt.Errorf("%d positions and a stream of %d lanes do not suit a filter of %d lanes", len(positions), rng.Lanes(), lanes)
+	case len(positions) > 0:
+		f.whole().Resample(resample.Multinomial, positions, rng)
+	}
+	return nil
 }
 
 var errNoPaths = errors.New("the filter does not keep Paths")
@@ -92,8 +119,11 @@ func (f *Filter[S]) TraceBack(path ssm.States[S], positions []int) error {
 
 // DrawPaths is TraceBack from a particle drawn by weight in each chain.
 func (f *Filter[S]) DrawPaths(path ssm.States[S]) error {
-	var positions [16]int
-	f.weights.Draw(positions[:len(f.chains)], f.rng.Uniforms(len(f.chains)))
+	if f.time == 0 {
+		return errNoParticles
+	}
+	var positions [mostLanes]int
+	f.whole().Draw(positions[:len(f.chains)], f.rng.Uniforms(len(f.chains)))
 	return f.TraceBack(path, positions[:len(f.chains)])
 }
 

@@ -13,6 +13,11 @@ func (f *Filter[S]) resample() (count int, err error) {
 	if f.time == 0 {
 		return 0, nil
 	}
+	if f.ahead != nil {
+		if err := f.lookAhead(); err != nil {
+			return 0, err
+		}
+	}
 	lanes, least := len(f.chains), f.options.Trigger.Fraction()*float64(f.options.Particles)
 	for lane := range f.chains {
 		f.chains[lane].Resampled = f.chains[lane].ESS < least
@@ -23,9 +28,11 @@ func (f *Filter[S]) resample() (count int, err error) {
 	switch {
 	case f.options.Scheme != nil:
 		err = f.applyScheme()
+	case count > 0 && f.spread != nil && f.options.Resampling != Residual:
+		f.spread.resample()
 	case count > 0 || lanes > 1:
 		// Lanes draw even when none needs to, so that no chain's stream depends on its neighbours.
-		f.weights.Resample(resample.Scheme(f.options.Resampling), f.ancestors, f.rng)
+		f.whole().Resample(resample.Scheme(f.options.Resampling), f.ancestors, f.rng)
 	}
 	if count == 0 || count == lanes {
 		return count, err
@@ -44,7 +51,7 @@ func (f *Filter[S]) resample() (count int, err error) {
 
 // applyScheme runs the user's scheme, whose indices the kernels would trust blindly.
 func (f *Filter[S]) applyScheme() (err error) {
-	values, lanes := f.weights.Values(), len(f.chains)
+	values, lanes := f.whole().Values(), len(f.chains)
 	f.weights.EachChain(f.ancestors, func(lane int, weights []float64, chosen []int) {
 		if !f.chains[lane].Resampled {
 			return

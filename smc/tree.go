@@ -3,6 +3,9 @@ package smc
 import (
 	"slices"
 
+	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/machine"
 	"github.com/mote/mote/ssm"
 )
 
@@ -20,12 +23,30 @@ type tree[S any] struct {
 	renumbered  []int
 }
 
-// A generation's nodes begin at start. It lasts for several times if there are
+// A generation's nodes begin at Start. It lasts for several times if there are
 // no states to tell them apart and no resampling between them.
-type generation struct{ start, times int }
+type generation struct{ Start, Times int }
 
 func newTree[S any](columns, lanes int) *tree[S] {
 	return &tree[S]{lanes: lanes, columns: make([][]S, columns)}
+}
+
+// nodeBytes counts a node's states, parent and mark, and the slack of growing slices.
+func nodeBytes[S any](columns int) float64 { return 1.5 * (engine.Bytes[S](columns) + 16) }
+
+// treeBytes returns a tree's usual size for each particle. Nothing is pruned
+// from a filter that never resamples.
+func treeBytes[S any](columns, steps int, options Options) float64 {
+	nodes, n := float64(steps), float64(options.Particles)
+	if options.Trigger.Fraction() > 0 {
+		nodes = min(nodes, 2*(nodes/n+4*kernel.Log(1+min(n, nodes))))
+	}
+	return nodes * nodeBytes[S](columns)
+}
+
+// fits refuses a further generation that the machine cannot hold.
+func (t *tree[S]) fits(generation int) error {
+	return machine.Holds(float64(len(t.parents)+generation)*nodeBytes[S](len(t.columns)), "the particles' family tree")
 }
 
 func (t *tree[S]) clear() {
@@ -45,7 +66,7 @@ func (t *tree[S]) living() *generation { return &t.generations[len(t.generations
 func (t *tree[S]) grow(states ssm.States[S], ancestors []int, resampled bool) {
 	start := len(t.parents)
 	if start > 0 && !resampled && len(t.columns) == 0 {
-		t.living().times++
+		t.living().Times++
 		return
 	}
 	t.parents = slices.Grow(t.parents, len(ancestors))[:start+len(ancestors)]
@@ -54,9 +75,9 @@ func (t *tree[S]) grow(states ssm.States[S], ancestors []int, resampled bool) {
 		case start == 0:
 			t.parents[k] = -1
 		case resampled:
-			t.parents[start+k] = t.living().start + ancestor
+			t.parents[start+k] = t.living().Start + ancestor
 		default:
-			t.parents[start+k] = t.living().start + k
+			t.parents[start+k] = t.living().Start + k
 		}
 	}
 	for c := range t.columns {
@@ -76,7 +97,7 @@ func (t *tree[S]) mark(first, stride int) []int {
 	t.renumbered = slices.Grow(t.renumbered[:0], len(t.parents))[:len(t.parents)]
 	marks := t.renumbered
 	clear(marks)
-	for node := t.living().start + first; node < len(marks); node += stride {
+	for node := t.living().Start + first; node < len(marks); node += stride {
 		marks[node] = 1
 	}
 	for node, parent := range slices.Backward(t.parents) {
@@ -91,15 +112,15 @@ func (t *tree[S]) end(generation int) int {
 	if generation+1 == len(t.generations) {
 		return len(t.parents)
 	}
-	return t.generations[generation+1].start
+	return t.generations[generation+1].Start
 }
 
 func (t *tree[S]) prune() {
 	// Each node's mark is replaced by its new number before its children ask.
 	marks, kept := t.mark(0, 1), 0
 	for g := range t.generations {
-		from, to := t.generations[g].start, t.end(g)
-		t.generations[g].start = kept
+		from, to := t.generations[g].Start, t.end(g)
+		t.generations[g].Start = kept
 		for node := from; node < to; node++ {
 			if marks[node] == 0 {
 				continue
@@ -119,7 +140,7 @@ func (t *tree[S]) prune() {
 
 func (t *tree[S]) trace(path ssm.States[S], position int) {
 	for c, column := range t.columns {
-		out, node := path.Column(c), t.living().start+position
+		out, node := path.Column(c), t.living().Start+position
 		for time := len(t.generations) - 1; time >= 0; time-- {
 			out[time*t.lanes+position%t.lanes], node = column[node], t.parents[node]
 		}
@@ -133,10 +154,10 @@ func (t *tree[S]) widths(lane int) (widths []int) {
 	marks := t.mark(lane, t.lanes)
 	for g, generation := range t.generations {
 		width := 0
-		for _, mark := range marks[generation.start:t.end(g)] {
+		for _, mark := range marks[generation.Start:t.end(g)] {
 			width += mark
 		}
-		for range generation.times {
+		for range generation.Times {
 			widths = append(widths, width)
 		}
 	}

@@ -1,6 +1,7 @@
 package ssm
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/kernel"
@@ -14,6 +15,9 @@ type loops[S any] struct {
 	given     func(values []float64) OneByOne[S]
 	variables []Variable[S]
 	measured  [][]float64
+	// These serve Predict.
+	blind     States[S]
+	predicted [][]float64
 }
 
 // These add the abilities that depend on which functions a model has.
@@ -49,13 +53,19 @@ func (b *loops[S]) SetParameters(values []float64) {
 	}
 }
 
-func (b *loops[S]) Move(step *Step[S], rng *random.Stream) {
+func (b *loops[S]) Move(step *Step[S], rng *random.Stream) { b.move(step, rng, true) }
+
+func (b *loops[S]) move(step *Step[S], rng *random.Stream, guided bool) {
 	states, lanes := step.States.Column(0), len(b.models)
 	for lane := range b.models {
 		model, rng := &b.models[lane], rng.Lane(lane)
+		first, next := model.First, model.Next
+		if guided && model.Proposal != nil {
+			first, next = model.Proposal.First, model.Proposal.Next
+		}
 		if step.Time == 0 {
 			for k := lane; k < len(states); k += lanes {
-				states[k] = model.First(rng)
+				states[k] = first(rng)
 			}
 			continue
 		}
@@ -65,7 +75,7 @@ func (b *loops[S]) Move(step *Step[S], rng *random.Stream) {
 			if model.Clone != nil {
 				parent = model.Clone(parent)
 			}
-			states[k] = model.Next(step.Time, parent, rng)
+			states[k] = next(step.Time, parent, rng)
 		}
 	}
 }
@@ -77,14 +87,67 @@ func (b *loops[S]) Weigh(step *Step[S], logPotentials []float64) {
 		for k := lane; k < len(states); k += lanes {
 			logPotentials[k] = model.LogPotential(step.Time, states[k])
 		}
-		if model.LogPairPotential == nil || step.Time == 0 {
-			continue
-		}
 		parents := step.Parents.Column(0)
-		for k := lane; k < len(states); k += lanes {
-			logPotentials[k] += model.LogPairPotential(step.Time, parents[k], states[k])
+		if model.LogPairPotential != nil && step.Time > 0 {
+			for k := lane; k < len(states); k += lanes {
+				logPotentials[k] += model.LogPairPotential(step.Time, parents[k], states[k])
+			}
+		}
+		if model.Proposal != nil {
+			for k := lane; k < len(states); k += lanes {
+				logPotentials[k] = model.corrected(step, k, logPotentials[k])
+			}
 		}
 	}
+}
+
+// corrected adds to a log potential the ratio of the model's density to the proposal's.
+func (m *OneByOne[S]) corrected(step *Step[S], k int, logPotential float64) float64 {
+	var wanted, proposed float64
+	if state := step.States.Column(0)[k]; step.Time == 0 {
+		wanted, proposed = m.LogFirst(state), m.Proposal.LogFirst(state)
+	} else {
+		parent := step.Parents.Column(0)[k]
+		wanted, proposed = m.LogTransition(step.Time, parent, state), m.Proposal.LogNext(step.Time, parent, state)
+	}
+	if math.IsInf(wanted, -1) {
+		return wanted // where the model cannot go, its potential need not be valid
+	}
+	return logPotential + (wanted - proposed)
+}
+
+func (b *loops[S]) LooksAhead() bool { return b.models[0].LogLookAhead != nil }
+
+func (b *loops[S]) LookAhead(t int, previous States[S], out []float64) {
+	for k, state := range previous.Column(0) {
+		out[k] = b.models[k&(len(b.models)-1)].LogLookAhead(t, state)
+	}
+}
+
+func (b *loops[S]) Observed() (names []string) {
+	for _, column := range b.models[0].Observed {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+func (b *loops[S]) Observation(t, column int) float64 { return b.models[0].Observed[column].Value(t) }
+
+func (b *loops[S]) Predict(t int, parents States[S], rng *random.Stream) [][]float64 {
+	observed, count := b.models[0].Observed, parents.Len()
+	if b.blind.Len() != count {
+		b.blind, b.predicted = NewStates[S](1, count), nil
+		for range observed {
+			b.predicted = append(b.predicted, kernel.Aligned[float64](count))
+		}
+	}
+	b.move(&Step[S]{t, parents, b.blind}, rng, false)
+	for c, column := range observed {
+		for k, state := range b.blind.Column(0) {
+			b.predicted[c][k] = column.Draw(t, state, rng)
+		}
+	}
+	return b.predicted
 }
 
 // link returns the terms that read both of two successive states.

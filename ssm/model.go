@@ -44,6 +44,9 @@ type Shape struct {
 	// columns that Weigh hands down from the parents. Join must then hold every
 	// later term that reads them, and only the rules that stay exact will run.
 	Lags bool
+	// Earlier lists, for each state, the cached columns that hold its values one
+	// time before, two times before, and so on. Forecasts start from them too.
+	Earlier [][]int
 	// Together asks a filter to show Move and Weigh all particles in one call, for
 	// a sampler that adapts its moves or its next target to them.
 	Together bool
@@ -57,6 +60,15 @@ func (s Shape) InheritedColumns() (columns []int) {
 		}
 	}
 	return columns
+}
+
+// Reach returns the number of last times whose states decide the future.
+func (s Shape) Reach() int {
+	reach := 1
+	for _, columns := range s.Earlier {
+		reach = max(reach, 1+len(columns))
+	}
+	return reach
 }
 
 // Width returns the number of columns of a particle.
@@ -109,6 +121,12 @@ type Validator interface{ Validate() error }
 // WithBatch returns model with one fixed worker, so that several samplers on
 // one goroutine can share a Batch and whatever has been set on it.
 func WithBatch[S any](model Model[S], batch Batch[S]) Model[S] { return fixedBatch[S]{model, batch} }
+
+// HasOneBatch says whether a model comes from WithBatch, and so serves one goroutine.
+func HasOneBatch[S any](model Model[S]) bool {
+	_, fixed := model.(fixedBatch[S])
+	return fixed
+}
 
 type fixedBatch[S any] struct {
 	Model[S]

@@ -27,12 +27,37 @@ type OneByOne[S any] struct {
 	// LogFirst, if set, is the log density of First. With LogTransition it lets
 	// particle Gibbs estimate parameters.
 	LogFirst func(state S) float64
+	// Proposal, if set, draws the states in place of First and Next, and the
+	// weights make up for it. It needs LogFirst and LogTransition.
+	Proposal *Proposal[S]
+	// LogLookAhead, if set, makes filters auxiliary: see [LookAheader].
+	LogLookAhead func(t int, previous S) float64
+	// Observed describes the data, for predictive checks and forecasts.
+	Observed []Observed[S]
 	// Clone is needed if S holds slices, maps or pointers. Next is then given
 	// a copy of the previous state, which it may change and return.
 	Clone func(S) S
 	// Variables are what summaries show of a state. A state that is a plain
 	// number needs none, and is called x.
 	Variables []Variable[S]
+}
+
+// A Proposal guides the particles, usually by their own time's observation. It
+// must be able to reach every state that has positive density and potential.
+type Proposal[S any] struct {
+	First    func(rng *random.Stream) S
+	LogFirst func(state S) float64
+	Next     func(t int, previous S, rng *random.Stream) S
+	LogNext  func(t int, previous, state S) float64
+}
+
+// An Observed is one column of data.
+type Observed[S any] struct {
+	Name string
+	// Value returns the observation at time t, or NaN if there is none.
+	Value func(t int) float64
+	// Draw draws one given the state.
+	Draw func(t int, state S, rng *random.Stream) float64
 }
 
 // A Variable is a named number that describes a state.
@@ -46,7 +71,7 @@ func (m OneByOne[S]) Steps() int { return m.Times }
 
 // Shape implements Model: the one column holds the states.
 func (m OneByOne[S]) Shape() Shape {
-	return Shape{Columns: 1, PairPotential: m.LogPairPotential != nil}
+	return Shape{Columns: 1, PairPotential: m.LogPairPotential != nil || m.Proposal != nil}
 }
 
 // Batch implements Model.
@@ -56,6 +81,14 @@ func (m OneByOne[S]) Batch(lanes int) Batch[S] { return newLoops(m, lanes, nil) 
 func (m OneByOne[S]) Validate() error {
 	if m.First == nil || m.Next == nil || m.LogPotential == nil {
 		return errors.New("a OneByOne model needs First, Next and LogPotential")
+	}
+	if q := m.Proposal; q != nil && (q.First == nil || q.LogFirst == nil || q.Next == nil || q.LogNext == nil || m.LogFirst == nil || m.LogTransition == nil) {
+		return errors.New("a Proposal needs all four of its functions, and the model's LogFirst and LogTransition")
+	}
+	for _, column := range m.Observed {
+		if column.Value == nil || column.Draw == nil {
+			return fmt.Errorf("the observed column %q needs Value and Draw", column.Name)
+		}
 	}
 	if state := reflect.TypeFor[S](); m.Clone == nil && sharesMemory(state) {
 		return fmt.Errorf("the children of a state of type %v would share its memory: give the model a Clone function", state)

@@ -3,9 +3,7 @@ package parallel
 
 import (
 	"cmp"
-	"fmt"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -49,7 +47,7 @@ func Each(threads, count int, task func(worker, i int) error) error {
 				if cause := recover(); cause != nil {
 					next.Store(int64(count))
 					mutex.Lock()
-					crash = fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
+					crash = describePanic(cause)
 					mutex.Unlock()
 				}
 			}()

@@ -66,7 +66,7 @@ func (b *batch) Measure(t int, states, previous ssm.States[float64], ancestors [
 	if count == 0 {
 		return m.columns
 	}
-	if m.results.Len() != states.Len() {
+	if m.results.Len() < states.Len() {
 		m.phases = b.compileMeasures()
 		m.results, m.parents = ssm.NewStates[float64](count, states.Len()), ssm.NewStates[float64](b.model.shape.Width(), states.Len())
 	}
@@ -83,7 +83,7 @@ func (b *batch) Measure(t int, states, previous ssm.States[float64], ancestors [
 	}
 	c.Run(states.Len())
 	for k := range count {
-		m.columns = append(m.columns, m.results.Column(k))
+		m.columns = append(m.columns, m.results.Column(k)[:states.Len()])
 	}
 	return m.columns
 }

@@ -33,11 +33,10 @@ type Model struct {
 	phases []*phase
 	// complete marks the columns that have no missing cell.
 	complete []bool
-	// lags holds how far back each state is read, and lagColumns where its
-	// earlier values are kept, if that is further than one time.
-	lags, lagColumns []int
-	shape            ssm.Shape
-	proposal         Proposal
+	// lags holds how far back each state is read.
+	lags     []int
+	shape    ssm.Shape
+	proposal Proposal
 	// auto says that the proposal was left to the compiler.
 	auto      bool
 	noDensity *source.Error
@@ -98,9 +97,12 @@ func (m *Model) findLags() {
 		}
 	}, m.everyExpression()...)
 	m.shape.Columns = len(m.ir.States)
-	for _, lag := range m.lags {
-		m.lagColumns = append(m.lagColumns, m.shape.Width())
-		m.shape.Cached += max(lag-1, 0)
+	m.shape.Earlier = make([][]int, len(m.lags))
+	for state, lag := range m.lags {
+		for range lag - 1 {
+			m.shape.Earlier[state] = append(m.shape.Earlier[state], m.shape.Width())
+			m.shape.Cached++
+		}
 	}
 	m.shape.Lags = m.shape.Cached > 0
 }
@@ -110,7 +112,7 @@ func (m *Model) columnOf(state, age int) int {
 	if age == 0 {
 		return state
 	}
-	return m.lagColumns[state] + age - 1
+	return m.shape.Earlier[state][age-1]
 }
 
 func (m *Model) completeShape() {
