@@ -149,11 +149,11 @@ func runPopulation[S any](ctx context.Context, problem population.Problem[S], op
 	result.Posterior, result.Particles, result.Steps = found.Result, found.StateParticles, found.Steps
 	result.Evidence = &Evidence{summary.Number(found.LogEvidence), summary.Number(found.SE)}
 	result.Invalid, result.Warnings, result.Advice = found.Invalid, found.Warnings, found.Advice
-	result.Reasons = append(result.Reasons, describeSteps(found, problem.StateParticles, options.Particles())...)
+	result.Reasons = append(result.Reasons, describeSteps(found, problem.StateParticles)...)
 	return err
 }
 
-func describeSteps(found *population.Result, firstStateParticles, size int) (lines []string) {
+func describeSteps(found *population.Result, firstStateParticles int) (lines []string) {
 	if found.StateParticles > firstStateParticles {
 		lines = append(lines, fmt.Sprintf("The filters grew from %d to %d particles, to keep their estimates steady.", firstStateParticles, found.StateParticles))
 	}
@@ -164,7 +164,7 @@ func describeSteps(found *population.Result, firstStateParticles, size int) (lin
 		}
 	}
 	if moves > 0 {
-		lines = append(lines, fmt.Sprintf("The population had %d particles, and %.0f%% of their moves were accepted.", size, 100*accepted/moves))
+		lines = append(lines, fmt.Sprintf("The population had %d particles, and %.0f%% of their moves were accepted.", found.Size, 100*accepted/moves))
 	}
 	return lines
 }

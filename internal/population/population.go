@@ -18,6 +18,7 @@ import (
 
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/machine"
 	"github.com/mote/mote/internal/parallel"
 	"github.com/mote/mote/internal/population/likelihood"
@@ -31,9 +32,10 @@ const (
 	lanes = likelihood.Lanes
 	// chainLength is the number of particles that each chain contributes.
 	chainLength = 32
-	// fewestChains still tell a variance, and sizePerESS leaves each effective
-	// draw twice the particles that the slowest chains are allowed to need.
-	fewestChains, sizePerESS = 2 * lanes, 2 * slowestMixing
+	// fewestChains still tell a variance.
+	fewestChains = 2 * lanes
+	// Each effective draw gets at least twice the particles that the slowest chains need.
+	leastPerESS, mostPerESS = 2 * slowestMixing, 100
 )
 
 // The purposes of the random streams, which follow those of the chains that draw the states.
@@ -68,11 +70,17 @@ type Options struct {
 	Resampling smc.Resampling
 }
 
-// Particles returns the size of the population, which is whole groups of whole chains.
-func (o Options) Particles() int {
-	size := float64(o.Size)
+// size returns the size of the population, which is whole groups of whole chains.
+// Each resampling adds to the evidence's variance. Tempering takes a number of them
+// that grows as the root of the dimension, and rows take about d log(rows).
+func (p Problem[S]) size(o Options) int {
+	size, d := float64(o.Size), float64(p.Model.Prior(1).Dimension())
 	if size == 0 {
-		size = min(sizePerESS*o.ESS, 2*engine.MaxParticles)
+		resamplings := 4 * math.Sqrt(d)
+		if p.ByRow {
+			resamplings = max(resamplings, 0.75*d*kernel.Log(float64(p.Model.Steps())))
+		}
+		size = min(min(max(resamplings, leastPerESS), mostPerESS)*o.ESS, 2*engine.MaxParticles)
 	}
 	const group = lanes * chainLength
 	return max(int(math.Ceil(max(size, float64(o.Draws))/group))*group, fewestChains*chainLength)
@@ -84,7 +92,8 @@ type Result struct {
 	// LogEvidence and SE are NaN if the posterior was not reached.
 	LogEvidence, SE float64
 	Steps           []summary.Step
-	StateParticles  int
+	// Size is that of the population, and StateParticles that of its final filters.
+	Size, StateParticles int
 	// Invalid counts the values of the parameters at which the model was not valid.
 	Invalid          int
 	Warnings, Advice []string
@@ -94,6 +103,7 @@ type Result struct {
 type sampler[S any] struct {
 	Problem[S]
 	options Options
+	size    int
 	// ctx and err serve Move and Weigh, which can neither take one nor return the other.
 	ctx context.Context
 	err error
@@ -138,8 +148,8 @@ func Run[S any](ctx context.Context, problem Problem[S], options Options) (*Resu
 }
 
 func newSampler[S any](ctx context.Context, problem Problem[S], options Options) (_ *sampler[S], err error) {
-	size := options.Particles()
-	s := &sampler[S]{Problem: problem, options: options, ctx: ctx, moves: firstMoves()}
+	size := problem.size(options)
+	s := &sampler[S]{Problem: problem, options: options, size: size, ctx: ctx, moves: firstMoves()}
 	s.target.ends = []int{0}
 	if err := s.holds(0); err != nil {
 		return nil, err
@@ -162,12 +172,12 @@ func newSampler[S any](ctx context.Context, problem Problem[S], options Options)
 // cloudBytes returns the memory of all state particles, after that many doublings.
 func (s *sampler[S]) cloudBytes(doublings int) float64 {
 	each := engine.Bytes[S](len(s.Model.Shape().InheritedColumns())) + 8
-	return each * float64(s.StateParticles<<doublings) * float64(s.options.Particles())
+	return each * float64(s.StateParticles<<doublings) * float64(s.size)
 }
 
 func (s *sampler[S]) holds(doublings int) error {
 	const besides = 80 // numbers for each particle: headers, weights and rows ahead
-	prior, size := s.Model.Prior(1), s.options.Particles()
+	prior, size := s.Model.Prior(1), s.size
 	bytes := 8 * float64(size) * float64(besides+2*prior.Dimension()+3*len(prior.Names()))
 	return machine.Holds(bytes+s.cloudBytes(doublings), fmt.Sprintf("a population of %d particles", size))
 }

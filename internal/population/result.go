@@ -17,7 +17,7 @@ const mostJoint = 4000
 
 func (s *sampler[S]) result() (*Result, error) {
 	last := s.history.steps[len(s.history.steps)-1]
-	r := &Result{LogEvidence: last.LogEvidence, SE: last.SE, Steps: s.history.steps, StateParticles: s.stateParticles()}
+	r := &Result{LogEvidence: last.LogEvidence, SE: last.SE, Steps: s.history.steps, Size: s.size, StateParticles: s.stateParticles()}
 	if s.stalled {
 		r.LogEvidence, r.SE = math.NaN(), math.NaN()
 	}

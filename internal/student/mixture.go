@@ -39,7 +39,11 @@ func (m *Mixture) Components() int { return len(m.components) }
 // distance sets z to the solution of L z = x - centre, and returns its squared length.
 func (c *component) distance(z, x []float64) (squared float64) {
 	for i, row := range c.factor {
-		z[i] = (x[i] - c.centre[i] - floats.Dot(row[:i], z[:i])) / row[i]
+		rest := x[i] - c.centre[i]
+		for j, value := range row[:i] {
+			rest -= float64(value * z[j])
+		}
+		z[i] = rest / row[i]
 		squared += float64(z[i] * z[i])
 	}
 	return squared

@@ -29,19 +29,21 @@ func (m *Model) space() (space prior.Space) {
 	return space
 }
 
+func (m *Model) sumOfTerms(t int) *expr.Node {
+	sum := m.ir.Graph.Const(0)
+	for _, term := range m.terms(t) {
+		if term != nil {
+			sum = sum.Add(term)
+		}
+	}
+	return sum
+}
+
 // LogDensity implements ssm.PathDensity. It takes computed states as the path
 // has them, whatever the parameters.
 func (b *joiningBatch) LogDensity(out []float64, path ssm.States[float64]) {
 	if b.density == nil {
-		b.density = b.model.newSeries(b.inputs, func(t int) []*expr.Node {
-			sum := b.model.ir.Graph.Const(0)
-			for _, term := range b.model.terms(t) {
-				if term != nil {
-					sum = sum.Add(term)
-				}
-			}
-			return []*expr.Node{sum}
-		})
+		b.density = b.model.newSeries(b.inputs, func(t int) []*expr.Node { return []*expr.Node{b.model.sumOfTerms(t)} })
 	}
 	values := b.density.eval(path)[0]
 	clear(out)
