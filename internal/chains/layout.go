@@ -50,8 +50,12 @@ func (m Method) Fits(options Options, draws int) error {
 		bytes += float64(diagnose.TrackerBytes(len(m.States)*m.Steps, p.lanes, options.tracking()))
 		chains += float64(p.chains)
 	}
-	if len(m.Parameters) > 0 {
-		bytes += valueBytes * chains * float64(draws) * float64(len(m.Parameters)+workingCopies)
+	job := fmt.Sprintf("running %.0f chains over %d times", chains, m.Steps)
+	if kept := valueBytes * chains * float64(draws) * float64(len(m.Parameters)+workingCopies); len(m.Parameters) > 0 {
+		if kept > bytes {
+			job = fmt.Sprintf("keeping %d draws of each of %.0f chains", draws, chains)
+		}
+		bytes += kept
 	}
-	return machine.Holds(bytes, fmt.Sprintf("running %.0f chains over %d times", chains, m.Steps))
+	return machine.Holds(bytes, job)
 }

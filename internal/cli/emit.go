@@ -56,6 +56,9 @@ func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*o
 	if err != nil {
 		return usage(err)
 	}
+	if err := p.holdsResults(); err != nil {
+		return err
+	}
 	e.note(p.notes()...)
 	r, err := run(o)
 	o.progress.stop()

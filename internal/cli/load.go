@@ -133,6 +133,8 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request
 func (p *problem) loadCovariates(flags covariateFlags, steps int) error {
 	covariates := slices.DeleteFunc(slices.Clone(p.model.Columns), func(c ir.Column) bool { return c.Observed })
 	switch {
+	case steps > table.MaxRows:
+		return usagef("--steps is %d, and the limit is %d", steps, table.MaxRows)
 	case len(covariates) == 0 && (flags.Covariates != "" || len(flags.Column) > 0 || flags.Time != ""):
 		return usagef("--covariates, --column and --time do not apply: the model declares no data")
 	case len(covariates) > 0 && flags.Covariates == "":

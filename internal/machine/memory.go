@@ -17,8 +17,18 @@ type MemoryError struct {
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("%s would need %.3g GB of memory, and this process may use %.3g GB", e.Job, e.Needs/1e9, e.Total/1e9)
+	return fmt.Sprintf("%s would need %s of memory, and may take %s of the %s here", e.Job, gigabytes(e.Needs), gigabytes(usable*e.Total), gigabytes(e.Total))
 }
+
+func gigabytes(bytes float64) string {
+	if bytes >= 100e9 {
+		return fmt.Sprintf("%.0f GB", bytes/1e9)
+	}
+	return fmt.Sprintf("%.3g GB", bytes/1e9)
+}
+
+// usable leaves the rest of the memory to the system, the data and the collector's slack.
+const usable = 0.85
 
 var total = sync.OnceValue(func() uint64 { return allowed(memory.TotalMemory(), memlimit.FromCgroup) })
 
@@ -42,8 +52,6 @@ func BoundHeap() {
 // Holds returns a *MemoryError if a job of that many bytes would not fit.
 // Sizes are floats because a product of counts can overflow an int.
 func Holds(bytes float64, job string) error {
-	// The rest is left to the system, the data and the collector's slack.
-	const usable = 0.85
 	if size := float64(total()); size > 0 && bytes > usable*size {
 		return &MemoryError{job, bytes, size}
 	}

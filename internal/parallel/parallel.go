@@ -8,8 +8,11 @@ import (
 	"sync/atomic"
 )
 
+// mostThreads keeps a slip from giving millions of workers a workspace each.
+const mostThreads = 1024
+
 // Threads returns the number asked for or, for zero, the number of cores.
-func Threads(asked int) int { return cmp.Or(max(asked, 0), runtime.GOMAXPROCS(0)) }
+func Threads(asked int) int { return cmp.Or(min(max(asked, 0), mostThreads), runtime.GOMAXPROCS(0)) }
 
 // Each calls task for i from 0 to count-1. A worker, numbered below both count
 // and threads, runs one task at a time. After an error no later task begins, and

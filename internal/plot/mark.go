@@ -178,7 +178,7 @@ func (m Mark) dots(stride int, at placer) (path vg.Path) {
 	}
 	for _, run := range m.runs(stride) {
 		for _, e := range run {
-			middle := float64(e.lowAt+e.highAt) / 2
+			middle := float64(min(e.lowAt/stride*stride+stride/2, len(m.Y)-1))
 			path.Move(at(middle, e.low))
 			if stride > 1 {
 				path.Line(at(middle, e.high))

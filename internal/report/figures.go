@@ -38,13 +38,13 @@ func newTile(title, note string, panel plot.Panel) tile {
 	return tile{title, note, svg(figure)}
 }
 
-// newStack draws panels over the same steps, which count from 1.
-func newStack(description string, times runfolder.Times, steps int, height float64, panels []plot.Panel) *stack {
+// addStack draws panels over the same steps, which count from 1.
+func (s *section) addStack(times runfolder.Times, steps int, height float64, panels []plot.Panel) {
 	if len(panels) == 0 {
-		return nil
+		return
 	}
 	draw := func(width float64) template.HTML {
-		figure := plot.Figure{Description: description, Width: width, RowHeight: height}
+		figure := plot.Figure{Description: s.Title, Width: width, RowHeight: height}
 		axis := timeAxis(times, steps, width)
 		for k, panel := range panels {
 			panel.Title, panel.X = label(panel.Title, mostTitleRunes), axis
@@ -55,7 +55,7 @@ func newStack(description string, times runfolder.Times, steps int, height float
 		}
 		return svg(figure)
 	}
-	return &stack{draw(wide), draw(narrow)}
+	s.Stacks = append(s.Stacks, stack{draw(wide), draw(narrow)})
 }
 
 func overTime(shape plot.Shape, ink plot.Ink, values []float64) plot.Mark {

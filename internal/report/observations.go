@@ -18,14 +18,15 @@ func (r Run) observations(p prediction) (s section) {
 		return s
 	}
 	s = section{ID: "data", Title: "Data"}
-	var panels []plot.Panel
+	var banded, whole []plot.Panel
 	for _, c := range columns {
-		panel := plot.Panel{Title: c.name}
 		if p.steps > 0 {
-			panel.Marks = []plot.Mark{bandOverTime(c.q05, c.q95), overTime(plot.Curve, plot.Blue, c.median)}
+			marks := []plot.Mark{bandOverTime(c.q05, c.q95), overTime(plot.Curve, plot.Blue, c.median), overTime(plot.Dots, plot.Black, c.data[:p.steps])}
+			banded = append(banded, plot.Panel{Title: c.name, Marks: marks})
 		}
-		panel.Marks = append(panel.Marks, overTime(plot.Dots, plot.Black, c.data))
-		panels = append(panels, panel)
+		if p.steps < r.Data.Steps {
+			whole = append(whole, plot.Panel{Title: c.name + ", all steps", Marks: []plot.Mark{overTime(plot.Dots, plot.Grey, c.data)}})
+		}
 	}
 	if p.steps == 0 {
 		s.say("There is no predictive band, and no check: the small filters that this page can afford disagree too much on this model.")
@@ -33,13 +34,14 @@ func (r Run) observations(p prediction) (s section) {
 		s.say("Dots are the data. The line and the band are the median and the central 90%% of what the model expected of each, given the rows before it.")
 	}
 	if 0 < p.steps && p.steps < r.Data.Steps {
-		s.say("Only the first %d of the %d steps are predicted.", p.steps, r.Data.Steps)
+		s.say("Only the first %d of the %d steps are predicted and checked.", p.steps, r.Data.Steps)
 	}
 	s.sayThinned(r.Data.Steps)
 	if all := len(r.Model.IR().Observations); len(columns) < all {
 		s.say("Only %d of the %d observed columns are shown.", len(columns), all)
 	}
-	s.Stack = newStack(s.Title, r.Times, r.Data.Steps, tall, panels)
+	s.addStack(r.Times, p.steps, tall, banded)
+	s.addStack(r.Times, r.Data.Steps, short, whole)
 	return s
 }
 

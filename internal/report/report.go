@@ -61,7 +61,7 @@ type section struct {
 	ID, Title string
 	Text      []string
 	Table     [][]string
-	Stack     *stack
+	Stacks    []stack
 	Tiles     []tile
 }
 

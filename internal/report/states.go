@@ -35,7 +35,7 @@ func (r Run) states() (s section) {
 	if len(panels) > 3 {
 		height = short
 	}
-	s.Stack = newStack(s.Title, r.Times, r.Data.Steps, height, panels)
+	s.addStack(r.Times, r.Data.Steps, height, panels)
 	return s
 }
 
@@ -58,7 +58,7 @@ func (r Run) mixing() (s section) {
 		return section{}
 	}
 	s.sayThinned(r.Data.Steps)
-	s.Stack = newStack(s.Title, r.Times, r.Data.Steps, short, panels)
+	s.addStack(r.Times, r.Data.Steps, short, panels)
 	return s
 }
 

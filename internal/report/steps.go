@@ -61,7 +61,7 @@ func (r Run) steps(columns runfolder.Columns) (s section) {
 		panels, s.Text = append(panels, panel), append(s.Text, c.explanation)
 	}
 	s.sayThinned(count)
-	s.Stack = newStack(s.Title, times, count, short, panels)
+	s.addStack(times, count, short, panels)
 	return s
 }
 
@@ -99,7 +99,7 @@ func (r Run) rules() (s section) {
 	if len(figure) > mostBytes {
 		s.say("The figure is too large for this page: see %s.", runfolder.RulesPlotFile)
 	} else {
-		s.Stack = &stack{Wide: template.HTML(figure)} // package plot has just written it
+		s.Stacks = []stack{{Wide: template.HTML(figure)}} // package plot has just written it
 	}
 	return s
 }

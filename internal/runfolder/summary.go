@@ -2,7 +2,6 @@ package runfolder
 
 import (
 	"encoding/json"
-	"io"
 
 	"github.com/mote/mote/rules"
 	"github.com/mote/mote/summary"
@@ -47,13 +46,6 @@ type Summary struct {
 	Exact    bool        `json:"exact,omitempty"`
 	Baseline string      `json:"baseline,omitempty"`
 	Rules    []rules.Row `json:"rules,omitempty"`
-}
-
-// Write writes the summary as JSON.
-func (s *Summary) Write(out io.Writer) error {
-	written := *s
-	written.Warnings = append([]string{}, s.Warnings...)
-	return WriteJSON(out, written)
 }
 
 // Named is a JSON object whose keys keep the model's order.

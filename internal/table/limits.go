@@ -7,8 +7,9 @@ const (
 	// MaxBytes is the size of the largest file. A caller can refuse a larger
 	// one without reading it, with CheckSize.
 	MaxBytes = 1 << 30
+	// MaxRows is the most steps of a series that is held in memory.
+	MaxRows = 20_000_000
 
-	maxRows          = 20_000_000
 	maxValues        = 200_000_000 // rows times requested columns
 	maxColumns       = 16_384
 	maxLineBytes     = 1 << 20
@@ -28,8 +29,8 @@ func CheckSize(name string, bytes int64) error {
 }
 
 func checkRows(name string, rows, columns int) error {
-	if rows > maxRows {
-		return fmt.Errorf("%s: %d rows, and the limit is %d; `mote filter MODEL -` streams any number", name, rows, maxRows)
+	if rows > MaxRows {
+		return fmt.Errorf("%s: %d rows, and the limit is %d; `mote filter MODEL -` streams any number", name, rows, MaxRows)
 	}
 	if int64(rows)*int64(columns) > maxValues {
 		return fmt.Errorf("%s: %d rows of %d columns, and the limit is %d values", name, rows, columns, maxValues)

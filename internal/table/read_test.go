@@ -194,7 +194,7 @@ func TestLimits(t *testing.T) {
 		{"columns", "y" + strings.Repeat(",a", maxColumns), "error", "16385 columns, and the limit is 16384"},
 		{"title", strings.Repeat("text|", maxTitleLines) + "y|1", "error", "first 1000 lines"},
 	})
-	if _, err := Read("f", []byte(strings.Repeat("\n", maxRows+2)), wanting("y")); err == nil || !strings.Contains(err.Error(), "20000001 rows") {
+	if _, err := Read("f", []byte(strings.Repeat("\n", MaxRows+2)), wanting("y")); err == nil || !strings.Contains(err.Error(), "20000001 rows") {
 		t.Errorf("too many rows: %v", err)
 	}
 	if CheckSize("f", MaxBytes) != nil || CheckSize("f", MaxBytes+1) == nil {
