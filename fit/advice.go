@@ -23,7 +23,7 @@ func advice(options Options, result *Result) (lines []string) {
 	}
 	if k := slices.IndexFunc(problems, func(p summary.Problem) bool { return p.Figure == summary.RHat && p.Value > apartRHat }); k >= 0 {
 		lines = append(lines, fmt.Sprintf("The chains disagree about %s, so the posterior may have separate modes, whose masses chains cannot weigh. "+
-			"Compare the chains' draws. If the modes mirror each other, rule one out with a prior; otherwise use a method that moves a population.", problems[k].Name))
+			"Compare the chains' draws. If the modes mirror each other, rule one out with a prior; otherwise try --method temper (no states) or smc2.", problems[k].Name))
 	}
 	if worst := problems[0]; worst.Time > 0 {
 		lines = append(lines, fmt.Sprintf("%s moves least at t = %d. Look there for an outlier or a very precise observation, or raise --particles.", worst.Name, worst.Time))

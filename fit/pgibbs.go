@@ -67,11 +67,7 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if trial := design.Trial; trial.Particles > 0 {
 		result.Reasons = append(result.Reasons, trial.Reason())
 	}
-	if r := design.Rejections(ctx, posterior); r.Invalid > 0 {
-		result.Invalid = r.Invalid
-		result.Warnings = append(result.Warnings, strings.TrimSpace(fmt.Sprintf(
-			"%d of %d proposals gave a statement invalid arguments, and were rejected. That cuts the prior down to where the model is valid.\n%s",
-			r.Invalid, r.Proposed, r.Example)))
-	}
+	tally := design.Rejections(ctx, posterior)
+	result.Invalid, result.Warnings = tally.Invalid, tally.Warnings()
 	return err
 }

@@ -1,11 +1,13 @@
 package pgibbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 
 	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/marginal"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -33,15 +35,8 @@ func (t *target) count(lane int) {
 	}
 }
 
-// Rejections tells of the proposals that gave a statement invalid arguments.
-type Rejections struct {
-	Proposed, Invalid int
-	// Example says what failed at one of them. It may be empty.
-	Example string
-}
-
-// Rejections describes a result of the design's Run.
-func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r Rejections) {
+// Rejections counts the proposals of a result of Run, and explains one that was invalid.
+func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r marginal.Tally) {
 	left := result.Chains
 	var example []float64
 	for _, s := range samplers[S](result) {
@@ -54,7 +49,7 @@ func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r Re
 		left -= s.lanes
 	}
 	if example != nil {
-		r.Example = d.explain(ctx, example)
+		r.FirstInvalid = cmp.Or(d.explain(ctx, example), "in the density of its chain's path.")
 	}
 	return r
 }
@@ -73,8 +68,8 @@ func (d *Design[S]) explain(ctx context.Context, example []float64) string {
 	if problem.Likelihood.Evaluate(ctx, logs, values, random.Key{}) != nil {
 		return ""
 	}
-	if failure, ok := errors.AsType[*ssm.Failure](problem.Likelihood.Err(0)); ok && failure.Cause == ssm.ErrNotANumber && failure.Detail != nil {
-		return failure.Detail.Error()
+	if failure, ok := errors.AsType[*ssm.Failure](problem.Likelihood.Err(0)); ok && failure.Cause == ssm.ErrNotANumber {
+		return failure.Error()
 	}
 	return ""
 }
