@@ -154,7 +154,7 @@ func overwriteSlot(f *Forward[float64], t int, rng *random.Stream) {
 func overwriteFirstOfSorted(f *Forward[float64], t int, rng *random.Stream) {
 	ancestors := f.Ancestors.Column(t)
 	f.weights.Resample(resample.Multinomial, ancestors, rng)
-	f.weights.EachChain(ancestors, func(lane int, _ []float64, chosen []int) {
+	f.weights.EachChain(resample.AllLanes, ancestors, func(lane int, _ []float64, chosen []int) {
 		for j := range chosen {
 			chosen[j] = ancestors[j*f.Lanes+lane] / f.Lanes
 		}

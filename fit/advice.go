@@ -13,7 +13,7 @@ const apartRHat = 1.1
 // advice says what to try after chains that have not converged.
 func advice(options Options, result *Result) (lines []string) {
 	problems := result.Verdict.Problems
-	if result.Chains < 2 && result.Evidence != nil || len(problems) == 0 {
+	if result.Advice != nil || len(problems) == 0 {
 		return nil
 	}
 	if options.Draws > 0 {

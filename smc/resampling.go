@@ -19,19 +19,21 @@ func (f *Filter[S]) resample() (count int, err error) {
 		}
 	}
 	lanes, least := len(f.chains), f.options.Trigger.Fraction()*float64(f.options.Particles)
+	var some resample.LaneSet
 	for lane := range f.chains {
 		f.chains[lane].Resampled = f.chains[lane].ESS < least
 		if f.chains[lane].Resampled {
-			count++
+			count, some = count+1, some|1<<lane
 		}
 	}
 	switch {
 	case f.options.Scheme != nil:
-		err = f.applyScheme()
+		err = f.applyScheme(some)
 	case count > 0 && f.spread != nil && f.options.Resampling != Residual:
 		f.spread.resample()
-	case count > 0 || lanes > 1:
-		// Lanes draw even when none needs to, so that no chain's stream depends on its neighbours.
+	case lanes > 1:
+		f.weights.ResampleSome(some, resample.Scheme(f.options.Resampling), f.ancestors, f.rng)
+	case count > 0:
 		f.whole().Resample(resample.Scheme(f.options.Resampling), f.ancestors, f.rng)
 	}
 	if count == 0 || count == lanes {
@@ -50,12 +52,9 @@ func (f *Filter[S]) resample() (count int, err error) {
 }
 
 // applyScheme runs the user's scheme, whose indices the kernels would trust blindly.
-func (f *Filter[S]) applyScheme() (err error) {
+func (f *Filter[S]) applyScheme(some resample.LaneSet) (err error) {
 	values, lanes := f.whole().Values(), len(f.chains)
-	f.weights.EachChain(f.ancestors, func(lane int, weights []float64, chosen []int) {
-		if !f.chains[lane].Resampled {
-			return
-		}
+	f.weights.EachChain(some, f.ancestors, func(lane int, weights []float64, chosen []int) {
 		f.weights.Probabilities(weights, lane)
 		f.options.Scheme(weights, f.rng.Lane(lane), chosen)
 		for _, i := range chosen {

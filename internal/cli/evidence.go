@@ -11,13 +11,15 @@ import (
 // addEvidence turns the result of chains into that of a population.
 func (o *output) addEvidence(r *result, fitted *fit.Result, heading string) {
 	evidence, verdict := fitted.Evidence, r.show
-	r.summary.LogEvidence, r.summary.LogEvidenceSE, r.summary.Warmup = &evidence.Log, &evidence.SE, nil
+	r.summary.LogEvidence, r.summary.LogEvidenceSE = &evidence.Log, &evidence.SE
 	var times *runfolder.Times
 	steps := plural(len(fitted.Steps), "step")
 	if fitted.Method != fit.Temper {
 		times, steps = new(o.problem.times()), plural(len(fitted.Steps), "row")
 	}
-	r.heading = fmt.Sprintf("%s\n%s after %s", heading, plural(fitted.Draws, "draw"), steps)
+	if fitted.Chains == 1 {
+		r.heading, r.summary.Warmup = fmt.Sprintf("%s\n%s after %s", heading, plural(fitted.Draws, "draw"), steps), nil
+	}
 	r.show = func(w io.Writer) {
 		fmt.Fprintf(w, "Log evidence: %s (standard error %s).\n", decimals(float64(evidence.Log), 3), decimals(float64(evidence.SE), 3))
 		verdict(w)

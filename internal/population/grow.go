@@ -9,8 +9,8 @@ import (
 
 const (
 	// leastCeiling is how often a fresh estimate replaces a chain's own, at the same
-	// parameters, when the log-likelihood has a variance of 1.
-	leastCeiling = 0.48
+	// parameters, when the log-likelihood has a variance of 1.3.
+	leastCeiling = 0.42
 	// mostCloudBytes bounds the state particles of the whole population. It is not
 	// the machine's memory, on which no draw may depend.
 	mostCloudBytes = 2 << 30

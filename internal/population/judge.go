@@ -38,7 +38,7 @@ func (s *sampler[S]) judge(r *Result) {
 	if r.SE > mostSE {
 		fault(r.SE, mostSE, "Raise --ess: four times as much halves the error.", "the log evidence has a standard error of %.2f, too much to rely on", r.SE)
 	}
-	if faults == nil && !r.Verdict.Converged {
+	if faults == nil && !r.Verdict.Converged && !s.endsInChains() {
 		r.Advice = append(r.Advice, s.slowAdvice())
 	}
 	r.Verdict.Problems = append(faults, r.Verdict.Problems...)

@@ -82,11 +82,14 @@ func (p Problem[S]) size(o Options) int {
 		}
 		size = min(min(max(resamplings, leastPerESS), mostPerESS)*o.ESS, 2*engine.MaxParticles)
 	}
+	if p.StateParticles == 0 {
+		size = max(size, float64(o.Draws))
+	}
 	const group = lanes * chainLength
-	return max(int(math.Ceil(max(size, float64(o.Draws))/group))*group, fewestChains*chainLength)
+	return max(int(math.Ceil(size/group))*group, fewestChains*chainLength)
 }
 
-// A Result is the posterior, as one chain of equally weighted draws, and the way to it.
+// A Result is the posterior, as equally weighted draws, and the way to it.
 type Result struct {
 	chains.Result
 	// LogEvidence and SE are NaN if the posterior was not reached.
@@ -139,7 +142,7 @@ func Run[S any](ctx context.Context, problem Problem[S], options Options) (*Resu
 			return nil, err
 		}
 	}
-	if s.unequal() {
+	if s.unequal() && !s.endsInChains() {
 		if err := s.step(); err != nil {
 			return nil, err
 		}
@@ -186,6 +189,12 @@ func (s *sampler[S]) stateParticles() int { return s.StateParticles << len(s.tar
 
 func (s *sampler[S]) finished() bool {
 	return s.stalled || s.filter.Time() > 0 && s.target.beta == 1 && s.target.rows() == s.Model.Steps()
+}
+
+// endsInChains says that the chains which draw the states give the parameters too.
+// With particle filters, one more move of the population would cost as much as they do.
+func (s *sampler[S]) endsInChains() bool {
+	return s.StateParticles > 0 && len(s.States) > 0 && !s.stalled
 }
 
 func (s *sampler[S]) unequal() bool { return slices.Min(s.logWeights) < slices.Max(s.logWeights) }

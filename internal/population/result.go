@@ -21,24 +21,23 @@ func (s *sampler[S]) result() (*Result, error) {
 	if s.stalled {
 		r.LogEvidence, r.SE = math.NaN(), math.NaN()
 	}
-	s.describeParameters(&r.Result)
 	var (
-		parameters []summary.Mixing
-		states     *chains.Result
-		err        error
+		states *chains.Result
+		err    error
 	)
-	for k, quantity := range r.Parameters {
-		parameters = append(parameters, quantity.Mixing(r.ParameterNames[k]))
-	}
-	r.Verdict = summary.Judge(s.options.ESS, parameters, nil)
 	if len(s.States) > 0 && !s.stalled {
 		if states, err = s.drawStates(); states == nil {
 			return nil, err
 		}
-		r.StateNames, r.States, r.Joint, r.FinalTimes = states.StateNames, states.States, states.Joint, states.FinalTimes
-		r.Verdict = joinVerdicts(r.Verdict, states.Verdict)
-	} else if err := s.passDraws(&r.Result); err != nil {
-		return nil, err
+		r.Result = *states
+	}
+	if !s.endsInChains() {
+		s.describeParameters(&r.Result)
+	}
+	if states == nil {
+		if err := s.passDraws(&r.Result); err != nil {
+			return nil, err
+		}
 	}
 	s.judge(r)
 	return r, err
@@ -46,9 +45,9 @@ func (s *sampler[S]) result() (*Result, error) {
 
 // describeParameters summarises the final particles, which are equally weighted.
 func (s *sampler[S]) describeParameters(r *chains.Result) {
-	r.Chains, r.Draws, r.ParameterNames = 1, len(s.particles), s.shown.names
+	r.Chains, r.Warmup, r.Draws, r.ParameterNames = 1, 0, len(s.particles), s.shown.names
 	if s.options.Draws > 0 {
-		r.Draws = s.options.Draws
+		r.Draws = min(s.options.Draws, r.Draws)
 	}
 	r.Parameters, r.ParameterDraws = make([]summary.Quantity, len(s.shown.names)), make([][][]float64, len(s.shown.names))
 	scores := make([]float64, len(s.particles))
@@ -65,6 +64,14 @@ func (s *sampler[S]) describeParameters(r *chains.Result) {
 		r.Parameters[k] = s.families.correct(workspaces[worker].Summarize(r.ParameterDraws[k]), values, scores, len(draws))
 		return nil
 	})
+	var parameters, states []summary.Mixing
+	for k, quantity := range r.Parameters {
+		parameters = append(parameters, quantity.Mixing(r.ParameterNames[k]))
+	}
+	for k, series := range r.States {
+		states = append(states, series.Mixing(r.StateNames[k]))
+	}
+	r.Verdict = summary.Judge(s.options.ESS, parameters, states)
 }
 
 // correct gives a quantity the errors that the family trees show, in place of those
@@ -123,11 +130,4 @@ func (s *sampler[S]) passDraws(r *chains.Result) error {
 		}
 	}
 	return nil
-}
-
-func joinVerdicts(a, b summary.Verdict) summary.Verdict {
-	return summary.Verdict{
-		Converged: a.Converged && b.Converged, MinESS: min(a.MinESS, b.MinESS), MaxRHat: max(a.MaxRHat, b.MaxRHat),
-		Problems: slices.Concat(a.Problems, b.Problems),
-	}
 }

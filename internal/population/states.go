@@ -29,7 +29,9 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 		s.particles[i].carried = likelihood.Carried[S]{}
 	}
 	options := s.options.Options
-	options.Draws, options.Checkpoint = 0, nil
+	if options.Checkpoint = nil; !s.endsInChains() {
+		options.Draws = 0
+	}
 	return chains.Run(s.ctx, chains.Method{
 		Parameters: s.shown.names, States: s.States, Steps: s.Model.Steps(), Warmup: warmup,
 		Bytes: func(int) float64 { return maker.Bytes },

@@ -16,7 +16,7 @@ const (
 
 // Mixing is counted in particles of a chain for each effective draw. Moves aim at
 // wantedMixing, and are made again, further apart, if they exceed slowestMixing.
-const wantedMixing, slowestMixing = 4, 8
+const wantedMixing, slowestMixing = 5.5, 8
 
 // moves holds what the chains do, as learnt from the moves before.
 type moves struct {

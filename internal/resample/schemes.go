@@ -23,11 +23,34 @@ const searchLimit = 64
 // Resample draws whole rows of ancestors: a row for each particle or, under
 // Multinomial, any number.
 func (w *Weights) Resample(scheme Scheme, ancestors []int, rng *random.Stream) {
-	count := len(ancestors)
+	w.Invert(scheme, ancestors, w.uniforms(scheme, ancestors, rng))
+}
+
+func (w *Weights) uniforms(scheme Scheme, ancestors []int, rng *random.Stream) []float64 {
 	if scheme == Systematic {
-		count = w.Lanes
+		return rng.Uniforms(w.Lanes)
 	}
-	w.Invert(scheme, ancestors, rng.Uniforms(count))
+	return rng.Uniforms(len(ancestors))
+}
+
+// A LaneSet has a bit for each of some chains.
+type LaneSet uint32
+
+// AllLanes holds every chain.
+const AllLanes = ^LaneSet(0)
+
+// ResampleSome is Resample for some of several chains; the others' ancestors may be
+// left as they were. Every chain draws its uniforms, so that none depends on its neighbours.
+func (w *Weights) ResampleSome(some LaneSet, scheme Scheme, ancestors []int, rng *random.Stream) {
+	// From this many particles, even most of the lanes one by one are as quick as a search of all.
+	const leastApart = 32
+	switch u := w.uniforms(scheme, ancestors, rng); {
+	case some == 0:
+	case w.Particles < leastApart:
+		w.Invert(scheme, ancestors, u)
+	default:
+		w.invertEach(some, scheme, ancestors, u)
+	}
 }
 
 // Invert is Resample with given uniforms: one row under Systematic, else one
@@ -41,13 +64,13 @@ func (w *Weights) Invert(scheme Scheme, ancestors []int, u []float64) {
 	case w.Particles <= searchLimit && scheme != Residual:
 		w.table.Search(ancestors, u, scheme != Multinomial)
 	default:
-		w.invertEach(scheme, ancestors, u)
+		w.invertEach(AllLanes, scheme, ancestors, u)
 	}
 }
 
-func (w *Weights) invertEach(scheme Scheme, ancestors []int, u []float64) {
+func (w *Weights) invertEach(some LaneSet, scheme Scheme, ancestors []int, u []float64) {
 	l := &w.line
-	w.EachChain(ancestors, func(lane int, weights []float64, chosen []int) {
+	w.EachChain(some, ancestors, func(lane int, weights []float64, chosen []int) {
 		u, sum := laneOf(&l.uniforms, u, lane, w.Lanes), w.Sum(lane)
 		weights = weights[:kernel.Padded(len(weights))]
 		switch scheme {
@@ -63,11 +86,14 @@ func (w *Weights) invertEach(scheme Scheme, ancestors []int, u []float64) {
 	w.unlaid = true
 }
 
-// EachChain fills ancestors chain by chain. choose gets a copy of one chain's
+// EachChain fills some chains' ancestors, one by one. choose gets a copy of one chain's
 // Values, and writes particle numbers.
-func (w *Weights) EachChain(ancestors []int, choose func(lane int, weights []float64, chosen []int)) {
+func (w *Weights) EachChain(some LaneSet, ancestors []int, choose func(lane int, weights []float64, chosen []int)) {
 	chosen := grown(&w.line.ancestors, len(ancestors)/w.Lanes)
 	for lane := range w.Lanes {
+		if some&(1<<lane) == 0 {
+			continue
+		}
 		choose(lane, laneOf(&w.line.weights, w.Values(), lane, w.Lanes), chosen)
 		for j, particle := range chosen {
 			ancestors[j*w.Lanes+lane] = particle*w.Lanes + lane
