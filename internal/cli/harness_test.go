@@ -52,7 +52,7 @@ func (o outcome) columns(t *testing.T, name string) map[string][]float64 {
 	columns := map[string][]float64{}
 	for _, row := range rows[1:] {
 		for c, cell := range row {
-			value, err := strconv.ParseFloat(cell, 64)
+			value, err := strconv.ParseFloat(strings.Replace(cell, "NA", "NaN", 1), 64)
 			modeltest.OK(t, err)
 			columns[rows[0][c]] = append(columns[rows[0][c]], value)
 		}
