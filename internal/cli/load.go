@@ -93,6 +93,11 @@ func (p *problem) loadData(name string, flags columnFlags) error {
 		return err
 	}
 	p.data = &ir.Data{Steps: p.table.Steps, Columns: p.table.Columns, Place: p.table.Place}
+	for k, column := range p.table.Columns {
+		if !slices.ContainsFunc(column, func(value float64) bool { return !math.IsNaN(value) }) {
+			p.table.Notes = append(p.table.Notes, fmt.Sprintf("the column %s has no values", p.model.Columns[k].Name))
+		}
+	}
 	return usage(p.model.Check(p.data))
 }
 

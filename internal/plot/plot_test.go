@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/plot/vg"
 )
 
 // texts parses a figure, and returns what it says.
@@ -72,6 +74,33 @@ func TestTicks(t *testing.T) {
 		}
 		if got := strings.Join(labels, " "); got != want {
 			t.Errorf("the ticks for %v are %s, want %s", ends, got, want)
+		}
+	}
+}
+
+func marked(mark Mark) Figure { return Figure{Rows: [][]Panel{{{Marks: []Mark{mark}}}}} }
+
+func TestAwkwardMarksAreDrawn(t *testing.T) {
+	nan := math.NaN()
+	for _, y := range [][]float64{{}, {3}, {0, 0}, {nan, nan}, {1, nan, 2, math.Inf(1)}, {-math.MaxFloat64, 1, math.MaxFloat64}, {0, 5e-324}} {
+		for shape := Curve; shape <= Bars; shape++ {
+			texts(t, marked(Mark{Shape: shape, Step: 1, Y: y, Low: y}))
+		}
+	}
+}
+
+func TestLongMarksKeepTheirOutliers(t *testing.T) {
+	y := make([]float64, 200_000)
+	y[123_457] = 1
+	for _, shape := range []Shape{Curve, Thread, Dots, Band} {
+		mark := Mark{Shape: shape, Step: 1, Y: y, Low: make([]float64, len(y))}
+		at := func(k, y float64) vg.Point { return vg.Point{X: vg.Length(k), Y: vg.Length(y)} }
+		path := map[Shape]func(int, placer) vg.Path{Curve: mark.curve, Thread: mark.curve, Dots: mark.dots, Band: mark.band}[shape](500, at)
+		if !slices.ContainsFunc(path, func(c vg.PathComp) bool { return c.Pos.Y == 1 && math.Abs(float64(c.Pos.X)-123_457) < 500 }) {
+			t.Errorf("shape %d loses the outlier", shape)
+		}
+		if size := len(marked(mark).SVG()); size > 20_000 {
+			t.Errorf("shape %d takes %d bytes", shape, size)
 		}
 	}
 }

@@ -114,7 +114,8 @@ func (b *body) seek() error {
 		}
 		isData := b.classify(cells, line)
 		if isData && b.asides > 0 || b.asides > maxFooterLines {
-			return fmt.Errorf("%s: %s is not a row of data, and too much follows for it to be a footer; correct or remove the row", b.at(b.aside.line), b.aside.text)
+			return fmt.Errorf("%s: %s is not a row of data, and too much follows for it to be a footer (at most %d lines, with no data); correct or remove the row",
+				b.at(b.aside.line), b.aside.text, maxFooterLines)
 		}
 		if isData {
 			b.held, b.heldLine = cells, line

@@ -27,6 +27,7 @@ type opening struct {
 	guess      *headerFault
 	valueRows  int // consecutive rows that start with a number or date
 	guessWidth int
+	guessTimed bool // it names a column of times
 	hasData    bool
 }
 
@@ -176,7 +177,8 @@ func (o *opening) replaces(h header) bool {
 }
 
 // remember keeps the fault of the row most likely meant as the header: the one
-// with most of the names, else the first of the rows as wide as the data.
+// with most of the names, else the first of the rows as wide as the data, unless
+// only a later one names a time.
 func (o *opening) remember(fault *headerFault, names []string) error {
 	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "\x00") }) {
 		return fmt.Errorf("%s: this is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as CSV in UTF-8, or as .xlsx", o.origin.at(o.line))
@@ -187,14 +189,15 @@ func (o *opening) remember(fault *headerFault, names []string) error {
 	} else {
 		o.valueRows = 0
 	}
+	timed := slices.ContainsFunc(names, namesTime)
 	switch {
 	case fault == nil:
 	case o.valueRows > 0 && o.guess == nil:
 		o.guess = &headerFault{message: fmt.Sprintf("%s: the file starts with data, %s, and has no header; add a first line that names the columns, such as %s",
 			o.origin.at(o.line), rowText(names), o.exampleHeader(len(names)))}
 	case o.guess == nil, fault.matched > o.guess.matched,
-		fault.matched == o.guess.matched && len(names) != o.guessWidth && o.guessWidth >= 0 && !slices.ContainsFunc(names, isValue):
-		o.guess, o.guessWidth = fault, len(names)
+		fault.matched == o.guess.matched && (len(names) != o.guessWidth || timed && !o.guessTimed) && o.guessWidth >= 0 && !slices.ContainsFunc(names, isValue):
+		o.guess, o.guessWidth, o.guessTimed = fault, len(names), timed
 	}
 	if o.valueRows >= 2 {
 		o.guessWidth = -1 // what follows the data is a footer
