@@ -16,7 +16,6 @@ import (
 func (s *sampler[S]) fitProposals() {
 	m, weights := &s.moves, s.filter.Weights()
 	var halves [2]student.Sample
-	var all student.Sample
 	for i, weight := range weights {
 		if weight > 0 {
 			half := &halves[i/chainLength%2]
@@ -25,7 +24,7 @@ func (s *sampler[S]) fitProposals() {
 	}
 	fewest := float64(2*len(s.particles[0].free) + 2)
 	if !(halves[0].Size() >= fewest && halves[1].Size() >= fewest) {
-		all = student.Sample{Points: append(halves[0].Points, halves[1].Points...), Weights: append(halves[0].Weights, halves[1].Weights...)}
+		all := student.Sample{Points: append(halves[0].Points, halves[1].Points...), Weights: append(halves[0].Weights, halves[1].Weights...)}
 		halves, m.mixes = [2]student.Sample{all, all}, false
 	}
 	_ = parallel.Each(len(s.workers), len(halves), func(_, half int) error {

@@ -42,6 +42,7 @@ const (
 const (
 	purposePrior = chains.PurposePilot + iota
 	purposeMoves
+	purposeStarts
 )
 
 // A Problem is a model with a way to its likelihood.

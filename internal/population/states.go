@@ -22,9 +22,11 @@ type PathMaker struct {
 // its proposal, and keep a path each.
 func (s *sampler[S]) drawStates() (*chains.Result, error) {
 	// The chains start in the posterior. Warm-up is for their first estimates to be replaced.
-	const warmup = 50
+	const warmup, choices = 50, 256
 	maker := s.Paths(s.stateParticles())
 	s.fitProposals()
+	starts := make([]int, choices)
+	s.filter.Draw(starts, random.NewLanes(1, random.Key{Seed: s.options.Seed, Purpose: purposeStarts}))
 	for i := range s.particles {
 		s.particles[i].carried = likelihood.Carried[S]{}
 	}
@@ -40,7 +42,7 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 			if err != nil {
 				return nil, err
 			}
-			return s.newTracer(filter), nil
+			return s.newTracer(filter, starts), nil
 		},
 	}, options)
 }
@@ -48,14 +50,16 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 // A tracer is the chains.Sampler of one group of those chains.
 type tracer[S any] struct {
 	walkers[S]
-	source *sampler[S]
-	filter marginal.Target
-	paths  [][]float64
+	// The chains start at some of the particles that starts names.
+	particles []particle[S]
+	starts    []int
+	filter    marginal.Target
+	paths     [][]float64
 }
 
-func (s *sampler[S]) newTracer(filter marginal.Target) *tracer[S] {
+func (s *sampler[S]) newTracer(filter marginal.Target, starts []int) *tracer[S] {
 	w := newWorker[S](s.Model.Prior(lanes), traced[S]{filter})
-	return &tracer[S]{source: s, filter: filter, walkers: walkers[S]{
+	return &tracer[S]{particles: s.particles, starts: starts, filter: filter, walkers: walkers[S]{
 		worker: w, at: groupOf(newParticles[S](lanes, w.prior.Dimension()), 0, 1),
 		target: &target{ends: []int{0, s.Model.Steps()}, at: 1, beta: 1}, moves: &s.moves,
 	}}
@@ -80,7 +84,7 @@ func (t *tracer[S]) Start(ctx context.Context, key random.Key) error {
 			return errors.New("no filter found a path at the final parameters")
 		}
 		for _, p := range t.candidates {
-			copy(p.free, t.source.particles[int(t.rng.Uniform()*float64(len(t.source.particles)))].free)
+			copy(p.free, t.particles[t.starts[int(t.rng.Uniform()*float64(len(t.starts)))]].free)
 		}
 		if err := t.evaluate(ctx, t.candidates, t.target, false); err != nil {
 			return err
