@@ -5,6 +5,8 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/internal/modeltest"
@@ -112,6 +114,7 @@ func TestOnlyPosteriorsWithOneModeAreSteered(t *testing.T) {
 		walk + "observe w[t] ~ logistic(x[t], 1)":                                              true,
 		walk + "observe w[t] ~ normal(x[t]^2, 1)":                                              false,
 		walk + "observe w[t] ~ normal(abs(x[t]), 1)":                                           false,
+		walk + "v[t] ~ normal(0, 1)\nobserve w[t] ~ logistic(x[t] + v[t], 1)":                  false,
 		walk + "observe w[t] ~ cauchy(x[t], 1)":                                                false,
 		walk + "observe w[t] ~ logistic(x[t] - x[t-1], 1)":                                     false,
 		"x[1] ~ normal(0, 1)\nx[t] ~ normal(sin(x[t-1]), 1)\nobserve w[t] ~ logistic(x[t], 1)": false,
@@ -123,4 +126,27 @@ func TestOnlyPosteriorsWithOneModeAreSteered(t *testing.T) {
 			t.Errorf("the bootstrap proposal was steered for\n%s", text)
 		}
 	}
+}
+
+func TestSteeringCoupledStatesKeepsTheLikelihood(t *testing.T) {
+	model, err := lang.Compile(`
+		a[1] ~ normal(0, 1)
+		b[1] ~ normal(0, 1)
+		a[t] ~ normal(0.7 * a[t-1] + 0.3 * b[t-1], 0.5)
+		b[t] ~ normal(0.5 * b[t-1] - 0.2 * a[t-1], 1)
+		observe y[t] ~ logistic(a[t], 0.5)
+		observe w[t] ~ normal(0, exp(b[t] / 2))`, linearData, lang.Options{})
+	modeltest.OK(t, err)
+	steered, ok := model.Steered(nil).(*lang.Model)
+	if !ok {
+		t.Fatal("the model was not steered")
+	}
+	guided, blind := likelihoods(t, steered), likelihoods(t, model)
+	if ratio := stat.Variance(guided, nil) / stat.Variance(blind, nil); ratio > 0.5 {
+		t.Errorf("steering leaves %v of the variance", ratio)
+	}
+	for k := range guided {
+		guided[k] -= blind[len(blind)-1-k]
+	}
+	modeltest.NewChecks(t).Mean("difference", guided, 0)
 }

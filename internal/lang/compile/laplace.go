@@ -8,106 +8,158 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// A laplace finds the most probable path of a model's one state, by Newton's
-// method, and the observations' slopes and curvatures there. Products are
+// A laplace finds the most probable path by Newton's method, and the
+// observations' slopes and curvatures there. It leaves out the curvature between
+// different states, which costs steps but does not move the mode. Products are
 // rounded one by one, so that every architecture finds the same path.
 type laplace struct {
-	// x_t = intercept_t + factor_t x_{t-1} + sd_t e_t
-	intercept, factor, sd []float64
-	// observed gives log g_t and its first two derivatives along a path.
+	states []linearState
+	// observed gives, for each state, the log density of its observations along a
+	// path, and that density's first two derivatives.
 	observed *series
+}
+
+// A linearState is x_t = intercept_t + the sum of factors[j]_t parents[j]_{t-1} + sd_t e_t.
+type linearState struct {
+	intercept, sd []float64
+	parents       []int
+	factors       [][]float64
+}
+
+func (s linearState) mean(t int, x ssm.States[float64]) float64 {
+	mean := s.intercept[t]
+	for j := 0; t > 0 && j < len(s.parents); j++ {
+		mean += float64(s.factors[j][t] * x.Column(s.parents[j])[t-1])
+	}
+	return mean
 }
 
 // softening widens the bell a little. One that is too narrow makes a chain
 // linger in the posterior's tails; one that is too wide costs almost nothing.
 const softening = 0.8
 
-// laplace returns psi at the given parameters, unless the search fails or the
-// observations are not log-concave.
-func (m *Model) laplace(parameters []float64) (psi bell[[]float64], ok bool) {
-	in, graph := m.newInputs(1), m.ir.Graph
+// laplace returns each state's psi at the given parameters, unless the search
+// fails or the observations are not log-concave.
+func (m *Model) laplace(parameters []float64) (psi []bell[[]float64], ok bool) {
+	in := m.newInputs(1)
 	in.SetParameters(parameters)
-	x, path := graph.Leaf(expr.State, 0, 0), ssm.NewStates[float64](1, m.data.Steps)
-	transition := m.newSeries(in, func(t int) []*expr.Node {
-		law := m.ir.States[0].At(t).Law
-		factors, intercept, _ := expr.Affine(law.Args[0], []*expr.Node{graph.Leaf(expr.State, 0, 1)})
-		return []*expr.Node{intercept, factors[0], positive(law.Args[1])}
-	}).eval(path)
-	l := laplace{transition[0], transition[1], transition[2], m.newSeries(in, func(t int) []*expr.Node {
-		sum := graph.Const(0)
-		for _, term := range m.terms(t)[1:] {
-			if term != nil {
-				sum = sum.Add(term)
-			}
-		}
-		sum = m.optimize([]*expr.Node{sum})[0]
-		slope := expr.Derivative(sum, x)
-		return []*expr.Node{sum, slope, expr.Derivative(slope, x)}
-	})}
-	if !l.climb(path) || !l.concaveAround(path) {
-		return psi, false
+	l := laplace{observed: m.newSeries(in, m.observedByState)}
+	mode := ssm.NewStates[float64](len(m.ir.States), m.data.Steps)
+	for k := range m.ir.States {
+		l.states = append(l.states, m.linearState(k, in, mode))
 	}
-	return l.information(path, softening), true
+	if !l.climb(mode) || !l.concaveAround(mode) {
+		return nil, false
+	}
+	return l.information(mode, softening), true
 }
 
-// information passes the observations' quadratic forms about path backwards
+func (m *Model) linearState(k int, in *inputs, anyPath ssm.States[float64]) (s linearState) {
+	var leaves []*expr.Node
+	for _, statement := range m.ir.States[k].Statements() {
+		expr.Walk(func(n *expr.Node) {
+			if n.Op == expr.State && !slices.Contains(leaves, n) {
+				leaves, s.parents = append(leaves, n), append(s.parents, n.Index)
+			}
+		}, statement.Law.Args[0])
+	}
+	values := m.newSeries(in, func(t int) []*expr.Node {
+		law := m.ir.States[k].At(t).Law
+		factors, intercept, _ := expr.Affine(law.Args[0], leaves)
+		return append([]*expr.Node{intercept, positive(law.Args[1])}, factors...)
+	}).eval(anyPath)
+	s.intercept, s.sd, s.factors = values[0], values[1], values[2:]
+	return s
+}
+
+func (m *Model) observedByState(t int) (nodes []*expr.Node) {
+	sums := slices.Repeat([]*expr.Node{m.ir.Graph.Const(0)}, len(m.ir.States))
+	for _, term := range m.terms(t)[len(sums):] {
+		for _, k := range currentStates(term) {
+			sums[k] = sums[k].Add(term)
+		}
+	}
+	leaves := m.stateLeaves(0)
+	for k, sum := range m.optimize(sums) {
+		slope := expr.Derivative(sum, leaves[k])
+		nodes = append(nodes, sum, slope, expr.Derivative(slope, leaves[k]))
+	}
+	return nodes
+}
+
+// information passes the observations' quadratic forms about x backwards
 // through the transitions, with their curvatures scaled.
-func (l laplace) information(path ssm.States[float64], scale float64) bell[[]float64] {
-	x, g := path.Column(0), l.observed.eval(path)
-	psi := bell[[]float64]{slices.Clone(x), slices.Clone(g[1]), make([]float64, len(x))}
-	for t := len(x) - 1; t >= 0; t-- {
-		psi.curvature[t] += float64(scale * max(-g[2][t], 0))
-		if t > 0 {
-			passed := l.factor[t] / (1 + float64(psi.curvature[t]*l.sd[t]*l.sd[t]))
-			psi.slope[t-1] += float64(passed * (psi.slope[t] - float64(psi.curvature[t]*(l.mean(t, x)-x[t]))))
-			psi.curvature[t-1] = passed * l.factor[t] * psi.curvature[t]
+func (l laplace) information(x ssm.States[float64], scale float64) (psi []bell[[]float64]) {
+	g := l.observed.eval(x)
+	for k := range l.states {
+		curvature := make([]float64, x.Len())
+		for t, second := range g[3*k+2] {
+			curvature[t] = scale * max(-second, 0)
+		}
+		psi = append(psi, bell[[]float64]{slices.Clone(x.Column(k)), slices.Clone(g[3*k+1]), curvature})
+	}
+	for t := x.Len() - 1; t > 0; t-- {
+		for k, s := range l.states {
+			curvature := psi[k].curvature[t]
+			slope := psi[k].slope[t] - float64(curvature*(s.mean(t, x)-psi[k].centre[t]))
+			for j, parent := range s.parents {
+				passed := s.factors[j][t] / (1 + float64(curvature*s.sd[t]*s.sd[t]))
+				psi[parent].slope[t-1] += float64(passed * slope)
+				psi[parent].curvature[t-1] += float64(passed * s.factors[j][t] * curvature)
+			}
 		}
 	}
 	return psi
 }
 
-func (l laplace) mean(t int, x []float64) float64 {
-	if t == 0 {
-		return l.intercept[0]
-	}
-	return l.intercept[t] + float64(l.factor[t]*x[t-1])
-}
-
-func (l laplace) logDensity(path ssm.States[float64]) (sum float64) {
-	x := path.Column(0)
-	for t, logG := range l.observed.eval(path)[0] {
-		e := (x[t] - l.mean(t, x)) / l.sd[t]
-		sum += logG - float64(0.5*e*e)
+func (l laplace) logDensity(x ssm.States[float64]) (sum float64) {
+	g := l.observed.eval(x)
+	for k, s := range l.states {
+		for t, value := range x.Column(k) {
+			e := (value - s.mean(t, x)) / s.sd[t]
+			sum += g[3*k][t] - float64(0.5*e*e)
+		}
 	}
 	return sum
 }
 
-// climb takes path from the prior's mean to the mode.
-func (l laplace) climb(path ssm.States[float64]) (converged bool) {
-	const mostSteps, mostHalvings, tolerance = 200, 40, 1e-3
-	x, target := path.Column(0), make([]float64, path.Len())
-	for t := range x {
-		x[t] = l.mean(t, x)
-	}
-	best := l.logDensity(path)
-	for range mostSteps {
-		psi, furthest := l.information(path, 1), 0.
-		for t := range target {
-			variance := l.sd[t] * l.sd[t]
-			move := (l.mean(t, target) - x[t] + float64(psi.slope[t]*variance)) / (1 + float64(psi.curvature[t]*variance))
-			target[t], furthest = x[t]+move, max(furthest, math.Abs(move)/l.sd[t])
+// follow sets x to the means of the transitions as psi, if there is one, pulls
+// them. It returns the furthest that they lie from psi's centres, in sds.
+func (l laplace) follow(x ssm.States[float64], psi []bell[[]float64]) (furthest float64) {
+	for t := range x.Len() {
+		for k, s := range l.states {
+			mean := s.mean(t, x)
+			if psi != nil {
+				variance, centre := s.sd[t]*s.sd[t], psi[k].centre[t]
+				move := (mean - centre + float64(psi[k].slope[t]*variance)) / (1 + float64(psi[k].curvature[t]*variance))
+				mean, furthest = centre+move, max(furthest, math.Abs(move)/s.sd[t])
+			}
+			x.Column(k)[t] = mean
 		}
-		if !(furthest > tolerance) {
-			return furthest <= tolerance && best-best == 0
+	}
+	return furthest
+}
+
+// climb takes x from the prior's mean to the mode.
+func (l laplace) climb(x ssm.States[float64]) (converged bool) {
+	const mostSteps, mostHalvings, tolerance = 200, 40, 1e-2
+	l.follow(x, nil)
+	best, target := l.logDensity(x), ssm.NewStates[float64](len(l.states), x.Len())
+	for range mostSteps {
+		psi := l.information(x, 1)
+		if furthest := l.follow(target, psi); !(furthest > tolerance) {
+			return furthest <= tolerance && !math.IsNaN(best) && !math.IsInf(best, 0)
 		}
 		for halvings := 0; ; halvings++ {
 			if halvings == mostHalvings {
 				return false
 			}
-			for t, from := range psi.centre {
-				x[t] = from + math.Ldexp(target[t]-from, -halvings)
+			for k := range psi {
+				for t, from := range psi[k].centre {
+					x.Column(k)[t] = from + math.Ldexp(target.Column(k)[t]-from, -halvings)
+				}
 			}
-			if reached := l.logDensity(path); reached > best {
+			if reached := l.logDensity(x); reached > best {
 				best = reached
 				break
 			}
@@ -116,7 +168,7 @@ func (l laplace) climb(path ssm.States[float64]) (converged bool) {
 	return false
 }
 
-// concaveAround reports whether, at every time, the observations' slope falls
+// concaveAround reports whether, at every time, the observations' slopes fall
 // along a ladder of points from far below the mode to far above it.
 func (l laplace) concaveAround(mode ssm.States[float64]) bool {
 	const rungs, growth = 18, 1.5
@@ -125,21 +177,26 @@ func (l laplace) concaveAround(mode ssm.States[float64]) bool {
 		ladder = append(ladder, -distance, distance)
 	}
 	slices.Sort(ladder)
-	probe, lowest := ssm.NewStates[float64](1, mode.Len()), slices.Repeat([]float64{math.Inf(1)}, mode.Len())
+	probe := ssm.NewStates[float64](len(l.states), mode.Len())
+	lowest := slices.Repeat([]float64{math.Inf(1)}, len(l.states)*mode.Len())
 	for _, distance := range ladder {
-		for t, x := range mode.Column(0) {
-			probe.Column(0)[t] = x + float64(distance*l.sd[t])
+		for k, s := range l.states {
+			for t, x := range mode.Column(k) {
+				probe.Column(k)[t] = x + float64(distance*s.sd[t])
+			}
 		}
 		g := l.observed.eval(probe)
-		for t, slope := range g[1] {
+		for at, least := range lowest {
+			k, t := at/mode.Len(), at%mode.Len()
 			// So far down, the mass is nothing and the slope may be mostly rounding.
-			if !(g[0][t] > -1e4) {
+			if !(g[3*k][t] > -1e4) {
 				continue
 			}
-			if slope > lowest[t]+float64(1e-6*math.Abs(lowest[t]))+1e-9/l.sd[t] {
+			slope := g[3*k+1][t]
+			if slope > least+float64(1e-6*math.Abs(least))+1e-9/l.states[k].sd[t] {
 				return false
 			}
-			lowest[t] = min(lowest[t], slope)
+			lowest[at] = min(least, slope)
 		}
 	}
 	return true

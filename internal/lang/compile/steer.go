@@ -17,9 +17,9 @@ import (
 // The product over time is unchanged, so the result is exact whatever psi is.
 // This is the twisted model of Guarniero, Johansen and Lee (2017).
 
-// Steered implements ssm.Steerable, for one state with a linear-Gaussian
-// transition and observations that are log-concave in it. Such a posterior has
-// one mode, so steering cannot hide another.
+// Steered implements ssm.Steerable, for linear-Gaussian transitions and
+// observations that are each log-concave in one state. Such a posterior has one
+// mode, so steering cannot hide another. psi is a product over the states.
 func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 	if !m.maySteer() {
 		return nil
@@ -29,7 +29,10 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 		return nil
 	}
 	twisted := twisting{Model: *m.ir, data: *m.data, shifted: map[*expr.Node]*expr.Node{}}
-	twisted.twist(psi)
+	twisted.States = slices.Clone(m.ir.States)
+	for k := range psi {
+		twisted.twist(k, psi[k], m.ir.Phases())
+	}
 	steps, err := New(&twisted.Model, &twisted.data, Options{Proposal: Bootstrap})
 	if err != nil {
 		return nil
@@ -40,21 +43,33 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 }
 
 func (m *Model) maySteer() bool {
-	if !m.auto || m.proposal != Bootstrap || len(m.ir.States) != 1 || m.shape.Lags || m.shape.PairPotential ||
+	if !m.auto || m.proposal != Bootstrap || len(m.ir.States) == 0 || m.shape.Lags || m.shape.PairPotential ||
 		slices.ContainsFunc(m.data.Columns, func(column []float64) bool { return column == nil }) {
 		return false
 	}
-	previous := []*expr.Node{m.ir.Graph.Leaf(expr.State, 0, 1)}
+	previous := m.stateLeaves(1)
 	for t := range m.ir.Phases() {
-		law := normalLaw(m.ir.States[0].At(t))
-		if law == nil || (sourceCache{}).of(law.Args[1])&perParticle != 0 {
-			return false
+		for _, state := range m.ir.States {
+			law := normalLaw(state.At(t))
+			if law == nil || (sourceCache{}).of(law.Args[1])&perParticle != 0 || len(currentStates(law.Args[0])) > 0 {
+				return false
+			}
+			if _, _, affine := expr.Affine(law.Args[0], previous); !affine {
+				return false
+			}
 		}
-		if _, _, affine := expr.Affine(law.Args[0], previous); !affine {
+		if slices.ContainsFunc(m.terms(t)[len(previous):], func(term *expr.Node) bool { return len(currentStates(term)) > 1 }) {
 			return false
 		}
 	}
 	return true
+}
+
+func (m *Model) stateLeaves(lag int) (leaves []*expr.Node) {
+	for k := range m.ir.States {
+		leaves = append(leaves, m.ir.Graph.Leaf(expr.State, k, lag))
+	}
+	return leaves
 }
 
 // A twisting is a copy of a model and its data, being rewritten.
@@ -71,14 +86,14 @@ type bell[T any] struct{ centre, slope, curvature T }
 // correction is the law of a pseudo-observation whose log density is its argument.
 var correction = &family.Family{LogDensity: func(_ *expr.Node, args []*expr.Node) *expr.Node { return args[0] }}
 
-func (w *twisting) twist(psi bell[[]float64]) {
+func (w *twisting) twist(k int, psi bell[[]float64], phases int) {
 	last := w.data.Steps - 1
 	now := bell[*expr.Node]{w.column(psi.centre), w.column(psi.slope), w.column(psi.curvature)}
 	// After the last time psi is 1.
 	next := bell[*expr.Node]{w.column(later(psi.centre, psi.centre[last])), w.column(later(psi.slope, 0)), w.column(later(psi.curvature, 0))}
-	state, x := w.States[0], w.Graph.Leaf(expr.State, 0, 0)
+	state, x := w.States[k], w.Graph.Leaf(expr.State, k, 0)
 	var moves, corrections []*ir.Statement
-	for t := range w.Phases() {
+	for t := range phases {
 		statement := *state.At(t)
 		mean, sd := statement.Law.Args[0], positive(statement.Law.Args[1])
 		shrink := now.curvature.Mul(sd.Square()).Plus(1)
@@ -97,7 +112,7 @@ func (w *twisting) twist(psi bell[[]float64]) {
 	timeline := func(all []*ir.Statement) ir.Timeline {
 		return ir.Timeline{Early: all[:len(all)-1], Later: all[len(all)-1]}
 	}
-	w.States = []ir.Variable{{Name: state.Name, Timeline: timeline(moves)}}
+	w.States[k].Timeline = timeline(moves)
 	w.Observations = append(slices.Clip(w.Observations), ir.Observation{Column: now.centre.Index, Timeline: timeline(corrections)})
 }
 
@@ -122,7 +137,7 @@ func (w *twisting) oneLater(nodes []*expr.Node) []*expr.Node {
 	in := inputs{lanes: 1, given: w.data.Columns, simulated: make([][]float64, len(w.data.Columns))}
 	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
 		if leaf.Op == expr.State {
-			return w.Graph.Leaf(expr.State, 0, 0)
+			return w.Graph.Leaf(expr.State, leaf.Index, 0)
 		}
 		if leafSources(leaf)&perTime == 0 {
 			return leaf
