@@ -3,6 +3,7 @@ package filtering
 import (
 	"math/rand/v2"
 
+	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -13,7 +14,11 @@ import (
 const finalDraws = 4000
 
 // drawFinal draws from a finished filter by weight, so that the draws need none.
-func drawFinal[S any](model ssm.Model[S], filter *smc.Filter[S], measurer ssm.Measurer[S], options Options) ([]summary.Draw, error) {
+func drawFinal[S any](model ssm.Model[S], filter *smc.Filter[S], options Options) ([]summary.Draw, error) {
+	measurer, err := ssm.MeasurerOf(model.Shape(), filter.Batch())
+	if err != nil {
+		return nil, err
+	}
 	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purposeDraws})
 	positions := ssm.NewStates[int](1, finalDraws).Column(0)
 	if err := filter.Draw(positions, rng); err != nil {
@@ -23,10 +28,7 @@ func drawFinal[S any](model ssm.Model[S], filter *smc.Filter[S], measurer ssm.Me
 	rand.New(rng).Shuffle(len(positions), func(i, j int) { positions[i], positions[j] = positions[j], positions[i] })
 	draws, columns := make([]summary.Draw, len(positions)), filter.Measure(measurer)
 	for k, position := range positions {
-		draws[k].Iteration = k
-		for _, column := range columns {
-			draws[k].States = append(draws[k].States, column[position])
-		}
+		draws[k] = summary.Draw{Iteration: k, States: engine.FinalStates(model, columns, filter.States(), position)}
 	}
 	if options.Paths == nil {
 		return draws, nil

@@ -38,13 +38,26 @@ func IsExact[S any](model ssm.Model[S], options Options) bool {
 }
 
 func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Result, error) {
-	described, err := solve.Describe(ctx, solver, solve.Options{Seed: options.Seed, ESS: options.ESS, Progress: options.Progress})
+	predictor, err := newPredictor(solver.Model, options)
+	if err != nil {
+		return nil, err
+	}
+	settings, predictions := solve.Options{Seed: options.Seed, ESS: options.ESS, Progress: options.Progress}, predictor.newPredictions()
+	if latest := make([]Prediction, len(predictions)); predictor != nil {
+		settings.Filtered = func(t int, law exact.Law) {
+			predictor.predict(t, latest)
+			recordPredictions(predictions, latest)
+			followLaw(predictor, law)
+		}
+	}
+	described, err := solve.Describe(ctx, solver, settings)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{
 		Method: Exact, Reasons: append([]string{solve.Reason(solver)}, described.Notes...),
 		Likelihood: Combine([]float64{described.LogLikelihood}), StateNames: described.Names, States: described.States, Final: described.Final,
+		FinalTimes: ssm.LastTimes(solver.Model), Predictions: predictions,
 	}
 	for _, increment := range described.Increments {
 		result.Steps = append(result.Steps, smc.Report{LogIncrement: increment, ESS: math.NaN()})
@@ -58,4 +71,27 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 		})
 	}
 	return result, err
+}
+
+// exactSteps is the stepper of the method Exact.
+type exactSteps struct {
+	*solve.Stream
+	predictor *predictor[float64]
+}
+
+func (s exactSteps) newEstimate() *Estimate { return s.predictor.newEstimate(len(s.Names)) }
+
+func (s exactSteps) step(e *Estimate, _ bool) error {
+	e.Time = s.Time()
+	s.predictor.predict(e.Time, e.Predictions)
+	increment, law, err := s.Step()
+	if err != nil {
+		return err
+	}
+	e.Report, e.LogLikelihood = smc.Report{LogIncrement: increment, ESS: math.NaN()}, s.LogLikelihood
+	for k, state := range s.States {
+		e.States[k] = State{state.Mean[0], state.SD[0], state.Q05[0], state.Q50[0], state.Q95[0]}
+	}
+	followLaw(s.predictor, law)
+	return nil
 }

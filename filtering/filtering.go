@@ -7,12 +7,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/machine"
-	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -29,15 +26,16 @@ type Options struct {
 	ESS        float64
 	Resampling smc.Resampling
 	Trigger    smc.Trigger
-	// Replicates is the number of independent filters. Those after the first
-	// run on Threads, and compute only the likelihood.
+	// Replicates is the number of independent filters. Those after the first compute
+	// only the likelihood. They share the Threads, as do a large filter's particles.
 	Replicates, Threads int
 
 	// Quantiles says at which times to find the states' quantiles. They cost
 	// about as much as the filter itself, and are NaN at other times.
 	Quantiles func(t int) bool
-	// Lineages asks for Result.DistinctAncestors, and Final for Result.Final.
-	Lineages, Final bool
+	// Lineages asks for Result.DistinctAncestors, Final for Result.Final, and
+	// Predict for Result.Predictions, which need an ssm.Predictor.
+	Lineages, Final, Predict bool
 	// Paths is given the whole path of each final draw, and Ancestors the
 	// parents of each time that began by resampling. The slices last until they return.
 	Paths     func(summary.Draw) error
@@ -60,8 +58,11 @@ type Result struct {
 	Steps  []smc.Report
 	// DistinctAncestors counts, at each time, the particles with descendants at the last.
 	DistinctAncestors []int
-	// Final holds equally weighted draws of the last time's states.
-	Final []summary.Draw
+	// Final holds equally weighted draws of the states at FinalTimes.
+	Final      []summary.Draw
+	FinalTimes []int
+	// Predictions describe each observed column given the times before.
+	Predictions []Predictions
 
 	// Collapsed says that at some time the weight lay on so few particles that
 	// the results cannot be trusted. Warnings tell of this and of lesser troubles.
@@ -73,13 +74,17 @@ type Result struct {
 const (
 	purposeFilter uint64 = iota
 	purposeDraws
+	purposePredict
 )
 
 // Run filters the model's data, in memory that grows with the particles or with
 // the times, but not with their product.
 func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
-	if options.Replicates < 0 || options.Replicates > MaxReplicates || !(options.ESS >= 0) {
-		return nil, errors.New("the number of replicates or the effective sample size wanted is out of range")
+	if err := check(model, options); err != nil {
+		return nil, err
+	}
+	if model.Steps() == ssm.Endless {
+		return nil, errors.New("a model whose data keep arriving needs NewStream")
 	}
 	if solver, err := findSolver(model, options); err != nil {
 		return nil, err
@@ -101,18 +106,31 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 		return nil, err
 	}
 	result.Likelihood = Combine(logs)
-	result.judge(options.ESS)
+	result.judge(options.ESS, options.Paths != nil)
 	return result, nil
+}
+
+func check[S any](model ssm.Model[S], options Options) error {
+	if options.Replicates < 0 || options.Replicates > MaxReplicates || !(options.ESS >= 0) {
+		return errors.New("the number of replicates or the effective sample size wanted is out of range")
+	}
+	return engine.Check(model, 1, 1)
+}
+
+// firstParticles returns the number of particles that should reach the ESS wanted.
+func (o Options) firstParticles() float64 {
+	const particlesPerESS = 10
+	return min(math.Ceil(particlesPerESS*cmp.Or(o.ESS, summary.DefaultESS)), engine.MaxParticles)
 }
 
 // describeEnough is describe with as many particles as the data turn out to need.
 func describeEnough[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
 	const (
-		particlesPerESS, mostGrowth = 10, 100
+		mostGrowth = 100
 		// The bounds on raising the number: in particles, and in particle-steps.
 		mostParticles, mostWork = 2e6, 4e8
 	)
-	particles := min(math.Ceil(particlesPerESS*options.ESS), engine.MaxParticles)
+	particles := options.firstParticles()
 	most := min(mostParticles, mostWork/float64(max(model.Steps(), 1)))
 	trial := options
 	trial.Paths, trial.Ancestors = nil, nil
@@ -141,51 +159,56 @@ func describeEnough[S any](ctx context.Context, model ssm.Model[S], options Opti
 
 // describe runs the first filter.
 func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
-	settings := options.filter(1)
-	if options.Lineages {
-		settings.Keep |= smc.Lineages
-	}
-	if options.Paths != nil {
-		settings.Keep |= smc.Paths
-		// Nothing is pruned while no time resamples. Each node also has a parent and a mark.
-		bytes := (engine.Bytes[S](model.Shape().Columns) + 16) * float64(options.Particles) * float64(model.Steps())
-		if err := machine.Holds(bytes, fmt.Sprintf("the paths of %d particles over %d times", options.Particles, model.Steps())); err != nil {
-			return nil, err
-		}
-	}
-	filter, err := smc.NewFilter(model, settings)
+	run, err := newParticles(model, options)
 	if err != nil {
 		return nil, err
 	}
-	measurer, err := ssm.MeasurerOf(model.Shape(), filter.Batch())
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Method: Particle, Particles: options.Particles, Resampling: options.Resampling, StateNames: measurer.Names()}
-	states := newSeries(len(result.StateNames), model.Steps(), options.Quantiles)
+	result := &Result{Method: Particle, Particles: options.Particles, Resampling: options.Resampling, StateNames: run.names, FinalTimes: ssm.LastTimes(model)}
+	result.States, result.Predictions = newSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
+	filter, estimate := run.filter, run.newEstimate()
 	// Progress is told about once in this many particle-steps.
 	const workPerReport = 1 << 20
-	filter.Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter})
-	err = filter.Each(ctx, func() error {
-		t := filter.Time() - 1
-		states.record(t, filter.Measure(measurer), filter.Weights(), filter.WeightSum(0))
-		result.Steps = append(result.Steps, filter.Report(0))
+	for t := range model.Steps() {
+		if err := cmp.Or(ctx.Err(), run.step(estimate, options.Quantiles != nil && options.Quantiles(t))); err != nil {
+			return nil, err
+		}
+		result.record(estimate)
 		if t%max(workPerReport/options.Particles, 1) == 0 {
 			options.Progress.Tell("filtering", t+1, model.Steps())
 		}
 		if parents := filter.Ancestors(); options.Ancestors != nil && parents != nil {
-			return options.Ancestors(t, parents)
+			if err := options.Ancestors(t, parents); err != nil {
+				return nil, err
+			}
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
 	}
-	result.States, result.LogLikelihood, result.DistinctAncestors = states.series, filter.LogLikelihood(0), filter.DistinctAncestors(0)
+	result.LogLikelihood, result.DistinctAncestors = filter.LogLikelihood(0), filter.DistinctAncestors(0)
 	if options.Final || options.Paths != nil {
-		result.Final, err = drawFinal(model, filter, measurer, options)
+		result.Final, err = drawFinal(model, filter, options)
 	}
 	return result, err
+}
+
+func newSeries(states, steps int, quantiles bool) []summary.Series {
+	series := make([]summary.Series, states)
+	column := func() summary.Numbers { return make(summary.Numbers, steps) }
+	for k := range series {
+		if series[k] = (summary.Series{Mean: column(), SD: column()}); quantiles {
+			series[k].Q05, series[k].Q50, series[k].Q95 = column(), column(), column()
+		}
+	}
+	return series
+}
+
+func (r *Result) record(e *Estimate) {
+	r.Steps = append(r.Steps, e.Report)
+	for k, state := range e.States {
+		s := &r.States[k]
+		if s.Mean[e.Time], s.SD[e.Time] = state.Mean, state.SD; s.Q05 != nil {
+			s.Q05[e.Time], s.Q50[e.Time], s.Q95[e.Time] = state.Q05, state.Q50, state.Q95
+		}
+	}
+	recordPredictions(r.Predictions, e.Predictions)
 }
 
 func (o Options) filter(lanes int) smc.Options {

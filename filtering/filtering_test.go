@@ -110,11 +110,11 @@ func TestMomentsKeepTheirPrecisionOnEveryTier(t *testing.T) {
 func BenchmarkMoments(b *testing.B) {
 	for _, n := range []int{1000, 100000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			values, weights, s := kernel.Aligned[float64](n), kernel.Aligned[float64](n), newSeries(1, 1, nil)
+			values, weights, s := kernel.Aligned[float64](n), kernel.Aligned[float64](n), newWeightedSums()
 			copy(values, random.New(1).Normals(n))
 			copy(weights, random.New(2).Uniforms(n))
-			for columns := [][]float64{values}; b.Loop(); {
-				s.record(0, columns, weights, float64(n)/2)
+			for b.Loop() {
+				s.moments(values, weights, float64(n)/2)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/particle")
 		})

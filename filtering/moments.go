@@ -4,42 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/diagnose"
 	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/summary"
 )
-
-// series gathers the summaries of the states, one time after another.
-type series struct {
-	series    []summary.Series
-	quantiles func(t int) bool
-	sums      *weightedSums
-	selector  diagnose.Selector
-}
-
-func newSeries(states, steps int, quantiles func(t int) bool) *series {
-	s := &series{series: make([]summary.Series, states), quantiles: quantiles, sums: newWeightedSums()}
-	unknown := func() summary.Numbers { return slices.Repeat(summary.Numbers{math.NaN()}, steps) }
-	for k := range s.series {
-		s.series[k] = summary.Series{Mean: unknown(), SD: unknown()}
-		if quantiles != nil {
-			s.series[k].Q05, s.series[k].Q50, s.series[k].Q95 = unknown(), unknown(), unknown()
-		}
-	}
-	return s
-}
-
-func (s *series) record(t int, columns [][]float64, weights []float64, total float64) {
-	for k, values := range columns {
-		state := &s.series[k]
-		state.Mean[t], state.SD[t] = s.sums.moments(values, weights, total)
-		if s.quantiles != nil && s.quantiles(t) {
-			var found [3]float64
-			s.selector.WeightedQuantiles(found[:], []float64{0.05, 0.5, 0.95}, values, weights)
-			state.Q05[t], state.Q50[t], state.Q95[t] = found[0], found[1], found[2]
-		}
-	}
-}
 
 const (
 	// sumBlock is the number of partial sums, which stay in the first-level cache.

@@ -85,6 +85,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	if err != nil {
 		return nil, err
 	}
+	options.FinalTimes = ssm.LastTimes(model)
 	result := &Result{Choice: choice}
 	err = chosen.run(ctx, model, options, result)
 	if result.Draws == 0 {

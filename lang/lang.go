@@ -5,6 +5,7 @@
 package lang
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,14 +51,7 @@ type Options struct {
 
 // Compile compiles the text of a model for the given data.
 func Compile(text string, data Data, options Options) (*Model, error) {
-	if options.Name == "" {
-		options.Name = "model"
-	}
-	parsed, err := syntax.Parse(&source.File{Name: options.Name, Text: text})
-	if err != nil {
-		return nil, err
-	}
-	model, err := resolve.Model(parsed, resolve.Options{Set: options.Set})
+	model, err := options.resolve(text)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +67,30 @@ func Compile(text string, data Data, options Options) (*Model, error) {
 		return nil, err
 	}
 	return compile.New(model, columns, compile.Options{Proposal: options.Proposal})
+}
+
+// A Feed is a compiled model that is given its data a row at a time, for
+// filtering.NewStream. It is an ssm.Model[float64] and an ssm.Feeder.
+type Feed = compile.Feed
+
+// CompileFeed compiles the text of a model whose data are yet to come.
+func CompileFeed(text string, options Options) (*Feed, error) {
+	model, err := options.resolve(text)
+	if err != nil {
+		return nil, err
+	}
+	place := func(row, column int) string {
+		return fmt.Sprintf("row %d, column %q", row+1, model.Columns[column].Name)
+	}
+	return compile.NewFeed(model, place, compile.Options{Proposal: options.Proposal})
+}
+
+func (o Options) resolve(text string) (*ir.Model, error) {
+	parsed, err := syntax.Parse(&source.File{Name: cmp.Or(o.Name, "model"), Text: text})
+	if err != nil {
+		return nil, err
+	}
+	return resolve.Model(parsed, resolve.Options{Set: o.Set})
 }
 
 func (d Data) columns(model *ir.Model, steps int) (*ir.Data, error) {

@@ -64,6 +64,10 @@ func (f *Filter[S]) Mean(lane int, of func(S) float64) float64 {
 // Report describes one chain's last step.
 func (f *Filter[S]) Report(lane int) Report { return f.chains[lane].Report }
 
+// CollapsedBelow returns the ESS under which a population of that size has
+// collapsed: nearly all its particles are wasted, and only a handful are left.
+func CollapsedBelow(particles int) float64 { return min(float64(particles)/50, 5) }
+
 // LogLikelihood returns the sum of a chain's log increments. Its exponential
 // is an unbiased estimate of the current target's normalising constant.
 func (f *Filter[S]) LogLikelihood(lane int) float64 { return f.chains[lane].logLikelihood }

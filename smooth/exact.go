@@ -36,7 +36,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	posterior := &Posterior{StateNames: described.Names, Joint: described.Final, FinalTimes: []int{solver.Model.Steps() - 1}}
+	posterior := &Posterior{StateNames: described.Names, Joint: described.Final, FinalTimes: options.FinalTimes}
 	if sampling := options.Sampling; sampling.Draws > 0 || sampling.Paths != nil {
 		if sampling.Draws == 0 {
 			sampling.Draws = int(math.Ceil(min(sampling.ESS, float64(sampling.MaxDraws)) / float64(sampling.Chains)))

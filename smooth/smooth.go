@@ -61,6 +61,7 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if options.Sampling, err = options.Completed(); err != nil {
 		return nil, err
 	}
+	options.FinalTimes = ssm.LastTimes(model)
 	solver, err := findSolver(model, options)
 	if err != nil {
 		return nil, err

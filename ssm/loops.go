@@ -27,12 +27,7 @@ type (
 )
 
 func newLoops[S any](model OneByOne[S], lanes int, given func([]float64) OneByOne[S]) Batch[S] {
-	b := &loops[S]{models: slices.Repeat([]OneByOne[S]{model}, lanes), given: given, variables: model.Variables}
-	for _, number := range []any{func(x float64) float64 { return x }, func(x int) float64 { return float64(x) }} {
-		if of, ok := number.(func(S) float64); ok && b.variables == nil {
-			b.variables = []Variable[S]{{"x", of}}
-		}
-	}
+	b := &loops[S]{models: slices.Repeat([]OneByOne[S]{model}, lanes), given: given, variables: model.Shown()}
 	b.measured = make([][]float64, len(b.variables))
 	switch {
 	case model.LogTransition == nil:

@@ -66,6 +66,16 @@ type Variable[S any] struct {
 	Of   func(S) float64
 }
 
+// Shown returns the Variables or, for a plain number that has none, x.
+func (m OneByOne[S]) Shown() []Variable[S] {
+	for _, number := range []any{func(x float64) float64 { return x }, func(x int) float64 { return float64(x) }} {
+		if of, ok := number.(func(S) float64); ok && m.Variables == nil {
+			return []Variable[S]{{"x", of}}
+		}
+	}
+	return m.Variables
+}
+
 // Steps implements Model.
 func (m OneByOne[S]) Steps() int { return m.Times }
 

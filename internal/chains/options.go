@@ -38,6 +38,9 @@ type Options struct {
 
 	// Quantiles asks for the states' quantiles, which take time and memory.
 	Quantiles bool
+	// FinalTimes are the times whose states the joint draws hold. Samplers set it
+	// to those that a forecast starts from.
+	FinalTimes []int
 	// Paths is given every draw with its whole path, by iteration and then by
 	// chain. The slices last until it returns.
 	Paths    func(summary.Draw) error

@@ -39,7 +39,7 @@ func (r *runner) result() *Result {
 	result := &Result{
 		Chains: r.chains(), FirstChain: r.units[0].first, Draws: r.Drawn, Warmup: r.warmup,
 		ParameterNames: r.method.Parameters, StateNames: r.method.States,
-		UpdateRate: r.updateRate(), Joint: r.joint(), FinalTimes: r.method.FinalTimes,
+		UpdateRate: r.updateRate(), Joint: r.joint(), FinalTimes: r.options.FinalTimes,
 	}
 	result.Parameters = eachParameter(r, func(w *diagnose.Workspace, _ string, draws [][]float64) summary.Quantity {
 		return w.Summarize(draws)

@@ -67,8 +67,8 @@ func newRunner(method Method, options Options) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	if method.FinalTimes == nil {
-		method.FinalTimes = []int{method.Steps - 1}
+	if options.FinalTimes == nil {
+		options.FinalTimes = []int{method.Steps - 1}
 	}
 	r := &runner{method: method, options: options, warmup: method.Warmup, stride: 1, saved: time.Now()}
 	if options.Warmup != nil {

@@ -33,9 +33,6 @@ type Method struct {
 	Parameters, States []string
 	// Steps is the number of times in a path.
 	Steps int
-	// FinalTimes are the times whose states a forecast starts from. The default
-	// is the last.
-	FinalTimes []int
 	// Warmup is the number of warm-up iterations, unless Options set it.
 	Warmup int
 	// Packs says that two groups run quicker in 16 lanes than one after another.

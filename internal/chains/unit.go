@@ -95,7 +95,7 @@ func (r *runner) finalSpacing(draws int) int {
 	return 1 << bits.Len(uint(max(draws-1, 0)/rows))
 }
 
-func (r *runner) finalWidth() int { return len(r.method.States) * len(r.method.FinalTimes) }
+func (r *runner) finalWidth() int { return len(r.method.States) * len(r.options.FinalTimes) }
 
 func (u *unit) keepFinal(path [][]float64, draws int) {
 	spacing, width := u.run.finalSpacing(draws), u.run.finalWidth()
@@ -110,7 +110,7 @@ func (u *unit) keepFinal(path [][]float64, draws int) {
 	for lane := range u.records {
 		record := &u.records[lane]
 		for _, column := range path {
-			for _, t := range u.run.method.FinalTimes {
+			for _, t := range u.run.options.FinalTimes {
 				record.Final = append(record.Final, column[t*u.lanes+lane])
 			}
 		}

@@ -112,7 +112,6 @@ func (o *output) ancestorSink() (func(t int, parents []int) error, error) {
 }
 
 func (o *output) filterResult(filtered *filtering.Result) *result {
-	last := []int{o.problem.data.Steps - 1}
 	r := &result{
 		summary: runfolder.Summary{
 			Method: "filter", Particles: filtered.Particles, Resampling: filtered.Resampling.String(),
@@ -120,7 +119,7 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 			States: runfolder.Named[summary.Series]{Names: filtered.StateNames, Values: filtered.States},
 		},
 		show:  func(w io.Writer) { showLikelihood(w, filtered.Likelihood) },
-		files: o.drawFiles(drawTable{states: filtered.StateNames, times: last, draws: slices.Values(filtered.Final)}, nil),
+		files: o.drawFiles(drawTable{states: filtered.StateNames, times: filtered.FinalTimes, draws: slices.Values(filtered.Final)}, nil),
 	}
 	ess := make(summary.Numbers, len(filtered.Steps))
 	for t, step := range filtered.Steps {

@@ -73,6 +73,12 @@ type Recursion interface {
 	DrawPaths(path ssm.States[float64], rng *random.Stream)
 }
 
+// A Saver is a Recursion that needs more than Carried to go on bit for bit.
+type Saver interface {
+	Save() [][]float64
+	Restore(saved [][]float64)
+}
+
 // A Law is the distribution of one time's variables.
 type Law interface {
 	// Normal describes one of the Measurer's variables, if that is known to be normal.

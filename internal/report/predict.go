@@ -3,7 +3,6 @@ package report
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mote/mote/internal/diagnose"
 	"github.com/mote/mote/internal/lang/compile"
@@ -94,30 +93,12 @@ func (r Run) newEnsemble(draws runfolder.Columns, groups int) (*ensemble, error)
 			return nil, err
 		}
 		filter.Restart(key(group))
-		filter.Batch().(ssm.Parametric).SetParameters(r.parameterTable(func(name string, lane int) float64 {
+		filter.Batch().(ssm.Parametric).SetParameters(r.Model.ParametersFrom(lanes, func(name string, lane int) float64 {
 			return draws[name][(2*(lane*groups+group)+1)*len(draws[name])/(2*lanes*groups)]
 		}))
 		e.filters, e.oneSteps = append(e.filters, filter), append(e.oneSteps, r.Model.NewOneStep(filter.Batch(), particlesEach))
 	}
 	return e, nil
-}
-
-// parameterTable returns what SetParameters takes, from what results show. A
-// hidden share of a dirichlet is found from the element that is proportional to it.
-func (r Run) parameterTable(shown func(name string, lane int) float64) []float64 {
-	parameters, prior := r.Model.IR().Parameters, r.Model.Prior(lanes)
-	table, reported := slices.Repeat([]float64{1}, len(parameters)*lanes), make([]float64, len(prior.Names())*lanes)
-	for k, parameter := range parameters {
-		name, row := strings.TrimSuffix(parameter.Name, ".share"), table[k*lanes:][:lanes]
-		if parameter.Hidden {
-			prior.Report(reported, table)
-			copy(row, reported[slices.Index(prior.Names(), name)*lanes:])
-		}
-		for lane, whole := range row {
-			row[lane] = shown(name, lane) / whole
-		}
-	}
-	return table
 }
 
 // predict adds time t to the columns, unless no filter is left.

@@ -21,6 +21,8 @@ type normal []float64
 type law struct {
 	*Filter
 	step *step
+	// filtered says that it is of the last Step.
+	filtered bool
 	// later, sources and rows are like the tables of those names.
 	later, sources, rows []normal
 	cloud                exact.Cloud
@@ -46,6 +48,7 @@ func (f *Filter) unconditioned() *law {
 // Filtered implements exact.Recursion.
 func (f *Filter) Filtered(t int) exact.Law {
 	l := f.unconditioned()
+	l.filtered = true
 	l.show(t)
 	return l
 }
@@ -53,6 +56,7 @@ func (f *Filter) Filtered(t int) exact.Law {
 // Smoothed implements exact.Recursion.
 func (f *Filter) Smoothed(visit func(int, exact.Law)) {
 	l := f.unconditioned()
+	l.filtered = false
 	for t := f.system.Steps - 1; t >= 0; t-- {
 		l.show(t)
 		visit(t, l)
@@ -147,5 +151,24 @@ func (l *law) Particles(count int, rng *random.Stream) exact.Cloud {
 	for _, shown := range l.system.Shown {
 		draw(l.cloud.Parents.Column(shown.Column), l.rows[l.plan.rows[shown.Ref]])
 	}
+	for state := 0; l.filtered && state < len(l.system.Earlier); state++ {
+		for age, column := range l.system.Earlier[state] {
+			draw(l.cloud.States.Column(column), l.carriedValue(Ref{state, age + 1}))
+		}
+	}
 	return l.cloud
+}
+
+// carriedValue returns a value that the next time reads, or 0 if it does not.
+func (l *law) carriedValue(ref Ref) normal {
+	value, live, table := make(normal, 1+l.plan.live), l.plan.live, l.carried()
+	if row, held := l.plan.rows[ref]; held && row < live {
+		value[0] = table[row*exact.Lanes]
+		for source, marks := range l.step.carries {
+			if marks[row] {
+				value[1+source] = table[((1+source)*live+row)*exact.Lanes]
+			}
+		}
+	}
+	return value
 }

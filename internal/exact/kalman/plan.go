@@ -51,6 +51,8 @@ type step struct {
 	// means and loads say where the record has the shown rows.
 	means []stretch
 	loads [][]stretch
+	// carries marks the loads that the next time reads.
+	carries pattern
 	// exists marks the variables that have an equation.
 	exists []bool
 }
@@ -84,7 +86,8 @@ func newPlan(s *System, shows bool) *plan {
 	}
 	for t := range s.Phases {
 		b := p.newBuilder(&s.Phases[t], inputs[t])
-		b.carryOut(inputs[min(t+1, last)])
+		b.carries = inputs[min(t+1, last)]
+		b.carryOut(b.carries)
 		if shows {
 			b.keepShown()
 			b.planBackward()

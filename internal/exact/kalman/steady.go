@@ -58,3 +58,26 @@ func (f *Filter) updateLoads(t int, step *step, coefficients []float64) {
 	}
 	s.reached, s.coefficients = true, append(s.coefficients[:0], coefficients...)
 }
+
+// lasting returns the tables that outlast a step. While the loads are steady, a step reads
+// what the last update of them left in the work table and the record.
+func (f *Filter) lasting() [][]float64 {
+	return [][]float64{f.carried(), f.tables[workTable], f.history.At(0)}
+}
+
+// Save implements exact.Saver.
+func (f *Filter) Save() [][]float64 {
+	if !f.steady.reached {
+		return append(f.lasting(), nil)
+	}
+	return append(f.lasting(), f.steady.coefficients)
+}
+
+// Restore implements exact.Saver.
+func (f *Filter) Restore(saved [][]float64) {
+	for k, table := range f.lasting() {
+		copy(table, saved[k])
+	}
+	f.steady.coefficients = saved[len(saved)-1]
+	f.steady.reached = len(f.steady.coefficients) > 0
+}

@@ -31,6 +31,8 @@ type System struct {
 	// Parents' columns, of which there are Width.
 	Shown []Shown
 	Width int
+	// Earlier is as in ssm.Shape. A filtered Law's particles have those columns too.
+	Earlier [][]int
 }
 
 // A Shown is an earlier value with its column.

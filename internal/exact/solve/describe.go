@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/diagnose"
+	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/machine"
 	"github.com/mote/mote/random"
@@ -28,6 +29,8 @@ type Options struct {
 	Seed     uint64
 	ESS      float64
 	Progress summary.Progress
+	// Filtered, if set, is shown each time's law given the data so far.
+	Filtered func(t int, law exact.Law)
 }
 
 // A Description is the law of the states of a model with no unknown parameters.
@@ -37,7 +40,7 @@ type Description struct {
 	Increments []float64
 	Names      []string
 	States     []summary.Series
-	// Final holds independent draws of the last time's states.
+	// Final holds independent draws of the states at ssm.LastTimes.
 	Final []summary.Draw
 	// Notes tell of any figures that come from draws.
 	Notes []string
@@ -54,7 +57,7 @@ type describer struct {
 
 // Describe filters or smooths. Its errors are as a particle filter's.
 func Describe(ctx context.Context, solver *exact.Solver, options Options) (*Description, error) {
-	d, steps, memory := newDescriber(solver, options), solver.Model.Steps(), exact.Present
+	d, steps, memory := newDescriber(solver, options, solver.Model.Steps()), solver.Model.Steps(), exact.Present
 	if options.Smooth {
 		if err := machine.Holds(Bytes(solver), fmt.Sprintf("smoothing %d times exactly", steps)); err != nil {
 			return nil, err
@@ -77,6 +80,9 @@ func Describe(ctx context.Context, solver *exact.Solver, options Options) (*Desc
 		if !options.Smooth {
 			d.record(t, f.Filtered(t))
 		}
+		if options.Filtered != nil {
+			options.Filtered(t, f.Filtered(t))
+		}
 		if t%stepsPerReport == 0 {
 			options.Progress.Tell("filtering", t+1, steps)
 		}
@@ -97,7 +103,8 @@ func Describe(ctx context.Context, solver *exact.Solver, options Options) (*Desc
 	return d.Description, ctx.Err()
 }
 
-func newDescriber(solver *exact.Solver, options Options) *describer {
+// newDescriber keeps the figures of that many times, the latest.
+func newDescriber(solver *exact.Solver, options Options, times int) *describer {
 	// As many draws as a filter has particles, within what is worth holding.
 	const drawsPerESS, mostDraws, purpose = 10, 1 << 20, 1 << 16
 	f := NewFilter(solver, exact.Lanes)
@@ -106,7 +113,7 @@ func newDescriber(solver *exact.Solver, options Options) *describer {
 		rng:   random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose}),
 		draws: int(min(math.Ceil(drawsPerESS*cmp.Or(options.ESS, summary.DefaultESS)), mostDraws)),
 	}
-	figures := func() summary.Numbers { return make(summary.Numbers, solver.Model.Steps()) }
+	figures := func() summary.Numbers { return make(summary.Numbers, times) }
 	for range d.Names {
 		d.States, d.drawn = append(d.States, summary.Series{Mean: figures(), SD: figures(), Q05: figures(), Q50: figures(), Q95: figures()}), append(d.drawn, false)
 	}
@@ -117,9 +124,10 @@ func (d *describer) record(t int, law exact.Law) {
 	var columns [][]float64
 	var cloud exact.Cloud
 	for k, s := range d.States {
+		at := t % len(s.Mean)
 		if mean, sd, ok := law.Normal(k); ok {
 			const z95 = 1.6448536269514722
-			s.Mean[t], s.SD[t], s.Q05[t], s.Q50[t], s.Q95[t] = mean, sd, mean-z95*sd, mean, mean+z95*sd
+			s.Mean[at], s.SD[at], s.Q05[at], s.Q50[at], s.Q95[at] = mean, sd, mean-z95*sd, mean, mean+z95*sd
 			continue
 		}
 		if columns == nil {
@@ -133,8 +141,8 @@ func (d *describer) record(t int, law exact.Law) {
 		} else {
 			d.selector.WeightedQuantiles(q[:], probabilities, columns[k], cloud.Weights)
 		}
-		s.Q05[t], s.Q50[t], s.Q95[t] = q[0], q[1], q[2]
-		s.Mean[t], s.SD[t] = moments(columns[k], cloud.Weights, q[1])
+		s.Q05[at], s.Q50[at], s.Q95[at] = q[0], q[1], q[2]
+		s.Mean[at], s.SD[at] = moments(columns[k], cloud.Weights, q[1])
 	}
 }
 
@@ -159,10 +167,6 @@ func (d *describer) drawFinal(t int, law exact.Law) {
 	}
 	columns := d.filter.measurer.Measure(t, cloud.States, cloud.Parents, nil)
 	for k := range FinalDraws {
-		draw, position := summary.Draw{Iteration: k}, pick(k)
-		for _, column := range columns {
-			draw.States = append(draw.States, column[position])
-		}
-		d.Final = append(d.Final, draw)
+		d.Final = append(d.Final, summary.Draw{Iteration: k, States: engine.FinalStates(d.filter.model, columns, cloud.States, pick(k))})
 	}
 }

@@ -15,6 +15,7 @@ type batch struct {
 	// Made on first use.
 	measures  *measures
 	simulator *simulator
+	predictor *predictor
 	rowSums   *rowSums
 }
 

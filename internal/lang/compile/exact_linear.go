@@ -20,7 +20,7 @@ const mostLinearValues = 400
 // findLinear writes the model as a kalman.System, if it is linear-Gaussian given
 // the parameters and the data.
 func (m *Model) findLinear() (*exact.Solver, error) {
-	system := &kalman.System{Steps: m.data.Steps, States: len(m.ir.States), Width: m.shape.Width()}
+	system := &kalman.System{Steps: m.data.Steps, States: len(m.ir.States), Width: m.shape.Width(), Earlier: m.shape.Earlier}
 	var coefficients [][]*expr.Node
 	for t := range m.ir.Phases() {
 		l := &linearPhase{Model: m, offset: m.ir.Graph.Const(0)}

@@ -61,6 +61,9 @@ func (m *Model) newHoisted(t, width int, roots []*expr.Node) *hoisted {
 	nodes := 1
 	expr.Walk(func(*expr.Node) { nodes++ }, roots...)
 	h.window = min(h.to-h.from, max(leastWindow, mostCells/nodes))
+	if m.data.Recent > 0 {
+		h.window = 1 // no later row has arrived
+	}
 	return h
 }
 

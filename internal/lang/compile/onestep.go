@@ -41,3 +41,31 @@ func (o *OneStep) Draw(t int, previous ssm.States[float64], rng *random.Stream) 
 	c.Run(o.results.Len())
 	return o.results
 }
+
+type predictor struct {
+	*OneStep
+	columns [][]float64
+}
+
+// Observed implements ssm.Predictor.
+func (b *batch) Observed() (names []string) {
+	for _, observation := range b.model.ir.Observations {
+		names = append(names, b.model.ir.Columns[observation.Column].Name)
+	}
+	return names
+}
+
+func (b *batch) Observation(t, column int) float64 {
+	return b.cell(b.model.ir.Observations[column].Column, t, 0)
+}
+
+func (b *batch) Predict(t int, parents ssm.States[float64], rng *random.Stream) [][]float64 {
+	if b.predictor == nil || b.predictor.results.Len() != parents.Len() {
+		b.predictor = &predictor{b.model.NewOneStep(b, parents.Len()), make([][]float64, len(b.model.ir.Observations))}
+	}
+	drawn := b.predictor.Draw(t, parents, rng)
+	for c := range b.predictor.columns {
+		b.predictor.columns[c] = drawn.Column(c)
+	}
+	return b.predictor.columns
+}

@@ -47,7 +47,8 @@ func (b *batch) newSimulator() *simulator {
 
 // simulation returns formulas for the states and observations of phase t.
 // Earlier observations are simulated ones if ownPast is set, and else the data.
-func (m *Model) simulation(t int, ownPast bool) []*expr.Node {
+// After them come the further expressions, in the same terms.
+func (m *Model) simulation(t int, ownPast bool, further ...*expr.Node) []*expr.Node {
 	graph, states := m.ir.Graph, len(m.ir.States)
 	asState := map[int]int{}
 	for k, observation := range m.ir.Observations {
@@ -71,7 +72,7 @@ func (m *Model) simulation(t int, ownPast bool) []*expr.Node {
 	}
 	// A state may read an observation of its own time, so each is drawn when first read.
 	draws.missing = func(k int) { draws.statement(k, m.timeline(k).At(t), rewrite) }
-	return draws.all()
+	return slices.Concat(draws.all(), rewrite(further...))
 }
 
 func (b *batch) compileDraws(t int, values []*expr.Node) call {

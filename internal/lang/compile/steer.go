@@ -134,7 +134,7 @@ func later(values []float64, last float64) []float64 { return append(slices.Clon
 // oneLater rewrites nodes of the next time in terms of this one. Past the end,
 // where psi is 1 and any valid value will do, the last time stands in.
 func (w *twisting) oneLater(nodes []*expr.Node) []*expr.Node {
-	in := inputs{lanes: 1, given: w.data.Columns, simulated: make([][]float64, len(w.data.Columns))}
+	in := inputs{lanes: 1, given: &w.data, simulated: make([][]float64, len(w.data.Columns))}
 	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
 		if leaf.Op == expr.State {
 			return w.Graph.Leaf(expr.State, leaf.Index, 0)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/vm"
 )
 
@@ -15,7 +16,8 @@ type inputs struct {
 	parameters []float64
 	// given holds the data that all chains share. Where simulated has a column,
 	// laid out like a path, each chain has its own instead.
-	given, simulated [][]float64
+	given     *ir.Data
+	simulated [][]float64
 	// version counts all changes, and dataVersion those of the data.
 	version, dataVersion int
 }
@@ -23,7 +25,7 @@ type inputs struct {
 func (m *Model) newInputs(lanes int) *inputs {
 	in := &inputs{
 		lanes: lanes, parameters: kernel.Aligned[float64](len(m.ir.Parameters) * kernel.Padded(lanes)),
-		given: m.data.Columns, simulated: make([][]float64, len(m.data.Columns)),
+		given: m.data, simulated: make([][]float64, len(m.data.Columns)),
 	}
 	fill(in.parameters, math.NaN())
 	return in
@@ -69,10 +71,10 @@ func (in *inputs) cell(column, t, lane int) float64 {
 	if own := in.simulated[column]; own != nil {
 		return own[t*in.lanes+lane]
 	}
-	if t >= len(in.given[column]) {
+	if t = in.given.Row(t); t >= len(in.given.Columns[column]) {
 		return math.NaN()
 	}
-	return in.given[column][t]
+	return in.given.Columns[column][t]
 }
 
 // tables holds one worker's values of a hoisted, and refills them when the

@@ -189,6 +189,20 @@ func (c *Checker) Next(row []float64) error {
 	return nil
 }
 
+// Reach returns the number of rows that a time reads, its own included.
+func (c *Checker) Reach() int { return len(c.recent) }
+
+// Resume takes a new Checker past the first rows of data, which were checked before.
+func (c *Checker) Resume(data *Data, rows int) {
+	row := make([]float64, len(data.Columns))
+	for c.time = 0; c.time < rows; c.time = max(c.time+1, rows-c.Reach()) {
+		for k, column := range data.Columns {
+			row[k] = column[data.Row(c.time)]
+		}
+		_ = c.store(row)
+	}
+}
+
 func (c *Checker) store(row []float64) error {
 	slot := &c.recent[c.time%len(c.recent)]
 	*slot = append((*slot)[:0], row...)

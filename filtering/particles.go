@@ -1,0 +1,54 @@
+package filtering
+
+import (
+	"github.com/mote/mote/internal/parallel"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+// particles is the stepper of the method Particle.
+type particles[S any] struct {
+	filter     *smc.Filter[S]
+	names      []string
+	summariser *summariser
+	predictor  *predictor[S]
+}
+
+func newParticles[S any](model ssm.Model[S], options Options) (p particles[S], err error) {
+	settings := options.filter(1)
+	settings.Threads = parallel.Threads(options.Threads)
+	if options.Lineages {
+		settings.Keep |= smc.Lineages
+	}
+	if options.Paths != nil {
+		settings.Keep |= smc.Paths
+	}
+	if p.filter, err = smc.NewFilter(model, settings); err != nil {
+		return p, err
+	}
+	if p.names, err = p.filter.Names(); err != nil {
+		return p, err
+	}
+	p.filter.Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter})
+	p.summariser = newSummariser(p.filter, len(p.names))
+	p.predictor, err = newPredictor(model, options)
+	return p, err
+}
+
+func (p particles[S]) newEstimate() *Estimate { return p.predictor.newEstimate(len(p.names)) }
+
+func (p particles[S]) step(e *Estimate, quantiles bool) error {
+	e.Time = p.filter.Time()
+	if err := p.filter.Step(); err != nil {
+		return err
+	}
+	e.Report, e.LogLikelihood = p.filter.Report(0), p.filter.LogLikelihood(0)
+	e.Collapsed = e.ESS < smc.CollapsedBelow(p.filter.States().Len())
+	p.summariser.describe(e.States, quantiles)
+	p.predictor.predict(e.Time, e.Predictions)
+	return p.predictor.followFilter(p.filter)
+}
+
+func (p particles[S]) MarshalBinary() ([]byte, error)    { return p.filter.MarshalBinary() }
+func (p particles[S]) UnmarshalBinary(data []byte) error { return p.filter.UnmarshalBinary(data) }

@@ -1,0 +1,162 @@
+package filtering
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/diagnose"
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Prediction is the law of one observation given the times before it, beside
+// what was then observed.
+type Prediction struct {
+	// Observed is NaN where it is missing, and so is PIT.
+	Observed float64
+	// PIT is the probability integral transform: the chance of a value below the
+	// one observed, with ties split at random. If the model is right, the PIT
+	// values are independent and uniform.
+	PIT           float64
+	Q05, Q50, Q95 float64
+}
+
+// Predictions hold each time's Prediction of one column.
+type Predictions struct {
+	Name                         string
+	Observed, PIT, Q05, Q50, Q95 summary.Numbers
+}
+
+func recordPredictions(all []Predictions, latest []Prediction) {
+	for k, p := range latest {
+		c := &all[k]
+		c.Observed, c.PIT = append(c.Observed, p.Observed), append(c.PIT, p.PIT)
+		c.Q05, c.Q50, c.Q95 = append(c.Q05, p.Q05), append(c.Q50, p.Q50), append(c.Q95, p.Q95)
+	}
+}
+
+// A predictor simulates each time's observations from draws of the time before.
+// That serves every distribution and every proposal alike, and draws nothing
+// from the filter's own stream. A nil predictor does nothing.
+type predictor[S any] struct {
+	model ssm.Predictor[S]
+	names []string
+	// parents are equally weighted, and have that many columns.
+	parents   ssm.States[S]
+	columns   int
+	positions []int
+	ones      []float64
+	key       random.Key
+	rng       *random.Stream
+	selector  diagnose.Selector
+}
+
+func newPredictor[S any](model ssm.Model[S], options Options) (*predictor[S], error) {
+	if !options.Predict {
+		return nil, nil
+	}
+	batch, ok := model.Batch(1).(ssm.Predictor[S])
+	if !ok {
+		return nil, errors.New("the model cannot predict its observations: its Batch is not an ssm.Predictor")
+	}
+	// A long series has its many times to show a fault, and gets fewer draws at each.
+	const leastDraws, mostDraws, mostWork = 1000, 1 << 20, 2e8
+	draws := min(options.firstParticles(), mostDraws)
+	if steps := model.Steps(); steps != ssm.Endless {
+		draws = min(draws, max(leastDraws, mostWork/float64(steps)))
+	}
+	width, count := model.Shape().Width(), int(draws)
+	return &predictor[S]{
+		model: batch, names: batch.Observed(), parents: ssm.NewStates[S](width, count), columns: width,
+		positions: kernel.Aligned[int](count), ones: slices.Repeat([]float64{1}, count),
+		key: random.Key{Seed: options.Seed, Purpose: purposePredict}, rng: random.New(0),
+	}, nil
+}
+
+func (p *predictor[S]) observed() []string {
+	if p == nil {
+		return nil
+	}
+	return p.names
+}
+
+func (p *predictor[S]) newPredictions() (all []Predictions) {
+	for _, name := range p.observed() {
+		all = append(all, Predictions{Name: name})
+	}
+	return all
+}
+
+func (p *predictor[S]) newEstimate(states int) *Estimate {
+	return &Estimate{States: make([]State, states), Predictions: make([]Prediction, len(p.observed()))}
+}
+
+func (p *predictor[S]) predict(t int, out []Prediction) {
+	if p == nil {
+		return
+	}
+	p.key.Block = uint64(t)
+	p.rng.Reset(p.key)
+	for k, values := range p.model.Predict(t, p.parents, p.rng) {
+		var found [len(probabilities)]float64
+		p.selector.WeightedQuantiles(found[:], probabilities[:], values, p.ones)
+		observed := p.model.Observation(t, k)
+		out[k] = Prediction{observed, rank(observed, values, p.rng.Uniform()), found[0], found[1], found[2]}
+		if math.IsNaN(observed) || math.IsNaN(found[1]) {
+			out[k].PIT = math.NaN()
+		}
+	}
+}
+
+// rank places a value at random among its equals. If it has the law of the
+// draws, the result is exactly uniform.
+func rank(value float64, draws []float64, u float64) float64 {
+	below, equal := 0, 1
+	for _, draw := range draws {
+		if draw < value {
+			below++
+		}
+		if draw == value {
+			equal++
+		}
+	}
+	return (float64(below) + float64(u*float64(equal))) / float64(len(draws)+1)
+}
+
+// followFilter takes the next time's parents from a filter.
+func (p *predictor[S]) followFilter(filter *smc.Filter[S]) error {
+	if p == nil {
+		return nil
+	}
+	err := filter.Draw(p.positions, p.rng)
+	for k, position := range p.positions {
+		p.parents.Copy(k, filter.States(), position, p.columns)
+	}
+	return err
+}
+
+// followLaw takes them from an exact filter.
+func followLaw(p *predictor[float64], law exact.Law) {
+	if p == nil {
+		return
+	}
+	count := p.parents.Len()
+	cloud := law.Particles(count, p.rng)
+	if cloud.Weights == nil {
+		for c := range p.columns {
+			copy(p.parents.Column(c), cloud.States.Column(c))
+		}
+		return
+	}
+	ends := floats.CumSum(make([]float64, len(cloud.Weights)), cloud.Weights)
+	for k, u := range p.rng.Uniforms(count) {
+		atom, _ := slices.BinarySearch(ends, u*ends[len(ends)-1])
+		p.parents.Copy(k, cloud.States, atom, p.columns)
+	}
+}

@@ -1,0 +1,211 @@
+package filtering
+
+import (
+	"cmp"
+	"encoding"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/internal/sealed"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+// An Estimate is what a filter knows after one time.
+type Estimate struct {
+	// Time counts from 0.
+	Time int
+	// The Report's ESS is NaN if the method is Exact.
+	smc.Report
+	// LogLikelihood is that of all the data so far.
+	LogLikelihood float64
+	States        []State
+	Predictions   []Prediction
+	// Collapsed says that the weight lies on so few particles that the estimate cannot be trusted.
+	Collapsed bool
+}
+
+// A State describes a state given the data so far. Quantiles that were not asked for may be NaN.
+type State struct{ Mean, SD, Q05, Q50, Q95 float64 }
+
+// A stepper is a filter of either method.
+type stepper interface {
+	newEstimate() *Estimate
+	step(e *Estimate, quantiles bool) error
+	saver
+}
+
+// A Stream filters data as they arrive, in memory that does not grow. For one
+// seed and number of particles it gives the figures of Run.
+type Stream struct {
+	// Method is Particle or Exact, which has Reasons.
+	Method    Method
+	Reasons   []string
+	Particles int
+	// StateNames and Observed name an Estimate's States and Predictions.
+	StateNames, Observed []string
+
+	stepper   stepper
+	predictor saver
+	feeder    ssm.Feeder
+	quantiles func(t int) bool
+	estimate  *Estimate
+	time      int
+	limit     int
+	// failure ends the stream.
+	failure error
+}
+
+type saver interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+// NewStream returns a stream before its first row. The model usually has
+// ssm.Endless steps, as one from lang.CompileFeed does. Particles is by default
+// ten times ESS. Options that need the whole series are refused.
+func NewStream[S any](model ssm.Model[S], options Options) (*Stream, error) {
+	if options.Replicates > 1 || options.Lineages || options.Final || options.Paths != nil || options.Ancestors != nil {
+		return nil, errors.New("a stream has no replicates, lineages, final draws, paths or ancestors")
+	}
+	if err := check(model, options); err != nil {
+		return nil, err
+	}
+	s := &Stream{quantiles: options.Quantiles, limit: model.Steps()}
+	s.feeder, _ = model.(ssm.Feeder)
+	solver, err := findSolver(model, options)
+	if solver != nil {
+		err = s.beExact(solver, options)
+	} else if err == nil {
+		var run particles[S]
+		options.Particles = cmp.Or(options.Particles, int(options.firstParticles()))
+		run, err = newParticles(model, options)
+		s.Method, s.Particles, s.StateNames, s.Observed = Particle, options.Particles, run.names, run.predictor.observed()
+		s.stepper, s.predictor = run, run.predictor
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.estimate = s.stepper.newEstimate()
+	return s, nil
+}
+
+func (s *Stream) beExact(solver *exact.Solver, options Options) error {
+	predictor, err := newPredictor(solver.Model, options)
+	run := exactSteps{solve.NewStream(solver, solve.Options{Seed: options.Seed, ESS: options.ESS}), predictor}
+	s.Method, s.Reasons, s.StateNames, s.Observed = Exact, []string{solve.Reason(solver)}, run.Names, predictor.observed()
+	s.stepper, s.predictor = run, predictor
+	return err
+}
+
+// Next takes the next row, and returns an Estimate that lasts until the next call.
+// A model that is not an ssm.Feeder finds its own data, and is given no row.
+// A row that the model refuses changes nothing; an *ssm.Failure is final.
+func (s *Stream) Next(row ...float64) (*Estimate, error) {
+	switch {
+	case s.failure != nil:
+		return nil, s.failure
+	case s.time == s.limit:
+		return nil, smc.ErrFinished
+	case s.feeder != nil:
+		if err := s.feeder.Feed(row); err != nil {
+			return nil, err
+		}
+	case len(row) > 0:
+		return nil, errors.New("the model takes no rows: it is not an ssm.Feeder")
+	}
+	if s.failure = s.stepper.step(s.estimate, s.quantiles != nil && s.quantiles(s.time)); s.failure != nil {
+		return nil, s.failure
+	}
+	s.time++
+	return s.estimate, nil
+}
+
+// Time returns the number of rows so far, those before a restoration included.
+func (s *Stream) Time() int { return s.time }
+
+func streamKind() sealed.Kind { return sealed.Kind{Name: "mote stream", Version: 1} }
+
+type savedStream struct {
+	Time            int
+	Method          Method
+	Names, Observed []string
+	Parts           [][]byte
+}
+
+func (s *Stream) savers() []saver {
+	if s.feeder == nil {
+		return []saver{s.stepper, s.predictor}
+	}
+	return []saver{s.feeder, s.stepper, s.predictor}
+}
+
+// MarshalBinary saves all that later rows need, in a format that has a version
+// and a checksum.
+func (s *Stream) MarshalBinary() ([]byte, error) {
+	saved := savedStream{Time: s.time, Method: s.Method, Names: s.StateNames, Observed: s.Observed}
+	for _, part := range s.savers() {
+		data, err := part.MarshalBinary()
+		if err = cmp.Or(s.failure, err); err != nil {
+			return nil, err
+		}
+		saved.Parts = append(saved.Parts, data)
+	}
+	return sealed.Encode(streamKind(), saved)
+}
+
+// UnmarshalBinary makes a new stream, of the same model and options, continue bit
+// for bit as the saved one would have. After an error the stream is of no more use.
+func (s *Stream) UnmarshalBinary(data []byte) error {
+	if s.time > 0 || s.failure != nil {
+		return errors.New("only a new stream can be restored")
+	}
+	saved, err := sealed.Decode[savedStream](streamKind(), data)
+	same := saved.Method == s.Method && slices.Equal(saved.Names, s.StateNames) && slices.Equal(saved.Observed, s.Observed) && len(saved.Parts) == len(s.savers())
+	if err == nil && !same {
+		err = fmt.Errorf("the stream was saved with another model or other options: method %s, states %q, predictions of %q", saved.Method, saved.Names, saved.Observed)
+	}
+	for k, part := range s.savers() {
+		if err == nil {
+			err = part.UnmarshalBinary(saved.Parts[k])
+		}
+	}
+	s.time, s.failure = saved.Time, err
+	return err
+}
+
+func predictorKind() sealed.Kind { return sealed.Kind{Name: "mote predictor", Version: 1} }
+
+type savedPredictor[S any] struct {
+	Seed    uint64
+	Parents [][]S
+}
+
+func (p *predictor[S]) MarshalBinary() ([]byte, error) {
+	if p == nil {
+		return nil, nil
+	}
+	saved := savedPredictor[S]{Seed: p.key.Seed}
+	for c := range p.columns {
+		saved.Parents = append(saved.Parents, p.parents.Column(c))
+	}
+	return sealed.Encode(predictorKind(), saved)
+}
+
+func (p *predictor[S]) UnmarshalBinary(data []byte) error {
+	if p == nil {
+		return nil
+	}
+	saved, err := sealed.Decode[savedPredictor[S]](predictorKind(), data)
+	for c, column := range saved.Parents {
+		if len(column) != p.parents.Len() {
+			return errors.New("the stream was saved with another ESS")
+		}
+		copy(p.parents.Column(c), column)
+	}
+	p.key.Seed = saved.Seed
+	return err
+}

@@ -1,0 +1,122 @@
+// Package forecast gives the predictive law of a model's states and observations
+// at the times after its data. It simulates onwards from joint draws of the
+// parameters and the final states, so the intervals allow for both.
+package forecast
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mote/mote/filtering"
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/diagnose"
+	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/summary"
+)
+
+// DefaultDraws is the least number of futures that are simulated, unless Options say.
+const DefaultDraws = 40_000
+
+// A Start is equally weighted draws of what the future depends on.
+type Start struct {
+	// Each draw holds these Parameters, and these States at these Times.
+	Parameters, States []string
+	Times              []int
+	Draws              []summary.Draw
+}
+
+// AfterSampling starts from the Posterior of package fit or smooth.
+func AfterSampling(posterior *chains.Result) Start {
+	return Start{posterior.ParameterNames, posterior.StateNames, posterior.FinalTimes, posterior.Joint}
+}
+
+// AfterFiltering starts from a filter that was asked for its Final draws.
+func AfterFiltering(filtered *filtering.Result) Start {
+	return Start{States: filtered.StateNames, Times: filtered.FinalTimes, Draws: filtered.Final}
+}
+
+// Options configure a forecast. Only Steps has no default.
+type Options struct {
+	Steps int
+	// Covariates holds, for a model from package lang, the next Steps values of
+	// each column of data that the future reads.
+	Covariates map[string][]float64
+	// Draws is rounded up to a multiple of the Start's, which all count alike.
+	Draws    int
+	Seed     uint64
+	Progress summary.Progress
+}
+
+// A Result describes each state and observation at each step ahead.
+type Result struct {
+	// Draws is the number of futures that were simulated.
+	Draws                        int
+	StateNames, ObservationNames []string
+	States, Observations         []summary.Series
+}
+
+// A future draws one time after another, for all the draws at once.
+type future interface {
+	Names() (states, observations []string)
+	// Next returns a column for each state, and then for each observation.
+	Next(rng *random.Stream) ([][]float64, error)
+}
+
+// copies returns how often each of the start's draws is continued, if that many
+// variables, which take that many bytes in each draw, can be held.
+func (o Options) copies(start Start, variables int, bytesEach float64) (int, error) {
+	switch {
+	case o.Steps < 1 || o.Draws < 0:
+		return 0, fmt.Errorf("a forecast of %d steps and %d draws is not possible", o.Steps, o.Draws)
+	case len(start.Draws) == 0:
+		return 0, errors.New("there are no draws to start from")
+	}
+	for _, draw := range start.Draws {
+		if len(draw.Parameters) != len(start.Parameters) || len(draw.States) != len(start.States)*len(start.Times) {
+			return 0, errors.New("a draw does not have the start's parameters, states and times")
+		}
+	}
+	const selectorBytes, bytesPerFigure = 48, 5 * 8
+	copies := (cmp.Or(o.Draws, DefaultDraws)-1)/len(start.Draws) + 1
+	draws := float64(copies) * float64(len(start.Draws))
+	bytes := draws*(bytesEach+selectorBytes) + bytesPerFigure*float64(o.Steps)*float64(variables)
+	return copies, machine.Holds(bytes, fmt.Sprintf("a forecast of %d steps from %.0f draws", o.Steps, draws))
+}
+
+func describe(ctx context.Context, f future, draws int, options Options) (*Result, error) {
+	result := &Result{Draws: draws}
+	result.StateNames, result.ObservationNames = f.Names()
+	series := make([]summary.Series, len(result.StateNames)+len(result.ObservationNames))
+	var selector diagnose.Selector
+	// With weights, a quantile is one of the values, so those of counts are counts.
+	ones, deviations := slices.Repeat([]float64{1}, draws), make([]float64, draws)
+	const purpose = 1 << 17 // unlike any of the run that gave the start
+	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose})
+	for step := range options.Steps {
+		columns, err := f.Next(rng)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+		for k, values := range columns {
+			var q [3]float64
+			selector.WeightedQuantiles(q[:], []float64{0.05, 0.5, 0.95}, values, ones)
+			for i, value := range values {
+				deviations[i] = value - q[1] // which keeps a constant exact
+			}
+			mean, variance := stat.PopMeanVariance(deviations, nil)
+			s := &series[k]
+			s.Mean, s.SD = append(s.Mean, q[1]+mean), append(s.SD, math.Sqrt(variance))
+			s.Q05, s.Q50, s.Q95 = append(s.Q05, q[0]), append(s.Q50, q[1]), append(s.Q95, q[2])
+		}
+		options.Progress.Tell("forecasting", step+1, options.Steps)
+	}
+	result.States, result.Observations = slices.Clip(series[:len(result.StateNames)]), series[len(result.StateNames):]
+	return result, nil
+}

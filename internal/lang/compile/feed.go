@@ -1,0 +1,129 @@
+package compile
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/sealed"
+	"github.com/mote/mote/ssm"
+)
+
+// A Feed is a model whose data arrive one row at a time. It is an ssm.Model and
+// an ssm.Feeder, and keeps only the rows that are still to be read.
+type Feed struct {
+	model   *Model
+	checker *ir.Checker
+	rows    int
+}
+
+// NewFeed compiles a model with no unknown parameters. place is as in ir.Data.
+func NewFeed(model *ir.Model, place func(row, column int) string, options Options) (*Feed, error) {
+	if len(model.Parameters) > 0 {
+		return nil, fmt.Errorf("a stream needs a value for every parameter, and has none for %s", model.Parameters[0].Name)
+	}
+	f := &Feed{checker: model.NewChecker(place)}
+	data := &ir.Data{Recent: f.checker.Reach(), Place: place}
+	for range model.Columns {
+		data.Columns = append(data.Columns, slices.Repeat([]float64{math.NaN()}, 1+data.Recent))
+	}
+	err := model.Check(data) // of no rows
+	if data.Steps = ssm.Endless; err == nil {
+		f.model, err = New(model, data, options)
+	}
+	return f, err
+}
+
+// Steps implements ssm.Model: it is ssm.Endless.
+func (f *Feed) Steps() int { return f.model.Steps() }
+
+// Shape implements ssm.Model.
+func (f *Feed) Shape() ssm.Shape { return f.model.Shape() }
+
+// Batch implements ssm.Model.
+func (f *Feed) Batch(lanes int) ssm.Batch[float64] { return f.model.Batch(lanes) }
+
+// Exact implements exact.Solvable.
+func (f *Feed) Exact() (*exact.Solver, error) { return f.model.Exact() }
+
+// Columns implements ssm.Feeder.
+func (f *Feed) Columns() (names []string) {
+	for _, column := range f.model.ir.Columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+// Feed implements ssm.Feeder.
+func (f *Feed) Feed(row []float64) error {
+	data := f.model.data
+	if len(row) != len(data.Columns) {
+		return fmt.Errorf("row %d has %d values, and the model reads %q", f.rows+1, len(row), f.Columns())
+	}
+	if err := f.checker.Next(row); err != nil {
+		f.resumeChecks()
+		return err
+	}
+	for k, value := range row {
+		data.Columns[k][data.Row(f.rows)] = value
+	}
+	f.rows++
+	return nil
+}
+
+func (f *Feed) resumeChecks() {
+	f.checker = f.model.ir.NewChecker(f.model.data.Place)
+	f.checker.Resume(f.model.data, f.rows)
+}
+
+func feedKind() sealed.Kind { return sealed.Kind{Name: "mote feed", Version: 1} }
+
+type savedFeed struct {
+	Model   uint64
+	Rows    int
+	Columns [][]float64
+}
+
+// fingerprint tells apart models that compute different things.
+func (f *Feed) fingerprint() uint64 {
+	hash, numbers := fnv.New64a(), map[*expr.Node]int{}
+	fmt.Fprint(hash, f.Columns(), f.model.proposal)
+	roots := f.model.everyExpression()
+	for t := range f.model.phases {
+		roots = append(roots, slices.DeleteFunc(f.model.terms(t), func(term *expr.Node) bool { return term == nil })...)
+	}
+	expr.Walk(func(n *expr.Node) {
+		numbers[n] = len(numbers)
+		fmt.Fprintln(hash, n.Op, n.Value, n.Index, n.Lag)
+		for _, arg := range n.Args {
+			fmt.Fprintln(hash, numbers[arg])
+		}
+	}, roots...)
+	return hash.Sum64()
+}
+
+// MarshalBinary implements ssm.Feeder.
+func (f *Feed) MarshalBinary() ([]byte, error) {
+	return sealed.Encode(feedKind(), savedFeed{f.fingerprint(), f.rows, f.model.data.Columns})
+}
+
+// UnmarshalBinary implements ssm.Feeder, for a Feed that has had no row.
+func (f *Feed) UnmarshalBinary(data []byte) error {
+	saved, err := sealed.Decode[savedFeed](feedKind(), data)
+	switch {
+	case err != nil:
+		return err
+	case f.rows > 0:
+		return errors.New("the model has already been given rows")
+	case saved.Model != f.fingerprint():
+		return errors.New("the stream was saved with another model, or other values of its parameters")
+	}
+	f.rows, f.model.data.Columns = saved.Rows, saved.Columns
+	f.resumeChecks()
+	return nil
+}

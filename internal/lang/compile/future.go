@@ -1,0 +1,214 @@
+package compile
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// ParametersFrom returns what SetParameters takes, from what results show. A
+// hidden share of a dirichlet is found from the element that is proportional to it.
+func (m *Model) ParametersFrom(lanes int, shown func(name string, lane int) float64) []float64 {
+	return m.parametersFrom(m.Prior(lanes), lanes, shown)
+}
+
+func (m *Model) parametersFrom(prior ssm.Prior, lanes int, shown func(name string, lane int) float64) []float64 {
+	table, reported := slices.Repeat([]float64{1}, len(m.ir.Parameters)*lanes), make([]float64, len(prior.Names())*lanes)
+	for k, parameter := range m.ir.Parameters {
+		name, row := strings.TrimSuffix(parameter.Name, ".share"), table[k*lanes:][:lanes]
+		if parameter.Hidden {
+			prior.Report(reported, table)
+			copy(row, reported[slices.Index(prior.Names(), name)*lanes:])
+		}
+		for lane, whole := range row {
+			if whole != 0 {
+				row[lane] = shown(name, lane) / whole
+			}
+		}
+	}
+	return table
+}
+
+// FutureCovariates returns the columns that the times after the data read, and
+// that the model does not observe.
+func (m *Model) FutureCovariates() (columns []ir.Column) {
+	read := map[int]bool{}
+	for t := min(m.data.Steps, len(m.phases)-1); t < len(m.phases); t++ {
+		expr.Walk(func(n *expr.Node) {
+			read[n.Index] = read[n.Index] || n.Op == expr.Data
+		}, m.simulation(t, true, m.intermediates(t)...)...)
+	}
+	for k, column := range m.ir.Columns {
+		if read[k] {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// A Past is draws of what the future depends on.
+type Past struct {
+	Draws int
+	// Parameter returns a draw of one of the Prior's Names.
+	Parameter func(name string, draw int) float64
+	// State returns a draw of a state at one of ssm.LastTimes.
+	State func(state, t, draw int) float64
+}
+
+// A Future simulates the times after the data, for many draws at once. Each has
+// its own parameters, and its own observations for later times to read.
+type Future struct {
+	model       *Model
+	time, draws int
+	phases      []call
+	// values holds a ring of the latest times for each state and observation, and
+	// then one column for each parameter and intermediate.
+	values [][][]float64
+}
+
+// NewFuture prepares that many steps, with copies of each draw. covariates holds
+// at least that many values of each of FutureCovariates.
+func (m *Model) NewFuture(past Past, copies, steps int, covariates map[string][]float64) *Future {
+	extended := *m
+	extended.data = &ir.Data{Steps: m.data.Steps + steps}
+	for k, column := range m.ir.Columns {
+		extended.data.Columns = append(extended.data.Columns, slices.Concat(m.data.Columns[k], covariates[column.Name]))
+	}
+	f := &Future{model: &extended, time: m.data.Steps, draws: past.Draws * copies}
+	for _, depth := range m.futureDepths() {
+		f.values = append(f.values, newColumns(depth, f.draws))
+	}
+	b := &batch{inputs: extended.newInputs(1), model: &extended}
+	for t := range m.phases {
+		f.phases = append(f.phases, b.compileDraws(t, m.futureFormulas(t)))
+	}
+	f.begin(past)
+	return f
+}
+
+// FutureBytes returns about how much memory a Future needs for each draw.
+func (m *Model) FutureBytes() (bytes float64) {
+	for _, depth := range m.futureDepths() {
+		bytes += 8 * float64(depth+1)
+	}
+	return bytes
+}
+
+func (m *Model) drawnCount() int { return len(m.ir.States) + len(m.ir.Observations) }
+
+// futureFormulas reads the parameters as if they were further states.
+func (m *Model) futureFormulas(t int) []*expr.Node {
+	graph := m.ir.Graph
+	return expr.SubstituteAll(m.simulation(t, true, m.intermediates(t)...), func(leaf *expr.Node) *expr.Node {
+		switch {
+		case leaf.Op == expr.Parameter:
+			return graph.Leaf(expr.State, m.drawnCount()+len(m.ir.Intermediates)+leaf.Index, 0)
+		case leaf.Op == expr.Input && leaf.Lag == firstSimulated:
+			return graph.Leaf(expr.FirstData, m.ir.Observations[leaf.Index-len(m.ir.States)].Column, 0)
+		}
+		return leaf
+	})
+}
+
+// futureDepths returns the length of each ring of Future.values.
+func (m *Model) futureDepths() []int {
+	depths := slices.Repeat([]int{1}, m.drawnCount()+len(m.ir.Intermediates)+len(m.ir.Parameters))
+	for t := range m.phases {
+		for _, leaf := range stateLeaves(m.futureFormulas(t)...) {
+			depths[leaf.Index] = max(depths[leaf.Index], leaf.Lag+1)
+		}
+	}
+	return depths
+}
+
+func (f *Future) at(k, t int) []float64 { return f.values[k][t%len(f.values[k])] }
+
+func (f *Future) begin(past Past) {
+	m, states := f.model, len(f.model.ir.States)
+	for k := range m.drawnCount() {
+		for t := max(f.time+1-len(f.values[k]), 0); t < f.time; t++ {
+			if k >= states {
+				fill(f.at(k, t), m.data.Columns[m.ir.Observations[k-states].Column][t])
+				continue
+			}
+			for draw := range f.draws {
+				f.at(k, t)[draw] = past.State(k, t, draw%past.Draws)
+			}
+		}
+	}
+	const lanes = kernel.Width
+	prior, parameters := m.Prior(lanes), f.values[len(f.values)-len(m.ir.Parameters):]
+	for from := 0; from < f.draws && len(parameters) > 0; from += lanes {
+		table := m.parametersFrom(prior, lanes, func(name string, lane int) float64 { return past.Parameter(name, (from+lane)%past.Draws) })
+		for k, ring := range parameters {
+			copy(ring[0][from:], table[k*lanes:][:lanes])
+		}
+	}
+}
+
+// Names returns the states with the intermediates, and the observations.
+func (f *Future) Names() (states, observations []string) {
+	b := &batch{model: f.model}
+	return b.Names(), b.Observed()
+}
+
+// Next draws the next time. It returns a column for each of Names, in that order.
+func (f *Future) Next(rng *random.Stream) ([][]float64, error) {
+	m, t := f.model, f.time
+	c := &f.phases[min(t, len(f.phases)-1)]
+	c.seek(t)
+	for _, p := range c.path {
+		c.Bind(p.base, f.at(p.column, t-p.lag))
+	}
+	drawn := make([][]float64, len(c.results))
+	for _, p := range c.results {
+		drawn[p.column] = f.at(p.column, t)
+		c.Bind(p.base, drawn[p.column])
+	}
+	c.draw(f.draws, rng)
+	c.Run(f.draws)
+	f.time++
+	for k, column := range drawn[:m.drawnCount()] {
+		if draw := slices.IndexFunc(column, func(x float64) bool { return x-x != 0 }); draw >= 0 && m.timeline(k).At(t) != nil {
+			return nil, fmt.Errorf("the forecast failed at time step %d\n%w", t+1, f.explain(t, k, draw))
+		}
+	}
+	states := len(m.ir.States)
+	return slices.Concat(drawn[:states], drawn[m.drawnCount():], drawn[states:m.drawnCount()]), nil
+}
+
+// explain says why a draw of state or observation k is not a finite number.
+func (f *Future) explain(t, k, draw int) error {
+	m, states, statement := f.model, len(f.model.ir.States), f.model.timeline(k).At(t)
+	// The scene is shown the draw's own observations and parameters.
+	b := &batch{inputs: m.newInputs(1), model: m}
+	var parameters []float64
+	for _, ring := range f.values[len(f.values)-len(m.ir.Parameters):] {
+		parameters = append(parameters, ring[0][draw])
+	}
+	b.SetParameters(parameters)
+	for j, observation := range m.ir.Observations {
+		b.simulated[observation.Column] = slices.Concat(m.data.Columns[observation.Column], make([]float64, t))
+		for at := max(t+1-len(f.values[states+j]), 0); at <= t; at++ {
+			b.simulated[observation.Column][at] = f.at(states+j, at)[draw]
+		}
+	}
+	s := scene{b, t, 0, func(state, lag int) float64 { return f.at(state, t-lag)[draw] }}
+	for _, root := range statement.Roots() {
+		if cause := s.firstNaN(root); cause.Op == expr.Data && math.IsNaN(s.eval(cause)) {
+			return source.Errorf(statement.Span, "this reads %s at t = %d, where it is missing", m.ir.Columns[cause.Index].Name, t+1-cause.Lag)
+		}
+	}
+	if err := s.invalid(statement); err != nil {
+		return err
+	}
+	return source.Errorf(statement.Span, "the value drawn is not a finite number").WithHint("Some draws may grow without bound: forecast fewer steps.")
+}
