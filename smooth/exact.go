@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
@@ -19,6 +20,9 @@ const (
 	Auto Method = "auto"
 	// CSMC is conditional SMC.
 	CSMC Method = "csmc"
+	// FFBS is forward filtering with backward sampling. Its Chains are independent
+	// replicates, each of which draws as many paths as it has particles, or Draws.
+	FFBS Method = "ffbs"
 	// Exact is a Kalman smoother or the forward-backward algorithm, which are found
 	// for models from package lang. It draws independent paths only if Draws or
 	// Paths ask for them; the States do not depend on those.
@@ -27,7 +31,7 @@ const (
 
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
-	particles := o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0
+	particles := o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0 || o.Trigger != smc.Trigger{}
 	return solve.Choose(model, particles, o.Method, CSMC)
 }
 

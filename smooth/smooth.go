@@ -1,15 +1,17 @@
 // Package smooth finds the posterior of a model's states given all its data, by
-// conditional SMC or, where the model allows it, exactly. With no options,
+// conditional SMC, by backward sampling or, where the model allows it, exactly. With no options,
 // [Run] chooses its method, rule, particles and
 // warm-up, and samples on all cores until the chains have converged.
 package smooth
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -34,17 +36,20 @@ type Options struct {
 	Resampling smc.Resampling
 	Parent     csmc.Kernel
 	Origin     csmc.Origin
+	// Trigger says when the filters of FFBS resample.
+	Trigger smc.Trigger
 }
 
 // A Result is a posterior, and how it was sampled.
 type Result struct {
 	Posterior
-	// Method is CSMC or Exact. Only Exact gives the LogLikelihood.
+	// Method is CSMC, FFBS or Exact. Only Exact gives the LogLikelihood.
 	Method        Method
 	LogLikelihood float64
-	// Sweep holds the choices of CSMC, and Reasons explains all choices.
-	Sweep   csmc.Options
-	Reasons []string
+	// Sweep holds the choices of CSMC, or the Particles and Resampling of FFBS.
+	// Reasons explains all choices, and Warnings tell of degeneracy.
+	Sweep             csmc.Options
+	Reasons, Warnings []string
 	// Steered says that the model is an ssm.Steerable, and was steered.
 	Steered bool
 }
@@ -61,7 +66,16 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if options.Sampling, err = options.Completed(); err != nil {
 		return nil, err
 	}
+	if err := engine.Check(model, 1, 1); err != nil {
+		return nil, err
+	}
 	options.FinalTimes = ssm.LastTimes(model)
+	if options.Method == FFBS {
+		return runFFBS(ctx, model, options)
+	}
+	if options.Trigger != (smc.Trigger{}) && options.Trigger.Fraction() != 1 {
+		return nil, errors.New("a Trigger is for ffbs: conditional SMC resamples at every step")
+	}
 	solver, err := findSolver(model, options)
 	if err != nil {
 		return nil, err

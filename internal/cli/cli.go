@@ -25,6 +25,8 @@ type commands struct {
 
 	Filter filterCommand `cmd:"" help:"Find the states given the data so far, and the log-likelihood."`
 
+	Forecast forecastCommand `cmd:"" help:"Predict the states and observations after a finished run."`
+
 	Simulate simulateCommand `cmd:"" help:"Write a data set drawn from a model, as CSV."`
 
 	Rules rulesCommand `cmd:"" help:"Compare selection rules and numbers of particles on a model."`

@@ -35,6 +35,15 @@ type result struct {
 	show    func(w io.Writer)
 	// files go in the run folder, beside the summary, the states and the inputs.
 	files []file
+	// times is nil unless the states' times are not the data's.
+	times *runfolder.Times
+}
+
+func (o *output) times(r *result) runfolder.Times {
+	if r.times != nil {
+		return *r.times
+	}
+	return o.problem.times()
 }
 
 type file struct {
@@ -120,7 +129,8 @@ func (o *output) show(w io.Writer, r *result, saved bool) {
 		fmt.Fprintln(w, note)
 	}
 	showParameters(w, s.Parameters)
-	abridged := showStates(w, o.problem.times(), s)
+	abridged := showSeries(w, o.times(r), "state", s.States, s.UpdateRate)
+	abridged = showSeries(w, o.times(r), "column", s.Observations, nil) || abridged
 	if r.show != nil {
 		fmt.Fprintln(w)
 		r.show(w)
@@ -149,7 +159,7 @@ func (o *output) save(r *result) error {
 		files = append(files, copyOf(data, manifest.Data))
 	}
 	if !r.summary.States.IsZero() {
-		files = append(files, file{runfolder.StatesFile, func(w io.Writer) error { return runfolder.WriteStates(w, o.problem.times(), &r.summary) }})
+		files = append(files, file{runfolder.StatesFile, func(w io.Writer) error { return runfolder.WriteStates(w, o.times(r), &r.summary) }})
 	}
 	for _, f := range files {
 		if err := o.folder.Write(f.name, f.write); err != nil {

@@ -20,17 +20,19 @@ type filterCommand struct {
 	thresholdFlags
 	essFlags
 	Replicates count `placeholder:"R" group:"Length" help:"Run this many filters, for the log-likelihood's standard error."`
+	PIT        bool  `name:"pit" group:"Output" help:"Check each observation against its one-step prediction, as --out does."`
 	runFlags
 	outputFlags
 }
 
 func (*filterCommand) Help() string {
-	return `With no flags it is exact where the model allows. Elsewhere it uses 10000 particles, or more if their effective number falls below 1000 at some time.
+	return `With no flags it is exact where the model allows. Elsewhere it uses 10000 particles, or more if their effective number falls below 1000 at some time. With - as the data, it answers each row of standard input as it arrives.
 
 Examples:
 
 	mote filter nile.mote nile.csv --set sx=38 --set sy=123
-	mote filter model.mote data.csv --particles 1000 --replicates 100 --out run`
+	mote filter model.mote data.csv --particles 1000 --replicates 100 --out run
+	tail -n +1 -f live.csv | mote filter model.mote - --pit`
 }
 
 func (c *filterCommand) Run(e *env) error {
@@ -39,6 +41,9 @@ func (c *filterCommand) Run(e *env) error {
 	}
 	if c.Replicates > filtering.MaxReplicates {
 		return usagef("--replicates is %d; the most is %d", c.Replicates, filtering.MaxReplicates)
+	}
+	if c.Data == streamName {
+		return c.stream(e)
 	}
 	p, err := load(c.modelFlags, c.dataFlags)
 	if err != nil {
@@ -64,7 +69,7 @@ func (c *filterCommand) filter(o *output) (*result, error) {
 		return nil, err
 	}
 	if filtered.Method == filtering.Exact {
-		return o.exactFilterResult(filtered), nil
+		return o.withPredictions(o.exactFilterResult(filtered), filtered.Predictions), nil
 	}
 	r := o.filterResult(filtered)
 	s := &r.summary
@@ -72,14 +77,39 @@ func (c *filterCommand) filter(o *output) (*result, error) {
 	r.heading = fmt.Sprintf("Filtered with %s: %s resampling at an ESS below %g of them, %s proposal",
 		plural(s.Particles, "particle"), s.Resampling, *s.ESSThreshold, s.Proposal)
 	r.note(proposalNotes(c.Proposal, model)...)
-	return r, nil
+	return o.withPredictions(r, filtered.Predictions), nil
+}
+
+// withPredictions adds the one-step predictive checks, if there are any.
+func (o *output) withPredictions(r *result, columns []filtering.Predictions) *result {
+	if len(columns) == 0 {
+		return r
+	}
+	judged, showRest := &r.summary.Calibration, r.show
+	for _, column := range columns {
+		judged.Names, judged.Values = append(judged.Names, column.Name), append(judged.Values, column.Calibration())
+	}
+	r.show = func(w io.Writer) {
+		showRest(w)
+		for k, name := range judged.Names[:min(len(columns), mostStatesShown)] {
+			fmt.Fprintf(w, "One-step predictions of %s: %v.\n", name, judged.Values[k])
+		}
+	}
+	r.files = append(r.files, file{runfolder.PredictionsFile, func(w io.Writer) error { return runfolder.WritePredictions(w, o.problem.times(), columns) }})
+	return r
+}
+
+// methodOptions returns the options that a stream has too.
+func (c *filterCommand) methodOptions(seed uint64) filtering.Options {
+	return filtering.Options{
+		Seed: seed, Method: c.Method, Particles: int(c.Particles), ESS: float64(c.ESS), Resampling: c.Resampling, Trigger: c.trigger(),
+		Replicates: int(c.Replicates), Threads: int(c.Threads), Predict: c.PIT || c.Out != "",
+	}
 }
 
 func (c *filterCommand) options(o *output, model *compile.Model) (options filtering.Options, err error) {
-	options = filtering.Options{
-		Seed: o.seed, Method: c.Method, Particles: int(c.Particles), ESS: float64(c.ESS), Resampling: c.Resampling, Trigger: c.trigger(),
-		Replicates: int(c.Replicates), Threads: int(c.Threads), Progress: o.progress.tell,
-	}
+	options = c.methodOptions(o.seed)
+	options.Progress = o.progress.tell
 	if o.folder != nil {
 		options.Lineages, options.Final, options.Quantiles = true, true, func(int) bool { return true }
 	} else if !o.JSON {

@@ -54,24 +54,24 @@ func shownTimes(steps, states int) (times []int) {
 	return times
 }
 
-// showStates prints a table for each state, and reports whether it left rows out.
-func showStates(w io.Writer, times runfolder.Times, s *runfolder.Summary) (abridged bool) {
-	states := s.States.Values
+// showSeries prints a table for each of a kind of series, and reports whether it left rows out.
+func showSeries(w io.Writer, times runfolder.Times, kind string, all runfolder.Named[summary.Series], updateRate []float64) (abridged bool) {
+	states := all.Values
 	for k, series := range states[:min(len(states), mostStatesShown)] {
-		shown, figures := shownTimes(len(series.Mean), len(states)), runfolder.Figures(series, s.UpdateRate)
+		shown, figures := shownTimes(len(series.Mean), len(states)), runfolder.Figures(series, updateRate)
 		abridged = len(shown) < len(series.Mean) || len(states) > mostStatesShown
-		names, scale := []string{"state"}, typicalSD(series.SD, shown)
+		names, scale := []string{kind}, typicalSD(series.SD, shown)
 		for _, figure := range figures {
 			names = append(names, figure.Name)
 		}
 		rows := [][]string{times.Header(names...)}
 		rows[0][1] = printable(rows[0][1])
 		for _, t := range shown {
-			row := []string{strconv.Itoa(t + 1)}
+			row := []string{strconv.Itoa(times.First + t + 1)}
 			if times.Labels != nil {
 				row = append(row, printable(times.Labels[t]))
 			}
-			row = append(row, s.States.Names[k])
+			row = append(row, all.Names[k])
 			for _, figure := range figures {
 				row = append(row, stateFigure(figure.Name, figure.Values[t], scale))
 			}

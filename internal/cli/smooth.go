@@ -10,7 +10,7 @@ import (
 type smoothCommand struct {
 	modelFlags
 	dataFlags
-	Method smooth.Method `enum:"auto,csmc,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
+	Method smooth.Method `enum:"auto,csmc,ffbs,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
 	ruleFlags
 	particleFlags
 	thresholdFlags
@@ -43,6 +43,9 @@ func (c *smoothCommand) Run(e *env) error {
 }
 
 func (c *smoothCommand) smooth(o *output) (*result, error) {
+	if c.Method == smooth.FFBS {
+		return c.ffbs(o)
+	}
 	if c.ESSThreshold != nil && *c.ESSThreshold != 1 {
 		return nil, usagef("--ess-threshold does not apply to conditional SMC, which resamples at every step")
 	}

@@ -19,15 +19,17 @@ import (
 
 // The names in a run folder.
 const (
-	SummaryFile    = "summary.json"
-	ManifestFile   = "run.json"
-	DrawsFile      = "draws.csv"
-	FinalFile      = "final.csv"
-	StatesFile     = "states.csv"
-	StepsFile      = "steps.csv"
-	AncestorsFile  = "ancestors.csv"
-	ReplicatesFile = "replicates.csv"
-	ReportFile     = "report.html"
+	SummaryFile      = "summary.json"
+	ManifestFile     = "run.json"
+	DrawsFile        = "draws.csv"
+	FinalFile        = "final.csv"
+	StatesFile       = "states.csv"
+	StepsFile        = "steps.csv"
+	AncestorsFile    = "ancestors.csv"
+	ReplicatesFile   = "replicates.csv"
+	PredictionsFile  = "predictions.csv"
+	ObservationsFile = "observations.csv"
+	ReportFile       = "report.html"
 	// InputPrefix begins the names of the copies of the model and data, which
 	// are thus unlikely to be those of a user's own files.
 	InputPrefix = "input-"
@@ -37,7 +39,7 @@ const (
 
 func isResultName(name string) bool {
 	return strings.HasPrefix(name, InputPrefix) || slices.Contains(
-		[]string{SummaryFile, ManifestFile, DrawsFile, FinalFile, StatesFile, StepsFile, AncestorsFile, ReplicatesFile, ReportFile}, name)
+		[]string{SummaryFile, ManifestFile, DrawsFile, FinalFile, StatesFile, StepsFile, AncestorsFile, ReplicatesFile, PredictionsFile, ObservationsFile, ReportFile}, name)
 }
 
 // A Folder is a run folder that is being written.

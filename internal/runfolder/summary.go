@@ -3,6 +3,7 @@ package runfolder
 import (
 	"encoding/json"
 
+	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/rules"
 	"github.com/mote/mote/summary"
 )
@@ -41,6 +42,14 @@ type Summary struct {
 	Parameters Named[summary.Quantity] `json:"parameters,omitzero"`
 	States     Named[summary.Series]   `json:"states,omitzero"`
 	UpdateRate summary.Numbers         `json:"update_rate,omitempty"`
+
+	// Calibration judges a filter's one-step predictions of each observed column.
+	Calibration Named[filtering.Calibration] `json:"calibration,omitzero"`
+
+	// A forecast's States and Observations are at the Horizon times after Steps, which may have Labels.
+	Horizon      int                   `json:"horizon,omitempty"`
+	Labels       []string              `json:"labels,omitempty"`
+	Observations Named[summary.Series] `json:"observations,omitzero"`
 
 	// Rules compares rules, with ratios to Baseline.
 	Exact    bool        `json:"exact,omitempty"`

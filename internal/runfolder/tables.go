@@ -14,6 +14,8 @@ import (
 type Times struct {
 	Name   string
 	Labels []string
+	// First is the number of times before the table's, as in a forecast.
+	First int
 }
 
 // Header returns the names of the time columns and then the others. A time
@@ -30,7 +32,7 @@ func (times Times) Header(others ...string) []string {
 
 // Write starts the row of time t, counted from 0.
 func (times Times) Write(w *table.Writer, t int) {
-	w.Int(t + 1)
+	w.Int(times.First + t + 1)
 	if times.Labels != nil {
 		w.Text(times.Labels[t])
 	}
@@ -53,11 +55,16 @@ func Figures(s summary.Series, updateRate []float64) []Figure {
 
 // WriteStates writes states.csv: a row for each state and time.
 func WriteStates(out io.Writer, times Times, s *Summary) error {
+	return WriteSeries(out, times, "state", s.States, s.UpdateRate)
+}
+
+// WriteSeries is WriteStates for any series, whose names go under the header kind.
+func WriteSeries(out io.Writer, times Times, kind string, all Named[summary.Series], updateRate []float64) error {
 	w := table.NewWriter(out)
-	for k, series := range s.States.Values {
-		figures := Figures(series, s.UpdateRate)
+	for k, series := range all.Values {
+		figures := Figures(series, updateRate)
 		if k == 0 {
-			names := []string{"state"}
+			names := []string{kind}
 			for _, figure := range figures {
 				names = append(names, figure.Name)
 			}
@@ -65,7 +72,7 @@ func WriteStates(out io.Writer, times Times, s *Summary) error {
 		}
 		for t := range series.Mean {
 			times.Write(w, t)
-			w.Text(s.States.Names[k])
+			w.Text(all.Names[k])
 			for _, figure := range figures {
 				w.Float(figure.Values[t])
 			}
@@ -107,15 +114,19 @@ type DrawWriter struct{ *table.Writer }
 
 // NewDrawWriter starts a file of the parameters, and of the states at those times.
 func NewDrawWriter(out io.Writer, parameters, states []string, times []int) DrawWriter {
-	names := slices.Concat([]string{".chain", ".iteration"}, parameters)
+	w := table.NewWriter(out)
+	_ = w.Header(append([]string{".chain", ".iteration"}, drawColumns(parameters, states, times)...)...)
+	return DrawWriter{w}
+}
+
+func drawColumns(parameters, states []string, times []int) []string {
+	names := slices.Clone(parameters)
 	for _, state := range states {
 		for _, t := range times {
 			names = append(names, PathColumn(state, t))
 		}
 	}
-	w := table.NewWriter(out)
-	_ = w.Header(names...)
-	return DrawWriter{w}
+	return names
 }
 
 // PathColumn names a state at time t, from 0, as R's posterior package reads

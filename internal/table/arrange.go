@@ -81,7 +81,7 @@ func (t *Table) applyTimes(b *body, request Request) error {
 	}
 	plan.describe(b)
 	t.reverse(plan, b)
-	t.Times = plan.ticks
+	t.Times, t.plan = plan.ticks, plan
 	for row, label := range t.Labels {
 		t.Labels[row] = plan.tidy(label, t.Times[row])
 	}

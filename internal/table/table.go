@@ -51,6 +51,7 @@ type Table struct {
 	// Notes say which reading of the file was taken.
 	Notes []string
 
+	plan   *schedule // by which the times were read, or nil
 	origin origin
 	lines  []int32 // of each row in the file; negated, of a neighbour, for an inserted one
 }
