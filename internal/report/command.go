@@ -8,9 +8,9 @@ import (
 	"github.com/mote/mote/internal/runfolder"
 )
 
-// command returns the line that makes the run again, inside its folder.
+// command returns the shell command that makes the run again, inside its folder.
 func command(m runfolder.Manifest) string {
-	const covariates = "--covariates="
+	const covariates, lineWidth = "--covariates=", 100
 	words := append([]string{"mote", m.Command, m.Model}, m.Flags...)
 	if at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, covariates) }); at >= 0 {
 		words[at] = covariates + m.Data
@@ -18,10 +18,15 @@ func command(m runfolder.Manifest) string {
 		words = slices.Insert(words, 3, m.Data)
 	}
 	plain := regexp.MustCompile(`^[\w.,:/=+-]+$`)
-	for k, word := range words {
+	lines := []string{""}
+	for _, word := range append(words, "--out=again") {
 		if !plain.MatchString(word) {
-			words[k] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
+		if len(lines[len(lines)-1])+len(word) > lineWidth {
+			lines = append(lines, " ")
+		}
+		lines[len(lines)-1] += " " + word
 	}
-	return strings.Join(append(words, "--out", "again"), " ")
+	return strings.Join(lines, " \\\n")[1:]
 }

@@ -47,8 +47,8 @@ func (r Run) observations(p prediction) (s section) {
 
 // checks compares the predictions with the data.
 func (r Run) checks(p prediction) (s section) {
-	const fewestChecked = 10
-	s = section{ID: "checks", Title: "Predictive checks", Table: [][]string{{"column", "check", "found", "expected"}}}
+	const fewestChecked, farOff = 10, 4
+	s = section{ID: "checks", Title: "Predictive checks", Table: [][]string{{"column", "check", "found", "expected", ""}}}
 	for _, c := range p.columns {
 		pit := finite(c.pit)
 		if p.steps == 0 || len(pit) < fewestChecked {
@@ -61,12 +61,16 @@ func (r Run) checks(p prediction) (s section) {
 			}
 		}
 		residuals, squares := normalScores(c.pit)
-		uncorrelated := fmt.Sprintf("0 ± %.2f", 2/math.Sqrt(n))
-		s.Table = append(s.Table,
-			[]string{c.name, "values in the band", fmt.Sprintf("%.1f%%", 100*inside/n), fmt.Sprintf("90 ± %.1f%%", 200*math.Sqrt(0.9*0.1/n))},
-			[]string{"", "lag-1 correlation of residuals", fmt.Sprintf("%.2f", lagCorrelation(residuals)), uncorrelated},
-			[]string{"", "and of their squares", fmt.Sprintf("%.2f", lagCorrelation(squares)), uncorrelated},
-		)
+		check := func(name, what, format string, found, expected, se float64) {
+			row := []string{name, what, fmt.Sprintf(format, found), fmt.Sprintf("%g ± "+format, expected, 2*se), ""}
+			if math.Abs(found-expected) > farOff*se {
+				row[len(row)-1], s.Faulty = "far off", true
+			}
+			s.Table = append(s.Table, row)
+		}
+		check(c.name, "values in the band", "%.1f%%", 100*inside/n, 90, 100*math.Sqrt(0.9*0.1/n))
+		check("", "lag-1 correlation of residuals", "%.2f", lagCorrelation(residuals), 0, 1/math.Sqrt(n))
+		check("", "and of their squares", "%.2f", lagCorrelation(squares), 0, 1/math.Sqrt(n))
 		s.Tiles = append(s.Tiles, pitTile(c.name, pit), quantileTile(c.name, finite(residuals)))
 	}
 	if s.Tiles == nil {
@@ -74,7 +78,7 @@ func (r Run) checks(p prediction) (s section) {
 	}
 	s.say("A PIT value is the predicted chance of a value below the one observed, and a residual is its normal quantile.")
 	s.say("If the model is right, PIT values are uniform, with about one bar in twenty beyond the red lines, and residuals are uncorrelated and follow the diagonal.")
-	s.say("A U shape means predictions that are too narrow, a hump too wide, a slope biased. Margins are two standard errors, and residuals are cut off at ±%g.", largestScore)
+	s.say("A U shape means predictions that are too narrow, a hump too wide, a slope biased. Margins are two standard errors, and far off is over %d. Residuals are cut off at ±%g.", farOff, largestScore)
 	if len(r.Model.IR().Parameters) > 0 {
 		s.say("The predictions average over %d posterior draws of the parameters.", p.filters)
 	}

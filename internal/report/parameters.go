@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/mote/mote/internal/diagnose"
 	"github.com/mote/mote/internal/plot"
@@ -88,10 +89,20 @@ func posteriorTile(name string, posterior, prior []float64) tile {
 		panel.X.Whole, panel.Marks = grid.whole, []plot.Mark{grid.histogram(plot.Bars, plot.Blue, posterior)}
 		if len(prior) > 0 {
 			ends := quantiles(prior, 0.05, 0.95)
-			panel.Marks, note = append(panel.Marks, grid.histogram(plot.Curve, plot.Orange, prior)), fmt.Sprintf("prior 90%%: %.3g to %.3g", ends[0], ends[1])
+			panel.Marks, note = append(panel.Marks, grid.histogram(plot.Curve, plot.Orange, prior)), fmt.Sprintf("prior 90%%: %.9g to %.9g", rounded(ends[0], ends[1]-ends[0]), rounded(ends[1], ends[1]-ends[0]))
 		}
 	}
 	return newTile(name, note, panel)
+}
+
+// rounded keeps three digits, or more where that many would not tell apart the ends of a span.
+func rounded(value, span float64) float64 {
+	digits := 3
+	if ratio := math.Abs(value) / span; ratio > 1 {
+		digits += int(min(math.Log10(ratio), 9))
+	}
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
+	return value
 }
 
 // bins are equally wide, and the first starts at from.
@@ -174,7 +185,7 @@ func (r Run) traces(draws runfolder.Columns) (s section) {
 			panel.Marks = append(panel.Marks, trace)
 		}
 		note := ""
-		if p := slices.Index(r.Summary.Parameters.Names, name); p >= 0 && !r.Summary.Parameters.Values[p].Constant {
+		if p := slices.Index(r.Summary.Parameters.Names, name); p >= 0 && r.Summary.Parameters.Values[p].ESSBulk > 0 {
 			note = fmt.Sprintf("R-hat %.3f, ESS %.0f", r.Summary.Parameters.Values[p].RHat, r.Summary.Parameters.Values[p].ESSBulk)
 		}
 		s.Tiles = append(s.Tiles, newTile(name, note, panel))

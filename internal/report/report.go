@@ -63,6 +63,8 @@ type section struct {
 	Table     [][]string
 	Stacks    []stack
 	Tiles     []tile
+	// Faulty marks checks that the model fails.
+	Faulty bool
 }
 
 //go:embed page.html

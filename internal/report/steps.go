@@ -26,7 +26,7 @@ func stepColumns() []stepColumn {
 		{"acceptance", "Acceptance rate of the moves", []float64{0, 1}, false, "Moves that are rarely accepted leave the population full of copies."},
 		{"distinct_ancestors", "Distinct ancestors", []float64{1}, true,
 			"Distinct ancestors are the particles that have descendants at the end. Where the genealogy has collapsed to a few, traced paths say little, though the filtered states stay valid."},
-		{"log_increment", "Log predictive density", nil, false, "The log predictive density is what each step adds to the log-likelihood or the evidence."},
+		{"log_increment", "Log increment", nil, false, "The log increment is what a step adds to the log-likelihood or the log evidence."},
 	}
 }
 
@@ -55,7 +55,7 @@ func (r Run) steps(columns runfolder.Columns) (s section) {
 		if c.log {
 			panel = logPanel(c.title, values)
 		}
-		if count <= narrow/5 {
+		if count <= narrow/5 || slices.ContainsFunc(values, math.IsNaN) {
 			panel.Marks = append(panel.Marks, overTime(plot.Dots, plot.Blue, panel.Marks[0].Y))
 		}
 		panels, s.Text = append(panels, panel), append(s.Text, c.explanation)
