@@ -76,12 +76,15 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 	var later []int
 	for t := len(f.frames) - 1; t >= 0; t-- {
 		frame, chosen := &f.frames[t], row(b.Slots, t, f.Lanes)
+		if frame.last && f.panel {
+			f.weights.Set(frame.logWeights)
+		}
 		switch {
 		case b.custom != nil:
 			if err := b.customStep(t, out, rng); err != nil {
 				return fmt.Errorf("at time step %d, the rule is not admissible: %w", t+1, err)
 			}
-		case later == nil:
+		case frame.last:
 			b.builtin.Last.apply(f.weights, chosen, frame.slots, rng)
 		case b.builtin.Together == Sample:
 			f.join(t+1, out, f.joinedLogs, f.joined)
@@ -164,7 +167,7 @@ func (b *Backward[S]) restoreFailed(out ssm.States[S]) {
 func (b *Backward[S]) customStep(t int, out ssm.States[S], rng *random.Stream) error {
 	f, lanes := b.forward, b.forward.Lanes
 	chosen, from := row(b.Slots, t, lanes), row(f.Slots, t, lanes)
-	if t == len(f.States)-1 {
+	if f.frames[t].last {
 		return b.rows.move(b.custom.Final, f.weights, chosen, from, rng)
 	}
 	f.join(t+1, f.Reference, b.referenceLogs, b.referenceWeights)

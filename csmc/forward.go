@@ -57,6 +57,8 @@ type frame[S any] struct {
 	states           ssm.States[S]
 	logWeights       []float64
 	ancestors, slots []int
+	// first and last mark the ends of a series, of which a panel has several.
+	first, last bool
 }
 
 // A Forward runs the forward pass of conditional SMC.
@@ -65,6 +67,7 @@ type Forward[S any] struct {
 	frames              []frame[S]
 	pinned, keepsParent bool
 	setting             setting
+	panel               bool
 	columns             int
 	// undrawn is the length of a first row of references that fills whole
 	// vectors, and so can be left out of the draws.
@@ -108,7 +111,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 			LogWeights: ssm.NewStates[float64](steps, size), Ancestors: ssm.NewStates[int](steps, size),
 			Slots: kernel.Aligned[int](steps * lanes),
 		},
-		setting: setting, columns: shape.Columns, joiner: joiner,
+		setting: setting, panel: shape.Restarts != nil, columns: shape.Columns, joiner: joiner,
 		mover: engine.NewMover(shape, batch, size), failures: engine.NewFailures(shape, batch, lanes),
 		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),
@@ -119,7 +122,8 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 	}
 	f.frames = make([]frame[S], steps)
 	for t := range f.frames {
-		f.frames[t] = frame[S]{f.States[t], f.LogWeights.Column(t), f.Ancestors.Column(t), row(f.Slots, t, lanes)}
+		f.frames[t] = frame[S]{f.States[t], f.LogWeights.Column(t), f.Ancestors.Column(t), row(f.Slots, t, lanes),
+			t == 0 || shape.RestartsAt(t), t == steps-1 || shape.RestartsAt(t+1)}
 		for lane := range lanes {
 			f.frames[t].slots[lane], f.frames[t].ancestors[lane] = lane, lane
 		}
@@ -161,15 +165,13 @@ func (f *Forward[S]) Run(ctx context.Context, reference ssm.States[S], rng *rand
 	}
 	f.Reference = reference
 	f.failures.Clear()
-	if !f.pinned {
-		f.weights.UniformSlots(row(f.Slots, 0, f.Lanes), rng)
-	}
-	f.mover.SetParents(ssm.States[S]{}, 0)
-	f.propagate(0, rng)
-	f.mover.SetParents(f.mover.Room, f.undrawn)
-	for t := 1; t < len(f.frames); t++ {
+	for t := range f.frames {
 		if t&255 == 1 && ctx.Err() != nil {
 			return f.abandon(ctx.Err())
+		}
+		if f.frames[t].first {
+			f.begin(t, rng)
+			continue
 		}
 		if err := f.resample(t, rng); err != nil {
 			return f.abandon(fmt.Errorf("at time step %d, the parent kernel is not reversible: %w", t+1, err))
@@ -178,6 +180,16 @@ func (f *Forward[S]) Run(ctx context.Context, reference ssm.States[S], rng *rand
 		f.propagate(t, rng)
 	}
 	return f.failures.First()
+}
+
+// begin makes the first step of a series.
+func (f *Forward[S]) begin(t int, rng *random.Stream) {
+	if !f.pinned {
+		f.weights.UniformSlots(f.frames[t].slots, rng)
+	}
+	f.mover.SetParents(ssm.States[S]{}, 0)
+	f.propagate(t, rng)
+	f.mover.SetParents(f.mover.Room, f.undrawn)
 }
 
 // abandon keeps backward passes off a Record that is partly the last pass's.

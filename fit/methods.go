@@ -63,7 +63,7 @@ func choose[S any](model ssm.Bayesian[S], options Options) (method[S], Choice, e
 	if k < 0 {
 		return method[S]{}, Choice{}, fmt.Errorf("there is no method %q: the methods are %v", options.Method, Methods())
 	}
-	choice, err := table[k].plan(model, options)
+	choice, err := table[k].planFor(model, options)
 	if err != nil {
 		return table[k], choice, fmt.Errorf("the method %s cannot be used: %w", options.Method, err)
 	}
@@ -74,10 +74,10 @@ func choose[S any](model ssm.Bayesian[S], options Options) (method[S], Choice, e
 func chooseAutomatically[S any](table []method[S], model ssm.Bayesian[S], options Options) (method[S], Choice, error) {
 	var refusals []string
 	for _, m := range table {
-		if m.automatic == nil || !m.automatic(model, options) {
+		if m.automatic == nil || !m.automatic(model, options) || yieldsToGibbs(m.name, model, options) {
 			continue
 		}
-		choice, err := m.plan(model, options)
+		choice, err := m.planFor(model, options)
 		if err == nil {
 			choice.Method, choice.Reasons = m.name, append(refusals, choice.Reasons...)
 			return m, choice, nil

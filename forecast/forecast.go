@@ -48,6 +48,9 @@ type Options struct {
 	// Covariates holds, for a model from package lang, the next Steps values of
 	// each column of data that the future reads.
 	Covariates map[string][]float64
+	// Times holds those of the next Steps rows, for such a model if it reads dt
+	// or time, or has a step. The Result describes these rows alone.
+	Times []float64
 	// Draws is rounded up to a multiple of the Start's, which all count alike.
 	Draws    int
 	Seed     uint64

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,9 +12,15 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
+// ErrPanel refuses a panel, as a run keeps the final states of its last group alone.
+var ErrPanel = errors.New("a panel is forecast within its run: end each group with rows whose observations are missing, and read the states there")
+
 // Run forecasts a model from package lang, compiled with the data that gave the start.
 func Run(ctx context.Context, model *lang.Model, start Start, options Options) (*Result, error) {
 	statements := model.IR()
+	if statements.Group != "" {
+		return nil, ErrPanel
+	}
 	copies, err := options.copies(start, len(statements.States)+len(statements.Intermediates)+len(statements.Columns), model.FutureBytes())
 	if err != nil {
 		return nil, err
@@ -26,7 +33,11 @@ func Run(ctx context.Context, model *lang.Model, start Start, options Options) (
 	if err != nil {
 		return nil, err
 	}
-	return describe(ctx, model.NewFuture(past, copies, options.Steps, covariates), copies*len(start.Draws), options)
+	ahead, err := model.Ahead(options.Steps, options.Times, covariates)
+	if err != nil {
+		return nil, err
+	}
+	return describe(ctx, model.NewFuture(past, copies, ahead), copies*len(start.Draws), options)
 }
 
 func (o Options) covariates(model *lang.Model) (map[string][]float64, error) {

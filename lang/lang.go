@@ -34,7 +34,11 @@ const (
 	Optimal = compile.Optimal
 )
 
-// Data holds columns by name. NaN is a missing value.
+// A Group is one series of a panel: the times From <= t < To of its Model.
+type Group = compile.Group
+
+// Data holds columns by name. NaN is a missing value. A model that reads dt or
+// time, or has a step, takes the rows' times from the column "time".
 type Data map[string][]float64
 
 // Options are all optional.
@@ -44,9 +48,12 @@ type Options struct {
 	// Set fixes parameters and overrides constants.
 	Set      map[string]float64
 	Proposal Proposal
-	// Steps, if set, is the number of times of a model that is to be simulated.
-	// Data then needs only the covariates.
+	// Steps, if set, is the number of rows of a model that is to be simulated.
+	// Data then needs only the covariates, and any times.
 	Steps int
+	// Groups names the series of each row, for a model with a group statement.
+	// The rows of one series must lie together.
+	Groups []string
 }
 
 // Compile compiles the text of a model for the given data.
@@ -55,7 +62,7 @@ func Compile(text string, data Data, options Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, err := data.columns(model, options.Steps)
+	columns, err := data.steps(model, options)
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +100,46 @@ func (o Options) resolve(text string) (*ir.Model, error) {
 	return resolve.Model(parsed, resolve.Options{Set: o.Set})
 }
 
+// steps lays the rows out as the model takes them.
+func (d Data) steps(model *ir.Model, options Options) (*ir.Data, error) {
+	rows, err := d.columns(model, options.Steps)
+	if err != nil {
+		return nil, err
+	}
+	if rows.Times = slices.Clone(d["time"]); model.Timed() && len(rows.Times) != rows.Steps {
+		return nil, fmt.Errorf(`the model needs the time of each of the %d rows, but the column "time" has %d values`, rows.Steps, len(rows.Times))
+	}
+	switch {
+	case model.Group == "" && options.Groups != nil:
+		return nil, errors.New("the options name Groups, but the model has no group statement")
+	case model.Group != "" && len(options.Groups) != rows.Steps:
+		return nil, fmt.Errorf("the model needs the %s of each of the %d rows, but Groups has %d names", model.Group, rows.Steps, len(options.Groups))
+	}
+	if rows.Groups, err = groupsOf(options.Groups); err != nil {
+		return nil, err
+	}
+	return model.Arrange(rows)
+}
+
+func groupsOf(names []string) (groups []Group, err error) {
+	seen := map[string]bool{}
+	for row, name := range names {
+		if row == 0 || name != names[row-1] {
+			if seen[name] {
+				return nil, fmt.Errorf("the rows of the group %q do not lie together: it comes back at Groups[%d]", name, row)
+			}
+			seen[name], groups = true, append(groups, Group{Name: name, From: row})
+		}
+		groups[len(groups)-1].To = row + 1
+	}
+	return groups, nil
+}
+
 func (d Data) columns(model *ir.Model, steps int) (*ir.Data, error) {
 	data := &ir.Data{Steps: steps, Place: func(row, column int) string {
 		return fmt.Sprintf("data[%q][%d]", model.Columns[column].Name, row)
 	}}
-	for _, column := range model.Columns {
+	for _, column := range model.Given() {
 		if steps > 0 && column.Observed {
 			data.Columns = append(data.Columns, nil)
 			continue

@@ -2,6 +2,7 @@ package smc
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/internal/resample"
@@ -20,6 +21,9 @@ func (f *Filter[S]) resample() (count int, err error) {
 	}
 	lanes, least := len(f.chains), f.options.Trigger.Fraction()*float64(f.options.Particles)
 	var some resample.LaneSet
+	if f.shape.RestartsAt(f.time) { // a new series owes nothing to the last one's weights
+		least = math.Inf(1)
+	}
 	for lane := range f.chains {
 		f.chains[lane].Resampled = f.chains[lane].ESS < least
 		if f.chains[lane].Resampled {

@@ -50,6 +50,16 @@ type Shape struct {
 	// Together asks a filter to show Move and Weigh all particles in one call, for
 	// a sampler that adapts its moves or its next target to them.
 	Together bool
+	// Restarts lists, in order, the later times at which a new series of a panel
+	// begins. Nothing from then on may read what came before. Filters resample
+	// there, and conditional SMC sweeps each series by itself.
+	Restarts []int
+}
+
+// RestartsAt reports whether t is one of the Restarts.
+func (s Shape) RestartsAt(t int) bool {
+	_, found := slices.BinarySearch(s.Restarts, t)
+	return found
 }
 
 // InheritedColumns returns the columns that Inherited stands for, in order.

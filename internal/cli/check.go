@@ -40,6 +40,7 @@ type understanding struct {
 	Intermediates []string `json:"intermediates,omitempty"`
 	Observations  []string `json:"observations,omitempty"`
 	Covariates    []string `json:"covariates,omitempty"`
+	Layout        []string `json:"layout,omitempty"`
 	Data          []string `json:"data,omitempty"`
 	Plans         []plan   `json:"plans"`
 }
@@ -72,6 +73,9 @@ func (c *checkCommand) Run(e *env) error {
 		// No choice of method depends on the values.
 		steps := p.model.Phases()
 		p.data = &ir.Data{Steps: steps, Columns: slices.Repeat([][]float64{make([]float64, steps)}, len(p.model.Columns))}
+		if p.model.Group != "" {
+			p.data.Groups = []ir.Group{{Name: p.model.Group, To: steps}}
+		}
 	}
 	if err != nil {
 		return err
@@ -99,16 +103,22 @@ func (c *checkCommand) Run(e *env) error {
 
 func understand(p *problem) (u understanding) {
 	m := p.model
+	shown := func(name string, own bool) string {
+		if own {
+			return ir.OwnName(name, m.Group)
+		}
+		return name
+	}
 	for _, parameter := range m.Parameters {
 		if !parameter.Hidden {
-			u.Parameters = append(u.Parameters, definition(parameter.Name, ir.Timeline{Later: &parameter.Prior}))
+			u.Parameters = append(u.Parameters, definition(shown(parameter.Name, parameter.Own), ir.Timeline{Later: &parameter.Prior}))
 		}
 	}
 	for _, fixed := range m.Fixed {
-		u.Fixed = append(u.Fixed, fmt.Sprintf("%s = %v", fixed.Name, expr.Eval(fixed.Value, func(*expr.Node) float64 { return math.NaN() })))
+		u.Fixed = append(u.Fixed, fmt.Sprintf("%s = %v", shown(fixed.Name, fixed.Own), expr.Eval(fixed.Value, func(*expr.Node) float64 { return math.NaN() })))
 	}
 	for _, derived := range m.Derived {
-		u.Derived = append(u.Derived, derived.Name)
+		u.Derived = append(u.Derived, shown(derived.Name, derived.Own))
 	}
 	for _, state := range m.States {
 		u.States = append(u.States, definition(state.Name, state.Timeline))
@@ -119,11 +129,12 @@ func understand(p *problem) (u understanding) {
 	for _, observation := range m.Observations {
 		u.Observations = append(u.Observations, definition(m.Columns[observation.Column].Name, observation.Timeline))
 	}
-	for _, column := range m.Columns {
+	for _, column := range m.Given() {
 		if !column.Observed {
 			u.Covariates = append(u.Covariates, column.Name)
 		}
 	}
+	u.Layout = describeLayout(m)
 	if p.table != nil {
 		u.Data = describeData(p)
 	}
@@ -148,16 +159,18 @@ func definition(name string, timeline ir.Timeline) string {
 }
 
 func describeData(p *problem) []string {
-	extent := fmt.Sprintf("%s: %s", p.dataFile.name, plural(p.data.Steps, "row"))
-	if times := p.times(); times.Labels != nil {
-		extent += printable(fmt.Sprintf(", %s %s to %s", cmp.Or(times.Name, "time"), times.Labels[0], times.Labels[len(times.Labels)-1]))
+	extent := fmt.Sprintf("%s: %s", p.dataFile.name, plural(p.table.Steps, "row"))
+	if p.data.Groups != nil {
+		extent += describeGroups(p.table.Groups)
+	} else if times := p.times(); times.Labels != nil {
+		extent += printable(fmt.Sprintf(", %s %s to %s", cmp.Or(times.Name, "time"), p.table.Labels[0], times.Labels[len(times.Labels)-1]))
 	}
 	lines := []string{extent}
-	for k, column := range p.model.Columns {
-		present := slices.DeleteFunc(slices.Clone(p.data.Columns[k]), math.IsNaN)
+	for k, column := range p.model.Given() {
+		present := slices.DeleteFunc(slices.Clone(p.table.Columns[k]), math.IsNaN)
 		line := column.Name + ": all missing"
 		if len(present) > 0 {
-			line = fmt.Sprintf("%s: from %v to %v, %d missing", column.Name, slices.Min(present), slices.Max(present), p.data.Steps-len(present))
+			line = fmt.Sprintf("%s: from %v to %v, %d missing", column.Name, slices.Min(present), slices.Max(present), p.table.Steps-len(present))
 		}
 		lines = append(lines, line)
 	}
@@ -177,6 +190,7 @@ func (u understanding) show(w io.Writer) {
 	section("Functions of the states", u.Intermediates)
 	section("Observations", u.Observations)
 	section("Covariates", u.Covariates)
+	section("Layout", u.Layout)
 	section("Data", u.Data)
 	for _, planned := range u.Plans {
 		fmt.Fprintln(w)
@@ -185,7 +199,7 @@ func (u understanding) show(w io.Writer) {
 }
 
 func (p *problem) fixingNotes() []string {
-	if len(p.model.Parameters) == 0 {
+	if len(p.unknowns()) == 0 {
 		return nil
 	}
 	return []string{"It needs " + p.setFlags()}

@@ -27,7 +27,7 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 	for t := range times {
 		times[t] = t
 	}
-	w := runfolder.NewDrawWriter(out, parameters, states, times)
+	w := o.problem.times().NewDrawWriter(out, parameters, states, times)
 	o.streamed = append(o.streamed, w.Flush)
 	return w.Write, nil
 }
@@ -39,27 +39,29 @@ type drawTable struct {
 	draws              iter.Seq[summary.Draw]
 }
 
-func (d drawTable) write(out io.Writer) error {
-	w := runfolder.NewDrawWriter(out, d.parameters, d.states, d.times)
-	for draw := range d.draws {
-		if err := w.Write(draw); err != nil {
-			return err
+func (o *output) drawFile(name string, d drawTable) file {
+	return file{name, func(out io.Writer) error {
+		w := o.problem.times().NewDrawWriter(out, d.parameters, d.states, d.times)
+		for draw := range d.draws {
+			if err := w.Write(draw); err != nil {
+				return err
+			}
 		}
-	}
-	return w.Flush()
+		return w.Flush()
+	}}
 }
 
 // drawFiles returns final.csv, of the joint draws, and draws.csv unless that has
 // been streamed. Where there are no parameters, it holds the final states too.
 func (o *output) drawFiles(joint drawTable, parameters iter.Seq[summary.Draw]) []file {
-	files := []file{{runfolder.FinalFile, joint.write}}
+	files := []file{o.drawFile(runfolder.FinalFile, joint)}
 	switch {
 	case o.Paths:
 		return files
 	case len(joint.parameters) == 0:
-		return append(files, file{runfolder.DrawsFile, joint.write})
+		return append(files, o.drawFile(runfolder.DrawsFile, joint))
 	}
-	return append(files, file{runfolder.DrawsFile, drawTable{parameters: joint.parameters, draws: parameters}.write})
+	return append(files, o.drawFile(runfolder.DrawsFile, drawTable{parameters: joint.parameters, draws: parameters}))
 }
 
 func parameterDraws(posterior *chains.Result) iter.Seq[summary.Draw] {

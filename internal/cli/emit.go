@@ -86,8 +86,8 @@ func (e *env) note(notes ...string) {
 // locate adds the data's own label to the time of a failure.
 func (p *problem) locate(err error) error {
 	failure, ok := errors.AsType[*ssm.Failure](err)
-	if times := p.times(); ok && failure.Time < len(times.Labels) {
-		return fmt.Errorf("%w\n(time step %d is %s %s)", err, failure.Time+1, printable(times.Name), printable(times.Labels[failure.Time]))
+	if times := p.times(); ok && (failure.Time < len(times.Labels) || times.Groups != nil) {
+		return fmt.Errorf("%w\n(time step %d is %s)", err, failure.Time+1, printable(times.Describe(failure.Time)))
 	}
 	return err
 }
@@ -97,7 +97,10 @@ func (o *output) emit(r *result) error {
 	s := &r.summary
 	s.Seed, s.Notes = o.seed, slices.Concat(o.problem.notes(), s.Notes)
 	if o.problem.data != nil {
-		s.Steps = o.problem.data.Steps
+		s.Steps, s.Groups = o.problem.data.Steps, o.problem.times().Extents()
+		if o.problem.data.Rows != nil && r.times == nil {
+			s.Times = o.problem.data.Times
+		}
 	}
 	var unsaved error
 	if o.folder != nil {
@@ -128,7 +131,7 @@ func (o *output) show(w io.Writer, r *result, saved bool) {
 	for _, note := range s.Notes[len(o.problem.notes()):] {
 		fmt.Fprintln(w, note)
 	}
-	showParameters(w, s.Parameters)
+	showParameters(w, s.Parameters, s.Groups != nil)
 	abridged := showSeries(w, o.times(r), "state", s.States, s.UpdateRate)
 	abridged = showSeries(w, o.times(r), "column", s.Observations, nil) || abridged
 	if r.show != nil {

@@ -49,7 +49,7 @@ func (c *fitCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	if len(p.model.Parameters) == 0 && len(p.model.States) == 0 {
+	if len(p.unknowns()) == 0 && len(p.model.States) == 0 {
 		return usagef("%s has no unknown parameters and no states, so there is nothing to fit; mote filter gives its log-likelihood", c.Model)
 	}
 	model, err := p.compile(c.Proposal)
@@ -139,7 +139,7 @@ func describeChoice(choice fit.Choice, model *compile.Model) string {
 }
 
 func planFit(p *problem, model *compile.Model) (plan, error) {
-	if len(p.model.Parameters) == 0 {
+	if len(p.unknowns()) == 0 {
 		return plan{}, nil
 	}
 	choice, err := fit.Plan(model, fit.Options{})

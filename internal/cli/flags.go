@@ -33,7 +33,9 @@ type dataFlags struct {
 }
 
 type covariateFlags struct {
-	Covariates string `placeholder:"FILE" group:"Model and data" help:"The columns that the model declares as data."`
+	Covariates string  `placeholder:"FILE" group:"Model and data" help:"The columns that the model declares as data, with any times and groups."`
+	Spacing    float64 `placeholder:"D" group:"Model and data" help:"Without --covariates, the time between rows, for a model with dt, time or a step (1)."`
+	Groups     count   `placeholder:"G" group:"Model and data" help:"Without --covariates, the number of a panel's groups."`
 	columnFlags
 }
 

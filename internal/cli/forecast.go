@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -83,6 +84,9 @@ func (c *forecastCommand) readRun() (f *forecasting, columns columnFlags, err er
 	if f.problem, err = load(model, dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: columns}); err != nil {
 		return nil, columns, err
 	}
+	if f.model.Group != "" {
+		return nil, columns, forecast.ErrPanel
+	}
 	if f.compiled, err = f.compile(compile.Bootstrap); err != nil {
 		return nil, columns, err
 	}
@@ -120,10 +124,15 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting, run columnFlags) er
 	switch {
 	case c.Steps > table.MaxRows:
 		return fmt.Errorf("--steps is %d, and the limit is %d", c.Steps, table.MaxRows)
+	case c.Groups != 0 || c.Spacing != 0 && (!f.model.Timed() || c.Covariates != ""):
+		return e.refuse("to this forecast", "groups", "spacing")
 	case len(needed) > 0 && c.Covariates == "":
 		return fmt.Errorf("the model reads the covariate %s: give its future values with --covariates FILE", needed[0].Name)
+	case f.model.Timed() && c.Covariates != "": // the file gives the times
 	case len(needed) == 0 && c.Steps == 0:
 		return fmt.Errorf("say how many time steps ahead with --steps")
+	case len(needed) == 0 && f.model.Timed():
+		return cmp.Or(e.refuse("without --covariates", "column", "time"), f.spaceEvenly(c.Spacing))
 	case len(needed) == 0:
 		f.labels, _ = f.table.Later(f.options.Steps)
 		return e.refuse("here: the model reads no covariate after its data", "covariates", "column", "time")
@@ -159,8 +168,29 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting, run columnFlags) er
 		}
 		f.options.Covariates[column.Name] = values
 	}
-	if f.labels, _ = f.table.Later(f.options.Steps); f.labels == nil && future.table.Labels != nil && f.table.Labels != nil {
+	if f.model.Timed() {
+		f.labels, f.options.Times = future.table.Labels[first:][:f.options.Steps], future.table.Times[first:][:f.options.Steps]
+	} else if f.labels, _ = f.table.Later(f.options.Steps); f.labels == nil && future.table.Labels != nil && f.table.Labels != nil {
 		f.labels = future.table.Labels[first:][:f.options.Steps]
+	}
+	return nil
+}
+
+// spaceEvenly gives the rows ahead their times: that far apart or, if that is 0, like the data's.
+func (f *forecasting) spaceEvenly(spacing float64) error {
+	past, options := f.table, &f.options
+	if spacing == 0 {
+		if f.labels, options.Times = past.Later(options.Steps); f.labels == nil {
+			return fmt.Errorf("the data's times are uneven: give those ahead with --spacing D, or in --covariates FILE")
+		}
+		return nil
+	}
+	if err := checkSpacing(spacing); err != nil {
+		return err
+	}
+	for row := range options.Steps {
+		time := past.Times[past.Steps-1] + float64(float64(row+1)*spacing)
+		f.labels, options.Times = append(f.labels, past.Label(time)), append(options.Times, time)
 	}
 	return nil
 }
@@ -169,13 +199,16 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting, run columnFlags) er
 // both have times, a file that also holds the past is not mistaken for the future.
 func (f *forecasting) align(future *table.Table, name string) (first int, err error) {
 	past := f.table
-	if past.Times == nil || future.Times == nil || len(f.model.States) == 0 {
+	if past.Times == nil || future.Times == nil || len(f.model.States) == 0 && !f.model.Timed() {
 		return 0, nil
 	}
 	last, lastLabel := past.Times[past.Steps-1], printable(past.Labels[past.Steps-1])
 	const advice = "--time none takes the rows as they stand"
 	if first = slices.IndexFunc(future.Times, func(time float64) bool { return time > last }); first < 0 {
 		return 0, fmt.Errorf("%s has no time after %s, where the data end; %s", name, lastLabel, advice)
+	}
+	if f.model.Timed() {
+		return first, nil
 	}
 	labels, times := past.Later(future.Steps - first)
 	for k, time := range times {
@@ -193,7 +226,7 @@ func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	times := runfolder.Times{First: f.data.Steps}
+	times := runfolder.Times{First: f.table.Steps}
 	if past := f.times(); past.Labels != nil {
 		times.Name, times.Labels = past.Name, f.labels
 	}
@@ -204,7 +237,7 @@ func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 			States: runfolder.Named[summary.Series]{Names: ahead.StateNames, Values: ahead.States}, Observations: observations,
 		},
 		times:   &times,
-		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run", plural(f.options.Steps, "step"), f.data.Steps, c.Folder, ahead.Draws, plural(len(f.start.Draws), "draw")),
+		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run", plural(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, plural(len(f.start.Draws), "draw")),
 		files:   []file{{runfolder.ObservationsFile, func(w io.Writer) error { return runfolder.WriteSeries(w, times, "column", observations, nil) }}},
 	}
 	if f.covariatesFile.name != "" {

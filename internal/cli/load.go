@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +10,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mote/mote/internal/lang/compile"
@@ -17,7 +17,6 @@ import (
 	"github.com/mote/mote/internal/lang/resolve"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
-	"github.com/mote/mote/internal/machine"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/internal/table"
 )
@@ -29,6 +28,8 @@ type problem struct {
 	// table is nil if no file of data was read.
 	table *table.Table
 	data  *ir.Data
+	// labels name the steps of data.
+	labels runfolder.Times
 }
 
 type inputFile struct {
@@ -89,10 +90,12 @@ func load(model modelFlags, data dataFlags) (*problem, error) {
 }
 
 func (p *problem) loadData(name string, flags columnFlags) error {
-	if err := p.readTable(name, flags, p.model.Columns); err != nil {
+	if err := p.readTable(name, flags, p.model.Given()); err != nil {
 		return err
 	}
-	p.data = &ir.Data{Steps: p.table.Steps, Columns: p.table.Columns, Place: p.table.Place}
+	if err := p.arrange(p.tableRows()); err != nil {
+		return err
+	}
 	for k, column := range p.table.Columns {
 		if !slices.ContainsFunc(column, func(value float64) bool { return !math.IsNaN(value) }) {
 			p.table.Notes = append(p.table.Notes, fmt.Sprintf("the column %s has no values", p.model.Columns[k].Name))
@@ -115,9 +118,12 @@ func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column)
 
 // request says what the table's reader must find.
 func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request, error) {
-	request := table.Request{Time: flags.Time, Static: len(p.model.States) == 0}
+	request := table.Request{Time: flags.Time, Static: len(p.model.States) == 0 && !p.model.Timed(), Uneven: p.model.Timed()}
 	headers, err := assignments("column", flags.Column, func(header string) (string, error) { return header, nil })
 	var names []string
+	if group := p.model.Group; group != "" {
+		request.Group, names = cmp.Or(headers[group], group), []string{group}
+	}
 	for _, column := range columns {
 		spellings := append([]string{column.Name}, column.Spellings...)
 		if header, renamed := headers[column.Name]; renamed {
@@ -133,57 +139,9 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request
 	return request, err
 }
 
-// loadCovariates gives the problem that many steps with nothing observed. Zero
-// steps are as many as the file of covariates has rows.
-func (p *problem) loadCovariates(flags covariateFlags, steps int) error {
-	covariates := slices.DeleteFunc(slices.Clone(p.model.Columns), func(c ir.Column) bool { return c.Observed })
-	switch {
-	case steps > table.MaxRows:
-		return usagef("--steps is %d, and the limit is %d", steps, table.MaxRows)
-	case len(covariates) == 0 && (flags.Covariates != "" || len(flags.Column) > 0 || flags.Time != ""):
-		return usagef("--covariates, --column and --time do not apply: the model declares no data")
-	case len(covariates) > 0 && flags.Covariates == "":
-		return usagef("the model reads the covariate %s: give its values with --covariates FILE", covariates[0].Name)
-	case len(covariates) > 0:
-		if err := p.readTable(flags.Covariates, flags.columnFlags, covariates); err != nil {
-			return err
-		}
-		if steps > p.table.Steps {
-			return usagef("%s has %d rows, too few for --steps %d", flags.Covariates, p.table.Steps, steps)
-		}
-		if steps == 0 {
-			steps = p.table.Steps
-		}
-	case steps == 0:
-		return usagef("say how many time steps with --steps")
-	}
-	// Each column is held as data, as simulated and as a path.
-	const bytesPerValue = 3 * 8
-	columns := len(p.model.Columns) + len(p.model.States) + len(p.model.Intermediates)
-	if err := machine.Holds(bytesPerValue*float64(steps)*float64(columns), fmt.Sprintf("a series of %d steps", steps)); err != nil {
-		return err
-	}
-	return p.blankData(steps)
-}
-
-func (p *problem) blankData(steps int) error {
-	// covariate holds each column's place in the table.
-	covariate, read := map[int]int{}, 0
-	p.data = &ir.Data{Steps: steps, Place: func(row, column int) string { return p.table.Place(row, covariate[column]) }}
-	for k, column := range p.model.Columns {
-		if column.Observed {
-			p.data.Columns = append(p.data.Columns, slices.Repeat([]float64{math.NaN()}, steps))
-			continue
-		}
-		p.data.Columns = append(p.data.Columns, p.table.Columns[read][:steps])
-		covariate[k], read = read, read+1
-	}
-	return usage(p.model.CheckCovariates(p.data))
-}
-
 // unknowns names the parameters that have no value.
 func (p *problem) unknowns() (names []string) {
-	for _, parameter := range p.model.Parameters {
+	for _, parameter := range p.model.Unknowns(p.data) {
 		if !parameter.Hidden {
 			names = append(names, parameter.Name)
 		}
@@ -193,21 +151,24 @@ func (p *problem) unknowns() (names []string) {
 
 // requireFixed refuses a model with unknown parameters.
 func (p *problem) requireFixed(command string) error {
-	if len(p.model.Parameters) == 0 {
+	if len(p.unknowns()) == 0 {
 		return nil
 	}
 	return usagef("mote %s needs a value for every parameter, and has none for %s.\nGive them with %s\nor estimate them with mote fit.",
-		command, listOf(p.unknowns()), p.setFlags())
+		command, listOf(p.unset()), p.setFlags())
 }
 
 func (p *problem) setFlags() string {
 	var flags []string
-	for _, name := range p.unknowns() {
+	for _, name := range p.unset() {
 		if strings.Contains(name, "[") {
 			flags = append(flags, "--set '"+name+"=VALUE'")
 		} else {
 			flags = append(flags, "--set "+name+"=VALUE")
 		}
+	}
+	if slices.ContainsFunc(p.model.Parameters, func(parameter ir.Parameter) bool { return parameter.Own }) {
+		flags = append(flags, fmt.Sprintf("(for one %s alone, --set 'NAME[%s]=VALUE')", p.model.Group, strings.ToUpper(p.model.Group)))
 	}
 	return strings.Join(flags, " ")
 }
@@ -217,22 +178,12 @@ func (p *problem) compile(proposal compile.Proposal) (*compile.Model, error) {
 	return model, usage(err)
 }
 
-// times returns the data's time labels, unless they only repeat t.
-func (p *problem) times() runfolder.Times {
-	if p.table != nil {
-		for t, label := range p.table.Labels {
-			if label != strconv.Itoa(t+1) || p.table.LabelName != "t" {
-				return runfolder.Times{Name: p.table.LabelName, Labels: p.table.Labels}
-			}
-		}
-	}
-	return runfolder.Times{}
-}
+func (p *problem) times() runfolder.Times { return p.labels }
 
 // notes say which reading of the data was taken.
 func (p *problem) notes() []string {
 	if p.table == nil {
 		return nil
 	}
-	return p.table.Notes
+	return append(slices.Clip(p.table.Notes), p.stepNotes()...)
 }

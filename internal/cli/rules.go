@@ -43,11 +43,14 @@ func (c *rulesCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
+	if p.model.Group != "" {
+		return usagef("mote rules compares rules on one series, and %s is a panel: leave out its group line", c.Model)
+	}
 	if err := p.loadCovariates(c.covariateFlags, int(c.Steps)); err != nil {
 		return err
 	}
 	for k, column := range p.model.Columns {
-		if column.Observed {
+		if column.Observed && p.data.Rows == nil {
 			p.data.Columns[k] = nil // to be simulated, so the code need not look for missing cells
 		}
 	}

@@ -23,17 +23,24 @@ func showTable(w io.Writer, rows [][]string) {
 	_ = aligned.Flush() // the caller's writer keeps any error
 }
 
-func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity]) {
-	if !parameters.IsZero() {
-		fmt.Fprintln(w)
-		showTable(w, parameterTable(parameters))
+func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity], panel bool) {
+	if parameters.IsZero() {
+		return
 	}
+	const mostOfPanel = 60
+	rows, all := parameterTable(parameters), len(parameters.Names)
+	if fmt.Fprintln(w); !panel || all <= mostOfPanel {
+		showTable(w, rows)
+		return
+	}
+	showTable(w, rows[:1+mostOfPanel])
+	fmt.Fprintf(w, "These are the first %d of %d: --json and --out DIR give them all.\n", mostOfPanel, all)
 }
 
 func parameterTable(parameters runfolder.Named[summary.Quantity]) [][]string {
 	rows := [][]string{{"parameter", "mean", "sd", "q05", "q50", "q95", "mcse", "ess_bulk", "ess_tail", "rhat"}}
 	for k, q := range parameters.Values {
-		row := []string{parameters.Names[k]}
+		row := []string{printable(parameters.Names[k])}
 		for _, value := range []summary.Number{q.Mean, q.SD, q.Q05, q.Q50, q.Q95, q.MCSE} {
 			row = append(row, number(float64(value), float64(q.SD)))
 		}
@@ -65,11 +72,13 @@ func showSeries(w io.Writer, times runfolder.Times, kind string, all runfolder.N
 			names = append(names, figure.Name)
 		}
 		rows := [][]string{times.Header(names...)}
-		rows[0][1] = printable(rows[0][1])
+		for k, name := range rows[0] {
+			rows[0][k] = printable(name)
+		}
 		for _, t := range shown {
-			row := []string{strconv.Itoa(times.First + t + 1)}
-			if times.Labels != nil {
-				row = append(row, printable(times.Labels[t]))
+			row := times.Cells(t)
+			for k, cell := range row {
+				row[k] = printable(cell)
 			}
 			row = append(row, all.Names[k])
 			for _, figure := range figures {

@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -14,7 +16,7 @@ import (
 type simulateCommand struct {
 	modelFlags
 	covariateFlags
-	Steps      count `placeholder:"T" group:"Length" help:"The number of time steps. By default the rows of --covariates."`
+	Steps      count `placeholder:"T" group:"Length" help:"The number of rows, in each group of a panel. By default the rows of --covariates."`
 	Replicates count `placeholder:"R" group:"Length" help:"Write this many data sets, with columns for the replicate and its parameters."`
 	runFlags
 }
@@ -68,21 +70,45 @@ func (c *simulateCommand) Run(e *env) error {
 			return err
 		}
 	}
-	if c.Replicates == 0 {
-		for k, value := range s.parameters() {
-			e.note(fmt.Sprintf("%s = %v was drawn from its prior", p.unknowns()[k], value))
+	for _, d := range s.parameters() {
+		if c.Replicates == 0 && !d.Own {
+			e.note(fmt.Sprintf("%s = %v was drawn from its prior", d.Name, d.values[0]))
 		}
 	}
 	return w.Flush()
 }
 
-func (s *simulation) parameters() (values []float64) {
-	for k, parameter := range s.model.Parameters {
+// A drawn is a parameter that was drawn from its prior.
+type drawn struct {
+	ir.Parameter
+	// values has one for each group if the parameter is Own, and NaN where it was set.
+	values []float64
+}
+
+func (s *simulation) parameters() (all []drawn) {
+	places := map[string]int{}
+	for k, parameter := range s.model.Unknowns(s.data) {
+		places[parameter.Name] = k
+	}
+	value := func(name string) float64 {
+		if k, ok := places[name]; ok {
+			return s.batch.Parameters()[k]
+		}
+		return math.NaN()
+	}
+	for _, parameter := range s.model.Parameters {
+		d := drawn{Parameter: parameter}
+		if !parameter.Own {
+			d.values = []float64{value(parameter.Name)}
+		}
+		for g := 0; parameter.Own && g < len(s.data.Groups); g++ {
+			d.values = append(d.values, value(ir.OwnName(parameter.Name, s.data.Groups[g].Name)))
+		}
 		if !parameter.Hidden {
-			values = append(values, s.batch.Parameters()[k])
+			all = append(all, d)
 		}
 	}
-	return values
+	return all
 }
 
 // columns returns the observations, the states and the covariates, so that the
@@ -90,7 +116,7 @@ func (s *simulation) parameters() (values []float64) {
 func (s *simulation) columns() (names []string, columns [][]float64) {
 	var covariateNames []string
 	var covariates [][]float64
-	for k, column := range s.model.Columns {
+	for k, column := range s.model.Given() {
 		if column.Observed {
 			names, columns = append(names, column.Name), append(columns, s.batch.Data(k))
 		} else {
@@ -100,29 +126,57 @@ func (s *simulation) columns() (names []string, columns [][]float64) {
 	return slices.Concat(names, s.batch.Names(), covariateNames), slices.Concat(columns, s.batch.MeasurePath(s.path), covariates)
 }
 
-// write writes the last data set, if labelled with its number and its parameters.
+// header returns the names that go before the others: the replicate, the group and the time.
+func (s *simulation) header(labelled bool, others []string) (names []string) {
+	if labelled {
+		names = append(names, "replicate")
+	}
+	if s.model.Group != "" {
+		names = append(names, s.model.Group)
+	}
+	if name := s.times().Name; s.model.Timed() && !slices.Contains(others, name) {
+		return append(names, name)
+	}
+	return append(names, "t")
+}
+
+// write writes the rows of the last data set, with each group's own parameters.
+// If labelled, they also hold its number and the shared parameters.
 func (s *simulation) write(w *table.Writer, replicate int, labelled bool) error {
 	names, columns := s.columns()
-	var parameters []float64
-	if names = append([]string{"t"}, names...); labelled {
-		names, parameters = slices.Concat([]string{"replicate"}, names, s.unknowns()), s.parameters()
+	parameters := slices.DeleteFunc(s.parameters(), func(d drawn) bool { return !labelled && !d.Own })
+	for _, d := range parameters {
+		names = append(names, d.Name)
 	}
 	if replicate == 0 {
-		_ = w.Header(names...) // EndRow returns any error
+		_ = w.Header(slices.Concat(s.header(labelled, names), names)...) // EndRow returns any error
 	}
-	for t := range s.data.Steps {
-		if labelled {
-			w.Int(replicate + 1)
-		}
-		w.Int(t + 1)
-		for _, column := range columns {
-			w.Float(column[t])
-		}
-		for _, value := range parameters {
-			w.Float(value)
-		}
-		if err := w.EndRow(); err != nil {
-			return err
+	timed := s.model.Timed()
+	for g, group := range s.data.Series() {
+		for t := group.From; t < group.To; t++ {
+			if s.data.Between(t) {
+				continue
+			}
+			if labelled {
+				w.Int(replicate + 1)
+			}
+			if s.model.Group != "" {
+				w.Text(group.Name)
+			}
+			if timed {
+				w.Text(s.times().Labels[t])
+			} else {
+				w.Int(t - group.From + 1)
+			}
+			for _, column := range columns {
+				w.Float(column[t])
+			}
+			for _, d := range parameters {
+				w.Float(d.values[min(g, len(d.values)-1)])
+			}
+			if err := w.EndRow(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/lang/compile"
@@ -27,6 +28,7 @@ type streaming struct {
 	filter  *filtering.Stream
 	out     answers
 	figures []float64
+	timed   bool
 	// collapses counts the rows at which the particles collapsed.
 	collapses int
 }
@@ -45,11 +47,11 @@ func (c *filterCommand) stream(e *env) error {
 	if err != nil {
 		return err
 	}
-	request, err := p.request(c.columnFlags, p.model.Columns)
+	request, err := p.request(c.columnFlags, p.model.Given())
 	if err = cmp.Or(p.requireFixed("filter"), err); err != nil {
 		return err
 	}
-	s, options := &streaming{env: e}, c.methodOptions(c.seed())
+	s, options := &streaming{env: e, timed: p.model.Timed()}, c.methodOptions(c.seed())
 	options.Quantiles = func(int) bool { return true }
 	feed, err := compile.NewFeed(p.model, s.place, compile.Options{Proposal: c.Proposal})
 	if err != nil {
@@ -115,6 +117,9 @@ func (s *streaming) answerAll() error {
 			return usage(err)
 		}
 		s.note(row.Notes...)
+		if s.timed {
+			row.Values = append(slices.Clip(row.Values), row.Time)
+		}
 		if err := s.answer(row); err != nil {
 			return err
 		}

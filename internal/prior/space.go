@@ -14,6 +14,8 @@ type Unknown struct {
 	LogDensity *expr.Node
 	// Draw is an expr.Draw from its prior.
 	Draw *expr.Node
+	// Counted says that another Space holds its density, so Constrained leaves that out.
+	Counted bool
 }
 
 // A Space is a model's unknowns, and the functions of them that results show.
@@ -30,8 +32,9 @@ func (s Space) Constrained(graph *expr.Graph, free []*expr.Node) (values []*expr
 	for k, unknown := range s.Unknowns {
 		bounds := given(values, unknown.Lower, unknown.Upper)
 		value, logJacobian := constrain(free[k], bounds[0], bounds[1], unknown.Whole)
-		values = append(values, value)
-		logDensity = logDensity.Add(given(values, unknown.LogDensity)[0]).Add(logJacobian)
+		if values = append(values, value); !unknown.Counted {
+			logDensity = logDensity.Add(given(values, unknown.LogDensity)[0]).Add(logJacobian)
+		}
 	}
 	return values, logDensity
 }

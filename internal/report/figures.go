@@ -74,6 +74,9 @@ func level(value float64, steps int) plot.Mark {
 // timeAxis names as many steps as there is room for by their labels.
 func timeAxis(times runfolder.Times, steps int, width float64) plot.Axis {
 	axis := plot.Axis{Label: label(times.Name, mostTitleRunes), Include: []float64{0.5, float64(steps) + 0.5}, Ticks: []float64{}}
+	if times.Groups != nil {
+		return groupAxis(axis, times, width)
+	}
 	if axis.Label == "" {
 		axis.Label = "t"
 	}
@@ -91,6 +94,19 @@ func timeAxis(times runfolder.Times, steps int, width float64) plot.Axis {
 	}
 	for k := 0; k < len(places); k += (len(places) + room - 1) / room {
 		axis.Ticks, axis.Names = append(axis.Ticks, float64(places[k]+1)), append(axis.Names, name(places[k]))
+	}
+	return axis
+}
+
+// groupAxis names a panel's groups where they begin, as far as there is room.
+func groupAxis(axis plot.Axis, times runfolder.Times, width float64) plot.Axis {
+	axis.Label = label(times.GroupName, mostTitleRunes)
+	perStep, free := (width-axisRoom)/float64(times.Groups[len(times.Groups)-1].To), math.Inf(-1)
+	for _, group := range times.Groups {
+		name := label(group.Name, mostTickRunes)
+		if at, half := perStep*float64(group.From), float64(utf8.RuneCountInString(name)*runeWidth+tickMargin)/2; at-half >= free {
+			axis.Ticks, axis.Names, free = append(axis.Ticks, float64(group.From+1)), append(axis.Names, name), at+half
+		}
 	}
 	return axis
 }

@@ -79,7 +79,7 @@ func (r Run) checks(p prediction) (s section) {
 	s.say("A PIT value is the predicted chance of a value below the one observed, and a residual is its normal quantile.")
 	s.say("If the model is right, PIT values are uniform, with about one bar in twenty beyond the red lines, and residuals are uncorrelated and follow the diagonal.")
 	s.say("A U shape means predictions that are too narrow, a hump too wide, a slope biased. Margins are two standard errors, and far off is over %d. Residuals are cut off at ±%g.", farOff, largestScore)
-	if len(r.Model.IR().Parameters) > 0 {
+	if len(r.Model.Unknowns()) > 0 {
 		s.say("The predictions average over %d posterior draws of the parameters.", p.filters)
 	}
 	return s

@@ -149,7 +149,7 @@ func (r Run) traced() (names []string) {
 	}
 	if names == nil {
 		for _, k := range r.choose(r.Summary.States.Names, mostStates) {
-			names = append(names, runfolder.PathColumn(r.Summary.States.Names[k], r.Data.Steps-1))
+			names = append(names, r.Times.PathColumn(r.Summary.States.Names[k], r.Data.Steps-1))
 		}
 	}
 	return names

@@ -49,7 +49,7 @@ func (r Run) predict(draws runfolder.Columns) (p prediction, err error) {
 			p.columns = append(p.columns, predicted{})
 		}
 	}
-	if !slices.ContainsFunc(p.columns, predicted.observed) || len(model.Parameters) > 0 && len(draws[chainColumn]) == 0 {
+	if !slices.ContainsFunc(p.columns, predicted.observed) || len(r.Model.Unknowns()) > 0 && len(draws[chainColumn]) == 0 {
 		return p, nil
 	}
 	affordable := mostWork / (lanes * particlesEach * (len(model.States) + len(model.Observations)))

@@ -58,7 +58,7 @@ func TestTwoRunsIntoOneFolderLoseNothing(t *testing.T) {
 }
 
 func TestPathColumn(t *testing.T) {
-	if got := PathColumn("x", 16) + " " + PathColumn("x[2]", 16); got != "x[17] x[2,17]" {
+	if got := (Times{}).PathColumn("x", 16) + " " + (Times{}).PathColumn("x[2]", 16); got != "x[17] x[2,17]" {
 		t.Error(got)
 	}
 }

@@ -47,7 +47,7 @@ func ReadFinal(folder string, parameters, states []string, times []int) ([]summa
 	if len(draws) == 0 {
 		return nil, fmt.Errorf("%s has no draws in %s", folder, FinalFile)
 	}
-	for k, name := range drawColumns(parameters, states, times) {
+	for k, name := range (Times{}).drawColumns(parameters, states, times) {
 		if columns[name] == nil {
 			return nil, fmt.Errorf("%s has no column %s, which its model needs", filepath.Join(folder, FinalFile), name)
 		}

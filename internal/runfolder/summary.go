@@ -39,6 +39,11 @@ type Summary struct {
 	LogEvidence     *summary.Number `json:"log_evidence,omitempty"`
 	LogEvidenceSE   *summary.Number `json:"log_evidence_se,omitempty"`
 
+	// The states' figures hold a panel's Groups end to end. Times is given where
+	// the model takes steps between the rows.
+	Groups []Extent        `json:"groups,omitempty"`
+	Times  summary.Numbers `json:"times,omitempty"`
+
 	Parameters Named[summary.Quantity] `json:"parameters,omitzero"`
 	States     Named[summary.Series]   `json:"states,omitzero"`
 	UpdateRate summary.Numbers         `json:"update_rate,omitempty"`

@@ -1,7 +1,6 @@
 package runfolder
 
 import (
-	"fmt"
 	"io"
 	"slices"
 
@@ -9,34 +8,6 @@ import (
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/summary"
 )
-
-// Times label the rows of a table with t and, if the data have one, their time column.
-type Times struct {
-	Name   string
-	Labels []string
-	// First is the number of times before the table's, as in a forecast.
-	First int
-}
-
-// Header returns the names of the time columns and then the others. A time
-// column whose name is taken is called "time".
-func (times Times) Header(others ...string) []string {
-	switch {
-	case times.Labels == nil:
-		return append([]string{"t"}, others...)
-	case times.Name == "t" || times.Name == "" || slices.Contains(others, times.Name):
-		return append([]string{"t", "time"}, others...)
-	}
-	return append([]string{"t", times.Name}, others...)
-}
-
-// Write starts the row of time t, counted from 0.
-func (times Times) Write(w *table.Writer, t int) {
-	w.Int(times.First + t + 1)
-	if times.Labels != nil {
-		w.Text(times.Labels[t])
-	}
-}
 
 // A Figure is one column of a state's summary.
 type Figure struct {
@@ -112,30 +83,21 @@ func WriteSteps(out io.Writer, times Times, steps []smc.Report, distinctAncestor
 // A DrawWriter writes draws.csv or final.csv.
 type DrawWriter struct{ *table.Writer }
 
-// NewDrawWriter starts a file of the parameters, and of the states at those times.
-func NewDrawWriter(out io.Writer, parameters, states []string, times []int) DrawWriter {
+// NewDrawWriter starts a file of the parameters, and of the states at those steps.
+func (times Times) NewDrawWriter(out io.Writer, parameters, states []string, steps []int) DrawWriter {
 	w := table.NewWriter(out)
-	_ = w.Header(append([]string{".chain", ".iteration"}, drawColumns(parameters, states, times)...)...)
+	_ = w.Header(append([]string{".chain", ".iteration"}, times.drawColumns(parameters, states, steps)...)...)
 	return DrawWriter{w}
 }
 
-func drawColumns(parameters, states []string, times []int) []string {
+func (times Times) drawColumns(parameters, states []string, steps []int) []string {
 	names := slices.Clone(parameters)
 	for _, state := range states {
-		for _, t := range times {
-			names = append(names, PathColumn(state, t))
+		for _, t := range steps {
+			names = append(names, times.PathColumn(state, t))
 		}
 	}
 	return names
-}
-
-// PathColumn names a state at time t, from 0, as R's posterior package reads
-// it: x[17], or x[2,17] for x[2].
-func PathColumn(state string, t int) string {
-	if last := len(state) - 1; last > 0 && state[last] == ']' {
-		return fmt.Sprintf("%s,%d]", state[:last], t+1)
-	}
-	return fmt.Sprintf("%s[%d]", state, t+1)
 }
 
 // Write writes one draw. Call Flush after the last.

@@ -5,6 +5,11 @@
 // cause. Whatever was inferred on the way is listed in the notes.
 package table
 
+import (
+	"math"
+	"strconv"
+)
+
 // Want names a column that the model reads.
 type Want struct {
 	Name string
@@ -54,6 +59,15 @@ type Table struct {
 	plan   *schedule // by which the times were read, or nil
 	origin origin
 	lines  []int32 // of each row in the file; negated, of a neighbour, for an inserted one
+}
+
+// Label writes any of the Times, or a time between them. Without a table they are numbers.
+func (t *Table) Label(time float64) string {
+	if t != nil && t.plan != nil && t.plan.isDates() {
+		return isoLabel(utc(math.Round(time*secondsPerDay*1000) / 1000))
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(time, 'g', 14, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 // Group is one series of a panel: the rows From <= row < To.

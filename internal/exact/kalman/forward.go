@@ -34,8 +34,12 @@ func coefficient(row int) tape.Cell { return tape.At(coefficientTable, row) }
 func (l *layout) newBuilder(phase *Phase, input pattern) *builder {
 	b := &builder{layout: l, step: &step{}}
 	b.carryIn(input)
-	for variable, row := range l.current {
-		b.define(row, phase.Variables[variable])
+	for variable := range l.current {
+		b.exists = append(b.exists, phase.Variables[variable] != nil)
+		if variable < len(phase.Order) {
+			variable = phase.Order[variable]
+		}
+		b.define(l.current[variable], phase.Variables[variable])
 	}
 	b.forget(phase.Observations)
 	for row := range l.live {
@@ -139,7 +143,7 @@ func (b *builder) addNoise(row, sd int) (source int) {
 }
 
 func (b *builder) define(row int, equation *Equation) {
-	if b.exists = append(b.exists, equation != nil); equation == nil {
+	if equation == nil {
 		b.combine(row, nil, notANumber)
 		return
 	}

@@ -43,9 +43,11 @@ type Shown struct {
 
 // A Phase is the equations of one time.
 type Phase struct {
-	// Variables are in order of evaluation. One that is nil does not exist at this
-	// time or, if it is an intermediate, is not affine.
+	// A variable that is nil does not exist at this time or, if it is an
+	// intermediate, is not affine.
 	Variables []*Equation
+	// Order is that in which the states are evaluated. The intermediates follow.
+	Order []int
 	// An observation's Intercept is the value observed less the true intercept.
 	// Where that is missing, it and the slopes are 0, and the SD is 1.
 	Observations []*Equation

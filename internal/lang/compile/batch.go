@@ -16,6 +16,7 @@ type batch struct {
 	measures  *measures
 	simulator *simulator
 	predictor *predictor
+	drawn     priorDraw
 	rowSums   *rowSums
 }
 
@@ -27,6 +28,9 @@ type phaseCalls struct {
 // Batch implements ssm.Model. The model's parameters have no values until they
 // are set or simulated.
 func (m *Model) Batch(lanes int) ssm.Batch[float64] {
+	if m.panel != nil {
+		return m.newPanelBatch(lanes)
+	}
 	b := &batch{inputs: m.newInputs(lanes), model: m}
 	for _, code := range m.programs[lanes/(2*kernel.Width)]().phases {
 		tables := code.hoisted.newTables(b.inputs)

@@ -10,6 +10,9 @@ import (
 func (m *Model) Prior(lanes int) ssm.Prior { return m.space().Worker(m.ir.Graph, lanes) }
 
 func (m *Model) space() (space prior.Space) {
+	if m.panel != nil {
+		return m.panel.space
+	}
 	show := func(name string, value *expr.Node) {
 		space.Names, space.Reported = append(space.Names, name), append(space.Reported, value)
 	}

@@ -10,15 +10,18 @@ import (
 
 // Conditionals implements ssm.Interweaver.
 func (b *joiningBatch) Conditionals() []ssm.Conditional[float64] {
-	m := b.model
-	return interweave.Conditionals(interweave.Model{
-		Model: m.ir, Space: m.space(), Steps: m.data.Steps, Terms: m.terms, Optimize: m.optimize, Leaf: b.leaf,
-	}, b.lanes)
+	return interweave.Conditionals(b.model.interwoven(b.inputs), b.lanes)
+}
+
+func (m *Model) interwoven(in *inputs) interweave.Model {
+	return interweave.Model{Model: m.ir, Space: m.space(), Steps: m.data.Steps, Terms: m.terms, Optimize: m.optimize, Leaf: in.leaf}
 }
 
 // Deterministic implements ssm.Deterministic.
-func (b *joiningBatch) Deterministic() bool {
-	return !slices.ContainsFunc(b.model.ir.States, func(state ir.Variable) bool {
+func (b *joiningBatch) Deterministic() bool { return b.model.deterministic() }
+
+func (m *Model) deterministic() bool {
+	return !slices.ContainsFunc(m.ir.States, func(state ir.Variable) bool {
 		return slices.ContainsFunc(state.Statements(), func(s *ir.Statement) bool { return s.Law != nil })
 	})
 }

@@ -84,7 +84,7 @@ func (l *linearPhase) read(t int) error {
 			}
 		}
 	}
-	l.Offset = l.coefficients.of(l.offset)
+	l.Offset, l.Order = l.coefficients.of(l.offset), l.ir.Order(t)
 	return nil
 }
 

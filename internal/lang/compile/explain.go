@@ -46,7 +46,8 @@ func (s scene) explain() error {
 			return cmp.Or(s.invalid(&parameter.Prior), error(source.Errorf(parameter.Prior.Span, "the parameter %s has no value", parameter.Name)))
 		}
 	}
-	for k, state := range model.States {
+	for _, k := range model.Order(s.t) {
+		state := model.States[k]
 		if statement := state.At(s.t); statement != nil {
 			if err := s.invalid(statement); err != nil {
 				return err
@@ -59,7 +60,7 @@ func (s scene) explain() error {
 	var impossible error
 	for _, observation := range model.Observations {
 		statement, y := observation.At(s.t), s.cell(observation.Column, s.t, s.lane)
-		simulated := s.simulated[observation.Column] != nil
+		simulated := s.simulated[observation.Column] != nil && !s.model.data.Between(s.t)
 		if statement == nil || math.IsNaN(y) && !simulated {
 			continue
 		}

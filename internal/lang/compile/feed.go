@@ -19,11 +19,18 @@ import (
 type Feed struct {
 	model   *Model
 	checker *ir.Checker
-	rows    int
+	// width is the number of Columns.
+	rows, width int
+	// time is the last row's, and full is room for a row with its clock.
+	time float64
+	full []float64
 }
 
 // NewFeed compiles a model with no unknown parameters. place is as in ir.Data.
 func NewFeed(model *ir.Model, place func(row, column int) string, options Options) (*Feed, error) {
+	if model.Group != "" || model.Step > 0 {
+		return nil, errors.New("a stream takes one series with one step for each row, so the model can have no group or step line: give the data as a whole")
+	}
 	if len(model.Parameters) > 0 {
 		return nil, fmt.Errorf("a stream needs a value for every parameter, and has none for %s", model.Parameters[0].Name)
 	}
@@ -35,6 +42,9 @@ func NewFeed(model *ir.Model, place func(row, column int) string, options Option
 	err := model.Check(data) // of no rows
 	if data.Steps = ssm.Endless; err == nil {
 		f.model, err = New(model, data, options)
+	}
+	if err == nil {
+		f.width = len(f.Columns())
 	}
 	return f, err
 }
@@ -51,10 +61,13 @@ func (f *Feed) Batch(lanes int) ssm.Batch[float64] { return f.model.Batch(lanes)
 // Exact implements exact.Solvable.
 func (f *Feed) Exact() (*exact.Solver, error) { return f.model.Exact() }
 
-// Columns implements ssm.Feeder.
+// Columns implements ssm.Feeder. The last is "time" if the model reads that, or dt.
 func (f *Feed) Columns() (names []string) {
-	for _, column := range f.model.ir.Columns {
+	for _, column := range f.model.ir.Given() {
 		names = append(names, column.Name)
+	}
+	if f.model.ir.Timed() {
+		names = append(names, "time")
 	}
 	return names
 }
@@ -62,8 +75,12 @@ func (f *Feed) Columns() (names []string) {
 // Feed implements ssm.Feeder.
 func (f *Feed) Feed(row []float64) error {
 	data := f.model.data
-	if len(row) != len(data.Columns) {
+	if len(row) != f.width {
 		return fmt.Errorf("row %d has %d values, and the model reads %q", f.rows+1, len(row), f.Columns())
+	}
+	row, time, err := f.withClock(row)
+	if err != nil {
+		return err
 	}
 	if err := f.checker.Next(row); err != nil {
 		f.resumeChecks()
@@ -72,8 +89,26 @@ func (f *Feed) Feed(row []float64) error {
 	for k, value := range row {
 		data.Columns[k][data.Row(f.rows)] = value
 	}
-	f.rows++
+	f.rows, f.time = f.rows+1, time
 	return nil
+}
+
+// withClock replaces a row's time, if it has one, by the columns that follow from it.
+func (f *Feed) withClock(row []float64) (_ []float64, time float64, err error) {
+	columns := f.model.ir.Columns
+	if len(columns) == 0 || columns[len(columns)-1].Clock == 0 {
+		return row, 0, nil
+	}
+	time, f.full = row[len(row)-1], append(f.full[:0], row[:len(row)-1]...)
+	if time-time != 0 || f.rows > 0 && time <= f.time {
+		return nil, 0, fmt.Errorf("the times must be finite and rise, but that of row %d is %v", f.rows+1, time)
+	}
+	for _, column := range columns[len(f.full):] {
+		if f.full = append(f.full, time); column.Clock == ir.Gap {
+			f.full[len(f.full)-1] -= f.time
+		}
+	}
+	return f.full, time, nil
 }
 
 func (f *Feed) resumeChecks() {
@@ -86,6 +121,7 @@ func feedKind() sealed.Kind { return sealed.Kind{Name: "mote feed", Version: 1} 
 type savedFeed struct {
 	Model   uint64
 	Rows    int
+	Time    float64
 	Columns [][]float64
 }
 
@@ -109,7 +145,7 @@ func (f *Feed) fingerprint() uint64 {
 
 // MarshalBinary implements ssm.Feeder.
 func (f *Feed) MarshalBinary() ([]byte, error) {
-	return sealed.Encode(feedKind(), savedFeed{f.fingerprint(), f.rows, f.model.data.Columns})
+	return sealed.Encode(feedKind(), savedFeed{f.fingerprint(), f.rows, f.time, f.model.data.Columns})
 }
 
 // UnmarshalBinary implements ssm.Feeder, for a Feed that has had no row.
@@ -123,7 +159,7 @@ func (f *Feed) UnmarshalBinary(data []byte) error {
 	case saved.Model != f.fingerprint():
 		return errors.New("the stream was saved with another model, or other values of its parameters")
 	}
-	f.rows, f.model.data.Columns = saved.Rows, saved.Columns
+	f.rows, f.time, f.model.data.Columns = saved.Rows, saved.Time, saved.Columns
 	f.resumeChecks()
 	return nil
 }

@@ -21,8 +21,9 @@ func (m *Model) ParametersFrom(lanes int, shown func(name string, lane int) floa
 }
 
 func (m *Model) parametersFrom(prior ssm.Prior, lanes int, shown func(name string, lane int) float64) []float64 {
-	table, reported := slices.Repeat([]float64{1}, len(m.ir.Parameters)*lanes), make([]float64, len(prior.Names())*lanes)
-	for k, parameter := range m.ir.Parameters {
+	unknowns := m.Unknowns()
+	table, reported := slices.Repeat([]float64{1}, len(unknowns)*lanes), make([]float64, len(prior.Names())*lanes)
+	for k, parameter := range unknowns {
 		name, row := strings.TrimSuffix(parameter.Name, ".share"), table[k*lanes:][:lanes]
 		if parameter.Hidden {
 			prior.Report(reported, table)
@@ -46,7 +47,7 @@ func (m *Model) FutureCovariates() (columns []ir.Column) {
 			read[n.Index] = read[n.Index] || n.Op == expr.Data
 		}, m.simulation(t, true, m.intermediates(t)...)...)
 	}
-	for k, column := range m.ir.Columns {
+	for k, column := range m.ir.Given() {
 		if read[k] {
 			columns = append(columns, column)
 		}
@@ -67,6 +68,7 @@ type Past struct {
 // its own parameters, and its own observations for later times to read.
 type Future struct {
 	model       *Model
+	ahead       *ir.Data
 	time, draws int
 	phases      []call
 	// values holds a ring of the latest times for each state and observation, and
@@ -74,15 +76,34 @@ type Future struct {
 	values [][][]float64
 }
 
-// NewFuture prepares that many steps, with copies of each draw. covariates holds
-// at least that many values of each of FutureCovariates.
-func (m *Model) NewFuture(past Past, copies, steps int, covariates map[string][]float64) *Future {
-	extended := *m
-	extended.data = &ir.Data{Steps: m.data.Steps + steps}
-	for k, column := range m.ir.Columns {
-		extended.data.Columns = append(extended.data.Columns, slices.Concat(m.data.Columns[k], covariates[column.Name]))
+// Ahead lays out that many rows after the data. covariates holds as many values of
+// each of FutureCovariates, and times as many times if the model needs them.
+func (m *Model) Ahead(rows int, times []float64, covariates map[string][]float64) (*ir.Data, error) {
+	ahead := &ir.Data{Steps: rows, Times: times}
+	for _, column := range m.ir.Given() {
+		values := covariates[column.Name]
+		if values == nil {
+			values = slices.Repeat([]float64{math.NaN()}, rows)
+		}
+		ahead.Columns = append(ahead.Columns, values)
 	}
-	f := &Future{model: &extended, time: m.data.Steps, draws: past.Draws * copies}
+	switch {
+	case !m.ir.Timed():
+		return ahead, nil
+	case len(times) != rows:
+		return nil, fmt.Errorf("the model needs the time of each of the %d rows ahead, and has %d", rows, len(times))
+	}
+	return m.ir.Continue(m.data.Times[m.data.Steps-1], ahead)
+}
+
+// NewFuture prepares the steps from Ahead, with copies of each draw.
+func (m *Model) NewFuture(past Past, copies int, ahead *ir.Data) *Future {
+	extended := *m
+	extended.data = &ir.Data{Steps: m.data.Steps + ahead.Steps}
+	for k, column := range m.data.Columns {
+		extended.data.Columns = append(extended.data.Columns, slices.Concat(column, ahead.Columns[k]))
+	}
+	f := &Future{model: &extended, ahead: ahead, time: m.data.Steps, draws: past.Draws * copies}
 	for _, depth := range m.futureDepths() {
 		f.values = append(f.values, newColumns(depth, f.draws))
 	}
@@ -160,8 +181,18 @@ func (f *Future) Names() (states, observations []string) {
 	return b.Names(), b.Observed()
 }
 
-// Next draws the next time. It returns a column for each of Names, in that order.
+// Next draws up to the next row. It returns a column for each of Names, in that order.
 func (f *Future) Next(rng *random.Stream) ([][]float64, error) {
+	for f.ahead.Between(f.time - (f.model.data.Steps - f.ahead.Steps)) {
+		if _, err := f.step(rng, len(f.model.ir.States)); err != nil {
+			return nil, err
+		}
+	}
+	return f.step(rng, f.model.drawnCount())
+}
+
+// step draws one time, whose first values, as many as needed, must be numbers.
+func (f *Future) step(rng *random.Stream, needed int) ([][]float64, error) {
 	m, t := f.model, f.time
 	c := &f.phases[min(t, len(f.phases)-1)]
 	c.seek(t)
@@ -176,7 +207,7 @@ func (f *Future) Next(rng *random.Stream) ([][]float64, error) {
 	c.draw(f.draws, rng)
 	c.Run(f.draws)
 	f.time++
-	for k, column := range drawn[:m.drawnCount()] {
+	for k, column := range drawn[:needed] {
 		if draw := slices.IndexFunc(column, func(x float64) bool { return x-x != 0 }); draw >= 0 && m.timeline(k).At(t) != nil {
 			return nil, fmt.Errorf("the forecast failed at time step %d\n%w", t+1, f.explain(t, k, draw))
 		}

@@ -6,6 +6,7 @@
 // are lowered to routines (routine.go, program.go), after whatever does not
 // vary from particle to particle has been hoisted into tables (hoist.go,
 // tables.go). A batch binds the routines to the engine's columns (batch.go).
+// A panel lays such models end to end (panel.go).
 package compile
 
 import (
@@ -43,6 +44,8 @@ type Model struct {
 	// programs holds the code for rows of 8 and of 16 values.
 	programs [2]func() *program
 	solver   func() (*exact.Solver, error)
+	// panel is nil for a single series. A panel has no phases or programs of its own.
+	panel *panel
 }
 
 // New compiles a model for data that the model has checked. A nil column is
@@ -51,10 +54,18 @@ func New(model *ir.Model, data *ir.Data, options Options) (*Model, error) {
 	if data.Steps < 1 {
 		return nil, errors.New("the data has no rows")
 	}
-	m := &Model{ir: model, data: data, proposal: Bootstrap, auto: options.Proposal == Auto, noDensity: missingDensity(model)}
+	var complete []bool
 	for _, column := range data.Columns {
-		m.complete = append(m.complete, !slices.ContainsFunc(column, math.IsNaN))
+		complete = append(complete, !slices.ContainsFunc(column, math.IsNaN))
 	}
+	if data.Groups != nil {
+		return newPanel(model, data, complete, options)
+	}
+	return newSeriesModel(model, data, complete, options)
+}
+
+func newSeriesModel(model *ir.Model, data *ir.Data, complete []bool, options Options) (*Model, error) {
+	m := &Model{ir: model, data: data, complete: complete, proposal: Bootstrap, auto: options.Proposal == Auto, noDensity: missingDensity(model)}
 	m.findLags()
 	for t := range model.Phases() {
 		m.phases = append(m.phases, m.newPhase(t, m.auto || options.Proposal == Optimal))

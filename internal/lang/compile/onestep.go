@@ -10,11 +10,23 @@ import (
 type OneStep struct {
 	phases  []call
 	results ssm.States[float64]
+	// A panel has one for each kind of member instead.
+	panel *panelBatch
+	kinds []*OneStep
 }
 
 // NewOneStep serves that many particles of one of the model's batches, at
 // whatever parameters the batch has.
 func (m *Model) NewOneStep(of ssm.Batch[float64], particles int) *OneStep {
+	if m.panel != nil {
+		o := &OneStep{panel: panelOf(of)}
+		for g := range m.panel.members {
+			if member := &m.panel.members[g]; member.kind == len(o.kinds) {
+				o.kinds = append(o.kinds, member.model.NewOneStep(o.panel.turnTo(member).batch, particles))
+			}
+		}
+		return o
+	}
 	b := of.(interface{ plain() *batch }).plain()
 	o := &OneStep{results: ssm.NewStates[float64](len(m.ir.Observations), particles*b.lanes)}
 	for t := range m.phases {
@@ -32,6 +44,11 @@ func (b *batch) plain() *batch { return b }
 // Draw returns a column for each of the model's observations at time t, given
 // the particles of the time before. It lasts until the next call.
 func (o *OneStep) Draw(t int, previous ssm.States[float64], rng *random.Stream) ssm.States[float64] {
+	if o.panel != nil {
+		member := o.panel.at(t)
+		o.panel.turnTo(member)
+		return o.kinds[member.kind].Draw(t-member.From, previous, rng)
+	}
 	c := &o.phases[min(t, len(o.phases)-1)]
 	c.open(t, previous, ssm.States[float64]{})
 	for _, p := range c.results {

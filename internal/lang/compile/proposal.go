@@ -77,6 +77,9 @@ func currentStates(nodes ...*expr.Node) (states []int) {
 
 // newGuide returns nil if no observation can guide a state at time t.
 func (m *Model) newGuide(t int) *guide {
+	if !slices.IsSorted(m.ir.Order(t)) { // its formulas take the states as they come
+		return nil
+	}
 	g := &guide{model: m, t: t}
 	for k, state := range m.ir.States {
 		if normalLaw(state.At(t)) != nil {

@@ -24,21 +24,14 @@ type Simulated interface {
 // A simulator draws from the model, one time after another. It treats the
 // observed columns as further states, after the model's own.
 type simulator struct {
-	prior ssm.Prior
-	// Tables of parameters: as drawn, and as set.
-	free, parameters, logPrior []float64
-	phases                     []call
+	phases []call
 	// values has a column for each state and observation.
 	values [][]float64
 }
 
 func (b *batch) newSimulator() *simulator {
 	m := b.model
-	size := len(m.ir.Parameters) * b.lanes
-	s := &simulator{
-		prior: m.Prior(b.lanes), free: make([]float64, size), parameters: make([]float64, size), logPrior: make([]float64, b.lanes),
-		values: newColumns(len(m.ir.States)+len(m.ir.Observations), m.data.Steps*b.lanes),
-	}
+	s := &simulator{values: newColumns(len(m.ir.States)+len(m.ir.Observations), m.data.Steps*b.lanes)}
 	for t := range m.phases {
 		s.phases = append(s.phases, b.compileDraws(t, m.simulation(t, true)))
 	}
@@ -91,15 +84,35 @@ func (b *batch) compileDraws(t int, values []*expr.Node) call {
 	return h.newTables(b.inputs).newCall(r)
 }
 
+// A priorDraw draws each chain's parameters. Its tables are made on first use.
+type priorDraw struct {
+	prior                  ssm.Prior
+	free, values, logPrior []float64
+}
+
+func (d *priorDraw) next(m *Model, lanes int, rng *random.Stream) []float64 {
+	if d.prior == nil {
+		d.prior = m.Prior(lanes)
+		size := d.prior.Dimension() * lanes
+		d.free, d.values, d.logPrior = make([]float64, size), make([]float64, size), make([]float64, lanes)
+	}
+	d.prior.Draw(d.free, rng)
+	d.prior.Constrain(d.values, d.logPrior, d.free)
+	return d.values
+}
+
 // Simulate implements ssm.Simulator.
 func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
+	b.SetParameters(b.drawn.next(b.model, b.lanes, rng))
+	return b.simulateGiven(path, rng)
+}
+
+// simulateGiven is Simulate at the batch's parameters.
+func (b *batch) simulateGiven(path ssm.States[float64], rng *random.Stream) error {
 	if b.simulator == nil {
 		b.simulator = b.newSimulator()
 	}
 	s, lanes := b.simulator, b.lanes
-	s.prior.Draw(s.free, rng)
-	s.prior.Constrain(s.parameters, s.logPrior, s.free)
-	b.SetParameters(s.parameters)
 	for t := range b.model.data.Steps {
 		c := &s.phases[min(t, len(s.phases)-1)]
 		c.seek(t)
@@ -118,13 +131,18 @@ func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
 	}
 	for k, observation := range b.model.ir.Observations {
 		b.simulated[observation.Column] = s.values[states+k]
+		for t := range b.model.data.Rows {
+			if b.model.data.Between(t) {
+				fill(s.values[states+k][t*lanes:][:lanes], math.NaN())
+			}
+		}
 	}
 	b.version++
 	b.dataVersion++
 	return b.checkSimulated()
 }
 
-func (b *batch) Parameters() []float64     { return b.simulator.parameters }
+func (b *batch) Parameters() []float64     { return b.drawn.values }
 func (b *batch) Data(column int) []float64 { return b.simulated[column] }
 
 // checkSimulated explains the first value that should exist and is not a finite number.
@@ -135,7 +153,7 @@ func (b *batch) checkSimulated() error {
 	for k, column := range values {
 		timeline := m.timeline(k)
 		for at, value := range column {
-			if value-value != 0 && timeline.At(at/b.lanes) != nil {
+			if value-value != 0 && timeline.At(at/b.lanes) != nil && (k < len(m.ir.States) || !m.data.Between(at/b.lanes)) {
 				if failed == nil {
 					failed = make([]bool, b.lanes)
 				}

@@ -43,7 +43,7 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 }
 
 func (m *Model) maySteer() bool {
-	if !m.auto || m.proposal != Bootstrap || len(m.ir.States) == 0 || m.shape.Lags || m.shape.PairPotential ||
+	if !m.auto || m.panel != nil || m.proposal != Bootstrap || len(m.ir.States) == 0 || m.shape.Lags || m.shape.PairPotential ||
 		slices.ContainsFunc(m.data.Columns, func(column []float64) bool { return column == nil }) {
 		return false
 	}

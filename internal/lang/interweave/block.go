@@ -109,15 +109,16 @@ func (w *workspace) reach(web web, parameters ...int) (b block, solves bool) {
 	return b, solves
 }
 
-// blocks divides the parameters that a view is for. A whole number moves alone,
-// and other parameters with those of their kind that they share terms with.
-func (w *workspace) blocks(v view) (blocks []block) {
+// blocks divides the parameters that a view is for: a group's own, or the others.
+// A whole number moves alone, and other parameters with those of their kind that
+// they share terms with.
+func (w *workspace) blocks(v view, own bool) (blocks []block) {
 	web := w.newWeb(v)
 	var smooth, rough []block
 	var groups [][]int
 	for k, unknown := range w.Space.Unknowns {
 		switch alone, solves := w.reach(web, k); {
-		case !v.essential && !solves || web.solved[w.row(k)]:
+		case w.Parameters[k].Own != own || !v.essential && !solves || web.solved[w.row(k)]:
 		case unknown.Whole:
 			groups = append(groups, alone.parameters)
 		case alone.smooth:

@@ -6,6 +6,7 @@
 // A block becomes a conditional (conditional.go), whose passes over time
 // (pass.go) rebuild only the states that it moves (rebuild.go) and add up only
 // the terms that it touches, unless a few sums stand for them (squares.go).
+// A panel adds up its groups' conditionals (panel.go).
 package interweave
 
 import (
@@ -37,7 +38,7 @@ func Conditionals(model Model, lanes int) (conditionals []ssm.Conditional[float6
 	model.phases = min(model.Phases(), model.Steps)
 	w := newWorkspace(model, lanes)
 	for _, v := range model.views() {
-		for _, b := range w.blocks(v) {
+		for _, b := range w.blocks(v, false) {
 			conditionals = append(conditionals, w.newConditional(v, b))
 		}
 	}

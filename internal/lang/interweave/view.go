@@ -114,7 +114,8 @@ func (s stretch) check() *expr.Node {
 func (m Model) children() map[int]stretch {
 	children := map[int]stretch{}
 	for k, parameter := range m.Parameters {
-		if law, ok := stretchOf(&parameter.Prior); ok && leavesOf(law.location, law.scale) != nil {
+		// A panel's shared parameter could not follow each group's conditional by itself.
+		if law, ok := stretchOf(&parameter.Prior); ok && (m.Group == "" || parameter.Own) && leavesOf(law.location, law.scale) != nil {
 			children[k] = law
 		}
 	}

@@ -15,12 +15,12 @@ func (m *Model) Check(data *Data) error {
 	if err := m.checkObserves(); err != nil {
 		return err
 	}
-	return m.NewChecker(data.Place).all(data)
+	return m.checkEach(data, false)
 }
 
 // CheckCovariates is Check for a simulation, which draws the observed columns.
 // They are not looked at, and may be nil.
-func (m *Model) CheckCovariates(data *Data) error { return m.newChecker(data.Place, true).all(data) }
+func (m *Model) CheckCovariates(data *Data) error { return m.checkEach(data, true) }
 
 // checkObserves catches a forgotten observe: data are given, no line observes
 // them, and the last state is one that no time passes on.

@@ -1,6 +1,7 @@
 package ir
 
-// Data holds the values of a Model's Columns, in the same order.
+// Data holds the values of a Model's Columns, in the same order, at each of its
+// steps. A panel's groups lie end to end.
 type Data struct {
 	Steps int
 	// Columns has NaN for a missing cell.
@@ -10,6 +11,48 @@ type Data struct {
 	Recent int
 	// Place names a cell for a message, as in `flow.csv:12: column "y"`.
 	Place func(row, column int) string
+	// Times is nil unless the model is Timed, and Groups unless it is a panel.
+	Times  []float64
+	Groups []Group
+	// Rows gives, for each step, the row of the file that it is or leads up to.
+	// It is nil if each row is one step.
+	Rows []int
+}
+
+// A Group is one series of a panel: the steps From <= t < To.
+type Group struct {
+	Name     string
+	From, To int
+}
+
+// Between reports whether step t lies between the rows of the file.
+func (d *Data) Between(t int) bool { return t+1 < len(d.Rows) && d.Rows[t+1] == d.Rows[t] }
+
+// Series returns the Groups, or one that holds all steps.
+func (d *Data) Series() []Group {
+	if d.Groups == nil {
+		return []Group{{To: d.Steps}}
+	}
+	return d.Groups
+}
+
+// Part returns one group as a series of its own, which shares d's memory.
+func (d *Data) Part(g Group) *Data {
+	part := &Data{Steps: g.To - g.From, Times: within(d.Times, g), Rows: within(d.Rows, g)}
+	if d.Place != nil {
+		part.Place = func(row, column int) string { return d.Place(g.From+row, column) }
+	}
+	for _, column := range d.Columns {
+		part.Columns = append(part.Columns, within(column, g))
+	}
+	return part
+}
+
+func within[T any](values []T, g Group) []T {
+	if values == nil {
+		return nil
+	}
+	return values[g.From:g.To:g.To]
 }
 
 // Row returns where the Columns hold time t.

@@ -23,14 +23,58 @@ type Model struct {
 	// Fixed are the constants and the parameters that were given values.
 	Fixed   []Named
 	Columns []Column
-	// States are in order of evaluation: at one time, each reads only the
-	// earlier ones. Besides the random states they hold those deterministic
+	// States are in order of evaluation, but for early times that have an Order
+	// of their own. Besides the random states they hold those deterministic
 	// ones that must be carried from one time to the next.
 	States []Variable
 	// Intermediates are named functions of States, reported with them.
 	// No expression refers to them.
 	Intermediates []Variable
 	Observations  []Observation
+
+	// Step is the longest step that the model may take, in the units of the
+	// data's times. It is 0 if each row is one step.
+	Step float64
+	// Group names the column that divides the rows into a panel's series, or is "".
+	// The rest of the model describes one of them.
+	Group string
+	// Variants holds the model of each group that has settings of its own, by the
+	// group's name with no spaces. They share the Graph.
+	Variants map[string]*Model
+}
+
+// Order returns the states so that, at time t, each reads only earlier ones.
+func (m *Model) Order(t int) (order []int) {
+	placed, seen := make([]bool, len(m.States)), map[*expr.Node]bool{}
+	var place func(state int)
+	var visit func(*expr.Node)
+	visit = func(n *expr.Node) {
+		if seen[n] {
+			return
+		}
+		if seen[n] = true; n.Op == expr.State && n.Lag == 0 {
+			place(n.Index)
+		}
+		for _, arg := range n.Args {
+			visit(arg)
+		}
+	}
+	place = func(state int) {
+		if placed[state] {
+			return
+		}
+		placed[state] = true
+		if s := m.States[state].At(t); s != nil {
+			for _, root := range s.Roots() {
+				visit(root)
+			}
+		}
+		order = append(order, state)
+	}
+	for state := range m.States {
+		place(state)
+	}
+	return order
 }
 
 // A Law is a distribution with its arguments.
@@ -63,6 +107,8 @@ type Parameter struct {
 	Prior Statement
 	// Hidden marks a device of the resolver, to be left out of the results.
 	Hidden bool
+	// Own says that each group of a panel has one of its own.
+	Own bool
 }
 
 // Named is a value that does not change with time.
@@ -70,15 +116,19 @@ type Named struct {
 	Name  string
 	Span  source.Span
 	Value *expr.Node
+	// Own is as for a Parameter.
+	Own bool
 }
 
-// A Column is a column of the data: a covariate or an observation.
+// A Column is a covariate or an observation. Those that the data must give come
+// first, and then those of the clock.
 type Column struct {
 	Name string
 	// Spellings are other headers that may stand for Name, as y2 does for y[2].
 	Spellings []string
 	Span      source.Span
 	Observed  bool
+	Clock     Clock
 }
 
 // A Timeline gives a statement for each of the first few times and one for all

@@ -15,6 +15,8 @@ type assembler struct {
 	placing map[*element]bool
 	numbers map[*element]int
 	facts   map[*expr.Node]facts
+	// crossed says that two states read each other, at different times.
+	crossed, laterOnly bool
 }
 
 type facts struct {
@@ -41,12 +43,23 @@ func (r *resolver) assemble(in *inliner) {
 			m.Columns = append(m.Columns, e.column())
 		}
 	}
+	if a.placeAll(); a.crossed {
+		// No one order serves all times, so the states take that of the later ones.
+		for _, e := range a.states {
+			delete(a.numbers, e)
+		}
+		a.states, a.placing, a.facts, a.laterOnly = nil, map[*element]bool{}, map[*expr.Node]facts{}, true
+		a.placeAll()
+	}
+	a.write(m)
+}
+
+func (a *assembler) placeAll() {
 	for _, e := range a.defined {
 		if a.isState[e] {
 			a.place(e)
 		}
 	}
-	a.write(m)
 }
 
 func (a *assembler) write(m *ir.Model) {
@@ -84,7 +97,7 @@ func (w *rewriter) timeline(l ir.Timeline) ir.Timeline {
 }
 
 func (e *element) column() ir.Column {
-	column := ir.Column{Name: e.name, Span: e.span, Observed: e.symbol.kind == observed}
+	column := ir.Column{Name: e.name, Span: e.span, Observed: e.symbol.kind == observed, Clock: e.symbol.clock}
 	if name := e.symbol.name; len(e.index) > 0 {
 		column.Spellings = []string{name + "_" + join(e.index, "_"), name + "." + join(e.index, "."), name + join(e.index, "_")}
 	}
@@ -97,11 +110,15 @@ func (a *assembler) place(e *element) {
 		return
 	}
 	if a.placing[e] {
-		panic(source.Errorf(e.span, "%s is drawn before another state at one time, and after it at another", e.name).
-			WithHint("Let the states depend on each other in one order. A parameter can hold a first value that two states share."))
+		a.crossed = true
+		return
 	}
 	a.placing[e] = true
-	a.inspectTimeline(e)
+	if later := a.timelines[e].Later; !a.laterOnly {
+		a.inspectTimeline(e)
+	} else if later != nil {
+		a.inspect(later.Span, later.Roots()...)
+	}
 	a.numbers[e] = len(a.states)
 	a.states = append(a.states, e)
 }

@@ -111,9 +111,12 @@ func (r *resolver) read(span source.Span, name *syntax.Expr, subscripts []*synta
 	if node := r.builtIn(name); node != nil {
 		return r.gather(name.Text, nil, subscripts, func([]int) *expr.Node { return node })
 	}
+	if clock, ok := clockNames[name.Text]; ok && r.symbols[name.Text] == nil && name.Text != r.model.Group {
+		return r.readClock(span, name.Text, clock, subscripts)
+	}
 	sym := r.lookup(name)
 	if sym.kind == timeless {
-		return r.readTimeless(span, sym, subscripts)
+		return r.readTimeless(span, sym, r.afterGroup(span, sym, subscripts))
 	}
 	return r.readSeries(span, sym, subscripts)
 }

@@ -101,6 +101,8 @@ var foreignFunctions = map[string]string{
 func (r *resolver) call(e *syntax.Expr) array {
 	f, ok := functions[e.Text]
 	switch {
+	case e.Text == accumulate:
+		panic(misplacedAccumulator(e.Span))
 	case e.Text == "sum" && len(e.Args) == 2 && e.Args[0].Kind == syntax.In:
 		return r.sumOver(e.Args[0], e.Args[1])
 	case (e.Text == "min" || e.Text == "max") && len(e.Args) == 1:

@@ -6,6 +6,8 @@
 package resolve
 
 import (
+	"maps"
+
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
@@ -32,16 +34,23 @@ func Model(parsed *syntax.Model, options Options) (model *ir.Model, err error) {
 	if len(parsed.Statements) == 0 {
 		return nil, source.Errorf(source.Span{}, "%s: the model has no statements", parsed.File.Name)
 	}
-	r := &resolver{graph: new(expr.Graph), symbols: map[string]*symbol{}, settings: newSettings(options.Set)}
+	return resolve(new(expr.Graph), parsed.Statements, newSettings(options.Set)), nil
+}
+
+func resolve(graph *expr.Graph, written []*syntax.Statement, set settings) *ir.Model {
+	r := &resolver{graph: graph, symbols: map[string]*symbol{}, clocks: map[ir.Clock]*symbol{}, settings: maps.Clone(set)}
 	r.model = &ir.Model{Graph: r.graph}
-	r.survey(parsed.Statements, nil)
-	r.unroll(parsed.Statements)
+	r.findLayout(written)
+	statements := r.spellOutAccumulators(written)
+	r.survey(statements, nil)
+	r.unroll(statements)
+	r.resolveVariants(written, set)
 	r.checkSettingsUsed()
 	for _, l := range r.lines {
 		r.resolveLine(l)
 	}
 	r.assemble(r.inline(r.checkTimes()))
-	return r.model, nil
+	return r.model
 }
 
 type resolver struct {
@@ -49,6 +58,10 @@ type resolver struct {
 	model    *ir.Model
 	settings settings
 	symbols  map[string]*symbol
+	// clocks holds the columns of the clock that the model reads.
+	clocks map[ir.Clock]*symbol
+	// step is the step statement, if there is one.
+	step *syntax.Statement
 	// lines are the statements about values that change with time, unrolled.
 	lines []*line
 	// series are the scalars that change with time. Until assemble numbers the
@@ -69,6 +82,8 @@ type scope struct {
 	line *line
 	// readsParameter is set once the statement has read one, fixed or not.
 	readsParameter bool
+	// own is set in a statement that defines a value for each group.
+	own bool
 }
 
 // A binding gives a loop variable its value.
@@ -112,10 +127,15 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 			panic(source.Errorf(s.Span, "with its loops unrolled, the model has more than the limit of %d statements", maxStatements))
 		}
 		r.scope = scope{span: s.Span, order: r.statements, loop: r.loop}
-		if s.Role == syntax.For {
+		switch s.Role {
+		case syntax.For:
 			r.repeat(s.Value, func() { r.unroll(s.Body) })
 			continue
+		case syntax.Step, syntax.Group:
+			r.defineLayout(s)
+			continue
 		}
+		s, r.own = r.withoutGroup(s)
 		switch sym := r.declare(s); {
 		case s.Role == syntax.Param:
 			r.defineParameter(s, sym)

@@ -27,6 +27,8 @@ type line struct {
 	reads   []reading
 	// lookBack is the greatest lag among reads.
 	lookBack int
+	// gapless is the number of first times at which a dt that it reads does not exist.
+	gapless int
 }
 
 // A reading is a line's use of a series.
@@ -172,7 +174,11 @@ func (r *resolver) readSeries(span source.Span, sym *symbol, subscripts []*synta
 	}
 	r.findShape(sym)
 	l := r.line
-	l.lookBack = max(l.lookBack, read.lag)
+	if l.lookBack = max(l.lookBack, read.lag); sym.clock == ir.Gap {
+		if l.gapless = max(l.gapless, read.lag+1); read.first {
+			panic(noFirstGap(span, 1))
+		}
+	}
 	return r.gather(sym.name+" at one time", sym.shape, subscripts[1:], func(index []int) *expr.Node {
 		read.element = r.element(sym, index)
 		l.reads = append(l.reads, read)

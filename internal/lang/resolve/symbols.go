@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
 )
@@ -29,6 +30,9 @@ type symbol struct {
 	kind  kind
 	// What the survey found: a line with t, and one whose first subscript counts a loop.
 	usesTime, usesLoop bool
+	// own says that each group has its own value, and clock that the times give it.
+	own   bool
+	clock ir.Clock
 
 	// shape leaves out time. It is nil for a scalar, and until shaped is set.
 	shape     []int
@@ -64,7 +68,14 @@ func (r *resolver) survey(statements []*syntax.Statement, counters []string) {
 			r.survey(s.Body, append(counters, s.Value.Text))
 			continue
 		}
+		if s.Role == syntax.Step || s.Role == syntax.Group {
+			continue
+		}
+		s, _ = r.withoutGroup(s)
 		name := s.Target.Name
+		if name == r.model.Group {
+			panic(source.Errorf(s.Target.Span, "%s names the groups, and cannot be defined", name).WithHint("Choose another name."))
+		}
 		if name == "t" {
 			panic(source.Errorf(s.Target.Span, "t is the row number, and cannot be defined").WithHint("Choose another name."))
 		}
@@ -100,9 +111,12 @@ func (r *resolver) declare(s *syntax.Statement) *symbol {
 			WithHint("Write param %s ~ ..., or %[2]s[t] ~ ..., or observe %[2]s[t] ~ ...", s.Target.Span.Text(), sym.name))
 	}
 	if sym.order == 0 {
-		sym.order, sym.kind, sym.first = r.order, kind, s
+		sym.order, sym.kind, sym.first, sym.own = r.order, kind, s, r.own
 	}
-	if kind == sym.kind {
+	if r.own && kind != timeless {
+		panic(r.changesInGroup(s.Target))
+	}
+	if kind == sym.kind && r.own == sym.own {
 		return sym
 	}
 	fault := redefined(s.Target.Span, sym.name, sym.first.Span)
@@ -129,6 +143,9 @@ func redefined(span source.Span, name string, first source.Span) *source.Error {
 func (r *resolver) lookup(name *syntax.Expr) *symbol {
 	sym := r.symbols[name.Text]
 	switch {
+	case name.Text == r.model.Group:
+		panic(source.Errorf(name.Span, "%s names a group, and has no value", name.Text).
+			WithHint("It is the first index of a parameter that differs between groups, as in param a[%s] ~ ... States and columns need no such index.", name.Text))
 	case sym == nil:
 		fault := source.Errorf(name.Span, "unknown name %s", name.Text)
 		fault.WithHint("Define it above: param %[1]s ~ ... for an unknown, %[1]s = ... for a constant, data %[1]s for a column.", name.Text)

@@ -75,7 +75,7 @@ func (r *resolver) defineConstant(s *syntax.Statement, sym *symbol) {
 // name gives an element a value that is not an unknown of its own.
 func (r *resolver) name(e *element, value *expr.Node) {
 	e.value = value
-	named := ir.Named{Name: e.name, Span: r.span, Value: value}
+	named := ir.Named{Name: e.name, Span: r.span, Value: value, Own: r.own}
 	switch {
 	case value.Op != expr.Const:
 		r.model.Derived = append(r.model.Derived, named)
@@ -110,7 +110,7 @@ func (r *resolver) defineParameter(s *syntax.Statement, sym *symbol) {
 
 // unknown adds a parameter and returns its leaf.
 func (r *resolver) unknown(parameter ir.Parameter, prior *ir.Law) *expr.Node {
-	parameter.Prior = ir.Statement{Span: r.span, Law: prior}
+	parameter.Prior, parameter.Own = ir.Statement{Span: r.span, Law: prior}, r.own
 	r.model.Parameters = append(r.model.Parameters, parameter)
 	return r.graph.Leaf(expr.Parameter, len(r.model.Parameters)-1, 0)
 }

@@ -38,7 +38,7 @@ func (r *resolver) checkTimes() *schedule {
 	lookBack := 0
 	for _, l := range r.lines {
 		l.checkOrder()
-		s.steady, lookBack = max(s.steady, l.time+1, l.lookBack+1), max(lookBack, l.lookBack)
+		s.steady, lookBack = max(s.steady, l.time+1, l.lookBack+1, l.gapless+1), max(lookBack, l.lookBack)
 	}
 	s.defined = slices.Clone(r.series)
 	slices.SortStableFunc(s.defined, func(a, b *element) int {
@@ -117,6 +117,12 @@ func (s *schedule) decide(l *line, time int) verdict {
 	s.spend(1 + len(l.reads)/cheapSteps)
 	if l.lookBack >= time {
 		return lapses
+	}
+	if l.gapless >= time {
+		if l.time == everyTime && l.symbol.kind == variable {
+			return lapses
+		}
+		panic(noFirstGap(l.Span, time))
 	}
 	var missing []reading
 	for _, read := range l.reads {

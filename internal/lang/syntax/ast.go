@@ -23,6 +23,8 @@ const (
 	Observe             // observe Target ~ Law
 	Data                // data Target; a list gives one statement for each name
 	For                 // for (Value) { Body }, where Value is an In
+	Step                // step Value
+	Group               // group Target
 )
 
 // A Statement has the fields that its Role names.

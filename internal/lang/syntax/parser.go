@@ -110,10 +110,19 @@ func (p *parser) statement() []*Statement {
 		panic(fault)
 	}
 	s := &Statement{Role: keywords[p.token.text], Span: p.token.span}
+	if s.Role == Define {
+		s.Role = p.layoutRole()
+	}
 	if s.Role != Define {
 		p.advance()
 	}
 	switch s.Role {
+	case Step:
+		s.Value = p.expression()
+		s.Span = p.since(s.Span)
+	case Group:
+		name := p.name()
+		s.Target, s.Span = Target{Name: name.text, Span: name.span}, p.since(s.Span)
 	case Data:
 		return p.columns()
 	case For:
@@ -122,6 +131,20 @@ func (p *parser) statement() []*Statement {
 		p.definition(s)
 	}
 	return []*Statement{s}
+}
+
+// layoutRole finds the statements that start with step or group. These words are
+// not reserved: followed by anything that could define them, they are names.
+func (p *parser) layoutRole() Role {
+	role := map[string]Role{"step": Step, "group": Group}[p.token.text]
+	if role == Define {
+		return Define
+	}
+	ahead := p.lexer
+	if next := ahead.next(); next.kind == word || next.kind == number || next.text == "(" || next.text == "-" {
+		return role
+	}
+	return Define
 }
 
 func (p *parser) columns() []*Statement {
@@ -190,7 +213,7 @@ func (p *parser) badDefinition(s *Statement) *source.Error {
 		return p.unexpected(`"~"`).WithHint("An observation has a distribution: observe %s[t] ~ normal(...).", name)
 	}
 	fault := p.unexpected(`"~" or "="`)
-	switch keyword := source.Nearest(name, []string{"param", "observe", "data", "parameter", "obs"}); {
+	switch keyword := source.Nearest(name, []string{"param", "observe", "data", "parameter", "obs", "group"}); {
 	case strings.HasPrefix(p.file.Text[p.token.span.From:], "<-"):
 		fault.WithHint("Write = in place of <-.")
 	case name == "if" || name == "else":
@@ -199,7 +222,7 @@ func (p *parser) badDefinition(s *Statement) *source.Error {
 		fault.WithHint("Is this the data file? The model comes first.")
 	case p.token.kind == word && keyword != "":
 		fault = source.Errorf(s.Target.Span, "unknown statement %s", name).
-			WithHint("A statement starts with param, data, observe, for or the name that it defines.")
+			WithHint("A statement starts with param, data, observe, for, step, group or the name that it defines.")
 	}
 	return fault
 }

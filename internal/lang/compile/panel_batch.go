@@ -1,0 +1,239 @@
+package compile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/lang/interweave"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// A panelBatch has the abilities of a batch. It keeps one for each kind of member,
+// which it turns to the group in hand.
+type panelBatch struct {
+	*panel
+	model   *Model
+	lanes   int
+	workers []memberBatch
+	// parameters has a row of lanes for each of the panel's, or is empty until they are set.
+	parameters, gathered []float64
+	// simulated is as in inputs.
+	simulated [][]float64
+	drawn     priorDraw
+	// These are room for a member's step, and for its results.
+	step     ssm.Step[float64]
+	logs     []float64
+	measured [][]float64
+}
+
+// A memberBatch serves a member, unless that is nil. Joining is nil without a density.
+type memberBatch struct {
+	*batch
+	joining *joiningBatch
+	serves  *member
+}
+
+func (m *Model) newPanelBatch(lanes int) ssm.Batch[float64] {
+	b := &panelBatch{
+		panel: m.panel, model: m, lanes: lanes, workers: make([]memberBatch, m.panel.kinds),
+		simulated: make([][]float64, len(m.data.Columns)), logs: kernel.Aligned[float64](lanes),
+	}
+	if m.noDensity != nil {
+		return b
+	}
+	return &joiningPanel{b}
+}
+
+// turnTo returns a worker that has the member's data and parameters.
+func (b *panelBatch) turnTo(m *member) *memberBatch {
+	w := &b.workers[m.kind]
+	if w.serves == m {
+		return w
+	}
+	if w.batch == nil {
+		made := m.model.Batch(b.lanes)
+		w.batch = made.(interface{ plain() *batch }).plain()
+		w.joining, _ = made.(*joiningBatch)
+	}
+	w.serves, w.model, w.given = m, m.model, m.model.data
+	for column, values := range b.simulated {
+		if values != nil {
+			w.simulated[column] = values[m.From*b.lanes : m.To*b.lanes]
+		}
+	}
+	if b.gathered = b.gathered[:0]; len(b.parameters) > 0 {
+		for _, row := range m.rows {
+			b.gathered = append(b.gathered, b.parameters[row*b.lanes:][:b.lanes]...)
+		}
+	}
+	w.SetParameters(b.gathered)
+	w.dataVersion++
+	return w
+}
+
+// SetParameters implements ssm.Parametric.
+func (b *panelBatch) SetParameters(values []float64) {
+	b.parameters = append(b.parameters[:0], values...)
+	for k := range b.workers {
+		b.workers[k].serves = nil
+	}
+}
+
+// enter returns the worker for a step, and leaves that in b.step as its member sees it.
+func (b *panelBatch) enter(step *ssm.Step[float64]) *memberBatch {
+	m := b.at(step.Time)
+	if b.step = *step; step.Time == m.From {
+		b.step.Parents = ssm.States[float64]{}
+	}
+	b.step.Time -= m.From
+	return b.turnTo(m)
+}
+
+func (b *panelBatch) Move(step *ssm.Step[float64], rng *random.Stream) {
+	b.enter(step).Move(&b.step, rng)
+}
+
+func (b *panelBatch) Weigh(step *ssm.Step[float64], logPotentials []float64) {
+	b.enter(step).Weigh(&b.step, logPotentials)
+}
+
+// Explain implements ssm.Explainer.
+func (b *panelBatch) Explain(t, lane int, parent, state []float64) error {
+	m := b.at(t)
+	return b.turnTo(m).Explain(t-m.From, lane, parent, state)
+}
+
+// Names implements ssm.Measurer.
+func (b *panelBatch) Names() []string { return (&batch{model: b.model}).Names() }
+
+func (b *panelBatch) Measure(t int, states, previous ssm.States[float64], ancestors []int) [][]float64 {
+	m := b.at(t)
+	return b.turnTo(m).Measure(t-m.From, states, previous, ancestors)
+}
+
+// Observed implements ssm.Predictor.
+func (b *panelBatch) Observed() []string { return (&batch{model: b.model}).Observed() }
+
+func (b *panelBatch) Observation(t, column int) float64 {
+	m := b.at(t)
+	return b.turnTo(m).Observation(t-m.From, column)
+}
+
+func (b *panelBatch) Predict(t int, parents ssm.States[float64], rng *random.Stream) [][]float64 {
+	m := b.at(t)
+	return b.turnTo(m).Predict(t-m.From, parents, rng)
+}
+
+// within returns a member's part of a path.
+func (b *panelBatch) within(path ssm.States[float64], m *member) ssm.States[float64] {
+	if b.model.shape.Columns == 0 {
+		return path
+	}
+	return path.Slice(m.From*b.lanes, m.To*b.lanes)
+}
+
+func (b *panelBatch) MeasurePath(path ssm.States[float64]) [][]float64 {
+	states, intermediates := b.model.shape.Columns, len(b.model.ir.Intermediates)
+	if b.measured == nil {
+		b.measured = append(make([][]float64, states), newColumns(intermediates, b.model.data.Steps*b.lanes)...)
+	}
+	for c := range states {
+		b.measured[c] = path.Column(c)
+	}
+	for g := 0; g < len(b.members) && intermediates > 0; g++ {
+		m := &b.members[g]
+		for c, column := range b.turnTo(m).MeasurePath(b.within(path, m))[states:] {
+			copy(b.measured[states+c][m.From*b.lanes:], column)
+		}
+	}
+	return b.measured
+}
+
+// AddRows implements ssm.RowAdder, for a model with no states.
+func (b *panelBatch) AddRows(sums []float64, from, to int) {
+	for from < to {
+		m := b.at(from)
+		b.turnTo(m).AddRows(sums, from-m.From, min(to, m.To)-m.From)
+		from = m.To
+	}
+}
+
+// Simulate implements ssm.Simulator.
+func (b *panelBatch) Simulate(path ssm.States[float64], rng *random.Stream) error {
+	b.SetParameters(b.drawn.next(b.model, b.lanes, rng))
+	var all *ssm.SimulationFailure
+	for g := range b.members {
+		m := &b.members[g]
+		w := b.turnTo(m)
+		err := w.simulateGiven(b.within(path, m), rng)
+		b.keepSimulated(w)
+		failure, some := errors.AsType[*ssm.SimulationFailure](err)
+		switch {
+		case some && all == nil:
+			all = &ssm.SimulationFailure{Failed: failure.Failed, Cause: fmt.Errorf("in the %s %q, %w", b.model.ir.Group, m.Name, failure.Cause)}
+		case some:
+			for lane, failed := range failure.Failed {
+				all.Failed[lane] = all.Failed[lane] || failed
+			}
+		case err != nil:
+			return err
+		}
+	}
+	if all != nil {
+		return all
+	}
+	return nil
+}
+
+// keepSimulated copies a member's observations, which its worker will overwrite.
+func (b *panelBatch) keepSimulated(w *memberBatch) {
+	for _, observation := range b.model.ir.Observations {
+		column := &b.simulated[observation.Column]
+		if *column == nil {
+			*column = newColumns(1, b.model.data.Steps*b.lanes)[0]
+		}
+		copy((*column)[w.serves.From*b.lanes:], w.Data(observation.Column))
+	}
+}
+
+func (b *panelBatch) Parameters() []float64     { return b.drawn.values }
+func (b *panelBatch) Data(column int) []float64 { return b.simulated[column] }
+
+// A joiningPanel is a panelBatch whose members have transition densities.
+type joiningPanel struct{ *panelBatch }
+
+func (b *joiningPanel) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
+	if m := b.at(t); t > m.From {
+		b.turnTo(m).joining.Join(t-m.From, previous, path.From(m.From*b.lanes), logWeights, out)
+	} else {
+		copy(out, logWeights)
+	}
+}
+
+// LogDensity implements ssm.PathDensity.
+func (b *joiningPanel) LogDensity(out []float64, path ssm.States[float64]) {
+	clear(out)
+	for g := range b.members {
+		m := &b.members[g]
+		b.turnTo(m).joining.LogDensity(b.logs, b.within(path, m))
+		addUp(out[:b.lanes], b.logs)
+	}
+}
+
+// Conditionals implements ssm.Interweaver.
+func (b *joiningPanel) Conditionals() []ssm.Conditional[float64] {
+	var members []interweave.Member
+	for g := range b.members {
+		m := &b.members[g]
+		in := *b.turnTo(m).inputs
+		in.simulated = slices.Clone(in.simulated)
+		members = append(members, interweave.Member{Model: m.model.interwoven(&in), From: m.From, Rows: m.rows})
+	}
+	return interweave.Panel(members, b.lanes)
+}
+
+// Deterministic implements ssm.Deterministic.
+func (b *joiningPanel) Deterministic() bool { return b.model.deterministic() }
