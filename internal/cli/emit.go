@@ -37,6 +37,8 @@ type result struct {
 	files []file
 	// times is nil unless the states' times are not the data's.
 	times *runfolder.Times
+	// origin is the run folder that a forecast starts from.
+	origin string
 }
 
 func (o *output) times(r *result) runfolder.Times {

@@ -25,8 +25,9 @@ type forecastCommand struct {
 	Draws count `placeholder:"N" group:"Length" help:"Simulate at least this many futures (40000)."`
 	runFlags
 	jsonFlags
-	Out   string `placeholder:"DIR" group:"Output" incidental:"" help:"Write the forecast to this folder."`
-	Force bool   `group:"Output" incidental:"" help:"Replace the forecast that is in that folder."`
+	Out      string `placeholder:"DIR" group:"Output" incidental:"" help:"Write the forecast to this folder."`
+	Force    bool   `group:"Output" incidental:"" help:"Replace the forecast that is in that folder."`
+	NoReport bool   `group:"Output" incidental:"" help:"Leave report.html out of the folder."`
 }
 
 func (*forecastCommand) Help() string {
@@ -59,7 +60,7 @@ func (c *forecastCommand) Run(e *env) error {
 	if err := c.readFuture(e, f, flags); err != nil {
 		return usage(err)
 	}
-	out := outputFlags{jsonFlags: c.jsonFlags, Out: c.Out, Force: c.Force, NoReport: true}
+	out := outputFlags{jsonFlags: c.jsonFlags, Out: c.Out, Force: c.Force, NoReport: c.NoReport}
 	return e.produce(f.problem, c.seedFlags, out, func(o *output) (*result, error) { return c.forecast(o, f) })
 }
 
@@ -236,7 +237,7 @@ func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 			Method: "forecast", Draws: ahead.Draws, Converged: f.converged, Horizon: f.options.Steps, Labels: times.Labels,
 			States: runfolder.Named[summary.Series]{Names: ahead.StateNames, Values: ahead.States}, Observations: observations,
 		},
-		times:   &times,
+		times: &times, origin: c.Folder,
 		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run", plural(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, plural(len(f.start.Draws), "draw")),
 		files:   []file{{runfolder.ObservationsFile, func(w io.Writer) error { return runfolder.WriteSeries(w, times, "column", observations, nil) }}},
 	}

@@ -22,7 +22,7 @@ func (o *output) writeReport(r *result, manifest runfolder.Manifest) error {
 	}
 	p := o.problem
 	run := report.Run{
-		Summary: &r.summary, Manifest: manifest, Files: files, Heading: r.heading, ParameterTable: parameterTable(r.summary.Parameters),
+		Summary: &r.summary, Manifest: manifest, Files: files, Origin: r.origin, Heading: r.heading, ParameterTable: parameterTable(r.summary.Parameters),
 		ModelName: filepath.Base(p.modelFile.name), Data: p.data, Times: p.times(),
 	}
 	if p.dataFile.name != "" {

@@ -8,11 +8,14 @@ import (
 	"github.com/mote/mote/internal/runfolder"
 )
 
-// command returns the shell command that makes the run again, inside its folder.
-func command(m runfolder.Manifest) string {
+// command returns the shell command that makes the run again: inside its
+// folder, unless it starts from the folder of another.
+func command(m runfolder.Manifest, origin string) string {
 	const covariates, lineWidth = "--covariates=", 100
 	words := append([]string{"mote", m.Command, m.Model}, m.Flags...)
-	if at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, covariates) }); at >= 0 {
+	if origin != "" {
+		words[2] = origin
+	} else if at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, covariates) }); at >= 0 {
 		words[at] = covariates + m.Data
 	} else if m.Data != "" {
 		words = slices.Insert(words, 3, m.Data)

@@ -75,14 +75,14 @@ func level(value float64, steps int) plot.Mark {
 func timeAxis(times runfolder.Times, steps int, width float64) plot.Axis {
 	axis := plot.Axis{Label: label(times.Name, mostTitleRunes), Include: []float64{0.5, float64(steps) + 0.5}, Ticks: []float64{}}
 	if times.Groups != nil {
-		return groupAxis(axis, times, width)
+		return groupAxis(axis, times, steps, width)
 	}
 	if axis.Label == "" {
 		axis.Label = "t"
 	}
 	name := func(t int) string {
 		if times.Labels == nil {
-			return strconv.Itoa(t + 1)
+			return strconv.Itoa(times.First + t + 1)
 		}
 		return label(times.Labels[t], mostTickRunes)
 	}
@@ -99,12 +99,12 @@ func timeAxis(times runfolder.Times, steps int, width float64) plot.Axis {
 }
 
 // groupAxis names a panel's groups where they begin, as far as there is room.
-func groupAxis(axis plot.Axis, times runfolder.Times, width float64) plot.Axis {
+func groupAxis(axis plot.Axis, times runfolder.Times, steps int, width float64) plot.Axis {
 	axis.Label = label(times.GroupName, mostTitleRunes)
-	perStep, free := (width-axisRoom)/float64(times.Groups[len(times.Groups)-1].To), math.Inf(-1)
+	perStep, free := (width-axisRoom)/float64(steps), math.Inf(-1)
 	for _, group := range times.Groups {
 		name := label(group.Name, mostTickRunes)
-		if at, half := perStep*float64(group.From), float64(utf8.RuneCountInString(name)*runeWidth+tickMargin)/2; at-half >= free {
+		if at, half := perStep*float64(group.From), float64(utf8.RuneCountInString(name)*runeWidth+tickMargin)/2; group.From < steps && at-half >= free {
 			axis.Ticks, axis.Names, free = append(axis.Ticks, float64(group.From+1)), append(axis.Names, name), at+half
 		}
 	}

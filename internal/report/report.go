@@ -28,6 +28,8 @@ type Run struct {
 	Manifest runfolder.Manifest
 	// Files are the run folder's.
 	Files fs.FS
+	// Origin is the folder of the run that a forecast starts from.
+	Origin string
 
 	// Heading, Findings and ParameterTable are as the command prints them.
 	Heading, Findings string
@@ -54,6 +56,7 @@ type page struct {
 	Command, Model       string
 	Seed                 uint64
 	Version              string
+	InFolder             bool
 }
 
 // A section has a table, a figure as wide as the page, small figures, or several of these.
@@ -72,6 +75,24 @@ var layout string
 
 // Page returns the HTML.
 func (r Run) Page() ([]byte, error) {
+	model, err := fs.ReadFile(r.Files, r.Manifest.Model)
+	if err != nil {
+		return nil, err
+	}
+	p := r.opening()
+	p.Command, p.Model = listing(command(r.Manifest, r.Origin), runfolder.ManifestFile), listing(string(model), r.Manifest.Model)
+	if p.Sections, err = r.sections(); err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = template.Must(template.New("").Parse(layout)).Execute(&out, p)
+	return out.Bytes(), err
+}
+
+func (r Run) sections() ([]section, error) {
+	if r.Summary.Horizon > 0 {
+		return []section{r.forecast()}, nil
+	}
 	draws, err := r.readDraws()
 	if err != nil {
 		return nil, err
@@ -80,23 +101,14 @@ func (r Run) Page() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := fs.ReadFile(r.Files, r.Manifest.Model)
+	predicted, err := r.predictions(draws)
 	if err != nil {
 		return nil, err
 	}
-	p := r.opening()
-	p.Command, p.Model = listing(command(r.Manifest), runfolder.ManifestFile), listing(string(model), r.Manifest.Model)
-	predicted, err := r.predict(draws)
-	if err != nil {
-		return nil, err
-	}
-	p.Sections = slices.DeleteFunc([]section{
+	return slices.DeleteFunc([]section{
 		r.parameters(draws), r.observations(predicted), r.states(), r.checks(predicted),
 		r.traces(draws), r.mixing(), r.steps(steps), r.rules(),
-	}, func(s section) bool { return s.Title == "" })
-	var out bytes.Buffer
-	err = template.Must(template.New("").Parse(layout)).Execute(&out, p)
-	return out.Bytes(), err
+	}, func(s section) bool { return s.Title == "" }), nil
 }
 
 // opening returns the page as far as words tell it.
@@ -105,7 +117,7 @@ func (r Run) opening() page {
 	p := page{
 		Title:   label("mote "+r.Manifest.Command+": "+strings.TrimSuffix(r.ModelName+", "+r.DataName, ", "), mostMessageRunes),
 		Heading: messages(strings.Split(r.Heading+".", "\n")), Warnings: messages(s.Warnings), Notes: messages(s.Notes),
-		Seed: s.Seed, Version: r.Manifest.Version,
+		Seed: s.Seed, Version: r.Manifest.Version, InFolder: r.Origin == "",
 	}
 	// The command aligns a table's columns with runs of spaces.
 	if findings := strings.TrimRight(r.Findings, "\n"); strings.Contains(findings, "  ") {
