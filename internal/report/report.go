@@ -91,7 +91,8 @@ func (r Run) Page() ([]byte, error) {
 
 func (r Run) sections() ([]section, error) {
 	if r.Summary.Horizon > 0 {
-		return []section{r.forecast()}, nil
+		rows, _ := r.onRows(prediction{})
+		return []section{rows.forecast()}, nil
 	}
 	draws, err := r.readDraws()
 	if err != nil {
@@ -105,8 +106,9 @@ func (r Run) sections() ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
+	rows, predicted := r.onRows(predicted)
 	return slices.DeleteFunc([]section{
-		r.parameters(draws), r.observations(predicted), r.states(), r.checks(predicted),
+		r.parameters(draws), rows.observations(predicted), r.states(), r.checks(predicted),
 		r.traces(draws), r.mixing(), r.steps(steps), r.rules(),
 	}, func(s section) bool { return s.Title == "" }), nil
 }

@@ -1,0 +1,53 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/table"
+)
+
+// rowSteps are the steps that are rows of the data, in order. A model with a
+// step of its own has others between them, at which nothing is observed.
+type rowSteps []int
+
+// onRows returns the run's data, times and predictions without the steps between rows.
+func (r Run) onRows(p prediction) (Run, prediction) {
+	if r.Data.Rows == nil {
+		return r, p
+	}
+	var rows rowSteps
+	for t := range r.Data.Steps {
+		if !r.Data.Between(t) {
+			rows = append(rows, t)
+		}
+	}
+	data := &ir.Data{Steps: len(rows)}
+	for _, column := range r.Data.Columns {
+		data.Columns = append(data.Columns, pick(column, rows))
+	}
+	var groups []table.Group
+	for _, g := range r.Times.Groups {
+		groups = append(groups, table.Group{Name: g.Name, From: rows.before(g.From), To: rows.before(g.To)})
+	}
+	r.Data, r.Times.Groups, r.Times.Labels = data, groups, pick(r.Times.Labels, rows)
+	picked := prediction{steps: rows.before(p.steps), filters: p.filters}
+	for _, c := range p.columns {
+		picked.columns = append(picked.columns, predicted{c.name, pick(c.data, rows), pick(c.q05, rows), pick(c.median, rows), pick(c.q95, rows), pick(c.pit, rows)})
+	}
+	return r, picked
+}
+
+// before counts the rows before a step.
+func (rows rowSteps) before(step int) int {
+	count, _ := slices.BinarySearch(rows, step)
+	return count
+}
+
+// pick returns the values at the rows, as far as there are values.
+func pick[T any](values []T, rows rowSteps) (picked []T) {
+	for _, t := range rows[:rows.before(len(values))] {
+		picked = append(picked, values[t])
+	}
+	return picked
+}
