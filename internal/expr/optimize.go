@@ -34,7 +34,47 @@ type facts struct {
 // is not floor(t * (1/49)), and sqrt(1 - x/k) must not be NaN at x = k. Their
 // arithmetic is left as written.
 func delicate(roots []*Node, facts facts) map[*Node]bool {
-	exact, signed := map[*Node]bool{}, map[*Node]bool{}
+	exact, _ := needs(roots, facts)
+	return exact
+}
+
+// A Need is what must be exactly right in a value, for its readers' sake.
+type Need uint8
+
+const (
+	NeedsNothing Need = iota
+	NeedsSign
+	NeedsValue
+)
+
+// Needs returns what the roots need of any node under them.
+func Needs(roots []*Node) func(*Node) Need {
+	exact, signed := needs(roots, facts{span: spans()})
+	return func(n *Node) Need {
+		switch {
+		case exact[n]:
+			return NeedsValue
+		case signed[n]:
+			return NeedsSign
+		}
+		return NeedsNothing
+	}
+}
+
+// Reader returns a root that has this need of n, or nil. It stands for readers
+// that are optimised apart from n.
+func (need Need) Reader(n *Node) *Node {
+	switch need {
+	case NeedsValue:
+		return n.Floor()
+	case NeedsSign:
+		return n.Const(0).Less(n)
+	}
+	return nil
+}
+
+func needs(roots []*Node, facts facts) (exact, signed map[*Node]bool) {
+	exact, signed = map[*Node]bool{}, map[*Node]bool{}
 	var needsValue, needsSign func(*Node)
 	needsValue = func(n *Node) {
 		if exact[n] {
@@ -77,5 +117,5 @@ func delicate(roots []*Node, facts facts) map[*Node]bool {
 			needsSign(n.Args[0])
 		}
 	}, roots...)
-	return exact
+	return exact, signed
 }

@@ -21,8 +21,12 @@ func newTally(parameters, lanes int) tally {
 	return tally{table(1, lanes), table(1, lanes), table(parameters, lanes), table(1, lanes)}
 }
 
-// count tallies one chain's proposal.
+// count tallies one chain's proposal. An update that moves the path is left out:
+// it may make a statement invalid by a path that the model itself rules out.
 func (t *target) count(lane int) {
+	if !t.Essential {
+		return
+	}
 	tally := t.tally
 	if tally.proposed[lane]++; !math.IsNaN(t.proposed.logDensity[lane]) {
 		return

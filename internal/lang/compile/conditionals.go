@@ -14,7 +14,7 @@ func (b *joiningBatch) Conditionals() []ssm.Conditional[float64] {
 }
 
 func (m *Model) interwoven(in *inputs) interweave.Model {
-	return interweave.Model{Model: m.ir, Space: m.space(), Steps: m.data.Steps, Terms: m.terms, Optimize: m.optimize, Leaf: in.leaf}
+	return interweave.Model{Model: m.ir, Space: m.space(), Steps: m.data.Steps, Terms: m.terms, Optimize: m.optimize, Needs: m.needs, Leaf: in.leaf}
 }
 
 // Deterministic implements ssm.Deterministic.

@@ -95,7 +95,8 @@ func (m *Model) link(t int, absent float64) *expr.Node {
 		}
 	}
 	// A value that cannot be reached need not give the observations valid laws.
-	return transition.Equal(x.Const(math.Inf(-1))).Select(transition, transition.Add(sum))
+	terms[0] = nil
+	return vetoed{transition.Add(sum), append([]*expr.Node{transition}, m.vetoes(t, terms)...)}.value()
 }
 
 // given replaces the one state, lag times back, by a value.

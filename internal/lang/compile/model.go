@@ -35,7 +35,11 @@ type Model struct {
 	// complete marks the columns that have no missing cell.
 	complete []bool
 	// lags holds how far back each state is read.
-	lags     []int
+	lags []int
+	// needs holds what must be exactly right in each computed state.
+	needs []expr.Need
+	// read holds the least lag at which each state and observation is read, if it is.
+	read     map[int]int
 	shape    ssm.Shape
 	proposal Proposal
 	// auto says that the proposal was left to the compiler.
@@ -67,6 +71,8 @@ func New(model *ir.Model, data *ir.Data, options Options) (*Model, error) {
 func newSeriesModel(model *ir.Model, data *ir.Data, complete []bool, options Options) (*Model, error) {
 	m := &Model{ir: model, data: data, complete: complete, proposal: Bootstrap, auto: options.Proposal == Auto, noDensity: missingDensity(model)}
 	m.findLags()
+	m.findNeeds()
+	m.findReads()
 	for t := range model.Phases() {
 		m.phases = append(m.phases, m.newPhase(t, m.auto || options.Proposal == Optimal))
 		if m.phases[t].guided {

@@ -35,19 +35,24 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 	draws.all()
 
 	target := m.terms(t)
+	weighed := make([]*expr.Node, len(target))
 	for k, term := range target[len(m.ir.States):] {
 		if term != nil && !guide.absorbs(k) {
-			potential = potential.Add(term)
+			potential, weighed[len(m.ir.States)+k] = potential.Add(term), term
 		}
 	}
 
-	roots := m.optimize(slices.Concat(draws.values, []*expr.Node{potential}, m.joins(t, target)))
-	states := len(draws.values)
-	p.states, p.potential, p.joins = roots[:states], m.guarded(t, roots[states]), roots[states+1:]
+	sums := append([]vetoed{{potential, m.vetoes(t, weighed)}}, m.joins(t, target)...)
+	p.states = m.optimizeStep(draws.values, sums)
+	sums[0].total = m.guarded(t, sums[0].total)
+	p.potential = sums[0].value()
+	for _, join := range sums[1:] {
+		p.joins = append(p.joins, join.value())
+	}
 	reads := sourceCache{}
 	p.pairPotential = reads.of(p.potential)&fromPast != 0
 	if !m.shape.Lags {
-		p.lookAhead = lookAhead(reads, roots)
+		p.lookAhead = lookAhead(reads, slices.Concat(p.states, []*expr.Node{p.potential}, p.joins))
 	}
 	return p
 }
@@ -92,6 +97,24 @@ func (m *Model) optimize(roots []*expr.Node) []*expr.Node {
 	}), levels)
 }
 
+// optimizeStep returns the optimised formulas of the states and of any values
+// after them. It optimises the sums with them, in place.
+func (m *Model) optimizeStep(values []*expr.Node, sums []vetoed) []*expr.Node {
+	roots := slices.Clone(values)
+	for _, sum := range sums {
+		roots = append(append(roots, sum.total), sum.vetoes...)
+	}
+	for k, need := range m.needs {
+		roots = append(roots, need.Reader(values[k]))
+	}
+	roots = m.optimize(roots)
+	rest := roots[len(values):]
+	for k := range sums {
+		sums[k].total, rest = rest[0], rest[1+copy(sums[k].vetoes, rest[1:]):]
+	}
+	return roots[:len(values)]
+}
+
 // guarded makes the potential NaN wherever a state is, so that invalid
 // arguments are found at once even if no observation reads the state.
 func (m *Model) guarded(t int, potential *expr.Node) *expr.Node {
@@ -104,7 +127,7 @@ func (m *Model) guarded(t int, potential *expr.Node) *expr.Node {
 	return potential
 }
 
-func (m *Model) joins(t int, target []*expr.Node) (joins []*expr.Node) {
+func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 	if m.noDensity != nil {
 		return nil
 	}
@@ -116,12 +139,21 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []*expr.Node) {
 			return 0
 		}
 		sum := m.ir.Graph.Leaf(expr.Input, 0, logWeight)
-		for _, term := range target {
+		var vetoes []*expr.Node
+		if d > 0 && m.readsRestricted() {
+			vetoes = append(vetoes, sum) // it holds the terms of the times between
+		}
+		kept, count := make([]*expr.Node, len(target)), 0
+		for k, term := range target {
 			if term != nil && expr.Level(term, ofParticle) == 1 {
-				sum = sum.Add(expr.DropTerms(term, ofParticle, 1))
+				kept[k], count = expr.DropTerms(term, ofParticle, 1), count+1
+				sum = sum.Add(kept[k])
 			}
 		}
-		joins = append(joins, sum)
+		if count > 1 {
+			vetoes = append(vetoes, m.vetoes(t, kept)...)
+		}
+		joins = append(joins, vetoed{sum, vetoes})
 	}
 	return joins
 }

@@ -69,7 +69,7 @@ func (m *Model) simulation(t int, ownPast bool, further ...*expr.Node) []*expr.N
 }
 
 func (b *batch) compileDraws(t int, values []*expr.Node) call {
-	nodes, r := b.model.optimize(values), &routine{}
+	nodes, r := b.model.optimizeStep(values, nil), &routine{}
 	h := b.model.newHoisted(t, kernel.Padded(b.lanes), nodes)
 	r.compile(r.outputs(&r.results, 0, nodes...), h, true, func(n *expr.Node) (vm.Place, bool) {
 		switch n.Op {

@@ -84,7 +84,10 @@ type twisting struct {
 type bell[T any] struct{ centre, slope, curvature T }
 
 // correction is the law of a pseudo-observation whose log density is its argument.
-var correction = &family.Family{LogDensity: func(_ *expr.Node, args []*expr.Node) *expr.Node { return args[0] }}
+var correction = &family.Family{
+	Support:    func([]*expr.Node) (lower, upper *expr.Node) { return nil, nil },
+	LogDensity: func(_ *expr.Node, args []*expr.Node) *expr.Node { return args[0] },
+}
 
 func (w *twisting) twist(k int, psi bell[[]float64], phases int) {
 	last := w.data.Steps - 1

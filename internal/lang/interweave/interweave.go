@@ -25,6 +25,8 @@ type Model struct {
 	// observation, or nil where there is none.
 	Terms    func(t int) []*expr.Node
 	Optimize func(roots []*expr.Node) []*expr.Node
+	// Needs holds what must be exactly right in each computed state.
+	Needs []expr.Need
 	// Leaf returns a chain's value of a leaf that reads the time or the data.
 	Leaf func(leaf *expr.Node, t, lane int) float64
 

@@ -60,7 +60,8 @@ func (w *workspace) newPass(serial bool, outputs func(t int) []output) *pass {
 			p.addStage(t, list, &hoisted)
 		}
 	}
-	p.prelude = w.newFormulas(w.ofFree(hoisted...))
+	// These were optimised among their readers. Apart from them, a second go could move a last bit that matters.
+	p.prelude = w.formulasAsWritten(w.ofFree(hoisted...))
 	p.work += p.prelude.work
 	for _, s := range p.stages {
 		s.machine.Bind(preludeBase, p.prelude.results)
@@ -76,9 +77,11 @@ func (p *pass) addStage(t int, outputs []output, hoisted *[]*expr.Node) {
 	}
 	nodes, placed := make([]*expr.Node, len(outputs)), []vm.Output(nil)
 	for k, o := range outputs {
-		nodes[k] = o.node
+		if nodes[k] = o.node; o.to.Op == expr.State && o.to.Index < len(p.Needs) {
+			nodes = append(nodes, p.Needs[o.to.Index].Reader(o.node))
+		}
 	}
-	for k, n := range p.Optimize(nodes) {
+	for k, n := range p.Optimize(nodes)[:len(outputs)] {
 		if to := outputs[k].to; to.Op == expr.State {
 			placed = append(placed, vm.Output{Node: n, Place: open(to, 0)})
 		} else if number(&p.sums, to.Index); !isZero(n) {

@@ -202,8 +202,12 @@ type formulas struct {
 }
 
 func (w *workspace) newFormulas(nodes []*expr.Node) formulas {
+	return w.formulasAsWritten(w.Optimize(nodes))
+}
+
+func (w *workspace) formulasAsWritten(nodes []*expr.Node) formulas {
 	outputs := make([]vm.Output, len(nodes))
-	for k, n := range w.Optimize(nodes) {
+	for k, n := range nodes {
 		outputs[k] = vm.Output{Node: n, Place: vm.Place{Base: 1, Offset: k * w.width}}
 	}
 	code := vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
