@@ -19,7 +19,7 @@ import (
 func TestModelsAtTheEdgeOfValidity(t *testing.T) {
 	const flat, catches = "param p ~ uniform(0, 1)\n", "N[t] ~ poisson(6)\n"
 	nan := math.NaN()
-	data := lang.Data{"y": {4, 2, 5}, "v": {2, 1, 1}, "last": {nan, nan, 1}, "first": {0, nan, nan}}
+	data := lang.Data{"y": {4, 2, 5}, "v": {2, 1, 1}, "last": {nan, nan, 1}, "first": {0, nan, nan}, "share": {0.3, nan, nan}}
 	shares, wholes := floats.Span(make([]float64, 1000), 0.0005, 0.9995), floats.Span(make([]float64, 11), 0, 10)
 	// A thinned Poisson count is Poisson. This is the likelihood of some with one mean.
 	counts := func(mean, total, number float64) float64 { return math.Pow(mean, total) * math.Exp(-number*mean) }
@@ -47,6 +47,11 @@ func TestModelsAtTheEdgeOfValidity(t *testing.T) {
 			x[t] ~ exponential(1)
 			observe first[t] ~ poisson((1 - k / 10) * x[t])`,
 			both, wholes, func(k float64) float64 { return distuv.Binomial{N: 10, P: 0.9}.Prob(k) / (2 - k/10) }},
+		{"a mean that rounds to 1", flat + `far[t] ~ bernoulli(p)
+			x[t] ~ normal(0, 1)
+			mu[t] = inv_logit(50 * far[t] + x[t])
+			observe share[t] ~ beta(5 * mu[t], 5 * (1 - mu[t]))`,
+			both, shares, func(p float64) float64 { return 1 - p }},
 		{"a second catch", flat + catches + `observe y[t] ~ binomial(N[t], p)
 			observe v[t] ~ binomial(N[t] - y[t], p)`,
 			both, shares, func(p float64) float64 { return counts(6*p, 11, 3) * counts(6*p*(1-p), 4, 3) }},

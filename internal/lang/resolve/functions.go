@@ -78,7 +78,7 @@ var functions = map[string]function{
 	"max":   primitive(expr.Max, 2),
 	"logit": unary(func(p *expr.Node) *expr.Node { return p.Log().Sub(p.Neg().Log1p()) }),
 	// Nothing cancels in this form, and an overflow of exp gives the limit, 0.
-	"inv_logit": unary(func(x *expr.Node) *expr.Node { return x.Const(1).Div(x.Neg().Exp().Plus(1)) }),
+	"inv_logit": unary(inverseLogit),
 	// The kernel's log-gamma does not take negative arguments.
 	"lgamma": external("lgamma", 1, func(args []float64) float64 {
 		value, _ := math.Lgamma(args[0])

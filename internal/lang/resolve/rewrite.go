@@ -49,5 +49,6 @@ func (w *rewriter) statement(s *ir.Statement) *ir.Statement {
 		return &ir.Statement{Span: s.Span, Value: w.rewrite(s.Value)}
 	}
 	law := ir.Law{Family: s.Law.Family, Args: w.rewriteAll(s.Law.Args), Lower: w.rewrite(s.Law.Lower), Upper: w.rewrite(s.Law.Upper)}
+	keepPositive(&law)
 	return &ir.Statement{Span: s.Span, Law: &law}
 }
