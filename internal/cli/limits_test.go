@@ -36,6 +36,8 @@ func TestPastALimitIsRefusedWithTheFigure(t *testing.T) {
 		{data: "t,y\n1,1\n2,1\n" + repeat("remark\n", 101), want: "100"},
 		{command: "check m huge.csv", want: "1073741824"},
 
+		{model: "step 0.000001\n" + walk, data: "t,y\n1,1\n100,1\n", want: "20000000"},
+
 		{command: "simulate m --steps 1e12", want: count},
 		{command: "simulate m --steps 1e9", want: "20000000"},
 		{command: "simulate m --steps 5 --replicates 1e15", want: count},

@@ -103,6 +103,20 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 }
 
+func TestGroupNamesStayText(t *testing.T) {
+	const model = "group g\nparam a[g] ~ normal(0, 1)\nx[t] ~ normal(a[g], 1)\nobserve y[t] ~ normal(x[t], 1)\n"
+	const name = "=A:A</text><img>"
+	t.Chdir(t.TempDir())
+	data := "g,y\n" + name + ",1\n" + name + ",2\nb,3\nb,5\n"
+	page := reportOf(t, map[string]string{"m": model, "d": data}, "fit", "m", "d", "--warmup=2", "--draws=10")
+	if !strings.Contains(textsOf(t, page)[""], "\n"+name+"\n") {
+		t.Error("the group is not named on the axis")
+	}
+	if states, _ := os.ReadFile("run/states.csv"); !bytes.Contains(states, []byte("\n'"+name)) {
+		t.Errorf("the group is not text in\n%s", states)
+	}
+}
+
 // Every section is at its limit, with values that jump about.
 func TestTheLargestReportIsSmall(t *testing.T) {
 	const steps = 900

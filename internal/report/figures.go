@@ -34,6 +34,7 @@ func svg(figure plot.Figure) template.HTML {
 }
 
 func newTile(title, note string, panel plot.Panel) tile {
+	title = label(title, mostNameRunes)
 	figure := plot.Figure{Description: title, Rows: [][]plot.Panel{{panel}}, Width: tileWidth, RowHeight: tileHeight}
 	return tile{title, note, svg(figure)}
 }

@@ -39,7 +39,7 @@ func (r Run) parameters(draws runfolder.Columns) (s section) {
 	}
 	s = section{ID: "parameters", Title: "Parameters", Table: [][]string{r.ParameterTable[0]}}
 	for _, p := range r.choose(names, mostTableRows) {
-		s.Table = append(s.Table, r.ParameterTable[1+p])
+		s.Table = append(s.Table, append([]string{label(names[p], mostNameRunes)}, r.ParameterTable[1+p][1:]...))
 	}
 	s.say("Blue bars are the posterior, and the orange line is the prior on the same scale. Where they are alike, the data say little.")
 	shown := r.choose(names, mostParameters)

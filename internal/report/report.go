@@ -45,6 +45,7 @@ type Run struct {
 const (
 	mostTableRows, mostParameters, mostStates, mostColumns = 200, 18, 8, 4
 	mostMessages, mostMessageRunes, mostListingRunes       = 20, 600, 20_000
+	mostNameRunes                                          = 80
 )
 
 type page struct {

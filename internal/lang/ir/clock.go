@@ -103,7 +103,7 @@ func (m *Model) starts(rows *Data) (starts []float64, err error) {
 		starts, steps = append(starts, start), steps+1
 	}
 	if steps > MaxSteps {
-		return nil, fmt.Errorf("a step of %v makes %.0f steps of these times, beyond the limit of %d; it is in their units, which are days for dates", m.Step, steps, MaxSteps)
+		return nil, fmt.Errorf("a step of %v makes %.10g steps of these times, beyond the limit of %d; it is in their units, which are days for dates", m.Step, steps, MaxSteps)
 	}
 	return starts, nil
 }
