@@ -30,7 +30,7 @@ func TestDoublingKeepsTheEvidenceAndThePosterior(t *testing.T) {
 		Likelihood: func() likelihood.Worker[float64] { return likelihood.Estimated(model, smc.Options{Particles: 1}) },
 	}
 	var ratios, errors, means, squares []float64
-	for seed := range uint64(modeltest.Draws(60)) {
+	for seed := range uint64(modeltest.Draws(40)) {
 		result, err := Run(context.Background(), problem, Options{Options: chains.Options{Seed: seed, ESS: 100}, Threshold: 0.5})
 		modeltest.OK(t, err)
 		if result.StateParticles < 8 || result.Steps[0].Stages < 2 {

@@ -22,16 +22,23 @@ func (s *sampler[S]) fitProposals() {
 			half.Points, half.Weights = append(half.Points, s.particles[i].free), append(half.Weights, weight)
 		}
 	}
+	filters := s.StateParticles > 0 // beside which any fit is cheap
+	m.mixes = m.mixes || filters
 	fewest := float64(2*len(s.particles[0].free) + 2)
 	if !(halves[0].Size() >= fewest && halves[1].Size() >= fewest) {
 		all := student.Sample{Points: append(halves[0].Points, halves[1].Points...), Weights: append(halves[0].Weights, halves[1].Weights...)}
 		halves, m.mixes = [2]student.Sample{all, all}, false
 	}
 	_ = parallel.Each(len(s.workers), len(halves), func(_, half int) error {
-		fitter := &m.fitters[half]
-		if m.proposals[half] = fitter.Single(halves[1-half]); m.mixes {
-			m.proposals[half] = fitter.Refine(m.proposals[half], halves[1-half], halves[half])
+		fitter, sample := &m.fitters[half], halves[1-half]
+		proposal := fitter.Single(sample)
+		if m.mixes {
+			proposal = fitter.Refine(proposal, sample, halves[half])
 		}
+		if proposal.Components() > 1 || filters {
+			proposal = fitter.Guarded(proposal, sample)
+		}
+		m.proposals[half] = proposal
 		return nil
 	})
 }

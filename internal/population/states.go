@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"slices"
 
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/marginal"
@@ -23,7 +24,7 @@ type PathMaker struct {
 func (s *sampler[S]) drawStates() (*chains.Result, error) {
 	// The chains start in the posterior. Warm-up is for their first estimates to be replaced.
 	const warmup, choices = 50, 256
-	maker := s.Paths(s.stateParticles())
+	maker := s.Paths(s.particlesForPaths())
 	s.fitProposals()
 	starts := make([]int, choices)
 	s.filter.Draw(starts, random.NewLanes(1, random.Key{Seed: s.options.Seed, Purpose: purposeStarts}))
@@ -45,6 +46,19 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 			return s.newTracer(filter, starts), nil
 		},
 	}, options)
+}
+
+// particlesForPaths allows for the noise that has gathered since it was last measured.
+func (s *sampler[S]) particlesForPaths() int {
+	const quietCeiling, mostGrowth = 0.7, 4
+	if s.Grows && s.moves.ceiling < quietCeiling {
+		for _, step := range slices.Backward(s.history.steps) {
+			if step.Resampled {
+				return min(s.stateParticles()*s.Model.Steps()/step.Rows, mostGrowth*s.stateParticles())
+			}
+		}
+	}
+	return s.stateParticles()
 }
 
 // A tracer is the chains.Sampler of one group of those chains.

@@ -115,6 +115,24 @@ func (f *Fitter) Refine(single *Mixture, s, other Sample) *Mixture {
 	}
 }
 
+// Guarded returns m with a small, wide component around all of the sample. A chain
+// sticks wherever the target has a tail that the sample was too small to show.
+func (f *Fitter) Guarded(m *Mixture, s Sample) *Mixture {
+	const share, widening = 0.1, 3
+	guarded := &Mixture{freedom: m.freedom}
+	f.add(guarded, share, s.Points, s.Weights)
+	wide := &guarded.components[0]
+	for _, row := range wide.factor {
+		floats.Scale(widening, row)
+		wide.logPeak -= kernel.Log(widening)
+	}
+	for _, c := range m.components {
+		c.weight, c.logPeak = c.weight*(1-share), c.logPeak+kernel.Log(1-share)
+		guarded.components = append(guarded.components, c)
+	}
+	return guarded
+}
+
 func (m *Mixture) score(points [][]float64) (mean float64) {
 	scratch := make([]float64, len(points[0]))
 	for _, point := range points {

@@ -14,7 +14,7 @@ import (
 	"github.com/mote/mote/random"
 )
 
-// mostComponents bounds the cost of a fit.
+// mostComponents bounds the cost of a fit. Guarded adds one more.
 const mostComponents = 16
 
 // A Mixture is shared between goroutines. Its methods take a scratch slice as
@@ -57,7 +57,7 @@ func (c *component) place(x, z []float64) {
 }
 
 // A membership tells how near a point is to each component, and how likely to come from it.
-type membership struct{ distances, shares [mostComponents]float64 }
+type membership struct{ distances, shares [mostComponents + 1]float64 }
 
 // locate fills in the membership of x, and returns its log density.
 func (m *Mixture) locate(in *membership, x, scratch []float64) float64 {
@@ -111,7 +111,7 @@ func (m *Mixture) Jump(to, scratch []float64, rng *random.Stream) {
 // the point came from, and takes an autoregressive step in that normal law. With
 // a small stride this is a random walk, and with a stride of 1 nearly a Jump.
 func (m *Mixture) Slide(to, from, scratch []float64, stride float64, rng *random.Stream) {
-	in := membership{shares: [mostComponents]float64{1}}
+	in := membership{shares: [mostComponents + 1]float64{1}}
 	if len(m.components) > 1 {
 		m.locate(&in, from, scratch)
 	}

@@ -30,6 +30,7 @@ func TestMovesKeepTheMixtureThatLogDensityDescribes(t *testing.T) {
 	if m.Components() != 2 || math.Abs(min(m.components[0].weight, m.components[1].weight)-0.1) > 0.02 {
 		t.Fatalf("the fit is %+v", m)
 	}
+	m = fitter.Guarded(m, sample)
 	// Over draws from q, the mean of p/q is 1 for any density p: here, each cluster's.
 	from, to, scratch := make([]float64, 3), make([]float64, 3), make([]float64, 3)
 	for _, stride := range []float64{0, 0.3, 0.9} {
