@@ -41,6 +41,8 @@ type backward[S any] struct {
 	// paths has an element for each group of lanes, and chosen each path's particle.
 	paths  []ssm.States[S]
 	chosen []int
+	// proposed holds one time's draws from the weights, for all the paths.
+	proposed []int
 
 	// One group's candidates: a row of ancestors, and then the proposals.
 	candidates       []int
@@ -61,6 +63,7 @@ func newBackward[S any](model ssm.Model[S], joiner ssm.Joiner[S], particles, pat
 		shape: shape, joiner: joiner, gather: engine.NewGather[S](),
 		states: ssm.NewFrames[S](steps, shape.Width(), particles), logWeights: ssm.NewFrames[float64](steps, 1, particles), ancestors: make([][]int32, steps),
 		weights: resample.New(particles, 1), paths: ssm.NewFrames[S](groups, shape.Columns, steps*lanes), chosen: kernel.Aligned[int](groups * lanes),
+		proposed:   kernel.Aligned[int](groups * proposals * lanes),
 		candidates: kernel.Aligned[int](candidates), parents: ssm.NewStates[S](shape.Width(), candidates),
 		zeros: kernel.Aligned[float64](candidates), joinedLog: kernel.Aligned[float64](candidates),
 	}
@@ -86,12 +89,13 @@ func (b *backward[S]) draw(ctx context.Context, rng *random.Stream) (merged int,
 	merged = -1
 	for t := len(b.states) - 1; t >= 0 && err == nil; t-- {
 		b.weights.Set(b.logWeights[t].Column(0))
+		b.weights.Resample(resample.Multinomial, b.proposed, rng)
 		for group := 0; group < len(b.paths) && err == nil; group++ {
-			chosen := b.chosen[group*lanes:][:lanes]
+			chosen, proposed := b.chosen[group*lanes:][:lanes], b.proposed[group*proposals*lanes:]
 			if t == len(b.states)-1 {
-				b.weights.Resample(resample.Multinomial, chosen, rng)
+				copy(chosen, proposed)
 			} else {
-				err = b.stepBack(t, b.paths[group], chosen, rng)
+				err = b.stepBack(t, b.paths[group], chosen, proposed, rng)
 			}
 			for c := range b.shape.Columns {
 				b.gather(b.paths[group].Column(c)[t*lanes:], b.states[t].Column(c), chosen)
@@ -106,31 +110,37 @@ func (b *backward[S]) draw(ctx context.Context, rng *random.Stream) (merged int,
 }
 
 // stepBack replaces one group's particles of time t+1 by those of time t.
-func (b *backward[S]) stepBack(t int, path ssm.States[S], chosen []int, rng *random.Stream) error {
+func (b *backward[S]) stepBack(t int, path ssm.States[S], chosen, proposed []int, rng *random.Stream) error {
 	candidates, logs := b.candidates, b.joinedLog
 	if copy(candidates, chosen); len(b.ancestors[t+1]) > 0 {
 		for lane, child := range chosen {
 			candidates[lane] = int(b.ancestors[t+1][child])
 		}
 	}
-	b.weights.Resample(resample.Multinomial, candidates[lanes:], rng)
+	copy(candidates[lanes:], proposed)
 	for c := range b.shape.Width() {
 		b.gather(b.parents.Column(c), b.states[t].Column(c), candidates)
 	}
 	b.joiner.Join(t+1, b.parents, path, b.zeros, logs)
 	logUniforms := rng.Uniforms(proposals * lanes)
 	kernel.Map(kernel.OpLog, logUniforms, logUniforms)
-	for lane := range chosen {
-		held := lane
-		for k := lane + lanes; k < len(logs); k += lanes {
-			if math.IsNaN(logs[k]) {
+	// An accepted proposal moves to the first row.
+	held := logs[:lanes]
+	for k := lanes; k < len(logs); k += lanes {
+		bounds, offered := logUniforms[k-lanes:][:lanes], logs[k:][:lanes]
+		for lane, log := range offered {
+			// This form compiles without a branch, which would be mispredicted.
+			accepted := 0
+			if held[lane]+bounds[lane] < log {
+				accepted = 1
+			}
+			from := lane + accepted*k
+			held[lane], candidates[lane] = logs[from], candidates[from]
+			if math.IsNaN(log) {
 				return &ssm.Failure{Time: t + 1, Cause: ssm.ErrNotANumber}
 			}
-			if logs[held]+logUniforms[k-lanes] < logs[k] {
-				held = k
-			}
 		}
-		chosen[lane] = candidates[held]
 	}
+	copy(chosen, candidates)
 	return nil
 }
