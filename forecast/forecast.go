@@ -18,6 +18,7 @@ import (
 	"github.com/mote/mote/internal/diagnose"
 	"github.com/mote/mote/internal/machine"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
@@ -45,7 +46,7 @@ func AfterFiltering(filtered *filtering.Result) Start {
 // Options configure a forecast. Only Steps has no default.
 type Options struct {
 	Steps int
-	// Covariates holds, for a model from package lang, the next Steps values of
+	// Covariates holds, for an ssm.Forecaster, the next Steps values of
 	// each column of data that the future reads.
 	Covariates map[string][]float64
 	// Times holds those of the next Steps rows, for such a model if it reads dt
@@ -63,13 +64,6 @@ type Result struct {
 	Draws                        int
 	StateNames, ObservationNames []string
 	States, Observations         []summary.Series
-}
-
-// A future draws one time after another, for all the draws at once.
-type future interface {
-	Names() (states, observations []string)
-	// Next returns a column for each state, and then for each observation.
-	Next(rng *random.Stream) ([][]float64, error)
 }
 
 // copies returns how often each of the start's draws is continued, if that many
@@ -93,7 +87,7 @@ func (o Options) copies(start Start, variables int, bytesEach float64) (int, err
 	return copies, machine.Holds(bytes, fmt.Sprintf("a forecast of %d steps from %.0f draws", o.Steps, draws))
 }
 
-func describe(ctx context.Context, f future, draws int, options Options) (*Result, error) {
+func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*Result, error) {
 	result := &Result{Draws: draws}
 	result.StateNames, result.ObservationNames = f.Names()
 	series := make([]summary.Series, len(result.StateNames)+len(result.ObservationNames))

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +11,6 @@ import (
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/runfolder"
-	"github.com/mote/mote/internal/table"
-	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
@@ -43,10 +39,11 @@ Examples:
 // A forecasting is a finished run, read back, with what is known of the times after it.
 type forecasting struct {
 	*problem
-	compiled  *compile.Model
-	start     forecast.Start
-	converged bool
-	options   forecast.Options
+	compiled   *compile.Model
+	start      forecast.Start
+	covariates []string
+	converged  bool
+	options    forecast.Options
 	// labels name the times ahead, if anything does.
 	labels         []string
 	covariatesFile inputFile
@@ -85,20 +82,16 @@ func (c *forecastCommand) readRun() (f *forecasting, columns columnFlags, err er
 	if f.problem, err = load(model, dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: columns}); err != nil {
 		return nil, columns, err
 	}
-	if f.model.Group != "" {
-		return nil, columns, forecast.ErrPanel
-	}
 	if f.compiled, err = f.compile(compile.Bootstrap); err != nil {
 		return nil, columns, err
 	}
-	s := &f.start
-	if s.States, s.Times = f.compiled.Batch(1).(ssm.Measurer[float64]).Names(), ssm.LastTimes(f.compiled); len(f.model.States) == 0 {
-		s.States = nil
+	needs, err := f.compiled.FutureNeeds()
+	if err != nil {
+		return nil, columns, err
 	}
-	if len(f.model.Parameters) > 0 {
-		s.Parameters = f.compiled.Prior(1).Names()
-	}
-	s.Draws, err = runfolder.ReadFinal(c.Folder, s.Parameters, s.States, s.Times)
+	f.covariates = needs.Covariates
+	f.start = forecast.Start{Parameters: needs.Parameters, States: needs.States, Times: needs.Times}
+	f.start.Draws, err = runfolder.ReadFinal(c.Folder, needs.Parameters, needs.States, needs.Times)
 	return f, columns, err
 }
 
@@ -116,109 +109,6 @@ func recorded(manifest runfolder.Manifest, flag string) (values []string) {
 		}
 	}
 	return values
-}
-
-// readFuture settles the steps, their labels and their covariates.
-func (c *forecastCommand) readFuture(e *env, f *forecasting, run columnFlags) error {
-	needed := f.compiled.FutureCovariates()
-	f.options = forecast.Options{Steps: int(c.Steps), Draws: int(c.Draws), Covariates: map[string][]float64{}}
-	switch {
-	case c.Steps > table.MaxRows:
-		return fmt.Errorf("--steps is %d, and the limit is %d", c.Steps, table.MaxRows)
-	case c.Groups != 0 || c.Spacing != 0 && (!f.model.Timed() || c.Covariates != ""):
-		return e.refuse("to this forecast", "groups", "spacing")
-	case len(needed) > 0 && c.Covariates == "":
-		return fmt.Errorf("the model reads the covariate %s: give its future values with --covariates FILE", needed[0].Name)
-	case f.model.Timed() && c.Covariates != "": // the file gives the times
-	case len(needed) == 0 && c.Steps == 0:
-		return fmt.Errorf("say how many time steps ahead with --steps")
-	case len(needed) == 0 && f.model.Timed():
-		return cmp.Or(e.refuse("without --covariates", "column", "time"), f.spaceEvenly(c.Spacing))
-	case len(needed) == 0:
-		f.labels, _ = f.table.Later(f.options.Steps)
-		return e.refuse("here: the model reads no covariate after its data", "covariates", "column", "time")
-	}
-	// The run's own headers hold unless they are given anew.
-	flags, future := c.columnFlags, &problem{model: f.model}
-	for _, column := range needed {
-		names := func(word string) bool { return strings.TrimSpace(strings.Split(word, "=")[0]) == column.Name }
-		if k := slices.IndexFunc(run.Column, names); k >= 0 && !slices.ContainsFunc(flags.Column, names) {
-			flags.Column = append(flags.Column, run.Column[k])
-		}
-	}
-	if err := future.readTable(c.Covariates, flags, needed); err != nil {
-		return err
-	}
-	e.note(future.notes()...)
-	f.covariatesFile = future.dataFile
-	first, err := f.align(future.table, c.Covariates)
-	if err != nil {
-		return err
-	}
-	rows := future.table.Steps - first
-	if c.Steps == 0 {
-		f.options.Steps = rows
-	}
-	if rows < max(f.options.Steps, 1) {
-		return fmt.Errorf("%s has %s after the data, too few for %s", c.Covariates, plural(rows, "row"), plural(max(f.options.Steps, 1), "step"))
-	}
-	for k, column := range needed {
-		values := future.table.Columns[k][first:][:f.options.Steps]
-		if row := slices.IndexFunc(values, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); row >= 0 {
-			return fmt.Errorf("%s: the value is missing or infinite, and the forecast needs it", future.table.Place(first+row, k))
-		}
-		f.options.Covariates[column.Name] = values
-	}
-	if f.model.Timed() {
-		f.labels, f.options.Times = future.table.Labels[first:][:f.options.Steps], future.table.Times[first:][:f.options.Steps]
-	} else if f.labels, _ = f.table.Later(f.options.Steps); f.labels == nil && future.table.Labels != nil && f.table.Labels != nil {
-		f.labels = future.table.Labels[first:][:f.options.Steps]
-	}
-	return nil
-}
-
-// spaceEvenly gives the rows ahead their times: that far apart or, if that is 0, like the data's.
-func (f *forecasting) spaceEvenly(spacing float64) error {
-	past, options := f.table, &f.options
-	if spacing == 0 {
-		if f.labels, options.Times = past.Later(options.Steps); f.labels == nil {
-			return fmt.Errorf("the data's times are uneven: give those ahead with --spacing D, or in --covariates FILE")
-		}
-		return nil
-	}
-	if err := checkSpacing(spacing); err != nil {
-		return err
-	}
-	for row := range options.Steps {
-		time := past.Times[past.Steps-1] + float64(float64(row+1)*spacing)
-		f.labels, options.Times = append(f.labels, past.Label(time)), append(options.Times, time)
-	}
-	return nil
-}
-
-// align returns the first row of the covariates that lies after the data. Where
-// both have times, a file that also holds the past is not mistaken for the future.
-func (f *forecasting) align(future *table.Table, name string) (first int, err error) {
-	past := f.table
-	if past.Times == nil || future.Times == nil || len(f.model.States) == 0 && !f.model.Timed() {
-		return 0, nil
-	}
-	last, lastLabel := past.Times[past.Steps-1], printable(past.Labels[past.Steps-1])
-	const advice = "--time none takes the rows as they stand"
-	if first = slices.IndexFunc(future.Times, func(time float64) bool { return time > last }); first < 0 {
-		return 0, fmt.Errorf("%s has no time after %s, where the data end; %s", name, lastLabel, advice)
-	}
-	if f.model.Timed() {
-		return first, nil
-	}
-	labels, times := past.Later(future.Steps - first)
-	for k, time := range times {
-		if step := times[0] - last; math.Abs(future.Times[first+k]-time) > step/2 && (f.options.Steps == 0 || k < f.options.Steps) {
-			return 0, fmt.Errorf("%s: the time is %s, but step %d after %s is %s; %s",
-				future.Place(first+k, 0), printable(future.Labels[first+k]), k+1, lastLabel, printable(labels[k]), advice)
-		}
-	}
-	return first, nil
 }
 
 func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {

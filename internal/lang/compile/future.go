@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -38,9 +39,20 @@ func (m *Model) parametersFrom(prior ssm.Prior, lanes int, shown func(name strin
 	return table
 }
 
-// FutureCovariates returns the columns that the times after the data read, and
-// that the model does not observe.
-func (m *Model) FutureCovariates() (columns []ir.Column) {
+// FutureNeeds implements ssm.Forecaster.
+func (m *Model) FutureNeeds() (needs ssm.Needs, err error) {
+	if m.ir.Group != "" { // a run keeps the final states of its last group alone
+		return needs, errors.New("a panel is forecast within its run: end each group with rows whose observations are missing, and read the states there")
+	}
+	if len(m.ir.Parameters) > 0 {
+		needs.Parameters = m.Prior(1).Names()
+	}
+	if len(m.ir.States) > 0 {
+		needs.States, needs.Times = (&batch{model: m}).Names(), ssm.LastTimes(m)
+	}
+	for _, depth := range m.futureDepths() {
+		needs.Values += depth + 1
+	}
 	read := map[int]bool{}
 	for t := min(m.data.Steps, len(m.phases)-1); t < len(m.phases); t++ {
 		expr.Walk(func(n *expr.Node) {
@@ -49,24 +61,15 @@ func (m *Model) FutureCovariates() (columns []ir.Column) {
 	}
 	for k, column := range m.ir.Given() {
 		if read[k] {
-			columns = append(columns, column)
+			needs.Covariates = append(needs.Covariates, column.Name)
 		}
 	}
-	return columns
+	return needs, nil
 }
 
-// A Past is draws of what the future depends on.
-type Past struct {
-	Draws int
-	// Parameter returns a draw of one of the Prior's Names.
-	Parameter func(name string, draw int) float64
-	// State returns a draw of a state at one of ssm.LastTimes.
-	State func(state, t, draw int) float64
-}
-
-// A Future simulates the times after the data, for many draws at once. Each has
+// A future simulates the times after the data, for many draws at once. Each has
 // its own parameters, and its own observations for later times to read.
-type Future struct {
+type future struct {
 	model       *Model
 	ahead       *ir.Data
 	time, draws int
@@ -76,12 +79,12 @@ type Future struct {
 	values [][][]float64
 }
 
-// Ahead lays out that many rows after the data. covariates holds as many values of
-// each of FutureCovariates, and times as many times if the model needs them.
-func (m *Model) Ahead(rows int, times []float64, covariates map[string][]float64) (*ir.Data, error) {
+// layOut turns the rows after the data into steps.
+func (m *Model) layOut(given ssm.Ahead) (*ir.Data, error) {
+	rows, times := given.Rows, given.Times
 	ahead := &ir.Data{Steps: rows, Times: times}
 	for _, column := range m.ir.Given() {
-		values := covariates[column.Name]
+		values := given.Covariates[column.Name]
 		if values == nil {
 			values = slices.Repeat([]float64{math.NaN()}, rows)
 		}
@@ -96,14 +99,18 @@ func (m *Model) Ahead(rows int, times []float64, covariates map[string][]float64
 	return m.ir.Continue(m.data.Times[m.data.Steps-1], ahead)
 }
 
-// NewFuture prepares the steps from Ahead, with copies of each draw.
-func (m *Model) NewFuture(past Past, copies int, ahead *ir.Data) *Future {
+// Future implements ssm.Forecaster.
+func (m *Model) Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Future, error) {
+	ahead, err := m.layOut(rows)
+	if err != nil {
+		return nil, err
+	}
 	extended := *m
 	extended.data = &ir.Data{Steps: m.data.Steps + ahead.Steps}
 	for k, column := range m.data.Columns {
 		extended.data.Columns = append(extended.data.Columns, slices.Concat(column, ahead.Columns[k]))
 	}
-	f := &Future{model: &extended, ahead: ahead, time: m.data.Steps, draws: past.Draws * copies}
+	f := &future{model: &extended, ahead: ahead, time: m.data.Steps, draws: past.Draws * copies}
 	for _, depth := range m.futureDepths() {
 		f.values = append(f.values, newColumns(depth, f.draws))
 	}
@@ -112,15 +119,7 @@ func (m *Model) NewFuture(past Past, copies int, ahead *ir.Data) *Future {
 		f.phases = append(f.phases, b.compileDraws(t, m.futureFormulas(t)))
 	}
 	f.begin(past)
-	return f
-}
-
-// FutureBytes returns about how much memory a Future needs for each draw.
-func (m *Model) FutureBytes() (bytes float64) {
-	for _, depth := range m.futureDepths() {
-		bytes += 8 * float64(depth+1)
-	}
-	return bytes
+	return f, nil
 }
 
 func (m *Model) drawnCount() int { return len(m.ir.States) + len(m.ir.Observations) }
@@ -139,7 +138,7 @@ func (m *Model) futureFormulas(t int) []*expr.Node {
 	})
 }
 
-// futureDepths returns the length of each ring of Future.values.
+// futureDepths returns the length of each ring of future.values.
 func (m *Model) futureDepths() []int {
 	depths := slices.Repeat([]int{1}, m.drawnCount()+len(m.ir.Intermediates)+len(m.ir.Parameters))
 	for t := range m.phases {
@@ -150,9 +149,9 @@ func (m *Model) futureDepths() []int {
 	return depths
 }
 
-func (f *Future) at(k, t int) []float64 { return f.values[k][t%len(f.values[k])] }
+func (f *future) at(k, t int) []float64 { return f.values[k][t%len(f.values[k])] }
 
-func (f *Future) begin(past Past) {
+func (f *future) begin(past ssm.Past) {
 	m, states := f.model, len(f.model.ir.States)
 	for k := range m.drawnCount() {
 		for t := max(f.time+1-len(f.values[k]), 0); t < f.time; t++ {
@@ -175,14 +174,13 @@ func (f *Future) begin(past Past) {
 	}
 }
 
-// Names returns the states with the intermediates, and the observations.
-func (f *Future) Names() (states, observations []string) {
+func (f *future) Names() (states, observations []string) {
 	b := &batch{model: f.model}
 	return b.Names(), b.Observed()
 }
 
 // Next draws up to the next row. It returns a column for each of Names, in that order.
-func (f *Future) Next(rng *random.Stream) ([][]float64, error) {
+func (f *future) Next(rng *random.Stream) ([][]float64, error) {
 	for f.ahead.Between(f.time - (f.model.data.Steps - f.ahead.Steps)) {
 		if _, err := f.step(rng, len(f.model.ir.States)); err != nil {
 			return nil, err
@@ -192,7 +190,7 @@ func (f *Future) Next(rng *random.Stream) ([][]float64, error) {
 }
 
 // step draws one time, whose first values, as many as needed, must be numbers.
-func (f *Future) step(rng *random.Stream, needed int) ([][]float64, error) {
+func (f *future) step(rng *random.Stream, needed int) ([][]float64, error) {
 	m, t := f.model, f.time
 	c := &f.phases[min(t, len(f.phases)-1)]
 	c.seek(t)
@@ -217,7 +215,7 @@ func (f *Future) step(rng *random.Stream, needed int) ([][]float64, error) {
 }
 
 // explain says why a draw of state or observation k is not a finite number.
-func (f *Future) explain(t, k, draw int) error {
+func (f *future) explain(t, k, draw int) error {
 	m, states, statement := f.model, len(f.model.ir.States), f.model.timeline(k).At(t)
 	// The scene is shown the draw's own observations and parameters.
 	b := &batch{inputs: m.newInputs(1), model: m}
