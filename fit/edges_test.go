@@ -47,6 +47,10 @@ func TestModelsAtTheEdgeOfValidity(t *testing.T) {
 			x[t] ~ exponential(1)
 			observe first[t] ~ poisson((1 - k / 10) * x[t])`,
 			both, wholes, func(k float64) float64 { return distuv.Binomial{N: 10, P: 0.9}.Prob(k) / (2 - k/10) }},
+		{"a mean that cancels", flat + `k[t] ~ bernoulli(p)
+			x[t] ~ exponential(1)
+			observe first[t] ~ poisson((0.3 * (10 + 10 * k[t]) - 3) * x[t])`,
+			both, shares, func(p float64) float64 { return 1 - p + p/4 }},
 		{"a mean that rounds to 1", flat + `far[t] ~ bernoulli(p)
 			x[t] ~ normal(0, 1)
 			mu[t] = inv_logit(50 * far[t] + x[t])

@@ -29,14 +29,18 @@ type lowering struct {
 	// uses counts the outputs and the operations that read a node.
 	uses   map[*expr.Node]int
 	values map[*expr.Node]*value
+	needs  func(*expr.Node) expr.Need
 }
 
 // lower returns the instructions in the order in which they run.
 func lower(outputs []Output, place func(*expr.Node) (Place, bool)) []*value {
-	l := lowering{map[*expr.Node]Place{}, map[*expr.Node]int{}, map[*expr.Node]*value{}}
+	l := lowering{inputs: map[*expr.Node]Place{}, uses: map[*expr.Node]int{}, values: map[*expr.Node]*value{}}
+	var roots []*expr.Node
 	for _, output := range outputs {
 		l.count(output.Node, place)
+		roots = append(roots, output.Node)
 	}
+	l.needs = expr.Needs(roots)
 	var results []*value
 	for _, output := range outputs {
 		if from, ok := l.inputs[output.Node]; ok && from == output.Place {
@@ -102,6 +106,8 @@ func (l *lowering) fusable(n *expr.Node, op expr.Op) bool {
 func (l *lowering) instruction(n *expr.Node) (op kernel.Op, operands []*expr.Node, ok bool) {
 	args := n.Args
 	switch {
+	case (n.Op == expr.Add || n.Op == expr.Sub) && l.needs(n) == expr.NeedsValue:
+		// With one rounding in place of two, 0.3*10 - 3 is below 0.
 	case n.Op == expr.Add:
 		if op, operands, ok = l.addProduct(args[0], args[1]); ok {
 			return op, operands, true
