@@ -29,6 +29,8 @@ type Options struct {
 	// Replicates is the number of independent filters. Those after the first compute
 	// only the likelihood. They share the Threads, as do a large filter's particles.
 	Replicates, Threads int
+	// Schedule is by default all at once.
+	Schedule Schedule
 
 	// Quantiles says at which times to find the states' quantiles. They cost
 	// about as much as the filter itself, and are NaN at other times.

@@ -54,38 +54,51 @@ func meanAndSD(values []float64, of func(float64) float64) (mean, sd float64) {
 	return mean, math.Sqrt(sd / float64(len(values)-1))
 }
 
+// A Schedule decides when and where the replicates run. They come in that many
+// batches, of which run takes from to to-1. It returns all their log-likelihoods, in order.
+type Schedule func(batches int, run func(from, to int) ([]float64, error)) ([]float64, error)
+
 // replicate returns the log-likelihoods of all the filters, given the first one's.
 func replicate[S any](ctx context.Context, model ssm.Model[S], options Options, first float64) ([]float64, error) {
-	logs := make([]float64, max(options.Replicates, 1))
-	logs[0] = first
-	lanes, extra := 1, len(logs)-1
+	lanes, replicates := 1, max(options.Replicates, 1)
 	if options.Particles <= mostInLanes {
 		lanes = kernel.Width
 	}
-	batches := (extra + lanes - 1) / lanes
-	filters := make([]*smc.Filter[S], min(parallel.Threads(options.Threads), batches))
+	// Batch 0 is the first filter alone.
+	start := func(batch int) int { return min(max(1+(batch-1)*lanes, 0), replicates) }
+	batches := 1 + (replicates-1+lanes-1)/lanes
+	filters := make([]*smc.Filter[S], min(parallel.Threads(options.Threads), max(batches-1, 1)))
 	// Fewer threads give the same result, so lack of memory is no reason to refuse.
 	for len(filters) > 1 && machine.Holds(float64(len(filters)+1)*smc.Bytes(model, options.filter(lanes)), "") != nil {
 		filters = filters[1:]
 	}
-	var mutex sync.Mutex
-	done := 1
-	return logs, parallel.Each(len(filters), batches, func(worker, batch int) (err error) {
-		if filters[worker] == nil {
-			if filters[worker], err = smc.NewFilter(model, options.filter(lanes)); err != nil {
-				return err
+	run := func(from, to int) ([]float64, error) {
+		var mutex sync.Mutex
+		logs, done := make([]float64, start(to)-start(from)), start(from)
+		return logs, parallel.Each(len(filters), to-from, func(worker, k int) (err error) {
+			batch := from + k
+			out := logs[start(batch)-start(from) : start(batch+1)-start(from)]
+			if batch == 0 {
+				out[0] = first
+			} else if filters[worker] == nil {
+				filters[worker], err = smc.NewFilter(model, options.filter(lanes))
 			}
-		}
-		from := 1 + batch*lanes
-		out := logs[from:min(from+lanes, len(logs))]
-		filters[worker].Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter, Chain: uint64(from)})
-		err = logLikelihoods(ctx, filters[worker], out)
-		mutex.Lock()
-		defer mutex.Unlock()
-		done += len(out)
-		options.Progress.Tell("replicates", done, len(logs))
-		return err
-	})
+			if batch > 0 && err == nil {
+				filters[worker].Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter, Chain: uint64(start(batch))})
+				err = logLikelihoods(ctx, filters[worker], out)
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			if done += len(out); replicates > 1 {
+				options.Progress.Tell("replicates", done, replicates)
+			}
+			return err
+		})
+	}
+	if options.Schedule != nil {
+		return options.Schedule(batches, run)
+	}
+	return run(0, batches)
 }
 
 // logLikelihoods finishes a filter. Particles that all die give a valid estimate of zero.

@@ -46,8 +46,8 @@ func refuseChains(o Options) error {
 		return errors.New("it runs no conditional SMC, so it takes no rule")
 	case len(o.Init) > 0:
 		return errors.New("it starts from the prior, so it takes no starting values")
-	case o.Warmup != nil || cmp.Or(o.Chains, chains.DefaultChains) != chains.DefaultChains || o.Shard.Count > 1 || o.Resume != nil:
-		return errors.New("it moves one population, so it takes no chains, warm-up, shard or checkpoint; --ess sets its size")
+	case o.Warmup != nil || cmp.Or(o.Chains, chains.DefaultChains) != chains.DefaultChains:
+		return errors.New("it moves one population, so it takes no chains or warm-up; --ess sets its size")
 	}
 	return nil
 }
@@ -138,6 +138,10 @@ func filterPaths[S any](model ssm.Model[S], filter smc.Options) func(particles i
 }
 
 func runPopulation[S any](ctx context.Context, problem population.Problem[S], options population.Options, result *Result) error {
+	// These must not steer the choice of method, or shards would differ from the whole run.
+	if options.Shard.Count > 0 || options.Resume != nil {
+		return fmt.Errorf("the method %s moves one population, so %w; %s runs chains", result.Method, chains.ErrIndivisible, PGibbs)
+	}
 	measurer, err := ssm.MeasurerOf(problem.Model.Shape(), problem.Model.Batch(1))
 	if err == nil { // states that have no names still have an evidence
 		problem.States = measurer.Names()

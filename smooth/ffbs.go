@@ -14,8 +14,11 @@ import (
 )
 
 func runFFBS[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
-	if options.Rule != nil || options.Parent != nil || options.Origin != 0 || options.Warmup != nil || options.Shard.Count > 1 || options.Resume != nil {
-		return nil, errors.New("ffbs runs no Markov chain, so it has no rule, warm-up, shards or checkpoints")
+	if options.Rule != nil || options.Parent != nil || options.Origin != 0 || options.Warmup != nil {
+		return nil, errors.New("ffbs runs no Markov chain, so it has no rule or warm-up")
+	}
+	if options.Shard.Count > 0 || options.Resume != nil {
+		return nil, fmt.Errorf("ffbs runs no Markov chain, so %w", chains.ErrIndivisible)
 	}
 	result, resampling := &Result{Method: FFBS}, cmp.Or(options.Resampling, smc.Systematic)
 	if steered := chains.Steer(model, nil, &resampling); steered != nil {

@@ -56,6 +56,9 @@ type Options struct {
 // A Shard is part Index, from 0, of Count. The zero value is the whole.
 type Shard struct{ Index, Count int }
 
+// ErrIndivisible refuses a shard, or a saved state, to a method that is not made of chains.
+var ErrIndivisible = errors.New("it cannot be split into shards or resumed midway")
+
 // Range returns the shard's share of that many items.
 func (s Shard) Range(items int) (from, to int) {
 	count := max(s.Count, 1)

@@ -25,14 +25,15 @@ type runner struct {
 	Counters
 	// stride is the number of iterations from one meeting to the next.
 	stride int
-	saved  time.Time
+	// nextTest is the number of draws at which convergence is tested next.
+	nextTest int
+	nextSave time.Time
 }
 
 // Counters say how far a run has come. All its chains are in step.
 type Counters struct {
 	Warmed, Drawn int
-	// NextTest is the number of draws at which convergence is tested next.
-	NextTest int
+	Tests         []Test
 }
 
 // Run samples by the method. If ctx is cancelled after the first draws, it
@@ -70,12 +71,14 @@ func newRunner(method Method, options Options) (*runner, error) {
 	if options.FinalTimes == nil {
 		options.FinalTimes = []int{method.Steps - 1}
 	}
-	r := &runner{method: method, options: options, warmup: method.Warmup, stride: 1, saved: time.Now()}
+	r := &runner{method: method, options: options, warmup: method.Warmup, stride: 1, nextTest: leastDraws}
+	r.nextSave = time.Now().Add(options.CheckpointEvery)
 	if options.Warmup != nil {
 		r.warmup = *options.Warmup
 	}
-	r.NextTest = r.firstTest()
-	if err := method.Fits(options, max(options.Draws, r.NextTest)); err != nil {
+	// Even independent draws would need this many.
+	fewest := max(leastDraws, int(min(options.ESS/float64(options.Chains), float64(options.mostDraws()))))
+	if err := method.Fits(options, max(options.Draws, fewest)); err != nil {
 		return nil, err
 	}
 	places := layout(options, method.Packs)
@@ -101,18 +104,19 @@ func (r *runner) sample(ctx context.Context) error {
 		return r.advance(ctx, "sampling", &r.Drawn, r.options.Draws, (*unit).draw)
 	}
 	for {
-		if err := r.advance(ctx, "sampling", &r.Drawn, min(r.NextTest, r.mostDraws()), (*unit).draw); err != nil {
+		if err := r.advance(ctx, "sampling", &r.Drawn, min(r.nextTest, r.options.mostDraws()), (*unit).draw); err != nil {
 			return err
 		}
-		if r.Drawn >= r.mostDraws() {
+		if r.Drawn >= r.options.mostDraws() {
 			return nil
 		}
 		verdict := r.judge()
-		next := r.nextTest(verdict)
-		if verdict.Converged || r.method.Fits(r.options, min(next, r.mostDraws())) != nil {
+		test := r.failedTest(verdict)
+		next := test.next(r.options.ESS)
+		if verdict.Converged || r.method.Fits(r.options, min(next, r.options.mostDraws())) != nil {
 			return nil
 		}
-		r.NextTest = next
+		r.Tests, r.nextTest = append(r.Tests, test), next
 	}
 }
 
@@ -138,7 +142,7 @@ func (r *runner) advance(ctx context.Context, stage string, done *int, target in
 		}
 		r.pace(to-from, time.Since(began))
 		r.options.Progress.Tell(stage, to, target)
-		if time.Since(r.saved) >= r.options.CheckpointEvery {
+		if !time.Now().Before(r.nextSave) {
 			if err := r.checkpoint(); err != nil {
 				return err
 			}

@@ -11,11 +11,27 @@ import (
 	"github.com/mote/mote/internal/diagnose"
 )
 
-// A State is all that a run needs to go on, as plain data for encoding/gob. The
-// states of a run's shards, with their Groups joined in order, are the run's own.
+// A State is all that a run needs to go on, as plain data for encoding/gob.
 type State struct {
 	Counters
 	Groups []Group
+}
+
+// Join returns the state of a run from those of its finished shards, in order.
+func Join(shards []*State) *State {
+	joined := &State{Counters: shards[0].Counters}
+	for _, shard := range shards {
+		joined.Groups = append(joined.Groups, shard.Groups...)
+	}
+	return joined
+}
+
+// Chains counts the chains that the state holds.
+func (s *State) Chains() (chains int) {
+	for _, group := range s.Groups {
+		chains += len(group.Chains)
+	}
+	return chains
 }
 
 // A Group is the state of the chains that share eight lanes, or of a single chain.
@@ -36,7 +52,8 @@ func (r *runner) checkpoint() error {
 	if r.options.Checkpoint == nil {
 		return nil
 	}
-	state := &State{Counters: r.Counters}
+	state, began := &State{Counters: r.Counters}, time.Now()
+	state.Tests = slices.Clip(state.Tests)
 	for _, u := range r.units {
 		groups, err := u.save()
 		if err != nil {
@@ -45,8 +62,19 @@ func (r *runner) checkpoint() error {
 		state.Groups = append(state.Groups, groups...)
 	}
 	err := r.options.Checkpoint(state)
-	r.saved = time.Now()
+	r.nextSave = NextCheckpoint(began, r.options.CheckpointEvery)
 	return err
+}
+
+// NextCheckpoint returns when a checkpoint is due, given when the one that has
+// just been written began. Unless every is zero, slow ones are spaced so that
+// they take a small share of the time.
+func NextCheckpoint(began time.Time, every time.Duration) time.Time {
+	const workPerSave = 50
+	if every > 0 {
+		every = max(every, workPerSave*time.Since(began))
+	}
+	return time.Now().Add(every)
 }
 
 func (u *unit) save() (groups []Group, err error) {
@@ -91,8 +119,11 @@ func (r *runner) load(state *State) error {
 	if state.Warmed < 0 || state.Warmed > r.warmup || state.Drawn < 0 || state.Drawn > 0 && state.Warmed < r.warmup {
 		return errForeignState
 	}
+	if !state.LeadTo(r.options) {
+		return errors.New("a run with these options might have stopped before it")
+	}
 	r.Counters = state.Counters
-	r.NextTest = max(r.NextTest, r.Drawn, 1)
+	r.Tests, r.nextTest = state.retrace(r.options)
 	groups := state.Groups
 	for _, u := range r.units {
 		count := (u.chains + GroupSize - 1) / GroupSize

@@ -31,6 +31,10 @@ type commands struct {
 
 	Rules rulesCommand `cmd:"" help:"Compare selection rules and numbers of particles on a model."`
 
+	Resume resumeCommand `cmd:"" help:"Continue a run that was stopped, or extend a finished one."`
+
+	Merge mergeCommand `cmd:"" help:"Join the shards of a run."`
+
 	Check checkCommand `cmd:"" help:"Say what was understood, and which method would be used."`
 
 	Example exampleCommand `cmd:"" help:"Write an example model and its data."`
@@ -56,6 +60,8 @@ type env struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	parsed         *kong.Context
+	// replay is nil unless the command is being run again, by resume or merge.
+	replay *replay
 }
 
 // Main runs the command, and returns its exit status.
@@ -105,6 +111,9 @@ func (e *env) run(args []string) error {
 	}
 	inner := *e
 	inner.parsed = parsed
+	if err := e.replay.supply(parsed); err != nil {
+		return err
+	}
 	return parsed.Run(&inner)
 }
 

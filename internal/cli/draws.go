@@ -15,10 +15,6 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 	if !o.Paths {
 		return nil, nil
 	}
-	out, err := o.folder.Open(runfolder.DrawsFile)
-	if err != nil {
-		return nil, err
-	}
 	var states []string
 	for _, variable := range slices.Concat(o.problem.model.States, o.problem.model.Intermediates) {
 		states = append(states, variable.Name)
@@ -27,7 +23,12 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 	for t := range times {
 		times[t] = t
 	}
-	w := o.problem.times().NewDrawWriter(out, parameters, states, times)
+	w, err := o.openPaths(func(out io.Writer) runfolder.DrawWriter {
+		return o.problem.times().NewDrawWriter(out, parameters, states, times)
+	})
+	if err != nil {
+		return nil, err
+	}
 	o.streamed = append(o.streamed, w.Flush)
 	return w.Write, nil
 }

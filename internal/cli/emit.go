@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 
 	"github.com/mote/mote/internal/runfolder"
@@ -24,6 +23,7 @@ type output struct {
 	folder *runfolder.Folder
 	// streamed finishes the files that are written during the run.
 	streamed []func() error
+	survival
 }
 
 // A result is what a finished run has to show.
@@ -55,19 +55,17 @@ type file struct {
 
 // produce is the course of every run: it claims the run folder, calls run,
 // and shows and writes the result.
-func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*output) (*result, error)) error {
+func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*output) (*result, error)) (err error) {
 	o := &output{outputFlags: flags, env: e, problem: p, seed: seed.seed(), progress: newProgress(e.stderr)}
 	defer o.progress.stop()
-	var err error
-	if flags.Out == "" {
-		err = e.refuse("without --out DIR", "paths", "force")
-	} else if o.folder, err = runfolder.Create(flags.Out, flags.Force); err == nil {
-		defer o.folder.Discard()
-	}
-	if err != nil {
+	if err := o.claimFolder(seed); err != nil {
 		return usage(err)
 	}
+	defer func() { o.releaseFolder(err) }()
 	if err := p.holdsResults(); err != nil {
+		return err
+	}
+	if err := o.begin(); err != nil {
 		return err
 	}
 	e.note(p.notes()...)
@@ -75,6 +73,9 @@ func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*o
 	o.progress.stop()
 	if err != nil {
 		return p.locate(err)
+	}
+	if r, err = o.conclude(r); err != nil {
+		return err
 	}
 	return o.emit(r)
 }
@@ -107,7 +108,7 @@ func (o *output) emit(r *result) error {
 	var unsaved error
 	if o.folder != nil {
 		if err := o.save(r); err != nil {
-			unsaved = fmt.Errorf("cannot write the run to %s: %w", o.Out, err)
+			unsaved = o.writeError(err)
 		}
 	}
 	stdout := bufio.NewWriter(o.env.stdout)
@@ -154,15 +155,10 @@ func (o *output) save(r *result) error {
 			return err
 		}
 	}
-	manifest := runfolder.Manifest{
-		Version: version(), Command: o.env.parsed.Selected().Name, Flags: o.env.recordedFlags(o.seed),
-		Model: runfolder.InputPrefix + "model.mote",
+	if o.unsaved != nil {
+		return o.unsaved
 	}
-	files := append(r.files, copyOf(o.problem.modelFile, manifest.Model))
-	if data := o.problem.dataFile; data.name != "" {
-		manifest.Data = runfolder.InputPrefix + "data" + filepath.Ext(data.name)
-		files = append(files, copyOf(data, manifest.Data))
-	}
+	manifest, files := o.manifest, r.files
 	if !r.summary.States.IsZero() {
 		files = append(files, file{runfolder.StatesFile, func(w io.Writer) error { return runfolder.WriteStates(w, o.times(r), &r.summary) }})
 	}

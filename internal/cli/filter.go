@@ -110,6 +110,9 @@ func (c *filterCommand) methodOptions(seed uint64) filtering.Options {
 func (c *filterCommand) options(o *output, model *compile.Model) (options filtering.Options, err error) {
 	options = c.methodOptions(o.seed)
 	options.Progress = o.progress.tell
+	if options.Schedule, err = o.filterSchedule(c.Replicates); err != nil {
+		return options, err
+	}
 	if o.folder != nil {
 		options.Lineages, options.Final, options.Quantiles = true, true, func(int) bool { return true }
 	} else if !o.JSON {

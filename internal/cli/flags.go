@@ -12,6 +12,7 @@ import (
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/smc"
 )
 
@@ -20,6 +21,8 @@ import (
 type modelFlags struct {
 	Model string   `arg:"" help:"The model, a .mote file."`
 	Set   []string `placeholder:"NAME=VALUE" sep:"none" group:"Model and data" help:"Fix a parameter, or override a constant. Repeatable."`
+	// copies, if a run is being made again, stand in for the files that are named.
+	copies *runfolder.Inputs
 }
 
 type columnFlags struct {
@@ -89,14 +92,21 @@ type chainFlags struct {
 
 // sampling returns the runner's options, for a run whose output goes to o.
 func (f chainFlags) sampling(run runFlags, o *output) (chains.Options, error) {
+	if o.Shard.Count > 0 && f.Draws == 0 {
+		return chains.Options{}, usagef("--shard needs --draws, as a shard cannot judge convergence")
+	}
 	if f.Draws != 0 && f.MaxDraws != 0 {
 		return chains.Options{}, usagef("--draws fixes the length of the run, so --max-draws cannot be given with it")
 	}
 	options, err := chains.Options{
 		Seed: o.seed, Chains: int(f.Chains), Warmup: (*int)(f.Warmup), Draws: int(f.Draws), MaxDraws: int(f.MaxDraws),
 		ESS: float64(f.ESS), Threads: int(run.Threads), Quantiles: o.folder != nil || !o.JSON, Progress: o.progress.tell,
+		Shard: chains.Shard(o.Shard),
 	}.Completed()
-	return options, usage(err)
+	if err != nil {
+		return options, usage(err)
+	}
+	return o.withCheckpoints(options)
 }
 
 type seedFlags struct {
@@ -126,6 +136,8 @@ type outputFlags struct {
 	Force    bool   `group:"Output" incidental:"" help:"Replace the run that is in that folder."`
 	Paths    bool   `group:"Output" help:"Write whole paths to draws.csv, and a filter's ancestors to ancestors.csv."`
 	NoReport bool   `group:"Output" incidental:"" help:"Leave report.html out of the folder."`
+	shardFlags
+	checkpointFlags
 }
 
 // given returns the flags on the command line, each once.

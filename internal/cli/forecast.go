@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/lang/compile"
@@ -77,8 +76,8 @@ func (c *forecastCommand) readRun() (f *forecasting, columns columnFlags, err er
 	if f.converged, err = runfolder.ReadConverged(c.Folder); err != nil {
 		return nil, columns, err
 	}
-	columns = columnFlags{Column: recorded(manifest, "column"), Time: strings.Join(recorded(manifest, "time"), "")}
-	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: recorded(manifest, "set")}
+	columns = columnFlags{Column: manifest.Values("column"), Time: manifest.Value("time")}
+	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set")}
 	if f.problem, err = load(model, dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: columns}); err != nil {
 		return nil, columns, err
 	}
@@ -99,16 +98,6 @@ func sameFile(a, b string) bool {
 	first, _ := os.Stat(a)
 	second, _ := os.Stat(b)
 	return first != nil && second != nil && os.SameFile(first, second)
-}
-
-// recorded returns the values that a run was given for a flag.
-func recorded(manifest runfolder.Manifest, flag string) (values []string) {
-	for _, word := range manifest.Flags {
-		if value, found := strings.CutPrefix(word, "--"+flag+"="); found {
-			values = append(values, value)
-		}
-	}
-	return values
 }
 
 func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {

@@ -26,8 +26,9 @@ type problem struct {
 	modelFile, dataFile inputFile
 	model               *ir.Model
 	// table is nil if no file of data was read.
-	table *table.Table
-	data  *ir.Data
+	table  *table.Table
+	data   *ir.Data
+	copies *runfolder.Inputs
 	// labels name the steps of data.
 	labels runfolder.Times
 }
@@ -68,7 +69,7 @@ func (f modelFlags) loadModel() (*problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := readInput("model", f.Model)
+	file, err := readModel(f.Model, f.copies)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (f modelFlags) loadModel() (*problem, error) {
 		return nil, usage(err)
 	}
 	model, err := resolve.Model(parsed, resolve.Options{Set: set})
-	return &problem{modelFile: file, model: model}, usage(err)
+	return &problem{modelFile: file, model: model, copies: f.copies}, usage(err)
 }
 
 // load reads a model and its data.
@@ -109,7 +110,7 @@ func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column)
 	if err != nil {
 		return err
 	}
-	if p.dataFile, err = readInput("data", name); err != nil {
+	if p.dataFile, err = readData(name, p.copies); err != nil {
 		return err
 	}
 	p.table, err = table.Read(name, p.dataFile.content, request)

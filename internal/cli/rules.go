@@ -64,7 +64,11 @@ func (c *rulesCommand) Run(e *env) error {
 		if err != nil {
 			return nil, err
 		}
-		if compared, err = experiment.Run(e.ctx); err != nil {
+		sums, err := o.ruleSums(experiment, c.Replicates)
+		if err != nil || o.Shard.Count > 0 {
+			return &result{summary: runfolder.Summary{Method: "rules"}}, err
+		}
+		if compared, err = sums.Result(); err != nil {
 			return nil, err
 		}
 		r := o.rulesResult(compared, model)
@@ -72,7 +76,7 @@ func (c *rulesCommand) Run(e *env) error {
 		return r, nil
 	})
 	// Timings stay off standard output, which depends only on the seed and the options.
-	if err == nil && !c.Exact {
+	if err == nil && compared != nil && !c.Exact {
 		showRuleTimings(e.stderr, compared)
 	}
 	return err
@@ -81,7 +85,7 @@ func (c *rulesCommand) Run(e *env) error {
 func (c *rulesCommand) experiment(o *output, model *compile.Model) (*rules.Experiment, error) {
 	options := rules.Options{
 		Replicates: int(c.Replicates), Resampling: c.Resampling, Exact: c.Exact, ByTime: o.folder != nil,
-		Seed: o.seed, Threads: int(c.Threads), Progress: o.progress.tell,
+		Seed: o.seed, Threads: int(c.Threads), Progress: o.tellBatches,
 	}
 	for _, particles := range c.Particles {
 		options.Particles = append(options.Particles, int(particles))

@@ -18,6 +18,7 @@ type simulateCommand struct {
 	covariateFlags
 	Steps      count `placeholder:"T" group:"Length" help:"The number of rows, in each group of a panel. By default the rows of --covariates."`
 	Replicates count `placeholder:"R" group:"Length" help:"Write this many data sets, with columns for the replicate and its parameters."`
+	shardFlags
 	runFlags
 }
 
@@ -56,12 +57,16 @@ func (c *simulateCommand) Run(e *env) error {
 		return err
 	}
 	s, seed := &simulation{p, model.Batch(1).(simulator), ssm.NewStates[float64](model.Shape().Columns, model.Steps())}, c.seed()
+	from, to, err := c.Shard.replicates(c.seedFlags, c.Replicates)
+	if err != nil {
+		return err
+	}
 	e.note(p.notes()...)
 	if c.Seed == nil {
 		e.note(fmt.Sprintf("the seed is %d", seed))
 	}
 	w, rng := table.NewWriter(e.stdout), random.New(seed)
-	for replicate := range max(int(c.Replicates), 1) {
+	for replicate := from; replicate < to; replicate++ {
 		rng.Reset(random.Key{Seed: seed, Chain: uint64(replicate)})
 		if err := cmp.Or(e.ctx.Err(), s.batch.Simulate(s.path, rng)); err != nil {
 			return cmp.Or(w.Flush(), err)

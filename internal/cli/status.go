@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/exact/solve"
 	"github.com/mote/mote/internal/machine"
 )
@@ -37,18 +38,26 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 // report shows how a command ended, and returns its exit status.
 func (e *env) report(err error) int {
+	status := statusOf(err)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted before there were results")
+	}
+	if status == statusFailed || status == statusUsage {
+		fmt.Fprintln(e.stderr, "mote:", err)
+	}
+	return status
+}
+
+func statusOf(err error) int {
 	switch {
 	case err == nil:
 		return statusDone
 	case errors.Is(err, errNotConverged):
 		return statusNotConverged
-	case errors.Is(err, context.Canceled):
-		err = errors.New("interrupted before there were results")
 	}
-	fmt.Fprintln(e.stderr, "mote:", err)
 	_, isUsage := errors.AsType[usageError](err)
 	_, isTooLarge := errors.AsType[*machine.MemoryError](err)
-	if isUsage || isTooLarge || errors.Is(err, csmc.ErrBiased) || errors.Is(err, csmc.ErrNoDensity) || errors.Is(err, solve.ErrUnsuited) {
+	if isUsage || isTooLarge || errors.Is(err, chains.ErrIndivisible) || errors.Is(err, csmc.ErrBiased) || errors.Is(err, csmc.ErrNoDensity) || errors.Is(err, solve.ErrUnsuited) {
 		return statusUsage
 	}
 	return statusFailed

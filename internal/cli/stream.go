@@ -40,7 +40,7 @@ type answers interface {
 }
 
 func (c *filterCommand) stream(e *env) error {
-	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report"); err != nil {
+	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every"); err != nil {
 		return err
 	}
 	p, err := c.loadModel()

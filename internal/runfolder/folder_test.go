@@ -31,30 +31,65 @@ func wantDraws(t *testing.T, path, want string) {
 
 func TestAFailedWriteLeavesTheEarlierRun(t *testing.T) {
 	path := t.TempDir()
-	modeltest.OK(t, begin(t, path, false, "first").Commit(Manifest{}, &Summary{}))
+	finish(t, path, "first")
 	second := begin(t, path, true, "second")
 	modeltest.OK(t, second.files[0].file.Close()) // so that flushing fails, as on a full disk
 	if err := second.Commit(Manifest{}, &Summary{}); !errors.Is(err, os.ErrClosed) {
 		t.Errorf("got %v", err)
 	}
-	second.Discard()
+	second.Close()
 	wantDraws(t, path, "first")
 	if entries, _ := os.ReadDir(path); len(entries) != 3 {
 		t.Errorf("the folder holds %v", entries)
 	}
 }
 
-func TestTwoRunsIntoOneFolderLoseNothing(t *testing.T) {
+func finish(t *testing.T, path, draws string) {
+	t.Helper()
+	f := begin(t, path, true, draws)
+	defer f.Close()
+	modeltest.OK(t, f.Commit(Manifest{}, &Summary{}))
+}
+
+func TestOneRunAtATimeHoldsAFolder(t *testing.T) {
 	path := t.TempDir()
-	first, second := begin(t, path, false, "first"), begin(t, path, false, "second")
-	kept := second.staging
-	modeltest.OK(t, first.Commit(Manifest{}, &Summary{}))
-	if err := second.Commit(Manifest{}, &Summary{}); err == nil || !strings.Contains(err.Error(), kept) {
-		t.Errorf("got %v", err)
+	first := begin(t, path, false, "first")
+	modeltest.OK(t, first.Record(Manifest{}))
+	_, refused := Create(path, true)
+	if _, _, err := Reopen(path); !errors.Is(refused, errBusy) || !errors.Is(err, errBusy) {
+		t.Errorf("got %v and %v", refused, err)
 	}
-	second.Discard()
+	modeltest.OK(t, first.Commit(Manifest{}, &Summary{}))
+	first.Close()
 	wantDraws(t, path, "first")
-	wantDraws(t, kept, "second")
+	finish(t, path, "second")
+}
+
+func TestResultsMoveInFromWhereverThatWasCutShort(t *testing.T) {
+	out, in := []string{SummaryFile, DrawsFile, ManifestFile}, []string{ManifestFile, DrawsFile, SummaryFile}
+	for steps := range len(out) + len(in) + 1 {
+		path := t.TempDir()
+		finish(t, path, "first")
+		second := begin(t, path, true, "second")
+		modeltest.OK(t, second.seal(Manifest{Command: "second"}, &Summary{Method: "second"}))
+		second.Close()
+		for step := range steps {
+			if step < len(out) {
+				modeltest.OK(t, os.Remove(filepath.Join(path, out[step])))
+			} else {
+				name := in[step-len(out)]
+				modeltest.OK(t, os.Rename(filepath.Join(path, finishedDir, name), filepath.Join(path, name)))
+			}
+		}
+		f, saved, err := Reopen(path)
+		modeltest.OK(t, err)
+		f.Close()
+		wantDraws(t, path, "second")
+		summary, _ := saved.Summary()
+		if entries, _ := os.ReadDir(path); len(entries) != 3 || !saved.Finished() || saved.Command != "second" || !strings.Contains(string(summary), "second") {
+			t.Errorf("after %d steps the folder holds %v, and %+v", steps, entries, saved)
+		}
+	}
 }
 
 func TestPathColumn(t *testing.T) {

@@ -20,10 +20,18 @@ type Manifest struct {
 	// Model and Data name the copies in the folder.
 	Model string `json:"model"`
 	Data  string `json:"data,omitempty"`
+	// ModelSource and DataSource say what they are copies of.
+	ModelSource Source `json:"model_source"`
+	DataSource  Source `json:"data_source,omitzero"`
 	// Flags are those that decide the results, the seed among them.
-	Flags []string `json:"flags"`
+	Flags    []string `json:"flags"`
+	NoReport bool     `json:"no_report,omitempty"`
+	// Interrupted says that the results may be of fewer draws than the flags ask for.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Extends says that an unfinished run goes on from the folder's finished one.
+	Extends bool `json:"extends,omitempty"`
 	// Files are all that mote wrote, and so all that it may replace.
-	Files []string `json:"files"`
+	Files []string `json:"files,omitempty"`
 }
 
 func (m Manifest) write(out io.Writer) error { return WriteJSON(out, m) }
@@ -36,6 +44,11 @@ func ReadManifest(folder string) (Manifest, error) {
 	}
 	if m.Format != Format {
 		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads format %d", folder, m.Format, Format)
+	}
+	for _, name := range append([]string{m.Model, m.Data}, m.Files...) {
+		if name != "" && !filepath.IsLocal(name) {
+			return Manifest{}, fmt.Errorf("%s is damaged: %q is not a file of the folder", filepath.Join(folder, ManifestFile), name)
+		}
 	}
 	return m, nil
 }

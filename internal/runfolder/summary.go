@@ -12,6 +12,7 @@ import (
 type Summary struct {
 	Method     string `json:"method"`
 	Seed       uint64 `json:"seed"`
+	Shard      string `json:"shard,omitempty"`
 	Steps      int    `json:"steps,omitempty"`
 	Chains     int    `json:"chains,omitempty"`
 	Draws      int    `json:"draws,omitempty"`

@@ -1,0 +1,152 @@
+package runfolder
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/rules"
+)
+
+const (
+	// CheckpointFormat is the version of a checkpoint's layout: a line of text, a
+	// header and a State in gob, and the CRC-32 of all those.
+	CheckpointFormat = 1
+	checkpointLine   = "mote checkpoint %d\n"
+
+	// Revision must be raised by any change to the draws that a seed gives, or to
+	// what a State holds. Only a checkpoint of this revision is continued.
+	Revision = 1
+)
+
+// A State is how far a run has come: either its Chains, or its Batches of replicates.
+type State struct {
+	Chains  *chains.State
+	Batches *Batches
+}
+
+// Batches holds what batches From to To-1 found, for rules or for a filter.
+type Batches struct {
+	From, To       int
+	Sums           *rules.Sums
+	LogLikelihoods []float64
+}
+
+// Append adds the batches that come next.
+func (b *Batches) Append(next *Batches) error {
+	if next.From != b.To {
+		return fmt.Errorf("batch %d does not follow batch %d", next.From+1, b.To)
+	}
+	b.To, b.LogLikelihoods = next.To, append(b.LogLikelihoods, next.LogLikelihoods...)
+	if b.Sums == nil || next.Sums == nil {
+		b.Sums = cmp.Or(b.Sums, next.Sums)
+		return nil
+	}
+	return b.Sums.Merge(next.Sums)
+}
+
+// A header can be read by every release, whatever becomes of State.
+type header struct {
+	Revision int
+	// Version is mote's, Run is the manifest's identity, and Flags are its flags.
+	Version, Run string
+	Flags        []string
+	// Paths marks the end of the draws so far in draws.csv, where that is streamed.
+	Paths Mark
+}
+
+// A Checkpoint is a State as it was read. The State is empty unless the Revision is this one.
+type Checkpoint struct {
+	header
+	State
+	folder string
+}
+
+// Checkpoint saves the state of the unfinished run, in place of the last one.
+// Any draws.csv that is being written must hold the draws so far.
+func (f *Folder) Checkpoint(manifest Manifest, state State) error {
+	head := header{Revision: Revision, Version: manifest.Version, Run: manifest.identity(), Flags: manifest.Flags}
+	for _, file := range f.files {
+		if file.name == DrawsFile && state.Chains != nil {
+			if err := file.sync(); err != nil {
+				return err
+			}
+			head.Paths = file.mark
+		}
+	}
+	if !slices.Contains(f.names, CheckpointFile) {
+		f.names = append(f.names, CheckpointFile)
+	}
+	return f.replace(CheckpointFile, func(out *stagedFile) error { return writeCheckpoint(out, head, state) })
+}
+
+func writeCheckpoint(out io.Writer, head header, state State) error {
+	var mark Mark
+	marked := io.MultiWriter(out, &mark)
+	_, err := fmt.Fprintf(marked, checkpointLine, CheckpointFormat)
+	encoder := gob.NewEncoder(marked)
+	if err := cmp.Or(err, encoder.Encode(head), encoder.Encode(state)); err != nil {
+		return err
+	}
+	return binary.Write(out, binary.BigEndian, mark.CRC)
+}
+
+// readCheckpoint reads the one in a folder, which must be of the manifest's run.
+func readCheckpoint(folder string, manifest Manifest) (*Checkpoint, error) {
+	path := filepath.Join(folder, CheckpointFile)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	c := &Checkpoint{folder: folder}
+	if err = c.read(file); err == nil && c.Run != manifest.identity() {
+		err = fmt.Errorf("belongs to another run than the %s beside it", ManifestFile)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
+	}
+	return c, nil
+}
+
+// read's errors complete a sentence about the file.
+func (c *Checkpoint) read(file *os.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return fmt.Errorf("cannot be read: %w", err)
+	}
+	length, format := max(info.Size()-crc32.Size, 0), 0
+	body := bufio.NewReader(io.NewSectionReader(file, 0, length))
+	if _, err := fmt.Fscanf(body, checkpointLine, &format); err != nil {
+		return errors.New("is damaged, or is not a checkpoint")
+	}
+	if format != CheckpointFormat {
+		return fmt.Errorf("has checkpoint format %d, and this mote reads format %d", format, CheckpointFormat)
+	}
+	// Nothing is decoded before it is known to be whole.
+	var found Mark
+	var want uint32
+	if _, err := io.CopyN(&found, file, length); cmp.Or(err, binary.Read(file, binary.BigEndian, &want)) != nil || found.CRC != want {
+		return errors.New("is damaged or cut short: its checksum is wrong")
+	}
+	decoder := gob.NewDecoder(body)
+	if err = decoder.Decode(&c.header); err == nil && c.Revision == Revision {
+		err = decoder.Decode(&c.State)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot be read: %w", err)
+	}
+	return nil
+}
+
+// Forget removes the unfinished run's checkpoint, as it is about to start again.
+func (f *Folder) Forget() error { return os.RemoveAll(filepath.Join(f.staging, CheckpointFile)) }
