@@ -32,7 +32,12 @@ func (m *Model) Batch(lanes int) ssm.Batch[float64] {
 		return m.newPanelBatch(lanes)
 	}
 	b := &batch{inputs: m.newInputs(lanes), model: m}
-	for _, code := range m.programs[lanes/(2*kernel.Width)]().phases {
+	reach := 0
+	for t, code := range m.programs[lanes/(2*kernel.Width)]().phases {
+		if reach = max(reach, len(code.joins)); m.repeats(t) {
+			b.phases = append(b.phases, b.phases[t-1])
+			continue
+		}
 		tables := code.hoisted.newTables(b.inputs)
 		calls := phaseCalls{move: tables.newCall(code.move), weigh: tables.newCall(code.weigh)}
 		for _, join := range code.joins {
@@ -43,7 +48,6 @@ func (m *Model) Batch(lanes int) ssm.Batch[float64] {
 	if m.noDensity != nil {
 		return b
 	}
-	reach := len(b.phases[len(b.phases)-1].joins)
 	return &joiningBatch{batch: b, reach: reach, spread: ssm.NewStates[float64](m.shape.Columns, reach*kernel.Width)}
 }
 
@@ -84,7 +88,11 @@ func (b *joiningBatch) Join(t int, previous, path ssm.States[float64], logWeight
 	c.open(t, previous, path)
 	c.Run(len(out))
 	for ahead := 1; ahead < b.reach && t+ahead < b.model.data.Steps; ahead++ {
-		c := &b.phase(t + ahead).joins[ahead]
+		joins := b.phase(t + ahead).joins
+		if ahead >= len(joins) {
+			continue
+		}
+		c := &joins[ahead]
 		c.BindTable(logsInBase, out, 0)
 		c.BindTable(logsOutBase, out, 0)
 		c.open(t+ahead, previous, path)

@@ -74,6 +74,10 @@ func newSeriesModel(model *ir.Model, data *ir.Data, complete []bool, options Opt
 	m.findNeeds()
 	m.findReads()
 	for t := range model.Phases() {
+		if m.repeats(t) {
+			m.phases = append(m.phases, m.phases[t-1])
+			continue
+		}
 		m.phases = append(m.phases, m.newPhase(t, m.auto || options.Proposal == Optimal))
 		if m.phases[t].guided {
 			m.proposal = Optimal
@@ -134,6 +138,9 @@ func (m *Model) columnOf(state, age int) int {
 
 func (m *Model) completeShape() {
 	for t, code := range m.programs[0]().phases {
+		if m.repeats(t) {
+			continue
+		}
 		m.shape.Cached = max(m.shape.Cached, len(m.phases[t].lookAhead))
 		m.shape.PairPotential = m.shape.PairPotential || m.phases[t].pairPotential
 		m.shape.Inherited = slices.Concat(m.shape.Inherited, code.move.inherited, code.weigh.inherited)

@@ -57,6 +57,20 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 	return p
 }
 
+// repeats reports whether an early time of a model with lags has the statements of
+// the time before. Such times share their code, or a long lag would cost its square.
+func (m *Model) repeats(t int) bool {
+	if !m.shape.Lags || t < 2 {
+		return false
+	}
+	for k := range len(m.ir.States) + len(m.ir.Observations) {
+		if m.timeline(k).At(t) != m.timeline(k).At(t-1) {
+			return false
+		}
+	}
+	return true
+}
+
 // terms returns the log density of each state and then of each observation at
 // time t, or nil where there is none. Their sum is the target's, whatever the proposal.
 func (m *Model) terms(t int) []*expr.Node {
@@ -131,7 +145,11 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 	if m.noDensity != nil {
 		return nil
 	}
-	for d := range min(t, slices.Max(append([]int{1}, m.lags...))) {
+	reach := min(t, 1)
+	for _, leaf := range stateLeaves(target...) {
+		reach = max(reach, leaf.Lag)
+	}
+	for d := range reach {
 		ofParticle := func(leaf *expr.Node) int {
 			if leaf.Op == expr.State && leaf.Lag > d {
 				return 1
@@ -143,9 +161,9 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 		if d > 0 && m.readsRestricted() {
 			vetoes = append(vetoes, sum) // it holds the terms of the times between
 		}
-		kept, count := make([]*expr.Node, len(target)), 0
+		kept, count, level := make([]*expr.Node, len(target)), 0, expr.Levels(ofParticle).Memo()
 		for k, term := range target {
-			if term != nil && expr.Level(term, ofParticle) == 1 {
+			if term != nil && level(term) == 1 {
 				kept[k], count = expr.DropTerms(term, ofParticle, 1), count+1
 				sum = sum.Add(kept[k])
 			}

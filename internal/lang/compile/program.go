@@ -20,8 +20,15 @@ type phaseCode struct {
 func (m *Model) newProgram(width int) *program {
 	p := &program{}
 	for t, phase := range m.phases {
-		cached := m.cached(t)
-		h := m.newHoisted(t, width, slices.Concat(phase.states, cached, phase.joins, []*expr.Node{phase.potential}))
+		if m.repeats(t) {
+			p.phases = append(p.phases, p.phases[t-1])
+			continue
+		}
+		cached, last := m.cached(t), t
+		for last+1 < len(m.phases) && m.repeats(last+1) {
+			last++
+		}
+		h := m.newHoistedOver(t, last, width, slices.Concat(phase.states, cached, phase.joins, []*expr.Node{phase.potential}))
 		code := phaseCode{hoisted: h, move: &routine{}, weigh: &routine{}}
 
 		move, weigh := code.move, code.weigh
@@ -44,7 +51,7 @@ func (m *Model) cached(t int) (values []*expr.Node) {
 		for state, lag := range m.lags {
 			for age := 1; age < lag; age++ {
 				values = append(values, graph.Leaf(expr.State, state, age))
-				if age > t {
+				if t == 0 {
 					values[len(values)-1] = graph.Const(math.NaN())
 				}
 			}

@@ -130,10 +130,16 @@ func (g *guide) narrow() bool {
 	}
 	g.observations = slices.DeleteFunc(g.observations, func(k int) bool { return len(g.readBy(g.observed(k))) == 0 })
 	var laws []*ir.Law
-	needed := map[int]bool{}
-	need := func(nodes []*expr.Node) {
-		for _, state := range currentStates(nodes...) {
-			needed[state] = true
+	needed, seen := map[int]bool{}, map[*expr.Node]bool{}
+	var need func([]*expr.Node)
+	need = func(nodes []*expr.Node) {
+		for _, n := range nodes {
+			if n.Op == expr.State && n.Lag == 0 {
+				needed[n.Index] = true
+			} else if !seen[n] {
+				seen[n] = true
+				need(n.Args)
+			}
 		}
 	}
 	for _, k := range g.observations {
@@ -142,9 +148,8 @@ func (g *guide) narrow() bool {
 	}
 	for state := len(g.model.ir.States) - 1; state >= 0; state-- {
 		switch {
-		case !needed[state] && g.has(state):
-			return drop(state)
 		case !needed[state]:
+			drop(state)
 			continue
 		case g.has(state):
 			laws = append(laws, g.statement(state).Law)
@@ -156,14 +161,18 @@ func (g *guide) narrow() bool {
 		}
 		need(g.statement(state).Roots())
 	}
+	if len(g.states) > mostGuided {
+		return false
+	}
 	for _, law := range laws {
 		read := g.readBy(law)
+		if len(read) == 0 || g.isLinear(law, read...) {
+			continue
+		}
 		if k := slices.IndexFunc(read, func(state int) bool { return !g.isLinear(law, state) }); k >= 0 {
 			return drop(read[k])
 		}
-		if !g.isLinear(law, read...) { // a product of states
-			return drop(read[0])
-		}
+		return drop(read[0]) // a product of states
 	}
 	return false
 }
