@@ -38,13 +38,32 @@ func (s *Stream) Step() (increment float64, law exact.Law, err error) {
 	case math.IsInf(increment, -1):
 		s.failure = &ssm.Failure{Time: s.time, Cause: ssm.ErrZeroWeights}
 	case !(increment < math.Inf(1)):
-		s.failure = &ssm.Failure{Time: s.time, Cause: ssm.ErrNotANumber}
+		s.failure = &ssm.Failure{Time: s.time, Cause: ssm.ErrNotANumber, Detail: s.blame()}
 	default:
 		law = f.Filtered(s.time)
 		s.record(s.time, law)
 		s.time, s.LogLikelihood = s.time+1, s.LogLikelihood+increment
 	}
 	return increment, law, s.failure
+}
+
+// blame looks for an invalid statement with the states at their last medians,
+// as the rows that a particle filter would need to find it are gone.
+func (s *Stream) blame() error {
+	explainer, ok := s.filter.Batch.(ssm.Explainer[float64])
+	if !ok {
+		return nil
+	}
+	shape := s.filter.model.Shape()
+	values := make([]float64, shape.Width())
+	for state, earlier := range shape.Earlier {
+		for _, column := range append([]int{state}, earlier...) {
+			if median := s.States[state].Q50[0]; !math.IsNaN(median) {
+				values[column] = median
+			}
+		}
+	}
+	return explainer.Explain(s.time, 0, values, values[:shape.Columns])
 }
 
 func savedKind() sealed.Kind { return sealed.Kind{Name: "mote exact filter", Version: 1} }
