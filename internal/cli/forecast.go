@@ -73,8 +73,12 @@ func (c *forecastCommand) readRun() (f *forecasting, columns columnFlags, err er
 		return nil, columns, fmt.Errorf("--out would replace the run that the forecast starts from; name another folder")
 	}
 	f = &forecasting{}
-	if f.converged, err = runfolder.ReadConverged(c.Folder); err != nil {
+	outcome, err := runfolder.ReadOutcome(c.Folder)
+	if err != nil {
 		return nil, columns, err
+	}
+	if f.converged = outcome.Converged; manifest.Value("shard") != "" {
+		return nil, columns, fmt.Errorf("%s is a shard; a forecast starts from the folder that mote merge writes", c.Folder)
 	}
 	columns = columnFlags{Column: manifest.Values("column"), Time: manifest.Value("time")}
 	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set")}

@@ -2,9 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ func (c *resumeCommand) Run(e *env) error {
 		return err
 	}
 	if saved.Finished() && !c.Restart && slices.Equal(r.manifest.Flags, saved.Flags) {
-		return c.showFinished(e, saved)
+		return c.showFinished(e)
 	}
 	if err := c.takeUp(e, r, checkpoint); err != nil {
 		return err
@@ -75,7 +76,7 @@ func (c *resumeCommand) checkpoint(saved *runfolder.Saved) (*runfolder.Checkpoin
 	}
 	checkpoint, err := saved.Checkpoint()
 	if err != nil {
-		return nil, usagef("%w.\nNothing was changed. mote resume %s --restart makes the same run again from its seed.", err, c.Folder)
+		return nil, c.damaged(err)
 	}
 	return checkpoint, nil
 }
@@ -131,21 +132,22 @@ func (c *resumeCommand) extended(saved *runfolder.Saved, checkpoint *runfolder.C
 }
 
 // showFinished ends as the run itself did.
-func (c *resumeCommand) showFinished(e *env, saved *runfolder.Saved) error {
-	var ended struct {
-		Converged bool
-		Warnings  []string
+func (c *resumeCommand) showFinished(e *env) error {
+	outcome, err := runfolder.ReadOutcome(c.Folder)
+	text := fmt.Appendf(nil, "The run in %s has finished, and was left as it is. --draws, --ess or --max-draws extends it.\n", c.Folder)
+	if err == nil && c.JSON {
+		text, err = os.ReadFile(filepath.Join(c.Folder, runfolder.SummaryFile))
 	}
-	text, err := saved.Summary()
-	if err = cmp.Or(err, json.Unmarshal(text, &ended)); err != nil {
-		return usagef("cannot read the run's %s: %w.\nmote resume %s --restart makes the same run again from its seed.", runfolder.SummaryFile, err, c.Folder)
+	if err != nil {
+		return c.damaged(err)
 	}
-	if !c.JSON {
-		text = fmt.Appendf(nil, "The run in %s has finished, and was left as it is. --draws, --ess or --max-draws extends it.\n", c.Folder)
-	}
-	if _, err := e.stdout.Write(text); err != nil || ended.Converged {
+	if _, err := e.stdout.Write(text); err != nil || outcome.Converged {
 		return err
 	}
-	fmt.Fprintln(e.stderr, "warning:", strings.Join(ended.Warnings, "\nwarning: "))
+	fmt.Fprintln(e.stderr, "warning:", strings.Join(outcome.Warnings, "\nwarning: "))
 	return errNotConverged
+}
+
+func (c *resumeCommand) damaged(cause error) error {
+	return usagef("%w.\nNothing was changed. mote resume %s --restart makes the same run again from its seed.", cause, c.Folder)
 }

@@ -62,7 +62,6 @@ func (s shard) replicates(seed seedFlags, replicates count) (from, to int, err e
 // shardResult leaves out the figures, which would describe only a part of the run.
 func (o *output) shardResult(whole *result) (*result, error) {
 	if o.manifest.Interrupted {
-		o.manifest.Interrupted = false
 		return nil, o.env.ctx.Err()
 	}
 	if !o.saved {

@@ -160,11 +160,13 @@ func (o *output) openPaths(start func(io.Writer) runfolder.DrawWriter) (runfolde
 // conclude returns what a run that has ended is to emit.
 func (o *output) conclude(r *result) (*result, error) {
 	o.manifest.Interrupted = o.folder != nil && o.env.ctx.Err() != nil
-	if replay := o.env.replay; replay != nil && r.summary.Draws < replay.leastDraws {
-		if o.manifest.Interrupted { // fewer draws must not replace more
+	if replay := o.env.replay; replay != nil { // fewer draws must not replace more
+		if earlier, _ := runfolder.ReadOutcome(o.Out); o.manifest.Interrupted && r.summary.Draws < max(earlier.Draws, replay.leastDraws) {
 			return nil, o.env.ctx.Err()
 		}
-		return nil, usagef("these flags need only %s in each chain, and the run already had %d", plural(r.summary.Draws, "draw"), replay.leastDraws)
+		if r.summary.Draws < replay.leastDraws {
+			return nil, usagef("these flags need only %s in each chain, and the run already had %d", plural(r.summary.Draws, "draw"), replay.leastDraws)
+		}
 	}
 	if o.Shard.Count > 0 {
 		return o.shardResult(r)

@@ -12,9 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/mote/mote/internal/chains"
-	"github.com/mote/mote/rules"
 )
 
 const (
@@ -27,32 +24,6 @@ const (
 	// what a State holds. Only a checkpoint of this revision is continued.
 	Revision = 1
 )
-
-// A State is how far a run has come: either its Chains, or its Batches of replicates.
-type State struct {
-	Chains  *chains.State
-	Batches *Batches
-}
-
-// Batches holds what batches From to To-1 found, for rules or for a filter.
-type Batches struct {
-	From, To       int
-	Sums           *rules.Sums
-	LogLikelihoods []float64
-}
-
-// Append adds the batches that come next.
-func (b *Batches) Append(next *Batches) error {
-	if next.From != b.To {
-		return fmt.Errorf("batch %d does not follow batch %d", next.From+1, b.To)
-	}
-	b.To, b.LogLikelihoods = next.To, append(b.LogLikelihoods, next.LogLikelihoods...)
-	if b.Sums == nil || next.Sums == nil {
-		b.Sums = cmp.Or(b.Sums, next.Sums)
-		return nil
-	}
-	return b.Sums.Merge(next.Sums)
-}
 
 // A header can be read by every release, whatever becomes of State.
 type header struct {
@@ -94,7 +65,7 @@ func writeCheckpoint(out io.Writer, head header, state State) error {
 	marked := io.MultiWriter(out, &mark)
 	_, err := fmt.Fprintf(marked, checkpointLine, CheckpointFormat)
 	encoder := gob.NewEncoder(marked)
-	if err := cmp.Or(err, encoder.Encode(head), encoder.Encode(state)); err != nil {
+	if err := cmp.Or(err, encoder.Encode(head), state.encode(encoder)); err != nil {
 		return err
 	}
 	return binary.Write(out, binary.BigEndian, mark.CRC)
@@ -140,7 +111,7 @@ func (c *Checkpoint) read(file *os.File) error {
 	}
 	decoder := gob.NewDecoder(body)
 	if err = decoder.Decode(&c.header); err == nil && c.Revision == Revision {
-		err = decoder.Decode(&c.State)
+		err = c.decode(decoder)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot be read: %w", err)

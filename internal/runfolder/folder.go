@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mote/mote/internal/parallel"
 )
 
 // The names in a run folder.
@@ -176,10 +178,9 @@ func (f *Folder) seal(manifest Manifest, summary *Summary) error {
 	if err := f.Write(SummaryFile, summary.Write); err != nil {
 		return err
 	}
-	for _, file := range f.files {
-		if err := file.finish(); err != nil {
-			return err
-		}
+	// Together, the files wait for the disk only once.
+	if err := parallel.Each(len(f.files), len(f.files), func(_, k int) error { return f.files[k].finish() }); err != nil {
+		return err
 	}
 	manifest.Files, manifest.Extends = slices.Sorted(slices.Values(append(f.names, ManifestFile))), false
 	if err := f.Record(manifest); err != nil {

@@ -85,7 +85,7 @@ func TestResultsMoveInFromWhereverThatWasCutShort(t *testing.T) {
 		modeltest.OK(t, err)
 		f.Close()
 		wantDraws(t, path, "second")
-		summary, _ := saved.Summary()
+		summary, _ := os.ReadFile(filepath.Join(path, SummaryFile))
 		if entries, _ := os.ReadDir(path); len(entries) != 3 || !saved.Finished() || saved.Command != "second" || !strings.Contains(string(summary), "second") {
 			t.Errorf("after %d steps the folder holds %v, and %+v", steps, entries, saved)
 		}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/mote/mote/internal/parallel"
 )
 
 // Inputs are the contents of a run's model and data.
@@ -78,19 +80,21 @@ func (m Manifest) readInputs(folder string) (inputs Inputs, err error) {
 
 // Begin writes all that is needed to make the run again.
 func (f *Folder) Begin(manifest Manifest, inputs Inputs) error {
-	for name, content := range map[string][]byte{manifest.Model: inputs.Model, manifest.Data: inputs.Data} {
-		if name == "" {
-			continue
+	names, contents := []string{manifest.Model, manifest.Data}, [][]byte{inputs.Model, inputs.Data}
+	if manifest.Data == "" {
+		names = names[:1]
+	}
+	f.names = append(f.names, names...)
+	if err := parallel.Each(len(names), len(names), func(_, k int) error {
+		if exists(filepath.Join(f.staging, names[k])) {
+			return nil // the run is being resumed
 		}
-		if f.names = append(f.names, name); exists(filepath.Join(f.staging, name)) {
-			continue // the run is being resumed
-		}
-		if err := f.replace(name, func(out *stagedFile) error {
-			_, err := out.Write(content)
+		return f.replace(names[k], func(out *stagedFile) error {
+			_, err := out.Write(contents[k])
 			return err
-		}); err != nil {
-			return err
-		}
+		})
+	}); err != nil {
+		return err
 	}
 	return f.Record(manifest)
 }

@@ -28,15 +28,6 @@ func WritePredictions(out io.Writer, times Times, columns []filtering.Prediction
 	return w.Flush()
 }
 
-// ReadConverged says whether the run in a folder, which must be finished, converged.
-func ReadConverged(folder string) (bool, error) {
-	var s struct{ Converged bool }
-	if err := readJSON(filepath.Join(folder, SummaryFile), &s); err != nil {
-		return false, fmt.Errorf("%s holds no finished run: %w", folder, err)
-	}
-	return s.Converged, nil
-}
-
 // ReadFinal reads back the joint draws of the parameters, and of the states at those times.
 func ReadFinal(folder string, parameters, states []string, times []int) ([]summary.Draw, error) {
 	columns, err := ReadColumns(os.DirFS(folder), FinalFile, func(string) bool { return true })

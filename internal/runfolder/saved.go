@@ -2,7 +2,6 @@ package runfolder
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -78,5 +77,17 @@ func (s *Saved) Checkpoint() (*Checkpoint, error) {
 	return c, c.checkPaths()
 }
 
-// Summary returns the text of the finished run's summary.json.
-func (s *Saved) Summary() ([]byte, error) { return os.ReadFile(filepath.Join(s.path, SummaryFile)) }
+// An Outcome is what the results in a folder say of themselves.
+type Outcome struct {
+	Converged bool
+	Draws     int
+	Warnings  []string
+}
+
+// ReadOutcome reads the summary of a folder's finished run.
+func ReadOutcome(folder string) (outcome Outcome, err error) {
+	if err := readJSON(filepath.Join(folder, SummaryFile), &outcome); err != nil {
+		return outcome, fmt.Errorf("%s holds no finished run: %w", folder, err)
+	}
+	return outcome, nil
+}
