@@ -47,9 +47,10 @@ const description = `Sequential Monte Carlo for state-space models: write a mode
 Examples:
 
 	mote example nile
-	mote fit nile.mote nile.csv
 	mote check nile.mote nile.csv
-	mote smooth nile.mote nile.csv --set sx=38 --set sy=123 --out run
+	mote fit nile.mote nile.csv --out run
+	mote forecast run --steps 10
+	mote smooth nile.mote nile.csv --set sx=38 --set sy=123
 	mote filter nile.mote nile.csv --set sx=38 --set sy=123 --replicates 20
 
 Exit status: 0 done, 1 the run failed, 2 bad usage, model or data, 3 finished but not converged.`

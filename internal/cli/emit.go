@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/ssm"
@@ -119,13 +121,35 @@ func (o *output) emit(r *result) error {
 		o.show(stdout, r, o.folder != nil && unsaved == nil)
 	}
 	unshown = cmp.Or(unshown, stdout.Flush())
-	for _, warning := range s.Warnings {
-		fmt.Fprintln(o.env.stderr, "warning:", warning)
-	}
+	o.showWarnings(s)
 	if err := cmp.Or(unsaved, unshown); err != nil || s.Converged {
 		return err
 	}
 	return errNotConverged
+}
+
+// showWarnings does not repeat the verdict to a reader who has just seen it under the tables.
+func (o *output) showWarnings(s *runfolder.Summary) {
+	seen := !o.JSON && s.Verdict != nil && sameDestination(o.env.stdout, o.env.stderr)
+	for _, warning := range s.Warnings {
+		if seen {
+			warning = strings.TrimSpace(strings.TrimPrefix(warning, sentence(s.Verdict.String())))
+		}
+		if warning != "" {
+			fmt.Fprintln(o.env.stderr, "warning:", warning)
+		}
+	}
+}
+
+// sameDestination reports whether both write to one terminal, pipe or file.
+func sameDestination(a, b io.Writer) bool {
+	info := func(w io.Writer) (info os.FileInfo) {
+		if file, ok := w.(*os.File); ok {
+			info, _ = file.Stat() // nil is the same as no file
+		}
+		return info
+	}
+	return os.SameFile(info(a), info(b))
 }
 
 func (o *output) show(w io.Writer, r *result, saved bool) {

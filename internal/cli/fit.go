@@ -98,6 +98,9 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 		return nil, err
 	}
 	heading := "Fitted by " + describeChoice(fitted.Choice, model) + "."
+	if fitted.Method == fit.Exact {
+		heading = "Fitted by MCMC on the exact likelihood."
+	}
 	r := o.chainResult(string(fitted.Method), heading, &fitted.Posterior, options.Sampling)
 	if fitted.Evidence != nil {
 		o.addEvidence(r, fitted, heading)
