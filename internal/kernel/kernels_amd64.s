@@ -3852,18 +3852,20 @@ l9:
 	VBROADCASTSD constants<>+1216(SB), Y4
 	VPSLLDQ      $0x08, Y2, Y5
 	VPADDQ       Y5, Y2, Y2
-	VPERMQ       $0x55, Y2, Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y5
-	VPADDQ       Y5, Y2, Y2
-	VPERMQ       $0xff, Y2, Y5
+	VPSHUFD      $0xee, Y2, Y5
+	VPERM2I128   $0x01, Y5, Y5, Y6
+	VPBLENDD     $0xf0, Y6, Y4, Y7
+	VPADDQ       Y7, Y2, Y2
+	VPADDQ       Y5, Y6, Y5
 	VPADDQ       Y1, Y2, Y2
 	VPADDQ       Y5, Y1, Y1
 	VPSLLDQ      $0x08, Y3, Y5
 	VPADDQ       Y5, Y3, Y3
-	VPERMQ       $0x55, Y3, Y5
-	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPSHUFD      $0xee, Y3, Y5
+	VPERM2I128   $0x01, Y5, Y5, Y6
+	VPBLENDD     $0xf0, Y6, Y4, Y4
 	VPADDQ       Y4, Y3, Y3
-	VPERMQ       $0xff, Y3, Y4
+	VPADDQ       Y5, Y6, Y4
 	VPADDQ       Y1, Y3, Y3
 	VPADDQ       Y4, Y1, Y1
 	VMOVUPD      Y2, (CX)(BX*8)
@@ -4772,18 +4774,20 @@ l1:
 	VBROADCASTSD constants<>+1216(SB), Y5
 	VPSLLDQ      $0x08, Y3, Y6
 	VPADDQ       Y6, Y3, Y3
-	VPERMQ       $0x55, Y3, Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y6
-	VPADDQ       Y6, Y3, Y3
-	VPERMQ       $0xff, Y3, Y6
+	VPSHUFD      $0xee, Y3, Y6
+	VPERM2I128   $0x01, Y6, Y6, Y7
+	VPBLENDD     $0xf0, Y7, Y5, Y8
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y6, Y7, Y6
 	VPADDQ       Y2, Y3, Y3
 	VPADDQ       Y6, Y2, Y2
 	VPSLLDQ      $0x08, Y4, Y6
 	VPADDQ       Y6, Y4, Y4
-	VPERMQ       $0x55, Y4, Y6
-	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPSHUFD      $0xee, Y4, Y6
+	VPERM2I128   $0x01, Y6, Y6, Y7
+	VPBLENDD     $0xf0, Y7, Y5, Y5
 	VPADDQ       Y5, Y4, Y4
-	VPERMQ       $0xff, Y4, Y5
+	VPADDQ       Y6, Y7, Y5
 	VPADDQ       Y2, Y4, Y4
 	VPADDQ       Y5, Y2, Y2
 	VPSRLVQ      Y0, Y3, Y3
@@ -4848,18 +4852,20 @@ l1:
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VPSLLDQ      $0x08, Y1, Y4
 	VPMAXUD      Y4, Y1, Y1
-	VPERMQ       $0x55, Y1, Y4
-	VPBLENDD     $0xf0, Y4, Y3, Y4
-	VPMAXUD      Y4, Y1, Y1
-	VPERMQ       $0xff, Y1, Y4
+	VPSHUFD      $0xee, Y1, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y5
+	VPBLENDD     $0xf0, Y5, Y3, Y6
+	VPMAXUD      Y6, Y1, Y1
+	VPMAXUD      Y4, Y5, Y4
 	VPMAXUD      Y0, Y1, Y1
 	VPMAXUD      Y4, Y0, Y0
 	VPSLLDQ      $0x08, Y2, Y4
 	VPMAXUD      Y4, Y2, Y2
-	VPERMQ       $0x55, Y2, Y4
-	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPSHUFD      $0xee, Y2, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y5
+	VPBLENDD     $0xf0, Y5, Y3, Y3
 	VPMAXUD      Y3, Y2, Y2
-	VPERMQ       $0xff, Y2, Y3
+	VPMAXUD      Y4, Y5, Y3
 	VPMAXUD      Y0, Y2, Y2
 	VPMAXUD      Y3, Y0, Y0
 	VMOVUPD      Y1, (DX)(CX*8)

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// cacheValues is how many values a block may touch: three quarters of a
+	// cacheValues is how many values a block may touch: seven eighths of a
 	// 32 KB first-level cache.
-	cacheValues = 3072
+	cacheValues = 3584
 	// A block is a whole number of the widest rows, and is long enough to
 	// spread the cost of starting an instruction.
 	widestRow, shortestBlock, longestBlock = 16, 64, 512

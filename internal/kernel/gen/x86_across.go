@@ -59,9 +59,11 @@ func (x *x86) scanInto(op operation, running, v value) value {
 			last = emit("VPERMQ", sums, emit("VBROADCASTSD", x.constants.find(7)))
 		} else {
 			sums = emit(op.avx2, emit("VPSLLDQ", operand.U8(8), sums), sums)
-			lowerHalf := emit("VPBLENDD", operand.U8(0xf0), emit("VPERMQ", operand.U8(0x55), sums), zero)
-			sums = emit(op.avx2, lowerHalf, sums)
-			last = emit("VPERMQ", operand.U8(0xff), sums)
+			// One shuffle across the halves, which is slow, serves both results.
+			halves := emit("VPSHUFD", operand.U8(0xee), sums)
+			swapped := emit("VPERM2I128", operand.U8(1), halves, halves)
+			sums = emit(op.avx2, emit("VPBLENDD", operand.U8(0xf0), swapped, zero), sums)
+			last = emit(op.avx2, halves, swapped)
 		}
 		result := emit(x.opcode(op), carry, sums)
 		x.emit(x.opcode(op), last, carry, carry)
