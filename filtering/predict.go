@@ -66,7 +66,7 @@ func newPredictor[S any](model ssm.Model[S], options Options) (*predictor[S], er
 		return nil, errors.New("the model cannot predict its observations: its Batch is not an ssm.Predictor")
 	}
 	// A long series has its many times to show a fault, and gets fewer draws at each.
-	const leastDraws, mostDraws, mostWork = 1000, 1 << 20, 2e8
+	const leastDraws, mostDraws, mostWork = 400, 1 << 20, 2e7
 	draws := min(options.firstParticles(), mostDraws)
 	if steps := model.Steps(); steps != ssm.Endless {
 		draws = min(draws, max(leastDraws, mostWork/float64(steps)))
