@@ -59,7 +59,7 @@ func (m *Model) cached(t int) (values []*expr.Node) {
 		return values
 	}
 	next := m.phases[min(t+1, len(m.phases)-1)]
-	return expr.SubstituteAll(next.lookAhead, func(leaf *expr.Node) *expr.Node {
+	values = expr.SubstituteAll(next.lookAhead, func(leaf *expr.Node) *expr.Node {
 		switch leaf.Op {
 		case expr.State:
 			return graph.Leaf(expr.State, leaf.Index, 0)
@@ -68,6 +68,26 @@ func (m *Model) cached(t int) (values []*expr.Node) {
 		}
 		return leaf
 	})
+	for k, value := range values {
+		values[k] = m.asOneInstruction(t, value)
+	}
+	return values
+}
+
+// asOneInstruction multiplies out a value such as mu + phi (x - mu), which the
+// optimiser must not do in general. For a normal x it loses no more than the
+// rounding that x already has.
+func (m *Model) asOneInstruction(t int, value *expr.Node) *expr.Node {
+	read := currentStates(value)
+	if len(read) != 1 || normalLaw(m.ir.States[read[0]].At(t)) == nil {
+		return value
+	}
+	x := m.ir.Graph.Leaf(expr.State, read[0], 0)
+	slopes, intercept, affine := expr.Affine(value, []*expr.Node{x})
+	if !affine || intercept.Op == expr.Const && intercept.Value == 0 {
+		return value
+	}
+	return slopes[0].Mul(x).Add(intercept)
 }
 
 // inParticles finds states in the particles and their parents.
