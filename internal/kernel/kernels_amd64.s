@@ -818,13 +818,91 @@ l29:
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l44
+
+l43:
+	ANDNQ            R13, DI, R14
+	VMOVUPD          (SI)(R14*8), Z0
+	ANDNQ            R13, R9, R14
+	VMOVUPD          (R8)(R14*8), Z1
+	ANDNQ            R13, R11, R14
+	VMOVUPD          (R10)(R14*8), Z2
+	ANDNQ            R13, DX, R14
+	VMULPD           Z1, Z0, Z0
+	VBROADCASTSD     constants<>+96(SB), Z1
+	VMAXPD           Z0, Z1, Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VMINPD           Z0, Z1, Z0
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z0
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z0
+	VMULPD           Z0, Z0, Z3
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z5
+	VFMADD231PD      Z0, Z4, Z5
+	VFMADD213PD      Z0, Z3, Z5
+	VPSRLQ           $0x01, Z1, Z0
+	VPSLLQ           $0x34, Z0, Z3
+	VPSUBQ           Z0, Z1, Z0
+	VPSLLQ           $0x34, Z0, Z0
+	VMOVAPD          Z5, Z1
+	VFMADD213PD      Z3, Z3, Z1
+	VMULPD           Z0, Z1, Z0
+	VFMADD213PD      (R12)(R14*8), Z2, Z0
+	VMOVUPD          Z0, (BX)(R13*8)
+	ADDQ             $0x00000008, R13
+	CMPQ             R13, n+24(FP)
+	JLT              l43
+
+l44:
+	JMP l42
+
+l41:
+	CMPQ (DX), $0x0000000b
+	JGE  l45
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
 	MOVQ 48(DX), DX
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l44
+	JGE  l48
 
-l43:
+l47:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+576(SB), Z0, K1
@@ -866,14 +944,12 @@ l43:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l43
+	JLT              l47
 
-l44:
-	JMP l42
+l48:
+	JMP l46
 
-l41:
-	CMPQ (DX), $0x0000000b
-	JGE  l45
+l45:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -882,9 +958,9 @@ l41:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l48
+	JGE  l50
 
-l47:
+l49:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VADDPD.BCST      constants<>+800(SB), Z0, Z1
@@ -931,12 +1007,22 @@ l47:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l47
+	JLT              l49
 
-l48:
-	JMP l46
+l50:
+l46:
+l42:
+l30:
+l6:
+	JMP l4
 
-l45:
+l3:
+	CMPQ (DX), $0x00000012
+	JGE  l51
+	CMPQ (DX), $0x0000000f
+	JGE  l53
+	CMPQ (DX), $0x0000000d
+	JGE  l55
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -945,9 +1031,9 @@ l45:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l50
+	JGE  l58
 
-l49:
+l57:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
@@ -986,22 +1072,14 @@ l49:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l49
+	JLT              l57
 
-l50:
-l46:
-l42:
-l30:
-l6:
-	JMP l4
+l58:
+	JMP l56
 
-l3:
-	CMPQ (DX), $0x00000012
-	JGE  l51
-	CMPQ (DX), $0x0000000f
-	JGE  l53
-	CMPQ (DX), $0x0000000d
-	JGE  l55
+l55:
+	CMPQ (DX), $0x0000000e
+	JGE  l59
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1010,9 +1088,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l58
+	JGE  l62
 
-l57:
+l61:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+1376(SB), Z0, K1
@@ -1134,61 +1212,6 @@ l57:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l57
-
-l58:
-	JMP l56
-
-l55:
-	CMPQ (DX), $0x0000000e
-	JGE  l59
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
-	JGE  l62
-
-l61:
-	ANDNQ            DI, DX, R8
-	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+1920(SB), Z1
-	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
-	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1952(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
-	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+1984(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2016(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2048(SB), Z2, Z3
-	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2080(SB), Z4
-	VFMADD213PD.BCST constants<>+2112(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2144(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2176(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
-	VMULPD           Z3, Z4, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+800(SB), Z3
-	VMINPD           Z2, Z3, Z2
-	VPSLLQ           $0x3f, Z1, Z1
-	VPXORQ           Z1, Z2, Z1
-	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2368(SB), Z0, K1
-	VBROADCASTSD     constants<>+1280(SB), Z0
-	VBLENDMPD        Z1, Z0, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
 	JLT              l61
 
 l62:
@@ -1209,10 +1232,10 @@ l63:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+1920(SB), Z1
-	VFMADD213PD.BCST constants<>+1888(SB), Z0, Z1
+	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
 	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
 	VSUBPD.BCST      constants<>+1952(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1888(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
 	VMOVAPD          Z0, Z3
 	VFMADD231PD.BCST constants<>+1984(SB), Z2, Z3
 	VFMADD231PD.BCST constants<>+2016(SB), Z2, Z3
@@ -1263,13 +1286,43 @@ l53:
 	JGE  l68
 
 l67:
-	ANDNQ   DI, DX, R8
-	VMOVUPD (SI)(R8*8), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (BX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, n+24(FP)
-	JLT     l67
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VBROADCASTSD     constants<>+1920(SB), Z1
+	VFMADD213PD.BCST constants<>+1888(SB), Z0, Z1
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1952(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1888(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+1984(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2016(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2048(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z4
+	VFMADD213PD.BCST constants<>+2112(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2144(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2176(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z2
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+800(SB), Z3
+	VMINPD           Z2, Z3, Z2
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z2, Z1
+	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2368(SB), Z0, K1
+	VBROADCASTSD     constants<>+1280(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VMOVUPD          Z0, (BX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, n+24(FP)
+	JLT              l67
 
 l68:
 	JMP l66
@@ -1288,13 +1341,13 @@ l65:
 	JGE  l72
 
 l71:
-	ANDNQ       DI, DX, R8
-	VMOVUPD     (SI)(R8*8), Z0
-	VPANDQ.BCST constants<>+1312(SB), Z0, Z0
-	VMOVUPD     Z0, (BX)(DI*8)
-	ADDQ        $0x00000008, DI
-	CMPQ        DI, n+24(FP)
-	JLT         l71
+	ANDNQ   DI, DX, R8
+	VMOVUPD (SI)(R8*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l71
 
 l72:
 	JMP l70
@@ -1313,7 +1366,7 @@ l69:
 l73:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
-	VRNDSCALEPD $0x09, Z0, Z0
+	VPANDQ.BCST constants<>+1312(SB), Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
@@ -1334,30 +1387,20 @@ l51:
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
+	MOVQ 48(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
 	JGE  l80
 
 l79:
-	ANDNQ          R9, DI, R10
-	VMOVUPD        (SI)(R10*8), Z0
-	ANDNQ          R9, DX, R10
-	VMOVUPD        (R8)(R10*8), Z1
-	VCMPPD         $0x03, Z1, Z0, K1
-	VMINPD         Z1, Z0, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
-	ADDQ           $0x00000008, R9
-	CMPQ           R9, n+24(FP)
-	JLT            l79
+	ANDNQ       DI, DX, R8
+	VMOVUPD     (SI)(R8*8), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPD     Z0, (BX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, n+24(FP)
+	JLT         l79
 
 l80:
 	JMP l78
@@ -1387,7 +1430,7 @@ l83:
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VMAXPD         Z1, Z0, Z0
+	VMINPD         Z1, Z0, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
@@ -1420,9 +1463,7 @@ l85:
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x11, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
+	VMAXPD         Z1, Z0, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
@@ -1435,8 +1476,10 @@ l78:
 	JMP l76
 
 l75:
-	CMPQ (DX), $0x00000016
+	CMPQ (DX), $0x00000017
 	JGE  l87
+	CMPQ (DX), $0x00000016
+	JGE  l89
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1451,29 +1494,27 @@ l75:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l90
+	JGE  l92
 
-l89:
+l91:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x12, Z1, Z0, K2
+	VCMPPD         $0x11, Z1, Z0, K2
 	VBROADCASTSD   constants<>+1216(SB), Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l89
+	JLT            l91
 
-l90:
-	JMP l88
+l92:
+	JMP l90
 
-l87:
-	CMPQ (DX), $0x00000017
-	JGE  l91
+l89:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1496,7 +1537,7 @@ l93:
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x00, Z1, Z0, K2
+	VCMPPD         $0x12, Z1, Z0, K2
 	VBROADCASTSD   constants<>+1216(SB), Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
@@ -1506,9 +1547,47 @@ l93:
 	JLT            l93
 
 l94:
-	JMP l92
+l90:
+	JMP l88
 
-l91:
+l87:
+	CMPQ (DX), $0x00000018
+	JGE  l95
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l98
+
+l97:
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x00, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
+	JLT            l97
+
+l98:
+	JMP l96
+
+l95:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1529,9 +1608,9 @@ l91:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l96
+	JGE  l100
 
-l95:
+l99:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1545,10 +1624,10 @@ l95:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l95
+	JLT         l99
 
+l100:
 l96:
-l92:
 l88:
 l76:
 l52:
@@ -2031,13 +2110,124 @@ l29:
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l44
+
+l43:
+	ANDNQ        R13, DI, R14
+	VMOVUPD      (SI)(R14*8), Y0
+	VMOVUPD      32(SI)(R14*8), Y1
+	ANDNQ        R13, R9, R14
+	VMOVUPD      (R8)(R14*8), Y2
+	VMOVUPD      32(R8)(R14*8), Y3
+	ANDNQ        R13, R11, R14
+	VMOVUPD      (R10)(R14*8), Y4
+	VMOVUPD      32(R10)(R14*8), Y5
+	ANDNQ        R13, DX, R14
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+96(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y6
+	VSUBPD       constants<>+160(SB), Y3, Y7
+	VFMADD231PD  constants<>+192(SB), Y6, Y0
+	VFMADD231PD  constants<>+192(SB), Y7, Y1
+	VFMADD231PD  constants<>+224(SB), Y6, Y0
+	VFMADD231PD  constants<>+224(SB), Y7, Y1
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
+	VFMADD213PD  constants<>+320(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y7, Y9
+	VFMADD213PD  constants<>+352(SB), Y6, Y10
+	VFMADD213PD  constants<>+352(SB), Y7, Y11
+	VFMADD213PD  constants<>+384(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y7, Y9
+	VFMADD213PD  constants<>+416(SB), Y6, Y10
+	VFMADD213PD  constants<>+416(SB), Y7, Y11
+	VFMADD213PD  constants<>+448(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y7, Y9
+	VFMADD213PD  constants<>+480(SB), Y6, Y10
+	VFMADD213PD  constants<>+480(SB), Y7, Y11
+	VFMADD213PD  constants<>+512(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y7, Y9
+	VFMADD213PD  constants<>+544(SB), Y6, Y10
+	VFMADD213PD  constants<>+544(SB), Y7, Y11
+	VFMADD231PD  Y0, Y8, Y10
+	VFMADD231PD  Y1, Y9, Y11
+	VFMADD213PD  Y0, Y6, Y10
+	VFMADD213PD  Y1, Y7, Y11
+	VPSRLQ       $0x01, Y2, Y0
+	VPSRLQ       $0x01, Y3, Y1
+	VPSLLQ       $0x34, Y0, Y6
+	VPSLLQ       $0x34, Y1, Y7
+	VPSUBQ       Y0, Y2, Y0
+	VPSUBQ       Y1, Y3, Y1
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMOVAPD      Y10, Y2
+	VMOVAPD      Y11, Y3
+	VFMADD213PD  Y6, Y6, Y2
+	VFMADD213PD  Y7, Y7, Y3
+	VMULPD       Y0, Y2, Y0
+	VMULPD       Y1, Y3, Y1
+	VFMADD213PD  (R12)(R14*8), Y4, Y0
+	VFMADD213PD  32(R12)(R14*8), Y5, Y1
+	VMOVUPD      Y0, (BX)(R13*8)
+	VMOVUPD      Y1, 32(BX)(R13*8)
+	ADDQ         $0x00000008, R13
+	CMPQ         R13, n+24(FP)
+	JLT          l43
+
+l44:
+	JMP l42
+
+l41:
+	CMPQ (DX), $0x0000000b
+	JGE  l45
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
 	MOVQ 48(DX), DX
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l44
+	JGE  l48
 
-l43:
+l47:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2116,14 +2306,12 @@ l43:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l43
+	JLT          l47
 
-l44:
-	JMP l42
+l48:
+	JMP l46
 
-l41:
-	CMPQ (DX), $0x0000000b
-	JGE  l45
+l45:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2132,9 +2320,9 @@ l41:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l48
+	JGE  l50
 
-l47:
+l49:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VADDPD       constants<>+800(SB), Y0, Y1
@@ -2181,12 +2369,22 @@ l47:
 	VMOVUPD      Y0, (BX)(DI*8)
 	ADDQ         $0x00000004, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l47
+	JLT          l49
 
-l48:
-	JMP l46
+l50:
+l46:
+l42:
+l30:
+l6:
+	JMP l4
 
-l45:
+l3:
+	CMPQ (DX), $0x00000012
+	JGE  l51
+	CMPQ (DX), $0x0000000f
+	JGE  l53
+	CMPQ (DX), $0x0000000d
+	JGE  l55
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2195,9 +2393,9 @@ l45:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l50
+	JGE  l58
 
-l49:
+l57:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2269,22 +2467,14 @@ l49:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l49
+	JLT          l57
 
-l50:
-l46:
-l42:
-l30:
-l6:
-	JMP l4
+l58:
+	JMP l56
 
-l3:
-	CMPQ (DX), $0x00000012
-	JGE  l51
-	CMPQ (DX), $0x0000000f
-	JGE  l53
-	CMPQ (DX), $0x0000000d
-	JGE  l55
+l55:
+	CMPQ (DX), $0x0000000e
+	JGE  l59
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2293,9 +2483,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l58
+	JGE  l62
 
-l57:
+l61:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VCMPPD       $0x11, constants<>+1376(SB), Y0, Y1
@@ -2417,92 +2607,6 @@ l57:
 	VMOVUPD      Y0, (BX)(DI*8)
 	ADDQ         $0x00000004, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l57
-
-l58:
-	JMP l56
-
-l55:
-	CMPQ (DX), $0x0000000e
-	JGE  l59
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
-	JGE  l62
-
-l61:
-	ANDNQ        DI, DX, R8
-	VMOVUPD      (SI)(R8*8), Y0
-	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+1920(SB), Y2
-	VBROADCASTSD constants<>+1920(SB), Y3
-	VFMADD213PD  constants<>+1216(SB), Y0, Y2
-	VFMADD213PD  constants<>+1216(SB), Y1, Y3
-	VADDPD       constants<>+1952(SB), Y2, Y2
-	VADDPD       constants<>+1952(SB), Y3, Y3
-	VSUBPD       constants<>+1952(SB), Y2, Y4
-	VSUBPD       constants<>+1952(SB), Y3, Y5
-	VSUBPD       constants<>+1216(SB), Y4, Y4
-	VSUBPD       constants<>+1216(SB), Y5, Y5
-	VMOVAPD      Y0, Y6
-	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+1984(SB), Y4, Y6
-	VFMADD231PD  constants<>+1984(SB), Y5, Y7
-	VFMADD231PD  constants<>+2016(SB), Y4, Y6
-	VFMADD231PD  constants<>+2016(SB), Y5, Y7
-	VFMADD231PD  constants<>+2048(SB), Y4, Y6
-	VFMADD231PD  constants<>+2048(SB), Y5, Y7
-	VMULPD       Y6, Y6, Y4
-	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2080(SB), Y8
-	VBROADCASTSD constants<>+2080(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y4, Y8
-	VFMADD213PD  constants<>+2112(SB), Y5, Y9
-	VFMADD213PD  constants<>+2144(SB), Y4, Y8
-	VFMADD213PD  constants<>+2144(SB), Y5, Y9
-	VFMADD213PD  constants<>+2176(SB), Y4, Y8
-	VFMADD213PD  constants<>+2176(SB), Y5, Y9
-	VFMADD213PD  constants<>+2208(SB), Y4, Y8
-	VFMADD213PD  constants<>+2208(SB), Y5, Y9
-	VFMADD213PD  constants<>+2240(SB), Y4, Y8
-	VFMADD213PD  constants<>+2240(SB), Y5, Y9
-	VFMADD213PD  constants<>+2272(SB), Y4, Y8
-	VFMADD213PD  constants<>+2272(SB), Y5, Y9
-	VFMADD213PD  constants<>+2304(SB), Y4, Y8
-	VFMADD213PD  constants<>+2304(SB), Y5, Y9
-	VFMADD213PD  constants<>+2336(SB), Y4, Y8
-	VFMADD213PD  constants<>+2336(SB), Y5, Y9
-	VFMADD213PD  constants<>+800(SB), Y4, Y8
-	VFMADD213PD  constants<>+800(SB), Y5, Y9
-	VMULPD       Y6, Y8, Y4
-	VMULPD       Y7, Y9, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
-	VMAXPD       Y4, Y6, Y4
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+800(SB), Y6
-	VMINPD       Y4, Y6, Y4
-	VMINPD       Y5, Y6, Y5
-	VPSLLQ       $0x3f, Y2, Y2
-	VPSLLQ       $0x3f, Y3, Y3
-	VPXOR        Y2, Y4, Y2
-	VPXOR        Y3, Y5, Y3
-	VPAND        constants<>+1312(SB), Y0, Y0
-	VPAND        constants<>+1312(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2368(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2368(SB), Y1, Y1
-	VBROADCASTSD constants<>+1280(SB), Y4
-	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1280(SB), Y2
-	VBLENDVPD    Y1, Y3, Y2, Y1
-	VMOVUPD      Y0, (BX)(DI*8)
-	VMOVUPD      Y1, 32(BX)(DI*8)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, n+24(FP)
 	JLT          l61
 
 l62:
@@ -2525,14 +2629,14 @@ l63:
 	VMOVUPD      32(SI)(R8*8), Y1
 	VBROADCASTSD constants<>+1920(SB), Y2
 	VBROADCASTSD constants<>+1920(SB), Y3
-	VFMADD213PD  constants<>+1888(SB), Y0, Y2
-	VFMADD213PD  constants<>+1888(SB), Y1, Y3
+	VFMADD213PD  constants<>+1216(SB), Y0, Y2
+	VFMADD213PD  constants<>+1216(SB), Y1, Y3
 	VADDPD       constants<>+1952(SB), Y2, Y2
 	VADDPD       constants<>+1952(SB), Y3, Y3
 	VSUBPD       constants<>+1952(SB), Y2, Y4
 	VSUBPD       constants<>+1952(SB), Y3, Y5
-	VSUBPD       constants<>+1888(SB), Y4, Y4
-	VSUBPD       constants<>+1888(SB), Y5, Y5
+	VSUBPD       constants<>+1216(SB), Y4, Y4
+	VSUBPD       constants<>+1216(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
 	VFMADD231PD  constants<>+1984(SB), Y4, Y6
@@ -2608,16 +2712,74 @@ l53:
 	JGE  l68
 
 l67:
-	ANDNQ   DI, DX, R8
-	VMOVUPD (SI)(R8*8), Y0
-	VMOVUPD 32(SI)(R8*8), Y1
-	VSQRTPD Y0, Y0
-	VSQRTPD Y1, Y1
-	VMOVUPD Y0, (BX)(DI*8)
-	VMOVUPD Y1, 32(BX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, n+24(FP)
-	JLT     l67
+	ANDNQ        DI, DX, R8
+	VMOVUPD      (SI)(R8*8), Y0
+	VMOVUPD      32(SI)(R8*8), Y1
+	VBROADCASTSD constants<>+1920(SB), Y2
+	VBROADCASTSD constants<>+1920(SB), Y3
+	VFMADD213PD  constants<>+1888(SB), Y0, Y2
+	VFMADD213PD  constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+1952(SB), Y2, Y2
+	VADDPD       constants<>+1952(SB), Y3, Y3
+	VSUBPD       constants<>+1952(SB), Y2, Y4
+	VSUBPD       constants<>+1952(SB), Y3, Y5
+	VSUBPD       constants<>+1888(SB), Y4, Y4
+	VSUBPD       constants<>+1888(SB), Y5, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+1984(SB), Y4, Y6
+	VFMADD231PD  constants<>+1984(SB), Y5, Y7
+	VFMADD231PD  constants<>+2016(SB), Y4, Y6
+	VFMADD231PD  constants<>+2016(SB), Y5, Y7
+	VFMADD231PD  constants<>+2048(SB), Y4, Y6
+	VFMADD231PD  constants<>+2048(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+2080(SB), Y8
+	VBROADCASTSD constants<>+2080(SB), Y9
+	VFMADD213PD  constants<>+2112(SB), Y4, Y8
+	VFMADD213PD  constants<>+2112(SB), Y5, Y9
+	VFMADD213PD  constants<>+2144(SB), Y4, Y8
+	VFMADD213PD  constants<>+2144(SB), Y5, Y9
+	VFMADD213PD  constants<>+2176(SB), Y4, Y8
+	VFMADD213PD  constants<>+2176(SB), Y5, Y9
+	VFMADD213PD  constants<>+2208(SB), Y4, Y8
+	VFMADD213PD  constants<>+2208(SB), Y5, Y9
+	VFMADD213PD  constants<>+2240(SB), Y4, Y8
+	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VFMADD213PD  constants<>+2272(SB), Y4, Y8
+	VFMADD213PD  constants<>+2272(SB), Y5, Y9
+	VFMADD213PD  constants<>+2304(SB), Y4, Y8
+	VFMADD213PD  constants<>+2304(SB), Y5, Y9
+	VFMADD213PD  constants<>+2336(SB), Y4, Y8
+	VFMADD213PD  constants<>+2336(SB), Y5, Y9
+	VFMADD213PD  constants<>+800(SB), Y4, Y8
+	VFMADD213PD  constants<>+800(SB), Y5, Y9
+	VMULPD       Y6, Y8, Y4
+	VMULPD       Y7, Y9, Y5
+	VBROADCASTSD constants<>+832(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+800(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VPSLLQ       $0x3f, Y2, Y2
+	VPSLLQ       $0x3f, Y3, Y3
+	VPXOR        Y2, Y4, Y2
+	VPXOR        Y3, Y5, Y3
+	VPAND        constants<>+1312(SB), Y0, Y0
+	VPAND        constants<>+1312(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2368(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2368(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (BX)(DI*8)
+	VMOVUPD      Y1, 32(BX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, n+24(FP)
+	JLT          l67
 
 l68:
 	JMP l66
@@ -2639,8 +2801,8 @@ l71:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
-	VPAND   constants<>+1312(SB), Y0, Y0
-	VPAND   constants<>+1312(SB), Y1, Y1
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
 	VMOVUPD Y0, (BX)(DI*8)
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
@@ -2662,16 +2824,16 @@ l69:
 	JGE  l74
 
 l73:
-	ANDNQ    DI, DX, R8
-	VMOVUPD  (SI)(R8*8), Y0
-	VMOVUPD  32(SI)(R8*8), Y1
-	VROUNDPD $0x09, Y0, Y0
-	VROUNDPD $0x09, Y1, Y1
-	VMOVUPD  Y0, (BX)(DI*8)
-	VMOVUPD  Y1, 32(BX)(DI*8)
-	ADDQ     $0x00000008, DI
-	CMPQ     DI, n+24(FP)
-	JLT      l73
+	ANDNQ   DI, DX, R8
+	VMOVUPD (SI)(R8*8), Y0
+	VMOVUPD 32(SI)(R8*8), Y1
+	VPAND   constants<>+1312(SB), Y0, Y0
+	VPAND   constants<>+1312(SB), Y1, Y1
+	VMOVUPD Y0, (BX)(DI*8)
+	VMOVUPD Y1, 32(BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l73
 
 l74:
 l70:
@@ -2688,36 +2850,23 @@ l51:
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
+	MOVQ 48(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
 	JGE  l80
 
 l79:
-	ANDNQ     R9, DI, R10
-	VMOVUPD   (SI)(R10*8), Y0
-	VMOVUPD   32(SI)(R10*8), Y1
-	ANDNQ     R9, DX, R10
-	VMOVUPD   (R8)(R10*8), Y2
-	VMOVUPD   32(R8)(R10*8), Y3
-	VCMPPD    $0x03, Y2, Y0, Y4
-	VCMPPD    $0x03, Y3, Y1, Y5
-	VMINPD    Y2, Y0, Y0
-	VMINPD    Y3, Y1, Y1
-	VBLENDVPD Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD   Y0, (BX)(R9*8)
-	VMOVUPD   Y1, 32(BX)(R9*8)
-	ADDQ      $0x00000008, R9
-	CMPQ      R9, n+24(FP)
-	JLT       l79
+	ANDNQ    DI, DX, R8
+	VMOVUPD  (SI)(R8*8), Y0
+	VMOVUPD  32(SI)(R8*8), Y1
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VMOVUPD  Y0, (BX)(DI*8)
+	VMOVUPD  Y1, 32(BX)(DI*8)
+	ADDQ     $0x00000008, DI
+	CMPQ     DI, n+24(FP)
+	JLT      l79
 
 l80:
 	JMP l78
@@ -2750,8 +2899,8 @@ l83:
 	VMOVUPD   32(R8)(R10*8), Y3
 	VCMPPD    $0x03, Y2, Y0, Y4
 	VCMPPD    $0x03, Y3, Y1, Y5
-	VMAXPD    Y2, Y0, Y0
-	VMAXPD    Y3, Y1, Y1
+	VMINPD    Y2, Y0, Y0
+	VMINPD    Y3, Y1, Y1
 	VBLENDVPD Y4, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD Y5, constants<>+1280(SB), Y1, Y1
 	VMOVUPD   Y0, (BX)(R9*8)
@@ -2781,6 +2930,51 @@ l81:
 	JGE  l86
 
 l85:
+	ANDNQ     R9, DI, R10
+	VMOVUPD   (SI)(R10*8), Y0
+	VMOVUPD   32(SI)(R10*8), Y1
+	ANDNQ     R9, DX, R10
+	VMOVUPD   (R8)(R10*8), Y2
+	VMOVUPD   32(R8)(R10*8), Y3
+	VCMPPD    $0x03, Y2, Y0, Y4
+	VCMPPD    $0x03, Y3, Y1, Y5
+	VMAXPD    Y2, Y0, Y0
+	VMAXPD    Y3, Y1, Y1
+	VBLENDVPD Y4, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD Y5, constants<>+1280(SB), Y1, Y1
+	VMOVUPD   Y0, (BX)(R9*8)
+	VMOVUPD   Y1, 32(BX)(R9*8)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, n+24(FP)
+	JLT       l85
+
+l86:
+l82:
+l78:
+	JMP l76
+
+l75:
+	CMPQ (DX), $0x00000017
+	JGE  l87
+	CMPQ (DX), $0x00000016
+	JGE  l89
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l92
+
+l91:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -2801,61 +2995,12 @@ l85:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l85
+	JLT          l91
 
-l86:
-l82:
-l78:
-	JMP l76
-
-l75:
-	CMPQ (DX), $0x00000016
-	JGE  l87
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
-	JGE  l90
+l92:
+	JMP l90
 
 l89:
-	ANDNQ        R9, DI, R10
-	VMOVUPD      (SI)(R10*8), Y0
-	VMOVUPD      32(SI)(R10*8), Y1
-	ANDNQ        R9, DX, R10
-	VMOVUPD      (R8)(R10*8), Y2
-	VMOVUPD      32(R8)(R10*8), Y3
-	VCMPPD       $0x03, Y2, Y0, Y4
-	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x12, Y2, Y0, Y0
-	VCMPPD       $0x12, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R9*8)
-	VMOVUPD      Y1, 32(BX)(R9*8)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, n+24(FP)
-	JLT          l89
-
-l90:
-	JMP l88
-
-l87:
-	CMPQ (DX), $0x00000017
-	JGE  l91
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2881,8 +3026,8 @@ l93:
 	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x00, Y2, Y0, Y0
-	VCMPPD       $0x00, Y3, Y1, Y1
+	VCMPPD       $0x12, Y2, Y0, Y0
+	VCMPPD       $0x12, Y3, Y1, Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
 	VBROADCASTSD constants<>+1216(SB), Y2
@@ -2896,9 +3041,55 @@ l93:
 	JLT          l93
 
 l94:
-	JMP l92
+l90:
+	JMP l88
 
-l91:
+l87:
+	CMPQ (DX), $0x00000018
+	JGE  l95
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l98
+
+l97:
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
+	VMOVUPD      Y0, (BX)(R9*8)
+	VMOVUPD      Y1, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
+	JLT          l97
+
+l98:
+	JMP l96
+
+l95:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2919,9 +3110,9 @@ l91:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l96
+	JGE  l100
 
-l95:
+l99:
 	ANDNQ     R11, DI, R12
 	VMOVUPD   (SI)(R12*8), Y0
 	VMOVUPD   32(SI)(R12*8), Y1
@@ -2943,10 +3134,10 @@ l95:
 	VMOVUPD   Y1, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
-	JLT       l95
+	JLT       l99
 
+l100:
 l96:
-l92:
 l88:
 l76:
 l52:

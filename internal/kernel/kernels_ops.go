@@ -12,20 +12,21 @@ const (
 	OpSquareDiff Op = 6  // (a-b)^2 * c + d: the normal log density
 	OpExp        Op = 7  // exp(a)
 	OpExpMul     Op = 8  // exp(a * b)
-	OpLog        Op = 9  // log(a)
-	OpLog1p      Op = 10 // log(1 + a)
-	OpExpm1      Op = 11 // exp(a) - 1
-	OpLogGamma   Op = 12 // see LogGamma
-	OpSin        Op = 13 // see Sin
-	OpCos        Op = 14 // see Cos
-	OpSqrt       Op = 15 // sqrt(a)
-	OpAbs        Op = 16 // |a|
-	OpFloor      Op = 17 // floor(a)
-	OpMin        Op = 18 // the smaller of a and b
-	OpMax        Op = 19 // the larger of a and b
-	OpLess       Op = 20 // 1 if a < b, else 0
-	OpLessEqual  Op = 21 // 1 if a <= b, else 0
-	OpEqual      Op = 22 // 1 if a == b, else 0
-	OpSelect     Op = 23 // b if a != 0, else c
-	OpCount      Op = 24
+	OpExpMulAdd  Op = 9  // exp(a*b) * c + d, as OpExpMul and then OpMulAdd
+	OpLog        Op = 10 // log(a)
+	OpLog1p      Op = 11 // log(1 + a)
+	OpExpm1      Op = 12 // exp(a) - 1
+	OpLogGamma   Op = 13 // see LogGamma
+	OpSin        Op = 14 // see Sin
+	OpCos        Op = 15 // see Cos
+	OpSqrt       Op = 16 // sqrt(a)
+	OpAbs        Op = 17 // |a|
+	OpFloor      Op = 18 // floor(a)
+	OpMin        Op = 19 // the smaller of a and b
+	OpMax        Op = 20 // the larger of a and b
+	OpLess       Op = 21 // 1 if a < b, else 0
+	OpLessEqual  Op = 22 // 1 if a <= b, else 0
+	OpEqual      Op = 23 // 1 if a == b, else 0
+	OpSelect     Op = 24 // b if a != 0, else c
+	OpCount      Op = 25
 )

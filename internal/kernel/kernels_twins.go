@@ -723,177 +723,198 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						v336 := unsafe.Add(v333, 8*v335)
 						v338 := *(*int)(unsafe.Add(v7, 8*6))
 						v339 := ^v338
-						for i342 := 0; i342 < n; i342 += 1 {
-							v343 := i342 &^ v339
-							v344 := *(*float64)(unsafe.Add(v336, 8*v343))
-							v345 := v344
-							v347 := v345 < float64(2.2250738585072014e-308)
-							v349 := float64(v345 * float64(1.8014398509481984e+16))
-							v350 := v345
-							if v347 {
-								v350 = v349
-							}
-							v352 := math.Float64bits(v350) + uint64(0x95f619980c433)
-							v353 := v352 >> 52
-							v355 := v353 | uint64(0x4330000000000000)
-							v357 := math.Float64frombits(v355) - float64(4.503599627371519e+15)
-							v359 := v352 & uint64(0xfffffffffffff)
-							v361 := v359 + uint64(0x3fe6a09e667f3bcd)
-							v363 := math.Float64frombits(v361) - float64(1)
-							v365 := float64(-1) - math.Float64frombits(v361)
-							v366 := v363 / v365
-							v367 := float64(v366 * v366)
-							v368 := float64(v367 * v367)
-							v370 := float64(-0.1461722010170369)
-							v372 := float64(-0.15331654528864483)
-							v370 = math.FMA(v370, v368, float64(-0.18182891314269))
-							v372 = math.FMA(v372, v368, float64(-0.22222211101879027))
-							v370 = math.FMA(v370, v368, float64(-0.28571428626199113))
-							v372 = math.FMA(v372, v368, float64(-0.3999999999989895))
-							v370 = math.FMA(v370, v368, float64(-0.666666666666667))
-							v370 = math.FMA(v372, v367, v370)
-							v370 = math.FMA(v370, v367, v363)
-							v370 = math.FMA(v370, v366, v363)
-							v379 := v345 < float64(2.2250738585072014e-308)
-							v381 := v357 - float64(54)
-							v382 := v357
-							if v379 {
-								v382 = v381
-							}
-							v370 = math.FMA(v382, float64(1.9082149292705877e-10), v370)
-							v370 = math.FMA(v382, float64(0.6931471803691238), v370)
-							v386 := v345 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v387 := v345
-							if v386 {
-								v387 = v370
-							}
-							v389 := v345 == float64(0)
-							v391 := v387
-							if v389 {
-								v391 = math.Float64frombits(uint64(0xfff0000000000000))
-							}
-							v393 := v345 < float64(0)
-							v395 := v391
-							if v393 {
-								v395 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							*(*float64)(unsafe.Add(v13, 8*i342)) = v395
+						v341 := *(*int)(unsafe.Add(v7, 8*7))
+						v342 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v341))
+						v344 := *(*int)(unsafe.Add(v7, 8*8))
+						v345 := unsafe.Add(v342, 8*v344)
+						v347 := *(*int)(unsafe.Add(v7, 8*9))
+						v348 := ^v347
+						v350 := *(*int)(unsafe.Add(v7, 8*10))
+						v351 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v350))
+						v353 := *(*int)(unsafe.Add(v7, 8*11))
+						v354 := unsafe.Add(v351, 8*v353)
+						v356 := *(*int)(unsafe.Add(v7, 8*12))
+						v357 := ^v356
+						v359 := *(*int)(unsafe.Add(v7, 8*13))
+						v360 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v359))
+						v362 := *(*int)(unsafe.Add(v7, 8*14))
+						v363 := unsafe.Add(v360, 8*v362)
+						v365 := *(*int)(unsafe.Add(v7, 8*15))
+						v366 := ^v365
+						for i369 := 0; i369 < n; i369 += 1 {
+							v370 := i369 &^ v339
+							v371 := *(*float64)(unsafe.Add(v336, 8*v370))
+							v372 := v371
+							v373 := i369 &^ v348
+							v374 := *(*float64)(unsafe.Add(v345, 8*v373))
+							v375 := v374
+							v376 := i369 &^ v357
+							v377 := *(*float64)(unsafe.Add(v354, 8*v376))
+							v378 := v377
+							v379 := i369 &^ v366
+							v380 := *(*float64)(unsafe.Add(v363, 8*v379))
+							v381 := float64(v372 * v375)
+							v384 := larger(float64(-746), v381)
+							v385 := smaller(float64(710), v384)
+							v388 := float64(1.4426950408889634)
+							v388 = math.FMA(v388, v385, float64(6.75539944105779e+15))
+							v390 := v388 - float64(6.75539944105779e+15)
+							v385 = math.FMA(v390, float64(-0.6931471803691238), v385)
+							v385 = math.FMA(v390, float64(-1.9082149292705877e-10), v385)
+							v393 := float64(v385 * v385)
+							v395 := float64(2.5105215165649368e-08)
+							v397 := float64(2.7620086491464514e-07)
+							v395 = math.FMA(v395, v393, float64(2.75572554044176e-06))
+							v397 = math.FMA(v397, v393, float64(2.4801521299750923e-05))
+							v395 = math.FMA(v395, v393, float64(0.00019841269874817515))
+							v397 = math.FMA(v397, v393, float64(0.001388888891721154))
+							v395 = math.FMA(v395, v393, float64(0.008333333333326136))
+							v397 = math.FMA(v397, v393, float64(0.04166666666662413))
+							v395 = math.FMA(v395, v393, float64(0.1666666666666667))
+							v397 = math.FMA(v397, v393, float64(0.5000000000000001))
+							v397 = math.FMA(v395, v385, v397)
+							v397 = math.FMA(v397, v393, v385)
+							v406 := math.Float64bits(v388) >> 1
+							v407 := v406 << 52
+							v408 := math.Float64bits(v388) - v406
+							v409 := v408 << 52
+							v410 := v397
+							v410 = math.FMA(v410, math.Float64frombits(v407), math.Float64frombits(v407))
+							v411 := float64(v410 * math.Float64frombits(v409))
+							v411 = math.FMA(v411, v378, v380)
+							*(*float64)(unsafe.Add(v13, 8*i369)) = v411
 						}
 					} else {
 						if v15 < 11 {
-							v397 := *(*int)(unsafe.Add(v7, 8*4))
-							v398 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v397))
-							v400 := *(*int)(unsafe.Add(v7, 8*5))
-							v401 := unsafe.Add(v398, 8*v400)
-							v403 := *(*int)(unsafe.Add(v7, 8*6))
-							v404 := ^v403
-							for i407 := 0; i407 < n; i407 += 1 {
-								v408 := i407 &^ v404
-								v409 := *(*float64)(unsafe.Add(v401, 8*v408))
-								v410 := v409
-								v412 := v410 + float64(1)
-								v414 := v412 < float64(2.2250738585072014e-308)
-								v416 := float64(v412 * float64(1.8014398509481984e+16))
-								v417 := v412
-								if v414 {
-									v417 = v416
+							v413 := *(*int)(unsafe.Add(v7, 8*4))
+							v414 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v413))
+							v416 := *(*int)(unsafe.Add(v7, 8*5))
+							v417 := unsafe.Add(v414, 8*v416)
+							v419 := *(*int)(unsafe.Add(v7, 8*6))
+							v420 := ^v419
+							for i423 := 0; i423 < n; i423 += 1 {
+								v424 := i423 &^ v420
+								v425 := *(*float64)(unsafe.Add(v417, 8*v424))
+								v426 := v425
+								v428 := v426 < float64(2.2250738585072014e-308)
+								v430 := float64(v426 * float64(1.8014398509481984e+16))
+								v431 := v426
+								if v428 {
+									v431 = v430
 								}
-								v419 := math.Float64bits(v417) + uint64(0x95f619980c433)
-								v420 := v419 >> 52
-								v422 := v420 | uint64(0x4330000000000000)
-								v424 := math.Float64frombits(v422) - float64(4.503599627371519e+15)
-								v426 := v419 & uint64(0xfffffffffffff)
-								v428 := v426 + uint64(0x3fe6a09e667f3bcd)
-								v430 := math.Float64frombits(v428) - float64(1)
-								v432 := float64(-1) - math.Float64frombits(v428)
-								v433 := v430 / v432
-								v434 := float64(v433 * v433)
-								v435 := float64(v434 * v434)
-								v437 := float64(-0.1461722010170369)
-								v439 := float64(-0.15331654528864483)
-								v437 = math.FMA(v437, v435, float64(-0.18182891314269))
-								v439 = math.FMA(v439, v435, float64(-0.22222211101879027))
-								v437 = math.FMA(v437, v435, float64(-0.28571428626199113))
-								v439 = math.FMA(v439, v435, float64(-0.3999999999989895))
-								v437 = math.FMA(v437, v435, float64(-0.666666666666667))
-								v437 = math.FMA(v439, v434, v437)
-								v437 = math.FMA(v437, v434, v430)
-								v437 = math.FMA(v437, v433, v430)
-								v446 := v412 < float64(2.2250738585072014e-308)
-								v448 := v424 - float64(54)
-								v449 := v424
-								if v446 {
-									v449 = v448
-								}
-								v437 = math.FMA(v449, float64(1.9082149292705877e-10), v437)
-								v452 := v412 - float64(1)
-								v453 := v410 - v452
-								v454 := v453 / v412
-								v437 = v437 + v454
-								v437 = math.FMA(v449, float64(0.6931471803691238), v437)
-								v457 := v412 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v458 := v412
-								if v457 {
-									v458 = v437
-								}
-								v460 := v412 == float64(0)
-								v462 := v458
+								v433 := math.Float64bits(v431) + uint64(0x95f619980c433)
+								v434 := v433 >> 52
+								v436 := v434 | uint64(0x4330000000000000)
+								v438 := math.Float64frombits(v436) - float64(4.503599627371519e+15)
+								v440 := v433 & uint64(0xfffffffffffff)
+								v442 := v440 + uint64(0x3fe6a09e667f3bcd)
+								v444 := math.Float64frombits(v442) - float64(1)
+								v446 := float64(-1) - math.Float64frombits(v442)
+								v447 := v444 / v446
+								v448 := float64(v447 * v447)
+								v449 := float64(v448 * v448)
+								v451 := float64(-0.1461722010170369)
+								v453 := float64(-0.15331654528864483)
+								v451 = math.FMA(v451, v449, float64(-0.18182891314269))
+								v453 = math.FMA(v453, v449, float64(-0.22222211101879027))
+								v451 = math.FMA(v451, v449, float64(-0.28571428626199113))
+								v453 = math.FMA(v453, v449, float64(-0.3999999999989895))
+								v451 = math.FMA(v451, v449, float64(-0.666666666666667))
+								v451 = math.FMA(v453, v448, v451)
+								v451 = math.FMA(v451, v448, v444)
+								v451 = math.FMA(v451, v447, v444)
+								v460 := v426 < float64(2.2250738585072014e-308)
+								v462 := v438 - float64(54)
+								v463 := v438
 								if v460 {
-									v462 = math.Float64frombits(uint64(0xfff0000000000000))
+									v463 = v462
 								}
-								v464 := v412 < float64(0)
-								v466 := v462
-								if v464 {
-									v466 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v451 = math.FMA(v463, float64(1.9082149292705877e-10), v451)
+								v451 = math.FMA(v463, float64(0.6931471803691238), v451)
+								v467 := v426 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v468 := v426
+								if v467 {
+									v468 = v451
 								}
-								*(*float64)(unsafe.Add(v13, 8*i407)) = v466
+								v470 := v426 == float64(0)
+								v472 := v468
+								if v470 {
+									v472 = math.Float64frombits(uint64(0xfff0000000000000))
+								}
+								v474 := v426 < float64(0)
+								v476 := v472
+								if v474 {
+									v476 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								*(*float64)(unsafe.Add(v13, 8*i423)) = v476
 							}
 						} else {
-							v468 := *(*int)(unsafe.Add(v7, 8*4))
-							v469 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v468))
-							v471 := *(*int)(unsafe.Add(v7, 8*5))
-							v472 := unsafe.Add(v469, 8*v471)
-							v474 := *(*int)(unsafe.Add(v7, 8*6))
-							v475 := ^v474
-							for i478 := 0; i478 < n; i478 += 1 {
-								v479 := i478 &^ v475
-								v480 := *(*float64)(unsafe.Add(v472, 8*v479))
-								v481 := v480
-								v484 := larger(float64(-746), v481)
-								v485 := smaller(float64(710), v484)
-								v488 := float64(1.4426950408889634)
-								v488 = math.FMA(v488, v485, float64(6.75539944105779e+15))
-								v490 := v488 - float64(6.75539944105779e+15)
-								v485 = math.FMA(v490, float64(-0.6931471803691238), v485)
-								v485 = math.FMA(v490, float64(-1.9082149292705877e-10), v485)
-								v493 := float64(v485 * v485)
-								v495 := float64(2.5105215165649368e-08)
-								v497 := float64(2.7620086491464514e-07)
-								v495 = math.FMA(v495, v493, float64(2.75572554044176e-06))
-								v497 = math.FMA(v497, v493, float64(2.4801521299750923e-05))
-								v495 = math.FMA(v495, v493, float64(0.00019841269874817515))
-								v497 = math.FMA(v497, v493, float64(0.001388888891721154))
-								v495 = math.FMA(v495, v493, float64(0.008333333333326136))
-								v497 = math.FMA(v497, v493, float64(0.04166666666662413))
-								v495 = math.FMA(v495, v493, float64(0.1666666666666667))
-								v497 = math.FMA(v497, v493, float64(0.5000000000000001))
-								v497 = math.FMA(v495, v485, v497)
-								v497 = math.FMA(v497, v493, v485)
-								v506 := math.Float64bits(v488) >> 1
-								v507 := v506 << 52
-								v508 := math.Float64bits(v488) - v506
-								v509 := v508 << 52
-								v510 := v497
-								v510 = math.FMA(v510, math.Float64frombits(v507), math.Float64frombits(v507))
-								v511 := float64(v510 * math.Float64frombits(v509))
-								v513 := math.Float64bits(v481) & uint64(0x7fffffffffffffff)
-								v515 := math.Float64frombits(v513) < float64(0.34)
-								v517 := v511 - float64(1)
-								v518 := v517
-								if v515 {
-									v518 = v497
+							v478 := *(*int)(unsafe.Add(v7, 8*4))
+							v479 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v478))
+							v481 := *(*int)(unsafe.Add(v7, 8*5))
+							v482 := unsafe.Add(v479, 8*v481)
+							v484 := *(*int)(unsafe.Add(v7, 8*6))
+							v485 := ^v484
+							for i488 := 0; i488 < n; i488 += 1 {
+								v489 := i488 &^ v485
+								v490 := *(*float64)(unsafe.Add(v482, 8*v489))
+								v491 := v490
+								v493 := v491 + float64(1)
+								v495 := v493 < float64(2.2250738585072014e-308)
+								v497 := float64(v493 * float64(1.8014398509481984e+16))
+								v498 := v493
+								if v495 {
+									v498 = v497
 								}
-								*(*float64)(unsafe.Add(v13, 8*i478)) = v518
+								v500 := math.Float64bits(v498) + uint64(0x95f619980c433)
+								v501 := v500 >> 52
+								v503 := v501 | uint64(0x4330000000000000)
+								v505 := math.Float64frombits(v503) - float64(4.503599627371519e+15)
+								v507 := v500 & uint64(0xfffffffffffff)
+								v509 := v507 + uint64(0x3fe6a09e667f3bcd)
+								v511 := math.Float64frombits(v509) - float64(1)
+								v513 := float64(-1) - math.Float64frombits(v509)
+								v514 := v511 / v513
+								v515 := float64(v514 * v514)
+								v516 := float64(v515 * v515)
+								v518 := float64(-0.1461722010170369)
+								v520 := float64(-0.15331654528864483)
+								v518 = math.FMA(v518, v516, float64(-0.18182891314269))
+								v520 = math.FMA(v520, v516, float64(-0.22222211101879027))
+								v518 = math.FMA(v518, v516, float64(-0.28571428626199113))
+								v520 = math.FMA(v520, v516, float64(-0.3999999999989895))
+								v518 = math.FMA(v518, v516, float64(-0.666666666666667))
+								v518 = math.FMA(v520, v515, v518)
+								v518 = math.FMA(v518, v515, v511)
+								v518 = math.FMA(v518, v514, v511)
+								v527 := v493 < float64(2.2250738585072014e-308)
+								v529 := v505 - float64(54)
+								v530 := v505
+								if v527 {
+									v530 = v529
+								}
+								v518 = math.FMA(v530, float64(1.9082149292705877e-10), v518)
+								v533 := v493 - float64(1)
+								v534 := v491 - v533
+								v535 := v534 / v493
+								v518 = v518 + v535
+								v518 = math.FMA(v530, float64(0.6931471803691238), v518)
+								v538 := v493 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v539 := v493
+								if v538 {
+									v539 = v518
+								}
+								v541 := v493 == float64(0)
+								v543 := v539
+								if v541 {
+									v543 = math.Float64frombits(uint64(0xfff0000000000000))
+								}
+								v545 := v493 < float64(0)
+								v547 := v543
+								if v545 {
+									v547 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								*(*float64)(unsafe.Add(v13, 8*i488)) = v547
 							}
 						}
 					}
@@ -903,309 +924,342 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			if v15 < 18 {
 				if v15 < 15 {
 					if v15 < 13 {
-						v520 := *(*int)(unsafe.Add(v7, 8*4))
-						v521 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v520))
-						v523 := *(*int)(unsafe.Add(v7, 8*5))
-						v524 := unsafe.Add(v521, 8*v523)
-						v526 := *(*int)(unsafe.Add(v7, 8*6))
-						v527 := ^v526
-						for i530 := 0; i530 < n; i530 += 1 {
-							v531 := i530 &^ v527
-							v532 := *(*float64)(unsafe.Add(v524, 8*v531))
-							v533 := v532
-							v535 := v533 < float64(8)
-							v536 := v533
-							v538 := v533 + float64(1)
-							v536 = float64(v536 * v538)
-							v540 := v533 + float64(2)
-							v536 = float64(v536 * v540)
-							v542 := v533 + float64(3)
-							v536 = float64(v536 * v542)
-							v544 := v533 + float64(4)
-							v536 = float64(v536 * v544)
-							v546 := v533 + float64(5)
-							v536 = float64(v536 * v546)
-							v548 := v533 + float64(6)
-							v536 = float64(v536 * v548)
-							v550 := v533 + float64(7)
-							v536 = float64(v536 * v550)
-							v552 := float64(1)
-							if v535 {
-								v552 = v536
-							}
-							v554 := v552 < float64(2.2250738585072014e-308)
-							v556 := float64(v552 * float64(1.8014398509481984e+16))
-							v557 := v552
-							if v554 {
-								v557 = v556
-							}
-							v559 := math.Float64bits(v557) + uint64(0x95f619980c433)
-							v560 := v559 >> 52
-							v562 := v560 | uint64(0x4330000000000000)
-							v564 := math.Float64frombits(v562) - float64(4.503599627371519e+15)
-							v566 := v559 & uint64(0xfffffffffffff)
-							v568 := v566 + uint64(0x3fe6a09e667f3bcd)
-							v570 := math.Float64frombits(v568) - float64(1)
-							v572 := float64(-1) - math.Float64frombits(v568)
-							v573 := v570 / v572
-							v574 := float64(v573 * v573)
-							v575 := float64(v574 * v574)
-							v577 := float64(-0.1461722010170369)
-							v579 := float64(-0.15331654528864483)
-							v577 = math.FMA(v577, v575, float64(-0.18182891314269))
-							v579 = math.FMA(v579, v575, float64(-0.22222211101879027))
-							v577 = math.FMA(v577, v575, float64(-0.28571428626199113))
-							v579 = math.FMA(v579, v575, float64(-0.3999999999989895))
-							v577 = math.FMA(v577, v575, float64(-0.666666666666667))
-							v577 = math.FMA(v579, v574, v577)
-							v577 = math.FMA(v577, v574, v570)
-							v577 = math.FMA(v577, v573, v570)
-							v586 := v552 < float64(2.2250738585072014e-308)
-							v588 := v564 - float64(54)
-							v589 := v564
-							if v586 {
-								v589 = v588
-							}
-							v577 = math.FMA(v589, float64(1.9082149292705877e-10), v577)
-							v577 = math.FMA(v589, float64(0.6931471803691238), v577)
-							v593 := v552 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v594 := v552
-							if v593 {
-								v594 = v577
-							}
-							v596 := v552 == float64(0)
-							v598 := v594
+						v549 := *(*int)(unsafe.Add(v7, 8*4))
+						v550 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v549))
+						v552 := *(*int)(unsafe.Add(v7, 8*5))
+						v553 := unsafe.Add(v550, 8*v552)
+						v555 := *(*int)(unsafe.Add(v7, 8*6))
+						v556 := ^v555
+						for i559 := 0; i559 < n; i559 += 1 {
+							v560 := i559 &^ v556
+							v561 := *(*float64)(unsafe.Add(v553, 8*v560))
+							v562 := v561
+							v565 := larger(float64(-746), v562)
+							v566 := smaller(float64(710), v565)
+							v569 := float64(1.4426950408889634)
+							v569 = math.FMA(v569, v566, float64(6.75539944105779e+15))
+							v571 := v569 - float64(6.75539944105779e+15)
+							v566 = math.FMA(v571, float64(-0.6931471803691238), v566)
+							v566 = math.FMA(v571, float64(-1.9082149292705877e-10), v566)
+							v574 := float64(v566 * v566)
+							v576 := float64(2.5105215165649368e-08)
+							v578 := float64(2.7620086491464514e-07)
+							v576 = math.FMA(v576, v574, float64(2.75572554044176e-06))
+							v578 = math.FMA(v578, v574, float64(2.4801521299750923e-05))
+							v576 = math.FMA(v576, v574, float64(0.00019841269874817515))
+							v578 = math.FMA(v578, v574, float64(0.001388888891721154))
+							v576 = math.FMA(v576, v574, float64(0.008333333333326136))
+							v578 = math.FMA(v578, v574, float64(0.04166666666662413))
+							v576 = math.FMA(v576, v574, float64(0.1666666666666667))
+							v578 = math.FMA(v578, v574, float64(0.5000000000000001))
+							v578 = math.FMA(v576, v566, v578)
+							v578 = math.FMA(v578, v574, v566)
+							v587 := math.Float64bits(v569) >> 1
+							v588 := v587 << 52
+							v589 := math.Float64bits(v569) - v587
+							v590 := v589 << 52
+							v591 := v578
+							v591 = math.FMA(v591, math.Float64frombits(v588), math.Float64frombits(v588))
+							v592 := float64(v591 * math.Float64frombits(v590))
+							v594 := math.Float64bits(v562) & uint64(0x7fffffffffffffff)
+							v596 := math.Float64frombits(v594) < float64(0.34)
+							v598 := v592 - float64(1)
+							v599 := v598
 							if v596 {
-								v598 = math.Float64frombits(uint64(0xfff0000000000000))
+								v599 = v578
 							}
-							v600 := v552 < float64(0)
-							v602 := v598
-							if v600 {
-								v602 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							v604 := v533 + float64(8)
-							v605 := v533
-							if v535 {
-								v605 = v604
-							}
-							v607 := float64(1) / v605
-							v608 := float64(v607 * v607)
-							v609 := float64(v608 * v608)
-							v611 := float64(-0.029550653594771242)
-							v613 := float64(0.00641025641025641)
-							v611 = math.FMA(v611, v609, float64(-0.0019175269175269176))
-							v613 = math.FMA(v613, v609, float64(0.0008417508417508417))
-							v611 = math.FMA(v611, v609, float64(-0.0005952380952380953))
-							v613 = math.FMA(v613, v609, float64(0.0007936507936507937))
-							v611 = math.FMA(v611, v609, float64(-0.002777777777777778))
-							v613 = math.FMA(v613, v609, float64(0.08333333333333333))
-							v613 = math.FMA(v611, v608, v613)
-							v613 = math.FMA(v613, v607, float64(0.4189385332046727))
-							v622 := v605 - float64(0.5)
-							v624 := v605 < float64(2.2250738585072014e-308)
-							v626 := float64(v605 * float64(1.8014398509481984e+16))
-							v627 := v605
-							if v624 {
-								v627 = v626
-							}
-							v629 := math.Float64bits(v627) + uint64(0x95f619980c433)
-							v630 := v629 >> 52
-							v632 := v630 | uint64(0x4330000000000000)
-							v634 := math.Float64frombits(v632) - float64(4.503599627371519e+15)
-							v636 := v629 & uint64(0xfffffffffffff)
-							v638 := v636 + uint64(0x3fe6a09e667f3bcd)
-							v640 := math.Float64frombits(v638) - float64(1)
-							v642 := float64(-1) - math.Float64frombits(v638)
-							v643 := v640 / v642
-							v644 := float64(v643 * v643)
-							v645 := float64(v644 * v644)
-							v647 := float64(-0.1461722010170369)
-							v649 := float64(-0.15331654528864483)
-							v647 = math.FMA(v647, v645, float64(-0.18182891314269))
-							v649 = math.FMA(v649, v645, float64(-0.22222211101879027))
-							v647 = math.FMA(v647, v645, float64(-0.28571428626199113))
-							v649 = math.FMA(v649, v645, float64(-0.3999999999989895))
-							v647 = math.FMA(v647, v645, float64(-0.666666666666667))
-							v647 = math.FMA(v649, v644, v647)
-							v647 = math.FMA(v647, v644, v640)
-							v647 = math.FMA(v647, v643, v640)
-							v656 := v605 < float64(2.2250738585072014e-308)
-							v658 := v634 - float64(54)
-							v659 := v634
-							if v656 {
-								v659 = v658
-							}
-							v647 = math.FMA(v659, float64(1.9082149292705877e-10), v647)
-							v647 = math.FMA(v659, float64(0.6931471803691238), v647)
-							v663 := v605 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v664 := v605
-							if v663 {
-								v664 = v647
-							}
-							v666 := v605 == float64(0)
-							v668 := v664
-							if v666 {
-								v668 = math.Float64frombits(uint64(0xfff0000000000000))
-							}
-							v670 := v605 < float64(0)
-							v672 := v668
-							if v670 {
-								v672 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							v674 := v672 - float64(1)
-							v613 = math.FMA(v622, v674, v613)
-							v613 = v613 - v602
-							v676 := v533 == float64(1)
-							v678 := v613
-							if v676 {
-								v678 = float64(0)
-							}
-							v680 := v533 == float64(2)
-							v682 := v678
-							if v680 {
-								v682 = float64(0)
-							}
-							v684 := v533 < float64(0)
-							v686 := v682
-							if v684 {
-								v686 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							*(*float64)(unsafe.Add(v13, 8*i530)) = v686
+							*(*float64)(unsafe.Add(v13, 8*i559)) = v599
 						}
 					} else {
 						if v15 < 14 {
-							v688 := *(*int)(unsafe.Add(v7, 8*4))
-							v689 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v688))
-							v691 := *(*int)(unsafe.Add(v7, 8*5))
-							v692 := unsafe.Add(v689, 8*v691)
-							v694 := *(*int)(unsafe.Add(v7, 8*6))
-							v695 := ^v694
-							for i698 := 0; i698 < n; i698 += 1 {
-								v699 := i698 &^ v695
-								v700 := *(*float64)(unsafe.Add(v692, 8*v699))
-								v701 := v700
-								v704 := float64(0.3183098861837907)
-								v704 = math.FMA(v704, v701, float64(0))
-								v706 := v704 + float64(6.755399441055744e+15)
-								v708 := v706 - float64(6.755399441055744e+15)
-								v710 := v708 - float64(0)
-								v711 := v701
-								v711 = math.FMA(v710, float64(-3.141592653589793), v711)
-								v711 = math.FMA(v710, float64(-1.2246467991473532e-16), v711)
-								v711 = math.FMA(v710, float64(2.9947698097183397e-33), v711)
-								v715 := float64(v711 * v711)
-								v717 := float64(-7.973727593754714e-18)
-								v717 = math.FMA(v717, v715, float64(2.810120621165799e-15))
-								v717 = math.FMA(v717, v715, float64(-7.647123573848738e-13))
-								v717 = math.FMA(v717, v715, float64(1.6059043107017698e-10))
-								v717 = math.FMA(v717, v715, float64(-2.505210837722924e-08))
-								v717 = math.FMA(v717, v715, float64(2.7557319223929616e-06))
-								v717 = math.FMA(v717, v715, float64(-0.0001984126984126962))
-								v717 = math.FMA(v717, v715, float64(0.008333333333333333))
-								v717 = math.FMA(v717, v715, float64(-0.16666666666666666))
-								v717 = math.FMA(v717, v715, float64(1))
-								v727 := float64(v717 * v711)
-								v730 := larger(float64(-1), v727)
-								v731 := smaller(float64(1), v730)
-								v732 := math.Float64bits(v706) << 63
-								v733 := math.Float64bits(v731) ^ v732
-								v735 := math.Float64bits(v701) & uint64(0x7fffffffffffffff)
-								v737 := math.Float64frombits(v735) < float64(7.0368744177664e+13)
-								v739 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v737 {
-									v739 = math.Float64frombits(v733)
+							v601 := *(*int)(unsafe.Add(v7, 8*4))
+							v602 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v601))
+							v604 := *(*int)(unsafe.Add(v7, 8*5))
+							v605 := unsafe.Add(v602, 8*v604)
+							v607 := *(*int)(unsafe.Add(v7, 8*6))
+							v608 := ^v607
+							for i611 := 0; i611 < n; i611 += 1 {
+								v612 := i611 &^ v608
+								v613 := *(*float64)(unsafe.Add(v605, 8*v612))
+								v614 := v613
+								v616 := v614 < float64(8)
+								v617 := v614
+								v619 := v614 + float64(1)
+								v617 = float64(v617 * v619)
+								v621 := v614 + float64(2)
+								v617 = float64(v617 * v621)
+								v623 := v614 + float64(3)
+								v617 = float64(v617 * v623)
+								v625 := v614 + float64(4)
+								v617 = float64(v617 * v625)
+								v627 := v614 + float64(5)
+								v617 = float64(v617 * v627)
+								v629 := v614 + float64(6)
+								v617 = float64(v617 * v629)
+								v631 := v614 + float64(7)
+								v617 = float64(v617 * v631)
+								v633 := float64(1)
+								if v616 {
+									v633 = v617
 								}
-								*(*float64)(unsafe.Add(v13, 8*i698)) = v739
+								v635 := v633 < float64(2.2250738585072014e-308)
+								v637 := float64(v633 * float64(1.8014398509481984e+16))
+								v638 := v633
+								if v635 {
+									v638 = v637
+								}
+								v640 := math.Float64bits(v638) + uint64(0x95f619980c433)
+								v641 := v640 >> 52
+								v643 := v641 | uint64(0x4330000000000000)
+								v645 := math.Float64frombits(v643) - float64(4.503599627371519e+15)
+								v647 := v640 & uint64(0xfffffffffffff)
+								v649 := v647 + uint64(0x3fe6a09e667f3bcd)
+								v651 := math.Float64frombits(v649) - float64(1)
+								v653 := float64(-1) - math.Float64frombits(v649)
+								v654 := v651 / v653
+								v655 := float64(v654 * v654)
+								v656 := float64(v655 * v655)
+								v658 := float64(-0.1461722010170369)
+								v660 := float64(-0.15331654528864483)
+								v658 = math.FMA(v658, v656, float64(-0.18182891314269))
+								v660 = math.FMA(v660, v656, float64(-0.22222211101879027))
+								v658 = math.FMA(v658, v656, float64(-0.28571428626199113))
+								v660 = math.FMA(v660, v656, float64(-0.3999999999989895))
+								v658 = math.FMA(v658, v656, float64(-0.666666666666667))
+								v658 = math.FMA(v660, v655, v658)
+								v658 = math.FMA(v658, v655, v651)
+								v658 = math.FMA(v658, v654, v651)
+								v667 := v633 < float64(2.2250738585072014e-308)
+								v669 := v645 - float64(54)
+								v670 := v645
+								if v667 {
+									v670 = v669
+								}
+								v658 = math.FMA(v670, float64(1.9082149292705877e-10), v658)
+								v658 = math.FMA(v670, float64(0.6931471803691238), v658)
+								v674 := v633 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v675 := v633
+								if v674 {
+									v675 = v658
+								}
+								v677 := v633 == float64(0)
+								v679 := v675
+								if v677 {
+									v679 = math.Float64frombits(uint64(0xfff0000000000000))
+								}
+								v681 := v633 < float64(0)
+								v683 := v679
+								if v681 {
+									v683 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								v685 := v614 + float64(8)
+								v686 := v614
+								if v616 {
+									v686 = v685
+								}
+								v688 := float64(1) / v686
+								v689 := float64(v688 * v688)
+								v690 := float64(v689 * v689)
+								v692 := float64(-0.029550653594771242)
+								v694 := float64(0.00641025641025641)
+								v692 = math.FMA(v692, v690, float64(-0.0019175269175269176))
+								v694 = math.FMA(v694, v690, float64(0.0008417508417508417))
+								v692 = math.FMA(v692, v690, float64(-0.0005952380952380953))
+								v694 = math.FMA(v694, v690, float64(0.0007936507936507937))
+								v692 = math.FMA(v692, v690, float64(-0.002777777777777778))
+								v694 = math.FMA(v694, v690, float64(0.08333333333333333))
+								v694 = math.FMA(v692, v689, v694)
+								v694 = math.FMA(v694, v688, float64(0.4189385332046727))
+								v703 := v686 - float64(0.5)
+								v705 := v686 < float64(2.2250738585072014e-308)
+								v707 := float64(v686 * float64(1.8014398509481984e+16))
+								v708 := v686
+								if v705 {
+									v708 = v707
+								}
+								v710 := math.Float64bits(v708) + uint64(0x95f619980c433)
+								v711 := v710 >> 52
+								v713 := v711 | uint64(0x4330000000000000)
+								v715 := math.Float64frombits(v713) - float64(4.503599627371519e+15)
+								v717 := v710 & uint64(0xfffffffffffff)
+								v719 := v717 + uint64(0x3fe6a09e667f3bcd)
+								v721 := math.Float64frombits(v719) - float64(1)
+								v723 := float64(-1) - math.Float64frombits(v719)
+								v724 := v721 / v723
+								v725 := float64(v724 * v724)
+								v726 := float64(v725 * v725)
+								v728 := float64(-0.1461722010170369)
+								v730 := float64(-0.15331654528864483)
+								v728 = math.FMA(v728, v726, float64(-0.18182891314269))
+								v730 = math.FMA(v730, v726, float64(-0.22222211101879027))
+								v728 = math.FMA(v728, v726, float64(-0.28571428626199113))
+								v730 = math.FMA(v730, v726, float64(-0.3999999999989895))
+								v728 = math.FMA(v728, v726, float64(-0.666666666666667))
+								v728 = math.FMA(v730, v725, v728)
+								v728 = math.FMA(v728, v725, v721)
+								v728 = math.FMA(v728, v724, v721)
+								v737 := v686 < float64(2.2250738585072014e-308)
+								v739 := v715 - float64(54)
+								v740 := v715
+								if v737 {
+									v740 = v739
+								}
+								v728 = math.FMA(v740, float64(1.9082149292705877e-10), v728)
+								v728 = math.FMA(v740, float64(0.6931471803691238), v728)
+								v744 := v686 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v745 := v686
+								if v744 {
+									v745 = v728
+								}
+								v747 := v686 == float64(0)
+								v749 := v745
+								if v747 {
+									v749 = math.Float64frombits(uint64(0xfff0000000000000))
+								}
+								v751 := v686 < float64(0)
+								v753 := v749
+								if v751 {
+									v753 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								v755 := v753 - float64(1)
+								v694 = math.FMA(v703, v755, v694)
+								v694 = v694 - v683
+								v757 := v614 == float64(1)
+								v759 := v694
+								if v757 {
+									v759 = float64(0)
+								}
+								v761 := v614 == float64(2)
+								v763 := v759
+								if v761 {
+									v763 = float64(0)
+								}
+								v765 := v614 < float64(0)
+								v767 := v763
+								if v765 {
+									v767 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								*(*float64)(unsafe.Add(v13, 8*i611)) = v767
 							}
 						} else {
-							v741 := *(*int)(unsafe.Add(v7, 8*4))
-							v742 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v741))
-							v744 := *(*int)(unsafe.Add(v7, 8*5))
-							v745 := unsafe.Add(v742, 8*v744)
-							v747 := *(*int)(unsafe.Add(v7, 8*6))
-							v748 := ^v747
-							for i751 := 0; i751 < n; i751 += 1 {
-								v752 := i751 &^ v748
-								v753 := *(*float64)(unsafe.Add(v745, 8*v752))
-								v754 := v753
-								v757 := float64(0.3183098861837907)
-								v757 = math.FMA(v757, v754, float64(0.5))
-								v759 := v757 + float64(6.755399441055744e+15)
-								v761 := v759 - float64(6.755399441055744e+15)
-								v763 := v761 - float64(0.5)
-								v764 := v754
-								v764 = math.FMA(v763, float64(-3.141592653589793), v764)
-								v764 = math.FMA(v763, float64(-1.2246467991473532e-16), v764)
-								v764 = math.FMA(v763, float64(2.9947698097183397e-33), v764)
-								v768 := float64(v764 * v764)
-								v770 := float64(-7.973727593754714e-18)
-								v770 = math.FMA(v770, v768, float64(2.810120621165799e-15))
-								v770 = math.FMA(v770, v768, float64(-7.647123573848738e-13))
-								v770 = math.FMA(v770, v768, float64(1.6059043107017698e-10))
-								v770 = math.FMA(v770, v768, float64(-2.505210837722924e-08))
-								v770 = math.FMA(v770, v768, float64(2.7557319223929616e-06))
-								v770 = math.FMA(v770, v768, float64(-0.0001984126984126962))
-								v770 = math.FMA(v770, v768, float64(0.008333333333333333))
-								v770 = math.FMA(v770, v768, float64(-0.16666666666666666))
-								v770 = math.FMA(v770, v768, float64(1))
-								v780 := float64(v770 * v764)
-								v783 := larger(float64(-1), v780)
-								v784 := smaller(float64(1), v783)
-								v785 := math.Float64bits(v759) << 63
-								v786 := math.Float64bits(v784) ^ v785
-								v788 := math.Float64bits(v754) & uint64(0x7fffffffffffffff)
-								v790 := math.Float64frombits(v788) < float64(7.0368744177664e+13)
-								v792 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v790 {
-									v792 = math.Float64frombits(v786)
+							v769 := *(*int)(unsafe.Add(v7, 8*4))
+							v770 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v769))
+							v772 := *(*int)(unsafe.Add(v7, 8*5))
+							v773 := unsafe.Add(v770, 8*v772)
+							v775 := *(*int)(unsafe.Add(v7, 8*6))
+							v776 := ^v775
+							for i779 := 0; i779 < n; i779 += 1 {
+								v780 := i779 &^ v776
+								v781 := *(*float64)(unsafe.Add(v773, 8*v780))
+								v782 := v781
+								v785 := float64(0.3183098861837907)
+								v785 = math.FMA(v785, v782, float64(0))
+								v787 := v785 + float64(6.755399441055744e+15)
+								v789 := v787 - float64(6.755399441055744e+15)
+								v791 := v789 - float64(0)
+								v792 := v782
+								v792 = math.FMA(v791, float64(-3.141592653589793), v792)
+								v792 = math.FMA(v791, float64(-1.2246467991473532e-16), v792)
+								v792 = math.FMA(v791, float64(2.9947698097183397e-33), v792)
+								v796 := float64(v792 * v792)
+								v798 := float64(-7.973727593754714e-18)
+								v798 = math.FMA(v798, v796, float64(2.810120621165799e-15))
+								v798 = math.FMA(v798, v796, float64(-7.647123573848738e-13))
+								v798 = math.FMA(v798, v796, float64(1.6059043107017698e-10))
+								v798 = math.FMA(v798, v796, float64(-2.505210837722924e-08))
+								v798 = math.FMA(v798, v796, float64(2.7557319223929616e-06))
+								v798 = math.FMA(v798, v796, float64(-0.0001984126984126962))
+								v798 = math.FMA(v798, v796, float64(0.008333333333333333))
+								v798 = math.FMA(v798, v796, float64(-0.16666666666666666))
+								v798 = math.FMA(v798, v796, float64(1))
+								v808 := float64(v798 * v792)
+								v811 := larger(float64(-1), v808)
+								v812 := smaller(float64(1), v811)
+								v813 := math.Float64bits(v787) << 63
+								v814 := math.Float64bits(v812) ^ v813
+								v816 := math.Float64bits(v782) & uint64(0x7fffffffffffffff)
+								v818 := math.Float64frombits(v816) < float64(7.0368744177664e+13)
+								v820 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v818 {
+									v820 = math.Float64frombits(v814)
 								}
-								*(*float64)(unsafe.Add(v13, 8*i751)) = v792
+								*(*float64)(unsafe.Add(v13, 8*i779)) = v820
 							}
 						}
 					}
 				} else {
 					if v15 < 16 {
-						v794 := *(*int)(unsafe.Add(v7, 8*4))
-						v795 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v794))
-						v797 := *(*int)(unsafe.Add(v7, 8*5))
-						v798 := unsafe.Add(v795, 8*v797)
-						v800 := *(*int)(unsafe.Add(v7, 8*6))
-						v801 := ^v800
-						for i804 := 0; i804 < n; i804 += 1 {
-							v805 := i804 &^ v801
-							v806 := *(*float64)(unsafe.Add(v798, 8*v805))
-							v807 := v806
-							v808 := math.Sqrt(v807)
-							*(*float64)(unsafe.Add(v13, 8*i804)) = v808
+						v822 := *(*int)(unsafe.Add(v7, 8*4))
+						v823 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v822))
+						v825 := *(*int)(unsafe.Add(v7, 8*5))
+						v826 := unsafe.Add(v823, 8*v825)
+						v828 := *(*int)(unsafe.Add(v7, 8*6))
+						v829 := ^v828
+						for i832 := 0; i832 < n; i832 += 1 {
+							v833 := i832 &^ v829
+							v834 := *(*float64)(unsafe.Add(v826, 8*v833))
+							v835 := v834
+							v838 := float64(0.3183098861837907)
+							v838 = math.FMA(v838, v835, float64(0.5))
+							v840 := v838 + float64(6.755399441055744e+15)
+							v842 := v840 - float64(6.755399441055744e+15)
+							v844 := v842 - float64(0.5)
+							v845 := v835
+							v845 = math.FMA(v844, float64(-3.141592653589793), v845)
+							v845 = math.FMA(v844, float64(-1.2246467991473532e-16), v845)
+							v845 = math.FMA(v844, float64(2.9947698097183397e-33), v845)
+							v849 := float64(v845 * v845)
+							v851 := float64(-7.973727593754714e-18)
+							v851 = math.FMA(v851, v849, float64(2.810120621165799e-15))
+							v851 = math.FMA(v851, v849, float64(-7.647123573848738e-13))
+							v851 = math.FMA(v851, v849, float64(1.6059043107017698e-10))
+							v851 = math.FMA(v851, v849, float64(-2.505210837722924e-08))
+							v851 = math.FMA(v851, v849, float64(2.7557319223929616e-06))
+							v851 = math.FMA(v851, v849, float64(-0.0001984126984126962))
+							v851 = math.FMA(v851, v849, float64(0.008333333333333333))
+							v851 = math.FMA(v851, v849, float64(-0.16666666666666666))
+							v851 = math.FMA(v851, v849, float64(1))
+							v861 := float64(v851 * v845)
+							v864 := larger(float64(-1), v861)
+							v865 := smaller(float64(1), v864)
+							v866 := math.Float64bits(v840) << 63
+							v867 := math.Float64bits(v865) ^ v866
+							v869 := math.Float64bits(v835) & uint64(0x7fffffffffffffff)
+							v871 := math.Float64frombits(v869) < float64(7.0368744177664e+13)
+							v873 := math.Float64frombits(uint64(0x7ff8000000000001))
+							if v871 {
+								v873 = math.Float64frombits(v867)
+							}
+							*(*float64)(unsafe.Add(v13, 8*i832)) = v873
 						}
 					} else {
 						if v15 < 17 {
-							v810 := *(*int)(unsafe.Add(v7, 8*4))
-							v811 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v810))
-							v813 := *(*int)(unsafe.Add(v7, 8*5))
-							v814 := unsafe.Add(v811, 8*v813)
-							v816 := *(*int)(unsafe.Add(v7, 8*6))
-							v817 := ^v816
-							for i820 := 0; i820 < n; i820 += 1 {
-								v821 := i820 &^ v817
-								v822 := *(*float64)(unsafe.Add(v814, 8*v821))
-								v823 := v822
-								v825 := math.Float64bits(v823) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v13, 8*i820)) = v825
+							v875 := *(*int)(unsafe.Add(v7, 8*4))
+							v876 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v875))
+							v878 := *(*int)(unsafe.Add(v7, 8*5))
+							v879 := unsafe.Add(v876, 8*v878)
+							v881 := *(*int)(unsafe.Add(v7, 8*6))
+							v882 := ^v881
+							for i885 := 0; i885 < n; i885 += 1 {
+								v886 := i885 &^ v882
+								v887 := *(*float64)(unsafe.Add(v879, 8*v886))
+								v888 := v887
+								v889 := math.Sqrt(v888)
+								*(*float64)(unsafe.Add(v13, 8*i885)) = v889
 							}
 						} else {
-							v827 := *(*int)(unsafe.Add(v7, 8*4))
-							v828 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v827))
-							v830 := *(*int)(unsafe.Add(v7, 8*5))
-							v831 := unsafe.Add(v828, 8*v830)
-							v833 := *(*int)(unsafe.Add(v7, 8*6))
-							v834 := ^v833
-							for i837 := 0; i837 < n; i837 += 1 {
-								v838 := i837 &^ v834
-								v839 := *(*float64)(unsafe.Add(v831, 8*v838))
-								v840 := v839
-								v841 := math.Floor(v840)
-								*(*float64)(unsafe.Add(v13, 8*i837)) = v841
+							v891 := *(*int)(unsafe.Add(v7, 8*4))
+							v892 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v891))
+							v894 := *(*int)(unsafe.Add(v7, 8*5))
+							v895 := unsafe.Add(v892, 8*v894)
+							v897 := *(*int)(unsafe.Add(v7, 8*6))
+							v898 := ^v897
+							for i901 := 0; i901 < n; i901 += 1 {
+								v902 := i901 &^ v898
+								v903 := *(*float64)(unsafe.Add(v895, 8*v902))
+								v904 := v903
+								v906 := math.Float64bits(v904) & uint64(0x7fffffffffffffff)
+								*(*uint64)(unsafe.Add(v13, 8*i901)) = v906
 							}
 						}
 					}
@@ -1213,202 +1267,218 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			} else {
 				if v15 < 21 {
 					if v15 < 19 {
-						v843 := *(*int)(unsafe.Add(v7, 8*4))
-						v844 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v843))
-						v846 := *(*int)(unsafe.Add(v7, 8*5))
-						v847 := unsafe.Add(v844, 8*v846)
-						v849 := *(*int)(unsafe.Add(v7, 8*6))
-						v850 := ^v849
-						v852 := *(*int)(unsafe.Add(v7, 8*7))
-						v853 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v852))
-						v855 := *(*int)(unsafe.Add(v7, 8*8))
-						v856 := unsafe.Add(v853, 8*v855)
-						v858 := *(*int)(unsafe.Add(v7, 8*9))
-						v859 := ^v858
-						for i862 := 0; i862 < n; i862 += 1 {
-							v863 := i862 &^ v850
-							v864 := *(*float64)(unsafe.Add(v847, 8*v863))
-							v865 := v864
-							v866 := i862 &^ v859
-							v867 := *(*float64)(unsafe.Add(v856, 8*v866))
-							v868 := v867
-							v869 := math.IsNaN(v865) || math.IsNaN(v868)
-							v871 := smaller(v865, v868)
-							v872 := v871
-							if v869 {
-								v872 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							*(*float64)(unsafe.Add(v13, 8*i862)) = v872
+						v908 := *(*int)(unsafe.Add(v7, 8*4))
+						v909 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v908))
+						v911 := *(*int)(unsafe.Add(v7, 8*5))
+						v912 := unsafe.Add(v909, 8*v911)
+						v914 := *(*int)(unsafe.Add(v7, 8*6))
+						v915 := ^v914
+						for i918 := 0; i918 < n; i918 += 1 {
+							v919 := i918 &^ v915
+							v920 := *(*float64)(unsafe.Add(v912, 8*v919))
+							v921 := v920
+							v922 := math.Floor(v921)
+							*(*float64)(unsafe.Add(v13, 8*i918)) = v922
 						}
 					} else {
 						if v15 < 20 {
-							v874 := *(*int)(unsafe.Add(v7, 8*4))
-							v875 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v874))
-							v877 := *(*int)(unsafe.Add(v7, 8*5))
-							v878 := unsafe.Add(v875, 8*v877)
-							v880 := *(*int)(unsafe.Add(v7, 8*6))
-							v881 := ^v880
-							v883 := *(*int)(unsafe.Add(v7, 8*7))
-							v884 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v883))
-							v886 := *(*int)(unsafe.Add(v7, 8*8))
-							v887 := unsafe.Add(v884, 8*v886)
-							v889 := *(*int)(unsafe.Add(v7, 8*9))
-							v890 := ^v889
-							for i893 := 0; i893 < n; i893 += 1 {
-								v894 := i893 &^ v881
-								v895 := *(*float64)(unsafe.Add(v878, 8*v894))
-								v896 := v895
-								v897 := i893 &^ v890
-								v898 := *(*float64)(unsafe.Add(v887, 8*v897))
-								v899 := v898
-								v900 := math.IsNaN(v896) || math.IsNaN(v899)
-								v902 := larger(v896, v899)
-								v903 := v902
-								if v900 {
-									v903 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v924 := *(*int)(unsafe.Add(v7, 8*4))
+							v925 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v924))
+							v927 := *(*int)(unsafe.Add(v7, 8*5))
+							v928 := unsafe.Add(v925, 8*v927)
+							v930 := *(*int)(unsafe.Add(v7, 8*6))
+							v931 := ^v930
+							v933 := *(*int)(unsafe.Add(v7, 8*7))
+							v934 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v933))
+							v936 := *(*int)(unsafe.Add(v7, 8*8))
+							v937 := unsafe.Add(v934, 8*v936)
+							v939 := *(*int)(unsafe.Add(v7, 8*9))
+							v940 := ^v939
+							for i943 := 0; i943 < n; i943 += 1 {
+								v944 := i943 &^ v931
+								v945 := *(*float64)(unsafe.Add(v928, 8*v944))
+								v946 := v945
+								v947 := i943 &^ v940
+								v948 := *(*float64)(unsafe.Add(v937, 8*v947))
+								v949 := v948
+								v950 := math.IsNaN(v946) || math.IsNaN(v949)
+								v952 := smaller(v946, v949)
+								v953 := v952
+								if v950 {
+									v953 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i893)) = v903
+								*(*float64)(unsafe.Add(v13, 8*i943)) = v953
 							}
 						} else {
-							v905 := *(*int)(unsafe.Add(v7, 8*4))
-							v906 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v905))
-							v908 := *(*int)(unsafe.Add(v7, 8*5))
-							v909 := unsafe.Add(v906, 8*v908)
-							v911 := *(*int)(unsafe.Add(v7, 8*6))
-							v912 := ^v911
-							v914 := *(*int)(unsafe.Add(v7, 8*7))
-							v915 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v914))
-							v917 := *(*int)(unsafe.Add(v7, 8*8))
-							v918 := unsafe.Add(v915, 8*v917)
-							v920 := *(*int)(unsafe.Add(v7, 8*9))
-							v921 := ^v920
-							for i924 := 0; i924 < n; i924 += 1 {
-								v925 := i924 &^ v912
-								v926 := *(*float64)(unsafe.Add(v909, 8*v925))
-								v927 := v926
-								v928 := i924 &^ v921
-								v929 := *(*float64)(unsafe.Add(v918, 8*v928))
-								v930 := v929
-								v931 := math.IsNaN(v927) || math.IsNaN(v930)
-								v933 := v927 < v930
-								v936 := float64(0)
-								if v933 {
-									v936 = float64(1)
+							v955 := *(*int)(unsafe.Add(v7, 8*4))
+							v956 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v955))
+							v958 := *(*int)(unsafe.Add(v7, 8*5))
+							v959 := unsafe.Add(v956, 8*v958)
+							v961 := *(*int)(unsafe.Add(v7, 8*6))
+							v962 := ^v961
+							v964 := *(*int)(unsafe.Add(v7, 8*7))
+							v965 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v964))
+							v967 := *(*int)(unsafe.Add(v7, 8*8))
+							v968 := unsafe.Add(v965, 8*v967)
+							v970 := *(*int)(unsafe.Add(v7, 8*9))
+							v971 := ^v970
+							for i974 := 0; i974 < n; i974 += 1 {
+								v975 := i974 &^ v962
+								v976 := *(*float64)(unsafe.Add(v959, 8*v975))
+								v977 := v976
+								v978 := i974 &^ v971
+								v979 := *(*float64)(unsafe.Add(v968, 8*v978))
+								v980 := v979
+								v981 := math.IsNaN(v977) || math.IsNaN(v980)
+								v983 := larger(v977, v980)
+								v984 := v983
+								if v981 {
+									v984 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								v937 := v936
-								if v931 {
-									v937 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i924)) = v937
+								*(*float64)(unsafe.Add(v13, 8*i974)) = v984
 							}
 						}
 					}
 				} else {
-					if v15 < 22 {
-						v939 := *(*int)(unsafe.Add(v7, 8*4))
-						v940 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v939))
-						v942 := *(*int)(unsafe.Add(v7, 8*5))
-						v943 := unsafe.Add(v940, 8*v942)
-						v945 := *(*int)(unsafe.Add(v7, 8*6))
-						v946 := ^v945
-						v948 := *(*int)(unsafe.Add(v7, 8*7))
-						v949 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v948))
-						v951 := *(*int)(unsafe.Add(v7, 8*8))
-						v952 := unsafe.Add(v949, 8*v951)
-						v954 := *(*int)(unsafe.Add(v7, 8*9))
-						v955 := ^v954
-						for i958 := 0; i958 < n; i958 += 1 {
-							v959 := i958 &^ v946
-							v960 := *(*float64)(unsafe.Add(v943, 8*v959))
-							v961 := v960
-							v962 := i958 &^ v955
-							v963 := *(*float64)(unsafe.Add(v952, 8*v962))
-							v964 := v963
-							v965 := math.IsNaN(v961) || math.IsNaN(v964)
-							v967 := v961 <= v964
-							v970 := float64(0)
-							if v967 {
-								v970 = float64(1)
-							}
-							v971 := v970
-							if v965 {
-								v971 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							*(*float64)(unsafe.Add(v13, 8*i958)) = v971
-						}
-					} else {
-						if v15 < 23 {
-							v973 := *(*int)(unsafe.Add(v7, 8*4))
-							v974 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v973))
-							v976 := *(*int)(unsafe.Add(v7, 8*5))
-							v977 := unsafe.Add(v974, 8*v976)
-							v979 := *(*int)(unsafe.Add(v7, 8*6))
-							v980 := ^v979
-							v982 := *(*int)(unsafe.Add(v7, 8*7))
-							v983 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v982))
-							v985 := *(*int)(unsafe.Add(v7, 8*8))
-							v986 := unsafe.Add(v983, 8*v985)
-							v988 := *(*int)(unsafe.Add(v7, 8*9))
-							v989 := ^v988
-							for i992 := 0; i992 < n; i992 += 1 {
-								v993 := i992 &^ v980
-								v994 := *(*float64)(unsafe.Add(v977, 8*v993))
-								v995 := v994
-								v996 := i992 &^ v989
-								v997 := *(*float64)(unsafe.Add(v986, 8*v996))
-								v998 := v997
-								v999 := math.IsNaN(v995) || math.IsNaN(v998)
-								v1001 := v995 == v998
-								v1004 := float64(0)
-								if v1001 {
-									v1004 = float64(1)
+					if v15 < 23 {
+						if v15 < 22 {
+							v986 := *(*int)(unsafe.Add(v7, 8*4))
+							v987 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v986))
+							v989 := *(*int)(unsafe.Add(v7, 8*5))
+							v990 := unsafe.Add(v987, 8*v989)
+							v992 := *(*int)(unsafe.Add(v7, 8*6))
+							v993 := ^v992
+							v995 := *(*int)(unsafe.Add(v7, 8*7))
+							v996 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v995))
+							v998 := *(*int)(unsafe.Add(v7, 8*8))
+							v999 := unsafe.Add(v996, 8*v998)
+							v1001 := *(*int)(unsafe.Add(v7, 8*9))
+							v1002 := ^v1001
+							for i1005 := 0; i1005 < n; i1005 += 1 {
+								v1006 := i1005 &^ v993
+								v1007 := *(*float64)(unsafe.Add(v990, 8*v1006))
+								v1008 := v1007
+								v1009 := i1005 &^ v1002
+								v1010 := *(*float64)(unsafe.Add(v999, 8*v1009))
+								v1011 := v1010
+								v1012 := math.IsNaN(v1008) || math.IsNaN(v1011)
+								v1014 := v1008 < v1011
+								v1017 := float64(0)
+								if v1014 {
+									v1017 = float64(1)
 								}
-								v1005 := v1004
-								if v999 {
-									v1005 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v1018 := v1017
+								if v1012 {
+									v1018 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i992)) = v1005
+								*(*float64)(unsafe.Add(v13, 8*i1005)) = v1018
 							}
 						} else {
-							v1007 := *(*int)(unsafe.Add(v7, 8*4))
-							v1008 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1007))
-							v1010 := *(*int)(unsafe.Add(v7, 8*5))
-							v1011 := unsafe.Add(v1008, 8*v1010)
-							v1013 := *(*int)(unsafe.Add(v7, 8*6))
-							v1014 := ^v1013
-							v1016 := *(*int)(unsafe.Add(v7, 8*7))
-							v1017 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1016))
-							v1019 := *(*int)(unsafe.Add(v7, 8*8))
-							v1020 := unsafe.Add(v1017, 8*v1019)
-							v1022 := *(*int)(unsafe.Add(v7, 8*9))
-							v1023 := ^v1022
-							v1025 := *(*int)(unsafe.Add(v7, 8*10))
-							v1026 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1025))
-							v1028 := *(*int)(unsafe.Add(v7, 8*11))
-							v1029 := unsafe.Add(v1026, 8*v1028)
-							v1031 := *(*int)(unsafe.Add(v7, 8*12))
-							v1032 := ^v1031
-							for i1035 := 0; i1035 < n; i1035 += 1 {
-								v1036 := i1035 &^ v1014
-								v1037 := *(*float64)(unsafe.Add(v1011, 8*v1036))
-								v1038 := v1037
-								v1039 := i1035 &^ v1023
-								v1040 := *(*float64)(unsafe.Add(v1020, 8*v1039))
-								v1041 := v1040
-								v1042 := i1035 &^ v1032
-								v1043 := *(*float64)(unsafe.Add(v1029, 8*v1042))
-								v1044 := v1043
-								v1046 := v1038 == float64(0)
-								v1047 := v1041
+							v1020 := *(*int)(unsafe.Add(v7, 8*4))
+							v1021 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1020))
+							v1023 := *(*int)(unsafe.Add(v7, 8*5))
+							v1024 := unsafe.Add(v1021, 8*v1023)
+							v1026 := *(*int)(unsafe.Add(v7, 8*6))
+							v1027 := ^v1026
+							v1029 := *(*int)(unsafe.Add(v7, 8*7))
+							v1030 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1029))
+							v1032 := *(*int)(unsafe.Add(v7, 8*8))
+							v1033 := unsafe.Add(v1030, 8*v1032)
+							v1035 := *(*int)(unsafe.Add(v7, 8*9))
+							v1036 := ^v1035
+							for i1039 := 0; i1039 < n; i1039 += 1 {
+								v1040 := i1039 &^ v1027
+								v1041 := *(*float64)(unsafe.Add(v1024, 8*v1040))
+								v1042 := v1041
+								v1043 := i1039 &^ v1036
+								v1044 := *(*float64)(unsafe.Add(v1033, 8*v1043))
+								v1045 := v1044
+								v1046 := math.IsNaN(v1042) || math.IsNaN(v1045)
+								v1048 := v1042 <= v1045
+								v1051 := float64(0)
+								if v1048 {
+									v1051 = float64(1)
+								}
+								v1052 := v1051
 								if v1046 {
-									v1047 = v1044
+									v1052 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								v1049 := math.IsNaN(v1038) || math.IsNaN(float64(0))
-								v1050 := v1047
-								if v1049 {
-									v1050 = v1038
+								*(*float64)(unsafe.Add(v13, 8*i1039)) = v1052
+							}
+						}
+					} else {
+						if v15 < 24 {
+							v1054 := *(*int)(unsafe.Add(v7, 8*4))
+							v1055 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1054))
+							v1057 := *(*int)(unsafe.Add(v7, 8*5))
+							v1058 := unsafe.Add(v1055, 8*v1057)
+							v1060 := *(*int)(unsafe.Add(v7, 8*6))
+							v1061 := ^v1060
+							v1063 := *(*int)(unsafe.Add(v7, 8*7))
+							v1064 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1063))
+							v1066 := *(*int)(unsafe.Add(v7, 8*8))
+							v1067 := unsafe.Add(v1064, 8*v1066)
+							v1069 := *(*int)(unsafe.Add(v7, 8*9))
+							v1070 := ^v1069
+							for i1073 := 0; i1073 < n; i1073 += 1 {
+								v1074 := i1073 &^ v1061
+								v1075 := *(*float64)(unsafe.Add(v1058, 8*v1074))
+								v1076 := v1075
+								v1077 := i1073 &^ v1070
+								v1078 := *(*float64)(unsafe.Add(v1067, 8*v1077))
+								v1079 := v1078
+								v1080 := math.IsNaN(v1076) || math.IsNaN(v1079)
+								v1082 := v1076 == v1079
+								v1085 := float64(0)
+								if v1082 {
+									v1085 = float64(1)
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1035)) = v1050
+								v1086 := v1085
+								if v1080 {
+									v1086 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								*(*float64)(unsafe.Add(v13, 8*i1073)) = v1086
+							}
+						} else {
+							v1088 := *(*int)(unsafe.Add(v7, 8*4))
+							v1089 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1088))
+							v1091 := *(*int)(unsafe.Add(v7, 8*5))
+							v1092 := unsafe.Add(v1089, 8*v1091)
+							v1094 := *(*int)(unsafe.Add(v7, 8*6))
+							v1095 := ^v1094
+							v1097 := *(*int)(unsafe.Add(v7, 8*7))
+							v1098 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1097))
+							v1100 := *(*int)(unsafe.Add(v7, 8*8))
+							v1101 := unsafe.Add(v1098, 8*v1100)
+							v1103 := *(*int)(unsafe.Add(v7, 8*9))
+							v1104 := ^v1103
+							v1106 := *(*int)(unsafe.Add(v7, 8*10))
+							v1107 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1106))
+							v1109 := *(*int)(unsafe.Add(v7, 8*11))
+							v1110 := unsafe.Add(v1107, 8*v1109)
+							v1112 := *(*int)(unsafe.Add(v7, 8*12))
+							v1113 := ^v1112
+							for i1116 := 0; i1116 < n; i1116 += 1 {
+								v1117 := i1116 &^ v1095
+								v1118 := *(*float64)(unsafe.Add(v1092, 8*v1117))
+								v1119 := v1118
+								v1120 := i1116 &^ v1104
+								v1121 := *(*float64)(unsafe.Add(v1101, 8*v1120))
+								v1122 := v1121
+								v1123 := i1116 &^ v1113
+								v1124 := *(*float64)(unsafe.Add(v1110, 8*v1123))
+								v1125 := v1124
+								v1127 := v1119 == float64(0)
+								v1128 := v1122
+								if v1127 {
+									v1128 = v1125
+								}
+								v1130 := math.IsNaN(v1119) || math.IsNaN(float64(0))
+								v1131 := v1128
+								if v1130 {
+									v1131 = v1119
+								}
+								*(*float64)(unsafe.Add(v13, 8*i1116)) = v1131
 							}
 						}
 					}

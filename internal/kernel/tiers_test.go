@@ -171,7 +171,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0x2af657d37e7ea58b},
+		{"ops", (*trial).everyOp, 0xfc976a23698e8801},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
 		{"weights", (*trial).weights, 0x762c654080c9dc65},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},

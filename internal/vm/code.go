@@ -77,7 +77,7 @@ func (c *Code) Len() int { return len(c.steps) }
 
 var opNames = [kernel.OpCount]string{
 	kernel.OpCopy: "Copy", kernel.OpAdd: "Add", kernel.OpSub: "Sub", kernel.OpMul: "Mul", kernel.OpDiv: "Div",
-	kernel.OpMulAdd: "MulAdd", kernel.OpSquareDiff: "SquareDiff", kernel.OpExp: "Exp", kernel.OpExpMul: "ExpMul",
+	kernel.OpMulAdd: "MulAdd", kernel.OpSquareDiff: "SquareDiff", kernel.OpExp: "Exp", kernel.OpExpMul: "ExpMul", kernel.OpExpMulAdd: "ExpMulAdd",
 	kernel.OpLog: "Log", kernel.OpLog1p: "Log1p", kernel.OpExpm1: "Expm1", kernel.OpLogGamma: "LogGamma",
 	kernel.OpSin: "Sin", kernel.OpCos: "Cos", kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
 	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select",

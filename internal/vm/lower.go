@@ -144,11 +144,23 @@ func (l *lowering) addProduct(a, b *expr.Node) (op kernel.Op, operands []*expr.N
 		if saved > mostSaved {
 			op, operands, mostSaved = kernel.OpSquareDiff, append(factors, addend), saved
 			if saved == 0 {
-				op, operands = kernel.OpMulAdd, []*expr.Node{product.Args[0], product.Args[1], addend}
+				op, operands = l.mulAdd(product.Args[0], product.Args[1], addend)
 			}
 		}
 	}
 	return op, operands, mostSaved >= 0
+}
+
+// mulAdd covers a*b + addend, and takes in a factor that is the exp of a product.
+func (l *lowering) mulAdd(a, b, addend *expr.Node) (kernel.Op, []*expr.Node) {
+	for _, pair := range [][2]*expr.Node{{a, b}, {b, a}} {
+		if l.fusable(pair[0], expr.Exp) && a != b {
+			if op, factors, _ := l.instruction(pair[0]); op == kernel.OpExpMul {
+				return kernel.OpExpMulAdd, []*expr.Node{factors[0], factors[1], pair[1], addend}
+			}
+		}
+	}
+	return kernel.OpMulAdd, []*expr.Node{a, b, addend}
 }
 
 // squareDiff writes a product as (a-b)^2 * c, and counts the operations under

@@ -35,6 +35,11 @@ var ops = []op{
 	}},
 	{name: "Exp", doc: "exp(a)", scalarDoc: "returns e^a to within 2 ulp.", operands: 1, body: unary(exp)},
 	{name: "ExpMul", doc: "exp(a * b)", operands: 2, readsOnce: true, body: func(t target, in []value) value { return exp(t, t.apply(mul, in...)) }},
+	{name: "ExpMulAdd", doc: "exp(a*b) * c + d, as OpExpMul and then OpMulAdd", operands: 4, readsOnce: true, body: func(t target, in []value) value {
+		result := exp(t, t.apply(mul, in[0], in[1]))
+		t.fmaInto(result, in[2], in[3])
+		return result
+	}},
 	{name: "Log", doc: "log(a)", scalarDoc: "returns the natural logarithm to within 2 ulp.", operands: 1, body: unary(logarithm)},
 	{name: "Log1p", doc: "log(1 + a)", scalarDoc: "returns log(1 + a), accurately for small a.", operands: 1, pressure: heavy, body: unary(log1p)},
 	{name: "Expm1", doc: "exp(a) - 1", scalarDoc: "returns e^a - 1, accurately for small a.", operands: 1, body: unary(expm1)},
