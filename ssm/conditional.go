@@ -43,6 +43,9 @@ type Block struct {
 	Cost      float64
 	// Smooth says that the density has a gradient, and no steps.
 	Smooth bool
+	// OneOfMany marks a block of one group of a panel. The worst of all such blocks
+	// ends the run, so their moves favour the mixing of spreads over that of means.
+	OneOfMany bool
 }
 
 // A Deterministic is a Batch whose states may all follow from its parameters

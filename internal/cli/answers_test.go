@@ -154,7 +154,8 @@ func TestChainsAndSeedsAreAllDistinct(t *testing.T) {
 // The runs are cut short: this checks that the commands are right, not their results.
 func TestTheExamplesCommandsRun(t *testing.T) {
 	t.Chdir(t.TempDir())
-	short := map[string]string{"smooth": " --particles 4 --warmup 0 --chains 4 --draws 5", "filter": " --particles 50"}
+	short := map[string]string{"smooth": " --particles 4 --warmup 0 --chains 4 --draws 5", "filter": " --particles 50",
+		"fit": " --warmup 0 --chains 4 --draws 5"}
 	for _, name := range examples.Names() {
 		example, _ := examples.Find(name)
 		for _, command := range append([]string{"mote example " + name}, example.Commands()...) {

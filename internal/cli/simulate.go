@@ -131,6 +131,11 @@ func (s *simulation) columns() (names []string, columns [][]float64) {
 	return slices.Concat(names, s.batch.Names(), covariateNames), slices.Concat(columns, s.batch.MeasurePath(s.path), covariates)
 }
 
+// keepsTimes says whether the rows are labelled by their times, in place of t.
+func (s *simulation) keepsTimes() bool {
+	return s.model.Timed() || s.model.Group != "" && s.times().Labels != nil
+}
+
 // header returns the names that go before the others: the replicate, the group and the time.
 func (s *simulation) header(labelled bool, others []string) (names []string) {
 	if labelled {
@@ -139,7 +144,7 @@ func (s *simulation) header(labelled bool, others []string) (names []string) {
 	if s.model.Group != "" {
 		names = append(names, s.model.Group)
 	}
-	if name := s.times().Name; s.model.Timed() && !slices.Contains(others, name) {
+	if name := s.times().Name; s.keepsTimes() && !slices.Contains(others, name) {
 		return append(names, name)
 	}
 	return append(names, "t")
@@ -156,7 +161,7 @@ func (s *simulation) write(w *table.Writer, replicate int, labelled bool) error 
 	if replicate == 0 {
 		_ = w.Header(slices.Concat(s.header(labelled, names), names)...) // EndRow returns any error
 	}
-	timed := s.model.Timed()
+	timed := s.keepsTimes()
 	for g, group := range s.data.Series() {
 		for t := group.From; t < group.To; t++ {
 			if s.data.Between(t) {

@@ -61,7 +61,7 @@ func (s *sampler[S]) newUpdate(conditional ssm.Conditional[S]) *update[S] {
 	}
 	u := &update[S]{target: t, conditional: conditional, jumps: make([]float64, len(block.Parameters))}
 	if block.Smooth {
-		u.proposal = newHamiltonian(t, s.design.prior, s.design.Sweeps)
+		u.proposal = newHamiltonian(t, s.design.prior, s.design.Sweeps && !block.OneOfMany)
 	} else {
 		u.proposal = newWalk(t)
 	}

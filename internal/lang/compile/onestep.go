@@ -19,10 +19,10 @@ type OneStep struct {
 // whatever parameters the batch has.
 func (m *Model) NewOneStep(of ssm.Batch[float64], particles int) *OneStep {
 	if m.panel != nil {
-		o := &OneStep{panel: panelOf(of)}
+		o := &OneStep{panel: panelOf(of), kinds: make([]*OneStep, m.panel.kinds)}
 		for g := range m.panel.members {
-			if member := &m.panel.members[g]; member.kind == len(o.kinds) {
-				o.kinds = append(o.kinds, member.model.NewOneStep(o.panel.turnTo(member).batch, particles))
+			if member := &m.panel.members[g]; o.kinds[member.kind] == nil {
+				o.kinds[member.kind] = member.model.NewOneStep(o.panel.turnTo(member).batch, particles)
 			}
 		}
 		return o

@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/prior"
+	"github.com/mote/mote/ssm"
 )
 
 // A panel lays the models of its groups end to end, as one long series.
@@ -71,6 +72,27 @@ func newPanel(model *ir.Model, data *ir.Data, complete []bool, options Options) 
 	p.joinSpaces()
 	m.solver = sync.OnceValues(m.findPanelExact)
 	return m, nil
+}
+
+// steeredPanel steers each group that can be, which makes it a kind of its own.
+func (m *Model) steeredPanel(parameters []float64) ssm.Model[float64] {
+	steered, p := *m, *m.panel
+	steered.panel, p.members = &p, slices.Clone(p.members)
+	for g := range p.members {
+		member := &p.members[g]
+		var own []float64
+		for k := 0; k < len(member.rows) && len(parameters) > 0; k++ {
+			own = append(own, parameters[member.rows[k]])
+		}
+		if model, ok := member.model.Steered(own).(*Model); ok {
+			member.model, member.kind, p.kinds = model, p.kinds, p.kinds+1
+			steered.include(model)
+		}
+	}
+	if p.kinds == m.panel.kinds {
+		return nil
+	}
+	return &steered
 }
 
 // include widens a panel to serve a kind of member.

@@ -21,6 +21,9 @@ import (
 // observations that are each log-concave in one state. Such a posterior has one
 // mode, so steering cannot hide another. psi is a product over the states.
 func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
+	if m.panel != nil {
+		return m.steeredPanel(parameters)
+	}
 	if !m.maySteer() {
 		return nil
 	}
@@ -43,7 +46,7 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 }
 
 func (m *Model) maySteer() bool {
-	if !m.auto || m.panel != nil || m.proposal != Bootstrap || len(m.ir.States) == 0 || m.shape.Lags || m.shape.PairPotential ||
+	if !m.auto || m.proposal != Bootstrap || len(m.ir.States) == 0 || m.shape.Lags || m.shape.PairPotential ||
 		slices.ContainsFunc(m.data.Columns, func(column []float64) bool { return column == nil }) {
 		return false
 	}

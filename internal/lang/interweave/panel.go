@@ -42,7 +42,8 @@ func Panel(groups []Member, lanes int) (conditionals []ssm.Conditional[float64])
 		members[g] = newMember(group, lanes, g == longest)
 		for _, v := range members[g].views {
 			for _, b := range members[g].blocks(v, true) {
-				conditionals = append(conditionals, newSum([]part{{members[g], members[g].newConditional(v, b)}}, steps))
+				own := newSum([]part{{members[g], members[g].newConditional(v, b)}}, steps)
+				own.block.OneOfMany, conditionals = true, append(conditionals, own)
 			}
 		}
 	}

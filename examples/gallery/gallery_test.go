@@ -1,0 +1,36 @@
+package main
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/mote/mote/examples"
+	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/modeltest"
+)
+
+// Each fit must find the values that its data were simulated with.
+func TestTheGalleryRecoversItsParameters(t *testing.T) {
+	settings := regexp.MustCompile(`--set '?([^=]+)=([0-9.]+)`)
+	for _, e := range entries() {
+		t.Run(e.name, func(t *testing.T) {
+			f, err := e.fit(t.Context(), fit.Sampling{Chains: 8, Draws: 100, Threads: 1})
+			modeltest.OK(t, err)
+			example, _ := examples.Find(e.name)
+			truths := settings.FindAllStringSubmatch(string(example.Model), -1)
+			if len(truths) < 2 || !bytes.Contains(e.picture(f), []byte("<path")) {
+				t.Fatalf("there are %d true values, or there is no picture", len(truths))
+			}
+			for _, set := range truths {
+				truth, _ := strconv.ParseFloat(set[2], 64)
+				if q := f.Parameters[slices.Index(f.ParameterNames, set[1])]; !(math.Abs(float64(q.Mean)-truth) < 4*float64(q.SD)) {
+					t.Errorf("%s is %v with an sd of %v, and was %v", set[1], q.Mean, q.SD, truth)
+				}
+			}
+		})
+	}
+}
