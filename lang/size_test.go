@@ -2,8 +2,10 @@ package lang_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/modeltest"
 	"github.com/mote/mote/lang"
 )
@@ -41,6 +43,29 @@ func BenchmarkCompile(b *testing.B) {
 				compiled, err := lang.Compile(model.text, lang.Data{"y": make([]float64, 1000)}, lang.Options{})
 				modeltest.OK(b, err)
 				compiled.Batch(8)
+			}
+		})
+	}
+}
+
+// BenchmarkPanel measures a short fit, whose time should grow as the groups do.
+func BenchmarkPanel(b *testing.B) {
+	const rows = 25
+	for _, groups := range []int{10, 100, 1000} {
+		b.Run(fmt.Sprint(groups), func(b *testing.B) {
+			var names []string
+			for row := range groups * rows {
+				names = append(names, fmt.Sprint(row/rows))
+			}
+			model, err := lang.Compile(hierarchicalPrior+`
+				param sigma ~ lognormal(0, 0.5)
+				x[1] ~ normal(level[site], 1)
+				x[t] ~ normal((level[site] + x[t-1]) / 2, sigma)
+				observe y[t] ~ poisson(exp(x[t]))`, lang.Data{"y": slices.Repeat([]float64{3, 0, 7, 2, 4}, len(names)/5)}, lang.Options{Groups: names})
+			modeltest.OK(b, err)
+			for b.Loop() {
+				_, err := fit.Run(b.Context(), model, fit.Options{Particles: 4, Sampling: fit.Sampling{Chains: 8, Warmup: new(50), Draws: 50}})
+				modeltest.OK(b, err)
 			}
 		})
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"math"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +13,17 @@ import (
 	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/modeltest"
 )
+
+func TestThePageShowsTheModels(t *testing.T) {
+	page, err := os.ReadFile("../../docs/gallery.md")
+	modeltest.OK(t, err)
+	for _, e := range entries() {
+		example, _ := examples.Find(e.name)
+		if _, statements, _ := bytes.Cut(example.Model, []byte("\n\n")); !bytes.Contains(page, statements) {
+			t.Errorf("the page does not show %s as it is", e.name)
+		}
+	}
+}
 
 // Each fit must find the values that its data were simulated with.
 func TestTheGalleryRecoversItsParameters(t *testing.T) {
