@@ -93,7 +93,10 @@ const mostPacked = 16
 func (d *Design[S]) Method() chains.Method {
 	return chains.Method{
 		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= mostPacked,
-		Bytes: func(lanes int) float64 { return d.bytes(d.Sweep.Particles, lanes) },
+		Bytes: func(lanes int) float64 {
+			const perSeries = 600e3 // the code and the proposals of each of a panel's
+			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(len(d.model.Shape().Restarts))
+		},
 		New: func(lanes, warmup int) (chains.Sampler, error) {
 			s, err := d.newSampler(d.Sweep.Particles, lanes, warmup)
 			if d.Sweeps {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/lang/interweave"
 	"github.com/mote/mote/random"
@@ -225,12 +226,26 @@ func (b *joiningPanel) LogDensity(out []float64, path ssm.States[float64]) {
 
 // Conditionals implements ssm.Interweaver.
 func (b *joiningPanel) Conditionals() []ssm.Conditional[float64] {
+	// The groups' formulas are mostly the very same nodes, so each list is optimised once.
+	optimised := map[string][]*expr.Node{}
+	optimize := func(roots []*expr.Node) []*expr.Node {
+		var key []byte
+		for _, root := range roots {
+			key = fmt.Appendf(key, "%p", root)
+		}
+		if optimised[string(key)] == nil {
+			optimised[string(key)] = b.model.optimize(roots)
+		}
+		return slices.Clone(optimised[string(key)])
+	}
 	var members []interweave.Member
 	for g := range b.members {
 		m := &b.members[g]
 		in := *b.turnTo(m).inputs
 		in.simulated = slices.Clone(in.simulated)
-		members = append(members, interweave.Member{Model: m.model.interwoven(&in), From: m.From, Rows: m.rows})
+		member := interweave.Member{Model: m.model.interwoven(&in), From: m.From, Rows: m.rows}
+		member.Optimize = optimize
+		members = append(members, member)
 	}
 	return interweave.Panel(members, b.lanes)
 }
