@@ -5017,8 +5017,6 @@ l1:
 	VPMAXUQ      Z0, Z1, Z1
 	VPMAXUQ      Z2, Z0, Z0
 	VMOVUPD      Z1, (DX)(CX*8)
-	VBROADCASTSD constants<>+1216(SB), Z1
-	VMOVUPD      Z1, (AX)(CX*8)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, n+24(FP)
 	JLT          l1
@@ -5061,10 +5059,6 @@ l1:
 	VPMAXUD      Y3, Y0, Y0
 	VMOVUPD      Y1, (DX)(CX*8)
 	VMOVUPD      Y2, 32(DX)(CX*8)
-	VBROADCASTSD constants<>+1216(SB), Y1
-	VMOVUPD      Y1, (AX)(CX*8)
-	VBROADCASTSD constants<>+1216(SB), Y1
-	VMOVUPD      Y1, 32(AX)(CX*8)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, n+24(FP)
 	JLT          l1

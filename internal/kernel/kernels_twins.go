@@ -2000,7 +2000,6 @@ func runningMaximaGeneric(values, first, out unsafe.Pointer, n int) {
 		v5 = max(v5, v9)
 		v10 := v5
 		*(*uint64)(unsafe.Add(out, 8*i8)) = v10
-		*(*uint64)(unsafe.Add(values, 8*i8)) = uint64(0x0)
 	}
 }
 

@@ -18,7 +18,7 @@ func RunningSums(out []int, values []float64, scale float64, from int, shift uin
 }
 
 // RunningMaxima sets out to the running maxima of values, which must lie
-// between 0 and 2^32, and clears values.
+// between 0 and 2^32. The two may be one slice.
 func RunningMaxima(out, values []int) {
 	n, first := Padded(len(out)), [1]int{}
 	runningMaxima(room(values, n), start(first[:]), room(out, n), n)

@@ -175,7 +175,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
 		{"weights", (*trial).weights, 0x762c654080c9dc65},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
-		{"rows", (*trial).rows, 0x5a65851f90ac96aa},
+		{"rows", (*trial).rows, 0x3756d5bcc083c597},
 	} {
 		EachTier(func(tier Tier) {
 			t.Run(fmt.Sprint(c.name, "/", tier), func(t *testing.T) {

@@ -162,10 +162,10 @@ func (l *line) inStrata(out []int, weights []float64, sum float64, u []float64) 
 		last--
 	}
 	marks := grown(&l.marks, len(out)+2*kernel.Width)
+	clear(marks)
 	mark(marks, firsts[:last], 0)
 	nodes := l.wholeVectors(out)
 	kernel.RunningMaxima(nodes, marks)
-	clear(marks[len(out):])
 	if len(out)%kernel.Width != 0 {
 		copy(out, nodes)
 	}

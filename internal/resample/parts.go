@@ -25,7 +25,6 @@ type Parts struct {
 	scheme   Scheme
 	cells    cells
 	uniforms []float64
-	marks    []int
 	binomial [2]float64
 }
 
@@ -43,7 +42,7 @@ type Room struct{ line line }
 
 // NewParts returns the parts of that many particles.
 func NewParts(particles int) *Parts {
-	p := &Parts{particles: particles, marks: kernel.Aligned[int](particles)}
+	p := &Parts{particles: particles}
 	for from := 0; from < particles; from += PartSize {
 		own := part{table: kernel.NewWeights(PartSize/kernel.Width, kernel.Width), size: min(PartSize, particles-from)}
 		own.table.Values = own.table.Values[:kernel.Padded(own.size)]
@@ -163,8 +162,9 @@ func (p *Parts) Resample(k int, ancestors []int, room *Room, rng *random.Stream)
 	case p.scheme == Multinomial:
 		own.multinomial(ancestors[own.first:end], k*PartSize, &room.line, rng)
 	default:
-		own.mark(p.marks[:end], k*PartSize, p.cells, grown(&room.line.points, PartSize))
-		fillFromMarks(ancestors[own.first:end], p.marks[own.first:end])
+		clear(ancestors[own.first:end])
+		own.mark(ancestors[:end], k*PartSize, p.cells, grown(&room.line.points, PartSize))
+		fillFromMarks(ancestors[own.first:end])
 	}
 }
 
@@ -197,15 +197,11 @@ func (p *part) mark(marks []int, base int, cells cells, firsts []int) {
 	mark(marks, firsts[:last], base)
 }
 
-// fillFromMarks is kernel.RunningMaxima that touches nothing beyond its slices.
-func fillFromMarks(out, marks []int) {
-	whole, largest := len(out)&^(kernel.Width-1), 0
-	if whole > 0 {
-		kernel.RunningMaxima(out[:whole], marks)
-		largest = out[whole-1]
-	}
-	for j := whole; j < len(out); j++ {
-		largest = max(largest, marks[j])
-		out[j], marks[j] = largest, 0
+// fillFromMarks is kernel.RunningMaxima that touches nothing beyond its slice.
+func fillFromMarks(marks []int) {
+	whole := len(marks) &^ (kernel.Width - 1)
+	kernel.RunningMaxima(marks[:whole], marks)
+	for k := max(whole, 1); k < len(marks); k++ {
+		marks[k] = max(marks[k], marks[k-1])
 	}
 }

@@ -63,7 +63,6 @@ var searchKernels = []kernel{
 		values, running, out := p[0], t.start(at(p[1], t.number(0))), p[2]
 		t.lanes(ints[0], light, func(k scalar) {
 			t.store(at(out, k), t.scanInto(largerInt, running, t.load(at(values, k), integer)))
-			t.store(at(values, k), litInt(t, 0))
 		})
 	}},
 
