@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mote/mote/examples"
+	"github.com/mote/mote/internal/modeltest"
+)
+
+// acceptance is many times what a command takes to refuse its flags, model or data.
+const acceptance = 250 * time.Millisecond
+
+var (
+	// callsMote picks the lines to run. Those that only call other programs, such as go or sbatch, are left out.
+	callsMote = regexp.MustCompile(`(^|; do )mote [a-z-]`)
+	readsRun  = regexp.MustCompile(`mote (forecast|resume|merge) `)
+	isModel   = regexp.MustCompile(`(?m)^observe `)
+)
+
+// commands returns the page's shell lines that call mote.
+func (p page) commands() (lines []string) {
+	for _, b := range p.blocks {
+		if b.language != "" && b.language != "sh" {
+			continue
+		}
+		for line := range strings.Lines(strings.NewReplacer("\\\n", "", "go run ./cmd/mote", "mote").Replace(b.text)) {
+			if callsMote.MatchString(line) {
+				lines = append(lines, strings.TrimSpace(line))
+			}
+		}
+	}
+	return lines
+}
+
+// besideExamples returns a new folder that holds the examples, both loose and as in a checkout.
+func besideExamples(t *testing.T) string {
+	dir := t.TempDir()
+	for _, to := range []string{dir, filepath.Join(dir, "examples")} {
+		modeltest.OK(t, os.CopyFS(to, os.DirFS(root+"/examples")))
+	}
+	return dir
+}
+
+// follow runs lines in turn, as a reader would. Unless MOTE_LONG_TESTS is set, a
+// run is stopped once it has been accepted, if no later line may need its folder.
+func follow(t *testing.T, dir string, lines []string) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("the manual's commands are for a POSIX shell")
+	}
+	for k, line := range lines {
+		needed := strings.HasPrefix(line, "mote example ") || slices.ContainsFunc(lines[k+1:], readsRun.MatchString)
+		if err := runLine(t.Context(), dir, line, needed || os.Getenv("MOTE_LONG_TESTS") != ""); err != nil {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func runLine(ctx context.Context, dir, line string, toEnd bool) error {
+	if !toEnd && strings.HasPrefix(line, "mote ") {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, acceptance)
+		defer cancel()
+		line = "exec " + line // so that stopping the shell stops mote
+	}
+	var stderr strings.Builder
+	command := exec.CommandContext(ctx, "sh", "-ec", line)
+	command.Dir, command.Stderr = dir, &stderr
+	if !toEnd {
+		command.Env = append(os.Environ(), "GOMAXPROCS=1")
+	}
+	err := command.Run()
+	// Most lines give no seed, so a run may by chance end as not converged.
+	const notConverged, stopped = 3, -1
+	if status := command.ProcessState.ExitCode(); err == nil || status == notConverged || status == stopped && ctx.Err() != nil {
+		return nil
+	}
+	return fmt.Errorf("%w\n%s", err, &stderr)
+}
+
+func TestManualModelsAndCommandsRun(t *testing.T) {
+	for _, p := range manual(t) {
+		t.Run(filepath.Base(p.path), func(t *testing.T) {
+			dir := besideExamples(t)
+			for k, b := range p.blocks {
+				if b.language != "mote" && !isModel.MatchString(b.text) {
+					continue
+				}
+				// A first line such as "# river.mote" names the file for the page's commands.
+				name := append(captures(`^# (\w+\.mote)\n`, b.text), fmt.Sprintf("block%d.mote", k+1))[0]
+				modeltest.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(b.text), 0o600))
+				if output, err := exec.Command("mote", "check", filepath.Join(dir, name)).CombinedOutput(); err != nil {
+					t.Errorf("%v: %s", err, output)
+				}
+			}
+			follow(t, dir, p.commands())
+		})
+	}
+}
+
+func TestExamplesCommandsRun(t *testing.T) {
+	for _, name := range examples.Names() {
+		t.Run(name, func(t *testing.T) {
+			example, _ := examples.Find(name)
+			if suggested := example.Commands(); len(suggested) == 0 || !strings.HasPrefix(suggested[0], "mote fit ") {
+				t.Errorf("the suggestions %q do not start with mote fit", suggested)
+			}
+			follow(t, besideExamples(t), captures(`(?m)^#.* (mote [a-z]+ \S+\.mote.*)`, string(example.Model)))
+		})
+	}
+}
+
+func TestAVerdictIsShownOnceWhereBothStreamsMeet(t *testing.T) {
+	command := exec.Command("mote", "fit", "nile.mote", "nile.csv", "--seed=1", "--warmup=20", "--draws=10")
+	command.Dir = root + "/examples"
+	output, _ := command.CombinedOutput() // the status is 3
+	if text := string(output); strings.Count(text, "Not converged") != 1 || !strings.Contains(text, "warning: Leave out --draws") || strings.Contains(text, "--particles") {
+		t.Errorf("want one verdict, and advice that suits an exact fit:\n%s", text)
+	}
+}
