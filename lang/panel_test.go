@@ -89,6 +89,41 @@ func TestPanelRestartsItsParticles(t *testing.T) {
 	}
 }
 
+// Groups of two counts each have a posterior that a grid can integrate.
+func TestSteeredPanel(t *testing.T) {
+	y, levels := []float64{0, 4, 9, 2}, []float64{0, 1.5}
+	model, err := lang.Compile(`
+		group site
+		level[site] = 0
+		x[1] ~ normal(level[site], 1)
+		x[t] ~ normal(x[t-1], 0.5)
+		observe y[t] ~ poisson(exp(x[t]))`, lang.Data{"y": y}, lang.Options{Groups: []string{"a", "a", "b", "b"}, Set: map[string]float64{"level[b]": levels[1]}})
+	modeltest.OK(t, err)
+	smoothed, err := smooth.Run(context.Background(), model, smooth.Options{Sampling: smooth.Sampling{Seed: 1, Draws: modeltest.Draws(1000), Threads: 1}})
+	if modeltest.OK(t, err); !smoothed.Steered {
+		t.Fatal("the panel was not steered")
+	}
+	checks, s := modeltest.NewChecks(t), smoothed.States[0]
+	for g, level := range levels {
+		var points [2][]float64
+		var weights []float64
+		for a := -5.; a < 5; a += 0.05 {
+			for b := -5.; b < 5; b += 0.05 {
+				logLikelihood := y[2*g]*a - math.Exp(a) + y[2*g+1]*b - math.Exp(b)
+				weights = append(weights, math.Exp(modeltest.LogNormal(a, level, 1)+modeltest.LogNormal(b, a, 0.5)+logLikelihood))
+				points[0], points[1] = append(points[0], a), append(points[1], b)
+			}
+		}
+		for k, values := range points {
+			mean, sd := stat.PopMeanStdDev(values, weights)
+			step := 2*g + k
+			se := sd / math.Sqrt(min(s.ESS[step], float64(smoothed.Chains*smoothed.Draws)))
+			within(checks, "mean", s.Mean[step], mean, se)
+			within(checks, "sd", s.SD[step], sd, se)
+		}
+	}
+}
+
 // moments is an exact posterior mean and sd.
 type moments struct{ mean, sd float64 }
 
