@@ -70,6 +70,11 @@ var cases = []struct {
 		x[t] ~ bernoulli(x[t-1] ? a : 1 - a)
 		observe y[t] ~ normal(x[t] * s + (u[t] < b) + (t > k), r)`,
 		blocks: []string{"states[0]", "states[2 3]", "states[1]~", "states[4]~"}, fixed: []int{0}},
+	{name: "an observation with a linear predictor, and no residual", text: `
+		x[1] ~ normal(0, 1)
+		x[t] ~ normal(a * x[t-1], s)
+		observe y[t] ~ normal(0, exp(b + r * u[t] / 9 + x[t] / 2)) T[-99, 99]`,
+		blocks: []string{"states[0 2]", "states[1 3]", "innovations[0 2]", "residuals[1 3]"}},
 	{name: "priors that read parameters", text: `
 		param c ~ uniform(0, a)
 		param m ~ student_t(5, b, s)

@@ -171,6 +171,9 @@ func (m Model) holdResiduals(t, choice int, solutions []*solution) {
 		s, y, present := m.statement(term, t)
 		law, ok := stretchOf(s)
 		if !ok {
+			if s != nil && choice == 0 && m.holdPredictor(t, term, terms[term], taken, solutions) {
+				take(s.Roots()...)
+			}
 			continue
 		}
 		followers := slices.DeleteFunc(leavesOf(law.location), func(x *expr.Node) bool { return taken[x] || !m.canFollow(x, t, law) })
@@ -193,13 +196,58 @@ func (m Model) holdResiduals(t, choice int, solutions []*solution) {
 	}
 }
 
-// canFollow reports whether x is a continuous state of time t that an
-// observation's law reads in its location alone, and linearly.
-func (m Model) canFollow(x *expr.Node, t int, law stretch) bool {
+// holdPredictor serves an observation that has no residual, such as a count with
+// the log mean mu + x[t]. Holding that sum lets mu move and x make up for it,
+// where the states and their innovations would each pin mu down.
+func (m Model) holdPredictor(t, term int, density *expr.Node, taken map[*expr.Node]bool, solutions []*solution) bool {
+	s, _, present := m.statement(term, t)
+	for _, x := range leavesOf(s.Roots()...) {
+		if taken[x] || !m.isFree(x, t) {
+			continue
+		}
+		if predictor, slope, intercept := predictorOf(x, s.Roots(), map[*expr.Node]bool{}); predictor != nil {
+			held := m.columnOf(heldColumns, x.Index)
+			// The slope is a constant, and so is the Jacobian.
+			solutions[x.Index] = &solution{present.Select(held.Sub(intercept).Div(slope), held), present.Select(predictor, x), term, density, x.Const(0)}
+			return true
+		}
+	}
+	return false
+}
+
+// predictorOf finds an outermost node that is a constant times x, plus something that reads a parameter.
+func predictorOf(x *expr.Node, nodes []*expr.Node, seen map[*expr.Node]bool) (predictor, slope, intercept *expr.Node) {
+	for _, n := range nodes {
+		if seen[n] {
+			continue
+		}
+		seen[n] = true
+		slopes, rest, linear := expr.Affine(n, []*expr.Node{x})
+		if !linear {
+			predictor, slope, intercept = predictorOf(x, n.Args, seen)
+		} else if slopes[0].Op == expr.Const && !isZero(slopes[0]) && expr.Reads(rest, func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter }) {
+			predictor, slope, intercept = n, slopes[0], rest
+		}
+		if predictor != nil {
+			break
+		}
+	}
+	return predictor, slope, intercept
+}
+
+// isFree reports whether x is a continuous, random state of time t.
+func (m Model) isFree(x *expr.Node, t int) bool {
 	if x.Op != expr.State || x.Lag > 0 {
 		return false
 	}
-	if s := m.States[x.Index].At(t); s.Law == nil || s.Law.Family.Discrete {
+	s := m.States[x.Index].At(t)
+	return s.Law != nil && !s.Law.Family.Discrete
+}
+
+// canFollow reports whether x is a continuous state of time t that an
+// observation's law reads in its location alone, and linearly.
+func (m Model) canFollow(x *expr.Node, t int, law stretch) bool {
+	if !m.isFree(x, t) {
 		return false
 	}
 	_, _, linear := expr.Affine(law.location, []*expr.Node{x})
