@@ -86,13 +86,22 @@ func addUnlessAVX512(table, values, addends, a, b unsafe.Pointer)
 func addUnlessAVX2(table, values, addends, a, b unsafe.Pointer)
 
 //go:noescape
-func search(table, u, grid, out unsafe.Pointer, count, uMask int)
+func search(table, u, grid, out unsafe.Pointer, count, uMask, step, points int)
 
 //go:noescape
-func searchAVX512(table, u, grid, out unsafe.Pointer, count, uMask int)
+func searchAVX512(table, u, grid, out unsafe.Pointer, count, uMask, step, points int)
 
 //go:noescape
-func searchAVX2(table, u, grid, out unsafe.Pointer, count, uMask int)
+func searchAVX2(table, u, grid, out unsafe.Pointer, count, uMask, step, points int)
+
+//go:noescape
+func refine(cumulative, points, out unsafe.Pointer, n, step int)
+
+//go:noescape
+func refineAVX512(cumulative, points, out unsafe.Pointer, n, step int)
+
+//go:noescape
+func refineAVX2(cumulative, points, out unsafe.Pointer, n, step int)
 
 //go:noescape
 func place(table, parents, u, count, slots unsafe.Pointer)

@@ -4570,8 +4570,8 @@ l2:
 	VZEROUPPER
 	RET
 
-// func searchAVX512(table *byte, u *byte, grid *byte, out *byte, count int, uMask int)
-TEXT ·searchAVX512(SB), NOSPLIT, $0-48
+// func searchAVX512(table *byte, u *byte, grid *byte, out *byte, count int, uMask int, step int, points int)
+TEXT ·searchAVX512(SB), NOSPLIT, $0-64
 	MOVQ table+0(FP), AX
 	MOVQ u+8(FP), CX
 	MOVQ grid+16(FP), DX
@@ -4600,20 +4600,19 @@ l3:
 
 l4:
 	VBROADCASTSD constants<>+1216(SB), Z1
-	MOVQ         R10, R11
-	ADDQ         R9, R11
-	VMOVQ        R9, X2
+	MOVQ         step+48(FP), R11
+	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Z2
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Z3
 	VPADDQ       constants<>+0(SB), Z3, Z3
-	MOVQ         R10, R12
-	CMPQ         R12, count+32(FP)
+	MOVQ         R10, R11
+	CMPQ         R11, count+32(FP)
 	JGE          l6
 
 l5:
-	ANDNQ        R12, SI, R13
-	VADDPD       (CX)(R13*8), Z1, Z4
+	ANDNQ        R11, SI, R12
+	VADDPD       (CX)(R12*8), Z1, Z4
 	VBROADCASTSD (DX), Z5
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
@@ -4621,23 +4620,27 @@ l5:
 	VMINPD.BCST  constants<>+2400(SB), Z4, Z4
 	VMULPD       Z0, Z4, Z4
 	VBROADCASTSD constants<>+1216(SB), Z5
-	MOVQ         R11, R13
-	CMPQ         R13, 8(AX)
+	MOVQ         R11, R12
+	ADDQ         points+56(FP), R12
+	VMOVUPD      Z4, (R8)(R12*8)
+	MOVQ         R10, R12
+	ADDQ         step+48(FP), R12
+	CMPQ         R12, 8(AX)
 	JGE          l8
 
 l7:
-	VCMPPD      $0x1d, (R8)(R13*8), Z4, K1
+	VCMPPD      $0x1d, (R8)(R12*8), Z4, K1
 	VPADDQ.BCST constants<>+3296(SB), Z5, K1, Z5
-	ADDQ        R9, R13
-	CMPQ        R13, 8(AX)
+	ADDQ        step+48(FP), R12
+	CMPQ        R12, 8(AX)
 	JLT         l7
 
 l8:
 	VPMULUDQ Z2, Z5, Z4
 	VPADDQ   Z3, Z4, Z4
-	VMOVUPD  Z4, (BX)(R12*8)
-	ADDQ     R9, R12
-	CMPQ     R12, count+32(FP)
+	VMOVUPD  Z4, (BX)(R11*8)
+	ADDQ     R9, R11
+	CMPQ     R11, count+32(FP)
 	JLT      l5
 
 l6:
@@ -4649,8 +4652,8 @@ l2:
 	VZEROUPPER
 	RET
 
-// func searchAVX2(table *byte, u *byte, grid *byte, out *byte, count int, uMask int)
-TEXT ·searchAVX2(SB), NOSPLIT, $0-48
+// func searchAVX2(table *byte, u *byte, grid *byte, out *byte, count int, uMask int, step int, points int)
+TEXT ·searchAVX2(SB), NOSPLIT, $0-64
 	MOVQ table+0(FP), AX
 	MOVQ u+8(FP), CX
 	MOVQ grid+16(FP), DX
@@ -4683,22 +4686,21 @@ l3:
 l4:
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
-	MOVQ         R10, R11
-	ADDQ         R9, R11
-	VMOVQ        R9, X4
+	MOVQ         step+48(FP), R11
+	VMOVQ        R11, X4
 	VPBROADCASTQ X4, Y4
 	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VPADDQ       constants<>+0(SB), Y5, Y6
 	VPADDQ       constants<>+32(SB), Y5, Y5
-	MOVQ         R10, R12
-	CMPQ         R12, count+32(FP)
+	MOVQ         R10, R11
+	CMPQ         R11, count+32(FP)
 	JGE          l6
 
 l5:
-	ANDNQ        R12, SI, R13
-	VADDPD       (CX)(R13*8), Y2, Y7
-	VADDPD       32(CX)(R13*8), Y3, Y8
+	ANDNQ        R11, SI, R12
+	VADDPD       (CX)(R12*8), Y2, Y7
+	VADDPD       32(CX)(R12*8), Y3, Y8
 	VBROADCASTSD (DX), Y9
 	VADDPD       Y9, Y2, Y2
 	VADDPD       Y9, Y3, Y3
@@ -4711,17 +4713,22 @@ l5:
 	VMULPD       Y1, Y8, Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
 	VBROADCASTSD constants<>+1216(SB), Y10
-	MOVQ         R11, R13
-	CMPQ         R13, 8(AX)
+	MOVQ         R11, R12
+	ADDQ         points+56(FP), R12
+	VMOVUPD      Y7, (R8)(R12*8)
+	VMOVUPD      Y8, 32(R8)(R12*8)
+	MOVQ         R10, R12
+	ADDQ         step+48(FP), R12
+	CMPQ         R12, 8(AX)
 	JGE          l8
 
 l7:
-	VCMPPD $0x1d, (R8)(R13*8), Y7, Y11
-	VCMPPD $0x1d, 32(R8)(R13*8), Y8, Y12
+	VCMPPD $0x1d, (R8)(R12*8), Y7, Y11
+	VCMPPD $0x1d, 32(R8)(R12*8), Y8, Y12
 	VPSUBQ Y11, Y9, Y9
 	VPSUBQ Y12, Y10, Y10
-	ADDQ   R9, R13
-	CMPQ   R13, 8(AX)
+	ADDQ   step+48(FP), R12
+	CMPQ   R12, 8(AX)
 	JLT    l7
 
 l8:
@@ -4729,16 +4736,114 @@ l8:
 	VPMULUDQ Y4, Y10, Y8
 	VPADDQ   Y6, Y7, Y7
 	VPADDQ   Y5, Y8, Y8
-	VMOVUPD  Y7, (BX)(R12*8)
-	VMOVUPD  Y8, 32(BX)(R12*8)
-	ADDQ     R9, R12
-	CMPQ     R12, count+32(FP)
+	VMOVUPD  Y7, (BX)(R11*8)
+	VMOVUPD  Y8, 32(BX)(R11*8)
+	ADDQ     R9, R11
+	CMPQ     R11, count+32(FP)
 	JLT      l5
 
 l6:
 	ADDQ $0x00000008, R10
 	CMPQ R10, R9
 	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func refineAVX512(cumulative *byte, points *byte, out *byte, n int, step int)
+TEXT ·refineAVX512(SB), NOSPLIT, $0-40
+	MOVQ cumulative+0(FP), AX
+	MOVQ points+8(FP), CX
+	MOVQ out+16(FP), DX
+	MOVQ step+32(FP), BX
+	LEAQ (AX)(BX*8), AX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ         (DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X0
+	MOVQ         8(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X0, X0
+	MOVQ         16(DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X1
+	MOVQ         24(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X1, X1
+	VINSERTF64X2 $0x01, X1, Y0, Y1
+	MOVQ         32(DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X0
+	MOVQ         40(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X0, X0
+	MOVQ         48(DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X2
+	MOVQ         56(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X2, X2
+	VINSERTF64X2 $0x01, X2, Y0, Y2
+	VINSERTF64X4 $0x01, Y2, Z1, Z2
+	VCMPPD       $0x12, (CX)(BX*8), Z2, K1
+	VMOVUPD      (DX)(BX*8), Z2
+	MOVQ         step+32(FP), SI
+	VMOVQ        SI, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       Z3, Z2, Z3
+	VBLENDMPD    Z3, Z2, K1, Z2
+	VMOVUPD      Z2, (DX)(BX*8)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, n+24(FP)
+	JLT          l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func refineAVX2(cumulative *byte, points *byte, out *byte, n int, step int)
+TEXT ·refineAVX2(SB), NOSPLIT, $0-40
+	MOVQ cumulative+0(FP), AX
+	MOVQ points+8(FP), CX
+	MOVQ out+16(FP), DX
+	MOVQ step+32(FP), BX
+	LEAQ (AX)(BX*8), AX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ         (DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X0
+	MOVQ         8(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X0, X0
+	MOVQ         16(DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X1
+	MOVQ         24(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y1
+	MOVQ         32(DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X0
+	MOVQ         40(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X0, X0
+	MOVQ         48(DX)(BX*8), SI
+	VMOVSD       (AX)(SI*8), X2
+	MOVQ         56(DX)(BX*8), SI
+	VMOVHPD      (AX)(SI*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y2
+	VCMPPD       $0x12, (CX)(BX*8), Y1, Y1
+	VCMPPD       $0x12, 32(CX)(BX*8), Y2, Y2
+	VMOVUPD      (DX)(BX*8), Y3
+	VMOVUPD      32(DX)(BX*8), Y4
+	MOVQ         step+32(FP), SI
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y5, Y3, Y6
+	VPADDQ       Y5, Y4, Y5
+	VBLENDVPD    Y1, Y6, Y3, Y1
+	VBLENDVPD    Y2, Y5, Y4, Y2
+	VMOVUPD      Y1, (DX)(BX*8)
+	VMOVUPD      Y2, 32(DX)(BX*8)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, n+24(FP)
+	JLT          l1
 
 l2:
 	VZEROUPPER
@@ -5813,7 +5918,7 @@ avx512:
 generic:
 	JMP ·addUnlessGeneric(SB)
 
-TEXT ·search(SB), NOSPLIT, $0-48
+TEXT ·search(SB), NOSPLIT, $0-64
 	CMPQ ·tier(SB), $1
 	JLT  generic
 	JGT  avx512
@@ -5824,6 +5929,18 @@ avx512:
 
 generic:
 	JMP ·searchGeneric(SB)
+
+TEXT ·refine(SB), NOSPLIT, $0-40
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·refineAVX2(SB)
+
+avx512:
+	JMP ·refineAVX512(SB)
+
+generic:
+	JMP ·refineGeneric(SB)
 
 TEXT ·place(SB), NOSPLIT, $0-40
 	CMPQ ·tier(SB), $1

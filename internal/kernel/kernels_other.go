@@ -42,8 +42,12 @@ func addUnless(table, values, addends, a, b unsafe.Pointer) {
 	addUnlessGeneric(table, values, addends, a, b)
 }
 
-func search(table, u, grid, out unsafe.Pointer, count, uMask int) {
-	searchGeneric(table, u, grid, out, count, uMask)
+func search(table, u, grid, out unsafe.Pointer, count, uMask, step, points int) {
+	searchGeneric(table, u, grid, out, count, uMask, step, points)
+}
+
+func refine(cumulative, points, out unsafe.Pointer, n, step int) {
+	refineGeneric(cumulative, points, out, n, step)
 }
 
 func place(table, parents, u, count, slots unsafe.Pointer) {

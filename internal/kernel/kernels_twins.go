@@ -1888,44 +1888,64 @@ func addUnlessGeneric(table, values, addends, a, b unsafe.Pointer) {
 	}
 }
 
-func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask int) {
-	v6 := ^uMask
-	v8 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
-	v10 := *(*unsafe.Pointer)(unsafe.Add(table, 8*12))
-	v12 := *(*int)(unsafe.Add(table, 8*1))
-	v14 := *(*int)(unsafe.Add(table, 8*7))
-	v15 := v14
-	for i18 := 0; i18 < v15; i18 += 1 {
-		v20 := float64(0)
-		for i21 := i18; i21 < v12; i21 += v15 {
-			*(*float64)(unsafe.Add(v10, 8*i21)) = v20
-			v22 := *(*float64)(unsafe.Add(v8, 8*i21))
-			v20 = v20 + v22
+func searchGeneric(table, u, grid, out unsafe.Pointer, count, uMask, step, points int) {
+	v8 := ^uMask
+	v10 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v12 := *(*unsafe.Pointer)(unsafe.Add(table, 8*12))
+	v14 := *(*int)(unsafe.Add(table, 8*1))
+	v16 := *(*int)(unsafe.Add(table, 8*7))
+	v17 := v16
+	for i20 := 0; i20 < v17; i20 += 1 {
+		v22 := float64(0)
+		for i23 := i20; i23 < v14; i23 += v17 {
+			*(*float64)(unsafe.Add(v12, 8*i23)) = v22
+			v24 := *(*float64)(unsafe.Add(v10, 8*i23))
+			v22 = v22 + v24
 		}
-		v24 := float64(0)
-		v25 := i18 + v15
-		v26 := uint64(v15)
-		v27 := uint64(i18)
-		for i28 := i18; i28 < count; i28 += v15 {
-			v29 := i28 &^ v6
-			v30 := *(*float64)(unsafe.Add(u, 8*v29))
-			v31 := v24 + v30
-			v33 := *(*float64)(unsafe.Add(grid, 8*0))
-			v24 = v24 + v33
-			v35 := *(*float64)(unsafe.Add(grid, 8*1))
-			v36 := float64(v31 * v35)
-			v38 := smaller(v36, float64(0.9999999999999999))
-			v39 := float64(v38 * v20)
-			v41 := uint64(0x0)
-			for i42 := v25; i42 < v12; i42 += v15 {
-				v43 := *(*float64)(unsafe.Add(v10, 8*i42))
-				v44 := v39 >= v43
-				v41 += oneIf(v44)
+		v26 := float64(0)
+		v27 := uint64(step)
+		v28 := uint64(i20)
+		for i29 := i20; i29 < count; i29 += v17 {
+			v30 := i29 &^ v8
+			v31 := *(*float64)(unsafe.Add(u, 8*v30))
+			v32 := v26 + v31
+			v34 := *(*float64)(unsafe.Add(grid, 8*0))
+			v26 = v26 + v34
+			v36 := *(*float64)(unsafe.Add(grid, 8*1))
+			v37 := float64(v32 * v36)
+			v39 := smaller(v37, float64(0.9999999999999999))
+			v40 := float64(v39 * v22)
+			v42 := uint64(0x0)
+			v43 := i29 + points
+			*(*float64)(unsafe.Add(v12, 8*v43)) = v40
+			v44 := i20 + step
+			for i45 := v44; i45 < v14; i45 += step {
+				v46 := *(*float64)(unsafe.Add(v12, 8*i45))
+				v47 := v40 >= v46
+				v42 += oneIf(v47)
 			}
-			v45 := v41 * v26
-			v46 := v45 + v27
-			*(*uint64)(unsafe.Add(out, 8*i28)) = v46
+			v48 := v42 * v27
+			v49 := v48 + v28
+			*(*uint64)(unsafe.Add(out, 8*i29)) = v49
 		}
+	}
+}
+
+func refineGeneric(cumulative, points, out unsafe.Pointer, n, step int) {
+	v5 := unsafe.Add(cumulative, 8*step)
+	for i8 := 0; i8 < n; i8 += 1 {
+		v9 := *(*int)(unsafe.Add(out, 8*i8))
+		v10 := *(*float64)(unsafe.Add(v5, 8*v9))
+		v11 := *(*float64)(unsafe.Add(points, 8*i8))
+		v12 := v10 <= v11
+		v13 := *(*uint64)(unsafe.Add(out, 8*i8))
+		v14 := uint64(step)
+		v15 := v13 + v14
+		v16 := v13
+		if v12 {
+			v16 = v15
+		}
+		*(*uint64)(unsafe.Add(out, 8*i8)) = v16
 	}
 }
 

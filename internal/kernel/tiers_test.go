@@ -106,7 +106,7 @@ func (r *trial) draws(lanes int) {
 }
 
 func (r *trial) weights(lanes int) {
-	for rows := 1; rows < 20; rows++ {
+	for rows := 1; rows < 80; rows += 1 + rows/20*16 {
 		n := rows * lanes
 		perLane := func() []float64 { return r.values(lanes, r.awkward) }
 		coin := func() []int { return r.indices(lanes, func(int) int { return r.rng.IntN(2) }) }
@@ -173,7 +173,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 	}{
 		{"ops", (*trial).everyOp, 0xfc976a23698e8801},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
-		{"weights", (*trial).weights, 0x762c654080c9dc65},
+		{"weights", (*trial).weights, 0x4d4e3421bf198330},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
 		{"rows", (*trial).rows, 0x3756d5bcc083c597},
 	} {

@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // Weights is a table with a lane for each chain and a row for each particle.
 // Its methods take one value per lane, and name a particle by its position,
@@ -63,11 +66,21 @@ func (w *Weights) Force(out, from []int, u []float64, a, b []int) {
 
 // Search sets row j of out to the particles at quantile u or, if stratified,
 // at (j + u) / rows. It takes a row of u for each row of out, or one for all.
-// Its cost is the product of the two numbers of rows.
+// It compares each point with a few evenly spaced rows, and bisects from there.
 func (w *Weights) Search(out []int, u []float64, stratified bool) {
+	const mostCompared = 16
 	lanes, n := len(w.Sum), len(w.Values)
-	if w.cumulative == nil {
-		w.cumulative = Aligned[float64](n)
+	step := lanes
+	for n > mostCompared*step || step > lanes && n > mostCompared*step*3/4 {
+		step *= 2
+	}
+	// The sums before each row come first, then a step that no point reaches, then the points.
+	points := n + step
+	if len(w.cumulative) < points+len(out) {
+		w.cumulative = Aligned[float64](points + max(len(out), n))
+		for k := n; k < points; k++ {
+			w.cumulative[k] = math.Inf(1)
+		}
 	}
 	grid := [2]float64{0, 1}
 	if stratified {
@@ -80,7 +93,10 @@ func (w *Weights) Search(out []int, u []float64, stratified bool) {
 	if len(out)&(lanes-1) != 0 {
 		panic("kernel: not a whole number of rows")
 	}
-	search(unsafe.Pointer(w), room(u, needed), start(grid[:]), start(out), len(out), uMask)
+	search(unsafe.Pointer(w), room(u, needed), start(grid[:]), start(out), len(out), uMask, step, points)
+	for step /= 2; step >= lanes; step /= 2 {
+		refine(start(w.cumulative), start(w.cumulative[points:]), start(out), len(out), step)
+	}
 }
 
 // Place takes the point at fraction u of each parent's share of (0, rows). It

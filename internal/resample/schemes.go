@@ -16,9 +16,9 @@ const (
 	Residual
 )
 
-// searchLimit is the most particles for which comparing every point with every
-// weight, in all lanes at once, beats taking the lanes one by one.
-const searchLimit = 64
+// The most particles for which searching all lanes at once beats taking them one
+// by one: for points in strata, which one lane needs no search for, and for any.
+const searchLimit, multinomialSearchLimit = 64, 2048
 
 // Resample draws whole rows of ancestors: a row for each particle or, under
 // Multinomial, any number.
@@ -61,7 +61,7 @@ func (w *Weights) Invert(scheme Scheme, ancestors []int, u []float64) {
 		w.laid().multinomial(ancestors, u)
 	case w.Lanes == 1 && scheme != Residual:
 		w.line.inStrata(ancestors, w.Values(), w.Sum(0), u)
-	case w.Particles <= searchLimit && scheme != Residual:
+	case w.Particles <= searchLimit && scheme != Residual || w.Particles <= multinomialSearchLimit && scheme == Multinomial:
 		w.table.Search(ancestors, u, scheme != Multinomial)
 	default:
 		w.invertEach(AllLanes, scheme, ancestors, u)

@@ -8,7 +8,7 @@ const origin = 0x1p52
 
 // The parent package documents these kernels.
 var searchKernels = []kernel{
-	{"search", "table u grid out", "count uMask", func(t target, p []pointer, ints []scalar) {
+	{"search", "table u grid out", "count uMask step points", func(t target, p []pointer, ints []scalar) {
 		w, u, grid, out, count, uMask := table{t, p[0]}, p[1], p[2], p[3], ints[0], t.inverse(ints[1])
 		weights, cumulative, n, lanes := w.field(valuesWord), w.field(cumulativeWord), w.size(), w.lanes()
 		t.lanes(lanes, light, func(lane scalar) {
@@ -17,18 +17,27 @@ var searchKernels = []kernel{
 				t.store(at(cumulative, k), total)
 				t.applyInto(add, total, t.operand(at(weights, k), float))
 			})
-			stratum, second := t.variable(lit(t, 0)), t.sum(lane, lanes)
-			stride, first := t.spread(lanes), t.index(lane)
+			stratum, step := t.variable(lit(t, 0)), ints[2]
+			stride, first := t.spread(step), t.index(lane)
 			t.loop(lane, count, lanes, func(j scalar) {
 				fraction := t.apply(add, stratum, t.operand(at(u, t.without(j, uMask)), float))
 				t.applyInto(add, stratum, t.broadcast(at(grid, t.number(0)), float))
 				fraction = t.apply(smaller, t.apply(mul, fraction, t.broadcast(at(grid, t.number(1)), float)), lit(t, belowOne))
 				point, passed := t.apply(mul, fraction, total), t.variable(litInt(t, 0))
-				t.loop(second, n, lanes, func(k scalar) {
+				t.store(at(cumulative, t.sum(j, ints[3])), point)
+				t.loop(t.sum(lane, step), n, step, func(k scalar) {
 					t.countInto(passed, t.compare(atLeast, point, t.operand(at(cumulative, k), float)))
 				})
 				t.store(at(out, j), t.apply(addInt, t.apply(mulInt, passed, stride), first))
 			})
+		})
+	}},
+
+	{"refine", "cumulative points out", "n step", func(t target, p []pointer, ints []scalar) {
+		ahead, points, out := t.advance(p[0], ints[1]), p[1], p[2]
+		t.lanes(ints[0], light, func(j scalar) {
+			reached, here := t.compare(lessEqual, t.gather(ahead, at(out, j)), t.operand(at(points, j), float)), t.load(at(out, j), integer)
+			t.store(at(out, j), t.choose(reached, t.apply(addInt, here, t.spread(ints[1])), here))
 		})
 	}},
 
