@@ -25,7 +25,11 @@ import (
 )
 
 // Options choose among the ways to run a model.
-type Options struct{ Proposal Proposal }
+type Options struct {
+	Proposal Proposal
+	// peeks lets a step read the next row of the data, which a stream does not have.
+	peeks bool
+}
 
 // A Model is an ssm.Model[float64] whose columns are the ir.Model's States.
 type Model struct {
@@ -42,9 +46,9 @@ type Model struct {
 	read     map[int]int
 	shape    ssm.Shape
 	proposal Proposal
-	// auto says that the proposal was left to the compiler.
-	auto      bool
-	noDensity *source.Error
+	// auto says that the proposal was left to the compiler; peeks is as in Options.
+	auto, peeks bool
+	noDensity   *source.Error
 	// programs holds the code for rows of 8 and of 16 values.
 	programs [2]func() *program
 	solver   func() (*exact.Solver, error)
@@ -69,7 +73,7 @@ func New(model *ir.Model, data *ir.Data, options Options) (*Model, error) {
 }
 
 func newSeriesModel(model *ir.Model, data *ir.Data, complete []bool, options Options) (*Model, error) {
-	m := &Model{ir: model, data: data, complete: complete, proposal: Bootstrap, auto: options.Proposal == Auto, noDensity: missingDensity(model)}
+	m := &Model{ir: model, data: data, complete: complete, proposal: Bootstrap, auto: options.Proposal == Auto, peeks: options.peeks, noDensity: missingDensity(model)}
 	m.findLags()
 	m.findNeeds()
 	m.findReads()

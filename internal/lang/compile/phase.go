@@ -52,7 +52,7 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 	reads := sourceCache{}
 	p.pairPotential = reads.of(p.potential)&fromPast != 0
 	if !m.shape.Lags {
-		p.lookAhead = lookAhead(reads, slices.Concat(p.states, []*expr.Node{p.potential}, p.joins))
+		p.lookAhead = m.lookAhead(reads, slices.Concat(p.states, []*expr.Node{p.potential}, p.joins))
 	}
 	return p
 }
@@ -177,8 +177,12 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 }
 
 // lookAhead returns the largest operations that read the previous state and
-// nothing unknown at its time. A row of data counts as unknown: in a stream it is.
-func lookAhead(reads sourceCache, roots []*expr.Node) (found []*expr.Node) {
+// nothing unknown at its time.
+func (m *Model) lookAhead(reads sourceCache, roots []*expr.Node) (found []*expr.Node) {
+	unknown := fromData | fromPresent
+	if m.peeks {
+		unknown = fromPresent
+	}
 	seen := map[*expr.Node]bool{}
 	var visit func(*expr.Node)
 	visit = func(n *expr.Node) {
@@ -186,7 +190,7 @@ func lookAhead(reads sourceCache, roots []*expr.Node) (found []*expr.Node) {
 			return
 		}
 		seen[n] = true
-		if reads.of(n)&(fromData|fromPresent) == 0 {
+		if reads.of(n)&unknown == 0 {
 			found = append(found, n)
 			return
 		}

@@ -65,6 +65,8 @@ func (m *Model) cached(t int) (values []*expr.Node) {
 			return graph.Leaf(expr.State, leaf.Index, 0)
 		case expr.Time:
 			return leaf.Plus(1)
+		case expr.Data, expr.Present:
+			return graph.Leaf(leaf.Op, leaf.Index, leaf.Lag-1)
 		}
 		return leaf
 	})

@@ -36,7 +36,7 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 	for k := range psi {
 		twisted.twist(k, psi[k], m.ir.Phases())
 	}
-	steps, err := New(&twisted.Model, &twisted.data, Options{Proposal: Bootstrap})
+	steps, err := New(&twisted.Model, &twisted.data, Options{Proposal: Bootstrap, peeks: true})
 	if err != nil {
 		return nil
 	}
