@@ -62,6 +62,22 @@ func (p page) anchors() (names []string) {
 	return names
 }
 
+func TestManualLinksResolve(t *testing.T) {
+	for _, p := range manual(t) {
+		withoutCode := regexp.MustCompile("`[^`]*`").ReplaceAllString(p.prose, "")
+		for _, link := range captures(`\]\(([^):]+)\)`, withoutCode) {
+			name, anchor, _ := strings.Cut(link, "#")
+			target := p.path
+			if name != "" {
+				target = filepath.Join(filepath.Dir(p.path), name)
+			}
+			if _, err := os.Stat(target); err != nil || anchor != "" && !slices.Contains(readPage(t, target).anchors(), anchor) {
+				t.Errorf("%s: the link %s leads nowhere", p.path, link)
+			}
+		}
+	}
+}
+
 func TestManualHasEveryCommandAndFlagAndNoOthers(t *testing.T) {
 	help := func(args ...string) string {
 		text, err := exec.Command("mote", append(args, "--help")...).Output()
