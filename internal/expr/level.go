@@ -32,20 +32,3 @@ func (levels Levels) Memo() func(*Node) int {
 		return level
 	})
 }
-
-// Frontier returns what can be hoisted out of the roots: the nodes, leaves
-// included, whose level is above floor and at most level, and which are roots
-// or arguments of a node above level. They come in order of first use.
-func Frontier(roots []*Node, levels Levels, floor, level int) []*Node {
-	var frontier []*Node
-	levelOf := levels.Memo()
-	mapNodes(roots, memoize(func(n *Node, visit func(*Node) *Node) *Node {
-		if levelOf(n) > level {
-			mapNodes(n.Args, visit)
-		} else if levelOf(n) > floor {
-			frontier = append(frontier, n)
-		}
-		return n
-	}))
-	return frontier
-}

@@ -194,24 +194,6 @@ func TestDrawsStayApart(t *testing.T) {
 	}
 }
 
-func TestFrontier(t *testing.T) {
-	leaves := testLeaves(&Graph{})
-	a, b, data, x := leaves[0], leaves[1], leaves[2], leaves[4]
-	roots := []*Node{a.Exp().Mul(x).Add(data.Mul(b.Log())).Times(2), b}
-	for _, c := range []struct {
-		floor, level int
-		want         []*Node
-	}{
-		{0, 1, []*Node{a.Exp(), b.Log(), b}},
-		{1, 2, []*Node{data.Mul(b.Log())}},
-		{0, 2, []*Node{a.Exp(), data.Mul(b.Log()), b}},
-	} {
-		if got := Frontier(roots, testLevels, c.floor, c.level); !slices.Equal(got, c.want) {
-			t.Errorf("levels (%d, %d]: %v, want %v", c.floor, c.level, got, c.want)
-		}
-	}
-}
-
 func TestDropTermsShiftsByAConstant(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 2))
 	for range 3000 {
