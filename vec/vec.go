@@ -63,7 +63,7 @@ func apply(op kernel.Op, out []float64, in operands) {
 		}
 		x, row := in.numbers[k], &rows[k]
 		row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] = x, x, x, x, x, x, x, x
-		bases[k] = &row[0]
+		bases[k], program[0].In[k].Mask = &row[0], kernel.Width-1
 	}
 	whole := len(out) &^ (kernel.Width - 1)
 	bases[4] = unsafe.SliceData(out)

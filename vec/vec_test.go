@@ -5,11 +5,16 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/vec"
 )
 
 func TestEveryLengthGivesTheFormulaAndStaysInBounds(t *testing.T) {
+	kernel.EachTier(func(tier kernel.Tier) { t.Run(tier.String(), everyLength) })
+}
+
+func everyLength(t *testing.T) {
 	const longest, untouched = 26, -7
 	rng := random.New(1)
 	x, y := slices.Clone(rng.Uniforms(longest)), slices.Clone(rng.Uniforms(longest))

@@ -3,7 +3,6 @@ package expr
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/mote/mote/random"
