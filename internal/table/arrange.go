@@ -76,8 +76,9 @@ func (t *Table) applyTimes(b *body, request Request) error {
 		return fault
 	}
 	if b.times.trust == counter && b.times.name == "" {
-		t.LabelName, t.Labels = "", nil // row names
-		return nil
+		err := s.checkRowNames(plan.ticks)
+		t.LabelName, t.Labels = "", nil
+		return err
 	}
 	plan.describe(b)
 	t.reverse(plan, b)
@@ -93,6 +94,20 @@ func (t *Table) applyTimes(b *body, request Request) error {
 	}
 	for row, tick := range t.Times {
 		t.Times[row] = plan.time(tick)
+	}
+	return nil
+}
+
+// checkRowNames refuses row names that skip unevenly, as R's do after na.omit.
+// The rows left out may be missing times, or may belong to something else.
+func (s *scheduler) checkRowNames(names []float64) error {
+	if s.request.Static || len(s.series) > 1 {
+		return nil
+	}
+	for row := 2; row < len(names); row++ {
+		if names[row]-names[row-1] != names[1]-names[0] {
+			return s.fault(row, row, "the row names skip unevenly, as if rows had been dropped; head their column t if those are missing times; %s", asTheyStand).error
+		}
 	}
 	return nil
 }
