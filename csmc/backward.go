@@ -19,7 +19,6 @@ type Backward[S any] struct {
 	forward *Forward[S]
 	origin  Origin
 	gather  engine.Gather[S]
-	out     ssm.States[S]
 	// builtin is the definition of a built-in rule; else custom is the rule.
 	builtin Definition
 	custom  Rule
@@ -72,7 +71,6 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 	if f.columns > 0 && &out.Column(0)[0] == &f.Reference.Column(0)[0] {
 		return fmt.Errorf("the output would overwrite the reference: %w", ErrBiased)
 	}
-	b.out = out
 	var later []int
 	for t := len(f.frames) - 1; t >= 0; t-- {
 		frame, chosen := &f.frames[t], row(b.Slots, t, f.Lanes)
@@ -90,7 +88,7 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 			f.join(t+1, out, f.joinedLogs, f.joined)
 			f.joined.Draw(chosen, rng.Uniforms(len(chosen)))
 		default:
-			b.step(t, chosen, later, rng)
+			b.step(t, chosen, later, out, rng)
 		}
 		if later = chosen; len(chosen) == 1 {
 			out.Copy(t, frame.states, chosen[0], f.columns)
@@ -109,7 +107,7 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 // step draws the slots at time t under a built-in rule that minds where it
 // starts, for all chains at once. Chains whose pair is together start at from;
 // the others start at a draw from Q; and then some make a forced move.
-func (b *Backward[S]) step(t int, chosen, output []int, rng *random.Stream) {
+func (b *Backward[S]) step(t int, chosen, output []int, out ssm.States[S], rng *random.Stream) {
 	f, rule := b.forward, &b.builtin
 	from, reference := f.frames[t].slots, f.frames[t+1].slots
 	if b.origin == FromAncestor {
@@ -124,7 +122,7 @@ func (b *Backward[S]) step(t int, chosen, output []int, rng *random.Stream) {
 		return
 	}
 	q := f.joined
-	f.join(t+1, b.out, f.joinedLogs, q)
+	f.join(t+1, out, f.joinedLogs, q)
 	// Uniforms are taken whether needed or not, so that no chain's stream depends on its neighbours.
 	u := rng.Uniforms(3 * f.Lanes)
 	stayed, drewSame := q.DrawUnless(chosen, u, reference, output)

@@ -54,10 +54,6 @@ type Result struct {
 	Steered bool
 }
 
-// mostPacked is the most particles at which a kernel's call still costs enough
-// to be worth sharing between two groups.
-const mostPacked = 16
-
 // Run samples the model's paths. Look at the result's Verdict: a run that ends
 // without converging is not an error. If ctx is cancelled after the first draws,
 // Run returns them together with the context's error.
@@ -148,7 +144,7 @@ func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, 
 
 func method[S any](model ssm.Model[S], sweep csmc.Options, names []string) chains.Method {
 	return chains.Method{
-		States: names, Steps: model.Steps(), Packs: sweep.Particles <= mostPacked,
+		States: names, Steps: model.Steps(), Packs: sweep.Particles <= chains.MostPacked,
 		Bytes: func(lanes int) float64 { return csmc.Bytes(model, sweep.Particles, lanes) },
 		New: func(lanes, _ int) (chains.Sampler, error) {
 			options := sweep

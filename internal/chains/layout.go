@@ -59,3 +59,7 @@ func (m Method) Fits(options Options, draws int) error {
 	}
 	return machine.Holds(bytes, job)
 }
+
+// MostPacked is the most particles at which a kernel's call still costs enough
+// to be worth sharing between two groups: see Method.Packs.
+const MostPacked = 16

@@ -24,3 +24,10 @@ func start[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.Slic
 
 // room is start, after checking that there is capacity for n values.
 func room[T any](values []T, n int) unsafe.Pointer { return start(values[:n]) }
+
+// Fill sets every one of values to value.
+func Fill(values []float64, value float64) {
+	for k := range values {
+		values[k] = value
+	}
+}

@@ -211,7 +211,7 @@ func (h *hamiltonian) learnMetric(warming int) {
 	case since == 0:
 		for sizes := range slices.Chunk(h.sizes, h.groupWidth()) {
 			slices.Sort(sizes)
-			fill(sizes, sizes[len(sizes)/2])
+			kernel.Fill(sizes, sizes[len(sizes)/2])
 		}
 		h.metric.share(h.groupWidth())
 		h.metric.fit(h.groupWidth(), 0)
@@ -230,12 +230,6 @@ func (h *hamiltonian) learnSizes(warming int) {
 	}
 	for first := 0; first < len(h.sizes); first += width {
 		miss := adapt.Acceptance(h.logRatios[first:][:width]) - targetAcceptance
-		fill(h.sizes[first:][:width], min(max(h.sizes[first]*kernel.Exp(gain*miss), leastSize), largest))
-	}
-}
-
-func fill(values []float64, value float64) {
-	for k := range values {
-		values[k] = value
+		kernel.Fill(h.sizes[first:][:width], min(max(h.sizes[first]*kernel.Exp(gain*miss), leastSize), largest))
 	}
 }

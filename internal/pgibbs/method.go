@@ -86,13 +86,10 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 	return nil
 }
 
-// mostPacked is the most particles at which two groups are quicker together.
-const mostPacked = 16
-
 // Method returns what the runner needs. The pilot must have chosen any particles.
 func (d *Design[S]) Method() chains.Method {
 	return chains.Method{
-		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= mostPacked,
+		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= chains.MostPacked,
 		Bytes: func(lanes int) float64 {
 			const perSeries = 600e3 // the code and the proposals of each of a panel's
 			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(len(d.model.Shape().Restarts))

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -75,7 +76,7 @@ func (m *metric) guess(deviations []float64) {
 // share gives the chains of each group the factor of its first.
 func (m *metric) share(width int) {
 	for group := range slices.Chunk(m.factor, width) {
-		fill(group, group[0])
+		kernel.Fill(group, group[0])
 	}
 }
 
@@ -103,7 +104,7 @@ func (m *metric) fit(width, weight int) {
 		fitted.MulTri(old, &inverse)
 		for i := range m.d {
 			for j := i; j < m.d; j++ {
-				fill(m.entry(m.factor, i, j)[first:][:width], fitted.At(i, j))
+				kernel.Fill(m.entry(m.factor, i, j)[first:][:width], fitted.At(i, j))
 			}
 		}
 	}
@@ -114,7 +115,7 @@ func (m *metric) measure() {
 	const step = 0.25
 	for j := range m.d {
 		clear(m.whitened)
-		fill(m.whitened[j*m.lanes:][:m.lanes], step)
+		kernel.Fill(m.whitened[j*m.lanes:][:m.lanes], step)
 		m.colour(m.change, m.whitened)
 		for k, change := range m.change {
 			m.proposed.at[k] = m.current.at[k] + change

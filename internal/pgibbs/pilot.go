@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -201,7 +202,7 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	trial.Besides = chains.Besides{Work: p.work(p.updates...), Iterations: min(longest(times), longestBelieved)}
 	values := slices.Clone(p.values)
 	for row := range slices.Chunk(values, pilotLanes) {
-		fill(row, row[typical])
+		kernel.Fill(row, row[typical])
 	}
 	trial.Chain.Batch().(ssm.Parametric).SetParameters(values)
 	p.key.Purpose++

@@ -26,12 +26,15 @@ type Weights struct {
 	zeros, ones []int
 }
 
+// mostLaidAtOnce is the most particles of a single chain whose line Set lays itself.
+const mostLaidAtOnce = 64
+
 // New returns weights for 1, 8 or 16 chains.
 func New(particles, lanes int) *Weights {
 	w := &Weights{Particles: particles, Lanes: lanes, zeros: make([]int, lanes), ones: make([]int, lanes)}
 	width := kernel.Padded(lanes)
 	w.table = kernel.NewWeights(kernel.Padded(particles*lanes)/width, width)
-	if lanes == 1 && particles <= searchLimit {
+	if lanes == 1 && particles <= mostLaidAtOnce {
 		// No weight exceeds 1. With few, that bound costs a few bits, and spares waiting for their sum.
 		w.line.resize(len(w.table.Values))
 		w.table.AlsoSum(w.line.ends, longest/float64(particles))
@@ -52,7 +55,7 @@ func (w *Weights) Set(logs []float64) bool {
 	for k := w.Particles; k < len(logs); k++ {
 		logs[k] = math.Inf(-1)
 	}
-	w.unlaid = w.Particles > searchLimit
+	w.unlaid = w.Particles > mostLaidAtOnce
 	return w.table.ExponentiateJointly(logs)
 }
 

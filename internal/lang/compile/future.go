@@ -156,7 +156,7 @@ func (f *future) begin(past ssm.Past) {
 	for k := range m.drawnCount() {
 		for t := max(f.time+1-len(f.values[k]), 0); t < f.time; t++ {
 			if k >= states {
-				fill(f.at(k, t), m.data.Columns[m.ir.Observations[k-states].Column][t])
+				kernel.Fill(f.at(k, t), m.data.Columns[m.ir.Observations[k-states].Column][t])
 				continue
 			}
 			for draw := range f.draws {

@@ -133,7 +133,7 @@ func (b *batch) simulateGiven(path ssm.States[float64], rng *random.Stream) erro
 		b.simulated[observation.Column] = s.values[states+k]
 		for t := range b.model.data.Rows {
 			if b.model.data.Between(t) {
-				fill(s.values[states+k][t*lanes:][:lanes], math.NaN())
+				kernel.Fill(s.values[states+k][t*lanes:][:lanes], math.NaN())
 			}
 		}
 	}

@@ -27,14 +27,8 @@ func (m *Model) newInputs(lanes int) *inputs {
 		lanes: lanes, parameters: kernel.Aligned[float64](len(m.ir.Parameters) * kernel.Padded(lanes)),
 		given: m.data, simulated: make([][]float64, len(m.data.Columns)),
 	}
-	fill(in.parameters, math.NaN())
+	kernel.Fill(in.parameters, math.NaN())
 	return in
-}
-
-func fill(values []float64, value float64) {
-	for k := range values {
-		values[k] = value
-	}
 }
 
 // SetParameters implements ssm.Parametric.
@@ -43,7 +37,7 @@ func (in *inputs) SetParameters(values []float64) {
 		copy(in.parameters, values)
 	} else {
 		for k, value := range values {
-			fill(in.parameters[k*kernel.Width:][:kernel.Width], value)
+			kernel.Fill(in.parameters[k*kernel.Width:][:kernel.Width], value)
 		}
 	}
 	in.version++
@@ -146,7 +140,7 @@ func (t *tables) copyLeaf(table []float64, leaf *expr.Node) {
 	for k := range t.rows {
 		row := table[k*t.width:][:t.width]
 		if shared {
-			fill(row, in.leaf(leaf, t.first+k, 0))
+			kernel.Fill(row, in.leaf(leaf, t.first+k, 0))
 			continue
 		}
 		for lane := range row {

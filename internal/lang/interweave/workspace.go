@@ -126,13 +126,7 @@ func (w *workspace) rowAt(k int) []float64 { return w.rows[k*w.width:][:w.lanes]
 
 func (w *workspace) setRow(k int, values []float64) {
 	if copy(w.rowAt(k), values); w.lanes == 1 {
-		fill(w.rows[k*w.width:][:w.width], values[0])
-	}
-}
-
-func fill(values []float64, value float64) {
-	for k := range values {
-		values[k] = value
+		kernel.Fill(w.rows[k*w.width:][:w.width], values[0])
 	}
 }
 
