@@ -13,13 +13,13 @@ import (
 )
 
 // loadCovariates gives the problem that many rows with nothing observed. Zero
-// rows are as many as the file of covariates has.
-func (p *problem) loadCovariates(flags covariateFlags, steps int) error {
+// steps are as many as the file of covariates has, and zero groups are its groups, if any.
+func (p *problem) loadCovariates(flags covariateFlags, steps, groups int) error {
 	covariates := slices.DeleteFunc(p.model.Given(), func(c ir.Column) bool { return c.Observed })
-	if err := flags.check(p.model, covariates, steps); err != nil {
+	if err := flags.check(p.model, covariates, steps, groups); err != nil {
 		return err
 	}
-	rows := &ir.Data{Steps: steps * max(int(flags.Groups), 1)}
+	rows := &ir.Data{Steps: steps * max(groups, 1)}
 	if flags.Covariates != "" {
 		if err := p.readTable(flags.Covariates, flags.columnFlags, covariates); err != nil {
 			return err
@@ -38,7 +38,7 @@ func (p *problem) loadCovariates(flags covariateFlags, steps int) error {
 		return err
 	}
 	if flags.Covariates == "" {
-		flags.layOut(rows, steps, p.model.Timed())
+		flags.layOut(rows, steps, groups, p.model.Timed())
 	}
 	if err := p.arrange(p.blanked(rows)); err != nil {
 		return err
@@ -46,9 +46,9 @@ func (p *problem) loadCovariates(flags covariateFlags, steps int) error {
 	return usage(p.model.CheckCovariates(p.data))
 }
 
-func (f covariateFlags) check(model *ir.Model, covariates []ir.Column, steps int) error {
+func (f covariateFlags) check(model *ir.Model, covariates []ir.Column, steps, groups int) error {
 	panel, file := model.Group != "", f.Covariates != ""
-	switch rows := steps * max(int(f.Groups), 1); {
+	switch rows := steps * max(groups, 1); {
 	case rows > table.MaxRows:
 		return usagef("--steps asks for %d rows, and the limit is %d", rows, table.MaxRows)
 	case len(covariates) == 0 && !panel && !model.Timed() && (file || len(f.Column) > 0 || f.Time != ""):
@@ -57,19 +57,21 @@ func (f covariateFlags) check(model *ir.Model, covariates []ir.Column, steps int
 		return usagef("the model reads the covariate %s: give its values with --covariates FILE", covariates[0].Name)
 	case !file && (len(f.Column) > 0 || f.Time != ""):
 		return usagef("--column and --time do not apply without --covariates FILE")
-	case f.Groups != 0 && !panel:
+	case groups != 0 && !panel:
 		return usagef("--groups does not apply: the model has no group line")
 	case f.Spacing != 0 && !model.Timed():
-		return usagef("--spacing does not apply: the model has no step, and reads neither dt nor time")
-	case file && (f.Groups != 0 || f.Spacing != 0 || panel && steps != 0):
+		return errNoSpacing
+	case file && (groups != 0 || f.Spacing != 0 || panel && steps != 0):
 		return usagef("the rows of --covariates give the times and the groups: leave out --spacing, --groups and, for a panel, --steps")
 	case !file && steps == 0:
 		return usagef("say how many time steps with --steps")
-	case !file && panel && f.Groups == 0:
+	case !file && panel && groups == 0:
 		return usagef("the model is a panel: say how many groups with --groups, or name each row's %s in --covariates FILE", model.Group)
 	}
 	return checkSpacing(f.Spacing)
 }
+
+var errNoSpacing = usagef("--spacing does not apply: the model has no step, and reads neither dt nor time")
 
 // checkSpacing lets 0 pass, which is the flag when it is not given.
 func checkSpacing(spacing float64) error {
@@ -80,8 +82,8 @@ func checkSpacing(spacing float64) error {
 }
 
 // layOut divides rows into numbered groups of that many steps, at even times.
-func (f covariateFlags) layOut(rows *ir.Data, steps int, timed bool) {
-	for g := range int(f.Groups) {
+func (f covariateFlags) layOut(rows *ir.Data, steps, groups int, timed bool) {
+	for g := range groups {
 		rows.Groups = append(rows.Groups, ir.Group{Name: strconv.Itoa(g + 1), From: g * steps, To: (g + 1) * steps})
 	}
 	for row := 0; timed && row < rows.Steps; row++ {

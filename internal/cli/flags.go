@@ -36,9 +36,8 @@ type dataFlags struct {
 }
 
 type covariateFlags struct {
-	Covariates string  `placeholder:"FILE" group:"Model and data" help:"The columns that the model declares as data, with any times and groups."`
+	Covariates string  `placeholder:"FILE" group:"Model and data" help:"The columns that the model declares as data, with any times."`
 	Spacing    float64 `placeholder:"D" group:"Model and data" help:"Without --covariates, the time between rows, for a model with dt, time or a step (1)."`
-	Groups     count   `placeholder:"G" group:"Model and data" help:"Without --covariates, the number of a panel's groups."`
 	columnFlags
 }
 
@@ -126,18 +125,34 @@ type runFlags struct {
 	Threads count `placeholder:"N" group:"Run" incidental:"" help:"The cores to use (all). It changes no result."`
 }
 
+// serialFlags are for a command that uses one core. That is within any --threads,
+// so a script may pass the flag to every command alike.
+type serialFlags struct {
+	seedFlags
+	Threads count `hidden:"" incidental:""`
+}
+
 type jsonFlags struct {
 	JSON bool `name:"json" group:"Output" incidental:"" help:"Print JSON instead of a table."`
 }
 
-type outputFlags struct {
+type folderFlags struct {
 	jsonFlags
-	Out      string `placeholder:"DIR" group:"Output" incidental:"" help:"Write the run to this folder."`
-	Force    bool   `group:"Output" incidental:"" help:"Replace the run that is in that folder."`
-	Paths    bool   `group:"Output" help:"Write whole paths to draws.csv, and a filter's ancestors to ancestors.csv."`
+	Out      string `placeholder:"DIR" group:"Output" incidental:"" help:"Write the results to this folder."`
+	Force    bool   `group:"Output" incidental:"" help:"Replace the results that are in that folder."`
 	NoReport bool   `group:"Output" incidental:"" help:"Leave report.html out of the folder."`
+}
+
+// lastingFlags are for a run that can be resumed or split.
+type lastingFlags struct {
+	folderFlags
 	shardFlags
 	checkpointFlags
+}
+
+type outputFlags struct {
+	lastingFlags
+	Paths bool `group:"Output" help:"Write whole paths to draws.csv, and a filter's ancestors to ancestors.csv."`
 }
 
 // given returns the flags on the command line, each once.

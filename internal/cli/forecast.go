@@ -18,11 +18,8 @@ type forecastCommand struct {
 	covariateFlags
 	Steps count `placeholder:"H" group:"Length" help:"The number of time steps ahead. By default the rows of --covariates."`
 	Draws count `placeholder:"N" group:"Length" help:"Simulate at least this many futures (40000)."`
-	runFlags
-	jsonFlags
-	Out      string `placeholder:"DIR" group:"Output" incidental:"" help:"Write the forecast to this folder."`
-	Force    bool   `group:"Output" incidental:"" help:"Replace the forecast that is in that folder."`
-	NoReport bool   `group:"Output" incidental:"" help:"Leave report.html out of the folder."`
+	serialFlags
+	folderFlags
 }
 
 func (*forecastCommand) Help() string {
@@ -56,7 +53,7 @@ func (c *forecastCommand) Run(e *env) error {
 	if err := c.readFuture(e, f, flags); err != nil {
 		return usage(err)
 	}
-	out := outputFlags{jsonFlags: c.jsonFlags, Out: c.Out, Force: c.Force, NoReport: c.NoReport}
+	out := outputFlags{lastingFlags: lastingFlags{folderFlags: c.folderFlags}}
 	return e.produce(f.problem, c.seedFlags, out, func(o *output) (*result, error) { return c.forecast(o, f) })
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -19,8 +20,10 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting, run columnFlags) er
 	switch {
 	case c.Steps > table.MaxRows:
 		return fmt.Errorf("--steps is %d, and the limit is %d", c.Steps, table.MaxRows)
-	case c.Groups != 0 || c.Spacing != 0 && (!f.model.Timed() || c.Covariates != ""):
-		return e.refuse("to this forecast", "groups", "spacing")
+	case c.Spacing != 0 && !f.model.Timed():
+		return errNoSpacing
+	case c.Spacing != 0 && c.Covariates != "":
+		return errors.New("the rows of --covariates give the times: leave out --spacing")
 	case len(needed) > 0 && c.Covariates == "":
 		return fmt.Errorf("the model reads the covariate %s: give its future values with --covariates FILE", needed[0].Name)
 	case f.model.Timed() && c.Covariates != "": // the file gives the times

@@ -23,7 +23,7 @@ type rulesCommand struct {
 	Steps      count            `placeholder:"T" group:"Length" help:"The number of time steps. By default the rows of --covariates."`
 	Replicates count            `placeholder:"R" group:"Length" help:"The number of data sets (10000; with --exact 400)."`
 	runFlags
-	outputFlags
+	lastingFlags
 }
 
 func (*rulesCommand) Help() string {
@@ -36,9 +36,6 @@ Examples:
 }
 
 func (c *rulesCommand) Run(e *env) error {
-	if err := e.refuse("to mote rules, which keeps no paths", "paths"); err != nil {
-		return err
-	}
 	p, err := c.loadModel()
 	if err != nil {
 		return err
@@ -46,7 +43,7 @@ func (c *rulesCommand) Run(e *env) error {
 	if p.model.Group != "" {
 		return usagef("mote rules compares rules on one series, and %s is a panel: leave out its group line", c.Model)
 	}
-	if err := p.loadCovariates(c.covariateFlags, int(c.Steps)); err != nil {
+	if err := p.loadCovariates(c.covariateFlags, int(c.Steps), 0); err != nil {
 		return err
 	}
 	for k, column := range p.model.Columns {
@@ -59,7 +56,7 @@ func (c *rulesCommand) Run(e *env) error {
 		return err
 	}
 	var compared *rules.Result
-	err = e.produce(p, c.seedFlags, c.outputFlags, func(o *output) (*result, error) {
+	err = e.produce(p, c.seedFlags, outputFlags{lastingFlags: c.lastingFlags}, func(o *output) (*result, error) {
 		experiment, err := c.experiment(o, model)
 		if err != nil {
 			return nil, err

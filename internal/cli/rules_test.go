@@ -86,7 +86,7 @@ func TestRulesSaysWhatHappened(t *testing.T) {
 		{"ar.mote --steps 5 --rule bs,best", 2, `"best" is not one of`},
 		{"ar.mote --steps 5 --replicates 1", 2, "replicates is 1"},
 		{"ar.mote --steps 5 --resampling residual", 2, "not residual"},
-		{"ar.mote --steps 5 --out run --paths", 2, "--paths does not apply"},
+		{"ar.mote --steps 5 --out run --paths", 2, "unknown flag --paths"},
 		{"ar.mote --steps 1e6 --particles 1e7", 2, "GB of memory"},
 		{"sum.mote --steps 5 --rule at,bs", 2, "sum.mote:3"},
 		{"sum.mote --steps 5 --exact", 2, "--exact needs a transition density"},

@@ -16,10 +16,11 @@ import (
 type simulateCommand struct {
 	modelFlags
 	covariateFlags
+	Groups     count `placeholder:"G" group:"Model and data" help:"Without --covariates, the number of a panel's groups."`
 	Steps      count `placeholder:"T" group:"Length" help:"The number of rows, in each group of a panel. By default the rows of --covariates."`
 	Replicates count `placeholder:"R" group:"Length" help:"Write this many data sets, with columns for the replicate and its parameters."`
 	shardFlags
-	runFlags
+	serialFlags
 }
 
 func (*simulateCommand) Help() string {
@@ -49,7 +50,7 @@ func (c *simulateCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	if err := p.loadCovariates(c.covariateFlags, int(c.Steps)); err != nil {
+	if err := p.loadCovariates(c.covariateFlags, int(c.Steps), int(c.Groups)); err != nil {
 		return err
 	}
 	model, err := p.compile(compile.Bootstrap)
