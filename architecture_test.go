@@ -20,7 +20,7 @@ var layers = [][]string{
 		"internal/pgibbs", "internal/pmmh", "internal/population", "internal/ffbs"},
 	{"filtering", "smooth", "fit", "forecast", "rules"},
 	{"internal/lang", "lang"},
-	{"internal/table", "internal/plot", "internal/runfolder", "internal/report", "examples"},
+	{"internal/phrase", "internal/table", "internal/plot", "internal/runfolder", "internal/report", "examples"},
 	{"internal/cli", "cmd"},
 	{"internal/kalmantest", "internal/modeltest", "benchmarks"},
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/summary"
 )
@@ -23,7 +24,7 @@ func (o *output) chainResult(method, heading string, posterior *chains.Result, o
 			Parameters: runfolder.Named[summary.Quantity]{Names: posterior.ParameterNames, Values: posterior.Parameters},
 			States:     runfolder.Named[summary.Series]{Names: posterior.StateNames, Values: posterior.States},
 		},
-		heading: fmt.Sprintf("%s\n%s of %s after %d of warm-up", heading, plural(posterior.Chains, "chain"), plural(posterior.Draws, "draw"), posterior.Warmup),
+		heading: fmt.Sprintf("%s\n%s of %s after %d of warm-up", heading, phrase.Count(posterior.Chains, "chain"), phrase.Count(posterior.Draws, "draw"), posterior.Warmup),
 		show:    func(w io.Writer) { fmt.Fprintln(w, sentence(verdict.String())) },
 		files: o.drawFiles(
 			drawTable{posterior.ParameterNames, posterior.StateNames, posterior.FinalTimes, slices.Values(posterior.Joint)},
@@ -40,12 +41,6 @@ func (o *output) chainResult(method, heading string, posterior *chains.Result, o
 	}
 	return r
 }
-
-func (r *result) warn(warnings ...string) {
-	r.summary.Warnings = append(r.summary.Warnings, warnings...)
-}
-
-func (r *result) note(notes ...string) { r.summary.Notes = append(r.summary.Notes, notes...) }
 
 // proposalOf returns the proposal that a sampler used.
 func proposalOf(model *compile.Model, steered bool) compile.Proposal {

@@ -11,8 +11,8 @@ import (
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
-	"github.com/mote/mote/smooth"
 )
 
 type checkCommand struct {
@@ -52,14 +52,8 @@ type plan struct {
 	Reasons []string `json:"reasons,omitempty"`
 }
 
-// planners say what each command would do. A plan with no Command does not apply.
-func planners() []func(*problem, *compile.Model) (plan, error) {
-	return []func(*problem, *compile.Model) (plan, error){
-		planFit,
-		planSmooth,
-		planFilter,
-	}
-}
+// A planner returns a plan with no Command if its command does not apply.
+type planner func(*problem, *compile.Model) (plan, error)
 
 func (c *checkCommand) Run(e *env) error {
 	p, err := c.loadModel()
@@ -85,8 +79,8 @@ func (c *checkCommand) Run(e *env) error {
 		return err
 	}
 	u := understand(p)
-	for _, planner := range planners() {
-		planned, err := planner(p, model)
+	for _, planOf := range []planner{planFit, planSmooth, planFilter} {
+		planned, err := planOf(p, model)
 		if err != nil {
 			return err
 		}
@@ -159,11 +153,11 @@ func definition(name string, timeline ir.Timeline) string {
 }
 
 func describeData(p *problem) []string {
-	extent := fmt.Sprintf("%s: %s", p.dataFile.name, plural(p.table.Steps, "row"))
+	extent := fmt.Sprintf("%s: %s", p.dataFile.name, phrase.Count(p.table.Steps, "row"))
 	if p.data.Groups != nil {
 		extent += describeGroups(p.table.Groups)
-	} else if times := p.times(); times.Labels != nil {
-		extent += printable(fmt.Sprintf(", %s %s to %s", cmp.Or(times.Name, "time"), p.table.Labels[0], times.Labels[len(times.Labels)-1]))
+	} else if times := p.times; times.Labels != nil {
+		extent += phrase.Printable(fmt.Sprintf(", %s %s to %s", cmp.Or(times.Name, "time"), p.table.Labels[0], times.Labels[len(times.Labels)-1]))
 	}
 	lines := []string{extent}
 	for k, column := range p.model.Given() {
@@ -196,35 +190,4 @@ func (u understanding) show(w io.Writer) {
 		fmt.Fprintln(w)
 		section("mote "+planned.Command, append([]string{"Method: " + planned.Method + "."}, planned.Reasons...))
 	}
-}
-
-func (p *problem) fixingNotes() []string {
-	if len(p.unknowns()) == 0 {
-		return nil
-	}
-	return []string{"It needs " + p.setFlags()}
-}
-
-func planSmooth(p *problem, model *compile.Model) (plan, error) {
-	if len(p.model.States) == 0 {
-		return plan{}, nil
-	}
-	if planned, ok := planExact("smooth", p, model); ok {
-		return planned, nil
-	}
-	planned, err := smooth.Plan(model, smooth.Options{})
-	if err != nil {
-		return plan{}, err
-	}
-	return plan{
-		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal", planned.Sweep.Rule, proposalOf(model, planned.Steered)),
-		slices.Concat(densityNotes(model), proposalNotes(compile.Auto, model), planned.Reasons, p.fixingNotes()),
-	}, nil
-}
-
-func planFilter(p *problem, model *compile.Model) (plan, error) {
-	if planned, ok := planExact("filter", p, model); ok {
-		return planned, nil
-	}
-	return plan{"filter", fmt.Sprintf("a particle filter with the %v proposal", model.Proposal()), p.fixingNotes()}, nil
 }

@@ -83,7 +83,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int)
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	e := &env{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}
-	return e.report(e.run(args))
+	return e.finish(e.run(args))
 }
 
 // earlyExit ends the parsing of arguments after --help or --version.

@@ -24,7 +24,7 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 		times[t] = t
 	}
 	w, err := o.openPaths(func(out io.Writer) runfolder.DrawWriter {
-		return o.problem.times().NewDrawWriter(out, parameters, states, times)
+		return o.problem.times.NewDrawWriter(out, parameters, states, times)
 	})
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ type drawTable struct {
 
 func (o *output) drawFile(name string, d drawTable) file {
 	return file{name, func(out io.Writer) error {
-		w := o.problem.times().NewDrawWriter(out, d.parameters, d.states, d.times)
+		w := o.problem.times.NewDrawWriter(out, d.parameters, d.states, d.times)
 		for draw := range d.draws {
 			if err := w.Write(draw); err != nil {
 				return err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/ssm"
 )
@@ -43,11 +44,17 @@ type result struct {
 	origin string
 }
 
+func (r *result) warn(warnings ...string) {
+	r.summary.Warnings = append(r.summary.Warnings, warnings...)
+}
+
+func (r *result) note(notes ...string) { r.summary.Notes = append(r.summary.Notes, notes...) }
+
 func (o *output) times(r *result) runfolder.Times {
 	if r.times != nil {
 		return *r.times
 	}
-	return o.problem.times()
+	return o.problem.times
 }
 
 type file struct {
@@ -91,8 +98,8 @@ func (e *env) note(notes ...string) {
 // locate adds the data's own label to the time of a failure.
 func (p *problem) locate(err error) error {
 	failure, ok := errors.AsType[*ssm.Failure](err)
-	if times := p.times(); ok && (failure.Time < len(times.Labels) || times.Groups != nil) {
-		return fmt.Errorf("%w\n(time step %d is %s)", err, failure.Time+1, printable(times.Describe(failure.Time)))
+	if times := p.times; ok && (failure.Time < len(times.Labels) || times.Groups != nil) {
+		return fmt.Errorf("%w\n(time step %d is %s)", err, failure.Time+1, phrase.Printable(times.Describe(failure.Time)))
 	}
 	return err
 }
@@ -102,7 +109,7 @@ func (o *output) emit(r *result) error {
 	s := &r.summary
 	s.Seed, s.Notes = o.seed, slices.Concat(o.problem.notes(), s.Notes)
 	if o.problem.data != nil {
-		s.Steps, s.Groups = o.problem.data.Steps, o.problem.times().Extents()
+		s.Steps, s.Groups = o.problem.data.Steps, o.problem.times.Extents()
 		if o.problem.data.Rows != nil && r.times == nil {
 			s.Times = o.problem.data.Times
 		}
@@ -182,24 +189,26 @@ func (o *output) save(r *result) error {
 	if o.unsaved != nil {
 		return o.unsaved
 	}
-	manifest, files := o.manifest, r.files
-	if !r.summary.States.IsZero() {
-		files = append(files, file{runfolder.StatesFile, func(w io.Writer) error { return runfolder.WriteStates(w, o.times(r), &r.summary) }})
+	s, files := &r.summary, r.files
+	if !s.States.IsZero() {
+		files = append(files, file{runfolder.StatesFile, func(w io.Writer) error {
+			return runfolder.WriteSeries(w, o.times(r), "state", s.States, s.UpdateRate)
+		}})
 	}
 	for _, f := range files {
 		if err := o.folder.Write(f.name, f.write); err != nil {
 			return err
 		}
 	}
-	if err := o.writeReport(r, manifest); err != nil {
+	if err := o.writeReport(r); err != nil {
 		return err
 	}
-	return o.folder.Commit(manifest, &r.summary)
+	return o.folder.Commit(o.manifest, s)
 }
 
-func copyOf(input inputFile, name string) file {
-	return file{name, func(w io.Writer) error {
-		_, err := w.Write(input.content)
+func writing(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(content)
 		return err
-	}}
+	}
 }

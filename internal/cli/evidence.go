@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 )
 
@@ -13,12 +14,12 @@ func (o *output) addEvidence(r *result, fitted *fit.Result, heading string) {
 	evidence, verdict := fitted.Evidence, r.show
 	r.summary.LogEvidence, r.summary.LogEvidenceSE = &evidence.Log, &evidence.SE
 	var times *runfolder.Times
-	steps := plural(len(fitted.Steps), "step")
+	steps := phrase.Count(len(fitted.Steps), "step")
 	if fitted.Method != fit.Temper {
-		times, steps = new(o.problem.times()), plural(len(fitted.Steps), "row")
+		times, steps = &o.problem.times, phrase.Count(len(fitted.Steps), "row")
 	}
 	if fitted.Chains == 1 {
-		r.heading, r.summary.Warmup = fmt.Sprintf("%s\n%s after %s", heading, plural(fitted.Draws, "draw"), steps), nil
+		r.heading, r.summary.Warmup = fmt.Sprintf("%s\n%s after %s", heading, phrase.Count(fitted.Draws, "draw"), steps), nil
 	}
 	r.show = func(w io.Writer) {
 		fmt.Fprintf(w, "Log evidence: %s (standard error %s).\n", decimals(float64(evidence.Log), 3), decimals(float64(evidence.SE), 3))

@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/solve"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/smooth"
 	"github.com/mote/mote/summary"
@@ -21,7 +22,7 @@ func (o *output) exactSmoothResult(smoothed *smooth.Result, options smooth.Sampl
 	r := o.chainResult(string(smooth.Exact), "", &smoothed.Posterior, options)
 	r.heading, r.show = "Smoothed exactly", showExactLikelihood(smoothed.LogLikelihood)
 	if smoothed.Draws > 0 {
-		r.heading += fmt.Sprintf(", with %s of %s", plural(smoothed.Chains, "chain"), plural(smoothed.Draws, "independent path"))
+		r.heading += fmt.Sprintf(", with %s of %s", phrase.Count(smoothed.Chains, "chain"), phrase.Count(smoothed.Draws, "independent path"))
 	}
 	r.summary.Warmup, r.summary.Verdict, r.summary.LogLikelihood = nil, nil, new(summary.Number(smoothed.LogLikelihood))
 	r.note(smoothed.Reasons...)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mote/mote/examples"
+	"github.com/mote/mote/internal/phrase"
 )
 
 type exampleCommand struct {
@@ -28,7 +29,7 @@ func (c *exampleCommand) Run(e *env) error {
 	}
 	example, found := examples.Find(c.Name)
 	if !found {
-		return usagef("there is no example %q; there are %s", c.Name, listOf(examples.Names()))
+		return usagef("there is no example %q; there are %s", c.Name, phrase.List(examples.Names()))
 	}
 	files := []inputFile{{filepath.Join(c.Out, c.Name+".mote"), example.Model}, {filepath.Join(c.Out, c.Name+".csv"), example.Data}}
 	for _, f := range files {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/smooth"
 )
 
@@ -35,7 +36,7 @@ func (c *smoothCommand) ffbs(o *output) (*result, error) {
 	s.Warmup, s.Warnings, s.ESSThreshold = nil, smoothed.Warnings, new(options.Trigger.Fraction())
 	s.Particles, s.Resampling, s.Proposal = smoothed.Sweep.Particles, smoothed.Sweep.Resampling.String(), proposalOf(model, smoothed.Steered).String()
 	r.heading = fmt.Sprintf("Smoothed by forward filtering and backward sampling: %d particles, %s resampling, %s proposal.\n%d replicates of %s",
-		s.Particles, s.Resampling, s.Proposal, s.Chains, plural(s.Draws, "path"))
+		s.Particles, s.Resampling, s.Proposal, s.Chains, phrase.Count(s.Draws, "path"))
 	if !smoothed.Verdict.Converged {
 		r.warn(sentence(smoothed.Verdict.String()) + " Use more --particles, or --method csmc, which needs far fewer.")
 	}

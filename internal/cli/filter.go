@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/summary"
@@ -75,7 +76,7 @@ func (c *filterCommand) filter(o *output) (*result, error) {
 	s := &r.summary
 	s.Proposal, s.ESSThreshold = model.Proposal().String(), new(options.Trigger.Fraction())
 	r.heading = fmt.Sprintf("Filtered with %s: %s resampling at an ESS below %g of them, %s proposal",
-		plural(s.Particles, "particle"), s.Resampling, *s.ESSThreshold, s.Proposal)
+		phrase.Count(s.Particles, "particle"), s.Resampling, *s.ESSThreshold, s.Proposal)
 	r.note(proposalNotes(c.Proposal, model)...)
 	return o.withPredictions(r, filtered.Predictions), nil
 }
@@ -95,7 +96,7 @@ func (o *output) withPredictions(r *result, columns []filtering.Predictions) *re
 			fmt.Fprintf(w, "One-step predictions of %s: %v.\n", name, judged.Values[k])
 		}
 	}
-	r.files = append(r.files, file{runfolder.PredictionsFile, func(w io.Writer) error { return runfolder.WritePredictions(w, o.problem.times(), columns) }})
+	r.files = append(r.files, file{runfolder.PredictionsFile, func(w io.Writer) error { return runfolder.WritePredictions(w, o.problem.times, columns) }})
 	return r
 }
 
@@ -132,6 +133,7 @@ func (o *output) ancestorSink() (func(t int, parents []int) error, error) {
 		return nil, err
 	}
 	w := table.NewWriter(out)
+	w.Header("t", "particle", "ancestor")
 	o.streamed = append(o.streamed, w.Flush)
 	return func(t int, parents []int) (err error) {
 		for particle, parent := range parents {
@@ -141,7 +143,7 @@ func (o *output) ancestorSink() (func(t int, parents []int) error, error) {
 			err = w.EndRow()
 		}
 		return err
-	}, w.Header("t", "particle", "ancestor")
+	}, nil
 }
 
 func (o *output) filterResult(filtered *filtering.Result) *result {
@@ -162,12 +164,12 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 		filtered.States[k].ESS = ess
 	}
 	r.files = append(r.files, file{runfolder.StepsFile, func(w io.Writer) error {
-		return runfolder.WriteSteps(w, o.problem.times(), filtered.Steps, filtered.DistinctAncestors)
+		return runfolder.WriteSteps(w, o.problem.times, filtered.Steps, filtered.DistinctAncestors)
 	}})
 	if s := &r.summary; len(filtered.Replicates) > 1 {
 		s.Replicates, s.LogLikelihoodSE, s.LogLikelihoodSD = len(filtered.Replicates), new(summary.Number(filtered.SE)), new(summary.Number(filtered.SD))
 		r.note("The log-likelihood is the log of the replicates' mean likelihood. The states are the first replicate's.")
-		r.files = append(r.files, file{runfolder.ReplicatesFile, func(w io.Writer) error { return writeReplicates(w, filtered.Replicates) }})
+		r.files = append(r.files, file{runfolder.ReplicatesFile, func(w io.Writer) error { return runfolder.WriteReplicates(w, filtered.Replicates) }})
 	}
 	return r
 }
@@ -180,13 +182,9 @@ func showLikelihood(w io.Writer, l filtering.Likelihood) {
 	fmt.Fprintf(w, "Log-likelihood: %.3f, standard error %.2g, from %d replicates with an sd of %.2g.\n", l.LogLikelihood, l.SE, len(l.Replicates), l.SD)
 }
 
-func writeReplicates(out io.Writer, logs []float64) error {
-	w := table.NewWriter(out)
-	_ = w.Header("replicate", "log_likelihood")
-	for k, log := range logs {
-		w.Int(k + 1)
-		w.Float(log)
-		_ = w.EndRow() // Flush returns any error
+func planFilter(p *problem, model *compile.Model) (plan, error) {
+	if planned, ok := planExact("filter", p, model); ok {
+		return planned, nil
 	}
-	return w.Flush()
+	return plan{"filter", fmt.Sprintf("a particle filter with the %v proposal", model.Proposal()), p.fixingNotes()}, nil
 }

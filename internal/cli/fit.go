@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/start"
 )
 
@@ -130,7 +131,7 @@ func describeChoice(choice fit.Choice, model *compile.Model) string {
 		settings = append(settings, fmt.Sprint("rule ", choice.Rule))
 	}
 	if choice.Particles != 0 {
-		settings = append(settings, plural(choice.Particles, "particle"))
+		settings = append(settings, phrase.Count(choice.Particles, "particle"))
 	}
 	if choice.Resampling != 0 {
 		settings = append(settings, fmt.Sprintf("%v resampling, %v proposal", choice.Resampling, proposalOf(model, choice.Steered)))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/summary"
 )
@@ -108,7 +109,7 @@ func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 		return nil, err
 	}
 	times := runfolder.Times{First: f.table.Steps}
-	if past := f.times(); past.Labels != nil {
+	if past := f.times; past.Labels != nil {
 		times.Name, times.Labels = past.Name, f.labels
 	}
 	observations := runfolder.Named[summary.Series]{Names: ahead.ObservationNames, Values: ahead.Observations}
@@ -118,11 +119,11 @@ func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 			States: runfolder.Named[summary.Series]{Names: ahead.StateNames, Values: ahead.States}, Observations: observations,
 		},
 		times: &times, origin: c.Folder,
-		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run", plural(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, plural(len(f.start.Draws), "draw")),
+		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run", phrase.Count(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, phrase.Count(len(f.start.Draws), "draw")),
 		files:   []file{{runfolder.ObservationsFile, func(w io.Writer) error { return runfolder.WriteSeries(w, times, "column", observations, nil) }}},
 	}
 	if f.covariatesFile.name != "" {
-		r.files = append(r.files, copyOf(f.covariatesFile, runfolder.InputPrefix+"covariates"+filepath.Ext(f.covariatesFile.name)))
+		r.files = append(r.files, file{runfolder.InputPrefix + "covariates" + filepath.Ext(f.covariatesFile.name), writing(f.covariatesFile.content)})
 	}
 	if !f.converged {
 		r.warn("The run in " + c.Folder + " did not converge, so its forecast cannot be trusted either.")

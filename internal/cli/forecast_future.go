@@ -10,6 +10,7 @@ import (
 
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/table"
 )
 
@@ -65,7 +66,7 @@ func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Col
 		f.options.Steps = rows
 	}
 	if rows < max(f.options.Steps, 1) {
-		return fmt.Errorf("%s has %s after the data, too few for %s", c.Covariates, plural(rows, "row"), plural(max(f.options.Steps, 1), "step"))
+		return fmt.Errorf("%s has %s after the data, too few for %s", c.Covariates, phrase.Count(rows, "row"), phrase.Count(max(f.options.Steps, 1), "step"))
 	}
 	for k, column := range needed {
 		values := future.table.Columns[k][first:][:f.options.Steps]
@@ -108,7 +109,7 @@ func (f *forecasting) align(future *table.Table, name string) (first int, err er
 	if past.Times == nil || future.Times == nil || len(f.model.States) == 0 && !f.model.Timed() {
 		return 0, nil
 	}
-	last, lastLabel := past.Times[past.Steps-1], printable(past.Labels[past.Steps-1])
+	last, lastLabel := past.Times[past.Steps-1], phrase.Printable(past.Labels[past.Steps-1])
 	const advice = "--time none takes the rows as they stand"
 	if first = slices.IndexFunc(future.Times, func(time float64) bool { return time > last }); first < 0 {
 		return 0, fmt.Errorf("%s has no time after %s, where the data end; %s", name, lastLabel, advice)
@@ -120,7 +121,7 @@ func (f *forecasting) align(future *table.Table, name string) (first int, err er
 	for k, time := range times {
 		if step := times[0] - last; math.Abs(future.Times[first+k]-time) > step/2 && (f.options.Steps == 0 || k < f.options.Steps) {
 			return 0, fmt.Errorf("%s: the time is %s, but step %d after %s is %s; %s",
-				future.Place(first+k, 0), printable(future.Labels[first+k]), k+1, lastLabel, printable(labels[k]), advice)
+				future.Place(first+k, 0), phrase.Printable(future.Labels[first+k]), k+1, lastLabel, phrase.Printable(labels[k]), advice)
 		}
 	}
 	return first, nil

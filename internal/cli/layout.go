@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/internal/table"
 )
@@ -24,12 +25,12 @@ func (p *problem) arrange(rows *ir.Data) (err error) {
 	if p.data, err = p.model.Arrange(rows); err != nil {
 		return usage(err)
 	}
-	p.labels = runfolder.Times{GroupName: p.model.Group}
+	p.times = runfolder.Times{GroupName: p.model.Group}
 	for _, group := range p.data.Groups {
-		p.labels.Groups = append(p.labels.Groups, table.Group(group))
+		p.times.Groups = append(p.times.Groups, table.Group(group))
 	}
 	if p.table != nil && (p.model.Timed() || !p.labelsRepeatT()) {
-		p.labels.Name, p.labels.Labels = p.table.LabelName, p.table.Labels
+		p.times.Name, p.times.Labels = p.table.LabelName, p.table.Labels
 	}
 	if p.model.Timed() && (p.table == nil || p.data.Rows != nil) {
 		p.labelSteps()
@@ -58,8 +59,8 @@ func (p *problem) labelSteps() {
 			labels[t] = p.table.Labels[p.data.Rows[t]]
 		}
 	}
-	if p.labels.Labels = labels; p.table == nil {
-		p.labels.Name = "time"
+	if p.times.Labels = labels; p.table == nil {
+		p.times.Name = "time"
 	}
 }
 
@@ -68,11 +69,11 @@ func (p *problem) stepNotes() (notes []string) {
 	if p.model.Step == 0 || p.data == nil {
 		return nil
 	}
-	note := fmt.Sprintf("with a step of at most %v, the %s are %s of the model", p.model.Step, plural(p.table.Steps, "row"), plural(p.data.Steps, "step"))
+	note := fmt.Sprintf("with a step of at most %v, the %s are %s of the model", p.model.Step, phrase.Count(p.table.Steps, "row"), phrase.Count(p.data.Steps, "step"))
 	if !p.model.Accumulates() {
 		return []string{note}
 	}
-	notes = append(notes, note+"; t = 1 is "+printable(p.labels.Describe(0))+", where the first report's count begins")
+	notes = append(notes, note+"; t = 1 is "+phrase.Printable(p.times.Describe(0))+", where the first report's count begins")
 	var gaps []float64
 	for _, group := range p.tableRows().Series() {
 		for row := group.From + 1; row < group.To; row++ {
@@ -84,22 +85,6 @@ func (p *problem) stepNotes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("each report counts everything since the row before, which is from %.6g to %.6g units of time; if a report was lost, give it a row with NA", shortest, longest))
 	}
 	return notes
-}
-
-// unset names the parameters that some group has no value for.
-func (p *problem) unset() (names []string) {
-	groups := []ir.Group{{}}
-	if p.data != nil {
-		groups = p.data.Series()
-	}
-	for _, group := range groups {
-		for _, parameter := range p.model.Of(group.Name).Parameters {
-			if !parameter.Hidden && !slices.Contains(names, parameter.Name) {
-				names = append(names, parameter.Name)
-			}
-		}
-	}
-	return names
 }
 
 func describeLayout(m *ir.Model) (lines []string) {
@@ -123,5 +108,5 @@ func describeGroups(groups []table.Group) string {
 	for _, group := range groups {
 		lengths = append(lengths, group.To-group.From)
 	}
-	return fmt.Sprintf(", in %s of %d to %d", plural(len(groups), "group"), slices.Min(lengths), slices.Max(lengths))
+	return fmt.Sprintf(", in %s of %d to %d", phrase.Count(len(groups), "group"), slices.Min(lengths), slices.Max(lengths))
 }

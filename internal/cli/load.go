@@ -10,13 +10,14 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/resolve"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/internal/table"
 )
@@ -29,8 +30,8 @@ type problem struct {
 	table  *table.Table
 	data   *ir.Data
 	copies *runfolder.Inputs
-	// labels name the steps of data.
-	labels runfolder.Times
+	// times name the steps of data.
+	times runfolder.Times
 }
 
 type inputFile struct {
@@ -134,44 +135,10 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request
 	}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if !slices.Contains(names, name) {
-			return request, usagef("--column: the model reads no column %s here; it reads %s", name, listOf(names))
+			return request, usagef("--column: the model reads no column %s here; it reads %s", name, phrase.List(names))
 		}
 	}
 	return request, err
-}
-
-// unknowns names the parameters that have no value.
-func (p *problem) unknowns() (names []string) {
-	for _, parameter := range p.model.Unknowns(p.data) {
-		if !parameter.Hidden {
-			names = append(names, parameter.Name)
-		}
-	}
-	return names
-}
-
-// requireFixed refuses a model with unknown parameters.
-func (p *problem) requireFixed(command string) error {
-	if len(p.unknowns()) == 0 {
-		return nil
-	}
-	return usagef("mote %s needs a value for every parameter, and has none for %s.\nGive them with %s\nor estimate them with mote fit.",
-		command, listOf(p.unset()), p.setFlags())
-}
-
-func (p *problem) setFlags() string {
-	var flags []string
-	for _, name := range p.unset() {
-		if strings.Contains(name, "[") {
-			flags = append(flags, "--set '"+name+"=VALUE'")
-		} else {
-			flags = append(flags, "--set "+name+"=VALUE")
-		}
-	}
-	if slices.ContainsFunc(p.model.Parameters, func(parameter ir.Parameter) bool { return parameter.Own }) {
-		flags = append(flags, fmt.Sprintf("(for one %s alone, --set 'NAME[%s]=VALUE')", p.model.Group, strings.ToUpper(p.model.Group)))
-	}
-	return strings.Join(flags, " ")
 }
 
 func (p *problem) compile(proposal compile.Proposal) (*compile.Model, error) {
@@ -179,12 +146,23 @@ func (p *problem) compile(proposal compile.Proposal) (*compile.Model, error) {
 	return model, usage(err)
 }
 
-func (p *problem) times() runfolder.Times { return p.labels }
-
 // notes say which reading of the data was taken.
 func (p *problem) notes() []string {
 	if p.table == nil {
 		return nil
 	}
 	return append(slices.Clip(p.table.Notes), p.stepNotes()...)
+}
+
+// holdsResults refuses a problem whose results alone would not fit in memory,
+// whatever the method that finds them.
+func (p *problem) holdsResults() error {
+	if p.data == nil {
+		return nil
+	}
+	// Each state has up to seven figures at each step, and each step its own few.
+	const bytesPerState, bytesPerStep = 7 * 8, 200
+	states := len(p.model.States) + len(p.model.Intermediates)
+	return machine.Holds(float64(p.data.Steps)*float64(states*bytesPerState+bytesPerStep),
+		fmt.Sprintf("the results for %s over %s", phrase.Count(states, "state"), phrase.Count(p.data.Steps, "step")))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 )
 
@@ -49,7 +50,7 @@ func (c *mergeCommand) Run(e *env) error {
 		r.checkpoints = append(r.checkpoints, checkpoint)
 	}
 	if changed := r.manifest.ChangedSources(); changed != nil {
-		fmt.Fprintf(e.stderr, "warning: %s changed after the shards began. The results are of what they read.\n", listOf(changed))
+		fmt.Fprintf(e.stderr, "warning: %s changed after the shards began. The results are of what they read.\n", phrase.List(changed))
 	}
 	if r.folder, err = runfolder.Create(c.Out, c.Force); err != nil {
 		return usage(err)
@@ -83,7 +84,7 @@ func (c *mergeCommand) parts() (parts []part, err error) {
 		return nil, fmt.Errorf("of %d shards, these are missing: %s", parts[0].Count, missingShards(parts))
 	}
 	if unfinished != nil {
-		return nil, fmt.Errorf("these shards have not finished: %s. Wait for them, or continue each with mote resume", listOf(unfinished))
+		return nil, fmt.Errorf("these shards have not finished: %s. Wait for them, or continue each with mote resume", phrase.List(unfinished))
 	}
 	return parts, nil
 }
@@ -121,12 +122,12 @@ func missingShards(parts []part) string {
 		if len(parts) > 0 && parts[0].Index == index {
 			parts = parts[1:]
 		} else if len(missing) == most {
-			return listOf(append(missing, "more"))
+			return phrase.List(append(missing, "more"))
 		} else {
 			missing = append(missing, strconv.Itoa(index+1))
 		}
 	}
-	return listOf(missing)
+	return phrase.List(missing)
 }
 
 func (p part) checkpoint() (*runfolder.Checkpoint, error) {

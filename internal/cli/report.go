@@ -12,7 +12,7 @@ import (
 
 // writeReport adds report.html to a folder that has all its other tables. A
 // page that cannot be drawn costs a warning, and never the run.
-func (o *output) writeReport(r *result, manifest runfolder.Manifest) error {
+func (o *output) writeReport(r *result) error {
 	if o.NoReport {
 		return nil
 	}
@@ -22,8 +22,8 @@ func (o *output) writeReport(r *result, manifest runfolder.Manifest) error {
 	}
 	p := o.problem
 	run := report.Run{
-		Summary: &r.summary, Manifest: manifest, Files: files, Origin: r.origin, Heading: r.heading, ParameterTable: parameterTable(r.summary.Parameters),
-		ModelName: filepath.Base(p.modelFile.name), Data: p.data, Times: p.times(),
+		Summary: &r.summary, Manifest: o.manifest, Files: files, Origin: r.origin, Heading: r.heading, ParameterTable: parameterTable(r.summary.Parameters),
+		ModelName: filepath.Base(p.modelFile.name), Data: p.data, Times: p.times,
 	}
 	if p.dataFile.name != "" {
 		run.DataName = filepath.Base(p.dataFile.name)
@@ -38,8 +38,7 @@ func (o *output) writeReport(r *result, manifest runfolder.Manifest) error {
 		fmt.Fprintf(o.env.stderr, "warning: %s is left out, as it could not be drawn: %v\n", runfolder.ReportFile, err)
 		return nil
 	}
-	written := copyOf(inputFile{content: page}, runfolder.ReportFile)
-	return o.folder.Write(written.name, written.write)
+	return o.folder.Write(runfolder.ReportFile, writing(page))
 }
 
 func drawReport(p *problem, run report.Run) (page []byte, err error) {

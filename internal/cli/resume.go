@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/summary"
 )
@@ -47,7 +48,7 @@ func (c *resumeCommand) Run(e *env) error {
 		return usage(err)
 	}
 	if changed := saved.ChangedSources(); changed != nil && !c.UseCopies {
-		return usagef("%s changed after the run began.\nStart a new run to use what is there now, or add --use-copies to go on with what the run read.", listOf(changed))
+		return usagef("%s changed after the run began.\nStart a new run to use what is there now, or add --use-copies to go on with what the run read.", phrase.List(changed))
 	}
 	checkpoint, err := c.checkpoint(saved)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/rules"
 	"github.com/mote/mote/smc"
@@ -105,7 +106,7 @@ func (c *rulesCommand) experiment(o *output, model *compile.Model) (*rules.Exper
 
 func priorNotes(p *problem) []string {
 	if unknowns := p.unknowns(); len(unknowns) > 0 {
-		return []string{fmt.Sprintf("Each replicate draws %s from the prior. Use --set for the values that suit your data.", listOf(unknowns))}
+		return []string{fmt.Sprintf("Each replicate draws %s from the prior. Use --set for the values that suit your data.", phrase.List(unknowns))}
 	}
 	return nil
 }
@@ -124,11 +125,11 @@ func (o *output) rulesResult(compared *rules.Result, model *compile.Model) *resu
 			Converged: true, Warnings: compared.Warnings, Exact: compared.Exact, Baseline: compared.Rules[compared.Baseline], Rules: compared.Rows,
 		},
 		heading: fmt.Sprintf("Compared rules of conditional SMC: %v resampling, %v proposal, the reference's parent %s.\n%s of %s, %s",
-			compared.Resampling, model.Proposal(), parentText, plural(compared.Replicates, "replicate"), plural(compared.Steps, "step"), passes),
+			compared.Resampling, model.Proposal(), parentText, phrase.Count(compared.Replicates, "replicate"), phrase.Count(compared.Steps, "step"), passes),
 		show: func(w io.Writer) { showRules(w, compared) },
 		files: []file{
 			{runfolder.RulesFile, func(w io.Writer) error { return runfolder.WriteRules(w, compared) }},
-			{runfolder.RulesByTimeFile, func(w io.Writer) error { return runfolder.WriteRulesByTime(w, o.problem.times(), compared) }},
+			{runfolder.RulesByTimeFile, func(w io.Writer) error { return runfolder.WriteRulesByTime(w, o.problem.times, compared) }},
 			{runfolder.RulesPlotFile, func(w io.Writer) error { return runfolder.WriteRulesPlot(w, compared) }},
 		},
 	}

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/summary"
 )
@@ -40,7 +40,7 @@ func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity], p
 func parameterTable(parameters runfolder.Named[summary.Quantity]) [][]string {
 	rows := [][]string{{"parameter", "mean", "sd", "q05", "q50", "q95", "mcse", "ess_bulk", "ess_tail", "rhat"}}
 	for k, q := range parameters.Values {
-		row := []string{printable(parameters.Names[k])}
+		row := []string{phrase.Printable(parameters.Names[k])}
 		for _, value := range []summary.Number{q.Mean, q.SD, q.Q05, q.Q50, q.Q95, q.MCSE} {
 			row = append(row, number(float64(value), float64(q.SD)))
 		}
@@ -73,12 +73,12 @@ func showSeries(w io.Writer, times runfolder.Times, kind string, all runfolder.N
 		}
 		rows := [][]string{times.Header(names...)}
 		for k, name := range rows[0] {
-			rows[0][k] = printable(name)
+			rows[0][k] = phrase.Printable(name)
 		}
 		for _, t := range shown {
 			row := times.Cells(t)
 			for k, cell := range row {
-				row[k] = printable(cell)
+				row[k] = phrase.Printable(cell)
 			}
 			row = append(row, all.Names[k])
 			for _, figure := range figures {
@@ -136,34 +136,5 @@ func decimals(value float64, places int) string {
 	return strconv.FormatFloat(value, 'f', places, 64)
 }
 
-// printable keeps the control characters of a user's file away from the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, text)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // sentence gives a clause that begins with an ASCII letter its capital and full stop.
 func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
-
-// listOf joins names as in "a, b and c".
-func listOf(names []string) string {
-	switch last := len(names) - 1; last {
-	case -1:
-		return "none"
-	case 0:
-		return names[0]
-	default:
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-}

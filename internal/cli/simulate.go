@@ -134,7 +134,7 @@ func (s *simulation) columns() (names []string, columns [][]float64) {
 
 // keepsTimes says whether the rows are labelled by their times, in place of t.
 func (s *simulation) keepsTimes() bool {
-	return s.model.Timed() || s.model.Group != "" && s.times().Labels != nil
+	return s.model.Timed() || s.model.Group != "" && s.times.Labels != nil
 }
 
 // header returns the names that go before the others: the replicate, the group and the time.
@@ -145,7 +145,7 @@ func (s *simulation) header(labelled bool, others []string) (names []string) {
 	if s.model.Group != "" {
 		names = append(names, s.model.Group)
 	}
-	if name := s.times().Name; s.keepsTimes() && !slices.Contains(others, name) {
+	if name := s.times.Name; s.keepsTimes() && !slices.Contains(others, name) {
 		return append(names, name)
 	}
 	return append(names, "t")
@@ -160,7 +160,7 @@ func (s *simulation) write(w *table.Writer, replicate int, labelled bool) error 
 		names = append(names, d.Name)
 	}
 	if replicate == 0 {
-		_ = w.Header(slices.Concat(s.header(labelled, names), names)...) // EndRow returns any error
+		w.Header(slices.Concat(s.header(labelled, names), names)...)
 	}
 	timed := s.keepsTimes()
 	for g, group := range s.data.Series() {
@@ -175,7 +175,7 @@ func (s *simulation) write(w *table.Writer, replicate int, labelled bool) error 
 				w.Text(group.Name)
 			}
 			if timed {
-				w.Text(s.times().Labels[t])
+				w.Text(s.times.Labels[t])
 			} else {
 				w.Int(t - group.From + 1)
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/smooth"
 )
 
@@ -85,4 +86,21 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	describeSweep(&r.summary, sweep, proposal)
 	r.note(slices.Concat(densityNotes(model), proposalNotes(c.Proposal, model), smoothed.Reasons)...)
 	return r, nil
+}
+
+func planSmooth(p *problem, model *compile.Model) (plan, error) {
+	if len(p.model.States) == 0 {
+		return plan{}, nil
+	}
+	if planned, ok := planExact("smooth", p, model); ok {
+		return planned, nil
+	}
+	planned, err := smooth.Plan(model, smooth.Options{})
+	if err != nil {
+		return plan{}, err
+	}
+	return plan{
+		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal", planned.Sweep.Rule, proposalOf(model, planned.Steered)),
+		slices.Concat(densityNotes(model), proposalNotes(compile.Auto, model), planned.Reasons, p.fixingNotes()),
+	}, nil
 }

@@ -36,8 +36,8 @@ func usage(err error) error {
 
 func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
 
-// report shows how a command ended, and returns its exit status.
-func (e *env) report(err error) int {
+// finish shows how a command ended, and returns its exit status.
+func (e *env) finish(err error) int {
 	status := statusOf(err)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted before there were results")

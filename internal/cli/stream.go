@@ -12,6 +12,7 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/ssm"
@@ -110,9 +111,9 @@ func (s *streaming) answerAll() error {
 		row, err := s.rows.Next()
 		switch {
 		case s.ctx.Err() != nil:
-			return fmt.Errorf("interrupted after %s", plural(s.filter.Time(), "row"))
+			return fmt.Errorf("interrupted after %s", phrase.Count(s.filter.Time(), "row"))
 		case err == io.EOF:
-			return s.finish()
+			return s.conclude()
 		case err != nil:
 			return usage(err)
 		}
@@ -168,7 +169,7 @@ func (s *streaming) names() (names []string) {
 	return names
 }
 
-func (s *streaming) finish() error {
+func (s *streaming) conclude() error {
 	if s.note(s.rows.Notes()...); s.collapses == 0 {
 		return nil
 	}
@@ -185,7 +186,7 @@ func (s *streaming) newAnswers(asJSON bool) answers {
 	header := times.Header(s.names()...)
 	if !asJSON {
 		w := table.NewWriter(s.stdout)
-		_ = w.Header(header...) // the first row returns any error
+		w.Header(header...)
 		return csvAnswers{w, labelled}
 	}
 	lines := &jsonAnswers{Writer: bufio.NewWriter(s.stdout), labelled: labelled}

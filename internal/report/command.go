@@ -1,10 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 )
 
@@ -20,12 +20,9 @@ func command(m runfolder.Manifest, origin string) string {
 	} else if m.Data != "" {
 		words = slices.Insert(words, 3, m.Data)
 	}
-	plain := regexp.MustCompile(`^[\w.,:/=+-]+$`)
 	lines := []string{""}
 	for _, word := range append(words, "--out=again") {
-		if !plain.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		word = phrase.ShellWord(word)
 		if len(lines[len(lines)-1])+len(word) > lineWidth {
 			lines = append(lines, " ")
 		}

@@ -14,10 +14,10 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 	"github.com/mote/mote/summary"
 )
@@ -148,12 +148,7 @@ func (r Run) opening() page {
 
 // label cuts a user's text to a length, and blanks its control characters.
 func label(text string, mostRunes int) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, cut(text, mostRunes, "…"))
+	return phrase.Printable(cut(text, mostRunes, "…"))
 }
 
 func cut(text string, mostRunes int, ending string) string {

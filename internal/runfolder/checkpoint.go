@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// CheckpointFormat is the version of a checkpoint's layout: a line of text, a
+	// checkpointFormat is the version of a checkpoint's layout: a line of text, a
 	// header and a State in gob, and the CRC-32 of all those.
-	CheckpointFormat = 1
+	checkpointFormat = 1
 	checkpointLine   = "mote checkpoint %d\n"
 
 	// Revision must be raised by any change to the draws that a seed gives, or to
@@ -32,7 +32,7 @@ type header struct {
 	Version, Run string
 	Flags        []string
 	// Paths marks the end of the draws so far in draws.csv, where that is streamed.
-	Paths Mark
+	Paths tally
 }
 
 // A Checkpoint is a State as it was read. The State is empty unless the Revision is this one.
@@ -51,7 +51,7 @@ func (f *Folder) Checkpoint(manifest Manifest, state State) error {
 			if err := file.sync(); err != nil {
 				return err
 			}
-			head.Paths = file.mark
+			head.Paths = file.written
 		}
 	}
 	if !slices.Contains(f.names, CheckpointFile) {
@@ -61,14 +61,14 @@ func (f *Folder) Checkpoint(manifest Manifest, state State) error {
 }
 
 func writeCheckpoint(out io.Writer, head header, state State) error {
-	var mark Mark
-	marked := io.MultiWriter(out, &mark)
-	_, err := fmt.Fprintf(marked, checkpointLine, CheckpointFormat)
-	encoder := gob.NewEncoder(marked)
+	var written tally
+	tallied := io.MultiWriter(out, &written)
+	_, err := fmt.Fprintf(tallied, checkpointLine, checkpointFormat)
+	encoder := gob.NewEncoder(tallied)
 	if err := cmp.Or(err, encoder.Encode(head), state.encode(encoder)); err != nil {
 		return err
 	}
-	return binary.Write(out, binary.BigEndian, mark.CRC)
+	return binary.Write(out, binary.BigEndian, written.CRC)
 }
 
 // readCheckpoint reads the one in a folder, which must be of the manifest's run.
@@ -100,11 +100,11 @@ func (c *Checkpoint) read(file *os.File) error {
 	if _, err := fmt.Fscanf(body, checkpointLine, &format); err != nil {
 		return errors.New("is damaged, or is not a checkpoint")
 	}
-	if format != CheckpointFormat {
-		return fmt.Errorf("has checkpoint format %d, and this mote reads format %d", format, CheckpointFormat)
+	if format != checkpointFormat {
+		return fmt.Errorf("has checkpoint format %d, and this mote reads format %d", format, checkpointFormat)
 	}
 	// Nothing is decoded before it is known to be whole.
-	var found Mark
+	var found tally
 	var want uint32
 	if _, err := io.CopyN(&found, file, length); cmp.Or(err, binary.Read(file, binary.BigEndian, &want)) != nil || found.CRC != want {
 		return errors.New("is damaged or cut short: its checksum is wrong")

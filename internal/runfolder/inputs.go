@@ -101,6 +101,6 @@ func (f *Folder) Begin(manifest Manifest, inputs Inputs) error {
 
 // Record replaces the manifest of the unfinished run.
 func (f *Folder) Record(manifest Manifest) error {
-	manifest.Format = Format
-	return f.replace(ManifestFile, func(out *stagedFile) error { return manifest.write(out) })
+	manifest.Format = folderFormat
+	return f.replace(ManifestFile, func(out *stagedFile) error { return WriteJSON(out, manifest) })
 }

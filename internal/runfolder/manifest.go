@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 )
 
-// Format is the version of the folder's layout.
-const Format = 1
+// folderFormat is the version of the folder's layout.
+const folderFormat = 1
 
 // A Manifest says how a run was made. Inside its folder, the command
 // mote Command Model Data Flags... makes it again.
@@ -34,16 +34,14 @@ type Manifest struct {
 	Files []string `json:"files,omitempty"`
 }
 
-func (m Manifest) write(out io.Writer) error { return WriteJSON(out, m) }
-
 // ReadManifest reads the manifest of a run folder.
 func ReadManifest(folder string) (Manifest, error) {
 	var m Manifest
 	if err := readJSON(filepath.Join(folder, ManifestFile), &m); err != nil {
 		return Manifest{}, fmt.Errorf("%s is not a run folder: %w", folder, err)
 	}
-	if m.Format != Format {
-		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads format %d", folder, m.Format, Format)
+	if m.Format != folderFormat {
+		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads format %d", folder, m.Format, folderFormat)
 	}
 	for _, name := range append([]string{m.Model, m.Data}, m.Files...) {
 		if name != "" && !filepath.IsLocal(name) {

@@ -32,7 +32,7 @@ func (f *Folder) truncatePaths(c *Checkpoint) (DrawWriter, error) {
 		return DrawWriter{}, err
 	}
 	f.names, f.files = append(f.names, DrawsFile), append(f.files, staged)
-	if _, err := io.CopyN(&staged.mark, staged.file, c.Paths.Length); err != nil {
+	if _, err := io.CopyN(&staged.written, staged.file, c.Paths.Length); err != nil {
 		return DrawWriter{}, err
 	}
 	return DrawWriter{table.NewWriter(staged)}, staged.file.Truncate(c.Paths.Length)
@@ -48,7 +48,7 @@ func (c *Checkpoint) checkPaths() error {
 		return err
 	}
 	defer file.Close()
-	var found Mark
+	var found tally
 	if _, err := io.Copy(&found, io.LimitReader(file, c.Paths.Length)); err != nil || found == c.Paths {
 		return err
 	}

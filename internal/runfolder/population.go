@@ -23,9 +23,9 @@ func WritePopulationSteps(out io.Writer, times *Times, steps []summary.Step, par
 	}
 	w := table.NewWriter(out)
 	if times == nil {
-		_ = w.Header(append([]string{"step"}, names...)...)
+		w.Header(append([]string{"step"}, names...)...)
 	} else {
-		_ = w.Header(times.Header(names...)...)
+		w.Header(times.Header(names...)...)
 	}
 	for k, step := range steps {
 		if times == nil {
@@ -36,7 +36,7 @@ func WritePopulationSteps(out io.Writer, times *Times, steps []summary.Step, par
 		for _, value := range [...]float64{step.Beta, step.LogIncrement, step.LogEvidence, step.SE, step.ESS} {
 			w.Float(value)
 		}
-		w.Int(map[bool]int{true: 1}[step.Resampled])
+		w.Bool(step.Resampled)
 		w.Int(step.Moves)
 		w.Float(step.Acceptance)
 		if times != nil {

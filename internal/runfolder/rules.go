@@ -40,7 +40,7 @@ func writeFigures(w *table.Writer, row rules.Row, f rules.Figures) {
 // WriteRules writes rules.csv: the averages over time.
 func WriteRules(out io.Writer, compared *rules.Result) error {
 	w := table.NewWriter(out)
-	_ = w.Header(append(figureColumns(), "replicates", "failed")...) // Flush returns any error
+	w.Header(append(figureColumns(), "replicates", "failed")...)
 	for _, row := range compared.Rows {
 		writeFigures(w, row, row.Figures)
 		w.Int(row.Replicates)
@@ -53,7 +53,7 @@ func WriteRules(out io.Writer, compared *rules.Result) error {
 // WriteRulesByTime writes rules-by-time.csv.
 func WriteRulesByTime(out io.Writer, times Times, compared *rules.Result) error {
 	w := table.NewWriter(out)
-	_ = w.Header(times.Header(figureColumns()...)...)
+	w.Header(times.Header(figureColumns()...)...)
 	for _, row := range compared.Rows {
 		for t, figures := range row.Times {
 			times.Write(w, t)
@@ -67,7 +67,7 @@ func WriteRulesByTime(out io.Writer, times Times, compared *rules.Result) error 
 // WriteRuleTimings writes timing.csv, the one file that a seed does not reproduce.
 func WriteRuleTimings(out io.Writer, compared *rules.Result) error {
 	w := table.NewWriter(out)
-	_ = w.Header(ruleColumns("cpu_seconds_per_sweep", "esjd_per_cpu_second")...)
+	w.Header(ruleColumns("cpu_seconds_per_sweep", "esjd_per_cpu_second")...)
 	for _, row := range compared.Rows {
 		writeRule(w, row, summary.Number(row.SweepSeconds), summary.Number(row.ESJDPerSecond()))
 		_ = w.EndRow()

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/table"
-	"github.com/mote/mote/smc"
 	"github.com/mote/mote/summary"
 )
 
@@ -24,12 +23,8 @@ func Figures(s summary.Series, updateRate []float64) []Figure {
 	return slices.DeleteFunc(all, func(f Figure) bool { return f.Values == nil })
 }
 
-// WriteStates writes states.csv: a row for each state and time.
-func WriteStates(out io.Writer, times Times, s *Summary) error {
-	return WriteSeries(out, times, "state", s.States, s.UpdateRate)
-}
-
-// WriteSeries is WriteStates for any series, whose names go under the header kind.
+// WriteSeries writes states.csv or observations.csv: a row for each series and time.
+// The series' names go under the header kind.
 func WriteSeries(out io.Writer, times Times, kind string, all Named[summary.Series], updateRate []float64) error {
 	w := table.NewWriter(out)
 	for k, series := range all.Values {
@@ -39,7 +34,7 @@ func WriteSeries(out io.Writer, times Times, kind string, all Named[summary.Seri
 			for _, figure := range figures {
 				names = append(names, figure.Name)
 			}
-			_ = w.Header(times.Header(names...)...)
+			w.Header(times.Header(names...)...)
 		}
 		for t := range series.Mean {
 			times.Write(w, t)
@@ -53,40 +48,13 @@ func WriteSeries(out io.Writer, times Times, kind string, all Named[summary.Seri
 	return w.Flush()
 }
 
-// WriteSteps writes a filter's steps.csv.
-func WriteSteps(out io.Writer, times Times, steps []smc.Report, distinctAncestors []int) error {
-	w := table.NewWriter(out)
-	names := []string{"log_increment", "ess", "resampled", "distinct_ancestors"}
-	if distinctAncestors == nil { // an exact filter has no particles
-		names = names[:1]
-	}
-	_ = w.Header(times.Header(names...)...)
-	for t, step := range steps {
-		times.Write(w, t)
-		w.Float(step.LogIncrement)
-		if distinctAncestors == nil {
-			_ = w.EndRow()
-			continue
-		}
-		w.Float(step.ESS)
-		resampled := 0
-		if step.Resampled {
-			resampled = 1
-		}
-		w.Int(resampled)
-		w.Int(distinctAncestors[t])
-		_ = w.EndRow()
-	}
-	return w.Flush()
-}
-
 // A DrawWriter writes draws.csv or final.csv.
 type DrawWriter struct{ *table.Writer }
 
 // NewDrawWriter starts a file of the parameters, and of the states at those steps.
 func (times Times) NewDrawWriter(out io.Writer, parameters, states []string, steps []int) DrawWriter {
 	w := table.NewWriter(out)
-	_ = w.Header(append([]string{".chain", ".iteration"}, times.drawColumns(parameters, states, steps)...)...)
+	w.Header(append([]string{".chain", ".iteration"}, times.drawColumns(parameters, states, steps)...)...)
 	return DrawWriter{w}
 }
 

@@ -5,19 +5,20 @@ import (
 	"cmp"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
 
-// A Mark is the length and the CRC-32 of what has been written.
-type Mark struct {
+// A tally is the length and the CRC-32 of what has been written.
+type tally struct {
 	Length int64
 	CRC    uint32
 }
 
-// Write moves the mark on.
-func (m *Mark) Write(bytes []byte) (int, error) {
-	m.Length, m.CRC = m.Length+int64(len(bytes)), crc32.Update(m.CRC, crc32.IEEETable, bytes)
+// Write adds to the tally.
+func (t *tally) Write(bytes []byte) (int, error) {
+	t.Length, t.CRC = t.Length+int64(len(bytes)), crc32.Update(t.CRC, crc32.IEEETable, bytes)
 	return len(bytes), nil
 }
 
@@ -25,8 +26,8 @@ type stagedFile struct {
 	*bufio.Writer
 	name string
 	file *os.File
-	// mark is of what has been flushed.
-	mark Mark
+	// written counts what has been flushed.
+	written tally
 }
 
 func (f *Folder) open(name string, flag int) (*stagedFile, error) {
@@ -36,7 +37,7 @@ func (f *Folder) open(name string, flag int) (*stagedFile, error) {
 		return nil, err
 	}
 	staged := &stagedFile{name: name, file: file}
-	staged.Writer = bufio.NewWriterSize(io.MultiWriter(file, &staged.mark), buffer)
+	staged.Writer = bufio.NewWriterSize(io.MultiWriter(file, &staged.written), buffer)
 	return staged, nil
 }
 
@@ -87,4 +88,14 @@ func syncDir(path string) {
 		_ = dir.Sync()
 		_ = dir.Close()
 	}
+}
+
+// Staged returns the files written so far, to be read before Commit.
+func (f *Folder) Staged() (fs.FS, error) {
+	for _, file := range f.files {
+		if err := file.Flush(); err != nil {
+			return nil, err
+		}
+	}
+	return os.DirFS(f.staging), nil
 }

@@ -3,6 +3,8 @@ package table
 import (
 	"math"
 	"slices"
+
+	"github.com/mote/mote/internal/phrase"
 )
 
 // gather makes each group's rows contiguous, and keeps their order.
@@ -167,7 +169,7 @@ func (t *Table) insert(plan *schedule, b *body) {
 		}
 	}
 	b.note("the times in %s are regular but for %s, read as missing observations; the first is %s",
-		quote(t.LabelName), counted(plan.absent, "absent row"), t.Labels[target[plan.gaps[0].row-1]+1])
+		quote(t.LabelName), phrase.Count(plan.absent, "absent row"), t.Labels[target[plan.gaps[0].row-1]+1])
 }
 
 // readColumn is the requested column that holds the times themselves, or -1.

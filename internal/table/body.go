@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/mote/mote/internal/phrase"
 )
 
 // body gives the rows of data under a header, and skips what lies among and
@@ -220,7 +222,7 @@ func (h *header) wrongWidth(cells []string, line int) error {
 		advice += ", and put names that hold a space in quotes"
 	}
 	return fmt.Errorf("%s: the row %s has %s, and the header on line %d has %d; %s",
-		h.at(line), rowText(cells), counted(len(cells), "cell"), h.headerLine, len(h.headers), advice)
+		h.at(line), rowText(cells), phrase.Count(len(cells), "cell"), h.headerLine, len(h.headers), advice)
 }
 
 // rowFault says why a row cannot be data.

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/phrase"
 )
 
 // header is a row that names everything in a request.
@@ -72,7 +73,7 @@ func matchHeader(h header, request Request) (header, *headerFault) {
 	if request.Group != "" {
 		h.groupField = find([]string{request.Group}, "")
 	}
-	if request.Time != "" && request.Time != NoTime {
+	if request.Time != "" && request.Time != noTime {
 		h.timeField = find([]string{request.Time}, "--time ")
 	}
 	if fault != nil {
@@ -170,13 +171,7 @@ func shellWord(name string) string {
 	if strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return "NAME"
 	}
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./", r)
-	}
-	if !strings.ContainsFunc(name, special) {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	return phrase.ShellWord(name)
 }
 
 // shifted is the header with an unnamed first column before it.

@@ -64,14 +64,6 @@ func rowText(cells []string) string {
 	return quote(strings.TrimSpace(strings.Join(cells, " ")))
 }
 
-// counted writes "1 row" or "3 rows".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // readable replaces bytes that are not UTF-8, so that text can be written out.
 func readable(text string) string {
 	return strings.ToValidUTF8(text, "\uFFFD")

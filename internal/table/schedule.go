@@ -8,7 +8,7 @@ import (
 )
 
 // asTheyStand is the way out of any refusal of a file's times.
-const asTheyStand = "--time " + NoTime + " takes the rows as consecutive steps, as they stand"
+const asTheyStand = "--time " + noTime + " takes the rows as consecutive steps, as they stand"
 
 // schedule is what one reading of the times makes of the rows.
 type schedule struct {

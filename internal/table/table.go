@@ -19,8 +19,8 @@ type Want struct {
 	Spellings []string
 }
 
-// NoTime is the Request.Time of a file without a time column.
-const NoTime = "none"
+// noTime is the Request.Time of a file without a time column.
+const noTime = "none"
 
 // Request says what a model needs from a file.
 type Request struct {
@@ -28,7 +28,7 @@ type Request struct {
 	// Group is the column that names the series of a panel, or "".
 	Group string
 	// Time is the column of times. If it is "", the reader looks for one;
-	// NoTime takes the rows as consecutive steps, as they stand.
+	// "none" takes the rows as consecutive steps, as they stand.
 	Time string
 	// Uneven says that the model reads the time between rows: the file must
 	// have times, and no row is inserted.

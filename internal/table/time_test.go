@@ -105,7 +105,7 @@ func TestTimesAsRequested(t *testing.T) {
 	checkFiles(t, wanting("y", "year"), []fileCase{{"time is a covariate", "year,y|1871,1|1872,2|1874,3", "1871=1/1871 1872=2/1872 1873=NaN/1873 1874=3/1874", ""}})
 	checkFiles(t, wanting("time"), []fileCase{{"time is the observation", "time|9|8|6", "9 8 6", ""}})
 	request := wanting("y")
-	request.Time = NoTime
+	request.Time = noTime
 	checkFiles(t, request, []fileCase{{"none", withTimes("year", "3", "3", "1"), "1 2 3", ""}})
 	request.Time = "depth"
 	checkFiles(t, request, []fileCase{{"named", withTimes("depth", "4", "2", "1"), "1=3 2=2 3=NaN 4=1", "reversed"}})

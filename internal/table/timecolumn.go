@@ -87,7 +87,7 @@ func namesTime(header string) bool {
 func (b *body) timeColumns(request Request) []*timeColumn {
 	var found []*timeColumn
 	switch {
-	case request.Time == NoTime:
+	case request.Time == noTime:
 	case b.timeField >= 0:
 		found = append(found, &timeColumn{field: b.timeField})
 	default:

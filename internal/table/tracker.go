@@ -3,6 +3,8 @@ package table
 import (
 	"math"
 	"slices"
+
+	"github.com/mote/mote/internal/phrase"
 )
 
 // window is the least number of recent rows from which a stream judges its times.
@@ -87,7 +89,7 @@ func (t *tracker) reconcile() (int, *timeFault) {
 		missed := absent[row] > t.absent[row] && t.present >= enoughRows
 		if missed || absent[row] < t.absent[row] {
 			return 0, t.fault(row, 0, "the times up to line %d show that %s should precede %s, but the stream had to decide earlier, and inserted %d; pass the file by name, or send a row for every time; %s",
-				t.lines[last], counted(absent[row], "absent row"), quote(t.labels[row]), t.absent[row], asTheyStand)
+				t.lines[last], phrase.Count(absent[row], "absent row"), quote(t.labels[row]), t.absent[row], asTheyStand)
 		}
 	}
 	t.absent[last] = absent[last]

@@ -26,11 +26,11 @@ func NewWriter(out io.Writer) *Writer {
 }
 
 // Header writes a whole row of names.
-func (w *Writer) Header(names ...string) error {
+func (w *Writer) Header(names ...string) {
 	for _, name := range names {
 		w.Text(name)
 	}
-	return w.EndRow()
+	_ = w.EndRow() // the next row returns any error
 }
 
 // Float writes the shortest digits that read back as x, and NA for NaN.
@@ -52,6 +52,15 @@ func (w *Writer) Float(x float64) {
 func (w *Writer) Int(n int) {
 	w.separate()
 	w.buffer = strconv.AppendInt(w.buffer, int64(n), 10)
+}
+
+// Bool writes 1 or 0.
+func (w *Writer) Bool(holds bool) {
+	if holds {
+		w.Int(1)
+	} else {
+		w.Int(0)
+	}
 }
 
 // Text writes a name or label. One that a spreadsheet would run as a formula

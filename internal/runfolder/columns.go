@@ -8,18 +8,11 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
-)
 
-// Staged returns the files written so far, to be read before Commit.
-func (f *Folder) Staged() (fs.FS, error) {
-	for _, file := range f.files {
-		if err := file.Flush(); err != nil {
-			return nil, err
-		}
-	}
-	return os.DirFS(f.staging), nil
-}
+	"github.com/mote/mote/summary"
+)
 
 // Columns are the numbers of a table, by header.
 type Columns map[string][]float64
@@ -68,4 +61,29 @@ func numberOrNaN(cell string) float64 {
 		return math.NaN()
 	}
 	return value
+}
+
+// ReadFinal reads back the joint draws of the parameters, and of the states at those times.
+func ReadFinal(folder string, parameters, states []string, times []int) ([]summary.Draw, error) {
+	columns, err := ReadColumns(os.DirFS(folder), FinalFile, func(string) bool { return true })
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the run in %s: %w", folder, err)
+	}
+	draws := make([]summary.Draw, len(columns[".chain"]))
+	if len(draws) == 0 {
+		return nil, fmt.Errorf("%s has no draws in %s", folder, FinalFile)
+	}
+	for k, name := range (Times{}).drawColumns(parameters, states, times) {
+		if columns[name] == nil {
+			return nil, fmt.Errorf("%s has no column %s, which its model needs", filepath.Join(folder, FinalFile), name)
+		}
+		for row, value := range columns[name] {
+			if draw := &draws[row]; k < len(parameters) {
+				draw.Parameters = append(draw.Parameters, value)
+			} else {
+				draw.States = append(draw.States, value)
+			}
+		}
+	}
+	return draws, nil
 }

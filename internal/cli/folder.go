@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/phrase"
 	"github.com/mote/mote/internal/runfolder"
 )
 
@@ -129,7 +130,7 @@ func (o *output) withCheckpoints(options chains.Options) (chains.Options, error)
 		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")
 	}
 	if o.env.replay.resumes {
-		o.env.note(fmt.Sprintf("continuing after %d of warm-up and %s in each chain", state.Warmed, plural(state.Drawn, "draw")))
+		o.env.note(fmt.Sprintf("continuing after %d of warm-up and %s in each chain", state.Warmed, phrase.Count(state.Drawn, "draw")))
 	}
 	options.Resume, o.continued = state, o.env.replay.checkpoints
 	o.env.replay.checkpoints = nil
@@ -165,7 +166,7 @@ func (o *output) conclude(r *result) (*result, error) {
 			return nil, o.env.ctx.Err()
 		}
 		if r.summary.Draws < replay.leastDraws {
-			return nil, usagef("these flags need only %s in each chain, and the run already had %d", plural(r.summary.Draws, "draw"), replay.leastDraws)
+			return nil, usagef("these flags need only %s in each chain, and the run already had %d", phrase.Count(r.summary.Draws, "draw"), replay.leastDraws)
 		}
 	}
 	if o.Shard.Count > 0 {
