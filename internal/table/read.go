@@ -94,8 +94,10 @@ func (f file) readBody(b *body) (*Table, error) {
 	}
 	t := l.table
 	if b.groupField >= 0 {
+		if err := checkGroupNames(b, l.groupNames); err != nil {
+			return nil, err
+		}
 		t.gather(l.groupOf, l.groupNames)
-		noteTwins(b, l.groupNames)
 	}
 	if b.times != nil {
 		if err := t.applyTimes(b, f.request); err != nil {
@@ -108,15 +110,21 @@ func (f file) readBody(b *body) (*Table, error) {
 	return t, nil
 }
 
-// noteTwins points out series that may be one, spelled in two ways.
-func noteTwins(b *body, names []string) {
-	seen := map[string]string{}
+// checkGroupNames refuses series whose names would be written alike, and points
+// out those that may be one, spelled in two ways.
+func checkGroupNames(b *body, names []string) error {
+	seen, written := map[string]string{}, map[string]string{}
 	for _, name := range names {
+		if other, found := written[readable(name)]; found {
+			return fmt.Errorf("%s: the names %s and %s are not in UTF-8, so the results could not tell them apart; save the file as CSV in UTF-8, or as .xlsx", b.name, quote(other), quote(name))
+		}
+		written[readable(name)] = name
 		if twin, found := seen[fold(name)]; found {
 			b.noteOnce("twins", "%s and %s are read as different series", quote(twin), quote(name))
 		}
 		seen[fold(name)] = name
 	}
+	return nil
 }
 
 // checkUnlabelled refuses a last row that is the sum of the others, where no

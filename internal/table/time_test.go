@@ -146,6 +146,8 @@ func TestPanel(t *testing.T) {
 		{"no times", "site,y|a,1|b,2|a,3", "1 3 2", ""},
 		{"repeat", "site,t,y|a,1,1|b,1,2|a,1,3", "error", "f.csv:4"},
 		{"two spellings", "site,y|Oslo,1|oslo,2", "1 2", "different series"},
+		{"names in Windows-1251", "site,y|\xcc\xe8\xf0,1|\xd3\xf4\xe0,2", "error", "not in UTF-8"},
+		{"a name in Latin-1", "site,y|Z\xfcrich,1|Bern,2", "1 2", ""},
 		{"unnamed series", "site,t,y|a,1,1|,2,2", "error", "name its series"},
 	})
 }
