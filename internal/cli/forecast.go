@@ -41,59 +41,63 @@ type forecasting struct {
 	covariates []string
 	converged  bool
 	options    forecast.Options
+	// columns are the flags by which the run's data were read.
+	columns columnFlags
 	// labels name the times ahead, if anything does.
 	labels         []string
 	covariatesFile inputFile
 }
 
 func (c *forecastCommand) Run(e *env) error {
-	f, flags, err := c.readRun()
+	f, err := c.readRun()
 	if err != nil {
 		return usage(err)
 	}
-	if err := c.readFuture(e, f, flags); err != nil {
+	if err := c.readFuture(e, f); err != nil {
 		return usage(err)
 	}
 	out := outputFlags{lastingFlags: lastingFlags{folderFlags: c.folderFlags}}
 	return e.produce(f.problem, c.seedFlags, out, func(o *output) (*result, error) { return c.forecast(o, f) })
 }
 
-// readRun also returns the flags by which the run's data were read.
-func (c *forecastCommand) readRun() (f *forecasting, columns columnFlags, err error) {
+func (c *forecastCommand) readRun() (*forecasting, error) {
 	manifest, err := runfolder.ReadManifest(c.Folder)
 	if err != nil {
-		return nil, columns, fmt.Errorf("%w\nA forecast starts from a folder that fit, smooth or filter wrote with --out", err)
+		return nil, fmt.Errorf("%w\nA forecast starts from a folder that fit, smooth or filter wrote with --out", err)
 	}
 	if !slices.Contains([]string{"fit", "smooth", "filter"}, manifest.Command) {
-		return nil, columns, fmt.Errorf("%s holds the results of mote %s; a forecast starts from those of fit, smooth or filter", c.Folder, manifest.Command)
+		return nil, fmt.Errorf("%s holds the results of mote %s; a forecast starts from those of fit, smooth or filter", c.Folder, manifest.Command)
 	}
 	if sameFile(c.Folder, c.Out) {
-		return nil, columns, fmt.Errorf("--out would replace the run that the forecast starts from; name another folder")
+		return nil, fmt.Errorf("--out would replace the run that the forecast starts from; name another folder")
 	}
-	f = &forecasting{}
 	outcome, err := runfolder.ReadOutcome(c.Folder)
 	if err != nil {
-		return nil, columns, err
+		return nil, err
 	}
-	if f.converged = outcome.Converged; manifest.Value("shard") != "" {
-		return nil, columns, fmt.Errorf("%s is a shard; a forecast starts from the folder that mote merge writes", c.Folder)
+	if manifest.Value("shard") != "" {
+		return nil, fmt.Errorf("%s is a shard; a forecast starts from the folder that mote merge writes", c.Folder)
 	}
-	columns = columnFlags{Column: manifest.Values("column"), Time: manifest.Value("time")}
-	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set")}
-	if f.problem, err = load(model, dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: columns}); err != nil {
-		return nil, columns, err
+	f := &forecasting{converged: outcome.Converged, columns: columnFlags{Column: manifest.Values("column"), Time: manifest.Value("time")}}
+	copies, err := manifest.ReadInputs(c.Folder)
+	if err != nil {
+		return nil, err
+	}
+	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set"), copies: &copies}
+	if f.problem, err = load(model, dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: f.columns}); err != nil {
+		return nil, err
 	}
 	if f.compiled, err = f.compile(compile.Bootstrap); err != nil {
-		return nil, columns, err
+		return nil, err
 	}
 	needs, err := f.compiled.FutureNeeds()
 	if err != nil {
-		return nil, columns, err
+		return nil, err
 	}
 	f.covariates = needs.Covariates
 	f.start = forecast.Start{Parameters: needs.Parameters, States: needs.States, Times: needs.Times}
 	f.start.Draws, err = runfolder.ReadFinal(c.Folder, needs.Parameters, needs.States, needs.Times)
-	return f, columns, err
+	return f, err
 }
 
 func sameFile(a, b string) bool {

@@ -15,7 +15,7 @@ import (
 )
 
 // readFuture settles the steps, their labels and their covariates.
-func (c *forecastCommand) readFuture(e *env, f *forecasting, run columnFlags) error {
+func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 	needed := slices.DeleteFunc(slices.Clone(f.model.Columns), func(column ir.Column) bool { return !slices.Contains(f.covariates, column.Name) })
 	f.options = forecast.Options{Steps: int(c.Steps), Draws: int(c.Draws), Covariates: map[string][]float64{}}
 	switch {
@@ -36,7 +36,7 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting, run columnFlags) er
 		f.labels, _ = f.table.Later(f.options.Steps)
 		return e.refuse("here: the model reads no covariate after its data", "covariates", "column", "time")
 	}
-	return c.readCovariates(e, f, needed, c.columnFlags.inheriting(run, needed))
+	return c.readCovariates(e, f, needed, c.columnFlags.inheriting(f.columns, needed))
 }
 
 // inheriting adds a run's headers for those columns, unless they are given anew.

@@ -62,8 +62,8 @@ func (m Manifest) ChangedSources() (paths []string) {
 	return paths
 }
 
-// readInputs reads the copies in a folder, and refuses one that has changed.
-func (m Manifest) readInputs(folder string) (inputs Inputs, err error) {
+// ReadInputs reads the copies in a folder, and refuses one that has changed.
+func (m Manifest) ReadInputs(folder string) (inputs Inputs, err error) {
 	read := func(name string, source Source) ([]byte, error) {
 		path := filepath.Join(folder, name)
 		content, err := os.ReadFile(path)

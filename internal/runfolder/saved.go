@@ -60,7 +60,7 @@ func (s *Saved) home() string {
 func (s *Saved) Finished() bool { return !s.Pending && !s.Interrupted }
 
 // Inputs reads the copies of the model and the data, and refuses one that has changed.
-func (s *Saved) Inputs() (Inputs, error) { return s.readInputs(s.home()) }
+func (s *Saved) Inputs() (Inputs, error) { return s.ReadInputs(s.home()) }
 
 // Checkpoint reads and checks the run's last checkpoint. It is nil if the run made none.
 func (s *Saved) Checkpoint() (*Checkpoint, error) {
