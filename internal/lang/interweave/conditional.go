@@ -27,8 +27,6 @@ type conditional struct {
 	// following gives the free values of the parameters that follow the block.
 	children  []int
 	following formulas
-	// built says that the rebuilt columns are those of the present rows.
-	built bool
 	// moved is 1 for each chain whose block has moved.
 	moved []float64
 }
@@ -194,7 +192,6 @@ func (c *conditional) Hold(path ssm.States[float64], free, logDensity, gradient 
 	for _, s := range c.moving {
 		*s.column = *s.rebuilt
 	}
-	c.built = false
 }
 
 func (c *conditional) Evaluate(block, logDensity, gradient []float64) {
@@ -209,7 +206,6 @@ func (c *conditional) build(block []float64) {
 	for _, b := range c.builders {
 		b.run()
 	}
-	c.built = true
 }
 
 func (c *conditional) evaluate(logDensity, gradient []float64) {
@@ -234,7 +230,8 @@ func (c *conditional) Rebuild(path ssm.States[float64], free, block []float64) {
 	if len(c.moving)+len(c.children) == 0 {
 		return
 	}
-	stale := !c.built
+	// The rebuilt columns are those of the last evaluation.
+	stale := false
 	for lane := range c.lanes {
 		c.moved[lane] = 0
 		if c.differs(block, len(c.values), lane) {

@@ -6,7 +6,7 @@
 // A block becomes a conditional (conditional.go), whose passes over time
 // (pass.go) rebuild only the states that it moves (rebuild.go) and add up only
 // the terms that it touches, unless a few sums stand for them (squares.go).
-// A panel adds up its groups' conditionals (panel.go).
+// A panel adds up its groups' conditionals (panel.go), whose code they share (kind.go).
 package interweave
 
 import (

@@ -1,9 +1,9 @@
 package interweave
 
 import (
+	"fmt"
 	"slices"
 
-	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/ssm"
 )
 
@@ -14,16 +14,6 @@ type Member struct {
 	// number for each of its parameters.
 	From int
 	Rows []int
-}
-
-// A member is a Member with its memory.
-type member struct {
-	*workspace
-	from int
-	rows []int
-	// free holds its parameters, and logDensity and gradient one part's results.
-	free, logDensity, gradient []float64
-	views                      []view
 }
 
 // Panel is Conditionals for a panel. Given the shared parameters the groups are
@@ -37,54 +27,63 @@ func Panel(groups []Member, lanes int) (conditionals []ssm.Conditional[float64])
 			longest = g
 		}
 	}
-	members := make([]*member, len(groups))
+	members, kinds := make([]*member, len(groups)), map[string]*kind{}
 	for g, group := range groups {
-		members[g] = newMember(group, lanes, g == longest)
-		for _, v := range members[g].views {
-			for _, b := range members[g].blocks(v, true) {
-				own := newSum([]part{{members[g], members[g].newConditional(v, b)}}, steps)
-				own.block.OneOfMany, conditionals = true, append(conditionals, own)
-			}
+		key := fmt.Sprint(g == longest, group.signature())
+		if kinds[key] == nil {
+			kinds[key] = newKind(group.Model, lanes, g == longest)
+		}
+		members[g] = &member{Member: &groups[g], kind: kinds[key]}
+		for _, c := range kinds[key].own {
+			own := newSum([]part{{members[g], c}}, steps)
+			own.block.OneOfMany, conditionals = true, append(conditionals, own)
 		}
 	}
-	for position, v := range members[longest].views {
-		for _, b := range members[longest].blocks(v, false) {
-			conditionals = append(conditionals, newSum(sharedParts(members, members[longest], position, b), steps))
+	leader := members[longest]
+	for position, v := range leader.kind.views {
+		for _, b := range leader.kind.blocks(v, false) {
+			conditionals = append(conditionals, newSum(sharedParts(members, leader, position, b), steps))
 		}
+	}
+	for _, k := range kinds {
+		k.listLasting()
+	}
+	for _, m := range members {
+		m.allocate()
 	}
 	return conditionals
 }
 
-func newMember(group Member, lanes int, holdsPrior bool) *member {
-	model := group.Model
-	model.phases, model.Space.Unknowns = min(model.Phases(), model.Steps), slices.Clone(model.Space.Unknowns)
-	for k, parameter := range model.Parameters {
-		model.Space.Unknowns[k].Counted = !parameter.Own && !holdsPrior
-	}
-	table := func(rows int) []float64 { return kernel.Aligned[float64](rows * lanes) }
-	return &member{newWorkspace(model, lanes), group.From, group.Rows, table(len(group.Rows)), table(1), table(len(group.Rows)), model.views()}
-}
-
 // sharedParts gives every member a conditional for a block of the leader's view
 // at a position. A member that lacks such a view holds its states.
-func sharedParts(members []*member, leader *member, position int, shared block) []part {
-	views, blocks, smooth := make([]view, len(members)), make([]block, len(members)), true
-	for g, m := range members {
-		if views[g] = m.views[0]; len(m.views) == len(leader.views) {
-			views[g] = m.views[position]
+func sharedParts(members []*member, leader *member, position int, shared block) (parts []part) {
+	viewOf := func(k *kind) view {
+		if len(k.views) == len(leader.kind.views) {
+			return k.views[position]
+		}
+		return k.views[0]
+	}
+	blocks, smooth := map[*kind]block{}, true
+	for _, m := range members {
+		if _, known := blocks[m.kind]; known {
+			continue
 		}
 		var parameters []int
 		for _, k := range shared.parameters {
-			parameters = append(parameters, slices.Index(m.rows, leader.rows[k]))
+			parameters = append(parameters, slices.Index(m.Rows, leader.Rows[k]))
 		}
-		blocks[g], _ = m.reach(m.newWeb(views[g]), parameters...)
-		smooth = smooth && blocks[g].smooth
+		blocks[m.kind], _ = m.kind.reach(m.kind.newWeb(viewOf(m.kind)), parameters...)
+		smooth = smooth && blocks[m.kind].smooth
 	}
-	parts := make([]part, len(members))
-	for g, m := range members {
-		blocks[g].smooth = smooth
-		parts[g] = part{m, m.newConditional(views[g], blocks[g])}
-		parts[g].block.Given, parts[g].block.Essential = leader.views[position].given, leader.views[position].essential
+	made, led := map[*kind]*conditional{}, viewOf(leader.kind)
+	for _, m := range members {
+		if made[m.kind] == nil {
+			b := blocks[m.kind]
+			b.smooth = smooth
+			c := m.kind.newConditional(viewOf(m.kind), b)
+			c.block.Given, c.block.Essential, made[m.kind] = led.given, led.essential, c
+		}
+		parts = append(parts, part{m, made[m.kind]})
 	}
 	return parts
 }
@@ -104,7 +103,7 @@ func newSum(parts []part, steps int) *sum {
 	s := &sum{parts[0].block, parts}
 	s.block.Parameters, s.block.Cost = nil, 0
 	for _, k := range parts[0].block.Parameters {
-		s.block.Parameters = append(s.block.Parameters, parts[0].member.rows[k])
+		s.block.Parameters = append(s.block.Parameters, parts[0].member.Rows[k])
 	}
 	for _, p := range parts {
 		s.block.Cost += p.block.Cost * float64(p.Steps) / float64(steps)
@@ -118,19 +117,20 @@ func (m *member) within(path ssm.States[float64]) ssm.States[float64] {
 	if len(m.States) == 0 {
 		return path
 	}
-	return path.Slice(m.from*m.lanes, (m.from+m.Steps)*m.lanes)
+	return path.Slice(m.From*m.kind.lanes, (m.From+m.Steps)*m.kind.lanes)
 }
 
 func (s *sum) Hold(path ssm.States[float64], free, logDensity, gradient []float64) {
 	clear(logDensity)
 	clear(gradient)
 	for _, p := range s.parts {
-		m := p.member
-		for k, row := range m.rows {
-			copy(m.free[k*m.lanes:][:m.lanes], free[row*m.lanes:])
+		m, k := p.member, p.member.kind
+		m.enter()
+		for i, row := range m.Rows {
+			copy(k.free[i*k.lanes:][:k.lanes], free[row*k.lanes:])
 		}
-		p.Hold(m.within(path), m.free, m.logDensity, m.gradient[:len(gradient)])
-		m.addTo(logDensity, gradient)
+		p.Hold(m.within(path), k.free, k.logDensity, k.gradient[:len(gradient)])
+		k.addTo(logDensity, gradient)
 	}
 }
 
@@ -138,26 +138,32 @@ func (s *sum) Evaluate(block, logDensity, gradient []float64) {
 	clear(logDensity)
 	clear(gradient)
 	for _, p := range s.parts {
-		p.Evaluate(block, p.member.logDensity, p.member.gradient[:len(gradient)])
-		p.member.addTo(logDensity, gradient)
+		k := p.member.kind
+		p.member.enter()
+		p.Evaluate(block, k.logDensity, k.gradient[:len(gradient)])
+		k.addTo(logDensity, gradient)
 	}
 }
 
-func (m *member) addTo(logDensity, gradient []float64) {
-	for k, value := range m.logDensity {
-		logDensity[k] += value
+func (k *kind) addTo(logDensity, gradient []float64) {
+	for lane, value := range k.logDensity {
+		logDensity[lane] += value
 	}
-	for k := range gradient {
-		gradient[k] += m.gradient[k]
+	for i := range gradient {
+		gradient[i] += k.gradient[i]
 	}
 }
 
 func (s *sum) Rebuild(path ssm.States[float64], free, block []float64) {
 	for _, p := range s.parts {
-		m := p.member
-		p.Rebuild(m.within(path), m.free, block)
-		for _, k := range p.children {
-			copy(free[m.rows[k]*m.lanes:][:m.lanes], m.free[k*m.lanes:])
+		m, k := p.member, p.member.kind
+		m.enter()
+		for _, i := range p.children {
+			copy(k.free[i*k.lanes:][:k.lanes], free[m.Rows[i]*k.lanes:])
+		}
+		p.Rebuild(m.within(path), k.free, block)
+		for _, i := range p.children {
+			copy(free[m.Rows[i]*k.lanes:][:k.lanes], k.free[i*k.lanes:])
 		}
 	}
 }

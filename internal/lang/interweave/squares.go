@@ -68,9 +68,9 @@ func (s *squares) absorb(w *workspace, b block, term int) bool {
 }
 
 // count returns the number of a phase's times at which a term is present.
-func (w *workspace) count(present *expr.Node, phase int) (count float64) {
-	for t, to := w.span(phase); t < to; t++ {
-		if present.Op == expr.Const || w.Leaf(present, t, 0) != 0 {
+func (m Model) count(present *expr.Node, phase int) (count float64) {
+	for t, to := m.span(phase); t < to; t++ {
+		if present.Op == expr.Const || m.Leaf(present, t, 0) != 0 {
 			count++
 		}
 	}

@@ -132,12 +132,15 @@ func (w *workspace) setRow(k int, values []float64) {
 
 // column finds or makes a column. One of the data is computed at once.
 func (w *workspace) column(n *expr.Node) *[]float64 {
-	if known := w.columns[n]; known != nil {
-		return known
+	if w.columns[n] == nil {
+		w.columns[n] = new(w.columnValues(n))
 	}
+	return w.columns[n]
+}
+
+func (w *workspace) columnValues(n *expr.Node) []float64 {
 	// A vector may be read or written from any element.
 	values := kernel.Aligned[float64](w.Steps*w.lanes + kernel.Width)[:w.Steps*w.lanes]
-	w.columns[n] = &values
 	switch {
 	case n.Op == expr.State:
 	case n.IsLeaf():
@@ -149,7 +152,7 @@ func (w *workspace) column(n *expr.Node) *[]float64 {
 	default:
 		w.derive(values, n)
 	}
-	return &values
+	return values
 }
 
 func (w *workspace) derive(values []float64, n *expr.Node) {
