@@ -1,5 +1,7 @@
 package expr
 
+import "math"
+
 // These methods let formulas read from left to right.
 
 func (n *Node) Const(value float64) *Node { return n.graph.Const(value) }
@@ -32,6 +34,9 @@ func (n *Node) Equal(m *Node) *Node     { return n.graph.Apply(Equal, n, m) }
 
 // Select returns yes where n is not 0, and no where it is.
 func (n *Node) Select(yes, no *Node) *Node { return n.graph.Apply(Select, n, yes, no) }
+
+// Positive returns n where it is above 0, and NaN elsewhere.
+func (n *Node) Positive() *Node { return n.Const(0).Less(n).Select(n, n.Const(math.NaN())) }
 
 // The functions below build arithmetic without its zeros and ones. They take
 // 0 times anything to be 0, which suits coefficients but not values.

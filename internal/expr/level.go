@@ -7,21 +7,18 @@ import "math"
 // the current one. It is not asked about constants, whose level is 0.
 type Levels func(leaf *Node) int
 
-// DrawLevel is the level of a Draw, above that of every leaf.
-const DrawLevel = math.MaxInt32
+// drawLevel is the level of a Draw, above that of every leaf.
+const drawLevel = math.MaxInt32
 
-// Level returns the highest level of the leaves and draws under n.
-func Level(n *Node, levels Levels) int { return levels.Memo()(n) }
-
-// Memo returns Level as a function that remembers its answers. It is not safe
-// for concurrent use.
+// Memo returns a function that gives the highest level of the leaves and draws
+// under a node, and remembers its answers. It is not safe for concurrent use.
 func (levels Levels) Memo() func(*Node) int {
 	return memoize(func(n *Node, levelOf func(*Node) int) int {
 		switch {
 		case n.Op == Const:
 			return 0
 		case n.Op == Draw:
-			return DrawLevel
+			return drawLevel
 		case n.IsLeaf():
 			return levels(n)
 		}

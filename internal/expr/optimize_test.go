@@ -188,8 +188,8 @@ func TestDrawsStayApart(t *testing.T) {
 	a := g.Leaf(Input, 0, 0)
 	first, second := g.Draw(0, draw, a.Times(1)), g.Draw(0, draw, a.Times(1))
 	n := Substitute(optimized(first.Sub(second).Add(first.Exp()).Add(g.Draw(1, draw))), func(*Node) *Node { return g.Const(1) })
-	if count(Draw, n) != 3 || Level(n, testLevels) != DrawLevel {
-		t.Errorf("%v at level %d", n, Level(n, testLevels))
+	if count(Draw, n) != 3 || Levels(testLevels).Memo()(n) != drawLevel {
+		t.Errorf("%v at level %d", n, Levels(testLevels).Memo()(n))
 	}
 }
 

@@ -73,7 +73,7 @@ var negBinomial2 = &Family{
 // negBinomialLogDensity asks logShare for log(precision / (precision + mean)).
 func negBinomialLogDensity(x, logMean, precision *expr.Node, logShare func(precision *expr.Node) *expr.Node) *expr.Node {
 	count, logWeight := asCount(x)
-	precision = positive(precision.Min(x.Const(largestShape)))
+	precision = precision.Min(x.Const(largestShape)).Positive()
 	withoutMean := logRising(precision, count).Sub(count.Mul(precision.Log())).Add(logWeight)
 	return count.Add(precision).Mul(logShare(precision)).Add(timesLog(count, logMean)).Add(withoutMean)
 }

@@ -43,7 +43,6 @@ func isBetween(lower, x, upper *expr.Node) *expr.Node {
 	return lower.LessEqual(x).Mul(x.LessEqual(upper))
 }
 
-func positive(a *expr.Node) *expr.Node    { return guard(isPositive(a), a) }
 func nonNegative(a *expr.Node) *expr.Node { return guard(isNonNegative(a), a) }
 func oneMinus(a *expr.Node) *expr.Node    { return a.Const(1).Sub(a) }
 

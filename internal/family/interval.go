@@ -17,11 +17,11 @@ var uniform = &Family{
 	Support: func(args []*expr.Node) (lower, upper *expr.Node) { return args[0], args[1] },
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		lower, upper := args[0], args[1]
-		return inside(isBetween(lower, x, upper), x.Const(0)).Sub(positive(upper.Sub(lower)).Log())
+		return inside(isBetween(lower, x, upper), x.Const(0)).Sub(upper.Sub(lower).Positive().Log())
 	},
 	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
 		lower, upper := args[0], args[1]
-		return u.Mul(positive(upper.Sub(lower))).Add(lower)
+		return u.Mul(upper.Sub(lower).Positive()).Add(lower)
 	},
 	Noise: UniformNoise,
 }
@@ -31,7 +31,7 @@ var beta = &Family{
 	Args:    []Argument{{"alpha", Positive}, {"beta", Positive}},
 	Support: zeroToOne,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		a, b := positive(args[0]), positive(args[1])
+		a, b := args[0].Positive(), args[1].Positive()
 		powers := logPower(x, x.Log(), a.Plus(-1)).Add(logPower(oneMinus(x), x.Neg().Log1p(), b.Plus(-1)))
 		return powers.Add(logRising(b, a).Sub(a.LogGamma()))
 	},

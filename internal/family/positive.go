@@ -27,7 +27,7 @@ var halfNormal = &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return inside(isNonNegative(x), normalLogDensity(x, args[0], math.Ln2))
 	},
-	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return z.Abs().Mul(positive(args[0])) },
+	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return z.Abs().Mul(args[0].Positive()) },
 }
 
 var halfCauchy = &Family{
@@ -38,7 +38,7 @@ var halfCauchy = &Family{
 		return inside(isNonNegative(x), cauchyLogDensity(x, args[0], math.Ln2))
 	},
 	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		return tan(u.Times(math.Pi / 2)).Mul(positive(args[0]))
+		return tan(u.Times(math.Pi / 2)).Mul(args[0].Positive())
 	},
 	Noise: UniformNoise,
 }
@@ -48,11 +48,11 @@ var exponential = &Family{
 	Args:    []Argument{{"rate", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		rate := positive(args[0])
+		rate := args[0].Positive()
 		return inside(isNonNegative(x), cappedLog(rate).Sub(rate.Mul(x)))
 	},
 	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		return u.Log().Mul(u.Const(-1).Div(positive(args[0])))
+		return u.Log().Mul(u.Const(-1).Div(args[0].Positive()))
 	},
 	Noise: UniformNoise,
 }
@@ -62,7 +62,7 @@ var gamma = &Family{
 	Args:    []Argument{{"shape", Positive}, {"rate", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		shape, rate := positive(args[0]), positive(args[1])
+		shape, rate := args[0].Positive(), args[1].Positive()
 		withoutRate := logPower(x, x.Log(), shape.Plus(-1)).Sub(shape.LogGamma())
 		return shape.Mul(cappedLog(rate)).Sub(rate.Mul(x.Abs())).Add(withoutRate)
 	},
@@ -89,7 +89,7 @@ var invGamma = &Family{
 	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		shape, scale := positive(args[0]), positive(args[1])
+		shape, scale := args[0].Positive(), args[1].Positive()
 		withoutScale := shape.Plus(1).Mul(x.Log()).Add(shape.LogGamma())
 		return inside(isPositive(x), shape.Mul(cappedLog(scale)).Sub(scale.Div(x)).Sub(withoutScale))
 	},
@@ -104,13 +104,13 @@ var weibull = &Family{
 	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		shape, logScale, logX := positive(args[0]), positive(args[1]).Log(), x.Abs().Log()
+		shape, logScale, logX := args[0].Positive(), args[1].Positive().Log(), x.Abs().Log()
 		withoutScale := logPower(x, logX, shape.Plus(-1)).Add(shape.Log())
 		return withoutScale.Sub(shape.Mul(logScale)).Sub(logX.Sub(logScale).Mul(shape).Exp())
 	},
 	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		standard := u.Log().Neg().Log().Div(positive(args[0])).Exp()
-		return standard.Mul(positive(args[1])).Max(u.Const(smallest)).Min(u.Const(math.MaxFloat64))
+		standard := u.Log().Neg().Log().Div(args[0].Positive()).Exp()
+		return standard.Mul(args[1].Positive()).Max(u.Const(smallest)).Min(u.Const(math.MaxFloat64))
 	},
 	Noise: UniformNoise,
 }

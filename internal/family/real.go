@@ -28,7 +28,7 @@ func normalLogDensity(deviation, sd *expr.Node, logFactor float64) *expr.Node {
 }
 
 func shiftAndStretch(standard *expr.Node, args []*expr.Node) *expr.Node {
-	return standard.Mul(positive(args[1])).Add(args[0])
+	return standard.Mul(args[1].Positive()).Add(args[0])
 }
 
 var studentT = truncatable(standardStudentT, &Family{
@@ -43,7 +43,7 @@ var studentT = truncatable(standardStudentT, &Family{
 }, DrawTruncatedStudentT)
 
 func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
-	nu = positive(nu.Min(nu.Const(largestShape)))
+	nu = nu.Min(nu.Const(largestShape)).Positive()
 	constant := logRising(nu.Times(0.5), nu.Const(0.5)).Sub(nu.Times(math.Pi).Log().Times(0.5))
 	spread := deviation.Square().Mul(nu.Const(1).Div(nu).Div(scale.Square()))
 	return spread.Log1p().Mul(nu.Plus(1).Times(-0.5)).Add(constant.Sub(scale.Log()))

@@ -106,7 +106,7 @@ var betaBinomial = &Family{
 	Discrete: true,
 	Support:  zeroToTrials,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		n, a, b := args[0], positive(args[1]), positive(args[2])
+		n, a, b := args[0], args[1].Positive(), args[2].Positive()
 		return overTrials(x, n, logRising(a, x).Add(logRising(b, n.Sub(x))).Sub(logRising(a.Add(b), n)))
 	},
 	Draw: DrawBetaBinomial,

@@ -27,7 +27,7 @@ func optimize(n *expr.Node) *expr.Node { return expr.Optimize([]*expr.Node{n}, l
 // particleOps names the instructions that remain once all else is hoisted.
 func particleOps(n *expr.Node) string {
 	code := Compile([]Output{{n, Place{Base: outBase}}}, func(m *expr.Node) (Place, bool) {
-		return Place{}, m.Op == expr.State || m.Op != expr.Const && expr.Level(m, levels) < particleLevel
+		return Place{}, m.Op == expr.State || m.Op != expr.Const && expr.Levels(levels).Memo()(m) < particleLevel
 	})
 	var ops []string
 	for line := range strings.Lines(code.String()) {

@@ -127,7 +127,7 @@ func linearOf(name string, s *ir.Statement) (affine, error) {
 		return a, unsuited(s, "%s is not linear in the states", name)
 	}
 	if s.Law != nil {
-		a.sd = positive(s.Law.Args[1])
+		a.sd = s.Law.Args[1].Positive()
 	}
 	return a, nil
 }

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"math"
-
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
@@ -33,9 +31,6 @@ func dot(a, b []*expr.Node) (sum *expr.Node) {
 	return sum
 }
 
-// positive is NaN where sd is not a valid standard deviation.
-func positive(sd *expr.Node) *expr.Node { return sd.Const(0).Less(sd).Select(sd, sd.Const(math.NaN())) }
-
 // draw gives formulas to the guide's states and returns
 // the log predictive density of its observations. A nil guide does nothing.
 func (g *guide) draw(draws *drawer) (potential *expr.Node) {
@@ -47,7 +42,7 @@ func (g *guide) draw(draws *drawer) (potential *expr.Node) {
 	for k, state := range g.states {
 		law := g.statement(state).Law
 		values[k] = g.meanOf(law, values[:k])
-		values[k].loads[k] = positive(law.Args[1])
+		values[k].loads[k] = law.Args[1].Positive()
 	}
 	for _, k := range g.observations {
 		potential = potential.Add(g.condition(values, k))
@@ -88,7 +83,7 @@ func (g *guide) meanOf(law *ir.Law, values []gaussian) gaussian {
 func (g *guide) condition(values []gaussian, observation int) *expr.Node {
 	m, law := g.model, g.observed(observation)
 	column := m.ir.Observations[observation].Column
-	y, noise := m.ir.Graph.Leaf(expr.Data, column, 0), positive(law.Args[1])
+	y, noise := m.ir.Graph.Leaf(expr.Data, column, 0), law.Args[1].Positive()
 	predicted := g.meanOf(law, values)
 	variance := noise.Square()
 	if signal := dot(predicted.loads, predicted.loads); signal != nil {

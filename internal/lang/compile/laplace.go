@@ -66,7 +66,7 @@ func (m *Model) linearState(k int, in *inputs, anyPath ssm.States[float64]) (s l
 	values := m.newSeries(in, func(t int) []*expr.Node {
 		law := m.ir.States[k].At(t).Law
 		factors, intercept, _ := expr.Affine(law.Args[0], leaves)
-		return append([]*expr.Node{intercept, positive(law.Args[1])}, factors...)
+		return append([]*expr.Node{intercept, law.Args[1].Positive()}, factors...)
 	}).eval(anyPath)
 	s.intercept, s.sd, s.factors = values[0], values[1], values[2:]
 	return s

@@ -101,7 +101,7 @@ func (w *twisting) twist(k int, psi bell[[]float64], phases int) {
 	var moves, corrections []*ir.Statement
 	for t := range phases {
 		statement := *state.At(t)
-		mean, sd := statement.Law.Args[0], positive(statement.Law.Args[1])
+		mean, sd := statement.Law.Args[0], statement.Law.Args[1].Positive()
 		shrink := now.curvature.Mul(sd.Square()).Plus(1)
 		pulled := mean.Sub(now.centre).Div(shrink).Add(now.slope.Mul(sd.Square()).Div(shrink).Add(now.centre))
 		statement.Law = &ir.Law{Family: statement.Law.Family, Args: []*expr.Node{pulled, sd.Div(shrink.Sqrt())}}
