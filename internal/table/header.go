@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/phrase"
 )
@@ -133,7 +135,7 @@ func fold(name string) string {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, name)
+	}, norm.NFC.String(name))
 }
 
 // absent explains that a column is missing and suggests the likeliest one.

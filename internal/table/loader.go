@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // loader collects the rows of a body, in the file's order.
@@ -107,6 +109,10 @@ func (l *loader) addGroup() error {
 		return fmt.Errorf("%s: the cell is empty; every row must name its series", b.cell(b.line, b.groupField))
 	}
 	index, known := l.groupIndex[name]
+	if !known { // the same name may be padded, or have its accents composed in another way
+		name = norm.NFC.String(strings.TrimRight(name, "\x00"))
+		index, known = l.groupIndex[name]
+	}
 	if !known {
 		name, index = l.keep(name), int32(len(l.groupNames))
 		l.groupIndex[name] = index
