@@ -302,135 +302,143 @@ DATA constants<>+2368(SB)/8, $0x42d0000000000000
 DATA constants<>+2376(SB)/8, $0x42d0000000000000
 DATA constants<>+2384(SB)/8, $0x42d0000000000000
 DATA constants<>+2392(SB)/8, $0x42d0000000000000
-DATA constants<>+2400(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2408(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2416(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2424(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2432(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2440(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2448(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2456(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2464(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2472(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2480(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2488(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2496(SB)/8, $0xbece30071d77794a
-DATA constants<>+2504(SB)/8, $0xbece30071d77794a
-DATA constants<>+2512(SB)/8, $0xbece30071d77794a
-DATA constants<>+2520(SB)/8, $0xbece30071d77794a
-DATA constants<>+2528(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2536(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2544(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2552(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2560(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2568(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2576(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2584(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2592(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2600(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2608(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2616(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2624(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2632(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2640(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2648(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2656(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2664(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2672(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2680(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2688(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2696(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2704(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2712(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2720(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2728(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2736(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2744(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2752(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2760(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2768(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2776(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2784(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2792(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2800(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2808(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2816(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2824(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2832(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2840(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2848(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2856(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2864(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2872(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2880(SB)/8, $0xc08ff80000000000
-DATA constants<>+2888(SB)/8, $0xc08ff80000000000
-DATA constants<>+2896(SB)/8, $0xc08ff80000000000
-DATA constants<>+2904(SB)/8, $0xc08ff80000000000
-DATA constants<>+2912(SB)/8, $0x43380000000003ff
-DATA constants<>+2920(SB)/8, $0x43380000000003ff
-DATA constants<>+2928(SB)/8, $0x43380000000003ff
-DATA constants<>+2936(SB)/8, $0x43380000000003ff
-DATA constants<>+2944(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2952(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2960(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2968(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+2976(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+2984(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+2992(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3000(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3008(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3016(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3024(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3032(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3040(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3048(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3056(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3064(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3072(SB)/8, $0x3f243091309701a6
-DATA constants<>+3080(SB)/8, $0x3f243091309701a6
-DATA constants<>+3088(SB)/8, $0x3f243091309701a6
-DATA constants<>+3096(SB)/8, $0x3f243091309701a6
-DATA constants<>+3104(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3112(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3120(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3128(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3136(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3144(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3152(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3160(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3168(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3176(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3184(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3192(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3200(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3208(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3216(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3224(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3232(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3240(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3248(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3256(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3264(SB)/8, $0x0000000000000007
-DATA constants<>+3272(SB)/8, $0x0000000000000007
-DATA constants<>+3280(SB)/8, $0x0000000000000007
-DATA constants<>+3288(SB)/8, $0x0000000000000007
-DATA constants<>+3296(SB)/8, $0x0000000000000001
-DATA constants<>+3304(SB)/8, $0x0000000000000001
-DATA constants<>+3312(SB)/8, $0x0000000000000001
-DATA constants<>+3320(SB)/8, $0x0000000000000001
-DATA constants<>+3328(SB)/8, $0xffffffffffffffff
-DATA constants<>+3336(SB)/8, $0xffffffffffffffff
-DATA constants<>+3344(SB)/8, $0xffffffffffffffff
-DATA constants<>+3352(SB)/8, $0xffffffffffffffff
-DATA constants<>+3360(SB)/8, $0x00000000ffffffff
-DATA constants<>+3368(SB)/8, $0x00000000ffffffff
-DATA constants<>+3376(SB)/8, $0x00000000ffffffff
-DATA constants<>+3384(SB)/8, $0x00000000ffffffff
-DATA constants<>+3392(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3400(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3408(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3416(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $3424
+DATA constants<>+2400(SB)/8, $0x4330000000000090
+DATA constants<>+2408(SB)/8, $0x4330000000000090
+DATA constants<>+2416(SB)/8, $0x4330000000000090
+DATA constants<>+2424(SB)/8, $0x4330000000000090
+DATA constants<>+2432(SB)/8, $0x0000000000000001
+DATA constants<>+2440(SB)/8, $0x0000000000000001
+DATA constants<>+2448(SB)/8, $0x0000000000000001
+DATA constants<>+2456(SB)/8, $0x0000000000000001
+DATA constants<>+2464(SB)/8, $0x4062000000000000
+DATA constants<>+2472(SB)/8, $0x4062000000000000
+DATA constants<>+2480(SB)/8, $0x4062000000000000
+DATA constants<>+2488(SB)/8, $0x4062000000000000
+DATA constants<>+2496(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2504(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2512(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2520(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2528(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2536(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2544(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2552(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2560(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2568(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2576(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2584(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2592(SB)/8, $0xbece30071d77794a
+DATA constants<>+2600(SB)/8, $0xbece30071d77794a
+DATA constants<>+2608(SB)/8, $0xbece30071d77794a
+DATA constants<>+2616(SB)/8, $0xbece30071d77794a
+DATA constants<>+2624(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2632(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2640(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2648(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2656(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2664(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2672(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2680(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2688(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2696(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2704(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2712(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2720(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2728(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2736(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2744(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2752(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2760(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2768(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2776(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2784(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2792(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2800(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2808(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2816(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2824(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2832(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2840(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2848(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2856(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2864(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2872(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2880(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2888(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2896(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2904(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2912(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2920(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2928(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2936(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2944(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2952(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2960(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2968(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2976(SB)/8, $0xc08ff80000000000
+DATA constants<>+2984(SB)/8, $0xc08ff80000000000
+DATA constants<>+2992(SB)/8, $0xc08ff80000000000
+DATA constants<>+3000(SB)/8, $0xc08ff80000000000
+DATA constants<>+3008(SB)/8, $0x43380000000003ff
+DATA constants<>+3016(SB)/8, $0x43380000000003ff
+DATA constants<>+3024(SB)/8, $0x43380000000003ff
+DATA constants<>+3032(SB)/8, $0x43380000000003ff
+DATA constants<>+3040(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3048(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3056(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3064(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3072(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3080(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3088(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3096(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3104(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3112(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3120(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3128(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3136(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3144(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3152(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3160(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3168(SB)/8, $0x3f243091309701a6
+DATA constants<>+3176(SB)/8, $0x3f243091309701a6
+DATA constants<>+3184(SB)/8, $0x3f243091309701a6
+DATA constants<>+3192(SB)/8, $0x3f243091309701a6
+DATA constants<>+3200(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3208(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3216(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3224(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3232(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3240(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3248(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3256(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3264(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3272(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3280(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3288(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3296(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3304(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3312(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3320(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3328(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3336(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3344(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3352(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3360(SB)/8, $0x0000000000000007
+DATA constants<>+3368(SB)/8, $0x0000000000000007
+DATA constants<>+3376(SB)/8, $0x0000000000000007
+DATA constants<>+3384(SB)/8, $0x0000000000000007
+DATA constants<>+3392(SB)/8, $0xffffffffffffffff
+DATA constants<>+3400(SB)/8, $0xffffffffffffffff
+DATA constants<>+3408(SB)/8, $0xffffffffffffffff
+DATA constants<>+3416(SB)/8, $0xffffffffffffffff
+DATA constants<>+3424(SB)/8, $0x00000000ffffffff
+DATA constants<>+3432(SB)/8, $0x00000000ffffffff
+DATA constants<>+3440(SB)/8, $0x00000000ffffffff
+DATA constants<>+3448(SB)/8, $0x00000000ffffffff
+DATA constants<>+3456(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3464(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3472(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3480(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $3488
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
@@ -447,7 +455,7 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000c
+	CMPQ (DX), $0x0000000d
 	JGE  l3
 	CMPQ (DX), $0x00000006
 	JGE  l5
@@ -812,8 +820,10 @@ l32:
 	JMP l30
 
 l29:
-	CMPQ (DX), $0x0000000a
+	CMPQ (DX), $0x0000000b
 	JGE  l41
+	CMPQ (DX), $0x0000000a
+	JGE  l43
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -840,9 +850,9 @@ l29:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l44
+	JGE  l46
 
-l43:
+l45:
 	ANDNQ            R13, DI, R14
 	VMOVUPD          (SI)(R14*8), Z0
 	ANDNQ            R13, R9, R14
@@ -884,14 +894,12 @@ l43:
 	VMOVUPD          Z0, (BX)(R13*8)
 	ADDQ             $0x00000008, R13
 	CMPQ             R13, n+24(FP)
-	JLT              l43
+	JLT              l45
 
-l44:
-	JMP l42
+l46:
+	JMP l44
 
-l41:
-	CMPQ (DX), $0x0000000b
-	JGE  l45
+l43:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -947,9 +955,12 @@ l47:
 	JLT              l47
 
 l48:
-	JMP l46
+l44:
+	JMP l42
 
-l45:
+l41:
+	CMPQ (DX), $0x0000000c
+	JGE  l49
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -958,9 +969,9 @@ l45:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l50
+	JGE  l52
 
-l49:
+l51:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VADDPD.BCST      constants<>+800(SB), Z0, Z1
@@ -1007,22 +1018,12 @@ l49:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l49
+	JLT              l51
 
-l50:
-l46:
-l42:
-l30:
-l6:
-	JMP l4
+l52:
+	JMP l50
 
-l3:
-	CMPQ (DX), $0x00000012
-	JGE  l51
-	CMPQ (DX), $0x0000000f
-	JGE  l53
-	CMPQ (DX), $0x0000000d
-	JGE  l55
+l49:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1031,9 +1032,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l58
+	JGE  l54
 
-l57:
+l53:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+96(SB), Z1
@@ -1072,12 +1073,20 @@ l57:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l57
+	JLT              l53
 
-l58:
-	JMP l56
+l54:
+l50:
+l42:
+l30:
+l6:
+	JMP l4
 
-l55:
+l3:
+	CMPQ (DX), $0x00000013
+	JGE  l55
+	CMPQ (DX), $0x00000010
+	JGE  l57
 	CMPQ (DX), $0x0000000e
 	JGE  l59
 	MOVQ 32(DX), SI
@@ -1218,6 +1227,8 @@ l62:
 	JMP l60
 
 l59:
+	CMPQ (DX), $0x0000000f
+	JGE  l63
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1226,9 +1237,9 @@ l59:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l64
+	JGE  l66
 
-l63:
+l65:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+1920(SB), Z1
@@ -1265,16 +1276,12 @@ l63:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l63
+	JLT              l65
 
-l64:
-l60:
-l56:
-	JMP l54
+l66:
+	JMP l64
 
-l53:
-	CMPQ (DX), $0x00000010
-	JGE  l65
+l63:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1325,9 +1332,11 @@ l67:
 	JLT              l67
 
 l68:
-	JMP l66
+l64:
+l60:
+	JMP l58
 
-l65:
+l57:
 	CMPQ (DX), $0x00000011
 	JGE  l69
 	MOVQ 32(DX), SI
@@ -1353,6 +1362,8 @@ l72:
 	JMP l70
 
 l69:
+	CMPQ (DX), $0x00000012
+	JGE  l73
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1361,28 +1372,21 @@ l69:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l74
+	JGE  l76
 
-l73:
+l75:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VPANDQ.BCST constants<>+1312(SB), Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l73
+	JLT         l75
 
-l74:
-l70:
-l66:
-l54:
-	JMP l52
+l76:
+	JMP l74
 
-l51:
-	CMPQ (DX), $0x00000015
-	JGE  l75
-	CMPQ (DX), $0x00000013
-	JGE  l77
+l73:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1391,21 +1395,26 @@ l51:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l80
+	JGE  l78
 
-l79:
+l77:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l79
+	JLT         l77
 
-l80:
-	JMP l78
+l78:
+l74:
+l70:
+l58:
+	JMP l56
 
-l77:
+l55:
+	CMPQ (DX), $0x00000016
+	JGE  l79
 	CMPQ (DX), $0x00000014
 	JGE  l81
 	MOVQ 32(DX), SI
@@ -1441,6 +1450,8 @@ l84:
 	JMP l82
 
 l81:
+	CMPQ (DX), $0x00000015
+	JGE  l85
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1455,9 +1466,9 @@ l81:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l86
+	JGE  l88
 
-l85:
+l87:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1468,18 +1479,12 @@ l85:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l85
+	JLT            l87
 
-l86:
-l82:
-l78:
-	JMP l76
+l88:
+	JMP l86
 
-l75:
-	CMPQ (DX), $0x00000017
-	JGE  l87
-	CMPQ (DX), $0x00000016
-	JGE  l89
+l85:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1494,9 +1499,9 @@ l75:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l92
+	JGE  l90
 
-l91:
+l89:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1509,12 +1514,18 @@ l91:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l91
+	JLT            l89
 
-l92:
-	JMP l90
+l90:
+l86:
+l82:
+	JMP l80
 
-l89:
+l79:
+	CMPQ (DX), $0x00000018
+	JGE  l91
+	CMPQ (DX), $0x00000017
+	JGE  l93
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1529,9 +1540,9 @@ l89:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l94
+	JGE  l96
 
-l93:
+l95:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1544,15 +1555,12 @@ l93:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l93
+	JLT            l95
 
-l94:
-l90:
-	JMP l88
+l96:
+	JMP l94
 
-l87:
-	CMPQ (DX), $0x00000018
-	JGE  l95
+l93:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1585,9 +1593,12 @@ l97:
 	JLT            l97
 
 l98:
-	JMP l96
+l94:
+	JMP l92
 
-l95:
+l91:
+	CMPQ (DX), $0x00000019
+	JGE  l99
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1608,9 +1619,9 @@ l95:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l100
+	JGE  l102
 
-l99:
+l101:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1624,13 +1635,105 @@ l99:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l99
+	JLT         l101
 
+l102:
+	JMP l100
+
+l99:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l104
+
+l103:
+	ANDNQ            R11, DI, R12
+	VMOVUPD          (SI)(R12*8), Z0
+	ANDNQ            R11, R9, R12
+	VMOVUPD          (R8)(R12*8), Z1
+	ANDNQ            R11, DX, R12
+	VMOVUPD          (R10)(R12*8), Z2
+	VSUBPD.BCST      constants<>+800(SB), Z0, Z0
+	VADDPD           Z2, Z1, Z3
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z0
+	VCMPPD           $0x03, Z0, Z0, K1
+	VBROADCASTSD     constants<>+672(SB), Z3
+	VBLENDMPD.BCST   constants<>+2400(SB), Z3, K1, Z3
+	VBROADCASTSD     constants<>+1216(SB), Z4
+	VBROADCASTSD     constants<>+832(SB), Z5
+
+l105:
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VCMPPD.BCST  $0x11, constants<>+2464(SB), Z4, K1
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K2
+	KANDW        K2, K1, K1
+	MOVQ         $0x00000000, R12
+	KMOVB        K1, R13
+	ORQ          R13, R12
+	JNZ          l105
+	VCMPPD.BCST  $0x11, constants<>+2400(SB), Z3, K1
+	VSUBPD.BCST  constants<>+672(SB), Z3, Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z0
+	VMOVUPD      Z0, (BX)(R11*8)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, n+24(FP)
+	JLT          l103
+
+l104:
 l100:
-l96:
-l88:
-l76:
-l52:
+l92:
+l80:
+l56:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -1655,7 +1758,7 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000c
+	CMPQ (DX), $0x0000000d
 	JGE  l3
 	CMPQ (DX), $0x00000006
 	JGE  l5
@@ -2104,8 +2207,10 @@ l32:
 	JMP l30
 
 l29:
-	CMPQ (DX), $0x0000000a
+	CMPQ (DX), $0x0000000b
 	JGE  l41
+	CMPQ (DX), $0x0000000a
+	JGE  l43
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2132,9 +2237,9 @@ l29:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l44
+	JGE  l46
 
-l43:
+l45:
 	ANDNQ        R13, DI, R14
 	VMOVUPD      (SI)(R14*8), Y0
 	VMOVUPD      32(SI)(R14*8), Y1
@@ -2209,14 +2314,12 @@ l43:
 	VMOVUPD      Y1, 32(BX)(R13*8)
 	ADDQ         $0x00000008, R13
 	CMPQ         R13, n+24(FP)
-	JLT          l43
+	JLT          l45
 
-l44:
-	JMP l42
+l46:
+	JMP l44
 
-l41:
-	CMPQ (DX), $0x0000000b
-	JGE  l45
+l43:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2309,9 +2412,12 @@ l47:
 	JLT          l47
 
 l48:
-	JMP l46
+l44:
+	JMP l42
 
-l45:
+l41:
+	CMPQ (DX), $0x0000000c
+	JGE  l49
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2320,9 +2426,9 @@ l45:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l50
+	JGE  l52
 
-l49:
+l51:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VADDPD       constants<>+800(SB), Y0, Y1
@@ -2369,22 +2475,12 @@ l49:
 	VMOVUPD      Y0, (BX)(DI*8)
 	ADDQ         $0x00000004, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l49
+	JLT          l51
 
-l50:
-l46:
-l42:
-l30:
-l6:
-	JMP l4
+l52:
+	JMP l50
 
-l3:
-	CMPQ (DX), $0x00000012
-	JGE  l51
-	CMPQ (DX), $0x0000000f
-	JGE  l53
-	CMPQ (DX), $0x0000000d
-	JGE  l55
+l49:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2393,9 +2489,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l58
+	JGE  l54
 
-l57:
+l53:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2467,12 +2563,20 @@ l57:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l57
+	JLT          l53
 
-l58:
-	JMP l56
+l54:
+l50:
+l42:
+l30:
+l6:
+	JMP l4
 
-l55:
+l3:
+	CMPQ (DX), $0x00000013
+	JGE  l55
+	CMPQ (DX), $0x00000010
+	JGE  l57
 	CMPQ (DX), $0x0000000e
 	JGE  l59
 	MOVQ 32(DX), SI
@@ -2613,6 +2717,8 @@ l62:
 	JMP l60
 
 l59:
+	CMPQ (DX), $0x0000000f
+	JGE  l63
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2621,9 +2727,9 @@ l59:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l64
+	JGE  l66
 
-l63:
+l65:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2691,16 +2797,12 @@ l63:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l63
+	JLT          l65
 
-l64:
-l60:
-l56:
-	JMP l54
+l66:
+	JMP l64
 
-l53:
-	CMPQ (DX), $0x00000010
-	JGE  l65
+l63:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2782,9 +2884,11 @@ l67:
 	JLT          l67
 
 l68:
-	JMP l66
+l64:
+l60:
+	JMP l58
 
-l65:
+l57:
 	CMPQ (DX), $0x00000011
 	JGE  l69
 	MOVQ 32(DX), SI
@@ -2813,6 +2917,8 @@ l72:
 	JMP l70
 
 l69:
+	CMPQ (DX), $0x00000012
+	JGE  l73
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2821,9 +2927,9 @@ l69:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l74
+	JGE  l76
 
-l73:
+l75:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -2833,19 +2939,12 @@ l73:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l73
+	JLT     l75
 
-l74:
-l70:
-l66:
-l54:
-	JMP l52
+l76:
+	JMP l74
 
-l51:
-	CMPQ (DX), $0x00000015
-	JGE  l75
-	CMPQ (DX), $0x00000013
-	JGE  l77
+l73:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2854,9 +2953,9 @@ l51:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l80
+	JGE  l78
 
-l79:
+l77:
 	ANDNQ    DI, DX, R8
 	VMOVUPD  (SI)(R8*8), Y0
 	VMOVUPD  32(SI)(R8*8), Y1
@@ -2866,12 +2965,17 @@ l79:
 	VMOVUPD  Y1, 32(BX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
-	JLT      l79
+	JLT      l77
 
-l80:
-	JMP l78
+l78:
+l74:
+l70:
+l58:
+	JMP l56
 
-l77:
+l55:
+	CMPQ (DX), $0x00000016
+	JGE  l79
 	CMPQ (DX), $0x00000014
 	JGE  l81
 	MOVQ 32(DX), SI
@@ -2913,6 +3017,8 @@ l84:
 	JMP l82
 
 l81:
+	CMPQ (DX), $0x00000015
+	JGE  l85
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2927,9 +3033,9 @@ l81:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l86
+	JGE  l88
 
-l85:
+l87:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -2946,18 +3052,12 @@ l85:
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l85
+	JLT       l87
 
-l86:
-l82:
-l78:
-	JMP l76
+l88:
+	JMP l86
 
-l75:
-	CMPQ (DX), $0x00000017
-	JGE  l87
-	CMPQ (DX), $0x00000016
-	JGE  l89
+l85:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2972,9 +3072,9 @@ l75:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l92
+	JGE  l90
 
-l91:
+l89:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -2995,12 +3095,18 @@ l91:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l91
+	JLT          l89
 
-l92:
-	JMP l90
+l90:
+l86:
+l82:
+	JMP l80
 
-l89:
+l79:
+	CMPQ (DX), $0x00000018
+	JGE  l91
+	CMPQ (DX), $0x00000017
+	JGE  l93
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3015,9 +3121,9 @@ l89:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l94
+	JGE  l96
 
-l93:
+l95:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3038,15 +3144,12 @@ l93:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l93
+	JLT          l95
 
-l94:
-l90:
-	JMP l88
+l96:
+	JMP l94
 
-l87:
-	CMPQ (DX), $0x00000018
-	JGE  l95
+l93:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3087,9 +3190,12 @@ l97:
 	JLT          l97
 
 l98:
-	JMP l96
+l94:
+	JMP l92
 
-l95:
+l91:
+	CMPQ (DX), $0x00000019
+	JGE  l99
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3110,9 +3216,9 @@ l95:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l100
+	JGE  l102
 
-l99:
+l101:
 	ANDNQ     R11, DI, R12
 	VMOVUPD   (SI)(R12*8), Y0
 	VMOVUPD   32(SI)(R12*8), Y1
@@ -3134,13 +3240,159 @@ l99:
 	VMOVUPD   Y1, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
-	JLT       l99
+	JLT       l101
 
+l102:
+	JMP l100
+
+l99:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l104
+
+l103:
+	ANDNQ        R11, DI, R12
+	VMOVUPD      (SI)(R12*8), Y0
+	VMOVUPD      32(SI)(R12*8), Y1
+	ANDNQ        R11, R9, R12
+	VMOVUPD      (R8)(R12*8), Y2
+	VMOVUPD      32(R8)(R12*8), Y3
+	ANDNQ        R11, DX, R12
+	VMOVUPD      (R10)(R12*8), Y4
+	VMOVUPD      32(R10)(R12*8), Y5
+	VSUBPD       constants<>+800(SB), Y0, Y0
+	VSUBPD       constants<>+800(SB), Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VADDPD       Y5, Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y6, Y0
+	VFMADD231PD  constants<>+1216(SB), Y7, Y1
+	VCMPPD       $0x03, Y0, Y0, Y6
+	VCMPPD       $0x03, Y1, Y1, Y7
+	VBROADCASTSD constants<>+672(SB), Y8
+	VBLENDVPD    Y6, constants<>+2400(SB), Y8, Y6
+	VBROADCASTSD constants<>+672(SB), Y8
+	VBLENDVPD    Y7, constants<>+2400(SB), Y8, Y7
+	VBROADCASTSD constants<>+1216(SB), Y8
+	VBROADCASTSD constants<>+1216(SB), Y9
+	VBROADCASTSD constants<>+832(SB), Y10
+	VBROADCASTSD constants<>+832(SB), Y11
+
+l105:
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+800(SB), Y8, Y8
+	VADDPD       constants<>+800(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+800(SB), Y8, Y8
+	VADDPD       constants<>+800(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+800(SB), Y8, Y8
+	VADDPD       constants<>+800(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+800(SB), Y8, Y8
+	VADDPD       constants<>+800(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VCMPPD       $0x11, constants<>+2464(SB), Y8, Y12
+	VCMPPD       $0x11, constants<>+2464(SB), Y9, Y13
+	VBROADCASTSD constants<>+1216(SB), Y14
+	VCMPPD       $0x11, Y0, Y14, Y14
+	VBROADCASTSD constants<>+1216(SB), Y15
+	VCMPPD       $0x11, Y1, Y15, Y15
+	VPAND        Y14, Y12, Y12
+	VPAND        Y15, Y13, Y13
+	MOVQ         $0x00000000, R12
+	VMOVMSKPD    Y12, R13
+	ORQ          R13, R12
+	VMOVMSKPD    Y13, R13
+	ORQ          R13, R12
+	JNZ          l105
+	VCMPPD       $0x11, constants<>+2400(SB), Y6, Y0
+	VCMPPD       $0x11, constants<>+2400(SB), Y7, Y1
+	VSUBPD       constants<>+672(SB), Y6, Y2
+	VSUBPD       constants<>+672(SB), Y7, Y3
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (BX)(R11*8)
+	VMOVUPD      Y1, 32(BX)(R11*8)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, n+24(FP)
+	JLT          l103
+
+l104:
 l100:
-l96:
-l88:
-l76:
-l52:
+l92:
+l80:
+l56:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -3177,7 +3429,7 @@ l3:
 	VPADDQ      Z3, Z0, Z4
 	VPSRLQ      $0x0c, Z4, Z4
 	VPORQ.BCST  constants<>+800(SB), Z4, Z4
-	VSUBPD.BCST constants<>+2400(SB), Z4, Z4
+	VSUBPD.BCST constants<>+2496(SB), Z4, Z4
 	VMOVUPD     Z4, (CX)(R8*8)
 	VPSLLQ      $0x11, Z1, Z4
 	VPXORQ      Z0, Z2, Z2
@@ -3239,8 +3491,8 @@ l3:
 	VPSRLQ  $0x0c, Y9, Y9
 	VPOR    constants<>+800(SB), Y8, Y8
 	VPOR    constants<>+800(SB), Y9, Y9
-	VSUBPD  constants<>+2400(SB), Y8, Y8
-	VSUBPD  constants<>+2400(SB), Y9, Y9
+	VSUBPD  constants<>+2496(SB), Y8, Y8
+	VSUBPD  constants<>+2496(SB), Y9, Y9
 	VMOVUPD Y8, (CX)(R8*8)
 	VMOVUPD Y9, 32(CX)(R8*8)
 	VPSLLQ  $0x11, Y2, Y8
@@ -3322,7 +3574,7 @@ l3:
 	VFMADD231PD      Z3, Z6, Z5
 	VFMADD213PD      Z2, Z3, Z5
 	VFMADD213PD      Z2, Z0, Z5
-	VFMADD231PD.BCST constants<>+2432(SB), Z1, Z5
+	VFMADD231PD.BCST constants<>+2528(SB), Z1, Z5
 	VMOVUPD          Z5, (AX)(SI*8)
 	ADDQ             DX, SI
 	CMPQ             SI, n+8(FP)
@@ -3338,23 +3590,23 @@ l5:
 	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
 	VSQRTPD          Z0, Z0
 	VMOVUPD          (CX)(SI*8), Z1
-	VADDPD.BCST      constants<>+2400(SB), Z1, Z2
+	VADDPD.BCST      constants<>+2496(SB), Z1, Z2
 	VSUBPD.BCST      constants<>+1888(SB), Z1, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z4
-	VFMADD213PD.BCST constants<>+2496(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2528(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2560(SB), Z3, Z4
+	VBROADCASTSD     constants<>+2560(SB), Z4
 	VFMADD213PD.BCST constants<>+2592(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2624(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2656(SB), Z3, Z4
-	VMULPD           Z1, Z4, Z1
-	VBROADCASTSD     constants<>+2688(SB), Z4
+	VFMADD213PD.BCST constants<>+2688(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2720(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2752(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2784(SB), Z3, Z4
+	VMULPD           Z1, Z4, Z1
+	VBROADCASTSD     constants<>+2784(SB), Z4
 	VFMADD213PD.BCST constants<>+2816(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2848(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2880(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2912(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2944(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+800(SB), Z3, Z4
 	VSUBPD           Z1, Z4, Z3
 	VPSLLQ           $0x3f, Z2, Z5
@@ -3442,8 +3694,8 @@ l3:
 	VFMADD213PD  Y5, Y7, Y11
 	VFMADD213PD  Y4, Y0, Y10
 	VFMADD213PD  Y5, Y1, Y11
-	VFMADD231PD  constants<>+2432(SB), Y2, Y10
-	VFMADD231PD  constants<>+2432(SB), Y3, Y11
+	VFMADD231PD  constants<>+2528(SB), Y2, Y10
+	VFMADD231PD  constants<>+2528(SB), Y3, Y11
 	VMOVUPD      Y10, (AX)(SI*8)
 	VMOVUPD      Y11, 32(AX)(SI*8)
 	ADDQ         DX, SI
@@ -3464,40 +3716,40 @@ l5:
 	VSQRTPD      Y1, Y1
 	VMOVUPD      (CX)(SI*8), Y2
 	VMOVUPD      32(CX)(SI*8), Y3
-	VADDPD       constants<>+2400(SB), Y2, Y4
-	VADDPD       constants<>+2400(SB), Y3, Y5
+	VADDPD       constants<>+2496(SB), Y2, Y4
+	VADDPD       constants<>+2496(SB), Y3, Y5
 	VSUBPD       constants<>+1888(SB), Y2, Y2
 	VSUBPD       constants<>+1888(SB), Y3, Y3
 	VMULPD       Y2, Y2, Y6
 	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+2464(SB), Y8
-	VBROADCASTSD constants<>+2464(SB), Y9
-	VFMADD213PD  constants<>+2496(SB), Y6, Y8
-	VFMADD213PD  constants<>+2496(SB), Y7, Y9
-	VFMADD213PD  constants<>+2528(SB), Y6, Y8
-	VFMADD213PD  constants<>+2528(SB), Y7, Y9
-	VFMADD213PD  constants<>+2560(SB), Y6, Y8
-	VFMADD213PD  constants<>+2560(SB), Y7, Y9
+	VBROADCASTSD constants<>+2560(SB), Y8
+	VBROADCASTSD constants<>+2560(SB), Y9
 	VFMADD213PD  constants<>+2592(SB), Y6, Y8
 	VFMADD213PD  constants<>+2592(SB), Y7, Y9
 	VFMADD213PD  constants<>+2624(SB), Y6, Y8
 	VFMADD213PD  constants<>+2624(SB), Y7, Y9
 	VFMADD213PD  constants<>+2656(SB), Y6, Y8
 	VFMADD213PD  constants<>+2656(SB), Y7, Y9
-	VMULPD       Y2, Y8, Y2
-	VMULPD       Y3, Y9, Y3
-	VBROADCASTSD constants<>+2688(SB), Y8
-	VBROADCASTSD constants<>+2688(SB), Y9
+	VFMADD213PD  constants<>+2688(SB), Y6, Y8
+	VFMADD213PD  constants<>+2688(SB), Y7, Y9
 	VFMADD213PD  constants<>+2720(SB), Y6, Y8
 	VFMADD213PD  constants<>+2720(SB), Y7, Y9
 	VFMADD213PD  constants<>+2752(SB), Y6, Y8
 	VFMADD213PD  constants<>+2752(SB), Y7, Y9
-	VFMADD213PD  constants<>+2784(SB), Y6, Y8
-	VFMADD213PD  constants<>+2784(SB), Y7, Y9
+	VMULPD       Y2, Y8, Y2
+	VMULPD       Y3, Y9, Y3
+	VBROADCASTSD constants<>+2784(SB), Y8
+	VBROADCASTSD constants<>+2784(SB), Y9
 	VFMADD213PD  constants<>+2816(SB), Y6, Y8
 	VFMADD213PD  constants<>+2816(SB), Y7, Y9
 	VFMADD213PD  constants<>+2848(SB), Y6, Y8
 	VFMADD213PD  constants<>+2848(SB), Y7, Y9
+	VFMADD213PD  constants<>+2880(SB), Y6, Y8
+	VFMADD213PD  constants<>+2880(SB), Y7, Y9
+	VFMADD213PD  constants<>+2912(SB), Y6, Y8
+	VFMADD213PD  constants<>+2912(SB), Y7, Y9
+	VFMADD213PD  constants<>+2944(SB), Y6, Y8
+	VFMADD213PD  constants<>+2944(SB), Y7, Y9
 	VFMADD213PD  constants<>+800(SB), Y6, Y8
 	VFMADD213PD  constants<>+800(SB), Y7, Y9
 	VSUBPD       Y2, Y8, Y6
@@ -3583,22 +3835,22 @@ l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
 	VMULPD.BCST      constants<>+128(SB), Z2, Z2
-	VBROADCASTSD     constants<>+2880(SB), Z3
+	VBROADCASTSD     constants<>+2976(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VADDPD.BCST      constants<>+2912(SB), Z2, Z3
-	VSUBPD.BCST      constants<>+2912(SB), Z3, Z4
+	VADDPD.BCST      constants<>+3008(SB), Z2, Z3
+	VSUBPD.BCST      constants<>+3008(SB), Z3, Z4
 	VSUBPD           Z4, Z2, Z2
 	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+2944(SB), Z5
-	VBROADCASTSD     constants<>+2976(SB), Z6
-	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z6
+	VBROADCASTSD     constants<>+3040(SB), Z5
+	VBROADCASTSD     constants<>+3072(SB), Z6
+	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3264(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3296(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+800(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
 	VPSLLQ           $0x34, Z3, Z2
@@ -3679,37 +3931,37 @@ l7:
 	VSUBPD       Y1, Y5, Y5
 	VMULPD       constants<>+128(SB), Y4, Y4
 	VMULPD       constants<>+128(SB), Y5, Y5
-	VBROADCASTSD constants<>+2880(SB), Y6
+	VBROADCASTSD constants<>+2976(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VADDPD       constants<>+2912(SB), Y4, Y6
-	VADDPD       constants<>+2912(SB), Y5, Y7
-	VSUBPD       constants<>+2912(SB), Y6, Y8
-	VSUBPD       constants<>+2912(SB), Y7, Y9
+	VADDPD       constants<>+3008(SB), Y4, Y6
+	VADDPD       constants<>+3008(SB), Y5, Y7
+	VSUBPD       constants<>+3008(SB), Y6, Y8
+	VSUBPD       constants<>+3008(SB), Y7, Y9
 	VSUBPD       Y8, Y4, Y4
 	VSUBPD       Y9, Y5, Y5
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+2944(SB), Y10
-	VBROADCASTSD constants<>+2944(SB), Y11
-	VBROADCASTSD constants<>+2976(SB), Y12
-	VBROADCASTSD constants<>+2976(SB), Y13
-	VFMADD213PD  constants<>+3008(SB), Y8, Y10
-	VFMADD213PD  constants<>+3008(SB), Y9, Y11
-	VFMADD213PD  constants<>+3040(SB), Y8, Y12
-	VFMADD213PD  constants<>+3040(SB), Y9, Y13
-	VFMADD213PD  constants<>+3072(SB), Y8, Y10
-	VFMADD213PD  constants<>+3072(SB), Y9, Y11
-	VFMADD213PD  constants<>+3104(SB), Y8, Y12
-	VFMADD213PD  constants<>+3104(SB), Y9, Y13
-	VFMADD213PD  constants<>+3136(SB), Y8, Y10
-	VFMADD213PD  constants<>+3136(SB), Y9, Y11
-	VFMADD213PD  constants<>+3168(SB), Y8, Y12
-	VFMADD213PD  constants<>+3168(SB), Y9, Y13
-	VFMADD213PD  constants<>+3200(SB), Y8, Y10
-	VFMADD213PD  constants<>+3200(SB), Y9, Y11
-	VFMADD213PD  constants<>+3232(SB), Y8, Y12
-	VFMADD213PD  constants<>+3232(SB), Y9, Y13
+	VBROADCASTSD constants<>+3040(SB), Y10
+	VBROADCASTSD constants<>+3040(SB), Y11
+	VBROADCASTSD constants<>+3072(SB), Y12
+	VBROADCASTSD constants<>+3072(SB), Y13
+	VFMADD213PD  constants<>+3104(SB), Y8, Y10
+	VFMADD213PD  constants<>+3104(SB), Y9, Y11
+	VFMADD213PD  constants<>+3136(SB), Y8, Y12
+	VFMADD213PD  constants<>+3136(SB), Y9, Y13
+	VFMADD213PD  constants<>+3168(SB), Y8, Y10
+	VFMADD213PD  constants<>+3168(SB), Y9, Y11
+	VFMADD213PD  constants<>+3200(SB), Y8, Y12
+	VFMADD213PD  constants<>+3200(SB), Y9, Y13
+	VFMADD213PD  constants<>+3232(SB), Y8, Y10
+	VFMADD213PD  constants<>+3232(SB), Y9, Y11
+	VFMADD213PD  constants<>+3264(SB), Y8, Y12
+	VFMADD213PD  constants<>+3264(SB), Y9, Y13
+	VFMADD213PD  constants<>+3296(SB), Y8, Y10
+	VFMADD213PD  constants<>+3296(SB), Y9, Y11
+	VFMADD213PD  constants<>+3328(SB), Y8, Y12
+	VFMADD213PD  constants<>+3328(SB), Y9, Y13
 	VFMADD213PD  constants<>+800(SB), Y8, Y10
 	VFMADD213PD  constants<>+800(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
@@ -3808,22 +4060,22 @@ l7:
 	VMOVUPD          (CX)(R10*8), Z3
 	VSUBPD           Z0, Z3, Z3
 	VMULPD.BCST      constants<>+128(SB), Z3, Z3
-	VBROADCASTSD     constants<>+2880(SB), Z4
+	VBROADCASTSD     constants<>+2976(SB), Z4
 	VMAXPD           Z3, Z4, Z3
-	VADDPD.BCST      constants<>+2912(SB), Z3, Z4
-	VSUBPD.BCST      constants<>+2912(SB), Z4, Z5
+	VADDPD.BCST      constants<>+3008(SB), Z3, Z4
+	VSUBPD.BCST      constants<>+3008(SB), Z4, Z5
 	VSUBPD           Z5, Z3, Z3
 	VMULPD           Z3, Z3, Z5
-	VBROADCASTSD     constants<>+2944(SB), Z6
-	VBROADCASTSD     constants<>+2976(SB), Z7
-	VFMADD213PD.BCST constants<>+3008(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3040(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3072(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3104(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3136(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3168(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3200(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3232(SB), Z5, Z7
+	VBROADCASTSD     constants<>+3040(SB), Z6
+	VBROADCASTSD     constants<>+3072(SB), Z7
+	VFMADD213PD.BCST constants<>+3104(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3136(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3168(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3200(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3232(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3264(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3296(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3328(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+800(SB), Z5, Z6
 	VFMADD231PD      Z3, Z7, Z6
 	VPSLLQ           $0x34, Z4, Z3
@@ -3866,7 +4118,7 @@ l9:
 	VPADDQ           Z4, Z2, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+3264(SB), Z3
+	VBROADCASTSD     constants<>+3360(SB), Z3
 	VPERMQ           Z2, Z3, Z3
 	VPADDQ           Z1, Z2, Z2
 	VPADDQ           Z3, Z1, Z1
@@ -3959,37 +4211,37 @@ l7:
 	VSUBPD       Y0, Y7, Y7
 	VMULPD       constants<>+128(SB), Y6, Y6
 	VMULPD       constants<>+128(SB), Y7, Y7
-	VBROADCASTSD constants<>+2880(SB), Y8
+	VBROADCASTSD constants<>+2976(SB), Y8
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
-	VADDPD       constants<>+2912(SB), Y6, Y8
-	VADDPD       constants<>+2912(SB), Y7, Y9
-	VSUBPD       constants<>+2912(SB), Y8, Y10
-	VSUBPD       constants<>+2912(SB), Y9, Y11
+	VADDPD       constants<>+3008(SB), Y6, Y8
+	VADDPD       constants<>+3008(SB), Y7, Y9
+	VSUBPD       constants<>+3008(SB), Y8, Y10
+	VSUBPD       constants<>+3008(SB), Y9, Y11
 	VSUBPD       Y10, Y6, Y6
 	VSUBPD       Y11, Y7, Y7
 	VMULPD       Y6, Y6, Y10
 	VMULPD       Y7, Y7, Y11
-	VBROADCASTSD constants<>+2944(SB), Y12
-	VBROADCASTSD constants<>+2944(SB), Y13
-	VBROADCASTSD constants<>+2976(SB), Y14
-	VBROADCASTSD constants<>+2976(SB), Y15
-	VFMADD213PD  constants<>+3008(SB), Y10, Y12
-	VFMADD213PD  constants<>+3008(SB), Y11, Y13
-	VFMADD213PD  constants<>+3040(SB), Y10, Y14
-	VFMADD213PD  constants<>+3040(SB), Y11, Y15
-	VFMADD213PD  constants<>+3072(SB), Y10, Y12
-	VFMADD213PD  constants<>+3072(SB), Y11, Y13
-	VFMADD213PD  constants<>+3104(SB), Y10, Y14
-	VFMADD213PD  constants<>+3104(SB), Y11, Y15
-	VFMADD213PD  constants<>+3136(SB), Y10, Y12
-	VFMADD213PD  constants<>+3136(SB), Y11, Y13
-	VFMADD213PD  constants<>+3168(SB), Y10, Y14
-	VFMADD213PD  constants<>+3168(SB), Y11, Y15
-	VFMADD213PD  constants<>+3200(SB), Y10, Y12
-	VFMADD213PD  constants<>+3200(SB), Y11, Y13
-	VFMADD213PD  constants<>+3232(SB), Y10, Y14
-	VFMADD213PD  constants<>+3232(SB), Y11, Y15
+	VBROADCASTSD constants<>+3040(SB), Y12
+	VBROADCASTSD constants<>+3040(SB), Y13
+	VBROADCASTSD constants<>+3072(SB), Y14
+	VBROADCASTSD constants<>+3072(SB), Y15
+	VFMADD213PD  constants<>+3104(SB), Y10, Y12
+	VFMADD213PD  constants<>+3104(SB), Y11, Y13
+	VFMADD213PD  constants<>+3136(SB), Y10, Y14
+	VFMADD213PD  constants<>+3136(SB), Y11, Y15
+	VFMADD213PD  constants<>+3168(SB), Y10, Y12
+	VFMADD213PD  constants<>+3168(SB), Y11, Y13
+	VFMADD213PD  constants<>+3200(SB), Y10, Y14
+	VFMADD213PD  constants<>+3200(SB), Y11, Y15
+	VFMADD213PD  constants<>+3232(SB), Y10, Y12
+	VFMADD213PD  constants<>+3232(SB), Y11, Y13
+	VFMADD213PD  constants<>+3264(SB), Y10, Y14
+	VFMADD213PD  constants<>+3264(SB), Y11, Y15
+	VFMADD213PD  constants<>+3296(SB), Y10, Y12
+	VFMADD213PD  constants<>+3296(SB), Y11, Y13
+	VFMADD213PD  constants<>+3328(SB), Y10, Y14
+	VFMADD213PD  constants<>+3328(SB), Y11, Y15
 	VFMADD213PD  constants<>+800(SB), Y10, Y12
 	VFMADD213PD  constants<>+800(SB), Y11, Y13
 	VFMADD231PD  Y6, Y14, Y12
@@ -4167,7 +4419,7 @@ l1:
 
 l3:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+3296(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+2432(SB), Z1, K1, Z1
 	VADDPD      (DI)(R13*8), Z2, Z2
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
@@ -4327,7 +4579,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z7
 	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD constants<>+3328(SB), Z8
+	VBROADCASTSD constants<>+3392(SB), Z8
 	VBROADCASTSD constants<>+1216(SB), Z9
 	VBROADCASTSD constants<>+1216(SB), Z10
 	VMOVAPD      Z2, Z11
@@ -4340,7 +4592,7 @@ l5:
 	VMOVUPD     (R8)(R11*8), Z12
 	VBLENDMPD   Z5, Z12, K1, Z12
 	VCMPPD      $0x12, Z7, Z9, K1
-	VPADDQ.BCST constants<>+3296(SB), Z8, K1, Z8
+	VPADDQ.BCST constants<>+2432(SB), Z8, K1, Z8
 	VBLENDMPD   Z12, Z10, K1, Z10
 	VADDPD      Z12, Z9, Z9
 	VPADDQ      Z1, Z11, Z11
@@ -4434,7 +4686,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y6
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD constants<>+3328(SB), Y7
+	VBROADCASTSD constants<>+3392(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
 	VMOVAPD      Y2, Y10
@@ -4617,7 +4869,7 @@ l5:
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
 	VMULPD       Z5, Z4, Z4
-	VMINPD.BCST  constants<>+2400(SB), Z4, Z4
+	VMINPD.BCST  constants<>+2496(SB), Z4, Z4
 	VMULPD       Z0, Z4, Z4
 	VBROADCASTSD constants<>+1216(SB), Z5
 	MOVQ         R11, R12
@@ -4630,7 +4882,7 @@ l5:
 
 l7:
 	VCMPPD      $0x1d, (R8)(R12*8), Z4, K1
-	VPADDQ.BCST constants<>+3296(SB), Z5, K1, Z5
+	VPADDQ.BCST constants<>+2432(SB), Z5, K1, Z5
 	ADDQ        step+48(FP), R12
 	CMPQ        R12, 8(AX)
 	JLT         l7
@@ -4707,8 +4959,8 @@ l5:
 	VBROADCASTSD 8(DX), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	VMINPD       constants<>+2400(SB), Y7, Y7
-	VMINPD       constants<>+2400(SB), Y8, Y8
+	VMINPD       constants<>+2496(SB), Y7, Y7
+	VMINPD       constants<>+2496(SB), Y8, Y8
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y8, Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
@@ -4915,10 +5167,10 @@ l4:
 	VSUBPD.BCST  constants<>+800(SB), Z2, Z2
 	VMINPD       Z2, Z1, Z1
 	VSUBPD       Z1, Z0, Z0
-	VMINPD.BCST  constants<>+2400(SB), Z0, Z0
+	VMINPD.BCST  constants<>+2496(SB), Z0, Z0
 	VMOVUPD      Z0, (DX)(R10*8)
 	VADDPD.BCST  constants<>+672(SB), Z1, Z0
-	VPANDQ.BCST  constants<>+3360(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+3424(SB), Z0, Z0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Z1
 	VPMULUDQ     Z1, Z0, Z0
@@ -4991,10 +5243,10 @@ l4:
 	VSUBPD       constants<>+800(SB), Y2, Y2
 	VMINPD       Y2, Y1, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMINPD       constants<>+2400(SB), Y0, Y0
+	VMINPD       constants<>+2496(SB), Y0, Y0
 	VMOVUPD      Y0, (DX)(R10*8)
 	VADDPD       constants<>+672(SB), Y1, Y0
-	VPAND        constants<>+3360(SB), Y0, Y0
+	VPAND        constants<>+3424(SB), Y0, Y0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
 	VPMULUDQ     Y1, Y0, Y0
@@ -5034,7 +5286,7 @@ l1:
 	VPADDQ           Z5, Z3, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z3
-	VBROADCASTSD     constants<>+3264(SB), Z4
+	VBROADCASTSD     constants<>+3360(SB), Z4
 	VPERMQ           Z3, Z4, Z4
 	VPADDQ           Z2, Z3, Z3
 	VPADDQ           Z4, Z2, Z2
@@ -5117,7 +5369,7 @@ l1:
 	VPMAXUQ      Z3, Z1, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z1
-	VBROADCASTSD constants<>+3264(SB), Z2
+	VBROADCASTSD constants<>+3360(SB), Z2
 	VPERMQ       Z1, Z2, Z2
 	VPMAXUQ      Z0, Z1, Z1
 	VPMAXUQ      Z2, Z0, Z0
@@ -5197,28 +5449,28 @@ l1:
 l3:
 	VBROADCASTSD (AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	VBROADCASTSD 8(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	VBROADCASTSD 16(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	VBROADCASTSD 24(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	VBROADCASTSD 32(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	VBROADCASTSD 40(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	VBROADCASTSD 48(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	VBROADCASTSD 56(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, DI
 	JLT          l3
@@ -5598,7 +5850,7 @@ l1:
 	VFMADD213PD    Z2, Z1, Z3
 	VSQRTPD        Z3, Z2
 	VMOVUPD        Z2, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+3392(SB), Z2, K1
+	VCMPPD.BCST    $0x11, constants<>+3456(SB), Z2, K1
 	VDIVPD         Z2, Z0, Z0
 	VBLENDMPD.BCST constants<>+800(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
@@ -5639,8 +5891,8 @@ l1:
 	VSQRTPD     Y7, Y5
 	VMOVUPD     Y4, (AX)(BX*8)
 	VMOVUPD     Y5, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+3392(SB), Y4, Y6
-	VCMPPD      $0x11, constants<>+3392(SB), Y5, Y7
+	VCMPPD      $0x11, constants<>+3456(SB), Y4, Y6
+	VCMPPD      $0x11, constants<>+3456(SB), Y5, Y7
 	VDIVPD      Y4, Y0, Y0
 	VDIVPD      Y5, Y1, Y1
 	VBLENDVPD   Y6, constants<>+800(SB), Y0, Y0
@@ -5772,7 +6024,7 @@ l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
 	VPCMPEQQ    (DX)(BX*8), Z1, K1
-	VPADDQ.BCST constants<>+3296(SB), Z0, K1, Z0
+	VPADDQ.BCST constants<>+2432(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)

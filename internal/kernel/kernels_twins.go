@@ -436,7 +436,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if v15 < 12 {
+		if v15 < 13 {
 			if v15 < 6 {
 				if v15 < 3 {
 					if v15 < 1 {
@@ -716,76 +716,76 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						}
 					}
 				} else {
-					if v15 < 10 {
-						v332 := *(*int)(unsafe.Add(v7, 8*4))
-						v333 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v332))
-						v335 := *(*int)(unsafe.Add(v7, 8*5))
-						v336 := unsafe.Add(v333, 8*v335)
-						v338 := *(*int)(unsafe.Add(v7, 8*6))
-						v339 := ^v338
-						v341 := *(*int)(unsafe.Add(v7, 8*7))
-						v342 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v341))
-						v344 := *(*int)(unsafe.Add(v7, 8*8))
-						v345 := unsafe.Add(v342, 8*v344)
-						v347 := *(*int)(unsafe.Add(v7, 8*9))
-						v348 := ^v347
-						v350 := *(*int)(unsafe.Add(v7, 8*10))
-						v351 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v350))
-						v353 := *(*int)(unsafe.Add(v7, 8*11))
-						v354 := unsafe.Add(v351, 8*v353)
-						v356 := *(*int)(unsafe.Add(v7, 8*12))
-						v357 := ^v356
-						v359 := *(*int)(unsafe.Add(v7, 8*13))
-						v360 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v359))
-						v362 := *(*int)(unsafe.Add(v7, 8*14))
-						v363 := unsafe.Add(v360, 8*v362)
-						v365 := *(*int)(unsafe.Add(v7, 8*15))
-						v366 := ^v365
-						for i369 := 0; i369 < n; i369 += 1 {
-							v370 := i369 &^ v339
-							v371 := *(*float64)(unsafe.Add(v336, 8*v370))
-							v372 := v371
-							v373 := i369 &^ v348
-							v374 := *(*float64)(unsafe.Add(v345, 8*v373))
-							v375 := v374
-							v376 := i369 &^ v357
-							v377 := *(*float64)(unsafe.Add(v354, 8*v376))
-							v378 := v377
-							v379 := i369 &^ v366
-							v380 := *(*float64)(unsafe.Add(v363, 8*v379))
-							v381 := float64(v372 * v375)
-							v384 := larger(float64(-746), v381)
-							v385 := smaller(float64(710), v384)
-							v388 := float64(1.4426950408889634)
-							v388 = math.FMA(v388, v385, float64(6.75539944105779e+15))
-							v390 := v388 - float64(6.75539944105779e+15)
-							v385 = math.FMA(v390, float64(-0.6931471803691238), v385)
-							v385 = math.FMA(v390, float64(-1.9082149292705877e-10), v385)
-							v393 := float64(v385 * v385)
-							v395 := float64(2.5105215165649368e-08)
-							v397 := float64(2.7620086491464514e-07)
-							v395 = math.FMA(v395, v393, float64(2.75572554044176e-06))
-							v397 = math.FMA(v397, v393, float64(2.4801521299750923e-05))
-							v395 = math.FMA(v395, v393, float64(0.00019841269874817515))
-							v397 = math.FMA(v397, v393, float64(0.001388888891721154))
-							v395 = math.FMA(v395, v393, float64(0.008333333333326136))
-							v397 = math.FMA(v397, v393, float64(0.04166666666662413))
-							v395 = math.FMA(v395, v393, float64(0.1666666666666667))
-							v397 = math.FMA(v397, v393, float64(0.5000000000000001))
-							v397 = math.FMA(v395, v385, v397)
-							v397 = math.FMA(v397, v393, v385)
-							v406 := math.Float64bits(v388) >> 1
-							v407 := v406 << 52
-							v408 := math.Float64bits(v388) - v406
-							v409 := v408 << 52
-							v410 := v397
-							v410 = math.FMA(v410, math.Float64frombits(v407), math.Float64frombits(v407))
-							v411 := float64(v410 * math.Float64frombits(v409))
-							v411 = math.FMA(v411, v378, v380)
-							*(*float64)(unsafe.Add(v13, 8*i369)) = v411
-						}
-					} else {
-						if v15 < 11 {
+					if v15 < 11 {
+						if v15 < 10 {
+							v332 := *(*int)(unsafe.Add(v7, 8*4))
+							v333 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v332))
+							v335 := *(*int)(unsafe.Add(v7, 8*5))
+							v336 := unsafe.Add(v333, 8*v335)
+							v338 := *(*int)(unsafe.Add(v7, 8*6))
+							v339 := ^v338
+							v341 := *(*int)(unsafe.Add(v7, 8*7))
+							v342 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v341))
+							v344 := *(*int)(unsafe.Add(v7, 8*8))
+							v345 := unsafe.Add(v342, 8*v344)
+							v347 := *(*int)(unsafe.Add(v7, 8*9))
+							v348 := ^v347
+							v350 := *(*int)(unsafe.Add(v7, 8*10))
+							v351 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v350))
+							v353 := *(*int)(unsafe.Add(v7, 8*11))
+							v354 := unsafe.Add(v351, 8*v353)
+							v356 := *(*int)(unsafe.Add(v7, 8*12))
+							v357 := ^v356
+							v359 := *(*int)(unsafe.Add(v7, 8*13))
+							v360 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v359))
+							v362 := *(*int)(unsafe.Add(v7, 8*14))
+							v363 := unsafe.Add(v360, 8*v362)
+							v365 := *(*int)(unsafe.Add(v7, 8*15))
+							v366 := ^v365
+							for i369 := 0; i369 < n; i369 += 1 {
+								v370 := i369 &^ v339
+								v371 := *(*float64)(unsafe.Add(v336, 8*v370))
+								v372 := v371
+								v373 := i369 &^ v348
+								v374 := *(*float64)(unsafe.Add(v345, 8*v373))
+								v375 := v374
+								v376 := i369 &^ v357
+								v377 := *(*float64)(unsafe.Add(v354, 8*v376))
+								v378 := v377
+								v379 := i369 &^ v366
+								v380 := *(*float64)(unsafe.Add(v363, 8*v379))
+								v381 := float64(v372 * v375)
+								v384 := larger(float64(-746), v381)
+								v385 := smaller(float64(710), v384)
+								v388 := float64(1.4426950408889634)
+								v388 = math.FMA(v388, v385, float64(6.75539944105779e+15))
+								v390 := v388 - float64(6.75539944105779e+15)
+								v385 = math.FMA(v390, float64(-0.6931471803691238), v385)
+								v385 = math.FMA(v390, float64(-1.9082149292705877e-10), v385)
+								v393 := float64(v385 * v385)
+								v395 := float64(2.5105215165649368e-08)
+								v397 := float64(2.7620086491464514e-07)
+								v395 = math.FMA(v395, v393, float64(2.75572554044176e-06))
+								v397 = math.FMA(v397, v393, float64(2.4801521299750923e-05))
+								v395 = math.FMA(v395, v393, float64(0.00019841269874817515))
+								v397 = math.FMA(v397, v393, float64(0.001388888891721154))
+								v395 = math.FMA(v395, v393, float64(0.008333333333326136))
+								v397 = math.FMA(v397, v393, float64(0.04166666666662413))
+								v395 = math.FMA(v395, v393, float64(0.1666666666666667))
+								v397 = math.FMA(v397, v393, float64(0.5000000000000001))
+								v397 = math.FMA(v395, v385, v397)
+								v397 = math.FMA(v397, v393, v385)
+								v406 := math.Float64bits(v388) >> 1
+								v407 := v406 << 52
+								v408 := math.Float64bits(v388) - v406
+								v409 := v408 << 52
+								v410 := v397
+								v410 = math.FMA(v410, math.Float64frombits(v407), math.Float64frombits(v407))
+								v411 := float64(v410 * math.Float64frombits(v409))
+								v411 = math.FMA(v411, v378, v380)
+								*(*float64)(unsafe.Add(v13, 8*i369)) = v411
+							}
+						} else {
 							v413 := *(*int)(unsafe.Add(v7, 8*4))
 							v414 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v413))
 							v416 := *(*int)(unsafe.Add(v7, 8*5))
@@ -848,7 +848,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i423)) = v476
 							}
-						} else {
+						}
+					} else {
+						if v15 < 12 {
 							v478 := *(*int)(unsafe.Add(v7, 8*4))
 							v479 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v478))
 							v481 := *(*int)(unsafe.Add(v7, 8*5))
@@ -916,232 +918,232 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i488)) = v547
 							}
+						} else {
+							v549 := *(*int)(unsafe.Add(v7, 8*4))
+							v550 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v549))
+							v552 := *(*int)(unsafe.Add(v7, 8*5))
+							v553 := unsafe.Add(v550, 8*v552)
+							v555 := *(*int)(unsafe.Add(v7, 8*6))
+							v556 := ^v555
+							for i559 := 0; i559 < n; i559 += 1 {
+								v560 := i559 &^ v556
+								v561 := *(*float64)(unsafe.Add(v553, 8*v560))
+								v562 := v561
+								v565 := larger(float64(-746), v562)
+								v566 := smaller(float64(710), v565)
+								v569 := float64(1.4426950408889634)
+								v569 = math.FMA(v569, v566, float64(6.75539944105779e+15))
+								v571 := v569 - float64(6.75539944105779e+15)
+								v566 = math.FMA(v571, float64(-0.6931471803691238), v566)
+								v566 = math.FMA(v571, float64(-1.9082149292705877e-10), v566)
+								v574 := float64(v566 * v566)
+								v576 := float64(2.5105215165649368e-08)
+								v578 := float64(2.7620086491464514e-07)
+								v576 = math.FMA(v576, v574, float64(2.75572554044176e-06))
+								v578 = math.FMA(v578, v574, float64(2.4801521299750923e-05))
+								v576 = math.FMA(v576, v574, float64(0.00019841269874817515))
+								v578 = math.FMA(v578, v574, float64(0.001388888891721154))
+								v576 = math.FMA(v576, v574, float64(0.008333333333326136))
+								v578 = math.FMA(v578, v574, float64(0.04166666666662413))
+								v576 = math.FMA(v576, v574, float64(0.1666666666666667))
+								v578 = math.FMA(v578, v574, float64(0.5000000000000001))
+								v578 = math.FMA(v576, v566, v578)
+								v578 = math.FMA(v578, v574, v566)
+								v587 := math.Float64bits(v569) >> 1
+								v588 := v587 << 52
+								v589 := math.Float64bits(v569) - v587
+								v590 := v589 << 52
+								v591 := v578
+								v591 = math.FMA(v591, math.Float64frombits(v588), math.Float64frombits(v588))
+								v592 := float64(v591 * math.Float64frombits(v590))
+								v594 := math.Float64bits(v562) & uint64(0x7fffffffffffffff)
+								v596 := math.Float64frombits(v594) < float64(0.34)
+								v598 := v592 - float64(1)
+								v599 := v598
+								if v596 {
+									v599 = v578
+								}
+								*(*float64)(unsafe.Add(v13, 8*i559)) = v599
+							}
 						}
 					}
 				}
 			}
 		} else {
-			if v15 < 18 {
-				if v15 < 15 {
-					if v15 < 13 {
-						v549 := *(*int)(unsafe.Add(v7, 8*4))
-						v550 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v549))
-						v552 := *(*int)(unsafe.Add(v7, 8*5))
-						v553 := unsafe.Add(v550, 8*v552)
-						v555 := *(*int)(unsafe.Add(v7, 8*6))
-						v556 := ^v555
-						for i559 := 0; i559 < n; i559 += 1 {
-							v560 := i559 &^ v556
-							v561 := *(*float64)(unsafe.Add(v553, 8*v560))
-							v562 := v561
-							v565 := larger(float64(-746), v562)
-							v566 := smaller(float64(710), v565)
-							v569 := float64(1.4426950408889634)
-							v569 = math.FMA(v569, v566, float64(6.75539944105779e+15))
-							v571 := v569 - float64(6.75539944105779e+15)
-							v566 = math.FMA(v571, float64(-0.6931471803691238), v566)
-							v566 = math.FMA(v571, float64(-1.9082149292705877e-10), v566)
-							v574 := float64(v566 * v566)
-							v576 := float64(2.5105215165649368e-08)
-							v578 := float64(2.7620086491464514e-07)
-							v576 = math.FMA(v576, v574, float64(2.75572554044176e-06))
-							v578 = math.FMA(v578, v574, float64(2.4801521299750923e-05))
-							v576 = math.FMA(v576, v574, float64(0.00019841269874817515))
-							v578 = math.FMA(v578, v574, float64(0.001388888891721154))
-							v576 = math.FMA(v576, v574, float64(0.008333333333326136))
-							v578 = math.FMA(v578, v574, float64(0.04166666666662413))
-							v576 = math.FMA(v576, v574, float64(0.1666666666666667))
-							v578 = math.FMA(v578, v574, float64(0.5000000000000001))
-							v578 = math.FMA(v576, v566, v578)
-							v578 = math.FMA(v578, v574, v566)
-							v587 := math.Float64bits(v569) >> 1
-							v588 := v587 << 52
-							v589 := math.Float64bits(v569) - v587
-							v590 := v589 << 52
-							v591 := v578
-							v591 = math.FMA(v591, math.Float64frombits(v588), math.Float64frombits(v588))
-							v592 := float64(v591 * math.Float64frombits(v590))
-							v594 := math.Float64bits(v562) & uint64(0x7fffffffffffffff)
-							v596 := math.Float64frombits(v594) < float64(0.34)
-							v598 := v592 - float64(1)
-							v599 := v598
-							if v596 {
-								v599 = v578
+			if v15 < 19 {
+				if v15 < 16 {
+					if v15 < 14 {
+						v601 := *(*int)(unsafe.Add(v7, 8*4))
+						v602 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v601))
+						v604 := *(*int)(unsafe.Add(v7, 8*5))
+						v605 := unsafe.Add(v602, 8*v604)
+						v607 := *(*int)(unsafe.Add(v7, 8*6))
+						v608 := ^v607
+						for i611 := 0; i611 < n; i611 += 1 {
+							v612 := i611 &^ v608
+							v613 := *(*float64)(unsafe.Add(v605, 8*v612))
+							v614 := v613
+							v616 := v614 < float64(8)
+							v617 := v614
+							v619 := v614 + float64(1)
+							v617 = float64(v617 * v619)
+							v621 := v614 + float64(2)
+							v617 = float64(v617 * v621)
+							v623 := v614 + float64(3)
+							v617 = float64(v617 * v623)
+							v625 := v614 + float64(4)
+							v617 = float64(v617 * v625)
+							v627 := v614 + float64(5)
+							v617 = float64(v617 * v627)
+							v629 := v614 + float64(6)
+							v617 = float64(v617 * v629)
+							v631 := v614 + float64(7)
+							v617 = float64(v617 * v631)
+							v633 := float64(1)
+							if v616 {
+								v633 = v617
 							}
-							*(*float64)(unsafe.Add(v13, 8*i559)) = v599
+							v635 := v633 < float64(2.2250738585072014e-308)
+							v637 := float64(v633 * float64(1.8014398509481984e+16))
+							v638 := v633
+							if v635 {
+								v638 = v637
+							}
+							v640 := math.Float64bits(v638) + uint64(0x95f619980c433)
+							v641 := v640 >> 52
+							v643 := v641 | uint64(0x4330000000000000)
+							v645 := math.Float64frombits(v643) - float64(4.503599627371519e+15)
+							v647 := v640 & uint64(0xfffffffffffff)
+							v649 := v647 + uint64(0x3fe6a09e667f3bcd)
+							v651 := math.Float64frombits(v649) - float64(1)
+							v653 := float64(-1) - math.Float64frombits(v649)
+							v654 := v651 / v653
+							v655 := float64(v654 * v654)
+							v656 := float64(v655 * v655)
+							v658 := float64(-0.1461722010170369)
+							v660 := float64(-0.15331654528864483)
+							v658 = math.FMA(v658, v656, float64(-0.18182891314269))
+							v660 = math.FMA(v660, v656, float64(-0.22222211101879027))
+							v658 = math.FMA(v658, v656, float64(-0.28571428626199113))
+							v660 = math.FMA(v660, v656, float64(-0.3999999999989895))
+							v658 = math.FMA(v658, v656, float64(-0.666666666666667))
+							v658 = math.FMA(v660, v655, v658)
+							v658 = math.FMA(v658, v655, v651)
+							v658 = math.FMA(v658, v654, v651)
+							v667 := v633 < float64(2.2250738585072014e-308)
+							v669 := v645 - float64(54)
+							v670 := v645
+							if v667 {
+								v670 = v669
+							}
+							v658 = math.FMA(v670, float64(1.9082149292705877e-10), v658)
+							v658 = math.FMA(v670, float64(0.6931471803691238), v658)
+							v674 := v633 < math.Float64frombits(uint64(0x7ff0000000000000))
+							v675 := v633
+							if v674 {
+								v675 = v658
+							}
+							v677 := v633 == float64(0)
+							v679 := v675
+							if v677 {
+								v679 = math.Float64frombits(uint64(0xfff0000000000000))
+							}
+							v681 := v633 < float64(0)
+							v683 := v679
+							if v681 {
+								v683 = math.Float64frombits(uint64(0x7ff8000000000001))
+							}
+							v685 := v614 + float64(8)
+							v686 := v614
+							if v616 {
+								v686 = v685
+							}
+							v688 := float64(1) / v686
+							v689 := float64(v688 * v688)
+							v690 := float64(v689 * v689)
+							v692 := float64(-0.029550653594771242)
+							v694 := float64(0.00641025641025641)
+							v692 = math.FMA(v692, v690, float64(-0.0019175269175269176))
+							v694 = math.FMA(v694, v690, float64(0.0008417508417508417))
+							v692 = math.FMA(v692, v690, float64(-0.0005952380952380953))
+							v694 = math.FMA(v694, v690, float64(0.0007936507936507937))
+							v692 = math.FMA(v692, v690, float64(-0.002777777777777778))
+							v694 = math.FMA(v694, v690, float64(0.08333333333333333))
+							v694 = math.FMA(v692, v689, v694)
+							v694 = math.FMA(v694, v688, float64(0.4189385332046727))
+							v703 := v686 - float64(0.5)
+							v705 := v686 < float64(2.2250738585072014e-308)
+							v707 := float64(v686 * float64(1.8014398509481984e+16))
+							v708 := v686
+							if v705 {
+								v708 = v707
+							}
+							v710 := math.Float64bits(v708) + uint64(0x95f619980c433)
+							v711 := v710 >> 52
+							v713 := v711 | uint64(0x4330000000000000)
+							v715 := math.Float64frombits(v713) - float64(4.503599627371519e+15)
+							v717 := v710 & uint64(0xfffffffffffff)
+							v719 := v717 + uint64(0x3fe6a09e667f3bcd)
+							v721 := math.Float64frombits(v719) - float64(1)
+							v723 := float64(-1) - math.Float64frombits(v719)
+							v724 := v721 / v723
+							v725 := float64(v724 * v724)
+							v726 := float64(v725 * v725)
+							v728 := float64(-0.1461722010170369)
+							v730 := float64(-0.15331654528864483)
+							v728 = math.FMA(v728, v726, float64(-0.18182891314269))
+							v730 = math.FMA(v730, v726, float64(-0.22222211101879027))
+							v728 = math.FMA(v728, v726, float64(-0.28571428626199113))
+							v730 = math.FMA(v730, v726, float64(-0.3999999999989895))
+							v728 = math.FMA(v728, v726, float64(-0.666666666666667))
+							v728 = math.FMA(v730, v725, v728)
+							v728 = math.FMA(v728, v725, v721)
+							v728 = math.FMA(v728, v724, v721)
+							v737 := v686 < float64(2.2250738585072014e-308)
+							v739 := v715 - float64(54)
+							v740 := v715
+							if v737 {
+								v740 = v739
+							}
+							v728 = math.FMA(v740, float64(1.9082149292705877e-10), v728)
+							v728 = math.FMA(v740, float64(0.6931471803691238), v728)
+							v744 := v686 < math.Float64frombits(uint64(0x7ff0000000000000))
+							v745 := v686
+							if v744 {
+								v745 = v728
+							}
+							v747 := v686 == float64(0)
+							v749 := v745
+							if v747 {
+								v749 = math.Float64frombits(uint64(0xfff0000000000000))
+							}
+							v751 := v686 < float64(0)
+							v753 := v749
+							if v751 {
+								v753 = math.Float64frombits(uint64(0x7ff8000000000001))
+							}
+							v755 := v753 - float64(1)
+							v694 = math.FMA(v703, v755, v694)
+							v694 = v694 - v683
+							v757 := v614 == float64(1)
+							v759 := v694
+							if v757 {
+								v759 = float64(0)
+							}
+							v761 := v614 == float64(2)
+							v763 := v759
+							if v761 {
+								v763 = float64(0)
+							}
+							v765 := v614 < float64(0)
+							v767 := v763
+							if v765 {
+								v767 = math.Float64frombits(uint64(0x7ff8000000000001))
+							}
+							*(*float64)(unsafe.Add(v13, 8*i611)) = v767
 						}
 					} else {
-						if v15 < 14 {
-							v601 := *(*int)(unsafe.Add(v7, 8*4))
-							v602 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v601))
-							v604 := *(*int)(unsafe.Add(v7, 8*5))
-							v605 := unsafe.Add(v602, 8*v604)
-							v607 := *(*int)(unsafe.Add(v7, 8*6))
-							v608 := ^v607
-							for i611 := 0; i611 < n; i611 += 1 {
-								v612 := i611 &^ v608
-								v613 := *(*float64)(unsafe.Add(v605, 8*v612))
-								v614 := v613
-								v616 := v614 < float64(8)
-								v617 := v614
-								v619 := v614 + float64(1)
-								v617 = float64(v617 * v619)
-								v621 := v614 + float64(2)
-								v617 = float64(v617 * v621)
-								v623 := v614 + float64(3)
-								v617 = float64(v617 * v623)
-								v625 := v614 + float64(4)
-								v617 = float64(v617 * v625)
-								v627 := v614 + float64(5)
-								v617 = float64(v617 * v627)
-								v629 := v614 + float64(6)
-								v617 = float64(v617 * v629)
-								v631 := v614 + float64(7)
-								v617 = float64(v617 * v631)
-								v633 := float64(1)
-								if v616 {
-									v633 = v617
-								}
-								v635 := v633 < float64(2.2250738585072014e-308)
-								v637 := float64(v633 * float64(1.8014398509481984e+16))
-								v638 := v633
-								if v635 {
-									v638 = v637
-								}
-								v640 := math.Float64bits(v638) + uint64(0x95f619980c433)
-								v641 := v640 >> 52
-								v643 := v641 | uint64(0x4330000000000000)
-								v645 := math.Float64frombits(v643) - float64(4.503599627371519e+15)
-								v647 := v640 & uint64(0xfffffffffffff)
-								v649 := v647 + uint64(0x3fe6a09e667f3bcd)
-								v651 := math.Float64frombits(v649) - float64(1)
-								v653 := float64(-1) - math.Float64frombits(v649)
-								v654 := v651 / v653
-								v655 := float64(v654 * v654)
-								v656 := float64(v655 * v655)
-								v658 := float64(-0.1461722010170369)
-								v660 := float64(-0.15331654528864483)
-								v658 = math.FMA(v658, v656, float64(-0.18182891314269))
-								v660 = math.FMA(v660, v656, float64(-0.22222211101879027))
-								v658 = math.FMA(v658, v656, float64(-0.28571428626199113))
-								v660 = math.FMA(v660, v656, float64(-0.3999999999989895))
-								v658 = math.FMA(v658, v656, float64(-0.666666666666667))
-								v658 = math.FMA(v660, v655, v658)
-								v658 = math.FMA(v658, v655, v651)
-								v658 = math.FMA(v658, v654, v651)
-								v667 := v633 < float64(2.2250738585072014e-308)
-								v669 := v645 - float64(54)
-								v670 := v645
-								if v667 {
-									v670 = v669
-								}
-								v658 = math.FMA(v670, float64(1.9082149292705877e-10), v658)
-								v658 = math.FMA(v670, float64(0.6931471803691238), v658)
-								v674 := v633 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v675 := v633
-								if v674 {
-									v675 = v658
-								}
-								v677 := v633 == float64(0)
-								v679 := v675
-								if v677 {
-									v679 = math.Float64frombits(uint64(0xfff0000000000000))
-								}
-								v681 := v633 < float64(0)
-								v683 := v679
-								if v681 {
-									v683 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								v685 := v614 + float64(8)
-								v686 := v614
-								if v616 {
-									v686 = v685
-								}
-								v688 := float64(1) / v686
-								v689 := float64(v688 * v688)
-								v690 := float64(v689 * v689)
-								v692 := float64(-0.029550653594771242)
-								v694 := float64(0.00641025641025641)
-								v692 = math.FMA(v692, v690, float64(-0.0019175269175269176))
-								v694 = math.FMA(v694, v690, float64(0.0008417508417508417))
-								v692 = math.FMA(v692, v690, float64(-0.0005952380952380953))
-								v694 = math.FMA(v694, v690, float64(0.0007936507936507937))
-								v692 = math.FMA(v692, v690, float64(-0.002777777777777778))
-								v694 = math.FMA(v694, v690, float64(0.08333333333333333))
-								v694 = math.FMA(v692, v689, v694)
-								v694 = math.FMA(v694, v688, float64(0.4189385332046727))
-								v703 := v686 - float64(0.5)
-								v705 := v686 < float64(2.2250738585072014e-308)
-								v707 := float64(v686 * float64(1.8014398509481984e+16))
-								v708 := v686
-								if v705 {
-									v708 = v707
-								}
-								v710 := math.Float64bits(v708) + uint64(0x95f619980c433)
-								v711 := v710 >> 52
-								v713 := v711 | uint64(0x4330000000000000)
-								v715 := math.Float64frombits(v713) - float64(4.503599627371519e+15)
-								v717 := v710 & uint64(0xfffffffffffff)
-								v719 := v717 + uint64(0x3fe6a09e667f3bcd)
-								v721 := math.Float64frombits(v719) - float64(1)
-								v723 := float64(-1) - math.Float64frombits(v719)
-								v724 := v721 / v723
-								v725 := float64(v724 * v724)
-								v726 := float64(v725 * v725)
-								v728 := float64(-0.1461722010170369)
-								v730 := float64(-0.15331654528864483)
-								v728 = math.FMA(v728, v726, float64(-0.18182891314269))
-								v730 = math.FMA(v730, v726, float64(-0.22222211101879027))
-								v728 = math.FMA(v728, v726, float64(-0.28571428626199113))
-								v730 = math.FMA(v730, v726, float64(-0.3999999999989895))
-								v728 = math.FMA(v728, v726, float64(-0.666666666666667))
-								v728 = math.FMA(v730, v725, v728)
-								v728 = math.FMA(v728, v725, v721)
-								v728 = math.FMA(v728, v724, v721)
-								v737 := v686 < float64(2.2250738585072014e-308)
-								v739 := v715 - float64(54)
-								v740 := v715
-								if v737 {
-									v740 = v739
-								}
-								v728 = math.FMA(v740, float64(1.9082149292705877e-10), v728)
-								v728 = math.FMA(v740, float64(0.6931471803691238), v728)
-								v744 := v686 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v745 := v686
-								if v744 {
-									v745 = v728
-								}
-								v747 := v686 == float64(0)
-								v749 := v745
-								if v747 {
-									v749 = math.Float64frombits(uint64(0xfff0000000000000))
-								}
-								v751 := v686 < float64(0)
-								v753 := v749
-								if v751 {
-									v753 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								v755 := v753 - float64(1)
-								v694 = math.FMA(v703, v755, v694)
-								v694 = v694 - v683
-								v757 := v614 == float64(1)
-								v759 := v694
-								if v757 {
-									v759 = float64(0)
-								}
-								v761 := v614 == float64(2)
-								v763 := v759
-								if v761 {
-									v763 = float64(0)
-								}
-								v765 := v614 < float64(0)
-								v767 := v763
-								if v765 {
-									v767 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i611)) = v767
-							}
-						} else {
+						if v15 < 15 {
 							v769 := *(*int)(unsafe.Add(v7, 8*4))
 							v770 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v769))
 							v772 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1185,69 +1187,69 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i779)) = v820
 							}
+						} else {
+							v822 := *(*int)(unsafe.Add(v7, 8*4))
+							v823 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v822))
+							v825 := *(*int)(unsafe.Add(v7, 8*5))
+							v826 := unsafe.Add(v823, 8*v825)
+							v828 := *(*int)(unsafe.Add(v7, 8*6))
+							v829 := ^v828
+							for i832 := 0; i832 < n; i832 += 1 {
+								v833 := i832 &^ v829
+								v834 := *(*float64)(unsafe.Add(v826, 8*v833))
+								v835 := v834
+								v838 := float64(0.3183098861837907)
+								v838 = math.FMA(v838, v835, float64(0.5))
+								v840 := v838 + float64(6.755399441055744e+15)
+								v842 := v840 - float64(6.755399441055744e+15)
+								v844 := v842 - float64(0.5)
+								v845 := v835
+								v845 = math.FMA(v844, float64(-3.141592653589793), v845)
+								v845 = math.FMA(v844, float64(-1.2246467991473532e-16), v845)
+								v845 = math.FMA(v844, float64(2.9947698097183397e-33), v845)
+								v849 := float64(v845 * v845)
+								v851 := float64(-7.973727593754714e-18)
+								v851 = math.FMA(v851, v849, float64(2.810120621165799e-15))
+								v851 = math.FMA(v851, v849, float64(-7.647123573848738e-13))
+								v851 = math.FMA(v851, v849, float64(1.6059043107017698e-10))
+								v851 = math.FMA(v851, v849, float64(-2.505210837722924e-08))
+								v851 = math.FMA(v851, v849, float64(2.7557319223929616e-06))
+								v851 = math.FMA(v851, v849, float64(-0.0001984126984126962))
+								v851 = math.FMA(v851, v849, float64(0.008333333333333333))
+								v851 = math.FMA(v851, v849, float64(-0.16666666666666666))
+								v851 = math.FMA(v851, v849, float64(1))
+								v861 := float64(v851 * v845)
+								v864 := larger(float64(-1), v861)
+								v865 := smaller(float64(1), v864)
+								v866 := math.Float64bits(v840) << 63
+								v867 := math.Float64bits(v865) ^ v866
+								v869 := math.Float64bits(v835) & uint64(0x7fffffffffffffff)
+								v871 := math.Float64frombits(v869) < float64(7.0368744177664e+13)
+								v873 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v871 {
+									v873 = math.Float64frombits(v867)
+								}
+								*(*float64)(unsafe.Add(v13, 8*i832)) = v873
+							}
 						}
 					}
 				} else {
-					if v15 < 16 {
-						v822 := *(*int)(unsafe.Add(v7, 8*4))
-						v823 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v822))
-						v825 := *(*int)(unsafe.Add(v7, 8*5))
-						v826 := unsafe.Add(v823, 8*v825)
-						v828 := *(*int)(unsafe.Add(v7, 8*6))
-						v829 := ^v828
-						for i832 := 0; i832 < n; i832 += 1 {
-							v833 := i832 &^ v829
-							v834 := *(*float64)(unsafe.Add(v826, 8*v833))
-							v835 := v834
-							v838 := float64(0.3183098861837907)
-							v838 = math.FMA(v838, v835, float64(0.5))
-							v840 := v838 + float64(6.755399441055744e+15)
-							v842 := v840 - float64(6.755399441055744e+15)
-							v844 := v842 - float64(0.5)
-							v845 := v835
-							v845 = math.FMA(v844, float64(-3.141592653589793), v845)
-							v845 = math.FMA(v844, float64(-1.2246467991473532e-16), v845)
-							v845 = math.FMA(v844, float64(2.9947698097183397e-33), v845)
-							v849 := float64(v845 * v845)
-							v851 := float64(-7.973727593754714e-18)
-							v851 = math.FMA(v851, v849, float64(2.810120621165799e-15))
-							v851 = math.FMA(v851, v849, float64(-7.647123573848738e-13))
-							v851 = math.FMA(v851, v849, float64(1.6059043107017698e-10))
-							v851 = math.FMA(v851, v849, float64(-2.505210837722924e-08))
-							v851 = math.FMA(v851, v849, float64(2.7557319223929616e-06))
-							v851 = math.FMA(v851, v849, float64(-0.0001984126984126962))
-							v851 = math.FMA(v851, v849, float64(0.008333333333333333))
-							v851 = math.FMA(v851, v849, float64(-0.16666666666666666))
-							v851 = math.FMA(v851, v849, float64(1))
-							v861 := float64(v851 * v845)
-							v864 := larger(float64(-1), v861)
-							v865 := smaller(float64(1), v864)
-							v866 := math.Float64bits(v840) << 63
-							v867 := math.Float64bits(v865) ^ v866
-							v869 := math.Float64bits(v835) & uint64(0x7fffffffffffffff)
-							v871 := math.Float64frombits(v869) < float64(7.0368744177664e+13)
-							v873 := math.Float64frombits(uint64(0x7ff8000000000001))
-							if v871 {
-								v873 = math.Float64frombits(v867)
-							}
-							*(*float64)(unsafe.Add(v13, 8*i832)) = v873
+					if v15 < 17 {
+						v875 := *(*int)(unsafe.Add(v7, 8*4))
+						v876 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v875))
+						v878 := *(*int)(unsafe.Add(v7, 8*5))
+						v879 := unsafe.Add(v876, 8*v878)
+						v881 := *(*int)(unsafe.Add(v7, 8*6))
+						v882 := ^v881
+						for i885 := 0; i885 < n; i885 += 1 {
+							v886 := i885 &^ v882
+							v887 := *(*float64)(unsafe.Add(v879, 8*v886))
+							v888 := v887
+							v889 := math.Sqrt(v888)
+							*(*float64)(unsafe.Add(v13, 8*i885)) = v889
 						}
 					} else {
-						if v15 < 17 {
-							v875 := *(*int)(unsafe.Add(v7, 8*4))
-							v876 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v875))
-							v878 := *(*int)(unsafe.Add(v7, 8*5))
-							v879 := unsafe.Add(v876, 8*v878)
-							v881 := *(*int)(unsafe.Add(v7, 8*6))
-							v882 := ^v881
-							for i885 := 0; i885 < n; i885 += 1 {
-								v886 := i885 &^ v882
-								v887 := *(*float64)(unsafe.Add(v879, 8*v886))
-								v888 := v887
-								v889 := math.Sqrt(v888)
-								*(*float64)(unsafe.Add(v13, 8*i885)) = v889
-							}
-						} else {
+						if v15 < 18 {
 							v891 := *(*int)(unsafe.Add(v7, 8*4))
 							v892 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v891))
 							v894 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1261,55 +1263,55 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v906 := math.Float64bits(v904) & uint64(0x7fffffffffffffff)
 								*(*uint64)(unsafe.Add(v13, 8*i901)) = v906
 							}
+						} else {
+							v908 := *(*int)(unsafe.Add(v7, 8*4))
+							v909 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v908))
+							v911 := *(*int)(unsafe.Add(v7, 8*5))
+							v912 := unsafe.Add(v909, 8*v911)
+							v914 := *(*int)(unsafe.Add(v7, 8*6))
+							v915 := ^v914
+							for i918 := 0; i918 < n; i918 += 1 {
+								v919 := i918 &^ v915
+								v920 := *(*float64)(unsafe.Add(v912, 8*v919))
+								v921 := v920
+								v922 := math.Floor(v921)
+								*(*float64)(unsafe.Add(v13, 8*i918)) = v922
+							}
 						}
 					}
 				}
 			} else {
-				if v15 < 21 {
-					if v15 < 19 {
-						v908 := *(*int)(unsafe.Add(v7, 8*4))
-						v909 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v908))
-						v911 := *(*int)(unsafe.Add(v7, 8*5))
-						v912 := unsafe.Add(v909, 8*v911)
-						v914 := *(*int)(unsafe.Add(v7, 8*6))
-						v915 := ^v914
-						for i918 := 0; i918 < n; i918 += 1 {
-							v919 := i918 &^ v915
-							v920 := *(*float64)(unsafe.Add(v912, 8*v919))
-							v921 := v920
-							v922 := math.Floor(v921)
-							*(*float64)(unsafe.Add(v13, 8*i918)) = v922
+				if v15 < 22 {
+					if v15 < 20 {
+						v924 := *(*int)(unsafe.Add(v7, 8*4))
+						v925 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v924))
+						v927 := *(*int)(unsafe.Add(v7, 8*5))
+						v928 := unsafe.Add(v925, 8*v927)
+						v930 := *(*int)(unsafe.Add(v7, 8*6))
+						v931 := ^v930
+						v933 := *(*int)(unsafe.Add(v7, 8*7))
+						v934 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v933))
+						v936 := *(*int)(unsafe.Add(v7, 8*8))
+						v937 := unsafe.Add(v934, 8*v936)
+						v939 := *(*int)(unsafe.Add(v7, 8*9))
+						v940 := ^v939
+						for i943 := 0; i943 < n; i943 += 1 {
+							v944 := i943 &^ v931
+							v945 := *(*float64)(unsafe.Add(v928, 8*v944))
+							v946 := v945
+							v947 := i943 &^ v940
+							v948 := *(*float64)(unsafe.Add(v937, 8*v947))
+							v949 := v948
+							v950 := math.IsNaN(v946) || math.IsNaN(v949)
+							v952 := smaller(v946, v949)
+							v953 := v952
+							if v950 {
+								v953 = math.Float64frombits(uint64(0x7ff8000000000001))
+							}
+							*(*float64)(unsafe.Add(v13, 8*i943)) = v953
 						}
 					} else {
-						if v15 < 20 {
-							v924 := *(*int)(unsafe.Add(v7, 8*4))
-							v925 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v924))
-							v927 := *(*int)(unsafe.Add(v7, 8*5))
-							v928 := unsafe.Add(v925, 8*v927)
-							v930 := *(*int)(unsafe.Add(v7, 8*6))
-							v931 := ^v930
-							v933 := *(*int)(unsafe.Add(v7, 8*7))
-							v934 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v933))
-							v936 := *(*int)(unsafe.Add(v7, 8*8))
-							v937 := unsafe.Add(v934, 8*v936)
-							v939 := *(*int)(unsafe.Add(v7, 8*9))
-							v940 := ^v939
-							for i943 := 0; i943 < n; i943 += 1 {
-								v944 := i943 &^ v931
-								v945 := *(*float64)(unsafe.Add(v928, 8*v944))
-								v946 := v945
-								v947 := i943 &^ v940
-								v948 := *(*float64)(unsafe.Add(v937, 8*v947))
-								v949 := v948
-								v950 := math.IsNaN(v946) || math.IsNaN(v949)
-								v952 := smaller(v946, v949)
-								v953 := v952
-								if v950 {
-									v953 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i943)) = v953
-							}
-						} else {
+						if v15 < 21 {
 							v955 := *(*int)(unsafe.Add(v7, 8*4))
 							v956 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v955))
 							v958 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1337,11 +1339,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i974)) = v984
 							}
-						}
-					}
-				} else {
-					if v15 < 23 {
-						if v15 < 22 {
+						} else {
 							v986 := *(*int)(unsafe.Add(v7, 8*4))
 							v987 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v986))
 							v989 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1373,7 +1371,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i1005)) = v1018
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 24 {
+						if v15 < 23 {
 							v1020 := *(*int)(unsafe.Add(v7, 8*4))
 							v1021 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1020))
 							v1023 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1405,9 +1407,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i1039)) = v1052
 							}
-						}
-					} else {
-						if v15 < 24 {
+						} else {
 							v1054 := *(*int)(unsafe.Add(v7, 8*4))
 							v1055 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1054))
 							v1057 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1439,7 +1439,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i1073)) = v1086
 							}
-						} else {
+						}
+					} else {
+						if v15 < 25 {
 							v1088 := *(*int)(unsafe.Add(v7, 8*4))
 							v1089 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1088))
 							v1091 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1479,6 +1481,89 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 									v1131 = v1119
 								}
 								*(*float64)(unsafe.Add(v13, 8*i1116)) = v1131
+							}
+						} else {
+							v1133 := *(*int)(unsafe.Add(v7, 8*4))
+							v1134 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1133))
+							v1136 := *(*int)(unsafe.Add(v7, 8*5))
+							v1137 := unsafe.Add(v1134, 8*v1136)
+							v1139 := *(*int)(unsafe.Add(v7, 8*6))
+							v1140 := ^v1139
+							v1142 := *(*int)(unsafe.Add(v7, 8*7))
+							v1143 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1142))
+							v1145 := *(*int)(unsafe.Add(v7, 8*8))
+							v1146 := unsafe.Add(v1143, 8*v1145)
+							v1148 := *(*int)(unsafe.Add(v7, 8*9))
+							v1149 := ^v1148
+							v1151 := *(*int)(unsafe.Add(v7, 8*10))
+							v1152 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1151))
+							v1154 := *(*int)(unsafe.Add(v7, 8*11))
+							v1155 := unsafe.Add(v1152, 8*v1154)
+							v1157 := *(*int)(unsafe.Add(v7, 8*12))
+							v1158 := ^v1157
+							for i1161 := 0; i1161 < n; i1161 += 1 {
+								v1162 := i1161 &^ v1140
+								v1163 := *(*float64)(unsafe.Add(v1137, 8*v1162))
+								v1164 := v1163
+								v1165 := i1161 &^ v1149
+								v1166 := *(*float64)(unsafe.Add(v1146, 8*v1165))
+								v1167 := v1166
+								v1168 := i1161 &^ v1158
+								v1169 := *(*float64)(unsafe.Add(v1155, 8*v1168))
+								v1170 := v1169
+								v1172 := v1164 - float64(1)
+								v1173 := v1167 + v1170
+								v1172 = math.FMA(v1173, float64(0), v1172)
+								v1175 := math.IsNaN(v1172) || math.IsNaN(v1172)
+								v1178 := uint64(0x4330000000000000)
+								if v1175 {
+									v1178 = uint64(0x4330000000000090)
+								}
+								v1180 := float64(0)
+								v1182 := float64(-1)
+								for {
+									v1184 := float64(0) < v1172
+									v1178 += oneIf(v1184)
+									v1180 = v1180 + float64(1)
+									v1167 = v1167 - v1170
+									v1167 = larger(v1167, float64(0))
+									v1182 = float64(v1182 * v1167)
+									v1172 = math.FMA(v1172, v1180, v1182)
+									v1188 := float64(0) < v1172
+									v1178 += oneIf(v1188)
+									v1180 = v1180 + float64(1)
+									v1167 = v1167 - v1170
+									v1167 = larger(v1167, float64(0))
+									v1182 = float64(v1182 * v1167)
+									v1172 = math.FMA(v1172, v1180, v1182)
+									v1192 := float64(0) < v1172
+									v1178 += oneIf(v1192)
+									v1180 = v1180 + float64(1)
+									v1167 = v1167 - v1170
+									v1167 = larger(v1167, float64(0))
+									v1182 = float64(v1182 * v1167)
+									v1172 = math.FMA(v1172, v1180, v1182)
+									v1196 := float64(0) < v1172
+									v1178 += oneIf(v1196)
+									v1180 = v1180 + float64(1)
+									v1167 = v1167 - v1170
+									v1167 = larger(v1167, float64(0))
+									v1182 = float64(v1182 * v1167)
+									v1172 = math.FMA(v1172, v1180, v1182)
+									v1200 := v1180 < float64(144)
+									v1202 := float64(0) < v1172
+									v1203 := v1200 && v1202
+									if !v1203 {
+										break
+									}
+								}
+								v1205 := math.Float64frombits(v1178) < float64(4.50359962737064e+15)
+								v1207 := math.Float64frombits(v1178) - float64(4.503599627370496e+15)
+								v1209 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v1205 {
+									v1209 = v1207
+								}
+								*(*float64)(unsafe.Add(v13, 8*i1161)) = v1209
 							}
 						}
 					}

@@ -59,6 +59,7 @@ var ops = []op{
 		chosen := t.choose(t.compare(equal, in[0], lit(t, 0)), in[2], in[1])
 		return t.choose(t.compare(unordered, in[0], lit(t, 0)), in[0], chosen)
 	}},
+	{name: "Invert", doc: "the least k < 144 with w(0) + ... + w(k) >= a, or NaN; w(0) = 1, w(k) = w(k-1) (b/k - c)", operands: 3, body: invert},
 }
 
 type opBody = func(target, []value) value

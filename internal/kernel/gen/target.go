@@ -9,6 +9,9 @@ type target interface {
 	lanes(n scalar, pressure pressure, body func(lane scalar))
 	// loop runs body for from, from+step, ... below to, alike in all lanes.
 	loop(from, to, step scalar, body func(i scalar))
+	// repeat runs body until the condition that it returns holds in no lane.
+	// Further runs must not change the result of a lane that has finished.
+	repeat(body func() value)
 	// branch runs below if a < limit, and otherwise the other.
 	branch(a scalar, limit int, below, otherwise func())
 

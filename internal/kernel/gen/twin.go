@@ -88,6 +88,11 @@ func (t *twin) loop(from, to, step scalar, body func(scalar)) {
 	t.line("}")
 }
 
+func (t *twin) repeat(body func() value) {
+	t.line("for {")
+	t.line("if !%s {\nbreak\n}\n}", t.names[body()])
+}
+
 func (t *twin) branch(a scalar, limit int, below, otherwise func()) {
 	t.line("if %s < %d {", t.names[a], limit)
 	below()

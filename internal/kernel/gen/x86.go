@@ -183,6 +183,14 @@ func (x *x86) loop(from, to, step scalar, body func(scalar)) {
 	x.Label(end)
 }
 
+func (x *x86) repeat(body func() value) {
+	top := x.label()
+	x.Label(top)
+	again, flag := body(), x.held(x.number(0))
+	x.anyInto(flag, again)
+	x.JNZ(operand.LabelRef(top))
+}
+
 func (x *x86) branch(a scalar, limit int, below, otherwise func()) {
 	other, end := x.label(), x.label()
 	x.CMPQ(x.integers[a], operand.U32(limit))
