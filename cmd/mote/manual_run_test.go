@@ -23,22 +23,28 @@ var (
 	// callsMote picks the lines to run. Those that only call other programs, such as go or sbatch, are left out.
 	callsMote = regexp.MustCompile(`(^|; do )mote [a-z-]`)
 	readsRun  = regexp.MustCompile(`mote (forecast|resume|merge) `)
+	writesRun = regexp.MustCompile(`--out |mote resume `)
 	isModel   = regexp.MustCompile(`(?m)^observe `)
 )
 
-// commands returns the page's shell lines that call mote.
-func (p page) commands() (lines []string) {
+// A step is a line for the shell, with what the page shows of its output, if anything.
+type step struct{ line, output string }
+
+// steps returns the page's lines that call mote, and its blocks that have an output.
+func (p page) steps() (steps []step) {
+	runnable := strings.NewReplacer("\\\n", "", "go run ./cmd/mote", "mote", "MODEL DATA", "nile.mote nile.csv --set sx=38 --set sy=123")
 	for _, b := range p.blocks {
-		if b.language != "" && b.language != "sh" {
+		if b.output != "" {
+			steps = append(steps, step{b.text, b.output})
 			continue
 		}
-		for line := range strings.Lines(strings.NewReplacer("\\\n", "", "go run ./cmd/mote", "mote").Replace(b.text)) {
+		for line := range strings.Lines(runnable.Replace(b.text)) {
 			if callsMote.MatchString(line) {
-				lines = append(lines, strings.TrimSpace(line))
+				steps = append(steps, step{line: strings.TrimSpace(line)})
 			}
 		}
 	}
-	return lines
+	return steps
 }
 
 // besideExamples returns a new folder that holds the examples, both loose and as in a checkout.
@@ -50,21 +56,26 @@ func besideExamples(t *testing.T) string {
 	return dir
 }
 
-// follow runs lines in turn, as a reader would. Unless MOTE_LONG_TESTS is set, a
-// run is stopped once it has been accepted, if no later line may need its folder.
-func follow(t *testing.T, dir string, lines []string) {
+// follow takes steps in turn, as a reader would. Unless MOTE_LONG_TESTS is set, a
+// run is stopped once it has been accepted, unless its output is shown or a later
+// step may need its folder.
+func follow(t *testing.T, dir string, steps []step) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("the manual's commands are for a POSIX shell")
 	}
-	for k, line := range lines {
-		needed := strings.HasPrefix(line, "mote example ") || slices.ContainsFunc(lines[k+1:], readsRun.MatchString)
-		if err := runLine(t.Context(), dir, line, needed || os.Getenv("MOTE_LONG_TESTS") != ""); err != nil {
-			t.Errorf("%s: %v", line, err)
+	for k, s := range steps {
+		needed := s.output != "" || strings.HasPrefix(s.line, "mote example ") ||
+			slices.ContainsFunc(steps[k+1:], func(later step) bool { return readsRun.MatchString(later.line) }) && writesRun.MatchString(s.line)
+		printed, err := runLine(t.Context(), dir, s.line, needed || os.Getenv("MOTE_LONG_TESTS") != "")
+		if err != nil {
+			t.Errorf("%s: %v", s.line, err)
+		} else if !showsOutput(s.output, printed) {
+			t.Errorf("%s printed\n%s\nand the page shows\n%s", s.line, printed, s.output)
 		}
 	}
 }
 
-func runLine(ctx context.Context, dir, line string, toEnd bool) error {
+func runLine(ctx context.Context, dir, line string, toEnd bool) (printed string, _ error) {
 	if !toEnd && strings.HasPrefix(line, "mote ") {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, acceptance)
@@ -77,13 +88,13 @@ func runLine(ctx context.Context, dir, line string, toEnd bool) error {
 	if !toEnd {
 		command.Env = append(os.Environ(), "GOMAXPROCS=1")
 	}
-	err := command.Run()
+	stdout, err := command.Output()
 	// Most lines give no seed, so a run may by chance end as not converged.
 	const notConverged, stopped = 3, -1
 	if status := command.ProcessState.ExitCode(); err == nil || status == notConverged || status == stopped && ctx.Err() != nil {
-		return nil
+		return string(stdout), nil
 	}
-	return fmt.Errorf("%w\n%s", err, &stderr)
+	return "", fmt.Errorf("%w\n%s", err, &stderr)
 }
 
 func TestManualModelsAndCommandsRun(t *testing.T) {
@@ -101,7 +112,7 @@ func TestManualModelsAndCommandsRun(t *testing.T) {
 					t.Errorf("%v: %s", err, output)
 				}
 			}
-			follow(t, dir, p.commands())
+			follow(t, dir, p.steps())
 		})
 	}
 }
@@ -113,7 +124,11 @@ func TestExamplesCommandsRun(t *testing.T) {
 			if suggested := example.Commands(); len(suggested) == 0 || !strings.HasPrefix(suggested[0], "mote fit ") {
 				t.Errorf("the suggestions %q do not start with mote fit", suggested)
 			}
-			follow(t, besideExamples(t), captures(`(?m)^#.* (mote [a-z]+ \S+\.mote.*)`, string(example.Model)))
+			var steps []step
+			for _, line := range captures(`(?m)^#.* (mote [a-z]+ \S+\.mote.*)`, string(example.Model)) {
+				steps = append(steps, step{line: line})
+			}
+			follow(t, besideExamples(t), steps)
 		})
 	}
 }

@@ -20,9 +20,10 @@ type page struct {
 	blocks      []block
 }
 
-type block struct{ language, text string }
+// A block of shell lines has an output if a block of text comes straight after it.
+type block struct{ language, text, output string }
 
-var fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+var fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$(?:\n\n```text\n(.*?)^```$)?")
 
 func readPage(t *testing.T, path string) page {
 	t.Helper()
@@ -30,7 +31,7 @@ func readPage(t *testing.T, path string) page {
 	modeltest.OK(t, err)
 	p := page{path: path, prose: fenced.ReplaceAllString(string(text), "")}
 	for _, match := range fenced.FindAllStringSubmatch(string(text), -1) {
-		p.blocks = append(p.blocks, block{match[1], match[2]})
+		p.blocks = append(p.blocks, block{match[1], match[2], match[3]})
 	}
 	return p
 }
@@ -89,8 +90,8 @@ func TestManualHasEveryCommandAndFlagAndNoOthers(t *testing.T) {
 	_, listing, _ := strings.Cut(help(), "\nCommands:")
 	flags, listed := captures(flag, listing), captures(flag, reference.prose)
 	for _, command := range captures(`(?m)^  ([a-z]+) `, listing) {
-		if !slices.Contains(reference.anchors(), "mote-"+command) {
-			t.Errorf("%s has no section on mote %s", reference.path, command)
+		if !strings.Contains(reference.prose, "\n| [`mote "+command+" ") {
+			t.Errorf("%s does not list mote %s", reference.path, command)
 		}
 		flags = append(flags, captures(flag, help(command))...)
 	}
@@ -104,6 +105,24 @@ func TestManualHasEveryCommandAndFlagAndNoOthers(t *testing.T) {
 		for _, name := range captures(flag, strings.Join(captures("`((?:mote |--)[^`]*)`", p.prose), " ")) {
 			if !slices.Contains(flags, name) {
 				t.Errorf("%s names %s, which no command takes", p.path, name)
+			}
+		}
+	}
+}
+
+func TestManualNamesOnlyGoIdentifiersThatExist(t *testing.T) {
+	for _, p := range manual(t) {
+		for _, name := range captures("`\\*?([a-z]+\\.[A-Z]\\w*)", p.prose) {
+			folder, identifier, _ := strings.Cut(name, ".")
+			paths, err := filepath.Glob(filepath.Join(root, folder, "*.go"))
+			modeltest.OK(t, err)
+			declaration := regexp.MustCompile(`(?m)^(func |type |var |const |\t)` + identifier + `\b`)
+			// Without paths, the package is not a public one of mote's.
+			if paths != nil && !slices.ContainsFunc(paths, func(path string) bool {
+				text, err := os.ReadFile(path)
+				return err == nil && !strings.HasSuffix(path, "_test.go") && declaration.Match(text)
+			}) {
+				t.Errorf("%s names %s, which is not declared", p.path, name)
 			}
 		}
 	}
