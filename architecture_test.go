@@ -12,11 +12,11 @@ const module = "github.com/mote/mote/"
 // layers is the table of docs/architecture.md, from the bottom up. A package,
 // with those below it in the tree, imports only from its own layer and earlier ones.
 var layers = [][]string{
-	{"internal/kernel", "internal/machine", "internal/parallel", "internal/sealed", "vec"},
+	{"internal/kernel", "internal/bylane", "internal/machine", "internal/parallel", "internal/sealed", "vec"},
 	{"random", "internal/resample", "internal/expr", "internal/vm", "internal/family", "internal/prior", "dist"},
 	{"ssm", "summary", "internal/diagnose"},
 	{"internal/engine", "smc", "csmc"},
-	{"internal/chains", "internal/adapt", "internal/start", "internal/student", "internal/marginal", "internal/exact",
+	{"internal/chains", "internal/sweeps", "internal/adapt", "internal/start", "internal/student", "internal/marginal", "internal/exact",
 		"internal/pgibbs", "internal/pmmh", "internal/population", "internal/ffbs"},
 	{"filtering", "smooth", "fit", "forecast", "rules"},
 	{"internal/lang", "lang"},

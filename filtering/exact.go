@@ -56,7 +56,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 	}
 	result := &Result{
 		Method: Exact, Reasons: append([]string{solve.Reason(solver)}, described.Notes...),
-		Likelihood: Combine([]float64{described.LogLikelihood}), StateNames: described.Names, States: described.States, Final: described.Final,
+		Likelihood: combine([]float64{described.LogLikelihood}), StateNames: described.Names, States: described.States, Final: described.Final,
 		FinalTimes: ssm.LastTimes(solver.Model), Predictions: predictions,
 	}
 	for _, increment := range described.Increments {

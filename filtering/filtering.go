@@ -107,7 +107,7 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	result.Likelihood = Combine(logs)
+	result.Likelihood = combine(logs)
 	result.judge(options.ESS, options.Paths != nil)
 	return result, nil
 }

@@ -69,7 +69,7 @@ func TestReplicatesAreUnbiasedOnAnyThreads(t *testing.T) {
 }
 
 func TestCombineCountsADeadFilterAsZero(t *testing.T) {
-	got := Combine([]float64{-1000 + math.Log(1), -1000 + math.Log(5), math.Inf(-1)})
+	got := combine([]float64{-1000 + math.Log(1), -1000 + math.Log(5), math.Inf(-1)})
 	// The likelihoods 1, 5 and 0 have mean 2 and variance 7.
 	if math.Abs(got.LogLikelihood+1000-math.Log(2)) > 1e-12 || math.Abs(got.SE-math.Sqrt(7./3)/2) > 1e-12 {
 		t.Errorf("got %+v", got)

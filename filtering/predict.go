@@ -2,8 +2,9 @@ package filtering
 
 import (
 	"errors"
-	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mote/mote/internal/diagnose"
 	"github.com/mote/mote/internal/exact"
@@ -12,7 +13,6 @@ import (
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Prediction is the law of one observation given the times before it, beside
@@ -51,7 +51,6 @@ type predictor[S any] struct {
 	parents   ssm.States[S]
 	columns   int
 	positions []int
-	ones      []float64
 	key       random.Key
 	rng       *random.Stream
 	selector  diagnose.Selector
@@ -74,8 +73,8 @@ func newPredictor[S any](model ssm.Model[S], options Options) (*predictor[S], er
 	width, count := model.Shape().Width(), int(draws)
 	return &predictor[S]{
 		model: batch, names: batch.Observed(), parents: ssm.NewStates[S](width, count), columns: width,
-		positions: kernel.Aligned[int](count), ones: slices.Repeat([]float64{1}, count),
-		key: random.Key{Seed: options.Seed, Purpose: purposePredict}, rng: random.New(0),
+		positions: kernel.Aligned[int](count),
+		key:       random.Key{Seed: options.Seed, Purpose: purposePredict}, rng: random.New(0),
 	}, nil
 }
 
@@ -104,29 +103,10 @@ func (p *predictor[S]) predict(t int, out []Prediction) {
 	p.key.Block = uint64(t)
 	p.rng.Reset(p.key)
 	for k, values := range p.model.Predict(t, p.parents, p.rng) {
-		var found [len(probabilities)]float64
-		p.selector.WeightedQuantiles(found[:], probabilities[:], values, p.ones)
 		observed := p.model.Observation(t, k)
-		out[k] = Prediction{observed, rank(observed, values, p.rng.Uniform()), found[0], found[1], found[2]}
-		if math.IsNaN(observed) || math.IsNaN(found[1]) {
-			out[k].PIT = math.NaN()
-		}
+		q, pit := p.selector.Predict(observed, values, nil, p.rng.Uniform())
+		out[k] = Prediction{observed, pit, q[0], q[1], q[2]}
 	}
-}
-
-// rank places a value at random among its equals. If it has the law of the
-// draws, the result is exactly uniform.
-func rank(value float64, draws []float64, u float64) float64 {
-	below, equal := 0, 1
-	for _, draw := range draws {
-		if draw < value {
-			below++
-		}
-		if draw == value {
-			equal++
-		}
-	}
-	return (float64(below) + float64(u*float64(equal))) / float64(len(draws)+1)
 }
 
 // followFilter takes the next time's parents from a filter.

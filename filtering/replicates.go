@@ -34,8 +34,8 @@ type Likelihood struct {
 	Replicates []float64
 }
 
-// Combine joins the log-likelihoods of independent filters, not all -Inf.
-func Combine(logs []float64) Likelihood {
+// combine joins the log-likelihoods of independent filters, not all -Inf.
+func combine(logs []float64) Likelihood {
 	top := slices.Max(logs)
 	ratio, spread := meanAndSD(logs, func(log float64) float64 { return kernel.Exp(log - top) })
 	_, sd := meanAndSD(logs, func(log float64) float64 { return log - top })

@@ -31,9 +31,8 @@ type summariser struct {
 	moments, count, gather, selectAll func(smc.Part)
 }
 
-var probabilities = [...]float64{0.05, 0.5, 0.95}
-
 const (
+	levels  = len(diagnose.Interval{})
 	buckets = 512
 	// reach is how many sds from the mean a 5% quantile can lie (Cantelli).
 	reach = 4.4
@@ -43,14 +42,14 @@ type stateParts struct {
 	parts      []statePart
 	low, scale float64
 	// wanted holds each quantile's bucket, and within its place in that, from 0 to 1.
-	wanted [len(probabilities)]int
-	within [len(probabilities)]float64
+	wanted [levels]int
+	within [levels]float64
 }
 
 type statePart struct {
 	mean, sd   float64
 	histogram  *[buckets]float64
-	candidates [len(probabilities)]candidates
+	candidates [levels]candidates
 }
 
 type candidates struct{ values, weights []float64 }
@@ -124,8 +123,7 @@ func (s *summariser) joinMoments(parts []statePart) (mean, sd float64) {
 
 func (s *summariser) selectInOnePart(part smc.Part) {
 	for k, values := range part.Values {
-		var found [len(probabilities)]float64
-		s.selector.WeightedQuantiles(found[:], probabilities[:], values, part.Weights)
+		found := s.selector.WeightedInterval(values, part.Weights)
 		s.out[k].Q05, s.out[k].Q50, s.out[k].Q95 = found[0], found[1], found[2]
 	}
 }
@@ -173,7 +171,7 @@ func (p *stateParts) chooseBuckets() {
 		}
 	}
 	b, below := 0, 0.
-	for q, probability := range probabilities {
+	for q, probability := range diagnose.Levels() {
 		for ; b < buckets-1 && below+histogram[b] < probability; b++ {
 			below += histogram[b]
 		}

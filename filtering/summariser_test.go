@@ -36,8 +36,7 @@ func TestSummariesInPartsAreThoseOfTheWhole(t *testing.T) {
 		for range model.Steps() {
 			modeltest.OK(t, run.step(estimate, true))
 			for k, values := range run.filter.Measure(measurer) {
-				var q [3]float64
-				new(diagnose.Selector).WeightedQuantiles(q[:], probabilities[:], values, run.filter.Weights())
+				q := new(diagnose.Selector).WeightedInterval(values, run.filter.Weights())
 				mean, sd := stat.PopMeanStdDev(values, run.filter.Weights())
 				got, limit := estimate.States[k], 1e-10*(math.Abs(mean)+sd)
 				if fmt.Sprint(got.Q05, got.Q50, got.Q95) != fmt.Sprint(q[0], q[1], q[2]) || math.Abs(got.Mean-mean) > limit || math.Abs(got.SD-sd) > limit || math.IsNaN(got.SD) != math.IsNaN(values[0]) {

@@ -25,18 +25,19 @@ type method[S any] struct {
 	// automatic says whether Auto may pick the method, if it can run. Nil means never.
 	automatic func(ssm.Bayesian[S], Options) bool
 	// run fills in a result that holds the plan's Choice.
-	run func(context.Context, ssm.Bayesian[S], Options, *Result) error
+	run    func(context.Context, ssm.Bayesian[S], Options, *Result) error
+	panels panels
 }
 
 // methods lists every method, in the order that Auto prefers them.
 func methods[S any]() []method[S] {
 	return []method[S]{
-		{Exact, planExact[S], hasExactFilter[S], runExact[S]},
-		{Temper, planTemper[S], isStatic[S], runTemper[S]},
-		{PGibbs, planGibbs[S], always[S], runGibbs[S]},
-		{PMMH, planPMMH[S], always[S], runPMMH[S]},
-		{IBIS, planIBIS[S], nil, runIBIS[S]},
-		{SMC2, planSMC2[S], nil, runSMC2[S]},
+		{Exact, planExact[S], hasExactFilter[S], runExact[S], allAtOnce},
+		{Temper, planTemper[S], isStatic[S], runTemper[S], withoutStates},
+		{PGibbs, planGibbs[S], always[S], runGibbs[S], groupByGroup},
+		{PMMH, planPMMH[S], always[S], runPMMH[S], allAtOnce},
+		{IBIS, planIBIS[S], nil, runIBIS[S], withoutStates},
+		{SMC2, planSMC2[S], nil, runSMC2[S], withoutStates},
 	}
 }
 
@@ -74,7 +75,7 @@ func choose[S any](model ssm.Bayesian[S], options Options) (method[S], Choice, e
 func chooseAutomatically[S any](table []method[S], model ssm.Bayesian[S], options Options) (method[S], Choice, error) {
 	var refusals []string
 	for _, m := range table {
-		if m.automatic == nil || !m.automatic(model, options) || yieldsToGibbs(m.name, model, options) {
+		if m.automatic == nil || !m.automatic(model, options) || m.yieldsToGibbs(model, options) {
 			continue
 		}
 		choice, err := m.planFor(model, options)

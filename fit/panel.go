@@ -7,21 +7,29 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// Only particle Gibbs updates a panel's parameters group by group. The other
-// methods move all of them at once, so their work grows far faster than the groups.
+// panels says how a method takes a panel.
+type panels int
+
 const (
-	// fewAtOnce is the most for which Auto prefers such a method, and mostAtOnce the most that it takes.
-	fewAtOnce, mostAtOnce = 10, 40
+	// groupByGroup does work in proportion to the groups.
+	groupByGroup panels = iota
+	// allAtOnce moves all the groups' parameters together, so its work grows far faster.
+	allAtOnce
+	// withoutStates does so too, and takes only panels that have no states.
+	withoutStates
 )
+
+// Auto prefers to move up to fewAtOnce parameters at once, and no method moves more than mostAtOnce.
+const fewAtOnce, mostAtOnce = 10, 40
 
 func isPanel[S any](model ssm.Bayesian[S]) bool { return model.Shape().Restarts != nil }
 
 // planFor is plan, unless the method cannot take the model as a panel.
 func (m method[S]) planFor(model ssm.Bayesian[S], options Options) (Choice, error) {
-	if m.name == PGibbs || !isPanel(model) {
+	if m.panels == groupByGroup || !isPanel(model) {
 		return m.plan(model, options)
 	}
-	if m.name != Exact && m.name != PMMH && model.Shape().Columns > 0 {
+	if m.panels == withoutStates && model.Shape().Columns > 0 {
 		return Choice{}, errors.New("it takes no panel that has states")
 	}
 	if count := model.Prior(1).Dimension(); count > mostAtOnce {
@@ -31,8 +39,8 @@ func (m method[S]) planFor(model ssm.Bayesian[S], options Options) (Choice, erro
 }
 
 // yieldsToGibbs says whether Auto passes over a method that it would otherwise prefer.
-func yieldsToGibbs[S any](name Method, model ssm.Bayesian[S], options Options) bool {
-	if name == PGibbs || !isPanel(model) || model.Prior(1).Dimension() <= fewAtOnce {
+func (m method[S]) yieldsToGibbs(model ssm.Bayesian[S], options Options) bool {
+	if m.panels == groupByGroup || !isPanel(model) || model.Prior(1).Dimension() <= fewAtOnce {
 		return false
 	}
 	_, err := planGibbs(model, options)

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
 	"strings"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/pgibbs"
+	"github.com/mote/mote/internal/sweeps"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -55,7 +54,7 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	result.Posterior, result.Particles, result.Steered = *posterior, design.Sweep.Particles, design.Steered
 	if design.Steered {
 		result.Resampling, result.Parent, result.Origin = design.Sweep.Resampling, design.Sweep.Parent, design.Sweep.Origin
-		result.Reasons = append(result.Reasons, chains.SteeredReason)
+		result.Reasons = append(result.Reasons, sweeps.SteeredReason)
 	}
 	if used, dropped := design.Given(posterior); design.Sweeps && used != nil {
 		line := fmt.Sprintf("Parameters are updated given %s.", strings.Join(used, ", then "))

@@ -130,10 +130,9 @@ func runSMC2[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 
 // filterPaths draws paths with a particle filter.
 func filterPaths[S any](model ssm.Model[S], filter smc.Options) func(particles int) population.PathMaker {
-	return func(particles int) (maker population.PathMaker) {
+	return func(particles int) population.PathMaker {
 		filter.Particles, filter.Lanes = max(particles, 1), likelihood.Lanes
-		maker.New, maker.Bytes = pmmh.Target(model, filter)
-		return maker
+		return population.PathMaker{Bytes: pmmh.Bytes(model, filter), New: func() (marginal.Target, error) { return pmmh.NewTarget(model, filter) }}
 	}
 }
 

@@ -8,10 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/chains"
@@ -92,8 +89,6 @@ func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*R
 	result.StateNames, result.ObservationNames = f.Names()
 	series := make([]summary.Series, len(result.StateNames)+len(result.ObservationNames))
 	var selector diagnose.Selector
-	// With weights, a quantile is one of the values, so those of counts are counts.
-	ones, deviations := slices.Repeat([]float64{1}, draws), make([]float64, draws)
 	const purpose = 1 << 17 // unlike any of the run that gave the start
 	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose})
 	for step := range options.Steps {
@@ -102,14 +97,9 @@ func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*R
 			return nil, err
 		}
 		for k, values := range columns {
-			var q [3]float64
-			selector.WeightedQuantiles(q[:], []float64{0.05, 0.5, 0.95}, values, ones)
-			for i, value := range values {
-				deviations[i] = value - q[1] // which keeps a constant exact
-			}
-			mean, variance := stat.PopMeanVariance(deviations, nil)
-			s := &series[k]
-			s.Mean, s.SD = append(s.Mean, q[1]+mean), append(s.SD, math.Sqrt(variance))
+			q, s := selector.WeightedInterval(values, nil), &series[k]
+			mean, sd := diagnose.MeanAndSD(values, nil, q[1])
+			s.Mean, s.SD = append(s.Mean, mean), append(s.SD, sd)
 			s.Q05, s.Q50, s.Q95 = append(s.Q05, q[0]), append(s.Q50, q[1]), append(s.Q95, q[2])
 		}
 		options.Progress.Tell("forecasting", step+1, options.Steps)

@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/ffbs"
+	"github.com/mote/mote/internal/sweeps"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -21,8 +22,8 @@ func runFFBS[S any](ctx context.Context, model ssm.Model[S], options Options) (*
 		return nil, fmt.Errorf("ffbs runs no Markov chain, so %w", chains.ErrIndivisible)
 	}
 	result, resampling := &Result{Method: FFBS}, cmp.Or(options.Resampling, smc.Systematic)
-	if steered := chains.Steer(model, nil, &resampling); steered != nil {
-		model, result.Steered, result.Reasons = steered, true, []string{chains.SteeredReason}
+	if steered := sweeps.Steer(model, nil, &resampling); steered != nil {
+		model, result.Steered, result.Reasons = steered, true, []string{sweeps.SteeredReason}
 	}
 	sampled, err := ffbs.Run(ctx, model, ffbs.Options{
 		Options: options.Sampling, Filter: smc.Options{Particles: options.Particles, Resampling: resampling, Trigger: options.Trigger},

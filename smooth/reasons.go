@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/sweeps"
 	"github.com/mote/mote/ssm"
 )
 
@@ -38,7 +38,7 @@ func parentReasons(shape ssm.Shape, asked Options, sweep csmc.Options) []string 
 	return nil
 }
 
-func pilotReasons(asked Options, trial chains.Trial) []string {
+func pilotReasons(asked Options, trial sweeps.Trial) []string {
 	if trial.Sluggish() || asked.Particles == 0 {
 		return []string{trial.Reason()}
 	}

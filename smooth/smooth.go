@@ -12,6 +12,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/sweeps"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -114,11 +115,11 @@ func Plan[S any](model ssm.Model[S], options Options) (*Result, error) {
 // choose returns the model to run, the choices with the particles that a pilot
 // would begin with, and the names of the states.
 func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, []string, error) {
-	steered := chains.Steer(model, nil, &options.Resampling)
+	steered := sweeps.Steer(model, nil, &options.Resampling)
 	if steered != nil {
 		model = steered
 	}
-	probe, err := chains.NewSweeper(model, csmc.Options{
+	probe, err := sweeps.NewSweeper(model, csmc.Options{
 		Particles: 2, Resampling: options.Resampling, Parent: options.Parent, Rule: options.Rule, Origin: options.Origin,
 	})
 	if err != nil {
@@ -137,36 +138,36 @@ func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, 
 	}
 	result := &Result{Method: CSMC, Sweep: sweep, Steered: steered != nil, Reasons: reasons(model.Shape(), options, sweep)}
 	if result.Steered {
-		result.Reasons = append([]string{chains.SteeredReason}, result.Reasons...)
+		result.Reasons = append([]string{sweeps.SteeredReason}, result.Reasons...)
 	}
 	return model, result, probe.Measurer.Names(), nil
 }
 
 func method[S any](model ssm.Model[S], sweep csmc.Options, names []string) chains.Method {
 	return chains.Method{
-		States: names, Steps: model.Steps(), Packs: sweep.Particles <= chains.MostPacked,
+		States: names, Steps: model.Steps(), Packs: sweep.Particles <= sweeps.MostPacked,
 		Bytes: func(lanes int) float64 { return csmc.Bytes(model, sweep.Particles, lanes) },
 		New: func(lanes, _ int) (chains.Sampler, error) {
 			options := sweep
 			options.Lanes = lanes
-			return chains.NewSweeper(model, options)
+			return sweeps.NewSweeper(model, options)
 		},
 	}
 }
 
 // pilot runs a group of its own, the same in every shard, if there is anything
 // for it to choose.
-func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, options Options) (chains.Trial, error) {
+func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, options Options) (sweeps.Trial, error) {
 	bytes := func(particles int) float64 {
 		return csmc.Bytes(model, particles, max(options.Chains, chains.GroupSize))
 	}
-	untried := chains.Trial{Particles: sweep.Particles, Mobility: math.NaN()}
-	if options.Particles != 0 && (options.Warmup != nil || !chains.Affordable(options.Particles, bytes)) {
+	untried := sweeps.Trial{Particles: sweep.Particles, Mobility: math.NaN()}
+	if options.Particles != 0 && (options.Warmup != nil || !sweeps.Affordable(options.Particles, bytes)) {
 		return untried, nil
 	}
 	options.Progress.Tell("pilot run", 0, 0)
 	sweep.Lanes = chains.GroupSize
-	group, err := chains.NewSweeper(model, sweep)
+	group, err := sweeps.NewSweeper(model, sweep)
 	if err != nil {
 		return untried, err
 	}

@@ -29,12 +29,8 @@ type mixtureState struct {
 // NewMixture returns a proposal for d parameters in 1 or 8 lanes. Steps and
 // target are as in Options.
 func NewMixture(d, lanes, steps int, target float64) *Mixture {
-	rows := make([]int, d)
-	for i := range rows {
-		rows[i] = i
-	}
 	jumps := steps / 4
-	walk := NewWalk(Options{Rows: rows, Lanes: lanes, Steps: steps - jumps, Target: target})
+	walk := NewWalk(Options{Dimension: d, Lanes: lanes, Steps: steps - jumps, Target: target})
 	return &Mixture{walk: walk, firstJump: steps - 2*jumps, steps: steps}
 }
 
@@ -53,7 +49,7 @@ func (m *Mixture) Propose(proposed, logCorrections, free []float64, turn int, rn
 }
 
 func (m *Mixture) jumps(turn int) bool {
-	s, d := m.learnt, len(m.walk.Rows)
+	s, d := m.learnt, m.walk.Dimension
 	if s.Step < m.steps {
 		return s.Step >= m.firstJump && (s.Step-m.firstJump)%2 == 0
 	}
@@ -69,7 +65,7 @@ func (m *Mixture) jumps(turn int) bool {
 }
 
 func (m *Mixture) jump(proposed, logCorrections, free []float64, rng *random.Stream) {
-	g, lanes, d := &m.walk.groups[0], m.walk.Lanes, len(m.walk.Rows)
+	g, lanes, d := &m.walk.groups[0], m.walk.Lanes, m.walk.Dimension
 	freedom, z := 4+d/2, m.walk.scratch.point
 	noise := rng.Normals((d + freedom) * lanes)
 	for lane := range lanes {

@@ -7,14 +7,15 @@ import (
 	"encoding/gob"
 	"errors"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 )
 
 // Options describe a Walk.
 type Options struct {
-	// Rows are the parameters that move together.
-	Rows []int
+	// Dimension is the number of parameters, which move together.
+	Dimension int
 	// Lanes is 1, 8 or 16.
 	Lanes int
 	// Steps is the number of times that Learn will be called.
@@ -51,7 +52,7 @@ type group struct {
 
 // NewWalk returns a walk with small steps, which knows nothing yet.
 func NewWalk(options Options) *Walk {
-	d := len(options.Rows)
+	d := options.Dimension
 	if options.Target == 0 {
 		options.Target = 0.234 + 0.206/float64(max(d, 1))
 	}
@@ -73,8 +74,8 @@ func NewWalk(options Options) *Walk {
 // any Learn. It reads the first lane of each group, and ignores zeros.
 func (w *Walk) Guess(deviations []float64) {
 	for k := range w.groups {
-		for i, row := range w.Rows {
-			if deviation := deviations[row*w.Lanes+k*w.width]; deviation > 0 {
+		for i := range w.Dimension {
+			if deviation := deviations[i*w.Lanes+k*w.width]; deviation > 0 {
 				w.groups[k].setAxis(i, deviation)
 			}
 		}
@@ -85,15 +86,15 @@ func (g *group) setAxis(i int, deviation float64) {
 	g.Axes[i].Value, g.Factor[i*len(g.Axes)+i] = deviation, deviation
 }
 
-// Propose copies free to proposed, and moves the block's rows.
+// Propose writes to proposed a step from free.
 func (w *Walk) Propose(proposed, free []float64, rng *random.Stream) {
 	copy(proposed, free)
-	d := len(w.Rows)
+	d := w.Dimension
 	noise := rng.Normals(d * w.Lanes)
 	for k := range w.groups {
 		g, first := &w.groups[k], k*w.width
-		for i, row := range w.Rows {
-			out := proposed[row*w.Lanes+first:][:w.width]
+		for i := range w.Dimension {
+			out := proposed[i*w.Lanes+first:][:w.width]
 			if g.Step >= w.schedule.axesEnd {
 				for j, entry := range g.Factor[i*d:][:i+1] {
 					addScaled(out, g.Size.Value*entry, noise[j*w.Lanes+first:])
@@ -115,7 +116,7 @@ func addScaled(out []float64, factor float64, values []float64) {
 // the log Metropolis ratio that each had. NaN counts as a rejection. After
 // Steps calls it does nothing.
 func (w *Walk) Learn(free, logRatios []float64) {
-	d := len(w.Rows)
+	d := w.Dimension
 	for k := range w.groups {
 		g, first := &w.groups[k], k*w.width
 		if g.Step >= w.Steps || d == 0 {
@@ -128,7 +129,7 @@ func (w *Walk) Learn(free, logRatios []float64) {
 			g.setAxis(i, g.Axes[i].Value)
 		} else {
 			g.Size.update(rate, w.Target, w.width)
-			w.observe(g, free[first:])
+			w.observe(g, free, first)
 		}
 		if g.Step++; w.schedule.endsWindow(g.Step) {
 			g.refit(&w.scratch)
@@ -136,12 +137,9 @@ func (w *Walk) Learn(free, logRatios []float64) {
 	}
 }
 
-func (w *Walk) observe(g *group, free []float64) {
+func (w *Walk) observe(g *group, free []float64, first int) {
 	for lane := range g.Window.Lanes {
-		for i, row := range w.Rows {
-			w.scratch.point[i] = free[row*w.Lanes+lane]
-		}
-		g.Window.Lanes[lane].add(w.scratch.point)
+		g.Window.Lanes[lane].add(bylane.Append(w.scratch.point[:0], free, first+lane, w.Lanes))
 	}
 }
 
@@ -166,7 +164,7 @@ func (w *Walk) Load(index int, from *gob.Decoder) error {
 	if err := from.Decode(&g); err != nil {
 		return err
 	}
-	d := len(w.Rows)
+	d := w.Dimension
 	if g.Step < 0 || len(g.Factor) != d*d || len(g.Centre) != d || len(g.Axes) != d || !g.Window.fits(d, w.width) {
 		return errors.New("the saved proposal is for other parameters")
 	}

@@ -23,13 +23,9 @@ type bench struct {
 }
 
 func newBench(scales []float64, rho float64, lanes, steps int) *bench {
-	rows := make([]int, len(scales))
-	for i := range rows {
-		rows[i] = i
-	}
-	size := len(rows) * lanes
+	size := len(scales) * lanes
 	return &bench{
-		walk: NewWalk(Options{Rows: rows, Lanes: lanes, Steps: steps}), scales: scales, rho: rho,
+		walk: NewWalk(Options{Dimension: len(scales), Lanes: lanes, Steps: steps}), scales: scales, rho: rho,
 		free: make([]float64, size), proposed: make([]float64, size), ratios: make([]float64, lanes), rng: random.NewLanes(lanes, random.Key{}),
 	}
 }

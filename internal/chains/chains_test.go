@@ -20,6 +20,7 @@ import (
 // walk is an autoregression with a standard normal law. Its one parameter is
 // its value, and its path is that value times 1, 2 and 3.
 type walk struct {
+	Saver
 	rho    float64
 	values []float64
 	rng    *random.Stream
@@ -28,9 +29,9 @@ type walk struct {
 func walks(rho float64) Method {
 	return Method{
 		Parameters: []string{"a"}, States: []string{"x"}, Steps: 3, Warmup: 20, Packs: true,
-		Bytes: func(int) float64 { return 0 },
 		New: func(lanes, _ int) (Sampler, error) {
-			return &walk{rho, make([]float64, lanes), random.NewLanes(lanes, random.Key{})}, nil
+			values := make([]float64, lanes)
+			return &walk{Tables[float64]{lanes, [][]float64{values}}, rho, values, random.NewLanes(lanes, random.Key{})}, nil
 		},
 	}
 }
@@ -64,14 +65,6 @@ func (w *walk) CountStays(counts []int) {
 			counts[2*len(w.values)+lane]++
 		}
 	}
-}
-
-func (w *walk) Save(group int, to *gob.Encoder) error {
-	return SaveLanes(to, w.values, len(w.values), group)
-}
-
-func (w *walk) Load(group int, from *gob.Decoder) error {
-	return LoadLanes(from, w.values, len(w.values), group)
 }
 
 func run(t *testing.T, method Method, options Options) *Result {
@@ -214,7 +207,7 @@ func TestShardsJoinToTheWholeRun(t *testing.T) {
 }
 
 func TestDrawsThatCannotFitAreRefused(t *testing.T) {
-	_, err := Run(t.Context(), walks(0), Options{Chains: MaxChains, Draws: 1e9})
+	_, err := Run(t.Context(), walks(0), Options{Chains: maxChains, Draws: 1e9})
 	if _, refused := errors.AsType[*machine.MemoryError](err); !refused {
 		t.Errorf("got %v", err)
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/mote/mote/internal/parallel"
 )
 
-// FewestInLanes is the fewest chains that are worth a group of lanes. Fewer run
+// fewestInLanes is the fewest chains that are worth a group of lanes. Fewer run
 // one by one, with the lanes across their particles.
-const FewestInLanes = 4
+const fewestInLanes = 4
 
 // A place is where a unit's chains lie in the run. Lanes beyond its chains run
 // too, and are ignored.
@@ -21,12 +21,12 @@ type place struct{ first, chains, lanes int }
 func layout(options Options, packs bool) (places []place) {
 	from, to := options.Shard.Range((options.Chains + GroupSize - 1) / GroupSize)
 	first, end := from*GroupSize, min(to*GroupSize, options.Chains)
-	groups := (end - first + GroupSize - FewestInLanes) / GroupSize
+	groups := (end - first + GroupSize - fewestInLanes) / GroupSize
 	for spare := groups - parallel.Threads(options.Threads); first < end; spare-- {
 		lanes := 1
-		if packs && spare > 0 && end-first >= GroupSize+FewestInLanes {
+		if packs && spare > 0 && end-first >= GroupSize+fewestInLanes {
 			lanes = 2 * GroupSize
-		} else if end-first >= FewestInLanes {
+		} else if end-first >= fewestInLanes {
 			lanes = GroupSize
 		}
 		places = append(places, place{first, min(lanes, end-first), lanes})
@@ -46,7 +46,9 @@ func (m Method) Fits(options Options, draws int) error {
 	const valueBytes, workingCopies = 8, 8
 	var bytes, chains float64
 	for _, p := range layout(options, m.Packs) {
-		bytes += m.Bytes(p.lanes) + valueBytes*float64(m.Steps*p.lanes)
+		if bytes += valueBytes * float64(m.Steps*p.lanes); m.Bytes != nil {
+			bytes += m.Bytes(p.lanes)
+		}
 		bytes += float64(diagnose.TrackerBytes(len(m.States)*m.Steps, p.lanes, options.tracking()))
 		chains += float64(p.chains)
 	}
@@ -59,7 +61,3 @@ func (m Method) Fits(options Options, draws int) error {
 	}
 	return machine.Holds(bytes, job)
 }
-
-// MostPacked is the most particles at which a kernel's call still costs enough
-// to be worth sharing between two groups: see Method.Packs.
-const MostPacked = 16

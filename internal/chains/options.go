@@ -12,10 +12,10 @@ import (
 const (
 	// DefaultChains is fixed, so that draws do not depend on the machine.
 	DefaultChains = 16
-	// MaxChains is the most chains that a run may have.
-	MaxChains = 1 << 16
-	// DefaultMaxDraws counts the draws of all chains together.
-	DefaultMaxDraws = 4_000_000
+	// maxChains is the most chains that a run may have.
+	maxChains = 1 << 16
+	// defaultMaxDraws counts the draws of all chains together.
+	defaultMaxDraws = 4_000_000
 )
 
 // Options say how much to sample and what to keep. The zero value runs
@@ -67,12 +67,12 @@ func (s Shard) Range(items int) (from, to int) {
 
 // Completed returns the options with their defaults, or says what is wrong with them.
 func (o Options) Completed() (Options, error) {
-	o.Chains, o.MaxDraws = cmp.Or(o.Chains, DefaultChains), cmp.Or(o.MaxDraws, DefaultMaxDraws)
+	o.Chains, o.MaxDraws = cmp.Or(o.Chains, DefaultChains), cmp.Or(o.MaxDraws, defaultMaxDraws)
 	o.ESS = cmp.Or(o.ESS, summary.DefaultESS)
 	groups := (o.Chains + GroupSize - 1) / GroupSize
 	switch {
-	case o.Chains < 1 || o.Chains > MaxChains:
-		return o, fmt.Errorf("the number of chains is %d; it must be from 1 to %d", o.Chains, MaxChains)
+	case o.Chains < 1 || o.Chains > maxChains:
+		return o, fmt.Errorf("the number of chains is %d; it must be from 1 to %d", o.Chains, maxChains)
 	case o.Draws < 0 || o.Warmup != nil && *o.Warmup < 0:
 		return o, errors.New("the number of draws or of warm-up iterations is negative")
 	case o.MaxDraws < o.Chains:

@@ -35,6 +35,18 @@ type Result struct {
 // figures that a method keeps itself.
 func Samplers(result *Result) []Sampler { return result.samplers }
 
+// Judge applies the convergence rule to a result's Parameters and States.
+func Judge(result *Result, ess float64) summary.Verdict {
+	var parameters, states []summary.Mixing
+	for k, quantity := range result.Parameters {
+		parameters = append(parameters, quantity.Mixing(result.ParameterNames[k]))
+	}
+	for k, series := range result.States {
+		states = append(states, series.Mixing(result.StateNames[k]))
+	}
+	return summary.Judge(ess, parameters, states)
+}
+
 func (r *runner) result() *Result {
 	result := &Result{
 		Chains: r.chains(), FirstChain: r.units[0].first, Draws: r.Drawn, Warmup: r.warmup,
@@ -44,18 +56,13 @@ func (r *runner) result() *Result {
 	result.Parameters = eachParameter(r, func(w *diagnose.Workspace, _ string, draws [][]float64) summary.Quantity {
 		return w.Summarize(draws)
 	})
-	var parameters, states []summary.Mixing
-	for p, name := range r.method.Parameters {
+	for p := range r.method.Parameters {
 		result.ParameterDraws = append(result.ParameterDraws, r.parameterDraws(p))
-		parameters = append(parameters, result.Parameters[p].Mixing(name))
 	}
 	if len(r.method.States) > 0 {
 		result.States = diagnose.Combine(r.trackers(), r.chains(), len(r.method.States))
 	}
-	for s, series := range result.States {
-		states = append(states, series.Mixing(r.method.States[s]))
-	}
-	result.Verdict = summary.Judge(r.options.ESS, parameters, states)
+	result.Verdict = Judge(result, r.options.ESS)
 	for _, u := range r.units {
 		result.samplers = append(result.samplers, u.sampler)
 	}

@@ -92,7 +92,7 @@ func newRunner(method Method, options Options) (*runner, error) {
 func (r *runner) start(ctx context.Context) error {
 	r.options.Progress.Tell("starting", 0, 0)
 	return parallel.Each(r.options.Threads, len(r.units), func(_, k int) error {
-		return r.units[k].sampler.Start(ctx, r.units[k].key(PurposeStart, 0))
+		return r.units[k].sampler.Start(ctx, r.units[k].key(purposeStart, 0))
 	})
 }
 

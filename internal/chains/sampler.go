@@ -8,8 +8,6 @@ package chains
 
 import (
 	"context"
-	"encoding/gob"
-	"fmt"
 
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
@@ -20,8 +18,8 @@ const GroupSize = kernel.Width
 
 // The purposes of a run's random streams.
 const (
-	PurposeStart uint64 = iota + 1
-	PurposeWarmup
+	purposeStart uint64 = iota + 1
+	purposeWarmup
 	PurposeDraw
 	// PurposePilot and those after it are for the method's own use.
 	PurposePilot
@@ -37,7 +35,7 @@ type Method struct {
 	Warmup int
 	// Packs says that two groups run quicker in 16 lanes than one after another.
 	Packs bool
-	// Bytes returns about how much memory a sampler of that many lanes needs.
+	// Bytes, if set, returns about how much memory a sampler of that many lanes needs.
 	Bytes func(lanes int) float64
 	// New returns a sampler for 1, 8 or 16 lanes, given the length of warm-up.
 	// Sixteen lanes are two groups, which must draw as they would apart.
@@ -56,10 +54,8 @@ type Sampler interface {
 	Parameters() []float64
 	// Path returns a column for each of Method.States, as from MeasurePath.
 	Path() [][]float64
-	// Save writes, and Load reads, all that later iterations need of one group:
-	// 0, or 1 for lanes 8 to 15. Loading every group takes the place of Start.
-	Save(group int, to *gob.Encoder) error
-	Load(group int, from *gob.Decoder) error
+	// Loading every group takes the place of Start.
+	Saver
 }
 
 // A StayCounter is a Sampler whose iterations may leave parts of a path as they were.
@@ -67,30 +63,4 @@ type StayCounter interface {
 	// CountStays adds one to counts, which is laid out like a path, wherever
 	// the last iteration did so.
 	CountStays(counts []int)
-}
-
-// SaveLanes writes one group's part of a table that has rows of lanes values.
-func SaveLanes[T any](to *gob.Encoder, table []T, lanes, group int) error {
-	width := min(lanes, GroupSize)
-	part := make([]T, 0, len(table)/lanes*width)
-	for k := group * width; k < len(table); k += lanes {
-		part = append(part, table[k:k+width]...)
-	}
-	return to.Encode(part)
-}
-
-// LoadLanes reads what SaveLanes wrote, perhaps from another number of lanes.
-func LoadLanes[T any](from *gob.Decoder, table []T, lanes, group int) error {
-	var part []T
-	if err := from.Decode(&part); err != nil {
-		return err
-	}
-	width := min(lanes, GroupSize)
-	if want := len(table) / lanes * width; len(part) != want {
-		return fmt.Errorf("%d values were saved where %d are needed", len(part), want)
-	}
-	for k := group * width; k < len(table); k += lanes {
-		part = part[copy(table[k:k+width], part):]
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/diagnose"
 )
 
@@ -80,7 +81,7 @@ func NextCheckpoint(began time.Time, every time.Duration) time.Time {
 func (u *unit) save() (groups []Group, err error) {
 	chains := make([]Chain, u.chains)
 	for lane, record := range u.records {
-		chains[lane] = Chain{Record: record.snapshot(), Stays: appendLane(nil, u.stays, lane, u.lanes)}
+		chains[lane] = Chain{Record: record.snapshot(), Stays: bylane.Append(nil, u.stays, lane, u.lanes)}
 	}
 	if u.tracker != nil {
 		for lane, tracked := range u.tracker.Export()[:u.chains] {
@@ -156,9 +157,7 @@ func (u *unit) load(groups []Group) error {
 			}
 			lane := len(tracked)
 			u.records[lane] = chain.snapshot()
-			for t, stays := range chain.Stays {
-				u.stays[t*u.lanes+lane] = stays
-			}
+			bylane.Set(u.stays, lane, u.lanes, chain.Stays)
 			tracked = append(tracked, chain.Tracker)
 		}
 	}

@@ -3,8 +3,8 @@ package chains
 import (
 	"context"
 	"math/bits"
-	"slices"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/diagnose"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
@@ -59,7 +59,7 @@ func (u *unit) key(purpose uint64, iteration int) random.Key {
 }
 
 func (u *unit) warm(ctx context.Context, iteration int) error {
-	return u.sampler.Warm(ctx, u.key(PurposeWarmup, iteration))
+	return u.sampler.Warm(ctx, u.key(purposeWarmup, iteration))
 }
 
 func (u *unit) draw(ctx context.Context, iteration int) error {
@@ -128,17 +128,9 @@ func everySecondRow(rows []float64, width int) []float64 {
 func (u *unit) keepPaths(path [][]float64) {
 	for lane := range u.chains {
 		for _, column := range path {
-			u.paths = appendLane(u.paths, column, lane, u.lanes)
+			u.paths = bylane.Append(u.paths, column, lane, u.lanes)
 		}
 	}
-}
-
-func appendLane[T any](out, table []T, lane, lanes int) []T {
-	out = slices.Grow(out, len(table)/lanes)
-	for k := lane; k < len(table); k += lanes {
-		out = append(out, table[k])
-	}
-	return out
 }
 
 // appendParameters appends the parameters of one of the chain's draws.

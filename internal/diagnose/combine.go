@@ -206,7 +206,6 @@ func (p *pool) fillDeviations(q int) {
 func (p *pool) addQuantiles(all *summary.Series) {
 	var thinned []float64
 	var selector Selector
-	probabilities, found := reported(), [3]float64{}
 	all.Q05, all.Q50, all.Q95 = make(summary.Numbers, p.quantities), make(summary.Numbers, p.quantities), make(summary.Numbers, p.quantities)
 	for q := range p.quantities {
 		thinned = thinned[:0]
@@ -216,7 +215,7 @@ func (p *pool) addQuantiles(all *summary.Series) {
 				thinned = append(thinned, row[place])
 			}
 		}
-		selector.Quantiles(found[:], probabilities[:], thinned)
+		found := selector.Interval(thinned)
 		all.Q05[q], all.Q50[q], all.Q95[q] = found[0], found[1], found[2]
 	}
 }

@@ -1,6 +1,6 @@
 // Package diagnose summarises MCMC output and measures how well it has mixed.
 //
-// Summarize serves quantities whose draws are all kept, and follows R's
+// A Workspace serves quantities whose draws are all kept, and follows R's
 // posterior package (Vehtari, Gelman, Simpson, Carpenter and Bürkner, 2021). A
 // Tracker serves states, in memory that does not grow with the draws. A
 // Selector finds quantiles without sorting.
@@ -13,9 +13,6 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-// reported holds the probabilities of Q05, Q50 and Q95.
-func reported() [3]float64 { return [3]float64{0.05, 0.5, 0.95} }
-
 // A Workspace holds the buffers and tables that the quantities of a run share.
 // The zero value is ready, and serves one goroutine at a time.
 type Workspace struct {
@@ -25,9 +22,6 @@ type Workspace struct {
 	ranks  ranking
 	split  splitChains
 }
-
-// Summarize is Workspace.Summarize for a single use.
-func Summarize(chains [][]float64) summary.Quantity { return new(Workspace).Summarize(chains) }
 
 // Summarize describes one quantity from its draws in each chain, which it does
 // not change. Chains of unequal length are cut to the shortest. If any draw is
@@ -45,7 +39,7 @@ func (w *Workspace) Summarize(chains [][]float64) summary.Quantity {
 		return q
 	}
 	copy(w.series, w.draws)
-	p := reported()
+	p := Levels()
 	low, high := w.ranks.quantile(p[0]), w.ranks.quantile(p[2])
 	q.Q05, q.Q50, q.Q95 = summary.Number(low), summary.Number(w.ranks.median()), summary.Number(high)
 	mean, sumSquares := moments(w.draws)

@@ -150,13 +150,13 @@ func TestSummarizeDegenerateDraws(t *testing.T) {
 		"a single draw": {[][]float64{{1}}, "not converged: a cannot be judged"},
 		"three draws":   {[][]float64{{1, 2, 3}, {3, 1, 2}}, "not converged: a cannot be judged"},
 	} {
-		for _, mixing := range []summary.Mixing{Summarize(c.chains).Mixing("a"), new(Workspace).Mixing("a", c.chains)} {
+		for _, mixing := range []summary.Mixing{new(Workspace).Summarize(c.chains).Mixing("a"), new(Workspace).Mixing("a", c.chains)} {
 			if got := summary.Judge(10, []summary.Mixing{mixing}, nil).String(); !strings.HasPrefix(got, c.want) {
 				t.Errorf("%s: got %q, want %q", name, got, c.want)
 			}
 		}
 	}
-	if q := Summarize(repeated(0.1, 0.1)); q.Mean != 0.1 || q.SD != 0 || q.Q95 != 0.1 {
+	if q := new(Workspace).Summarize(repeated(0.1, 0.1)); q.Mean != 0.1 || q.SD != 0 || q.Q95 != 0.1 {
 		t.Errorf("a constant 0.1 gives %+v", q)
 	}
 }
@@ -167,14 +167,14 @@ func TestEvenlySplitBinaryDrawsHaveAnRHat(t *testing.T) {
 		chain[i] = float64(i % 2)
 	}
 	seeded().Shuffle(len(chain), func(i, j int) { chain[i], chain[j] = chain[j], chain[i] })
-	if q := Summarize([][]float64{chain[:2000], chain[2000:]}); !(q.RHat < 1.01) {
+	if q := new(Workspace).Summarize([][]float64{chain[:2000], chain[2000:]}); !(q.RHat < 1.01) {
 		t.Errorf("R-hat is %v", q.RHat)
 	}
 }
 
 func TestUnequalChainsAreCut(t *testing.T) {
 	chains := autoregression(seeded(), 2, 300, 0.5)
-	got, want := Summarize([][]float64{chains[0], chains[1][:201]}), Summarize([][]float64{chains[0][:201], chains[1][:201]})
+	got, want := new(Workspace).Summarize([][]float64{chains[0], chains[1][:201]}), new(Workspace).Summarize([][]float64{chains[0][:201], chains[1][:201]})
 	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

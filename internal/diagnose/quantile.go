@@ -50,13 +50,10 @@ func (s *Selector) Quantiles(out, probabilities, values []float64) {
 
 // WeightedQuantiles writes to out, for each probability, the least value at which
 // the cumulative weight reaches that share of the total. Weights need not sum to
-// one. Values of zero weight are ignored; the results are NaN if no other is left
-// or one of the others is NaN.
+// one, and nil ones are equal. Values of zero weight are ignored; the results are
+// NaN if no other is left or one of the others is NaN.
 func (s *Selector) WeightedQuantiles(out, probabilities, values, weights []float64) {
-	total := 0.0
-	for _, weight := range weights[:len(values)] {
-		total += weight
-	}
+	total := sample{values, weights}.total()
 	s.targets = s.targets[:0]
 	for _, p := range probabilities {
 		s.targets = append(s.targets, p*total)
@@ -74,6 +71,16 @@ func (s sample) weight(i int) float64 {
 		return 1
 	}
 	return s.weights[i]
+}
+
+func (s sample) total() (sum float64) {
+	if s.weights == nil {
+		return float64(len(s.values))
+	}
+	for _, weight := range s.weights[:len(s.values)] {
+		sum += weight
+	}
+	return sum
 }
 
 // bounds returns the range of the values that have weight.

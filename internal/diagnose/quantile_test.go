@@ -83,7 +83,7 @@ func uneven(n int) (values, weights []float64) {
 func TestSelectorReusesItsBuffers(t *testing.T) {
 	values, weights := uneven(10000)
 	var selector Selector
-	probabilities, got := reported(), make([]float64, 3)
+	probabilities, got := Levels(), make([]float64, 3)
 	if n := testing.AllocsPerRun(3, func() {
 		selector.Quantiles(got, probabilities[:], values)
 		selector.WeightedQuantiles(got, probabilities[:], values, weights)
@@ -95,6 +95,6 @@ func TestSelectorReusesItsBuffers(t *testing.T) {
 func BenchmarkWeightedQuantiles(b *testing.B) {
 	values, weights := uneven(1e6)
 	var selector Selector
-	probabilities, got := reported(), make([]float64, 3)
+	probabilities, got := Levels(), make([]float64, 3)
 	perValue(b, len(values), func() { selector.WeightedQuantiles(got, probabilities[:], values, weights) })
 }

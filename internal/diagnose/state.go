@@ -3,6 +3,8 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+
+	"github.com/mote/mote/internal/bylane"
 )
 
 // A ChainState is all that a Tracker knows of one chain, as plain data for
@@ -21,7 +23,7 @@ func (t *Tracker) Export() []ChainState {
 	for lane := range states {
 		states[lane] = ChainState{
 			t.options, t.draws,
-			readLane(t.shift, lane, t.lanes), readLane(t.sum, lane, t.lanes), readLane(t.sumSquares, lane, t.lanes),
+			bylane.Append(nil, t.shift, lane, t.lanes), bylane.Append(nil, t.sum, lane, t.lanes), bylane.Append(nil, t.sumSquares, lane, t.lanes),
 			t.totals.readLane(lane, t.chains), t.thinned.readLane(lane, t.chains),
 		}
 	}
@@ -42,9 +44,9 @@ func (t *Tracker) Import(states []ChainState) error {
 	}
 	t.draws = states[0].Draws
 	for lane, state := range states {
-		writeLane(t.shift, lane, t.lanes, state.Shift)
-		writeLane(t.sum, lane, t.lanes, state.Sum)
-		writeLane(t.sumSquares, lane, t.lanes, state.SumSquares)
+		bylane.Set(t.shift, lane, t.lanes, state.Shift)
+		bylane.Set(t.sum, lane, t.lanes, state.Sum)
+		bylane.Set(t.sumSquares, lane, t.lanes, state.SumSquares)
 		t.totals.writeLane(lane, t.chains, state.Totals)
 		t.thinned.writeLane(lane, t.chains, state.Thinned)
 	}
@@ -69,24 +71,10 @@ func (t *Tracker) fits(state, first ChainState) bool {
 		storeFits(state.Thinned, first.Thinned.Spacing, cap(t.thinned.Rows))
 }
 
-func readLane(values []float64, lane, lanes int) []float64 {
-	chain := make([]float64, len(values)/lanes)
-	for q := range chain {
-		chain[q] = values[q*lanes+lane]
-	}
-	return chain
-}
-
-func writeLane(values []float64, lane, lanes int, chain []float64) {
-	for q, value := range chain {
-		values[q*lanes+lane] = value
-	}
-}
-
 func (s *Snapshots) readLane(lane, lanes int) Snapshots {
 	rows := make([][]float64, len(s.Rows))
 	for k, row := range s.Rows {
-		rows[k] = readLane(row, lane, lanes)
+		rows[k] = bylane.Append(nil, row, lane, lanes)
 	}
 	return Snapshots{s.Spacing, rows}
 }
@@ -94,6 +82,6 @@ func (s *Snapshots) readLane(lane, lanes int) Snapshots {
 func (s *Snapshots) writeLane(lane, lanes int, chain Snapshots) {
 	s.Spacing, s.Rows = chain.Spacing, s.Rows[:len(chain.Rows)]
 	for k, row := range chain.Rows {
-		writeLane(s.Rows[k], lane, lanes, row)
+		bylane.Set(s.Rows[k], lane, lanes, row)
 	}
 }

@@ -64,9 +64,6 @@ func TrackerBytes(quantities, lanes int, options TrackerOptions) int64 {
 	return valueBytes*int64(quantities)*(3*int64(lanes)+rows*int64(chains)) + sliceBytes*rows
 }
 
-// Draws returns the number of draws added to each chain.
-func (t *Tracker) Draws() int { return t.draws }
-
 // Add records one draw of every chain, and allocates nothing. The columns, taken
 // end to end, hold a row of lanes values for each quantity. A quantity that does
 // not exist is NaN.

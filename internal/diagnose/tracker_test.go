@@ -149,8 +149,8 @@ func TestImportRefusesDamage(t *testing.T) {
 	} {
 		states, fresh := r.track(8)[0].Export(), r.tracker(8)
 		damage(&states[1])
-		if err := fresh.Import(states); err == nil || fresh.Draws() != 0 {
-			t.Errorf("%s: error %v, and %d draws", name, err, fresh.Draws())
+		if err := fresh.Import(states); err == nil || fresh.draws != 0 {
+			t.Errorf("%s: error %v, and %d draws", name, err, fresh.draws)
 		}
 	}
 }

@@ -17,17 +17,15 @@ func (r *run[S]) combine() *Result {
 		Result:    chains.Result{Chains: r.Chains, Draws: r.paths, StateNames: r.names, FinalTimes: r.FinalTimes},
 		Particles: r.Filter.Particles, Traced: r.traced,
 	}
-	var mixing []summary.Mixing
-	for k, name := range r.names {
-		series := r.series(k)
-		result.States, mixing = append(result.States, series), append(mixing, series.Mixing(name))
+	for k := range r.names {
+		result.States = append(result.States, r.series(k))
 	}
 	for chain, replicate := range r.replicates {
 		for iteration, states := range replicate.final {
 			result.Joint = append(result.Joint, summary.Draw{Chain: chain, Iteration: iteration, States: states})
 		}
 	}
-	result.Verdict = summary.Judge(r.ESS, nil, mixing)
+	result.Verdict = chains.Judge(&result.Result, r.ESS)
 	r.judgeDegeneracy(result)
 	return result
 }
@@ -45,8 +43,7 @@ func (r *run[S]) series(state int) (s summary.Series) {
 					values = append(values, path[at])
 				}
 			}
-			var q [3]float64
-			selector.Quantiles(q[:], []float64{0.05, 0.5, 0.95}, values)
+			q := selector.Interval(values)
 			s.Q05, s.Q50, s.Q95 = append(s.Q05, q[0]), append(s.Q50, q[1]), append(s.Q95, q[2])
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/adapt"
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/random"
@@ -59,18 +60,11 @@ type Sampler struct {
 type point struct{ Free, Values, LogPrior, LogLikelihood []float64 }
 
 func newPoint(d, lanes int) point {
-	table := kernel.Aligned[float64]
-	return point{table(d * lanes), table(d * lanes), table(lanes), table(lanes)}
+	return point{bylane.Table(d, lanes), bylane.Table(d, lanes), bylane.Table(1, lanes), bylane.Table(1, lanes)}
 }
 
 func (p point) tables() [4][]float64 {
 	return [...][]float64{p.Free, p.Values, p.LogPrior, p.LogLikelihood}
-}
-
-func copyLane(to, from []float64, lane, lanes int) {
-	for k := lane; k < len(to); k += lanes {
-		to[k] = from[k]
-	}
 }
 
 // The parts of an iteration's key: its own, its paths', and from there on each step's.
@@ -86,7 +80,7 @@ func New(options Options) *Sampler {
 	return &Sampler{
 		Options: options, proposal: adapt.NewMixture(d, lanes, options.Steps*options.Learning, options.Acceptance),
 		rng: random.NewLanes(lanes, random.Key{}), current: newPoint(d, lanes), candidate: newPoint(d, lanes),
-		logRatios: make([]float64, lanes), reported: kernel.Aligned[float64](len(options.Prior.Names()) * lanes),
+		logRatios: make([]float64, lanes), reported: bylane.Table(len(options.Prior.Names()), lanes),
 	}
 }
 
@@ -112,9 +106,7 @@ func (s *Sampler) Place(ctx context.Context, key random.Key) error {
 	copy(s.current.Free, found.Free)
 	s.Prior.Constrain(s.current.Values, s.current.LogPrior, s.current.Free)
 	s.proposal.Guess(found.Spread)
-	for lane := range s.Lanes {
-		s.current.LogLikelihood[lane] = math.Inf(-1)
-	}
+	kernel.Fill(s.current.LogLikelihood, math.Inf(-1))
 	return nil
 }
 
@@ -191,7 +183,7 @@ func (s *Sampler) propose(ctx context.Context, key random.Key, turn int) error {
 	s.Prior.Constrain(to.Values, to.LogPrior, to.Free)
 	for lane, logPrior := range to.LogPrior {
 		if math.IsInf(logPrior, -1) { // the model is never shown what its prior rules out
-			copyLane(to.Values, from.Values, lane, s.Lanes)
+			bylane.Copy(to.Values, from.Values, lane, s.Lanes)
 		}
 	}
 	if err := s.Target.Evaluate(ctx, to.LogLikelihood, to.Values, key); err != nil {
@@ -211,7 +203,7 @@ func (s *Sampler) decide() (accepted int) {
 	for lane, u := range s.rng.Uniforms(s.Lanes) {
 		if kernel.Log(u) < s.logRatios[lane] {
 			for k := range from {
-				copyLane(to[k], from[k], lane, s.Lanes)
+				bylane.Copy(to[k], from[k], lane, s.Lanes)
 			}
 			s.Target.Accept(lane)
 			accepted++
@@ -227,7 +219,7 @@ func (s *Sampler) count() {
 			continue
 		}
 		if s.tally.Invalid++; s.tally.FirstInvalid == "" {
-			s.tally.FirstInvalid = fmt.Sprintf("with %s%v", start.Describe(s.Prior, s.candidate.Values, lane, s.Lanes), s.Target.Err(lane))
+			s.tally.FirstInvalid = fmt.Sprintf("with %s, %v", start.Describe(s.Prior, s.candidate.Values, lane, s.Lanes), s.Target.Err(lane))
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package modeltest
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/mote/mote/internal/bylane"
+)
 
 // OK ends the test if err is not nil.
 func OK(t testing.TB, err error) {
@@ -11,9 +15,4 @@ func OK(t testing.TB, err error) {
 }
 
 // Lane returns a copy of one chain's elements of a table.
-func Lane[T any](table []T, lane, lanes int) (values []T) {
-	for k := lane; k < len(table); k += lanes {
-		values = append(values, table[k])
-	}
-	return values
-}
+func Lane[T any](table []T, lane, lanes int) []T { return bylane.Append(nil, table, lane, lanes) }

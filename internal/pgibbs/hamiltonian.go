@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/adapt"
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
@@ -18,7 +19,7 @@ import (
 // be far from the others. Later a group pools them.
 type hamiltonian struct {
 	*target
-	tables
+	chains.Saver
 	metric *metric
 	// sizes holds each chain's step size.
 	sizes []float64
@@ -51,10 +52,10 @@ const (
 func newHamiltonian(t *target, prior extent, alternates bool) *hamiltonian {
 	d, lanes := len(t.Parameters), t.lanes
 	h := &hamiltonian{
-		target: t, metric: newMetric(t, prior), sizes: table(1, lanes), angle: beyondQuarter, leastLeaps: 2, mostLeaps: 8,
-		momentum: table(d, lanes), velocity: table(d, lanes), steps: table(1, lanes), leaps: table(1, lanes), active: table(1, lanes), logRatios: table(1, lanes),
+		target: t, metric: newMetric(t, prior), sizes: bylane.Table(1, lanes), angle: beyondQuarter, leastLeaps: 2, mostLeaps: 8,
+		momentum: bylane.Table(d, lanes), velocity: bylane.Table(d, lanes), steps: bylane.Table(1, lanes), leaps: bylane.Table(1, lanes), active: bylane.Table(1, lanes), logRatios: bylane.Table(1, lanes),
 	}
-	h.tables = tables{lanes, [][]float64{h.sizes, h.metric.factor}}
+	h.Saver = chains.Tables[float64]{Lanes: lanes, All: [][]float64{h.sizes, h.metric.factor}}
 	if alternates {
 		h.angle = nearlyHalf
 	}

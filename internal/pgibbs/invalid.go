@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/marginal"
 	"github.com/mote/mote/internal/start"
@@ -18,7 +19,7 @@ import (
 type tally struct{ proposed, invalid, example, scratch []float64 }
 
 func newTally(parameters, lanes int) tally {
-	return tally{table(1, lanes), table(1, lanes), table(parameters, lanes), table(1, lanes)}
+	return tally{bylane.Table(1, lanes), bylane.Table(1, lanes), bylane.Table(parameters, lanes), bylane.Table(1, lanes)}
 }
 
 // count tallies one chain's proposal. An update that moves the path is left out:
@@ -32,7 +33,7 @@ func (t *target) count(lane int) {
 		return
 	}
 	if tally.invalid[lane]++; tally.invalid[lane] == 1 {
-		copyLane(tally.example, t.free, lane, lane, t.lanes)
+		bylane.Copy(tally.example, t.free, lane, t.lanes)
 		for i, row := range t.Parameters {
 			tally.example[row*t.lanes+lane] = t.proposed.at[i*t.lanes+lane]
 		}
@@ -46,8 +47,8 @@ func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r ma
 	for _, s := range samplers[S](result) {
 		for lane := range min(s.lanes, left) {
 			r.Proposed, r.Invalid = r.Proposed+int(s.tally.proposed[lane]), r.Invalid+int(s.tally.invalid[lane])
-			for k := lane; r.Invalid > 0 && len(example) < s.prior.Dimension(); k += s.lanes {
-				example = append(example, s.tally.example[k])
+			if r.Invalid > 0 && example == nil {
+				example = bylane.Append(nil, s.tally.example, lane, s.lanes)
 			}
 		}
 		left -= s.lanes
@@ -64,7 +65,7 @@ func (d *Design[S]) explain(ctx context.Context, example []float64) string {
 	if err != nil {
 		return ""
 	}
-	free, values, logs := table(len(example), start.Lanes), table(len(example), start.Lanes), table(1, start.Lanes)
+	free, values, logs := bylane.Table(len(example), start.Lanes), bylane.Table(len(example), start.Lanes), bylane.Table(1, start.Lanes)
 	for k := range free {
 		free[k] = example[k/start.Lanes]
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/start"
+	"github.com/mote/mote/internal/sweeps"
 	"github.com/mote/mote/ssm"
 )
 
@@ -24,9 +25,6 @@ type Options struct {
 	Init  map[string]float64
 }
 
-// ErrNoDensity refuses a model that is not an ssm.PathDensity.
-var ErrNoDensity = errors.New("the model has no transition density")
-
 // A Design is all that a run's groups have in common.
 type Design[S any] struct {
 	// Sweep has no Particles until they are tuned, or if Sweeps is false, as it
@@ -34,7 +32,7 @@ type Design[S any] struct {
 	Sweep  csmc.Options
 	Sweeps bool
 	// Trial is the pilot's last test of the sweep. It is zero if there was none.
-	Trial  chains.Trial
+	Trial  sweeps.Trial
 	Warmup int
 	// Steered says that the pilot steered the sweep, for parameters typical of the posterior.
 	Steered bool
@@ -52,7 +50,7 @@ type Design[S any] struct {
 func NewDesign[S any](model ssm.Bayesian[S], options Options) (*Design[S], error) {
 	batch := model.Batch(1)
 	if _, ok := batch.(ssm.PathDensity[S]); !ok {
-		return nil, ErrNoDensity
+		return nil, csmc.ErrNoDensity
 	}
 	if _, ok := batch.(ssm.Parametric); !ok {
 		return nil, errors.New("the model's Batch has no SetParameters")
@@ -75,7 +73,7 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 	if least.Particles != 1 { // which is refused
 		least.Particles = 2
 	}
-	probe, err := chains.NewSweeper(swept, least)
+	probe, err := sweeps.NewSweeper(swept, least)
 	if err != nil {
 		return err
 	}
@@ -89,7 +87,7 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 // Method returns what the runner needs. The pilot must have chosen any particles.
 func (d *Design[S]) Method() chains.Method {
 	return chains.Method{
-		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= chains.MostPacked,
+		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= sweeps.MostPacked,
 		Bytes: func(lanes int) float64 {
 			const perSeries = 600e3 // the code and the proposals of each of a panel's
 			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(len(d.model.Shape().Restarts))

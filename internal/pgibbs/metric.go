@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/random"
@@ -28,7 +29,7 @@ type metric struct {
 
 func newMetric(t *target, prior extent) *metric {
 	d := len(t.Parameters)
-	return &metric{t, prior, d, table(d*d, t.lanes), table(d*d, t.lanes), table(d, t.lanes), table(d, t.lanes)}
+	return &metric{t, prior, d, bylane.Table(d*d, t.lanes), bylane.Table(d*d, t.lanes), bylane.Table(d, t.lanes), bylane.Table(d, t.lanes)}
 }
 
 func (m *metric) entry(matrix []float64, i, j int) []float64 {
@@ -180,7 +181,7 @@ type extent struct{ centre, spread []float64 }
 
 func extentOf(prior ssm.Prior) (e extent) {
 	const rounds, interquartile = 16, 1.35
-	rng, free := random.NewLanes(start.Lanes, random.Key{}), table(prior.Dimension(), start.Lanes)
+	rng, free := random.NewLanes(start.Lanes, random.Key{}), bylane.Table(prior.Dimension(), start.Lanes)
 	draws := make([][]float64, prior.Dimension())
 	for range rounds {
 		prior.Draw(free, rng)

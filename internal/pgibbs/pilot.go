@@ -7,8 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/sweeps"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -127,7 +129,7 @@ func (p *pilot[S]) deviations() []float64 {
 
 // typicalValues returns the parameters at the median of the chains' means.
 func (p *pilot[S]) typicalValues() []float64 {
-	free, values, means := table(p.prior.Dimension(), 1), table(p.prior.Dimension(), 1), make([]float64, pilotLanes)
+	free, values, means := bylane.Table(p.prior.Dimension(), 1), bylane.Table(p.prior.Dimension(), 1), make([]float64, pilotLanes)
 	for row := range free {
 		for lane := range means {
 			means[lane] = p.mean(row, lane)
@@ -135,14 +137,14 @@ func (p *pilot[S]) typicalValues() []float64 {
 		slices.Sort(means)
 		free[row] = p.origin[row*pilotLanes] + means[pilotLanes/2]
 	}
-	p.design.model.Prior(1).Constrain(values, table(1, 1), free)
+	p.design.model.Prior(1).Constrain(values, bylane.Table(1, 1), free)
 	return values
 }
 
 // steer moves the chains to a steered copy of the model, if it has one.
 func (p *pilot[S]) steer() error {
 	d := p.design
-	steered := chains.Steer(d.model, p.typicalValues(), &d.asked.Sweep.Resampling)
+	steered := sweeps.Steer(d.model, p.typicalValues(), &d.asked.Sweep.Resampling)
 	if d.Steered = steered != nil; !d.Steered {
 		return nil
 	}
@@ -192,14 +194,14 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	d, typical := p.design, p.typicalLane()
 	sweep := d.Sweep
 	sweep.Particles, sweep.Lanes = fewestSampled, pilotLanes
-	trial, err := chains.NewSweeper(d.swept, sweep)
+	trial, err := sweeps.NewSweeper(d.swept, sweep)
 	if err != nil {
 		return err
 	}
 	// Longer times than this more likely come from chains that have yet to settle.
 	const longestBelieved = 50
 	_, times := p.paces()
-	trial.Besides = chains.Besides{Work: p.work(p.updates...), Iterations: min(longest(times), longestBelieved)}
+	trial.Besides = sweeps.Besides{Work: p.work(p.updates...), Iterations: min(longest(times), longestBelieved)}
 	values := slices.Clone(p.values)
 	for row := range slices.Chunk(values, pilotLanes) {
 		kernel.Fill(row, row[typical])

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/chains"
-	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/start"
+	"github.com/mote/mote/internal/sweeps"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -19,7 +19,7 @@ import (
 type sampler[S any] struct {
 	*parameters
 	design  *Design[S]
-	sweeper *chains.Sweeper[S]
+	sweeper *sweeps.Sweeper[S]
 	updates []*update[S]
 	warmup  int
 	// free has a row of lanes for each parameter.
@@ -46,22 +46,20 @@ func (p *parameters) set(free []float64) {
 	p.batch.SetParameters(p.values)
 }
 
-func table(rows, lanes int) []float64 { return kernel.Aligned[float64](rows * lanes) }
-
 func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error) {
 	sweep := d.Sweep
 	if sweep.Particles, sweep.Lanes = particles, lanes; !d.Sweeps {
 		sweep.Particles = 2
 	}
-	sweeper, err := chains.NewSweeper(d.swept, sweep)
+	sweeper, err := sweeps.NewSweeper(d.swept, sweep)
 	if err != nil {
 		return nil, err
 	}
 	prior, batch := d.model.Prior(lanes), sweeper.Chain.Batch()
 	size := prior.Dimension()
 	s := &sampler[S]{
-		parameters: &parameters{lanes, prior, batch.(ssm.Parametric), table(size, lanes), table(1, lanes)},
-		design:     d, sweeper: sweeper, free: table(size, lanes), reported: table(len(d.parameters), lanes),
+		parameters: &parameters{lanes, prior, batch.(ssm.Parametric), bylane.Table(size, lanes), bylane.Table(1, lanes)},
+		design:     d, sweeper: sweeper, free: bylane.Table(size, lanes), reported: bylane.Table(len(d.parameters), lanes),
 		tally: newTally(size, lanes), rng: random.NewLanes(lanes, random.Key{}),
 	}
 	for _, conditional := range conditionals(batch, s.parameters) {
@@ -151,23 +149,10 @@ func (s *sampler[S]) blame(err error) error {
 	failure, ok := errors.AsType[*ssm.Failure](err)
 	for lane := 0; ok && lane < s.lanes && len(s.design.parameters) > 0; lane++ {
 		if own, ok := errors.AsType[*ssm.Failure](s.sweeper.Chain.Err(lane)); ok && own.Time == failure.Time {
-			return fmt.Errorf("with %s: %w", s.describe(lane), own)
+			return fmt.Errorf("with %s: %w", start.Describe(s.prior, s.values, lane, s.lanes), own)
 		}
 	}
 	return err
-}
-
-func (s *sampler[S]) describe(lane int) string {
-	const most = 12
-	reported, names := s.Parameters(), s.design.parameters
-	var parts []string
-	for k, name := range names[:min(len(names), most)] {
-		parts = append(parts, fmt.Sprintf("%s = %.6g", name, reported[k*s.lanes+lane]))
-	}
-	if len(names) > most {
-		parts = append(parts, "...")
-	}
-	return strings.Join(parts, ", ")
 }
 
 func (s *sampler[S]) Parameters() []float64 {
@@ -177,36 +162,8 @@ func (s *sampler[S]) Parameters() []float64 {
 
 func (s *sampler[S]) Path() [][]float64 { return s.sweeper.Path() }
 
-// A saver is a part of a sampler's state.
-type saver interface {
-	Save(group int, to *gob.Encoder) error
-	Load(group int, from *gob.Decoder) error
-}
-
-// tables is state that lies in rows of lanes.
-type tables struct {
-	lanes int
-	all   [][]float64
-}
-
-func (t tables) Save(group int, to *gob.Encoder) (err error) {
-	for _, table := range t.all {
-		err = errors.Join(err, chains.SaveLanes(to, table, t.lanes, group))
-	}
-	return err
-}
-
-func (t tables) Load(group int, from *gob.Decoder) error {
-	for _, table := range t.all {
-		if err := chains.LoadLanes(from, table, t.lanes, group); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *sampler[S]) eachPart(visit func(saver) error) error {
-	parts := []saver{s.sweeper, tables{s.lanes, [][]float64{s.free, s.tally.proposed, s.tally.invalid, s.tally.example}}}
+func (s *sampler[S]) eachPart(visit func(chains.Saver) error) error {
+	parts := []chains.Saver{s.sweeper, chains.Tables[float64]{Lanes: s.lanes, All: [][]float64{s.free, s.tally.proposed, s.tally.invalid, s.tally.example}}}
 	for _, u := range s.updates {
 		parts = append(parts, u.proposal)
 	}
@@ -219,11 +176,11 @@ func (s *sampler[S]) eachPart(visit func(saver) error) error {
 }
 
 func (s *sampler[S]) Save(group int, to *gob.Encoder) error {
-	return s.eachPart(func(part saver) error { return part.Save(group, to) })
+	return s.eachPart(func(part chains.Saver) error { return part.Save(group, to) })
 }
 
 func (s *sampler[S]) Load(group int, from *gob.Decoder) error {
-	err := s.eachPart(func(part saver) error { return part.Load(group, from) })
+	err := s.eachPart(func(part chains.Saver) error { return part.Load(group, from) })
 	s.set(s.free)
 	return err
 }

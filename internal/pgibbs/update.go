@@ -3,6 +3,8 @@ package pgibbs
 import (
 	"math"
 
+	"github.com/mote/mote/internal/bylane"
+	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -26,7 +28,7 @@ type proposal interface {
 	// move changes the target's current point. It is given the number of the
 	// iteration within warm-up, or afterWarmup.
 	move(rng *random.Stream, warming int)
-	saver
+	chains.Saver
 }
 
 // A target is a held conditional, with each chain's place in it.
@@ -46,9 +48,9 @@ type target struct {
 type point struct{ at, logDensity, gradient []float64 }
 
 func newPoint(block ssm.Block, lanes int) point {
-	p := point{at: table(len(block.Parameters), lanes), logDensity: table(1, lanes)}
+	p := point{at: bylane.Table(len(block.Parameters), lanes), logDensity: bylane.Table(1, lanes)}
 	if block.Smooth {
-		p.gradient = table(len(block.Parameters), lanes)
+		p.gradient = bylane.Table(len(block.Parameters), lanes)
 	}
 	return p
 }
@@ -105,14 +107,8 @@ func (t *target) decide(logRatios []float64, rng *random.Stream) {
 			continue
 		}
 		t.current.logDensity[lane] = proposed
-		copyLane(t.current.at, t.proposed.at, lane, lane, t.lanes)
-		copyLane(t.current.gradient, t.proposed.gradient, lane, lane, t.lanes)
-	}
-}
-
-func copyLane(to, from []float64, toLane, fromLane, lanes int) {
-	for k := 0; k < len(to); k += lanes {
-		to[k+toLane] = from[k+fromLane]
+		bylane.Copy(t.current.at, t.proposed.at, lane, t.lanes)
+		bylane.Copy(t.current.gradient, t.proposed.gradient, lane, t.lanes)
 	}
 }
 
@@ -129,7 +125,7 @@ func scatter(all, block []float64, rows []int, lanes int) {
 }
 
 func rowsOf(all []float64, rows []int, lanes int) []float64 {
-	block := table(len(rows), lanes)
+	block := bylane.Table(len(rows), lanes)
 	gather(block, all, rows, lanes)
 	return block
 }

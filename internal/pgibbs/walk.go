@@ -2,6 +2,7 @@ package pgibbs
 
 import (
 	"github.com/mote/mote/internal/adapt"
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/random"
 )
 
@@ -18,15 +19,11 @@ func newWalk(t *target) *walk {
 	// gets them if they cost no more than a few particles.
 	const budget = 6
 	d := len(t.Parameters)
-	return &walk{target: t, repeats: max(int(min(budget/t.Cost, float64(4*d+2))), d, 2), logRatios: table(1, t.lanes)}
+	return &walk{target: t, repeats: max(int(min(budget/t.Cost, float64(4*d+2))), d, 2), logRatios: bylane.Table(1, t.lanes)}
 }
 
 func (w *walk) schedule(warmup int) {
-	rows := make([]int, len(w.Parameters))
-	for i := range rows {
-		rows[i] = i
-	}
-	w.Walk = adapt.NewWalk(adapt.Options{Rows: rows, Lanes: w.lanes, Steps: warmup * w.repeats})
+	w.Walk = adapt.NewWalk(adapt.Options{Dimension: len(w.Parameters), Lanes: w.lanes, Steps: warmup * w.repeats})
 }
 
 func (w *walk) guess(deviations []float64) { w.Guess(deviations) }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/ssm"
 )
 
@@ -19,7 +20,7 @@ func conditionals[S any](batch ssm.Batch[S], p *parameters) (all []ssm.Condition
 			covered[k] = covered[k] || block.Essential
 		}
 	}
-	rest := &wholePath[S]{parameters: p, density: batch.(ssm.PathDensity[S]), free: table(len(covered), p.lanes)}
+	rest := &wholePath[S]{parameters: p, density: batch.(ssm.PathDensity[S]), free: bylane.Table(len(covered), p.lanes)}
 	for k := range covered {
 		if !covered[k] {
 			rest.rows = append(rest.rows, k)

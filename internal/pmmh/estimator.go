@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/marginal"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -54,6 +55,16 @@ func newEstimator[S any](model ssm.Model[S], options smc.Options) (*estimator[S]
 	}
 	e.keepFrame = e.keep
 	return e, e.resize(options.Particles)
+}
+
+// NewTarget returns a filter that keeps its paths, for a sampler that makes its own proposals.
+func NewTarget[S any](model ssm.Model[S], options smc.Options) (marginal.Target, error) {
+	return newEstimator(model, options)
+}
+
+// Bytes returns about how much memory such a filter takes.
+func Bytes[S any](model ssm.Model[S], options smc.Options) float64 {
+	return smc.Bytes(model, options) + min(frameBytes(model, options.Particles, options.Lanes), mostFrameBytes)
 }
 
 func frameBytes[S any](model ssm.Model[S], particles, lanes int) float64 {

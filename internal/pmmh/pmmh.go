@@ -52,10 +52,8 @@ func Method[S any](model ssm.Bayesian[S], options Options) (chains.Method, error
 	return chains.Method{
 		Parameters: prior.Names(), States: measurer.Names(), Steps: model.Steps(),
 		Warmup: marginal.Warmup(prior.Dimension(), options.Chains) * 5 / 4,
-		Bytes: func(lanes int) float64 {
-			return smc.Bytes(model, smc.Options{Particles: particles, Lanes: lanes}) + min(frameBytes(model, particles, lanes), mostFrameBytes)
-		},
-		New: func(lanes, warmup int) (chains.Sampler, error) { return newSampler(model, options, lanes, warmup) },
+		Bytes:  func(lanes int) float64 { return Bytes(model, smc.Options{Particles: particles, Lanes: lanes}) },
+		New:    func(lanes, warmup int) (chains.Sampler, error) { return newSampler(model, options, lanes, warmup) },
 	}, nil
 }
 
@@ -162,23 +160,19 @@ func (s *sampler[S]) mostParticles() int {
 func (s *sampler[S]) variance() float64 { return s.noise.Sum / s.noise.Pairs / float64(s.particles()) }
 
 func (s *sampler[S]) Save(group int, to *gob.Encoder) error {
-	err := cmp.Or(s.Sampler.Save(group, to), to.Encode(s.particles()), to.Encode(s.noise))
-	for c := range s.estimator.columns {
-		err = cmp.Or(err, chains.SaveLanes(to, s.estimator.path.Column(c), s.Lanes, group))
-	}
-	return err
+	return cmp.Or(s.Sampler.Save(group, to), to.Encode(s.particles()), to.Encode(s.noise), s.paths().Save(group, to))
 }
 
 func (s *sampler[S]) Load(group int, from *gob.Decoder) error {
 	var particles int
-	err := cmp.Or(s.Sampler.Load(group, from), from.Decode(&particles), from.Decode(&s.noise))
-	for c := range s.estimator.columns {
-		err = cmp.Or(err, chains.LoadLanes(from, s.estimator.path.Column(c), s.Lanes, group))
-	}
-	if err != nil {
+	if err := cmp.Or(s.Sampler.Load(group, from), from.Decode(&particles), from.Decode(&s.noise), s.paths().Load(group, from)); err != nil {
 		return err
 	}
 	return s.estimator.resize(particles)
+}
+
+func (s *sampler[S]) paths() chains.Saver {
+	return chains.PathTables(s.estimator.path, s.estimator.columns, s.Lanes)
 }
 
 // A Tuning is what a run's groups settled on.

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/summary"
 )
 
@@ -20,7 +21,7 @@ type shown struct {
 func newShown(names []string, size int) shown {
 	s := shown{names: names, origins: make([]float64, len(names))}
 	for range names {
-		s.values, s.offsets, s.squares = append(s.values, table(size)), append(s.offsets, table(size)), append(s.squares, table(size))
+		s.values, s.offsets, s.squares = append(s.values, bylane.Table(size, 1)), append(s.offsets, bylane.Table(size, 1)), append(s.squares, bylane.Table(size, 1))
 	}
 	return s
 }

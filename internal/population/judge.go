@@ -96,7 +96,7 @@ func (s *sampler[S]) explain(values []float64) error {
 	if cause == nil {
 		cause = errors.New("in one of its filters")
 	}
-	return fmt.Errorf("with %s%w", start.Describe(s.Model.Prior(1), values, 0, 1), cause)
+	return fmt.Errorf("with %s, %w", start.Describe(s.Model.Prior(1), values, 0, 1), cause)
 }
 
 // explainFailure tells of a step that left no particle any weight.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/parallel"
 	"github.com/mote/mote/internal/population/likelihood"
 	"github.com/mote/mote/random"
@@ -47,8 +47,6 @@ func groupOf[S any](particles []particle[S], first, stride int) (g group[S]) {
 	return g
 }
 
-func table(size int) []float64 { return kernel.Aligned[float64](size) }
-
 // A worker is what one goroutine needs to evaluate and move groups.
 type worker[S any] struct {
 	prior      ssm.Prior
@@ -68,7 +66,8 @@ func newWorker[S any](prior ssm.Prior, likelihood likelihood.Worker[S]) *worker[
 	d := prior.Dimension()
 	return &worker[S]{
 		prior: prior, likelihood: likelihood, rng: random.New(0), candidates: groupOf(newParticles[S](lanes, d), 0, 1),
-		free: table(d * lanes), values: table(d * lanes), reported: table(len(prior.Names()) * lanes), logPriors: table(lanes), scratch: table(d),
+		free: bylane.Table(d, lanes), values: bylane.Table(d, lanes), reported: bylane.Table(len(prior.Names()), lanes),
+		logPriors: bylane.Table(1, lanes), scratch: bylane.Table(d, 1),
 	}
 }
 
@@ -115,9 +114,7 @@ func (s *sampler[S]) eachParticle(task func(w *worker[S], g group[S], first int)
 // constrain finds a group's values and log priors.
 func (w *worker[S]) constrain(g group[S]) {
 	for lane, p := range g {
-		for i, value := range p.free {
-			w.free[i*lanes+lane] = value
-		}
+		bylane.Set(w.free, lane, lanes, p.free)
 	}
 	w.prior.Constrain(w.values, w.logPriors, w.free)
 	// The model is not shown what its prior rules out, while there is anything else to show.
@@ -133,12 +130,8 @@ func (w *worker[S]) constrain(g group[S]) {
 func possible(logDensity float64) bool { return logDensity > math.Inf(-1) }
 
 // valuesOf returns one lane's parameters, from the last constrain.
-func (w *worker[S]) valuesOf(lane int) (values []float64) {
-	values = []float64{}
-	for k := lane; k < len(w.values); k += lanes {
-		values = append(values, w.values[k])
-	}
-	return values
+func (w *worker[S]) valuesOf(lane int) []float64 {
+	return bylane.Append([]float64{}, w.values, lane, lanes)
 }
 
 // evaluate finds a group's likelihoods: afresh, or going on from their last end,
@@ -149,7 +142,7 @@ func (w *worker[S]) evaluate(ctx context.Context, g group[S], target *target, go
 	w.key.Part += partsEach
 	request := likelihood.Request[S]{Values: w.values, Ends: target.ends, Doublings: target.doublings, Key: w.key}
 	if len(w.logs) < len(target.ends)*lanes {
-		w.logs = table(len(target.ends) * lanes)
+		w.logs = bylane.Table(len(target.ends), lanes)
 	}
 	if goOn {
 		for lane, p := range g {

@@ -16,6 +16,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/internal/kernel"
@@ -169,7 +170,7 @@ func newSampler[S any](ctx context.Context, problem Problem[S], options Options)
 	prior := s.workers[0].prior
 	s.particles, s.heads = newParticles[S](size, prior.Dimension()), newParticles[S](count, prior.Dimension())
 	s.tallies, s.families, s.shown = make([]tally, count/lanes), newFamilies(count), newShown(prior.Names(), size)
-	s.logWeights, s.increments, s.trial, s.trialWeights = table(size), table(size), table(size), resample.New(size, 1)
+	s.logWeights, s.increments, s.trial, s.trialWeights = bylane.Table(size, 1), bylane.Table(size, 1), bylane.Table(size, 1), resample.New(size, 1)
 	return s, nil
 }
 

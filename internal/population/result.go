@@ -64,14 +64,7 @@ func (s *sampler[S]) describeParameters(r *chains.Result) {
 		r.Parameters[k] = s.families.correct(workspaces[worker].Summarize(r.ParameterDraws[k]), values, scores, len(draws))
 		return nil
 	})
-	var parameters, states []summary.Mixing
-	for k, quantity := range r.Parameters {
-		parameters = append(parameters, quantity.Mixing(r.ParameterNames[k]))
-	}
-	for k, series := range r.States {
-		states = append(states, series.Mixing(r.StateNames[k]))
-	}
-	r.Verdict = summary.Judge(s.options.ESS, parameters, states)
+	r.Verdict = chains.Judge(r, s.options.ESS)
 }
 
 // correct gives a quantity the errors that the family trees show, in place of those

@@ -143,21 +143,8 @@ func appendWeights(out []float64, filter *smc.Filter[float64]) []float64 {
 }
 
 func (e *ensemble) describe(column *predicted, values []float64, observed float64) {
-	var ends [3]float64
-	e.selector.WeightedQuantiles(ends[:], []float64{0.05, 0.5, 0.95}, values, e.weights)
-	column.q05, column.median, column.q95 = append(column.q05, ends[0]), append(column.median, ends[1]), append(column.q95, ends[2])
-	var below, tied, total float64
-	for k, value := range values {
-		if total += e.weights[k]; value < observed {
-			below += e.weights[k]
-		} else if value == observed {
-			tied += e.weights[k]
-		}
-	}
-	pit := (below + e.ties.Uniform()*tied) / total
-	if math.IsNaN(observed) || math.IsNaN(ends[1]) {
-		pit = math.NaN()
-	}
+	q, pit := e.selector.Predict(observed, values, e.weights, e.ties.Uniform())
+	column.q05, column.median, column.q95 = append(column.q05, q[0]), append(column.median, q[1]), append(column.q95, q[2])
 	column.pit = append(column.pit, pit)
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 )
@@ -45,11 +46,11 @@ type search struct {
 func newSearch(ctx context.Context, problem Problem, pins []pin, key random.Key) *search {
 	// Chains that run alone have searches whose lanes overlap; Part keeps them apart.
 	key.Part = 1<<32 + key.Chain
-	d, table := problem.Prior.Dimension(), kernel.Aligned[float64]
+	d := problem.Prior.Dimension()
 	s := &search{
 		Problem: problem, ctx: ctx, pins: pins, key: key, draws: random.NewLanes(Lanes, key),
 		spread: make([]float64, d), gap: float64(4 + d),
-		free: table(d * Lanes), values: table(d * Lanes), logPrior: table(Lanes), logLikelihood: table(Lanes),
+		free: bylane.Table(d, Lanes), values: bylane.Table(d, Lanes), logPrior: bylane.Table(1, Lanes), logLikelihood: bylane.Table(1, Lanes),
 	}
 	s.key.Block++
 	s.rng = random.NewLanes(1, s.key)
@@ -87,7 +88,7 @@ func (s *search) run() error {
 // populate draws candidates until enough have a positive density.
 func (s *search) populate(size int) error {
 	const mostTries, triesBeforeRefining = 1 << 14, 256
-	refiner, _ := s.Likelihood.(Refiner)
+	refiner, _ := s.Likelihood.(refiner)
 	for tries, refined := 0, 0; len(s.population) < size && tries < mostTries; tries += Lanes {
 		// A few are enough to go on with, where they are so hard to come by.
 		if len(s.population) >= 2 && s.judged >= 16*size {
@@ -167,7 +168,7 @@ func (s *search) judge(candidates []candidate) error {
 				continue
 			}
 			if c.score = math.Inf(-1); s.firstFailure == nil {
-				s.firstFailure = fmt.Errorf("with %s%w", Describe(s.Prior, s.values, lane, Lanes), s.Likelihood.Err(lane))
+				s.firstFailure = fmt.Errorf("with %s, %w", Describe(s.Prior, s.values, lane, Lanes), s.Likelihood.Err(lane))
 			}
 		}
 	}
@@ -177,9 +178,7 @@ func (s *search) judge(candidates []candidate) error {
 // load fills the tables from a candidate for each lane, and applies the pins.
 func (s *search) load(at func(lane int) *candidate) {
 	for lane := range Lanes {
-		for i, value := range at(lane).free {
-			s.free[i*Lanes+lane] = value
-		}
+		bylane.Set(s.free, lane, Lanes, at(lane).free)
 	}
 	s.Prior.Constrain(s.values, s.logPrior, s.free)
 	// One at a time, as a parameter's range may depend on those before it.

@@ -3,13 +3,16 @@
 package start
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -28,8 +31,8 @@ type Likelihood interface {
 	Err(lane int) error
 }
 
-// A Refiner is a Likelihood that estimates, and may wrongly give zero.
-type Refiner interface {
+// A refiner is a Likelihood that estimates, and may wrongly give zero.
+type refiner interface {
 	// Refine makes later estimates better, and says whether it could.
 	Refine() bool
 }
@@ -58,7 +61,7 @@ type InitError struct{ error }
 // Each group of eight has a search of its own.
 func Find(ctx context.Context, problem Problem, lanes int, key random.Key) (Result, error) {
 	d := problem.Prior.Dimension()
-	result := Result{kernel.Aligned[float64](d * lanes), make([]float64, d*lanes)}
+	result := Result{bylane.Table(d, lanes), bylane.Table(d, lanes)}
 	pins, err := pinned(problem.Prior, problem.Init)
 	if err != nil {
 		return result, err
@@ -69,9 +72,8 @@ func Find(ctx context.Context, problem Problem, lanes int, key random.Key) (Resu
 			return result, err
 		}
 		for lane, chosen := range s.choose(min(lanes, Lanes)) {
-			for i, value := range chosen.free {
-				result.Free[i*lanes+first+lane], result.Spread[i*lanes+first+lane] = value, s.spread[i]
-			}
+			bylane.Set(result.Free, first+lane, lanes, chosen.free)
+			bylane.Set(result.Spread, first+lane, lanes, s.spread)
 		}
 		key.Chain += Lanes
 	}
@@ -92,16 +94,20 @@ func CheckInit(prior ssm.Prior, init map[string]float64) error {
 }
 
 func pinned(prior ssm.Prior, init map[string]float64) (pins []pin, err error) {
+	if len(init) == 0 {
+		return nil, nil
+	}
 	// A name is a parameter's if it reports that parameter, whatever the values.
-	values, reported := make([]float64, prior.Dimension()*Lanes), make([]float64, len(prior.Names())*Lanes)
+	values, reported := bylane.Table(prior.Dimension(), Lanes), bylane.Table(len(prior.Names()), Lanes)
 	copy(values, random.NewLanes(Lanes, random.Key{}).Normals(len(values)))
 	prior.Report(reported, values)
-	rows := map[string]int{}
+	rows, rowWith := map[string]int{}, map[[Lanes]float64]int{}
+	for row := range prior.Dimension() {
+		rowWith[[Lanes]float64(values[row*Lanes:])] = row
+	}
 	for k, name := range prior.Names() {
-		for row := range prior.Dimension() {
-			if slices.Equal(reported[k*Lanes:][:Lanes], values[row*Lanes:][:Lanes]) {
-				rows[name] = row
-			}
+		if row, ok := rowWith[[Lanes]float64(reported[k*Lanes:])]; ok {
+			rows[name] = row
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(init)) {
@@ -128,14 +134,20 @@ func (s *search) failure() error {
 	return errors.New("no starting values were found: the prior's density was zero or not a number at every try")
 }
 
-// Describe names the values of one lane's parameters, each followed by a comma.
-func Describe(prior ssm.Prior, values []float64, lane, lanes int) (text string) {
-	reported := make([]float64, len(prior.Names())*lanes)
+// Describe names the values of one lane's parameters, or of the first of many.
+func Describe(prior ssm.Prior, values []float64, lane, lanes int) string {
+	const most = 12
+	names := prior.Names()
+	reported := bylane.Table(len(names), lanes)
 	prior.Report(reported, values)
-	for k, name := range prior.Names() {
-		text += fmt.Sprintf("%s = %.4g, ", name, reported[k*lanes+lane])
+	var parts []string
+	for k, name := range names[:min(len(names), most)] {
+		parts = append(parts, fmt.Sprintf("%s = %.4g", name, reported[k*lanes+lane]))
 	}
-	return text
+	if len(names) > most {
+		parts = append(parts, "...")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no parameters")
 }
 
 func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }

@@ -12,12 +12,11 @@ import (
 	"github.com/mote/mote/internal/machine"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/summary"
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// FinalDraws is the number of draws in Description.Final.
-const FinalDraws = 4000
+// finalDraws is the number of draws in Description.Final.
+const finalDraws = 4000
 
 const stepsPerReport = 1024
 
@@ -134,39 +133,27 @@ func (d *describer) record(t int, law exact.Law) {
 			cloud = law.Particles(d.draws, d.rng)
 			columns = d.filter.measurer.Measure(t, cloud.States, cloud.Parents, nil)
 		}
-		var q [3]float64
-		if probabilities := []float64{0.05, 0.5, 0.95}; cloud.Weights == nil {
-			d.selector.Quantiles(q[:], probabilities, columns[k])
+		var q diagnose.Interval
+		if cloud.Weights == nil {
+			q = d.selector.Interval(columns[k])
 			d.drawn[k] = d.drawn[k] || !math.IsNaN(q[0])
 		} else {
-			d.selector.WeightedQuantiles(q[:], probabilities, columns[k], cloud.Weights)
+			q = d.selector.WeightedInterval(columns[k], cloud.Weights)
 		}
 		s.Q05[at], s.Q50[at], s.Q95[at] = q[0], q[1], q[2]
-		s.Mean[at], s.SD[at] = moments(columns[k], cloud.Weights, q[1])
+		s.Mean[at], s.SD[at] = diagnose.MeanAndSD(columns[k], cloud.Weights, q[1])
 	}
-}
-
-// moments measures from the median, which keeps a constant exact.
-func moments(values, weights []float64, median float64) (mean, sd float64) {
-	deviations := make([]float64, len(values))
-	for k, value := range values {
-		if weights == nil || weights[k] > 0 { // an impossible atom's value may be NaN
-			deviations[k] = value - median
-		}
-	}
-	mean, sd = stat.PopMeanStdDev(deviations, weights)
-	return median + mean, sd
 }
 
 func (d *describer) drawFinal(t int, law exact.Law) {
-	cloud := law.Particles(FinalDraws, d.rng)
+	cloud := law.Particles(finalDraws, d.rng)
 	pick := func(k int) int { return k }
 	if cloud.Weights != nil {
 		atoms := distuv.NewCategorical(cloud.Weights, d.rng)
 		pick = func(int) int { return int(atoms.Rand()) }
 	}
 	columns := d.filter.measurer.Measure(t, cloud.States, cloud.Parents, nil)
-	for k := range FinalDraws {
+	for k := range finalDraws {
 		d.Final = append(d.Final, summary.Draw{Iteration: k, States: engine.FinalStates(d.filter.model, columns, cloud.States, pick(k))})
 	}
 }

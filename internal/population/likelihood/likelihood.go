@@ -5,6 +5,7 @@ package likelihood
 import (
 	"context"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/solve"
 	"github.com/mote/mote/internal/kernel"
@@ -131,10 +132,7 @@ type solved[S any] struct{ filter *solve.Filter }
 func (s solved[S]) Evaluate(ctx context.Context, out []float64, request Request[S]) error {
 	s.filter.SetParameters(request.Values)
 	for lane, from := range request.From {
-		table := s.filter.Carried()
-		for row, number := range from.numbers {
-			table[row*Lanes+lane] = number
-		}
+		bylane.Set(s.filter.Carried(), lane, Lanes, from.numbers)
 	}
 	request.accumulate(out, func(sums []float64, from, to int) {
 		for t := from; t < to; t++ {
@@ -145,7 +143,5 @@ func (s solved[S]) Evaluate(ctx context.Context, out []float64, request Request[
 }
 
 func (s solved[S]) Keep(to *Carried[S], lane int) {
-	for table, k := s.filter.Carried(), lane; k < len(table); k += Lanes {
-		to.numbers = append(to.numbers, table[k])
-	}
+	to.numbers = bylane.Append(to.numbers, s.filter.Carried(), lane, Lanes)
 }

@@ -1,4 +1,4 @@
-package chains
+package sweeps
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package chains
+package sweeps
 
 import (
 	"github.com/mote/mote/smc"

@@ -1,0 +1,64 @@
+package diagnose
+
+import (
+	"math"
+)
+
+// An Interval holds a figure for each of the quantiles that results show.
+type Interval [3]float64
+
+// Levels returns their probabilities.
+func Levels() Interval { return Interval{0.05, 0.5, 0.95} }
+
+// Interval is Quantiles at the Levels.
+func (s *Selector) Interval(values []float64) (found Interval) {
+	levels := Levels()
+	s.Quantiles(found[:], levels[:], values)
+	return found
+}
+
+// WeightedInterval is WeightedQuantiles at the Levels. Each is one of the values,
+// so those of counts are counts.
+func (s *Selector) WeightedInterval(values, weights []float64) (found Interval) {
+	levels := Levels()
+	s.WeightedQuantiles(found[:], levels[:], values, weights)
+	return found
+}
+
+// Predict describes a predictive law by its draws, whose weights may be nil, and
+// gives the chance of a value below the one observed. That is NaN if the
+// observation is. The observation counts as one more draw, and the uniform u
+// places it among its equals: if it has the law of equally weighted draws, the
+// chance is then exactly uniform.
+func (s *Selector) Predict(observed float64, draws, weights []float64, u float64) (found Interval, pit float64) {
+	if found = s.WeightedInterval(draws, weights); math.IsNaN(observed) || math.IsNaN(found[1]) {
+		return found, math.NaN()
+	}
+	all := sample{draws, weights}
+	var below, equal float64
+	for i, draw := range draws {
+		if draw == observed {
+			equal += all.weight(i)
+		}
+		below += float64(float64(indicator(draw < observed)) * all.weight(i))
+	}
+	total := all.total()
+	own := total / float64(len(draws))
+	return found, (below + float64(u*(equal+own))) / (total + own)
+}
+
+// MeanAndSD describes values, whose weights may be nil. It measures from their
+// median, which keeps a constant exact. Values of zero weight may be NaN.
+func MeanAndSD(values, weights []float64, median float64) (mean, sd float64) {
+	all, variance := sample{values, weights}, 0.
+	for i, value := range values {
+		if weight := all.weight(i); weight > 0 {
+			mean += float64(weight * (value - median))
+			variance += float64(weight * (value - median) * (value - median))
+		}
+	}
+	// The mean lies within one sd of the median, so little cancels.
+	total := all.total()
+	mean /= total
+	return median + mean, math.Sqrt(max(variance/total-float64(mean*mean), 0))
+}
