@@ -43,6 +43,10 @@ func (c *resumeCommand) Run(e *env) error {
 		return usage(err)
 	}
 	defer folder.Close()
+	extending, others := lengthFlags(saved.Command)
+	if err := e.refuse("to a run of mote "+saved.Command, others...); err != nil {
+		return err
+	}
 	r := &replay{folder: folder, resumes: true}
 	if r.inputs, err = saved.Inputs(); err != nil {
 		return usage(err)
@@ -58,7 +62,7 @@ func (c *resumeCommand) Run(e *env) error {
 		return err
 	}
 	if saved.Finished() && !c.Restart && slices.Equal(r.manifest.Flags, saved.Flags) {
-		return c.showFinished(e)
+		return c.showFinished(e, extending)
 	}
 	if err := c.takeUp(e, r, checkpoint); err != nil {
 		return err
@@ -69,6 +73,13 @@ func (c *resumeCommand) Run(e *env) error {
 		err = errors.Join(err, folder.Record(saved.Manifest))
 	}
 	return err
+}
+
+// lengthFlags returns the flags that can extend a command's run, and those that cannot.
+func lengthFlags(command string) (extending, others []string) {
+	all := []string{"ess", "draws", "max-draws"}
+	taken := map[string]int{"fit": len(all), "smooth": len(all), "filter": 1}[command]
+	return all[:taken], all[taken:]
 }
 
 func (c *resumeCommand) checkpoint(saved *runfolder.Saved) (*runfolder.Checkpoint, error) {
@@ -109,7 +120,8 @@ func (c *resumeCommand) extended(saved *runfolder.Saved, checkpoint *runfolder.C
 	if checkpoint != nil && checkpoint.Chains != nil {
 		drawn = checkpoint.Chains.Drawn
 	} else if saved.Finished() {
-		drawn = recorded("draws", 0)
+		outcome, _ := runfolder.ReadOutcome(c.Folder) // a damaged summary has no draws to lose
+		drawn, chainCount = max(recorded("draws", 0), outcome.Draws), cmp.Or(outcome.Chains, chainCount)
 	}
 	switch ess := recorded("ess", summary.DefaultESS); {
 	case c.Draws != 0 && int(c.Draws) < drawn:
@@ -133,9 +145,12 @@ func (c *resumeCommand) extended(saved *runfolder.Saved, checkpoint *runfolder.C
 }
 
 // showFinished ends as the run itself did.
-func (c *resumeCommand) showFinished(e *env) error {
+func (c *resumeCommand) showFinished(e *env, extending []string) error {
 	outcome, err := runfolder.ReadOutcome(c.Folder)
-	text := fmt.Appendf(nil, "The run in %s has finished, and was left as it is. --draws, --ess or --max-draws extends it.\n", c.Folder)
+	text := fmt.Appendf(nil, "The run in %s has finished, and was left as it is.\n", c.Folder)
+	if len(extending) > 0 {
+		text = fmt.Appendf(text, "To extend it, give --%s.\n", strings.Join(extending, " or --"))
+	}
 	if err == nil && c.JSON {
 		text, err = os.ReadFile(filepath.Join(c.Folder, runfolder.SummaryFile))
 	}

@@ -79,9 +79,9 @@ func (s *Saved) Checkpoint() (*Checkpoint, error) {
 
 // An Outcome is what the results in a folder say of themselves.
 type Outcome struct {
-	Converged bool
-	Draws     int
-	Warnings  []string
+	Converged     bool
+	Chains, Draws int
+	Warnings      []string
 }
 
 // ReadOutcome reads the summary of a folder's finished run.
