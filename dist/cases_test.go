@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/vm"
 	"github.com/mote/mote/random"
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/combin"
@@ -83,6 +84,59 @@ func (l law) optimized(x float64) float64 {
 		levels := func(leaf *expr.Node) int { return 1 + min(leaf.Index, 1) }
 		return expr.Optimize([]*expr.Node{l.family.LogDensity(x, args)}, levels)[0]
 	}, x)
+}
+
+// A sampler is one of the ways in which a law is drawn.
+type sampler struct {
+	name string
+	draw func(rng *random.Stream, n int) []float64
+	// lanes is that of the stream that it takes.
+	lanes int
+}
+
+func (l law) samplers() []sampler {
+	inGo := func(rng *random.Stream, n int) []float64 {
+		values := make([]float64, n)
+		for k := range values {
+			values[k] = l.Draw(rng)
+		}
+		return values
+	}
+	constant := func(leaf *expr.Node) *expr.Node { return leaf.Const(l.args[leaf.Index-1]) }
+	varying := func(leaf *expr.Node) *expr.Node { return leaf }
+	return []sampler{{"in Go", inGo, 1}, {"with constants", l.compiled(constant), 1}, {"in lanes", l.compiled(varying), 8}}
+}
+
+// compiled draws as a model does, on the vector kernels.
+func (l law) compiled(argument func(leaf *expr.Node) *expr.Node) func(rng *random.Stream, n int) []float64 {
+	return func(rng *random.Stream, n int) []float64 {
+		leaves, values := l.leaves(0)
+		var columns [][]float64
+		for _, value := range values {
+			columns = append(columns, slices.Repeat([]float64{value}, n))
+		}
+		noise := func(draw func(int) []float64) func() *expr.Node {
+			return func() *expr.Node {
+				columns = append(columns, slices.Clone(draw(n)))
+				return leaves[0].Graph().Leaf(expr.Input, len(columns)-1, 0)
+			}
+		}
+		draw := l.family.Draw(family.Noise{Normal: noise(rng.Normals), Uniform: noise(rng.Uniforms)}, expr.SubstituteAll(leaves[1:], argument))
+		draw = expr.Optimize([]*expr.Node{draw}, func(leaf *expr.Node) int { return 1 + min(leaf.Index/len(leaves), 1) })[0]
+		machine := vm.Compile([]vm.Output{{Node: draw}}, func(n *expr.Node) (vm.Place, bool) {
+			return vm.Place{Base: n.Index}, n.Op == expr.Input
+		}).Machine(rng.Lanes())
+		for base, column := range columns {
+			machine.Bind(base, column)
+		}
+		machine.Random = rng
+		machine.Run(n)
+		return columns[0]
+	}
+}
+
+func (s sampler) sample(seed uint64, n int) []float64 {
+	return s.draw(random.NewLanes(s.lanes, random.Key{Seed: seed, Purpose: 1}), n)
 }
 
 func (l law) leaves(x float64) (leaves []*expr.Node, values []float64) {
@@ -186,6 +240,14 @@ var cases = []struct {
 	{newLaw("neg_binomial_2", 7, 1e18), distuv.Poisson{Lambda: 7}.LogProb},
 	{newLaw("neg_binomial_2_log", 1, 3), negBinomial(math.E, 3)},
 	{newLaw("neg_binomial_2_log", 1, 1e18), distuv.Poisson{Lambda: math.E}.LogProb},
+
+	// Where the vector kernels change method.
+	{newLaw("poisson", 63.9), distuv.Poisson{Lambda: 63.9}.LogProb},
+	{newLaw("poisson", 64), distuv.Poisson{Lambda: 64}.LogProb},
+	{newLaw("binomial", 127, 0.5), distuv.Binomial{N: 127, P: 0.5}.LogProb},
+	{newLaw("binomial", 128, 0.5), distuv.Binomial{N: 128, P: 0.5}.LogProb},
+	{newLaw("normal T", 0, 1, -0.7, 0.7), cut(distuv.UnitNormal, -0.7, 0.7)},
+	{newLaw("normal T", 0, 1, -2, 0.5), cut(distuv.UnitNormal, -2, 0.5)},
 }
 
 func cut(d interface {

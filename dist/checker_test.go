@@ -32,7 +32,9 @@ func TestDistributions(t *testing.T) {
 			rng := random.New(uint64(k))
 			points := quantiles(c.law, rng)
 			checkDensity(t, c.law, points, c.oracle)
-			checkDraws(t, c.law, points, rng)
+			for _, s := range c.law.samplers() {
+				checkDraws(t, c.law, points, s.name, s.sample(uint64(k), draws))
+			}
 			checkFormsAgree(t, c.law, points)
 			checkOutsideSupport(t, c.law)
 			checkInvalidArguments(t, c.law, points[0])
@@ -79,13 +81,12 @@ func checkDensity(t *testing.T, l law, points []float64, oracle func(float64) fl
 
 // checkDraws integrates the density between the points, and compares the masses
 // with 1 and, by a chi-square test, with the draws.
-func checkDraws(t *testing.T, l law, points []float64, rng *random.Stream) {
+func checkDraws(t *testing.T, l law, points []float64, how string, sample []float64) {
 	lower, upper := l.support()
 	counts := make([]float64, len(points)+1)
-	for range draws {
-		x := l.Draw(rng)
+	for _, x := range sample {
 		if !(lower <= x && x <= upper) || l.family.Discrete && x != math.Floor(x) {
-			t.Fatalf("drew %v", x)
+			t.Fatalf("drew %v %s", x, how)
 		}
 		bin, _ := slices.BinarySearch(points, x)
 		counts[bin]++
@@ -101,8 +102,8 @@ func checkDraws(t *testing.T, l law, points []float64, rng *random.Stream) {
 	if !near(total, 1, 1e-6) {
 		t.Errorf("the total mass is %v", total)
 	}
-	if p := (distuv.ChiSquared{K: float64(len(points))}).Survival(statistic); !(p > 0.01/float64(len(cases))) {
-		t.Errorf("the draws do not follow the density: p = %v", p)
+	if p := (distuv.ChiSquared{K: float64(len(points))}).Survival(statistic); !(p > 0.01/float64(len(cases)*len(l.samplers()))) {
+		t.Errorf("the draws %s do not follow the density: p = %v", how, p)
 	}
 }
 
@@ -146,25 +147,12 @@ func integral(density func(float64) float64, lower, upper float64) (total float6
 	return total
 }
 
-// checkFormsAgree compares the Go type with the family's formulas and Draw. Given
-// one seed they draw the same values, so checkDraws vouches for them all.
+// checkFormsAgree compares the Go type with the family's formulas.
 func checkFormsAgree(t *testing.T, l law, points []float64) {
 	for _, x := range append([]float64{-inf, -1, 0, 0.5, 1, 1e300, inf, math.NaN()}, points...) {
 		got, want := l.LogDensity(x), l.formula(l.family.LogDensity, x)
 		if !near(got, want, 1e-9) || math.IsNaN(got) != math.IsNaN(x) || got == inf {
 			t.Errorf("log density at %v is %v, and %v by the formula", x, got, want)
-		}
-	}
-	rng, familyRng, noiseRng := random.New(1), random.New(1), random.New(1)
-	for range 50 {
-		want := l.Draw(rng)
-		if got := l.family.Draw(familyRng, l.args); !near(got, want, 1e-13) {
-			t.Fatalf("the family draws %v, want %v", got, want)
-		}
-		if l.family.FromNoise != nil {
-			if got := l.fromNoise(noiseRng); !near(got, want, 1e-13) {
-				t.Fatalf("the formula draws %v, want %v", got, want)
-			}
 		}
 	}
 	if prior, ok := l.distribution.(dist.Prior); ok == l.family.Discrete {
@@ -175,13 +163,6 @@ func checkFormsAgree(t *testing.T, l law, points []float64) {
 			t.Errorf("the support is %v to %v, want %v to %v", lower, upper, wantLower, wantUpper)
 		}
 	}
-}
-
-func (l law) fromNoise(rng *random.Stream) float64 {
-	if l.family.Noise == family.NormalNoise {
-		return l.formula(l.family.FromNoise, rng.Normal())
-	}
-	return l.formula(l.family.FromNoise, rng.Uniform())
 }
 
 func checkOutsideSupport(t *testing.T, l law) {
@@ -213,10 +194,9 @@ func checkInvalidArguments(t *testing.T, valid law, x float64) {
 }
 
 func checkRefused(t *testing.T, l law, x float64) {
-	rng := random.New(1)
-	results := []float64{l.LogDensity(x), l.formula(l.family.LogDensity, x), l.Draw(rng), l.family.Draw(rng, l.args)}
-	if l.family.FromNoise != nil {
-		results = append(results, l.fromNoise(rng))
+	results := []float64{l.LogDensity(x), l.formula(l.family.LogDensity, x)}
+	for _, s := range l.samplers() {
+		results = append(results, s.sample(1, 8)...)
 	}
 	if slices.ContainsFunc(results, func(v float64) bool { return !math.IsNaN(v) }) || l.Check() == nil {
 		t.Errorf("%v gives densities and draws %v, and error %v", l, results, l.Check())

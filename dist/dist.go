@@ -46,7 +46,15 @@ func (d Categorical) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Categorical) Draw(rng *random.Stream) float64 {
-	return family.DrawCategorical(rng, d.Probabilities)
+	total, valid := family.SumProbabilities(d.Probabilities)
+	if !valid {
+		return math.NaN()
+	}
+	value, target := 0, rng.Uniform()*total
+	for sum := 0.0; sum < target; value++ {
+		sum += d.Probabilities[value]
+	}
+	return float64(value)
 }
 
 // Check says which probability is invalid and why, or returns nil.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"testing"
 
-	"github.com/mote/mote/random"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -85,7 +84,6 @@ func TestJointConditions(t *testing.T) {
 }
 
 func TestExtremeDrawsArePossibleValues(t *testing.T) {
-	rng := random.New(1)
 	for _, l := range []law{
 		newLaw("poisson", 0), newLaw("poisson", 1e-300), newLaw("poisson", 1e18), newLaw("poisson", 1e300),
 		newLaw("binomial", 0, 0.3), newLaw("binomial", 9, 0), newLaw("binomial", 9, 1),
@@ -97,10 +95,12 @@ func TestExtremeDrawsArePossibleValues(t *testing.T) {
 		newLaw("normal T", -1e9, 1, 0, inf), newLaw("normal T", 0, 1, 1, 1+1e-12), newLaw("normal T", 0, 1, -1e-200, 1e-200),
 		newLaw("student_t T", 1e-8, 0, 1, 1, 1e6), newLaw("student_t T", 1e6, 0, 1, 1e6, 2e6),
 	} {
-		for range 2000 {
-			if x := l.Draw(rng); !(math.Abs(l.LogDensity(x)) < inf) {
-				t.Errorf("%v drew %v, whose log density is %v", l, x, l.LogDensity(x))
-				break
+		for _, s := range l.samplers() {
+			for _, x := range s.sample(1, 2000) {
+				if !(math.Abs(l.LogDensity(x)) < inf) {
+					t.Errorf("%v drew %v %s, whose log density is %v", l, x, s.name, l.LogDensity(x))
+					break
+				}
 			}
 		}
 	}
@@ -108,7 +108,6 @@ func TestExtremeDrawsArePossibleValues(t *testing.T) {
 
 // Some laws are beyond the checker's sums and integrals, but have a known chance of one event.
 func TestExtremeDrawsHaveTheRightLaw(t *testing.T) {
-	rng := random.New(2)
 	for _, c := range []struct {
 		law         law
 		x, massUpTo float64
@@ -121,14 +120,16 @@ func TestExtremeDrawsHaveTheRightLaw(t *testing.T) {
 		{newLaw("binomial", 1e18, 0.5), 5e17 + 1e9, distuv.UnitNormal.CDF(2)},
 		{newLaw("normal T", -1e9, 1, 0, inf), 1e-9, 1 - 1/math.E},
 	} {
-		below := 0.0
-		for range draws {
-			if c.law.Draw(rng) <= c.x {
-				below++
+		for _, s := range c.law.samplers() {
+			below := 0.0
+			for _, x := range s.sample(2, draws) {
+				if x <= c.x {
+					below++
+				}
 			}
-		}
-		if se := math.Sqrt(c.massUpTo * (1 - c.massUpTo) / draws); math.Abs(below/draws-c.massUpTo) > 4*se {
-			t.Errorf("%v: %v of the draws are up to %v, want %v", c.law, below/draws, c.x, c.massUpTo)
+			if se := math.Sqrt(c.massUpTo * (1 - c.massUpTo) / draws); math.Abs(below/draws-c.massUpTo) > 4*se {
+				t.Errorf("%v: %v of the draws %s are up to %v, want %v", c.law, below/draws, s.name, c.x, c.massUpTo)
+			}
 		}
 	}
 }

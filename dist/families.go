@@ -24,12 +24,12 @@ func (d Normal) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Normal) Draw(rng *random.Stream) float64 {
-	noise := rng.Normal()
-	v1 := math.NaN()
+	v1 := rng.Normal()
+	v2 := math.NaN()
 	if 0 < d.SD {
-		v1 = d.SD
+		v2 = d.SD
 	}
-	return (noise * v1) + d.Mean
+	return (v1 * v2) + d.Mean
 }
 
 // Support returns the ends of the range of values.
@@ -113,12 +113,12 @@ func (d Lognormal) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Lognormal) Draw(rng *random.Stream) float64 {
-	noise := rng.Normal()
-	v1 := math.NaN()
+	v1 := rng.Normal()
+	v2 := math.NaN()
 	if 0 < d.Sigma {
-		v1 = d.Sigma
+		v2 = d.Sigma
 	}
-	return kernel.Exp((noise * v1) + d.Mu)
+	return kernel.Exp((v1 * v2) + d.Mu)
 }
 
 // Support returns the ends of the range of values.
@@ -177,7 +177,9 @@ func (d TruncatedLognormal) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d TruncatedLognormal) Draw(rng *random.Stream) float64 {
-	return family.DrawTruncatedLognormal(rng, []float64{d.Mu, d.Sigma, d.Lower, d.Upper})
+	v1 := max(d.Lower, 0)
+	v2 := family.DrawTruncatedNormal(rng, []float64{d.Mu, d.Sigma, kernel.Log(v1), kernel.Log(d.Upper)})
+	return max(min(min(max(kernel.Exp(v2), 2.2250738585072014e-308), 1.7976931348623157e+308), d.Upper), v1)
 }
 
 // Support returns the ends of the range of values.
@@ -220,7 +222,40 @@ func (d StudentT) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d StudentT) Draw(rng *random.Stream) float64 {
-	return family.DrawStudentT(rng, []float64{d.DegreesOfFreedom, d.Location, d.Scale})
+	v1 := rng.Normal()
+	v2 := rng.Uniform()
+	v3 := min(d.DegreesOfFreedom, 1e+100) * 0.5
+	v4 := math.NaN()
+	if v3 < 1 {
+		v5 := math.NaN()
+		if 0 < v3 {
+			v5 = v3
+		}
+		v4 = v5 + 1
+	} else if !math.IsNaN(v3) {
+		v4 = v3
+	}
+	v6 := family.DrawGamma(rng, []float64{v4})
+	v7 := math.NaN()
+	if v3 < 1 {
+		v7 = kernel.Log(v2) / v3
+	} else if !math.IsNaN(v3) {
+		v7 = 0
+	}
+	v8 := v7 * -0.5
+	v9 := math.NaN()
+	if 0 < d.Scale {
+		v9 = d.Scale
+	}
+	v10 := math.NaN()
+	if v8 == 0 {
+		v11 := math.Sqrt(v3 / v6)
+		v10 = v11
+	} else if !math.IsNaN(v8) {
+		v12 := math.Sqrt(v3 / v6)
+		v10 = v12 * kernel.Exp(v8)
+	}
+	return min(max((v1*v9)*v10, -1.7976931348623157e+308), 1.7976931348623157e+308) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -313,13 +348,13 @@ func (d Cauchy) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Cauchy) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := (noise + -0.5) * 3.141592653589793
-	v2 := math.NaN()
+	v1 := rng.Uniform()
+	v2 := (v1 + -0.5) * 3.141592653589793
+	v3 := math.NaN()
 	if 0 < d.Scale {
-		v2 = d.Scale
+		v3 = d.Scale
 	}
-	return ((kernel.Sin(v1) / kernel.Cos(v1)) * v2) + d.Location
+	return ((kernel.Sin(v2) / kernel.Cos(v2)) * v3) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -369,7 +404,7 @@ func (d TruncatedCauchy) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d TruncatedCauchy) Draw(rng *random.Stream) float64 {
-	return family.DrawTruncatedCauchy(rng, []float64{d.Location, d.Scale, d.Lower, d.Upper})
+	return family.DrawTruncatedStudentT(rng, []float64{1, d.Location, d.Scale, d.Lower, d.Upper})
 }
 
 // Support returns the ends of the range of values.
@@ -395,20 +430,20 @@ func (d DoubleExponential) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d DoubleExponential) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := math.NaN()
-	if noise < 0.5 {
-		v2 := kernel.Log(min(noise, 1-noise) * 2)
-		v1 = v2
-	} else if !math.IsNaN(noise) {
-		v3 := kernel.Log(min(noise, 1-noise) * 2)
-		v1 = -v3
+	v1 := rng.Uniform()
+	v2 := math.NaN()
+	if v1 < 0.5 {
+		v3 := kernel.Log(min(v1, 1-v1) * 2)
+		v2 = v3
+	} else if !math.IsNaN(v1) {
+		v4 := kernel.Log(min(v1, 1-v1) * 2)
+		v2 = -v4
 	}
-	v4 := math.NaN()
+	v5 := math.NaN()
 	if 0 < d.Scale {
-		v4 = d.Scale
+		v5 = d.Scale
 	}
-	return (v1 * v4) + d.Location
+	return (v2 * v5) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -435,12 +470,12 @@ func (d Logistic) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Logistic) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := math.NaN()
+	v1 := rng.Uniform()
+	v2 := math.NaN()
 	if 0 < d.Scale {
-		v1 = d.Scale
+		v2 = d.Scale
 	}
-	return (kernel.Log(noise/(1-noise)) * v1) + d.Location
+	return (kernel.Log(v1/(1-v1)) * v2) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -477,13 +512,13 @@ func (d Uniform) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Uniform) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := d.Upper - d.Lower
-	v2 := math.NaN()
-	if 0 < v1 {
-		v2 = v1
+	v1 := rng.Uniform()
+	v2 := d.Upper - d.Lower
+	v3 := math.NaN()
+	if 0 < v2 {
+		v3 = v2
 	}
-	return (noise * v2) + d.Lower
+	return (v1 * v3) + d.Lower
 }
 
 // Support returns the ends of the range of values.
@@ -518,12 +553,12 @@ func (d Exponential) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Exponential) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := math.NaN()
+	v1 := rng.Uniform()
+	v2 := math.NaN()
 	if 0 < d.Rate {
-		v1 = d.Rate
+		v2 = d.Rate
 	}
-	return kernel.Log(noise) * (-1 / v1)
+	return kernel.Log(v1) * (-1 / v2)
 }
 
 // Support returns the ends of the range of values.
@@ -571,7 +606,35 @@ func (d Gamma) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Gamma) Draw(rng *random.Stream) float64 {
-	return family.DrawGamma(rng, []float64{d.Shape, d.Rate})
+	v1 := rng.Uniform()
+	v2 := math.NaN()
+	if d.Shape < 1 {
+		v3 := math.NaN()
+		if 0 < d.Shape {
+			v3 = d.Shape
+		}
+		v2 = v3 + 1
+	} else if !math.IsNaN(d.Shape) {
+		v2 = d.Shape
+	}
+	v4 := family.DrawGamma(rng, []float64{v2})
+	v5 := math.NaN()
+	if d.Shape < 1 {
+		v5 = kernel.Log(v1) / d.Shape
+	} else if !math.IsNaN(d.Shape) {
+		v5 = 0
+	}
+	v6 := math.NaN()
+	if v5 == 0 {
+		v6 = v4
+	} else if !math.IsNaN(v5) {
+		v6 = v4 * kernel.Exp(v5)
+	}
+	v7 := math.NaN()
+	if 0 < d.Rate {
+		v7 = d.Rate
+	}
+	return min(max(v6/v7, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -611,7 +674,35 @@ func (d InvGamma) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d InvGamma) Draw(rng *random.Stream) float64 {
-	return family.DrawInvGamma(rng, []float64{d.Shape, d.Scale})
+	v1 := rng.Uniform()
+	v2 := math.NaN()
+	if d.Shape < 1 {
+		v3 := math.NaN()
+		if 0 < d.Shape {
+			v3 = d.Shape
+		}
+		v2 = v3 + 1
+	} else if !math.IsNaN(d.Shape) {
+		v2 = d.Shape
+	}
+	v4 := family.DrawGamma(rng, []float64{v2})
+	v5 := math.NaN()
+	if d.Shape < 1 {
+		v5 = kernel.Log(v1) / d.Shape
+	} else if !math.IsNaN(d.Shape) {
+		v5 = 0
+	}
+	v6 := math.NaN()
+	if v5 == 0 {
+		v6 = v4
+	} else if !math.IsNaN(v5) {
+		v6 = v4 * kernel.Exp(v5)
+	}
+	v7 := math.NaN()
+	if 0 < d.Scale {
+		v7 = d.Scale
+	}
+	return 1 / min(max(v6/v7, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -683,7 +774,52 @@ func (d Beta) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Beta) Draw(rng *random.Stream) float64 {
-	return family.DrawBeta(rng, []float64{d.Alpha, d.Beta})
+	v1 := rng.Uniform()
+	v2 := rng.Uniform()
+	v3 := math.NaN()
+	if d.Beta < 1 {
+		v4 := math.NaN()
+		if 0 < d.Beta {
+			v4 = d.Beta
+		}
+		v3 = v4 + 1
+	} else if !math.IsNaN(d.Beta) {
+		v3 = d.Beta
+	}
+	v5 := family.DrawGamma(rng, []float64{v3})
+	v6 := math.NaN()
+	if d.Alpha < 1 {
+		v7 := math.NaN()
+		if 0 < d.Alpha {
+			v7 = d.Alpha
+		}
+		v6 = v7 + 1
+	} else if !math.IsNaN(d.Alpha) {
+		v6 = d.Alpha
+	}
+	v8 := family.DrawGamma(rng, []float64{v6})
+	v9 := math.NaN()
+	if d.Beta < 1 {
+		v9 = kernel.Log(v1) / d.Beta
+	} else if !math.IsNaN(d.Beta) {
+		v9 = 0
+	}
+	v10 := math.NaN()
+	if d.Alpha < 1 {
+		v10 = kernel.Log(v2) / d.Alpha
+	} else if !math.IsNaN(d.Alpha) {
+		v10 = 0
+	}
+	v11 := v9 - v10
+	v12 := math.NaN()
+	if v11 == 0 {
+		v13 := v5 / v8
+		v12 = v13
+	} else if !math.IsNaN(v11) {
+		v14 := v5 / v8
+		v12 = v14 * kernel.Exp(v11)
+	}
+	return min(max(1/(v12+1), 2.2250738585072014e-308), 0.9999999999999999)
 }
 
 // Support returns the ends of the range of values.
@@ -733,16 +869,16 @@ func (d Weibull) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Weibull) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := math.NaN()
-	if 0 < d.Shape {
-		v1 = d.Shape
-	}
+	v1 := rng.Uniform()
 	v2 := math.NaN()
-	if 0 < d.Scale {
-		v2 = d.Scale
+	if 0 < d.Shape {
+		v2 = d.Shape
 	}
-	return min(max(kernel.Exp(kernel.Log(-kernel.Log(noise))/v1)*v2, 2.2250738585072014e-308), 1.7976931348623157e+308)
+	v3 := math.NaN()
+	if 0 < d.Scale {
+		v3 = d.Scale
+	}
+	return min(max(kernel.Exp(kernel.Log(-kernel.Log(v1))/v2)*v3, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -773,12 +909,12 @@ func (d HalfNormal) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d HalfNormal) Draw(rng *random.Stream) float64 {
-	noise := rng.Normal()
-	v1 := math.NaN()
+	v1 := rng.Normal()
+	v2 := math.NaN()
 	if 0 < d.SD {
-		v1 = d.SD
+		v2 = d.SD
 	}
-	return math.Abs(noise) * v1
+	return math.Abs(v1) * v2
 }
 
 // Support returns the ends of the range of values.
@@ -809,13 +945,13 @@ func (d HalfCauchy) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d HalfCauchy) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := noise * 1.5707963267948966
-	v2 := math.NaN()
+	v1 := rng.Uniform()
+	v2 := v1 * 1.5707963267948966
+	v3 := math.NaN()
 	if 0 < d.Scale {
-		v2 = d.Scale
+		v3 = d.Scale
 	}
-	return (kernel.Sin(v1) / kernel.Cos(v1)) * v2
+	return (kernel.Sin(v2) / kernel.Cos(v2)) * v3
 }
 
 // Support returns the ends of the range of values.
@@ -863,19 +999,19 @@ func (d Bernoulli) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Bernoulli) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := min(d.Probability, 1-d.Probability)
-	v2 := math.NaN()
-	if 0 <= v1 {
-		v2 = d.Probability
-	}
+	v1 := rng.Uniform()
+	v2 := min(d.Probability, 1-d.Probability)
 	v3 := math.NaN()
-	if noise < v2 {
-		v3 = 1
-	} else if !math.IsNaN(noise) && !math.IsNaN(v2) {
-		v3 = 0
+	if 0 <= v2 {
+		v3 = d.Probability
 	}
-	return v3
+	v4 := math.NaN()
+	if v1 < v3 {
+		v4 = 1
+	} else if !math.IsNaN(v1) && !math.IsNaN(v3) {
+		v4 = 0
+	}
+	return v4
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -909,15 +1045,15 @@ func (d BernoulliLogit) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d BernoulliLogit) Draw(rng *random.Stream) float64 {
-	noise := rng.Uniform()
-	v1 := kernel.Log(noise / (1 - noise))
-	v2 := math.NaN()
-	if v1 < d.LogOdds {
-		v2 = 1
-	} else if !math.IsNaN(v1) && !math.IsNaN(d.LogOdds) {
-		v2 = 0
+	v1 := rng.Uniform()
+	v2 := kernel.Log(v1 / (1 - v1))
+	v3 := math.NaN()
+	if v2 < d.LogOdds {
+		v3 = 1
+	} else if !math.IsNaN(v2) && !math.IsNaN(d.LogOdds) {
+		v3 = 0
 	}
-	return v2
+	return v3
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -980,7 +1116,25 @@ func (d Binomial) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Binomial) Draw(rng *random.Stream) float64 {
-	return family.DrawBinomial(rng, []float64{d.Trials, d.Probability})
+	v1 := math.Floor(d.Trials)
+	v2 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
+	v3 := min(d.Probability, 1-d.Probability)
+	v4 := math.NaN()
+	if v1 == v2 {
+		v4 = d.Trials
+	}
+	v5 := math.NaN()
+	if 0 <= v3 {
+		v5 = v3
+	}
+	v6 := family.DrawRareSuccesses(rng, []float64{v4, v5})
+	v7 := math.NaN()
+	if 0.5 < d.Probability {
+		v7 = d.Trials - v6
+	} else if !math.IsNaN(d.Probability) {
+		v7 = v6
+	}
+	return v7
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1044,7 +1198,20 @@ func (d BinomialLogit) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d BinomialLogit) Draw(rng *random.Stream) float64 {
-	return family.DrawBinomialLogit(rng, []float64{d.Trials, d.LogOdds})
+	v1 := math.Floor(d.Trials)
+	v2 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
+	v3 := math.NaN()
+	if v1 == v2 {
+		v3 = d.Trials
+	}
+	v4 := family.DrawRareSuccesses(rng, []float64{v3, 1 / (kernel.Exp(math.Abs(d.LogOdds)) + 1)})
+	v5 := math.NaN()
+	if 0 < d.LogOdds {
+		v5 = d.Trials - v4
+	} else if !math.IsNaN(d.LogOdds) {
+		v5 = v4
+	}
+	return v5
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1127,7 +1294,71 @@ func (d BetaBinomial) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d BetaBinomial) Draw(rng *random.Stream) float64 {
-	return family.DrawBetaBinomial(rng, []float64{d.Trials, d.Alpha, d.Beta})
+	v1 := rng.Uniform()
+	v2 := rng.Uniform()
+	v3 := math.NaN()
+	if d.Beta < 1 {
+		v4 := math.NaN()
+		if 0 < d.Beta {
+			v4 = d.Beta
+		}
+		v3 = v4 + 1
+	} else if !math.IsNaN(d.Beta) {
+		v3 = d.Beta
+	}
+	v5 := family.DrawGamma(rng, []float64{v3})
+	v6 := math.NaN()
+	if d.Alpha < 1 {
+		v7 := math.NaN()
+		if 0 < d.Alpha {
+			v7 = d.Alpha
+		}
+		v6 = v7 + 1
+	} else if !math.IsNaN(d.Alpha) {
+		v6 = d.Alpha
+	}
+	v8 := family.DrawGamma(rng, []float64{v6})
+	v9 := math.Floor(d.Trials)
+	v10 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
+	v11 := math.NaN()
+	if d.Beta < 1 {
+		v11 = kernel.Log(v1) / d.Beta
+	} else if !math.IsNaN(d.Beta) {
+		v11 = 0
+	}
+	v12 := math.NaN()
+	if d.Alpha < 1 {
+		v12 = kernel.Log(v2) / d.Alpha
+	} else if !math.IsNaN(d.Alpha) {
+		v12 = 0
+	}
+	v13 := v11 - v12
+	v14 := math.NaN()
+	if v13 == 0 {
+		v15 := v5 / v8
+		v14 = v15
+	} else if !math.IsNaN(v13) {
+		v16 := v5 / v8
+		v14 = v16 * kernel.Exp(v13)
+	}
+	v17 := min(max(1/(v14+1), 2.2250738585072014e-308), 0.9999999999999999)
+	v18 := min(v17, 1-v17)
+	v19 := math.NaN()
+	if v9 == v10 {
+		v19 = d.Trials
+	}
+	v20 := math.NaN()
+	if 0 <= v18 {
+		v20 = v18
+	}
+	v21 := family.DrawRareSuccesses(rng, []float64{v19, v20})
+	v22 := math.NaN()
+	if 0.5 < v17 {
+		v22 = d.Trials - v21
+	} else if !math.IsNaN(v17) {
+		v22 = v21
+	}
+	return v22
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1171,7 +1402,7 @@ func (d Poisson) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Poisson) Draw(rng *random.Stream) float64 {
-	return family.DrawPoisson(rng, []float64{d.Mean})
+	return family.DrawEvents(rng, []float64{d.Mean})
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1211,7 +1442,7 @@ func (d PoissonLog) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d PoissonLog) Draw(rng *random.Stream) float64 {
-	return family.DrawPoissonLog(rng, []float64{d.LogMean})
+	return family.DrawEvents(rng, []float64{kernel.Exp(d.LogMean)})
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1271,7 +1502,40 @@ func (d NegBinomial2) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d NegBinomial2) Draw(rng *random.Stream) float64 {
-	return family.DrawNegBinomial2(rng, []float64{d.Mean, d.Precision})
+	v1 := rng.Uniform()
+	v2 := min(d.Precision, 1e+100)
+	v3 := math.NaN()
+	if v2 < 1 {
+		v4 := math.NaN()
+		if 0 < v2 {
+			v4 = v2
+		}
+		v3 = v4 + 1
+	} else if !math.IsNaN(v2) {
+		v3 = v2
+	}
+	v5 := family.DrawGamma(rng, []float64{v3})
+	v6 := math.NaN()
+	if v2 < 1 {
+		v6 = kernel.Log(v1) / v2
+	} else if !math.IsNaN(v2) {
+		v6 = 0
+	}
+	v7 := math.NaN()
+	if 0 < v2 {
+		v7 = v2
+	}
+	v8 := math.NaN()
+	if 0 <= d.Mean && d.Mean <= 1.7976931348623157e+308 {
+		v8 = d.Mean
+	}
+	v9 := math.NaN()
+	if v6 == 0 {
+		v9 = v5
+	} else if !math.IsNaN(v6) {
+		v9 = v5 * kernel.Exp(v6)
+	}
+	return family.DrawEvents(rng, []float64{min(v8*min(max(v9/v7, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1328,7 +1592,41 @@ func (d NegBinomial2Log) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d NegBinomial2Log) Draw(rng *random.Stream) float64 {
-	return family.DrawNegBinomial2Log(rng, []float64{d.LogMean, d.Precision})
+	v1 := rng.Uniform()
+	v2 := min(d.Precision, 1e+100)
+	v3 := math.NaN()
+	if v2 < 1 {
+		v4 := math.NaN()
+		if 0 < v2 {
+			v4 = v2
+		}
+		v3 = v4 + 1
+	} else if !math.IsNaN(v2) {
+		v3 = v2
+	}
+	v5 := family.DrawGamma(rng, []float64{v3})
+	v6 := kernel.Exp(d.LogMean)
+	v7 := math.NaN()
+	if v2 < 1 {
+		v7 = kernel.Log(v1) / v2
+	} else if !math.IsNaN(v2) {
+		v7 = 0
+	}
+	v8 := math.NaN()
+	if 0 < v2 {
+		v8 = v2
+	}
+	v9 := math.NaN()
+	if 0 <= v6 && v6 <= 1.7976931348623157e+308 {
+		v9 = v6
+	}
+	v10 := math.NaN()
+	if v7 == 0 {
+		v10 = v5
+	} else if !math.IsNaN(v7) {
+		v10 = v5 * kernel.Exp(v7)
+	}
+	return family.DrawEvents(rng, []float64{min(v9*min(max(v10/v8, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
 }
 
 // Check says which field is invalid and why, or returns nil.

@@ -34,7 +34,7 @@ func Independent(parameters []Parameter, lanes int) Prior {
 		space.Unknowns = append(space.Unknowns, prior.Unknown{
 			Lower: bound(lower), Upper: bound(upper),
 			LogDensity: graph.Call(&expr.Function{Name: p.Name, Eval: func(x []float64) float64 { return p.Prior.LogDensity(x[0]) }}, value),
-			Draw:       graph.Draw(k, func(rng *random.Stream, _ []float64) float64 { return p.Prior.Draw(rng) }),
+			Draw:       graph.Draw(expr.Function{Draw: func(rng *random.Stream, _ []float64) float64 { return p.Prior.Draw(rng) }}),
 		})
 		space.Names, space.Reported = append(space.Names, p.Name), append(space.Reported, value)
 	}

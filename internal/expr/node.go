@@ -51,6 +51,7 @@ const (
 	LessEqual
 	Equal
 	Select // Args[1] where Args[0] is not 0, else Args[2]
+	Invert // see kernel.OpInvert
 	Call   // Function of Args
 	Draw   // a random value from Function, given Args, of which there may be none
 )
@@ -64,7 +65,16 @@ type Function struct {
 	Partial func(args []*Node, k int) *Node
 	// Draw takes the place of Eval in a Draw node.
 	Draw func(rng *random.Stream, args []float64) float64
+	// Redraws says that the node's first argument is an earlier attempt, which
+	// stands unless it is NaN. Draw and Attempt get the other arguments.
+	Redraws bool
+	// Attempt, if set, lets a redraw try the vector kernels before Draw.
+	Attempt Attempt
 }
+
+// An Attempt is one round of a rejection method, as formulas of two uniform
+// values. Wherever slack >= 0, value must have the law that is wanted.
+type Attempt func(u, v *Node, args []*Node) (value, slack *Node)
 
 // A Node is an immutable expression. Compare nodes of one Graph with ==.
 type Node struct {
@@ -147,10 +157,16 @@ func (g *Graph) Call(f *Function, args ...*Node) *Node {
 	return g.fold(Node{Op: Call, Function: f, Args: args})
 }
 
-// Draw returns a random value. Every call makes a new one, independent of all
-// others: use the node twice to use the value twice. Index labels it.
-func (g *Graph) Draw(index int, draw func(rng *random.Stream, args []float64) float64, args ...*Node) *Node {
-	return g.intern(Node{Op: Draw, Index: index, Function: &Function{Name: "draw", Draw: draw}, Args: args})
+// Draw returns a random value from f's Draw. Every call makes a new one,
+// independent of all others: use the node twice to use the value twice.
+func (g *Graph) Draw(f Function, args ...*Node) *Node {
+	return g.intern(Node{Op: Draw, Function: &f, Args: args})
+}
+
+// Redraw returns first, or where that is NaN a new value from f's Draw.
+func (g *Graph) Redraw(first *Node, f Function, args ...*Node) *Node {
+	f.Redraws = true
+	return g.intern(Node{Op: Draw, Function: &f, Args: append([]*Node{first}, args...)})
 }
 
 // mapArgs returns n with each argument replaced.
@@ -163,7 +179,7 @@ func (n *Node) mapArgs(replace func(*Node) *Node) *Node {
 	if !changed {
 		return n
 	}
-	return n.graph.fold(Node{Op: n.Op, Index: n.Index, Function: n.Function, Args: args})
+	return n.graph.fold(Node{Op: n.Op, Function: n.Function, Args: args})
 }
 
 func (g *Graph) fold(n Node) *Node {

@@ -184,10 +184,10 @@ func BenchmarkOptimize(b *testing.B) {
 
 func TestDrawsStayApart(t *testing.T) {
 	g := &Graph{}
-	draw := func(rng *random.Stream, _ []float64) float64 { return rng.Uniform() }
+	draw := Function{Draw: func(rng *random.Stream, _ []float64) float64 { return rng.Uniform() }}
 	a := g.Leaf(Input, 0, 0)
-	first, second := g.Draw(0, draw, a.Times(1)), g.Draw(0, draw, a.Times(1))
-	n := Substitute(optimized(first.Sub(second).Add(first.Exp()).Add(g.Draw(1, draw))), func(*Node) *Node { return g.Const(1) })
+	first, second := g.Draw(draw, a.Times(1)), g.Draw(draw, a.Times(1))
+	n := Substitute(optimized(first.Sub(second).Add(first.Exp()).Add(g.Draw(draw))), func(*Node) *Node { return g.Const(1) })
 	if count(Draw, n) != 3 || Levels(testLevels).Memo()(n) != drawLevel {
 		t.Errorf("%v at level %d", n, Levels(testLevels).Memo()(n))
 	}

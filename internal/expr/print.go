@@ -12,7 +12,7 @@ var opNames = [...]string{
 	Add: "+", Sub: "-", Mul: "*", Div: "/", Pow: "^", Neg: "neg",
 	Exp: "exp", Log: "log", Log1p: "log1p", Expm1: "expm1", Sqrt: "sqrt", Abs: "abs", Floor: "floor",
 	Sin: "sin", Cos: "cos", Tanh: "tanh", LogGamma: "lgamma", Min: "min", Max: "max",
-	Less: "<", LessEqual: "<=", Equal: "==", Select: "select", Call: "call", Draw: "draw",
+	Less: "<", LessEqual: "<=", Equal: "==", Select: "select", Invert: "invert",
 }
 
 // Name returns what n is, without its arguments.
@@ -20,11 +20,11 @@ func (n *Node) Name() string {
 	switch {
 	case n.Op == Const:
 		return strconv.FormatFloat(n.Value, 'g', -1, 64)
-	case n.Op == Call:
+	case n.Function != nil:
 		return n.Function.Name
 	case n.Lag != 0:
 		return fmt.Sprintf("%s%d[t-%d]", opNames[n.Op], n.Index, n.Lag)
-	case n.Op == Draw || n.IsLeaf() && n.Op != Time:
+	case n.IsLeaf() && n.Op != Time:
 		return opNames[n.Op] + strconv.Itoa(n.Index)
 	}
 	return opNames[n.Op]

@@ -43,7 +43,7 @@ func bound(n *Node, spanOf func(*Node) span) span {
 		return span{lo: 1, hi: 1 << 53}
 	case n.Op == Present:
 		return span{lo: 0, hi: 1}
-	case n.IsLeaf() || n.Op == Call || n.Op == Draw:
+	case n.IsLeaf() || n.Op >= Invert:
 		return anything()
 	case n.Op == Select:
 		return boundSelect(n, spanOf)

@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/random"
 )
 
 // The discrete families on 0, 1, 2 and so on.
@@ -30,7 +28,7 @@ var poisson = &Family{
 	Discrete:   true,
 	Support:    fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node { return poissonLogDensity(x, args[0]) },
-	Draw:       DrawPoisson,
+	Draw:       func(noise Noise, args []*expr.Node) *expr.Node { return noise.events(args[0]) },
 }
 
 func poissonLogDensity(x, mean *expr.Node) *expr.Node {
@@ -39,21 +37,13 @@ func poissonLogDensity(x, mean *expr.Node) *expr.Node {
 	return timesLog(count, logMean).Sub(mean).Add(logWeight)
 }
 
-// DrawPoisson is the Draw of poisson.
-func DrawPoisson(rng *random.Stream, args []float64) float64 { return events(rng, args[0]) }
-
 var poissonLog = &Family{
 	Name:       "poisson_log",
 	Args:       []Argument{{"log mean", Real}},
 	Discrete:   true,
 	Support:    fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node { return poissonLogDensity(x, args[0].Exp()) },
-	Draw:       DrawPoissonLog,
-}
-
-// DrawPoissonLog is the Draw of poisson_log.
-func DrawPoissonLog(rng *random.Stream, args []float64) float64 {
-	return events(rng, kernel.Exp(args[0]))
+	Draw:       func(noise Noise, args []*expr.Node) *expr.Node { return noise.events(args[0].Exp()) },
 }
 
 var negBinomial2 = &Family{
@@ -67,7 +57,7 @@ var negBinomial2 = &Family{
 			return mean.Mul(x.Const(1).Div(precision)).Log1p().Neg()
 		})
 	},
-	Draw: DrawNegBinomial2,
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return negBinomialDraw(noise, args[0], args[1]) },
 }
 
 // negBinomialLogDensity asks logShare for log(precision / (precision + mean)).
@@ -78,13 +68,10 @@ func negBinomialLogDensity(x, logMean, precision *expr.Node, logShare func(preci
 	return count.Add(precision).Mul(logShare(precision)).Add(timesLog(count, logMean)).Add(withoutMean)
 }
 
-// DrawNegBinomial2 is the Draw of neg_binomial_2.
-func DrawNegBinomial2(rng *random.Stream, args []float64) float64 {
-	mean, precision := args[0], min(args[1], largestShape)
-	if !NonNegative.Contains(mean) {
-		return math.NaN()
-	}
-	return events(rng, finite(mean*DrawGamma(rng, []float64{precision, precision})))
+func negBinomialDraw(noise Noise, mean, precision *expr.Node) *expr.Node {
+	largest := mean.Const(math.MaxFloat64)
+	mean, precision = guard(isBetween(mean.Const(0), mean, largest), mean), precision.Min(mean.Const(largestShape))
+	return noise.events(mean.Mul(gammaDraw(noise, precision, precision)).Min(largest))
 }
 
 var negBinomial2Log = &Family{
@@ -97,10 +84,5 @@ var negBinomial2Log = &Family{
 			return logSigmoid(precision.Log().Sub(args[0]))
 		})
 	},
-	Draw: DrawNegBinomial2Log,
-}
-
-// DrawNegBinomial2Log is the Draw of neg_binomial_2_log.
-func DrawNegBinomial2Log(rng *random.Stream, args []float64) float64 {
-	return DrawNegBinomial2(rng, []float64{kernel.Exp(args[0]), args[1]})
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return negBinomialDraw(noise, args[0].Exp(), args[1]) },
 }

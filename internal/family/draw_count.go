@@ -9,7 +9,8 @@ import (
 
 // Poisson and binomial draws are the inner loop of epidemic models, where the
 // arguments change at every draw, so set-up counts as much as the draw. Small
-// means invert the distribution function. Large ones use rejection.
+// means invert the distribution function. Large ones use rejection. This file
+// draws one value at a time; attempt_count.go does the same on the vector kernels.
 
 const (
 	// invertBelow is the mean from which rejection is quicker than inversion.
@@ -25,8 +26,9 @@ var reciprocals = func() (table [longestSearch]float64) {
 	return table
 }()
 
-// events draws from the Poisson distribution.
-func events(rng *random.Stream, mean float64) float64 {
+// DrawEvents draws from the Poisson distribution with a mean.
+func DrawEvents(rng *random.Stream, args []float64) float64 {
+	mean := args[0]
 	switch {
 	case !NonNegative.Contains(mean):
 		return math.NaN()
@@ -44,9 +46,14 @@ func events(rng *random.Stream, mean float64) float64 {
 	}
 }
 
-// rareSuccesses draws from the binomial distribution with p <= 1/2.
-func rareSuccesses(rng *random.Stream, n, p float64) float64 {
-	if n*p >= invertBelow {
+// DrawRareSuccesses draws from the binomial distribution with a count n and a
+// probability p <= 1/2, unless either is NaN.
+func DrawRareSuccesses(rng *random.Stream, args []float64) float64 {
+	n, p := args[0], args[1]
+	switch {
+	case math.IsNaN(n * p):
+		return math.NaN()
+	case n*p >= invertBelow:
 		return manySuccesses(rng, n, p)
 	}
 	for {

@@ -2,8 +2,7 @@
 // arguments, support, log density and draws.
 //
 // To add one, write its Family, list it in families, and run go generate, which
-// writes its type in package dist. It needs either FromNoise or a Draw that is
-// exported under that type's name, as DrawGamma is.
+// writes its type in package dist.
 package family
 
 //go:generate go run ./gen
@@ -12,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/random"
 )
 
 // A Family is a distribution whose arguments have no values yet.
@@ -28,32 +26,16 @@ type Family struct {
 	// LogDensity returns the log density at x with all its constants: -Inf
 	// outside the support, and NaN only if x is NaN or an argument is invalid.
 	LogDensity func(x *expr.Node, args []*expr.Node) *expr.Node
-	// Draw returns one value, or NaN if an argument is invalid. It is generated
-	// from FromNoise where there is one, unless the family is variadic.
-	Draw func(rng *random.Stream, args []float64) float64
-	// FromNoise, if set, gives a draw as a formula of one standard normal or
-	// uniform value, which runs on the vector kernels. It too gives NaN if an
-	// argument is invalid.
-	FromNoise func(noise *expr.Node, args []*expr.Node) *expr.Node
-	Noise     Noise
+	// Draw returns a random value as a formula of noise: NaN if an argument is invalid.
+	Draw func(noise Noise, args []*expr.Node) *expr.Node
 	// LocationScale, if set, says which arguments shift and stretch the law.
 	LocationScale *LocationScale
-	// Truncatable says that Truncated is set.
-	Truncatable bool
-	// Truncated is the family cut to a range. It takes the range's ends, which
-	// may be infinite, as two more arguments.
+	// Truncated, if set, is the family cut to a range. It takes the range's ends,
+	// which may be infinite, as two more arguments.
 	Truncated *Family
 	// joint checks what the arguments' domains cannot.
 	joint func(args []float64) error
 }
-
-// Noise is the kind of standard draw that FromNoise takes.
-type Noise uint8
-
-const (
-	NormalNoise Noise = iota
-	UniformNoise
-)
 
 // LocationScale holds the indices of two arguments.
 type LocationScale struct{ Location, Scale int }

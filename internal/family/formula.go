@@ -11,6 +11,7 @@ import (
 
 const (
 	halfLog2Pi = 0.91893853320467274178
+	root2Pi    = 2.50662827463100050242
 	logPi      = 1.14472988584940017414
 	// smallest is the least positive draw: 0 would leave the support.
 	smallest = 0x1p-1022
@@ -45,6 +46,19 @@ func isBetween(lower, x, upper *expr.Node) *expr.Node {
 
 func nonNegative(a *expr.Node) *expr.Node { return guard(isNonNegative(a), a) }
 func oneMinus(a *expr.Node) *expr.Node    { return a.Const(1).Sub(a) }
+
+func clamp(lower float64, a *expr.Node, upper float64) *expr.Node {
+	return a.Max(a.Const(lower)).Min(a.Const(upper))
+}
+
+// keptFinite and keptPositive hold a draw that overflows or underflows inside the support.
+func keptFinite(a *expr.Node) *expr.Node   { return clamp(-math.MaxFloat64, a, math.MaxFloat64) }
+func keptPositive(a *expr.Node) *expr.Node { return clamp(smallest, a, math.MaxFloat64) }
+
+// timesExp is a exp(exponent), for an exponent that is mostly 0.
+func timesExp(a, exponent *expr.Node) *expr.Node {
+	return isZero(exponent).Select(a, a.Mul(exponent.Exp()))
+}
 
 // cappedLog is log(a), but finite where a has overflowed, so that
 // k log(a) - a is -Inf there rather than NaN.

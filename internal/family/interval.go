@@ -1,12 +1,6 @@
 package family
 
-import (
-	"math"
-
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/random"
-)
+import "github.com/mote/mote/internal/expr"
 
 // The continuous families on a bounded interval.
 
@@ -19,11 +13,10 @@ var uniform = &Family{
 		lower, upper := args[0], args[1]
 		return inside(isBetween(lower, x, upper), x.Const(0)).Sub(upper.Sub(lower).Positive().Log())
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		lower, upper := args[0], args[1]
-		return u.Mul(upper.Sub(lower).Positive()).Add(lower)
+		return noise.Uniform().Mul(upper.Sub(lower).Positive()).Add(lower)
 	},
-	Noise: UniformNoise,
 }
 
 var beta = &Family{
@@ -35,21 +28,13 @@ var beta = &Family{
 		powers := logPower(x, x.Log(), a.Plus(-1)).Add(logPower(oneMinus(x), x.Neg().Log1p(), b.Plus(-1)))
 		return powers.Add(logRising(b, a).Sub(a.LogGamma()))
 	},
-	Draw: DrawBeta,
+	Draw: betaDraw,
 }
 
-// DrawBeta is the Draw of beta.
-func DrawBeta(rng *random.Stream, args []float64) float64 {
-	a, b := args[0], args[1]
-	if !(Positive.Contains(a) && Positive.Contains(b)) {
-		return math.NaN()
-	}
-	var oddsAgainst float64
-	if a >= 1 && b >= 1 {
-		oddsAgainst = standardGamma(rng, b) / standardGamma(rng, a)
-	} else {
-		oddsAgainst = kernel.Exp(logStandardGamma(rng, b) - logStandardGamma(rng, a))
-	}
+func betaDraw(noise Noise, args []*expr.Node) *expr.Node {
 	const belowOne = 1 - 0x1p-53
-	return max(smallest, min(1/(1+oddsAgainst), belowOne))
+	a, logA := noise.gamma(args[0])
+	b, logB := noise.gamma(args[1])
+	oddsAgainst := timesExp(b.Div(a), logB.Sub(logA))
+	return clamp(smallest, a.Const(1).Div(oddsAgainst.Plus(1)), belowOne)
 }

@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/random"
 )
 
 // The continuous families on the positive numbers.
@@ -17,8 +15,10 @@ var lognormal = truncatable(standardLognormal, &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return inside(isPositive(x), normalLogDensity(x.Log().Sub(args[0]), args[1], 0).Sub(x.Log()))
 	},
-	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return shiftAndStretch(z, args).Exp() },
-}, DrawTruncatedLognormal)
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return shiftAndStretch(noise.Normal(), args).Exp()
+	},
+}, truncatedLognormal)
 
 var halfNormal = &Family{
 	Name:    "half_normal",
@@ -27,7 +27,9 @@ var halfNormal = &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return inside(isNonNegative(x), normalLogDensity(x, args[0], math.Ln2))
 	},
-	FromNoise: func(z *expr.Node, args []*expr.Node) *expr.Node { return z.Abs().Mul(args[0].Positive()) },
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return noise.Normal().Abs().Mul(args[0].Positive())
+	},
 }
 
 var halfCauchy = &Family{
@@ -37,10 +39,9 @@ var halfCauchy = &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return inside(isNonNegative(x), cauchyLogDensity(x, args[0], math.Ln2))
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		return tan(u.Times(math.Pi / 2)).Mul(args[0].Positive())
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return tan(noise.Uniform().Times(math.Pi / 2)).Mul(args[0].Positive())
 	},
-	Noise: UniformNoise,
 }
 
 var exponential = &Family{
@@ -51,10 +52,10 @@ var exponential = &Family{
 		rate := args[0].Positive()
 		return inside(isNonNegative(x), cappedLog(rate).Sub(rate.Mul(x)))
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		u := noise.Uniform()
 		return u.Log().Mul(u.Const(-1).Div(args[0].Positive()))
 	},
-	Noise: UniformNoise,
 }
 
 var gamma = &Family{
@@ -66,23 +67,12 @@ var gamma = &Family{
 		withoutRate := logPower(x, x.Log(), shape.Plus(-1)).Sub(shape.LogGamma())
 		return shape.Mul(cappedLog(rate)).Sub(rate.Mul(x.Abs())).Add(withoutRate)
 	},
-	Draw: DrawGamma,
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return gammaDraw(noise, args[0], args[1]) },
 }
 
-// DrawGamma is the Draw of gamma.
-func DrawGamma(rng *random.Stream, args []float64) float64 {
-	shape, rate := args[0], args[1]
-	if !(Positive.Contains(shape) && rate > 0) {
-		return math.NaN()
-	}
-	if shape >= 1 {
-		return positiveFinite(standardGamma(rng, shape) / rate)
-	}
-	return positiveFinite(kernel.Exp(logStandardGamma(rng, shape)) / rate)
+func gammaDraw(noise Noise, shape, rate *expr.Node) *expr.Node {
+	return keptPositive(timesExp(noise.gamma(shape)).Div(rate.Positive()))
 }
-
-// positiveFinite keeps a draw that underflows or overflows inside the support.
-func positiveFinite(x float64) float64 { return max(smallest, min(x, math.MaxFloat64)) }
 
 var invGamma = &Family{
 	Name:    "inv_gamma",
@@ -93,11 +83,10 @@ var invGamma = &Family{
 		withoutScale := shape.Plus(1).Mul(x.Log()).Add(shape.LogGamma())
 		return inside(isPositive(x), shape.Mul(cappedLog(scale)).Sub(scale.Div(x)).Sub(withoutScale))
 	},
-	Draw: DrawInvGamma,
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return args[0].Const(1).Div(gammaDraw(noise, args[0], args[1]))
+	},
 }
-
-// DrawInvGamma is the Draw of inv_gamma.
-func DrawInvGamma(rng *random.Stream, args []float64) float64 { return 1 / DrawGamma(rng, args) }
 
 var weibull = &Family{
 	Name:    "weibull",
@@ -108,9 +97,8 @@ var weibull = &Family{
 		withoutScale := logPower(x, logX, shape.Plus(-1)).Add(shape.Log())
 		return withoutScale.Sub(shape.Mul(logScale)).Sub(logX.Sub(logScale).Mul(shape).Exp())
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		standard := u.Log().Neg().Log().Div(args[0].Positive()).Exp()
-		return standard.Mul(args[1].Positive()).Max(u.Const(smallest)).Min(u.Const(math.MaxFloat64))
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		standard := noise.Uniform().Log().Neg().Log().Div(args[0].Positive()).Exp()
+		return keptPositive(standard.Mul(args[1].Positive()))
 	},
-	Noise: UniformNoise,
 }

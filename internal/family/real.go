@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/random"
 )
 
 // The families on the whole real line. In their densities a scale of 0 or less
@@ -18,9 +16,11 @@ var normal = truncatable(standardNormal, &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return normalLogDensity(x.Sub(args[0]), args[1], 0)
 	},
-	FromNoise:     shiftAndStretch,
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return shiftAndStretch(noise.Normal(), args)
+	},
 	LocationScale: &LocationScale{0, 1},
-}, DrawTruncatedNormal)
+}, truncatedNormal)
 
 func normalLogDensity(deviation, sd *expr.Node, logFactor float64) *expr.Node {
 	constant := sd.Const(logFactor - halfLog2Pi).Sub(sd.Log())
@@ -38,9 +38,9 @@ var studentT = truncatable(standardStudentT, &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return studentLogDensity(x.Sub(args[1]), args[0], args[2])
 	},
-	Draw:          DrawStudentT,
+	Draw:          studentDraw,
 	LocationScale: &LocationScale{1, 2},
-}, DrawTruncatedStudentT)
+}, truncatedStudentT)
 
 func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
 	nu = nu.Min(nu.Const(largestShape)).Positive()
@@ -49,21 +49,12 @@ func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
 	return spread.Log1p().Mul(nu.Plus(1).Times(-0.5)).Add(constant.Sub(scale.Log()))
 }
 
-// DrawStudentT is the Draw of student_t.
-func DrawStudentT(rng *random.Stream, args []float64) float64 {
-	nu, location, scale := min(args[0], largestShape), args[1], args[2]
-	if !(nu > 0 && scale > 0) {
-		return math.NaN()
-	}
-	if nu >= 2 {
-		return location + scale*rng.Normal()*math.Sqrt(nu/2/standardGamma(rng, nu/2))
-	}
-	stretch := math.Sqrt(nu/2) * kernel.Exp(-logStandardGamma(rng, nu/2)/2)
-	return location + finite(scale*rng.Normal()*stretch)
+func studentDraw(noise Noise, args []*expr.Node) *expr.Node {
+	half := args[0].Min(args[0].Const(largestShape)).Times(0.5)
+	value, logFactor := noise.gamma(half)
+	stretch := timesExp(half.Div(value).Sqrt(), logFactor.Times(-0.5))
+	return keptFinite(noise.Normal().Mul(args[2].Positive()).Mul(stretch)).Add(args[1])
 }
-
-// finite keeps a draw from a very heavy tail inside the support.
-func finite(x float64) float64 { return max(-math.MaxFloat64, min(x, math.MaxFloat64)) }
 
 var cauchy = truncatable(standardCauchy, &Family{
 	Name:    "cauchy",
@@ -72,16 +63,17 @@ var cauchy = truncatable(standardCauchy, &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return cauchyLogDensity(x.Sub(args[0]), args[1], 0)
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		return shiftAndStretch(tan(u.Plus(-0.5).Times(math.Pi)), args)
-	},
-	Noise:         UniformNoise,
+	Draw:          cauchyDraw,
 	LocationScale: &LocationScale{0, 1},
-}, DrawTruncatedCauchy)
+}, truncatedCauchy)
 
 func cauchyLogDensity(deviation, scale *expr.Node, logFactor float64) *expr.Node {
 	constant := scale.Const(logFactor - logPi).Sub(scale.Log())
 	return constant.Sub(deviation.Square().Mul(scale.Const(1).Div(scale.Square())).Log1p())
+}
+
+func cauchyDraw(noise Noise, args []*expr.Node) *expr.Node {
+	return shiftAndStretch(tan(noise.Uniform().Plus(-0.5).Times(math.Pi)), args)
 }
 
 func tan(angle *expr.Node) *expr.Node {
@@ -95,11 +87,11 @@ var doubleExponential = &Family{
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		return minusDistance(x, args).Add(x.Const(-math.Ln2).Sub(args[1].Log()))
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		u := noise.Uniform()
 		logTail := u.Min(oneMinus(u)).Times(2).Log()
 		return shiftAndStretch(u.Less(u.Const(0.5)).Select(logTail, logTail.Neg()), args)
 	},
-	Noise:         UniformNoise,
 	LocationScale: &LocationScale{0, 1},
 }
 
@@ -116,10 +108,9 @@ var logistic = &Family{
 		z := minusDistance(x, args)
 		return z.Exp().Log1p().Times(-2).Add(z).Sub(args[1].Log())
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		return shiftAndStretch(logit(u), args)
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return shiftAndStretch(logit(noise.Uniform()), args)
 	},
-	Noise:         UniformNoise,
 	LocationScale: &LocationScale{0, 1},
 }
 

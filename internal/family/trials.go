@@ -5,8 +5,6 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/random"
 )
 
 // The discrete families with finitely many values.
@@ -20,10 +18,9 @@ var bernoulli = &Family{
 		p := guard(isProbability(args[0]), args[0])
 		return inside(isBinary(x), x.Select(p, oneMinus(p)).Log())
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
-		return u.Less(guard(isProbability(args[0]), args[0]))
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return noise.Uniform().Less(guard(isProbability(args[0]), args[0]))
 	},
-	Noise: UniformNoise,
 }
 
 func isBinary(x *expr.Node) *expr.Node { return isZero(x.Mul(oneMinus(x))) }
@@ -37,8 +34,9 @@ var bernoulliLogit = &Family{
 		sign := x.Select(x.Const(1), x.Const(-1))
 		return logSigmoid(sign.Mul(args[0])).Add(inside(isBinary(x), x.Const(0)))
 	},
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node { return logit(u).Less(args[0]) },
-	Noise:     UniformNoise,
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return logit(noise.Uniform()).Less(args[0])
+	},
 }
 
 // overTrials returns the log probability of x successes in n trials, given
@@ -58,19 +56,12 @@ var binomial = &Family{
 		logSequence := timesLog(x, p.Log()).Add(timesLog(n.Sub(x), p.Neg().Log1p()))
 		return overTrials(x, n, logSequence).Add(require(isProbability(p)))
 	},
-	Draw: DrawBinomial,
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return binomialDraw(noise, args[0], args[1]) },
 }
 
-// DrawBinomial is the Draw of binomial.
-func DrawBinomial(rng *random.Stream, args []float64) float64 {
-	n, p := args[0], args[1]
-	switch {
-	case !(Count.Contains(n) && Probability.Contains(p)):
-		return math.NaN()
-	case p > 0.5:
-		return n - rareSuccesses(rng, n, 1-p)
-	}
-	return rareSuccesses(rng, n, p)
+func binomialDraw(noise Noise, n, p *expr.Node) *expr.Node {
+	rare := noise.rareSuccesses(n, nonNegative(p.Min(oneMinus(p))))
+	return p.Const(0.5).Less(p).Select(n.Sub(rare), rare)
 }
 
 var binomialLogit = &Family{
@@ -87,17 +78,11 @@ var binomialLogit = &Family{
 		rare := successIsRarer.Select(x, n.Sub(x))
 		return overTrials(x, n, timesLog(rare, logRareOdds).Sub(n.Mul(logRareOdds.Exp().Log1p())))
 	},
-	Draw: DrawBinomialLogit,
-}
-
-// DrawBinomialLogit is the Draw of binomial_logit.
-func DrawBinomialLogit(rng *random.Stream, args []float64) float64 {
-	n, logOdds := args[0], args[1]
-	rare := DrawBinomial(rng, []float64{n, 1 / (1 + kernel.Exp(math.Abs(logOdds)))})
-	if logOdds > 0 {
-		return n - rare
-	}
-	return rare
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		n, logOdds := args[0], args[1]
+		rare := noise.rareSuccesses(n, n.Const(1).Div(logOdds.Abs().Exp().Plus(1)))
+		return isPositive(logOdds).Select(n.Sub(rare), rare)
+	},
 }
 
 var betaBinomial = &Family{
@@ -109,12 +94,9 @@ var betaBinomial = &Family{
 		n, a, b := args[0], args[1].Positive(), args[2].Positive()
 		return overTrials(x, n, logRising(a, x).Add(logRising(b, n.Sub(x))).Sub(logRising(a.Add(b), n)))
 	},
-	Draw: DrawBetaBinomial,
-}
-
-// DrawBetaBinomial is the Draw of beta_binomial.
-func DrawBetaBinomial(rng *random.Stream, args []float64) float64 {
-	return DrawBinomial(rng, []float64{args[0], DrawBeta(rng, args[1:])})
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return binomialDraw(noise, args[0], betaDraw(noise, args[1:]))
+	},
 }
 
 // sumTolerance is how far from 1 the probabilities of categorical may sum.
@@ -142,8 +124,8 @@ var categorical = &Family{
 		_, valid := runningSums(args)
 		return chosen.Log().Add(require(valid))
 	},
-	Draw: DrawCategorical,
-	FromNoise: func(u *expr.Node, args []*expr.Node) *expr.Node {
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		u := noise.Uniform()
 		sums, valid := runningSums(args)
 		last := len(sums) - 1
 		value, target := guard(valid, u.Const(1)), u.Mul(sums[last])
@@ -152,7 +134,6 @@ var categorical = &Family{
 		}
 		return value
 	},
-	Noise: UniformNoise,
 }
 
 func runningSums(probabilities []*expr.Node) (sums []*expr.Node, valid *expr.Node) {
@@ -174,17 +155,4 @@ func SumProbabilities(probabilities []float64) (total float64, valid bool) {
 		total += p
 	}
 	return total, math.Abs(total-1) <= sumTolerance
-}
-
-// DrawCategorical is the Draw of categorical.
-func DrawCategorical(rng *random.Stream, probabilities []float64) float64 {
-	total, valid := SumProbabilities(probabilities)
-	if !valid {
-		return math.NaN()
-	}
-	value, target := 0, rng.Uniform()*total
-	for sum := 0.0; sum < target; value++ {
-		sum += probabilities[value]
-	}
-	return float64(value)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/random"
 )
 
 // A standardForm is what truncation needs to know of a family whose last two
@@ -53,9 +52,8 @@ func newStandardForm(name string, logMass func([]float64) float64, logDensity fu
 }
 
 // truncatable gives f its Truncated family, which draws with draw.
-func truncatable(form standardForm, f *Family, draw func(*random.Stream, []float64) float64) *Family {
+func truncatable(form standardForm, f *Family, draw func(Noise, []*expr.Node) *expr.Node) *Family {
 	n := len(f.Args)
-	f.Truncatable = true
 	f.Truncated = &Family{
 		Name: f.Name,
 		Args: append(slices.Clone(f.Args), Argument{"lower bound", Bound}, Argument{"upper bound", Bound}),

@@ -3,14 +3,58 @@ package family
 import (
 	"math"
 
+	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 )
 
 // Truncated draws reject from an exponential law whose log density touches a
 // concave one. That takes under two tries on average, wherever the range lies.
+// On the vector kernels the first attempt is a draw from the whole law.
 
-// DrawTruncatedNormal is the Draw of the truncated normal.
+func truncatedNormal(noise Noise, args []*expr.Node) *expr.Node {
+	f := expr.Function{Name: "DrawTruncatedNormal", Draw: DrawTruncatedNormal, Attempt: attemptNormal}
+	return noise.reject(within(shiftAndStretch(noise.Normal(), args), args[2:]), f, args...)
+}
+
+func truncatedLognormal(noise Noise, args []*expr.Node) *expr.Node {
+	lower, upper := args[2].Max(args[2].Const(0)), args[3]
+	logValue := truncatedNormal(noise, []*expr.Node{args[0], args[1], lower.Log(), upper.Log()})
+	return keptPositive(logValue.Exp()).Min(upper).Max(lower)
+}
+
+func truncatedStudentT(noise Noise, args []*expr.Node) *expr.Node {
+	return redrawStudentT(noise, studentDraw(noise, args), args)
+}
+
+func truncatedCauchy(noise Noise, args []*expr.Node) *expr.Node {
+	return redrawStudentT(noise, cauchyDraw(noise, args), append([]*expr.Node{args[0].Const(1)}, args...))
+}
+
+func redrawStudentT(noise Noise, whole *expr.Node, args []*expr.Node) *expr.Node {
+	return noise.reject(within(whole, args[3:]), expr.Function{Name: "DrawTruncatedStudentT", Draw: DrawTruncatedStudentT}, args...)
+}
+
+// within is x if it lies strictly between two bounds, and else NaN.
+func within(x *expr.Node, bounds []*expr.Node) *expr.Node {
+	return guard(bounds[0].Less(x).Mul(x.Less(bounds[1])), x)
+}
+
+// attemptNormal is a round of normalExcess, from the end that is nearer the mean.
+func attemptNormal(u, v *expr.Node, args []*expr.Node) (value, slack *expr.Node) {
+	mean, sd, lower, upper := args[0], args[1].Positive(), args[2], args[3]
+	fromLower, fromUpper := lower.Sub(mean), mean.Sub(upper)
+	start, width := fromLower.Max(fromUpper).Div(sd), upper.Sub(lower).Div(sd).Positive()
+	offset := u.Const(2).Div(start.Square().Plus(4).Sqrt().Add(start)).Min(width.Times(0.5))
+	fall := start.Add(offset).Neg().Min(u.Const(-0x1p-100)) // a range about the mean is flat
+	excess := u.Mul(fall.Mul(width).Expm1()).Log1p().Div(fall)
+	value = fromLower.Less(fromUpper).Select(upper.Sub(sd.Mul(excess)), lower.Add(sd.Mul(excess)))
+	value = value.Max(lower).Min(upper)
+	// An infinite mean or value makes the slack NaN.
+	return value, excess.Sub(offset).Square().Times(-0.5).Sub(v.Log()).Add(mean.Sub(value).Times(0))
+}
+
+// DrawTruncatedNormal draws one value, given the mean, sd and bounds.
 func DrawTruncatedNormal(rng *random.Stream, args []float64) float64 {
 	mean, sd, lower, upper := args[0], args[1], args[2], args[3]
 	if sd > 0 && lower <= mean && mean <= upper && upper-lower > 2*sd && Real.Contains(mean) {
@@ -23,14 +67,7 @@ func DrawTruncatedNormal(rng *random.Stream, args []float64) float64 {
 	return drawSymmetric(rng, mean, sd, lower, upper, normalExcess)
 }
 
-// DrawTruncatedLognormal is the Draw of the truncated lognormal.
-func DrawTruncatedLognormal(rng *random.Stream, args []float64) float64 {
-	lower, upper := max(args[2], 0), args[3]
-	x := kernel.Exp(DrawTruncatedNormal(rng, []float64{args[0], args[1], kernel.Log(lower), kernel.Log(upper)}))
-	return max(lower, min(positiveFinite(x), upper))
-}
-
-// DrawTruncatedStudentT is the Draw of the truncated student_t.
+// DrawTruncatedStudentT draws one value, given nu, the location, scale and bounds.
 func DrawTruncatedStudentT(rng *random.Stream, args []float64) float64 {
 	nu := min(args[0], largestShape)
 	if !(nu > 0) {
@@ -39,11 +76,6 @@ func DrawTruncatedStudentT(rng *random.Stream, args []float64) float64 {
 	return drawSymmetric(rng, args[1], args[2], args[3], args[4], func(rng *random.Stream, start, width float64) float64 {
 		return studentExcess(rng, nu, start, width)
 	})
-}
-
-// DrawTruncatedCauchy is the Draw of the truncated cauchy.
-func DrawTruncatedCauchy(rng *random.Stream, args []float64) float64 {
-	return DrawTruncatedStudentT(rng, []float64{1, args[0], args[1], args[2], args[3]})
 }
 
 // An excessDraw returns Z - start, given that it is between 0 and width, for a
@@ -67,6 +99,9 @@ func drawSymmetric(rng *random.Stream, location, scale, lower, upper float64, ex
 		}
 	}
 }
+
+// finite keeps a draw from a very heavy tail inside the support.
+func finite(x float64) float64 { return max(-math.MaxFloat64, min(x, math.MaxFloat64)) }
 
 // tangentOffset says how far past the start of a range to touch a log density
 // that falls there with the given slope and curvature. For the normal on a

@@ -12,7 +12,7 @@ type Unknown struct {
 	// Whole says that it is a whole number: the floor of its free value.
 	Whole      bool
 	LogDensity *expr.Node
-	// Draw is an expr.Draw from its prior.
+	// Draw is a random value from its prior, whose noise is in expr.Draw nodes.
 	Draw *expr.Node
 	// Counted says that another Space holds its density, so Constrained leaves that out.
 	Counted bool

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/vm"
 	"github.com/mote/mote/random"
@@ -29,8 +30,7 @@ func (s Space) Worker(graph *expr.Graph, lanes int) *Worker {
 		inputs = append(inputs, graph.Leaf(expr.Parameter, k, 0))
 		freed = append(freed, unknown.unconstrain(inputs[k], graph.Const(0.5)))
 		drawn = append(drawn, given(drawn, unknown.Draw)[0])
-		within := graph.Draw(k, func(rng *random.Stream, _ []float64) float64 { return rng.Uniform() })
-		drawnFree = append(drawnFree, unknown.unconstrain(inputs[k], within))
+		drawnFree = append(drawnFree, unknown.unconstrain(inputs[k], family.OneByOne(graph).Uniform()))
 	}
 	values, logDensity := s.Constrained(graph, inputs)
 	w := &Worker{space: s, lanes: lanes}

@@ -4,7 +4,7 @@ import (
 	"math"
 	"sort"
 
-	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/dist"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/random"
 )
@@ -25,7 +25,6 @@ type Parts struct {
 	scheme   Scheme
 	cells    cells
 	uniforms []float64
-	binomial [2]float64
 }
 
 type part struct {
@@ -144,8 +143,7 @@ func (p *Parts) planMultinomial(rng *random.Stream) {
 	for k, left := len(p.parts)-1, p.particles; k >= 0; k-- {
 		own := &p.parts[k]
 		if left > 0 {
-			p.binomial = [2]float64{float64(left), own.factor * own.sum / upTo[k]}
-			left -= int(family.DrawBinomial(rng, p.binomial[:]))
+			left -= int(dist.Binomial{Trials: float64(left), Probability: own.factor * own.sum / upTo[k]}.Draw(rng))
 		}
 		own.first = left
 	}

@@ -100,6 +100,7 @@ func (a *allocator) emit(s step) {
 	c.writesRows = c.writesRows || s.out.Row
 	if s.scalar != nil && s.scalar.Op == expr.Draw {
 		c.draws++
+		c.redraws = c.redraws || s.scalar.Function.Redraws
 	}
 	a.touch(s.out)
 	for _, in := range s.in {

@@ -37,6 +37,7 @@ type Code struct {
 	// columns counts the places that are not rows.
 	columns    int
 	draws      int
+	redraws    bool
 	writesRows bool
 }
 

@@ -16,9 +16,10 @@ const (
 	// A block is a whole number of the widest rows, and is long enough to
 	// spread the cost of starting an instruction.
 	widestRow, shortestBlock, longestBlock = 16, 64, 512
-	// drawRows is the height of a block of code with several draws. They take
-	// turns at each chain's stream, so it must not depend on the lanes.
-	drawRows = 32
+	// drawRows is the height of a block of code with several draws, or rounds of
+	// one. They take turns at each chain's stream, so it must be the same for 8
+	// lanes and 16. A single chain takes the longest of those blocks.
+	drawRows = 16
 )
 
 // A Machine runs Code for one goroutine.
@@ -89,11 +90,13 @@ func (c *Code) Machine(lanes int) *Machine {
 
 // block returns the number of elements to run at a time.
 func (c *Code) block(lanes int) int {
-	switch {
+	switch takesTurns := c.draws > 1 || c.redraws; {
+	case takesTurns && lanes == 1:
+		return drawRows * widestRow
+	case takesTurns:
+		return drawRows * lanes
 	case len(c.steps) <= 1:
 		return math.MaxInt32 &^ (widestRow - 1)
-	case c.draws > 1:
-		return drawRows * lanes
 	}
 	fitting := cacheValues / max(c.registers+c.columns, 1) &^ (widestRow - 1)
 	return min(max(fitting, shortestBlock), longestBlock)

@@ -61,7 +61,7 @@ func TestInstructionsOfCommonModels(t *testing.T) {
 		{"offset normal", density("normal", y, mu.Add(x), sd), "SquareDiff"},
 		{"state given data", density("normal", x, mu.Add(y), sd), "SquareDiff"},
 		{"join", logWeight.Add(expr.DropTerms(optimize(density("normal", y, x, sd)), levels, particleLevel)), "SquareDiff"},
-		{"move", family.Lookup("normal").FromNoise(noise, []*expr.Node{x, sd}), "MulAdd"},
+		{"move", family.Lookup("normal").Draw(family.Noise{Normal: func() *expr.Node { return noise }}, []*expr.Node{x, sd}), "MulAdd"},
 		{"autoregression", mu.Add(phi.Mul(x.Sub(mu))), "Sub MulAdd"},
 		{"volatility", density("normal", y, c(0), volatility), "MulAdd ExpMulAdd"},
 		{"guarded volatility", density("normal", y, c(0), guarded), "MulAdd ExpMulAdd"},

@@ -16,6 +16,7 @@ type scalarLoop struct {
 	operands []kernel.Operand
 	inputs   []view
 	args     []float64
+	redraw   *redraw
 }
 
 // A view has element k at values[k&mask].
@@ -33,6 +34,9 @@ func (m *Machine) addScalar(s step) {
 	for k, in := range s.in {
 		m.locate(&loop.operands[1+k], in)
 	}
+	if f := s.scalar.Function; f != nil && f.Redraws {
+		loop.redraw = newRedraw(f, len(s.in)-1, m.block)
+	}
 	m.scalars = append(m.scalars, loop)
 }
 
@@ -48,8 +52,10 @@ func (m *Machine) runScalar(loop *scalarLoop, n int) {
 	for k := range loop.inputs {
 		loop.inputs[k] = m.view(loop.operands[1+k], n)
 	}
-	switch node := loop.node; node.Op {
-	case expr.Draw:
+	switch node := loop.node; {
+	case loop.redraw != nil:
+		loop.redraw.run(out, loop.inputs[0], loop.inputs[1:], m.Random)
+	case node.Op == expr.Draw:
 		for k := range out {
 			out[k] = node.Function.Draw(m.Random.Lane(k&(m.lanes-1)), loop.gather(k))
 		}

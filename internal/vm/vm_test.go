@@ -158,21 +158,27 @@ func TestRowOutputsAreFilledForOneChain(t *testing.T) {
 	}
 }
 
-func TestDrawsDoNotDependOnLanes(t *testing.T) {
+func TestDrawsDoNotDependOnNeighbours(t *testing.T) {
 	g, x, _, _ := leaves()
 	calls := 0
-	shifted := func(rng *random.Stream, args []float64) float64 { calls++; return args[0] + rng.Uniform() }
-	first, second := g.Draw(0, shifted, x), g.Draw(0, shifted, x)
-	free := g.Draw(1, func(rng *random.Stream, _ []float64) float64 { return rng.Normal() })
-	const rows, chain = 101, 5
-	for shiftedDraws, n := range map[int]*expr.Node{1: first.Exp().Add(first), 2: first.Sub(second).Add(free)} {
+	shifted := expr.Function{Draw: func(rng *random.Stream, args []float64) float64 { calls++; return args[0] + rng.Uniform() }}
+	first, second := g.Draw(shifted, x), g.Draw(shifted, x)
+	free := g.Draw(expr.Function{Draw: func(rng *random.Stream, _ []float64) float64 { return rng.Normal() }})
+	redrawn := g.Redraw(x.Plus(-50).Sqrt(), expr.Function{
+		Draw: func(rng *random.Stream, args []float64) float64 { return args[0] + rng.Uniform() },
+		Attempt: func(u, v *expr.Node, args []*expr.Node) (value, slack *expr.Node) {
+			return args[0].Add(u), args[0].Times(0.02).Sub(v)
+		},
+	}, x)
+	const rows, chain = 101, 13
+	for shiftedDraws, n := range []*expr.Node{redrawn, first.Exp().Add(first), first.Sub(second).Add(free)} {
 		var want []float64
-		for _, lanes := range []int{1, 8, 16} {
+		for _, lanes := range []int{8, 16} {
 			m := compileOne(n).Machine(lanes)
 			lane := chain % lanes
 			m.Random, calls = random.NewLanes(lanes, random.Key{Seed: 1, Chain: uint64(chain - lane)}), 0
 			out := kernel.Aligned[float64](rows * lanes)
-			m.Bind(0, filled(rows*lanes, func(k int) float64 { return float64(k / lanes) }))
+			m.Bind(0, filled(rows*lanes, func(k int) float64 { return float64(k / lanes * (1 + (k-lane)%lanes)) }))
 			m.Bind(outBase, out)
 			m.Run(rows * lanes)
 			got := filled(rows, func(row int) float64 { return out[row*lanes+lane] })
@@ -180,7 +186,12 @@ func TestDrawsDoNotDependOnLanes(t *testing.T) {
 				want = got
 			}
 			if !slices.Equal(got, want) || calls != shiftedDraws*rows*lanes {
-				t.Errorf("%v with %d lanes: %d draws; equal to one chain's: %v", n, lanes, calls, slices.Equal(got, want))
+				t.Errorf("%v with %d lanes: %d draws; equal to those in 8 lanes: %v", n, lanes, calls, slices.Equal(got, want))
+			}
+			for row, value := range got {
+				if x := float64(row); n == redrawn && (x < 50 && math.Floor(value) != x || x >= 50 && value != math.Sqrt(x-50)) {
+					t.Errorf("row %d is redrawn as %v", row, value)
+				}
 			}
 		}
 	}

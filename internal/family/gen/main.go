@@ -1,12 +1,10 @@
-// Command gen turns the formulas of package family into scalar Go: the types of
-// package dist, and the Draw of each family that is a formula of one noise value.
-// It runs in the directory of package family.
+// Command gen turns the formulas of package family into the types of package
+// dist, in scalar Go. It runs in the directory of package family.
 package main
 
 import (
 	"bytes"
 	_ "embed"
-	"fmt"
 	"go/format"
 	"log"
 	"math"
@@ -18,38 +16,35 @@ import (
 	"github.com/mote/mote/internal/family"
 )
 
-//go:embed files.tmpl
-var templates string
+//go:embed dist.tmpl
+var fileTemplate string
 
-// outputs gives the template of each file.
-var outputs = map[string]string{"draw_noise.go": "draws", "../../dist/families.go": "dist"}
+const output = "../../dist/families.go"
 
 func main() {
-	for path, name := range outputs {
-		code, err := render(name)
-		if err == nil {
-			err = os.WriteFile(path, code, 0o644)
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
+	code, err := render()
+	if err == nil {
+		err = os.WriteFile(output, code, 0o644)
+	}
+	if err != nil {
+		log.Fatal(err)
 	}
 }
 
-func render(name string) ([]byte, error) {
+func render() ([]byte, error) {
 	var types []goType
 	for _, name := range family.Names() {
 		f := family.Lookup(name)
 		if !f.Variadic {
 			types = append(types, goType{Family: f})
 		}
-		if f.Truncatable {
+		if f.Truncated != nil {
 			types = append(types, goType{Family: f.Truncated, IsTruncated: true})
 		}
 	}
 	var code bytes.Buffer
-	parsed := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).Parse(templates))
-	if err := parsed.ExecuteTemplate(&code, name, types); err != nil {
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).Parse(fileTemplate))
+	if err := parsed.Execute(&code, types); err != nil {
 		return nil, err
 	}
 	return format.Source(code.Bytes())
@@ -101,7 +96,7 @@ func symbols(texts ...string) ([]*expr.Node, map[*expr.Node]string) {
 
 func (t goType) LogDensityBody() string {
 	nodes, leaves := symbols(append([]string{"x"}, t.Fields("d.")...)...)
-	return returning(leaves, "family.", t.LogDensity(nodes[0], nodes[1:]))
+	return returning(leaves, t.LogDensity(nodes[0], nodes[1:]))
 }
 
 func (t goType) SupportBody() string {
@@ -113,26 +108,10 @@ func (t goType) SupportBody() string {
 	if upper == nil {
 		upper = args[0].Const(math.Inf(1))
 	}
-	return returning(leaves, "family.", lower, upper)
+	return returning(leaves, lower, upper)
 }
 
-func (t goType) MethodDrawBody() string {
-	if t.FromNoise == nil {
-		return fmt.Sprintf("return family.Draw%s(rng, []float64{%s})", t.Type(), strings.Join(t.Fields("d."), ", "))
-	}
-	return t.fromNoise("family.", t.Fields("d."))
-}
-
-func (t goType) FamilyDrawBody() string {
-	args := make([]string, len(t.Args))
-	for k := range args {
-		args[k] = fmt.Sprintf("args[%d]", k)
-	}
-	return t.fromNoise("", args)
-}
-
-func (t goType) fromNoise(qualifier string, args []string) string {
-	nodes, leaves := symbols(append([]string{"noise"}, args...)...)
-	draw := map[family.Noise]string{family.NormalNoise: "Normal", family.UniformNoise: "Uniform"}[t.Noise]
-	return "noise := rng." + draw + "()\n" + returning(leaves, qualifier, t.FromNoise(nodes[0], nodes[1:]))
+func (t goType) DrawBody() string {
+	args, leaves := symbols(t.Fields("d.")...)
+	return returning(leaves, t.Draw(family.OneByOne(args[0].Graph()), args))
 }

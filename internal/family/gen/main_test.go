@@ -8,17 +8,15 @@ import (
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	for path, name := range outputs {
-		want, err := render(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		got, err := os.ReadFile(filepath.Join("..", path))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if !bytes.Equal(got, want) {
-			t.Errorf("%s is out of date: run go generate ./internal/family", path)
-		}
+	want, err := render()
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := os.ReadFile(filepath.Join("..", output))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(got, want) {
+		t.Errorf("%s is out of date: run go generate ./internal/family", output)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,13 +23,11 @@ type function struct {
 	code      strings.Builder
 	named     map[*expr.Node]bool // the nodes that get a variable
 	variables int
-	// qualifier goes before the names of package family.
-	qualifier string
 }
 
 // returning gives statements that return the results, given the text of each leaf.
-func returning(leaves map[*expr.Node]string, qualifier string, results ...*expr.Node) string {
-	f := &function{named: map[*expr.Node]bool{}, qualifier: qualifier}
+func returning(leaves map[*expr.Node]string, results ...*expr.Node) string {
+	f := &function{named: map[*expr.Node]bool{}}
 	used := map[*expr.Node]bool{}
 	expr.Walk(func(n *expr.Node) {
 		for _, arg := range n.Args {
@@ -37,6 +36,13 @@ func returning(leaves map[*expr.Node]string, qualifier string, results ...*expr.
 		}
 	}, results...)
 	body := block{f, maps.Clone(leaves)}
+	// Draws are made outside any branch, so that each is made once.
+	expr.Walk(func(n *expr.Node) {
+		if n.Op == expr.Draw {
+			f.named[n] = !slices.Contains(results, n)
+			body.compute(n)
+		}
+	}, results...)
 	texts := make([]string, len(results))
 	for k, result := range results {
 		texts[k] = body.compute(result)
@@ -78,7 +84,7 @@ var (
 	operators   = map[expr.Op]string{expr.Add: "+", expr.Sub: "-", expr.Mul: "*", expr.Div: "/"}
 	functions   = map[expr.Op]string{
 		expr.Exp: "kernel.Exp", expr.Log: "kernel.Log", expr.Log1p: "kernel.Log1p", expr.Expm1: "kernel.Expm1",
-		expr.Sqrt: "math.Sqrt", expr.Abs: "math.Abs", expr.Floor: "math.Floor",
+		expr.Sqrt: "math.Sqrt", expr.Abs: "math.Abs", expr.Floor: "math.Floor", expr.LogGamma: "family.LogGamma",
 		expr.Sin: "kernel.Sin", expr.Cos: "kernel.Cos", expr.Min: "min", expr.Max: "max",
 	}
 )
@@ -116,10 +122,12 @@ func (b block) operation(n *expr.Node) string {
 		return args[0] + " " + operators[n.Op] + " " + args[1]
 	case n.Op == expr.Neg:
 		return "-" + args[0]
-	case n.Op == expr.LogGamma:
-		name = b.qualifier + "LogGamma"
 	case n.Op == expr.Call:
-		name = b.qualifier + n.Function.Name
+		name = "family." + n.Function.Name
+	case n.Op == expr.Draw && len(args) == 0:
+		name = "rng." + n.Function.Name
+	case n.Op == expr.Draw:
+		name, args = "family."+n.Function.Name, []string{"rng", "[]float64{" + strings.Join(args, ", ") + "}"}
 	case name == "":
 		panic(fmt.Sprint("no scalar form for ", n))
 	}

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/prior"
 	"github.com/mote/mote/ssm"
 )
@@ -18,8 +19,8 @@ func (m *Model) space() (space prior.Space) {
 	}
 	for k, parameter := range m.ir.Parameters {
 		law, value := parameter.Prior.Law, m.ir.Graph.Leaf(expr.Parameter, k, 0)
-		family, args := law.Flatten()
-		unknown := prior.Unknown{Whole: family.Discrete, LogDensity: law.LogDensity(value), Draw: m.ir.Graph.Draw(k, family.Draw, args...)}
+		flat, args := law.Flatten()
+		unknown := prior.Unknown{Whole: flat.Discrete, LogDensity: law.LogDensity(value), Draw: flat.Draw(family.OneByOne(m.ir.Graph), args)}
 		unknown.Lower, unknown.Upper = law.Support()
 		space.Unknowns = append(space.Unknowns, unknown)
 		if !parameter.Hidden {

@@ -209,9 +209,8 @@ type drawer struct {
 	graph *expr.Graph
 	// values holds the formula of each State leaf of lag 0 that has one so far.
 	values []*expr.Node
-	// count is the number of leaves of each kind of noise, and of scalar draws.
-	count       [2]int
-	scalarDraws int
+	// count is the number of leaves of each kind of noise.
+	count [2]int
 	// missing gives a formula to a value that has none yet.
 	missing func(k int)
 }
@@ -259,13 +258,9 @@ func (d *drawer) statement(k int, s *ir.Statement, rewrite func(...*expr.Node) [
 		d.values[k] = args[0]
 		return
 	}
-	switch law, _ := s.Law.Flatten(); {
-	case law.FromNoise == nil:
-		d.scalarDraws++
-		d.values[k] = d.graph.Draw(d.scalarDraws, law.Draw, args...)
-	case law.Noise == family.NormalNoise:
-		d.values[k] = law.FromNoise(d.noise(normalNoise), args)
-	default:
-		d.values[k] = law.FromNoise(d.noise(uniformNoise), args)
-	}
+	law, _ := s.Law.Flatten()
+	d.values[k] = law.Draw(family.Noise{
+		Normal:  func() *expr.Node { return d.noise(normalNoise) },
+		Uniform: func() *expr.Node { return d.noise(uniformNoise) },
+	}, args)
 }

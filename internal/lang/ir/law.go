@@ -6,7 +6,6 @@ import (
 
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/family"
-	"github.com/mote/mote/random"
 )
 
 // Flatten returns the law as a family and its arguments alone. A truncated law
@@ -36,25 +35,4 @@ func (l *Law) LogDensity(x *expr.Node) *expr.Node {
 func (l *Law) Support() (lower, upper *expr.Node) {
 	f, args := l.Flatten()
 	return f.Support(args)
-}
-
-// A Sampler says how to draw from a Law. Either way gives NaN if an argument is invalid.
-type Sampler struct {
-	// Formula, if set, is the quick way: it turns a node that holds a standard
-	// draw of kind Noise into a draw from the law.
-	Formula func(noise *expr.Node) *expr.Node
-	Noise   family.Noise
-	// Draw is always set. It takes the values of Args, and allocates nothing.
-	Draw func(rng *random.Stream, args []float64) float64
-	Args []*expr.Node
-}
-
-// Sampler returns the ways to draw from the law.
-func (l *Law) Sampler() Sampler {
-	f, args := l.Flatten()
-	sampler := Sampler{Noise: f.Noise, Draw: f.Draw, Args: args}
-	if f.FromNoise != nil {
-		sampler.Formula = func(noise *expr.Node) *expr.Node { return f.FromNoise(noise, args) }
-	}
-	return sampler
 }

@@ -119,8 +119,8 @@ func (r *resolver) bound(l *law, written *syntax.Expr) *array {
 	if written == nil {
 		return nil
 	}
-	if l.family == nil || !l.family.Truncatable {
-		names := slices.DeleteFunc(family.Names(), func(name string) bool { return !family.Lookup(name).Truncatable })
+	if l.family == nil || l.family.Truncated == nil {
+		names := slices.DeleteFunc(family.Names(), func(name string) bool { return family.Lookup(name).Truncated == nil })
 		panic(source.Errorf(written.Span, "%s cannot be truncated", l.Text).WithHint("These can: %s.", strings.Join(names, ", ")))
 	}
 	bound := r.evaluate(written)
