@@ -181,7 +181,7 @@ func checkOutsideSupport(t *testing.T, l law) {
 var invalid = map[family.Domain][]float64{
 	family.Positive:    {0, -0.5, -inf},
 	family.NonNegative: {-0.5, -inf},
-	family.Probability: {-0.5, 1.5, inf},
+	family.Probability: {-0.5, -1e-11, 1 + 1e-7, 1.5, inf},
 	family.Count:       {-1, 2.5, inf},
 }
 

@@ -41,7 +41,7 @@ func (d Categorical) LogDensity(x float64) float64 {
 	if !family.Count.Contains(x-1) || x > float64(len(d.Probabilities)) {
 		return math.Inf(-1)
 	}
-	return kernel.Log(d.Probabilities[int(x)-1])
+	return kernel.Log(max(d.Probabilities[int(x)-1], 0))
 }
 
 // Draw returns one random value.
@@ -52,7 +52,7 @@ func (d Categorical) Draw(rng *random.Stream) float64 {
 	}
 	value, target := 0, rng.Uniform()*total
 	for sum := 0.0; sum < target; value++ {
-		sum += d.Probabilities[value]
+		sum += max(d.Probabilities[value], 0)
 	}
 	return float64(value)
 }

@@ -2,6 +2,7 @@ package dist_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -67,6 +68,32 @@ func TestDensityAtTheEdges(t *testing.T) {
 		for _, got := range []float64{c.law.LogDensity(c.x), c.law.formula(c.law.family.LogDensity, c.x), c.law.optimized(c.x)} {
 			if !near(got, c.want, 1e-12) || c.want == 0 && got != 0 {
 				t.Errorf("%v at %v is %v, want %v", c.law, c.x, got, c.want)
+			}
+		}
+	}
+}
+
+func TestRoundedProbabilitiesAreZeroOrOne(t *testing.T) {
+	const above, below = 1 + 0x1p-51, -0x1p-52
+	for _, c := range []struct {
+		law            law
+		certain, never float64
+	}{
+		{newLaw("bernoulli", above), 1, 0}, {newLaw("bernoulli", below), 0, 1},
+		{newLaw("binomial", 7, above), 7, 6}, {newLaw("binomial", 7, below), 0, 1},
+		{newLaw("categorical", below, above), 2, 1},
+	} {
+		if err := c.law.Check(); err != nil {
+			t.Error(err)
+		}
+		for _, density := range []func(float64) float64{c.law.LogDensity, c.law.optimized} {
+			if !near(density(c.certain), 0, 1e-14) || density(c.never) != -inf {
+				t.Errorf("%v has log densities %v and %v", c.law, density(c.certain), density(c.never))
+			}
+		}
+		for _, s := range c.law.samplers() {
+			if values := s.sample(1, 64); slices.Min(values) != c.certain || slices.Max(values) != c.certain {
+				t.Errorf("%v drew %v %s", c.law, values, s.name)
 			}
 		}
 	}
@@ -148,7 +175,7 @@ func TestCheckNamesTheCause(t *testing.T) {
 		"the sd of normal must be positive, but is -1":                                  newLaw("normal", 0, -1),
 		"the mean of poisson must be finite, but is +Inf":                               newLaw("poisson", inf),
 		"the trials of binomial must be a whole number, zero or more, but is 2.5":       newLaw("binomial", 2.5, 0.5),
-		"the probability 2 of categorical must be zero or more, but is -0.5":            newLaw("categorical", 1.5, -0.5),
+		"the probability 2 of categorical must be between 0 and 1, but is -0.5":         newLaw("categorical", 1, -0.5, 0.5),
 		"the probabilities of categorical must sum to 1, but sum to 0.9":                newLaw("categorical", 0.5, 0.4),
 		"categorical cannot take 0 arguments":                                           newLaw("categorical"),
 		"the lower bound of normal must be below its upper bound, but they are 2 and 1": newLaw("normal T", 0, 1, 2, 1),

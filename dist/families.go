@@ -976,21 +976,21 @@ func (d Bernoulli) LogDensity(x float64) float64 {
 	if v1 == 0 {
 		v3 := math.NaN()
 		if math.Abs(x) > 0 {
-			v4 := min(d.Probability, 1-d.Probability)
+			v4 := math.Abs(d.Probability + -0.5)
 			v5 := math.NaN()
-			if 0 <= v4 {
+			if v4 <= 0.500000000001 {
 				v5 = d.Probability
 			}
 			v3 = v5
 		} else if !math.IsNaN(x) {
-			v6 := min(d.Probability, 1-d.Probability)
+			v6 := math.Abs(d.Probability + -0.5)
 			v7 := math.NaN()
-			if 0 <= v6 {
+			if v6 <= 0.500000000001 {
 				v7 = d.Probability
 			}
 			v3 = 1 - v7
 		}
-		v2 = kernel.Log(v3)
+		v2 = kernel.Log(max(v3, 0))
 	} else if !math.IsNaN(v1) {
 		v2 = math.Inf(-1)
 	}
@@ -1000,9 +1000,9 @@ func (d Bernoulli) LogDensity(x float64) float64 {
 // Draw returns one random value.
 func (d Bernoulli) Draw(rng *random.Stream) float64 {
 	v1 := rng.Uniform()
-	v2 := min(d.Probability, 1-d.Probability)
+	v2 := math.Abs(d.Probability + -0.5)
 	v3 := math.NaN()
-	if 0 <= v2 {
+	if v2 <= 0.500000000001 {
 		v3 = d.Probability
 	}
 	v4 := math.NaN()
@@ -1077,7 +1077,7 @@ func (d Binomial) LogDensity(x float64) float64 {
 	if v3 == v4 {
 		v5 = d.Trials
 	}
-	v6 := min(d.Probability, 1-d.Probability)
+	v6 := math.Abs(d.Probability + -0.5)
 	v7 := math.NaN()
 	if v1 == v2 && x <= v5 {
 		v8 := d.Trials - x
@@ -1086,13 +1086,13 @@ func (d Binomial) LogDensity(x float64) float64 {
 		if x == 0 {
 			v10 = 0
 		} else if !math.IsNaN(x) {
-			v10 = x * kernel.Log(d.Probability)
+			v10 = x * kernel.Log(max(d.Probability, 0))
 		}
 		v11 := math.NaN()
 		if v8 == 0 {
 			v11 = 0
 		} else if !math.IsNaN(v8) {
-			v11 = v8 * kernel.Log1p(-d.Probability)
+			v11 = v8 * kernel.Log1p(-min(d.Probability, 1))
 		}
 		v12 := math.NaN()
 		if v9 < 10000 {
@@ -1108,7 +1108,7 @@ func (d Binomial) LogDensity(x float64) float64 {
 		v7 = math.Inf(-1)
 	}
 	v16 := math.NaN()
-	if 0 <= v6 {
+	if v6 <= 0.500000000001 {
 		v16 = 0
 	}
 	return v7 + v16
@@ -1118,14 +1118,14 @@ func (d Binomial) LogDensity(x float64) float64 {
 func (d Binomial) Draw(rng *random.Stream) float64 {
 	v1 := math.Floor(d.Trials)
 	v2 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
-	v3 := min(d.Probability, 1-d.Probability)
+	v3 := math.Abs(d.Probability + -0.5)
 	v4 := math.NaN()
 	if v1 == v2 {
 		v4 = d.Trials
 	}
 	v5 := math.NaN()
-	if 0 <= v3 {
-		v5 = v3
+	if v3 <= 0.500000000001 {
+		v5 = max(min(d.Probability, 1-d.Probability), 0)
 	}
 	v6 := family.DrawRareSuccesses(rng, []float64{v4, v5})
 	v7 := math.NaN()
@@ -1342,14 +1342,14 @@ func (d BetaBinomial) Draw(rng *random.Stream) float64 {
 		v14 = v16 * kernel.Exp(v13)
 	}
 	v17 := min(max(1/(v14+1), 2.2250738585072014e-308), 0.9999999999999999)
-	v18 := min(v17, 1-v17)
+	v18 := math.Abs(v17 + -0.5)
 	v19 := math.NaN()
 	if v9 == v10 {
 		v19 = d.Trials
 	}
 	v20 := math.NaN()
-	if 0 <= v18 {
-		v20 = v18
+	if v18 <= 0.500000000001 {
+		v20 = max(min(v17, 1-v17), 0)
 	}
 	v21 := family.DrawRareSuccesses(rng, []float64{v19, v20})
 	v22 := math.NaN()

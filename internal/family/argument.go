@@ -23,6 +23,10 @@ const (
 	Bound
 )
 
+// rounding is how far outside its range a probability may lie, and count as 0
+// or 1. Sums such as 1 - a - b miss by some 1e-16 for each term.
+const rounding = 1e-12
+
 // Contains reports whether v is in the domain.
 func (d Domain) Contains(v float64) bool {
 	switch d {
@@ -33,7 +37,7 @@ func (d Domain) Contains(v float64) bool {
 	case NonNegative:
 		return v >= 0 && v <= math.MaxFloat64
 	case Probability:
-		return v >= 0 && v <= 1
+		return math.Abs(v-0.5) <= 0.5+rounding
 	case Count:
 		return v >= 0 && v-math.Floor(v) == 0
 	}

@@ -34,7 +34,10 @@ func inside(supported, logDensity *expr.Node) *expr.Node {
 func isPositive(a *expr.Node) *expr.Node    { return a.Const(0).Less(a) }
 func isNonNegative(a *expr.Node) *expr.Node { return a.Const(0).LessEqual(a) }
 func isZero(a *expr.Node) *expr.Node        { return a.Equal(a.Const(0)) }
-func isProbability(p *expr.Node) *expr.Node { return isNonNegative(p.Min(oneMinus(p))) }
+
+func isProbability(p *expr.Node) *expr.Node {
+	return p.Plus(-0.5).Abs().LessEqual(p.Const(0.5 + rounding))
+}
 
 func isCount(a *expr.Node) *expr.Node {
 	return a.Floor().Equal(a.Abs().Min(a.Const(math.MaxFloat64)))
@@ -45,6 +48,7 @@ func isBetween(lower, x, upper *expr.Node) *expr.Node {
 }
 
 func nonNegative(a *expr.Node) *expr.Node { return guard(isNonNegative(a), a) }
+func atLeastZero(a *expr.Node) *expr.Node { return a.Max(a.Const(0)) }
 func oneMinus(a *expr.Node) *expr.Node    { return a.Const(1).Sub(a) }
 
 func clamp(lower float64, a *expr.Node, upper float64) *expr.Node {

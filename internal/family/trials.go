@@ -16,7 +16,7 @@ var bernoulli = &Family{
 	Support:  zeroToOne,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		p := guard(isProbability(args[0]), args[0])
-		return inside(isBinary(x), x.Select(p, oneMinus(p)).Log())
+		return inside(isBinary(x), atLeastZero(x.Select(p, oneMinus(p))).Log())
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return noise.Uniform().Less(guard(isProbability(args[0]), args[0]))
@@ -53,14 +53,14 @@ var binomial = &Family{
 	Support:  zeroToTrials,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		n, p := args[0], args[1]
-		logSequence := timesLog(x, p.Log()).Add(timesLog(n.Sub(x), p.Neg().Log1p()))
+		logSequence := timesLog(x, atLeastZero(p).Log()).Add(timesLog(n.Sub(x), p.Min(p.Const(1)).Neg().Log1p()))
 		return overTrials(x, n, logSequence).Add(require(isProbability(p)))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return binomialDraw(noise, args[0], args[1]) },
 }
 
 func binomialDraw(noise Noise, n, p *expr.Node) *expr.Node {
-	rare := noise.rareSuccesses(n, nonNegative(p.Min(oneMinus(p))))
+	rare := noise.rareSuccesses(n, guard(isProbability(p), atLeastZero(p.Min(oneMinus(p)))))
 	return p.Const(0.5).Less(p).Select(n.Sub(rare), rare)
 }
 
@@ -104,7 +104,7 @@ const sumTolerance = 1e-8
 
 var categorical = &Family{
 	Name:     "categorical",
-	Args:     []Argument{{"probability", NonNegative}},
+	Args:     []Argument{{"probability", Probability}},
 	Variadic: true,
 	Discrete: true,
 	joint: func(probabilities []float64) error {
@@ -122,7 +122,7 @@ var categorical = &Family{
 			chosen = x.Equal(x.Const(float64(k+1))).Select(p, chosen)
 		}
 		_, valid := runningSums(args)
-		return chosen.Log().Add(require(valid))
+		return atLeastZero(chosen).Log().Add(require(valid))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		u := noise.Uniform()
@@ -137,22 +137,22 @@ var categorical = &Family{
 }
 
 func runningSums(probabilities []*expr.Node) (sums []*expr.Node, valid *expr.Node) {
-	total, least := probabilities[0], probabilities[0]
+	total, least := atLeastZero(probabilities[0]), probabilities[0]
 	sums = append(sums, total)
 	for _, p := range probabilities[1:] {
-		total, least = total.Add(p), least.Min(p)
+		total, least = total.Add(atLeastZero(p)), least.Min(p)
 		sums = append(sums, total)
 	}
-	return sums, isNonNegative(least).Mul(total.Plus(-1).Abs().LessEqual(total.Const(sumTolerance)))
+	return sums, least.Const(-rounding).LessEqual(least).Mul(total.Plus(-1).Abs().LessEqual(total.Const(sumTolerance)))
 }
 
 // SumProbabilities adds the arguments of categorical, and says if they are valid.
 func SumProbabilities(probabilities []float64) (total float64, valid bool) {
 	for _, p := range probabilities {
-		if p < 0 {
+		if p < -rounding {
 			return math.NaN(), false
 		}
-		total += p
+		total += max(p, 0)
 	}
 	return total, math.Abs(total-1) <= sumTolerance
 }

@@ -66,7 +66,7 @@ func truncatable(form standardForm, f *Family, draw func(Noise, []*expr.Node) *e
 		Support: func(args []*expr.Node) (lower, upper *expr.Node) {
 			lower = args[n]
 			if form.ofLog {
-				lower = lower.Max(lower.Const(0))
+				lower = atLeastZero(lower)
 			}
 			return unlessInfinite(lower), unlessInfinite(args[n+1])
 		},
@@ -90,7 +90,7 @@ func unlessInfinite(bound *expr.Node) *expr.Node {
 
 func (form standardForm) standardise(bound, location, scale *expr.Node) *expr.Node {
 	if form.ofLog {
-		bound = bound.Max(bound.Const(0)).Log()
+		bound = atLeastZero(bound).Log()
 	}
 	// An open end stays as it is, or its derivative would be 0 times infinity.
 	return bound.Abs().Less(bound.Const(math.Inf(1))).Select(bound.Sub(location).Div(scale), bound)

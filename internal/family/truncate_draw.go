@@ -18,7 +18,7 @@ func truncatedNormal(noise Noise, args []*expr.Node) *expr.Node {
 }
 
 func truncatedLognormal(noise Noise, args []*expr.Node) *expr.Node {
-	lower, upper := args[2].Max(args[2].Const(0)), args[3]
+	lower, upper := atLeastZero(args[2]), args[3]
 	logValue := truncatedNormal(noise, []*expr.Node{args[0], args[1], lower.Log(), upper.Log()})
 	return keptPositive(logValue.Exp()).Min(upper).Max(lower)
 }

@@ -29,7 +29,7 @@ func logOdds(n *expr.Node) *expr.Node {
 
 // keepPositive rewrites a factor 1 - inv_logit(x), which rounds to 0 from x = 37
 // on, as inv_logit(-x). It is for arguments that must be positive, such as a
-// shape of beta. A probability p + (1 - p) would come to exceed 1.
+// shape of beta.
 func keepPositive(law *ir.Law) {
 	const deepestFactor = 4
 	for k, argument := range law.Family.Args {
