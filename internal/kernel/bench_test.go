@@ -24,7 +24,7 @@ func BenchmarkKernels(b *testing.B) {
 		name string
 		run  func()
 	}{
-		{"muladd", op(OpMulAdd)}, {"exp", op(OpExp)}, {"log", op(OpLog)}, {"lgamma", op(OpLogGamma)},
+		{"muladd", op(OpMulAdd)}, {"exp", op(OpExp)}, {"log", op(OpLog)}, {"log1p", op(OpLog1p)}, {"div", op(OpDiv)}, {"select", op(OpSelect)}, {"lgamma", op(OpLogGamma)},
 		{"uniform", func() { Uniforms(state, out) }},
 		{"normal", func() { Normals(state, out) }},
 		{"weights", func() { weights.Exponentiate(in) }},

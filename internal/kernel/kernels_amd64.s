@@ -10,138 +10,138 @@ DATA constants<>+32(SB)/8, $0x0000000000000004
 DATA constants<>+40(SB)/8, $0x0000000000000005
 DATA constants<>+48(SB)/8, $0x0000000000000006
 DATA constants<>+56(SB)/8, $0x0000000000000007
-DATA constants<>+64(SB)/8, $0x4086300000000000
-DATA constants<>+72(SB)/8, $0x4086300000000000
-DATA constants<>+80(SB)/8, $0x4086300000000000
-DATA constants<>+88(SB)/8, $0x4086300000000000
-DATA constants<>+96(SB)/8, $0xc087500000000000
-DATA constants<>+104(SB)/8, $0xc087500000000000
-DATA constants<>+112(SB)/8, $0xc087500000000000
-DATA constants<>+120(SB)/8, $0xc087500000000000
-DATA constants<>+128(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+136(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+144(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+152(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+160(SB)/8, $0x43380000000007fe
-DATA constants<>+168(SB)/8, $0x43380000000007fe
-DATA constants<>+176(SB)/8, $0x43380000000007fe
-DATA constants<>+184(SB)/8, $0x43380000000007fe
-DATA constants<>+192(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+200(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+208(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+216(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+224(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+232(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+240(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+248(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+256(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+264(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+272(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+280(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+288(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+296(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+304(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+312(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+320(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+328(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+336(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+344(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+352(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+360(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+368(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+376(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+384(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+392(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+400(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+408(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+416(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+424(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+432(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+440(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+448(SB)/8, $0x3f811111111100dc
-DATA constants<>+456(SB)/8, $0x3f811111111100dc
-DATA constants<>+464(SB)/8, $0x3f811111111100dc
-DATA constants<>+472(SB)/8, $0x3f811111111100dc
-DATA constants<>+480(SB)/8, $0x3fa5555555553d63
-DATA constants<>+488(SB)/8, $0x3fa5555555553d63
-DATA constants<>+496(SB)/8, $0x3fa5555555553d63
-DATA constants<>+504(SB)/8, $0x3fa5555555553d63
-DATA constants<>+512(SB)/8, $0x3fc5555555555557
-DATA constants<>+520(SB)/8, $0x3fc5555555555557
-DATA constants<>+528(SB)/8, $0x3fc5555555555557
-DATA constants<>+536(SB)/8, $0x3fc5555555555557
-DATA constants<>+544(SB)/8, $0x3fe0000000000001
-DATA constants<>+552(SB)/8, $0x3fe0000000000001
-DATA constants<>+560(SB)/8, $0x3fe0000000000001
-DATA constants<>+568(SB)/8, $0x3fe0000000000001
-DATA constants<>+576(SB)/8, $0x0010000000000000
-DATA constants<>+584(SB)/8, $0x0010000000000000
-DATA constants<>+592(SB)/8, $0x0010000000000000
-DATA constants<>+600(SB)/8, $0x0010000000000000
-DATA constants<>+608(SB)/8, $0x4350000000000000
-DATA constants<>+616(SB)/8, $0x4350000000000000
-DATA constants<>+624(SB)/8, $0x4350000000000000
-DATA constants<>+632(SB)/8, $0x4350000000000000
-DATA constants<>+640(SB)/8, $0x00095f619980c433
-DATA constants<>+648(SB)/8, $0x00095f619980c433
-DATA constants<>+656(SB)/8, $0x00095f619980c433
-DATA constants<>+664(SB)/8, $0x00095f619980c433
-DATA constants<>+672(SB)/8, $0x4330000000000000
-DATA constants<>+680(SB)/8, $0x4330000000000000
-DATA constants<>+688(SB)/8, $0x4330000000000000
-DATA constants<>+696(SB)/8, $0x4330000000000000
-DATA constants<>+704(SB)/8, $0x43300000000003ff
-DATA constants<>+712(SB)/8, $0x43300000000003ff
-DATA constants<>+720(SB)/8, $0x43300000000003ff
-DATA constants<>+728(SB)/8, $0x43300000000003ff
-DATA constants<>+736(SB)/8, $0x000fffffffffffff
-DATA constants<>+744(SB)/8, $0x000fffffffffffff
-DATA constants<>+752(SB)/8, $0x000fffffffffffff
-DATA constants<>+760(SB)/8, $0x000fffffffffffff
-DATA constants<>+768(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+776(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+784(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+792(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+800(SB)/8, $0x3ff0000000000000
-DATA constants<>+808(SB)/8, $0x3ff0000000000000
-DATA constants<>+816(SB)/8, $0x3ff0000000000000
-DATA constants<>+824(SB)/8, $0x3ff0000000000000
-DATA constants<>+832(SB)/8, $0xbff0000000000000
-DATA constants<>+840(SB)/8, $0xbff0000000000000
-DATA constants<>+848(SB)/8, $0xbff0000000000000
-DATA constants<>+856(SB)/8, $0xbff0000000000000
-DATA constants<>+864(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+872(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+880(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+888(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+896(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+904(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+912(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+920(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+928(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+936(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+944(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+952(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+960(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+968(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+976(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+984(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+992(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1000(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1008(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1016(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1024(SB)/8, $0xbfd999999999527e
-DATA constants<>+1032(SB)/8, $0xbfd999999999527e
-DATA constants<>+1040(SB)/8, $0xbfd999999999527e
-DATA constants<>+1048(SB)/8, $0xbfd999999999527e
-DATA constants<>+1056(SB)/8, $0xbfe5555555555558
-DATA constants<>+1064(SB)/8, $0xbfe5555555555558
-DATA constants<>+1072(SB)/8, $0xbfe5555555555558
-DATA constants<>+1080(SB)/8, $0xbfe5555555555558
-DATA constants<>+1088(SB)/8, $0x404b000000000000
-DATA constants<>+1096(SB)/8, $0x404b000000000000
-DATA constants<>+1104(SB)/8, $0x404b000000000000
-DATA constants<>+1112(SB)/8, $0x404b000000000000
+DATA constants<>+64(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+72(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+80(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+88(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+96(SB)/8, $0x43380000000003ff
+DATA constants<>+104(SB)/8, $0x43380000000003ff
+DATA constants<>+112(SB)/8, $0x43380000000003ff
+DATA constants<>+120(SB)/8, $0x43380000000003ff
+DATA constants<>+128(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+136(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+144(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+152(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+160(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+168(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+176(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+184(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+192(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+200(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+208(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+216(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+224(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+232(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+240(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+248(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+256(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+264(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+272(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+280(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+288(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+296(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+304(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+312(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+320(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+328(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+336(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+344(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+352(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+360(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+368(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+376(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+384(SB)/8, $0x3f811111111100dc
+DATA constants<>+392(SB)/8, $0x3f811111111100dc
+DATA constants<>+400(SB)/8, $0x3f811111111100dc
+DATA constants<>+408(SB)/8, $0x3f811111111100dc
+DATA constants<>+416(SB)/8, $0x3fa5555555553d63
+DATA constants<>+424(SB)/8, $0x3fa5555555553d63
+DATA constants<>+432(SB)/8, $0x3fa5555555553d63
+DATA constants<>+440(SB)/8, $0x3fa5555555553d63
+DATA constants<>+448(SB)/8, $0x3fc5555555555557
+DATA constants<>+456(SB)/8, $0x3fc5555555555557
+DATA constants<>+464(SB)/8, $0x3fc5555555555557
+DATA constants<>+472(SB)/8, $0x3fc5555555555557
+DATA constants<>+480(SB)/8, $0x3fe0000000000001
+DATA constants<>+488(SB)/8, $0x3fe0000000000001
+DATA constants<>+496(SB)/8, $0x3fe0000000000001
+DATA constants<>+504(SB)/8, $0x3fe0000000000001
+DATA constants<>+512(SB)/8, $0x7fffffffffffffff
+DATA constants<>+520(SB)/8, $0x7fffffffffffffff
+DATA constants<>+528(SB)/8, $0x7fffffffffffffff
+DATA constants<>+536(SB)/8, $0x7fffffffffffffff
+DATA constants<>+544(SB)/8, $0x4086200000000000
+DATA constants<>+552(SB)/8, $0x4086200000000000
+DATA constants<>+560(SB)/8, $0x4086200000000000
+DATA constants<>+568(SB)/8, $0x4086200000000000
+DATA constants<>+576(SB)/8, $0x4086300000000000
+DATA constants<>+584(SB)/8, $0x4086300000000000
+DATA constants<>+592(SB)/8, $0x4086300000000000
+DATA constants<>+600(SB)/8, $0x4086300000000000
+DATA constants<>+608(SB)/8, $0xc087500000000000
+DATA constants<>+616(SB)/8, $0xc087500000000000
+DATA constants<>+624(SB)/8, $0xc087500000000000
+DATA constants<>+632(SB)/8, $0xc087500000000000
+DATA constants<>+640(SB)/8, $0x43380000000007fe
+DATA constants<>+648(SB)/8, $0x43380000000007fe
+DATA constants<>+656(SB)/8, $0x43380000000007fe
+DATA constants<>+664(SB)/8, $0x43380000000007fe
+DATA constants<>+672(SB)/8, $0x00095f619980c433
+DATA constants<>+680(SB)/8, $0x00095f619980c433
+DATA constants<>+688(SB)/8, $0x00095f619980c433
+DATA constants<>+696(SB)/8, $0x00095f619980c433
+DATA constants<>+704(SB)/8, $0x4330000000000000
+DATA constants<>+712(SB)/8, $0x4330000000000000
+DATA constants<>+720(SB)/8, $0x4330000000000000
+DATA constants<>+728(SB)/8, $0x4330000000000000
+DATA constants<>+736(SB)/8, $0x43300000000003ff
+DATA constants<>+744(SB)/8, $0x43300000000003ff
+DATA constants<>+752(SB)/8, $0x43300000000003ff
+DATA constants<>+760(SB)/8, $0x43300000000003ff
+DATA constants<>+768(SB)/8, $0x000fffffffffffff
+DATA constants<>+776(SB)/8, $0x000fffffffffffff
+DATA constants<>+784(SB)/8, $0x000fffffffffffff
+DATA constants<>+792(SB)/8, $0x000fffffffffffff
+DATA constants<>+800(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+808(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+816(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+824(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+832(SB)/8, $0x3ff0000000000000
+DATA constants<>+840(SB)/8, $0x3ff0000000000000
+DATA constants<>+848(SB)/8, $0x3ff0000000000000
+DATA constants<>+856(SB)/8, $0x3ff0000000000000
+DATA constants<>+864(SB)/8, $0xc000000000000000
+DATA constants<>+872(SB)/8, $0xc000000000000000
+DATA constants<>+880(SB)/8, $0xc000000000000000
+DATA constants<>+888(SB)/8, $0xc000000000000000
+DATA constants<>+896(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+904(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+912(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+920(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+928(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+936(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+944(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+952(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+960(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+968(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+976(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+984(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+992(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1000(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1008(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1016(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1024(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1032(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1040(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1048(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1056(SB)/8, $0xbfd999999999527e
+DATA constants<>+1064(SB)/8, $0xbfd999999999527e
+DATA constants<>+1072(SB)/8, $0xbfd999999999527e
+DATA constants<>+1080(SB)/8, $0xbfd999999999527e
+DATA constants<>+1088(SB)/8, $0xbfe5555555555558
+DATA constants<>+1096(SB)/8, $0xbfe5555555555558
+DATA constants<>+1104(SB)/8, $0xbfe5555555555558
+DATA constants<>+1112(SB)/8, $0xbfe5555555555558
 DATA constants<>+1120(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+1128(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+1136(SB)/8, $0x3dea39ef35793c76
@@ -150,295 +150,307 @@ DATA constants<>+1152(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+1160(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+1168(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+1176(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1184(SB)/8, $0x7ff0000000000000
-DATA constants<>+1192(SB)/8, $0x7ff0000000000000
-DATA constants<>+1200(SB)/8, $0x7ff0000000000000
-DATA constants<>+1208(SB)/8, $0x7ff0000000000000
+DATA constants<>+1184(SB)/8, $0x408ff00000000000
+DATA constants<>+1192(SB)/8, $0x408ff00000000000
+DATA constants<>+1200(SB)/8, $0x408ff00000000000
+DATA constants<>+1208(SB)/8, $0x408ff00000000000
 DATA constants<>+1216(SB)/8, $0x0000000000000000
 DATA constants<>+1224(SB)/8, $0x0000000000000000
 DATA constants<>+1232(SB)/8, $0x0000000000000000
 DATA constants<>+1240(SB)/8, $0x0000000000000000
-DATA constants<>+1248(SB)/8, $0xfff0000000000000
-DATA constants<>+1256(SB)/8, $0xfff0000000000000
-DATA constants<>+1264(SB)/8, $0xfff0000000000000
-DATA constants<>+1272(SB)/8, $0xfff0000000000000
-DATA constants<>+1280(SB)/8, $0x7ff8000000000001
-DATA constants<>+1288(SB)/8, $0x7ff8000000000001
-DATA constants<>+1296(SB)/8, $0x7ff8000000000001
-DATA constants<>+1304(SB)/8, $0x7ff8000000000001
-DATA constants<>+1312(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1320(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1328(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1336(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1344(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1352(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1360(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1368(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1376(SB)/8, $0x4020000000000000
-DATA constants<>+1384(SB)/8, $0x4020000000000000
-DATA constants<>+1392(SB)/8, $0x4020000000000000
-DATA constants<>+1400(SB)/8, $0x4020000000000000
-DATA constants<>+1408(SB)/8, $0x4000000000000000
-DATA constants<>+1416(SB)/8, $0x4000000000000000
-DATA constants<>+1424(SB)/8, $0x4000000000000000
-DATA constants<>+1432(SB)/8, $0x4000000000000000
-DATA constants<>+1440(SB)/8, $0x4008000000000000
-DATA constants<>+1448(SB)/8, $0x4008000000000000
-DATA constants<>+1456(SB)/8, $0x4008000000000000
-DATA constants<>+1464(SB)/8, $0x4008000000000000
-DATA constants<>+1472(SB)/8, $0x4010000000000000
-DATA constants<>+1480(SB)/8, $0x4010000000000000
-DATA constants<>+1488(SB)/8, $0x4010000000000000
-DATA constants<>+1496(SB)/8, $0x4010000000000000
-DATA constants<>+1504(SB)/8, $0x4014000000000000
-DATA constants<>+1512(SB)/8, $0x4014000000000000
-DATA constants<>+1520(SB)/8, $0x4014000000000000
-DATA constants<>+1528(SB)/8, $0x4014000000000000
-DATA constants<>+1536(SB)/8, $0x4018000000000000
-DATA constants<>+1544(SB)/8, $0x4018000000000000
-DATA constants<>+1552(SB)/8, $0x4018000000000000
-DATA constants<>+1560(SB)/8, $0x4018000000000000
-DATA constants<>+1568(SB)/8, $0x401c000000000000
-DATA constants<>+1576(SB)/8, $0x401c000000000000
-DATA constants<>+1584(SB)/8, $0x401c000000000000
-DATA constants<>+1592(SB)/8, $0x401c000000000000
-DATA constants<>+1600(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1608(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1616(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1624(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1632(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1640(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1648(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1656(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1664(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1672(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1680(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1688(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1696(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1704(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1712(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1720(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1728(SB)/8, $0xbf43813813813814
-DATA constants<>+1736(SB)/8, $0xbf43813813813814
-DATA constants<>+1744(SB)/8, $0xbf43813813813814
-DATA constants<>+1752(SB)/8, $0xbf43813813813814
-DATA constants<>+1760(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1768(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1776(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1784(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1792(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1800(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1808(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1816(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1824(SB)/8, $0x3fb5555555555555
-DATA constants<>+1832(SB)/8, $0x3fb5555555555555
-DATA constants<>+1840(SB)/8, $0x3fb5555555555555
-DATA constants<>+1848(SB)/8, $0x3fb5555555555555
-DATA constants<>+1856(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1864(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1872(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1880(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1888(SB)/8, $0x3fe0000000000000
-DATA constants<>+1896(SB)/8, $0x3fe0000000000000
-DATA constants<>+1904(SB)/8, $0x3fe0000000000000
-DATA constants<>+1912(SB)/8, $0x3fe0000000000000
-DATA constants<>+1920(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1928(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1936(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1944(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1952(SB)/8, $0x4338000000000000
-DATA constants<>+1960(SB)/8, $0x4338000000000000
-DATA constants<>+1968(SB)/8, $0x4338000000000000
-DATA constants<>+1976(SB)/8, $0x4338000000000000
-DATA constants<>+1984(SB)/8, $0xc00921fb54442d18
-DATA constants<>+1992(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2000(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2008(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2016(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2024(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2032(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2040(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2048(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2056(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2064(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2072(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2080(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2088(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2096(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2104(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2112(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2120(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2128(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2136(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2144(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2152(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2160(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2168(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2176(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2184(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2192(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2200(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2208(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2216(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2224(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2232(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2240(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2248(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2256(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2264(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2272(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2280(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2288(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2296(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2304(SB)/8, $0x3f81111111111111
-DATA constants<>+2312(SB)/8, $0x3f81111111111111
-DATA constants<>+2320(SB)/8, $0x3f81111111111111
-DATA constants<>+2328(SB)/8, $0x3f81111111111111
-DATA constants<>+2336(SB)/8, $0xbfc5555555555555
-DATA constants<>+2344(SB)/8, $0xbfc5555555555555
-DATA constants<>+2352(SB)/8, $0xbfc5555555555555
-DATA constants<>+2360(SB)/8, $0xbfc5555555555555
-DATA constants<>+2368(SB)/8, $0x42d0000000000000
-DATA constants<>+2376(SB)/8, $0x42d0000000000000
-DATA constants<>+2384(SB)/8, $0x42d0000000000000
-DATA constants<>+2392(SB)/8, $0x42d0000000000000
-DATA constants<>+2400(SB)/8, $0x4330000000000090
-DATA constants<>+2408(SB)/8, $0x4330000000000090
-DATA constants<>+2416(SB)/8, $0x4330000000000090
-DATA constants<>+2424(SB)/8, $0x4330000000000090
-DATA constants<>+2432(SB)/8, $0x0000000000000001
-DATA constants<>+2440(SB)/8, $0x0000000000000001
-DATA constants<>+2448(SB)/8, $0x0000000000000001
-DATA constants<>+2456(SB)/8, $0x0000000000000001
-DATA constants<>+2464(SB)/8, $0x4062000000000000
-DATA constants<>+2472(SB)/8, $0x4062000000000000
-DATA constants<>+2480(SB)/8, $0x4062000000000000
-DATA constants<>+2488(SB)/8, $0x4062000000000000
-DATA constants<>+2496(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2504(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2512(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2520(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2528(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2536(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2544(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2552(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2560(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2568(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2576(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2584(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2592(SB)/8, $0xbece30071d77794a
-DATA constants<>+2600(SB)/8, $0xbece30071d77794a
-DATA constants<>+2608(SB)/8, $0xbece30071d77794a
-DATA constants<>+2616(SB)/8, $0xbece30071d77794a
-DATA constants<>+2624(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2632(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2640(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2648(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2656(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2664(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2672(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2680(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2688(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2696(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2704(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2712(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2720(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2728(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2736(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2744(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2752(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2760(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2768(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2776(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2784(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2792(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2800(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2808(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2816(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2824(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2832(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2840(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2848(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2856(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2864(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2872(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2880(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2888(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2896(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2904(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2912(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2920(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2928(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2936(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2944(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2952(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2960(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2968(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2976(SB)/8, $0xc08ff80000000000
-DATA constants<>+2984(SB)/8, $0xc08ff80000000000
-DATA constants<>+2992(SB)/8, $0xc08ff80000000000
-DATA constants<>+3000(SB)/8, $0xc08ff80000000000
-DATA constants<>+3008(SB)/8, $0x43380000000003ff
-DATA constants<>+3016(SB)/8, $0x43380000000003ff
-DATA constants<>+3024(SB)/8, $0x43380000000003ff
-DATA constants<>+3032(SB)/8, $0x43380000000003ff
-DATA constants<>+3040(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3048(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3056(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3064(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3072(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3080(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3088(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3096(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3104(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3112(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3120(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3128(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3136(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3144(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3152(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3160(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3168(SB)/8, $0x3f243091309701a6
-DATA constants<>+3176(SB)/8, $0x3f243091309701a6
-DATA constants<>+3184(SB)/8, $0x3f243091309701a6
-DATA constants<>+3192(SB)/8, $0x3f243091309701a6
-DATA constants<>+3200(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3208(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3216(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3224(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3232(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3240(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3248(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3256(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3264(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3272(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3280(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3288(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3296(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3304(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3312(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3320(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3328(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3336(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3344(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3352(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3360(SB)/8, $0x0000000000000007
-DATA constants<>+3368(SB)/8, $0x0000000000000007
-DATA constants<>+3376(SB)/8, $0x0000000000000007
-DATA constants<>+3384(SB)/8, $0x0000000000000007
-DATA constants<>+3392(SB)/8, $0xffffffffffffffff
-DATA constants<>+3400(SB)/8, $0xffffffffffffffff
-DATA constants<>+3408(SB)/8, $0xffffffffffffffff
-DATA constants<>+3416(SB)/8, $0xffffffffffffffff
-DATA constants<>+3424(SB)/8, $0x00000000ffffffff
-DATA constants<>+3432(SB)/8, $0x00000000ffffffff
-DATA constants<>+3440(SB)/8, $0x00000000ffffffff
-DATA constants<>+3448(SB)/8, $0x00000000ffffffff
-DATA constants<>+3456(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3464(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3472(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3480(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $3488
+DATA constants<>+1248(SB)/8, $0x0010000000000000
+DATA constants<>+1256(SB)/8, $0x0010000000000000
+DATA constants<>+1264(SB)/8, $0x0010000000000000
+DATA constants<>+1272(SB)/8, $0x0010000000000000
+DATA constants<>+1280(SB)/8, $0x4350000000000000
+DATA constants<>+1288(SB)/8, $0x4350000000000000
+DATA constants<>+1296(SB)/8, $0x4350000000000000
+DATA constants<>+1304(SB)/8, $0x4350000000000000
+DATA constants<>+1312(SB)/8, $0x404b000000000000
+DATA constants<>+1320(SB)/8, $0x404b000000000000
+DATA constants<>+1328(SB)/8, $0x404b000000000000
+DATA constants<>+1336(SB)/8, $0x404b000000000000
+DATA constants<>+1344(SB)/8, $0x7ff0000000000000
+DATA constants<>+1352(SB)/8, $0x7ff0000000000000
+DATA constants<>+1360(SB)/8, $0x7ff0000000000000
+DATA constants<>+1368(SB)/8, $0x7ff0000000000000
+DATA constants<>+1376(SB)/8, $0xfff0000000000000
+DATA constants<>+1384(SB)/8, $0xfff0000000000000
+DATA constants<>+1392(SB)/8, $0xfff0000000000000
+DATA constants<>+1400(SB)/8, $0xfff0000000000000
+DATA constants<>+1408(SB)/8, $0x7ff8000000000001
+DATA constants<>+1416(SB)/8, $0x7ff8000000000001
+DATA constants<>+1424(SB)/8, $0x7ff8000000000001
+DATA constants<>+1432(SB)/8, $0x7ff8000000000001
+DATA constants<>+1440(SB)/8, $0x7fd0000000000000
+DATA constants<>+1448(SB)/8, $0x7fd0000000000000
+DATA constants<>+1456(SB)/8, $0x7fd0000000000000
+DATA constants<>+1464(SB)/8, $0x7fd0000000000000
+DATA constants<>+1472(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1480(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1488(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1496(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1504(SB)/8, $0x4020000000000000
+DATA constants<>+1512(SB)/8, $0x4020000000000000
+DATA constants<>+1520(SB)/8, $0x4020000000000000
+DATA constants<>+1528(SB)/8, $0x4020000000000000
+DATA constants<>+1536(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1544(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1552(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1560(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1568(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1576(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1584(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1592(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1600(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1608(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1616(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1624(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1632(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1640(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1648(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1656(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1664(SB)/8, $0xbf43813813813814
+DATA constants<>+1672(SB)/8, $0xbf43813813813814
+DATA constants<>+1680(SB)/8, $0xbf43813813813814
+DATA constants<>+1688(SB)/8, $0xbf43813813813814
+DATA constants<>+1696(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1704(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1712(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1720(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1728(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1736(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1744(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1752(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1760(SB)/8, $0x3fb5555555555555
+DATA constants<>+1768(SB)/8, $0x3fb5555555555555
+DATA constants<>+1776(SB)/8, $0x3fb5555555555555
+DATA constants<>+1784(SB)/8, $0x3fb5555555555555
+DATA constants<>+1792(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1800(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1808(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1816(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1824(SB)/8, $0x3fe0000000000000
+DATA constants<>+1832(SB)/8, $0x3fe0000000000000
+DATA constants<>+1840(SB)/8, $0x3fe0000000000000
+DATA constants<>+1848(SB)/8, $0x3fe0000000000000
+DATA constants<>+1856(SB)/8, $0x401c000000000000
+DATA constants<>+1864(SB)/8, $0x401c000000000000
+DATA constants<>+1872(SB)/8, $0x401c000000000000
+DATA constants<>+1880(SB)/8, $0x401c000000000000
+DATA constants<>+1888(SB)/8, $0x4018000000000000
+DATA constants<>+1896(SB)/8, $0x4018000000000000
+DATA constants<>+1904(SB)/8, $0x4018000000000000
+DATA constants<>+1912(SB)/8, $0x4018000000000000
+DATA constants<>+1920(SB)/8, $0x4024000000000000
+DATA constants<>+1928(SB)/8, $0x4024000000000000
+DATA constants<>+1936(SB)/8, $0x4024000000000000
+DATA constants<>+1944(SB)/8, $0x4024000000000000
+DATA constants<>+1952(SB)/8, $0x4028000000000000
+DATA constants<>+1960(SB)/8, $0x4028000000000000
+DATA constants<>+1968(SB)/8, $0x4028000000000000
+DATA constants<>+1976(SB)/8, $0x4028000000000000
+DATA constants<>+1984(SB)/8, $0x4000000000000000
+DATA constants<>+1992(SB)/8, $0x4000000000000000
+DATA constants<>+2000(SB)/8, $0x4000000000000000
+DATA constants<>+2008(SB)/8, $0x4000000000000000
+DATA constants<>+2016(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2024(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2032(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2040(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2048(SB)/8, $0x4338000000000000
+DATA constants<>+2056(SB)/8, $0x4338000000000000
+DATA constants<>+2064(SB)/8, $0x4338000000000000
+DATA constants<>+2072(SB)/8, $0x4338000000000000
+DATA constants<>+2080(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2088(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2096(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2104(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2112(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2120(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2128(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2136(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2144(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2152(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2160(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2168(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2176(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2184(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2192(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2200(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2208(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2216(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2224(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2232(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2240(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2248(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2256(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2264(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2272(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2280(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2288(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2296(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2304(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2312(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2320(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2328(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2336(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2344(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2352(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2360(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2368(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2376(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2384(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2392(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2400(SB)/8, $0x3f81111111111111
+DATA constants<>+2408(SB)/8, $0x3f81111111111111
+DATA constants<>+2416(SB)/8, $0x3f81111111111111
+DATA constants<>+2424(SB)/8, $0x3f81111111111111
+DATA constants<>+2432(SB)/8, $0xbfc5555555555555
+DATA constants<>+2440(SB)/8, $0xbfc5555555555555
+DATA constants<>+2448(SB)/8, $0xbfc5555555555555
+DATA constants<>+2456(SB)/8, $0xbfc5555555555555
+DATA constants<>+2464(SB)/8, $0xbff0000000000000
+DATA constants<>+2472(SB)/8, $0xbff0000000000000
+DATA constants<>+2480(SB)/8, $0xbff0000000000000
+DATA constants<>+2488(SB)/8, $0xbff0000000000000
+DATA constants<>+2496(SB)/8, $0x42d0000000000000
+DATA constants<>+2504(SB)/8, $0x42d0000000000000
+DATA constants<>+2512(SB)/8, $0x42d0000000000000
+DATA constants<>+2520(SB)/8, $0x42d0000000000000
+DATA constants<>+2528(SB)/8, $0x4330000000000090
+DATA constants<>+2536(SB)/8, $0x4330000000000090
+DATA constants<>+2544(SB)/8, $0x4330000000000090
+DATA constants<>+2552(SB)/8, $0x4330000000000090
+DATA constants<>+2560(SB)/8, $0x0000000000000001
+DATA constants<>+2568(SB)/8, $0x0000000000000001
+DATA constants<>+2576(SB)/8, $0x0000000000000001
+DATA constants<>+2584(SB)/8, $0x0000000000000001
+DATA constants<>+2592(SB)/8, $0x4062000000000000
+DATA constants<>+2600(SB)/8, $0x4062000000000000
+DATA constants<>+2608(SB)/8, $0x4062000000000000
+DATA constants<>+2616(SB)/8, $0x4062000000000000
+DATA constants<>+2624(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2632(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2640(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2648(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2656(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2664(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2672(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2680(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2688(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2696(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2704(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2712(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2720(SB)/8, $0xbece30071d77794a
+DATA constants<>+2728(SB)/8, $0xbece30071d77794a
+DATA constants<>+2736(SB)/8, $0xbece30071d77794a
+DATA constants<>+2744(SB)/8, $0xbece30071d77794a
+DATA constants<>+2752(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2760(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2768(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2776(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2784(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2792(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2800(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2808(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2816(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2824(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2832(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2840(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2848(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2856(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2864(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2872(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2880(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2888(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2896(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2904(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2912(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2920(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2928(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2936(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2944(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2952(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2960(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2968(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2976(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2984(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2992(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+3000(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+3008(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+3016(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+3024(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+3032(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+3040(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+3048(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+3056(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+3064(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+3072(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+3080(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+3088(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+3096(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+3104(SB)/8, $0xc08ff80000000000
+DATA constants<>+3112(SB)/8, $0xc08ff80000000000
+DATA constants<>+3120(SB)/8, $0xc08ff80000000000
+DATA constants<>+3128(SB)/8, $0xc08ff80000000000
+DATA constants<>+3136(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3144(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3152(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3160(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3168(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3176(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3184(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3192(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3200(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3208(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3216(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3224(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3232(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3240(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3248(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3256(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3264(SB)/8, $0x3f243091309701a6
+DATA constants<>+3272(SB)/8, $0x3f243091309701a6
+DATA constants<>+3280(SB)/8, $0x3f243091309701a6
+DATA constants<>+3288(SB)/8, $0x3f243091309701a6
+DATA constants<>+3296(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3304(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3312(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3320(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3328(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3336(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3344(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3352(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3360(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3368(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3376(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3384(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3392(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3400(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3408(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3416(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3424(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3432(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3440(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3448(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3456(SB)/8, $0x0000000000000007
+DATA constants<>+3464(SB)/8, $0x0000000000000007
+DATA constants<>+3472(SB)/8, $0x0000000000000007
+DATA constants<>+3480(SB)/8, $0x0000000000000007
+DATA constants<>+3488(SB)/8, $0xffffffffffffffff
+DATA constants<>+3496(SB)/8, $0xffffffffffffffff
+DATA constants<>+3504(SB)/8, $0xffffffffffffffff
+DATA constants<>+3512(SB)/8, $0xffffffffffffffff
+DATA constants<>+3520(SB)/8, $0x00000000ffffffff
+DATA constants<>+3528(SB)/8, $0x00000000ffffffff
+DATA constants<>+3536(SB)/8, $0x00000000ffffffff
+DATA constants<>+3544(SB)/8, $0x00000000ffffffff
+DATA constants<>+3552(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3560(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3568(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3576(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $3584
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
@@ -721,39 +733,72 @@ l31:
 l37:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+96(SB), Z1
-	VMAXPD           Z0, Z1, Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
-	VMINPD           Z0, Z1, Z0
-	VBROADCASTSD     constants<>+128(SB), Z1
-	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
-	VFMADD231PD.BCST constants<>+192(SB), Z2, Z0
-	VFMADD231PD.BCST constants<>+224(SB), Z2, Z0
-	VMULPD           Z0, Z0, Z2
-	VBROADCASTSD     constants<>+256(SB), Z3
-	VBROADCASTSD     constants<>+288(SB), Z4
-	VFMADD213PD.BCST constants<>+320(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+352(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+384(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+416(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+448(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+480(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+512(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+544(SB), Z2, Z4
-	VFMADD231PD      Z0, Z3, Z4
-	VFMADD213PD      Z0, Z2, Z4
-	VPSRLQ           $0x01, Z1, Z0
-	VPSLLQ           $0x34, Z0, Z2
-	VPSUBQ           Z0, Z1, Z0
-	VPSLLQ           $0x34, Z0, Z0
-	VMOVAPD          Z4, Z1
-	VFMADD213PD      Z2, Z2, Z1
-	VMULPD           Z0, Z1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
-	JLT              l37
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z5, Z2
+	VFMADD213PD      Z1, Z1, Z2
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l39
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z1, Z3, Z1
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VMULPD           Z1, Z1, Z4
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
+	VFMADD231PD      Z1, Z5, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VPSRLQ           $0x01, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z4
+	VPSUBQ           Z1, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VMOVAPD          Z6, Z0
+	VFMADD213PD      Z4, Z4, Z0
+	VMULPD           Z1, Z0, Z0
+	VBLENDMPD        Z0, Z2, K1, Z0
+	VMOVAPD          Z0, Z2
+
+l39:
+	VMOVUPD Z2, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l37
 
 l38:
 	JMP l36
@@ -773,57 +818,90 @@ l35:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l40
+	JGE  l41
 
-l39:
+l40:
 	ANDNQ            R9, DI, R10
 	VMOVUPD          (SI)(R10*8), Z0
 	ANDNQ            R9, DX, R10
 	VMULPD           (R8)(R10*8), Z0, Z0
-	VBROADCASTSD     constants<>+96(SB), Z1
-	VMAXPD           Z0, Z1, Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
-	VMINPD           Z0, Z1, Z0
-	VBROADCASTSD     constants<>+128(SB), Z1
-	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
-	VFMADD231PD.BCST constants<>+192(SB), Z2, Z0
-	VFMADD231PD.BCST constants<>+224(SB), Z2, Z0
-	VMULPD           Z0, Z0, Z2
-	VBROADCASTSD     constants<>+256(SB), Z3
-	VBROADCASTSD     constants<>+288(SB), Z4
-	VFMADD213PD.BCST constants<>+320(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+352(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+384(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+416(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+448(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+480(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+512(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+544(SB), Z2, Z4
-	VFMADD231PD      Z0, Z3, Z4
-	VFMADD213PD      Z0, Z2, Z4
-	VPSRLQ           $0x01, Z1, Z0
-	VPSLLQ           $0x34, Z0, Z2
-	VPSUBQ           Z0, Z1, Z0
-	VPSLLQ           $0x34, Z0, Z0
-	VMOVAPD          Z4, Z1
-	VFMADD213PD      Z2, Z2, Z1
-	VMULPD           Z0, Z1, Z0
-	VMOVUPD          Z0, (BX)(R9*8)
-	ADDQ             $0x00000008, R9
-	CMPQ             R9, n+24(FP)
-	JLT              l39
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z5, Z2
+	VFMADD213PD      Z1, Z1, Z2
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R10
+	TESTQ            R10, R10
+	JZ               l42
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z1, Z3, Z1
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VMULPD           Z1, Z1, Z4
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
+	VFMADD231PD      Z1, Z5, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VPSRLQ           $0x01, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z4
+	VPSUBQ           Z1, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VMOVAPD          Z6, Z0
+	VFMADD213PD      Z4, Z4, Z0
+	VMULPD           Z1, Z0, Z0
+	VBLENDMPD        Z0, Z2, K1, Z0
+	VMOVAPD          Z0, Z2
 
-l40:
+l42:
+	VMOVUPD Z2, (BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
+	JLT     l40
+
+l41:
 l36:
 l32:
 	JMP l30
 
 l29:
 	CMPQ (DX), $0x0000000b
-	JGE  l41
-	CMPQ (DX), $0x0000000a
 	JGE  l43
+	CMPQ (DX), $0x0000000a
+	JGE  l45
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -850,9 +928,9 @@ l29:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l46
+	JGE  l48
 
-l45:
+l47:
 	ANDNQ            R13, DI, R14
 	VMOVUPD          (SI)(R14*8), Z0
 	ANDNQ            R13, R9, R14
@@ -861,45 +939,184 @@ l45:
 	VMOVUPD          (R10)(R14*8), Z2
 	ANDNQ            R13, DX, R14
 	VMULPD           Z1, Z0, Z0
-	VBROADCASTSD     constants<>+96(SB), Z1
-	VMAXPD           Z0, Z1, Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
-	VMINPD           Z0, Z1, Z0
-	VBROADCASTSD     constants<>+128(SB), Z1
-	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+160(SB), Z1, Z3
-	VFMADD231PD.BCST constants<>+192(SB), Z3, Z0
-	VFMADD231PD.BCST constants<>+224(SB), Z3, Z0
-	VMULPD           Z0, Z0, Z3
-	VBROADCASTSD     constants<>+256(SB), Z4
-	VBROADCASTSD     constants<>+288(SB), Z5
-	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+352(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+416(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+480(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+544(SB), Z3, Z5
-	VFMADD231PD      Z0, Z4, Z5
-	VFMADD213PD      Z0, Z3, Z5
-	VPSRLQ           $0x01, Z1, Z0
-	VPSLLQ           $0x34, Z0, Z3
-	VPSUBQ           Z0, Z1, Z0
-	VPSLLQ           $0x34, Z0, Z0
-	VMOVAPD          Z5, Z1
-	VFMADD213PD      Z3, Z3, Z1
-	VMULPD           Z0, Z1, Z0
-	VFMADD213PD      (R12)(R14*8), Z2, Z0
-	VMOVUPD          Z0, (BX)(R13*8)
-	ADDQ             $0x00000008, R13
-	CMPQ             R13, n+24(FP)
-	JLT              l45
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z3
+	VMOVAPD          Z0, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
+	VMULPD           Z4, Z4, Z3
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z4, Z5, Z6
+	VFMADD213PD      Z4, Z3, Z6
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z6, Z3
+	VFMADD213PD      Z1, Z1, Z3
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R15
+	TESTQ            R15, R15
+	JZ               l49
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z4
+	VMINPD           Z1, Z4, Z1
+	VBROADCASTSD     constants<>+64(SB), Z4
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z4
+	VSUBPD.BCST      constants<>+640(SB), Z4, Z5
+	VFMADD231PD.BCST constants<>+128(SB), Z5, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z5, Z1
+	VMULPD           Z1, Z1, Z5
+	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+224(SB), Z7
+	VFMADD213PD.BCST constants<>+256(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+288(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+352(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+416(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+480(SB), Z5, Z7
+	VFMADD231PD      Z1, Z6, Z7
+	VFMADD213PD      Z1, Z5, Z7
+	VPSRLQ           $0x01, Z4, Z1
+	VPSLLQ           $0x34, Z1, Z5
+	VPSUBQ           Z1, Z4, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VMOVAPD          Z7, Z0
+	VFMADD213PD      Z5, Z5, Z0
+	VMULPD           Z1, Z0, Z0
+	VBLENDMPD        Z0, Z3, K1, Z0
+	VMOVAPD          Z0, Z3
 
+l49:
+	VFMADD213PD (R12)(R14*8), Z2, Z3
+	VMOVUPD     Z3, (BX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, n+24(FP)
+	JLT         l47
+
+l48:
+	JMP l46
+
+l45:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l51
+
+l50:
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z6
+	VBROADCASTSD     constants<>+928(SB), Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD231PD      Z4, Z7, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l52
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	KANDW            K2, K1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l53
+	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1312(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z7
+	VBROADCASTSD     constants<>+928(SB), Z8
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD231PD      Z4, Z8, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VFMADD213PD      Z1, Z3, Z7
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	KANDW            K2, K1, K1
+	VBLENDMPD        Z7, Z6, K1, Z1
+	VMOVAPD          Z1, Z6
+
+l53:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
+	VBLENDMPD      Z6, Z0, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
+	VMOVAPD        Z0, Z6
+
+l52:
+	VMOVUPD Z6, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l50
+
+l51:
 l46:
 	JMP l44
 
 l43:
+	CMPQ (DX), $0x0000000c
+	JGE  l54
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -908,380 +1125,192 @@ l43:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l48
+	JGE  l57
 
-l47:
+l56:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z0, K1
-	VMULPD.BCST      constants<>+608(SB), Z0, Z1
-	VBLENDMPD        Z1, Z0, K1, Z1
-	VPADDQ.BCST      constants<>+640(SB), Z1, Z1
+	VADDPD.BCST      constants<>+832(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+672(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+704(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+736(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+768(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+800(SB), Z1, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VSUBPD           Z1, Z4, Z1
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VPSUBQ           Z3, Z1, Z1
+	VPADDQ.BCST      constants<>+832(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z3
+	VFMADD231PD      Z1, Z0, Z3
+	VBROADCASTSD     constants<>+864(SB), Z1
+	VSUBPD           Z3, Z1, Z1
 	VDIVPD           Z1, Z3, Z1
 	VMULPD           Z1, Z1, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+864(SB), Z6
-	VBROADCASTSD     constants<>+896(SB), Z7
-	VFMADD213PD.BCST constants<>+928(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z6
+	VBROADCASTSD     constants<>+896(SB), Z6
+	VBROADCASTSD     constants<>+928(SB), Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z3, Z4, Z6
 	VFMADD213PD      Z3, Z1, Z6
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z0, K1
-	VSUBPD.BCST      constants<>+1088(SB), Z2, Z1
-	VBLENDMPD        Z1, Z2, K1, Z1
-	VFMADD231PD.BCST constants<>+1120(SB), Z1, Z6
-	VFMADD231PD.BCST constants<>+1152(SB), Z1, Z6
-	VCMPPD.BCST      $0x11, constants<>+1184(SB), Z0, K1
-	VBLENDMPD        Z6, Z0, K1, Z1
-	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1248(SB), Z1, K1, Z1
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1280(SB), Z1, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
-	JLT              l47
-
-l48:
-l44:
-	JMP l42
-
-l41:
-	CMPQ (DX), $0x0000000c
-	JGE  l49
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
-	JGE  l52
-
-l51:
-	ANDNQ            DI, DX, R8
-	VMOVUPD          (SI)(R8*8), Z0
-	VADDPD.BCST      constants<>+800(SB), Z0, Z1
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z1, K1
-	VMULPD.BCST      constants<>+608(SB), Z1, Z2
-	VBLENDMPD        Z2, Z1, K1, Z2
-	VPADDQ.BCST      constants<>+640(SB), Z2, Z2
-	VPSRLQ           $0x34, Z2, Z3
-	VPORQ.BCST       constants<>+672(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+704(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+736(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+768(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+800(SB), Z2, Z4
-	VBROADCASTSD     constants<>+832(SB), Z5
-	VSUBPD           Z2, Z5, Z2
-	VDIVPD           Z2, Z4, Z2
-	VMULPD           Z2, Z2, Z5
-	VMULPD           Z5, Z5, Z6
-	VBROADCASTSD     constants<>+864(SB), Z7
-	VBROADCASTSD     constants<>+896(SB), Z8
-	VFMADD213PD.BCST constants<>+928(SB), Z6, Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z6, Z8
-	VFMADD213PD.BCST constants<>+992(SB), Z6, Z7
-	VFMADD213PD.BCST constants<>+1024(SB), Z6, Z8
-	VFMADD213PD.BCST constants<>+1056(SB), Z6, Z7
-	VFMADD231PD      Z5, Z8, Z7
-	VFMADD213PD      Z4, Z5, Z7
-	VFMADD213PD      Z4, Z2, Z7
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z1, K1
-	VSUBPD.BCST      constants<>+1088(SB), Z3, Z2
-	VBLENDMPD        Z2, Z3, K1, Z2
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l58
+	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z7
+	VBROADCASTSD     constants<>+928(SB), Z8
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD231PD      Z4, Z8, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VFMADD213PD      Z1, Z3, Z7
 	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VSUBPD.BCST      constants<>+800(SB), Z1, Z3
-	VSUBPD           Z3, Z0, Z0
-	VDIVPD           Z1, Z0, Z0
-	VADDPD           Z0, Z7, Z7
 	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VCMPPD.BCST      $0x11, constants<>+1184(SB), Z1, K1
-	VBLENDMPD        Z7, Z1, K1, Z0
-	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST   constants<>+1248(SB), Z0, K1, Z0
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST   constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
-	JLT              l51
-
-l52:
-	JMP l50
-
-l49:
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
-	JGE  l54
-
-l53:
-	ANDNQ            DI, DX, R8
-	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+96(SB), Z1
-	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+64(SB), Z2
-	VMINPD           Z1, Z2, Z1
-	VBROADCASTSD     constants<>+128(SB), Z2
-	VFMADD213PD.BCST constants<>+160(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+160(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
-	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
-	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+256(SB), Z4
-	VBROADCASTSD     constants<>+288(SB), Z5
-	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+352(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+416(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+480(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+544(SB), Z3, Z5
-	VFMADD231PD      Z1, Z4, Z5
-	VFMADD213PD      Z1, Z3, Z5
-	VPSRLQ           $0x01, Z2, Z1
-	VPSLLQ           $0x34, Z1, Z3
-	VPSUBQ           Z1, Z2, Z1
-	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z5, Z2
-	VFMADD213PD      Z3, Z3, Z2
-	VMULPD           Z1, Z2, Z1
-	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
+	VBROADCASTSD     constants<>+1440(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VBLENDMPD        Z7, Z6, K1, Z1
+	VMOVAPD          Z1, Z6
+	VADDPD.BCST      constants<>+832(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
-	VSUBPD.BCST      constants<>+800(SB), Z1, Z0
-	VBLENDMPD        Z5, Z0, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
-	JLT              l53
+	VBLENDMPD        Z6, Z0, K1, Z1
+	VMOVAPD          Z1, Z6
+	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z1
+	VMOVAPD          Z1, Z6
+	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z0
+	VMOVAPD          Z0, Z6
+
+l58:
+	VMOVUPD Z6, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l56
+
+l57:
+	JMP l55
 
 l54:
-l50:
-l42:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l60
+
+l59:
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z5, Z2
+	VFMADD213PD      Z1, Z1, Z2
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l61
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z1, Z3, Z1
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VMULPD           Z1, Z1, Z4
+	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+224(SB), Z7
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD231PD      Z1, Z6, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VPSRLQ           $0x01, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z4
+	VPSUBQ           Z1, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
+	VMOVAPD          Z7, Z3
+	VFMADD213PD      Z4, Z4, Z3
+	VMULPD           Z1, Z3, Z1
+	VBLENDMPD        Z1, Z2, K1, Z1
+	VMOVAPD          Z1, Z2
+
+l61:
+	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
+	VSUBPD.BCST constants<>+832(SB), Z2, Z0
+	VBLENDMPD   Z5, Z0, K1, Z0
+	VMOVUPD     Z0, (BX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, n+24(FP)
+	JLT         l59
+
+l60:
+l55:
+l44:
 l30:
 l6:
 	JMP l4
 
 l3:
 	CMPQ (DX), $0x00000013
-	JGE  l55
-	CMPQ (DX), $0x00000010
-	JGE  l57
-	CMPQ (DX), $0x0000000e
-	JGE  l59
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
 	JGE  l62
-
-l61:
-	ANDNQ            DI, DX, R8
-	VMOVUPD          (SI)(R8*8), Z0
-	VCMPPD.BCST      $0x11, constants<>+1376(SB), Z0, K1
-	VMOVAPD          Z0, Z1
-	VADDPD.BCST      constants<>+800(SB), Z0, Z2
-	VMULPD           Z2, Z1, Z1
-	VADDPD.BCST      constants<>+1408(SB), Z0, Z2
-	VMULPD           Z2, Z1, Z1
-	VADDPD.BCST      constants<>+1440(SB), Z0, Z2
-	VMULPD           Z2, Z1, Z1
-	VADDPD.BCST      constants<>+1472(SB), Z0, Z2
-	VMULPD           Z2, Z1, Z1
-	VADDPD.BCST      constants<>+1504(SB), Z0, Z2
-	VMULPD           Z2, Z1, Z1
-	VADDPD.BCST      constants<>+1536(SB), Z0, Z2
-	VMULPD           Z2, Z1, Z1
-	VADDPD.BCST      constants<>+1568(SB), Z0, Z2
-	VMULPD           Z2, Z1, Z1
-	VBROADCASTSD     constants<>+800(SB), Z2
-	VBLENDMPD        Z1, Z2, K1, Z1
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z1, K2
-	VMULPD.BCST      constants<>+608(SB), Z1, Z2
-	VBLENDMPD        Z2, Z1, K2, Z2
-	VPADDQ.BCST      constants<>+640(SB), Z2, Z2
-	VPSRLQ           $0x34, Z2, Z3
-	VPORQ.BCST       constants<>+672(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+704(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+736(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+768(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+800(SB), Z2, Z4
-	VBROADCASTSD     constants<>+832(SB), Z5
-	VSUBPD           Z2, Z5, Z2
-	VDIVPD           Z2, Z4, Z2
-	VMULPD           Z2, Z2, Z5
-	VMULPD           Z5, Z5, Z6
-	VBROADCASTSD     constants<>+864(SB), Z7
-	VBROADCASTSD     constants<>+896(SB), Z8
-	VFMADD213PD.BCST constants<>+928(SB), Z6, Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z6, Z8
-	VFMADD213PD.BCST constants<>+992(SB), Z6, Z7
-	VFMADD213PD.BCST constants<>+1024(SB), Z6, Z8
-	VFMADD213PD.BCST constants<>+1056(SB), Z6, Z7
-	VFMADD231PD      Z5, Z8, Z7
-	VFMADD213PD      Z4, Z5, Z7
-	VFMADD213PD      Z4, Z2, Z7
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z1, K2
-	VSUBPD.BCST      constants<>+1088(SB), Z3, Z2
-	VBLENDMPD        Z2, Z3, K2, Z2
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VCMPPD.BCST      $0x11, constants<>+1184(SB), Z1, K2
-	VBLENDMPD        Z7, Z1, K2, Z2
-	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z1, K2
-	VBLENDMPD.BCST   constants<>+1248(SB), Z2, K2, Z2
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z1, K2
-	VBLENDMPD.BCST   constants<>+1280(SB), Z2, K2, Z1
-	VADDPD.BCST      constants<>+1376(SB), Z0, Z2
-	VBLENDMPD        Z2, Z0, K1, Z2
-	VBROADCASTSD     constants<>+800(SB), Z3
-	VDIVPD           Z2, Z3, Z3
-	VMULPD           Z3, Z3, Z4
-	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+1600(SB), Z6
-	VBROADCASTSD     constants<>+1632(SB), Z7
-	VFMADD213PD.BCST constants<>+1664(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+1696(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+1728(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+1760(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+1792(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+1824(SB), Z5, Z7
-	VFMADD231PD      Z4, Z6, Z7
-	VFMADD213PD.BCST constants<>+1856(SB), Z3, Z7
-	VSUBPD.BCST      constants<>+1888(SB), Z2, Z3
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z2, K1
-	VMULPD.BCST      constants<>+608(SB), Z2, Z4
-	VBLENDMPD        Z4, Z2, K1, Z4
-	VPADDQ.BCST      constants<>+640(SB), Z4, Z4
-	VPSRLQ           $0x34, Z4, Z5
-	VPORQ.BCST       constants<>+672(SB), Z5, Z5
-	VSUBPD.BCST      constants<>+704(SB), Z5, Z5
-	VPANDQ.BCST      constants<>+736(SB), Z4, Z4
-	VPADDQ.BCST      constants<>+768(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+800(SB), Z4, Z6
-	VBROADCASTSD     constants<>+832(SB), Z8
-	VSUBPD           Z4, Z8, Z4
-	VDIVPD           Z4, Z6, Z4
-	VMULPD           Z4, Z4, Z8
-	VMULPD           Z8, Z8, Z9
-	VBROADCASTSD     constants<>+864(SB), Z10
-	VBROADCASTSD     constants<>+896(SB), Z11
-	VFMADD213PD.BCST constants<>+928(SB), Z9, Z10
-	VFMADD213PD.BCST constants<>+960(SB), Z9, Z11
-	VFMADD213PD.BCST constants<>+992(SB), Z9, Z10
-	VFMADD213PD.BCST constants<>+1024(SB), Z9, Z11
-	VFMADD213PD.BCST constants<>+1056(SB), Z9, Z10
-	VFMADD231PD      Z8, Z11, Z10
-	VFMADD213PD      Z6, Z8, Z10
-	VFMADD213PD      Z6, Z4, Z10
-	VCMPPD.BCST      $0x11, constants<>+576(SB), Z2, K1
-	VSUBPD.BCST      constants<>+1088(SB), Z5, Z4
-	VBLENDMPD        Z4, Z5, K1, Z4
-	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z10
-	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z10
-	VCMPPD.BCST      $0x11, constants<>+1184(SB), Z2, K1
-	VBLENDMPD        Z10, Z2, K1, Z4
-	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST   constants<>+1248(SB), Z4, K1, Z4
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST   constants<>+1280(SB), Z4, K1, Z2
-	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
-	VFMADD231PD      Z2, Z3, Z7
-	VSUBPD           Z1, Z7, Z7
-	VCMPPD.BCST      $0x00, constants<>+800(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1216(SB), Z7, K1, Z1
-	VCMPPD.BCST      $0x00, constants<>+1408(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1216(SB), Z1, K1, Z1
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1280(SB), Z1, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
-	JLT              l61
-
-l62:
-	JMP l60
-
-l59:
-	CMPQ (DX), $0x0000000f
-	JGE  l63
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
+	CMPQ (DX), $0x00000010
+	JGE  l64
+	CMPQ (DX), $0x0000000e
 	JGE  l66
-
-l65:
-	ANDNQ            DI, DX, R8
-	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+1920(SB), Z1
-	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
-	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1952(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
-	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+1984(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2016(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2048(SB), Z2, Z3
-	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2080(SB), Z4
-	VFMADD213PD.BCST constants<>+2112(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2144(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2176(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
-	VMULPD           Z3, Z4, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+800(SB), Z3
-	VMINPD           Z2, Z3, Z2
-	VPSLLQ           $0x3f, Z1, Z1
-	VPXORQ           Z1, Z2, Z1
-	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2368(SB), Z0, K1
-	VBROADCASTSD     constants<>+1280(SB), Z0
-	VBLENDMPD        Z1, Z0, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
-	JLT              l65
-
-l66:
-	JMP l64
-
-l63:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1290,103 +1319,232 @@ l63:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l68
-
-l67:
-	ANDNQ            DI, DX, R8
-	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+1920(SB), Z1
-	VFMADD213PD.BCST constants<>+1888(SB), Z0, Z1
-	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1952(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1888(SB), Z2, Z2
-	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+1984(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2016(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2048(SB), Z2, Z3
-	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2080(SB), Z4
-	VFMADD213PD.BCST constants<>+2112(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2144(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2176(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+800(SB), Z2, Z4
-	VMULPD           Z3, Z4, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+800(SB), Z3
-	VMINPD           Z2, Z3, Z2
-	VPSLLQ           $0x3f, Z1, Z1
-	VPXORQ           Z1, Z2, Z1
-	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2368(SB), Z0, K1
-	VBROADCASTSD     constants<>+1280(SB), Z0
-	VBLENDMPD        Z1, Z0, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
-	ADDQ             $0x00000008, DI
-	CMPQ             DI, n+24(FP)
-	JLT              l67
+	JGE  l69
 
 l68:
-l64:
-l60:
-	JMP l58
-
-l57:
-	CMPQ (DX), $0x00000011
-	JGE  l69
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
-	JGE  l72
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VADDPD.BCST      constants<>+1504(SB), Z0, Z1
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z1, Z2, Z2
+	VMULPD           Z2, Z2, Z3
+	VMULPD           Z3, Z3, Z4
+	VBROADCASTSD     constants<>+1536(SB), Z5
+	VBROADCASTSD     constants<>+1568(SB), Z6
+	VFMADD213PD.BCST constants<>+1600(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1632(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1664(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1696(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1728(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1760(SB), Z4, Z6
+	VFMADD231PD      Z3, Z5, Z6
+	VFMADD213PD.BCST constants<>+1792(SB), Z2, Z6
+	VSUBPD.BCST      constants<>+1824(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z3
+	VPSRLQ           $0x34, Z3, Z4
+	VPORQ.BCST       constants<>+704(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VBROADCASTSD     constants<>+864(SB), Z5
+	VSUBPD           Z3, Z5, Z5
+	VDIVPD           Z5, Z3, Z5
+	VMULPD           Z5, Z5, Z7
+	VMULPD           Z7, Z7, Z8
+	VBROADCASTSD     constants<>+896(SB), Z9
+	VBROADCASTSD     constants<>+928(SB), Z10
+	VFMADD213PD.BCST constants<>+960(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+992(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z9
+	VFMADD231PD      Z7, Z10, Z9
+	VFMADD213PD      Z3, Z7, Z9
+	VFMADD213PD      Z3, Z5, Z9
+	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
+	VPANDQ.BCST      constants<>+512(SB), Z4, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l70
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VCMPPD           $0x11, Z1, Z3, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l71
+	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
+	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VPSRLQ           $0x34, Z3, Z4
+	VPORQ.BCST       constants<>+704(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+1312(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VBROADCASTSD     constants<>+864(SB), Z5
+	VSUBPD           Z3, Z5, Z5
+	VDIVPD           Z5, Z3, Z5
+	VMULPD           Z5, Z5, Z7
+	VMULPD           Z7, Z7, Z8
+	VBROADCASTSD     constants<>+896(SB), Z10
+	VBROADCASTSD     constants<>+928(SB), Z11
+	VFMADD213PD.BCST constants<>+960(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+992(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z10
+	VFMADD231PD      Z7, Z11, Z10
+	VFMADD213PD      Z3, Z7, Z10
+	VFMADD213PD      Z3, Z5, Z10
+	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z10
+	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z10
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VCMPPD           $0x11, Z1, Z3, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	VBLENDMPD        Z10, Z9, K1, Z3
+	VMOVAPD          Z3, Z9
 
 l71:
-	ANDNQ   DI, DX, R8
-	VMOVUPD (SI)(R8*8), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (BX)(DI*8)
-	ADDQ    $0x00000008, DI
-	CMPQ    DI, n+24(FP)
-	JLT     l71
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VBLENDMPD      Z9, Z1, K1, Z3
+	VMOVAPD        Z3, Z9
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z3
+	VMOVAPD        Z3, Z9
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z1
+	VMOVAPD        Z1, Z9
 
-l72:
-	JMP l70
+l70:
+	VSUBPD.BCST      constants<>+832(SB), Z9, Z1
+	VFMADD231PD      Z1, Z2, Z6
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l72
+	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
+	VMULPD           Z1, Z0, Z1
+	VMOVAPD          Z1, Z2
+	VADDPD.BCST      constants<>+1888(SB), Z1, Z3
+	VMULPD           Z3, Z2, Z2
+	VADDPD.BCST      constants<>+1920(SB), Z1, Z3
+	VMULPD           Z3, Z2, Z2
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VMULPD           Z1, Z2, Z2
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VBROADCASTSD     constants<>+832(SB), Z1
+	VBLENDMPD        Z2, Z1, K1, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VBROADCASTSD     constants<>+864(SB), Z4
+	VSUBPD           Z2, Z4, Z4
+	VDIVPD           Z4, Z2, Z4
+	VMULPD           Z4, Z4, Z5
+	VMULPD           Z5, Z5, Z7
+	VBROADCASTSD     constants<>+896(SB), Z8
+	VBROADCASTSD     constants<>+928(SB), Z9
+	VFMADD213PD.BCST constants<>+960(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+992(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
+	VFMADD231PD      Z5, Z9, Z8
+	VFMADD213PD      Z2, Z5, Z8
+	VFMADD213PD      Z2, Z4, Z8
+	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
+	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
+	VPANDQ.BCST      constants<>+512(SB), Z3, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l73
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VCMPPD           $0x11, Z1, Z2, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l74
+	VMULPD.BCST      constants<>+1280(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VBROADCASTSD     constants<>+864(SB), Z4
+	VSUBPD           Z2, Z4, Z4
+	VDIVPD           Z4, Z2, Z4
+	VMULPD           Z4, Z4, Z5
+	VMULPD           Z5, Z5, Z7
+	VBROADCASTSD     constants<>+896(SB), Z9
+	VBROADCASTSD     constants<>+928(SB), Z10
+	VFMADD213PD.BCST constants<>+960(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+992(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
+	VFMADD231PD      Z5, Z10, Z9
+	VFMADD213PD      Z2, Z5, Z9
+	VFMADD213PD      Z2, Z4, Z9
+	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
+	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VCMPPD           $0x11, Z1, Z2, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	VBLENDMPD        Z9, Z8, K1, Z2
+	VMOVAPD          Z2, Z8
 
-l69:
-	CMPQ (DX), $0x00000012
-	JGE  l73
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
-	JGE  l76
-
-l75:
-	ANDNQ       DI, DX, R8
-	VMOVUPD     (SI)(R8*8), Z0
-	VPANDQ.BCST constants<>+1312(SB), Z0, Z0
-	VMOVUPD     Z0, (BX)(DI*8)
-	ADDQ        $0x00000008, DI
-	CMPQ        DI, n+24(FP)
-	JLT         l75
-
-l76:
-	JMP l74
+l74:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VBLENDMPD      Z8, Z1, K1, Z2
+	VMOVAPD        Z2, Z8
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z2
+	VMOVAPD        Z2, Z8
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z1
+	VMOVAPD        Z1, Z8
 
 l73:
+	VSUBPD         Z8, Z6, Z6
+	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
+	VMOVAPD        Z0, Z6
+
+l72:
+	VMOVUPD Z6, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l68
+
+l69:
+	JMP l67
+
+l66:
+	CMPQ (DX), $0x0000000f
+	JGE  l75
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1398,88 +1556,148 @@ l73:
 	JGE  l78
 
 l77:
-	ANDNQ       DI, DX, R8
-	VMOVUPD     (SI)(R8*8), Z0
-	VRNDSCALEPD $0x09, Z0, Z0
-	VMOVUPD     Z0, (BX)(DI*8)
-	ADDQ        $0x00000008, DI
-	CMPQ        DI, n+24(FP)
-	JLT         l77
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VBROADCASTSD     constants<>+2016(SB), Z1
+	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2176(SB), Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z2
+	VBROADCASTSD     constants<>+2464(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VMINPD           Z2, Z3, Z2
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z2, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VMOVUPD          Z0, (BX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, n+24(FP)
+	JLT              l77
 
 l78:
-l74:
-l70:
-l58:
-	JMP l56
+	JMP l76
 
-l55:
-	CMPQ (DX), $0x00000016
-	JGE  l79
-	CMPQ (DX), $0x00000014
+l75:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l80
+
+l79:
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VBROADCASTSD     constants<>+2016(SB), Z1
+	VFMADD213PD.BCST constants<>+1824(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1824(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2176(SB), Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z2
+	VBROADCASTSD     constants<>+2464(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VMINPD           Z2, Z3, Z2
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z2, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VMOVUPD          Z0, (BX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, n+24(FP)
+	JLT              l79
+
+l80:
+l76:
+l67:
+	JMP l65
+
+l64:
+	CMPQ (DX), $0x00000011
 	JGE  l81
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
+	MOVQ 48(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
 	JGE  l84
 
 l83:
-	ANDNQ          R9, DI, R10
-	VMOVUPD        (SI)(R10*8), Z0
-	ANDNQ          R9, DX, R10
-	VMOVUPD        (R8)(R10*8), Z1
-	VCMPPD         $0x03, Z1, Z0, K1
-	VMINPD         Z1, Z0, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
-	ADDQ           $0x00000008, R9
-	CMPQ           R9, n+24(FP)
-	JLT            l83
+	ANDNQ   DI, DX, R8
+	VMOVUPD (SI)(R8*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l83
 
 l84:
 	JMP l82
 
 l81:
-	CMPQ (DX), $0x00000015
+	CMPQ (DX), $0x00000012
 	JGE  l85
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
+	MOVQ 48(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
 	JGE  l88
 
 l87:
-	ANDNQ          R9, DI, R10
-	VMOVUPD        (SI)(R10*8), Z0
-	ANDNQ          R9, DX, R10
-	VMOVUPD        (R8)(R10*8), Z1
-	VCMPPD         $0x03, Z1, Z0, K1
-	VMAXPD         Z1, Z0, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
-	ADDQ           $0x00000008, R9
-	CMPQ           R9, n+24(FP)
-	JLT            l87
+	ANDNQ       DI, DX, R8
+	VMOVUPD     (SI)(R8*8), Z0
+	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VMOVUPD     Z0, (BX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, n+24(FP)
+	JLT         l87
 
 l88:
 	JMP l86
@@ -1489,42 +1707,31 @@ l85:
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
 	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), DX
+	MOVQ 48(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R9
-	CMPQ R9, n+24(FP)
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
 	JGE  l90
 
 l89:
-	ANDNQ          R9, DI, R10
-	VMOVUPD        (SI)(R10*8), Z0
-	ANDNQ          R9, DX, R10
-	VMOVUPD        (R8)(R10*8), Z1
-	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x11, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
-	ADDQ           $0x00000008, R9
-	CMPQ           R9, n+24(FP)
-	JLT            l89
+	ANDNQ       DI, DX, R8
+	VMOVUPD     (SI)(R8*8), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPD     Z0, (BX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, n+24(FP)
+	JLT         l89
 
 l90:
 l86:
 l82:
-	JMP l80
+l65:
+	JMP l63
 
-l79:
-	CMPQ (DX), $0x00000018
+l62:
+	CMPQ (DX), $0x00000016
 	JGE  l91
-	CMPQ (DX), $0x00000017
+	CMPQ (DX), $0x00000014
 	JGE  l93
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
@@ -1548,10 +1755,8 @@ l95:
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x12, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
+	VMINPD         Z1, Z0, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
@@ -1561,6 +1766,8 @@ l96:
 	JMP l94
 
 l93:
+	CMPQ (DX), $0x00000015
+	JGE  l97
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1575,9 +1782,118 @@ l93:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l98
+	JGE  l100
+
+l99:
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VMAXPD         Z1, Z0, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
+	JLT            l99
+
+l100:
+	JMP l98
 
 l97:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l102
+
+l101:
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x11, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
+	JLT            l101
+
+l102:
+l98:
+l94:
+	JMP l92
+
+l91:
+	CMPQ (DX), $0x00000018
+	JGE  l103
+	CMPQ (DX), $0x00000017
+	JGE  l105
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l108
+
+l107:
+	ANDNQ          R9, DI, R10
+	VMOVUPD        (SI)(R10*8), Z0
+	ANDNQ          R9, DX, R10
+	VMOVUPD        (R8)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x12, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (BX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, n+24(FP)
+	JLT            l107
+
+l108:
+	JMP l106
+
+l105:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l110
+
+l109:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1585,20 +1901,20 @@ l97:
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x00, Z1, Z0, K2
 	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+800(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1280(SB), Z0, K1, Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l97
+	JLT            l109
 
-l98:
-l94:
-	JMP l92
+l110:
+l106:
+	JMP l104
 
-l91:
+l103:
 	CMPQ (DX), $0x00000019
-	JGE  l99
+	JGE  l111
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1619,9 +1935,9 @@ l91:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l102
+	JGE  l114
 
-l101:
+l113:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1635,12 +1951,12 @@ l101:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l101
+	JLT         l113
 
-l102:
-	JMP l100
+l114:
+	JMP l112
 
-l99:
+l111:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1661,79 +1977,78 @@ l99:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l104
+	JGE  l116
 
-l103:
+l115:
 	ANDNQ            R11, DI, R12
 	VMOVUPD          (SI)(R12*8), Z0
 	ANDNQ            R11, R9, R12
 	VMOVUPD          (R8)(R12*8), Z1
 	ANDNQ            R11, DX, R12
 	VMOVUPD          (R10)(R12*8), Z2
-	VSUBPD.BCST      constants<>+800(SB), Z0, Z0
+	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
 	VADDPD           Z2, Z1, Z3
 	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z0
 	VCMPPD           $0x03, Z0, Z0, K1
-	VBROADCASTSD     constants<>+672(SB), Z3
-	VBLENDMPD.BCST   constants<>+2400(SB), Z3, K1, Z3
+	VBROADCASTSD     constants<>+704(SB), Z3
+	VBLENDMPD.BCST   constants<>+2528(SB), Z3, K1, Z3
 	VBROADCASTSD     constants<>+1216(SB), Z4
-	VBROADCASTSD     constants<>+832(SB), Z5
+	VBROADCASTSD     constants<>+2464(SB), Z5
 
-l105:
+l117:
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
 	VSUBPD       Z2, Z1, Z1
 	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
 	VMULPD       Z1, Z5, Z5
 	VFMADD213PD  Z5, Z4, Z0
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
 	VSUBPD       Z2, Z1, Z1
 	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
 	VMULPD       Z1, Z5, Z5
 	VFMADD213PD  Z5, Z4, Z0
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
 	VSUBPD       Z2, Z1, Z1
 	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
 	VMULPD       Z1, Z5, Z5
 	VFMADD213PD  Z5, Z4, Z0
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+800(SB), Z4, Z4
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
 	VSUBPD       Z2, Z1, Z1
 	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
 	VMULPD       Z1, Z5, Z5
 	VFMADD213PD  Z5, Z4, Z0
-	VCMPPD.BCST  $0x11, constants<>+2464(SB), Z4, K1
+	VCMPPD.BCST  $0x11, constants<>+2592(SB), Z4, K1
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K2
 	KANDW        K2, K1, K1
-	MOVQ         $0x00000000, R12
-	KMOVB        K1, R13
-	ORQ          R13, R12
-	JNZ          l105
-	VCMPPD.BCST  $0x11, constants<>+2400(SB), Z3, K1
-	VSUBPD.BCST  constants<>+672(SB), Z3, Z0
-	VBROADCASTSD constants<>+1280(SB), Z1
+	KMOVB        K1, R12
+	TESTQ        R12, R12
+	JNZ          l117
+	VCMPPD.BCST  $0x11, constants<>+2528(SB), Z3, K1
+	VSUBPD.BCST  constants<>+704(SB), Z3, Z0
+	VBROADCASTSD constants<>+1408(SB), Z1
 	VBLENDMPD    Z0, Z1, K1, Z0
 	VMOVUPD      Z0, (BX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, n+24(FP)
-	JLT          l103
+	JLT          l115
 
+l116:
+l112:
 l104:
-l100:
 l92:
-l80:
-l56:
+l63:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -2050,67 +2365,131 @@ l37:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+96(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y10, Y4
+	VMOVAPD      Y11, Y5
+	VFMADD213PD  Y2, Y2, Y4
+	VFMADD213PD  Y3, Y3, Y5
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l39
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VMOVAPD      Y8, Y3
+	VFMADD213PD  Y6, Y6, Y3
+	VMULPD       Y2, Y3, Y2
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VMOVAPD      Y0, Y4
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+128(SB), Y2
-	VBROADCASTSD constants<>+128(SB), Y3
-	VFMADD213PD  constants<>+160(SB), Y0, Y2
-	VFMADD213PD  constants<>+160(SB), Y1, Y3
-	VSUBPD       constants<>+160(SB), Y2, Y4
-	VSUBPD       constants<>+160(SB), Y3, Y5
-	VFMADD231PD  constants<>+192(SB), Y4, Y0
-	VFMADD231PD  constants<>+192(SB), Y5, Y1
-	VFMADD231PD  constants<>+224(SB), Y4, Y0
-	VFMADD231PD  constants<>+224(SB), Y5, Y1
-	VMULPD       Y0, Y0, Y4
-	VMULPD       Y1, Y1, Y5
-	VBROADCASTSD constants<>+256(SB), Y6
-	VBROADCASTSD constants<>+256(SB), Y7
-	VBROADCASTSD constants<>+288(SB), Y8
-	VBROADCASTSD constants<>+288(SB), Y9
-	VFMADD213PD  constants<>+320(SB), Y4, Y6
-	VFMADD213PD  constants<>+320(SB), Y5, Y7
-	VFMADD213PD  constants<>+352(SB), Y4, Y8
-	VFMADD213PD  constants<>+352(SB), Y5, Y9
-	VFMADD213PD  constants<>+384(SB), Y4, Y6
-	VFMADD213PD  constants<>+384(SB), Y5, Y7
-	VFMADD213PD  constants<>+416(SB), Y4, Y8
-	VFMADD213PD  constants<>+416(SB), Y5, Y9
-	VFMADD213PD  constants<>+448(SB), Y4, Y6
-	VFMADD213PD  constants<>+448(SB), Y5, Y7
-	VFMADD213PD  constants<>+480(SB), Y4, Y8
-	VFMADD213PD  constants<>+480(SB), Y5, Y9
-	VFMADD213PD  constants<>+512(SB), Y4, Y6
-	VFMADD213PD  constants<>+512(SB), Y5, Y7
-	VFMADD213PD  constants<>+544(SB), Y4, Y8
-	VFMADD213PD  constants<>+544(SB), Y5, Y9
-	VFMADD231PD  Y0, Y6, Y8
-	VFMADD231PD  Y1, Y7, Y9
-	VFMADD213PD  Y0, Y4, Y8
-	VFMADD213PD  Y1, Y5, Y9
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VFMADD213PD  constants<>+256(SB), Y3, Y6
+	VFMADD213PD  constants<>+288(SB), Y3, Y7
+	VFMADD213PD  constants<>+320(SB), Y3, Y6
+	VFMADD213PD  constants<>+352(SB), Y3, Y7
+	VFMADD213PD  constants<>+384(SB), Y3, Y6
+	VFMADD213PD  constants<>+416(SB), Y3, Y7
+	VFMADD213PD  constants<>+448(SB), Y3, Y6
+	VFMADD213PD  constants<>+480(SB), Y3, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y7
 	VPSRLQ       $0x01, Y2, Y0
-	VPSRLQ       $0x01, Y3, Y1
-	VPSLLQ       $0x34, Y0, Y4
-	VPSLLQ       $0x34, Y1, Y5
+	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
-	VPSUBQ       Y1, Y3, Y1
 	VPSLLQ       $0x34, Y0, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMOVAPD      Y8, Y2
-	VMOVAPD      Y9, Y3
-	VFMADD213PD  Y4, Y4, Y2
-	VFMADD213PD  Y5, Y5, Y3
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VMOVAPD      Y7, Y2
+	VFMADD213PD  Y3, Y3, Y2
 	VMULPD       Y0, Y2, Y0
-	VMULPD       Y1, Y3, Y1
-	VMOVUPD      Y0, (BX)(DI*8)
-	VMOVUPD      Y1, 32(BX)(DI*8)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, n+24(FP)
-	JLT          l37
+	VBLENDVPD    Y1, Y0, Y5, Y0
+	VMOVAPD      Y0, Y5
+
+l39:
+	VMOVUPD Y4, (BX)(DI*8)
+	VMOVUPD Y5, 32(BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l37
 
 l38:
 	JMP l36
@@ -2130,87 +2509,151 @@ l35:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l40
+	JGE  l41
 
-l39:
+l40:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
 	ANDNQ        R9, DX, R10
 	VMULPD       (R8)(R10*8), Y0, Y0
 	VMULPD       32(R8)(R10*8), Y1, Y1
-	VBROADCASTSD constants<>+96(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y10, Y4
+	VMOVAPD      Y11, Y5
+	VFMADD213PD  Y2, Y2, Y4
+	VFMADD213PD  Y3, Y3, Y5
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R10
+	TESTQ        R10, R10
+	JZ           l42
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VMOVAPD      Y8, Y3
+	VFMADD213PD  Y6, Y6, Y3
+	VMULPD       Y2, Y3, Y2
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VMOVAPD      Y0, Y4
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+128(SB), Y2
-	VBROADCASTSD constants<>+128(SB), Y3
-	VFMADD213PD  constants<>+160(SB), Y0, Y2
-	VFMADD213PD  constants<>+160(SB), Y1, Y3
-	VSUBPD       constants<>+160(SB), Y2, Y4
-	VSUBPD       constants<>+160(SB), Y3, Y5
-	VFMADD231PD  constants<>+192(SB), Y4, Y0
-	VFMADD231PD  constants<>+192(SB), Y5, Y1
-	VFMADD231PD  constants<>+224(SB), Y4, Y0
-	VFMADD231PD  constants<>+224(SB), Y5, Y1
-	VMULPD       Y0, Y0, Y4
-	VMULPD       Y1, Y1, Y5
-	VBROADCASTSD constants<>+256(SB), Y6
-	VBROADCASTSD constants<>+256(SB), Y7
-	VBROADCASTSD constants<>+288(SB), Y8
-	VBROADCASTSD constants<>+288(SB), Y9
-	VFMADD213PD  constants<>+320(SB), Y4, Y6
-	VFMADD213PD  constants<>+320(SB), Y5, Y7
-	VFMADD213PD  constants<>+352(SB), Y4, Y8
-	VFMADD213PD  constants<>+352(SB), Y5, Y9
-	VFMADD213PD  constants<>+384(SB), Y4, Y6
-	VFMADD213PD  constants<>+384(SB), Y5, Y7
-	VFMADD213PD  constants<>+416(SB), Y4, Y8
-	VFMADD213PD  constants<>+416(SB), Y5, Y9
-	VFMADD213PD  constants<>+448(SB), Y4, Y6
-	VFMADD213PD  constants<>+448(SB), Y5, Y7
-	VFMADD213PD  constants<>+480(SB), Y4, Y8
-	VFMADD213PD  constants<>+480(SB), Y5, Y9
-	VFMADD213PD  constants<>+512(SB), Y4, Y6
-	VFMADD213PD  constants<>+512(SB), Y5, Y7
-	VFMADD213PD  constants<>+544(SB), Y4, Y8
-	VFMADD213PD  constants<>+544(SB), Y5, Y9
-	VFMADD231PD  Y0, Y6, Y8
-	VFMADD231PD  Y1, Y7, Y9
-	VFMADD213PD  Y0, Y4, Y8
-	VFMADD213PD  Y1, Y5, Y9
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VFMADD213PD  constants<>+256(SB), Y3, Y6
+	VFMADD213PD  constants<>+288(SB), Y3, Y7
+	VFMADD213PD  constants<>+320(SB), Y3, Y6
+	VFMADD213PD  constants<>+352(SB), Y3, Y7
+	VFMADD213PD  constants<>+384(SB), Y3, Y6
+	VFMADD213PD  constants<>+416(SB), Y3, Y7
+	VFMADD213PD  constants<>+448(SB), Y3, Y6
+	VFMADD213PD  constants<>+480(SB), Y3, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y7
 	VPSRLQ       $0x01, Y2, Y0
-	VPSRLQ       $0x01, Y3, Y1
-	VPSLLQ       $0x34, Y0, Y4
-	VPSLLQ       $0x34, Y1, Y5
+	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
-	VPSUBQ       Y1, Y3, Y1
 	VPSLLQ       $0x34, Y0, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMOVAPD      Y8, Y2
-	VMOVAPD      Y9, Y3
-	VFMADD213PD  Y4, Y4, Y2
-	VFMADD213PD  Y5, Y5, Y3
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VMOVAPD      Y7, Y2
+	VFMADD213PD  Y3, Y3, Y2
 	VMULPD       Y0, Y2, Y0
-	VMULPD       Y1, Y3, Y1
-	VMOVUPD      Y0, (BX)(R9*8)
-	VMOVUPD      Y1, 32(BX)(R9*8)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, n+24(FP)
-	JLT          l39
+	VBLENDVPD    Y1, Y0, Y5, Y0
+	VMOVAPD      Y0, Y5
 
-l40:
+l42:
+	VMOVUPD Y4, (BX)(R9*8)
+	VMOVUPD Y5, 32(BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
+	JLT     l40
+
+l41:
 l36:
 l32:
 	JMP l30
 
 l29:
 	CMPQ (DX), $0x0000000b
-	JGE  l41
-	CMPQ (DX), $0x0000000a
 	JGE  l43
+	CMPQ (DX), $0x0000000a
+	JGE  l45
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2237,9 +2680,9 @@ l29:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l46
+	JGE  l48
 
-l45:
+l47:
 	ANDNQ        R13, DI, R14
 	VMOVUPD      (SI)(R14*8), Y0
 	VMOVUPD      32(SI)(R14*8), Y1
@@ -2252,74 +2695,322 @@ l45:
 	ANDNQ        R13, DX, R14
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+96(SB), Y2
-	VMAXPD       Y0, Y2, Y0
-	VMAXPD       Y1, Y2, Y1
 	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y6
+	VSUBPD       constants<>+96(SB), Y3, Y7
+	VMOVAPD      Y0, Y8
+	VMOVAPD      Y1, Y9
+	VFMADD231PD  constants<>+128(SB), Y6, Y8
+	VFMADD231PD  constants<>+128(SB), Y7, Y9
+	VFMADD231PD  constants<>+160(SB), Y6, Y8
+	VFMADD231PD  constants<>+160(SB), Y7, Y9
+	VMULPD       Y8, Y8, Y6
+	VMULPD       Y9, Y9, Y7
+	VBROADCASTSD constants<>+192(SB), Y10
+	VBROADCASTSD constants<>+192(SB), Y11
+	VBROADCASTSD constants<>+224(SB), Y12
+	VBROADCASTSD constants<>+224(SB), Y13
+	VFMADD213PD  constants<>+256(SB), Y6, Y10
+	VFMADD213PD  constants<>+256(SB), Y7, Y11
+	VFMADD213PD  constants<>+288(SB), Y6, Y12
+	VFMADD213PD  constants<>+288(SB), Y7, Y13
+	VFMADD213PD  constants<>+320(SB), Y6, Y10
+	VFMADD213PD  constants<>+320(SB), Y7, Y11
+	VFMADD213PD  constants<>+352(SB), Y6, Y12
+	VFMADD213PD  constants<>+352(SB), Y7, Y13
+	VFMADD213PD  constants<>+384(SB), Y6, Y10
+	VFMADD213PD  constants<>+384(SB), Y7, Y11
+	VFMADD213PD  constants<>+416(SB), Y6, Y12
+	VFMADD213PD  constants<>+416(SB), Y7, Y13
+	VFMADD213PD  constants<>+448(SB), Y6, Y10
+	VFMADD213PD  constants<>+448(SB), Y7, Y11
+	VFMADD213PD  constants<>+480(SB), Y6, Y12
+	VFMADD213PD  constants<>+480(SB), Y7, Y13
+	VFMADD231PD  Y8, Y10, Y12
+	VFMADD231PD  Y9, Y11, Y13
+	VFMADD213PD  Y8, Y6, Y12
+	VFMADD213PD  Y9, Y7, Y13
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y12, Y6
+	VMOVAPD      Y13, Y7
+	VFMADD213PD  Y2, Y2, Y6
+	VFMADD213PD  Y3, Y3, Y7
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R15
+	TESTQ        R15, R15
+	JZ           l49
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y8
+	VFMADD231PD  constants<>+128(SB), Y8, Y2
+	VFMADD231PD  constants<>+160(SB), Y8, Y2
+	VMULPD       Y2, Y2, Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VFMADD213PD  constants<>+256(SB), Y8, Y9
+	VFMADD213PD  constants<>+288(SB), Y8, Y10
+	VFMADD213PD  constants<>+320(SB), Y8, Y9
+	VFMADD213PD  constants<>+352(SB), Y8, Y10
+	VFMADD213PD  constants<>+384(SB), Y8, Y9
+	VFMADD213PD  constants<>+416(SB), Y8, Y10
+	VFMADD213PD  constants<>+448(SB), Y8, Y9
+	VFMADD213PD  constants<>+480(SB), Y8, Y10
+	VFMADD231PD  Y2, Y9, Y10
+	VFMADD213PD  Y2, Y8, Y10
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y8
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VMOVAPD      Y10, Y3
+	VFMADD213PD  Y8, Y8, Y3
+	VMULPD       Y2, Y3, Y2
+	VBLENDVPD    Y0, Y2, Y6, Y0
+	VMOVAPD      Y0, Y6
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constants<>+128(SB), Y2
-	VBROADCASTSD constants<>+128(SB), Y3
-	VFMADD213PD  constants<>+160(SB), Y0, Y2
-	VFMADD213PD  constants<>+160(SB), Y1, Y3
-	VSUBPD       constants<>+160(SB), Y2, Y6
-	VSUBPD       constants<>+160(SB), Y3, Y7
-	VFMADD231PD  constants<>+192(SB), Y6, Y0
-	VFMADD231PD  constants<>+192(SB), Y7, Y1
-	VFMADD231PD  constants<>+224(SB), Y6, Y0
-	VFMADD231PD  constants<>+224(SB), Y7, Y1
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD constants<>+256(SB), Y8
-	VBROADCASTSD constants<>+256(SB), Y9
-	VBROADCASTSD constants<>+288(SB), Y10
-	VBROADCASTSD constants<>+288(SB), Y11
-	VFMADD213PD  constants<>+320(SB), Y6, Y8
-	VFMADD213PD  constants<>+320(SB), Y7, Y9
-	VFMADD213PD  constants<>+352(SB), Y6, Y10
-	VFMADD213PD  constants<>+352(SB), Y7, Y11
-	VFMADD213PD  constants<>+384(SB), Y6, Y8
-	VFMADD213PD  constants<>+384(SB), Y7, Y9
-	VFMADD213PD  constants<>+416(SB), Y6, Y10
-	VFMADD213PD  constants<>+416(SB), Y7, Y11
-	VFMADD213PD  constants<>+448(SB), Y6, Y8
-	VFMADD213PD  constants<>+448(SB), Y7, Y9
-	VFMADD213PD  constants<>+480(SB), Y6, Y10
-	VFMADD213PD  constants<>+480(SB), Y7, Y11
-	VFMADD213PD  constants<>+512(SB), Y6, Y8
-	VFMADD213PD  constants<>+512(SB), Y7, Y9
-	VFMADD213PD  constants<>+544(SB), Y6, Y10
-	VFMADD213PD  constants<>+544(SB), Y7, Y11
-	VFMADD231PD  Y0, Y8, Y10
-	VFMADD231PD  Y1, Y9, Y11
-	VFMADD213PD  Y0, Y6, Y10
-	VFMADD213PD  Y1, Y7, Y11
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+224(SB), Y9
+	VFMADD213PD  constants<>+256(SB), Y3, Y8
+	VFMADD213PD  constants<>+288(SB), Y3, Y9
+	VFMADD213PD  constants<>+320(SB), Y3, Y8
+	VFMADD213PD  constants<>+352(SB), Y3, Y9
+	VFMADD213PD  constants<>+384(SB), Y3, Y8
+	VFMADD213PD  constants<>+416(SB), Y3, Y9
+	VFMADD213PD  constants<>+448(SB), Y3, Y8
+	VFMADD213PD  constants<>+480(SB), Y3, Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VFMADD213PD  Y0, Y3, Y9
 	VPSRLQ       $0x01, Y2, Y0
-	VPSRLQ       $0x01, Y3, Y1
-	VPSLLQ       $0x34, Y0, Y6
-	VPSLLQ       $0x34, Y1, Y7
+	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
-	VPSUBQ       Y1, Y3, Y1
 	VPSLLQ       $0x34, Y0, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMOVAPD      Y10, Y2
-	VMOVAPD      Y11, Y3
-	VFMADD213PD  Y6, Y6, Y2
-	VFMADD213PD  Y7, Y7, Y3
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VMOVAPD      Y9, Y2
+	VFMADD213PD  Y3, Y3, Y2
 	VMULPD       Y0, Y2, Y0
-	VMULPD       Y1, Y3, Y1
-	VFMADD213PD  (R12)(R14*8), Y4, Y0
-	VFMADD213PD  32(R12)(R14*8), Y5, Y1
-	VMOVUPD      Y0, (BX)(R13*8)
-	VMOVUPD      Y1, 32(BX)(R13*8)
-	ADDQ         $0x00000008, R13
-	CMPQ         R13, n+24(FP)
-	JLT          l45
+	VBLENDVPD    Y1, Y0, Y7, Y0
+	VMOVAPD      Y0, Y7
 
+l49:
+	VFMADD213PD (R12)(R14*8), Y4, Y6
+	VFMADD213PD 32(R12)(R14*8), Y5, Y7
+	VMOVUPD     Y6, (BX)(R13*8)
+	VMOVUPD     Y7, 32(BX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, n+24(FP)
+	JLT         l47
+
+l48:
+	JMP l46
+
+l45:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l51
+
+l50:
+	ANDNQ        DI, DX, R8
+	VMOVUPD      (SI)(R8*8), Y0
+	VMOVUPD      32(SI)(R8*8), Y1
+	VPADDQ       constants<>+672(SB), Y0, Y2
+	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPSRLQ       $0x34, Y2, Y4
+	VPSRLQ       $0x34, Y3, Y5
+	VPOR         constants<>+704(SB), Y4, Y4
+	VPOR         constants<>+704(SB), Y5, Y5
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y5, Y5
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y6
+	VSUBPD       Y2, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VDIVPD       Y7, Y2, Y7
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y9, Y9, Y11
+	VBROADCASTSD constants<>+896(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y13
+	VBROADCASTSD constants<>+928(SB), Y14
+	VBROADCASTSD constants<>+928(SB), Y15
+	VFMADD213PD  constants<>+960(SB), Y10, Y12
+	VFMADD213PD  constants<>+960(SB), Y11, Y13
+	VFMADD213PD  constants<>+992(SB), Y10, Y14
+	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VFMADD213PD  constants<>+1024(SB), Y10, Y12
+	VFMADD213PD  constants<>+1024(SB), Y11, Y13
+	VFMADD213PD  constants<>+1056(SB), Y10, Y14
+	VFMADD213PD  constants<>+1056(SB), Y11, Y15
+	VFMADD213PD  constants<>+1088(SB), Y10, Y12
+	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD231PD  Y8, Y14, Y12
+	VFMADD231PD  Y9, Y15, Y13
+	VFMADD213PD  Y2, Y8, Y12
+	VFMADD213PD  Y3, Y9, Y13
+	VFMADD213PD  Y2, Y7, Y12
+	VFMADD213PD  Y3, Y6, Y13
+	VFMADD231PD  constants<>+1120(SB), Y4, Y12
+	VFMADD231PD  constants<>+1120(SB), Y5, Y13
+	VFMADD231PD  constants<>+1152(SB), Y4, Y12
+	VFMADD231PD  constants<>+1152(SB), Y5, Y13
+	VPAND        constants<>+512(SB), Y4, Y2
+	VPAND        constants<>+512(SB), Y5, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l52
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VPAND        Y3, Y2, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l53
+	VMULPD       constants<>+1280(SB), Y0, Y2
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+1312(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+896(SB), Y7
+	VBROADCASTSD constants<>+928(SB), Y8
+	VFMADD213PD  constants<>+960(SB), Y6, Y7
+	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VFMADD213PD  constants<>+1024(SB), Y6, Y7
+	VFMADD213PD  constants<>+1056(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  Y2, Y5, Y7
+	VFMADD213PD  Y2, Y4, Y7
+	VFMADD231PD  constants<>+1120(SB), Y3, Y7
+	VFMADD231PD  constants<>+1152(SB), Y3, Y7
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VPAND        Y3, Y2, Y2
+	VBLENDVPD    Y2, Y7, Y12, Y2
+	VMOVAPD      Y2, Y12
+
+l53:
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VBLENDVPD    Y2, Y12, Y0, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
+	VMOVAPD      Y0, Y12
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VPAND        Y2, Y0, Y0
+	VMOVMSKPD    Y0, R8
+	TESTQ        R8, R8
+	JZ           l54
+	VMULPD       constants<>+1280(SB), Y1, Y0
+	VPADDQ       constants<>+672(SB), Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VPOR         constants<>+704(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y0, Y0
+	VPADDQ       constants<>+800(SB), Y0, Y0
+	VSUBPD       constants<>+1312(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VDIVPD       Y3, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+896(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y7
+	VFMADD213PD  constants<>+960(SB), Y5, Y6
+	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y6
+	VFMADD213PD  constants<>+1056(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y0, Y3, Y6
+	VFMADD231PD  constants<>+1120(SB), Y2, Y6
+	VFMADD231PD  constants<>+1152(SB), Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VPAND        Y2, Y0, Y0
+	VBLENDVPD    Y0, Y6, Y13, Y0
+	VMOVAPD      Y0, Y13
+
+l54:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
+	VBLENDVPD Y0, Y13, Y1, Y0
+	VMOVAPD   Y0, Y13
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y0
+	VMOVAPD   Y0, Y13
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1408(SB), Y13, Y0
+	VMOVAPD   Y0, Y13
+
+l52:
+	VMOVUPD Y12, (BX)(DI*8)
+	VMOVUPD Y13, 32(BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l50
+
+l51:
 l46:
 	JMP l44
 
 l43:
+	CMPQ (DX), $0x0000000c
+	JGE  l55
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2328,159 +3019,165 @@ l43:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l48
+	JGE  l58
 
-l47:
+l57:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VCMPPD       $0x11, constants<>+576(SB), Y0, Y2
-	VCMPPD       $0x11, constants<>+576(SB), Y1, Y3
-	VMULPD       constants<>+608(SB), Y0, Y4
-	VMULPD       constants<>+608(SB), Y1, Y5
-	VBLENDVPD    Y2, Y4, Y0, Y2
-	VBLENDVPD    Y3, Y5, Y1, Y3
-	VPADDQ       constants<>+640(SB), Y2, Y2
-	VPADDQ       constants<>+640(SB), Y3, Y3
+	VADDPD       constants<>+832(SB), Y0, Y2
+	VADDPD       constants<>+832(SB), Y1, Y3
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPADDQ       constants<>+672(SB), Y3, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VPOR         constants<>+672(SB), Y4, Y4
-	VPOR         constants<>+672(SB), Y5, Y5
-	VSUBPD       constants<>+704(SB), Y4, Y4
-	VSUBPD       constants<>+704(SB), Y5, Y5
-	VPAND        constants<>+736(SB), Y2, Y2
-	VPAND        constants<>+736(SB), Y3, Y3
-	VPADDQ       constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+768(SB), Y3, Y3
-	VSUBPD       constants<>+800(SB), Y2, Y6
-	VSUBPD       constants<>+800(SB), Y3, Y7
-	VBROADCASTSD constants<>+832(SB), Y8
-	VSUBPD       Y2, Y8, Y2
-	VSUBPD       Y3, Y8, Y3
-	VDIVPD       Y2, Y6, Y2
-	VDIVPD       Y3, Y7, Y3
-	VMULPD       Y2, Y2, Y8
-	VMULPD       Y3, Y3, Y9
+	VPOR         constants<>+704(SB), Y4, Y4
+	VPOR         constants<>+704(SB), Y5, Y5
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y5, Y5
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VADDPD       constants<>+832(SB), Y0, Y6
+	VADDPD       constants<>+832(SB), Y1, Y7
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y7, Y3, Y3
+	VPADDQ       constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+832(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y6
+	VSUBPD       constants<>+832(SB), Y3, Y7
+	VFMADD231PD  Y2, Y0, Y6
+	VFMADD231PD  Y3, Y1, Y7
+	VBROADCASTSD constants<>+864(SB), Y2
+	VSUBPD       Y6, Y2, Y3
+	VSUBPD       Y7, Y2, Y2
+	VDIVPD       Y3, Y6, Y3
+	VDIVPD       Y2, Y7, Y2
+	VMULPD       Y3, Y3, Y8
+	VMULPD       Y2, Y2, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VBROADCASTSD constants<>+864(SB), Y12
-	VBROADCASTSD constants<>+864(SB), Y13
-	VBROADCASTSD constants<>+896(SB), Y14
-	VBROADCASTSD constants<>+896(SB), Y15
-	VFMADD213PD  constants<>+928(SB), Y10, Y12
-	VFMADD213PD  constants<>+928(SB), Y11, Y13
-	VFMADD213PD  constants<>+960(SB), Y10, Y14
-	VFMADD213PD  constants<>+960(SB), Y11, Y15
-	VFMADD213PD  constants<>+992(SB), Y10, Y12
-	VFMADD213PD  constants<>+992(SB), Y11, Y13
-	VFMADD213PD  constants<>+1024(SB), Y10, Y14
-	VFMADD213PD  constants<>+1024(SB), Y11, Y15
-	VFMADD213PD  constants<>+1056(SB), Y10, Y12
-	VFMADD213PD  constants<>+1056(SB), Y11, Y13
+	VBROADCASTSD constants<>+896(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y13
+	VBROADCASTSD constants<>+928(SB), Y14
+	VBROADCASTSD constants<>+928(SB), Y15
+	VFMADD213PD  constants<>+960(SB), Y10, Y12
+	VFMADD213PD  constants<>+960(SB), Y11, Y13
+	VFMADD213PD  constants<>+992(SB), Y10, Y14
+	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VFMADD213PD  constants<>+1024(SB), Y10, Y12
+	VFMADD213PD  constants<>+1024(SB), Y11, Y13
+	VFMADD213PD  constants<>+1056(SB), Y10, Y14
+	VFMADD213PD  constants<>+1056(SB), Y11, Y15
+	VFMADD213PD  constants<>+1088(SB), Y10, Y12
+	VFMADD213PD  constants<>+1088(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y6, Y8, Y12
 	VFMADD213PD  Y7, Y9, Y13
-	VFMADD213PD  Y6, Y2, Y12
-	VFMADD213PD  Y7, Y3, Y13
-	VCMPPD       $0x11, constants<>+576(SB), Y0, Y2
-	VCMPPD       $0x11, constants<>+576(SB), Y1, Y3
-	VSUBPD       constants<>+1088(SB), Y4, Y6
-	VSUBPD       constants<>+1088(SB), Y5, Y7
-	VBLENDVPD    Y2, Y6, Y4, Y2
-	VBLENDVPD    Y3, Y7, Y5, Y3
-	VFMADD231PD  constants<>+1120(SB), Y2, Y12
-	VFMADD231PD  constants<>+1120(SB), Y3, Y13
-	VFMADD231PD  constants<>+1152(SB), Y2, Y12
-	VFMADD231PD  constants<>+1152(SB), Y3, Y13
-	VCMPPD       $0x11, constants<>+1184(SB), Y0, Y2
-	VCMPPD       $0x11, constants<>+1184(SB), Y1, Y3
-	VBLENDVPD    Y2, Y12, Y0, Y2
-	VBLENDVPD    Y3, Y13, Y1, Y3
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y4
-	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y5
-	VBLENDVPD    Y4, constants<>+1248(SB), Y2, Y2
-	VBLENDVPD    Y5, constants<>+1248(SB), Y3, Y3
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD    Y0, constants<>+1280(SB), Y2, Y0
-	VBLENDVPD    Y1, constants<>+1280(SB), Y3, Y1
-	VMOVUPD      Y0, (BX)(DI*8)
-	VMOVUPD      Y1, 32(BX)(DI*8)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, n+24(FP)
-	JLT          l47
-
-l48:
-l44:
-	JMP l42
-
-l41:
-	CMPQ (DX), $0x0000000c
-	JGE  l49
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, DI
-	CMPQ DI, n+24(FP)
-	JGE  l52
-
-l51:
-	ANDNQ        DI, DX, R8
-	VMOVUPD      (SI)(R8*8), Y0
-	VADDPD       constants<>+800(SB), Y0, Y1
-	VCMPPD       $0x11, constants<>+576(SB), Y1, Y2
-	VMULPD       constants<>+608(SB), Y1, Y3
-	VBLENDVPD    Y2, Y3, Y1, Y2
-	VPADDQ       constants<>+640(SB), Y2, Y2
+	VFMADD213PD  Y6, Y3, Y12
+	VFMADD213PD  Y7, Y2, Y13
+	VFMADD231PD  constants<>+1120(SB), Y4, Y12
+	VFMADD231PD  constants<>+1120(SB), Y5, Y13
+	VFMADD231PD  constants<>+1152(SB), Y4, Y12
+	VFMADD231PD  constants<>+1152(SB), Y5, Y13
+	VPAND        constants<>+512(SB), Y4, Y2
+	VPAND        constants<>+512(SB), Y5, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l59
+	VPADDQ       constants<>+672(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+672(SB), Y3, Y3
-	VSUBPD       constants<>+704(SB), Y3, Y3
-	VPAND        constants<>+736(SB), Y2, Y2
-	VPADDQ       constants<>+768(SB), Y2, Y2
-	VSUBPD       constants<>+800(SB), Y2, Y4
-	VBROADCASTSD constants<>+832(SB), Y5
-	VSUBPD       Y2, Y5, Y2
-	VDIVPD       Y2, Y4, Y2
-	VMULPD       Y2, Y2, Y5
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+864(SB), Y7
-	VBROADCASTSD constants<>+896(SB), Y8
-	VFMADD213PD  constants<>+928(SB), Y6, Y7
-	VFMADD213PD  constants<>+960(SB), Y6, Y8
-	VFMADD213PD  constants<>+992(SB), Y6, Y7
-	VFMADD213PD  constants<>+1024(SB), Y6, Y8
-	VFMADD213PD  constants<>+1056(SB), Y6, Y7
+	VBROADCASTSD constants<>+896(SB), Y7
+	VBROADCASTSD constants<>+928(SB), Y8
+	VFMADD213PD  constants<>+960(SB), Y6, Y7
+	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VFMADD213PD  constants<>+1024(SB), Y6, Y7
+	VFMADD213PD  constants<>+1056(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y6, Y7
 	VFMADD231PD  Y5, Y8, Y7
-	VFMADD213PD  Y4, Y5, Y7
-	VFMADD213PD  Y4, Y2, Y7
-	VCMPPD       $0x11, constants<>+576(SB), Y1, Y2
-	VSUBPD       constants<>+1088(SB), Y3, Y4
-	VBLENDVPD    Y2, Y4, Y3, Y2
-	VFMADD231PD  constants<>+1120(SB), Y2, Y7
-	VSUBPD       constants<>+800(SB), Y1, Y3
-	VSUBPD       Y3, Y0, Y0
-	VDIVPD       Y1, Y0, Y0
-	VADDPD       Y0, Y7, Y7
-	VFMADD231PD  constants<>+1152(SB), Y2, Y7
-	VCMPPD       $0x11, constants<>+1184(SB), Y1, Y0
-	VBLENDVPD    Y0, Y7, Y1, Y0
-	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y2
-	VBLENDVPD    Y2, constants<>+1248(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+1280(SB), Y0, Y0
-	VMOVUPD      Y0, (BX)(DI*8)
-	ADDQ         $0x00000004, DI
-	CMPQ         DI, n+24(FP)
-	JLT          l51
+	VFMADD213PD  Y2, Y5, Y7
+	VFMADD213PD  Y2, Y4, Y7
+	VFMADD231PD  constants<>+1120(SB), Y3, Y7
+	VFMADD231PD  constants<>+1152(SB), Y3, Y7
+	VBROADCASTSD constants<>+1440(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VBLENDVPD    Y2, Y7, Y12, Y2
+	VMOVAPD      Y2, Y12
+	VADDPD       constants<>+832(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VBLENDVPD    Y2, Y12, Y0, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
+	VMOVAPD      Y0, Y12
+	VPADDQ       constants<>+672(SB), Y1, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VPOR         constants<>+704(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y0, Y0
+	VPADDQ       constants<>+800(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VDIVPD       Y3, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+896(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y7
+	VFMADD213PD  constants<>+960(SB), Y5, Y6
+	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y6
+	VFMADD213PD  constants<>+1056(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y0, Y3, Y6
+	VFMADD231PD  constants<>+1120(SB), Y2, Y6
+	VFMADD231PD  constants<>+1152(SB), Y2, Y6
+	VBROADCASTSD constants<>+1440(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y6, Y13, Y0
+	VMOVAPD      Y0, Y13
+	VADDPD       constants<>+832(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y1
+	VBLENDVPD    Y1, Y13, Y0, Y1
+	VMOVAPD      Y1, Y13
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y1
+	VBLENDVPD    Y1, constants<>+1376(SB), Y13, Y1
+	VMOVAPD      Y1, Y13
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y13, Y0
+	VMOVAPD      Y0, Y13
 
-l52:
-	JMP l50
+l59:
+	VMOVUPD Y12, (BX)(DI*8)
+	VMOVUPD Y13, 32(BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l57
 
-l49:
+l58:
+	JMP l56
+
+l55:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2489,96 +3186,160 @@ l49:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l54
+	JGE  l61
 
-l53:
+l60:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+96(SB), Y2
-	VMAXPD       Y0, Y2, Y3
-	VMAXPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+64(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMINPD       Y2, Y4, Y2
-	VBROADCASTSD constants<>+128(SB), Y4
-	VBROADCASTSD constants<>+128(SB), Y5
-	VFMADD213PD  constants<>+160(SB), Y3, Y4
-	VFMADD213PD  constants<>+160(SB), Y2, Y5
-	VSUBPD       constants<>+160(SB), Y4, Y6
-	VSUBPD       constants<>+160(SB), Y5, Y7
-	VFMADD231PD  constants<>+192(SB), Y6, Y3
-	VFMADD231PD  constants<>+192(SB), Y7, Y2
-	VFMADD231PD  constants<>+224(SB), Y6, Y3
-	VFMADD231PD  constants<>+224(SB), Y7, Y2
-	VMULPD       Y3, Y3, Y6
-	VMULPD       Y2, Y2, Y7
-	VBROADCASTSD constants<>+256(SB), Y8
-	VBROADCASTSD constants<>+256(SB), Y9
-	VBROADCASTSD constants<>+288(SB), Y10
-	VBROADCASTSD constants<>+288(SB), Y11
-	VFMADD213PD  constants<>+320(SB), Y6, Y8
-	VFMADD213PD  constants<>+320(SB), Y7, Y9
-	VFMADD213PD  constants<>+352(SB), Y6, Y10
-	VFMADD213PD  constants<>+352(SB), Y7, Y11
-	VFMADD213PD  constants<>+384(SB), Y6, Y8
-	VFMADD213PD  constants<>+384(SB), Y7, Y9
-	VFMADD213PD  constants<>+416(SB), Y6, Y10
-	VFMADD213PD  constants<>+416(SB), Y7, Y11
-	VFMADD213PD  constants<>+448(SB), Y6, Y8
-	VFMADD213PD  constants<>+448(SB), Y7, Y9
-	VFMADD213PD  constants<>+480(SB), Y6, Y10
-	VFMADD213PD  constants<>+480(SB), Y7, Y11
-	VFMADD213PD  constants<>+512(SB), Y6, Y8
-	VFMADD213PD  constants<>+512(SB), Y7, Y9
-	VFMADD213PD  constants<>+544(SB), Y6, Y10
-	VFMADD213PD  constants<>+544(SB), Y7, Y11
-	VFMADD231PD  Y3, Y8, Y10
-	VFMADD231PD  Y2, Y9, Y11
-	VFMADD213PD  Y3, Y6, Y10
-	VFMADD213PD  Y2, Y7, Y11
-	VPSRLQ       $0x01, Y4, Y2
-	VPSRLQ       $0x01, Y5, Y3
-	VPSLLQ       $0x34, Y2, Y6
-	VPSLLQ       $0x34, Y3, Y7
-	VPSUBQ       Y2, Y4, Y2
-	VPSUBQ       Y3, Y5, Y3
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
 	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
 	VMOVAPD      Y10, Y4
 	VMOVAPD      Y11, Y5
-	VFMADD213PD  Y6, Y6, Y4
-	VFMADD213PD  Y7, Y7, Y5
-	VMULPD       Y2, Y4, Y2
-	VMULPD       Y3, Y5, Y3
-	VPAND        constants<>+1312(SB), Y0, Y0
-	VPAND        constants<>+1312(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y1
-	VSUBPD       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+800(SB), Y3, Y3
-	VBLENDVPD    Y0, Y10, Y2, Y0
-	VBLENDVPD    Y1, Y11, Y3, Y1
-	VMOVUPD      Y0, (BX)(DI*8)
-	VMOVUPD      Y1, 32(BX)(DI*8)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, n+24(FP)
-	JLT          l53
+	VFMADD213PD  Y2, Y2, Y4
+	VFMADD213PD  Y3, Y3, Y5
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l62
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VMOVAPD      Y8, Y7
+	VFMADD213PD  Y6, Y6, Y7
+	VMULPD       Y2, Y7, Y2
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VMOVAPD      Y2, Y4
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VMOVAPD      Y8, Y7
+	VFMADD213PD  Y6, Y6, Y7
+	VMULPD       Y2, Y7, Y2
+	VBLENDVPD    Y3, Y2, Y5, Y2
+	VMOVAPD      Y2, Y5
 
-l54:
-l50:
-l42:
+l62:
+	VPAND     constants<>+512(SB), Y0, Y0
+	VPAND     constants<>+512(SB), Y1, Y1
+	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
+	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
+	VSUBPD    constants<>+832(SB), Y4, Y2
+	VSUBPD    constants<>+832(SB), Y5, Y3
+	VBLENDVPD Y0, Y10, Y2, Y0
+	VBLENDVPD Y1, Y11, Y3, Y1
+	VMOVUPD   Y0, (BX)(DI*8)
+	VMOVUPD   Y1, 32(BX)(DI*8)
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, n+24(FP)
+	JLT       l60
+
+l61:
+l56:
+l44:
 l30:
 l6:
 	JMP l4
 
 l3:
 	CMPQ (DX), $0x00000013
-	JGE  l55
+	JGE  l63
 	CMPQ (DX), $0x00000010
-	JGE  l57
+	JGE  l65
 	CMPQ (DX), $0x0000000e
-	JGE  l59
+	JGE  l67
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2587,138 +3348,232 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l62
+	JGE  l70
 
-l61:
+l69:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
-	VCMPPD       $0x11, constants<>+1376(SB), Y0, Y1
-	VMOVAPD      Y0, Y2
-	VADDPD       constants<>+800(SB), Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1440(SB), Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1472(SB), Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1504(SB), Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1536(SB), Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1568(SB), Y0, Y3
-	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD constants<>+800(SB), Y3
-	VBLENDVPD    Y1, Y2, Y3, Y2
-	VCMPPD       $0x11, constants<>+576(SB), Y2, Y3
-	VMULPD       constants<>+608(SB), Y2, Y4
-	VBLENDVPD    Y3, Y4, Y2, Y3
-	VPADDQ       constants<>+640(SB), Y3, Y3
-	VPSRLQ       $0x34, Y3, Y4
-	VPOR         constants<>+672(SB), Y4, Y4
-	VSUBPD       constants<>+704(SB), Y4, Y4
-	VPAND        constants<>+736(SB), Y3, Y3
-	VPADDQ       constants<>+768(SB), Y3, Y3
-	VSUBPD       constants<>+800(SB), Y3, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
-	VSUBPD       Y3, Y6, Y3
-	VDIVPD       Y3, Y5, Y3
-	VMULPD       Y3, Y3, Y6
-	VMULPD       Y6, Y6, Y7
-	VBROADCASTSD constants<>+864(SB), Y8
-	VBROADCASTSD constants<>+896(SB), Y9
-	VFMADD213PD  constants<>+928(SB), Y7, Y8
-	VFMADD213PD  constants<>+960(SB), Y7, Y9
-	VFMADD213PD  constants<>+992(SB), Y7, Y8
-	VFMADD213PD  constants<>+1024(SB), Y7, Y9
-	VFMADD213PD  constants<>+1056(SB), Y7, Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VFMADD213PD  Y5, Y6, Y8
-	VFMADD213PD  Y5, Y3, Y8
-	VCMPPD       $0x11, constants<>+576(SB), Y2, Y3
-	VSUBPD       constants<>+1088(SB), Y4, Y5
-	VBLENDVPD    Y3, Y5, Y4, Y3
-	VFMADD231PD  constants<>+1120(SB), Y3, Y8
-	VFMADD231PD  constants<>+1152(SB), Y3, Y8
-	VCMPPD       $0x11, constants<>+1184(SB), Y2, Y3
-	VBLENDVPD    Y3, Y8, Y2, Y3
-	VCMPPD       $0x00, constants<>+1216(SB), Y2, Y4
-	VBLENDVPD    Y4, constants<>+1248(SB), Y3, Y3
-	VCMPPD       $0x11, constants<>+1216(SB), Y2, Y2
-	VBLENDVPD    Y2, constants<>+1280(SB), Y3, Y2
-	VADDPD       constants<>+1376(SB), Y0, Y3
-	VBLENDVPD    Y1, Y3, Y0, Y1
-	VBROADCASTSD constants<>+800(SB), Y3
-	VDIVPD       Y1, Y3, Y3
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VADDPD       constants<>+1504(SB), Y0, Y2
+	VBLENDVPD    Y1, Y2, Y0, Y1
+	VBROADCASTSD constants<>+832(SB), Y2
+	VDIVPD       Y1, Y2, Y2
+	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+1600(SB), Y6
-	VBROADCASTSD constants<>+1632(SB), Y7
-	VFMADD213PD  constants<>+1664(SB), Y5, Y6
-	VFMADD213PD  constants<>+1696(SB), Y5, Y7
-	VFMADD213PD  constants<>+1728(SB), Y5, Y6
-	VFMADD213PD  constants<>+1760(SB), Y5, Y7
-	VFMADD213PD  constants<>+1792(SB), Y5, Y6
-	VFMADD213PD  constants<>+1824(SB), Y5, Y7
-	VFMADD231PD  Y4, Y6, Y7
-	VFMADD213PD  constants<>+1856(SB), Y3, Y7
-	VSUBPD       constants<>+1888(SB), Y1, Y3
-	VCMPPD       $0x11, constants<>+576(SB), Y1, Y4
-	VMULPD       constants<>+608(SB), Y1, Y5
-	VBLENDVPD    Y4, Y5, Y1, Y4
-	VPADDQ       constants<>+640(SB), Y4, Y4
-	VPSRLQ       $0x34, Y4, Y5
-	VPOR         constants<>+672(SB), Y5, Y5
-	VSUBPD       constants<>+704(SB), Y5, Y5
-	VPAND        constants<>+736(SB), Y4, Y4
-	VPADDQ       constants<>+768(SB), Y4, Y4
-	VSUBPD       constants<>+800(SB), Y4, Y6
-	VBROADCASTSD constants<>+832(SB), Y8
-	VSUBPD       Y4, Y8, Y4
-	VDIVPD       Y4, Y6, Y4
-	VMULPD       Y4, Y4, Y8
-	VMULPD       Y8, Y8, Y9
-	VBROADCASTSD constants<>+864(SB), Y10
-	VBROADCASTSD constants<>+896(SB), Y11
-	VFMADD213PD  constants<>+928(SB), Y9, Y10
-	VFMADD213PD  constants<>+960(SB), Y9, Y11
-	VFMADD213PD  constants<>+992(SB), Y9, Y10
-	VFMADD213PD  constants<>+1024(SB), Y9, Y11
-	VFMADD213PD  constants<>+1056(SB), Y9, Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VFMADD213PD  Y6, Y8, Y10
-	VFMADD213PD  Y6, Y4, Y10
-	VCMPPD       $0x11, constants<>+576(SB), Y1, Y4
-	VSUBPD       constants<>+1088(SB), Y5, Y6
-	VBLENDVPD    Y4, Y6, Y5, Y4
+	VBROADCASTSD constants<>+1536(SB), Y5
+	VBROADCASTSD constants<>+1568(SB), Y6
+	VFMADD213PD  constants<>+1600(SB), Y4, Y5
+	VFMADD213PD  constants<>+1632(SB), Y4, Y6
+	VFMADD213PD  constants<>+1664(SB), Y4, Y5
+	VFMADD213PD  constants<>+1696(SB), Y4, Y6
+	VFMADD213PD  constants<>+1728(SB), Y4, Y5
+	VFMADD213PD  constants<>+1760(SB), Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VFMADD213PD  constants<>+1792(SB), Y2, Y6
+	VSUBPD       constants<>+1824(SB), Y1, Y2
+	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VPOR         constants<>+704(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VDIVPD       Y5, Y3, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+928(SB), Y10
+	VFMADD213PD  constants<>+960(SB), Y8, Y9
+	VFMADD213PD  constants<>+992(SB), Y8, Y10
+	VFMADD213PD  constants<>+1024(SB), Y8, Y9
+	VFMADD213PD  constants<>+1056(SB), Y8, Y10
+	VFMADD213PD  constants<>+1088(SB), Y8, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y5, Y9
+	VFMADD231PD  constants<>+1120(SB), Y4, Y9
+	VFMADD231PD  constants<>+1152(SB), Y4, Y9
+	VPAND        constants<>+512(SB), Y4, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VMOVMSKPD    Y3, R8
+	TESTQ        R8, R8
+	JZ           l71
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VPAND        Y4, Y3, Y3
+	VMOVMSKPD    Y3, R8
+	TESTQ        R8, R8
+	JZ           l72
+	VMULPD       constants<>+1280(SB), Y1, Y3
+	VPADDQ       constants<>+672(SB), Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VPOR         constants<>+704(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+1312(SB), Y4, Y4
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VDIVPD       Y5, Y3, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+896(SB), Y10
+	VBROADCASTSD constants<>+928(SB), Y11
+	VFMADD213PD  constants<>+960(SB), Y8, Y10
+	VFMADD213PD  constants<>+992(SB), Y8, Y11
+	VFMADD213PD  constants<>+1024(SB), Y8, Y10
+	VFMADD213PD  constants<>+1056(SB), Y8, Y11
+	VFMADD213PD  constants<>+1088(SB), Y8, Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VFMADD213PD  Y3, Y7, Y10
+	VFMADD213PD  Y3, Y5, Y10
 	VFMADD231PD  constants<>+1120(SB), Y4, Y10
 	VFMADD231PD  constants<>+1152(SB), Y4, Y10
-	VCMPPD       $0x11, constants<>+1184(SB), Y1, Y4
-	VBLENDVPD    Y4, Y10, Y1, Y4
-	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y5
-	VBLENDVPD    Y5, constants<>+1248(SB), Y4, Y4
-	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+1280(SB), Y4, Y1
-	VSUBPD       constants<>+800(SB), Y1, Y1
-	VFMADD231PD  Y1, Y3, Y7
-	VSUBPD       Y2, Y7, Y7
-	VCMPPD       $0x00, constants<>+800(SB), Y0, Y1
-	VBLENDVPD    Y1, constants<>+1216(SB), Y7, Y1
-	VCMPPD       $0x00, constants<>+1408(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1216(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1280(SB), Y1, Y0
-	VMOVUPD      Y0, (BX)(DI*8)
-	ADDQ         $0x00000004, DI
-	CMPQ         DI, n+24(FP)
-	JLT          l61
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VPAND        Y4, Y3, Y3
+	VBLENDVPD    Y3, Y10, Y9, Y3
+	VMOVAPD      Y3, Y9
 
-l62:
-	JMP l60
+l72:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
+	VBLENDVPD Y3, Y9, Y1, Y3
+	VMOVAPD   Y3, Y9
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
+	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y3
+	VMOVAPD   Y3, Y9
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y1
+	VMOVAPD   Y1, Y9
 
-l59:
+l71:
+	VSUBPD       constants<>+832(SB), Y9, Y1
+	VFMADD231PD  Y1, Y2, Y6
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VMOVMSKPD    Y1, R8
+	TESTQ        R8, R8
+	JZ           l73
+	VADDPD       constants<>+1856(SB), Y0, Y1
+	VMULPD       Y1, Y0, Y1
+	VMOVAPD      Y1, Y2
+	VADDPD       constants<>+1888(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+1920(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+1952(SB), Y1, Y1
+	VMULPD       Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VBROADCASTSD constants<>+832(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VPADDQ       constants<>+672(SB), Y1, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+896(SB), Y8
+	VBROADCASTSD constants<>+928(SB), Y9
+	VFMADD213PD  constants<>+960(SB), Y7, Y8
+	VFMADD213PD  constants<>+992(SB), Y7, Y9
+	VFMADD213PD  constants<>+1024(SB), Y7, Y8
+	VFMADD213PD  constants<>+1056(SB), Y7, Y9
+	VFMADD213PD  constants<>+1088(SB), Y7, Y8
+	VFMADD231PD  Y5, Y9, Y8
+	VFMADD213PD  Y2, Y5, Y8
+	VFMADD213PD  Y2, Y4, Y8
+	VFMADD231PD  constants<>+1120(SB), Y3, Y8
+	VFMADD231PD  constants<>+1152(SB), Y3, Y8
+	VPAND        constants<>+512(SB), Y3, Y2
+	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l74
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VPAND        Y3, Y2, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l75
+	VMULPD       constants<>+1280(SB), Y1, Y2
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+1312(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+928(SB), Y10
+	VFMADD213PD  constants<>+960(SB), Y7, Y9
+	VFMADD213PD  constants<>+992(SB), Y7, Y10
+	VFMADD213PD  constants<>+1024(SB), Y7, Y9
+	VFMADD213PD  constants<>+1056(SB), Y7, Y10
+	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD231PD  Y5, Y10, Y9
+	VFMADD213PD  Y2, Y5, Y9
+	VFMADD213PD  Y2, Y4, Y9
+	VFMADD231PD  constants<>+1120(SB), Y3, Y9
+	VFMADD231PD  constants<>+1152(SB), Y3, Y9
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VPAND        Y3, Y2, Y2
+	VBLENDVPD    Y2, Y9, Y8, Y2
+	VMOVAPD      Y2, Y8
+
+l75:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
+	VBLENDVPD Y2, Y8, Y1, Y2
+	VMOVAPD   Y2, Y8
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
+	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y2
+	VMOVAPD   Y2, Y8
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y1
+	VMOVAPD   Y1, Y8
+
+l74:
+	VSUBPD    Y8, Y6, Y6
+	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
+	VMOVAPD   Y1, Y6
+	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
+	VMOVAPD   Y1, Y6
+	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y0
+	VMOVAPD   Y0, Y6
+
+l73:
+	VMOVUPD Y6, (BX)(DI*8)
+	ADDQ    $0x00000004, DI
+	CMPQ    DI, n+24(FP)
+	JLT     l69
+
+l70:
+	JMP l68
+
+l67:
 	CMPQ (DX), $0x0000000f
-	JGE  l63
+	JGE  l76
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2727,40 +3582,34 @@ l59:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l66
+	JGE  l79
 
-l65:
+l78:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+1920(SB), Y2
-	VBROADCASTSD constants<>+1920(SB), Y3
+	VBROADCASTSD constants<>+2016(SB), Y2
+	VBROADCASTSD constants<>+2016(SB), Y3
 	VFMADD213PD  constants<>+1216(SB), Y0, Y2
 	VFMADD213PD  constants<>+1216(SB), Y1, Y3
-	VADDPD       constants<>+1952(SB), Y2, Y2
-	VADDPD       constants<>+1952(SB), Y3, Y3
-	VSUBPD       constants<>+1952(SB), Y2, Y4
-	VSUBPD       constants<>+1952(SB), Y3, Y5
+	VADDPD       constants<>+2048(SB), Y2, Y2
+	VADDPD       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+2048(SB), Y2, Y4
+	VSUBPD       constants<>+2048(SB), Y3, Y5
 	VSUBPD       constants<>+1216(SB), Y4, Y4
 	VSUBPD       constants<>+1216(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+1984(SB), Y4, Y6
-	VFMADD231PD  constants<>+1984(SB), Y5, Y7
-	VFMADD231PD  constants<>+2016(SB), Y4, Y6
-	VFMADD231PD  constants<>+2016(SB), Y5, Y7
-	VFMADD231PD  constants<>+2048(SB), Y4, Y6
-	VFMADD231PD  constants<>+2048(SB), Y5, Y7
+	VFMADD231PD  constants<>+2080(SB), Y4, Y6
+	VFMADD231PD  constants<>+2080(SB), Y5, Y7
+	VFMADD231PD  constants<>+2112(SB), Y4, Y6
+	VFMADD231PD  constants<>+2112(SB), Y5, Y7
+	VFMADD231PD  constants<>+2144(SB), Y4, Y6
+	VFMADD231PD  constants<>+2144(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2080(SB), Y8
-	VBROADCASTSD constants<>+2080(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y4, Y8
-	VFMADD213PD  constants<>+2112(SB), Y5, Y9
-	VFMADD213PD  constants<>+2144(SB), Y4, Y8
-	VFMADD213PD  constants<>+2144(SB), Y5, Y9
-	VFMADD213PD  constants<>+2176(SB), Y4, Y8
-	VFMADD213PD  constants<>+2176(SB), Y5, Y9
+	VBROADCASTSD constants<>+2176(SB), Y8
+	VBROADCASTSD constants<>+2176(SB), Y9
 	VFMADD213PD  constants<>+2208(SB), Y4, Y8
 	VFMADD213PD  constants<>+2208(SB), Y5, Y9
 	VFMADD213PD  constants<>+2240(SB), Y4, Y8
@@ -2771,38 +3620,44 @@ l65:
 	VFMADD213PD  constants<>+2304(SB), Y5, Y9
 	VFMADD213PD  constants<>+2336(SB), Y4, Y8
 	VFMADD213PD  constants<>+2336(SB), Y5, Y9
-	VFMADD213PD  constants<>+800(SB), Y4, Y8
-	VFMADD213PD  constants<>+800(SB), Y5, Y9
+	VFMADD213PD  constants<>+2368(SB), Y4, Y8
+	VFMADD213PD  constants<>+2368(SB), Y5, Y9
+	VFMADD213PD  constants<>+2400(SB), Y4, Y8
+	VFMADD213PD  constants<>+2400(SB), Y5, Y9
+	VFMADD213PD  constants<>+2432(SB), Y4, Y8
+	VFMADD213PD  constants<>+2432(SB), Y5, Y9
+	VFMADD213PD  constants<>+832(SB), Y4, Y8
+	VFMADD213PD  constants<>+832(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y4
 	VMULPD       Y7, Y9, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
+	VBROADCASTSD constants<>+2464(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+800(SB), Y6
+	VBROADCASTSD constants<>+832(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y4, Y2
 	VPXOR        Y3, Y5, Y3
-	VPAND        constants<>+1312(SB), Y0, Y0
-	VPAND        constants<>+1312(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2368(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2368(SB), Y1, Y1
-	VBROADCASTSD constants<>+1280(SB), Y4
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1408(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (BX)(DI*8)
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l65
+	JLT          l78
 
-l66:
-	JMP l64
+l79:
+	JMP l77
 
-l63:
+l76:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2811,40 +3666,34 @@ l63:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l68
+	JGE  l81
 
-l67:
+l80:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+1920(SB), Y2
-	VBROADCASTSD constants<>+1920(SB), Y3
-	VFMADD213PD  constants<>+1888(SB), Y0, Y2
-	VFMADD213PD  constants<>+1888(SB), Y1, Y3
-	VADDPD       constants<>+1952(SB), Y2, Y2
-	VADDPD       constants<>+1952(SB), Y3, Y3
-	VSUBPD       constants<>+1952(SB), Y2, Y4
-	VSUBPD       constants<>+1952(SB), Y3, Y5
-	VSUBPD       constants<>+1888(SB), Y4, Y4
-	VSUBPD       constants<>+1888(SB), Y5, Y5
+	VBROADCASTSD constants<>+2016(SB), Y2
+	VBROADCASTSD constants<>+2016(SB), Y3
+	VFMADD213PD  constants<>+1824(SB), Y0, Y2
+	VFMADD213PD  constants<>+1824(SB), Y1, Y3
+	VADDPD       constants<>+2048(SB), Y2, Y2
+	VADDPD       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+2048(SB), Y2, Y4
+	VSUBPD       constants<>+2048(SB), Y3, Y5
+	VSUBPD       constants<>+1824(SB), Y4, Y4
+	VSUBPD       constants<>+1824(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+1984(SB), Y4, Y6
-	VFMADD231PD  constants<>+1984(SB), Y5, Y7
-	VFMADD231PD  constants<>+2016(SB), Y4, Y6
-	VFMADD231PD  constants<>+2016(SB), Y5, Y7
-	VFMADD231PD  constants<>+2048(SB), Y4, Y6
-	VFMADD231PD  constants<>+2048(SB), Y5, Y7
+	VFMADD231PD  constants<>+2080(SB), Y4, Y6
+	VFMADD231PD  constants<>+2080(SB), Y5, Y7
+	VFMADD231PD  constants<>+2112(SB), Y4, Y6
+	VFMADD231PD  constants<>+2112(SB), Y5, Y7
+	VFMADD231PD  constants<>+2144(SB), Y4, Y6
+	VFMADD231PD  constants<>+2144(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2080(SB), Y8
-	VBROADCASTSD constants<>+2080(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y4, Y8
-	VFMADD213PD  constants<>+2112(SB), Y5, Y9
-	VFMADD213PD  constants<>+2144(SB), Y4, Y8
-	VFMADD213PD  constants<>+2144(SB), Y5, Y9
-	VFMADD213PD  constants<>+2176(SB), Y4, Y8
-	VFMADD213PD  constants<>+2176(SB), Y5, Y9
+	VBROADCASTSD constants<>+2176(SB), Y8
+	VBROADCASTSD constants<>+2176(SB), Y9
 	VFMADD213PD  constants<>+2208(SB), Y4, Y8
 	VFMADD213PD  constants<>+2208(SB), Y5, Y9
 	VFMADD213PD  constants<>+2240(SB), Y4, Y8
@@ -2855,42 +3704,48 @@ l67:
 	VFMADD213PD  constants<>+2304(SB), Y5, Y9
 	VFMADD213PD  constants<>+2336(SB), Y4, Y8
 	VFMADD213PD  constants<>+2336(SB), Y5, Y9
-	VFMADD213PD  constants<>+800(SB), Y4, Y8
-	VFMADD213PD  constants<>+800(SB), Y5, Y9
+	VFMADD213PD  constants<>+2368(SB), Y4, Y8
+	VFMADD213PD  constants<>+2368(SB), Y5, Y9
+	VFMADD213PD  constants<>+2400(SB), Y4, Y8
+	VFMADD213PD  constants<>+2400(SB), Y5, Y9
+	VFMADD213PD  constants<>+2432(SB), Y4, Y8
+	VFMADD213PD  constants<>+2432(SB), Y5, Y9
+	VFMADD213PD  constants<>+832(SB), Y4, Y8
+	VFMADD213PD  constants<>+832(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y4
 	VMULPD       Y7, Y9, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
+	VBROADCASTSD constants<>+2464(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+800(SB), Y6
+	VBROADCASTSD constants<>+832(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y4, Y2
 	VPXOR        Y3, Y5, Y3
-	VPAND        constants<>+1312(SB), Y0, Y0
-	VPAND        constants<>+1312(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2368(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2368(SB), Y1, Y1
-	VBROADCASTSD constants<>+1280(SB), Y4
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1408(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (BX)(DI*8)
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l67
+	JLT          l80
 
+l81:
+l77:
 l68:
-l64:
-l60:
-	JMP l58
+	JMP l66
 
-l57:
+l65:
 	CMPQ (DX), $0x00000011
-	JGE  l69
+	JGE  l82
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2899,9 +3754,9 @@ l57:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l72
+	JGE  l85
 
-l71:
+l84:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -2911,14 +3766,14 @@ l71:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l71
+	JLT     l84
 
-l72:
-	JMP l70
+l85:
+	JMP l83
 
-l69:
+l82:
 	CMPQ (DX), $0x00000012
-	JGE  l73
+	JGE  l86
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2927,24 +3782,24 @@ l69:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l76
+	JGE  l89
 
-l75:
+l88:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
-	VPAND   constants<>+1312(SB), Y0, Y0
-	VPAND   constants<>+1312(SB), Y1, Y1
+	VPAND   constants<>+512(SB), Y0, Y0
+	VPAND   constants<>+512(SB), Y1, Y1
 	VMOVUPD Y0, (BX)(DI*8)
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l75
+	JLT     l88
 
-l76:
-	JMP l74
+l89:
+	JMP l87
 
-l73:
+l86:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2953,9 +3808,9 @@ l73:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l78
+	JGE  l91
 
-l77:
+l90:
 	ANDNQ    DI, DX, R8
 	VMOVUPD  (SI)(R8*8), Y0
 	VMOVUPD  32(SI)(R8*8), Y1
@@ -2965,19 +3820,19 @@ l77:
 	VMOVUPD  Y1, 32(BX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
-	JLT      l77
+	JLT      l90
 
-l78:
-l74:
-l70:
-l58:
-	JMP l56
+l91:
+l87:
+l83:
+l66:
+	JMP l64
 
-l55:
+l63:
 	CMPQ (DX), $0x00000016
-	JGE  l79
+	JGE  l92
 	CMPQ (DX), $0x00000014
-	JGE  l81
+	JGE  l94
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2992,9 +3847,9 @@ l55:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l84
+	JGE  l97
 
-l83:
+l96:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3005,20 +3860,20 @@ l83:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMINPD    Y2, Y0, Y0
 	VMINPD    Y3, Y1, Y1
-	VBLENDVPD Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD Y5, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
 	VMOVUPD   Y0, (BX)(R9*8)
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l83
+	JLT       l96
 
-l84:
-	JMP l82
+l97:
+	JMP l95
 
-l81:
+l94:
 	CMPQ (DX), $0x00000015
-	JGE  l85
+	JGE  l98
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3033,9 +3888,9 @@ l81:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l88
+	JGE  l101
 
-l87:
+l100:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3046,18 +3901,18 @@ l87:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMAXPD    Y2, Y0, Y0
 	VMAXPD    Y3, Y1, Y1
-	VBLENDVPD Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD Y5, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
 	VMOVUPD   Y0, (BX)(R9*8)
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l87
+	JLT       l100
 
-l88:
-	JMP l86
+l101:
+	JMP l99
 
-l85:
+l98:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3072,9 +3927,9 @@ l85:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l90
+	JGE  l103
 
-l89:
+l102:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3086,27 +3941,27 @@ l89:
 	VCMPPD       $0x11, Y2, Y0, Y0
 	VCMPPD       $0x11, Y3, Y1, Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
 	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
 	VMOVUPD      Y0, (BX)(R9*8)
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l89
+	JLT          l102
 
-l90:
-l86:
-l82:
-	JMP l80
+l103:
+l99:
+l95:
+	JMP l93
 
-l79:
+l92:
 	CMPQ (DX), $0x00000018
-	JGE  l91
+	JGE  l104
 	CMPQ (DX), $0x00000017
-	JGE  l93
+	JGE  l106
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3121,9 +3976,9 @@ l79:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l96
+	JGE  l109
 
-l95:
+l108:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3135,21 +3990,21 @@ l95:
 	VCMPPD       $0x12, Y2, Y0, Y0
 	VCMPPD       $0x12, Y3, Y1, Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
 	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
 	VMOVUPD      Y0, (BX)(R9*8)
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l95
+	JLT          l108
 
-l96:
-	JMP l94
+l109:
+	JMP l107
 
-l93:
+l106:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3164,9 +4019,9 @@ l93:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l98
+	JGE  l111
 
-l97:
+l110:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3178,24 +4033,24 @@ l97:
 	VCMPPD       $0x00, Y2, Y0, Y0
 	VCMPPD       $0x00, Y3, Y1, Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+800(SB), Y2, Y0
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
 	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+800(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1280(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
 	VMOVUPD      Y0, (BX)(R9*8)
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l97
+	JLT          l110
 
-l98:
-l94:
-	JMP l92
+l111:
+l107:
+	JMP l105
 
-l91:
+l104:
 	CMPQ (DX), $0x00000019
-	JGE  l99
+	JGE  l112
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3216,9 +4071,9 @@ l91:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l102
+	JGE  l115
 
-l101:
+l114:
 	ANDNQ     R11, DI, R12
 	VMOVUPD   (SI)(R12*8), Y0
 	VMOVUPD   32(SI)(R12*8), Y1
@@ -3240,12 +4095,12 @@ l101:
 	VMOVUPD   Y1, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
-	JLT       l101
+	JLT       l114
 
-l102:
-	JMP l100
+l115:
+	JMP l113
 
-l99:
+l112:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3266,9 +4121,9 @@ l99:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l104
+	JGE  l117
 
-l103:
+l116:
 	ANDNQ        R11, DI, R12
 	VMOVUPD      (SI)(R12*8), Y0
 	VMOVUPD      32(SI)(R12*8), Y1
@@ -3278,32 +4133,32 @@ l103:
 	ANDNQ        R11, DX, R12
 	VMOVUPD      (R10)(R12*8), Y4
 	VMOVUPD      32(R10)(R12*8), Y5
-	VSUBPD       constants<>+800(SB), Y0, Y0
-	VSUBPD       constants<>+800(SB), Y1, Y1
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y1, Y1
 	VADDPD       Y4, Y2, Y6
 	VADDPD       Y5, Y3, Y7
 	VFMADD231PD  constants<>+1216(SB), Y6, Y0
 	VFMADD231PD  constants<>+1216(SB), Y7, Y1
 	VCMPPD       $0x03, Y0, Y0, Y6
 	VCMPPD       $0x03, Y1, Y1, Y7
-	VBROADCASTSD constants<>+672(SB), Y8
-	VBLENDVPD    Y6, constants<>+2400(SB), Y8, Y6
-	VBROADCASTSD constants<>+672(SB), Y8
-	VBLENDVPD    Y7, constants<>+2400(SB), Y8, Y7
+	VBROADCASTSD constants<>+704(SB), Y8
+	VBLENDVPD    Y6, constants<>+2528(SB), Y8, Y6
+	VBROADCASTSD constants<>+704(SB), Y8
+	VBLENDVPD    Y7, constants<>+2528(SB), Y8, Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
-	VBROADCASTSD constants<>+832(SB), Y10
-	VBROADCASTSD constants<>+832(SB), Y11
+	VBROADCASTSD constants<>+2464(SB), Y10
+	VBROADCASTSD constants<>+2464(SB), Y11
 
-l105:
+l118:
 	VBROADCASTSD constants<>+1216(SB), Y12
 	VCMPPD       $0x11, Y0, Y12, Y12
 	VBROADCASTSD constants<>+1216(SB), Y13
 	VCMPPD       $0x11, Y1, Y13, Y13
 	VPSUBQ       Y12, Y6, Y6
 	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+800(SB), Y8, Y8
-	VADDPD       constants<>+800(SB), Y9, Y9
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
 	VSUBPD       Y4, Y2, Y2
 	VSUBPD       Y5, Y3, Y3
 	VMAXPD       constants<>+1216(SB), Y2, Y2
@@ -3318,8 +4173,8 @@ l105:
 	VCMPPD       $0x11, Y1, Y13, Y13
 	VPSUBQ       Y12, Y6, Y6
 	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+800(SB), Y8, Y8
-	VADDPD       constants<>+800(SB), Y9, Y9
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
 	VSUBPD       Y4, Y2, Y2
 	VSUBPD       Y5, Y3, Y3
 	VMAXPD       constants<>+1216(SB), Y2, Y2
@@ -3334,8 +4189,8 @@ l105:
 	VCMPPD       $0x11, Y1, Y13, Y13
 	VPSUBQ       Y12, Y6, Y6
 	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+800(SB), Y8, Y8
-	VADDPD       constants<>+800(SB), Y9, Y9
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
 	VSUBPD       Y4, Y2, Y2
 	VSUBPD       Y5, Y3, Y3
 	VMAXPD       constants<>+1216(SB), Y2, Y2
@@ -3350,8 +4205,8 @@ l105:
 	VCMPPD       $0x11, Y1, Y13, Y13
 	VPSUBQ       Y12, Y6, Y6
 	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+800(SB), Y8, Y8
-	VADDPD       constants<>+800(SB), Y9, Y9
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
 	VSUBPD       Y4, Y2, Y2
 	VSUBPD       Y5, Y3, Y3
 	VMAXPD       constants<>+1216(SB), Y2, Y2
@@ -3360,39 +4215,37 @@ l105:
 	VMULPD       Y3, Y11, Y11
 	VFMADD213PD  Y10, Y8, Y0
 	VFMADD213PD  Y11, Y9, Y1
-	VCMPPD       $0x11, constants<>+2464(SB), Y8, Y12
-	VCMPPD       $0x11, constants<>+2464(SB), Y9, Y13
+	VCMPPD       $0x11, constants<>+2592(SB), Y8, Y12
+	VCMPPD       $0x11, constants<>+2592(SB), Y9, Y13
 	VBROADCASTSD constants<>+1216(SB), Y14
 	VCMPPD       $0x11, Y0, Y14, Y14
 	VBROADCASTSD constants<>+1216(SB), Y15
 	VCMPPD       $0x11, Y1, Y15, Y15
 	VPAND        Y14, Y12, Y12
 	VPAND        Y15, Y13, Y13
-	MOVQ         $0x00000000, R12
-	VMOVMSKPD    Y12, R13
-	ORQ          R13, R12
-	VMOVMSKPD    Y13, R13
-	ORQ          R13, R12
-	JNZ          l105
-	VCMPPD       $0x11, constants<>+2400(SB), Y6, Y0
-	VCMPPD       $0x11, constants<>+2400(SB), Y7, Y1
-	VSUBPD       constants<>+672(SB), Y6, Y2
-	VSUBPD       constants<>+672(SB), Y7, Y3
-	VBROADCASTSD constants<>+1280(SB), Y4
+	VPOR         Y12, Y13, Y12
+	VMOVMSKPD    Y12, R12
+	TESTQ        R12, R12
+	JNZ          l118
+	VCMPPD       $0x11, constants<>+2528(SB), Y6, Y0
+	VCMPPD       $0x11, constants<>+2528(SB), Y7, Y1
+	VSUBPD       constants<>+704(SB), Y6, Y2
+	VSUBPD       constants<>+704(SB), Y7, Y3
+	VBROADCASTSD constants<>+1408(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1408(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (BX)(R11*8)
 	VMOVUPD      Y1, 32(BX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, n+24(FP)
-	JLT          l103
+	JLT          l116
 
-l104:
-l100:
-l92:
-l80:
-l56:
+l117:
+l113:
+l105:
+l93:
+l64:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -3428,8 +4281,8 @@ l1:
 l3:
 	VPADDQ      Z3, Z0, Z4
 	VPSRLQ      $0x0c, Z4, Z4
-	VPORQ.BCST  constants<>+800(SB), Z4, Z4
-	VSUBPD.BCST constants<>+2496(SB), Z4, Z4
+	VPORQ.BCST  constants<>+832(SB), Z4, Z4
+	VSUBPD.BCST constants<>+2624(SB), Z4, Z4
 	VMOVUPD     Z4, (CX)(R8*8)
 	VPSLLQ      $0x11, Z1, Z4
 	VPXORQ      Z0, Z2, Z2
@@ -3489,10 +4342,10 @@ l3:
 	VPADDQ  Y7, Y1, Y9
 	VPSRLQ  $0x0c, Y8, Y8
 	VPSRLQ  $0x0c, Y9, Y9
-	VPOR    constants<>+800(SB), Y8, Y8
-	VPOR    constants<>+800(SB), Y9, Y9
-	VSUBPD  constants<>+2496(SB), Y8, Y8
-	VSUBPD  constants<>+2496(SB), Y9, Y9
+	VPOR    constants<>+832(SB), Y8, Y8
+	VPOR    constants<>+832(SB), Y9, Y9
+	VSUBPD  constants<>+2624(SB), Y8, Y8
+	VSUBPD  constants<>+2624(SB), Y9, Y9
 	VMOVUPD Y8, (CX)(R8*8)
 	VMOVUPD Y9, 32(CX)(R8*8)
 	VPSLLQ  $0x11, Y2, Y8
@@ -3552,29 +4405,29 @@ l1:
 
 l3:
 	VMOVUPD          (AX)(SI*8), Z0
-	VPADDQ.BCST      constants<>+640(SB), Z0, Z0
+	VPADDQ.BCST      constants<>+672(SB), Z0, Z0
 	VPSRLQ           $0x34, Z0, Z1
-	VPORQ.BCST       constants<>+672(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+704(SB), Z1, Z1
-	VPANDQ.BCST      constants<>+736(SB), Z0, Z0
-	VPADDQ.BCST      constants<>+768(SB), Z0, Z0
-	VSUBPD.BCST      constants<>+800(SB), Z0, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VSUBPD           Z0, Z3, Z0
-	VDIVPD           Z0, Z2, Z0
-	VMULPD           Z0, Z0, Z3
+	VPORQ.BCST       constants<>+704(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
+	VPANDQ.BCST      constants<>+768(SB), Z0, Z0
+	VPADDQ.BCST      constants<>+800(SB), Z0, Z0
+	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
+	VBROADCASTSD     constants<>+864(SB), Z2
+	VSUBPD           Z0, Z2, Z2
+	VDIVPD           Z2, Z0, Z2
+	VMULPD           Z2, Z2, Z3
 	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+864(SB), Z5
-	VBROADCASTSD     constants<>+896(SB), Z6
-	VFMADD213PD.BCST constants<>+928(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+960(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+1024(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+1056(SB), Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z5
+	VBROADCASTSD     constants<>+928(SB), Z6
+	VFMADD213PD.BCST constants<>+960(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+992(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1024(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1056(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1088(SB), Z4, Z5
 	VFMADD231PD      Z3, Z6, Z5
-	VFMADD213PD      Z2, Z3, Z5
-	VFMADD213PD      Z2, Z0, Z5
-	VFMADD231PD.BCST constants<>+2528(SB), Z1, Z5
+	VFMADD213PD      Z0, Z3, Z5
+	VFMADD213PD      Z0, Z2, Z5
+	VFMADD231PD.BCST constants<>+2656(SB), Z1, Z5
 	VMOVUPD          Z5, (AX)(SI*8)
 	ADDQ             DX, SI
 	CMPQ             SI, n+8(FP)
@@ -3587,27 +4440,27 @@ l4:
 
 l5:
 	VMOVUPD          (AX)(SI*8), Z0
-	VPANDQ.BCST      constants<>+1312(SB), Z0, Z0
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VSQRTPD          Z0, Z0
 	VMOVUPD          (CX)(SI*8), Z1
-	VADDPD.BCST      constants<>+2496(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1888(SB), Z1, Z1
+	VADDPD.BCST      constants<>+2624(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1824(SB), Z1, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+2560(SB), Z4
-	VFMADD213PD.BCST constants<>+2592(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2624(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2656(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2688(SB), Z3, Z4
+	VBROADCASTSD     constants<>+2688(SB), Z4
 	VFMADD213PD.BCST constants<>+2720(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2752(SB), Z3, Z4
-	VMULPD           Z1, Z4, Z1
-	VBROADCASTSD     constants<>+2784(SB), Z4
+	VFMADD213PD.BCST constants<>+2784(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2816(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2848(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+2880(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2912(SB), Z3, Z4
+	VMULPD           Z1, Z4, Z1
+	VBROADCASTSD     constants<>+2912(SB), Z4
 	VFMADD213PD.BCST constants<>+2944(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+800(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+2976(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3008(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3040(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3072(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
 	VSUBPD           Z1, Z4, Z3
 	VPSLLQ           $0x3f, Z2, Z5
 	VPXORQ           Z5, Z3, Z3
@@ -3651,51 +4504,51 @@ l1:
 l3:
 	VMOVUPD      (AX)(SI*8), Y0
 	VMOVUPD      32(AX)(SI*8), Y1
-	VPADDQ       constants<>+640(SB), Y0, Y0
-	VPADDQ       constants<>+640(SB), Y1, Y1
+	VPADDQ       constants<>+672(SB), Y0, Y0
+	VPADDQ       constants<>+672(SB), Y1, Y1
 	VPSRLQ       $0x34, Y0, Y2
 	VPSRLQ       $0x34, Y1, Y3
-	VPOR         constants<>+672(SB), Y2, Y2
-	VPOR         constants<>+672(SB), Y3, Y3
-	VSUBPD       constants<>+704(SB), Y2, Y2
-	VSUBPD       constants<>+704(SB), Y3, Y3
-	VPAND        constants<>+736(SB), Y0, Y0
-	VPAND        constants<>+736(SB), Y1, Y1
-	VPADDQ       constants<>+768(SB), Y0, Y0
-	VPADDQ       constants<>+768(SB), Y1, Y1
-	VSUBPD       constants<>+800(SB), Y0, Y4
-	VSUBPD       constants<>+800(SB), Y1, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
-	VSUBPD       Y0, Y6, Y0
-	VSUBPD       Y1, Y6, Y1
-	VDIVPD       Y0, Y4, Y0
-	VDIVPD       Y1, Y5, Y1
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
+	VPOR         constants<>+704(SB), Y2, Y2
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y0, Y0
+	VPAND        constants<>+768(SB), Y1, Y1
+	VPADDQ       constants<>+800(SB), Y0, Y0
+	VPADDQ       constants<>+800(SB), Y1, Y1
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y1, Y1
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y0, Y4, Y5
+	VSUBPD       Y1, Y4, Y4
+	VDIVPD       Y5, Y0, Y5
+	VDIVPD       Y4, Y1, Y4
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y4, Y4, Y7
 	VMULPD       Y6, Y6, Y8
 	VMULPD       Y7, Y7, Y9
-	VBROADCASTSD constants<>+864(SB), Y10
-	VBROADCASTSD constants<>+864(SB), Y11
-	VBROADCASTSD constants<>+896(SB), Y12
-	VBROADCASTSD constants<>+896(SB), Y13
-	VFMADD213PD  constants<>+928(SB), Y8, Y10
-	VFMADD213PD  constants<>+928(SB), Y9, Y11
-	VFMADD213PD  constants<>+960(SB), Y8, Y12
-	VFMADD213PD  constants<>+960(SB), Y9, Y13
-	VFMADD213PD  constants<>+992(SB), Y8, Y10
-	VFMADD213PD  constants<>+992(SB), Y9, Y11
-	VFMADD213PD  constants<>+1024(SB), Y8, Y12
-	VFMADD213PD  constants<>+1024(SB), Y9, Y13
-	VFMADD213PD  constants<>+1056(SB), Y8, Y10
-	VFMADD213PD  constants<>+1056(SB), Y9, Y11
+	VBROADCASTSD constants<>+896(SB), Y10
+	VBROADCASTSD constants<>+896(SB), Y11
+	VBROADCASTSD constants<>+928(SB), Y12
+	VBROADCASTSD constants<>+928(SB), Y13
+	VFMADD213PD  constants<>+960(SB), Y8, Y10
+	VFMADD213PD  constants<>+960(SB), Y9, Y11
+	VFMADD213PD  constants<>+992(SB), Y8, Y12
+	VFMADD213PD  constants<>+992(SB), Y9, Y13
+	VFMADD213PD  constants<>+1024(SB), Y8, Y10
+	VFMADD213PD  constants<>+1024(SB), Y9, Y11
+	VFMADD213PD  constants<>+1056(SB), Y8, Y12
+	VFMADD213PD  constants<>+1056(SB), Y9, Y13
+	VFMADD213PD  constants<>+1088(SB), Y8, Y10
+	VFMADD213PD  constants<>+1088(SB), Y9, Y11
 	VFMADD231PD  Y6, Y12, Y10
 	VFMADD231PD  Y7, Y13, Y11
-	VFMADD213PD  Y4, Y6, Y10
-	VFMADD213PD  Y5, Y7, Y11
-	VFMADD213PD  Y4, Y0, Y10
-	VFMADD213PD  Y5, Y1, Y11
-	VFMADD231PD  constants<>+2528(SB), Y2, Y10
-	VFMADD231PD  constants<>+2528(SB), Y3, Y11
+	VFMADD213PD  Y0, Y6, Y10
+	VFMADD213PD  Y1, Y7, Y11
+	VFMADD213PD  Y0, Y5, Y10
+	VFMADD213PD  Y1, Y4, Y11
+	VFMADD231PD  constants<>+2656(SB), Y2, Y10
+	VFMADD231PD  constants<>+2656(SB), Y3, Y11
 	VMOVUPD      Y10, (AX)(SI*8)
 	VMOVUPD      Y11, 32(AX)(SI*8)
 	ADDQ         DX, SI
@@ -3710,48 +4563,48 @@ l4:
 l5:
 	VMOVUPD      (AX)(SI*8), Y0
 	VMOVUPD      32(AX)(SI*8), Y1
-	VPAND        constants<>+1312(SB), Y0, Y0
-	VPAND        constants<>+1312(SB), Y1, Y1
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
 	VSQRTPD      Y0, Y0
 	VSQRTPD      Y1, Y1
 	VMOVUPD      (CX)(SI*8), Y2
 	VMOVUPD      32(CX)(SI*8), Y3
-	VADDPD       constants<>+2496(SB), Y2, Y4
-	VADDPD       constants<>+2496(SB), Y3, Y5
-	VSUBPD       constants<>+1888(SB), Y2, Y2
-	VSUBPD       constants<>+1888(SB), Y3, Y3
+	VADDPD       constants<>+2624(SB), Y2, Y4
+	VADDPD       constants<>+2624(SB), Y3, Y5
+	VSUBPD       constants<>+1824(SB), Y2, Y2
+	VSUBPD       constants<>+1824(SB), Y3, Y3
 	VMULPD       Y2, Y2, Y6
 	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+2560(SB), Y8
-	VBROADCASTSD constants<>+2560(SB), Y9
-	VFMADD213PD  constants<>+2592(SB), Y6, Y8
-	VFMADD213PD  constants<>+2592(SB), Y7, Y9
-	VFMADD213PD  constants<>+2624(SB), Y6, Y8
-	VFMADD213PD  constants<>+2624(SB), Y7, Y9
-	VFMADD213PD  constants<>+2656(SB), Y6, Y8
-	VFMADD213PD  constants<>+2656(SB), Y7, Y9
-	VFMADD213PD  constants<>+2688(SB), Y6, Y8
-	VFMADD213PD  constants<>+2688(SB), Y7, Y9
+	VBROADCASTSD constants<>+2688(SB), Y8
+	VBROADCASTSD constants<>+2688(SB), Y9
 	VFMADD213PD  constants<>+2720(SB), Y6, Y8
 	VFMADD213PD  constants<>+2720(SB), Y7, Y9
 	VFMADD213PD  constants<>+2752(SB), Y6, Y8
 	VFMADD213PD  constants<>+2752(SB), Y7, Y9
-	VMULPD       Y2, Y8, Y2
-	VMULPD       Y3, Y9, Y3
-	VBROADCASTSD constants<>+2784(SB), Y8
-	VBROADCASTSD constants<>+2784(SB), Y9
+	VFMADD213PD  constants<>+2784(SB), Y6, Y8
+	VFMADD213PD  constants<>+2784(SB), Y7, Y9
 	VFMADD213PD  constants<>+2816(SB), Y6, Y8
 	VFMADD213PD  constants<>+2816(SB), Y7, Y9
 	VFMADD213PD  constants<>+2848(SB), Y6, Y8
 	VFMADD213PD  constants<>+2848(SB), Y7, Y9
 	VFMADD213PD  constants<>+2880(SB), Y6, Y8
 	VFMADD213PD  constants<>+2880(SB), Y7, Y9
-	VFMADD213PD  constants<>+2912(SB), Y6, Y8
-	VFMADD213PD  constants<>+2912(SB), Y7, Y9
+	VMULPD       Y2, Y8, Y2
+	VMULPD       Y3, Y9, Y3
+	VBROADCASTSD constants<>+2912(SB), Y8
+	VBROADCASTSD constants<>+2912(SB), Y9
 	VFMADD213PD  constants<>+2944(SB), Y6, Y8
 	VFMADD213PD  constants<>+2944(SB), Y7, Y9
-	VFMADD213PD  constants<>+800(SB), Y6, Y8
-	VFMADD213PD  constants<>+800(SB), Y7, Y9
+	VFMADD213PD  constants<>+2976(SB), Y6, Y8
+	VFMADD213PD  constants<>+2976(SB), Y7, Y9
+	VFMADD213PD  constants<>+3008(SB), Y6, Y8
+	VFMADD213PD  constants<>+3008(SB), Y7, Y9
+	VFMADD213PD  constants<>+3040(SB), Y6, Y8
+	VFMADD213PD  constants<>+3040(SB), Y7, Y9
+	VFMADD213PD  constants<>+3072(SB), Y6, Y8
+	VFMADD213PD  constants<>+3072(SB), Y7, Y9
+	VFMADD213PD  constants<>+832(SB), Y6, Y8
+	VFMADD213PD  constants<>+832(SB), Y7, Y9
 	VSUBPD       Y2, Y8, Y6
 	VSUBPD       Y3, Y9, Y7
 	VPSLLQ       $0x3f, Y4, Y10
@@ -3834,24 +4687,24 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VMULPD.BCST      constants<>+128(SB), Z2, Z2
-	VBROADCASTSD     constants<>+2976(SB), Z3
+	VMULPD.BCST      constants<>+64(SB), Z2, Z2
+	VBROADCASTSD     constants<>+3104(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VADDPD.BCST      constants<>+3008(SB), Z2, Z3
-	VSUBPD.BCST      constants<>+3008(SB), Z3, Z4
+	VADDPD.BCST      constants<>+96(SB), Z2, Z3
+	VSUBPD.BCST      constants<>+96(SB), Z3, Z4
 	VSUBPD           Z4, Z2, Z2
 	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+3040(SB), Z5
-	VBROADCASTSD     constants<>+3072(SB), Z6
-	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3264(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3296(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+800(SB), Z4, Z5
+	VBROADCASTSD     constants<>+3136(SB), Z5
+	VBROADCASTSD     constants<>+3168(SB), Z6
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3264(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3296(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3360(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
 	VPSLLQ           $0x34, Z3, Z2
 	VMULPD           Z2, Z5, Z5
@@ -3929,41 +4782,41 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VMULPD       constants<>+128(SB), Y4, Y4
-	VMULPD       constants<>+128(SB), Y5, Y5
-	VBROADCASTSD constants<>+2976(SB), Y6
+	VMULPD       constants<>+64(SB), Y4, Y4
+	VMULPD       constants<>+64(SB), Y5, Y5
+	VBROADCASTSD constants<>+3104(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VADDPD       constants<>+3008(SB), Y4, Y6
-	VADDPD       constants<>+3008(SB), Y5, Y7
-	VSUBPD       constants<>+3008(SB), Y6, Y8
-	VSUBPD       constants<>+3008(SB), Y7, Y9
+	VADDPD       constants<>+96(SB), Y4, Y6
+	VADDPD       constants<>+96(SB), Y5, Y7
+	VSUBPD       constants<>+96(SB), Y6, Y8
+	VSUBPD       constants<>+96(SB), Y7, Y9
 	VSUBPD       Y8, Y4, Y4
 	VSUBPD       Y9, Y5, Y5
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+3040(SB), Y10
-	VBROADCASTSD constants<>+3040(SB), Y11
-	VBROADCASTSD constants<>+3072(SB), Y12
-	VBROADCASTSD constants<>+3072(SB), Y13
-	VFMADD213PD  constants<>+3104(SB), Y8, Y10
-	VFMADD213PD  constants<>+3104(SB), Y9, Y11
-	VFMADD213PD  constants<>+3136(SB), Y8, Y12
-	VFMADD213PD  constants<>+3136(SB), Y9, Y13
-	VFMADD213PD  constants<>+3168(SB), Y8, Y10
-	VFMADD213PD  constants<>+3168(SB), Y9, Y11
-	VFMADD213PD  constants<>+3200(SB), Y8, Y12
-	VFMADD213PD  constants<>+3200(SB), Y9, Y13
-	VFMADD213PD  constants<>+3232(SB), Y8, Y10
-	VFMADD213PD  constants<>+3232(SB), Y9, Y11
-	VFMADD213PD  constants<>+3264(SB), Y8, Y12
-	VFMADD213PD  constants<>+3264(SB), Y9, Y13
-	VFMADD213PD  constants<>+3296(SB), Y8, Y10
-	VFMADD213PD  constants<>+3296(SB), Y9, Y11
-	VFMADD213PD  constants<>+3328(SB), Y8, Y12
-	VFMADD213PD  constants<>+3328(SB), Y9, Y13
-	VFMADD213PD  constants<>+800(SB), Y8, Y10
-	VFMADD213PD  constants<>+800(SB), Y9, Y11
+	VBROADCASTSD constants<>+3136(SB), Y10
+	VBROADCASTSD constants<>+3136(SB), Y11
+	VBROADCASTSD constants<>+3168(SB), Y12
+	VBROADCASTSD constants<>+3168(SB), Y13
+	VFMADD213PD  constants<>+3200(SB), Y8, Y10
+	VFMADD213PD  constants<>+3200(SB), Y9, Y11
+	VFMADD213PD  constants<>+3232(SB), Y8, Y12
+	VFMADD213PD  constants<>+3232(SB), Y9, Y13
+	VFMADD213PD  constants<>+3264(SB), Y8, Y10
+	VFMADD213PD  constants<>+3264(SB), Y9, Y11
+	VFMADD213PD  constants<>+3296(SB), Y8, Y12
+	VFMADD213PD  constants<>+3296(SB), Y9, Y13
+	VFMADD213PD  constants<>+3328(SB), Y8, Y10
+	VFMADD213PD  constants<>+3328(SB), Y9, Y11
+	VFMADD213PD  constants<>+3360(SB), Y8, Y12
+	VFMADD213PD  constants<>+3360(SB), Y9, Y13
+	VFMADD213PD  constants<>+3392(SB), Y8, Y10
+	VFMADD213PD  constants<>+3392(SB), Y9, Y11
+	VFMADD213PD  constants<>+3424(SB), Y8, Y12
+	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VFMADD213PD  constants<>+832(SB), Y8, Y10
+	VFMADD213PD  constants<>+832(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
 	VFMADD231PD  Y5, Y13, Y11
 	VPSLLQ       $0x34, Y6, Y4
@@ -3983,9 +4836,8 @@ l8:
 	VMOVUPD   Y3, 32(SI)(R9*8)
 	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y0
 	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y1
+	VPOR      Y0, Y1, Y0
 	VMOVMSKPD Y0, R10
-	ORQ       R10, R8
-	VMOVMSKPD Y1, R10
 	ORQ       R10, R8
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, DI
@@ -4059,24 +4911,24 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z3
 	VSUBPD           Z0, Z3, Z3
-	VMULPD.BCST      constants<>+128(SB), Z3, Z3
-	VBROADCASTSD     constants<>+2976(SB), Z4
+	VMULPD.BCST      constants<>+64(SB), Z3, Z3
+	VBROADCASTSD     constants<>+3104(SB), Z4
 	VMAXPD           Z3, Z4, Z3
-	VADDPD.BCST      constants<>+3008(SB), Z3, Z4
-	VSUBPD.BCST      constants<>+3008(SB), Z4, Z5
+	VADDPD.BCST      constants<>+96(SB), Z3, Z4
+	VSUBPD.BCST      constants<>+96(SB), Z4, Z5
 	VSUBPD           Z5, Z3, Z3
 	VMULPD           Z3, Z3, Z5
-	VBROADCASTSD     constants<>+3040(SB), Z6
-	VBROADCASTSD     constants<>+3072(SB), Z7
-	VFMADD213PD.BCST constants<>+3104(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3136(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3168(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3200(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3232(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3264(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3296(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3328(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+800(SB), Z5, Z6
+	VBROADCASTSD     constants<>+3136(SB), Z6
+	VBROADCASTSD     constants<>+3168(SB), Z7
+	VFMADD213PD.BCST constants<>+3200(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3232(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3264(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3296(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3328(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3360(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+3392(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+3424(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+832(SB), Z5, Z6
 	VFMADD231PD      Z3, Z7, Z6
 	VPSLLQ           $0x34, Z4, Z3
 	VMULPD           Z3, Z6, Z6
@@ -4109,8 +4961,8 @@ l6:
 
 l9:
 	VMOVUPD          (DX)(BX*8), Z2
-	VFMADD213PD.BCST constants<>+672(SB), Z0, Z2
-	VPSUBQ.BCST      constants<>+672(SB), Z2, Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z0, Z2
+	VPSUBQ.BCST      constants<>+704(SB), Z2, Z2
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VALIGNQ          $0x07, Z3, Z2, Z4
 	VPADDQ           Z4, Z2, Z2
@@ -4118,7 +4970,7 @@ l9:
 	VPADDQ           Z4, Z2, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+3360(SB), Z3
+	VBROADCASTSD     constants<>+3456(SB), Z3
 	VPERMQ           Z2, Z3, Z3
 	VPADDQ           Z1, Z2, Z2
 	VPADDQ           Z3, Z1, Z1
@@ -4209,41 +5061,41 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y7
 	VSUBPD       Y2, Y6, Y6
 	VSUBPD       Y0, Y7, Y7
-	VMULPD       constants<>+128(SB), Y6, Y6
-	VMULPD       constants<>+128(SB), Y7, Y7
-	VBROADCASTSD constants<>+2976(SB), Y8
+	VMULPD       constants<>+64(SB), Y6, Y6
+	VMULPD       constants<>+64(SB), Y7, Y7
+	VBROADCASTSD constants<>+3104(SB), Y8
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
-	VADDPD       constants<>+3008(SB), Y6, Y8
-	VADDPD       constants<>+3008(SB), Y7, Y9
-	VSUBPD       constants<>+3008(SB), Y8, Y10
-	VSUBPD       constants<>+3008(SB), Y9, Y11
+	VADDPD       constants<>+96(SB), Y6, Y8
+	VADDPD       constants<>+96(SB), Y7, Y9
+	VSUBPD       constants<>+96(SB), Y8, Y10
+	VSUBPD       constants<>+96(SB), Y9, Y11
 	VSUBPD       Y10, Y6, Y6
 	VSUBPD       Y11, Y7, Y7
 	VMULPD       Y6, Y6, Y10
 	VMULPD       Y7, Y7, Y11
-	VBROADCASTSD constants<>+3040(SB), Y12
-	VBROADCASTSD constants<>+3040(SB), Y13
-	VBROADCASTSD constants<>+3072(SB), Y14
-	VBROADCASTSD constants<>+3072(SB), Y15
-	VFMADD213PD  constants<>+3104(SB), Y10, Y12
-	VFMADD213PD  constants<>+3104(SB), Y11, Y13
-	VFMADD213PD  constants<>+3136(SB), Y10, Y14
-	VFMADD213PD  constants<>+3136(SB), Y11, Y15
-	VFMADD213PD  constants<>+3168(SB), Y10, Y12
-	VFMADD213PD  constants<>+3168(SB), Y11, Y13
-	VFMADD213PD  constants<>+3200(SB), Y10, Y14
-	VFMADD213PD  constants<>+3200(SB), Y11, Y15
-	VFMADD213PD  constants<>+3232(SB), Y10, Y12
-	VFMADD213PD  constants<>+3232(SB), Y11, Y13
-	VFMADD213PD  constants<>+3264(SB), Y10, Y14
-	VFMADD213PD  constants<>+3264(SB), Y11, Y15
-	VFMADD213PD  constants<>+3296(SB), Y10, Y12
-	VFMADD213PD  constants<>+3296(SB), Y11, Y13
-	VFMADD213PD  constants<>+3328(SB), Y10, Y14
-	VFMADD213PD  constants<>+3328(SB), Y11, Y15
-	VFMADD213PD  constants<>+800(SB), Y10, Y12
-	VFMADD213PD  constants<>+800(SB), Y11, Y13
+	VBROADCASTSD constants<>+3136(SB), Y12
+	VBROADCASTSD constants<>+3136(SB), Y13
+	VBROADCASTSD constants<>+3168(SB), Y14
+	VBROADCASTSD constants<>+3168(SB), Y15
+	VFMADD213PD  constants<>+3200(SB), Y10, Y12
+	VFMADD213PD  constants<>+3200(SB), Y11, Y13
+	VFMADD213PD  constants<>+3232(SB), Y10, Y14
+	VFMADD213PD  constants<>+3232(SB), Y11, Y15
+	VFMADD213PD  constants<>+3264(SB), Y10, Y12
+	VFMADD213PD  constants<>+3264(SB), Y11, Y13
+	VFMADD213PD  constants<>+3296(SB), Y10, Y14
+	VFMADD213PD  constants<>+3296(SB), Y11, Y15
+	VFMADD213PD  constants<>+3328(SB), Y10, Y12
+	VFMADD213PD  constants<>+3328(SB), Y11, Y13
+	VFMADD213PD  constants<>+3360(SB), Y10, Y14
+	VFMADD213PD  constants<>+3360(SB), Y11, Y15
+	VFMADD213PD  constants<>+3392(SB), Y10, Y12
+	VFMADD213PD  constants<>+3392(SB), Y11, Y13
+	VFMADD213PD  constants<>+3424(SB), Y10, Y14
+	VFMADD213PD  constants<>+3424(SB), Y11, Y15
+	VFMADD213PD  constants<>+832(SB), Y10, Y12
+	VFMADD213PD  constants<>+832(SB), Y11, Y13
 	VFMADD231PD  Y6, Y14, Y12
 	VFMADD231PD  Y7, Y15, Y13
 	VPSLLQ       $0x34, Y8, Y6
@@ -4268,9 +5120,8 @@ l8:
 	VMOVUPD   Y3, 32(R10)(R9*8)
 	VCMPPD    $0x03, constants<>+1216(SB), Y4, Y0
 	VCMPPD    $0x03, constants<>+1216(SB), Y5, Y1
+	VPOR      Y0, Y1, Y0
 	VMOVMSKPD Y0, R10
-	ORQ       R10, R8
-	VMOVMSKPD Y1, R10
 	ORQ       R10, R8
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, DI
@@ -4288,10 +5139,10 @@ l6:
 l9:
 	VMOVUPD      (DX)(BX*8), Y2
 	VMOVUPD      32(DX)(BX*8), Y3
-	VFMADD213PD  constants<>+672(SB), Y0, Y2
-	VFMADD213PD  constants<>+672(SB), Y0, Y3
-	VPSUBQ       constants<>+672(SB), Y2, Y2
-	VPSUBQ       constants<>+672(SB), Y3, Y3
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y3
+	VPSUBQ       constants<>+704(SB), Y2, Y2
+	VPSUBQ       constants<>+704(SB), Y3, Y3
 	VBROADCASTSD constants<>+1216(SB), Y4
 	VPSLLDQ      $0x08, Y2, Y5
 	VPADDQ       Y5, Y2, Y2
@@ -4419,7 +5270,7 @@ l1:
 
 l3:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+2432(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+2560(SB), Z1, K1, Z1
 	VADDPD      (DI)(R13*8), Z2, Z2
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
@@ -4518,15 +5369,13 @@ l4:
 	VMOVUPD      Y3, 32(SI)(R12*8)
 	VPCMPEQQ     Y2, Y0, Y0
 	VPCMPEQQ     Y3, Y1, Y1
-	VMOVMSKPD    Y0, R13
-	ORQ          R13, R10
-	VMOVMSKPD    Y1, R13
+	VPOR         Y0, Y1, Y2
+	VMOVMSKPD    Y2, R13
 	ORQ          R13, R10
 	VPANDN       Y0, Y4, Y0
 	VPANDN       Y1, Y5, Y1
+	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R13
-	ORQ          R13, R11
-	VMOVMSKPD    Y1, R13
 	ORQ          R13, R11
 	ADDQ         $0x00000008, R12
 	CMPQ         R12, R9
@@ -4579,7 +5428,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z7
 	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD constants<>+3392(SB), Z8
+	VBROADCASTSD constants<>+3488(SB), Z8
 	VBROADCASTSD constants<>+1216(SB), Z9
 	VBROADCASTSD constants<>+1216(SB), Z10
 	VMOVAPD      Z2, Z11
@@ -4592,7 +5441,7 @@ l5:
 	VMOVUPD     (R8)(R11*8), Z12
 	VBLENDMPD   Z5, Z12, K1, Z12
 	VCMPPD      $0x12, Z7, Z9, K1
-	VPADDQ.BCST constants<>+2432(SB), Z8, K1, Z8
+	VPADDQ.BCST constants<>+2560(SB), Z8, K1, Z8
 	VBLENDMPD   Z12, Z10, K1, Z10
 	VADDPD      Z12, Z9, Z9
 	VPADDQ      Z1, Z11, Z11
@@ -4686,7 +5535,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y6
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD constants<>+3392(SB), Y7
+	VBROADCASTSD constants<>+3488(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
 	VMOVAPD      Y2, Y10
@@ -4869,7 +5718,7 @@ l5:
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
 	VMULPD       Z5, Z4, Z4
-	VMINPD.BCST  constants<>+2496(SB), Z4, Z4
+	VMINPD.BCST  constants<>+2624(SB), Z4, Z4
 	VMULPD       Z0, Z4, Z4
 	VBROADCASTSD constants<>+1216(SB), Z5
 	MOVQ         R11, R12
@@ -4882,7 +5731,7 @@ l5:
 
 l7:
 	VCMPPD      $0x1d, (R8)(R12*8), Z4, K1
-	VPADDQ.BCST constants<>+2432(SB), Z5, K1, Z5
+	VPADDQ.BCST constants<>+2560(SB), Z5, K1, Z5
 	ADDQ        step+48(FP), R12
 	CMPQ        R12, 8(AX)
 	JLT         l7
@@ -4959,8 +5808,8 @@ l5:
 	VBROADCASTSD 8(DX), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	VMINPD       constants<>+2496(SB), Y7, Y7
-	VMINPD       constants<>+2496(SB), Y8, Y8
+	VMINPD       constants<>+2624(SB), Y7, Y7
+	VMINPD       constants<>+2624(SB), Y8, Y8
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y8, Y8
 	VBROADCASTSD constants<>+1216(SB), Y9
@@ -5164,13 +6013,13 @@ l4:
 	VDIVPD       Z0, Z7, Z0
 	VMULPD       Z2, Z0, Z0
 	VRNDSCALEPD  $0x09, Z0, Z1
-	VSUBPD.BCST  constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
 	VMINPD       Z2, Z1, Z1
 	VSUBPD       Z1, Z0, Z0
-	VMINPD.BCST  constants<>+2496(SB), Z0, Z0
+	VMINPD.BCST  constants<>+2624(SB), Z0, Z0
 	VMOVUPD      Z0, (DX)(R10*8)
-	VADDPD.BCST  constants<>+672(SB), Z1, Z0
-	VPANDQ.BCST  constants<>+3424(SB), Z0, Z0
+	VADDPD.BCST  constants<>+704(SB), Z1, Z0
+	VPANDQ.BCST  constants<>+3520(SB), Z0, Z0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Z1
 	VPMULUDQ     Z1, Z0, Z0
@@ -5240,13 +6089,13 @@ l4:
 	VDIVPD       Y0, Y6, Y0
 	VMULPD       Y2, Y0, Y0
 	VROUNDPD     $0x09, Y0, Y1
-	VSUBPD       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y2, Y2
 	VMINPD       Y2, Y1, Y1
 	VSUBPD       Y1, Y0, Y0
-	VMINPD       constants<>+2496(SB), Y0, Y0
+	VMINPD       constants<>+2624(SB), Y0, Y0
 	VMOVUPD      Y0, (DX)(R10*8)
-	VADDPD       constants<>+672(SB), Y1, Y0
-	VPAND        constants<>+3424(SB), Y0, Y0
+	VADDPD       constants<>+704(SB), Y1, Y0
+	VPAND        constants<>+3520(SB), Y0, Y0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
 	VPMULUDQ     Y1, Y0, Y0
@@ -5277,8 +6126,8 @@ TEXT ·runningSumsAVX512(SB), NOSPLIT, $0-32
 
 l1:
 	VMOVUPD          (AX)(CX*8), Z3
-	VFMADD213PD.BCST constants<>+672(SB), Z1, Z3
-	VPSUBQ.BCST      constants<>+672(SB), Z3, Z3
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z3
+	VPSUBQ.BCST      constants<>+704(SB), Z3, Z3
 	VBROADCASTSD     constants<>+1216(SB), Z4
 	VALIGNQ          $0x07, Z4, Z3, Z5
 	VPADDQ           Z5, Z3, Z3
@@ -5286,7 +6135,7 @@ l1:
 	VPADDQ           Z5, Z3, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z3
-	VBROADCASTSD     constants<>+3360(SB), Z4
+	VBROADCASTSD     constants<>+3456(SB), Z4
 	VPERMQ           Z3, Z4, Z4
 	VPADDQ           Z2, Z3, Z3
 	VPADDQ           Z4, Z2, Z2
@@ -5315,10 +6164,10 @@ TEXT ·runningSumsAVX2(SB), NOSPLIT, $0-32
 l1:
 	VMOVUPD      (AX)(CX*8), Y3
 	VMOVUPD      32(AX)(CX*8), Y4
-	VFMADD213PD  constants<>+672(SB), Y1, Y3
-	VFMADD213PD  constants<>+672(SB), Y1, Y4
-	VPSUBQ       constants<>+672(SB), Y3, Y3
-	VPSUBQ       constants<>+672(SB), Y4, Y4
+	VFMADD213PD  constants<>+704(SB), Y1, Y3
+	VFMADD213PD  constants<>+704(SB), Y1, Y4
+	VPSUBQ       constants<>+704(SB), Y3, Y3
+	VPSUBQ       constants<>+704(SB), Y4, Y4
 	VBROADCASTSD constants<>+1216(SB), Y5
 	VPSLLDQ      $0x08, Y3, Y6
 	VPADDQ       Y6, Y3, Y3
@@ -5369,7 +6218,7 @@ l1:
 	VPMAXUQ      Z3, Z1, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z1
-	VBROADCASTSD constants<>+3360(SB), Z2
+	VBROADCASTSD constants<>+3456(SB), Z2
 	VPERMQ       Z1, Z2, Z2
 	VPMAXUQ      Z0, Z1, Z1
 	VPMAXUQ      Z2, Z0, Z0
@@ -5439,7 +6288,7 @@ TEXT ·locateAVX512(SB), NOSPLIT, $0-56
 l1:
 	VBROADCASTSD     (DX), Z0
 	VMOVUPD          (CX)(R8*8), Z1
-	VFMADD213PD.BCST constants<>+672(SB), Z0, Z1
+	VFMADD213PD.BCST constants<>+704(SB), Z0, Z1
 	VMOVUPD          Z1, (BX)(R8*8)
 	VBROADCASTSD     constants<>+1216(SB), Z0
 	MOVQ             $0x00000000, R9
@@ -5449,28 +6298,28 @@ l1:
 l3:
 	VBROADCASTSD (AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	VBROADCASTSD 8(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	VBROADCASTSD 16(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	VBROADCASTSD 24(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	VBROADCASTSD 32(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	VBROADCASTSD 40(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	VBROADCASTSD 48(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	VBROADCASTSD 56(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, DI
 	JLT          l3
@@ -5501,8 +6350,8 @@ l1:
 	VBROADCASTSD (DX), Y0
 	VMOVUPD      (CX)(R8*8), Y1
 	VMOVUPD      32(CX)(R8*8), Y2
-	VFMADD213PD  constants<>+672(SB), Y0, Y1
-	VFMADD213PD  constants<>+672(SB), Y0, Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y1
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
 	VMOVUPD      Y1, (BX)(R8*8)
 	VMOVUPD      Y2, 32(BX)(R8*8)
 	VBROADCASTSD constants<>+1216(SB), Y0
@@ -5850,9 +6699,9 @@ l1:
 	VFMADD213PD    Z2, Z1, Z3
 	VSQRTPD        Z3, Z2
 	VMOVUPD        Z2, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+3456(SB), Z2, K1
+	VCMPPD.BCST    $0x11, constants<>+3552(SB), Z2, K1
 	VDIVPD         Z2, Z0, Z0
-	VBLENDMPD.BCST constants<>+800(SB), Z0, K1, Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
 	MOVQ           BX, SI
 	ADDQ           lanes+24(FP), SI
@@ -5891,12 +6740,12 @@ l1:
 	VSQRTPD     Y7, Y5
 	VMOVUPD     Y4, (AX)(BX*8)
 	VMOVUPD     Y5, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+3456(SB), Y4, Y6
-	VCMPPD      $0x11, constants<>+3456(SB), Y5, Y7
+	VCMPPD      $0x11, constants<>+3552(SB), Y4, Y6
+	VCMPPD      $0x11, constants<>+3552(SB), Y5, Y7
 	VDIVPD      Y4, Y0, Y0
 	VDIVPD      Y5, Y1, Y1
-	VBLENDVPD   Y6, constants<>+800(SB), Y0, Y0
-	VBLENDVPD   Y7, constants<>+800(SB), Y1, Y1
+	VBLENDVPD   Y6, constants<>+832(SB), Y0, Y0
+	VBLENDVPD   Y7, constants<>+832(SB), Y1, Y1
 	VMOVUPD     Y0, (DX)(BX*8)
 	VMOVUPD     Y1, 32(DX)(BX*8)
 	MOVQ        BX, SI
@@ -6024,7 +6873,7 @@ l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
 	VPCMPEQQ    (DX)(BX*8), Z1, K1
-	VPADDQ.BCST constants<>+2432(SB), Z0, K1, Z0
+	VPADDQ.BCST constants<>+2560(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)

@@ -9,108 +9,173 @@ import (
 
 // Exp returns e^a to within 2 ulp.
 func Exp(a float64) float64 {
-	v3 := larger(float64(-746), a)
-	v4 := smaller(float64(710), v3)
-	v7 := float64(1.4426950408889634)
-	v7 = math.FMA(v7, v4, float64(6.75539944105779e+15))
-	v9 := v7 - float64(6.75539944105779e+15)
-	v4 = math.FMA(v9, float64(-0.6931471803691238), v4)
-	v4 = math.FMA(v9, float64(-1.9082149292705877e-10), v4)
-	v12 := float64(v4 * v4)
-	v14 := float64(2.5105215165649368e-08)
-	v16 := float64(2.7620086491464514e-07)
-	v14 = math.FMA(v14, v12, float64(2.75572554044176e-06))
-	v16 = math.FMA(v16, v12, float64(2.4801521299750923e-05))
-	v14 = math.FMA(v14, v12, float64(0.00019841269874817515))
-	v16 = math.FMA(v16, v12, float64(0.001388888891721154))
-	v14 = math.FMA(v14, v12, float64(0.008333333333326136))
-	v16 = math.FMA(v16, v12, float64(0.04166666666662413))
-	v14 = math.FMA(v14, v12, float64(0.1666666666666667))
-	v16 = math.FMA(v16, v12, float64(0.5000000000000001))
-	v16 = math.FMA(v14, v4, v16)
-	v16 = math.FMA(v16, v12, v4)
-	v25 := math.Float64bits(v7) >> 1
-	v26 := v25 << 52
-	v27 := math.Float64bits(v7) - v25
-	v28 := v27 << 52
-	v29 := v16
-	v29 = math.FMA(v29, math.Float64frombits(v26), math.Float64frombits(v26))
-	v30 := float64(v29 * math.Float64frombits(v28))
-	return v30
+	v3 := float64(1.4426950408889634)
+	v3 = math.FMA(v3, a, float64(6.755399441056767e+15))
+	v5 := v3 - float64(6.755399441056767e+15)
+	v6 := a
+	v6 = math.FMA(v5, float64(-0.6931471803691238), v6)
+	v6 = math.FMA(v5, float64(-1.9082149292705877e-10), v6)
+	v9 := float64(v6 * v6)
+	v11 := float64(2.5105215165649368e-08)
+	v13 := float64(2.7620086491464514e-07)
+	v11 = math.FMA(v11, v9, float64(2.75572554044176e-06))
+	v13 = math.FMA(v13, v9, float64(2.4801521299750923e-05))
+	v11 = math.FMA(v11, v9, float64(0.00019841269874817515))
+	v13 = math.FMA(v13, v9, float64(0.001388888891721154))
+	v11 = math.FMA(v11, v9, float64(0.008333333333326136))
+	v13 = math.FMA(v13, v9, float64(0.04166666666662413))
+	v11 = math.FMA(v11, v9, float64(0.1666666666666667))
+	v13 = math.FMA(v13, v9, float64(0.5000000000000001))
+	v13 = math.FMA(v11, v6, v13)
+	v13 = math.FMA(v13, v9, v6)
+	v22 := math.Float64bits(v3) << 52
+	v23 := v13
+	v23 = math.FMA(v23, math.Float64frombits(v22), math.Float64frombits(v22))
+	v25 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v27 := math.Float64frombits(v25) >= float64(708)
+	if v27 {
+		v30 := larger(float64(-746), a)
+		v31 := smaller(float64(710), v30)
+		v34 := float64(1.4426950408889634)
+		v34 = math.FMA(v34, v31, float64(6.75539944105779e+15))
+		v36 := v34 - float64(6.75539944105779e+15)
+		v37 := v31
+		v37 = math.FMA(v36, float64(-0.6931471803691238), v37)
+		v37 = math.FMA(v36, float64(-1.9082149292705877e-10), v37)
+		v40 := float64(v37 * v37)
+		v42 := float64(2.5105215165649368e-08)
+		v44 := float64(2.7620086491464514e-07)
+		v42 = math.FMA(v42, v40, float64(2.75572554044176e-06))
+		v44 = math.FMA(v44, v40, float64(2.4801521299750923e-05))
+		v42 = math.FMA(v42, v40, float64(0.00019841269874817515))
+		v44 = math.FMA(v44, v40, float64(0.001388888891721154))
+		v42 = math.FMA(v42, v40, float64(0.008333333333326136))
+		v44 = math.FMA(v44, v40, float64(0.04166666666662413))
+		v42 = math.FMA(v42, v40, float64(0.1666666666666667))
+		v44 = math.FMA(v44, v40, float64(0.5000000000000001))
+		v44 = math.FMA(v42, v37, v44)
+		v44 = math.FMA(v44, v40, v37)
+		v53 := math.Float64bits(v34) >> 1
+		v54 := v53 << 52
+		v55 := math.Float64bits(v34) - v53
+		v56 := v55 << 52
+		v58 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+		v60 := math.Float64frombits(v58) >= float64(708)
+		v61 := v44
+		v61 = math.FMA(v61, math.Float64frombits(v54), math.Float64frombits(v54))
+		v62 := float64(v61 * math.Float64frombits(v56))
+		v63 := v23
+		if v60 {
+			v63 = v62
+		}
+		v23 = v63
+	}
+	return v23
 }
 
 // Log returns the natural logarithm to within 2 ulp.
 func Log(a float64) float64 {
-	v2 := a < float64(2.2250738585072014e-308)
-	v4 := float64(a * float64(1.8014398509481984e+16))
-	v5 := a
-	if v2 {
-		v5 = v4
+	v2 := math.Float64bits(a) + uint64(0x95f619980c433)
+	v3 := v2 >> 52
+	v5 := v3 | uint64(0x4330000000000000)
+	v7 := math.Float64frombits(v5) - float64(4.503599627371519e+15)
+	v9 := v2 & uint64(0xfffffffffffff)
+	v11 := v9 + uint64(0x3fe6a09e667f3bcd)
+	v13 := math.Float64frombits(v11) - float64(1)
+	v15 := float64(-2) - v13
+	v16 := v13 / v15
+	v17 := float64(v16 * v16)
+	v18 := float64(v17 * v17)
+	v20 := float64(-0.1461722010170369)
+	v22 := float64(-0.15331654528864483)
+	v20 = math.FMA(v20, v18, float64(-0.18182891314269))
+	v22 = math.FMA(v22, v18, float64(-0.22222211101879027))
+	v20 = math.FMA(v20, v18, float64(-0.28571428626199113))
+	v22 = math.FMA(v22, v18, float64(-0.3999999999989895))
+	v20 = math.FMA(v20, v18, float64(-0.666666666666667))
+	v20 = math.FMA(v22, v17, v20)
+	v20 = math.FMA(v20, v17, v13)
+	v20 = math.FMA(v20, v16, v13)
+	v20 = math.FMA(v7, float64(1.9082149292705877e-10), v20)
+	v20 = math.FMA(v7, float64(0.6931471803691238), v20)
+	v31 := math.Float64bits(v7) & uint64(0x7fffffffffffffff)
+	v33 := math.Float64frombits(v31) >= float64(1022)
+	if v33 {
+		v35 := float64(0) < a
+		v37 := a < float64(2.2250738585072014e-308)
+		v38 := v35 && v37
+		if v38 {
+			v40 := float64(a * float64(1.8014398509481984e+16))
+			v42 := math.Float64bits(v40) + uint64(0x95f619980c433)
+			v43 := v42 >> 52
+			v45 := v43 | uint64(0x4330000000000000)
+			v47 := math.Float64frombits(v45) - float64(4.503599627371519e+15)
+			v49 := v42 & uint64(0xfffffffffffff)
+			v51 := v49 + uint64(0x3fe6a09e667f3bcd)
+			v53 := v47 - float64(54)
+			v55 := math.Float64frombits(v51) - float64(1)
+			v57 := float64(-2) - v55
+			v58 := v55 / v57
+			v59 := float64(v58 * v58)
+			v60 := float64(v59 * v59)
+			v62 := float64(-0.1461722010170369)
+			v64 := float64(-0.15331654528864483)
+			v62 = math.FMA(v62, v60, float64(-0.18182891314269))
+			v64 = math.FMA(v64, v60, float64(-0.22222211101879027))
+			v62 = math.FMA(v62, v60, float64(-0.28571428626199113))
+			v64 = math.FMA(v64, v60, float64(-0.3999999999989895))
+			v62 = math.FMA(v62, v60, float64(-0.666666666666667))
+			v62 = math.FMA(v64, v59, v62)
+			v62 = math.FMA(v62, v59, v55)
+			v62 = math.FMA(v62, v58, v55)
+			v62 = math.FMA(v53, float64(1.9082149292705877e-10), v62)
+			v62 = math.FMA(v53, float64(0.6931471803691238), v62)
+			v73 := float64(0) < a
+			v75 := a < float64(2.2250738585072014e-308)
+			v76 := v73 && v75
+			v77 := v20
+			if v76 {
+				v77 = v62
+			}
+			v20 = v77
+		}
+		v79 := a < math.Float64frombits(uint64(0x7ff0000000000000))
+		v80 := a
+		if v79 {
+			v80 = v20
+		}
+		v20 = v80
+		v82 := a == float64(0)
+		v84 := v20
+		if v82 {
+			v84 = math.Float64frombits(uint64(0xfff0000000000000))
+		}
+		v20 = v84
+		v86 := a < float64(0)
+		v88 := v20
+		if v86 {
+			v88 = math.Float64frombits(uint64(0x7ff8000000000001))
+		}
+		v20 = v88
 	}
-	v7 := math.Float64bits(v5) + uint64(0x95f619980c433)
-	v8 := v7 >> 52
-	v10 := v8 | uint64(0x4330000000000000)
-	v12 := math.Float64frombits(v10) - float64(4.503599627371519e+15)
-	v14 := v7 & uint64(0xfffffffffffff)
-	v16 := v14 + uint64(0x3fe6a09e667f3bcd)
-	v18 := math.Float64frombits(v16) - float64(1)
-	v20 := float64(-1) - math.Float64frombits(v16)
-	v21 := v18 / v20
-	v22 := float64(v21 * v21)
-	v23 := float64(v22 * v22)
-	v25 := float64(-0.1461722010170369)
-	v27 := float64(-0.15331654528864483)
-	v25 = math.FMA(v25, v23, float64(-0.18182891314269))
-	v27 = math.FMA(v27, v23, float64(-0.22222211101879027))
-	v25 = math.FMA(v25, v23, float64(-0.28571428626199113))
-	v27 = math.FMA(v27, v23, float64(-0.3999999999989895))
-	v25 = math.FMA(v25, v23, float64(-0.666666666666667))
-	v25 = math.FMA(v27, v22, v25)
-	v25 = math.FMA(v25, v22, v18)
-	v25 = math.FMA(v25, v21, v18)
-	v34 := a < float64(2.2250738585072014e-308)
-	v36 := v12 - float64(54)
-	v37 := v12
-	if v34 {
-		v37 = v36
-	}
-	v25 = math.FMA(v37, float64(1.9082149292705877e-10), v25)
-	v25 = math.FMA(v37, float64(0.6931471803691238), v25)
-	v41 := a < math.Float64frombits(uint64(0x7ff0000000000000))
-	v42 := a
-	if v41 {
-		v42 = v25
-	}
-	v44 := a == float64(0)
-	v46 := v42
-	if v44 {
-		v46 = math.Float64frombits(uint64(0xfff0000000000000))
-	}
-	v48 := a < float64(0)
-	v50 := v46
-	if v48 {
-		v50 = math.Float64frombits(uint64(0x7ff8000000000001))
-	}
-	return v50
+	return v20
 }
 
 // Log1p returns log(1 + a), accurately for small a.
 func Log1p(a float64) float64 {
 	v2 := a + float64(1)
-	v4 := v2 < float64(2.2250738585072014e-308)
-	v6 := float64(v2 * float64(1.8014398509481984e+16))
-	v7 := v2
-	if v4 {
-		v7 = v6
-	}
-	v9 := math.Float64bits(v7) + uint64(0x95f619980c433)
-	v10 := v9 >> 52
-	v12 := v10 | uint64(0x4330000000000000)
-	v14 := math.Float64frombits(v12) - float64(4.503599627371519e+15)
-	v16 := v9 & uint64(0xfffffffffffff)
-	v18 := v16 + uint64(0x3fe6a09e667f3bcd)
+	v4 := math.Float64bits(v2) + uint64(0x95f619980c433)
+	v5 := v4 >> 52
+	v7 := v5 | uint64(0x4330000000000000)
+	v9 := math.Float64frombits(v7) - float64(4.503599627371519e+15)
+	v11 := v4 & uint64(0xfffffffffffff)
+	v13 := v11 + uint64(0x3fe6a09e667f3bcd)
+	v15 := a + float64(1)
+	v16 := v13 - math.Float64bits(v15)
+	v18 := v16 + math.Float64bits(float64(1))
 	v20 := math.Float64frombits(v18) - float64(1)
-	v22 := float64(-1) - math.Float64frombits(v18)
+	v20 = math.FMA(a, math.Float64frombits(v18), v20)
+	v22 := float64(-2) - v20
 	v23 := v20 / v22
 	v24 := float64(v23 * v23)
 	v25 := float64(v24 * v24)
@@ -124,236 +189,364 @@ func Log1p(a float64) float64 {
 	v27 = math.FMA(v29, v24, v27)
 	v27 = math.FMA(v27, v24, v20)
 	v27 = math.FMA(v27, v23, v20)
-	v36 := v2 < float64(2.2250738585072014e-308)
-	v38 := v14 - float64(54)
-	v39 := v14
-	if v36 {
-		v39 = v38
+	v27 = math.FMA(v9, float64(1.9082149292705877e-10), v27)
+	v27 = math.FMA(v9, float64(0.6931471803691238), v27)
+	v38 := math.Float64bits(v9) & uint64(0x7fffffffffffffff)
+	v40 := math.Float64frombits(v38) >= float64(1022)
+	if v40 {
+		v42 := math.Float64bits(a) + uint64(0x95f619980c433)
+		v43 := v42 >> 52
+		v45 := v43 | uint64(0x4330000000000000)
+		v47 := math.Float64frombits(v45) - float64(4.503599627371519e+15)
+		v49 := v42 & uint64(0xfffffffffffff)
+		v51 := v49 + uint64(0x3fe6a09e667f3bcd)
+		v53 := math.Float64frombits(v51) - float64(1)
+		v55 := float64(-2) - v53
+		v56 := v53 / v55
+		v57 := float64(v56 * v56)
+		v58 := float64(v57 * v57)
+		v60 := float64(-0.1461722010170369)
+		v62 := float64(-0.15331654528864483)
+		v60 = math.FMA(v60, v58, float64(-0.18182891314269))
+		v62 = math.FMA(v62, v58, float64(-0.22222211101879027))
+		v60 = math.FMA(v60, v58, float64(-0.28571428626199113))
+		v62 = math.FMA(v62, v58, float64(-0.3999999999989895))
+		v60 = math.FMA(v60, v58, float64(-0.666666666666667))
+		v60 = math.FMA(v62, v57, v60)
+		v60 = math.FMA(v60, v57, v53)
+		v60 = math.FMA(v60, v56, v53)
+		v60 = math.FMA(v47, float64(1.9082149292705877e-10), v60)
+		v60 = math.FMA(v47, float64(0.6931471803691238), v60)
+		v71 := float64(4.49423283715579e+307) < a
+		v72 := v27
+		if v71 {
+			v72 = v60
+		}
+		v27 = v72
+		v74 := a + float64(1)
+		v76 := v74 < math.Float64frombits(uint64(0x7ff0000000000000))
+		v77 := v74
+		if v76 {
+			v77 = v27
+		}
+		v27 = v77
+		v79 := v74 == float64(0)
+		v81 := v27
+		if v79 {
+			v81 = math.Float64frombits(uint64(0xfff0000000000000))
+		}
+		v27 = v81
+		v83 := v74 < float64(0)
+		v85 := v27
+		if v83 {
+			v85 = math.Float64frombits(uint64(0x7ff8000000000001))
+		}
+		v27 = v85
 	}
-	v27 = math.FMA(v39, float64(1.9082149292705877e-10), v27)
-	v42 := v2 - float64(1)
-	v43 := a - v42
-	v44 := v43 / v2
-	v27 = v27 + v44
-	v27 = math.FMA(v39, float64(0.6931471803691238), v27)
-	v47 := v2 < math.Float64frombits(uint64(0x7ff0000000000000))
-	v48 := v2
-	if v47 {
-		v48 = v27
-	}
-	v50 := v2 == float64(0)
-	v52 := v48
-	if v50 {
-		v52 = math.Float64frombits(uint64(0xfff0000000000000))
-	}
-	v54 := v2 < float64(0)
-	v56 := v52
-	if v54 {
-		v56 = math.Float64frombits(uint64(0x7ff8000000000001))
-	}
-	return v56
+	return v27
 }
 
 // Expm1 returns e^a - 1, accurately for small a.
 func Expm1(a float64) float64 {
-	v3 := larger(float64(-746), a)
-	v4 := smaller(float64(710), v3)
-	v7 := float64(1.4426950408889634)
-	v7 = math.FMA(v7, v4, float64(6.75539944105779e+15))
-	v9 := v7 - float64(6.75539944105779e+15)
-	v4 = math.FMA(v9, float64(-0.6931471803691238), v4)
-	v4 = math.FMA(v9, float64(-1.9082149292705877e-10), v4)
-	v12 := float64(v4 * v4)
-	v14 := float64(2.5105215165649368e-08)
-	v16 := float64(2.7620086491464514e-07)
-	v14 = math.FMA(v14, v12, float64(2.75572554044176e-06))
-	v16 = math.FMA(v16, v12, float64(2.4801521299750923e-05))
-	v14 = math.FMA(v14, v12, float64(0.00019841269874817515))
-	v16 = math.FMA(v16, v12, float64(0.001388888891721154))
-	v14 = math.FMA(v14, v12, float64(0.008333333333326136))
-	v16 = math.FMA(v16, v12, float64(0.04166666666662413))
-	v14 = math.FMA(v14, v12, float64(0.1666666666666667))
-	v16 = math.FMA(v16, v12, float64(0.5000000000000001))
-	v16 = math.FMA(v14, v4, v16)
-	v16 = math.FMA(v16, v12, v4)
-	v25 := math.Float64bits(v7) >> 1
-	v26 := v25 << 52
-	v27 := math.Float64bits(v7) - v25
-	v28 := v27 << 52
-	v29 := v16
-	v29 = math.FMA(v29, math.Float64frombits(v26), math.Float64frombits(v26))
-	v30 := float64(v29 * math.Float64frombits(v28))
-	v32 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
-	v34 := math.Float64frombits(v32) < float64(0.34)
-	v36 := v30 - float64(1)
-	v37 := v36
-	if v34 {
-		v37 = v16
+	v3 := float64(1.4426950408889634)
+	v3 = math.FMA(v3, a, float64(6.755399441056767e+15))
+	v5 := v3 - float64(6.755399441056767e+15)
+	v6 := a
+	v6 = math.FMA(v5, float64(-0.6931471803691238), v6)
+	v6 = math.FMA(v5, float64(-1.9082149292705877e-10), v6)
+	v9 := float64(v6 * v6)
+	v11 := float64(2.5105215165649368e-08)
+	v13 := float64(2.7620086491464514e-07)
+	v11 = math.FMA(v11, v9, float64(2.75572554044176e-06))
+	v13 = math.FMA(v13, v9, float64(2.4801521299750923e-05))
+	v11 = math.FMA(v11, v9, float64(0.00019841269874817515))
+	v13 = math.FMA(v13, v9, float64(0.001388888891721154))
+	v11 = math.FMA(v11, v9, float64(0.008333333333326136))
+	v13 = math.FMA(v13, v9, float64(0.04166666666662413))
+	v11 = math.FMA(v11, v9, float64(0.1666666666666667))
+	v13 = math.FMA(v13, v9, float64(0.5000000000000001))
+	v13 = math.FMA(v11, v6, v13)
+	v13 = math.FMA(v13, v9, v6)
+	v22 := math.Float64bits(v3) << 52
+	v23 := v13
+	v23 = math.FMA(v23, math.Float64frombits(v22), math.Float64frombits(v22))
+	v25 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v27 := math.Float64frombits(v25) >= float64(708)
+	if v27 {
+		v30 := larger(float64(-746), a)
+		v31 := smaller(float64(710), v30)
+		v34 := float64(1.4426950408889634)
+		v34 = math.FMA(v34, v31, float64(6.75539944105779e+15))
+		v36 := v34 - float64(6.75539944105779e+15)
+		v37 := v31
+		v37 = math.FMA(v36, float64(-0.6931471803691238), v37)
+		v37 = math.FMA(v36, float64(-1.9082149292705877e-10), v37)
+		v40 := float64(v37 * v37)
+		v42 := float64(2.5105215165649368e-08)
+		v44 := float64(2.7620086491464514e-07)
+		v42 = math.FMA(v42, v40, float64(2.75572554044176e-06))
+		v44 = math.FMA(v44, v40, float64(2.4801521299750923e-05))
+		v42 = math.FMA(v42, v40, float64(0.00019841269874817515))
+		v44 = math.FMA(v44, v40, float64(0.001388888891721154))
+		v42 = math.FMA(v42, v40, float64(0.008333333333326136))
+		v44 = math.FMA(v44, v40, float64(0.04166666666662413))
+		v42 = math.FMA(v42, v40, float64(0.1666666666666667))
+		v44 = math.FMA(v44, v40, float64(0.5000000000000001))
+		v44 = math.FMA(v42, v37, v44)
+		v44 = math.FMA(v44, v40, v37)
+		v53 := math.Float64bits(v34) >> 1
+		v54 := v53 << 52
+		v55 := math.Float64bits(v34) - v53
+		v56 := v55 << 52
+		v58 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+		v60 := math.Float64frombits(v58) >= float64(708)
+		v61 := v44
+		v61 = math.FMA(v61, math.Float64frombits(v54), math.Float64frombits(v54))
+		v62 := float64(v61 * math.Float64frombits(v56))
+		v63 := v23
+		if v60 {
+			v63 = v62
+		}
+		v23 = v63
 	}
-	return v37
+	v65 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v67 := math.Float64frombits(v65) < float64(0.34)
+	v69 := v23 - float64(1)
+	v70 := v69
+	if v67 {
+		v70 = v13
+	}
+	return v70
 }
 
 // LogGamma returns log Gamma(a), or NaN for a < 0.
 // Near its zeros the error is absolute, about 1e-14.
 func LogGamma(a float64) float64 {
 	v2 := a < float64(8)
-	v3 := a
-	v5 := a + float64(1)
-	v3 = float64(v3 * v5)
-	v7 := a + float64(2)
-	v3 = float64(v3 * v7)
-	v9 := a + float64(3)
-	v3 = float64(v3 * v9)
-	v11 := a + float64(4)
-	v3 = float64(v3 * v11)
-	v13 := a + float64(5)
-	v3 = float64(v3 * v13)
-	v15 := a + float64(6)
-	v3 = float64(v3 * v15)
-	v17 := a + float64(7)
-	v3 = float64(v3 * v17)
-	v19 := float64(1)
+	v4 := a + float64(8)
+	v5 := a
 	if v2 {
-		v19 = v3
+		v5 = v4
 	}
-	v21 := v19 < float64(2.2250738585072014e-308)
-	v23 := float64(v19 * float64(1.8014398509481984e+16))
-	v24 := v19
-	if v21 {
-		v24 = v23
+	v7 := float64(1) / v5
+	v8 := float64(v7 * v7)
+	v9 := float64(v8 * v8)
+	v11 := float64(-0.029550653594771242)
+	v13 := float64(0.00641025641025641)
+	v11 = math.FMA(v11, v9, float64(-0.0019175269175269176))
+	v13 = math.FMA(v13, v9, float64(0.0008417508417508417))
+	v11 = math.FMA(v11, v9, float64(-0.0005952380952380953))
+	v13 = math.FMA(v13, v9, float64(0.0007936507936507937))
+	v11 = math.FMA(v11, v9, float64(-0.002777777777777778))
+	v13 = math.FMA(v13, v9, float64(0.08333333333333333))
+	v13 = math.FMA(v11, v8, v13)
+	v13 = math.FMA(v13, v7, float64(0.4189385332046727))
+	v22 := v5 - float64(0.5)
+	v24 := math.Float64bits(v5) + uint64(0x95f619980c433)
+	v25 := v24 >> 52
+	v27 := v25 | uint64(0x4330000000000000)
+	v29 := math.Float64frombits(v27) - float64(4.503599627371519e+15)
+	v31 := v24 & uint64(0xfffffffffffff)
+	v33 := v31 + uint64(0x3fe6a09e667f3bcd)
+	v35 := math.Float64frombits(v33) - float64(1)
+	v37 := float64(-2) - v35
+	v38 := v35 / v37
+	v39 := float64(v38 * v38)
+	v40 := float64(v39 * v39)
+	v42 := float64(-0.1461722010170369)
+	v44 := float64(-0.15331654528864483)
+	v42 = math.FMA(v42, v40, float64(-0.18182891314269))
+	v44 = math.FMA(v44, v40, float64(-0.22222211101879027))
+	v42 = math.FMA(v42, v40, float64(-0.28571428626199113))
+	v44 = math.FMA(v44, v40, float64(-0.3999999999989895))
+	v42 = math.FMA(v42, v40, float64(-0.666666666666667))
+	v42 = math.FMA(v44, v39, v42)
+	v42 = math.FMA(v42, v39, v35)
+	v42 = math.FMA(v42, v38, v35)
+	v42 = math.FMA(v29, float64(1.9082149292705877e-10), v42)
+	v42 = math.FMA(v29, float64(0.6931471803691238), v42)
+	v53 := math.Float64bits(v29) & uint64(0x7fffffffffffffff)
+	v55 := math.Float64frombits(v53) >= float64(1022)
+	if v55 {
+		v57 := float64(0) < v5
+		v59 := v5 < float64(2.2250738585072014e-308)
+		v60 := v57 && v59
+		if v60 {
+			v62 := float64(v5 * float64(1.8014398509481984e+16))
+			v64 := math.Float64bits(v62) + uint64(0x95f619980c433)
+			v65 := v64 >> 52
+			v67 := v65 | uint64(0x4330000000000000)
+			v69 := math.Float64frombits(v67) - float64(4.503599627371519e+15)
+			v71 := v64 & uint64(0xfffffffffffff)
+			v73 := v71 + uint64(0x3fe6a09e667f3bcd)
+			v75 := v69 - float64(54)
+			v77 := math.Float64frombits(v73) - float64(1)
+			v79 := float64(-2) - v77
+			v80 := v77 / v79
+			v81 := float64(v80 * v80)
+			v82 := float64(v81 * v81)
+			v84 := float64(-0.1461722010170369)
+			v86 := float64(-0.15331654528864483)
+			v84 = math.FMA(v84, v82, float64(-0.18182891314269))
+			v86 = math.FMA(v86, v82, float64(-0.22222211101879027))
+			v84 = math.FMA(v84, v82, float64(-0.28571428626199113))
+			v86 = math.FMA(v86, v82, float64(-0.3999999999989895))
+			v84 = math.FMA(v84, v82, float64(-0.666666666666667))
+			v84 = math.FMA(v86, v81, v84)
+			v84 = math.FMA(v84, v81, v77)
+			v84 = math.FMA(v84, v80, v77)
+			v84 = math.FMA(v75, float64(1.9082149292705877e-10), v84)
+			v84 = math.FMA(v75, float64(0.6931471803691238), v84)
+			v95 := float64(0) < v5
+			v97 := v5 < float64(2.2250738585072014e-308)
+			v98 := v95 && v97
+			v99 := v42
+			if v98 {
+				v99 = v84
+			}
+			v42 = v99
+		}
+		v101 := v5 < math.Float64frombits(uint64(0x7ff0000000000000))
+		v102 := v5
+		if v101 {
+			v102 = v42
+		}
+		v42 = v102
+		v104 := v5 == float64(0)
+		v106 := v42
+		if v104 {
+			v106 = math.Float64frombits(uint64(0xfff0000000000000))
+		}
+		v42 = v106
+		v108 := v5 < float64(0)
+		v110 := v42
+		if v108 {
+			v110 = math.Float64frombits(uint64(0x7ff8000000000001))
+		}
+		v42 = v110
 	}
-	v26 := math.Float64bits(v24) + uint64(0x95f619980c433)
-	v27 := v26 >> 52
-	v29 := v27 | uint64(0x4330000000000000)
-	v31 := math.Float64frombits(v29) - float64(4.503599627371519e+15)
-	v33 := v26 & uint64(0xfffffffffffff)
-	v35 := v33 + uint64(0x3fe6a09e667f3bcd)
-	v37 := math.Float64frombits(v35) - float64(1)
-	v39 := float64(-1) - math.Float64frombits(v35)
-	v40 := v37 / v39
-	v41 := float64(v40 * v40)
-	v42 := float64(v41 * v41)
-	v44 := float64(-0.1461722010170369)
-	v46 := float64(-0.15331654528864483)
-	v44 = math.FMA(v44, v42, float64(-0.18182891314269))
-	v46 = math.FMA(v46, v42, float64(-0.22222211101879027))
-	v44 = math.FMA(v44, v42, float64(-0.28571428626199113))
-	v46 = math.FMA(v46, v42, float64(-0.3999999999989895))
-	v44 = math.FMA(v44, v42, float64(-0.666666666666667))
-	v44 = math.FMA(v46, v41, v44)
-	v44 = math.FMA(v44, v41, v37)
-	v44 = math.FMA(v44, v40, v37)
-	v53 := v19 < float64(2.2250738585072014e-308)
-	v55 := v31 - float64(54)
-	v56 := v31
-	if v53 {
-		v56 = v55
+	v112 := v42 - float64(1)
+	v13 = math.FMA(v22, v112, v13)
+	v114 := a < float64(8)
+	if v114 {
+		v116 := a + float64(7)
+		v117 := float64(a * v116)
+		v118 := v117
+		v120 := v117 + float64(6)
+		v118 = float64(v118 * v120)
+		v122 := v117 + float64(10)
+		v118 = float64(v118 * v122)
+		v124 := v117 + float64(12)
+		v118 = float64(v118 * v124)
+		v126 := a < float64(8)
+		v128 := float64(1)
+		if v126 {
+			v128 = v118
+		}
+		v130 := math.Float64bits(v128) + uint64(0x95f619980c433)
+		v131 := v130 >> 52
+		v133 := v131 | uint64(0x4330000000000000)
+		v135 := math.Float64frombits(v133) - float64(4.503599627371519e+15)
+		v137 := v130 & uint64(0xfffffffffffff)
+		v139 := v137 + uint64(0x3fe6a09e667f3bcd)
+		v141 := math.Float64frombits(v139) - float64(1)
+		v143 := float64(-2) - v141
+		v144 := v141 / v143
+		v145 := float64(v144 * v144)
+		v146 := float64(v145 * v145)
+		v148 := float64(-0.1461722010170369)
+		v150 := float64(-0.15331654528864483)
+		v148 = math.FMA(v148, v146, float64(-0.18182891314269))
+		v150 = math.FMA(v150, v146, float64(-0.22222211101879027))
+		v148 = math.FMA(v148, v146, float64(-0.28571428626199113))
+		v150 = math.FMA(v150, v146, float64(-0.3999999999989895))
+		v148 = math.FMA(v148, v146, float64(-0.666666666666667))
+		v148 = math.FMA(v150, v145, v148)
+		v148 = math.FMA(v148, v145, v141)
+		v148 = math.FMA(v148, v144, v141)
+		v148 = math.FMA(v135, float64(1.9082149292705877e-10), v148)
+		v148 = math.FMA(v135, float64(0.6931471803691238), v148)
+		v159 := math.Float64bits(v135) & uint64(0x7fffffffffffffff)
+		v161 := math.Float64frombits(v159) >= float64(1022)
+		if v161 {
+			v163 := float64(0) < v128
+			v165 := v128 < float64(2.2250738585072014e-308)
+			v166 := v163 && v165
+			if v166 {
+				v168 := float64(v128 * float64(1.8014398509481984e+16))
+				v170 := math.Float64bits(v168) + uint64(0x95f619980c433)
+				v171 := v170 >> 52
+				v173 := v171 | uint64(0x4330000000000000)
+				v175 := math.Float64frombits(v173) - float64(4.503599627371519e+15)
+				v177 := v170 & uint64(0xfffffffffffff)
+				v179 := v177 + uint64(0x3fe6a09e667f3bcd)
+				v181 := v175 - float64(54)
+				v183 := math.Float64frombits(v179) - float64(1)
+				v185 := float64(-2) - v183
+				v186 := v183 / v185
+				v187 := float64(v186 * v186)
+				v188 := float64(v187 * v187)
+				v190 := float64(-0.1461722010170369)
+				v192 := float64(-0.15331654528864483)
+				v190 = math.FMA(v190, v188, float64(-0.18182891314269))
+				v192 = math.FMA(v192, v188, float64(-0.22222211101879027))
+				v190 = math.FMA(v190, v188, float64(-0.28571428626199113))
+				v192 = math.FMA(v192, v188, float64(-0.3999999999989895))
+				v190 = math.FMA(v190, v188, float64(-0.666666666666667))
+				v190 = math.FMA(v192, v187, v190)
+				v190 = math.FMA(v190, v187, v183)
+				v190 = math.FMA(v190, v186, v183)
+				v190 = math.FMA(v181, float64(1.9082149292705877e-10), v190)
+				v190 = math.FMA(v181, float64(0.6931471803691238), v190)
+				v201 := float64(0) < v128
+				v203 := v128 < float64(2.2250738585072014e-308)
+				v204 := v201 && v203
+				v205 := v148
+				if v204 {
+					v205 = v190
+				}
+				v148 = v205
+			}
+			v207 := v128 < math.Float64frombits(uint64(0x7ff0000000000000))
+			v208 := v128
+			if v207 {
+				v208 = v148
+			}
+			v148 = v208
+			v210 := v128 == float64(0)
+			v212 := v148
+			if v210 {
+				v212 = math.Float64frombits(uint64(0xfff0000000000000))
+			}
+			v148 = v212
+			v214 := v128 < float64(0)
+			v216 := v148
+			if v214 {
+				v216 = math.Float64frombits(uint64(0x7ff8000000000001))
+			}
+			v148 = v216
+		}
+		v13 = v13 - v148
+		v218 := a == float64(1)
+		v220 := v13
+		if v218 {
+			v220 = float64(0)
+		}
+		v13 = v220
+		v222 := a == float64(2)
+		v224 := v13
+		if v222 {
+			v224 = float64(0)
+		}
+		v13 = v224
+		v226 := a < float64(0)
+		v228 := v13
+		if v226 {
+			v228 = math.Float64frombits(uint64(0x7ff8000000000001))
+		}
+		v13 = v228
 	}
-	v44 = math.FMA(v56, float64(1.9082149292705877e-10), v44)
-	v44 = math.FMA(v56, float64(0.6931471803691238), v44)
-	v60 := v19 < math.Float64frombits(uint64(0x7ff0000000000000))
-	v61 := v19
-	if v60 {
-		v61 = v44
-	}
-	v63 := v19 == float64(0)
-	v65 := v61
-	if v63 {
-		v65 = math.Float64frombits(uint64(0xfff0000000000000))
-	}
-	v67 := v19 < float64(0)
-	v69 := v65
-	if v67 {
-		v69 = math.Float64frombits(uint64(0x7ff8000000000001))
-	}
-	v71 := a + float64(8)
-	v72 := a
-	if v2 {
-		v72 = v71
-	}
-	v74 := float64(1) / v72
-	v75 := float64(v74 * v74)
-	v76 := float64(v75 * v75)
-	v78 := float64(-0.029550653594771242)
-	v80 := float64(0.00641025641025641)
-	v78 = math.FMA(v78, v76, float64(-0.0019175269175269176))
-	v80 = math.FMA(v80, v76, float64(0.0008417508417508417))
-	v78 = math.FMA(v78, v76, float64(-0.0005952380952380953))
-	v80 = math.FMA(v80, v76, float64(0.0007936507936507937))
-	v78 = math.FMA(v78, v76, float64(-0.002777777777777778))
-	v80 = math.FMA(v80, v76, float64(0.08333333333333333))
-	v80 = math.FMA(v78, v75, v80)
-	v80 = math.FMA(v80, v74, float64(0.4189385332046727))
-	v89 := v72 - float64(0.5)
-	v91 := v72 < float64(2.2250738585072014e-308)
-	v93 := float64(v72 * float64(1.8014398509481984e+16))
-	v94 := v72
-	if v91 {
-		v94 = v93
-	}
-	v96 := math.Float64bits(v94) + uint64(0x95f619980c433)
-	v97 := v96 >> 52
-	v99 := v97 | uint64(0x4330000000000000)
-	v101 := math.Float64frombits(v99) - float64(4.503599627371519e+15)
-	v103 := v96 & uint64(0xfffffffffffff)
-	v105 := v103 + uint64(0x3fe6a09e667f3bcd)
-	v107 := math.Float64frombits(v105) - float64(1)
-	v109 := float64(-1) - math.Float64frombits(v105)
-	v110 := v107 / v109
-	v111 := float64(v110 * v110)
-	v112 := float64(v111 * v111)
-	v114 := float64(-0.1461722010170369)
-	v116 := float64(-0.15331654528864483)
-	v114 = math.FMA(v114, v112, float64(-0.18182891314269))
-	v116 = math.FMA(v116, v112, float64(-0.22222211101879027))
-	v114 = math.FMA(v114, v112, float64(-0.28571428626199113))
-	v116 = math.FMA(v116, v112, float64(-0.3999999999989895))
-	v114 = math.FMA(v114, v112, float64(-0.666666666666667))
-	v114 = math.FMA(v116, v111, v114)
-	v114 = math.FMA(v114, v111, v107)
-	v114 = math.FMA(v114, v110, v107)
-	v123 := v72 < float64(2.2250738585072014e-308)
-	v125 := v101 - float64(54)
-	v126 := v101
-	if v123 {
-		v126 = v125
-	}
-	v114 = math.FMA(v126, float64(1.9082149292705877e-10), v114)
-	v114 = math.FMA(v126, float64(0.6931471803691238), v114)
-	v130 := v72 < math.Float64frombits(uint64(0x7ff0000000000000))
-	v131 := v72
-	if v130 {
-		v131 = v114
-	}
-	v133 := v72 == float64(0)
-	v135 := v131
-	if v133 {
-		v135 = math.Float64frombits(uint64(0xfff0000000000000))
-	}
-	v137 := v72 < float64(0)
-	v139 := v135
-	if v137 {
-		v139 = math.Float64frombits(uint64(0x7ff8000000000001))
-	}
-	v141 := v139 - float64(1)
-	v80 = math.FMA(v89, v141, v80)
-	v80 = v80 - v69
-	v143 := a == float64(1)
-	v145 := v80
-	if v143 {
-		v145 = float64(0)
-	}
-	v147 := a == float64(2)
-	v149 := v145
-	if v147 {
-		v149 = float64(0)
-	}
-	v151 := a < float64(0)
-	v153 := v149
-	if v151 {
-		v153 = math.Float64frombits(uint64(0x7ff8000000000001))
-	}
-	return v153
+	return v13
 }
 
 // Sin returns the sine, or NaN from 2^46 on.
@@ -635,335 +828,529 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v241 := i240 &^ v237
 								v242 := *(*float64)(unsafe.Add(v234, 8*v241))
 								v243 := v242
-								v246 := larger(float64(-746), v243)
-								v247 := smaller(float64(710), v246)
-								v250 := float64(1.4426950408889634)
-								v250 = math.FMA(v250, v247, float64(6.75539944105779e+15))
-								v252 := v250 - float64(6.75539944105779e+15)
-								v247 = math.FMA(v252, float64(-0.6931471803691238), v247)
-								v247 = math.FMA(v252, float64(-1.9082149292705877e-10), v247)
-								v255 := float64(v247 * v247)
-								v257 := float64(2.5105215165649368e-08)
-								v259 := float64(2.7620086491464514e-07)
-								v257 = math.FMA(v257, v255, float64(2.75572554044176e-06))
-								v259 = math.FMA(v259, v255, float64(2.4801521299750923e-05))
-								v257 = math.FMA(v257, v255, float64(0.00019841269874817515))
-								v259 = math.FMA(v259, v255, float64(0.001388888891721154))
-								v257 = math.FMA(v257, v255, float64(0.008333333333326136))
-								v259 = math.FMA(v259, v255, float64(0.04166666666662413))
-								v257 = math.FMA(v257, v255, float64(0.1666666666666667))
-								v259 = math.FMA(v259, v255, float64(0.5000000000000001))
-								v259 = math.FMA(v257, v247, v259)
-								v259 = math.FMA(v259, v255, v247)
-								v268 := math.Float64bits(v250) >> 1
-								v269 := v268 << 52
-								v270 := math.Float64bits(v250) - v268
-								v271 := v270 << 52
-								v272 := v259
-								v272 = math.FMA(v272, math.Float64frombits(v269), math.Float64frombits(v269))
-								v273 := float64(v272 * math.Float64frombits(v271))
-								*(*float64)(unsafe.Add(v13, 8*i240)) = v273
+								v246 := float64(1.4426950408889634)
+								v246 = math.FMA(v246, v243, float64(6.755399441056767e+15))
+								v248 := v246 - float64(6.755399441056767e+15)
+								v249 := v243
+								v249 = math.FMA(v248, float64(-0.6931471803691238), v249)
+								v249 = math.FMA(v248, float64(-1.9082149292705877e-10), v249)
+								v252 := float64(v249 * v249)
+								v254 := float64(2.5105215165649368e-08)
+								v256 := float64(2.7620086491464514e-07)
+								v254 = math.FMA(v254, v252, float64(2.75572554044176e-06))
+								v256 = math.FMA(v256, v252, float64(2.4801521299750923e-05))
+								v254 = math.FMA(v254, v252, float64(0.00019841269874817515))
+								v256 = math.FMA(v256, v252, float64(0.001388888891721154))
+								v254 = math.FMA(v254, v252, float64(0.008333333333326136))
+								v256 = math.FMA(v256, v252, float64(0.04166666666662413))
+								v254 = math.FMA(v254, v252, float64(0.1666666666666667))
+								v256 = math.FMA(v256, v252, float64(0.5000000000000001))
+								v256 = math.FMA(v254, v249, v256)
+								v256 = math.FMA(v256, v252, v249)
+								v265 := math.Float64bits(v246) << 52
+								v266 := v256
+								v266 = math.FMA(v266, math.Float64frombits(v265), math.Float64frombits(v265))
+								v268 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+								v270 := math.Float64frombits(v268) >= float64(708)
+								if v270 {
+									v273 := larger(float64(-746), v243)
+									v274 := smaller(float64(710), v273)
+									v277 := float64(1.4426950408889634)
+									v277 = math.FMA(v277, v274, float64(6.75539944105779e+15))
+									v279 := v277 - float64(6.75539944105779e+15)
+									v280 := v274
+									v280 = math.FMA(v279, float64(-0.6931471803691238), v280)
+									v280 = math.FMA(v279, float64(-1.9082149292705877e-10), v280)
+									v283 := float64(v280 * v280)
+									v285 := float64(2.5105215165649368e-08)
+									v287 := float64(2.7620086491464514e-07)
+									v285 = math.FMA(v285, v283, float64(2.75572554044176e-06))
+									v287 = math.FMA(v287, v283, float64(2.4801521299750923e-05))
+									v285 = math.FMA(v285, v283, float64(0.00019841269874817515))
+									v287 = math.FMA(v287, v283, float64(0.001388888891721154))
+									v285 = math.FMA(v285, v283, float64(0.008333333333326136))
+									v287 = math.FMA(v287, v283, float64(0.04166666666662413))
+									v285 = math.FMA(v285, v283, float64(0.1666666666666667))
+									v287 = math.FMA(v287, v283, float64(0.5000000000000001))
+									v287 = math.FMA(v285, v280, v287)
+									v287 = math.FMA(v287, v283, v280)
+									v296 := math.Float64bits(v277) >> 1
+									v297 := v296 << 52
+									v298 := math.Float64bits(v277) - v296
+									v299 := v298 << 52
+									v301 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+									v303 := math.Float64frombits(v301) >= float64(708)
+									v304 := v287
+									v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
+									v305 := float64(v304 * math.Float64frombits(v299))
+									v306 := v266
+									if v303 {
+										v306 = v305
+									}
+									v266 = v306
+								}
+								*(*float64)(unsafe.Add(v13, 8*i240)) = v266
 							}
 						} else {
-							v275 := *(*int)(unsafe.Add(v7, 8*4))
-							v276 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v275))
-							v278 := *(*int)(unsafe.Add(v7, 8*5))
-							v279 := unsafe.Add(v276, 8*v278)
-							v281 := *(*int)(unsafe.Add(v7, 8*6))
-							v282 := ^v281
-							v284 := *(*int)(unsafe.Add(v7, 8*7))
-							v285 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v284))
-							v287 := *(*int)(unsafe.Add(v7, 8*8))
-							v288 := unsafe.Add(v285, 8*v287)
-							v290 := *(*int)(unsafe.Add(v7, 8*9))
-							v291 := ^v290
-							for i294 := 0; i294 < n; i294 += 1 {
-								v295 := i294 &^ v282
-								v296 := *(*float64)(unsafe.Add(v279, 8*v295))
-								v297 := v296
-								v298 := i294 &^ v291
-								v299 := *(*float64)(unsafe.Add(v288, 8*v298))
-								v300 := float64(v297 * v299)
-								v303 := larger(float64(-746), v300)
-								v304 := smaller(float64(710), v303)
-								v307 := float64(1.4426950408889634)
-								v307 = math.FMA(v307, v304, float64(6.75539944105779e+15))
-								v309 := v307 - float64(6.75539944105779e+15)
-								v304 = math.FMA(v309, float64(-0.6931471803691238), v304)
-								v304 = math.FMA(v309, float64(-1.9082149292705877e-10), v304)
-								v312 := float64(v304 * v304)
-								v314 := float64(2.5105215165649368e-08)
-								v316 := float64(2.7620086491464514e-07)
-								v314 = math.FMA(v314, v312, float64(2.75572554044176e-06))
-								v316 = math.FMA(v316, v312, float64(2.4801521299750923e-05))
-								v314 = math.FMA(v314, v312, float64(0.00019841269874817515))
-								v316 = math.FMA(v316, v312, float64(0.001388888891721154))
-								v314 = math.FMA(v314, v312, float64(0.008333333333326136))
-								v316 = math.FMA(v316, v312, float64(0.04166666666662413))
-								v314 = math.FMA(v314, v312, float64(0.1666666666666667))
-								v316 = math.FMA(v316, v312, float64(0.5000000000000001))
-								v316 = math.FMA(v314, v304, v316)
-								v316 = math.FMA(v316, v312, v304)
-								v325 := math.Float64bits(v307) >> 1
-								v326 := v325 << 52
-								v327 := math.Float64bits(v307) - v325
-								v328 := v327 << 52
-								v329 := v316
-								v329 = math.FMA(v329, math.Float64frombits(v326), math.Float64frombits(v326))
-								v330 := float64(v329 * math.Float64frombits(v328))
-								*(*float64)(unsafe.Add(v13, 8*i294)) = v330
+							v308 := *(*int)(unsafe.Add(v7, 8*4))
+							v309 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v308))
+							v311 := *(*int)(unsafe.Add(v7, 8*5))
+							v312 := unsafe.Add(v309, 8*v311)
+							v314 := *(*int)(unsafe.Add(v7, 8*6))
+							v315 := ^v314
+							v317 := *(*int)(unsafe.Add(v7, 8*7))
+							v318 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v317))
+							v320 := *(*int)(unsafe.Add(v7, 8*8))
+							v321 := unsafe.Add(v318, 8*v320)
+							v323 := *(*int)(unsafe.Add(v7, 8*9))
+							v324 := ^v323
+							for i327 := 0; i327 < n; i327 += 1 {
+								v328 := i327 &^ v315
+								v329 := *(*float64)(unsafe.Add(v312, 8*v328))
+								v330 := v329
+								v331 := i327 &^ v324
+								v332 := *(*float64)(unsafe.Add(v321, 8*v331))
+								v333 := float64(v330 * v332)
+								v336 := float64(1.4426950408889634)
+								v336 = math.FMA(v336, v333, float64(6.755399441056767e+15))
+								v338 := v336 - float64(6.755399441056767e+15)
+								v339 := v333
+								v339 = math.FMA(v338, float64(-0.6931471803691238), v339)
+								v339 = math.FMA(v338, float64(-1.9082149292705877e-10), v339)
+								v342 := float64(v339 * v339)
+								v344 := float64(2.5105215165649368e-08)
+								v346 := float64(2.7620086491464514e-07)
+								v344 = math.FMA(v344, v342, float64(2.75572554044176e-06))
+								v346 = math.FMA(v346, v342, float64(2.4801521299750923e-05))
+								v344 = math.FMA(v344, v342, float64(0.00019841269874817515))
+								v346 = math.FMA(v346, v342, float64(0.001388888891721154))
+								v344 = math.FMA(v344, v342, float64(0.008333333333326136))
+								v346 = math.FMA(v346, v342, float64(0.04166666666662413))
+								v344 = math.FMA(v344, v342, float64(0.1666666666666667))
+								v346 = math.FMA(v346, v342, float64(0.5000000000000001))
+								v346 = math.FMA(v344, v339, v346)
+								v346 = math.FMA(v346, v342, v339)
+								v355 := math.Float64bits(v336) << 52
+								v356 := v346
+								v356 = math.FMA(v356, math.Float64frombits(v355), math.Float64frombits(v355))
+								v358 := math.Float64bits(v333) & uint64(0x7fffffffffffffff)
+								v360 := math.Float64frombits(v358) >= float64(708)
+								if v360 {
+									v363 := larger(float64(-746), v333)
+									v364 := smaller(float64(710), v363)
+									v367 := float64(1.4426950408889634)
+									v367 = math.FMA(v367, v364, float64(6.75539944105779e+15))
+									v369 := v367 - float64(6.75539944105779e+15)
+									v370 := v364
+									v370 = math.FMA(v369, float64(-0.6931471803691238), v370)
+									v370 = math.FMA(v369, float64(-1.9082149292705877e-10), v370)
+									v373 := float64(v370 * v370)
+									v375 := float64(2.5105215165649368e-08)
+									v377 := float64(2.7620086491464514e-07)
+									v375 = math.FMA(v375, v373, float64(2.75572554044176e-06))
+									v377 = math.FMA(v377, v373, float64(2.4801521299750923e-05))
+									v375 = math.FMA(v375, v373, float64(0.00019841269874817515))
+									v377 = math.FMA(v377, v373, float64(0.001388888891721154))
+									v375 = math.FMA(v375, v373, float64(0.008333333333326136))
+									v377 = math.FMA(v377, v373, float64(0.04166666666662413))
+									v375 = math.FMA(v375, v373, float64(0.1666666666666667))
+									v377 = math.FMA(v377, v373, float64(0.5000000000000001))
+									v377 = math.FMA(v375, v370, v377)
+									v377 = math.FMA(v377, v373, v370)
+									v386 := math.Float64bits(v367) >> 1
+									v387 := v386 << 52
+									v388 := math.Float64bits(v367) - v386
+									v389 := v388 << 52
+									v391 := math.Float64bits(v333) & uint64(0x7fffffffffffffff)
+									v393 := math.Float64frombits(v391) >= float64(708)
+									v394 := v377
+									v394 = math.FMA(v394, math.Float64frombits(v387), math.Float64frombits(v387))
+									v395 := float64(v394 * math.Float64frombits(v389))
+									v396 := v356
+									if v393 {
+										v396 = v395
+									}
+									v356 = v396
+								}
+								*(*float64)(unsafe.Add(v13, 8*i327)) = v356
 							}
 						}
 					}
 				} else {
 					if v15 < 11 {
 						if v15 < 10 {
-							v332 := *(*int)(unsafe.Add(v7, 8*4))
-							v333 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v332))
-							v335 := *(*int)(unsafe.Add(v7, 8*5))
-							v336 := unsafe.Add(v333, 8*v335)
-							v338 := *(*int)(unsafe.Add(v7, 8*6))
-							v339 := ^v338
-							v341 := *(*int)(unsafe.Add(v7, 8*7))
-							v342 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v341))
-							v344 := *(*int)(unsafe.Add(v7, 8*8))
-							v345 := unsafe.Add(v342, 8*v344)
-							v347 := *(*int)(unsafe.Add(v7, 8*9))
-							v348 := ^v347
-							v350 := *(*int)(unsafe.Add(v7, 8*10))
-							v351 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v350))
-							v353 := *(*int)(unsafe.Add(v7, 8*11))
-							v354 := unsafe.Add(v351, 8*v353)
-							v356 := *(*int)(unsafe.Add(v7, 8*12))
-							v357 := ^v356
-							v359 := *(*int)(unsafe.Add(v7, 8*13))
-							v360 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v359))
-							v362 := *(*int)(unsafe.Add(v7, 8*14))
-							v363 := unsafe.Add(v360, 8*v362)
-							v365 := *(*int)(unsafe.Add(v7, 8*15))
-							v366 := ^v365
-							for i369 := 0; i369 < n; i369 += 1 {
-								v370 := i369 &^ v339
-								v371 := *(*float64)(unsafe.Add(v336, 8*v370))
-								v372 := v371
-								v373 := i369 &^ v348
-								v374 := *(*float64)(unsafe.Add(v345, 8*v373))
-								v375 := v374
-								v376 := i369 &^ v357
-								v377 := *(*float64)(unsafe.Add(v354, 8*v376))
-								v378 := v377
-								v379 := i369 &^ v366
-								v380 := *(*float64)(unsafe.Add(v363, 8*v379))
-								v381 := float64(v372 * v375)
-								v384 := larger(float64(-746), v381)
-								v385 := smaller(float64(710), v384)
-								v388 := float64(1.4426950408889634)
-								v388 = math.FMA(v388, v385, float64(6.75539944105779e+15))
-								v390 := v388 - float64(6.75539944105779e+15)
-								v385 = math.FMA(v390, float64(-0.6931471803691238), v385)
-								v385 = math.FMA(v390, float64(-1.9082149292705877e-10), v385)
-								v393 := float64(v385 * v385)
-								v395 := float64(2.5105215165649368e-08)
-								v397 := float64(2.7620086491464514e-07)
-								v395 = math.FMA(v395, v393, float64(2.75572554044176e-06))
-								v397 = math.FMA(v397, v393, float64(2.4801521299750923e-05))
-								v395 = math.FMA(v395, v393, float64(0.00019841269874817515))
-								v397 = math.FMA(v397, v393, float64(0.001388888891721154))
-								v395 = math.FMA(v395, v393, float64(0.008333333333326136))
-								v397 = math.FMA(v397, v393, float64(0.04166666666662413))
-								v395 = math.FMA(v395, v393, float64(0.1666666666666667))
-								v397 = math.FMA(v397, v393, float64(0.5000000000000001))
-								v397 = math.FMA(v395, v385, v397)
-								v397 = math.FMA(v397, v393, v385)
-								v406 := math.Float64bits(v388) >> 1
-								v407 := v406 << 52
-								v408 := math.Float64bits(v388) - v406
-								v409 := v408 << 52
-								v410 := v397
-								v410 = math.FMA(v410, math.Float64frombits(v407), math.Float64frombits(v407))
-								v411 := float64(v410 * math.Float64frombits(v409))
-								v411 = math.FMA(v411, v378, v380)
-								*(*float64)(unsafe.Add(v13, 8*i369)) = v411
+							v398 := *(*int)(unsafe.Add(v7, 8*4))
+							v399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v398))
+							v401 := *(*int)(unsafe.Add(v7, 8*5))
+							v402 := unsafe.Add(v399, 8*v401)
+							v404 := *(*int)(unsafe.Add(v7, 8*6))
+							v405 := ^v404
+							v407 := *(*int)(unsafe.Add(v7, 8*7))
+							v408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v407))
+							v410 := *(*int)(unsafe.Add(v7, 8*8))
+							v411 := unsafe.Add(v408, 8*v410)
+							v413 := *(*int)(unsafe.Add(v7, 8*9))
+							v414 := ^v413
+							v416 := *(*int)(unsafe.Add(v7, 8*10))
+							v417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v416))
+							v419 := *(*int)(unsafe.Add(v7, 8*11))
+							v420 := unsafe.Add(v417, 8*v419)
+							v422 := *(*int)(unsafe.Add(v7, 8*12))
+							v423 := ^v422
+							v425 := *(*int)(unsafe.Add(v7, 8*13))
+							v426 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v425))
+							v428 := *(*int)(unsafe.Add(v7, 8*14))
+							v429 := unsafe.Add(v426, 8*v428)
+							v431 := *(*int)(unsafe.Add(v7, 8*15))
+							v432 := ^v431
+							for i435 := 0; i435 < n; i435 += 1 {
+								v436 := i435 &^ v405
+								v437 := *(*float64)(unsafe.Add(v402, 8*v436))
+								v438 := v437
+								v439 := i435 &^ v414
+								v440 := *(*float64)(unsafe.Add(v411, 8*v439))
+								v441 := v440
+								v442 := i435 &^ v423
+								v443 := *(*float64)(unsafe.Add(v420, 8*v442))
+								v444 := v443
+								v445 := i435 &^ v432
+								v446 := *(*float64)(unsafe.Add(v429, 8*v445))
+								v447 := float64(v438 * v441)
+								v450 := float64(1.4426950408889634)
+								v450 = math.FMA(v450, v447, float64(6.755399441056767e+15))
+								v452 := v450 - float64(6.755399441056767e+15)
+								v453 := v447
+								v453 = math.FMA(v452, float64(-0.6931471803691238), v453)
+								v453 = math.FMA(v452, float64(-1.9082149292705877e-10), v453)
+								v456 := float64(v453 * v453)
+								v458 := float64(2.5105215165649368e-08)
+								v460 := float64(2.7620086491464514e-07)
+								v458 = math.FMA(v458, v456, float64(2.75572554044176e-06))
+								v460 = math.FMA(v460, v456, float64(2.4801521299750923e-05))
+								v458 = math.FMA(v458, v456, float64(0.00019841269874817515))
+								v460 = math.FMA(v460, v456, float64(0.001388888891721154))
+								v458 = math.FMA(v458, v456, float64(0.008333333333326136))
+								v460 = math.FMA(v460, v456, float64(0.04166666666662413))
+								v458 = math.FMA(v458, v456, float64(0.1666666666666667))
+								v460 = math.FMA(v460, v456, float64(0.5000000000000001))
+								v460 = math.FMA(v458, v453, v460)
+								v460 = math.FMA(v460, v456, v453)
+								v469 := math.Float64bits(v450) << 52
+								v470 := v460
+								v470 = math.FMA(v470, math.Float64frombits(v469), math.Float64frombits(v469))
+								v472 := math.Float64bits(v447) & uint64(0x7fffffffffffffff)
+								v474 := math.Float64frombits(v472) >= float64(708)
+								if v474 {
+									v477 := larger(float64(-746), v447)
+									v478 := smaller(float64(710), v477)
+									v481 := float64(1.4426950408889634)
+									v481 = math.FMA(v481, v478, float64(6.75539944105779e+15))
+									v483 := v481 - float64(6.75539944105779e+15)
+									v484 := v478
+									v484 = math.FMA(v483, float64(-0.6931471803691238), v484)
+									v484 = math.FMA(v483, float64(-1.9082149292705877e-10), v484)
+									v487 := float64(v484 * v484)
+									v489 := float64(2.5105215165649368e-08)
+									v491 := float64(2.7620086491464514e-07)
+									v489 = math.FMA(v489, v487, float64(2.75572554044176e-06))
+									v491 = math.FMA(v491, v487, float64(2.4801521299750923e-05))
+									v489 = math.FMA(v489, v487, float64(0.00019841269874817515))
+									v491 = math.FMA(v491, v487, float64(0.001388888891721154))
+									v489 = math.FMA(v489, v487, float64(0.008333333333326136))
+									v491 = math.FMA(v491, v487, float64(0.04166666666662413))
+									v489 = math.FMA(v489, v487, float64(0.1666666666666667))
+									v491 = math.FMA(v491, v487, float64(0.5000000000000001))
+									v491 = math.FMA(v489, v484, v491)
+									v491 = math.FMA(v491, v487, v484)
+									v500 := math.Float64bits(v481) >> 1
+									v501 := v500 << 52
+									v502 := math.Float64bits(v481) - v500
+									v503 := v502 << 52
+									v505 := math.Float64bits(v447) & uint64(0x7fffffffffffffff)
+									v507 := math.Float64frombits(v505) >= float64(708)
+									v508 := v491
+									v508 = math.FMA(v508, math.Float64frombits(v501), math.Float64frombits(v501))
+									v509 := float64(v508 * math.Float64frombits(v503))
+									v510 := v470
+									if v507 {
+										v510 = v509
+									}
+									v470 = v510
+								}
+								v470 = math.FMA(v470, v444, v446)
+								*(*float64)(unsafe.Add(v13, 8*i435)) = v470
 							}
 						} else {
-							v413 := *(*int)(unsafe.Add(v7, 8*4))
-							v414 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v413))
-							v416 := *(*int)(unsafe.Add(v7, 8*5))
-							v417 := unsafe.Add(v414, 8*v416)
-							v419 := *(*int)(unsafe.Add(v7, 8*6))
-							v420 := ^v419
-							for i423 := 0; i423 < n; i423 += 1 {
-								v424 := i423 &^ v420
-								v425 := *(*float64)(unsafe.Add(v417, 8*v424))
-								v426 := v425
-								v428 := v426 < float64(2.2250738585072014e-308)
-								v430 := float64(v426 * float64(1.8014398509481984e+16))
-								v431 := v426
-								if v428 {
-									v431 = v430
+							v512 := *(*int)(unsafe.Add(v7, 8*4))
+							v513 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v512))
+							v515 := *(*int)(unsafe.Add(v7, 8*5))
+							v516 := unsafe.Add(v513, 8*v515)
+							v518 := *(*int)(unsafe.Add(v7, 8*6))
+							v519 := ^v518
+							for i522 := 0; i522 < n; i522 += 1 {
+								v523 := i522 &^ v519
+								v524 := *(*float64)(unsafe.Add(v516, 8*v523))
+								v525 := v524
+								v527 := math.Float64bits(v525) + uint64(0x95f619980c433)
+								v528 := v527 >> 52
+								v530 := v528 | uint64(0x4330000000000000)
+								v532 := math.Float64frombits(v530) - float64(4.503599627371519e+15)
+								v534 := v527 & uint64(0xfffffffffffff)
+								v536 := v534 + uint64(0x3fe6a09e667f3bcd)
+								v538 := math.Float64frombits(v536) - float64(1)
+								v540 := float64(-2) - v538
+								v541 := v538 / v540
+								v542 := float64(v541 * v541)
+								v543 := float64(v542 * v542)
+								v545 := float64(-0.1461722010170369)
+								v547 := float64(-0.15331654528864483)
+								v545 = math.FMA(v545, v543, float64(-0.18182891314269))
+								v547 = math.FMA(v547, v543, float64(-0.22222211101879027))
+								v545 = math.FMA(v545, v543, float64(-0.28571428626199113))
+								v547 = math.FMA(v547, v543, float64(-0.3999999999989895))
+								v545 = math.FMA(v545, v543, float64(-0.666666666666667))
+								v545 = math.FMA(v547, v542, v545)
+								v545 = math.FMA(v545, v542, v538)
+								v545 = math.FMA(v545, v541, v538)
+								v545 = math.FMA(v532, float64(1.9082149292705877e-10), v545)
+								v545 = math.FMA(v532, float64(0.6931471803691238), v545)
+								v556 := math.Float64bits(v532) & uint64(0x7fffffffffffffff)
+								v558 := math.Float64frombits(v556) >= float64(1022)
+								if v558 {
+									v560 := float64(0) < v525
+									v562 := v525 < float64(2.2250738585072014e-308)
+									v563 := v560 && v562
+									if v563 {
+										v565 := float64(v525 * float64(1.8014398509481984e+16))
+										v567 := math.Float64bits(v565) + uint64(0x95f619980c433)
+										v568 := v567 >> 52
+										v570 := v568 | uint64(0x4330000000000000)
+										v572 := math.Float64frombits(v570) - float64(4.503599627371519e+15)
+										v574 := v567 & uint64(0xfffffffffffff)
+										v576 := v574 + uint64(0x3fe6a09e667f3bcd)
+										v578 := v572 - float64(54)
+										v580 := math.Float64frombits(v576) - float64(1)
+										v582 := float64(-2) - v580
+										v583 := v580 / v582
+										v584 := float64(v583 * v583)
+										v585 := float64(v584 * v584)
+										v587 := float64(-0.1461722010170369)
+										v589 := float64(-0.15331654528864483)
+										v587 = math.FMA(v587, v585, float64(-0.18182891314269))
+										v589 = math.FMA(v589, v585, float64(-0.22222211101879027))
+										v587 = math.FMA(v587, v585, float64(-0.28571428626199113))
+										v589 = math.FMA(v589, v585, float64(-0.3999999999989895))
+										v587 = math.FMA(v587, v585, float64(-0.666666666666667))
+										v587 = math.FMA(v589, v584, v587)
+										v587 = math.FMA(v587, v584, v580)
+										v587 = math.FMA(v587, v583, v580)
+										v587 = math.FMA(v578, float64(1.9082149292705877e-10), v587)
+										v587 = math.FMA(v578, float64(0.6931471803691238), v587)
+										v598 := float64(0) < v525
+										v600 := v525 < float64(2.2250738585072014e-308)
+										v601 := v598 && v600
+										v602 := v545
+										if v601 {
+											v602 = v587
+										}
+										v545 = v602
+									}
+									v604 := v525 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v605 := v525
+									if v604 {
+										v605 = v545
+									}
+									v545 = v605
+									v607 := v525 == float64(0)
+									v609 := v545
+									if v607 {
+										v609 = math.Float64frombits(uint64(0xfff0000000000000))
+									}
+									v545 = v609
+									v611 := v525 < float64(0)
+									v613 := v545
+									if v611 {
+										v613 = math.Float64frombits(uint64(0x7ff8000000000001))
+									}
+									v545 = v613
 								}
-								v433 := math.Float64bits(v431) + uint64(0x95f619980c433)
-								v434 := v433 >> 52
-								v436 := v434 | uint64(0x4330000000000000)
-								v438 := math.Float64frombits(v436) - float64(4.503599627371519e+15)
-								v440 := v433 & uint64(0xfffffffffffff)
-								v442 := v440 + uint64(0x3fe6a09e667f3bcd)
-								v444 := math.Float64frombits(v442) - float64(1)
-								v446 := float64(-1) - math.Float64frombits(v442)
-								v447 := v444 / v446
-								v448 := float64(v447 * v447)
-								v449 := float64(v448 * v448)
-								v451 := float64(-0.1461722010170369)
-								v453 := float64(-0.15331654528864483)
-								v451 = math.FMA(v451, v449, float64(-0.18182891314269))
-								v453 = math.FMA(v453, v449, float64(-0.22222211101879027))
-								v451 = math.FMA(v451, v449, float64(-0.28571428626199113))
-								v453 = math.FMA(v453, v449, float64(-0.3999999999989895))
-								v451 = math.FMA(v451, v449, float64(-0.666666666666667))
-								v451 = math.FMA(v453, v448, v451)
-								v451 = math.FMA(v451, v448, v444)
-								v451 = math.FMA(v451, v447, v444)
-								v460 := v426 < float64(2.2250738585072014e-308)
-								v462 := v438 - float64(54)
-								v463 := v438
-								if v460 {
-									v463 = v462
-								}
-								v451 = math.FMA(v463, float64(1.9082149292705877e-10), v451)
-								v451 = math.FMA(v463, float64(0.6931471803691238), v451)
-								v467 := v426 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v468 := v426
-								if v467 {
-									v468 = v451
-								}
-								v470 := v426 == float64(0)
-								v472 := v468
-								if v470 {
-									v472 = math.Float64frombits(uint64(0xfff0000000000000))
-								}
-								v474 := v426 < float64(0)
-								v476 := v472
-								if v474 {
-									v476 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i423)) = v476
+								*(*float64)(unsafe.Add(v13, 8*i522)) = v545
 							}
 						}
 					} else {
 						if v15 < 12 {
-							v478 := *(*int)(unsafe.Add(v7, 8*4))
-							v479 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v478))
-							v481 := *(*int)(unsafe.Add(v7, 8*5))
-							v482 := unsafe.Add(v479, 8*v481)
-							v484 := *(*int)(unsafe.Add(v7, 8*6))
-							v485 := ^v484
-							for i488 := 0; i488 < n; i488 += 1 {
-								v489 := i488 &^ v485
-								v490 := *(*float64)(unsafe.Add(v482, 8*v489))
-								v491 := v490
-								v493 := v491 + float64(1)
-								v495 := v493 < float64(2.2250738585072014e-308)
-								v497 := float64(v493 * float64(1.8014398509481984e+16))
-								v498 := v493
-								if v495 {
-									v498 = v497
+							v615 := *(*int)(unsafe.Add(v7, 8*4))
+							v616 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v615))
+							v618 := *(*int)(unsafe.Add(v7, 8*5))
+							v619 := unsafe.Add(v616, 8*v618)
+							v621 := *(*int)(unsafe.Add(v7, 8*6))
+							v622 := ^v621
+							for i625 := 0; i625 < n; i625 += 1 {
+								v626 := i625 &^ v622
+								v627 := *(*float64)(unsafe.Add(v619, 8*v626))
+								v628 := v627
+								v630 := v628 + float64(1)
+								v632 := math.Float64bits(v630) + uint64(0x95f619980c433)
+								v633 := v632 >> 52
+								v635 := v633 | uint64(0x4330000000000000)
+								v637 := math.Float64frombits(v635) - float64(4.503599627371519e+15)
+								v639 := v632 & uint64(0xfffffffffffff)
+								v641 := v639 + uint64(0x3fe6a09e667f3bcd)
+								v643 := v628 + float64(1)
+								v644 := v641 - math.Float64bits(v643)
+								v646 := v644 + math.Float64bits(float64(1))
+								v648 := math.Float64frombits(v646) - float64(1)
+								v648 = math.FMA(v628, math.Float64frombits(v646), v648)
+								v650 := float64(-2) - v648
+								v651 := v648 / v650
+								v652 := float64(v651 * v651)
+								v653 := float64(v652 * v652)
+								v655 := float64(-0.1461722010170369)
+								v657 := float64(-0.15331654528864483)
+								v655 = math.FMA(v655, v653, float64(-0.18182891314269))
+								v657 = math.FMA(v657, v653, float64(-0.22222211101879027))
+								v655 = math.FMA(v655, v653, float64(-0.28571428626199113))
+								v657 = math.FMA(v657, v653, float64(-0.3999999999989895))
+								v655 = math.FMA(v655, v653, float64(-0.666666666666667))
+								v655 = math.FMA(v657, v652, v655)
+								v655 = math.FMA(v655, v652, v648)
+								v655 = math.FMA(v655, v651, v648)
+								v655 = math.FMA(v637, float64(1.9082149292705877e-10), v655)
+								v655 = math.FMA(v637, float64(0.6931471803691238), v655)
+								v666 := math.Float64bits(v637) & uint64(0x7fffffffffffffff)
+								v668 := math.Float64frombits(v666) >= float64(1022)
+								if v668 {
+									v670 := math.Float64bits(v628) + uint64(0x95f619980c433)
+									v671 := v670 >> 52
+									v673 := v671 | uint64(0x4330000000000000)
+									v675 := math.Float64frombits(v673) - float64(4.503599627371519e+15)
+									v677 := v670 & uint64(0xfffffffffffff)
+									v679 := v677 + uint64(0x3fe6a09e667f3bcd)
+									v681 := math.Float64frombits(v679) - float64(1)
+									v683 := float64(-2) - v681
+									v684 := v681 / v683
+									v685 := float64(v684 * v684)
+									v686 := float64(v685 * v685)
+									v688 := float64(-0.1461722010170369)
+									v690 := float64(-0.15331654528864483)
+									v688 = math.FMA(v688, v686, float64(-0.18182891314269))
+									v690 = math.FMA(v690, v686, float64(-0.22222211101879027))
+									v688 = math.FMA(v688, v686, float64(-0.28571428626199113))
+									v690 = math.FMA(v690, v686, float64(-0.3999999999989895))
+									v688 = math.FMA(v688, v686, float64(-0.666666666666667))
+									v688 = math.FMA(v690, v685, v688)
+									v688 = math.FMA(v688, v685, v681)
+									v688 = math.FMA(v688, v684, v681)
+									v688 = math.FMA(v675, float64(1.9082149292705877e-10), v688)
+									v688 = math.FMA(v675, float64(0.6931471803691238), v688)
+									v699 := float64(4.49423283715579e+307) < v628
+									v700 := v655
+									if v699 {
+										v700 = v688
+									}
+									v655 = v700
+									v702 := v628 + float64(1)
+									v704 := v702 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v705 := v702
+									if v704 {
+										v705 = v655
+									}
+									v655 = v705
+									v707 := v702 == float64(0)
+									v709 := v655
+									if v707 {
+										v709 = math.Float64frombits(uint64(0xfff0000000000000))
+									}
+									v655 = v709
+									v711 := v702 < float64(0)
+									v713 := v655
+									if v711 {
+										v713 = math.Float64frombits(uint64(0x7ff8000000000001))
+									}
+									v655 = v713
 								}
-								v500 := math.Float64bits(v498) + uint64(0x95f619980c433)
-								v501 := v500 >> 52
-								v503 := v501 | uint64(0x4330000000000000)
-								v505 := math.Float64frombits(v503) - float64(4.503599627371519e+15)
-								v507 := v500 & uint64(0xfffffffffffff)
-								v509 := v507 + uint64(0x3fe6a09e667f3bcd)
-								v511 := math.Float64frombits(v509) - float64(1)
-								v513 := float64(-1) - math.Float64frombits(v509)
-								v514 := v511 / v513
-								v515 := float64(v514 * v514)
-								v516 := float64(v515 * v515)
-								v518 := float64(-0.1461722010170369)
-								v520 := float64(-0.15331654528864483)
-								v518 = math.FMA(v518, v516, float64(-0.18182891314269))
-								v520 = math.FMA(v520, v516, float64(-0.22222211101879027))
-								v518 = math.FMA(v518, v516, float64(-0.28571428626199113))
-								v520 = math.FMA(v520, v516, float64(-0.3999999999989895))
-								v518 = math.FMA(v518, v516, float64(-0.666666666666667))
-								v518 = math.FMA(v520, v515, v518)
-								v518 = math.FMA(v518, v515, v511)
-								v518 = math.FMA(v518, v514, v511)
-								v527 := v493 < float64(2.2250738585072014e-308)
-								v529 := v505 - float64(54)
-								v530 := v505
-								if v527 {
-									v530 = v529
-								}
-								v518 = math.FMA(v530, float64(1.9082149292705877e-10), v518)
-								v533 := v493 - float64(1)
-								v534 := v491 - v533
-								v535 := v534 / v493
-								v518 = v518 + v535
-								v518 = math.FMA(v530, float64(0.6931471803691238), v518)
-								v538 := v493 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v539 := v493
-								if v538 {
-									v539 = v518
-								}
-								v541 := v493 == float64(0)
-								v543 := v539
-								if v541 {
-									v543 = math.Float64frombits(uint64(0xfff0000000000000))
-								}
-								v545 := v493 < float64(0)
-								v547 := v543
-								if v545 {
-									v547 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i488)) = v547
+								*(*float64)(unsafe.Add(v13, 8*i625)) = v655
 							}
 						} else {
-							v549 := *(*int)(unsafe.Add(v7, 8*4))
-							v550 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v549))
-							v552 := *(*int)(unsafe.Add(v7, 8*5))
-							v553 := unsafe.Add(v550, 8*v552)
-							v555 := *(*int)(unsafe.Add(v7, 8*6))
-							v556 := ^v555
-							for i559 := 0; i559 < n; i559 += 1 {
-								v560 := i559 &^ v556
-								v561 := *(*float64)(unsafe.Add(v553, 8*v560))
-								v562 := v561
-								v565 := larger(float64(-746), v562)
-								v566 := smaller(float64(710), v565)
-								v569 := float64(1.4426950408889634)
-								v569 = math.FMA(v569, v566, float64(6.75539944105779e+15))
-								v571 := v569 - float64(6.75539944105779e+15)
-								v566 = math.FMA(v571, float64(-0.6931471803691238), v566)
-								v566 = math.FMA(v571, float64(-1.9082149292705877e-10), v566)
-								v574 := float64(v566 * v566)
-								v576 := float64(2.5105215165649368e-08)
-								v578 := float64(2.7620086491464514e-07)
-								v576 = math.FMA(v576, v574, float64(2.75572554044176e-06))
-								v578 = math.FMA(v578, v574, float64(2.4801521299750923e-05))
-								v576 = math.FMA(v576, v574, float64(0.00019841269874817515))
-								v578 = math.FMA(v578, v574, float64(0.001388888891721154))
-								v576 = math.FMA(v576, v574, float64(0.008333333333326136))
-								v578 = math.FMA(v578, v574, float64(0.04166666666662413))
-								v576 = math.FMA(v576, v574, float64(0.1666666666666667))
-								v578 = math.FMA(v578, v574, float64(0.5000000000000001))
-								v578 = math.FMA(v576, v566, v578)
-								v578 = math.FMA(v578, v574, v566)
-								v587 := math.Float64bits(v569) >> 1
-								v588 := v587 << 52
-								v589 := math.Float64bits(v569) - v587
-								v590 := v589 << 52
-								v591 := v578
-								v591 = math.FMA(v591, math.Float64frombits(v588), math.Float64frombits(v588))
-								v592 := float64(v591 * math.Float64frombits(v590))
-								v594 := math.Float64bits(v562) & uint64(0x7fffffffffffffff)
-								v596 := math.Float64frombits(v594) < float64(0.34)
-								v598 := v592 - float64(1)
-								v599 := v598
-								if v596 {
-									v599 = v578
+							v715 := *(*int)(unsafe.Add(v7, 8*4))
+							v716 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v715))
+							v718 := *(*int)(unsafe.Add(v7, 8*5))
+							v719 := unsafe.Add(v716, 8*v718)
+							v721 := *(*int)(unsafe.Add(v7, 8*6))
+							v722 := ^v721
+							for i725 := 0; i725 < n; i725 += 1 {
+								v726 := i725 &^ v722
+								v727 := *(*float64)(unsafe.Add(v719, 8*v726))
+								v728 := v727
+								v731 := float64(1.4426950408889634)
+								v731 = math.FMA(v731, v728, float64(6.755399441056767e+15))
+								v733 := v731 - float64(6.755399441056767e+15)
+								v734 := v728
+								v734 = math.FMA(v733, float64(-0.6931471803691238), v734)
+								v734 = math.FMA(v733, float64(-1.9082149292705877e-10), v734)
+								v737 := float64(v734 * v734)
+								v739 := float64(2.5105215165649368e-08)
+								v741 := float64(2.7620086491464514e-07)
+								v739 = math.FMA(v739, v737, float64(2.75572554044176e-06))
+								v741 = math.FMA(v741, v737, float64(2.4801521299750923e-05))
+								v739 = math.FMA(v739, v737, float64(0.00019841269874817515))
+								v741 = math.FMA(v741, v737, float64(0.001388888891721154))
+								v739 = math.FMA(v739, v737, float64(0.008333333333326136))
+								v741 = math.FMA(v741, v737, float64(0.04166666666662413))
+								v739 = math.FMA(v739, v737, float64(0.1666666666666667))
+								v741 = math.FMA(v741, v737, float64(0.5000000000000001))
+								v741 = math.FMA(v739, v734, v741)
+								v741 = math.FMA(v741, v737, v734)
+								v750 := math.Float64bits(v731) << 52
+								v751 := v741
+								v751 = math.FMA(v751, math.Float64frombits(v750), math.Float64frombits(v750))
+								v753 := math.Float64bits(v728) & uint64(0x7fffffffffffffff)
+								v755 := math.Float64frombits(v753) >= float64(708)
+								if v755 {
+									v758 := larger(float64(-746), v728)
+									v759 := smaller(float64(710), v758)
+									v762 := float64(1.4426950408889634)
+									v762 = math.FMA(v762, v759, float64(6.75539944105779e+15))
+									v764 := v762 - float64(6.75539944105779e+15)
+									v765 := v759
+									v765 = math.FMA(v764, float64(-0.6931471803691238), v765)
+									v765 = math.FMA(v764, float64(-1.9082149292705877e-10), v765)
+									v768 := float64(v765 * v765)
+									v770 := float64(2.5105215165649368e-08)
+									v772 := float64(2.7620086491464514e-07)
+									v770 = math.FMA(v770, v768, float64(2.75572554044176e-06))
+									v772 = math.FMA(v772, v768, float64(2.4801521299750923e-05))
+									v770 = math.FMA(v770, v768, float64(0.00019841269874817515))
+									v772 = math.FMA(v772, v768, float64(0.001388888891721154))
+									v770 = math.FMA(v770, v768, float64(0.008333333333326136))
+									v772 = math.FMA(v772, v768, float64(0.04166666666662413))
+									v770 = math.FMA(v770, v768, float64(0.1666666666666667))
+									v772 = math.FMA(v772, v768, float64(0.5000000000000001))
+									v772 = math.FMA(v770, v765, v772)
+									v772 = math.FMA(v772, v768, v765)
+									v781 := math.Float64bits(v762) >> 1
+									v782 := v781 << 52
+									v783 := math.Float64bits(v762) - v781
+									v784 := v783 << 52
+									v786 := math.Float64bits(v728) & uint64(0x7fffffffffffffff)
+									v788 := math.Float64frombits(v786) >= float64(708)
+									v789 := v772
+									v789 = math.FMA(v789, math.Float64frombits(v782), math.Float64frombits(v782))
+									v790 := float64(v789 * math.Float64frombits(v784))
+									v791 := v751
+									if v788 {
+										v791 = v790
+									}
+									v751 = v791
 								}
-								*(*float64)(unsafe.Add(v13, 8*i559)) = v599
+								v793 := math.Float64bits(v728) & uint64(0x7fffffffffffffff)
+								v795 := math.Float64frombits(v793) < float64(0.34)
+								v797 := v751 - float64(1)
+								v798 := v797
+								if v795 {
+									v798 = v741
+								}
+								*(*float64)(unsafe.Add(v13, 8*i725)) = v798
 							}
 						}
 					}
@@ -973,309 +1360,376 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			if v15 < 19 {
 				if v15 < 16 {
 					if v15 < 14 {
-						v601 := *(*int)(unsafe.Add(v7, 8*4))
-						v602 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v601))
-						v604 := *(*int)(unsafe.Add(v7, 8*5))
-						v605 := unsafe.Add(v602, 8*v604)
-						v607 := *(*int)(unsafe.Add(v7, 8*6))
-						v608 := ^v607
-						for i611 := 0; i611 < n; i611 += 1 {
-							v612 := i611 &^ v608
-							v613 := *(*float64)(unsafe.Add(v605, 8*v612))
-							v614 := v613
-							v616 := v614 < float64(8)
-							v617 := v614
-							v619 := v614 + float64(1)
-							v617 = float64(v617 * v619)
-							v621 := v614 + float64(2)
-							v617 = float64(v617 * v621)
-							v623 := v614 + float64(3)
-							v617 = float64(v617 * v623)
-							v625 := v614 + float64(4)
-							v617 = float64(v617 * v625)
-							v627 := v614 + float64(5)
-							v617 = float64(v617 * v627)
-							v629 := v614 + float64(6)
-							v617 = float64(v617 * v629)
-							v631 := v614 + float64(7)
-							v617 = float64(v617 * v631)
-							v633 := float64(1)
-							if v616 {
-								v633 = v617
+						v800 := *(*int)(unsafe.Add(v7, 8*4))
+						v801 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v800))
+						v803 := *(*int)(unsafe.Add(v7, 8*5))
+						v804 := unsafe.Add(v801, 8*v803)
+						v806 := *(*int)(unsafe.Add(v7, 8*6))
+						v807 := ^v806
+						for i810 := 0; i810 < n; i810 += 1 {
+							v811 := i810 &^ v807
+							v812 := *(*float64)(unsafe.Add(v804, 8*v811))
+							v813 := v812
+							v815 := v813 < float64(8)
+							v817 := v813 + float64(8)
+							v818 := v813
+							if v815 {
+								v818 = v817
 							}
-							v635 := v633 < float64(2.2250738585072014e-308)
-							v637 := float64(v633 * float64(1.8014398509481984e+16))
-							v638 := v633
-							if v635 {
-								v638 = v637
+							v820 := float64(1) / v818
+							v821 := float64(v820 * v820)
+							v822 := float64(v821 * v821)
+							v824 := float64(-0.029550653594771242)
+							v826 := float64(0.00641025641025641)
+							v824 = math.FMA(v824, v822, float64(-0.0019175269175269176))
+							v826 = math.FMA(v826, v822, float64(0.0008417508417508417))
+							v824 = math.FMA(v824, v822, float64(-0.0005952380952380953))
+							v826 = math.FMA(v826, v822, float64(0.0007936507936507937))
+							v824 = math.FMA(v824, v822, float64(-0.002777777777777778))
+							v826 = math.FMA(v826, v822, float64(0.08333333333333333))
+							v826 = math.FMA(v824, v821, v826)
+							v826 = math.FMA(v826, v820, float64(0.4189385332046727))
+							v835 := v818 - float64(0.5)
+							v837 := math.Float64bits(v818) + uint64(0x95f619980c433)
+							v838 := v837 >> 52
+							v840 := v838 | uint64(0x4330000000000000)
+							v842 := math.Float64frombits(v840) - float64(4.503599627371519e+15)
+							v844 := v837 & uint64(0xfffffffffffff)
+							v846 := v844 + uint64(0x3fe6a09e667f3bcd)
+							v848 := math.Float64frombits(v846) - float64(1)
+							v850 := float64(-2) - v848
+							v851 := v848 / v850
+							v852 := float64(v851 * v851)
+							v853 := float64(v852 * v852)
+							v855 := float64(-0.1461722010170369)
+							v857 := float64(-0.15331654528864483)
+							v855 = math.FMA(v855, v853, float64(-0.18182891314269))
+							v857 = math.FMA(v857, v853, float64(-0.22222211101879027))
+							v855 = math.FMA(v855, v853, float64(-0.28571428626199113))
+							v857 = math.FMA(v857, v853, float64(-0.3999999999989895))
+							v855 = math.FMA(v855, v853, float64(-0.666666666666667))
+							v855 = math.FMA(v857, v852, v855)
+							v855 = math.FMA(v855, v852, v848)
+							v855 = math.FMA(v855, v851, v848)
+							v855 = math.FMA(v842, float64(1.9082149292705877e-10), v855)
+							v855 = math.FMA(v842, float64(0.6931471803691238), v855)
+							v866 := math.Float64bits(v842) & uint64(0x7fffffffffffffff)
+							v868 := math.Float64frombits(v866) >= float64(1022)
+							if v868 {
+								v870 := float64(0) < v818
+								v872 := v818 < float64(2.2250738585072014e-308)
+								v873 := v870 && v872
+								if v873 {
+									v875 := float64(v818 * float64(1.8014398509481984e+16))
+									v877 := math.Float64bits(v875) + uint64(0x95f619980c433)
+									v878 := v877 >> 52
+									v880 := v878 | uint64(0x4330000000000000)
+									v882 := math.Float64frombits(v880) - float64(4.503599627371519e+15)
+									v884 := v877 & uint64(0xfffffffffffff)
+									v886 := v884 + uint64(0x3fe6a09e667f3bcd)
+									v888 := v882 - float64(54)
+									v890 := math.Float64frombits(v886) - float64(1)
+									v892 := float64(-2) - v890
+									v893 := v890 / v892
+									v894 := float64(v893 * v893)
+									v895 := float64(v894 * v894)
+									v897 := float64(-0.1461722010170369)
+									v899 := float64(-0.15331654528864483)
+									v897 = math.FMA(v897, v895, float64(-0.18182891314269))
+									v899 = math.FMA(v899, v895, float64(-0.22222211101879027))
+									v897 = math.FMA(v897, v895, float64(-0.28571428626199113))
+									v899 = math.FMA(v899, v895, float64(-0.3999999999989895))
+									v897 = math.FMA(v897, v895, float64(-0.666666666666667))
+									v897 = math.FMA(v899, v894, v897)
+									v897 = math.FMA(v897, v894, v890)
+									v897 = math.FMA(v897, v893, v890)
+									v897 = math.FMA(v888, float64(1.9082149292705877e-10), v897)
+									v897 = math.FMA(v888, float64(0.6931471803691238), v897)
+									v908 := float64(0) < v818
+									v910 := v818 < float64(2.2250738585072014e-308)
+									v911 := v908 && v910
+									v912 := v855
+									if v911 {
+										v912 = v897
+									}
+									v855 = v912
+								}
+								v914 := v818 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v915 := v818
+								if v914 {
+									v915 = v855
+								}
+								v855 = v915
+								v917 := v818 == float64(0)
+								v919 := v855
+								if v917 {
+									v919 = math.Float64frombits(uint64(0xfff0000000000000))
+								}
+								v855 = v919
+								v921 := v818 < float64(0)
+								v923 := v855
+								if v921 {
+									v923 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								v855 = v923
 							}
-							v640 := math.Float64bits(v638) + uint64(0x95f619980c433)
-							v641 := v640 >> 52
-							v643 := v641 | uint64(0x4330000000000000)
-							v645 := math.Float64frombits(v643) - float64(4.503599627371519e+15)
-							v647 := v640 & uint64(0xfffffffffffff)
-							v649 := v647 + uint64(0x3fe6a09e667f3bcd)
-							v651 := math.Float64frombits(v649) - float64(1)
-							v653 := float64(-1) - math.Float64frombits(v649)
-							v654 := v651 / v653
-							v655 := float64(v654 * v654)
-							v656 := float64(v655 * v655)
-							v658 := float64(-0.1461722010170369)
-							v660 := float64(-0.15331654528864483)
-							v658 = math.FMA(v658, v656, float64(-0.18182891314269))
-							v660 = math.FMA(v660, v656, float64(-0.22222211101879027))
-							v658 = math.FMA(v658, v656, float64(-0.28571428626199113))
-							v660 = math.FMA(v660, v656, float64(-0.3999999999989895))
-							v658 = math.FMA(v658, v656, float64(-0.666666666666667))
-							v658 = math.FMA(v660, v655, v658)
-							v658 = math.FMA(v658, v655, v651)
-							v658 = math.FMA(v658, v654, v651)
-							v667 := v633 < float64(2.2250738585072014e-308)
-							v669 := v645 - float64(54)
-							v670 := v645
-							if v667 {
-								v670 = v669
+							v925 := v855 - float64(1)
+							v826 = math.FMA(v835, v925, v826)
+							v927 := v813 < float64(8)
+							if v927 {
+								v929 := v813 + float64(7)
+								v930 := float64(v813 * v929)
+								v931 := v930
+								v933 := v930 + float64(6)
+								v931 = float64(v931 * v933)
+								v935 := v930 + float64(10)
+								v931 = float64(v931 * v935)
+								v937 := v930 + float64(12)
+								v931 = float64(v931 * v937)
+								v939 := v813 < float64(8)
+								v941 := float64(1)
+								if v939 {
+									v941 = v931
+								}
+								v943 := math.Float64bits(v941) + uint64(0x95f619980c433)
+								v944 := v943 >> 52
+								v946 := v944 | uint64(0x4330000000000000)
+								v948 := math.Float64frombits(v946) - float64(4.503599627371519e+15)
+								v950 := v943 & uint64(0xfffffffffffff)
+								v952 := v950 + uint64(0x3fe6a09e667f3bcd)
+								v954 := math.Float64frombits(v952) - float64(1)
+								v956 := float64(-2) - v954
+								v957 := v954 / v956
+								v958 := float64(v957 * v957)
+								v959 := float64(v958 * v958)
+								v961 := float64(-0.1461722010170369)
+								v963 := float64(-0.15331654528864483)
+								v961 = math.FMA(v961, v959, float64(-0.18182891314269))
+								v963 = math.FMA(v963, v959, float64(-0.22222211101879027))
+								v961 = math.FMA(v961, v959, float64(-0.28571428626199113))
+								v963 = math.FMA(v963, v959, float64(-0.3999999999989895))
+								v961 = math.FMA(v961, v959, float64(-0.666666666666667))
+								v961 = math.FMA(v963, v958, v961)
+								v961 = math.FMA(v961, v958, v954)
+								v961 = math.FMA(v961, v957, v954)
+								v961 = math.FMA(v948, float64(1.9082149292705877e-10), v961)
+								v961 = math.FMA(v948, float64(0.6931471803691238), v961)
+								v972 := math.Float64bits(v948) & uint64(0x7fffffffffffffff)
+								v974 := math.Float64frombits(v972) >= float64(1022)
+								if v974 {
+									v976 := float64(0) < v941
+									v978 := v941 < float64(2.2250738585072014e-308)
+									v979 := v976 && v978
+									if v979 {
+										v981 := float64(v941 * float64(1.8014398509481984e+16))
+										v983 := math.Float64bits(v981) + uint64(0x95f619980c433)
+										v984 := v983 >> 52
+										v986 := v984 | uint64(0x4330000000000000)
+										v988 := math.Float64frombits(v986) - float64(4.503599627371519e+15)
+										v990 := v983 & uint64(0xfffffffffffff)
+										v992 := v990 + uint64(0x3fe6a09e667f3bcd)
+										v994 := v988 - float64(54)
+										v996 := math.Float64frombits(v992) - float64(1)
+										v998 := float64(-2) - v996
+										v999 := v996 / v998
+										v1000 := float64(v999 * v999)
+										v1001 := float64(v1000 * v1000)
+										v1003 := float64(-0.1461722010170369)
+										v1005 := float64(-0.15331654528864483)
+										v1003 = math.FMA(v1003, v1001, float64(-0.18182891314269))
+										v1005 = math.FMA(v1005, v1001, float64(-0.22222211101879027))
+										v1003 = math.FMA(v1003, v1001, float64(-0.28571428626199113))
+										v1005 = math.FMA(v1005, v1001, float64(-0.3999999999989895))
+										v1003 = math.FMA(v1003, v1001, float64(-0.666666666666667))
+										v1003 = math.FMA(v1005, v1000, v1003)
+										v1003 = math.FMA(v1003, v1000, v996)
+										v1003 = math.FMA(v1003, v999, v996)
+										v1003 = math.FMA(v994, float64(1.9082149292705877e-10), v1003)
+										v1003 = math.FMA(v994, float64(0.6931471803691238), v1003)
+										v1014 := float64(0) < v941
+										v1016 := v941 < float64(2.2250738585072014e-308)
+										v1017 := v1014 && v1016
+										v1018 := v961
+										if v1017 {
+											v1018 = v1003
+										}
+										v961 = v1018
+									}
+									v1020 := v941 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v1021 := v941
+									if v1020 {
+										v1021 = v961
+									}
+									v961 = v1021
+									v1023 := v941 == float64(0)
+									v1025 := v961
+									if v1023 {
+										v1025 = math.Float64frombits(uint64(0xfff0000000000000))
+									}
+									v961 = v1025
+									v1027 := v941 < float64(0)
+									v1029 := v961
+									if v1027 {
+										v1029 = math.Float64frombits(uint64(0x7ff8000000000001))
+									}
+									v961 = v1029
+								}
+								v826 = v826 - v961
+								v1031 := v813 == float64(1)
+								v1033 := v826
+								if v1031 {
+									v1033 = float64(0)
+								}
+								v826 = v1033
+								v1035 := v813 == float64(2)
+								v1037 := v826
+								if v1035 {
+									v1037 = float64(0)
+								}
+								v826 = v1037
+								v1039 := v813 < float64(0)
+								v1041 := v826
+								if v1039 {
+									v1041 = math.Float64frombits(uint64(0x7ff8000000000001))
+								}
+								v826 = v1041
 							}
-							v658 = math.FMA(v670, float64(1.9082149292705877e-10), v658)
-							v658 = math.FMA(v670, float64(0.6931471803691238), v658)
-							v674 := v633 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v675 := v633
-							if v674 {
-								v675 = v658
-							}
-							v677 := v633 == float64(0)
-							v679 := v675
-							if v677 {
-								v679 = math.Float64frombits(uint64(0xfff0000000000000))
-							}
-							v681 := v633 < float64(0)
-							v683 := v679
-							if v681 {
-								v683 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							v685 := v614 + float64(8)
-							v686 := v614
-							if v616 {
-								v686 = v685
-							}
-							v688 := float64(1) / v686
-							v689 := float64(v688 * v688)
-							v690 := float64(v689 * v689)
-							v692 := float64(-0.029550653594771242)
-							v694 := float64(0.00641025641025641)
-							v692 = math.FMA(v692, v690, float64(-0.0019175269175269176))
-							v694 = math.FMA(v694, v690, float64(0.0008417508417508417))
-							v692 = math.FMA(v692, v690, float64(-0.0005952380952380953))
-							v694 = math.FMA(v694, v690, float64(0.0007936507936507937))
-							v692 = math.FMA(v692, v690, float64(-0.002777777777777778))
-							v694 = math.FMA(v694, v690, float64(0.08333333333333333))
-							v694 = math.FMA(v692, v689, v694)
-							v694 = math.FMA(v694, v688, float64(0.4189385332046727))
-							v703 := v686 - float64(0.5)
-							v705 := v686 < float64(2.2250738585072014e-308)
-							v707 := float64(v686 * float64(1.8014398509481984e+16))
-							v708 := v686
-							if v705 {
-								v708 = v707
-							}
-							v710 := math.Float64bits(v708) + uint64(0x95f619980c433)
-							v711 := v710 >> 52
-							v713 := v711 | uint64(0x4330000000000000)
-							v715 := math.Float64frombits(v713) - float64(4.503599627371519e+15)
-							v717 := v710 & uint64(0xfffffffffffff)
-							v719 := v717 + uint64(0x3fe6a09e667f3bcd)
-							v721 := math.Float64frombits(v719) - float64(1)
-							v723 := float64(-1) - math.Float64frombits(v719)
-							v724 := v721 / v723
-							v725 := float64(v724 * v724)
-							v726 := float64(v725 * v725)
-							v728 := float64(-0.1461722010170369)
-							v730 := float64(-0.15331654528864483)
-							v728 = math.FMA(v728, v726, float64(-0.18182891314269))
-							v730 = math.FMA(v730, v726, float64(-0.22222211101879027))
-							v728 = math.FMA(v728, v726, float64(-0.28571428626199113))
-							v730 = math.FMA(v730, v726, float64(-0.3999999999989895))
-							v728 = math.FMA(v728, v726, float64(-0.666666666666667))
-							v728 = math.FMA(v730, v725, v728)
-							v728 = math.FMA(v728, v725, v721)
-							v728 = math.FMA(v728, v724, v721)
-							v737 := v686 < float64(2.2250738585072014e-308)
-							v739 := v715 - float64(54)
-							v740 := v715
-							if v737 {
-								v740 = v739
-							}
-							v728 = math.FMA(v740, float64(1.9082149292705877e-10), v728)
-							v728 = math.FMA(v740, float64(0.6931471803691238), v728)
-							v744 := v686 < math.Float64frombits(uint64(0x7ff0000000000000))
-							v745 := v686
-							if v744 {
-								v745 = v728
-							}
-							v747 := v686 == float64(0)
-							v749 := v745
-							if v747 {
-								v749 = math.Float64frombits(uint64(0xfff0000000000000))
-							}
-							v751 := v686 < float64(0)
-							v753 := v749
-							if v751 {
-								v753 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							v755 := v753 - float64(1)
-							v694 = math.FMA(v703, v755, v694)
-							v694 = v694 - v683
-							v757 := v614 == float64(1)
-							v759 := v694
-							if v757 {
-								v759 = float64(0)
-							}
-							v761 := v614 == float64(2)
-							v763 := v759
-							if v761 {
-								v763 = float64(0)
-							}
-							v765 := v614 < float64(0)
-							v767 := v763
-							if v765 {
-								v767 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							*(*float64)(unsafe.Add(v13, 8*i611)) = v767
+							*(*float64)(unsafe.Add(v13, 8*i810)) = v826
 						}
 					} else {
 						if v15 < 15 {
-							v769 := *(*int)(unsafe.Add(v7, 8*4))
-							v770 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v769))
-							v772 := *(*int)(unsafe.Add(v7, 8*5))
-							v773 := unsafe.Add(v770, 8*v772)
-							v775 := *(*int)(unsafe.Add(v7, 8*6))
-							v776 := ^v775
-							for i779 := 0; i779 < n; i779 += 1 {
-								v780 := i779 &^ v776
-								v781 := *(*float64)(unsafe.Add(v773, 8*v780))
-								v782 := v781
-								v785 := float64(0.3183098861837907)
-								v785 = math.FMA(v785, v782, float64(0))
-								v787 := v785 + float64(6.755399441055744e+15)
-								v789 := v787 - float64(6.755399441055744e+15)
-								v791 := v789 - float64(0)
-								v792 := v782
-								v792 = math.FMA(v791, float64(-3.141592653589793), v792)
-								v792 = math.FMA(v791, float64(-1.2246467991473532e-16), v792)
-								v792 = math.FMA(v791, float64(2.9947698097183397e-33), v792)
-								v796 := float64(v792 * v792)
-								v798 := float64(-7.973727593754714e-18)
-								v798 = math.FMA(v798, v796, float64(2.810120621165799e-15))
-								v798 = math.FMA(v798, v796, float64(-7.647123573848738e-13))
-								v798 = math.FMA(v798, v796, float64(1.6059043107017698e-10))
-								v798 = math.FMA(v798, v796, float64(-2.505210837722924e-08))
-								v798 = math.FMA(v798, v796, float64(2.7557319223929616e-06))
-								v798 = math.FMA(v798, v796, float64(-0.0001984126984126962))
-								v798 = math.FMA(v798, v796, float64(0.008333333333333333))
-								v798 = math.FMA(v798, v796, float64(-0.16666666666666666))
-								v798 = math.FMA(v798, v796, float64(1))
-								v808 := float64(v798 * v792)
-								v811 := larger(float64(-1), v808)
-								v812 := smaller(float64(1), v811)
-								v813 := math.Float64bits(v787) << 63
-								v814 := math.Float64bits(v812) ^ v813
-								v816 := math.Float64bits(v782) & uint64(0x7fffffffffffffff)
-								v818 := math.Float64frombits(v816) < float64(7.0368744177664e+13)
-								v820 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v818 {
-									v820 = math.Float64frombits(v814)
+							v1043 := *(*int)(unsafe.Add(v7, 8*4))
+							v1044 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1043))
+							v1046 := *(*int)(unsafe.Add(v7, 8*5))
+							v1047 := unsafe.Add(v1044, 8*v1046)
+							v1049 := *(*int)(unsafe.Add(v7, 8*6))
+							v1050 := ^v1049
+							for i1053 := 0; i1053 < n; i1053 += 1 {
+								v1054 := i1053 &^ v1050
+								v1055 := *(*float64)(unsafe.Add(v1047, 8*v1054))
+								v1056 := v1055
+								v1059 := float64(0.3183098861837907)
+								v1059 = math.FMA(v1059, v1056, float64(0))
+								v1061 := v1059 + float64(6.755399441055744e+15)
+								v1063 := v1061 - float64(6.755399441055744e+15)
+								v1065 := v1063 - float64(0)
+								v1066 := v1056
+								v1066 = math.FMA(v1065, float64(-3.141592653589793), v1066)
+								v1066 = math.FMA(v1065, float64(-1.2246467991473532e-16), v1066)
+								v1066 = math.FMA(v1065, float64(2.9947698097183397e-33), v1066)
+								v1070 := float64(v1066 * v1066)
+								v1072 := float64(-7.973727593754714e-18)
+								v1072 = math.FMA(v1072, v1070, float64(2.810120621165799e-15))
+								v1072 = math.FMA(v1072, v1070, float64(-7.647123573848738e-13))
+								v1072 = math.FMA(v1072, v1070, float64(1.6059043107017698e-10))
+								v1072 = math.FMA(v1072, v1070, float64(-2.505210837722924e-08))
+								v1072 = math.FMA(v1072, v1070, float64(2.7557319223929616e-06))
+								v1072 = math.FMA(v1072, v1070, float64(-0.0001984126984126962))
+								v1072 = math.FMA(v1072, v1070, float64(0.008333333333333333))
+								v1072 = math.FMA(v1072, v1070, float64(-0.16666666666666666))
+								v1072 = math.FMA(v1072, v1070, float64(1))
+								v1082 := float64(v1072 * v1066)
+								v1085 := larger(float64(-1), v1082)
+								v1086 := smaller(float64(1), v1085)
+								v1087 := math.Float64bits(v1061) << 63
+								v1088 := math.Float64bits(v1086) ^ v1087
+								v1090 := math.Float64bits(v1056) & uint64(0x7fffffffffffffff)
+								v1092 := math.Float64frombits(v1090) < float64(7.0368744177664e+13)
+								v1094 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v1092 {
+									v1094 = math.Float64frombits(v1088)
 								}
-								*(*float64)(unsafe.Add(v13, 8*i779)) = v820
+								*(*float64)(unsafe.Add(v13, 8*i1053)) = v1094
 							}
 						} else {
-							v822 := *(*int)(unsafe.Add(v7, 8*4))
-							v823 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v822))
-							v825 := *(*int)(unsafe.Add(v7, 8*5))
-							v826 := unsafe.Add(v823, 8*v825)
-							v828 := *(*int)(unsafe.Add(v7, 8*6))
-							v829 := ^v828
-							for i832 := 0; i832 < n; i832 += 1 {
-								v833 := i832 &^ v829
-								v834 := *(*float64)(unsafe.Add(v826, 8*v833))
-								v835 := v834
-								v838 := float64(0.3183098861837907)
-								v838 = math.FMA(v838, v835, float64(0.5))
-								v840 := v838 + float64(6.755399441055744e+15)
-								v842 := v840 - float64(6.755399441055744e+15)
-								v844 := v842 - float64(0.5)
-								v845 := v835
-								v845 = math.FMA(v844, float64(-3.141592653589793), v845)
-								v845 = math.FMA(v844, float64(-1.2246467991473532e-16), v845)
-								v845 = math.FMA(v844, float64(2.9947698097183397e-33), v845)
-								v849 := float64(v845 * v845)
-								v851 := float64(-7.973727593754714e-18)
-								v851 = math.FMA(v851, v849, float64(2.810120621165799e-15))
-								v851 = math.FMA(v851, v849, float64(-7.647123573848738e-13))
-								v851 = math.FMA(v851, v849, float64(1.6059043107017698e-10))
-								v851 = math.FMA(v851, v849, float64(-2.505210837722924e-08))
-								v851 = math.FMA(v851, v849, float64(2.7557319223929616e-06))
-								v851 = math.FMA(v851, v849, float64(-0.0001984126984126962))
-								v851 = math.FMA(v851, v849, float64(0.008333333333333333))
-								v851 = math.FMA(v851, v849, float64(-0.16666666666666666))
-								v851 = math.FMA(v851, v849, float64(1))
-								v861 := float64(v851 * v845)
-								v864 := larger(float64(-1), v861)
-								v865 := smaller(float64(1), v864)
-								v866 := math.Float64bits(v840) << 63
-								v867 := math.Float64bits(v865) ^ v866
-								v869 := math.Float64bits(v835) & uint64(0x7fffffffffffffff)
-								v871 := math.Float64frombits(v869) < float64(7.0368744177664e+13)
-								v873 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v871 {
-									v873 = math.Float64frombits(v867)
+							v1096 := *(*int)(unsafe.Add(v7, 8*4))
+							v1097 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1096))
+							v1099 := *(*int)(unsafe.Add(v7, 8*5))
+							v1100 := unsafe.Add(v1097, 8*v1099)
+							v1102 := *(*int)(unsafe.Add(v7, 8*6))
+							v1103 := ^v1102
+							for i1106 := 0; i1106 < n; i1106 += 1 {
+								v1107 := i1106 &^ v1103
+								v1108 := *(*float64)(unsafe.Add(v1100, 8*v1107))
+								v1109 := v1108
+								v1112 := float64(0.3183098861837907)
+								v1112 = math.FMA(v1112, v1109, float64(0.5))
+								v1114 := v1112 + float64(6.755399441055744e+15)
+								v1116 := v1114 - float64(6.755399441055744e+15)
+								v1118 := v1116 - float64(0.5)
+								v1119 := v1109
+								v1119 = math.FMA(v1118, float64(-3.141592653589793), v1119)
+								v1119 = math.FMA(v1118, float64(-1.2246467991473532e-16), v1119)
+								v1119 = math.FMA(v1118, float64(2.9947698097183397e-33), v1119)
+								v1123 := float64(v1119 * v1119)
+								v1125 := float64(-7.973727593754714e-18)
+								v1125 = math.FMA(v1125, v1123, float64(2.810120621165799e-15))
+								v1125 = math.FMA(v1125, v1123, float64(-7.647123573848738e-13))
+								v1125 = math.FMA(v1125, v1123, float64(1.6059043107017698e-10))
+								v1125 = math.FMA(v1125, v1123, float64(-2.505210837722924e-08))
+								v1125 = math.FMA(v1125, v1123, float64(2.7557319223929616e-06))
+								v1125 = math.FMA(v1125, v1123, float64(-0.0001984126984126962))
+								v1125 = math.FMA(v1125, v1123, float64(0.008333333333333333))
+								v1125 = math.FMA(v1125, v1123, float64(-0.16666666666666666))
+								v1125 = math.FMA(v1125, v1123, float64(1))
+								v1135 := float64(v1125 * v1119)
+								v1138 := larger(float64(-1), v1135)
+								v1139 := smaller(float64(1), v1138)
+								v1140 := math.Float64bits(v1114) << 63
+								v1141 := math.Float64bits(v1139) ^ v1140
+								v1143 := math.Float64bits(v1109) & uint64(0x7fffffffffffffff)
+								v1145 := math.Float64frombits(v1143) < float64(7.0368744177664e+13)
+								v1147 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v1145 {
+									v1147 = math.Float64frombits(v1141)
 								}
-								*(*float64)(unsafe.Add(v13, 8*i832)) = v873
+								*(*float64)(unsafe.Add(v13, 8*i1106)) = v1147
 							}
 						}
 					}
 				} else {
 					if v15 < 17 {
-						v875 := *(*int)(unsafe.Add(v7, 8*4))
-						v876 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v875))
-						v878 := *(*int)(unsafe.Add(v7, 8*5))
-						v879 := unsafe.Add(v876, 8*v878)
-						v881 := *(*int)(unsafe.Add(v7, 8*6))
-						v882 := ^v881
-						for i885 := 0; i885 < n; i885 += 1 {
-							v886 := i885 &^ v882
-							v887 := *(*float64)(unsafe.Add(v879, 8*v886))
-							v888 := v887
-							v889 := math.Sqrt(v888)
-							*(*float64)(unsafe.Add(v13, 8*i885)) = v889
+						v1149 := *(*int)(unsafe.Add(v7, 8*4))
+						v1150 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1149))
+						v1152 := *(*int)(unsafe.Add(v7, 8*5))
+						v1153 := unsafe.Add(v1150, 8*v1152)
+						v1155 := *(*int)(unsafe.Add(v7, 8*6))
+						v1156 := ^v1155
+						for i1159 := 0; i1159 < n; i1159 += 1 {
+							v1160 := i1159 &^ v1156
+							v1161 := *(*float64)(unsafe.Add(v1153, 8*v1160))
+							v1162 := v1161
+							v1163 := math.Sqrt(v1162)
+							*(*float64)(unsafe.Add(v13, 8*i1159)) = v1163
 						}
 					} else {
 						if v15 < 18 {
-							v891 := *(*int)(unsafe.Add(v7, 8*4))
-							v892 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v891))
-							v894 := *(*int)(unsafe.Add(v7, 8*5))
-							v895 := unsafe.Add(v892, 8*v894)
-							v897 := *(*int)(unsafe.Add(v7, 8*6))
-							v898 := ^v897
-							for i901 := 0; i901 < n; i901 += 1 {
-								v902 := i901 &^ v898
-								v903 := *(*float64)(unsafe.Add(v895, 8*v902))
-								v904 := v903
-								v906 := math.Float64bits(v904) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v13, 8*i901)) = v906
+							v1165 := *(*int)(unsafe.Add(v7, 8*4))
+							v1166 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1165))
+							v1168 := *(*int)(unsafe.Add(v7, 8*5))
+							v1169 := unsafe.Add(v1166, 8*v1168)
+							v1171 := *(*int)(unsafe.Add(v7, 8*6))
+							v1172 := ^v1171
+							for i1175 := 0; i1175 < n; i1175 += 1 {
+								v1176 := i1175 &^ v1172
+								v1177 := *(*float64)(unsafe.Add(v1169, 8*v1176))
+								v1178 := v1177
+								v1180 := math.Float64bits(v1178) & uint64(0x7fffffffffffffff)
+								*(*uint64)(unsafe.Add(v13, 8*i1175)) = v1180
 							}
 						} else {
-							v908 := *(*int)(unsafe.Add(v7, 8*4))
-							v909 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v908))
-							v911 := *(*int)(unsafe.Add(v7, 8*5))
-							v912 := unsafe.Add(v909, 8*v911)
-							v914 := *(*int)(unsafe.Add(v7, 8*6))
-							v915 := ^v914
-							for i918 := 0; i918 < n; i918 += 1 {
-								v919 := i918 &^ v915
-								v920 := *(*float64)(unsafe.Add(v912, 8*v919))
-								v921 := v920
-								v922 := math.Floor(v921)
-								*(*float64)(unsafe.Add(v13, 8*i918)) = v922
+							v1182 := *(*int)(unsafe.Add(v7, 8*4))
+							v1183 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1182))
+							v1185 := *(*int)(unsafe.Add(v7, 8*5))
+							v1186 := unsafe.Add(v1183, 8*v1185)
+							v1188 := *(*int)(unsafe.Add(v7, 8*6))
+							v1189 := ^v1188
+							for i1192 := 0; i1192 < n; i1192 += 1 {
+								v1193 := i1192 &^ v1189
+								v1194 := *(*float64)(unsafe.Add(v1186, 8*v1193))
+								v1195 := v1194
+								v1196 := math.Floor(v1195)
+								*(*float64)(unsafe.Add(v13, 8*i1192)) = v1196
 							}
 						}
 					}
@@ -1283,287 +1737,287 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			} else {
 				if v15 < 22 {
 					if v15 < 20 {
-						v924 := *(*int)(unsafe.Add(v7, 8*4))
-						v925 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v924))
-						v927 := *(*int)(unsafe.Add(v7, 8*5))
-						v928 := unsafe.Add(v925, 8*v927)
-						v930 := *(*int)(unsafe.Add(v7, 8*6))
-						v931 := ^v930
-						v933 := *(*int)(unsafe.Add(v7, 8*7))
-						v934 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v933))
-						v936 := *(*int)(unsafe.Add(v7, 8*8))
-						v937 := unsafe.Add(v934, 8*v936)
-						v939 := *(*int)(unsafe.Add(v7, 8*9))
-						v940 := ^v939
-						for i943 := 0; i943 < n; i943 += 1 {
-							v944 := i943 &^ v931
-							v945 := *(*float64)(unsafe.Add(v928, 8*v944))
-							v946 := v945
-							v947 := i943 &^ v940
-							v948 := *(*float64)(unsafe.Add(v937, 8*v947))
-							v949 := v948
-							v950 := math.IsNaN(v946) || math.IsNaN(v949)
-							v952 := smaller(v946, v949)
-							v953 := v952
-							if v950 {
-								v953 = math.Float64frombits(uint64(0x7ff8000000000001))
+						v1198 := *(*int)(unsafe.Add(v7, 8*4))
+						v1199 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1198))
+						v1201 := *(*int)(unsafe.Add(v7, 8*5))
+						v1202 := unsafe.Add(v1199, 8*v1201)
+						v1204 := *(*int)(unsafe.Add(v7, 8*6))
+						v1205 := ^v1204
+						v1207 := *(*int)(unsafe.Add(v7, 8*7))
+						v1208 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1207))
+						v1210 := *(*int)(unsafe.Add(v7, 8*8))
+						v1211 := unsafe.Add(v1208, 8*v1210)
+						v1213 := *(*int)(unsafe.Add(v7, 8*9))
+						v1214 := ^v1213
+						for i1217 := 0; i1217 < n; i1217 += 1 {
+							v1218 := i1217 &^ v1205
+							v1219 := *(*float64)(unsafe.Add(v1202, 8*v1218))
+							v1220 := v1219
+							v1221 := i1217 &^ v1214
+							v1222 := *(*float64)(unsafe.Add(v1211, 8*v1221))
+							v1223 := v1222
+							v1224 := math.IsNaN(v1220) || math.IsNaN(v1223)
+							v1226 := smaller(v1220, v1223)
+							v1227 := v1226
+							if v1224 {
+								v1227 = math.Float64frombits(uint64(0x7ff8000000000001))
 							}
-							*(*float64)(unsafe.Add(v13, 8*i943)) = v953
+							*(*float64)(unsafe.Add(v13, 8*i1217)) = v1227
 						}
 					} else {
 						if v15 < 21 {
-							v955 := *(*int)(unsafe.Add(v7, 8*4))
-							v956 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v955))
-							v958 := *(*int)(unsafe.Add(v7, 8*5))
-							v959 := unsafe.Add(v956, 8*v958)
-							v961 := *(*int)(unsafe.Add(v7, 8*6))
-							v962 := ^v961
-							v964 := *(*int)(unsafe.Add(v7, 8*7))
-							v965 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v964))
-							v967 := *(*int)(unsafe.Add(v7, 8*8))
-							v968 := unsafe.Add(v965, 8*v967)
-							v970 := *(*int)(unsafe.Add(v7, 8*9))
-							v971 := ^v970
-							for i974 := 0; i974 < n; i974 += 1 {
-								v975 := i974 &^ v962
-								v976 := *(*float64)(unsafe.Add(v959, 8*v975))
-								v977 := v976
-								v978 := i974 &^ v971
-								v979 := *(*float64)(unsafe.Add(v968, 8*v978))
-								v980 := v979
-								v981 := math.IsNaN(v977) || math.IsNaN(v980)
-								v983 := larger(v977, v980)
-								v984 := v983
-								if v981 {
-									v984 = math.Float64frombits(uint64(0x7ff8000000000001))
+							v1229 := *(*int)(unsafe.Add(v7, 8*4))
+							v1230 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1229))
+							v1232 := *(*int)(unsafe.Add(v7, 8*5))
+							v1233 := unsafe.Add(v1230, 8*v1232)
+							v1235 := *(*int)(unsafe.Add(v7, 8*6))
+							v1236 := ^v1235
+							v1238 := *(*int)(unsafe.Add(v7, 8*7))
+							v1239 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1238))
+							v1241 := *(*int)(unsafe.Add(v7, 8*8))
+							v1242 := unsafe.Add(v1239, 8*v1241)
+							v1244 := *(*int)(unsafe.Add(v7, 8*9))
+							v1245 := ^v1244
+							for i1248 := 0; i1248 < n; i1248 += 1 {
+								v1249 := i1248 &^ v1236
+								v1250 := *(*float64)(unsafe.Add(v1233, 8*v1249))
+								v1251 := v1250
+								v1252 := i1248 &^ v1245
+								v1253 := *(*float64)(unsafe.Add(v1242, 8*v1252))
+								v1254 := v1253
+								v1255 := math.IsNaN(v1251) || math.IsNaN(v1254)
+								v1257 := larger(v1251, v1254)
+								v1258 := v1257
+								if v1255 {
+									v1258 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i974)) = v984
+								*(*float64)(unsafe.Add(v13, 8*i1248)) = v1258
 							}
 						} else {
-							v986 := *(*int)(unsafe.Add(v7, 8*4))
-							v987 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v986))
-							v989 := *(*int)(unsafe.Add(v7, 8*5))
-							v990 := unsafe.Add(v987, 8*v989)
-							v992 := *(*int)(unsafe.Add(v7, 8*6))
-							v993 := ^v992
-							v995 := *(*int)(unsafe.Add(v7, 8*7))
-							v996 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v995))
-							v998 := *(*int)(unsafe.Add(v7, 8*8))
-							v999 := unsafe.Add(v996, 8*v998)
-							v1001 := *(*int)(unsafe.Add(v7, 8*9))
-							v1002 := ^v1001
-							for i1005 := 0; i1005 < n; i1005 += 1 {
-								v1006 := i1005 &^ v993
-								v1007 := *(*float64)(unsafe.Add(v990, 8*v1006))
-								v1008 := v1007
-								v1009 := i1005 &^ v1002
-								v1010 := *(*float64)(unsafe.Add(v999, 8*v1009))
-								v1011 := v1010
-								v1012 := math.IsNaN(v1008) || math.IsNaN(v1011)
-								v1014 := v1008 < v1011
-								v1017 := float64(0)
-								if v1014 {
-									v1017 = float64(1)
+							v1260 := *(*int)(unsafe.Add(v7, 8*4))
+							v1261 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1260))
+							v1263 := *(*int)(unsafe.Add(v7, 8*5))
+							v1264 := unsafe.Add(v1261, 8*v1263)
+							v1266 := *(*int)(unsafe.Add(v7, 8*6))
+							v1267 := ^v1266
+							v1269 := *(*int)(unsafe.Add(v7, 8*7))
+							v1270 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1269))
+							v1272 := *(*int)(unsafe.Add(v7, 8*8))
+							v1273 := unsafe.Add(v1270, 8*v1272)
+							v1275 := *(*int)(unsafe.Add(v7, 8*9))
+							v1276 := ^v1275
+							for i1279 := 0; i1279 < n; i1279 += 1 {
+								v1280 := i1279 &^ v1267
+								v1281 := *(*float64)(unsafe.Add(v1264, 8*v1280))
+								v1282 := v1281
+								v1283 := i1279 &^ v1276
+								v1284 := *(*float64)(unsafe.Add(v1273, 8*v1283))
+								v1285 := v1284
+								v1286 := math.IsNaN(v1282) || math.IsNaN(v1285)
+								v1288 := v1282 < v1285
+								v1291 := float64(0)
+								if v1288 {
+									v1291 = float64(1)
 								}
-								v1018 := v1017
-								if v1012 {
-									v1018 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v1292 := v1291
+								if v1286 {
+									v1292 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1005)) = v1018
+								*(*float64)(unsafe.Add(v13, 8*i1279)) = v1292
 							}
 						}
 					}
 				} else {
 					if v15 < 24 {
 						if v15 < 23 {
-							v1020 := *(*int)(unsafe.Add(v7, 8*4))
-							v1021 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1020))
-							v1023 := *(*int)(unsafe.Add(v7, 8*5))
-							v1024 := unsafe.Add(v1021, 8*v1023)
-							v1026 := *(*int)(unsafe.Add(v7, 8*6))
-							v1027 := ^v1026
-							v1029 := *(*int)(unsafe.Add(v7, 8*7))
-							v1030 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1029))
-							v1032 := *(*int)(unsafe.Add(v7, 8*8))
-							v1033 := unsafe.Add(v1030, 8*v1032)
-							v1035 := *(*int)(unsafe.Add(v7, 8*9))
-							v1036 := ^v1035
-							for i1039 := 0; i1039 < n; i1039 += 1 {
-								v1040 := i1039 &^ v1027
-								v1041 := *(*float64)(unsafe.Add(v1024, 8*v1040))
-								v1042 := v1041
-								v1043 := i1039 &^ v1036
-								v1044 := *(*float64)(unsafe.Add(v1033, 8*v1043))
-								v1045 := v1044
-								v1046 := math.IsNaN(v1042) || math.IsNaN(v1045)
-								v1048 := v1042 <= v1045
-								v1051 := float64(0)
-								if v1048 {
-									v1051 = float64(1)
+							v1294 := *(*int)(unsafe.Add(v7, 8*4))
+							v1295 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1294))
+							v1297 := *(*int)(unsafe.Add(v7, 8*5))
+							v1298 := unsafe.Add(v1295, 8*v1297)
+							v1300 := *(*int)(unsafe.Add(v7, 8*6))
+							v1301 := ^v1300
+							v1303 := *(*int)(unsafe.Add(v7, 8*7))
+							v1304 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1303))
+							v1306 := *(*int)(unsafe.Add(v7, 8*8))
+							v1307 := unsafe.Add(v1304, 8*v1306)
+							v1309 := *(*int)(unsafe.Add(v7, 8*9))
+							v1310 := ^v1309
+							for i1313 := 0; i1313 < n; i1313 += 1 {
+								v1314 := i1313 &^ v1301
+								v1315 := *(*float64)(unsafe.Add(v1298, 8*v1314))
+								v1316 := v1315
+								v1317 := i1313 &^ v1310
+								v1318 := *(*float64)(unsafe.Add(v1307, 8*v1317))
+								v1319 := v1318
+								v1320 := math.IsNaN(v1316) || math.IsNaN(v1319)
+								v1322 := v1316 <= v1319
+								v1325 := float64(0)
+								if v1322 {
+									v1325 = float64(1)
 								}
-								v1052 := v1051
-								if v1046 {
-									v1052 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v1326 := v1325
+								if v1320 {
+									v1326 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1039)) = v1052
+								*(*float64)(unsafe.Add(v13, 8*i1313)) = v1326
 							}
 						} else {
-							v1054 := *(*int)(unsafe.Add(v7, 8*4))
-							v1055 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1054))
-							v1057 := *(*int)(unsafe.Add(v7, 8*5))
-							v1058 := unsafe.Add(v1055, 8*v1057)
-							v1060 := *(*int)(unsafe.Add(v7, 8*6))
-							v1061 := ^v1060
-							v1063 := *(*int)(unsafe.Add(v7, 8*7))
-							v1064 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1063))
-							v1066 := *(*int)(unsafe.Add(v7, 8*8))
-							v1067 := unsafe.Add(v1064, 8*v1066)
-							v1069 := *(*int)(unsafe.Add(v7, 8*9))
-							v1070 := ^v1069
-							for i1073 := 0; i1073 < n; i1073 += 1 {
-								v1074 := i1073 &^ v1061
-								v1075 := *(*float64)(unsafe.Add(v1058, 8*v1074))
-								v1076 := v1075
-								v1077 := i1073 &^ v1070
-								v1078 := *(*float64)(unsafe.Add(v1067, 8*v1077))
-								v1079 := v1078
-								v1080 := math.IsNaN(v1076) || math.IsNaN(v1079)
-								v1082 := v1076 == v1079
-								v1085 := float64(0)
-								if v1082 {
-									v1085 = float64(1)
+							v1328 := *(*int)(unsafe.Add(v7, 8*4))
+							v1329 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1328))
+							v1331 := *(*int)(unsafe.Add(v7, 8*5))
+							v1332 := unsafe.Add(v1329, 8*v1331)
+							v1334 := *(*int)(unsafe.Add(v7, 8*6))
+							v1335 := ^v1334
+							v1337 := *(*int)(unsafe.Add(v7, 8*7))
+							v1338 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1337))
+							v1340 := *(*int)(unsafe.Add(v7, 8*8))
+							v1341 := unsafe.Add(v1338, 8*v1340)
+							v1343 := *(*int)(unsafe.Add(v7, 8*9))
+							v1344 := ^v1343
+							for i1347 := 0; i1347 < n; i1347 += 1 {
+								v1348 := i1347 &^ v1335
+								v1349 := *(*float64)(unsafe.Add(v1332, 8*v1348))
+								v1350 := v1349
+								v1351 := i1347 &^ v1344
+								v1352 := *(*float64)(unsafe.Add(v1341, 8*v1351))
+								v1353 := v1352
+								v1354 := math.IsNaN(v1350) || math.IsNaN(v1353)
+								v1356 := v1350 == v1353
+								v1359 := float64(0)
+								if v1356 {
+									v1359 = float64(1)
 								}
-								v1086 := v1085
-								if v1080 {
-									v1086 = math.Float64frombits(uint64(0x7ff8000000000001))
+								v1360 := v1359
+								if v1354 {
+									v1360 = math.Float64frombits(uint64(0x7ff8000000000001))
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1073)) = v1086
+								*(*float64)(unsafe.Add(v13, 8*i1347)) = v1360
 							}
 						}
 					} else {
 						if v15 < 25 {
-							v1088 := *(*int)(unsafe.Add(v7, 8*4))
-							v1089 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1088))
-							v1091 := *(*int)(unsafe.Add(v7, 8*5))
-							v1092 := unsafe.Add(v1089, 8*v1091)
-							v1094 := *(*int)(unsafe.Add(v7, 8*6))
-							v1095 := ^v1094
-							v1097 := *(*int)(unsafe.Add(v7, 8*7))
-							v1098 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1097))
-							v1100 := *(*int)(unsafe.Add(v7, 8*8))
-							v1101 := unsafe.Add(v1098, 8*v1100)
-							v1103 := *(*int)(unsafe.Add(v7, 8*9))
-							v1104 := ^v1103
-							v1106 := *(*int)(unsafe.Add(v7, 8*10))
-							v1107 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1106))
-							v1109 := *(*int)(unsafe.Add(v7, 8*11))
-							v1110 := unsafe.Add(v1107, 8*v1109)
-							v1112 := *(*int)(unsafe.Add(v7, 8*12))
-							v1113 := ^v1112
-							for i1116 := 0; i1116 < n; i1116 += 1 {
-								v1117 := i1116 &^ v1095
-								v1118 := *(*float64)(unsafe.Add(v1092, 8*v1117))
-								v1119 := v1118
-								v1120 := i1116 &^ v1104
-								v1121 := *(*float64)(unsafe.Add(v1101, 8*v1120))
-								v1122 := v1121
-								v1123 := i1116 &^ v1113
-								v1124 := *(*float64)(unsafe.Add(v1110, 8*v1123))
-								v1125 := v1124
-								v1127 := v1119 == float64(0)
-								v1128 := v1122
-								if v1127 {
-									v1128 = v1125
+							v1362 := *(*int)(unsafe.Add(v7, 8*4))
+							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
+							v1365 := *(*int)(unsafe.Add(v7, 8*5))
+							v1366 := unsafe.Add(v1363, 8*v1365)
+							v1368 := *(*int)(unsafe.Add(v7, 8*6))
+							v1369 := ^v1368
+							v1371 := *(*int)(unsafe.Add(v7, 8*7))
+							v1372 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1371))
+							v1374 := *(*int)(unsafe.Add(v7, 8*8))
+							v1375 := unsafe.Add(v1372, 8*v1374)
+							v1377 := *(*int)(unsafe.Add(v7, 8*9))
+							v1378 := ^v1377
+							v1380 := *(*int)(unsafe.Add(v7, 8*10))
+							v1381 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1380))
+							v1383 := *(*int)(unsafe.Add(v7, 8*11))
+							v1384 := unsafe.Add(v1381, 8*v1383)
+							v1386 := *(*int)(unsafe.Add(v7, 8*12))
+							v1387 := ^v1386
+							for i1390 := 0; i1390 < n; i1390 += 1 {
+								v1391 := i1390 &^ v1369
+								v1392 := *(*float64)(unsafe.Add(v1366, 8*v1391))
+								v1393 := v1392
+								v1394 := i1390 &^ v1378
+								v1395 := *(*float64)(unsafe.Add(v1375, 8*v1394))
+								v1396 := v1395
+								v1397 := i1390 &^ v1387
+								v1398 := *(*float64)(unsafe.Add(v1384, 8*v1397))
+								v1399 := v1398
+								v1401 := v1393 == float64(0)
+								v1402 := v1396
+								if v1401 {
+									v1402 = v1399
 								}
-								v1130 := math.IsNaN(v1119) || math.IsNaN(float64(0))
-								v1131 := v1128
-								if v1130 {
-									v1131 = v1119
+								v1404 := math.IsNaN(v1393) || math.IsNaN(float64(0))
+								v1405 := v1402
+								if v1404 {
+									v1405 = v1393
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1116)) = v1131
+								*(*float64)(unsafe.Add(v13, 8*i1390)) = v1405
 							}
 						} else {
-							v1133 := *(*int)(unsafe.Add(v7, 8*4))
-							v1134 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1133))
-							v1136 := *(*int)(unsafe.Add(v7, 8*5))
-							v1137 := unsafe.Add(v1134, 8*v1136)
-							v1139 := *(*int)(unsafe.Add(v7, 8*6))
-							v1140 := ^v1139
-							v1142 := *(*int)(unsafe.Add(v7, 8*7))
-							v1143 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1142))
-							v1145 := *(*int)(unsafe.Add(v7, 8*8))
-							v1146 := unsafe.Add(v1143, 8*v1145)
-							v1148 := *(*int)(unsafe.Add(v7, 8*9))
-							v1149 := ^v1148
-							v1151 := *(*int)(unsafe.Add(v7, 8*10))
-							v1152 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1151))
-							v1154 := *(*int)(unsafe.Add(v7, 8*11))
-							v1155 := unsafe.Add(v1152, 8*v1154)
-							v1157 := *(*int)(unsafe.Add(v7, 8*12))
-							v1158 := ^v1157
-							for i1161 := 0; i1161 < n; i1161 += 1 {
-								v1162 := i1161 &^ v1140
-								v1163 := *(*float64)(unsafe.Add(v1137, 8*v1162))
-								v1164 := v1163
-								v1165 := i1161 &^ v1149
-								v1166 := *(*float64)(unsafe.Add(v1146, 8*v1165))
-								v1167 := v1166
-								v1168 := i1161 &^ v1158
-								v1169 := *(*float64)(unsafe.Add(v1155, 8*v1168))
-								v1170 := v1169
-								v1172 := v1164 - float64(1)
-								v1173 := v1167 + v1170
-								v1172 = math.FMA(v1173, float64(0), v1172)
-								v1175 := math.IsNaN(v1172) || math.IsNaN(v1172)
-								v1178 := uint64(0x4330000000000000)
-								if v1175 {
-									v1178 = uint64(0x4330000000000090)
+							v1407 := *(*int)(unsafe.Add(v7, 8*4))
+							v1408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1407))
+							v1410 := *(*int)(unsafe.Add(v7, 8*5))
+							v1411 := unsafe.Add(v1408, 8*v1410)
+							v1413 := *(*int)(unsafe.Add(v7, 8*6))
+							v1414 := ^v1413
+							v1416 := *(*int)(unsafe.Add(v7, 8*7))
+							v1417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1416))
+							v1419 := *(*int)(unsafe.Add(v7, 8*8))
+							v1420 := unsafe.Add(v1417, 8*v1419)
+							v1422 := *(*int)(unsafe.Add(v7, 8*9))
+							v1423 := ^v1422
+							v1425 := *(*int)(unsafe.Add(v7, 8*10))
+							v1426 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1425))
+							v1428 := *(*int)(unsafe.Add(v7, 8*11))
+							v1429 := unsafe.Add(v1426, 8*v1428)
+							v1431 := *(*int)(unsafe.Add(v7, 8*12))
+							v1432 := ^v1431
+							for i1435 := 0; i1435 < n; i1435 += 1 {
+								v1436 := i1435 &^ v1414
+								v1437 := *(*float64)(unsafe.Add(v1411, 8*v1436))
+								v1438 := v1437
+								v1439 := i1435 &^ v1423
+								v1440 := *(*float64)(unsafe.Add(v1420, 8*v1439))
+								v1441 := v1440
+								v1442 := i1435 &^ v1432
+								v1443 := *(*float64)(unsafe.Add(v1429, 8*v1442))
+								v1444 := v1443
+								v1446 := v1438 - float64(1)
+								v1447 := v1441 + v1444
+								v1446 = math.FMA(v1447, float64(0), v1446)
+								v1449 := math.IsNaN(v1446) || math.IsNaN(v1446)
+								v1452 := uint64(0x4330000000000000)
+								if v1449 {
+									v1452 = uint64(0x4330000000000090)
 								}
-								v1180 := float64(0)
-								v1182 := float64(-1)
+								v1454 := float64(0)
+								v1456 := float64(-1)
 								for {
-									v1184 := float64(0) < v1172
-									v1178 += oneIf(v1184)
-									v1180 = v1180 + float64(1)
-									v1167 = v1167 - v1170
-									v1167 = larger(v1167, float64(0))
-									v1182 = float64(v1182 * v1167)
-									v1172 = math.FMA(v1172, v1180, v1182)
-									v1188 := float64(0) < v1172
-									v1178 += oneIf(v1188)
-									v1180 = v1180 + float64(1)
-									v1167 = v1167 - v1170
-									v1167 = larger(v1167, float64(0))
-									v1182 = float64(v1182 * v1167)
-									v1172 = math.FMA(v1172, v1180, v1182)
-									v1192 := float64(0) < v1172
-									v1178 += oneIf(v1192)
-									v1180 = v1180 + float64(1)
-									v1167 = v1167 - v1170
-									v1167 = larger(v1167, float64(0))
-									v1182 = float64(v1182 * v1167)
-									v1172 = math.FMA(v1172, v1180, v1182)
-									v1196 := float64(0) < v1172
-									v1178 += oneIf(v1196)
-									v1180 = v1180 + float64(1)
-									v1167 = v1167 - v1170
-									v1167 = larger(v1167, float64(0))
-									v1182 = float64(v1182 * v1167)
-									v1172 = math.FMA(v1172, v1180, v1182)
-									v1200 := v1180 < float64(144)
-									v1202 := float64(0) < v1172
-									v1203 := v1200 && v1202
-									if !v1203 {
+									v1458 := float64(0) < v1446
+									v1452 += oneIf(v1458)
+									v1454 = v1454 + float64(1)
+									v1441 = v1441 - v1444
+									v1441 = larger(v1441, float64(0))
+									v1456 = float64(v1456 * v1441)
+									v1446 = math.FMA(v1446, v1454, v1456)
+									v1462 := float64(0) < v1446
+									v1452 += oneIf(v1462)
+									v1454 = v1454 + float64(1)
+									v1441 = v1441 - v1444
+									v1441 = larger(v1441, float64(0))
+									v1456 = float64(v1456 * v1441)
+									v1446 = math.FMA(v1446, v1454, v1456)
+									v1466 := float64(0) < v1446
+									v1452 += oneIf(v1466)
+									v1454 = v1454 + float64(1)
+									v1441 = v1441 - v1444
+									v1441 = larger(v1441, float64(0))
+									v1456 = float64(v1456 * v1441)
+									v1446 = math.FMA(v1446, v1454, v1456)
+									v1470 := float64(0) < v1446
+									v1452 += oneIf(v1470)
+									v1454 = v1454 + float64(1)
+									v1441 = v1441 - v1444
+									v1441 = larger(v1441, float64(0))
+									v1456 = float64(v1456 * v1441)
+									v1446 = math.FMA(v1446, v1454, v1456)
+									v1474 := v1454 < float64(144)
+									v1476 := float64(0) < v1446
+									v1477 := v1474 && v1476
+									if !v1477 {
 										break
 									}
 								}
-								v1205 := math.Float64frombits(v1178) < float64(4.50359962737064e+15)
-								v1207 := math.Float64frombits(v1178) - float64(4.503599627370496e+15)
-								v1209 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v1205 {
-									v1209 = v1207
+								v1479 := math.Float64frombits(v1452) < float64(4.50359962737064e+15)
+								v1481 := math.Float64frombits(v1452) - float64(4.503599627370496e+15)
+								v1483 := math.Float64frombits(uint64(0x7ff8000000000001))
+								if v1479 {
+									v1483 = v1481
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1161)) = v1209
+								*(*float64)(unsafe.Add(v13, 8*i1435)) = v1483
 							}
 						}
 					}
@@ -1619,7 +2073,7 @@ func boxMullerGeneric(values unsafe.Pointer, n, lanes int) {
 			v18 := v11 & uint64(0xfffffffffffff)
 			v20 := v18 + uint64(0x3fe6a09e667f3bcd)
 			v22 := math.Float64frombits(v20) - float64(1)
-			v24 := float64(-1) - math.Float64frombits(v20)
+			v24 := float64(-2) - v22
 			v25 := v22 / v24
 			v26 := float64(v25 * v25)
 			v27 := float64(v26 * v26)

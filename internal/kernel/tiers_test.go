@@ -171,7 +171,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0xc5aab294d76151bd},
+		{"ops", (*trial).everyOp, 0x0f79a3ebdd47d701},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
 		{"weights", (*trial).weights, 0x4d4e3421bf198330},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},

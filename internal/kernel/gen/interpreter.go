@@ -41,7 +41,7 @@ var ops = []op{
 		return result
 	}},
 	{name: "Log", doc: "log(a)", scalarDoc: "returns the natural logarithm to within 2 ulp.", operands: 1, body: unary(logarithm)},
-	{name: "Log1p", doc: "log(1 + a)", scalarDoc: "returns log(1 + a), accurately for small a.", operands: 1, pressure: heavy, body: unary(log1p)},
+	{name: "Log1p", doc: "log(1 + a)", scalarDoc: "returns log(1 + a), accurately for small a.", operands: 1, body: unary(log1p)},
 	{name: "Expm1", doc: "exp(a) - 1", scalarDoc: "returns e^a - 1, accurately for small a.", operands: 1, body: unary(expm1)},
 	{name: "LogGamma", doc: "see LogGamma", scalarDoc: "returns log Gamma(a), or NaN for a < 0.\n// Near its zeros the error is absolute, about 1e-14.",
 		operands: 1, pressure: heavy, body: unary(logGamma)},

@@ -38,7 +38,8 @@ var randomKernels = []kernel{
 		second, pair := t.advance(first, lanes), t.sum(lanes, lanes)
 		t.lanes(lanes, light, func(lane scalar) {
 			t.loop(lane, n, pair, func(k scalar) {
-				exponent, logU := splitLog(t, t.load(at(first, k), float))
+				exponent, mantissa := split(t, t.load(at(first, k), float))
+				logU := logNearOne(t, t.apply(sub, mantissa, lit(t, 1)))
 				t.addProductInto(logU, exponent, lit(t, math.Ln2))
 				t.store(at(first, k), logU)
 			})

@@ -12,6 +12,9 @@ type target interface {
 	// repeat runs body until the condition that it returns holds in no lane.
 	// Further runs must not change the result of a lane that has finished.
 	repeat(body func() value)
+	// ifAny runs body, which is for rare cases, if the condition holds in any
+	// lane. It must change nothing in the other lanes, and touch no memory.
+	ifAny(condition value, body func())
 	// branch runs below if a < limit, and otherwise the other.
 	branch(a scalar, limit int, below, otherwise func())
 

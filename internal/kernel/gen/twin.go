@@ -93,6 +93,12 @@ func (t *twin) repeat(body func() value) {
 	t.line("if !%s {\nbreak\n}\n}", t.names[body()])
 }
 
+func (t *twin) ifAny(condition value, body func()) {
+	t.line("if %s {", t.names[condition])
+	body()
+	t.line("}")
+}
+
 func (t *twin) branch(a scalar, limit int, below, otherwise func()) {
 	t.line("if %s < %d {", t.names[a], limit)
 	below()

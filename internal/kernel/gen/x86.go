@@ -186,9 +186,25 @@ func (x *x86) loop(from, to, step scalar, body func(scalar)) {
 func (x *x86) repeat(body func() value) {
 	top := x.label()
 	x.Label(top)
-	again, flag := body(), x.held(x.number(0))
-	x.anyInto(flag, again)
+	x.test(body())
 	x.JNZ(operand.LabelRef(top))
+}
+
+func (x *x86) ifAny(condition value, body func()) {
+	end := x.label()
+	x.test(condition)
+	x.JZ(operand.LabelRef(end))
+	// Part by part, which needs fewer registers.
+	whole, registers := x.values, x.registers
+	for part := range registers {
+		x.values, x.registers = slices.Clone(whole), 1
+		for v, parts := range whole {
+			x.values[v] = parts[min(part, len(parts)-1):][:1]
+		}
+		body()
+	}
+	x.values, x.registers = whole, registers
+	x.Label(end)
 }
 
 func (x *x86) branch(a scalar, limit int, below, otherwise func()) {

@@ -18,10 +18,23 @@ func (x *x86) signs(condition operand.Op, avx2 string) reg.GPVirtual {
 	return bits
 }
 
-func (x *x86) anyInto(flag scalar, condition value) {
-	for _, part := range x.values[condition] {
-		x.ORQ(x.signs(part, "VMOVMSKPD"), x.integers[flag])
+// anySigns returns a register that is zero unless the condition holds in some lane.
+func (x *x86) anySigns(condition value) reg.GPVirtual {
+	parts := x.values[condition]
+	joined := parts[0]
+	if len(parts) > 1 {
+		joined = x.vector()
+		x.emit("VPOR", parts[0], parts[1], joined)
 	}
+	return x.signs(joined, "VMOVMSKPD")
+}
+
+func (x *x86) anyInto(flag scalar, condition value) { x.ORQ(x.anySigns(condition), x.integers[flag]) }
+
+// test sets the zero flag unless the condition holds in some lane.
+func (x *x86) test(condition value) {
+	signs := x.anySigns(condition)
+	x.TESTQ(signs, signs)
 }
 
 func (x *x86) rank(ends, point address) scalar {
