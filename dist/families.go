@@ -1040,7 +1040,7 @@ func (d BernoulliLogit) LogDensity(x float64) float64 {
 	} else if !math.IsNaN(v3) {
 		v4 = math.Inf(-1)
 	}
-	return (min(v2, 0) - kernel.Log1p(kernel.Exp(min(v2, -v2)))) + v4
+	return (min(0, v2) - kernel.Log1p(kernel.Exp(-math.Abs(v2)))) + v4
 }
 
 // Draw returns one random value.
@@ -1587,7 +1587,7 @@ func (d NegBinomial2Log) LogDensity(x float64) float64 {
 	} else if !math.IsNaN(v1) && !math.IsNaN(v2) {
 		v13 = math.Inf(-1)
 	}
-	return (((v3 + v5) * (min(v7, 0) - kernel.Log1p(kernel.Exp(min(v7, -v7))))) + v8) + ((v9 - (v3 * v6)) + v13)
+	return (((v3 + v5) * (min(0, v7) - kernel.Log1p(kernel.Exp(-math.Abs(v7))))) + v8) + ((v9 - (v3 * v6)) + v13)
 }
 
 // Draw returns one random value.

@@ -15,26 +15,26 @@ func Gradient(n *Node, leaves []*Node) []*Node {
 	varies := reaches(among(leaves))
 	var order []*Node
 	Walk(func(m *Node) { order = append(order, m) }, n)
-	adjoints := map[*Node]adjoint{n: {n.Const(1), n.Const(1)}}
+	all, parts := gates{}, map[*Node][]adjoint{n: {{value: n.Const(1)}}}
 	for _, m := range slices.Backward(order) {
-		outer, reached := adjoints[m]
-		if !reached {
+		if parts[m] == nil || m.IsLeaf() {
 			continue
 		}
+		outer := all.total(parts[m])
 		for k, arg := range m.Args {
 			if !varies(arg) {
 				continue
 			}
-			if inner := outer.through(m, k); !inner.value.is(0) {
-				adjoints[arg] = adjoints[arg].add(inner)
+			if inner := all.through(outer, m, k); !inner.value.is(0) {
+				parts[arg] = addPart(parts[arg], inner)
 			}
 		}
 	}
 	return mapNodes(leaves, func(leaf *Node) *Node {
-		if total, reached := adjoints[leaf]; reached {
-			return total.gated()
+		if parts[leaf] == nil {
+			return n.Const(0)
 		}
-		return n.Const(0)
+		return sumWithin(parts[leaf], nil)
 	})
 }
 
@@ -44,48 +44,6 @@ func among(nodes []*Node) func(*Node) bool {
 		set[n] = true
 	}
 	return func(n *Node) bool { return set[n] }
-}
-
-// An adjoint is the derivative of the root in some node: value where gate is
-// not 0, and 0 elsewhere. The gate is kept apart because a branch that is not
-// taken may hold NaN, which a factor of 0 would not remove.
-type adjoint struct{ gate, value *Node }
-
-func (a adjoint) gated() *Node { return a.gate.Select(a.value, a.value.Const(0)) }
-
-func (a adjoint) add(b adjoint) adjoint {
-	switch {
-	case a.gate == nil:
-		return b
-	case a.gate == b.gate:
-		return adjoint{a.gate, a.value.Add(b.value)}
-	}
-	return adjoint{choose(a.gate, a.gate.Const(1), b.gate), a.gated().Add(b.gated())}
-}
-
-// where narrows a to where condition is not 0.
-func (a adjoint) where(condition *Node) adjoint {
-	return adjoint{a.gate.Select(condition, condition.Const(0)), a.value}
-}
-
-// through passes the adjoint of n on to its argument k.
-func (a adjoint) through(n *Node, k int) adjoint {
-	args := n.Args
-	switch {
-	case n.Op == Select && k > 0 && args[3-k].isNaN():
-		return a
-	case n.Op == Select && k == 1:
-		return a.where(args[0])
-	case n.Op == Select && k == 2:
-		return a.where(args[0].Equal(n.Const(0)))
-	case n.Op == Min || n.Op == Max:
-		first := args[0].Equal(n)
-		if k == 0 {
-			return a.where(first)
-		}
-		return a.where(first.Equal(n.Const(0)))
-	}
-	return adjoint{a.gate, chain(a.value, n, k)}
 }
 
 // chain returns outer times the derivative of n in its argument k.

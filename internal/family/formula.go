@@ -85,10 +85,10 @@ func logPower(x, logX, exponent *expr.Node) *expr.Node {
 	return isPositive(x).Mul(x.Less(x.Const(math.Inf(1)))).Select(exponent.Mul(logX), edge)
 }
 
-// logSigmoid is log(1 / (1 + exp(-a))). Its two Mins break a tie alike, which
-// keeps the derivative right at 0.
+// logSigmoid is log(1 / (1 + exp(-a))). At 0 both Min and Abs take the
+// derivative from the right, which keeps their sum's correct.
 func logSigmoid(a *expr.Node) *expr.Node {
-	return a.Min(a.Const(0)).Sub(a.Min(a.Neg()).Exp().Log1p())
+	return a.Const(0).Min(a).Sub(a.Abs().Neg().Exp().Log1p())
 }
 
 // logRising is log(Gamma(a+k) / Gamma(a)). For a large a the two logarithms

@@ -42,9 +42,9 @@ func (m *Model) findFinite() (*exact.Solver, error) {
 		}
 		var logs []*expr.Node
 		for _, parent := range parents {
-			link := given(m.link(t, values[0]), 1, parent)
+			link := given(m.link(t, values[0]), 1, m.ir.Graph.Const(parent))
 			for _, value := range values {
-				logs = append(logs, given(link, 0, value))
+				logs = append(logs, given(link, 0, link.Const(value)))
 			}
 		}
 		coefficients = append(coefficients, logs)
@@ -99,11 +99,11 @@ func (m *Model) link(t int, absent float64) *expr.Node {
 	return vetoed{transition.Add(sum), append([]*expr.Node{transition}, m.vetoes(t, terms)...)}.value()
 }
 
-// given replaces the one state, lag times back, by a value.
-func given(n *expr.Node, lag int, value float64) *expr.Node {
+// given replaces the one state that n reads lag times back by a value.
+func given(n *expr.Node, lag int, value *expr.Node) *expr.Node {
 	return expr.Substitute(n, func(leaf *expr.Node) *expr.Node {
 		if leaf.Op == expr.State && leaf.Lag == lag {
-			return leaf.Const(value)
+			return value
 		}
 		return leaf
 	})

@@ -68,7 +68,7 @@ func takeDivisor(n *expr.Node) (rest, divisor *expr.Node) {
 		}
 	case expr.Sub:
 		if log := n.Args[1]; log.Op == expr.Log1p && log.Args[0].Op == expr.Exp {
-			if a := log.Args[0].Args[0]; a.Op == expr.Min && a.Args[1] == a.Args[0].Neg() {
+			if a := log.Args[0].Args[0]; a.Op == expr.Neg && a.Args[0].Op == expr.Abs {
 				return n.Args[0], log.Args[0].Plus(1)
 			}
 		}

@@ -108,10 +108,9 @@ func (w *twisting) twist(k int, psi bell[[]float64], phases int) {
 		moves = append(moves, &statement)
 
 		ahead := w.oneLater(state.At(t + 1).Law.Args)
-		offset := x.Sub(now.centre)
-		term := logIntegral(next, ahead[0], ahead[1]).Add(now.curvature.Times(0.5).Mul(offset).Sub(now.slope).Mul(offset))
+		term := logIntegral(next, ahead[1]).over(ahead[0], quadratic{now.centre, x.Const(0), now.slope, now.curvature.Times(-0.5)}, x)
 		if t == 0 {
-			term = term.Add(logIntegral(now, mean, sd))
+			term = term.Add(logIntegral(now, sd).at(mean))
 		}
 		corrections = append(corrections, &ir.Statement{Span: statement.Span, Law: &ir.Law{Family: correction, Args: []*expr.Node{term}}})
 	}
@@ -122,11 +121,34 @@ func (w *twisting) twist(k int, psi bell[[]float64], phases int) {
 	w.Observations = append(slices.Clip(w.Observations), ir.Observation{Column: now.centre.Index, Timeline: timeline(corrections)})
 }
 
-// logIntegral returns the log of the mean of psi under a normal law.
-func logIntegral(psi bell[*expr.Node], mean, sd *expr.Node) *expr.Node {
-	shrink, offset := psi.curvature.Mul(sd.Square()).Plus(1), mean.Sub(psi.centre)
-	constant := psi.slope.Mul(sd).Square().Div(shrink).Sub(shrink.Log()).Times(0.5)
-	return psi.curvature.Times(-0.5).Div(shrink).Mul(offset).Add(psi.slope.Div(shrink)).Mul(offset).Add(constant)
+// A quadratic is constant + linear (x - centre) + square (x - centre)^2.
+type quadratic struct{ centre, constant, linear, square *expr.Node }
+
+func (q quadratic) at(x *expr.Node) *expr.Node {
+	offset := x.Sub(q.centre)
+	return q.square.Mul(offset).Add(q.linear).Mul(offset).Add(q.constant)
+}
+
+// over returns q(mean) - divisor(x). Where the mean reads no state but x, that is
+// one quadratic, which halves a particle's work.
+func (q quadratic) over(mean *expr.Node, divisor quadratic, x *expr.Node) *expr.Node {
+	if !slices.Equal(currentStates(mean), []int{x.Index}) {
+		return q.at(mean).Sub(divisor.at(x))
+	}
+	factor, atCentre := expr.Derivative(mean, x), given(mean, 0, divisor.centre)
+	slope := q.square.Mul(atCentre.Sub(q.centre)).Times(2).Add(q.linear)
+	return quadratic{
+		divisor.centre, q.at(atCentre).Sub(divisor.constant),
+		slope.Mul(factor).Sub(divisor.linear), q.square.Mul(factor.Square()).Sub(divisor.square),
+	}.at(x)
+}
+
+// logIntegral returns the log of the mean of psi under a normal law, as a function of the law's mean.
+func logIntegral(psi bell[*expr.Node], sd *expr.Node) quadratic {
+	shrink := psi.curvature.Mul(sd.Square()).Plus(1)
+	inverse := sd.Const(1).Div(shrink)
+	linear := psi.slope.Mul(inverse)
+	return quadratic{psi.centre, linear.Mul(psi.slope).Mul(sd.Square()).Sub(shrink.Log()).Times(0.5), linear, psi.curvature.Times(-0.5).Mul(inverse)}
 }
 
 // column adds a covariate, and returns its leaf.

@@ -65,6 +65,12 @@ func (w *workspace) newConditional(v view, b block) *conditional {
 // densities returns, for each phase, the sum of the terms that the block touches
 // and squares does not absorb, and a sum that is 0 or, if anything is invalid, NaN.
 func (m motion) densities(v view, sums *squares) (densities, checks []*expr.Node) {
+	moves := func(leaf *expr.Node) int {
+		if m.changed(leaf) {
+			return 1
+		}
+		return 0
+	}
 	for t, solutions := range v.solutions {
 		density, check, replaced := m.Graph.Const(0), m.Graph.Const(0), map[int]*expr.Node{}
 		for _, k := range m.states {
@@ -81,12 +87,13 @@ func (m motion) densities(v view, sums *squares) (densities, checks []*expr.Node
 				n = m.workspace.terms[t][term]
 			}
 			if n != nil && expr.Reads(n, m.changed) && (isReplaced || t < m.phases-1 || !sums.absorb(m.workspace, m.block, term)) {
-				density = plus(density, n)
+				density = plus(density, expr.DropTerms(n, moves, 1))
 			}
 		}
 		densities, checks = append(densities, density), append(checks, check)
 	}
-	return densities, checks
+	// Simplified first, as the derivative of exp(x/2)^2 does not simplify afterwards.
+	return m.Optimize(densities), checks
 }
 
 // compileSums returns the row that holds the densities' sum, and a function
