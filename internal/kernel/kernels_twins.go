@@ -64,11 +64,9 @@ func Exp(a float64) float64 {
 		v61 := v44
 		v61 = math.FMA(v61, math.Float64frombits(v54), math.Float64frombits(v54))
 		v62 := float64(v61 * math.Float64frombits(v56))
-		v63 := v23
-		if v60 {
-			v63 = v62
-		}
-		v23 = v63
+		v63 := pick(v60, math.Float64bits(v62), math.Float64bits(v23))
+		v64 := math.Float64frombits(v63)
+		v23 = v64
 	}
 	return v23
 }
@@ -133,30 +131,22 @@ func Log(a float64) float64 {
 			v73 := float64(0) < a
 			v75 := a < float64(2.2250738585072014e-308)
 			v76 := v73 && v75
-			v77 := v20
-			if v76 {
-				v77 = v62
-			}
-			v20 = v77
+			v77 := pick(v76, math.Float64bits(v62), math.Float64bits(v20))
+			v78 := math.Float64frombits(v77)
+			v20 = v78
 		}
-		v79 := a < math.Float64frombits(uint64(0x7ff0000000000000))
-		v80 := a
-		if v79 {
-			v80 = v20
-		}
-		v20 = v80
-		v82 := a == float64(0)
-		v84 := v20
-		if v82 {
-			v84 = math.Float64frombits(uint64(0xfff0000000000000))
-		}
-		v20 = v84
-		v86 := a < float64(0)
-		v88 := v20
-		if v86 {
-			v88 = math.Float64frombits(uint64(0x7ff8000000000001))
-		}
-		v20 = v88
+		v80 := a < math.Float64frombits(uint64(0x7ff0000000000000))
+		v81 := pick(v80, math.Float64bits(v20), math.Float64bits(a))
+		v82 := math.Float64frombits(v81)
+		v20 = v82
+		v84 := a == float64(0)
+		v86 := pick(v84, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v20))
+		v87 := math.Float64frombits(v86)
+		v20 = v87
+		v89 := a < float64(0)
+		v91 := pick(v89, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v20))
+		v92 := math.Float64frombits(v91)
+		v20 = v92
 	}
 	return v20
 }
@@ -218,30 +208,22 @@ func Log1p(a float64) float64 {
 		v60 = math.FMA(v47, float64(1.9082149292705877e-10), v60)
 		v60 = math.FMA(v47, float64(0.6931471803691238), v60)
 		v71 := float64(4.49423283715579e+307) < a
-		v72 := v27
-		if v71 {
-			v72 = v60
-		}
-		v27 = v72
-		v74 := a + float64(1)
-		v76 := v74 < math.Float64frombits(uint64(0x7ff0000000000000))
-		v77 := v74
-		if v76 {
-			v77 = v27
-		}
-		v27 = v77
-		v79 := v74 == float64(0)
-		v81 := v27
-		if v79 {
-			v81 = math.Float64frombits(uint64(0xfff0000000000000))
-		}
-		v27 = v81
-		v83 := v74 < float64(0)
-		v85 := v27
-		if v83 {
-			v85 = math.Float64frombits(uint64(0x7ff8000000000001))
-		}
-		v27 = v85
+		v72 := pick(v71, math.Float64bits(v60), math.Float64bits(v27))
+		v73 := math.Float64frombits(v72)
+		v27 = v73
+		v75 := a + float64(1)
+		v77 := v75 < math.Float64frombits(uint64(0x7ff0000000000000))
+		v78 := pick(v77, math.Float64bits(v27), math.Float64bits(v75))
+		v79 := math.Float64frombits(v78)
+		v27 = v79
+		v81 := v75 == float64(0)
+		v83 := pick(v81, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v27))
+		v84 := math.Float64frombits(v83)
+		v27 = v84
+		v86 := v75 < float64(0)
+		v88 := pick(v86, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v27))
+		v89 := math.Float64frombits(v88)
+		v27 = v89
 	}
 	return v27
 }
@@ -303,20 +285,16 @@ func Expm1(a float64) float64 {
 		v61 := v44
 		v61 = math.FMA(v61, math.Float64frombits(v54), math.Float64frombits(v54))
 		v62 := float64(v61 * math.Float64frombits(v56))
-		v63 := v23
-		if v60 {
-			v63 = v62
-		}
-		v23 = v63
+		v63 := pick(v60, math.Float64bits(v62), math.Float64bits(v23))
+		v64 := math.Float64frombits(v63)
+		v23 = v64
 	}
-	v65 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
-	v67 := math.Float64frombits(v65) < float64(0.34)
-	v69 := v23 - float64(1)
-	v70 := v69
-	if v67 {
-		v70 = v13
-	}
-	return v70
+	v66 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
+	v68 := math.Float64frombits(v66) < float64(0.34)
+	v70 := v23 - float64(1)
+	v71 := pick(v68, math.Float64bits(v13), math.Float64bits(v70))
+	v72 := math.Float64frombits(v71)
+	return v72
 }
 
 // LogGamma returns log Gamma(a), or NaN for a < 0.
@@ -324,229 +302,203 @@ func Expm1(a float64) float64 {
 func LogGamma(a float64) float64 {
 	v2 := a < float64(8)
 	v4 := a + float64(8)
-	v5 := a
-	if v2 {
-		v5 = v4
-	}
-	v7 := float64(1) / v5
-	v8 := float64(v7 * v7)
+	v5 := pick(v2, math.Float64bits(v4), math.Float64bits(a))
+	v6 := math.Float64frombits(v5)
+	v8 := float64(1) / v6
 	v9 := float64(v8 * v8)
-	v11 := float64(-0.029550653594771242)
-	v13 := float64(0.00641025641025641)
-	v11 = math.FMA(v11, v9, float64(-0.0019175269175269176))
-	v13 = math.FMA(v13, v9, float64(0.0008417508417508417))
-	v11 = math.FMA(v11, v9, float64(-0.0005952380952380953))
-	v13 = math.FMA(v13, v9, float64(0.0007936507936507937))
-	v11 = math.FMA(v11, v9, float64(-0.002777777777777778))
-	v13 = math.FMA(v13, v9, float64(0.08333333333333333))
-	v13 = math.FMA(v11, v8, v13)
-	v13 = math.FMA(v13, v7, float64(0.4189385332046727))
-	v22 := v5 - float64(0.5)
-	v24 := math.Float64bits(v5) + uint64(0x95f619980c433)
-	v25 := v24 >> 52
-	v27 := v25 | uint64(0x4330000000000000)
-	v29 := math.Float64frombits(v27) - float64(4.503599627371519e+15)
-	v31 := v24 & uint64(0xfffffffffffff)
-	v33 := v31 + uint64(0x3fe6a09e667f3bcd)
-	v35 := math.Float64frombits(v33) - float64(1)
-	v37 := float64(-2) - v35
-	v38 := v35 / v37
-	v39 := float64(v38 * v38)
+	v10 := float64(v9 * v9)
+	v12 := float64(-0.029550653594771242)
+	v14 := float64(0.00641025641025641)
+	v12 = math.FMA(v12, v10, float64(-0.0019175269175269176))
+	v14 = math.FMA(v14, v10, float64(0.0008417508417508417))
+	v12 = math.FMA(v12, v10, float64(-0.0005952380952380953))
+	v14 = math.FMA(v14, v10, float64(0.0007936507936507937))
+	v12 = math.FMA(v12, v10, float64(-0.002777777777777778))
+	v14 = math.FMA(v14, v10, float64(0.08333333333333333))
+	v14 = math.FMA(v12, v9, v14)
+	v14 = math.FMA(v14, v8, float64(0.4189385332046727))
+	v23 := v6 - float64(0.5)
+	v25 := math.Float64bits(v6) + uint64(0x95f619980c433)
+	v26 := v25 >> 52
+	v28 := v26 | uint64(0x4330000000000000)
+	v30 := math.Float64frombits(v28) - float64(4.503599627371519e+15)
+	v32 := v25 & uint64(0xfffffffffffff)
+	v34 := v32 + uint64(0x3fe6a09e667f3bcd)
+	v36 := math.Float64frombits(v34) - float64(1)
+	v38 := float64(-2) - v36
+	v39 := v36 / v38
 	v40 := float64(v39 * v39)
-	v42 := float64(-0.1461722010170369)
-	v44 := float64(-0.15331654528864483)
-	v42 = math.FMA(v42, v40, float64(-0.18182891314269))
-	v44 = math.FMA(v44, v40, float64(-0.22222211101879027))
-	v42 = math.FMA(v42, v40, float64(-0.28571428626199113))
-	v44 = math.FMA(v44, v40, float64(-0.3999999999989895))
-	v42 = math.FMA(v42, v40, float64(-0.666666666666667))
-	v42 = math.FMA(v44, v39, v42)
-	v42 = math.FMA(v42, v39, v35)
-	v42 = math.FMA(v42, v38, v35)
-	v42 = math.FMA(v29, float64(1.9082149292705877e-10), v42)
-	v42 = math.FMA(v29, float64(0.6931471803691238), v42)
-	v53 := math.Float64bits(v29) & uint64(0x7fffffffffffffff)
-	v55 := math.Float64frombits(v53) >= float64(1022)
-	if v55 {
-		v57 := float64(0) < v5
-		v59 := v5 < float64(2.2250738585072014e-308)
-		v60 := v57 && v59
-		if v60 {
-			v62 := float64(v5 * float64(1.8014398509481984e+16))
-			v64 := math.Float64bits(v62) + uint64(0x95f619980c433)
-			v65 := v64 >> 52
-			v67 := v65 | uint64(0x4330000000000000)
-			v69 := math.Float64frombits(v67) - float64(4.503599627371519e+15)
-			v71 := v64 & uint64(0xfffffffffffff)
-			v73 := v71 + uint64(0x3fe6a09e667f3bcd)
-			v75 := v69 - float64(54)
-			v77 := math.Float64frombits(v73) - float64(1)
-			v79 := float64(-2) - v77
-			v80 := v77 / v79
-			v81 := float64(v80 * v80)
+	v41 := float64(v40 * v40)
+	v43 := float64(-0.1461722010170369)
+	v45 := float64(-0.15331654528864483)
+	v43 = math.FMA(v43, v41, float64(-0.18182891314269))
+	v45 = math.FMA(v45, v41, float64(-0.22222211101879027))
+	v43 = math.FMA(v43, v41, float64(-0.28571428626199113))
+	v45 = math.FMA(v45, v41, float64(-0.3999999999989895))
+	v43 = math.FMA(v43, v41, float64(-0.666666666666667))
+	v43 = math.FMA(v45, v40, v43)
+	v43 = math.FMA(v43, v40, v36)
+	v43 = math.FMA(v43, v39, v36)
+	v43 = math.FMA(v30, float64(1.9082149292705877e-10), v43)
+	v43 = math.FMA(v30, float64(0.6931471803691238), v43)
+	v54 := math.Float64bits(v30) & uint64(0x7fffffffffffffff)
+	v56 := math.Float64frombits(v54) >= float64(1022)
+	if v56 {
+		v58 := float64(0) < v6
+		v60 := v6 < float64(2.2250738585072014e-308)
+		v61 := v58 && v60
+		if v61 {
+			v63 := float64(v6 * float64(1.8014398509481984e+16))
+			v65 := math.Float64bits(v63) + uint64(0x95f619980c433)
+			v66 := v65 >> 52
+			v68 := v66 | uint64(0x4330000000000000)
+			v70 := math.Float64frombits(v68) - float64(4.503599627371519e+15)
+			v72 := v65 & uint64(0xfffffffffffff)
+			v74 := v72 + uint64(0x3fe6a09e667f3bcd)
+			v76 := v70 - float64(54)
+			v78 := math.Float64frombits(v74) - float64(1)
+			v80 := float64(-2) - v78
+			v81 := v78 / v80
 			v82 := float64(v81 * v81)
-			v84 := float64(-0.1461722010170369)
-			v86 := float64(-0.15331654528864483)
-			v84 = math.FMA(v84, v82, float64(-0.18182891314269))
-			v86 = math.FMA(v86, v82, float64(-0.22222211101879027))
-			v84 = math.FMA(v84, v82, float64(-0.28571428626199113))
-			v86 = math.FMA(v86, v82, float64(-0.3999999999989895))
-			v84 = math.FMA(v84, v82, float64(-0.666666666666667))
-			v84 = math.FMA(v86, v81, v84)
-			v84 = math.FMA(v84, v81, v77)
-			v84 = math.FMA(v84, v80, v77)
-			v84 = math.FMA(v75, float64(1.9082149292705877e-10), v84)
-			v84 = math.FMA(v75, float64(0.6931471803691238), v84)
-			v95 := float64(0) < v5
-			v97 := v5 < float64(2.2250738585072014e-308)
-			v98 := v95 && v97
-			v99 := v42
-			if v98 {
-				v99 = v84
-			}
-			v42 = v99
+			v83 := float64(v82 * v82)
+			v85 := float64(-0.1461722010170369)
+			v87 := float64(-0.15331654528864483)
+			v85 = math.FMA(v85, v83, float64(-0.18182891314269))
+			v87 = math.FMA(v87, v83, float64(-0.22222211101879027))
+			v85 = math.FMA(v85, v83, float64(-0.28571428626199113))
+			v87 = math.FMA(v87, v83, float64(-0.3999999999989895))
+			v85 = math.FMA(v85, v83, float64(-0.666666666666667))
+			v85 = math.FMA(v87, v82, v85)
+			v85 = math.FMA(v85, v82, v78)
+			v85 = math.FMA(v85, v81, v78)
+			v85 = math.FMA(v76, float64(1.9082149292705877e-10), v85)
+			v85 = math.FMA(v76, float64(0.6931471803691238), v85)
+			v96 := float64(0) < v6
+			v98 := v6 < float64(2.2250738585072014e-308)
+			v99 := v96 && v98
+			v100 := pick(v99, math.Float64bits(v85), math.Float64bits(v43))
+			v101 := math.Float64frombits(v100)
+			v43 = v101
 		}
-		v101 := v5 < math.Float64frombits(uint64(0x7ff0000000000000))
-		v102 := v5
-		if v101 {
-			v102 = v42
-		}
-		v42 = v102
-		v104 := v5 == float64(0)
-		v106 := v42
-		if v104 {
-			v106 = math.Float64frombits(uint64(0xfff0000000000000))
-		}
-		v42 = v106
-		v108 := v5 < float64(0)
-		v110 := v42
-		if v108 {
-			v110 = math.Float64frombits(uint64(0x7ff8000000000001))
-		}
-		v42 = v110
+		v103 := v6 < math.Float64frombits(uint64(0x7ff0000000000000))
+		v104 := pick(v103, math.Float64bits(v43), math.Float64bits(v6))
+		v105 := math.Float64frombits(v104)
+		v43 = v105
+		v107 := v6 == float64(0)
+		v109 := pick(v107, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v43))
+		v110 := math.Float64frombits(v109)
+		v43 = v110
+		v112 := v6 < float64(0)
+		v114 := pick(v112, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v43))
+		v115 := math.Float64frombits(v114)
+		v43 = v115
 	}
-	v112 := v42 - float64(1)
-	v13 = math.FMA(v22, v112, v13)
-	v114 := a < float64(8)
-	if v114 {
-		v116 := a + float64(7)
-		v117 := float64(a * v116)
-		v118 := v117
-		v120 := v117 + float64(6)
-		v118 = float64(v118 * v120)
-		v122 := v117 + float64(10)
-		v118 = float64(v118 * v122)
-		v124 := v117 + float64(12)
-		v118 = float64(v118 * v124)
-		v126 := a < float64(8)
-		v128 := float64(1)
-		if v126 {
-			v128 = v118
-		}
-		v130 := math.Float64bits(v128) + uint64(0x95f619980c433)
-		v131 := v130 >> 52
-		v133 := v131 | uint64(0x4330000000000000)
-		v135 := math.Float64frombits(v133) - float64(4.503599627371519e+15)
-		v137 := v130 & uint64(0xfffffffffffff)
-		v139 := v137 + uint64(0x3fe6a09e667f3bcd)
-		v141 := math.Float64frombits(v139) - float64(1)
-		v143 := float64(-2) - v141
-		v144 := v141 / v143
-		v145 := float64(v144 * v144)
-		v146 := float64(v145 * v145)
-		v148 := float64(-0.1461722010170369)
-		v150 := float64(-0.15331654528864483)
-		v148 = math.FMA(v148, v146, float64(-0.18182891314269))
-		v150 = math.FMA(v150, v146, float64(-0.22222211101879027))
-		v148 = math.FMA(v148, v146, float64(-0.28571428626199113))
-		v150 = math.FMA(v150, v146, float64(-0.3999999999989895))
-		v148 = math.FMA(v148, v146, float64(-0.666666666666667))
-		v148 = math.FMA(v150, v145, v148)
-		v148 = math.FMA(v148, v145, v141)
-		v148 = math.FMA(v148, v144, v141)
-		v148 = math.FMA(v135, float64(1.9082149292705877e-10), v148)
-		v148 = math.FMA(v135, float64(0.6931471803691238), v148)
-		v159 := math.Float64bits(v135) & uint64(0x7fffffffffffffff)
-		v161 := math.Float64frombits(v159) >= float64(1022)
-		if v161 {
-			v163 := float64(0) < v128
-			v165 := v128 < float64(2.2250738585072014e-308)
-			v166 := v163 && v165
-			if v166 {
-				v168 := float64(v128 * float64(1.8014398509481984e+16))
-				v170 := math.Float64bits(v168) + uint64(0x95f619980c433)
-				v171 := v170 >> 52
-				v173 := v171 | uint64(0x4330000000000000)
-				v175 := math.Float64frombits(v173) - float64(4.503599627371519e+15)
-				v177 := v170 & uint64(0xfffffffffffff)
-				v179 := v177 + uint64(0x3fe6a09e667f3bcd)
-				v181 := v175 - float64(54)
-				v183 := math.Float64frombits(v179) - float64(1)
-				v185 := float64(-2) - v183
-				v186 := v183 / v185
-				v187 := float64(v186 * v186)
-				v188 := float64(v187 * v187)
-				v190 := float64(-0.1461722010170369)
-				v192 := float64(-0.15331654528864483)
-				v190 = math.FMA(v190, v188, float64(-0.18182891314269))
-				v192 = math.FMA(v192, v188, float64(-0.22222211101879027))
-				v190 = math.FMA(v190, v188, float64(-0.28571428626199113))
-				v192 = math.FMA(v192, v188, float64(-0.3999999999989895))
-				v190 = math.FMA(v190, v188, float64(-0.666666666666667))
-				v190 = math.FMA(v192, v187, v190)
-				v190 = math.FMA(v190, v187, v183)
-				v190 = math.FMA(v190, v186, v183)
-				v190 = math.FMA(v181, float64(1.9082149292705877e-10), v190)
-				v190 = math.FMA(v181, float64(0.6931471803691238), v190)
-				v201 := float64(0) < v128
-				v203 := v128 < float64(2.2250738585072014e-308)
-				v204 := v201 && v203
-				v205 := v148
-				if v204 {
-					v205 = v190
-				}
-				v148 = v205
+	v117 := v43 - float64(1)
+	v14 = math.FMA(v23, v117, v14)
+	v119 := a < float64(8)
+	if v119 {
+		v121 := a + float64(7)
+		v122 := float64(a * v121)
+		v123 := v122
+		v125 := v122 + float64(6)
+		v123 = float64(v123 * v125)
+		v127 := v122 + float64(10)
+		v123 = float64(v123 * v127)
+		v129 := v122 + float64(12)
+		v123 = float64(v123 * v129)
+		v131 := a < float64(8)
+		v133 := pick(v131, math.Float64bits(v123), math.Float64bits(float64(1)))
+		v134 := math.Float64frombits(v133)
+		v136 := math.Float64bits(v134) + uint64(0x95f619980c433)
+		v137 := v136 >> 52
+		v139 := v137 | uint64(0x4330000000000000)
+		v141 := math.Float64frombits(v139) - float64(4.503599627371519e+15)
+		v143 := v136 & uint64(0xfffffffffffff)
+		v145 := v143 + uint64(0x3fe6a09e667f3bcd)
+		v147 := math.Float64frombits(v145) - float64(1)
+		v149 := float64(-2) - v147
+		v150 := v147 / v149
+		v151 := float64(v150 * v150)
+		v152 := float64(v151 * v151)
+		v154 := float64(-0.1461722010170369)
+		v156 := float64(-0.15331654528864483)
+		v154 = math.FMA(v154, v152, float64(-0.18182891314269))
+		v156 = math.FMA(v156, v152, float64(-0.22222211101879027))
+		v154 = math.FMA(v154, v152, float64(-0.28571428626199113))
+		v156 = math.FMA(v156, v152, float64(-0.3999999999989895))
+		v154 = math.FMA(v154, v152, float64(-0.666666666666667))
+		v154 = math.FMA(v156, v151, v154)
+		v154 = math.FMA(v154, v151, v147)
+		v154 = math.FMA(v154, v150, v147)
+		v154 = math.FMA(v141, float64(1.9082149292705877e-10), v154)
+		v154 = math.FMA(v141, float64(0.6931471803691238), v154)
+		v165 := math.Float64bits(v141) & uint64(0x7fffffffffffffff)
+		v167 := math.Float64frombits(v165) >= float64(1022)
+		if v167 {
+			v169 := float64(0) < v134
+			v171 := v134 < float64(2.2250738585072014e-308)
+			v172 := v169 && v171
+			if v172 {
+				v174 := float64(v134 * float64(1.8014398509481984e+16))
+				v176 := math.Float64bits(v174) + uint64(0x95f619980c433)
+				v177 := v176 >> 52
+				v179 := v177 | uint64(0x4330000000000000)
+				v181 := math.Float64frombits(v179) - float64(4.503599627371519e+15)
+				v183 := v176 & uint64(0xfffffffffffff)
+				v185 := v183 + uint64(0x3fe6a09e667f3bcd)
+				v187 := v181 - float64(54)
+				v189 := math.Float64frombits(v185) - float64(1)
+				v191 := float64(-2) - v189
+				v192 := v189 / v191
+				v193 := float64(v192 * v192)
+				v194 := float64(v193 * v193)
+				v196 := float64(-0.1461722010170369)
+				v198 := float64(-0.15331654528864483)
+				v196 = math.FMA(v196, v194, float64(-0.18182891314269))
+				v198 = math.FMA(v198, v194, float64(-0.22222211101879027))
+				v196 = math.FMA(v196, v194, float64(-0.28571428626199113))
+				v198 = math.FMA(v198, v194, float64(-0.3999999999989895))
+				v196 = math.FMA(v196, v194, float64(-0.666666666666667))
+				v196 = math.FMA(v198, v193, v196)
+				v196 = math.FMA(v196, v193, v189)
+				v196 = math.FMA(v196, v192, v189)
+				v196 = math.FMA(v187, float64(1.9082149292705877e-10), v196)
+				v196 = math.FMA(v187, float64(0.6931471803691238), v196)
+				v207 := float64(0) < v134
+				v209 := v134 < float64(2.2250738585072014e-308)
+				v210 := v207 && v209
+				v211 := pick(v210, math.Float64bits(v196), math.Float64bits(v154))
+				v212 := math.Float64frombits(v211)
+				v154 = v212
 			}
-			v207 := v128 < math.Float64frombits(uint64(0x7ff0000000000000))
-			v208 := v128
-			if v207 {
-				v208 = v148
-			}
-			v148 = v208
-			v210 := v128 == float64(0)
-			v212 := v148
-			if v210 {
-				v212 = math.Float64frombits(uint64(0xfff0000000000000))
-			}
-			v148 = v212
-			v214 := v128 < float64(0)
-			v216 := v148
-			if v214 {
-				v216 = math.Float64frombits(uint64(0x7ff8000000000001))
-			}
-			v148 = v216
+			v214 := v134 < math.Float64frombits(uint64(0x7ff0000000000000))
+			v215 := pick(v214, math.Float64bits(v154), math.Float64bits(v134))
+			v216 := math.Float64frombits(v215)
+			v154 = v216
+			v218 := v134 == float64(0)
+			v220 := pick(v218, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v154))
+			v221 := math.Float64frombits(v220)
+			v154 = v221
+			v223 := v134 < float64(0)
+			v225 := pick(v223, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v154))
+			v226 := math.Float64frombits(v225)
+			v154 = v226
 		}
-		v13 = v13 - v148
-		v218 := a == float64(1)
-		v220 := v13
-		if v218 {
-			v220 = float64(0)
-		}
-		v13 = v220
-		v222 := a == float64(2)
-		v224 := v13
-		if v222 {
-			v224 = float64(0)
-		}
-		v13 = v224
-		v226 := a < float64(0)
-		v228 := v13
-		if v226 {
-			v228 = math.Float64frombits(uint64(0x7ff8000000000001))
-		}
-		v13 = v228
+		v14 = v14 - v154
+		v228 := a == float64(1)
+		v230 := pick(v228, math.Float64bits(float64(0)), math.Float64bits(v14))
+		v231 := math.Float64frombits(v230)
+		v14 = v231
+		v233 := a == float64(2)
+		v235 := pick(v233, math.Float64bits(float64(0)), math.Float64bits(v14))
+		v236 := math.Float64frombits(v235)
+		v14 = v236
+		v238 := a < float64(0)
+		v240 := pick(v238, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v14))
+		v241 := math.Float64frombits(v240)
+		v14 = v241
 	}
-	return v13
+	return v14
 }
 
 // Sin returns the sine, or NaN from 2^46 on.
@@ -578,11 +530,9 @@ func Sin(a float64) float64 {
 	v32 := math.Float64bits(v30) ^ v31
 	v34 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
 	v36 := math.Float64frombits(v34) < float64(7.0368744177664e+13)
-	v38 := math.Float64frombits(uint64(0x7ff8000000000001))
-	if v36 {
-		v38 = math.Float64frombits(v32)
-	}
-	return v38
+	v38 := pick(v36, v32, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+	v39 := math.Float64frombits(v38)
+	return v39
 }
 
 // Cos returns the cosine, or NaN from 2^46 on.
@@ -614,11 +564,9 @@ func Cos(a float64) float64 {
 	v32 := math.Float64bits(v30) ^ v31
 	v34 := math.Float64bits(a) & uint64(0x7fffffffffffffff)
 	v36 := math.Float64frombits(v34) < float64(7.0368744177664e+13)
-	v38 := math.Float64frombits(uint64(0x7ff8000000000001))
-	if v36 {
-		v38 = math.Float64frombits(v32)
-	}
-	return v38
+	v38 := pick(v36, v32, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+	v39 := math.Float64frombits(v38)
+	return v39
 }
 
 func runGeneric(program, bases unsafe.Pointer, words, n int) {
@@ -883,474 +831,448 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 									v304 := v287
 									v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
 									v305 := float64(v304 * math.Float64frombits(v299))
-									v306 := v266
-									if v303 {
-										v306 = v305
-									}
-									v266 = v306
+									v306 := pick(v303, math.Float64bits(v305), math.Float64bits(v266))
+									v307 := math.Float64frombits(v306)
+									v266 = v307
 								}
 								*(*float64)(unsafe.Add(v13, 8*i240)) = v266
 							}
 						} else {
-							v308 := *(*int)(unsafe.Add(v7, 8*4))
-							v309 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v308))
-							v311 := *(*int)(unsafe.Add(v7, 8*5))
-							v312 := unsafe.Add(v309, 8*v311)
-							v314 := *(*int)(unsafe.Add(v7, 8*6))
-							v315 := ^v314
-							v317 := *(*int)(unsafe.Add(v7, 8*7))
-							v318 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v317))
-							v320 := *(*int)(unsafe.Add(v7, 8*8))
-							v321 := unsafe.Add(v318, 8*v320)
-							v323 := *(*int)(unsafe.Add(v7, 8*9))
-							v324 := ^v323
-							for i327 := 0; i327 < n; i327 += 1 {
-								v328 := i327 &^ v315
-								v329 := *(*float64)(unsafe.Add(v312, 8*v328))
-								v330 := v329
-								v331 := i327 &^ v324
-								v332 := *(*float64)(unsafe.Add(v321, 8*v331))
-								v333 := float64(v330 * v332)
-								v336 := float64(1.4426950408889634)
-								v336 = math.FMA(v336, v333, float64(6.755399441056767e+15))
-								v338 := v336 - float64(6.755399441056767e+15)
-								v339 := v333
-								v339 = math.FMA(v338, float64(-0.6931471803691238), v339)
-								v339 = math.FMA(v338, float64(-1.9082149292705877e-10), v339)
-								v342 := float64(v339 * v339)
-								v344 := float64(2.5105215165649368e-08)
-								v346 := float64(2.7620086491464514e-07)
-								v344 = math.FMA(v344, v342, float64(2.75572554044176e-06))
-								v346 = math.FMA(v346, v342, float64(2.4801521299750923e-05))
-								v344 = math.FMA(v344, v342, float64(0.00019841269874817515))
-								v346 = math.FMA(v346, v342, float64(0.001388888891721154))
-								v344 = math.FMA(v344, v342, float64(0.008333333333326136))
-								v346 = math.FMA(v346, v342, float64(0.04166666666662413))
-								v344 = math.FMA(v344, v342, float64(0.1666666666666667))
-								v346 = math.FMA(v346, v342, float64(0.5000000000000001))
-								v346 = math.FMA(v344, v339, v346)
-								v346 = math.FMA(v346, v342, v339)
-								v355 := math.Float64bits(v336) << 52
-								v356 := v346
-								v356 = math.FMA(v356, math.Float64frombits(v355), math.Float64frombits(v355))
-								v358 := math.Float64bits(v333) & uint64(0x7fffffffffffffff)
-								v360 := math.Float64frombits(v358) >= float64(708)
-								if v360 {
-									v363 := larger(float64(-746), v333)
-									v364 := smaller(float64(710), v363)
-									v367 := float64(1.4426950408889634)
-									v367 = math.FMA(v367, v364, float64(6.75539944105779e+15))
-									v369 := v367 - float64(6.75539944105779e+15)
-									v370 := v364
-									v370 = math.FMA(v369, float64(-0.6931471803691238), v370)
-									v370 = math.FMA(v369, float64(-1.9082149292705877e-10), v370)
-									v373 := float64(v370 * v370)
-									v375 := float64(2.5105215165649368e-08)
-									v377 := float64(2.7620086491464514e-07)
-									v375 = math.FMA(v375, v373, float64(2.75572554044176e-06))
-									v377 = math.FMA(v377, v373, float64(2.4801521299750923e-05))
-									v375 = math.FMA(v375, v373, float64(0.00019841269874817515))
-									v377 = math.FMA(v377, v373, float64(0.001388888891721154))
-									v375 = math.FMA(v375, v373, float64(0.008333333333326136))
-									v377 = math.FMA(v377, v373, float64(0.04166666666662413))
-									v375 = math.FMA(v375, v373, float64(0.1666666666666667))
-									v377 = math.FMA(v377, v373, float64(0.5000000000000001))
-									v377 = math.FMA(v375, v370, v377)
-									v377 = math.FMA(v377, v373, v370)
-									v386 := math.Float64bits(v367) >> 1
-									v387 := v386 << 52
-									v388 := math.Float64bits(v367) - v386
-									v389 := v388 << 52
-									v391 := math.Float64bits(v333) & uint64(0x7fffffffffffffff)
-									v393 := math.Float64frombits(v391) >= float64(708)
-									v394 := v377
-									v394 = math.FMA(v394, math.Float64frombits(v387), math.Float64frombits(v387))
-									v395 := float64(v394 * math.Float64frombits(v389))
-									v396 := v356
-									if v393 {
-										v396 = v395
-									}
-									v356 = v396
+							v309 := *(*int)(unsafe.Add(v7, 8*4))
+							v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
+							v312 := *(*int)(unsafe.Add(v7, 8*5))
+							v313 := unsafe.Add(v310, 8*v312)
+							v315 := *(*int)(unsafe.Add(v7, 8*6))
+							v316 := ^v315
+							v318 := *(*int)(unsafe.Add(v7, 8*7))
+							v319 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v318))
+							v321 := *(*int)(unsafe.Add(v7, 8*8))
+							v322 := unsafe.Add(v319, 8*v321)
+							v324 := *(*int)(unsafe.Add(v7, 8*9))
+							v325 := ^v324
+							for i328 := 0; i328 < n; i328 += 1 {
+								v329 := i328 &^ v316
+								v330 := *(*float64)(unsafe.Add(v313, 8*v329))
+								v331 := v330
+								v332 := i328 &^ v325
+								v333 := *(*float64)(unsafe.Add(v322, 8*v332))
+								v334 := float64(v331 * v333)
+								v337 := float64(1.4426950408889634)
+								v337 = math.FMA(v337, v334, float64(6.755399441056767e+15))
+								v339 := v337 - float64(6.755399441056767e+15)
+								v340 := v334
+								v340 = math.FMA(v339, float64(-0.6931471803691238), v340)
+								v340 = math.FMA(v339, float64(-1.9082149292705877e-10), v340)
+								v343 := float64(v340 * v340)
+								v345 := float64(2.5105215165649368e-08)
+								v347 := float64(2.7620086491464514e-07)
+								v345 = math.FMA(v345, v343, float64(2.75572554044176e-06))
+								v347 = math.FMA(v347, v343, float64(2.4801521299750923e-05))
+								v345 = math.FMA(v345, v343, float64(0.00019841269874817515))
+								v347 = math.FMA(v347, v343, float64(0.001388888891721154))
+								v345 = math.FMA(v345, v343, float64(0.008333333333326136))
+								v347 = math.FMA(v347, v343, float64(0.04166666666662413))
+								v345 = math.FMA(v345, v343, float64(0.1666666666666667))
+								v347 = math.FMA(v347, v343, float64(0.5000000000000001))
+								v347 = math.FMA(v345, v340, v347)
+								v347 = math.FMA(v347, v343, v340)
+								v356 := math.Float64bits(v337) << 52
+								v357 := v347
+								v357 = math.FMA(v357, math.Float64frombits(v356), math.Float64frombits(v356))
+								v359 := math.Float64bits(v334) & uint64(0x7fffffffffffffff)
+								v361 := math.Float64frombits(v359) >= float64(708)
+								if v361 {
+									v364 := larger(float64(-746), v334)
+									v365 := smaller(float64(710), v364)
+									v368 := float64(1.4426950408889634)
+									v368 = math.FMA(v368, v365, float64(6.75539944105779e+15))
+									v370 := v368 - float64(6.75539944105779e+15)
+									v371 := v365
+									v371 = math.FMA(v370, float64(-0.6931471803691238), v371)
+									v371 = math.FMA(v370, float64(-1.9082149292705877e-10), v371)
+									v374 := float64(v371 * v371)
+									v376 := float64(2.5105215165649368e-08)
+									v378 := float64(2.7620086491464514e-07)
+									v376 = math.FMA(v376, v374, float64(2.75572554044176e-06))
+									v378 = math.FMA(v378, v374, float64(2.4801521299750923e-05))
+									v376 = math.FMA(v376, v374, float64(0.00019841269874817515))
+									v378 = math.FMA(v378, v374, float64(0.001388888891721154))
+									v376 = math.FMA(v376, v374, float64(0.008333333333326136))
+									v378 = math.FMA(v378, v374, float64(0.04166666666662413))
+									v376 = math.FMA(v376, v374, float64(0.1666666666666667))
+									v378 = math.FMA(v378, v374, float64(0.5000000000000001))
+									v378 = math.FMA(v376, v371, v378)
+									v378 = math.FMA(v378, v374, v371)
+									v387 := math.Float64bits(v368) >> 1
+									v388 := v387 << 52
+									v389 := math.Float64bits(v368) - v387
+									v390 := v389 << 52
+									v392 := math.Float64bits(v334) & uint64(0x7fffffffffffffff)
+									v394 := math.Float64frombits(v392) >= float64(708)
+									v395 := v378
+									v395 = math.FMA(v395, math.Float64frombits(v388), math.Float64frombits(v388))
+									v396 := float64(v395 * math.Float64frombits(v390))
+									v397 := pick(v394, math.Float64bits(v396), math.Float64bits(v357))
+									v398 := math.Float64frombits(v397)
+									v357 = v398
 								}
-								*(*float64)(unsafe.Add(v13, 8*i327)) = v356
+								*(*float64)(unsafe.Add(v13, 8*i328)) = v357
 							}
 						}
 					}
 				} else {
 					if v15 < 11 {
 						if v15 < 10 {
-							v398 := *(*int)(unsafe.Add(v7, 8*4))
-							v399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v398))
-							v401 := *(*int)(unsafe.Add(v7, 8*5))
-							v402 := unsafe.Add(v399, 8*v401)
-							v404 := *(*int)(unsafe.Add(v7, 8*6))
-							v405 := ^v404
-							v407 := *(*int)(unsafe.Add(v7, 8*7))
-							v408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v407))
-							v410 := *(*int)(unsafe.Add(v7, 8*8))
-							v411 := unsafe.Add(v408, 8*v410)
-							v413 := *(*int)(unsafe.Add(v7, 8*9))
-							v414 := ^v413
-							v416 := *(*int)(unsafe.Add(v7, 8*10))
-							v417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v416))
-							v419 := *(*int)(unsafe.Add(v7, 8*11))
-							v420 := unsafe.Add(v417, 8*v419)
-							v422 := *(*int)(unsafe.Add(v7, 8*12))
-							v423 := ^v422
-							v425 := *(*int)(unsafe.Add(v7, 8*13))
-							v426 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v425))
-							v428 := *(*int)(unsafe.Add(v7, 8*14))
-							v429 := unsafe.Add(v426, 8*v428)
-							v431 := *(*int)(unsafe.Add(v7, 8*15))
-							v432 := ^v431
-							for i435 := 0; i435 < n; i435 += 1 {
-								v436 := i435 &^ v405
-								v437 := *(*float64)(unsafe.Add(v402, 8*v436))
-								v438 := v437
-								v439 := i435 &^ v414
-								v440 := *(*float64)(unsafe.Add(v411, 8*v439))
-								v441 := v440
-								v442 := i435 &^ v423
-								v443 := *(*float64)(unsafe.Add(v420, 8*v442))
-								v444 := v443
-								v445 := i435 &^ v432
-								v446 := *(*float64)(unsafe.Add(v429, 8*v445))
-								v447 := float64(v438 * v441)
-								v450 := float64(1.4426950408889634)
-								v450 = math.FMA(v450, v447, float64(6.755399441056767e+15))
-								v452 := v450 - float64(6.755399441056767e+15)
-								v453 := v447
-								v453 = math.FMA(v452, float64(-0.6931471803691238), v453)
-								v453 = math.FMA(v452, float64(-1.9082149292705877e-10), v453)
-								v456 := float64(v453 * v453)
-								v458 := float64(2.5105215165649368e-08)
-								v460 := float64(2.7620086491464514e-07)
-								v458 = math.FMA(v458, v456, float64(2.75572554044176e-06))
-								v460 = math.FMA(v460, v456, float64(2.4801521299750923e-05))
-								v458 = math.FMA(v458, v456, float64(0.00019841269874817515))
-								v460 = math.FMA(v460, v456, float64(0.001388888891721154))
-								v458 = math.FMA(v458, v456, float64(0.008333333333326136))
-								v460 = math.FMA(v460, v456, float64(0.04166666666662413))
-								v458 = math.FMA(v458, v456, float64(0.1666666666666667))
-								v460 = math.FMA(v460, v456, float64(0.5000000000000001))
-								v460 = math.FMA(v458, v453, v460)
-								v460 = math.FMA(v460, v456, v453)
-								v469 := math.Float64bits(v450) << 52
-								v470 := v460
-								v470 = math.FMA(v470, math.Float64frombits(v469), math.Float64frombits(v469))
-								v472 := math.Float64bits(v447) & uint64(0x7fffffffffffffff)
-								v474 := math.Float64frombits(v472) >= float64(708)
-								if v474 {
-									v477 := larger(float64(-746), v447)
-									v478 := smaller(float64(710), v477)
-									v481 := float64(1.4426950408889634)
-									v481 = math.FMA(v481, v478, float64(6.75539944105779e+15))
-									v483 := v481 - float64(6.75539944105779e+15)
-									v484 := v478
-									v484 = math.FMA(v483, float64(-0.6931471803691238), v484)
-									v484 = math.FMA(v483, float64(-1.9082149292705877e-10), v484)
-									v487 := float64(v484 * v484)
-									v489 := float64(2.5105215165649368e-08)
-									v491 := float64(2.7620086491464514e-07)
-									v489 = math.FMA(v489, v487, float64(2.75572554044176e-06))
-									v491 = math.FMA(v491, v487, float64(2.4801521299750923e-05))
-									v489 = math.FMA(v489, v487, float64(0.00019841269874817515))
-									v491 = math.FMA(v491, v487, float64(0.001388888891721154))
-									v489 = math.FMA(v489, v487, float64(0.008333333333326136))
-									v491 = math.FMA(v491, v487, float64(0.04166666666662413))
-									v489 = math.FMA(v489, v487, float64(0.1666666666666667))
-									v491 = math.FMA(v491, v487, float64(0.5000000000000001))
-									v491 = math.FMA(v489, v484, v491)
-									v491 = math.FMA(v491, v487, v484)
-									v500 := math.Float64bits(v481) >> 1
-									v501 := v500 << 52
-									v502 := math.Float64bits(v481) - v500
+							v400 := *(*int)(unsafe.Add(v7, 8*4))
+							v401 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v400))
+							v403 := *(*int)(unsafe.Add(v7, 8*5))
+							v404 := unsafe.Add(v401, 8*v403)
+							v406 := *(*int)(unsafe.Add(v7, 8*6))
+							v407 := ^v406
+							v409 := *(*int)(unsafe.Add(v7, 8*7))
+							v410 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v409))
+							v412 := *(*int)(unsafe.Add(v7, 8*8))
+							v413 := unsafe.Add(v410, 8*v412)
+							v415 := *(*int)(unsafe.Add(v7, 8*9))
+							v416 := ^v415
+							v418 := *(*int)(unsafe.Add(v7, 8*10))
+							v419 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v418))
+							v421 := *(*int)(unsafe.Add(v7, 8*11))
+							v422 := unsafe.Add(v419, 8*v421)
+							v424 := *(*int)(unsafe.Add(v7, 8*12))
+							v425 := ^v424
+							v427 := *(*int)(unsafe.Add(v7, 8*13))
+							v428 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v427))
+							v430 := *(*int)(unsafe.Add(v7, 8*14))
+							v431 := unsafe.Add(v428, 8*v430)
+							v433 := *(*int)(unsafe.Add(v7, 8*15))
+							v434 := ^v433
+							for i437 := 0; i437 < n; i437 += 1 {
+								v438 := i437 &^ v407
+								v439 := *(*float64)(unsafe.Add(v404, 8*v438))
+								v440 := v439
+								v441 := i437 &^ v416
+								v442 := *(*float64)(unsafe.Add(v413, 8*v441))
+								v443 := v442
+								v444 := i437 &^ v425
+								v445 := *(*float64)(unsafe.Add(v422, 8*v444))
+								v446 := v445
+								v447 := i437 &^ v434
+								v448 := *(*float64)(unsafe.Add(v431, 8*v447))
+								v449 := float64(v440 * v443)
+								v452 := float64(1.4426950408889634)
+								v452 = math.FMA(v452, v449, float64(6.755399441056767e+15))
+								v454 := v452 - float64(6.755399441056767e+15)
+								v455 := v449
+								v455 = math.FMA(v454, float64(-0.6931471803691238), v455)
+								v455 = math.FMA(v454, float64(-1.9082149292705877e-10), v455)
+								v458 := float64(v455 * v455)
+								v460 := float64(2.5105215165649368e-08)
+								v462 := float64(2.7620086491464514e-07)
+								v460 = math.FMA(v460, v458, float64(2.75572554044176e-06))
+								v462 = math.FMA(v462, v458, float64(2.4801521299750923e-05))
+								v460 = math.FMA(v460, v458, float64(0.00019841269874817515))
+								v462 = math.FMA(v462, v458, float64(0.001388888891721154))
+								v460 = math.FMA(v460, v458, float64(0.008333333333326136))
+								v462 = math.FMA(v462, v458, float64(0.04166666666662413))
+								v460 = math.FMA(v460, v458, float64(0.1666666666666667))
+								v462 = math.FMA(v462, v458, float64(0.5000000000000001))
+								v462 = math.FMA(v460, v455, v462)
+								v462 = math.FMA(v462, v458, v455)
+								v471 := math.Float64bits(v452) << 52
+								v472 := v462
+								v472 = math.FMA(v472, math.Float64frombits(v471), math.Float64frombits(v471))
+								v474 := math.Float64bits(v449) & uint64(0x7fffffffffffffff)
+								v476 := math.Float64frombits(v474) >= float64(708)
+								if v476 {
+									v479 := larger(float64(-746), v449)
+									v480 := smaller(float64(710), v479)
+									v483 := float64(1.4426950408889634)
+									v483 = math.FMA(v483, v480, float64(6.75539944105779e+15))
+									v485 := v483 - float64(6.75539944105779e+15)
+									v486 := v480
+									v486 = math.FMA(v485, float64(-0.6931471803691238), v486)
+									v486 = math.FMA(v485, float64(-1.9082149292705877e-10), v486)
+									v489 := float64(v486 * v486)
+									v491 := float64(2.5105215165649368e-08)
+									v493 := float64(2.7620086491464514e-07)
+									v491 = math.FMA(v491, v489, float64(2.75572554044176e-06))
+									v493 = math.FMA(v493, v489, float64(2.4801521299750923e-05))
+									v491 = math.FMA(v491, v489, float64(0.00019841269874817515))
+									v493 = math.FMA(v493, v489, float64(0.001388888891721154))
+									v491 = math.FMA(v491, v489, float64(0.008333333333326136))
+									v493 = math.FMA(v493, v489, float64(0.04166666666662413))
+									v491 = math.FMA(v491, v489, float64(0.1666666666666667))
+									v493 = math.FMA(v493, v489, float64(0.5000000000000001))
+									v493 = math.FMA(v491, v486, v493)
+									v493 = math.FMA(v493, v489, v486)
+									v502 := math.Float64bits(v483) >> 1
 									v503 := v502 << 52
-									v505 := math.Float64bits(v447) & uint64(0x7fffffffffffffff)
-									v507 := math.Float64frombits(v505) >= float64(708)
-									v508 := v491
-									v508 = math.FMA(v508, math.Float64frombits(v501), math.Float64frombits(v501))
-									v509 := float64(v508 * math.Float64frombits(v503))
-									v510 := v470
-									if v507 {
-										v510 = v509
-									}
-									v470 = v510
+									v504 := math.Float64bits(v483) - v502
+									v505 := v504 << 52
+									v507 := math.Float64bits(v449) & uint64(0x7fffffffffffffff)
+									v509 := math.Float64frombits(v507) >= float64(708)
+									v510 := v493
+									v510 = math.FMA(v510, math.Float64frombits(v503), math.Float64frombits(v503))
+									v511 := float64(v510 * math.Float64frombits(v505))
+									v512 := pick(v509, math.Float64bits(v511), math.Float64bits(v472))
+									v513 := math.Float64frombits(v512)
+									v472 = v513
 								}
-								v470 = math.FMA(v470, v444, v446)
-								*(*float64)(unsafe.Add(v13, 8*i435)) = v470
+								v472 = math.FMA(v472, v446, v448)
+								*(*float64)(unsafe.Add(v13, 8*i437)) = v472
 							}
 						} else {
-							v512 := *(*int)(unsafe.Add(v7, 8*4))
-							v513 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v512))
-							v515 := *(*int)(unsafe.Add(v7, 8*5))
-							v516 := unsafe.Add(v513, 8*v515)
-							v518 := *(*int)(unsafe.Add(v7, 8*6))
-							v519 := ^v518
-							for i522 := 0; i522 < n; i522 += 1 {
-								v523 := i522 &^ v519
-								v524 := *(*float64)(unsafe.Add(v516, 8*v523))
-								v525 := v524
-								v527 := math.Float64bits(v525) + uint64(0x95f619980c433)
-								v528 := v527 >> 52
-								v530 := v528 | uint64(0x4330000000000000)
-								v532 := math.Float64frombits(v530) - float64(4.503599627371519e+15)
-								v534 := v527 & uint64(0xfffffffffffff)
-								v536 := v534 + uint64(0x3fe6a09e667f3bcd)
-								v538 := math.Float64frombits(v536) - float64(1)
-								v540 := float64(-2) - v538
-								v541 := v538 / v540
-								v542 := float64(v541 * v541)
-								v543 := float64(v542 * v542)
-								v545 := float64(-0.1461722010170369)
-								v547 := float64(-0.15331654528864483)
-								v545 = math.FMA(v545, v543, float64(-0.18182891314269))
-								v547 = math.FMA(v547, v543, float64(-0.22222211101879027))
-								v545 = math.FMA(v545, v543, float64(-0.28571428626199113))
-								v547 = math.FMA(v547, v543, float64(-0.3999999999989895))
-								v545 = math.FMA(v545, v543, float64(-0.666666666666667))
-								v545 = math.FMA(v547, v542, v545)
-								v545 = math.FMA(v545, v542, v538)
-								v545 = math.FMA(v545, v541, v538)
-								v545 = math.FMA(v532, float64(1.9082149292705877e-10), v545)
-								v545 = math.FMA(v532, float64(0.6931471803691238), v545)
-								v556 := math.Float64bits(v532) & uint64(0x7fffffffffffffff)
-								v558 := math.Float64frombits(v556) >= float64(1022)
-								if v558 {
-									v560 := float64(0) < v525
-									v562 := v525 < float64(2.2250738585072014e-308)
-									v563 := v560 && v562
-									if v563 {
-										v565 := float64(v525 * float64(1.8014398509481984e+16))
-										v567 := math.Float64bits(v565) + uint64(0x95f619980c433)
-										v568 := v567 >> 52
-										v570 := v568 | uint64(0x4330000000000000)
-										v572 := math.Float64frombits(v570) - float64(4.503599627371519e+15)
-										v574 := v567 & uint64(0xfffffffffffff)
-										v576 := v574 + uint64(0x3fe6a09e667f3bcd)
-										v578 := v572 - float64(54)
-										v580 := math.Float64frombits(v576) - float64(1)
-										v582 := float64(-2) - v580
-										v583 := v580 / v582
-										v584 := float64(v583 * v583)
-										v585 := float64(v584 * v584)
-										v587 := float64(-0.1461722010170369)
-										v589 := float64(-0.15331654528864483)
-										v587 = math.FMA(v587, v585, float64(-0.18182891314269))
-										v589 = math.FMA(v589, v585, float64(-0.22222211101879027))
-										v587 = math.FMA(v587, v585, float64(-0.28571428626199113))
-										v589 = math.FMA(v589, v585, float64(-0.3999999999989895))
-										v587 = math.FMA(v587, v585, float64(-0.666666666666667))
-										v587 = math.FMA(v589, v584, v587)
-										v587 = math.FMA(v587, v584, v580)
-										v587 = math.FMA(v587, v583, v580)
-										v587 = math.FMA(v578, float64(1.9082149292705877e-10), v587)
-										v587 = math.FMA(v578, float64(0.6931471803691238), v587)
-										v598 := float64(0) < v525
-										v600 := v525 < float64(2.2250738585072014e-308)
-										v601 := v598 && v600
-										v602 := v545
-										if v601 {
-											v602 = v587
-										}
-										v545 = v602
+							v515 := *(*int)(unsafe.Add(v7, 8*4))
+							v516 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v515))
+							v518 := *(*int)(unsafe.Add(v7, 8*5))
+							v519 := unsafe.Add(v516, 8*v518)
+							v521 := *(*int)(unsafe.Add(v7, 8*6))
+							v522 := ^v521
+							for i525 := 0; i525 < n; i525 += 1 {
+								v526 := i525 &^ v522
+								v527 := *(*float64)(unsafe.Add(v519, 8*v526))
+								v528 := v527
+								v530 := math.Float64bits(v528) + uint64(0x95f619980c433)
+								v531 := v530 >> 52
+								v533 := v531 | uint64(0x4330000000000000)
+								v535 := math.Float64frombits(v533) - float64(4.503599627371519e+15)
+								v537 := v530 & uint64(0xfffffffffffff)
+								v539 := v537 + uint64(0x3fe6a09e667f3bcd)
+								v541 := math.Float64frombits(v539) - float64(1)
+								v543 := float64(-2) - v541
+								v544 := v541 / v543
+								v545 := float64(v544 * v544)
+								v546 := float64(v545 * v545)
+								v548 := float64(-0.1461722010170369)
+								v550 := float64(-0.15331654528864483)
+								v548 = math.FMA(v548, v546, float64(-0.18182891314269))
+								v550 = math.FMA(v550, v546, float64(-0.22222211101879027))
+								v548 = math.FMA(v548, v546, float64(-0.28571428626199113))
+								v550 = math.FMA(v550, v546, float64(-0.3999999999989895))
+								v548 = math.FMA(v548, v546, float64(-0.666666666666667))
+								v548 = math.FMA(v550, v545, v548)
+								v548 = math.FMA(v548, v545, v541)
+								v548 = math.FMA(v548, v544, v541)
+								v548 = math.FMA(v535, float64(1.9082149292705877e-10), v548)
+								v548 = math.FMA(v535, float64(0.6931471803691238), v548)
+								v559 := math.Float64bits(v535) & uint64(0x7fffffffffffffff)
+								v561 := math.Float64frombits(v559) >= float64(1022)
+								if v561 {
+									v563 := float64(0) < v528
+									v565 := v528 < float64(2.2250738585072014e-308)
+									v566 := v563 && v565
+									if v566 {
+										v568 := float64(v528 * float64(1.8014398509481984e+16))
+										v570 := math.Float64bits(v568) + uint64(0x95f619980c433)
+										v571 := v570 >> 52
+										v573 := v571 | uint64(0x4330000000000000)
+										v575 := math.Float64frombits(v573) - float64(4.503599627371519e+15)
+										v577 := v570 & uint64(0xfffffffffffff)
+										v579 := v577 + uint64(0x3fe6a09e667f3bcd)
+										v581 := v575 - float64(54)
+										v583 := math.Float64frombits(v579) - float64(1)
+										v585 := float64(-2) - v583
+										v586 := v583 / v585
+										v587 := float64(v586 * v586)
+										v588 := float64(v587 * v587)
+										v590 := float64(-0.1461722010170369)
+										v592 := float64(-0.15331654528864483)
+										v590 = math.FMA(v590, v588, float64(-0.18182891314269))
+										v592 = math.FMA(v592, v588, float64(-0.22222211101879027))
+										v590 = math.FMA(v590, v588, float64(-0.28571428626199113))
+										v592 = math.FMA(v592, v588, float64(-0.3999999999989895))
+										v590 = math.FMA(v590, v588, float64(-0.666666666666667))
+										v590 = math.FMA(v592, v587, v590)
+										v590 = math.FMA(v590, v587, v583)
+										v590 = math.FMA(v590, v586, v583)
+										v590 = math.FMA(v581, float64(1.9082149292705877e-10), v590)
+										v590 = math.FMA(v581, float64(0.6931471803691238), v590)
+										v601 := float64(0) < v528
+										v603 := v528 < float64(2.2250738585072014e-308)
+										v604 := v601 && v603
+										v605 := pick(v604, math.Float64bits(v590), math.Float64bits(v548))
+										v606 := math.Float64frombits(v605)
+										v548 = v606
 									}
-									v604 := v525 < math.Float64frombits(uint64(0x7ff0000000000000))
-									v605 := v525
-									if v604 {
-										v605 = v545
-									}
-									v545 = v605
-									v607 := v525 == float64(0)
-									v609 := v545
-									if v607 {
-										v609 = math.Float64frombits(uint64(0xfff0000000000000))
-									}
-									v545 = v609
-									v611 := v525 < float64(0)
-									v613 := v545
-									if v611 {
-										v613 = math.Float64frombits(uint64(0x7ff8000000000001))
-									}
-									v545 = v613
+									v608 := v528 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v609 := pick(v608, math.Float64bits(v548), math.Float64bits(v528))
+									v610 := math.Float64frombits(v609)
+									v548 = v610
+									v612 := v528 == float64(0)
+									v614 := pick(v612, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v548))
+									v615 := math.Float64frombits(v614)
+									v548 = v615
+									v617 := v528 < float64(0)
+									v619 := pick(v617, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v548))
+									v620 := math.Float64frombits(v619)
+									v548 = v620
 								}
-								*(*float64)(unsafe.Add(v13, 8*i522)) = v545
+								*(*float64)(unsafe.Add(v13, 8*i525)) = v548
 							}
 						}
 					} else {
 						if v15 < 12 {
-							v615 := *(*int)(unsafe.Add(v7, 8*4))
-							v616 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v615))
-							v618 := *(*int)(unsafe.Add(v7, 8*5))
-							v619 := unsafe.Add(v616, 8*v618)
-							v621 := *(*int)(unsafe.Add(v7, 8*6))
-							v622 := ^v621
-							for i625 := 0; i625 < n; i625 += 1 {
-								v626 := i625 &^ v622
-								v627 := *(*float64)(unsafe.Add(v619, 8*v626))
-								v628 := v627
-								v630 := v628 + float64(1)
-								v632 := math.Float64bits(v630) + uint64(0x95f619980c433)
-								v633 := v632 >> 52
-								v635 := v633 | uint64(0x4330000000000000)
-								v637 := math.Float64frombits(v635) - float64(4.503599627371519e+15)
-								v639 := v632 & uint64(0xfffffffffffff)
-								v641 := v639 + uint64(0x3fe6a09e667f3bcd)
-								v643 := v628 + float64(1)
-								v644 := v641 - math.Float64bits(v643)
-								v646 := v644 + math.Float64bits(float64(1))
-								v648 := math.Float64frombits(v646) - float64(1)
-								v648 = math.FMA(v628, math.Float64frombits(v646), v648)
-								v650 := float64(-2) - v648
-								v651 := v648 / v650
-								v652 := float64(v651 * v651)
-								v653 := float64(v652 * v652)
-								v655 := float64(-0.1461722010170369)
-								v657 := float64(-0.15331654528864483)
-								v655 = math.FMA(v655, v653, float64(-0.18182891314269))
-								v657 = math.FMA(v657, v653, float64(-0.22222211101879027))
-								v655 = math.FMA(v655, v653, float64(-0.28571428626199113))
-								v657 = math.FMA(v657, v653, float64(-0.3999999999989895))
-								v655 = math.FMA(v655, v653, float64(-0.666666666666667))
-								v655 = math.FMA(v657, v652, v655)
-								v655 = math.FMA(v655, v652, v648)
-								v655 = math.FMA(v655, v651, v648)
-								v655 = math.FMA(v637, float64(1.9082149292705877e-10), v655)
-								v655 = math.FMA(v637, float64(0.6931471803691238), v655)
-								v666 := math.Float64bits(v637) & uint64(0x7fffffffffffffff)
-								v668 := math.Float64frombits(v666) >= float64(1022)
-								if v668 {
-									v670 := math.Float64bits(v628) + uint64(0x95f619980c433)
-									v671 := v670 >> 52
-									v673 := v671 | uint64(0x4330000000000000)
-									v675 := math.Float64frombits(v673) - float64(4.503599627371519e+15)
-									v677 := v670 & uint64(0xfffffffffffff)
-									v679 := v677 + uint64(0x3fe6a09e667f3bcd)
-									v681 := math.Float64frombits(v679) - float64(1)
-									v683 := float64(-2) - v681
-									v684 := v681 / v683
-									v685 := float64(v684 * v684)
-									v686 := float64(v685 * v685)
-									v688 := float64(-0.1461722010170369)
-									v690 := float64(-0.15331654528864483)
-									v688 = math.FMA(v688, v686, float64(-0.18182891314269))
-									v690 = math.FMA(v690, v686, float64(-0.22222211101879027))
-									v688 = math.FMA(v688, v686, float64(-0.28571428626199113))
-									v690 = math.FMA(v690, v686, float64(-0.3999999999989895))
-									v688 = math.FMA(v688, v686, float64(-0.666666666666667))
-									v688 = math.FMA(v690, v685, v688)
-									v688 = math.FMA(v688, v685, v681)
-									v688 = math.FMA(v688, v684, v681)
-									v688 = math.FMA(v675, float64(1.9082149292705877e-10), v688)
-									v688 = math.FMA(v675, float64(0.6931471803691238), v688)
-									v699 := float64(4.49423283715579e+307) < v628
-									v700 := v655
-									if v699 {
-										v700 = v688
-									}
-									v655 = v700
-									v702 := v628 + float64(1)
-									v704 := v702 < math.Float64frombits(uint64(0x7ff0000000000000))
-									v705 := v702
-									if v704 {
-										v705 = v655
-									}
-									v655 = v705
-									v707 := v702 == float64(0)
-									v709 := v655
-									if v707 {
-										v709 = math.Float64frombits(uint64(0xfff0000000000000))
-									}
-									v655 = v709
-									v711 := v702 < float64(0)
-									v713 := v655
-									if v711 {
-										v713 = math.Float64frombits(uint64(0x7ff8000000000001))
-									}
-									v655 = v713
+							v622 := *(*int)(unsafe.Add(v7, 8*4))
+							v623 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v622))
+							v625 := *(*int)(unsafe.Add(v7, 8*5))
+							v626 := unsafe.Add(v623, 8*v625)
+							v628 := *(*int)(unsafe.Add(v7, 8*6))
+							v629 := ^v628
+							for i632 := 0; i632 < n; i632 += 1 {
+								v633 := i632 &^ v629
+								v634 := *(*float64)(unsafe.Add(v626, 8*v633))
+								v635 := v634
+								v637 := v635 + float64(1)
+								v639 := math.Float64bits(v637) + uint64(0x95f619980c433)
+								v640 := v639 >> 52
+								v642 := v640 | uint64(0x4330000000000000)
+								v644 := math.Float64frombits(v642) - float64(4.503599627371519e+15)
+								v646 := v639 & uint64(0xfffffffffffff)
+								v648 := v646 + uint64(0x3fe6a09e667f3bcd)
+								v650 := v635 + float64(1)
+								v651 := v648 - math.Float64bits(v650)
+								v653 := v651 + math.Float64bits(float64(1))
+								v655 := math.Float64frombits(v653) - float64(1)
+								v655 = math.FMA(v635, math.Float64frombits(v653), v655)
+								v657 := float64(-2) - v655
+								v658 := v655 / v657
+								v659 := float64(v658 * v658)
+								v660 := float64(v659 * v659)
+								v662 := float64(-0.1461722010170369)
+								v664 := float64(-0.15331654528864483)
+								v662 = math.FMA(v662, v660, float64(-0.18182891314269))
+								v664 = math.FMA(v664, v660, float64(-0.22222211101879027))
+								v662 = math.FMA(v662, v660, float64(-0.28571428626199113))
+								v664 = math.FMA(v664, v660, float64(-0.3999999999989895))
+								v662 = math.FMA(v662, v660, float64(-0.666666666666667))
+								v662 = math.FMA(v664, v659, v662)
+								v662 = math.FMA(v662, v659, v655)
+								v662 = math.FMA(v662, v658, v655)
+								v662 = math.FMA(v644, float64(1.9082149292705877e-10), v662)
+								v662 = math.FMA(v644, float64(0.6931471803691238), v662)
+								v673 := math.Float64bits(v644) & uint64(0x7fffffffffffffff)
+								v675 := math.Float64frombits(v673) >= float64(1022)
+								if v675 {
+									v677 := math.Float64bits(v635) + uint64(0x95f619980c433)
+									v678 := v677 >> 52
+									v680 := v678 | uint64(0x4330000000000000)
+									v682 := math.Float64frombits(v680) - float64(4.503599627371519e+15)
+									v684 := v677 & uint64(0xfffffffffffff)
+									v686 := v684 + uint64(0x3fe6a09e667f3bcd)
+									v688 := math.Float64frombits(v686) - float64(1)
+									v690 := float64(-2) - v688
+									v691 := v688 / v690
+									v692 := float64(v691 * v691)
+									v693 := float64(v692 * v692)
+									v695 := float64(-0.1461722010170369)
+									v697 := float64(-0.15331654528864483)
+									v695 = math.FMA(v695, v693, float64(-0.18182891314269))
+									v697 = math.FMA(v697, v693, float64(-0.22222211101879027))
+									v695 = math.FMA(v695, v693, float64(-0.28571428626199113))
+									v697 = math.FMA(v697, v693, float64(-0.3999999999989895))
+									v695 = math.FMA(v695, v693, float64(-0.666666666666667))
+									v695 = math.FMA(v697, v692, v695)
+									v695 = math.FMA(v695, v692, v688)
+									v695 = math.FMA(v695, v691, v688)
+									v695 = math.FMA(v682, float64(1.9082149292705877e-10), v695)
+									v695 = math.FMA(v682, float64(0.6931471803691238), v695)
+									v706 := float64(4.49423283715579e+307) < v635
+									v707 := pick(v706, math.Float64bits(v695), math.Float64bits(v662))
+									v708 := math.Float64frombits(v707)
+									v662 = v708
+									v710 := v635 + float64(1)
+									v712 := v710 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v713 := pick(v712, math.Float64bits(v662), math.Float64bits(v710))
+									v714 := math.Float64frombits(v713)
+									v662 = v714
+									v716 := v710 == float64(0)
+									v718 := pick(v716, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v662))
+									v719 := math.Float64frombits(v718)
+									v662 = v719
+									v721 := v710 < float64(0)
+									v723 := pick(v721, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v662))
+									v724 := math.Float64frombits(v723)
+									v662 = v724
 								}
-								*(*float64)(unsafe.Add(v13, 8*i625)) = v655
+								*(*float64)(unsafe.Add(v13, 8*i632)) = v662
 							}
 						} else {
-							v715 := *(*int)(unsafe.Add(v7, 8*4))
-							v716 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v715))
-							v718 := *(*int)(unsafe.Add(v7, 8*5))
-							v719 := unsafe.Add(v716, 8*v718)
-							v721 := *(*int)(unsafe.Add(v7, 8*6))
-							v722 := ^v721
-							for i725 := 0; i725 < n; i725 += 1 {
-								v726 := i725 &^ v722
-								v727 := *(*float64)(unsafe.Add(v719, 8*v726))
-								v728 := v727
-								v731 := float64(1.4426950408889634)
-								v731 = math.FMA(v731, v728, float64(6.755399441056767e+15))
-								v733 := v731 - float64(6.755399441056767e+15)
-								v734 := v728
-								v734 = math.FMA(v733, float64(-0.6931471803691238), v734)
-								v734 = math.FMA(v733, float64(-1.9082149292705877e-10), v734)
-								v737 := float64(v734 * v734)
-								v739 := float64(2.5105215165649368e-08)
-								v741 := float64(2.7620086491464514e-07)
-								v739 = math.FMA(v739, v737, float64(2.75572554044176e-06))
-								v741 = math.FMA(v741, v737, float64(2.4801521299750923e-05))
-								v739 = math.FMA(v739, v737, float64(0.00019841269874817515))
-								v741 = math.FMA(v741, v737, float64(0.001388888891721154))
-								v739 = math.FMA(v739, v737, float64(0.008333333333326136))
-								v741 = math.FMA(v741, v737, float64(0.04166666666662413))
-								v739 = math.FMA(v739, v737, float64(0.1666666666666667))
-								v741 = math.FMA(v741, v737, float64(0.5000000000000001))
-								v741 = math.FMA(v739, v734, v741)
-								v741 = math.FMA(v741, v737, v734)
-								v750 := math.Float64bits(v731) << 52
-								v751 := v741
-								v751 = math.FMA(v751, math.Float64frombits(v750), math.Float64frombits(v750))
-								v753 := math.Float64bits(v728) & uint64(0x7fffffffffffffff)
-								v755 := math.Float64frombits(v753) >= float64(708)
-								if v755 {
-									v758 := larger(float64(-746), v728)
-									v759 := smaller(float64(710), v758)
-									v762 := float64(1.4426950408889634)
-									v762 = math.FMA(v762, v759, float64(6.75539944105779e+15))
-									v764 := v762 - float64(6.75539944105779e+15)
-									v765 := v759
-									v765 = math.FMA(v764, float64(-0.6931471803691238), v765)
-									v765 = math.FMA(v764, float64(-1.9082149292705877e-10), v765)
-									v768 := float64(v765 * v765)
-									v770 := float64(2.5105215165649368e-08)
-									v772 := float64(2.7620086491464514e-07)
-									v770 = math.FMA(v770, v768, float64(2.75572554044176e-06))
-									v772 = math.FMA(v772, v768, float64(2.4801521299750923e-05))
-									v770 = math.FMA(v770, v768, float64(0.00019841269874817515))
-									v772 = math.FMA(v772, v768, float64(0.001388888891721154))
-									v770 = math.FMA(v770, v768, float64(0.008333333333326136))
-									v772 = math.FMA(v772, v768, float64(0.04166666666662413))
-									v770 = math.FMA(v770, v768, float64(0.1666666666666667))
-									v772 = math.FMA(v772, v768, float64(0.5000000000000001))
-									v772 = math.FMA(v770, v765, v772)
-									v772 = math.FMA(v772, v768, v765)
-									v781 := math.Float64bits(v762) >> 1
-									v782 := v781 << 52
-									v783 := math.Float64bits(v762) - v781
-									v784 := v783 << 52
-									v786 := math.Float64bits(v728) & uint64(0x7fffffffffffffff)
-									v788 := math.Float64frombits(v786) >= float64(708)
-									v789 := v772
-									v789 = math.FMA(v789, math.Float64frombits(v782), math.Float64frombits(v782))
-									v790 := float64(v789 * math.Float64frombits(v784))
-									v791 := v751
-									if v788 {
-										v791 = v790
-									}
-									v751 = v791
+							v726 := *(*int)(unsafe.Add(v7, 8*4))
+							v727 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v726))
+							v729 := *(*int)(unsafe.Add(v7, 8*5))
+							v730 := unsafe.Add(v727, 8*v729)
+							v732 := *(*int)(unsafe.Add(v7, 8*6))
+							v733 := ^v732
+							for i736 := 0; i736 < n; i736 += 1 {
+								v737 := i736 &^ v733
+								v738 := *(*float64)(unsafe.Add(v730, 8*v737))
+								v739 := v738
+								v742 := float64(1.4426950408889634)
+								v742 = math.FMA(v742, v739, float64(6.755399441056767e+15))
+								v744 := v742 - float64(6.755399441056767e+15)
+								v745 := v739
+								v745 = math.FMA(v744, float64(-0.6931471803691238), v745)
+								v745 = math.FMA(v744, float64(-1.9082149292705877e-10), v745)
+								v748 := float64(v745 * v745)
+								v750 := float64(2.5105215165649368e-08)
+								v752 := float64(2.7620086491464514e-07)
+								v750 = math.FMA(v750, v748, float64(2.75572554044176e-06))
+								v752 = math.FMA(v752, v748, float64(2.4801521299750923e-05))
+								v750 = math.FMA(v750, v748, float64(0.00019841269874817515))
+								v752 = math.FMA(v752, v748, float64(0.001388888891721154))
+								v750 = math.FMA(v750, v748, float64(0.008333333333326136))
+								v752 = math.FMA(v752, v748, float64(0.04166666666662413))
+								v750 = math.FMA(v750, v748, float64(0.1666666666666667))
+								v752 = math.FMA(v752, v748, float64(0.5000000000000001))
+								v752 = math.FMA(v750, v745, v752)
+								v752 = math.FMA(v752, v748, v745)
+								v761 := math.Float64bits(v742) << 52
+								v762 := v752
+								v762 = math.FMA(v762, math.Float64frombits(v761), math.Float64frombits(v761))
+								v764 := math.Float64bits(v739) & uint64(0x7fffffffffffffff)
+								v766 := math.Float64frombits(v764) >= float64(708)
+								if v766 {
+									v769 := larger(float64(-746), v739)
+									v770 := smaller(float64(710), v769)
+									v773 := float64(1.4426950408889634)
+									v773 = math.FMA(v773, v770, float64(6.75539944105779e+15))
+									v775 := v773 - float64(6.75539944105779e+15)
+									v776 := v770
+									v776 = math.FMA(v775, float64(-0.6931471803691238), v776)
+									v776 = math.FMA(v775, float64(-1.9082149292705877e-10), v776)
+									v779 := float64(v776 * v776)
+									v781 := float64(2.5105215165649368e-08)
+									v783 := float64(2.7620086491464514e-07)
+									v781 = math.FMA(v781, v779, float64(2.75572554044176e-06))
+									v783 = math.FMA(v783, v779, float64(2.4801521299750923e-05))
+									v781 = math.FMA(v781, v779, float64(0.00019841269874817515))
+									v783 = math.FMA(v783, v779, float64(0.001388888891721154))
+									v781 = math.FMA(v781, v779, float64(0.008333333333326136))
+									v783 = math.FMA(v783, v779, float64(0.04166666666662413))
+									v781 = math.FMA(v781, v779, float64(0.1666666666666667))
+									v783 = math.FMA(v783, v779, float64(0.5000000000000001))
+									v783 = math.FMA(v781, v776, v783)
+									v783 = math.FMA(v783, v779, v776)
+									v792 := math.Float64bits(v773) >> 1
+									v793 := v792 << 52
+									v794 := math.Float64bits(v773) - v792
+									v795 := v794 << 52
+									v797 := math.Float64bits(v739) & uint64(0x7fffffffffffffff)
+									v799 := math.Float64frombits(v797) >= float64(708)
+									v800 := v783
+									v800 = math.FMA(v800, math.Float64frombits(v793), math.Float64frombits(v793))
+									v801 := float64(v800 * math.Float64frombits(v795))
+									v802 := pick(v799, math.Float64bits(v801), math.Float64bits(v762))
+									v803 := math.Float64frombits(v802)
+									v762 = v803
 								}
-								v793 := math.Float64bits(v728) & uint64(0x7fffffffffffffff)
-								v795 := math.Float64frombits(v793) < float64(0.34)
-								v797 := v751 - float64(1)
-								v798 := v797
-								if v795 {
-									v798 = v741
-								}
-								*(*float64)(unsafe.Add(v13, 8*i725)) = v798
+								v805 := math.Float64bits(v739) & uint64(0x7fffffffffffffff)
+								v807 := math.Float64frombits(v805) < float64(0.34)
+								v809 := v762 - float64(1)
+								v810 := pick(v807, math.Float64bits(v752), math.Float64bits(v809))
+								v811 := math.Float64frombits(v810)
+								*(*float64)(unsafe.Add(v13, 8*i736)) = v811
 							}
 						}
 					}
@@ -1360,376 +1282,346 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			if v15 < 19 {
 				if v15 < 16 {
 					if v15 < 14 {
-						v800 := *(*int)(unsafe.Add(v7, 8*4))
-						v801 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v800))
-						v803 := *(*int)(unsafe.Add(v7, 8*5))
-						v804 := unsafe.Add(v801, 8*v803)
-						v806 := *(*int)(unsafe.Add(v7, 8*6))
-						v807 := ^v806
-						for i810 := 0; i810 < n; i810 += 1 {
-							v811 := i810 &^ v807
-							v812 := *(*float64)(unsafe.Add(v804, 8*v811))
-							v813 := v812
-							v815 := v813 < float64(8)
-							v817 := v813 + float64(8)
-							v818 := v813
-							if v815 {
-								v818 = v817
+						v813 := *(*int)(unsafe.Add(v7, 8*4))
+						v814 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v813))
+						v816 := *(*int)(unsafe.Add(v7, 8*5))
+						v817 := unsafe.Add(v814, 8*v816)
+						v819 := *(*int)(unsafe.Add(v7, 8*6))
+						v820 := ^v819
+						for i823 := 0; i823 < n; i823 += 1 {
+							v824 := i823 &^ v820
+							v825 := *(*float64)(unsafe.Add(v817, 8*v824))
+							v826 := v825
+							v828 := v826 < float64(8)
+							v830 := v826 + float64(8)
+							v831 := pick(v828, math.Float64bits(v830), math.Float64bits(v826))
+							v832 := math.Float64frombits(v831)
+							v834 := float64(1) / v832
+							v835 := float64(v834 * v834)
+							v836 := float64(v835 * v835)
+							v838 := float64(-0.029550653594771242)
+							v840 := float64(0.00641025641025641)
+							v838 = math.FMA(v838, v836, float64(-0.0019175269175269176))
+							v840 = math.FMA(v840, v836, float64(0.0008417508417508417))
+							v838 = math.FMA(v838, v836, float64(-0.0005952380952380953))
+							v840 = math.FMA(v840, v836, float64(0.0007936507936507937))
+							v838 = math.FMA(v838, v836, float64(-0.002777777777777778))
+							v840 = math.FMA(v840, v836, float64(0.08333333333333333))
+							v840 = math.FMA(v838, v835, v840)
+							v840 = math.FMA(v840, v834, float64(0.4189385332046727))
+							v849 := v832 - float64(0.5)
+							v851 := math.Float64bits(v832) + uint64(0x95f619980c433)
+							v852 := v851 >> 52
+							v854 := v852 | uint64(0x4330000000000000)
+							v856 := math.Float64frombits(v854) - float64(4.503599627371519e+15)
+							v858 := v851 & uint64(0xfffffffffffff)
+							v860 := v858 + uint64(0x3fe6a09e667f3bcd)
+							v862 := math.Float64frombits(v860) - float64(1)
+							v864 := float64(-2) - v862
+							v865 := v862 / v864
+							v866 := float64(v865 * v865)
+							v867 := float64(v866 * v866)
+							v869 := float64(-0.1461722010170369)
+							v871 := float64(-0.15331654528864483)
+							v869 = math.FMA(v869, v867, float64(-0.18182891314269))
+							v871 = math.FMA(v871, v867, float64(-0.22222211101879027))
+							v869 = math.FMA(v869, v867, float64(-0.28571428626199113))
+							v871 = math.FMA(v871, v867, float64(-0.3999999999989895))
+							v869 = math.FMA(v869, v867, float64(-0.666666666666667))
+							v869 = math.FMA(v871, v866, v869)
+							v869 = math.FMA(v869, v866, v862)
+							v869 = math.FMA(v869, v865, v862)
+							v869 = math.FMA(v856, float64(1.9082149292705877e-10), v869)
+							v869 = math.FMA(v856, float64(0.6931471803691238), v869)
+							v880 := math.Float64bits(v856) & uint64(0x7fffffffffffffff)
+							v882 := math.Float64frombits(v880) >= float64(1022)
+							if v882 {
+								v884 := float64(0) < v832
+								v886 := v832 < float64(2.2250738585072014e-308)
+								v887 := v884 && v886
+								if v887 {
+									v889 := float64(v832 * float64(1.8014398509481984e+16))
+									v891 := math.Float64bits(v889) + uint64(0x95f619980c433)
+									v892 := v891 >> 52
+									v894 := v892 | uint64(0x4330000000000000)
+									v896 := math.Float64frombits(v894) - float64(4.503599627371519e+15)
+									v898 := v891 & uint64(0xfffffffffffff)
+									v900 := v898 + uint64(0x3fe6a09e667f3bcd)
+									v902 := v896 - float64(54)
+									v904 := math.Float64frombits(v900) - float64(1)
+									v906 := float64(-2) - v904
+									v907 := v904 / v906
+									v908 := float64(v907 * v907)
+									v909 := float64(v908 * v908)
+									v911 := float64(-0.1461722010170369)
+									v913 := float64(-0.15331654528864483)
+									v911 = math.FMA(v911, v909, float64(-0.18182891314269))
+									v913 = math.FMA(v913, v909, float64(-0.22222211101879027))
+									v911 = math.FMA(v911, v909, float64(-0.28571428626199113))
+									v913 = math.FMA(v913, v909, float64(-0.3999999999989895))
+									v911 = math.FMA(v911, v909, float64(-0.666666666666667))
+									v911 = math.FMA(v913, v908, v911)
+									v911 = math.FMA(v911, v908, v904)
+									v911 = math.FMA(v911, v907, v904)
+									v911 = math.FMA(v902, float64(1.9082149292705877e-10), v911)
+									v911 = math.FMA(v902, float64(0.6931471803691238), v911)
+									v922 := float64(0) < v832
+									v924 := v832 < float64(2.2250738585072014e-308)
+									v925 := v922 && v924
+									v926 := pick(v925, math.Float64bits(v911), math.Float64bits(v869))
+									v927 := math.Float64frombits(v926)
+									v869 = v927
+								}
+								v929 := v832 < math.Float64frombits(uint64(0x7ff0000000000000))
+								v930 := pick(v929, math.Float64bits(v869), math.Float64bits(v832))
+								v931 := math.Float64frombits(v930)
+								v869 = v931
+								v933 := v832 == float64(0)
+								v935 := pick(v933, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v869))
+								v936 := math.Float64frombits(v935)
+								v869 = v936
+								v938 := v832 < float64(0)
+								v940 := pick(v938, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v869))
+								v941 := math.Float64frombits(v940)
+								v869 = v941
 							}
-							v820 := float64(1) / v818
-							v821 := float64(v820 * v820)
-							v822 := float64(v821 * v821)
-							v824 := float64(-0.029550653594771242)
-							v826 := float64(0.00641025641025641)
-							v824 = math.FMA(v824, v822, float64(-0.0019175269175269176))
-							v826 = math.FMA(v826, v822, float64(0.0008417508417508417))
-							v824 = math.FMA(v824, v822, float64(-0.0005952380952380953))
-							v826 = math.FMA(v826, v822, float64(0.0007936507936507937))
-							v824 = math.FMA(v824, v822, float64(-0.002777777777777778))
-							v826 = math.FMA(v826, v822, float64(0.08333333333333333))
-							v826 = math.FMA(v824, v821, v826)
-							v826 = math.FMA(v826, v820, float64(0.4189385332046727))
-							v835 := v818 - float64(0.5)
-							v837 := math.Float64bits(v818) + uint64(0x95f619980c433)
-							v838 := v837 >> 52
-							v840 := v838 | uint64(0x4330000000000000)
-							v842 := math.Float64frombits(v840) - float64(4.503599627371519e+15)
-							v844 := v837 & uint64(0xfffffffffffff)
-							v846 := v844 + uint64(0x3fe6a09e667f3bcd)
-							v848 := math.Float64frombits(v846) - float64(1)
-							v850 := float64(-2) - v848
-							v851 := v848 / v850
-							v852 := float64(v851 * v851)
-							v853 := float64(v852 * v852)
-							v855 := float64(-0.1461722010170369)
-							v857 := float64(-0.15331654528864483)
-							v855 = math.FMA(v855, v853, float64(-0.18182891314269))
-							v857 = math.FMA(v857, v853, float64(-0.22222211101879027))
-							v855 = math.FMA(v855, v853, float64(-0.28571428626199113))
-							v857 = math.FMA(v857, v853, float64(-0.3999999999989895))
-							v855 = math.FMA(v855, v853, float64(-0.666666666666667))
-							v855 = math.FMA(v857, v852, v855)
-							v855 = math.FMA(v855, v852, v848)
-							v855 = math.FMA(v855, v851, v848)
-							v855 = math.FMA(v842, float64(1.9082149292705877e-10), v855)
-							v855 = math.FMA(v842, float64(0.6931471803691238), v855)
-							v866 := math.Float64bits(v842) & uint64(0x7fffffffffffffff)
-							v868 := math.Float64frombits(v866) >= float64(1022)
-							if v868 {
-								v870 := float64(0) < v818
-								v872 := v818 < float64(2.2250738585072014e-308)
-								v873 := v870 && v872
-								if v873 {
-									v875 := float64(v818 * float64(1.8014398509481984e+16))
-									v877 := math.Float64bits(v875) + uint64(0x95f619980c433)
-									v878 := v877 >> 52
-									v880 := v878 | uint64(0x4330000000000000)
-									v882 := math.Float64frombits(v880) - float64(4.503599627371519e+15)
-									v884 := v877 & uint64(0xfffffffffffff)
-									v886 := v884 + uint64(0x3fe6a09e667f3bcd)
-									v888 := v882 - float64(54)
-									v890 := math.Float64frombits(v886) - float64(1)
-									v892 := float64(-2) - v890
-									v893 := v890 / v892
-									v894 := float64(v893 * v893)
-									v895 := float64(v894 * v894)
-									v897 := float64(-0.1461722010170369)
-									v899 := float64(-0.15331654528864483)
-									v897 = math.FMA(v897, v895, float64(-0.18182891314269))
-									v899 = math.FMA(v899, v895, float64(-0.22222211101879027))
-									v897 = math.FMA(v897, v895, float64(-0.28571428626199113))
-									v899 = math.FMA(v899, v895, float64(-0.3999999999989895))
-									v897 = math.FMA(v897, v895, float64(-0.666666666666667))
-									v897 = math.FMA(v899, v894, v897)
-									v897 = math.FMA(v897, v894, v890)
-									v897 = math.FMA(v897, v893, v890)
-									v897 = math.FMA(v888, float64(1.9082149292705877e-10), v897)
-									v897 = math.FMA(v888, float64(0.6931471803691238), v897)
-									v908 := float64(0) < v818
-									v910 := v818 < float64(2.2250738585072014e-308)
-									v911 := v908 && v910
-									v912 := v855
-									if v911 {
-										v912 = v897
+							v943 := v869 - float64(1)
+							v840 = math.FMA(v849, v943, v840)
+							v945 := v826 < float64(8)
+							if v945 {
+								v947 := v826 + float64(7)
+								v948 := float64(v826 * v947)
+								v949 := v948
+								v951 := v948 + float64(6)
+								v949 = float64(v949 * v951)
+								v953 := v948 + float64(10)
+								v949 = float64(v949 * v953)
+								v955 := v948 + float64(12)
+								v949 = float64(v949 * v955)
+								v957 := v826 < float64(8)
+								v959 := pick(v957, math.Float64bits(v949), math.Float64bits(float64(1)))
+								v960 := math.Float64frombits(v959)
+								v962 := math.Float64bits(v960) + uint64(0x95f619980c433)
+								v963 := v962 >> 52
+								v965 := v963 | uint64(0x4330000000000000)
+								v967 := math.Float64frombits(v965) - float64(4.503599627371519e+15)
+								v969 := v962 & uint64(0xfffffffffffff)
+								v971 := v969 + uint64(0x3fe6a09e667f3bcd)
+								v973 := math.Float64frombits(v971) - float64(1)
+								v975 := float64(-2) - v973
+								v976 := v973 / v975
+								v977 := float64(v976 * v976)
+								v978 := float64(v977 * v977)
+								v980 := float64(-0.1461722010170369)
+								v982 := float64(-0.15331654528864483)
+								v980 = math.FMA(v980, v978, float64(-0.18182891314269))
+								v982 = math.FMA(v982, v978, float64(-0.22222211101879027))
+								v980 = math.FMA(v980, v978, float64(-0.28571428626199113))
+								v982 = math.FMA(v982, v978, float64(-0.3999999999989895))
+								v980 = math.FMA(v980, v978, float64(-0.666666666666667))
+								v980 = math.FMA(v982, v977, v980)
+								v980 = math.FMA(v980, v977, v973)
+								v980 = math.FMA(v980, v976, v973)
+								v980 = math.FMA(v967, float64(1.9082149292705877e-10), v980)
+								v980 = math.FMA(v967, float64(0.6931471803691238), v980)
+								v991 := math.Float64bits(v967) & uint64(0x7fffffffffffffff)
+								v993 := math.Float64frombits(v991) >= float64(1022)
+								if v993 {
+									v995 := float64(0) < v960
+									v997 := v960 < float64(2.2250738585072014e-308)
+									v998 := v995 && v997
+									if v998 {
+										v1000 := float64(v960 * float64(1.8014398509481984e+16))
+										v1002 := math.Float64bits(v1000) + uint64(0x95f619980c433)
+										v1003 := v1002 >> 52
+										v1005 := v1003 | uint64(0x4330000000000000)
+										v1007 := math.Float64frombits(v1005) - float64(4.503599627371519e+15)
+										v1009 := v1002 & uint64(0xfffffffffffff)
+										v1011 := v1009 + uint64(0x3fe6a09e667f3bcd)
+										v1013 := v1007 - float64(54)
+										v1015 := math.Float64frombits(v1011) - float64(1)
+										v1017 := float64(-2) - v1015
+										v1018 := v1015 / v1017
+										v1019 := float64(v1018 * v1018)
+										v1020 := float64(v1019 * v1019)
+										v1022 := float64(-0.1461722010170369)
+										v1024 := float64(-0.15331654528864483)
+										v1022 = math.FMA(v1022, v1020, float64(-0.18182891314269))
+										v1024 = math.FMA(v1024, v1020, float64(-0.22222211101879027))
+										v1022 = math.FMA(v1022, v1020, float64(-0.28571428626199113))
+										v1024 = math.FMA(v1024, v1020, float64(-0.3999999999989895))
+										v1022 = math.FMA(v1022, v1020, float64(-0.666666666666667))
+										v1022 = math.FMA(v1024, v1019, v1022)
+										v1022 = math.FMA(v1022, v1019, v1015)
+										v1022 = math.FMA(v1022, v1018, v1015)
+										v1022 = math.FMA(v1013, float64(1.9082149292705877e-10), v1022)
+										v1022 = math.FMA(v1013, float64(0.6931471803691238), v1022)
+										v1033 := float64(0) < v960
+										v1035 := v960 < float64(2.2250738585072014e-308)
+										v1036 := v1033 && v1035
+										v1037 := pick(v1036, math.Float64bits(v1022), math.Float64bits(v980))
+										v1038 := math.Float64frombits(v1037)
+										v980 = v1038
 									}
-									v855 = v912
+									v1040 := v960 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v1041 := pick(v1040, math.Float64bits(v980), math.Float64bits(v960))
+									v1042 := math.Float64frombits(v1041)
+									v980 = v1042
+									v1044 := v960 == float64(0)
+									v1046 := pick(v1044, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v980))
+									v1047 := math.Float64frombits(v1046)
+									v980 = v1047
+									v1049 := v960 < float64(0)
+									v1051 := pick(v1049, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v980))
+									v1052 := math.Float64frombits(v1051)
+									v980 = v1052
 								}
-								v914 := v818 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v915 := v818
-								if v914 {
-									v915 = v855
-								}
-								v855 = v915
-								v917 := v818 == float64(0)
-								v919 := v855
-								if v917 {
-									v919 = math.Float64frombits(uint64(0xfff0000000000000))
-								}
-								v855 = v919
-								v921 := v818 < float64(0)
-								v923 := v855
-								if v921 {
-									v923 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								v855 = v923
+								v840 = v840 - v980
+								v1054 := v826 == float64(1)
+								v1056 := pick(v1054, math.Float64bits(float64(0)), math.Float64bits(v840))
+								v1057 := math.Float64frombits(v1056)
+								v840 = v1057
+								v1059 := v826 == float64(2)
+								v1061 := pick(v1059, math.Float64bits(float64(0)), math.Float64bits(v840))
+								v1062 := math.Float64frombits(v1061)
+								v840 = v1062
+								v1064 := v826 < float64(0)
+								v1066 := pick(v1064, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v840))
+								v1067 := math.Float64frombits(v1066)
+								v840 = v1067
 							}
-							v925 := v855 - float64(1)
-							v826 = math.FMA(v835, v925, v826)
-							v927 := v813 < float64(8)
-							if v927 {
-								v929 := v813 + float64(7)
-								v930 := float64(v813 * v929)
-								v931 := v930
-								v933 := v930 + float64(6)
-								v931 = float64(v931 * v933)
-								v935 := v930 + float64(10)
-								v931 = float64(v931 * v935)
-								v937 := v930 + float64(12)
-								v931 = float64(v931 * v937)
-								v939 := v813 < float64(8)
-								v941 := float64(1)
-								if v939 {
-									v941 = v931
-								}
-								v943 := math.Float64bits(v941) + uint64(0x95f619980c433)
-								v944 := v943 >> 52
-								v946 := v944 | uint64(0x4330000000000000)
-								v948 := math.Float64frombits(v946) - float64(4.503599627371519e+15)
-								v950 := v943 & uint64(0xfffffffffffff)
-								v952 := v950 + uint64(0x3fe6a09e667f3bcd)
-								v954 := math.Float64frombits(v952) - float64(1)
-								v956 := float64(-2) - v954
-								v957 := v954 / v956
-								v958 := float64(v957 * v957)
-								v959 := float64(v958 * v958)
-								v961 := float64(-0.1461722010170369)
-								v963 := float64(-0.15331654528864483)
-								v961 = math.FMA(v961, v959, float64(-0.18182891314269))
-								v963 = math.FMA(v963, v959, float64(-0.22222211101879027))
-								v961 = math.FMA(v961, v959, float64(-0.28571428626199113))
-								v963 = math.FMA(v963, v959, float64(-0.3999999999989895))
-								v961 = math.FMA(v961, v959, float64(-0.666666666666667))
-								v961 = math.FMA(v963, v958, v961)
-								v961 = math.FMA(v961, v958, v954)
-								v961 = math.FMA(v961, v957, v954)
-								v961 = math.FMA(v948, float64(1.9082149292705877e-10), v961)
-								v961 = math.FMA(v948, float64(0.6931471803691238), v961)
-								v972 := math.Float64bits(v948) & uint64(0x7fffffffffffffff)
-								v974 := math.Float64frombits(v972) >= float64(1022)
-								if v974 {
-									v976 := float64(0) < v941
-									v978 := v941 < float64(2.2250738585072014e-308)
-									v979 := v976 && v978
-									if v979 {
-										v981 := float64(v941 * float64(1.8014398509481984e+16))
-										v983 := math.Float64bits(v981) + uint64(0x95f619980c433)
-										v984 := v983 >> 52
-										v986 := v984 | uint64(0x4330000000000000)
-										v988 := math.Float64frombits(v986) - float64(4.503599627371519e+15)
-										v990 := v983 & uint64(0xfffffffffffff)
-										v992 := v990 + uint64(0x3fe6a09e667f3bcd)
-										v994 := v988 - float64(54)
-										v996 := math.Float64frombits(v992) - float64(1)
-										v998 := float64(-2) - v996
-										v999 := v996 / v998
-										v1000 := float64(v999 * v999)
-										v1001 := float64(v1000 * v1000)
-										v1003 := float64(-0.1461722010170369)
-										v1005 := float64(-0.15331654528864483)
-										v1003 = math.FMA(v1003, v1001, float64(-0.18182891314269))
-										v1005 = math.FMA(v1005, v1001, float64(-0.22222211101879027))
-										v1003 = math.FMA(v1003, v1001, float64(-0.28571428626199113))
-										v1005 = math.FMA(v1005, v1001, float64(-0.3999999999989895))
-										v1003 = math.FMA(v1003, v1001, float64(-0.666666666666667))
-										v1003 = math.FMA(v1005, v1000, v1003)
-										v1003 = math.FMA(v1003, v1000, v996)
-										v1003 = math.FMA(v1003, v999, v996)
-										v1003 = math.FMA(v994, float64(1.9082149292705877e-10), v1003)
-										v1003 = math.FMA(v994, float64(0.6931471803691238), v1003)
-										v1014 := float64(0) < v941
-										v1016 := v941 < float64(2.2250738585072014e-308)
-										v1017 := v1014 && v1016
-										v1018 := v961
-										if v1017 {
-											v1018 = v1003
-										}
-										v961 = v1018
-									}
-									v1020 := v941 < math.Float64frombits(uint64(0x7ff0000000000000))
-									v1021 := v941
-									if v1020 {
-										v1021 = v961
-									}
-									v961 = v1021
-									v1023 := v941 == float64(0)
-									v1025 := v961
-									if v1023 {
-										v1025 = math.Float64frombits(uint64(0xfff0000000000000))
-									}
-									v961 = v1025
-									v1027 := v941 < float64(0)
-									v1029 := v961
-									if v1027 {
-										v1029 = math.Float64frombits(uint64(0x7ff8000000000001))
-									}
-									v961 = v1029
-								}
-								v826 = v826 - v961
-								v1031 := v813 == float64(1)
-								v1033 := v826
-								if v1031 {
-									v1033 = float64(0)
-								}
-								v826 = v1033
-								v1035 := v813 == float64(2)
-								v1037 := v826
-								if v1035 {
-									v1037 = float64(0)
-								}
-								v826 = v1037
-								v1039 := v813 < float64(0)
-								v1041 := v826
-								if v1039 {
-									v1041 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								v826 = v1041
-							}
-							*(*float64)(unsafe.Add(v13, 8*i810)) = v826
+							*(*float64)(unsafe.Add(v13, 8*i823)) = v840
 						}
 					} else {
 						if v15 < 15 {
-							v1043 := *(*int)(unsafe.Add(v7, 8*4))
-							v1044 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1043))
-							v1046 := *(*int)(unsafe.Add(v7, 8*5))
-							v1047 := unsafe.Add(v1044, 8*v1046)
-							v1049 := *(*int)(unsafe.Add(v7, 8*6))
-							v1050 := ^v1049
-							for i1053 := 0; i1053 < n; i1053 += 1 {
-								v1054 := i1053 &^ v1050
-								v1055 := *(*float64)(unsafe.Add(v1047, 8*v1054))
-								v1056 := v1055
-								v1059 := float64(0.3183098861837907)
-								v1059 = math.FMA(v1059, v1056, float64(0))
-								v1061 := v1059 + float64(6.755399441055744e+15)
-								v1063 := v1061 - float64(6.755399441055744e+15)
-								v1065 := v1063 - float64(0)
-								v1066 := v1056
-								v1066 = math.FMA(v1065, float64(-3.141592653589793), v1066)
-								v1066 = math.FMA(v1065, float64(-1.2246467991473532e-16), v1066)
-								v1066 = math.FMA(v1065, float64(2.9947698097183397e-33), v1066)
-								v1070 := float64(v1066 * v1066)
-								v1072 := float64(-7.973727593754714e-18)
-								v1072 = math.FMA(v1072, v1070, float64(2.810120621165799e-15))
-								v1072 = math.FMA(v1072, v1070, float64(-7.647123573848738e-13))
-								v1072 = math.FMA(v1072, v1070, float64(1.6059043107017698e-10))
-								v1072 = math.FMA(v1072, v1070, float64(-2.505210837722924e-08))
-								v1072 = math.FMA(v1072, v1070, float64(2.7557319223929616e-06))
-								v1072 = math.FMA(v1072, v1070, float64(-0.0001984126984126962))
-								v1072 = math.FMA(v1072, v1070, float64(0.008333333333333333))
-								v1072 = math.FMA(v1072, v1070, float64(-0.16666666666666666))
-								v1072 = math.FMA(v1072, v1070, float64(1))
-								v1082 := float64(v1072 * v1066)
-								v1085 := larger(float64(-1), v1082)
-								v1086 := smaller(float64(1), v1085)
-								v1087 := math.Float64bits(v1061) << 63
-								v1088 := math.Float64bits(v1086) ^ v1087
-								v1090 := math.Float64bits(v1056) & uint64(0x7fffffffffffffff)
-								v1092 := math.Float64frombits(v1090) < float64(7.0368744177664e+13)
-								v1094 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v1092 {
-									v1094 = math.Float64frombits(v1088)
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1053)) = v1094
+							v1069 := *(*int)(unsafe.Add(v7, 8*4))
+							v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
+							v1072 := *(*int)(unsafe.Add(v7, 8*5))
+							v1073 := unsafe.Add(v1070, 8*v1072)
+							v1075 := *(*int)(unsafe.Add(v7, 8*6))
+							v1076 := ^v1075
+							for i1079 := 0; i1079 < n; i1079 += 1 {
+								v1080 := i1079 &^ v1076
+								v1081 := *(*float64)(unsafe.Add(v1073, 8*v1080))
+								v1082 := v1081
+								v1085 := float64(0.3183098861837907)
+								v1085 = math.FMA(v1085, v1082, float64(0))
+								v1087 := v1085 + float64(6.755399441055744e+15)
+								v1089 := v1087 - float64(6.755399441055744e+15)
+								v1091 := v1089 - float64(0)
+								v1092 := v1082
+								v1092 = math.FMA(v1091, float64(-3.141592653589793), v1092)
+								v1092 = math.FMA(v1091, float64(-1.2246467991473532e-16), v1092)
+								v1092 = math.FMA(v1091, float64(2.9947698097183397e-33), v1092)
+								v1096 := float64(v1092 * v1092)
+								v1098 := float64(-7.973727593754714e-18)
+								v1098 = math.FMA(v1098, v1096, float64(2.810120621165799e-15))
+								v1098 = math.FMA(v1098, v1096, float64(-7.647123573848738e-13))
+								v1098 = math.FMA(v1098, v1096, float64(1.6059043107017698e-10))
+								v1098 = math.FMA(v1098, v1096, float64(-2.505210837722924e-08))
+								v1098 = math.FMA(v1098, v1096, float64(2.7557319223929616e-06))
+								v1098 = math.FMA(v1098, v1096, float64(-0.0001984126984126962))
+								v1098 = math.FMA(v1098, v1096, float64(0.008333333333333333))
+								v1098 = math.FMA(v1098, v1096, float64(-0.16666666666666666))
+								v1098 = math.FMA(v1098, v1096, float64(1))
+								v1108 := float64(v1098 * v1092)
+								v1111 := larger(float64(-1), v1108)
+								v1112 := smaller(float64(1), v1111)
+								v1113 := math.Float64bits(v1087) << 63
+								v1114 := math.Float64bits(v1112) ^ v1113
+								v1116 := math.Float64bits(v1082) & uint64(0x7fffffffffffffff)
+								v1118 := math.Float64frombits(v1116) < float64(7.0368744177664e+13)
+								v1120 := pick(v1118, v1114, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1121 := math.Float64frombits(v1120)
+								*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
 							}
 						} else {
-							v1096 := *(*int)(unsafe.Add(v7, 8*4))
-							v1097 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1096))
-							v1099 := *(*int)(unsafe.Add(v7, 8*5))
-							v1100 := unsafe.Add(v1097, 8*v1099)
-							v1102 := *(*int)(unsafe.Add(v7, 8*6))
-							v1103 := ^v1102
-							for i1106 := 0; i1106 < n; i1106 += 1 {
-								v1107 := i1106 &^ v1103
-								v1108 := *(*float64)(unsafe.Add(v1100, 8*v1107))
-								v1109 := v1108
-								v1112 := float64(0.3183098861837907)
-								v1112 = math.FMA(v1112, v1109, float64(0.5))
-								v1114 := v1112 + float64(6.755399441055744e+15)
-								v1116 := v1114 - float64(6.755399441055744e+15)
-								v1118 := v1116 - float64(0.5)
-								v1119 := v1109
-								v1119 = math.FMA(v1118, float64(-3.141592653589793), v1119)
-								v1119 = math.FMA(v1118, float64(-1.2246467991473532e-16), v1119)
-								v1119 = math.FMA(v1118, float64(2.9947698097183397e-33), v1119)
-								v1123 := float64(v1119 * v1119)
-								v1125 := float64(-7.973727593754714e-18)
-								v1125 = math.FMA(v1125, v1123, float64(2.810120621165799e-15))
-								v1125 = math.FMA(v1125, v1123, float64(-7.647123573848738e-13))
-								v1125 = math.FMA(v1125, v1123, float64(1.6059043107017698e-10))
-								v1125 = math.FMA(v1125, v1123, float64(-2.505210837722924e-08))
-								v1125 = math.FMA(v1125, v1123, float64(2.7557319223929616e-06))
-								v1125 = math.FMA(v1125, v1123, float64(-0.0001984126984126962))
-								v1125 = math.FMA(v1125, v1123, float64(0.008333333333333333))
-								v1125 = math.FMA(v1125, v1123, float64(-0.16666666666666666))
-								v1125 = math.FMA(v1125, v1123, float64(1))
-								v1135 := float64(v1125 * v1119)
-								v1138 := larger(float64(-1), v1135)
-								v1139 := smaller(float64(1), v1138)
-								v1140 := math.Float64bits(v1114) << 63
-								v1141 := math.Float64bits(v1139) ^ v1140
-								v1143 := math.Float64bits(v1109) & uint64(0x7fffffffffffffff)
-								v1145 := math.Float64frombits(v1143) < float64(7.0368744177664e+13)
-								v1147 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v1145 {
-									v1147 = math.Float64frombits(v1141)
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1106)) = v1147
+							v1123 := *(*int)(unsafe.Add(v7, 8*4))
+							v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
+							v1126 := *(*int)(unsafe.Add(v7, 8*5))
+							v1127 := unsafe.Add(v1124, 8*v1126)
+							v1129 := *(*int)(unsafe.Add(v7, 8*6))
+							v1130 := ^v1129
+							for i1133 := 0; i1133 < n; i1133 += 1 {
+								v1134 := i1133 &^ v1130
+								v1135 := *(*float64)(unsafe.Add(v1127, 8*v1134))
+								v1136 := v1135
+								v1139 := float64(0.3183098861837907)
+								v1139 = math.FMA(v1139, v1136, float64(0.5))
+								v1141 := v1139 + float64(6.755399441055744e+15)
+								v1143 := v1141 - float64(6.755399441055744e+15)
+								v1145 := v1143 - float64(0.5)
+								v1146 := v1136
+								v1146 = math.FMA(v1145, float64(-3.141592653589793), v1146)
+								v1146 = math.FMA(v1145, float64(-1.2246467991473532e-16), v1146)
+								v1146 = math.FMA(v1145, float64(2.9947698097183397e-33), v1146)
+								v1150 := float64(v1146 * v1146)
+								v1152 := float64(-7.973727593754714e-18)
+								v1152 = math.FMA(v1152, v1150, float64(2.810120621165799e-15))
+								v1152 = math.FMA(v1152, v1150, float64(-7.647123573848738e-13))
+								v1152 = math.FMA(v1152, v1150, float64(1.6059043107017698e-10))
+								v1152 = math.FMA(v1152, v1150, float64(-2.505210837722924e-08))
+								v1152 = math.FMA(v1152, v1150, float64(2.7557319223929616e-06))
+								v1152 = math.FMA(v1152, v1150, float64(-0.0001984126984126962))
+								v1152 = math.FMA(v1152, v1150, float64(0.008333333333333333))
+								v1152 = math.FMA(v1152, v1150, float64(-0.16666666666666666))
+								v1152 = math.FMA(v1152, v1150, float64(1))
+								v1162 := float64(v1152 * v1146)
+								v1165 := larger(float64(-1), v1162)
+								v1166 := smaller(float64(1), v1165)
+								v1167 := math.Float64bits(v1141) << 63
+								v1168 := math.Float64bits(v1166) ^ v1167
+								v1170 := math.Float64bits(v1136) & uint64(0x7fffffffffffffff)
+								v1172 := math.Float64frombits(v1170) < float64(7.0368744177664e+13)
+								v1174 := pick(v1172, v1168, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1175 := math.Float64frombits(v1174)
+								*(*float64)(unsafe.Add(v13, 8*i1133)) = v1175
 							}
 						}
 					}
 				} else {
 					if v15 < 17 {
-						v1149 := *(*int)(unsafe.Add(v7, 8*4))
-						v1150 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1149))
-						v1152 := *(*int)(unsafe.Add(v7, 8*5))
-						v1153 := unsafe.Add(v1150, 8*v1152)
-						v1155 := *(*int)(unsafe.Add(v7, 8*6))
-						v1156 := ^v1155
-						for i1159 := 0; i1159 < n; i1159 += 1 {
-							v1160 := i1159 &^ v1156
-							v1161 := *(*float64)(unsafe.Add(v1153, 8*v1160))
-							v1162 := v1161
-							v1163 := math.Sqrt(v1162)
-							*(*float64)(unsafe.Add(v13, 8*i1159)) = v1163
+						v1177 := *(*int)(unsafe.Add(v7, 8*4))
+						v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
+						v1180 := *(*int)(unsafe.Add(v7, 8*5))
+						v1181 := unsafe.Add(v1178, 8*v1180)
+						v1183 := *(*int)(unsafe.Add(v7, 8*6))
+						v1184 := ^v1183
+						for i1187 := 0; i1187 < n; i1187 += 1 {
+							v1188 := i1187 &^ v1184
+							v1189 := *(*float64)(unsafe.Add(v1181, 8*v1188))
+							v1190 := v1189
+							v1191 := math.Sqrt(v1190)
+							*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
 						}
 					} else {
 						if v15 < 18 {
-							v1165 := *(*int)(unsafe.Add(v7, 8*4))
-							v1166 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1165))
-							v1168 := *(*int)(unsafe.Add(v7, 8*5))
-							v1169 := unsafe.Add(v1166, 8*v1168)
-							v1171 := *(*int)(unsafe.Add(v7, 8*6))
-							v1172 := ^v1171
-							for i1175 := 0; i1175 < n; i1175 += 1 {
-								v1176 := i1175 &^ v1172
-								v1177 := *(*float64)(unsafe.Add(v1169, 8*v1176))
-								v1178 := v1177
-								v1180 := math.Float64bits(v1178) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v13, 8*i1175)) = v1180
+							v1193 := *(*int)(unsafe.Add(v7, 8*4))
+							v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
+							v1196 := *(*int)(unsafe.Add(v7, 8*5))
+							v1197 := unsafe.Add(v1194, 8*v1196)
+							v1199 := *(*int)(unsafe.Add(v7, 8*6))
+							v1200 := ^v1199
+							for i1203 := 0; i1203 < n; i1203 += 1 {
+								v1204 := i1203 &^ v1200
+								v1205 := *(*float64)(unsafe.Add(v1197, 8*v1204))
+								v1206 := v1205
+								v1208 := math.Float64bits(v1206) & uint64(0x7fffffffffffffff)
+								*(*uint64)(unsafe.Add(v13, 8*i1203)) = v1208
 							}
 						} else {
-							v1182 := *(*int)(unsafe.Add(v7, 8*4))
-							v1183 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1182))
-							v1185 := *(*int)(unsafe.Add(v7, 8*5))
-							v1186 := unsafe.Add(v1183, 8*v1185)
-							v1188 := *(*int)(unsafe.Add(v7, 8*6))
-							v1189 := ^v1188
-							for i1192 := 0; i1192 < n; i1192 += 1 {
-								v1193 := i1192 &^ v1189
-								v1194 := *(*float64)(unsafe.Add(v1186, 8*v1193))
-								v1195 := v1194
-								v1196 := math.Floor(v1195)
-								*(*float64)(unsafe.Add(v13, 8*i1192)) = v1196
+							v1210 := *(*int)(unsafe.Add(v7, 8*4))
+							v1211 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1210))
+							v1213 := *(*int)(unsafe.Add(v7, 8*5))
+							v1214 := unsafe.Add(v1211, 8*v1213)
+							v1216 := *(*int)(unsafe.Add(v7, 8*6))
+							v1217 := ^v1216
+							for i1220 := 0; i1220 < n; i1220 += 1 {
+								v1221 := i1220 &^ v1217
+								v1222 := *(*float64)(unsafe.Add(v1214, 8*v1221))
+								v1223 := v1222
+								v1224 := math.Floor(v1223)
+								*(*float64)(unsafe.Add(v13, 8*i1220)) = v1224
 							}
 						}
 					}
@@ -1737,165 +1629,119 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 			} else {
 				if v15 < 22 {
 					if v15 < 20 {
-						v1198 := *(*int)(unsafe.Add(v7, 8*4))
-						v1199 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1198))
-						v1201 := *(*int)(unsafe.Add(v7, 8*5))
-						v1202 := unsafe.Add(v1199, 8*v1201)
-						v1204 := *(*int)(unsafe.Add(v7, 8*6))
-						v1205 := ^v1204
-						v1207 := *(*int)(unsafe.Add(v7, 8*7))
-						v1208 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1207))
-						v1210 := *(*int)(unsafe.Add(v7, 8*8))
-						v1211 := unsafe.Add(v1208, 8*v1210)
-						v1213 := *(*int)(unsafe.Add(v7, 8*9))
-						v1214 := ^v1213
-						for i1217 := 0; i1217 < n; i1217 += 1 {
-							v1218 := i1217 &^ v1205
-							v1219 := *(*float64)(unsafe.Add(v1202, 8*v1218))
-							v1220 := v1219
-							v1221 := i1217 &^ v1214
-							v1222 := *(*float64)(unsafe.Add(v1211, 8*v1221))
-							v1223 := v1222
-							v1224 := math.IsNaN(v1220) || math.IsNaN(v1223)
-							v1226 := smaller(v1220, v1223)
-							v1227 := v1226
-							if v1224 {
-								v1227 = math.Float64frombits(uint64(0x7ff8000000000001))
-							}
-							*(*float64)(unsafe.Add(v13, 8*i1217)) = v1227
+						v1226 := *(*int)(unsafe.Add(v7, 8*4))
+						v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
+						v1229 := *(*int)(unsafe.Add(v7, 8*5))
+						v1230 := unsafe.Add(v1227, 8*v1229)
+						v1232 := *(*int)(unsafe.Add(v7, 8*6))
+						v1233 := ^v1232
+						v1235 := *(*int)(unsafe.Add(v7, 8*7))
+						v1236 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1235))
+						v1238 := *(*int)(unsafe.Add(v7, 8*8))
+						v1239 := unsafe.Add(v1236, 8*v1238)
+						v1241 := *(*int)(unsafe.Add(v7, 8*9))
+						v1242 := ^v1241
+						for i1245 := 0; i1245 < n; i1245 += 1 {
+							v1246 := i1245 &^ v1233
+							v1247 := *(*float64)(unsafe.Add(v1230, 8*v1246))
+							v1248 := v1247
+							v1249 := i1245 &^ v1242
+							v1250 := *(*float64)(unsafe.Add(v1239, 8*v1249))
+							v1251 := v1250
+							v1252 := math.IsNaN(v1248) || math.IsNaN(v1251)
+							v1254 := smaller(v1248, v1251)
+							v1255 := pick(v1252, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1254))
+							v1256 := math.Float64frombits(v1255)
+							*(*float64)(unsafe.Add(v13, 8*i1245)) = v1256
 						}
 					} else {
 						if v15 < 21 {
-							v1229 := *(*int)(unsafe.Add(v7, 8*4))
-							v1230 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1229))
-							v1232 := *(*int)(unsafe.Add(v7, 8*5))
-							v1233 := unsafe.Add(v1230, 8*v1232)
-							v1235 := *(*int)(unsafe.Add(v7, 8*6))
-							v1236 := ^v1235
-							v1238 := *(*int)(unsafe.Add(v7, 8*7))
-							v1239 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1238))
-							v1241 := *(*int)(unsafe.Add(v7, 8*8))
-							v1242 := unsafe.Add(v1239, 8*v1241)
-							v1244 := *(*int)(unsafe.Add(v7, 8*9))
-							v1245 := ^v1244
-							for i1248 := 0; i1248 < n; i1248 += 1 {
-								v1249 := i1248 &^ v1236
-								v1250 := *(*float64)(unsafe.Add(v1233, 8*v1249))
-								v1251 := v1250
-								v1252 := i1248 &^ v1245
-								v1253 := *(*float64)(unsafe.Add(v1242, 8*v1252))
-								v1254 := v1253
-								v1255 := math.IsNaN(v1251) || math.IsNaN(v1254)
-								v1257 := larger(v1251, v1254)
-								v1258 := v1257
-								if v1255 {
-									v1258 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1248)) = v1258
+							v1258 := *(*int)(unsafe.Add(v7, 8*4))
+							v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
+							v1261 := *(*int)(unsafe.Add(v7, 8*5))
+							v1262 := unsafe.Add(v1259, 8*v1261)
+							v1264 := *(*int)(unsafe.Add(v7, 8*6))
+							v1265 := ^v1264
+							v1267 := *(*int)(unsafe.Add(v7, 8*7))
+							v1268 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1267))
+							v1270 := *(*int)(unsafe.Add(v7, 8*8))
+							v1271 := unsafe.Add(v1268, 8*v1270)
+							v1273 := *(*int)(unsafe.Add(v7, 8*9))
+							v1274 := ^v1273
+							for i1277 := 0; i1277 < n; i1277 += 1 {
+								v1278 := i1277 &^ v1265
+								v1279 := *(*float64)(unsafe.Add(v1262, 8*v1278))
+								v1280 := v1279
+								v1281 := i1277 &^ v1274
+								v1282 := *(*float64)(unsafe.Add(v1271, 8*v1281))
+								v1283 := v1282
+								v1284 := math.IsNaN(v1280) || math.IsNaN(v1283)
+								v1286 := larger(v1280, v1283)
+								v1287 := pick(v1284, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1286))
+								v1288 := math.Float64frombits(v1287)
+								*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
 							}
 						} else {
-							v1260 := *(*int)(unsafe.Add(v7, 8*4))
-							v1261 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1260))
-							v1263 := *(*int)(unsafe.Add(v7, 8*5))
-							v1264 := unsafe.Add(v1261, 8*v1263)
-							v1266 := *(*int)(unsafe.Add(v7, 8*6))
-							v1267 := ^v1266
-							v1269 := *(*int)(unsafe.Add(v7, 8*7))
-							v1270 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1269))
-							v1272 := *(*int)(unsafe.Add(v7, 8*8))
-							v1273 := unsafe.Add(v1270, 8*v1272)
-							v1275 := *(*int)(unsafe.Add(v7, 8*9))
-							v1276 := ^v1275
-							for i1279 := 0; i1279 < n; i1279 += 1 {
-								v1280 := i1279 &^ v1267
-								v1281 := *(*float64)(unsafe.Add(v1264, 8*v1280))
-								v1282 := v1281
-								v1283 := i1279 &^ v1276
-								v1284 := *(*float64)(unsafe.Add(v1273, 8*v1283))
-								v1285 := v1284
-								v1286 := math.IsNaN(v1282) || math.IsNaN(v1285)
-								v1288 := v1282 < v1285
-								v1291 := float64(0)
-								if v1288 {
-									v1291 = float64(1)
-								}
-								v1292 := v1291
-								if v1286 {
-									v1292 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1279)) = v1292
+							v1290 := *(*int)(unsafe.Add(v7, 8*4))
+							v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
+							v1293 := *(*int)(unsafe.Add(v7, 8*5))
+							v1294 := unsafe.Add(v1291, 8*v1293)
+							v1296 := *(*int)(unsafe.Add(v7, 8*6))
+							v1297 := ^v1296
+							v1299 := *(*int)(unsafe.Add(v7, 8*7))
+							v1300 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1299))
+							v1302 := *(*int)(unsafe.Add(v7, 8*8))
+							v1303 := unsafe.Add(v1300, 8*v1302)
+							v1305 := *(*int)(unsafe.Add(v7, 8*9))
+							v1306 := ^v1305
+							for i1309 := 0; i1309 < n; i1309 += 1 {
+								v1310 := i1309 &^ v1297
+								v1311 := *(*float64)(unsafe.Add(v1294, 8*v1310))
+								v1312 := v1311
+								v1313 := i1309 &^ v1306
+								v1314 := *(*float64)(unsafe.Add(v1303, 8*v1313))
+								v1315 := v1314
+								v1316 := math.IsNaN(v1312) || math.IsNaN(v1315)
+								v1318 := v1312 < v1315
+								v1321 := pick(v1318, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1322 := math.Float64frombits(v1321)
+								v1323 := pick(v1316, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1322))
+								v1324 := math.Float64frombits(v1323)
+								*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
 							}
 						}
 					}
 				} else {
 					if v15 < 24 {
 						if v15 < 23 {
-							v1294 := *(*int)(unsafe.Add(v7, 8*4))
-							v1295 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1294))
-							v1297 := *(*int)(unsafe.Add(v7, 8*5))
-							v1298 := unsafe.Add(v1295, 8*v1297)
-							v1300 := *(*int)(unsafe.Add(v7, 8*6))
-							v1301 := ^v1300
-							v1303 := *(*int)(unsafe.Add(v7, 8*7))
-							v1304 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1303))
-							v1306 := *(*int)(unsafe.Add(v7, 8*8))
-							v1307 := unsafe.Add(v1304, 8*v1306)
-							v1309 := *(*int)(unsafe.Add(v7, 8*9))
-							v1310 := ^v1309
-							for i1313 := 0; i1313 < n; i1313 += 1 {
-								v1314 := i1313 &^ v1301
-								v1315 := *(*float64)(unsafe.Add(v1298, 8*v1314))
-								v1316 := v1315
-								v1317 := i1313 &^ v1310
-								v1318 := *(*float64)(unsafe.Add(v1307, 8*v1317))
-								v1319 := v1318
-								v1320 := math.IsNaN(v1316) || math.IsNaN(v1319)
-								v1322 := v1316 <= v1319
-								v1325 := float64(0)
-								if v1322 {
-									v1325 = float64(1)
-								}
-								v1326 := v1325
-								if v1320 {
-									v1326 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1313)) = v1326
+							v1326 := *(*int)(unsafe.Add(v7, 8*4))
+							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
+							v1329 := *(*int)(unsafe.Add(v7, 8*5))
+							v1330 := unsafe.Add(v1327, 8*v1329)
+							v1332 := *(*int)(unsafe.Add(v7, 8*6))
+							v1333 := ^v1332
+							v1335 := *(*int)(unsafe.Add(v7, 8*7))
+							v1336 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1335))
+							v1338 := *(*int)(unsafe.Add(v7, 8*8))
+							v1339 := unsafe.Add(v1336, 8*v1338)
+							v1341 := *(*int)(unsafe.Add(v7, 8*9))
+							v1342 := ^v1341
+							for i1345 := 0; i1345 < n; i1345 += 1 {
+								v1346 := i1345 &^ v1333
+								v1347 := *(*float64)(unsafe.Add(v1330, 8*v1346))
+								v1348 := v1347
+								v1349 := i1345 &^ v1342
+								v1350 := *(*float64)(unsafe.Add(v1339, 8*v1349))
+								v1351 := v1350
+								v1352 := math.IsNaN(v1348) || math.IsNaN(v1351)
+								v1354 := v1348 <= v1351
+								v1357 := pick(v1354, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1358 := math.Float64frombits(v1357)
+								v1359 := pick(v1352, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1358))
+								v1360 := math.Float64frombits(v1359)
+								*(*float64)(unsafe.Add(v13, 8*i1345)) = v1360
 							}
 						} else {
-							v1328 := *(*int)(unsafe.Add(v7, 8*4))
-							v1329 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1328))
-							v1331 := *(*int)(unsafe.Add(v7, 8*5))
-							v1332 := unsafe.Add(v1329, 8*v1331)
-							v1334 := *(*int)(unsafe.Add(v7, 8*6))
-							v1335 := ^v1334
-							v1337 := *(*int)(unsafe.Add(v7, 8*7))
-							v1338 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1337))
-							v1340 := *(*int)(unsafe.Add(v7, 8*8))
-							v1341 := unsafe.Add(v1338, 8*v1340)
-							v1343 := *(*int)(unsafe.Add(v7, 8*9))
-							v1344 := ^v1343
-							for i1347 := 0; i1347 < n; i1347 += 1 {
-								v1348 := i1347 &^ v1335
-								v1349 := *(*float64)(unsafe.Add(v1332, 8*v1348))
-								v1350 := v1349
-								v1351 := i1347 &^ v1344
-								v1352 := *(*float64)(unsafe.Add(v1341, 8*v1351))
-								v1353 := v1352
-								v1354 := math.IsNaN(v1350) || math.IsNaN(v1353)
-								v1356 := v1350 == v1353
-								v1359 := float64(0)
-								if v1356 {
-									v1359 = float64(1)
-								}
-								v1360 := v1359
-								if v1354 {
-									v1360 = math.Float64frombits(uint64(0x7ff8000000000001))
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1347)) = v1360
-							}
-						}
-					} else {
-						if v15 < 25 {
 							v1362 := *(*int)(unsafe.Add(v7, 8*4))
 							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
 							v1365 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1908,116 +1754,138 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							v1375 := unsafe.Add(v1372, 8*v1374)
 							v1377 := *(*int)(unsafe.Add(v7, 8*9))
 							v1378 := ^v1377
-							v1380 := *(*int)(unsafe.Add(v7, 8*10))
-							v1381 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1380))
-							v1383 := *(*int)(unsafe.Add(v7, 8*11))
-							v1384 := unsafe.Add(v1381, 8*v1383)
-							v1386 := *(*int)(unsafe.Add(v7, 8*12))
-							v1387 := ^v1386
-							for i1390 := 0; i1390 < n; i1390 += 1 {
-								v1391 := i1390 &^ v1369
-								v1392 := *(*float64)(unsafe.Add(v1366, 8*v1391))
-								v1393 := v1392
-								v1394 := i1390 &^ v1378
-								v1395 := *(*float64)(unsafe.Add(v1375, 8*v1394))
-								v1396 := v1395
-								v1397 := i1390 &^ v1387
-								v1398 := *(*float64)(unsafe.Add(v1384, 8*v1397))
-								v1399 := v1398
-								v1401 := v1393 == float64(0)
-								v1402 := v1396
-								if v1401 {
-									v1402 = v1399
-								}
-								v1404 := math.IsNaN(v1393) || math.IsNaN(float64(0))
-								v1405 := v1402
-								if v1404 {
-									v1405 = v1393
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1390)) = v1405
+							for i1381 := 0; i1381 < n; i1381 += 1 {
+								v1382 := i1381 &^ v1369
+								v1383 := *(*float64)(unsafe.Add(v1366, 8*v1382))
+								v1384 := v1383
+								v1385 := i1381 &^ v1378
+								v1386 := *(*float64)(unsafe.Add(v1375, 8*v1385))
+								v1387 := v1386
+								v1388 := math.IsNaN(v1384) || math.IsNaN(v1387)
+								v1390 := v1384 == v1387
+								v1393 := pick(v1390, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1394 := math.Float64frombits(v1393)
+								v1395 := pick(v1388, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1394))
+								v1396 := math.Float64frombits(v1395)
+								*(*float64)(unsafe.Add(v13, 8*i1381)) = v1396
+							}
+						}
+					} else {
+						if v15 < 25 {
+							v1398 := *(*int)(unsafe.Add(v7, 8*4))
+							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
+							v1401 := *(*int)(unsafe.Add(v7, 8*5))
+							v1402 := unsafe.Add(v1399, 8*v1401)
+							v1404 := *(*int)(unsafe.Add(v7, 8*6))
+							v1405 := ^v1404
+							v1407 := *(*int)(unsafe.Add(v7, 8*7))
+							v1408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1407))
+							v1410 := *(*int)(unsafe.Add(v7, 8*8))
+							v1411 := unsafe.Add(v1408, 8*v1410)
+							v1413 := *(*int)(unsafe.Add(v7, 8*9))
+							v1414 := ^v1413
+							v1416 := *(*int)(unsafe.Add(v7, 8*10))
+							v1417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1416))
+							v1419 := *(*int)(unsafe.Add(v7, 8*11))
+							v1420 := unsafe.Add(v1417, 8*v1419)
+							v1422 := *(*int)(unsafe.Add(v7, 8*12))
+							v1423 := ^v1422
+							for i1426 := 0; i1426 < n; i1426 += 1 {
+								v1427 := i1426 &^ v1405
+								v1428 := *(*float64)(unsafe.Add(v1402, 8*v1427))
+								v1429 := v1428
+								v1430 := i1426 &^ v1414
+								v1431 := *(*float64)(unsafe.Add(v1411, 8*v1430))
+								v1432 := v1431
+								v1433 := i1426 &^ v1423
+								v1434 := *(*float64)(unsafe.Add(v1420, 8*v1433))
+								v1435 := v1434
+								v1437 := v1429 == float64(0)
+								v1438 := pick(v1437, math.Float64bits(v1435), math.Float64bits(v1432))
+								v1439 := math.Float64frombits(v1438)
+								v1441 := math.IsNaN(v1429) || math.IsNaN(float64(0))
+								v1442 := pick(v1441, math.Float64bits(v1429), math.Float64bits(v1439))
+								v1443 := math.Float64frombits(v1442)
+								*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
 							}
 						} else {
-							v1407 := *(*int)(unsafe.Add(v7, 8*4))
-							v1408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1407))
-							v1410 := *(*int)(unsafe.Add(v7, 8*5))
-							v1411 := unsafe.Add(v1408, 8*v1410)
-							v1413 := *(*int)(unsafe.Add(v7, 8*6))
-							v1414 := ^v1413
-							v1416 := *(*int)(unsafe.Add(v7, 8*7))
-							v1417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1416))
-							v1419 := *(*int)(unsafe.Add(v7, 8*8))
-							v1420 := unsafe.Add(v1417, 8*v1419)
-							v1422 := *(*int)(unsafe.Add(v7, 8*9))
-							v1423 := ^v1422
-							v1425 := *(*int)(unsafe.Add(v7, 8*10))
-							v1426 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1425))
-							v1428 := *(*int)(unsafe.Add(v7, 8*11))
-							v1429 := unsafe.Add(v1426, 8*v1428)
-							v1431 := *(*int)(unsafe.Add(v7, 8*12))
-							v1432 := ^v1431
-							for i1435 := 0; i1435 < n; i1435 += 1 {
-								v1436 := i1435 &^ v1414
-								v1437 := *(*float64)(unsafe.Add(v1411, 8*v1436))
-								v1438 := v1437
-								v1439 := i1435 &^ v1423
-								v1440 := *(*float64)(unsafe.Add(v1420, 8*v1439))
-								v1441 := v1440
-								v1442 := i1435 &^ v1432
-								v1443 := *(*float64)(unsafe.Add(v1429, 8*v1442))
-								v1444 := v1443
-								v1446 := v1438 - float64(1)
-								v1447 := v1441 + v1444
-								v1446 = math.FMA(v1447, float64(0), v1446)
-								v1449 := math.IsNaN(v1446) || math.IsNaN(v1446)
-								v1452 := uint64(0x4330000000000000)
-								if v1449 {
-									v1452 = uint64(0x4330000000000090)
-								}
-								v1454 := float64(0)
-								v1456 := float64(-1)
+							v1445 := *(*int)(unsafe.Add(v7, 8*4))
+							v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
+							v1448 := *(*int)(unsafe.Add(v7, 8*5))
+							v1449 := unsafe.Add(v1446, 8*v1448)
+							v1451 := *(*int)(unsafe.Add(v7, 8*6))
+							v1452 := ^v1451
+							v1454 := *(*int)(unsafe.Add(v7, 8*7))
+							v1455 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1454))
+							v1457 := *(*int)(unsafe.Add(v7, 8*8))
+							v1458 := unsafe.Add(v1455, 8*v1457)
+							v1460 := *(*int)(unsafe.Add(v7, 8*9))
+							v1461 := ^v1460
+							v1463 := *(*int)(unsafe.Add(v7, 8*10))
+							v1464 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1463))
+							v1466 := *(*int)(unsafe.Add(v7, 8*11))
+							v1467 := unsafe.Add(v1464, 8*v1466)
+							v1469 := *(*int)(unsafe.Add(v7, 8*12))
+							v1470 := ^v1469
+							for i1473 := 0; i1473 < n; i1473 += 1 {
+								v1474 := i1473 &^ v1452
+								v1475 := *(*float64)(unsafe.Add(v1449, 8*v1474))
+								v1476 := v1475
+								v1477 := i1473 &^ v1461
+								v1478 := *(*float64)(unsafe.Add(v1458, 8*v1477))
+								v1479 := v1478
+								v1480 := i1473 &^ v1470
+								v1481 := *(*float64)(unsafe.Add(v1467, 8*v1480))
+								v1482 := v1481
+								v1484 := v1476 - float64(1)
+								v1485 := v1479 + v1482
+								v1484 = math.FMA(v1485, float64(0), v1484)
+								v1487 := math.IsNaN(v1484) || math.IsNaN(v1484)
+								v1490 := pick(v1487, uint64(0x4330000000000090), uint64(0x4330000000000000))
+								v1491 := v1490
+								v1493 := float64(0)
+								v1495 := float64(-1)
 								for {
-									v1458 := float64(0) < v1446
-									v1452 += oneIf(v1458)
-									v1454 = v1454 + float64(1)
-									v1441 = v1441 - v1444
-									v1441 = larger(v1441, float64(0))
-									v1456 = float64(v1456 * v1441)
-									v1446 = math.FMA(v1446, v1454, v1456)
-									v1462 := float64(0) < v1446
-									v1452 += oneIf(v1462)
-									v1454 = v1454 + float64(1)
-									v1441 = v1441 - v1444
-									v1441 = larger(v1441, float64(0))
-									v1456 = float64(v1456 * v1441)
-									v1446 = math.FMA(v1446, v1454, v1456)
-									v1466 := float64(0) < v1446
-									v1452 += oneIf(v1466)
-									v1454 = v1454 + float64(1)
-									v1441 = v1441 - v1444
-									v1441 = larger(v1441, float64(0))
-									v1456 = float64(v1456 * v1441)
-									v1446 = math.FMA(v1446, v1454, v1456)
-									v1470 := float64(0) < v1446
-									v1452 += oneIf(v1470)
-									v1454 = v1454 + float64(1)
-									v1441 = v1441 - v1444
-									v1441 = larger(v1441, float64(0))
-									v1456 = float64(v1456 * v1441)
-									v1446 = math.FMA(v1446, v1454, v1456)
-									v1474 := v1454 < float64(144)
-									v1476 := float64(0) < v1446
-									v1477 := v1474 && v1476
-									if !v1477 {
+									v1497 := float64(0) < v1484
+									v1491 += oneIf(v1497)
+									v1493 = v1493 + float64(1)
+									v1479 = v1479 - v1482
+									v1479 = larger(v1479, float64(0))
+									v1495 = float64(v1495 * v1479)
+									v1484 = math.FMA(v1484, v1493, v1495)
+									v1501 := float64(0) < v1484
+									v1491 += oneIf(v1501)
+									v1493 = v1493 + float64(1)
+									v1479 = v1479 - v1482
+									v1479 = larger(v1479, float64(0))
+									v1495 = float64(v1495 * v1479)
+									v1484 = math.FMA(v1484, v1493, v1495)
+									v1505 := float64(0) < v1484
+									v1491 += oneIf(v1505)
+									v1493 = v1493 + float64(1)
+									v1479 = v1479 - v1482
+									v1479 = larger(v1479, float64(0))
+									v1495 = float64(v1495 * v1479)
+									v1484 = math.FMA(v1484, v1493, v1495)
+									v1509 := float64(0) < v1484
+									v1491 += oneIf(v1509)
+									v1493 = v1493 + float64(1)
+									v1479 = v1479 - v1482
+									v1479 = larger(v1479, float64(0))
+									v1495 = float64(v1495 * v1479)
+									v1484 = math.FMA(v1484, v1493, v1495)
+									v1513 := v1493 < float64(144)
+									v1515 := float64(0) < v1484
+									v1516 := v1513 && v1515
+									if !v1516 {
 										break
 									}
 								}
-								v1479 := math.Float64frombits(v1452) < float64(4.50359962737064e+15)
-								v1481 := math.Float64frombits(v1452) - float64(4.503599627370496e+15)
-								v1483 := math.Float64frombits(uint64(0x7ff8000000000001))
-								if v1479 {
-									v1483 = v1481
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1435)) = v1483
+								v1518 := math.Float64frombits(v1491) < float64(4.50359962737064e+15)
+								v1520 := math.Float64frombits(v1491) - float64(4.503599627370496e+15)
+								v1522 := pick(v1518, math.Float64bits(v1520), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1523 := math.Float64frombits(v1522)
+								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1523
 							}
 						}
 					}
@@ -2140,7 +2008,7 @@ func exponentiateGeneric(table, logs unsafe.Pointer) {
 		v17 := i15 + v12
 		for i18 := v17; i18 < v9; i18 += v12 {
 			v19 := *(*float64)(unsafe.Add(logs, 8*i18))
-			v16 = larger(v16, v19)
+			v16 = max(v16, v19)
 		}
 		*(*float64)(unsafe.Add(v5, 8*i15)) = v16
 	}
@@ -2195,7 +2063,7 @@ func exponentiateJointlyGeneric(table, logs unsafe.Pointer) {
 		v17 := i15 + v12
 		for i18 := v17; i18 < v9; i18 += v12 {
 			v19 := *(*float64)(unsafe.Add(logs, 8*i18))
-			v16 = larger(v16, v19)
+			v16 = max(v16, v19)
 		}
 		*(*float64)(unsafe.Add(v5, 8*i15)) = v16
 	}
@@ -2203,19 +2071,19 @@ func exponentiateJointlyGeneric(table, logs unsafe.Pointer) {
 	for i24 := 0; i24 < v12; i24 += 1 {
 		v26 := *(*float64)(unsafe.Add(v5, 8*0))
 		v28 := *(*float64)(unsafe.Add(v5, 8*1))
-		v29 := larger(v26, v28)
+		v29 := max(v26, v28)
 		v31 := *(*float64)(unsafe.Add(v5, 8*2))
 		v33 := *(*float64)(unsafe.Add(v5, 8*3))
-		v34 := larger(v31, v33)
-		v35 := larger(v29, v34)
+		v34 := max(v31, v33)
+		v35 := max(v29, v34)
 		v37 := *(*float64)(unsafe.Add(v5, 8*4))
 		v39 := *(*float64)(unsafe.Add(v5, 8*5))
-		v40 := larger(v37, v39)
+		v40 := max(v37, v39)
 		v42 := *(*float64)(unsafe.Add(v5, 8*6))
 		v44 := *(*float64)(unsafe.Add(v5, 8*7))
-		v45 := larger(v42, v44)
-		v46 := larger(v40, v45)
-		v47 := larger(v35, v46)
+		v45 := max(v42, v44)
+		v46 := max(v40, v45)
+		v47 := max(v35, v46)
 		v49 := float64(0)
 		*(*float64)(unsafe.Add(v5, 8*i24)) = v47
 		v51 := float64(0)
@@ -2315,17 +2183,15 @@ func drawGeneric(table, u, a, b, out unsafe.Pointer) {
 		v36 := v25 * v35
 		v37 := uint64(i20)
 		v38 := v36 + v37
-		v39 := v38
-		if v34 {
-			v39 = v31
-		}
-		*(*uint64)(unsafe.Add(out, 8*i20)) = v39
-		v40 := v31 == v39
-		if v40 {
+		v39 := pick(v34, v31, v38)
+		v40 := v39
+		*(*uint64)(unsafe.Add(out, 8*i20)) = v40
+		v41 := v31 == v40
+		if v41 {
 			v15 = 1
 		}
-		v41 := !v34 && v40
-		if v41 {
+		v42 := !v34 && v41
+		if v42 {
 			v17 = 1
 		}
 	}
@@ -2348,61 +2214,51 @@ func forceGeneric(table, from, u, a, b, out unsafe.Pointer) {
 		for i24 := i15; i24 < v9; i24 += v12 {
 			v25 := v23 == v16
 			v26 := *(*float64)(unsafe.Add(v7, 8*i24))
-			v27 := v26
-			if v25 {
-				v27 = v20
-			}
-			v22 = v22 + v27
+			v27 := pick(v25, math.Float64bits(v20), math.Float64bits(v26))
+			v28 := math.Float64frombits(v27)
+			v22 = v22 + v28
 			v23 = v23 + v17
 		}
-		v28 := *(*float64)(unsafe.Add(u, 8*i15))
-		v29 := float64(v28 * v22)
-		v31 := uint64(0xffffffffffffffff)
-		v33 := float64(0)
-		v35 := float64(0)
-		v36 := v18
-		for i37 := i15; i37 < v9; i37 += v12 {
-			v38 := v36 == v16
-			v39 := *(*float64)(unsafe.Add(v7, 8*i37))
-			v40 := v39
-			if v38 {
-				v40 = v20
-			}
-			v41 := v33 <= v29
-			v31 += oneIf(v41)
-			v42 := v35
-			if v41 {
-				v42 = v40
-			}
-			v35 = v42
-			v33 = v33 + v40
-			v36 = v36 + v17
+		v29 := *(*float64)(unsafe.Add(u, 8*i15))
+		v30 := float64(v29 * v22)
+		v32 := uint64(0xffffffffffffffff)
+		v34 := float64(0)
+		v36 := float64(0)
+		v37 := v18
+		for i38 := i15; i38 < v9; i38 += v12 {
+			v39 := v37 == v16
+			v40 := *(*float64)(unsafe.Add(v7, 8*i38))
+			v41 := pick(v39, math.Float64bits(v20), math.Float64bits(v40))
+			v42 := math.Float64frombits(v41)
+			v43 := v34 <= v30
+			v32 += oneIf(v43)
+			v44 := pick(v43, math.Float64bits(v42), math.Float64bits(v36))
+			v45 := math.Float64frombits(v44)
+			v36 = v45
+			v34 = v34 + v42
+			v37 = v37 + v17
 		}
-		v43 := *(*int)(unsafe.Add(from, 8*i15))
-		v44 := *(*float64)(unsafe.Add(v7, 8*v43))
-		v45 := v44 - v35
-		v46 := v22 + v45
-		v47 := i15 + v12
-		v48 := *(*float64)(unsafe.Add(u, 8*v47))
-		v49 := float64(v48 * v46)
-		v50 := v49 < v22
-		v51 := v29 < v22
-		v52 := v50 && v51
-		v53 := v31 * v17
-		v54 := v53 + v18
-		v55 := v16
-		if v52 {
-			v55 = v54
-		}
-		v56 := *(*uint64)(unsafe.Add(a, 8*i15))
-		v57 := *(*uint64)(unsafe.Add(b, 8*i15))
-		v58 := v56 == v57
-		v59 := *(*uint64)(unsafe.Add(out, 8*i15))
-		v60 := v59
-		if v58 {
-			v60 = v55
-		}
-		*(*uint64)(unsafe.Add(out, 8*i15)) = v60
+		v46 := *(*int)(unsafe.Add(from, 8*i15))
+		v47 := *(*float64)(unsafe.Add(v7, 8*v46))
+		v48 := v47 - v36
+		v49 := v22 + v48
+		v50 := i15 + v12
+		v51 := *(*float64)(unsafe.Add(u, 8*v50))
+		v52 := float64(v51 * v49)
+		v53 := v52 < v22
+		v54 := v30 < v22
+		v55 := v53 && v54
+		v56 := v32 * v17
+		v57 := v56 + v18
+		v58 := pick(v55, v57, v16)
+		v59 := v58
+		v60 := *(*uint64)(unsafe.Add(a, 8*i15))
+		v61 := *(*uint64)(unsafe.Add(b, 8*i15))
+		v62 := v60 == v61
+		v63 := *(*uint64)(unsafe.Add(out, 8*i15))
+		v64 := pick(v62, v59, v63)
+		v65 := v64
+		*(*uint64)(unsafe.Add(out, 8*i15)) = v65
 	}
 }
 
@@ -2418,11 +2274,9 @@ func addUnlessGeneric(table, values, addends, a, b unsafe.Pointer) {
 			v17 := *(*float64)(unsafe.Add(values, 8*i16))
 			v18 := *(*float64)(unsafe.Add(addends, 8*i16))
 			v19 := v17 + v18
-			v20 := v19
-			if v15 {
-				v20 = v17
-			}
-			*(*float64)(unsafe.Add(values, 8*i16)) = v20
+			v20 := pick(v15, math.Float64bits(v17), math.Float64bits(v19))
+			v21 := math.Float64frombits(v20)
+			*(*float64)(unsafe.Add(values, 8*i16)) = v21
 		}
 	}
 }
@@ -2480,11 +2334,9 @@ func refineGeneric(cumulative, points, out unsafe.Pointer, n, step int) {
 		v13 := *(*uint64)(unsafe.Add(out, 8*i8))
 		v14 := uint64(step)
 		v15 := v13 + v14
-		v16 := v13
-		if v12 {
-			v16 = v15
-		}
-		*(*uint64)(unsafe.Add(out, 8*i8)) = v16
+		v16 := pick(v12, v15, v13)
+		v17 := v16
+		*(*uint64)(unsafe.Add(out, 8*i8)) = v17
 	}
 }
 
@@ -2504,35 +2356,33 @@ func placeGeneric(table, parents, u, count, slots unsafe.Pointer) {
 		v26 := float64(0)
 		for i27 := i16; i27 < v10; i27 += v13 {
 			v28 := v22 == v17
-			v29 := v26
-			if v28 {
-				v29 = v24
-			}
-			v26 = v29
-			v30 := *(*float64)(unsafe.Add(v6, 8*i27))
-			v24 = v24 + v30
+			v29 := pick(v28, math.Float64bits(v24), math.Float64bits(v26))
+			v30 := math.Float64frombits(v29)
+			v26 = v30
+			v31 := *(*float64)(unsafe.Add(v6, 8*i27))
+			v24 = v24 + v31
 			v22 = v22 + v18
 		}
-		v31 := *(*float64)(unsafe.Add(u, 8*i16))
-		v32 := *(*int)(unsafe.Add(parents, 8*i16))
-		v33 := *(*float64)(unsafe.Add(v6, 8*v32))
-		v26 = math.FMA(v31, v33, v26)
-		v34 := *(*float64)(unsafe.Add(v8, 8*i16))
-		v35 := v26 / v34
-		v36 := float64(v35 * v20)
-		v37 := math.Floor(v36)
-		v39 := v20 - float64(1)
-		v40 := smaller(v37, v39)
-		v41 := v36 - v40
-		v43 := smaller(v41, float64(0.9999999999999999))
-		*(*float64)(unsafe.Add(u, 8*i16)) = v43
-		v45 := v40 + float64(4.503599627370496e+15)
-		v47 := math.Float64bits(v45) & uint64(0xffffffff)
-		v48 := uint64(v13)
-		v49 := v47 * v48
-		v50 := uint64(i16)
-		v51 := v49 + v50
-		*(*uint64)(unsafe.Add(slots, 8*i16)) = v51
+		v32 := *(*float64)(unsafe.Add(u, 8*i16))
+		v33 := *(*int)(unsafe.Add(parents, 8*i16))
+		v34 := *(*float64)(unsafe.Add(v6, 8*v33))
+		v26 = math.FMA(v32, v34, v26)
+		v35 := *(*float64)(unsafe.Add(v8, 8*i16))
+		v36 := v26 / v35
+		v37 := float64(v36 * v20)
+		v38 := math.Floor(v37)
+		v40 := v20 - float64(1)
+		v41 := smaller(v38, v40)
+		v42 := v37 - v41
+		v44 := smaller(v42, float64(0.9999999999999999))
+		*(*float64)(unsafe.Add(u, 8*i16)) = v44
+		v46 := v41 + float64(4.503599627370496e+15)
+		v48 := math.Float64bits(v46) & uint64(0xffffffff)
+		v49 := uint64(v13)
+		v50 := v48 * v49
+		v51 := uint64(i16)
+		v52 := v50 + v51
+		*(*uint64)(unsafe.Add(slots, 8*i16)) = v52
 	}
 }
 
@@ -2683,18 +2533,14 @@ func givensGeneric(x, y, angle unsafe.Pointer, lanes int) {
 		*(*float64)(unsafe.Add(x, 8*i6)) = v11
 		v13 := v11 < float64(1e-140)
 		v15 := v7 / v11
-		v16 := v15
-		if v13 {
-			v16 = float64(1)
-		}
-		*(*float64)(unsafe.Add(angle, 8*i6)) = v16
-		v17 := i6 + lanes
-		v19 := v8 / v11
-		v20 := v19
-		if v13 {
-			v20 = float64(0)
-		}
-		*(*float64)(unsafe.Add(angle, 8*v17)) = v20
+		v16 := pick(v13, math.Float64bits(float64(1)), math.Float64bits(v15))
+		v17 := math.Float64frombits(v16)
+		*(*float64)(unsafe.Add(angle, 8*i6)) = v17
+		v18 := i6 + lanes
+		v20 := v8 / v11
+		v21 := pick(v13, math.Float64bits(float64(0)), math.Float64bits(v20))
+		v22 := math.Float64frombits(v21)
+		*(*float64)(unsafe.Add(angle, 8*v18)) = v22
 	}
 }
 

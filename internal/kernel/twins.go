@@ -17,7 +17,14 @@ func smaller(a, b float64) float64 {
 	return b
 }
 
-// oneIf compiles to no branch.
+// pick and oneIf compile to no branch, which a choice between floats would.
+func pick(condition bool, yes, no uint64) uint64 {
+	if condition {
+		return yes
+	}
+	return no
+}
+
 func oneIf(condition bool) uint64 {
 	if condition {
 		return 1

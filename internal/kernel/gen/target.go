@@ -119,6 +119,8 @@ var (
 	// larger and smaller give their second argument if either is NaN.
 	larger  = operation{float, "VMAXPD", "VMAXPD", "larger(%s, %s)"}
 	smaller = operation{float, "VMINPD", "VMINPD", "smaller(%s, %s)"}
+	// highest is larger where NaN and the sign of zero do not matter, and needs no branch in Go.
+	highest = operation{float, "VMAXPD", "VMAXPD", "max(%s, %s)"}
 	sqrt    = operation{float, "VSQRTPD", "VSQRTPD", "math.Sqrt(%s)"}
 	floor   = operation{float, "VROUNDPD", "VRNDSCALEPD", "math.Floor(%s)"}
 

@@ -215,11 +215,8 @@ func (t *twin) compare(op comparison, a, b value) value {
 }
 
 func (t *twin) choose(condition, yes, no value) value {
-	result := t.variable(no)
-	t.line("if %s {", t.names[condition])
-	t.set(result, yes)
-	t.line("}")
-	return result
+	bits := t.define(integer, "pick(%s, %s, %s)", t.names[condition], t.as(yes, integer), t.as(no, integer))
+	return value(t.define(t.kinds[no], "%s", t.as(value(bits), t.kinds[no])))
 }
 
 func (t *twin) countInto(variable, condition value) {

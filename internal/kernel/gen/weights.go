@@ -116,7 +116,7 @@ func exponentiate(jointly bool) func(target, []pointer, []scalar) {
 		weights, top, sum, n, lanes := w.field(valuesWord), w.field(topWord), w.field(sumWord), w.size(), w.lanes()
 		t.lanes(lanes, light, func(lane scalar) {
 			largest := t.load(at(logs, lane), float)
-			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) { t.applyInto(larger, largest, t.operand(at(logs, k), float)) })
+			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) { t.applyInto(highest, largest, t.operand(at(logs, k), float)) })
 			t.store(at(top, lane), largest)
 		})
 		broken := t.held(t.number(0))
@@ -158,7 +158,7 @@ func largestOf(t target, values pointer, from, to int) value {
 		return t.broadcast(at(values, t.number(from)), float)
 	}
 	middle := (from + to) / 2
-	return t.apply(larger, largestOf(t, values, from, middle), largestOf(t, values, middle, to))
+	return t.apply(highest, largestOf(t, values, from, middle), largestOf(t, values, middle, to))
 }
 
 // position returns the element that a row holds for each lane.
