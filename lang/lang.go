@@ -148,7 +148,7 @@ func (d Data) columns(model *ir.Model, steps int) (*ir.Data, error) {
 		found := slices.IndexFunc(names, func(name string) bool { return d[name] != nil })
 		if found < 0 {
 			return nil, source.Errorf(column.Span, "the data has no column %q", column.Name).
-				WithHint("its columns are %q", slices.Sorted(maps.Keys(d)))
+				WithHint("Its columns are %q.", slices.Sorted(maps.Keys(d)))
 		}
 		values := slices.Clone(d[names[found]])
 		if data.Steps == 0 {

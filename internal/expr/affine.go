@@ -15,16 +15,16 @@ func Affine(n *Node, leaves []*Node) (slopes []*Node, intercept *Node, ok bool) 
 		case isLeaf(m):
 			return m.Const(0)
 		case m.Op == Add:
-			return plus(atZero(args[0]), atZero(args[1]))
+			return Sum(atZero(args[0]), atZero(args[1]))
 		case m.Op == Sub:
 			return minus(atZero(args[0]), atZero(args[1]))
 		case m.Op == Neg:
 			return negate(atZero(args[0]))
 		case m.Op == Mul && !(varies(args[0]) && varies(args[1])):
-			return times(atZero(args[0]), atZero(args[1]))
+			return Product(atZero(args[0]), atZero(args[1]))
 		case m.Op == Div && !varies(args[1]):
 			return over(atZero(args[0]), args[1])
-		case m.Op == Pow && args[1].is(1):
+		case m.Op == Pow && args[1].Is(1):
 			return atZero(args[0])
 		case m.Op == Select && !varies(args[0]):
 			return choose(args[0], atZero(args[1]), atZero(args[2]))

@@ -41,11 +41,12 @@ func (n *Node) Positive() *Node { return n.Const(0).Less(n).Select(n, n.Const(ma
 // The functions below build arithmetic without its zeros and ones. They take
 // 0 times anything to be 0, which suits coefficients but not values.
 
-func plus(a, b *Node) *Node {
+// Sum returns a + b, without a zero.
+func Sum(a, b *Node) *Node {
 	switch {
-	case a.is(0):
+	case a.Is(0):
 		return b
-	case b.is(0):
+	case b.Is(0):
 		return a
 	}
 	return a.Add(b)
@@ -53,9 +54,9 @@ func plus(a, b *Node) *Node {
 
 func minus(a, b *Node) *Node {
 	switch {
-	case b.is(0):
+	case b.Is(0):
 		return a
-	case a.is(0):
+	case a.Is(0):
 		return negate(b)
 	}
 	return a.Sub(b)
@@ -63,7 +64,7 @@ func minus(a, b *Node) *Node {
 
 func negate(a *Node) *Node {
 	switch {
-	case a.is(0):
+	case a.Is(0):
 		return a
 	case a.Op == Neg:
 		return a.Args[0]
@@ -71,18 +72,19 @@ func negate(a *Node) *Node {
 	return a.Neg()
 }
 
-func times(a, b *Node) *Node {
+// Product returns a * b, without a one, or 0 if either is.
+func Product(a, b *Node) *Node {
 	switch {
-	case a.is(0) || b.is(1):
+	case a.Is(0) || b.Is(1):
 		return a
-	case b.is(0) || a.is(1):
+	case b.Is(0) || a.Is(1):
 		return b
 	}
 	return a.Mul(b)
 }
 
 func over(a, b *Node) *Node {
-	if a.is(0) || b.is(1) {
+	if a.Is(0) || b.Is(1) {
 		return a
 	}
 	return a.Div(b)

@@ -25,7 +25,7 @@ func Gradient(n *Node, leaves []*Node) []*Node {
 			if !varies(arg) {
 				continue
 			}
-			if inner := all.through(outer, m, k); !inner.value.is(0) {
+			if inner := all.through(outer, m, k); !inner.value.Is(0) {
 				parts[arg] = addPart(parts[arg], inner)
 			}
 		}
@@ -57,7 +57,7 @@ func chain(outer, n *Node, k int) *Node {
 	case Neg:
 		return negate(outer)
 	case Mul:
-		return times(outer, n.Args[1-k])
+		return Product(outer, n.Args[1-k])
 	case Div:
 		if k == 0 {
 			return over(outer, n.Args[1])
@@ -70,7 +70,7 @@ func chain(outer, n *Node, k int) *Node {
 	case Sqrt:
 		return outer.Times(0.5).Div(n)
 	}
-	return times(outer, partial(n, k))
+	return Product(outer, partial(n, k))
 }
 
 func partial(n *Node, k int) *Node {
@@ -78,11 +78,11 @@ func partial(n *Node, k int) *Node {
 	switch n.Op {
 	case Pow:
 		b := n.Args[1]
-		if k == 0 && b.is(1) {
+		if k == 0 && b.Is(1) {
 			return one
 		}
 		if k == 0 {
-			return b.Equal(zero).Select(zero, times(b, a.Pow(b.Plus(-1))))
+			return b.Equal(zero).Select(zero, Product(b, a.Pow(b.Plus(-1))))
 		}
 		return a.Equal(zero).Select(zero, n.Mul(a.Log()))
 	case Exp:
@@ -121,7 +121,7 @@ func digamma(x *Node) *Node {
 	}
 	pairs, outerPair := x.Const(0), x.Mul(x.Plus(7))
 	for k := range 4 {
-		pairs = plus(pairs, one.Div(plus(outerPair, x.Const(float64(k*(7-k))))))
+		pairs = Sum(pairs, one.Div(Sum(outerPair, x.Const(float64(k*(7-k))))))
 	}
 	return z.Log().Sub(inverse.Times(0.5)).Add(series).Sub(x.Times(2).Plus(7).Mul(pairs))
 }

@@ -16,7 +16,7 @@ func DropTerms(n *Node, levels Levels, level int) *Node {
 		case levelOf(m) < level:
 			return m.Const(0)
 		case m.Op == Add:
-			return plus(drop(args[0]), drop(args[1]))
+			return Sum(drop(args[0]), drop(args[1]))
 		case m.Op == Sub:
 			return minus(drop(args[0]), drop(args[1]))
 		case m.Op == Neg:

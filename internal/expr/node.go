@@ -89,8 +89,8 @@ type Node struct {
 // IsLeaf reports whether n is a constant or another leaf.
 func (n *Node) IsLeaf() bool { return n.Op <= Input }
 
-// is reports whether n is the constant value, of either sign if that is 0.
-func (n *Node) is(value float64) bool { return n.Op == Const && n.Value == value }
+// Is reports whether n is the constant value, of either sign if that is 0.
+func (n *Node) Is(value float64) bool { return n.Op == Const && n.Value == value }
 
 func (n *Node) isNaN() bool { return n.Op == Const && math.IsNaN(n.Value) }
 

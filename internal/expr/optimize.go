@@ -107,7 +107,7 @@ func needs(roots []*Node, facts facts) (exact, signed map[*Node]bool) {
 		switch n.Op {
 		case Less, LessEqual, Equal, Floor, Call, Draw:
 			needs := needsValue
-			if n.Op != Call && n.Op != Draw && slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.is(0) }) {
+			if n.Op != Call && n.Op != Draw && slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.Is(0) }) {
 				needs = needsSign
 			}
 			for _, arg := range n.Args {

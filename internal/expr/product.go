@@ -187,9 +187,9 @@ func (r *regrouper) buildTerm(t term) *Node {
 		coefficient = r.buildTerm(r.term(t.coefficient))
 	}
 	switch core := t.core; {
-	case core.Op == Div && core.Args[0].is(1):
+	case core.Op == Div && core.Args[0].Is(1):
 		return coefficient.Div(core.Args[1])
-	case coefficient.is(-1) && !core.IsSquare():
+	case coefficient.Is(-1) && !core.IsSquare():
 		return negate(core)
 	}
 	return multiply(coefficient, t.core)

@@ -26,7 +26,7 @@ func (s simplifier) selection(condition, yes, no *Node) *Node {
 		return no
 	case no.isNaN() && s.level(condition) < s.level(yes):
 		return validIf(condition, yes)
-	case no.isNaN() && (condition.Op == Less || condition.Op == LessEqual) && condition.Args[0].is(0) && condition.Args[1] == yes:
+	case no.isNaN() && (condition.Op == Less || condition.Op == LessEqual) && condition.Args[0].Is(0) && condition.Args[1] == yes:
 		return s.signGuard(condition.Op, yes)
 	}
 	return s.mergeNested(condition, yes, no)

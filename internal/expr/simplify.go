@@ -32,7 +32,7 @@ func (s simplifier) rewrite(n *Node) *Node {
 	a := n.Args[0]
 	switch n.Op {
 	case Add:
-		return plus(a, n.Args[1])
+		return Sum(a, n.Args[1])
 	case Sub:
 		return minus(a, n.Args[1])
 	case Neg:
@@ -61,20 +61,20 @@ func (s simplifier) rewrite(n *Node) *Node {
 	return n
 }
 
-// multiply and divide drop factors of 1. Unlike times and over they keep those
+// multiply and divide drop factors of 1. Unlike Product and over they keep those
 // of 0, which pass on a NaN.
 func multiply(a, b *Node) *Node {
 	switch {
-	case a.is(1):
+	case a.Is(1):
 		return b
-	case b.is(1):
+	case b.Is(1):
 		return a
 	}
 	return a.Mul(b)
 }
 
 func divide(a, b *Node) *Node {
-	if b.is(1) {
+	if b.Is(1) {
 		return a
 	}
 	return a.Div(b)
@@ -82,9 +82,9 @@ func divide(a, b *Node) *Node {
 
 func (s simplifier) product(a, b *Node) *Node {
 	switch {
-	case a.is(-1):
+	case a.Is(-1):
 		return negate(b)
-	case b.is(-1):
+	case b.Is(-1):
 		return negate(a)
 	case a == b && (a.Op == Abs || a.Op == Neg):
 		return s.product(a.Args[0], a.Args[0])
@@ -122,7 +122,7 @@ func (s simplifier) log(a *Node) *Node {
 		return s.log(a.Args[0]).Times(0.5)
 	}
 	if parts := s.split(a); parts.exps != nil {
-		return plus(parts.rest.Log(), parts.exponent)
+		return Sum(parts.rest.Log(), parts.exponent)
 	}
 	return a.Log()
 }
@@ -136,7 +136,7 @@ func splitExps(n *Node, split func(*Node) expFactors) expFactors {
 	case Exp:
 		return expFactors{n.Const(1), n, n.Args[0]}
 	case Sqrt:
-		if a := split(n.Args[0]); a.rest.is(1) {
+		if a := split(n.Args[0]); a.rest.Is(1) {
 			return expFactors{a.rest, n, a.exponent.Times(0.5)}
 		}
 	case Mul, Div:
@@ -146,7 +146,7 @@ func splitExps(n *Node, split func(*Node) expFactors) expFactors {
 		}
 		a, b = a.orOne(), b.orOne()
 		if n.Op == Mul {
-			return expFactors{multiply(a.rest, b.rest), multiply(a.exps, b.exps), plus(a.exponent, b.exponent)}
+			return expFactors{multiply(a.rest, b.rest), multiply(a.exps, b.exps), Sum(a.exponent, b.exponent)}
 		}
 		return expFactors{divide(a.rest, b.rest), divide(a.exps, b.exps), minus(a.exponent, b.exponent)}
 	}
@@ -168,7 +168,7 @@ const largestPower = 64
 func (s simplifier) power(n *Node, exact bool) *Node {
 	a, b := n.Args[0], n.Args[1]
 	switch {
-	case b.is(0):
+	case b.Is(0):
 		return s.rewrite(a.Equal(a)) // 1, or NaN
 	case b.Op == Const && math.Abs(b.Value) <= largestPower && 2*b.Value == math.Floor(2*b.Value):
 		whole, half := math.Modf(math.Abs(b.Value))

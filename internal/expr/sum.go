@@ -60,7 +60,7 @@ func (r *regrouper) mergeTerms(terms []term) []term {
 			merged[k] = term{coefficient: r.addCoefficients(alike[t.core]), core: t.core}
 		}
 	}
-	merged = slices.DeleteFunc(merged, func(t term) bool { return t.core.is(1) && t.coefficient.constant == 0 })
+	merged = slices.DeleteFunc(merged, func(t term) bool { return t.core.Is(1) && t.coefficient.constant == 0 })
 	slices.SortStableFunc(merged, func(a, b term) int { return r.level(a.core) - r.level(b.core) })
 	return merged
 }
@@ -161,7 +161,7 @@ func (r *regrouper) absorb(top, lower []term) bool {
 			if t.negative() {
 				return minus(rest, branch)
 			}
-			return plus(rest, branch)
+			return Sum(rest, branch)
 		}
 		args := t.core.Args
 		top[k] = term{coefficient: product{constant: 1}, core: args[0].Select(joined(args[1]), joined(args[2]))}

@@ -75,7 +75,7 @@ func (m motion) densities(v view, sums *squares) (densities, checks []*expr.Node
 		density, check, replaced := m.Graph.Const(0), m.Graph.Const(0), map[int]*expr.Node{}
 		for _, k := range m.states {
 			if m.States[k].At(t) != nil {
-				check = plus(check, m.state(k).Times(0))
+				check = expr.Sum(check, m.state(k).Times(0))
 			}
 			if s := solutions[k]; s != nil && s.held != nil {
 				replaced[s.term], check = s.density, check.Add(s.check)
@@ -87,7 +87,7 @@ func (m motion) densities(v view, sums *squares) (densities, checks []*expr.Node
 				n = m.workspace.terms[t][term]
 			}
 			if n != nil && expr.Reads(n, m.changed) && (isReplaced || t < m.phases-1 || !sums.absorb(m.workspace, m.block, term)) {
-				density = plus(density, expr.DropTerms(n, moves, 1))
+				density = expr.Sum(density, expr.DropTerms(n, moves, 1))
 			}
 		}
 		densities, checks = append(densities, density), append(checks, check)
@@ -110,23 +110,23 @@ func (c *conditional) compileSums(m motion, densities, checks []*expr.Node) (tot
 	}
 	derivatives := func(root *expr.Node) (outputs []output) {
 		for k, derivative := range expr.Gradient(root, leaves) {
-			if isZero(derivative) {
+			if derivative.Is(0) {
 				continue
 			}
 			if rows[leaves[k]] == nil {
 				rows[leaves[k]] = c.newRow()
-				tangent = plus(tangent, rows[leaves[k]].Mul(leaves[k]))
+				tangent = expr.Sum(tangent, rows[leaves[k]].Mul(leaves[k]))
 			}
 			outputs = append(outputs, output{derivative, rows[leaves[k]]})
 		}
 		return outputs
 	}
 	c.density = c.newPass(false, func(t int) []output {
-		value := plus(checks[t], densities[t])
-		if isZero(value) && len(m.states) == 0 {
+		value := expr.Sum(checks[t], densities[t])
+		if value.Is(0) && len(m.states) == 0 {
 			return nil
 		}
-		if isZero(total) {
+		if total.Is(0) {
 			total = c.newRow()
 		}
 		outputs := append(derivatives(densities[t]), output{value, total})
@@ -152,8 +152,8 @@ func (c *conditional) compileFinish(b block, absorbed, total, tangent *expr.Node
 		return 0
 	}, 1)
 	parts := c.ofFree(absorbed, tangent)
-	closed := plus(parts[0], logPrior)
-	results := []*expr.Node{logPrior, plus(total, closed)}
+	closed := expr.Sum(parts[0], logPrior)
+	results := []*expr.Node{logPrior, expr.Sum(total, closed)}
 	if b.smooth {
 		results = append(results, expr.Gradient(closed.Add(parts[1]), free)...)
 	}

@@ -95,13 +95,3 @@ func leavesOf(roots ...*expr.Node) (leaves []*expr.Node) {
 
 // unlagged returns a leaf at the present time.
 func unlagged(leaf *expr.Node) *expr.Node { return leaf.Graph().Leaf(leaf.Op, leaf.Index, 0) }
-
-func isZero(n *expr.Node) bool { return n.Op == expr.Const && n.Value == 0 }
-
-// plus adds nodes, of which the first may be zero.
-func plus(sum, n *expr.Node) *expr.Node {
-	if isZero(sum) {
-		return n
-	}
-	return sum.Add(n)
-}

@@ -84,7 +84,7 @@ func (p *pass) addStage(t int, outputs []output, hoisted *[]*expr.Node) {
 	for k, n := range p.Optimize(nodes)[:len(outputs)] {
 		if to := outputs[k].to; to.Op == expr.State {
 			placed = append(placed, vm.Output{Node: n, Place: open(to, 0)})
-		} else if number(&p.sums, to.Index); !isZero(n) {
+		} else if number(&p.sums, to.Index); !n.Is(0) {
 			placed = append(placed, vm.Output{Node: n, Place: vm.Place{Base: chunkBase, Offset: number(&s.sums, to.Index) * chunkLength}})
 		}
 	}

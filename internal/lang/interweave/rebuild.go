@@ -200,7 +200,7 @@ func (m motion) newAdjoint(densities []*expr.Node) adjoint {
 func (m motion) weighted(t int) *expr.Node {
 	sum := m.Graph.Const(0)
 	for k, formula := range m.formulas[t] {
-		sum = plus(sum, m.columnOf(adjointColumns, m.states[k]).Mul(formula))
+		sum = expr.Sum(sum, m.columnOf(adjointColumns, m.states[k]).Mul(formula))
 	}
 	return sum
 }

@@ -48,7 +48,7 @@ func (s *squares) absorb(w *workspace, b block, term int) bool {
 	for k, q := range regressors {
 		mean := sum(&s.totals, q).Times(1 / count)
 		columns, weights = append(columns, q.Sub(mean)), append(weights, slopes[k].Sub(w.asHeld(slopes[k])))
-		intercept = plus(intercept, slopes[k].Mul(mean))
+		intercept = expr.Sum(intercept, slopes[k].Mul(mean))
 	}
 	total := x.Const(0)
 	for i := range columns {
@@ -56,14 +56,14 @@ func (s *squares) absorb(w *workspace, b block, term int) bool {
 		for j := range i {
 			row = row.Add(sum(&s.products, columns[i].Mul(columns[j])).Times(2).Mul(weights[j]))
 		}
-		total = plus(total, row.Mul(weights[i]))
+		total = expr.Sum(total, row.Mul(weights[i]))
 	}
 	if expr.Reads(intercept, b.changed) {
 		// The centred q add up to nothing.
 		shift := intercept.Sub(w.asHeld(intercept))
 		total = total.Add(shift.Times(count).Add(sum(&s.products, deviation).Times(2)).Mul(shift))
 	}
-	s.density = plus(s.density, total.Times(-0.5).Div(sd.Square()).Sub(sd.Log().Times(count)))
+	s.density = expr.Sum(s.density, total.Times(-0.5).Div(sd.Square()).Sub(sd.Log().Times(count)))
 	return true
 }
 

@@ -225,7 +225,7 @@ func predictorOf(x *expr.Node, nodes []*expr.Node, seen map[*expr.Node]bool) (pr
 		slopes, rest, linear := expr.Affine(n, []*expr.Node{x})
 		if !linear {
 			predictor, slope, intercept = predictorOf(x, n.Args, seen)
-		} else if slopes[0].Op == expr.Const && !isZero(slopes[0]) && expr.Reads(rest, func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter }) {
+		} else if slopes[0].Op == expr.Const && !slopes[0].Is(0) && expr.Reads(rest, func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter }) {
 			predictor, slope, intercept = n, slopes[0], rest
 		}
 		if predictor != nil {

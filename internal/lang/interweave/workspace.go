@@ -50,7 +50,7 @@ func (w *workspace) follow(v view, b block) (children []int, free []*expr.Node) 
 		if law, ok := v.children[k]; ok {
 			now := expr.SubstituteAll(w.ofFree(law.location, law.scale), following)
 			formulas[w.row(k)] = w.asHeld(law.standardised(w.row(k))).Mul(now[1]).Add(now[0])
-			children, free, logJacobian = append(children, k), append(free, formulas[w.row(k)]), plus(logJacobian, now[1].Log())
+			children, free, logJacobian = append(children, k), append(free, formulas[w.row(k)]), expr.Sum(logJacobian, now[1].Log())
 		}
 	}
 	if children != nil {

@@ -35,8 +35,8 @@ func (m *Model) Accumulates() bool {
 	return slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Clock == Carry })
 }
 
-// StepsIn returns the number of equal steps that the model makes of a gap.
-func (m *Model) StepsIn(gap float64) float64 {
+// stepsIn returns the number of equal steps that the model makes of a gap.
+func (m *Model) stepsIn(gap float64) float64 {
 	if m.Step == 0 {
 		return 1
 	}
@@ -89,7 +89,7 @@ func (m *Model) starts(rows *Data) (starts []float64, err error) {
 				return nil, fmt.Errorf("the times must be finite and rise, but that of row %d is %v", row+1, times[row])
 			}
 			if row > g.From {
-				steps += m.StepsIn(times[row] - times[row-1])
+				steps += m.stepsIn(times[row] - times[row-1])
 			}
 		}
 		start := times[g.From]
@@ -98,7 +98,7 @@ func (m *Model) starts(rows *Data) (starts []float64, err error) {
 			if err != nil {
 				return nil, err
 			}
-			start, steps = start-window, steps+m.StepsIn(window)
+			start, steps = start-window, steps+m.stepsIn(window)
 		}
 		starts, steps = append(starts, start), steps+1
 	}
@@ -139,7 +139,7 @@ func (a *arrangement) addRows(g Group, start float64) {
 		if end == start {
 			continue
 		}
-		count := a.StepsIn(end - start)
+		count := a.stepsIn(end - start)
 		gap := (end - start) / count
 		for left := count - 1; left >= 0; left-- {
 			a.add(row, end-float64(left*gap), gap)

@@ -227,31 +227,8 @@ func (r *resolver) product(e *syntax.Expr, a, b array) array {
 		r.spend(inner)
 		total := r.graph.Const(0)
 		for j := range inner {
-			total = plus(total, times(a.nodes[k/columns*inner+j], b.nodes[j*columns+k%columns]))
+			total = expr.Sum(total, expr.Product(a.nodes[k/columns*inner+j], b.nodes[j*columns+k%columns]))
 		}
 		return total
 	})
-}
-
-func is(n *expr.Node, value float64) bool { return n.Op == expr.Const && n.Value == value }
-
-// plus and times leave out the zeros and ones of sparse matrices.
-func plus(a, b *expr.Node) *expr.Node {
-	switch {
-	case is(a, 0):
-		return b
-	case is(b, 0):
-		return a
-	}
-	return a.Add(b)
-}
-
-func times(a, b *expr.Node) *expr.Node {
-	switch {
-	case is(a, 0), is(b, 1):
-		return a
-	case is(b, 0), is(a, 1):
-		return b
-	}
-	return a.Mul(b)
 }

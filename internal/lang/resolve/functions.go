@@ -86,9 +86,6 @@ var functions = map[string]function{
 	}),
 }
 
-// arrayFunctions take or give whole arrays. Each has its number of arguments.
-var arrayFunctions = map[string]int{"pi": 0, "sum": 1, "dot_product": 2, "rep_vector": 2, "diag_matrix": 1}
-
 // foreignFunctions translates from R and other languages.
 var foreignFunctions = map[string]string{
 	"plogis": "inv_logit(x)", "expit": "inv_logit(x)", "ilogit": "inv_logit(x)", "invlogit": "inv_logit(x)",
@@ -111,68 +108,12 @@ func (r *resolver) call(e *syntax.Expr) array {
 		checkArity(e, f.arity)
 		return r.elementwise(e, r.evaluateAll(e.Args), f)
 	}
-	arity, ok := arrayFunctions[e.Text]
+	onArrays, ok := r.arrayFunctions()[e.Text]
 	if !ok {
 		panic(r.unknownFunction(e))
 	}
-	checkArity(e, arity)
-	return r.callOnArrays(e)
-}
-
-func (r *resolver) callOnArrays(e *syntax.Expr) array {
-	switch e.Text {
-	case "sum":
-		return r.reduce(r.evaluate(e.Args[0]), operators["+"])
-	case "dot_product":
-		return r.product(e, r.vector(e.Args[0]), r.vector(e.Args[1]))
-	case "rep_vector":
-		return r.tabulate([]int{r.length(e.Args[1])}, scalar(r.number(e.Args[0])).at)
-	case "diag_matrix":
-		diagonal := r.vector(e.Args[0]).nodes
-		size := len(diagonal)
-		return r.tabulate([]int{size, size}, func(k int) *expr.Node {
-			if k/size != k%size {
-				return r.graph.Const(0)
-			}
-			return diagonal[k/size]
-		})
-	}
-	return scalar(r.graph.Const(math.Pi))
-}
-
-func (r *resolver) vector(e *syntax.Expr) array {
-	value := r.evaluate(e)
-	if len(value.shape) != 1 {
-		panic(source.Errorf(e.Span, "this is %s, where a vector is needed", describe(value.shape)))
-	}
-	return value
-}
-
-func (r *resolver) length(e *syntax.Expr) int {
-	size := r.integer(e)
-	if size < 1 {
-		panic(source.Errorf(e.Span, "a size must be at least 1, but this is %d", size))
-	}
-	return size
-}
-
-func (r *resolver) reduce(a array, f function) array {
-	r.spend(len(a.nodes))
-	result := a.nodes[0]
-	for _, node := range a.nodes[1:] {
-		result = f.apply([]*expr.Node{result, node})
-	}
-	return scalar(result)
-}
-
-// sumOver returns sum(k in from:to, term).
-func (r *resolver) sumOver(in, term *syntax.Expr) array {
-	total := scalar(r.graph.Const(0))
-	r.repeat(in, func() {
-		pair := []array{total, r.evaluate(term)}
-		total = r.tabulate(commonShape(pair, []*syntax.Expr{term, term}), func(k int) *expr.Node { return plus(pair[0].at(k), pair[1].at(k)) })
-	})
-	return total
+	checkArity(e, onArrays.arity)
+	return onArrays.apply(e)
 }
 
 func checkArity(call *syntax.Expr, arity int) {
@@ -200,5 +141,5 @@ func (r *resolver) unknownFunction(call *syntax.Expr) *source.Error {
 	case family.Lookup(name) != nil || foreignLaws[name] != "":
 		return fault.WithHint("A distribution stands alone after ~, as in x[t] ~ normal(x[t-1], sigma).")
 	}
-	return suggest(fault, name, append(slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(arrayFunctions))...))
+	return suggest(fault, name, append(slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(r.arrayFunctions()))...))
 }

@@ -160,10 +160,10 @@ func (r *resolver) factorise(l *law, elements []*element, draw drawer) {
 func (r *resolver) scalarLaw(l *law, k int) *ir.Law {
 	r.spend(len(l.args))
 	law := &ir.Law{Family: l.family, Args: across(l.args, k)}
-	if l.lower != nil && !is(l.lower.at(k), math.Inf(-1)) {
+	if l.lower != nil && !l.lower.at(k).Is(math.Inf(-1)) {
 		law.Lower = l.lower.at(k)
 	}
-	if l.upper != nil && !is(l.upper.at(k), math.Inf(1)) {
+	if l.upper != nil && !l.upper.at(k).Is(math.Inf(1)) {
 		law.Upper = l.upper.at(k)
 	}
 	l.checkTogether(law)

@@ -43,7 +43,7 @@ func withoutComplements(n *expr.Node, depth int) *expr.Node {
 	switch args := n.Args; {
 	case depth > 0 && (n.Op == expr.Mul || n.Op == expr.Div):
 		return n.Graph().Apply(n.Op, withoutComplements(args[0], depth-1), withoutComplements(args[1], depth-1))
-	case n.Op == expr.Sub && is(args[0], 1) && logOdds(args[1]) != nil:
+	case n.Op == expr.Sub && args[0].Is(1) && logOdds(args[1]) != nil:
 		return inverseLogit(logOdds(args[1]).Neg())
 	}
 	return n

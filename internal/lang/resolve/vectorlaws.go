@@ -79,14 +79,14 @@ func (r *resolver) chainNormals(l *law, vector []*element, draw drawer) {
 		x := draw(vector[j], &ir.Law{Family: family.Lookup("normal"), Args: []*expr.Node{mean[j], variance.Sqrt()}})
 		later := order[step+1:]
 		for n, i := range later {
-			if is(*cell(i, j), 0) {
+			if (*cell(i, j)).Is(0) {
 				continue
 			}
 			r.spend(3 * (n + 2))
 			gain := (*cell(i, j)).Div(variance)
-			mean[i] = ifPresent(x, plus(mean[i], gain.Mul(x.Sub(mean[j]))), mean[i])
+			mean[i] = ifPresent(x, expr.Sum(mean[i], gain.Mul(x.Sub(mean[j]))), mean[i])
 			for _, k := range later[:n+1] {
-				if c := cell(i, k); !is(*cell(k, j), 0) {
+				if c := cell(i, k); !(*cell(k, j)).Is(0) {
 					*c = ifPresent(x, (*c).Sub(gain.Mul(*cell(k, j))), *c)
 				}
 			}
@@ -142,15 +142,15 @@ func (r *resolver) breakSticks(l *law, elements []*element) {
 		}
 		after, total := make([]*expr.Node, size), r.graph.Const(0)
 		for k := size - 1; k >= 0; k-- {
-			after[k], total = total, plus(total, alpha.at(start+k))
+			after[k], total = total, expr.Sum(total, alpha.at(start+k))
 		}
 		one := r.graph.Const(1)
 		left := one
 		for k, e := range row[:size-1] {
 			prior := &ir.Law{Family: family.Lookup("beta"), Args: []*expr.Node{alpha.at(start + k), after[k]}}
 			share := r.unknown(ir.Parameter{Name: e.name + ".share", Hidden: true}, prior)
-			r.name(e, times(left, share))
-			left = times(left, one.Sub(share))
+			r.name(e, expr.Product(left, share))
+			left = expr.Product(left, one.Sub(share))
 		}
 		r.name(row[size-1], left)
 	}
