@@ -34,19 +34,6 @@ type law struct {
 	args   []float64
 }
 
-// goTypes has a value of each type. A truncated family is under name + " T".
-var goTypes = map[string]distribution{
-	"normal": dist.Normal{}, "lognormal": dist.Lognormal{}, "student_t": dist.StudentT{}, "cauchy": dist.Cauchy{},
-	"normal T": dist.TruncatedNormal{}, "lognormal T": dist.TruncatedLognormal{},
-	"student_t T": dist.TruncatedStudentT{}, "cauchy T": dist.TruncatedCauchy{},
-	"double_exponential": dist.DoubleExponential{}, "logistic": dist.Logistic{}, "uniform": dist.Uniform{},
-	"exponential": dist.Exponential{}, "gamma": dist.Gamma{}, "inv_gamma": dist.InvGamma{}, "beta": dist.Beta{},
-	"weibull": dist.Weibull{}, "half_normal": dist.HalfNormal{}, "half_cauchy": dist.HalfCauchy{},
-	"bernoulli": dist.Bernoulli{}, "bernoulli_logit": dist.BernoulliLogit{}, "binomial": dist.Binomial{},
-	"binomial_logit": dist.BinomialLogit{}, "beta_binomial": dist.BetaBinomial{}, "poisson": dist.Poisson{},
-	"poisson_log": dist.PoissonLog{}, "neg_binomial_2": dist.NegBinomial2{}, "neg_binomial_2_log": dist.NegBinomial2Log{},
-}
-
 func newLaw(name string, args ...float64) law {
 	base, truncated := strings.CutSuffix(name, " T")
 	f := family.Lookup(base)

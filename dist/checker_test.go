@@ -2,7 +2,9 @@ package dist_test
 
 import (
 	"math"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mote/mote/dist"
@@ -22,6 +24,18 @@ func TestEveryFamilyHasCases(t *testing.T) {
 	for _, name := range family.Names() {
 		if f := family.Lookup(name); !covered[f] || !covered[f.Truncated] {
 			t.Errorf("%s has no case", name)
+		}
+	}
+}
+
+func TestManualListsEveryFamily(t *testing.T) {
+	manual, err := os.ReadFile("../docs/distributions.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range family.Names() {
+		if !strings.Contains(string(manual), "\n| `"+name+"(") {
+			t.Errorf("docs/distributions.md has no row for %s", name)
 		}
 	}
 }

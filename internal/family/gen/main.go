@@ -19,19 +19,24 @@ import (
 //go:embed dist.tmpl
 var fileTemplate string
 
-const output = "../../dist/families.go"
+const folder = "../../dist/"
+
+// files are named as their templates are.
+var files = []string{"families.go", "families_test.go"}
 
 func main() {
-	code, err := render()
-	if err == nil {
-		err = os.WriteFile(output, code, 0o644)
-	}
-	if err != nil {
-		log.Fatal(err)
+	for _, name := range files {
+		code, err := render(name)
+		if err == nil {
+			err = os.WriteFile(folder+name, code, 0o644)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
-func render() ([]byte, error) {
+func render(file string) ([]byte, error) {
 	var types []goType
 	for _, name := range family.Names() {
 		f := family.Lookup(name)
@@ -44,7 +49,7 @@ func render() ([]byte, error) {
 	}
 	var code bytes.Buffer
 	parsed := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).Parse(fileTemplate))
-	if err := parsed.Execute(&code, types); err != nil {
+	if err := parsed.ExecuteTemplate(&code, file, types); err != nil {
 		return nil, err
 	}
 	return format.Source(code.Bytes())

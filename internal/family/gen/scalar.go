@@ -129,7 +129,7 @@ func (b block) operation(n *expr.Node) string {
 	case n.Op == expr.Draw:
 		name, args = "family."+n.Function.Name, []string{"rng", "[]float64{" + strings.Join(args, ", ") + "}"}
 	case name == "":
-		panic(fmt.Sprint("no scalar form for ", n))
+		panic(fmt.Sprintf("no scalar form for %v: write it with Exp and Log, which round alike on every CPU", n))
 	}
 	return name + "(" + strings.Join(args, ", ") + ")"
 }
