@@ -74,6 +74,9 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 	var later []int
 	for t := len(f.frames) - 1; t >= 0; t-- {
 		frame, chosen := &f.frames[t], row(b.Slots, t, f.Lanes)
+		if f.outgrowsCache && t >= prefetched {
+			f.prefetch(t - prefetched)
+		}
 		if frame.last && f.panel {
 			f.weights.Set(frame.logWeights)
 		}
@@ -102,6 +105,18 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 		b.restoreFailed(out)
 	}
 	return f.failures.First()
+}
+
+// prefetched is how many steps ahead the backward pass asks for its frames, as
+// the CPU does not foresee short rising runs at falling addresses.
+const prefetched = 2
+
+func (f *Forward[S]) prefetch(t int) {
+	frame := &f.frames[t]
+	kernel.Prefetch(frame.logWeights)
+	for c := range f.width {
+		kernel.Prefetch(frame.states.Column(c))
+	}
 }
 
 // step draws the slots at time t under a built-in rule that minds where it

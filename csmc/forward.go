@@ -68,7 +68,8 @@ type Forward[S any] struct {
 	pinned, keepsParent bool
 	setting             setting
 	panel               bool
-	columns             int
+	columns, width      int
+	outgrowsCache       bool
 	// undrawn is the length of a first row of references that fills whole
 	// vectors, and so can be left out of the draws.
 	undrawn  int
@@ -111,11 +112,13 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 			LogWeights: ssm.NewStates[float64](steps, size), Ancestors: ssm.NewStates[int](steps, size),
 			Slots: kernel.Aligned[int](steps * lanes),
 		},
-		setting: setting, panel: shape.Restarts != nil, columns: shape.Columns, joiner: joiner,
+		setting: setting, panel: shape.Restarts != nil, columns: shape.Columns, width: shape.Width(), joiner: joiner,
 		mover: engine.NewMover(shape, batch, size), failures: engine.NewFailures(shape, batch, lanes),
 		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),
 	}
+	const secondLevelCache = 512 << 10
+	f.outgrowsCache = Bytes(model, particles, lanes) > secondLevelCache
 	f.pinned, f.keepsParent = options.pinned(), options.Parent == Keep
 	if lanes > 1 && f.pinned {
 		f.undrawn = lanes

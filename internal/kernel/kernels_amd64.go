@@ -158,6 +158,15 @@ func gatherAVX512(values, indices, out unsafe.Pointer, n int)
 func gatherAVX2(values, indices, out unsafe.Pointer, n int)
 
 //go:noescape
+func prefetch(values unsafe.Pointer, n int)
+
+//go:noescape
+func prefetchAVX512(values unsafe.Pointer, n int)
+
+//go:noescape
+func prefetchAVX2(values unsafe.Pointer, n int)
+
+//go:noescape
 func sumRows(values, sums unsafe.Pointer, n, lanes int)
 
 //go:noescape

@@ -6548,6 +6548,40 @@ l2:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX512(values *byte, n int)
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-16
+	MOVQ values+0(FP), AX
+	MOVQ $0x00000000, CX
+	CMPQ CX, n+8(FP)
+	JGE  l2
+
+l1:
+	PREFETCHT0 (AX)(CX*8)
+	ADDQ       $0x00000008, CX
+	CMPQ       CX, n+8(FP)
+	JLT        l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func prefetchAVX2(values *byte, n int)
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
+	MOVQ values+0(FP), AX
+	MOVQ $0x00000000, CX
+	CMPQ CX, n+8(FP)
+	JGE  l2
+
+l1:
+	PREFETCHT0 (AX)(CX*8)
+	ADDQ       $0x00000008, CX
+	CMPQ       CX, n+8(FP)
+	JLT        l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func sumRowsAVX512(values *byte, sums *byte, n int, lanes int)
 TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-32
 	MOVQ values+0(FP), AX
@@ -7114,6 +7148,18 @@ avx512:
 
 generic:
 	JMP ·gatherGeneric(SB)
+
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·prefetchAVX2(SB)
+
+avx512:
+	JMP ·prefetchAVX512(SB)
+
+generic:
+	JMP ·prefetchGeneric(SB)
 
 TEXT ·sumRows(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $1

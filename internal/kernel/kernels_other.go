@@ -74,6 +74,10 @@ func gather(values, indices, out unsafe.Pointer, n int) {
 	gatherGeneric(values, indices, out, n)
 }
 
+func prefetch(values unsafe.Pointer, n int) {
+	prefetchGeneric(values, n)
+}
+
 func sumRows(values, sums unsafe.Pointer, n, lanes int) {
 	sumRowsGeneric(values, sums, n, lanes)
 }

@@ -2496,6 +2496,11 @@ func gatherGeneric(values, indices, out unsafe.Pointer, n int) {
 	}
 }
 
+func prefetchGeneric(values unsafe.Pointer, n int) {
+	for i4 := 0; i4 < n; i4 += 8 {
+	}
+}
+
 func sumRowsGeneric(values, sums unsafe.Pointer, n, lanes int) {
 	for i6 := 0; i6 < lanes; i6 += 1 {
 		v7 := *(*float64)(unsafe.Add(sums, 8*i6))

@@ -3,6 +3,7 @@ package vm
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/mote/mote/internal/kernel"
@@ -43,8 +44,11 @@ type Machine struct {
 	lanes, width int
 	block        int
 	scalars      []scalarLoop
-	// links are the operands that point at places.
-	links []link
+	// links are the operands that point at places. From block to block the bases
+	// that hold columns move on, and the rows in those bases move back.
+	links      []link
+	moving     []int
+	movingRows []*kernel.Operand
 }
 
 // Tables is the number of bases, from 0, that can be bound as tables.
@@ -85,7 +89,22 @@ func (c *Code) Machine(lanes int) *Machine {
 			m.locate(&instruction.In[k], in)
 		}
 	}
+	m.findMoving()
 	return m
+}
+
+func (m *Machine) findMoving() {
+	moves := make([]bool, len(m.bindings))
+	for _, p := range m.code.places {
+		if !p.Row && !moves[p.Base] {
+			moves[p.Base], m.moving = true, append(m.moving, p.Base)
+		}
+	}
+	for _, l := range m.links {
+		if l.Row && moves[l.Base] {
+			m.movingRows = append(m.movingRows, l.operand)
+		}
+	}
 }
 
 // block returns the number of elements to run at a time.
@@ -113,7 +132,7 @@ func (m *Machine) locate(operand *kernel.Operand, l location) {
 	case l.kind == constant:
 		*operand = kernel.Operand{Base: len(m.bindings) + 1, Offset: l.Offset * kernel.Width, Mask: kernel.Width - 1}
 	default:
-		*operand = kernel.Operand{Base: l.Base, Mask: kernel.Column}
+		*operand = kernel.Operand{Base: l.Base, Offset: l.Offset, Mask: kernel.Column}
 		if l.Row {
 			operand.Mask = m.width - 1
 		}
@@ -165,23 +184,27 @@ func (m *Machine) runBlocks(n int) {
 	if n > m.checked {
 		m.check(n)
 	}
-	m.runBlock(min(n, m.block))
-	if n <= m.block {
-		return
+	from := 0
+	for ; n-from > m.block; from += m.block {
+		m.runBlock(m.block)
+		m.advance(m.block)
 	}
-	defer m.advance(0)
-	for from := m.block; from < n; from += m.block {
-		m.advance(from)
-		m.runBlock(min(n-from, m.block))
-	}
+	m.runBlock(n - from)
+	m.advance(-from)
 }
 
 // check makes sure that n elements stay within the bound slices.
 func (m *Machine) check(n int) {
 	m.direct, m.checked = 0, 0
+	stale := slices.ContainsFunc(m.code.places, func(p Place) bool { return p.Column > 0 && m.bindings[p.Base].stride != m.bindings[p.Base].linked })
 	for base := range m.bindings {
 		b := &m.bindings[base]
 		b.needed, b.linked = 0, b.stride
+	}
+	if stale {
+		for _, l := range m.links {
+			l.operand.Offset = l.Column*m.bindings[l.Base].stride + l.Offset
+		}
 	}
 	for _, p := range m.code.places {
 		b, length := &m.bindings[p.Base], kernel.Padded(n)
@@ -192,21 +215,24 @@ func (m *Machine) check(n int) {
 			panic(fmt.Sprintf("vm: base %d holds %d values, but %d elements need %d", p.Base, b.capacity, n, b.needed))
 		}
 	}
-	m.advance(0)
 	m.checked = n
 	if len(m.scalars) == 0 && !m.code.writesRows {
 		m.direct = min(n, m.block)
 	}
 }
 
-// advance points the operands at the block that starts at element from.
-func (m *Machine) advance(from int) {
-	for _, l := range m.links {
-		l.operand.Offset = l.Column*m.bindings[l.Base].stride + l.Offset
-		if !l.Row {
-			l.operand.Offset += from
-		}
+// advance moves the columns on by some elements.
+func (m *Machine) advance(by int) {
+	for _, base := range m.moving {
+		m.bases[base] = element(m.bases[base], by)
 	}
+	for _, row := range m.movingRows {
+		row.Offset -= by
+	}
+}
+
+func element(first *float64, k int) *float64 {
+	return (*float64)(unsafe.Add(unsafe.Pointer(first), k*int(unsafe.Sizeof(*first))))
 }
 
 func (m *Machine) runBlock(n int) {

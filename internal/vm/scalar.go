@@ -44,7 +44,7 @@ func (m *Machine) view(operand kernel.Operand, n int) view {
 	if operand.Mask != kernel.Column {
 		n = operand.Mask + 1
 	}
-	return view{unsafe.Slice(m.bases[operand.Base], operand.Offset+n)[operand.Offset:], operand.Mask}
+	return view{unsafe.Slice(element(m.bases[operand.Base], operand.Offset), n), operand.Mask}
 }
 
 func (m *Machine) runScalar(loop *scalarLoop, n int) {

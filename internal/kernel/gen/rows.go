@@ -6,6 +6,10 @@ var rowKernels = []kernel{
 		t.lanes(ints[0], light, func(k scalar) { t.store(at(p[2], k), t.gather(p[0], at(p[1], k))) })
 	}},
 
+	{"prefetch", "values", "n", func(t target, p []pointer, ints []scalar) {
+		t.loop(t.number(0), ints[0], t.number(8), func(k scalar) { t.prefetch(at(p[0], k)) })
+	}},
+
 	{"sumRows", "values sums", "n lanes", func(t target, p []pointer, ints []scalar) {
 		values, sums, n, lanes := p[0], p[1], ints[0], ints[1]
 		t.lanes(lanes, light, func(lane scalar) {

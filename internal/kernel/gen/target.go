@@ -29,6 +29,8 @@ type target interface {
 	// spilled returns a kernel's argument as one that is seldom used, to free its register.
 	spilled(argument pointer) pointer
 	storeScalar(at address, a scalar)
+	// prefetch asks for the cache line at an address, where a target can.
+	prefetch(at address)
 	// held copies a into a register, which anyInto may change.
 	held(a scalar) scalar
 	// anyInto makes flag other than zero if the condition holds in any lane.

@@ -132,6 +132,7 @@ func (t *twin) advance(p pointer, by scalar) pointer {
 }
 
 func (t *twin) storeScalar(at address, a scalar) { t.line("%s = %s", t.element(at, "int"), t.names[a]) }
+func (t *twin) prefetch(address)                 {}
 func (t *twin) spilled(argument pointer) pointer { return argument }
 func (t *twin) held(a scalar) scalar             { return scalar(t.define(integer, "%s", t.names[a])) }
 func (t *twin) timesEight(a scalar) scalar       { return scalar(t.define(integer, "8 * %s", t.names[a])) }

@@ -252,6 +252,8 @@ func (x *x86) advance(p pointer, by scalar) pointer {
 
 func (x *x86) storeScalar(at address, a scalar) { x.MOVQ(x.inRegister(x.integers[a]), x.memory(at)) }
 
+func (x *x86) prefetch(at address) { x.PREFETCHT0(x.memory(at)) }
+
 func (x *x86) spilled(argument pointer) pointer { return argument - 1 }
 
 func (x *x86) held(a scalar) scalar { return scalar(x.integer(x.copyOf(x.integers[a]))) }
