@@ -175,28 +175,3 @@ func (b *Backward[S]) restoreFailed(out ssm.States[S]) {
 		}
 	}
 }
-
-// customStep draws the slots at time t from the rows of the user's rule.
-func (b *Backward[S]) customStep(t int, out ssm.States[S], rng *random.Stream) error {
-	f, lanes := b.forward, b.forward.Lanes
-	chosen, from := row(b.Slots, t, lanes), row(f.Slots, t, lanes)
-	if f.frames[t].last {
-		return b.rows.move(b.custom.Final, f.weights, chosen, from, rng)
-	}
-	f.join(t+1, f.Reference, b.referenceLogs, b.referenceWeights)
-	f.join(t+1, out, f.joinedLogs, f.joined)
-	for lane, u := range rng.Uniforms(lanes) {
-		next := (t+1)*lanes + lane
-		pair := Pair{Time: t, Reference: f.Slots[next] / lanes, Output: b.Slots[next] / lanes, P: b.rows.p, Q: b.rows.q}
-		b.referenceWeights.Probabilities(pair.P, lane)
-		f.joined.Probabilities(pair.Q, lane)
-		forth := func(from int, row []float64) { b.custom.Step(pair, from, row) }
-		back := func(from int, row []float64) { b.custom.Step(pair.Swapped(), from, row) }
-		to, err := b.rows.balancedDraw(forth, back, pair.P, pair.Q, from[lane]/lanes, u)
-		if err != nil {
-			return err
-		}
-		chosen[lane] = to*lanes + lane
-	}
-	return nil
-}

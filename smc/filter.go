@@ -5,11 +5,9 @@ package smc
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/mote/mote/internal/engine"
 	"github.com/mote/mote/internal/kernel"
@@ -284,48 +282,4 @@ func (f *Filter[S]) noteFailures(carries bool) {
 		}
 	}
 	f.setWeights(f.logWeights)
-}
-
-// Finish takes the remaining steps, and keeps no reports.
-func (f *Filter[S]) Finish(ctx context.Context) error {
-	return f.Each(ctx, func() error { return nil })
-}
-
-// Each takes the remaining steps, and calls visit after each.
-func (f *Filter[S]) Each(ctx context.Context, visit func() error) error {
-	for f.time < f.steps {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := f.Step(); err != nil {
-			return err
-		}
-		if err := visit(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// A History is what Run saw.
-type History struct {
-	// Reports holds a row of one report per lane for each step.
-	Reports []Report
-	// Ancestors holds what Filter.Ancestors was after each step, if kept.
-	Ancestors [][]int
-}
-
-// Run takes the remaining steps. After an error it returns the steps before it.
-func (f *Filter[S]) Run(ctx context.Context) (History, error) {
-	var history History
-	err := f.Each(ctx, func() error {
-		for _, c := range f.chains {
-			history.Reports = append(history.Reports, c.Report)
-		}
-		if f.options.Keep&Ancestors != 0 {
-			history.Ancestors = append(history.Ancestors, slices.Clone(f.Ancestors()))
-		}
-		return nil
-	})
-	return history, err
 }

@@ -140,16 +140,3 @@ func (f *Filter[S]) DistinctAncestors(lane int) []int {
 	}
 	return f.tree.widths(lane)
 }
-
-// TraceBack returns the position at each time of the ancestor of a particle of
-// the last step, b_t = a_{t+1}[b_{t+1}], from kept Ancestors.
-func (h History) TraceBack(position int) []int {
-	line := make([]int, len(h.Ancestors))
-	for t, ancestors := range slices.Backward(h.Ancestors) {
-		line[t] = position
-		if ancestors != nil {
-			position = ancestors[position]
-		}
-	}
-	return line
-}

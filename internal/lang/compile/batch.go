@@ -51,6 +51,14 @@ func (m *Model) Batch(lanes int) ssm.Batch[float64] {
 	return &joiningBatch{batch: b, reach: reach, spread: ssm.NewStates[float64](m.shape.Columns, reach*kernel.Width)}
 }
 
+// batchOf undoes Model.Batch for a single series.
+func batchOf(b ssm.Batch[float64]) *batch {
+	if joining, ok := b.(*joiningBatch); ok {
+		return joining.batch
+	}
+	return b.(*batch)
+}
+
 func (b *batch) phase(t int) *phaseCalls { return &b.phases[min(t, len(b.phases)-1)] }
 
 func (b *batch) Move(step *ssm.Step[float64], rng *random.Stream) {

@@ -71,11 +71,9 @@ func (m *Model) compileCoefficients(phases [][]*expr.Node) func(ssm.Batch[float6
 		codes = append(codes, code)
 	}
 	return func(batch ssm.Batch[float64]) exact.Coefficients {
-		return newCoefficients(codes, batch.(interface{ reads() *inputs }).reads())
+		return newCoefficients(codes, batchOf(batch).inputs)
 	}
 }
-
-func (b *batch) reads() *inputs { return b.inputs }
 
 func newCoefficients(codes []coefficientCode, in *inputs) exact.Coefficients {
 	type worker struct {

@@ -98,13 +98,3 @@ func (m *Model) link(t int, absent float64) *expr.Node {
 	terms[0] = nil
 	return vetoed{transition.Add(sum), append([]*expr.Node{transition}, m.vetoes(t, terms)...)}.value()
 }
-
-// given replaces the one state that n reads lag times back by a value.
-func given(n *expr.Node, lag int, value *expr.Node) *expr.Node {
-	return expr.Substitute(n, func(leaf *expr.Node) *expr.Node {
-		if leaf.Op == expr.State && leaf.Lag == lag {
-			return value
-		}
-		return leaf
-	})
-}

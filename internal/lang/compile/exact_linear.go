@@ -94,15 +94,6 @@ type affine struct {
 	intercept, sd  *expr.Node
 }
 
-func stateLeaves(roots ...*expr.Node) (leaves []*expr.Node) {
-	expr.Walk(func(n *expr.Node) {
-		if n.Op == expr.State {
-			leaves = append(leaves, n)
-		}
-	}, roots...)
-	return leaves
-}
-
 func refOf(leaf *expr.Node) kalman.Ref { return kalman.Ref{Variable: leaf.Index, Lag: leaf.Lag} }
 
 func affineOf(n *expr.Node) (a affine, ok bool) {

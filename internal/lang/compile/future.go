@@ -48,7 +48,7 @@ func (m *Model) FutureNeeds() (needs ssm.Needs, err error) {
 		needs.Parameters = m.Prior(1).Names()
 	}
 	if len(m.ir.States) > 0 {
-		needs.States, needs.Times = (&batch{model: m}).Names(), ssm.LastTimes(m)
+		needs.States, needs.Times = m.names(), ssm.LastTimes(m)
 	}
 	for _, depth := range m.futureDepths() {
 		needs.Values += depth + 1
@@ -175,8 +175,7 @@ func (f *future) begin(past ssm.Past) {
 }
 
 func (f *future) Names() (states, observations []string) {
-	b := &batch{model: f.model}
-	return b.Names(), b.Observed()
+	return f.model.names(), f.model.observed()
 }
 
 // Next draws up to the next row. It returns a column for each of Names, in that order.

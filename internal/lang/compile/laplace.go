@@ -79,7 +79,7 @@ func (m *Model) observedByState(t int) (nodes []*expr.Node) {
 			sums[k] = sums[k].Add(term)
 		}
 	}
-	leaves := m.stateLeaves(0)
+	leaves := m.everyState(0)
 	for k, sum := range m.optimize(sums) {
 		slope := expr.Derivative(sum, leaves[k])
 		nodes = append(nodes, sum, slope, expr.Derivative(slope, leaves[k]))

@@ -1,6 +1,10 @@
 package compile
 
-import "github.com/mote/mote/internal/expr"
+import (
+	"slices"
+
+	"github.com/mote/mote/internal/expr"
+)
 
 // The compiler's own leaves are Inputs, whose Lag says which kind they are.
 const (
@@ -84,4 +88,34 @@ func carriesNaN(root *expr.Node) map[*expr.Node]bool {
 	}
 	visit(root)
 	return found
+}
+
+func stateLeaves(roots ...*expr.Node) (leaves []*expr.Node) {
+	expr.Walk(func(n *expr.Node) {
+		if n.Op == expr.State {
+			leaves = append(leaves, n)
+		}
+	}, roots...)
+	return leaves
+}
+
+// currentStates returns, in order, the states of its own time that nodes read.
+func currentStates(nodes ...*expr.Node) (states []int) {
+	for _, leaf := range stateLeaves(nodes...) {
+		if leaf.Lag == 0 {
+			states = append(states, leaf.Index)
+		}
+	}
+	slices.Sort(states)
+	return states
+}
+
+// given replaces the one state that n reads lag times back by a value.
+func given(n *expr.Node, lag int, value *expr.Node) *expr.Node {
+	return expr.Substitute(n, func(leaf *expr.Node) *expr.Node {
+		if leaf.Op == expr.State && leaf.Lag == lag {
+			return value
+		}
+		return leaf
+	})
 }

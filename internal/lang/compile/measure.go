@@ -18,9 +18,12 @@ type measures struct {
 	results, parents ssm.States[float64]
 }
 
-// Names implements ssm.Measurer: the states, then the intermediates.
-func (b *batch) Names() (names []string) {
-	for _, variable := range slices.Concat(b.model.ir.States, b.model.ir.Intermediates) {
+// Names implements ssm.Measurer.
+func (b *batch) Names() []string { return b.model.names() }
+
+// names lists the states, and then the intermediates.
+func (m *Model) names() (names []string) {
+	for _, variable := range slices.Concat(m.ir.States, m.ir.Intermediates) {
 		names = append(names, variable.Name)
 	}
 	return names
@@ -67,7 +70,7 @@ func (b *batch) Measure(t int, states, previous ssm.States[float64], ancestors [
 		return m.columns
 	}
 	if m.results.Len() < states.Len() {
-		m.phases = b.compileMeasures()
+		m.phases = b.forParticles(b.model.intermediates)
 		m.results, m.parents = ssm.NewStates[float64](count, states.Len()), ssm.NewStates[float64](b.model.shape.Width(), states.Len())
 	}
 	c := &m.phases[min(t, len(m.phases)-1)]
@@ -78,24 +81,10 @@ func (b *batch) Measure(t int, states, previous ssm.States[float64], ancestors [
 		previous = m.parents
 	}
 	c.open(t, previous, states)
-	for _, p := range c.results {
-		c.Bind(p.base, m.results.Column(p.column))
-	}
+	c.into(m.results)
 	c.Run(states.Len())
 	for k := range count {
 		m.columns = append(m.columns, m.results.Column(k)[:states.Len()])
 	}
 	return m.columns
-}
-
-func (b *batch) compileMeasures() (phases []call) {
-	m := b.model
-	for t := range m.phases {
-		nodes, r := m.optimize(m.intermediates(t)), &routine{}
-		h := m.newHoisted(t, kernel.Padded(b.lanes), nodes)
-		r.compile(r.outputs(&r.results, 0, nodes...), h, true, m.inParticles(r, nil))
-		h.finish()
-		phases = append(phases, h.newTables(b.inputs).newCall(r))
-	}
-	return phases
 }

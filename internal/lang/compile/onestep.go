@@ -1,7 +1,7 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -27,19 +27,12 @@ func (m *Model) NewOneStep(of ssm.Batch[float64], particles int) *OneStep {
 		}
 		return o
 	}
-	b := of.(interface{ plain() *batch }).plain()
-	o := &OneStep{results: ssm.NewStates[float64](len(m.ir.Observations), particles*b.lanes)}
-	for t := range m.phases {
-		nodes, r := m.optimize(m.simulation(t, false)[len(m.ir.States):]), &routine{}
-		h := m.newHoisted(t, kernel.Padded(b.lanes), nodes)
-		r.compile(r.outputs(&r.results, 0, nodes...), h, true, m.inParticles(r, nil))
-		h.finish()
-		o.phases = append(o.phases, h.newTables(b.inputs).newCall(r))
+	b := batchOf(of)
+	return &OneStep{
+		phases:  b.forParticles(func(t int) []*expr.Node { return m.simulation(t, false)[len(m.ir.States):] }),
+		results: ssm.NewStates[float64](len(m.ir.Observations), particles*b.lanes),
 	}
-	return o
 }
-
-func (b *batch) plain() *batch { return b }
 
 // Draw returns a column for each of the model's observations at time t, given
 // the particles of the time before. It lasts until the next call.
@@ -51,9 +44,7 @@ func (o *OneStep) Draw(t int, previous ssm.States[float64], rng *random.Stream) 
 	}
 	c := &o.phases[min(t, len(o.phases)-1)]
 	c.open(t, previous, ssm.States[float64]{})
-	for _, p := range c.results {
-		c.Bind(p.base, o.results.Column(p.column))
-	}
+	c.into(o.results)
 	c.draw(o.results.Len(), rng)
 	c.Run(o.results.Len())
 	return o.results
@@ -65,9 +56,11 @@ type predictor struct {
 }
 
 // Observed implements ssm.Predictor.
-func (b *batch) Observed() (names []string) {
-	for _, observation := range b.model.ir.Observations {
-		names = append(names, b.model.ir.Columns[observation.Column].Name)
+func (b *batch) Observed() []string { return b.model.observed() }
+
+func (m *Model) observed() (names []string) {
+	for _, observation := range m.ir.Observations {
+		names = append(names, m.ir.Columns[observation.Column].Name)
 	}
 	return names
 }

@@ -56,7 +56,7 @@ func (b *panelBatch) turnTo(m *member) *memberBatch {
 	}
 	if w.batch == nil {
 		made := m.model.Batch(b.lanes)
-		w.batch = made.(interface{ plain() *batch }).plain()
+		w.batch = batchOf(made)
 		w.joining, _ = made.(*joiningBatch)
 	}
 	w.serves, w.model, w.given = m, m.model, m.model.data
@@ -108,7 +108,7 @@ func (b *panelBatch) Explain(t, lane int, parent, state []float64) error {
 }
 
 // Names implements ssm.Measurer.
-func (b *panelBatch) Names() []string { return (&batch{model: b.model}).Names() }
+func (b *panelBatch) Names() []string { return b.model.names() }
 
 func (b *panelBatch) Measure(t int, states, previous ssm.States[float64], ancestors []int) [][]float64 {
 	m := b.at(t)
@@ -116,7 +116,7 @@ func (b *panelBatch) Measure(t int, states, previous ssm.States[float64], ancest
 }
 
 // Observed implements ssm.Predictor.
-func (b *panelBatch) Observed() []string { return (&batch{model: b.model}).Observed() }
+func (b *panelBatch) Observed() []string { return b.model.observed() }
 
 func (b *panelBatch) Observation(t, column int) float64 {
 	m := b.at(t)

@@ -1,12 +1,9 @@
 package compile
 
 import (
-	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
-	"github.com/mote/mote/internal/lang/ir"
 )
 
 // A phase holds the optimised expressions of one set of statements.
@@ -202,65 +199,4 @@ func (m *Model) lookAhead(reads sourceCache, roots []*expr.Node) (found []*expr.
 		visit(root)
 	}
 	return found
-}
-
-// A drawer builds formulas for random values, each in terms of those before.
-type drawer struct {
-	graph *expr.Graph
-	// values holds the formula of each State leaf of lag 0 that has one so far.
-	values []*expr.Node
-	// count is the number of leaves of each kind of noise.
-	count [2]int
-	// missing gives a formula to a value that has none yet.
-	missing func(k int)
-}
-
-func (d *drawer) value(k int) *expr.Node {
-	if d.values[k] == nil {
-		d.values[k] = d.graph.Const(math.NaN()) // should it read itself
-		d.missing(k)
-	}
-	return d.values[k]
-}
-
-func (d *drawer) noise(kind int) *expr.Node {
-	d.count[kind]++
-	return d.graph.Leaf(expr.Input, d.count[kind]-1, kind)
-}
-
-// known rewrites nodes in terms of the values drawn so far.
-func (d *drawer) known(nodes ...*expr.Node) []*expr.Node {
-	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
-		if leaf.Op == expr.State && leaf.Lag == 0 {
-			return d.value(leaf.Index)
-		}
-		return leaf
-	})
-}
-
-// all gives every value a formula.
-func (d *drawer) all() []*expr.Node {
-	for k := range d.values {
-		d.value(k)
-	}
-	return d.values
-}
-
-// statement sets values[k] by s, after rewriting what it reads. A value with no
-// statement does not exist, and is NaN.
-func (d *drawer) statement(k int, s *ir.Statement, rewrite func(...*expr.Node) []*expr.Node) {
-	if s == nil {
-		d.values[k] = d.graph.Const(math.NaN())
-		return
-	}
-	args := rewrite(s.Roots()...)
-	if s.Law == nil {
-		d.values[k] = args[0]
-		return
-	}
-	law, _ := s.Law.Flatten()
-	d.values[k] = law.Draw(family.Noise{
-		Normal:  func() *expr.Node { return d.noise(normalNoise) },
-		Uniform: func() *expr.Node { return d.noise(uniformNoise) },
-	}, args)
 }

@@ -93,7 +93,7 @@ func (m *Model) asOneInstruction(t int, value *expr.Node) *expr.Node {
 }
 
 // inParticles finds states in the particles and their parents.
-func (m *Model) inParticles(r *routine, lookAhead []*expr.Node) func(*expr.Node) (vm.Place, bool) {
+func (m *Model) inParticles(r *routine, lookAhead []*expr.Node) placer {
 	return func(n *expr.Node) (vm.Place, bool) {
 		switch {
 		case n.Op == expr.State && n.Lag == 0:

@@ -1,9 +1,11 @@
 package compile
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/vm"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -37,15 +39,6 @@ func (r *routine) open(list *[]port, column, lag int) vm.Place {
 	return vm.Place{Base: firstPortBase + r.bases - 1}
 }
 
-// outputs sends each node to a column of list, from first on.
-func (r *routine) outputs(list *[]port, first int, nodes ...*expr.Node) []vm.Output {
-	outputs := make([]vm.Output, len(nodes))
-	for k, n := range nodes {
-		outputs[k] = vm.Output{Node: n, Place: r.open(list, first+k, 0)}
-	}
-	return outputs
-}
-
 // intoColumns sends each node to a column of a table, from first on.
 func intoColumns(base, first int, nodes ...*expr.Node) []vm.Output {
 	outputs := make([]vm.Output, len(nodes))
@@ -71,7 +64,7 @@ func number(list *[]int, item int) int {
 
 // compile lowers outputs. It places noise and what can be hoisted itself, and
 // asks place about the rest.
-func (r *routine) compile(outputs []vm.Output, h *hoisted, oneTime bool, place func(*expr.Node) (vm.Place, bool)) {
+func (r *routine) compile(outputs []vm.Output, h *hoisted, oneTime bool, place placer) {
 	r.code = vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
 		if n.Op == expr.Input && (n.Lag == normalNoise || n.Lag == uniformNoise) {
 			return vm.Place{Base: normalBase + n.Lag, Column: number(&r.noise[n.Lag], n.Index)}, true
@@ -91,6 +84,54 @@ type call struct {
 }
 
 func (t *tables) newCall(r *routine) call { return call{r, t.machine(r.code), t} }
+
+// A placer finds the nodes that a routine reads, other than noise and what is hoisted.
+type placer func(*expr.Node) (vm.Place, bool)
+
+// newResults compiles optimised nodes of phase t, each into a column of the call's results.
+func (m *Model) newResults(in *inputs, t int, nodes []*expr.Node, oneTime bool, inputs func(*routine) placer) call {
+	width := in.lanes
+	if oneTime {
+		width = kernel.Padded(width)
+	}
+	r, h := &routine{}, m.newHoisted(t, width, nodes)
+	outputs := make([]vm.Output, len(nodes))
+	for k, n := range nodes {
+		outputs[k] = vm.Output{Node: n, Place: r.open(&r.results, k, 0)}
+	}
+	r.compile(outputs, h, oneTime, inputs(r))
+	h.finish()
+	return h.newTables(in).newCall(r)
+}
+
+// inPath finds states in ports of their own. A simulated column's first value lies furthest back.
+func (r *routine) inPath() placer {
+	return func(n *expr.Node) (vm.Place, bool) {
+		switch n.Op {
+		case expr.State:
+			return r.open(&r.path, n.Index, n.Lag), true
+		case expr.Input:
+			return r.open(&r.path, n.Index, math.MaxInt), true
+		}
+		return vm.Place{}, false
+	}
+}
+
+// forParticles compiles, for each phase, functions of one time's particles and their parents.
+func (b *batch) forParticles(roots func(t int) []*expr.Node) (phases []call) {
+	m := b.model
+	for t := range m.phases {
+		phases = append(phases, m.newResults(b.inputs, t, m.optimize(roots(t)), true, func(r *routine) placer { return m.inParticles(r, nil) }))
+	}
+	return phases
+}
+
+// into binds the call's results to the columns of a table.
+func (c *call) into(results ssm.States[float64]) {
+	for _, p := range c.results {
+		c.Bind(p.base, results.Column(p.column))
+	}
+}
 
 // seek points the call at the tables' rows from a time on.
 func (c *call) seek(time int) { c.open(time, ssm.States[float64]{}, ssm.States[float64]{}) }

@@ -3,7 +3,6 @@ package compile
 import (
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/vm"
 	"github.com/mote/mote/ssm"
 )
 
@@ -19,16 +18,7 @@ type series struct {
 func (m *Model) newSeries(in *inputs, roots func(t int) []*expr.Node) *series {
 	s := &series{steps: m.data.Steps, lanes: in.lanes}
 	for t := range min(m.ir.Phases(), s.steps) {
-		nodes, r := m.optimize(roots(t)), &routine{}
-		h := m.newHoisted(t, in.lanes, nodes)
-		r.compile(r.outputs(&r.results, 0, nodes...), h, false, func(n *expr.Node) (vm.Place, bool) {
-			if n.Op != expr.State {
-				return vm.Place{}, false
-			}
-			return r.open(&r.path, n.Index, n.Lag), true
-		})
-		h.finish()
-		s.phases = append(s.phases, h.newTables(in).newCall(r))
+		s.phases = append(s.phases, m.newResults(in, t, m.optimize(roots(t)), false, (*routine).inPath))
 	}
 	s.values = newColumns(len(s.phases[0].results), s.steps*s.lanes)
 	return s

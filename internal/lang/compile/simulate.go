@@ -8,7 +8,6 @@ import (
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/lang/source"
-	"github.com/mote/mote/internal/vm"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -69,19 +68,7 @@ func (m *Model) simulation(t int, ownPast bool, further ...*expr.Node) []*expr.N
 }
 
 func (b *batch) compileDraws(t int, values []*expr.Node) call {
-	nodes, r := b.model.optimizeStep(values, nil), &routine{}
-	h := b.model.newHoisted(t, kernel.Padded(b.lanes), nodes)
-	r.compile(r.outputs(&r.results, 0, nodes...), h, true, func(n *expr.Node) (vm.Place, bool) {
-		switch n.Op {
-		case expr.State:
-			return r.open(&r.path, n.Index, n.Lag), true
-		case expr.Input:
-			return r.open(&r.path, n.Index, math.MaxInt), true
-		}
-		return vm.Place{}, false
-	})
-	h.finish()
-	return h.newTables(b.inputs).newCall(r)
+	return b.model.newResults(b.inputs, t, b.model.optimizeStep(values, nil), true, (*routine).inPath)
 }
 
 // A priorDraw draws each chain's parameters. Its tables are made on first use.

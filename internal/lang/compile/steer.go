@@ -50,7 +50,7 @@ func (m *Model) maySteer() bool {
 		slices.ContainsFunc(m.data.Columns, func(column []float64) bool { return column == nil }) {
 		return false
 	}
-	previous := m.stateLeaves(1)
+	previous := m.everyState(1)
 	for t := range m.ir.Phases() {
 		for _, state := range m.ir.States {
 			law := normalLaw(state.At(t))
@@ -68,7 +68,7 @@ func (m *Model) maySteer() bool {
 	return true
 }
 
-func (m *Model) stateLeaves(lag int) (leaves []*expr.Node) {
+func (m *Model) everyState(lag int) (leaves []*expr.Node) {
 	for k := range m.ir.States {
 		leaves = append(leaves, m.ir.Graph.Leaf(expr.State, k, lag))
 	}

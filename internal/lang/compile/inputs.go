@@ -1,0 +1,71 @@
+package compile
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/lang/ir"
+)
+
+// inputs are the parameters and data of one worker's chains.
+type inputs struct {
+	lanes int
+	// parameters has a row of Padded(lanes) values for each parameter.
+	parameters []float64
+	// given holds the data that all chains share. Where simulated has a column,
+	// laid out like a path, each chain has its own instead.
+	given     *ir.Data
+	simulated [][]float64
+	// version counts all changes, and dataVersion those of the data.
+	version, dataVersion int
+}
+
+func (m *Model) newInputs(lanes int) *inputs {
+	in := &inputs{
+		lanes: lanes, parameters: kernel.Aligned[float64](len(m.ir.Parameters) * kernel.Padded(lanes)),
+		given: m.data, simulated: make([][]float64, len(m.data.Columns)),
+	}
+	kernel.Fill(in.parameters, math.NaN())
+	return in
+}
+
+// SetParameters implements ssm.Parametric.
+func (in *inputs) SetParameters(values []float64) {
+	if in.lanes > 1 {
+		copy(in.parameters, values)
+	} else {
+		for k, value := range values {
+			kernel.Fill(in.parameters[k*kernel.Width:][:kernel.Width], value)
+		}
+	}
+	in.version++
+}
+
+// leaf returns one chain's value, at time t, of a leaf that is not a state.
+func (in *inputs) leaf(leaf *expr.Node, t, lane int) float64 {
+	switch leaf.Op {
+	case expr.Parameter:
+		return in.parameters[leaf.Index*kernel.Padded(in.lanes)+lane]
+	case expr.Time:
+		return float64(t + 1)
+	case expr.FirstData:
+		return in.cell(leaf.Index, 0, lane)
+	case expr.Data:
+		return in.cell(leaf.Index, t-leaf.Lag, lane)
+	}
+	if math.IsNaN(in.cell(leaf.Index, t-leaf.Lag, lane)) {
+		return 0
+	}
+	return 1
+}
+
+func (in *inputs) cell(column, t, lane int) float64 {
+	if own := in.simulated[column]; own != nil {
+		return own[t*in.lanes+lane]
+	}
+	if t = in.given.Row(t); t >= len(in.given.Columns[column]) {
+		return math.NaN()
+	}
+	return in.given.Columns[column][t]
+}
