@@ -135,7 +135,7 @@ func fold(name string) string {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, norm.NFC.String(name))
+	}, norm.NFKC.String(name))
 }
 
 // absent explains that a column is missing and suggests the likeliest one.

@@ -149,6 +149,7 @@ func TestPanel(t *testing.T) {
 		{"names in Windows-1251", "site,y|\xcc\xe8\xf0,1|\xd3\xf4\xe0,2", "error", "not in UTF-8"},
 		{"a name in Latin-1", "site,y|Z\xfcrich,1|Bern,2", "1 2", ""},
 		{"one name in three forms", "site,y|Br\u00e9,1|b,2|Bre\u0301,3|Br\u00e9\x00,4", "1 3 4 2", ""},
+		{"full-width letters", "site,y|Oslo,1|Ｏｓｌｏ,2", "1 2", "different series"},
 		{"unnamed series", "site,t,y|a,1,1|,2,2", "error", "name its series"},
 	})
 }
