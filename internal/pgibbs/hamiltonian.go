@@ -41,7 +41,7 @@ const (
 	// With nothing to hold it back, that would only slow the mixing of its spread.
 	quarterTurn, beyondQuarter, nearlyHalf = math.Pi / 2, 0.65 * math.Pi, 0.9 * math.Pi
 	targetAcceptance                       = 0.8
-	// cheap is the Cost below which short steps are worth their higher acceptance.
+	// cheap is the cost below which short steps are worth their higher acceptance.
 	cheap = 0.05
 	// Long steps may cost this many particles, and are at most so many for each parameter but one.
 	boundsBudget, boundsEach = 1.5, 4
@@ -49,21 +49,21 @@ const (
 	divergence = 20
 )
 
-func newHamiltonian(t *target, prior extent, alternates bool) *hamiltonian {
+func newHamiltonian(t *target, prior extent, reflects bool) *hamiltonian {
 	d, lanes := len(t.Parameters), t.lanes
 	h := &hamiltonian{
 		target: t, metric: newMetric(t, prior), sizes: bylane.Table(1, lanes), angle: beyondQuarter, leastLeaps: 2, mostLeaps: 8,
 		momentum: bylane.Table(d, lanes), velocity: bylane.Table(d, lanes), steps: bylane.Table(1, lanes), leaps: bylane.Table(1, lanes), active: bylane.Table(1, lanes), logRatios: bylane.Table(1, lanes),
 	}
 	h.Saver = chains.Tables[float64]{Lanes: lanes, All: [][]float64{h.sizes, h.metric.factor}}
-	if alternates {
+	if reflects {
 		h.angle = nearlyHalf
 	}
 	if t.Essential {
 		h.mostLeaps = 48
-		h.bounds = int(min(boundsBudget/t.Cost, float64(boundsEach*(d-1))))
+		h.bounds = int(min(boundsBudget/t.fullCost, float64(boundsEach*(d-1))))
 	}
-	if t.Cost < cheap {
+	if t.fullCost < cheap {
 		h.leastLeaps = 4
 	}
 	for lane := range h.sizes {

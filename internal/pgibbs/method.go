@@ -42,8 +42,11 @@ type Design[S any] struct {
 	asked              Options
 	parameters, states []string
 	prior              extent
-	// dropped marks the updates that the pilot found not worth their cost.
-	dropped map[int]bool
+	// series counts the groups of a panel.
+	series int
+	// dropped marks the updates that the pilot found not worth their cost, and
+	// unhindered those whose parameters the path does not hold back.
+	dropped, unhindered map[int]bool
 }
 
 // NewDesign checks the model and the options, and samples nothing.
@@ -62,7 +65,7 @@ func NewDesign[S any](model ssm.Bayesian[S], options Options) (*Design[S], error
 	computed, ok := batch.(ssm.Deterministic)
 	d := &Design[S]{
 		Sweeps: model.Shape().Columns > 0 && !(ok && computed.Deterministic()), Warmup: leastWarmup,
-		model: model, asked: options, parameters: prior.Names(), prior: extentOf(prior),
+		model: model, asked: options, parameters: prior.Names(), prior: extentOf(prior), series: 1 + len(model.Shape().Restarts),
 	}
 	return d, d.sweepOn(model)
 }
@@ -90,7 +93,7 @@ func (d *Design[S]) Method() chains.Method {
 		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= sweeps.MostPacked,
 		Bytes: func(lanes int) float64 {
 			const perSeries = 600e3 // the code and the proposals of each of a panel's
-			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(len(d.model.Shape().Restarts))
+			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(d.series-1)
 		},
 		New: func(lanes, warmup int) (chains.Sampler, error) {
 			s, err := d.newSampler(d.Sweep.Particles, lanes, warmup)

@@ -83,7 +83,7 @@ func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
 	if d.Trial.Particles > 0 {
 		d.Warmup = max(d.Warmup, d.Trial.Warmup())
 	}
-	p.prune()
+	p.judgeUpdates()
 	return nil
 }
 
@@ -201,7 +201,7 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	// Longer times than this more likely come from chains that have yet to settle.
 	const longestBelieved = 50
 	_, times := p.paces()
-	trial.Besides = sweeps.Besides{Work: p.work(p.updates...), Iterations: min(longest(times), longestBelieved)}
+	trial.Besides = sweeps.Besides{Work: p.work(), Iterations: min(longest(times), longestBelieved)}
 	values := slices.Clone(p.values)
 	for row := range slices.Chunk(values, pilotLanes) {
 		kernel.Fill(row, row[typical])
@@ -237,9 +237,9 @@ func (p *pilot[S]) typicalLane() int {
 // perIteration divides a count from the part of the last round that was judged.
 func (p *pilot[S]) perIteration(count float64) float64 { return count / float64(p.watched-p.watched/2) }
 
-// work returns what some updates cost in an iteration, in particles. It is counted, not timed.
-func (p *pilot[S]) work(updates ...*update[S]) (work float64) {
-	for _, u := range updates {
+// work returns what the updates cost in an iteration, in particles. It is counted, not timed.
+func (p *pilot[S]) work() (work float64) {
+	for _, u := range p.updates {
 		work += p.perIteration(u.Cost * float64(u.evaluations))
 	}
 	return work
@@ -251,7 +251,7 @@ func (p *pilot[S]) paces() (moves, times []float64) {
 	moves = make([]float64, p.prior.Dimension())
 	for _, u := range p.updates {
 		for i, row := range u.Parameters {
-			moves[row] += p.perIteration(u.jumps[i]) / pilotLanes
+			moves[row] += p.move(u, i)
 		}
 	}
 	for row, move := range moves {
@@ -263,20 +263,28 @@ func (p *pilot[S]) paces() (moves, times []float64) {
 
 func longest(times []float64) float64 { return slices.Max(append(times, 0)) }
 
-// prune drops each update whose share of every slow parameter's movement is well
-// below its share of the work.
-func (p *pilot[S]) prune() {
-	const slack, quick = 0.5, 5
-	total := float64(p.design.Sweep.Particles+overhead) + p.work(p.updates...)
+// move returns the mean squared move that an update gives one of its parameters.
+func (p *pilot[S]) move(u *update[S], i int) float64 { return p.perIteration(u.jumps[i]) / pilotLanes }
+
+// judgeUpdates drops each update whose share of every slow parameter's movement
+// is well below its share of the work. It also notes those that move all their
+// parameters about as far as independent draws would.
+func (p *pilot[S]) judgeUpdates() {
+	const slack, quick, independentMove = 0.5, 5, 2
+	d := p.design
+	total := float64(d.Sweep.Particles+overhead) + p.work()
 	moves, times := p.paces()
-	p.design.dropped = map[int]bool{}
+	slowest := longest(times)
+	d.dropped, d.unhindered = map[int]bool{}, map[int]bool{}
 	for k, u := range p.updates {
-		pays := u.Essential
+		pays, unhindered, work := u.Essential, true, p.perIteration(u.fullCost*float64(u.evaluations))
 		for i, row := range u.Parameters {
 			// A quick parameter matters only if it would be slow without this update.
-			share := p.perIteration(u.jumps[i]) / pilotLanes / moves[row]
-			pays = pays || !(share < slack*p.work(u)/total || quick*times[row] < (1-share)*longest(times))
+			share := p.move(u, i) / moves[row]
+			pays = pays || !(share < slack*work/total || quick*times[row] < (1-share)*slowest)
+			within, between := p.variances(row)
+			unhindered = unhindered && p.move(u, i) > independentMove*(within+between)
 		}
-		p.design.dropped[k] = !pays
+		d.dropped[k], d.unhindered[k] = !pays, unhindered
 	}
 }

@@ -62,8 +62,8 @@ func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error
 		design:     d, sweeper: sweeper, free: bylane.Table(size, lanes), reported: bylane.Table(len(d.parameters), lanes),
 		tally: newTally(size, lanes), rng: random.NewLanes(lanes, random.Key{}),
 	}
-	for _, conditional := range conditionals(batch, s.parameters) {
-		s.updates = append(s.updates, s.newUpdate(conditional))
+	for k, conditional := range conditionals(batch, s.parameters) {
+		s.updates = append(s.updates, s.newUpdate(conditional, d.Sweeps && !d.unhindered[k]))
 	}
 	s.schedule(warmup)
 	return s, nil

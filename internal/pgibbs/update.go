@@ -34,7 +34,10 @@ type proposal interface {
 // A target is a held conditional, with each chain's place in it.
 type target struct {
 	ssm.Block
-	lanes             int
+	lanes int
+	// fullCost is the Cost of the block with those like it in a panel's other
+	// groups. Effort that went by its own share would grow with their number.
+	fullCost          float64
 	density           func(block, logDensity, gradient []float64)
 	current, proposed point
 	// evaluations counts the calls of density.
@@ -55,15 +58,18 @@ func newPoint(block ssm.Block, lanes int) point {
 	return p
 }
 
-func (s *sampler[S]) newUpdate(conditional ssm.Conditional[S]) *update[S] {
+func (s *sampler[S]) newUpdate(conditional ssm.Conditional[S], reflects bool) *update[S] {
 	block := conditional.Block()
 	t := &target{
-		Block: block, lanes: s.lanes, density: conditional.Evaluate, free: s.free, tally: &s.tally,
+		Block: block, fullCost: block.Cost, lanes: s.lanes, density: conditional.Evaluate, free: s.free, tally: &s.tally,
 		current: newPoint(block, s.lanes), proposed: newPoint(block, s.lanes),
+	}
+	if block.OneOfMany {
+		t.fullCost *= float64(s.design.series)
 	}
 	u := &update[S]{target: t, conditional: conditional, jumps: make([]float64, len(block.Parameters))}
 	if block.Smooth {
-		u.proposal = newHamiltonian(t, s.design.prior, s.design.Sweeps && !block.OneOfMany)
+		u.proposal = newHamiltonian(t, s.design.prior, reflects && !block.OneOfMany)
 	} else {
 		u.proposal = newWalk(t)
 	}

@@ -19,7 +19,7 @@ func newWalk(t *target) *walk {
 	// gets them if they cost no more than a few particles.
 	const budget = 6
 	d := len(t.Parameters)
-	return &walk{target: t, repeats: max(int(min(budget/t.Cost, float64(4*d+2))), d, 2), logRatios: bylane.Table(1, t.lanes)}
+	return &walk{target: t, repeats: max(int(min(budget/t.fullCost, float64(4*d+2))), d, 2), logRatios: bylane.Table(1, t.lanes)}
 }
 
 func (w *walk) schedule(warmup int) {
