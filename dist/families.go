@@ -24,12 +24,11 @@ func (d Normal) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Normal) Draw(rng *random.Stream) float64 {
-	v1 := rng.Normal()
-	v2 := math.NaN()
+	v1 := math.NaN()
 	if 0 < d.SD {
-		v2 = d.SD
+		v1 = d.SD
 	}
-	return (v1 * v2) + d.Mean
+	return (rng.Normal() * v1) + d.Mean
 }
 
 // Support returns the ends of the range of values.
@@ -113,12 +112,11 @@ func (d Lognormal) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Lognormal) Draw(rng *random.Stream) float64 {
-	v1 := rng.Normal()
-	v2 := math.NaN()
+	v1 := math.NaN()
 	if 0 < d.Sigma {
-		v2 = d.Sigma
+		v1 = d.Sigma
 	}
-	return kernel.Exp((v1 * v2) + d.Mu)
+	return kernel.Exp((rng.Normal() * v1) + d.Mu)
 }
 
 // Support returns the ends of the range of values.
@@ -178,8 +176,7 @@ func (d TruncatedLognormal) LogDensity(x float64) float64 {
 // Draw returns one random value.
 func (d TruncatedLognormal) Draw(rng *random.Stream) float64 {
 	v1 := max(d.Lower, 0)
-	v2 := family.DrawTruncatedNormal(rng, []float64{d.Mu, d.Sigma, kernel.Log(v1), kernel.Log(d.Upper)})
-	return max(min(min(max(kernel.Exp(v2), 2.2250738585072014e-308), 1.7976931348623157e+308), d.Upper), v1)
+	return max(min(min(max(kernel.Exp(family.DrawTruncatedNormal(rng, []float64{d.Mu, d.Sigma, kernel.Log(v1), kernel.Log(d.Upper)})), 2.2250738585072014e-308), 1.7976931348623157e+308), d.Upper), v1)
 }
 
 // Support returns the ends of the range of values.
@@ -222,40 +219,38 @@ func (d StudentT) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d StudentT) Draw(rng *random.Stream) float64 {
-	v1 := rng.Normal()
-	v2 := rng.Uniform()
-	v3 := min(d.DegreesOfFreedom, 1e+100) * 0.5
-	v4 := math.NaN()
-	if v3 < 1 {
-		v5 := math.NaN()
-		if 0 < v3 {
-			v5 = v3
+	v1 := min(d.DegreesOfFreedom, 1e+100) * 0.5
+	v2 := math.NaN()
+	if v1 < 1 {
+		v3 := math.NaN()
+		if 0 < v1 {
+			v3 = v1
 		}
-		v4 = v5 + 1
-	} else if !math.IsNaN(v3) {
-		v4 = v3
+		v2 = v3 + 1
+	} else if !math.IsNaN(v1) {
+		v2 = v1
 	}
-	v6 := family.DrawGamma(rng, []float64{v4})
+	v4 := family.DrawGamma(rng, []float64{v2})
+	v5 := math.NaN()
+	if v1 < 1 {
+		v5 = kernel.Log(rng.Uniform()) / v1
+	} else if !math.IsNaN(v1) {
+		v5 = 0
+	}
+	v6 := v5 * -0.5
 	v7 := math.NaN()
-	if v3 < 1 {
-		v7 = kernel.Log(v2) / v3
-	} else if !math.IsNaN(v3) {
-		v7 = 0
-	}
-	v8 := v7 * -0.5
-	v9 := math.NaN()
 	if 0 < d.Scale {
-		v9 = d.Scale
+		v7 = d.Scale
 	}
-	v10 := math.NaN()
-	if v8 == 0 {
-		v11 := math.Sqrt(v3 / v6)
-		v10 = v11
-	} else if !math.IsNaN(v8) {
-		v12 := math.Sqrt(v3 / v6)
-		v10 = v12 * kernel.Exp(v8)
+	v8 := math.NaN()
+	if v6 == 0 {
+		v9 := math.Sqrt(v1 / v4)
+		v8 = v9
+	} else if !math.IsNaN(v6) {
+		v10 := math.Sqrt(v1 / v4)
+		v8 = v10 * kernel.Exp(v6)
 	}
-	return min(max((v1*v9)*v10, -1.7976931348623157e+308), 1.7976931348623157e+308) + d.Location
+	return min(max((rng.Normal()*v7)*v8, -1.7976931348623157e+308), 1.7976931348623157e+308) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -348,13 +343,12 @@ func (d Cauchy) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Cauchy) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := (v1 + -0.5) * 3.141592653589793
-	v3 := math.NaN()
+	v1 := (rng.Uniform() + -0.5) * 3.141592653589793
+	v2 := math.NaN()
 	if 0 < d.Scale {
-		v3 = d.Scale
+		v2 = d.Scale
 	}
-	return ((kernel.Sin(v2) / kernel.Cos(v2)) * v3) + d.Location
+	return ((kernel.Sin(v1) / kernel.Cos(v1)) * v2) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -512,13 +506,12 @@ func (d Uniform) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Uniform) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := d.Upper - d.Lower
-	v3 := math.NaN()
-	if 0 < v2 {
-		v3 = v2
+	v1 := d.Upper - d.Lower
+	v2 := math.NaN()
+	if 0 < v1 {
+		v2 = v1
 	}
-	return (v1 * v3) + d.Lower
+	return (rng.Uniform() * v2) + d.Lower
 }
 
 // Support returns the ends of the range of values.
@@ -553,12 +546,11 @@ func (d Exponential) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Exponential) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := math.NaN()
+	v1 := math.NaN()
 	if 0 < d.Rate {
-		v2 = d.Rate
+		v1 = d.Rate
 	}
-	return kernel.Log(v1) * (-1 / v2)
+	return kernel.Log(rng.Uniform()) * (-1 / v1)
 }
 
 // Support returns the ends of the range of values.
@@ -606,35 +598,34 @@ func (d Gamma) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Gamma) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := math.NaN()
+	v1 := math.NaN()
 	if d.Shape < 1 {
-		v3 := math.NaN()
+		v2 := math.NaN()
 		if 0 < d.Shape {
-			v3 = d.Shape
+			v2 = d.Shape
 		}
-		v2 = v3 + 1
+		v1 = v2 + 1
 	} else if !math.IsNaN(d.Shape) {
-		v2 = d.Shape
+		v1 = d.Shape
 	}
-	v4 := family.DrawGamma(rng, []float64{v2})
-	v5 := math.NaN()
+	v3 := family.DrawGamma(rng, []float64{v1})
+	v4 := math.NaN()
 	if d.Shape < 1 {
-		v5 = kernel.Log(v1) / d.Shape
+		v4 = kernel.Log(rng.Uniform()) / d.Shape
 	} else if !math.IsNaN(d.Shape) {
-		v5 = 0
+		v4 = 0
+	}
+	v5 := math.NaN()
+	if v4 == 0 {
+		v5 = v3
+	} else if !math.IsNaN(v4) {
+		v5 = v3 * kernel.Exp(v4)
 	}
 	v6 := math.NaN()
-	if v5 == 0 {
-		v6 = v4
-	} else if !math.IsNaN(v5) {
-		v6 = v4 * kernel.Exp(v5)
-	}
-	v7 := math.NaN()
 	if 0 < d.Rate {
-		v7 = d.Rate
+		v6 = d.Rate
 	}
-	return min(max(v6/v7, 2.2250738585072014e-308), 1.7976931348623157e+308)
+	return min(max(v5/v6, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -674,35 +665,34 @@ func (d InvGamma) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d InvGamma) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := math.NaN()
+	v1 := math.NaN()
 	if d.Shape < 1 {
-		v3 := math.NaN()
+		v2 := math.NaN()
 		if 0 < d.Shape {
-			v3 = d.Shape
+			v2 = d.Shape
 		}
-		v2 = v3 + 1
+		v1 = v2 + 1
 	} else if !math.IsNaN(d.Shape) {
-		v2 = d.Shape
+		v1 = d.Shape
 	}
-	v4 := family.DrawGamma(rng, []float64{v2})
-	v5 := math.NaN()
+	v3 := family.DrawGamma(rng, []float64{v1})
+	v4 := math.NaN()
 	if d.Shape < 1 {
-		v5 = kernel.Log(v1) / d.Shape
+		v4 = kernel.Log(rng.Uniform()) / d.Shape
 	} else if !math.IsNaN(d.Shape) {
-		v5 = 0
+		v4 = 0
+	}
+	v5 := math.NaN()
+	if v4 == 0 {
+		v5 = v3
+	} else if !math.IsNaN(v4) {
+		v5 = v3 * kernel.Exp(v4)
 	}
 	v6 := math.NaN()
-	if v5 == 0 {
-		v6 = v4
-	} else if !math.IsNaN(v5) {
-		v6 = v4 * kernel.Exp(v5)
-	}
-	v7 := math.NaN()
 	if 0 < d.Scale {
-		v7 = d.Scale
+		v6 = d.Scale
 	}
-	return 1 / min(max(v6/v7, 2.2250738585072014e-308), 1.7976931348623157e+308)
+	return 1 / min(max(v5/v6, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -774,52 +764,50 @@ func (d Beta) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Beta) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := rng.Uniform()
-	v3 := math.NaN()
+	v1 := math.NaN()
 	if d.Beta < 1 {
-		v4 := math.NaN()
+		v2 := math.NaN()
 		if 0 < d.Beta {
-			v4 = d.Beta
+			v2 = d.Beta
 		}
-		v3 = v4 + 1
+		v1 = v2 + 1
 	} else if !math.IsNaN(d.Beta) {
-		v3 = d.Beta
+		v1 = d.Beta
 	}
-	v5 := family.DrawGamma(rng, []float64{v3})
-	v6 := math.NaN()
+	v3 := family.DrawGamma(rng, []float64{v1})
+	v4 := math.NaN()
 	if d.Alpha < 1 {
-		v7 := math.NaN()
+		v5 := math.NaN()
 		if 0 < d.Alpha {
-			v7 = d.Alpha
+			v5 = d.Alpha
 		}
-		v6 = v7 + 1
+		v4 = v5 + 1
 	} else if !math.IsNaN(d.Alpha) {
-		v6 = d.Alpha
+		v4 = d.Alpha
 	}
-	v8 := family.DrawGamma(rng, []float64{v6})
-	v9 := math.NaN()
+	v6 := family.DrawGamma(rng, []float64{v4})
+	v7 := math.NaN()
 	if d.Beta < 1 {
-		v9 = kernel.Log(v1) / d.Beta
+		v7 = kernel.Log(rng.Uniform()) / d.Beta
 	} else if !math.IsNaN(d.Beta) {
-		v9 = 0
+		v7 = 0
 	}
-	v10 := math.NaN()
+	v8 := math.NaN()
 	if d.Alpha < 1 {
-		v10 = kernel.Log(v2) / d.Alpha
+		v8 = kernel.Log(rng.Uniform()) / d.Alpha
 	} else if !math.IsNaN(d.Alpha) {
-		v10 = 0
+		v8 = 0
 	}
-	v11 := v9 - v10
-	v12 := math.NaN()
-	if v11 == 0 {
-		v13 := v5 / v8
-		v12 = v13
-	} else if !math.IsNaN(v11) {
-		v14 := v5 / v8
-		v12 = v14 * kernel.Exp(v11)
+	v9 := v7 - v8
+	v10 := math.NaN()
+	if v9 == 0 {
+		v11 := v3 / v6
+		v10 = v11
+	} else if !math.IsNaN(v9) {
+		v12 := v3 / v6
+		v10 = v12 * kernel.Exp(v9)
 	}
-	return min(max(1/(v12+1), 2.2250738585072014e-308), 0.9999999999999999)
+	return min(max(1/(v10+1), 2.2250738585072014e-308), 0.9999999999999999)
 }
 
 // Support returns the ends of the range of values.
@@ -869,16 +857,15 @@ func (d Weibull) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d Weibull) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := math.NaN()
+	v1 := math.NaN()
 	if 0 < d.Shape {
-		v2 = d.Shape
+		v1 = d.Shape
 	}
-	v3 := math.NaN()
+	v2 := math.NaN()
 	if 0 < d.Scale {
-		v3 = d.Scale
+		v2 = d.Scale
 	}
-	return min(max(kernel.Exp(kernel.Log(-kernel.Log(v1))/v2)*v3, 2.2250738585072014e-308), 1.7976931348623157e+308)
+	return min(max(kernel.Exp(kernel.Log(-kernel.Log(rng.Uniform()))/v1)*v2, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -909,12 +896,11 @@ func (d HalfNormal) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d HalfNormal) Draw(rng *random.Stream) float64 {
-	v1 := rng.Normal()
-	v2 := math.NaN()
+	v1 := math.NaN()
 	if 0 < d.SD {
-		v2 = d.SD
+		v1 = d.SD
 	}
-	return math.Abs(v1) * v2
+	return math.Abs(rng.Normal()) * v1
 }
 
 // Support returns the ends of the range of values.
@@ -945,13 +931,12 @@ func (d HalfCauchy) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d HalfCauchy) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := v1 * 1.5707963267948966
-	v3 := math.NaN()
+	v1 := rng.Uniform() * 1.5707963267948966
+	v2 := math.NaN()
 	if 0 < d.Scale {
-		v3 = d.Scale
+		v2 = d.Scale
 	}
-	return (kernel.Sin(v2) / kernel.Cos(v2)) * v3
+	return (kernel.Sin(v1) / kernel.Cos(v1)) * v2
 }
 
 // Support returns the ends of the range of values.
@@ -1294,71 +1279,69 @@ func (d BetaBinomial) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d BetaBinomial) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := rng.Uniform()
-	v3 := math.NaN()
+	v1 := math.NaN()
 	if d.Beta < 1 {
-		v4 := math.NaN()
+		v2 := math.NaN()
 		if 0 < d.Beta {
-			v4 = d.Beta
+			v2 = d.Beta
 		}
-		v3 = v4 + 1
+		v1 = v2 + 1
 	} else if !math.IsNaN(d.Beta) {
-		v3 = d.Beta
+		v1 = d.Beta
 	}
-	v5 := family.DrawGamma(rng, []float64{v3})
-	v6 := math.NaN()
+	v3 := family.DrawGamma(rng, []float64{v1})
+	v4 := math.NaN()
 	if d.Alpha < 1 {
-		v7 := math.NaN()
+		v5 := math.NaN()
 		if 0 < d.Alpha {
-			v7 = d.Alpha
+			v5 = d.Alpha
 		}
-		v6 = v7 + 1
+		v4 = v5 + 1
 	} else if !math.IsNaN(d.Alpha) {
-		v6 = d.Alpha
+		v4 = d.Alpha
 	}
-	v8 := family.DrawGamma(rng, []float64{v6})
-	v9 := math.Floor(d.Trials)
-	v10 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
-	v11 := math.NaN()
+	v6 := family.DrawGamma(rng, []float64{v4})
+	v7 := math.Floor(d.Trials)
+	v8 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
+	v9 := math.NaN()
 	if d.Beta < 1 {
-		v11 = kernel.Log(v1) / d.Beta
+		v9 = kernel.Log(rng.Uniform()) / d.Beta
 	} else if !math.IsNaN(d.Beta) {
-		v11 = 0
+		v9 = 0
 	}
-	v12 := math.NaN()
+	v10 := math.NaN()
 	if d.Alpha < 1 {
-		v12 = kernel.Log(v2) / d.Alpha
+		v10 = kernel.Log(rng.Uniform()) / d.Alpha
 	} else if !math.IsNaN(d.Alpha) {
-		v12 = 0
+		v10 = 0
 	}
-	v13 := v11 - v12
-	v14 := math.NaN()
-	if v13 == 0 {
-		v15 := v5 / v8
-		v14 = v15
-	} else if !math.IsNaN(v13) {
-		v16 := v5 / v8
-		v14 = v16 * kernel.Exp(v13)
+	v11 := v9 - v10
+	v12 := math.NaN()
+	if v11 == 0 {
+		v13 := v3 / v6
+		v12 = v13
+	} else if !math.IsNaN(v11) {
+		v14 := v3 / v6
+		v12 = v14 * kernel.Exp(v11)
 	}
-	v17 := min(max(1/(v14+1), 2.2250738585072014e-308), 0.9999999999999999)
-	v18 := math.Abs(v17 + -0.5)
-	v19 := math.NaN()
-	if v9 == v10 {
-		v19 = d.Trials
+	v15 := min(max(1/(v12+1), 2.2250738585072014e-308), 0.9999999999999999)
+	v16 := math.Abs(v15 + -0.5)
+	v17 := math.NaN()
+	if v7 == v8 {
+		v17 = d.Trials
 	}
+	v18 := math.NaN()
+	if v16 <= 0.500000000001 {
+		v18 = max(min(v15, 1-v15), 0)
+	}
+	v19 := family.DrawRareSuccesses(rng, []float64{v17, v18})
 	v20 := math.NaN()
-	if v18 <= 0.500000000001 {
-		v20 = max(min(v17, 1-v17), 0)
+	if 0.5 < v15 {
+		v20 = d.Trials - v19
+	} else if !math.IsNaN(v15) {
+		v20 = v19
 	}
-	v21 := family.DrawRareSuccesses(rng, []float64{v19, v20})
-	v22 := math.NaN()
-	if 0.5 < v17 {
-		v22 = d.Trials - v21
-	} else if !math.IsNaN(v17) {
-		v22 = v21
-	}
-	return v22
+	return v20
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1502,40 +1485,39 @@ func (d NegBinomial2) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d NegBinomial2) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := min(d.Precision, 1e+100)
-	v3 := math.NaN()
-	if v2 < 1 {
-		v4 := math.NaN()
-		if 0 < v2 {
-			v4 = v2
+	v1 := min(d.Precision, 1e+100)
+	v2 := math.NaN()
+	if v1 < 1 {
+		v3 := math.NaN()
+		if 0 < v1 {
+			v3 = v1
 		}
-		v3 = v4 + 1
-	} else if !math.IsNaN(v2) {
-		v3 = v2
+		v2 = v3 + 1
+	} else if !math.IsNaN(v1) {
+		v2 = v1
 	}
-	v5 := family.DrawGamma(rng, []float64{v3})
+	v4 := family.DrawGamma(rng, []float64{v2})
+	v5 := math.NaN()
+	if v1 < 1 {
+		v5 = kernel.Log(rng.Uniform()) / v1
+	} else if !math.IsNaN(v1) {
+		v5 = 0
+	}
 	v6 := math.NaN()
-	if v2 < 1 {
-		v6 = kernel.Log(v1) / v2
-	} else if !math.IsNaN(v2) {
-		v6 = 0
+	if 0 < v1 {
+		v6 = v1
 	}
 	v7 := math.NaN()
-	if 0 < v2 {
-		v7 = v2
+	if 0 <= d.Mean && d.Mean <= 1.7976931348623157e+308 {
+		v7 = d.Mean
 	}
 	v8 := math.NaN()
-	if 0 <= d.Mean && d.Mean <= 1.7976931348623157e+308 {
-		v8 = d.Mean
+	if v5 == 0 {
+		v8 = v4
+	} else if !math.IsNaN(v5) {
+		v8 = v4 * kernel.Exp(v5)
 	}
-	v9 := math.NaN()
-	if v6 == 0 {
-		v9 = v5
-	} else if !math.IsNaN(v6) {
-		v9 = v5 * kernel.Exp(v6)
-	}
-	return family.DrawEvents(rng, []float64{min(v8*min(max(v9/v7, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
+	return family.DrawEvents(rng, []float64{min(v7*min(max(v8/v6, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -1592,41 +1574,40 @@ func (d NegBinomial2Log) LogDensity(x float64) float64 {
 
 // Draw returns one random value.
 func (d NegBinomial2Log) Draw(rng *random.Stream) float64 {
-	v1 := rng.Uniform()
-	v2 := min(d.Precision, 1e+100)
-	v3 := math.NaN()
-	if v2 < 1 {
-		v4 := math.NaN()
-		if 0 < v2 {
-			v4 = v2
+	v1 := min(d.Precision, 1e+100)
+	v2 := math.NaN()
+	if v1 < 1 {
+		v3 := math.NaN()
+		if 0 < v1 {
+			v3 = v1
 		}
-		v3 = v4 + 1
-	} else if !math.IsNaN(v2) {
-		v3 = v2
+		v2 = v3 + 1
+	} else if !math.IsNaN(v1) {
+		v2 = v1
 	}
-	v5 := family.DrawGamma(rng, []float64{v3})
-	v6 := kernel.Exp(d.LogMean)
+	v4 := family.DrawGamma(rng, []float64{v2})
+	v5 := kernel.Exp(d.LogMean)
+	v6 := math.NaN()
+	if v1 < 1 {
+		v6 = kernel.Log(rng.Uniform()) / v1
+	} else if !math.IsNaN(v1) {
+		v6 = 0
+	}
 	v7 := math.NaN()
-	if v2 < 1 {
-		v7 = kernel.Log(v1) / v2
-	} else if !math.IsNaN(v2) {
-		v7 = 0
+	if 0 < v1 {
+		v7 = v1
 	}
 	v8 := math.NaN()
-	if 0 < v2 {
-		v8 = v2
+	if 0 <= v5 && v5 <= 1.7976931348623157e+308 {
+		v8 = v5
 	}
 	v9 := math.NaN()
-	if 0 <= v6 && v6 <= 1.7976931348623157e+308 {
-		v9 = v6
+	if v6 == 0 {
+		v9 = v4
+	} else if !math.IsNaN(v6) {
+		v9 = v4 * kernel.Exp(v6)
 	}
-	v10 := math.NaN()
-	if v7 == 0 {
-		v10 = v5
-	} else if !math.IsNaN(v7) {
-		v10 = v5 * kernel.Exp(v7)
-	}
-	return family.DrawEvents(rng, []float64{min(v9*min(max(v10/v8, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
+	return family.DrawEvents(rng, []float64{min(v8*min(max(v9/v7, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
 }
 
 // Check says which field is invalid and why, or returns nil.

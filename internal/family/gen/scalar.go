@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,12 +21,21 @@ type block struct {
 type function struct {
 	code      strings.Builder
 	named     map[*expr.Node]bool // the nodes that get a variable
+	written   map[*expr.Node]int
 	variables int
 }
 
 // returning gives statements that return the results, given the text of each leaf.
 func returning(leaves map[*expr.Node]string, results ...*expr.Node) string {
-	f := &function{named: map[*expr.Node]bool{}}
+	_, written := write(leaves, nil, results)
+	code, _ := write(leaves, written, results)
+	return code
+}
+
+// write also counts the places in which it writes each node. A draw that a first
+// go wrote in several branches is made before them, so that they share its value.
+func write(leaves map[*expr.Node]string, before map[*expr.Node]int, results []*expr.Node) (string, map[*expr.Node]int) {
+	f := &function{named: map[*expr.Node]bool{}, written: map[*expr.Node]int{}}
 	used := map[*expr.Node]bool{}
 	expr.Walk(func(n *expr.Node) {
 		for _, arg := range n.Args {
@@ -36,10 +44,9 @@ func returning(leaves map[*expr.Node]string, results ...*expr.Node) string {
 		}
 	}, results...)
 	body := block{f, maps.Clone(leaves)}
-	// Draws are made outside any branch, so that each is made once.
 	expr.Walk(func(n *expr.Node) {
-		if n.Op == expr.Draw {
-			f.named[n] = !slices.Contains(results, n)
+		if n.Op == expr.Draw && before[n] > 1 {
+			f.named[n] = true
 			body.compute(n)
 		}
 	}, results...)
@@ -47,7 +54,7 @@ func returning(leaves map[*expr.Node]string, results ...*expr.Node) string {
 	for k, result := range results {
 		texts[k] = body.compute(result)
 	}
-	return f.code.String() + "return " + strings.Join(texts, ", ")
+	return f.code.String() + "return " + strings.Join(texts, ", "), f.written
 }
 
 func isComparison(n *expr.Node) bool { return comparisons[n.Op] != "" }
@@ -109,6 +116,7 @@ func (b block) text(n *expr.Node) string {
 }
 
 func (b block) operation(n *expr.Node) string {
+	b.written[n]++
 	args := make([]string, len(n.Args))
 	for k, arg := range n.Args {
 		args[k] = b.text(arg)
