@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -90,8 +91,32 @@ func BenchmarkLength(b *testing.B) {
 			model, _ := simulated(b, volatility, steps)
 			b.Run("sweep", func(b *testing.B) { sweeps(csmc.Options{Particles: 4, Lanes: 8})(b, model) })
 			b.Run("filter", func(b *testing.B) { filters(smc.Options{Particles: 200})(b, model) })
+			b.Run("memory", func(b *testing.B) { memory(b, model) })
 		})
 	}
+}
+
+// memory reports what a chain holds after a sweep, beside what csmc.Bytes says it will.
+func memory(b *testing.B, model ssm.Model[float64]) {
+	const particles, lanes = 4, 8
+	inUse := func() float64 {
+		var statistics runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&statistics)
+		return float64(statistics.HeapAlloc)
+	}
+	var held float64
+	for b.Loop() {
+		before := inUse()
+		chain, err := csmc.NewChain(model, csmc.Options{Particles: particles, Lanes: lanes})
+		modeltest.OK(b, err)
+		modeltest.OK(b, chain.Sweep(b.Context(), random.Key{}))
+		held = inUse() - before
+		runtime.KeepAlive(chain)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(held/float64(model.Steps()*particles*lanes), "B/particle-step")
+	b.ReportMetric(held/csmc.Bytes(model, particles, lanes), "held/stated")
 }
 
 // Each distribution is timed as the law of the observation, which costs its
