@@ -103,12 +103,12 @@ func runIBIS[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 func runKnown[S any](ctx context.Context, problem population.Problem[S], options Options, result *Result) error {
 	model := problem.Model
 	problem.Likelihood = func() likelihood.Worker[S] { return likelihood.Direct(model) }
-	problem.Paths = filterPaths(model, smc.Options{})
+	problem.Paths = filterPaths[S](smc.Options{})
 	if solver, err := exact.Of(model); err == nil {
 		if model.Shape().Columns > 0 {
 			problem.Likelihood = func() likelihood.Worker[S] { return likelihood.Exact[S](solver) }
 		}
-		problem.Paths = func(int) population.PathMaker {
+		problem.Paths = func(ssm.Model[S], int) population.PathMaker {
 			return population.PathMaker{Bytes: solve.Bytes(solver), New: func() (marginal.Target, error) { return solve.NewFilter(solver, exact.Lanes), nil }}
 		}
 	}
@@ -124,13 +124,13 @@ func runSMC2[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	filter := smc.Options{Particles: cmp.Or(options.Particles, firstStateParticles), Resampling: result.Resampling, Trigger: options.Trigger}
 	return runPopulation(ctx, population.Problem[S]{
 		Model: model, ByRow: true, StateParticles: filter.Particles, Grows: options.Particles == 0,
-		Likelihood: func() likelihood.Worker[S] { return likelihood.Estimated(model, filter) }, Paths: filterPaths(model, filter),
+		Likelihood: func() likelihood.Worker[S] { return likelihood.Estimated(model, filter) }, Paths: filterPaths[S](filter),
 	}, population.Options{Options: options.Sampling, Threshold: smc.Trigger{}.Fraction()}, result)
 }
 
 // filterPaths draws paths with a particle filter.
-func filterPaths[S any](model ssm.Model[S], filter smc.Options) func(particles int) population.PathMaker {
-	return func(particles int) population.PathMaker {
+func filterPaths[S any](filter smc.Options) func(ssm.Model[S], int) population.PathMaker {
+	return func(model ssm.Model[S], particles int) population.PathMaker {
 		filter.Particles, filter.Lanes = max(particles, 1), likelihood.Lanes
 		return population.PathMaker{Bytes: pmmh.Bytes(model, filter), New: func() (marginal.Target, error) { return pmmh.NewTarget(model, filter) }}
 	}
@@ -168,6 +168,9 @@ func describeSteps(found *population.Result, firstStateParticles int) (lines []s
 	}
 	if moves > 0 {
 		lines = append(lines, fmt.Sprintf("The population had %d particles, and %.0f%% of their moves were accepted.", found.Size, 100*accepted/moves))
+	}
+	if found.SteeredParticles > 0 {
+		lines = append(lines, fmt.Sprintf("The final draws come from steered filters of %d particles, whose estimates are as steady.", found.SteeredParticles))
 	}
 	return lines
 }

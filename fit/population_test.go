@@ -241,6 +241,32 @@ func TestStateSpaceModelsAgreeWithKalman(t *testing.T) {
 	}
 }
 
+// Large counts are precise, so a steered filter does far better than a blind one.
+func TestSteeredFiltersDrawTheStates(t *testing.T) {
+	y := []float64{30, 12}
+	result := populate(t, fromText(t, `param mu ~ normal(3, 0.5)
+		x[1] ~ normal(mu, 0.5)
+		x[t] ~ normal(x[t-1], 0.5)
+		observe y[t] ~ poisson(exp(x[t]))`, y...), fit.SMC2, 500, 1)
+	if !strings.Contains(strings.Join(result.Reasons, " "), "steered") {
+		t.Fatalf("the filters were not steered: %q", result.Reasons)
+	}
+	counts := func(t int, x float64) float64 { return dist.Poisson{Mean: math.Exp(x)}.LogDensity(y[t]) }
+	first := integrate(2, 5, func(x float64) float64 {
+		later := 0.
+		for next := 0.; next < 5; next += 0.05 {
+			later += 0.05 * math.Exp(logNormal(next, x, 0.5)+counts(1, next))
+		}
+		return logNormal(x, 3, math.Sqrt(0.5)) + counts(0, x) + math.Log(later)
+	})
+	// Given x[1], mu is normal about the midpoint of that and 3, with variance 1/8.
+	checks, x := modeltest.NewChecks(t), result.States[0]
+	answer{first.logEvidence, (3 + first.mean) / 2, math.Sqrt(0.125 + first.sd*first.sd/4)}.check(t, checks, "mu", result)
+	se := summary.Number(first.sd / math.Sqrt(x.ESS[0]))
+	within(checks, "state", summary.Number(x.Mean[0]), se, first.mean)
+	within(checks, "state's sd", summary.Number(x.SD[0]), se, first.sd)
+}
+
 func TestAModelInGoNeedsNoDensity(t *testing.T) {
 	checks, y := modeltest.NewChecks(t), []float64{1.2, 0.1, -1}
 	model := ssm.Unknown[float64]{

@@ -44,6 +44,7 @@ const (
 	purposePrior = chains.PurposePilot + iota
 	purposeMoves
 	purposeStarts
+	purposeTrials
 )
 
 // A Problem is a model with a way to its likelihood.
@@ -56,9 +57,10 @@ type Problem[S any] struct {
 	Grows          bool
 	// ByRow takes the data in row by row.
 	ByRow bool
-	// States names what is shown of a path, if anything, and Paths makes the filters that draw it.
+	// States names what is shown of a path, if anything. Paths makes the filters
+	// that draw it, on the Model or a steered copy.
 	States []string
-	Paths  func(stateParticles int) PathMaker
+	Paths  func(model ssm.Model[S], stateParticles int) PathMaker
 }
 
 // Options configure Run.
@@ -98,7 +100,8 @@ type Result struct {
 	LogEvidence, SE float64
 	Steps           []summary.Step
 	// Size is that of the population, and StateParticles that of its final filters.
-	Size, StateParticles int
+	// SteeredParticles is that of the filters that drew the states, if they were steered.
+	Size, StateParticles, SteeredParticles int
 	// Invalid counts the values of the parameters at which the model was not valid.
 	Invalid          int
 	Warnings, Advice []string
@@ -131,6 +134,8 @@ type sampler[S any] struct {
 	families families
 	shown    shown
 	history  history
+	// steeredParticles is as in Result.
+	steeredParticles int
 }
 
 // Run samples the posterior.

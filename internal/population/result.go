@@ -29,7 +29,7 @@ func (s *sampler[S]) result() (*Result, error) {
 		if states, err = s.drawStates(); states == nil {
 			return nil, err
 		}
-		r.Result = *states
+		r.Result, r.SteeredParticles = *states, s.steeredParticles
 	}
 	if !s.endsInChains() {
 		s.describeParameters(&r.Result)

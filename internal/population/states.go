@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"slices"
 
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/marginal"
@@ -12,24 +11,21 @@ import (
 	"github.com/mote/mote/random"
 )
 
-// A PathMaker makes filters of eight lanes that draw paths, each of about that many Bytes.
-type PathMaker struct {
-	Bytes float64
-	New   func() (marginal.Target, error)
-}
-
 // drawStates finds the states given all the data. A path for every state particle
 // would not fit in memory, so a few chains go on from the final population, with
 // its proposal, and keep a path each.
 func (s *sampler[S]) drawStates() (*chains.Result, error) {
 	// The chains start in the posterior. Warm-up is for their first estimates to be replaced.
 	const warmup, choices = 50, 256
-	maker := s.Paths(s.particlesForPaths())
 	s.fitProposals()
 	starts := make([]int, choices)
 	s.filter.Draw(starts, random.NewLanes(1, random.Key{Seed: s.options.Seed, Purpose: purposeStarts}))
 	for i := range s.particles {
 		s.particles[i].carried = likelihood.Carried[S]{}
+	}
+	maker, err := s.choosePathMaker(starts)
+	if err != nil {
+		return nil, err
 	}
 	options := s.options.Options
 	if options.Checkpoint = nil; !s.endsInChains() {
@@ -46,19 +42,6 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 			return s.newTracer(filter, starts), nil
 		},
 	}, options)
-}
-
-// particlesForPaths allows for the noise that has gathered since it was last measured.
-func (s *sampler[S]) particlesForPaths() int {
-	const quietCeiling, mostGrowth = 0.7, 4
-	if s.Grows && s.moves.ceiling < quietCeiling {
-		for _, step := range slices.Backward(s.history.steps) {
-			if step.Resampled {
-				return min(s.stateParticles()*s.Model.Steps()/step.Rows, mostGrowth*s.stateParticles())
-			}
-		}
-	}
-	return s.stateParticles()
 }
 
 // A tracer is the chains.Sampler of one group of those chains.
