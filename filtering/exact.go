@@ -12,19 +12,6 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-// A Method names a way to filter. The zero value is Auto.
-type Method string
-
-const (
-	// Auto is Exact where the model has it and no option speaks of particles, and else Particle.
-	Auto Method = "auto"
-	// Particle is a particle filter.
-	Particle Method = "particle"
-	// Exact is a Kalman filter or the forward algorithm, which are found for models
-	// from package lang. Its Steps have no ESS, and it has no ancestors.
-	Exact Method = "exact"
-)
-
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
 	particles := o.Particles != 0 || o.Resampling != 0 || o.Trigger != smc.Trigger{} || o.Replicates != 0

@@ -15,6 +15,19 @@ import (
 	"github.com/mote/mote/summary"
 )
 
+// A Method names a way to filter. The zero value is Auto.
+type Method string
+
+const (
+	// Auto is Exact where the model has it and no option speaks of particles, and else Particle.
+	Auto Method = "auto"
+	// Particle is a particle filter.
+	Particle Method = "particle"
+	// Exact is a Kalman filter or the forward algorithm, which are found for models
+	// from package lang. Its Steps have no ESS, and it has no ancestors.
+	Exact Method = "exact"
+)
+
 // Options configure Run. Every field has a default.
 type Options struct {
 	Seed   uint64

@@ -12,23 +12,6 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-// A Method names a way to smooth. The zero value is Auto.
-type Method string
-
-const (
-	// Auto is Exact where the model has it and no option speaks of particles, and else CSMC.
-	Auto Method = "auto"
-	// CSMC is conditional SMC.
-	CSMC Method = "csmc"
-	// FFBS is forward filtering with backward sampling. Its Chains are independent
-	// replicates, each of which draws as many paths as it has particles, or Draws.
-	FFBS Method = "ffbs"
-	// Exact is a Kalman smoother or the forward-backward algorithm, which are found
-	// for models from package lang. It draws independent paths only if Draws or
-	// Paths ask for them; the States do not depend on those.
-	Exact Method = "exact"
-)
-
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
 	particles := o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0 || o.Trigger != smc.Trigger{}

@@ -7,13 +7,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/adapt"
 	"github.com/mote/mote/internal/bylane"
+	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/random"
@@ -56,15 +56,15 @@ type Sampler struct {
 	paths               [][]float64
 }
 
-// A point is a place for each chain. Its fields are exported for gob.
-type point struct{ Free, Values, LogPrior, LogLikelihood []float64 }
+// A point is a place for each chain.
+type point struct{ free, values, logPrior, logLikelihood []float64 }
 
 func newPoint(d, lanes int) point {
 	return point{bylane.Table(d, lanes), bylane.Table(d, lanes), bylane.Table(1, lanes), bylane.Table(1, lanes)}
 }
 
 func (p point) tables() [4][]float64 {
-	return [...][]float64{p.Free, p.Values, p.LogPrior, p.LogLikelihood}
+	return [...][]float64{p.free, p.values, p.logPrior, p.logLikelihood}
 }
 
 // The parts of an iteration's key: its own, its paths', and from there on each step's.
@@ -103,10 +103,10 @@ func (s *Sampler) Place(ctx context.Context, key random.Key) error {
 	if err != nil {
 		return err
 	}
-	copy(s.current.Free, found.Free)
-	s.Prior.Constrain(s.current.Values, s.current.LogPrior, s.current.Free)
+	copy(s.current.free, found.Free)
+	s.Prior.Constrain(s.current.values, s.current.logPrior, s.current.free)
 	s.proposal.Guess(found.Spread)
-	kernel.Fill(s.current.LogLikelihood, math.Inf(-1))
+	kernel.Fill(s.current.logLikelihood, math.Inf(-1))
 	return nil
 }
 
@@ -114,13 +114,13 @@ func (s *Sampler) Place(ctx context.Context, key random.Key) error {
 // chain takes the new value if it is usable. This does not keep the posterior
 // of an estimate invariant, so it is for warm-up only.
 func (s *Sampler) Refresh(ctx context.Context, key random.Key) ([]float64, error) {
-	fresh := s.candidate.LogLikelihood
-	if err := s.Target.Evaluate(ctx, fresh, s.current.Values, key); err != nil {
+	fresh := s.candidate.logLikelihood
+	if err := s.Target.Evaluate(ctx, fresh, s.current.values, key); err != nil {
 		return nil, err
 	}
 	for lane, value := range fresh {
 		if !math.IsNaN(value) && !math.IsInf(value, 0) {
-			s.current.LogLikelihood[lane] = value
+			s.current.logLikelihood[lane] = value
 			s.Target.Accept(lane)
 		}
 	}
@@ -129,7 +129,7 @@ func (s *Sampler) Refresh(ctx context.Context, key random.Key) ([]float64, error
 
 // Stranded explains, after a Refresh, the first chain that has never had a likelihood.
 func (s *Sampler) Stranded() error {
-	if lane := slices.Index(s.current.LogLikelihood, math.Inf(-1)); lane >= 0 {
+	if lane := slices.Index(s.current.logLikelihood, math.Inf(-1)); lane >= 0 {
 		return fmt.Errorf("a chain could not start: %w", s.Target.Err(lane))
 	}
 	return nil
@@ -153,7 +153,7 @@ func (s *Sampler) Draw(ctx context.Context, key random.Key) error {
 		return err
 	}
 	key.Part = partPaths
-	s.paths = s.Target.Paths(s.current.Values, key)
+	s.paths = s.Target.Paths(s.current.values, key)
 	return nil
 }
 
@@ -171,7 +171,7 @@ func (s *Sampler) iterate(ctx context.Context, key random.Key, drawing bool) err
 			continue
 		}
 		s.decide()
-		s.proposal.Learn(s.current.Free, s.logRatios)
+		s.proposal.Learn(s.current.free, s.logRatios)
 	}
 	return nil
 }
@@ -179,21 +179,21 @@ func (s *Sampler) iterate(ctx context.Context, key random.Key, drawing bool) err
 // propose fills the candidate and its log Metropolis ratios.
 func (s *Sampler) propose(ctx context.Context, key random.Key, turn int) error {
 	from, to := &s.current, &s.candidate
-	s.proposal.Propose(to.Free, s.logRatios, from.Free, turn, s.rng)
-	s.Prior.Constrain(to.Values, to.LogPrior, to.Free)
-	for lane, logPrior := range to.LogPrior {
+	s.proposal.Propose(to.free, s.logRatios, from.free, turn, s.rng)
+	s.Prior.Constrain(to.values, to.logPrior, to.free)
+	for lane, logPrior := range to.logPrior {
 		if math.IsInf(logPrior, -1) { // the model is never shown what its prior rules out
-			bylane.Copy(to.Values, from.Values, lane, s.Lanes)
+			bylane.Copy(to.values, from.values, lane, s.Lanes)
 		}
 	}
-	if err := s.Target.Evaluate(ctx, to.LogLikelihood, to.Values, key); err != nil {
+	if err := s.Target.Evaluate(ctx, to.logLikelihood, to.values, key); err != nil {
 		return err
 	}
-	for lane, logLikelihood := range to.LogLikelihood {
+	for lane, logLikelihood := range to.logLikelihood {
 		if math.IsInf(logLikelihood, 1) {
-			to.LogLikelihood[lane] = math.NaN()
+			to.logLikelihood[lane] = math.NaN()
 		}
-		s.logRatios[lane] += (to.LogLikelihood[lane] - from.LogLikelihood[lane]) + (to.LogPrior[lane] - from.LogPrior[lane])
+		s.logRatios[lane] += (to.logLikelihood[lane] - from.logLikelihood[lane]) + (to.logPrior[lane] - from.logPrior[lane])
 	}
 	return nil
 }
@@ -214,19 +214,19 @@ func (s *Sampler) decide() (accepted int) {
 
 func (s *Sampler) count() {
 	s.tally.Proposed += s.Lanes
-	for lane, logLikelihood := range s.candidate.LogLikelihood {
+	for lane, logLikelihood := range s.candidate.logLikelihood {
 		if !math.IsNaN(logLikelihood) {
 			continue
 		}
 		if s.tally.Invalid++; s.tally.FirstInvalid == "" {
-			s.tally.FirstInvalid = fmt.Sprintf("with %s, %v", start.Describe(s.Prior, s.candidate.Values, lane, s.Lanes), s.Target.Err(lane))
+			s.tally.FirstInvalid = fmt.Sprintf("with %s, %v", start.Describe(s.Prior, s.candidate.values, lane, s.Lanes), s.Target.Err(lane))
 		}
 	}
 }
 
 // Parameters implements chains.Sampler.
 func (s *Sampler) Parameters() []float64 {
-	s.Prior.Report(s.reported, s.current.Values)
+	s.Prior.Report(s.reported, s.current.values)
 	return s.reported
 }
 
@@ -234,22 +234,17 @@ func (s *Sampler) Parameters() []float64 {
 func (s *Sampler) Path() [][]float64 { return s.paths }
 
 // Save implements chains.Sampler.
-func (s *Sampler) Save(_ int, to *gob.Encoder) error {
-	return cmp.Or(to.Encode(s.current), to.Encode(s.tally), s.proposal.Save(to))
+func (s *Sampler) Save(group int, to *gob.Encoder) error {
+	return cmp.Or(s.saver().Save(group, to), to.Encode(s.tally), s.proposal.Save(to))
 }
 
 // Load implements chains.Sampler.
-func (s *Sampler) Load(_ int, from *gob.Decoder) error {
-	var saved point
+func (s *Sampler) Load(group int, from *gob.Decoder) error {
 	s.tally = Tally{}
-	if err := cmp.Or(from.Decode(&saved), from.Decode(&s.tally), s.proposal.Load(from)); err != nil {
-		return err
-	}
-	for k, table := range saved.tables() {
-		if len(table) != len(s.current.tables()[k]) {
-			return errors.New("the saved chains have other parameters")
-		}
-		copy(s.current.tables()[k], table)
-	}
-	return nil
+	return cmp.Or(s.saver().Load(group, from), from.Decode(&s.tally), s.proposal.Load(from))
+}
+
+func (s *Sampler) saver() chains.Saver {
+	tables := s.current.tables()
+	return chains.Tables[float64]{Lanes: s.Lanes, All: tables[:]}
 }

@@ -1,7 +1,6 @@
 package pgibbs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -10,16 +9,15 @@ import (
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/marginal"
 	"github.com/mote/mote/internal/start"
-	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
 
 // A tally counts each chain's proposals after warm-up, and those at which the
 // model was not valid. It keeps the first of these as an example.
-type tally struct{ proposed, invalid, example, scratch []float64 }
+type tally struct{ proposed, invalid, example []float64 }
 
 func newTally(parameters, lanes int) tally {
-	return tally{bylane.Table(1, lanes), bylane.Table(1, lanes), bylane.Table(parameters, lanes), bylane.Table(1, lanes)}
+	return tally{bylane.Table(1, lanes), bylane.Table(1, lanes), bylane.Table(parameters, lanes)}
 }
 
 // count tallies one chain's proposal. An update that moves the path is left out:
@@ -48,33 +46,21 @@ func (d *Design[S]) Rejections(ctx context.Context, result *chains.Result) (r ma
 		for lane := range min(s.lanes, left) {
 			r.Proposed, r.Invalid = r.Proposed+int(s.tally.proposed[lane]), r.Invalid+int(s.tally.invalid[lane])
 			if r.Invalid > 0 && example == nil {
-				example = bylane.Append(nil, s.tally.example, lane, s.lanes)
+				example = bylane.Append(bylane.Table(s.prior.Dimension(), 1)[:0], s.tally.example, lane, s.lanes)
 			}
 		}
 		left -= s.lanes
 	}
 	if example != nil {
-		r.FirstInvalid = cmp.Or(d.explain(ctx, example), "in the density of its chain's path.")
+		r.FirstInvalid = d.explain(ctx, example)
 	}
 	return r
 }
 
-// explain runs a filter at invalid parameters, to have the model say what is wrong.
-func (d *Design[S]) explain(ctx context.Context, example []float64) string {
-	problem, err := start.ByFilter(d.model, nil)
-	if err != nil {
-		return ""
+// explain has the model say what is wrong at some free parameters.
+func (d *Design[S]) explain(ctx context.Context, free []float64) string {
+	if err := start.Explain(ctx, d.model, d.constrain(free)); errors.Is(err, ssm.ErrNotANumber) {
+		return err.Error()
 	}
-	free, values, logs := bylane.Table(len(example), start.Lanes), bylane.Table(len(example), start.Lanes), bylane.Table(1, start.Lanes)
-	for k := range free {
-		free[k] = example[k/start.Lanes]
-	}
-	problem.Prior.Constrain(values, logs, free)
-	if problem.Likelihood.Evaluate(ctx, logs, values, random.Key{}) != nil {
-		return ""
-	}
-	if failure, ok := errors.AsType[*ssm.Failure](problem.Likelihood.Err(0)); ok && failure.Cause == ssm.ErrNotANumber {
-		return failure.Error()
-	}
-	return ""
+	return "in the density of its chain's path."
 }

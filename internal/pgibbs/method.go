@@ -1,9 +1,9 @@
 // Package pgibbs is particle Gibbs: each iteration sweeps the path by conditional
 // SMC, and then updates blocks of parameters, each given something about the path.
 //
-// A pilot group (pilot.go) chooses the particles, the blocks and the length of
-// warm-up. Each group of chains (sampler.go) then tunes its own proposals: a
-// Hamiltonian one where a block has a gradient, and a random walk elsewhere.
+// A pilot group (pilot.go) chooses the particles, the length of warm-up and the
+// blocks (pace.go). Each group of chains (sampler.go) then tunes its own
+// proposals: Hamiltonian where a block has a gradient, and a random walk elsewhere.
 package pgibbs
 
 import (
@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/internal/sweeps"
@@ -109,6 +110,13 @@ func (d *Design[S]) bytes(particles, lanes int) float64 {
 	// The updates hold about as many columns as this many particles.
 	const forUpdates = 6
 	return csmc.Bytes(d.swept, particles+forUpdates, lanes)
+}
+
+// constrain returns the values of one chain's free parameters.
+func (d *Design[S]) constrain(free []float64) []float64 {
+	values := bylane.Table(len(free), 1)
+	d.model.Prior(1).Constrain(values, bylane.Table(1, 1), free)
+	return values
 }
 
 // Run tunes the design, and samples.

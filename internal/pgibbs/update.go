@@ -40,6 +40,7 @@ type target struct {
 	fullCost          float64
 	density           func(block, logDensity, gradient []float64)
 	current, proposed point
+	thresholds        []float64
 	// evaluations counts the calls of density.
 	evaluations int
 	// free is all of the parameters, as they were held.
@@ -62,7 +63,7 @@ func (s *sampler[S]) newUpdate(conditional ssm.Conditional[S], reflects bool) *u
 	block := conditional.Block()
 	t := &target{
 		Block: block, fullCost: block.Cost, lanes: s.lanes, density: conditional.Evaluate, free: s.free, tally: &s.tally,
-		current: newPoint(block, s.lanes), proposed: newPoint(block, s.lanes),
+		current: newPoint(block, s.lanes), proposed: newPoint(block, s.lanes), thresholds: bylane.Table(1, s.lanes),
 	}
 	if block.OneOfMany {
 		t.fullCost *= float64(s.design.series)
@@ -102,9 +103,8 @@ func (t *target) evaluate() {
 // decide accepts or rejects each chain's proposal. It is given the part of the
 // log ratio that is not the density's, and leaves the whole there.
 func (t *target) decide(logRatios []float64, rng *random.Stream) {
-	thresholds := rng.Uniforms(t.lanes)
-	kernel.Map(kernel.OpLog, t.tally.scratch, thresholds)
-	for lane, threshold := range t.tally.scratch {
+	kernel.Map(kernel.OpLog, t.thresholds, rng.Uniforms(t.lanes))
+	for lane, threshold := range t.thresholds {
 		proposed := t.proposed.logDensity[lane]
 		if logRatios[lane] += proposed - t.current.logDensity[lane]; math.IsInf(proposed, 1) {
 			logRatios[lane] = math.NaN()

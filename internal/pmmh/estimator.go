@@ -130,8 +130,6 @@ func (e *estimator[S]) Accept(lane int) {
 }
 
 func (e *estimator[S]) Paths(values []float64, _ random.Key) [][]float64 {
-	if batch, ok := e.Batch().(ssm.Parametric); ok {
-		batch.SetParameters(values)
-	}
+	start.SetParameters(e.Batch(), values)
 	return e.measurer.MeasurePath(e.path)
 }

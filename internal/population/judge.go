@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/population/likelihood"
 	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/summary"
 )
@@ -92,7 +91,7 @@ func (s *sampler[S]) firstInvalid() []float64 {
 
 // explain says what fails at some values of the parameters.
 func (s *sampler[S]) explain(values []float64) error {
-	cause := likelihood.Explain(s.ctx, s.Model, values)
+	cause := start.Explain(s.ctx, s.Model, values)
 	if cause == nil {
 		cause = errors.New("in one of its filters")
 	}

@@ -43,9 +43,7 @@ func (f *filtered[S]) Refine() bool {
 // Estimate is Likelihood.Evaluate by a filter, with a visit after each step.
 // A lane that fails is no error.
 func Estimate[S any](ctx context.Context, filter *smc.Filter[S], out, values []float64, key random.Key, visit func() error) error {
-	if batch, ok := filter.Batch().(ssm.Parametric); ok {
-		batch.SetParameters(values)
-	}
+	SetParameters(filter.Batch(), values)
 	filter.Restart(key)
 	if err := filter.Each(ctx, visit); err != nil && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
 		return err
@@ -54,4 +52,21 @@ func Estimate[S any](ctx context.Context, filter *smc.Filter[S], out, values []f
 		out[lane] = filter.LogLikelihood(lane)
 	}
 	return nil
+}
+
+// Explain runs a filter at one value of the parameters, and returns its failure, if any.
+func Explain[S any](ctx context.Context, model ssm.Model[S], values []float64) error {
+	filter, err := smc.NewFilter(model, smc.Options{Particles: 64})
+	if err != nil {
+		return err
+	}
+	SetParameters(filter.Batch(), values)
+	return filter.Finish(ctx)
+}
+
+// SetParameters does nothing to a batch that has none.
+func SetParameters[S any](batch ssm.Batch[S], values []float64) {
+	if parametric, ok := batch.(ssm.Parametric); ok {
+		parametric.SetParameters(values)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/solve"
 	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -71,22 +72,6 @@ func (r Request[S]) accumulate(out []float64, add func(sums []float64, from, to 
 	}
 }
 
-func setParameters[S any](batch ssm.Batch[S], values []float64) {
-	if parametric, ok := batch.(ssm.Parametric); ok {
-		parametric.SetParameters(values)
-	}
-}
-
-// Explain runs a filter at one value of the parameters, and returns its failure, if any.
-func Explain[S any](ctx context.Context, model ssm.Model[S], values []float64) error {
-	filter, err := smc.NewFilter(model, smc.Options{Particles: 64})
-	if err != nil {
-		return err
-	}
-	setParameters(filter.Batch(), values)
-	return filter.Finish(ctx)
-}
-
 // Direct returns the Worker of a model with no states.
 func Direct[S any](model ssm.Model[S]) Worker[S] {
 	d := &direct[S]{batch: model.Batch(Lanes), terms: kernel.Aligned[float64](Lanes)}
@@ -113,7 +98,7 @@ func (d *direct[S]) addOneByOne(sums []float64, from, to int) {
 }
 
 func (d *direct[S]) Evaluate(ctx context.Context, out []float64, request Request[S]) error {
-	setParameters(d.batch, request.Values)
+	start.SetParameters(d.batch, request.Values)
 	request.accumulate(out, d.add)
 	return ctx.Err()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/start"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -50,7 +51,7 @@ func (e *estimated[S]) Evaluate(ctx context.Context, out []float64, request Requ
 		}
 	}
 	e.request, e.invalid = request, [Lanes]bool{}
-	setParameters(e.batch, request.Values)
+	start.SetParameters(e.batch, request.Values)
 	if request.From == nil {
 		clear(out[:Lanes])
 		return e.run(ctx, out, top, last)
