@@ -140,7 +140,7 @@ func TestWarmupRecoversFromAFarStart(t *testing.T) {
 }
 
 func TestAnUpdateThatDoesNotPayIsDropped(t *testing.T) {
-	const text = "param s ~ half_normal(2)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], s)\nobserve y[t] ~ normal(x[t], 0.01)"
+	const text = "param s ~ half_normal(2)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], s)\nobserve y[t] ~ logistic(x[t], 0.01)"
 	result := run(t, compile(t, text, lang.Data{"y": noisyWalk(30, 1, 1, 0.01)}))
 	if !slices.ContainsFunc(result.Reasons, func(line string) bool { return strings.Contains(line, "given the innovations did not repay") }) {
 		t.Errorf("the reasons are %q", result.Reasons)

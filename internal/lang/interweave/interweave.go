@@ -1,7 +1,7 @@
 // Package interweave derives the parameter updates of particle Gibbs from a
 // resolved model.
 //
-// A view (view.go) says what stays fixed, by giving states as formulas of it.
+// A view (view.go, guided.go) says what stays fixed, by giving states as formulas of it.
 // In each view the parameters fall into blocks that share no term (block.go).
 // A block becomes a conditional (conditional.go), whose passes over time
 // (pass.go) rebuild only the states that it moves (rebuild.go) and add up only

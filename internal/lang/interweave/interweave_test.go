@@ -30,7 +30,14 @@ var cases = []struct {
 		x[1] ~ normal(b, s / sqrt(1 - a^2))
 		x[t] ~ normal(b + a * (x[t-1] - b), s)
 		observe y[t] ~ normal(x[t], r)`,
-		blocks: []string{"states[0 1 2]", "states[3]", "innovations[0 1 2]", "residuals[3]"}},
+		blocks: []string{"states[0 1 2]", "states[3]", "innovations[0 1 2 3]", "residuals[3]"}},
+	{name: "a nonlinear state that its observation guides, through a slope that is sometimes zero", text: `
+		v[t] ~ normal(0, a)
+		x[1] ~ normal(v[1], 1)
+		x[t] ~ normal(sin(x[t-1]) + v[t], s * exp(x[t-1] / 9))
+		observe y[1] ~ normal(x[1], r)
+		observe y[t] ~ normal(b * u[t] * x[t] + v[t-1], r * exp(x[t-1] / 7))`,
+		blocks: []string{"states[0]", "states[1 3]", "states[2]", "innovations[0 1 2 3]", "residuals[1 3]"}},
 	{name: "nonlinear, with a parameter in the innovations' law", text: `
 		x[1] ~ cauchy(0, 0.1)
 		x[t] ~ student_t(4 + r, a * tanh(x[t-1]) + cos(t), s * exp(b * x[t-1] / 9))

@@ -40,7 +40,7 @@ func (m Model) views() []view {
 	views := []view{
 		m.newView("the states", func(int, []*solution) {}),
 		m.newView("the standardised effects", func(int, []*solution) {}),
-		m.newView("the innovations", func(t int, solutions []*solution) { m.holdInnovations(t, nil, solutions) }),
+		m.newView("the innovations", m.holdGuided),
 	}
 	views[0].essential, views[1].children = true, m.children()
 	// A slope's innovations add up in its level, where the data pin them down. They
