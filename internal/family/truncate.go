@@ -13,25 +13,28 @@ import (
 type standardForm struct {
 	// logMass takes the other arguments, then the standardised ends of a range.
 	logMass *expr.Function
+	// logAbove, if set, is a formula for the log mass above a point.
+	logAbove func(z *expr.Node) *expr.Node
 	// ofLog says that the location and scale are those of log(x).
 	ofLog bool
 }
 
 var (
-	standardNormal = newStandardForm("NormalLogMass",
+	standardNormal = newStandardForm("NormalLogMass", normalLogAbove,
 		func(args []float64) float64 { return NormalLogMass(args[0], args[1]) },
 		func(z *expr.Node, _ []*expr.Node) *expr.Node { return normalLogDensity(z, z.Const(1), 0) })
-	standardLognormal = standardForm{logMass: standardNormal.logMass, ofLog: true}
-	standardCauchy    = newStandardForm("CauchyLogMass",
+	standardLognormal = standardForm{standardNormal.logMass, normalLogAbove, true}
+	standardCauchy    = newStandardForm("CauchyLogMass", nil,
 		func(args []float64) float64 { return CauchyLogMass(args[0], args[1]) },
 		func(z *expr.Node, _ []*expr.Node) *expr.Node { return cauchyLogDensity(z, z.Const(1), 0) })
-	standardStudentT = newStandardForm("StudentTLogMass",
+	standardStudentT = newStandardForm("StudentTLogMass", nil,
 		func(args []float64) float64 { return StudentTLogMass(args[0], args[1], args[2]) },
 		func(z *expr.Node, args []*expr.Node) *expr.Node { return studentLogDensity(z, args[0], z.Const(1)) })
 )
 
 // newStandardForm takes the name that generated code calls for logMass.
-func newStandardForm(name string, logMass func([]float64) float64, logDensity func(*expr.Node, []*expr.Node) *expr.Node) standardForm {
+func newStandardForm(name string, logAbove func(*expr.Node) *expr.Node, logMass func([]float64) float64,
+	logDensity func(*expr.Node, []*expr.Node) *expr.Node) standardForm {
 	f := &expr.Function{Name: name, Eval: logMass}
 	f.Partial = func(args []*expr.Node, k int) *expr.Node {
 		at := func(value *expr.Node) *expr.Node {
@@ -48,7 +51,7 @@ func newStandardForm(name string, logMass func([]float64) float64, logDensity fu
 		}
 		return hazard
 	}
-	return standardForm{logMass: f}
+	return standardForm{logMass: f, logAbove: logAbove}
 }
 
 // truncatable gives f its Truncated family, which draws with draw.
@@ -72,13 +75,23 @@ func truncatable(form standardForm, f *Family, draw func(Noise, []*expr.Node) *e
 		},
 		LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 			lower, upper, location, scale := args[n], args[n+1], args[n-2], args[n-1]
-			ends := []*expr.Node{form.standardise(lower, location, scale), form.standardise(upper, location, scale)}
-			logMass := x.Graph().Call(form.logMass, slices.Concat(args[:n-2], ends)...)
+			logMass := form.logBetween(args[:n-2], form.standardise(lower, location, scale), form.standardise(upper, location, scale))
 			return f.LogDensity(x, args[:n]).Sub(logMass).Add(inside(isBetween(lower, x, upper), x.Const(0)))
 		},
 		Draw: draw,
 	}
 	return f
+}
+
+func (form standardForm) logBetween(shapes []*expr.Node, lower, upper *expr.Node) *expr.Node {
+	is := func(end *expr.Node, sign int) bool { return end.Op == expr.Const && math.IsInf(end.Value, sign) }
+	switch {
+	case form.logAbove != nil && is(upper, 1):
+		return form.logAbove(lower)
+	case form.logAbove != nil && is(lower, -1):
+		return form.logAbove(upper.Neg())
+	}
+	return lower.Graph().Call(form.logMass, append(slices.Clip(shapes), lower, upper)...)
 }
 
 func unlessInfinite(bound *expr.Node) *expr.Node {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/mote/mote/internal/expr"
 )
 
 func TestStudentTailMatchesIncompleteBeta(t *testing.T) {
@@ -30,6 +32,27 @@ func TestLogMassesAgreeFarInTheTails(t *testing.T) {
 					t.Errorf("nu %v, from %v to %v: %v, want %v", nu, lower, upper, got, want)
 				}
 			}
+		}
+	}
+}
+
+func TestTheNormalTailFormulaMatchesTheMassAndItsHazard(t *testing.T) {
+	z := new(expr.Graph).Leaf(expr.Input, 0, 0)
+	formula := expr.Optimize([]*expr.Node{normalLogAbove(z)}, func(*expr.Node) int { return 1 })[0]
+	slope := expr.Derivative(formula, z)
+	points := []float64{0, math.Inf(-1)}
+	for size := 1e-9; size < 1e3; size *= 1.02 {
+		points = append(points, size, -size)
+	}
+	for _, at := range points {
+		leaf := func(*expr.Node) float64 { return at }
+		want := NormalLogMass(at, math.Inf(1))
+		if got := expr.Eval(formula, leaf); !(math.Abs(got-want) <= 4e-15*max(1, -want)) {
+			t.Fatalf("above %v the log mass is %v, want %v", at, got, want)
+		}
+		hazard := math.Exp(-at*at/2 - halfLog2Pi - want)
+		if got := expr.Eval(slope, leaf); !math.IsInf(at, 0) && !(math.Abs(got+hazard) <= 1e-9*max(1, hazard)) {
+			t.Fatalf("at %v its slope is %v, want %v", at, got, -hazard)
 		}
 	}
 }

@@ -147,16 +147,17 @@ func (l *line) wholeVectors(out []int) []int {
 // residual gives each particle the whole part of its expected number of
 // children, and draws the rest from what is left over. It overwrites weights.
 func (l *line) residual(out []int, weights []float64, sum float64, u []float64) {
-	placed := 0
-	for i, weight := range weights {
-		expected := weight * float64(len(out)) / sum
+	// As in inStrata, each particle marks where its children begin.
+	placed, marks := 0, grown(&l.marks, len(out)+2*kernel.Width)
+	clear(marks)
+	for i, scale := 0, float64(len(out))/sum; i < len(weights); i++ {
+		expected := float64(weights[i] * scale)
 		whole := min(int(expected), len(out)-placed)
-		for range whole {
-			out[placed] = i
-			placed++
-		}
-		weights[i] = expected - float64(whole)
+		marks[placed], weights[i] = i, expected-float64(whole)
+		placed += whole
 	}
+	kernel.RunningMaxima(marks[:placed], marks)
+	copy(out[:placed], marks)
 	if left := len(out) - placed; left > 0 {
 		l.lay(weights, float64(left+1))
 		l.multinomial(out[placed:], u[:left])

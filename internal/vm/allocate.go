@@ -33,7 +33,11 @@ func allocate(order []*value) *Code {
 		}
 	}
 	var late []step
+	runs := skippable(order)
 	for k, v := range order {
+		if steps, b := runs[v], v.branch; steps > 0 {
+			a.code.steps = append(a.code.steps, step{skip: &skip{b.negated, steps}, in: []location{b.condition.home}})
+		}
 		s := step{op: v.op, scalar: v.scalar, in: a.read(v.operands, k)}
 		if v.output != nil && a.lastRead[v.output.address()] <= k {
 			v.home = location{placed, *v.output}

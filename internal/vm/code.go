@@ -41,10 +41,11 @@ type Code struct {
 	writesRows bool
 }
 
-// A step is a kernel instruction or, if scalar is set, a loop in Go.
+// A step is a kernel instruction, unless it is a skip or a scalar loop in Go.
 type step struct {
 	op     kernel.Op
 	scalar *expr.Node
+	skip   *skip
 	out    location
 	in     []location
 }
@@ -88,6 +89,10 @@ var opNames = [kernel.OpCount]string{
 func (c *Code) String() string {
 	var text strings.Builder
 	for _, s := range c.steps {
+		if s.skip != nil {
+			fmt.Fprintf(&text, "skip %d unless some %s %s 0\n", s.skip.steps, c.describe(s.in[0]), map[bool]string{false: "!=", true: "=="}[s.skip.negated])
+			continue
+		}
 		name := opNames[s.op]
 		if s.scalar != nil {
 			name = "scalar:" + s.scalar.Name()

@@ -21,7 +21,11 @@ type value struct {
 	output *Place
 	// depth is the length of the longest chain of instructions that ends here.
 	depth int
+	// branch has no condition unless the value is needed only there.
+	branch branch
 }
+
+func (v *value) draws() bool { return v.scalar != nil && v.scalar.Op == expr.Draw }
 
 // A lowering selects the instructions for a set of outputs.
 type lowering struct {
@@ -53,6 +57,7 @@ func lower(outputs []Output, place func(*expr.Node) (Place, bool)) []*value {
 		v.output = &output.Place
 		results = append(results, v)
 	}
+	findBranches(schedule(results))
 	return schedule(results)
 }
 
@@ -182,7 +187,7 @@ func (l *lowering) squareDiff(product *expr.Node) (operands []*expr.Node, saved 
 }
 
 // schedule orders the instructions. Taking the deepest operand first keeps a
-// long sum from holding a register for each of its terms.
+// long sum from holding a register for each of its terms. A branch comes after its condition.
 func schedule(results []*value) []*value {
 	var order []*value
 	seen := map[*value]bool{}
@@ -192,6 +197,9 @@ func schedule(results []*value) []*value {
 			return
 		}
 		seen[v] = true
+		if v.branch.condition != nil {
+			visit(v.branch.condition)
+		}
 		for _, operand := range slices.SortedStableFunc(slices.Values(v.operands), func(a, b *value) int { return b.depth - a.depth }) {
 			visit(operand)
 		}

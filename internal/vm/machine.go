@@ -43,7 +43,7 @@ type Machine struct {
 	code         *Code
 	lanes, width int
 	block        int
-	scalars      []scalarLoop
+	pauses       []pause
 	// links are the operands that point at places. From block to block the bases
 	// that hold columns move on, and the rows in those bases move back.
 	links      []link
@@ -77,20 +77,28 @@ func (c *Code) Machine(lanes int) *Machine {
 	registers := kernel.Aligned[float64](c.registers * m.registerStride())
 	m.bases = append(m.bases, unsafe.SliceData(registers), unsafe.SliceData(c.constants))
 	m.tableBases, m.tableBindings = (*[Tables]*float64)(m.bases), (*[Tables]binding)(m.bindings)
-	for _, s := range c.steps {
-		if s.scalar != nil {
-			m.addScalar(s)
-			continue
-		}
-		m.program = append(m.program, kernel.Instruction{Op: s.op})
-		instruction := &m.program[len(m.program)-1]
-		m.locate(&instruction.Out, s.out)
-		for k, in := range s.in {
-			m.locate(&instruction.In[k], in)
-		}
-	}
+	m.load(c.steps)
 	m.findMoving()
 	return m
+}
+
+func (m *Machine) load(steps []step) {
+	for k := 0; k < len(steps); k++ {
+		switch s := steps[k]; {
+		case s.skip != nil:
+			m.addSkip(s, steps[k+1:][:s.skip.steps])
+			k += s.skip.steps
+		case s.scalar != nil:
+			m.addScalar(s)
+		default:
+			m.program = append(m.program, kernel.Instruction{Op: s.op})
+			instruction := &m.program[len(m.program)-1]
+			m.locate(&instruction.Out, s.out)
+			for i, in := range s.in {
+				m.locate(&instruction.In[i], in)
+			}
+		}
+	}
 }
 
 func (m *Machine) findMoving() {
@@ -216,7 +224,7 @@ func (m *Machine) check(n int) {
 		}
 	}
 	m.checked = n
-	if len(m.scalars) == 0 && !m.code.writesRows {
+	if len(m.pauses) == 0 && !m.code.writesRows {
 		m.direct = min(n, m.block)
 	}
 }
@@ -237,11 +245,14 @@ func element(first *float64, k int) *float64 {
 
 func (m *Machine) runBlock(n int) {
 	done := 0
-	for k := range m.scalars {
-		loop := &m.scalars[k]
-		kernel.Run(m.program[done:loop.after], m.bases, n)
-		m.runScalar(loop, n)
-		done = loop.after
+	for k := 0; k < len(m.pauses); k++ {
+		p := &m.pauses[k]
+		kernel.Run(m.program[done:p.after], m.bases, n)
+		if done = p.after; p.skip == nil {
+			m.runScalar(p, n)
+		} else if p.skip.applies(m.view(p.operands[0], n)) {
+			done, k = done+p.instructions, k+p.pauses
+		}
 	}
 	kernel.Run(m.program[done:], m.bases, n)
 }

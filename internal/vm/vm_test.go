@@ -53,6 +53,7 @@ func randomOutputs(rng *rand.Rand) []Output {
 			a.Mul(b).Exp().Floor().Min(g.Const(9)), a.Neg().Exp().Floor().Min(g.Const(9)),
 			g.Apply(expr.Sin, a).Times(9).Floor(), g.Apply(expr.Cos, a).Times(9).Floor(), a.Pow(g.Const(2)),
 			g.Call(total, a, b, c, d, a, b, c, pick()),
+			a.Less(g.Const(float64(rng.IntN(12)-6))).Select(g.Call(total, b, b, c, d, a, b, c, d), g.Apply(expr.Sin, c).Exp().Times(9).Floor()),
 		}
 		nodes = append(nodes, choices[rng.IntN(len(choices))].Min(g.Const(99)).Max(g.Const(-99)))
 	}
@@ -99,6 +100,21 @@ func TestMachineAgreesWithEval(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestABranchThatNoElementTakesIsSkipped(t *testing.T) {
+	g, x, _, _ := leaves()
+	calls := 0
+	double := &expr.Function{Name: "double", Eval: func(a []float64) float64 { calls++; return 2 * a[0] }}
+	m := compileOne(x.Less(g.Const(0)).Select(g.Call(double, x), x.Plus(1))).Machine(1)
+	for _, c := range []struct{ first, want, calls float64 }{{3, 4, 0}, {-3, -6, 16}} {
+		in, out := filled(16, func(k int) float64 { return c.first + float64(k) }), filled(16, func(int) float64 { return 0 })
+		m.Bind(0, in)
+		m.Bind(outBase, out)
+		if m.Run(16); out[0] != c.want || out[15] != in[15]+1 || float64(calls) != c.calls {
+			t.Errorf("from %v: %v after %d calls", c.first, out, calls)
 		}
 	}
 }
