@@ -2422,30 +2422,7 @@ func locateGeneric(ends, u, total, points, out unsafe.Pointer, count, n int) {
 		*(*float64)(unsafe.Add(points, 8*i10)) = v15
 		v17 := uint64(0x0)
 		for i20 := 0; i20 < v7; i20 += 8 {
-			v21 := *(*float64)(unsafe.Add(ends, 8*i20))
-			v22 := v15 >= v21
-			v17 += oneIf(v22)
-			v23 := *(*float64)(unsafe.Add(ends, 8*(i20+1)))
-			v24 := v15 >= v23
-			v17 += oneIf(v24)
-			v25 := *(*float64)(unsafe.Add(ends, 8*(i20+2)))
-			v26 := v15 >= v25
-			v17 += oneIf(v26)
-			v27 := *(*float64)(unsafe.Add(ends, 8*(i20+3)))
-			v28 := v15 >= v27
-			v17 += oneIf(v28)
-			v29 := *(*float64)(unsafe.Add(ends, 8*(i20+4)))
-			v30 := v15 >= v29
-			v17 += oneIf(v30)
-			v31 := *(*float64)(unsafe.Add(ends, 8*(i20+5)))
-			v32 := v15 >= v31
-			v17 += oneIf(v32)
-			v33 := *(*float64)(unsafe.Add(ends, 8*(i20+6)))
-			v34 := v15 >= v33
-			v17 += oneIf(v34)
-			v35 := *(*float64)(unsafe.Add(ends, 8*(i20+7)))
-			v36 := v15 >= v35
-			v17 += oneIf(v36)
+			v17 += uint64(rank(&*(*[8]int)(unsafe.Add(ends, 8*i20)), int(math.Float64bits(v15))))
 		}
 		*(*uint64)(unsafe.Add(out, 8*i10)) = v17
 	}
@@ -2456,35 +2433,9 @@ func descendGeneric(ends, points, nodes unsafe.Pointer, n int) {
 	for i7 := 0; i7 < v5; i7 += 1 {
 		v8 := *(*int)(unsafe.Add(nodes, 8*i7))
 		v9 := 8 * v8
-		v11 := uint64(0x0)
-		v12 := *(*float64)(unsafe.Add(points, 8*i7))
-		v13 := *(*float64)(unsafe.Add(ends, 8*v9))
-		v14 := v13 <= v12
-		v11 += oneIf(v14)
-		v15 := *(*float64)(unsafe.Add(ends, 8*(v9+1)))
-		v16 := v15 <= v12
-		v11 += oneIf(v16)
-		v17 := *(*float64)(unsafe.Add(ends, 8*(v9+2)))
-		v18 := v17 <= v12
-		v11 += oneIf(v18)
-		v19 := *(*float64)(unsafe.Add(ends, 8*(v9+3)))
-		v20 := v19 <= v12
-		v11 += oneIf(v20)
-		v21 := *(*float64)(unsafe.Add(ends, 8*(v9+4)))
-		v22 := v21 <= v12
-		v11 += oneIf(v22)
-		v23 := *(*float64)(unsafe.Add(ends, 8*(v9+5)))
-		v24 := v23 <= v12
-		v11 += oneIf(v24)
-		v25 := *(*float64)(unsafe.Add(ends, 8*(v9+6)))
-		v26 := v25 <= v12
-		v11 += oneIf(v26)
-		v27 := *(*float64)(unsafe.Add(ends, 8*(v9+7)))
-		v28 := v27 <= v12
-		v11 += oneIf(v28)
-		v29 := int(v11)
-		v30 := v29 + v9
-		*(*int)(unsafe.Add(nodes, 8*i7)) = v30
+		v10 := rank(&*(*[8]int)(unsafe.Add(ends, 8*v9)), *(*int)(unsafe.Add(points, 8*i7)))
+		v11 := v10 + v9
+		*(*int)(unsafe.Add(nodes, 8*i7)) = v11
 	}
 }
 

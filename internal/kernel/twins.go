@@ -31,3 +31,11 @@ func oneIf(condition bool) uint64 {
 	}
 	return 0
 }
+
+// rank bisects, on the bits of positive floats, which are in their order.
+func rank(ends *[8]int, point int) int {
+	count := 4 &^ ((point - ends[3]) >> 63)
+	count |= 2 &^ ((point - ends[count|1]) >> 63)
+	count |= 1 &^ ((point - ends[count]) >> 63)
+	return count + 1 + (point-ends[7])>>63
+}

@@ -81,11 +81,7 @@ var searchKernels = []kernel{
 			point := fma(t, t.operand(at(u, j), float), t.broadcast(at(total, t.number(0)), float), lit(t, origin))
 			t.store(at(points, j), point)
 			passed := t.variable(litInt(t, 0))
-			t.loop(t.number(0), count, t.number(8), func(k scalar) {
-				for offset := range 8 {
-					t.countInto(passed, t.compare(atLeast, point, t.broadcast(address{ends, k, offset}, float)))
-				}
-			})
+			t.loop(t.number(0), count, t.number(8), func(k scalar) { t.rankInto(passed, at(ends, k), point) })
 			t.store(at(out, j), passed)
 		})
 	}},

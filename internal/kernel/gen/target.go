@@ -36,7 +36,7 @@ type target interface {
 	// anyInto makes flag other than zero if the condition holds in any lane.
 	anyInto(flag scalar, condition value)
 	timesEight(a scalar) scalar
-	// rank counts how many of the eight values at ends are at most the one at point.
+	// rank counts how many of the eight rising positive values at ends are at most the one at point.
 	rank(ends, point address) scalar
 
 	constant(bits uint64, kind kind) value
@@ -73,6 +73,8 @@ type target interface {
 	scanInto(op operation, running, v value) value
 	// countInto adds one to an integer variable where the condition holds.
 	countInto(variable, condition value)
+	// rankInto adds to an integer variable the rank of each lane's point.
+	rankInto(variable value, ends address, point value)
 }
 
 // pressure says how many values a loop keeps alive. AVX2 hides latency by

@@ -142,12 +142,11 @@ func (t *twin) anyInto(flag scalar, condition value) {
 }
 
 func (t *twin) rank(ends, point address) scalar {
-	count, limit := t.variable(litInt(t, 0)), t.load(point, float)
-	for range 8 {
-		t.countInto(count, t.compare(lessEqual, t.load(ends, float), limit))
-		ends.offset++
-	}
-	return scalar(t.define(integer, "int(%s)", t.names[count]))
+	return scalar(t.define(integer, "rank(&%s, %s)", t.element(ends, "[8]int"), t.element(point, "int")))
+}
+
+func (t *twin) rankInto(variable value, ends address, point value) {
+	t.line("%s += uint64(rank(&%s, int(%s)))", t.names[variable], t.element(ends, "[8]int"), t.as(point, integer))
 }
 
 func (t *twin) constant(bits uint64, kind kind) value {

@@ -48,6 +48,13 @@ func (x *x86) rank(ends, point address) scalar {
 	return scalar(x.integer(bits))
 }
 
+func (x *x86) rankInto(variable value, ends address, point value) {
+	for range 8 {
+		x.countInto(variable, x.compare(atLeast, point, x.broadcast(ends, float)))
+		ends.offset++
+	}
+}
+
 func (x *x86) start(at address) value {
 	x.registers = 8 / x.width()
 	return x.broadcast(at, integer)
