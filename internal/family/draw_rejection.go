@@ -95,5 +95,5 @@ func isBelowBinomial(level, k, n, p float64) bool {
 			return gap < 0
 		}
 	}
-	return level <= logFactorialRatio(mode, k)+logFactorialRatio(n-mode, n-k)+(k-mode)*kernel.Log(p/(1-p))
+	return level <= logFactorialRatio(k, mode-k)+logFactorialRatio(n-k, k-mode)+(k-mode)*kernel.Log(p/(1-p))
 }

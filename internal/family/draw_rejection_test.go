@@ -56,6 +56,20 @@ func TestBinomialHatEnclosesTheProbabilities(t *testing.T) {
 	}
 }
 
+// Past 2^53 trials the counts of failures round to one number. The law is Poisson's there.
+func TestBinomialTestHoldsForVeryManyTrials(t *testing.T) {
+	const rounding = 1e-9
+	law := distuv.Poisson{Lambda: 100.5}
+	for _, n := range []float64{1e16, 6e23, 1e300} {
+		for k := 40.0; k < 180; k++ {
+			want, p := law.LogProb(k)-law.LogProb(100), law.Lambda/n
+			if !isBelowBinomial(want-rounding, k, n, p) || isBelowBinomial(want+rounding, k, n, p) {
+				t.Fatalf("n %v: the test at %v does not turn at %v", n, k, want)
+			}
+		}
+	}
+}
+
 func TestInversionFindsTheQuantile(t *testing.T) {
 	for _, c := range []struct{ n, p float64 }{{1, 0.5}, {39, 0.5}, {1200, 0.016}, {1200, 0.015}, {1e5, 1e-4}} {
 		law, odds := distuv.Binomial{N: c.n, P: c.p}, c.p/(1-c.p)

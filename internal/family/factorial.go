@@ -23,10 +23,11 @@ func LogGamma(x float64) float64 {
 // stirlingError is log(k!) less Stirling's formula, for k beyond the table.
 func stirlingError(k float64) float64 { return (1.0/12 - 1/(360*k*k)) / k }
 
-// logFactorialRatio is log(j! / k!), precise even where both are huge.
-func logFactorialRatio(j, k float64) float64 {
+// logFactorialRatio is log((k+gap)! / k!), precise even where k is too large to hold the gap.
+func logFactorialRatio(k, gap float64) float64 {
+	j := k + gap
 	if j < tabulated || k < tabulated {
 		return LogGamma(j+1) - LogGamma(k+1)
 	}
-	return (j+0.5)*kernel.Log1p((j-k)/k) + (j-k)*(kernel.Log(k)-1) + stirlingError(j) - stirlingError(k)
+	return (j+0.5)*kernel.Log1p(gap/k) + gap*(kernel.Log(k)-1) + stirlingError(j) - stirlingError(k)
 }
