@@ -129,8 +129,9 @@ func runSMC2[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 }
 
 // filterPaths draws paths with a particle filter.
-func filterPaths[S any](filter smc.Options) func(ssm.Model[S], int) population.PathMaker {
+func filterPaths[S any](options smc.Options) func(ssm.Model[S], int) population.PathMaker {
 	return func(model ssm.Model[S], particles int) population.PathMaker {
+		filter := options
 		filter.Particles, filter.Lanes = max(particles, 1), likelihood.Lanes
 		return population.PathMaker{Bytes: pmmh.Bytes(model, filter), New: func() (marginal.Target, error) { return pmmh.NewTarget(model, filter) }}
 	}
