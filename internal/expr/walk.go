@@ -41,6 +41,18 @@ func Reads(n *Node, match func(leaf *Node) bool) bool {
 	return reaches(func(m *Node) bool { return m.IsLeaf() && m.Op != Const && match(m) })(n)
 }
 
+// Union returns a function that gives the union of the sets of all that lies
+// under a node, and remembers its answers.
+func Union[Set ~uint8](of func(*Node) Set) func(*Node) Set {
+	return memoize(func(n *Node, union func(*Node) Set) Set {
+		set := of(n)
+		for _, arg := range n.Args {
+			set |= union(arg)
+		}
+		return set
+	})
+}
+
 // reaches returns a test of whether a node, or any under it, matches.
 func reaches(match func(*Node) bool) func(*Node) bool {
 	return memoize(func(n *Node, reaches func(*Node) bool) bool {

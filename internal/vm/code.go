@@ -4,6 +4,7 @@ package vm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mote/mote/internal/expr"
@@ -121,4 +122,14 @@ func (c *Code) describe(l location) string {
 		column = fmt.Sprint(".", l.Column)
 	}
 	return fmt.Sprintf("%s%d%s+%d", kind, l.Base, column, l.Offset)
+}
+
+// Number returns the position of item in list, adding it if it is new. It serves
+// to give what some code reads its columns or its bases.
+func Number[T comparable](list *[]T, item T) int {
+	if k := slices.Index(*list, item); k >= 0 {
+		return k
+	}
+	*list = append(*list, item)
+	return len(*list) - 1
 }

@@ -61,7 +61,7 @@ func (m *Model) compileCoefficients(phases [][]*expr.Node) func(ssm.Batch[float6
 		code := coefficientCode{m.newHoisted(t, exact.Lanes, nodes), &routine{}, &routine{}, len(nodes)}
 		outputs := map[bool][]vm.Output{}
 		for row, n := range nodes {
-			varies := code.hoisted.reads.of(n)&perTime != 0
+			varies := code.hoisted.reads(n)&perTime != 0
 			outputs[varies] = append(outputs[varies], vm.Output{Node: n, Place: vm.Place{Base: logsOutBase, Offset: row * exact.Lanes}})
 		}
 		nowhere := func(*expr.Node) (vm.Place, bool) { return vm.Place{}, false }

@@ -26,7 +26,7 @@ type hoisted struct {
 	// The phase's times are from to to-1. The tables hold window of them at
 	// once, each in a row of width values.
 	from, to, window, width int
-	reads                   sourceCache
+	reads                   func(*expr.Node) sources
 	parameters, overTime    slots
 
 	parameterCode, dataCode, mixedCode *vm.Code
@@ -57,7 +57,7 @@ func (m *Model) newHoisted(t, width int, roots []*expr.Node) *hoisted {
 
 // newHoistedOver is newHoisted for routines that serve the phases first to last.
 func (m *Model) newHoistedOver(first, last, width int, roots []*expr.Node) *hoisted {
-	h := &hoisted{from: first, to: last + 1, width: width, reads: sourceCache{}}
+	h := &hoisted{from: first, to: last + 1, width: width, reads: expr.Union(leafSources)}
 	if last == m.ir.Phases()-1 {
 		h.to = max(m.data.Steps, h.to)
 	}
@@ -78,7 +78,7 @@ func (h *hoisted) stride() int   { return kernel.Padded(h.window * h.width) }
 // place gives a node a slot if it can be hoisted. The routine works on one
 // time, whose row repeats for each particle, or else on a stretch of times.
 func (h *hoisted) place(n *expr.Node, oneTime bool) (vm.Place, bool) {
-	switch reads := h.reads.of(n); {
+	switch reads := h.reads(n); {
 	case reads == 0 || reads&perParticle != 0:
 		return vm.Place{}, false
 	case reads == fromParameters:
@@ -89,7 +89,7 @@ func (h *hoisted) place(n *expr.Node, oneTime bool) (vm.Place, bool) {
 
 // finish compiles the code for the slots, once all routines have asked for theirs.
 func (h *hoisted) finish() {
-	mixed := func(n *expr.Node) bool { return h.reads.of(n)&fromParameters != 0 && h.reads.of(n)&perTime != 0 }
+	mixed := func(n *expr.Node) bool { return h.reads(n)&fromParameters != 0 && h.reads(n)&perTime != 0 }
 	h.mixedCode = h.compileOverTime(mixed)
 	// The slots of the leaves themselves are filled by tables.copyLeaf.
 	h.dataCode = h.compileOverTime(func(n *expr.Node) bool { return !n.IsLeaf() && !mixed(n) })

@@ -54,21 +54,6 @@ func levels(leaf *expr.Node) int {
 	return int(leafSources(leaf))
 }
 
-// A sourceCache remembers what nodes read.
-type sourceCache map[*expr.Node]sources
-
-func (c sourceCache) of(n *expr.Node) sources {
-	set, known := c[n]
-	if !known {
-		set = leafSources(n)
-		for _, arg := range n.Args {
-			set |= c.of(arg)
-		}
-		c[n] = set
-	}
-	return set
-}
-
 // carriesNaN returns the nodes under root that make it NaN if they are.
 func carriesNaN(root *expr.Node) map[*expr.Node]bool {
 	found := map[*expr.Node]bool{}

@@ -46,8 +46,8 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 	for _, join := range sums[1:] {
 		p.joins = append(p.joins, join.value())
 	}
-	reads := sourceCache{}
-	p.pairPotential = reads.of(p.potential)&fromPast != 0
+	reads := expr.Union(leafSources)
+	p.pairPotential = reads(p.potential)&fromPast != 0
 	if !m.shape.Lags {
 		p.lookAhead = m.lookAhead(reads, slices.Concat(p.states, []*expr.Node{p.potential}, p.joins))
 	}
@@ -175,7 +175,7 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 
 // lookAhead returns the largest operations that read the previous state and
 // nothing unknown at its time.
-func (m *Model) lookAhead(reads sourceCache, roots []*expr.Node) (found []*expr.Node) {
+func (m *Model) lookAhead(reads func(*expr.Node) sources, roots []*expr.Node) (found []*expr.Node) {
 	unknown := fromData | fromPresent
 	if m.peeks {
 		unknown = fromPresent
@@ -183,11 +183,11 @@ func (m *Model) lookAhead(reads sourceCache, roots []*expr.Node) (found []*expr.
 	seen := map[*expr.Node]bool{}
 	var visit func(*expr.Node)
 	visit = func(n *expr.Node) {
-		if seen[n] || n.IsLeaf() || reads.of(n)&fromPast == 0 {
+		if seen[n] || n.IsLeaf() || reads(n)&fromPast == 0 {
 			return
 		}
 		seen[n] = true
-		if reads.of(n)&unknown == 0 {
+		if reads(n)&unknown == 0 {
 			found = append(found, n)
 			return
 		}

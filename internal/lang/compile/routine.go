@@ -2,7 +2,6 @@ package compile
 
 import (
 	"math"
-	"slices"
 
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
@@ -50,16 +49,8 @@ func intoColumns(base, first int, nodes ...*expr.Node) []vm.Output {
 
 // inherit returns the place of a column of the parents.
 func (r *routine) inherit(column int) vm.Place {
-	number(&r.inherited, column)
+	vm.Number(&r.inherited, column)
 	return vm.Place{Base: previousBase, Column: column}
-}
-
-// number returns the position of item in list, adding it if it is new.
-func number(list *[]int, item int) int {
-	if !slices.Contains(*list, item) {
-		*list = append(*list, item)
-	}
-	return slices.Index(*list, item)
 }
 
 // compile lowers outputs. It places noise and what can be hoisted itself, and
@@ -67,7 +58,7 @@ func number(list *[]int, item int) int {
 func (r *routine) compile(outputs []vm.Output, h *hoisted, oneTime bool, place placer) {
 	r.code = vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
 		if n.Op == expr.Input && (n.Lag == normalNoise || n.Lag == uniformNoise) {
-			return vm.Place{Base: normalBase + n.Lag, Column: number(&r.noise[n.Lag], n.Index)}, true
+			return vm.Place{Base: normalBase + n.Lag, Column: vm.Number(&r.noise[n.Lag], n.Index)}, true
 		}
 		if at, ok := h.place(n, oneTime); ok {
 			return at, true

@@ -29,7 +29,7 @@ func (b *batch) newRowSums() *rowSums {
 		roots := m.optimize(m.splitTerms(t))
 		h, r := m.newHoisted(t, b.lanes, roots), &routine{}
 		r.code = vm.Compile(intoColumns(logsOutBase, 0, roots...), func(n *expr.Node) (vm.Place, bool) {
-			if reads := h.reads.of(n); reads&fromParameters != 0 && reads&perTime != 0 {
+			if reads := h.reads(n); reads&fromParameters != 0 && reads&perTime != 0 {
 				return vm.Place{}, false
 			}
 			return h.place(n, false)

@@ -54,7 +54,7 @@ func (m *Model) maySteer() bool {
 	for t := range m.ir.Phases() {
 		for _, state := range m.ir.States {
 			law := normalLaw(state.At(t))
-			if law == nil || (sourceCache{}).of(law.Args[1])&perParticle != 0 || len(currentStates(law.Args[0])) > 0 {
+			if law == nil || expr.Union(leafSources)(law.Args[1])&perParticle != 0 || len(currentStates(law.Args[0])) > 0 {
 				return false
 			}
 			if _, _, affine := expr.Affine(law.Args[0], previous); !affine {

@@ -1,8 +1,6 @@
 package interweave
 
 import (
-	"slices"
-
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/vm"
@@ -73,7 +71,7 @@ func (p *pass) addStage(t int, outputs []output, hoisted *[]*expr.Node) {
 	var s stage
 	s.from, s.to = p.span(t)
 	open := func(n *expr.Node, lag int) vm.Place {
-		return vm.Place{Base: firstPortBase + number(&s.ports, port{p.column(n), lag})}
+		return vm.Place{Base: firstPortBase + vm.Number(&s.ports, port{p.column(n), lag})}
 	}
 	nodes, placed := make([]*expr.Node, len(outputs)), []vm.Output(nil)
 	for k, o := range outputs {
@@ -84,14 +82,14 @@ func (p *pass) addStage(t int, outputs []output, hoisted *[]*expr.Node) {
 	for k, n := range p.Optimize(nodes)[:len(outputs)] {
 		if to := outputs[k].to; to.Op == expr.State {
 			placed = append(placed, vm.Output{Node: n, Place: open(to, 0)})
-		} else if number(&p.sums, to.Index); !n.Is(0) {
-			placed = append(placed, vm.Output{Node: n, Place: vm.Place{Base: chunkBase, Offset: number(&s.sums, to.Index) * chunkLength}})
+		} else if vm.Number(&p.sums, to.Index); !n.Is(0) {
+			placed = append(placed, vm.Output{Node: n, Place: vm.Place{Base: chunkBase, Offset: vm.Number(&s.sums, to.Index) * chunkLength}})
 		}
 	}
 	code := vm.Compile(placed, func(n *expr.Node) (vm.Place, bool) {
 		switch reads := p.reads(n); {
 		case reads == fromRows:
-			return vm.Place{Base: preludeBase, Offset: number(hoisted, n) * p.width, Row: true}, true
+			return vm.Place{Base: preludeBase, Offset: vm.Number(hoisted, n) * p.width, Row: true}, true
 		case reads == fromData:
 			return open(n, 0), true
 		case n.Op == expr.State:
@@ -108,15 +106,6 @@ func (p *pass) addStage(t int, outputs []output, hoisted *[]*expr.Node) {
 	}
 	s.machine = code.Machine(p.lanes)
 	p.stages, p.work = append(p.stages, s), p.work+work(code, rows, calls)+float64(2*rows*len(s.sums))
-}
-
-// number returns the position of item in list, adding it if it is new.
-func number[T comparable](list *[]T, item T) int {
-	if k := slices.Index(*list, item); k >= 0 {
-		return k
-	}
-	*list = append(*list, item)
-	return len(*list) - 1
 }
 
 func (p *pass) run() {

@@ -60,7 +60,7 @@ func (w *workspace) follow(v view, b block) (children []int, free []*expr.Node) 
 }
 
 func newWorkspace(model Model, lanes int) *workspace {
-	w := &workspace{Model: model, lanes: lanes, width: kernel.Padded(lanes), columns: map[*expr.Node]*[]float64{}, reads: newSourceCache()}
+	w := &workspace{Model: model, lanes: lanes, width: kernel.Padded(lanes), columns: map[*expr.Node]*[]float64{}, reads: expr.Union(leafSources)}
 	for t := range model.phases {
 		w.terms = append(w.terms, model.Terms(t))
 	}
@@ -86,26 +86,16 @@ const (
 	fromColumns
 )
 
-func newSourceCache() (reads func(*expr.Node) sources) {
-	known := map[*expr.Node]sources{}
-	return func(n *expr.Node) sources {
-		set, ok := known[n]
-		switch {
-		case ok || n.Op == expr.Const:
-			return set
-		case n.Op == expr.Parameter:
-			return fromRows
-		case n.Op == expr.State:
-			return fromColumns
-		case n.IsLeaf():
-			return fromData
-		}
-		for _, arg := range n.Args {
-			set |= reads(arg)
-		}
-		known[n] = set
-		return set
+func leafSources(n *expr.Node) sources {
+	switch {
+	case n.Op == expr.Parameter:
+		return fromRows
+	case n.Op == expr.State:
+		return fromColumns
+	case n.IsLeaf() && n.Op != expr.Const:
+		return fromData
 	}
+	return 0
 }
 
 // newRow returns a row for the conditional being built.
