@@ -24,6 +24,7 @@ func sweeps(options csmc.Options) func(*testing.B, ssm.Model[float64]) {
 		chain, err := csmc.NewChain(model, options)
 		modeltest.OK(b, err)
 		modeltest.OK(b, chain.Start(b.Context(), random.Key{}))
+		modeltest.OK(b, chain.Sweep(b.Context(), random.Key{})) // the first touch of the memory is not timed
 		for block := uint64(1); b.Loop(); block++ {
 			modeltest.OK(b, chain.Sweep(b.Context(), random.Key{Block: block}))
 		}

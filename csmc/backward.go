@@ -107,9 +107,9 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 	return f.failures.First()
 }
 
-// prefetched is how many steps ahead the backward pass asks for its frames, as
-// the CPU does not foresee short rising runs at falling addresses.
-const prefetched = 2
+// The CPU does not foresee short rising runs at falling addresses. So if the
+// Record is larger than cacheBytes, a backward pass asks for its frames some steps ahead.
+const cacheBytes, prefetched = 2 << 20, 2
 
 func (f *Forward[S]) prefetch(t int) {
 	frame := &f.frames[t]

@@ -117,8 +117,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),
 	}
-	const secondLevelCache = 512 << 10
-	f.outgrowsCache = Bytes(model, particles, lanes) > secondLevelCache
+	f.outgrowsCache = Bytes(model, particles, lanes) > cacheBytes
 	f.pinned, f.keepsParent = options.pinned(), options.Parent == Keep
 	if lanes > 1 && f.pinned {
 		f.undrawn = lanes
