@@ -1989,7 +1989,7 @@ l115:
 	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
 	VADDPD           Z2, Z1, Z3
 	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z0
-	VCMPPD           $0x03, Z0, Z0, K1
+	VCMPPD.BCST      $0x03, constants<>+1216(SB), Z0, K1
 	VBROADCASTSD     constants<>+704(SB), Z3
 	VBLENDMPD.BCST   constants<>+2528(SB), Z3, K1, Z3
 	VBROADCASTSD     constants<>+1216(SB), Z4
@@ -4139,8 +4139,8 @@ l116:
 	VADDPD       Y5, Y3, Y7
 	VFMADD231PD  constants<>+1216(SB), Y6, Y0
 	VFMADD231PD  constants<>+1216(SB), Y7, Y1
-	VCMPPD       $0x03, Y0, Y0, Y6
-	VCMPPD       $0x03, Y1, Y1, Y7
+	VCMPPD       $0x03, constants<>+1216(SB), Y0, Y6
+	VCMPPD       $0x03, constants<>+1216(SB), Y1, Y7
 	VBROADCASTSD constants<>+704(SB), Y8
 	VBLENDVPD    Y6, constants<>+2528(SB), Y8, Y6
 	VBROADCASTSD constants<>+704(SB), Y8

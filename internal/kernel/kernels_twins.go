@@ -1840,52 +1840,52 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1484 := v1476 - float64(1)
 								v1485 := v1479 + v1482
 								v1484 = math.FMA(v1485, float64(0), v1484)
-								v1487 := math.IsNaN(v1484) || math.IsNaN(v1484)
-								v1490 := pick(v1487, uint64(0x4330000000000090), uint64(0x4330000000000000))
-								v1491 := v1490
-								v1493 := float64(0)
-								v1495 := float64(-1)
+								v1488 := math.IsNaN(v1484) || math.IsNaN(float64(0))
+								v1491 := pick(v1488, uint64(0x4330000000000090), uint64(0x4330000000000000))
+								v1492 := v1491
+								v1494 := float64(0)
+								v1496 := float64(-1)
 								for {
-									v1497 := float64(0) < v1484
-									v1491 += oneIf(v1497)
-									v1493 = v1493 + float64(1)
+									v1498 := float64(0) < v1484
+									v1492 += oneIf(v1498)
+									v1494 = v1494 + float64(1)
 									v1479 = v1479 - v1482
 									v1479 = larger(v1479, float64(0))
-									v1495 = float64(v1495 * v1479)
-									v1484 = math.FMA(v1484, v1493, v1495)
-									v1501 := float64(0) < v1484
-									v1491 += oneIf(v1501)
-									v1493 = v1493 + float64(1)
+									v1496 = float64(v1496 * v1479)
+									v1484 = math.FMA(v1484, v1494, v1496)
+									v1502 := float64(0) < v1484
+									v1492 += oneIf(v1502)
+									v1494 = v1494 + float64(1)
 									v1479 = v1479 - v1482
 									v1479 = larger(v1479, float64(0))
-									v1495 = float64(v1495 * v1479)
-									v1484 = math.FMA(v1484, v1493, v1495)
-									v1505 := float64(0) < v1484
-									v1491 += oneIf(v1505)
-									v1493 = v1493 + float64(1)
+									v1496 = float64(v1496 * v1479)
+									v1484 = math.FMA(v1484, v1494, v1496)
+									v1506 := float64(0) < v1484
+									v1492 += oneIf(v1506)
+									v1494 = v1494 + float64(1)
 									v1479 = v1479 - v1482
 									v1479 = larger(v1479, float64(0))
-									v1495 = float64(v1495 * v1479)
-									v1484 = math.FMA(v1484, v1493, v1495)
-									v1509 := float64(0) < v1484
-									v1491 += oneIf(v1509)
-									v1493 = v1493 + float64(1)
+									v1496 = float64(v1496 * v1479)
+									v1484 = math.FMA(v1484, v1494, v1496)
+									v1510 := float64(0) < v1484
+									v1492 += oneIf(v1510)
+									v1494 = v1494 + float64(1)
 									v1479 = v1479 - v1482
 									v1479 = larger(v1479, float64(0))
-									v1495 = float64(v1495 * v1479)
-									v1484 = math.FMA(v1484, v1493, v1495)
-									v1513 := v1493 < float64(144)
-									v1515 := float64(0) < v1484
-									v1516 := v1513 && v1515
-									if !v1516 {
+									v1496 = float64(v1496 * v1479)
+									v1484 = math.FMA(v1484, v1494, v1496)
+									v1514 := v1494 < float64(144)
+									v1516 := float64(0) < v1484
+									v1517 := v1514 && v1516
+									if !v1517 {
 										break
 									}
 								}
-								v1518 := math.Float64frombits(v1491) < float64(4.50359962737064e+15)
-								v1520 := math.Float64frombits(v1491) - float64(4.503599627370496e+15)
-								v1522 := pick(v1518, math.Float64bits(v1520), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1523 := math.Float64frombits(v1522)
-								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1523
+								v1519 := math.Float64frombits(v1492) < float64(4.50359962737064e+15)
+								v1521 := math.Float64frombits(v1492) - float64(4.503599627370496e+15)
+								v1523 := pick(v1519, math.Float64bits(v1521), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1524 := math.Float64frombits(v1523)
+								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1524
 							}
 						}
 					}
@@ -2422,7 +2422,7 @@ func locateGeneric(ends, u, total, points, out unsafe.Pointer, count, n int) {
 		*(*float64)(unsafe.Add(points, 8*i10)) = v15
 		v17 := uint64(0x0)
 		for i20 := 0; i20 < v7; i20 += 8 {
-			v17 += uint64(rank(&*(*[8]int)(unsafe.Add(ends, 8*i20)), int(math.Float64bits(v15))))
+			v17 += uint64(rank((*[8]int)(unsafe.Add(ends, 8*i20)), int(math.Float64bits(v15))))
 		}
 		*(*uint64)(unsafe.Add(out, 8*i10)) = v17
 	}
@@ -2433,7 +2433,7 @@ func descendGeneric(ends, points, nodes unsafe.Pointer, n int) {
 	for i7 := 0; i7 < v5; i7 += 1 {
 		v8 := *(*int)(unsafe.Add(nodes, 8*i7))
 		v9 := 8 * v8
-		v10 := rank(&*(*[8]int)(unsafe.Add(ends, 8*v9)), *(*int)(unsafe.Add(points, 8*i7)))
+		v10 := rank((*[8]int)(unsafe.Add(ends, 8*v9)), *(*int)(unsafe.Add(points, 8*i7)))
 		v11 := v10 + v9
 		*(*int)(unsafe.Add(nodes, 8*i7)) = v11
 	}

@@ -88,7 +88,7 @@ func invert(t target, in []value) value {
 	factor, drop := in[1], in[2]
 	left := t.apply(sub, in[0], lit(t, 1))
 	t.addProductInto(left, t.apply(add, factor, drop), lit(t, 0))
-	count := t.choose(t.compare(unordered, left, left), litInt(t, math.Float64bits(origin+limit)), litInt(t, math.Float64bits(origin)))
+	count := t.choose(t.compare(unordered, left, lit(t, 0)), litInt(t, math.Float64bits(origin+limit)), litInt(t, math.Float64bits(origin)))
 	k, minusTerm := t.variable(lit(t, 0)), t.variable(lit(t, -1))
 	t.repeat(func() value {
 		for range 4 {

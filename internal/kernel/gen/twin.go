@@ -69,12 +69,14 @@ func (t *twin) as(v value, kind kind) string { return reinterpret(t.names[v], t.
 
 var goTypes = map[kind]string{float: "float64", integer: "uint64"}
 
-func (t *twin) element(at address, goType string) string {
+func (t *twin) element(at address, goType string) string { return "*" + t.pointerTo(at, goType) }
+
+func (t *twin) pointerTo(at address, goType string) string {
 	index := t.names[at.index]
 	if at.offset != 0 {
 		index = fmt.Sprintf("(%s+%d)", index, at.offset)
 	}
-	return fmt.Sprintf("*(*%s)(unsafe.Add(%s, 8*%s))", goType, t.names[at.base], index)
+	return fmt.Sprintf("(*%s)(unsafe.Add(%s, 8*%s))", goType, t.names[at.base], index)
 }
 
 func (t *twin) lanes(n scalar, _ pressure, body func(scalar)) {
@@ -142,11 +144,11 @@ func (t *twin) anyInto(flag scalar, condition value) {
 }
 
 func (t *twin) rank(ends, point address) scalar {
-	return scalar(t.define(integer, "rank(&%s, %s)", t.element(ends, "[8]int"), t.element(point, "int")))
+	return scalar(t.define(integer, "rank(%s, %s)", t.pointerTo(ends, "[8]int"), t.element(point, "int")))
 }
 
 func (t *twin) rankInto(variable value, ends address, point value) {
-	t.line("%s += uint64(rank(&%s, int(%s)))", t.names[variable], t.element(ends, "[8]int"), t.as(point, integer))
+	t.line("%s += uint64(rank(%s, int(%s)))", t.names[variable], t.pointerTo(ends, "[8]int"), t.as(point, integer))
 }
 
 func (t *twin) constant(bits uint64, kind kind) value {
