@@ -7,6 +7,16 @@ import "math"
 // the current one. It is not asked about constants, whose level is 0.
 type Levels func(leaf *Node) int
 
+// Marking gives level 1 to the leaves that match, and 0 to the others.
+func Marking(match func(leaf *Node) bool) Levels {
+	return func(leaf *Node) int {
+		if match(leaf) {
+			return 1
+		}
+		return 0
+	}
+}
+
 // drawLevel is the level of a Draw, above that of every leaf.
 const drawLevel = math.MaxInt32
 

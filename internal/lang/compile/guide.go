@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
 )
 
@@ -20,16 +19,6 @@ type guide struct {
 	states, observations []int
 }
 
-func normalLaw(s *ir.Statement) *ir.Law {
-	if s == nil || s.Law == nil {
-		return nil
-	}
-	if law, _ := s.Law.Flatten(); law != family.Lookup("normal") {
-		return nil
-	}
-	return s.Law
-}
-
 // newGuide returns nil if no observation can guide a state at time t.
 func (m *Model) newGuide(t int) *guide {
 	if !slices.IsSorted(m.ir.Order(t)) { // its formulas take the states as they come
@@ -37,7 +26,7 @@ func (m *Model) newGuide(t int) *guide {
 	}
 	g := &guide{model: m, t: t}
 	for k, state := range m.ir.States {
-		if normalLaw(state.At(t)) != nil {
+		if state.At(t).Normal() != nil {
 			g.states = append(g.states, k)
 		}
 	}
@@ -54,7 +43,7 @@ func (m *Model) newGuide(t int) *guide {
 	return g
 }
 
-func (g *guide) observed(k int) *ir.Law { return normalLaw(g.model.ir.Observations[k].At(g.t)) }
+func (g *guide) observed(k int) *ir.Law { return g.model.ir.Observations[k].At(g.t).Normal() }
 
 func (g *guide) statement(state int) *ir.Statement { return g.model.ir.States[state].At(g.t) }
 

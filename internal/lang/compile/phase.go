@@ -147,18 +147,13 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 		reach = max(reach, leaf.Lag)
 	}
 	for d := range reach {
-		ofParticle := func(leaf *expr.Node) int {
-			if leaf.Op == expr.State && leaf.Lag > d {
-				return 1
-			}
-			return 0
-		}
+		ofParticle := expr.Marking(func(leaf *expr.Node) bool { return leaf.Op == expr.State && leaf.Lag > d })
 		sum := m.ir.Graph.Leaf(expr.Input, 0, logWeight)
 		var vetoes []*expr.Node
 		if d > 0 && m.readsRestricted() {
 			vetoes = append(vetoes, sum) // it holds the terms of the times between
 		}
-		kept, count, level := make([]*expr.Node, len(target)), 0, expr.Levels(ofParticle).Memo()
+		kept, count, level := make([]*expr.Node, len(target)), 0, ofParticle.Memo()
 		for k, term := range target {
 			if term != nil && level(term) == 1 {
 				kept[k], count = expr.DropTerms(term, ofParticle, 1), count+1

@@ -81,7 +81,7 @@ func (m *Model) cached(t int) (values []*expr.Node) {
 // rounding that x already has.
 func (m *Model) asOneInstruction(t int, value *expr.Node) *expr.Node {
 	read := currentStates(value)
-	if len(read) != 1 || normalLaw(m.ir.States[read[0]].At(t)) == nil {
+	if len(read) != 1 || m.ir.States[read[0]].At(t).Normal() == nil {
 		return value
 	}
 	x := m.ir.Graph.Leaf(expr.State, read[0], 0)

@@ -53,7 +53,7 @@ func (m *Model) maySteer() bool {
 	previous := m.everyState(1)
 	for t := range m.ir.Phases() {
 		for _, state := range m.ir.States {
-			law := normalLaw(state.At(t))
+			law := state.At(t).Normal()
 			if law == nil || expr.Union(leafSources)(law.Args[1])&perParticle != 0 || len(currentStates(law.Args[0])) > 0 {
 				return false
 			}

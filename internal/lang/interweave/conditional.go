@@ -65,12 +65,6 @@ func (w *workspace) newConditional(v view, b block) *conditional {
 // densities returns, for each phase, the sum of the terms that the block touches
 // and squares does not absorb, and a sum that is 0 or, if anything is invalid, NaN.
 func (m motion) densities(v view, sums *squares) (densities, checks []*expr.Node) {
-	moves := func(leaf *expr.Node) int {
-		if m.changed(leaf) {
-			return 1
-		}
-		return 0
-	}
 	for t, solutions := range v.solutions {
 		density, check, replaced := m.Graph.Const(0), m.Graph.Const(0), map[int]*expr.Node{}
 		for _, k := range m.states {
@@ -87,7 +81,7 @@ func (m motion) densities(v view, sums *squares) (densities, checks []*expr.Node
 				n = m.workspace.terms[t][term]
 			}
 			if n != nil && expr.Reads(n, m.changed) && (isReplaced || t < m.phases-1 || !sums.absorb(m.workspace, m.block, term)) {
-				density = expr.Sum(density, expr.DropTerms(n, moves, 1))
+				density = expr.Sum(density, expr.DropTerms(n, expr.Marking(m.changed), 1))
 			}
 		}
 		densities, checks = append(densities, density), append(checks, check)
@@ -145,12 +139,7 @@ func (c *conditional) compileFinish(b block, absorbed, total, tangent *expr.Node
 	for _, k := range b.parameters {
 		free = append(free, c.row(k))
 	}
-	logPrior := expr.DropTerms(c.logPrior, func(leaf *expr.Node) int {
-		if slices.Contains(free, leaf) {
-			return 1
-		}
-		return 0
-	}, 1)
+	logPrior := expr.DropTerms(c.logPrior, expr.Marking(func(leaf *expr.Node) bool { return slices.Contains(free, leaf) }), 1)
 	parts := c.ofFree(absorbed, tangent)
 	closed := expr.Sum(parts[0], logPrior)
 	results := []*expr.Node{logPrior, expr.Sum(total, closed)}

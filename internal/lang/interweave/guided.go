@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
-	"github.com/mote/mote/internal/lang/ir"
 )
 
 // holdGuided holds the innovations. But those of a normal state that is observed
@@ -34,18 +32,14 @@ func (m Model) guides(t int) map[int]int {
 	guides := map[int]int{}
 	for term := len(m.States); term < len(m.States)+len(m.Observations); term++ {
 		s, _, _ := m.statement(term, t)
-		if !isNormal(s) {
+		if s.Normal() == nil {
 			continue
 		}
 		law, _ := stretchOf(s)
 		current := slices.DeleteFunc(leavesOf(law.location, law.scale), func(x *expr.Node) bool { return x.Op != expr.State || x.Lag > 0 })
-		if len(current) == 1 && isNormal(m.States[current[0].Index].At(t)) && m.canFollow(current[0], t, law) {
+		if len(current) == 1 && m.States[current[0].Index].At(t).Normal() != nil && m.canFollow(current[0], t, law) {
 			guides[current[0].Index] = term
 		}
 	}
 	return guides
-}
-
-func isNormal(s *ir.Statement) bool {
-	return s != nil && s.Law != nil && s.Law.Family == family.Lookup("normal") && s.Law.Lower == nil && s.Law.Upper == nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mote/mote/internal/bylane"
 	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/kernel"
 )
@@ -54,10 +55,9 @@ func newKind(model Model, lanes int, holdsPrior bool) *kind {
 	for k, parameter := range model.Parameters {
 		model.Space.Unknowns[k].Counted = !parameter.Own && !holdsPrior
 	}
-	table := func(rows int) []float64 { return kernel.Aligned[float64](rows * lanes) }
 	k := &kind{
 		workspace: newWorkspace(model, lanes), views: model.views(),
-		free: table(len(model.Parameters)), logDensity: table(1), gradient: table(len(model.Parameters)),
+		free: bylane.Table(len(model.Parameters), lanes), logDensity: bylane.Table(1, lanes), gradient: bylane.Table(len(model.Parameters), lanes),
 	}
 	for _, v := range k.views {
 		for _, b := range k.blocks(v, true) {

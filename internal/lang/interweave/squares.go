@@ -2,7 +2,6 @@ package interweave
 
 import (
 	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 )
 
 // mostRegressors is where the products of all pairs come to cost more than the
@@ -27,8 +26,8 @@ type squares struct {
 func (s *squares) absorb(w *workspace, b block, term int) bool {
 	last := w.phases - 1
 	statement, x, present := w.statement(term, last)
-	law := statement.Law
-	if law.Family != family.Lookup("normal") || law.Lower != nil || law.Upper != nil || w.reads(law.Args[1])&^fromRows != 0 {
+	law := statement.Normal()
+	if law == nil || w.reads(law.Args[1])&^fromRows != 0 {
 		return false
 	}
 	deviation, sd := x.Sub(law.Args[0]), law.Args[1]

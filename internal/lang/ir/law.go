@@ -36,3 +36,15 @@ func (l *Law) Support() (lower, upper *expr.Node) {
 	f, args := l.Flatten()
 	return f.Support(args)
 }
+
+// Normal returns the statement's law if that is normal and not truncated, and
+// else nil. The statement may be nil.
+func (s *Statement) Normal() *Law {
+	if s == nil || s.Law == nil {
+		return nil
+	}
+	if flat, _ := s.Law.Flatten(); flat != family.Lookup("normal") {
+		return nil
+	}
+	return s.Law
+}
