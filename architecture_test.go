@@ -12,20 +12,22 @@ const module = "github.com/mote/mote/"
 // layers is the table of docs/architecture.md, from the bottom up. A package,
 // with those below it in the tree, imports only from its own layer and earlier ones.
 var layers = [][]string{
-	{"internal/kernel", "internal/bylane", "internal/machine", "internal/parallel", "internal/sealed", "vec"},
-	{"random", "internal/resample", "internal/expr", "internal/vm", "internal/family", "internal/prior", "dist"},
-	{"ssm", "summary", "internal/diagnose"},
-	{"internal/engine", "smc", "csmc"},
-	{"internal/chains", "internal/sweeps", "internal/adapt", "internal/start", "internal/student", "internal/marginal", "internal/exact",
-		"internal/pgibbs", "internal/pmmh", "internal/population", "internal/ffbs"},
+	{"internal/sys"},
+	{"internal/simd", "vec", "random"},
+	{"internal/symbolic", "dist"},
+	{"ssm", "summary"},
+	{"internal/particle", "smc", "csmc"},
+	{"internal/exact"},
+	{"internal/mcmc"},
+	{"internal/method"},
 	{"filtering", "smooth", "fit", "forecast", "rules"},
 	{"internal/lang", "lang"},
-	{"internal/phrase", "internal/table", "internal/plot", "internal/runfolder", "internal/report", "examples"},
-	{"internal/cli", "cmd"},
-	{"internal/kalmantest", "internal/modeltest", "benchmarks"},
+	{"internal/table", "data", "simulate"},
+	{"internal/app", "cmd", "examples"},
+	{"internal/testutil", "benchmarks"},
 }
 
-const languageLayer = 6
+const languageLayer = 9
 
 func layerOf(path string) int {
 	path = strings.TrimPrefix(path, module)

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/examples"
-	"github.com/mote/mote/internal/cli"
+	"github.com/mote/mote/internal/app/cli"
 )
 
 // BenchmarkCommands times whole commands, on all cores. The second word of each

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 // BenchmarkFits fits, with no flags, models of many kinds that are not among the

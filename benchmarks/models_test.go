@@ -7,7 +7,7 @@ import (
 
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/internal/lang/compile"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"

@@ -3,9 +3,9 @@ package csmc
 import (
 	"fmt"
 
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/particle/resample"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -18,7 +18,7 @@ type Backward[S any] struct {
 
 	forward *Forward[S]
 	origin  Origin
-	gather  engine.Gather[S]
+	gather  propagate.Gather[S]
 	// builtin is the definition of a built-in rule; else custom is the rule.
 	builtin Definition
 	custom  Rule
@@ -49,7 +49,7 @@ func (f *Forward[S]) NewBackward(rule Rule, origin Origin) (*Backward[S], error)
 
 func (f *Forward[S]) newBackward(rule Rule, origin Origin) *Backward[S] {
 	b := &Backward[S]{
-		Slots: kernel.Aligned[int](len(f.Slots)), forward: f, origin: origin, gather: engine.NewGather[S](),
+		Slots: kernel.Aligned[int](len(f.Slots)), forward: f, origin: origin, gather: propagate.NewGather[S](),
 		referenceLogs: kernel.Aligned[float64](f.Particles * f.Lanes), referenceWeights: resample.New(f.Particles, f.Lanes),
 		ancestors: make([]int, f.Lanes),
 	}

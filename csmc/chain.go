@@ -15,8 +15,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -49,7 +49,7 @@ type Chain[S any] struct {
 // NewChain returns a chain that has no path yet: call Start, or fill Path.
 func NewChain[S any](model ssm.Model[S], options Options) (*Chain[S], error) {
 	options.Lanes, options.Resampling = cmp.Or(options.Lanes, 1), cmp.Or(options.Resampling, smc.Multinomial)
-	if err := engine.Check(model, options.Particles, options.Lanes); err != nil {
+	if err := propagate.Check(model, options.Particles, options.Lanes); err != nil {
 		return nil, err
 	}
 	batch := model.Batch(options.Lanes)

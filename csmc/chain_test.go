@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mote/mote/internal/modeltest"
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/resample"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"

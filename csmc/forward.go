@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/machine"
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/particle/resample"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -73,9 +73,9 @@ type Forward[S any] struct {
 	// undrawn is the length of a first row of references that fills whole
 	// vectors, and so can be left out of the draws.
 	undrawn  int
-	mover    *engine.Mover[S]
+	mover    *propagate.Mover[S]
 	joiner   ssm.Joiner[S]
-	failures *engine.Failures[S]
+	failures *propagate.Failures[S]
 	// weights are the particles' own; joined are those as parents of a path.
 	weights, joined *resample.Weights
 	joinedLogs      []float64
@@ -91,7 +91,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 	}
 	_, builtinParent := options.Parent.(Move)
 	options.UniformSlots = options.UniformSlots || !builtinParent
-	if err := engine.Check(model, options.Particles, options.Lanes); err != nil {
+	if err := propagate.Check(model, options.Particles, options.Lanes); err != nil {
 		return nil, err
 	}
 	shape, batch := model.Shape(), model.Batch(options.Lanes)
@@ -102,7 +102,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 	}
 	steps, particles, lanes := model.Steps(), options.Particles, options.Lanes
 	job := fmt.Sprintf("conditional SMC with %d particles over %d times", particles, steps)
-	if err := machine.Holds(Bytes(model, particles, lanes), job); err != nil {
+	if err := resources.Holds(Bytes(model, particles, lanes), job); err != nil {
 		return nil, err
 	}
 	size := particles * lanes
@@ -113,7 +113,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 			Slots: kernel.Aligned[int](steps * lanes),
 		},
 		setting: setting, panel: shape.Restarts != nil, columns: shape.Columns, width: shape.Width(), joiner: joiner,
-		mover: engine.NewMover(shape, batch, size), failures: engine.NewFailures(shape, batch, lanes),
+		mover: propagate.NewMover(shape, batch, size), failures: propagate.NewFailures(shape, batch, lanes),
 		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),
 	}
@@ -143,8 +143,8 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 func Bytes[S any](model ssm.Model[S], particles, lanes int) float64 {
 	const weightAndIndex, frameHeader = 16, 136
 	shape, size := model.Shape(), float64(particles)*float64(lanes)
-	record := max(size, kernel.Width) * (engine.Bytes[S](shape.Width()) + weightAndIndex)
-	paths := float64(lanes) * (2*engine.Bytes[S](shape.Columns) + weightAndIndex)
+	record := max(size, kernel.Width) * (propagate.Bytes[S](shape.Width()) + weightAndIndex)
+	paths := float64(lanes) * (2*propagate.Bytes[S](shape.Columns) + weightAndIndex)
 	const workspaceInSteps = 4
 	return float64(model.Steps()+workspaceInSteps) * (record + paths + frameHeader)
 }
@@ -267,9 +267,9 @@ func (f *Forward[S]) placeReferences(frame *frame[S], t int) {
 func (f *Forward[S]) noteFailures(t int, logs []float64) {
 	for lane := range f.Lanes {
 		if f.weights.Broken(lane) {
-			particle, cause := engine.Diagnose(logs, nil, lane, f.Lanes)
+			particle, cause := propagate.Diagnose(logs, nil, lane, f.Lanes)
 			f.failures.Note(t, lane, cause, f.States[max(t-1, 0)], f.Ancestors.Column(t)[particle], f.States[t], particle)
-			engine.Level(logs, lane, f.Lanes)
+			propagate.Level(logs, lane, f.Lanes)
 		}
 	}
 	f.weights.Set(logs)

@@ -1,8 +1,8 @@
 package csmc
 
 import (
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/ssm"
 )
 
@@ -24,7 +24,7 @@ func (f *Forward[S]) mend(t int, path ssm.States[S], logs []float64, weights *re
 		if !weights.Broken(lane) {
 			continue
 		}
-		particle, cause := engine.Diagnose(logs, own, lane, f.Lanes)
+		particle, cause := propagate.Diagnose(logs, own, lane, f.Lanes)
 		if cause == ssm.ErrNotANumber {
 			f.failures.Note(t, lane, cause, f.States[t-1], particle, path, t*f.Lanes+lane)
 		}

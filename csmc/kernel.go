@@ -1,7 +1,7 @@
 package csmc
 
 import (
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/random"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 )

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/mote/mote/dist"
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
-	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
+	"github.com/mote/mote/internal/symbolic/vm"
 	"github.com/mote/mote/random"
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/combin"

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/mote/mote/dist"
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 	"github.com/mote/mote/random"
 	"gonum.org/v1/gonum/stat/distuv"
 )

@@ -13,8 +13,8 @@ package dist
 import (
 	"math"
 
-	"github.com/mote/mote/internal/family"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/family"
 	"github.com/mote/mote/random"
 )
 

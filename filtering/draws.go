@@ -3,7 +3,7 @@ package filtering
 import (
 	"math/rand/v2"
 
-	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -28,7 +28,7 @@ func drawFinal[S any](model ssm.Model[S], filter *smc.Filter[S], options Options
 	rand.New(rng).Shuffle(len(positions), func(i, j int) { positions[i], positions[j] = positions[j], positions[i] })
 	draws, columns := make([]summary.Draw, len(positions)), filter.Measure(measurer)
 	for k, position := range positions {
-		draws[k] = summary.Draw{Iteration: k, States: engine.FinalStates(model, columns, filter.States(), position)}
+		draws[k] = summary.Draw{Iteration: k, States: propagate.FinalStates(model, columns, filter.States(), position)}
 	}
 	if options.Paths == nil {
 		return draws, nil

@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
-	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -15,7 +15,7 @@ import (
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
 	particles := o.Particles != 0 || o.Resampling != 0 || o.Trigger != smc.Trigger{} || o.Replicates != 0
-	return solve.Choose(model, particles, o.Method, Particle)
+	return collapsed.Choose(model, particles, o.Method, Particle)
 }
 
 // IsExact says whether Run would use the method Exact.
@@ -29,7 +29,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	settings, predictions := solve.Options{Seed: options.Seed, ESS: options.ESS, Progress: options.Progress}, predictor.newPredictions()
+	settings, predictions := collapsed.Options{Seed: options.Seed, ESS: options.ESS, Progress: options.Progress}, predictor.newPredictions()
 	if latest := make([]Prediction, len(predictions)); predictor != nil {
 		settings.Filtered = func(t int, law exact.Law) {
 			predictor.predict(t, latest)
@@ -37,12 +37,12 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 			followLaw(predictor, law)
 		}
 	}
-	described, err := solve.Describe(ctx, solver, settings)
+	described, err := collapsed.Describe(ctx, solver, settings)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{
-		Method: Exact, Reasons: append([]string{solve.Reason(solver)}, described.Notes...),
+		Method: Exact, Reasons: append([]string{collapsed.Reason(solver)}, described.Notes...),
 		Likelihood: combine([]float64{described.LogLikelihood}), StateNames: described.Names, States: described.States, Final: described.Final,
 		FinalTimes: ssm.LastTimes(solver.Model), Predictions: predictions,
 	}
@@ -50,7 +50,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 		result.Steps = append(result.Steps, smc.Report{LogIncrement: increment, ESS: math.NaN()})
 	}
 	if options.Paths != nil {
-		_, err = chains.Run(ctx, solve.Independent(solver), chains.Options{
+		_, err = chains.Run(ctx, collapsed.Independent(solver), chains.Options{
 			Seed: options.Seed, Chains: exact.Lanes, Draws: finalDraws / exact.Lanes, Progress: options.Progress,
 			Paths: func(d summary.Draw) error {
 				return options.Paths(summary.Draw{Iteration: d.Iteration*exact.Lanes + d.Chain, States: d.States})
@@ -62,7 +62,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 
 // exactSteps is the stepper of the method Exact.
 type exactSteps struct {
-	*solve.Stream
+	*collapsed.Stream
 	predictor *predictor[float64]
 }
 

@@ -9,7 +9,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -129,13 +129,13 @@ func check[S any](model ssm.Model[S], options Options) error {
 	if options.Replicates < 0 || options.Replicates > MaxReplicates || !(options.ESS >= 0) {
 		return errors.New("the number of replicates or the effective sample size wanted is out of range")
 	}
-	return engine.Check(model, 1, 1)
+	return propagate.Check(model, 1, 1)
 }
 
 // firstParticles returns the number of particles that should reach the ESS wanted.
 func (o Options) firstParticles() float64 {
 	const particlesPerESS = 10
-	return min(math.Ceil(particlesPerESS*cmp.Or(o.ESS, summary.DefaultESS)), engine.MaxParticles)
+	return min(math.Ceil(particlesPerESS*cmp.Or(o.ESS, summary.DefaultESS)), propagate.MaxParticles)
 }
 
 // describeEnough is describe with as many particles as the data turn out to need.

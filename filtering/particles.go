@@ -1,7 +1,7 @@
 package filtering
 
 import (
-	"github.com/mote/mote/internal/parallel"
+	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"

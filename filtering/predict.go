@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mote/mote/internal/diagnose"
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"

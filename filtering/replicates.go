@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/machine"
-	"github.com/mote/mote/internal/parallel"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -69,7 +69,7 @@ func replicate[S any](ctx context.Context, model ssm.Model[S], options Options, 
 	batches := 1 + (replicates-1+lanes-1)/lanes
 	filters := make([]*smc.Filter[S], min(parallel.Threads(options.Threads), max(batches-1, 1)))
 	// Fewer threads give the same result, so lack of memory is no reason to refuse.
-	for len(filters) > 1 && machine.Holds(float64(len(filters)+1)*smc.Bytes(model, options.filter(lanes)), "") != nil {
+	for len(filters) > 1 && resources.Holds(float64(len(filters)+1)*smc.Bytes(model, options.filter(lanes)), "") != nil {
 		filters = filters[1:]
 	}
 	run := func(from, to int) ([]float64, error) {

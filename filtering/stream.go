@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/exact/solve"
-	"github.com/mote/mote/internal/sealed"
+	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/sys/sealed"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -95,8 +95,8 @@ func NewStream[S any](model ssm.Model[S], options Options) (*Stream, error) {
 
 func (s *Stream) beExact(solver *exact.Solver, options Options) error {
 	predictor, err := newPredictor(solver.Model, options)
-	run := exactSteps{solve.NewStream(solver, solve.Options{Seed: options.Seed, ESS: options.ESS}), predictor}
-	s.Method, s.Reasons, s.StateNames, s.Observed = Exact, []string{solve.Reason(solver)}, run.Names, predictor.observed()
+	run := exactSteps{collapsed.NewStream(solver, collapsed.Options{Seed: options.Seed, ESS: options.ESS}), predictor}
+	s.Method, s.Reasons, s.StateNames, s.Observed = Exact, []string{collapsed.Reason(solver)}, run.Names, predictor.observed()
 	s.stepper, s.predictor = run, predictor
 	return err
 }

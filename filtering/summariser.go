@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/diagnose"
+	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/smc"
 )
 

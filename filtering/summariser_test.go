@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mote/mote/internal/diagnose"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/exact/solve"
-	"github.com/mote/mote/internal/marginal"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -18,7 +18,7 @@ import (
 const Exact Method = "exact"
 
 func findSolver[S any](model ssm.Bayesian[S], options Options) (*exact.Solver, error) {
-	return solve.Find(model, options.Particles != 0 || options.Rule != nil || options.Resampling != 0 || options.Trigger != smc.Trigger{})
+	return collapsed.Find(model, options.Particles != 0 || options.Rule != nil || options.Resampling != 0 || options.Trigger != smc.Trigger{})
 }
 
 // hasExactFilter leaves static models to the methods that give their evidence too.
@@ -32,7 +32,7 @@ func planExact[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 	if err != nil {
 		return Choice{}, err
 	}
-	return Choice{Reasons: []string{solve.Reason(solver)}}, nil
+	return Choice{Reasons: []string{collapsed.Reason(solver)}}, nil
 }
 
 func runExact[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
@@ -40,7 +40,7 @@ func runExact[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if err != nil {
 		return err
 	}
-	posterior, err := chains.Run(ctx, solve.Metropolis(solver, model.Prior, options.Init, options.Chains), options.Sampling)
+	posterior, err := chains.Run(ctx, collapsed.Metropolis(solver, model.Prior, options.Init, options.Chains), options.Sampling)
 	if posterior != nil {
 		tally := marginal.Total(posterior)
 		result.Posterior, result.Warnings = *posterior, tally.Warnings()

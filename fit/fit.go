@@ -7,7 +7,7 @@ import (
 	"context"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/chains"
+	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"

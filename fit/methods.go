@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/ssm"
 )
 
@@ -53,7 +53,7 @@ func Methods() []Method {
 }
 
 func choose[S any](model ssm.Bayesian[S], options Options) (method[S], Choice, error) {
-	if err := engine.Check(model, 1, 1); err != nil {
+	if err := propagate.Check(model, 1, 1); err != nil {
 		return method[S]{}, Choice{}, err
 	}
 	table := methods[S]()

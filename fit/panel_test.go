@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/fit"
-	"github.com/mote/mote/internal/kalmantest"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/kalmantest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/summary"
 )

@@ -3,8 +3,8 @@ package fit
 import (
 	"testing"
 
-	"github.com/mote/mote/internal/modeltest"
-	"github.com/mote/mote/internal/population/likelihood"
+	"github.com/mote/mote/internal/method/population/likelihood"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 )

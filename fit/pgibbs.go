@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/pgibbs"
-	"github.com/mote/mote/internal/sweeps"
+	"github.com/mote/mote/internal/mcmc/sweeps"
+	"github.com/mote/mote/internal/method/pgibbs"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mote/mote/internal/chains"
-	"github.com/mote/mote/internal/marginal"
-	"github.com/mote/mote/internal/pmmh"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/method/pmmh"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/exact/solve"
-	"github.com/mote/mote/internal/marginal"
-	"github.com/mote/mote/internal/pmmh"
-	"github.com/mote/mote/internal/population"
-	"github.com/mote/mote/internal/population/likelihood"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/method/pmmh"
+	"github.com/mote/mote/internal/method/population"
+	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -109,7 +109,7 @@ func runKnown[S any](ctx context.Context, problem population.Problem[S], options
 			problem.Likelihood = func() likelihood.Worker[S] { return likelihood.Exact[S](solver) }
 		}
 		problem.Paths = func(ssm.Model[S], int) population.PathMaker {
-			return population.PathMaker{Bytes: solve.Bytes(solver), New: func() (marginal.Target, error) { return solve.NewFilter(solver, exact.Lanes), nil }}
+			return population.PathMaker{Bytes: collapsed.Bytes(solver), New: func() (marginal.Target, error) { return collapsed.NewFilter(solver, exact.Lanes), nil }}
 		}
 	}
 	return runPopulation(ctx, problem, population.Options{

@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/mote/mote/filtering"
-	"github.com/mote/mote/internal/chains"
-	"github.com/mote/mote/internal/diagnose"
-	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -81,7 +81,7 @@ func (o Options) copies(start Start, variables int, bytesEach float64) (int, err
 	copies := (cmp.Or(o.Draws, DefaultDraws)-1)/len(start.Draws) + 1
 	draws := float64(copies) * float64(len(start.Draws))
 	bytes := draws*(bytesEach+selectorBytes) + bytesPerFigure*float64(o.Steps)*float64(variables)
-	return copies, machine.Holds(bytes, fmt.Sprintf("a forecast of %d steps from %.0f draws", o.Steps, draws))
+	return copies, resources.Holds(bytes, fmt.Sprintf("a forecast of %d steps from %.0f draws", o.Steps, draws))
 }
 
 func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*Result, error) {

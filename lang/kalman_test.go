@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/kalmantest"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/kalmantest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"

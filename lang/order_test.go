@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/mote/mote/internal/kalmantest"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/kalmantest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/smooth"
 )

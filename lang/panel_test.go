@@ -13,7 +13,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/fit"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/smooth"

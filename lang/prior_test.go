@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/dist"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/fit"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 )
 

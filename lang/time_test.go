@@ -14,7 +14,7 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/forecast"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smooth"

@@ -1,6 +1,6 @@
 package random
 
-import "github.com/mote/mote/internal/kernel"
+import "github.com/mote/mote/internal/simd/kernel"
 
 // refillRows is the least that each generator draws at a time: enough to
 // spread the cost of a call, little enough to waste at a Reset.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 type savedStream struct {

@@ -6,7 +6,7 @@
 // sizes of the requests, or the chains that run beside it.
 package random
 
-import "github.com/mote/mote/internal/kernel"
+import "github.com/mote/mote/internal/simd/kernel"
 
 // A Key names a stream. Keys that differ in any field give unrelated streams.
 type Key struct {

@@ -15,7 +15,7 @@ import (
 	"sync"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/parallel"
+	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/ssm"
 )
 

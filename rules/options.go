@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/machine"
-	"github.com/mote/mote/internal/parallel"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -60,8 +60,8 @@ func (o Options) check() error {
 		return fmt.Errorf("the number of replicates is %d; it must be from 2 to %d", o.Replicates, MaxReplicates)
 	}
 	for k, particles := range o.Particles {
-		if particles < leastParticles || particles > engine.MaxParticles {
-			return fmt.Errorf("the number of particles is %d; it must be from %d to %d", particles, leastParticles, engine.MaxParticles)
+		if particles < leastParticles || particles > propagate.MaxParticles {
+			return fmt.Errorf("the number of particles is %d; it must be from %d to %d", particles, leastParticles, propagate.MaxParticles)
 		}
 		if slices.Contains(o.Particles[:k], particles) {
 			return fmt.Errorf("%d particles are asked for twice", particles)
@@ -97,7 +97,7 @@ func (d Design) rows() int {
 
 // choose settles the rules and the forward pass that they share.
 func (e *Experiment) choose() error {
-	if err := engine.Check(e.model, leastParticles, BatchSize); err != nil {
+	if err := propagate.Check(e.model, leastParticles, BatchSize); err != nil {
 		return err
 	}
 	o, shape := &e.options, e.model.Shape()
@@ -171,5 +171,5 @@ func (e *Experiment) checkMemory() error {
 	}
 	blocks := float64(2 * bits.Len(uint(e.Batches())) * len(e.Particles))
 	bytes := float64(threads)*(csmc.Bytes(e.model, particles, BatchSize)+word*BatchSize*perLane) + blocks*rules*float64(e.rows())*momentWords*word
-	return machine.Holds(bytes, fmt.Sprintf("comparing rules with %d particles over %d times, on %d threads,", particles, e.Steps, threads))
+	return resources.Holds(bytes, fmt.Sprintf("comparing rules with %d particles over %d times, on %d threads,", particles, e.Steps, threads))
 }

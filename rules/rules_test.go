@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/rules"
 	"github.com/mote/mote/smc"

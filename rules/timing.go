@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/sys/resources"
 )
 
 // Timing holds the CPU seconds that the passes of some batches took. Unlike all
@@ -72,6 +72,6 @@ func (s *stopwatch) lap(seconds *float64) {
 
 func (s *stopwatch) skip() {
 	if s.running {
-		s.last = machine.ThreadTime()
+		s.last = resources.ThreadTime()
 	}
 }

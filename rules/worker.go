@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/machine"
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/particle/resample"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -37,7 +37,7 @@ type Filter[S any] struct {
 	logEqual float64
 	// The filter is its own first worker.
 	worker[S]
-	failures *engine.Failures[S]
+	failures *propagate.Failures[S]
 	weights  *resample.Weights
 	tree     *tree[S]
 	// spread is nil unless the particles come in parts, and ahead unless the model looks ahead.
@@ -56,7 +56,7 @@ type Filter[S any] struct {
 
 // A worker is what one goroutine needs to move particles.
 type worker[S any] struct {
-	mover    *engine.Mover[S]
+	mover    *propagate.Mover[S]
 	rng      *random.Stream
 	measurer ssm.Measurer[S]
 }
@@ -94,8 +94,8 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 	f := &Filter[S]{
 		options: options, steps: model.Steps(), shape: shape, block: block, inherited: shape.InheritedColumns(),
 		logEqual: kernel.Log(float64(options.Particles)),
-		worker:   worker[S]{mover: engine.NewMover(shape, batch, block), rng: random.NewLanes(options.Lanes, random.Key{Seed: options.Seed})},
-		failures: engine.NewFailures(shape, batch, options.Lanes),
+		worker:   worker[S]{mover: propagate.NewMover(shape, batch, block), rng: random.NewLanes(options.Lanes, random.Key{Seed: options.Seed})},
+		failures: propagate.NewFailures(shape, batch, options.Lanes),
 		weights:  resample.New(options.Particles, options.Lanes),
 		states:   ssm.NewStates[S](shape.Width(), size), previous: ssm.NewStates[S](shape.Width(), size),
 		logWeights: kernel.Aligned[float64](size), carried: kernel.Aligned[float64](size),
@@ -117,7 +117,7 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 }
 
 func check[S any](model ssm.Model[S], options Options) error {
-	if err := engine.Check(model, options.Particles, options.Lanes); err != nil {
+	if err := propagate.Check(model, options.Particles, options.Lanes); err != nil {
 		return err
 	}
 	if fraction := options.Trigger.Fraction(); !(fraction >= 0 && fraction <= 1) {
@@ -126,14 +126,14 @@ func check[S any](model ssm.Model[S], options Options) error {
 	if options.Resampling < Multinomial || options.Resampling > Residual {
 		return fmt.Errorf("%v is not a resampling scheme", options.Resampling)
 	}
-	return machine.Holds(Bytes(model, options), fmt.Sprintf("a filter of %d particles", options.Particles))
+	return resources.Holds(Bytes(model, options), fmt.Sprintf("a filter of %d particles", options.Particles))
 }
 
 // Bytes returns about how much memory a filter needs. A family tree is counted
 // at its usual size, and a step fails if it would outgrow the machine.
 func Bytes[S any](model ssm.Model[S], options Options) float64 {
 	const indicesAndWeights = 9 * 8
-	each := 2*engine.Bytes[S](model.Shape().Width()) + indicesAndWeights
+	each := 2*propagate.Bytes[S](model.Shape().Width()) + indicesAndWeights
 	if options.Keep&Ancestors != 0 {
 		each += 8 * float64(model.Steps())
 	}
@@ -272,13 +272,13 @@ func (f *Filter[S]) noteFailures(carries bool) {
 		if f.spread == nil && !f.weights.Broken(lane) {
 			continue
 		}
-		if particle, cause := engine.Diagnose(f.logWeights, earlier, lane, len(f.chains)); cause != nil {
+		if particle, cause := propagate.Diagnose(f.logWeights, earlier, lane, len(f.chains)); cause != nil {
 			parent := particle
 			if c.Resampled {
 				parent = f.ancestors[particle]
 			}
 			f.failures.Note(f.time, lane, cause, f.previous, parent, f.states, particle)
-			engine.Level(f.logWeights, lane, len(f.chains))
+			propagate.Level(f.logWeights, lane, len(f.chains))
 		}
 	}
 	f.setWeights(f.logWeights)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/random"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/particle/resample"
 )
 
 // resample draws ancestors for the chains whose ESS calls for it, and returns
@@ -45,7 +45,7 @@ func (f *Filter[S]) resample() (count int, err error) {
 	}
 	for lane, c := range f.chains {
 		if c.Resampled {
-			engine.Level(f.logWeights, lane, lanes)
+			propagate.Level(f.logWeights, lane, lanes)
 			continue
 		}
 		for k := lane; k < len(f.ancestors); k += lanes {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/mote/mote/internal/sealed"
+	"github.com/mote/mote/internal/sys/sealed"
 	"github.com/mote/mote/ssm"
 )
 

@@ -1,9 +1,9 @@
 package smc
 
 import (
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/parallel"
-	"github.com/mote/mote/internal/resample"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/particle/resample"
+	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -35,7 +35,7 @@ func newSpread[S any](f *Filter[S], model ssm.Model[S]) *spread[S] {
 	const leastPartsEach = 2
 	s.workers = []worker[S]{{mover: f.mover, rng: random.New(0)}}
 	for !ssm.HasOneBatch(model) && len(s.workers) < min(f.options.Threads, s.parts.Count()/leastPartsEach) {
-		s.workers = append(s.workers, worker[S]{mover: engine.NewMover(f.shape, model.Batch(1), blockSize), rng: random.New(0)})
+		s.workers = append(s.workers, worker[S]{mover: propagate.NewMover(f.shape, model.Batch(1), blockSize), rng: random.New(0)})
 	}
 	s.team, s.rooms = parallel.NewTeam(len(s.workers)), make([]resample.Room, len(s.workers))
 	s.bindRounds()

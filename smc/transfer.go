@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -58,7 +58,7 @@ func (f *Filter[S]) Import(clouds []*Cloud[S], time int, key random.Key) {
 		}
 		if !slices.ContainsFunc(cloud.LogWeights, func(logWeight float64) bool { return logWeight > math.Inf(-1) }) {
 			f.failures.Note(time-1, lane, ssm.ErrZeroWeights, f.states, lane, f.states, lane)
-			engine.Level(f.logWeights, lane, lanes)
+			propagate.Level(f.logWeights, lane, lanes)
 		}
 		f.chains[lane].logSum = kernel.Log(float64(n))
 	}

@@ -3,9 +3,9 @@ package smc
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/engine"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/ssm"
 )
 
@@ -32,7 +32,7 @@ func newTree[S any](columns, lanes int) *tree[S] {
 }
 
 // nodeBytes counts a node's states, parent and mark, and the slack of growing slices.
-func nodeBytes[S any](columns int) float64 { return 1.5 * (engine.Bytes[S](columns) + 16) }
+func nodeBytes[S any](columns int) float64 { return 1.5 * (propagate.Bytes[S](columns) + 16) }
 
 // treeBytes returns a tree's usual size for each particle. Nothing is pruned
 // from a filter that never resamples.
@@ -46,7 +46,7 @@ func treeBytes[S any](columns, steps int, options Options) float64 {
 
 // fits refuses a further generation that the machine cannot hold.
 func (t *tree[S]) fits(generation int) error {
-	return machine.Holds(float64(len(t.parents)+generation)*nodeBytes[S](len(t.columns)), "the particles' family tree")
+	return resources.Holds(float64(len(t.parents)+generation)*nodeBytes[S](len(t.columns)), "the particles' family tree")
 }
 
 func (t *tree[S]) clear() {

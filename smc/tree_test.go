@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/chains"
-	"github.com/mote/mote/internal/sweeps"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

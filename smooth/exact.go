@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
-	"github.com/mote/mote/internal/chains"
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/exact/solve"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -15,11 +15,11 @@ import (
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
 	particles := o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0 || o.Trigger != smc.Trigger{}
-	return solve.Choose(model, particles, o.Method, CSMC)
+	return collapsed.Choose(model, particles, o.Method, CSMC)
 }
 
 func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Result, error) {
-	described, err := solve.Describe(ctx, solver, solve.Options{Smooth: true, Seed: options.Seed, ESS: options.ESS, Progress: options.Progress})
+	described, err := collapsed.Describe(ctx, solver, collapsed.Options{Smooth: true, Seed: options.Seed, ESS: options.ESS, Progress: options.Progress})
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 			sampling.Draws = int(math.Ceil(min(sampling.ESS, float64(sampling.MaxDraws)) / float64(sampling.Chains)))
 		}
 		sampling.Warmup, sampling.Quantiles = nil, false
-		if posterior, err = chains.Run(ctx, solve.Independent(solver), sampling); posterior == nil {
+		if posterior, err = chains.Run(ctx, collapsed.Independent(solver), sampling); posterior == nil {
 			return nil, err
 		}
 	}
@@ -37,6 +37,6 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 	posterior.States, posterior.Verdict = described.States, summary.Verdict{Converged: true, MinESS: nothing, MaxRHat: nothing}
 	return &Result{
 		Posterior: *posterior, Method: Exact, LogLikelihood: described.LogLikelihood,
-		Reasons: append([]string{solve.Reason(solver)}, described.Notes...),
+		Reasons: append([]string{collapsed.Reason(solver)}, described.Notes...),
 	}, err
 }

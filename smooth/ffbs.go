@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/chains"
-	"github.com/mote/mote/internal/ffbs"
-	"github.com/mote/mote/internal/sweeps"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/sweeps"
+	"github.com/mote/mote/internal/method/ffbs"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )

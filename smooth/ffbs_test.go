@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mote/mote/internal/kalmantest"
-	"github.com/mote/mote/internal/machine"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/internal/testutil/kalmantest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/smooth"
@@ -122,7 +122,7 @@ func TestFFBSRefusesWhatWouldNotFit(t *testing.T) {
 	for _, model := range []ssm.Model[float64]{long, withoutDensity(long)} {
 		options := byFFBS(10_000_000, smooth.Sampling{})
 		options.Trigger = smc.WhenESSBelow(0) // so that no tree is pruned
-		if _, err := smooth.Run(t.Context(), model, options); !errors.As(err, new(*machine.MemoryError)) {
+		if _, err := smooth.Run(t.Context(), model, options); !errors.As(err, new(*resources.MemoryError)) {
 			t.Errorf("%T: got %v", model, err)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/sweeps"
+	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/ssm"
 )
 

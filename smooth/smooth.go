@@ -9,8 +9,8 @@ import (
 	"errors"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/chains"
-	"github.com/mote/mote/internal/engine"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -77,7 +77,7 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if options.Sampling, err = options.Completed(); err != nil {
 		return nil, err
 	}
-	if err := engine.Check(model, 1, 1); err != nil {
+	if err := propagate.Check(model, 1, 1); err != nil {
 		return nil, err
 	}
 	options.FinalTimes = ssm.LastTimes(model)

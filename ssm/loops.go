@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 

@@ -1,6 +1,6 @@
 package ssm
 
-import "github.com/mote/mote/internal/kernel"
+import "github.com/mote/mote/internal/simd/kernel"
 
 // States is a table of values stored column by column. A row holds one
 // element for each chain, side by side: particle i of chain c is element

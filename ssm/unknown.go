@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/mote/mote/dist"
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/prior"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/prior"
 	"github.com/mote/mote/random"
 )
 

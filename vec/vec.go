@@ -8,7 +8,7 @@ package vec
 import (
 	"unsafe"
 
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // Exp sets out to e^x, to within 2 ulp.

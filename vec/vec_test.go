@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/vec"
 )

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mote/mote/internal/modeltest"
-	"github.com/mote/mote/internal/runfolder"
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 // stop signals a run in the folder run once it has come so far. The signal may

@@ -5,11 +5,11 @@ package main
 import (
 	"os"
 
-	"github.com/mote/mote/internal/cli"
-	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/app/cli"
+	"github.com/mote/mote/internal/sys/resources"
 )
 
 func main() {
-	machine.BoundHeap()
+	resources.BoundHeap()
 	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

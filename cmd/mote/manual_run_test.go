@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/examples"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 // acceptance is many times what a command takes to refuse its flags, model or data.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/summary"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mote/mote/internal/modeltest"
-	"github.com/mote/mote/internal/runfolder"
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 // A desk is a folder with a small model and its data, in which to run the command.

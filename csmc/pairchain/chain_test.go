@@ -13,7 +13,7 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/csmc/pairchain"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 const tolerance = 1e-12

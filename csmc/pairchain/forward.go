@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/machine"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/ssm"
 )
 
@@ -21,7 +21,7 @@ func At[S any](forward *csmc.Forward[S], lane int, rule csmc.Rule) (*Chain, erro
 	}
 	steps, n := len(forward.States), float64(forward.Particles)
 	const twoMatrices = 2 * 8
-	if err := machine.Holds(twoMatrices*float64(steps)*n*n, "the chain of index pairs"); err != nil {
+	if err := resources.Holds(twoMatrices*float64(steps)*n*n, "the chain of index pairs"); err != nil {
 		return nil, err
 	}
 	backward := make([][][]float64, steps-1)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/csmc/pairchain"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 )

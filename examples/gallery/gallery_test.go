@@ -11,7 +11,7 @@ import (
 
 	"github.com/mote/mote/examples"
 	"github.com/mote/mote/fit"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 func TestThePageShowsTheModels(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/mote/mote/examples"
 	"github.com/mote/mote/fit"
-	"github.com/mote/mote/internal/plot"
+	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/lang"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/plot"
+	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/summary"
 )
 

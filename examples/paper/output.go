@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mote/mote/internal/plot"
+	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/rules"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/phrase"
+	"github.com/mote/mote/internal/sys/phrase"
 )
 
 // gather makes each group's rows contiguous, and keeps their order.

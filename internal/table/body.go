@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mote/mote/internal/phrase"
+	"github.com/mote/mote/internal/sys/phrase"
 )
 
 // body gives the rows of data under a header, and skips what lies among and

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mote/mote/internal/lang/source"
-	"github.com/mote/mote/internal/phrase"
+	"github.com/mote/mote/internal/sys/phrase"
 )
 
 // header is a row that names everything in a request.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/phrase"
+	"github.com/mote/mote/internal/sys/phrase"
 )
 
 // window is the least number of recent rows from which a stream judges its times.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/exact/tape"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A builder records one phase's step, and follows which loads are zero. Those

@@ -4,7 +4,7 @@ package plain
 
 import (
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

@@ -6,7 +6,7 @@ package tape
 import (
 	"unsafe"
 
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A Cell is a row of kernel.Width lanes in one of the tables, and the start of a

@@ -1,7 +1,7 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

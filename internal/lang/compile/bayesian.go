@@ -1,9 +1,9 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
-	"github.com/mote/mote/internal/prior"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
+	"github.com/mote/mote/internal/symbolic/prior"
 	"github.com/mote/mote/ssm"
 )
 

@@ -3,9 +3,9 @@ package compile
 import (
 	"math"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 // A drawer builds formulas for random values, each in terms of those before.

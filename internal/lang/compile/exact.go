@@ -6,9 +6,9 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/plain"
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/vm"
 	"github.com/mote/mote/ssm"
 )
 

@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // Explain implements ssm.Explainer, by going through the statements as written.

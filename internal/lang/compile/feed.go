@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/sealed"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/sys/sealed"
 	"github.com/mote/mote/ssm"
 )
 

@@ -1,9 +1,9 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 // A gaussian is the symbolic value mean + the sum of loads[j] * e_j, for

@@ -3,8 +3,8 @@ package compile
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // mostGuided is the most states that are drawn jointly: the formulas grow with its cube.

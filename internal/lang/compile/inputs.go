@@ -3,9 +3,9 @@ package compile
 import (
 	"math"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // inputs are the parameters and data of one worker's chains.

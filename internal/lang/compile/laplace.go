@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
 

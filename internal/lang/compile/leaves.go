@@ -3,7 +3,7 @@ package compile
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // The compiler's own leaves are Inputs, whose Lag says which kind they are.

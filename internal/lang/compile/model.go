@@ -17,10 +17,10 @@ import (
 	"sync"
 
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
 

@@ -3,8 +3,8 @@ package compile
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // findNeeds works out what a computed state's readers need of it. They find it

@@ -1,7 +1,7 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

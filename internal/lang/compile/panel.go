@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/prior"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/prior"
 	"github.com/mote/mote/ssm"
 )
 

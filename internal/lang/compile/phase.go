@@ -3,7 +3,7 @@ package compile
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A phase holds the optimised expressions of one set of statements.

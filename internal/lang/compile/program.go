@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/vm"
 )
 
 // A program is the code of a model's steps, for rows of one width.

@@ -7,7 +7,7 @@ import (
 	"github.com/mote/mote/internal/lang/resolve"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 // Whatever does not vary between particles must stay out of the step.

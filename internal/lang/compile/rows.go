@@ -3,9 +3,9 @@ package compile
 import (
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/vm"
 	"github.com/mote/mote/ssm"
 )
 

@@ -1,8 +1,8 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
 

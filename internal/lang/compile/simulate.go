@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )

@@ -3,9 +3,9 @@ package compile
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 	"github.com/mote/mote/ssm"
 )
 

@@ -1,9 +1,9 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/vm"
 )
 
 // tables holds one worker's values of a hoisted, and refills them when the

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A statement need only be valid where those that it reads are possible. After

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A sampler's work on a block grows as the square of its size, or faster.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
 

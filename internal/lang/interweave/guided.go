@@ -3,7 +3,7 @@ package interweave
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // holdGuided holds the innovations. But those of a normal state that is observed

@@ -10,9 +10,9 @@
 package interweave
 
 import (
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/prior"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/prior"
 	"github.com/mote/mote/ssm"
 )
 

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/modeltest"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"

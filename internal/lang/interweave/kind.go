@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mote/mote/internal/bylane"
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A kind is the code of a panel's groups that differ only in the values of their

@@ -1,9 +1,9 @@
 package interweave
 
 import (
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/vm"
 )
 
 // An output sends a node's value at each time to a column, or their sum to a row.

@@ -3,8 +3,8 @@ package interweave
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A motion is how the states that a block moves follow from what is held.

@@ -1,7 +1,7 @@
 package interweave
 
 import (
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // mostRegressors is where the products of all pairs come to cost more than the

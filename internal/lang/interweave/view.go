@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 // A view is a choice of what stays fixed while parameters move.

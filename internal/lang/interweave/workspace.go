@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/kernel"
-	"github.com/mote/mote/internal/vm"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/vm"
 )
 
 // A workspace is the memory that one worker's conditionals share.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // Check finds the first cell that no run could use: a missing value that a

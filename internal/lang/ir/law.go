@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 // Flatten returns the law as a family and its arguments alone. A truncated law

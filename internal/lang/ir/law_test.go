@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 func TestLawTruncatedOnOneSide(t *testing.T) {

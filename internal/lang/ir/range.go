@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A Range is a set of numbers that holds every value of a law.

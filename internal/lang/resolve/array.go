@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // An array is the value of an expression, row by row. A scalar has no shape.

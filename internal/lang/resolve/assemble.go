@@ -1,9 +1,9 @@
 package resolve
 
 import (
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // An assembler puts the states in order and gives the leaves their final indices.

@@ -3,9 +3,9 @@ package resolve
 import (
 	"math"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // An arrayFunction takes or gives whole arrays, and evaluates its own arguments.

@@ -3,8 +3,8 @@ package resolve
 import (
 	"slices"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // An inliner replaces the reading of a named intermediate by its definition.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mote/mote/internal/expr"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A sketch is a random model, simple enough to run straight from its lines.

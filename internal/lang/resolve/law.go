@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 // The distributions of vectors, which are rewritten in terms of scalar ones.

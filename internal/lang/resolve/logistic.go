@@ -1,9 +1,9 @@
 package resolve
 
 import (
-	"github.com/mote/mote/internal/expr"
-	"github.com/mote/mote/internal/family"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 func inverseLogit(x *expr.Node) *expr.Node { return x.Const(1).Div(x.Neg().Exp().Plus(1)) }

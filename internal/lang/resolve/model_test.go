@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // checkPromises holds m to what package ir says of any model.

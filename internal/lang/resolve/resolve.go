@@ -8,10 +8,10 @@ package resolve
 import (
 	"maps"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // Limits keep the time and memory of a model's translation small.

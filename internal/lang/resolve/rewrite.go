@@ -1,8 +1,8 @@
 package resolve
 
 import (
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A rewriter replaces leaves. Unlike expr.Substitute it remembers its work

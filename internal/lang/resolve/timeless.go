@@ -3,10 +3,10 @@ package resolve
 import (
 	"math"
 
-	"github.com/mote/mote/internal/expr"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // sizes reads the subscripts of param and data, where b[3] declares three

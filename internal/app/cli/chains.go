@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/summary"
+)
+
+// chainResult describes the run of any MCMC method. The caller begins the
+// heading, and adds what is particular to the method.
+func (o *output) chainResult(method, heading string, posterior *chains.Result, options chains.Options) *result {
+	interrupted, verdict := o.env.ctx.Err() != nil, posterior.Verdict
+	r := &result{
+		summary: runfolder.Summary{
+			Method: method, Chains: posterior.Chains, Draws: posterior.Draws, Warmup: &posterior.Warmup,
+			Converged: verdict.Converged && !interrupted, Verdict: &verdict, UpdateRate: posterior.UpdateRate,
+			Parameters: runfolder.Named[summary.Quantity]{Names: posterior.ParameterNames, Values: posterior.Parameters},
+			States:     runfolder.Named[summary.Series]{Names: posterior.StateNames, Values: posterior.States},
+		},
+		heading: fmt.Sprintf("%s\n%s of %s after %d of warm-up", heading, phrase.Count(posterior.Chains, "chain"), phrase.Count(posterior.Draws, "draw"), posterior.Warmup),
+		show:    func(w io.Writer) { fmt.Fprintln(w, sentence(verdict.String())) },
+		files: o.drawFiles(
+			drawTable{posterior.ParameterNames, posterior.StateNames, posterior.FinalTimes, slices.Values(posterior.Joint)},
+			parameterDraws(posterior)),
+	}
+	switch {
+	case interrupted:
+		r.warn("The run was interrupted; these are the draws so far.")
+	case verdict.Converged:
+	case options.Draws > 0:
+		r.warn(sentence(verdict.String()) + " Raise --draws, or leave it out to run until converged.")
+	default:
+		r.warn(sentence(verdict.String()) + fmt.Sprintf(" The run stopped at %d draws in all: raise --max-draws, or try more --particles.", posterior.Chains*posterior.Draws))
+	}
+	return r
+}
+
+// proposalOf returns the proposal that a sampler used.
+func proposalOf(model *compile.Model, steered bool) compile.Proposal {
+	if steered {
+		return compile.Steered
+	}
+	return model.Proposal()
+}
+
+// describeSweep records the choices of conditional SMC.
+func describeSweep(s *runfolder.Summary, sweep csmc.Options, proposal compile.Proposal) {
+	s.Particles, s.Rule, s.Resampling, s.Proposal = sweep.Particles, fmt.Sprint(sweep.Rule), sweep.Resampling.String(), proposal.String()
+	s.Parent = map[csmc.Kernel]string{csmc.Keep: "keep", csmc.Sample: "sample", csmc.Force: "forced"}[sweep.Parent]
+	s.Origin = map[csmc.Origin]string{csmc.FromReference: "reference", csmc.FromAncestor: "ancestor"}[sweep.Origin]
+}
+
+// checkRule refuses a rule that the model cannot run, and shows the line to blame.
+func checkRule(rule csmc.Builtin, model *compile.Model) error {
+	if cause := model.NoDensity(); cause != nil && rule != 0 && rule.NeedsDensity() {
+		return usagef("--rule %v needs a transition density.\n%w\nUse --rule fm-at or at, or leave the rule out.", rule, cause)
+	}
+	return nil
+}
+
+// densityNotes say why the model has no transition density.
+func densityNotes(model *compile.Model) []string {
+	if cause := model.NoDensity(); cause != nil {
+		return []string{fmt.Sprintf("%v: %s.", cause.Span, cause.Message)}
+	}
+	return nil
+}
+
+// proposalNotes say why a proposal was chosen.
+func proposalNotes(asked compile.Proposal, model *compile.Model) []string {
+	if asked == compile.Auto && model.Proposal() == compile.Optimal {
+		return []string{"The proposal is the locally optimal one, as a normal state is observed linearly with normal noise."}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+// Package cli is the mote command. Each subcommand has a file, and a field in
+// commands. They share their flags (flags.go), the loading of a model with its
+// data (load.go), and the emitting of a result (emit.go).
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/mote/mote/internal/simd/kernel"
+)
+
+type commands struct {
+	Fit fitCommand `cmd:"" help:"Find the posterior of the parameters and the states."`
+
+	Smooth smoothCommand `cmd:"" help:"Find the states given all the data, at fixed parameters."`
+
+	Filter filterCommand `cmd:"" help:"Find the states given the data so far, and the log-likelihood."`
+
+	Forecast forecastCommand `cmd:"" help:"Predict the states and observations after a finished run."`
+
+	Simulate simulateCommand `cmd:"" help:"Write a data set drawn from a model, as CSV."`
+
+	Rules rulesCommand `cmd:"" help:"Compare selection rules and numbers of particles on a model."`
+
+	Resume resumeCommand `cmd:"" help:"Continue a run that was stopped, or extend a finished one."`
+
+	Merge mergeCommand `cmd:"" help:"Join the shards of a run."`
+
+	Check checkCommand `cmd:"" help:"Say what was understood, and which method would be used."`
+
+	Example exampleCommand `cmd:"" help:"Write an example model and its data."`
+
+	Version kong.VersionFlag `help:"Show the version and the CPU tier."`
+}
+
+const description = `Sequential Monte Carlo for state-space models: write a model in a few lines, and hand over a CSV file.
+
+Examples:
+
+	mote example nile
+	mote check nile.mote nile.csv
+	mote fit nile.mote nile.csv --out run
+	mote forecast run --steps 10
+	mote smooth nile.mote nile.csv --set sx=38 --set sy=123
+	mote filter nile.mote nile.csv --set sx=38 --set sy=123 --replicates 20
+
+Exit status: 0 done, 1 the run failed, 2 bad usage, model or data, 3 finished but not converged.`
+
+// An env is what a subcommand's Run is given of the world.
+type env struct {
+	ctx            context.Context
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	parsed         *kong.Context
+	// replay is nil unless the command is being run again, by resume or merge.
+	replay *replay
+}
+
+// Main runs the command, and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case earlyExit:
+			status = int(cause)
+		default:
+			fmt.Fprintf(stderr, "mote: internal error: %v\nThis is a fault in mote %s. Please report it, with the model, the command and these lines:\n%s",
+				cause, version(), debug.Stack())
+			status = statusFailed
+		}
+	}()
+	// The first interrupt keeps what has been drawn; a second ends the process.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	e := &env{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}
+	return e.finish(e.run(args))
+}
+
+// earlyExit ends the parsing of arguments after --help or --version.
+type earlyExit int
+
+func (e *env) run(args []string) error {
+	tier, err := kernel.Current()
+	if err != nil {
+		return usage(err)
+	}
+	parser := kong.Must(&commands{},
+		kong.Name("mote"), kong.Description(description), kong.Writers(e.stdout, e.stderr),
+		kong.Exit(func(status int) { panic(earlyExit(status)) }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 110}),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.Vars{"fitMethods": fitMethods()},
+		kong.Vars{"version": fmt.Sprintf("mote %s (%s/%s, CPU tier %v)", version(), runtime.GOOS, runtime.GOARCH, tier)},
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+		parser.Stdout, parser.Exit = e.stderr, func(int) { panic(earlyExit(statusUsage)) }
+	}
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		return usagef("%w\nRun \"%s --help\" for usage.", err, commandOf(err))
+	}
+	inner := *e
+	inner.parsed = parsed
+	if err := e.replay.supply(parsed); err != nil {
+		return err
+	}
+	return parsed.Run(&inner)
+}
+
+// commandOf names the command in which parsing failed.
+func commandOf(err error) string {
+	if fault, ok := err.(*kong.ParseError); ok && fault.Context != nil && fault.Context.Selected() != nil {
+		return "mote " + fault.Context.Selected().Name
+	}
+	return "mote"
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/internal/table"
+)
+
+// loadCovariates gives the problem that many rows with nothing observed. Zero
+// steps are as many as the file of covariates has, and zero groups are its groups, if any.
+func (p *problem) loadCovariates(flags covariateFlags, steps, groups int) error {
+	covariates := slices.DeleteFunc(p.model.Given(), func(c ir.Column) bool { return c.Observed })
+	if err := flags.check(p.model, covariates, steps, groups); err != nil {
+		return err
+	}
+	rows := &ir.Data{Steps: steps * max(groups, 1)}
+	if flags.Covariates != "" {
+		if err := p.readTable(flags.Covariates, flags.columnFlags, covariates); err != nil {
+			return err
+		}
+		if steps > p.table.Steps {
+			return usagef("%s has %d rows, too few for --steps %d", flags.Covariates, p.table.Steps, steps)
+		}
+		if rows = p.tableRows(); steps > 0 {
+			rows = rows.Part(ir.Group{To: steps})
+		}
+	}
+	// Each column is held as data, as simulated and as a path.
+	const bytesPerValue = 3 * 8
+	columns := len(p.model.Columns) + len(p.model.States) + len(p.model.Intermediates)
+	if err := resources.Holds(bytesPerValue*float64(rows.Steps)*float64(columns), fmt.Sprintf("a series of %d steps", rows.Steps)); err != nil {
+		return err
+	}
+	if flags.Covariates == "" {
+		flags.layOut(rows, steps, groups, p.model.Timed())
+	}
+	if err := p.arrange(p.blanked(rows)); err != nil {
+		return err
+	}
+	return usage(p.model.CheckCovariates(p.data))
+}
+
+func (f covariateFlags) check(model *ir.Model, covariates []ir.Column, steps, groups int) error {
+	panel, file := model.Group != "", f.Covariates != ""
+	switch rows := steps * max(groups, 1); {
+	case rows > table.MaxRows:
+		return usagef("--steps asks for %d rows, and the limit is %d", rows, table.MaxRows)
+	case len(covariates) == 0 && !panel && !model.Timed() && (file || len(f.Column) > 0 || f.Time != ""):
+		return usagef("--covariates, --column and --time do not apply: the model declares no data")
+	case len(covariates) > 0 && !file:
+		return usagef("the model reads the covariate %s: give its values with --covariates FILE", covariates[0].Name)
+	case !file && (len(f.Column) > 0 || f.Time != ""):
+		return usagef("--column and --time do not apply without --covariates FILE")
+	case groups != 0 && !panel:
+		return usagef("--groups does not apply: the model has no group line")
+	case f.Spacing != 0 && !model.Timed():
+		return errNoSpacing
+	case file && (groups != 0 || f.Spacing != 0 || panel && steps != 0):
+		return usagef("the rows of --covariates give the times and the groups: leave out --spacing, --groups and, for a panel, --steps")
+	case !file && steps == 0:
+		return usagef("say how many time steps with --steps")
+	case !file && panel && groups == 0:
+		return usagef("the model is a panel: say how many groups with --groups, or name each row's %s in --covariates FILE", model.Group)
+	}
+	return checkSpacing(f.Spacing)
+}
+
+var errNoSpacing = usagef("--spacing does not apply: the model has no step, and reads neither dt nor time")
+
+// checkSpacing lets 0 pass, which is the flag when it is not given.
+func checkSpacing(spacing float64) error {
+	if !(spacing >= 0 && spacing < math.Inf(1)) {
+		return usagef("--spacing is %v; it must be a positive number", spacing)
+	}
+	return nil
+}
+
+// layOut divides rows into numbered groups of that many steps, at even times.
+func (f covariateFlags) layOut(rows *ir.Data, steps, groups int, timed bool) {
+	for g := range groups {
+		rows.Groups = append(rows.Groups, ir.Group{Name: strconv.Itoa(g + 1), From: g * steps, To: (g + 1) * steps})
+	}
+	for row := 0; timed && row < rows.Steps; row++ {
+		rows.Times = append(rows.Times, float64(row%steps+1)*cmp.Or(f.Spacing, 1))
+	}
+}
+
+// blanked adds an empty column for each observation to rows of covariates.
+func (p *problem) blanked(rows *ir.Data) *ir.Data {
+	// covariate holds each column's place in the table.
+	covariate, all := map[int]int{}, *rows
+	all.Columns, all.Place = nil, func(row, column int) string { return p.table.Place(row, covariate[column]) }
+	for k, column := range p.model.Given() {
+		if column.Observed {
+			all.Columns = append(all.Columns, slices.Repeat([]float64{math.NaN()}, rows.Steps))
+			continue
+		}
+		read := len(covariate)
+		all.Columns, covariate[k] = append(all.Columns, rows.Columns[read]), read
+	}
+	return &all
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/summary"
+)
+
+// pathSink returns what streams whole paths to draws.csv, or nil without --paths.
+func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error) {
+	if !o.Paths {
+		return nil, nil
+	}
+	var states []string
+	for _, variable := range slices.Concat(o.problem.model.States, o.problem.model.Intermediates) {
+		states = append(states, variable.Name)
+	}
+	times := make([]int, o.problem.data.Steps)
+	for t := range times {
+		times[t] = t
+	}
+	w, err := o.openPaths(func(out io.Writer) runfolder.DrawWriter {
+		return o.problem.times.NewDrawWriter(out, parameters, states, times)
+	})
+	if err != nil {
+		return nil, err
+	}
+	o.streamed = append(o.streamed, w.Flush)
+	return w.Write, nil
+}
+
+// A drawTable holds draws of some parameters, and of some states at some times.
+type drawTable struct {
+	parameters, states []string
+	times              []int
+	draws              iter.Seq[summary.Draw]
+}
+
+func (o *output) drawFile(name string, d drawTable) file {
+	return file{name, func(out io.Writer) error {
+		w := o.problem.times.NewDrawWriter(out, d.parameters, d.states, d.times)
+		for draw := range d.draws {
+			if err := w.Write(draw); err != nil {
+				return err
+			}
+		}
+		return w.Flush()
+	}}
+}
+
+// drawFiles returns final.csv, of the joint draws, and draws.csv unless that has
+// been streamed. Where there are no parameters, it holds the final states too.
+func (o *output) drawFiles(joint drawTable, parameters iter.Seq[summary.Draw]) []file {
+	files := []file{o.drawFile(runfolder.FinalFile, joint)}
+	switch {
+	case o.Paths:
+		return files
+	case len(joint.parameters) == 0:
+		return append(files, o.drawFile(runfolder.DrawsFile, joint))
+	}
+	return append(files, o.drawFile(runfolder.DrawsFile, drawTable{parameters: joint.parameters, draws: parameters}))
+}
+
+func parameterDraws(posterior *chains.Result) iter.Seq[summary.Draw] {
+	return func(yield func(summary.Draw) bool) {
+		values := make([]float64, len(posterior.ParameterDraws))
+		for chain := range posterior.Chains {
+			for iteration := range posterior.Draws {
+				for p, draws := range posterior.ParameterDraws {
+					values[p] = draws[chain][iteration]
+				}
+				if !yield(summary.Draw{Chain: posterior.FirstChain + chain, Iteration: iteration, Parameters: values}) {
+					return
+				}
+			}
+		}
+	}
+}

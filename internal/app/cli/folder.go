@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/sys/phrase"
+)
+
+type checkpointFlags struct {
+	CheckpointEvery whole `default:"10" placeholder:"SECONDS" group:"Output" incidental:"" help:"The time between checkpoints (10), or more if they are slow to write. 0 is as often as possible."`
+}
+
+func (f checkpointFlags) interval() time.Duration {
+	return time.Duration(f.CheckpointEvery) * time.Second
+}
+
+// survival is what an output needs so that its run can be resumed.
+type survival struct {
+	manifest runfolder.Manifest
+	// continued are the checkpoints that the chains go on from.
+	continued []*runfolder.Checkpoint
+	// saved says that a checkpoint has been tried, and unsaved why the last one failed.
+	saved   bool
+	unsaved error
+}
+
+// claimFolder takes hold of the run folder, if there is to be one.
+func (o *output) claimFolder(seed seedFlags) (err error) {
+	if o.Out == "" {
+		return o.env.refuse("without --out DIR", "paths", "force", "shard", "checkpoint-every")
+	}
+	if err := o.Shard.checkSeed(seed); err != nil {
+		return err
+	}
+	if replay := o.env.replay; replay != nil {
+		o.folder = replay.folder
+		return nil
+	}
+	o.folder, err = runfolder.Create(o.Out, o.Force)
+	return err
+}
+
+// begin records the run before it starts.
+func (o *output) begin() error {
+	if o.folder == nil {
+		return nil
+	}
+	model, data := o.problem.modelFile, o.problem.dataFile
+	if replay := o.env.replay; replay != nil {
+		o.manifest = replay.manifest
+	} else {
+		o.manifest = runfolder.Manifest{
+			Command: o.env.parsed.Selected().Name, Flags: o.env.recordedFlags(o.seed),
+			Model: runfolder.InputPrefix + "model.mote", ModelSource: runfolder.NewSource(model.name, model.content),
+		}
+		if data.name != "" {
+			o.manifest.Data, o.manifest.DataSource = runfolder.InputPrefix+"data"+filepath.Ext(data.name), runfolder.NewSource(data.name, data.content)
+		}
+	}
+	o.manifest.Version, o.manifest.NoReport, o.manifest.Interrupted, o.manifest.Files = version(), o.NoReport, false, nil
+	return o.writeError(o.folder.Begin(o.manifest, runfolder.Inputs{Model: model.content, Data: data.content}))
+}
+
+// A writeError is a fault of the disk, and so no reason to give a run up.
+type writeError struct{ error }
+
+func (o *output) writeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return writeError{fmt.Errorf("cannot write the run to %s: %w", o.Out, err)}
+}
+
+// releaseFolder keeps an unfinished run if resuming it can help.
+func (o *output) releaseFolder(cause error) {
+	if o.folder == nil {
+		return
+	}
+	_, unwritten := errors.AsType[writeError](cause)
+	_, unstreamed := errors.AsType[*fs.PathError](cause)
+	stopped := unwritten || unstreamed || errors.Is(cause, context.Canceled)
+	if resumable(o.env.parsed) != nil && (stopped && o.folder.Keep() || o.manifest.Interrupted) {
+		o.env.note(fmt.Sprintf("mote resume %s continues this run", o.Out))
+	}
+	if o.env.replay == nil {
+		o.folder.Close()
+	}
+}
+
+// checkpoint saves the state. A disk that is full may have room later, so the run goes on.
+func (o *output) checkpoint(state runfolder.State) error {
+	for _, flush := range o.streamed {
+		if err := flush(); err != nil {
+			return o.writeError(err)
+		}
+	}
+	err := o.folder.Checkpoint(o.manifest, state)
+	if err != nil && o.unsaved == nil {
+		fmt.Fprintf(o.env.stderr, "warning: a checkpoint could not be written, and any earlier one stands: %v\n", err)
+	}
+	o.saved, o.unsaved = true, err
+	return nil
+}
+
+// withCheckpoints makes chains save their state, and go on from any that is being resumed.
+func (o *output) withCheckpoints(options chains.Options) (chains.Options, error) {
+	if o.folder == nil {
+		return options, nil
+	}
+	options.CheckpointEvery = o.interval()
+	options.Checkpoint = func(state *chains.State) error { return o.checkpoint(runfolder.State{Chains: state}) }
+	var states []*chains.State
+	for _, checkpoint := range o.env.replay.saved() {
+		states = append(states, checkpoint.Chains)
+	}
+	if len(states) == 0 || states[0] == nil {
+		return options, nil
+	}
+	state := chains.Join(states)
+	if !state.LeadTo(options) {
+		o.env.replay.leastDraws = state.Drawn
+		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")
+	}
+	if o.env.replay.resumes {
+		o.env.note(fmt.Sprintf("continuing after %d of warm-up and %s in each chain", state.Warmed, phrase.Count(state.Drawn, "draw")))
+	}
+	options.Resume, o.continued = state, o.env.replay.checkpoints
+	o.env.replay.checkpoints = nil
+	return options, nil
+}
+
+func (o *output) startAgain(reason string) error {
+	o.env.note(startsAgain(reason))
+	o.env.replay.checkpoints = nil
+	return o.writeError(o.folder.Forget())
+}
+
+func startsAgain(reason string) string { return "the run starts again from its seed, as " + reason }
+
+// openPaths returns the writer of whole paths, after those of a run that goes on or else from start.
+func (o *output) openPaths(start func(io.Writer) runfolder.DrawWriter) (runfolder.DrawWriter, error) {
+	if o.continued != nil {
+		w, err := o.folder.ContinuePaths(o.continued)
+		return w, o.writeError(err)
+	}
+	out, err := o.folder.Open(runfolder.DrawsFile)
+	if err != nil {
+		return runfolder.DrawWriter{}, o.writeError(err)
+	}
+	return start(out), nil
+}
+
+// conclude returns what a run that has ended is to emit.
+func (o *output) conclude(r *result) (*result, error) {
+	o.manifest.Interrupted = o.folder != nil && o.env.ctx.Err() != nil
+	if replay := o.env.replay; replay != nil { // fewer draws must not replace more
+		if earlier, _ := runfolder.ReadOutcome(o.Out); o.manifest.Interrupted && r.summary.Draws < max(earlier.Draws, replay.leastDraws) {
+			return nil, o.env.ctx.Err()
+		}
+		if r.summary.Draws < replay.leastDraws {
+			return nil, usagef("these flags need only %s in each chain, and the run already had %d", phrase.Count(r.summary.Draws, "draw"), replay.leastDraws)
+		}
+	}
+	if o.Shard.Count > 0 {
+		return o.shardResult(r)
+	}
+	return r, nil
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/resolve"
+	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/internal/table"
+)
+
+// A problem is a model with its data. Every error in loading one is a usage error.
+type problem struct {
+	modelFile, dataFile inputFile
+	model               *ir.Model
+	// table is nil if no file of data was read.
+	table  *table.Table
+	data   *ir.Data
+	copies *runfolder.Inputs
+	// times name the steps of data.
+	times runfolder.Times
+}
+
+type inputFile struct {
+	name    string
+	content []byte
+}
+
+func readInput(role, name string) (inputFile, error) {
+	content, err := readBounded(name)
+	if fault, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fmt.Errorf("cannot read the %s %s: %w", role, name, fault.Err)
+	}
+	return inputFile{name, content}, usage(err)
+}
+
+// readBounded reads a file or a pipe, unless it is too large.
+func readBounded(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > table.MaxBytes {
+		return nil, table.CheckSize(name, info.Size())
+	}
+	content, err := io.ReadAll(io.LimitReader(file, table.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return content, table.CheckSize(name, int64(len(content)))
+}
+
+// loadModel returns a problem that has no data yet.
+func (f modelFlags) loadModel() (*problem, error) {
+	set, err := assignments("set", f.Set, finiteNumber)
+	if err != nil {
+		return nil, err
+	}
+	file, err := readModel(f.Model, f.copies)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := syntax.Parse(&source.File{Name: file.name, Text: string(file.content)})
+	if err != nil {
+		return nil, usage(err)
+	}
+	model, err := resolve.Model(parsed, resolve.Options{Set: set})
+	return &problem{modelFile: file, model: model, copies: f.copies}, usage(err)
+}
+
+// load reads a model and its data.
+func load(model modelFlags, data dataFlags) (*problem, error) {
+	p, err := model.loadModel()
+	if err != nil {
+		return nil, err
+	}
+	return p, p.loadData(data.Data, data.columnFlags)
+}
+
+func (p *problem) loadData(name string, flags columnFlags) error {
+	if err := p.readTable(name, flags, p.model.Given()); err != nil {
+		return err
+	}
+	if err := p.arrange(p.tableRows()); err != nil {
+		return err
+	}
+	for k, column := range p.table.Columns {
+		if !slices.ContainsFunc(column, func(value float64) bool { return !math.IsNaN(value) }) {
+			p.table.Notes = append(p.table.Notes, fmt.Sprintf("the column %s has no values", p.model.Columns[k].Name))
+		}
+	}
+	return usage(p.model.Check(p.data))
+}
+
+func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column) error {
+	request, err := p.request(flags, columns)
+	if err != nil {
+		return err
+	}
+	if p.dataFile, err = readData(name, p.copies); err != nil {
+		return err
+	}
+	p.table, err = table.Read(name, p.dataFile.content, request)
+	return usage(err)
+}
+
+// request says what the table's reader must find.
+func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request, error) {
+	request := table.Request{Time: flags.Time, Static: len(p.model.States) == 0 && !p.model.Timed(), Uneven: p.model.Timed()}
+	headers, err := assignments("column", flags.Column, func(header string) (string, error) { return header, nil })
+	var names []string
+	if group := p.model.Group; group != "" {
+		request.Group, names = cmp.Or(headers[group], group), []string{group}
+	}
+	for _, column := range columns {
+		spellings := append([]string{column.Name}, column.Spellings...)
+		if header, renamed := headers[column.Name]; renamed {
+			spellings = []string{header}
+		}
+		request.Columns, names = append(request.Columns, table.Want{Name: column.Name, Spellings: spellings}), append(names, column.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		if !slices.Contains(names, name) {
+			return request, usagef("--column: the model reads no column %s here; it reads %s", name, phrase.List(names))
+		}
+	}
+	return request, err
+}
+
+func (p *problem) compile(proposal compile.Proposal) (*compile.Model, error) {
+	model, err := compile.New(p.model, p.data, compile.Options{Proposal: proposal})
+	return model, usage(err)
+}
+
+// notes say which reading of the data was taken.
+func (p *problem) notes() []string {
+	if p.table == nil {
+		return nil
+	}
+	return append(slices.Clip(p.table.Notes), p.stepNotes()...)
+}
+
+// holdsResults refuses a problem whose results alone would not fit in memory,
+// whatever the method that finds them.
+func (p *problem) holdsResults() error {
+	if p.data == nil {
+		return nil
+	}
+	// Each state has up to seven figures at each step, and each step its own few.
+	const bytesPerState, bytesPerStep = 7 * 8, 200
+	states := len(p.model.States) + len(p.model.Intermediates)
+	return resources.Holds(float64(p.data.Steps)*float64(states*bytesPerState+bytesPerStep),
+		fmt.Sprintf("the results for %s over %s", phrase.Count(states, "state"), phrase.Count(p.data.Steps, "step")))
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/mote/mote/internal/app/report"
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/lang/compile"
+)
+
+// writeReport adds report.html to a folder that has all its other tables. A
+// page that cannot be drawn costs a warning, and never the run.
+func (o *output) writeReport(r *result) error {
+	if o.NoReport {
+		return nil
+	}
+	files, err := o.folder.Staged()
+	if err != nil {
+		return err
+	}
+	p := o.problem
+	run := report.Run{
+		Summary: &r.summary, Manifest: o.manifest, Files: files, Origin: r.origin, Heading: r.heading, ParameterTable: parameterTable(r.summary.Parameters),
+		ModelName: filepath.Base(p.modelFile.name), Data: p.data, Times: p.times,
+	}
+	if p.dataFile.name != "" {
+		run.DataName = filepath.Base(p.dataFile.name)
+	}
+	if r.show != nil {
+		var findings strings.Builder
+		r.show(&findings)
+		run.Findings = findings.String()
+	}
+	page, err := drawReport(p, run)
+	if err != nil {
+		fmt.Fprintf(o.env.stderr, "warning: %s is left out, as it could not be drawn: %v\n", runfolder.ReportFile, err)
+		return nil
+	}
+	return o.folder.Write(runfolder.ReportFile, writing(page))
+}
+
+func drawReport(p *problem, run report.Run) (page []byte, err error) {
+	defer func() { // the plotting library refuses by panicking
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	if run.Model, err = p.compile(compile.Auto); err != nil {
+		return nil, err
+	}
+	return run.Page()
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/sys/resources"
+)
+
+const (
+	statusDone = iota
+	statusFailed
+	statusUsage
+	statusNotConverged
+)
+
+// errNotConverged ends a command whose results, with the reason, have been shown.
+var errNotConverged = errors.New("not converged")
+
+// A usageError is a fault in the flags, the model or the data.
+type usageError struct{ error }
+
+func (u usageError) Unwrap() error { return u.error }
+
+// usage marks an error, which may be nil, as the user's to mend.
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+// finish shows how a command ended, and returns its exit status.
+func (e *env) finish(err error) int {
+	status := statusOf(err)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted before there were results")
+	}
+	if status == statusFailed || status == statusUsage {
+		fmt.Fprintln(e.stderr, "mote:", err)
+	}
+	return status
+}
+
+func statusOf(err error) int {
+	switch {
+	case err == nil:
+		return statusDone
+	case errors.Is(err, errNotConverged):
+		return statusNotConverged
+	}
+	_, isUsage := errors.AsType[usageError](err)
+	_, isTooLarge := errors.AsType[*resources.MemoryError](err)
+	if isUsage || isTooLarge || errors.Is(err, chains.ErrIndivisible) || errors.Is(err, csmc.ErrBiased) || errors.Is(err, csmc.ErrNoDensity) || errors.Is(err, collapsed.ErrUnsuited) {
+		return statusUsage
+	}
+	return statusFailed
+}

@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/mote/mote/filtering"
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// streamName is DATA for standard input, and stdinName is that in messages.
+const streamName, stdinName = "-", "standard input"
+
+// A streaming answers each row of standard input on standard output.
+type streaming struct {
+	*env
+	rows    *table.Stream
+	filter  *filtering.Stream
+	out     answers
+	figures []float64
+	timed   bool
+	// collapses counts the rows at which the particles collapsed.
+	collapses int
+}
+
+// answers is where a stream's figures go.
+type answers interface {
+	write(t int, label string, figures []float64) error
+	Flush() error
+}
+
+func (c *filterCommand) stream(e *env) error {
+	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every"); err != nil {
+		return err
+	}
+	p, err := c.loadModel()
+	if err != nil {
+		return err
+	}
+	request, err := p.request(c.columnFlags, p.model.Given())
+	if err = cmp.Or(p.requireFixed("filter"), err); err != nil {
+		return err
+	}
+	s, options := &streaming{env: e, timed: p.model.Timed()}, c.methodOptions(c.seed())
+	options.Quantiles = func(int) bool { return true }
+	feed, err := compile.NewFeed(p.model, s.place, compile.Options{Proposal: c.Proposal})
+	if err != nil {
+		return usage(err)
+	}
+	if s.filter, err = filtering.NewStream(feed, options); err != nil {
+		return err
+	}
+	if e.note(s.filter.Reasons...); c.Seed == nil {
+		e.note(fmt.Sprintf("the seed is %d", options.Seed))
+	}
+	input, stop := s.input()
+	defer stop()
+	if s.rows, err = table.NewStream(stdinName, input, request); err != nil {
+		return cmp.Or(e.ctx.Err(), usage(err))
+	}
+	s.out = s.newAnswers(c.JSON)
+	err = s.answerAll()
+	return cmp.Or(s.out.Flush(), err)
+}
+
+// place names a cell of the latest row by its line, and an earlier one by its time.
+func (s *streaming) place(row, column int) string {
+	if row == s.filter.Time() {
+		return s.rows.Place(column)
+	}
+	return fmt.Sprintf("%s, at t = %d", stdinName, row+1)
+}
+
+// input returns standard input, which an interrupt ends even while it is silent.
+func (s *streaming) input() (_ io.Reader, stop func()) {
+	reader, writer := io.Pipe()
+	go func() {
+		_, err := io.Copy(writer, s.stdin)
+		writer.CloseWithError(err)
+	}()
+	forget := context.AfterFunc(s.ctx, func() { writer.CloseWithError(s.ctx.Err()) })
+	return flushing{reader, s}, func() { forget(); reader.Close() }
+}
+
+// flushing sends the answers so far before it waits for input.
+type flushing struct {
+	io.Reader
+	*streaming
+}
+
+func (f flushing) Read(into []byte) (int, error) {
+	if f.out != nil {
+		_ = f.out.Flush() // the next write returns any error
+	}
+	return f.Reader.Read(into)
+}
+
+func (s *streaming) answerAll() error {
+	for {
+		row, err := s.rows.Next()
+		switch {
+		case s.ctx.Err() != nil:
+			return fmt.Errorf("interrupted after %s", phrase.Count(s.filter.Time(), "row"))
+		case err == io.EOF:
+			return s.conclude()
+		case err != nil:
+			return usage(err)
+		}
+		s.note(row.Notes...)
+		if s.timed {
+			row.Values = append(slices.Clip(row.Values), row.Time)
+		}
+		if err := s.answer(row); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *streaming) answer(row table.Row) error {
+	e, err := s.filter.Next(row.Values...)
+	if _, failed := errors.AsType[*ssm.Failure](err); failed && len(row.Values) > 0 {
+		return fmt.Errorf("%w\n(that is the row of %s)", err, s.rows.Place(0))
+	} else if failed {
+		return err
+	} else if err != nil {
+		return usage(err)
+	}
+	if e.Collapsed {
+		if s.collapses++; s.collapses == 1 {
+			fmt.Fprintf(s.stderr, "warning: The particles collapsed at t = %d: the weight lay on about %.0f of the %d, so the states there and the log-likelihood cannot be trusted. The ess column shows any further such rows.\n",
+				e.Time+1, e.ESS, s.filter.Particles)
+		}
+	}
+	s.figures = s.figures[:0]
+	for _, x := range e.States {
+		s.figures = append(s.figures, x.Mean, x.SD, x.Q05, x.Q50, x.Q95)
+	}
+	for _, y := range e.Predictions {
+		s.figures = append(s.figures, y.Q05, y.Q50, y.Q95, y.PIT)
+	}
+	if s.figures = append(s.figures, e.LogIncrement, e.LogLikelihood); s.filter.Method == filtering.Particle {
+		s.figures = append(s.figures, e.ESS)
+	}
+	return s.out.write(e.Time, row.Label, s.figures)
+}
+
+// names returns those of the figures of answer.
+func (s *streaming) names() (names []string) {
+	for _, x := range s.filter.StateNames {
+		names = append(names, x+".mean", x+".sd", x+".q05", x+".q50", x+".q95")
+	}
+	for _, y := range s.filter.Observed {
+		names = append(names, y+".q05", y+".q50", y+".q95", y+".pit")
+	}
+	if names = append(names, "log_increment", "log_likelihood"); s.filter.Method == filtering.Particle {
+		names = append(names, "ess")
+	}
+	return names
+}
+
+func (s *streaming) conclude() error {
+	if s.note(s.rows.Notes()...); s.collapses == 0 {
+		return nil
+	}
+	fmt.Fprintf(s.stderr, "warning: The particles collapsed at %d of the %d rows. Look there for outliers, or use more --particles.\n", s.collapses, s.filter.Time())
+	return errNotConverged
+}
+
+func (s *streaming) newAnswers(asJSON bool) answers {
+	times := runfolder.Times{Name: s.rows.LabelName}
+	labelled := times.Name != ""
+	if labelled {
+		times.Labels = []string{}
+	}
+	header := times.Header(s.names()...)
+	if !asJSON {
+		w := table.NewWriter(s.stdout)
+		w.Header(header...)
+		return csvAnswers{w, labelled}
+	}
+	lines := &jsonAnswers{Writer: bufio.NewWriter(s.stdout), labelled: labelled}
+	for _, name := range header[1:] {
+		quoted, _ := json.Marshal(name)
+		lines.keys = append(lines.keys, fmt.Sprintf(",%s:", quoted))
+	}
+	return lines
+}
+
+type csvAnswers struct {
+	*table.Writer
+	labelled bool
+}
+
+func (w csvAnswers) write(t int, label string, figures []float64) error {
+	if w.Int(t + 1); w.labelled {
+		w.Text(label)
+	}
+	for _, figure := range figures {
+		w.Float(figure)
+	}
+	return w.EndRow()
+}
+
+// jsonAnswers writes an object on each line, with the keys of the CSV's header.
+type jsonAnswers struct {
+	*bufio.Writer
+	labelled bool
+	keys     []string
+}
+
+func (w *jsonAnswers) write(t int, label string, figures []float64) error {
+	line, keys := fmt.Appendf(w.AvailableBuffer(), `{"t":%d`, t+1), w.keys
+	if w.labelled {
+		quoted, _ := json.Marshal(label)
+		line, keys = append(append(line, keys[0]...), quoted...), keys[1:]
+	}
+	for k, figure := range figures {
+		number, _ := summary.Number(figure).MarshalJSON()
+		line = append(append(line, keys[k]...), number...)
+	}
+	_, err := w.Write(append(line, "}\n"...))
+	return err
+}

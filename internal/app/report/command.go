@@ -1,0 +1,32 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/sys/phrase"
+)
+
+// command returns the shell command that makes the run again: inside its
+// folder, unless it starts from the folder of another.
+func command(m runfolder.Manifest, origin string) string {
+	const covariates, lineWidth = "--covariates=", 100
+	words := append([]string{"mote", m.Command, m.Model}, m.Flags...)
+	if origin != "" {
+		words[2] = origin
+	} else if at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, covariates) }); at >= 0 {
+		words[at] = covariates + m.Data
+	} else if m.Data != "" {
+		words = slices.Insert(words, 3, m.Data)
+	}
+	lines := []string{""}
+	for _, word := range append(words, "--out=again") {
+		word = phrase.ShellWord(word)
+		if len(lines[len(lines)-1])+len(word) > lineWidth {
+			lines = append(lines, " ")
+		}
+		lines[len(lines)-1] += " " + word
+	}
+	return strings.Join(lines, " \\\n")[1:]
+}

@@ -1,0 +1,177 @@
+package chains
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/simd/bylane"
+)
+
+// A State is all that a run needs to go on, as plain data for encoding/gob.
+type State struct {
+	Counters
+	Groups []Group
+}
+
+// Join returns the state of a run from those of its finished shards, in order.
+func Join(shards []*State) *State {
+	joined := &State{Counters: shards[0].Counters}
+	for _, shard := range shards {
+		joined.Groups = append(joined.Groups, shard.Groups...)
+	}
+	return joined
+}
+
+// Chains counts the chains that the state holds.
+func (s *State) Chains() (chains int) {
+	for _, group := range s.Groups {
+		chains += len(group.Chains)
+	}
+	return chains
+}
+
+// A Group is the state of the chains that share eight lanes, or of a single chain.
+type Group struct {
+	FirstChain int
+	Sampler    []byte
+	Chains     []Chain
+}
+
+// A Chain is what has been recorded of one chain.
+type Chain struct {
+	Record
+	Tracker diagnose.ChainState
+	Stays   []int
+}
+
+func (r *runner) checkpoint() error {
+	if r.options.Checkpoint == nil {
+		return nil
+	}
+	state, began := &State{Counters: r.Counters}, time.Now()
+	state.Tests = slices.Clip(state.Tests)
+	for _, u := range r.units {
+		groups, err := u.save()
+		if err != nil {
+			return err
+		}
+		state.Groups = append(state.Groups, groups...)
+	}
+	err := r.options.Checkpoint(state)
+	r.nextSave = NextCheckpoint(began, r.options.CheckpointEvery)
+	return err
+}
+
+// NextCheckpoint returns when a checkpoint is due, given when the one that has
+// just been written began. Unless every is zero, slow ones are spaced so that
+// they take a small share of the time.
+func NextCheckpoint(began time.Time, every time.Duration) time.Time {
+	const workPerSave = 50
+	if every > 0 {
+		every = max(every, workPerSave*time.Since(began))
+	}
+	return time.Now().Add(every)
+}
+
+func (u *unit) save() (groups []Group, err error) {
+	chains := make([]Chain, u.chains)
+	for lane, record := range u.records {
+		chains[lane] = Chain{Record: record.snapshot(), Stays: bylane.Append(nil, u.stays, lane, u.lanes)}
+	}
+	if u.tracker != nil {
+		for lane, tracked := range u.tracker.Export()[:u.chains] {
+			chains[lane].Tracker = tracked
+		}
+	}
+	for members := range slices.Chunk(chains, GroupSize) {
+		var saved bytes.Buffer
+		if err := u.sampler.Save(len(groups), gob.NewEncoder(&saved)); err != nil {
+			return nil, err
+		}
+		groups = append(groups, Group{u.first + len(groups)*GroupSize, saved.Bytes(), members})
+	}
+	return groups, nil
+}
+
+// snapshot returns a record that later draws, in either, leave alone.
+func (r Record) snapshot() Record {
+	copied := Record{Final: slices.Clone(r.Final)}
+	for _, draws := range r.Parameters {
+		copied.Parameters = append(copied.Parameters, slices.Clip(draws))
+	}
+	return copied
+}
+
+var errForeignState = errors.New("it is damaged or belongs to another run")
+
+func (r *runner) restore(state *State) error {
+	if err := r.load(state); err != nil {
+		return fmt.Errorf("the saved state cannot be resumed: %w", err)
+	}
+	return nil
+}
+
+func (r *runner) load(state *State) error {
+	if state.Warmed < 0 || state.Warmed > r.warmup || state.Drawn < 0 || state.Drawn > 0 && state.Warmed < r.warmup {
+		return errForeignState
+	}
+	if !state.LeadTo(r.options) {
+		return errors.New("a run with these options might have stopped before it")
+	}
+	r.Counters = state.Counters
+	r.Tests, r.nextTest = state.retrace(r.options)
+	groups := state.Groups
+	for _, u := range r.units {
+		count := (u.chains + GroupSize - 1) / GroupSize
+		if len(groups) < count {
+			return errForeignState
+		}
+		if err := u.load(groups[:count]); err != nil {
+			return err
+		}
+		groups = groups[count:]
+	}
+	if len(groups) > 0 {
+		return errForeignState
+	}
+	return nil
+}
+
+func (u *unit) load(groups []Group) error {
+	var tracked []diagnose.ChainState
+	for g, group := range groups {
+		if group.FirstChain != u.first+g*GroupSize || len(group.Chains) != min(u.chains-g*GroupSize, GroupSize) {
+			return errForeignState
+		}
+		if err := u.sampler.Load(g, gob.NewDecoder(bytes.NewReader(group.Sampler))); err != nil {
+			return err
+		}
+		for _, chain := range group.Chains {
+			if !u.fits(chain) {
+				return errForeignState
+			}
+			lane := len(tracked)
+			u.records[lane] = chain.snapshot()
+			bylane.Set(u.stays, lane, u.lanes, chain.Stays)
+			tracked = append(tracked, chain.Tracker)
+		}
+	}
+	if u.tracker == nil {
+		return nil
+	}
+	return u.tracker.Import(tracked)
+}
+
+func (u *unit) fits(chain Chain) bool {
+	r := u.run
+	return len(chain.Stays) == len(u.stays)/u.lanes &&
+		len(chain.Final) == r.Drawn/r.finalSpacing(r.Drawn)*r.finalWidth() &&
+		(u.tracker == nil || chain.Tracker.Draws == r.Drawn) &&
+		len(chain.Parameters) == len(r.method.Parameters) &&
+		!slices.ContainsFunc(chain.Parameters, func(draws []float64) bool { return len(draws) != r.Drawn })
+}

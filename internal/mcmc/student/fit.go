@@ -1,0 +1,228 @@
+package student
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mote/mote/internal/simd/kernel"
+)
+
+// A Sample is points of one dimension, with positive weights on any scale.
+type Sample struct {
+	Points  [][]float64
+	Weights []float64
+}
+
+func total(values []float64) (sum float64) {
+	for _, value := range values { // a library's order of addition depends on the address
+		sum += value
+	}
+	return sum
+}
+
+// Size returns the effective number of points.
+func (s Sample) Size() float64 {
+	sum := total(s.Weights)
+	return sum * sum / floats.Dot(s.Weights, s.Weights)
+}
+
+// thinned returns count points, evenly spaced by weight.
+func (s Sample) thinned(count int) (points [][]float64) {
+	spacing := total(s.Weights) / float64(count)
+	ahead := spacing / 2
+	for i, weight := range s.Weights {
+		for ahead -= weight; ahead < 0; ahead += spacing {
+			points = append(points, s.Points[i])
+		}
+	}
+	return points
+}
+
+// A Fitter holds the room for fits. The zero value is ready, and serves one goroutine.
+type Fitter struct{ columns, roots []float64 }
+
+// Single returns one component with the sample's mean and covariance, and tails a
+// little heavier than the normal's.
+func (f *Fitter) Single(s Sample) *Mixture {
+	m := &Mixture{freedom: float64(10 + 4*len(s.Points[0]))}
+	f.add(m, 1, s.Points, s.Weights)
+	return m
+}
+
+// add gives m a component with the moments of the points. It factors the points
+// themselves, by Gram-Schmidt: their covariance would lose a ridge that is 1e8
+// times as long as it is wide, which one row of data makes of a vague prior.
+func (f *Fitter) add(m *Mixture, weight float64, points [][]float64, weights []float64) {
+	d, n, sum := len(points[0]), len(points), total(weights)
+	f.columns, f.roots = slices.Grow(f.columns[:0], d*n)[:d*n], slices.Grow(f.roots[:0], n)[:n]
+	for k, w := range weights {
+		f.roots[k] = math.Sqrt(w / sum)
+	}
+	c := component{weight: weight, centre: make([]float64, d), factor: make([][]float64, d)}
+	c.logPeak = kernel.Log(weight) + kernel.LogGamma((m.freedom+float64(d))/2) - kernel.LogGamma(m.freedom/2) - float64(float64(d)/2*kernel.Log(math.Pi*m.freedom))
+	origin := points[floats.MaxIdx(weights)]
+	for i := range d {
+		column, row := f.columns[i*n:][:n], make([]float64, i+1)
+		for k, point := range points {
+			column[k] = (point[i] - origin[i]) * f.roots[k]
+		}
+		c.centre[i] = origin[i] + removeAlong(column, f.roots)
+		for j := range i {
+			row[j] = removeAlong(column, f.columns[j*n:][:n])
+		}
+		// Points that coincide still get a width that rounding can tell from zero.
+		const leastRelative, least, most = 1e-15, 1e-150, 1e150
+		if row[i] = math.Sqrt(floats.Dot(column, column)); !(row[i] < most) {
+			row[i] = most
+		}
+		row[i] = max(row[i], leastRelative*math.Abs(c.centre[i]), least)
+		floats.Scale(1/row[i], column)
+		c.factor[i], c.logPeak = row, c.logPeak-kernel.Log(row[i])
+	}
+	m.components = append(m.components, c)
+}
+
+// removeAlong takes from column its part along a unit vector, and returns that part's length.
+func removeAlong(column, unit []float64) float64 {
+	length := floats.Dot(column, unit)
+	floats.AddScaled(column, -length, unit)
+	return length
+}
+
+// Refine looks for a mixture that describes s better than single does, for a
+// sample that is skewed, curved, heavy-tailed or in several clusters. It splits
+// every component in two for as long as that raises the density of other points.
+func (f *Fitter) Refine(single *Mixture, s, other Sample) *Mixture {
+	const worthwhile = 0.03 // in mean log density
+	d := len(s.Points[0])
+	count := min(1024+8*d*d, len(s.Points))
+	points, unseen := s.thinned(count), other.thinned(count)
+	best, bestScore := single, single.score(unseen)
+	m, lastScore := f.improve(&Mixture{freedom: float64(4 + d), components: single.components}, points, 4), math.Inf(-1)
+	for {
+		score := m.score(unseen)
+		if score > bestScore+worthwhile {
+			best, bestScore = m, score
+		}
+		// Two halves of a ring, or of a grid of modes, may be no better than the whole.
+		gains := score > lastScore+worthwhile || len(m.components) == 2 && score > lastScore
+		if !gains || 2*len(m.components) > mostComponents {
+			return best
+		}
+		m, lastScore = f.improve(f.split(m, points), points, 6), score
+	}
+}
+
+// Guarded returns m with a small, wide component around all of the sample. A chain
+// sticks wherever the target has a tail that the sample was too small to show.
+func (f *Fitter) Guarded(m *Mixture, s Sample) *Mixture {
+	const share, widening = 0.1, 3
+	guarded := &Mixture{freedom: m.freedom}
+	f.add(guarded, share, s.Points, s.Weights)
+	wide := &guarded.components[0]
+	for _, row := range wide.factor {
+		floats.Scale(widening, row)
+		wide.logPeak -= kernel.Log(widening)
+	}
+	for _, c := range m.components {
+		c.weight, c.logPeak = c.weight*(1-share), c.logPeak+kernel.Log(1-share)
+		guarded.components = append(guarded.components, c)
+	}
+	return guarded
+}
+
+func (m *Mixture) score(points [][]float64) (mean float64) {
+	scratch := make([]float64, len(points[0]))
+	for _, point := range points {
+		mean += m.LogDensity(point, scratch) / float64(len(points))
+	}
+	return mean
+}
+
+// assign returns each component's share of each point, and those shares with
+// outlying points discounted.
+func (m *Mixture) assign(points [][]float64) (shares, discounted [][]float64) {
+	for range m.components {
+		shares, discounted = append(shares, make([]float64, len(points))), append(discounted, make([]float64, len(points)))
+	}
+	var in membership
+	scratch := make([]float64, len(points[0]))
+	for i, point := range points {
+		if logDensity := m.locate(&in, point, scratch); !(logDensity > math.Inf(-1)) {
+			continue
+		}
+		for k := range m.components {
+			shares[k][i], discounted[k][i] = in.shares[k], in.shares[k]/(m.freedom+in.distances[k])
+		}
+	}
+	return shares, discounted
+}
+
+// refit returns the mixture with a component for each row of weights that has
+// enough points to shape one, or m itself if none has.
+func (f *Fitter) refit(m *Mixture, points, shares, weights [][]float64) *Mixture {
+	counts, fewest := make([]float64, len(shares)), float64(2*len(points[0])+4)
+	for k := range shares {
+		if count := total(shares[k]); count >= fewest {
+			counts[k] = count
+		}
+	}
+	fitted := &Mixture{freedom: m.freedom}
+	for k, count := range counts {
+		if count > 0 {
+			f.add(fitted, count/total(counts), points, weights[k])
+		}
+	}
+	if fitted.components == nil {
+		return m
+	}
+	return fitted
+}
+
+// improve takes steps of expectation-maximisation.
+func (f *Fitter) improve(m *Mixture, points [][]float64, steps int) *Mixture {
+	for range steps {
+		shares, discounted := m.assign(points)
+		m = f.refit(m, points, shares, discounted)
+	}
+	return m
+}
+
+// split cuts each component in two, across the axis along which it looks most like two.
+func (f *Fitter) split(m *Mixture, points [][]float64) *Mixture {
+	shares, _ := m.assign(points)
+	for k, below := range shares {
+		axis, cut := mostDivided(points, below, m.components[k].centre)
+		above := make([]float64, len(points))
+		for i, point := range points {
+			if point[axis] > cut {
+				above[i], below[i] = below[i], 0
+			}
+		}
+		shares = append(shares, above)
+	}
+	return f.refit(m, points, shares, shares)
+}
+
+// mostDivided returns the axis with the highest (skewness^2 + 1) / kurtosis, which
+// is 1 for two distant clusters of any sizes, and the mean along it.
+func mostDivided(points [][]float64, weights, centre []float64) (axis int, cut float64) {
+	sum, highest := total(weights), 0.
+	for j, mean := range centre {
+		for i, point := range points {
+			mean += float64(weights[i] / sum * (point[j] - centre[j]))
+		}
+		var second, third, fourth float64
+		for i, point := range points {
+			gap := point[j] - mean
+			square := float64(weights[i] / sum * gap * gap)
+			second, third, fourth = second+square, third+float64(square*gap), fourth+float64(square*gap*gap)
+		}
+		if divided := (third*third/second + float64(second*second)) / fourth; divided > highest {
+			axis, cut, highest = j, mean, divided
+		}
+	}
+	return axis, cut
+}

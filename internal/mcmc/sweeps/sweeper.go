@@ -1,0 +1,65 @@
+// Package sweeps holds what smoothing and particle Gibbs share: the sampler that
+// sweeps a path by conditional SMC, the pilot that chooses its particles, and
+// the steering of its proposal.
+package sweeps
+
+import (
+	"context"
+	"encoding/gob"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// MostPacked is the most particles at which a kernel's call still costs enough
+// to be worth sharing between two groups: see chains.Method.Packs.
+const MostPacked = 16
+
+// A Sweeper is the chains.Sampler whose iteration is one sweep of conditional SMC.
+type Sweeper[S any] struct {
+	Chain    *csmc.Chain[S]
+	Measurer ssm.Measurer[S]
+	// Besides is for Tune to allow for.
+	Besides Besides
+	columns int
+}
+
+// NewSweeper returns a sampler of options.Lanes chains.
+func NewSweeper[S any](model ssm.Model[S], options csmc.Options) (*Sweeper[S], error) {
+	chain, err := csmc.NewChain(model, options)
+	if err != nil {
+		return nil, err
+	}
+	measurer, err := ssm.MeasurerOf(model.Shape(), chain.Batch())
+	return &Sweeper[S]{Chain: chain, Measurer: measurer, columns: model.Shape().Columns}, err
+}
+
+// Start implements chains.Sampler.
+func (s *Sweeper[S]) Start(ctx context.Context, key random.Key) error { return s.Chain.Start(ctx, key) }
+
+// Warm implements chains.Sampler.
+func (s *Sweeper[S]) Warm(ctx context.Context, key random.Key) error { return s.Chain.Sweep(ctx, key) }
+
+// Draw implements chains.Sampler.
+func (s *Sweeper[S]) Draw(ctx context.Context, key random.Key) error { return s.Chain.Sweep(ctx, key) }
+
+// Parameters implements chains.Sampler: there are none.
+func (s *Sweeper[S]) Parameters() []float64 { return nil }
+
+// Path implements chains.Sampler.
+func (s *Sweeper[S]) Path() [][]float64 { return s.Measurer.MeasurePath(s.Chain.Path()) }
+
+// CountStays implements chains.StayCounter.
+func (s *Sweeper[S]) CountStays(counts []int) { s.Chain.CountStays(counts) }
+
+// Save implements chains.Sampler.
+func (s *Sweeper[S]) Save(group int, to *gob.Encoder) error { return s.tables().Save(group, to) }
+
+// Load implements chains.Sampler.
+func (s *Sweeper[S]) Load(group int, from *gob.Decoder) error { return s.tables().Load(group, from) }
+
+func (s *Sweeper[S]) tables() chains.Tables[S] {
+	return chains.PathTables(s.Chain.Path(), s.columns, s.Chain.Options().Lanes)
+}

@@ -1,0 +1,68 @@
+package collapsed
+
+import (
+	"context"
+	"encoding/gob"
+
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+func method(solver *exact.Solver) chains.Method {
+	return chains.Method{
+		States: solver.Model.Batch(1).(ssm.Measurer[float64]).Names(), Steps: solver.Model.Steps(),
+		Bytes: func(int) float64 { return Bytes(solver) },
+	}
+}
+
+// Metropolis returns the method that moves the parameters by their exact
+// likelihood, and draws a path given them for each iteration.
+func Metropolis(solver *exact.Solver, prior func(lanes int) ssm.Prior, init map[string]float64, chainCount int) chains.Method {
+	m, d := method(solver), prior(1).Dimension()
+	// Drawing and recording a path costs as much as a proposal or two.
+	steps := 2 + (d+1)/3
+	m.Parameters, m.Warmup = prior(1).Names(), marginal.Warmup(d, chainCount)/steps
+	m.New = func(lanes, warmup int) (chains.Sampler, error) {
+		return marginal.New(marginal.Options{
+			Lanes: lanes, Prior: prior(lanes), Target: NewFilter(solver, lanes), Steps: steps, Learning: warmup,
+			Search: func() (initial.Problem, error) {
+				return initial.Problem{Prior: prior(initial.Lanes), Likelihood: NewFilter(solver, initial.Lanes), Init: init}, nil
+			},
+		}), nil
+	}
+	return m
+}
+
+// Independent returns the method whose iterations are independent paths of a
+// model that has no unknown parameters.
+func Independent(solver *exact.Solver) chains.Method {
+	m := method(solver)
+	m.New = func(lanes, _ int) (chains.Sampler, error) {
+		s := &independent{filter: NewFilter(solver, lanes)}
+		s.filter.pass(exact.Past)
+		return s, nil
+	}
+	return m
+}
+
+// independent is a chains.Sampler whose iterations share nothing.
+type independent struct {
+	filter *Filter
+	path   [][]float64
+}
+
+func (s *independent) Draw(_ context.Context, key random.Key) error {
+	s.path = s.filter.draw(key)
+	return nil
+}
+
+func (s *independent) Path() [][]float64                     { return s.path }
+func (*independent) Start(context.Context, random.Key) error { return nil }
+func (*independent) Warm(context.Context, random.Key) error  { return nil }
+func (*independent) Parameters() []float64                   { return nil }
+func (*independent) Save(int, *gob.Encoder) error            { return nil }
+func (*independent) Load(int, *gob.Decoder) error            { return nil }

@@ -1,0 +1,105 @@
+package ffbs
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/summary"
+)
+
+func (r *run[S]) combine() *Result {
+	result := &Result{
+		Result:    chains.Result{Chains: r.Chains, Draws: r.paths, StateNames: r.names, FinalTimes: r.FinalTimes},
+		Particles: r.Filter.Particles, Traced: r.traced,
+	}
+	for k := range r.names {
+		result.States = append(result.States, r.series(k))
+	}
+	for chain, replicate := range r.replicates {
+		for iteration, states := range replicate.final {
+			result.Joint = append(result.Joint, summary.Draw{Chain: chain, Iteration: iteration, States: states})
+		}
+	}
+	result.Verdict = chains.Judge(&result.Result, r.ESS)
+	r.judgeDegeneracy(result)
+	return result
+}
+
+func (r *run[S]) series(state int) (s summary.Series) {
+	var selector diagnose.Selector
+	values := make([]float64, 0, r.Chains*r.kept)
+	for t := range r.model.Steps() {
+		at := state*r.model.Steps() + t
+		mean, sd, ess, rHat := r.moments(at)
+		s.Mean, s.SD, s.ESS, s.RHat = append(s.Mean, mean), append(s.SD, sd), append(s.ESS, ess), append(s.RHat, rHat)
+		if values = values[:0]; r.Quantiles {
+			for _, replicate := range r.replicates {
+				for _, path := range replicate.kept {
+					values = append(values, path[at])
+				}
+			}
+			q := selector.Interval(values)
+			s.Q05, s.Q50, s.Q95 = append(s.Q05, q[0]), append(s.Q50, q[1]), append(s.Q95, q[2])
+		}
+	}
+	return s
+}
+
+// moments pools the replicates. The variance of their means is the error of one.
+func (r *run[S]) moments(at int) (mean, sd, ess, rHat float64) {
+	paths, count, centre := float64(r.paths), float64(r.Chains), r.replicates[0].first[at]
+	away := func(of *replicate) float64 { return of.first[at] - centre + of.sums[at]/paths }
+	var within, between float64
+	for k := range r.replicates {
+		of := &r.replicates[k]
+		mean += away(of) / count
+		within += max(of.squares[at]-float64(of.sums[at]*of.sums[at])/paths, 0) / (paths * count)
+	}
+	for k := range r.replicates {
+		distance := away(&r.replicates[k]) - mean
+		between += float64(distance*distance) / (count - 1)
+	}
+	variance := within + between
+	switch {
+	case variance == 0 || !slices.ContainsFunc(r.replicates, func(of replicate) bool { return !math.IsNaN(of.first[at]) }):
+		return centre, variance, math.NaN(), math.NaN() // it is constant, or does not exist
+	case !(variance < math.Inf(1)):
+		return centre + mean, variance, 0, math.Inf(1)
+	}
+	return centre + mean, math.Sqrt(variance), count * min(variance/between, paths), math.Sqrt(variance / within)
+}
+
+func (r *run[S]) judgeDegeneracy(result *Result) {
+	thinnest := slices.MinFunc(r.replicates, func(a, b replicate) int { return cmp.Compare(a.lowest, b.lowest) })
+	if limit := smc.CollapsedBelow(result.Particles); thinnest.lowest < limit {
+		v := &result.Verdict
+		v.Converged = false
+		v.Problems = slices.Insert(v.Problems, 0, summary.Problem{
+			Name: "the filter", Time: thinnest.thinnest + 1, Figure: summary.ESS, Value: summary.Number(thinnest.lowest), Limit: summary.Number(math.Ceil(limit)),
+		})
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"The particles collapsed at t = %d: the weight lay on about %.0f of the %d, so the states around there cannot be trusted. Look there for an outlier or a very precise observation.",
+			thinnest.thinnest+1, thinnest.lowest, result.Particles))
+	}
+	merged := slices.MaxFunc(r.replicates, func(a, b replicate) int { return a.merged - b.merged }).merged
+	if merged >= 0 && !result.Verdict.Converged && r.paths > 1 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("All the paths of a replicate share one ancestor at t = %d, so there they count as a single draw.", merged+1))
+	}
+}
+
+// passPaths gives the paths that were kept to whoever asked for them.
+func (r *run[S]) passPaths() error {
+	for iteration := 0; r.Paths != nil && iteration < r.kept; iteration++ {
+		for chain, replicate := range r.replicates {
+			if err := r.Paths(summary.Draw{Chain: chain, Iteration: iteration, States: replicate.kept[iteration]}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+// Package pgibbs is particle Gibbs: each iteration sweeps the path by conditional
+// SMC, and then updates blocks of parameters, each given something about the path.
+//
+// A pilot group (pilot.go) chooses the particles, the length of warm-up and the
+// blocks (pace.go). Each group of chains (sampler.go) then tunes its own
+// proposals: Hamiltonian where a block has a gradient, and a random walk elsewhere.
+package pgibbs
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/sweeps"
+	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/ssm"
+)
+
+// Options configure particle Gibbs. Every field has a default.
+type Options struct {
+	// Sweep needs no Lanes. Its Particles are tuned if they are zero.
+	Sweep csmc.Options
+	Init  map[string]float64
+}
+
+// A Design is all that a run's groups have in common.
+type Design[S any] struct {
+	// Sweep has no Particles until they are tuned, or if Sweeps is false, as it
+	// is where no state is random.
+	Sweep  csmc.Options
+	Sweeps bool
+	// Trial is the pilot's last test of the sweep. It is zero if there was none.
+	Trial  sweeps.Trial
+	Warmup int
+	// Steered says that the pilot steered the sweep, for parameters typical of the posterior.
+	Steered bool
+
+	model              ssm.Bayesian[S]
+	swept              ssm.Model[S]
+	asked              Options
+	parameters, states []string
+	prior              extent
+	// series counts the groups of a panel.
+	series int
+	// dropped marks the updates that the pilot found not worth their cost, and
+	// unhindered those whose parameters the path does not hold back.
+	dropped, unhindered map[int]bool
+}
+
+// NewDesign checks the model and the options, and samples nothing.
+func NewDesign[S any](model ssm.Bayesian[S], options Options) (*Design[S], error) {
+	batch := model.Batch(1)
+	if _, ok := batch.(ssm.PathDensity[S]); !ok {
+		return nil, csmc.ErrNoDensity
+	}
+	if _, ok := batch.(ssm.Parametric); !ok {
+		return nil, errors.New("the model's Batch has no SetParameters")
+	}
+	prior := model.Prior(initial.Lanes)
+	if err := initial.CheckInit(prior, options.Init); err != nil {
+		return nil, err
+	}
+	computed, ok := batch.(ssm.Deterministic)
+	d := &Design[S]{
+		Sweeps: model.Shape().Columns > 0 && !(ok && computed.Deterministic()), Warmup: leastWarmup,
+		model: model, asked: options, parameters: prior.Names(), prior: extentOf(prior), series: 1 + len(model.Shape().Restarts),
+	}
+	return d, d.sweepOn(model)
+}
+
+// sweepOn completes the sweep's options for the model, or for a steered copy of it.
+func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
+	least := d.asked.Sweep
+	if least.Particles != 1 { // which is refused
+		least.Particles = 2
+	}
+	probe, err := sweeps.NewSweeper(swept, least)
+	if err != nil {
+		return err
+	}
+	d.swept, d.Sweep, d.states = swept, probe.Chain.Options(), probe.Measurer.Names()
+	if d.Sweep.Particles = 0; d.Sweeps {
+		d.Sweep.Particles = d.asked.Sweep.Particles
+	}
+	return nil
+}
+
+// Method returns what the runner needs. The pilot must have chosen any particles.
+func (d *Design[S]) Method() chains.Method {
+	return chains.Method{
+		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= sweeps.MostPacked,
+		Bytes: func(lanes int) float64 {
+			const perSeries = 600e3 // the code and the proposals of each of a panel's
+			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(d.series-1)
+		},
+		New: func(lanes, warmup int) (chains.Sampler, error) {
+			s, err := d.newSampler(d.Sweep.Particles, lanes, warmup)
+			if d.Sweeps {
+				return sweeping[S]{s}, err
+			}
+			return s, err
+		},
+	}
+}
+
+func (d *Design[S]) bytes(particles, lanes int) float64 {
+	// The updates hold about as many columns as this many particles.
+	const forUpdates = 6
+	return csmc.Bytes(d.swept, particles+forUpdates, lanes)
+}
+
+// constrain returns the values of one chain's free parameters.
+func (d *Design[S]) constrain(free []float64) []float64 {
+	values := bylane.Table(len(free), 1)
+	d.model.Prior(1).Constrain(values, bylane.Table(1, 1), free)
+	return values
+}
+
+// Run tunes the design, and samples.
+func (d *Design[S]) Run(ctx context.Context, options chains.Options) (*chains.Result, error) {
+	options, err := options.Completed()
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Method().Fits(options, 0); err != nil {
+		return nil, err
+	}
+	if err := d.pilot(ctx, options); err != nil {
+		return nil, err
+	}
+	return chains.Run(ctx, d.Method(), options)
+}
+
+// Given names what the updates of a result held fixed, and what only dropped ones would have.
+func (d *Design[S]) Given(result *chains.Result) (used, dropped []string) {
+	updates := samplers[S](result)[0].updates
+	for k, u := range updates {
+		if !d.dropped[k] && !slices.Contains(used, u.Given) {
+			used = append(used, u.Given)
+		}
+	}
+	for _, u := range updates {
+		if !slices.Contains(used, u.Given) && !slices.Contains(dropped, u.Given) {
+			dropped = append(dropped, u.Given)
+		}
+	}
+	return used, dropped
+}
+
+func samplers[S any](result *chains.Result) (all []*sampler[S]) {
+	for _, unit := range chains.Samplers(result) {
+		if s, ok := unit.(sweeping[S]); ok {
+			unit = s.sampler
+		}
+		all = append(all, unit.(*sampler[S]))
+	}
+	return all
+}

@@ -1,0 +1,165 @@
+package resample
+
+import (
+	"github.com/mote/mote/internal/simd/kernel"
+)
+
+// A line is one chain's weights laid end to end, as integers that add up to
+// nearly 2^52. That is as fine as a running sum of floats, but it is exact: a
+// weight of zero has no length, and taking one length from the total loses nothing.
+type line struct {
+	// levels[0] holds kernel.Origin plus the running sums, padded with the last.
+	// Each level above holds every eighth value of the one below.
+	levels [][]int
+	ends   []int
+
+	points, nodes, marks []int
+	// One lane of several, copied out.
+	weights, uniforms []float64
+	ancestors         []int
+}
+
+// widestTop is the most values that every point is compared with.
+const widestTop = 2 * kernel.Width
+
+// longest leaves a margin for rounding each of up to 2^28 weights upwards.
+const longest = 0x1p52 - 0x1p32
+
+func grown[T any](buffer *[]T, n int) []T {
+	if cap(*buffer) < n {
+		*buffer = kernel.Aligned[T](n)
+	}
+	return (*buffer)[:n]
+}
+
+// lay takes whole vectors of weights, whose sum is at most bound.
+func (l *line) lay(weights []float64, bound float64) {
+	if len(l.ends) != len(weights) {
+		l.resize(len(weights))
+	}
+	kernel.RunningSums(l.ends, weights, longest/bound, kernel.Origin, 0)
+}
+
+func (l *line) length() int { return l.ends[len(l.ends)-1] - kernel.Origin }
+
+func (l *line) resize(size int) {
+	l.levels = l.levels[:0]
+	for ; size > widestTop; size = (size + kernel.Width - 1) / kernel.Width {
+		l.levels = append(l.levels, kernel.Aligned[int](kernel.Padded(size)))
+	}
+	l.levels = append(l.levels, kernel.Aligned[int](kernel.Padded(size)))
+	l.ends = l.levels[0]
+}
+
+// owner returns the particle that covers a point, by bisection without branches.
+func (l *line) owner(point int) (particle int) {
+	ends := l.ends
+	for left := len(ends); left > 1; {
+		half := left / 2
+		particle += half & ((ends[particle+half-1] - kernel.Origin - point - 1) >> 63)
+		left -= half
+	}
+	return particle
+}
+
+// span returns where a particle starts, and its length.
+func (l *line) span(particle int) (start, length int) {
+	start = kernel.Origin
+	if particle > 0 {
+		start = l.ends[particle-1]
+	}
+	return start - kernel.Origin, l.ends[particle] - start
+}
+
+func (l *line) draw(u float64) int { return l.owner(int(u * float64(l.length()))) }
+
+func (l *line) force(weights []float64, from int, propose, accept float64) int {
+	start, own := l.span(from)
+	rest := l.length() - own
+	// Lengths are too coarse for the others beside a dominant weight, but then
+	// hardly any move is accepted.
+	if rest < l.length()>>20 {
+		if accept > 0x1p-19 {
+			return from
+		}
+		return forceFromDominant(weights, from, propose, accept)
+	}
+	point := int(propose * float64(rest))
+	if point >= start {
+		point += own
+	}
+	proposal := l.owner(point)
+	if _, other := l.span(proposal); accept*float64(l.length()-other) < float64(rest) {
+		return proposal
+	}
+	return from
+}
+
+func forceFromDominant(weights []float64, from int, propose, accept float64) int {
+	rest := 0.
+	for k, weight := range weights {
+		if k != from {
+			rest += weight
+		}
+	}
+	point, passed := propose*rest, 0.
+	for k, weight := range weights {
+		if k == from {
+			continue
+		}
+		if passed += weight; passed > point {
+			if accept*(rest+(weights[from]-weight)) < rest {
+				return k
+			}
+			break
+		}
+	}
+	return from
+}
+
+// multinomial sets out[j] to the particle at quantile u[j], by walking down the levels.
+func (l *line) multinomial(out []int, u []float64) {
+	top := l.ends
+	for _, level := range l.levels[1:] {
+		for i := range level {
+			level[i] = top[min(i*kernel.Width+kernel.Width, len(top))-1]
+		}
+		top = level
+	}
+	nodes, points := l.wholeVectors(out), grown(&l.points, len(out))
+	kernel.Locate(nodes, points, u, top, l.length()-1)
+	for level := len(l.levels) - 2; level >= 0; level-- {
+		kernel.Descend(nodes, points, l.levels[level])
+	}
+	if len(out)%kernel.Width != 0 {
+		copy(out, nodes)
+	}
+}
+
+// wholeVectors returns out if kernels can write it, and otherwise a stand-in.
+func (l *line) wholeVectors(out []int) []int {
+	if len(out)%kernel.Width == 0 {
+		return out
+	}
+	return grown(&l.nodes, len(out))
+}
+
+// residual gives each particle the whole part of its expected number of
+// children, and draws the rest from what is left over. It overwrites weights.
+func (l *line) residual(out []int, weights []float64, sum float64, u []float64) {
+	// As in inStrata, each particle marks where its children begin.
+	placed, marks := 0, grown(&l.marks, len(out)+2*kernel.Width)
+	clear(marks)
+	for i, scale := 0, float64(len(out))/sum; i < len(weights); i++ {
+		expected := float64(weights[i] * scale)
+		whole := min(int(expected), len(out)-placed)
+		marks[placed], weights[i] = i, expected-float64(whole)
+		placed += whole
+	}
+	kernel.RunningMaxima(marks[:placed], marks)
+	copy(out[:placed], marks)
+	if left := len(out) - placed; left > 0 {
+		l.lay(weights, float64(left+1))
+		l.multinomial(out[placed:], u[:left])
+	}
+}

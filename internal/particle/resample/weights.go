@@ -1,0 +1,162 @@
+// Package resample turns log weights into indices: single draws, forced moves
+// and whole generations of ancestors.
+//
+// It is the one place that knows the two layouts. With several chains each has
+// a SIMD lane, and the kernels do the work (package kernel). With one chain the
+// lanes run across its particles (line.go).
+//
+// A particle is named by its position, particle*lanes + lane, and anything
+// given per chain is a slice with one value for each lane.
+package resample
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/simd/kernel"
+)
+
+// Weights holds the weights of each chain's particles.
+type Weights struct {
+	Particles, Lanes int
+	table            kernel.Weights
+	line             line
+	// unlaid says that a single chain's line is out of date.
+	unlaid bool
+	// zeros and ones are never equal, and each always equals itself.
+	zeros, ones []int
+}
+
+// mostLaidAtOnce is the most particles of a single chain whose line Set lays itself.
+const mostLaidAtOnce = 64
+
+// New returns weights for 1, 8 or 16 chains.
+func New(particles, lanes int) *Weights {
+	w := &Weights{Particles: particles, Lanes: lanes, zeros: make([]int, lanes), ones: make([]int, lanes)}
+	width := kernel.Padded(lanes)
+	w.table = kernel.NewWeights(kernel.Padded(particles*lanes)/width, width)
+	if lanes == 1 && particles <= mostLaidAtOnce {
+		// No weight exceeds 1. With few, that bound costs a few bits, and spares waiting for their sum.
+		w.line.resize(len(w.table.Values))
+		w.table.AlsoSum(w.line.ends, longest/float64(particles))
+	}
+	for lane := range w.ones {
+		w.ones[lane] = 1
+	}
+	return w
+}
+
+// Set takes the log weights, whose padding it may overwrite. It returns false
+// if some chain's are Broken, and then nothing may be drawn.
+func (w *Weights) Set(logs []float64) bool {
+	if w.Lanes > 1 {
+		return w.table.Exponentiate(logs)
+	}
+	logs = logs[:len(w.table.Values)]
+	for k := w.Particles; k < len(logs); k++ {
+		logs[k] = math.Inf(-1)
+	}
+	w.unlaid = w.Particles > mostLaidAtOnce
+	return w.table.ExponentiateJointly(logs)
+}
+
+// laid returns a single chain's line.
+func (w *Weights) laid() *line {
+	if w.unlaid {
+		w.lay()
+	}
+	return &w.line
+}
+
+func (w *Weights) lay() {
+	w.line.lay(w.table.Values, total(w.table.Sum))
+	w.unlaid = false
+}
+
+// total adds up a single chain's lanes.
+func total(lanes []float64) float64 {
+	v := (*[kernel.Width]float64)(lanes)
+	return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]))
+}
+
+// Broken reports whether a chain's weights are all zero, or one is NaN or infinite.
+func (w *Weights) Broken(lane int) bool { return math.IsNaN(w.Sum(lane)) }
+
+// Values returns the weights, scaled so that each chain's largest is about 1.
+func (w *Weights) Values() []float64 { return w.table.Values[:w.Particles*w.Lanes] }
+
+// Sum returns the sum of a chain's Values.
+func (w *Weights) Sum(lane int) float64 {
+	if w.Lanes == 1 {
+		return total(w.table.Sum)
+	}
+	return w.table.Sum[lane]
+}
+
+// LogSum returns the logarithm of the sum of a chain's unscaled weights.
+func (w *Weights) LogSum(lane int) float64 { return w.table.Top[lane] + kernel.Log(w.Sum(lane)) }
+
+// ESS writes each chain's effective sample size.
+func (w *Weights) ESS(out []float64) {
+	if w.Lanes == 1 {
+		out[0] = w.Sum(0) * w.Sum(0) / total(w.table.Squares)
+		return
+	}
+	w.table.SumSquares()
+	for lane, sum := range w.table.Sum {
+		out[lane] = sum * sum / w.table.Squares[lane]
+	}
+}
+
+// Probabilities writes one chain's normalised weights.
+func (w *Weights) Probabilities(out []float64, lane int) {
+	sum := w.Sum(lane)
+	for i := range w.Particles {
+		out[i] = w.table.Values[i*w.Lanes+lane] / sum
+	}
+}
+
+// Draw sets out to a draw from each chain's weights, given a row of uniforms.
+func (w *Weights) Draw(out []int, u []float64) {
+	if w.Lanes > 1 {
+		w.table.Draw(out, u, w.zeros, w.ones)
+	} else {
+		out[0] = w.laid().draw(u[0])
+	}
+}
+
+// DrawUnless is Draw for the chains where a != b. It reports whether any chain's
+// out is as it was, and whether that of any which drew is.
+func (w *Weights) DrawUnless(out []int, u []float64, a, b []int) (stayed, drewSame bool) {
+	if w.Lanes > 1 {
+		return w.table.Draw(out, u, a, b)
+	}
+	if a[0] == b[0] {
+		return true, false
+	}
+	before := out[0]
+	out[0] = w.laid().draw(u[0])
+	return out[0] == before, out[0] == before
+}
+
+// Force sets out to a forced move away from each chain's particle in from,
+// given two rows of uniforms: it proposes another particle k in proportion to
+// its weight, and accepts with probability min(1, (S - w_from) / (S - w_k)).
+func (w *Weights) Force(out, from []int, u []float64) { w.ForceWhere(out, from, u, w.zeros, w.zeros) }
+
+// ForceWhere is Force for the chains where a == b.
+func (w *Weights) ForceWhere(out, from []int, u []float64, a, b []int) {
+	if w.Lanes > 1 {
+		w.table.Force(out, from, u, a, b)
+	} else if a[0] == b[0] {
+		out[0] = w.laid().force(w.table.Values, from[0], u[0], u[1])
+	}
+}
+
+// MultiplyUnless adds factors to logs, for the chains where a != b.
+func (w *Weights) MultiplyUnless(logs, factors []float64, a, b []int) {
+	if w.Lanes > 1 {
+		w.table.AddUnless(logs, factors, a, b)
+	} else if a[0] != b[0] {
+		kernel.Map(kernel.OpAdd, logs, logs, factors)
+	}
+}

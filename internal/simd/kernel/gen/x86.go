@@ -1,0 +1,292 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// x86 writes assembly for one function. This file has its control flow and
+// integers; x86_vector.go has its vectors.
+type x86 struct {
+	*build.Context
+	constants *constantTable
+	avx512    bool
+	// registers is the number of vector registers that make up a value.
+	registers int
+	values    [][]operand.Op
+	// integers holds scalars and pointers: registers, immediates or memory.
+	integers []operand.Op
+	labels   int
+}
+
+// assemble returns both assembly forms of the kernels.
+func assemble(kernels []kernel) []byte {
+	context := build.NewContext()
+	constants := newConstantTable(context)
+	for _, k := range kernels {
+		(&x86{Context: context, constants: constants, avx512: true}).function(k, "AVX512")
+		(&x86{Context: context, constants: constants}).function(k, "AVX2")
+	}
+	file, err := context.Result()
+	if err == nil {
+		err = pass.Compile.Execute(file)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, function := range file.Functions() {
+		function.Nodes = slices.DeleteFunc(function.Nodes, isSelfMove)
+		function.ISA = nil // avo's "Requires" comment would miss whatever emit added
+	}
+	text, err := printer.NewGoAsm(printer.Config{Name: "internal/simd/kernel/gen"}).Print(file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, k := range kernels {
+		text = fmt.Appendf(text, entry, k.name, 8*len(strings.Fields(k.pointers+" "+k.ints)))
+	}
+	// avo hands out the upper sixteen registers when the lower ones run out.
+	for _, function := range strings.Split(string(text), "\nTEXT ") {
+		name, _, _ := strings.Cut(function, "(")
+		if strings.HasSuffix(name, "AVX2") && regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`).MatchString(function) {
+			log.Fatalf("%s needs more than 16 vector registers: mark its loop as heavy", name)
+		}
+	}
+	return text
+}
+
+// isSelfMove finds the copies that register allocation made needless. Intel
+// CPUs execute a move from a register to itself, where others are free.
+func isSelfMove(node ir.Node) bool {
+	i, ok := node.(*ir.Instruction)
+	return ok && i.Opcode == "VMOVAPD" && i.Operands[0].Asm() == i.Operands[1].Asm()
+}
+
+// entry jumps to a kernel's form for the tier in use, which spares a call in Go.
+const entry = `
+TEXT ·%[1]s(SB), NOSPLIT, $0-%[2]d
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·%[1]sAVX2(SB)
+
+avx512:
+	JMP ·%[1]sAVX512(SB)
+
+generic:
+	JMP ·%[1]sGeneric(SB)
+`
+
+func (x *x86) function(k kernel, suffix string) {
+	x.Function(k.name + suffix)
+	x.Attributes(attr.NOSPLIT)
+	// avo cannot import unsafe, and only the sizes matter to it.
+	x.SignatureExpr("func" + strings.Replace(k.signature(), "unsafe.Pointer", "*byte", 1))
+	argument := func(name string) operand.Op {
+		place, err := x.Param(name).Resolve()
+		if err != nil {
+			log.Fatal(err)
+		}
+		return place.Addr
+	}
+	var pointers []pointer
+	var ints []scalar
+	for _, name := range strings.Fields(k.pointers) {
+		x.integer(argument(name)) // for spilled
+		pointers = append(pointers, pointer(x.integer(x.inRegister(argument(name)))))
+	}
+	for _, name := range strings.Fields(k.ints) {
+		ints = append(ints, scalar(x.integer(argument(name))))
+	}
+	k.body(x, pointers, ints)
+	x.VZEROUPPER()
+	x.RET()
+}
+
+// emit adds an instruction that reads its operands and writes the last.
+func (x *x86) emit(opcode string, operands ...operand.Op) *ir.Instruction {
+	last := len(operands) - 1
+	opcode, suffixes, _ := strings.Cut(opcode, ".")
+	instruction := &ir.Instruction{
+		Opcode: opcode, Suffixes: strings.Fields(suffixes),
+		Operands: operands, Inputs: operands[:last], Outputs: operands[last:],
+	}
+	x.Instruction(instruction)
+	return instruction
+}
+
+// update is like emit, for an instruction that reads its last operand too.
+func (x *x86) update(opcode string, operands ...operand.Op) {
+	x.emit(opcode, operands...).Inputs = operands
+}
+
+func (x *x86) integer(op operand.Op) int {
+	x.integers = append(x.integers, op)
+	return len(x.integers) - 1
+}
+
+func (x *x86) copyOf(op operand.Op) reg.Register {
+	r := x.GP64()
+	x.MOVQ(op, r)
+	return r
+}
+
+func (x *x86) inRegister(op operand.Op) reg.Register {
+	if r, ok := op.(reg.Register); ok {
+		return r
+	}
+	return x.copyOf(op)
+}
+
+func (x *x86) memory(at address) operand.Mem {
+	m := operand.Mem{Base: x.inRegister(x.integers[at.base]), Disp: 8 * at.offset}
+	if fixed, ok := x.integers[at.index].(operand.U32); ok {
+		return m.Offset(8 * int(fixed))
+	}
+	return m.Idx(x.inRegister(x.integers[at.index]), 8)
+}
+
+func (x *x86) label() string {
+	x.labels++
+	return fmt.Sprintf("l%d", x.labels)
+}
+
+func (x *x86) lanes(n scalar, pressure pressure, body func(scalar)) {
+	x.registers = 1
+	if !x.avx512 && pressure == light {
+		x.registers = 2
+	}
+	x.loop(x.number(0), n, x.number(x.registers*x.width()), body)
+}
+
+func (x *x86) loop(from, to, step scalar, body func(scalar)) {
+	top, end := x.label(), x.label()
+	i := x.copyOf(x.integers[from])
+	x.CMPQ(i, x.integers[to])
+	x.JGE(operand.LabelRef(end))
+	x.Label(top)
+	body(scalar(x.integer(i)))
+	x.ADDQ(x.integers[step], i)
+	x.CMPQ(i, x.integers[to])
+	x.JLT(operand.LabelRef(top))
+	x.Label(end)
+}
+
+func (x *x86) repeat(body func() value) {
+	top := x.label()
+	x.Label(top)
+	x.test(body())
+	x.JNZ(operand.LabelRef(top))
+}
+
+func (x *x86) ifAny(condition value, body func()) {
+	end := x.label()
+	x.test(condition)
+	x.JZ(operand.LabelRef(end))
+	// Part by part, which needs fewer registers.
+	whole, registers := x.values, x.registers
+	for part := range registers {
+		x.values, x.registers = slices.Clone(whole), 1
+		for v, parts := range whole {
+			x.values[v] = parts[min(part, len(parts)-1):][:1]
+		}
+		body()
+	}
+	x.values, x.registers = whole, registers
+	x.Label(end)
+}
+
+func (x *x86) branch(a scalar, limit int, below, otherwise func()) {
+	other, end := x.label(), x.label()
+	x.CMPQ(x.integers[a], operand.U32(limit))
+	x.JGE(operand.LabelRef(other))
+	below()
+	x.JMP(operand.LabelRef(end))
+	x.Label(other)
+	otherwise()
+	x.Label(end)
+}
+
+func (x *x86) number(n int) scalar { return scalar(x.integer(operand.U32(n))) }
+
+func (x *x86) sum(a, b scalar) scalar {
+	r := x.copyOf(x.integers[a])
+	x.ADDQ(x.integers[b], r)
+	return scalar(x.integer(r))
+}
+
+func (x *x86) without(a, complement scalar) scalar {
+	r := x.GP64()
+	x.ANDNQ(x.integers[a], x.integers[complement], r)
+	return scalar(x.integer(r))
+}
+
+func (x *x86) inverse(mask scalar) scalar {
+	r := x.copyOf(x.integers[mask])
+	x.NOTQ(r)
+	return scalar(x.integer(r))
+}
+
+// loadScalar leaves the value in memory, as registers are scarce and no kernel
+// writes where it reads scalars.
+func (x *x86) loadScalar(at address) scalar { return scalar(x.integer(x.memory(at))) }
+
+func (x *x86) loadPointer(at address) pointer { return pointer(x.integer(x.copyOf(x.memory(at)))) }
+
+func (x *x86) advance(p pointer, by scalar) pointer {
+	r := x.GP64()
+	x.LEAQ(x.memory(at(p, by)), r)
+	return pointer(x.integer(r))
+}
+
+func (x *x86) storeScalar(at address, a scalar) { x.MOVQ(x.inRegister(x.integers[a]), x.memory(at)) }
+
+func (x *x86) prefetch(at address) { x.PREFETCHT0(x.memory(at)) }
+
+func (x *x86) spilled(argument pointer) pointer { return argument - 1 }
+
+func (x *x86) held(a scalar) scalar { return scalar(x.integer(x.copyOf(x.integers[a]))) }
+
+func (x *x86) timesEight(a scalar) scalar {
+	r := x.copyOf(x.integers[a])
+	x.SHLQ(operand.U8(3), r)
+	return scalar(x.integer(r))
+}
+
+// constantTable holds each constant four times over, a whole AVX2 operand,
+// after the numbers 0 to 7.
+type constantTable struct {
+	context *build.Context
+	base    operand.Mem
+	offsets map[uint64]int
+}
+
+func newConstantTable(context *build.Context) *constantTable {
+	base := context.StaticGlobal("constants")
+	context.DataAttributes(attr.RODATA | attr.NOPTR)
+	for lane := range 8 {
+		context.AppendDatum(operand.U64(lane))
+	}
+	return &constantTable{context, base, map[uint64]int{}}
+}
+
+func (c *constantTable) find(bits uint64) operand.Mem {
+	if _, known := c.offsets[bits]; !known {
+		c.offsets[bits] = 64 + 32*len(c.offsets)
+		for range 4 {
+			c.context.AppendDatum(operand.U64(bits))
+		}
+	}
+	return c.base.Offset(c.offsets[bits])
+}

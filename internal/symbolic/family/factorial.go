@@ -1,0 +1,33 @@
+package family
+
+import "github.com/mote/mote/internal/simd/kernel"
+
+// tabulated is the number of entries in logFactorials.
+const tabulated = 1024
+
+var logFactorials = func() (table [tabulated]float64) {
+	for k := range table {
+		table[k] = kernel.LogGamma(float64(k + 1))
+	}
+	return table
+}()
+
+// LogGamma is kernel.LogGamma, bit for bit, but quick for small whole numbers.
+func LogGamma(x float64) float64 {
+	if k := int(x); float64(k) == x && k >= 1 && k <= tabulated {
+		return logFactorials[k-1]
+	}
+	return kernel.LogGamma(x)
+}
+
+// stirlingError is log(k!) less Stirling's formula, for k beyond the table.
+func stirlingError(k float64) float64 { return (1.0/12 - 1/(360*k*k)) / k }
+
+// logFactorialRatio is log((k+gap)! / k!), precise even where k is too large to hold the gap.
+func logFactorialRatio(k, gap float64) float64 {
+	j := k + gap
+	if j < tabulated || k < tabulated {
+		return LogGamma(j+1) - LogGamma(k+1)
+	}
+	return (j+0.5)*kernel.Log1p(gap/k) + gap*(kernel.Log(k)-1) + stirlingError(j) - stirlingError(k)
+}

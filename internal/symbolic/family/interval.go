@@ -1,0 +1,40 @@
+package family
+
+import "github.com/mote/mote/internal/symbolic/expr"
+
+// The continuous families on a bounded interval.
+
+var uniform = &Family{
+	Name:    "uniform",
+	Args:    []Argument{{"lower bound", Real}, {"upper bound", Real}},
+	joint:   func(args []float64) error { return checkOrder("uniform", args[0], args[1]) },
+	Support: func(args []*expr.Node) (lower, upper *expr.Node) { return args[0], args[1] },
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		lower, upper := args[0], args[1]
+		return inside(isBetween(lower, x, upper), x.Const(0)).Sub(upper.Sub(lower).Positive().Log())
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		lower, upper := args[0], args[1]
+		return noise.Uniform().Mul(upper.Sub(lower).Positive()).Add(lower)
+	},
+}
+
+var beta = &Family{
+	Name:    "beta",
+	Args:    []Argument{{"alpha", Positive}, {"beta", Positive}},
+	Support: zeroToOne,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		a, b := args[0].Positive(), args[1].Positive()
+		powers := logPower(x, x.Log(), a.Plus(-1)).Add(logPower(oneMinus(x), x.Neg().Log1p(), b.Plus(-1)))
+		return powers.Add(logRising(b, a).Sub(a.LogGamma()))
+	},
+	Draw: betaDraw,
+}
+
+func betaDraw(noise Noise, args []*expr.Node) *expr.Node {
+	const belowOne = 1 - 0x1p-53
+	a, logA := noise.gamma(args[0])
+	b, logB := noise.gamma(args[1])
+	oddsAgainst := timesExp(b.Div(a), logB.Sub(logA))
+	return clamp(smallest, a.Const(1).Div(oddsAgainst.Plus(1)), belowOne)
+}

@@ -1,0 +1,104 @@
+package family
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/symbolic/expr"
+)
+
+// The continuous families on the positive numbers.
+
+var lognormal = truncatable(standardLognormal, &Family{
+	Name:    "lognormal",
+	Args:    []Argument{{"mu", Real}, {"sigma", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return inside(isPositive(x), normalLogDensity(x.Log().Sub(args[0]), args[1], 0).Sub(x.Log()))
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return shiftAndStretch(noise.Normal(), args).Exp()
+	},
+}, truncatedLognormal)
+
+var halfNormal = &Family{
+	Name:    "half_normal",
+	Args:    []Argument{{"sd", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return inside(isNonNegative(x), normalLogDensity(x, args[0], math.Ln2))
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return noise.Normal().Abs().Mul(args[0].Positive())
+	},
+}
+
+var halfCauchy = &Family{
+	Name:    "half_cauchy",
+	Args:    []Argument{{"scale", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return inside(isNonNegative(x), cauchyLogDensity(x, args[0], math.Ln2))
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return tan(noise.Uniform().Times(math.Pi / 2)).Mul(args[0].Positive())
+	},
+}
+
+var exponential = &Family{
+	Name:    "exponential",
+	Args:    []Argument{{"rate", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		rate := args[0].Positive()
+		return inside(isNonNegative(x), cappedLog(rate).Sub(rate.Mul(x)))
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		u := noise.Uniform()
+		return u.Log().Mul(u.Const(-1).Div(args[0].Positive()))
+	},
+}
+
+var gamma = &Family{
+	Name:    "gamma",
+	Args:    []Argument{{"shape", Positive}, {"rate", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		shape, rate := args[0].Positive(), args[1].Positive()
+		withoutRate := logPower(x, x.Log(), shape.Plus(-1)).Sub(shape.LogGamma())
+		return shape.Mul(cappedLog(rate)).Sub(rate.Mul(x.Abs())).Add(withoutRate)
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return gammaDraw(noise, args[0], args[1]) },
+}
+
+func gammaDraw(noise Noise, shape, rate *expr.Node) *expr.Node {
+	return keptPositive(timesExp(noise.gamma(shape)).Div(rate.Positive()))
+}
+
+var invGamma = &Family{
+	Name:    "inv_gamma",
+	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		shape, scale := args[0].Positive(), args[1].Positive()
+		withoutScale := shape.Plus(1).Mul(x.Log()).Add(shape.LogGamma())
+		return inside(isPositive(x), shape.Mul(cappedLog(scale)).Sub(scale.Div(x)).Sub(withoutScale))
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return args[0].Const(1).Div(gammaDraw(noise, args[0], args[1]))
+	},
+}
+
+var weibull = &Family{
+	Name:    "weibull",
+	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
+	Support: fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		shape, logScale, logX := args[0].Positive(), args[1].Positive().Log(), x.Abs().Log()
+		withoutScale := logPower(x, logX, shape.Plus(-1)).Add(shape.Log())
+		return withoutScale.Sub(shape.Mul(logScale)).Sub(logX.Sub(logScale).Mul(shape).Exp())
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		standard := noise.Uniform().Log().Neg().Log().Div(args[0].Positive()).Exp()
+		return keptPositive(standard.Mul(args[1].Positive()))
+	},
+}

@@ -1,0 +1,117 @@
+package family
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/symbolic/expr"
+)
+
+// The families on the whole real line. In their densities a scale of 0 or less
+// gives NaN with no guard, as log of a negative number or as Inf - Inf.
+
+var normal = truncatable(standardNormal, &Family{
+	Name:    "normal",
+	Args:    []Argument{{"mean", Real}, {"sd", Positive}},
+	Support: wholeLine,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return normalLogDensity(x.Sub(args[0]), args[1], 0)
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return shiftAndStretch(noise.Normal(), args)
+	},
+	LocationScale: &LocationScale{0, 1},
+}, truncatedNormal)
+
+func normalLogDensity(deviation, sd *expr.Node, logFactor float64) *expr.Node {
+	constant := sd.Const(logFactor - halfLog2Pi).Sub(sd.Log())
+	return deviation.Square().Mul(sd.Const(-0.5).Div(sd.Square())).Add(constant)
+}
+
+func shiftAndStretch(standard *expr.Node, args []*expr.Node) *expr.Node {
+	return standard.Mul(args[1].Positive()).Add(args[0])
+}
+
+var studentT = truncatable(standardStudentT, &Family{
+	Name:    "student_t",
+	Args:    []Argument{{"degrees of freedom", Positive}, {"location", Real}, {"scale", Positive}},
+	Support: wholeLine,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return studentLogDensity(x.Sub(args[1]), args[0], args[2])
+	},
+	Draw:          studentDraw,
+	LocationScale: &LocationScale{1, 2},
+}, truncatedStudentT)
+
+func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
+	nu = nu.Min(nu.Const(largestShape)).Positive()
+	constant := logRising(nu.Times(0.5), nu.Const(0.5)).Sub(nu.Times(math.Pi).Log().Times(0.5))
+	spread := deviation.Square().Mul(nu.Const(1).Div(nu).Div(scale.Square()))
+	return spread.Log1p().Mul(nu.Plus(1).Times(-0.5)).Add(constant.Sub(scale.Log()))
+}
+
+func studentDraw(noise Noise, args []*expr.Node) *expr.Node {
+	half := args[0].Min(args[0].Const(largestShape)).Times(0.5)
+	value, logFactor := noise.gamma(half)
+	stretch := timesExp(half.Div(value).Sqrt(), logFactor.Times(-0.5))
+	return keptFinite(noise.Normal().Mul(args[2].Positive()).Mul(stretch)).Add(args[1])
+}
+
+var cauchy = truncatable(standardCauchy, &Family{
+	Name:    "cauchy",
+	Args:    []Argument{{"location", Real}, {"scale", Positive}},
+	Support: wholeLine,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return cauchyLogDensity(x.Sub(args[0]), args[1], 0)
+	},
+	Draw:          cauchyDraw,
+	LocationScale: &LocationScale{0, 1},
+}, truncatedCauchy)
+
+func cauchyLogDensity(deviation, scale *expr.Node, logFactor float64) *expr.Node {
+	constant := scale.Const(logFactor - logPi).Sub(scale.Log())
+	return constant.Sub(deviation.Square().Mul(scale.Const(1).Div(scale.Square())).Log1p())
+}
+
+func cauchyDraw(noise Noise, args []*expr.Node) *expr.Node {
+	return shiftAndStretch(tan(noise.Uniform().Plus(-0.5).Times(math.Pi)), args)
+}
+
+func tan(angle *expr.Node) *expr.Node {
+	return angle.Graph().Apply(expr.Sin, angle).Div(angle.Graph().Apply(expr.Cos, angle))
+}
+
+var doubleExponential = &Family{
+	Name:    "double_exponential",
+	Args:    []Argument{{"location", Real}, {"scale", Positive}},
+	Support: wholeLine,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return minusDistance(x, args).Add(x.Const(-math.Ln2).Sub(args[1].Log()))
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		u := noise.Uniform()
+		logTail := u.Min(oneMinus(u)).Times(2).Log()
+		return shiftAndStretch(u.Less(u.Const(0.5)).Select(logTail, logTail.Neg()), args)
+	},
+	LocationScale: &LocationScale{0, 1},
+}
+
+// minusDistance is -|x - location| / scale.
+func minusDistance(x *expr.Node, args []*expr.Node) *expr.Node {
+	return x.Sub(args[0]).Abs().Mul(x.Const(-1).Div(args[1]))
+}
+
+var logistic = &Family{
+	Name:    "logistic",
+	Args:    []Argument{{"location", Real}, {"scale", Positive}},
+	Support: wholeLine,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		z := minusDistance(x, args)
+		return z.Exp().Log1p().Times(-2).Add(z).Sub(args[1].Log())
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return shiftAndStretch(logit(noise.Uniform()), args)
+	},
+	LocationScale: &LocationScale{0, 1},
+}
+
+func logit(p *expr.Node) *expr.Node { return p.Div(oneMinus(p)).Log() }

@@ -1,0 +1,31 @@
+package family
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/symbolic/expr"
+)
+
+// tailPolynomial, highest power first, is the Chebyshev interpolant of
+// log P(Z > a) + a^2/2 - log t in 2t - 1, where t = 4 / (4 + a). It is within 1e-15 for all a >= 0.
+var tailPolynomial = []float64{
+	-6.566246057057343e-09, -2.2136295757858796e-08, 5.1846541984407944e-08, 2.395370859694849e-07,
+	-1.691936413722672e-07, -1.42465056478984e-06, 3.238757212557547e-08, 6.375161555508864e-06,
+	3.1730379100090434e-06, -2.397335100601419e-05, -2.5335589806837576e-05, 7.69808216087667e-05,
+	0.000141983273174903, -0.00019352989827802394, -0.0006695623124352336, 0.00019218205497163526,
+	0.0027518557570819146, 0.0020655897210939654, -0.009219441074599518, -0.023031821536952258,
+	0.008203119400988595, 0.1886736728018722, 0.8048571559157683, -1.666954305967346,
+}
+
+// normalLogAbove is NormalLogMass(z, +Inf) as a formula, which runs on the vector kernels.
+func normalLogAbove(z *expr.Node) *expr.Node {
+	a := z.Abs()
+	t := z.Const(4).Div(a.Plus(4))
+	y, sum := t.Times(2).Plus(-1), z.Const(tailPolynomial[0])
+	for _, coefficient := range tailPolynomial[1:] {
+		sum = sum.Mul(y).Plus(coefficient)
+	}
+	sum = sum.Sub(a.Square().Times(0.5))
+	logMass := z.Less(z.Const(0)).Select(sum.Exp().Mul(t).Neg().Log1p(), sum.Add(t.Log()))
+	return guard(z.Less(z.Const(math.Inf(1))), logMass)
+}
