@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 )
@@ -95,7 +96,7 @@ func TestJointDensityHoldsPointwise(t *testing.T) {
 				logRelative, err := forward.LogRelativeDensity(lane)
 				modeltest.OK(t, err)
 				conditional, ordinary := o.densities(model, options)
-				if densities[o] = ordinary * math.Exp(logRelative) / z; !(math.Abs(densities[o]/conditional-1) < 1e-12) {
+				if densities[o] = ordinary * math.Exp(logRelative) / z; !near.Within(densities[o]/conditional, 1, 1e-12) {
 					t.Fatalf("under %+v the density of %v is %v, want %v", options, o, densities[o], conditional)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -148,7 +149,7 @@ func TestForcedRowKeepsTinyWeights(t *testing.T) {
 			Force.Row(weights, from, row)
 			for k := range row {
 				// Staying on a tiny weight has a chance of its order; every move is exact.
-				if k != from && math.Abs(row[k]-want[k]) > 1e-15*want[k] || math.Abs(row[k]-want[k]) > 1e-15 {
+				if k != from && !near.Within(row[k], want[k], 1e-15*want[k]) || !near.Within(row[k], want[k], 1e-15) {
 					t.Errorf("from %d of %v: got %v, want %v", from, weights, row, want)
 				}
 			}

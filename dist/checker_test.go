@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -75,11 +76,11 @@ func quantiles(l law, rng *random.Stream) []float64 {
 }
 
 // near allows an error of tolerance, relative to want where that is beyond 1.
-func near(got, want, tolerance float64) bool {
+func agrees(got, want, tolerance float64) bool {
 	if math.IsNaN(want) || math.IsInf(want, 0) {
 		return got == want || math.IsNaN(got) && math.IsNaN(want)
 	}
-	return math.Abs(got-want) <= tolerance*max(1, math.Abs(want))
+	return near.Within(got, want, tolerance*max(1, math.Abs(want)))
 }
 
 func checkDensity(t *testing.T, l law, points []float64, oracle func(float64) float64) {
@@ -87,7 +88,7 @@ func checkDensity(t *testing.T, l law, points []float64, oracle func(float64) fl
 		t.Error(err)
 	}
 	for _, x := range points {
-		if oracle != nil && !near(l.LogDensity(x), oracle(x), 1e-9) {
+		if oracle != nil && !agrees(l.LogDensity(x), oracle(x), 1e-9) {
 			t.Errorf("log density at %v is %v, want %v", x, l.LogDensity(x), oracle(x))
 		}
 	}
@@ -113,7 +114,7 @@ func checkDraws(t *testing.T, l law, points []float64, how string, sample []floa
 		}
 	}
 	// The tolerance is for the quadrature, across the corner of double_exponential.
-	if !near(total, 1, 1e-6) {
+	if !agrees(total, 1, 1e-6) {
 		t.Errorf("the total mass is %v", total)
 	}
 	if p := (distuv.ChiSquared{K: float64(len(points))}).Survival(statistic); !(p > 0.01/float64(len(cases)*len(l.samplers()))) {
@@ -165,7 +166,7 @@ func integral(density func(float64) float64, lower, upper float64) (total float6
 func checkFormsAgree(t *testing.T, l law, points []float64) {
 	for _, x := range append([]float64{-inf, -1, 0, 0.5, 1, 1e300, inf, math.NaN()}, points...) {
 		got, want := l.LogDensity(x), l.formula(l.family.LogDensity, x)
-		if !near(got, want, 1e-9) || math.IsNaN(got) != math.IsNaN(x) || got == inf {
+		if !agrees(got, want, 1e-9) || math.IsNaN(got) != math.IsNaN(x) || got == inf {
 			t.Errorf("log density at %v is %v, and %v by the formula", x, got, want)
 		}
 	}
@@ -239,7 +240,7 @@ func checkGradient(t *testing.T, l law, x float64) {
 		got := expr.Eval(gradient[k], func(leaf *expr.Node) float64 { return values[leaf.Index] })
 		// The difference has the rounding of two densities, and the curvature that it ignores.
 		curvature := math.Abs(above + below - 2*at(value))
-		if change := 2 * step * got; !(math.Abs(change-(above-below)) <= 1e-9+curvature) {
+		if change := 2 * step * got; !near.Within(change, above-below, 1e-9+curvature) {
 			t.Errorf("derivative %d at %v is %v, want %v", k, x, got, (above-below)/(2*step))
 		}
 	}

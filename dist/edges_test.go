@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 func TestDensityAtTheEdges(t *testing.T) {
@@ -66,7 +68,7 @@ func TestDensityAtTheEdges(t *testing.T) {
 		{newLaw("neg_binomial_2", 2, inf), 1, math.Ln2 - 2},
 	} {
 		for _, got := range []float64{c.law.LogDensity(c.x), c.law.formula(c.law.family.LogDensity, c.x), c.law.optimized(c.x)} {
-			if !near(got, c.want, 1e-12) || c.want == 0 && got != 0 {
+			if !agrees(got, c.want, 1e-12) || c.want == 0 && got != 0 {
 				t.Errorf("%v at %v is %v, want %v", c.law, c.x, got, c.want)
 			}
 		}
@@ -87,7 +89,7 @@ func TestRoundedProbabilitiesAreZeroOrOne(t *testing.T) {
 			t.Error(err)
 		}
 		for _, density := range []func(float64) float64{c.law.LogDensity, c.law.optimized} {
-			if !near(density(c.certain), 0, 1e-14) || density(c.never) != -inf {
+			if !agrees(density(c.certain), 0, 1e-14) || density(c.never) != -inf {
 				t.Errorf("%v has log densities %v and %v", c.law, density(c.certain), density(c.never))
 			}
 		}
@@ -154,7 +156,7 @@ func TestExtremeDrawsHaveTheRightLaw(t *testing.T) {
 					below++
 				}
 			}
-			if se := math.Sqrt(c.massUpTo * (1 - c.massUpTo) / draws); math.Abs(below/draws-c.massUpTo) > 4*se {
+			if se := math.Sqrt(c.massUpTo * (1 - c.massUpTo) / draws); !near.Within(below/draws, c.massUpTo, 4*se) {
 				t.Errorf("%v: %v of the draws %s are up to %v, want %v", c.law, below/draws, s.name, c.x, c.massUpTo)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/summary"
@@ -29,16 +30,16 @@ func TestMatchesKalman(t *testing.T) {
 		// Earlier resampling adds about as much error again as the weights show.
 		sd := math.Sqrt(exact.Filtered.Variances(0)[time])
 		limit := 4 * sd * math.Sqrt(2/result.Steps[time].ESS)
-		if result.Steps[time].ESS < 5000 || math.Abs(x.Mean[time]-mean) > limit || math.Abs(x.SD[time]-sd) > limit {
+		if result.Steps[time].ESS < 5000 || !near.Within(x.Mean[time], mean, limit) || !near.Within(x.SD[time], sd, limit) {
 			t.Errorf("time %d: ESS %v, mean %v, sd %v; want %v, %v", time, result.Steps[time].ESS, x.Mean[time], x.SD[time], mean, sd)
 		}
-		if asked := time == 9; asked == math.IsNaN(x.Q05[time]) || math.Abs(x.Q05[time]-mean+1.645*sd) > 2.1*limit {
+		if asked := time == 9; asked == math.IsNaN(x.Q05[time]) || asked && !near.Within(x.Q05[time]-mean, -1.645*sd, 2.1*limit) {
 			t.Errorf("time %d: q05 is %v", time, x.Q05[time])
 		}
 	}
 	// Paths share ancestors, so count each as half a draw.
 	want, limit := exact.Smoothed.Means(0)[0], 4*math.Sqrt(2*exact.Smoothed.Variances(0)[0]/finalDraws)
-	if got := stat.Mean(firsts, nil); len(firsts) != finalDraws || math.Abs(got-want) > limit {
+	if got := stat.Mean(firsts, nil); len(firsts) != finalDraws || !near.Within(got, want, limit) {
 		t.Errorf("%d paths start at %v on average, want %v", len(firsts), got, want)
 	}
 }
@@ -53,7 +54,7 @@ func TestReplicatesAreUnbiasedOnAnyThreads(t *testing.T) {
 		options.Threads = 1
 		one, err := Run(t.Context(), model, options)
 		modeltest.OK(t, err)
-		if want := model.Exact().LogLikelihood; !(math.Abs(one.LogLikelihood-want) < 4*one.SE && one.SE < 0.05) {
+		if want := model.Exact().LogLikelihood; !(near.Within(one.LogLikelihood, want, 4*one.SE) && one.SE < 0.05) {
 			t.Errorf("%d particles: %v with standard error %v, want %v", options.Particles, one.LogLikelihood, one.SE, want)
 		}
 		options.Threads = 3
@@ -71,7 +72,7 @@ func TestReplicatesAreUnbiasedOnAnyThreads(t *testing.T) {
 func TestCombineCountsADeadFilterAsZero(t *testing.T) {
 	got := combine([]float64{-1000 + math.Log(1), -1000 + math.Log(5), math.Inf(-1)})
 	// The likelihoods 1, 5 and 0 have mean 2 and variance 7.
-	if math.Abs(got.LogLikelihood+1000-math.Log(2)) > 1e-12 || math.Abs(got.SE-math.Sqrt(7./3)/2) > 1e-12 {
+	if !near.Within(got.LogLikelihood+1000, math.Log(2), 1e-12) || !near.Within(got.SE, math.Sqrt(7./3)/2, 1e-12) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -92,7 +93,7 @@ func TestMomentsKeepTheirPrecisionOnEveryTier(t *testing.T) {
 			kernel.EachTier(func(kernel.Tier) {
 				sums := newWeightedSums()
 				mean, sd := sums.moments(values, weights, sums.total(weights))
-				if !(math.Abs(mean-1e9-wantMean) < 1e-5 && math.Abs(sd-wantSD) < 1e-5) {
+				if !(near.Within(mean-1e9, wantMean, 1e-5) && near.Within(sd, wantSD, 1e-5)) {
 					t.Errorf("%d values: mean %v and sd %v, want %v and %v", n, mean-1e9, sd, wantMean, wantSD)
 				}
 				seen[fmt.Sprint(mean, sd)] = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/testutil/kalmantest"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -52,11 +53,11 @@ func TestPredictionsMatchKalman(t *testing.T) {
 		}
 		for time, mean := range c.truth.PredictedData.Means(0) {
 			law := distuv.Normal{Mu: mean, Sigma: math.Sqrt(c.truth.PredictedData.Variances(0)[time])}
-			if want := law.CDF(p.Observed[time]); math.IsNaN(want) != math.IsNaN(p.PIT[time]) || math.Abs(p.PIT[time]-want) > 4*errorOf(want) {
+			if want := law.CDF(p.Observed[time]); !near.OrAbsent(p.PIT[time], want, 4*errorOf(want)) {
 				t.Errorf("%s, time %d: PIT %v, want %v", name, time, p.PIT[time], want)
 			}
 			for probability, quantile := range map[float64]float64{0.05: p.Q05[time], 0.5: p.Q50[time], 0.95: p.Q95[time]} {
-				if !(math.Abs(law.CDF(quantile)-probability) < 4*errorOf(probability)) {
+				if !near.Within(law.CDF(quantile), probability, 4*errorOf(probability)) {
 					t.Errorf("%s, time %d: quantile %v is %v, want %v", name, time, probability, quantile, law.Quantile(probability))
 				}
 			}
@@ -93,7 +94,7 @@ func TestCalibrationOfCounts(t *testing.T) {
 
 func TestKolmogorovsCriticalValues(t *testing.T) {
 	for distance, want := range map[float64]float64{1.3581: 0.05, 1.6276: 0.01, 0.8276: 0.5} {
-		if got := kolmogorov(distance/1e5, 1e10); math.Abs(got-want) > 1e-4 {
+		if got := kolmogorov(distance/1e5, 1e10); !near.Within(got, want, 1e-4) {
 			t.Errorf("%v: got %v, want %v", distance, got, want)
 		}
 	}

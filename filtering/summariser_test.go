@@ -11,6 +11,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -38,8 +39,12 @@ func TestSummariesInPartsAreThoseOfTheWhole(t *testing.T) {
 			for k, values := range run.filter.Measure(measurer) {
 				q := new(diagnose.Selector).WeightedInterval(values, run.filter.Weights())
 				mean, sd := stat.PopMeanStdDev(values, run.filter.Weights())
+				if math.IsNaN(sd) && !math.IsNaN(mean) { // the oracle's variance of equal values rounded below 0
+					sd = 0
+				}
 				got, limit := estimate.States[k], 1e-10*(math.Abs(mean)+sd)
-				if fmt.Sprint(got.Q05, got.Q50, got.Q95) != fmt.Sprint(q[0], q[1], q[2]) || math.Abs(got.Mean-mean) > limit || math.Abs(got.SD-sd) > limit || math.IsNaN(got.SD) != math.IsNaN(values[0]) {
+				if fmt.Sprint(got.Q05, got.Q50, got.Q95) != fmt.Sprint(q[0], q[1], q[2]) || !near.OrAbsent(got.Mean, mean, limit) ||
+					!near.OrAbsent(got.SD, sd, limit) || math.IsNaN(got.SD) != math.IsNaN(values[0]) {
 					t.Errorf("%s at time %d: got %+v, want %v, %v and %v", run.names[k], estimate.Time, got, mean, sd, q)
 				}
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -153,7 +154,7 @@ func TestAwkwardPriorsAndLikelihoods(t *testing.T) {
 			for _, step := range result.Steps {
 				sum += step.LogIncrement
 			}
-			if last := result.Steps[len(result.Steps)-1]; last.Beta != 1 || last.Rows != len(c.y) || math.Abs(sum-float64(result.Evidence.Log)) > 1e-9 {
+			if last := result.Steps[len(result.Steps)-1]; last.Beta != 1 || last.Rows != len(c.y) || !near.Within(sum, float64(result.Evidence.Log), 1e-9) {
 				t.Errorf("%s by %s ends with %+v, and its increments add up to %v", c.name, method, last, sum)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/testutil/kalmantest"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smooth"
@@ -53,8 +54,8 @@ func isNormal(t *testing.T, name string, got summary.Series, means, variances []
 	for step, mean := range means {
 		sd := math.Sqrt(variances[step])
 		limit := 4 * sd * math.Sqrt(1/draws+1./forecast.DefaultDraws)
-		if !(math.Abs(got.Mean[step]-mean) < limit && math.Abs(got.SD[step]-sd) < limit &&
-			math.Abs(got.Q05[step]-mean+1.645*sd) < 2.1*limit && math.Abs(got.Q95[step]-mean-1.645*sd) < 2.1*limit) {
+		if !(near.Within(got.Mean[step], mean, limit) && near.Within(got.SD[step], sd, limit) &&
+			near.Within(got.Q05[step]-mean, -1.645*sd, 2.1*limit) && near.Within(got.Q95[step]-mean, 1.645*sd, 2.1*limit)) {
 			t.Errorf("%s, step %d: mean %v, sd %v, interval %v to %v; want %v and %v", name, step+1, got.Mean[step], got.SD[step], got.Q05[step], got.Q95[step], mean, sd)
 		}
 	}
@@ -138,7 +139,7 @@ func TestADirichletIsRebuiltFromItsElements(t *testing.T) {
 	ahead, err := forecast.Run(t.Context(), model, start, forecast.Options{Steps: 1})
 	modeltest.OK(t, err)
 	mean, sd := stat.PopMeanStdDev([]float64{1, 2, 3}, []float64{0.6, 0.05, 0.35})
-	if got := ahead.Observations[0].Mean[0]; !(math.Abs(got-mean) < 4*sd/math.Sqrt(forecast.DefaultDraws)) {
+	if got := ahead.Observations[0].Mean[0]; !near.Within(got, mean, 4*sd/math.Sqrt(forecast.DefaultDraws)) {
 		t.Errorf("got %v, want %v", got, mean)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/testutil/kalmantest"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -182,10 +183,10 @@ func TestTheOptimalProposalIsExactOverManyWindows(t *testing.T) {
 	modeltest.OK(t, err)
 	setParameters(filter.Batch(), 1)
 	modeltest.OK(t, filter.Finish(t.Context()))
-	if got := filter.LogLikelihood(0); math.Abs(got-want) > 1e-6 {
+	if got := filter.LogLikelihood(0); !near.Within(got, want, 1e-6) {
 		t.Errorf("the log-likelihood is %v, want %v", got, want)
 	}
-	if last := filter.States(); math.Abs(last.Column(0)[0]+last.Column(1)[0]-y[steps-1]) > 1e-5 {
+	if last := filter.States(); !near.Within(last.Column(0)[0]+last.Column(1)[0], y[steps-1], 1e-5) {
 		t.Errorf("the last states do not add up to the precise observation")
 	}
 }

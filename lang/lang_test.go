@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -116,10 +117,10 @@ func TestIntermediatesFollowThePath(t *testing.T) {
 		}
 		columns := measurer.MeasurePath(chain.Path())
 		for k, x := range columns[0] {
-			if k < lanes && !math.IsNaN(columns[1][k]) || k >= lanes && math.Abs(columns[1][k]-0.5*columns[0][k-lanes]-float64(k/lanes+1)) > 1e-12 {
+			if k < lanes && !math.IsNaN(columns[1][k]) || k >= lanes && !near.Within(columns[1][k]-0.5*columns[0][k-lanes], float64(k/lanes+1), 1e-12) {
 				t.Errorf("m is %v at element %d", columns[1][k], k)
 			}
-			if math.Abs(columns[2][k]/math.Exp(x)-1) > 1e-12 {
+			if !near.Within(columns[2][k]/math.Exp(x), 1, 1e-12) {
 				t.Errorf("e is %v at element %d", columns[2][k], k)
 			}
 		}
@@ -137,7 +138,7 @@ func TestIntermediatesFollowTheFiltersAncestors(t *testing.T) {
 			if ancestors := filter.Ancestors(); ancestors != nil {
 				parent = ancestors[k]
 			}
-			if want := 0.5*previous[parent] + float64(filter.Time()); math.Abs(columns[1][k]-want) > 1e-12 {
+			if want := 0.5*previous[parent] + float64(filter.Time()); !near.Within(columns[1][k], want, 1e-12) {
 				t.Errorf("m is %v, want %v", columns[1][k], want)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -40,11 +41,11 @@ func TestPriorsOnTheFreeScale(t *testing.T) {
 				prior.Constrain(values, logs, free)
 				mass += step * math.Exp(logs[lanes-1])
 				mean += step * math.Exp(logs[lanes-1]) * values[lanes-1]
-				if prior.Free(back, values); math.Abs(u) < 10 && !(math.Abs(back[lanes-1]-u) < 1e-9) {
+				if prior.Free(back, values); math.Abs(u) < 10 && !near.Within(back[lanes-1], u, 1e-9) {
 					t.Fatalf("%s: %v comes back as %v", name, u, back[lanes-1])
 				}
 			}
-			if !(math.Abs(mass-1) < 1e-9 && math.Abs(mean-c.mean) < 1e-9) {
+			if !(near.Within(mass, 1, 1e-9) && near.Within(mean, c.mean, 1e-9)) {
 				t.Errorf("%s: the mass is %v and the mean %v", name, mass, mean)
 			}
 			var draws []float64
@@ -86,7 +87,7 @@ func TestPathDensity(t *testing.T) {
 			batch.(ssm.PathDensity[float64]).LogDensity(densities[k], path)
 		}
 		for lane, got := range densities[0] {
-			if want := densities[1][lane]; !(math.Abs(got/want-1) < 1e-12) {
+			if want := densities[1][lane]; !near.Within(got/want, 1, 1e-12) {
 				t.Errorf("lane %d of %d: %v in the language, %v in Go", lane, lanes, got, want)
 			}
 		}

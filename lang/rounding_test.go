@@ -1,11 +1,11 @@
 package lang_test
 
 import (
-	"math"
 	"strings"
 	"testing"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/smc"
 )
@@ -25,7 +25,7 @@ func TestRoundingOfAProbabilityStopsNoRun(t *testing.T) {
 		err = filter.Finish(t.Context())
 		return filter.LogLikelihood(0), err
 	}
-	if logLikelihood, err := run(0.34); err != nil || math.Abs(logLikelihood) > 1e-13 {
+	if logLikelihood, err := run(0.34); err != nil || !near.Within(logLikelihood, 0, 1e-13) {
 		t.Errorf("the log-likelihood of a sure event is %v, with error %v", logLikelihood, err)
 	}
 	if _, err := run(0.340001); err == nil || !strings.Contains(err.Error(), "must be between 0 and 1, but is 1.000001") {

@@ -15,6 +15,7 @@ import (
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smooth"
@@ -63,9 +64,9 @@ func ifSame[T comparable](i, j T, value float64) float64 {
 	return 0
 }
 
-func near(t *testing.T, name string, got, want float64) {
+func wantNear(t *testing.T, name string, got, want float64) {
 	t.Helper()
-	if !(math.Abs(got-want) <= 1e-8*(1+math.Abs(want))) {
+	if !near.Within(got, want, 1e-8*(1+math.Abs(want))) {
 		t.Errorf("%s is %v, want %v", name, got, want)
 	}
 }
@@ -86,7 +87,7 @@ func likelihoodByParticles(t *testing.T, checks *modeltest.Checks, model *lang.M
 func agrees(t *testing.T, checks *modeltest.Checks, model *lang.Model, logLikelihood float64, state func(t int) (mean, sd float64)) {
 	exact, err := smooth.Run(context.Background(), model, smooth.Options{Method: smooth.Exact})
 	modeltest.OK(t, err)
-	near(t, "the exact log-likelihood", exact.LogLikelihood, logLikelihood)
+	wantNear(t, "the exact log-likelihood", exact.LogLikelihood, logLikelihood)
 	likelihoodByParticles(t, checks, model, logLikelihood)
 	sampling := smooth.Sampling{Seed: 2, Draws: modeltest.Draws(500), Warmup: new(50), Threads: 1}
 	sampled, err := smooth.Run(context.Background(), model, smooth.Options{Particles: 16, Sampling: sampling})
@@ -94,8 +95,8 @@ func agrees(t *testing.T, checks *modeltest.Checks, model *lang.Model, logLikeli
 	for step := range model.Steps() {
 		mean, sd := state(step)
 		if name, s := fmt.Sprintf("%s at %d", t.Name(), step+1), sampled.States[0]; sd > 0 {
-			near(t, name+": the exact mean", exact.States[0].Mean[step], mean)
-			near(t, name+": the exact sd", exact.States[0].SD[step], sd)
+			wantNear(t, name+": the exact mean", exact.States[0].Mean[step], mean)
+			wantNear(t, name+": the exact sd", exact.States[0].SD[step], sd)
 			// An sd has the error of a mean over root 2, if its draws are worth as many; they may be worth half.
 			se := sd / math.Sqrt(min(s.ESS[step], float64(sampled.Chains*sampled.Draws)))
 			within(checks, name+": mean", s.Mean[step], mean, se)
@@ -150,7 +151,7 @@ func TestUnevenStream(t *testing.T) {
 			t.Fatal("a time that does not rise was taken")
 		}
 	}
-	near(t, "the log-likelihood", last.LogLikelihood, ornsteinUhlenbeckProcess().logLikelihood)
+	wantNear(t, "the log-likelihood", last.LogLikelihood, ornsteinUhlenbeckProcess().logLikelihood)
 }
 
 // The reports take 4, 4, 2.5 and 3.5 units of time, and the second is lost.
@@ -250,7 +251,7 @@ func TestClockNamesAreFree(t *testing.T) {
 	modeltest.OK(t, err)
 	filtered, err := filtering.Run(context.Background(), model, filtering.Options{})
 	modeltest.OK(t, err)
-	near(t, "the log-likelihood", filtered.LogLikelihood, 2*modeltest.LogNormal(0, 0, 2))
+	wantNear(t, "the log-likelihood", filtered.LogLikelihood, 2*modeltest.LogNormal(0, 0, 2))
 }
 
 func TestBadTimes(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 )
 
@@ -155,7 +156,7 @@ func TestNormalTails(t *testing.T) {
 	for range modeltest.Draws(10_000) {
 		for _, z := range stream.Normals(4096) {
 			cell := len(edges) / 2
-			if math.Abs(z) > 3 {
+			if !near.Within(z, 0, 3) {
 				cell, _ = slices.BinarySearch(edges, z)
 			}
 			counts[cell]++

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -57,7 +58,7 @@ func TestParticlesOfWeightZeroDoNotEndTheRun(t *testing.T) {
 		model := scripted([]float64{0, zero, zero}, []float64{0, nan, math.Inf(1)}, []float64{0, 5, 5})
 		filter := finished(t, model, Options{Particles: 3, Trigger: WhenESSBelow(threshold)})
 		mean := filter.Mean(0, func(number int) float64 { return math.Sqrt(-float64(number)) })
-		if got := filter.LogLikelihood(0); math.Abs(got+math.Log(3)) > 1e-15 || mean != 0 {
+		if got := filter.LogLikelihood(0); !near.Within(got, -math.Log(3), 1e-15) || mean != 0 {
 			t.Errorf("threshold %v: the log-likelihood is %v, and the mean %v", threshold, got, mean)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -144,7 +145,7 @@ func TestReportsOfAWorkedCase(t *testing.T) {
 		history, err := filter.Run(t.Context())
 		modeltest.OK(t, err)
 		if !slices.EqualFunc(history.Reports, want, func(a, b Report) bool {
-			return math.Abs(a.LogIncrement-b.LogIncrement) < 1e-14 && math.Abs(a.ESS-b.ESS) < 1e-14 && a.Resampled == b.Resampled
+			return near.Within(a.LogIncrement, b.LogIncrement, 1e-14) && near.Within(a.ESS, b.ESS, 1e-14) && a.Resampled == b.Resampled
 		}) {
 			t.Errorf("threshold %v: got %v, want %v", threshold, history.Reports, want)
 		}
@@ -156,7 +157,7 @@ func TestReportsOfAWorkedCase(t *testing.T) {
 
 func TestAWeightThatUnderflowsCanRecover(t *testing.T) {
 	filter := finished(t, scripted([]float64{0, -800}, []float64{-1600, 0}), Options{Particles: 2, Trigger: WhenESSBelow(0)})
-	if got := filter.LogLikelihood(0); !slices.Equal(filter.Weights(), []float64{0, 1}) || math.Abs(got-(-800-math.Ln2)) > 1e-12 {
+	if got := filter.LogLikelihood(0); !slices.Equal(filter.Weights(), []float64{0, 1}) || !near.Within(got, -800-math.Ln2, 1e-12) {
 		t.Errorf("the weights are %v, and the log-likelihood %v", filter.Weights(), got)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -26,11 +27,11 @@ func TestPartsMatchKalmanOnAnyThreads(t *testing.T) {
 		one := finished(t, model, options)
 		// No step loses more than nine tenths of the particles.
 		limit := 4 * math.Sqrt(5*10./inParts)
-		if got := one.LogLikelihood(0); !(math.Abs(got-exact.LogLikelihood) < limit) {
+		if got := one.LogLikelihood(0); !near.Within(got, exact.LogLikelihood, limit) {
 			t.Errorf("%v: log-likelihood %v, want %v", options.Resampling, got, exact.LogLikelihood)
 		}
 		got, want := one.Mean(0, func(x float64) float64 { return x }), exact.Filtered.Means(0)[4]
-		if !(math.Abs(got-want) < 4*math.Sqrt(2*exact.Filtered.Variances(0)[4]/one.Report(0).ESS)) {
+		if !near.Within(got, want, 4*math.Sqrt(2*exact.Filtered.Variances(0)[4]/one.Report(0).ESS)) {
 			t.Errorf("%v: mean %v, want %v", options.Resampling, got, want)
 		}
 		for _, options.Threads = range []int{2, 16} {
@@ -74,7 +75,7 @@ func TestPartsGiveEachParticleItsChildren(t *testing.T) {
 			}
 			slack := map[Resampling]float64{Systematic: 1, Stratified: 2, Multinomial: inParts, Residual: inParts}[scheme]
 			for k, weight := range weights {
-				if shares[k/bin] += weight; math.Abs(children[k]-weight*scale) > slack || weight == 0 && children[k] > 0 {
+				if shares[k/bin] += weight; !near.Within(children[k], weight*scale, slack) || weight == 0 && children[k] > 0 {
 					t.Fatalf("%s, %v: particle %d has %v children, and should have %v", name, scheme, k, children[k], weight*scale)
 				}
 			}
@@ -152,7 +153,7 @@ func TestGuidedAndAuxiliaryFiltersAreUnbiased(t *testing.T) {
 
 func TestAFullyAdaptedFilterHasEqualWeights(t *testing.T) {
 	filter := finished(t, withLookAhead(modeltest.NewLinearGaussian(5, true), 0), Options{Particles: 100, Trigger: WhenESSBelow(1)})
-	if report := filter.Report(0); !report.Resampled || math.Abs(report.ESS-100) > 1e-9 {
+	if report := filter.Report(0); !report.Resampled || !near.Within(report.ESS, 100, 1e-9) {
 		t.Errorf("got %+v", report)
 	}
 }

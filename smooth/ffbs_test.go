@@ -12,6 +12,7 @@ import (
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/internal/testutil/kalmantest"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/smooth"
@@ -60,7 +61,7 @@ func TestFFBSMatchesKalman(t *testing.T) {
 			// Five errors, as the ESS is itself estimated, from 15 degrees of freedom.
 			sd := math.Sqrt(c.truth.Smoothed.Variances(0)[time])
 			limit, ofQuantile := 5*sd/math.Sqrt(x.ESS[time]), 5*2.1*sd*math.Sqrt(1/x.ESS[time]+1./4096)
-			if !(math.Abs(x.Mean[time]-mean) < limit && math.Abs(x.SD[time]-sd) < limit && math.Abs(x.Q95[time]-mean-1.645*sd) < ofQuantile && result.Verdict.Converged) {
+			if !(near.Within(x.Mean[time], mean, limit) && near.Within(x.SD[time], sd, limit) && near.Within(x.Q95[time]-mean, 1.645*sd, ofQuantile) && result.Verdict.Converged) {
 				t.Errorf("%s, time %d: mean %v, sd %v, q95 %v, ESS %v; want %v and %v", name, time, x.Mean[time], x.SD[time], x.Q95[time], x.ESS[time], mean, sd)
 			}
 		}

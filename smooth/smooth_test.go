@@ -8,6 +8,7 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/smooth"
@@ -57,7 +58,7 @@ func TestMatchesKalman(t *testing.T) {
 				// and the 95% quantile, from some 2000 of them, has 2.1 times a mean's error.
 				sd := math.Sqrt(exact.Variances(0)[time])
 				limit := 4 * sd / math.Sqrt(min(x.ESS[time], float64(result.Chains*result.Draws)))
-				if math.Abs(x.Mean[time]-mean) > limit || math.Abs(x.SD[time]-sd) > limit || math.Abs(x.Q95[time]-mean-1.645*sd) > 4*2.1*sd/math.Sqrt(2000) {
+				if !near.Within(x.Mean[time], mean, limit) || !near.Within(x.SD[time], sd, limit) || !near.Within(x.Q95[time]-mean, 1.645*sd, 4*2.1*sd/math.Sqrt(2000)) {
 					t.Errorf("time %d: mean %v, sd %v, q95 %v; want mean %v, sd %v", time, x.Mean[time], x.SD[time], x.Q95[time], mean, sd)
 				}
 			}

@@ -1,13 +1,13 @@
 package ssm_test
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -64,7 +64,7 @@ func TestJoinHoldsTheTransitionAndThePairPotential(t *testing.T) {
 	model.Batch(lanes).(ssm.Joiner[float64]).Join(2, previous, path, logWeights, out)
 	for k, parent := range previous.Column(0) {
 		x := path.Column(0)[2*lanes+k%lanes]
-		if want := logWeights[k] + 2*(x-parent) + parent*x; math.Abs(out[k]-want) > 1e-14 {
+		if want := logWeights[k] + 2*(x-parent) + parent*x; !near.Within(out[k], want, 1e-14) {
 			t.Errorf("element %d is %v, not %v", k, out[k], want)
 		}
 	}

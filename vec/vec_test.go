@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/vec"
 )
@@ -36,7 +37,7 @@ func everyLength(t *testing.T) {
 			out := slices.Repeat([]float64{untouched}, longest)
 			c.run(out[:n])
 			for k, got := range out {
-				if want := c.want(x[k], y[k]); k < n && !(math.Abs(got/want-1) < 1e-15) || k >= n && got != untouched {
+				if want := c.want(x[k], y[k]); k < n && !near.Within(got/want, 1, 1e-15) || k >= n && got != untouched {
 					t.Fatalf("%s of %d values: element %d is %v", name, n, k, got)
 				}
 			}

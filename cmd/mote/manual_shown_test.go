@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/summary"
 )
 
@@ -96,7 +97,7 @@ func sameRow(header, shown, printed []string) bool {
 	limit := 4 * value(printed, "sd") * math.Sqrt(2./summary.DefaultESS)
 	// These are the standard errors for a normal law, over that of its mean.
 	for name, ratio := range map[string]float64{"mean": 1, "sd": 0.71, "q05": 2.11, "q50": 1.25, "q95": 2.11} {
-		if !(math.Abs(value(shown, name)-value(printed, name)) <= ratio*limit) {
+		if !near.Within(value(shown, name), value(printed, name), ratio*limit) {
 			return false
 		}
 	}

@@ -14,13 +14,14 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/csmc/pairchain"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 const tolerance = 1e-12
 
-func near(t *testing.T, name string, got, want float64) {
+func wantNear(t *testing.T, name string, got, want float64) {
 	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
+	if !near.Within(got, want, tolerance) {
 		t.Errorf("%s is %v, want %v", name, got, want)
 	}
 }
@@ -58,11 +59,11 @@ func TestReferenceValues(t *testing.T) {
 			for time := range chain.Steps() {
 				name := fmt.Sprintf("under %v at time %d, the ", rule, time)
 				nearMatrix(t, name+"marginal", chain.Marginal(time), want.Marginal[time])
-				near(t, name+"expected product", chain.Marginal(time).ExpectedProduct(reference.Phi), want.Product[time])
+				wantNear(t, name+"expected product", chain.Marginal(time).ExpectedProduct(reference.Phi), want.Product[time])
 				if time < len(reference.B) {
 					nearMatrix(t, name+"excess", chain.Excess(time, reference.Phi), want.Excess[time])
 					nearMatrix(t, name+"gain", chain.Gain(time), want.Gain[time])
-					near(t, name+"pair product", chain.ExpectedPairProduct(time, reference.PhiPair), want.PairProduct[time])
+					wantNear(t, name+"pair product", chain.ExpectedPairProduct(time, reference.PhiPair), want.PairProduct[time])
 				}
 			}
 		}
@@ -142,7 +143,7 @@ func TestStructureAgreesWithRows(t *testing.T) {
 		nearMatrix(t, "the first marginal", chain.Marginal(0), plain.Marginal(0))
 		if chain.Steps() > 1 {
 			nearMatrix(t, "the excess", chain.Excess(0, s.f), plain.Excess(0, s.f))
-			near(t, "the pair product", chain.ExpectedPairProduct(0, s.pairF), plain.ExpectedPairProduct(0, s.pairF))
+			wantNear(t, "the pair product", chain.ExpectedPairProduct(0, s.pairF), plain.ExpectedPairProduct(0, s.pairF))
 		}
 	})
 }
@@ -167,7 +168,7 @@ func TestPathsAreExchangeableAndAddUp(t *testing.T) {
 		for _, b := range paths {
 			for _, l := range paths {
 				probability := chain.PathProbability(b, l)
-				near(t, "the probability of the exchanged paths", chain.PathProbability(l, b), probability)
+				wantNear(t, "the probability of the exchanged paths", chain.PathProbability(l, b), probability)
 				total += probability
 				jump += probability * math.Pow(s.f[b[0]]-s.f[l[0]], 2)
 				if b[0] != l[0] {
@@ -178,11 +179,11 @@ func TestPathsAreExchangeableAndAddUp(t *testing.T) {
 				}
 			}
 		}
-		near(t, "the total", total, 1)
-		near(t, "the update rate", chain.Marginal(0).UpdateRate(), rate)
-		near(t, "the squared jump", chain.Marginal(0).SquaredJump(s.f), jump)
+		wantNear(t, "the total", total, 1)
+		wantNear(t, "the update rate", chain.Marginal(0).UpdateRate(), rate)
+		wantNear(t, "the squared jump", chain.Marginal(0).SquaredJump(s.f), jump)
 		if chain.Steps() > 1 {
-			near(t, "the pair product", chain.ExpectedPairProduct(0, s.pairF), pairProduct)
+			wantNear(t, "the pair product", chain.ExpectedPairProduct(0, s.pairF), pairProduct)
 		}
 	})
 }
@@ -198,8 +199,8 @@ func TestIdentities(t *testing.T) {
 					stays += probability * (floats.Dot(b[j], b[k]) - gain[j][k])
 				}
 			}
-			near(t, "the expected product", chain.Marginal(time).ExpectedProduct(s.f), product)
-			near(t, "the update rate", chain.Marginal(time).UpdateRate(), 1-stays)
+			wantNear(t, "the expected product", chain.Marginal(time).ExpectedProduct(s.f), product)
+			wantNear(t, "the update rate", chain.Marginal(time).UpdateRate(), 1-stays)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/mote/mote/examples"
 	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 func TestThePageShowsTheModels(t *testing.T) {
@@ -39,7 +39,7 @@ func TestTheGalleryRecoversItsParameters(t *testing.T) {
 			}
 			for _, set := range truths {
 				truth, _ := strconv.ParseFloat(set[2], 64)
-				if q := f.Parameters[slices.Index(f.ParameterNames, set[1])]; !(math.Abs(float64(q.Mean)-truth) < 4*float64(q.SD)) {
+				if q := f.Parameters[slices.Index(f.ParameterNames, set[1])]; !near.Within(float64(q.Mean), truth, 4*float64(q.SD)) {
 					t.Errorf("%s is %v with an sd of %v, and was %v", set[1], q.Mean, q.SD, truth)
 				}
 			}

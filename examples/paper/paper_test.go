@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/rules"
 )
 
@@ -30,7 +31,7 @@ func TestThePapersUpdateRates(t *testing.T) {
 		modeltest.OK(t, s.run(rules.Options{Particles: []int{2}, Replicates: 1000}))
 		for k, want := range published[s.String()] {
 			const rounding = 0.0005
-			if row := s.rows[k]; !(math.Abs(float64(row.UpdateRate)-want) <= rounding+4*float64(row.UpdateRateSE)) {
+			if row := s.rows[k]; !near.Within(float64(row.UpdateRate), want, rounding+4*float64(row.UpdateRateSE)) {
 				t.Errorf("for %v, the update rate of %s is %v, and the paper has %v", s, row.Rule, row.UpdateRate, want)
 			}
 		}

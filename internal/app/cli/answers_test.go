@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/examples"
 	"github.com/mote/mote/internal/testutil/kalmantest"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // likelihoodError is four standard errors of a log-likelihood from 50000
@@ -25,7 +26,7 @@ func solves(t *testing.T, model, data string, exact kalmantest.Solution, flags s
 	t.Helper()
 	filtered := runOn(t, "filter", model, data, "--particles 50000 "+flags)
 	filtered.matches(t, "x", exact.Filtered.Means(0), exact.Filtered.Variances(0))
-	if math.Abs(filtered.LogLikelihood-exact.LogLikelihood) > likelihoodError {
+	if !near.Within(filtered.LogLikelihood, exact.LogLikelihood, likelihoodError) {
 		t.Errorf("the log-likelihood is %v, want %v", filtered.LogLikelihood, exact.LogLikelihood)
 	}
 	runOn(t, "smooth", model, data, "--ess 4000 "+flags).matches(t, "x", exact.Smoothed.Means(0), exact.Smoothed.Variances(0))
@@ -94,7 +95,7 @@ func TestWrittenDrawsAreEquallyWeighted(t *testing.T) {
 	for _, flags := range []string{"", "--paths"} {
 		draws := runOn(t, "filter", "x[t] ~ uniform(0, 1)\nobserve y[t] ~ normal(x[t], 1)", "y\n1\n", flags).columns(t, "draws.csv")["x[1]"]
 		// The draws' own error, and that of the 10000 particles behind them.
-		if mean, sd := stat.MeanStdDev(draws, nil); math.Abs(mean-want) > 4*sd*math.Sqrt(1/float64(len(draws))+1e-4) {
+		if mean, sd := stat.MeanStdDev(draws, nil); !near.Within(mean, want, 4*sd*math.Sqrt(1/float64(len(draws))+1e-4)) {
 			t.Errorf("%q: the draws average %v, want %v", flags, mean, want)
 		}
 	}
@@ -105,7 +106,7 @@ func TestParticlesThatCannotExplainACountWeighZero(t *testing.T) {
 	// The unobserved part, n - y, is Poisson with mean 2.
 	filtered := runOn(t, "filter", model, data, "--particles 50000")
 	filtered.matches(t, "n", []float64{7, 7}, []float64{2, 2})
-	if want := 2 * (distuv.Poisson{Lambda: 3}).LogProb(5); math.Abs(filtered.LogLikelihood-want) > likelihoodError {
+	if want := 2 * (distuv.Poisson{Lambda: 3}).LogProb(5); !near.Within(filtered.LogLikelihood, want, likelihoodError) {
 		t.Errorf("the log-likelihood is %v, want %v", filtered.LogLikelihood, want)
 	}
 	runOn(t, "smooth", model, data, "").matches(t, "n", []float64{7, 7}, []float64{2, 2})

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 func TestTheEvidenceIsWrittenWithItsSteps(t *testing.T) {
@@ -28,15 +29,15 @@ func TestTheEvidenceIsWrittenWithItsSteps(t *testing.T) {
 		text, err := os.ReadFile(filepath.Join(o.folder, "summary.json"))
 		modeltest.OK(t, err)
 		modeltest.OK(t, json.Unmarshal(text, &got))
-		if o.status != statusDone || got.Method != method || !(math.Abs(got.Log+math.Log(26)) < 4*got.SE) {
+		if o.status != statusDone || got.Method != method || !near.Within(got.Log, -math.Log(26), 4*got.SE) {
 			t.Errorf("%q: status %d, %+v", flags, o.status, got)
 		}
 		steps := o.columns(t, "steps.csv")
-		if math.Abs(floats.Sum(steps["log_increment"])-got.Log) > 1e-9 || slices.Max(steps["beta"]) != 1 || method == "ibis" && len(steps["t"]) != 10 {
+		if !near.Within(floats.Sum(steps["log_increment"]), got.Log, 1e-9) || slices.Max(steps["beta"]) != 1 || method == "ibis" && len(steps["t"]) != 10 {
 			t.Errorf("%q: the steps are %v", flags, steps)
 		}
 		// The posterior's sd is 0.09, and a converged run has an ESS of 1000.
-		if draws := o.columns(t, "draws.csv")["p"]; len(draws) != got.Draws || math.Abs(stat.Mean(draws, nil)-1./7) > 4*0.09/math.Sqrt(1000) {
+		if draws := o.columns(t, "draws.csv")["p"]; len(draws) != got.Draws || !near.Within(stat.Mean(draws, nil), 1./7, 4*0.09/math.Sqrt(1000)) {
 			t.Errorf("%q: %d draws have mean %v", flags, len(draws), stat.Mean(draws, nil))
 		}
 	}

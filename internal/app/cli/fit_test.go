@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // fitText runs mote fit on the text of a model and its data, and returns all that it printed.
@@ -36,7 +37,7 @@ func TestFitWritesDrawsAndEndsInAVerdict(t *testing.T) {
 	}
 	draws := o.columns(t, "draws.csv")
 	// Four standard errors of 4000 draws whose sd is 0.09.
-	if mean := stat.Mean(draws["p"], nil); math.Abs(mean-1./7) > 0.0057 || len(draws["odds"]) != len(draws["p"]) {
+	if mean := stat.Mean(draws["p"], nil); !near.Within(mean, 1./7, 0.0057) || len(draws["odds"]) != len(draws["p"]) {
 		t.Errorf("the mean of p is %v, and there are %d draws of odds", mean, len(draws["odds"]))
 	}
 }

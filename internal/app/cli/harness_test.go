@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/summary"
 )
 
@@ -71,7 +72,7 @@ func (o outcome) matches(t *testing.T, state string, means, variances []float64)
 	got := o.States[state]
 	for time, mean := range means {
 		sd := math.Sqrt(variances[time])
-		if limit := 4 * sd * math.Sqrt(2/got.ESS[time]); !(math.Abs(got.Mean[time]-mean) <= limit && math.Abs(got.SD[time]-sd) <= limit) {
+		if limit := 4 * sd * math.Sqrt(2/got.ESS[time]); !(near.Within(got.Mean[time], mean, limit) && near.Within(got.SD[time], sd, limit)) {
 			t.Errorf("%s[%d] has mean %v and sd %v, want %v and %v", state, time+1, got.Mean[time], got.SD[time], mean, sd)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/plot/vg"
+
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // texts parses a figure, and returns what it says.
@@ -96,7 +98,7 @@ func TestLongMarksKeepTheirOutliers(t *testing.T) {
 		mark := Mark{Shape: shape, Step: 1, Y: y, Low: make([]float64, len(y))}
 		at := func(k, y float64) vg.Point { return vg.Point{X: vg.Length(k), Y: vg.Length(y)} }
 		path := map[Shape]func(int, placer) vg.Path{Curve: mark.curve, Thread: mark.curve, Dots: mark.dots, Band: mark.band}[shape](500, at)
-		if !slices.ContainsFunc(path, func(c vg.PathComp) bool { return c.Pos.Y == 1 && math.Abs(float64(c.Pos.X)-123_457) < 500 }) {
+		if !slices.ContainsFunc(path, func(c vg.PathComp) bool { return c.Pos.Y == 1 && near.Within(float64(c.Pos.X), 123_457, 500) }) {
 			t.Errorf("shape %d loses the outlier", shape)
 		}
 		if size := len(marked(mark).SVG()); size > 20_000 {

@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 )
 
@@ -36,7 +37,7 @@ observe y[t] ~ normal(x[t] + y[t-1] / 2, s)`, y)
 	}
 	// Four standard errors of a share, with weights that may halve the draws.
 	near := func(got, want float64) bool {
-		return math.Abs(got-want) <= 4*math.Sqrt(want*(1-want)/float64(p.filters*particlesEach/2))
+		return near.Within(got, want, 4*math.Sqrt(want*(1-want)/float64(p.filters*particlesEach/2)))
 	}
 	c, mean, variance, shift := p.columns[0], 0., 4., 0.
 	for time, value := range y {
@@ -55,7 +56,7 @@ observe y[t] ~ normal(x[t] + y[t-1] / 2, s)`, y)
 func TestTiesAreSplitAtRandom(t *testing.T) {
 	p, err := runOf(t, "observe y[t] ~ bernoulli(0.5)", make([]float64, 200)).predict(nil)
 	modeltest.OK(t, err)
-	if pit := p.columns[0].pit; slices.Min(pit) > 0.05 || math.Abs(slices.Max(pit)-0.5) > 0.05 {
+	if pit := p.columns[0].pit; slices.Min(pit) > 0.05 || !near.Within(slices.Max(pit), 0.5, 0.05) {
 		t.Errorf("the PIT values of zeros run from %v to %v, want 0 to 0.5", slices.Min(pit), slices.Max(pit))
 	}
 }

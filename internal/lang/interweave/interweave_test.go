@@ -11,6 +11,7 @@ import (
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -223,7 +224,7 @@ func TestDensityIsThePosteriorTimesTheJacobian(t *testing.T) {
 			copy(to, m.position())
 		}, from, &fd.JacobianSettings{Formula: fd.Central})
 		logJacobian, _ := mat.LogDet(jacobian)
-		if !(math.Abs(got-want-logJacobian) < 1e-6) {
+		if !near.Within(got-want, logJacobian, 1e-6) {
 			t.Errorf("the density changed by %v, the posterior by %v, and the log Jacobian is %v", got, want, logJacobian)
 		}
 		for c := range m.model.Shape().Columns {
@@ -243,7 +244,7 @@ func TestGradientsMatchDifferences(t *testing.T) {
 				return change
 			}, at, &fd.Settings{Formula: fd.Central})
 			for i, got := range gradients[k] {
-				if !(math.Abs(got-want[i]) < 1e-5*(1+math.Abs(got))) {
+				if !near.Within(got, want[i], 1e-5*(1+math.Abs(got))) {
 					t.Errorf("at %v the gradient is %v, want %v", at, gradients[k], want)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // A sketch is a random model, simple enough to run straight from its lines.
@@ -115,7 +116,7 @@ func TestInliningKeepsEveryValue(t *testing.T) {
 					}
 				}
 				path[time][k] = got
-				if want := s.value(int(v.Name[1]-'0'), time); math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-12 {
+				if want := s.value(int(v.Name[1]-'0'), time); !near.OrAbsent(got, want, 1e-12) {
 					t.Fatalf("%s at %d is %v, want %v, in\n%s\n%s", v.Name, time, got, want, s, printModel(m))
 				}
 			}

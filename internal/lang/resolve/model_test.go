@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // checkPromises holds m to what package ir says of any model.
@@ -155,7 +156,7 @@ func TestExpressions(t *testing.T) {
 			values = append(values, mustLoad(t, "σ = 2\nv = "+text, nil).Fixed[1].Value.Value)
 		}
 		for _, got := range values {
-			if math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-14*math.Abs(want) {
+			if !near.OrAbsent(got, want, 1e-14*math.Abs(want)) {
 				t.Errorf("%s = %v, want %v", text, got, want)
 			}
 		}

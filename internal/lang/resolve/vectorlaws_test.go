@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // logDensity evaluates a law at x, where leaf k has the value values[k].
@@ -30,7 +31,7 @@ func leafValues(values []float64) func(*expr.Node) float64 {
 
 func wantClose(t *testing.T, what string, got, want float64) {
 	t.Helper()
-	if !(math.Abs(got-want) < 1e-12) {
+	if !near.Within(got, want, 1e-12) {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 )
 
@@ -90,7 +91,7 @@ func TestWalkLearnsTheTarget(t *testing.T) {
 					t.Errorf("the deviation of parameter %d is %.3g times the truth", i, ratio)
 				}
 			}
-			if rate := b.run(c.steps, c.steps+500, c.stuck); math.Abs(rate-b.walk.Target) > 0.1 {
+			if rate := b.run(c.steps, c.steps+500, c.stuck); !near.Within(rate, b.walk.Target, 0.1) {
 				t.Errorf("the acceptance rate is %.2f, for a target of %.2f", rate, b.walk.Target)
 			}
 			if after := b.walk.groups[0]; after.Size != g.Size || !slices.Equal(after.Factor, learnt) {

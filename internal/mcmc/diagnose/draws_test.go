@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/summary"
 )
 
@@ -71,10 +72,6 @@ func autoregression(rng *rand.Rand, chains, draws int, phi float64) [][]float64 
 
 func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
-func near(got, want, tolerance float64) bool {
-	return got == want || math.Abs(got-want) <= tolerance || math.IsNaN(got) && math.IsNaN(want)
-}
-
 func figures(q summary.Quantity) []summary.Number {
 	return []summary.Number{q.Mean, q.SD, q.MCSE, q.Q05, q.Q50, q.Q95, q.ESSBulk, q.ESSTail, q.RHat}
 }
@@ -107,7 +104,7 @@ func TestSummarizeMatchesPosterior(t *testing.T) {
 				if row[0] == "far" {
 					tolerance = min(1e-7*want, 1e-6) // R rounds its chain means to 1e-7 here
 				}
-				if !near(float64(got), want, tolerance) {
+				if !near.OrAbsent(float64(got), want, tolerance) {
 					t.Errorf("%s is %v, want %v", rows[0][4+k], got, want)
 				}
 			}

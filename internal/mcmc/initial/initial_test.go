@@ -2,11 +2,11 @@ package initial
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 )
@@ -62,7 +62,7 @@ func TestStartsArePlausible(t *testing.T) {
 func TestBothModesAreShown(t *testing.T) {
 	for seed := range uint64(10) {
 		values, err := find(t, "param m ~ normal(0.3, 3)\nparam c ~ normal(0, 5)\nobserve y[t] ~ normal(t == 1 ? m^2 : c, 0.1)", []float64{9, 1}, nil, random.Key{Seed: seed}, 16)
-		if low, high := slices.Min(values[0]), slices.Max(values[0]); err != nil || math.Abs(low+3) > 0.1 || math.Abs(high-3) > 0.1 {
+		if low, high := slices.Min(values[0]), slices.Max(values[0]); err != nil || !near.Within(low, -3, 0.1) || !near.Within(high, 3, 0.1) {
 			t.Errorf("seed %d: the starts are %v (%v)", seed, values[0], err)
 		}
 	}
@@ -80,7 +80,7 @@ func TestGroupsSearchApart(t *testing.T) {
 func TestInit(t *testing.T) {
 	const text = "param a ~ uniform(0, 10)\nparam b ~ uniform(0, a)\ntwice = 2 * a\nobserve y[t] ~ normal(a, 1)"
 	values, err := find(t, text, []float64{5}, map[string]float64{"b": 2}, random.Key{}, 8)
-	if err != nil || slices.Min(values[0]) <= 2 || slices.ContainsFunc(values[1], func(b float64) bool { return math.Abs(b-2) > 1e-12 }) {
+	if err != nil || slices.Min(values[0]) <= 2 || slices.ContainsFunc(values[1], func(b float64) bool { return !near.Within(b, 2, 1e-12) }) {
 		t.Errorf("the starts are %v (%v)", values, err)
 	}
 	for name, want := range map[string]string{"twice": "that can are [a b]", "a": "a = 11 is not inside"} {

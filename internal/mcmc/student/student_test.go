@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
 )
 
@@ -27,7 +28,7 @@ func TestMovesKeepTheMixtureThatLogDensityDescribes(t *testing.T) {
 	var fitter Fitter
 	sample := twoClusters(rng)
 	m := fitter.Refine(fitter.Single(sample), sample, twoClusters(rng))
-	if m.Components() != 2 || math.Abs(min(m.components[0].weight, m.components[1].weight)-0.1) > 0.02 {
+	if m.Components() != 2 || !near.Within(min(m.components[0].weight, m.components[1].weight), 0.1, 0.02) {
 		t.Fatalf("the fit is %+v", m)
 	}
 	m = fitter.Guarded(m, sample)

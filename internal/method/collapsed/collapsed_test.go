@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -42,9 +43,9 @@ func describe(t *testing.T, solver *exact.Solver, smooth bool) *Description {
 	return described
 }
 
-func near(t *testing.T, name string, got, want, tolerance float64) {
+func wantNear(t *testing.T, name string, got, want, tolerance float64) {
 	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) && !(math.IsNaN(got) && math.IsNaN(want)) {
+	if !near.OrAbsent(got, want, tolerance) {
 		t.Errorf("%s is %v, want %v", name, got, want)
 	}
 }
@@ -66,7 +67,7 @@ func checkByDraws(t *testing.T, checks *modeltest.Checks, name string, solver *e
 		label, s := fmt.Sprintf("%s: %s[%d]", name, smoothed.Names[at/steps], at%steps+1), smoothed.States[at/steps]
 		mean, sd := s.Mean[at%steps], s.SD[at%steps]
 		if !(sd > 1e-9) {
-			near(t, label, slices.Max(draws), mean, 1e-8)
+			wantNear(t, label, slices.Max(draws), mean, 1e-8)
 			continue
 		}
 		checks.Mean(label, draws, mean)
@@ -88,7 +89,7 @@ func checkByDraws(t *testing.T, checks *modeltest.Checks, name string, solver *e
 		}
 	}
 	if slices.Max(ratios)-slices.Min(ratios) < 1e-9 {
-		near(t, name+": the likelihoods' ratio", ratios[0], 1, 1e-9)
+		wantNear(t, name+": the likelihoods' ratio", ratios[0], 1, 1e-9)
 	} else {
 		checks.Mean(name+": the likelihoods' ratio", ratios, 1)
 	}
@@ -144,10 +145,10 @@ func TestStatesThatAreNotRandom(t *testing.T) {
 	solver := solverOf(t, "h[1] = 1\nh[t] = 0.2 + 0.3 * w[t-1]^2 + 0.5 * h[t-1]\nrise[t] = h[t] - h[t-1]\nobserve w[t] ~ normal(0, sqrt(h[t]))", data)
 	smoothed, h, want := describe(t, solver, true), 1., 0.
 	for time, w := range data["w"] {
-		near(t, "h", smoothed.States[0].Mean[time], h, 1e-12)
+		wantNear(t, "h", smoothed.States[0].Mean[time], h, 1e-12)
 		want, h = want+modeltest.LogNormal(w, 0, math.Sqrt(h)), 0.2+0.3*w*w+0.5*h
 	}
-	near(t, "the log-likelihood", smoothed.LogLikelihood, want, 1e-12)
+	wantNear(t, "the log-likelihood", smoothed.LogLikelihood, want, 1e-12)
 	checkByDraws(t, nil, "GARCH", solver, smoothed) // nothing is random, so there are no p-values
 }
 
@@ -163,7 +164,7 @@ func TestLanesAreApartAndAllocateNothing(t *testing.T) {
 		modeltest.OK(t, together.Evaluate(t.Context(), logs, values, random.Key{}))
 		for lane := range values {
 			modeltest.OK(t, alone.Evaluate(t.Context(), log, values[lane:lane+1], random.Key{}))
-			if near(t, text, logs[lane], log[0], 0); math.IsNaN(log[0]) != (lane == 2) {
+			if wantNear(t, text, logs[lane], log[0], 0); math.IsNaN(log[0]) != (lane == 2) {
 				t.Errorf("%s\nhas log-likelihood %v at %v", text, log[0], values[lane])
 			}
 		}

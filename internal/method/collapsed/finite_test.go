@@ -99,11 +99,11 @@ func TestForwardBackwardAgreesWithEnumerationAndWithParticles(t *testing.T) {
 				total, moments := c.enumerate(rows, time)
 				for k, s := range got.States {
 					label, mean := fmt.Sprintf("%s: %s[%d] given %d rows", c.name, got.Names[k], time+1, rows), moments[k][0]/total
-					near(t, label, s.Mean[time], mean, 1e-12)
-					near(t, label+", squared", s.SD[time]*s.SD[time]+mean*mean, moments[k][1]/total, 1e-12)
+					wantNear(t, label, s.Mean[time], mean, 1e-12)
+					wantNear(t, label+", squared", s.SD[time]*s.SD[time]+mean*mean, moments[k][1]/total, 1e-12)
 				}
 				if rows == steps {
-					near(t, c.name+": the log-likelihood", got.LogLikelihood, math.Log(total), 1e-12)
+					wantNear(t, c.name+": the log-likelihood", got.LogLikelihood, math.Log(total), 1e-12)
 				}
 			}
 		}
@@ -114,6 +114,6 @@ func TestForwardBackwardAgreesWithEnumerationAndWithParticles(t *testing.T) {
 // The first observation leaves value 1 a probability of e^-5000, and the second needs it.
 func TestNoValueIsLostToUnderflow(t *testing.T) {
 	got := describe(t, solverOf(t, "s[1] ~ bernoulli(0.5)\ns[t] ~ bernoulli(s[t-1])\nobserve y[t] ~ normal(100 * s[t], 1)", lang.Data{"y": {0, 100, 100}}), true)
-	near(t, "the log-likelihood", got.LogLikelihood, math.Log(0.5)+3*modeltest.LogNormal(0, 0, 1)-5000, 1e-9)
-	near(t, "the first state", got.States[0].Mean[0], 1, 0)
+	wantNear(t, "the log-likelihood", got.LogLikelihood, math.Log(0.5)+3*modeltest.LogNormal(0, 0, 1)-5000, 1e-9)
+	wantNear(t, "the first state", got.States[0].Mean[0], 1, 0)
 }

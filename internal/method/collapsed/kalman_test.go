@@ -35,16 +35,16 @@ func checkKalman(t *testing.T, name string, solver *exact.Solver, variables int,
 	t.Helper()
 	lean := make([]float64, 1)
 	modeltest.OK(t, NewFilter(solver, 1).Evaluate(t.Context(), lean, nil, random.Key{}))
-	near(t, name+": the quick log-likelihood", lean[0], want.LogLikelihood, 1e-8)
+	wantNear(t, name+": the quick log-likelihood", lean[0], want.LogLikelihood, 1e-8)
 	var got *Description
 	for pass, marginals := range []kalmantest.Marginals{want.Filtered, want.Smoothed} {
 		got = describe(t, solver, pass == 1)
 		for time, increment := range want.Increments {
-			near(t, fmt.Sprint(name, ": increment ", time), got.Increments[time], increment, 1e-8)
+			wantNear(t, fmt.Sprint(name, ": increment ", time), got.Increments[time], increment, 1e-8)
 			for k, s := range got.States[:variables] {
 				label := fmt.Sprintf("%s, pass %d: %s[%d]", name, pass, got.Names[k], time+1)
-				near(t, label, s.Mean[time], marginals[time].Mean.AtVec(k), 1e-8)
-				near(t, label+"'s variance", s.SD[time]*s.SD[time], marginals[time].Cov.At(k, k), 1e-8)
+				wantNear(t, label, s.Mean[time], marginals[time].Mean.AtVec(k), 1e-8)
+				wantNear(t, label+"'s variance", s.SD[time]*s.SD[time], marginals[time].Cov.At(k, k), 1e-8)
 			}
 		}
 	}
@@ -171,8 +171,8 @@ func TestRandomSparseSystems(t *testing.T) {
 		for k, name := range got.Names {
 			for time, marginal := range want.Smoothed {
 				i := int(name[1] - '0')
-				near(t, text.String()+name, got.States[k].Mean[time], marginal.Mean.AtVec(i), 1e-8)
-				near(t, text.String()+name+"'s variance", math.Pow(got.States[k].SD[time], 2), marginal.Cov.At(i, i), 1e-8)
+				wantNear(t, text.String()+name, got.States[k].Mean[time], marginal.Mean.AtVec(i), 1e-8)
+				wantNear(t, text.String()+name+"'s variance", math.Pow(got.States[k].SD[time], 2), marginal.Cov.At(i, i), 1e-8)
 			}
 		}
 	}
@@ -195,9 +195,9 @@ func TestDiffuseStartsAndPreciseObservations(t *testing.T) {
 	middle, squares := stat.Mean(times, nil), stat.Variance(times, nil)*(count-1)
 	for k, time := range times {
 		want := sd * math.Sqrt(1./count+(time-middle)*(time-middle)/squares)
-		near(t, "the level", smoothed.States[0].Mean[k], intercept+slope*time, want/100)
-		near(t, "the level's sd", smoothed.States[0].SD[k], want, want/100)
-		near(t, "the slope's sd", smoothed.States[1].SD[k], sd/math.Sqrt(squares), sd/math.Sqrt(squares)/100)
+		wantNear(t, "the level", smoothed.States[0].Mean[k], intercept+slope*time, want/100)
+		wantNear(t, "the level's sd", smoothed.States[0].SD[k], want, want/100)
+		wantNear(t, "the slope's sd", smoothed.States[1].SD[k], sd/math.Sqrt(squares), sd/math.Sqrt(squares)/100)
 	}
 }
 
@@ -225,7 +225,7 @@ func TestANonlinearIntermediateIsDrawn(t *testing.T) {
 	got := describe(t, solverOf(t, "x[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], 1)\nrise[t] = x[t] - x[t-1]\nsquare[t] = rise[t]^2\nobserve y[t] ~ normal(x[t], 1)", data), true)
 	rise, square := got.States[1], got.States[2]
 	for time := range steps {
-		near(t, "the square", square.Mean[time], rise.Mean[time]*rise.Mean[time]+rise.SD[time]*rise.SD[time], 4*square.SD[time]/math.Sqrt(1e4))
+		wantNear(t, "the square", square.Mean[time], rise.Mean[time]*rise.Mean[time]+rise.SD[time]*rise.SD[time], 4*square.SD[time]/math.Sqrt(1e4))
 	}
 	if len(got.Notes) != 1 || !strings.HasPrefix(got.Notes[0], "square is not linear") {
 		t.Errorf("the notes are %q", got.Notes)

@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 const precision = 200
@@ -84,7 +86,7 @@ func TestElementaryFunctionsAreAccurate(t *testing.T) {
 func TestLogGammaMatchesTheStandardLibrary(t *testing.T) {
 	for x := 1e-300; x < 1e300; x *= 1.013 {
 		want, _ := math.Lgamma(x)
-		if got := LogGamma(x); !(math.Abs(got-want) <= 2e-14+1e-15*math.Abs(want)) {
+		if got := LogGamma(x); !near.Within(got, want, 2e-14+1e-15*math.Abs(want)) {
 			t.Fatalf("LogGamma(%v) = %v, want %v", x, got, want)
 		}
 	}
@@ -125,7 +127,7 @@ func TestWeightsAreAsAccurateAsTheirLogs(t *testing.T) {
 		t.Fatalf("the largest weight is %v", weights.Values[0])
 	}
 	for k, got := range weights.Values {
-		if want := Exp(logs[k]); !(math.Abs(got-want) <= (4-logs[k])*0x1p-52*want+1e-307) {
+		if want := Exp(logs[k]); !near.Within(got, want, (4-logs[k])*0x1p-52*want+1e-307) {
 			t.Fatalf("the weight for %v is %v, want %v", logs[k], got, want)
 		}
 	}
@@ -134,12 +136,12 @@ func TestWeightsAreAsAccurateAsTheirLogs(t *testing.T) {
 func TestSineAndCosineMatchTheStandardLibrary(t *testing.T) {
 	for size := 1e-300; size < 0x1p46; size *= 1.0007 + 1e-3/(size+1e-3) {
 		for _, x := range []float64{size, -size} {
-			if sin, cos := math.Sincos(x); !(math.Abs(Sin(x)-sin) <= 7e-16*min(size, 1) && math.Abs(Cos(x)-cos) <= 7e-16) {
+			if sin, cos := math.Sincos(x); !(near.Within(Sin(x), sin, 7e-16*min(size, 1)) && near.Within(Cos(x), cos, 7e-16)) {
 				t.Fatalf("at %v: sine %v for %v, cosine %v for %v", x, Sin(x), sin, Cos(x), cos)
 			}
 		}
 	}
-	if got := Cos(math.Pi / 2); math.Abs(got/6.123233995736766e-17-1) > 1e-15 {
+	if got := Cos(math.Pi / 2); !near.Within(got/6.123233995736766e-17, 1, 1e-15) {
 		t.Errorf("the cosine of pi/2, rounded, is %v", got)
 	}
 }

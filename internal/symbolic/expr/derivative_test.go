@@ -27,11 +27,11 @@ func TestGradientMatchesDifferences(t *testing.T) {
 					return (up.eval(n) - down.eval(n)) / (2 * step)
 				}
 				want := difference(1e-6)
-				if !isFinite(want) || !near(difference(1e-5), want, 1e-5) {
+				if !isFinite(want) || !agrees(difference(1e-5), want, 1e-5) {
 					continue
 				}
 				compared++
-				if got := p.eval(derivative); !near(got, want, 1e-5) {
+				if got := p.eval(derivative); !agrees(got, want, 1e-5) {
 					t.Fatalf("at %v, leaf %d of %v\n%v = %v, want %v", p, k, form, derivative, got, want)
 				}
 			}
@@ -71,7 +71,7 @@ func TestDigamma(t *testing.T) {
 	x := testLeaves(&Graph{})[0]
 	for at := 1e-8; at < 1e200; at *= 1.9 {
 		// The tolerance is the accuracy of the reference.
-		if got, want := (point{at}).eval(Derivative(x.LogGamma(), x)), mathext.Digamma(at); !near(got, want, 1e-10) {
+		if got, want := (point{at}).eval(Derivative(x.LogGamma(), x)), mathext.Digamma(at); !agrees(got, want, 1e-10) {
 			t.Errorf("digamma(%v) = %v, want %v", at, got, want)
 		}
 	}
@@ -83,7 +83,7 @@ func TestDerivativeOfCall(t *testing.T) {
 	hypot := func(args []float64) float64 { return math.Hypot(args[0], args[1]) }
 	exact := func(args []*Node, k int) *Node { return args[k].Div(args[0].Square().Add(args[1].Square()).Sqrt()) }
 	for tolerance, f := range map[float64]*Function{1e-9: {Eval: hypot}, 1e-16: {Eval: hypot, Partial: exact}} {
-		if got := (point{3, 4}).eval(Derivative(g.Call(f, leaves[0], leaves[1]), leaves[1])); !near(got, 0.8, tolerance) {
+		if got := (point{3, 4}).eval(Derivative(g.Call(f, leaves[0], leaves[1]), leaves[1])); !agrees(got, 0.8, tolerance) {
 			t.Errorf("got %v, want 0.8 within %v", got, tolerance)
 		}
 	}
@@ -103,7 +103,7 @@ func TestAffineRebuildsTheValue(t *testing.T) {
 		found++
 		got := p.eval(intercept) + p.eval(slopes[0])*p[4] + p.eval(slopes[1])*p[5]
 		reads := slices.ContainsFunc(append(slopes, intercept), func(m *Node) bool { return Reads(m, among(leaves)) })
-		if reads || !near(got, p.eval(n), 1e-9) {
+		if reads || !agrees(got, p.eval(n), 1e-9) {
 			t.Fatalf("%v has slopes %v and intercept %v", n, slopes, intercept)
 		}
 	}

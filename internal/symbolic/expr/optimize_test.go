@@ -27,7 +27,7 @@ func TestOptimizeKeepsValues(t *testing.T) {
 				continue
 			}
 			compared++
-			if got, want := p.eval(results[0]), p.eval(roots[0]); !near(got, want, 1e-8) {
+			if got, want := p.eval(results[0]), p.eval(roots[0]); !agrees(got, want, 1e-8) {
 				t.Fatalf("at %v\n%v = %v\n%v = %v", p, roots[0], want, results[0], got)
 			}
 		}
@@ -106,7 +106,7 @@ func TestPowersAtTheEdges(t *testing.T) {
 		for _, n := range []*Node{leaves[4].Pow(leaves[0]), leaves[4].Pow(g.Const(exponent))} {
 			for _, base := range []float64{0, 1, -1, 2.5, -2.5, math.Inf(1), math.NaN()} {
 				p := point{0: exponent, 4: base}
-				if got, want := p.eval(optimized(n)), p.eval(n); !near(got, want, 1e-13) || count(Pow, optimized(n)) > 0 {
+				if got, want := p.eval(optimized(n)), p.eval(n); !agrees(got, want, 1e-13) || count(Pow, optimized(n)) > 0 {
 					t.Errorf("%v^%v = %v as %v, want %v", base, exponent, got, optimized(n), want)
 				}
 			}
@@ -119,7 +119,7 @@ func TestLargeValuesKeepTheirDifferences(t *testing.T) {
 	sd, small, data, x, y := leaves[0], leaves[1], leaves[2], leaves[4], leaves[5]
 	p := point{0.7, 1e-9, 1e9 + 0.25, 0, 1e9 + 1.5, 1e9 - 0.5}
 	for _, n := range []*Node{data.Sub(x).Div(sd).Square(), x.Sub(y).Mul(sd).Add(small), x.Sub(y).Add(small)} {
-		if got, want := p.eval(optimized(n)), p.eval(n); !near(got, want, 1e-15) {
+		if got, want := p.eval(optimized(n)), p.eval(n); !agrees(got, want, 1e-15) {
 			t.Errorf("%v = %v, want %v", optimized(n), got, want)
 		}
 	}
@@ -202,7 +202,7 @@ func TestDropTermsShiftsByAConstant(t *testing.T) {
 		kept, p, q := DropTerms(n, testLevels, 3), randomPoint(rng), randomPoint(rng)
 		copy(q[:4], p[:4])
 		if want := p.eval(n) - q.eval(n); isFinite(p.eval(n)) && math.Abs(p.eval(n)) < 1e6 {
-			if got := p.eval(kept) - q.eval(kept); !near(got, want, 1e-8) {
+			if got := p.eval(kept) - q.eval(kept); !agrees(got, want, 1e-8) {
 				t.Fatalf("%v\n%v\ndifference %v, want %v", n, kept, got, want)
 			}
 		}

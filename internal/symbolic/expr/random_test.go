@@ -3,6 +3,8 @@ package expr
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // Leaf k of a test graph is Input k, at level 1 + k/2.
@@ -85,10 +87,10 @@ func (p point) moderate(n *Node) bool {
 		size := math.Abs(p.eval(m))
 		switch {
 		case m.Op == Less || m.Op == LessEqual || m.Op == Min || m.Op == Max:
-			ok = ok && !(math.Abs(p.eval(m.Args[0])-p.eval(m.Args[1])) < 1e-3)
+			ok = ok && !near.Within(p.eval(m.Args[0]), p.eval(m.Args[1]), 1e-3)
 		case m.Op == Pow && m.Args[1].Op != Const, m.Op == Log1p:
 			last := p.eval(m.Args[len(m.Args)-1])
-			ok = ok && !(math.Abs(last-math.Round(last)) < 1e-3)
+			ok = ok && !near.Within(last, math.Round(last), 1e-3)
 		case m.Op == Const:
 			ok = ok && !math.IsInf(size, 0)
 			return
@@ -98,9 +100,9 @@ func (p point) moderate(n *Node) bool {
 	return ok
 }
 
-func near(got, want, tolerance float64) bool {
+func agrees(got, want, tolerance float64) bool {
 	return got == want || math.IsNaN(got) && math.IsNaN(want) ||
-		!math.IsInf(want, 0) && math.Abs(got-want) <= tolerance*(1+math.Abs(want))
+		!math.IsInf(want, 0) && near.Within(got, want, tolerance*(1+math.Abs(want)))
 }
 
 func count(op Op, roots ...*Node) (total int) {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // A hat that is slightly too low biases draws by less than any sample could
@@ -31,7 +33,7 @@ func TestPoissonHatEnclosesTheProbabilities(t *testing.T) {
 	for mean := float64(invertBelow); mean < 1e7; mean += 0.03 * (mean - invertBelow + 2) {
 		checkHat(t, newPoissonHat(mean), func(k float64) float64 {
 			want := distuv.Poisson{Lambda: mean}.LogProb(k)
-			if k >= 0 && !(math.Abs(poissonLogMass(k, mean)-want) < 1e-13*(mean+k)) {
+			if k >= 0 && !near.Within(poissonLogMass(k, mean), want, 1e-13*(mean+k)) {
 				t.Fatalf("mean %v: log mass at %v is %v, want %v", mean, k, poissonLogMass(k, mean), want)
 			}
 			return want

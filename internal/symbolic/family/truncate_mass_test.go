@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 func TestStudentTailMatchesIncompleteBeta(t *testing.T) {
@@ -14,7 +15,7 @@ func TestStudentTailMatchesIncompleteBeta(t *testing.T) {
 		for _, z := range []float64{0.09, 0.5, 1, 1.5, 2, 2.99, 3, 5, 20} {
 			want := math.Log(mathext.RegIncBeta(nu/2, 0.5, nu/(nu+z*z)) / 2)
 			for _, got := range []float64{StudentTLogMass(nu, z, math.Inf(1)), StudentTLogMass(nu, math.Inf(-1), -z)} {
-				if !(math.Abs(got-want) < 1e-10) {
+				if !near.Within(got, want, 1e-10) {
 					t.Errorf("nu %v, z %v: %v, want %v", nu, z, got, want)
 				}
 			}
@@ -28,7 +29,7 @@ func TestLogMassesAgreeFarInTheTails(t *testing.T) {
 	for k, lower := range ends {
 		for _, upper := range ends[k+1:] {
 			for nu, got := range map[float64]float64{1: CauchyLogMass(lower, upper), 1e60: NormalLogMass(lower, upper)} {
-				if want := StudentTLogMass(nu, lower, upper); !(math.Abs(got-want) < 1e-12*max(1, -want)) {
+				if want := StudentTLogMass(nu, lower, upper); !near.Within(got, want, 1e-12*max(1, -want)) {
 					t.Errorf("nu %v, from %v to %v: %v, want %v", nu, lower, upper, got, want)
 				}
 			}
@@ -47,11 +48,11 @@ func TestTheNormalTailFormulaMatchesTheMassAndItsHazard(t *testing.T) {
 	for _, at := range points {
 		leaf := func(*expr.Node) float64 { return at }
 		want := NormalLogMass(at, math.Inf(1))
-		if got := expr.Eval(formula, leaf); !(math.Abs(got-want) <= 4e-15*max(1, -want)) {
+		if got := expr.Eval(formula, leaf); !near.Within(got, want, 4e-15*max(1, -want)) {
 			t.Fatalf("above %v the log mass is %v, want %v", at, got, want)
 		}
 		hazard := math.Exp(-at*at/2 - halfLog2Pi - want)
-		if got := expr.Eval(slope, leaf); !math.IsInf(at, 0) && !(math.Abs(got+hazard) <= 1e-9*max(1, hazard)) {
+		if got := expr.Eval(slope, leaf); !math.IsInf(at, 0) && !near.Within(got, -hazard, 1e-9*max(1, hazard)) {
 			t.Fatalf("at %v its slope is %v, want %v", at, got, -hazard)
 		}
 	}

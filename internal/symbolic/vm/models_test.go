@@ -8,6 +8,7 @@ import (
 
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 const particleLevel = 3
@@ -86,7 +87,7 @@ func TestVolatilityAtAZeroReturn(t *testing.T) {
 	n := optimize(density("normal", g.Leaf(expr.Data, 0, 0), g.Const(0), x.Times(0.5).Exp()))
 	for _, state := range []float64{-600, -3, 0, 600} {
 		got := expr.Eval(n, func(leaf *expr.Node) float64 { return map[*expr.Node]float64{x: state}[leaf] })
-		if want := -0.5 * (state + math.Log(2*math.Pi)); !(math.Abs(got-want) < 1e-12) {
+		if want := -0.5 * (state + math.Log(2*math.Pi)); !near.Within(got, want, 1e-12) {
 			t.Errorf("at %v: %v, want %v", state, got, want)
 		}
 	}
@@ -117,7 +118,7 @@ func TestOptimizedDensitiesAgree(t *testing.T) {
 					return at[n]
 				}
 				want, got := expr.Eval(raw, leaf), expr.Eval(optimized, leaf)
-				if !sameBits(got, want) && (math.IsInf(want, 0) || !(math.Abs(got-want) < 1e-11*(1+math.Abs(want)))) {
+				if !sameBits(got, want) && (math.IsInf(want, 0) || !near.Within(got, want, 1e-11*(1+math.Abs(want)))) {
 					t.Errorf("%s%v at %v: %v, want %v\n%v", name, operands, at, got, want, optimized)
 					break
 				}

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
+
+	"github.com/mote/mote/internal/testutil/near"
 )
 
 // joint returns the distribution of x[0], y[0], x[1], y[1] and so on, stacked. The
@@ -90,7 +92,7 @@ func checkAgainstJoint(t *testing.T, m Model, y [][]float64, got Solution) {
 		check("Filtered", time, got.Filtered[time], time+1, 0)
 		check("Smoothed", time, got.Smoothed[time], len(y), 0)
 		sum += got.Increments[time]
-		if _, want := condition(t, all, states, y[:time+1]); math.Abs(sum-want) > 1e-10 {
+		if _, want := condition(t, all, states, y[:time+1]); !near.Within(sum, want, 1e-10) {
 			t.Errorf("the log-likelihood to time %d is %v, want %v", time, sum, want)
 		}
 	}
@@ -128,7 +130,7 @@ func TestScalarModelMatchesJointConditioning(t *testing.T) {
 		Observation: [][]float64{{1}}, ObservationCov: [][]float64{{9}},
 		StateOffsets: [][]float64{nil, {1}, {11}}, ObservationOffsets: make([][]float64, 3),
 	}, [][]float64{{2}, {math.NaN()}, {11}}, got)
-	if mean, variance := got.Filtered.Means(0)[0], got.Filtered.Variances(0)[0]; math.Abs(mean-17.0/13) > 1e-14 || math.Abs(variance-36.0/13) > 1e-14 {
+	if mean, variance := got.Filtered.Means(0)[0], got.Filtered.Variances(0)[0]; !near.Within(mean, 17.0/13, 1e-14) || !near.Within(variance, 36.0/13, 1e-14) {
 		t.Errorf("the first filtered state has mean %v and variance %v", mean, variance)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -53,7 +54,7 @@ func TestFiltersGoOnInOtherLanes(t *testing.T) {
 		if solver, err := exact.Of(model); proposal == lang.Auto {
 			modeltest.OK(t, err)
 			for k, got := range inTwoParts(t, Exact[float64](solver), request) {
-				if !(math.Abs(got-want[k]) < 1e-10) {
+				if !near.Within(got, want[k], 1e-10) {
 					t.Errorf("exact result %d is %v, want %v", k, got, want[k])
 				}
 			}
@@ -88,7 +89,7 @@ func TestRowsAddUpAsTheyDoOneByOne(t *testing.T) {
 	slow.add = slow.addOneByOne
 	want := inTwoParts(t, slow, request)
 	for k, got := range inTwoParts(t, Direct(model), request) {
-		if math.IsNaN(got) != math.IsNaN(want[k]) || math.Abs(got-want[k]) > 1e-12*(1+math.Abs(want[k])) {
+		if !near.OrAbsent(got, want[k], 1e-12*(1+math.Abs(want[k]))) {
 			t.Errorf("result %d is %v, want %v", k, got, want[k])
 		}
 	}
