@@ -232,3 +232,13 @@ func (r *resolver) product(e *syntax.Expr, a, b array) array {
 		return total
 	})
 }
+
+// transpose returns A'. A vector is a row or a column as its place demands, so it has no transpose.
+func (r *resolver) transpose(e *syntax.Expr) array {
+	a := r.evaluate(e.Args[0])
+	if len(a.shape) != 2 {
+		panic(source.Errorf(e.Span, "this is %s, but only a matrix has a transpose", describe(a.shape)))
+	}
+	rows, columns := a.shape[0], a.shape[1]
+	return r.tabulate([]int{columns, rows}, func(k int) *expr.Node { return a.nodes[k%rows*columns+k/rows] })
+}

@@ -36,6 +36,10 @@ func (r *resolver) evaluate(e *syntax.Expr) array {
 		return r.conditional(e)
 	case syntax.Call:
 		return r.call(e)
+	case syntax.Transpose:
+		return r.transpose(e)
+	case syntax.Bounded:
+		panic(source.Errorf(e.Span, "a distribution is not a value").WithHint("It stands after ~, or inside another such as mixture."))
 	}
 	panic(source.Errorf(e.Span, "a range cannot stand here").WithHint("It counts a loop or a sum, as in sum(k in 1:K, b[k])."))
 }

@@ -98,6 +98,8 @@ var foreignFunctions = map[string]string{
 func (r *resolver) call(e *syntax.Expr) array {
 	f, ok := functions[e.Text]
 	switch {
+	case e.Given:
+		panic(unsupported(e.Span))
 	case e.Text == accumulate:
 		panic(misplacedAccumulator(e.Span))
 	case e.Text == "sum" && len(e.Args) == 2 && e.Args[0].Kind == syntax.In:

@@ -56,6 +56,9 @@ func (r *resolver) law(written *syntax.Law) *law {
 	default:
 		r.familyArguments(l)
 	}
+	if written.CensorLower != nil || written.CensorUpper != nil {
+		panic(unsupported(written.Span))
+	}
 	l.lower, l.upper = r.bound(l, written.Lower), r.bound(l, written.Upper)
 	return l
 }

@@ -111,6 +111,11 @@ func tooDeep(span source.Span) *source.Error {
 	return source.Errorf(span, "written out in full, this is deeper than the limit of %d operations", maxDepth)
 }
 
+// unsupported refuses what the grammar allows but has no meaning yet.
+func unsupported(span source.Span) *source.Error {
+	return source.Errorf(span, "this is not supported yet")
+}
+
 // suggest hints at the nearest candidate, if there is one.
 func suggest(fault *source.Error, name string, candidates []string) *source.Error {
 	if nearest := source.Nearest(name, candidates); nearest != "" {
@@ -134,6 +139,12 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 		case syntax.Step, syntax.Group:
 			r.defineLayout(s)
 			continue
+		case syntax.Start, syntax.Ode:
+			panic(unsupported(s.Span))
+		case syntax.Function, syntax.Columns, syntax.Report:
+			panic(unsupported(s.Span))
+		case syntax.Increment:
+			panic(unsupported(s.Span))
 		}
 		s, r.own = r.withoutGroup(s)
 		switch sym := r.declare(s); {

@@ -110,6 +110,9 @@ func (r *resolver) resolveLine(l *line) {
 	l.started = true
 	outer := r.scope
 	r.scope = scope{span: l.Span, order: l.order, loop: l.loop, line: l}
+	if l.Transform != nil {
+		panic(unsupported(l.Transform.Span))
+	}
 	if l.Law != nil {
 		law := r.law(l.Law)
 		part := l.settlePart(law.shape)

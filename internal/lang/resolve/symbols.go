@@ -68,7 +68,7 @@ func (r *resolver) survey(statements []*syntax.Statement, counters []string) {
 			r.survey(s.Body, append(counters, s.Value.Text))
 			continue
 		}
-		if s.Role == syntax.Step || s.Role == syntax.Group {
+		if !definesSymbol(s) {
 			continue
 		}
 		s, _ = r.withoutGroup(s)
@@ -87,6 +87,10 @@ func (r *resolver) survey(statements []*syntax.Statement, counters []string) {
 			sym.usesLoop = sym.usesLoop || subscripts[0].Mentions(counters...)
 		}
 	}
+}
+
+func definesSymbol(s *syntax.Statement) bool {
+	return slices.Contains([]syntax.Role{syntax.Define, syntax.Param, syntax.Observe, syntax.Data, syntax.Ode}, s.Role)
 }
 
 // kindIn returns what a statement takes the symbol for.

@@ -18,13 +18,19 @@ type Model struct {
 type Role uint8
 
 const (
-	Define  Role = iota // Target = Value, or Target ~ Law
-	Param               // param Target ~ Law
-	Observe             // observe Target ~ Law
-	Data                // data Target; a list gives one statement for each name
-	For                 // for (Value) { Body }, where Value is an In
-	Step                // step Value
-	Group               // group Target
+	Define    Role = iota // Target = Value, or Target ~ Law
+	Param                 // param Target ~ Law
+	Observe               // observe Target ~ Law, or observe Transform ~ Law
+	Data                  // data Target, or interpolate Target; a list gives one statement for each name
+	For                   // for (Value) { Body }, where Value is an In
+	Step                  // step Value
+	Group                 // group Target
+	Start                 // start Value
+	Ode                   // ode Target = Value
+	Increment             // Target += Value, where Target is target or target[t]
+	Function              // function Target(Names...) = Value
+	Columns               // columns Target = Names...
+	Report                // report Target = Value
 )
 
 // A Statement has the fields that its Role names.
@@ -35,6 +41,13 @@ type Statement struct {
 	Law    *Law
 	Value  *Expr
 	Body   []*Statement
+	// Names are expressions of kind Name.
+	Names []*Expr
+	// Transform is the left side of an observation that is more than its column, such
+	// as log(y[t]). Target is then the first indexed name in it.
+	Transform *Expr
+	// Interpolated marks a Data statement that was written with interpolate.
+	Interpolated bool
 }
 
 // A Target is the name that a statement defines.
@@ -47,7 +60,9 @@ type Target struct {
 // A Law is a Call of a distribution, with bounds that may be nil.
 type Law struct {
 	*Expr
-	Lower, Upper *Expr
+	// Lower and Upper are those of T[lo, hi], and CensorLower and CensorUpper those of C[lo, hi].
+	Lower, Upper             *Expr
+	CensorLower, CensorUpper *Expr
 }
 
 // A Kind says which fields of an Expr are set.
@@ -64,6 +79,8 @@ const (
 	List                    // [Args...]
 	Range                   // Args[0]:Args[1]
 	In                      // Text in Args[0], which is a Range
+	Transpose               // Args[0]'
+	Bounded                 // an argument that is a law with T[,] or C[,]: see AsLaw. Args are the Call and its bounds
 )
 
 // An Expr is an expression.
@@ -73,6 +90,18 @@ type Expr struct {
 	Text  string
 	Value float64
 	Args  []*Expr
+	// Given marks a Call with a bar after its first argument, as in normal_lpdf(y | m, s).
+	Given bool
+
+	law *Law
+}
+
+// AsLaw reads an argument as a distribution. It returns nil unless e is a Call or Bounded.
+func (e *Expr) AsLaw() *Law {
+	if e.Kind == Call {
+		return &Law{Expr: e}
+	}
+	return e.law
 }
 
 // Mentions reports whether e holds one of the names.

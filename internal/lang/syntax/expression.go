@@ -51,8 +51,12 @@ func (p *parser) unary() *Expr {
 		return p.node(Unary, start.span, start.text, p.unary())
 	}
 	base := p.primary()
-	for p.token.text == "[" {
-		base = p.node(Index, start.span, "", append([]*Expr{base}, p.subscripts()...)...)
+	for p.token.text == "[" || p.token.text == "'" {
+		if p.accept("'") {
+			base = p.node(Transpose, start.span, "", base)
+		} else {
+			base = p.node(Index, start.span, "", append([]*Expr{base}, p.subscripts()...)...)
+		}
 	}
 	if p.accept("^") {
 		return p.node(Binary, start.span, "^", base, p.unary())
@@ -71,7 +75,8 @@ func (p *parser) primary() *Expr {
 		}
 		return &Expr{Kind: Number, Span: start.span, Value: value}
 	case start.kind == word && !reserved:
-		if p.advance(); p.token.text == "(" {
+		p.advance()
+		if p.token.text == "(" {
 			return p.call(start)
 		}
 		return p.node(Name, start.span, start.text)
@@ -87,13 +92,29 @@ func (p *parser) primary() *Expr {
 	panic(p.unexpected("a value"))
 }
 
+// call reads (a, b, c) or (a | b, c).
 func (p *parser) call(name token) *Expr {
-	return p.node(Call, name.span, name.text, p.list(")", p.argument)...)
+	opener := p.advance()
+	var args []*Expr
+	given := false
+	if p.token.text != ")" {
+		args = append(args, p.argument())
+		given = p.accept("|")
+		if given || p.accept(",") {
+			args = append(args, separated(p, p.argument)...)
+		}
+	}
+	p.close(opener, ")")
+	call := p.node(Call, name.span, name.text, args...)
+	call.Given = given
+	return call
 }
 
 func (p *parser) argument() *Expr {
 	arg := p.expression()
 	switch {
+	case arg.Kind == Call && (p.token.text == "T" || p.token.text == "C"):
+		return p.boundedArgument(arg)
 	case arg.Kind == Name && p.token.text == "in":
 		return p.in(p.previous)
 	case arg.Kind == Name && p.token.text == "=":
@@ -133,10 +154,19 @@ func (p *parser) subscript() *Expr {
 func (p *parser) list(closer string, item func() *Expr) []*Expr {
 	opener := p.advance()
 	var items []*Expr
-	for more := p.token.text != closer; more; more = p.accept(",") {
-		items = append(items, item())
+	if p.token.text != closer {
+		items = separated(p, item)
 	}
 	p.close(opener, closer)
+	return items
+}
+
+// separated reads one item or more, with commas between them.
+func separated[T any](p *parser, item func() T) []T {
+	items := []T{item()}
+	for p.accept(",") {
+		items = append(items, item())
+	}
 	return items
 }
 

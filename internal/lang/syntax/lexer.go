@@ -35,7 +35,7 @@ func (t token) String() string {
 }
 
 // symbols has each symbol before its prefixes.
-var symbols = strings.Fields("== != <= >= && || .* ./ + - * / % ^ ! < > ? : = ~ , ( ) [ ] { }")
+var symbols = strings.Fields("== != <= >= && || .* ./ += | ' + - * / % ^ ! < > ? : = ~ , ( ) [ ] { }")
 
 // foreign is what other languages and word processors write, each before its prefixes.
 var foreign = []struct{ text, hint string }{
@@ -45,7 +45,6 @@ var foreign = []struct{ text, hint string }{
 	{"**", "A power is written x^2."},
 	{"%%", "A remainder is written a % b."},
 	{"%*%", "A matrix product is written A * x."},
-	{"+=", "Each name is defined once, as in s[t] = s[t-1] + x[t]."},
 	{"−", "Type a plain minus sign, -."},
 	{"–", "Type a plain minus sign, -."},
 	{"∼", "Type a plain tilde, ~."},
@@ -56,7 +55,6 @@ var foreign = []struct{ text, hint string }{
 // strayHints explain characters that are no symbol on their own.
 var strayHints = map[rune]string{
 	'&':            "Write && for and.",
-	'|':            "Write || for or.",
 	'.':            "A name holds letters, digits and _ only.",
 	'$':            "A column is read by its own name: declare it with data u, then write u[t].",
 	'"':            "A column is named without quotes. For a header that is not a name, use --column y=Header.",
@@ -134,7 +132,7 @@ func (l *lexer) track(t token) {
 		l.open = append(l.open, t)
 	case ")", "]":
 		l.open = l.open[:max(0, len(l.open)-1)]
-	case "{", "}":
+	case "{", "}", "'":
 	default:
 		l.continues = true
 	}

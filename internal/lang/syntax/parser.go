@@ -16,7 +16,15 @@ const (
 	maxNameLength = 200
 )
 
+// keywords are reserved.
 var keywords = map[string]Role{"param": Param, "observe": Observe, "data": Data, "for": For}
+
+// openers start a statement but are not reserved: followed by anything that
+// could define them, they are names.
+var openers = map[string]Role{
+	"step": Step, "group": Group, "start": Start, "ode": Ode, "interpolate": Data,
+	"function": Function, "columns": Columns, "report": Report,
+}
 
 // Parse returns the tree of a file, or a *source.Error for its first fault.
 func Parse(file *source.File) (model *Model, err error) {
@@ -68,15 +76,21 @@ func (p *parser) since(start source.Span) source.Span { return start.Through(p.p
 
 func (p *parser) unexpected(wanted string) *source.Error {
 	fault := source.Errorf(p.token.span, "expected %s, found %s", wanted, p.token)
-	if p.previous.kind == number && p.token.kind == word && p.previous.span.To == p.token.span.From {
+	switch {
+	case p.previous.kind == number && p.token.kind == word && p.previous.span.To == p.token.span.From:
 		fault.WithHint("A product needs its sign: %s * %s.", p.previous.text, p.token.text)
+	case p.token.text == "|":
+		fault.WithHint("Write || for or.")
+	case p.token.text == "+=":
+		fault.WithHint("Each name is defined once, as in s[t] = s[t-1] + x[t]. Only target takes +=.")
 	}
 	return fault
 }
 
 // nest counts one more level until the function that it returns is called.
 func (p *parser) nest() (leave func()) {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		panic(source.Errorf(p.token.span, "this is nested deeper than the limit of %d levels", maxNesting))
 	}
 	return func() { p.nesting-- }
@@ -109,34 +123,47 @@ func (p *parser) statement() []*Statement {
 		}
 		panic(fault)
 	}
-	s := &Statement{Role: keywords[p.token.text], Span: p.token.span}
-	if s.Role == Define {
-		s.Role = p.layoutRole()
-	}
+	s := &Statement{Role: p.role(), Span: p.token.span}
 	if s.Role != Define {
 		p.advance()
 	}
 	switch s.Role {
-	case Step:
-		s.Value = p.expression()
-		s.Span = p.since(s.Span)
-	case Group:
-		name := p.name()
-		s.Target, s.Span = Target{Name: name.text, Span: name.span}, p.since(s.Span)
 	case Data:
-		return p.columns()
+		return p.covariates(p.previous.text == "interpolate")
 	case For:
 		p.loop(s)
+		return []*Statement{s}
+	case Step, Start:
+		s.Value = p.expression()
+	case Group:
+		s.Target = p.plainTarget()
+	case Ode:
+		s.Target = p.target()
+		p.equals("A derivative is written ode x[t] = ...")
+		s.Value = p.expression()
+	case Report:
+		s.Target = p.plainTarget()
+		p.equals("A function of a whole path is written report peak = max(I).")
+		s.Value = p.expression()
+	case Function:
+		p.function(s)
+	case Columns:
+		s.Target = p.plainTarget()
+		p.equals("The columns of a vector are named as in columns y = gdp, prices, rate.")
+		s.Names = separated(p, p.plainName)
 	default:
 		p.definition(s)
 	}
+	s.Span = p.since(s.Span)
 	return []*Statement{s}
 }
 
-// layoutRole finds the statements that start with step or group. These words are
-// not reserved: followed by anything that could define them, they are names.
-func (p *parser) layoutRole() Role {
-	role := map[string]Role{"step": Step, "group": Group}[p.token.text]
+// role says which statement starts at the current word.
+func (p *parser) role() Role {
+	if role, reserved := keywords[p.token.text]; reserved {
+		return role
+	}
+	role := openers[p.token.text]
 	if role == Define {
 		return Define
 	}
@@ -147,16 +174,32 @@ func (p *parser) layoutRole() Role {
 	return Define
 }
 
-func (p *parser) columns() []*Statement {
-	var columns []*Statement
-	for more := true; more; more = p.accept(",") {
-		target := p.target()
-		columns = append(columns, &Statement{Role: Data, Span: target.Span, Target: target})
+func (p *parser) equals(hint string) {
+	if !p.accept("=") {
+		panic(p.unexpected(`"="`).WithHint("%s", hint))
 	}
+}
+
+func (p *parser) covariates(interpolated bool) []*Statement {
+	columns := separated(p, func() *Statement {
+		target := p.target()
+		return &Statement{Role: Data, Span: target.Span, Target: target, Interpolated: interpolated}
+	})
 	if p.token.kind == word {
 		panic(p.unexpected("a comma"))
 	}
 	return columns
+}
+
+func (p *parser) function(s *Statement) {
+	const hint = "A function is written function f(a, b) = ..., with one expression."
+	s.Target = p.plainTarget()
+	if p.token.text != "(" {
+		panic(p.unexpected(`"("`).WithHint(hint))
+	}
+	s.Names = p.list(")", p.plainName)
+	p.equals(hint)
+	s.Value = p.expression()
 }
 
 func (p *parser) loop(s *Statement) {
@@ -184,16 +227,54 @@ func neverClosed(bracket token) *source.Error {
 }
 
 func (p *parser) definition(s *Statement) {
-	s.Target = p.target()
+	if s.Role == Observe {
+		p.observed(s)
+	} else {
+		s.Target = p.target()
+	}
 	switch {
 	case p.accept("~"):
 		s.Law = p.law()
 	case s.Role == Define && p.accept("="):
 		s.Value = p.expression()
+	case s.Role == Define && s.Target.Name == "target" && p.accept("+="):
+		s.Role, s.Value = Increment, p.expression()
 	default:
 		panic(p.badDefinition(s))
 	}
-	s.Span = p.since(s.Span)
+}
+
+// observed reads the left side of an observation: a column, or a formula of one.
+func (p *parser) observed(s *Statement) {
+	if p.token.text == "[" {
+		panic(p.unexpected("a name").WithHint("To observe columns together, write columns y = a, b and then observe y[t] ~ ..."))
+	}
+	start := *p
+	if p.token.kind != number && p.token.text != "(" && p.token.text != "-" {
+		s.Target = p.target()
+		if p.token.text != "(" && p.token.text != "^" && precedence[p.token.text] < precedence["+"] {
+			return
+		}
+	}
+	*p = start
+	s.Transform = p.expression()
+	column := firstIndexed(s.Transform)
+	if column == nil {
+		panic(source.Errorf(s.Transform.Span, "this observes no column").WithHint("Give the column its time, as in observe log(y[t]) ~ ..."))
+	}
+	s.Target = Target{Name: column.Args[0].Text, Span: column.Span, Subscripts: column.Args[1:]}
+}
+
+func firstIndexed(e *Expr) *Expr {
+	if e.Kind == Index && e.Args[0].Kind == Name {
+		return e
+	}
+	for _, arg := range e.Args {
+		if found := firstIndexed(arg); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 var stanWords = strings.Fields(`parameters model transformed generated functions real int vector matrix array simplex`)
@@ -208,21 +289,25 @@ func (p *parser) badDefinition(s *Statement) *source.Error {
 	case s.Role == Param && p.token.text == "=":
 		return p.unexpected(`"~"`).WithHint("A parameter has a prior. For a constant, leave out param.")
 	case s.Role == Param:
-		return p.unexpected(`"~"`).WithHint("Each parameter has its own line and prior, which sets its bounds: param %s ~ normal(0, 1).", name)
+		return p.unexpected(`"~"`).
+			WithHint("Each parameter has its own line and prior, which sets its bounds: param %s ~ normal(0, 1).", name)
 	case s.Role == Observe:
 		return p.unexpected(`"~"`).WithHint("An observation has a distribution: observe %s[t] ~ normal(...).", name)
 	}
 	fault := p.unexpected(`"~" or "="`)
-	switch keyword := source.Nearest(name, []string{"param", "observe", "data", "parameter", "obs", "group"}); {
+	switch keyword := source.Nearest(name, []string{"param", "observe", "data", "parameter", "obs", "group", "function", "interpolate"}); {
 	case strings.HasPrefix(p.file.Text[p.token.span.From:], "<-"):
 		fault.WithHint("Write = in place of <-.")
 	case name == "if" || name == "else":
 		fault.WithHint("A choice is an expression: condition ? a : b.")
 	case p.token.text == "," && p.token.span.Line() == 1:
 		fault.WithHint("Is this the data file? The model comes first.")
+	case p.token.text == "(":
+		fault.WithHint("An index takes square brackets. A function is written function %s(a, b) = ...", name)
 	case p.token.kind == word && keyword != "":
 		fault = source.Errorf(s.Target.Span, "unknown statement %s", name).
-			WithHint("A statement starts with param, data, observe, for, step, group or the name that it defines.")
+			WithHint("A statement starts with param, data, observe, for, step, group, start, interpolate, ode, " +
+				"function, columns, report or the name that it defines.")
 	}
 	return fault
 }
@@ -253,37 +338,12 @@ func (p *parser) target() Target {
 	return target
 }
 
-func (p *parser) law() *Law {
-	if p.token.kind != word {
-		panic(p.unexpected("a distribution"))
-	}
+func (p *parser) plainTarget() Target {
 	name := p.name()
-	if p.token.text != "(" {
-		panic(p.unexpected(`"("`).WithHint("After ~ comes a distribution, such as normal(0, 1). For a formula, write =."))
-	}
-	law := &Law{Expr: p.call(name)}
-	if p.accept("T") {
-		p.truncation(law)
-	}
-	if precedence[p.token.text] > 0 {
-		panic(p.unexpected("the end of the line").WithHint("A distribution is not a value: move the arithmetic into its arguments."))
-	}
-	return law
+	return Target{Name: name.text, Span: name.span}
 }
 
-func (p *parser) truncation(law *Law) {
-	const hint = "A truncation is written T[lo, hi], T[lo, ] or T[, hi]."
-	if !p.accept("[") {
-		panic(p.unexpected(`"["`).WithHint(hint))
-	}
-	if p.token.text != "," {
-		law.Lower = p.expression()
-	}
-	if !p.accept(",") {
-		panic(p.unexpected(`","`).WithHint(hint))
-	}
-	if p.token.text != "]" {
-		law.Upper = p.expression()
-	}
-	p.expect("]")
+func (p *parser) plainName() *Expr {
+	name := p.name()
+	return p.node(Name, name.span, name.text)
 }
