@@ -89,9 +89,11 @@ func runLine(ctx context.Context, dir, line string, toEnd bool) (printed string,
 		command.Env = append(os.Environ(), "GOMAXPROCS=1")
 	}
 	stdout, err := command.Output()
-	// Most lines give no seed, so a run may by chance end as not converged.
-	const notConverged, stopped = 3, -1
-	if status := command.ProcessState.ExitCode(); err == nil || status == notConverged || status == stopped && ctx.Err() != nil {
+	// Most lines give no seed, so a run may by chance end as not converged. The status
+	// decides, as there is an error even for a command that succeeds just as its deadline passes.
+	const done, notConverged, stopped = 0, 3, -1
+	status := command.ProcessState.ExitCode()
+	if status == done || status == notConverged || status == stopped && ctx.Err() != nil {
 		return string(stdout), nil
 	}
 	return "", fmt.Errorf("%w\n%s", err, &stderr)

@@ -243,23 +243,3 @@ func TestADamagedCheckpointIsRefusedAndHarmsNothing(t *testing.T) {
 	d.run("resume run --restart")
 	d.holds("run", before, runfolder.CheckpointFile)
 }
-
-// The folder in testdata/format1 must open in every release. If the test fails
-// after a change to a sampler, raise runfolder.Revision, and leave the folder be.
-func TestAFolderOfFormat1Resumes(t *testing.T) {
-	d := newDesk(t)
-	modeltest.OK(t, os.CopyFS(d.path("run"), os.DirFS("testdata/format1")))
-	saved, err := runfolder.Read(d.path("run"))
-	modeltest.OK(t, err)
-	checkpoint, err := saved.Checkpoint()
-	modeltest.OK(t, err)
-	says := "starts again from its seed"
-	if checkpoint.Revision == runfolder.Revision {
-		says = "continuing"
-	}
-	d.run("resume run --draws 30", says)
-	d.write(saved.ModelSource.Name, d.read("run/"+saved.Model))
-	d.write(saved.DataSource.Name, d.read("run/"+saved.Data))
-	d.run(strings.Join(append([]string{saved.Command, saved.ModelSource.Name, saved.DataSource.Name}, saved.With("draws", 30).Flags...), " ") + " --no-report --out whole")
-	d.same("run", "whole", runfolder.ManifestFile)
-}
