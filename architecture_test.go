@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"internal/sys"},
 	{"internal/simd", "vec", "random"},
 	{"internal/symbolic", "dist"},
-	{"ssm", "summary"},
+	{"ssm", "summary", "sampling"},
 	{"internal/particle", "smc", "csmc"},
 	{"internal/exact"},
 	{"internal/mcmc"},

@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -50,7 +51,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 		result.Steps = append(result.Steps, smc.Report{LogIncrement: increment, ESS: math.NaN()})
 	}
 	if options.Paths != nil {
-		_, err = chains.Run(ctx, collapsed.Independent(solver), chains.Options{
+		_, err = chains.Run(ctx, collapsed.Independent(solver), sampling.Options{
 			Seed: options.Seed, Chains: exact.Lanes, Draws: finalDraws / exact.Lanes, Progress: options.Progress,
 			Paths: func(d summary.Draw) error {
 				return options.Paths(summary.Draw{Iteration: d.Iteration*exact.Lanes + d.Chain, States: d.States})

@@ -82,7 +82,7 @@ type Result struct {
 	// Collapsed says that at some time the weight lay on so few particles that
 	// the results cannot be trusted. Warnings tell of this and of lesser troubles.
 	Collapsed bool
-	Warnings  []string
+	Warnings  []summary.Warning
 }
 
 // The purposes of the random streams.

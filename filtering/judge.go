@@ -1,11 +1,11 @@
 package filtering
 
 import (
-	"fmt"
 	"math"
 	"sort"
 
 	"github.com/mote/mote/smc"
+	"github.com/mote/mote/summary"
 )
 
 func (r *Result) lowestESS() (t int, ess float64) {
@@ -19,17 +19,15 @@ func (r *Result) lowestESS() (t int, ess float64) {
 
 // judge says what is wrong with a run that was to reach that ESS, if any.
 func (r *Result) judge(wanted float64, paths bool) {
-	const advice = "Look there for an outlier or a very precise observation, or use more particles."
 	// A population is thin when nearly all its particles are wasted and few are left.
 	thin, collapsed := min(float64(r.Particles)/50, 100), smc.CollapsedBelow(r.Particles)
-	switch t, lowest := r.lowestESS(); {
-	case lowest < collapsed:
-		r.Collapsed = true
-		r.warn("The particles collapsed at t = %d%s: the weight lay on about %.0f of the %d, so the states there and the log-likelihood cannot be trusted. %s",
-			t+1, r.otherTimesBelow(collapsed), lowest, r.Particles, advice)
-	case lowest < max(thin, wanted):
-		r.warn("At t = %d%s the %d particles were worth only %.0f independent draws, so the states there are rough. %s",
-			t+1, r.otherTimesBelow(max(thin, wanted)), r.Particles, math.Floor(lowest), advice)
+	t, lowest := r.lowestESS()
+	if limit := max(collapsed, thin, wanted); lowest < limit {
+		kind := summary.LowESS
+		if lowest < collapsed {
+			r.Collapsed, kind, limit = true, summary.Collapse, collapsed
+		}
+		r.warn(summary.Warning{Kind: kind, Time: t + 1, Value: lowest, Particles: r.Particles, Count: r.timesBelow(limit)})
 	}
 	if paths {
 		r.judgeAncestry()
@@ -42,9 +40,9 @@ func (r *Result) judge(wanted float64, paths bool) {
 	}
 	const mostSD = 2
 	if dead > 0 {
-		r.warn("In %d of the %d replicates every particle died. They count as a likelihood of zero; use more particles.", dead, len(r.Replicates))
+		r.warn(summary.Warning{Kind: summary.DeadReplicates, Count: dead, Total: len(r.Replicates)})
 	} else if r.SD > mostSD {
-		r.warn("The replicates' log-likelihoods have an sd of %.1f, so a few of them decide the estimate and its standard error is too small. Use more particles.", r.SD)
+		r.warn(summary.Warning{Kind: summary.NoisyReplicates, Value: r.SD})
 	}
 }
 
@@ -53,25 +51,19 @@ func (r *Result) judgeAncestry() {
 	const few = 10
 	switch single, thin := sort.SearchInts(r.DistinctAncestors, 2), sort.SearchInts(r.DistinctAncestors, min(few, r.Particles)); {
 	case single > 0 && r.Particles > 1:
-		r.warn("All the paths share one ancestor at t = %d, so up to there they are one path and show no uncertainty. Smooth the states for paths that do.", single)
+		r.warn(summary.Warning{Kind: summary.OneAncestor, Time: single})
 	case thin > 0:
-		r.warn("The paths have fewer than %d distinct ancestors up to t = %d, so they show too little uncertainty there. Smooth the states for paths that do not.", few, thin)
+		r.warn(summary.Warning{Kind: summary.FewAncestors, Time: thin, Count: few})
 	}
 }
 
-func (r *Result) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
-}
+func (r *Result) warn(warning summary.Warning) { r.Warnings = append(r.Warnings, warning) }
 
-func (r *Result) otherTimesBelow(limit float64) string {
-	others := -1
+func (r *Result) timesBelow(ess float64) (times int) {
 	for _, step := range r.Steps {
-		if step.ESS < limit {
-			others++
+		if step.ESS < ess {
+			times++
 		}
 	}
-	if others == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" (the worst of %d such times)", others+1)
+	return times
 }

@@ -59,7 +59,7 @@ func TestPathsThatShareAnAncestorBringAWarning(t *testing.T) {
 	result, err := Run(t.Context(), modeltest.NewLinearGaussian(100, false), Options{Particles: 20, Lineages: true, Paths: func(summary.Draw) error { return nil }})
 	modeltest.OK(t, err)
 	want := fmt.Sprintf("share one ancestor at t = %d,", slices.IndexFunc(result.DistinctAncestors, func(count int) bool { return count > 1 }))
-	if !strings.Contains(strings.Join(result.Warnings, " "), want) {
+	if !strings.Contains(fmt.Sprint(result.Warnings), want) {
 		t.Errorf("got %q, want %q", result.Warnings, want)
 	}
 }

@@ -43,7 +43,7 @@ func runExact[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	posterior, err := chains.Run(ctx, collapsed.Metropolis(solver, model.Prior, options.Init, options.Chains), options.Sampling)
 	if posterior != nil {
 		tally := marginal.Total(posterior)
-		result.Posterior, result.Warnings = *posterior, tally.Warnings()
+		result.Posterior, result.Warnings = posterior.Posterior, tally.Warnings()
 		result.Reasons = append(result.Reasons, fmt.Sprintf("The parameters moved by Metropolis-Hastings, which accepted %.0f%% of its proposals.", 100*tally.Acceptance()))
 	}
 	return err

@@ -7,19 +7,17 @@ import (
 	"context"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
-// Sampling says how much to sample and what to keep: Seed, Chains, Warmup,
-// Draws, MaxDraws, ESS, Threads, Quantiles, Paths and Progress, among others.
-type Sampling = chains.Options
+// Sampling says how much to sample and what to keep. See [sampling.Options] for its fields.
+type Sampling = sampling.Options
 
-// Posterior describes the draws: ParameterNames with their Parameters and
-// ParameterDraws, StateNames with their States, and the Verdict, among others.
-type Posterior = chains.Result
+// Posterior describes the draws. See [summary.Posterior] for its fields.
+type Posterior = summary.Posterior
 
 // Options configure Run. Every field has a default.
 type Options struct {
@@ -57,7 +55,7 @@ type Result struct {
 	Choice
 	// Warnings tell of what may be wrong, even if the run has converged. Advice
 	// says what to try if it has not.
-	Warnings, Advice []string
+	Warnings, Advice []summary.Warning
 	// Invalid counts the proposals that were rejected because the model was not
 	// valid at them.
 	Invalid int

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func choose[S any](model ssm.Bayesian[S], options Options) (method[S], Choice, e
 	}
 	choice, err := table[k].planFor(model, options)
 	if err != nil {
-		return table[k], choice, fmt.Errorf("the method %s cannot be used: %w", options.Method, err)
+		return table[k], choice, &ssm.MethodError{Method: string(options.Method), Cause: err}
 	}
 	choice.Method = options.Method
 	return table[k], choice, nil
@@ -85,5 +86,5 @@ func chooseAutomatically[S any](table []method[S], model ssm.Bayesian[S], option
 		}
 		refusals = append(refusals, fmt.Sprintf("The method %s cannot be used: %v.", m.name, err))
 	}
-	return method[S]{}, Choice{}, fmt.Errorf("no method suits this model and these options. %s", strings.Join(refusals, " "))
+	return method[S]{}, Choice{}, &ssm.MethodError{Cause: errors.New(strings.Join(refusals, " "))}
 }

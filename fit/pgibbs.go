@@ -51,7 +51,7 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if posterior == nil {
 		return err
 	}
-	result.Posterior, result.Particles, result.Steered = *posterior, design.Sweep.Particles, design.Steered
+	result.Posterior, result.Particles, result.Steered = posterior.Posterior, design.Sweep.Particles, design.Steered
 	if design.Steered {
 		result.Resampling, result.Parent, result.Origin = design.Sweep.Resampling, design.Sweep.Parent, design.Sweep.Origin
 		result.Reasons = append(result.Reasons, sweeps.SteeredReason)

@@ -11,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/method/pmmh"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 // PMMH is particle marginal Metropolis-Hastings: each proposal is judged by a
@@ -38,7 +39,7 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 		return err
 	}
 	tuning, tally := pmmh.TuningOf[S](posterior), marginal.Total(posterior)
-	result.Posterior, result.Particles, result.Warnings = *posterior, tuning.Most, tally.Warnings()
+	result.Posterior, result.Particles, result.Warnings = posterior.Posterior, tuning.Most, tally.Warnings()
 	particles := fmt.Sprint(tuning.Most)
 	if tuning.Fewest < tuning.Most {
 		particles = fmt.Sprint(tuning.Fewest, " to ", tuning.Most)
@@ -47,7 +48,7 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 		particles, tuning.SD, 100*tally.Acceptance()))
 	const mostSD = 2
 	if tuning.SD > mostSD {
-		result.Warnings = append(result.Warnings, "The likelihood's estimate is so noisy that chains stick. Use more --particles, and look for an outlier or a very precise observation.")
+		result.Warnings = append(result.Warnings, summary.Warning{Kind: summary.NoisyLikelihood, Particles: tuning.Most})
 	}
 	return err
 }

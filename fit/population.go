@@ -7,12 +7,12 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/internal/method/pmmh"
 	"github.com/mote/mote/internal/method/population"
 	"github.com/mote/mote/internal/method/population/likelihood"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -46,8 +46,8 @@ func refuseChains(o Options) error {
 		return errors.New("it runs no conditional SMC, so it takes no rule")
 	case len(o.Init) > 0:
 		return errors.New("it starts from the prior, so it takes no starting values")
-	case o.Warmup != nil || cmp.Or(o.Chains, chains.DefaultChains) != chains.DefaultChains:
-		return errors.New("it moves one population, so it takes no chains or warm-up; --ess sets its size")
+	case o.Warmup != nil || cmp.Or(o.Chains, sampling.DefaultChains) != sampling.DefaultChains:
+		return errors.New("it moves one population, so it takes no chains or warm-up; the ESS wanted sets its size")
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func filterPaths[S any](options smc.Options) func(ssm.Model[S], int) population.
 func runPopulation[S any](ctx context.Context, problem population.Problem[S], options population.Options, result *Result) error {
 	// These must not steer the choice of method, or shards would differ from the whole run.
 	if options.Shard.Count > 0 || options.Resume != nil {
-		return fmt.Errorf("the method %s moves one population, so %w; %s runs chains", result.Method, chains.ErrIndivisible, PGibbs)
+		return fmt.Errorf("the method %s moves one population, so %w; %s runs chains", result.Method, sampling.ErrIndivisible, PGibbs)
 	}
 	measurer, err := ssm.MeasurerOf(problem.Model.Shape(), problem.Model.Batch(1))
 	if err == nil { // states that have no names still have an evidence
@@ -150,7 +150,7 @@ func runPopulation[S any](ctx context.Context, problem population.Problem[S], op
 	if found == nil {
 		return err
 	}
-	result.Posterior, result.Particles, result.Steps = found.Result, found.StateParticles, found.Steps
+	result.Posterior, result.Particles, result.Steps = found.Posterior, found.StateParticles, found.Steps
 	result.Evidence = &Evidence{summary.Number(found.LogEvidence), summary.Number(found.SE)}
 	result.Invalid, result.Warnings, result.Advice = found.Invalid, found.Warnings, found.Advice
 	result.Reasons = append(result.Reasons, describeSteps(found, problem.StateParticles)...)

@@ -312,7 +312,7 @@ func TestInvalidParametersAreCountedAsImpossible(t *testing.T) {
 	} {
 		result := populate(t, fromText(t, "param v ~ normal(1, 1)\n"+statements, 1.5), method, 300, 1)
 		want.check(t, checks, string(method), result)
-		if result.Invalid == 0 || !strings.Contains(strings.Join(result.Warnings, " "), "sqrt(-") {
+		if result.Invalid == 0 || !strings.Contains(fmt.Sprint(result.Warnings), "sqrt(-") {
 			t.Errorf("%s counts %d, and warns %q", method, result.Invalid, result.Warnings)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/filtering"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
@@ -31,7 +30,7 @@ type Start struct {
 }
 
 // AfterSampling starts from the Posterior of package fit or smooth.
-func AfterSampling(posterior *chains.Result) Start {
+func AfterSampling(posterior *summary.Posterior) Start {
 	return Start{posterior.ParameterNames, posterior.StateNames, posterior.FinalTimes, posterior.Joint}
 }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -13,7 +14,7 @@ type Result struct {
 	// Rows has an element for each rule, for one number of particles after another.
 	Rows []Row
 	// Warnings tells of replicates that failed.
-	Warnings []string
+	Warnings []summary.Warning
 }
 
 // A Row is how one rule did with one number of particles.
@@ -60,12 +61,14 @@ func (s *Sums) Result() (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		failed := fmt.Sprintf("with %d particles, %d of %d replicates failed", particles, total.Failed, s.Replicates)
 		if total.Replicates < 2 {
-			return nil, fmt.Errorf("%s. In one of them, %s", failed, total.Failure)
+			return nil, fmt.Errorf("with %d particles, %d of %d replicates failed. In one of them, %s",
+				particles, total.Failed, s.Replicates, total.Failure)
 		}
 		if total.Failed > 0 {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s, and the figures describe only the others. In one of them, %s", failed, total.Failure))
+			result.Warnings = append(result.Warnings, summary.Warning{
+				Kind: summary.FailedReplicates, Particles: particles, Count: total.Failed, Total: s.Replicates, Cause: errors.New(total.Failure),
+			})
 		}
 		for rule := range s.Rules {
 			result.Rows = append(result.Rows, s.row(k, rule, total))

@@ -227,7 +227,7 @@ func TestFailedReplicatesAreCountedAndSpareTheOthers(t *testing.T) {
 		result := run(t, compiled(t, widePrior, 5, lang.Bootstrap), options)
 		got := result.Rows[3]
 		checks.Fit("failures", []float64{float64(got.Replicates), float64(got.Failed)}, []float64{1, 0.25})
-		if got.Replicates+got.Failed != options.Replicates || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "sqrt(1 - phi^2)") {
+		if got.Replicates+got.Failed != options.Replicates || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0].String(), "sqrt(1 - phi^2)") {
 			t.Errorf("%d replicates ran and %d failed, with the warnings %q", got.Replicates, got.Failed, result.Warnings)
 		}
 		options.Seed++

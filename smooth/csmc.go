@@ -31,7 +31,7 @@ func runCSMC[S any](ctx context.Context, model ssm.Model[S], options Options) (*
 	if posterior == nil {
 		return nil, err
 	}
-	result.Posterior, result.Sweep, result.Reasons = *posterior, sweep, append(result.Reasons, pilotReasons(options, trial)...)
+	result.Posterior, result.Sweep, result.Reasons = posterior.Posterior, sweep, append(result.Reasons, pilotReasons(options, trial)...)
 	return result, err
 }
 

@@ -29,9 +29,12 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 			sampling.Draws = int(math.Ceil(min(sampling.ESS, float64(sampling.MaxDraws)) / float64(sampling.Chains)))
 		}
 		sampling.Warmup, sampling.Quantiles = nil, false
-		if posterior, err = chains.Run(ctx, collapsed.Independent(solver), sampling); posterior == nil {
+		var drawn *chains.Result
+		drawn, err = chains.Run(ctx, collapsed.Independent(solver), sampling)
+		if drawn == nil {
 			return nil, err
 		}
+		posterior = &drawn.Posterior
 	}
 	nothing := summary.Number(math.NaN())
 	posterior.States, posterior.Verdict = described.States, summary.Verdict{Converged: true, MinESS: nothing, MaxRHat: nothing}

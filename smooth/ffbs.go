@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/method/ffbs"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -19,7 +19,7 @@ func runFFBS[S any](ctx context.Context, model ssm.Model[S], options Options) (*
 		return nil, errors.New("ffbs runs no Markov chain, so it has no rule or warm-up")
 	}
 	if options.Shard.Count > 0 || options.Resume != nil {
-		return nil, fmt.Errorf("ffbs runs no Markov chain, so %w", chains.ErrIndivisible)
+		return nil, fmt.Errorf("ffbs runs no Markov chain, so %w", sampling.ErrIndivisible)
 	}
 	result, resampling := &Result{Method: FFBS}, cmp.Or(options.Resampling, smc.Systematic)
 	if steered := sweeps.Steer(model, nil, &resampling); steered != nil {
@@ -31,7 +31,7 @@ func runFFBS[S any](ctx context.Context, model ssm.Model[S], options Options) (*
 	if err != nil {
 		return nil, err
 	}
-	result.Posterior, result.Warnings, result.Sweep = sampled.Result, sampled.Warnings, csmc.Options{Particles: sampled.Particles, Resampling: resampling}
+	result.Posterior, result.Warnings, result.Sweep = sampled.Posterior, sampled.Warnings, csmc.Options{Particles: sampled.Particles, Resampling: resampling}
 	if sampled.Traced {
 		result.Reasons = append(result.Reasons, "The paths are the particles' own ancestries: backward sampling needs a transition density, and this model has none.")
 	}

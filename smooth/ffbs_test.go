@@ -2,6 +2,7 @@ package smooth_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"strings"
@@ -111,7 +112,7 @@ func TestFFBSTellsOfDegeneracy(t *testing.T) {
 	} {
 		result, err := smooth.Run(t.Context(), model, byFFBS(100, smooth.Sampling{Seed: 1, Chains: 4}))
 		modeltest.OK(t, err)
-		if result.Verdict.Converged || !strings.Contains(strings.Join(result.Warnings, " "), want) {
+		if result.Verdict.Converged || !strings.Contains(fmt.Sprint(result.Warnings), want) {
 			t.Errorf("%v, with warnings %q; want %q", result.Verdict, result.Warnings, want)
 		}
 	}

@@ -9,10 +9,11 @@ import (
 	"errors"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 // A Method names a way to smooth. The zero value is Auto.
@@ -32,13 +33,11 @@ const (
 	Exact Method = "exact"
 )
 
-// Sampling says how much to sample and what to keep: Seed, Chains, Warmup,
-// Draws, MaxDraws, ESS, Threads, Quantiles, Paths and Progress, among others.
-type Sampling = chains.Options
+// Sampling says how much to sample and what to keep. See [sampling.Options] for its fields.
+type Sampling = sampling.Options
 
-// Posterior describes the draws: StateNames with their States, the UpdateRate
-// at each time, and the Verdict on convergence, among others.
-type Posterior = chains.Result
+// Posterior describes the draws. See [summary.Posterior] for its fields.
+type Posterior = summary.Posterior
 
 // Options configure Run. Every field has a default.
 type Options struct {
@@ -62,9 +61,11 @@ type Result struct {
 	Method        Method
 	LogLikelihood float64
 	// Sweep holds the choices of CSMC, or the Particles and Resampling of FFBS.
-	// Reasons explains all choices, and Warnings tell of degeneracy.
-	Sweep             csmc.Options
-	Reasons, Warnings []string
+	// Reasons explains all choices.
+	Sweep   csmc.Options
+	Reasons []string
+	// Warnings tell of degeneracy.
+	Warnings []summary.Warning
 	// Steered says that the model is an ssm.Steerable, and was steered.
 	Steered bool
 }

@@ -2,10 +2,8 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 // The limits of the convergence rule. States get a wider R-hat because the
@@ -66,32 +64,14 @@ const (
 // A Problem is a figure on the wrong side of its limit.
 type Problem struct {
 	Name   string `json:"name"`
-	Time   int    `json:"time,omitempty"` // from 1; 0 for a parameter
+	Time   int    `json:"time,omitempty"` // from 1; 0 where there is none
 	Figure Figure `json:"figure"`
 	Value  Number `json:"value"`
 	Limit  Number `json:"limit"`
 }
 
-// String says what is wrong in plain words. Figures are rounded away from the
-// limit, so that none appears to meet it.
-func (p Problem) String() string {
-	subject, value := p.Name, float64(p.Value)
-	if p.Time > 0 {
-		subject = fmt.Sprintf("%s at t = %d", p.Name, p.Time)
-	}
-	switch {
-	case p.Figure == Population:
-		return p.Name
-	case p.undefined():
-		return subject + " cannot be judged: its draws are too few or not finite"
-	case p.Figure == ESS:
-		return fmt.Sprintf("%s has an effective sample size of %.0f, below the %.0f wanted", subject, math.Floor(value), p.Limit)
-	case math.IsInf(value, 1):
-		return subject + " is stuck at different values in different chains"
-	default:
-		return fmt.Sprintf("%s has R-hat %.3f, above %g: its chains disagree", subject, math.Ceil(value*1000)/1000, p.Limit)
-	}
-}
+// String says what is wrong in plain words.
+func (p Problem) String() string { return Wording{}.Problem(p) }
 
 func (p Problem) undefined() bool { return !(p.Value > 0) }
 
@@ -149,21 +129,5 @@ func (v *Verdict) include(m Mixing, targetESS, maxRHat float64) {
 	}
 }
 
-// String gives the verdict as one sentence, with the three worst problems.
-func (v Verdict) String() string {
-	const shown = 3
-	if v.Converged && v.MaxRHat == 0 {
-		return "converged: every quantity is constant"
-	}
-	if v.Converged {
-		return fmt.Sprintf("converged: the lowest effective sample size is %.0f and the highest R-hat %.3f", v.MinESS, v.MaxRHat)
-	}
-	var parts []string
-	for _, problem := range v.Problems[:min(shown, len(v.Problems))] {
-		parts = append(parts, problem.String())
-	}
-	if rest := len(v.Problems) - shown; rest > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", rest))
-	}
-	return "not converged: " + strings.Join(parts, "; ")
-}
+// String gives the verdict as one sentence.
+func (v Verdict) String() string { return Wording{}.Verdict(v) }

@@ -8,14 +8,14 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/compile"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
 
 // chainResult describes the run of any MCMC method. The caller begins the
 // heading, and adds what is particular to the method.
-func (o *output) chainResult(method, heading string, posterior *chains.Result, options chains.Options) *result {
+func (o *output) chainResult(method, heading string, posterior *summary.Posterior, options sampling.Options) *result {
 	interrupted, verdict := o.env.ctx.Err() != nil, posterior.Verdict
 	r := &result{
 		summary: runfolder.Summary{

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/summary"
 )
 
@@ -65,7 +64,7 @@ func (o *output) drawFiles(joint drawTable, parameters iter.Seq[summary.Draw]) [
 	return append(files, o.drawFile(runfolder.DrawsFile, drawTable{parameters: joint.parameters, draws: parameters}))
 }
 
-func parameterDraws(posterior *chains.Result) iter.Seq[summary.Draw] {
+func parameterDraws(posterior *summary.Posterior) iter.Seq[summary.Draw] {
 	return func(yield func(summary.Draw) bool) {
 		values := make([]float64, len(posterior.ParameterDraws))
 		for chain := range posterior.Chains {

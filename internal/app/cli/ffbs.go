@@ -33,7 +33,7 @@ func (c *smoothCommand) ffbs(o *output) (*result, error) {
 	}
 	r := o.chainResult(string(smooth.FFBS), "", &smoothed.Posterior, options.Sampling)
 	s := &r.summary
-	s.Warmup, s.Warnings, s.ESSThreshold = nil, smoothed.Warnings, new(options.Trigger.Fraction())
+	s.Warmup, s.Warnings, s.ESSThreshold = nil, o.worded(smoothed.Warnings), new(options.Trigger.Fraction())
 	s.Particles, s.Resampling, s.Proposal = smoothed.Sweep.Particles, smoothed.Sweep.Resampling.String(), proposalOf(model, smoothed.Steered).String()
 	r.heading = fmt.Sprintf("Smoothed by forward filtering and backward sampling: %d particles, %s resampling, %s proposal.\n%d replicates of %s",
 		s.Particles, s.Resampling, s.Proposal, s.Chains, phrase.Count(s.Draws, "path"))

@@ -150,7 +150,7 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 	r := &result{
 		summary: runfolder.Summary{
 			Method: "filter", Particles: filtered.Particles, Resampling: filtered.Resampling.String(),
-			Converged: !filtered.Collapsed, Warnings: filtered.Warnings, LogLikelihood: new(summary.Number(filtered.LogLikelihood)),
+			Converged: !filtered.Collapsed, Warnings: o.worded(filtered.Warnings), LogLikelihood: new(summary.Number(filtered.LogLikelihood)),
 			States: runfolder.Named[summary.Series]{Names: filtered.StateNames, Values: filtered.States},
 		},
 		show:  func(w io.Writer) { showLikelihood(w, filtered.Likelihood) },

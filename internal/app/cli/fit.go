@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -92,9 +91,6 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 		return nil, err
 	}
 	fitted, err := fit.Run(o.env.ctx, model, options)
-	if errors.As(err, new(initial.InitError)) {
-		return nil, usage(err)
-	}
 	if fitted == nil {
 		return nil, err
 	}
@@ -107,9 +103,9 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 		o.addEvidence(r, fitted, heading)
 	}
 	if o.env.ctx.Err() == nil && fitted.Advice != nil {
-		r.summary.Warnings = slices.Concat([]string{sentence(fitted.Verdict.String())}, fitted.Advice)
+		r.summary.Warnings = slices.Concat([]string{sentence(fitted.Verdict.String())}, o.worded(fitted.Advice))
 	}
-	r.warn(fitted.Warnings...)
+	r.warn(o.worded(fitted.Warnings)...)
 	r.note(slices.Concat(densityNotes(model), fitted.Reasons)...)
 	if s := &r.summary; fitted.Rule != nil {
 		describeSweep(s, csmc.Options{

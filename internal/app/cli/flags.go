@@ -11,8 +11,8 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/compile"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 )
 
@@ -74,17 +74,17 @@ type chainFlags struct {
 }
 
 // sampling returns the runner's options, for a run whose output goes to o.
-func (f chainFlags) sampling(run runFlags, o *output) (chains.Options, error) {
+func (f chainFlags) sampling(run runFlags, o *output) (sampling.Options, error) {
 	if o.Shard.Count > 0 && f.Draws == 0 {
-		return chains.Options{}, usagef("--shard needs --draws, as a shard cannot judge convergence")
+		return sampling.Options{}, usagef("--shard needs --draws, as a shard cannot judge convergence")
 	}
 	if f.Draws != 0 && f.MaxDraws != 0 {
-		return chains.Options{}, usagef("--draws fixes the length of the run, so --max-draws cannot be given with it")
+		return sampling.Options{}, usagef("--draws fixes the length of the run, so --max-draws cannot be given with it")
 	}
-	options, err := chains.Options{
+	options, err := sampling.Options{
 		Seed: o.seed, Chains: int(f.Chains), Warmup: (*int)(f.Warmup), Draws: int(f.Draws), MaxDraws: int(f.MaxDraws),
 		ESS: float64(f.ESS), Threads: int(run.Threads), Quantiles: o.folder != nil || !o.JSON, Progress: o.progress.tell,
-		Shard: chains.Shard(o.Shard),
+		Shard: sampling.Shard(o.Shard),
 	}.Completed()
 	if err != nil {
 		return options, usage(err)

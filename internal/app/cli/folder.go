@@ -12,6 +12,7 @@ import (
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/sampling"
 )
 
 type checkpointFlags struct {
@@ -111,21 +112,21 @@ func (o *output) checkpoint(state runfolder.State) error {
 }
 
 // withCheckpoints makes chains save their state, and go on from any that is being resumed.
-func (o *output) withCheckpoints(options chains.Options) (chains.Options, error) {
+func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, error) {
 	if o.folder == nil {
 		return options, nil
 	}
 	options.CheckpointEvery = o.interval()
-	options.Checkpoint = func(state *chains.State) error { return o.checkpoint(runfolder.State{Chains: state}) }
-	var states []*chains.State
+	options.Checkpoint = func(state *sampling.Checkpoint) error { return o.checkpoint(runfolder.State{Chains: state}) }
+	var states []*sampling.Checkpoint
 	for _, checkpoint := range o.env.replay.saved() {
 		states = append(states, checkpoint.Chains)
 	}
 	if len(states) == 0 || states[0] == nil {
 		return options, nil
 	}
-	state := chains.Join(states)
-	if !state.LeadTo(options) {
+	state := sampling.Join(states)
+	if !chains.Reaches(options, state.Counters) {
 		o.env.replay.leastDraws = state.Drawn
 		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")
 	}

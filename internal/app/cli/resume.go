@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
 
@@ -116,7 +116,7 @@ func (c *resumeCommand) extended(saved *runfolder.Saved, checkpoint *runfolder.C
 		value, _ := strconv.Atoi(m.Value(flag))
 		return cmp.Or(value, otherwise)
 	}
-	drawn, chainCount := 0, recorded("chains", chains.DefaultChains)
+	drawn, chainCount := 0, recorded("chains", sampling.DefaultChains)
 	if checkpoint != nil && checkpoint.Chains != nil {
 		drawn = checkpoint.Chains.Drawn
 	} else if saved.Finished() {

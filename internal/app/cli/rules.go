@@ -122,7 +122,7 @@ func (o *output) rulesResult(compared *rules.Result, model *compile.Model) *resu
 	r := &result{
 		summary: runfolder.Summary{
 			Method: "rules", Replicates: compared.Replicates, Parent: parent, Resampling: compared.Resampling.String(), Proposal: model.Proposal().String(),
-			Converged: true, Warnings: compared.Warnings, Exact: compared.Exact, Baseline: compared.Rules[compared.Baseline], Rules: compared.Rows,
+			Converged: true, Warnings: o.worded(compared.Warnings), Exact: compared.Exact, Baseline: compared.Rules[compared.Baseline], Rules: compared.Rows,
 		},
 		heading: fmt.Sprintf("Compared rules of conditional SMC: %v resampling, %v proposal, the reference's parent %s.\n%s of %s, %s",
 			compared.Resampling, model.Proposal(), parentText, phrase.Count(compared.Replicates, "replicate"), phrase.Count(compared.Steps, "step"), passes),

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/sampling"
 )
 
 type shardFlags struct {
@@ -15,7 +15,7 @@ type shardFlags struct {
 }
 
 // A shard is the value of --shard. Its Count is zero if that was not given.
-type shard chains.Shard
+type shard sampling.Shard
 
 func (s *shard) UnmarshalText(text []byte) error {
 	before, after, _ := strings.Cut(string(text), "/")
@@ -49,7 +49,7 @@ func (s shard) share(items int, name string) (from, to int, err error) {
 	if s.Count > items {
 		return 0, 0, usagef("%d shards are more than the %s, of which there are %d: use fewer shards or more --replicates", s.Count, name, items)
 	}
-	from, to = chains.Shard(s).Range(items)
+	from, to = sampling.Shard(s).Range(items)
 	return from, to, nil
 }
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/mcmc/chains"
-	"github.com/mote/mote/internal/method/collapsed"
-	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/sampling"
+	"github.com/mote/mote/ssm"
 )
 
 const (
@@ -56,8 +56,10 @@ func statusOf(err error) int {
 		return statusNotConverged
 	}
 	_, isUsage := errors.AsType[usageError](err)
-	_, isTooLarge := errors.AsType[*resources.MemoryError](err)
-	if isUsage || isTooLarge || errors.Is(err, chains.ErrIndivisible) || errors.Is(err, csmc.ErrBiased) || errors.Is(err, csmc.ErrNoDensity) || errors.Is(err, collapsed.ErrUnsuited) {
+	_, isUnsuited := errors.AsType[*ssm.MethodError](err)
+	_, isBadStart := errors.AsType[*sampling.InitError](err)
+	refusals := []error{ssm.ErrTooLarge, sampling.ErrIndivisible, csmc.ErrBiased, csmc.ErrNoDensity}
+	if isUsage || isUnsuited || isBadStart || slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
 		return statusUsage
 	}
 	return statusFailed

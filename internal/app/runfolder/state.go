@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/rules"
+	"github.com/mote/mote/sampling"
 )
 
 // A State is how far a run has come: either its Chains, or its Batches of replicates.
 type State struct {
-	Chains  *chains.State
+	Chains  *sampling.Checkpoint
 	Batches *Batches
 }
 
@@ -21,9 +21,9 @@ type State struct {
 func (s State) encode(to *gob.Encoder) error {
 	outline := s
 	if s.Chains != nil {
-		outline.Chains = &chains.State{Counters: s.Chains.Counters, Groups: slices.Clone(s.Chains.Groups)}
+		outline.Chains = &sampling.Checkpoint{Counters: s.Chains.Counters, Groups: slices.Clone(s.Chains.Groups)}
 		for g, group := range s.Chains.Groups {
-			outline.Chains.Groups[g].Chains = make([]chains.Chain, len(group.Chains))
+			outline.Chains.Groups[g].Chains = make([]sampling.Chain, len(group.Chains))
 		}
 	}
 	if err := to.Encode(outline); err != nil {

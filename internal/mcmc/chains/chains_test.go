@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
 
@@ -67,7 +68,7 @@ func (w *walk) CountStays(counts []int) {
 	}
 }
 
-func run(t *testing.T, method Method, options Options) *Result {
+func run(t *testing.T, method Method, options sampling.Options) *Result {
 	t.Helper()
 	result, err := Run(t.Context(), method, options)
 	modeltest.OK(t, err)
@@ -76,30 +77,30 @@ func run(t *testing.T, method Method, options Options) *Result {
 
 func fingerprint(r *Result) string {
 	plain := *r
-	plain.samplers = nil
+	plain.Samplers = nil
 	return fmt.Sprint(plain)
 }
 
 // saveTo keeps each checkpoint as it would come back from a file.
-func saveTo(state *State) func(*State) error {
-	return func(saved *State) error {
+func saveTo(state *sampling.Checkpoint) func(*sampling.Checkpoint) error {
+	return func(saved *sampling.Checkpoint) error {
 		var file bytes.Buffer
-		*state = State{}
+		*state = sampling.Checkpoint{}
 		return errors.Join(gob.NewEncoder(&file).Encode(saved), gob.NewDecoder(&file).Decode(state))
 	}
 }
 
 func TestLayout(t *testing.T) {
 	for _, c := range []struct {
-		options Options
+		options sampling.Options
 		want    string
 	}{
-		{Options{Chains: 16, Threads: 1}, "[{0 16 16}]"},
-		{Options{Chains: 16, Threads: 2}, "[{0 8 8} {8 8 8}]"},
-		{Options{Chains: 13, Threads: 1}, "[{0 13 16}]"},
-		{Options{Chains: 10, Threads: 1}, "[{0 8 8} {8 1 1} {9 1 1}]"},
-		{Options{Chains: 32, Threads: 3}, "[{0 16 16} {16 8 8} {24 8 8}]"},
-		{Options{Chains: 20, Threads: 1, Shard: Shard{1, 2}}, "[{8 12 16}]"},
+		{sampling.Options{Chains: 16, Threads: 1}, "[{0 16 16}]"},
+		{sampling.Options{Chains: 16, Threads: 2}, "[{0 8 8} {8 8 8}]"},
+		{sampling.Options{Chains: 13, Threads: 1}, "[{0 13 16}]"},
+		{sampling.Options{Chains: 10, Threads: 1}, "[{0 8 8} {8 1 1} {9 1 1}]"},
+		{sampling.Options{Chains: 32, Threads: 3}, "[{0 16 16} {16 8 8} {24 8 8}]"},
+		{sampling.Options{Chains: 20, Threads: 1, Shard: sampling.Shard{1, 2}}, "[{8 12 16}]"},
 	} {
 		if got := fmt.Sprint(layout(c.options, true)); got != c.want {
 			t.Errorf("%d chains on %d threads: got %s, want %s", c.options.Chains, c.options.Threads, got, c.want)
@@ -112,7 +113,7 @@ func TestThreadsAndPackingChangeNothing(t *testing.T) {
 		var want string
 		for _, threads := range []int{1, 2, 16} {
 			var streamed []byte
-			result := run(t, walks(0.5), Options{Seed: 1, Chains: chains, Threads: threads, ESS: 300, Quantiles: true, Paths: func(d summary.Draw) error {
+			result := run(t, walks(0.5), sampling.Options{Seed: 1, Chains: chains, Threads: threads, ESS: 300, Quantiles: true, Paths: func(d summary.Draw) error {
 				streamed = fmt.Append(streamed, d)
 				return nil
 			}})
@@ -128,7 +129,7 @@ func TestThreadsAndPackingChangeNothing(t *testing.T) {
 func TestRecordsAgreeWithTheDraws(t *testing.T) {
 	const chains, draws = 10, 2500
 	var streamed []summary.Draw
-	result := run(t, walks(0.5), Options{Chains: chains, Draws: draws, Paths: func(d summary.Draw) error {
+	result := run(t, walks(0.5), sampling.Options{Chains: chains, Draws: draws, Paths: func(d summary.Draw) error {
 		streamed = append(streamed, summary.Draw{Chain: d.Chain, Iteration: d.Iteration, Parameters: slices.Clone(d.Parameters), States: []float64{d.States[2]}})
 		return nil
 	}})
@@ -148,23 +149,23 @@ func TestRecordsAgreeWithTheDraws(t *testing.T) {
 
 func TestStopsSoonAfterConverging(t *testing.T) {
 	// The autocorrelation time is (1 + rho) / (1 - rho) = 19.
-	const needed = 19 * 2000 / DefaultChains
-	result := run(t, walks(0.9), Options{ESS: 2000})
+	const needed = 19 * 2000 / sampling.DefaultChains
+	result := run(t, walks(0.9), sampling.Options{ESS: 2000})
 	if !result.Verdict.Converged || result.Draws < 4*needed/5 || result.Draws > 3*needed/2 {
 		t.Errorf("%d draws where about %d are needed: %v", result.Draws, needed, result.Verdict)
 	}
 }
 
 func TestStuckChainsReachTheCap(t *testing.T) {
-	if result := run(t, walks(1), Options{MaxDraws: 8000}); result.Verdict.Converged || result.Draws != 500 {
+	if result := run(t, walks(1), sampling.Options{MaxDraws: 8000}); result.Verdict.Converged || result.Draws != 500 {
 		t.Errorf("%d draws: %v", result.Draws, result.Verdict)
 	}
 }
 
 func TestAnInterruptedRunResumesToTheSameDraws(t *testing.T) {
-	options := Options{Seed: 3, Chains: 18, Quantiles: true}
+	options := sampling.Options{Seed: 3, Chains: 18, Quantiles: true}
 	want := fingerprint(run(t, walks(0.8), options))
-	var state State
+	var state sampling.Checkpoint
 	for k, stopIn := range []string{"warm-up", "sampling", "sampling"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		options.Threads, options.Checkpoint = 1+k, saveTo(&state)
@@ -191,14 +192,14 @@ func TestAnInterruptedRunResumesToTheSameDraws(t *testing.T) {
 }
 
 func TestShardsJoinToTheWholeRun(t *testing.T) {
-	options := Options{Seed: 4, Chains: 26, Draws: 150, Quantiles: true}
-	var joined State
+	options := sampling.Options{Seed: 4, Chains: 26, Draws: 150, Quantiles: true}
+	var joined sampling.Checkpoint
 	for index := range 3 {
-		var state State
+		var state sampling.Checkpoint
 		shard := options
-		shard.Shard, shard.Checkpoint = Shard{index, 3}, saveTo(&state)
+		shard.Shard, shard.Checkpoint = sampling.Shard{index, 3}, saveTo(&state)
 		run(t, walks(0.5), shard)
-		joined = State{state.Counters, append(joined.Groups, state.Groups...)}
+		joined = sampling.Checkpoint{state.Counters, append(joined.Groups, state.Groups...)}
 	}
 	want := fingerprint(run(t, walks(0.5), options))
 	if options.Resume = &joined; fingerprint(run(t, walks(0.5), options)) != want {
@@ -207,7 +208,7 @@ func TestShardsJoinToTheWholeRun(t *testing.T) {
 }
 
 func TestDrawsThatCannotFitAreRefused(t *testing.T) {
-	_, err := Run(t.Context(), walks(0), Options{Chains: maxChains, Draws: 1e9})
+	_, err := Run(t.Context(), walks(0), sampling.Options{Chains: 1 << 16, Draws: 1e9})
 	if _, refused := errors.AsType[*resources.MemoryError](err); !refused {
 		t.Errorf("got %v", err)
 	}

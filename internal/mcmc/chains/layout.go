@@ -6,6 +6,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/sampling"
 )
 
 // fewestInLanes is the fewest chains that are worth a group of lanes. Fewer run
@@ -18,7 +19,7 @@ type place struct{ first, chains, lanes int }
 
 // layout divides the shard's chains into units. It packs groups in pairs only
 // as far as that leaves every thread a unit.
-func layout(options Options, packs bool) (places []place) {
+func layout(options sampling.Options, packs bool) (places []place) {
 	from, to := options.Shard.Range((options.Chains + GroupSize - 1) / GroupSize)
 	first, end := from*GroupSize, min(to*GroupSize, options.Chains)
 	groups := (end - first + GroupSize - fewestInLanes) / GroupSize
@@ -35,13 +36,13 @@ func layout(options Options, packs bool) (places []place) {
 	return places
 }
 
-func (o Options) tracking() diagnose.TrackerOptions {
+func tracking(o sampling.Options) diagnose.TrackerOptions {
 	return diagnose.TrackerOptions{Chains: o.Chains, Quantiles: o.Quantiles}
 }
 
 // Fits returns a *resources.MemoryError if a run would not fit in memory with
 // that many draws in each chain. The options must be Completed.
-func (m Method) Fits(options Options, draws int) error {
+func (m Method) Fits(options sampling.Options, draws int) error {
 	// Summarising a parameter takes several copies of its draws.
 	const valueBytes, workingCopies = 8, 8
 	var bytes, chains float64
@@ -49,7 +50,7 @@ func (m Method) Fits(options Options, draws int) error {
 		if bytes += valueBytes * float64(m.Steps*p.lanes); m.Bytes != nil {
 			bytes += m.Bytes(p.lanes)
 		}
-		bytes += float64(diagnose.TrackerBytes(len(m.States)*m.Steps, p.lanes, options.tracking()))
+		bytes += float64(diagnose.TrackerBytes(len(m.States)*m.Steps, p.lanes, tracking(options)))
 		chains += float64(p.chains)
 	}
 	job := fmt.Sprintf("running %.0f chains over %d times", chains, m.Steps)

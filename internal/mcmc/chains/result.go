@@ -6,53 +6,19 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-// A Result describes the draws of a run, or of its shard.
-type Result struct {
-	// Draws and Warmup count the iterations of each chain. FirstChain is 0 but in a shard.
-	Chains, FirstChain, Draws, Warmup int
-	Verdict                           summary.Verdict
-
-	ParameterNames []string
-	Parameters     []summary.Quantity
-	// ParameterDraws holds every draw, by parameter and then by chain.
-	ParameterDraws [][][]float64
-
-	StateNames []string
-	States     []summary.Series
-	// UpdateRate is the share of the draws that renewed the path at each time.
-	// It is nil for a method that does not count them.
-	UpdateRate []float64
-
-	// Joint holds some thousands of evenly spaced draws of the parameters with
-	// the states at FinalTimes.
-	Joint      []summary.Draw
-	FinalTimes []int
-
-	samplers []Sampler
-}
-
-// Samplers returns a result's samplers in the order of their chains, for the
+// A Result is a posterior with its samplers, in the order of their chains, for the
 // figures that a method keeps itself.
-func Samplers(result *Result) []Sampler { return result.samplers }
-
-// Judge applies the convergence rule to a result's Parameters and States.
-func Judge(result *Result, ess float64) summary.Verdict {
-	var parameters, states []summary.Mixing
-	for k, quantity := range result.Parameters {
-		parameters = append(parameters, quantity.Mixing(result.ParameterNames[k]))
-	}
-	for k, series := range result.States {
-		states = append(states, series.Mixing(result.StateNames[k]))
-	}
-	return summary.Judge(ess, parameters, states)
+type Result struct {
+	summary.Posterior
+	Samplers []Sampler
 }
 
 func (r *runner) result() *Result {
-	result := &Result{
+	result := &Result{Posterior: summary.Posterior{
 		Chains: r.chains(), FirstChain: r.units[0].first, Draws: r.Drawn, Warmup: r.warmup,
 		ParameterNames: r.method.Parameters, StateNames: r.method.States,
 		UpdateRate: r.updateRate(), Joint: r.joint(), FinalTimes: r.options.FinalTimes,
-	}
+	}}
 	result.Parameters = eachParameter(r, func(w *diagnose.Workspace, _ string, draws [][]float64) summary.Quantity {
 		return w.Summarize(draws)
 	})
@@ -62,9 +28,9 @@ func (r *runner) result() *Result {
 	if len(r.method.States) > 0 {
 		result.States = diagnose.Combine(r.trackers(), r.chains(), len(r.method.States))
 	}
-	result.Verdict = Judge(result, r.options.ESS)
+	result.Verdict = result.Judge(r.options.ESS)
 	for _, u := range r.units {
-		result.samplers = append(result.samplers, u.sampler)
+		result.Samplers = append(result.Samplers, u.sampler)
 	}
 	return result
 }
@@ -127,7 +93,7 @@ func (r *runner) joint() (draws []summary.Draw) {
 				iteration := (row+1)*spacing - 1
 				draws = append(draws, summary.Draw{
 					Chain: u.first + lane, Iteration: iteration,
-					Parameters: record.appendParameters(nil, iteration), States: record.Final[row*width:][:width:width],
+					Parameters: appendParameters(nil, record, iteration), States: record.Final[row*width:][:width:width],
 				})
 			}
 		}

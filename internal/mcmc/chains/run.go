@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
 
@@ -19,10 +20,10 @@ const (
 
 type runner struct {
 	method  Method
-	options Options
+	options sampling.Options
 	warmup  int
 	units   []*unit
-	Counters
+	sampling.Counters
 	// stride is the number of iterations from one meeting to the next.
 	stride int
 	// nextTest is the number of draws at which convergence is tested next.
@@ -30,15 +31,9 @@ type runner struct {
 	nextSave time.Time
 }
 
-// Counters say how far a run has come. All its chains are in step.
-type Counters struct {
-	Warmed, Drawn int
-	Tests         []Test
-}
-
 // Run samples by the method. If ctx is cancelled after the first draws, it
 // returns what has been drawn together with the context's error.
-func Run(ctx context.Context, method Method, options Options) (*Result, error) {
+func Run(ctx context.Context, method Method, options sampling.Options) (*Result, error) {
 	r, err := newRunner(method, options)
 	if err != nil {
 		return nil, err
@@ -63,7 +58,7 @@ func Run(ctx context.Context, method Method, options Options) (*Result, error) {
 	return r.result(), err
 }
 
-func newRunner(method Method, options Options) (*runner, error) {
+func newRunner(method Method, options sampling.Options) (*runner, error) {
 	options, err := options.Completed()
 	if err != nil {
 		return nil, err
@@ -77,7 +72,7 @@ func newRunner(method Method, options Options) (*runner, error) {
 		r.warmup = *options.Warmup
 	}
 	// Even independent draws would need this many.
-	fewest := max(leastDraws, int(min(options.ESS/float64(options.Chains), float64(options.mostDraws()))))
+	fewest := max(leastDraws, int(min(options.ESS/float64(options.Chains), float64(mostDraws(options)))))
 	if err := method.Fits(options, max(options.Draws, fewest)); err != nil {
 		return nil, err
 	}
@@ -90,30 +85,30 @@ func newRunner(method Method, options Options) (*runner, error) {
 }
 
 func (r *runner) start(ctx context.Context) error {
-	r.options.Progress.Tell("starting", 0, 0)
+	r.options.Progress.Tell(summary.Starting, 0, 0)
 	return parallel.Each(r.options.Threads, len(r.units), func(_, k int) error {
 		return r.units[k].sampler.Start(ctx, r.units[k].key(purposeStart, 0))
 	})
 }
 
 func (r *runner) sample(ctx context.Context) error {
-	if err := r.advance(ctx, "warm-up", &r.Warmed, r.warmup, (*unit).warm); err != nil {
+	if err := r.advance(ctx, summary.WarmingUp, &r.Warmed, r.warmup, (*unit).warm); err != nil {
 		return err
 	}
 	if r.options.Draws > 0 {
-		return r.advance(ctx, "sampling", &r.Drawn, r.options.Draws, (*unit).draw)
+		return r.advance(ctx, summary.Sampling, &r.Drawn, r.options.Draws, (*unit).draw)
 	}
 	for {
-		if err := r.advance(ctx, "sampling", &r.Drawn, min(r.nextTest, r.options.mostDraws()), (*unit).draw); err != nil {
+		if err := r.advance(ctx, summary.Sampling, &r.Drawn, min(r.nextTest, mostDraws(r.options)), (*unit).draw); err != nil {
 			return err
 		}
-		if r.Drawn >= r.options.mostDraws() {
+		if r.Drawn >= mostDraws(r.options) {
 			return nil
 		}
 		verdict := r.judge()
-		test := r.failedTest(verdict)
-		next := test.next(r.options.ESS)
-		if verdict.Converged || r.method.Fits(r.options, min(next, r.options.mostDraws())) != nil {
+		test := failedTest(r.Drawn, r.options.ESS, verdict)
+		next := nextTest(test, r.options.ESS)
+		if verdict.Converged || r.method.Fits(r.options, min(next, mostDraws(r.options))) != nil {
 			return nil
 		}
 		r.Tests, r.nextTest = append(r.Tests, test), next
@@ -198,7 +193,7 @@ func (r *runner) emitPaths(from int) error {
 	for iteration := from; iteration < r.Drawn; iteration++ {
 		for _, u := range r.units {
 			for lane, record := range u.records {
-				parameters = record.appendParameters(parameters[:0], iteration)
+				parameters = appendParameters(parameters[:0], record, iteration)
 				path := u.paths[((iteration-from)*u.chains+lane)*width:][:width]
 				draw := summary.Draw{Chain: u.first + lane, Iteration: iteration, Parameters: parameters, States: path}
 				if err := r.options.Paths(draw); err != nil {

@@ -9,12 +9,12 @@ package chains
 import (
 	"context"
 
-	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 )
 
 // GroupSize is the number of chains that may pool what they learn in warm-up.
-const GroupSize = kernel.Width
+const GroupSize = sampling.GroupSize
 
 // The purposes of a run's random streams.
 const (
@@ -47,7 +47,8 @@ type Method struct {
 // the stage and whose Part is free for its use.
 type Sampler interface {
 	Start(ctx context.Context, key random.Key) error
-	// Warm and Draw each make one iteration. Only Warm may adapt.
+	// Warm and Draw each make one iteration. Only Warm may adapt. A long one
+	// returns ctx's error soon after it is cancelled, and may then leave the sampler in any state.
 	Warm(ctx context.Context, key random.Key) error
 	Draw(ctx context.Context, key random.Key) error
 	// Parameters returns a row of lanes for each of Method.Parameters.

@@ -8,52 +8,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/sampling"
 )
-
-// A State is all that a run needs to go on, as plain data for encoding/gob.
-type State struct {
-	Counters
-	Groups []Group
-}
-
-// Join returns the state of a run from those of its finished shards, in order.
-func Join(shards []*State) *State {
-	joined := &State{Counters: shards[0].Counters}
-	for _, shard := range shards {
-		joined.Groups = append(joined.Groups, shard.Groups...)
-	}
-	return joined
-}
-
-// Chains counts the chains that the state holds.
-func (s *State) Chains() (chains int) {
-	for _, group := range s.Groups {
-		chains += len(group.Chains)
-	}
-	return chains
-}
-
-// A Group is the state of the chains that share eight lanes, or of a single chain.
-type Group struct {
-	FirstChain int
-	Sampler    []byte
-	Chains     []Chain
-}
-
-// A Chain is what has been recorded of one chain.
-type Chain struct {
-	Record
-	Tracker diagnose.ChainState
-	Stays   []int
-}
 
 func (r *runner) checkpoint() error {
 	if r.options.Checkpoint == nil {
 		return nil
 	}
-	state, began := &State{Counters: r.Counters}, time.Now()
+	state, began := &sampling.Checkpoint{Counters: r.Counters}, time.Now()
 	state.Tests = slices.Clip(state.Tests)
 	for _, u := range r.units {
 		groups, err := u.save()
@@ -78,10 +41,10 @@ func NextCheckpoint(began time.Time, every time.Duration) time.Time {
 	return time.Now().Add(every)
 }
 
-func (u *unit) save() (groups []Group, err error) {
-	chains := make([]Chain, u.chains)
+func (u *unit) save() (groups []sampling.Group, err error) {
+	chains := make([]sampling.Chain, u.chains)
 	for lane, record := range u.records {
-		chains[lane] = Chain{Record: record.snapshot(), Stays: bylane.Append(nil, u.stays, lane, u.lanes)}
+		chains[lane] = sampling.Chain{Record: snapshot(record), Stays: bylane.Append(nil, u.stays, lane, u.lanes)}
 	}
 	if u.tracker != nil {
 		for lane, tracked := range u.tracker.Export()[:u.chains] {
@@ -93,14 +56,14 @@ func (u *unit) save() (groups []Group, err error) {
 		if err := u.sampler.Save(len(groups), gob.NewEncoder(&saved)); err != nil {
 			return nil, err
 		}
-		groups = append(groups, Group{u.first + len(groups)*GroupSize, saved.Bytes(), members})
+		groups = append(groups, sampling.Group{FirstChain: u.first + len(groups)*GroupSize, Sampler: saved.Bytes(), Chains: members})
 	}
 	return groups, nil
 }
 
 // snapshot returns a record that later draws, in either, leave alone.
-func (r Record) snapshot() Record {
-	copied := Record{Final: slices.Clone(r.Final)}
+func snapshot(r sampling.Record) sampling.Record {
+	copied := sampling.Record{Final: slices.Clone(r.Final)}
 	for _, draws := range r.Parameters {
 		copied.Parameters = append(copied.Parameters, slices.Clip(draws))
 	}
@@ -109,22 +72,22 @@ func (r Record) snapshot() Record {
 
 var errForeignState = errors.New("it is damaged or belongs to another run")
 
-func (r *runner) restore(state *State) error {
+func (r *runner) restore(state *sampling.Checkpoint) error {
 	if err := r.load(state); err != nil {
 		return fmt.Errorf("the saved state cannot be resumed: %w", err)
 	}
 	return nil
 }
 
-func (r *runner) load(state *State) error {
+func (r *runner) load(state *sampling.Checkpoint) error {
 	if state.Warmed < 0 || state.Warmed > r.warmup || state.Drawn < 0 || state.Drawn > 0 && state.Warmed < r.warmup {
 		return errForeignState
 	}
-	if !state.LeadTo(r.options) {
+	if !Reaches(r.options, state.Counters) {
 		return errors.New("a run with these options might have stopped before it")
 	}
 	r.Counters = state.Counters
-	r.Tests, r.nextTest = state.retrace(r.options)
+	r.Tests, r.nextTest = retrace(state.Counters, r.options)
 	groups := state.Groups
 	for _, u := range r.units {
 		count := (u.chains + GroupSize - 1) / GroupSize
@@ -142,8 +105,8 @@ func (r *runner) load(state *State) error {
 	return nil
 }
 
-func (u *unit) load(groups []Group) error {
-	var tracked []diagnose.ChainState
+func (u *unit) load(groups []sampling.Group) error {
+	var tracked []sampling.StateSums
 	for g, group := range groups {
 		if group.FirstChain != u.first+g*GroupSize || len(group.Chains) != min(u.chains-g*GroupSize, GroupSize) {
 			return errForeignState
@@ -156,7 +119,7 @@ func (u *unit) load(groups []Group) error {
 				return errForeignState
 			}
 			lane := len(tracked)
-			u.records[lane] = chain.snapshot()
+			u.records[lane] = snapshot(chain.Record)
 			bylane.Set(u.stays, lane, u.lanes, chain.Stays)
 			tracked = append(tracked, chain.Tracker)
 		}
@@ -167,7 +130,7 @@ func (u *unit) load(groups []Group) error {
 	return u.tracker.Import(tracked)
 }
 
-func (u *unit) fits(chain Chain) bool {
+func (u *unit) fits(chain sampling.Chain) bool {
 	r := u.run
 	return len(chain.Stays) == len(u.stays)/u.lanes &&
 		len(chain.Final) == r.Drawn/r.finalSpacing(r.Drawn)*r.finalWidth() &&

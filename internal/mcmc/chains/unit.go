@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 )
 
 // jointDraws bounds the joint draws of parameters and final states, over all chains.
@@ -21,18 +22,10 @@ type unit struct {
 	counter StayCounter
 	tracker *diagnose.Tracker
 	stays   []int
-	records []Record
+	records []sampling.Record
 	// paths holds the whole paths that the sink has yet to see, chain after
 	// chain for each iteration.
 	paths []float64
-}
-
-// A Record holds the draws that are kept of one chain.
-type Record struct {
-	// Parameters holds every draw of each parameter.
-	Parameters [][]float64
-	// Final holds the final states of evenly spaced draws, one after another.
-	Final []float64
 }
 
 func newUnit(run *runner, p place) (*unit, error) {
@@ -41,12 +34,12 @@ func newUnit(run *runner, p place) (*unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &unit{place: p, run: run, sampler: sampler, records: make([]Record, p.chains)}
+	u := &unit{place: p, run: run, sampler: sampler, records: make([]sampling.Record, p.chains)}
 	for c := range u.records {
 		u.records[c].Parameters = make([][]float64, len(method.Parameters))
 	}
 	if len(method.States) > 0 {
-		u.tracker = diagnose.NewTracker(len(method.States)*method.Steps, p.lanes, run.options.tracking())
+		u.tracker = diagnose.NewTracker(len(method.States)*method.Steps, p.lanes, tracking(run.options))
 		if u.counter, _ = sampler.(StayCounter); u.counter != nil {
 			u.stays = kernel.Aligned[int](method.Steps * p.lanes)
 		}
@@ -134,7 +127,7 @@ func (u *unit) keepPaths(path [][]float64) {
 }
 
 // appendParameters appends the parameters of one of the chain's draws.
-func (r Record) appendParameters(out []float64, iteration int) []float64 {
+func appendParameters(out []float64, r sampling.Record, iteration int) []float64 {
 	for _, draws := range r.Parameters {
 		out = append(out, draws[iteration])
 	}

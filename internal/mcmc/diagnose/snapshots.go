@@ -1,13 +1,14 @@
 package diagnose
 
-import "math"
+import (
+	"math"
+
+	"github.com/mote/mote/sampling"
+)
 
 // Snapshots are copies of all quantities, taken at evenly spaced draws. Rows[k]
 // was taken at draw (k+1) * Spacing, counting from 1.
-type Snapshots struct {
-	Spacing int
-	Rows    [][]float64
-}
+type Snapshots sampling.Snapshots
 
 // newSnapshots allocates all the rows, which wait in the capacity of Rows.
 func newSnapshots(capacity, length int) Snapshots {

@@ -5,26 +5,20 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/sampling"
 )
-
-// A ChainState is all that a Tracker knows of one chain, as plain data for
-// checkpoints and shards. It may hold NaN, which encoding/gob keeps exactly.
-type ChainState struct {
-	Options                TrackerOptions
-	Draws                  int
-	Shift, Sum, SumSquares []float64
-	Totals, Thinned        Snapshots
-}
 
 // Export returns a copy of the state of the chain in each lane, leaving out lanes
 // beyond the run's number of chains.
-func (t *Tracker) Export() []ChainState {
-	states := make([]ChainState, t.chains)
+func (t *Tracker) Export() []sampling.StateSums {
+	states := make([]sampling.StateSums, t.chains)
 	for lane := range states {
-		states[lane] = ChainState{
-			t.options, t.draws,
-			bylane.Append(nil, t.shift, lane, t.lanes), bylane.Append(nil, t.sum, lane, t.lanes), bylane.Append(nil, t.sumSquares, lane, t.lanes),
-			t.totals.readLane(lane, t.chains), t.thinned.readLane(lane, t.chains),
+		states[lane] = sampling.StateSums{
+			Options: t.options, Draws: t.draws,
+			Shift:      bylane.Append(nil, t.shift, lane, t.lanes),
+			Sum:        bylane.Append(nil, t.sum, lane, t.lanes),
+			SumSquares: bylane.Append(nil, t.sumSquares, lane, t.lanes),
+			Totals:     t.totals.readLane(lane, t.chains), Thinned: t.thinned.readLane(lane, t.chains),
 		}
 	}
 	return states
@@ -33,7 +27,7 @@ func (t *Tracker) Export() []ChainState {
 // Import puts the given chains, which may come from trackers of any number of
 // lanes, in the first lanes. The tracker then goes on as if it had seen their
 // draws; its other lanes hold nothing of use. After an error it is unchanged.
-func (t *Tracker) Import(states []ChainState) error {
+func (t *Tracker) Import(states []sampling.StateSums) error {
 	if len(states) == 0 || len(states) > t.chains {
 		return fmt.Errorf("%d saved chains do not fit a tracker of %d", len(states), t.chains)
 	}
@@ -54,11 +48,11 @@ func (t *Tracker) Import(states []ChainState) error {
 }
 
 // fits reports whether state has the tracker's shape and is in step with first.
-func (t *Tracker) fits(state, first ChainState) bool {
+func (t *Tracker) fits(state, first sampling.StateSums) bool {
 	wholeRows := func(rows ...[]float64) bool {
 		return !slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != t.quantities })
 	}
-	storeFits := func(saved Snapshots, spacing, capacity int) bool {
+	storeFits := func(saved sampling.Snapshots, spacing, capacity int) bool {
 		if capacity == 0 {
 			return len(saved.Rows) == 0
 		}
@@ -71,15 +65,15 @@ func (t *Tracker) fits(state, first ChainState) bool {
 		storeFits(state.Thinned, first.Thinned.Spacing, cap(t.thinned.Rows))
 }
 
-func (s *Snapshots) readLane(lane, lanes int) Snapshots {
+func (s *Snapshots) readLane(lane, lanes int) sampling.Snapshots {
 	rows := make([][]float64, len(s.Rows))
 	for k, row := range s.Rows {
 		rows[k] = bylane.Append(nil, row, lane, lanes)
 	}
-	return Snapshots{s.Spacing, rows}
+	return sampling.Snapshots{Spacing: s.Spacing, Rows: rows}
 }
 
-func (s *Snapshots) writeLane(lane, lanes int, chain Snapshots) {
+func (s *Snapshots) writeLane(lane, lanes int, chain sampling.Snapshots) {
 	s.Spacing, s.Rows = chain.Spacing, s.Rows[:len(chain.Rows)]
 	for k, row := range chain.Rows {
 		bylane.Set(s.Rows[k], lane, lanes, row)

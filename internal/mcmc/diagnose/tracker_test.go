@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
 
@@ -124,7 +125,7 @@ func TestResumingFromAnyDrawChangesNothing(t *testing.T) {
 		if err := gob.NewEncoder(&saved).Encode(shards[:11]); err != nil {
 			t.Fatal(err)
 		}
-		var states []ChainState
+		var states []sampling.StateSums
 		if err := gob.NewDecoder(&saved).Decode(&states); err != nil {
 			t.Fatal(err)
 		}
@@ -140,13 +141,13 @@ func TestResumingFromAnyDrawChangesNothing(t *testing.T) {
 
 func TestImportRefusesDamage(t *testing.T) {
 	r := newRun(3, 2, 100, 0)
-	for name, damage := range map[string]func(*ChainState){
-		"options":   func(s *ChainState) { s.Options.Chains++ },
-		"draws":     func(s *ChainState) { s.Draws++ },
-		"short sum": func(s *ChainState) { s.Sum = s.Sum[1:] },
-		"lost row":  func(s *ChainState) { s.Totals.Rows = s.Totals.Rows[1:] },
-		"short row": func(s *ChainState) { s.Thinned.Rows[3] = nil },
-		"spacing":   func(s *ChainState) { s.Totals.Spacing = 0 },
+	for name, damage := range map[string]func(*sampling.StateSums){
+		"options":   func(s *sampling.StateSums) { s.Options.Chains++ },
+		"draws":     func(s *sampling.StateSums) { s.Draws++ },
+		"short sum": func(s *sampling.StateSums) { s.Sum = s.Sum[1:] },
+		"lost row":  func(s *sampling.StateSums) { s.Totals.Rows = s.Totals.Rows[1:] },
+		"short row": func(s *sampling.StateSums) { s.Thinned.Rows[3] = nil },
+		"spacing":   func(s *sampling.StateSums) { s.Totals.Spacing = 0 },
 	} {
 		states, fresh := r.track(8)[0].Export(), r.tracker(8)
 		damage(&states[1])

@@ -15,6 +15,7 @@ import (
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
 )
 
@@ -54,9 +55,6 @@ type Result struct {
 	Spread []float64
 }
 
-// An InitError says what is wrong with Problem.Init. It is the user's to mend.
-type InitError struct{ error }
-
 // Find returns starts for 1, 8 or 16 chains, of which the first is key.Chain.
 // Each group of eight has a search of its own.
 func Find(ctx context.Context, problem Problem, lanes int, key random.Key) (Result, error) {
@@ -87,7 +85,7 @@ type pin struct {
 	value float64
 }
 
-// CheckInit returns an InitError if init names something that is not a parameter.
+// CheckInit returns a *sampling.InitError if init names something that is not a parameter.
 func CheckInit(prior ssm.Prior, init map[string]float64) error {
 	_, err := pinned(prior, init)
 	return err
@@ -113,7 +111,10 @@ func pinned(prior ssm.Prior, init map[string]float64) (pins []pin, err error) {
 	for _, name := range slices.Sorted(maps.Keys(init)) {
 		row, ok := rows[name]
 		if !ok {
-			return nil, InitError{fmt.Errorf("%s cannot be given a starting value: the parameters that can are %v", name, slices.Sorted(maps.Keys(rows)))}
+			return nil, &sampling.InitError{
+				Parameter: name,
+				Message:   fmt.Sprintf("%s cannot be given a starting value: the parameters that can are %v", name, slices.Sorted(maps.Keys(rows))),
+			}
 		}
 		pins = append(pins, pin{name, row, init[name]})
 	}
@@ -128,7 +129,10 @@ func (s *search) failure() error {
 	}
 	for _, p := range s.pins {
 		if !slices.ContainsFunc(s.free[p.row*Lanes:][:Lanes], finite) {
-			return InitError{fmt.Errorf("the starting value %s = %v is not inside the range of its prior", p.name, p.value)}
+			return &sampling.InitError{
+				Parameter: p.name,
+				Message:   fmt.Sprintf("the starting value %s = %v is not inside the range of its prior", p.name, p.value),
+			}
 		}
 	}
 	return errors.New("no starting values were found: the prior's density was zero or not a number at every try")

@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 )
 
 // find returns the starting values of each parameter.
@@ -85,7 +86,7 @@ func TestInit(t *testing.T) {
 	}
 	for name, want := range map[string]string{"twice": "that can are [a b]", "a": "a = 11 is not inside"} {
 		_, err := find(t, text, []float64{5}, map[string]float64{name: 11}, random.Key{}, 8)
-		if !errors.As(err, new(InitError)) || !strings.Contains(err.Error(), want) {
+		if !errors.As(err, new(*sampling.InitError)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("for %s the error is %v", name, err)
 		}
 	}

@@ -2,9 +2,10 @@ package marginal
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/summary"
 )
 
 // A Tally counts the proposals made after warm-up.
@@ -20,7 +21,7 @@ func (s *Sampler) Tally() Tally { return s.tally }
 
 // Total adds up the tallies of a run whose samplers are, or embed, a Sampler.
 func Total(result *chains.Result) (total Tally) {
-	for _, sampler := range chains.Samplers(result) {
+	for _, sampler := range result.Samplers {
 		t := sampler.(interface{ Tally() Tally }).Tally()
 		total = Tally{total.Proposed + t.Proposed, total.Accepted + t.Accepted, total.Invalid + t.Invalid, cmp.Or(total.FirstInvalid, t.FirstInvalid)}
 	}
@@ -31,10 +32,9 @@ func Total(result *chains.Result) (total Tally) {
 func (t Tally) Acceptance() float64 { return float64(t.Accepted) / float64(t.Proposed) }
 
 // Warnings tells of invalid proposals, if there were any.
-func (t Tally) Warnings() []string {
+func (t Tally) Warnings() []summary.Warning {
 	if t.Invalid == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d of %d proposals were rejected because the model is not valid there, so the posterior leaves such values out. "+
-		"If that is not meant, mend the model; if it is, say so in the priors. The first failed %s", t.Invalid, t.Proposed, t.FirstInvalid)}
+	return []summary.Warning{{Kind: summary.InvalidProposals, Count: t.Invalid, Total: t.Proposed, Cause: errors.New(t.FirstInvalid)}}
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// ErrUnsuited begins the error for an exact method that was insisted on in vain.
-var ErrUnsuited = errors.New("the method exact cannot be used")
-
 // Find returns a model's exact filter, unless particles were asked for.
 func Find[S any](model ssm.Model[S], particles bool) (*exact.Solver, error) {
 	if particles {
@@ -38,7 +35,7 @@ func Choose[S any, M ~string](model ssm.Model[S], particles bool, method M, othe
 	}
 	solver, err := Find(model, particles)
 	if err != nil && method == "exact" {
-		return nil, fmt.Errorf("%w: %w", ErrUnsuited, err)
+		return nil, &ssm.MethodError{Method: "exact", Cause: err}
 	}
 	return solver, nil
 }

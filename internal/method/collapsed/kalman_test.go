@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -250,7 +251,7 @@ func TestMetropolisGivesThePosterior(t *testing.T) {
 	modeltest.OK(t, err)
 	checks := modeltest.NewChecks(t)
 	const count = 128
-	result, err := chains.Run(t.Context(), Metropolis(solver, model.Prior, nil, count), chains.Options{Seed: 1, Chains: count, Draws: modeltest.Draws(256)})
+	result, err := chains.Run(t.Context(), Metropolis(solver, model.Prior, nil, count), sampling.Options{Seed: 1, Chains: count, Draws: modeltest.Draws(256)})
 	modeltest.OK(t, err)
 	var means [5][count]float64
 	for _, d := range result.Joint {

@@ -2,11 +2,9 @@ package ffbs
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/summary"
@@ -14,7 +12,7 @@ import (
 
 func (r *run[S]) combine() *Result {
 	result := &Result{
-		Result:    chains.Result{Chains: r.Chains, Draws: r.paths, StateNames: r.names, FinalTimes: r.FinalTimes},
+		Posterior: summary.Posterior{Chains: r.Chains, Draws: r.paths, StateNames: r.names, FinalTimes: r.FinalTimes},
 		Particles: r.Filter.Particles, Traced: r.traced,
 	}
 	for k := range r.names {
@@ -25,7 +23,7 @@ func (r *run[S]) combine() *Result {
 			result.Joint = append(result.Joint, summary.Draw{Chain: chain, Iteration: iteration, States: states})
 		}
 	}
-	result.Verdict = chains.Judge(&result.Result, r.ESS)
+	result.Verdict = result.Judge(r.ESS)
 	r.judgeDegeneracy(result)
 	return result
 }
@@ -82,13 +80,13 @@ func (r *run[S]) judgeDegeneracy(result *Result) {
 		v.Problems = slices.Insert(v.Problems, 0, summary.Problem{
 			Name: "the filter", Time: thinnest.thinnest + 1, Figure: summary.ESS, Value: summary.Number(thinnest.lowest), Limit: summary.Number(math.Ceil(limit)),
 		})
-		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"The particles collapsed at t = %d: the weight lay on about %.0f of the %d, so the states around there cannot be trusted. Look there for an outlier or a very precise observation.",
-			thinnest.thinnest+1, thinnest.lowest, result.Particles))
+		result.Warnings = append(result.Warnings, summary.Warning{
+			Kind: summary.Collapse, Time: thinnest.thinnest + 1, Value: thinnest.lowest, Particles: result.Particles,
+		})
 	}
 	merged := slices.MaxFunc(r.replicates, func(a, b replicate) int { return a.merged - b.merged }).merged
 	if merged >= 0 && !result.Verdict.Converged && r.paths > 1 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("All the paths of a replicate share one ancestor at t = %d, so there they count as a single draw.", merged+1))
+		result.Warnings = append(result.Warnings, summary.Warning{Kind: summary.MergedPaths, Time: merged + 1})
 	}
 }
 

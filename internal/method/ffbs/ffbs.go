@@ -13,30 +13,31 @@ import (
 	"math"
 	"sync"
 
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
-// Options are completed chains.Options, whose Chains are the replicates and whose
+// Options are completed sampling.Options, whose Chains are the replicates and whose
 // Draws are each one's paths, with the filters' own.
 type Options struct {
-	chains.Options
+	sampling.Options
 	Filter smc.Options
 }
 
 // A Result is a posterior, and how it was found.
 type Result struct {
-	chains.Result
+	summary.Posterior
 	Particles int
 	// Traced says that the model has no transition density, so that the paths are
 	// the particles' own ancestries.
 	Traced   bool
-	Warnings []string
+	Warnings []summary.Warning
 }
 
 // Run smooths. Unless the particles are given, it raises their number, within a

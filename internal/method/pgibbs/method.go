@@ -16,6 +16,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
 )
 
@@ -120,7 +121,7 @@ func (d *Design[S]) constrain(free []float64) []float64 {
 }
 
 // Run tunes the design, and samples.
-func (d *Design[S]) Run(ctx context.Context, options chains.Options) (*chains.Result, error) {
+func (d *Design[S]) Run(ctx context.Context, options sampling.Options) (*chains.Result, error) {
 	options, err := options.Completed()
 	if err != nil {
 		return nil, err
@@ -151,7 +152,7 @@ func (d *Design[S]) Given(result *chains.Result) (used, dropped []string) {
 }
 
 func samplers[S any](result *chains.Result) (all []*sampler[S]) {
-	for _, unit := range chains.Samplers(result) {
+	for _, unit := range result.Samplers {
 		if s, ok := unit.(sweeping[S]); ok {
 			unit = s.sampler
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
 )
 
@@ -42,7 +43,7 @@ type pilot[S any] struct {
 	watched               int
 }
 
-func (d *Design[S]) pilot(ctx context.Context, options chains.Options) error {
+func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 	tunes := d.Sweeps && d.Sweep.Particles == 0
 	if !tunes && options.Warmup != nil {
 		return nil

@@ -12,12 +12,12 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/fit"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/method/pgibbs"
 	"github.com/mote/mote/internal/testutil/kalmantest"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
 )
 
@@ -29,7 +29,7 @@ func TestInvalidProposalsAreRejectedAndReported(t *testing.T) {
 		exact := kalmantest.Scalar{InitialSD: 1 / math.Sqrt(1-at[0]*at[0]), Phi: at[0], StateSD: 1, ObservationSD: 1}.Solve(y)
 		return exact.LogLikelihood - halfSquare(at[0]), final(exact)
 	}, axis{-1, 1, 2000}))
-	if result.Invalid == 0 || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "x[1] ~ normal(0, 1 / sqrt") {
+	if result.Invalid == 0 || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0].String(), "x[1] ~ normal(0, 1 / sqrt") {
 		t.Errorf("%d were counted, and the warnings are %q", result.Invalid, result.Warnings)
 	}
 }
@@ -72,7 +72,7 @@ func TestDrawsDependOnlyOnTheSeed(t *testing.T) {
 
 	joined, invalid := make([][][]float64, len(whole.ParameterNames)), 0
 	for index := range 3 {
-		shard, err := sample(t, t.Context(), fit.Sampling{Shard: chains.Shard{Index: index, Count: 3}})
+		shard, err := sample(t, t.Context(), fit.Sampling{Shard: sampling.Shard{Index: index, Count: 3}})
 		modeltest.OK(t, err)
 		for p, draws := range shard.ParameterDraws {
 			joined[p] = append(joined[p], draws...)
@@ -82,12 +82,12 @@ func TestDrawsDependOnlyOnTheSeed(t *testing.T) {
 	same("in shards", joined, invalid)
 
 	// Each leg is stopped at its second report, and the next has other threads.
-	var state *chains.State
+	var state *sampling.Checkpoint
 	for leg := 0; ; leg++ {
 		ctx, stop := context.WithCancel(t.Context())
 		reports := 0
 		resumed, err := sample(t, ctx, fit.Sampling{
-			Threads: 1 + 2*(leg%2), Resume: state, Checkpoint: func(s *chains.State) error { state = s; return nil },
+			Threads: 1 + 2*(leg%2), Resume: state, Checkpoint: func(s *sampling.Checkpoint) error { state = s; return nil },
 			Progress: func(_ string, done, _ int) {
 				if reports += min(done, 1); reports == 2 && (state == nil || leg < 3 || state.Drawn > 0) || state != nil && state.Drawn == 1 {
 					stop()

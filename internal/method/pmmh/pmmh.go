@@ -185,7 +185,7 @@ type Tuning struct {
 
 // TuningOf describes a run of Method[S].
 func TuningOf[S any](result *chains.Result) Tuning {
-	tuning, samplers := Tuning{Fewest: math.MaxInt}, chains.Samplers(result)
+	tuning, samplers := Tuning{Fewest: math.MaxInt}, result.Samplers
 	for _, each := range samplers {
 		s := each.(*sampler[S])
 		tuning = Tuning{min(tuning.Fewest, s.particles()), max(tuning.Most, s.particles()), tuning.SD + math.Sqrt(s.variance())/float64(len(samplers))}

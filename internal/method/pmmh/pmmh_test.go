@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/summary"
 )
@@ -34,7 +35,7 @@ func compile(t *testing.T, text string, y []float64) *lang.Model {
 	return model
 }
 
-func run(t *testing.T, model *lang.Model, particles int, options chains.Options) *chains.Result {
+func run(t *testing.T, model *lang.Model, particles int, options sampling.Options) *chains.Result {
 	method, err := Method(model, Options{Filter: smc.Options{Particles: particles}, Chains: options.Chains})
 	modeltest.OK(t, err)
 	result, err := chains.Run(t.Context(), method, options)
@@ -67,7 +68,7 @@ func TestTwoParticlesGiveTheExactPosterior(t *testing.T) {
 	const count = 128
 	draws := modeltest.Draws(1500)
 	means, last := make([][count]float64, 5), make([][]float64, count)
-	result := run(t, compile(t, stationary, y), 2, chains.Options{Seed: 1, Chains: count, Draws: draws, Paths: func(d summary.Draw) error {
+	result := run(t, compile(t, stationary, y), 2, sampling.Options{Seed: 1, Chains: count, Draws: draws, Paths: func(d summary.Draw) error {
 		phi, x, before := d.Parameters[0], d.States[2], last[d.Chain]
 		for k, value := range moments(phi, x, 0) {
 			means[k][d.Chain] += value / float64(draws)
@@ -82,7 +83,7 @@ func TestTwoParticlesGiveTheExactPosterior(t *testing.T) {
 	for k, want := range exactMoments() {
 		checks.Mean([]string{"phi", "phi^2", "x", "x^2", "phi x"}[k], means[k][:], want)
 	}
-	if warnings := marginal.Total(result).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "sqrt(-") {
+	if warnings := marginal.Total(result).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0].String(), "sqrt(-") {
 		t.Errorf("the warnings are %q", warnings)
 	}
 }
@@ -90,7 +91,7 @@ func TestTwoParticlesGiveTheExactPosterior(t *testing.T) {
 func TestZeroWeightsOnlyReject(t *testing.T) {
 	// The posterior of m is its prior within (-2, 2), times a triangle.
 	model := compile(t, "param m ~ uniform(-9, 9)\nx[t] ~ uniform(m - 1, m + 1)\nobserve y[t] ~ uniform(x[t] - 1, x[t] + 1)", []float64{0})
-	result := run(t, model, 3, chains.Options{Seed: 2, Chains: 64, Draws: 500})
+	result := run(t, model, 3, sampling.Options{Seed: 2, Chains: 64, Draws: 500})
 	var squares []float64
 	for _, draws := range result.ParameterDraws[0] {
 		sum := 0.
@@ -108,7 +109,7 @@ func TestZeroWeightsOnlyReject(t *testing.T) {
 func TestTuningReachesTheIdealNoise(t *testing.T) {
 	data := modeltest.NewLinearGaussian(40, false).Y
 	model := compile(t, "param phi ~ uniform(0.89, 0.91)\nx[1] ~ normal(0, 2)\nx[t] ~ normal(phi * x[t-1], 1)\nobserve y[t] ~ normal(x[t], 0.6)", data)
-	particles := TuningOf[float64](run(t, model, 0, chains.Options{Seed: 3, Chains: 8, Draws: 4})).Most
+	particles := TuningOf[float64](run(t, model, 0, sampling.Options{Seed: 3, Chains: 8, Draws: 4})).Most
 	e, err := newEstimator(model, smc.Options{Particles: particles, Lanes: 8})
 	modeltest.OK(t, err)
 	logs := make([]float64, 400)
@@ -143,10 +144,10 @@ func TestFramesAndTreeGiveTheSamePaths(t *testing.T) {
 func TestResumingChangesNoDraw(t *testing.T) {
 	model := compile(t, stationary, y)
 	for _, count := range []int{1, 16} {
-		options := chains.Options{Seed: 4, Chains: count, Draws: 30}
+		options := sampling.Options{Seed: 4, Chains: count, Draws: 30}
 		whole, resumed := run(t, model, 0, options), options
-		var states []*chains.State
-		options.Checkpoint = func(state *chains.State) error { states = append(states, state); return nil }
+		var states []*sampling.Checkpoint
+		options.Checkpoint = func(state *sampling.Checkpoint) error { states = append(states, state); return nil }
 		run(t, model, 0, options)
 		for _, resumed.Resume = range states {
 			if got := run(t, model, 0, resumed); !reflect.DeepEqual(got.Joint, whole.Joint) || marginal.Total(got) != marginal.Total(whole) {

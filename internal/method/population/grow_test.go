@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/mote/mote/dist"
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 )
 
@@ -31,7 +31,7 @@ func TestDoublingKeepsTheEvidenceAndThePosterior(t *testing.T) {
 	}
 	var ratios, errors, means, squares []float64
 	for seed := range uint64(modeltest.Draws(40)) {
-		result, err := Run(context.Background(), problem, Options{Options: chains.Options{Seed: seed, ESS: 100}, Threshold: 0.5})
+		result, err := Run(context.Background(), problem, Options{Options: sampling.Options{Seed: seed, ESS: 100}, Threshold: 0.5})
 		modeltest.OK(t, err)
 		if result.StateParticles < 8 || result.Steps[0].Stages < 2 {
 			t.Fatalf("%d state particles, and %d stages in the first row", result.StateParticles, result.Steps[0].Stages)

@@ -22,20 +22,24 @@ const (
 // judge adds what went wrong with the population to a result's verdict and warnings.
 func (s *sampler[S]) judge(r *Result) {
 	var faults []summary.Problem
-	fault := func(value, limit float64, advice, format string, args ...any) {
-		faults = append(faults, summary.Problem{Name: fmt.Sprintf(format, args...), Figure: summary.Population, Value: summary.Number(value), Limit: summary.Number(limit)})
-		r.Advice = append(r.Advice, advice)
+	fault := func(advice summary.Kind, row int, value, limit float64, text string) {
+		problem := summary.Problem{Name: text, Figure: summary.Population, Value: summary.Number(value), Limit: summary.Number(limit)}
+		if s.ByRow {
+			problem.Time = row
+		}
+		faults, r.Advice = append(faults, problem), append(r.Advice, summary.Warning{Kind: advice})
 	}
 	if s.stalled {
-		fault(s.target.beta, 1, "These draws are not from the posterior. Look for a likelihood without a bound, as when a scale can shrink to zero around a repeated value, and rule that out in the prior.",
-			"tempering could not advance beyond beta = %.4g%s, so there is no evidence", s.target.beta, s.atRow(s.target.rows()))
+		fault(summary.StalledTempering, s.target.rows(), s.target.beta, 1,
+			fmt.Sprintf("tempering could not advance beyond beta = %.4g, so there is no evidence", s.target.beta))
 	}
-	if worst := slices.MinFunc(r.Steps, func(a, b summary.Step) int { return cmp.Compare(a.ESS, b.ESS) }); worst.ESS < fewestSurvivors {
-		fault(worst.ESS, fewestSurvivors, "The data are impossible under nearly all of the prior. Narrow the prior to where they are possible, or raise --ess.",
-			"the population collapsed%s: its %d particles were worth %.0f", s.atRow(worst.Rows), len(s.particles), math.Floor(worst.ESS))
+	worst := slices.MinFunc(r.Steps, func(a, b summary.Step) int { return cmp.Compare(a.ESS, b.ESS) })
+	if worst.ESS < fewestSurvivors {
+		fault(summary.ImpossibleData, worst.Rows, worst.ESS, fewestSurvivors,
+			fmt.Sprintf("the population collapsed: its %d particles were worth %.0f", len(s.particles), math.Floor(worst.ESS)))
 	}
 	if r.SE > mostSE {
-		fault(r.SE, mostSE, "Raise --ess: four times as much halves the error.", "the log evidence has a standard error of %.2f, too much to rely on", r.SE)
+		fault(summary.ImpreciseEvidence, 0, r.SE, mostSE, fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", r.SE))
 	}
 	if faults == nil && !r.Verdict.Converged && !s.endsInChains() {
 		r.Advice = append(r.Advice, s.slowAdvice())
@@ -52,12 +56,11 @@ func (s *sampler[S]) atRow(row int) string {
 	return fmt.Sprintf(" at row %d", row)
 }
 
-func (s *sampler[S]) slowAdvice() string {
+func (s *sampler[S]) slowAdvice() summary.Warning {
 	if s.options.Draws > 0 || s.options.Size > 0 {
-		return "Leave out --draws and --particles, and the population is as large as --ess needs."
+		return summary.Warning{Kind: summary.FixedPopulation}
 	}
-	return "The particles moved too little. If the posterior has modes that mirror each other, rule some out with a prior; " +
-		"if a scale and what it scales form a funnel, write those as the scale times a standard variable."
+	return summary.Warning{Kind: summary.SlowPopulation}
 }
 
 func (s *sampler[S]) warn(r *Result) {
@@ -66,17 +69,15 @@ func (s *sampler[S]) warn(r *Result) {
 		all.evaluated, all.invalid, all.unusable = all.evaluated+t.evaluated, all.invalid+t.invalid, all.unusable+t.unusable
 	}
 	if r.Invalid = all.invalid; all.invalid > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("The model was not valid at %d of %d values of the parameters, whose likelihood was taken as zero. "+
-			"The evidence then falls short by their share of the prior. If that is not meant, mend the model; if it is, say so in the priors. One failed %v",
-			all.invalid, all.evaluated, s.explain(s.firstInvalid())))
+		r.Warnings = append(r.Warnings, summary.Warning{
+			Kind: summary.InvalidLikelihoods, Count: all.invalid, Total: all.evaluated, Cause: s.explain(s.firstInvalid()),
+		})
 	}
 	if all.unusable > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%d of %d draws from the prior were not valid, or too extreme for floating point, and their likelihood was taken as zero.",
-			all.unusable, len(s.particles)))
+		r.Warnings = append(r.Warnings, summary.Warning{Kind: summary.InvalidPriorDraws, Count: all.unusable, Total: len(s.particles)})
 	}
 	if s.StateParticles > 0 && s.moves.ceiling < leastCeiling/2 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("With %d state particles the likelihood's estimate is so noisy that the parameters seldom move, "+
-			"and the standard errors may be too small. Use more --particles, and look for an outlier or a very precise observation.", s.stateParticles()))
+		r.Warnings = append(r.Warnings, summary.Warning{Kind: summary.NoisyLikelihood, Particles: s.stateParticles()})
 	}
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -67,7 +68,7 @@ type Problem[S any] struct {
 type Options struct {
 	// Of these, ESS sets the size of the population unless Size does, and Draws,
 	// if set, is the number of its particles to return.
-	chains.Options
+	sampling.Options
 	Size int
 	// The population is resampled, by Resampling, when its ESS falls to Threshold of its size.
 	Threshold  float64
@@ -95,7 +96,7 @@ func (p Problem[S]) size(o Options) int {
 
 // A Result is the posterior, as equally weighted draws, and the way to it.
 type Result struct {
-	chains.Result
+	summary.Posterior
 	// LogEvidence and SE are NaN if the posterior was not reached.
 	LogEvidence, SE float64
 	Steps           []summary.Step
@@ -104,7 +105,7 @@ type Result struct {
 	Size, StateParticles, SteeredParticles int
 	// Invalid counts the values of the parameters at which the model was not valid.
 	Invalid          int
-	Warnings, Advice []string
+	Warnings, Advice []summary.Warning
 }
 
 // A sampler is one run.

@@ -29,13 +29,13 @@ func (s *sampler[S]) result() (*Result, error) {
 		if states, err = s.drawStates(); states == nil {
 			return nil, err
 		}
-		r.Result, r.SteeredParticles = *states, s.steeredParticles
+		r.Posterior, r.SteeredParticles = states.Posterior, s.steeredParticles
 	}
 	if !s.endsInChains() {
-		s.describeParameters(&r.Result)
+		s.describeParameters(&r.Posterior)
 	}
 	if states == nil {
-		if err := s.passDraws(&r.Result); err != nil {
+		if err := s.passDraws(&r.Posterior); err != nil {
 			return nil, err
 		}
 	}
@@ -44,7 +44,7 @@ func (s *sampler[S]) result() (*Result, error) {
 }
 
 // describeParameters summarises the final particles, which are equally weighted.
-func (s *sampler[S]) describeParameters(r *chains.Result) {
+func (s *sampler[S]) describeParameters(r *summary.Posterior) {
 	r.Chains, r.Warmup, r.Draws, r.ParameterNames = 1, 0, len(s.particles), s.shown.names
 	if s.options.Draws > 0 {
 		r.Draws = min(s.options.Draws, r.Draws)
@@ -64,7 +64,7 @@ func (s *sampler[S]) describeParameters(r *chains.Result) {
 		r.Parameters[k] = s.families.correct(workspaces[worker].Summarize(r.ParameterDraws[k]), values, scores, len(draws))
 		return nil
 	})
-	r.Verdict = chains.Judge(r, s.options.ESS)
+	r.Verdict = r.Judge(s.options.ESS)
 }
 
 // correct gives a quantity the errors that the family trees show, in place of those
@@ -103,7 +103,7 @@ func (f families) correct(q summary.Quantity, values, normalScores []float64, dr
 }
 
 // passDraws gives the draws of the parameters alone to those who take whole draws.
-func (s *sampler[S]) passDraws(r *chains.Result) error {
+func (s *sampler[S]) passDraws(r *summary.Posterior) error {
 	spacing := (r.Draws + mostJoint - 1) / mostJoint
 	for i := range r.Draws {
 		if s.options.Paths == nil && i%spacing != 0 {

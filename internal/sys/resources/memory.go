@@ -2,6 +2,7 @@
 package resources
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -19,6 +20,11 @@ type MemoryError struct {
 func (e *MemoryError) Error() string {
 	return fmt.Sprintf("%s would need %s of memory, and may take %s of the %s here", e.Job, gigabytes(e.Needs), gigabytes(usable*e.Total), gigabytes(e.Total))
 }
+
+// ErrTooLarge is what every MemoryError wraps, for callers outside the module.
+var ErrTooLarge = errors.New("the job would not fit in memory")
+
+func (e *MemoryError) Unwrap() error { return ErrTooLarge }
 
 func gigabytes(bytes float64) string {
 	if bytes >= 100e9 {

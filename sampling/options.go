@@ -1,4 +1,6 @@
-package chains
+// Package sampling holds what packages fit and smooth share of their options:
+// how much to sample, what to keep, and how to split a run or carry it on.
+package sampling
 
 import (
 	"cmp"
@@ -6,21 +8,25 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/summary"
 )
 
 const (
 	// DefaultChains is fixed, so that draws do not depend on the machine.
 	DefaultChains = 16
-	// maxChains is the most chains that a run may have.
-	maxChains = 1 << 16
-	// defaultMaxDraws counts the draws of all chains together.
+	// GroupSize is the number of chains that may pool what they learn in warm-up.
+	// A Shard runs whole groups.
+	GroupSize = kernel.Width
+
+	maxChains       = 1 << 16
 	defaultMaxDraws = 4_000_000
 )
 
 // Options say how much to sample and what to keep. The zero value runs
 // DefaultChains on all cores until they have converged.
 type Options struct {
+	// Seed and the other options decide every draw. Threads, shards and interruptions do not.
 	Seed   uint64
 	Chains int
 	// Warmup is the number of iterations that each chain discards. If it is
@@ -31,7 +37,8 @@ type Options struct {
 	Draws, MaxDraws int
 	// ESS is the effective sample size that convergence needs: by default
 	// summary.DefaultESS.
-	ESS     float64
+	ESS float64
+	// Threads is by default the number of cores.
 	Threads int
 	// Shard runs only some of the groups of chains. It needs Draws.
 	Shard Shard
@@ -43,15 +50,25 @@ type Options struct {
 	FinalTimes []int
 	// Paths is given every draw with its whole path, by iteration and then by
 	// chain. The slices last until it returns.
-	Paths    func(summary.Draw) error
+	Paths func(summary.Draw) error
+
+	// Progress is told the phase of the run, and how much of that is left.
 	Progress summary.Progress
+	// Interim is told the verdict on the draws so far, now and then. Its calls do
+	// not overlap those of Progress.
+	Interim func(summary.Verdict)
 
 	// Checkpoint is given the run's state about every CheckpointEvery, and when
 	// the run finishes or is cancelled. Resume continues from such a state.
-	Checkpoint      func(*State) error
+	Checkpoint      func(*Checkpoint) error
 	CheckpointEvery time.Duration
-	Resume          *State
+	Resume          *Checkpoint
 }
+
+// An InitError says that a parameter cannot start at the value given for it.
+type InitError struct{ Parameter, Message string }
+
+func (e *InitError) Error() string { return e.Message }
 
 // A Shard is part Index, from 0, of Count. The zero value is the whole.
 type Shard struct{ Index, Count int }
@@ -82,7 +99,8 @@ func (o Options) Completed() (Options, error) {
 	case o.Shard.Index < 0 || o.Shard.Index >= max(o.Shard.Count, 1):
 		return o, fmt.Errorf("there is no shard %d of %d", o.Shard.Index+1, o.Shard.Count)
 	case o.Shard.Count > groups:
-		return o, fmt.Errorf("%d shards need at least %d chains, as each runs whole groups of %d", o.Shard.Count, o.Shard.Count*GroupSize, GroupSize)
+		return o, fmt.Errorf("%d shards need at least %d chains, as each runs whole groups of %d",
+			o.Shard.Count, o.Shard.Count*GroupSize, GroupSize)
 	case o.Shard.Count > 1 && o.Draws == 0:
 		return o, errors.New("a shard cannot judge convergence, so it needs a fixed number of draws")
 	}

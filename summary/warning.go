@@ -1,0 +1,69 @@
+package summary
+
+// A Warning tells of something that may be wrong with a run, or advises what to try.
+// Its Kind says which of the other fields are set, and what they mean.
+type Warning struct {
+	Kind Kind
+	// Name is that of a parameter or a state.
+	Name string
+	// Time counts from 1, as in a Problem. It is 0 where there is none.
+	Time         int
+	Value        float64
+	Count, Total int
+	Particles    int
+	Cause        error
+}
+
+// A Kind is what a Warning is about.
+type Kind string
+
+// Warnings of what may be wrong, even in a run that has converged.
+const (
+	// Count of Total proposals were rejected as not valid. Cause explains one.
+	InvalidProposals Kind = "invalid proposals"
+	// Count of a population's Total likelihoods were not valid. Cause explains one.
+	InvalidLikelihoods Kind = "invalid likelihoods"
+	// Count of Total draws from the prior were not valid.
+	InvalidPriorDraws Kind = "invalid prior draws"
+	// The estimate of the likelihood, from that many Particles, is too noisy.
+	NoisyLikelihood Kind = "noisy likelihood"
+	// The ESS of the Particles fell to Value at Time, the worst of Count such times.
+	// Collapse makes the results wrong; LowESS makes them rough.
+	Collapse Kind = "collapse"
+	LowESS   Kind = "low ESS"
+	// Every particle died in Count of Total replicates.
+	DeadReplicates Kind = "dead replicates"
+	// The replicates' log-likelihoods have an sd of Value.
+	NoisyReplicates Kind = "noisy replicates"
+	// Count of Total replicates with that many Particles failed. Cause explains one.
+	FailedReplicates Kind = "failed replicates"
+	// Up to Time a filter's paths have one ancestor, or fewer than Count.
+	OneAncestor  Kind = "one ancestor"
+	FewAncestors Kind = "few ancestors"
+	// The paths of a replicate of backward sampling share one ancestor at Time.
+	MergedPaths Kind = "merged paths"
+)
+
+// Advice after a run that has not converged.
+const (
+	// The options fixed the number of draws, or the size of a population.
+	FixedDraws      Kind = "fixed draws"
+	FixedPopulation Kind = "fixed population"
+	// The run reached its limit of Count draws in all.
+	DrawLimit Kind = "draw limit"
+	// The chains disagree about Name by more than slow mixing explains.
+	SeparateModes Kind = "separate modes"
+	// Name mixes worst: a parameter, a state at Time, or such a state that is drawn exactly.
+	SlowParameter  Kind = "slow parameter"
+	SlowState      Kind = "slow state"
+	SlowExactState Kind = "slow exact state"
+	// A population moved too little, could not be tempered further, nearly died out,
+	// or left its evidence uncertain.
+	SlowPopulation    Kind = "slow population"
+	StalledTempering  Kind = "stalled tempering"
+	ImpossibleData    Kind = "impossible data"
+	ImpreciseEvidence Kind = "imprecise evidence"
+)
+
+// String words the warning for a Go program, whose options it names.
+func (w Warning) String() string { return Wording{}.Warning(w) }
