@@ -83,6 +83,7 @@ func (r *resolver) familyArguments(l *law) {
 	l.checkArity(names...)
 	l.args = r.evaluateAll(l.Args)
 	l.shape = commonShape(l.args, l.Args)
+	r.keepLink(l)
 	for k, arg := range l.args {
 		l.checkDomain(l.family.Args[k], arg, l.Args[k].Span)
 	}

@@ -1,30 +1,49 @@
 package resolve
 
 import (
+	"math"
+	"slices"
+
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
 )
 
-func inverseLogit(x *expr.Node) *expr.Node { return x.Const(1).Div(x.Neg().Exp().Plus(1)) }
+func inverseLogit(x *expr.Node) *expr.Node { return family.InverseLogit(x) }
 
-// logOdds returns x where n is inv_logit(x), and else nil.
-func logOdds(n *expr.Node) *expr.Node {
-	x := n
-	for _, op := range []expr.Op{expr.Div, expr.Add, expr.Exp, expr.Neg} {
-		if x.Op != op {
-			return nil
-		}
-		if op == expr.Div {
-			x = x.Args[1]
-		} else {
-			x = x.Args[0]
-		}
+// A link names the family that takes x in place of inverse(x) as one argument.
+type link struct {
+	family, inverse string
+	argument        int
+	// upTo is where inverse(x) has lost too many digits of x.
+	upTo float64
+}
+
+var links = map[string]link{
+	"poisson":        {"poisson_log", "exp", 0, math.MaxFloat64},
+	"neg_binomial_2": {"neg_binomial_2_log", "exp", 0, math.MaxFloat64},
+	"bernoulli":      {"bernoulli_logit", "inv_logit", 0, 1 - 1e-4},
+	"binomial":       {"binomial_logit", "inv_logit", 1, 1 - 1e-4},
+}
+
+// keepLink turns poisson(exp(-800)) into poisson_log(-800), and the like. A family
+// finds x in exp(x) by itself, but not once that has been folded to a constant.
+func (r *resolver) keepLink(l *law) {
+	link, ok := links[l.Text]
+	if !ok {
+		return
 	}
-	if inverseLogit(x) != n {
-		return nil
+	const leastNormal = 0x1p-1022
+	lost := func(n *expr.Node) bool { return n.Op == expr.Const && (n.Value < leastNormal || n.Value > link.upTo) }
+	written := l.Args[link.argument]
+	if written.Kind != syntax.Call || written.Text != link.inverse || !slices.ContainsFunc(l.args[link.argument].nodes, lost) {
+		return
 	}
-	return x
+	x := r.evaluate(written.Args[0])
+	if !slices.ContainsFunc(x.nodes, func(n *expr.Node) bool { return math.IsInf(n.Value, 0) }) {
+		l.family, l.args[link.argument] = family.Lookup(link.family), x
+	}
 }
 
 // keepPositive rewrites a factor 1 - inv_logit(x), which rounds to 0 from x = 37
@@ -43,8 +62,8 @@ func withoutComplements(n *expr.Node, depth int) *expr.Node {
 	switch args := n.Args; {
 	case depth > 0 && (n.Op == expr.Mul || n.Op == expr.Div):
 		return n.Graph().Apply(n.Op, withoutComplements(args[0], depth-1), withoutComplements(args[1], depth-1))
-	case n.Op == expr.Sub && args[0].Is(1) && logOdds(args[1]) != nil:
-		return inverseLogit(logOdds(args[1]).Neg())
+	case n.Op == expr.Sub && args[0].Is(1) && family.LogOdds(args[1]) != nil:
+		return inverseLogit(family.LogOdds(args[1]).Neg())
 	}
 	return n
 }

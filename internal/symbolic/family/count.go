@@ -14,26 +14,20 @@ func asCount(x *expr.Node) (count, logWeight *expr.Node) {
 	return isCount(x).Select(x, x.Const(0)), inside(isCount(x), x.Plus(1).LogGamma().Neg())
 }
 
-// meanAndLog returns a mean that may be 0, guarded, and its logarithm.
-func meanAndLog(a *expr.Node) (mean, logMean *expr.Node) {
-	if a.Op != expr.Exp {
-		a = nonNegative(a)
-	}
-	return a, cappedLog(a)
-}
-
 var poisson = &Family{
-	Name:       "poisson",
-	Args:       []Argument{{"mean", NonNegative}},
-	Discrete:   true,
-	Support:    fromZero,
-	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node { return poissonLogDensity(x, args[0]) },
-	Draw:       func(noise Noise, args []*expr.Node) *expr.Node { return noise.events(args[0]) },
+	Name:     "poisson",
+	Args:     []Argument{{"mean", NonNegative}},
+	Discrete: true,
+	Support:  fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		mean, logMean := withLog(args[0], isNonNegative)
+		return poissonLogDensity(x, mean, logMean)
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return noise.events(args[0]) },
 }
 
-func poissonLogDensity(x, mean *expr.Node) *expr.Node {
+func poissonLogDensity(x, mean, logMean *expr.Node) *expr.Node {
 	count, logWeight := asCount(x)
-	mean, logMean := meanAndLog(mean)
 	return timesLog(count, logMean).Sub(mean).Add(logWeight)
 }
 
@@ -42,7 +36,7 @@ var poissonLog = &Family{
 	Args:       []Argument{{"log mean", Real}},
 	Discrete:   true,
 	Support:    fromZero,
-	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node { return poissonLogDensity(x, args[0].Exp()) },
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node { return poissonLogDensity(x, args[0].Exp(), args[0]) },
 	Draw:       func(noise Noise, args []*expr.Node) *expr.Node { return noise.events(args[0].Exp()) },
 }
 
@@ -52,7 +46,10 @@ var negBinomial2 = &Family{
 	Discrete: true,
 	Support:  fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		mean, logMean := meanAndLog(args[0])
+		mean, logMean := withLog(args[0], isNonNegative)
+		if _, exponent := splitExp(args[0]); exponent != nil {
+			return negBinomial2Log.LogDensity(x, []*expr.Node{logMean, args[1]})
+		}
 		return negBinomialLogDensity(x, logMean, args[1], func(precision *expr.Node) *expr.Node {
 			return mean.Mul(x.Const(1).Div(precision)).Log1p().Neg()
 		})

@@ -64,15 +64,6 @@ func timesExp(a, exponent *expr.Node) *expr.Node {
 	return isZero(exponent).Select(a, a.Mul(exponent.Exp()))
 }
 
-// cappedLog is log(a), but finite where a has overflowed, so that
-// k log(a) - a is -Inf there rather than NaN.
-func cappedLog(a *expr.Node) *expr.Node {
-	if a.Op == expr.Exp {
-		return a.Args[0]
-	}
-	return a.Log().Min(a.Const(710))
-}
-
 // timesLog is count * log, with 0 log(0) = 0.
 func timesLog(count, log *expr.Node) *expr.Node {
 	return isZero(count).Select(count.Const(0), count.Mul(log))

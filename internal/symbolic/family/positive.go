@@ -49,8 +49,8 @@ var exponential = &Family{
 	Args:    []Argument{{"rate", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		rate := args[0].Positive()
-		return inside(isNonNegative(x), cappedLog(rate).Sub(rate.Mul(x)))
+		rate, logRate := withLog(args[0], isPositive)
+		return inside(isNonNegative(x), logRate.Sub(rate.Mul(x)))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		u := noise.Uniform()
@@ -63,9 +63,10 @@ var gamma = &Family{
 	Args:    []Argument{{"shape", Positive}, {"rate", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		shape, rate := args[0].Positive(), args[1].Positive()
+		shape := args[0].Positive()
+		rate, logRate := withLog(args[1], isPositive)
 		withoutRate := logPower(x, x.Log(), shape.Plus(-1)).Sub(shape.LogGamma())
-		return shape.Mul(cappedLog(rate)).Sub(rate.Mul(x.Abs())).Add(withoutRate)
+		return shape.Mul(logRate).Sub(rate.Mul(x.Abs())).Add(withoutRate)
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return gammaDraw(noise, args[0], args[1]) },
 }
@@ -79,9 +80,10 @@ var invGamma = &Family{
 	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		shape, scale := args[0].Positive(), args[1].Positive()
+		shape := args[0].Positive()
+		scale, logScale := withLog(args[1], isPositive)
 		withoutScale := shape.Plus(1).Mul(x.Log()).Add(shape.LogGamma())
-		return inside(isPositive(x), shape.Mul(cappedLog(scale)).Sub(scale.Div(x)).Sub(withoutScale))
+		return inside(isPositive(x), shape.Mul(logScale).Sub(scale.Div(x)).Sub(withoutScale))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return args[0].Const(1).Div(gammaDraw(noise, args[0], args[1]))
@@ -93,7 +95,7 @@ var weibull = &Family{
 	Args:    []Argument{{"shape", Positive}, {"scale", Positive}},
 	Support: fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		shape, logScale, logX := args[0].Positive(), args[1].Positive().Log(), x.Abs().Log()
+		shape, logScale, logX := args[0].Positive(), logOfPositive(args[1]), x.Abs().Log()
 		withoutScale := logPower(x, logX, shape.Plus(-1)).Add(shape.Log())
 		return withoutScale.Sub(shape.Mul(logScale)).Sub(logX.Sub(logScale).Mul(shape).Exp())
 	},

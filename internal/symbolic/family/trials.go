@@ -15,6 +15,9 @@ var bernoulli = &Family{
 	Discrete: true,
 	Support:  zeroToOne,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		if isExponential(args[0]) {
+			return inside(isBinary(x), x.Select(logChances(args[0]))).Add(require(isProbability(args[0])))
+		}
 		p := guard(isProbability(args[0]), args[0])
 		return inside(isBinary(x), atLeastZero(x.Select(p, oneMinus(p))).Log())
 	},
@@ -53,7 +56,11 @@ var binomial = &Family{
 	Support:  zeroToTrials,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		n, p := args[0], args[1]
-		logSequence := timesLog(x, atLeastZero(p).Log()).Add(timesLog(n.Sub(x), p.Min(p.Const(1)).Neg().Log1p()))
+		if logOdds := LogOdds(p); logOdds != nil {
+			return binomialLogit.LogDensity(x, []*expr.Node{n, logOdds})
+		}
+		logP, logQ := logChances(p)
+		logSequence := timesLog(x, logP).Add(timesLog(n.Sub(x), logQ))
 		return overTrials(x, n, logSequence).Add(require(isProbability(p)))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return binomialDraw(noise, args[0], args[1]) },
@@ -117,12 +124,17 @@ var categorical = &Family{
 		return args[0].Const(1), args[0].Const(float64(len(args)))
 	},
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-		chosen := x.Const(0)
+		chosen, logFactor := x.Const(0), x.Const(0)
 		for k, p := range args {
-			chosen = x.Equal(x.Const(float64(k+1))).Select(p, chosen)
+			rest, exponent := splitExp(p)
+			isChosen := x.Equal(x.Const(float64(k + 1)))
+			chosen = isChosen.Select(rest, chosen)
+			if exponent != nil {
+				logFactor = isChosen.Select(exponent, logFactor)
+			}
 		}
 		_, valid := runningSums(args)
-		return atLeastZero(chosen).Log().Add(require(valid))
+		return expr.Sum(atLeastZero(chosen).Log(), logFactor).Add(require(valid))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		u := noise.Uniform()
