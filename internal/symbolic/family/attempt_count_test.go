@@ -33,7 +33,7 @@ func checkAttempt(t *testing.T, attempt expr.Attempt, h hat, logMass func(k floa
 		case value.Value != k, logAcceptance.Value > 0, math.IsInf(logMass(k), -1) != math.IsNaN(logAcceptance.Value):
 			t.Fatalf("%v: proposed %v, not %v, with log acceptance %v", args, value, k, logAcceptance)
 		case logMass(k) < -25:
-		case !near.Within(ratio, constant, 1e-11+1e-14*args[0]): // the oracle's own rounding
+		case !math.IsNaN(constant) && !near.Within(ratio, constant, 1e-11+1e-14*args[0]): // the oracle's own rounding
 			t.Fatalf("%v: %v is accepted %v times too often", args, k, math.Exp(ratio-constant))
 		default:
 			constant = ratio
