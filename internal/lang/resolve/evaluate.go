@@ -10,7 +10,8 @@ import (
 
 // evaluate returns the graph of an expression.
 func (r *resolver) evaluate(e *syntax.Expr) array {
-	if r.depth++; r.depth > maxDepth {
+	r.depth++
+	if r.depth > maxDepth {
 		panic(tooDeep(e.Span))
 	}
 	defer func() { r.depth-- }()
@@ -27,11 +28,7 @@ func (r *resolver) evaluate(e *syntax.Expr) array {
 	case syntax.Unary:
 		return r.elementwise(e, r.evaluateAll(e.Args), prefixOperators[e.Text])
 	case syntax.Binary:
-		operands := r.evaluateAll(e.Args)
-		if e.Text == "*" && len(operands[0].shape) > 0 && len(operands[1].shape) > 0 {
-			return r.product(e, operands[0], operands[1])
-		}
-		return r.elementwise(e, operands, operators[e.Text])
+		return r.binary(e)
 	case syntax.Conditional:
 		return r.conditional(e)
 	case syntax.Call:
@@ -42,6 +39,18 @@ func (r *resolver) evaluate(e *syntax.Expr) array {
 		panic(source.Errorf(e.Span, "a distribution is not a value").WithHint("It stands after ~, or inside another such as mixture."))
 	}
 	panic(source.Errorf(e.Span, "a range cannot stand here").WithHint("It counts a loop or a sum, as in sum(k in 1:K, b[k])."))
+}
+
+func (r *resolver) binary(e *syntax.Expr) array {
+	operands := r.evaluateAll(e.Args)
+	switch a, b := operands[0], operands[1]; {
+	case e.Text == "*" && len(a.shape) > 0 && len(b.shape) > 0:
+		return r.product(e, a, b)
+	case e.Text == "/" && len(a.shape) == 2 && len(b.shape) == 2:
+		panic(source.Errorf(e.Span, "/ between two matrices is ambiguous").
+			WithHint("Write A ./ B to divide each pair of elements, or A * inverse(B)."))
+	}
+	return r.elementwise(e, operands, operators[e.Text])
 }
 
 func (r *resolver) evaluateAll(expressions []*syntax.Expr) []array {
