@@ -87,9 +87,9 @@ func (form standardForm) logBetween(shapes []*expr.Node, lower, upper *expr.Node
 	is := func(end *expr.Node, sign int) bool { return end.Op == expr.Const && math.IsInf(end.Value, sign) }
 	switch {
 	case form.logAbove != nil && is(upper, 1):
-		return form.logAbove(lower)
+		return guard(lower.Less(upper), form.logAbove(lower))
 	case form.logAbove != nil && is(lower, -1):
-		return form.logAbove(upper.Neg())
+		return guard(lower.Less(upper), form.logAbove(upper.Neg()))
 	}
 	return lower.Graph().Call(form.logMass, append(slices.Clip(shapes), lower, upper)...)
 }
