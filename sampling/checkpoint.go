@@ -6,6 +6,8 @@ package sampling
 type Checkpoint struct {
 	Counters
 	Groups []Group
+	// DrawsOnly ignores the saved samplers, as those of another release must be. The draws are summarised, and no more are made.
+	DrawsOnly bool
 }
 
 // Join returns the checkpoint of a run from those of its finished shards, in order.

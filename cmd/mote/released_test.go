@@ -69,3 +69,22 @@ func TestAReleasedRunForecasts(t *testing.T) {
 		near.Check(t, name, ahead.States[name].Mean[0], want, 4*1.5*1.42/200)
 	}
 }
+
+// format1-more/merged holds the results that the release made of the same shards.
+func TestReleasedShardsMergeToTheirOwnDraws(t *testing.T) {
+	d := newDesk(t)
+	d.unpack("format1-more/shard-1", "1")
+	d.unpack("format1-more/shard-2", "2")
+	modeltest.OK(t, os.CopyFS(d.path("want"), os.DirFS("testdata/format1-more/merged")))
+	d.run("merge 2 1 --out run")
+	timeFirst := strings.NewReplacer("I[1,2]", "I[2,1]", "I[2,1]", "I[1,2]")
+	for _, name := range []string{runfolder.DrawsFile, runfolder.FinalFile, runfolder.StatesFile} {
+		if got, want := d.read("run/"+name), timeFirst.Replace(d.read("want/"+name)); got != want {
+			t.Errorf("%s is\n%.500s\nwant\n%.500s", name, got, want)
+		}
+	}
+	d.run("forecast run --steps 1")
+	d.run("resume run --draws 5", "starts again")
+	d.run("resume 1 --restart")
+	d.refuses("merge 1 2 --out mixed", "whose samplers differ")
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/mote/mote/filtering"
@@ -51,9 +50,6 @@ func (o *output) runBatches(batches int, run func(*runfolder.Batches) error) (*r
 func (o *output) savedBatches(first int) (*runfolder.Batches, error) {
 	done := &runfolder.Batches{From: first, To: first}
 	for _, checkpoint := range o.env.replay.saved() {
-		if o.env.replay.resumes && !slices.Equal(checkpoint.Flags, o.manifest.Flags) {
-			return done, o.startAgain("the flags bear on every replicate")
-		}
 		if checkpoint.Batches == nil {
 			return nil, errors.New("the checkpoint holds no replicates")
 		}

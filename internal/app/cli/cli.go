@@ -59,7 +59,7 @@ Exit status: 0 done, 1 the run failed, 2 bad usage, model or data, 3 finished bu
 type env struct {
 	ctx            context.Context
 	stdin          io.Reader
-	stdout, stderr io.Writer
+	stdout, stderr *textWriter
 	parsed         *kong.Context
 	// replay is nil unless the command is being run again, by resume or merge.
 	replay *replay
@@ -67,14 +67,15 @@ type env struct {
 
 // Main runs the command, and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	e := &env{stdin: stdin, stdout: &textWriter{to: stdout}, stderr: &textWriter{to: stderr}}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case earlyExit:
-			status = int(cause)
+			status = max(int(cause), e.finish(nil))
 		default:
-			fmt.Fprintf(stderr, "mote: internal error: %v\nThis is a fault in mote %s. Please report it, with the model, the command and these lines:\n%s",
-				cause, version(), debug.Stack())
+			fmt.Fprintf(e.stderr, "mote: internal error: %v\nThis is a fault in mote %s. "+
+				"Please report it, with the model, the command and these lines:\n%s", cause, version(), debug.Stack())
 			status = statusFailed
 		}
 	}()
@@ -82,7 +83,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	e := &env{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}
+	e.ctx = ctx
 	return e.finish(e.run(args))
 }
 
@@ -107,6 +108,9 @@ func (e *env) run(args []string) error {
 		parser.Stdout, parser.Exit = e.stderr, func(int) { panic(earlyExit(statusUsage)) }
 	}
 	parsed, err := parser.Parse(args)
+	if e.stdout.err != nil { // the help could not be written
+		return e.stdout.err
+	}
 	if err != nil {
 		return usagef("%w\nRun \"%s --help\" for usage.", err, commandOf(err))
 	}

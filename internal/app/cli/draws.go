@@ -22,11 +22,11 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 	for t := range times {
 		times[t] = t
 	}
-	w, err := o.openPaths(func(out io.Writer) runfolder.DrawWriter {
+	w, err := o.folder.OpenPaths(o.continued, func(out io.Writer) runfolder.DrawWriter {
 		return o.problem.times.NewDrawWriter(out, parameters, states, times)
 	})
 	if err != nil {
-		return nil, err
+		return nil, o.writeError(err)
 	}
 	o.streamed = append(o.streamed, w.Flush)
 	return w.Write, nil

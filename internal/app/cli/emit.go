@@ -26,7 +26,7 @@ type output struct {
 	folder *runfolder.Folder
 	// streamed finishes the files that are written during the run.
 	streamed []func() error
-	survival
+	checkpointing
 }
 
 // A result is what a finished run has to show.
@@ -65,7 +65,7 @@ type file struct {
 // produce is the course of every run: it claims the run folder, calls run,
 // and shows and writes the result.
 func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*output) (*result, error)) (err error) {
-	o := &output{outputFlags: flags, env: e, problem: p, seed: seed.seed(), progress: newProgress(e.stderr)}
+	o := &output{outputFlags: flags, env: e, problem: p, seed: seed.seed(), progress: newProgress(e.stderr.to)}
 	defer o.progress.stop()
 	if err := o.claimFolder(seed); err != nil {
 		return usage(err)
@@ -137,7 +137,7 @@ func (o *output) emit(r *result) error {
 
 // showWarnings does not repeat the verdict to a reader who has just seen it under the tables.
 func (o *output) showWarnings(s *runfolder.Summary) {
-	seen := !o.JSON && s.Verdict != nil && sameDestination(o.env.stdout, o.env.stderr)
+	seen := !o.JSON && s.Verdict != nil && sameDestination(o.env.stdout.to, o.env.stderr.to)
 	for _, warning := range s.Warnings {
 		if seen {
 			warning = strings.TrimSpace(strings.TrimPrefix(warning, sentence(s.Verdict.String())))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"time"
@@ -23,8 +22,8 @@ func (f checkpointFlags) interval() time.Duration {
 	return time.Duration(f.CheckpointEvery) * time.Second
 }
 
-// survival is what an output needs so that its run can be resumed.
-type survival struct {
+// checkpointing is what an output needs so that its run can be resumed.
+type checkpointing struct {
 	manifest runfolder.Manifest
 	// continued are the checkpoints that the chains go on from.
 	continued []*runfolder.Checkpoint
@@ -42,10 +41,19 @@ func (o *output) claimFolder(seed seedFlags) (err error) {
 		return err
 	}
 	if replay := o.env.replay; replay != nil {
-		o.folder = replay.folder
+		o.folder, o.manifest = replay.folder, replay.manifest
 		return nil
 	}
-	o.folder, err = runfolder.Create(o.Out, o.Force)
+	model, data := o.problem.modelFile, o.problem.dataFile
+	o.manifest = runfolder.Manifest{
+		Command: o.env.parsed.Selected().Name, Flags: o.env.recordedFlags(o.seed),
+		Model: runfolder.InputPrefix + "model.mote", ModelSource: runfolder.NewSource(model.name, model.content),
+	}
+	if data.name != "" {
+		o.manifest.Data = runfolder.InputPrefix + "data" + filepath.Ext(data.name)
+		o.manifest.DataSource = runfolder.NewSource(data.name, data.content)
+	}
+	o.folder, err = runfolder.Create(o.Out, o.Force, o.manifest)
 	return err
 }
 
@@ -54,20 +62,8 @@ func (o *output) begin() error {
 	if o.folder == nil {
 		return nil
 	}
-	model, data := o.problem.modelFile, o.problem.dataFile
-	if replay := o.env.replay; replay != nil {
-		o.manifest = replay.manifest
-	} else {
-		o.manifest = runfolder.Manifest{
-			Command: o.env.parsed.Selected().Name, Flags: o.env.recordedFlags(o.seed),
-			Model: runfolder.InputPrefix + "model.mote", ModelSource: runfolder.NewSource(model.name, model.content),
-		}
-		if data.name != "" {
-			o.manifest.Data, o.manifest.DataSource = runfolder.InputPrefix+"data"+filepath.Ext(data.name), runfolder.NewSource(data.name, data.content)
-		}
-	}
 	o.manifest.Version, o.manifest.NoReport, o.manifest.Interrupted, o.manifest.Files = version(), o.NoReport, false, nil
-	return o.writeError(o.folder.Begin(o.manifest, runfolder.Inputs{Model: model.content, Data: data.content}))
+	return o.writeError(o.folder.Begin(o.manifest, runfolder.Inputs{Model: o.problem.modelFile.content, Data: o.problem.dataFile.content}))
 }
 
 // A writeError is a fault of the disk, and so no reason to give a run up.
@@ -126,48 +122,47 @@ func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, er
 		return options, nil
 	}
 	state := sampling.Join(states)
+	replay := o.env.replay
 	if !chains.Reaches(options, state.Counters) {
-		o.env.replay.leastDraws = state.Drawn
+		replay.leastDraws = state.Drawn
 		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")
 	}
-	if o.env.replay.resumes {
+	if replay.resumes {
 		o.env.note(fmt.Sprintf("continuing after %d of warm-up and %s in each chain", state.Warmed, phrase.Count(state.Drawn, "draw")))
 	}
-	options.Resume, o.continued = state, o.env.replay.checkpoints
-	o.env.replay.checkpoints = nil
+	if replay.drawnBy != "" {
+		state.DrawsOnly, options.Warmup, options.Checkpoint = true, &state.Warmed, nil
+	}
+	options.Resume, o.continued = state, replay.checkpoints
+	replay.checkpoints = nil
 	return options, nil
 }
 
 func (o *output) startAgain(reason string) error {
 	o.env.note(startsAgain(reason))
 	o.env.replay.checkpoints = nil
-	return o.writeError(o.folder.Forget())
+	if err := o.folder.StartAgain(); err != nil {
+		return o.writeError(err)
+	}
+	return o.begin()
 }
 
 func startsAgain(reason string) string { return "the run starts again from its seed, as " + reason }
-
-// openPaths returns the writer of whole paths, after those of a run that goes on or else from start.
-func (o *output) openPaths(start func(io.Writer) runfolder.DrawWriter) (runfolder.DrawWriter, error) {
-	if o.continued != nil {
-		w, err := o.folder.ContinuePaths(o.continued)
-		return w, o.writeError(err)
-	}
-	out, err := o.folder.Open(runfolder.DrawsFile)
-	if err != nil {
-		return runfolder.DrawWriter{}, o.writeError(err)
-	}
-	return start(out), nil
-}
 
 // conclude returns what a run that has ended is to emit.
 func (o *output) conclude(r *result) (*result, error) {
 	o.manifest.Interrupted = o.folder != nil && o.env.ctx.Err() != nil
 	if replay := o.env.replay; replay != nil { // fewer draws must not replace more
-		if earlier, _ := runfolder.ReadOutcome(o.Out); o.manifest.Interrupted && r.summary.Draws < max(earlier.Draws, replay.leastDraws) {
+		earlier, _ := runfolder.ReadOutcome(o.Out)
+		if o.manifest.Interrupted && r.summary.Draws < max(earlier.Draws, replay.checkpointedDraws) {
 			return nil, o.env.ctx.Err()
 		}
 		if r.summary.Draws < replay.leastDraws {
-			return nil, usagef("these flags need only %s in each chain, and the run already had %d", phrase.Count(r.summary.Draws, "draw"), replay.leastDraws)
+			needed := phrase.Count(r.summary.Draws, "draw")
+			return nil, usagef("these flags need only %s in each chain, and the run already had %d", needed, replay.leastDraws)
+		}
+		if replay.drawnBy != "" {
+			r.attribute(replay.drawnBy)
 		}
 	}
 	if o.Shard.Count > 0 {

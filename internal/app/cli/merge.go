@@ -49,14 +49,44 @@ func (c *mergeCommand) Run(e *env) error {
 		}
 		r.checkpoints = append(r.checkpoints, checkpoint)
 	}
+	pinned, err := r.adopt(parts)
+	if err != nil {
+		return usage(err)
+	}
 	if changed := r.manifest.ChangedSources(); changed != nil {
 		fmt.Fprintf(e.stderr, "warning: %s changed after the shards began. The results are of what they read.\n", phrase.List(changed))
 	}
-	if r.folder, err = runfolder.Create(c.Out, c.Force); err != nil {
+	if r.folder, err = runfolder.Create(c.Out, c.Force, r.manifest); err != nil {
 		return usage(err)
 	}
 	defer r.folder.Close()
-	return e.runAgain(r, c.replayFlags)
+	return e.runAgain(r, c.replayFlags, pinned...)
+}
+
+// adopt lets chains that another release ran be summarised by this one. It returns
+// the flags that keep this release from choosing another method.
+func (r *replay) adopt(parts []part) (flags []string, err error) {
+	first := r.checkpoints[0]
+	for k, checkpoint := range r.checkpoints {
+		if checkpoint.Revision != first.Revision {
+			return nil, fmt.Errorf("%s is from mote %s and %s from mote %s, whose samplers differ. Run the older again with mote resume --restart",
+				parts[0].path, first.Version, parts[k].path, checkpoint.Version)
+		}
+	}
+	if first.Revision == runfolder.Revision || first.Chains == nil {
+		return nil, nil
+	}
+	r.drawnBy = first.Version
+	outcome, err := runfolder.ReadOutcome(parts[0].path)
+	return []string{"--method=" + outcome.Method}, err
+}
+
+// attribute leaves out how this release would have tuned the sampler, as another made the draws.
+func (r *result) attribute(version string) {
+	s := &r.summary
+	s.Particles, s.Rule, s.Parent, s.Origin, s.Resampling, s.Proposal = 0, "", "", "", "", ""
+	s.Notes = []string{fmt.Sprintf("The shards were run by mote %s, whose samplers differ, so a longer run would start again.", version)}
+	r.heading = fmt.Sprintf("Merged %s of %s by the method %s", phrase.Count(s.Chains, "chain"), phrase.Count(s.Draws, "draw"), s.Method)
 }
 
 // parts returns the shards in order, if they are all of one run's and have finished.
@@ -97,7 +127,7 @@ func (c *mergeCommand) readPart(path string) (p part, err error) {
 	if p.shard.UnmarshalText([]byte(p.Value("shard"))) != nil {
 		return p, fmt.Errorf("%s is a whole run, not a shard", path)
 	}
-	if sameFile(path, c.Out) {
+	if runfolder.SameFile(path, c.Out) {
 		return p, fmt.Errorf("--out would replace the shard %s; name another folder", path)
 	}
 	return p, nil
@@ -137,8 +167,8 @@ func (p part) checkpoint() (*runfolder.Checkpoint, error) {
 		return nil, err
 	case checkpoint == nil:
 		return nil, fmt.Errorf("%s has no checkpoint", p.path)
-	case checkpoint.Revision != runfolder.Revision:
-		return nil, fmt.Errorf("%s is from mote %s, whose samplers differ from this one's", p.path, checkpoint.Version)
+	case checkpoint.State == runfolder.State{}:
+		return nil, fmt.Errorf("%s is from mote %s, whose checkpoints this one cannot read", p.path, checkpoint.Version)
 	case !slices.Equal(checkpoint.Flags, p.Flags):
 		return nil, fmt.Errorf("the checkpoint in %s is of a run of another length", p.path)
 	}

@@ -17,8 +17,10 @@ type replay struct {
 	// checkpoints are the run's own if it resumes, and else its shards', in order.
 	checkpoints []*runfolder.Checkpoint
 	resumes     bool
-	// leastDraws is what each chain had, if the run must start again.
-	leastDraws int
+	// checkpointedDraws is what each chain had. leastDraws is that too if the new flags make the run start again.
+	checkpointedDraws, leastDraws int
+	// drawnBy is the version that ran the chains of the shards, if its samplers differ from this one's.
+	drawnBy string
 }
 
 // replayFlags change no result, so they may be given anew.

@@ -52,7 +52,8 @@ func (c *resumeCommand) Run(e *env) error {
 		return usage(err)
 	}
 	if changed := saved.ChangedSources(); changed != nil && !c.UseCopies {
-		return usagef("%s changed after the run began.\nStart a new run to use what is there now, or add --use-copies to go on with what the run read.", phrase.List(changed))
+		return usagef("%s changed after the run began.\n"+
+			"Start a new run to use what is there now, or add --use-copies to go on with what the run read.", phrase.List(changed))
 	}
 	checkpoint, err := c.checkpoint(saved)
 	if err != nil {
@@ -69,8 +70,8 @@ func (c *resumeCommand) Run(e *env) error {
 	}
 	r.manifest.Extends = r.checkpoints != nil && (saved.Extends || !saved.Pending)
 	err = e.runAgain(r, c.replayFlags, fmt.Sprint("--checkpoint-every=", c.CheckpointEvery))
-	if saved.Pending && statusOf(err) == statusUsage { // flags that were refused must not stay on record
-		err = errors.Join(err, folder.Record(saved.Manifest))
+	if statusOf(err) == statusUsage { // flags that were refused must not stay on record
+		err = errors.Join(err, folder.Revert())
 	}
 	return err
 }
@@ -95,6 +96,9 @@ func (c *resumeCommand) checkpoint(saved *runfolder.Saved) (*runfolder.Checkpoin
 
 // takeUp gives the replay the checkpoint, or says why it cannot have it.
 func (c *resumeCommand) takeUp(e *env, r *replay, checkpoint *runfolder.Checkpoint) error {
+	if checkpoint != nil && checkpoint.Chains != nil {
+		r.checkpointedDraws = checkpoint.Chains.Drawn
+	}
 	switch {
 	case c.Restart:
 		e.note(startsAgain("--restart asks"))
@@ -102,11 +106,13 @@ func (c *resumeCommand) takeUp(e *env, r *replay, checkpoint *runfolder.Checkpoi
 		e.note(startsAgain("it has no checkpoint: only chains and replicates make them, once they are under way"))
 	case checkpoint.Revision != runfolder.Revision:
 		e.note(startsAgain(fmt.Sprintf("its checkpoint is from mote %s, whose samplers differ", checkpoint.Version)))
+	case checkpoint.Batches != nil && !slices.Equal(checkpoint.Flags, r.manifest.Flags):
+		e.note(startsAgain("the flags bear on every replicate"))
 	default:
 		r.checkpoints = []*runfolder.Checkpoint{checkpoint}
 		return nil
 	}
-	return r.folder.Forget()
+	return r.folder.StartAgain()
 }
 
 // extended returns the manifest with the new length, which must not cost the run any draws.

@@ -38,6 +38,9 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 // finish shows how a command ended, and returns its exit status.
 func (e *env) finish(err error) int {
+	if unwritten := e.stdout.err; unwritten != nil && (err == nil || errors.Is(err, errNotConverged)) {
+		err = unwritten
+	}
 	status := statusOf(err)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted before there were results")

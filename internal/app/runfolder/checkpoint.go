@@ -35,7 +35,8 @@ type header struct {
 	Paths tally
 }
 
-// A Checkpoint is a State as it was read. The State is empty unless the Revision is this one.
+// A Checkpoint is a State as it was read. If the Revision is not this one, its
+// samplers cannot go on, but the draws and the batches that it records still stand.
 type Checkpoint struct {
 	header
 	State
@@ -80,7 +81,8 @@ func readCheckpoint(folder string, manifest Manifest) (*Checkpoint, error) {
 	}
 	defer file.Close()
 	c := &Checkpoint{folder: folder}
-	if err = c.read(file); err == nil && c.Run != manifest.identity() {
+	err = c.read(file)
+	if err == nil && c.Run != manifest.identity() {
 		err = fmt.Errorf("belongs to another run than the %s beside it", ManifestFile)
 	}
 	if err != nil {
@@ -106,18 +108,19 @@ func (c *Checkpoint) read(file *os.File) error {
 	// Nothing is decoded before it is known to be whole.
 	var found tally
 	var want uint32
-	if _, err := io.CopyN(&found, file, length); cmp.Or(err, binary.Read(file, binary.BigEndian, &want)) != nil || found.CRC != want {
+	_, err = io.CopyN(&found, file, length)
+	if cmp.Or(err, binary.Read(file, binary.BigEndian, &want)) != nil || found.CRC != want {
 		return errors.New("is damaged or cut short: its checksum is wrong")
 	}
 	decoder := gob.NewDecoder(body)
-	if err = decoder.Decode(&c.header); err == nil && c.Revision == Revision {
-		err = c.decode(decoder)
-	}
-	if err != nil {
+	if err := decoder.Decode(&c.header); err != nil {
 		return fmt.Errorf("cannot be read: %w", err)
+	}
+	if err := c.decode(decoder); err != nil {
+		if c.Revision == Revision {
+			return fmt.Errorf("cannot be read: %w", err)
+		}
+		c.State = State{} // the run can still start again
 	}
 	return nil
 }
-
-// Forget removes the unfinished run's checkpoint, as it is about to start again.
-func (f *Folder) Forget() error { return os.RemoveAll(filepath.Join(f.staging, CheckpointFile)) }

@@ -65,6 +65,10 @@ func numberOrNaN(cell string) float64 {
 
 // ReadFinal reads back the joint draws of the parameters, and of the states at those times.
 func ReadFinal(folder string, parameters, states []string, times []int) ([]summary.Draw, error) {
+	manifest, err := ReadManifest(folder)
+	if err != nil {
+		return nil, err
+	}
 	columns, err := ReadColumns(os.DirFS(folder), FinalFile, func(string) bool { return true })
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the run in %s: %w", folder, err)
@@ -73,7 +77,7 @@ func ReadFinal(folder string, parameters, states []string, times []int) ([]summa
 	if len(draws) == 0 {
 		return nil, fmt.Errorf("%s has no draws in %s", folder, FinalFile)
 	}
-	for k, name := range (Times{}).drawColumns(parameters, states, times) {
+	for k, name := range (Times{timeLast: manifest.Format == 1}).drawColumns(parameters, states, times) {
 		if columns[name] == nil {
 			return nil, fmt.Errorf("%s has no column %s, which its model needs", filepath.Join(folder, FinalFile), name)
 		}

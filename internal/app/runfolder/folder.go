@@ -7,6 +7,7 @@
 package runfolder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,40 +37,46 @@ const (
 	// are thus unlikely to be those of a user's own files.
 	InputPrefix = "input-"
 
-	// unfinishedDir holds a run in progress. It becomes finishedDir when the results
-	// are whole, for as long as they take to move out.
+	// unfinishedDir holds a run in progress. It becomes finishedDir when the results are whole, for as
+	// long as they take to move out. Until then, replacedDir holds any stopped run whose place it took.
 	unfinishedDir = "mote-unfinished"
 	finishedDir   = "mote-finished"
+	replacedDir   = "mote-replaced"
 	lockFile      = ".mote-lock"
+	// newSuffix marks a file that is not yet whole.
+	newSuffix = ".new"
 )
 
-func isResultName(name string) bool {
-	return strings.HasPrefix(name, InputPrefix) || slices.Contains(
-		[]string{SummaryFile, ManifestFile, DrawsFile, FinalFile, StatesFile, StepsFile, AncestorsFile, ReplicatesFile, PredictionsFile, ObservationsFile, ReportFile}, name)
+// usualNames are those that a reader of the folder would take for results, whoever wrote the files.
+var usualNames = []string{
+	SummaryFile, ManifestFile, DrawsFile, FinalFile, StatesFile, StepsFile, AncestorsFile, ReplicatesFile,
+	PredictionsFile, ObservationsFile, ReportFile,
 }
 
 // A Folder is a run folder that this process holds, until Close.
 type Folder struct {
-	path, staging string
-	lock          *lock
+	path, staging, replaced string
+	lock                    *lock
 	// made says that the folder is new, and kept that Close leaves the unfinished run.
 	made, kept bool
+	// stopped is the manifest of an unfinished run that goes on, as it was found.
+	stopped *Manifest
 	// names are the run's files so far, of which files are still being written.
 	names []string
 	files []*stagedFile
 }
 
-// Create claims a folder for a run that is about to start. Unless force is set
-// it must be new or empty. Even then, no file that mote did not write is replaced.
-func Create(path string, force bool) (*Folder, error) {
-	f, err := create(path, force)
+// Create claims a folder for a run that is about to start. Unless force is set it must be new or empty.
+// Even then, nothing is lost before the new results are whole, and never a file that mote did not write.
+func Create(path string, force bool, run Manifest) (*Folder, error) {
+	f, err := create(path, force, run)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the run to %s: %w", path, err)
 	}
 	return f, nil
 }
 
-func create(path string, force bool) (*Folder, error) {
+func create(path string, force bool, run Manifest) (*Folder, error) {
 	_, err := os.ReadDir(path)
 	made := errors.Is(err, fs.ErrNotExist)
 	if made {
@@ -82,14 +89,15 @@ func create(path string, force bool) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.made = made; !force {
+	f.made = made
+	if !force {
 		err = f.checkEmpty()
 	}
 	if err == nil {
-		_, err = f.replaceable(nil)
+		err = cmp.Or(f.checkReplaceable(run), checkNothingLost(f.staging, run, false))
 	}
 	if err == nil {
-		f.kept, err = false, f.clearStaging()
+		err = f.stageAfresh()
 	}
 	if err != nil {
 		f.Close()
@@ -98,17 +106,21 @@ func create(path string, force bool) (*Folder, error) {
 	return f, nil
 }
 
-// hold locks a folder, and completes the moving in of results if that was cut short.
+// hold locks a folder, and completes whatever a process that was killed was doing to it.
 func hold(path string) (_ *Folder, err error) {
-	f := &Folder{path: path, staging: filepath.Join(path, unfinishedDir), kept: true}
-	if f.lock, err = acquire(filepath.Join(path, lockFile)); err != nil {
+	f := &Folder{path: path, staging: filepath.Join(path, unfinishedDir), replaced: filepath.Join(path, replacedDir), kept: true}
+	f.lock, err = acquire(filepath.Join(path, lockFile))
+	if err != nil {
 		return nil, err
 	}
 	if exists(filepath.Join(path, finishedDir)) {
-		if err := f.install(); err != nil {
-			f.Close()
-			return nil, err
-		}
+		err = f.install()
+	} else if !holdsRun(f.staging) {
+		err = f.abandon()
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
 	}
 	return f, nil
 }
@@ -121,48 +133,20 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func holdsRun(dir string) bool { return exists(filepath.Join(dir, ManifestFile)) }
+
 func (f *Folder) checkEmpty() error {
-	if exists(filepath.Join(f.staging, ManifestFile)) {
+	if holdsRun(f.staging) {
 		return errors.New("it holds an unfinished run. Continue that with mote resume, name another folder, or add --force to replace it")
 	}
 	if _, err := ReadManifest(f.path); err == nil {
 		return errors.New("it already holds a run. Name another folder, or add --force to replace that run")
 	}
 	entries, err := os.ReadDir(f.path)
-	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != lockFile && entry.Name() != unfinishedDir }) {
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != lockFile }) {
 		return errors.New("it is not empty. Name another folder, or add --force to write beside its files")
 	}
 	return err
-}
-
-// replaceable returns the names of what an earlier run left, or why files of the
-// usual names and of these may not be written.
-func (f *Folder) replaceable(names []string) (earlier []string, err error) {
-	entries, err := os.ReadDir(f.path)
-	manifest, _ := ReadManifest(f.path)
-	for _, entry := range entries {
-		if name := entry.Name(); slices.Contains(manifest.Files, name) {
-			earlier = append(earlier, name)
-		} else if isResultName(name) || slices.Contains(names, name) {
-			return nil, fmt.Errorf("it holds a file %s that is not part of a run of mote's. Move that file, or name another folder", name)
-		}
-	}
-	return earlier, err
-}
-
-// dropStaging removes the manifest first, so that half a run is never taken for one.
-func (f *Folder) dropStaging() error {
-	if err := os.RemoveAll(filepath.Join(f.staging, ManifestFile)); err != nil {
-		return err
-	}
-	return os.RemoveAll(f.staging)
-}
-
-func (f *Folder) clearStaging() error {
-	if err := f.dropStaging(); err != nil {
-		return err
-	}
-	return os.Mkdir(f.staging, 0o777)
 }
 
 // Commit adds the manifest and the summary, and puts all the files in place.
@@ -183,15 +167,22 @@ func (f *Folder) seal(manifest Manifest, summary *Summary) error {
 		return err
 	}
 	manifest.Files, manifest.Extends = slices.Sorted(slices.Values(append(f.names, ManifestFile))), false
-	if err := f.Record(manifest); err != nil {
+	manifest.Format, manifest.OtherCopies = folderFormat, map[string]string{}
+	for _, file := range f.files {
+		if strings.HasPrefix(file.name, InputPrefix) {
+			manifest.OtherCopies[file.name] = fileDigest(file.file.Name())
+		}
+	}
+	if err := f.record(manifest); err != nil {
 		return err
 	}
-	if _, err := f.replaceable(manifest.Files); err != nil {
+	if err := f.checkReplaceable(manifest); err != nil {
 		return fmt.Errorf("%w. The results are in %s", err, f.staging)
 	}
 	if err := os.Rename(f.staging, filepath.Join(f.path, finishedDir)); err != nil {
 		return err
 	}
+	f.kept = true
 	syncDir(f.path)
 	return nil
 }
@@ -209,7 +200,7 @@ func (f *Folder) install() error {
 	if errors.Is(err, fs.ErrNotExist) { // it has moved, so the earlier run is out
 		manifest, err = ReadManifest(f.path)
 	} else if err == nil {
-		earlier, err = f.replaceable(manifest.Files)
+		earlier, err = f.earlierFiles(manifest)
 	}
 	if err != nil {
 		return err
@@ -220,28 +211,30 @@ func (f *Folder) install() error {
 		}
 	}
 	for _, name := range slices.SortedFunc(slices.Values(manifest.Files), order) {
-		if err := os.Rename(filepath.Join(finished, name), filepath.Join(f.path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Rename(filepath.Join(finished, name), filepath.Join(f.path, name)); unlessAbsent(err) != nil {
 			return err
 		}
 	}
 	syncDir(f.path)
-	return os.RemoveAll(finished)
+	if err := discard(f.replaced, f.staging, nil); err != nil {
+		return err
+	}
+	return discard(finished, f.staging, manifest.ownNames())
 }
 
 // Keep makes Close leave the unfinished run, to be resumed. It reports whether there is one.
 func (f *Folder) Keep() bool {
-	f.kept = f.kept || exists(filepath.Join(f.staging, ManifestFile))
+	f.kept = f.kept || holdsRun(f.staging)
 	return f.kept
 }
 
-// Close gives the folder up. Unless it is to be kept, it removes what has been
-// written and not committed.
+// Close gives the folder up. Unless the run was committed or is to be kept, the folder is left as it was found.
 func (f *Folder) Close() {
 	for _, file := range f.files {
 		_ = file.file.Close()
 	}
 	if !f.kept {
-		_ = f.dropStaging()
+		_ = f.abandon()
 	}
 	f.lock.release()
 	if f.made {

@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 func begin(t *testing.T, path string, force bool, draws string) *Folder {
 	t.Helper()
-	f, err := Create(path, force)
+	f, err := Create(path, force, Manifest{})
 	modeltest.OK(t, err)
 	modeltest.OK(t, f.Write(DrawsFile, func(w io.Writer) error {
 		_, err := io.WriteString(w, draws)
@@ -54,8 +55,8 @@ func finish(t *testing.T, path, draws string) {
 func TestOneRunAtATimeHoldsAFolder(t *testing.T) {
 	path := t.TempDir()
 	first := begin(t, path, false, "first")
-	modeltest.OK(t, first.Record(Manifest{}))
-	_, refused := Create(path, true)
+	modeltest.OK(t, first.record(Manifest{Format: folderFormat}))
+	_, refused := Create(path, true, Manifest{})
 	if _, _, err := Reopen(path); !errors.Is(refused, errBusy) || !errors.Is(err, errBusy) {
 		t.Errorf("got %v and %v", refused, err)
 	}
@@ -92,8 +93,43 @@ func TestResultsMoveInFromWhereverThatWasCutShort(t *testing.T) {
 	}
 }
 
-func TestPathColumn(t *testing.T) {
-	if got := (Times{}).PathColumn("x", 16) + " " + (Times{}).PathColumn("x[2]", 16); got != "x[17] x[2,17]" {
-		t.Error(got)
+// stoppedRun leaves an unfinished run in a new folder.
+func stoppedRun(t *testing.T) string {
+	t.Helper()
+	f := begin(t, t.TempDir(), false, "stopped")
+	defer f.Close()
+	modeltest.OK(t, f.Begin(Manifest{Command: "stopped", Model: "input-model.mote", ModelSource: NewSource("m", nil)}, Inputs{}))
+	modeltest.OK(t, f.files[0].Flush())
+	f.Keep()
+	return f.path
+}
+
+func TestAStoppedRunComesBackIfItsSuccessorIsKilledBeforeItsRecord(t *testing.T) {
+	path := stoppedRun(t)
+	killed, err := Create(path, true, Manifest{})
+	modeltest.OK(t, err)
+	modeltest.OK(t, killed.Begin(Manifest{Model: "input-model.mote"}, Inputs{}))
+	record := filepath.Join(killed.staging, ManifestFile)
+	modeltest.OK(t, os.Rename(record, record+newSuffix))
+	killed.lock.release()
+	f, saved, err := Reopen(path)
+	modeltest.OK(t, err)
+	f.Close()
+	if saved.Command != "stopped" {
+		t.Errorf("the folder holds %+v", saved)
+	}
+	wantDraws(t, f.staging, "stopped")
+}
+
+func TestColumnsOfPathsHaveTheModelsOrder(t *testing.T) {
+	panel := Times{Groups: []table.Group{{Name: "fen", To: 10}, {Name: "marsh", From: 10, To: 30}}}
+	for want, got := range map[string]string{
+		"x[17]": Times{}.PathColumn("x", 16), "x[17,2]": Times{}.PathColumn("x[2]", 16), "X[17,2,3]": Times{}.PathColumn("X[2,3]", 16),
+		"x[marsh,7]": panel.PathColumn("x", 16), "x[marsh,7,2]": panel.PathColumn("x[2]", 16),
+		"X[2,3,17]": Times{timeLast: true}.PathColumn("X[2,3]", 16),
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

@@ -1,9 +1,11 @@
 package runfolder
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -37,25 +39,35 @@ func isRegular(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// changed reports whether the file can still be read, and is no longer the same.
-func (s Source) changed() bool {
-	if !isRegular(s.Path) {
-		return false
+// fileDigest returns a file's SHA-256, or nothing if it cannot be read.
+func fileDigest(path string) string {
+	if !isRegular(path) {
+		return ""
 	}
-	file, err := os.Open(s.Path)
+	file, err := os.Open(path)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return err == nil && fmt.Sprintf("%x", hash.Sum(nil)) != s.SHA256
+	if _, err := io.Copy(hash, file); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// copies returns the SHA-256 of each copy of an input, by its name in the folder.
+func (m Manifest) copies() map[string]string {
+	copies := map[string]string{m.Model: m.ModelSource.SHA256, m.Data: m.DataSource.SHA256}
+	delete(copies, "")
+	maps.Copy(copies, m.OtherCopies)
+	return copies
 }
 
 // ChangedSources returns the paths of the originals that differ from what the run read.
 func (m Manifest) ChangedSources() (paths []string) {
 	for _, source := range []Source{m.ModelSource, m.DataSource} {
-		if source.changed() {
+		if now := fileDigest(source.Path); now != "" && now != source.SHA256 {
 			paths = append(paths, source.Path)
 		}
 	}
@@ -80,11 +92,18 @@ func (m Manifest) ReadInputs(folder string) (inputs Inputs, err error) {
 
 // Begin writes all that is needed to make the run again.
 func (f *Folder) Begin(manifest Manifest, inputs Inputs) error {
+	manifest.Format = folderFormat
 	names, contents := []string{manifest.Model, manifest.Data}, [][]byte{inputs.Model, inputs.Data}
 	if manifest.Data == "" {
 		names = names[:1]
 	}
 	f.names = append(f.names, names...)
+	// A draft of the manifest comes first, so that whatever a kill leaves is known to be mote's.
+	var draft bytes.Buffer
+	_ = WriteJSON(&draft, manifest) // a buffer does not fail
+	if err := os.WriteFile(filepath.Join(f.staging, ManifestFile+newSuffix), draft.Bytes(), 0o666); err != nil {
+		return err
+	}
 	if err := parallel.Each(len(names), len(names), func(_, k int) error {
 		if exists(filepath.Join(f.staging, names[k])) {
 			return nil // the run is being resumed
@@ -96,11 +115,10 @@ func (f *Folder) Begin(manifest Manifest, inputs Inputs) error {
 	}); err != nil {
 		return err
 	}
-	return f.Record(manifest)
+	return f.record(manifest)
 }
 
-// Record replaces the manifest of the unfinished run.
-func (f *Folder) Record(manifest Manifest) error {
-	manifest.Format = folderFormat
+// record replaces the manifest of the unfinished run.
+func (f *Folder) record(manifest Manifest) error {
 	return f.replace(ManifestFile, func(out *stagedFile) error { return WriteJSON(out, manifest) })
 }

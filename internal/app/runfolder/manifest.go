@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 )
 
-// folderFormat is the version of the folder's layout.
-const folderFormat = 1
+// folderFormat is the version of the folder's layout. Format 1 differs only in the names of columns: see Times.
+const folderFormat = 2
 
 // A Manifest says how a run was made. Inside its folder, the command
 // mote Command Model Data Flags... makes it again.
@@ -32,16 +32,20 @@ type Manifest struct {
 	Extends bool `json:"extends,omitempty"`
 	// Files are all that mote wrote, and so all that it may replace.
 	Files []string `json:"files,omitempty"`
+	// OtherCopies holds the SHA-256 of each copy of a further input, such as a forecast's covariates.
+	OtherCopies map[string]string `json:"other_copies,omitempty"`
 }
 
 // ReadManifest reads the manifest of a run folder.
-func ReadManifest(folder string) (Manifest, error) {
+func ReadManifest(folder string) (Manifest, error) { return readManifest(folder, ManifestFile) }
+
+func readManifest(folder, file string) (Manifest, error) {
 	var m Manifest
-	if err := readJSON(filepath.Join(folder, ManifestFile), &m); err != nil {
+	if err := readJSON(filepath.Join(folder, file), &m); err != nil {
 		return Manifest{}, fmt.Errorf("%s is not a run folder: %w", folder, err)
 	}
-	if m.Format != folderFormat {
-		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads format %d", folder, m.Format, folderFormat)
+	if m.Format < 1 || m.Format > folderFormat {
+		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads formats up to %d", folder, m.Format, folderFormat)
 	}
 	for _, name := range append([]string{m.Model, m.Data}, m.Files...) {
 		if name != "" && !filepath.IsLocal(name) {

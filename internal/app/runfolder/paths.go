@@ -12,17 +12,21 @@ import (
 	"github.com/mote/mote/internal/table"
 )
 
-// ContinuePaths opens draws.csv with the draws that came before some checkpoints:
-// the run's own, or one of each of its shards, in order.
-func (f *Folder) ContinuePaths(from []*Checkpoint) (DrawWriter, error) {
-	if from[0].folder == f.staging {
+// OpenPaths opens draws.csv, to which start writes the header. After that come the draws
+// before some checkpoints: none, the run's own, or one of each of its shards, in order.
+func (f *Folder) OpenPaths(from []*Checkpoint, start func(io.Writer) DrawWriter) (DrawWriter, error) {
+	if len(from) > 0 && from[0].folder == f.staging {
 		return f.truncatePaths(from[0])
 	}
 	out, err := f.Open(DrawsFile)
-	if err == nil {
-		err = interleavePaths(out, from)
+	if err != nil {
+		return DrawWriter{}, err
 	}
-	return DrawWriter{table.NewWriter(out)}, err
+	w := start(out)
+	if err := w.Flush(); err != nil || len(from) == 0 {
+		return w, err
+	}
+	return w, interleavePaths(out, from)
 }
 
 // truncatePaths drops what was written after the checkpoint.
@@ -55,7 +59,7 @@ func (c *Checkpoint) checkPaths() error {
 	return fmt.Errorf("%s has changed or is cut short, so it lacks draws that the checkpoint counts", file.Name())
 }
 
-// interleavePaths writes the header, and then each iteration's rows from one file after another.
+// interleavePaths writes each iteration's rows from one file after another.
 func interleavePaths(out io.Writer, from []*Checkpoint) error {
 	readers, chains := make([]*bufio.Reader, len(from)), make([]int, len(from))
 	for k, c := range from {
@@ -65,11 +69,7 @@ func interleavePaths(out io.Writer, from []*Checkpoint) error {
 		}
 		defer file.Close()
 		readers[k], chains[k] = bufio.NewReader(file), c.Chains.Chains()
-		header := io.Discard
-		if k == 0 {
-			header = out
-		}
-		if err := copyRows(header, readers[k], 1); err != nil {
+		if err := copyRows(io.Discard, readers[k], 1); err != nil { // the header
 			return err
 		}
 	}
@@ -87,7 +87,8 @@ func interleavePaths(out io.Writer, from []*Checkpoint) error {
 func copyRows(out io.Writer, in *bufio.Reader, rows int) error {
 	for quotes := 0; rows > 0; {
 		piece, unread := in.ReadSlice('\n')
-		if quotes += bytes.Count(piece, []byte{'"'}); unread == bufio.ErrBufferFull {
+		quotes += bytes.Count(piece, []byte{'"'})
+		if unread == bufio.ErrBufferFull {
 			unread = nil
 		} else if quotes%2 == 0 {
 			rows--

@@ -17,7 +17,7 @@ type Saved struct {
 // Read finds the latest run in a folder, without holding it.
 func Read(path string) (_ *Saved, err error) {
 	s := &Saved{path: path}
-	s.Pending = exists(filepath.Join(path, unfinishedDir, ManifestFile))
+	s.Pending = holdsRun(filepath.Join(path, unfinishedDir))
 	if exists(filepath.Join(path, finishedDir)) {
 		s.Pending = true
 		if s.Manifest, err = ReadManifest(filepath.Join(path, finishedDir)); err != nil {
@@ -31,7 +31,7 @@ func Read(path string) (_ *Saved, err error) {
 
 // Reopen holds a folder to go on with its latest run.
 func Reopen(path string) (*Folder, *Saved, error) {
-	if _, err := Read(path); err != nil {
+	if _, err := Read(path); err != nil && !holdsRun(filepath.Join(path, replacedDir)) {
 		return nil, nil, err
 	}
 	f, err := hold(path)
@@ -39,8 +39,10 @@ func Reopen(path string) (*Folder, *Saved, error) {
 		return nil, nil, fmt.Errorf("cannot resume the run in %s: %w", path, err)
 	}
 	saved, err := Read(path)
-	if err == nil && !saved.Pending {
-		f.kept, err = false, f.clearStaging()
+	if err == nil && saved.Pending {
+		f.stopped = &saved.Manifest
+	} else if err == nil {
+		err = f.stageAfresh()
 	}
 	if err != nil {
 		f.Close()
@@ -66,7 +68,8 @@ func (s *Saved) Inputs() (Inputs, error) { return s.ReadInputs(s.home()) }
 func (s *Saved) Checkpoint() (*Checkpoint, error) {
 	folder := s.home()
 	if !exists(filepath.Join(folder, CheckpointFile)) && !slices.Contains(s.Files, CheckpointFile) {
-		if folder = s.path; !s.Extends || !exists(filepath.Join(folder, CheckpointFile)) {
+		folder = s.path
+		if !s.Extends || !exists(filepath.Join(folder, CheckpointFile)) {
 			return nil, nil
 		}
 	}
@@ -79,6 +82,7 @@ func (s *Saved) Checkpoint() (*Checkpoint, error) {
 
 // An Outcome is what the results in a folder say of themselves.
 type Outcome struct {
+	Method        string
 	Converged     bool
 	Chains, Draws int
 	Warnings      []string

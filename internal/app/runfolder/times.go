@@ -19,6 +19,8 @@ type Times struct {
 	First     int
 	GroupName string
 	Groups    []table.Group
+	// timeLast is for reading a folder of format 1, whose columns of paths are x[k,t].
+	timeLast bool
 }
 
 // An Extent is a group of a panel, as summary.json lists it.
@@ -97,17 +99,20 @@ func (times Times) Describe(t int) string {
 	return fmt.Sprintf("%s %s, %s", times.GroupName, g.Name, when)
 }
 
-// PathColumn names a state at step t, from 0, as R's posterior package reads
-// it: x[17], or x[2,17] for x[2]. A panel's group is the first index.
+// PathColumn names a state at step t, from 0, as the model does and as R's posterior
+// package reads it: x[17], or x[17,2] for x[2]. A panel's group is the first index.
 func (times Times) PathColumn(state string, t int) string {
 	g := times.groupAt(t)
-	var indices []string
-	if times.Groups != nil {
-		indices = append(indices, g.Name)
-	}
-	name, element, indexed := strings.Cut(state, "[")
+	indices := []string{strconv.Itoa(t - g.From + 1)}
+	name, element, indexed := strings.Cut(strings.TrimSuffix(state, "]"), "[")
 	if indexed {
-		indices = append(indices, strings.TrimSuffix(element, "]"))
+		indices = append(indices, element)
 	}
-	return name + "[" + strings.Join(append(indices, strconv.Itoa(t-g.From+1)), ",") + "]"
+	if times.timeLast {
+		slices.Reverse(indices)
+	}
+	if times.Groups != nil {
+		indices = slices.Insert(indices, 0, g.Name)
+	}
+	return name + "[" + strings.Join(indices, ",") + "]"
 }

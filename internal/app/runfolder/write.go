@@ -67,11 +67,12 @@ func (f *Folder) Write(name string, write func(io.Writer) error) error {
 // replace writes a file so that, whatever happens, the disk holds either all of
 // it or the file that was there before.
 func (f *Folder) replace(name string, write func(*stagedFile) error) error {
-	staged, err := f.open(name+".new", os.O_CREATE|os.O_TRUNC)
+	staged, err := f.open(name+newSuffix, os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(write(staged), staged.finish()); err == nil {
+	err = cmp.Or(write(staged), staged.finish())
+	if err == nil {
 		err = os.Rename(staged.file.Name(), filepath.Join(f.staging, name))
 	}
 	if err != nil {

@@ -199,7 +199,7 @@ func TestShardsJoinToTheWholeRun(t *testing.T) {
 		shard := options
 		shard.Shard, shard.Checkpoint = sampling.Shard{index, 3}, saveTo(&state)
 		run(t, walks(0.5), shard)
-		joined = sampling.Checkpoint{state.Counters, append(joined.Groups, state.Groups...)}
+		joined = sampling.Checkpoint{Counters: state.Counters, Groups: append(joined.Groups, state.Groups...)}
 	}
 	want := fingerprint(run(t, walks(0.5), options))
 	if options.Resume = &joined; fingerprint(run(t, walks(0.5), options)) != want {

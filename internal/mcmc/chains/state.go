@@ -86,6 +86,9 @@ func (r *runner) load(state *sampling.Checkpoint) error {
 	if !Reaches(r.options, state.Counters) {
 		return errors.New("a run with these options might have stopped before it")
 	}
+	if state.DrawsOnly && state.Drawn != r.options.Draws {
+		return errors.New("it holds only draws, and no samplers to make more")
+	}
 	r.Counters = state.Counters
 	r.Tests, r.nextTest = retrace(state.Counters, r.options)
 	groups := state.Groups
@@ -94,7 +97,7 @@ func (r *runner) load(state *sampling.Checkpoint) error {
 		if len(groups) < count {
 			return errForeignState
 		}
-		if err := u.load(groups[:count]); err != nil {
+		if err := u.load(groups[:count], state.DrawsOnly); err != nil {
 			return err
 		}
 		groups = groups[count:]
@@ -105,14 +108,16 @@ func (r *runner) load(state *sampling.Checkpoint) error {
 	return nil
 }
 
-func (u *unit) load(groups []sampling.Group) error {
+func (u *unit) load(groups []sampling.Group, drawsOnly bool) error {
 	var tracked []sampling.StateSums
 	for g, group := range groups {
 		if group.FirstChain != u.first+g*GroupSize || len(group.Chains) != min(u.chains-g*GroupSize, GroupSize) {
 			return errForeignState
 		}
-		if err := u.sampler.Load(g, gob.NewDecoder(bytes.NewReader(group.Sampler))); err != nil {
-			return err
+		if !drawsOnly {
+			if err := u.sampler.Load(g, gob.NewDecoder(bytes.NewReader(group.Sampler))); err != nil {
+				return err
+			}
 		}
 		for _, chain := range group.Chains {
 			if !u.fits(chain) {
