@@ -14,6 +14,15 @@ func runAVX512(program, bases unsafe.Pointer, words, n int)
 func runAVX2(program, bases unsafe.Pointer, words, n int)
 
 //go:noescape
+func recur(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+
+//go:noescape
+func recurAVX512(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+
+//go:noescape
+func recurAVX2(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+
+//go:noescape
 func uniforms(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape

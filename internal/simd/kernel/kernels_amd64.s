@@ -1305,7 +1305,7 @@ l6:
 	JMP l4
 
 l3:
-	CMPQ (DX), $0x00000013
+	CMPQ (DX), $0x00000014
 	JGE  l62
 	CMPQ (DX), $0x00000010
 	JGE  l64
@@ -1653,8 +1653,10 @@ l67:
 	JMP l65
 
 l64:
-	CMPQ (DX), $0x00000011
+	CMPQ (DX), $0x00000012
 	JGE  l81
+	CMPQ (DX), $0x00000011
+	JGE  l83
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1663,23 +1665,21 @@ l64:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l84
+	JGE  l86
 
-l83:
+l85:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l83
+	JLT     l85
 
-l84:
-	JMP l82
+l86:
+	JMP l84
 
-l81:
-	CMPQ (DX), $0x00000012
-	JGE  l85
+l83:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1700,9 +1700,12 @@ l87:
 	JLT         l87
 
 l88:
-	JMP l86
+l84:
+	JMP l82
 
-l85:
+l81:
+	CMPQ (DX), $0x00000013
+	JGE  l89
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1711,28 +1714,21 @@ l85:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l90
+	JGE  l92
 
-l89:
+l91:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l89
+	JLT         l91
 
-l90:
-l86:
-l82:
-l65:
-	JMP l63
+l92:
+	JMP l90
 
-l62:
-	CMPQ (DX), $0x00000016
-	JGE  l91
-	CMPQ (DX), $0x00000014
-	JGE  l93
+l89:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1747,9 +1743,9 @@ l62:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l96
+	JGE  l94
 
-l95:
+l93:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1760,12 +1756,17 @@ l95:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l95
+	JLT            l93
 
-l96:
-	JMP l94
+l94:
+l90:
+l82:
+l65:
+	JMP l63
 
-l93:
+l62:
+	CMPQ (DX), $0x00000017
+	JGE  l95
 	CMPQ (DX), $0x00000015
 	JGE  l97
 	MOVQ 32(DX), SI
@@ -1801,6 +1802,8 @@ l100:
 	JMP l98
 
 l97:
+	CMPQ (DX), $0x00000016
+	JGE  l101
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1815,9 +1818,9 @@ l97:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l102
+	JGE  l104
 
-l101:
+l103:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1830,18 +1833,12 @@ l101:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l101
+	JLT            l103
 
-l102:
-l98:
-l94:
-	JMP l92
+l104:
+	JMP l102
 
-l91:
-	CMPQ (DX), $0x00000018
-	JGE  l103
-	CMPQ (DX), $0x00000017
-	JGE  l105
+l101:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1856,9 +1853,9 @@ l91:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l108
+	JGE  l106
 
-l107:
+l105:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1871,12 +1868,18 @@ l107:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l107
+	JLT            l105
 
-l108:
-	JMP l106
+l106:
+l102:
+l98:
+	JMP l96
 
-l105:
+l95:
+	CMPQ (DX), $0x00000019
+	JGE  l107
+	CMPQ (DX), $0x00000018
+	JGE  l109
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1891,9 +1894,9 @@ l105:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l110
+	JGE  l112
 
-l109:
+l111:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1906,15 +1909,12 @@ l109:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l109
+	JLT            l111
 
-l110:
-l106:
-	JMP l104
+l112:
+	JMP l110
 
-l103:
-	CMPQ (DX), $0x00000019
-	JGE  l111
+l109:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1954,9 +1954,12 @@ l113:
 	JLT         l113
 
 l114:
-	JMP l112
+l110:
+	JMP l108
 
-l111:
+l107:
+	CMPQ (DX), $0x0000001a
+	JGE  l115
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1977,9 +1980,9 @@ l111:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l116
+	JGE  l118
 
-l115:
+l117:
 	ANDNQ            R11, DI, R12
 	VMOVUPD          (SI)(R12*8), Z0
 	ANDNQ            R11, R9, R12
@@ -1995,7 +1998,7 @@ l115:
 	VBROADCASTSD     constants<>+1216(SB), Z4
 	VBROADCASTSD     constants<>+2464(SB), Z5
 
-l117:
+l119:
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K1
 	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
@@ -2034,7 +2037,7 @@ l117:
 	KANDW        K2, K1, K1
 	KMOVB        K1, R12
 	TESTQ        R12, R12
-	JNZ          l117
+	JNZ          l119
 	VCMPPD.BCST  $0x11, constants<>+2528(SB), Z3, K1
 	VSUBPD.BCST  constants<>+704(SB), Z3, Z0
 	VBROADCASTSD constants<>+1408(SB), Z1
@@ -2042,12 +2045,51 @@ l117:
 	VMOVUPD      Z0, (BX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, n+24(FP)
-	JLT          l115
+	JLT          l117
 
+l118:
+	JMP l116
+
+l115:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l121
+
+l120:
+	ANDNQ       R11, DI, R12
+	VMOVUPD     (SI)(R12*8), Z0
+	ANDNQ       R11, R9, R12
+	VMOVUPD     (R8)(R12*8), Z1
+	ANDNQ       R11, DX, R12
+	VMULPD.BCST constants<>+2464(SB), Z0, Z0
+	VFMADD213PD (R10)(R12*8), Z1, Z0
+	VMOVUPD     Z0, (BX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, n+24(FP)
+	JLT         l120
+
+l121:
 l116:
-l112:
-l104:
-l92:
+l108:
+l96:
 l63:
 l4:
 	ADDQ $0x00000010, CX
@@ -3334,7 +3376,7 @@ l6:
 	JMP l4
 
 l3:
-	CMPQ (DX), $0x00000013
+	CMPQ (DX), $0x00000014
 	JGE  l63
 	CMPQ (DX), $0x00000010
 	JGE  l65
@@ -3744,8 +3786,10 @@ l68:
 	JMP l66
 
 l65:
-	CMPQ (DX), $0x00000011
+	CMPQ (DX), $0x00000012
 	JGE  l82
+	CMPQ (DX), $0x00000011
+	JGE  l84
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3754,9 +3798,9 @@ l65:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l85
+	JGE  l87
 
-l84:
+l86:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3766,14 +3810,12 @@ l84:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l84
+	JLT     l86
 
-l85:
-	JMP l83
+l87:
+	JMP l85
 
-l82:
-	CMPQ (DX), $0x00000012
-	JGE  l86
+l84:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3797,9 +3839,12 @@ l88:
 	JLT     l88
 
 l89:
-	JMP l87
+l85:
+	JMP l83
 
-l86:
+l82:
+	CMPQ (DX), $0x00000013
+	JGE  l90
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3808,9 +3853,9 @@ l86:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l91
+	JGE  l93
 
-l90:
+l92:
 	ANDNQ    DI, DX, R8
 	VMOVUPD  (SI)(R8*8), Y0
 	VMOVUPD  32(SI)(R8*8), Y1
@@ -3820,19 +3865,12 @@ l90:
 	VMOVUPD  Y1, 32(BX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
-	JLT      l90
+	JLT      l92
 
-l91:
-l87:
-l83:
-l66:
-	JMP l64
+l93:
+	JMP l91
 
-l63:
-	CMPQ (DX), $0x00000016
-	JGE  l92
-	CMPQ (DX), $0x00000014
-	JGE  l94
+l90:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3847,9 +3885,9 @@ l63:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l97
+	JGE  l95
 
-l96:
+l94:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3866,12 +3904,17 @@ l96:
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l96
+	JLT       l94
 
-l97:
-	JMP l95
+l95:
+l91:
+l83:
+l66:
+	JMP l64
 
-l94:
+l63:
+	CMPQ (DX), $0x00000017
+	JGE  l96
 	CMPQ (DX), $0x00000015
 	JGE  l98
 	MOVQ 32(DX), SI
@@ -3913,6 +3956,8 @@ l101:
 	JMP l99
 
 l98:
+	CMPQ (DX), $0x00000016
+	JGE  l102
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3927,9 +3972,9 @@ l98:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l103
+	JGE  l105
 
-l102:
+l104:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3950,18 +3995,12 @@ l102:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l102
+	JLT          l104
 
-l103:
-l99:
-l95:
-	JMP l93
+l105:
+	JMP l103
 
-l92:
-	CMPQ (DX), $0x00000018
-	JGE  l104
-	CMPQ (DX), $0x00000017
-	JGE  l106
+l102:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3976,9 +4015,9 @@ l92:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l109
+	JGE  l107
 
-l108:
+l106:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3999,12 +4038,18 @@ l108:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l108
+	JLT          l106
 
-l109:
-	JMP l107
+l107:
+l103:
+l99:
+	JMP l97
 
-l106:
+l96:
+	CMPQ (DX), $0x00000019
+	JGE  l108
+	CMPQ (DX), $0x00000018
+	JGE  l110
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4019,9 +4064,9 @@ l106:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l111
+	JGE  l113
 
-l110:
+l112:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -4042,15 +4087,12 @@ l110:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l110
+	JLT          l112
 
-l111:
-l107:
-	JMP l105
+l113:
+	JMP l111
 
-l104:
-	CMPQ (DX), $0x00000019
-	JGE  l112
+l110:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4098,9 +4140,12 @@ l114:
 	JLT       l114
 
 l115:
-	JMP l113
+l111:
+	JMP l109
 
-l112:
+l108:
+	CMPQ (DX), $0x0000001a
+	JGE  l116
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4121,9 +4166,9 @@ l112:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l117
+	JGE  l119
 
-l116:
+l118:
 	ANDNQ        R11, DI, R12
 	VMOVUPD      (SI)(R12*8), Y0
 	VMOVUPD      32(SI)(R12*8), Y1
@@ -4150,7 +4195,7 @@ l116:
 	VBROADCASTSD constants<>+2464(SB), Y10
 	VBROADCASTSD constants<>+2464(SB), Y11
 
-l118:
+l120:
 	VBROADCASTSD constants<>+1216(SB), Y12
 	VCMPPD       $0x11, Y0, Y12, Y12
 	VBROADCASTSD constants<>+1216(SB), Y13
@@ -4226,7 +4271,7 @@ l118:
 	VPOR         Y12, Y13, Y12
 	VMOVMSKPD    Y12, R12
 	TESTQ        R12, R12
-	JNZ          l118
+	JNZ          l120
 	VCMPPD       $0x11, constants<>+2528(SB), Y6, Y0
 	VCMPPD       $0x11, constants<>+2528(SB), Y7, Y1
 	VSUBPD       constants<>+704(SB), Y6, Y2
@@ -4239,16 +4284,3453 @@ l118:
 	VMOVUPD      Y1, 32(BX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, n+24(FP)
-	JLT          l116
+	JLT          l118
 
+l119:
+	JMP l117
+
+l116:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l122
+
+l121:
+	ANDNQ       R11, DI, R12
+	VMOVUPD     (SI)(R12*8), Y0
+	VMOVUPD     32(SI)(R12*8), Y1
+	ANDNQ       R11, R9, R12
+	VMOVUPD     (R8)(R12*8), Y2
+	VMOVUPD     32(R8)(R12*8), Y3
+	ANDNQ       R11, DX, R12
+	VMULPD      constants<>+2464(SB), Y0, Y0
+	VMULPD      constants<>+2464(SB), Y1, Y1
+	VFMADD213PD (R10)(R12*8), Y2, Y0
+	VFMADD213PD 32(R10)(R12*8), Y3, Y1
+	VMOVUPD     Y0, (BX)(R11*8)
+	VMOVUPD     Y1, 32(BX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, n+24(FP)
+	JLT         l121
+
+l122:
 l117:
-l113:
-l105:
-l93:
+l109:
+l97:
 l64:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func recurAVX512(memory *byte, operands *byte, runs *byte, moves *byte, runWords int, moveWords int, steps int)
+TEXT ·recurAVX512(SB), NOSPLIT, $0-56
+	MOVQ memory+0(FP), AX
+	MOVQ operands+8(FP), CX
+	MOVQ runs+16(FP), DX
+	MOVQ moves+24(FP), DX
+	MOVQ $0x00000000, DX
+	CMPQ DX, steps+48(FP)
+	JGE  l2
+
+l1:
+	MOVQ $0x00000000, BX
+	CMPQ BX, runWords+32(FP)
+	JGE  l4
+
+l3:
+	MOVQ runs+16(FP), SI
+	LEAQ (SI)(BX*8), SI
+	CMPQ (SI), $0x0000000d
+	JGE  l5
+	CMPQ (SI), $0x00000006
+	JGE  l7
+	CMPQ (SI), $0x00000003
+	JGE  l9
+	CMPQ (SI), $0x00000001
+	JGE  l11
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l14
+
+l13:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	VMOVUPD (AX)(R9*8), Z0
+	VMOVUPD Z0, (AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l13
+
+l14:
+	JMP l12
+
+l11:
+	CMPQ (SI), $0x00000002
+	JGE  l15
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l18
+
+l17:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Z0
+	VADDPD  (AX)(R10*8), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l17
+
+l18:
+	JMP l16
+
+l15:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l20
+
+l19:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Z0
+	VSUBPD  (AX)(R10*8), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l19
+
+l20:
+l16:
+l12:
+	JMP l10
+
+l9:
+	CMPQ (SI), $0x00000004
+	JGE  l21
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l24
+
+l23:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Z0
+	VMULPD  (AX)(R10*8), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l23
+
+l24:
+	JMP l22
+
+l21:
+	CMPQ (SI), $0x00000005
+	JGE  l25
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l28
+
+l27:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Z0
+	VDIVPD  (AX)(R10*8), Z0, Z0
+	VMOVUPD Z0, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l27
+
+l28:
+	JMP l26
+
+l25:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l30
+
+l29:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	MOVL        8(CX)(DI*8), R10
+	MOVL        12(CX)(DI*8), R11
+	VMOVUPD     (AX)(R9*8), Z0
+	VMOVUPD     (AX)(R10*8), Z1
+	VFMADD213PD (AX)(R11*8), Z1, Z0
+	VMOVUPD     Z0, (AX)(R8*8)
+	ADDQ        $0x00000002, DI
+	CMPQ        DI, 16(SI)
+	JLT         l29
+
+l30:
+l26:
+l22:
+l10:
+	JMP l8
+
+l7:
+	CMPQ (SI), $0x00000009
+	JGE  l31
+	CMPQ (SI), $0x00000007
+	JGE  l33
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l36
+
+l35:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	MOVL        8(CX)(DI*8), R10
+	MOVL        12(CX)(DI*8), R11
+	MOVL        16(CX)(DI*8), R12
+	VMOVUPD     (AX)(R9*8), Z0
+	VMOVUPD     (AX)(R10*8), Z1
+	VMOVUPD     (AX)(R11*8), Z2
+	VSUBPD      Z1, Z0, Z0
+	VMULPD      Z0, Z0, Z0
+	VFMADD213PD (AX)(R12*8), Z2, Z0
+	VMOVUPD     Z0, (AX)(R8*8)
+	ADDQ        $0x00000003, DI
+	CMPQ        DI, 16(SI)
+	JLT         l35
+
+l36:
+	JMP l34
+
+l33:
+	CMPQ (SI), $0x00000008
+	JGE  l37
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l40
+
+l39:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z5, Z2
+	VFMADD213PD      Z1, Z1, Z2
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l41
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z1, Z3, Z1
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VMULPD           Z1, Z1, Z4
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
+	VFMADD231PD      Z1, Z5, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VPSRLQ           $0x01, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z4
+	VPSUBQ           Z1, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VMOVAPD          Z6, Z0
+	VFMADD213PD      Z4, Z4, Z0
+	VMULPD           Z1, Z0, Z0
+	VBLENDMPD        Z0, Z2, K1, Z0
+	VMOVAPD          Z0, Z2
+
+l41:
+	VMOVUPD Z2, (AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l39
+
+l40:
+	JMP l38
+
+l37:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l43
+
+l42:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	MOVL             8(CX)(DI*8), R10
+	VMOVUPD          (AX)(R9*8), Z0
+	VMULPD           (AX)(R10*8), Z0, Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z5, Z2
+	VFMADD213PD      Z1, Z1, Z2
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l44
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z1, Z3, Z1
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VMULPD           Z1, Z1, Z4
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
+	VFMADD231PD      Z1, Z5, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VPSRLQ           $0x01, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z4
+	VPSUBQ           Z1, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VMOVAPD          Z6, Z0
+	VFMADD213PD      Z4, Z4, Z0
+	VMULPD           Z1, Z0, Z0
+	VBLENDMPD        Z0, Z2, K1, Z0
+	VMOVAPD          Z0, Z2
+
+l44:
+	VMOVUPD Z2, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l42
+
+l43:
+l38:
+l34:
+	JMP l32
+
+l31:
+	CMPQ (SI), $0x0000000b
+	JGE  l45
+	CMPQ (SI), $0x0000000a
+	JGE  l47
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l50
+
+l49:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	MOVL             8(CX)(DI*8), R10
+	MOVL             12(CX)(DI*8), R11
+	MOVL             16(CX)(DI*8), R12
+	VMOVUPD          (AX)(R9*8), Z0
+	VMOVUPD          (AX)(R10*8), Z1
+	VMOVUPD          (AX)(R11*8), Z2
+	VMULPD           Z1, Z0, Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z3
+	VMOVAPD          Z0, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
+	VMULPD           Z4, Z4, Z3
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z4, Z5, Z6
+	VFMADD213PD      Z4, Z3, Z6
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z6, Z3
+	VFMADD213PD      Z1, Z1, Z3
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l51
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z4
+	VMINPD           Z1, Z4, Z1
+	VBROADCASTSD     constants<>+64(SB), Z4
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z4
+	VSUBPD.BCST      constants<>+640(SB), Z4, Z5
+	VFMADD231PD.BCST constants<>+128(SB), Z5, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z5, Z1
+	VMULPD           Z1, Z1, Z5
+	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+224(SB), Z7
+	VFMADD213PD.BCST constants<>+256(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+288(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+352(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+416(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+480(SB), Z5, Z7
+	VFMADD231PD      Z1, Z6, Z7
+	VFMADD213PD      Z1, Z5, Z7
+	VPSRLQ           $0x01, Z4, Z1
+	VPSLLQ           $0x34, Z1, Z5
+	VPSUBQ           Z1, Z4, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VMOVAPD          Z7, Z0
+	VFMADD213PD      Z5, Z5, Z0
+	VMULPD           Z1, Z0, Z0
+	VBLENDMPD        Z0, Z3, K1, Z0
+	VMOVAPD          Z0, Z3
+
+l51:
+	VFMADD213PD (AX)(R12*8), Z2, Z3
+	VMOVUPD     Z3, (AX)(R8*8)
+	ADDQ        $0x00000003, DI
+	CMPQ        DI, 16(SI)
+	JLT         l49
+
+l50:
+	JMP l48
+
+l47:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l53
+
+l52:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z6
+	VBROADCASTSD     constants<>+928(SB), Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD231PD      Z4, Z7, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l54
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	KANDW            K2, K1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l55
+	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1312(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z7
+	VBROADCASTSD     constants<>+928(SB), Z8
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD231PD      Z4, Z8, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VFMADD213PD      Z1, Z3, Z7
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	KANDW            K2, K1, K1
+	VBLENDMPD        Z7, Z6, K1, Z1
+	VMOVAPD          Z1, Z6
+
+l55:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
+	VBLENDMPD      Z6, Z0, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
+	VMOVAPD        Z0, Z6
+
+l54:
+	VMOVUPD Z6, (AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l52
+
+l53:
+l48:
+	JMP l46
+
+l45:
+	CMPQ (SI), $0x0000000c
+	JGE  l56
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l59
+
+l58:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VADDPD.BCST      constants<>+832(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VPSUBQ           Z3, Z1, Z1
+	VPADDQ.BCST      constants<>+832(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z3
+	VFMADD231PD      Z1, Z0, Z3
+	VBROADCASTSD     constants<>+864(SB), Z1
+	VSUBPD           Z3, Z1, Z1
+	VDIVPD           Z1, Z3, Z1
+	VMULPD           Z1, Z1, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z6
+	VBROADCASTSD     constants<>+928(SB), Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD231PD      Z4, Z7, Z6
+	VFMADD213PD      Z3, Z4, Z6
+	VFMADD213PD      Z3, Z1, Z6
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l60
+	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z7
+	VBROADCASTSD     constants<>+928(SB), Z8
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD231PD      Z4, Z8, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VFMADD213PD      Z1, Z3, Z7
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1440(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VBLENDMPD        Z7, Z6, K1, Z1
+	VMOVAPD          Z1, Z6
+	VADDPD.BCST      constants<>+832(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
+	VBLENDMPD        Z6, Z0, K1, Z1
+	VMOVAPD          Z1, Z6
+	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z1
+	VMOVAPD          Z1, Z6
+	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z0
+	VMOVAPD          Z0, Z6
+
+l60:
+	VMOVUPD Z6, (AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l58
+
+l59:
+	JMP l57
+
+l56:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l62
+
+l61:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z5, Z2
+	VFMADD213PD      Z1, Z1, Z2
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l63
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z1, Z3, Z1
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VMULPD           Z1, Z1, Z4
+	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+224(SB), Z7
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD231PD      Z1, Z6, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VPSRLQ           $0x01, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z4
+	VPSUBQ           Z1, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
+	VMOVAPD          Z7, Z3
+	VFMADD213PD      Z4, Z4, Z3
+	VMULPD           Z1, Z3, Z1
+	VBLENDMPD        Z1, Z2, K1, Z1
+	VMOVAPD          Z1, Z2
+
+l63:
+	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
+	VSUBPD.BCST constants<>+832(SB), Z2, Z0
+	VBLENDMPD   Z5, Z0, K1, Z0
+	VMOVUPD     Z0, (AX)(R8*8)
+	ADDQ        $0x00000001, DI
+	CMPQ        DI, 16(SI)
+	JLT         l61
+
+l62:
+l57:
+l46:
+l32:
+l8:
+	JMP l6
+
+l5:
+	CMPQ (SI), $0x00000014
+	JGE  l64
+	CMPQ (SI), $0x00000010
+	JGE  l66
+	CMPQ (SI), $0x0000000e
+	JGE  l68
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l71
+
+l70:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VADDPD.BCST      constants<>+1504(SB), Z0, Z1
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z1, Z2, Z2
+	VMULPD           Z2, Z2, Z3
+	VMULPD           Z3, Z3, Z4
+	VBROADCASTSD     constants<>+1536(SB), Z5
+	VBROADCASTSD     constants<>+1568(SB), Z6
+	VFMADD213PD.BCST constants<>+1600(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1632(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1664(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1696(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1728(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1760(SB), Z4, Z6
+	VFMADD231PD      Z3, Z5, Z6
+	VFMADD213PD.BCST constants<>+1792(SB), Z2, Z6
+	VSUBPD.BCST      constants<>+1824(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z3
+	VPSRLQ           $0x34, Z3, Z4
+	VPORQ.BCST       constants<>+704(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VBROADCASTSD     constants<>+864(SB), Z5
+	VSUBPD           Z3, Z5, Z5
+	VDIVPD           Z5, Z3, Z5
+	VMULPD           Z5, Z5, Z7
+	VMULPD           Z7, Z7, Z8
+	VBROADCASTSD     constants<>+896(SB), Z9
+	VBROADCASTSD     constants<>+928(SB), Z10
+	VFMADD213PD.BCST constants<>+960(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+992(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z9
+	VFMADD231PD      Z7, Z10, Z9
+	VFMADD213PD      Z3, Z7, Z9
+	VFMADD213PD      Z3, Z5, Z9
+	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
+	VPANDQ.BCST      constants<>+512(SB), Z4, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l72
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VCMPPD           $0x11, Z1, Z3, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l73
+	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
+	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VPSRLQ           $0x34, Z3, Z4
+	VPORQ.BCST       constants<>+704(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+1312(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VBROADCASTSD     constants<>+864(SB), Z5
+	VSUBPD           Z3, Z5, Z5
+	VDIVPD           Z5, Z3, Z5
+	VMULPD           Z5, Z5, Z7
+	VMULPD           Z7, Z7, Z8
+	VBROADCASTSD     constants<>+896(SB), Z10
+	VBROADCASTSD     constants<>+928(SB), Z11
+	VFMADD213PD.BCST constants<>+960(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+992(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z10
+	VFMADD231PD      Z7, Z11, Z10
+	VFMADD213PD      Z3, Z7, Z10
+	VFMADD213PD      Z3, Z5, Z10
+	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z10
+	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z10
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VCMPPD           $0x11, Z1, Z3, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	VBLENDMPD        Z10, Z9, K1, Z3
+	VMOVAPD          Z3, Z9
+
+l73:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VBLENDMPD      Z9, Z1, K1, Z3
+	VMOVAPD        Z3, Z9
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z3
+	VMOVAPD        Z3, Z9
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z1
+	VMOVAPD        Z1, Z9
+
+l72:
+	VSUBPD.BCST      constants<>+832(SB), Z9, Z1
+	VFMADD231PD      Z1, Z2, Z6
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l74
+	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
+	VMULPD           Z1, Z0, Z1
+	VMOVAPD          Z1, Z2
+	VADDPD.BCST      constants<>+1888(SB), Z1, Z3
+	VMULPD           Z3, Z2, Z2
+	VADDPD.BCST      constants<>+1920(SB), Z1, Z3
+	VMULPD           Z3, Z2, Z2
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VMULPD           Z1, Z2, Z2
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VBROADCASTSD     constants<>+832(SB), Z1
+	VBLENDMPD        Z2, Z1, K1, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VBROADCASTSD     constants<>+864(SB), Z4
+	VSUBPD           Z2, Z4, Z4
+	VDIVPD           Z4, Z2, Z4
+	VMULPD           Z4, Z4, Z5
+	VMULPD           Z5, Z5, Z7
+	VBROADCASTSD     constants<>+896(SB), Z8
+	VBROADCASTSD     constants<>+928(SB), Z9
+	VFMADD213PD.BCST constants<>+960(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+992(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
+	VFMADD231PD      Z5, Z9, Z8
+	VFMADD213PD      Z2, Z5, Z8
+	VFMADD213PD      Z2, Z4, Z8
+	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
+	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
+	VPANDQ.BCST      constants<>+512(SB), Z3, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l75
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VCMPPD           $0x11, Z1, Z2, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l76
+	VMULPD.BCST      constants<>+1280(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VBROADCASTSD     constants<>+864(SB), Z4
+	VSUBPD           Z2, Z4, Z4
+	VDIVPD           Z4, Z2, Z4
+	VMULPD           Z4, Z4, Z5
+	VMULPD           Z5, Z5, Z7
+	VBROADCASTSD     constants<>+896(SB), Z9
+	VBROADCASTSD     constants<>+928(SB), Z10
+	VFMADD213PD.BCST constants<>+960(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+992(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
+	VFMADD231PD      Z5, Z10, Z9
+	VFMADD213PD      Z2, Z5, Z9
+	VFMADD213PD      Z2, Z4, Z9
+	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
+	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VCMPPD           $0x11, Z1, Z2, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K1
+	VBLENDMPD        Z9, Z8, K1, Z2
+	VMOVAPD          Z2, Z8
+
+l76:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VBLENDMPD      Z8, Z1, K1, Z2
+	VMOVAPD        Z2, Z8
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z2
+	VMOVAPD        Z2, Z8
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z1
+	VMOVAPD        Z1, Z8
+
+l75:
+	VSUBPD         Z8, Z6, Z6
+	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
+	VMOVAPD        Z1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
+	VMOVAPD        Z0, Z6
+
+l74:
+	VMOVUPD Z6, (AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l70
+
+l71:
+	JMP l69
+
+l68:
+	CMPQ (SI), $0x0000000f
+	JGE  l77
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l80
+
+l79:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VBROADCASTSD     constants<>+2016(SB), Z1
+	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2176(SB), Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z2
+	VBROADCASTSD     constants<>+2464(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VMINPD           Z2, Z3, Z2
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z2, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VMOVUPD          Z0, (AX)(R8*8)
+	ADDQ             $0x00000001, DI
+	CMPQ             DI, 16(SI)
+	JLT              l79
+
+l80:
+	JMP l78
+
+l77:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l82
+
+l81:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VBROADCASTSD     constants<>+2016(SB), Z1
+	VFMADD213PD.BCST constants<>+1824(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1824(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2176(SB), Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z2
+	VBROADCASTSD     constants<>+2464(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VMINPD           Z2, Z3, Z2
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z2, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z0
+	VMOVUPD          Z0, (AX)(R8*8)
+	ADDQ             $0x00000001, DI
+	CMPQ             DI, 16(SI)
+	JLT              l81
+
+l82:
+l78:
+l69:
+	JMP l67
+
+l66:
+	CMPQ (SI), $0x00000012
+	JGE  l83
+	CMPQ (SI), $0x00000011
+	JGE  l85
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l88
+
+l87:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	VMOVUPD (AX)(R9*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l87
+
+l88:
+	JMP l86
+
+l85:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l90
+
+l89:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	VMOVUPD     (AX)(R9*8), Z0
+	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VMOVUPD     Z0, (AX)(R8*8)
+	ADDQ        $0x00000001, DI
+	CMPQ        DI, 16(SI)
+	JLT         l89
+
+l90:
+l86:
+	JMP l84
+
+l83:
+	CMPQ (SI), $0x00000013
+	JGE  l91
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l94
+
+l93:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	VMOVUPD     (AX)(R9*8), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPD     Z0, (AX)(R8*8)
+	ADDQ        $0x00000001, DI
+	CMPQ        DI, 16(SI)
+	JLT         l93
+
+l94:
+	JMP l92
+
+l91:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l96
+
+l95:
+	MOVL           (CX)(DI*8), R8
+	MOVL           4(CX)(DI*8), R9
+	MOVL           8(CX)(DI*8), R10
+	VMOVUPD        (AX)(R9*8), Z0
+	VMOVUPD        (AX)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VMINPD         Z1, Z0, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (AX)(R8*8)
+	ADDQ           $0x00000002, DI
+	CMPQ           DI, 16(SI)
+	JLT            l95
+
+l96:
+l92:
+l84:
+l67:
+	JMP l65
+
+l64:
+	CMPQ (SI), $0x00000017
+	JGE  l97
+	CMPQ (SI), $0x00000015
+	JGE  l99
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l102
+
+l101:
+	MOVL           (CX)(DI*8), R8
+	MOVL           4(CX)(DI*8), R9
+	MOVL           8(CX)(DI*8), R10
+	VMOVUPD        (AX)(R9*8), Z0
+	VMOVUPD        (AX)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VMAXPD         Z1, Z0, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (AX)(R8*8)
+	ADDQ           $0x00000002, DI
+	CMPQ           DI, 16(SI)
+	JLT            l101
+
+l102:
+	JMP l100
+
+l99:
+	CMPQ (SI), $0x00000016
+	JGE  l103
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l106
+
+l105:
+	MOVL           (CX)(DI*8), R8
+	MOVL           4(CX)(DI*8), R9
+	MOVL           8(CX)(DI*8), R10
+	VMOVUPD        (AX)(R9*8), Z0
+	VMOVUPD        (AX)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x11, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (AX)(R8*8)
+	ADDQ           $0x00000002, DI
+	CMPQ           DI, 16(SI)
+	JLT            l105
+
+l106:
+	JMP l104
+
+l103:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l108
+
+l107:
+	MOVL           (CX)(DI*8), R8
+	MOVL           4(CX)(DI*8), R9
+	MOVL           8(CX)(DI*8), R10
+	VMOVUPD        (AX)(R9*8), Z0
+	VMOVUPD        (AX)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x12, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (AX)(R8*8)
+	ADDQ           $0x00000002, DI
+	CMPQ           DI, 16(SI)
+	JLT            l107
+
+l108:
+l104:
+l100:
+	JMP l98
+
+l97:
+	CMPQ (SI), $0x00000019
+	JGE  l109
+	CMPQ (SI), $0x00000018
+	JGE  l111
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l114
+
+l113:
+	MOVL           (CX)(DI*8), R8
+	MOVL           4(CX)(DI*8), R9
+	MOVL           8(CX)(DI*8), R10
+	VMOVUPD        (AX)(R9*8), Z0
+	VMOVUPD        (AX)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x00, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (AX)(R8*8)
+	ADDQ           $0x00000002, DI
+	CMPQ           DI, 16(SI)
+	JLT            l113
+
+l114:
+	JMP l112
+
+l111:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l116
+
+l115:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	MOVL        8(CX)(DI*8), R10
+	MOVL        12(CX)(DI*8), R11
+	VMOVUPD     (AX)(R9*8), Z0
+	VMOVUPD     (AX)(R10*8), Z1
+	VMOVUPD     (AX)(R11*8), Z2
+	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD   Z2, Z1, K1, Z1
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
+	VBLENDMPD   Z0, Z1, K1, Z0
+	VMOVUPD     Z0, (AX)(R8*8)
+	ADDQ        $0x00000002, DI
+	CMPQ        DI, 16(SI)
+	JLT         l115
+
+l116:
+l112:
+	JMP l110
+
+l109:
+	CMPQ (SI), $0x0000001a
+	JGE  l117
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l120
+
+l119:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	MOVL             8(CX)(DI*8), R10
+	MOVL             12(CX)(DI*8), R11
+	VMOVUPD          (AX)(R9*8), Z0
+	VMOVUPD          (AX)(R10*8), Z1
+	VMOVUPD          (AX)(R11*8), Z2
+	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
+	VADDPD           Z2, Z1, Z3
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z0
+	VCMPPD.BCST      $0x03, constants<>+1216(SB), Z0, K1
+	VBROADCASTSD     constants<>+704(SB), Z3
+	VBLENDMPD.BCST   constants<>+2528(SB), Z3, K1, Z3
+	VBROADCASTSD     constants<>+1216(SB), Z4
+	VBROADCASTSD     constants<>+2464(SB), Z5
+
+l121:
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
+	VADDPD.BCST  constants<>+832(SB), Z4, Z4
+	VSUBPD       Z2, Z1, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
+	VMULPD       Z1, Z5, Z5
+	VFMADD213PD  Z5, Z4, Z0
+	VCMPPD.BCST  $0x11, constants<>+2592(SB), Z4, K1
+	VBROADCASTSD constants<>+1216(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K2
+	KANDW        K2, K1, K1
+	KMOVB        K1, R9
+	TESTQ        R9, R9
+	JNZ          l121
+	VCMPPD.BCST  $0x11, constants<>+2528(SB), Z3, K1
+	VSUBPD.BCST  constants<>+704(SB), Z3, Z0
+	VBROADCASTSD constants<>+1408(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z0
+	VMOVUPD      Z0, (AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l119
+
+l120:
+	JMP l118
+
+l117:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l123
+
+l122:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	MOVL        8(CX)(DI*8), R10
+	MOVL        12(CX)(DI*8), R11
+	VMOVUPD     (AX)(R9*8), Z0
+	VMOVUPD     (AX)(R10*8), Z1
+	VMULPD.BCST constants<>+2464(SB), Z0, Z0
+	VFMADD213PD (AX)(R11*8), Z1, Z0
+	VMOVUPD     Z0, (AX)(R8*8)
+	ADDQ        $0x00000002, DI
+	CMPQ        DI, 16(SI)
+	JLT         l122
+
+l123:
+l118:
+l110:
+l98:
+l65:
+l6:
+	ADDQ $0x00000003, BX
+	CMPQ BX, runWords+32(FP)
+	JLT  l3
+
+l4:
+	MOVQ $0x00000000, BX
+	CMPQ BX, moveWords+40(FP)
+	JGE  l125
+
+l124:
+	MOVQ moves+24(FP), SI
+	LEAQ (SI)(BX*8), SI
+	MOVQ (SI), DI
+	MOVQ (CX)(DI*8), R8
+	ADDQ 8(SI), R8
+	MOVQ R8, (CX)(DI*8)
+	ADDQ $0x00000002, BX
+	CMPQ BX, moveWords+40(FP)
+	JLT  l124
+
+l125:
+	ADDQ $0x00000001, DX
+	CMPQ DX, steps+48(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func recurAVX2(memory *byte, operands *byte, runs *byte, moves *byte, runWords int, moveWords int, steps int)
+TEXT ·recurAVX2(SB), NOSPLIT, $0-56
+	MOVQ memory+0(FP), AX
+	MOVQ operands+8(FP), CX
+	MOVQ runs+16(FP), DX
+	MOVQ moves+24(FP), DX
+	MOVQ $0x00000000, DX
+	CMPQ DX, steps+48(FP)
+	JGE  l2
+
+l1:
+	MOVQ $0x00000000, BX
+	CMPQ BX, runWords+32(FP)
+	JGE  l4
+
+l3:
+	MOVQ runs+16(FP), SI
+	LEAQ (SI)(BX*8), SI
+	CMPQ (SI), $0x0000000d
+	JGE  l5
+	CMPQ (SI), $0x00000006
+	JGE  l7
+	CMPQ (SI), $0x00000003
+	JGE  l9
+	CMPQ (SI), $0x00000001
+	JGE  l11
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l14
+
+l13:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l13
+
+l14:
+	JMP l12
+
+l11:
+	CMPQ (SI), $0x00000002
+	JGE  l15
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l18
+
+l17:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VADDPD  (AX)(R10*8), Y0, Y0
+	VADDPD  32(AX)(R10*8), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l17
+
+l18:
+	JMP l16
+
+l15:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l20
+
+l19:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VSUBPD  (AX)(R10*8), Y0, Y0
+	VSUBPD  32(AX)(R10*8), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l19
+
+l20:
+l16:
+l12:
+	JMP l10
+
+l9:
+	CMPQ (SI), $0x00000004
+	JGE  l21
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l24
+
+l23:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VMULPD  (AX)(R10*8), Y0, Y0
+	VMULPD  32(AX)(R10*8), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l23
+
+l24:
+	JMP l22
+
+l21:
+	CMPQ (SI), $0x00000005
+	JGE  l25
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l28
+
+l27:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VDIVPD  (AX)(R10*8), Y0, Y0
+	VDIVPD  32(AX)(R10*8), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l27
+
+l28:
+	JMP l26
+
+l25:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l30
+
+l29:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	MOVL        8(CX)(DI*8), R10
+	MOVL        12(CX)(DI*8), R11
+	VMOVUPD     (AX)(R9*8), Y0
+	VMOVUPD     32(AX)(R9*8), Y1
+	VMOVUPD     (AX)(R10*8), Y2
+	VMOVUPD     32(AX)(R10*8), Y3
+	VFMADD213PD (AX)(R11*8), Y2, Y0
+	VFMADD213PD 32(AX)(R11*8), Y3, Y1
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     Y1, 32(AX)(R8*8)
+	ADDQ        $0x00000002, DI
+	CMPQ        DI, 16(SI)
+	JLT         l29
+
+l30:
+l26:
+l22:
+l10:
+	JMP l8
+
+l7:
+	CMPQ (SI), $0x00000009
+	JGE  l31
+	CMPQ (SI), $0x00000007
+	JGE  l33
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l36
+
+l35:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	MOVL        8(CX)(DI*8), R10
+	MOVL        12(CX)(DI*8), R11
+	MOVL        16(CX)(DI*8), R12
+	VMOVUPD     (AX)(R9*8), Y0
+	VMOVUPD     32(AX)(R9*8), Y1
+	VMOVUPD     (AX)(R10*8), Y2
+	VMOVUPD     32(AX)(R10*8), Y3
+	VMOVUPD     (AX)(R11*8), Y4
+	VMOVUPD     32(AX)(R11*8), Y5
+	VSUBPD      Y2, Y0, Y0
+	VSUBPD      Y3, Y1, Y1
+	VMULPD      Y0, Y0, Y0
+	VMULPD      Y1, Y1, Y1
+	VFMADD213PD (AX)(R12*8), Y4, Y0
+	VFMADD213PD 32(AX)(R12*8), Y5, Y1
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     Y1, 32(AX)(R8*8)
+	ADDQ        $0x00000003, DI
+	CMPQ        DI, 16(SI)
+	JLT         l35
+
+l36:
+	JMP l34
+
+l33:
+	CMPQ (SI), $0x00000008
+	JGE  l37
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l40
+
+l39:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y10, Y4
+	VMOVAPD      Y11, Y5
+	VFMADD213PD  Y2, Y2, Y4
+	VFMADD213PD  Y3, Y3, Y5
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l41
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VMOVAPD      Y8, Y3
+	VFMADD213PD  Y6, Y6, Y3
+	VMULPD       Y2, Y3, Y2
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VMOVAPD      Y0, Y4
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VFMADD213PD  constants<>+256(SB), Y3, Y6
+	VFMADD213PD  constants<>+288(SB), Y3, Y7
+	VFMADD213PD  constants<>+320(SB), Y3, Y6
+	VFMADD213PD  constants<>+352(SB), Y3, Y7
+	VFMADD213PD  constants<>+384(SB), Y3, Y6
+	VFMADD213PD  constants<>+416(SB), Y3, Y7
+	VFMADD213PD  constants<>+448(SB), Y3, Y6
+	VFMADD213PD  constants<>+480(SB), Y3, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y7
+	VPSRLQ       $0x01, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y3
+	VPSUBQ       Y0, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VMOVAPD      Y7, Y2
+	VFMADD213PD  Y3, Y3, Y2
+	VMULPD       Y0, Y2, Y0
+	VBLENDVPD    Y1, Y0, Y5, Y0
+	VMOVAPD      Y0, Y5
+
+l41:
+	VMOVUPD Y4, (AX)(R8*8)
+	VMOVUPD Y5, 32(AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l39
+
+l40:
+	JMP l38
+
+l37:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l43
+
+l42:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMULPD       (AX)(R10*8), Y0, Y0
+	VMULPD       32(AX)(R10*8), Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y10, Y4
+	VMOVAPD      Y11, Y5
+	VFMADD213PD  Y2, Y2, Y4
+	VFMADD213PD  Y3, Y3, Y5
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l44
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VMOVAPD      Y8, Y3
+	VFMADD213PD  Y6, Y6, Y3
+	VMULPD       Y2, Y3, Y2
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VMOVAPD      Y0, Y4
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VFMADD213PD  constants<>+256(SB), Y3, Y6
+	VFMADD213PD  constants<>+288(SB), Y3, Y7
+	VFMADD213PD  constants<>+320(SB), Y3, Y6
+	VFMADD213PD  constants<>+352(SB), Y3, Y7
+	VFMADD213PD  constants<>+384(SB), Y3, Y6
+	VFMADD213PD  constants<>+416(SB), Y3, Y7
+	VFMADD213PD  constants<>+448(SB), Y3, Y6
+	VFMADD213PD  constants<>+480(SB), Y3, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y7
+	VPSRLQ       $0x01, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y3
+	VPSUBQ       Y0, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VMOVAPD      Y7, Y2
+	VFMADD213PD  Y3, Y3, Y2
+	VMULPD       Y0, Y2, Y0
+	VBLENDVPD    Y1, Y0, Y5, Y0
+	VMOVAPD      Y0, Y5
+
+l44:
+	VMOVUPD Y4, (AX)(R8*8)
+	VMOVUPD Y5, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l42
+
+l43:
+l38:
+l34:
+	JMP l32
+
+l31:
+	CMPQ (SI), $0x0000000b
+	JGE  l45
+	CMPQ (SI), $0x0000000a
+	JGE  l47
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l50
+
+l49:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	MOVL         12(CX)(DI*8), R11
+	MOVL         16(CX)(DI*8), R12
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VMOVUPD      (AX)(R11*8), Y4
+	VMOVUPD      32(AX)(R11*8), Y5
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y6
+	VSUBPD       constants<>+96(SB), Y3, Y7
+	VMOVAPD      Y0, Y8
+	VMOVAPD      Y1, Y9
+	VFMADD231PD  constants<>+128(SB), Y6, Y8
+	VFMADD231PD  constants<>+128(SB), Y7, Y9
+	VFMADD231PD  constants<>+160(SB), Y6, Y8
+	VFMADD231PD  constants<>+160(SB), Y7, Y9
+	VMULPD       Y8, Y8, Y6
+	VMULPD       Y9, Y9, Y7
+	VBROADCASTSD constants<>+192(SB), Y10
+	VBROADCASTSD constants<>+192(SB), Y11
+	VBROADCASTSD constants<>+224(SB), Y12
+	VBROADCASTSD constants<>+224(SB), Y13
+	VFMADD213PD  constants<>+256(SB), Y6, Y10
+	VFMADD213PD  constants<>+256(SB), Y7, Y11
+	VFMADD213PD  constants<>+288(SB), Y6, Y12
+	VFMADD213PD  constants<>+288(SB), Y7, Y13
+	VFMADD213PD  constants<>+320(SB), Y6, Y10
+	VFMADD213PD  constants<>+320(SB), Y7, Y11
+	VFMADD213PD  constants<>+352(SB), Y6, Y12
+	VFMADD213PD  constants<>+352(SB), Y7, Y13
+	VFMADD213PD  constants<>+384(SB), Y6, Y10
+	VFMADD213PD  constants<>+384(SB), Y7, Y11
+	VFMADD213PD  constants<>+416(SB), Y6, Y12
+	VFMADD213PD  constants<>+416(SB), Y7, Y13
+	VFMADD213PD  constants<>+448(SB), Y6, Y10
+	VFMADD213PD  constants<>+448(SB), Y7, Y11
+	VFMADD213PD  constants<>+480(SB), Y6, Y12
+	VFMADD213PD  constants<>+480(SB), Y7, Y13
+	VFMADD231PD  Y8, Y10, Y12
+	VFMADD231PD  Y9, Y11, Y13
+	VFMADD213PD  Y8, Y6, Y12
+	VFMADD213PD  Y9, Y7, Y13
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y12, Y6
+	VMOVAPD      Y13, Y7
+	VFMADD213PD  Y2, Y2, Y6
+	VFMADD213PD  Y3, Y3, Y7
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l51
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y8
+	VFMADD231PD  constants<>+128(SB), Y8, Y2
+	VFMADD231PD  constants<>+160(SB), Y8, Y2
+	VMULPD       Y2, Y2, Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VFMADD213PD  constants<>+256(SB), Y8, Y9
+	VFMADD213PD  constants<>+288(SB), Y8, Y10
+	VFMADD213PD  constants<>+320(SB), Y8, Y9
+	VFMADD213PD  constants<>+352(SB), Y8, Y10
+	VFMADD213PD  constants<>+384(SB), Y8, Y9
+	VFMADD213PD  constants<>+416(SB), Y8, Y10
+	VFMADD213PD  constants<>+448(SB), Y8, Y9
+	VFMADD213PD  constants<>+480(SB), Y8, Y10
+	VFMADD231PD  Y2, Y9, Y10
+	VFMADD213PD  Y2, Y8, Y10
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y8
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VMOVAPD      Y10, Y3
+	VFMADD213PD  Y8, Y8, Y3
+	VMULPD       Y2, Y3, Y2
+	VBLENDVPD    Y0, Y2, Y6, Y0
+	VMOVAPD      Y0, Y6
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+224(SB), Y9
+	VFMADD213PD  constants<>+256(SB), Y3, Y8
+	VFMADD213PD  constants<>+288(SB), Y3, Y9
+	VFMADD213PD  constants<>+320(SB), Y3, Y8
+	VFMADD213PD  constants<>+352(SB), Y3, Y9
+	VFMADD213PD  constants<>+384(SB), Y3, Y8
+	VFMADD213PD  constants<>+416(SB), Y3, Y9
+	VFMADD213PD  constants<>+448(SB), Y3, Y8
+	VFMADD213PD  constants<>+480(SB), Y3, Y9
+	VFMADD231PD  Y0, Y8, Y9
+	VFMADD213PD  Y0, Y3, Y9
+	VPSRLQ       $0x01, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y3
+	VPSUBQ       Y0, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VMOVAPD      Y9, Y2
+	VFMADD213PD  Y3, Y3, Y2
+	VMULPD       Y0, Y2, Y0
+	VBLENDVPD    Y1, Y0, Y7, Y0
+	VMOVAPD      Y0, Y7
+
+l51:
+	VFMADD213PD (AX)(R12*8), Y4, Y6
+	VFMADD213PD 32(AX)(R12*8), Y5, Y7
+	VMOVUPD     Y6, (AX)(R8*8)
+	VMOVUPD     Y7, 32(AX)(R8*8)
+	ADDQ        $0x00000003, DI
+	CMPQ        DI, 16(SI)
+	JLT         l49
+
+l50:
+	JMP l48
+
+l47:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l53
+
+l52:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VPADDQ       constants<>+672(SB), Y0, Y2
+	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPSRLQ       $0x34, Y2, Y4
+	VPSRLQ       $0x34, Y3, Y5
+	VPOR         constants<>+704(SB), Y4, Y4
+	VPOR         constants<>+704(SB), Y5, Y5
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y5, Y5
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y6
+	VSUBPD       Y2, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VDIVPD       Y7, Y2, Y7
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y9, Y9, Y11
+	VBROADCASTSD constants<>+896(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y13
+	VBROADCASTSD constants<>+928(SB), Y14
+	VBROADCASTSD constants<>+928(SB), Y15
+	VFMADD213PD  constants<>+960(SB), Y10, Y12
+	VFMADD213PD  constants<>+960(SB), Y11, Y13
+	VFMADD213PD  constants<>+992(SB), Y10, Y14
+	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VFMADD213PD  constants<>+1024(SB), Y10, Y12
+	VFMADD213PD  constants<>+1024(SB), Y11, Y13
+	VFMADD213PD  constants<>+1056(SB), Y10, Y14
+	VFMADD213PD  constants<>+1056(SB), Y11, Y15
+	VFMADD213PD  constants<>+1088(SB), Y10, Y12
+	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD231PD  Y8, Y14, Y12
+	VFMADD231PD  Y9, Y15, Y13
+	VFMADD213PD  Y2, Y8, Y12
+	VFMADD213PD  Y3, Y9, Y13
+	VFMADD213PD  Y2, Y7, Y12
+	VFMADD213PD  Y3, Y6, Y13
+	VFMADD231PD  constants<>+1120(SB), Y4, Y12
+	VFMADD231PD  constants<>+1120(SB), Y5, Y13
+	VFMADD231PD  constants<>+1152(SB), Y4, Y12
+	VFMADD231PD  constants<>+1152(SB), Y5, Y13
+	VPAND        constants<>+512(SB), Y4, Y2
+	VPAND        constants<>+512(SB), Y5, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l54
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VPAND        Y3, Y2, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l55
+	VMULPD       constants<>+1280(SB), Y0, Y2
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+1312(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+896(SB), Y7
+	VBROADCASTSD constants<>+928(SB), Y8
+	VFMADD213PD  constants<>+960(SB), Y6, Y7
+	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VFMADD213PD  constants<>+1024(SB), Y6, Y7
+	VFMADD213PD  constants<>+1056(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  Y2, Y5, Y7
+	VFMADD213PD  Y2, Y4, Y7
+	VFMADD231PD  constants<>+1120(SB), Y3, Y7
+	VFMADD231PD  constants<>+1152(SB), Y3, Y7
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VPAND        Y3, Y2, Y2
+	VBLENDVPD    Y2, Y7, Y12, Y2
+	VMOVAPD      Y2, Y12
+
+l55:
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VBLENDVPD    Y2, Y12, Y0, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
+	VMOVAPD      Y0, Y12
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VPAND        Y2, Y0, Y0
+	VMOVMSKPD    Y0, R9
+	TESTQ        R9, R9
+	JZ           l56
+	VMULPD       constants<>+1280(SB), Y1, Y0
+	VPADDQ       constants<>+672(SB), Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VPOR         constants<>+704(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y0, Y0
+	VPADDQ       constants<>+800(SB), Y0, Y0
+	VSUBPD       constants<>+1312(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VDIVPD       Y3, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+896(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y7
+	VFMADD213PD  constants<>+960(SB), Y5, Y6
+	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y6
+	VFMADD213PD  constants<>+1056(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y0, Y3, Y6
+	VFMADD231PD  constants<>+1120(SB), Y2, Y6
+	VFMADD231PD  constants<>+1152(SB), Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VPAND        Y2, Y0, Y0
+	VBLENDVPD    Y0, Y6, Y13, Y0
+	VMOVAPD      Y0, Y13
+
+l56:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
+	VBLENDVPD Y0, Y13, Y1, Y0
+	VMOVAPD   Y0, Y13
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y0
+	VMOVAPD   Y0, Y13
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1408(SB), Y13, Y0
+	VMOVAPD   Y0, Y13
+
+l54:
+	VMOVUPD Y12, (AX)(R8*8)
+	VMOVUPD Y13, 32(AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l52
+
+l53:
+l48:
+	JMP l46
+
+l45:
+	CMPQ (SI), $0x0000000c
+	JGE  l57
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l60
+
+l59:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VADDPD       constants<>+832(SB), Y0, Y2
+	VADDPD       constants<>+832(SB), Y1, Y3
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPADDQ       constants<>+672(SB), Y3, Y3
+	VPSRLQ       $0x34, Y2, Y4
+	VPSRLQ       $0x34, Y3, Y5
+	VPOR         constants<>+704(SB), Y4, Y4
+	VPOR         constants<>+704(SB), Y5, Y5
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y5, Y5
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VADDPD       constants<>+832(SB), Y0, Y6
+	VADDPD       constants<>+832(SB), Y1, Y7
+	VPSUBQ       Y6, Y2, Y2
+	VPSUBQ       Y7, Y3, Y3
+	VPADDQ       constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+832(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y6
+	VSUBPD       constants<>+832(SB), Y3, Y7
+	VFMADD231PD  Y2, Y0, Y6
+	VFMADD231PD  Y3, Y1, Y7
+	VBROADCASTSD constants<>+864(SB), Y2
+	VSUBPD       Y6, Y2, Y3
+	VSUBPD       Y7, Y2, Y2
+	VDIVPD       Y3, Y6, Y3
+	VDIVPD       Y2, Y7, Y2
+	VMULPD       Y3, Y3, Y8
+	VMULPD       Y2, Y2, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y9, Y9, Y11
+	VBROADCASTSD constants<>+896(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y13
+	VBROADCASTSD constants<>+928(SB), Y14
+	VBROADCASTSD constants<>+928(SB), Y15
+	VFMADD213PD  constants<>+960(SB), Y10, Y12
+	VFMADD213PD  constants<>+960(SB), Y11, Y13
+	VFMADD213PD  constants<>+992(SB), Y10, Y14
+	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VFMADD213PD  constants<>+1024(SB), Y10, Y12
+	VFMADD213PD  constants<>+1024(SB), Y11, Y13
+	VFMADD213PD  constants<>+1056(SB), Y10, Y14
+	VFMADD213PD  constants<>+1056(SB), Y11, Y15
+	VFMADD213PD  constants<>+1088(SB), Y10, Y12
+	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD231PD  Y8, Y14, Y12
+	VFMADD231PD  Y9, Y15, Y13
+	VFMADD213PD  Y6, Y8, Y12
+	VFMADD213PD  Y7, Y9, Y13
+	VFMADD213PD  Y6, Y3, Y12
+	VFMADD213PD  Y7, Y2, Y13
+	VFMADD231PD  constants<>+1120(SB), Y4, Y12
+	VFMADD231PD  constants<>+1120(SB), Y5, Y13
+	VFMADD231PD  constants<>+1152(SB), Y4, Y12
+	VFMADD231PD  constants<>+1152(SB), Y5, Y13
+	VPAND        constants<>+512(SB), Y4, Y2
+	VPAND        constants<>+512(SB), Y5, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l61
+	VPADDQ       constants<>+672(SB), Y0, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+896(SB), Y7
+	VBROADCASTSD constants<>+928(SB), Y8
+	VFMADD213PD  constants<>+960(SB), Y6, Y7
+	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VFMADD213PD  constants<>+1024(SB), Y6, Y7
+	VFMADD213PD  constants<>+1056(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  Y2, Y5, Y7
+	VFMADD213PD  Y2, Y4, Y7
+	VFMADD231PD  constants<>+1120(SB), Y3, Y7
+	VFMADD231PD  constants<>+1152(SB), Y3, Y7
+	VBROADCASTSD constants<>+1440(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VBLENDVPD    Y2, Y7, Y12, Y2
+	VMOVAPD      Y2, Y12
+	VADDPD       constants<>+832(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VBLENDVPD    Y2, Y12, Y0, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
+	VMOVAPD      Y2, Y12
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
+	VMOVAPD      Y0, Y12
+	VPADDQ       constants<>+672(SB), Y1, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VPOR         constants<>+704(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y0, Y0
+	VPADDQ       constants<>+800(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VDIVPD       Y3, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+896(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y7
+	VFMADD213PD  constants<>+960(SB), Y5, Y6
+	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y6
+	VFMADD213PD  constants<>+1056(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y0, Y3, Y6
+	VFMADD231PD  constants<>+1120(SB), Y2, Y6
+	VFMADD231PD  constants<>+1152(SB), Y2, Y6
+	VBROADCASTSD constants<>+1440(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y6, Y13, Y0
+	VMOVAPD      Y0, Y13
+	VADDPD       constants<>+832(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y1
+	VBLENDVPD    Y1, Y13, Y0, Y1
+	VMOVAPD      Y1, Y13
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y1
+	VBLENDVPD    Y1, constants<>+1376(SB), Y13, Y1
+	VMOVAPD      Y1, Y13
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y13, Y0
+	VMOVAPD      Y0, Y13
+
+l61:
+	VMOVUPD Y12, (AX)(R8*8)
+	VMOVUPD Y13, 32(AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l59
+
+l60:
+	JMP l58
+
+l57:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l63
+
+l62:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y10, Y4
+	VMOVAPD      Y11, Y5
+	VFMADD213PD  Y2, Y2, Y4
+	VFMADD213PD  Y3, Y3, Y5
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l64
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VMOVAPD      Y8, Y7
+	VFMADD213PD  Y6, Y6, Y7
+	VMULPD       Y2, Y7, Y2
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VMOVAPD      Y2, Y4
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VMOVAPD      Y8, Y7
+	VFMADD213PD  Y6, Y6, Y7
+	VMULPD       Y2, Y7, Y2
+	VBLENDVPD    Y3, Y2, Y5, Y2
+	VMOVAPD      Y2, Y5
+
+l64:
+	VPAND     constants<>+512(SB), Y0, Y0
+	VPAND     constants<>+512(SB), Y1, Y1
+	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
+	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
+	VSUBPD    constants<>+832(SB), Y4, Y2
+	VSUBPD    constants<>+832(SB), Y5, Y3
+	VBLENDVPD Y0, Y10, Y2, Y0
+	VBLENDVPD Y1, Y11, Y3, Y1
+	VMOVUPD   Y0, (AX)(R8*8)
+	VMOVUPD   Y1, 32(AX)(R8*8)
+	ADDQ      $0x00000001, DI
+	CMPQ      DI, 16(SI)
+	JLT       l62
+
+l63:
+l58:
+l46:
+l32:
+l8:
+	JMP l6
+
+l5:
+	CMPQ (SI), $0x00000014
+	JGE  l65
+	CMPQ (SI), $0x00000010
+	JGE  l67
+	CMPQ (SI), $0x0000000e
+	JGE  l69
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l72
+
+l71:
+	MOVL (CX)(DI*8), R8
+	MOVL 4(CX)(DI*8), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, $0x00000008
+	JGE  l74
+
+l73:
+	LEAQ         (AX)(R10*8), R11
+	VMOVUPD      (R11)(R9*8), Y0
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VADDPD       constants<>+1504(SB), Y0, Y2
+	VBLENDVPD    Y1, Y2, Y0, Y1
+	VBROADCASTSD constants<>+832(SB), Y2
+	VDIVPD       Y1, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1536(SB), Y5
+	VBROADCASTSD constants<>+1568(SB), Y6
+	VFMADD213PD  constants<>+1600(SB), Y4, Y5
+	VFMADD213PD  constants<>+1632(SB), Y4, Y6
+	VFMADD213PD  constants<>+1664(SB), Y4, Y5
+	VFMADD213PD  constants<>+1696(SB), Y4, Y6
+	VFMADD213PD  constants<>+1728(SB), Y4, Y5
+	VFMADD213PD  constants<>+1760(SB), Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VFMADD213PD  constants<>+1792(SB), Y2, Y6
+	VSUBPD       constants<>+1824(SB), Y1, Y2
+	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VPOR         constants<>+704(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VDIVPD       Y5, Y3, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+928(SB), Y10
+	VFMADD213PD  constants<>+960(SB), Y8, Y9
+	VFMADD213PD  constants<>+992(SB), Y8, Y10
+	VFMADD213PD  constants<>+1024(SB), Y8, Y9
+	VFMADD213PD  constants<>+1056(SB), Y8, Y10
+	VFMADD213PD  constants<>+1088(SB), Y8, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y5, Y9
+	VFMADD231PD  constants<>+1120(SB), Y4, Y9
+	VFMADD231PD  constants<>+1152(SB), Y4, Y9
+	VPAND        constants<>+512(SB), Y4, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VMOVMSKPD    Y3, R12
+	TESTQ        R12, R12
+	JZ           l75
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VPAND        Y4, Y3, Y3
+	VMOVMSKPD    Y3, R12
+	TESTQ        R12, R12
+	JZ           l76
+	VMULPD       constants<>+1280(SB), Y1, Y3
+	VPADDQ       constants<>+672(SB), Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VPOR         constants<>+704(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+1312(SB), Y4, Y4
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VDIVPD       Y5, Y3, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+896(SB), Y10
+	VBROADCASTSD constants<>+928(SB), Y11
+	VFMADD213PD  constants<>+960(SB), Y8, Y10
+	VFMADD213PD  constants<>+992(SB), Y8, Y11
+	VFMADD213PD  constants<>+1024(SB), Y8, Y10
+	VFMADD213PD  constants<>+1056(SB), Y8, Y11
+	VFMADD213PD  constants<>+1088(SB), Y8, Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VFMADD213PD  Y3, Y7, Y10
+	VFMADD213PD  Y3, Y5, Y10
+	VFMADD231PD  constants<>+1120(SB), Y4, Y10
+	VFMADD231PD  constants<>+1152(SB), Y4, Y10
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VPAND        Y4, Y3, Y3
+	VBLENDVPD    Y3, Y10, Y9, Y3
+	VMOVAPD      Y3, Y9
+
+l76:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
+	VBLENDVPD Y3, Y9, Y1, Y3
+	VMOVAPD   Y3, Y9
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
+	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y3
+	VMOVAPD   Y3, Y9
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y1
+	VMOVAPD   Y1, Y9
+
+l75:
+	VSUBPD       constants<>+832(SB), Y9, Y1
+	VFMADD231PD  Y1, Y2, Y6
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VMOVMSKPD    Y1, R12
+	TESTQ        R12, R12
+	JZ           l77
+	VADDPD       constants<>+1856(SB), Y0, Y1
+	VMULPD       Y1, Y0, Y1
+	VMOVAPD      Y1, Y2
+	VADDPD       constants<>+1888(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+1920(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+1952(SB), Y1, Y1
+	VMULPD       Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VBROADCASTSD constants<>+832(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VPADDQ       constants<>+672(SB), Y1, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+896(SB), Y8
+	VBROADCASTSD constants<>+928(SB), Y9
+	VFMADD213PD  constants<>+960(SB), Y7, Y8
+	VFMADD213PD  constants<>+992(SB), Y7, Y9
+	VFMADD213PD  constants<>+1024(SB), Y7, Y8
+	VFMADD213PD  constants<>+1056(SB), Y7, Y9
+	VFMADD213PD  constants<>+1088(SB), Y7, Y8
+	VFMADD231PD  Y5, Y9, Y8
+	VFMADD213PD  Y2, Y5, Y8
+	VFMADD213PD  Y2, Y4, Y8
+	VFMADD231PD  constants<>+1120(SB), Y3, Y8
+	VFMADD231PD  constants<>+1152(SB), Y3, Y8
+	VPAND        constants<>+512(SB), Y3, Y2
+	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
+	VMOVMSKPD    Y2, R12
+	TESTQ        R12, R12
+	JZ           l78
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VPAND        Y3, Y2, Y2
+	VMOVMSKPD    Y2, R12
+	TESTQ        R12, R12
+	JZ           l79
+	VMULPD       constants<>+1280(SB), Y1, Y2
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+1312(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+928(SB), Y10
+	VFMADD213PD  constants<>+960(SB), Y7, Y9
+	VFMADD213PD  constants<>+992(SB), Y7, Y10
+	VFMADD213PD  constants<>+1024(SB), Y7, Y9
+	VFMADD213PD  constants<>+1056(SB), Y7, Y10
+	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD231PD  Y5, Y10, Y9
+	VFMADD213PD  Y2, Y5, Y9
+	VFMADD213PD  Y2, Y4, Y9
+	VFMADD231PD  constants<>+1120(SB), Y3, Y9
+	VFMADD231PD  constants<>+1152(SB), Y3, Y9
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VPAND        Y3, Y2, Y2
+	VBLENDVPD    Y2, Y9, Y8, Y2
+	VMOVAPD      Y2, Y8
+
+l79:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
+	VBLENDVPD Y2, Y8, Y1, Y2
+	VMOVAPD   Y2, Y8
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
+	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y2
+	VMOVAPD   Y2, Y8
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y1
+	VMOVAPD   Y1, Y8
+
+l78:
+	VSUBPD    Y8, Y6, Y6
+	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
+	VMOVAPD   Y1, Y6
+	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
+	VMOVAPD   Y1, Y6
+	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y0
+	VMOVAPD   Y0, Y6
+
+l77:
+	VMOVUPD Y6, (R11)(R8*8)
+	ADDQ    $0x00000004, R10
+	CMPQ    R10, $0x00000008
+	JLT     l73
+
+l74:
+	ADDQ $0x00000001, DI
+	CMPQ DI, 16(SI)
+	JLT  l71
+
+l72:
+	JMP l70
+
+l69:
+	CMPQ (SI), $0x0000000f
+	JGE  l80
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l83
+
+l82:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VBROADCASTSD constants<>+2016(SB), Y2
+	VBROADCASTSD constants<>+2016(SB), Y3
+	VFMADD213PD  constants<>+1216(SB), Y0, Y2
+	VFMADD213PD  constants<>+1216(SB), Y1, Y3
+	VADDPD       constants<>+2048(SB), Y2, Y2
+	VADDPD       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+2048(SB), Y2, Y4
+	VSUBPD       constants<>+2048(SB), Y3, Y5
+	VSUBPD       constants<>+1216(SB), Y4, Y4
+	VSUBPD       constants<>+1216(SB), Y5, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+2080(SB), Y4, Y6
+	VFMADD231PD  constants<>+2080(SB), Y5, Y7
+	VFMADD231PD  constants<>+2112(SB), Y4, Y6
+	VFMADD231PD  constants<>+2112(SB), Y5, Y7
+	VFMADD231PD  constants<>+2144(SB), Y4, Y6
+	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+2176(SB), Y8
+	VBROADCASTSD constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2208(SB), Y4, Y8
+	VFMADD213PD  constants<>+2208(SB), Y5, Y9
+	VFMADD213PD  constants<>+2240(SB), Y4, Y8
+	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VFMADD213PD  constants<>+2272(SB), Y4, Y8
+	VFMADD213PD  constants<>+2272(SB), Y5, Y9
+	VFMADD213PD  constants<>+2304(SB), Y4, Y8
+	VFMADD213PD  constants<>+2304(SB), Y5, Y9
+	VFMADD213PD  constants<>+2336(SB), Y4, Y8
+	VFMADD213PD  constants<>+2336(SB), Y5, Y9
+	VFMADD213PD  constants<>+2368(SB), Y4, Y8
+	VFMADD213PD  constants<>+2368(SB), Y5, Y9
+	VFMADD213PD  constants<>+2400(SB), Y4, Y8
+	VFMADD213PD  constants<>+2400(SB), Y5, Y9
+	VFMADD213PD  constants<>+2432(SB), Y4, Y8
+	VFMADD213PD  constants<>+2432(SB), Y5, Y9
+	VFMADD213PD  constants<>+832(SB), Y4, Y8
+	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VMULPD       Y6, Y8, Y4
+	VMULPD       Y7, Y9, Y5
+	VBROADCASTSD constants<>+2464(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+832(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VPSLLQ       $0x3f, Y2, Y2
+	VPSLLQ       $0x3f, Y3, Y3
+	VPXOR        Y2, Y4, Y2
+	VPXOR        Y3, Y5, Y3
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, 16(SI)
+	JLT          l82
+
+l83:
+	JMP l81
+
+l80:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l85
+
+l84:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VBROADCASTSD constants<>+2016(SB), Y2
+	VBROADCASTSD constants<>+2016(SB), Y3
+	VFMADD213PD  constants<>+1824(SB), Y0, Y2
+	VFMADD213PD  constants<>+1824(SB), Y1, Y3
+	VADDPD       constants<>+2048(SB), Y2, Y2
+	VADDPD       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+2048(SB), Y2, Y4
+	VSUBPD       constants<>+2048(SB), Y3, Y5
+	VSUBPD       constants<>+1824(SB), Y4, Y4
+	VSUBPD       constants<>+1824(SB), Y5, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+2080(SB), Y4, Y6
+	VFMADD231PD  constants<>+2080(SB), Y5, Y7
+	VFMADD231PD  constants<>+2112(SB), Y4, Y6
+	VFMADD231PD  constants<>+2112(SB), Y5, Y7
+	VFMADD231PD  constants<>+2144(SB), Y4, Y6
+	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+2176(SB), Y8
+	VBROADCASTSD constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2208(SB), Y4, Y8
+	VFMADD213PD  constants<>+2208(SB), Y5, Y9
+	VFMADD213PD  constants<>+2240(SB), Y4, Y8
+	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VFMADD213PD  constants<>+2272(SB), Y4, Y8
+	VFMADD213PD  constants<>+2272(SB), Y5, Y9
+	VFMADD213PD  constants<>+2304(SB), Y4, Y8
+	VFMADD213PD  constants<>+2304(SB), Y5, Y9
+	VFMADD213PD  constants<>+2336(SB), Y4, Y8
+	VFMADD213PD  constants<>+2336(SB), Y5, Y9
+	VFMADD213PD  constants<>+2368(SB), Y4, Y8
+	VFMADD213PD  constants<>+2368(SB), Y5, Y9
+	VFMADD213PD  constants<>+2400(SB), Y4, Y8
+	VFMADD213PD  constants<>+2400(SB), Y5, Y9
+	VFMADD213PD  constants<>+2432(SB), Y4, Y8
+	VFMADD213PD  constants<>+2432(SB), Y5, Y9
+	VFMADD213PD  constants<>+832(SB), Y4, Y8
+	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VMULPD       Y6, Y8, Y4
+	VMULPD       Y7, Y9, Y5
+	VBROADCASTSD constants<>+2464(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+832(SB), Y6
+	VMINPD       Y4, Y6, Y4
+	VMINPD       Y5, Y6, Y5
+	VPSLLQ       $0x3f, Y2, Y2
+	VPSLLQ       $0x3f, Y3, Y3
+	VPXOR        Y2, Y4, Y2
+	VPXOR        Y3, Y5, Y3
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, 16(SI)
+	JLT          l84
+
+l85:
+l81:
+l70:
+	JMP l68
+
+l67:
+	CMPQ (SI), $0x00000012
+	JGE  l86
+	CMPQ (SI), $0x00000011
+	JGE  l88
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l91
+
+l90:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l90
+
+l91:
+	JMP l89
+
+l88:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l93
+
+l92:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VPAND   constants<>+512(SB), Y0, Y0
+	VPAND   constants<>+512(SB), Y1, Y1
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000001, DI
+	CMPQ    DI, 16(SI)
+	JLT     l92
+
+l93:
+l89:
+	JMP l87
+
+l86:
+	CMPQ (SI), $0x00000013
+	JGE  l94
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l97
+
+l96:
+	MOVL     (CX)(DI*8), R8
+	MOVL     4(CX)(DI*8), R9
+	VMOVUPD  (AX)(R9*8), Y0
+	VMOVUPD  32(AX)(R9*8), Y1
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VMOVUPD  Y0, (AX)(R8*8)
+	VMOVUPD  Y1, 32(AX)(R8*8)
+	ADDQ     $0x00000001, DI
+	CMPQ     DI, 16(SI)
+	JLT      l96
+
+l97:
+	JMP l95
+
+l94:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l99
+
+l98:
+	MOVL      (CX)(DI*8), R8
+	MOVL      4(CX)(DI*8), R9
+	MOVL      8(CX)(DI*8), R10
+	VMOVUPD   (AX)(R9*8), Y0
+	VMOVUPD   32(AX)(R9*8), Y1
+	VMOVUPD   (AX)(R10*8), Y2
+	VMOVUPD   32(AX)(R10*8), Y3
+	VCMPPD    $0x03, Y2, Y0, Y4
+	VCMPPD    $0x03, Y3, Y1, Y5
+	VMINPD    Y2, Y0, Y0
+	VMINPD    Y3, Y1, Y1
+	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
+	VMOVUPD   Y0, (AX)(R8*8)
+	VMOVUPD   Y1, 32(AX)(R8*8)
+	ADDQ      $0x00000002, DI
+	CMPQ      DI, 16(SI)
+	JLT       l98
+
+l99:
+l95:
+l87:
+l68:
+	JMP l66
+
+l65:
+	CMPQ (SI), $0x00000017
+	JGE  l100
+	CMPQ (SI), $0x00000015
+	JGE  l102
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l105
+
+l104:
+	MOVL      (CX)(DI*8), R8
+	MOVL      4(CX)(DI*8), R9
+	MOVL      8(CX)(DI*8), R10
+	VMOVUPD   (AX)(R9*8), Y0
+	VMOVUPD   32(AX)(R9*8), Y1
+	VMOVUPD   (AX)(R10*8), Y2
+	VMOVUPD   32(AX)(R10*8), Y3
+	VCMPPD    $0x03, Y2, Y0, Y4
+	VCMPPD    $0x03, Y3, Y1, Y5
+	VMAXPD    Y2, Y0, Y0
+	VMAXPD    Y3, Y1, Y1
+	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
+	VMOVUPD   Y0, (AX)(R8*8)
+	VMOVUPD   Y1, 32(AX)(R8*8)
+	ADDQ      $0x00000002, DI
+	CMPQ      DI, 16(SI)
+	JLT       l104
+
+l105:
+	JMP l103
+
+l102:
+	CMPQ (SI), $0x00000016
+	JGE  l106
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l109
+
+l108:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l108
+
+l109:
+	JMP l107
+
+l106:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l111
+
+l110:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x12, Y2, Y0, Y0
+	VCMPPD       $0x12, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l110
+
+l111:
+l107:
+l103:
+	JMP l101
+
+l100:
+	CMPQ (SI), $0x00000019
+	JGE  l112
+	CMPQ (SI), $0x00000018
+	JGE  l114
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l117
+
+l116:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
+	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l116
+
+l117:
+	JMP l115
+
+l114:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l119
+
+l118:
+	MOVL      (CX)(DI*8), R8
+	MOVL      4(CX)(DI*8), R9
+	MOVL      8(CX)(DI*8), R10
+	MOVL      12(CX)(DI*8), R11
+	VMOVUPD   (AX)(R9*8), Y0
+	VMOVUPD   32(AX)(R9*8), Y1
+	VMOVUPD   (AX)(R10*8), Y2
+	VMOVUPD   32(AX)(R10*8), Y3
+	VMOVUPD   (AX)(R11*8), Y4
+	VMOVUPD   32(AX)(R11*8), Y5
+	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
+	VBLENDVPD Y6, Y4, Y2, Y2
+	VBLENDVPD Y7, Y5, Y3, Y3
+	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y4
+	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y5
+	VBLENDVPD Y4, Y0, Y2, Y0
+	VBLENDVPD Y5, Y1, Y3, Y1
+	VMOVUPD   Y0, (AX)(R8*8)
+	VMOVUPD   Y1, 32(AX)(R8*8)
+	ADDQ      $0x00000002, DI
+	CMPQ      DI, 16(SI)
+	JLT       l118
+
+l119:
+l115:
+	JMP l113
+
+l112:
+	CMPQ (SI), $0x0000001a
+	JGE  l120
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l123
+
+l122:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	MOVL         12(CX)(DI*8), R11
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VMOVUPD      (AX)(R11*8), Y4
+	VMOVUPD      32(AX)(R11*8), Y5
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y1, Y1
+	VADDPD       Y4, Y2, Y6
+	VADDPD       Y5, Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y6, Y0
+	VFMADD231PD  constants<>+1216(SB), Y7, Y1
+	VCMPPD       $0x03, constants<>+1216(SB), Y0, Y6
+	VCMPPD       $0x03, constants<>+1216(SB), Y1, Y7
+	VBROADCASTSD constants<>+704(SB), Y8
+	VBLENDVPD    Y6, constants<>+2528(SB), Y8, Y6
+	VBROADCASTSD constants<>+704(SB), Y8
+	VBLENDVPD    Y7, constants<>+2528(SB), Y8, Y7
+	VBROADCASTSD constants<>+1216(SB), Y8
+	VBROADCASTSD constants<>+1216(SB), Y9
+	VBROADCASTSD constants<>+2464(SB), Y10
+	VBROADCASTSD constants<>+2464(SB), Y11
+
+l124:
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VBROADCASTSD constants<>+1216(SB), Y12
+	VCMPPD       $0x11, Y0, Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y13
+	VCMPPD       $0x11, Y1, Y13, Y13
+	VPSUBQ       Y12, Y6, Y6
+	VPSUBQ       Y13, Y7, Y7
+	VADDPD       constants<>+832(SB), Y8, Y8
+	VADDPD       constants<>+832(SB), Y9, Y9
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VMAXPD       constants<>+1216(SB), Y2, Y2
+	VMAXPD       constants<>+1216(SB), Y3, Y3
+	VMULPD       Y2, Y10, Y10
+	VMULPD       Y3, Y11, Y11
+	VFMADD213PD  Y10, Y8, Y0
+	VFMADD213PD  Y11, Y9, Y1
+	VCMPPD       $0x11, constants<>+2592(SB), Y8, Y12
+	VCMPPD       $0x11, constants<>+2592(SB), Y9, Y13
+	VBROADCASTSD constants<>+1216(SB), Y14
+	VCMPPD       $0x11, Y0, Y14, Y14
+	VBROADCASTSD constants<>+1216(SB), Y15
+	VCMPPD       $0x11, Y1, Y15, Y15
+	VPAND        Y14, Y12, Y12
+	VPAND        Y15, Y13, Y13
+	VPOR         Y12, Y13, Y12
+	VMOVMSKPD    Y12, R9
+	TESTQ        R9, R9
+	JNZ          l124
+	VCMPPD       $0x11, constants<>+2528(SB), Y6, Y0
+	VCMPPD       $0x11, constants<>+2528(SB), Y7, Y1
+	VSUBPD       constants<>+704(SB), Y6, Y2
+	VSUBPD       constants<>+704(SB), Y7, Y3
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l122
+
+l123:
+	JMP l121
+
+l120:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l126
+
+l125:
+	MOVL        (CX)(DI*8), R8
+	MOVL        4(CX)(DI*8), R9
+	MOVL        8(CX)(DI*8), R10
+	MOVL        12(CX)(DI*8), R11
+	VMOVUPD     (AX)(R9*8), Y0
+	VMOVUPD     32(AX)(R9*8), Y1
+	VMOVUPD     (AX)(R10*8), Y2
+	VMOVUPD     32(AX)(R10*8), Y3
+	VMULPD      constants<>+2464(SB), Y0, Y0
+	VMULPD      constants<>+2464(SB), Y1, Y1
+	VFMADD213PD (AX)(R11*8), Y2, Y0
+	VFMADD213PD 32(AX)(R11*8), Y3, Y1
+	VMOVUPD     Y0, (AX)(R8*8)
+	VMOVUPD     Y1, 32(AX)(R8*8)
+	ADDQ        $0x00000002, DI
+	CMPQ        DI, 16(SI)
+	JLT         l125
+
+l126:
+l121:
+l113:
+l101:
+l66:
+l6:
+	ADDQ $0x00000003, BX
+	CMPQ BX, runWords+32(FP)
+	JLT  l3
+
+l4:
+	MOVQ $0x00000000, BX
+	CMPQ BX, moveWords+40(FP)
+	JGE  l128
+
+l127:
+	MOVQ moves+24(FP), SI
+	LEAQ (SI)(BX*8), SI
+	MOVQ (SI), DI
+	MOVQ (CX)(DI*8), R8
+	ADDQ 8(SI), R8
+	MOVQ R8, (CX)(DI*8)
+	ADDQ $0x00000002, BX
+	CMPQ BX, moveWords+40(FP)
+	JLT  l127
+
+l128:
+	ADDQ $0x00000001, DX
+	CMPQ DX, steps+48(FP)
 	JLT  l1
 
 l2:
@@ -6956,6 +10438,18 @@ avx512:
 
 generic:
 	JMP ·runGeneric(SB)
+
+TEXT ·recur(SB), NOSPLIT, $0-56
+	CMPQ ·tier(SB), $1
+	JLT  generic
+	JGT  avx512
+	JMP  ·recurAVX2(SB)
+
+avx512:
+	JMP ·recurAVX512(SB)
+
+generic:
+	JMP ·recurGeneric(SB)
 
 TEXT ·uniforms(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $1

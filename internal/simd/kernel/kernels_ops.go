@@ -29,5 +29,6 @@ const (
 	OpEqual      Op = 23 // 1 if a == b, else 0
 	OpSelect     Op = 24 // b if a != 0, else c
 	OpInvert     Op = 25 // the least k < 144 with w(0) + ... + w(k) >= a, or NaN; w(0) = 1, w(k) = w(k-1) (b/k - c)
-	OpCount      Op = 26
+	OpSubMul     Op = 26 // c - a*b, rounded once
+	OpCount      Op = 27
 )

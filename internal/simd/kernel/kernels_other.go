@@ -10,6 +10,10 @@ func run(program, bases unsafe.Pointer, words, n int) {
 	runGeneric(program, bases, words, n)
 }
 
+func recur(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int) {
+	recurGeneric(memory, operands, runs, moves, runWords, moveWords, steps)
+}
+
 func uniforms(state, out unsafe.Pointer, n, lanes int) {
 	uniformsGeneric(state, out, n, lanes)
 }

@@ -1279,7 +1279,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 				}
 			}
 		} else {
-			if v15 < 19 {
+			if v15 < 20 {
 				if v15 < 16 {
 					if v15 < 14 {
 						v813 := *(*int)(unsafe.Add(v7, 8*4))
@@ -1580,22 +1580,22 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						}
 					}
 				} else {
-					if v15 < 17 {
-						v1177 := *(*int)(unsafe.Add(v7, 8*4))
-						v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
-						v1180 := *(*int)(unsafe.Add(v7, 8*5))
-						v1181 := unsafe.Add(v1178, 8*v1180)
-						v1183 := *(*int)(unsafe.Add(v7, 8*6))
-						v1184 := ^v1183
-						for i1187 := 0; i1187 < n; i1187 += 1 {
-							v1188 := i1187 &^ v1184
-							v1189 := *(*float64)(unsafe.Add(v1181, 8*v1188))
-							v1190 := v1189
-							v1191 := math.Sqrt(v1190)
-							*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
-						}
-					} else {
-						if v15 < 18 {
+					if v15 < 18 {
+						if v15 < 17 {
+							v1177 := *(*int)(unsafe.Add(v7, 8*4))
+							v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
+							v1180 := *(*int)(unsafe.Add(v7, 8*5))
+							v1181 := unsafe.Add(v1178, 8*v1180)
+							v1183 := *(*int)(unsafe.Add(v7, 8*6))
+							v1184 := ^v1183
+							for i1187 := 0; i1187 < n; i1187 += 1 {
+								v1188 := i1187 &^ v1184
+								v1189 := *(*float64)(unsafe.Add(v1181, 8*v1188))
+								v1190 := v1189
+								v1191 := math.Sqrt(v1190)
+								*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
+							}
+						} else {
 							v1193 := *(*int)(unsafe.Add(v7, 8*4))
 							v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
 							v1196 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1609,7 +1609,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1208 := math.Float64bits(v1206) & uint64(0x7fffffffffffffff)
 								*(*uint64)(unsafe.Add(v13, 8*i1203)) = v1208
 							}
-						} else {
+						}
+					} else {
+						if v15 < 19 {
 							v1210 := *(*int)(unsafe.Add(v7, 8*4))
 							v1211 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1210))
 							v1213 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1623,65 +1625,65 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1224 := math.Floor(v1223)
 								*(*float64)(unsafe.Add(v13, 8*i1220)) = v1224
 							}
+						} else {
+							v1226 := *(*int)(unsafe.Add(v7, 8*4))
+							v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
+							v1229 := *(*int)(unsafe.Add(v7, 8*5))
+							v1230 := unsafe.Add(v1227, 8*v1229)
+							v1232 := *(*int)(unsafe.Add(v7, 8*6))
+							v1233 := ^v1232
+							v1235 := *(*int)(unsafe.Add(v7, 8*7))
+							v1236 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1235))
+							v1238 := *(*int)(unsafe.Add(v7, 8*8))
+							v1239 := unsafe.Add(v1236, 8*v1238)
+							v1241 := *(*int)(unsafe.Add(v7, 8*9))
+							v1242 := ^v1241
+							for i1245 := 0; i1245 < n; i1245 += 1 {
+								v1246 := i1245 &^ v1233
+								v1247 := *(*float64)(unsafe.Add(v1230, 8*v1246))
+								v1248 := v1247
+								v1249 := i1245 &^ v1242
+								v1250 := *(*float64)(unsafe.Add(v1239, 8*v1249))
+								v1251 := v1250
+								v1252 := math.IsNaN(v1248) || math.IsNaN(v1251)
+								v1254 := smaller(v1248, v1251)
+								v1255 := pick(v1252, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1254))
+								v1256 := math.Float64frombits(v1255)
+								*(*float64)(unsafe.Add(v13, 8*i1245)) = v1256
+							}
 						}
 					}
 				}
 			} else {
-				if v15 < 22 {
-					if v15 < 20 {
-						v1226 := *(*int)(unsafe.Add(v7, 8*4))
-						v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
-						v1229 := *(*int)(unsafe.Add(v7, 8*5))
-						v1230 := unsafe.Add(v1227, 8*v1229)
-						v1232 := *(*int)(unsafe.Add(v7, 8*6))
-						v1233 := ^v1232
-						v1235 := *(*int)(unsafe.Add(v7, 8*7))
-						v1236 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1235))
-						v1238 := *(*int)(unsafe.Add(v7, 8*8))
-						v1239 := unsafe.Add(v1236, 8*v1238)
-						v1241 := *(*int)(unsafe.Add(v7, 8*9))
-						v1242 := ^v1241
-						for i1245 := 0; i1245 < n; i1245 += 1 {
-							v1246 := i1245 &^ v1233
-							v1247 := *(*float64)(unsafe.Add(v1230, 8*v1246))
-							v1248 := v1247
-							v1249 := i1245 &^ v1242
-							v1250 := *(*float64)(unsafe.Add(v1239, 8*v1249))
-							v1251 := v1250
-							v1252 := math.IsNaN(v1248) || math.IsNaN(v1251)
-							v1254 := smaller(v1248, v1251)
-							v1255 := pick(v1252, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1254))
-							v1256 := math.Float64frombits(v1255)
-							*(*float64)(unsafe.Add(v13, 8*i1245)) = v1256
+				if v15 < 23 {
+					if v15 < 21 {
+						v1258 := *(*int)(unsafe.Add(v7, 8*4))
+						v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
+						v1261 := *(*int)(unsafe.Add(v7, 8*5))
+						v1262 := unsafe.Add(v1259, 8*v1261)
+						v1264 := *(*int)(unsafe.Add(v7, 8*6))
+						v1265 := ^v1264
+						v1267 := *(*int)(unsafe.Add(v7, 8*7))
+						v1268 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1267))
+						v1270 := *(*int)(unsafe.Add(v7, 8*8))
+						v1271 := unsafe.Add(v1268, 8*v1270)
+						v1273 := *(*int)(unsafe.Add(v7, 8*9))
+						v1274 := ^v1273
+						for i1277 := 0; i1277 < n; i1277 += 1 {
+							v1278 := i1277 &^ v1265
+							v1279 := *(*float64)(unsafe.Add(v1262, 8*v1278))
+							v1280 := v1279
+							v1281 := i1277 &^ v1274
+							v1282 := *(*float64)(unsafe.Add(v1271, 8*v1281))
+							v1283 := v1282
+							v1284 := math.IsNaN(v1280) || math.IsNaN(v1283)
+							v1286 := larger(v1280, v1283)
+							v1287 := pick(v1284, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1286))
+							v1288 := math.Float64frombits(v1287)
+							*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
 						}
 					} else {
-						if v15 < 21 {
-							v1258 := *(*int)(unsafe.Add(v7, 8*4))
-							v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
-							v1261 := *(*int)(unsafe.Add(v7, 8*5))
-							v1262 := unsafe.Add(v1259, 8*v1261)
-							v1264 := *(*int)(unsafe.Add(v7, 8*6))
-							v1265 := ^v1264
-							v1267 := *(*int)(unsafe.Add(v7, 8*7))
-							v1268 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1267))
-							v1270 := *(*int)(unsafe.Add(v7, 8*8))
-							v1271 := unsafe.Add(v1268, 8*v1270)
-							v1273 := *(*int)(unsafe.Add(v7, 8*9))
-							v1274 := ^v1273
-							for i1277 := 0; i1277 < n; i1277 += 1 {
-								v1278 := i1277 &^ v1265
-								v1279 := *(*float64)(unsafe.Add(v1262, 8*v1278))
-								v1280 := v1279
-								v1281 := i1277 &^ v1274
-								v1282 := *(*float64)(unsafe.Add(v1271, 8*v1281))
-								v1283 := v1282
-								v1284 := math.IsNaN(v1280) || math.IsNaN(v1283)
-								v1286 := larger(v1280, v1283)
-								v1287 := pick(v1284, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1286))
-								v1288 := math.Float64frombits(v1287)
-								*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
-							}
-						} else {
+						if v15 < 22 {
 							v1290 := *(*int)(unsafe.Add(v7, 8*4))
 							v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
 							v1293 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1709,11 +1711,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1324 := math.Float64frombits(v1323)
 								*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
 							}
-						}
-					}
-				} else {
-					if v15 < 24 {
-						if v15 < 23 {
+						} else {
 							v1326 := *(*int)(unsafe.Add(v7, 8*4))
 							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
 							v1329 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1741,7 +1739,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1360 := math.Float64frombits(v1359)
 								*(*float64)(unsafe.Add(v13, 8*i1345)) = v1360
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 25 {
+						if v15 < 24 {
 							v1362 := *(*int)(unsafe.Add(v7, 8*4))
 							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
 							v1365 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1769,9 +1771,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1396 := math.Float64frombits(v1395)
 								*(*float64)(unsafe.Add(v13, 8*i1381)) = v1396
 							}
-						}
-					} else {
-						if v15 < 25 {
+						} else {
 							v1398 := *(*int)(unsafe.Add(v7, 8*4))
 							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
 							v1401 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1808,7 +1808,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1443 := math.Float64frombits(v1442)
 								*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
 							}
-						} else {
+						}
+					} else {
+						if v15 < 26 {
 							v1445 := *(*int)(unsafe.Add(v7, 8*4))
 							v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
 							v1448 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1887,10 +1889,1267 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1524 := math.Float64frombits(v1523)
 								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1524
 							}
+						} else {
+							v1526 := *(*int)(unsafe.Add(v7, 8*4))
+							v1527 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1526))
+							v1529 := *(*int)(unsafe.Add(v7, 8*5))
+							v1530 := unsafe.Add(v1527, 8*v1529)
+							v1532 := *(*int)(unsafe.Add(v7, 8*6))
+							v1533 := ^v1532
+							v1535 := *(*int)(unsafe.Add(v7, 8*7))
+							v1536 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1535))
+							v1538 := *(*int)(unsafe.Add(v7, 8*8))
+							v1539 := unsafe.Add(v1536, 8*v1538)
+							v1541 := *(*int)(unsafe.Add(v7, 8*9))
+							v1542 := ^v1541
+							v1544 := *(*int)(unsafe.Add(v7, 8*10))
+							v1545 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1544))
+							v1547 := *(*int)(unsafe.Add(v7, 8*11))
+							v1548 := unsafe.Add(v1545, 8*v1547)
+							v1550 := *(*int)(unsafe.Add(v7, 8*12))
+							v1551 := ^v1550
+							for i1554 := 0; i1554 < n; i1554 += 1 {
+								v1555 := i1554 &^ v1533
+								v1556 := *(*float64)(unsafe.Add(v1530, 8*v1555))
+								v1557 := v1556
+								v1558 := i1554 &^ v1542
+								v1559 := *(*float64)(unsafe.Add(v1539, 8*v1558))
+								v1560 := v1559
+								v1561 := i1554 &^ v1551
+								v1562 := *(*float64)(unsafe.Add(v1548, 8*v1561))
+								v1564 := float64(v1557 * float64(-1))
+								v1565 := v1564
+								v1565 = math.FMA(v1565, v1560, v1562)
+								*(*float64)(unsafe.Add(v13, 8*i1554)) = v1565
+							}
 						}
 					}
 				}
 			}
+		}
+	}
+}
+
+func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int) {
+	for i9 := 0; i9 < steps; i9 += 1 {
+		for i12 := 0; i12 < runWords; i12 += 3 {
+			v13 := unsafe.Add(runs, 8*i12)
+			v15 := *(*int)(unsafe.Add(v13, 8*0))
+			if v15 < 13 {
+				if v15 < 6 {
+					if v15 < 3 {
+						if v15 < 1 {
+							v17 := *(*int)(unsafe.Add(v13, 8*1))
+							v19 := *(*int)(unsafe.Add(v13, 8*2))
+							for i21 := v17; i21 < v19; i21 += 1 {
+								v22 := int(uint32(*(*int)(unsafe.Add(operands, 8*i21)) >> 0))
+								v23 := int(uint32(*(*int)(unsafe.Add(operands, 8*i21)) >> 32))
+								for i27 := 0; i27 < 8; i27 += 1 {
+									v28 := unsafe.Add(memory, 8*i27)
+									v29 := *(*float64)(unsafe.Add(v28, 8*v23))
+									v30 := v29
+									*(*float64)(unsafe.Add(v28, 8*v22)) = v30
+								}
+							}
+						} else {
+							if v15 < 2 {
+								v32 := *(*int)(unsafe.Add(v13, 8*1))
+								v34 := *(*int)(unsafe.Add(v13, 8*2))
+								for i36 := v32; i36 < v34; i36 += 2 {
+									v37 := int(uint32(*(*int)(unsafe.Add(operands, 8*i36)) >> 0))
+									v38 := int(uint32(*(*int)(unsafe.Add(operands, 8*i36)) >> 32))
+									v39 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i36+1))) >> 0))
+									for i43 := 0; i43 < 8; i43 += 1 {
+										v44 := unsafe.Add(memory, 8*i43)
+										v45 := *(*float64)(unsafe.Add(v44, 8*v38))
+										v46 := v45
+										v47 := *(*float64)(unsafe.Add(v44, 8*v39))
+										v48 := v46 + v47
+										*(*float64)(unsafe.Add(v44, 8*v37)) = v48
+									}
+								}
+							} else {
+								v50 := *(*int)(unsafe.Add(v13, 8*1))
+								v52 := *(*int)(unsafe.Add(v13, 8*2))
+								for i54 := v50; i54 < v52; i54 += 2 {
+									v55 := int(uint32(*(*int)(unsafe.Add(operands, 8*i54)) >> 0))
+									v56 := int(uint32(*(*int)(unsafe.Add(operands, 8*i54)) >> 32))
+									v57 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i54+1))) >> 0))
+									for i61 := 0; i61 < 8; i61 += 1 {
+										v62 := unsafe.Add(memory, 8*i61)
+										v63 := *(*float64)(unsafe.Add(v62, 8*v56))
+										v64 := v63
+										v65 := *(*float64)(unsafe.Add(v62, 8*v57))
+										v66 := v64 - v65
+										*(*float64)(unsafe.Add(v62, 8*v55)) = v66
+									}
+								}
+							}
+						}
+					} else {
+						if v15 < 4 {
+							v68 := *(*int)(unsafe.Add(v13, 8*1))
+							v70 := *(*int)(unsafe.Add(v13, 8*2))
+							for i72 := v68; i72 < v70; i72 += 2 {
+								v73 := int(uint32(*(*int)(unsafe.Add(operands, 8*i72)) >> 0))
+								v74 := int(uint32(*(*int)(unsafe.Add(operands, 8*i72)) >> 32))
+								v75 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i72+1))) >> 0))
+								for i79 := 0; i79 < 8; i79 += 1 {
+									v80 := unsafe.Add(memory, 8*i79)
+									v81 := *(*float64)(unsafe.Add(v80, 8*v74))
+									v82 := v81
+									v83 := *(*float64)(unsafe.Add(v80, 8*v75))
+									v84 := float64(v82 * v83)
+									*(*float64)(unsafe.Add(v80, 8*v73)) = v84
+								}
+							}
+						} else {
+							if v15 < 5 {
+								v86 := *(*int)(unsafe.Add(v13, 8*1))
+								v88 := *(*int)(unsafe.Add(v13, 8*2))
+								for i90 := v86; i90 < v88; i90 += 2 {
+									v91 := int(uint32(*(*int)(unsafe.Add(operands, 8*i90)) >> 0))
+									v92 := int(uint32(*(*int)(unsafe.Add(operands, 8*i90)) >> 32))
+									v93 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i90+1))) >> 0))
+									for i97 := 0; i97 < 8; i97 += 1 {
+										v98 := unsafe.Add(memory, 8*i97)
+										v99 := *(*float64)(unsafe.Add(v98, 8*v92))
+										v100 := v99
+										v101 := *(*float64)(unsafe.Add(v98, 8*v93))
+										v102 := v100 / v101
+										*(*float64)(unsafe.Add(v98, 8*v91)) = v102
+									}
+								}
+							} else {
+								v104 := *(*int)(unsafe.Add(v13, 8*1))
+								v106 := *(*int)(unsafe.Add(v13, 8*2))
+								for i108 := v104; i108 < v106; i108 += 2 {
+									v109 := int(uint32(*(*int)(unsafe.Add(operands, 8*i108)) >> 0))
+									v110 := int(uint32(*(*int)(unsafe.Add(operands, 8*i108)) >> 32))
+									v111 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i108+1))) >> 0))
+									v112 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i108+1))) >> 32))
+									for i116 := 0; i116 < 8; i116 += 1 {
+										v117 := unsafe.Add(memory, 8*i116)
+										v118 := *(*float64)(unsafe.Add(v117, 8*v110))
+										v119 := v118
+										v120 := *(*float64)(unsafe.Add(v117, 8*v111))
+										v121 := v120
+										v122 := *(*float64)(unsafe.Add(v117, 8*v112))
+										v119 = math.FMA(v119, v121, v122)
+										*(*float64)(unsafe.Add(v117, 8*v109)) = v119
+									}
+								}
+							}
+						}
+					}
+				} else {
+					if v15 < 9 {
+						if v15 < 7 {
+							v124 := *(*int)(unsafe.Add(v13, 8*1))
+							v126 := *(*int)(unsafe.Add(v13, 8*2))
+							for i128 := v124; i128 < v126; i128 += 3 {
+								v129 := int(uint32(*(*int)(unsafe.Add(operands, 8*i128)) >> 0))
+								v130 := int(uint32(*(*int)(unsafe.Add(operands, 8*i128)) >> 32))
+								v131 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+1))) >> 0))
+								v132 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+1))) >> 32))
+								v133 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+2))) >> 0))
+								for i137 := 0; i137 < 8; i137 += 1 {
+									v138 := unsafe.Add(memory, 8*i137)
+									v139 := *(*float64)(unsafe.Add(v138, 8*v130))
+									v140 := v139
+									v141 := *(*float64)(unsafe.Add(v138, 8*v131))
+									v142 := v141
+									v143 := *(*float64)(unsafe.Add(v138, 8*v132))
+									v144 := v143
+									v145 := *(*float64)(unsafe.Add(v138, 8*v133))
+									v146 := v140 - v142
+									v147 := float64(v146 * v146)
+									v147 = math.FMA(v147, v144, v145)
+									*(*float64)(unsafe.Add(v138, 8*v129)) = v147
+								}
+							}
+						} else {
+							if v15 < 8 {
+								v149 := *(*int)(unsafe.Add(v13, 8*1))
+								v151 := *(*int)(unsafe.Add(v13, 8*2))
+								for i153 := v149; i153 < v151; i153 += 1 {
+									v154 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 0))
+									v155 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 32))
+									for i159 := 0; i159 < 8; i159 += 1 {
+										v160 := unsafe.Add(memory, 8*i159)
+										v161 := *(*float64)(unsafe.Add(v160, 8*v155))
+										v162 := v161
+										v165 := float64(1.4426950408889634)
+										v165 = math.FMA(v165, v162, float64(6.755399441056767e+15))
+										v167 := v165 - float64(6.755399441056767e+15)
+										v168 := v162
+										v168 = math.FMA(v167, float64(-0.6931471803691238), v168)
+										v168 = math.FMA(v167, float64(-1.9082149292705877e-10), v168)
+										v171 := float64(v168 * v168)
+										v173 := float64(2.5105215165649368e-08)
+										v175 := float64(2.7620086491464514e-07)
+										v173 = math.FMA(v173, v171, float64(2.75572554044176e-06))
+										v175 = math.FMA(v175, v171, float64(2.4801521299750923e-05))
+										v173 = math.FMA(v173, v171, float64(0.00019841269874817515))
+										v175 = math.FMA(v175, v171, float64(0.001388888891721154))
+										v173 = math.FMA(v173, v171, float64(0.008333333333326136))
+										v175 = math.FMA(v175, v171, float64(0.04166666666662413))
+										v173 = math.FMA(v173, v171, float64(0.1666666666666667))
+										v175 = math.FMA(v175, v171, float64(0.5000000000000001))
+										v175 = math.FMA(v173, v168, v175)
+										v175 = math.FMA(v175, v171, v168)
+										v184 := math.Float64bits(v165) << 52
+										v185 := v175
+										v185 = math.FMA(v185, math.Float64frombits(v184), math.Float64frombits(v184))
+										v187 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+										v189 := math.Float64frombits(v187) >= float64(708)
+										if v189 {
+											v192 := larger(float64(-746), v162)
+											v193 := smaller(float64(710), v192)
+											v196 := float64(1.4426950408889634)
+											v196 = math.FMA(v196, v193, float64(6.75539944105779e+15))
+											v198 := v196 - float64(6.75539944105779e+15)
+											v199 := v193
+											v199 = math.FMA(v198, float64(-0.6931471803691238), v199)
+											v199 = math.FMA(v198, float64(-1.9082149292705877e-10), v199)
+											v202 := float64(v199 * v199)
+											v204 := float64(2.5105215165649368e-08)
+											v206 := float64(2.7620086491464514e-07)
+											v204 = math.FMA(v204, v202, float64(2.75572554044176e-06))
+											v206 = math.FMA(v206, v202, float64(2.4801521299750923e-05))
+											v204 = math.FMA(v204, v202, float64(0.00019841269874817515))
+											v206 = math.FMA(v206, v202, float64(0.001388888891721154))
+											v204 = math.FMA(v204, v202, float64(0.008333333333326136))
+											v206 = math.FMA(v206, v202, float64(0.04166666666662413))
+											v204 = math.FMA(v204, v202, float64(0.1666666666666667))
+											v206 = math.FMA(v206, v202, float64(0.5000000000000001))
+											v206 = math.FMA(v204, v199, v206)
+											v206 = math.FMA(v206, v202, v199)
+											v215 := math.Float64bits(v196) >> 1
+											v216 := v215 << 52
+											v217 := math.Float64bits(v196) - v215
+											v218 := v217 << 52
+											v220 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+											v222 := math.Float64frombits(v220) >= float64(708)
+											v223 := v206
+											v223 = math.FMA(v223, math.Float64frombits(v216), math.Float64frombits(v216))
+											v224 := float64(v223 * math.Float64frombits(v218))
+											v225 := pick(v222, math.Float64bits(v224), math.Float64bits(v185))
+											v226 := math.Float64frombits(v225)
+											v185 = v226
+										}
+										*(*float64)(unsafe.Add(v160, 8*v154)) = v185
+									}
+								}
+							} else {
+								v228 := *(*int)(unsafe.Add(v13, 8*1))
+								v230 := *(*int)(unsafe.Add(v13, 8*2))
+								for i232 := v228; i232 < v230; i232 += 2 {
+									v233 := int(uint32(*(*int)(unsafe.Add(operands, 8*i232)) >> 0))
+									v234 := int(uint32(*(*int)(unsafe.Add(operands, 8*i232)) >> 32))
+									v235 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i232+1))) >> 0))
+									for i239 := 0; i239 < 8; i239 += 1 {
+										v240 := unsafe.Add(memory, 8*i239)
+										v241 := *(*float64)(unsafe.Add(v240, 8*v234))
+										v242 := v241
+										v243 := *(*float64)(unsafe.Add(v240, 8*v235))
+										v244 := float64(v242 * v243)
+										v247 := float64(1.4426950408889634)
+										v247 = math.FMA(v247, v244, float64(6.755399441056767e+15))
+										v249 := v247 - float64(6.755399441056767e+15)
+										v250 := v244
+										v250 = math.FMA(v249, float64(-0.6931471803691238), v250)
+										v250 = math.FMA(v249, float64(-1.9082149292705877e-10), v250)
+										v253 := float64(v250 * v250)
+										v255 := float64(2.5105215165649368e-08)
+										v257 := float64(2.7620086491464514e-07)
+										v255 = math.FMA(v255, v253, float64(2.75572554044176e-06))
+										v257 = math.FMA(v257, v253, float64(2.4801521299750923e-05))
+										v255 = math.FMA(v255, v253, float64(0.00019841269874817515))
+										v257 = math.FMA(v257, v253, float64(0.001388888891721154))
+										v255 = math.FMA(v255, v253, float64(0.008333333333326136))
+										v257 = math.FMA(v257, v253, float64(0.04166666666662413))
+										v255 = math.FMA(v255, v253, float64(0.1666666666666667))
+										v257 = math.FMA(v257, v253, float64(0.5000000000000001))
+										v257 = math.FMA(v255, v250, v257)
+										v257 = math.FMA(v257, v253, v250)
+										v266 := math.Float64bits(v247) << 52
+										v267 := v257
+										v267 = math.FMA(v267, math.Float64frombits(v266), math.Float64frombits(v266))
+										v269 := math.Float64bits(v244) & uint64(0x7fffffffffffffff)
+										v271 := math.Float64frombits(v269) >= float64(708)
+										if v271 {
+											v274 := larger(float64(-746), v244)
+											v275 := smaller(float64(710), v274)
+											v278 := float64(1.4426950408889634)
+											v278 = math.FMA(v278, v275, float64(6.75539944105779e+15))
+											v280 := v278 - float64(6.75539944105779e+15)
+											v281 := v275
+											v281 = math.FMA(v280, float64(-0.6931471803691238), v281)
+											v281 = math.FMA(v280, float64(-1.9082149292705877e-10), v281)
+											v284 := float64(v281 * v281)
+											v286 := float64(2.5105215165649368e-08)
+											v288 := float64(2.7620086491464514e-07)
+											v286 = math.FMA(v286, v284, float64(2.75572554044176e-06))
+											v288 = math.FMA(v288, v284, float64(2.4801521299750923e-05))
+											v286 = math.FMA(v286, v284, float64(0.00019841269874817515))
+											v288 = math.FMA(v288, v284, float64(0.001388888891721154))
+											v286 = math.FMA(v286, v284, float64(0.008333333333326136))
+											v288 = math.FMA(v288, v284, float64(0.04166666666662413))
+											v286 = math.FMA(v286, v284, float64(0.1666666666666667))
+											v288 = math.FMA(v288, v284, float64(0.5000000000000001))
+											v288 = math.FMA(v286, v281, v288)
+											v288 = math.FMA(v288, v284, v281)
+											v297 := math.Float64bits(v278) >> 1
+											v298 := v297 << 52
+											v299 := math.Float64bits(v278) - v297
+											v300 := v299 << 52
+											v302 := math.Float64bits(v244) & uint64(0x7fffffffffffffff)
+											v304 := math.Float64frombits(v302) >= float64(708)
+											v305 := v288
+											v305 = math.FMA(v305, math.Float64frombits(v298), math.Float64frombits(v298))
+											v306 := float64(v305 * math.Float64frombits(v300))
+											v307 := pick(v304, math.Float64bits(v306), math.Float64bits(v267))
+											v308 := math.Float64frombits(v307)
+											v267 = v308
+										}
+										*(*float64)(unsafe.Add(v240, 8*v233)) = v267
+									}
+								}
+							}
+						}
+					} else {
+						if v15 < 11 {
+							if v15 < 10 {
+								v310 := *(*int)(unsafe.Add(v13, 8*1))
+								v312 := *(*int)(unsafe.Add(v13, 8*2))
+								for i314 := v310; i314 < v312; i314 += 3 {
+									v315 := int(uint32(*(*int)(unsafe.Add(operands, 8*i314)) >> 0))
+									v316 := int(uint32(*(*int)(unsafe.Add(operands, 8*i314)) >> 32))
+									v317 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i314+1))) >> 0))
+									v318 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i314+1))) >> 32))
+									v319 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i314+2))) >> 0))
+									for i323 := 0; i323 < 8; i323 += 1 {
+										v324 := unsafe.Add(memory, 8*i323)
+										v325 := *(*float64)(unsafe.Add(v324, 8*v316))
+										v326 := v325
+										v327 := *(*float64)(unsafe.Add(v324, 8*v317))
+										v328 := v327
+										v329 := *(*float64)(unsafe.Add(v324, 8*v318))
+										v330 := v329
+										v331 := *(*float64)(unsafe.Add(v324, 8*v319))
+										v332 := float64(v326 * v328)
+										v335 := float64(1.4426950408889634)
+										v335 = math.FMA(v335, v332, float64(6.755399441056767e+15))
+										v337 := v335 - float64(6.755399441056767e+15)
+										v338 := v332
+										v338 = math.FMA(v337, float64(-0.6931471803691238), v338)
+										v338 = math.FMA(v337, float64(-1.9082149292705877e-10), v338)
+										v341 := float64(v338 * v338)
+										v343 := float64(2.5105215165649368e-08)
+										v345 := float64(2.7620086491464514e-07)
+										v343 = math.FMA(v343, v341, float64(2.75572554044176e-06))
+										v345 = math.FMA(v345, v341, float64(2.4801521299750923e-05))
+										v343 = math.FMA(v343, v341, float64(0.00019841269874817515))
+										v345 = math.FMA(v345, v341, float64(0.001388888891721154))
+										v343 = math.FMA(v343, v341, float64(0.008333333333326136))
+										v345 = math.FMA(v345, v341, float64(0.04166666666662413))
+										v343 = math.FMA(v343, v341, float64(0.1666666666666667))
+										v345 = math.FMA(v345, v341, float64(0.5000000000000001))
+										v345 = math.FMA(v343, v338, v345)
+										v345 = math.FMA(v345, v341, v338)
+										v354 := math.Float64bits(v335) << 52
+										v355 := v345
+										v355 = math.FMA(v355, math.Float64frombits(v354), math.Float64frombits(v354))
+										v357 := math.Float64bits(v332) & uint64(0x7fffffffffffffff)
+										v359 := math.Float64frombits(v357) >= float64(708)
+										if v359 {
+											v362 := larger(float64(-746), v332)
+											v363 := smaller(float64(710), v362)
+											v366 := float64(1.4426950408889634)
+											v366 = math.FMA(v366, v363, float64(6.75539944105779e+15))
+											v368 := v366 - float64(6.75539944105779e+15)
+											v369 := v363
+											v369 = math.FMA(v368, float64(-0.6931471803691238), v369)
+											v369 = math.FMA(v368, float64(-1.9082149292705877e-10), v369)
+											v372 := float64(v369 * v369)
+											v374 := float64(2.5105215165649368e-08)
+											v376 := float64(2.7620086491464514e-07)
+											v374 = math.FMA(v374, v372, float64(2.75572554044176e-06))
+											v376 = math.FMA(v376, v372, float64(2.4801521299750923e-05))
+											v374 = math.FMA(v374, v372, float64(0.00019841269874817515))
+											v376 = math.FMA(v376, v372, float64(0.001388888891721154))
+											v374 = math.FMA(v374, v372, float64(0.008333333333326136))
+											v376 = math.FMA(v376, v372, float64(0.04166666666662413))
+											v374 = math.FMA(v374, v372, float64(0.1666666666666667))
+											v376 = math.FMA(v376, v372, float64(0.5000000000000001))
+											v376 = math.FMA(v374, v369, v376)
+											v376 = math.FMA(v376, v372, v369)
+											v385 := math.Float64bits(v366) >> 1
+											v386 := v385 << 52
+											v387 := math.Float64bits(v366) - v385
+											v388 := v387 << 52
+											v390 := math.Float64bits(v332) & uint64(0x7fffffffffffffff)
+											v392 := math.Float64frombits(v390) >= float64(708)
+											v393 := v376
+											v393 = math.FMA(v393, math.Float64frombits(v386), math.Float64frombits(v386))
+											v394 := float64(v393 * math.Float64frombits(v388))
+											v395 := pick(v392, math.Float64bits(v394), math.Float64bits(v355))
+											v396 := math.Float64frombits(v395)
+											v355 = v396
+										}
+										v355 = math.FMA(v355, v330, v331)
+										*(*float64)(unsafe.Add(v324, 8*v315)) = v355
+									}
+								}
+							} else {
+								v398 := *(*int)(unsafe.Add(v13, 8*1))
+								v400 := *(*int)(unsafe.Add(v13, 8*2))
+								for i402 := v398; i402 < v400; i402 += 1 {
+									v403 := int(uint32(*(*int)(unsafe.Add(operands, 8*i402)) >> 0))
+									v404 := int(uint32(*(*int)(unsafe.Add(operands, 8*i402)) >> 32))
+									for i408 := 0; i408 < 8; i408 += 1 {
+										v409 := unsafe.Add(memory, 8*i408)
+										v410 := *(*float64)(unsafe.Add(v409, 8*v404))
+										v411 := v410
+										v413 := math.Float64bits(v411) + uint64(0x95f619980c433)
+										v414 := v413 >> 52
+										v416 := v414 | uint64(0x4330000000000000)
+										v418 := math.Float64frombits(v416) - float64(4.503599627371519e+15)
+										v420 := v413 & uint64(0xfffffffffffff)
+										v422 := v420 + uint64(0x3fe6a09e667f3bcd)
+										v424 := math.Float64frombits(v422) - float64(1)
+										v426 := float64(-2) - v424
+										v427 := v424 / v426
+										v428 := float64(v427 * v427)
+										v429 := float64(v428 * v428)
+										v431 := float64(-0.1461722010170369)
+										v433 := float64(-0.15331654528864483)
+										v431 = math.FMA(v431, v429, float64(-0.18182891314269))
+										v433 = math.FMA(v433, v429, float64(-0.22222211101879027))
+										v431 = math.FMA(v431, v429, float64(-0.28571428626199113))
+										v433 = math.FMA(v433, v429, float64(-0.3999999999989895))
+										v431 = math.FMA(v431, v429, float64(-0.666666666666667))
+										v431 = math.FMA(v433, v428, v431)
+										v431 = math.FMA(v431, v428, v424)
+										v431 = math.FMA(v431, v427, v424)
+										v431 = math.FMA(v418, float64(1.9082149292705877e-10), v431)
+										v431 = math.FMA(v418, float64(0.6931471803691238), v431)
+										v442 := math.Float64bits(v418) & uint64(0x7fffffffffffffff)
+										v444 := math.Float64frombits(v442) >= float64(1022)
+										if v444 {
+											v446 := float64(0) < v411
+											v448 := v411 < float64(2.2250738585072014e-308)
+											v449 := v446 && v448
+											if v449 {
+												v451 := float64(v411 * float64(1.8014398509481984e+16))
+												v453 := math.Float64bits(v451) + uint64(0x95f619980c433)
+												v454 := v453 >> 52
+												v456 := v454 | uint64(0x4330000000000000)
+												v458 := math.Float64frombits(v456) - float64(4.503599627371519e+15)
+												v460 := v453 & uint64(0xfffffffffffff)
+												v462 := v460 + uint64(0x3fe6a09e667f3bcd)
+												v464 := v458 - float64(54)
+												v466 := math.Float64frombits(v462) - float64(1)
+												v468 := float64(-2) - v466
+												v469 := v466 / v468
+												v470 := float64(v469 * v469)
+												v471 := float64(v470 * v470)
+												v473 := float64(-0.1461722010170369)
+												v475 := float64(-0.15331654528864483)
+												v473 = math.FMA(v473, v471, float64(-0.18182891314269))
+												v475 = math.FMA(v475, v471, float64(-0.22222211101879027))
+												v473 = math.FMA(v473, v471, float64(-0.28571428626199113))
+												v475 = math.FMA(v475, v471, float64(-0.3999999999989895))
+												v473 = math.FMA(v473, v471, float64(-0.666666666666667))
+												v473 = math.FMA(v475, v470, v473)
+												v473 = math.FMA(v473, v470, v466)
+												v473 = math.FMA(v473, v469, v466)
+												v473 = math.FMA(v464, float64(1.9082149292705877e-10), v473)
+												v473 = math.FMA(v464, float64(0.6931471803691238), v473)
+												v484 := float64(0) < v411
+												v486 := v411 < float64(2.2250738585072014e-308)
+												v487 := v484 && v486
+												v488 := pick(v487, math.Float64bits(v473), math.Float64bits(v431))
+												v489 := math.Float64frombits(v488)
+												v431 = v489
+											}
+											v491 := v411 < math.Float64frombits(uint64(0x7ff0000000000000))
+											v492 := pick(v491, math.Float64bits(v431), math.Float64bits(v411))
+											v493 := math.Float64frombits(v492)
+											v431 = v493
+											v495 := v411 == float64(0)
+											v497 := pick(v495, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v431))
+											v498 := math.Float64frombits(v497)
+											v431 = v498
+											v500 := v411 < float64(0)
+											v502 := pick(v500, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v431))
+											v503 := math.Float64frombits(v502)
+											v431 = v503
+										}
+										*(*float64)(unsafe.Add(v409, 8*v403)) = v431
+									}
+								}
+							}
+						} else {
+							if v15 < 12 {
+								v505 := *(*int)(unsafe.Add(v13, 8*1))
+								v507 := *(*int)(unsafe.Add(v13, 8*2))
+								for i509 := v505; i509 < v507; i509 += 1 {
+									v510 := int(uint32(*(*int)(unsafe.Add(operands, 8*i509)) >> 0))
+									v511 := int(uint32(*(*int)(unsafe.Add(operands, 8*i509)) >> 32))
+									for i515 := 0; i515 < 8; i515 += 1 {
+										v516 := unsafe.Add(memory, 8*i515)
+										v517 := *(*float64)(unsafe.Add(v516, 8*v511))
+										v518 := v517
+										v520 := v518 + float64(1)
+										v522 := math.Float64bits(v520) + uint64(0x95f619980c433)
+										v523 := v522 >> 52
+										v525 := v523 | uint64(0x4330000000000000)
+										v527 := math.Float64frombits(v525) - float64(4.503599627371519e+15)
+										v529 := v522 & uint64(0xfffffffffffff)
+										v531 := v529 + uint64(0x3fe6a09e667f3bcd)
+										v533 := v518 + float64(1)
+										v534 := v531 - math.Float64bits(v533)
+										v536 := v534 + math.Float64bits(float64(1))
+										v538 := math.Float64frombits(v536) - float64(1)
+										v538 = math.FMA(v518, math.Float64frombits(v536), v538)
+										v540 := float64(-2) - v538
+										v541 := v538 / v540
+										v542 := float64(v541 * v541)
+										v543 := float64(v542 * v542)
+										v545 := float64(-0.1461722010170369)
+										v547 := float64(-0.15331654528864483)
+										v545 = math.FMA(v545, v543, float64(-0.18182891314269))
+										v547 = math.FMA(v547, v543, float64(-0.22222211101879027))
+										v545 = math.FMA(v545, v543, float64(-0.28571428626199113))
+										v547 = math.FMA(v547, v543, float64(-0.3999999999989895))
+										v545 = math.FMA(v545, v543, float64(-0.666666666666667))
+										v545 = math.FMA(v547, v542, v545)
+										v545 = math.FMA(v545, v542, v538)
+										v545 = math.FMA(v545, v541, v538)
+										v545 = math.FMA(v527, float64(1.9082149292705877e-10), v545)
+										v545 = math.FMA(v527, float64(0.6931471803691238), v545)
+										v556 := math.Float64bits(v527) & uint64(0x7fffffffffffffff)
+										v558 := math.Float64frombits(v556) >= float64(1022)
+										if v558 {
+											v560 := math.Float64bits(v518) + uint64(0x95f619980c433)
+											v561 := v560 >> 52
+											v563 := v561 | uint64(0x4330000000000000)
+											v565 := math.Float64frombits(v563) - float64(4.503599627371519e+15)
+											v567 := v560 & uint64(0xfffffffffffff)
+											v569 := v567 + uint64(0x3fe6a09e667f3bcd)
+											v571 := math.Float64frombits(v569) - float64(1)
+											v573 := float64(-2) - v571
+											v574 := v571 / v573
+											v575 := float64(v574 * v574)
+											v576 := float64(v575 * v575)
+											v578 := float64(-0.1461722010170369)
+											v580 := float64(-0.15331654528864483)
+											v578 = math.FMA(v578, v576, float64(-0.18182891314269))
+											v580 = math.FMA(v580, v576, float64(-0.22222211101879027))
+											v578 = math.FMA(v578, v576, float64(-0.28571428626199113))
+											v580 = math.FMA(v580, v576, float64(-0.3999999999989895))
+											v578 = math.FMA(v578, v576, float64(-0.666666666666667))
+											v578 = math.FMA(v580, v575, v578)
+											v578 = math.FMA(v578, v575, v571)
+											v578 = math.FMA(v578, v574, v571)
+											v578 = math.FMA(v565, float64(1.9082149292705877e-10), v578)
+											v578 = math.FMA(v565, float64(0.6931471803691238), v578)
+											v589 := float64(4.49423283715579e+307) < v518
+											v590 := pick(v589, math.Float64bits(v578), math.Float64bits(v545))
+											v591 := math.Float64frombits(v590)
+											v545 = v591
+											v593 := v518 + float64(1)
+											v595 := v593 < math.Float64frombits(uint64(0x7ff0000000000000))
+											v596 := pick(v595, math.Float64bits(v545), math.Float64bits(v593))
+											v597 := math.Float64frombits(v596)
+											v545 = v597
+											v599 := v593 == float64(0)
+											v601 := pick(v599, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v545))
+											v602 := math.Float64frombits(v601)
+											v545 = v602
+											v604 := v593 < float64(0)
+											v606 := pick(v604, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v545))
+											v607 := math.Float64frombits(v606)
+											v545 = v607
+										}
+										*(*float64)(unsafe.Add(v516, 8*v510)) = v545
+									}
+								}
+							} else {
+								v609 := *(*int)(unsafe.Add(v13, 8*1))
+								v611 := *(*int)(unsafe.Add(v13, 8*2))
+								for i613 := v609; i613 < v611; i613 += 1 {
+									v614 := int(uint32(*(*int)(unsafe.Add(operands, 8*i613)) >> 0))
+									v615 := int(uint32(*(*int)(unsafe.Add(operands, 8*i613)) >> 32))
+									for i619 := 0; i619 < 8; i619 += 1 {
+										v620 := unsafe.Add(memory, 8*i619)
+										v621 := *(*float64)(unsafe.Add(v620, 8*v615))
+										v622 := v621
+										v625 := float64(1.4426950408889634)
+										v625 = math.FMA(v625, v622, float64(6.755399441056767e+15))
+										v627 := v625 - float64(6.755399441056767e+15)
+										v628 := v622
+										v628 = math.FMA(v627, float64(-0.6931471803691238), v628)
+										v628 = math.FMA(v627, float64(-1.9082149292705877e-10), v628)
+										v631 := float64(v628 * v628)
+										v633 := float64(2.5105215165649368e-08)
+										v635 := float64(2.7620086491464514e-07)
+										v633 = math.FMA(v633, v631, float64(2.75572554044176e-06))
+										v635 = math.FMA(v635, v631, float64(2.4801521299750923e-05))
+										v633 = math.FMA(v633, v631, float64(0.00019841269874817515))
+										v635 = math.FMA(v635, v631, float64(0.001388888891721154))
+										v633 = math.FMA(v633, v631, float64(0.008333333333326136))
+										v635 = math.FMA(v635, v631, float64(0.04166666666662413))
+										v633 = math.FMA(v633, v631, float64(0.1666666666666667))
+										v635 = math.FMA(v635, v631, float64(0.5000000000000001))
+										v635 = math.FMA(v633, v628, v635)
+										v635 = math.FMA(v635, v631, v628)
+										v644 := math.Float64bits(v625) << 52
+										v645 := v635
+										v645 = math.FMA(v645, math.Float64frombits(v644), math.Float64frombits(v644))
+										v647 := math.Float64bits(v622) & uint64(0x7fffffffffffffff)
+										v649 := math.Float64frombits(v647) >= float64(708)
+										if v649 {
+											v652 := larger(float64(-746), v622)
+											v653 := smaller(float64(710), v652)
+											v656 := float64(1.4426950408889634)
+											v656 = math.FMA(v656, v653, float64(6.75539944105779e+15))
+											v658 := v656 - float64(6.75539944105779e+15)
+											v659 := v653
+											v659 = math.FMA(v658, float64(-0.6931471803691238), v659)
+											v659 = math.FMA(v658, float64(-1.9082149292705877e-10), v659)
+											v662 := float64(v659 * v659)
+											v664 := float64(2.5105215165649368e-08)
+											v666 := float64(2.7620086491464514e-07)
+											v664 = math.FMA(v664, v662, float64(2.75572554044176e-06))
+											v666 = math.FMA(v666, v662, float64(2.4801521299750923e-05))
+											v664 = math.FMA(v664, v662, float64(0.00019841269874817515))
+											v666 = math.FMA(v666, v662, float64(0.001388888891721154))
+											v664 = math.FMA(v664, v662, float64(0.008333333333326136))
+											v666 = math.FMA(v666, v662, float64(0.04166666666662413))
+											v664 = math.FMA(v664, v662, float64(0.1666666666666667))
+											v666 = math.FMA(v666, v662, float64(0.5000000000000001))
+											v666 = math.FMA(v664, v659, v666)
+											v666 = math.FMA(v666, v662, v659)
+											v675 := math.Float64bits(v656) >> 1
+											v676 := v675 << 52
+											v677 := math.Float64bits(v656) - v675
+											v678 := v677 << 52
+											v680 := math.Float64bits(v622) & uint64(0x7fffffffffffffff)
+											v682 := math.Float64frombits(v680) >= float64(708)
+											v683 := v666
+											v683 = math.FMA(v683, math.Float64frombits(v676), math.Float64frombits(v676))
+											v684 := float64(v683 * math.Float64frombits(v678))
+											v685 := pick(v682, math.Float64bits(v684), math.Float64bits(v645))
+											v686 := math.Float64frombits(v685)
+											v645 = v686
+										}
+										v688 := math.Float64bits(v622) & uint64(0x7fffffffffffffff)
+										v690 := math.Float64frombits(v688) < float64(0.34)
+										v692 := v645 - float64(1)
+										v693 := pick(v690, math.Float64bits(v635), math.Float64bits(v692))
+										v694 := math.Float64frombits(v693)
+										*(*float64)(unsafe.Add(v620, 8*v614)) = v694
+									}
+								}
+							}
+						}
+					}
+				}
+			} else {
+				if v15 < 20 {
+					if v15 < 16 {
+						if v15 < 14 {
+							v696 := *(*int)(unsafe.Add(v13, 8*1))
+							v698 := *(*int)(unsafe.Add(v13, 8*2))
+							for i700 := v696; i700 < v698; i700 += 1 {
+								v701 := int(uint32(*(*int)(unsafe.Add(operands, 8*i700)) >> 0))
+								v702 := int(uint32(*(*int)(unsafe.Add(operands, 8*i700)) >> 32))
+								for i706 := 0; i706 < 8; i706 += 1 {
+									v707 := unsafe.Add(memory, 8*i706)
+									v708 := *(*float64)(unsafe.Add(v707, 8*v702))
+									v709 := v708
+									v711 := v709 < float64(8)
+									v713 := v709 + float64(8)
+									v714 := pick(v711, math.Float64bits(v713), math.Float64bits(v709))
+									v715 := math.Float64frombits(v714)
+									v717 := float64(1) / v715
+									v718 := float64(v717 * v717)
+									v719 := float64(v718 * v718)
+									v721 := float64(-0.029550653594771242)
+									v723 := float64(0.00641025641025641)
+									v721 = math.FMA(v721, v719, float64(-0.0019175269175269176))
+									v723 = math.FMA(v723, v719, float64(0.0008417508417508417))
+									v721 = math.FMA(v721, v719, float64(-0.0005952380952380953))
+									v723 = math.FMA(v723, v719, float64(0.0007936507936507937))
+									v721 = math.FMA(v721, v719, float64(-0.002777777777777778))
+									v723 = math.FMA(v723, v719, float64(0.08333333333333333))
+									v723 = math.FMA(v721, v718, v723)
+									v723 = math.FMA(v723, v717, float64(0.4189385332046727))
+									v732 := v715 - float64(0.5)
+									v734 := math.Float64bits(v715) + uint64(0x95f619980c433)
+									v735 := v734 >> 52
+									v737 := v735 | uint64(0x4330000000000000)
+									v739 := math.Float64frombits(v737) - float64(4.503599627371519e+15)
+									v741 := v734 & uint64(0xfffffffffffff)
+									v743 := v741 + uint64(0x3fe6a09e667f3bcd)
+									v745 := math.Float64frombits(v743) - float64(1)
+									v747 := float64(-2) - v745
+									v748 := v745 / v747
+									v749 := float64(v748 * v748)
+									v750 := float64(v749 * v749)
+									v752 := float64(-0.1461722010170369)
+									v754 := float64(-0.15331654528864483)
+									v752 = math.FMA(v752, v750, float64(-0.18182891314269))
+									v754 = math.FMA(v754, v750, float64(-0.22222211101879027))
+									v752 = math.FMA(v752, v750, float64(-0.28571428626199113))
+									v754 = math.FMA(v754, v750, float64(-0.3999999999989895))
+									v752 = math.FMA(v752, v750, float64(-0.666666666666667))
+									v752 = math.FMA(v754, v749, v752)
+									v752 = math.FMA(v752, v749, v745)
+									v752 = math.FMA(v752, v748, v745)
+									v752 = math.FMA(v739, float64(1.9082149292705877e-10), v752)
+									v752 = math.FMA(v739, float64(0.6931471803691238), v752)
+									v763 := math.Float64bits(v739) & uint64(0x7fffffffffffffff)
+									v765 := math.Float64frombits(v763) >= float64(1022)
+									if v765 {
+										v767 := float64(0) < v715
+										v769 := v715 < float64(2.2250738585072014e-308)
+										v770 := v767 && v769
+										if v770 {
+											v772 := float64(v715 * float64(1.8014398509481984e+16))
+											v774 := math.Float64bits(v772) + uint64(0x95f619980c433)
+											v775 := v774 >> 52
+											v777 := v775 | uint64(0x4330000000000000)
+											v779 := math.Float64frombits(v777) - float64(4.503599627371519e+15)
+											v781 := v774 & uint64(0xfffffffffffff)
+											v783 := v781 + uint64(0x3fe6a09e667f3bcd)
+											v785 := v779 - float64(54)
+											v787 := math.Float64frombits(v783) - float64(1)
+											v789 := float64(-2) - v787
+											v790 := v787 / v789
+											v791 := float64(v790 * v790)
+											v792 := float64(v791 * v791)
+											v794 := float64(-0.1461722010170369)
+											v796 := float64(-0.15331654528864483)
+											v794 = math.FMA(v794, v792, float64(-0.18182891314269))
+											v796 = math.FMA(v796, v792, float64(-0.22222211101879027))
+											v794 = math.FMA(v794, v792, float64(-0.28571428626199113))
+											v796 = math.FMA(v796, v792, float64(-0.3999999999989895))
+											v794 = math.FMA(v794, v792, float64(-0.666666666666667))
+											v794 = math.FMA(v796, v791, v794)
+											v794 = math.FMA(v794, v791, v787)
+											v794 = math.FMA(v794, v790, v787)
+											v794 = math.FMA(v785, float64(1.9082149292705877e-10), v794)
+											v794 = math.FMA(v785, float64(0.6931471803691238), v794)
+											v805 := float64(0) < v715
+											v807 := v715 < float64(2.2250738585072014e-308)
+											v808 := v805 && v807
+											v809 := pick(v808, math.Float64bits(v794), math.Float64bits(v752))
+											v810 := math.Float64frombits(v809)
+											v752 = v810
+										}
+										v812 := v715 < math.Float64frombits(uint64(0x7ff0000000000000))
+										v813 := pick(v812, math.Float64bits(v752), math.Float64bits(v715))
+										v814 := math.Float64frombits(v813)
+										v752 = v814
+										v816 := v715 == float64(0)
+										v818 := pick(v816, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v752))
+										v819 := math.Float64frombits(v818)
+										v752 = v819
+										v821 := v715 < float64(0)
+										v823 := pick(v821, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v752))
+										v824 := math.Float64frombits(v823)
+										v752 = v824
+									}
+									v826 := v752 - float64(1)
+									v723 = math.FMA(v732, v826, v723)
+									v828 := v709 < float64(8)
+									if v828 {
+										v830 := v709 + float64(7)
+										v831 := float64(v709 * v830)
+										v832 := v831
+										v834 := v831 + float64(6)
+										v832 = float64(v832 * v834)
+										v836 := v831 + float64(10)
+										v832 = float64(v832 * v836)
+										v838 := v831 + float64(12)
+										v832 = float64(v832 * v838)
+										v840 := v709 < float64(8)
+										v842 := pick(v840, math.Float64bits(v832), math.Float64bits(float64(1)))
+										v843 := math.Float64frombits(v842)
+										v845 := math.Float64bits(v843) + uint64(0x95f619980c433)
+										v846 := v845 >> 52
+										v848 := v846 | uint64(0x4330000000000000)
+										v850 := math.Float64frombits(v848) - float64(4.503599627371519e+15)
+										v852 := v845 & uint64(0xfffffffffffff)
+										v854 := v852 + uint64(0x3fe6a09e667f3bcd)
+										v856 := math.Float64frombits(v854) - float64(1)
+										v858 := float64(-2) - v856
+										v859 := v856 / v858
+										v860 := float64(v859 * v859)
+										v861 := float64(v860 * v860)
+										v863 := float64(-0.1461722010170369)
+										v865 := float64(-0.15331654528864483)
+										v863 = math.FMA(v863, v861, float64(-0.18182891314269))
+										v865 = math.FMA(v865, v861, float64(-0.22222211101879027))
+										v863 = math.FMA(v863, v861, float64(-0.28571428626199113))
+										v865 = math.FMA(v865, v861, float64(-0.3999999999989895))
+										v863 = math.FMA(v863, v861, float64(-0.666666666666667))
+										v863 = math.FMA(v865, v860, v863)
+										v863 = math.FMA(v863, v860, v856)
+										v863 = math.FMA(v863, v859, v856)
+										v863 = math.FMA(v850, float64(1.9082149292705877e-10), v863)
+										v863 = math.FMA(v850, float64(0.6931471803691238), v863)
+										v874 := math.Float64bits(v850) & uint64(0x7fffffffffffffff)
+										v876 := math.Float64frombits(v874) >= float64(1022)
+										if v876 {
+											v878 := float64(0) < v843
+											v880 := v843 < float64(2.2250738585072014e-308)
+											v881 := v878 && v880
+											if v881 {
+												v883 := float64(v843 * float64(1.8014398509481984e+16))
+												v885 := math.Float64bits(v883) + uint64(0x95f619980c433)
+												v886 := v885 >> 52
+												v888 := v886 | uint64(0x4330000000000000)
+												v890 := math.Float64frombits(v888) - float64(4.503599627371519e+15)
+												v892 := v885 & uint64(0xfffffffffffff)
+												v894 := v892 + uint64(0x3fe6a09e667f3bcd)
+												v896 := v890 - float64(54)
+												v898 := math.Float64frombits(v894) - float64(1)
+												v900 := float64(-2) - v898
+												v901 := v898 / v900
+												v902 := float64(v901 * v901)
+												v903 := float64(v902 * v902)
+												v905 := float64(-0.1461722010170369)
+												v907 := float64(-0.15331654528864483)
+												v905 = math.FMA(v905, v903, float64(-0.18182891314269))
+												v907 = math.FMA(v907, v903, float64(-0.22222211101879027))
+												v905 = math.FMA(v905, v903, float64(-0.28571428626199113))
+												v907 = math.FMA(v907, v903, float64(-0.3999999999989895))
+												v905 = math.FMA(v905, v903, float64(-0.666666666666667))
+												v905 = math.FMA(v907, v902, v905)
+												v905 = math.FMA(v905, v902, v898)
+												v905 = math.FMA(v905, v901, v898)
+												v905 = math.FMA(v896, float64(1.9082149292705877e-10), v905)
+												v905 = math.FMA(v896, float64(0.6931471803691238), v905)
+												v916 := float64(0) < v843
+												v918 := v843 < float64(2.2250738585072014e-308)
+												v919 := v916 && v918
+												v920 := pick(v919, math.Float64bits(v905), math.Float64bits(v863))
+												v921 := math.Float64frombits(v920)
+												v863 = v921
+											}
+											v923 := v843 < math.Float64frombits(uint64(0x7ff0000000000000))
+											v924 := pick(v923, math.Float64bits(v863), math.Float64bits(v843))
+											v925 := math.Float64frombits(v924)
+											v863 = v925
+											v927 := v843 == float64(0)
+											v929 := pick(v927, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v863))
+											v930 := math.Float64frombits(v929)
+											v863 = v930
+											v932 := v843 < float64(0)
+											v934 := pick(v932, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v863))
+											v935 := math.Float64frombits(v934)
+											v863 = v935
+										}
+										v723 = v723 - v863
+										v937 := v709 == float64(1)
+										v939 := pick(v937, math.Float64bits(float64(0)), math.Float64bits(v723))
+										v940 := math.Float64frombits(v939)
+										v723 = v940
+										v942 := v709 == float64(2)
+										v944 := pick(v942, math.Float64bits(float64(0)), math.Float64bits(v723))
+										v945 := math.Float64frombits(v944)
+										v723 = v945
+										v947 := v709 < float64(0)
+										v949 := pick(v947, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v723))
+										v950 := math.Float64frombits(v949)
+										v723 = v950
+									}
+									*(*float64)(unsafe.Add(v707, 8*v701)) = v723
+								}
+							}
+						} else {
+							if v15 < 15 {
+								v952 := *(*int)(unsafe.Add(v13, 8*1))
+								v954 := *(*int)(unsafe.Add(v13, 8*2))
+								for i956 := v952; i956 < v954; i956 += 1 {
+									v957 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 0))
+									v958 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 32))
+									for i962 := 0; i962 < 8; i962 += 1 {
+										v963 := unsafe.Add(memory, 8*i962)
+										v964 := *(*float64)(unsafe.Add(v963, 8*v958))
+										v965 := v964
+										v968 := float64(0.3183098861837907)
+										v968 = math.FMA(v968, v965, float64(0))
+										v970 := v968 + float64(6.755399441055744e+15)
+										v972 := v970 - float64(6.755399441055744e+15)
+										v974 := v972 - float64(0)
+										v975 := v965
+										v975 = math.FMA(v974, float64(-3.141592653589793), v975)
+										v975 = math.FMA(v974, float64(-1.2246467991473532e-16), v975)
+										v975 = math.FMA(v974, float64(2.9947698097183397e-33), v975)
+										v979 := float64(v975 * v975)
+										v981 := float64(-7.973727593754714e-18)
+										v981 = math.FMA(v981, v979, float64(2.810120621165799e-15))
+										v981 = math.FMA(v981, v979, float64(-7.647123573848738e-13))
+										v981 = math.FMA(v981, v979, float64(1.6059043107017698e-10))
+										v981 = math.FMA(v981, v979, float64(-2.505210837722924e-08))
+										v981 = math.FMA(v981, v979, float64(2.7557319223929616e-06))
+										v981 = math.FMA(v981, v979, float64(-0.0001984126984126962))
+										v981 = math.FMA(v981, v979, float64(0.008333333333333333))
+										v981 = math.FMA(v981, v979, float64(-0.16666666666666666))
+										v981 = math.FMA(v981, v979, float64(1))
+										v991 := float64(v981 * v975)
+										v994 := larger(float64(-1), v991)
+										v995 := smaller(float64(1), v994)
+										v996 := math.Float64bits(v970) << 63
+										v997 := math.Float64bits(v995) ^ v996
+										v999 := math.Float64bits(v965) & uint64(0x7fffffffffffffff)
+										v1001 := math.Float64frombits(v999) < float64(7.0368744177664e+13)
+										v1003 := pick(v1001, v997, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1004 := math.Float64frombits(v1003)
+										*(*float64)(unsafe.Add(v963, 8*v957)) = v1004
+									}
+								}
+							} else {
+								v1006 := *(*int)(unsafe.Add(v13, 8*1))
+								v1008 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1010 := v1006; i1010 < v1008; i1010 += 1 {
+									v1011 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 0))
+									v1012 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 32))
+									for i1016 := 0; i1016 < 8; i1016 += 1 {
+										v1017 := unsafe.Add(memory, 8*i1016)
+										v1018 := *(*float64)(unsafe.Add(v1017, 8*v1012))
+										v1019 := v1018
+										v1022 := float64(0.3183098861837907)
+										v1022 = math.FMA(v1022, v1019, float64(0.5))
+										v1024 := v1022 + float64(6.755399441055744e+15)
+										v1026 := v1024 - float64(6.755399441055744e+15)
+										v1028 := v1026 - float64(0.5)
+										v1029 := v1019
+										v1029 = math.FMA(v1028, float64(-3.141592653589793), v1029)
+										v1029 = math.FMA(v1028, float64(-1.2246467991473532e-16), v1029)
+										v1029 = math.FMA(v1028, float64(2.9947698097183397e-33), v1029)
+										v1033 := float64(v1029 * v1029)
+										v1035 := float64(-7.973727593754714e-18)
+										v1035 = math.FMA(v1035, v1033, float64(2.810120621165799e-15))
+										v1035 = math.FMA(v1035, v1033, float64(-7.647123573848738e-13))
+										v1035 = math.FMA(v1035, v1033, float64(1.6059043107017698e-10))
+										v1035 = math.FMA(v1035, v1033, float64(-2.505210837722924e-08))
+										v1035 = math.FMA(v1035, v1033, float64(2.7557319223929616e-06))
+										v1035 = math.FMA(v1035, v1033, float64(-0.0001984126984126962))
+										v1035 = math.FMA(v1035, v1033, float64(0.008333333333333333))
+										v1035 = math.FMA(v1035, v1033, float64(-0.16666666666666666))
+										v1035 = math.FMA(v1035, v1033, float64(1))
+										v1045 := float64(v1035 * v1029)
+										v1048 := larger(float64(-1), v1045)
+										v1049 := smaller(float64(1), v1048)
+										v1050 := math.Float64bits(v1024) << 63
+										v1051 := math.Float64bits(v1049) ^ v1050
+										v1053 := math.Float64bits(v1019) & uint64(0x7fffffffffffffff)
+										v1055 := math.Float64frombits(v1053) < float64(7.0368744177664e+13)
+										v1057 := pick(v1055, v1051, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1058 := math.Float64frombits(v1057)
+										*(*float64)(unsafe.Add(v1017, 8*v1011)) = v1058
+									}
+								}
+							}
+						}
+					} else {
+						if v15 < 18 {
+							if v15 < 17 {
+								v1060 := *(*int)(unsafe.Add(v13, 8*1))
+								v1062 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1064 := v1060; i1064 < v1062; i1064 += 1 {
+									v1065 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1064)) >> 0))
+									v1066 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1064)) >> 32))
+									for i1070 := 0; i1070 < 8; i1070 += 1 {
+										v1071 := unsafe.Add(memory, 8*i1070)
+										v1072 := *(*float64)(unsafe.Add(v1071, 8*v1066))
+										v1073 := v1072
+										v1074 := math.Sqrt(v1073)
+										*(*float64)(unsafe.Add(v1071, 8*v1065)) = v1074
+									}
+								}
+							} else {
+								v1076 := *(*int)(unsafe.Add(v13, 8*1))
+								v1078 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1080 := v1076; i1080 < v1078; i1080 += 1 {
+									v1081 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1080)) >> 0))
+									v1082 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1080)) >> 32))
+									for i1086 := 0; i1086 < 8; i1086 += 1 {
+										v1087 := unsafe.Add(memory, 8*i1086)
+										v1088 := *(*float64)(unsafe.Add(v1087, 8*v1082))
+										v1089 := v1088
+										v1091 := math.Float64bits(v1089) & uint64(0x7fffffffffffffff)
+										*(*uint64)(unsafe.Add(v1087, 8*v1081)) = v1091
+									}
+								}
+							}
+						} else {
+							if v15 < 19 {
+								v1093 := *(*int)(unsafe.Add(v13, 8*1))
+								v1095 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1097 := v1093; i1097 < v1095; i1097 += 1 {
+									v1098 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1097)) >> 0))
+									v1099 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1097)) >> 32))
+									for i1103 := 0; i1103 < 8; i1103 += 1 {
+										v1104 := unsafe.Add(memory, 8*i1103)
+										v1105 := *(*float64)(unsafe.Add(v1104, 8*v1099))
+										v1106 := v1105
+										v1107 := math.Floor(v1106)
+										*(*float64)(unsafe.Add(v1104, 8*v1098)) = v1107
+									}
+								}
+							} else {
+								v1109 := *(*int)(unsafe.Add(v13, 8*1))
+								v1111 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1113 := v1109; i1113 < v1111; i1113 += 2 {
+									v1114 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1113)) >> 0))
+									v1115 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1113)) >> 32))
+									v1116 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1113+1))) >> 0))
+									for i1120 := 0; i1120 < 8; i1120 += 1 {
+										v1121 := unsafe.Add(memory, 8*i1120)
+										v1122 := *(*float64)(unsafe.Add(v1121, 8*v1115))
+										v1123 := v1122
+										v1124 := *(*float64)(unsafe.Add(v1121, 8*v1116))
+										v1125 := v1124
+										v1126 := math.IsNaN(v1123) || math.IsNaN(v1125)
+										v1128 := smaller(v1123, v1125)
+										v1129 := pick(v1126, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1128))
+										v1130 := math.Float64frombits(v1129)
+										*(*float64)(unsafe.Add(v1121, 8*v1114)) = v1130
+									}
+								}
+							}
+						}
+					}
+				} else {
+					if v15 < 23 {
+						if v15 < 21 {
+							v1132 := *(*int)(unsafe.Add(v13, 8*1))
+							v1134 := *(*int)(unsafe.Add(v13, 8*2))
+							for i1136 := v1132; i1136 < v1134; i1136 += 2 {
+								v1137 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1136)) >> 0))
+								v1138 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1136)) >> 32))
+								v1139 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1136+1))) >> 0))
+								for i1143 := 0; i1143 < 8; i1143 += 1 {
+									v1144 := unsafe.Add(memory, 8*i1143)
+									v1145 := *(*float64)(unsafe.Add(v1144, 8*v1138))
+									v1146 := v1145
+									v1147 := *(*float64)(unsafe.Add(v1144, 8*v1139))
+									v1148 := v1147
+									v1149 := math.IsNaN(v1146) || math.IsNaN(v1148)
+									v1151 := larger(v1146, v1148)
+									v1152 := pick(v1149, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1151))
+									v1153 := math.Float64frombits(v1152)
+									*(*float64)(unsafe.Add(v1144, 8*v1137)) = v1153
+								}
+							}
+						} else {
+							if v15 < 22 {
+								v1155 := *(*int)(unsafe.Add(v13, 8*1))
+								v1157 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1159 := v1155; i1159 < v1157; i1159 += 2 {
+									v1160 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 0))
+									v1161 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 32))
+									v1162 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1159+1))) >> 0))
+									for i1166 := 0; i1166 < 8; i1166 += 1 {
+										v1167 := unsafe.Add(memory, 8*i1166)
+										v1168 := *(*float64)(unsafe.Add(v1167, 8*v1161))
+										v1169 := v1168
+										v1170 := *(*float64)(unsafe.Add(v1167, 8*v1162))
+										v1171 := v1170
+										v1172 := math.IsNaN(v1169) || math.IsNaN(v1171)
+										v1174 := v1169 < v1171
+										v1177 := pick(v1174, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+										v1178 := math.Float64frombits(v1177)
+										v1179 := pick(v1172, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1178))
+										v1180 := math.Float64frombits(v1179)
+										*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
+									}
+								}
+							} else {
+								v1182 := *(*int)(unsafe.Add(v13, 8*1))
+								v1184 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1186 := v1182; i1186 < v1184; i1186 += 2 {
+									v1187 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1186)) >> 0))
+									v1188 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1186)) >> 32))
+									v1189 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1186+1))) >> 0))
+									for i1193 := 0; i1193 < 8; i1193 += 1 {
+										v1194 := unsafe.Add(memory, 8*i1193)
+										v1195 := *(*float64)(unsafe.Add(v1194, 8*v1188))
+										v1196 := v1195
+										v1197 := *(*float64)(unsafe.Add(v1194, 8*v1189))
+										v1198 := v1197
+										v1199 := math.IsNaN(v1196) || math.IsNaN(v1198)
+										v1201 := v1196 <= v1198
+										v1204 := pick(v1201, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+										v1205 := math.Float64frombits(v1204)
+										v1206 := pick(v1199, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1205))
+										v1207 := math.Float64frombits(v1206)
+										*(*float64)(unsafe.Add(v1194, 8*v1187)) = v1207
+									}
+								}
+							}
+						}
+					} else {
+						if v15 < 25 {
+							if v15 < 24 {
+								v1209 := *(*int)(unsafe.Add(v13, 8*1))
+								v1211 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1213 := v1209; i1213 < v1211; i1213 += 2 {
+									v1214 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1213)) >> 0))
+									v1215 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1213)) >> 32))
+									v1216 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1213+1))) >> 0))
+									for i1220 := 0; i1220 < 8; i1220 += 1 {
+										v1221 := unsafe.Add(memory, 8*i1220)
+										v1222 := *(*float64)(unsafe.Add(v1221, 8*v1215))
+										v1223 := v1222
+										v1224 := *(*float64)(unsafe.Add(v1221, 8*v1216))
+										v1225 := v1224
+										v1226 := math.IsNaN(v1223) || math.IsNaN(v1225)
+										v1228 := v1223 == v1225
+										v1231 := pick(v1228, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+										v1232 := math.Float64frombits(v1231)
+										v1233 := pick(v1226, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1232))
+										v1234 := math.Float64frombits(v1233)
+										*(*float64)(unsafe.Add(v1221, 8*v1214)) = v1234
+									}
+								}
+							} else {
+								v1236 := *(*int)(unsafe.Add(v13, 8*1))
+								v1238 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1240 := v1236; i1240 < v1238; i1240 += 2 {
+									v1241 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 0))
+									v1242 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 32))
+									v1243 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 0))
+									v1244 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 32))
+									for i1248 := 0; i1248 < 8; i1248 += 1 {
+										v1249 := unsafe.Add(memory, 8*i1248)
+										v1250 := *(*float64)(unsafe.Add(v1249, 8*v1242))
+										v1251 := v1250
+										v1252 := *(*float64)(unsafe.Add(v1249, 8*v1243))
+										v1253 := v1252
+										v1254 := *(*float64)(unsafe.Add(v1249, 8*v1244))
+										v1255 := v1254
+										v1257 := v1251 == float64(0)
+										v1258 := pick(v1257, math.Float64bits(v1255), math.Float64bits(v1253))
+										v1259 := math.Float64frombits(v1258)
+										v1261 := math.IsNaN(v1251) || math.IsNaN(float64(0))
+										v1262 := pick(v1261, math.Float64bits(v1251), math.Float64bits(v1259))
+										v1263 := math.Float64frombits(v1262)
+										*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
+									}
+								}
+							}
+						} else {
+							if v15 < 26 {
+								v1265 := *(*int)(unsafe.Add(v13, 8*1))
+								v1267 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1269 := v1265; i1269 < v1267; i1269 += 2 {
+									v1270 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1269)) >> 0))
+									v1271 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1269)) >> 32))
+									v1272 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1269+1))) >> 0))
+									v1273 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1269+1))) >> 32))
+									for i1277 := 0; i1277 < 8; i1277 += 1 {
+										v1278 := unsafe.Add(memory, 8*i1277)
+										v1279 := *(*float64)(unsafe.Add(v1278, 8*v1271))
+										v1280 := v1279
+										v1281 := *(*float64)(unsafe.Add(v1278, 8*v1272))
+										v1282 := v1281
+										v1283 := *(*float64)(unsafe.Add(v1278, 8*v1273))
+										v1284 := v1283
+										v1286 := v1280 - float64(1)
+										v1287 := v1282 + v1284
+										v1286 = math.FMA(v1287, float64(0), v1286)
+										v1290 := math.IsNaN(v1286) || math.IsNaN(float64(0))
+										v1293 := pick(v1290, uint64(0x4330000000000090), uint64(0x4330000000000000))
+										v1294 := v1293
+										v1296 := float64(0)
+										v1298 := float64(-1)
+										for {
+											v1300 := float64(0) < v1286
+											v1294 += oneIf(v1300)
+											v1296 = v1296 + float64(1)
+											v1282 = v1282 - v1284
+											v1282 = larger(v1282, float64(0))
+											v1298 = float64(v1298 * v1282)
+											v1286 = math.FMA(v1286, v1296, v1298)
+											v1304 := float64(0) < v1286
+											v1294 += oneIf(v1304)
+											v1296 = v1296 + float64(1)
+											v1282 = v1282 - v1284
+											v1282 = larger(v1282, float64(0))
+											v1298 = float64(v1298 * v1282)
+											v1286 = math.FMA(v1286, v1296, v1298)
+											v1308 := float64(0) < v1286
+											v1294 += oneIf(v1308)
+											v1296 = v1296 + float64(1)
+											v1282 = v1282 - v1284
+											v1282 = larger(v1282, float64(0))
+											v1298 = float64(v1298 * v1282)
+											v1286 = math.FMA(v1286, v1296, v1298)
+											v1312 := float64(0) < v1286
+											v1294 += oneIf(v1312)
+											v1296 = v1296 + float64(1)
+											v1282 = v1282 - v1284
+											v1282 = larger(v1282, float64(0))
+											v1298 = float64(v1298 * v1282)
+											v1286 = math.FMA(v1286, v1296, v1298)
+											v1316 := v1296 < float64(144)
+											v1318 := float64(0) < v1286
+											v1319 := v1316 && v1318
+											if !v1319 {
+												break
+											}
+										}
+										v1321 := math.Float64frombits(v1294) < float64(4.50359962737064e+15)
+										v1323 := math.Float64frombits(v1294) - float64(4.503599627370496e+15)
+										v1325 := pick(v1321, math.Float64bits(v1323), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1326 := math.Float64frombits(v1325)
+										*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1326
+									}
+								}
+							} else {
+								v1328 := *(*int)(unsafe.Add(v13, 8*1))
+								v1330 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1332 := v1328; i1332 < v1330; i1332 += 2 {
+									v1333 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1332)) >> 0))
+									v1334 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1332)) >> 32))
+									v1335 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1332+1))) >> 0))
+									v1336 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1332+1))) >> 32))
+									for i1340 := 0; i1340 < 8; i1340 += 1 {
+										v1341 := unsafe.Add(memory, 8*i1340)
+										v1342 := *(*float64)(unsafe.Add(v1341, 8*v1334))
+										v1343 := v1342
+										v1344 := *(*float64)(unsafe.Add(v1341, 8*v1335))
+										v1345 := v1344
+										v1346 := *(*float64)(unsafe.Add(v1341, 8*v1336))
+										v1348 := float64(v1343 * float64(-1))
+										v1349 := v1348
+										v1349 = math.FMA(v1349, v1345, v1346)
+										*(*float64)(unsafe.Add(v1341, 8*v1333)) = v1349
+									}
+								}
+							}
+						}
+					}
+				}
+			}
+		}
+		for i1352 := 0; i1352 < moveWords; i1352 += 2 {
+			v1353 := unsafe.Add(moves, 8*i1352)
+			v1355 := *(*int)(unsafe.Add(v1353, 8*0))
+			v1356 := v1355
+			v1357 := *(*int)(unsafe.Add(operands, 8*v1356))
+			v1359 := *(*int)(unsafe.Add(v1353, 8*1))
+			v1360 := v1357 + v1359
+			*(*int)(unsafe.Add(operands, 8*v1356)) = v1360
 		}
 	}
 }

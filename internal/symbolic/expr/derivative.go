@@ -10,14 +10,16 @@ func Derivative(n, leaf *Node) *Node { return Gradient(n, []*Node{leaf})[0] }
 
 // Gradient returns the derivative of n in each leaf, by reverse accumulation:
 // together they cost a small multiple of n. It is the constant 0 for a leaf
-// that n does not read, and means nothing where n is NaN.
+// that n does not read, and means nothing where n is NaN. Any node may be given
+// as a leaf, and then counts as an independent variable.
 func Gradient(n *Node, leaves []*Node) []*Node {
-	varies := reaches(among(leaves))
+	isLeaf := among(leaves)
+	varies := reaches(isLeaf)
 	var order []*Node
 	Walk(func(m *Node) { order = append(order, m) }, n)
 	all, parts := gates{}, map[*Node][]adjoint{n: {{value: n.Const(1)}}}
 	for _, m := range slices.Backward(order) {
-		if parts[m] == nil || m.IsLeaf() {
+		if parts[m] == nil || isLeaf(m) {
 			continue
 		}
 		outer := all.total(parts[m])

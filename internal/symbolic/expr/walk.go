@@ -28,12 +28,17 @@ func Substitute(n *Node, replace func(leaf *Node) *Node) *Node {
 
 // SubstituteAll is Substitute for several roots, which may share nodes.
 func SubstituteAll(roots []*Node, replace func(leaf *Node) *Node) []*Node {
-	return mapNodes(roots, memoize(func(m *Node, substitute func(*Node) *Node) *Node {
+	return mapNodes(roots, Substitution(replace))
+}
+
+// Substitution returns Substitute as a function that remembers its answers.
+func Substitution(replace func(leaf *Node) *Node) func(*Node) *Node {
+	return memoize(func(m *Node, substitute func(*Node) *Node) *Node {
 		if m.IsLeaf() {
 			return replace(m)
 		}
 		return m.mapArgs(substitute)
-	}))
+	})
 }
 
 // Reads reports whether any leaf under n matches. Constants are not offered.

@@ -72,7 +72,13 @@ const (
 // An output may overwrite an input if both have the same Base, Column and Offset. A
 // sole output may do so under any Base.
 func Compile(outputs []Output, place func(*expr.Node) (Place, bool)) *Code {
-	return allocate(lower(outputs, place))
+	return allocate(withBranches(lower(outputs, place, false)))
+}
+
+// CompileFused is Compile, but also rounds c - a*b once. Code whose results saved
+// streams hold cannot use it.
+func CompileFused(outputs []Output, place func(*expr.Node) (Place, bool)) *Code {
+	return allocate(withBranches(lower(outputs, place, true)))
 }
 
 // Len returns the number of instructions.
@@ -84,6 +90,7 @@ var opNames = [kernel.OpCount]string{
 	kernel.OpLog: "Log", kernel.OpLog1p: "Log1p", kernel.OpExpm1: "Expm1", kernel.OpLogGamma: "LogGamma",
 	kernel.OpSin: "Sin", kernel.OpCos: "Cos", kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
 	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select", kernel.OpInvert: "Invert",
+	kernel.OpSubMul: "SubMul",
 }
 
 // String returns a line for each instruction, as in "r0 = MulAdd row1+8 col0+0 2.5".

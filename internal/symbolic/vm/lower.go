@@ -34,11 +34,13 @@ type lowering struct {
 	uses   map[*expr.Node]int
 	values map[*expr.Node]*value
 	needs  func(*expr.Node) expr.Need
+	// fusesSub allows OpSubMul.
+	fusesSub bool
 }
 
-// lower returns the instructions in the order in which they run.
-func lower(outputs []Output, place func(*expr.Node) (Place, bool)) []*value {
-	l := lowering{inputs: map[*expr.Node]Place{}, uses: map[*expr.Node]int{}, values: map[*expr.Node]*value{}}
+// lower returns the instructions that give the outputs.
+func lower(outputs []Output, place func(*expr.Node) (Place, bool), fusesSub bool) []*value {
+	l := lowering{fusesSub: fusesSub, inputs: map[*expr.Node]Place{}, uses: map[*expr.Node]int{}, values: map[*expr.Node]*value{}}
 	var roots []*expr.Node
 	for _, output := range outputs {
 		l.count(output.Node, place)
@@ -57,6 +59,11 @@ func lower(outputs []Output, place func(*expr.Node) (Place, bool)) []*value {
 		v.output = &output.Place
 		results = append(results, v)
 	}
+	return results
+}
+
+// withBranches orders the instructions so that a branch that no element takes can be skipped.
+func withBranches(results []*value) []*value {
 	findBranches(schedule(results))
 	return schedule(results)
 }
@@ -121,6 +128,8 @@ func (l *lowering) instruction(n *expr.Node) (op kernel.Op, operands []*expr.Nod
 		if op, operands, ok = l.addProduct(args[0], args[1].Neg()); ok {
 			return op, operands, true
 		}
+	case n.Op == expr.Sub && l.fusesSub && l.fusable(args[1], expr.Mul):
+		return kernel.OpSubMul, append(slices.Clip(args[1].Args), args[0]), true
 	case n.Op == expr.Mul:
 		if operands, saved := l.squareDiff(n); saved > 0 {
 			// Adding -0 changes nothing, not even the sign of a zero.

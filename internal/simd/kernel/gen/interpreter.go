@@ -60,6 +60,11 @@ var ops = []op{
 		return t.choose(t.compare(unordered, in[0], lit(t, 0)), in[0], chosen)
 	}},
 	{name: "Invert", doc: "the least k < 144 with w(0) + ... + w(k) >= a, or NaN; w(0) = 1, w(k) = w(k-1) (b/k - c)", operands: 3, body: invert},
+	{name: "SubMul", doc: "c - a*b, rounded once", operands: 3, readsOnce: true, body: func(t target, in []value) value {
+		negated := t.variable(t.apply(mul, in[0], lit(t, -1)))
+		t.fmaInto(negated, in[1], in[2])
+		return negated
+	}},
 }
 
 type opBody = func(target, []value) value
@@ -116,18 +121,50 @@ var interpreter = kernel{"run", "program bases", "words n", func(t target, p []p
 				sources[k], masks[k] = locate(1+k), t.inverse(field(1+k, maskWord))
 			}
 			t.lanes(n, op.pressure, func(i scalar) {
-				in := make([]value, op.operands)
-				for k := range in {
-					in[k] = t.operand(at(sources[k], t.without(i, masks[k])), float)
-					if !op.readsOnce || k < op.operands-1 {
-						in[k] = t.variable(in[k])
-					}
-				}
-				t.store(at(out, i), op.body(t, in))
+				t.store(at(out, i), op.apply(t, func(k int) address { return at(sources[k], t.without(i, masks[k])) }))
 			})
 		})
 	})
 }}
+
+// recurrence runs a program on single rows, once for each of many steps. See kernel.Recurrence.
+var recurrence = kernel{"recur", "memory operands runs moves", "runWords moveWords steps", func(t target, p []pointer, ints []scalar) {
+	memory, operands, runs, moves := p[0], p[1], t.spilled(p[2]), t.spilled(p[3])
+	t.loop(t.number(0), ints[2], t.number(1), func(scalar) {
+		t.loop(t.number(0), ints[0], t.number(3), func(start scalar) {
+			run := t.advance(runs, start)
+			field := func(word int) scalar { return t.loadScalar(at(run, t.number(word))) }
+			dispatch(t, field(0), 0, len(ops), func(op op) {
+				t.loop(field(1), field(2), t.number(1+op.operands/2), func(i scalar) {
+					offsets := make([]scalar, 1+op.operands)
+					for k := range offsets {
+						offsets[k] = t.loadHalf(address{operands, i, k / 2}, k%2)
+					}
+					t.row(memory, op.pressure, func(first pointer) {
+						t.store(at(first, offsets[0]), op.apply(t, func(k int) address { return at(first, offsets[1+k]) }))
+					})
+				})
+			})
+		})
+		t.loop(t.number(0), ints[1], t.number(2), func(start scalar) {
+			move := t.advance(moves, start)
+			word := at(operands, t.held(t.loadScalar(at(move, t.number(0)))))
+			t.storeScalar(word, t.sum(t.loadScalar(word), t.loadScalar(at(move, t.number(1)))))
+		})
+	})
+}}
+
+// apply loads the op's operands, and returns its result.
+func (op op) apply(t target, operand func(k int) address) value {
+	in := make([]value, op.operands)
+	for k := range in {
+		in[k] = t.operand(operand(k), float)
+		if !op.readsOnce || k < op.operands-1 {
+			in[k] = t.variable(in[k])
+		}
+	}
+	return op.body(t, in)
+}
 
 // dispatch finds code among ops[from:to] by bisection.
 func dispatch(t target, code scalar, from, to int, run func(op)) {

@@ -37,7 +37,7 @@ func (k kernel) arguments() string {
 }
 
 func main() {
-	kernels := slices.Concat([]kernel{interpreter}, randomKernels, weightKernels, searchKernels, rowKernels)
+	kernels := slices.Concat([]kernel{interpreter, recurrence}, randomKernels, weightKernels, searchKernels, rowKernels)
 	write("../kernels_amd64.s", assemble(kernels))
 	writeGo("../kernels_twins.go", "", twins(kernels))
 	writeGo("../kernels_ops.go", "", opConstants())

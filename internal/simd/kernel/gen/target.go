@@ -7,6 +7,8 @@ import "math"
 type target interface {
 	// lanes runs body for elements 0 to n-1, a vector's worth at a time.
 	lanes(n scalar, pressure pressure, body func(lane scalar))
+	// row runs body for the eight elements at p. It is given where the present ones begin.
+	row(p pointer, pressure pressure, body func(p pointer))
 	// loop runs body for from, from+step, ... below to, alike in all lanes.
 	loop(from, to, step scalar, body func(i scalar))
 	// repeat runs body until the condition that it returns holds in no lane.
@@ -24,6 +26,8 @@ type target interface {
 	without(a, complement scalar) scalar
 	inverse(mask scalar) scalar
 	loadScalar(at address) scalar
+	// loadHalf returns the low (0) or high (1) 32 bits of the word at an address.
+	loadHalf(at address, half int) scalar
 	loadPointer(at address) pointer
 	advance(p pointer, by scalar) pointer
 	// spilled returns a kernel's argument as one that is seldom used, to free its register.

@@ -83,6 +83,10 @@ func (t *twin) lanes(n scalar, _ pressure, body func(scalar)) {
 	t.loop(t.number(0), n, t.number(1), body)
 }
 
+func (t *twin) row(p pointer, pressure pressure, body func(pointer)) {
+	t.lanes(t.number(8), pressure, func(lane scalar) { body(t.advance(p, lane)) })
+}
+
 func (t *twin) loop(from, to, step scalar, body func(scalar)) {
 	i := t.name("i"+strconv.Itoa(len(t.names)), integer)
 	t.line("for %[1]s := %s; %[1]s < %[3]s; %[1]s += %[4]s {", t.names[i], t.names[from], t.names[to], t.names[step])
@@ -123,6 +127,10 @@ func (t *twin) inverse(mask scalar) scalar { return scalar(t.define(integer, "^%
 
 func (t *twin) loadScalar(at address) scalar {
 	return scalar(t.define(integer, "%s", t.element(at, "int")))
+}
+
+func (t *twin) loadHalf(at address, half int) scalar {
+	return scalar(t.define(integer, "int(uint32(%s >> %d))", t.element(at, "int"), 32*half))
 }
 
 func (t *twin) loadPointer(at address) pointer {

@@ -170,6 +170,19 @@ func (x *x86) lanes(n scalar, pressure pressure, body func(scalar)) {
 	x.loop(x.number(0), n, x.number(x.registers*x.width()), body)
 }
 
+func (x *x86) row(p pointer, pressure pressure, body func(pointer)) {
+	switch {
+	case x.avx512:
+		x.registers = 1
+	case pressure == light:
+		x.registers = 2
+	default:
+		x.lanes(x.number(8), pressure, func(lane scalar) { body(x.advance(p, lane)) })
+		return
+	}
+	body(p)
+}
+
 func (x *x86) loop(from, to, step scalar, body func(scalar)) {
 	top, end := x.label(), x.label()
 	i := x.copyOf(x.integers[from])
@@ -241,6 +254,12 @@ func (x *x86) inverse(mask scalar) scalar {
 // loadScalar leaves the value in memory, as registers are scarce and no kernel
 // writes where it reads scalars.
 func (x *x86) loadScalar(at address) scalar { return scalar(x.integer(x.memory(at))) }
+
+func (x *x86) loadHalf(at address, half int) scalar {
+	r := x.GP64()
+	x.MOVL(x.memory(at).Offset(4*half), r.As32())
+	return scalar(x.integer(r))
+}
 
 func (x *x86) loadPointer(at address) pointer { return pointer(x.integer(x.copyOf(x.memory(at)))) }
 

@@ -1,0 +1,91 @@
+package scan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mote/mote/internal/symbolic/expr"
+)
+
+// Gradient returns the derivatives of timeless + Total(term) in some leaves: rows,
+// and series that are not defined. That of a series is a formula for each time.
+//
+// It is reverse accumulation along time. With each defined series s = f_s, let
+//
+//	L[t] = term[t] + sum over s of a_s[t] f_s[t],   a_s[t] = sum over lags k of dL[t+k] / ds[t].
+//
+// The adjoints a_s are series that run the other way in time, and the derivative in
+// anything else is that of the sum of L with them held fixed.
+func (f *Formulas) Gradient(timeless, term *expr.Node, leaves []*expr.Node) []*expr.Node {
+	s := f.system()
+	term = s.inline(term)
+	series, rows := s.inputsOf(term)
+	lagrangian, adjoints := term, map[*expr.Node]*expr.Node{}
+	for _, leaf := range series {
+		if formula := s.formula(leaf); formula != nil && adjoints[present(leaf)] == nil {
+			adjoints[present(leaf)] = f.Series()
+			lagrangian = expr.Sum(lagrangian, expr.Product(adjoints[present(leaf)], formula))
+		}
+	}
+	derivatives := expr.Gradient(lagrangian, slices.Concat(series, rows))
+	zero := f.Graph.Const(0)
+	sums := map[*expr.Node]*expr.Node{}
+	for k, leaf := range series {
+		if sums[present(leaf)] == nil {
+			sums[present(leaf)] = zero
+		}
+		sums[present(leaf)] = expr.Sum(sums[present(leaf)], f.Shift(derivatives[k], -leaf.Lag))
+	}
+	for leaf, adjoint := range adjoints {
+		f.Define(adjoint, sums[leaf])
+	}
+	gradient := f.pullBack(timeless, rows, derivatives[len(series):], leaves)
+	for k, leaf := range leaves {
+		if sums[leaf] != nil {
+			gradient[k] = sums[leaf]
+		}
+	}
+	return gradient
+}
+
+// pullBack adds to the gradient of timeless what comes through the rows that the
+// series read, given the derivatives in those at each time. So what is timeless
+// is differentiated once, and not at every time.
+func (f *Formulas) pullBack(timeless *expr.Node, rows, derivatives, leaves []*expr.Node) []*expr.Node {
+	// The totals may read the leaves, and must count as constants.
+	totals := map[*expr.Node]*expr.Node{}
+	for k, row := range rows {
+		if !derivatives[k].Is(0) {
+			held := f.Row()
+			totals[held], timeless = f.Total(derivatives[k]), expr.Sum(timeless, held.Mul(row))
+		}
+	}
+	return expr.SubstituteAll(expr.Gradient(timeless, leaves), func(leaf *expr.Node) *expr.Node { return cmp.Or(totals[leaf], leaf) })
+}
+
+// inputsOf lists the leaves of series, and the largest timeless expressions, that
+// a formula reads by itself or through the series that it depends on.
+func (s system) inputsOf(root *expr.Node) (series, rows []*expr.Node) {
+	seen := map[*expr.Node]bool{}
+	var visit func(*expr.Node)
+	visit = func(n *expr.Node) {
+		if n == nil || seen[n] {
+			return
+		}
+		seen[n] = true
+		switch reads := s.reads(n); {
+		case reads == 0 || reads == fromData:
+		case reads.timeless():
+			rows = append(rows, n)
+		case n.IsLeaf():
+			series = append(series, n)
+			visit(s.formula(n))
+		default:
+			for _, arg := range n.Args {
+				visit(arg)
+			}
+		}
+	}
+	visit(root)
+	return series, rows
+}

@@ -1,0 +1,249 @@
+package scan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/vm"
+)
+
+// A Machine runs a Program for one goroutine.
+type Machine struct {
+	*Program
+	times  int
+	memory []float64
+	// starts holds where each table begins, and stride is the spacing of the columns.
+	starts map[int]int
+	stride int
+	// rows and partialSums are those tables.
+	rows, partialSums          []float64
+	derived, prelude, postlude *vm.Machine
+	runners                    []runner
+	// narrowed holds a single chain's results, if its columns are wider.
+	narrowed map[*expr.Node][]float64
+}
+
+// A runner is a pass that runs at once, or else in a loop.
+type runner struct {
+	pass
+	machine *vm.Machine
+	loop    *vm.Loop
+}
+
+// layout returns the start of each table, the spacing of the columns, and the room for all.
+func (p *Program) layout(times int) (starts map[int]int, stride, size int) {
+	// A vector may be read from any element, and columns should not share cache sets.
+	stride = kernel.Padded((times+2*p.margin)*p.width+kernel.Width) | kernel.Width
+	starts = map[int]int{}
+	for _, table := range slices.Sorted(maps.Keys(p.sizes)) {
+		each := stride
+		switch table {
+		case rows:
+			each = p.rowWidth
+		case partialSums:
+			each = chunk * p.rowWidth
+		}
+		starts[table], size = size, size+each*p.sizes[table]
+	}
+	return starts, stride, size
+}
+
+// Bytes returns about the memory of a machine for so many times. That must be below MaxBytes.
+func (p *Program) Bytes(times int) float64 {
+	_, _, size := p.layout(times)
+	return 8 * float64(size)
+}
+
+// MaxBytes is what the offsets of a kernel.Recurrence can reach, with room to spare.
+const MaxBytes = 15 << 30
+
+// Machine returns a machine for that many times. It asks data for a chain's value
+// of each leaf that reads the time or a column.
+func (p *Program) Machine(times int, data func(leaf *expr.Node, t, lane int) float64) *Machine {
+	m := &Machine{Program: p, times: times, narrowed: map[*expr.Node][]float64{}}
+	var room int
+	m.starts, m.stride, room = p.layout(times)
+	size := room
+	for _, pass := range p.passes {
+		if pass.kind() != atOnce {
+			size += pass.code.LoopRoom(p.width)
+		}
+	}
+	m.memory = kernel.Aligned[float64](size + kernel.Width)
+	m.rows, m.partialSums = m.memory[m.starts[rows]:], m.memory[m.starts[partialSums]:]
+	m.derived, m.prelude, m.postlude = m.bound(p.derived), m.bound(p.prelude), m.bound(p.postlude)
+	for _, pass := range p.passes {
+		r := runner{pass: pass}
+		if pass.kind() == atOnce {
+			r.machine = m.bound(pass.code)
+		} else {
+			r.loop = pass.code.Loop(p.width, m.memory, room, func(at vm.Place) kernel.Track { return m.track(at, pass.kind()) })
+			room += pass.code.LoopRoom(p.width)
+		}
+		m.runners = append(m.runners, r)
+	}
+	m.Set(p.steps, slices.Repeat([]float64{float64(times)}, p.lanes))
+	m.Load(data)
+	return m
+}
+
+func (m *Machine) bound(code *vm.Code) *vm.Machine {
+	machine := code.Machine(m.width)
+	machine.BindTable(columns, m.memory, m.stride)
+	machine.Bind(rows, m.rows)
+	machine.Bind(partialSums, m.partialSums)
+	return machine
+}
+
+// track returns where a loop finds a place, time after time.
+func (m *Machine) track(at vm.Place, direction stage) kernel.Track {
+	track := kernel.Track{Offset: at.Column*m.stride + at.Offset, Stride: m.width}
+	switch at.Base {
+	case rows:
+		track.Stride = 0
+	case columns:
+	default:
+		count := m.sizes[at.Base]
+		track = kernel.Track{Offset: at.Offset*count + at.Column*m.width, Stride: count * m.width}
+	}
+	track.Offset += m.starts[at.Base]
+	if direction == backward {
+		return kernel.Track{Offset: track.Offset + (m.times-1)*track.Stride, Stride: -track.Stride}
+	}
+	return track
+}
+
+func (m *Machine) at(place vm.Place) []float64 {
+	if place.Row {
+		return m.rows[place.Offset:][:m.rowWidth]
+	}
+	return m.memory[place.Column*m.stride+place.Offset:][:m.times*m.width]
+}
+
+// Load reads the data again, and refreshes what follows from them.
+func (m *Machine) Load(data func(leaf *expr.Node, t, lane int) float64) {
+	for _, leaf := range m.data {
+		column := m.at(m.given[leaf])
+		for t := range m.times {
+			for lane := range m.width {
+				column[t*m.width+lane] = data(leaf, t, min(lane, m.lanes-1))
+			}
+		}
+	}
+	m.Refresh()
+}
+
+// Refresh computes what reads only data. Call it after setting a leaf from [Formulas.Data].
+func (m *Machine) Refresh() { m.derived.Run(m.times * m.width) }
+
+// Set gives a leaf its values: a row of lanes, or one for each time. It does
+// nothing if the program does not read the leaf.
+func (m *Machine) Set(leaf *expr.Node, values []float64) {
+	place, read := m.given[leaf]
+	if !read {
+		return
+	}
+	to := m.at(place)
+	if m.lanes > 1 || !place.Row && m.width == 1 {
+		copy(to, values)
+		return
+	}
+	for k := range to {
+		to[k] = values[k/kernel.Width]
+	}
+}
+
+// Result returns an output of the last run: a row of lanes if it is timeless, and
+// else one for each time. It lasts until the next run.
+func (m *Machine) Result(output *expr.Node) []float64 {
+	place := m.results[output]
+	values := m.at(place)
+	if place.Row {
+		return values[:m.lanes]
+	}
+	if m.width == m.lanes {
+		return values
+	}
+	if m.narrowed[output] == nil {
+		m.narrowed[output] = kernel.Aligned[float64](m.times)
+	}
+	narrow := m.narrowed[output]
+	for t := range narrow {
+		narrow[t] = values[t*m.width]
+	}
+	return narrow
+}
+
+// Run computes the outputs.
+func (m *Machine) Run() {
+	m.prelude.Run(m.rowWidth)
+	for k := range m.runners {
+		r := &m.runners[k]
+		for _, row := range r.cleared {
+			clear(m.at(row))
+		}
+		if r.loop != nil {
+			r.loop.Run(m.times)
+		} else {
+			m.runAtOnce(r)
+		}
+	}
+	m.postlude.Run(m.rowWidth)
+}
+
+func (m *Machine) runAtOnce(r *runner) {
+	length, total := chunk*m.rowWidth, m.times*m.width
+	sums := m.partialSums[:len(r.cleared)*length]
+	clear(sums)
+	for from := 0; from < total; from += length {
+		n := min(length, total-from)
+		if n%kernel.Width != 0 {
+			// The last vector of a single chain spills, so its terms are taken apart from the others.
+			m.addUp(r, length)
+			clear(sums)
+		}
+		r.machine.BindTable(columns, m.memory[from:], m.stride)
+		r.machine.Run(n)
+	}
+	if total%kernel.Width == 0 {
+		m.addUp(r, min(length, total))
+		return
+	}
+	m.addUp(r, total%length)
+	m.clearSpills()
+}
+
+// addUp adds the first n of each of a pass's partial sums to its total.
+func (m *Machine) addUp(r *runner, n int) {
+	for k, row := range r.cleared {
+		total, terms := m.at(row), m.partialSums[k*chunk*m.rowWidth:][:n]
+		if m.width > 1 {
+			kernel.SumRows(total, terms)
+			continue
+		}
+		for _, term := range terms {
+			total[0] += term
+		}
+		kernel.Fill(total, total[0])
+	}
+}
+
+// clearSpills restores the zeros that follow a single chain's columns.
+func (m *Machine) clearSpills() {
+	for column := range m.sizes[columns] {
+		clear(m.memory[column*m.stride+m.margin+m.times:][:kernel.Width])
+	}
+}
+
+// String lists the code of each stage.
+func (p *Program) String() string {
+	var text strings.Builder
+	for _, pass := range p.passes {
+		fmt.Fprintf(&text, "%s, %d instructions:\n%v", [...]string{"at once", "forward", "backward"}[pass.kind()], pass.code.Len(), pass.code)
+	}
+	return text.String()
+}
