@@ -1,0 +1,336 @@
+package move
+
+import (
+	"cmp"
+	"encoding/gob"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/random"
+)
+
+// HMCOptions describe an HMC. All are optional.
+type HMCOptions struct {
+	// Dense is the number of leading coordinates, up to about 100, that get a dense
+	// metric. The trajectory length is tuned for each of these, and for the rest together.
+	Dense int
+	// Acceptance is the aim for the harmonic mean of a group's acceptance probabilities (0.75).
+	Acceptance float64
+	// Overhead is the work of the rest of an iteration, in gradients. The more there
+	// is, the longer are the trajectories that pay.
+	Overhead float64
+	// MostSteps bounds the leapfrog steps of a trajectory (1000).
+	MostSteps int
+}
+
+// An HMC is Hamiltonian Monte Carlo (Neal, 2011) on a smooth State. The chains of a
+// group take the same number of leapfrog steps, so that none waits for another
+// (Hoffman, Radul and Sountsov, 2021). Warm-up learns the metric (metric.go), the
+// trajectory length (length.go) and the step size, in about a hundred iterations.
+type HMC struct {
+	*State
+	options HMCOptions
+	metric  *metric
+	groups  ByGroup[hmcGroup]
+	// restraint is the share of its group's step size that each chain takes. Early in
+	// warm-up it falls for one that is stuck, so that the others need not creep too.
+	restraint []float64
+
+	// The last trajectory: its momentum in z, twice its first kinetic energy, and for
+	// each chain the step size, the number of steps and what became of it.
+	momentum, firstSquares, sizes []float64
+	counts                        []int
+	endings                       []ending
+
+	// waypoint is where each chain was, in warm-up, part of the way along (see waypointAt).
+	waypoint []float64
+
+	steps, previous, acceptances []float64
+}
+
+// An hmcGroup is what a group has learnt, apart from the metric.
+type hmcGroup struct {
+	// Trajectories counts all that were made, and Warmed those of a warm-up that is Warmup long.
+	Trajectories, Warmed, Warmup int
+	Size                         tuner
+	Length                       lengthTuner
+}
+
+// An ending says whether a trajectory was cut short, and why.
+type ending int
+
+const (
+	complete ending = iota
+	// blocked is a stable trajectory that left the target's support.
+	blocked
+	divergent
+)
+
+// divergence is an error in the energy that only an unstable trajectory reaches, as in Stan.
+const divergence = 1000
+
+// NewHMC returns a move with a unit metric, which is yet to be given a Schedule.
+func NewHMC(state *State, options HMCOptions) *HMC {
+	options.Acceptance, options.MostSteps = cmp.Or(options.Acceptance, 0.75), cmp.Or(options.MostSteps, 1000)
+	d, lanes := state.Dimension, state.Lanes
+	row := func() []float64 { return bylane.Table(1, lanes) }
+	h := &HMC{
+		State: state, options: options, metric: newMetric(d, options.Dense, lanes), groups: make([]hmcGroup, lanes/state.width()),
+		momentum: bylane.Table(d, lanes), waypoint: bylane.Table(d, lanes), counts: make([]int, lanes), endings: make([]ending, lanes),
+		restraint: row(), firstSquares: row(), sizes: row(), steps: row(), previous: row(), acceptances: row(),
+	}
+	for k := range h.groups {
+		// The best step for a standard normal falls as d^(-1/4) (Beskos et al., 2013).
+		h.groups[k] = hmcGroup{Size: tuner{Value: 1 / math.Sqrt(math.Sqrt(float64(max(d, 1))))}, Length: lengthTuner{Time: math.Pi / 2}}
+	}
+	h.Schedule(0)
+	return h
+}
+
+// Schedule implements Move.
+func (h *HMC) Schedule(iterations int) {
+	for k := range h.groups {
+		g := &h.groups[k]
+		g.Warmed, g.Warmup, g.Size = 0, iterations, tuner{Value: g.Size.Value, Crossings: 1}
+		g.Length = newLengthTuner(g.Length.Time, h.Dimension, h.options.Dense)
+	}
+	kernel.Fill(h.restraint, 1)
+	h.metric.forget()
+}
+
+// Guess implements Move. A zero is taken for 1.
+func (h *HMC) Guess(deviations []float64) { h.metric.guess(deviations, h.width()) }
+
+// Tuning returns a group's step size, and the mean number of leapfrog steps in its trajectories.
+func (h *HMC) Tuning(group int) (size, steps float64) {
+	g := &h.groups[group]
+	return g.Size.Value, clamp(g.Length.Time/g.Size.Value, 1, float64(h.options.MostSteps))
+}
+
+// Warm implements Move.
+func (h *HMC) Warm(rng *random.Stream) {
+	adapts := h.groups[0].Warmed < h.groups[0].Warmup
+	h.propose(rng, adapts, false)
+	if adapts {
+		h.learn()
+	}
+	h.decide(rng, false)
+}
+
+// Draw implements Move.
+func (h *HMC) Draw(rng *random.Stream) {
+	h.propose(rng, false, true)
+	h.decide(rng, true)
+}
+
+// propose follows a trajectory from each chain's point, and leaves its log ratio.
+func (h *HMC) propose(rng *random.Stream, adapts, tally bool) {
+	h.chooseSteps(rng, adapts)
+	copy(h.momentum, rng.Normals(len(h.momentum)))
+	clear(h.firstSquares)
+	h.metric.addSquares(h.firstSquares, h.momentum)
+	h.integrate(adapts, tally)
+	clear(h.logRatios)
+	h.metric.addSquares(h.logRatios, h.momentum)
+	for lane, squares := range h.logRatios {
+		h.logRatios[lane] = (h.firstSquares[lane] - squares) / 2
+	}
+	h.addDensities()
+	for lane, logRatio := range h.logRatios {
+		if h.endings[lane] == complete && !(logRatio > -divergence) {
+			h.endings[lane] = divergent
+		}
+		if h.endings[lane] != complete {
+			h.logRatios[lane] = math.Inf(-1)
+			h.proposed.copyLane(h.Current, lane)
+		}
+		if tally && h.endings[lane] == divergent {
+			h.Tallies[lane].Divergent++
+		}
+	}
+}
+
+// chooseSteps jitters the trajectory, so that none keeps returning to its start.
+// The length's jitter is a Weyl sequence, the same in every group, so that two in
+// 16 lanes take their long trajectories together.
+func (h *HMC) chooseSteps(rng *random.Stream, adapts bool) {
+	// Now and then a chain's step is tiny, to lead it out of a narrow place.
+	const tinyShare = 1.0 / 32
+	for k := range h.groups {
+		h.groups[k].Trajectories++
+	}
+	for lane, u := range rng.Uniforms(h.Lanes) {
+		g := &h.groups[lane/h.width()]
+		_, fraction := math.Modf(float64(g.Trajectories) * math.Phi)
+		steps := min(g.Length.Time/g.Size.Value, h.mostSteps(g, adapts)) * (0.5 + fraction)
+		h.counts[lane] = min(max(int(math.Round(steps)), 1), h.options.MostSteps)
+		h.sizes[lane] = g.Size.Value * (0.85 + float64(0.3*u))
+		if adapts {
+			h.counts[lane] = beyond(h.counts[lane])
+			h.sizes[lane] *= h.restraint[lane]
+		} else if u < tinyShare {
+			h.sizes[lane] *= kernel.Exp(-5 * u / tinyShare)
+		}
+	}
+}
+
+// mostSteps bounds the mean number of steps. Long trajectories would be wasted under the first metrics.
+func (h *HMC) mostSteps(g *hmcGroup, adapts bool) float64 {
+	if adapts {
+		return float64(min(4+g.Warmed*g.Warmed/8, h.options.MostSteps))
+	}
+	return float64(h.options.MostSteps)
+}
+
+// integrate is the leapfrog scheme. A chain whose trajectory has ended stands still.
+func (h *HMC) integrate(adapts, tally bool) {
+	to := h.proposed
+	copy(to.X, h.Current.X)
+	copy(h.previous, h.Current.LogDensity)
+	clear(h.endings)
+	for lane, size := range h.sizes {
+		h.steps[lane] = size / 2
+	}
+	h.metric.kick(h.momentum, h.Current.Gradient, h.steps)
+	for step := 1; h.setSteps(step, 1); step++ {
+		h.metric.drift(to.X, h.momentum, h.steps)
+		h.evaluate(to)
+		for lane, logDensity := range to.LogDensity {
+			// The kinetic energy can make up for no more than it had at first.
+			lost := h.Current.LogDensity[lane] - logDensity - float64(h.firstSquares[lane]/2)
+			if h.endings[lane] == complete && step <= h.counts[lane] && !(lost < divergence) {
+				h.cutShort(lane, step, tally)
+			}
+			if adapts && step == waypointAt(h.counts[lane]) {
+				bylane.Copy(h.waypoint, to.X, lane, h.Lanes)
+			}
+		}
+		copy(h.previous, to.LogDensity)
+		h.setSteps(step, 0.5)
+		h.metric.kick(h.momentum, to.Gradient, h.steps)
+	}
+}
+
+// setSteps gives each chain its step size, or a share of it at its last step, and says whether any moves.
+func (h *HMC) setSteps(step int, lastShare float64) (moving bool) {
+	for lane, size := range h.sizes {
+		switch count := h.counts[lane]; {
+		case step > count:
+			h.steps[lane] = 0
+		case step == count:
+			h.steps[lane], moving = size*lastShare, true
+		default:
+			h.steps[lane], moving = size, true
+		}
+	}
+	return moving
+}
+
+// cutShort ends a trajectory at a point whose density is negligible or not a number.
+// An unstable one may overflow, which is no fault of the model's, so the energy
+// before the step tells which it is.
+func (h *HMC) cutShort(lane, step int, tally bool) {
+	squares := 0.
+	for k := lane; k < len(h.momentum); k += h.Lanes {
+		squares += square(h.momentum[k])
+	}
+	gained := float64((squares-h.firstSquares[lane])/2) + h.Current.LogDensity[lane] - h.previous[lane]
+	logDensity := h.proposed.LogDensity[lane]
+	h.endings[lane], h.counts[lane] = divergent, step
+	if !finite(logDensity) && gained < float64(20+h.Dimension) {
+		h.endings[lane] = blocked
+		if tally && math.IsNaN(logDensity) {
+			h.tallyInvalid(lane)
+		}
+	}
+	h.proposed.copyLane(h.Current, lane)
+}
+
+// learn adapts to the trajectory that has just been proposed.
+func (h *HMC) learn() {
+	for lane, logRatio := range h.logRatios {
+		h.acceptances[lane] = acceptance(logRatio)
+	}
+	h.metric.observe(h.Current, h.proposed, h.acceptances)
+	// The last fifth of warm-up is left for the step size and the length to settle.
+	width, warmed, warmup := h.width(), h.groups[0].Warmed+1, h.groups[0].Warmup
+	refits := windowEnds(warmed, 0, warmup*4/5, max(1.5, 4/float64(width)))
+	for k := range h.groups {
+		g := &h.groups[k]
+		h.learnLength(g, k*width)
+		h.learnSize(g, k*width)
+		g.Warmed++
+		if refits {
+			g.Size.rescale(h.metric.refit(k*width, width))
+			g.Length.endWindow(2*warmed < warmup)
+		}
+		// A step of 2 is unstable even on a standard normal.
+		g.Size.Value = min(g.Size.Value, 1.5)
+	}
+	if refits {
+		h.metric.forget()
+	}
+}
+
+// learnSize goes by the harmonic mean of the acceptance, which the chain with the
+// lowest rules. In the first half of warm-up that chain may be far from the
+// posterior, so it is restrained instead, and the median rules.
+func (h *HMC) learnSize(g *hmcGroup, first int) {
+	const stuck = 0.01
+	width, early := h.width(), 2*g.Warmed < g.Warmup
+	rates, restraint := h.steps[:width], h.restraint[first:][:width]
+	harmonic, atOnce := 0., 0
+	for lane := first; lane < first+width; lane++ {
+		if h.endings[lane] == blocked && h.counts[lane] == 1 {
+			atOnce++
+		}
+	}
+	for i := range rates {
+		rates[i] = h.acceptances[first+i]
+		// Smaller steps would have met the same edge, unless most chains meet it at once.
+		if h.endings[first+i] == blocked && 2*atOnce <= width {
+			rates[i] = h.options.Acceptance
+		}
+		harmonic += 1 / rates[i]
+		if rates[i] > stuck || !early {
+			restraint[i] = min(2*restraint[i], 1)
+		} else {
+			restraint[i] = max(restraint[i]/8, 1e-100)
+		}
+	}
+	if !early {
+		g.Size.update(float64(width)/harmonic, h.options.Acceptance, width)
+		return
+	}
+	g.Size.update(median(rates), (1+2*h.options.Acceptance)/3, width)
+	// What most chains need is the group's step size.
+	copy(rates, restraint)
+	common := median(rates)
+	g.Size.Value *= common
+	for i := range restraint {
+		restraint[i] = min(restraint[i]/common, 1)
+	}
+}
+
+// median sorts the values.
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// Save implements Move.
+func (h *HMC) Save(group int, to *gob.Encoder) error { return h.saver().Save(group, to) }
+
+// Load implements Move.
+func (h *HMC) Load(group int, from *gob.Decoder) error {
+	kernel.Fill(h.metric.scaledBy, math.NaN())
+	return h.saver().Load(group, from)
+}
+
+func (h *HMC) saver() chains.Saver {
+	m := h.metric
+	return Savers{tables(h.Lanes, append(m.window(), m.rows, m.columns, m.diagonal, h.restraint)...), h.groups}
+}
