@@ -66,6 +66,8 @@ type Result struct {
 	Particles  int
 	Resampling smc.Resampling
 	Likelihood
+	// ObservationsUsed is the count of an ssm.ObservationCounter, and else 0.
+	ObservationsUsed int
 
 	StateNames []string
 	// States are given the data up to each time.
@@ -101,6 +103,14 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if model.Steps() == ssm.Endless {
 		return nil, errors.New("a model whose data keep arriving needs NewStream")
 	}
+	result, err := runMethod(ctx, model, options)
+	if result != nil {
+		result.ObservationsUsed = ssm.ObservationsUsed(model)
+	}
+	return result, err
+}
+
+func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
 	if solver, err := findSolver(model, options); err != nil {
 		return nil, err
 	} else if solver != nil {

@@ -53,6 +53,8 @@ type Choice struct {
 type Result struct {
 	Posterior
 	Choice
+	// ObservationsUsed is the count of an ssm.ObservationCounter, and else 0.
+	ObservationsUsed int
 	// Warnings tell of what may be wrong, even if the run has converged. Advice
 	// says what to try if it has not.
 	Warnings, Advice []summary.Warning
@@ -84,7 +86,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		return nil, err
 	}
 	options.FinalTimes = ssm.LastTimes(model)
-	result := &Result{Choice: choice}
+	result := &Result{Choice: choice, ObservationsUsed: ssm.ObservationsUsed(model)}
 	err = chosen.run(ctx, model, options, result)
 	if result.Draws == 0 {
 		return nil, err

@@ -54,6 +54,9 @@ type Options struct {
 	// Groups names the series of each row, for a model with a group statement.
 	// The rows of one series must lie together.
 	Groups []string
+	// ConditionOn is the number of first rows, in each series, whose observations are
+	// not scored. Lines that look back still read them.
+	ConditionOn int
 }
 
 // Compile compiles the text of a model for the given data.
@@ -82,6 +85,9 @@ type Feed = compile.Feed
 
 // CompileFeed compiles the text of a model whose data are yet to come.
 func CompileFeed(text string, options Options) (*Feed, error) {
+	if options.ConditionOn != 0 {
+		return nil, errors.New("a stream scores all its rows")
+	}
 	model, err := options.resolve(text)
 	if err != nil {
 		return nil, err
@@ -97,7 +103,7 @@ func (o Options) resolve(text string) (*ir.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return resolve.Model(parsed, resolve.Options{Set: o.Set})
+	return resolve.Model(parsed, resolve.Options{Set: o.Set, ConditionOn: o.ConditionOn})
 }
 
 // steps lays the rows out as the model takes them.

@@ -60,6 +60,8 @@ type Result struct {
 	// Method is CSMC, FFBS or Exact. Only Exact gives the LogLikelihood.
 	Method        Method
 	LogLikelihood float64
+	// ObservationsUsed is the count of an ssm.ObservationCounter, and else 0.
+	ObservationsUsed int
 	// Sweep holds the choices of CSMC, or the Particles and Resampling of FFBS.
 	// Reasons explains all choices.
 	Sweep   csmc.Options
@@ -82,6 +84,14 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 		return nil, err
 	}
 	options.FinalTimes = ssm.LastTimes(model)
+	result, err := runMethod(ctx, model, options)
+	if result != nil {
+		result.ObservationsUsed = ssm.ObservationsUsed(model)
+	}
+	return result, err
+}
+
+func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
 	if options.Method == FFBS {
 		return runFFBS(ctx, model, options)
 	}

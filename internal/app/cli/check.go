@@ -19,6 +19,7 @@ type checkCommand struct {
 	modelFlags
 	Data string `arg:"" optional:"" help:"The data, to check against the model."`
 	columnFlags
+	scoringFlags
 	jsonFlags
 }
 
@@ -56,14 +57,14 @@ type plan struct {
 type planner func(*problem, *compile.Model) (plan, error)
 
 func (c *checkCommand) Run(e *env) error {
-	p, err := c.loadModel()
+	p, err := c.loadModel(c.scoringFlags)
 	if err != nil {
 		return err
 	}
 	if c.Data != "" {
 		err = p.loadData(c.Data, c.columnFlags)
 	} else {
-		err = e.refuse("without DATA", "column", "time")
+		err = e.refuse("without DATA", "column", "time", "condition-on")
 		// No choice of method depends on the values.
 		steps := p.model.Phases()
 		p.data = &ir.Data{Steps: steps, Columns: slices.Repeat([][]float64{make([]float64, steps)}, len(p.model.Columns))}
@@ -168,7 +169,7 @@ func describeData(p *problem) []string {
 		}
 		lines = append(lines, line)
 	}
-	return append(lines, p.notes()...)
+	return slices.Concat(lines, []string{describeScored(p.tally.Scored) + "."}, p.notes())
 }
 
 func (u understanding) show(w io.Writer) {

@@ -114,6 +114,9 @@ func (o *output) emit(r *result) error {
 			s.Times = o.problem.data.Times
 		}
 	}
+	if tally := o.problem.tally; tally != nil {
+		s.ObservationsUsed = &tally.Scored
+	}
 	var unsaved error
 	if o.folder != nil {
 		if err := o.save(r); err != nil {
@@ -162,6 +165,9 @@ func sameDestination(a, b io.Writer) bool {
 func (o *output) show(w io.Writer, r *result, saved bool) {
 	s := &r.summary
 	fmt.Fprintf(w, "%s, seed %d.\n", r.heading, s.Seed)
+	if s.ObservationsUsed != nil {
+		fmt.Fprintf(w, "%s.\n", describeScored(*s.ObservationsUsed))
+	}
 	for _, note := range s.Notes[len(o.problem.notes()):] {
 		fmt.Fprintln(w, note)
 	}

@@ -8,6 +8,7 @@ type columnFlags struct {
 type dataFlags struct {
 	Data string `arg:"" help:"The data: CSV, other delimited text, or .xlsx."`
 	columnFlags
+	scoringFlags
 }
 
 type covariateFlags struct {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -84,7 +85,11 @@ func (c *forecastCommand) readRun() (*forecasting, error) {
 		return nil, err
 	}
 	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set"), copies: &copies}
-	if f.problem, err = load(model, dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: f.columns}); err != nil {
+	data := dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: f.columns}
+	if err := data.ConditionOn.UnmarshalText([]byte(cmp.Or(manifest.Value("condition-on"), "0"))); err != nil {
+		return nil, fmt.Errorf("%s: --condition-on: %w", c.Folder, err)
+	}
+	if f.problem, err = load(model, data); err != nil {
 		return nil, err
 	}
 	if f.compiled, err = f.compile(compile.Bootstrap); err != nil {

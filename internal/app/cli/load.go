@@ -32,6 +32,8 @@ type problem struct {
 	copies *runfolder.Inputs
 	// times name the steps of data.
 	times runfolder.Times
+	// tally is nil unless the data hold the observations.
+	tally *ir.Tally
 }
 
 type inputFile struct {
@@ -65,7 +67,7 @@ func readBounded(name string) ([]byte, error) {
 }
 
 // loadModel returns a problem that has no data yet.
-func (f modelFlags) loadModel() (*problem, error) {
+func (f modelFlags) loadModel(scoring scoringFlags) (*problem, error) {
 	set, err := assignments("set", f.Set, finiteNumber)
 	if err != nil {
 		return nil, err
@@ -78,13 +80,13 @@ func (f modelFlags) loadModel() (*problem, error) {
 	if err != nil {
 		return nil, usage(err)
 	}
-	model, err := resolve.Model(parsed, resolve.Options{Set: set})
+	model, err := resolve.Model(parsed, resolve.Options{Set: set, ConditionOn: int(scoring.ConditionOn)})
 	return &problem{modelFile: file, model: model, copies: f.copies}, usage(err)
 }
 
 // load reads a model and its data.
 func load(model modelFlags, data dataFlags) (*problem, error) {
-	p, err := model.loadModel()
+	p, err := model.loadModel(data.scoringFlags)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +105,7 @@ func (p *problem) loadData(name string, flags columnFlags) error {
 			p.table.Notes = append(p.table.Notes, fmt.Sprintf("the column %s has no values", p.model.Columns[k].Name))
 		}
 	}
+	p.tally = new(p.model.Tally(p.data))
 	return usage(p.model.Check(p.data))
 }
 
@@ -151,7 +154,11 @@ func (p *problem) notes() []string {
 	if p.table == nil {
 		return nil
 	}
-	return append(slices.Clip(p.table.Notes), p.stepNotes()...)
+	notes := slices.Concat(p.table.Notes, p.stepNotes())
+	if p.tally != nil {
+		notes = append(notes, scoringNotes(p.model, *p.tally)...)
+	}
+	return notes
 }
 
 // holdsResults refuses a problem whose results alone would not fit in memory,

@@ -28,6 +28,9 @@ func (o *output) writeReport(r *result) error {
 	if p.dataFile.name != "" {
 		run.DataName = filepath.Base(p.dataFile.name)
 	}
+	if used := r.summary.ObservationsUsed; used != nil {
+		run.Heading += ".\n" + describeScored(*used)
+	}
 	if r.show != nil {
 		var findings strings.Builder
 		r.show(&findings)

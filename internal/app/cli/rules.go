@@ -37,7 +37,7 @@ Examples:
 }
 
 func (c *rulesCommand) Run(e *env) error {
-	p, err := c.loadModel()
+	p, err := c.loadModel(scoringFlags{})
 	if err != nil {
 		return err
 	}

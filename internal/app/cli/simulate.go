@@ -46,7 +46,7 @@ type simulator interface {
 }
 
 func (c *simulateCommand) Run(e *env) error {
-	p, err := c.loadModel()
+	p, err := c.loadModel(scoringFlags{})
 	if err != nil {
 		return err
 	}

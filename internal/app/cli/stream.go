@@ -41,10 +41,10 @@ type answers interface {
 }
 
 func (c *filterCommand) stream(e *env) error {
-	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every"); err != nil {
+	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every", "condition-on"); err != nil {
 		return err
 	}
-	p, err := c.loadModel()
+	p, err := c.loadModel(c.scoringFlags)
 	if err != nil {
 		return err
 	}

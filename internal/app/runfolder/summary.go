@@ -19,6 +19,9 @@ type Summary struct {
 	Warmup     *int   `json:"warmup,omitempty"`
 	Replicates int    `json:"replicates,omitempty"`
 
+	// ObservationsUsed counts the cells that the likelihood scores.
+	ObservationsUsed *int `json:"observations_used,omitempty"`
+
 	Particles    int      `json:"particles,omitempty"`
 	Rule         string   `json:"rule,omitempty"`
 	Parent       string   `json:"parent,omitempty"`

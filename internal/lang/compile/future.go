@@ -90,13 +90,7 @@ func (m *Model) layOut(given ssm.Ahead) (*ir.Data, error) {
 		}
 		ahead.Columns = append(ahead.Columns, values)
 	}
-	switch {
-	case !m.ir.Timed():
-		return ahead, nil
-	case len(times) != rows:
-		return nil, fmt.Errorf("the model needs the time of each of the %d rows ahead, and has %d", rows, len(times))
-	}
-	return m.ir.Continue(m.data.Times[m.data.Steps-1], ahead)
+	return m.ir.Continue(m.data, ahead)
 }
 
 // Future implements ssm.Forecaster.

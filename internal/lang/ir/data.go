@@ -28,6 +28,14 @@ type Group struct {
 // Between reports whether step t lies between the rows of the file.
 func (d *Data) Between(t int) bool { return t+1 < len(d.Rows) && d.Rows[t+1] == d.Rows[t] }
 
+// rowOf returns the row of the file that step t is or leads up to.
+func (d *Data) rowOf(t int) int {
+	if d.Rows == nil {
+		return t
+	}
+	return d.Rows[t]
+}
+
 // Series returns the Groups, or one that holds all steps.
 func (d *Data) Series() []Group {
 	if d.Groups == nil {

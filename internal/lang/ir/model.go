@@ -35,6 +35,10 @@ type Model struct {
 	// Step is the longest step that the model may take, in the units of the
 	// data's times. It is 0 if each row is one step.
 	Step float64
+	// LeadIn says that the first step lies one interval before the first row.
+	LeadIn bool
+	// ConditionOn is the number of rows of each series that are read but not scored.
+	ConditionOn int
 	// Group names the column that divides the rows into a panel's series, or is "".
 	// The rest of the model describes one of them.
 	Group string
@@ -101,6 +105,27 @@ func (s *Statement) Roots() []*expr.Node {
 	return args
 }
 
+// Map returns a copy with f of each expression.
+func (s *Statement) Map(f func(*expr.Node) *expr.Node) *Statement {
+	mapped, apply := *s, func(n *expr.Node) *expr.Node {
+		if n == nil {
+			return nil
+		}
+		return f(n)
+	}
+	mapped.Value = apply(s.Value)
+	if s.Law != nil {
+		law := *s.Law
+		law.Args = make([]*expr.Node, len(s.Law.Args))
+		for k, arg := range s.Law.Args {
+			law.Args[k] = f(arg)
+		}
+		law.Lower, law.Upper = apply(law.Lower), apply(law.Upper)
+		mapped.Law = &law
+	}
+	return &mapped
+}
+
 // A Parameter is an unknown with its prior.
 type Parameter struct {
 	Name  string
@@ -118,17 +143,6 @@ type Named struct {
 	Value *expr.Node
 	// Own is as for a Parameter.
 	Own bool
-}
-
-// A Column is a covariate or an observation. Those that the data must give come
-// first, and then those of the clock.
-type Column struct {
-	Name string
-	// Spellings are other headers that may stand for Name, as y2 does for y[2].
-	Spellings []string
-	Span      source.Span
-	Observed  bool
-	Clock     Clock
 }
 
 // A Timeline gives a statement for each of the first few times and one for all
@@ -157,16 +171,48 @@ func (l Timeline) Statements() []*Statement {
 	return statements
 }
 
+// Roots returns the expressions of all its statements.
+func (l Timeline) Roots() (roots []*expr.Node) {
+	for _, s := range l.Statements() {
+		roots = append(roots, s.Roots()...)
+	}
+	return roots
+}
+
+// Map returns the timeline of f of each statement. It calls f once for each, so that equal ones stay one.
+func (l Timeline) Map(f func(*Statement) *Statement) Timeline {
+	mapped := map[*Statement]*Statement{}
+	for _, s := range l.Statements() {
+		mapped[s] = f(s)
+	}
+	result := Timeline{Later: mapped[l.Later]}
+	for _, s := range l.Early {
+		result.Early = append(result.Early, mapped[s])
+	}
+	return result
+}
+
+// Timelines returns those of the States, the Intermediates and the Observations.
+func (m *Model) Timelines() (all []*Timeline) {
+	for k := range m.States {
+		all = append(all, &m.States[k].Timeline)
+	}
+	for k := range m.Intermediates {
+		all = append(all, &m.Intermediates[k].Timeline)
+	}
+	for k := range m.Observations {
+		all = append(all, &m.Observations[k].Timeline)
+	}
+	return all
+}
+
 // Phases returns the number of distinct sets of statements, which is at least
 // 2: from time Phases()-1 on, every Timeline gives its Later. No statement
 // looks back beyond the first time.
 func (m *Model) Phases() int {
 	early := 1
-	for _, v := range slices.Concat(m.States, m.Intermediates) {
-		early = max(early, len(v.Early))
-	}
-	for _, o := range m.Observations {
-		early = max(early, len(o.Early))
+	for _, l := range m.Timelines() {
+		early = max(early, len(l.Early))
 	}
 	return early + 1
 }

@@ -15,6 +15,15 @@ func (m *Model) Of(group string) *Model {
 	return m
 }
 
+// WithVariants returns the model and then those of the groups that have settings of their own.
+func (m *Model) WithVariants() []*Model {
+	all := []*Model{m}
+	for _, name := range slices.Sorted(maps.Keys(m.Variants)) {
+		all = append(all, m.Variants[name])
+	}
+	return all
+}
+
 func withoutSpaces(name string) string { return strings.ReplaceAll(name, " ", "") }
 
 // OwnName names one group's value: a[north] for a, and b[north,2] for b[2].

@@ -17,7 +17,7 @@ const (
 )
 
 // clockNames are read like covariates, unless the model defines them itself.
-var clockNames = map[string]ir.Clock{"time": ir.Time, "dt": ir.Gap, carry: ir.Carry}
+var clockNames = map[string]ir.Origin{"time": ir.Time, "dt": ir.Gap, carry: ir.Carry}
 
 // findLayout notes the step and group statements, which hold for the whole model.
 func (r *resolver) findLayout(statements []*syntax.Statement) {
@@ -54,7 +54,7 @@ func (r *resolver) defineLayout(s *syntax.Statement) {
 }
 
 // readClock reads a column of the clock, at the line's own time if no other is given.
-func (r *resolver) readClock(span source.Span, name string, clock ir.Clock, subscripts []*syntax.Expr) array {
+func (r *resolver) readClock(span source.Span, name string, clock ir.Origin, subscripts []*syntax.Expr) array {
 	sym := r.clocks[clock]
 	if sym == nil {
 		sym = &symbol{name: name, kind: covariate, clock: clock, shaped: true, elements: map[string]*element{}}

@@ -9,6 +9,7 @@ import (
 	"maps"
 
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/rewrite"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -26,6 +27,10 @@ const (
 type Options struct {
 	// Set fixes parameters and overrides constants. An element is named b[2].
 	Set map[string]float64
+	// ConditionOn is the number of first rows, in each series, that are read but not scored.
+	ConditionOn int
+	// Dump, if set, is shown the model after each pass of package rewrite.
+	Dump func(pass string, model *ir.Model)
 }
 
 // Model returns the meaning of a parsed model, or a *source.Error for its first fault.
@@ -34,11 +39,19 @@ func Model(parsed *syntax.Model, options Options) (model *ir.Model, err error) {
 	if len(parsed.Statements) == 0 {
 		return nil, source.Errorf(source.Span{}, "%s: the model has no statements", parsed.File.Name)
 	}
-	return resolve(new(expr.Graph), parsed.Statements, newSettings(options.Set)), nil
+	if options.ConditionOn < 0 {
+		return nil, source.Errorf(source.Span{}, "cannot condition on %d rows", options.ConditionOn)
+	}
+	model = resolve(new(expr.Graph), parsed.Statements, newSettings(options.Set))
+	for _, series := range model.WithVariants() {
+		series.ConditionOn = options.ConditionOn
+		rewrite.Run(series, options.Dump)
+	}
+	return model, nil
 }
 
 func resolve(graph *expr.Graph, written []*syntax.Statement, set settings) *ir.Model {
-	r := &resolver{graph: graph, symbols: map[string]*symbol{}, clocks: map[ir.Clock]*symbol{}, settings: maps.Clone(set)}
+	r := &resolver{graph: graph, symbols: map[string]*symbol{}, clocks: map[ir.Origin]*symbol{}, settings: maps.Clone(set)}
 	r.model = &ir.Model{Graph: r.graph}
 	r.findLayout(written)
 	statements := r.spellOutAccumulators(written)
@@ -59,7 +72,7 @@ type resolver struct {
 	settings settings
 	symbols  map[string]*symbol
 	// clocks holds the columns of the clock that the model reads.
-	clocks map[ir.Clock]*symbol
+	clocks map[ir.Origin]*symbol
 	// step is the step statement, if there is one.
 	step *syntax.Statement
 	// lines are the statements about values that change with time, unrolled.

@@ -32,7 +32,7 @@ type symbol struct {
 	usesTime, usesLoop bool
 	// own says that each group has its own value, and clock that the times give it.
 	own   bool
-	clock ir.Clock
+	clock ir.Origin
 
 	// shape leaves out time. It is nil for a scalar, and until shaped is set.
 	shape     []int

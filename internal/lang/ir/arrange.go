@@ -7,33 +7,8 @@ import (
 	"slices"
 )
 
-// A Clock says how a column follows from the data's times. It is 0 for a column
-// that the data must give.
-type Clock uint8
-
-const (
-	// Time is the step's time, and Gap the time since the step before.
-	Time Clock = iota + 1
-	Gap
-	// Carry is 0 in the step after a row of the file, and 1 in the others.
-	Carry
-)
-
 // MaxSteps bounds the steps that a model's own step may make of the rows.
 const MaxSteps = 20_000_000
-
-// Given returns the Columns that the data must give, which come first.
-func (m *Model) Given() []Column {
-	return slices.DeleteFunc(slices.Clone(m.Columns), func(c Column) bool { return c.Clock != 0 })
-}
-
-// Timed reports whether the model needs the times of the rows.
-func (m *Model) Timed() bool { return m.Step > 0 || len(m.Given()) < len(m.Columns) }
-
-// Accumulates reports whether the model has an accumulator.
-func (m *Model) Accumulates() bool {
-	return slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Clock == Carry })
-}
 
 // stepsIn returns the number of equal steps that the model makes of a gap.
 func (m *Model) stepsIn(gap float64) float64 {
@@ -49,10 +24,13 @@ func (m *Model) stepsIn(gap float64) float64 {
 // Given columns, of which one that is to be simulated may be nil; Times if the
 // model is Timed; and Groups if it is a panel.
 func (m *Model) Arrange(rows *Data) (*Data, error) {
+	if err := m.checkConditioning(rows); err != nil {
+		return nil, err
+	}
 	if !m.Timed() {
-		data := *rows
-		data.Times = nil
-		return &data, nil
+		data := m.padded(rows)
+		m.splitUnscored(data)
+		return data, nil
 	}
 	starts, err := m.starts(rows)
 	if err != nil {
@@ -67,11 +45,30 @@ func (m *Model) Arrange(rows *Data) (*Data, error) {
 			a.steps.Groups = append(a.steps.Groups, Group{group.Name, from, len(a.steps.Times)})
 		}
 	}
-	return a.finish(), nil
+	data := a.finish()
+	m.splitUnscored(data)
+	return data, nil
 }
 
-// Continue is Arrange for rows that follow one at the time last, in a Timed model.
-func (m *Model) Continue(last float64, rows *Data) (*Data, error) {
+// padded returns the rows of a model that is not Timed, with its further columns empty.
+func (m *Model) padded(rows *Data) *Data {
+	data := *rows
+	data.Times, data.Columns = nil, slices.Clone(rows.Columns)
+	for range m.Columns[len(rows.Columns):] {
+		data.Columns = append(data.Columns, blank(rows.Steps))
+	}
+	return &data
+}
+
+// Continue is Arrange for rows that follow the steps of past.
+func (m *Model) Continue(past, rows *Data) (*Data, error) {
+	if !m.Timed() {
+		return m.padded(rows), nil
+	}
+	if len(rows.Times) != rows.Steps {
+		return nil, fmt.Errorf("the model needs the time of each of the %d rows ahead, and has %d", rows.Steps, len(rows.Times))
+	}
+	last := past.Times[past.Steps-1]
 	if _, err := m.starts(&Data{Steps: rows.Steps + 1, Times: slices.Concat([]float64{last}, rows.Times)}); err != nil {
 		return nil, fmt.Errorf("from the data's last row on, %w", err)
 	}
@@ -85,15 +82,15 @@ func (m *Model) starts(rows *Data) (starts []float64, err error) {
 	times, series, steps := rows.Times, rows.Series(), 0.
 	for _, g := range series {
 		for row := g.From; row < g.To; row++ {
-			if math.IsNaN(times[row]) || math.IsInf(times[row], 0) || row > g.From && times[row] <= times[row-1] {
-				return nil, fmt.Errorf("the times must be finite and rise, but that of row %d is %v", row+1, times[row])
+			if !finite(times[row]) || row > g.From && times[row] <= times[row-1] {
+				return nil, unorderedTime(row, times[row])
 			}
 			if row > g.From {
 				steps += m.stepsIn(times[row] - times[row-1])
 			}
 		}
 		start := times[g.From]
-		if m.Accumulates() {
+		if m.LeadIn {
 			window, err := firstWindow(times, g, series)
 			if err != nil {
 				return nil, err
@@ -175,7 +172,9 @@ func (a *arrangement) column(k int, column Column) []float64 {
 		return d.Times
 	case column.Clock == Gap:
 		return a.gaps
-	case column.Clock == 0 && d.Steps == a.rows.Steps:
+	case column.Clock == Unscored:
+		return blank(d.Steps)
+	case column.Clock == Given && d.Steps == a.rows.Steps:
 		return a.rows.Columns[k]
 	}
 	values := make([]float64, d.Steps)
@@ -192,4 +191,10 @@ func (a *arrangement) column(k int, column Column) []float64 {
 		}
 	}
 	return values
+}
+
+func finite(x float64) bool { return x-x == 0 }
+
+func unorderedTime(row int, time float64) error {
+	return fmt.Errorf("the times must be finite and rise, but that of row %d is %v", row+1, time)
 }

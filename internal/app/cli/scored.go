@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/sys/phrase"
+)
+
+type scoringFlags struct {
+	ConditionOn whole `placeholder:"K" group:"Model and data" help:"Read the first K rows of each series but do not score them, to compare models with different lags."`
+}
+
+func describeScored(count int) string {
+	return "The likelihood scores " + phrase.Count(count, "observation")
+}
+
+// scoringNotes say which observations are left out of the likelihood, and why.
+func scoringNotes(m *ir.Model, tally ir.Tally) (notes []string) {
+	first := func(rows int) string {
+		if m.Group != "" {
+			return fmt.Sprintf("the first %s of each %s", phrase.Count(rows, "row"), m.Group)
+		}
+		return "the first " + phrase.Count(rows, "row")
+	}
+	if m.ConditionOn > 0 {
+		note := "no observation is scored in " + first(m.ConditionOn)
+		if len(m.States) > 0 {
+			note += "; lines that look back read them, but the states are not updated by them"
+		}
+		notes = append(notes, note)
+	}
+	if tally.Dropped > 0 {
+		notes = append(notes, fmt.Sprintf("a lag leaves %s unscored, in %s, where the observe line would look back before the start. "+
+			"To compare this model's likelihood or evidence with another's, give both --condition-on %d or more",
+			phrase.Count(tally.Dropped, "observation"), first(tally.DroppedRows), tally.DroppedRows))
+	}
+	return notes
+}

@@ -1,0 +1,61 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/mote/mote/internal/lang/source"
+)
+
+// A Column is a covariate or an observation. Those that the data must give come
+// first, and then those that Arrange works out.
+type Column struct {
+	Name string
+	// Spellings are other headers that may stand for Name, as y2 does for y[2].
+	Spellings []string
+	Span      source.Span
+	Observed  bool
+	// Clock says where the values come from, and Of from which other column.
+	Clock Origin
+	Of    int
+}
+
+// An Origin says where a column's values come from.
+type Origin uint8
+
+const (
+	// Given is a column of the data.
+	Given Origin = iota
+	// Time is the step's time, and Gap the time since the step before.
+	Time
+	Gap
+	// Carry is 0 in the step after a row of the file, and 1 in the others.
+	Carry
+	// Unscored holds the cells of an observed column in the rows that are
+	// conditioned on. They are missing from that column, and all others from this.
+	Unscored
+)
+
+// Given returns the Columns that the data must give, which come first.
+func (m *Model) Given() []Column {
+	return slices.DeleteFunc(slices.Clone(m.Columns), func(c Column) bool { return c.Clock != Given })
+}
+
+// Has reports whether some column has one of the origins.
+func (m *Model) Has(origins ...Origin) bool {
+	return slices.ContainsFunc(m.Columns, func(c Column) bool { return slices.Contains(origins, c.Clock) })
+}
+
+// Timed reports whether the model needs the times of the rows.
+func (m *Model) Timed() bool { return m.Step > 0 || m.Has(Time, Gap) }
+
+// Accumulates reports whether the model has an accumulator.
+func (m *Model) Accumulates() bool { return m.Has(Carry) }
+
+// Derive returns the number of the column that has that origin in another, and adds it if it is new.
+func (m *Model) Derive(origin Origin, of int) int {
+	if k := slices.IndexFunc(m.Columns, func(c Column) bool { return c.Clock == origin && c.Of == of }); k >= 0 {
+		return k
+	}
+	m.Columns = append(m.Columns, Column{Name: m.Columns[of].Name, Span: m.Columns[of].Span, Clock: origin, Of: of})
+	return len(m.Columns) - 1
+}
