@@ -54,6 +54,9 @@ type Shape struct {
 	// begins. Nothing from then on may read what came before. Filters resample
 	// there, and conditional SMC sweeps each series by itself.
 	Restarts []int
+	// Noiseless, if set, says which observation has no density given the states.
+	// Particles cannot be weighed by it, so only an exact filter runs the model.
+	Noiseless error
 }
 
 // RestartsAt reports whether t is one of the Restarts.

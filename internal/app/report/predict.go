@@ -49,6 +49,9 @@ func (r Run) predict(draws runfolder.Columns) (p prediction, err error) {
 			p.columns = append(p.columns, predicted{})
 		}
 	}
+	if r.Model.Shape().Noiseless != nil {
+		return p, nil
+	}
 	if !slices.ContainsFunc(p.columns, predicted.observed) || len(r.Model.Unknowns()) > 0 && len(draws[chainColumn]) == 0 {
 		return p, nil
 	}

@@ -42,6 +42,7 @@ func (p *Planned) NewFilter(coefficients exact.Coefficients) *Filter {
 	f.bind(constantTable, exact.Rows(len(constants)))
 	f.bind(sourceTable, exact.Rows(sources))
 	f.bind(laterTable, exact.Rows(full.live))
+	f.bind(scratchTable, exact.Rows(2+2*full.height()))
 	for row, value := range constants {
 		copy(f.tables[constantTable][row*exact.Lanes:], slices.Repeat([]float64{value}, exact.Lanes))
 	}

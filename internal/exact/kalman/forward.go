@@ -45,8 +45,7 @@ func (l *layout) newBuilder(phase *Phase, input pattern) *builder {
 	for row := range l.live {
 		b.gather(row)
 	}
-	likelihood := tape.At(likelihoodTable, 0)
-	b.ofMeans.Do(1, kernel.OpAdd, likelihood, likelihood, coefficient(phase.Offset))
+	b.ofMeans.Do(1, kernel.OpAdd, logLikelihood, logLikelihood, coefficient(phase.Offset))
 	for k, equation := range phase.Observations {
 		b.observe(equation)
 		b.forget(phase.Observations[k+1:])
@@ -131,6 +130,9 @@ func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
 			b.ofMeans.Do(1, kernel.OpCopy, out, intercept)
 		}
 	}
+	if b.singular && len(terms) > 1 {
+		b.zeroCancelled(row, terms)
+	}
 }
 
 // addNoise gives a row a source of its own.
@@ -214,16 +216,24 @@ func (b *builder) observe(equation *Equation) {
 	}
 
 	b.fates[pivot] = fate{known, b.record(1)}
-	z, sd, likelihood := tape.At(recordTable, b.fates[pivot].row), b.cell(pivot, row), tape.At(likelihoodTable, 0)
+	z, sd := tape.At(recordTable, b.fates[pivot].row), b.cell(pivot, row)
 	logSD := tape.At(recordTable, b.record(1))
 	b.one(kernel.OpLog, logSD, sd)
 	b.ofMeans.Do(1, kernel.OpSub, z, coefficient(equation.Intercept), b.cell(means, row))
-	b.ofMeans.Do(1, kernel.OpDiv, z, z, sd)
-	b.ofMeans.Do(1, kernel.OpSub, likelihood, likelihood, logSD)
-	b.ofMeans.Do(1, kernel.OpSquareDiff, likelihood, z, zero, minusHalf, likelihood)
+	singular := b.singular && equation.MayVanish
+	if singular {
+		b.standardiseOrSkip(equation, z, sd, logSD)
+	} else {
+		b.ofMeans.Do(1, kernel.OpDiv, z, z, sd)
+		b.ofMeans.Do(1, kernel.OpSub, logLikelihood, logLikelihood, logSD)
+	}
+	b.ofMeans.Do(1, kernel.OpSquareDiff, logLikelihood, z, zero, minusHalf, logLikelihood)
 	stretches(row, func(row int) bool { return b.loaded[pivot][row] }, func(_ bool, from, rows int) {
 		b.ofMeans.Do(rows, kernel.OpMulAdd, b.cell(means, from), b.cell(pivot, from), z.Repeated(), b.cell(means, from))
 	})
+	if singular {
+		b.zeroDetermined(equation, pivot, z)
+	}
 	clear(b.loaded[pivot])
 }
 

@@ -15,6 +15,8 @@ type layout struct {
 	current []int
 	// shown marks the rows that results need.
 	shown []bool
+	// singular says that an observation may be determined by the earlier ones.
+	singular bool
 }
 
 // newLayout leaves out the intermediates, and what only they read, unless the
@@ -37,7 +39,7 @@ func newLayout(s *System, shows bool) *layout {
 			depths[shown.Variable] = max(depths[shown.Variable], shown.Lag)
 		}
 	}
-	l := &layout{rows: map[Ref]int{}}
+	l := &layout{rows: map[Ref]int{}, singular: s.MaybeDetermined()}
 	var dying []Ref
 	for variable, depth := range depths {
 		for lag := range depth {

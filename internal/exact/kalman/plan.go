@@ -22,13 +22,19 @@ const (
 	sourceTable
 	laterTable
 	noiseTable
+	scratchTable
 	tableCount
 )
 
 // constants are the rows of constantTable.
-var constants = []float64{0, -0.5, math.NaN()}
+var constants = []float64{0, -0.5, math.NaN(), math.Inf(1), -math.Log(2*math.Pi) / 2, RoundingError, agreement}
 
-var zero, minusHalf, notANumber = tape.At(constantTable, 0), tape.At(constantTable, 1), tape.At(constantTable, 2)
+var (
+	zero, minusHalf, notANumber   = tape.At(constantTable, 0), tape.At(constantTable, 1), tape.At(constantTable, 2)
+	infinity, normalConstant      = tape.At(constantTable, 3), tape.At(constantTable, 4)
+	roundingShare, agreementShare = tape.At(constantTable, 5), tape.At(constantTable, 6)
+	logLikelihood                 = tape.At(likelihoodTable, 0)
+)
 
 // A plan is a system's steps for the likelihood alone, or with all that results need.
 type plan struct {

@@ -25,7 +25,7 @@ const (
 
 // holds says whether a step would leave the loads as they are.
 func (s *steadiness) holds(step *step, coefficients []float64) bool {
-	if !s.reached {
+	if !s.reached || len(coefficients) != len(s.coefficients) {
 		return false
 	}
 	for _, row := range step.shaping {

@@ -62,6 +62,11 @@ type Equation struct {
 	Terms     []Term
 	// SD is NoNoise for a computed value.
 	SD int
+	// MayVanish says that the SD may be 0.
+	MayVanish bool
+	// Size is the sum of the sizes of the Intercept's terms. Only an observation that MayVanish
+	// needs it, and only if the system is MaybeDetermined.
+	Size int
 }
 
 // NoNoise is the SD of a computed value.
@@ -71,6 +76,8 @@ const NoNoise = -1
 type Term struct {
 	Ref
 	Slope int
+	// Certain says that the slope is not 0, unless an observation is missing.
+	Certain bool
 }
 
 // A Ref is a variable's value, Lag times back.

@@ -17,6 +17,8 @@ type drawer struct {
 	count [2]int
 	// missing gives a formula to a value that has none yet.
 	missing func(k int)
+	// allowsZeroSD is for simulation, which needs no density.
+	allowsZeroSD bool
 }
 
 func (d *drawer) value(k int) *expr.Node {
@@ -60,6 +62,10 @@ func (d *drawer) statement(k int, s *ir.Statement, rewrite func(...*expr.Node) [
 	args := rewrite(s.Roots()...)
 	if s.Law == nil {
 		d.values[k] = args[0]
+		return
+	}
+	if d.allowsZeroSD && s.Normal() != nil {
+		d.values[k] = d.noise(normalNoise).Mul(ir.NonNegative(args[1])).Add(args[0])
 		return
 	}
 	law, _ := s.Law.Flatten()

@@ -2,11 +2,13 @@ package compile
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/plain"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/vm"
 	"github.com/mote/mote/ssm"
@@ -36,7 +38,7 @@ func (m *Model) findExact(options Options) (*exact.Solver, error) {
 	case !slices.ContainsFunc(laws, func(law *ir.Law) bool { return !law.Family.Discrete }):
 		return m.findFinite()
 	}
-	return m.findLinear()
+	return m.findLinear(false)
 }
 
 // unsuited says which statement keeps a model from an exact filter.
@@ -99,4 +101,32 @@ func newCoefficients(codes []coefficientCode, in *inputs) exact.Coefficients {
 		}
 		return w.table
 	}
+}
+
+// checkNoiseless refuses an observation with no noise, unless the model has a Kalman filter or is only to be simulated.
+func (m *Model) checkNoiseless() error {
+	for _, observation := range m.ir.Observations {
+		statements, name := observation.Statements(), m.ir.Columns[observation.Column].Name
+		k := slices.IndexFunc(statements, (*ir.Statement).Noiseless)
+		if k < 0 {
+			continue
+		}
+		refusal := func(why string) error {
+			return source.Errorf(statements[k].Span, "%s is observed with no noise, which only a Kalman filter can take, but %s", name, why).
+				WithHint("Give %s a positive sd; or observe it in place of the state that it pins down, with that state's law, "+
+					"and let other lines read %[1]s[t] and %[1]s[t-1].", name)
+		}
+		m.shape.Noiseless = refusal("this method uses particles")
+		if !m.auto || !slices.ContainsFunc(m.data.Columns[observation.Column], func(y float64) bool { return !math.IsNaN(y) }) && m.data.Recent == 0 {
+			continue
+		}
+		solver, err := m.Exact()
+		switch {
+		case err != nil:
+			return refusal(err.Error())
+		case solver.Name != kalmanName:
+			return refusal("no state is normal")
+		}
+	}
+	return nil
 }

@@ -17,13 +17,15 @@ import (
 // grows with their square at least.
 const mostLinearValues = 400
 
+const kalmanName = "a Kalman filter"
+
 // findLinear writes the model as a kalman.System, if it is linear-Gaussian given
 // the parameters and the data.
-func (m *Model) findLinear() (*exact.Solver, error) {
+func (m *Model) findLinear(singular bool) (*exact.Solver, error) {
 	system := &kalman.System{Steps: m.data.Steps, States: len(m.ir.States), Width: m.shape.Width(), Earlier: m.shape.Earlier}
 	var coefficients [][]*expr.Node
 	for t := range m.ir.Phases() {
-		l := &linearPhase{Model: m, offset: m.ir.Graph.Const(0)}
+		l := &linearPhase{Model: m, offset: m.ir.Graph.Const(0), singular: singular}
 		if err := l.read(t); err != nil {
 			return nil, err
 		}
@@ -35,6 +37,9 @@ func (m *Model) findLinear() (*exact.Solver, error) {
 		}
 		system.Phases, coefficients = append(system.Phases, l.Phase), append(coefficients, l.coefficients.nodes)
 	}
+	if !singular && system.MaybeDetermined() {
+		return m.findLinear(true)
+	}
 	values := 0
 	for _, lag := range m.lags {
 		values += max(lag, 1)
@@ -44,7 +49,7 @@ func (m *Model) findLinear() (*exact.Solver, error) {
 	}
 	planned, newCoefficients := kalman.Plan(system), m.compileCoefficients(coefficients)
 	return &exact.Solver{
-		Model: m, Name: "a Kalman filter", Reason: "the model is linear and Gaussian given its parameters", Kept: planned.Kept(),
+		Model: m, Name: kalmanName, Reason: "the model is linear and Gaussian given its parameters", Kept: planned.Kept(),
 		New: func(batch ssm.Batch[float64]) exact.Recursion { return planned.NewFilter(newCoefficients(batch)) },
 	}, nil
 }
@@ -55,6 +60,8 @@ type linearPhase struct {
 	kalman.Phase
 	coefficients slots
 	offset       *expr.Node
+	// singular says that an observation may be determined by the earlier ones.
+	singular bool
 	// shown holds the State leaves that intermediates read.
 	shown []*expr.Node
 }
@@ -92,6 +99,8 @@ func (l *linearPhase) read(t int) error {
 type affine struct {
 	leaves, slopes []*expr.Node
 	intercept, sd  *expr.Node
+	certain        []bool
+	mayVanish      bool
 }
 
 func refOf(leaf *expr.Node) kalman.Ref { return kalman.Ref{Variable: leaf.Index, Lag: leaf.Lag} }
@@ -99,6 +108,9 @@ func refOf(leaf *expr.Node) kalman.Ref { return kalman.Ref{Variable: leaf.Index,
 func affineOf(n *expr.Node) (a affine, ok bool) {
 	a.leaves = stateLeaves(n)
 	a.slopes, a.intercept, ok = expr.Affine(n, a.leaves)
+	for _, slope := range a.slopes {
+		a.certain = append(a.certain, !ir.MayVanish(slope))
+	}
 	return a, ok
 }
 
@@ -118,16 +130,16 @@ func linearOf(name string, s *ir.Statement) (affine, error) {
 		return a, unsuited(s, "%s is not linear in the states", name)
 	}
 	if s.Law != nil {
-		a.sd = s.Law.Args[1].Positive()
+		a.sd, a.mayVanish = ir.NonNegative(s.Law.Args[1]), ir.MayVanish(s.Law.Args[1])
 	}
 	return a, nil
 }
 
 func (l *linearPhase) equation(a affine) *kalman.Equation {
-	e := &kalman.Equation{Intercept: l.coefficients.of(a.intercept), SD: kalman.NoNoise}
+	e := &kalman.Equation{Intercept: l.coefficients.of(a.intercept), SD: kalman.NoNoise, MayVanish: a.mayVanish}
 	for k, slope := range a.slopes {
 		if slope.Op != expr.Const || slope.Value != 0 {
-			e.Terms = append(e.Terms, kalman.Term{Ref: refOf(a.leaves[k]), Slope: l.coefficients.of(slope)})
+			e.Terms = append(e.Terms, kalman.Term{Ref: refOf(a.leaves[k]), Slope: l.coefficients.of(slope), Certain: a.certain[k]})
 		}
 	}
 	if a.sd != nil {
@@ -155,7 +167,7 @@ func (l *linearPhase) state(name string, s *ir.Statement) (*kalman.Equation, err
 
 func (l *linearPhase) observation(column int, s *ir.Statement) error {
 	y := l.ir.Graph.Leaf(expr.Data, column, 0)
-	if s.Law != nil && len(stateLeaves(s.Roots()...)) == 0 {
+	if s.Law != nil && len(stateLeaves(s.Roots()...)) == 0 && !s.Noiseless() {
 		// One that reads no state may have any law.
 		l.offset = l.offset.Add(l.ifPresent(column, s.Law.LogDensity(y)))
 		return nil
@@ -165,10 +177,37 @@ func (l *linearPhase) observation(column int, s *ir.Statement) error {
 		return err
 	}
 	for k, slope := range a.slopes {
+		if l.singular && a.mayVanish {
+			slope = slope.Abs().LessEqual(sizeOf(slope).Times(kalman.RoundingError)).Select(y.Const(0), slope)
+		}
 		a.slopes[k] = l.ifPresent(column, slope)
 	}
 	a.intercept, a.sd = l.ifPresent(column, y.Sub(a.intercept)), l.present(column).Select(a.sd, y.Const(1))
 	l.offset = l.offset.Add(l.ifPresent(column, y.Const(-math.Log(2*math.Pi)/2)))
-	l.Observations = append(l.Observations, l.equation(a))
+	equation := l.equation(a)
+	if l.singular && a.mayVanish {
+		equation.Size = l.coefficients.of(sizeOf(a.intercept))
+	}
+	l.Observations = append(l.Observations, equation)
 	return nil
+}
+
+// sizeOf returns what n would come to if none of its terms cancelled.
+func sizeOf(n *expr.Node) *expr.Node {
+	sizes := map[*expr.Node]*expr.Node{}
+	expr.Walk(func(n *expr.Node) {
+		switch args := n.Args; n.Op {
+		case expr.Add, expr.Sub:
+			sizes[n] = sizes[args[0]].Add(sizes[args[1]])
+		case expr.Neg:
+			sizes[n] = sizes[args[0]]
+		case expr.Mul:
+			sizes[n] = sizes[args[0]].Mul(sizes[args[1]])
+		case expr.Select:
+			sizes[n] = args[0].Select(sizes[args[1]], sizes[args[2]])
+		default:
+			sizes[n] = n.Abs()
+		}
+	}, n)
+	return sizes[n]
 }

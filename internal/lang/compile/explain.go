@@ -100,6 +100,11 @@ func (s scene) invalid(statement *ir.Statement) error {
 		}
 		return nil
 	}
+	if statement.Normal() != nil && values[1] == 0 {
+		return source.Errorf(statement.Span, "%s is not valid: the sd of normal must be positive, but is 0", s.describe(statement.Law)).
+			WithHint("Only a Kalman filter takes an sd that is 0 at some times, or a covariance that is singular at some. " +
+				"Otherwise give each noise a state of its own, as in e[t] ~ normal(0, 1), and compute with it: x[t] = mean + sd * e[t].")
+	}
 	law, _ := statement.Law.Flatten()
 	if err := law.Check(values); err != nil {
 		return source.Errorf(statement.Span, "%s is not valid: %v", s.describe(statement.Law), err)

@@ -133,13 +133,27 @@ func (f *Feed) fingerprint() uint64 {
 	for t := range f.model.phases {
 		roots = append(roots, slices.DeleteFunc(f.model.terms(t), func(term *expr.Node) bool { return term == nil })...)
 	}
-	expr.Walk(func(n *expr.Node) {
+	// Saved streams fix this text. The tests for a singular covariance are no part of it.
+	var number func(n *expr.Node) int
+	number = func(n *expr.Node) int {
+		n = ir.Regular(n)
+		if k, known := numbers[n]; known {
+			return k
+		}
+		args := make([]int, len(n.Args))
+		for k, arg := range n.Args {
+			args[k] = number(arg)
+		}
 		numbers[n] = len(numbers)
 		fmt.Fprintln(hash, n.Op, n.Value, n.Index, n.Lag)
-		for _, arg := range n.Args {
-			fmt.Fprintln(hash, numbers[arg])
+		for _, arg := range args {
+			fmt.Fprintln(hash, arg)
 		}
-	}, roots...)
+		return numbers[n]
+	}
+	for _, root := range roots {
+		number(root)
+	}
 	return hash.Sum64()
 }
 

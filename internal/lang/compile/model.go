@@ -95,7 +95,7 @@ func newSeriesModel(model *ir.Model, data *ir.Data, complete []bool, options Opt
 	}
 	m.completeShape()
 	m.solver = sync.OnceValues(func() (*exact.Solver, error) { return m.findExact(options) })
-	return m, nil
+	return m, m.checkNoiseless()
 }
 
 // Steps implements ssm.Model.

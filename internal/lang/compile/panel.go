@@ -103,6 +103,7 @@ func (m *Model) include(kind *Model) {
 	}
 	s.Lags, s.PairPotential = s.Lags || other.Lags, s.PairPotential || other.PairPotential
 	s.Inherited = append([]int{}, slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Inherited, other.Inherited))))...)
+	s.Noiseless = cmp.Or(s.Noiseless, other.Noiseless)
 	m.proposal, m.noDensity = max(m.proposal, kind.proposal), cmp.Or(m.noDensity, kind.noDensity)
 }
 

@@ -46,7 +46,7 @@ func (m *Model) simulation(t int, ownPast bool, further ...*expr.Node) []*expr.N
 	for k, observation := range m.ir.Observations {
 		asState[observation.Column] = states + k
 	}
-	draws := &drawer{graph: graph, values: make([]*expr.Node, states+len(asState))}
+	draws := &drawer{graph: graph, values: make([]*expr.Node, states+len(asState)), allowsZeroSD: true}
 	rewrite := func(nodes ...*expr.Node) []*expr.Node {
 		return draws.known(expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
 			state, observed := asState[leaf.Index]

@@ -52,6 +52,7 @@ func (r *resolver) assemble(in *inliner) {
 		a.placeAll()
 	}
 	a.write(m)
+	settleNoiseless(m)
 }
 
 func (a *assembler) placeAll() {

@@ -72,7 +72,6 @@ func TestBadSettings(t *testing.T) {
 		"must be at least 0":             {"sigma": -1},
 		"must be at most 2":              {"cut": 3},
 		"must be a whole number":         {"k": 0.5},
-		"sd of normal must be positive":  {"sigma": 0},
 		"must be a finite number":        {"sigma": math.NaN()},
 		"it is a function of parameters": {"v": 1, "sigma": 1},
 		"x: it changes with time":        {"x": 1},

@@ -113,7 +113,7 @@ func (l *law) checkArity(names ...string) {
 
 func (l *law) checkDomain(argument family.Argument, value array, span source.Span) {
 	for _, n := range value.nodes {
-		if n.Op == expr.Const && !argument.Domain.Contains(n.Value) {
+		if n.Op == expr.Const && !argument.Domain.Contains(n.Value) && !l.isZeroSD(argument, n.Value) {
 			panic(source.Errorf(span, "the %s of %s must be %s, but is %v", argument.Name, l.Text, argument.Domain, n.Value))
 		}
 	}
@@ -182,7 +182,7 @@ func (l *law) checkTogether(law *ir.Law) {
 	f, args := law.Flatten()
 	values := make([]float64, len(args))
 	for k, arg := range args {
-		if arg.Op != expr.Const {
+		if arg.Op != expr.Const || l.isZeroSD(f.Argument(k), arg.Value) {
 			return
 		}
 		values[k] = arg.Value

@@ -70,20 +70,22 @@ func (r *resolver) chainNormals(l *law, vector []*element, draw drawer) {
 	mean := r.tabulate(l.shape, l.args[0].at).nodes
 	covariance := r.tabulate(l.args[1].shape, l.args[1].at).nodes
 	cell := func(i, k int) **expr.Node { return &covariance[max(i, k)*size+min(i, k)] }
-	order := r.setFirst(vector)
+	order, original := r.setFirst(vector), slices.Clone(covariance)
+	var probe rankProbe
 	for step, j := range order {
-		variance := *cell(j, j)
-		if variance.Op == expr.Const && !(variance.Value > 0) {
-			panic(source.Errorf(l.Args[1].Span, "a covariance must be positive definite"))
-		}
-		x := draw(vector[j], &ir.Law{Family: family.Lookup("normal"), Args: []*expr.Node{mean[j], variance.Sqrt()}})
+		pivot := probe.pivot(*cell(j, j), original[j*size+j])
+		x := draw(vector[j], &ir.Law{Family: family.Lookup("normal"), Args: []*expr.Node{mean[j], l.semidefinite(pivot.sd())}})
 		later := order[step+1:]
 		for n, i := range later {
 			if (*cell(i, j)).Is(0) {
 				continue
 			}
 			r.spend(3 * (n + 2))
-			gain := (*cell(i, j)).Div(variance)
+			gain := l.semidefinite(pivot.gain(*cell(i, j), original[i*size+i]))
+			if pivot.vanishes {
+				mean[i] = expr.Sum(mean[i], gain) // 0, or NaN if the covariance is not valid
+				continue
+			}
 			mean[i] = ifPresent(x, expr.Sum(mean[i], gain.Mul(x.Sub(mean[j]))), mean[i])
 			for _, k := range later[:n+1] {
 				if c := cell(i, k); !(*cell(k, j)).Is(0) {

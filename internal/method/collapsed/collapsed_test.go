@@ -129,8 +129,8 @@ func TestNearMissesAreRefused(t *testing.T) {
 
 func TestFailuresAreExplained(t *testing.T) {
 	for text, want := range map[string][]string{
-		"data u\nx[t] ~ normal(0, 1 + u[t])\nb[t] ~ normal(0, 1)\nobserve w[t] ~ normal(b[t], 1)": {"time step 5", "normal(0, 0)"},
-		"s[t] ~ bernoulli(0.5)\nobserve n[t] ~ binomial(2 + s[t], 0.5)":                           {"time step 7", "n = 4", "impossible"},
+		"data u\nx[t] ~ normal(0, 0.5 + u[t])\nb[t] ~ normal(0, 1)\nobserve w[t] ~ normal(b[t], 1)": {"time step 5", "normal(0, -0.5)"},
+		"s[t] ~ bernoulli(0.5)\nobserve n[t] ~ binomial(2 + s[t], 0.5)":                             {"time step 7", "n = 4", "impossible"},
 	} {
 		_, err := Describe(t.Context(), solverOf(t, text, data), Options{})
 		for _, part := range want {

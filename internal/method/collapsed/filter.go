@@ -120,6 +120,9 @@ func (f *Filter) Err(lane int) error {
 	if math.IsInf(f.logLikelihood[lane], -1) {
 		failure.Cause = ssm.ErrZeroWeights
 	}
+	if f.model.Shape().Noiseless != nil {
+		return noiselessFailure{failure}
+	}
 	const particles = 256
 	filter, err := smc.NewFilter(ssm.WithBatch(f.model, f.Batch), smc.Options{Particles: particles, Lanes: exact.Lanes})
 	for err == nil && filter.Time() <= failure.Time {
@@ -131,6 +134,18 @@ func (f *Filter) Err(lane int) error {
 		}
 	}
 	return failure
+}
+
+// A noiselessFailure is that of a model which no particle filter can run.
+type noiselessFailure struct{ *ssm.Failure }
+
+func (f noiselessFailure) Unwrap() error { return f.Failure }
+
+func (f noiselessFailure) Error() string {
+	if f.Cause == ssm.ErrZeroWeights {
+		return fmt.Sprintf("at time step %d, an observation with no noise contradicts the value that the model and the earlier data fix", f.Time+1)
+	}
+	return fmt.Sprintf("at time step %d, an sd is negative or a value is not a number", f.Time+1)
 }
 
 // Accept implements marginal.Target. Paths are drawn afresh, so there is nothing to keep.

@@ -29,6 +29,8 @@ func Check[S any](model ssm.Model[S], particles, lanes int) error {
 		}
 	}
 	switch {
+	case shape.Noiseless != nil && particles > 1: // one particle asks about the model alone
+		return shape.Noiseless
 	case model.Steps() < 1:
 		return errors.New("the model has no time steps")
 	case shape.Columns < 0 || shape.Cached < 0:
