@@ -1,10 +1,8 @@
 package compile
 
 import (
-	"slices"
-
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/interweave"
-	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/ssm"
 )
 
@@ -20,8 +18,4 @@ func (m *Model) interwoven(in *inputs) interweave.Model {
 // Deterministic implements ssm.Deterministic.
 func (b *joiningBatch) Deterministic() bool { return b.model.deterministic() }
 
-func (m *Model) deterministic() bool {
-	return !slices.ContainsFunc(m.ir.States, func(state ir.Variable) bool {
-		return slices.ContainsFunc(state.Statements(), func(s *ir.Statement) bool { return s.Law != nil })
-	})
-}
+func (m *Model) deterministic() bool { return analysis.Random(m.ir, nil).States() == nil }

@@ -38,7 +38,7 @@ func (m *Model) findExact(options Options) (*exact.Solver, error) {
 	case !slices.ContainsFunc(laws, func(law *ir.Law) bool { return !law.Family.Discrete }):
 		return m.findFinite()
 	}
-	return m.findLinear(false)
+	return m.findLinear()
 }
 
 // unsuited says which statement keeps a model from an exact filter.

@@ -129,7 +129,7 @@ type savedFeed struct {
 func (f *Feed) fingerprint() uint64 {
 	hash, numbers := fnv.New64a(), map[*expr.Node]int{}
 	fmt.Fprint(hash, f.Columns(), f.model.proposal)
-	roots := f.model.everyExpression()
+	roots := f.model.ir.Expressions()
 	for t := range f.model.phases {
 		roots = append(roots, slices.DeleteFunc(f.model.terms(t), func(term *expr.Node) bool { return term == nil })...)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/simd/kernel"
@@ -116,15 +117,13 @@ func (m *Model) Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Future, e
 	return f, nil
 }
 
-func (m *Model) drawnCount() int { return len(m.ir.States) + len(m.ir.Observations) }
-
 // futureFormulas reads the parameters as if they were further states.
 func (m *Model) futureFormulas(t int) []*expr.Node {
 	graph := m.ir.Graph
 	return expr.SubstituteAll(m.simulation(t, true, m.intermediates(t)...), func(leaf *expr.Node) *expr.Node {
 		switch {
 		case leaf.Op == expr.Parameter:
-			return graph.Leaf(expr.State, m.drawnCount()+len(m.ir.Intermediates)+leaf.Index, 0)
+			return graph.Leaf(expr.State, m.ir.TermCount()+len(m.ir.Intermediates)+leaf.Index, 0)
 		case leaf.Op == expr.Input && leaf.Lag == firstSimulated:
 			return graph.Leaf(expr.FirstData, m.ir.Observations[leaf.Index-len(m.ir.States)].Column, 0)
 		}
@@ -134,9 +133,9 @@ func (m *Model) futureFormulas(t int) []*expr.Node {
 
 // futureDepths returns the length of each ring of future.values.
 func (m *Model) futureDepths() []int {
-	depths := slices.Repeat([]int{1}, m.drawnCount()+len(m.ir.Intermediates)+len(m.ir.Parameters))
+	depths := slices.Repeat([]int{1}, m.ir.TermCount()+len(m.ir.Intermediates)+len(m.ir.Parameters))
 	for t := range m.phases {
-		for _, leaf := range stateLeaves(m.futureFormulas(t)...) {
+		for _, leaf := range analysis.AnyState.Leaves(m.futureFormulas(t)...) {
 			depths[leaf.Index] = max(depths[leaf.Index], leaf.Lag+1)
 		}
 	}
@@ -147,7 +146,7 @@ func (f *future) at(k, t int) []float64 { return f.values[k][t%len(f.values[k])]
 
 func (f *future) begin(past ssm.Past) {
 	m, states := f.model, len(f.model.ir.States)
-	for k := range m.drawnCount() {
+	for k := range m.ir.TermCount() {
 		for t := max(f.time+1-len(f.values[k]), 0); t < f.time; t++ {
 			if k >= states {
 				kernel.Fill(f.at(k, t), m.data.Columns[m.ir.Observations[k-states].Column][t])
@@ -179,7 +178,7 @@ func (f *future) Next(rng *random.Stream) ([][]float64, error) {
 			return nil, err
 		}
 	}
-	return f.step(rng, f.model.drawnCount())
+	return f.step(rng, f.model.ir.TermCount())
 }
 
 // step draws one time, whose first values, as many as needed, must be numbers.
@@ -199,17 +198,17 @@ func (f *future) step(rng *random.Stream, needed int) ([][]float64, error) {
 	c.Run(f.draws)
 	f.time++
 	for k, column := range drawn[:needed] {
-		if draw := slices.IndexFunc(column, func(x float64) bool { return x-x != 0 }); draw >= 0 && m.timeline(k).At(t) != nil {
+		if draw := slices.IndexFunc(column, func(x float64) bool { return x-x != 0 }); draw >= 0 && m.ir.Timeline(k).At(t) != nil {
 			return nil, fmt.Errorf("the forecast failed at time step %d\n%w", t+1, f.explain(t, k, draw))
 		}
 	}
 	states := len(m.ir.States)
-	return slices.Concat(drawn[:states], drawn[m.drawnCount():], drawn[states:m.drawnCount()]), nil
+	return slices.Concat(drawn[:states], drawn[m.ir.TermCount():], drawn[states:m.ir.TermCount()]), nil
 }
 
 // explain says why a draw of state or observation k is not a finite number.
 func (f *future) explain(t, k, draw int) error {
-	m, states, statement := f.model, len(f.model.ir.States), f.model.timeline(k).At(t)
+	m, states, statement := f.model, len(f.model.ir.States), f.model.ir.Timeline(k).At(t)
 	// The scene is shown the draw's own observations and parameters.
 	b := &batch{inputs: m.newInputs(1), model: m}
 	var parameters []float64

@@ -1,7 +1,7 @@
 package compile
 
 import (
-	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
 )
@@ -31,21 +31,22 @@ func dot(a, b []*expr.Node) (sum *expr.Node) {
 	return sum
 }
 
-// draw gives formulas to the guide's states and returns
-// the log predictive density of its observations. A nil guide does nothing.
+// draw gives the guide's states formulas for a draw from the locally optimal proposal, p(x_t | x_t-1, y_t),
+// and returns the potential, log p(y_t | x_t-1) (Doucet, Godsill and Andrieu, 2000). A nil guide does nothing.
 func (g *guide) draw(draws *drawer) (potential *expr.Node) {
 	potential = draws.graph.Const(0)
 	if g == nil {
 		return potential
 	}
-	values := make([]gaussian, len(g.states))
-	for k, state := range g.states {
-		law := g.statement(state).Law
-		values[k] = g.meanOf(law, values[:k])
-		values[k].loads[k] = law.Args[1].Positive()
+	states := g.states.States()
+	values := make([]gaussian, len(states))
+	for k, state := range states {
+		equation := g.equation(state)
+		values[k] = g.meanOf(equation, values)
+		values[k].loads[k] = equation.SD.Positive()
 	}
-	for _, k := range g.observations {
-		potential = potential.Add(g.condition(values, k))
+	for _, term := range g.observations {
+		potential = potential.Add(g.condition(values, term))
 	}
 	noise := make([]*expr.Node, len(values))
 	for j := range noise {
@@ -56,17 +57,17 @@ func (g *guide) draw(draws *drawer) (potential *expr.Node) {
 		formulas[k] = value.mean.Add(dot(value.loads, noise))
 	}
 	for k, formula := range draws.known(formulas...) {
-		draws.values[g.states[k]] = formula
+		draws.values[states[k]] = formula
 	}
 	return potential
 }
 
-// meanOf returns a normal law's mean in terms of the first of the guide's states.
-func (g *guide) meanOf(law *ir.Law, values []gaussian) gaussian {
-	slopes, intercept, _ := expr.Affine(law.Args[0], g.leaves(g.states[:len(values)]))
-	result := gaussian{intercept, make([]*expr.Node, len(g.states))}
-	for k, slope := range slopes {
-		if slope.Op == expr.Const && slope.Value == 0 {
+// meanOf returns an equation's mean, given the values of the guide's states that it reads.
+func (g *guide) meanOf(equation *analysis.Equation, values []gaussian) gaussian {
+	result := gaussian{equation.Intercept, make([]*expr.Node, len(values))}
+	for k, state := range g.states.States() {
+		slope := equation.Slope(g.model.ir.Graph.Leaf(expr.State, state, 0))
+		if slope.Is(0) {
 			continue
 		}
 		result.mean = plusProduct(result.mean, slope, values[k].mean)
@@ -80,11 +81,11 @@ func (g *guide) meanOf(law *ir.Law, values []gaussian) gaussian {
 // condition updates values for one observation, unless it is missing, and
 // returns its log predictive density. It is Potter's square-root form of the
 // Kalman update, which stays valid however precise the observation.
-func (g *guide) condition(values []gaussian, observation int) *expr.Node {
-	m, law := g.model, g.observed(observation)
-	column := m.ir.Observations[observation].Column
-	y, noise := m.ir.Graph.Leaf(expr.Data, column, 0), law.Args[1].Positive()
-	predicted := g.meanOf(law, values)
+func (g *guide) condition(values []gaussian, term int) *expr.Node {
+	m, equation := g.model, g.equation(term)
+	column := m.ir.Observations[term-len(m.ir.States)].Column
+	y, noise := m.ir.Graph.Leaf(expr.Data, column, 0), equation.SD.Positive()
+	predicted := g.meanOf(equation, values)
 	variance := noise.Square()
 	if signal := dot(predicted.loads, predicted.loads); signal != nil {
 		variance = variance.Add(signal)

@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
@@ -10,13 +11,14 @@ import (
 // mostGuided is the most states that are drawn jointly: the formulas grow with its cube.
 const mostGuided = 32
 
-// A guide is the part of one phase that is jointly normal, given the past and
-// the states that are drawn before it.
+// A guide is the part of one phase that the locally optimal proposal draws: some states, and
+// observations of them, that are jointly normal given the past and the states drawn before.
 type guide struct {
-	model *Model
-	t     int
-	// states and observations index the model's.
-	states, observations []int
+	model  *Model
+	t      int
+	states analysis.Set
+	// observations holds the numbers of their terms.
+	observations []int
 }
 
 // newGuide returns nil if no observation can guide a state at time t.
@@ -24,103 +26,96 @@ func (m *Model) newGuide(t int) *guide {
 	if !slices.IsSorted(m.ir.Order(t)) { // its formulas take the states as they come
 		return nil
 	}
-	g := &guide{model: m, t: t}
-	for k, state := range m.ir.States {
-		if state.At(t).Normal() != nil {
-			g.states = append(g.states, k)
+	g := &guide{model: m, t: t, states: analysis.SetOf(m.ir)}
+	for k := range g.states {
+		g.states[k] = g.statement(k).Normal() != nil
+	}
+	for term := len(g.states); term < m.ir.TermCount(); term++ {
+		if g.statement(term).Normal() != nil && slices.ContainsFunc(g.readBy(term), g.isLinear(term)) {
+			g.observations = append(g.observations, term)
 		}
 	}
-	for k := range m.ir.Observations {
-		if law := g.observed(k); law != nil && slices.ContainsFunc(g.readBy(law), func(state int) bool { return g.isLinear(law, state) }) {
-			g.observations = append(g.observations, k)
-		}
+	for g.dropUnobserved(); g.dropOne(); {
+		g.dropUnobserved()
 	}
-	for g.narrow() {
-	}
-	if len(g.states) == 0 || len(g.states) > mostGuided {
+	if count := len(g.states.States()); count == 0 || count > mostGuided {
 		return nil
 	}
 	return g
 }
 
-func (g *guide) observed(k int) *ir.Law { return g.model.ir.Observations[k].At(g.t).Normal() }
+func (g *guide) statement(term int) *ir.Statement { return g.model.ir.Timeline(term).At(g.t) }
 
-func (g *guide) statement(state int) *ir.Statement { return g.model.ir.States[state].At(g.t) }
+// unknown is the analysis.Choice of the guide's states.
+func (g *guide) unknown(leaf *expr.Node) bool { return leaf.Lag == 0 && g.states.Holds(leaf) }
 
-func (g *guide) has(state int) bool { return slices.Contains(g.states, state) }
-
-func (g *guide) readBy(law *ir.Law) []int {
-	return slices.DeleteFunc(currentStates(law.Args...), func(state int) bool { return !g.has(state) })
-}
-
-func (g *guide) leaves(states []int) (leaves []*expr.Node) {
-	for _, state := range states {
-		leaves = append(leaves, g.model.ir.Graph.Leaf(expr.State, state, 0))
-	}
+// readBy returns the leaves of the guide's states that a term reads, in order of the states.
+func (g *guide) readBy(term int) []*expr.Node {
+	leaves := analysis.Choice(g.unknown).Leaves(g.statement(term).Roots()...)
+	slices.SortFunc(leaves, func(a, b *expr.Node) int { return a.Index - b.Index })
 	return leaves
 }
 
-// isLinear reports whether states enter a normal law only through an affine mean.
-func (g *guide) isLinear(law *ir.Law, states ...int) bool {
-	_, _, affine := expr.Affine(law.Args[0], g.leaves(states))
-	return affine && !slices.ContainsFunc(currentStates(law.Args[1]), func(state int) bool { return slices.Contains(states, state) })
+// equation returns a normal term as linear-Gaussian in the guide's states, or nil.
+func (g *guide) equation(term int) *analysis.Equation {
+	equation, _ := analysis.Gaussian(g.model.ir, term, g.t, g.unknown)
+	return equation
 }
 
-// narrow drops what does not belong to the guide, and reports whether it must look again.
-func (g *guide) narrow() bool {
-	drop := func(state int) bool {
-		g.states = slices.DeleteFunc(g.states, func(k int) bool { return k == state })
-		return true
+// isLinear returns a test of whether a normal term is linear-Gaussian in one leaf, given all others.
+func (g *guide) isLinear(term int) func(*expr.Node) bool {
+	return func(leaf *expr.Node) bool {
+		_, err := analysis.Gaussian(g.model.ir, term, g.t, analysis.Only(leaf))
+		return err == nil
 	}
-	g.observations = slices.DeleteFunc(g.observations, func(k int) bool { return len(g.readBy(g.observed(k))) == 0 })
-	var laws []*ir.Law
-	needed, seen := map[int]bool{}, map[*expr.Node]bool{}
-	var need func([]*expr.Node)
-	need = func(nodes []*expr.Node) {
-		for _, n := range nodes {
-			if n.Op == expr.State && n.Lag == 0 {
-				needed[n.Index] = true
-			} else if !seen[n] {
-				seen[n] = true
-				need(n.Args)
+}
+
+// ancestors returns the states that the guide's observations read at their own time, directly or through others.
+func (g *guide) ancestors() analysis.Set {
+	found := analysis.SetOf(g.model.ir)
+	for term := g.model.ir.TermCount() - 1; term >= 0; term-- {
+		if found.Has(term) || g.absorbs(term) {
+			for _, leaf := range analysis.AnyCurrent.Leaves(g.statement(term).Roots()...) {
+				found[leaf.Index] = true
 			}
 		}
 	}
-	for _, k := range g.observations {
-		laws = append(laws, g.observed(k))
-		need(g.observed(k).Args)
+	return found
+}
+
+// dropUnobserved drops the observations that read none of the states, and the states that are no others' ancestors.
+func (g *guide) dropUnobserved() {
+	g.observations = slices.DeleteFunc(g.observations, func(term int) bool { return len(g.readBy(term)) == 0 })
+	for state, isAncestor := range g.ancestors() {
+		g.states[state] = g.states[state] && isAncestor
 	}
-	for state := len(g.model.ir.States) - 1; state >= 0; state-- {
-		switch {
-		case !needed[state]:
-			drop(state)
-			continue
-		case g.has(state):
-			laws = append(laws, g.statement(state).Law)
-		default:
-			// It is drawn first, from its own law, and so can read none of the guide.
-			if read := currentStates(g.statement(state).Roots()...); slices.ContainsFunc(read, g.has) {
-				return drop(read[slices.IndexFunc(read, g.has)])
-			}
+}
+
+// dropOne drops a state that keeps the guide from being jointly normal, and reports whether there was one.
+func (g *guide) dropOne() bool {
+	terms := slices.Clone(g.observations)
+	for _, state := range slices.Backward(g.ancestors().States()) {
+		if g.states.Has(state) {
+			terms = append(terms, state)
+		} else if read := g.readBy(state); read != nil {
+			// That ancestor is drawn first, from its own law, and so can read none of the guide.
+			g.states[read[0].Index] = false
+			return true
 		}
-		need(g.statement(state).Roots())
 	}
-	if len(g.states) > mostGuided {
+	if len(g.states.States()) > mostGuided {
 		return false
 	}
-	for _, law := range laws {
-		read := g.readBy(law)
-		if len(read) == 0 || g.isLinear(law, read...) {
-			continue
-		}
-		if k := slices.IndexFunc(read, func(state int) bool { return !g.isLinear(law, state) }); k >= 0 {
-			return drop(read[k])
-		}
-		return drop(read[0]) // a product of states
+	k := slices.IndexFunc(terms, func(term int) bool { return g.equation(term) == nil })
+	if k < 0 {
+		return false
 	}
-	return false
+	read, isLinear := g.readBy(terms[k]), g.isLinear(terms[k])
+	// If the term is linear in each, it has a product of them.
+	blamed := max(slices.IndexFunc(read, func(leaf *expr.Node) bool { return !isLinear(leaf) }), 0)
+	g.states[read[blamed].Index] = false
+	return true
 }
 
-func (g *guide) absorbs(observation int) bool {
-	return g != nil && slices.Contains(g.observations, observation)
-}
+// absorbs reports whether the guide, which may be nil, accounts for an observation's term.
+func (g *guide) absorbs(term int) bool { return g != nil && slices.Contains(g.observations, term) }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
@@ -34,19 +35,19 @@ func (s linearState) mean(t int, x ssm.States[float64]) float64 {
 	return mean
 }
 
-// softening widens the bell a little. One that is too narrow makes a chain
+// softening widens the Gaussian potential a little. One that is too narrow makes a chain
 // linger in the posterior's tails; one that is too wide costs almost nothing.
 const softening = 0.8
 
 // laplace returns each state's psi at the given parameters, unless the search
 // fails or the observations are not log-concave.
-func (m *Model) laplace(parameters []float64) (psi []bell[[]float64], ok bool) {
+func (m *Model) laplace(transitions [][]*analysis.Equation, parameters []float64) (psi []gaussianPotential[[]float64], ok bool) {
 	in := m.newInputs(1)
 	in.SetParameters(parameters)
 	l := laplace{observed: m.newSeries(in, m.observedByState)}
 	mode := ssm.NewStates[float64](len(m.ir.States), m.data.Steps)
 	for k := range m.ir.States {
-		l.states = append(l.states, m.linearState(k, in, mode))
+		l.states = append(l.states, m.linearState(k, transitions, in, mode))
 	}
 	if !l.climb(mode) || !l.concaveAround(mode) {
 		return nil, false
@@ -54,19 +55,22 @@ func (m *Model) laplace(parameters []float64) (psi []bell[[]float64], ok bool) {
 	return l.information(mode, softening), true
 }
 
-func (m *Model) linearState(k int, in *inputs, anyPath ssm.States[float64]) (s linearState) {
+func (m *Model) linearState(k int, transitions [][]*analysis.Equation, in *inputs, anyPath ssm.States[float64]) (s linearState) {
 	var leaves []*expr.Node
-	for _, statement := range m.ir.States[k].Statements() {
-		expr.Walk(func(n *expr.Node) {
-			if n.Op == expr.State && !slices.Contains(leaves, n) {
-				leaves, s.parents = append(leaves, n), append(s.parents, n.Index)
+	for _, equations := range transitions {
+		for _, leaf := range equations[k].Leaves {
+			if !slices.Contains(leaves, leaf) {
+				leaves, s.parents = append(leaves, leaf), append(s.parents, leaf.Index)
 			}
-		}, statement.Law.Args[0])
+		}
 	}
 	values := m.newSeries(in, func(t int) []*expr.Node {
-		law := m.ir.States[k].At(t).Law
-		factors, intercept, _ := expr.Affine(law.Args[0], leaves)
-		return append([]*expr.Node{intercept, law.Args[1].Positive()}, factors...)
+		e := transitions[t][k]
+		nodes := []*expr.Node{e.Intercept, e.SD.Positive()}
+		for _, leaf := range leaves {
+			nodes = append(nodes, e.Slope(leaf))
+		}
+		return nodes
 	}).eval(anyPath)
 	s.intercept, s.sd, s.factors = values[0], values[1], values[2:]
 	return s
@@ -75,28 +79,28 @@ func (m *Model) linearState(k int, in *inputs, anyPath ssm.States[float64]) (s l
 func (m *Model) observedByState(t int) (nodes []*expr.Node) {
 	sums := slices.Repeat([]*expr.Node{m.ir.Graph.Const(0)}, len(m.ir.States))
 	for _, term := range m.terms(t)[len(sums):] {
-		for _, k := range currentStates(term) {
+		for _, k := range analysis.AnyCurrent.States(term) {
 			sums[k] = sums[k].Add(term)
 		}
 	}
-	leaves := m.everyState(0)
 	for k, sum := range m.optimize(sums) {
-		slope := expr.Derivative(sum, leaves[k])
-		nodes = append(nodes, sum, slope, expr.Derivative(slope, leaves[k]))
+		x := m.ir.Graph.Leaf(expr.State, k, 0)
+		slope := expr.Derivative(sum, x)
+		nodes = append(nodes, sum, slope, expr.Derivative(slope, x))
 	}
 	return nodes
 }
 
 // information passes the observations' quadratic forms about x backwards
 // through the transitions, with their curvatures scaled.
-func (l laplace) information(x ssm.States[float64], scale float64) (psi []bell[[]float64]) {
+func (l laplace) information(x ssm.States[float64], scale float64) (psi []gaussianPotential[[]float64]) {
 	g := l.observed.eval(x)
 	for k := range l.states {
 		curvature := make([]float64, x.Len())
 		for t, second := range g[3*k+2] {
 			curvature[t] = scale * max(-second, 0)
 		}
-		psi = append(psi, bell[[]float64]{slices.Clone(x.Column(k)), slices.Clone(g[3*k+1]), curvature})
+		psi = append(psi, gaussianPotential[[]float64]{slices.Clone(x.Column(k)), slices.Clone(g[3*k+1]), curvature})
 	}
 	for t := x.Len() - 1; t > 0; t-- {
 		for k, s := range l.states {
@@ -125,7 +129,7 @@ func (l laplace) logDensity(x ssm.States[float64]) (sum float64) {
 
 // follow sets x to the means of the transitions as psi, if there is one, pulls
 // them. It returns the furthest that they lie from psi's centres, in sds.
-func (l laplace) follow(x ssm.States[float64], psi []bell[[]float64]) (furthest float64) {
+func (l laplace) follow(x ssm.States[float64], psi []gaussianPotential[[]float64]) (furthest float64) {
 	for t := range x.Len() {
 		for k, s := range l.states {
 			mean := s.mean(t, x)

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"slices"
-
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
@@ -73,26 +71,6 @@ func carriesNaN(root *expr.Node) map[*expr.Node]bool {
 	}
 	visit(root)
 	return found
-}
-
-func stateLeaves(roots ...*expr.Node) (leaves []*expr.Node) {
-	expr.Walk(func(n *expr.Node) {
-		if n.Op == expr.State {
-			leaves = append(leaves, n)
-		}
-	}, roots...)
-	return leaves
-}
-
-// currentStates returns, in order, the states of its own time that nodes read.
-func currentStates(nodes ...*expr.Node) (states []int) {
-	for _, leaf := range stateLeaves(nodes...) {
-		if leaf.Lag == 0 {
-			states = append(states, leaf.Index)
-		}
-	}
-	slices.Sort(states)
-	return states
 }
 
 // given replaces the one state that n reads lag times back by a value.

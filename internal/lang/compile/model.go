@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/simd/kernel"
@@ -33,11 +34,10 @@ type Options struct {
 
 // A Model is an ssm.Model[float64] whose columns are the ir.Model's States.
 type Model struct {
-	ir     *ir.Model
-	data   *ir.Data
-	phases []*phase
-	// complete marks the columns that have no missing cell.
-	complete []bool
+	ir      *ir.Model
+	data    *ir.Data
+	phases  []*phase
+	columns []columnFacts
 	// lags holds how far back each state is read.
 	lags []int
 	// needs holds what must be exactly right in each computed state.
@@ -56,25 +56,31 @@ type Model struct {
 	panel *panel
 }
 
+// columnFacts are what is known of all a column's cells: none is missing, or none is 0.
+type columnFacts struct{ complete, nonzero bool }
+
 // New compiles a model for data that the model has checked. A nil column is
 // one that will be simulated.
 func New(model *ir.Model, data *ir.Data, options Options) (*Model, error) {
 	if data.Steps < 1 {
 		return nil, errors.New("the data has no rows")
 	}
-	var complete []bool
+	var columns []columnFacts
 	for _, column := range data.Columns {
-		complete = append(complete, !slices.ContainsFunc(column, math.IsNaN))
+		columns = append(columns, columnFacts{
+			complete: !slices.ContainsFunc(column, math.IsNaN),
+			nonzero:  data.Recent == 0 && !slices.Contains(column, 0),
+		})
 	}
 	if data.Groups != nil {
-		return newPanel(model, data, complete, options)
+		return newPanel(model, data, columns, options)
 	}
-	return newSeriesModel(model, data, complete, options)
+	return newSeriesModel(model, data, columns, options)
 }
 
-func newSeriesModel(model *ir.Model, data *ir.Data, complete []bool, options Options) (*Model, error) {
-	m := &Model{ir: model, data: data, complete: complete, proposal: Bootstrap, auto: options.Proposal == Auto, peeks: options.peeks, noDensity: missingDensity(model)}
-	m.findLags()
+func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*Model, error) {
+	m := &Model{ir: model, data: data, columns: columns, proposal: Bootstrap, auto: options.Proposal == Auto, peeks: options.peeks, noDensity: missingDensity(model)}
+	m.placeLags()
 	m.findNeeds()
 	m.findReads()
 	for t := range model.Phases() {
@@ -113,14 +119,9 @@ func (m *Model) Proposal() Proposal { return m.proposal }
 // NoDensity says why the model has no transition density, or is nil if it has one.
 func (m *Model) NoDensity() *source.Error { return m.noDensity }
 
-// findLags gives a cached column to each earlier value that a later time reads.
-func (m *Model) findLags() {
-	m.lags = make([]int, len(m.ir.States))
-	expr.Walk(func(n *expr.Node) {
-		if n.Op == expr.State {
-			m.lags[n.Index] = max(m.lags[n.Index], n.Lag)
-		}
-	}, m.everyExpression()...)
+// placeLags gives a cached column to each earlier value that a later time reads.
+func (m *Model) placeLags() {
+	m.lags = analysis.Lags(m.ir)
 	m.shape.Columns = len(m.ir.States)
 	m.shape.Earlier = make([][]int, len(m.lags))
 	for state, lag := range m.lags {
@@ -153,51 +154,12 @@ func (m *Model) completeShape() {
 	m.shape.Inherited = append([]int{}, slices.Compact(m.shape.Inherited)...) // nil would mean all
 }
 
-// missingDensity finds a state that is computed, after the first time, from
-// something random. Any other computed state is the same in every particle.
+// missingDensity says why the model has no transition density, or is nil.
 func missingDensity(model *ir.Model) *source.Error {
-	random := make([]bool, len(model.States))
-	readsRandom := func(s *ir.Statement) bool {
-		return expr.Reads(s.Value, func(leaf *expr.Node) bool { return leaf.Op == expr.State && random[leaf.Index] })
+	state, s := analysis.Degenerate(model)
+	if s == nil {
+		return nil
 	}
-	for changed := true; changed; {
-		changed = false
-		for k, state := range model.States {
-			for t := range model.Phases() {
-				if s := state.At(t); !random[k] && s != nil && (s.Law != nil || readsRandom(s)) {
-					random[k], changed = true, true
-				}
-			}
-		}
-	}
-	for _, state := range model.States {
-		for t := 1; t < model.Phases(); t++ {
-			if s := state.At(t); s != nil && s.Law == nil && readsRandom(s) {
-				return source.Errorf(s.Span, "%s is carried from one time to the next with no noise of its own, so the model has no transition density", state.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func (m *Model) everyExpression() (roots []*expr.Node) {
-	var statements []*ir.Statement
-	for k := range len(m.ir.States) + len(m.ir.Observations) {
-		statements = append(statements, m.timeline(k).Statements()...)
-	}
-	for _, variable := range m.ir.Intermediates {
-		statements = append(statements, variable.Statements()...)
-	}
-	for _, s := range statements {
-		roots = append(roots, s.Roots()...)
-	}
-	return roots
-}
-
-// timeline returns the statements of state k or, past the states, of an observation.
-func (m *Model) timeline(k int) ir.Timeline {
-	if k < len(m.ir.States) {
-		return m.ir.States[k].Timeline
-	}
-	return m.ir.Observations[k-len(m.ir.States)].Timeline
+	return source.Errorf(s.Span, "%s is carried from one time to the next with no noise of its own, so the model has no transition density",
+		model.States[state].Name)
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
@@ -15,13 +16,13 @@ func (m *Model) findNeeds() {
 	if !slices.ContainsFunc(m.ir.States, func(state ir.Variable) bool { return computations(state) != nil }) {
 		return
 	}
-	roots := m.everyExpression()
+	roots := m.ir.Expressions()
 	for t := range m.ir.Phases() {
 		roots = append(roots, m.terms(t)...)
 	}
 	// A state passes its need on to those that it is computed from.
 	for len(roots) > 0 {
-		needOf, leaves := expr.Needs(roots), stateLeaves(roots...)
+		needOf, leaves := expr.Needs(roots), analysis.AnyState.Leaves(roots...)
 		roots = nil
 		for _, leaf := range leaves {
 			if need := needOf(leaf); need > m.needs[leaf.Index] {

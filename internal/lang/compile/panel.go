@@ -42,9 +42,9 @@ func (m *Model) Times() []float64 { return m.data.Times }
 // Unknowns returns the parameters, in the order that SetParameters takes them.
 func (m *Model) Unknowns() []ir.Parameter { return m.ir.Unknowns(m.data) }
 
-func newPanel(model *ir.Model, data *ir.Data, complete []bool, options Options) (*Model, error) {
+func newPanel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*Model, error) {
 	p := &panel{}
-	m := &Model{ir: model, data: data, complete: complete, auto: options.Proposal == Auto, panel: p}
+	m := &Model{ir: model, data: data, columns: columns, auto: options.Proposal == Auto, panel: p}
 	type kind struct {
 		model *ir.Model
 		steps int
@@ -54,7 +54,7 @@ func newPanel(model *ir.Model, data *ir.Data, complete []bool, options Options) 
 		part := data.Part(group)
 		key := kind{model.Of(group.Name), part.Steps}
 		if firsts[key].model == nil {
-			compiled, err := newSeriesModel(key.model, part, complete, options)
+			compiled, err := newSeriesModel(key.model, part, columns, options)
 			if err != nil {
 				return nil, err
 			}

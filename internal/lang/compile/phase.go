@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
@@ -22,7 +23,7 @@ type phase struct {
 func (m *Model) newPhase(t int, mayGuide bool) *phase {
 	p := &phase{}
 	draws := &drawer{graph: m.ir.Graph, values: make([]*expr.Node, len(m.ir.States))}
-	draws.missing = func(k int) { draws.statement(k, m.timeline(k).At(t), draws.known) }
+	draws.missing = func(k int) { draws.statement(k, m.ir.Timeline(k).At(t), draws.known) }
 	var guide *guide
 	if mayGuide {
 		guide = m.newGuide(t)
@@ -34,7 +35,7 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 	target := m.terms(t)
 	weighed := make([]*expr.Node, len(target))
 	for k, term := range target[len(m.ir.States):] {
-		if term != nil && !guide.absorbs(k) {
+		if term != nil && !guide.absorbs(len(m.ir.States)+k) {
 			potential, weighed[len(m.ir.States)+k] = potential.Add(term), term
 		}
 	}
@@ -60,8 +61,8 @@ func (m *Model) repeats(t int) bool {
 	if !m.shape.Lags || t < 2 {
 		return false
 	}
-	for k := range len(m.ir.States) + len(m.ir.Observations) {
-		if m.timeline(k).At(t) != m.timeline(k).At(t-1) {
+	for k := range m.ir.TermCount() {
+		if m.ir.Timeline(k).At(t) != m.ir.Timeline(k).At(t-1) {
 			return false
 		}
 	}
@@ -74,7 +75,7 @@ func (m *Model) terms(t int) []*expr.Node {
 	states := len(m.ir.States)
 	terms := make([]*expr.Node, states+len(m.ir.Observations))
 	for k := range terms {
-		switch s := m.timeline(k).At(t); {
+		switch s := m.ir.Timeline(k).At(t); {
 		case s == nil || s.Law == nil:
 		case k < states:
 			terms[k] = s.Law.LogDensity(m.ir.Graph.Leaf(expr.State, k, 0))
@@ -92,7 +93,7 @@ func (m *Model) ifPresent(column int, value *expr.Node) *expr.Node {
 }
 
 func (m *Model) present(column int) *expr.Node {
-	if m.complete[column] {
+	if m.columns[column].complete {
 		return m.ir.Graph.Const(1)
 	}
 	return m.ir.Graph.Leaf(expr.Present, column, 0)
@@ -101,7 +102,7 @@ func (m *Model) present(column int) *expr.Node {
 // optimize also drops the tests for missing cells in columns that have none.
 func (m *Model) optimize(roots []*expr.Node) []*expr.Node {
 	return expr.Optimize(expr.SubstituteAll(roots, func(leaf *expr.Node) *expr.Node {
-		if leaf.Op == expr.Present && m.complete[leaf.Index] {
+		if leaf.Op == expr.Present && m.columns[leaf.Index].complete {
 			return leaf.Const(1)
 		}
 		return leaf
@@ -143,7 +144,7 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 		return nil
 	}
 	reach := min(t, 1)
-	for _, leaf := range stateLeaves(target...) {
+	for _, leaf := range analysis.AnyState.Leaves(target...) {
 		reach = max(reach, leaf.Lag)
 	}
 	for d := range reach {

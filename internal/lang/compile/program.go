@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/vm"
 )
@@ -80,16 +81,16 @@ func (m *Model) cached(t int) (values []*expr.Node) {
 // optimiser must not do in general. For a normal x it loses no more than the
 // rounding that x already has.
 func (m *Model) asOneInstruction(t int, value *expr.Node) *expr.Node {
-	read := currentStates(value)
+	read := analysis.AnyCurrent.States(value)
 	if len(read) != 1 || m.ir.States[read[0]].At(t).Normal() == nil {
 		return value
 	}
 	x := m.ir.Graph.Leaf(expr.State, read[0], 0)
-	slopes, intercept, affine := expr.Affine(value, []*expr.Node{x})
-	if !affine || intercept.Op == expr.Const && intercept.Value == 0 {
+	affine := analysis.Affine(value, analysis.Only(x))
+	if affine == nil || affine.Intercept.Is(0) {
 		return value
 	}
-	return slopes[0].Mul(x).Add(intercept)
+	return affine.Slope(x).Mul(x).Add(affine.Intercept)
 }
 
 // inParticles finds states in the particles and their parents.

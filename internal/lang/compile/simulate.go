@@ -30,7 +30,7 @@ type simulator struct {
 
 func (b *batch) newSimulator() *simulator {
 	m := b.model
-	s := &simulator{values: newColumns(len(m.ir.States)+len(m.ir.Observations), m.data.Steps*b.lanes)}
+	s := &simulator{values: newColumns(m.ir.TermCount(), m.data.Steps*b.lanes)}
 	for t := range m.phases {
 		s.phases = append(s.phases, b.compileDraws(t, m.simulation(t, true)))
 	}
@@ -63,7 +63,7 @@ func (m *Model) simulation(t int, ownPast bool, further ...*expr.Node) []*expr.N
 		})...)
 	}
 	// A state may read an observation of its own time, so each is drawn when first read.
-	draws.missing = func(k int) { draws.statement(k, m.timeline(k).At(t), rewrite) }
+	draws.missing = func(k int) { draws.statement(k, m.ir.Timeline(k).At(t), rewrite) }
 	return slices.Concat(draws.all(), rewrite(further...))
 }
 
@@ -138,7 +138,7 @@ func (b *batch) checkSimulated() error {
 	first := math.MaxInt
 	var failed []bool
 	for k, column := range values {
-		timeline := m.timeline(k)
+		timeline := m.ir.Timeline(k)
 		for at, value := range column {
 			if value-value != 0 && timeline.At(at/b.lanes) != nil && (k < len(m.ir.States) || !m.data.Between(at/b.lanes)) {
 				if failed == nil {
@@ -163,7 +163,7 @@ func (b *batch) checkSimulated() error {
 	cause := scene.explain()
 	if cause == nil {
 		k := slices.IndexFunc(values, func(column []float64) bool { return math.IsInf(column[first], 0) })
-		cause = source.Errorf(m.timeline(max(k, 0)).At(t).Span, "the value drawn is not a finite number")
+		cause = source.Errorf(m.ir.Timeline(max(k, 0)).At(t).Span, "the value drawn is not a finite number")
 	}
 	return &ssm.SimulationFailure{Failed: failed, Cause: fmt.Errorf("the simulation failed at time step %d\n%w", t+1, cause)}
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
@@ -24,10 +25,11 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 	if m.panel != nil {
 		return m.steeredPanel(parameters)
 	}
-	if !m.maySteer() {
+	transitions := m.steerable()
+	if transitions == nil {
 		return nil
 	}
-	psi, ok := m.laplace(parameters)
+	psi, ok := m.laplace(transitions, parameters)
 	if !ok {
 		return nil
 	}
@@ -45,34 +47,29 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 	return steps
 }
 
-func (m *Model) maySteer() bool {
+// steerable returns each phase's transitions as equations in the states of the time before, if the model can be steered.
+func (m *Model) steerable() (transitions [][]*analysis.Equation) {
 	if !m.auto || m.proposal != Bootstrap || len(m.ir.States) == 0 || m.shape.Lags || m.shape.PairPotential ||
 		slices.ContainsFunc(m.data.Columns, func(column []float64) bool { return column == nil }) {
-		return false
+		return nil
 	}
-	previous := m.everyState(1)
 	for t := range m.ir.Phases() {
-		for _, state := range m.ir.States {
-			law := state.At(t).Normal()
-			if law == nil || expr.Union(leafSources)(law.Args[1])&perParticle != 0 || len(currentStates(law.Args[0])) > 0 {
-				return false
+		equations := make([]*analysis.Equation, len(m.ir.States))
+		for state := range equations {
+			e, _ := analysis.Gaussian(m.ir, state, t, analysis.AnyState)
+			if e == nil || e.SD == nil || slices.ContainsFunc(e.Leaves, analysis.AnyCurrent) {
+				return nil
 			}
-			if _, _, affine := expr.Affine(law.Args[0], previous); !affine {
-				return false
+			equations[state] = e
+		}
+		for _, term := range m.terms(t)[len(equations):] {
+			if len(analysis.AnyCurrent.Leaves(term)) > 1 {
+				return nil
 			}
 		}
-		if slices.ContainsFunc(m.terms(t)[len(previous):], func(term *expr.Node) bool { return len(currentStates(term)) > 1 }) {
-			return false
-		}
+		transitions = append(transitions, equations)
 	}
-	return true
-}
-
-func (m *Model) everyState(lag int) (leaves []*expr.Node) {
-	for k := range m.ir.States {
-		leaves = append(leaves, m.ir.Graph.Leaf(expr.State, k, lag))
-	}
-	return leaves
+	return transitions
 }
 
 // A twisting is a copy of a model and its data, being rewritten.
@@ -83,8 +80,8 @@ type twisting struct {
 	shifted map[*expr.Node]*expr.Node
 }
 
-// A bell is log psi(x) = slope (x - centre) - curvature (x - centre)^2 / 2, at each time.
-type bell[T any] struct{ centre, slope, curvature T }
+// A gaussianPotential is log psi(x) = slope (x - centre) - curvature (x - centre)^2 / 2, at each time.
+type gaussianPotential[T any] struct{ centre, slope, curvature T }
 
 // correction is the law of a pseudo-observation whose log density is its argument.
 var correction = &family.Family{
@@ -92,11 +89,11 @@ var correction = &family.Family{
 	LogDensity: func(_ *expr.Node, args []*expr.Node) *expr.Node { return args[0] },
 }
 
-func (w *twisting) twist(k int, psi bell[[]float64], phases int) {
+func (w *twisting) twist(k int, psi gaussianPotential[[]float64], phases int) {
 	last := w.data.Steps - 1
-	now := bell[*expr.Node]{w.column(psi.centre), w.column(psi.slope), w.column(psi.curvature)}
+	now := gaussianPotential[*expr.Node]{w.column(psi.centre), w.column(psi.slope), w.column(psi.curvature)}
 	// After the last time psi is 1.
-	next := bell[*expr.Node]{w.column(later(psi.centre, psi.centre[last])), w.column(later(psi.slope, 0)), w.column(later(psi.curvature, 0))}
+	next := gaussianPotential[*expr.Node]{w.column(later(psi.centre, psi.centre[last])), w.column(later(psi.slope, 0)), w.column(later(psi.curvature, 0))}
 	state, x := w.States[k], w.Graph.Leaf(expr.State, k, 0)
 	var moves, corrections []*ir.Statement
 	for t := range phases {
@@ -132,7 +129,7 @@ func (q quadratic) at(x *expr.Node) *expr.Node {
 // over returns q(mean) - divisor(x). Where the mean reads no state but x, that is
 // one quadratic, which halves a particle's work.
 func (q quadratic) over(mean *expr.Node, divisor quadratic, x *expr.Node) *expr.Node {
-	if !slices.Equal(currentStates(mean), []int{x.Index}) {
+	if !slices.Equal(analysis.AnyCurrent.States(mean), []int{x.Index}) {
 		return q.at(mean).Sub(divisor.at(x))
 	}
 	factor, atCentre := expr.Derivative(mean, x), given(mean, 0, divisor.centre)
@@ -144,7 +141,7 @@ func (q quadratic) over(mean *expr.Node, divisor quadratic, x *expr.Node) *expr.
 }
 
 // logIntegral returns the log of the mean of psi under a normal law, as a function of the law's mean.
-func logIntegral(psi bell[*expr.Node], sd *expr.Node) quadratic {
+func logIntegral(psi gaussianPotential[*expr.Node], sd *expr.Node) quadratic {
 	shrink := psi.curvature.Mul(sd.Square()).Plus(1)
 	inverse := sd.Const(1).Div(shrink)
 	linear := psi.slope.Mul(inverse)

@@ -33,7 +33,7 @@ func (m *Model) vetoes(t int, terms []*expr.Node) (vetoes []*expr.Node) {
 	seen := make([]bool, len(terms))
 	var visit func(k, lag int)
 	visit = func(k, lag int) {
-		s := m.timeline(k).At(t)
+		s := m.ir.Timeline(k).At(t)
 		if lag > 0 || seen[k] || s == nil {
 			return
 		}
@@ -62,7 +62,7 @@ func restricts(s *ir.Statement) bool {
 // readsRestricted reports whether any variable with a restricted range is read.
 func (m *Model) readsRestricted() bool {
 	for k := range m.read {
-		if slices.ContainsFunc(m.timeline(k).Statements(), restricts) {
+		if slices.ContainsFunc(m.ir.Timeline(k).Statements(), restricts) {
 			return true
 		}
 	}
@@ -71,7 +71,7 @@ func (m *Model) readsRestricted() bool {
 
 func (m *Model) findReads() {
 	m.read = map[int]int{}
-	m.eachRead(m.everyExpression(), func(k, lag int) {
+	m.eachRead(m.ir.Expressions(), func(k, lag int) {
 		if least, isRead := m.read[k]; !isRead || lag < least {
 			m.read[k] = lag
 		}

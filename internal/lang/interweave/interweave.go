@@ -59,10 +59,10 @@ func (m Model) span(phase int) (from, to int) {
 // and a node that is 1 where it counts.
 func (m Model) statement(term, t int) (s *ir.Statement, x, present *expr.Node) {
 	if term < len(m.States) {
-		return m.States[term].At(t), m.state(term), m.Graph.Const(1)
+		return m.Timeline(term).At(t), m.state(term), m.Graph.Const(1)
 	}
-	observation := m.Observations[term-len(m.States)]
-	return observation.At(t), m.Graph.Leaf(expr.Data, observation.Column, 0), m.Graph.Leaf(expr.Present, observation.Column, 0)
+	column := m.Observations[term-len(m.States)].Column
+	return m.Timeline(term).At(t), m.Graph.Leaf(expr.Data, column, 0), m.Graph.Leaf(expr.Present, column, 0)
 }
 
 // The columns that passes read and write are State leaves. The path's come

@@ -17,7 +17,7 @@ type view struct {
 	solutions [][]*solution
 	// children are parameters that keep their standardised place in their prior,
 	// and so follow the parameters that it reads.
-	children map[int]stretch
+	children map[int]locationScale
 }
 
 // A solution gives a state as a formula.
@@ -70,17 +70,17 @@ func (m Model) newView(given string, solve func(t int, solutions []*solution)) v
 	return v
 }
 
-// A stretch is a law under which x, or its logarithm, is location + scale z.
-type stretch struct {
+// A locationScale is a law under which x, or its logarithm, is location + scale z.
+type locationScale struct {
 	location, scale *expr.Node
 	logarithmic     bool
 	// standard is the law of z.
 	standard ir.Law
 }
 
-func stretchOf(s *ir.Statement) (stretch, bool) {
+func locationScaleOf(s *ir.Statement) (locationScale, bool) {
 	if s == nil || s.Law == nil || s.Law.Lower != nil || s.Law.Upper != nil {
-		return stretch{}, false
+		return locationScale{}, false
 	}
 	standard, logarithmic := ir.Law{Family: s.Law.Family, Args: slices.Clone(s.Law.Args)}, s.Law.Family == family.Lookup("lognormal")
 	if logarithmic {
@@ -88,34 +88,34 @@ func stretchOf(s *ir.Statement) (stretch, bool) {
 	}
 	at, args := standard.Family.LocationScale, s.Law.Args
 	if at == nil {
-		return stretch{}, false
+		return locationScale{}, false
 	}
 	standard.Args[at.Location], standard.Args[at.Scale] = args[0].Const(0), args[0].Const(1)
-	return stretch{args[at.Location], args[at.Scale], logarithmic, standard}, true
+	return locationScale{args[at.Location], args[at.Scale], logarithmic, standard}, true
 }
 
 // linear returns the function of x that the law shifts and stretches.
-func (s stretch) linear(x *expr.Node) *expr.Node {
+func (s locationScale) linear(x *expr.Node) *expr.Node {
 	if s.logarithmic {
 		return x.Log()
 	}
 	return x
 }
 
-func (s stretch) standardised(x *expr.Node) *expr.Node {
+func (s locationScale) standardised(x *expr.Node) *expr.Node {
 	return s.linear(x).Sub(s.location).Div(s.scale)
 }
 
-func (s stretch) check() *expr.Node {
+func (s locationScale) check() *expr.Node {
 	zero := s.scale.Const(0)
 	return zero.Less(s.scale).Select(zero, zero.Const(math.NaN()))
 }
 
-func (m Model) children() map[int]stretch {
-	children := map[int]stretch{}
+func (m Model) children() map[int]locationScale {
+	children := map[int]locationScale{}
 	for k, parameter := range m.Parameters {
 		// A panel's shared parameter could not follow each group's conditional by itself.
-		if law, ok := stretchOf(&parameter.Prior); ok && (m.Group == "" || parameter.Own) && leavesOf(law.location, law.scale) != nil {
+		if law, ok := locationScaleOf(&parameter.Prior); ok && (m.Group == "" || parameter.Own) && leavesOf(law.location, law.scale) != nil {
 			children[k] = law
 		}
 	}
@@ -129,7 +129,7 @@ func (m Model) observed() map[int]bool {
 		if leaf.Op != expr.State {
 			continue
 		}
-		if _, ok := stretchOf(m.States[leaf.Index].At(last)); ok {
+		if _, ok := locationScaleOf(m.States[leaf.Index].At(last)); ok {
 			observed[leaf.Index] = true
 		}
 	}
@@ -138,7 +138,7 @@ func (m Model) observed() map[int]bool {
 
 func (m Model) holdInnovations(t int, except map[int]bool, solutions []*solution) {
 	for k, state := range m.States {
-		law, ok := stretchOf(state.At(t))
+		law, ok := locationScaleOf(state.At(t))
 		if !ok || except[k] {
 			continue
 		}
@@ -169,7 +169,7 @@ func (m Model) holdResiduals(t, choice int, solutions []*solution) {
 	terms := m.Terms(t)
 	for term := len(m.States); term < len(terms); term++ {
 		s, y, present := m.statement(term, t)
-		law, ok := stretchOf(s)
+		law, ok := locationScaleOf(s)
 		if !ok {
 			if s != nil && choice == 0 && m.holdPredictor(t, term, terms[term], taken, solutions) {
 				take(s.Roots()...)
@@ -246,7 +246,7 @@ func (m Model) isFree(x *expr.Node, t int) bool {
 
 // canFollow reports whether x is a continuous state of time t that an
 // observation's law reads in its location alone, and linearly.
-func (m Model) canFollow(x *expr.Node, t int, law stretch) bool {
+func (m Model) canFollow(x *expr.Node, t int, law locationScale) bool {
 	if !m.isFree(x, t) {
 		return false
 	}

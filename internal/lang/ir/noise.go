@@ -11,8 +11,8 @@ import (
 func (s *Statement) Noiseless() bool { return s.Normal() != nil && s.Law.Args[1].Is(0) }
 
 // MayVanish reports whether a coefficient is written so that it can be exactly 0, other than at
-// single values of the parameters: through that constant, a comparison or a column of the data.
-func MayVanish(n *expr.Node) bool {
+// single values of the parameters: through that constant, a comparison or a column that may hold a 0.
+func MayVanish(n *expr.Node, hasZero func(column int) bool) bool {
 	known := map[*expr.Node]bool{}
 	var vanishes func(*expr.Node) bool
 	vanishes = func(n *expr.Node) bool {
@@ -24,7 +24,9 @@ func MayVanish(n *expr.Node) bool {
 		switch n.Op {
 		case expr.Const:
 			may = n.Is(0)
-		case expr.Data, expr.FirstData, expr.Present, expr.Floor, expr.Less, expr.LessEqual, expr.Equal:
+		case expr.Data, expr.FirstData:
+			may = hasZero(n.Index)
+		case expr.Present, expr.Floor, expr.Less, expr.LessEqual, expr.Equal:
 			may = true
 		case expr.Exp:
 		case expr.Add:
