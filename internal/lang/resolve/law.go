@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -12,19 +13,14 @@ import (
 	"github.com/mote/mote/internal/symbolic/family"
 )
 
-// The distributions of vectors, which are rewritten in terms of scalar ones.
-const (
-	multiNormal = "multi_normal"
-	dirichlet   = "dirichlet"
-)
-
 // A law is a distribution of a scalar or an array, with its arguments evaluated.
 type law struct {
 	*syntax.Law
 	// shape is what the arguments ask of the value.
 	shape []int
-	// family is nil for a distribution of vectors.
+	// One of family and vector is set.
 	family       *family.Family
+	vector       *vectorLaw
 	args         []array
 	lower, upper *array
 }
@@ -43,12 +39,11 @@ var foreignLaws = map[string]string{
 }
 
 func (r *resolver) law(written *syntax.Law) *law {
-	l := &law{Law: written, family: family.Lookup(written.Text)}
+	l := &law{Law: written, family: family.Lookup(written.Text), vector: vectorLaws[written.Text]}
 	switch {
-	case l.Text == multiNormal:
-		r.multiNormalArguments(l)
-	case l.Text == dirichlet:
-		r.dirichletArguments(l)
+	case l.vector != nil:
+		l.checkArity(l.vector.args...)
+		l.vector.evaluate(r, l)
 	case l.family == nil:
 		panic(unknownLaw(written))
 	case l.family.Variadic:
@@ -71,7 +66,7 @@ func unknownLaw(written *syntax.Law) *source.Error {
 	if _, ok := functions[written.Text]; ok {
 		return fault.WithHint("For a formula, write = in place of ~.")
 	}
-	names := slices.Concat(family.Names(), []string{multiNormal, dirichlet})
+	names := slices.Concat(family.Names(), slices.Sorted(maps.Keys(vectorLaws)))
 	return suggest(fault.WithHint("There are %s.", strings.Join(names, ", ")), written.Text, names)
 }
 
@@ -147,17 +142,12 @@ type drawer func(e *element, law *ir.Law) *expr.Node
 
 // factorise hands draw the law of each element, given those before it.
 func (r *resolver) factorise(l *law, elements []*element, draw drawer) {
-	switch l.Text {
-	case multiNormal:
-		for vector := range slices.Chunk(elements, l.shape[0]) {
-			r.chainNormals(l, vector, draw)
-		}
-	case dirichlet:
-		r.breakSticks(l, elements)
-	default:
-		for k, e := range elements {
-			draw(e, r.scalarLaw(l, k))
-		}
+	if l.vector != nil {
+		r.factoriseVectors(l, elements, draw)
+		return
+	}
+	for k, e := range elements {
+		draw(e, r.scalarLaw(l, k))
 	}
 }
 
