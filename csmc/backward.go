@@ -1,6 +1,7 @@
 package csmc
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/mote/mote/internal/particle/propagate"
@@ -64,6 +65,10 @@ func (f *Forward[S]) newBackward(rule Rule, origin Origin) *Backward[S] {
 // Run draws a path into out, which must not be the reference. A chain that has
 // failed keeps its reference, and the first such *ssm.Failure is returned.
 func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
+	return b.run(context.Background(), out, rng)
+}
+
+func (b *Backward[S]) run(ctx context.Context, out ssm.States[S], rng *random.Stream) error {
 	f := b.forward
 	if out.Len() != len(b.Slots) || f.Reference.Len() == 0 || rng.Lanes() != f.Lanes {
 		return fmt.Errorf("the pass needs a finished forward pass, a path of %d elements and a stream of %d lanes", len(b.Slots), f.Lanes)
@@ -73,6 +78,9 @@ func (b *Backward[S]) Run(out ssm.States[S], rng *random.Stream) error {
 	}
 	var later []int
 	for t := len(f.frames) - 1; t >= 0; t-- {
+		if f.cancelled(ctx, t) {
+			return ctx.Err()
+		}
 		frame, chosen := &f.frames[t], row(b.Slots, t, f.Lanes)
 		if f.outgrowsCache && t >= prefetched {
 			f.prefetch(t - prefetched)

@@ -128,7 +128,7 @@ func (c *Chain[S]) Sweep(ctx context.Context, key random.Key) error {
 	if err := c.forward.Run(ctx, c.path, c.rng); err != nil && !isFailure(err) {
 		return err
 	}
-	err := c.backward.Run(c.spare, c.rng)
+	err := c.backward.run(ctx, c.spare, c.rng)
 	if err == nil || isFailure(err) {
 		c.path, c.spare = c.spare, c.path
 	}

@@ -168,7 +168,7 @@ func (f *Forward[S]) Run(ctx context.Context, reference ssm.States[S], rng *rand
 	f.Reference = reference
 	f.failures.Clear()
 	for t := range f.frames {
-		if t&255 == 1 && ctx.Err() != nil {
+		if f.cancelled(ctx, t) {
 			return f.abandon(ctx.Err())
 		}
 		if f.frames[t].first {
@@ -182,6 +182,11 @@ func (f *Forward[S]) Run(ctx context.Context, reference ssm.States[S], rng *rand
 		f.propagate(t, rng)
 	}
 	return f.failures.First()
+}
+
+// cancelled asks ctx at every step of a large pass, and at some steps of a small one, where asking would show in the time.
+func (f *Forward[S]) cancelled(ctx context.Context, t int) bool {
+	return (t&15 == 1 || f.Particles >= 64) && ctx.Err() != nil
 }
 
 // begin makes the first step of a series.

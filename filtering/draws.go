@@ -1,6 +1,8 @@
 package filtering
 
 import (
+	"cmp"
+	"context"
 	"math/rand/v2"
 
 	"github.com/mote/mote/internal/particle/propagate"
@@ -14,7 +16,7 @@ import (
 const finalDraws = 4000
 
 // drawFinal draws from a finished filter by weight, so that the draws need none.
-func drawFinal[S any](model ssm.Model[S], filter *smc.Filter[S], options Options) ([]summary.Draw, error) {
+func drawFinal[S any](ctx context.Context, model ssm.Model[S], filter *smc.Filter[S], options Options) ([]summary.Draw, error) {
 	measurer, err := ssm.MeasurerOf(model.Shape(), filter.Batch())
 	if err != nil {
 		return nil, err
@@ -36,7 +38,8 @@ func drawFinal[S any](model ssm.Model[S], filter *smc.Filter[S], options Options
 	path := ssm.NewStates[S](model.Shape().Columns, model.Steps())
 	var values []float64
 	for k := range positions {
-		if err := filter.TraceBack(path, positions[k:k+1]); err != nil {
+		options.Progress.Tell("tracing paths", k, len(positions))
+		if err := cmp.Or(ctx.Err(), filter.TraceBack(path, positions[k:k+1])); err != nil {
 			return nil, err
 		}
 		values = values[:0]

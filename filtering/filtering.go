@@ -111,9 +111,11 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 }
 
 func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
-	if solver, err := findSolver(model, options); err != nil {
+	solver, err := findSolver(model, options)
+	if err != nil {
 		return nil, err
-	} else if solver != nil {
+	}
+	if solver != nil {
 		return runExact(ctx, solver, options)
 	}
 	options.Resampling = cmp.Or(options.Resampling, smc.Systematic)
@@ -192,9 +194,13 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	result.States, result.Predictions = newSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
 	filter, estimate := run.filter, run.newEstimate()
 	// Progress is told about once in this many particle-steps.
-	const workPerReport = 1 << 20
+	const workPerReport = 1 << 14
+	options.Progress.Tell("filtering", 0, model.Steps())
 	for t := range model.Steps() {
-		if err := cmp.Or(ctx.Err(), run.step(estimate, options.Quantiles != nil && options.Quantiles(t))); err != nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := run.step(estimate, options.Quantiles != nil && options.Quantiles(t)); err != nil {
 			return nil, err
 		}
 		result.record(estimate)
@@ -209,7 +215,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	}
 	result.LogLikelihood, result.DistinctAncestors = filter.LogLikelihood(0), filter.DistinctAncestors(0)
 	if options.Final || options.Paths != nil {
-		result.Final, err = drawFinal(model, filter, options)
+		result.Final, err = drawFinal(ctx, model, filter, options)
 	}
 	return result, err
 }

@@ -75,6 +75,9 @@ func replicate[S any](ctx context.Context, model ssm.Model[S], options Options, 
 	run := func(from, to int) ([]float64, error) {
 		var mutex sync.Mutex
 		logs, done := make([]float64, start(to)-start(from)), start(from)
+		if replicates > 1 {
+			options.Progress.Tell("replicates", done, replicates)
+		}
 		return logs, parallel.Each(len(filters), to-from, func(worker, k int) (err error) {
 			batch := from + k
 			out := logs[start(batch)-start(from) : start(batch+1)-start(from)]
@@ -89,7 +92,8 @@ func replicate[S any](ctx context.Context, model ssm.Model[S], options Options, 
 			}
 			mutex.Lock()
 			defer mutex.Unlock()
-			if done += len(out); replicates > 1 {
+			done += len(out)
+			if replicates > 1 {
 				options.Progress.Tell("replicates", done, replicates)
 			}
 			return err

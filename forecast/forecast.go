@@ -91,8 +91,12 @@ func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*R
 	const purpose = 1 << 17 // unlike any of the run that gave the start
 	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose})
 	for step := range options.Steps {
+		options.Progress.Tell("forecasting", step, options.Steps)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		columns, err := f.Next(rng)
-		if err = cmp.Or(ctx.Err(), err); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		for k, values := range columns {
@@ -101,8 +105,8 @@ func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*R
 			s.Mean, s.SD = append(s.Mean, mean), append(s.SD, sd)
 			s.Q05, s.Q50, s.Q95 = append(s.Q05, q[0]), append(s.Q50, q[1]), append(s.Q95, q[2])
 		}
-		options.Progress.Tell("forecasting", step+1, options.Steps)
 	}
+	options.Progress.Tell("forecasting", options.Steps, options.Steps)
 	result.States, result.Observations = slices.Clip(series[:len(result.StateNames)]), series[len(result.StateNames):]
 	return result, nil
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -42,12 +43,12 @@ func (e *Experiment) newDrawingMeter(forward *csmc.Forward[float64]) (*drawingMe
 	return m, nil
 }
 
-func (m *drawingMeter) measure(_ context.Context, w *worker, key random.Key) error {
+func (m *drawingMeter) measure(ctx context.Context, w *worker, key random.Key) error {
 	m.findGaps(w.reference)
 	for k, pass := range m.passes {
 		w.watch.skip()
 		w.rng.Reset(key)
-		if err := fatal(pass.Run(m.output, w.rng)); err != nil {
+		if err := cmp.Or(fatal(pass.Run(m.output, w.rng)), ctx.Err()); err != nil {
 			return err
 		}
 		w.watch.lap(&w.watch.Backward[k])

@@ -85,6 +85,7 @@ func (e *Experiment) runPart(ctx context.Context, part *Part, particles, from, t
 		mutex       sync.Mutex
 		done, total = 0, min(to*BatchSize, e.Replicates) - from*BatchSize
 	)
+	e.options.Progress.Tell(stage, 0, total)
 	err := parallel.Each(len(workers), to-from, func(k, batch int) (err error) {
 		if workers[k] == nil {
 			if workers[k], err = e.newWorker(particles); err != nil {

@@ -76,6 +76,9 @@ func (e *Experiment) newWorker(particles int) (*worker, error) {
 }
 
 func (w *worker) run(ctx context.Context, batch int) (Block, error) {
+	if err := ctx.Err(); err != nil {
+		return Block{}, err
+	}
 	key := random.Key{Seed: w.Seed, Purpose: simulating, Chain: uint64(batch * BatchSize)}
 	w.rng.Reset(key)
 	err := w.simulator.Simulate(w.reference, w.rng)

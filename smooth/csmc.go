@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 func runCSMC[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
@@ -98,7 +99,7 @@ func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, o
 	if options.Particles != 0 && (options.Warmup != nil || !sweeps.Affordable(options.Particles, bytes)) {
 		return untried, nil
 	}
-	options.Progress.Tell("pilot run", 0, 0)
+	options.Progress.Tell(summary.Pilot, 0, 0)
 	sweep.Lanes = chains.GroupSize
 	group, err := sweeps.NewSweeper(model, sweep)
 	if err != nil {

@@ -18,6 +18,12 @@ func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
 	return collapsed.Choose(model, particles, o.Method, CSMC)
 }
 
+// IsExact says whether Run would use the method Exact.
+func IsExact[S any](model ssm.Model[S], options Options) bool {
+	solver, _ := findSolver(model, options)
+	return solver != nil
+}
+
 func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Result, error) {
 	described, err := collapsed.Describe(ctx, solver, collapsed.Options{Smooth: true, Seed: options.Seed, ESS: options.ESS, Progress: options.Progress})
 	if err != nil {
@@ -28,7 +34,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 		if sampling.Draws == 0 {
 			sampling.Draws = int(math.Ceil(min(sampling.ESS, float64(sampling.MaxDraws)) / float64(sampling.Chains)))
 		}
-		sampling.Warmup, sampling.Quantiles = nil, false
+		sampling.Warmup, sampling.Quantiles, sampling.Interim = nil, false, nil
 		var drawn *chains.Result
 		drawn, err = chains.Run(ctx, collapsed.Independent(solver), sampling)
 		if drawn == nil {

@@ -77,7 +77,8 @@ type Result struct {
 // Run returns them together with the context's error.
 func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
 	var err error
-	if options.Sampling, err = options.Completed(); err != nil {
+	options.Sampling, err = options.Completed()
+	if err != nil {
 		return nil, err
 	}
 	if err := propagate.Check(model, 1, 1); err != nil {
@@ -98,9 +99,11 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	if options.Trigger != (smc.Trigger{}) && options.Trigger.Fraction() != 1 {
 		return nil, errors.New("a Trigger is for ffbs: conditional SMC resamples at every step")
 	}
-	if solver, err := findSolver(model, options); err != nil {
+	solver, err := findSolver(model, options)
+	if err != nil {
 		return nil, err
-	} else if solver != nil {
+	}
+	if solver != nil {
 		return runExact(ctx, solver, options)
 	}
 	return runCSMC(ctx, model, options)

@@ -75,16 +75,16 @@ func (p Problem) String() string { return Wording{}.Problem(p) }
 
 func (p Problem) undefined() bool { return !(p.Value > 0) }
 
-// severity orders problems of one figure. Both ratios are roughly the factor by
-// which the run is too short.
-func (p Problem) severity() Number {
+// Shortfall is roughly the factor by which the run is too short: the ESS grows, and
+// R-hat - 1 falls, in proportion to the draws. It is +Inf if the figure is undefined.
+func (p Problem) Shortfall() float64 {
 	switch {
 	case p.undefined():
-		return Number(math.Inf(1))
-	case p.Figure == ESS:
-		return p.Limit / p.Value
+		return math.Inf(1)
+	case p.Figure == RHat:
+		return float64((p.Value - 1) / (p.Limit - 1))
 	default:
-		return (p.Value - 1) / (p.Limit - 1)
+		return float64(p.Limit / p.Value)
 	}
 }
 
@@ -106,7 +106,7 @@ func Judge(targetESS float64, parameters, states []Mixing) Verdict {
 	for _, state := range states {
 		verdict.include(state, targetESS, MaxStateRHat)
 	}
-	slices.SortStableFunc(verdict.Problems, func(a, b Problem) int { return cmp.Compare(b.severity(), a.severity()) })
+	slices.SortStableFunc(verdict.Problems, func(a, b Problem) int { return cmp.Compare(b.Shortfall(), a.Shortfall()) })
 	verdict.Converged = len(verdict.Problems) == 0
 	return verdict
 }

@@ -3,6 +3,8 @@ package summary
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -29,6 +31,20 @@ func (words Wording) time(t int) string {
 	return words.Time(t)
 }
 
+var timeStep = regexp.MustCompile(`time step \d+`)
+
+// Message rewords the text of an error or a reason, in which mote names a time as "time step 17".
+// It takes text because that is how checkpoints keep the failures that a warning later tells of.
+func (words Wording) Message(text string) string {
+	if words.Time == nil {
+		return text
+	}
+	return timeStep.ReplaceAllStringFunc(text, func(step string) string {
+		t, _ := strconv.Atoi(strings.TrimPrefix(step, "time step "))
+		return words.time(t)
+	})
+}
+
 // Warning words a warning in whole sentences.
 func (words Wording) Warning(w Warning) string {
 	const (
@@ -39,13 +55,14 @@ func (words Wording) Warning(w Warning) string {
 	if (w.Kind == Collapse || w.Kind == LowESS) && w.Count > 1 {
 		when += fmt.Sprintf(" (the worst of %d such times)", w.Count)
 	}
+	cause := words.Message(fmt.Sprint(w.Cause))
 	switch w.Kind {
 	case InvalidProposals:
 		return fmt.Sprintf("%d of %d proposals were rejected because the model is not valid there, "+
-			"so the posterior leaves such values out. %s The first failed %v", w.Count, w.Total, mend, w.Cause)
+			"so the posterior leaves such values out. %s The first failed %v", w.Count, w.Total, mend, cause)
 	case InvalidLikelihoods:
 		return fmt.Sprintf("The model was not valid at %d of %d values of the parameters, whose likelihood was taken as zero. "+
-			"The evidence then falls short by their share of the prior. %s One failed %v", w.Count, w.Total, mend, w.Cause)
+			"The evidence then falls short by their share of the prior. %s One failed %v", w.Count, w.Total, mend, cause)
 	case InvalidPriorDraws:
 		return fmt.Sprintf("%d of %d draws from the prior were not valid, or too extreme for floating point, "+
 			"and their likelihood was taken as zero.", w.Count, w.Total)
@@ -66,7 +83,7 @@ func (words Wording) Warning(w Warning) string {
 			"and its standard error is too small. Use more %s.", w.Value, particles)
 	case FailedReplicates:
 		return fmt.Sprintf("with %d particles, %d of %d replicates failed, and the figures describe only the others. In one of them, %v",
-			w.Particles, w.Count, w.Total, w.Cause)
+			w.Particles, w.Count, w.Total, cause)
 	case OneAncestor:
 		return fmt.Sprintf("All the paths share one ancestor at %s, so up to there they are one path and show no uncertainty. "+
 			"Smooth the states for paths that do.", when)

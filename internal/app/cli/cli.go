@@ -7,11 +7,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -60,6 +58,7 @@ type env struct {
 	ctx            context.Context
 	stdin          io.Reader
 	stdout, stderr *textWriter
+	progress       *progress
 	parsed         *kong.Context
 	// replay is nil unless the command is being run again, by resume or merge.
 	replay *replay
@@ -79,10 +78,14 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int)
 			status = statusFailed
 		}
 	}()
-	// The first interrupt keeps what has been drawn; a second ends the process.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
+	e.progress = newProgress(stderr, time.Now)
+	e.stderr.shares = e.progress
+	if sameDestination(stdout, stderr) {
+		e.stdout.shares = e.progress
+	}
+	defer e.progress.run()()
+	ctx, release := e.progress.onInterrupt()
+	defer release()
 	e.ctx = ctx
 	return e.finish(e.run(args))
 }
@@ -119,6 +122,7 @@ func (e *env) run(args []string) error {
 	if err := e.replay.supply(parsed); err != nil {
 		return err
 	}
+	e.progress.begin(parsed.Selected().Name)
 	return parsed.Run(&inner)
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/sys/phrase"
-	"github.com/mote/mote/ssm"
 )
 
 // An output is where one run's progress and results go.
@@ -65,8 +62,7 @@ type file struct {
 // produce is the course of every run: it claims the run folder, calls run,
 // and shows and writes the result.
 func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*output) (*result, error)) (err error) {
-	o := &output{outputFlags: flags, env: e, problem: p, seed: seed.seed(), progress: newProgress(e.stderr.to)}
-	defer o.progress.stop()
+	o := &output{outputFlags: flags, env: e, problem: p, seed: seed.seed(), progress: e.progress}
 	if err := o.claimFolder(seed); err != nil {
 		return usage(err)
 	}
@@ -77,15 +73,20 @@ func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*o
 	if err := o.begin(); err != nil {
 		return err
 	}
+	if o.folder != nil && resumable(e.parsed) != nil {
+		o.progress.resumableFrom(o.Out)
+	}
 	e.note(p.notes()...)
 	r, err := run(o)
-	o.progress.stop()
 	if err != nil {
-		return p.locate(err)
+		return locate(err, p.times)
 	}
 	if r, err = o.conclude(r); err != nil {
 		return err
 	}
+	// An interrupt that has come already asks for these results. A later one does not wait for them.
+	o.progress.keep(e.ctx.Err() != nil)
+	o.progress.tell(phaseWriting, 0, 0)
 	return o.emit(r)
 }
 
@@ -93,15 +94,6 @@ func (e *env) note(notes ...string) {
 	for _, note := range notes {
 		fmt.Fprintln(e.stderr, "note:", note)
 	}
-}
-
-// locate adds the data's own label to the time of a failure.
-func (p *problem) locate(err error) error {
-	failure, ok := errors.AsType[*ssm.Failure](err)
-	if times := p.times; ok && (failure.Time < len(times.Labels) || times.Groups != nil) {
-		return fmt.Errorf("%w\n(time step %d is %s)", err, failure.Time+1, phrase.Printable(times.Describe(failure.Time)))
-	}
-	return err
 }
 
 // emit shows the result even if it cannot be saved, so that the run is not lost.
@@ -123,6 +115,8 @@ func (o *output) emit(r *result) error {
 			unsaved = o.writeError(err)
 		}
 	}
+	o.progress.hide()
+	o.progress.keep(true)
 	stdout := bufio.NewWriter(o.env.stdout)
 	var unshown error
 	if o.JSON {
@@ -143,7 +137,7 @@ func (o *output) showWarnings(s *runfolder.Summary) {
 	seen := !o.JSON && s.Verdict != nil && sameDestination(o.env.stdout.to, o.env.stderr.to)
 	for _, warning := range s.Warnings {
 		if seen {
-			warning = strings.TrimSpace(strings.TrimPrefix(warning, sentence(s.Verdict.String())))
+			warning = strings.TrimSpace(strings.TrimPrefix(warning, o.verdict(*s.Verdict)))
 		}
 		if warning != "" {
 			fmt.Fprintln(o.env.stderr, "warning:", warning)

@@ -27,6 +27,7 @@ func (c *smoothCommand) ffbs(o *output) (*result, error) {
 	if options.Paths, err = o.pathSink(nil); err != nil {
 		return nil, err
 	}
+	o.progress.starts(string(smooth.FFBS))
 	smoothed, err := smooth.Run(o.env.ctx, model, options)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func (c *smoothCommand) ffbs(o *output) (*result, error) {
 	r.heading = fmt.Sprintf("Smoothed by forward filtering and backward sampling: %d particles, %s resampling, %s proposal.\n%d replicates of %s",
 		s.Particles, s.Resampling, s.Proposal, s.Chains, phrase.Count(s.Draws, "path"))
 	if !smoothed.Verdict.Converged {
-		r.warn(sentence(smoothed.Verdict.String()) + " Use more --particles, or --method csmc, which needs far fewer.")
+		r.warn(o.verdict(smoothed.Verdict) + " Use more --particles, or --method csmc, which needs far fewer.")
 	}
 	r.note(slices.Concat(densityNotes(model), proposalNotes(c.Proposal, model), smoothed.Reasons)...)
 	return r, nil

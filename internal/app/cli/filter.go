@@ -44,6 +44,7 @@ func (c *filterCommand) Run(e *env) error {
 		return usagef("--replicates is %d; the most is %d", c.Replicates, filtering.MaxReplicates)
 	}
 	if c.Data == streamName {
+		e.progress.hide() // each row is answered as it arrives
 		return c.stream(e)
 	}
 	p, err := load(c.modelFlags, c.dataFlags)
@@ -65,6 +66,11 @@ func (c *filterCommand) filter(o *output) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
+	method := filtering.Particle
+	if filtering.IsExact(model, options) {
+		method = filtering.Exact
+	}
+	o.progress.starts(string(method) + " filter")
 	filtered, err := filtering.Run(o.env.ctx, model, options)
 	if err != nil {
 		return nil, err

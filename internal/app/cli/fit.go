@@ -56,31 +56,32 @@ func (c *fitCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	options, err := c.options(model)
+	options, method, err := c.options(model)
 	if err != nil {
 		return err
 	}
+	e.progress.starts(string(method))
 	return e.produce(p, c.seedFlags, c.outputFlags, func(o *output) (*result, error) { return c.fit(o, model, options) })
 }
 
-// options returns all but the Sampling, once it has found a method that takes them.
-func (c *fitCommand) options(model *compile.Model) (options fit.Options, err error) {
+// options returns all but the Sampling, and the method that takes them.
+func (c *fitCommand) options(model *compile.Model) (options fit.Options, _ fit.Method, err error) {
 	options = fit.Options{Method: c.Method, Particles: int(c.Particles), Resampling: c.Resampling, Trigger: c.trigger()}
 	options.Chains, options.Warmup = int(c.Chains), (*int)(c.Warmup) // they bear on the method
 	if c.Rule != 0 {
 		options.Rule = c.Rule
 	}
 	if options.Init, err = assignments("init", c.Init, finiteNumber); err != nil {
-		return options, err
+		return options, "", err
 	}
 	if err := cmp.Or(c.check(1), checkRule(c.Rule, model), usage(initial.CheckInit(model.Prior(initial.Lanes), options.Init))); err != nil {
-		return options, err
+		return options, "", err
 	}
-	_, err = fit.Plan(model, options)
+	choice, err := fit.Plan(model, options)
 	if cause := model.NoDensity(); err != nil && cause != nil {
 		err = fmt.Errorf("%w\n%w", err, cause)
 	}
-	return options, usage(err)
+	return options, choice.Method, usage(err)
 }
 
 func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (_ *result, err error) {
@@ -103,10 +104,10 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 		o.addEvidence(r, fitted, heading)
 	}
 	if o.env.ctx.Err() == nil && fitted.Advice != nil {
-		r.summary.Warnings = slices.Concat([]string{sentence(fitted.Verdict.String())}, o.worded(fitted.Advice))
+		r.summary.Warnings = slices.Concat([]string{o.verdict(fitted.Verdict)}, o.worded(fitted.Advice))
 	}
 	r.warn(o.worded(fitted.Warnings)...)
-	r.note(slices.Concat(densityNotes(model), fitted.Reasons)...)
+	r.note(slices.Concat(densityNotes(model), o.located(fitted.Reasons))...)
 	if s := &r.summary; fitted.Rule != nil {
 		describeSweep(s, csmc.Options{
 			Particles: fitted.Particles, Rule: fitted.Rule, Resampling: fitted.Resampling, Parent: fitted.Parent, Origin: fitted.Origin,

@@ -83,8 +83,8 @@ func (f chainFlags) sampling(run runFlags, o *output) (sampling.Options, error) 
 	}
 	options, err := sampling.Options{
 		Seed: o.seed, Chains: int(f.Chains), Warmup: (*int)(f.Warmup), Draws: int(f.Draws), MaxDraws: int(f.MaxDraws),
-		ESS: float64(f.ESS), Threads: int(run.Threads), Quantiles: o.folder != nil || !o.JSON, Progress: o.progress.tell,
-		Shard: sampling.Shard(o.Shard),
+		ESS: float64(f.ESS), Threads: int(run.Threads), Quantiles: o.folder != nil || !o.JSON,
+		Progress: o.progress.tell, Interim: o.progress.judged, Shard: sampling.Shard(o.Shard),
 	}.Completed()
 	if err != nil {
 		return options, usage(err)

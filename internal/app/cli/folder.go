@@ -85,7 +85,7 @@ func (o *output) releaseFolder(cause error) {
 	_, unstreamed := errors.AsType[*fs.PathError](cause)
 	stopped := unwritten || unstreamed || errors.Is(cause, context.Canceled)
 	if resumable(o.env.parsed) != nil && (stopped && o.folder.Keep() || o.manifest.Interrupted) {
-		o.env.note(fmt.Sprintf("mote resume %s continues this run", o.Out))
+		o.env.note(resumeNote(o.Out))
 	}
 	if o.env.replay == nil {
 		o.folder.Close()
@@ -94,6 +94,8 @@ func (o *output) releaseFolder(cause error) {
 
 // checkpoint saves the state. A disk that is full may have room later, so the run goes on.
 func (o *output) checkpoint(state runfolder.State) error {
+	o.progress.keep(true)
+	defer func() { o.progress.keep(o.env.ctx.Err() != nil) }()
 	for _, flush := range o.streamed {
 		if err := flush(); err != nil {
 			return o.writeError(err)

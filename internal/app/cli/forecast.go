@@ -113,9 +113,12 @@ func sameFile(a, b string) bool {
 
 func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 	f.options.Seed, f.options.Progress = o.seed, o.progress.tell
+	o.progress.starts("forecast")
 	ahead, err := forecast.Run(o.env.ctx, f.compiled, f.start, f.options)
 	if err != nil {
-		return nil, err
+		whole := f.times
+		whole.Labels = slices.Concat(whole.Labels, f.labels)
+		return nil, locate(err, whole)
 	}
 	times := runfolder.Times{First: f.table.Steps}
 	if past := f.times; past.Labels != nil {

@@ -62,6 +62,7 @@ func (c *rulesCommand) Run(e *env) error {
 		if err != nil {
 			return nil, err
 		}
+		o.progress.starts("rules")
 		sums, err := o.ruleSums(experiment, c.Replicates)
 		if err != nil || o.Shard.Count > 0 {
 			return &result{summary: runfolder.Summary{Method: "rules"}}, err

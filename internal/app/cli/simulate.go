@@ -11,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 type simulateCommand struct {
@@ -66,11 +67,18 @@ func (c *simulateCommand) Run(e *env) error {
 	if c.Seed == nil {
 		e.note(fmt.Sprintf("the seed is %d", seed))
 	}
+	e.progress.starts("simulate")
+	tell := summary.Progress(e.progress.tell)
+	if e.stdout.shares != nil { // the line would land among the rows
+		e.progress.hide()
+		tell = nil
+	}
 	w, rng := table.NewWriter(e.stdout), random.New(seed)
 	for replicate := from; replicate < to; replicate++ {
+		tell.Tell("data sets", replicate-from, to-from)
 		rng.Reset(random.Key{Seed: seed, Chain: uint64(replicate)})
 		if err := cmp.Or(e.ctx.Err(), s.batch.Simulate(s.path, rng)); err != nil {
-			return cmp.Or(w.Flush(), err)
+			return cmp.Or(w.Flush(), locate(err, p.times))
 		}
 		if err := s.write(w, replicate, c.Replicates != 0); err != nil {
 			return err

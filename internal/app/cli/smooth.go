@@ -73,6 +73,11 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	if options.Paths, err = o.pathSink(nil); err != nil {
 		return nil, err
 	}
+	method := smooth.CSMC
+	if smooth.IsExact(model, options) {
+		method = smooth.Exact
+	}
+	o.progress.starts(string(method))
 	smoothed, err := smooth.Run(o.env.ctx, model, options)
 	if smoothed == nil {
 		return nil, err
@@ -84,7 +89,7 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	heading := fmt.Sprintf("Smoothed by conditional SMC: rule %v, %d particles, %v resampling, %v proposal.", sweep.Rule, sweep.Particles, sweep.Resampling, proposal)
 	r := o.chainResult("csmc", heading, &smoothed.Posterior, options.Sampling)
 	describeSweep(&r.summary, sweep, proposal)
-	r.note(slices.Concat(densityNotes(model), proposalNotes(c.Proposal, model), smoothed.Reasons)...)
+	r.note(slices.Concat(densityNotes(model), proposalNotes(c.Proposal, model), o.located(smoothed.Reasons))...)
 	return r, nil
 }
 

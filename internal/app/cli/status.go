@@ -21,6 +21,8 @@ const (
 // errNotConverged ends a command whose results, with the reason, have been shown.
 var errNotConverged = errors.New("not converged")
 
+var errInterrupted = errors.New("interrupted before there were results")
+
 // A usageError is a fault in the flags, the model or the data.
 type usageError struct{ error }
 
@@ -38,12 +40,13 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 // finish shows how a command ended, and returns its exit status.
 func (e *env) finish(err error) int {
+	e.progress.hide()
 	if unwritten := e.stdout.err; unwritten != nil && (err == nil || errors.Is(err, errNotConverged)) {
 		err = unwritten
 	}
 	status := statusOf(err)
 	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted before there were results")
+		err = errInterrupted
 	}
 	if status == statusFailed || status == statusUsage {
 		fmt.Fprintln(e.stderr, "mote:", err)

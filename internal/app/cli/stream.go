@@ -138,8 +138,12 @@ func (s *streaming) answer(row table.Row) error {
 	}
 	if e.Collapsed {
 		if s.collapses++; s.collapses == 1 {
-			fmt.Fprintf(s.stderr, "warning: The particles collapsed at t = %d: the weight lay on about %.0f of the %d, so the states there and the log-likelihood cannot be trusted. The ess column shows any further such rows.\n",
-				e.Time+1, e.ESS, s.filter.Particles)
+			words := summary.Wording{Option: flagOf}
+			if s.rows.LabelName != "" {
+				words.Time = func(int) string { return phrase.Printable(s.rows.LabelName + " " + row.Label) }
+			}
+			collapse := summary.Warning{Kind: summary.Collapse, Time: e.Time + 1, Value: e.ESS, Particles: s.filter.Particles}
+			fmt.Fprintln(s.stderr, "warning:", words.Warning(collapse), "The ess column shows any further such rows.")
 		}
 	}
 	s.figures = s.figures[:0]

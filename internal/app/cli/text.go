@@ -11,6 +11,8 @@ import (
 // passes: a character that a terminal would obey is spelled as in JSON, \u001b, so JSON keeps its meaning.
 type textWriter struct {
 	to io.Writer
+	// shares is nil unless the status line goes to the same place.
+	shares *progress
 	// err is the first failure, which the command reports however the writing code treated it.
 	err error
 	// cut is the start of a character whose end is yet to come, and text is room for one write.
@@ -40,6 +42,9 @@ func (w *textWriter) Write(given []byte) (int, error) {
 		rest = rest[size:]
 	}
 	w.cut, w.text = append([]byte(nil), rest...), text
+	if w.shares != nil {
+		defer w.shares.giveWay()()
+	}
 	if _, err := w.to.Write(text); err != nil {
 		if w.err == nil {
 			w.err = err

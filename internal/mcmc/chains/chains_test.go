@@ -169,15 +169,16 @@ func TestAnInterruptedRunResumesToTheSameDraws(t *testing.T) {
 	for k, stopIn := range []string{"warm-up", "sampling", "sampling"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		options.Threads, options.Checkpoint = 1+k, saveTo(&state)
-		options.Progress = func(stage string, _, _ int) {
-			if stage == stopIn {
+		before := state.Drawn
+		options.Progress = func(stage string, done, _ int) {
+			if stage == stopIn && done > before {
 				cancel()
 			}
 		}
 		partial, err := Run(ctx, walks(0.8), options)
 		cancel()
 		if !errors.Is(err, context.Canceled) || (partial == nil) != (stopIn == "warm-up") {
-			t.Fatalf("stopping in %s gave %v and %v", stopIn, partial, err)
+			t.Fatalf("stopping in %s gave draws: %v, and %v", stopIn, partial != nil, err)
 		}
 		options.Resume = new(state)
 	}

@@ -1,6 +1,8 @@
 package chains
 
 import (
+	"context"
+
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/summary"
@@ -19,7 +21,7 @@ func (r *runner) result() *Result {
 		ParameterNames: r.method.Parameters, StateNames: r.method.States,
 		UpdateRate: r.updateRate(), Joint: r.joint(), FinalTimes: r.options.FinalTimes,
 	}}
-	result.Parameters = eachParameter(r, func(w *diagnose.Workspace, _ string, draws [][]float64) summary.Quantity {
+	result.Parameters = eachParameter(context.Background(), r, func(w *diagnose.Workspace, _ string, draws [][]float64) summary.Quantity {
 		return w.Summarize(draws)
 	})
 	for p := range r.method.Parameters {
@@ -56,14 +58,14 @@ func (r *runner) parameterDraws(parameter int) (draws [][]float64) {
 	return draws
 }
 
-// eachParameter describes the parameters' draws, on all threads.
-func eachParameter[T any](r *runner, describe func(w *diagnose.Workspace, name string, draws [][]float64) T) []T {
+// eachParameter describes the parameters' draws, on all threads, until ctx is cancelled.
+func eachParameter[T any](ctx context.Context, r *runner, describe func(*diagnose.Workspace, string, [][]float64) T) []T {
 	names := r.method.Parameters
 	described := make([]T, len(names))
 	workspaces := make([]diagnose.Workspace, min(parallel.Threads(r.options.Threads), len(names)))
 	_ = parallel.Each(len(workspaces), len(names), func(worker, p int) error {
 		described[p] = describe(&workspaces[worker], names[p], r.parameterDraws(p))
-		return nil
+		return ctx.Err()
 	})
 	return described
 }

@@ -1,6 +1,7 @@
 package chains
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -14,6 +15,8 @@ const (
 	// The units meet about this often, to report, save and notice cancellation.
 	// No draw depends on where they meet.
 	meetingInterval = 150 * time.Millisecond
+	// An interrupt waits for an iteration that is shorter than longIteration, and cuts any other.
+	longIteration = 250 * time.Millisecond
 	// pathBuffer bounds the values that wait for the sink of whole paths.
 	pathBuffer = 1 << 22
 )
@@ -26,9 +29,12 @@ type runner struct {
 	sampling.Counters
 	// stride is the number of iterations from one meeting to the next.
 	stride int
+	// quick says that the last iterations were short enough to wait for.
+	quick bool
 	// nextTest is the number of draws at which convergence is tested next.
 	nextTest int
 	nextSave time.Time
+	watch
 }
 
 // Run samples by the method. If ctx is cancelled after the first draws, it
@@ -46,7 +52,8 @@ func Run(ctx context.Context, method Method, options sampling.Options) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	if err = r.sample(ctx); err != nil && err != ctx.Err() {
+	err = r.sample(ctx)
+	if err != nil && err != ctx.Err() {
 		return nil, err
 	}
 	if err := r.checkpoint(); err != nil {
@@ -55,6 +62,7 @@ func Run(ctx context.Context, method Method, options sampling.Options) (*Result,
 	if r.Drawn == 0 {
 		return nil, err
 	}
+	r.options.Progress.Tell(summary.Summarising, 0, 0)
 	return r.result(), err
 }
 
@@ -92,74 +100,96 @@ func (r *runner) start(ctx context.Context) error {
 }
 
 func (r *runner) sample(ctx context.Context) error {
-	if err := r.advance(ctx, summary.WarmingUp, &r.Warmed, r.warmup, (*unit).warm); err != nil {
+	if err := r.advance(ctx, warmUp, &r.Warmed, r.warmup); err != nil {
 		return err
 	}
+	r.quick, r.stride = false, 1 // a draw may cost more than an iteration of warm-up
+	r.nextVerdict = now().Add(verdictInterval)
 	if r.options.Draws > 0 {
-		return r.advance(ctx, summary.Sampling, &r.Drawn, r.options.Draws, (*unit).draw)
+		return r.advance(ctx, drawing, &r.Drawn, r.options.Draws)
 	}
+	most := mostDraws(r.options)
 	for {
-		if err := r.advance(ctx, summary.Sampling, &r.Drawn, min(r.nextTest, mostDraws(r.options)), (*unit).draw); err != nil {
+		if err := r.advance(ctx, drawing, &r.Drawn, min(r.nextTest, most)); err != nil {
 			return err
 		}
-		if r.Drawn >= mostDraws(r.options) {
+		if r.Drawn >= most {
 			return nil
 		}
-		verdict := r.judge()
+		verdict, err := r.judge(ctx)
+		if err != nil {
+			return err
+		}
 		test := failedTest(r.Drawn, r.options.ESS, verdict)
 		next := nextTest(test, r.options.ESS)
-		if verdict.Converged || r.method.Fits(r.options, min(next, mostDraws(r.options))) != nil {
+		if verdict.Converged || r.method.Fits(r.options, min(next, most)) != nil {
 			return nil
 		}
 		r.Tests, r.nextTest = append(r.Tests, test), next
 	}
 }
 
-// An iteration is (*unit).warm or (*unit).draw.
-type iteration func(u *unit, ctx context.Context, index int) error
+// A phase is warm-up or sampling. Each iteration moves a unit's chains, and then records them.
+type phase struct {
+	name   string
+	move   func(u *unit, ctx context.Context, iteration int) error
+	record func(u *unit, iteration int)
+}
 
-// advance iterates until a stage's counter reaches its target.
-func (r *runner) advance(ctx context.Context, stage string, done *int, target int, iterate iteration) error {
-	// An iteration that is cut short would leave a state that cannot be resumed.
-	uncut := context.WithoutCancel(ctx)
+var (
+	warmUp  = phase{summary.WarmingUp, (*unit).warm, func(*unit, int) {}}
+	drawing = phase{summary.Sampling, (*unit).draw, (*unit).record}
+)
+
+// advance iterates until a phase's counter reaches its target.
+func (r *runner) advance(ctx context.Context, p phase, done *int, target int) error {
 	for *done < target {
+		r.tell(p, *done, target)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		began, from, drawn := time.Now(), *done, r.Drawn
-		to := min(from+r.stride, target)
-		if err := r.iterate(uncut, from, to, iterate); err != nil {
+		began, from, drawn := now(), *done, r.Drawn
+		to, iterate := min(from+r.stride, target), r.iterateQuickly
+		if !r.quick {
+			to, iterate = from+1, r.iterateOnce
+		}
+		if err := iterate(ctx, p, from, to); err != nil {
 			return err
 		}
 		*done = to
 		if err := r.emitPaths(drawn); err != nil {
 			return err
 		}
-		r.pace(to-from, time.Since(began))
-		r.options.Progress.Tell(stage, to, target)
+		r.pace(to-from, now().Sub(began))
 		if !time.Now().Before(r.nextSave) {
 			if err := r.checkpoint(); err != nil {
 				return err
 			}
 		}
+		if to == target {
+			r.tell(p, to, target)
+		} else if r.verdictIsDue() {
+			_, _ = r.judge(ctx) // which fails only if ctx is cancelled, as the loop finds next
+		}
 	}
 	return nil
 }
 
-// iterate takes every unit through some iterations. Of several failures it
-// returns the earliest, which is the same wherever the units meet.
-func (r *runner) iterate(ctx context.Context, from, to int, iterate iteration) error {
+// iterateQuickly takes every unit through some short iterations, and cuts none of them.
+// Of several failures it returns the earliest, which is the same wherever the units meet.
+func (r *runner) iterateQuickly(ctx context.Context, p phase, from, to int) error {
 	type failure struct {
 		index int
 		err   error
 	}
-	failures := make([]failure, len(r.units))
+	failures, uncut := make([]failure, len(r.units)), context.WithoutCancel(ctx)
 	_ = parallel.Each(r.options.Threads, len(r.units), func(_, k int) error {
 		for index := from; index < to; index++ {
-			if err := iterate(r.units[k], ctx, index); err != nil {
+			if err := p.move(r.units[k], uncut, index); err != nil {
 				failures[k] = failure{index, err}
 				break
 			}
+			p.record(r.units[k], index)
 		}
 		return nil
 	})
@@ -172,10 +202,31 @@ func (r *runner) iterate(ctx context.Context, from, to int, iterate iteration) e
 	return first.err
 }
 
+// iterateOnce makes one iteration that may be long, and so lets ctx cut it short. That leaves
+// the samplers in no state to go on from, so each is saved beforehand, and nothing is
+// recorded until all have moved.
+func (r *runner) iterateOnce(ctx context.Context, p phase, index, _ int) error {
+	err := parallel.Each(r.options.Threads, len(r.units), func(_, k int) error {
+		if err := r.units[k].setAside(); err != nil || ctx.Err() != nil {
+			return err
+		}
+		return p.move(r.units[k], ctx, index)
+	})
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	return parallel.Each(r.options.Threads, len(r.units), func(_, k int) error {
+		r.units[k].aside = nil
+		p.record(r.units[k], index)
+		return nil
+	})
+}
+
 // pace sets the stride from the time that the last iterations took.
 func (r *runner) pace(iterations int, took time.Duration) {
 	const mostGrowth = 8
 	fitting := float64(iterations) * float64(meetingInterval) / float64(max(took, 1))
+	r.quick = took < longIteration*time.Duration(iterations)
 	most := math.MaxInt32
 	if r.options.Paths != nil {
 		most = pathBuffer / max(r.options.Chains*len(r.method.States)*r.method.Steps, 1)

@@ -51,14 +51,38 @@ func (u *unit) save() (groups []sampling.Group, err error) {
 			chains[lane].Tracker = tracked
 		}
 	}
+	saved, err := u.saveSampler()
+	if err != nil {
+		return nil, err
+	}
 	for members := range slices.Chunk(chains, GroupSize) {
-		var saved bytes.Buffer
-		if err := u.sampler.Save(len(groups), gob.NewEncoder(&saved)); err != nil {
-			return nil, err
-		}
-		groups = append(groups, sampling.Group{FirstChain: u.first + len(groups)*GroupSize, Sampler: saved.Bytes(), Chains: members})
+		g := len(groups)
+		groups = append(groups, sampling.Group{FirstChain: u.first + g*GroupSize, Sampler: saved[g], Chains: members})
 	}
 	return groups, nil
+}
+
+// saveSampler returns each group's state after the last whole iteration.
+func (u *unit) saveSampler() (groups [][]byte, err error) {
+	if u.aside != nil {
+		return u.aside, nil
+	}
+	for g := range (u.chains + GroupSize - 1) / GroupSize {
+		var saved bytes.Buffer
+		if err := u.sampler.Save(g, gob.NewEncoder(&saved)); err != nil {
+			return nil, err
+		}
+		groups = append(groups, saved.Bytes())
+	}
+	return groups, nil
+}
+
+// setAside keeps the sampler's state, if a checkpoint could come to need it.
+func (u *unit) setAside() (err error) {
+	if u.run.options.Checkpoint != nil {
+		u.aside, err = u.saveSampler()
+	}
+	return err
 }
 
 // snapshot returns a record that later draws, in either, leave alone.

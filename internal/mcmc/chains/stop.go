@@ -1,6 +1,7 @@
 package chains
 
 import (
+	"context"
 	"math"
 
 	"github.com/mote/mote/internal/mcmc/diagnose"
@@ -23,8 +24,7 @@ func failedTest(draws int, wantedESS float64, verdict summary.Verdict) sampling.
 	test := sampling.Test{Draws: draws, WantedESS: wantedESS, MinESS: float64(verdict.MinESS)}
 	for _, problem := range verdict.Problems {
 		if problem.Figure == summary.RHat {
-			// R-hat - 1 falls in proportion to the draws.
-			test.ForRHat = max(test.ForRHat, min(margin*float64((problem.Value-1)/(problem.Limit-1)), mostForRHat))
+			test.ForRHat = max(test.ForRHat, min(margin*problem.Shortfall(), mostForRHat))
 		}
 	}
 	return test
@@ -68,11 +68,18 @@ func Reaches(options sampling.Options, c sampling.Counters) bool {
 	return c.Drawn <= min(next, mostDraws(options))
 }
 
-func (r *runner) judge() summary.Verdict {
-	parameters := eachParameter(r, (*diagnose.Workspace).Mixing)
+// judge applies the convergence rule to the draws so far, unless ctx is cancelled meanwhile.
+func (r *runner) judge(ctx context.Context) (summary.Verdict, error) {
+	began := now()
+	parameters := eachParameter(ctx, r, (*diagnose.Workspace).Mixing)
 	var states []summary.Mixing
-	if len(r.method.States) > 0 {
+	if len(r.method.States) > 0 && ctx.Err() == nil {
 		states = diagnose.StateMixing(r.trackers(), r.chains(), r.method.States)
 	}
-	return summary.Judge(r.options.ESS, parameters, states)
+	if err := ctx.Err(); err != nil {
+		return summary.Verdict{}, err
+	}
+	verdict := summary.Judge(r.options.ESS, parameters, states)
+	r.report(verdict, now().Sub(began))
+	return verdict, nil
 }

@@ -26,6 +26,8 @@ type unit struct {
 	// paths holds the whole paths that the sink has yet to see, chain after
 	// chain for each iteration.
 	paths []float64
+	// aside is the sampler as it was before an iteration that is under way, or was cut short.
+	aside [][]byte
 }
 
 func newUnit(run *runner, p place) (*unit, error) {
@@ -40,7 +42,8 @@ func newUnit(run *runner, p place) (*unit, error) {
 	}
 	if len(method.States) > 0 {
 		u.tracker = diagnose.NewTracker(len(method.States)*method.Steps, p.lanes, tracking(run.options))
-		if u.counter, _ = sampler.(StayCounter); u.counter != nil {
+		u.counter, _ = sampler.(StayCounter)
+		if u.counter != nil {
 			u.stays = kernel.Aligned[int](method.Steps * p.lanes)
 		}
 	}
@@ -56,9 +59,11 @@ func (u *unit) warm(ctx context.Context, iteration int) error {
 }
 
 func (u *unit) draw(ctx context.Context, iteration int) error {
-	if err := u.sampler.Draw(ctx, u.key(PurposeDraw, iteration)); err != nil {
-		return err
-	}
+	return u.sampler.Draw(ctx, u.key(PurposeDraw, iteration))
+}
+
+// record keeps what the run needs of the sampler's last draw.
+func (u *unit) record(iteration int) {
 	if len(u.run.method.Parameters) > 0 {
 		values := u.sampler.Parameters()
 		for lane, record := range u.records {
@@ -68,7 +73,7 @@ func (u *unit) draw(ctx context.Context, iteration int) error {
 		}
 	}
 	if u.tracker == nil {
-		return nil
+		return
 	}
 	path := u.sampler.Path()
 	u.tracker.Add(path...)
@@ -79,7 +84,6 @@ func (u *unit) draw(ctx context.Context, iteration int) error {
 	if u.run.options.Paths != nil {
 		u.keepPaths(path)
 	}
-	return nil
 }
 
 // finalSpacing returns the power of two by which that many draws are thinned.

@@ -85,11 +85,11 @@ func TestDrawsDependOnlyOnTheSeed(t *testing.T) {
 	var state *sampling.Checkpoint
 	for leg := 0; ; leg++ {
 		ctx, stop := context.WithCancel(t.Context())
-		reports := 0
+		reports, undrawn := 0, state == nil || state.Drawn == 0
 		resumed, err := sample(t, ctx, fit.Sampling{
 			Threads: 1 + 2*(leg%2), Resume: state, Checkpoint: func(s *sampling.Checkpoint) error { state = s; return nil },
 			Progress: func(_ string, done, _ int) {
-				if reports += min(done, 1); reports == 2 && (state == nil || leg < 3 || state.Drawn > 0) || state != nil && state.Drawn == 1 {
+				if reports += min(done, 1); reports == 2 && (state == nil || leg < 3 || state.Drawn > 0) || undrawn && state != nil && state.Drawn == 1 {
 					stop()
 				}
 			},

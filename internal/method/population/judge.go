@@ -53,7 +53,7 @@ func (s *sampler[S]) atRow(row int) string {
 	if !s.ByRow {
 		return ""
 	}
-	return fmt.Sprintf(" at row %d", row)
+	return fmt.Sprintf(" at time step %d", row)
 }
 
 func (s *sampler[S]) slowAdvice() summary.Warning {
