@@ -166,7 +166,7 @@ func (b *Backward[S]) step(t int, chosen, output []int, out ssm.States[S], rng *
 // multiplyByReference turns the joined weights Q into P*Q, where the pair is apart.
 func (b *Backward[S]) multiplyByReference(t int, reference, output []int) {
 	f := b.forward
-	f.joiner.Join(t+1, f.frames[t].states, f.Reference, f.frames[t].logWeights, b.referenceLogs)
+	f.transitions.Join(t+1, f.frames[t].states, f.Reference, f.frames[t].logWeights, b.referenceLogs)
 	f.joined.MultiplyUnless(f.joinedLogs, b.referenceLogs, reference, output)
 	if !f.joined.Set(f.joinedLogs) {
 		// P and Q can be disjoint only in a chain that has moved, whose weights go unused.

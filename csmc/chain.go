@@ -53,7 +53,7 @@ func NewChain[S any](model ssm.Model[S], options Options) (*Chain[S], error) {
 		return nil, err
 	}
 	batch := model.Batch(options.Lanes)
-	_, density := batch.(ssm.Joiner[S])
+	_, density := batch.(ssm.TransitionDensity[S])
 	c := &Chain[S]{model: ssm.WithBatch(model, batch), options: options.completed(model.Shape(), density)}
 	if err := c.Resize(options.Particles); err != nil {
 		return nil, err

@@ -72,10 +72,10 @@ type Forward[S any] struct {
 	outgrowsCache       bool
 	// undrawn is the length of a first row of references that fills whole
 	// vectors, and so can be left out of the draws.
-	undrawn  int
-	mover    *propagate.Mover[S]
-	joiner   ssm.Joiner[S]
-	failures *propagate.Failures[S]
+	undrawn     int
+	mover       *propagate.Mover[S]
+	transitions ssm.TransitionDensity[S]
+	failures    *propagate.Failures[S]
 	// weights are the particles' own; joined are those as parents of a path.
 	weights, joined *resample.Weights
 	joinedLogs      []float64
@@ -95,7 +95,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 		return nil, err
 	}
 	shape, batch := model.Shape(), model.Batch(options.Lanes)
-	joiner, density := batch.(ssm.Joiner[S])
+	transitions, density := batch.(ssm.TransitionDensity[S])
 	setting := setting{options, shape.PairPotential, density, shape.Lags}
 	if err := setting.checkForward(); err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 			LogWeights: ssm.NewStates[float64](steps, size), Ancestors: ssm.NewStates[int](steps, size),
 			Slots: kernel.Aligned[int](steps * lanes),
 		},
-		setting: setting, panel: shape.Restarts != nil, columns: shape.Columns, width: shape.Width(), joiner: joiner,
+		setting: setting, panel: shape.Restarts != nil, columns: shape.Columns, width: shape.Width(), transitions: transitions,
 		mover: propagate.NewMover(shape, batch, size), failures: propagate.NewFailures(shape, batch, lanes),
 		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),

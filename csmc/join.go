@@ -10,7 +10,7 @@ import (
 // time t-1, as parents of path's state at time t.
 func (f *Forward[S]) join(t int, path ssm.States[S], logs []float64, weights *resample.Weights) {
 	previous := &f.frames[t-1]
-	f.joiner.Join(t, previous.states, path, previous.logWeights, logs)
+	f.transitions.Join(t, previous.states, path, previous.logWeights, logs)
 	if !weights.Set(logs) {
 		f.mend(t, path, logs, weights)
 	}
@@ -45,7 +45,7 @@ func (f *Forward[S]) Weights(out []float64, t, lane int) {
 // i*Lanes + lane of out: the probability that particle i of time t is the
 // parent of particle j of time t+1. It overwrites row t+1 of scratch, a path.
 func (f *Forward[S]) BackwardProbabilities(out []float64, t, j int, scratch ssm.States[S]) error {
-	if f.joiner == nil || f.setting.lags {
+	if f.transitions == nil || f.setting.lags {
 		return ErrNoDensity
 	}
 	for c := range f.columns {

@@ -80,7 +80,7 @@ func (r Builtin) valid() bool { return r >= AT && int(r) < len(definitions) }
 // Definition returns the rule's kernels.
 func (r Builtin) Definition() Definition { return definitions[r] }
 
-// NeedsDensity reports whether the rule can run only on an ssm.Joiner.
+// NeedsDensity reports whether the rule can run only on an ssm.TransitionDensity.
 func (r Builtin) NeedsDensity() bool { return definitions[r].Together != Keep }
 
 // Final implements Rule.

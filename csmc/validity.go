@@ -22,7 +22,7 @@ var (
 	// ErrBiased is the cause of refusing a backward pass that would not leave
 	// the posterior invariant after the given forward pass.
 	ErrBiased = errors.New("that combination is biased")
-	// ErrNoDensity is the cause of refusing what needs an ssm.Joiner.
+	// ErrNoDensity is the cause of refusing what needs an ssm.TransitionDensity.
 	ErrNoDensity = errors.New("the model has no transition density")
 )
 

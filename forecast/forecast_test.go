@@ -165,7 +165,7 @@ func TestFaultsAreNamed(t *testing.T) {
 	for want, text := range map[string]string{
 		"reads y at t = 3, where it is missing": "observe y[t] ~ normal(y[t-1], 1)",
 		"u, which has 1 future values for 3":    "data u\nobserve y[t] ~ normal(u[t], 1)",
-		"time step 5\nmodel:1":                  "observe y[t] ~ normal(0, 5 - t)",
+		"time step 6\nmodel:1":                  "observe y[t] ~ normal(0, 5 - t)",
 		"the model needs [\"a\"]":               "param a ~ normal(0, 1)\nobserve y[t] ~ normal(a, 1)",
 	} {
 		_, err := forecast.Run(t.Context(), compile(t, text, data), forecast.Start{Draws: make([]summary.Draw, 1)}, forecast.Options{Steps: 3, Draws: 10, Covariates: lang.Data{"u": {1}}})

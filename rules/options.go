@@ -104,7 +104,7 @@ func (e *Experiment) choose() error {
 	if shape.Columns == 0 {
 		return errors.New("the model has no states, so there are no paths for a rule to choose among")
 	}
-	_, density := e.model.Batch(BatchSize).(ssm.Joiner[float64])
+	_, density := e.model.Batch(BatchSize).(ssm.TransitionDensity[float64])
 	if len(o.Rules) == 0 {
 		o.Rules, e.Reasons = defaultRules(shape, density)
 	}

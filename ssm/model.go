@@ -107,9 +107,9 @@ type Step[S any] struct {
 	States  States[S]
 }
 
-// A Joiner is a Batch with a transition density, which backward sampling and
+// A TransitionDensity is a Batch with a transition density, which backward sampling and
 // ancestor sampling need.
-type Joiner[S any] interface {
+type TransitionDensity[S any] interface {
 	// Join weighs each particle of time t-1 as the parent of a path's state
 	// x' at time t, which is row t of path:
 	//
@@ -118,6 +118,9 @@ type Joiner[S any] interface {
 	// Terms that are the same for all of a chain's particles may be left out.
 	Join(t int, previous, path States[S], logWeights, out []float64)
 }
+
+// Joiner is another name for TransitionDensity.
+type Joiner[S any] = TransitionDensity[S]
 
 // An Explainer is a Batch that can say why a particle's weight is zero or not
 // a number. It is asked only after a chain has failed.

@@ -54,14 +54,14 @@ func statesOf[S any](values ...S) ssm.States[S] {
 func TestJoinHoldsTheTransitionAndThePairPotential(t *testing.T) {
 	const lanes = 8
 	model := still[float64]()
-	if _, joins := model.Batch(lanes).(ssm.Joiner[float64]); joins || model.Shape().PairPotential {
+	if _, joins := model.Batch(lanes).(ssm.TransitionDensity[float64]); joins || model.Shape().PairPotential {
 		t.Error("a plain model claims a density or a pair potential")
 	}
 	model.LogTransition = func(t int, previous, x float64) float64 { return float64(t) * (x - previous) }
 	model.LogPairPotential = func(_ int, previous, x float64) float64 { return previous * x }
 	rng, out := random.New(1), make([]float64, 3*lanes)
 	previous, path, logWeights := statesOf(rng.Normals(3*lanes)...), statesOf(rng.Normals(4*lanes)...), rng.Normals(3*lanes)
-	model.Batch(lanes).(ssm.Joiner[float64]).Join(2, previous, path, logWeights, out)
+	model.Batch(lanes).(ssm.TransitionDensity[float64]).Join(2, previous, path, logWeights, out)
 	for k, parent := range previous.Column(0) {
 		x := path.Column(0)[2*lanes+k%lanes]
 		if want := logWeights[k] + 2*(x-parent) + parent*x; !near.Within(out[k], want, 1e-14) {

@@ -19,8 +19,8 @@ type LookAheader[S any] interface {
 	LookAhead(t int, previous States[S], out []float64)
 }
 
-// A Predictor is a Batch of one lane that can draw a time's observations
-// without looking at them, which is what predictive checks need.
+// A Predictor is a Batch that can draw a time's observations without looking
+// at them, which is what predictive checks need. Package filtering gives it one lane.
 type Predictor[S any] interface {
 	// Observed names the columns of observations. There may be none.
 	Observed() []string

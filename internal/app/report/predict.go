@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -75,8 +74,7 @@ func (p predicted) observed() bool { return p.data != nil }
 
 // An ensemble is groups of filters in lanes, whose particles are pooled.
 type ensemble struct {
-	filters  []*smc.Filter[float64]
-	oneSteps []*compile.OneStep
+	filters []*smc.Filter[float64]
 	// rng draws observations, and ties splits them.
 	rng, ties *random.Stream
 	selector  diagnose.Selector
@@ -99,7 +97,7 @@ func (r Run) newEnsemble(draws runfolder.Columns, groups int) (*ensemble, error)
 		filter.Batch().(ssm.Parametric).SetParameters(r.Model.ParametersFrom(lanes, func(name string, lane int) float64 {
 			return draws[name][(2*(lane*groups+group)+1)*len(draws[name])/(2*lanes*groups)]
 		}))
-		e.filters, e.oneSteps = append(e.filters, filter), append(e.oneSteps, r.Model.NewOneStep(filter.Batch(), particlesEach))
+		e.filters = append(e.filters, filter)
 	}
 	return e, nil
 }
@@ -110,10 +108,10 @@ func (e *ensemble) predict(t int, columns []predicted) bool {
 	for c := range columns {
 		e.values[c] = e.values[c][:0]
 	}
-	for group, filter := range e.filters {
-		drawn := e.oneSteps[group].Draw(t, filter.States(), e.rng)
+	for _, filter := range e.filters {
+		drawn := filter.Batch().(ssm.Predictor[float64]).Predict(t, filter.States(), e.rng)
 		for c := range columns {
-			e.values[c] = append(e.values[c], drawn.Column(c)...)
+			e.values[c] = append(e.values[c], drawn[c]...)
 		}
 		e.weights = appendWeights(e.weights, filter)
 	}

@@ -20,7 +20,7 @@ func (b *builder) keepShown() {
 		return kept
 	}
 	b.means = keep(means)
-	for source := range b.fates {
+	for source := range b.valueAt {
 		b.loads = append(b.loads, keep(source))
 	}
 }
@@ -33,12 +33,12 @@ func (b *builder) planBackward() {
 	for _, s := range b.means {
 		t.Do(s.rows, kernel.OpCopy, b.cell(means, s.from), tape.At(recordTable, s.at))
 	}
-	for source := range b.fates {
-		fate := &b.fates[source]
-		if fate.table == dropped {
-			fate.row, b.dropped = b.dropped, b.dropped+1
+	for source := range b.valueAt {
+		location := &b.valueAt[source]
+		if location.table == dropped {
+			location.row, b.dropped = b.dropped, b.dropped+1
 		}
-		t.Do(1, kernel.OpCopy, value(source), tape.At(fate.table, fate.row))
+		t.Do(1, kernel.OpCopy, value(source), tape.At(location.table, location.row))
 	}
 	for source, loads := range b.loads {
 		for _, s := range loads {

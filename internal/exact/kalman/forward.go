@@ -71,7 +71,7 @@ func (b *builder) shapedBy(row int) {
 }
 
 func (b *builder) newSource() int {
-	b.loaded, b.fates = append(b.loaded, make([]bool, b.height())), append(b.fates, fate{table: dropped})
+	b.loaded, b.valueAt = append(b.loaded, make([]bool, b.height())), append(b.valueAt, location{table: dropped})
 	return len(b.loaded) - 1
 }
 
@@ -170,10 +170,10 @@ func (b *builder) forget(observations []*Equation) {
 	}
 }
 
-// loading returns the sources, not of the given fate, that a row has loads on.
+// loading returns the sources, that a row has loads on, except those whose values are in a table.
 func (b *builder) loading(row, except int) (sources []int) {
 	for source, marks := range b.loaded {
-		if marks[row] && b.fates[source].table != except {
+		if marks[row] && b.valueAt[source].table != except {
 			sources = append(sources, source)
 		}
 	}
@@ -190,7 +190,7 @@ func (b *builder) gather(row int) {
 	slices.SortStableFunc(sources, func(x, y int) int { return counts[x] - counts[y] })
 	for k, source := range sources {
 		if k == 0 {
-			b.fates[source] = fate{carried, row}
+			b.valueAt[source] = location{carried, row}
 		} else {
 			b.rotate(sources[0], source, row)
 		}
@@ -204,8 +204,8 @@ func (b *builder) observe(equation *Equation) {
 	b.combine(row, equation.Terms, zero)
 	sources := b.loading(row, known)
 	rank := func(source int) int {
-		if b.fates[source].table == carried {
-			return b.fates[source].row
+		if b.valueAt[source].table == carried {
+			return b.valueAt[source].row
 		}
 		return b.live
 	}
@@ -215,8 +215,8 @@ func (b *builder) observe(equation *Equation) {
 		b.rotate(pivot, source, row)
 	}
 
-	b.fates[pivot] = fate{known, b.record(1)}
-	z, sd := tape.At(recordTable, b.fates[pivot].row), b.cell(pivot, row)
+	b.valueAt[pivot] = location{known, b.record(1)}
+	z, sd := tape.At(recordTable, b.valueAt[pivot].row), b.cell(pivot, row)
 	logSD := tape.At(recordTable, b.record(1))
 	b.one(kernel.OpLog, logSD, sd)
 	b.ofMeans.Do(1, kernel.OpSub, z, coefficient(equation.Intercept), b.cell(means, row))
@@ -264,9 +264,9 @@ func (b *builder) fillIn(source int, wanted []bool) {
 // row that it was gathered for.
 func (b *builder) carriedPattern() pattern {
 	p := newPattern(b.live, b.live)
-	for source, fate := range b.fates {
-		if fate.table == carried {
-			copy(p[fate.row], b.loaded[source])
+	for source, location := range b.valueAt {
+		if location.table == carried {
+			copy(p[location.row], b.loaded[source])
 		}
 	}
 	return p
@@ -277,7 +277,7 @@ func (b *builder) carryOut(wanted pattern) {
 	b.ofMeans.Do(b.live, kernel.OpCopy, b.carriedCell(means, 0), b.cell(means, 0))
 	has := b.carriedPattern()
 	for k := range wanted {
-		source := slices.Index(b.fates, fate{carried, k})
+		source := slices.Index(b.valueAt, location{carried, k})
 		stretches(b.live, func(row int) [2]bool { return [2]bool{wanted[k][row] || row == k, has[k][row]} }, func(kind [2]bool, from, rows int) {
 			value := zero.Repeated()
 			if kind[1] {

@@ -74,15 +74,15 @@ func (l *law) show(t int) {
 			row[0] = record[(s.at+k)*exact.Lanes]
 		}
 	}
-	for source, fate := range l.step.fates {
+	for source, location := range l.step.valueAt {
 		value := l.sources[source]
-		switch clear(value); fate.table {
+		switch clear(value); location.table {
 		case carried:
-			copy(value, l.later[fate.row])
+			copy(value, l.later[location.row])
 		case dropped:
-			value[1+l.plan.live+fate.row] = 1
+			value[1+l.plan.live+location.row] = 1
 		case known:
-			value[0] = record[fate.row*exact.Lanes]
+			value[0] = record[location.row*exact.Lanes]
 		}
 		for _, s := range l.step.loads[source] {
 			for k, row := range l.rows[s.from:][:s.rows] {

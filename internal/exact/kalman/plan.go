@@ -51,8 +51,8 @@ type step struct {
 	// shaping lists the coefficients that ofLoads reads.
 	shaping   []int
 	rotations []rotation
-	// fates tells what became of each source. The first are those carried in.
-	fates   []fate
+	// valueAt tells where the way back finds the value of each source. The first are those carried in.
+	valueAt []location
 	dropped int
 	// means and loads say where the record has the shown rows.
 	means []stretch
@@ -71,8 +71,8 @@ func (r rotation) angle() tape.Cell { return tape.At(recordTable, r.at) }
 // A stretch of a column's rows is kept in the record, from row at.
 type stretch struct{ from, rows, at int }
 
-// A fate is one of these, with a row of the table where the source's value is found.
-type fate struct{ table, row int }
+// A location is a row of one of these tables: an observation made the source known, later times carry it, or it was dropped.
+type location struct{ table, row int }
 
 const (
 	known   = recordTable
@@ -99,7 +99,7 @@ func newPlan(s *System, shows bool) *plan {
 			b.planBackward()
 		}
 		p.steps = append(p.steps, b.step)
-		p.sources, p.recorded = max(p.sources, len(b.fates)), max(p.recorded, b.recorded)
+		p.sources, p.recorded = max(p.sources, len(b.valueAt)), max(p.recorded, b.recorded)
 	}
 	return p
 }

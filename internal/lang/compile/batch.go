@@ -10,7 +10,7 @@ import (
 // ssm.Parametric, Measurer, Simulator and Explainer, and Simulated.
 type batch struct {
 	*inputs
-	model  *Model
+	model  *seriesModel
 	phases []phaseCalls
 	// Made on first use.
 	measures  *measures
@@ -25,12 +25,7 @@ type phaseCalls struct {
 	joins       []call
 }
 
-// Batch implements ssm.Model. The model's parameters have no values until they
-// are set or simulated.
-func (m *Model) Batch(lanes int) ssm.Batch[float64] {
-	if m.panel != nil {
-		return m.newPanelBatch(lanes)
-	}
+func (m *seriesModel) Batch(lanes int) ssm.Batch[float64] {
 	b := &batch{inputs: m.newInputs(lanes), model: m}
 	reach := 0
 	for t, code := range m.programs[lanes/(2*kernel.Width)]().phases {
@@ -48,13 +43,13 @@ func (m *Model) Batch(lanes int) ssm.Batch[float64] {
 	if m.noDensity != nil {
 		return b
 	}
-	return &joiningBatch{batch: b, reach: reach, spread: ssm.NewStates[float64](m.shape.Columns, reach*kernel.Width)}
+	return &densityBatch{batch: b, reach: reach, spread: ssm.NewStates[float64](m.shape.Columns, reach*kernel.Width)}
 }
 
-// batchOf undoes Model.Batch for a single series.
+// batchOf undoes seriesModel.Batch.
 func batchOf(b ssm.Batch[float64]) *batch {
-	if joining, ok := b.(*joiningBatch); ok {
-		return joining.batch
+	if withDensity, ok := b.(*densityBatch); ok {
+		return withDensity.batch
 	}
 	return b.(*batch)
 }
@@ -75,8 +70,8 @@ func (b *batch) Weigh(step *ssm.Step[float64], logPotentials []float64) {
 	c.Run(step.States.Len())
 }
 
-// A joiningBatch is a batch whose model has a transition density.
-type joiningBatch struct {
+// A densityBatch is a batch whose model has a transition density.
+type densityBatch struct {
 	*batch
 	// reach is the number of later times whose terms read a particle.
 	reach int
@@ -86,7 +81,7 @@ type joiningBatch struct {
 	density *series
 }
 
-func (b *joiningBatch) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
+func (b *densityBatch) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
 	if path = path.From(t * b.lanes); b.lanes == 1 {
 		path = b.spreadOut(path)
 	}
@@ -108,7 +103,7 @@ func (b *joiningBatch) Join(t int, previous, path ssm.States[float64], logWeight
 	}
 }
 
-func (b *joiningBatch) spreadOut(path ssm.States[float64]) ssm.States[float64] {
+func (b *densityBatch) spreadOut(path ssm.States[float64]) ssm.States[float64] {
 	from, fromStride := path.Raw()
 	to, toStride := b.spread.Raw()
 	rows := min(b.reach, len(from))

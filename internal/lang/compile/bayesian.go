@@ -7,13 +7,9 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// Prior implements ssm.Bayesian.
-func (m *Model) Prior(lanes int) ssm.Prior { return m.space().Worker(m.ir.Graph, lanes) }
+func (m *seriesModel) prior(lanes int) ssm.Prior { return m.space().Worker(m.ir.Graph, lanes) }
 
-func (m *Model) space() (space prior.Space) {
-	if m.panel != nil {
-		return m.panel.space
-	}
+func (m *seriesModel) space() (space prior.Space) {
 	show := func(name string, value *expr.Node) {
 		space.Names, space.Reported = append(space.Names, name), append(space.Reported, value)
 	}
@@ -33,7 +29,7 @@ func (m *Model) space() (space prior.Space) {
 	return space
 }
 
-func (m *Model) sumOfTerms(t int) *expr.Node {
+func (m *seriesModel) sumOfTerms(t int) *expr.Node {
 	sum := m.ir.Graph.Const(0)
 	for _, term := range m.terms(t) {
 		if term != nil {
@@ -45,7 +41,7 @@ func (m *Model) sumOfTerms(t int) *expr.Node {
 
 // LogDensity implements ssm.PathDensity. It takes computed states as the path
 // has them, whatever the parameters.
-func (b *joiningBatch) LogDensity(out []float64, path ssm.States[float64]) {
+func (b *densityBatch) LogDensity(out []float64, path ssm.States[float64]) {
 	if b.density == nil {
 		b.density = b.model.newSeries(b.inputs, func(t int) []*expr.Node { return []*expr.Node{b.model.sumOfTerms(t)} })
 	}

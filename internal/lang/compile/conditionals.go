@@ -7,15 +7,15 @@ import (
 )
 
 // Conditionals implements ssm.Interweaver.
-func (b *joiningBatch) Conditionals() []ssm.Conditional[float64] {
+func (b *densityBatch) Conditionals() []ssm.Conditional[float64] {
 	return interweave.Conditionals(b.model.interwoven(b.inputs), b.lanes)
 }
 
-func (m *Model) interwoven(in *inputs) interweave.Model {
+func (m *seriesModel) interwoven(in *inputs) interweave.Model {
 	return interweave.Model{Model: m.ir, Space: m.space(), Steps: m.data.Steps, Terms: m.terms, Optimize: m.optimize, Needs: m.needs, Leaf: in.leaf}
 }
 
 // Deterministic implements ssm.Deterministic.
-func (b *joiningBatch) Deterministic() bool { return b.model.deterministic() }
+func (b *densityBatch) Deterministic() bool { return b.model.deterministic() }
 
-func (m *Model) deterministic() bool { return analysis.Random(m.ir, nil).States() == nil }
+func (m *description) deterministic() bool { return analysis.Random(m.ir, nil).States() == nil }

@@ -11,10 +11,10 @@ import (
 // A drawer builds formulas for random values, each in terms of those before.
 type drawer struct {
 	graph *expr.Graph
-	// values holds the formula of each State leaf of lag 0 that has one so far.
+	// values holds the formula of each term that has one so far.
 	values []*expr.Node
-	// count is the number of leaves of each kind of noise.
-	count [2]int
+	// normals and uniforms count the leaves of noise.
+	normals, uniforms int
 	// missing gives a formula to a value that has none yet.
 	missing func(k int)
 	// allowsZeroSD is for simulation, which needs no density.
@@ -29,15 +29,20 @@ func (d *drawer) value(k int) *expr.Node {
 	return d.values[k]
 }
 
-func (d *drawer) noise(kind int) *expr.Node {
-	d.count[kind]++
-	return d.graph.Leaf(expr.Input, d.count[kind]-1, kind)
+func (d *drawer) normal() *expr.Node {
+	d.normals++
+	return d.graph.Leaf(expr.Normal, d.normals-1, 0)
+}
+
+func (d *drawer) uniform() *expr.Node {
+	d.uniforms++
+	return d.graph.Leaf(expr.Uniform, d.uniforms-1, 0)
 }
 
 // known rewrites nodes in terms of the values drawn so far.
 func (d *drawer) known(nodes ...*expr.Node) []*expr.Node {
 	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
-		if leaf.Op == expr.State && leaf.Lag == 0 {
+		if isDrawn(leaf) && leaf.Lag == 0 {
 			return d.value(leaf.Index)
 		}
 		return leaf
@@ -65,12 +70,9 @@ func (d *drawer) statement(k int, s *ir.Statement, rewrite func(...*expr.Node) [
 		return
 	}
 	if d.allowsZeroSD && s.Normal() != nil {
-		d.values[k] = d.noise(normalNoise).Mul(ir.NonNegative(args[1])).Add(args[0])
+		d.values[k] = d.normal().Mul(ir.NonNegative(args[1])).Add(args[0])
 		return
 	}
 	law, _ := s.Law.Flatten()
-	d.values[k] = law.Draw(family.Noise{
-		Normal:  func() *expr.Node { return d.noise(normalNoise) },
-		Uniform: func() *expr.Node { return d.noise(uniformNoise) },
-	}, args)
+	d.values[k] = law.Draw(family.Noise{Normal: d.normal, Uniform: d.uniform}, args)
 }

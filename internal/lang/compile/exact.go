@@ -14,10 +14,9 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// Exact implements exact.Solvable.
-func (m *Model) Exact() (*exact.Solver, error) { return m.solver() }
+func (m *seriesModel) exactSolver() (*exact.Solver, error) { return m.solver() }
 
-func (m *Model) findExact(options Options) (*exact.Solver, error) {
+func (m *seriesModel) findExact(options Options) (*exact.Solver, error) {
 	if options.Proposal != Auto {
 		return nil, fmt.Errorf("the %v proposal, which was asked for, is for particles", options.Proposal)
 	}
@@ -56,7 +55,7 @@ type coefficientCode struct {
 
 // compileCoefficients takes each phase's expressions, and returns what makes a
 // batch's exact.Coefficients.
-func (m *Model) compileCoefficients(phases [][]*expr.Node) func(ssm.Batch[float64]) exact.Coefficients {
+func (m *seriesModel) compileCoefficients(phases [][]*expr.Node) func(ssm.Batch[float64]) exact.Coefficients {
 	var codes []coefficientCode
 	for t, nodes := range phases {
 		nodes = m.optimize(nodes)
@@ -104,7 +103,7 @@ func newCoefficients(codes []coefficientCode, in *inputs) exact.Coefficients {
 }
 
 // checkNoiseless refuses an observation with no noise, unless the model has a Kalman filter or is only to be simulated.
-func (m *Model) checkNoiseless() error {
+func (m *seriesModel) checkNoiseless() error {
 	for _, observation := range m.ir.Observations {
 		statements, name := observation.Statements(), m.ir.Columns[observation.Column].Name
 		k := slices.IndexFunc(statements, (*ir.Statement).Noiseless)
@@ -120,7 +119,7 @@ func (m *Model) checkNoiseless() error {
 		if !m.auto || !slices.ContainsFunc(m.data.Columns[observation.Column], func(y float64) bool { return !math.IsNaN(y) }) && m.data.Recent == 0 {
 			continue
 		}
-		solver, err := m.Exact()
+		solver, err := m.solver()
 		switch {
 		case err != nil:
 			return refusal(err.Error())

@@ -16,7 +16,7 @@ import (
 const mostFiniteValues = 32
 
 // findFinite writes the model as a finite.Chain, if it has one state of few values.
-func (m *Model) findFinite() (*exact.Solver, error) {
+func (m *seriesModel) findFinite() (*exact.Solver, error) {
 	if len(m.ir.States) > 1 {
 		return nil, fmt.Errorf("the forward algorithm takes one discrete state, and the model has %d states", len(m.ir.States))
 	}
@@ -81,7 +81,7 @@ func finiteValues(state ir.Variable) (values []float64, err error) {
 }
 
 // link returns log m_t + log g_t. A state that does not exist is given the value absent.
-func (m *Model) link(t int, absent float64) *expr.Node {
+func (m *seriesModel) link(t int, absent float64) *expr.Node {
 	terms, x := m.terms(t), m.ir.Graph.Leaf(expr.State, 0, 0)
 	transition, sum := terms[0], x.Const(0)
 	if s := m.ir.States[0].At(t); s == nil {
@@ -96,5 +96,5 @@ func (m *Model) link(t int, absent float64) *expr.Node {
 	}
 	// A value that cannot be reached need not give the observations valid laws.
 	terms[0] = nil
-	return vetoed{transition.Add(sum), append([]*expr.Node{transition}, m.vetoes(t, terms)...)}.value()
+	return guardedSum{transition.Add(sum), append([]*expr.Node{transition}, m.supportTerms(t, terms)...)}.value()
 }

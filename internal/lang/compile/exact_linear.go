@@ -21,7 +21,7 @@ const kalmanName = "a Kalman filter"
 
 // findLinear writes the model as a kalman.System, if it is linear-Gaussian given
 // the parameters and the data.
-func (m *Model) findLinear() (*exact.Solver, error) {
+func (m *seriesModel) findLinear() (*exact.Solver, error) {
 	linear, err := analysis.LinearGiven(m.ir, nil)
 	if err != nil {
 		return nil, err
@@ -45,10 +45,10 @@ func (m *Model) findLinear() (*exact.Solver, error) {
 }
 
 // kalmanSystem returns the system with the coefficients of each phase.
-func (m *Model) kalmanSystem(linear *analysis.Linear, singular bool) (system *kalman.System, coefficients [][]*expr.Node) {
+func (m *seriesModel) kalmanSystem(linear *analysis.Linear, singular bool) (system *kalman.System, coefficients [][]*expr.Node) {
 	system = &kalman.System{Steps: m.data.Steps, States: len(m.ir.States), Width: m.shape.Width(), Earlier: m.shape.Earlier}
 	for t, equations := range linear.Equations {
-		p := &linearPhase{Model: m, offset: m.ir.Graph.Const(0), singular: singular}
+		p := &linearPhase{seriesModel: m, offset: m.ir.Graph.Const(0), singular: singular}
 		for _, equation := range equations[:system.States] {
 			p.addState(equation)
 		}
@@ -66,7 +66,7 @@ func (m *Model) kalmanSystem(linear *analysis.Linear, singular bool) (system *ka
 
 // A linearPhase is a kalman.Phase whose coefficients are being numbered.
 type linearPhase struct {
-	*Model
+	*seriesModel
 	kalman.Phase
 	coefficients slots
 	offset       *expr.Node

@@ -13,7 +13,7 @@ import (
 
 // Explain implements ssm.Explainer, by going through the statements as written.
 func (b *batch) Explain(t, lane int, parent, state []float64) error {
-	return scene{b, t, lane, func(k, lag int) float64 {
+	return particleAt{b, t, lane, func(k, lag int) float64 {
 		if lag == 0 {
 			return state[k]
 		}
@@ -21,14 +21,14 @@ func (b *batch) Explain(t, lane int, parent, state []float64) error {
 	}}.explain()
 }
 
-// A scene is one particle at one time.
-type scene struct {
+// A particleAt is one particle at one time.
+type particleAt struct {
 	*batch
 	t, lane int
 	state   func(k, lag int) float64
 }
 
-func (s scene) eval(n *expr.Node) float64 {
+func (s particleAt) eval(n *expr.Node) float64 {
 	return expr.Eval(n, func(leaf *expr.Node) float64 {
 		if leaf.Op == expr.State {
 			return s.state(leaf.Index, leaf.Lag)
@@ -39,7 +39,7 @@ func (s scene) eval(n *expr.Node) float64 {
 
 // explain returns the first statement with a value that is not valid or, if
 // there is none, the first observation that is impossible.
-func (s scene) explain() error {
+func (s particleAt) explain() error {
 	model := s.model.ir
 	for k, parameter := range model.Parameters {
 		if math.IsNaN(s.eval(model.Graph.Leaf(expr.Parameter, k, 0))) {
@@ -83,7 +83,7 @@ func (s scene) explain() error {
 }
 
 // invalid says what is wrong with a statement's value or arguments, if anything.
-func (s scene) invalid(statement *ir.Statement) error {
+func (s particleAt) invalid(statement *ir.Statement) error {
 	nodes := statement.Roots()
 	values := make([]float64, len(nodes))
 	for k, n := range nodes {
@@ -113,7 +113,7 @@ func (s scene) invalid(statement *ir.Statement) error {
 }
 
 // firstNaN follows a NaN down to the node that made it.
-func (s scene) firstNaN(n *expr.Node) *expr.Node {
+func (s particleAt) firstNaN(n *expr.Node) *expr.Node {
 	args := n.Args
 	if n.Op == expr.Select {
 		if condition := s.eval(args[0]); condition == 0 {
@@ -128,10 +128,10 @@ func (s scene) firstNaN(n *expr.Node) *expr.Node {
 	return n
 }
 
-func (s scene) describe(law *ir.Law) string { return s.call(law.Family.Name, law.Args) }
+func (s particleAt) describe(law *ir.Law) string { return s.call(law.Family.Name, law.Args) }
 
 // call writes a function or an operator with the values of its arguments.
-func (s scene) call(name string, args []*expr.Node) string {
+func (s particleAt) call(name string, args []*expr.Node) string {
 	values := make([]string, len(args))
 	for k, arg := range args {
 		values[k] = fmt.Sprintf("%.6g", s.eval(arg))

@@ -17,7 +17,7 @@ import (
 // A Feed is a model whose data arrive one row at a time. It is an ssm.Model and
 // an ssm.Feeder, and keeps only the rows that are still to be read.
 type Feed struct {
-	model   *Model
+	model   *seriesModel
 	checker *ir.Checker
 	// width is the number of Columns.
 	rows, width int
@@ -41,7 +41,7 @@ func NewFeed(model *ir.Model, place func(row, column int) string, options Option
 	}
 	err := model.Check(data) // of no rows
 	if data.Steps = ssm.Endless; err == nil {
-		f.model, err = New(model, data, options)
+		f.model, err = newSeriesModel(model, data, factsOf(data), options)
 	}
 	if err == nil {
 		f.width = len(f.Columns())
@@ -59,7 +59,7 @@ func (f *Feed) Shape() ssm.Shape { return f.model.Shape() }
 func (f *Feed) Batch(lanes int) ssm.Batch[float64] { return f.model.Batch(lanes) }
 
 // Exact implements exact.Solvable.
-func (f *Feed) Exact() (*exact.Solver, error) { return f.model.Exact() }
+func (f *Feed) Exact() (*exact.Solver, error) { return f.model.solver() }
 
 // Columns implements ssm.Feeder. The last is "time" if the model reads that, or dt.
 func (f *Feed) Columns() (names []string) {
@@ -145,7 +145,7 @@ func (f *Feed) fingerprint() uint64 {
 			args[k] = number(arg)
 		}
 		numbers[n] = len(numbers)
-		fmt.Fprintln(hash, n.Op, n.Value, n.Index, n.Lag)
+		fmt.Fprintln(hash, savedOp(n), n.Value, n.Index, n.Lag)
 		for _, arg := range args {
 			fmt.Fprintln(hash, arg)
 		}
@@ -155,6 +155,14 @@ func (f *Feed) fingerprint() uint64 {
 		number(root)
 	}
 	return hash.Sum64()
+}
+
+// savedOp numbers the operations from 8, however many kinds of leaf come before them.
+func savedOp(n *expr.Node) expr.Op {
+	if n.IsLeaf() {
+		return n.Op
+	}
+	return n.Op - expr.Add + 8
 }
 
 // MarshalBinary implements ssm.Feeder.

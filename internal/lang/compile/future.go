@@ -1,13 +1,11 @@
 package compile
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/simd/kernel"
@@ -22,7 +20,7 @@ func (m *Model) ParametersFrom(lanes int, shown func(name string, lane int) floa
 	return m.parametersFrom(m.Prior(lanes), lanes, shown)
 }
 
-func (m *Model) parametersFrom(prior ssm.Prior, lanes int, shown func(name string, lane int) float64) []float64 {
+func (m *description) parametersFrom(prior ssm.Prior, lanes int, shown func(name string, lane int) float64) []float64 {
 	unknowns := m.Unknowns()
 	table, reported := slices.Repeat([]float64{1}, len(unknowns)*lanes), make([]float64, len(prior.Names())*lanes)
 	for k, parameter := range unknowns {
@@ -41,12 +39,9 @@ func (m *Model) parametersFrom(prior ssm.Prior, lanes int, shown func(name strin
 }
 
 // FutureNeeds implements ssm.Forecaster.
-func (m *Model) FutureNeeds() (needs ssm.Needs, err error) {
-	if m.ir.Group != "" { // a run keeps the final states of its last group alone
-		return needs, errors.New("a panel is forecast within its run: end each group with rows whose observations are missing, and read the states there")
-	}
+func (m *seriesModel) FutureNeeds() (needs ssm.Needs, err error) {
 	if len(m.ir.Parameters) > 0 {
-		needs.Parameters = m.Prior(1).Names()
+		needs.Parameters = m.prior(1).Names()
 	}
 	if len(m.ir.States) > 0 {
 		needs.States, needs.Times = m.names(), ssm.LastTimes(m)
@@ -71,7 +66,7 @@ func (m *Model) FutureNeeds() (needs ssm.Needs, err error) {
 // A future simulates the times after the data, for many draws at once. Each has
 // its own parameters, and its own observations for later times to read.
 type future struct {
-	model       *Model
+	model       *seriesModel
 	ahead       *ir.Data
 	time, draws int
 	phases      []call
@@ -81,7 +76,7 @@ type future struct {
 }
 
 // layOut turns the rows after the data into steps.
-func (m *Model) layOut(given ssm.Ahead) (*ir.Data, error) {
+func (m *seriesModel) layOut(given ssm.Ahead) (*ir.Data, error) {
 	rows, times := given.Rows, given.Times
 	ahead := &ir.Data{Steps: rows, Times: times}
 	for _, column := range m.ir.Given() {
@@ -95,7 +90,7 @@ func (m *Model) layOut(given ssm.Ahead) (*ir.Data, error) {
 }
 
 // Future implements ssm.Forecaster.
-func (m *Model) Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Future, error) {
+func (m *seriesModel) Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Future, error) {
 	ahead, err := m.layOut(rows)
 	if err != nil {
 		return nil, err
@@ -117,14 +112,14 @@ func (m *Model) Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Future, e
 	return f, nil
 }
 
-// futureFormulas reads the parameters as if they were further states.
-func (m *Model) futureFormulas(t int) []*expr.Node {
+// futureFormulas reads each parameter, which differs between draws, as the Input of its place in future.values.
+func (m *seriesModel) futureFormulas(t int) []*expr.Node {
 	graph := m.ir.Graph
 	return expr.SubstituteAll(m.simulation(t, true, m.intermediates(t)...), func(leaf *expr.Node) *expr.Node {
 		switch {
 		case leaf.Op == expr.Parameter:
-			return graph.Leaf(expr.State, m.ir.TermCount()+len(m.ir.Intermediates)+leaf.Index, 0)
-		case leaf.Op == expr.Input && leaf.Lag == firstSimulated:
+			return graph.Leaf(expr.Input, m.ir.TermCount()+len(m.ir.Intermediates)+leaf.Index, 0)
+		case leaf.Op == expr.FirstSimulated:
 			return graph.Leaf(expr.FirstData, m.ir.Observations[leaf.Index-len(m.ir.States)].Column, 0)
 		}
 		return leaf
@@ -132,10 +127,10 @@ func (m *Model) futureFormulas(t int) []*expr.Node {
 }
 
 // futureDepths returns the length of each ring of future.values.
-func (m *Model) futureDepths() []int {
+func (m *seriesModel) futureDepths() []int {
 	depths := slices.Repeat([]int{1}, m.ir.TermCount()+len(m.ir.Intermediates)+len(m.ir.Parameters))
 	for t := range m.phases {
-		for _, leaf := range analysis.AnyState.Leaves(m.futureFormulas(t)...) {
+		for _, leaf := range isDrawn.Leaves(m.futureFormulas(t)...) {
 			depths[leaf.Index] = max(depths[leaf.Index], leaf.Lag+1)
 		}
 	}
@@ -158,7 +153,7 @@ func (f *future) begin(past ssm.Past) {
 		}
 	}
 	const lanes = kernel.Width
-	prior, parameters := m.Prior(lanes), f.values[len(f.values)-len(m.ir.Parameters):]
+	prior, parameters := m.prior(lanes), f.values[len(f.values)-len(m.ir.Parameters):]
 	for from := 0; from < f.draws && len(parameters) > 0; from += lanes {
 		table := m.parametersFrom(prior, lanes, func(name string, lane int) float64 { return past.Parameter(name, (from+lane)%past.Draws) })
 		for k, ring := range parameters {
@@ -209,7 +204,7 @@ func (f *future) step(rng *random.Stream, needed int) ([][]float64, error) {
 // explain says why a draw of state or observation k is not a finite number.
 func (f *future) explain(t, k, draw int) error {
 	m, states, statement := f.model, len(f.model.ir.States), f.model.ir.Timeline(k).At(t)
-	// The scene is shown the draw's own observations and parameters.
+	// The particleAt is shown the draw's own observations and parameters.
 	b := &batch{inputs: m.newInputs(1), model: m}
 	var parameters []float64
 	for _, ring := range f.values[len(f.values)-len(m.ir.Parameters):] {
@@ -222,7 +217,7 @@ func (f *future) explain(t, k, draw int) error {
 			b.simulated[observation.Column][at] = f.at(states+j, at)[draw]
 		}
 	}
-	s := scene{b, t, 0, func(state, lag int) float64 { return f.at(state, t-lag)[draw] }}
+	s := particleAt{b, t, 0, func(state, lag int) float64 { return f.at(state, t-lag)[draw] }}
 	for _, root := range statement.Roots() {
 		if cause := s.firstNaN(root); cause.Op == expr.Data && math.IsNaN(s.eval(cause)) {
 			return source.Errorf(statement.Span, "this reads %s at t = %d, where it is missing", m.ir.Columns[cause.Index].Name, t+1-cause.Lag)

@@ -50,7 +50,7 @@ func (g *guide) draw(draws *drawer) (potential *expr.Node) {
 	}
 	noise := make([]*expr.Node, len(values))
 	for j := range noise {
-		noise[j] = draws.noise(normalNoise)
+		noise[j] = draws.normal()
 	}
 	formulas := make([]*expr.Node, len(values))
 	for k, value := range values {

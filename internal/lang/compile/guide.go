@@ -14,7 +14,7 @@ const mostGuided = 32
 // A guide is the part of one phase that the locally optimal proposal draws: some states, and
 // observations of them, that are jointly normal given the past and the states drawn before.
 type guide struct {
-	model  *Model
+	model  *seriesModel
 	t      int
 	states analysis.Set
 	// observations holds the numbers of their terms.
@@ -22,7 +22,7 @@ type guide struct {
 }
 
 // newGuide returns nil if no observation can guide a state at time t.
-func (m *Model) newGuide(t int) *guide {
+func (m *seriesModel) newGuide(t int) *guide {
 	if !slices.IsSorted(m.ir.Order(t)) { // its formulas take the states as they come
 		return nil
 	}

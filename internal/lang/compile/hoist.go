@@ -51,12 +51,12 @@ func (s *slots) of(n *expr.Node) int {
 }
 
 // newHoisted prepares the tables for routines of phase t that compute roots.
-func (m *Model) newHoisted(t, width int, roots []*expr.Node) *hoisted {
+func (m *seriesModel) newHoisted(t, width int, roots []*expr.Node) *hoisted {
 	return m.newHoistedOver(t, t, width, roots)
 }
 
 // newHoistedOver is newHoisted for routines that serve the phases first to last.
-func (m *Model) newHoistedOver(first, last, width int, roots []*expr.Node) *hoisted {
+func (m *seriesModel) newHoistedOver(first, last, width int, roots []*expr.Node) *hoisted {
 	h := &hoisted{from: first, to: last + 1, width: width, reads: expr.Union(leafSources)}
 	if last == m.ir.Phases()-1 {
 		h.to = max(m.data.Steps, h.to)

@@ -21,7 +21,7 @@ type inputs struct {
 	version, dataVersion int
 }
 
-func (m *Model) newInputs(lanes int) *inputs {
+func (m *seriesModel) newInputs(lanes int) *inputs {
 	in := &inputs{
 		lanes: lanes, parameters: kernel.Aligned[float64](len(m.ir.Parameters) * kernel.Padded(lanes)),
 		given: m.data, simulated: make([][]float64, len(m.data.Columns)),

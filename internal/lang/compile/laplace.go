@@ -41,7 +41,7 @@ const softening = 0.8
 
 // laplace returns each state's psi at the given parameters, unless the search
 // fails or the observations are not log-concave.
-func (m *Model) laplace(transitions [][]*analysis.Equation, parameters []float64) (psi []gaussianPotential[[]float64], ok bool) {
+func (m *seriesModel) laplace(transitions [][]*analysis.Equation, parameters []float64) (psi []gaussianPotential[[]float64], ok bool) {
 	in := m.newInputs(1)
 	in.SetParameters(parameters)
 	l := laplace{observed: m.newSeries(in, m.observedByState)}
@@ -55,7 +55,7 @@ func (m *Model) laplace(transitions [][]*analysis.Equation, parameters []float64
 	return l.information(mode, softening), true
 }
 
-func (m *Model) linearState(k int, transitions [][]*analysis.Equation, in *inputs, anyPath ssm.States[float64]) (s linearState) {
+func (m *seriesModel) linearState(k int, transitions [][]*analysis.Equation, in *inputs, anyPath ssm.States[float64]) (s linearState) {
 	var leaves []*expr.Node
 	for _, equations := range transitions {
 		for _, leaf := range equations[k].Leaves {
@@ -76,7 +76,7 @@ func (m *Model) linearState(k int, transitions [][]*analysis.Equation, in *input
 	return s
 }
 
-func (m *Model) observedByState(t int) (nodes []*expr.Node) {
+func (m *seriesModel) observedByState(t int) (nodes []*expr.Node) {
 	sums := slices.Repeat([]*expr.Node{m.ir.Graph.Const(0)}, len(m.ir.States))
 	for _, term := range m.terms(t)[len(sums):] {
 		for _, k := range analysis.AnyCurrent.States(term) {

@@ -1,17 +1,8 @@
 package compile
 
 import (
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/symbolic/expr"
-)
-
-// The compiler's own leaves are Inputs, whose Lag says which kind they are.
-const (
-	normalNoise = iota
-	uniformNoise
-	// logWeight is the sum that a join adds to.
-	logWeight
-	// firstSimulated is a simulated column's value at the first time.
-	firstSimulated
 )
 
 // A sources value is the set of things that an expression reads.
@@ -32,20 +23,26 @@ const (
 )
 
 func leafSources(leaf *expr.Node) sources {
-	switch {
-	case leaf.Op == expr.Parameter:
+	switch leaf.Op {
+	case expr.Parameter:
 		return fromParameters
-	case leaf.Op == expr.Time || leaf.Op == expr.FirstData:
+	case expr.Time, expr.FirstData:
 		return fromTime
-	case leaf.Op == expr.Data || leaf.Op == expr.Present:
+	case expr.Data, expr.Present:
 		return fromData
-	case leaf.Op == expr.State && leaf.Lag > 0:
-		return fromPast
-	case leaf.Op == expr.State || leaf.Op == expr.Input || leaf.Op == expr.Draw:
+	case expr.State, expr.Simulated:
+		if leaf.Lag > 0 {
+			return fromPast
+		}
+		return fromPresent
+	case expr.Normal, expr.Uniform, expr.FirstSimulated, expr.Input, expr.Draw:
 		return fromPresent
 	}
 	return 0
 }
+
+// isDrawn chooses the leaves of the states and of the simulated observations, whose Index is their term's.
+var isDrawn analysis.Choice = func(leaf *expr.Node) bool { return leaf.Op == expr.State || leaf.Op == expr.Simulated }
 
 // levels makes the optimiser gather what can be hoisted.
 func levels(leaf *expr.Node) int {

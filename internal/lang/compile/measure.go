@@ -22,14 +22,14 @@ type measures struct {
 func (b *batch) Names() []string { return b.model.names() }
 
 // names lists the states, and then the intermediates.
-func (m *Model) names() (names []string) {
+func (m *description) names() (names []string) {
 	for _, variable := range slices.Concat(m.ir.States, m.ir.Intermediates) {
 		names = append(names, variable.Name)
 	}
 	return names
 }
 
-func (m *Model) intermediates(t int) (values []*expr.Node) {
+func (m *seriesModel) intermediates(t int) (values []*expr.Node) {
 	for _, variable := range m.ir.Intermediates {
 		value := m.ir.Graph.Const(math.NaN())
 		if s := variable.At(t); s != nil {

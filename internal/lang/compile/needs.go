@@ -11,7 +11,7 @@ import (
 // findNeeds works out what a computed state's readers need of it. They find it
 // in a column, so the optimiser would not see that a carried 1 - I/N must stay
 // at 0 when I is N.
-func (m *Model) findNeeds() {
+func (m *seriesModel) findNeeds() {
 	m.needs = make([]expr.Need, len(m.ir.States))
 	if !slices.ContainsFunc(m.ir.States, func(state ir.Variable) bool { return computations(state) != nil }) {
 		return

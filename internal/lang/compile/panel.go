@@ -2,49 +2,40 @@ package compile
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sync"
 
+	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/prior"
 	"github.com/mote/mote/ssm"
 )
 
-// A panel lays the models of its groups end to end, as one long series.
-type panel struct {
+// A panelModel lays the models of its groups end to end, as one long series.
+type panelModel struct {
+	description
 	members []member
 	// memberAt holds the member of each time, and kinds counts their kinds.
 	memberAt []int32
 	kinds    int
-	// space holds the shared parameters, and then each group's own.
-	space prior.Space
+	// joint holds the shared parameters, and then each group's own.
+	joint  prior.Space
+	solver func() (*exact.Solver, error)
 }
 
 // A member is one group. Those of one kind differ only in their data, and share their code.
 type member struct {
 	ir.Group
-	model *Model
+	model *seriesModel
 	kind  int
 	// rows holds the panel's number for each of the model's parameters.
 	rows []int
 }
 
-// A Group is one series of a panel: the times From <= t < To.
-type Group = ir.Group
-
-// Groups returns the series of a panel, or nil.
-func (m *Model) Groups() []Group { return m.data.Groups }
-
-// Times returns the time of each step, if the model reads the data's times or has a step.
-func (m *Model) Times() []float64 { return m.data.Times }
-
-// Unknowns returns the parameters, in the order that SetParameters takes them.
-func (m *Model) Unknowns() []ir.Parameter { return m.ir.Unknowns(m.data) }
-
-func newPanel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*Model, error) {
-	p := &panel{}
-	m := &Model{ir: model, data: data, columns: columns, auto: options.Proposal == Auto, panel: p}
+func newPanelModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*panelModel, error) {
+	p := &panelModel{description: description{ir: model, data: data, columns: columns}}
 	type kind struct {
 		model *ir.Model
 		steps int
@@ -58,57 +49,72 @@ func newPanel(model *ir.Model, data *ir.Data, columns []columnFacts, options Opt
 			if err != nil {
 				return nil, err
 			}
-			m.include(compiled)
+			p.include(compiled)
 			firsts[key] = member{model: compiled, kind: len(firsts)}
 		}
 		own := *firsts[key].model
 		own.data = part
 		p.members = append(p.members, member{Group: group, model: &own, kind: firsts[key].kind})
-		if p.memberAt = append(p.memberAt, slices.Repeat([]int32{int32(g)}, part.Steps)...); g > 0 {
-			m.shape.Restarts = append(m.shape.Restarts, group.From)
+		p.memberAt = append(p.memberAt, slices.Repeat([]int32{int32(g)}, part.Steps)...)
+		if g > 0 {
+			p.shape.Restarts = append(p.shape.Restarts, group.From)
 		}
 	}
 	p.kinds = len(firsts)
 	p.joinSpaces()
-	m.solver = sync.OnceValues(m.findPanelExact)
-	return m, nil
+	p.solver = sync.OnceValues(p.findExact)
+	return p, nil
 }
 
-// steeredPanel steers each group that can be, which makes it a kind of its own.
-func (m *Model) steeredPanel(parameters []float64) ssm.Model[float64] {
-	steered, p := *m, *m.panel
-	steered.panel, p.members = &p, slices.Clone(p.members)
-	for g := range p.members {
-		member := &p.members[g]
+func (p *panelModel) space() prior.Space { return p.joint }
+
+func (p *panelModel) exactSolver() (*exact.Solver, error) { return p.solver() }
+
+// A run keeps the final states of its last group alone.
+var errPanelForecast = errors.New(
+	"a panel is forecast within its run: end each group with rows whose observations are missing, and read the states there")
+
+func (*panelModel) FutureNeeds() (ssm.Needs, error) { return ssm.Needs{}, errPanelForecast }
+
+func (*panelModel) Future(ssm.Past, int, ssm.Ahead) (ssm.Future, error) { return nil, errPanelForecast }
+
+// Steered steers each group that can be, which makes it a kind of its own.
+func (p *panelModel) Steered(parameters []float64) ssm.Model[float64] {
+	steered := *p
+	steered.members = slices.Clone(p.members)
+	for g := range steered.members {
+		member := &steered.members[g]
 		var own []float64
 		for k := 0; k < len(member.rows) && len(parameters) > 0; k++ {
 			own = append(own, parameters[member.rows[k]])
 		}
-		if model, ok := member.model.Steered(own).(*Model); ok {
-			member.model, member.kind, p.kinds = model, p.kinds, p.kinds+1
+		if model := member.model.steered(own); model != nil {
+			member.model, member.kind = model, steered.kinds
+			steered.kinds++
 			steered.include(model)
 		}
 	}
-	if p.kinds == m.panel.kinds {
+	if steered.kinds == p.kinds {
 		return nil
 	}
-	return &steered
+	return &Model{&steered.description, &steered}
 }
 
 // include widens a panel to serve a kind of member.
-func (m *Model) include(kind *Model) {
-	s, other := &m.shape, kind.shape
-	if s.Columns = other.Columns; other.Cached >= s.Cached {
+func (p *panelModel) include(kind *seriesModel) {
+	s, other := &p.shape, kind.shape
+	s.Columns = other.Columns
+	if other.Cached >= s.Cached {
 		s.Cached, s.Earlier = other.Cached, other.Earlier
 	}
 	s.Lags, s.PairPotential = s.Lags || other.Lags, s.PairPotential || other.PairPotential
 	s.Inherited = append([]int{}, slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Inherited, other.Inherited))))...)
 	s.Noiseless = cmp.Or(s.Noiseless, other.Noiseless)
-	m.proposal, m.noDensity = max(m.proposal, kind.proposal), cmp.Or(m.noDensity, kind.noDensity)
+	p.proposal, p.noDensity = max(p.proposal, kind.proposal), cmp.Or(p.noDensity, kind.noDensity)
 }
 
 // joinSpaces numbers the panel's parameters. Results show all that is shared, and then group after group.
-func (p *panel) joinSpaces() {
+func (p *panelModel) joinSpaces() {
 	var shared []int
 	for _, parameter := range p.members[0].model.ir.Parameters {
 		if !parameter.Own {
@@ -126,9 +132,9 @@ func (p *panel) joinSpaces() {
 			}
 		}
 	}
-	p.members[0].addTo(&p.space, false)
+	p.members[0].addTo(&p.joint, false)
 	for _, m := range p.members {
-		m.addTo(&p.space, true)
+		m.addTo(&p.joint, true)
 	}
 }
 
@@ -169,4 +175,4 @@ func (m member) addTo(all *prior.Space, own bool) {
 }
 
 // at returns the member that holds time t.
-func (p *panel) at(t int) *member { return &p.members[p.memberAt[t]] }
+func (p *panelModel) at(t int) *member { return &p.members[p.memberAt[t]] }

@@ -15,8 +15,7 @@ import (
 // A panelBatch has the abilities of a batch. It keeps one for each kind of member,
 // which it turns to the group in hand.
 type panelBatch struct {
-	*panel
-	model   *Model
+	*panelModel
 	lanes   int
 	workers []memberBatch
 	// parameters has a row of lanes for each of the panel's, or is empty until they are set.
@@ -30,26 +29,26 @@ type panelBatch struct {
 	measured [][]float64
 }
 
-// A memberBatch serves a member, unless that is nil. Joining is nil without a density.
+// A memberBatch serves a member, unless that is nil. withDensity is nil if the model has none.
 type memberBatch struct {
 	*batch
-	joining *joiningBatch
-	serves  *member
+	withDensity *densityBatch
+	serves      *member
 }
 
-func (m *Model) newPanelBatch(lanes int) ssm.Batch[float64] {
+func (p *panelModel) Batch(lanes int) ssm.Batch[float64] {
 	b := &panelBatch{
-		panel: m.panel, model: m, lanes: lanes, workers: make([]memberBatch, m.panel.kinds),
-		simulated: make([][]float64, len(m.data.Columns)), logs: kernel.Aligned[float64](lanes),
+		panelModel: p, lanes: lanes, workers: make([]memberBatch, p.kinds),
+		simulated: make([][]float64, len(p.data.Columns)), logs: kernel.Aligned[float64](lanes),
 	}
-	if m.noDensity != nil {
+	if p.noDensity != nil {
 		return b
 	}
-	return &joiningPanel{b}
+	return &densityPanel{b}
 }
 
-// turnTo returns a worker that has the member's data and parameters.
-func (b *panelBatch) turnTo(m *member) *memberBatch {
+// workerFor returns a worker that has the member's data and parameters.
+func (b *panelBatch) workerFor(m *member) *memberBatch {
 	w := &b.workers[m.kind]
 	if w.serves == m {
 		return w
@@ -57,7 +56,7 @@ func (b *panelBatch) turnTo(m *member) *memberBatch {
 	if w.batch == nil {
 		made := m.model.Batch(b.lanes)
 		w.batch = batchOf(made)
-		w.joining, _ = made.(*joiningBatch)
+		w.withDensity, _ = made.(*densityBatch)
 	}
 	w.serves, w.model, w.given = m, m.model, m.model.data
 	for column, values := range b.simulated {
@@ -65,7 +64,8 @@ func (b *panelBatch) turnTo(m *member) *memberBatch {
 			w.simulated[column] = values[m.From*b.lanes : m.To*b.lanes]
 		}
 	}
-	if b.gathered = b.gathered[:0]; len(b.parameters) > 0 {
+	b.gathered = b.gathered[:0]
+	if len(b.parameters) > 0 {
 		for _, row := range m.rows {
 			b.gathered = append(b.gathered, b.parameters[row*b.lanes:][:b.lanes]...)
 		}
@@ -86,11 +86,12 @@ func (b *panelBatch) SetParameters(values []float64) {
 // enter returns the worker for a step, and leaves that in b.step as its member sees it.
 func (b *panelBatch) enter(step *ssm.Step[float64]) *memberBatch {
 	m := b.at(step.Time)
-	if b.step = *step; step.Time == m.From {
+	b.step = *step
+	if step.Time == m.From {
 		b.step.Parents = ssm.States[float64]{}
 	}
 	b.step.Time -= m.From
-	return b.turnTo(m)
+	return b.workerFor(m)
 }
 
 func (b *panelBatch) Move(step *ssm.Step[float64], rng *random.Stream) {
@@ -104,49 +105,49 @@ func (b *panelBatch) Weigh(step *ssm.Step[float64], logPotentials []float64) {
 // Explain implements ssm.Explainer.
 func (b *panelBatch) Explain(t, lane int, parent, state []float64) error {
 	m := b.at(t)
-	return b.turnTo(m).Explain(t-m.From, lane, parent, state)
+	return b.workerFor(m).Explain(t-m.From, lane, parent, state)
 }
 
 // Names implements ssm.Measurer.
-func (b *panelBatch) Names() []string { return b.model.names() }
+func (b *panelBatch) Names() []string { return b.names() }
 
 func (b *panelBatch) Measure(t int, states, previous ssm.States[float64], ancestors []int) [][]float64 {
 	m := b.at(t)
-	return b.turnTo(m).Measure(t-m.From, states, previous, ancestors)
+	return b.workerFor(m).Measure(t-m.From, states, previous, ancestors)
 }
 
 // Observed implements ssm.Predictor.
-func (b *panelBatch) Observed() []string { return b.model.observed() }
+func (b *panelBatch) Observed() []string { return b.observed() }
 
 func (b *panelBatch) Observation(t, column int) float64 {
 	m := b.at(t)
-	return b.turnTo(m).Observation(t-m.From, column)
+	return b.workerFor(m).Observation(t-m.From, column)
 }
 
 func (b *panelBatch) Predict(t int, parents ssm.States[float64], rng *random.Stream) [][]float64 {
 	m := b.at(t)
-	return b.turnTo(m).Predict(t-m.From, parents, rng)
+	return b.workerFor(m).Predict(t-m.From, parents, rng)
 }
 
 // within returns a member's part of a path.
 func (b *panelBatch) within(path ssm.States[float64], m *member) ssm.States[float64] {
-	if b.model.shape.Columns == 0 {
+	if b.shape.Columns == 0 {
 		return path
 	}
 	return path.Slice(m.From*b.lanes, m.To*b.lanes)
 }
 
 func (b *panelBatch) MeasurePath(path ssm.States[float64]) [][]float64 {
-	states, intermediates := b.model.shape.Columns, len(b.model.ir.Intermediates)
+	states, intermediates := b.shape.Columns, len(b.ir.Intermediates)
 	if b.measured == nil {
-		b.measured = append(make([][]float64, states), newColumns(intermediates, b.model.data.Steps*b.lanes)...)
+		b.measured = append(make([][]float64, states), newColumns(intermediates, b.data.Steps*b.lanes)...)
 	}
 	for c := range states {
 		b.measured[c] = path.Column(c)
 	}
 	for g := 0; g < len(b.members) && intermediates > 0; g++ {
 		m := &b.members[g]
-		for c, column := range b.turnTo(m).MeasurePath(b.within(path, m))[states:] {
+		for c, column := range b.workerFor(m).MeasurePath(b.within(path, m))[states:] {
 			copy(b.measured[states+c][m.From*b.lanes:], column)
 		}
 	}
@@ -157,24 +158,24 @@ func (b *panelBatch) MeasurePath(path ssm.States[float64]) [][]float64 {
 func (b *panelBatch) AddRows(sums []float64, from, to int) {
 	for from < to {
 		m := b.at(from)
-		b.turnTo(m).AddRows(sums, from-m.From, min(to, m.To)-m.From)
+		b.workerFor(m).AddRows(sums, from-m.From, min(to, m.To)-m.From)
 		from = m.To
 	}
 }
 
 // Simulate implements ssm.Simulator.
 func (b *panelBatch) Simulate(path ssm.States[float64], rng *random.Stream) error {
-	b.SetParameters(b.drawn.next(b.model, b.lanes, rng))
+	b.SetParameters(b.drawn.next(b.panelModel, b.ir.Graph, b.lanes, rng))
 	var all *ssm.SimulationFailure
 	for g := range b.members {
 		m := &b.members[g]
-		w := b.turnTo(m)
+		w := b.workerFor(m)
 		err := w.simulateGiven(b.within(path, m), rng)
 		b.keepSimulated(w)
 		failure, some := errors.AsType[*ssm.SimulationFailure](err)
 		switch {
 		case some && all == nil:
-			all = &ssm.SimulationFailure{Failed: failure.Failed, Cause: fmt.Errorf("in the %s %q, %w", b.model.ir.Group, m.Name, failure.Cause)}
+			all = &ssm.SimulationFailure{Failed: failure.Failed, Cause: fmt.Errorf("in the %s %q, %w", b.ir.Group, m.Name, failure.Cause)}
 		case some:
 			for lane, failed := range failure.Failed {
 				all.Failed[lane] = all.Failed[lane] || failed
@@ -191,10 +192,10 @@ func (b *panelBatch) Simulate(path ssm.States[float64], rng *random.Stream) erro
 
 // keepSimulated copies a member's observations, which its worker will overwrite.
 func (b *panelBatch) keepSimulated(w *memberBatch) {
-	for _, observation := range b.model.ir.Observations {
+	for _, observation := range b.ir.Observations {
 		column := &b.simulated[observation.Column]
 		if *column == nil {
-			*column = newColumns(1, b.model.data.Steps*b.lanes)[0]
+			*column = newColumns(1, b.data.Steps*b.lanes)[0]
 		}
 		copy((*column)[w.serves.From*b.lanes:], w.Data(observation.Column))
 	}
@@ -203,29 +204,29 @@ func (b *panelBatch) keepSimulated(w *memberBatch) {
 func (b *panelBatch) Parameters() []float64     { return b.drawn.values }
 func (b *panelBatch) Data(column int) []float64 { return b.simulated[column] }
 
-// A joiningPanel is a panelBatch whose members have transition densities.
-type joiningPanel struct{ *panelBatch }
+// A densityPanel is a panelBatch whose members have transition densities.
+type densityPanel struct{ *panelBatch }
 
-func (b *joiningPanel) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
+func (b *densityPanel) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
 	if m := b.at(t); t > m.From {
-		b.turnTo(m).joining.Join(t-m.From, previous, path.From(m.From*b.lanes), logWeights, out)
+		b.workerFor(m).withDensity.Join(t-m.From, previous, path.From(m.From*b.lanes), logWeights, out)
 	} else {
 		copy(out, logWeights)
 	}
 }
 
 // LogDensity implements ssm.PathDensity.
-func (b *joiningPanel) LogDensity(out []float64, path ssm.States[float64]) {
+func (b *densityPanel) LogDensity(out []float64, path ssm.States[float64]) {
 	clear(out)
 	for g := range b.members {
 		m := &b.members[g]
-		b.turnTo(m).joining.LogDensity(b.logs, b.within(path, m))
+		b.workerFor(m).withDensity.LogDensity(b.logs, b.within(path, m))
 		addUp(out[:b.lanes], b.logs)
 	}
 }
 
 // Conditionals implements ssm.Interweaver.
-func (b *joiningPanel) Conditionals() []ssm.Conditional[float64] {
+func (b *densityPanel) Conditionals() []ssm.Conditional[float64] {
 	// The groups' formulas are mostly the very same nodes, so each list is optimised once.
 	optimised := map[string][]*expr.Node{}
 	optimize := func(roots []*expr.Node) []*expr.Node {
@@ -234,14 +235,14 @@ func (b *joiningPanel) Conditionals() []ssm.Conditional[float64] {
 			key = fmt.Appendf(key, "%p", root)
 		}
 		if optimised[string(key)] == nil {
-			optimised[string(key)] = b.model.optimize(roots)
+			optimised[string(key)] = b.optimize(roots)
 		}
 		return slices.Clone(optimised[string(key)])
 	}
 	var members []interweave.Member
 	for g := range b.members {
 		m := &b.members[g]
-		in := *b.turnTo(m).inputs
+		in := *b.workerFor(m).inputs
 		in.simulated = slices.Clone(in.simulated)
 		member := interweave.Member{Model: m.model.interwoven(&in), From: m.From, Rows: m.rows}
 		member.Optimize = optimize
@@ -251,4 +252,4 @@ func (b *joiningPanel) Conditionals() []ssm.Conditional[float64] {
 }
 
 // Deterministic implements ssm.Deterministic.
-func (b *joiningPanel) Deterministic() bool { return b.model.deterministic() }
+func (b *densityPanel) Deterministic() bool { return b.deterministic() }

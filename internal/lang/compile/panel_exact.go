@@ -6,11 +6,11 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// findPanelExact runs the members' exact filters one after another, if all have one.
-func (m *Model) findPanelExact() (*exact.Solver, error) {
-	whole := &exact.Solver{Model: m}
-	for _, member := range m.panel.members {
-		solver, err := member.model.Exact()
+// findExact runs the members' exact filters one after another, if all have one.
+func (p *panelModel) findExact() (*exact.Solver, error) {
+	whole := &exact.Solver{Model: p}
+	for _, member := range p.members {
+		solver, err := member.model.solver()
 		if err != nil {
 			return nil, err
 		}
@@ -19,8 +19,8 @@ func (m *Model) findPanelExact() (*exact.Solver, error) {
 	whole.New = func(of ssm.Batch[float64]) exact.Recursion {
 		r := &panelRecursion{panelBatch: panelOf(of)}
 		for g := range r.members {
-			solver, _ := r.members[g].model.Exact()
-			r.each = append(r.each, solver.New(r.turnTo(&r.members[g]).batch))
+			solver, _ := r.members[g].model.solver()
+			r.each = append(r.each, solver.New(r.workerFor(&r.members[g]).batch))
 		}
 		return r
 	}
@@ -28,8 +28,8 @@ func (m *Model) findPanelExact() (*exact.Solver, error) {
 }
 
 func panelOf(b ssm.Batch[float64]) *panelBatch {
-	if joining, ok := b.(*joiningPanel); ok {
-		return joining.panelBatch
+	if withDensity, ok := b.(*densityPanel); ok {
+		return withDensity.panelBatch
 	}
 	return b.(*panelBatch)
 }
@@ -45,7 +45,7 @@ type panelRecursion struct {
 // open returns a member's recursion, ready to read its data.
 func (r *panelRecursion) open(g int) (exact.Recursion, *member) {
 	r.last = g
-	r.turnTo(&r.members[g])
+	r.workerFor(&r.members[g])
 	return r.each[g], &r.members[g]
 }
 

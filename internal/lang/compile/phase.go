@@ -20,7 +20,7 @@ type phase struct {
 	guided, pairPotential bool
 }
 
-func (m *Model) newPhase(t int, mayGuide bool) *phase {
+func (m *seriesModel) newPhase(t int, mayGuide bool) *phase {
 	p := &phase{}
 	draws := &drawer{graph: m.ir.Graph, values: make([]*expr.Node, len(m.ir.States))}
 	draws.missing = func(k int) { draws.statement(k, m.ir.Timeline(k).At(t), draws.known) }
@@ -40,9 +40,9 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 		}
 	}
 
-	sums := append([]vetoed{{potential, m.vetoes(t, weighed)}}, m.joins(t, target)...)
+	sums := append([]guardedSum{{potential, m.supportTerms(t, weighed)}}, m.joins(t, target)...)
 	p.states = m.optimizeStep(draws.values, sums)
-	sums[0].total = m.guarded(t, sums[0].total)
+	sums[0].total = m.nanIfInvalid(t, sums[0].total)
 	p.potential = sums[0].value()
 	for _, join := range sums[1:] {
 		p.joins = append(p.joins, join.value())
@@ -57,7 +57,7 @@ func (m *Model) newPhase(t int, mayGuide bool) *phase {
 
 // repeats reports whether an early time of a model with lags has the statements of
 // the time before. Such times share their code, or a long lag would cost its square.
-func (m *Model) repeats(t int) bool {
+func (m *seriesModel) repeats(t int) bool {
 	if !m.shape.Lags || t < 2 {
 		return false
 	}
@@ -71,7 +71,7 @@ func (m *Model) repeats(t int) bool {
 
 // terms returns the log density of each state and then of each observation at
 // time t, or nil where there is none. Their sum is the target's, whatever the proposal.
-func (m *Model) terms(t int) []*expr.Node {
+func (m *seriesModel) terms(t int) []*expr.Node {
 	states := len(m.ir.States)
 	terms := make([]*expr.Node, states+len(m.ir.Observations))
 	for k := range terms {
@@ -88,11 +88,11 @@ func (m *Model) terms(t int) []*expr.Node {
 }
 
 // ifPresent is value where a column has a cell, and zero where it has none.
-func (m *Model) ifPresent(column int, value *expr.Node) *expr.Node {
+func (m *seriesModel) ifPresent(column int, value *expr.Node) *expr.Node {
 	return m.present(column).Select(value, value.Const(0))
 }
 
-func (m *Model) present(column int) *expr.Node {
+func (m *seriesModel) present(column int) *expr.Node {
 	if m.columns[column].complete {
 		return m.ir.Graph.Const(1)
 	}
@@ -100,7 +100,7 @@ func (m *Model) present(column int) *expr.Node {
 }
 
 // optimize also drops the tests for missing cells in columns that have none.
-func (m *Model) optimize(roots []*expr.Node) []*expr.Node {
+func (m *description) optimize(roots []*expr.Node) []*expr.Node {
 	return expr.Optimize(expr.SubstituteAll(roots, func(leaf *expr.Node) *expr.Node {
 		if leaf.Op == expr.Present && m.columns[leaf.Index].complete {
 			return leaf.Const(1)
@@ -111,10 +111,10 @@ func (m *Model) optimize(roots []*expr.Node) []*expr.Node {
 
 // optimizeStep returns the optimised formulas of the states and of any values
 // after them. It optimises the sums with them, in place.
-func (m *Model) optimizeStep(values []*expr.Node, sums []vetoed) []*expr.Node {
+func (m *seriesModel) optimizeStep(values []*expr.Node, sums []guardedSum) []*expr.Node {
 	roots := slices.Clone(values)
 	for _, sum := range sums {
-		roots = append(append(roots, sum.total), sum.vetoes...)
+		roots = append(append(roots, sum.total), sum.guards...)
 	}
 	for k, need := range m.needs {
 		roots = append(roots, need.Reader(values[k]))
@@ -122,14 +122,14 @@ func (m *Model) optimizeStep(values []*expr.Node, sums []vetoed) []*expr.Node {
 	roots = m.optimize(roots)
 	rest := roots[len(values):]
 	for k := range sums {
-		sums[k].total, rest = rest[0], rest[1+copy(sums[k].vetoes, rest[1:]):]
+		sums[k].total, rest = rest[0], rest[1+copy(sums[k].guards, rest[1:]):]
 	}
 	return roots[:len(values)]
 }
 
-// guarded makes the potential NaN wherever a state is, so that invalid
+// nanIfInvalid makes the potential NaN wherever a state is, so that invalid
 // arguments are found at once even if no observation reads the state.
-func (m *Model) guarded(t int, potential *expr.Node) *expr.Node {
+func (m *seriesModel) nanIfInvalid(t int, potential *expr.Node) *expr.Node {
 	watched := carriesNaN(potential)
 	for k, state := range m.ir.States {
 		if leaf := m.ir.Graph.Leaf(expr.State, k, 0); state.At(t) != nil && !watched[leaf] {
@@ -139,7 +139,7 @@ func (m *Model) guarded(t int, potential *expr.Node) *expr.Node {
 	return potential
 }
 
-func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
+func (m *seriesModel) joins(t int, target []*expr.Node) (joins []guardedSum) {
 	if m.noDensity != nil {
 		return nil
 	}
@@ -149,10 +149,10 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 	}
 	for d := range reach {
 		ofParticle := expr.Marking(func(leaf *expr.Node) bool { return leaf.Op == expr.State && leaf.Lag > d })
-		sum := m.ir.Graph.Leaf(expr.Input, 0, logWeight)
-		var vetoes []*expr.Node
+		sum := m.ir.Graph.Leaf(expr.Input, 0, 0) // the log weight so far
+		var guards []*expr.Node
 		if d > 0 && m.readsRestricted() {
-			vetoes = append(vetoes, sum) // it holds the terms of the times between
+			guards = append(guards, sum) // it holds the terms of the times between
 		}
 		kept, count, level := make([]*expr.Node, len(target)), 0, ofParticle.Memo()
 		for k, term := range target {
@@ -162,16 +162,16 @@ func (m *Model) joins(t int, target []*expr.Node) (joins []vetoed) {
 			}
 		}
 		if count > 1 {
-			vetoes = append(vetoes, m.vetoes(t, kept)...)
+			guards = append(guards, m.supportTerms(t, kept)...)
 		}
-		joins = append(joins, vetoed{sum, vetoes})
+		joins = append(joins, guardedSum{sum, guards})
 	}
 	return joins
 }
 
 // lookAhead returns the largest operations that read the previous state and
 // nothing unknown at its time.
-func (m *Model) lookAhead(reads func(*expr.Node) sources, roots []*expr.Node) (found []*expr.Node) {
+func (m *seriesModel) lookAhead(reads func(*expr.Node) sources, roots []*expr.Node) (found []*expr.Node) {
 	unknown := fromData | fromPresent
 	if m.peeks {
 		unknown = fromPresent

@@ -18,7 +18,7 @@ type phaseCode struct {
 	joins       []*routine
 }
 
-func (m *Model) newProgram(width int) *program {
+func (m *seriesModel) newProgram(width int) *program {
 	p := &program{}
 	for t, phase := range m.phases {
 		if m.repeats(t) {
@@ -46,7 +46,7 @@ func (m *Model) newProgram(width int) *program {
 }
 
 // cached returns what the particles of phase t leave in their cached columns.
-func (m *Model) cached(t int) (values []*expr.Node) {
+func (m *seriesModel) cached(t int) (values []*expr.Node) {
 	graph := m.ir.Graph
 	if m.shape.Lags {
 		for state, lag := range m.lags {
@@ -80,7 +80,7 @@ func (m *Model) cached(t int) (values []*expr.Node) {
 // asOneInstruction multiplies out a value such as mu + phi (x - mu), which the
 // optimiser must not do in general. For a normal x it loses no more than the
 // rounding that x already has.
-func (m *Model) asOneInstruction(t int, value *expr.Node) *expr.Node {
+func (m *seriesModel) asOneInstruction(t int, value *expr.Node) *expr.Node {
 	read := analysis.AnyCurrent.States(value)
 	if len(read) != 1 || m.ir.States[read[0]].At(t).Normal() == nil {
 		return value
@@ -94,7 +94,7 @@ func (m *Model) asOneInstruction(t int, value *expr.Node) *expr.Node {
 }
 
 // inParticles finds states in the particles and their parents.
-func (m *Model) inParticles(r *routine, lookAhead []*expr.Node) placer {
+func (m *seriesModel) inParticles(r *routine, lookAhead []*expr.Node) placer {
 	return func(n *expr.Node) (vm.Place, bool) {
 		switch {
 		case n.Op == expr.State && n.Lag == 0:
@@ -111,7 +111,7 @@ func (m *Model) inParticles(r *routine, lookAhead []*expr.Node) placer {
 
 // compileJoin lowers terms that lie ahead times after the particles' children.
 // States since then come from the path, which starts at the children's time.
-func (m *Model) compileJoin(h *hoisted, phase *phase, sum *expr.Node, ahead int) *routine {
+func (m *seriesModel) compileJoin(h *hoisted, phase *phase, sum *expr.Node, ahead int) *routine {
 	r := &routine{}
 	inParticles := m.inParticles(r, phase.lookAhead)
 	r.compile(intoColumns(logsOutBase, 0, sum), h, true, func(n *expr.Node) (vm.Place, bool) {

@@ -29,7 +29,8 @@ func TestCommonModelsTakeFewInstructions(t *testing.T) {
 		modeltest.OK(t, err)
 		resolved, err := resolve.Model(parsed, resolve.Options{})
 		modeltest.OK(t, err)
-		model, err := New(resolved, &ir.Data{Steps: 3, Columns: [][]float64{{1, 2, 3}}}, Options{Proposal: c.proposal})
+		data := &ir.Data{Steps: 3, Columns: [][]float64{{1, 2, 3}}}
+		model, err := newSeriesModel(resolved, data, factsOf(data), Options{Proposal: c.proposal})
 		modeltest.OK(t, err)
 		code := model.programs[0]().phases[1]
 		move, weigh, join := code.move.code, code.weigh.code, code.joins[0].code

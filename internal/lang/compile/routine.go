@@ -13,10 +13,9 @@ import (
 // A routine is code, with the lists of what must be bound before it runs.
 type routine struct {
 	code *vm.Code
-	// inherited lists the columns that it reads of previousBase, and noise
-	// lists its leaves of each kind of noise.
-	inherited []int
-	noise     [2][]int
+	// inherited lists the columns that it reads of previousBase, and normals
+	// and uniforms list its leaves of noise.
+	inherited, normals, uniforms []int
 	// path and results are columns that are bound one by one.
 	path, results []port
 	bases         int
@@ -57,8 +56,11 @@ func (r *routine) inherit(column int) vm.Place {
 // asks place about the rest.
 func (r *routine) compile(outputs []vm.Output, h *hoisted, oneTime bool, place placer) {
 	r.code = vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
-		if n.Op == expr.Input && (n.Lag == normalNoise || n.Lag == uniformNoise) {
-			return vm.Place{Base: normalBase + n.Lag, Column: vm.Number(&r.noise[n.Lag], n.Index)}, true
+		switch n.Op {
+		case expr.Normal:
+			return vm.Place{Base: normalBase, Column: vm.Number(&r.normals, n.Index)}, true
+		case expr.Uniform:
+			return vm.Place{Base: uniformBase, Column: vm.Number(&r.uniforms, n.Index)}, true
 		}
 		if at, ok := h.place(n, oneTime); ok {
 			return at, true
@@ -80,7 +82,7 @@ func (t *tables) newCall(r *routine) call { return call{r, t.machine(r.code), t}
 type placer func(*expr.Node) (vm.Place, bool)
 
 // newResults compiles optimised nodes of phase t, each into a column of the call's results.
-func (m *Model) newResults(in *inputs, t int, nodes []*expr.Node, oneTime bool, inputs func(*routine) placer) call {
+func (m *seriesModel) newResults(in *inputs, t int, nodes []*expr.Node, oneTime bool, inputs func(*routine) placer) call {
 	width := in.lanes
 	if oneTime {
 		width = kernel.Padded(width)
@@ -95,13 +97,14 @@ func (m *Model) newResults(in *inputs, t int, nodes []*expr.Node, oneTime bool, 
 	return h.newTables(in).newCall(r)
 }
 
-// inPath finds states in ports of their own. A simulated column's first value lies furthest back.
+// inPath finds states, simulated observations and Inputs in ports of their own, numbered by their Index.
+// A simulated column's first value lies furthest back.
 func (r *routine) inPath() placer {
 	return func(n *expr.Node) (vm.Place, bool) {
 		switch n.Op {
-		case expr.State:
+		case expr.State, expr.Simulated, expr.Input:
 			return r.open(&r.path, n.Index, n.Lag), true
-		case expr.Input:
+		case expr.FirstSimulated:
 			return r.open(&r.path, n.Index, math.MaxInt), true
 		}
 		return vm.Place{}, false
@@ -143,10 +146,10 @@ func (c *call) open(time int, previous, current ssm.States[float64]) {
 // draw binds fresh noise for n elements.
 func (c *call) draw(n int, rng *random.Stream) {
 	c.Random = rng
-	if count := len(c.noise[normalNoise]); count > 0 {
+	if count := len(c.normals); count > 0 {
 		c.BindTable(normalBase, rng.Normals(n*count), n)
 	}
-	if count := len(c.noise[uniformNoise]); count > 0 {
+	if count := len(c.uniforms); count > 0 {
 		c.BindTable(uniformBase, rng.Uniforms(n*count), n)
 	}
 }

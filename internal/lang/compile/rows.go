@@ -46,7 +46,7 @@ func (b *batch) newRowSums() *rowSums {
 // splitTerms returns the sum of the terms of phase t or, if that holds a logistic
 // term's log(1 + exp(-|a|)), a rest and a divisor: the sum is rest - log(divisor).
 // A divisor lies between 1 and 2, so a stretch of them needs only one logarithm.
-func (m *Model) splitTerms(t int) []*expr.Node {
+func (m *seriesModel) splitTerms(t int) []*expr.Node {
 	sum := m.sumOfTerms(t)
 	if rest, divisor := takeDivisor(sum); divisor != nil {
 		return []*expr.Node{rest, divisor}

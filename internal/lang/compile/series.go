@@ -15,7 +15,7 @@ type series struct {
 }
 
 // newSeries compiles what roots gives for each phase, which is equally many.
-func (m *Model) newSeries(in *inputs, roots func(t int) []*expr.Node) *series {
+func (m *seriesModel) newSeries(in *inputs, roots func(t int) []*expr.Node) *series {
 	s := &series{steps: m.data.Steps, lanes: in.lanes}
 	for t := range min(m.ir.Phases(), s.steps) {
 		s.phases = append(s.phases, m.newResults(in, t, m.optimize(roots(t)), false, (*routine).inPath))

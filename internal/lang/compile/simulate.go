@@ -20,8 +20,7 @@ type Simulated interface {
 	Data(column int) []float64
 }
 
-// A simulator draws from the model, one time after another. It treats the
-// observed columns as further states, after the model's own.
+// A simulator draws from the model, one time after another.
 type simulator struct {
 	phases []call
 	// values has a column for each state and observation.
@@ -40,24 +39,24 @@ func (b *batch) newSimulator() *simulator {
 // simulation returns formulas for the states and observations of phase t.
 // Earlier observations are simulated ones if ownPast is set, and else the data.
 // After them come the further expressions, in the same terms.
-func (m *Model) simulation(t int, ownPast bool, further ...*expr.Node) []*expr.Node {
+func (m *seriesModel) simulation(t int, ownPast bool, further ...*expr.Node) []*expr.Node {
 	graph, states := m.ir.Graph, len(m.ir.States)
-	asState := map[int]int{}
+	termOf := map[int]int{}
 	for k, observation := range m.ir.Observations {
-		asState[observation.Column] = states + k
+		termOf[observation.Column] = states + k
 	}
-	draws := &drawer{graph: graph, values: make([]*expr.Node, states+len(asState)), allowsZeroSD: true}
+	draws := &drawer{graph: graph, values: make([]*expr.Node, m.ir.TermCount()), allowsZeroSD: true}
 	rewrite := func(nodes ...*expr.Node) []*expr.Node {
 		return draws.known(expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
-			state, observed := asState[leaf.Index]
+			term, observed := termOf[leaf.Index]
 			switch {
 			case !ownPast && (leaf.Lag > 0 || leaf.Op == expr.FirstData && t > 0):
 			case observed && leaf.Op == expr.Present:
 				return leaf.Const(1)
 			case observed && leaf.Op == expr.FirstData && t > 0:
-				return graph.Leaf(expr.Input, state, firstSimulated)
+				return graph.Leaf(expr.FirstSimulated, term, 0)
 			case observed && (leaf.Op == expr.Data || leaf.Op == expr.FirstData):
-				return graph.Leaf(expr.State, state, leaf.Lag)
+				return graph.Leaf(expr.Simulated, term, leaf.Lag)
 			}
 			return leaf
 		})...)
@@ -77,9 +76,9 @@ type priorDraw struct {
 	free, values, logPrior []float64
 }
 
-func (d *priorDraw) next(m *Model, lanes int, rng *random.Stream) []float64 {
+func (d *priorDraw) next(m structure, graph *expr.Graph, lanes int, rng *random.Stream) []float64 {
 	if d.prior == nil {
-		d.prior = m.Prior(lanes)
+		d.prior = m.space().Worker(graph, lanes)
 		size := d.prior.Dimension() * lanes
 		d.free, d.values, d.logPrior = make([]float64, size), make([]float64, size), make([]float64, lanes)
 	}
@@ -90,7 +89,7 @@ func (d *priorDraw) next(m *Model, lanes int, rng *random.Stream) []float64 {
 
 // Simulate implements ssm.Simulator.
 func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
-	b.SetParameters(b.drawn.next(b.model, b.lanes, rng))
+	b.SetParameters(b.drawn.next(b.model, b.model.ir.Graph, b.lanes, rng))
 	return b.simulateGiven(path, rng)
 }
 
@@ -159,8 +158,8 @@ func (b *batch) checkSimulated() error {
 				WithHint("add a line such as: observe %s[%d] ~ ...", name, t)
 		}
 	}
-	scene := scene{b, t, lane, func(state, lag int) float64 { return values[state][(t-lag)*b.lanes+lane] }}
-	cause := scene.explain()
+	particleAt := particleAt{b, t, lane, func(state, lag int) float64 { return values[state][(t-lag)*b.lanes+lane] }}
+	cause := particleAt.explain()
 	if cause == nil {
 		k := slices.IndexFunc(values, func(column []float64) bool { return math.IsInf(column[first], 0) })
 		cause = source.Errorf(m.ir.Timeline(max(k, 0)).At(t).Span, "the value drawn is not a finite number")

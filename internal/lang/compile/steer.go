@@ -18,13 +18,16 @@ import (
 // The product over time is unchanged, so the result is exact whatever psi is.
 // This is the twisted model of Guarniero, Johansen and Lee (2017).
 
-// Steered implements ssm.Steerable, for linear-Gaussian transitions and
-// observations that are each log-concave in one state. Such a posterior has one
-// mode, so steering cannot hide another. psi is a product over the states.
-func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
-	if m.panel != nil {
-		return m.steeredPanel(parameters)
+func (m *seriesModel) Steered(parameters []float64) ssm.Model[float64] {
+	if steered := m.steered(parameters); steered != nil {
+		return &Model{&steered.description, steered}
 	}
+	return nil
+}
+
+// steered serves linear-Gaussian transitions and observations that are each log-concave in one state.
+// Such a posterior has one mode, so steering cannot hide another. psi is a product over the states.
+func (m *seriesModel) steered(parameters []float64) *seriesModel {
 	transitions := m.steerable()
 	if transitions == nil {
 		return nil
@@ -38,7 +41,7 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 	for k := range psi {
 		twisted.twist(k, psi[k], m.ir.Phases())
 	}
-	steps, err := New(&twisted.Model, &twisted.data, Options{Proposal: Bootstrap, peeks: true})
+	steps, err := newSeriesModel(&twisted.Model, &twisted.data, factsOf(&twisted.data), Options{Proposal: Bootstrap, peeks: true})
 	if err != nil {
 		return nil
 	}
@@ -48,7 +51,7 @@ func (m *Model) Steered(parameters []float64) ssm.Model[float64] {
 }
 
 // steerable returns each phase's transitions as equations in the states of the time before, if the model can be steered.
-func (m *Model) steerable() (transitions [][]*analysis.Equation) {
+func (m *seriesModel) steerable() (transitions [][]*analysis.Equation) {
 	if !m.auto || m.proposal != Bootstrap || len(m.ir.States) == 0 || m.shape.Lags || m.shape.PairPotential ||
 		slices.ContainsFunc(m.data.Columns, func(column []float64) bool { return column == nil }) {
 		return nil

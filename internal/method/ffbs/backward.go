@@ -29,9 +29,9 @@ const (
 // the filter's weights, keep that law and need no sum over the particles (Bunch
 // and Godsill, 2013; Dau and Chopin, 2023).
 type backward[S any] struct {
-	shape  ssm.Shape
-	joiner ssm.Joiner[S]
-	gather propagate.Gather[S]
+	shape       ssm.Shape
+	transitions ssm.TransitionDensity[S]
+	gather      propagate.Gather[S]
 	// These have an element for each time. A time that did not resample has no ancestors.
 	states     []ssm.States[S]
 	logWeights []ssm.States[float64]
@@ -56,11 +56,11 @@ func backwardBytes[S any](model ssm.Model[S], particles, paths int) float64 {
 	return each * float64(model.Steps())
 }
 
-func newBackward[S any](model ssm.Model[S], joiner ssm.Joiner[S], particles, paths int) *backward[S] {
+func newBackward[S any](model ssm.Model[S], transitions ssm.TransitionDensity[S], particles, paths int) *backward[S] {
 	const candidates = (1 + proposals) * lanes
 	shape, steps, groups := model.Shape(), model.Steps(), (paths+lanes-1)/lanes
 	return &backward[S]{
-		shape: shape, joiner: joiner, gather: propagate.NewGather[S](),
+		shape: shape, transitions: transitions, gather: propagate.NewGather[S](),
 		states: ssm.NewFrames[S](steps, shape.Width(), particles), logWeights: ssm.NewFrames[float64](steps, 1, particles), ancestors: make([][]int32, steps),
 		weights: resample.New(particles, 1), paths: ssm.NewFrames[S](groups, shape.Columns, steps*lanes), chosen: kernel.Aligned[int](groups * lanes),
 		proposed:   kernel.Aligned[int](groups * proposals * lanes),
@@ -121,7 +121,7 @@ func (b *backward[S]) stepBack(t int, path ssm.States[S], chosen, proposed []int
 	for c := range b.shape.Width() {
 		b.gather(b.parents.Column(c), b.states[t].Column(c), candidates)
 	}
-	b.joiner.Join(t+1, b.parents, path, b.zeros, logs)
+	b.transitions.Join(t+1, b.parents, path, b.zeros, logs)
 	logUniforms := rng.Uniforms(proposals * lanes)
 	kernel.Map(kernel.OpLog, logUniforms, logUniforms)
 	// An accepted proposal moves to the first row.

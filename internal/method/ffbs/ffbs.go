@@ -95,7 +95,7 @@ type run[S any] struct {
 func newRun[S any](model ssm.Model[S], options Options) *run[S] {
 	r := &run[S]{Options: options, model: model, paths: cmp.Or(options.Draws, options.Filter.Particles)}
 	batch := model.Batch(lanes)
-	if _, joins := batch.(ssm.Joiner[S]); !joins {
+	if _, joins := batch.(ssm.TransitionDensity[S]); !joins {
 		r.traced, r.Filter.Keep = true, smc.Paths
 	}
 	measurer, err := ssm.MeasurerOf(model.Shape(), batch)

@@ -45,7 +45,7 @@ func (r *run[S]) newWorker() (w *worker[S], err error) {
 	batch := w.filter.Batch()
 	if !r.traced {
 		batch = r.model.Batch(lanes)
-		w.backward = newBackward(r.model, batch.(ssm.Joiner[S]), r.Filter.Particles, r.paths)
+		w.backward = newBackward(r.model, batch.(ssm.TransitionDensity[S]), r.Filter.Particles, r.paths)
 	}
 	w.measurer, err = ssm.MeasurerOf(r.model.Shape(), batch)
 	return w, err

@@ -27,7 +27,7 @@ type only struct {
 type abilities interface {
 	ssm.Batch[float64]
 	ssm.Parametric
-	ssm.Joiner[float64]
+	ssm.TransitionDensity[float64]
 	ssm.PathDensity[float64]
 	ssm.Interweaver[float64]
 }

@@ -23,7 +23,13 @@ const (
 	FirstData           // column Index in the first row
 	Present             // 1 where column Index has a value, Lag rows back, else 0
 	State               // state Index, Lag times back
-	Input               // value Index, whose meaning is up to whoever built the graph
+	// A random value is a formula of these, which are independent.
+	Normal  // standard normal value Index
+	Uniform // uniform value Index
+	// A simulation has its own observations, in place of Data and FirstData.
+	Simulated      // the value of term Index, Lag times back
+	FirstSimulated // the value of term Index at the first time
+	Input          // value Index, whose meaning is up to whoever built the graph
 )
 
 // Operations. Comparisons give 1 or 0.

@@ -8,7 +8,7 @@ import (
 
 var opNames = [...]string{
 	Const: "const", Parameter: "param", Time: "t", Data: "data", FirstData: "first", Present: "present",
-	State: "state", Input: "input",
+	State: "state", Normal: "normal", Uniform: "uniform", Simulated: "simulated", FirstSimulated: "firstSimulated", Input: "input",
 	Add: "+", Sub: "-", Mul: "*", Div: "/", Pow: "^", Neg: "neg",
 	Exp: "exp", Log: "log", Log1p: "log1p", Expm1: "expm1", Sqrt: "sqrt", Abs: "abs", Floor: "floor",
 	Sin: "sin", Cos: "cos", Tanh: "tanh", LogGamma: "lgamma", Min: "min", Max: "max",

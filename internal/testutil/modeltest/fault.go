@@ -52,6 +52,6 @@ func (b faultyBatch) Weigh(step *ssm.Step[float64], logPotentials []float64) {
 }
 
 func (b faultyBatch) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
-	b.Batch.(ssm.Joiner[float64]).Join(t, previous, path, logWeights, out)
+	b.Batch.(ssm.TransitionDensity[float64]).Join(t, previous, path, logWeights, out)
 	b.spoil(out, t, true)
 }

@@ -133,7 +133,7 @@ func (m LinearGaussian) Shape() ssm.Shape {
 	return ssm.Shape{Columns: 1, Cached: 1, Inherited: []int{nextMeanColumn}, PairPotential: m.Guided}
 }
 
-// Batch implements ssm.Model. The batch is an ssm.Joiner.
+// Batch implements ssm.Model. The batch is an ssm.TransitionDensity.
 func (m LinearGaussian) Batch(lanes int) ssm.Batch[float64] { return &gaussianBatch{m, lanes} }
 
 type gaussianBatch struct {

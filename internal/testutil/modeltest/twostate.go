@@ -86,7 +86,7 @@ func (m TwoState) Shape() ssm.Shape {
 	return ssm.Shape{Columns: 1, PairPotential: m.PairFactor != nil}
 }
 
-// Batch implements ssm.Model. The batch is an ssm.Joiner.
+// Batch implements ssm.Model. The batch is an ssm.TransitionDensity.
 func (m TwoState) Batch(lanes int) ssm.Batch[float64] {
 	b := &twoStateBatch{TwoState: m, lanes: lanes}
 	for _, g := range m.Potential {

@@ -12,24 +12,24 @@ import (
 // S ~ binomial(N, a), the law binomial(N - S, b) is sound, yet a particle with
 // too small an N makes the first term -Inf and the second NaN. It weighs zero.
 
-// A vetoed sum of log densities is -Inf if one of the vetoes is, whatever the
-// later vetoes and the total.
-type vetoed struct {
+// A guardedSum of log densities is -Inf if one of the guards is, whatever the
+// later guards and the total.
+type guardedSum struct {
 	total  *expr.Node
-	vetoes []*expr.Node
+	guards []*expr.Node
 }
 
-func (v vetoed) value() *expr.Node {
+func (v guardedSum) value() *expr.Node {
 	sum, never := v.total, v.total.Const(math.Inf(-1))
-	for _, veto := range slices.Backward(v.vetoes) {
-		sum = veto.Equal(never).Select(never, sum)
+	for _, guard := range slices.Backward(v.guards) {
+		sum = guard.Equal(never).Select(never, sum)
 	}
 	return sum
 }
 
-// vetoes returns those of time t's terms whose variable has a restricted range
+// supportTerms returns those of time t's terms whose variable has a restricted range
 // and is read at that time, each after those that it reads. A term may be nil.
-func (m *Model) vetoes(t int, terms []*expr.Node) (vetoes []*expr.Node) {
+func (m *seriesModel) supportTerms(t int, terms []*expr.Node) (guards []*expr.Node) {
 	seen := make([]bool, len(terms))
 	var visit func(k, lag int)
 	visit = func(k, lag int) {
@@ -40,7 +40,7 @@ func (m *Model) vetoes(t int, terms []*expr.Node) (vetoes []*expr.Node) {
 		seen[k] = true
 		m.eachRead(s.Roots(), visit)
 		if lag, isRead := m.read[k]; terms[k] != nil && isRead && lag == 0 && restricts(s) {
-			vetoes = append(vetoes, terms[k])
+			guards = append(guards, terms[k])
 		}
 	}
 	for k, term := range terms {
@@ -48,7 +48,7 @@ func (m *Model) vetoes(t int, terms []*expr.Node) (vetoes []*expr.Node) {
 			visit(k, lag)
 		}
 	}
-	return vetoes
+	return guards
 }
 
 func restricts(s *ir.Statement) bool {
@@ -60,7 +60,7 @@ func restricts(s *ir.Statement) bool {
 }
 
 // readsRestricted reports whether any variable with a restricted range is read.
-func (m *Model) readsRestricted() bool {
+func (m *seriesModel) readsRestricted() bool {
 	for k := range m.read {
 		if slices.ContainsFunc(m.ir.Timeline(k).Statements(), restricts) {
 			return true
@@ -69,7 +69,7 @@ func (m *Model) readsRestricted() bool {
 	return false
 }
 
-func (m *Model) findReads() {
+func (m *seriesModel) findReads() {
 	m.read = map[int]int{}
 	m.eachRead(m.ir.Expressions(), func(k, lag int) {
 		if least, isRead := m.read[k]; !isRead || lag < least {
@@ -79,7 +79,7 @@ func (m *Model) findReads() {
 }
 
 // eachRead visits the states and observations under roots, numbered as by timeline.
-func (m *Model) eachRead(roots []*expr.Node, visit func(k, lag int)) {
+func (m *seriesModel) eachRead(roots []*expr.Node, visit func(k, lag int)) {
 	expr.Walk(func(n *expr.Node) {
 		switch n.Op {
 		case expr.State:
