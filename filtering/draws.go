@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -21,7 +22,7 @@ func drawFinal[S any](ctx context.Context, model ssm.Model[S], filter *smc.Filte
 	if err != nil {
 		return nil, err
 	}
-	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purposeDraws})
+	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose.FilterDraws})
 	positions := ssm.NewStates[int](1, finalDraws).Column(0)
 	if err := filter.Draw(positions, rng); err != nil {
 		return nil, err

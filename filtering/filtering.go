@@ -10,6 +10,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -86,13 +87,6 @@ type Result struct {
 	Collapsed bool
 	Warnings  []summary.Warning
 }
-
-// The purposes of the random streams.
-const (
-	purposeFilter uint64 = iota
-	purposeDraws
-	purposePredict
-)
 
 // Run filters the model's data, in memory that grows with the particles or with
 // the times, but not with their product.
@@ -245,3 +239,5 @@ func (r *Result) record(e *Estimate) {
 func (o Options) filter(lanes int) smc.Options {
 	return smc.Options{Particles: o.Particles, Lanes: lanes, Resampling: o.Resampling, Trigger: o.Trigger}
 }
+
+const purposePredict = purpose.FilterPredictions

@@ -2,6 +2,7 @@ package filtering
 
 import (
 	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -30,7 +31,7 @@ func newParticles[S any](model ssm.Model[S], options Options) (p particles[S], e
 	if p.names, err = p.filter.Names(); err != nil {
 		return p, err
 	}
-	p.filter.Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter})
+	p.filter.Restart(random.Key{Seed: options.Seed, Purpose: purpose.Filter})
 	p.summariser = newSummariser(p.filter, len(p.names))
 	p.predictor, err = newPredictor(model, options)
 	return p, err

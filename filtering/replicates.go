@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -87,7 +88,7 @@ func replicate[S any](ctx context.Context, model ssm.Model[S], options Options, 
 				filters[worker], err = smc.NewFilter(model, options.filter(lanes))
 			}
 			if batch > 0 && err == nil {
-				filters[worker].Restart(random.Key{Seed: options.Seed, Purpose: purposeFilter, Chain: uint64(start(batch))})
+				filters[worker].Restart(random.Key{Seed: options.Seed, Purpose: purpose.Filter, Chain: uint64(start(batch))})
 				err = logLikelihoods(ctx, filters[worker], out)
 			}
 			mutex.Lock()

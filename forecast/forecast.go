@@ -12,6 +12,7 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -88,8 +89,7 @@ func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*R
 	result.StateNames, result.ObservationNames = f.Names()
 	series := make([]summary.Series, len(result.StateNames)+len(result.ObservationNames))
 	var selector diagnose.Selector
-	const purpose = 1 << 17 // unlike any of the run that gave the start
-	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose})
+	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose.Forecast})
 	for step := range options.Steps {
 		options.Progress.Tell("forecasting", step, options.Steps)
 		if err := ctx.Err(); err != nil {

@@ -7,17 +7,9 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
-)
-
-// The purposes of a replicate's streams. Its data is the same for every number
-// of particles, and every rule starts from the same uniforms, so that no figure
-// depends on what else is being compared.
-const (
-	simulating = iota + 1
-	forwardPass
-	backwardPass
 )
 
 // largestJump keeps the sums of squares of jumps finite.
@@ -79,7 +71,9 @@ func (w *worker) run(ctx context.Context, batch int) (Block, error) {
 	if err := ctx.Err(); err != nil {
 		return Block{}, err
 	}
-	key := random.Key{Seed: w.Seed, Purpose: simulating, Chain: uint64(batch * BatchSize)}
+	// The data are the same for every number of particles, and every rule starts from the
+	// same uniforms, so that no figure depends on what else is being compared.
+	key := random.Key{Seed: w.Seed, Purpose: purpose.SimulatedData, Chain: uint64(batch * BatchSize)}
 	w.rng.Reset(key)
 	err := w.simulator.Simulate(w.reference, w.rng)
 	spoiled, partly := errors.AsType[*ssm.SimulationFailure](err)
@@ -88,13 +82,13 @@ func (w *worker) run(ctx context.Context, batch int) (Block, error) {
 	}
 	w.watch.start()
 	defer w.watch.stop()
-	key.Purpose, key.Block = forwardPass, uint64(w.forward.Particles)
+	key.Purpose, key.Block = purpose.ForwardPass, uint64(w.forward.Particles)
 	w.rng.Reset(key)
 	if err := fatal(w.forward.Run(ctx, w.reference, w.rng)); err != nil {
 		return Block{}, err
 	}
 	w.watch.lap(&w.watch.Forward)
-	key.Purpose = backwardPass
+	key.Purpose = purpose.BackwardPass
 	if err := w.meter.measure(ctx, w, key); err != nil {
 		return Block{}, err
 	}

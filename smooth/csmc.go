@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/sweeps"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -105,7 +106,7 @@ func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, o
 	if err != nil {
 		return untried, err
 	}
-	key := random.Key{Seed: options.Seed, Purpose: chains.PurposePilot}
+	key := random.Key{Seed: options.Seed, Purpose: purpose.Pilot}
 	if err := group.Start(ctx, key); err != nil {
 		return untried, err
 	}

@@ -9,16 +9,11 @@ import (
 	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 )
 
 const chainColumn, iterationColumn = ".chain", ".iteration"
-
-// The purposes of the report's random streams, far from those of any method.
-const (
-	purposePrior uint64 = 1<<40 + iota
-	purposePredict
-)
 
 // lanes is the most chains that a model runs side by side.
 const lanes = 16
@@ -55,7 +50,7 @@ func (r Run) parameters(draws runfolder.Columns) (s section) {
 // priorDraws draws some of the reported parameters from their joint prior.
 func (r Run) priorDraws(shown []int) runfolder.Columns {
 	const mostValues, fewestDraws, mostDraws = 1 << 20, 1 << 10, 1 << 16
-	prior, rng := r.Model.Prior(lanes), random.NewLanes(lanes, random.Key{Seed: r.Summary.Seed, Purpose: purposePrior})
+	prior, rng := r.Model.Prior(lanes), random.NewLanes(lanes, random.Key{Seed: r.Summary.Seed, Purpose: purpose.ReportPrior})
 	size, names := prior.Dimension()*lanes, prior.Names()
 	free, values, logDensity, reported := make([]float64, size), make([]float64, size), make([]float64, lanes), make([]float64, len(names)*lanes)
 	draws := runfolder.Columns{}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -85,7 +86,7 @@ type ensemble struct {
 
 func (r Run) newEnsemble(draws runfolder.Columns, groups int) (*ensemble, error) {
 	key := func(chain int) random.Key {
-		return random.Key{Seed: r.Summary.Seed, Purpose: purposePredict, Chain: uint64(chain * lanes)}
+		return random.Key{Seed: r.Summary.Seed, Purpose: purpose.ReportPredictions, Chain: uint64(chain * lanes)}
 	}
 	e := &ensemble{rng: random.NewLanes(lanes, key(groups)), ties: random.NewLanes(1, key(groups+1)), values: make([][]float64, mostColumns)}
 	for group := range groups {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
@@ -95,7 +96,7 @@ func newRunner(method Method, options sampling.Options) (*runner, error) {
 func (r *runner) start(ctx context.Context) error {
 	r.options.Progress.Tell(summary.Starting, 0, 0)
 	return parallel.Each(r.options.Threads, len(r.units), func(_, k int) error {
-		return r.units[k].sampler.Start(ctx, r.units[k].key(purposeStart, 0))
+		return r.units[k].sampler.Start(ctx, r.units[k].key(purpose.Start, 0))
 	})
 }
 

@@ -16,15 +16,6 @@ import (
 // GroupSize is the number of chains that may pool what they learn in warm-up.
 const GroupSize = sampling.GroupSize
 
-// The purposes of a run's random streams.
-const (
-	purposeStart uint64 = iota + 1
-	purposeWarmup
-	PurposeDraw
-	// PurposePilot and those after it are for the method's own use.
-	PurposePilot
-)
-
 // A Method describes an MCMC method on one model.
 type Method struct {
 	// Parameters and States name what the samplers report. Either may be empty.

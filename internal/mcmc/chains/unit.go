@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
 )
@@ -50,16 +51,16 @@ func newUnit(run *runner, p place) (*unit, error) {
 	return u, nil
 }
 
-func (u *unit) key(purpose uint64, iteration int) random.Key {
-	return random.Key{Seed: u.run.options.Seed, Purpose: purpose, Chain: uint64(u.first), Block: uint64(iteration)}
+func (u *unit) key(use uint64, iteration int) random.Key {
+	return random.Key{Seed: u.run.options.Seed, Purpose: use, Chain: uint64(u.first), Block: uint64(iteration)}
 }
 
 func (u *unit) warm(ctx context.Context, iteration int) error {
-	return u.sampler.Warm(ctx, u.key(purposeWarmup, iteration))
+	return u.sampler.Warm(ctx, u.key(purpose.Warmup, iteration))
 }
 
 func (u *unit) draw(ctx context.Context, iteration int) error {
-	return u.sampler.Draw(ctx, u.key(PurposeDraw, iteration))
+	return u.sampler.Draw(ctx, u.key(purpose.Draw, iteration))
 }
 
 // record keeps what the run needs of the sampler's last draw.

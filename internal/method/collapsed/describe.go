@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/summary"
@@ -105,11 +106,11 @@ func Describe(ctx context.Context, solver *exact.Solver, options Options) (*Desc
 // newDescriber keeps the figures of that many times, the latest.
 func newDescriber(solver *exact.Solver, options Options, times int) *describer {
 	// As many draws as a filter has particles, within what is worth holding.
-	const drawsPerESS, mostDraws, purpose = 10, 1 << 20, 1 << 16
+	const drawsPerESS, mostDraws = 10, 1 << 20
 	f := NewFilter(solver, exact.Lanes)
 	d := &describer{
 		Description: &Description{Names: f.names}, filter: f,
-		rng:   random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose}),
+		rng:   random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose.ExactDraws}),
 		draws: int(min(math.Ceil(drawsPerESS*cmp.Or(options.ESS, summary.DefaultESS)), mostDraws)),
 	}
 	figures := func() summary.Numbers { return make(summary.Numbers, times) }

@@ -6,8 +6,8 @@ import (
 	"math"
 	"sort"
 
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -53,7 +53,7 @@ func (r *run[S]) newWorker() (w *worker[S], err error) {
 
 func (w *worker[S]) sample(ctx context.Context, out *replicate, key random.Key) (err error) {
 	w.filter.Restart(key)
-	key.Purpose = chains.PurposeDraw
+	key.Purpose = purpose.Draw
 	w.rng.Reset(key)
 	out.lowest = math.Inf(1)
 	err = w.filter.Each(ctx, func() error {

@@ -11,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
@@ -57,7 +58,7 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 		return err
 	}
 	options.Progress.Tell("pilot run", 0, 0)
-	p := &pilot[S]{sampler: s, key: random.Key{Seed: options.Seed, Purpose: chains.PurposePilot}}
+	p := &pilot[S]{sampler: s, key: random.Key{Seed: options.Seed, Purpose: purpose.Pilot}}
 	if err := p.Start(ctx, p.key); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -94,7 +95,7 @@ func (s *sampler[S]) eachGroup(task func(w *worker[S], firstChain int) error) er
 	s.rounds++
 	return parallel.Each(len(s.workers), len(s.tallies), func(worker, g int) error {
 		w := s.workers[worker]
-		w.begin(random.Key{Seed: s.options.Seed, Purpose: purposeMoves, Chain: uint64(g * lanes), Block: s.rounds}, &s.tallies[g])
+		w.begin(random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationMoves, Chain: uint64(g * lanes), Block: s.rounds}, &s.tallies[g])
 		return task(w, g*lanes)
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -81,7 +82,7 @@ func (s *sampler[S]) ceilingOf(maker PathMaker, chosen []int) (ceiling float64, 
 	if err != nil {
 		return 0, err
 	}
-	w, key := s.workers[0], random.Key{Seed: s.options.Seed, Purpose: purposeTrials}
+	w, key := s.workers[0], random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationTrials}
 	for indices := range slices.Chunk(chosen, lanes) {
 		for lane, p := range w.candidates {
 			copy(p.free, s.particles[indices[lane]].free)

@@ -16,7 +16,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/particle/resample"
@@ -38,14 +37,6 @@ const (
 	fewestChains = 2 * lanes
 	// Each effective draw gets at least twice the particles that the slowest chains need.
 	leastPerESS, mostPerESS = 2 * slowestMixing, 100
-)
-
-// The purposes of the random streams, which follow those of the chains that draw the states.
-const (
-	purposePrior = chains.PurposePilot + iota
-	purposeMoves
-	purposeStarts
-	purposeTrials
 )
 
 // A Problem is a model with a way to its likelihood.

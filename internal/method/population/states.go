@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/method/population/likelihood"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 )
 
@@ -19,7 +20,7 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 	const warmup, choices = 50, 256
 	s.fitProposals()
 	starts := make([]int, choices)
-	s.filter.Draw(starts, random.NewLanes(1, random.Key{Seed: s.options.Seed, Purpose: purposeStarts}))
+	s.filter.Draw(starts, random.NewLanes(1, random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationStarts}))
 	for i := range s.particles {
 		s.particles[i].carried = likelihood.Carried[S]{}
 	}

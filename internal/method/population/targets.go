@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -58,7 +59,7 @@ func (s *sampler[S]) Move(step *ssm.Step[*particle[S]], rng *random.Stream) {
 
 func (s *sampler[S]) drawFromPrior() {
 	_ = s.eachGroup(func(w *worker[S], firstChain int) error {
-		rng := random.NewLanes(lanes, random.Key{Seed: s.options.Seed, Purpose: purposePrior, Chain: uint64(firstChain)})
+		rng := random.NewLanes(lanes, random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationPrior, Chain: uint64(firstChain)})
 		for link := range chainLength {
 			w.prior.Draw(w.free, rng)
 			g := groupOf(s.particles, firstChain*chainLength+link, chainLength)

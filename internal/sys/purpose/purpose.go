@@ -1,0 +1,44 @@
+// Package purpose lists the values of random.Key.Purpose, which keep apart the random
+// streams of one seed. A run is of one of the first four kinds, so those may overlap.
+// Saved streams and checkpoints depend on these values: add to them, and change none.
+package purpose
+
+// A particle filter.
+const (
+	Filter uint64 = iota
+	FilterDraws
+	FilterPredictions
+)
+
+// A comparison of rules.
+const (
+	SimulatedData uint64 = iota + 1
+	ForwardPass
+	BackwardPass
+)
+
+// Markov chains.
+const (
+	Start uint64 = iota + 1
+	Warmup
+	Draw
+	// Pilot is the first trial before the chains start. Further trials count up from it, and stay below ExactDraws.
+	Pilot
+)
+
+// A population of parameters, whose states are then drawn as by Markov chains.
+const (
+	PopulationPrior = Pilot + iota
+	PopulationMoves
+	PopulationStarts
+	PopulationTrials
+)
+
+// What may follow a run of any kind.
+const (
+	// ExactDraws are those from an exact filter's laws.
+	ExactDraws        uint64 = 1 << 16
+	Forecast          uint64 = 1 << 17
+	ReportPrior       uint64 = 1 << 40
+	ReportPredictions uint64 = 1<<40 + 1
+)
