@@ -85,9 +85,6 @@ type Feed = compile.Feed
 
 // CompileFeed compiles the text of a model whose data are yet to come.
 func CompileFeed(text string, options Options) (*Feed, error) {
-	if options.ConditionOn != 0 {
-		return nil, errors.New("a stream scores all its rows")
-	}
 	model, err := options.resolve(text)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,25 @@ func filtered(t *testing.T, text string, data lang.Data, options lang.Options) *
 	return result
 }
 
+// streamed returns a stream's log-likelihood and its model, after the rows.
+func streamed(t *testing.T, text string, options lang.Options, columns ...[]float64) (logLikelihood float64, _ *lang.Feed) {
+	t.Helper()
+	feed, err := lang.CompileFeed(text, options)
+	modeltest.OK(t, err)
+	stream, err := filtering.NewStream(feed, filtering.Options{})
+	modeltest.OK(t, err)
+	for row := range columns[0] {
+		var values []float64
+		for _, column := range columns {
+			values = append(values, column[row])
+		}
+		estimate, err := stream.Next(values...)
+		modeltest.OK(t, err)
+		logLikelihood = estimate.LogLikelihood
+	}
+	return logLikelihood, feed
+}
+
 func wantRefusal(t *testing.T, text string, data lang.Data, options lang.Options, want string) {
 	t.Helper()
 	if _, err := lang.Compile(text, data, options); err == nil || !strings.Contains(err.Error(), want) {
@@ -51,7 +70,11 @@ func TestConditioningOnFirstRows(t *testing.T) {
 		options, first := lang.Options{ConditionOn: k}, max(k, 2)
 		whole := filtered(t, twoLags, lang.Data{"y": sixRows}, options)
 		wantNear(t, "the log-likelihood", whole.LogLikelihood, twoLagsFrom(sixRows, first))
-		wantNear(t, "the count", float64(whole.ObservationsUsed), float64(len(sixRows)-first))
+		logLikelihood, feed := streamed(t, twoLags, options, sixRows)
+		wantNear(t, "the stream's log-likelihood", logLikelihood, twoLagsFrom(sixRows, first))
+		if want := len(sixRows) - first; whole.ObservationsUsed != want || feed.ObservationsUsed() != want {
+			t.Errorf("given %d rows, %d and %d are scored, want %d", k, whole.ObservationsUsed, feed.ObservationsUsed(), want)
+		}
 	}
 	wantRefusal(t, twoLags, lang.Data{"y": sixRows}, lang.Options{ConditionOn: 6}, "leaves none to score")
 	wantRefusal(t, twoLags, lang.Data{"y": sixRows}, lang.Options{ConditionOn: -1}, "cannot condition on -1 rows")

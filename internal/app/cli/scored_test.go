@@ -28,6 +28,7 @@ func TestResultsSayWhatTheyScored(t *testing.T) {
 	for _, args := range [][]string{
 		{"forecast", run.folder, "--steps=1"},
 		{"resume", run.folder, "--restart"},
+		{"filter", filepath.Join(run.folder, "input-model.mote"), "-", "--condition-on=3"},
 	} {
 		var out bytes.Buffer
 		Main(args, strings.NewReader(data), &out, &out)

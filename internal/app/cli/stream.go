@@ -41,7 +41,7 @@ type answers interface {
 }
 
 func (c *filterCommand) stream(e *env) error {
-	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every", "condition-on"); err != nil {
+	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every"); err != nil {
 		return err
 	}
 	p, err := c.loadModel(c.scoringFlags)
@@ -71,7 +71,12 @@ func (c *filterCommand) stream(e *env) error {
 	}
 	s.out = s.newAnswers(c.JSON)
 	err = s.answerAll()
-	return cmp.Or(s.out.Flush(), err)
+	err = cmp.Or(s.out.Flush(), err)
+	if err == nil || errors.Is(err, errNotConverged) {
+		e.note(scoringNotes(p.model, feed.Tally())...)
+		e.note("the likelihood scores " + phrase.Count(feed.ObservationsUsed(), "observation"))
+	}
+	return err
 }
 
 // place names a cell of the latest row by its line, and an earlier one by its time.

@@ -22,8 +22,9 @@ type Feed struct {
 	// width is the number of Columns.
 	rows, width int
 	// time is the last row's, and full is room for a row with its clock.
-	time float64
-	full []float64
+	time  float64
+	full  []float64
+	tally ir.Tally
 }
 
 // NewFeed compiles a model with no unknown parameters. place is as in ir.Data.
@@ -78,7 +79,7 @@ func (f *Feed) Feed(row []float64) error {
 	if len(row) != f.width {
 		return fmt.Errorf("row %d has %d values, and the model reads %q", f.rows+1, len(row), f.Columns())
 	}
-	row, time, err := f.withClock(row)
+	row, time, err := f.model.ir.ArrangeRow(f.full[:0], row, f.rows, f.time)
 	if err != nil {
 		return err
 	}
@@ -89,27 +90,18 @@ func (f *Feed) Feed(row []float64) error {
 	for k, value := range row {
 		data.Columns[k][data.Row(f.rows)] = value
 	}
-	f.rows, f.time = f.rows+1, time
+	for _, o := range f.model.ir.Observations {
+		f.tally.Add(o.At(f.rows), row[o.Column], f.rows)
+	}
+	f.rows, f.time, f.full = f.rows+1, time, row
 	return nil
 }
 
-// withClock replaces a row's time, if it has one, by the columns that follow from it.
-func (f *Feed) withClock(row []float64) (_ []float64, time float64, err error) {
-	columns := f.model.ir.Columns
-	if len(columns) == 0 || columns[len(columns)-1].Clock == 0 {
-		return row, 0, nil
-	}
-	time, f.full = row[len(row)-1], append(f.full[:0], row[:len(row)-1]...)
-	if time-time != 0 || f.rows > 0 && time <= f.time {
-		return nil, 0, fmt.Errorf("the times must be finite and rise, but that of row %d is %v", f.rows+1, time)
-	}
-	for _, column := range columns[len(f.full):] {
-		if f.full = append(f.full, time); column.Clock == ir.Gap {
-			f.full[len(f.full)-1] -= f.time
-		}
-	}
-	return f.full, time, nil
-}
+// ObservationsUsed implements ssm.ObservationCounter, for the rows so far.
+func (f *Feed) ObservationsUsed() int { return f.tally.Scored }
+
+// Tally counts the observations in the rows so far.
+func (f *Feed) Tally() ir.Tally { return f.tally }
 
 func (f *Feed) resumeChecks() {
 	f.checker = f.model.ir.NewChecker(f.model.data.Place)
@@ -123,6 +115,7 @@ type savedFeed struct {
 	Rows    int
 	Time    float64
 	Columns [][]float64
+	Tally   ir.Tally
 }
 
 // fingerprint tells apart models that compute different things.
@@ -167,7 +160,7 @@ func savedOp(n *expr.Node) expr.Op {
 
 // MarshalBinary implements ssm.Feeder.
 func (f *Feed) MarshalBinary() ([]byte, error) {
-	return sealed.Encode(feedKind(), savedFeed{f.fingerprint(), f.rows, f.time, f.model.data.Columns})
+	return sealed.Encode(feedKind(), savedFeed{f.fingerprint(), f.rows, f.time, f.model.data.Columns, f.tally})
 }
 
 // UnmarshalBinary implements ssm.Feeder, for a Feed that has had no row.
@@ -182,6 +175,7 @@ func (f *Feed) UnmarshalBinary(data []byte) error {
 		return errors.New("the stream was saved with another model, or other values of its parameters")
 	}
 	f.rows, f.time, f.model.data.Columns = saved.Rows, saved.Time, saved.Columns
+	f.tally = saved.Tally
 	f.resumeChecks()
 	return nil
 }

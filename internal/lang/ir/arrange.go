@@ -168,19 +168,19 @@ func (a *arrangement) finish() *Data {
 func (a *arrangement) column(k int, column Column) []float64 {
 	d := &a.steps
 	switch {
-	case column.Clock == Time:
+	case column.Origin == Time:
 		return d.Times
-	case column.Clock == Gap:
+	case column.Origin == Gap:
 		return a.gaps
-	case column.Clock == Unscored:
+	case column.Origin == Unscored:
 		return blank(d.Steps)
-	case column.Clock == Given && d.Steps == a.rows.Steps:
+	case column.Origin == Given && d.Steps == a.rows.Steps:
 		return a.rows.Columns[k]
 	}
 	values := make([]float64, d.Steps)
 	for t, row := range d.Rows {
 		switch {
-		case column.Clock == Carry:
+		case column.Origin == Carry:
 			if t > 0 && d.Between(t-1) {
 				values[t] = 1
 			}
@@ -191,10 +191,4 @@ func (a *arrangement) column(k int, column Column) []float64 {
 		}
 	}
 	return values
-}
-
-func finite(x float64) bool { return x-x == 0 }
-
-func unorderedTime(row int, time float64) error {
-	return fmt.Errorf("the times must be finite and rise, but that of row %d is %v", row+1, time)
 }

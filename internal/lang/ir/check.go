@@ -261,7 +261,7 @@ func (c *Checker) missing(t *term, leaf *checkNode) error {
 }
 
 func (c *Checker) fault(row, column int, what string, statement *source.Error) error {
-	if c.model.Columns[column].Clock == Unscored {
+	if c.model.Columns[column].Origin == Unscored {
 		column = c.model.Columns[column].Of
 	}
 	return fmt.Errorf("%s: %s\n%w", c.place(row, column), what, statement)

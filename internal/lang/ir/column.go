@@ -14,9 +14,9 @@ type Column struct {
 	Spellings []string
 	Span      source.Span
 	Observed  bool
-	// Clock says where the values come from, and Of from which other column.
-	Clock Origin
-	Of    int
+	// Origin says where the values come from, and Of from which other column.
+	Origin Origin
+	Of     int
 }
 
 // An Origin says where a column's values come from.
@@ -37,12 +37,12 @@ const (
 
 // Given returns the Columns that the data must give, which come first.
 func (m *Model) Given() []Column {
-	return slices.DeleteFunc(slices.Clone(m.Columns), func(c Column) bool { return c.Clock != Given })
+	return slices.DeleteFunc(slices.Clone(m.Columns), func(c Column) bool { return c.Origin != Given })
 }
 
 // Has reports whether some column has one of the origins.
 func (m *Model) Has(origins ...Origin) bool {
-	return slices.ContainsFunc(m.Columns, func(c Column) bool { return slices.Contains(origins, c.Clock) })
+	return slices.ContainsFunc(m.Columns, func(c Column) bool { return slices.Contains(origins, c.Origin) })
 }
 
 // Timed reports whether the model needs the times of the rows.
@@ -53,9 +53,9 @@ func (m *Model) Accumulates() bool { return m.Has(Carry) }
 
 // Derive returns the number of the column that has that origin in another, and adds it if it is new.
 func (m *Model) Derive(origin Origin, of int) int {
-	if k := slices.IndexFunc(m.Columns, func(c Column) bool { return c.Clock == origin && c.Of == of }); k >= 0 {
+	if k := slices.IndexFunc(m.Columns, func(c Column) bool { return c.Origin == origin && c.Of == of }); k >= 0 {
 		return k
 	}
-	m.Columns = append(m.Columns, Column{Name: m.Columns[of].Name, Span: m.Columns[of].Span, Clock: origin, Of: of})
+	m.Columns = append(m.Columns, Column{Name: m.Columns[of].Name, Span: m.Columns[of].Span, Origin: origin, Of: of})
 	return len(m.Columns) - 1
 }

@@ -56,7 +56,7 @@ func (m *Model) splitUnscored(data *Data) {
 	}
 	for k, column := range slices.Backward(m.Columns) {
 		switch {
-		case column.Clock == Unscored:
+		case column.Origin == Unscored:
 			data.Columns[k] = m.cells(data, column.Of, false)
 		case column.Observed && data.Columns[k] != nil:
 			data.Columns[k] = m.cells(data, k, true)

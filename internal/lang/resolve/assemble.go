@@ -98,7 +98,7 @@ func (w *rewriter) timeline(l ir.Timeline) ir.Timeline {
 }
 
 func (e *element) column() ir.Column {
-	column := ir.Column{Name: e.name, Span: e.span, Observed: e.symbol.kind == observed, Clock: e.symbol.clock}
+	column := ir.Column{Name: e.name, Span: e.span, Observed: e.symbol.kind == observed, Origin: e.symbol.clock}
 	if name := e.symbol.name; len(e.index) > 0 {
 		column.Spellings = []string{name + "_" + join(e.index, "_"), name + "." + join(e.index, "."), name + join(e.index, "_")}
 	}

@@ -17,6 +17,6 @@ func findLeadIn(m *ir.Model) {
 		roots = append(roots, o.Roots()...)
 	}
 	reach(m, roots, func(leaf *expr.Node) {
-		m.LeadIn = m.LeadIn || leaf.Op == expr.Data && m.Columns[leaf.Index].Clock == ir.Carry
+		m.LeadIn = m.LeadIn || leaf.Op == expr.Data && m.Columns[leaf.Index].Origin == ir.Carry
 	})
 }
