@@ -37,8 +37,9 @@ const (
 // A Group is one series of a panel: the times From <= t < To of its Model.
 type Group = compile.Group
 
-// Data holds columns by name. NaN is a missing value. A model that reads dt or
-// time, or has a step, takes the rows' times from the column "time".
+// Data holds columns by name. NaN is a missing value. A model that reads dt, time or
+// the calendar, or has a step, start or interpolate line, takes the rows' times from
+// the column "time". A date is the number of days since 1970.
 type Data map[string][]float64
 
 // Options are all optional.
@@ -57,6 +58,11 @@ type Options struct {
 	// ConditionOn is the number of first rows, in each series, whose observations are
 	// not scored. Lines that look back still read them.
 	ConditionOn int
+	// Covariates holds columns of data and interpolate lines at times of their own, which its
+	// column "time" gives; Data then needs a "time" too. All groups of a panel share them, unless
+	// CovariateGroups names the series of each of their rows.
+	Covariates      Data
+	CovariateGroups []string
 }
 
 // Compile compiles the text of a model for the given data.
@@ -105,11 +111,16 @@ func (o Options) resolve(text string) (*ir.Model, error) {
 
 // steps lays the rows out as the model takes them.
 func (d Data) steps(model *ir.Model, options Options) (*ir.Data, error) {
-	rows, err := d.columns(model, options.Steps)
+	covariates, err := options.covariates(model)
 	if err != nil {
 		return nil, err
 	}
-	if rows.Times = slices.Clone(d["time"]); model.Timed() && len(rows.Times) != rows.Steps {
+	rows, err := d.columns(model, options.Steps, covariates)
+	if err != nil {
+		return nil, err
+	}
+	rows.Times = slices.Clone(d["time"])
+	if (model.Timed() || covariates != nil) && len(rows.Times) != rows.Steps {
 		return nil, fmt.Errorf(`the model needs the time of each of the %d rows, but the column "time" has %d values`, rows.Steps, len(rows.Times))
 	}
 	switch {
@@ -138,27 +149,62 @@ func groupsOf(names []string) (groups []Group, err error) {
 	return groups, nil
 }
 
-func (d Data) columns(model *ir.Model, steps int) (*ir.Data, error) {
-	data := &ir.Data{Steps: steps, Place: func(row, column int) string {
-		return fmt.Sprintf("data[%q][%d]", model.Columns[column].Name, row)
+// column returns the name under which d holds one of the model's columns, or "".
+func (d Data) column(column ir.Column) string {
+	for _, name := range append([]string{column.Name}, column.Spellings...) {
+		if d[name] != nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// covariates returns those that have times of their own, or nil.
+func (o Options) covariates(model *ir.Model) (*ir.Data, error) {
+	if o.Covariates == nil {
+		return nil, nil
+	}
+	own := &ir.Data{Steps: len(o.Covariates["time"]), Times: slices.Clone(o.Covariates["time"]), Place: func(row, column int) string {
+		return fmt.Sprintf("Covariates[%q][%d]", model.Columns[column].Name, row)
 	}}
 	for _, column := range model.Given() {
-		if steps > 0 && column.Observed {
+		var values []float64
+		if name := o.Covariates.column(column); name != "" && !column.Observed {
+			values = slices.Clone(o.Covariates[name])
+		}
+		if values != nil && len(values) != own.Steps {
+			return nil, fmt.Errorf(`the covariate %q has %d values, but their "time" has %d`, column.Name, len(values), own.Steps)
+		}
+		own.Columns = append(own.Columns, values)
+	}
+	if o.CovariateGroups != nil && (model.Group == "" || len(o.CovariateGroups) != own.Steps) {
+		return nil, errors.New("CovariateGroups is for a model with a group statement, and has a name for each row of the Covariates")
+	}
+	var err error
+	own.Groups, err = groupsOf(o.CovariateGroups)
+	return own, err
+}
+
+func (d Data) columns(model *ir.Model, steps int, covariates *ir.Data) (*ir.Data, error) {
+	data := &ir.Data{Steps: steps, Covariates: covariates, Place: func(row, column int) string {
+		return fmt.Sprintf("data[%q][%d]", model.Columns[column].Name, row)
+	}}
+	for k, column := range model.Given() {
+		if steps > 0 && column.Observed || covariates != nil && covariates.Columns[k] != nil {
 			data.Columns = append(data.Columns, nil)
 			continue
 		}
-		names := append([]string{column.Name}, column.Spellings...)
-		found := slices.IndexFunc(names, func(name string) bool { return d[name] != nil })
-		if found < 0 {
+		name := d.column(column)
+		if name == "" {
 			return nil, source.Errorf(column.Span, "the data has no column %q", column.Name).
 				WithHint("Its columns are %q.", slices.Sorted(maps.Keys(d)))
 		}
-		values := slices.Clone(d[names[found]])
+		values := slices.Clone(d[name])
 		if data.Steps == 0 {
 			data.Steps = len(values)
 		}
 		if len(values) != data.Steps {
-			return nil, fmt.Errorf("column %q has %d values, but there are %d times", names[found], len(values), data.Steps)
+			return nil, fmt.Errorf("column %q has %d values, but there are %d times", name, len(values), data.Steps)
 		}
 		data.Columns = append(data.Columns, values)
 	}

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/table"
 )
@@ -22,6 +25,9 @@ func (p *problem) tableRows() *ir.Data {
 
 // arrange gives the problem the model's steps for some rows, and their labels.
 func (p *problem) arrange(rows *ir.Data) (err error) {
+	if err := p.checkDates(rows); err != nil {
+		return err
+	}
 	if p.data, err = p.model.Arrange(rows); err != nil {
 		return usage(err)
 	}
@@ -34,6 +40,23 @@ func (p *problem) arrange(rows *ir.Data) (err error) {
 	}
 	if p.model.Timed() && (p.table == nil || p.data.Rows != nil) {
 		p.labelSteps()
+	}
+	return nil
+}
+
+var errNoDates = usagef("the model reads the calendar or starts on a date, so each row needs a date, such as 2024-01-31; " +
+	"--time names their column, in the data or, for a simulation, in --covariates FILE")
+
+// checkDates keeps numbers from passing for dates, as in start 0, which is 1970.
+func (p *problem) checkDates(rows *ir.Data) error {
+	const year = 366
+	switch start := p.model.Start; {
+	case p.model.Dated() && !p.table.Dated():
+		return errNoDates
+	case start == nil || start.IsDate || !p.table.Dated():
+	case slices.Min(rows.Times)-start.Time > slices.Max(rows.Times)-slices.Min(rows.Times)+year:
+		return usage(source.Errorf(start.Span, "the times are dates, so this start is %s, long before the first row", p.table.Label(start.Time)).
+			WithHint("Write the start as a date, such as start %s.", p.table.Label(math.Floor(slices.Min(rows.Times))-1)))
 	}
 	return nil
 }
@@ -64,25 +87,73 @@ func (p *problem) labelSteps() {
 	}
 }
 
-// stepNotes say what the model's step makes of the file's rows.
+// stepNotes say what the model's step and start make of the file's rows.
 func (p *problem) stepNotes() (notes []string) {
-	if p.model.Step == 0 || p.data == nil {
+	if p.data == nil {
 		return nil
 	}
-	note := fmt.Sprintf("with a step of at most %v, the %s are %s of the model", p.model.Step, phrase.Count(p.table.Steps, "row"), phrase.Count(p.data.Steps, "step"))
-	if !p.model.Accumulates() {
-		return []string{note}
+	m := p.model
+	note := fmt.Sprintf("the %s are %s of the model", phrase.Count(p.table.Steps, "row"), phrase.Count(p.data.Steps, "step"))
+	if m.Step > 0 {
+		note = fmt.Sprintf("with a step of at most %v, %s", m.Step, note)
 	}
-	notes = append(notes, note+"; t = 1 is "+phrase.Printable(p.times.Describe(0))+", where the first report's count begins")
-	var gaps []float64
+	if m.LeadIn || m.Start != nil {
+		note += "; t = 1 is " + phrase.Printable(p.times.Describe(0))
+	}
+	if m.LeadIn {
+		note += ", where the first report's count begins"
+	}
+	if m.Step > 0 || m.Start != nil {
+		notes = append(notes, note)
+	}
+	if m.LeadIn && m.Has(ir.Carry) {
+		notes = append(notes, p.unevenReports()...)
+	}
+	return append(notes, p.covariateNotes()...)
+}
+
+func (p *problem) unevenReports() []string {
+	const unevenness = 1.5
+	shortest, longest := math.Inf(1), 0.
 	for _, group := range p.tableRows().Series() {
 		for row := group.From + 1; row < group.To; row++ {
-			gaps = append(gaps, p.table.Times[row]-p.table.Times[row-1])
+			gap := p.table.Times[row] - p.table.Times[row-1]
+			shortest, longest = min(shortest, gap), max(longest, gap)
 		}
 	}
-	const unevenness = 1.5
-	if shortest, longest := slices.Min(gaps), slices.Max(gaps); longest > unevenness*shortest {
-		notes = append(notes, fmt.Sprintf("each report counts everything since the row before, which is from %.6g to %.6g units of time; if a report was lost, give it a row with NA", shortest, longest))
+	if longest <= unevenness*shortest {
+		return nil
+	}
+	return []string{fmt.Sprintf("each report counts everything since the row before, which is from %.6g to %.6g units of time; "+
+		"if a report was lost, give it a row with NA", shortest, longest)}
+}
+
+// covariateNotes say which covariates are held between their times, and which interpolated.
+func (p *problem) covariateNotes() (notes []string) {
+	const (
+		interpolated = "interpolated linearly between their times"
+		forward      = "held from each of their times until the next"
+		backward     = "held at each row's value over the steps that lead up to it (interpolate in place of data makes them linear)"
+	)
+	names := map[string][]string{}
+	for k, column := range p.model.Given() {
+		var how string
+		switch own := p.data.Covariates; {
+		case column.Observed:
+		case column.Interpolated:
+			how = interpolated
+		case own != nil && own.Columns[k] != nil:
+			how = forward
+		case p.data.Rows != nil:
+			how = backward
+		}
+		name, _, _ := strings.Cut(column.Name, "[")
+		names[how] = slices.Compact(append(names[how], name))
+	}
+	for _, how := range []string{interpolated, forward, backward} {
+		if names[how] != nil {
+			notes = append(notes, fmt.Sprintf("the values of %s are %s", phrase.List(names[how]), how))
+		}
 	}
 	return notes
 }
@@ -94,13 +165,32 @@ func describeLayout(m *ir.Model) (lines []string) {
 	switch {
 	case m.Step > 0:
 		lines = append(lines, fmt.Sprintf("The time between rows is divided into equal steps of at most %v.", m.Step))
-	case m.Timed():
+	case m.Uneven():
 		lines = append(lines, "Each row is one step, at its own time.")
 	}
-	if m.Accumulates() {
+	if m.Start != nil {
+		lines = append(lines, fmt.Sprintf("The [1] lines hold at the time %s.", phrase.Printable(m.Start.Span.Text())))
+	}
+	if m.Has(ir.Carry) {
 		lines = append(lines, "Accumulators start again from 0 after each row.")
 	}
+	for _, column := range m.Columns {
+		if column.Origin == ir.CarryToReport {
+			lines = append(lines, fmt.Sprintf("An accumulator starts again from 0 after each row in which %s has a value.", m.Columns[column.Of].Name))
+		}
+	}
 	return lines
+}
+
+// describeCovariate says how a covariate gets its values between its times, if the model needs them.
+func describeCovariate(m *ir.Model, column ir.Column) string {
+	switch {
+	case column.Interpolated:
+		return column.Name + ": interpolated"
+	case m.Step > 0 || m.Start != nil:
+		return column.Name + ": held"
+	}
+	return column.Name
 }
 
 func describeGroups(groups []table.Group) string {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
@@ -29,7 +30,8 @@ type streaming struct {
 	filter  *filtering.Stream
 	out     answers
 	figures []float64
-	timed   bool
+	// timed and dated say that the model reads the times, and takes them for dates.
+	timed, dated bool
 	// collapses counts the rows at which the particles collapsed.
 	collapses int
 }
@@ -52,7 +54,7 @@ func (c *filterCommand) stream(e *env) error {
 	if err = cmp.Or(p.requireFixed("filter"), err); err != nil {
 		return err
 	}
-	s, options := &streaming{env: e, timed: p.model.Timed()}, c.methodOptions(c.seed())
+	s, options := &streaming{env: e, timed: p.model.Timed(), dated: p.model.Dated()}, c.methodOptions(c.seed())
 	options.Quantiles = func(int) bool { return true }
 	feed, err := compile.NewFeed(p.model, s.place, compile.Options{Proposal: c.Proposal})
 	if err != nil {
@@ -123,6 +125,9 @@ func (s *streaming) answerAll() error {
 			return usage(err)
 		}
 		s.note(row.Notes...)
+		if number, err := strconv.ParseFloat(cmp.Or(row.Label, "0"), 64); s.dated && err == nil && number == row.Time {
+			return errNoDates
+		}
 		if s.timed {
 			row.Values = append(slices.Clip(row.Values), row.Time)
 		}

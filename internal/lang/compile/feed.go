@@ -29,8 +29,8 @@ type Feed struct {
 
 // NewFeed compiles a model with no unknown parameters. place is as in ir.Data.
 func NewFeed(model *ir.Model, place func(row, column int) string, options Options) (*Feed, error) {
-	if model.Group != "" || model.Step > 0 {
-		return nil, errors.New("a stream takes one series with one step for each row, so the model can have no group or step line: give the data as a whole")
+	if model.Group != "" || model.Step > 0 || model.Start != nil {
+		return nil, errors.New("a stream takes one series with one step for each row, so the model can have no group, step or start line: give the data as a whole")
 	}
 	if len(model.Parameters) > 0 {
 		return nil, fmt.Errorf("a stream needs a value for every parameter, and has none for %s", model.Parameters[0].Name)

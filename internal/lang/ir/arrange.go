@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,185 +11,187 @@ import (
 // MaxSteps bounds the steps that a model's own step may make of the rows.
 const MaxSteps = 20_000_000
 
-// stepsIn returns the number of equal steps that the model makes of a gap.
-func (m *Model) stepsIn(gap float64) float64 {
-	if m.Step == 0 {
-		return 1
-	}
-	// Times that were rounded, such as twelfths of a year, gain no step by it.
-	const slack = 0.02
-	return max(math.Ceil(gap/m.Step-slack), 1)
-}
-
-// Arrange turns the rows of a file into the model's steps. The rows hold the
-// Given columns, of which one that is to be simulated may be nil; Times if the
-// model is Timed; and Groups if it is a panel.
-func (m *Model) Arrange(rows *Data) (*Data, error) {
-	if err := m.checkConditioning(rows); err != nil {
-		return nil, err
-	}
-	if !m.Timed() {
-		data := m.padded(rows)
-		m.splitUnscored(data)
-		return data, nil
-	}
-	starts, err := m.starts(rows)
-	if err != nil {
-		return nil, err
-	}
-	a := arrangement{Model: m, rows: rows}
-	for g, group := range rows.Series() {
-		from := len(a.steps.Times)
-		a.add(group.From, starts[g], 1) // no statement reads the first gap
-		a.addRows(group, starts[g])
-		if rows.Groups != nil {
-			a.steps.Groups = append(a.steps.Groups, Group{group.Name, from, len(a.steps.Times)})
-		}
-	}
-	data := a.finish()
-	m.splitUnscored(data)
-	return data, nil
-}
-
-// padded returns the rows of a model that is not Timed, with its further columns empty.
-func (m *Model) padded(rows *Data) *Data {
-	data := *rows
-	data.Times, data.Columns = nil, slices.Clone(rows.Columns)
-	for range m.Columns[len(rows.Columns):] {
-		data.Columns = append(data.Columns, blank(rows.Steps))
-	}
-	return &data
-}
-
-// Continue is Arrange for rows that follow the steps of past.
-func (m *Model) Continue(past, rows *Data) (*Data, error) {
-	if !m.Timed() {
-		return m.padded(rows), nil
-	}
-	if len(rows.Times) != rows.Steps {
-		return nil, fmt.Errorf("the model needs the time of each of the %d rows ahead, and has %d", rows.Steps, len(rows.Times))
-	}
-	last := past.Times[past.Steps-1]
-	if _, err := m.starts(&Data{Steps: rows.Steps + 1, Times: slices.Concat([]float64{last}, rows.Times)}); err != nil {
-		return nil, fmt.Errorf("from the data's last row on, %w", err)
-	}
-	a := arrangement{Model: m, rows: rows}
-	a.addRows(Group{To: rows.Steps}, last)
-	return a.finish(), nil
-}
-
-// starts returns the time of each series' first step, once it has checked the times.
-func (m *Model) starts(rows *Data) (starts []float64, err error) {
-	times, series, steps := rows.Times, rows.Series(), 0.
-	for _, g := range series {
-		for row := g.From; row < g.To; row++ {
-			if !finite(times[row]) || row > g.From && times[row] <= times[row-1] {
-				return nil, unorderedTime(row, times[row])
-			}
-			if row > g.From {
-				steps += m.stepsIn(times[row] - times[row-1])
-			}
-		}
-		start := times[g.From]
-		if m.LeadIn {
-			window, err := firstWindow(times, g, series)
-			if err != nil {
-				return nil, err
-			}
-			start, steps = start-window, steps+m.stepsIn(window)
-		}
-		starts, steps = append(starts, start), steps+1
-	}
-	if steps > MaxSteps {
-		return nil, fmt.Errorf("a step of %v makes %.10g steps of these times, beyond the limit of %d; it is in their units, which are days for dates", m.Step, steps, MaxSteps)
-	}
-	return starts, nil
-}
-
-// firstWindow returns how long a series' first report took: as long as its
-// second or, if it has none, as that of the first series that has one.
-func firstWindow(times []float64, g Group, series []Group) (float64, error) {
-	if g.To-g.From < 2 {
-		k := slices.IndexFunc(series, func(other Group) bool { return other.To-other.From > 1 })
-		if k < 0 {
-			return 0, errors.New("the model accumulates, so it needs two rows to tell how long the first report took")
-		}
-		g = series[k]
-	}
-	return times[g.From+1] - times[g.From], nil
-}
-
+// An arrangement lays out a model's steps for some rows.
 type arrangement struct {
 	*Model
-	rows  *Data
+	rows *Data
+	// past holds the steps that the rows continue, or is nil.
+	past  *Data
 	steps Data
-	gaps  []float64
+	// gaps holds each step's time since the one before, if the model is Uneven or has a Start.
+	gaps []float64
 }
 
-func (a *arrangement) add(row int, time, gap float64) {
-	a.steps.Rows, a.steps.Times, a.gaps = append(a.steps.Rows, row), append(a.steps.Times, time), append(a.gaps, gap)
-}
-
-// addRows adds the steps from the time start to each of the group's rows.
-func (a *arrangement) addRows(g Group, start float64) {
-	for row := g.From; row < g.To; row++ {
-		end := a.rows.Times[row]
-		if end == start {
-			continue
-		}
-		count := a.stepsIn(end - start)
-		gap := (end - start) / count
-		for left := count - 1; left >= 0; left-- {
-			a.add(row, end-float64(left*gap), gap)
-		}
-		start = end
+// Arrange turns the rows of a file into the model's steps. The rows hold the Given
+// columns, of which one that is to be simulated or is among their Covariates may be
+// nil; Times if the model is Timed or there are Covariates; and Groups if it is a panel.
+func (m *Model) Arrange(rows *Data) (*Data, error) {
+	a := &arrangement{Model: m, rows: rows}
+	if err := cmp.Or(m.checkConditioning(rows), a.checkTimes()); err != nil {
+		return nil, err
 	}
+	if err := a.layOut(); err != nil {
+		return nil, err
+	}
+	if err := a.fill(); err != nil {
+		return nil, err
+	}
+	m.splitUnscored(&a.steps)
+	return &a.steps, nil
 }
 
-func (a *arrangement) finish() *Data {
-	d := &a.steps
-	d.Steps, d.Place = len(d.Times), a.rows.Place
-	for k, column := range a.Columns {
-		d.Columns = append(d.Columns, a.column(k, column))
+// Continue is Arrange for rows that follow the steps of past, which is one series.
+func (m *Model) Continue(past, rows *Data) (*Data, error) {
+	a := &arrangement{Model: m, rows: rows, past: past}
+	if err := a.checkTimes(); err != nil {
+		return nil, fmt.Errorf("after the data, %w", err)
 	}
-	if rows := d.Rows; d.Steps == a.rows.Steps {
+	if err := a.layOut(); err != nil {
+		return nil, err
+	}
+	return &a.steps, a.fill()
+}
+
+func (a *arrangement) needsTimes() bool { return a.Timed() || a.rows.Covariates != nil }
+
+func (a *arrangement) checkTimes() error {
+	switch rows := a.rows; {
+	case !a.needsTimes():
+		return nil
+	case len(rows.Times) != rows.Steps:
+		return fmt.Errorf("the model needs the time of each of the %d rows, and has %d", rows.Steps, len(rows.Times))
+	case a.past != nil && a.Ordered() && rows.Steps > 0 && rows.Times[0] <= a.lastTime():
+		return unorderedTime(0, rows.Times[0])
+	}
+	return a.rows.checkTimes(a.Ordered())
+}
+
+func (d *Data) checkTimes(mustRise bool) error {
+	for _, g := range d.Series() {
+		for row := g.From; row < g.To; row++ {
+			if !finite(d.Times[row]) || mustRise && row > g.From && d.Times[row] <= d.Times[row-1] {
+				return unorderedTime(row, d.Times[row])
+			}
+		}
+	}
+	return nil
+}
+
+func finite(x float64) bool { return x-x == 0 }
+
+func unorderedTime(row int, time float64) error {
+	return fmt.Errorf("the times must be finite and rise, but that of row %d is %v", row+1, time)
+}
+
+func (a *arrangement) lastTime() float64 { return a.past.Times[a.past.Steps-1] }
+
+// layOut gives the steps their times, rows and groups.
+func (a *arrangement) layOut() error {
+	rows, d := a.rows, &a.steps
+	if !a.Uneven() && a.Start == nil {
+		d.Steps, d.Groups = rows.Steps, rows.Groups
+		if a.needsTimes() {
+			d.Times = rows.Times
+		}
+		return nil
+	}
+	starts, total := make([]float64, len(rows.Series())), 0.
+	for k, g := range rows.Series() {
+		var err error
+		if starts[k], err = a.start(g); err != nil {
+			return err
+		}
+		for row := g.From; row < g.To; row++ {
+			total += a.stepsTo(row, g, starts[k])
+		}
+	}
+	if total >= MaxSteps {
+		return fmt.Errorf("the model would take %.10g steps, beyond the limit of %d; "+
+			"its step and its start are in the units of the times, which are days for dates", total+1, MaxSteps)
+	}
+	for k, g := range rows.Series() {
+		a.addSeries(g, starts[k])
+	}
+	if d.Steps = len(d.Times); d.Steps == rows.Steps {
 		d.Rows = nil
-	} else if d.Place != nil {
-		d.Place = func(t, column int) string {
-			if d.Between(t) && a.Columns[column].Observed {
-				return a.rows.Place(rows[t], column) + ", at a step before this row"
-			}
-			return a.rows.Place(rows[t], column)
-		}
 	}
-	return d
+	return nil
 }
 
-// column holds a row's covariate over the steps that lead up to it.
-func (a *arrangement) column(k int, column Column) []float64 {
-	d := &a.steps
+// start returns the time from which the model steps towards a series' first row.
+func (a *arrangement) start(g Group) (float64, error) {
+	first := a.rows.Times[g.From]
 	switch {
-	case column.Origin == Time:
-		return d.Times
-	case column.Origin == Gap:
-		return a.gaps
-	case column.Origin == Unscored:
-		return blank(d.Steps)
-	case column.Origin == Given && d.Steps == a.rows.Steps:
-		return a.rows.Columns[k]
+	case a.past != nil:
+		return a.lastTime(), nil
+	case a.Start != nil && a.Start.Time > first:
+		return 0, a.Start.tooLate(first, g.Name)
+	case a.Start != nil:
+		return a.Start.Time, nil
+	case !a.LeadIn:
+		return first, nil
 	}
-	values := make([]float64, d.Steps)
-	for t, row := range d.Rows {
-		switch {
-		case column.Origin == Carry:
-			if t > 0 && d.Between(t-1) {
-				values[t] = 1
-			}
-		case column.Observed && (d.Between(t) || a.rows.Columns[k] == nil):
-			values[t] = math.NaN()
-		default:
-			values[t] = a.rows.Columns[k][row]
+	g, ok := a.withSpacing(g)
+	if !ok {
+		return 0, errors.New("the model accumulates, so it needs two rows, or a start line, to tell how long the first report took")
+	}
+	return first - (a.rows.Times[g.From+1] - a.rows.Times[g.From]), nil
+}
+
+// withSpacing returns the series if it has two rows, and else the first that has.
+func (a *arrangement) withSpacing(g Group) (_ Group, ok bool) {
+	if g.To-g.From > 1 {
+		return g, true
+	}
+	series := a.rows.Series()
+	k := slices.IndexFunc(series, func(other Group) bool { return other.To-other.From > 1 })
+	return series[max(k, 0)], k >= 0
+}
+
+// stepsTo returns the number of equal steps that lead to a row from the one before, or from the start.
+func (a *arrangement) stepsTo(row int, g Group, start float64) float64 {
+	times, first := a.rows.Times, row == g.From
+	gap := times[row] - start
+	if !first {
+		gap = times[row] - times[row-1]
+	}
+	switch {
+	case gap == 0:
+		return 0
+	case a.Step > 0:
+		// Times that were rounded, such as twelfths of a year, gain no step by it.
+		const slack = 0.02
+		return max(math.Ceil(gap/a.Step-slack), 1)
+	case !first || a.Uneven() || a.past != nil:
+		return 1
+	}
+	// A model that reads no dt steps from its start as it does from row to row.
+	g, ok := a.withSpacing(g)
+	if !ok {
+		return 1
+	}
+	spacing := (times[g.To-1] - times[g.From]) / float64(g.To-1-g.From)
+	return max(math.Round(gap/spacing), 1)
+}
+
+func (a *arrangement) addSeries(g Group, start float64) {
+	d := &a.steps
+	from, before := len(d.Times), start
+	add := func(row int, time, gap float64) {
+		d.Rows, d.Times, a.gaps = append(d.Rows, row), append(d.Times, time), append(a.gaps, gap)
+	}
+	if a.past == nil {
+		add(g.From, start, 1) // no statement reads the first gap
+	}
+	for row := g.From; row < g.To; row++ {
+		end, count := a.rows.Times[row], a.stepsTo(row, g, start)
+		gap := (end - before) / count
+		for left := count - 1; left >= 0; left-- {
+			add(row, end-float64(left*gap), gap)
 		}
+		before = end
 	}
-	return values
+	if a.rows.Groups != nil {
+		d.Groups = append(d.Groups, Group{g.Name, from, len(d.Times)})
+	}
 }

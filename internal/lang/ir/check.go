@@ -261,8 +261,8 @@ func (c *Checker) missing(t *term, leaf *checkNode) error {
 }
 
 func (c *Checker) fault(row, column int, what string, statement *source.Error) error {
-	if c.model.Columns[column].Origin == Unscored {
-		column = c.model.Columns[column].Of
+	if derived := c.model.Columns[column]; derived.Origin == Unscored || derived.Origin == Midway {
+		column = derived.Of
 	}
 	return fmt.Errorf("%s: %s\n%w", c.place(row, column), what, statement)
 }

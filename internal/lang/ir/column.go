@@ -14,6 +14,8 @@ type Column struct {
 	Spellings []string
 	Span      source.Span
 	Observed  bool
+	// Interpolated marks a covariate that is linear between its times.
+	Interpolated bool
 	// Origin says where the values come from, and Of from which other column.
 	Origin Origin
 	Of     int
@@ -28,8 +30,18 @@ const (
 	// Time is the step's time, and Gap the time since the step before.
 	Time
 	Gap
+	// Month, Weekday and Yearday are those of the step's date, from 1. The week begins on Monday.
+	Month
+	Weekday
+	Yearday
 	// Carry is 0 in the step after a row of the file, and 1 in the others.
+	// CarryToReport is 0 only after a row in which another column has a value.
 	Carry
+	CarryToReport
+	// Midway is a covariate's value half way from the step before.
+	Midway
+	// Missing is 1 where an observed column has no value, and else 0.
+	Missing
 	// Unscored holds the cells of an observed column in the rows that are
 	// conditioned on. They are missing from that column, and all others from this.
 	Unscored
@@ -45,11 +57,24 @@ func (m *Model) Has(origins ...Origin) bool {
 	return slices.ContainsFunc(m.Columns, func(c Column) bool { return slices.Contains(origins, c.Origin) })
 }
 
+// Uneven reports whether the model allows for the time between rows.
+func (m *Model) Uneven() bool { return m.Step > 0 || m.Has(Time, Gap) }
+
+// Ordered reports whether the model needs rows whose times rise.
+func (m *Model) Ordered() bool {
+	return m.Uneven() || m.Start != nil || slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Interpolated })
+}
+
+// Dated reports whether the model takes the times for dates, as days since 1970.
+func (m *Model) Dated() bool {
+	return m.Has(Month, Weekday, Yearday) || m.Start != nil && m.Start.IsDate
+}
+
 // Timed reports whether the model needs the times of the rows.
-func (m *Model) Timed() bool { return m.Step > 0 || m.Has(Time, Gap) }
+func (m *Model) Timed() bool { return m.Ordered() || m.Dated() }
 
 // Accumulates reports whether the model has an accumulator.
-func (m *Model) Accumulates() bool { return m.Has(Carry) }
+func (m *Model) Accumulates() bool { return m.Has(Carry, CarryToReport) }
 
 // Derive returns the number of the column that has that origin in another, and adds it if it is new.
 func (m *Model) Derive(origin Origin, of int) int {

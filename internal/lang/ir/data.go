@@ -11,12 +11,16 @@ type Data struct {
 	Recent int
 	// Place names a cell for a message, as in `flow.csv:12: column "y"`.
 	Place func(row, column int) string
-	// Times is nil unless the model is Timed, and Groups unless it is a panel.
+	// Times is nil unless the model is Timed or there are Covariates, and Groups unless it is a panel.
 	Times  []float64
 	Groups []Group
 	// Rows gives, for each step, the row of the file that it is or leads up to.
 	// It is nil if each row is one step.
 	Rows []int
+	// Covariates, if set, holds covariates at Times of their own, which must rise. Its Columns
+	// and its Place are numbered as these are, with nil for a column that it does not give.
+	// If it has Groups, they are matched by name; otherwise all groups share it.
+	Covariates *Data
 }
 
 // A Group is one series of a panel: the steps From <= t < To.
@@ -46,7 +50,7 @@ func (d *Data) Series() []Group {
 
 // Part returns one group as a series of its own, which shares d's memory.
 func (d *Data) Part(g Group) *Data {
-	part := &Data{Steps: g.To - g.From, Times: within(d.Times, g), Rows: within(d.Rows, g)}
+	part := &Data{Steps: g.To - g.From, Times: within(d.Times, g), Rows: within(d.Rows, g), Covariates: d.Covariates}
 	if d.Place != nil {
 		part.Place = func(row, column int) string { return d.Place(g.From+row, column) }
 	}

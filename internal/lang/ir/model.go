@@ -4,6 +4,7 @@
 package ir
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mote/mote/internal/lang/source"
@@ -35,7 +36,9 @@ type Model struct {
 	// Step is the longest step that the model may take, in the units of the
 	// data's times. It is 0 if each row is one step.
 	Step float64
-	// LeadIn says that the first step lies one interval before the first row.
+	// Start gives the time of the first step, or is nil. That is then the time of the
+	// first row or, under LeadIn, as far before it as the second row is after it.
+	Start  *Start
 	LeadIn bool
 	// ConditionOn is the number of rows of each series that are read but not scored.
 	ConditionOn int
@@ -45,6 +48,23 @@ type Model struct {
 	// Variants holds the model of each group that has settings of its own, by the
 	// group's name with no spaces. They share the Graph.
 	Variants map[string]*Model
+}
+
+// A Start is the time at which every series begins.
+type Start struct {
+	Span source.Span
+	Time float64
+	// IsDate says that it was written as a date.
+	IsDate bool
+}
+
+func (s *Start) tooLate(first float64, group string) error {
+	row := "the first row"
+	if group != "" {
+		row = fmt.Sprintf("the first row of %q", group)
+	}
+	return source.Errorf(s.Span, "the model starts %v after %s", s.Time-first, row).
+		WithHint("The start is the time of the [1] lines, in the units of the data's times.")
 }
 
 // Order returns the states so that, at time t, each reads only earlier ones.

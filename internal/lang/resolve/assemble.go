@@ -41,7 +41,11 @@ func (r *resolver) assemble(in *inliner) {
 		if e.symbol.kind != variable {
 			a.numbers[e] = len(m.Columns)
 			m.Columns = append(m.Columns, e.column())
+			m.Columns[a.numbers[e]].Interpolated = r.interpolated[e]
 		}
+	}
+	for clock, sym := range r.clocks {
+		m.Columns[a.numbers[r.element(sym, nil)]].Of = a.numbers[clock.of]
 	}
 	if a.placeAll(); a.crossed {
 		// No one order serves all times, so the states take that of the later ones.

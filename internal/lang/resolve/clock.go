@@ -2,7 +2,8 @@ package resolve
 
 import (
 	"math"
-	"slices"
+	"regexp"
+	"time"
 
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
@@ -10,103 +11,116 @@ import (
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
-const (
-	accumulate = "accumulate"
-	// carry is a name that no model can write.
-	carry = "accumulator's carry"
-)
-
 // clockNames are read like covariates, unless the model defines them itself.
-var clockNames = map[string]ir.Origin{"time": ir.Time, "dt": ir.Gap, carry: ir.Carry}
+var clockNames = map[string]ir.Origin{
+	"time": ir.Time, "dt": ir.Gap, "month": ir.Month, "weekday": ir.Weekday, "yearday": ir.Yearday, carry: ir.Carry,
+}
 
-// findLayout notes the step and group statements, which hold for the whole model.
+// A clockColumn follows from the data's times and, if it has one, from the rows in which another column has a value.
+type clockColumn struct {
+	origin ir.Origin
+	of     *element
+}
+
+// layoutWords are the statements that hold for the whole model.
+var layoutWords = map[syntax.Role]string{syntax.Step: "step", syntax.Start: "start", syntax.Group: "group"}
+
+// findLayout notes those statements before any other is resolved.
 func (r *resolver) findLayout(statements []*syntax.Statement) {
-	found := map[syntax.Role]*syntax.Statement{}
+	r.layout = map[syntax.Role]*syntax.Statement{}
 	for _, s := range statements {
-		word := map[syntax.Role]string{syntax.Step: "step", syntax.Group: "group"}[s.Role]
-		if earlier := found[s.Role]; word != "" && earlier != nil {
+		word := layoutWords[s.Role]
+		if word == "" {
+			continue
+		}
+		if earlier := r.layout[s.Role]; earlier != nil {
 			panic(source.Errorf(s.Span, "the model already has a %s, on line %d", word, earlier.Span.Line()))
 		}
-		found[s.Role] = s
+		r.layout[s.Role] = s
 	}
-	if s := found[syntax.Group]; s != nil {
-		if r.model.Group = s.Target.Name; r.model.Group == "t" {
+	if s := r.layout[syntax.Group]; s != nil {
+		r.model.Group = s.Target.Name
+		if r.model.Group == "t" {
 			panic(source.Errorf(s.Target.Span, "t is the row number, and cannot name the groups"))
 		}
 	}
-	r.step = found[syntax.Step]
 }
 
 func (r *resolver) defineLayout(s *syntax.Statement) {
 	if r.loop != nil {
 		panic(source.Errorf(s.Span, "this holds for the whole model, and cannot stand in a loop"))
 	}
-	if s.Role != syntax.Step {
-		return
-	}
-	step := r.number(s.Value)
-	if step.Op != expr.Const {
-		panic(notConstant(s.Value.Span))
-	}
-	if r.model.Step = step.Value; !(step.Value > 0 && step.Value < math.Inf(1)) {
-		panic(source.Errorf(s.Value.Span, "the step must be a positive number, but is %v", step.Value))
+	switch s.Role {
+	case syntax.Step:
+		step := r.constant(s.Value)
+		if !(step > 0 && step < math.Inf(1)) {
+			panic(source.Errorf(s.Value.Span, "the step must be a positive number, but is %v", step))
+		}
+		r.model.Step = step
+	case syntax.Start:
+		r.model.Start = r.start(s.Value)
 	}
 }
 
+func (r *resolver) constant(e *syntax.Expr) float64 {
+	n := r.number(e)
+	if n.Op != expr.Const {
+		panic(notConstant(e.Span))
+	}
+	return n.Value
+}
+
+// likeDate matches what is meant as a date, though it could be read as arithmetic.
+var likeDate = regexp.MustCompile(`^(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/]\d\d?[-/]\d{4})$`)
+
+// start reads a number, or a date as the days since 1970.
+func (r *resolver) start(e *syntax.Expr) *ir.Start {
+	if text := e.Span.Text(); likeDate.MatchString(text) {
+		date, err := time.Parse(time.DateOnly, text)
+		if err != nil {
+			panic(source.Errorf(e.Span, "%s is not a date in the form 2024-01-31", text).WithHint("For arithmetic, put spaces around the signs."))
+		}
+		const secondsPerDay = 86400
+		return &ir.Start{Span: e.Span, Time: float64(date.Unix() / secondsPerDay), IsDate: true}
+	}
+	value := r.constant(e)
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		panic(source.Errorf(e.Span, "the start must be a finite number, but is %v", value))
+	}
+	return &ir.Start{Span: e.Span, Time: value}
+}
+
 // readClock reads a column of the clock, at the line's own time if no other is given.
-func (r *resolver) readClock(span source.Span, name string, clock ir.Origin, subscripts []*syntax.Expr) array {
-	sym := r.clocks[clock]
-	if sym == nil {
-		sym = &symbol{name: name, kind: covariate, clock: clock, shaped: true, elements: map[string]*element{}}
-		e := r.element(sym, nil)
-		e.order, e.span, r.clocks[clock] = math.MaxInt, span, sym // after the data's own columns
+func (r *resolver) readClock(span source.Span, name string, origin ir.Origin, subscripts []*syntax.Expr) array {
+	if origin == ir.Carry && len(subscripts) > 0 {
+		return r.readCarryToReport(subscripts[0])
 	}
 	if len(subscripts) == 0 {
-		subscripts = []*syntax.Expr{{Kind: syntax.Name, Span: span, Text: "t"}}
+		subscripts = []*syntax.Expr{now(span)}
 	}
-	return r.readSeries(span, sym, subscripts)
+	return r.readSeries(span, r.clock(span, name, clockColumn{origin: origin}), subscripts)
+}
+
+// now returns the subscript t.
+func now(span source.Span) *syntax.Expr {
+	return &syntax.Expr{Kind: syntax.Name, Span: span, Text: "t"}
+}
+
+// clock returns the symbol of a column of the clock, which its first reading makes.
+func (r *resolver) clock(span source.Span, name string, column clockColumn) *symbol {
+	if r.clocks[column] == nil {
+		sym := &symbol{name: name, kind: covariate, clock: column.origin, shaped: true, elements: map[string]*element{}}
+		e := r.element(sym, nil)
+		e.order, e.span = math.MaxInt, span // after the data's own columns
+		r.clocks[column] = sym
+	}
+	return r.clocks[column]
 }
 
 func noFirstGap(span source.Span, time int) *source.Error {
 	return source.Errorf(span, "at t = %d this reads dt, which does not exist until the second time", time).
-		WithHint("Give that time a line of its own, with [%d] in place of [t], that does without dt.", time)
-}
-
-// spellOutAccumulators replaces each c[t] = accumulate(e) by
-//
-//	c[1] = 0
-//	c[t] = carry * c[t-1] + e
-func (r *resolver) spellOutAccumulators(statements []*syntax.Statement) (spelt []*syntax.Statement) {
-	for _, written := range statements {
-		s := *written
-		if s.Body = r.spellOutAccumulators(s.Body); s.Role != syntax.Define || s.Value == nil || s.Value.Kind != syntax.Call || s.Value.Text != accumulate {
-			spelt = append(spelt, &s)
-			continue
-		}
-		call, subscripts := s.Value, s.Target.Subscripts
-		if checkArity(call, 1); len(subscripts) == 0 || !isName(subscripts[0], "t") {
-			panic(misplacedAccumulator(call.Span))
-		}
-		if r.step == nil {
-			panic(source.Errorf(call.Span, "accumulate needs steps to add up, but this model takes one for each row").
-				WithHint("Add a line such as step 1, in the units of the data's times."))
-		}
-		node := func(kind syntax.Kind, text string, value float64, args ...*syntax.Expr) *syntax.Expr {
-			return &syntax.Expr{Kind: kind, Span: call.Span, Text: text, Value: value, Args: args}
-		}
-		first, one := s, node(syntax.Number, "", 1)
-		first.Target.Subscripts, first.Value = slices.Concat([]*syntax.Expr{one}, subscripts[1:]), node(syntax.Number, "", 0)
-		before := []*syntax.Expr{node(syntax.Name, s.Target.Name, 0), node(syntax.Binary, "-", 0, subscripts[0], one)}
-		kept := node(syntax.Binary, "*", 0, node(syntax.Name, carry, 0), node(syntax.Index, "", 0, append(before, subscripts[1:]...)...))
-		s.Value = node(syntax.Binary, "+", 0, kept, call.Args[0])
-		spelt = append(spelt, &first, &s)
-	}
-	return spelt
+		WithHint("Give that time a line of its own, with [%d] in place of [t], that does without dt. "+
+			"For an observation, a start line puts the first time before the first row.", time)
 }
 
 func isName(e *syntax.Expr, name string) bool { return e.Kind == syntax.Name && e.Text == name }
-
-func misplacedAccumulator(span source.Span) *source.Error {
-	return source.Errorf(span, "accumulate must be the whole right side of a [t] line").
-		WithHint("Write cases[t] = accumulate(infected[t]), and read cases[t] here.")
-}

@@ -51,7 +51,8 @@ func Model(parsed *syntax.Model, options Options) (model *ir.Model, err error) {
 }
 
 func resolve(graph *expr.Graph, written []*syntax.Statement, set settings) *ir.Model {
-	r := &resolver{graph: graph, symbols: map[string]*symbol{}, clocks: map[ir.Origin]*symbol{}, settings: maps.Clone(set)}
+	r := &resolver{graph: graph, symbols: map[string]*symbol{}, clocks: map[clockColumn]*symbol{}, settings: maps.Clone(set)}
+	r.interpolated = map[*element]bool{}
 	r.model = &ir.Model{Graph: r.graph}
 	r.findLayout(written)
 	statements := r.spellOutAccumulators(written)
@@ -72,9 +73,11 @@ type resolver struct {
 	settings settings
 	symbols  map[string]*symbol
 	// clocks holds the columns of the clock that the model reads.
-	clocks map[ir.Origin]*symbol
-	// step is the step statement, if there is one.
-	step *syntax.Statement
+	clocks map[clockColumn]*symbol
+	// interpolated marks the covariates that are linear between their times.
+	interpolated map[*element]bool
+	// layout holds the step, start and group statements.
+	layout map[syntax.Role]*syntax.Statement
 	// lines are the statements about values that change with time, unrolled.
 	lines []*line
 	// series are the scalars that change with time. Until assemble numbers the
@@ -149,10 +152,10 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 		case syntax.For:
 			r.repeat(s.Value, func() { r.unroll(s.Body) })
 			continue
-		case syntax.Step, syntax.Group:
+		case syntax.Step, syntax.Start, syntax.Group:
 			r.defineLayout(s)
 			continue
-		case syntax.Start, syntax.Ode:
+		case syntax.Ode:
 			panic(unsupported(s.Span))
 		case syntax.Function, syntax.Columns, syntax.Report:
 			panic(unsupported(s.Span))

@@ -42,14 +42,13 @@ func (r *resolver) claim(target syntax.Target, sym *symbol, part []subscript) []
 }
 
 func (r *resolver) defineCovariate(s *syntax.Statement, sym *symbol) {
-	if s.Interpolated {
-		panic(unsupported(s.Span))
-	}
 	if subscripts := s.Target.Subscripts; len(subscripts) > 0 && subscripts[0].Mentions("t") {
 		panic(source.Errorf(subscripts[0].Span, "a column is declared without its time").
 			WithHint("Write data %s here, and %[1]s[t] where it is read.", sym.name))
 	}
-	r.claim(s.Target, sym, r.sizes(s.Target))
+	for _, e := range r.claim(s.Target, sym, r.sizes(s.Target)) {
+		r.interpolated[e] = s.Interpolated
+	}
 }
 
 // defineConstant resolves a constant or a function of parameters.

@@ -17,6 +17,9 @@ func findLeadIn(m *ir.Model) {
 		roots = append(roots, o.Roots()...)
 	}
 	reach(m, roots, func(leaf *expr.Node) {
-		m.LeadIn = m.LeadIn || leaf.Op == expr.Data && m.Columns[leaf.Index].Origin == ir.Carry
+		if leaf.Op == expr.Data {
+			origin := m.Columns[leaf.Index].Origin
+			m.LeadIn = m.LeadIn || origin == ir.Carry || origin == ir.CarryToReport
+		}
 	})
 }
