@@ -14,6 +14,8 @@ import (
 type array struct {
 	shape []int
 	nodes []*expr.Node
+	// row marks a transposed vector, v'. Any other vector is a row or a column as its place demands.
+	row bool
 }
 
 func scalar(node *expr.Node) array { return array{nodes: []*expr.Node{node}} }
@@ -56,7 +58,7 @@ func (r *resolver) count(shape []int) int {
 
 // tabulate returns the array whose element k is f(k).
 func (r *resolver) tabulate(shape []int, f func(k int) *expr.Node) array {
-	a := array{shape, make([]*expr.Node, r.count(shape))}
+	a := array{shape: shape, nodes: make([]*expr.Node, r.count(shape))}
 	for k := range a.nodes {
 		a.nodes[k] = f(k)
 	}
@@ -210,35 +212,4 @@ func (r *resolver) stack(e *syntax.Expr) array {
 	}
 	width := len(rows[0].nodes)
 	return r.tabulate(append([]int{len(rows)}, rows[0].shape...), func(k int) *expr.Node { return rows[k/width].nodes[k%width] })
-}
-
-// product multiplies matrices. A vector is a row on the left and a column on the right.
-func (r *resolver) product(e *syntax.Expr, a, b array) array {
-	inner := b.shape[0]
-	switch {
-	case len(a.shape) == 1 && len(b.shape) == 1 && e.Kind == syntax.Binary:
-		panic(source.Errorf(e.Span, "* between two vectors is ambiguous").
-			WithHint("Write a .* b for the product of each pair, or dot_product(a, b) for their sum."))
-	case len(a.shape) > 2 || len(b.shape) > 2 || a.shape[len(a.shape)-1] != inner:
-		panic(source.Errorf(e.Span, "cannot multiply %s by %s", describe(a.shape), describe(b.shape)))
-	}
-	columns := len(b.nodes) / inner
-	return r.tabulate(slices.Concat(a.shape[:len(a.shape)-1], b.shape[1:]), func(k int) *expr.Node {
-		r.spend(inner)
-		total := r.graph.Const(0)
-		for j := range inner {
-			total = expr.Sum(total, expr.Product(a.nodes[k/columns*inner+j], b.nodes[j*columns+k%columns]))
-		}
-		return total
-	})
-}
-
-// transpose returns A'. A vector is a row or a column as its place demands, so it has no transpose.
-func (r *resolver) transpose(e *syntax.Expr) array {
-	a := r.evaluate(e.Args[0])
-	if len(a.shape) != 2 {
-		panic(source.Errorf(e.Span, "this is %s, but only a matrix has a transpose", describe(a.shape)))
-	}
-	rows, columns := a.shape[0], a.shape[1]
-	return r.tabulate([]int{columns, rows}, func(k int) *expr.Node { return a.nodes[k%rows*columns+k/rows] })
 }

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
@@ -89,13 +90,15 @@ func notConstant(span source.Span) *source.Error {
 
 // elementwise applies f to each element of the arguments of e.
 func (r *resolver) elementwise(e *syntax.Expr, args []array, f function) array {
-	return r.tabulate(commonShape(args, e.Args), func(k int) *expr.Node { return f.apply(across(args, k)) })
+	result := r.tabulate(commonShape(args, e.Args), func(k int) *expr.Node { return f.apply(across(args, k)) })
+	result.row = len(result.shape) == 1 && !slices.ContainsFunc(args, func(a array) bool { return len(a.shape) > 0 && !a.row })
+	return result
 }
 
 func (r *resolver) conditional(e *syntax.Expr) array {
 	condition := r.evaluate(e.Args[0])
 	// In a loop, k == 1 ? a : b[k-1] must not read b[0].
-	if n := condition.nodes[0]; r.loop != nil && len(condition.shape) == 0 && n.Op == expr.Const && !math.IsNaN(n.Value) {
+	if n := condition.nodes[0]; (r.loop != nil || r.arguments != nil) && len(condition.shape) == 0 && n.Op == expr.Const && !math.IsNaN(n.Value) {
 		if n.Value != 0 {
 			return r.evaluate(e.Args[1])
 		}
@@ -109,18 +112,27 @@ func (r *resolver) index(e *syntax.Expr) array {
 	if base.Kind == syntax.Name {
 		return r.read(e.Span, base, subscripts)
 	}
-	value := r.evaluate(base)
-	return r.gather("this", value.shape, subscripts, func(index []int) *expr.Node {
+	return r.part("this", r.evaluate(base), subscripts)
+}
+
+// part returns what subscripts select from a value.
+func (r *resolver) part(name string, value array, subscripts []*syntax.Expr) array {
+	selected := r.gather(name, value.shape, subscripts, func(index []int) *expr.Node {
 		k := 0
 		for axis, size := range value.shape {
 			k = k*size + index[axis] - 1
 		}
 		return value.nodes[k]
 	})
+	selected.row = value.row && len(selected.shape) == 1
+	return selected
 }
 
 // read returns the value of a name with its subscripts, if any.
 func (r *resolver) read(span source.Span, name *syntax.Expr, subscripts []*syntax.Expr) array {
+	if argument, ok := r.arguments[name.Text]; ok {
+		return r.part(name.Text, argument, subscripts)
+	}
 	if node := r.builtIn(name); node != nil {
 		return r.gather(name.Text, nil, subscripts, func([]int) *expr.Node { return node })
 	}

@@ -29,6 +29,10 @@ func binary(f func(a, b *expr.Node) *expr.Node) function {
 	return function{2, func(args []*expr.Node) *expr.Node { return f(args[0], args[1]) }}
 }
 
+func ternary(f func(a, b, c *expr.Node) *expr.Node) function {
+	return function{3, func(args []*expr.Node) *expr.Node { return f(args[0], args[1], args[2]) }}
+}
+
 // external is a function that has no vector kernel.
 func external(name string, arity int, eval func(args []float64) float64) function {
 	f := &expr.Function{Name: name, Eval: eval}
@@ -84,18 +88,39 @@ var functions = map[string]function{
 		value, _ := math.Lgamma(args[0])
 		return value
 	}),
+	"round":       unary(round),
+	"ceil":        unary(func(x *expr.Node) *expr.Node { return x.Const(0).Sub(x.Neg().Floor()) }),
+	"square":      unary((*expr.Node).Square),
+	"inv":         unary(func(x *expr.Node) *expr.Node { return x.Const(1).Div(x) }),
+	"log1m":       unary(func(x *expr.Node) *expr.Node { return x.Neg().Log1p() }),
+	"log10":       unary(func(x *expr.Node) *expr.Node { return x.Log().Times(math.Log10E) }),
+	"log1p_exp":   unary(func(x *expr.Node) *expr.Node { return logSumExp(x.Const(0), x) }),
+	"log_sum_exp": binary(logSumExp),
+	"log_mix": ternary(func(p, a, b *expr.Node) *expr.Node {
+		return logSumExp(p.Log().Add(a), p.Neg().Log1p().Add(b))
+	}),
+	"lchoose": binary(family.LogChoose),
+	"lbeta":   binary(family.LogBeta),
+	"tan":     unary(tan),
+	"atan":    unary(func(x *expr.Node) *expr.Node { return atan2(x, x.Const(1)) }),
+	"atan2":   binary(atan2),
 }
 
 // foreignFunctions translates from R and other languages.
 var foreignFunctions = map[string]string{
 	"plogis": "inv_logit(x)", "expit": "inv_logit(x)", "ilogit": "inv_logit(x)", "invlogit": "inv_logit(x)",
 	"logistic": "inv_logit(x)", "sigmoid": "inv_logit(x)", "qlogis": "logit(p)", "ifelse": "condition ? a : b",
-	"ln": "log(x)", "log10": "log(x) / log(10)", "square": "x^2", "fabs": "abs(x)", "ceil": "-floor(-x)", "round": "floor(x + 0.5)",
-	"fmin": "min(a, b)", "pmin": "min(a, b)", "fmax": "max(a, b)", "pmax": "max(a, b)", "tan": "sin(x) / cos(x)",
-	"c": "[a, b, c]", "rep": "rep_vector(x, K)", "diag": "diag_matrix(v)",
+	"ln": "log(x)", "fabs": "abs(x)", "ceiling": "ceil(x)",
+	"fmin": "min(a, b)", "pmin": "min(a, b)", "fmax": "max(a, b)", "pmax": "max(a, b)",
+	"c": "[a, b, c]", "rep": "rep_vector(x, K)", "diag": "diag_matrix(v) or diagonal(A)", "cumsum": "cumulative_sum(v)",
+	"rbind": "append_row(a, b)", "cbind": "append_col(a, b)", "solve": "inverse(A)", "chol": "cholesky_decompose(A)'",
+	"expm": "matrix_exp(A)", "t": "A'", "transpose": "A'", "logsumexp": "log_sum_exp(v)",
 }
 
 func (r *resolver) call(e *syntax.Expr) array {
+	if defined := r.definedFunction(e); defined != nil {
+		return r.inlineCall(defined, e)
+	}
 	f, ok := functions[e.Text]
 	switch {
 	case e.Given:
@@ -103,19 +128,23 @@ func (r *resolver) call(e *syntax.Expr) array {
 	case e.Text == accumulate:
 		panic(misplacedAccumulator(e.Span))
 	case e.Text == "sum" && len(e.Args) == 2 && e.Args[0].Kind == syntax.In:
-		return r.sumOver(e.Args[0], e.Args[1])
-	case (e.Text == "min" || e.Text == "max") && len(e.Args) == 1:
+		return r.foldOver(e.Args[0], e.Args[1], 0, expr.Sum)
+	case e.Text == "prod" && len(e.Args) == 2 && e.Args[0].Kind == syntax.In:
+		return r.foldOver(e.Args[0], e.Args[1], 1, (*expr.Node).Mul)
+	case (e.Text == "min" || e.Text == "max" || e.Text == "log_sum_exp") && len(e.Args) == 1:
 		return r.reduce(r.vector(e.Args[0]), f)
 	case ok:
 		checkArity(e, f.arity)
 		return r.elementwise(e, r.evaluateAll(e.Args), f)
 	}
-	onArrays, ok := r.arrayFunctions()[e.Text]
+	onArrays, ok := arrayFunctions[e.Text]
 	if !ok {
 		panic(r.unknownFunction(e))
 	}
-	checkArity(e, onArrays.arity)
-	return onArrays.apply(e)
+	if e.Text != "rep_matrix" || len(e.Args) != 2 {
+		checkArity(e, onArrays.arity)
+	}
+	return onArrays.apply(r, e)
 }
 
 func checkArity(call *syntax.Expr, arity int) {
@@ -143,5 +172,6 @@ func (r *resolver) unknownFunction(call *syntax.Expr) *source.Error {
 	case family.Lookup(name) != nil || foreignLaws[name] != "":
 		return fault.WithHint("A distribution stands alone after ~, as in x[t] ~ normal(x[t-1], sigma).")
 	}
-	return suggest(fault, name, append(slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(r.arrayFunctions()))...))
+	names := slices.Concat(slices.Sorted(maps.Keys(r.formulas)), slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(arrayFunctions)))
+	return suggest(fault, name, names)
 }

@@ -72,6 +72,8 @@ type resolver struct {
 	model    *ir.Model
 	settings settings
 	symbols  map[string]*symbol
+	// formulas holds the functions that the model defines.
+	formulas map[string]*formula
 	// clocks holds the columns of the clock that the model reads.
 	clocks map[clockColumn]*symbol
 	// interpolated marks the covariates that are linear between their times.
@@ -94,6 +96,8 @@ type scope struct {
 	// order counts the statements down to this one, after unrolling.
 	order int
 	loop  *binding
+	// arguments is set in the body of a function.
+	arguments map[string]array
 	// line is nil in a statement that does not change with time.
 	line *line
 	// readsParameter is set once the statement has read one, fixed or not.
@@ -157,7 +161,10 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 			continue
 		case syntax.Ode:
 			panic(unsupported(s.Span))
-		case syntax.Function, syntax.Columns, syntax.Report:
+		case syntax.Function:
+			r.defineFunction(s)
+			continue
+		case syntax.Columns, syntax.Report:
 			panic(unsupported(s.Span))
 		case syntax.Increment:
 			panic(unsupported(s.Span))
@@ -181,7 +188,7 @@ func (r *resolver) repeat(in *syntax.Expr, body func()) {
 	switch sym := r.symbols[in.Text]; {
 	case in.Text == "t":
 		panic(source.Errorf(in.Span, "t is the time, and needs no loop").WithHint("A line with [t] holds at every time."))
-	case sym != nil || r.loop.find(in.Text) != nil:
+	case sym != nil || r.loop.find(in.Text) != nil || r.arguments[in.Text].nodes != nil:
 		panic(source.Errorf(in.Span, "%s is in use, so it cannot count this loop", in.Text))
 	}
 	from, to := r.integer(in.Args[0].Args[0]), r.integer(in.Args[0].Args[1])
