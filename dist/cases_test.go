@@ -40,8 +40,13 @@ func newLaw(name string, args ...float64) law {
 	if truncated {
 		f = f.Truncated
 	}
-	if f.Variadic {
+	switch name {
+	case "categorical":
 		return law{dist.Categorical{Probabilities: args}, name, f, args}
+	case "categorical_logit":
+		return law{dist.CategoricalLogit{LogOdds: args}, name, f, args}
+	case "ordered_logistic":
+		return law{dist.OrderedLogistic{Predictor: args[0], CutPoints: args[1:]}, name, f, args}
 	}
 	value := reflect.New(reflect.TypeOf(goTypes[name])).Elem()
 	for k, arg := range args {
@@ -235,6 +240,12 @@ var cases = []struct {
 	{newLaw("binomial", 128, 0.5), distuv.Binomial{N: 128, P: 0.5}.LogProb},
 	{newLaw("normal T", 0, 1, -0.7, 0.7), cut(distuv.UnitNormal, -0.7, 0.7)},
 	{newLaw("normal T", 0, 1, -2, 0.5), cut(distuv.UnitNormal, -2, 0.5)},
+
+	{newLaw("categorical_logit", 900, 900+math.Ln2, 900+math.Log(5)), func(x float64) float64 { return math.Log([]float64{1, 2, 5}[int(x)-1] / 8) }},
+	{newLaw("ordered_logistic", 0.4, -1, 0.5, 0.7), func(x float64) float64 {
+		cuts, latent := []float64{-inf, -1, 0.5, 0.7, inf}, distuv.Logistic{Mu: 0.4, S: 1}
+		return math.Log(latent.CDF(cuts[int(x)]) - latent.CDF(cuts[int(x)-1]))
+	}},
 }
 
 func cut(d interface {

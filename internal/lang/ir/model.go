@@ -6,6 +6,7 @@ package ir
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -154,6 +155,14 @@ type Parameter struct {
 	Hidden bool
 	// Own says that each group of a panel has one of its own.
 	Own bool
+}
+
+// Shown returns the name of the value that stands for p in the results. A hidden parameter's own name is that, a dot and its role.
+func (p Parameter) Shown() string {
+	if p.Hidden {
+		return p.Name[:strings.LastIndexByte(p.Name, '.')]
+	}
+	return p.Name
 }
 
 // Named is a value that does not change with time.

@@ -124,7 +124,7 @@ func settleNoiseless(m *ir.Model) {
 // semidefinite refuses an sd or a gain that constants make invalid.
 func (l *law) semidefinite(n *expr.Node) *expr.Node {
 	if n.Op == expr.Const && math.IsNaN(n.Value) {
-		panic(source.Errorf(l.Args[1].Span, "a covariance must be positive definite or semidefinite"))
+		panic(source.Errorf(l.Args[len(l.Args)-1].Span, "a covariance must be positive definite or semidefinite"))
 	}
 	return n
 }

@@ -133,6 +133,7 @@ func (r *resolver) read(span source.Span, name *syntax.Expr, subscripts []*synta
 	if argument, ok := r.arguments[name.Text]; ok {
 		return r.part(name.Text, argument, subscripts)
 	}
+	r.checkPure(name)
 	if node := r.builtIn(name); node != nil {
 		return r.gather(name.Text, nil, subscripts, func([]int) *expr.Node { return node })
 	}

@@ -92,3 +92,15 @@ func (r *resolver) body(f *formula) (value array, err error) {
 	defer source.Catch(&err)
 	return r.evaluate(f.Value), nil
 }
+
+// checkPure refuses a name that changes with time in the body of a function.
+func (r *resolver) checkPure(name *syntax.Expr) {
+	if r.arguments == nil {
+		return
+	}
+	_, isClock := clockNames[name.Text]
+	if sym := r.symbols[name.Text]; name.Text == "t" || sym == nil && isClock || sym != nil && sym.kind != timeless {
+		panic(source.Errorf(name.Span, "a function cannot read %s, which changes with time", name.Text).
+			WithHint("Give its value as an argument."))
+	}
+}

@@ -103,6 +103,10 @@ var functions = map[string]function{
 	"lbeta":   binary(family.LogBeta),
 	"tan":     unary(tan),
 	"atan":    unary(func(x *expr.Node) *expr.Node { return atan2(x, x.Const(1)) }),
+	"Phi":     unary(family.NormalCDF),
+	"inv_Phi": unary(inversePhi),
+	"erf":     unary(erf),
+	"erfc":    unary(erfc),
 	"atan2":   binary(atan2),
 }
 
@@ -110,7 +114,7 @@ var functions = map[string]function{
 var foreignFunctions = map[string]string{
 	"plogis": "inv_logit(x)", "expit": "inv_logit(x)", "ilogit": "inv_logit(x)", "invlogit": "inv_logit(x)",
 	"logistic": "inv_logit(x)", "sigmoid": "inv_logit(x)", "qlogis": "logit(p)", "ifelse": "condition ? a : b",
-	"ln": "log(x)", "fabs": "abs(x)", "ceiling": "ceil(x)",
+	"ln": "log(x)", "fabs": "abs(x)", "ceiling": "ceil(x)", "pnorm": "Phi(x)", "qnorm": "inv_Phi(p)", "probit": "inv_Phi(p)",
 	"fmin": "min(a, b)", "pmin": "min(a, b)", "fmax": "max(a, b)", "pmax": "max(a, b)",
 	"c": "[a, b, c]", "rep": "rep_vector(x, K)", "diag": "diag_matrix(v) or diagonal(A)", "cumsum": "cumulative_sum(v)",
 	"rbind": "append_row(a, b)", "cbind": "append_col(a, b)", "solve": "inverse(A)", "chol": "cholesky_decompose(A)'",

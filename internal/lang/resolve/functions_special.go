@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/symbolic/expr"
+	"github.com/mote/mote/internal/symbolic/family"
 )
 
 // These functions have no vector kernel of their own. As formulas of those that
@@ -47,6 +48,34 @@ func smallAtan(x *expr.Node) *expr.Node {
 		x = x.Div(x.Square().Plus(1).Sqrt().Plus(1))
 	}
 	return x.Mul(series(x.Square().Neg(), 11, func(k float64) float64 { return 4 / (2*k + 1) }))
+}
+
+func erfc(x *expr.Node) *expr.Node { return family.NormalCDF(x.Times(-math.Sqrt2)).Times(2) }
+
+// erf takes its Taylor series near 0, where 1 - erfc(x) would cancel.
+func erf(x *expr.Node) *expr.Node {
+	taylor := series(x.Square().Neg(), 12, func(k float64) float64 { return 2 / math.SqrtPi / math.Gamma(k+1) / (2*k + 1) })
+	return x.Abs().Less(x.Const(0.5)).Select(x.Mul(taylor), x.Const(1).Sub(erfc(x)))
+}
+
+// inversePhi solves log Phi(z) = log q in the nearer tail. Formula 26.2.23 of Abramowitz and
+// Stegun is right to 4.5e-4, and each of two steps of Halley's method cubes the error.
+func inversePhi(p *expr.Node) *expr.Node {
+	upper := p.Const(0.5).Less(p)
+	q := upper.Select(p.Const(1).Sub(p), p)
+	logQ := q.Log()
+	t := logQ.Times(-2).Sqrt()
+	above := t.Times(0.010328).Plus(0.802853).Mul(t).Plus(2.515517)
+	below := t.Times(0.001308).Plus(0.189269).Mul(t).Plus(1.432788).Mul(t).Plus(1)
+	z := above.Div(below).Sub(t)
+	for range 2 {
+		logPhi := family.NormalLogCDF(z)
+		slope := z.Square().Times(-0.5).Sub(logPhi).Exp().Times(1 / (math.Sqrt2 * math.SqrtPi))
+		newton := logPhi.Sub(logQ).Div(slope)
+		z = z.Sub(newton.Div(newton.Mul(z.Add(slope)).Times(0.5).Plus(1)))
+	}
+	z = q.Equal(p.Const(0)).Select(p.Const(math.Inf(-1)), z)
+	return upper.Select(z.Neg(), z)
 }
 
 // series is the sum over k < terms of coefficient(k) x^k, by Horner's rule.

@@ -44,7 +44,8 @@ func (r *resolver) inline(s *schedule) *inliner {
 		if e.symbol.kind != variable {
 			continue
 		}
-		if d := e.definitions[everyTime]; d != nil {
+		// What a law determines reads only the latent states of its own time.
+		if d := e.definitions[everyTime]; d != nil && d.line.Law == nil {
 			if _, known := lineLooksBack[d.line]; !known {
 				lineLooksBack[d.line] = slices.ContainsFunc(d.line.reads, func(read reading) bool {
 					return read.element.symbol.kind == variable && (read.lag > 0 || looksBack[read.element])

@@ -40,6 +40,8 @@ type symbol struct {
 	readWhole bool
 	elements  map[string]*element
 	lines     []*line
+	// latents holds the states from which a law of vectors builds this symbol.
+	latents map[string]*symbol
 }
 
 // An element is one scalar of a symbol.

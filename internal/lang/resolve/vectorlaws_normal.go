@@ -4,29 +4,35 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
 )
 
-func (r *resolver) multiNormalArguments(l *law) {
-	covariance, span := r.evaluate(l.Args[1]), l.Args[1].Span
-	if len(covariance.shape) != 2 || covariance.shape[0] != covariance.shape[1] {
-		panic(source.Errorf(span, "this is %s, where a square matrix is needed", describe(covariance.shape)))
-	}
-	size := covariance.shape[0]
+func (r *resolver) multiNormalArguments(l *law) { r.locationAndSpread(l, l.Args, "mean", "covariance") }
+
+func (r *resolver) multiStudentArguments(l *law) {
+	nu := scalar(r.number(l.Args[0]))
+	l.checkDomain(family.Argument{Name: "degrees of freedom", Domain: family.Positive}, nu, l.Args[0].Span)
+	l.args = []array{nu}
+	r.locationAndSpread(l, l.Args[1:], "location", "scale")
+}
+
+// locationAndSpread evaluates a vector and a symmetric matrix, which have the given names.
+func (r *resolver) locationAndSpread(l *law, written []*syntax.Expr, locationName, spreadName string) {
+	spread, size := r.squareMatrix(written[1])
 	l.shape = []int{size}
 	if r.line != nil {
-		// The mean may look back at the vector that this line defines.
+		// The location may look back at the vector that this line defines.
 		r.line.symbol.settleShape(l.shape)
 	}
-	mean := r.evaluate(l.Args[0])
-	mean.mustFit(l.shape, l.Args[0].Span)
-	l.args = []array{r.tabulate(l.shape, mean.at), covariance}
-	l.checkDomain(family.Argument{Name: "mean"}, mean, l.Args[0].Span)
-	l.checkDomain(family.Argument{Name: "covariance"}, covariance, span)
-	r.checkSymmetry(covariance, span)
+	location := r.evaluate(written[0])
+	location.mustFit(l.shape, written[0].Span)
+	l.args = append(l.args, r.tabulate(l.shape, location.at), spread)
+	l.checkDomain(family.Argument{Name: locationName}, location, written[0].Span)
+	l.checkDomain(family.Argument{Name: spreadName}, spread, written[1].Span)
+	r.checkSymmetry(spread, written[1].Span)
 }
 
 func (r *resolver) checkSymmetry(covariance array, span source.Span) {
@@ -37,8 +43,10 @@ func (r *resolver) checkSymmetry(covariance array, span source.Span) {
 			if below == above {
 				continue
 			}
-			if a, b := probe.rewrite(below).Value, probe.rewrite(above).Value; math.Abs(a-b) > tolerance*math.Abs(a) {
-				panic(source.Errorf(span, "a covariance must be symmetric, but elements [%d,%d] and [%[2]d,%[1]d] differ", j+1, i+1))
+			a, b := probe.rewrite(below).Value, probe.rewrite(above).Value
+			variances := probe.rewrite(covariance.cell(i, i)).Value * probe.rewrite(covariance.cell(j, j)).Value
+			if gap := math.Abs(a - b); gap > tolerance*math.Abs(a) && !(gap*gap <= tolerance*tolerance*math.Abs(variances)) {
+				panic(source.Errorf(span, "this matrix must be symmetric, but elements [%d,%d] and [%[2]d,%[1]d] differ", j+1, i+1))
 			}
 		}
 	}
@@ -57,20 +65,50 @@ func (r *resolver) newProbe() *rewriter {
 	})
 }
 
-// chainNormals writes a multivariate normal as the law of each element given
-// those before it. Conditioning on element j takes each later mean m and
-// covariance C to m_i + g (x_j - m_j) and C_ik - g C_kj, where g = C_ij / C_jj.
+// An elliptical is a multivariate normal or, if it has degrees of freedom nu, Student's t.
+type elliptical struct {
+	location, spread array
+	nu               *expr.Node
+}
+
+func (r *resolver) multiNormal(l *law, args []array, vector []*element, draw drawer) {
+	r.chain(l, elliptical{args[0], args[1], nil}, vector, draw)
+}
+
+func (r *resolver) multiStudent(l *law, args []array, vector []*element, draw drawer) {
+	r.chain(l, elliptical{args[1], args[2], args[0].nodes[0]}, vector, draw)
+}
+
+// chain writes an elliptical law as that of each element given those before it. Conditioning
+// on element j takes each later mean m and covariance C to m_i + g (x_j - m_j) and C_ik - g C_kj,
+// where g = C_ij / C_jj. After n elements at squared Mahalanobis distance q, Student's t has
+// nu + n degrees of freedom, and C is stretched by (nu + q) / (nu + n) (Ding, 2016).
 // A missing observation conditions nothing, which leaves the exact marginal.
-func (r *resolver) chainNormals(l *law, args []array, vector []*element, draw drawer) {
+func (r *resolver) chain(l *law, joint elliptical, vector []*element, draw drawer) {
 	size := len(vector)
-	mean := r.tabulate(args[0].shape, args[0].at).nodes
-	covariance := r.tabulate(args[1].shape, args[1].at).nodes
+	mean := r.tabulate(joint.location.shape, joint.location.at).nodes
+	covariance := r.tabulate(joint.spread.shape, joint.spread.at).nodes
+	freedom, distance := joint.nu, joint.nu // nu + n and nu + q
 	cell := func(i, k int) **expr.Node { return &covariance[max(i, k)*size+min(i, k)] }
 	order, original := r.setFirst(vector), slices.Clone(covariance)
 	var probe rankProbe
 	for step, j := range order {
 		pivot := probe.pivot(*cell(j, j), original[j*size+j])
-		x := draw(vector[j], &ir.Law{Family: family.Lookup("normal"), Args: []*expr.Node{mean[j], l.semidefinite(pivot.sd())}})
+		sd := l.semidefinite(pivot.sd())
+		var x *expr.Node
+		switch {
+		case joint.nu == nil:
+			x = draw(vector[j], lawOf("normal", mean[j], sd))
+		case pivot.vanishes || pivot.vanishesIfPresent:
+			panic(source.Errorf(l.Args[len(l.Args)-1].Span, "the scale of %s must be positive definite", l.Text))
+		default:
+			if step > 0 {
+				sd = sd.Mul(distance.Div(freedom).Sqrt())
+			}
+			x = draw(vector[j], lawOf("student_t", freedom, mean[j], sd))
+			freedom = ifPresent(x, freedom.Plus(1), freedom)
+			distance = ifPresent(x, distance.Add(x.Sub(mean[j]).Square().Div(*cell(j, j))), distance)
+		}
 		later := order[step+1:]
 		for n, i := range later {
 			if (*cell(i, j)).Is(0) {
