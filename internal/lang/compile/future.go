@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
@@ -14,24 +13,29 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// ParametersFrom returns what SetParameters takes, from what results show. A
-// hidden share of a dirichlet is found from the element that is proportional to it.
+// ParametersFrom returns what SetParameters takes, from what results show. A hidden
+// parameter is found from the shown value that is linear in it, given the earlier ones.
 func (m *Model) ParametersFrom(lanes int, shown func(name string, lane int) float64) []float64 {
 	return m.parametersFrom(m.Prior(lanes), lanes, shown)
 }
 
 func (m *description) parametersFrom(prior ssm.Prior, lanes int, shown func(name string, lane int) float64) []float64 {
-	unknowns := m.Unknowns()
-	table, reported := slices.Repeat([]float64{1}, len(unknowns)*lanes), make([]float64, len(prior.Names())*lanes)
+	unknowns, names := m.Unknowns(), prior.Names()
+	table, reported := make([]float64, len(unknowns)*lanes), make([]float64, len(names)*lanes)
 	for k, parameter := range unknowns {
-		name, row := strings.TrimSuffix(parameter.Name, ".share"), table[k*lanes:][:lanes]
-		if parameter.Hidden {
+		name, row := parameter.Shown(), table[k*lanes:][:lanes]
+		shownAt := func(value float64) []float64 {
+			kernel.Fill(row, value)
+			if !parameter.Hidden {
+				return slices.Clone(row)
+			}
 			prior.Report(reported, table)
-			copy(row, reported[slices.Index(prior.Names(), name)*lanes:])
+			return slices.Clone(reported[slices.Index(names, name)*lanes:][:lanes])
 		}
-		for lane, whole := range row {
-			if whole != 0 {
-				row[lane] = shown(name, lane) / whole
+		atZero, atOne := shownAt(0), shownAt(1)
+		for lane := range row {
+			if slope := atOne[lane] - atZero[lane]; slope != 0 {
+				row[lane] = (shown(name, lane) - atZero[lane]) / slope
 			}
 		}
 	}
