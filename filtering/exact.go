@@ -44,8 +44,8 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 	}
 	result := &Result{
 		Method: Exact, Reasons: append([]string{collapsed.Reason(solver)}, described.Notes...),
-		Likelihood: combine([]float64{described.LogLikelihood}), StateNames: described.Names, States: described.States, Final: described.Final,
-		FinalTimes: ssm.LastTimes(solver.Model), Predictions: predictions,
+		Likelihood: combine([]float64{described.LogLikelihood}), StateNames: described.Names, States: described.States,
+		Final: described.Final, FinalTimes: ssm.LastTimes(solver.Model), Predictions: predictions,
 	}
 	for _, increment := range described.Increments {
 		result.Steps = append(result.Steps, smc.Report{LogIncrement: increment, ESS: math.NaN()})

@@ -184,7 +184,10 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Method: Particle, Particles: options.Particles, Resampling: options.Resampling, StateNames: run.names, FinalTimes: ssm.LastTimes(model)}
+	result := &Result{
+		Method: Particle, Particles: options.Particles, Resampling: options.Resampling,
+		StateNames: run.names, FinalTimes: ssm.LastTimes(model),
+	}
 	result.States, result.Predictions = newSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
 	filter, estimate := run.filter, run.newEstimate()
 	// Progress is told about once in this many particle-steps.
@@ -218,7 +221,8 @@ func newSeries(states, steps int, quantiles bool) []summary.Series {
 	series := make([]summary.Series, states)
 	column := func() summary.Numbers { return make(summary.Numbers, steps) }
 	for k := range series {
-		if series[k] = (summary.Series{Mean: column(), SD: column()}); quantiles {
+		series[k] = summary.Series{Mean: column(), SD: column()}
+		if quantiles {
 			series[k].Q05, series[k].Q50, series[k].Q95 = column(), column(), column()
 		}
 	}
@@ -229,7 +233,8 @@ func (r *Result) record(e *Estimate) {
 	r.Steps = append(r.Steps, e.Report)
 	for k, state := range e.States {
 		s := &r.States[k]
-		if s.Mean[e.Time], s.SD[e.Time] = state.Mean, state.SD; s.Q05 != nil {
+		s.Mean[e.Time], s.SD[e.Time] = state.Mean, state.SD
+		if s.Q05 != nil {
 			s.Q05[e.Time], s.Q50[e.Time], s.Q95[e.Time] = state.Q05, state.Q50, state.Q95
 		}
 	}

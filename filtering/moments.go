@@ -48,9 +48,11 @@ const (
 // sum adds up value * weight or, for OpSquareDiff, (value - centre)^2 * weight.
 func (s *weightedSums) sum(op kernel.Op, values, weights []float64) float64 {
 	column := func(base int) kernel.Operand { return kernel.Operand{Base: base, Mask: kernel.Column} }
-	program := [1]kernel.Instruction{{Op: op, Out: column(partialBase), In: [4]kernel.Operand{column(valuesBase), column(weightsBase), column(partialBase)}}}
+	in := [4]kernel.Operand{column(valuesBase), column(weightsBase), column(partialBase)}
+	program := [1]kernel.Instruction{{Op: op, Out: column(partialBase), In: in}}
 	if op == kernel.OpSquareDiff {
-		program[0].In = [4]kernel.Operand{column(valuesBase), {Base: centreBase, Mask: kernel.Width - 1}, column(weightsBase), column(partialBase)}
+		centre := kernel.Operand{Base: centreBase, Mask: kernel.Width - 1}
+		program[0].In = [4]kernel.Operand{column(valuesBase), centre, column(weightsBase), column(partialBase)}
 	}
 	whole := len(values) &^ (kernel.Width - 1)
 	partial := s.partial[:min(whole, sumBlock)]

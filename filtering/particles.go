@@ -25,10 +25,12 @@ func newParticles[S any](model ssm.Model[S], options Options) (p particles[S], e
 	if options.Paths != nil {
 		settings.Keep |= smc.Paths
 	}
-	if p.filter, err = smc.NewFilter(model, settings); err != nil {
+	p.filter, err = smc.NewFilter(model, settings)
+	if err != nil {
 		return p, err
 	}
-	if p.names, err = p.filter.Names(); err != nil {
+	p.names, err = p.filter.Names()
+	if err != nil {
 		return p, err
 	}
 	p.filter.Restart(random.Key{Seed: options.Seed, Purpose: purpose.Filter})

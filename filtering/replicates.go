@@ -112,7 +112,8 @@ func logLikelihoods[S any](ctx context.Context, filter *smc.Filter[S], out []flo
 		return err
 	}
 	for lane := range out {
-		if out[lane] = filter.LogLikelihood(lane); math.IsNaN(out[lane]) {
+		out[lane] = filter.LogLikelihood(lane)
+		if math.IsNaN(out[lane]) {
 			return filter.Err(lane)
 		}
 	}

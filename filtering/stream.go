@@ -117,7 +117,8 @@ func (s *Stream) Next(row ...float64) (*Estimate, error) {
 	case len(row) > 0:
 		return nil, errors.New("the model takes no rows: it is not an ssm.Feeder")
 	}
-	if s.failure = s.stepper.step(s.estimate, s.quantiles != nil && s.quantiles(s.time)); s.failure != nil {
+	s.failure = s.stepper.step(s.estimate, s.quantiles != nil && s.quantiles(s.time))
+	if s.failure != nil {
 		return nil, s.failure
 	}
 	s.time++
@@ -149,7 +150,8 @@ func (s *Stream) MarshalBinary() ([]byte, error) {
 	saved := savedStream{Time: s.time, Method: s.Method, Names: s.StateNames, Observed: s.Observed}
 	for _, part := range s.savers() {
 		data, err := part.MarshalBinary()
-		if err = cmp.Or(s.failure, err); err != nil {
+		err = cmp.Or(s.failure, err)
+		if err != nil {
 			return nil, err
 		}
 		saved.Parts = append(saved.Parts, data)
@@ -164,9 +166,11 @@ func (s *Stream) UnmarshalBinary(data []byte) error {
 		return errors.New("only a new stream can be restored")
 	}
 	saved, err := sealed.Decode[savedStream](streamKind(), data)
-	same := saved.Method == s.Method && slices.Equal(saved.Names, s.StateNames) && slices.Equal(saved.Observed, s.Observed) && len(saved.Parts) == len(s.savers())
+	same := saved.Method == s.Method && slices.Equal(saved.Names, s.StateNames) && slices.Equal(saved.Observed, s.Observed) &&
+		len(saved.Parts) == len(s.savers())
 	if err == nil && !same {
-		err = fmt.Errorf("the stream was saved with another model or other options: method %s, states %q, predictions of %q", saved.Method, saved.Names, saved.Observed)
+		err = fmt.Errorf("the stream was saved with another model or other options: method %s, states %q, predictions of %q",
+			saved.Method, saved.Names, saved.Observed)
 	}
 	for k, part := range s.savers() {
 		if err == nil {

@@ -93,7 +93,8 @@ func (s *summariser) describe(out []State, quantiles bool) {
 }
 
 func (s *summariser) partMoments(part smc.Part) {
-	if s.shares[part.Index] = part.Share; part.Share == 0 {
+	s.shares[part.Index] = part.Share
+	if part.Share == 0 {
 		return
 	}
 	for k, values := range part.Values {

@@ -78,7 +78,8 @@ type Step = summary.Step
 // draws, Run returns them together with the context's error.
 func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*Result, error) {
 	var err error
-	if options.Sampling, err = options.Completed(); err != nil {
+	options.Sampling, err = options.Completed()
+	if err != nil {
 		return nil, err
 	}
 	chosen, choice, err := choose(model, options)

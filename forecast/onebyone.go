@@ -23,7 +23,8 @@ func RunOneByOne[S any](ctx context.Context, given func(summary.Draw) (ssm.OneBy
 	f, states := &oneByOne[S]{}, make([]S, len(start.Draws))
 	for k, draw := range start.Draws {
 		var model ssm.OneByOne[S]
-		if model, states[k] = given(draw); model.Validate() != nil {
+		model, states[k] = given(draw)
+		if model.Validate() != nil {
 			return nil, model.Validate()
 		}
 		f.models = append(f.models, model)
@@ -66,7 +67,8 @@ func (f *oneByOne[S]) Next(rng *random.Stream) ([][]float64, error) {
 				f.columns[c][k] = variable.Of(f.states[k])
 			}
 			for c, column := range model.Observed {
-				if f.columns[len(shown)+c][k] = column.Draw(f.time, f.states[k], rng); math.IsNaN(f.columns[len(shown)+c][k]) {
+				f.columns[len(shown)+c][k] = column.Draw(f.time, f.states[k], rng)
+				if math.IsNaN(f.columns[len(shown)+c][k]) {
 					return nil, fmt.Errorf("at time step %d, a draw of %s is not a number", f.time+1, column.Name)
 				}
 			}

@@ -88,7 +88,8 @@ func (e *Experiment) runPart(ctx context.Context, part *Part, particles, from, t
 	e.options.Progress.Tell(stage, 0, total)
 	err := parallel.Each(len(workers), to-from, func(k, batch int) (err error) {
 		if workers[k] == nil {
-			if workers[k], err = e.newWorker(particles); err != nil {
+			workers[k], err = e.newWorker(particles)
+			if err != nil {
 				return err
 			}
 		}

@@ -124,10 +124,12 @@ func defaultRules(shape ssm.Shape, density bool) (rules []csmc.Rule, reasons []s
 	switch {
 	case !density:
 		return []csmc.Rule{csmc.AT, csmc.FMAT},
-			[]string{"The rules are at and fm-at (ancestor tracing): backward sampling needs a transition density, and this model has none."}
+			[]string{"The rules are at and fm-at (ancestor tracing): backward sampling needs a transition density, " +
+				"and this model has none."}
 	case shape.Lags:
 		return []csmc.Rule{csmc.BS, csmc.FMBS},
-			[]string{"The rules are bs and fm-bs: the model looks back more than one time, where the Metropolized rules are not known to be exact."}
+			[]string{"The rules are bs and fm-bs: the model looks back more than one time, " +
+				"where the Metropolized rules are not known to be exact."}
 	}
 	return []csmc.Rule{csmc.BS, csmc.FMBS, csmc.MBS, csmc.CMBS}, nil
 }
@@ -170,6 +172,8 @@ func (e *Experiment) checkMemory() error {
 		perLane += (4*rules + 1) * n * n
 	}
 	blocks := float64(2 * bits.Len(uint(e.Batches())) * len(e.Particles))
-	bytes := float64(threads)*(csmc.Bytes(e.model, particles, BatchSize)+word*BatchSize*perLane) + blocks*rules*float64(e.rows())*momentWords*word
-	return resources.Holds(bytes, fmt.Sprintf("comparing rules with %d particles over %d times, on %d threads,", particles, e.Steps, threads))
+	perThread := csmc.Bytes(e.model, particles, BatchSize) + word*BatchSize*perLane
+	bytes := float64(threads)*perThread + blocks*rules*float64(e.rows())*momentWords*word
+	return resources.Holds(bytes, fmt.Sprintf("comparing rules with %d particles over %d times, on %d threads,",
+		particles, e.Steps, threads))
 }

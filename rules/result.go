@@ -67,7 +67,8 @@ func (s *Sums) Result() (*Result, error) {
 		}
 		if total.Failed > 0 {
 			result.Warnings = append(result.Warnings, summary.Warning{
-				Kind: summary.FailedReplicates, Particles: particles, Count: total.Failed, Total: s.Replicates, Cause: errors.New(total.Failure),
+				Kind: summary.FailedReplicates, Particles: particles, Count: total.Failed, Total: s.Replicates,
+				Cause: errors.New(total.Failure),
 			})
 		}
 		for rule := range s.Rules {

@@ -45,12 +45,14 @@ type stopwatch struct {
 // start begins a batch, and stop ends it.
 func (s *stopwatch) start() {
 	const every = 8
-	if s.seen++; s.seen == 2 {
+	s.seen++
+	if s.seen == 2 {
 		// The first batch paid for touching the workspace.
 		s.Batches, s.Forward = 0, 0
 		clear(s.Backward)
 	}
-	if s.running = s.seen <= every || s.seen%every == 0; s.running {
+	s.running = s.seen <= every || s.seen%every == 0
+	if s.running {
 		runtime.LockOSThread()
 		s.Batches++
 		s.skip()

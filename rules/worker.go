@@ -112,7 +112,10 @@ func (w *worker) sum(batch int, spoiled *ssm.SimulationFailure) Block {
 		err := w.failure(lane, spoiled)
 		if err == nil {
 			lanes = append(lanes, lane)
-		} else if block.Failed++; block.Failed == 1 {
+			continue
+		}
+		block.Failed++
+		if block.Failed == 1 {
 			block.Failure = err.Error()
 		}
 	}

@@ -25,7 +25,8 @@ func IsExact[S any](model ssm.Model[S], options Options) bool {
 }
 
 func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Result, error) {
-	described, err := collapsed.Describe(ctx, solver, collapsed.Options{Smooth: true, Seed: options.Seed, ESS: options.ESS, Progress: options.Progress})
+	settings := collapsed.Options{Smooth: true, Seed: options.Seed, ESS: options.ESS, Progress: options.Progress}
+	described, err := collapsed.Describe(ctx, solver, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -31,10 +31,13 @@ func runFFBS[S any](ctx context.Context, model ssm.Model[S], options Options) (*
 	if err != nil {
 		return nil, err
 	}
-	result.Posterior, result.Warnings, result.Sweep = sampled.Posterior, sampled.Warnings, csmc.Options{Particles: sampled.Particles, Resampling: resampling}
+	result.Posterior, result.Warnings = sampled.Posterior, sampled.Warnings
+	result.Sweep = csmc.Options{Particles: sampled.Particles, Resampling: resampling}
 	if sampled.Traced {
-		result.Reasons = append(result.Reasons, "The paths are the particles' own ancestries: backward sampling needs a transition density, and this model has none.")
+		result.Reasons = append(result.Reasons, "The paths are the particles' own ancestries: "+
+			"backward sampling needs a transition density, and this model has none.")
 	}
-	result.Reasons = append(result.Reasons, fmt.Sprintf("The effective sample sizes and R-hat come from the disagreement of %d independent replicates.", sampled.Chains))
+	result.Reasons = append(result.Reasons, fmt.Sprintf("The effective sample sizes and R-hat come from "+
+		"the disagreement of %d independent replicates.", sampled.Chains))
 	return result, nil
 }

@@ -15,9 +15,11 @@ func reasons(shape ssm.Shape, asked Options, sweep csmc.Options) (lines []string
 	}
 	switch sweep.Rule {
 	case csmc.FMAT:
-		lines = append(lines, "The rule is fm-at (ancestor tracing): backward sampling needs a transition density, and this model has none. Tracing needs more particles.")
+		lines = append(lines, "The rule is fm-at (ancestor tracing): backward sampling needs a transition density, "+
+			"and this model has none. Tracing needs more particles.")
 	case csmc.FMBS:
-		lines = append(lines, "The rule is fm-bs: the model looks back more than one time, where the Metropolized rules are not known to be exact.")
+		lines = append(lines, "The rule is fm-bs: the model looks back more than one time, "+
+			"where the Metropolized rules are not known to be exact.")
 	default:
 		lines = append(lines, fmt.Sprintf("The rule is %v, which mixes best where there is a transition density.", sweep.Rule))
 	}
@@ -32,7 +34,8 @@ func parentReasons(shape ssm.Shape, asked Options, sweep csmc.Options) []string 
 	if asked.Parent == nil && sweep.Parent == csmc.Sample {
 		return []string{fmt.Sprintf("The reference's parent is sampled: %s, so keeping it would bias this rule.", cause)}
 	}
-	if rule, builtin := sweep.Rule.(csmc.Builtin); builtin && rule.NeedsDensity() && asked.Origin == 0 && sweep.Origin == csmc.FromAncestor {
+	rule, builtin := sweep.Rule.(csmc.Builtin)
+	if builtin && rule.NeedsDensity() && asked.Origin == 0 && sweep.Origin == csmc.FromAncestor {
 		return []string{fmt.Sprintf("Backward steps start from the ancestor, which is exact when %s.", cause)}
 	}
 	return nil

@@ -13,7 +13,7 @@ type Ability string
 
 // The abilities, each with the interface that gives it.
 const (
-	HasTransitionDensity Ability = "a transition density" // [Joiner]
+	HasTransitionDensity Ability = "a transition density" // [TransitionDensity]
 	HasPathDensity       Ability = "a density of paths"   // [PathDensity]
 	HasParameters        Ability = "unknown parameters"   // [Bayesian] and [Parametric]
 	HasConditionals      Ability = "parameter updates"    // [Interweaver]
@@ -60,7 +60,7 @@ func examine[S any](model Model[S]) ([]finding, error) {
 	observes := func(p Predictor[S]) bool { return len(p.Observed()) > 0 }
 	unknown := func(b Bayesian[S]) bool { return b.Prior(1).Dimension() > 0 }
 	return []finding{
-		{HasTransitionDensity, is[Joiner[S]](batch), "a Batch that is a Joiner, or a OneByOne with LogTransition"},
+		{HasTransitionDensity, is[TransitionDensity[S]](batch), "a Batch that is a TransitionDensity, or a OneByOne with LogTransition"},
 		{HasPathDensity, is[PathDensity[S]](batch), "a Batch that is a PathDensity, or a OneByOne with LogFirst and LogTransition"},
 		{HasParameters, isAnd(model, unknown) && is[Parametric](batch), "a Bayesian whose Batch is Parametric, such as an Unknown"},
 		{HasConditionals, is[Interweaver[S]](batch), "a Batch that is an Interweaver"},

@@ -30,7 +30,7 @@ func ExampleRequire() {
 	model.LogTransition = func(_ int, from, to float64) float64 { return -(to - from) * (to - from) / 2 }
 	fmt.Printf("%q\n", ssm.Abilities(model))
 	// Output:
-	// the model lacks a transition density, which takes a Batch that is a Joiner, or a OneByOne with LogTransition
+	// the model lacks a transition density, which takes a Batch that is a TransitionDensity, or a OneByOne with LogTransition
 	// ["a transition density" "named variables" "validation"]
 }
 

@@ -103,7 +103,8 @@ func (words Wording) Warning(w Warning) string {
 			"Compare the chains' draws. If the modes mirror each other, rule one out with a prior; "+
 			"otherwise try %s temper (no states, or an exact filter) or smc2.", w.Name, option("Method"))
 	case SlowParameter:
-		return fmt.Sprintf("%s mixes worst. If the data say little about it, give it a firmer prior or fix it with %s.", w.Name, option("Set"))
+		return fmt.Sprintf("%s mixes worst. If the data say little about it, give it a firmer prior or fix it with %s.",
+			w.Name, option("Set"))
 	case SlowState:
 		return fmt.Sprintf("%s moves least at %s. Look there %s, or raise %s.", w.Name, when, outlier, particles)
 	case SlowExactState:
@@ -115,8 +116,8 @@ func (words Wording) Warning(w Warning) string {
 		return "These draws are not from the posterior. Look for a likelihood without a bound, " +
 			"as when a scale can shrink to zero around a repeated value, and rule that out in the prior."
 	case ImpossibleData:
-		return fmt.Sprintf("The data are impossible under nearly all of the prior. Narrow the prior to where they are possible, or raise %s.",
-			option("ESS"))
+		return fmt.Sprintf("The data are impossible under nearly all of the prior. "+
+			"Narrow the prior to where they are possible, or raise %s.", option("ESS"))
 	case ImpreciseEvidence:
 		return fmt.Sprintf("Raise %s: four times as much halves the error.", option("ESS"))
 	}

@@ -24,8 +24,9 @@ func (o *output) chainResult(method, heading string, posterior *summary.Posterio
 			Parameters: runfolder.Named[summary.Quantity]{Names: posterior.ParameterNames, Values: posterior.Parameters},
 			States:     runfolder.Named[summary.Series]{Names: posterior.StateNames, Values: posterior.States},
 		},
-		heading: fmt.Sprintf("%s\n%s of %s after %d of warm-up", heading, phrase.Count(posterior.Chains, "chain"), phrase.Count(posterior.Draws, "draw"), posterior.Warmup),
-		show:    func(w io.Writer) { fmt.Fprintln(w, o.verdict(verdict)) },
+		heading: fmt.Sprintf("%s\n%s of %s after %d of warm-up",
+			heading, phrase.Count(posterior.Chains, "chain"), phrase.Count(posterior.Draws, "draw"), posterior.Warmup),
+		show: func(w io.Writer) { fmt.Fprintln(w, o.verdict(verdict)) },
 		files: o.drawFiles(
 			drawTable{posterior.ParameterNames, posterior.StateNames, posterior.FinalTimes, slices.Values(posterior.Joint)},
 			parameterDraws(posterior)),
@@ -37,7 +38,8 @@ func (o *output) chainResult(method, heading string, posterior *summary.Posterio
 	case options.Draws > 0:
 		r.warn(o.verdict(verdict) + " Raise --draws, or leave it out to run until converged.")
 	default:
-		r.warn(o.verdict(verdict) + fmt.Sprintf(" The run stopped at %d draws in all: raise --max-draws, or try more --particles.", posterior.Chains*posterior.Draws))
+		r.warn(o.verdict(verdict) + fmt.Sprintf(" The run stopped at %d draws in all: raise --max-draws, or try more --particles.",
+			posterior.Chains*posterior.Draws))
 	}
 	return r
 }

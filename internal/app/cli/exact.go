@@ -22,7 +22,8 @@ func (o *output) exactSmoothResult(smoothed *smooth.Result, options smooth.Sampl
 	r := o.chainResult(string(smooth.Exact), "", &smoothed.Posterior, options)
 	r.heading, r.show = "Smoothed exactly", showExactLikelihood(smoothed.LogLikelihood)
 	if smoothed.Draws > 0 {
-		r.heading += fmt.Sprintf(", with %s of %s", phrase.Count(smoothed.Chains, "chain"), phrase.Count(smoothed.Draws, "independent path"))
+		r.heading += fmt.Sprintf(", with %s of %s", phrase.Count(smoothed.Chains, "chain"),
+			phrase.Count(smoothed.Draws, "independent path"))
 	}
 	r.summary.Warmup, r.summary.Verdict, r.summary.LogLikelihood = nil, nil, new(summary.Number(smoothed.LogLikelihood))
 	r.note(smoothed.Reasons...)
@@ -32,7 +33,9 @@ func (o *output) exactSmoothResult(smoothed *smooth.Result, options smooth.Sampl
 func (o *output) exactFilterResult(filtered *filtering.Result) *result {
 	r := o.filterResult(filtered)
 	r.heading, r.show = "Filtered exactly", showExactLikelihood(filtered.LogLikelihood)
-	r.summary = runfolder.Summary{Method: string(filtering.Exact), Converged: true, LogLikelihood: r.summary.LogLikelihood, States: r.summary.States}
+	r.summary = runfolder.Summary{
+		Method: string(filtering.Exact), Converged: true, LogLikelihood: r.summary.LogLikelihood, States: r.summary.States,
+	}
 	for k := range filtered.States {
 		filtered.States[k].ESS = nil
 	}

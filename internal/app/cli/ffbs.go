@@ -21,10 +21,8 @@ func (c *smoothCommand) ffbs(o *output) (*result, error) {
 		return nil, err
 	}
 	options := smooth.Options{Method: smooth.FFBS, Particles: int(c.Particles), Resampling: c.Resampling, Trigger: c.trigger()}
-	if options.Sampling, err = c.sampling(c.runFlags, o); err != nil {
-		return nil, err
-	}
-	if options.Paths, err = o.pathSink(nil); err != nil {
+	options.Sampling, err = c.sampling(c.runFlags, o, nil)
+	if err != nil {
 		return nil, err
 	}
 	o.progress.starts(string(smooth.FFBS))
@@ -35,8 +33,10 @@ func (c *smoothCommand) ffbs(o *output) (*result, error) {
 	r := o.chainResult(string(smooth.FFBS), "", &smoothed.Posterior, options.Sampling)
 	s := &r.summary
 	s.Warmup, s.Warnings, s.ESSThreshold = nil, o.worded(smoothed.Warnings), new(options.Trigger.Fraction())
-	s.Particles, s.Resampling, s.Proposal = smoothed.Sweep.Particles, smoothed.Sweep.Resampling.String(), proposalOf(model, smoothed.Steered).String()
-	r.heading = fmt.Sprintf("Smoothed by forward filtering and backward sampling: %d particles, %s resampling, %s proposal.\n%d replicates of %s",
+	s.Particles, s.Resampling = smoothed.Sweep.Particles, smoothed.Sweep.Resampling.String()
+	s.Proposal = proposalOf(model, smoothed.Steered).String()
+	r.heading = fmt.Sprintf("Smoothed by forward filtering and backward sampling: %d particles, %s resampling, %s proposal.\n"+
+		"%d replicates of %s",
 		s.Particles, s.Resampling, s.Proposal, s.Chains, phrase.Count(s.Draws, "path"))
 	if !smoothed.Verdict.Converged {
 		r.warn(o.verdict(smoothed.Verdict) + " Use more --particles, or --method csmc, which needs far fewer.")

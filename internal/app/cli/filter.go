@@ -27,7 +27,9 @@ type filterCommand struct {
 }
 
 func (*filterCommand) Help() string {
-	return `With no flags it is exact where the model allows. Elsewhere it uses 10000 particles, or more if their effective number falls below 1000 at some time. With - as the data, it answers each row of standard input as it arrives.
+	return `With no flags it is exact where the model allows. Elsewhere it uses 10000 particles,
+or more if their effective number falls below 1000 at some time.
+With - as the data, it answers each row of standard input as it arrives.
 
 Examples:
 
@@ -102,7 +104,9 @@ func (o *output) withPredictions(r *result, columns []filtering.Predictions) *re
 			fmt.Fprintf(w, "One-step predictions of %s: %v.\n", name, judged.Values[k])
 		}
 	}
-	r.files = append(r.files, file{runfolder.PredictionsFile, func(w io.Writer) error { return runfolder.WritePredictions(w, o.problem.times, columns) }})
+	r.files = append(r.files, file{runfolder.PredictionsFile, func(w io.Writer) error {
+		return runfolder.WritePredictions(w, o.problem.times, columns)
+	}})
 	return r
 }
 
@@ -117,7 +121,8 @@ func (c *filterCommand) methodOptions(seed uint64) filtering.Options {
 func (c *filterCommand) options(o *output, model *compile.Model) (options filtering.Options, err error) {
 	options = c.methodOptions(o.seed)
 	options.Progress = o.progress.tell
-	if options.Schedule, err = o.filterSchedule(c.Replicates); err != nil {
+	options.Schedule, err = o.filterSchedule(c.Replicates)
+	if err != nil {
 		return options, err
 	}
 	if o.folder != nil {
@@ -126,7 +131,8 @@ func (c *filterCommand) options(o *output, model *compile.Model) (options filter
 		shown := shownTimes(o.problem.data.Steps, len(o.problem.model.States)+len(o.problem.model.Intermediates))
 		options.Quantiles = func(t int) bool { return slices.Contains(shown, t) }
 	}
-	if options.Paths, err = o.pathSink(nil); err == nil && o.Paths && !filtering.IsExact(model, options) {
+	options.Paths, err = o.pathSink(nil)
+	if err == nil && o.Paths && !filtering.IsExact(model, options) {
 		options.Ancestors, err = o.ancestorSink()
 	}
 	return options, err
@@ -156,8 +162,9 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 	r := &result{
 		summary: runfolder.Summary{
 			Method: "filter", Particles: filtered.Particles, Resampling: filtered.Resampling.String(),
-			Converged: !filtered.Collapsed, Warnings: o.worded(filtered.Warnings), LogLikelihood: new(summary.Number(filtered.LogLikelihood)),
-			States: runfolder.Named[summary.Series]{Names: filtered.StateNames, Values: filtered.States},
+			Converged: !filtered.Collapsed, Warnings: o.worded(filtered.Warnings),
+			LogLikelihood: new(summary.Number(filtered.LogLikelihood)),
+			States:        runfolder.Named[summary.Series]{Names: filtered.StateNames, Values: filtered.States},
 		},
 		show:  func(w io.Writer) { showLikelihood(w, filtered.Likelihood) },
 		files: o.drawFiles(drawTable{states: filtered.StateNames, times: filtered.FinalTimes, draws: slices.Values(filtered.Final)}, nil),
@@ -173,9 +180,12 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 		return runfolder.WriteSteps(w, o.problem.times, filtered.Steps, filtered.DistinctAncestors)
 	}})
 	if s := &r.summary; len(filtered.Replicates) > 1 {
-		s.Replicates, s.LogLikelihoodSE, s.LogLikelihoodSD = len(filtered.Replicates), new(summary.Number(filtered.SE)), new(summary.Number(filtered.SD))
+		s.Replicates = len(filtered.Replicates)
+		s.LogLikelihoodSE, s.LogLikelihoodSD = new(summary.Number(filtered.SE)), new(summary.Number(filtered.SD))
 		r.note("The log-likelihood is the log of the replicates' mean likelihood. The states are the first replicate's.")
-		r.files = append(r.files, file{runfolder.ReplicatesFile, func(w io.Writer) error { return runfolder.WriteReplicates(w, filtered.Replicates) }})
+		r.files = append(r.files, file{runfolder.ReplicatesFile, func(w io.Writer) error {
+			return runfolder.WriteReplicates(w, filtered.Replicates)
+		}})
 	}
 	return r
 }
@@ -185,7 +195,8 @@ func showLikelihood(w io.Writer, l filtering.Likelihood) {
 		fmt.Fprintf(w, "Log-likelihood: %.3f (--replicates R gives its standard error).\n", l.LogLikelihood)
 		return
 	}
-	fmt.Fprintf(w, "Log-likelihood: %.3f, standard error %.2g, from %d replicates with an sd of %.2g.\n", l.LogLikelihood, l.SE, len(l.Replicates), l.SD)
+	fmt.Fprintf(w, "Log-likelihood: %.3f, standard error %.2g, from %d replicates with an sd of %.2g.\n",
+		l.LogLikelihood, l.SE, len(l.Replicates), l.SD)
 }
 
 func planFilter(p *problem, model *compile.Model) (plan, error) {

@@ -50,7 +50,8 @@ func (c *fitCommand) Run(e *env) error {
 		return err
 	}
 	if len(p.unknowns()) == 0 && len(p.model.States) == 0 {
-		return usagef("%s has no unknown parameters and no states, so there is nothing to fit; mote filter gives its log-likelihood", c.Model)
+		return usagef("%s has no unknown parameters and no states, so there is nothing to fit; mote filter gives its log-likelihood",
+			c.Model)
 	}
 	model, err := p.compile(c.Proposal)
 	if err != nil {
@@ -71,7 +72,8 @@ func (c *fitCommand) options(model *compile.Model) (options fit.Options, _ fit.M
 	if c.Rule != 0 {
 		options.Rule = c.Rule
 	}
-	if options.Init, err = assignments("init", c.Init, finiteNumber); err != nil {
+	options.Init, err = assignments("init", c.Init, finiteNumber)
+	if err != nil {
 		return options, "", err
 	}
 	if err := cmp.Or(c.check(1), checkRule(c.Rule, model), usage(initial.CheckInit(model.Prior(initial.Lanes), options.Init))); err != nil {
@@ -85,10 +87,8 @@ func (c *fitCommand) options(model *compile.Model) (options fit.Options, _ fit.M
 }
 
 func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (_ *result, err error) {
-	if options.Sampling, err = c.sampling(c.runFlags, o); err != nil {
-		return nil, err
-	}
-	if options.Paths, err = o.pathSink(model.Prior(1).Names()); err != nil {
+	options.Sampling, err = c.sampling(c.runFlags, o, model.Prior(1).Names())
+	if err != nil {
 		return nil, err
 	}
 	fitted, err := fit.Run(o.env.ctx, model, options)

@@ -74,7 +74,7 @@ type chainFlags struct {
 }
 
 // sampling returns the runner's options, for a run whose output goes to o.
-func (f chainFlags) sampling(run runFlags, o *output) (sampling.Options, error) {
+func (f chainFlags) sampling(run runFlags, o *output, parameters []string) (sampling.Options, error) {
 	if o.Shard.Count > 0 && f.Draws == 0 {
 		return sampling.Options{}, usagef("--shard needs --draws, as a shard cannot judge convergence")
 	}
@@ -89,7 +89,12 @@ func (f chainFlags) sampling(run runFlags, o *output) (sampling.Options, error) 
 	if err != nil {
 		return options, usage(err)
 	}
-	return o.withCheckpoints(options)
+	options, err = o.withCheckpoints(options)
+	if err != nil {
+		return options, err
+	}
+	options.Paths, err = o.pathSink(parameters)
+	return options, err
 }
 
 type seedFlags struct {

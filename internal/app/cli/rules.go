@@ -28,7 +28,9 @@ type rulesCommand struct {
 }
 
 func (*rulesCommand) Help() string {
-	return `Each replicate simulates a data set, runs one forward pass of conditional SMC from the true states, and applies every rule to the same particles. The figures are how often the path moves (the update rate) and how far (ESJD, the expected squared jump). Parameters that are not set are drawn from their priors.
+	return `Each replicate simulates a data set, runs one forward pass of conditional SMC from the true states,
+and applies every rule to the same particles. The figures are how often the path moves (the update rate)
+and how far (ESJD, the expected squared jump). Parameters that are not set are drawn from their priors.
 
 Examples:
 
@@ -67,7 +69,8 @@ func (c *rulesCommand) Run(e *env) error {
 		if err != nil || o.Shard.Count > 0 {
 			return &result{summary: runfolder.Summary{Method: "rules"}}, err
 		}
-		if compared, err = sums.Result(); err != nil {
+		compared, err = sums.Result()
+		if err != nil {
 			return nil, err
 		}
 		r := o.rulesResult(compared, model)
@@ -107,7 +110,8 @@ func (c *rulesCommand) experiment(o *output, model *compile.Model) (*rules.Exper
 
 func priorNotes(p *problem) []string {
 	if unknowns := p.unknowns(); len(unknowns) > 0 {
-		return []string{fmt.Sprintf("Each replicate draws %s from the prior. Use --set for the values that suit your data.", phrase.List(unknowns))}
+		return []string{fmt.Sprintf("Each replicate draws %s from the prior. Use --set for the values that suit your data.",
+			phrase.List(unknowns))}
 	}
 	return nil
 }
@@ -122,11 +126,13 @@ func (o *output) rulesResult(compared *rules.Result, model *compile.Model) *resu
 	}
 	r := &result{
 		summary: runfolder.Summary{
-			Method: "rules", Replicates: compared.Replicates, Parent: parent, Resampling: compared.Resampling.String(), Proposal: model.Proposal().String(),
-			Converged: true, Warnings: o.worded(compared.Warnings), Exact: compared.Exact, Baseline: compared.Rules[compared.Baseline], Rules: compared.Rows,
+			Method: "rules", Replicates: compared.Replicates, Parent: parent, Resampling: compared.Resampling.String(),
+			Proposal: model.Proposal().String(), Converged: true, Warnings: o.worded(compared.Warnings),
+			Exact: compared.Exact, Baseline: compared.Rules[compared.Baseline], Rules: compared.Rows,
 		},
 		heading: fmt.Sprintf("Compared rules of conditional SMC: %v resampling, %v proposal, the reference's parent %s.\n%s of %s, %s",
-			compared.Resampling, model.Proposal(), parentText, phrase.Count(compared.Replicates, "replicate"), phrase.Count(compared.Steps, "step"), passes),
+			compared.Resampling, model.Proposal(), parentText, phrase.Count(compared.Replicates, "replicate"),
+			phrase.Count(compared.Steps, "step"), passes),
 		show: func(w io.Writer) { showRules(w, compared) },
 		files: []file{
 			{runfolder.RulesFile, func(w io.Writer) error { return runfolder.WriteRules(w, compared) }},

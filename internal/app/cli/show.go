@@ -29,7 +29,8 @@ func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity], p
 	}
 	const mostOfPanel = 60
 	rows, all := parameterTable(parameters), len(parameters.Names)
-	if fmt.Fprintln(w); !panel || all <= mostOfPanel {
+	fmt.Fprintln(w)
+	if !panel || all <= mostOfPanel {
 		showTable(w, rows)
 		return
 	}
@@ -61,8 +62,10 @@ func shownTimes(steps, states int) (times []int) {
 	return times
 }
 
+type namedSeries = runfolder.Named[summary.Series]
+
 // showSeries prints a table for each of a kind of series, and reports whether it left rows out.
-func showSeries(w io.Writer, times runfolder.Times, kind string, all runfolder.Named[summary.Series], updateRate []float64) (abridged bool) {
+func showSeries(w io.Writer, times runfolder.Times, kind string, all namedSeries, updateRate []float64) (abridged bool) {
 	states := all.Values
 	for k, series := range states[:min(len(states), mostStatesShown)] {
 		shown, figures := shownTimes(len(series.Mean), len(states)), runfolder.Figures(series, updateRate)

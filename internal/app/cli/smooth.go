@@ -21,7 +21,8 @@ type smoothCommand struct {
 }
 
 func (*smoothCommand) Help() string {
-	return `With no flags it is exact where the model allows. Elsewhere it chooses the rule, the particles and the warm-up, and samples until it has converged.
+	return `With no flags it is exact where the model allows. Elsewhere it chooses the rule, the particles and the warm-up,
+and samples until it has converged.
 
 Examples:
 
@@ -67,10 +68,8 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	if c.ESSThreshold != nil && c.Method == smooth.Auto {
 		options.Method = smooth.CSMC
 	}
-	if options.Sampling, err = c.sampling(c.runFlags, o); err != nil {
-		return nil, err
-	}
-	if options.Paths, err = o.pathSink(nil); err != nil {
+	options.Sampling, err = c.sampling(c.runFlags, o, nil)
+	if err != nil {
 		return nil, err
 	}
 	method := smooth.CSMC
@@ -86,7 +85,8 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 		return o.exactSmoothResult(smoothed, options.Sampling), nil
 	}
 	sweep, proposal := smoothed.Sweep, proposalOf(model, smoothed.Steered)
-	heading := fmt.Sprintf("Smoothed by conditional SMC: rule %v, %d particles, %v resampling, %v proposal.", sweep.Rule, sweep.Particles, sweep.Resampling, proposal)
+	heading := fmt.Sprintf("Smoothed by conditional SMC: rule %v, %d particles, %v resampling, %v proposal.",
+		sweep.Rule, sweep.Particles, sweep.Resampling, proposal)
 	r := o.chainResult("csmc", heading, &smoothed.Posterior, options.Sampling)
 	describeSweep(&r.summary, sweep, proposal)
 	r.note(slices.Concat(densityNotes(model), proposalNotes(c.Proposal, model), o.located(smoothed.Reasons))...)
@@ -105,7 +105,8 @@ func planSmooth(p *problem, model *compile.Model) (plan, error) {
 		return plan{}, err
 	}
 	return plan{
-		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal", planned.Sweep.Rule, proposalOf(model, planned.Steered)),
+		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal",
+			planned.Sweep.Rule, proposalOf(model, planned.Steered)),
 		slices.Concat(densityNotes(model), proposalNotes(compile.Auto, model), planned.Reasons, p.fixingNotes()),
 	}, nil
 }

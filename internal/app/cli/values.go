@@ -47,7 +47,8 @@ func assignments[T any](flag string, words []string, parse func(string) (T, erro
 	values := map[string]T{}
 	for _, word := range words {
 		name, text, found := strings.Cut(word, "=")
-		if name = strings.TrimSpace(name); !found || name == "" {
+		name = strings.TrimSpace(name)
+		if !found || name == "" {
 			return nil, usagef("--%s: %q is not of the form name=value", flag, word)
 		}
 		if _, repeated := values[name]; repeated {

@@ -206,7 +206,8 @@ func (p *pool) fillDeviations(q int) {
 func (p *pool) addQuantiles(all *summary.Series) {
 	var thinned []float64
 	var selector Selector
-	all.Q05, all.Q50, all.Q95 = make(summary.Numbers, p.quantities), make(summary.Numbers, p.quantities), make(summary.Numbers, p.quantities)
+	column := func() summary.Numbers { return make(summary.Numbers, p.quantities) }
+	all.Q05, all.Q50, all.Q95 = column(), column(), column()
 	for q := range p.quantities {
 		thinned = thinned[:0]
 		for _, m := range p.members {

@@ -62,7 +62,8 @@ func (w *Workspace) Mixing(name string, chains [][]float64) summary.Mixing {
 	if !w.load(chains) {
 		return mixing
 	}
-	if mixing.Exempt = w.constant(); !mixing.Exempt && w.length >= minHalfLength {
+	mixing.Exempt = w.constant()
+	if !mixing.Exempt && w.length >= minHalfLength {
 		mixing.ESS, mixing.RHat = w.bulk()
 	}
 	return mixing

@@ -31,7 +31,8 @@ func (s *Selector) WeightedInterval(values, weights []float64) (found Interval) 
 // places it among its equals: if it has the law of equally weighted draws, the
 // chance is then exactly uniform.
 func (s *Selector) Predict(observed float64, draws, weights []float64, u float64) (found Interval, pit float64) {
-	if found = s.WeightedInterval(draws, weights); math.IsNaN(observed) || math.IsNaN(found[1]) {
+	found = s.WeightedInterval(draws, weights)
+	if math.IsNaN(observed) || math.IsNaN(found[1]) {
 		return found, math.NaN()
 	}
 	all := sample{draws, weights}

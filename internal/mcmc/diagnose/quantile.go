@@ -211,7 +211,8 @@ func (s *Selector) findBySorting(out []float64, candidates sample, targets []flo
 		cumulative := 0.0
 		for _, candidate := range s.few {
 			out[k] = candidate.value
-			if cumulative += candidate.weight; cumulative >= target {
+			cumulative += candidate.weight
+			if cumulative >= target {
 				break
 			}
 		}
