@@ -97,10 +97,11 @@ func (a *arrangement) layOut() error {
 	}
 	starts, total := make([]float64, len(rows.Series())), 0.
 	for k, g := range rows.Series() {
-		var err error
-		if starts[k], err = a.start(g); err != nil {
+		start, err := a.start(g)
+		if err != nil {
 			return err
 		}
+		starts[k] = start
 		for row := g.From; row < g.To; row++ {
 			total += a.stepsTo(row, g, starts[k])
 		}
@@ -112,7 +113,8 @@ func (a *arrangement) layOut() error {
 	for k, g := range rows.Series() {
 		a.addSeries(g, starts[k])
 	}
-	if d.Steps = len(d.Times); d.Steps == rows.Steps {
+	d.Steps = len(d.Times)
+	if d.Steps == rows.Steps {
 		d.Rows = nil
 	}
 	return nil

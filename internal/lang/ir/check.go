@@ -283,7 +283,8 @@ func (c *Checker) findMissing(nodes []*checkNode) *checkNode {
 			if leaf := c.findMissing(n.args[:1]); leaf != nil {
 				return leaf
 			}
-			if needed = n.args[1:2]; c.value(n.args[0]) == 0 {
+			needed = n.args[1:2]
+			if c.value(n.args[0]) == 0 {
 				needed = n.args[2:]
 			}
 		}

@@ -24,7 +24,8 @@ type curve struct {
 func (a *arrangement) curves(k int) ([]curve, error) {
 	file, linear := a.rows.Covariates, a.Columns[k].Interpolated
 	if file == nil || file.Columns[k] == nil {
-		if file = a.rows; !linear || file.Columns[k] == nil {
+		file = a.rows
+		if !linear || file.Columns[k] == nil {
 			return nil, nil
 		}
 	}

@@ -13,7 +13,8 @@ func (a *arrangement) fill() error {
 	for k, column := range a.Columns {
 		if column.Origin == Given && !column.Observed {
 			var err error
-			if curves[k], err = a.curves(k); err != nil {
+			curves[k], err = a.curves(k)
+			if err != nil {
 				return err
 			}
 		}

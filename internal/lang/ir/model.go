@@ -68,40 +68,6 @@ func (s *Start) tooLate(first float64, group string) error {
 		WithHint("The start is the time of the [1] lines, in the units of the data's times.")
 }
 
-// Order returns the states so that, at time t, each reads only earlier ones.
-func (m *Model) Order(t int) (order []int) {
-	placed, seen := make([]bool, len(m.States)), map[*expr.Node]bool{}
-	var place func(state int)
-	var visit func(*expr.Node)
-	visit = func(n *expr.Node) {
-		if seen[n] {
-			return
-		}
-		if seen[n] = true; n.Op == expr.State && n.Lag == 0 {
-			place(n.Index)
-		}
-		for _, arg := range n.Args {
-			visit(arg)
-		}
-	}
-	place = func(state int) {
-		if placed[state] {
-			return
-		}
-		placed[state] = true
-		if s := m.States[state].At(t); s != nil {
-			for _, root := range s.Roots() {
-				visit(root)
-			}
-		}
-		order = append(order, state)
-	}
-	for state := range m.States {
-		place(state)
-	}
-	return order
-}
-
 // A Law is a distribution with its arguments.
 type Law struct {
 	Family *family.Family

@@ -55,7 +55,8 @@ func (l *Law) degenerateAt(end float64) bool {
 	family, args := l.Flatten()
 	constants := make([]*expr.Node, len(args))
 	for k, arg := range args {
-		if constants[k] = arg; arg.Op != expr.Const {
+		constants[k] = arg
+		if arg.Op != expr.Const {
 			constants[k] = arg.Const(2)
 		}
 	}

@@ -78,7 +78,8 @@ func (r *resolver) start(e *syntax.Expr) *ir.Start {
 	if text := e.Span.Text(); likeDate.MatchString(text) {
 		date, err := time.Parse(time.DateOnly, text)
 		if err != nil {
-			panic(source.Errorf(e.Span, "%s is not a date in the form 2024-01-31", text).WithHint("For arithmetic, put spaces around the signs."))
+			panic(source.Errorf(e.Span, "%s is not a date in the form 2024-01-31", text).
+				WithHint("For arithmetic, put spaces around the signs."))
 		}
 		const secondsPerDay = 86400
 		return &ir.Start{Span: e.Span, Time: float64(date.Unix() / secondsPerDay), IsDate: true}

@@ -34,7 +34,8 @@ func (r *resolver) afterGroup(span source.Span, sym *symbol, subscripts []*synta
 	group := r.model.Group
 	switch indexed := len(subscripts) > 0 && isName(subscripts[0], group); {
 	case indexed && !sym.own:
-		panic(source.Errorf(span, "%s is the same in all groups", sym.name).WithHint("Leave out %s here, or define it as %s[%[1]s].", group, sym.name))
+		panic(source.Errorf(span, "%s is the same in all groups", sym.name).
+			WithHint("Leave out %s here, or define it as %s[%[1]s].", group, sym.name))
 	case !sym.own:
 		return subscripts
 	case !indexed:
@@ -79,7 +80,8 @@ func (r *resolver) splitGroup(name string) (group, element string, ok bool) {
 		return "", "", false
 	}
 	cut := len(parts) - len(sym.shape)
-	if element = base; len(sym.shape) > 0 {
+	element = base
+	if len(sym.shape) > 0 {
 		element += "[" + strings.Join(parts[cut:], ",") + "]"
 	}
 	return strings.Join(parts[:cut], ","), element, sym.elements[element] != nil

@@ -122,7 +122,8 @@ func (b *binding) find(name string) *binding {
 
 // spend counts work towards maxSize. It is called before the work is done.
 func (r *resolver) spend(amount int) {
-	if r.size += amount; r.size > maxSize {
+	r.size += amount
+	if r.size > maxSize {
 		panic(source.Errorf(r.span, "written out in full, the model is larger than the limit of %d operations", maxSize))
 	}
 }
@@ -148,7 +149,8 @@ func suggest(fault *source.Error, name string, candidates []string) *source.Erro
 // lists the others, which may look back at names that are defined below them.
 func (r *resolver) unroll(statements []*syntax.Statement) {
 	for _, s := range statements {
-		if r.statements++; r.statements > maxStatements {
+		r.statements++
+		if r.statements > maxStatements {
 			panic(source.Errorf(s.Span, "with its loops unrolled, the model has more than the limit of %d statements", maxStatements))
 		}
 		r.scope = scope{span: s.Span, order: r.statements, loop: r.loop}

@@ -62,7 +62,8 @@ func (e *element) at(time string) string {
 // listLines notes a statement's times and elements, and leaves its right side for later.
 func (r *resolver) listLines(s *syntax.Statement, sym *symbol) {
 	if len(s.Target.Subscripts) == 0 {
-		panic(source.Errorf(s.Target.Span, "%s needs a time index", sym.name).WithHint("Write observe %s[t], also in a model with no states.", sym.name))
+		panic(source.Errorf(s.Target.Span, "%s needs a time index", sym.name).
+			WithHint("Write observe %s[t], also in a model with no states.", sym.name))
 	}
 	part := r.fixedSubscripts(s.Target.Subscripts[1:])
 	if len(part) > 0 {
@@ -177,8 +178,10 @@ func (r *resolver) readSeries(span source.Span, sym *symbol, subscripts []*synta
 	}
 	r.findShape(sym)
 	l := r.line
-	if l.lookBack = max(l.lookBack, read.lag); sym.clock == ir.Gap {
-		if l.gapless = max(l.gapless, read.lag+1); read.first {
+	l.lookBack = max(l.lookBack, read.lag)
+	if sym.clock == ir.Gap {
+		l.gapless = max(l.gapless, read.lag+1)
+		if read.first {
 			panic(noFirstGap(span, 1))
 		}
 	}
@@ -237,7 +240,8 @@ func readFromEveryTime(span source.Span, sym *symbol, time int) reading {
 	case sym.kind == variable && !sym.usesTime:
 		panic(fault.WithHint("%s[%d] is a value at time %[2]d. For an array, write %[1]s = [a, b], or param %[1]s[2] ~ ...", sym.name, time))
 	case sym.kind == variable:
-		panic(fault.WithHint("Give that value a name as a constant or a parameter, or carry it: first[1] = %s[1], first[t] = first[t-1].", sym.name))
+		panic(fault.WithHint("Give that value a name as a constant or a parameter, or carry it: "+
+			"first[1] = %s[1], first[t] = first[t-1].", sym.name))
 	case time > 1:
 		panic(fault.WithHint("It can read the first row, %s[1], and rows counted back from t.", sym.name))
 	}

@@ -156,5 +156,6 @@ func absent(read reading, time int) *source.Error {
 	if general.Law == nil {
 		sign = "="
 	}
-	return fault.WithHint("Line %d looks back, so it does not hold then. Add a line %s %s ...", general.Span.Line(), e.at(timeName(time)), sign)
+	return fault.WithHint("Line %d looks back, so it does not hold then. Add a line %s %s ...",
+		general.Span.Line(), e.at(timeName(time)), sign)
 }

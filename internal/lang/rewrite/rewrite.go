@@ -16,6 +16,7 @@ var passes = []struct {
 	name string
 	run  func(*ir.Model)
 }{
+	{"order", orderStates},
 	{"lead-in", findLeadIn},
 	{"condition", readUnscored},
 }
