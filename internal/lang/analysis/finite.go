@@ -51,6 +51,11 @@ func Finite(m *ir.Model, limit int) []Range {
 			}
 		}
 	}
+	for state, variable := range m.States {
+		if r := &ranges[state]; r.Obstacle == nil && r.Count() < 1 {
+			r.Obstacle = obstacle(variable.Statements()[0], "%s has no valid value", variable.Name)
+		}
+	}
 	return ranges
 }
 
@@ -82,6 +87,9 @@ func (r *Range) include(s *ir.Statement, ranges []Range) bool {
 		}
 		for _, end := range []*expr.Node{lower, upper} {
 			value := expr.Eval(end, func(leaf *expr.Node) float64 { return values[leaf] })
+			if math.IsNaN(value) {
+				continue // not valid there, which matters only if the states can have those values together
+			}
 			if value-math.Floor(value) != 0 {
 				return false
 			}

@@ -40,11 +40,6 @@ func (m *seriesModel) findExact(options Options) (*exact.Solver, error) {
 	return m.findLinear()
 }
 
-// unsuited says which statement keeps a model from an exact filter.
-func unsuited(s *ir.Statement, format string, args ...any) error {
-	return fmt.Errorf("on line %d, %s", s.Span.Line(), fmt.Sprintf(format, args...))
-}
-
 // A coefficientCode computes a table of expressions that read no state, for one
 // time of one phase. Those that do not change with time have code of their own.
 type coefficientCode struct {

@@ -114,10 +114,8 @@ func TestNearMissesAreRefused(t *testing.T) {
 		walk + "e[t] = exp(x[t])\nobserve w[t] ~ normal(e[t], 1)":             "w is not linear",
 		walk + "s[t] ~ bernoulli(0.5)\nobserve w[t] ~ normal(x[t] + s[t], 1)": "s is bernoulli",
 		"x[t] ~ poisson(3)" + observed:                                        "x has no fixed, finite set",
-		"x[1] = 5\nx[t] ~ binomial(x[t-1], 0.9)" + observed:                   "x has no fixed, finite set",
 		"x[t] ~ binomial(99, 0.5)" + observed:                                 "x has 100 values",
-		"s[t] ~ bernoulli(0.5)\nx[t] ~ bernoulli(0.5)" + observed:             "2 states",
-		"x[1] = 0\nx[2] = 1\nx[t] ~ bernoulli(0.2 + x[t-2] / 2)" + observed:   "2 times back",
+		"s[t, 1:10] ~ bernoulli(0.5)\nx[t] ~ bernoulli(0.5)" + observed:       "2048 joint values",
 	} {
 		model, err := lang.Compile(text, data, lang.Options{})
 		modeltest.OK(t, err)

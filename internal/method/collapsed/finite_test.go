@@ -3,6 +3,7 @@ package collapsed
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/mote/mote/internal/testutil/modeltest"
@@ -116,4 +117,80 @@ func TestNoValueIsLostToUnderflow(t *testing.T) {
 	got := describe(t, solverOf(t, "s[1] ~ bernoulli(0.5)\ns[t] ~ bernoulli(s[t-1])\nobserve y[t] ~ normal(100 * s[t], 1)", lang.Data{"y": {0, 100, 100}}), true)
 	wantNear(t, "the log-likelihood", got.LogLikelihood, math.Log(0.5)+3*modeltest.LogNormal(0, 0, 1)-5000, 1e-9)
 	wantNear(t, "the first state", got.States[0].Mean[0], 1, 0)
+}
+
+// Two chains, one read three times back, with a computed state, an indicator that starts late and a gap in the data.
+const jointModel = `
+	a[1] ~ bernoulli(0.4)
+	a[t] ~ bernoulli(0.2 + 0.5 * a[t-1])
+	b[1] = 2
+	b[t] ~ binomial(b[t-1], 0.7 + 0.2 * a[t])
+	seen[1] = a[1]
+	seen[t] = max(seen[t-1], a[t])
+	jump[t] = a[t] - a[t-3]
+	observe y[t] ~ normal(a[t] - 0.5 * a[t-2] + seen[t], 1 + b[t])`
+
+// eachJointPath visits every path of jointModel's first rows, as rows of a, b, seen and jump.
+func eachJointPath(rows int, path [][4]float64, weight float64, visit func([][4]float64, float64)) {
+	t := len(path)
+	if t == rows {
+		visit(path, weight)
+		return
+	}
+	for _, a := range []float64{0, 1} {
+		for _, b := range []float64{0, 1, 2} {
+			row, factor := [4]float64{a, b, a, nan}, distuv.Bernoulli{P: 0.4}.Prob(a)*math.Floor(b/2)
+			if t > 0 {
+				before := path[t-1]
+				row[2] = max(a, before[2])
+				factor = distuv.Bernoulli{P: 0.2 + 0.5*before[0]}.Prob(a) * distuv.Binomial{N: before[1], P: 0.7 + 0.2*a}.Prob(b)
+			}
+			if t > 1 {
+				factor *= density(data["y"][t], a-path[t-2][0]/2+row[2], 1+b)
+			}
+			if t > 2 {
+				row[3] = a - path[t-3][0]
+			}
+			if factor > 0 {
+				eachJointPath(rows, append(path, row), weight*factor, visit)
+			}
+		}
+	}
+}
+
+func TestJointValuesAgreeWithEnumerationAndWithParticles(t *testing.T) {
+	solver := solverOf(t, jointModel, data)
+	filtered, smoothed := describe(t, solver, false), describe(t, solver, true)
+	for time := range steps {
+		for rows, got := range map[int]*Description{time + 1: filtered, steps: smoothed} {
+			var total float64
+			var sums, squares [4]float64
+			eachJointPath(rows, nil, 1, func(path [][4]float64, weight float64) {
+				total += weight
+				for k, value := range path[time] {
+					sums[k], squares[k] = sums[k]+weight*value, squares[k]+weight*value*value
+				}
+			})
+			for k, name := range []string{"a", "b", "seen", "jump"} {
+				s, mean := got.States[slices.Index(got.Names, name)], sums[k]/total
+				label := fmt.Sprintf("%s[%d] given %d rows", name, time+1, rows)
+				wantNear(t, label, s.Mean[time], mean, 1e-12)
+				wantNear(t, label+", squared", s.SD[time]*s.SD[time]+mean*mean, squares[k]/total, 1e-12)
+			}
+			if rows == steps {
+				wantNear(t, "the log-likelihood", got.LogLikelihood, math.Log(total), 1e-12)
+			}
+		}
+	}
+	checkByDraws(t, modeltest.NewChecks(t), "joint values", solver, smoothed)
+}
+
+// A forecast starts from the last values and those before them.
+func TestFinalDrawsOfAFiniteStateKeepItsLags(t *testing.T) {
+	got := describe(t, solverOf(t, "s[1] ~ bernoulli(0.5)\ns[t] = 1 - s[t-1]\nobserve w[t] ~ normal(s[t] + s[t-3], 1)", data), true)
+	for _, draw := range got.Final {
+		if s := draw.States; len(s) != 3 || s[0]+s[1] != 1 || s[1]+s[2] != 1 {
+			t.Fatalf("the last values of a state that alternates are %v", s)
+		}
+	}
 }
