@@ -23,7 +23,7 @@ func TestEveryFamilyHasCases(t *testing.T) {
 		covered[c.law.family] = true
 	}
 	for _, name := range family.Names() {
-		if f := family.Lookup(name); !covered[f] || !covered[f.Truncated] {
+		if f := family.Lookup(name); !covered[f] || goTypes[name+" T"] != nil && !covered[f.Truncated] {
 			t.Errorf("%s has no case", name)
 		}
 	}

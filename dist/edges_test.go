@@ -181,7 +181,7 @@ func TestCheckNamesTheCause(t *testing.T) {
 		"the probabilities of categorical must sum to 1, but sum to 0.9":                newLaw("categorical", 0.5, 0.4),
 		"categorical cannot take 0 arguments":                                           newLaw("categorical"),
 		"the lower bound of normal must be below its upper bound, but they are 2 and 1": newLaw("normal T", 0, 1, 2, 1),
-		"the upper bound of lognormal must be positive, but is 0":                       newLaw("lognormal T", 0, 1, -1, 0),
+		"lognormal has no probability from -1 to 0":                                     newLaw("lognormal T", 0, 1, -1, 0),
 	} {
 		if err := l.Check(); err == nil || err.Error() != want {
 			t.Errorf("%v: got %v, want %s", l, err, want)

@@ -16,6 +16,7 @@ import (
 // A law is a distribution of a scalar or an array, with its arguments evaluated.
 type law struct {
 	*syntax.Law
+	lawSetting
 	// shape is what the arguments ask of the value.
 	shape []int
 	// One of family and vector is set.
@@ -38,9 +39,25 @@ var foreignLaws = map[string]string{
 	"dmnorm": "multi_normal(mean, covariance)", "dmvnorm": "multi_normal(mean, covariance)",
 }
 
+// law evaluates the right side of a statement.
 func (r *resolver) law(written *syntax.Law) *law {
-	l := &law{Law: written, family: family.Lookup(written.Text), vector: vectorLaws[written.Text]}
+	l := r.lawIn(lawSetting{angles: r.observing()}, written)
+	if l.vector == nil && l.family.Mixed() && !r.observing() {
+		panic(source.Errorf(l.Span, "%s has both a density and a probability of 0, which only an observation may have", l.family.Name).
+			WithHint("Write on[t] ~ bernoulli(1 - p), draw size[t] from the continuous distribution, and name x[t] = on[t] * size[t]."))
+	}
+	return l
+}
+
+func (r *resolver) lawIn(setting lawSetting, written *syntax.Law) *law {
+	truncated, censored := written.Lower != nil || written.Upper != nil, written.CensorLower != nil || written.CensorUpper != nil
+	setting.angles = setting.angles && !truncated && !censored
+	l := &law{Law: written, lawSetting: setting, family: family.Lookup(written.Text), vector: vectorLaws[written.Text]}
 	switch {
+	case written.Given:
+		panic(source.Errorf(l.Span, "a distribution has no bar among its arguments").WithHint("Write such as y[t] ~ normal(mean, sd)."))
+	case slices.Contains(combinators, l.Text):
+		r.combine(l)
 	case l.vector != nil:
 		l.checkArity(l.vector.args...)
 		l.vector.evaluate(r, l)
@@ -51,10 +68,16 @@ func (r *resolver) law(written *syntax.Law) *law {
 	default:
 		r.familyArguments(l)
 	}
-	if written.CensorLower != nil || written.CensorUpper != nil {
-		panic(unsupported(written.Span))
+	if truncated {
+		if l.vector != nil {
+			panic(source.Errorf(l.Span, "%s cannot be truncated", l.Text).WithHint("Only a distribution of single numbers can."))
+		}
+		l.family = l.family.WithArity(len(l.args))
+		l.lower, l.upper = r.bound(l, written.Lower), r.bound(l, written.Upper)
 	}
-	l.lower, l.upper = r.bound(l, written.Lower), r.bound(l, written.Upper)
+	if censored {
+		r.censor(l)
+	}
 	return l
 }
 
@@ -66,7 +89,7 @@ func unknownLaw(written *syntax.Law) *source.Error {
 	if _, ok := functions[written.Text]; ok {
 		return fault.WithHint("For a formula, write = in place of ~.")
 	}
-	names := slices.Concat(family.Names(), slices.Sorted(maps.Keys(vectorLaws)))
+	names := slices.Concat(family.Names(), combinators, slices.Sorted(maps.Keys(vectorLaws)))
 	return suggest(fault.WithHint("There are %s.", strings.Join(names, ", ")), written.Text, names)
 }
 
@@ -79,6 +102,9 @@ func (r *resolver) familyArguments(l *law) {
 	l.args = r.evaluateAll(l.Args)
 	l.shape = commonShape(l.args, l.Args)
 	r.keepLink(l)
+	if l.angles && l.family.OnCircle != nil {
+		l.family = l.family.OnCircle
+	}
 	for k, arg := range l.args {
 		l.checkDomain(l.family.Args[k], arg, l.Args[k].Span)
 	}
@@ -108,19 +134,20 @@ func (l *law) checkArity(names ...string) {
 
 func (l *law) checkDomain(argument family.Argument, value array, span source.Span) {
 	for _, n := range value.nodes {
-		if n.Op == expr.Const && !argument.Domain.Contains(n.Value) && !l.isZeroSD(argument, n.Value) {
+		if n.Op == expr.Const && !argument.Domain.Contains(n.Value) && !l.allowsZero(argument, n.Value) {
 			panic(source.Errorf(span, "the %s of %s must be %s, but is %v", argument.Name, l.Text, argument.Domain, n.Value))
 		}
 	}
 }
 
+// allowsZero reports whether value is an sd of 0 in a plain normal law.
+func (l *law) allowsZero(argument family.Argument, value float64) bool {
+	return l.depth == 0 && l.CensorLower == nil && l.CensorUpper == nil && l.isZeroSD(argument, value)
+}
+
 func (r *resolver) bound(l *law, written *syntax.Expr) *array {
 	if written == nil {
 		return nil
-	}
-	if l.family == nil || l.family.Truncated == nil {
-		names := slices.DeleteFunc(family.Names(), func(name string) bool { return family.Lookup(name).Truncated == nil })
-		panic(source.Errorf(written.Span, "%s cannot be truncated", l.Text).WithHint("These can: %s.", strings.Join(names, ", ")))
 	}
 	bound := r.evaluate(written)
 	if len(l.shape) == 0 {
@@ -167,12 +194,16 @@ func (r *resolver) scalarLaw(l *law, k int) *ir.Law {
 // checkTogether refuses constants that are valid one by one, but leave no distribution.
 func (l *law) checkTogether(law *ir.Law) {
 	if r := law.Range(); !(r.Lower < r.Upper || r.Lower == r.Upper && r.Whole) {
-		panic(source.Errorf(l.Span, "the lower bound must be below the upper bound, but they are %v and %v", r.Lower, r.Upper))
+		fault := source.Errorf(l.Span, "the lower bound must be below the upper bound, but they are %v and %v", r.Lower, r.Upper)
+		if law.Lower != nil || law.Upper != nil {
+			fault.WithHint("The range of T[lo, hi] must hold some of the values of %s.", l.family.Name)
+		}
+		panic(fault)
 	}
 	f, args := law.Flatten()
 	values := make([]float64, len(args))
 	for k, arg := range args {
-		if arg.Op != expr.Const || l.isZeroSD(f.Argument(k), arg.Value) {
+		if arg.Op != expr.Const || l.allowsZero(f.Argument(k), arg.Value) {
 			return
 		}
 		values[k] = arg.Value

@@ -3,6 +3,8 @@ package family
 import (
 	"fmt"
 	"math"
+
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // An Argument is a name, for messages, and the values that it may take.
@@ -81,6 +83,30 @@ func (f *Family) Check(args []float64) error {
 		}
 		return fmt.Errorf("the %s of %s must be %s, but is %v", f.Argument(k).Name, f.Name, domain, v)
 	}
+	return f.checkJoint(args)
+}
+
+// requireDomains is a term that is NaN where an argument is outside its domain, and else 0.
+// It leaves out the domains that only NaN or an overflow can leave.
+func (f *Family) requireDomains(args []*expr.Node) *expr.Node {
+	term := args[0].Const(0)
+	for k, arg := range args {
+		sign, _ := splitExp(arg)
+		switch f.Argument(k).Domain {
+		case Positive:
+			term = expr.Sum(term, require(isPositive(sign)))
+		case NonNegative:
+			term = expr.Sum(term, require(isNonNegative(sign)))
+		case Probability:
+			term = expr.Sum(term, require(isProbability(arg)))
+		case Count:
+			term = expr.Sum(term, require(isCount(arg)))
+		}
+	}
+	return term
+}
+
+func (f *Family) checkJoint(args []float64) error {
 	if f.joint == nil {
 		return nil
 	}

@@ -10,15 +10,6 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// constants returns nodes of a new graph, in which every formula folds to its value.
-func constants(values ...float64) (nodes []*expr.Node) {
-	graph := new(expr.Graph)
-	for _, value := range values {
-		nodes = append(nodes, graph.Const(value))
-	}
-	return nodes
-}
-
 // checkAttempt checks what makes a rejection method exact: that the chance of
 // acceptance is at most 1, and in proportion to the probability over the proposal's density.
 func checkAttempt(t *testing.T, attempt expr.Attempt, h hat, logMass func(k float64) float64, args ...float64) {

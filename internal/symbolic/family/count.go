@@ -24,12 +24,19 @@ var poisson = &Family{
 		return poissonLogDensity(x, mean, logMean)
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return noise.events(args[0]) },
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		_, logMean := withLog(args[0], isNonNegative)
+		return poissonTails(x, logMean)
+	},
 }
 
 func poissonLogDensity(x, mean, logMean *expr.Node) *expr.Node {
 	count, logWeight := asCount(x)
 	return timesLog(count, logMean).Sub(mean).Add(logWeight)
 }
+
+// poissonTails uses that more than x events occur just if event x + 1 comes in time.
+func poissonTails(x, logMean *expr.Node) tails { return gammaTails(x.Plus(1), logMean).mirrored() }
 
 var poissonLog = &Family{
 	Name:       "poisson_log",
@@ -38,6 +45,7 @@ var poissonLog = &Family{
 	Support:    fromZero,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node { return poissonLogDensity(x, args[0].Exp(), args[0]) },
 	Draw:       func(noise Noise, args []*expr.Node) *expr.Node { return noise.events(args[0].Exp()) },
+	tails:      func(x *expr.Node, args []*expr.Node) tails { return poissonTails(x, args[0]) },
 }
 
 var negBinomial2 = &Family{
@@ -55,6 +63,10 @@ var negBinomial2 = &Family{
 		})
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return negBinomialDraw(noise, args[0], args[1]) },
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		_, logMean := withLog(args[0], isNonNegative)
+		return negBinomialTails(x, logMean, args[1])
+	},
 }
 
 // negBinomialLogDensity asks logShare for log(precision / (precision + mean)).
@@ -63,6 +75,11 @@ func negBinomialLogDensity(x, logMean, precision *expr.Node, logShare func(preci
 	precision = precision.Min(x.Const(largestShape)).Positive()
 	withoutMean := logRising(precision, count).Sub(count.Mul(precision.Log())).Add(logWeight)
 	return count.Add(precision).Mul(logShare(precision)).Add(timesLog(count, logMean)).Add(withoutMean)
+}
+
+func negBinomialTails(x, logMean, precision *expr.Node) tails {
+	precision = precision.Min(x.Const(largestShape))
+	return betaTails(precision, x.Plus(1), precision.Log().Sub(logMean))
 }
 
 func negBinomialDraw(noise Noise, mean, precision *expr.Node) *expr.Node {
@@ -81,5 +98,6 @@ var negBinomial2Log = &Family{
 			return logSigmoid(precision.Log().Sub(args[0]))
 		})
 	},
-	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return negBinomialDraw(noise, args[0].Exp(), args[1]) },
+	Draw:  func(noise Noise, args []*expr.Node) *expr.Node { return negBinomialDraw(noise, args[0].Exp(), args[1]) },
+	tails: func(x *expr.Node, args []*expr.Node) tails { return negBinomialTails(x, args[0], args[1]) },
 }

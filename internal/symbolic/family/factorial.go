@@ -20,8 +20,17 @@ func LogGamma(x float64) float64 {
 	return kernel.LogGamma(x)
 }
 
-// stirlingError is log(k!) less Stirling's formula, for k beyond the table.
-func stirlingError(k float64) float64 { return (1.0/12 - 1/(360*k*k)) / k }
+// stirlingError is log(k!) less Stirling's formula, for any positive k.
+func stirlingError(k float64) float64 {
+	switch {
+	case k >= tabulated:
+		return (1.0/12 - 1/(360*k*k)) / k
+	case k < 15:
+		return LogGamma(k+1) - (k+0.5)*kernel.Log(k) + k - halfLog2Pi
+	}
+	s := 1 / (k * k)
+	return (1.0/12 - s*(1.0/360-s*(1.0/1260-s*(1.0/1680-s/1188)))) / k
+}
 
 // logFactorialRatio is log((k+gap)! / k!), precise even where k is too large to hold the gap.
 func logFactorialRatio(k, gap float64) float64 {

@@ -9,6 +9,7 @@ package family
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mote/mote/internal/symbolic/expr"
 )
@@ -33,8 +34,58 @@ type Family struct {
 	// Truncated, if set, is the family cut to a range. It takes the range's ends,
 	// which may be infinite, as two more arguments.
 	Truncated *Family
+	// OnCircle, for a law of angles, is the family that takes any real number modulo
+	// 2 pi. The law itself has the one turn that is centred on its mean.
+	OnCircle *Family
+	// Limits are the positions of the bounds of censoring among the arguments.
+	Limits []int
+
 	// joint checks what the arguments' domains cannot.
 	joint func(args []float64) error
+	// A family with a distribution function has tails, for an x that has values on
+	// both sides, or else logMass: see LogMass.
+	tails   func(x *expr.Node, args []*expr.Node) tails
+	logMass func(lower, upper *expr.Node, args []*expr.Node) *expr.Node
+	// drawBetween, if set, is a quicker Draw for Truncated than the general one.
+	drawBetween func(noise Noise, args []*expr.Node) *expr.Node
+	// isAtom, recorded and written are optional: see Mixed, Recorded and Written.
+	isAtom, recorded func(x *expr.Node, args []*expr.Node) *expr.Node
+	written          func(args []string) string
+}
+
+// Mixed reports whether the law is continuous but for some values that have a
+// probability of their own. There LogDensity gives that probability.
+func (f *Family) Mixed() bool { return f.isAtom != nil }
+
+// Recorded returns the value that Draw gives for the outcome that x stands for: the
+// bound for a censored value beyond it, or an angle from -pi to pi.
+func (f *Family) Recorded(x *expr.Node, args []*expr.Node) *expr.Node {
+	if f.recorded == nil {
+		return x
+	}
+	return f.recorded(x, args)
+}
+
+// Written returns the law as a model would write it, given the text of each argument.
+func (f *Family) Written(args []string) string {
+	if f.written != nil {
+		return f.written(args)
+	}
+	return f.Name + "(" + strings.Join(args, ", ") + ")"
+}
+
+// WithArity returns the family for that many arguments, which is not Variadic. Only
+// such a family can be truncated, or be part of another.
+func (f *Family) WithArity(count int) *Family {
+	if !f.Variadic {
+		return f
+	}
+	fixed := *f
+	fixed.Variadic, fixed.Args = false, nil
+	for k := range count {
+		fixed.Args = append(fixed.Args, f.Argument(k))
+	}
+	return truncatable(&fixed)
 }
 
 // LocationScale holds the indices of two arguments.
@@ -46,6 +97,12 @@ var families = []*Family{
 	exponential, gamma, invGamma, beta, weibull, halfNormal, halfCauchy,
 	bernoulli, bernoulliLogit, binomial, binomialLogit, betaBinomial,
 	poisson, poissonLog, negBinomial2, negBinomial2Log, categorical,
+}
+
+func init() {
+	for _, f := range families {
+		truncatable(f)
+	}
 }
 
 // Lookup returns the family of that name, or nil. The caller must not change it.

@@ -51,6 +51,21 @@ func nonNegative(a *expr.Node) *expr.Node { return guard(isNonNegative(a), a) }
 func atLeastZero(a *expr.Node) *expr.Node { return a.Max(a.Const(0)) }
 func oneMinus(a *expr.Node) *expr.Node    { return a.Const(1).Sub(a) }
 
+func ceil(a *expr.Node) *expr.Node { return a.Const(0).Sub(a.Neg().Floor()) }
+
+// infinity and minusInfinity are constants in the graph of n.
+func infinity(n *expr.Node) *expr.Node      { return n.Const(math.Inf(1)) }
+func minusInfinity(n *expr.Node) *expr.Node { return n.Const(math.Inf(-1)) }
+
+// polynomial takes the coefficient of the highest power first.
+func polynomial(x *expr.Node, coefficients ...float64) *expr.Node {
+	sum := x.Const(coefficients[0])
+	for _, coefficient := range coefficients[1:] {
+		sum = sum.Mul(x).Plus(coefficient)
+	}
+	return sum
+}
+
 func clamp(lower float64, a *expr.Node, upper float64) *expr.Node {
 	return a.Max(a.Const(lower)).Min(a.Const(upper))
 }

@@ -17,6 +17,10 @@ var uniform = &Family{
 		lower, upper := args[0], args[1]
 		return noise.Uniform().Mul(upper.Sub(lower).Positive()).Add(lower)
 	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		width := args[1].Sub(args[0])
+		return tails{x.Sub(args[0]).Div(width).Log(), args[1].Sub(x).Div(width).Log()}
+	},
 }
 
 var beta = &Family{
@@ -28,7 +32,8 @@ var beta = &Family{
 		powers := logPower(x, x.Log(), a.Plus(-1)).Add(logPower(oneMinus(x), x.Neg().Log1p(), b.Plus(-1)))
 		return powers.Add(logRising(b, a).Sub(a.LogGamma()))
 	},
-	Draw: betaDraw,
+	Draw:  betaDraw,
+	tails: func(x *expr.Node, args []*expr.Node) tails { return betaTails(args[0], args[1], logit(x)) },
 }
 
 func betaDraw(noise Noise, args []*expr.Node) *expr.Node {

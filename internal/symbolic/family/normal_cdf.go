@@ -1,6 +1,11 @@
 package family
 
-import "github.com/mote/mote/internal/symbolic/expr"
+import (
+	"math"
+
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/symbolic/expr"
+)
 
 // tailPolynomial, highest power first, is the Chebyshev interpolant of
 // log P(Z > a) + a^2/2 - log t in 2t - 1, where t = 4 / (4 + a). It is within 1e-15 for all a >= 0.
@@ -17,11 +22,7 @@ var tailPolynomial = []float64{
 func normalTail(z *expr.Node) (factor, exponent *expr.Node) {
 	a := z.Abs()
 	t := z.Const(4).Div(a.Plus(4))
-	y, sum := t.Times(2).Plus(-1), z.Const(tailPolynomial[0])
-	for _, coefficient := range tailPolynomial[1:] {
-		sum = sum.Mul(y).Plus(coefficient)
-	}
-	return t, sum.Sub(a.Square().Times(0.5))
+	return t, polynomial(t.Times(2).Plus(-1), tailPolynomial...).Sub(a.Square().Times(0.5))
 }
 
 // NormalCDF is P(Z <= z) for a standard normal Z, as a formula that runs on the vector
@@ -33,10 +34,21 @@ func NormalCDF(z *expr.Node) *expr.Node {
 }
 
 // NormalLogCDF is log P(Z <= z). It and its derivatives hold however far z is in either tail.
-func NormalLogCDF(z *expr.Node) *expr.Node { return normalLogAbove(z.Neg()) }
+func NormalLogCDF(z *expr.Node) *expr.Node { return normalTails(z).below }
 
-// normalLogAbove is log P(Z > z).
-func normalLogAbove(z *expr.Node) *expr.Node {
+func normalTails(z *expr.Node) tails {
 	factor, exponent := normalTail(z)
-	return z.Less(z.Const(0)).Select(exponent.Exp().Mul(factor).Neg().Log1p(), exponent.Add(factor.Log()))
+	return symmetricTails(z, exponent.Exp().Mul(factor), exponent.Add(factor.Log()))
+}
+
+// normalLogTail is log P(Z > z) for one value.
+func normalLogTail(z float64) float64 {
+	t, sum := 4/(4+math.Abs(z)), 0.0
+	for _, coefficient := range tailPolynomial {
+		sum = sum*(2*t-1) + coefficient
+	}
+	if z < 0 {
+		return kernel.Log1p(-t * kernel.Exp(sum-z*z/2))
+	}
+	return sum - z*z/2 + kernel.Log(t)
 }

@@ -8,7 +8,7 @@ import (
 
 // The continuous families on the positive numbers.
 
-var lognormal = truncatable(standardLognormal, &Family{
+var lognormal = &Family{
 	Name:    "lognormal",
 	Args:    []Argument{{"mu", Real}, {"sigma", Positive}},
 	Support: fromZero,
@@ -18,7 +18,9 @@ var lognormal = truncatable(standardLognormal, &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return shiftAndStretch(noise.Normal(), args).Exp()
 	},
-}, truncatedLognormal)
+	drawBetween: truncatedLognormal,
+	tails:       func(x *expr.Node, args []*expr.Node) tails { return normalTails(standardised(x.Log(), args)) },
+}
 
 var halfNormal = &Family{
 	Name:    "half_normal",
@@ -29,6 +31,14 @@ var halfNormal = &Family{
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return noise.Normal().Abs().Mul(args[0].Positive())
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		z := x.Div(args[0])
+		above := normalTails(z).above.Plus(math.Ln2)
+		// Near 0 the complement cancels, and the series of erf takes over.
+		series := z.Mul(polynomial(z.Square(), 1.0/3456, -1.0/336, 1.0/40, -1.0/6, 1)).Times(2 / root2Pi)
+		small := z.Less(z.Const(0.05))
+		return tails{small.Select(series.Log(), logOneMinusExp(above)), small.Select(series.Neg().Log1p(), above)}
 	},
 }
 
@@ -41,6 +51,12 @@ var halfCauchy = &Family{
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return tan(noise.Uniform().Times(math.Pi / 2)).Mul(args[0].Positive())
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		z := x.Div(args[0])
+		small := z.Less(z.Const(1))
+		tail := arctan(small.Select(z, z.Const(1).Div(z))).Times(2 / math.Pi)
+		return symmetricTails(z.Plus(-1), tail, tail.Log())
 	},
 }
 
@@ -56,6 +72,7 @@ var exponential = &Family{
 		u := noise.Uniform()
 		return u.Log().Mul(u.Const(-1).Div(args[0].Positive()))
 	},
+	tails: func(x *expr.Node, args []*expr.Node) tails { return hazardTails(logOfPositive(args[0]).Add(x.Log())) },
 }
 
 var gamma = &Family{
@@ -69,6 +86,9 @@ var gamma = &Family{
 		return shape.Mul(logRate).Sub(rate.Mul(x.Abs())).Add(withoutRate)
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return gammaDraw(noise, args[0], args[1]) },
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		return gammaTails(args[0], logOfPositive(args[1]).Add(x.Log()))
+	},
 }
 
 func gammaDraw(noise Noise, shape, rate *expr.Node) *expr.Node {
@@ -88,6 +108,9 @@ var invGamma = &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return args[0].Const(1).Div(gammaDraw(noise, args[0], args[1]))
 	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		return gammaTails(args[0], logOfPositive(args[1]).Sub(x.Log())).mirrored()
+	},
 }
 
 var weibull = &Family{
@@ -102,5 +125,8 @@ var weibull = &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		standard := noise.Uniform().Log().Neg().Log().Div(args[0].Positive()).Exp()
 		return keptPositive(standard.Mul(args[1].Positive()))
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		return hazardTails(x.Log().Sub(logOfPositive(args[1])).Mul(args[0]))
 	},
 }

@@ -9,7 +9,7 @@ import (
 // The families on the whole real line. In their densities a scale of 0 or less
 // gives NaN with no guard, as log of a negative number or as Inf - Inf.
 
-var normal = truncatable(standardNormal, &Family{
+var normal = &Family{
 	Name:    "normal",
 	Args:    []Argument{{"mean", Real}, {"sd", Positive}},
 	Support: wholeLine,
@@ -20,18 +20,23 @@ var normal = truncatable(standardNormal, &Family{
 		return shiftAndStretch(noise.Normal(), args)
 	},
 	LocationScale: &LocationScale{0, 1},
-}, truncatedNormal)
+	drawBetween:   truncatedNormal,
+	tails:         func(x *expr.Node, args []*expr.Node) tails { return normalTails(standardised(x, args)) },
+}
 
 func normalLogDensity(deviation, sd *expr.Node, logFactor float64) *expr.Node {
 	constant := sd.Const(logFactor - halfLog2Pi).Sub(sd.Log())
 	return deviation.Square().Mul(sd.Const(-0.5).Div(sd.Square())).Add(constant)
 }
 
+// standardised takes a location and a scale.
+func standardised(x *expr.Node, args []*expr.Node) *expr.Node { return x.Sub(args[0]).Div(args[1]) }
+
 func shiftAndStretch(standard *expr.Node, args []*expr.Node) *expr.Node {
 	return standard.Mul(args[1].Positive()).Add(args[0])
 }
 
-var studentT = truncatable(standardStudentT, &Family{
+var studentT = &Family{
 	Name:    "student_t",
 	Args:    []Argument{{"degrees of freedom", Positive}, {"location", Real}, {"scale", Positive}},
 	Support: wholeLine,
@@ -40,7 +45,11 @@ var studentT = truncatable(standardStudentT, &Family{
 	},
 	Draw:          studentDraw,
 	LocationScale: &LocationScale{1, 2},
-}, truncatedStudentT)
+	drawBetween:   truncatedStudentT,
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		return studentTails(args[0].Min(x.Const(largestShape)), standardised(x, args[1:]))
+	},
+}
 
 func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
 	nu = nu.Min(nu.Const(largestShape)).Positive()
@@ -56,7 +65,7 @@ func studentDraw(noise Noise, args []*expr.Node) *expr.Node {
 	return keptFinite(noise.Normal().Mul(args[2].Positive()).Mul(stretch)).Add(args[1])
 }
 
-var cauchy = truncatable(standardCauchy, &Family{
+var cauchy = &Family{
 	Name:    "cauchy",
 	Args:    []Argument{{"location", Real}, {"scale", Positive}},
 	Support: wholeLine,
@@ -65,7 +74,9 @@ var cauchy = truncatable(standardCauchy, &Family{
 	},
 	Draw:          cauchyDraw,
 	LocationScale: &LocationScale{0, 1},
-}, truncatedCauchy)
+	drawBetween:   truncatedCauchy,
+	tails:         func(x *expr.Node, args []*expr.Node) tails { return cauchyTails(standardised(x, args)) },
+}
 
 func cauchyLogDensity(deviation, scale *expr.Node, logFactor float64) *expr.Node {
 	constant := scale.Const(logFactor - logPi).Sub(scale.Log())
@@ -74,6 +85,21 @@ func cauchyLogDensity(deviation, scale *expr.Node, logFactor float64) *expr.Node
 
 func cauchyDraw(noise Noise, args []*expr.Node) *expr.Node {
 	return shiftAndStretch(tan(noise.Uniform().Plus(-0.5).Times(math.Pi)), args)
+}
+
+func cauchyTails(z *expr.Node) tails {
+	// The tail is the angle of the point (|z|, 1), over pi. This is the tangent of half of it.
+	half := z.Const(1).Div(z.Abs().Add(z.Square().Plus(1).Sqrt()))
+	tail := arctan(half).Times(2 / math.Pi)
+	return symmetricTails(z, tail, tail.Log())
+}
+
+// arctan halves the angle four times, after which its series is short. |t| must be below 1e150.
+func arctan(t *expr.Node) *expr.Node {
+	for range 4 {
+		t = t.Div(t.Square().Plus(1).Sqrt().Plus(1))
+	}
+	return t.Mul(polynomial(t.Square(), -1.0/15, 1.0/13, -1.0/11, 1.0/9, -1.0/7, 1.0/5, -1.0/3, 1)).Times(16)
 }
 
 func tan(angle *expr.Node) *expr.Node {
@@ -93,6 +119,11 @@ var doubleExponential = &Family{
 		return shiftAndStretch(u.Less(u.Const(0.5)).Select(logTail, logTail.Neg()), args)
 	},
 	LocationScale: &LocationScale{0, 1},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		z := standardised(x, args)
+		logTail := z.Abs().Neg().Plus(-math.Ln2)
+		return symmetricTails(z, logTail.Exp(), logTail)
+	},
 }
 
 // minusDistance is -|x - location| / scale.
@@ -112,6 +143,7 @@ var logistic = &Family{
 		return shiftAndStretch(logit(noise.Uniform()), args)
 	},
 	LocationScale: &LocationScale{0, 1},
+	tails:         func(x *expr.Node, args []*expr.Node) tails { return oddsTails(standardised(x, args)) },
 }
 
 func logit(p *expr.Node) *expr.Node { return p.Div(oneMinus(p)).Log() }

@@ -24,6 +24,10 @@ var bernoulli = &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return noise.Uniform().Less(guard(isProbability(args[0]), args[0]))
 	},
+	tails: func(_ *expr.Node, args []*expr.Node) tails {
+		logP, logQ := logChances(args[0])
+		return tails{logQ, logP}
+	},
 }
 
 func isBinary(x *expr.Node) *expr.Node { return isZero(x.Mul(oneMinus(x))) }
@@ -40,6 +44,7 @@ var bernoulliLogit = &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return logit(noise.Uniform()).Less(args[0])
 	},
+	tails: func(_ *expr.Node, args []*expr.Node) tails { return oddsTails(args[0].Neg()) },
 }
 
 // overTrials returns the log probability of x successes in n trials, given
@@ -64,6 +69,14 @@ var binomial = &Family{
 		return overTrials(x, n, logSequence).Add(require(isProbability(p)))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node { return binomialDraw(noise, args[0], args[1]) },
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		logP, logQ := logChances(args[1])
+		return binomialTails(x, args[0], logP.Sub(logQ))
+	},
+}
+
+func binomialTails(x, n, logOdds *expr.Node) tails {
+	return betaTails(x.Plus(1), n.Sub(x), logOdds).mirrored()
 }
 
 func binomialDraw(noise Noise, n, p *expr.Node) *expr.Node {
@@ -90,6 +103,7 @@ var binomialLogit = &Family{
 		rare := noise.rareSuccesses(n, n.Const(1).Div(logOdds.Abs().Exp().Plus(1)))
 		return isPositive(logOdds).Select(n.Sub(rare), rare)
 	},
+	tails: func(x *expr.Node, args []*expr.Node) tails { return binomialTails(x, args[0], args[1]) },
 }
 
 var betaBinomial = &Family{
@@ -104,7 +118,12 @@ var betaBinomial = &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return binomialDraw(noise, args[0], betaDraw(noise, args[1:]))
 	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		return oddsTails(x.Graph().Call(betaBinomialSum, args[0], args[1], args[2], x))
+	},
 }
+
+var betaBinomialSum = &expr.Function{Name: "beta_binomial_tail_odds", Eval: betaBinomialOdds}
 
 // sumTolerance is how far from 1 the probabilities of categorical may sum.
 const sumTolerance = 1e-8
@@ -145,6 +164,15 @@ var categorical = &Family{
 			value = value.Add(sum.Less(target))
 		}
 		return value
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		below, above := x.Const(0), x.Const(0)
+		for k, p := range args {
+			reached := x.Const(float64(k + 1)).LessEqual(x)
+			below, above = below.Add(reached.Mul(atLeastZero(p))), above.Add(oneMinus(reached).Mul(atLeastZero(p)))
+		}
+		_, valid := runningSums(args)
+		return tails{guard(valid, below).Log(), guard(valid, above).Log()}
 	},
 }
 

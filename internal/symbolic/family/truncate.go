@@ -8,90 +8,105 @@ import (
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
-// A standardForm is what truncation needs to know of a family whose last two
-// arguments are a location and a scale.
-type standardForm struct {
-	// logMass takes the other arguments, then the standardised ends of a range.
-	logMass *expr.Function
-	// logAbove, if set, is a formula for the log mass above a point.
-	logAbove func(z *expr.Node) *expr.Node
-	// ofLog says that the location and scale are those of log(x).
-	ofLog bool
-}
+var boundArguments = []Argument{{"lower bound", Bound}, {"upper bound", Bound}}
 
-var (
-	standardNormal = newStandardForm("NormalLogMass", normalLogAbove,
-		func(args []float64) float64 { return NormalLogMass(args[0], args[1]) },
-		func(z *expr.Node, _ []*expr.Node) *expr.Node { return normalLogDensity(z, z.Const(1), 0) })
-	standardLognormal = standardForm{standardNormal.logMass, normalLogAbove, true}
-	standardCauchy    = newStandardForm("CauchyLogMass", nil,
-		func(args []float64) float64 { return CauchyLogMass(args[0], args[1]) },
-		func(z *expr.Node, _ []*expr.Node) *expr.Node { return cauchyLogDensity(z, z.Const(1), 0) })
-	standardStudentT = newStandardForm("StudentTLogMass", nil,
-		func(args []float64) float64 { return StudentTLogMass(args[0], args[1], args[2]) },
-		func(z *expr.Node, args []*expr.Node) *expr.Node { return studentLogDensity(z, args[0], z.Const(1)) })
-)
-
-// newStandardForm takes the name that generated code calls for logMass.
-func newStandardForm(name string, logAbove func(*expr.Node) *expr.Node, logMass func([]float64) float64,
-	logDensity func(*expr.Node, []*expr.Node) *expr.Node) standardForm {
-	f := &expr.Function{Name: name, Eval: logMass}
-	f.Partial = func(args []*expr.Node, k int) *expr.Node {
-		at := func(value *expr.Node) *expr.Node {
-			return value.Graph().Call(f, slices.Replace(slices.Clone(args), k, k+1, value)...)
-		}
-		lower := len(args) - 2
-		if k < lower { // a shape has no closed form
-			step := args[k].Times(1e-5)
-			return at(args[k].Add(step)).Sub(at(args[k].Sub(step))).Div(step.Times(2))
-		}
-		hazard := logDensity(args[k], args).Sub(at(args[k])).Exp()
-		if k == lower {
-			return hazard.Neg()
-		}
-		return hazard
+// truncatable gives f its Truncated family, if it has a distribution function.
+func truncatable(f *Family) *Family {
+	if !f.HasMass() || f.Variadic {
+		return f
 	}
-	return standardForm{logMass: f, logAbove: logAbove}
-}
-
-// truncatable gives f its Truncated family, which draws with draw.
-func truncatable(form standardForm, f *Family, draw func(Noise, []*expr.Node) *expr.Node) *Family {
 	n := len(f.Args)
-	f.Truncated = &Family{
-		Name: f.Name,
-		Args: append(slices.Clone(f.Args), Argument{"lower bound", Bound}, Argument{"upper bound", Bound}),
-		joint: func(args []float64) error {
-			if form.ofLog && args[n+1] <= 0 {
-				return fmt.Errorf("the upper bound of %s must be positive, but is %v", f.Name, args[n+1])
-			}
-			return checkOrder(f.Name, args[n], args[n+1])
-		},
-		Support: func(args []*expr.Node) (lower, upper *expr.Node) {
-			lower = args[n]
-			if form.ofLog {
-				lower = atLeastZero(lower)
-			}
-			return unlessInfinite(lower), unlessInfinite(args[n+1])
-		},
-		LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-			lower, upper, location, scale := args[n], args[n+1], args[n-2], args[n-1]
-			logMass := form.logBetween(args[:n-2], form.standardise(lower, location, scale), form.standardise(upper, location, scale))
-			return f.LogDensity(x, args[:n]).Sub(logMass).Add(inside(isBetween(lower, x, upper), x.Const(0)))
-		},
-		Draw: draw,
+	cut := &Family{
+		Name: f.Name, Args: slices.Concat(f.Args, boundArguments), Discrete: f.Discrete, Draw: f.drawBetween,
+		joint:   func(args []float64) error { return f.checkRange(args[:n], args[n], args[n+1]) },
+		written: func(args []string) string { return f.Written(args[:n]) + writtenBounds("T", args[n:]) },
 	}
+	ends := func(args []*expr.Node) (lower, upper *expr.Node) {
+		lower, upper = f.ends(args[:n])
+		from, to := f.rangeOf(args[n], args[n+1])
+		return higher(from, lower), lesser(to, upper)
+	}
+	logTotal := func(args []*expr.Node) *expr.Node {
+		total := f.LogMass(f.justBelow(args[n]), args[n+1], args[:n])
+		if f.Discrete || f.Mixed() {
+			return guard(minusInfinity(total).Less(total), total)
+		}
+		lower, upper := ends(args)
+		return expr.Sum(total, require(lower.Less(upper)))
+	}
+	cut.Support = func(args []*expr.Node) (lower, upper *expr.Node) {
+		lower, upper = ends(args)
+		return unlessInfinite(lower), unlessInfinite(upper)
+	}
+	cut.LogDensity = func(x *expr.Node, args []*expr.Node) *expr.Node {
+		within := inside(isBetween(args[n], x, args[n+1]), x.Const(0))
+		return f.conditioned(f.LogDensity(x, args[:n]), logTotal(args)).Add(within)
+	}
+	cut.logMass = func(lower, upper *expr.Node, args []*expr.Node) *expr.Node {
+		return f.LogMass(higher(lower, f.justBelow(args[n])), lesser(upper, args[n+1]), args[:n]).Sub(logTotal(args))
+	}
+	if f.Mixed() {
+		cut.isAtom = func(x *expr.Node, args []*expr.Node) *expr.Node { return f.isAtom(x, args[:n]) }
+	}
+	if cut.Draw == nil {
+		cut.Draw = newRangeSampler(f, cut).formula
+	}
+	f.Truncated = cut
 	return f
 }
 
-func (form standardForm) logBetween(shapes []*expr.Node, lower, upper *expr.Node) *expr.Node {
-	is := func(end *expr.Node, sign int) bool { return end.Op == expr.Const && math.IsInf(end.Value, sign) }
-	switch {
-	case form.logAbove != nil && is(upper, 1):
-		return guard(lower.Less(upper), form.logAbove(lower))
-	case form.logAbove != nil && is(lower, -1):
-		return guard(lower.Less(upper), form.logAbove(upper.Neg()))
+// conditioned divides a density by the probability of a condition. A count that cannot
+// occur stays impossible if the condition is too, as with 1 or more of 0 trials.
+func (f *Family) conditioned(logDensity, logCondition *expr.Node) *expr.Node {
+	if f.Discrete {
+		return inside(minusInfinity(logDensity).Less(logDensity), logDensity.Sub(logCondition))
 	}
-	return lower.Graph().Call(form.logMass, append(slices.Clip(shapes), lower, upper)...)
+	return logDensity.Sub(logCondition)
+}
+
+// rangeOf returns the least and greatest values of the family's kind from lower to upper.
+func (f *Family) rangeOf(lower, upper *expr.Node) (least, greatest *expr.Node) {
+	if f.Discrete {
+		return ceil(lower), upper.Floor()
+	}
+	return lower, upper
+}
+
+func (f *Family) checkRange(args []float64, lower, upper float64) error {
+	if err := f.checkJoint(args); err != nil {
+		return err
+	}
+	if err := checkOrder(f.Name, lower, upper); err != nil && !(f.Discrete && lower == upper) {
+		return err
+	}
+	nodes := constants(append([]float64{lower, upper}, args...)...)
+	if f.LogMass(f.justBelow(nodes[0]), nodes[1], nodes[2:]).Is(math.Inf(-1)) {
+		return fmt.Errorf("%s has no probability from %v to %v", f.Name, lower, upper)
+	}
+	return nil
+}
+
+// constants returns nodes of a new graph, in which every formula folds to its value.
+func constants(values ...float64) (nodes []*expr.Node) {
+	graph := new(expr.Graph)
+	for _, value := range values {
+		nodes = append(nodes, graph.Const(value))
+	}
+	return nodes
+}
+
+// higher and lesser are Max and Min of two ends, which leave out an open one.
+func higher(a, b *expr.Node) *expr.Node { return tighter(expr.Max, math.Inf(-1), a, b) }
+func lesser(a, b *expr.Node) *expr.Node { return tighter(expr.Min, math.Inf(1), a, b) }
+
+func tighter(op expr.Op, open float64, a, b *expr.Node) *expr.Node {
+	switch {
+	case a.Is(open) || b.Is(-open):
+		return b
+	case b.Is(open) || a.Is(-open):
+		return a
+	}
+	return a.Graph().Apply(op, a, b)
 }
 
 func unlessInfinite(bound *expr.Node) *expr.Node {
@@ -101,10 +116,12 @@ func unlessInfinite(bound *expr.Node) *expr.Node {
 	return bound
 }
 
-func (form standardForm) standardise(bound, location, scale *expr.Node) *expr.Node {
-	if form.ofLog {
-		bound = atLeastZero(bound).Log()
+func writtenBounds(letter string, bounds []string) string {
+	unlessOpen := func(bound, open string) string {
+		if bound == open {
+			return ""
+		}
+		return bound
 	}
-	// An open end stays as it is, or its derivative would be 0 times infinity.
-	return bound.Abs().Less(bound.Const(math.Inf(1))).Select(bound.Sub(location).Div(scale), bound)
+	return fmt.Sprintf(" %s[%s, %s]", letter, unlessOpen(bounds[0], "-Inf"), unlessOpen(bounds[1], "+Inf"))
 }

@@ -73,7 +73,7 @@ func TestInstructionsOfCommonModels(t *testing.T) {
 		{"quadratic", density("normal", y, x.Pow(c(2)).Div(c(20)), sd), "SquareDiff SquareDiff"},
 		{"predictor", predictor, "MulAdd MulAdd MulAdd MulAdd"},
 		{"student", density("student_t", y, phi, x, sd), "SquareDiff Log1p MulAdd"},
-		{"overdispersed", density("neg_binomial_2", y, x.Exp(), sd), "Exp Mul Log1p MulAdd Select MulAdd"},
+		{"overdispersed", density("neg_binomial_2", y, x.Exp(), sd), "Sub Abs ExpMul Log1p Min Sub MulAdd Select MulAdd"},
 		{"lognormal", density("lognormal", y, x, sd), "SquareDiff Select"},
 	} {
 		if got := particleOps(optimize(model.node)); got != model.want {

@@ -9,6 +9,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -23,6 +24,9 @@ const folder = "../../../dist/"
 
 // files are named as their templates are.
 var files = []string{"families.go", "families_test.go"}
+
+// truncatedTypes are the families whose truncation has a draw of its own, and so a type.
+var truncatedTypes = []string{"normal", "lognormal", "student_t", "cauchy"}
 
 func main() {
 	for _, name := range files {
@@ -43,7 +47,7 @@ func render(file string) ([]byte, error) {
 		if !f.Variadic {
 			types = append(types, goType{Family: f})
 		}
-		if f.Truncated != nil {
+		if slices.Contains(truncatedTypes, name) {
 			types = append(types, goType{Family: f.Truncated, IsTruncated: true})
 		}
 	}

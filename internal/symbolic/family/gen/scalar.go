@@ -131,7 +131,7 @@ func (b block) operation(n *expr.Node) string {
 	case n.Op == expr.Neg:
 		return "-" + args[0]
 	case n.Op == expr.Call:
-		name = "family." + n.Function.Name
+		name = "family." + exported(n.Function.Name)
 	case n.Op == expr.Draw && len(args) == 0:
 		name = "rng." + n.Function.Name
 	case n.Op == expr.Draw:
