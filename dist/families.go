@@ -1533,6 +1533,309 @@ func (d HalfCauchy) Check() error {
 	return family.Lookup("half_cauchy").Check([]float64{d.Scale})
 }
 
+// SkewNormal is the distribution skew_normal of the model language.
+type SkewNormal struct {
+	Location float64 // must be finite
+	Scale    float64 // must be positive
+	Shape    float64 // must be finite
+}
+
+// LogDensity returns the log density at x.
+func (d SkewNormal) LogDensity(x float64) float64 {
+	v1 := x - d.Location
+	v2 := min(max(v1/d.Scale, -1.7976931348623157e+308), 1.7976931348623157e+308) * d.Shape
+	v3 := math.NaN()
+	if v2 < 0 {
+		v4 := math.Abs(v2)
+		v5 := 4 / (v4 + 4)
+		v6 := (v5 * 2) + -1
+		v7 := ((((((((((((((((((((((((((((((((((((((((((((((-6.566246057057343e-09 * v6) + -2.2136295757858796e-08) * v6) + 5.1846541984407944e-08) * v6) + 2.395370859694849e-07) * v6) + -1.691936413722672e-07) * v6) + -1.42465056478984e-06) * v6) + 3.238757212557547e-08) * v6) + 6.375161555508864e-06) * v6) + 3.1730379100090434e-06) * v6) + -2.397335100601419e-05) * v6) + -2.5335589806837576e-05) * v6) + 7.69808216087667e-05) * v6) + 0.000141983273174903) * v6) + -0.00019352989827802394) * v6) + -0.0006695623124352336) * v6) + 0.00019218205497163526) * v6) + 0.0027518557570819146) * v6) + 0.0020655897210939654) * v6) + -0.009219441074599518) * v6) + -0.023031821536952258) * v6) + 0.008203119400988595) * v6) + 0.1886736728018722) * v6) + 0.8048571559157683) * v6) + -1.666954305967346) - ((v4 * v4) * 0.5)
+		v3 = v7 + kernel.Log(v5)
+	} else if !math.IsNaN(v2) {
+		v8 := math.Abs(v2)
+		v9 := 4 / (v8 + 4)
+		v10 := (v9 * 2) + -1
+		v11 := ((((((((((((((((((((((((((((((((((((((((((((((-6.566246057057343e-09 * v10) + -2.2136295757858796e-08) * v10) + 5.1846541984407944e-08) * v10) + 2.395370859694849e-07) * v10) + -1.691936413722672e-07) * v10) + -1.42465056478984e-06) * v10) + 3.238757212557547e-08) * v10) + 6.375161555508864e-06) * v10) + 3.1730379100090434e-06) * v10) + -2.397335100601419e-05) * v10) + -2.5335589806837576e-05) * v10) + 7.69808216087667e-05) * v10) + 0.000141983273174903) * v10) + -0.00019352989827802394) * v10) + -0.0006695623124352336) * v10) + 0.00019218205497163526) * v10) + 0.0027518557570819146) * v10) + 0.0020655897210939654) * v10) + -0.009219441074599518) * v10) + -0.023031821536952258) * v10) + 0.008203119400988595) * v10) + 0.1886736728018722) * v10) + 0.8048571559157683) * v10) + -1.666954305967346) - ((v8 * v8) * 0.5)
+		v3 = kernel.Log1p(-(kernel.Exp(v11) * v9))
+	}
+	return (((v1 * v1) * (-0.5 / (d.Scale * d.Scale))) + (-0.2257913526447275 - kernel.Log(d.Scale))) + v3
+}
+
+// Draw returns one random value.
+func (d SkewNormal) Draw(rng *random.Stream) float64 {
+	v1 := math.NaN()
+	if 0 < d.Scale {
+		v1 = d.Scale
+	}
+	return ((((math.Abs(rng.Normal()) * d.Shape) + rng.Normal()) / math.Sqrt((d.Shape*d.Shape)+1)) * v1) + d.Location
+}
+
+// Support returns the ends of the range of values.
+func (d SkewNormal) Support() (lower, upper float64) {
+	return math.Inf(-1), math.Inf(1)
+}
+
+// Check says which field is invalid and why, or returns nil.
+func (d SkewNormal) Check() error {
+	return family.Lookup("skew_normal").Check([]float64{d.Location, d.Scale, d.Shape})
+}
+
+// Gumbel is the distribution gumbel of the model language.
+type Gumbel struct {
+	Location float64 // must be finite
+	Scale    float64 // must be positive
+}
+
+// LogDensity returns the log density at x.
+func (d Gumbel) LogDensity(x float64) float64 {
+	v1 := math.NaN()
+	if 0 < d.Scale {
+		v1 = d.Scale
+	}
+	v2 := (d.Location - x) / v1
+	return (min(v2, 710) - kernel.Exp(v2)) - kernel.Log(d.Scale)
+}
+
+// Draw returns one random value.
+func (d Gumbel) Draw(rng *random.Stream) float64 {
+	v1 := math.NaN()
+	if 0 < d.Scale {
+		v1 = d.Scale
+	}
+	return (-kernel.Log(-kernel.Log(rng.Uniform())) * v1) + d.Location
+}
+
+// Support returns the ends of the range of values.
+func (d Gumbel) Support() (lower, upper float64) {
+	return math.Inf(-1), math.Inf(1)
+}
+
+// Check says which field is invalid and why, or returns nil.
+func (d Gumbel) Check() error {
+	return family.Lookup("gumbel").Check([]float64{d.Location, d.Scale})
+}
+
+// Pareto is the distribution pareto of the model language.
+type Pareto struct {
+	Minimum float64 // must be positive
+	Shape   float64 // must be positive
+}
+
+// LogDensity returns the log density at x.
+func (d Pareto) LogDensity(x float64) float64 {
+	v1 := math.NaN()
+	if 0 < d.Minimum {
+		v1 = d.Minimum
+	}
+	v2 := math.NaN()
+	if v1 <= x {
+		v3 := math.NaN()
+		if 0 < d.Shape {
+			v3 = d.Shape
+		}
+		v2 = kernel.Log(v3/x) - (v3 * kernel.Log(x/v1))
+	} else if !math.IsNaN(v1) && !math.IsNaN(x) {
+		v2 = math.Inf(-1)
+	}
+	return v2
+}
+
+// Draw returns one random value.
+func (d Pareto) Draw(rng *random.Stream) float64 {
+	v1 := math.NaN()
+	if 0 < d.Shape {
+		v1 = d.Shape
+	}
+	v2 := math.NaN()
+	if 0 < d.Minimum {
+		v2 = d.Minimum
+	}
+	return min(max(kernel.Exp(-kernel.Log(rng.Uniform())/v1)*v2, -1.7976931348623157e+308), 1.7976931348623157e+308)
+}
+
+// Support returns the ends of the range of values.
+func (d Pareto) Support() (lower, upper float64) {
+	return d.Minimum, math.Inf(1)
+}
+
+// Check says which field is invalid and why, or returns nil.
+func (d Pareto) Check() error {
+	return family.Lookup("pareto").Check([]float64{d.Minimum, d.Shape})
+}
+
+// ChiSquare is the distribution chi_square of the model language.
+type ChiSquare struct {
+	DegreesOfFreedom float64 // must be positive
+}
+
+// LogDensity returns the log density at x.
+func (d ChiSquare) LogDensity(x float64) float64 {
+	v1 := d.DegreesOfFreedom * 0.5
+	v2 := math.NaN()
+	if 0 < v1 {
+		v2 = v1
+	}
+	v3 := math.NaN()
+	if 0 < x && x < math.Inf(1) {
+		v4 := v2 + -1
+		v3 = v4 * kernel.Log(x)
+	} else if !math.IsNaN(x) {
+		v5 := v2 + -1
+		v6 := math.NaN()
+		if x == 0 && v5 == 0 {
+			v6 = 0
+		} else if !math.IsNaN(x) && !math.IsNaN(v5) {
+			v6 = math.Inf(-1)
+		}
+		v3 = v6
+	}
+	return ((v2 * -0.6931471805599453) - (0.5 * math.Abs(x))) + (v3 - family.LogGamma(v2))
+}
+
+// Draw returns one random value.
+func (d ChiSquare) Draw(rng *random.Stream) float64 {
+	v1 := d.DegreesOfFreedom * 0.5
+	v2 := math.NaN()
+	if v1 < 1 {
+		v3 := math.NaN()
+		if 0 < v1 {
+			v3 = v1
+		}
+		v2 = v3 + 1
+	} else if !math.IsNaN(v1) {
+		v2 = v1
+	}
+	v4 := family.DrawGamma(rng, []float64{v2})
+	v5 := math.NaN()
+	if v1 < 1 {
+		v5 = kernel.Log(rng.Uniform()) / v1
+	} else if !math.IsNaN(v1) {
+		v5 = 0
+	}
+	v6 := math.NaN()
+	if v5 == 0 {
+		v6 = v4
+	} else if !math.IsNaN(v5) {
+		v6 = v4 * kernel.Exp(v5)
+	}
+	return min(max(v6/0.5, 2.2250738585072014e-308), 1.7976931348623157e+308)
+}
+
+// Support returns the ends of the range of values.
+func (d ChiSquare) Support() (lower, upper float64) {
+	return 0, math.Inf(1)
+}
+
+// Check says which field is invalid and why, or returns nil.
+func (d ChiSquare) Check() error {
+	return family.Lookup("chi_square").Check([]float64{d.DegreesOfFreedom})
+}
+
+// VonMises is the distribution von_mises of the model language.
+type VonMises struct {
+	Mean  float64 // must be finite
+	Kappa float64 // must be zero or more
+}
+
+// LogDensity returns the log density at x.
+func (d VonMises) LogDensity(x float64) float64 {
+	v1 := d.Mean + -3.141592653589793
+	v2 := d.Mean + 3.141592653589793
+	v3 := math.NaN()
+	if v1 <= x && x <= v2 {
+		v4 := kernel.Sin((x - d.Mean) * 0.5)
+		v5 := math.NaN()
+		if 0 <= d.Kappa {
+			v5 = d.Kappa
+		}
+		v6 := min(v5, 1e+100)
+		v7 := math.NaN()
+		if v6 < 25 {
+			v8 := v6 * v6
+			v7 = kernel.Log((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((1*(v8*0.0001417233560090703))+1)*(v8*0.000148720999405116))+1)*(v8*0.00015625))+1)*(v8*0.0001643655489809336))+1)*(v8*0.00017313019390581717))+1)*(v8*0.00018261504747991235))+1)*(v8*0.00019290123456790122))+1)*(v8*0.00020408163265306123))+1)*(v8*0.00021626297577854672))+1)*(v8*0.0002295684113865932))+1)*(v8*0.000244140625))+1)*(v8*0.00026014568158168577))+1)*(v8*0.0002777777777777778))+1)*(v8*0.00029726516052318666))+1)*(v8*0.00031887755102040814))+1)*(v8*0.0003429355281207133))+1)*(v8*0.0003698224852071006))+1)*(v8*0.0004))+1)*(v8*0.00043402777777777775))+1)*(v8*0.0004725897920604915))+1)*(v8*0.0005165289256198347))+1)*(v8*0.0005668934240362812))+1)*(v8*0.000625))+1)*(v8*0.0006925207756232687))+1)*(v8*0.0007716049382716049))+1)*(v8*0.0008650519031141869))+1)*(v8*0.0009765625))+1)*(v8*0.0011111111111111111))+1)*(v8*0.0012755102040816326))+1)*(v8*0.0014792899408284023))+1)*(v8*0.001736111111111111))+1)*(v8*0.002066115702479339))+1)*(v8*0.0025))+1)*(v8*0.0030864197530864196))+1)*(v8*0.00390625))+1)*(v8*0.00510204081632653))+1)*(v8*0.006944444444444444))+1)*(v8*0.01))+1)*(v8*0.015625))+1)*(v8*0.027777777777777776))+1)*(v8*0.0625))+1)*(v8*0.25))+1) - v6
+		} else if !math.IsNaN(v6) {
+			v9 := 1 / v6
+			v7 = kernel.Log(((((((((((((((((((((((((((((((((((((1*(v9*8.506944444444445))+1)*(v9*8.007352941176471))+1)*(v9*7.5078125))+1)*(v9*7.008333333333334))+1)*(v9*6.508928571428571))+1)*(v9*6.009615384615385))+1)*(v9*5.510416666666667))+1)*(v9*5.011363636363637))+1)*(v9*4.5125))+1)*(v9*4.013888888888889))+1)*(v9*3.515625))+1)*(v9*3.017857142857143))+1)*(v9*2.5208333333333335))+1)*(v9*2.025))+1)*(v9*1.53125))+1)*(v9*1.0416666666666667))+1)*(v9*0.5625))+1)*(v9*0.125))+1)/math.Sqrt(v6)) + -0.9189385332046728
+		}
+		v3 = ((v4 * v4) * (v6 * -2)) - (v7 + 1.8378770664093456)
+	} else if !math.IsNaN(v1) && !math.IsNaN(x) && !math.IsNaN(v2) {
+		v3 = math.Inf(-1)
+	}
+	return v3
+}
+
+// Draw returns one random value.
+func (d VonMises) Draw(rng *random.Stream) float64 {
+	v1 := family.DrawVonMises(rng, []float64{min(d.Kappa, 1e+100)})
+	v2 := v1 / (math.Sqrt((v1*v1)+1) + 1)
+	v3 := v2 / (math.Sqrt((v2*v2)+1) + 1)
+	v4 := v3 / (math.Sqrt((v3*v3)+1) + 1)
+	v5 := v4 / (math.Sqrt((v4*v4)+1) + 1)
+	v6 := v5 * v5
+	return min(max(((v5*((((((((((((((-0.06666666666666667*v6)+0.07692307692307693)*v6)+-0.09090909090909091)*v6)+0.1111111111111111)*v6)+-0.14285714285714285)*v6)+0.2)*v6)+-0.3333333333333333)*v6)+1))*16)*2, -3.141592653589793), 3.141592653589793) + d.Mean
+}
+
+// Support returns the ends of the range of values.
+func (d VonMises) Support() (lower, upper float64) {
+	return d.Mean + -3.141592653589793, d.Mean + 3.141592653589793
+}
+
+// Check says which field is invalid and why, or returns nil.
+func (d VonMises) Check() error {
+	return family.Lookup("von_mises").Check([]float64{d.Mean, d.Kappa})
+}
+
+// WrappedCauchy is the distribution wrapped_cauchy of the model language.
+type WrappedCauchy struct {
+	Mean float64 // must be finite
+	Rho  float64 // must be at least 0 and below 1
+}
+
+// LogDensity returns the log density at x.
+func (d WrappedCauchy) LogDensity(x float64) float64 {
+	v1 := d.Mean + -3.141592653589793
+	v2 := d.Mean + 3.141592653589793
+	v3 := math.NaN()
+	if v1 <= x && x <= v2 {
+		v4 := math.NaN()
+		if 0 <= d.Rho && d.Rho < 1 {
+			v4 = d.Rho
+		}
+		v5 := 1 - v4
+		v6 := kernel.Sin((x - d.Mean) * 0.5)
+		v3 = (kernel.Log((v4+1)/v5) + -1.8378770664093456) - kernel.Log1p((v6*v6)*((v4*4)/(v5*v5)))
+	} else if !math.IsNaN(v1) && !math.IsNaN(x) && !math.IsNaN(v2) {
+		v3 = math.Inf(-1)
+	}
+	return v3
+}
+
+// Draw returns one random value.
+func (d WrappedCauchy) Draw(rng *random.Stream) float64 {
+	v1 := (rng.Uniform() + -0.5) * 3.141592653589793
+	v2 := math.NaN()
+	if 0 <= d.Rho && d.Rho < 1 {
+		v2 = (1 - d.Rho) / (d.Rho + 1)
+	}
+	v3 := (kernel.Sin(v1) / kernel.Cos(v1)) * v2
+	v4 := v3 / (math.Sqrt((v3*v3)+1) + 1)
+	v5 := v4 / (math.Sqrt((v4*v4)+1) + 1)
+	v6 := v5 / (math.Sqrt((v5*v5)+1) + 1)
+	v7 := v6 / (math.Sqrt((v6*v6)+1) + 1)
+	v8 := v7 * v7
+	return min(max(((v7*((((((((((((((-0.06666666666666667*v8)+0.07692307692307693)*v8)+-0.09090909090909091)*v8)+0.1111111111111111)*v8)+-0.14285714285714285)*v8)+0.2)*v8)+-0.3333333333333333)*v8)+1))*16)*2, -3.141592653589793), 3.141592653589793) + d.Mean
+}
+
+// Support returns the ends of the range of values.
+func (d WrappedCauchy) Support() (lower, upper float64) {
+	return d.Mean + -3.141592653589793, d.Mean + 3.141592653589793
+}
+
+// Check says which field is invalid and why, or returns nil.
+func (d WrappedCauchy) Check() error {
+	return family.Lookup("wrapped_cauchy").Check([]float64{d.Mean, d.Rho})
+}
+
 // Bernoulli is the distribution bernoulli of the model language.
 type Bernoulli struct {
 	Probability float64 // must be between 0 and 1
@@ -2197,4 +2500,64 @@ func (d NegBinomial2Log) Draw(rng *random.Stream) float64 {
 // Check says which field is invalid and why, or returns nil.
 func (d NegBinomial2Log) Check() error {
 	return family.Lookup("neg_binomial_2_log").Check([]float64{d.LogMean, d.Precision})
+}
+
+// DiscreteRange is the distribution discrete_range of the model language.
+type DiscreteRange struct {
+	Lower float64 // must be a whole number
+	Upper float64 // must be a whole number
+}
+
+// LogDensity returns the log probability of x.
+func (d DiscreteRange) LogDensity(x float64) float64 {
+	v1 := math.Abs(x)
+	v2 := math.Floor(v1)
+	v3 := min(math.Abs(v1), 1.7976931348623157e+308)
+	v4 := math.Abs(d.Lower)
+	v5 := math.Floor(v4)
+	v6 := min(math.Abs(v4), 1.7976931348623157e+308)
+	v7 := math.Abs(d.Upper)
+	v8 := math.Floor(v7)
+	v9 := min(math.Abs(v7), 1.7976931348623157e+308)
+	v10 := math.NaN()
+	if v2 == v3 && d.Lower <= x && x <= d.Upper {
+		v10 = 0
+	} else if !math.IsNaN(v2) && !math.IsNaN(v3) && !math.IsNaN(d.Lower) && !math.IsNaN(x) && !math.IsNaN(d.Upper) {
+		v10 = math.Inf(-1)
+	}
+	v11 := math.NaN()
+	if v5 == v6 && v8 == v9 {
+		v12 := (d.Upper - d.Lower) + 1
+		v13 := math.NaN()
+		if 0 < v12 {
+			v13 = v12
+		}
+		v11 = v13
+	}
+	return v10 - kernel.Log(v11)
+}
+
+// Draw returns one random value.
+func (d DiscreteRange) Draw(rng *random.Stream) float64 {
+	v1 := math.Abs(d.Lower)
+	v2 := math.Floor(v1)
+	v3 := min(math.Abs(v1), 1.7976931348623157e+308)
+	v4 := math.Abs(d.Upper)
+	v5 := math.Floor(v4)
+	v6 := min(math.Abs(v4), 1.7976931348623157e+308)
+	v7 := math.NaN()
+	if v2 == v3 && v5 == v6 {
+		v8 := (d.Upper - d.Lower) + 1
+		v9 := math.NaN()
+		if 0 < v8 {
+			v9 = v8
+		}
+		v7 = v9
+	}
+	return min(math.Floor(rng.Uniform()*v7)+d.Lower, d.Upper)
+}
+
+// Check says which field is invalid and why, or returns nil.
+func (d DiscreteRange) Check() error {
+	return family.Lookup("discrete_range").Check([]float64{d.Lower, d.Upper})
 }

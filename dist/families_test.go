@@ -24,6 +24,12 @@ var goTypes = map[string]distribution{
 	"weibull":            dist.Weibull{},
 	"half_normal":        dist.HalfNormal{},
 	"half_cauchy":        dist.HalfCauchy{},
+	"skew_normal":        dist.SkewNormal{},
+	"gumbel":             dist.Gumbel{},
+	"pareto":             dist.Pareto{},
+	"chi_square":         dist.ChiSquare{},
+	"von_mises":          dist.VonMises{},
+	"wrapped_cauchy":     dist.WrappedCauchy{},
 	"bernoulli":          dist.Bernoulli{},
 	"bernoulli_logit":    dist.BernoulliLogit{},
 	"binomial":           dist.Binomial{},
@@ -33,4 +39,5 @@ var goTypes = map[string]distribution{
 	"poisson_log":        dist.PoissonLog{},
 	"neg_binomial_2":     dist.NegBinomial2{},
 	"neg_binomial_2_log": dist.NegBinomial2Log{},
+	"discrete_range":     dist.DiscreteRange{},
 }

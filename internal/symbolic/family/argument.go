@@ -21,7 +21,10 @@ const (
 	Positive
 	NonNegative
 	Probability
+	BelowOne
 	Count
+	Whole
+	Nonzero
 	Bound
 )
 
@@ -40,6 +43,12 @@ func (d Domain) Contains(v float64) bool {
 		return v >= 0 && v <= math.MaxFloat64
 	case Probability:
 		return math.Abs(v-0.5) <= 0.5+rounding
+	case BelowOne:
+		return 0 <= v && v < 1
+	case Whole:
+		return v-math.Floor(v) == 0
+	case Nonzero:
+		return Positive.Contains(math.Abs(v))
 	case Count:
 		return v >= 0 && v-math.Floor(v) == 0
 	}
@@ -54,6 +63,9 @@ func (d Domain) String() string {
 		NonNegative: "zero or more",
 		Probability: "between 0 and 1",
 		Count:       "a whole number, zero or more",
+		BelowOne:    "at least 0 and below 1",
+		Whole:       "a whole number",
+		Nonzero:     "finite and not 0",
 		Bound:       "a number",
 	}[d]
 }
@@ -99,6 +111,10 @@ func (f *Family) requireDomains(args []*expr.Node) *expr.Node {
 			term = expr.Sum(term, require(isNonNegative(sign)))
 		case Probability:
 			term = expr.Sum(term, require(isProbability(arg)))
+		case BelowOne:
+			term = expr.Sum(term, require(isBelowOne(arg)))
+		case Whole:
+			term = expr.Sum(term, require(isWhole(arg)))
 		case Count:
 			term = expr.Sum(term, require(isCount(arg)))
 		}

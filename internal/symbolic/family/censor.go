@@ -85,7 +85,7 @@ func Rounded(f *Family) *Family {
 			return unlessInfinite(lower.Plus(0.5).Floor()), unlessInfinite(round(upper))
 		},
 		LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-			return inside(isCount(x.Abs()), f.LogMass(x.Plus(-0.5), x.Plus(0.5), args))
+			return inside(isWhole(x), f.LogMass(x.Plus(-0.5), x.Plus(0.5), args))
 		},
 		logMass: func(lower, upper *expr.Node, args []*expr.Node) *expr.Node {
 			return f.LogMass(edge(lower), edge(upper), args)

@@ -46,6 +46,8 @@ type Family struct {
 	// both sides, or else logMass: see LogMass.
 	tails   func(x *expr.Node, args []*expr.Node) tails
 	logMass func(lower, upper *expr.Node, args []*expr.Node) *expr.Node
+	// transformation is set by Transformed.
+	transformation *transformation
 	// drawBetween, if set, is a quicker Draw for Truncated than the general one.
 	drawBetween func(noise Noise, args []*expr.Node) *expr.Node
 	// isAtom, recorded and written are optional: see Mixed, Recorded and Written.
@@ -95,8 +97,9 @@ type LocationScale struct{ Location, Scale int }
 var families = []*Family{
 	normal, lognormal, studentT, cauchy, doubleExponential, logistic, uniform,
 	exponential, gamma, invGamma, beta, weibull, halfNormal, halfCauchy,
+	skewNormal, gumbel, pareto, chiSquare, vonMises, wrappedCauchy,
 	bernoulli, bernoulliLogit, binomial, binomialLogit, betaBinomial,
-	poisson, poissonLog, negBinomial2, negBinomial2Log, categorical,
+	poisson, poissonLog, negBinomial2, negBinomial2Log, categorical, discreteRange,
 }
 
 func init() {

@@ -15,6 +15,8 @@ const (
 	logPi      = 1.14472988584940017414
 	// smallest is the least positive draw: 0 would leave the support.
 	smallest = 0x1p-1022
+	// beyondLargestLog is above the logarithm of every float.
+	beyondLargestLog = 710
 	// largestShape stands in for a shape that has overflowed: the law has long
 	// since reached its limit there.
 	largestShape = 1e100
@@ -42,6 +44,9 @@ func isProbability(p *expr.Node) *expr.Node {
 func isCount(a *expr.Node) *expr.Node {
 	return a.Floor().Equal(a.Abs().Min(a.Const(math.MaxFloat64)))
 }
+
+func isWhole(a *expr.Node) *expr.Node    { return isCount(a.Abs()) }
+func isBelowOne(a *expr.Node) *expr.Node { return isNonNegative(a).Mul(a.Less(a.Const(1))) }
 
 func isBetween(lower, x, upper *expr.Node) *expr.Node {
 	return lower.LessEqual(x).Mul(x.LessEqual(upper))

@@ -43,3 +43,31 @@ func betaDraw(noise Noise, args []*expr.Node) *expr.Node {
 	oddsAgainst := timesExp(b.Div(a), logB.Sub(logA))
 	return clamp(smallest, a.Const(1).Div(oddsAgainst.Plus(1)), belowOne)
 }
+
+var discreteRange = &Family{
+	Name:     "discrete_range",
+	Args:     []Argument{{"lower bound", Whole}, {"upper bound", Whole}},
+	Discrete: true,
+	joint: func(args []float64) error {
+		if args[0] == args[1] {
+			return nil
+		}
+		return checkOrder("discrete_range", args[0], args[1])
+	},
+	Support: func(args []*expr.Node) (lower, upper *expr.Node) { return args[0], args[1] },
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		return inside(isWhole(x).Mul(isBetween(args[0], x, args[1])), x.Const(0)).Sub(countBetween(args).Log())
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return noise.Uniform().Mul(countBetween(args)).Floor().Add(args[0]).Min(args[1])
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		count := countBetween(args)
+		return tails{x.Sub(args[0]).Plus(1).Div(count).Log(), args[1].Sub(x).Div(count).Log()}
+	},
+}
+
+// countBetween counts the whole numbers from one bound to the other.
+func countBetween(bounds []*expr.Node) *expr.Node {
+	return guard(isWhole(bounds[0]).Mul(isWhole(bounds[1])), bounds[1].Sub(bounds[0]).Plus(1).Positive())
+}

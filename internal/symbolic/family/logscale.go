@@ -61,10 +61,9 @@ func sumOfPresent(a, b *expr.Node) *expr.Node {
 // withLog returns a and its logarithm, both NaN unless a passes a test of its sign.
 // The logarithm is finite where a has overflowed, so that k log(a) - a is -Inf there.
 func withLog(a *expr.Node, valid func(*expr.Node) *expr.Node) (value, log *expr.Node) {
-	const beyondLargest = 710
 	rest, exponent := splitExp(a)
 	checked := guard(valid(rest), rest)
-	log = checked.Log().Min(a.Const(beyondLargest))
+	log = checked.Log().Min(a.Const(beyondLargestLog))
 	if exponent == nil {
 		return checked, log
 	}

@@ -130,3 +130,31 @@ var weibull = &Family{
 		return hazardTails(x.Log().Sub(logOfPositive(args[1])).Mul(args[0]))
 	},
 }
+
+var chiSquare = &Family{
+	Name:       "chi_square",
+	Args:       []Argument{{"degrees of freedom", Positive}},
+	Support:    fromZero,
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node { return gamma.LogDensity(x, asGamma(args[0])) },
+	Draw:       func(noise Noise, args []*expr.Node) *expr.Node { return gamma.Draw(noise, asGamma(args[0])) },
+	tails:      func(x *expr.Node, args []*expr.Node) tails { return gamma.tails(x, asGamma(args[0])) },
+}
+
+func asGamma(nu *expr.Node) []*expr.Node { return []*expr.Node{nu.Times(0.5), nu.Const(0.5)} }
+
+var pareto = &Family{
+	Name:    "pareto",
+	Args:    []Argument{{"minimum", Positive}, {"shape", Positive}},
+	Support: func(args []*expr.Node) (lower, upper *expr.Node) { return args[0], nil },
+	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
+		minimum, shape := args[0].Positive(), args[1].Positive()
+		return inside(minimum.LessEqual(x), shape.Div(x).Log().Sub(shape.Mul(x.Div(minimum).Log())))
+	},
+	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
+		return keptFinite(noise.Uniform().Log().Neg().Div(args[1].Positive()).Exp().Mul(args[0].Positive()))
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		above := x.Sub(args[0]).Div(args[0]).Log1p().Mul(args[1]).Neg()
+		return tails{logOneMinusExp(above), above}
+	},
+}

@@ -84,8 +84,11 @@ func cauchyLogDensity(deviation, scale *expr.Node, logFactor float64) *expr.Node
 }
 
 func cauchyDraw(noise Noise, args []*expr.Node) *expr.Node {
-	return shiftAndStretch(tan(noise.Uniform().Plus(-0.5).Times(math.Pi)), args)
+	return shiftAndStretch(standardCauchy(noise.Uniform()), args)
 }
+
+// standardCauchy is the quantile at u.
+func standardCauchy(u *expr.Node) *expr.Node { return tan(u.Plus(-0.5).Times(math.Pi)) }
 
 func cauchyTails(z *expr.Node) tails {
 	// The tail is the angle of the point (|z|, 1), over pi. This is the tangent of half of it.
