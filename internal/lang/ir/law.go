@@ -48,3 +48,29 @@ func (s *Statement) Normal() *Law {
 	}
 	return s.Law
 }
+
+// OnBaseScale returns the model with the law that each observe line has as written, such as
+// the normal of observe log(y[t]) ~ normal(...). That is the law of Family.OnBaseScale's
+// value, and not of the column.
+func (m *Model) OnBaseScale() *Model {
+	base, written := *m, map[*Statement]*Statement{}
+	strip := func(s *Statement) *Statement {
+		if s == nil || s.Law.Family.Base() == s.Law.Family {
+			return s
+		}
+		if written[s] == nil {
+			f := s.Law.Family.Base()
+			written[s] = &Statement{Span: s.Span, Law: &Law{Family: f, Args: s.Law.Args[:len(f.Args)]}}
+		}
+		return written[s]
+	}
+	base.Observations = slices.Clone(m.Observations)
+	for k, o := range m.Observations {
+		line := Timeline{Later: strip(o.Later)}
+		for _, s := range o.Early {
+			line.Early = append(line.Early, strip(s))
+		}
+		base.Observations[k].Timeline = line
+	}
+	return &base
+}
