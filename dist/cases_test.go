@@ -233,6 +233,20 @@ var cases = []struct {
 	{newLaw("neg_binomial_2_log", 1, 3), negBinomial(math.E, 3)},
 	{newLaw("neg_binomial_2_log", 1, 1e18), distuv.Poisson{Lambda: math.E}.LogProb},
 
+	{newLaw("gumbel", 1, 2), distuv.GumbelRight{Mu: 1, Beta: 2}.LogProb},
+	{newLaw("pareto", 2, 1.5), distuv.Pareto{Xm: 2, Alpha: 1.5}.LogProb},
+	{newLaw("chi_square", 3), distuv.ChiSquared{K: 3}.LogProb},
+	{newLaw("skew_normal", 1, 2, -3), func(x float64) float64 {
+		return distuv.Normal{Mu: 1, Sigma: 2}.LogProb(x) + math.Log(math.Erfc(1.5*(x-1)/math.Sqrt2))
+	}},
+	{newLaw("von_mises", 1, 0), distuv.Uniform{Min: 1 - math.Pi, Max: 1 + math.Pi}.LogProb},
+	{newLaw("von_mises", 3, 2), vonMises(3, 2)},
+	{newLaw("von_mises", -1, 24.9), vonMises(-1, 24.9)},
+	{newLaw("von_mises", -1, 25.1), vonMises(-1, 25.1)},
+	{newLaw("von_mises", 1, 1e12), distuv.Normal{Mu: 1, Sigma: 1e-6}.LogProb},
+	{newLaw("wrapped_cauchy", 3, 0.6), func(x float64) float64 { return math.Log(0.64 / (2 * math.Pi * (1.36 - 1.2*math.Cos(x-3)))) }},
+	{newLaw("discrete_range", -2, 4), func(float64) float64 { return -math.Log(7) }},
+
 	// Where the vector kernels change method.
 	{newLaw("poisson", 63.9), distuv.Poisson{Lambda: 63.9}.LogProb},
 	{newLaw("poisson", 64), distuv.Poisson{Lambda: 64}.LogProb},
@@ -253,6 +267,16 @@ func cut(d interface {
 	CDF(x float64) float64
 }, lower, upper float64) func(float64) float64 {
 	return func(x float64) float64 { return d.LogProb(x) - math.Log(d.CDF(upper)-d.CDF(lower)) }
+}
+
+// vonMises finds its constant by the trapezoid rule, which is all but exact on a circle.
+func vonMises(mean, kappa float64) func(float64) float64 {
+	const points = 256
+	total := 0.0
+	for k := 0.0; k < points; k++ {
+		total += math.Exp(kappa*math.Cos(2*math.Pi*k/points)) * 2 * math.Pi / points
+	}
+	return func(x float64) float64 { return kappa*math.Cos(x-mean) - math.Log(total) }
 }
 
 func negBinomial(mean, precision float64) func(float64) float64 {

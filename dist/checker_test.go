@@ -197,6 +197,8 @@ var invalid = map[family.Domain][]float64{
 	family.Positive:    {0, -0.5, -inf},
 	family.NonNegative: {-0.5, -inf},
 	family.Probability: {-0.5, -1e-11, 1 + 1e-7, 1.5, inf},
+	family.BelowOne:    {-0.5, 1, 1.5},
+	family.Whole:       {2.5, inf},
 	family.Count:       {-1, 2.5, inf},
 }
 

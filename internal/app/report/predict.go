@@ -121,7 +121,7 @@ func (e *ensemble) predict(t int, columns []predicted) bool {
 	}
 	for c := range columns {
 		if columns[c].observed() {
-			e.describe(&columns[c], e.values[c], columns[c].data[t])
+			e.describe(&columns[c], e.values[c], e.filters[0].Batch().(ssm.Predictor[float64]).Observation(t, c))
 		}
 	}
 	return true

@@ -22,7 +22,7 @@ const kalmanName = "a Kalman filter"
 // findLinear writes the model as a kalman.System, if it is linear-Gaussian given
 // the parameters and the data.
 func (m *seriesModel) findLinear() (*exact.Solver, error) {
-	linear, err := analysis.LinearGiven(m.ir, nil)
+	linear, err := analysis.LinearGiven(m.ir.OnBaseScale(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -139,6 +139,7 @@ func (p *linearPhase) addObservation(column int, s *ir.Statement, written *analy
 		}
 		return
 	}
+	y, logJacobian := s.Law.Family.OnBaseScale(y, s.Law.Args)
 	filled := &analysis.Equation{
 		Intercept: p.ifPresent(column, y.Sub(written.Intercept)),
 		SD:        p.present(column).Select(ir.NonNegative(written.SD), y.Const(1)),
@@ -150,7 +151,7 @@ func (p *linearPhase) addObservation(column int, s *ir.Statement, written *analy
 		}
 		filled.Slopes = append(filled.Slopes, p.ifPresent(column, slope))
 	}
-	p.offset = p.offset.Add(p.ifPresent(column, y.Const(-math.Log(2*math.Pi)/2)))
+	p.offset = p.offset.Add(p.ifPresent(column, logJacobian.Plus(-math.Log(2*math.Pi)/2)))
 	equation := p.number(written, filled)
 	if singular {
 		equation.Size = p.coefficients.of(sizeOf(filled.Intercept))

@@ -128,14 +128,19 @@ func (s particleAt) firstNaN(n *expr.Node) *expr.Node {
 	return n
 }
 
-func (s particleAt) describe(law *ir.Law) string { return s.call(law.Family.Name, law.Args) }
+func (s particleAt) describe(law *ir.Law) string { return law.Family.Written(s.written(law.Args)) }
 
-// call writes a function or an operator with the values of its arguments.
-func (s particleAt) call(name string, args []*expr.Node) string {
+func (s particleAt) written(args []*expr.Node) []string {
 	values := make([]string, len(args))
 	for k, arg := range args {
 		values[k] = fmt.Sprintf("%.6g", s.eval(arg))
 	}
+	return values
+}
+
+// call writes a function or an operator with the values of its arguments.
+func (s particleAt) call(name string, args []*expr.Node) string {
+	values := s.written(args)
 	if len(name) == 1 && len(args) == 2 {
 		return values[0] + " " + name + " " + values[1]
 	}

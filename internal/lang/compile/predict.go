@@ -23,8 +23,16 @@ func (m *description) observed() (names []string) {
 	return names
 }
 
+// Observation gives a cell as Predict would, so that a censored value beyond a bound ties with the draws at that bound.
 func (b *batch) Observation(t, column int) float64 {
-	return b.cell(b.model.ir.Observations[column].Column, t, 0)
+	observation := b.model.ir.Observations[column]
+	if s := observation.At(t); s != nil {
+		y := b.model.ir.Graph.Leaf(expr.Data, observation.Column, 0)
+		if recorded := s.Law.Family.Recorded(y, s.Law.Args); recorded != y {
+			return particleAt{batch: b, t: t}.eval(recorded)
+		}
+	}
+	return b.cell(observation.Column, t, 0)
 }
 
 func (b *batch) Predict(t int, parents ssm.States[float64], rng *random.Stream) [][]float64 {

@@ -127,8 +127,8 @@ func (r *resolver) call(e *syntax.Expr) array {
 	}
 	f, ok := functions[e.Text]
 	switch {
-	case e.Given:
-		panic(unsupported(e.Span))
+	case isLawFunction(e):
+		return r.lawFunction(e)
 	case e.Text == accumulate:
 		panic(misplacedAccumulator(e.Span))
 	case e.Text == "sum" && len(e.Args) == 2 && e.Args[0].Kind == syntax.In:
@@ -173,7 +173,7 @@ func (r *resolver) unknownFunction(call *syntax.Expr) *source.Error {
 		return fault.WithHint("An index takes square brackets, as in %s[t], and a product needs its *.", name)
 	case foreignFunctions[name] != "":
 		return fault.WithHint("Write %s.", foreignFunctions[name])
-	case family.Lookup(name) != nil || foreignLaws[name] != "":
+	case family.Lookup(name) != nil || foreignLaws[name] != "" || slices.Contains(combinators, name):
 		return fault.WithHint("A distribution stands alone after ~, as in x[t] ~ normal(x[t-1], sigma).")
 	}
 	names := slices.Concat(slices.Sorted(maps.Keys(r.formulas)), slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(arrayFunctions)))

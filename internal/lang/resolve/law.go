@@ -178,6 +178,19 @@ func (r *resolver) factorise(l *law, elements []*element, draw drawer) {
 	}
 }
 
+// defineRandom gives a part of a line's symbol its law.
+func (r *resolver) defineRandom(l *line, law *law, part []subscript) {
+	elements := r.elements(l.symbol, part)
+	if l.Transform != nil {
+		r.observeTransformed(l, law, shapeOf(part), elements)
+		return
+	}
+	r.factorise(law, elements, func(e *element, law *ir.Law) *expr.Node {
+		l.define(e, ir.Statement{Span: l.Span, Law: law})
+		return r.leaf(e, 0)
+	})
+}
+
 func (r *resolver) scalarLaw(l *law, k int) *ir.Law {
 	r.spend(len(l.args))
 	law := &ir.Law{Family: l.family, Args: across(l.args, k)}

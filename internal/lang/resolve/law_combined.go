@@ -44,7 +44,7 @@ func (r *resolver) combine(l *law) {
 	case rounded:
 		l.checkArity("law")
 		l.angles = false
-		part := r.part(l, l.Args[0])
+		part := r.component(l, l.Args[0])
 		if part.Discrete {
 			panic(source.Errorf(l.Args[0].Span, "%s gives whole numbers already", part.Name).WithHint("Leave out rounded."))
 		}
@@ -54,7 +54,7 @@ func (r *resolver) combine(l *law) {
 		zero := r.evaluate(l.Args[0])
 		l.checkDomain(family.Argument{Name: "probability of zero", Domain: family.Probability}, zero, l.Args[0].Span)
 		l.include(zero, l.Args[0].Span)
-		part := r.part(l, l.Args[1])
+		part := r.component(l, l.Args[1])
 		refuseAtoms(part, l.Args[1].Span, l.Text)
 		if l.Text == hurdle {
 			l.family = family.Hurdle(part)
@@ -84,7 +84,7 @@ func (r *resolver) mix(l *law) {
 	}
 	parts := make([]*family.Family, len(written))
 	for k, e := range written {
-		parts[k] = r.part(l, e)
+		parts[k] = r.component(l, e)
 		refuseAtoms(parts[k], e.Span, mixture)
 		if parts[k].Discrete != parts[0].Discrete {
 			panic(source.Errorf(e.Span, "of %s and %s, one is discrete and one continuous", parts[0].Name, parts[k].Name).
@@ -102,8 +102,8 @@ func refuseAtoms(part *family.Family, span source.Span, outer string) {
 	}
 }
 
-// part evaluates a law that is an argument of outer, and adds its arguments to outer's.
-func (r *resolver) part(outer *law, e *syntax.Expr) *family.Family {
+// component evaluates a law that is an argument of outer, and adds its arguments to outer's.
+func (r *resolver) component(outer *law, e *syntax.Expr) *family.Family {
 	written := e.AsLaw()
 	switch {
 	case written == nil:

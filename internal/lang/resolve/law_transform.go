@@ -37,7 +37,7 @@ func (r *resolver) observeTransformed(l *line, law *law, shape []int, elements [
 				WithHint("Transform each column by itself."))
 		}
 		l.define(e, ir.Statement{Span: l.Span, Law: r.transform(law, value[e], column, l.Transform.Span)})
-		return value[e]
+		return r.graph.Leaf(expr.Present, column.Index, 0).Select(value[e], column) // as ifPresent knows it
 	})
 }
 
@@ -61,7 +61,9 @@ func (r *resolver) transform(law *ir.Law, value, column *expr.Node, span source.
 			f = family.Transformed(f, g.Monotone)
 			if g.operand != nil {
 				args = append(args, g.operand)
-				(&law{Law: r.line.Law}).checkDomain(f.Args[len(args)-1], scalar(g.operand), span)
+				if domain := f.Args[len(args)-1].Domain; g.operand.Op == expr.Const && !domain.Contains(g.operand.Value) {
+					panic(source.Errorf(span, "this cannot be undone: it has %v where the number must be %s", g.operand.Value, domain))
+				}
 			}
 		}
 		value = inner
@@ -86,7 +88,7 @@ func undo(n *expr.Node, reads func(*expr.Node) bool) (inner *expr.Node, function
 	if k < 0 || slices.ContainsFunc(n.Args[k+1:], reads) {
 		return nil, nil
 	}
-	inner, other := n.Args[k], n.Args[max(len(n.Args)-1-k, 0)]
+	inner, other := n.Args[k], n.Args[len(n.Args)-1-k]
 	negated := monotone{family.Times, n.Const(-1)}
 	type place struct {
 		op       expr.Op

@@ -51,5 +51,6 @@ func (w *rewriter) statement(s *ir.Statement) *ir.Statement {
 	law := ir.Law{Family: s.Law.Family, Args: w.rewriteAll(s.Law.Args), Lower: w.rewrite(s.Law.Lower), Upper: w.rewrite(s.Law.Upper)}
 	keepPositive(&law)
 	checkLimits(&law, s.Span)
+	checkOperands(&law, s.Span)
 	return &ir.Statement{Span: s.Span, Law: &law}
 }

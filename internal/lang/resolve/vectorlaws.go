@@ -89,6 +89,9 @@ func lastAxes(shape []int, rank int) (axes []int, count int) {
 
 // ifPresent returns yes, unless x is a cell of the data that is missing.
 func ifPresent(x, yes, no *expr.Node) *expr.Node {
+	if x.Op == expr.Select && x.Args[0].Op == expr.Present { // a transformed cell
+		return choose(x.Args[0], yes, no)
+	}
 	if x.Op != expr.Data {
 		return yes
 	}
