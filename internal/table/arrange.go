@@ -60,12 +60,14 @@ func (t *Table) series() []Group {
 }
 
 // applyTimes puts the rows in order of time, and inserts the absent ones.
-func (t *Table) applyTimes(b *body, request Request) error {
+func (t *Table) applyTimes(b *body) error {
 	t.LabelName = labelName(b.times)
-	s := scheduler{origin: &t.origin, column: b.times, request: request, labels: t.Labels, lines: t.lines, series: t.series(), present: t.Steps}
+	s := scheduler{origin: &t.origin, column: b.times, request: b.request, labels: t.Labels, lines: t.lines, series: t.series(), present: t.Steps}
 	if b.times.isText {
 		if slices.ContainsFunc(t.Labels, isValue) {
-			return s.unreadable(0)
+			fault := s.unreadable(0)
+			fault.binding = s.binds()
+			return fault
 		}
 		for row, label := range t.Labels {
 			t.Labels[row] = readable(label)
@@ -74,22 +76,26 @@ func (t *Table) applyTimes(b *body, request Request) error {
 		return nil
 	}
 	plan, fault := s.choose(b.times.readings)
+	if fault == nil && b.times.trust == possible {
+		fault = s.checkPossible(plan)
+	}
 	if fault != nil {
+		fault.binding = fault.binding || s.binds()
 		return fault
 	}
 	if b.times.trust == counter && b.times.name == "" {
-		err := s.checkRowNames(plan.ticks)
+		err := s.checkRowNames(plan.line.ticks)
 		t.LabelName, t.Labels = "", nil
 		return err
 	}
 	plan.describe(b)
 	t.reverse(plan, b)
-	t.Times, t.plan = plan.ticks, plan
+	t.Times, t.plan = slices.Clone(plan.line.ticks), plan
 	for row, label := range t.Labels {
 		t.Labels[row] = plan.tidy(label, t.Times[row])
 	}
 	if plan.absent > 0 {
-		if err := checkRows(b.name, t.Steps+plan.absent, len(t.Columns)); err != nil {
+		if err := b.checkRows(t.Steps+plan.absent, len(t.Columns)); err != nil {
 			return err
 		}
 		t.insert(plan, b)
@@ -100,6 +106,25 @@ func (t *Table) applyTimes(b *body, request Request) error {
 	return nil
 }
 
+// checkPossible passes over numbers that are in order but do not look like times. Where
+// only a word of the header makes them times, they may as well count down to something.
+func (s *scheduler) checkPossible(plan *schedule) *timeFault {
+	const enoughRows = 6 // that they are not in order by chance
+	holds, named := s.column.holdsTimes(s.labels), mentions(s.column.name, timeWords()...)
+	backwards := slices.Contains(plan.reversed, true)
+	if holds && (!backwards || isNumericDate(s.labels[0])) {
+		return nil
+	}
+	doubted := named && len(s.labels) >= enoughRows
+	if doubted && !backwards && plan.absent == 0 {
+		return nil
+	}
+	fault := s.fault(0, 2*len(s.labels), "this may be the time, which would reverse the rows or insert some; add --time %s if it is; %s",
+		shellWord(s.column.name), asTheyStand)
+	fault.binding = doubted
+	return fault
+}
+
 // checkRowNames refuses row names that skip unevenly, as R's do after na.omit.
 // The rows left out may be missing times, or may belong to something else.
 func (s *scheduler) checkRowNames(names []float64) error {
@@ -108,7 +133,8 @@ func (s *scheduler) checkRowNames(names []float64) error {
 	}
 	for row := 2; row < len(names); row++ {
 		if names[row]-names[row-1] != names[1]-names[0] {
-			return s.fault(row, row, "the row names skip unevenly, as if rows had been dropped; head their column t if those are missing times; %s", asTheyStand).error
+			return s.fault(row, row, "the row names skip unevenly, as if rows had been dropped; head their column t if those are missing times; %s",
+				asTheyStand).cause
 		}
 	}
 	return nil
@@ -122,7 +148,7 @@ func labelName(c *timeColumn) string {
 }
 
 func noteTextTimes(b *body) {
-	if !b.static {
+	if !b.request.Static {
 		b.note("column %s holds names, not times, so the rows are taken in the order given", quote(b.times.name))
 	}
 }

@@ -54,7 +54,7 @@ func (b *body) isPlainlyData(cells []string, lead string) bool {
 func (b *body) isAside(cells []string, lead string) bool {
 	text := strings.Join(cells, " ")
 	switch {
-	case isValue(lead) || isWord(lead):
+	case isValue(lead) || isWord(lead) || b.selects(lead):
 		return false
 	case strings.Trim(lead, "-=_*`~") == "" && !strings.ContainsFunc(text, unicode.IsDigit),
 		strings.HasPrefix(lead, "©") || strings.HasPrefix(strings.ToLower(text), "(c) "),

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,7 +14,6 @@ import (
 type body struct {
 	header
 	source rowSource
-	static bool
 	times  *timeColumn // or nil
 
 	// The current row. It is nil for a blank line that is a missing value.
@@ -25,6 +23,7 @@ type body struct {
 
 	first        []string // of the rows of data
 	firstLine    int
+	sample       []string // the early row from which the time column is guessed
 	leadingEmpty int
 	held         []string // the row that follows the owed ones
 	heldLine     int
@@ -41,11 +40,9 @@ type body struct {
 	noted map[string]bool
 }
 
-func newBody(source rowSource, h header, request Request, first []string, line int) *body {
-	return &body{
-		header: h, source: source, static: request.Static,
-		first: slices.Clone(first), firstLine: line, lastRead: h.lastField(), noted: map[string]bool{},
-	}
+func newBody(source rowSource, h header, first []string, line int) *body {
+	first = slices.Clone(first)
+	return &body{header: h, source: source, first: first, sample: first, firstLine: line, lastRead: h.lastField(), noted: map[string]bool{}}
 }
 
 // start fixes the time column, and must come before next.
@@ -110,14 +107,14 @@ func (b *body) seek() error {
 		if err != nil {
 			return err
 		}
-		cells, err := b.source.cells(b.separator)
+		cells, err := b.cellsOf(b.source)
 		if err != nil {
 			return err
 		}
 		isData := b.classify(cells, line)
 		if isData && b.asides > 0 || b.asides > maxFooterLines {
-			return fmt.Errorf("%s: %s is not a row of data, and too much follows for it to be a footer (at most %d lines, with no data); correct or remove the row",
-				b.at(b.aside.line), b.aside.text, maxFooterLines)
+			return b.errorAt(b.aside.line, "%s is not a row of data, and too much follows for it to be a footer (at most %d lines, with no data); "+
+				"%s, or declare a code for a missing value with --missing", b.aside.text, maxFooterLines, skipAdvice(b.aside.line))
 		}
 		if isData {
 			b.held, b.heldLine = cells, line
@@ -129,6 +126,7 @@ func (b *body) seek() error {
 // classify says whether a row is data, and keeps count of the other kinds.
 func (b *body) classify(cells []string, line int) bool {
 	switch lead := leadOf(cells); {
+	case b.excludes(cells):
 	case lead == "":
 		return b.classifyBlank(cells, line)
 	case b.isPlainlyData(cells, lead):
@@ -167,7 +165,7 @@ func (b *body) isOneSheetColumn() bool {
 
 // emptyRowsAreSteps holds where no time or group would have filled such a row.
 func (b *body) emptyRowsAreSteps() bool {
-	return b.times == nil && b.groupField < 0 && !b.static
+	return b.times == nil && b.groupField < 0 && !b.request.Static
 }
 
 // checkWidth refuses a row whose cells may have slipped into other columns.
@@ -192,7 +190,7 @@ func (b *body) checkWidth() error {
 }
 
 func (h *header) lastField() int {
-	return slices.Max(append([]int{h.groupField, h.timeField}, h.fields...))
+	return slices.Max(slices.Concat([]int{h.groupField}, h.timeFields, h.fields))
 }
 
 // readsAll says whether the model reads every column.
@@ -221,8 +219,8 @@ func (h *header) wrongWidth(cells []string, line int) error {
 	case h.separator == spaces:
 		advice += ", and put names that hold a space in quotes"
 	}
-	return fmt.Errorf("%s: the row %s has %s, and the header on line %d has %d; %s",
-		h.at(line), rowText(cells), phrase.Count(len(cells), "cell"), h.headerLine, len(h.headers), advice)
+	return h.errorAt(line, "the row %s has %s, and the header on line %d has %d; %s, or %s",
+		rowText(cells), phrase.Count(len(cells), "cell"), h.headerLine, len(h.headers), advice, skipAdvice(line))
 }
 
 // rowFault says why a row cannot be data.
@@ -230,13 +228,13 @@ func (h *header) rowFault(cells []string, line int) error {
 	if err := h.widthFault(cells, line); err != nil {
 		return err
 	}
-	for column, field := range h.fields {
+	for _, field := range h.fields {
 		if text := cellAt(cells, field); !isNumber(text) && !isWord(text) {
-			return fmt.Errorf("%s: %w", h.place(line, column), notANumber(text))
+			return h.errorIn(line, field, notANumber(text, line))
 		}
 	}
 	if len(h.fields) == 0 && !slices.ContainsFunc(cells, isValue) {
-		return errors.New(h.at(line) + ": the row holds no number or date")
+		return h.errorAt(line, "the row holds no number or date; %s", skipAdvice(line))
 	}
 	return nil
 }

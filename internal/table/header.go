@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,20 +19,29 @@ type header struct {
 	origin
 	headerLine int
 	separator  separator
-	commented  bool // written as a comment, as numpy does
-	groupField int  // or -1
-	timeField  int  // of the column that the request names, or -1
+	commented  bool  // written as a comment, as numpy does
+	groupField int   // or -1
+	timeFields []int // of the columns that the request names
+	conditions []condition
+	request    *Request
+	missing    codes
 	loose      []string
 }
 
 // headerFault says why a row is not the header.
 type headerFault struct {
-	message string
+	error
 	matched int  // how many of the request's names the row has
 	hasData bool // whether any row holds a number or date
 }
 
-func (f *headerFault) Error() string { return f.message }
+func (f *headerFault) Unwrap() error { return f.error }
+
+// condition keeps the rows that have one of some values in a field.
+type condition struct {
+	field  int
+	values codes
+}
 
 // headerNames copies a row without its trailing blanks and comment sign.
 func headerNames(cells []string, sep separator) (names []string, commented bool) {
@@ -53,19 +63,20 @@ func withoutTrailingBlanks(cells []string) []string {
 }
 
 // matchHeader finds the request's columns among the names in h.headers.
-func matchHeader(h header, request Request) (header, *headerFault) {
+func matchHeader(h header) (header, *headerFault) {
+	request := h.request
 	var fault *headerFault
 	matched := 0
 	find := func(spellings []string, flag string) int {
-		field, problem := h.find(spellings, flag, request)
+		field, problem := h.find(spellings, flag)
 		if problem == "" {
 			matched++
 		} else if fault == nil {
-			fault = &headerFault{message: h.at(h.headerLine) + ": " + problem}
+			fault = &headerFault{error: h.errorAt(h.headerLine, "%s", problem)}
 		}
 		return field
 	}
-	h.fields, h.groupField, h.timeField = nil, -1, -1
+	h.fields, h.groupField, h.missing = nil, -1, newCodes(request.Missing)
 	for _, want := range request.Columns {
 		h.fields = append(h.fields, find(want.spellings(), "--column "+want.Name+"="))
 		if fault != nil && len(h.fields) > matched+8 {
@@ -75,13 +86,67 @@ func matchHeader(h header, request Request) (header, *headerFault) {
 	if request.Group != "" {
 		h.groupField = find([]string{request.Group}, "")
 	}
-	if request.Time != "" && request.Time != noTime {
-		h.timeField = find([]string{request.Time}, "--time ")
+	times, where := h.timeNames(request.Time), map[string][]string{}
+	if like := request.Like; like != nil {
+		if inherited := h.timeNames(like.request.Time); request.Time == "" && !slices.ContainsFunc(inherited, h.lacks) {
+			times = inherited
+		}
+		maps.Copy(where, like.request.Where)
+		maps.DeleteFunc(where, func(name string, _ []string) bool { return h.lacks(name) })
+	}
+	for _, name := range times {
+		h.timeFields = append(h.timeFields, find([]string{name}, "--time "))
+	}
+	maps.Copy(where, request.Where)
+	for _, name := range slices.Sorted(maps.Keys(where)) {
+		h.conditions = append(h.conditions, condition{find([]string{name}, ""), newCodes(where[name])})
 	}
 	if fault != nil {
 		fault.matched = matched
 	}
 	return h, fault
+}
+
+func (h *header) lacks(name string) bool {
+	return !slices.ContainsFunc(h.headers, func(header string) bool { return fold(header) == fold(name) })
+}
+
+// timeNames splits a request's Time at its commas, unless they are a header's own.
+func (h *header) timeNames(time string) []string {
+	switch {
+	case time == "" || time == NoTime:
+		return nil
+	case h.lacks(time):
+		return strings.Split(time, ",")
+	}
+	return []string{time}
+}
+
+// excludes says whether a row fails a condition. One whose cells may have slipped
+// into other columns is kept if it has the value anywhere, so that it is refused.
+func (h *header) excludes(cells []string) bool {
+	return slices.ContainsFunc(h.conditions, func(c condition) bool {
+		if h.separator != sheetCells && len(cells) != len(h.headers) && slices.ContainsFunc(cells, c.values.has) {
+			return false
+		}
+		return !c.values.has(cellAt(cells, c.field))
+	})
+}
+
+// selects says whether a condition asks for a value, which is then no mark of a total.
+func (h *header) selects(value string) bool {
+	return slices.ContainsFunc(h.conditions, func(c condition) bool { return c.values.has(value) })
+}
+
+// cellsOf splits the current row, and writes NA for each declared code.
+func (h *header) cellsOf(source rowSource) ([]string, error) {
+	cells, err := source.cells(h.separator)
+	for _, field := range h.fields {
+		if h.missing.texts != nil && field < len(cells) && h.missing.has(cells[field]) {
+			cells[field] = "NA"
+		}
+	}
+	return cells, err
 }
 
 func (w Want) spellings() []string {
@@ -93,11 +158,11 @@ func (w Want) spellings() []string {
 
 // find returns the one field with one of the spellings, or says what is wrong.
 // The flag is how a user names another column.
-func (h *header) find(spellings []string, flag string, request Request) (field int, problem string) {
+func (h *header) find(spellings []string, flag string) (field int, problem string) {
 	found := h.fieldsWhere(func(name string) bool { return slices.Contains(spellings, name) })
 	if len(found) == 0 {
 		found = h.fieldsWhere(func(name string) bool {
-			return slices.ContainsFunc(spellings, func(s string) bool { return fold(s) == fold(name) }) && !request.spells(name)
+			return slices.ContainsFunc(spellings, func(s string) bool { return fold(s) == fold(name) }) && !h.request.spells(name)
 		})
 		if len(found) == 1 {
 			h.loose = append(h.loose, fmt.Sprintf("column %s is read as %s", quote(h.headers[found[0]]), spellings[0]))
@@ -105,7 +170,7 @@ func (h *header) find(spellings []string, flag string, request Request) (field i
 	}
 	switch len(found) {
 	case 0:
-		return -1, h.absent(spellings[0], flag, request)
+		return -1, h.absent(spellings[0], flag)
 	case 1:
 		return found[0], ""
 	}
@@ -139,7 +204,7 @@ func fold(name string) string {
 }
 
 // absent explains that a column is missing and suggests the likeliest one.
-func (h *header) absent(name, flag string, request Request) string {
+func (h *header) absent(name, flag string) string {
 	const shown, longestName = 12, 100
 	var list, candidates []string
 	for _, field := range h.fieldsWhere(func(name string) bool { return len(name) <= longestName }) {
@@ -148,7 +213,7 @@ func (h *header) absent(name, flag string, request Request) string {
 		} else if len(list) == shown {
 			list = append(list, "...")
 		}
-		if !request.spells(h.headers[field]) {
+		if !h.request.spells(h.headers[field]) {
 			candidates = append(candidates, h.headers[field])
 		}
 	}
@@ -179,14 +244,17 @@ func shellWord(name string) string {
 // shifted is the header with an unnamed first column before it.
 func (h header) shifted() header {
 	h.headers = append([]string{""}, h.headers...)
-	h.fields = slices.Clone(h.fields)
-	for i := range h.fields {
-		h.fields[i]++
-	}
-	for _, field := range []*int{&h.groupField, &h.timeField} {
-		if *field >= 0 {
-			*field++
+	h.fields, h.timeFields, h.conditions = slices.Clone(h.fields), slices.Clone(h.timeFields), slices.Clone(h.conditions)
+	for _, fields := range [][]int{h.fields, h.timeFields} {
+		for i := range fields {
+			fields[i]++
 		}
+	}
+	for i := range h.conditions {
+		h.conditions[i].field++
+	}
+	if h.groupField >= 0 {
+		h.groupField++
 	}
 	return h
 }

@@ -115,6 +115,9 @@ func (s *stamp) part(token token, t time.Time, padded bool) string {
 		if s.has(meridiemRole) {
 			return digits((t.Hour()+11)%12 + 1)
 		}
+		if !s.has(yearRole) {
+			return digits(int(t.Unix() / 3600))
+		}
 		return digits(t.Hour())
 	case minuteRole:
 		return t.Format("04")

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -29,7 +30,7 @@ type doubts [2]struct {
 }
 
 func newLoader(b *body, capacity int) *loader {
-	t := &Table{origin: b.origin, Columns: make([][]float64, len(b.fields)), lines: make([]int32, 0, capacity)}
+	t := &Table{request: *b.request, origin: b.origin, Columns: make([][]float64, len(b.fields)), lines: make([]int32, 0, capacity)}
 	for c := range t.Columns {
 		t.Columns[c] = make([]float64, 0, capacity)
 	}
@@ -84,7 +85,7 @@ func (l *loader) addRow() error {
 			return err
 		}
 	}
-	return checkRows(b.name, t.Steps, len(t.Columns))
+	return b.checkRows(t.Steps, len(t.Columns))
 }
 
 func startsWithNumber(cell string, n int) bool {
@@ -106,7 +107,7 @@ func (l *loader) addGroup() error {
 	b := l.body
 	name := b.text(b.groupField)
 	if name == "" {
-		return fmt.Errorf("%s: the cell is empty; every row must name its series", b.cell(b.line, b.groupField))
+		return b.errorIn(b.line, b.groupField, errors.New("the cell is empty; every row must name its series"))
 	}
 	index, known := l.groupIndex[name]
 	if !known { // the same name may be padded, or have its accents composed in another way
@@ -126,7 +127,7 @@ func (l *loader) addGroup() error {
 func (l *loader) finish() error {
 	b := l.body
 	if l.numbered && l.table.Steps >= 3 {
-		return fmt.Errorf("%s: the header has one name, and each row seems to hold its number and a value; name both columns", b.at(b.headerLine))
+		return b.errorAt(b.headerLine, "the header has one name, and each row seems to hold its number and a value; name both columns")
 	}
 	for c, values := range l.table.Columns {
 		for i, d := range l.doubts[c] {
@@ -143,6 +144,13 @@ func (l *loader) finish() error {
 			}
 		}
 		l.noteCommas(c)
+		suspects := &l.columns[c].suspects
+		for row, x := range values {
+			suspects.observe(x, int(l.table.lines[row]))
+		}
+		if err := suspects.refusal(b, c, false); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ type numberColumn struct {
 	// A format that writes 1,120 for 1.12 would write 963,000 for 963, so the
 	// two together show thousands.
 	hasHundreds, hasFinalZero bool
+	suspects                  suspects
 }
 
 // observe takes a cell's evidence, and refuses a second decimal mark.
@@ -84,22 +85,20 @@ func (r *numbers) read(column int) (number, error) {
 		n.doubtful = n.doubtful && (b.separator != sheetCells || n.mark == ',')
 		err = r.columns[column].observe(n, witness{text, b.line})
 	} else {
-		n, err = r.readWord(text, b.fields[column])
+		n, err = r.readWord(text)
 	}
 	if err != nil {
-		return n, fmt.Errorf("%s: %w", b.place(b.line, column), err)
+		return n, b.errorIn(b.line, b.fields[column], err)
 	}
 	return n, nil
 }
 
-func (r *numbers) readWord(text string, field int) (number, error) {
+func (r *numbers) readWord(text string) (number, error) {
 	b := r.body
 	value, ok := parseWord(text)
 	switch {
 	case !ok:
-		return number{}, notANumber(text)
-	case text == "" && b.row != nil:
-		return number{value: value}, b.source.checkBlank(field)
+		return number{}, notANumber(text, b.line)
 	case math.IsNaN(value) && text != "" && text != "NA" && text != "NaN" && !b.noted[text]:
 		// Worth saying, as some tables write a dash for zero.
 		b.noteOnce(text, "%s is read as a missing value, first on line %d", quote(text), b.line)
@@ -125,7 +124,7 @@ func (r *numbers) settle(column int, doubtful witness) error {
 	c, b := &r.columns[column], r.body
 	mark, err := c.decimalMark(doubtful.text, r.fileMark, b.separator)
 	if err != nil {
-		return fmt.Errorf("%s: %w", b.place(doubtful.line, column), err)
+		return b.errorIn(doubtful.line, b.fields[column], err)
 	}
 	if c.mark == 0 {
 		c.mark, c.settled = mark, doubtful

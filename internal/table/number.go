@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -152,16 +153,19 @@ func isWord(text string) bool {
 // isValue says whether a cell holds a number or a date.
 func isValue(text string) bool { return isNumber(text) || isDate(text) }
 
-func notANumber(text string) error {
-	advice := "correct it, or write NA if the value is missing"
+// notANumber refuses a cell of a line.
+func notANumber(text string, line int) error {
+	advice := fmt.Sprintf("correct it, add --missing=%s if it stands for a missing value, or %s", shellWord(text), skipAdvice(line))
 	switch bare := strings.ToLower(strings.TrimLeft(text, "+-")); {
+	case text == uncalculated:
+		return errors.New("the formula has no stored value; open the workbook in a spreadsheet program and save it")
 	case bare == "inf" || bare == "infinity":
 		return fmt.Errorf("%s is not a finite number; %s", quote(text), advice)
 	case strings.HasPrefix(text, "#"):
 		advice = "it is a spreadsheet's error: " + advice
 	case strings.HasSuffix(text, "%"):
 		advice = "write it without the percent sign, on the scale that the model uses"
-	case strings.HasSuffix(text, "-"):
+	case isNumber(strings.TrimSuffix(text, "-")):
 		advice = "put the minus sign first"
 	case strings.ContainsAny(text, "$€£¥"):
 		advice = "write it without the currency sign"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Read reads a whole file: delimited text or, known by its content, an .xlsx
@@ -14,19 +15,26 @@ func Read(name string, content []byte, request Request) (*Table, error) {
 	if err := CheckSize(name, int64(len(content))); err != nil {
 		return nil, err
 	}
-	switch starts := func(magic string) bool { return bytes.HasPrefix(content, []byte(magic)) }; {
-	case starts("PK\x03\x04"):
-		return readWorkbook(name, content, request)
-	case starts("\xD0\xCF\x11\xE0"):
-		return nil, fmt.Errorf("%s: this is an .xls or password-protected workbook; save it as a plain .xlsx or as CSV", name)
-	case starts("\x1F\x8B"):
-		return nil, fmt.Errorf("%s: this file is compressed; unpack it first", name)
-	}
-	lines := bytes.Count(content, []byte("\n"))
-	if err := checkRows(name, lines-1, len(request.Columns)); err != nil {
+	o := origin{name: name}
+	request, err := request.completed(&o)
+	if err != nil {
 		return nil, err
 	}
-	f := file{origin: origin{name: name}, request: request, capacity: min(lines, len(content)/max(1, len(request.Columns)))}
+	switch starts := func(magic string) bool { return bytes.HasPrefix(content, []byte(magic)) }; {
+	case starts("PK\x03\x04"):
+		return readWorkbook(o, content, request)
+	case starts("\xD0\xCF\x11\xE0"):
+		return nil, o.errorAt(0, "this is an .xls or password-protected workbook; save it as a plain .xlsx or as CSV")
+	case starts("\x1F\x8B"):
+		return nil, o.errorAt(0, "this file is compressed; unpack it first")
+	}
+	f := file{origin: o, request: request}
+	if lines := bytes.Count(content, []byte("\n")); len(request.Where) == 0 {
+		if err := o.checkRows(lines-1, len(request.Columns)); err != nil {
+			return nil, err
+		}
+		f.capacity = min(lines, len(content)/max(1, len(request.Columns)))
+	}
 	f.rewind = func() rowSource { return newTextSource(name, bytes.NewReader(content)) }
 	return f.read()
 }
@@ -39,52 +47,92 @@ type file struct {
 	capacity int // about how many rows there are
 }
 
+func (f file) open() (*body, error) {
+	return (&opening{source: f.rewind(), origin: f.origin, request: &f.request}).open()
+}
+
 // read tries each column that may hold the times, and last of all none. It
 // starts again for each, as the time column decides which rows are data.
 func (f file) read() (*Table, error) {
-	var refusal error
-	var passedOver []string
-	for attempt := 0; ; attempt++ {
-		b, err := (&opening{source: f.rewind(), origin: f.origin, request: f.request}).open()
-		if err != nil {
-			return nil, err
-		}
-		var times *timeColumn
-		if candidates := b.timeColumns(f.request); attempt < min(len(candidates), maxTimeColumns) {
-			times = candidates[attempt]
-		}
+	b, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	if !f.request.FirstRelease {
+		b.takeSample()
+	}
+	candidates := b.timeColumns()
+	var refusal *timeFault
+	for _, times := range append(candidates[:min(len(candidates), maxTimeColumns)], nil) {
 		if refusal != nil && (times == nil || times.trust == counter || times.isText) {
-			return nil, refusal
+			break
 		}
 		if times == nil && f.request.Uneven {
-			return nil, needsTimes(b)
+			return nil, b.needsTimes()
+		}
+		if b, err = f.open(); err != nil {
+			return nil, err
 		}
 		b.start(times)
 		t, err := f.readBody(b)
 		fault, isTimeFault := errors.AsType[*timeFault](err)
 		if !isTimeFault {
-			if err == nil {
-				t.Notes = append(b.notes, passedOver...)
-			}
 			return t, err
 		}
-		if refusal == nil && (times.trust == certain || f.request.Uneven) {
-			refusal = fault.error
+		if refusal == nil && fault.binding {
+			refusal = fault
 		}
-		if times.trust == certain && !fault.coarse {
-			return nil, refusal
-		}
-		if times.trust != counter && !f.request.Static {
-			passedOver = append(passedOver, fmt.Sprintf("column %s is not used as the time, as it does not put the rows in order", quote(times.name)))
+		if times.trust == certain && !fault.coarse || fault.binding && fault.inOrder {
+			break
 		}
 	}
+	return nil, f.explain(refusal)
 }
 
 // maxTimeColumns is how many columns are tried as the time.
 const maxTimeColumns = 5
 
-func needsTimes(b *body) error {
-	return fmt.Errorf("%s: the model reads dt, and no column holds dates or is named like a time; choose one with --time NAME", b.at(b.headerLine))
+// takeSample finds the fullest of the first rows, as the very first may lack its time. It uses the body up.
+func (b *body) takeSample() {
+	const rows = 8
+	most := 0
+	b.start(nil)
+	for b.rows < rows && b.next() == nil {
+		values := 0
+		for field, cell := range b.row {
+			if !slices.Contains(b.fields, field) && isValue(cell) {
+				values++
+			}
+		}
+		if values > most {
+			most, b.sample = values, slices.Clone(b.row)
+		}
+	}
+}
+
+func (b *body) needsTimes() error {
+	return b.errorAt(b.headerLine, "the model reads dt, and no column holds dates or is named like a time; choose one with --time NAME")
+}
+
+// explain adds to the refusal of a repeated time the column that tells its rows apart.
+func (f file) explain(fault *timeFault) error {
+	b, err := f.open()
+	if err != nil || fault.earlierLine == 0 {
+		return fault.cause
+	}
+	var earlier []string
+	for b.start(nil); b.line < fault.cause.Line && b.next() == nil; {
+		if b.line == fault.earlierLine {
+			earlier = slices.Clone(b.row)
+		}
+	}
+	for field, cell := range earlier {
+		if cell != b.text(field) && cell != "" && !isValue(cell) && !isWord(cell) && cellAt(b.headers, field) != "" {
+			fault.cause.Err = errors.New(strings.Replace(fault.cause.Err.Error(), anyCondition, shellWord(b.headers[field]+"="+cell), 1))
+			break
+		}
+	}
+	return fault.cause
 }
 
 func (f file) readBody(b *body) (*Table, error) {
@@ -100,13 +148,13 @@ func (f file) readBody(b *body) (*Table, error) {
 		t.gather(l.groupOf, l.groupNames)
 	}
 	if b.times != nil {
-		if err := t.applyTimes(b, f.request); err != nil {
+		if err := t.applyTimes(b); err != nil {
 			return nil, err
 		}
 	} else if err := t.checkUnlabelled(b); err != nil {
 		return nil, err
 	}
-	t.noteCodes(b)
+	t.Notes = b.notes
 	return t, nil
 }
 
@@ -116,7 +164,8 @@ func checkGroupNames(b *body, names []string) error {
 	seen, written := map[string]string{}, map[string]string{}
 	for _, name := range names {
 		if other, found := written[readable(name)]; found {
-			return fmt.Errorf("%s: the names %s and %s are not in UTF-8, so the results could not tell them apart; save the file as CSV in UTF-8, or as .xlsx", b.name, quote(other), quote(name))
+			return b.errorAt(0, "the names %s and %s are not in UTF-8, so the results could not tell them apart; save the file as CSV in UTF-8, or as .xlsx",
+				quote(other), quote(name))
 		}
 		written[readable(name)] = name
 		if twin, found := seen[fold(name)]; found {
@@ -133,7 +182,8 @@ func (t *Table) checkUnlabelled(b *body) error {
 	if len(t.Columns) == 0 || !isTotalOfRest(t.Columns[0]) {
 		return nil
 	}
-	return fmt.Errorf("%s: the last value is the sum of those above it; remove the row if it is a total, or else add a column of times", b.place(int(t.lines[t.Steps-1]), 0))
+	line := int(t.lines[t.Steps-1])
+	return b.errorIn(line, b.fields[0], fmt.Errorf("the last value is the sum of those above it; %s if it is a total, or else add a column of times", skipAdvice(line)))
 }
 
 func isTotalOfRest(values []float64) bool {
@@ -148,14 +198,4 @@ func isTotalOfRest(values []float64) bool {
 		}
 	}
 	return terms >= enoughTerms && !mayCancel && math.Abs(sum-last) <= 1e-9*sum
-}
-
-// noteCodes points out the numbers that some archives write for a missing value.
-func (t *Table) noteCodes(b *body) {
-	for c, values := range t.Columns {
-		isCode := func(x float64) bool { return x == -999 || x == -9999 || x == -99.99 || x == -999.9 }
-		if row := slices.IndexFunc(values, isCode); row >= 0 {
-			b.note("%s: %v is read as a number; write NA if it stands for a missing value", t.Place(row, c), values[row])
-		}
-	}
 }

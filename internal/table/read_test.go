@@ -121,7 +121,6 @@ func TestCells(t *testing.T) {
 		{"decimals by a later cell", "y;u|1.234;1|2.3;1", "1.234 2.3", ""},
 		{"decimal commas by separator", "y;u|1,234;1|2,345;1", "1.234 2.345", ""},
 		{"three decimals", `y,u|1.234,"1,5"|2.345,1`, "1.234 2.345", ""},
-		{"code for missing", "y|1|-999", "1 -999", "write NA"},
 		{"doubtful comma", `t,y|1,"1,234"|2,"2,345"`, "error", `f.csv:2: column "y": "1,234" may be 1.234 or 1234`},
 		{"doubtful point", "t;y|1;1.234|2;2.345", "error", "may be 1.234 or 1234"},
 		{"both marks", "t;y|1;1.5|2;2,5", "error", `f.csv:3: column "y": "2,5" and "1.5" on line 2`},

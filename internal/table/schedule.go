@@ -1,38 +1,50 @@
 package table
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
 
 // asTheyStand is the way out of any refusal of a file's times.
-const asTheyStand = "--time " + noTime + " takes the rows as consecutive steps, as they stand"
+const asTheyStand = "--time " + NoTime + " takes the rows as consecutive steps, as they stand"
+
+// anyCondition stands in advice for the --where that would keep one series.
+const anyCondition = "COLUMN=VALUE"
 
 // schedule is what one reading of the times makes of the rows.
 type schedule struct {
 	reading
+	// grid has the gaps that are to be filled, and pattern all that the times show.
 	grid
-	ticks    []float64 // rising within each series
-	reversed []bool    // by series
+	pattern  grid
+	line     timeline // its ticks rise within each series, and have no inserted row
+	reversed []bool   // by series
+	// rivals are the readings that give the same rows, but other times.
+	rivals []*schedule
 }
 
 // timeFault is a reason why a reading of the times fails.
 type timeFault struct {
-	error
+	cause *Error
 	// progress ranks the faults of several readings: the one that got furthest
 	// is the most likely to be meant.
 	progress int
-	// coarse says that the first two rows have the same time.
-	coarse bool
+	// binding says that the column holds times, so that the file cannot be read without any.
+	binding bool
+	// coarse says that the first two rows have the same time, and inOrder that the fault is a gap.
+	coarse, inOrder bool
+	earlierLine     int // that has the same time, or 0
 }
+
+func (f *timeFault) Error() string { return f.cause.Error() }
 
 // scheduler reads a time column.
 type scheduler struct {
 	origin  *origin
 	column  *timeColumn
-	request Request
+	request *Request
 	labels  []string
 	lines   []int32
 	series  []Group
@@ -41,16 +53,27 @@ type scheduler struct {
 }
 
 func (s *scheduler) fault(row, progress int, format string, args ...any) *timeFault {
-	place := s.origin.cell(int(s.lines[row]), s.column.field)
-	return &timeFault{error: errors.New(place + ": " + fmt.Sprintf(format, args...)), progress: progress}
+	cause := s.origin.errorIn(int(s.lines[row]), s.column.field, fmt.Errorf(format, args...))
+	return &timeFault{cause: cause, progress: progress, inOrder: progress >= 2*len(s.labels)}
+}
+
+// binds says whether a fault in the column refuses the file, or only shows that this is not its time.
+func (s *scheduler) binds() bool {
+	switch c, r := s.column, s.request; {
+	case c.trust == certain, r.Uneven && c.trust == likely:
+		return true
+	case r.Static, r.FirstRelease:
+		return false
+	}
+	return s.column.holdsTimes(s.labels)
 }
 
 // choose returns the first reading that works, provided that its rivals agree.
 func (s *scheduler) choose(readings []reading) (*schedule, *timeFault) {
-	var chosen *schedule
+	var plans []*schedule
 	var fault *timeFault
 	for _, r := range readings {
-		if chosen != nil && !r.rival {
+		if len(plans) > 0 && !r.rival && (!r.numbered || !plans[0].numbered || s.request.FirstRelease) {
 			break
 		}
 		next, f := s.schedule(r)
@@ -61,26 +84,53 @@ func (s *scheduler) choose(readings []reading) (*schedule, *timeFault) {
 			if fault == nil || f.progress > fault.progress && !farFetched {
 				fault = f
 			}
-		case chosen == nil && farFetched:
+		case plans == nil && farFetched:
 			return nil, s.ambiguity(readings[0], r)
-		case chosen == nil:
-			chosen = next
-		case !s.agree(chosen, next):
+		case plans == nil || r.rival || next.leavesFewerGaps(plans[0]):
+			plans = append(plans, next)
+		}
+	}
+	if plans == nil {
+		return nil, fault
+	}
+	all := slices.Clone(plans)
+	plans = slices.DeleteFunc(plans, func(p *schedule) bool {
+		return slices.ContainsFunc(all, func(other *schedule) bool { return other.leavesFewerGaps(p) })
+	})
+	chosen := plans[0]
+	for _, next := range plans[1:] {
+		if !s.agree(chosen, next) {
 			return nil, s.ambiguity(chosen.reading, next.reading)
-		case chosen.spacing == uneven || next.monthly && !chosen.monthly:
+		}
+		if chosen.pattern.spacing == uneven || next.pattern.monthly() && !chosen.pattern.monthly() {
 			chosen = next
 		}
 	}
-	if chosen == nil {
-		return nil, fault
+	chosen.rivals = slices.DeleteFunc(plans, func(p *schedule) bool {
+		return p == chosen || p.pattern.spacing == uneven && chosen.pattern.spacing != uneven
+	})
+	return chosen, s.checkHoles(chosen)
+}
+
+// leavesFewerGaps compares two ways to number the periods of a year: the other must have all the gaps of this one, and more.
+func (plan *schedule) leavesFewerGaps(other *schedule) bool {
+	own, others := plan.pattern, other.pattern
+	if plan.numbered && plan.calendar.part == other.calendar.part && others.spacing == regular && plan.line.unit() > other.line.unit() {
+		return false // a week 53 has only made the steps look like fortnights
 	}
-	return chosen, nil
+	if !plan.numbered || !other.numbered || own.spacing != regular || others.spacing == regular && len(own.gaps) >= len(others.gaps) {
+		return false
+	}
+	return others.spacing != regular || !slices.ContainsFunc(own.gaps, func(g gap) bool {
+		k, found := slices.BinarySearchFunc(others.gaps, g, func(a, b gap) int { return a.row - b.row })
+		return !found || others.gaps[k] != g
+	})
 }
 
 func (s *scheduler) agree(a, b *schedule) bool {
 	if s.request.Uneven {
-		for row := range a.ticks {
-			if a.ticks[row]-a.ticks[0] != b.ticks[row]-b.ticks[0] {
+		for row := range a.line.ticks {
+			if a.line.ticks[row]-a.line.ticks[0] != b.line.ticks[row]-b.line.ticks[0] {
 				return false
 			}
 		}
@@ -89,46 +139,94 @@ func (s *scheduler) agree(a, b *schedule) bool {
 }
 
 func (s *scheduler) ambiguity(a, b reading) *timeFault {
-	return s.fault(0, 0, "times such as %s may be %s or %s, which differ in the order of the rows or the gaps between them; write dates as 2024-01-31",
-		quote(s.labels[0]), a.name, b.name)
+	advice := "choose with --dates dmy, mdy or ymd"
+	switch {
+	case a.calendar.part == weekRole:
+		advice = "choose with --weeks iso or --weeks cdc"
+	case a.numbered:
+		advice = "head the column month, quarter or week, or add --gaps ignore"
+	}
+	return s.fault(0, 0, "times such as %s may be %s or %s, which differ in the order of the rows or the gaps between them; %s",
+		quote(s.labels[0]), a.name, b.name, advice)
 }
 
 func (s *scheduler) schedule(r reading) (*schedule, *timeFault) {
 	if !r.reads(s.labels[0]) {
 		return nil, s.unreadable(0)
 	}
-	plan := &schedule{reading: r, ticks: make([]float64, len(s.labels)), reversed: make([]bool, len(s.series))}
+	plan := &schedule{reading: r, reversed: make([]bool, len(s.series))}
+	plan.line = timeline{ticks: make([]float64, len(s.labels)), series: slices.Clone(s.series), dates: r.isDates(), open: s.open}
+	if r.kind == writtenDates && !s.request.FirstRelease {
+		s.localize(plan)
+	}
+	ticks := plan.line.ticks
 	for row, label := range s.labels {
 		var ok bool
-		if plan.ticks[row], ok = r.parse(label); !ok {
+		if ticks[row], ok = plan.parse(label); !ok {
 			return nil, s.unreadable(row)
 		}
 	}
-	if s.request.Static && s.column.trust != counter && s.column.readings[0].isDates() {
-		return plan, nil
-	}
 	for i, series := range s.series {
 		var fault *timeFault
-		if plan.reversed[i], fault = s.order(plan.ticks, series, r); fault != nil {
+		plan.reversed[i], fault = s.order(ticks, series, r)
+		if fault != nil && s.request.Static && s.column.trust != counter && s.column.readings[0].isDates() {
+			plan.pattern.spacing = uneven
+			return plan, nil
+		} else if fault != nil {
 			return nil, fault
 		}
 	}
-	if s.request.Uneven || s.request.Static || s.column.trust == counter {
+	plan.pattern = plan.line.grid()
+	if s.takesRowsAsSteps() {
 		return plan, nil
 	}
-	plan.grid = timeline{plan.ticks, s.series, r.isDates(), s.open}.grid()
+	plan.grid = plan.pattern
+	if plan.spacing == workingDays && s.request.Gaps == FillGaps {
+		plan.fillWorkingDays(plan.line)
+	}
 	return plan, s.checkGaps(plan)
 }
 
+// takesRowsAsSteps says whether the distances between the rows have no bearing on which rows there are.
+func (s *scheduler) takesRowsAsSteps() bool {
+	return s.request.Uneven || s.request.Static || s.request.Gaps == IgnoreGaps || s.column.trust == counter
+}
+
+// localize makes days those of the local calendar. Where every row is at the same
+// time of day, the rows stand for days, and their offsets from UTC are ignored.
+func (s *scheduler) localize(plan *schedule) {
+	var first stamp
+	if first.parse(s.labels[0], plan.calendar); !first.has(zoneRole) {
+		return
+	}
+	wall := plan.reading
+	wall.calendar.wallClock = true
+	start, _ := wall.parse(s.labels[0])
+	atOtherHour := func(label string) bool {
+		tick, _ := wall.parse(label)
+		return math.Mod(tick-start, secondsPerDay) != 0
+	}
+	if s.request.Uneven || slices.ContainsFunc(s.labels, atOtherHour) {
+		plan.line.offset = float64(first.offset)
+	} else {
+		plan.reading = wall
+	}
+}
+
 func (s *scheduler) unreadable(row int) *timeFault {
+	skip := skipAdvice(int(s.lines[row]))
 	if s.labels[row] == "" {
-		return s.fault(row, row, "the time is missing; fill it in, or remove the row if it is a total")
+		return s.fault(row, row, "the time is missing; fill it in, or %s if it is a total", skip)
 	}
 	like := ""
 	if row > 0 {
 		like = " like " + quote(s.labels[0])
 	}
-	return s.fault(row, row, "%s is not a time%s; write times as numbers, or as 2024-01-31 or 2024-01-31 14:30; %s", quote(s.labels[row]), like, asTheyStand)
+	if len(s.column.readings) == 1 && s.column.readings[0].name != "" {
+		like += " (as " + s.column.readings[0].name + ")"
+	}
+	return s.fault(row, row, "%s is not a time%s; write times as numbers, or as 2024-01-31 or 2024-01-31 14:30, or %s; %s",
+		quote(s.labels[row]), like, skip, asTheyStand)
 }
 
 // order makes a series' ticks rise, and says whether it reversed them.
@@ -157,15 +255,16 @@ func (s *scheduler) disorder(ticks []float64, series Group, row int, r reading) 
 	progress := len(ticks) + row
 	earlier := slices.Index(ticks[series.From:row], ticks[row])
 	if earlier < 0 {
-		return s.fault(row, progress, "%s is out of order after %s on line %d; correct it, or sort the rows by time, oldest first; %s",
+		return s.fault(row, progress, "%s is out of order after %s on line %d; correct it, sort the rows by time, or keep one series with --where; %s",
 			quote(s.labels[row]), quote(s.labels[row-1]), s.lines[row-1], asTheyStand)
 	}
-	advice := "remove or combine the rows, or use a panel model if the file holds several series"
+	advice := "if the file holds several series, keep one with --where " + anyCondition + " or use a panel model; " +
+		"if the time is in several columns, name them as in --time Year,Month; else " + skipAdvice(int(s.lines[row]))
 	if isLocalClock(s.labels[row], r) {
 		advice = "if the clocks went back, write the times in UTC or with their offsets; otherwise remove or combine the rows"
 	}
 	fault := s.fault(row, progress, "%s repeats the time on line %d; %s; %s", quote(s.labels[row]), s.lines[series.From+earlier], advice, asTheyStand)
-	fault.coarse = ticks[series.From] == ticks[series.From+1]
+	fault.coarse, fault.earlierLine = ticks[series.From] == ticks[series.From+1], int(s.lines[series.From+earlier])
 	return fault
 }
 
@@ -178,14 +277,14 @@ func isLocalClock(label string, r reading) bool {
 // checkGaps refuses gaps that are more likely a slip or a change of clocks than absent rows.
 func (s *scheduler) checkGaps(plan *schedule) *timeFault {
 	progress := 2 * len(s.labels)
-	if plan.absent > max(100, 10*s.present) {
+	if plan.absent > max(100, 10*s.present) && s.request.Gaps != FillGaps {
 		widest := slices.MaxFunc(plan.gaps, func(a, b gap) int { return a.absent - b.absent })
 		row := s.fileRow(plan, widest.row)
-		return s.fault(row, progress, "%d rows would be absent before %s, and %d in all, beside %d present; correct the time, or add the rows with NA; %s",
+		return s.fault(row, progress, "%d rows would be absent before %s, and %d in all, beside %d present; correct the time, or insert them with --gaps fill; %s",
 			widest.absent, quote(s.labels[row]), plan.absent, s.present, asTheyStand)
 	}
 	for _, g := range plan.gaps {
-		before, after := plan.ticks[g.row-1], plan.ticks[g.row]
+		before, after := plan.line.ticks[g.row-1], plan.line.ticks[g.row]
 		unit := (after - before) / float64(g.absent+1)
 		if !plan.isDates() || after-before-unit != 3600 || !isSummerTimeStart(utc(before+unit)) {
 			continue
@@ -196,6 +295,30 @@ func (s *scheduler) checkGaps(plan *schedule) *timeFault {
 		}
 	}
 	return nil
+}
+
+// checkHoles refuses a long gap among rows that would be taken as consecutive steps.
+func (s *scheduler) checkHoles(plan *schedule) *timeFault {
+	filled := plan.spacing == regular || plan.spacing == workingDays && s.request.Gaps == FillGaps
+	if filled || s.request.FirstRelease {
+		return nil
+	}
+	usual, ticks := plan.line.median(), plan.line.ticks
+	for row := range plan.line.steps() {
+		if plan.line.isHole(plan.grid, usual, ticks[row-1], ticks[row]) {
+			return s.hole(plan, s.fileRow(plan, row-1), s.fileRow(plan, row))
+		}
+	}
+	return nil
+}
+
+func (s *scheduler) hole(plan *schedule, before, after int) *timeFault {
+	advice := "use a model that reads dt, or add --gaps ignore if that is meant"
+	if plan.spacing == workingDays {
+		advice = "--gaps fill reads the absent trading days as missing observations, and --gaps ignore as holidays"
+	}
+	return s.fault(after, 2*len(s.labels), "the gap from %s to %s is many times the usual one, and would be taken as one step; %s; %s",
+		quote(s.labels[before]), quote(s.labels[after]), advice, asTheyStand)
 }
 
 // fileRow undoes the schedule's reversal of a row.
@@ -210,12 +333,12 @@ func (s *scheduler) fileRow(plan *schedule, row int) int {
 // describe notes how the times were read, apart from rows inserted.
 func (plan *schedule) describe(b *body) {
 	name := quote(b.times.name)
-	if plan.name != "" {
+	if plan.name != "" && plan.rivals == nil {
 		b.noteOnce(plan.name, "the times in %s are read as %s", name, plan.name)
 	}
 	switch plan.spacing {
 	case workingDays:
-		b.noteOnce("days", "the times in %s skip weekends, so they are read as trading days: each row is one step", name)
+		b.noteOnce("days", "the times in %s skip weekends, so they are read as trading days: each is one step", name)
 	case workingHours:
 		b.noteOnce("hours", "the times in %s skip nights, so each row is one step", name)
 	case uneven:

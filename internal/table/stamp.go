@@ -41,6 +41,7 @@ type calendar struct {
 	order     [3]role      // of three numbers that do not start with a full year
 	part      role         // of the number beside a year, if nothing marks it
 	weekStart time.Weekday // Monday for ISO weeks, Sunday for epidemiological ones
+	wallClock bool         // whether offsets from UTC are ignored
 }
 
 // stamp is the text of a date or time, split into its parts. The parts keep
@@ -74,7 +75,7 @@ func (s *stamp) parse(text string, c calendar) (float64, bool) {
 		return 0, false
 	}
 	day, ok := s.date(c)
-	clock, clockOK := s.clock()
+	clock, clockOK := s.clock(c)
 	return float64(day) + clock, ok && clockOK
 }
 
@@ -188,11 +189,14 @@ func (s *stamp) clockRole(i int) role {
 			return zoneRole
 		}
 	}
-	if !s.has(hourRole) && t.width() <= 2 && int(t.to) < len(s.text) && s.text[t.to] == ':' {
+	// A duration's hours may run to any number, but 1990:01 is a month.
+	if !s.has(hourRole) && s.precedesColon(i) && (t.width() <= 3 || i == 0 && s.count > 2 && s.precedesColon(1) && t.value < 1500) {
 		return hourRole
 	}
 	return literal
 }
+
+func (s *stamp) precedesColon(i int) bool { return strings.HasPrefix(s.text[s.tokens[i].to:], ":") }
 
 func (s *stamp) assignWord(i int, c *calendar) bool {
 	t := &s.tokens[i]
@@ -263,7 +267,7 @@ func firstWeek(year int, start time.Weekday) time.Time {
 }
 
 // clock is the time of day in seconds, in UTC if the stamp has an offset.
-func (s *stamp) clock() (float64, bool) {
+func (s *stamp) clock(c calendar) (float64, bool) {
 	if !s.has(hourRole) {
 		return 0, !s.has(meridiemRole)
 	}
@@ -272,7 +276,7 @@ func (s *stamp) clock() (float64, bool) {
 	if s.has(meridiemRole) {
 		hour = hour%12 + s.value(meridiemRole)
 	}
-	if s.has(zoneRole) {
+	if s.has(zoneRole) && !c.wallClock {
 		zone := s.tokens[s.index[zoneRole]-1]
 		minutes := 60*int(zone.value) + s.value(zoneMinuteRole)
 		if zone.width() > 2 {
@@ -308,9 +312,9 @@ func isDate(text string) bool {
 // weeks that start on Sunday.
 func calendars() [4]calendar {
 	return [...]calendar{
-		{[3]role{dayRole, monthRole, yearRole}, monthRole, time.Monday},
-		{[3]role{monthRole, dayRole, yearRole}, monthRole, time.Monday},
-		{[3]role{yearRole, monthRole, dayRole}, monthRole, time.Monday},
-		{[3]role{dayRole, monthRole, yearRole}, monthRole, time.Sunday},
+		{order: [3]role{dayRole, monthRole, yearRole}, part: monthRole, weekStart: time.Monday},
+		{order: [3]role{monthRole, dayRole, yearRole}, part: monthRole, weekStart: time.Monday},
+		{order: [3]role{yearRole, monthRole, dayRole}, part: monthRole, weekStart: time.Monday},
+		{order: [3]role{dayRole, monthRole, yearRole}, part: monthRole, weekStart: time.Sunday},
 	}
 }

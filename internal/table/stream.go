@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -38,25 +37,30 @@ type Stream struct {
 
 // NewStream reads up to the first row of data. The name is for messages.
 func NewStream(name string, r io.Reader, request Request) (*Stream, error) {
-	if request.Group != "" {
-		return nil, fmt.Errorf("%s: a panel cannot be streamed; pass its file by name", name)
+	o := origin{name: name}
+	request, err := request.completed(&o)
+	if err != nil {
+		return nil, err
 	}
-	b, err := (&opening{source: newTextSource(name, r), origin: origin{name: name}, request: request, streaming: true}).open()
+	if request.Group != "" {
+		return nil, o.errorAt(0, "a panel cannot be streamed; pass its file by name")
+	}
+	b, err := (&opening{source: newTextSource(name, r), origin: o, request: &request, streaming: true}).open()
 	if err != nil {
 		return nil, err
 	}
 	s := &Stream{body: b, numbers: newNumbers(b), given: 1, blank: make([]float64, len(b.fields))}
 	s.held.Values = make([]float64, len(b.fields))
-	b.start(streamTimes(b, request))
+	b.start(streamTimes(b))
 	switch {
 	case b.times == nil && request.Uneven:
-		return nil, needsTimes(b)
+		return nil, b.needsTimes()
 	case b.times == nil:
 		return s, nil
 	case b.times.isText:
 		noteTextTimes(b)
 	default:
-		s.tracker = newTracker(b, request)
+		s.tracker = newTracker(b)
 	}
 	s.LabelName = labelName(b.times)
 	return s, nil
@@ -64,8 +68,8 @@ func NewStream(name string, r io.Reader, request Request) (*Stream, error) {
 
 // streamTimes picks the time column. Whether a counter will rise is unknown, so
 // it must at least start like one.
-func streamTimes(b *body, request Request) *timeColumn {
-	for _, c := range b.timeColumns(request) {
+func streamTimes(b *body) *timeColumn {
+	for _, c := range b.timeColumns() {
 		if first := c.label(b.first); c.trust != counter || c.name != "" && (first == "0" || first == "1") {
 			return c
 		}
@@ -115,16 +119,14 @@ func (s *Stream) read() error {
 	}
 	s.held.Label, s.held.Time = b.times.label(b.row), math.NaN()
 	if s.tracker != nil {
-		absent, fault := s.tracker.add(s.held.Label, b.line)
-		if fault == nil {
-			s.absent = absent
+		var err error
+		if s.absent, err = s.tracker.add(s.held.Label, b.line); err != nil {
+			return err
+		}
+		if s.tracker.doubt == nil {
 			s.held.Label, s.held.Time = s.tracker.latest()
 			return nil
 		}
-		if b.times.trust == certain || s.tracker.request.Uneven || s.tracker.inserted {
-			return fault.error
-		}
-		s.tracker = nil // it was not the time after all
 	}
 	s.held.Label = readable(s.held.Label)
 	return nil
@@ -140,7 +142,11 @@ func (s *Stream) value(column int) (float64, error) {
 	if c.mark != known {
 		s.numbers.noteCommas(column)
 	}
-	return n.under(c.mark), err
+	if err != nil {
+		return 0, err
+	}
+	c.suspects.observe(n.under(c.mark), b.line)
+	return n.under(c.mark), c.suspects.refusal(b, column, true)
 }
 
 func (s *Stream) inserted() Row {

@@ -10,34 +10,6 @@ import (
 	"strconv"
 )
 
-// Want names a column that the model reads.
-type Want struct {
-	Name string
-	// Spellings are the header texts that match; Name if there are none. An
-	// exact match wins. Otherwise case, spaces, dots and underscores are ignored,
-	// where that leaves one column.
-	Spellings []string
-}
-
-// noTime is the Request.Time of a file without a time column.
-const noTime = "none"
-
-// Request says what a model needs from a file.
-type Request struct {
-	Columns []Want
-	// Group is the column that names the series of a panel, or "".
-	Group string
-	// Time is the column of times. If it is "", the reader looks for one;
-	// "none" takes the rows as consecutive steps, as they stand.
-	Time string
-	// Uneven says that the model reads the time between rows: the file must
-	// have times, and no row is inserted.
-	Uneven bool
-	// Static says that the rows are observations in no particular order: they
-	// stay as they are, whatever their times.
-	Static bool
-}
-
 // Table holds the requested columns, oldest row first.
 type Table struct {
 	Steps int
@@ -56,9 +28,10 @@ type Table struct {
 	// Notes say which reading of the file was taken.
 	Notes []string
 
-	plan   *schedule // by which the times were read, or nil
-	origin origin
-	lines  []int32 // of each row in the file; negated, of a neighbour, for an inserted one
+	request Request
+	plan    *schedule // by which the times were read, or nil
+	origin  origin
+	lines   []int32 // of each row in the file; negated, of a neighbour, for an inserted one
 }
 
 // Label writes any of the Times, or a time between them. Without a table they are numbers.

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"io"
 	"strings"
 
@@ -19,8 +18,6 @@ type rowSource interface {
 	cells(separator) ([]string, error)
 	// hasRowName says whether the current row starts as R writes a row name.
 	hasRowName(cells []string) bool
-	// checkBlank refuses a cell of the current row that only seems to be blank.
-	checkBlank(field int) error
 }
 
 // separator is the byte between cells, or one of the constants below.
@@ -35,7 +32,7 @@ const (
 // textSource splits delimited text. Unlike encoding/csv it reports blank
 // lines, splits at runs of spaces and can try several separators on one line.
 type textSource struct {
-	name    string
+	origin  origin
 	in      io.Reader
 	block   []byte
 	unread  string // cells are substrings of it, so a row allocates nothing
@@ -48,7 +45,7 @@ type textSource struct {
 
 func newTextSource(name string, r io.Reader) *textSource {
 	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	return &textSource{name: name, in: decoded, block: make([]byte, 4096)}
+	return &textSource{origin: origin{name: name}, in: decoded, block: make([]byte, 4096)}
 }
 
 func (s *textSource) advance() (line int, err error) {
@@ -77,14 +74,14 @@ func (s *textSource) readLine() (string, error) {
 			end++
 		}
 		if end > maxLineBytes {
-			return "", fmt.Errorf("%s:%d: the line is longer than the limit of %d bytes", s.name, s.line+1, maxLineBytes)
+			return "", s.origin.errorAt(s.line+1, "the line is longer than the limit of %d bytes", maxLineBytes)
 		}
 		if end < len(s.unread) || !s.fill() {
 			break
 		}
 	}
 	if end == len(s.unread) && s.err != io.EOF {
-		return "", fmt.Errorf("%s: %w", s.name, s.err)
+		return "", s.origin.errorAt(0, "%w", s.err)
 	}
 	if s.unread == "" {
 		return "", io.EOF
@@ -140,12 +137,12 @@ func (s *textSource) cells(sep separator) ([]string, error) {
 			return nil, err
 		}
 		if err != nil || s.line-first >= maxCellLines || len(s.row) > maxLineBytes || swallowsRow(s.row, line, sep) {
-			return nil, fmt.Errorf("%s:%d: a quotation mark opens a cell and is not closed; close or remove it", s.name, first)
+			return nil, s.origin.errorAt(first, "a quotation mark opens a cell and is not closed; close or remove it")
 		}
 		s.row += "\n" + line
 	}
 	if len(s.split) > maxColumns {
-		return nil, fmt.Errorf("%s:%d: %d columns, and the limit is %d", s.name, first, len(s.split), maxColumns)
+		return nil, s.origin.errorAt(first, "%d columns, and the limit is %d", len(s.split), maxColumns)
 	}
 	return s.split, nil
 }
@@ -224,5 +221,3 @@ func (s *textSource) hasRowName(cells []string) bool {
 	// Between commas, the extra cell may as well be half of a number.
 	return cells[0] == "1" && !strings.HasPrefix(s.row, "1,")
 }
-
-func (s *textSource) checkBlank(int) error { return nil }

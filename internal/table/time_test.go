@@ -79,7 +79,7 @@ func TestTimes(t *testing.T) {
 		{"year and month name", "Year,Month,y|1990,Dec,1|1991,Jan,2", "1990-Dec=1 1991-Jan=2", ""},
 		{"year and epidemiological week", "year,week,y|2014,52,1|2014,53,2|2015,1,3", "2014 week 52=1 2014 week 53=2 2015 week 01=3", "epidemiological"},
 		{"date and time", "date,time,y|2024-01-01,23:00,1|2024-01-02,00:00,2", "2024-01-01 23:00=1 2024-01-02 00:00=2", ""},
-		{"coarse column first", "year,t,y|1990,1,1|1990,2,2", "1=1 2=2", "not used"},
+		{"coarse column first", "year,t,y|1990,1,1|1990,2,2", "1=1 2=2", ""},
 		{"names", withTimes("month", "Jan", "Feb"), "Jan=1 Feb=2", "order given"},
 		{"id with gaps", withTimes("id", "1", "2", "5"), "1=1 2=2 5=3", ""},
 		{"falling id", withTimes("id", "3", "2", "1"), "1 2 3", ""},
@@ -105,7 +105,7 @@ func TestTimesAsRequested(t *testing.T) {
 	checkFiles(t, wanting("y", "year"), []fileCase{{"time is a covariate", "year,y|1871,1|1872,2|1874,3", "1871=1/1871 1872=2/1872 1873=NaN/1873 1874=3/1874", ""}})
 	checkFiles(t, wanting("time"), []fileCase{{"time is the observation", "time|9|8|6", "9 8 6", ""}})
 	request := wanting("y")
-	request.Time = noTime
+	request.Time = NoTime
 	checkFiles(t, request, []fileCase{{"none", withTimes("year", "3", "3", "1"), "1 2 3", ""}})
 	request.Time = "depth"
 	checkFiles(t, request, []fileCase{{"named", withTimes("depth", "4", "2", "1"), "1=3 2=2 3=NaN 4=1", "reversed"}})

@@ -1,37 +1,49 @@
 package table
 
 import (
+	"archive/zip"
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/xuri/excelize/v2"
 )
 
+// workbook is an .xlsx file (ECMA-376, part 1). Only its shared strings and the kinds of
+// its number formats are held: a sheet is unpacked a row at a time, as often as it is read.
+type workbook struct {
+	archive  *zip.Reader
+	sheets   []sheet // the visible ones
+	from1904 bool
+	formats  []format // by cell style
+	// Shared string i is texts[ends[i]:ends[i+1]].
+	texts strings.Builder
+	ends  []int32
+}
+
+type sheet struct{ name, part string }
+
 // readWorkbook reads the first visible sheet that has the requested columns.
-func readWorkbook(name string, content []byte, request Request) (*Table, error) {
-	var book *excelize.File
-	err := guarded(func() (err error) {
-		// With equal limits nothing is unpacked to temporary files.
-		options := excelize.Options{RawCellValue: true, UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes}
-		book, err = excelize.OpenReader(bytes.NewReader(content), options)
-		return err
-	})
+func readWorkbook(o origin, content []byte, request Request) (*Table, error) {
+	book, err := openWorkbook(content)
 	if err != nil {
-		return nil, unreadableWorkbook(name, err)
+		return nil, o.unreadableWorkbook(err)
 	}
-	defer book.Close()
+	o.from1904 = book.from1904 && !request.FirstRelease
 	var nearest *headerFault
-	for _, sheetName := range book.GetSheetList() {
-		if visible, _ := book.GetSheetVisible(sheetName); !visible {
-			continue
+	for _, s := range book.sheets {
+		o.sheet = s.name
+		rewind := func() rowSource {
+			return &sheetSource{workbook: book, origin: o, xml: book.open(s.part), marksUncalculated: !request.FirstRelease}
 		}
-		t, err := readSheet(book, origin{name: name, sheet: sheetName}, request)
+		t, err := file{origin: o, request: request, rewind: rewind}.read()
+		if err == nil && len(book.sheets) > 1 {
+			t.Notes = append(t.Notes, fmt.Sprintf("sheet %q is read, as the first of %d that has the model's columns", s.name, len(book.sheets)))
+		}
 		fault, lacksHeader := errors.AsType[*headerFault](err)
 		if !lacksHeader {
 			return t, err
@@ -41,167 +53,219 @@ func readWorkbook(name string, content []byte, request Request) (*Table, error) 
 		}
 	}
 	if nearest == nil {
-		return nil, unreadableWorkbook(name, errors.New("it has no visible sheet"))
+		return nil, o.unreadableWorkbook(errors.New("it has no visible sheet"))
 	}
 	return nil, nearest
 }
 
-func unreadableWorkbook(name string, cause error) error {
-	return fmt.Errorf("%s: this archive cannot be read as an .xlsx workbook (%w); save the data as .xlsx or as CSV", name, cause)
+func (o *origin) unreadableWorkbook(cause error) error {
+	return o.errorAt(0, "this archive cannot be read as an .xlsx workbook (%w); save the data as .xlsx or as CSV", cause)
 }
 
-// guarded turns the library's panic on a damaged workbook into an error.
-func guarded(call func() error) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = errors.New("it is damaged")
-		}
-	}()
-	return call()
-}
-
-func readSheet(book *excelize.File, o origin, request Request) (*Table, error) {
-	s := sheetSource{book: book, name: o.sheet}
-	if err := guarded(s.load); err != nil {
-		return nil, unreadableWorkbook(o.name, err)
-	}
-	rewind := func() rowSource {
-		fresh := s
-		return &fresh
-	}
-	t, err := file{origin: o, request: request, rewind: rewind}.read()
-	if sheets := len(book.GetSheetList()); err == nil && sheets > 1 {
-		t.Notes = append(t.Notes, fmt.Sprintf("sheet %q is read, as the first of %d that has the model's columns", o.sheet, sheets))
-	}
-	return t, err
-}
-
-// sheetSource gives a sheet's stored values, not their rounded display, with
-// dates written as 2024-01-31.
-type sheetSource struct {
-	book *excelize.File
-	name string
-	rows [][]string
-	line int
-}
-
-func (s *sheetSource) load() error {
-	rows, err := s.book.Rows(s.name)
+func openWorkbook(content []byte) (*workbook, error) {
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	count := 0
-	for rows.Next() {
-		cells, err := rows.Columns()
-		if err != nil {
-			return errors.Join(err, rows.Close())
+	var unpacked uint64 // package zip holds each part to the size that it declares
+	for _, f := range archive.File {
+		if unpacked += min(f.UncompressedSize64, maxWorkbookBytes+1); unpacked > maxWorkbookBytes {
+			return nil, fmt.Errorf("unpacked, it is larger than the limit of %d bytes", maxWorkbookBytes)
 		}
-		if count += len(cells); count > maxWorkbookCells {
-			return errors.Join(fmt.Errorf("sheet %q has more cells than the limit of %d", s.name, maxWorkbookCells), rows.Close())
-		}
-		s.rows = append(s.rows, cells)
 	}
-	if err := rows.Close(); err != nil || count == 0 {
-		return err
+	book := &workbook{archive: archive, ends: []int32{0}}
+	root, err := book.related("")
+	if err != nil {
+		return nil, err
 	}
-	// The rows end silently at damage, which reading the whole sheet reports.
-	if _, err := s.book.GetCellStyle(s.name, "A1"); err != nil {
-		return err
+	main := root["officeDocument"]
+	parts, err := book.related(main)
+	if err != nil {
+		return nil, err
 	}
-	for len(s.rows[len(s.rows)-1]) == 0 {
-		s.rows = s.rows[:len(s.rows)-1]
-	}
-	return s.spellDates()
+	return book, errors.Join(book.readSheets(main, parts), book.readFormats(parts["styles"]), book.readStrings(parts["sharedStrings"]))
 }
 
-// spellDates rewrites the numbers that are formatted as dates or times.
-func (s *sheetSource) spellDates() error {
-	properties, err := s.book.GetWorkbookProps()
-	if err != nil {
-		return err
-	}
-	from1904 := properties.Date1904 != nil && *properties.Date1904
-	isDateStyle := map[int]bool{}
-	for row, cells := range s.rows {
-		for field, cell := range cells {
-			cells[field] = trim(cell)
-			serial, err := strconv.ParseFloat(cell, 64)
-			if err != nil {
-				continue
-			}
-			style, err := s.book.GetCellStyle(s.name, cellName(row+1, field))
-			if err != nil {
-				return err
-			}
-			if _, known := isDateStyle[style]; !known {
-				isDateStyle[style] = s.showsDate(style)
-			}
-			if isDateStyle[style] && -1e6 < serial && serial < 3e6 {
-				cells[field] = serialLabel(serial, from1904)
-			}
+// related returns the parts that a part refers to, by their id and by their kind.
+func (w *workbook) related(part string) (map[string]string, error) {
+	folder, name := path.Split(part)
+	parts := map[string]string{}
+	err := w.open(folder + "_rels/" + name + ".rels").each(func(e xml.StartElement) error {
+		target, absolute := strings.CutPrefix(attribute(e, "Target"), "/")
+		if !absolute {
+			target = path.Join(folder, target)
 		}
+		parts[attribute(e, "Id")], parts[path.Base(attribute(e, "Type"))] = target, target
+		return checkEntries(len(parts))
+	})
+	return parts, err
+}
+
+func checkEntries(count int) error {
+	if count > maxWorkbookEntries {
+		return fmt.Errorf("it has more sheets or number formats than the limit of %d", maxWorkbookEntries)
 	}
 	return nil
 }
 
-func (s *sheetSource) showsDate(id int) bool {
-	style, err := s.book.GetStyle(id)
-	if err != nil {
-		return false // a workbook need not have styles
-	}
-	if style.CustomNumFmt != nil {
-		literals := regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`)
-		return strings.ContainsAny(literals.ReplaceAllString(*style.CustomNumFmt, ""), "ymdhsYMDHS")
-	}
-	// The built-in date formats of ECMA-376, part 1, section 18.8.30.
-	n := style.NumFmt
-	return 14 <= n && n <= 22 || 27 <= n && n <= 36 || 45 <= n && n <= 47 || 50 <= n && n <= 58
+func (w *workbook) readSheets(main string, parts map[string]string) error {
+	return w.open(main).each(func(e xml.StartElement) error {
+		if from1904 := attribute(e, "date1904"); from1904 == "1" || from1904 == "true" {
+			w.from1904 = true
+		}
+		if state := attribute(e, "state"); e.Name.Local == "sheet" && (state == "" || state == "visible") {
+			w.sheets = append(w.sheets, sheet{attribute(e, "name"), parts[attribute(e, "id")]})
+		}
+		return checkEntries(len(w.sheets))
+	})
 }
 
-func serialLabel(serial float64, from1904 bool) string {
-	days := serial - serialOf1970
-	if from1904 {
-		days += 1462
-	} else if 1 <= serial && serial < 60 {
-		days++ // spreadsheets count a 29 February 1900
+func (w *workbook) readFormats(part string) error {
+	if part == "" {
+		return nil
 	}
-	t := utc(days * secondsPerDay).Round(time.Millisecond)
-	if 0 <= serial && serial < 1 {
-		return t.Format(time.TimeOnly + ".999")
-	}
-	return isoLabel(t)
+	custom, inCellStyles := map[int]format{}, false
+	return w.open(part).each(func(e xml.StartElement) error {
+		id, _ := strconv.Atoi(attribute(e, "numFmtId"))
+		switch e.Name.Local {
+		case "numFmt":
+			custom[id] = customFormat(attribute(e, "formatCode"))
+		case "cellStyleXfs", "cellXfs":
+			inCellStyles = e.Name.Local == "cellXfs"
+		case "xf":
+			if f, isCustom := custom[id]; inCellStyles && isCustom {
+				w.formats = append(w.formats, f)
+			} else if inCellStyles {
+				w.formats = append(w.formats, builtinFormat(id))
+			}
+		}
+		return checkEntries(len(custom))
+	})
 }
 
-func (s *sheetSource) advance() (int, error) {
-	if s.line == len(s.rows) {
-		return s.line, io.EOF
+func (w *workbook) readStrings(part string) error {
+	if part == "" {
+		return nil
 	}
-	s.line++
-	return s.line, nil
+	x := w.open(part)
+	w.texts.Grow(x.size)
+	return x.each(func(e xml.StartElement) error {
+		if e.Name.Local != "si" {
+			return nil
+		}
+		c, err := x.content("si")
+		w.texts.WriteString(c.text)
+		w.ends = append(w.ends, int32(w.texts.Len()))
+		return err
+	})
 }
 
-func (s *sheetSource) separators() []separator { return []separator{sheetCells} }
-
-func (s *sheetSource) cells(separator) ([]string, error) {
-	if s.rows[s.line-1] == nil {
-		return []string{}, nil
-	}
-	return s.rows[s.line-1], nil
+// xmlPart reads one file of the archive, in memory that does not grow with it.
+type xmlPart struct {
+	decoder *xml.Decoder
+	// budget is what may yet be read before the next element, so that no token is huge.
+	budget io.LimitedReader
+	size   int
+	err    error
 }
 
-func (s *sheetSource) hasRowName([]string) bool { return false }
+func (w *workbook) open(part string) *xmlPart {
+	x := &xmlPart{err: fmt.Errorf("it has no part %s", quote(part))}
+	for _, f := range w.archive.File {
+		if strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), part) {
+			x.budget.R, x.err = f.Open()
+			x.decoder, x.size = xml.NewDecoder(&x.budget), int(f.UncompressedSize64)
+			break
+		}
+	}
+	return x
+}
 
-// checkBlank refuses a formula that was never calculated, as scripts write them.
-func (s *sheetSource) checkBlank(field int) error {
-	return guarded(func() error {
-		cell := cellName(s.line, field)
-		formula, err := s.book.GetCellFormula(s.name, cell)
-		if err != nil || formula == "" {
+func (x *xmlPart) token() (xml.Token, error) {
+	if x.err != nil {
+		return nil, x.err
+	}
+	token, err := x.decoder.RawToken()
+	if x.budget.N == 0 {
+		err = fmt.Errorf("a cell is longer than the limit of %d bytes", maxLineBytes)
+	}
+	return token, err
+}
+
+// next returns the next token outside a cell, or io.EOF.
+func (x *xmlPart) next() (xml.Token, error) {
+	x.budget.N = maxLineBytes
+	return x.token()
+}
+
+func (x *xmlPart) each(visit func(xml.StartElement) error) error {
+	for {
+		token, err := x.next()
+		if start, ok := token.(xml.StartElement); ok && err == nil {
+			err = visit(start)
+		}
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
 			return err
 		}
-		if kind, err := s.book.GetCellType(s.name, cell); err != nil || kind == excelize.CellTypeFormula && strings.Contains(formula, `""`) {
-			return err // it gave empty text
+	}
+}
+
+// cellContent is what lies within a cell or a shared string.
+type cellContent struct {
+	text                 string
+	hasValue, hasFormula bool
+}
+
+// escapes are how a workbook writes the characters that XML cannot hold.
+var escapes = regexp.MustCompile(`_x[[:xdigit:]]{4}_`)
+
+// content reads to the end of the element that has just begun.
+func (x *xmlPart) content(element string) (c cellContent, err error) {
+	var text []byte
+	inText, inPhonetics := false, false
+	for {
+		token, err := x.token()
+		if err == io.EOF {
+			err = io.ErrUnexpectedEOF
 		}
-		return fmt.Errorf("the formula %s has no stored value; open the workbook in a spreadsheet program and save it", quote("="+formula))
+		if err != nil {
+			return c, err
+		}
+		switch t := token.(type) {
+		case xml.StartElement:
+			name := t.Name.Local
+			inText, inPhonetics = name == "v" || name == "t", inPhonetics || name == "rPh"
+			c.hasValue, c.hasFormula = c.hasValue || name == "v", c.hasFormula || name == "f"
+		case xml.CharData:
+			if inText && !inPhonetics {
+				text = append(text, t...)
+			}
+		case xml.EndElement:
+			if inText = false; t.Name.Local == element {
+				c.text = unescaped(string(text))
+				return c, nil
+			}
+		}
+	}
+}
+
+func unescaped(text string) string {
+	if !strings.Contains(text, "_x") {
+		return text
+	}
+	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
+		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
+		return string(rune(code))
 	})
+}
+
+func attribute(e xml.StartElement, name string) string {
+	for _, a := range e.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
 }

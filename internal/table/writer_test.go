@@ -47,7 +47,7 @@ func TestWrittenNumbersReadBackExactly(t *testing.T) {
 			w.EndRow()
 		}
 		w.Flush()
-		table, err := Read("f", out.Bytes(), wanting("y"))
+		table, err := Read("f", out.Bytes(), Request{Columns: []Want{{Name: "y"}}, Missing: []string{noCodes}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -64,7 +64,7 @@ func (c *checkCommand) Run(e *env) error {
 	if c.Data != "" {
 		err = p.loadData(c.Data, c.columnFlags)
 	} else {
-		err = e.refuse("without DATA", "column", "time", "condition-on")
+		err = e.refuse("without DATA", readingFlags("condition-on")...)
 		// No choice of method depends on the values.
 		steps := p.model.Phases()
 		p.data = &ir.Data{Steps: steps, Columns: slices.Repeat([][]float64{make([]float64, steps)}, len(p.model.Columns))}

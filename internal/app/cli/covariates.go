@@ -51,12 +51,12 @@ func (f covariateFlags) check(model *ir.Model, covariates []ir.Column, steps, gr
 	switch rows := steps * max(groups, 1); {
 	case rows > table.MaxRows:
 		return usagef("--steps asks for %d rows, and the limit is %d", rows, table.MaxRows)
-	case len(covariates) == 0 && !panel && !model.Timed() && (file || len(f.Column) > 0 || f.Time != ""):
-		return usagef("--covariates, --column and --time do not apply: the model declares no data")
+	case len(covariates) == 0 && !panel && !model.Timed() && file:
+		return usagef("--covariates does not apply: the model declares no data")
 	case len(covariates) > 0 && !file:
 		return usagef("the model reads the covariate %s: give its values with --covariates FILE", covariates[0].Name)
-	case !file && (len(f.Column) > 0 || f.Time != ""):
-		return usagef("--column and --time do not apply without --covariates FILE")
+	case !file && f.given():
+		return usagef("--column, --time and the other flags on how a file is read do not apply without --covariates FILE")
 	case groups != 0 && !panel:
 		return usagef("--groups does not apply: the model has no group line")
 	case f.Spacing != 0 && !model.Timed():

@@ -1,8 +1,78 @@
 package cli
 
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/table"
+)
+
+// columnFlags say how a file of data is read.
 type columnFlags struct {
-	Column []string `placeholder:"NAME=HEADER" sep:"none" group:"Model and data" help:"Read one of the model's columns from another header, as in y=Flow. Repeatable."`
-	Time   string   `placeholder:"HEADER" group:"Model and data" help:"The column of times, or none to take the rows as they stand. By default it is looked for."`
+	Column  []string `placeholder:"NAME=HEADER" sep:"none" group:"Model and data" help:"Read one of the model's columns from another header, as in y=Flow. Repeatable."`
+	Time    string   `placeholder:"HEADER" group:"Model and data" help:"The column of times; several, as in Year,Month; or none to take the rows as they stand. By default it is looked for."`
+	Missing []string `placeholder:"CODE" sep:"none" group:"Model and data" help:"A further code for a missing cell, as in --missing=-999; none takes such numbers as they are. Repeatable."`
+	Where   []string `placeholder:"HEADER=VALUE" sep:"none" group:"Model and data" help:"Keep the rows that have this value. Repeatable."`
+	Skip    []string `placeholder:"LINES" group:"Model and data" help:"Leave out these lines of the file, as in 3,7-9."`
+	Dates   string   `placeholder:"ORDER" group:"Model and data" help:"dmy, mdy or ymd, where the dates do not show it."`
+	Weeks   string   `placeholder:"CALENDAR" group:"Model and data" help:"iso or cdc, where the week numbers do not show it."`
+	Gaps    string   `placeholder:"RULE" group:"Model and data" help:"fill inserts a row for each absent time or trading day; ignore takes each row as one step."`
+}
+
+// readingFlags names the columnFlags, and any more.
+func readingFlags(more ...string) []string {
+	return append(more, "column", "time", "missing", "where", "skip", "dates", "weeks", "gaps")
+}
+
+// given reports whether any of the flags was.
+func (f columnFlags) given() bool {
+	return len(f.Column)+len(f.Missing)+len(f.Where)+len(f.Skip) > 0 || f.Time+f.Dates+f.Weeks+f.Gaps != ""
+}
+
+// recordedColumns returns the flags by which a run read its data.
+func recordedColumns(m runfolder.Manifest) columnFlags {
+	return columnFlags{
+		Column: m.Values("column"), Time: m.Value("time"), Missing: m.Values("missing"), Where: m.Values("where"),
+		Skip: m.Values("skip"), Dates: m.Value("dates"), Weeks: m.Value("weeks"), Gaps: m.Value("gaps"),
+	}
+}
+
+// request is what the flags settle, apart from the columns.
+func (f columnFlags) request() (table.Request, error) {
+	request := table.Request{
+		Time: f.Time, Missing: f.Missing, Where: map[string][]string{},
+		Dates: table.DateOrder(f.Dates), Weeks: table.WeekCalendar(f.Weeks), Gaps: table.Gaps(f.Gaps),
+	}
+	for _, condition := range f.Where {
+		header, value, found := strings.Cut(condition, "=")
+		if header = strings.TrimSpace(header); !found || header == "" {
+			return request, usagef("--where: %q is not of the form HEADER=VALUE", condition)
+		}
+		request.Where[header] = append(request.Where[header], strings.TrimSpace(value))
+	}
+	for _, word := range f.Skip {
+		lines, err := parseLines(word)
+		if err != nil {
+			return request, usage(err)
+		}
+		request.Skip = append(request.Skip, lines)
+	}
+	return request, nil
+}
+
+func parseLines(word string) (table.Lines, error) {
+	from, to, isRange := strings.Cut(word, "-")
+	if !isRange {
+		to = from
+	}
+	first, _ := strconv.Atoi(strings.TrimSpace(from))
+	last, _ := strconv.Atoi(strings.TrimSpace(to))
+	if first < 1 || last < first {
+		return table.Lines{}, fmt.Errorf("--skip: %q is not a line such as 3, or a range of lines such as 7-9", word)
+	}
+	return table.Lines{First: first, Last: last}, nil
 }
 
 type dataFlags struct {

@@ -79,7 +79,7 @@ func (c *forecastCommand) readRun() (*forecasting, error) {
 	if manifest.Value("shard") != "" {
 		return nil, fmt.Errorf("%s is a shard; a forecast starts from the folder that mote merge writes", c.Folder)
 	}
-	f := &forecasting{converged: outcome.Converged, columns: columnFlags{Column: manifest.Values("column"), Time: manifest.Value("time")}}
+	f := &forecasting{converged: outcome.Converged, columns: recordedColumns(manifest)}
 	copies, err := manifest.ReadInputs(c.Folder)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -18,6 +19,12 @@ import (
 func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 	needed := slices.DeleteFunc(slices.Clone(f.model.Columns), func(column ir.Column) bool { return !slices.Contains(f.covariates, column.Name) })
 	f.options = forecast.Options{Steps: int(c.Steps), Draws: int(c.Draws), Covariates: map[string][]float64{}}
+	f.table.Settle(table.DateOrder(c.Dates), table.WeekCalendar(c.Weeks))
+	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, c.Dates) || !slices.Contains([]string{"", "iso", "cdc"}, c.Weeks) {
+		return errors.New("--dates takes dmy, mdy or ymd, and --weeks takes iso or cdc")
+	}
+	// Without a file, --dates and --weeks still settle the labels.
+	fileFlags := slices.DeleteFunc(readingFlags("covariates"), func(name string) bool { return name == "dates" || name == "weeks" })
 	switch {
 	case c.Steps > table.MaxRows:
 		return fmt.Errorf("--steps is %d, and the limit is %d", c.Steps, table.MaxRows)
@@ -31,10 +38,10 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 	case len(needed) == 0 && c.Steps == 0:
 		return fmt.Errorf("say how many time steps ahead with --steps")
 	case len(needed) == 0 && f.model.Timed():
-		return cmp.Or(e.refuse("without --covariates", "column", "time"), f.spaceEvenly(c.Spacing))
+		return cmp.Or(e.refuse("without --covariates", fileFlags...), f.spaceEvenly(c.Spacing))
 	case len(needed) == 0:
 		f.labels, _ = f.table.Later(f.options.Steps)
-		return e.refuse("here: the model reads no covariate after its data", "covariates", "column", "time")
+		return e.refuse("here: the model reads no covariate after its data", fileFlags...)
 	}
 	return c.readCovariates(e, f, needed, c.columnFlags.inheriting(f.columns, needed))
 }
@@ -50,37 +57,56 @@ func (f columnFlags) inheriting(run columnFlags, columns []ir.Column) columnFlag
 	return f
 }
 
-func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Column, flags columnFlags) error {
-	future := &problem{model: f.model}
-	if err := future.readTable(c.Covariates, flags, needed); err != nil {
+func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Column, flags columnFlags) (err error) {
+	if f.covariatesFile, err = readInput("covariates", c.Covariates); err != nil {
 		return err
 	}
-	e.note(future.notes()...)
-	f.covariatesFile = future.dataFile
-	first, err := f.align(future.table, c.Covariates)
+	if flags.Skip == nil && bytes.Equal(f.covariatesFile.content, f.dataFile.content) {
+		flags.Skip = f.columns.Skip
+	}
+	request, err := f.request(flags, needed)
 	if err != nil {
 		return err
 	}
-	rows := future.table.Steps - first
-	if c.Steps == 0 {
-		f.options.Steps = rows
+	request.Like = f.table
+	future, err := table.Read(c.Covariates, f.covariatesFile.content, request)
+	if err != nil {
+		return err
 	}
-	if rows < max(f.options.Steps, 1) {
-		return fmt.Errorf("%s has %s after the data, too few for %s", c.Covariates, phrase.Count(rows, "row"), phrase.Count(max(f.options.Steps, 1), "step"))
+	e.note(future.Notes...)
+	rows, err := f.table.Ahead(future, int(c.Steps))
+	if err != nil {
+		return err
 	}
+	if len(rows) < int(c.Steps) {
+		return fmt.Errorf("%s has %s after the data, too few for %s", c.Covariates, phrase.Count(len(rows), "row"), phrase.Count(int(c.Steps), "step"))
+	}
+	f.options.Steps = len(rows)
 	for k, column := range needed {
-		values := future.table.Columns[k][first:][:f.options.Steps]
-		if row := slices.IndexFunc(values, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); row >= 0 {
-			return fmt.Errorf("%s: the value is missing or infinite, and the forecast needs it", future.table.Place(first+row, k))
+		for _, row := range rows {
+			if math.IsNaN(future.Columns[k][row]) {
+				return fmt.Errorf("%s: the value is missing, and the forecast needs it", future.Place(row, k))
+			}
+			f.options.Covariates[column.Name] = append(f.options.Covariates[column.Name], future.Columns[k][row])
 		}
-		f.options.Covariates[column.Name] = values
 	}
-	if f.model.Timed() {
-		f.labels, f.options.Times = future.table.Labels[first:][:f.options.Steps], future.table.Times[first:][:f.options.Steps]
-	} else if f.labels, _ = f.table.Later(f.options.Steps); f.labels == nil && future.table.Labels != nil && f.table.Labels != nil {
-		f.labels = future.table.Labels[first:][:f.options.Steps]
-	}
+	f.labelFrom(future, rows)
 	return nil
+}
+
+// labelFrom continues the data's labels if it can, and else takes those of the covariates, as it does their times.
+func (f *forecasting) labelFrom(future *table.Table, rows []int) {
+	if !f.model.Timed() {
+		f.labels, _ = f.table.Later(len(rows))
+	}
+	if f.labels != nil || future.Labels == nil || f.table.Labels == nil {
+		return
+	}
+	for _, row := range rows {
+		if f.labels = append(f.labels, future.Labels[row]); f.model.Timed() {
+			f.options.Times = append(f.options.Times, f.table.TimeOf(future, row))
+		}
+	}
 }
 
 // spaceEvenly gives the rows ahead their times: that far apart or, if that is 0, like the data's.
@@ -88,7 +114,7 @@ func (f *forecasting) spaceEvenly(spacing float64) error {
 	past, options := f.table, &f.options
 	if spacing == 0 {
 		if f.labels, options.Times = past.Later(options.Steps); f.labels == nil {
-			return fmt.Errorf("the data's times are uneven: give those ahead with --spacing D, or in --covariates FILE")
+			return fmt.Errorf("the data's times are uneven, or their calendar is in doubt: give those ahead with --spacing D, or in --covariates FILE")
 		}
 		return nil
 	}
@@ -100,29 +126,4 @@ func (f *forecasting) spaceEvenly(spacing float64) error {
 		f.labels, options.Times = append(f.labels, past.Label(time)), append(options.Times, time)
 	}
 	return nil
-}
-
-// align returns the first row of the covariates that lies after the data. Where
-// both have times, a file that also holds the past is not mistaken for the future.
-func (f *forecasting) align(future *table.Table, name string) (first int, err error) {
-	past := f.table
-	if past.Times == nil || future.Times == nil || len(f.model.States) == 0 && !f.model.Timed() {
-		return 0, nil
-	}
-	last, lastLabel := past.Times[past.Steps-1], phrase.Printable(past.Labels[past.Steps-1])
-	const advice = "--time none takes the rows as they stand"
-	if first = slices.IndexFunc(future.Times, func(time float64) bool { return time > last }); first < 0 {
-		return 0, fmt.Errorf("%s has no time after %s, where the data end; %s", name, lastLabel, advice)
-	}
-	if f.model.Timed() {
-		return first, nil
-	}
-	labels, times := past.Later(future.Steps - first)
-	for k, time := range times {
-		if step := times[0] - last; math.Abs(future.Times[first+k]-time) > step/2 && (f.options.Steps == 0 || k < f.options.Steps) {
-			return 0, fmt.Errorf("%s: the time is %s, but step %d after %s is %s; %s",
-				future.Place(first+k, 0), phrase.Printable(future.Labels[first+k]), k+1, lastLabel, phrase.Printable(labels[k]), advice)
-		}
-	}
-	return first, nil
 }

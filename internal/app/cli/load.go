@@ -117,13 +117,18 @@ func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column)
 	if p.dataFile, err = readData(name, p.copies); err != nil {
 		return err
 	}
+	request.FirstRelease = p.copies != nil && p.copies.FirstRelease
 	p.table, err = table.Read(name, p.dataFile.content, request)
 	return usage(err)
 }
 
 // request says what the table's reader must find.
 func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request, error) {
-	request := table.Request{Time: flags.Time, Static: len(p.model.States) == 0 && !p.model.Timed(), Uneven: p.model.Timed()}
+	request, err := flags.request()
+	if err != nil {
+		return request, err
+	}
+	request.Static, request.Uneven = len(p.model.States) == 0 && !p.model.Timed(), p.model.Timed()
 	headers, err := assignments("column", flags.Column, func(header string) (string, error) { return header, nil })
 	var names []string
 	if group := p.model.Group; group != "" {

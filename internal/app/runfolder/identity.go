@@ -74,7 +74,7 @@ func (m Manifest) Difference(other Manifest) string {
 		return fmt.Sprintf("it is of mote %s, not mote %s", other.Command, m.Command)
 	case m.ModelSource.SHA256 != other.ModelSource.SHA256:
 		return "its model differs"
-	case m.DataSource.SHA256 != other.DataSource.SHA256:
+	case m.DataSource.SHA256 != other.DataSource.SHA256 || m.FirstRelease != other.FirstRelease:
 		return "its data differ"
 	case slices.Equal(own, others):
 		return ""

@@ -13,7 +13,11 @@ import (
 )
 
 // Inputs are the contents of a run's model and data.
-type Inputs struct{ Model, Data []byte }
+type Inputs struct {
+	Model, Data []byte
+	// FirstRelease is as in the Manifest.
+	FirstRelease bool
+}
 
 // A Source is a file that a run read.
 type Source struct {
@@ -87,6 +91,7 @@ func (m Manifest) ReadInputs(folder string) (inputs Inputs, err error) {
 	if inputs.Model, err = read(m.Model, m.ModelSource); err == nil && m.Data != "" {
 		inputs.Data, err = read(m.Data, m.DataSource)
 	}
+	inputs.FirstRelease = m.FirstRelease
 	return inputs, err
 }
 

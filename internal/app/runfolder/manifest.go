@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// folderFormat is the version of the folder's layout. Format 1 differs only in the names of columns: see Times.
+// folderFormat is the version of the folder's layout. Format 1 differs in the names of columns (see Times), and in Manifest.FirstRelease.
 const folderFormat = 2
 
 // A Manifest says how a run was made. Inside its folder, the command
@@ -23,6 +23,8 @@ type Manifest struct {
 	// ModelSource and DataSource say what they are copies of.
 	ModelSource Source `json:"model_source"`
 	DataSource  Source `json:"data_source,omitzero"`
+	// FirstRelease says that the run began under the first release, whose reading of the data it keeps.
+	FirstRelease bool `json:"first_release,omitempty"`
 	// Flags are those that decide the results, the seed among them.
 	Flags    []string `json:"flags"`
 	NoReport bool     `json:"no_report,omitempty"`
@@ -47,6 +49,7 @@ func readManifest(folder, file string) (Manifest, error) {
 	if m.Format < 1 || m.Format > folderFormat {
 		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads formats up to %d", folder, m.Format, folderFormat)
 	}
+	m.FirstRelease = m.FirstRelease || m.Format == 1
 	for _, name := range append([]string{m.Model, m.Data}, m.Files...) {
 		if name != "" && !filepath.IsLocal(name) {
 			return Manifest{}, fmt.Errorf("%s is damaged: %q is not a file of the folder", filepath.Join(folder, ManifestFile), name)
