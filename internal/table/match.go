@@ -139,7 +139,7 @@ func firstRows(count int) []int {
 
 func (p pairing) ahead(steps int) (rows []int, err error) {
 	data, own, labels := p.data, p.own, p.covariates.Labels
-	last, lastLabel := own.line.ticks[len(own.line.ticks)-1], quote(data.Labels[data.Steps-1])
+	last, lastLabel := own.line.ticks[len(own.line.ticks)-1], data.Labels[data.Steps-1]
 	before, usual := last, own.line.median()
 	for row, tick := range p.other.line.ticks {
 		if len(rows) == steps || p.compare(row, last) <= 0 || !data.request.Uneven && own.pattern.isClosed(tick) {
@@ -149,10 +149,10 @@ func (p pairing) ahead(steps int) (rows []int, err error) {
 		case data.request.Uneven:
 		case data.isRegular(own):
 			if due, label := data.after(own, len(rows)+1); p.compare(row, due) != 0 {
-				return nil, p.refuse(row, "the time is %s, but step %d after %s is %s", quote(labels[row]), len(rows)+1, lastLabel, quote(label))
+				return nil, p.refuse(row, "the time is %s, but step %d after %s is %s", labels[row], len(rows)+1, lastLabel, label)
 			}
 		case own.line.isHole(own.pattern, usual, before, tick) && (data.request.Gaps != IgnoreGaps || rows == nil):
-			return nil, p.refuse(row, "the time is %s, too late to be step %d after %s, where the data end", quote(labels[row]), len(rows)+1, lastLabel)
+			return nil, p.refuse(row, "the time is %s, too late to be step %d after %s, where the data end", labels[row], len(rows)+1, lastLabel)
 		}
 		if err := p.checkAlone(row, len(labels)); err != nil {
 			return nil, err

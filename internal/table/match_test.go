@@ -27,14 +27,14 @@ func TestCovariatesAheadAreMatchedByPeriod(t *testing.T) {
 		{"2023-01-30;2023-01-31", "1/2/2023;2/2/2023", "1/2/2023 2/2/2023", ""},
 		{"1990.000;1990.083;1990.167", "1990.17;1990.25;1990.33", "1990.25 1990.33", ""},
 		{trading, "2024-01-19;2024-01-20;2024-01-21;2024-01-22;2024-01-24", "2024-01-22 2024-01-24", ""},
-		{trading, "2024-02-26;2024-02-27", "error", `"2024-02-26", too late`},
+		{trading, "2024-02-26;2024-02-27", "error", "2024-02-26, too late"},
 		{trading, "2024-01-22;2024-02-27", "error", "too late to be step 2"},
 		{"0;1;2.5;4", "90", "error", "too late"},
-		{"2023-09;2023-10", "2023-12-01", "error", `step 1 after "2023-10" is "2023-11"`},
+		{"2023-09;2023-10", "2023-12-01", "error", "step 1 after 2023-10 is 2023-11"},
 		{"2023-09;2023-10", "2023-11-01;2023-11-02", "error", "same period"},
 		{"2023-08;2023-09", "2023Q4", "error", "cannot be matched"},
 		{"2022;2023", "2024-12-31", "error", "cannot be matched"},
-		{"2022;2023", "2022;2023", "error", `no time after "2023"`},
+		{"2022;2023", "2022;2023", "error", "no time after 2023"},
 	} {
 		past := timed(t, c.past, wanting("y"))
 		future := timed(t, c.future, with(func(r *Request) { r.Like = past }))

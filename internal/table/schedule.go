@@ -259,7 +259,7 @@ func (s *scheduler) disorder(ticks []float64, series Group, row int, r reading) 
 			quote(s.labels[row]), quote(s.labels[row-1]), s.lines[row-1], asTheyStand)
 	}
 	advice := "if the file holds several series, keep one with --where " + anyCondition + " or use a panel model; " +
-		"if the time is in several columns, name them as in --time Year,Month; else " + skipAdvice(int(s.lines[row]))
+		"if the time is in other columns, name them as in --time Year,Month; else " + skipAdvice(int(s.lines[row]))
 	if isLocalClock(s.labels[row], r) {
 		advice = "if the clocks went back, write the times in UTC or with their offsets; otherwise remove or combine the rows"
 	}
@@ -333,7 +333,7 @@ func (s *scheduler) fileRow(plan *schedule, row int) int {
 // describe notes how the times were read, apart from rows inserted.
 func (plan *schedule) describe(b *body) {
 	name := quote(b.times.name)
-	if plan.name != "" && plan.rivals == nil {
+	if plan.name != "" && len(plan.rivals) == 0 {
 		b.noteOnce(plan.name, "the times in %s are read as %s", name, plan.name)
 	}
 	switch plan.spacing {

@@ -39,7 +39,7 @@ func checkBoth(t *testing.T, request Request, cases []fileCase) {
 
 func TestAColumnThatHoldsTimesIsTheTime(t *testing.T) {
 	checkBoth(t, wanting("y"), []fileCase{
-		{"beside a constant date", "updated,geo,TIME_PERIOD,y|17/09/26,AT,2015,1|17/09/26,AT,2016,2|17/09/26,AT,2018,3", "2015=1 2016=2 2017=NaN 2018=3", ""},
+		{"beside a constant date", "geo,updated,TIME_PERIOD,y|AT,17/09/26,2015,1|AT,17/09/26,2016,2|AT,17/09/26,2018,3", "2015=1 2016=2 2017=NaN 2018=3", ""},
 		{"two series", "geo,TIME_PERIOD,y|AT,2024-01,1|AT,2024-02,2|DE,2024-01,3", "error", "--where"},
 		{"two series by year", "y,geo,rok|1,AT,2001|2,AT,2002|3,AT,2003|4,DE,2001", "error", "--where"},
 		{"two series, interleaved", "geo,y,ds|AT,1,2024-01|DE,2,2024-01|AT,3,2024-02|DE,4,2024-02", "error", "repeats"},
@@ -67,7 +67,7 @@ func TestAColumnThatHoldsTimesIsTheTime(t *testing.T) {
 		{"years then", "y,survey_year|3,2020|-999,2019|1,2017", "3 -999 1", ""},
 		{"two series then", "geo,TIME_PERIOD,y|AT,2024-01,1|AT,2024-02,2|DE,2024-01,3", "1 2 3", ""},
 		{"three rows then", "Price,y,Volume|Ticker,AAPL,AAPL|Date,,|2024-01-02,1,3|2024-01-03,2,4", "NaN 1 2", ""},
-		{"a gap then", withTimes("t", "0", "1", "2.5", "90"), "0=1 1=2 2.5=3 90=4", ""},
+		{"a gap then", withTimes("t", "0", "1", "3.5", "90"), "0=1 1=2 3.5=3 90=4", ""},
 		{"weeks then", withTimes("week", "2015-W51", "2015-W52", "2016-W01"), "2015-W51=1 2015-W52=2 2015-W53=NaN 2016-W01=3", ""},
 	})
 }
@@ -140,7 +140,7 @@ func TestCalendars(t *testing.T) {
 func TestGaps(t *testing.T) {
 	const east = "2006-01-02 00:00:00+01:00"
 	hole := withTimes("date", append(weekdays("2024-01-01", 54, time.DateOnly), weekdays("2024-03-04", 5, time.DateOnly)...)...)
-	far := withTimes("t", "0", "1", "2.5", "4", "90")
+	far := withTimes("t", "0", "1", "4.5", "7", "90")
 	checkBoth(t, wanting("y"), []fileCase{
 		{"a week of trading days", hole, "error", "--gaps fill"},
 		{"uneven", far, "error", "--time none"},
@@ -153,7 +153,7 @@ func TestGaps(t *testing.T) {
 	}{
 		{hole, FillGaps, 50, "2024-02-23=40 2024-02-26=NaN 2024-02-27=NaN 2024-02-28=NaN 2024-02-29=NaN 2024-03-01=NaN 2024-03-04=41"},
 		{hole, IgnoreGaps, 45, "2024-02-23=40 2024-03-04=41"},
-		{far, IgnoreGaps, 5, "4=4 90=5"},
+		{far, IgnoreGaps, 5, "7=4 90=5"},
 		{withTimes("year", "1871", "1872", "2073"), FillGaps, 203, "2072=NaN 2073=3"},
 		{withTimes("date", weekdays("2024-01-08", 19, east)...), "", 15, "12 00:00:00+01:00=5 2024-01-15"},
 	} {
