@@ -111,17 +111,11 @@ func (r *resolver) resolveLine(l *line) {
 	l.started = true
 	outer := r.scope
 	r.scope = scope{span: l.Span, order: l.order, loop: l.loop, line: l}
-	if l.Transform != nil {
-		panic(unsupported(l.Transform.Span))
-	}
 	if l.Law != nil {
 		law := r.law(l.Law)
 		part := l.settlePart(law.shape)
 		law.mustFit(shapeOf(part))
-		r.factorise(law, r.elements(l.symbol, part), func(e *element, law *ir.Law) *expr.Node {
-			l.define(e, ir.Statement{Span: l.Span, Law: law})
-			return r.leaf(e, 0)
-		})
+		r.defineRandom(l, law, part)
 	} else {
 		value := r.evaluate(l.Value)
 		part := l.settlePart(value.shape)
