@@ -12,9 +12,7 @@ import (
 // unknowns names the parameters that have no value.
 func (p *problem) unknowns() (names []string) {
 	for _, parameter := range p.model.Unknowns(p.data) {
-		if !parameter.Hidden {
-			names = append(names, parameter.Name)
-		}
+		names = append(names, parameter.Shown())
 	}
 	return names
 }
@@ -27,8 +25,8 @@ func (p *problem) unset() (names []string) {
 	}
 	for _, group := range groups {
 		for _, parameter := range p.model.Of(group.Name).Parameters {
-			if !parameter.Hidden && !slices.Contains(names, parameter.Name) {
-				names = append(names, parameter.Name)
+			if !slices.Contains(names, parameter.Shown()) {
+				names = append(names, parameter.Shown())
 			}
 		}
 	}

@@ -65,7 +65,9 @@ func (r *resolver) listColumns(in *inliner) map[*element]int {
 func (r *resolver) column(e *element) ir.Column {
 	sym := e.symbol
 	column := ir.Column{Name: e.name, Span: e.span, Observed: sym.kind == observed, Interpolated: r.interpolated[e], Origin: sym.clock}
-	if len(e.index) > 0 {
+	if e.header != "" {
+		column.Name = e.header
+	} else if len(e.index) > 0 {
 		column.Spellings = []string{sym.name + "_" + join(e.index, "_"), sym.name + "." + join(e.index, "."), sym.name + join(e.index, "_")}
 	}
 	return column

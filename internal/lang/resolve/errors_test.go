@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,12 +15,20 @@ import (
 	"github.com/mote/mote/internal/lang/syntax"
 )
 
-func chunks(t testing.TB, name string) []string {
-	text, err := os.ReadFile("testdata/" + name)
-	if err != nil {
-		t.Fatal(err)
+// chunks returns the cases in a file, and in those of single topics, such as errors_arrays.txt beside errors.txt.
+func chunks(t testing.TB, name string) (all []string) {
+	paths, _ := filepath.Glob("testdata/" + strings.Replace(name, ".", "*.", 1))
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, strings.Split(string(text), "---\n")...)
 	}
-	return strings.Split(string(text), "---\n")
+	if len(all) == 0 {
+		t.Fatalf("there is no %s", name)
+	}
+	return all
 }
 
 func TestErrors(t *testing.T) {

@@ -169,6 +169,8 @@ func (r *resolver) unknownFunction(call *syntax.Expr) *source.Error {
 	name := call.Text
 	fault := source.Errorf(call.Span, "unknown function %s", name)
 	switch {
+	case r.formulas[name] != nil:
+		return readEarly(call.Span, name, r.formulas[name].Span)
 	case r.symbols[name] != nil:
 		return fault.WithHint("An index takes square brackets, as in %s[t], and a product needs its *.", name)
 	case foreignFunctions[name] != "":

@@ -27,6 +27,8 @@ const (
 type Options struct {
 	// Set fixes parameters and overrides constants. An element is named b[2].
 	Set map[string]float64
+	// SetArrays does so for whole vectors and matrices, or for rows such as P[2].
+	SetArrays map[string]Array
 	// ConditionOn is the number of first rows, in each series, that are read but not scored.
 	ConditionOn int
 	// Dump, if set, is shown the model after each pass of package rewrite.
@@ -42,7 +44,7 @@ func Model(parsed *syntax.Model, options Options) (model *ir.Model, err error) {
 	if options.ConditionOn < 0 {
 		return nil, source.Errorf(source.Span{}, "cannot condition on %d rows", options.ConditionOn)
 	}
-	model = resolve(new(expr.Graph), parsed.Statements, newSettings(options.Set))
+	model = resolve(new(expr.Graph), parsed.Statements, newSettings(options))
 	for _, series := range model.WithVariants() {
 		series.ConditionOn = options.ConditionOn
 		rewrite.Run(series, options.Dump)
@@ -50,16 +52,22 @@ func Model(parsed *syntax.Model, options Options) (model *ir.Model, err error) {
 	return model, nil
 }
 
-func resolve(graph *expr.Graph, written []*syntax.Statement, set settings) *ir.Model {
+func newResolver(graph *expr.Graph, set settings) *resolver {
 	r := &resolver{graph: graph, symbols: map[string]*symbol{}, clocks: map[clockColumn]*symbol{}, settings: maps.Clone(set)}
 	r.interpolated = map[*element]bool{}
 	r.model = &ir.Model{Graph: r.graph}
+	return r
+}
+
+func resolve(graph *expr.Graph, written []*syntax.Statement, set settings) *ir.Model {
+	r := newResolver(graph, set)
 	r.findLayout(written)
 	statements := r.spellOutAccumulators(written)
 	r.survey(statements, nil)
 	r.unroll(statements)
 	r.resolveVariants(written, set)
-	r.checkSettingsUsed()
+	r.checkSettings(set)
+	r.nameColumns()
 	for _, l := range r.lines {
 		r.resolveLine(l)
 	}
@@ -72,6 +80,9 @@ type resolver struct {
 	model    *ir.Model
 	settings settings
 	symbols  map[string]*symbol
+	// namings are the columns statements, and headers the elements that they name.
+	namings []*syntax.Statement
+	headers map[string]*element
 	// formulas holds the functions that the model defines.
 	formulas map[string]*formula
 	// clocks holds the columns of the clock that the model reads.
@@ -166,7 +177,10 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 		case syntax.Function:
 			r.defineFunction(s)
 			continue
-		case syntax.Columns, syntax.Report:
+		case syntax.Columns:
+			r.namings = append(r.namings, s)
+			continue
+		case syntax.Report:
 			panic(unsupported(s.Span))
 		case syntax.Increment:
 			panic(unsupported(s.Span))

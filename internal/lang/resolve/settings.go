@@ -1,6 +1,8 @@
 package resolve
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -8,24 +10,86 @@ import (
 
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
-// settings are the values of Options.Set that no definition has taken yet.
-type settings map[string]float64
+// An Array is a vector, a matrix or a larger table of numbers, row by row.
+type Array struct {
+	Shape  []int
+	Values []float64
+}
 
-func newSettings(set map[string]float64) settings {
+// ParseArray reads an array as a model would write it, such as [[1, 0], [1/3, 2/3]].
+func ParseArray(text string) (Array, error) {
+	parsed, err := syntax.Parse(&source.File{Text: "a = " + text})
+	if err != nil {
+		return Array{}, withoutPlace(err)
+	}
+	if len(parsed.Statements) > 1 {
+		return Array{}, errors.New("there is more after the array")
+	}
+	a, err := constantArray(parsed.Statements[0].Value)
+	return a, withoutPlace(err)
+}
+
+func constantArray(e *syntax.Expr) (a Array, err error) {
+	defer source.Catch(&err)
+	value := newResolver(new(expr.Graph), nil).evaluate(e)
+	for _, node := range value.nodes {
+		a.Values = append(a.Values, node.Value)
+	}
+	a.Shape = value.shape
+	return a, nil
+}
+
+func withoutPlace(err error) error {
+	if fault, ok := errors.AsType[*source.Error](err); ok {
+		return errors.New(fault.Message)
+	}
+	return err
+}
+
+// settings are the values that Options give, by element, and that no definition has taken yet.
+type settings map[string]setting
+
+type setting struct {
+	value float64
+	// array and shape are those of the array that the value came in, if any.
+	array string
+	shape []int
+}
+
+func newSettings(options Options) settings {
 	s := settings{}
-	for _, typed := range slices.Sorted(maps.Keys(set)) {
-		name, value := strings.ReplaceAll(typed, " ", ""), set[typed]
-		if math.IsNaN(value) || math.IsInf(value, 0) {
-			panic(source.Errorf(source.Span{}, "cannot set %s to %v: it must be a finite number", name, value))
+	for _, name := range slices.Sorted(maps.Keys(options.Set)) {
+		s.add(name, setting{value: options.Set[name]})
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.SetArrays)) {
+		a, r := options.SetArrays[name], new(resolver)
+		if len(a.Values) == 0 || len(a.Values) > maxSize/2 || r.count(a.Shape) != len(a.Values) {
+			panic(source.Errorf(source.Span{}, "cannot set %s: it must have from 1 to %d values, in rows of equal length", name, maxSize/2))
 		}
-		if s.has(name) {
-			panic(source.Errorf(source.Span{}, "%s is set twice", name))
+		opening := name + "["
+		if row, indexed := strings.CutSuffix(strings.TrimSpace(name), "]"); indexed {
+			opening = row + ","
 		}
-		s[name] = value
+		for k, index := range r.indices(whole(a.Shape)) {
+			s.add(opening+join(index, ",")+"]", setting{a.Values[k], name, a.Shape})
+		}
 	}
 	return s
+}
+
+func (s settings) add(typed string, set setting) {
+	name := strings.ReplaceAll(typed, " ", "")
+	if math.IsNaN(set.value) || math.IsInf(set.value, 0) {
+		panic(source.Errorf(source.Span{}, "cannot set %s to %v: it must be a finite number", name, set.value))
+	}
+	if s.has(name) {
+		panic(source.Errorf(source.Span{}, "%s is set twice", name))
+	}
+	s[name] = set
 }
 
 func (s settings) has(name string) bool {
@@ -34,9 +98,25 @@ func (s settings) has(name string) bool {
 }
 
 func (s settings) take(name string) (float64, bool) {
-	value, ok := s[name]
+	set, ok := s[name]
 	delete(s, name)
-	return value, ok
+	return set.value, ok
+}
+
+// checkSettings refuses an array of the wrong size, and a value that nothing took.
+func (r *resolver) checkSettings(all settings) {
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		base, _, _ := strings.Cut(name, "[")
+		sym, given := r.symbols[base], all[name].shape
+		if sym == nil || sym.kind != timeless || given == nil {
+			continue
+		}
+		if len(given) > len(sym.shape) || !slices.Equal(given, sym.shape[len(sym.shape)-len(given):]) {
+			panic(source.Errorf(sym.first.Span, "cannot set %s to %s: %s is %s", all[name].array, describe(given), base, describe(sym.shape)).
+				WithHint("To change a size, make it a constant and set that too, as with w = rep_vector(1, K)."))
+		}
+	}
+	r.checkSettingsUsed()
 }
 
 func (r *resolver) checkSettingsUsed() {
@@ -45,19 +125,18 @@ func (r *resolver) checkSettingsUsed() {
 	}
 	name := slices.Min(slices.Collect(maps.Keys(r.settings)))
 	base, _, _ := strings.Cut(name, "[")
+	name = cmp.Or(r.settings[name].array, name)
 	switch sym := r.symbols[base]; {
 	case sym != nil && sym.kind != timeless:
 		panic(source.Errorf(sym.first.Span, "cannot set %s: it changes with time", name).
 			WithHint("Only parameters and constants can be set."))
 	case sym != nil && len(sym.shape) > 0:
 		panic(source.Errorf(sym.first.Span, "cannot set %s: %s is %s", name, base, describe(sym.shape)).
-			WithHint("Set each element by its index, as in %s[%s].", base, join(sym.shape, ",")))
+			WithHint("Set all of it, as in %s=[...], or an element by its index, as in %[1]s[%s].", base, join(sym.shape, ",")))
 	}
 	var settable []string
 	for _, p := range r.model.Parameters {
-		if !p.Hidden {
-			settable = append(settable, p.Name)
-		}
+		settable = append(settable, p.Shown())
 	}
 	for _, fixed := range r.model.Fixed {
 		settable = append(settable, fixed.Name)

@@ -53,6 +53,9 @@ type element struct {
 	span  source.Span
 	order int
 
+	// header is the name that a columns statement gives it, if any.
+	header string
+
 	// A timeless element has a value.
 	value          *expr.Node
 	readsParameter bool
@@ -152,6 +155,8 @@ func (r *resolver) lookup(name *syntax.Expr) *symbol {
 	case name.Text == r.model.Group:
 		panic(source.Errorf(name.Span, "%s names a group, and has no value", name.Text).
 			WithHint("It is the first index of a parameter that differs between groups, as in param a[%s] ~ ... States and columns need no such index.", name.Text))
+	case r.headers[name.Text] != nil:
+		panic(source.Errorf(name.Span, "%s names a column of a vector", name.Text).WithHint("Read it as %s.", r.headers[name.Text].at("t")))
 	case sym == nil:
 		fault := source.Errorf(name.Span, "unknown name %s", name.Text)
 		fault.WithHint("Define it above: param %[1]s ~ ... for an unknown, %[1]s = ... for a constant, data %[1]s for a column.", name.Text)
