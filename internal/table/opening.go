@@ -160,6 +160,9 @@ func (o *opening) begin(h header, cells []string) (*body, error) {
 	if isTotal(cellAt(words(leadOf(cells)), 0)) && !isValue(leadOf(cells)) && !h.selects(leadOf(cells)) {
 		return nil, h.errorAt(o.line, "%s is a summary, not a row of data; %s", rowText(cells), skipAdvice(o.line))
 	}
+	if !slices.ContainsFunc(cells, func(cell string) bool { return cell != "-" }) && !o.request.FirstRelease {
+		return nil, h.errorAt(o.line, "the dashes may be units or missing values; %s, or add --missing=-", skipAdvice(o.line))
+	}
 	b := newBody(o.source, h, cells, o.line)
 	b.leadingEmpty = o.emptyRows
 	if o.firstText < h.headerLine {

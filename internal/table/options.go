@@ -23,8 +23,9 @@ type Request struct {
 	// Time is the column of times, or several with the largest unit first, as in
 	// "Year,Month,Day". If it is "", the reader looks for one; see also NoTime.
 	Time string
-	// Uneven says that the model reads the time between rows: the file must
-	// have times, and no row is inserted.
+	// Timed says that the model reads the times, so the file must have them, beyond doubt.
+	Timed bool
+	// Uneven says that it allows for the time between rows, so none is inserted. It implies Timed.
 	Uneven bool
 	// Static says that the rows are observations in no particular order: they
 	// stay as they are, whatever their times.
@@ -100,6 +101,7 @@ func (r Request) completed(o *origin) (Request, error) {
 	case !slices.Contains([]Gaps{"", FillGaps, IgnoreGaps}, r.Gaps):
 		return r, o.errorAt(0, "--gaps is %q; it takes fill or ignore", r.Gaps)
 	}
+	r.Timed = r.Timed || r.Uneven
 	if r.Like != nil {
 		r.Missing, r.Gaps = slices.Concat(r.Like.request.Missing, r.Missing), IgnoreGaps
 	}

@@ -67,7 +67,7 @@ func (f file) read() (*Table, error) {
 		if refusal != nil && (times == nil || times.trust == counter || times.isText) {
 			break
 		}
-		if times == nil && f.request.Uneven {
+		if times == nil && f.request.Timed {
 			return nil, b.needsTimes()
 		}
 		if b, err = f.open(); err != nil {
@@ -111,7 +111,7 @@ func (b *body) takeSample() {
 }
 
 func (b *body) needsTimes() error {
-	return b.errorAt(b.headerLine, "the model reads dt, and no column holds dates or is named like a time; choose one with --time NAME")
+	return b.errorAt(b.headerLine, "the rows need times, and no column holds dates or is named like a time; choose one with --time NAME")
 }
 
 // explain adds to the refusal of a repeated time the column that tells its rows apart.
@@ -142,10 +142,10 @@ func (f file) readBody(b *body) (*Table, error) {
 	}
 	t := l.table
 	if b.groupField >= 0 {
-		if err := checkGroupNames(b, l.groupNames); err != nil {
+		t.gather(l.groupOf, l.groupNames)
+		if err := t.checkGroupNames(b, l.groupNames); err != nil {
 			return nil, err
 		}
-		t.gather(l.groupOf, l.groupNames)
 	}
 	if b.times != nil {
 		if err := t.applyTimes(b); err != nil {
@@ -158,22 +158,35 @@ func (f file) readBody(b *body) (*Table, error) {
 	return t, nil
 }
 
-// checkGroupNames refuses series whose names would be written alike, and points
-// out those that may be one, spelled in two ways.
-func checkGroupNames(b *body, names []string) error {
-	seen, written := map[string]string{}, map[string]string{}
-	for _, name := range names {
+// checkGroupNames refuses series whose names would be written alike, and those that
+// may be one, spelled in two ways. Two that share a time are not one.
+func (t *Table) checkGroupNames(b *body, names []string) error {
+	seen, written := map[string]int{}, map[string]string{}
+	for g, name := range names {
 		if other, found := written[readable(name)]; found {
 			return b.errorAt(0, "the names %s and %s are not in UTF-8, so the results could not tell them apart; save the file as CSV in UTF-8, or as .xlsx",
 				quote(other), quote(name))
 		}
 		written[readable(name)] = name
-		if twin, found := seen[fold(name)]; found {
-			b.noteOnce("twins", "%s and %s are read as different series", quote(twin), quote(name))
+		twin, found := seen[fold(name)]
+		if found && !isNumber(name) && !b.selects(name) && !b.request.FirstRelease && !t.shareATime(t.Groups[twin], t.Groups[g]) {
+			return b.errorIn(int(t.lines[t.Groups[g].From]), b.groupField, fmt.Errorf(
+				"%s and %s may be one series; spell them alike or, if they are two, rename one or list all series with --where", quote(names[twin]), quote(name)))
 		}
-		seen[fold(name)] = name
+		seen[fold(name)] = g
 	}
 	return nil
+}
+
+func (t *Table) shareATime(a, b Group) bool {
+	if t.Labels == nil {
+		return false
+	}
+	labels := slices.Sorted(slices.Values(t.Labels[a.From:a.To]))
+	return slices.ContainsFunc(t.Labels[b.From:b.To], func(label string) bool {
+		_, found := slices.BinarySearch(labels, label)
+		return found
+	})
 }
 
 // checkUnlabelled refuses a last row that is the sum of the others, where no

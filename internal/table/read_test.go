@@ -112,6 +112,7 @@ func TestCells(t *testing.T) {
 	checkFiles(t, wanting("y"), []fileCase{
 		{"missing", `y|NA|nan|""|#N/A|.|null|TRUE`, "NaN NaN NaN NaN NaN NaN 1", ""},
 		{"blank between values", "y||1||3|||", "1 NaN 3", "line 4"},
+		{"dashes on top", "y,u|-,-|1,2", "error", "--skip 2, or add --missing=-"},
 		{"doubled CR", "y\r\r|1\r\r|3\r\r|", "1 3", ""},
 		{"one column, commas", "y|1,5|2,25|1,125", "1.5 2.25 1.125", ""},
 		{"one column with a footer", "y|1|2||Source: gauge", "1 2", "footer"},

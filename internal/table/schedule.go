@@ -60,7 +60,7 @@ func (s *scheduler) fault(row, progress int, format string, args ...any) *timeFa
 // binds says whether a fault in the column refuses the file, or only shows that this is not its time.
 func (s *scheduler) binds() bool {
 	switch c, r := s.column, s.request; {
-	case c.trust == certain, r.Uneven && c.trust == likely:
+	case c.trust == certain, r.Timed && c.trust == likely:
 		return true
 	case r.Static, r.FirstRelease:
 		return false
@@ -128,7 +128,7 @@ func (plan *schedule) leavesFewerGaps(other *schedule) bool {
 }
 
 func (s *scheduler) agree(a, b *schedule) bool {
-	if s.request.Uneven {
+	if s.request.Timed {
 		for row := range a.line.ticks {
 			if a.line.ticks[row]-a.line.ticks[0] != b.line.ticks[row]-b.line.ticks[0] {
 				return false
@@ -206,7 +206,9 @@ func (s *scheduler) localize(plan *schedule) {
 		tick, _ := wall.parse(label)
 		return math.Mod(tick-start, secondsPerDay) != 0
 	}
-	if s.request.Uneven || slices.ContainsFunc(s.labels, atOtherHour) {
+	// A stream cannot take back the times that it has given, and covariates must keep to the data's clock.
+	keepsZone := s.open && s.request.Uneven || slices.ContainsFunc(s.request.Like.plans(), func(p *schedule) bool { return p.line.offset != 0 })
+	if keepsZone || slices.ContainsFunc(s.labels, atOtherHour) {
 		plan.line.offset = float64(first.offset)
 	} else {
 		plan.reading = wall

@@ -53,7 +53,7 @@ func NewStream(name string, r io.Reader, request Request) (*Stream, error) {
 	s.held.Values = make([]float64, len(b.fields))
 	b.start(streamTimes(b))
 	switch {
-	case b.times == nil && request.Uneven:
+	case b.times == nil && request.Timed:
 		return nil, b.needsTimes()
 	case b.times == nil:
 		return s, nil

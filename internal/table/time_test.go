@@ -145,11 +145,13 @@ func TestPanel(t *testing.T) {
 	checkFiles(t, request, []fileCase{
 		{"no times", "site,y|a,1|b,2|a,3", "1 3 2", ""},
 		{"repeat", "site,t,y|a,1,1|b,1,2|a,1,3", "error", "f.csv:4"},
-		{"two spellings", "site,y|Oslo,1|oslo,2", "1 2", "different series"},
+		{"two spellings", "site,y|Oslo,1|oslo,2", "error", `f.csv:3: column "site": "Oslo" and "oslo" may be one series`},
+		{"two series, named alike", "site,t,y|a,1,1|A,1,2", "1=1 1=2", ""},
+		{"numbered series", "site,y|1.1,1|11,2", "1 2", ""},
 		{"names in Windows-1251", "site,y|\xcc\xe8\xf0,1|\xd3\xf4\xe0,2", "error", "not in UTF-8"},
 		{"a name in Latin-1", "site,y|Z\xfcrich,1|Bern,2", "1 2", ""},
 		{"one name in three forms", "site,y|Br\u00e9,1|b,2|Bre\u0301,3|Br\u00e9\x00,4", "1 3 4 2", ""},
-		{"full-width letters", "site,y|Oslo,1|Ｏｓｌｏ,2", "1 2", "different series"},
+		{"full-width letters", "site,y|Oslo,1|Ｏｓｌｏ,2", "error", "may be one series"},
 		{"unnamed series", "site,t,y|a,1,1|,2,2", "error", "name its series"},
 	})
 }

@@ -173,7 +173,7 @@ func (b *body) timeColumns() []*timeColumn {
 	isWeak := func(c *timeColumn) bool { return c.trust == counter || c.isText }
 	strong, weak := slices.DeleteFunc(slices.Clone(found), isWeak), slices.DeleteFunc(slices.Clone(found), func(c *timeColumn) bool { return !isWeak(c) })
 	switch {
-	case b.request.Uneven:
+	case b.request.Timed:
 		return strong
 	case b.request.FirstRelease:
 		return found

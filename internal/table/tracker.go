@@ -44,7 +44,7 @@ func (t *tracker) add(label string, line int) (absent int, err error) {
 	default:
 		return 0, nil
 	}
-	if t.doubt != nil && (t.inserted || t.request.Uneven || t.binds()) {
+	if t.doubt != nil && (t.inserted || t.request.Timed || t.binds()) {
 		return 0, t.doubt.cause
 	}
 	return absent, nil

@@ -128,7 +128,8 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request
 	if err != nil {
 		return request, err
 	}
-	request.Static, request.Uneven = len(p.model.States) == 0 && !p.model.Timed(), p.model.Timed()
+	request.Timed, request.Uneven = p.model.Timed(), p.model.Uneven()
+	request.Static = len(p.model.States) == 0 && !p.model.Ordered()
 	headers, err := assignments("column", flags.Column, func(header string) (string, error) { return header, nil })
 	var names []string
 	if group := p.model.Group; group != "" {
