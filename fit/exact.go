@@ -6,7 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
-	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -42,7 +42,7 @@ func runExact[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	}
 	posterior, err := chains.Run(ctx, collapsed.Metropolis(solver, model.Prior, options.Init, options.Chains), options.Sampling)
 	if posterior != nil {
-		tally := marginal.Total(posterior)
+		tally := move.TallyOf(posterior)
 		result.Posterior, result.Warnings = posterior.Posterior, tally.Warnings()
 		result.Reasons = append(result.Reasons, fmt.Sprintf("The parameters moved by Metropolis-Hastings, which accepted %.0f%% of its proposals.", 100*tally.Acceptance()))
 	}

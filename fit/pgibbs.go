@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/method/pgibbs"
 	"github.com/mote/mote/smc"
@@ -56,9 +57,9 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 		result.Resampling, result.Parent, result.Origin = design.Sweep.Resampling, design.Sweep.Parent, design.Sweep.Origin
 		result.Reasons = append(result.Reasons, sweeps.SteeredReason)
 	}
-	if used, dropped := design.Given(posterior); design.Sweeps && used != nil {
+	if used, dropped := pgibbs.Given(posterior); design.Sweeps && used != nil {
 		line := fmt.Sprintf("Parameters are updated given %s.", strings.Join(used, ", then "))
-		if dropped != nil {
+		if len(dropped) > 0 {
 			line += fmt.Sprintf(" In a pilot run, updating them given %s did not repay its cost.", strings.Join(dropped, " or "))
 		}
 		result.Reasons = append(result.Reasons, line)
@@ -66,7 +67,7 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if trial := design.Trial; trial.Particles > 0 {
 		result.Reasons = append(result.Reasons, trial.Reason())
 	}
-	tally := design.Rejections(ctx, posterior)
+	tally := move.TallyOf(posterior)
 	result.Invalid, result.Warnings = tally.Invalid, tally.Warnings()
 	return err
 }

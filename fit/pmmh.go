@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/internal/mcmc/chains"
-	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/pmmh"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -38,7 +38,7 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	if posterior == nil {
 		return err
 	}
-	tuning, tally := pmmh.TuningOf[S](posterior), marginal.Total(posterior)
+	tuning, tally := pmmh.TuningOf[S](posterior), move.TallyOf(posterior)
 	result.Posterior, result.Particles, result.Warnings = posterior.Posterior, tuning.Most, tally.Warnings()
 	particles := fmt.Sprint(tuning.Most)
 	if tuning.Fewest < tuning.Most {

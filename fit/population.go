@@ -109,7 +109,7 @@ func runKnown[S any](ctx context.Context, problem population.Problem[S], options
 			problem.Likelihood = func() likelihood.Worker[S] { return likelihood.Exact[S](solver) }
 		}
 		problem.Paths = func(ssm.Model[S], int) population.PathMaker {
-			return population.PathMaker{Bytes: collapsed.Bytes(solver), New: func() (marginal.Target, error) { return collapsed.NewFilter(solver, exact.Lanes), nil }}
+			return population.PathMaker{Bytes: collapsed.Bytes(solver), New: func() (marginal.Filter, error) { return collapsed.NewFilter(solver, exact.Lanes), nil }}
 		}
 	}
 	return runPopulation(ctx, problem, population.Options{
@@ -133,7 +133,7 @@ func filterPaths[S any](options smc.Options) func(ssm.Model[S], int) population.
 	return func(model ssm.Model[S], particles int) population.PathMaker {
 		filter := options
 		filter.Particles, filter.Lanes = max(particles, 1), likelihood.Lanes
-		return population.PathMaker{Bytes: pmmh.Bytes(model, filter), New: func() (marginal.Target, error) { return pmmh.NewTarget(model, filter) }}
+		return population.PathMaker{Bytes: pmmh.Bytes(model, filter), New: func() (marginal.Filter, error) { return pmmh.NewTarget(model, filter) }}
 	}
 }
 

@@ -51,7 +51,7 @@ type Problem struct {
 // A Result has a row of lanes for each parameter, on the free scale.
 type Result struct {
 	Free []float64
-	// Spread is a rough posterior standard deviation, for adapt.Walk.Guess.
+	// Spread is a rough posterior standard deviation, for a move.Move to Guess from.
 	Spread []float64
 }
 

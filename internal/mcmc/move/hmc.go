@@ -24,6 +24,14 @@ type HMCOptions struct {
 	Overhead float64
 	// MostSteps bounds the leapfrog steps of a trajectory (1000).
 	MostSteps int
+	// LongSteps is the number of Metropolis steps that follow a trajectory, each of one dense coordinate
+	// by many times its scale. At the mouth of a funnel, trajectories of the usual length would only creep.
+	LongSteps int
+	// Conditional says that the target is a few coordinates given others, which change between
+	// iterations. Its scales may then differ widely between chains on the way in, so each has a
+	// metric of its own at first. And the length is jittered less: nearly half a turn reflects the
+	// point in the conditional's mode, which doubles the pace of a chain that the others hold back.
+	Conditional bool
 }
 
 // An HMC is Hamiltonian Monte Carlo (Neal, 2011) on a smooth State. The chains of a
@@ -118,12 +126,30 @@ func (h *HMC) Warm(rng *random.Stream) {
 		h.learn()
 	}
 	h.decide(rng, false)
+	h.stepFar(rng)
 }
 
 // Draw implements Move.
 func (h *HMC) Draw(rng *random.Stream) {
 	h.propose(rng, false, true)
 	h.decide(rng, true)
+	h.stepFar(rng)
+}
+
+// stepFar makes the LongSteps. They are not tallied, as they are meant to overshoot.
+func (h *HMC) stepFar(rng *random.Stream) {
+	const leastLog, mostLog = 1.5, 5
+	for range h.options.LongSteps {
+		copy(h.proposed.X, h.Current.X)
+		uniforms := rng.Uniforms(2 * h.Lanes)
+		for lane, z := range rng.Normals(h.Lanes) {
+			i := int(uniforms[lane] * float64(h.options.Dense))
+			multiple := kernel.Exp(leastLog + float64((mostLog-leastLog)*uniforms[h.Lanes+lane]))
+			h.proposed.X[i*h.Lanes+lane] += float64(z * multiple * h.metric.column(i)[lane])
+		}
+		clear(h.logRatios)
+		h.finish(rng, false)
+	}
 }
 
 // propose follows a trajectory from each chain's point, and leaves its log ratio.
@@ -159,13 +185,17 @@ func (h *HMC) propose(rng *random.Stream, adapts, tally bool) {
 func (h *HMC) chooseSteps(rng *random.Stream, adapts bool) {
 	// Now and then a chain's step is tiny, to lead it out of a narrow place.
 	const tinyShare = 1.0 / 32
+	jitter := 1.
+	if h.options.Conditional {
+		jitter = 0.3
+	}
 	for k := range h.groups {
 		h.groups[k].Trajectories++
 	}
 	for lane, u := range rng.Uniforms(h.Lanes) {
 		g := &h.groups[lane/h.width()]
 		_, fraction := math.Modf(float64(g.Trajectories) * math.Phi)
-		steps := min(g.Length.Time/g.Size.Value, h.mostSteps(g, adapts)) * (0.5 + fraction)
+		steps := min(g.Length.Time/g.Size.Value, h.mostSteps(g, adapts)) * (1 + float64(jitter*(fraction-0.5)))
 		h.counts[lane] = min(max(int(math.Round(steps)), 1), h.options.MostSteps)
 		h.sizes[lane] = g.Size.Value * (0.85 + float64(0.3*u))
 		if adapts {
@@ -257,21 +287,50 @@ func (h *HMC) learn() {
 	h.metric.observe(h.Current, h.proposed, h.acceptances)
 	// The last fifth of warm-up is left for the step size and the length to settle.
 	width, warmed, warmup := h.width(), h.groups[0].Warmed+1, h.groups[0].Warmup
-	refits := windowEnds(warmed, 0, warmup*4/5, max(1.5, 4/float64(width)))
+	pooledFrom := 0
+	if h.options.Conditional && width > 1 {
+		pooledFrom = warmup * 2 / 5
+	}
+	apart := warmed <= pooledFrom && (pooledFrom-warmed)%3 == 0
+	pooled := windowEnds(warmed, pooledFrom, warmup*4/5, max(1.5, 4/float64(width)))
 	for k := range h.groups {
-		g := &h.groups[k]
-		h.learnLength(g, k*width)
-		h.learnSize(g, k*width)
+		g, first := &h.groups[k], k*width
+		h.learnLength(g, first)
+		h.learnSize(g, first)
 		g.Warmed++
-		if refits {
-			g.Size.rescale(h.metric.refit(k*width, width))
+		if apart {
+			h.refitApart(g, first)
+		} else if pooled {
+			g.Size.rescale(h.metric.refit(first, width))
+		}
+		if warmed == pooledFrom {
+			h.metric.share(first, width)
+		}
+		if apart || pooled {
 			g.Length.endWindow(2*warmed < warmup)
 		}
 		// A step of 2 is unstable even on a standard normal.
 		g.Size.Value = min(g.Size.Value, 1.5)
 	}
-	if refits {
+	if apart || pooled {
 		h.metric.forget()
+	}
+}
+
+func (h *HMC) refitApart(g *hmcGroup, first int) {
+	for lane := first; lane < first+h.width(); lane++ {
+		h.restraint[lane] *= h.metric.refit(lane, 1)
+	}
+	h.shareRestraint(g, first)
+}
+
+// shareRestraint makes what most chains need the group's step size.
+func (h *HMC) shareRestraint(g *hmcGroup, first int) {
+	restraint := h.restraint[first:][:h.width()]
+	common := median(append(h.steps[:0], restraint...))
+	g.Size.Value *= common
+	for i := range restraint {
+		restraint[i] = min(restraint[i]/common, 1)
 	}
 }
 
@@ -306,13 +365,7 @@ func (h *HMC) learnSize(g *hmcGroup, first int) {
 		return
 	}
 	g.Size.update(median(rates), (1+2*h.options.Acceptance)/3, width)
-	// What most chains need is the group's step size.
-	copy(rates, restraint)
-	common := median(rates)
-	g.Size.Value *= common
-	for i := range restraint {
-		restraint[i] = min(restraint[i]/common, 1)
-	}
+	h.shareRestraint(g, first)
 }
 
 // median sorts the values.

@@ -101,6 +101,15 @@ func TestHMCBringsInChainsFromBothTails(t *testing.T) {
 	checkMoments(modeltest.NewChecks(t), l, s, h, rng, modeltest.Draws(200))
 }
 
+func TestLongStepsCrossAFunnel(t *testing.T) {
+	l := funnel(2, 0.8)
+	l.dense = 2
+	s, rng := l.start(8, random.Key{Seed: 6}, true)
+	h := NewHMC(s, HMCOptions{Dense: 2, Conditional: true, LongSteps: 8})
+	warm(h, rng, 150)
+	checkMoments(modeltest.NewChecks(t), l, s, h, rng, modeltest.Draws(1000))
+}
+
 func TestHMCTellsInvalidPointsFromDivergences(t *testing.T) {
 	l := halfNormal(3)
 	s, rng := l.start(8, random.Key{Seed: 3}, true)
@@ -173,6 +182,7 @@ func checkGroups(t *testing.T, l law, smooth bool, newMove func(*State) Move) {
 func TestHMCGroupsDrawAsTheyWouldApart(t *testing.T) {
 	for _, l := range []law{funnel(6, 2), halfNormal(4), autoregression("mixed", 9, 4, 0.9, 3)} {
 		checkGroups(t, l, true, func(s *State) Move { return NewHMC(s, HMCOptions{Dense: l.dense}) })
+		checkGroups(t, l, true, func(s *State) Move { return NewHMC(s, HMCOptions{Dense: l.dense, Conditional: true, LongSteps: 2}) })
 	}
 }
 

@@ -92,6 +92,22 @@ func (m *metric) guess(deviations []float64, width int) {
 	m.forget()
 }
 
+// share gives width lanes the L of the one with the median determinant.
+func (m *metric) share(first, width int) {
+	logs := make([]float64, width)
+	for j := range logs {
+		for i := range m.dense {
+			logs[j] += kernel.Log(m.column(i)[first+j])
+		}
+	}
+	typical := first + max(slices.Index(logs, median(slices.Clone(logs))), 0)
+	for _, table := range [][]float64{m.rows, m.columns, m.diagonal} {
+		for row := range slices.Chunk(table, m.lanes) {
+			kernel.Fill(row[first:][:width], row[typical])
+		}
+	}
+}
+
 // forget begins a window.
 func (m *metric) forget() {
 	for _, table := range m.window() {
@@ -210,10 +226,10 @@ func (m *metric) addProducts(sums products, v []float64) {
 // refit fits one group's L to the window. It returns the factor by which the step
 // size may grow: the leapfrog scheme's error goes by the sum of (step / scale)^4.
 func (m *metric) refit(first, width int) (stepFactor float64) {
-	// Where the log density is nearly linear, the gradient tells of no scale.
-	const leastScale, mostScale = 1e-10, 30
 	pooled := func(table []float64, i int) float64 { return sum(m.at(table, i)[first:][:width]) }
 	pairs, dimension := pooled(m.pairs, 0), len(m.dz)/m.lanes
+	// Where the log density is nearly linear the gradient tells of no scale, so growth is bounded by the evidence.
+	leastScale, mostScale := 1e-10, min(1+square(pairs)/2, 30)
 	scales, stiffness := make([]float64, dimension), 0.
 	for i := range scales {
 		scales[i] = 1
@@ -223,24 +239,29 @@ func (m *metric) refit(first, width int) (stepFactor float64) {
 		}
 		stiffness += 1 / square(square(scales[i])) / float64(dimension)
 	}
-	for i, scale := range scales[m.dense:] {
-		group := m.at(m.diagonal, i)[first:][:width]
-		kernel.Fill(group, group[0]*scale)
+	for j, scale := range scales {
+		if j >= m.dense {
+			group := m.at(m.diagonal, j-m.dense)[first:][:width]
+			kernel.Fill(group, group[0]*scale)
+		}
+		for i := j; i < m.dense; i++ {
+			m.set(i, j, first, width, m.at(m.column(j), i-j)[first]*scale)
+		}
 	}
-	if m.dense > 0 {
-		m.refitDense(first, width, scales[:m.dense], pairs)
+	if m.dense > 1 && pairs > max(3, float64(m.dense)/3) {
+		m.refitCorrelations(first, width, scales, pairs)
 	}
 	return math.Sqrt(math.Sqrt(stiffness))
 }
 
-// refitDense multiplies L by the scales, and then by what they leave to be fitted.
-func (m *metric) refitDense(first, width int, scales []float64, pairs float64) {
+// refitCorrelations fits to the dense part what the scales have left.
+func (m *metric) refitCorrelations(first, width int, scales []float64, pairs float64) {
 	d := m.dense
 	factor, positions, gradients := mat.NewTriDense(d, mat.Lower, nil), mat.NewSymDense(d, nil), mat.NewSymDense(d, nil)
 	for i := range d {
 		for j := range i + 1 {
 			k := (triangle(i)+j)*m.lanes + first
-			factor.SetTri(i, j, m.rows[k]*scales[j])
+			factor.SetTri(i, j, m.rows[k])
 			positions.SetSym(i, j, sum(m.positions.triangle[k:][:width])/(scales[i]*scales[j]))
 			gradients.SetSym(i, j, sum(m.gradients.triangle[k:][:width])*(scales[i]*scales[j]))
 		}
@@ -249,11 +270,11 @@ func (m *metric) refitDense(first, width int, scales []float64, pairs float64) {
 		positions.SetSym(i, i, positions.At(i, i)+ridge)
 		gradients.SetSym(i, i, gradients.At(i, i)+ridge)
 	}
-	if d > 1 && 3*pairs > float64(d) {
-		if root := geometricMean(positions, gradients); root != nil {
-			factor.MulTri(factor, root)
-		}
+	root := geometricMean(positions, gradients)
+	if root == nil {
+		return
 	}
+	factor.MulTri(factor, root)
 	for i := range d {
 		for j := range i + 1 {
 			m.set(i, j, first, width, factor.At(i, j))

@@ -8,7 +8,6 @@
 package move
 
 import (
-	"cmp"
 	"encoding/gob"
 	"math"
 
@@ -42,7 +41,7 @@ type Move interface {
 	// as when the target's coordinates change: what was learnt is then a first guess.
 	Schedule(iterations int)
 	// Guess gives the move a table of rough standard deviations, in place of the shape
-	// that it has learnt. It reads the first lane of each group, and ignores zeros.
+	// that it has learnt. It reads the first lane of each group. Zero means unknown.
 	Guess(deviations []float64)
 	// Warm moves the chains and adapts. Draw moves them and keeps the Tallies.
 	Warm(rng *random.Stream)
@@ -117,28 +116,39 @@ func (s *State) addDensities() {
 	}
 }
 
+// finish evaluates the proposals, and accepts or rejects each.
+func (s *State) finish(rng *random.Stream, tally bool) {
+	s.evaluate(s.proposed)
+	s.addDensities()
+	s.decide(rng, tally)
+}
+
 // decide moves each chain to its proposal with probability min(1, exp(log ratio)).
 func (s *State) decide(rng *random.Stream, tally bool) {
-	acceptor, _ := s.Target.(Acceptor)
 	kernel.Map(kernel.OpLog, s.logUniforms, rng.Uniforms(s.Lanes))
-	for lane, logUniform := range s.logUniforms {
-		accepted := logUniform < s.logRatios[lane] // false for NaN
+	for lane := range s.Lanes {
 		if tally {
-			s.tally(lane, accepted)
+			s.tally(lane)
 		}
-		if !accepted {
-			continue
-		}
-		s.Current.copyLane(s.proposed, lane)
-		if acceptor != nil {
-			acceptor.Accept(lane)
+		if s.accepted(lane) {
+			s.accept(lane)
 		}
 	}
 }
 
-func (s *State) tally(lane int, accepted bool) {
+// accepted gives the last decision, which is a rejection for NaN.
+func (s *State) accepted(lane int) bool { return s.logUniforms[lane] < s.logRatios[lane] }
+
+func (s *State) accept(lane int) {
+	s.Current.copyLane(s.proposed, lane)
+	if acceptor, ok := s.Target.(Acceptor); ok {
+		acceptor.Accept(lane)
+	}
+}
+
+func (s *State) tally(lane int) {
 	s.Tallies[lane].Proposed++
-	if accepted {
+	if s.accepted(lane) {
 		s.Tallies[lane].Accepted++
 	} else if math.IsNaN(s.proposed.LogDensity[lane]) {
 		s.tallyInvalid(lane)
@@ -173,28 +183,3 @@ func (s *State) saver() chains.Saver {
 		chains.Tables[Tally]{Lanes: s.Lanes, All: [][]Tally{s.Tallies}},
 	}
 }
-
-// A Tally counts the proposals made after warm-up.
-type Tally struct {
-	Proposed, Accepted int
-	// Divergent counts the trajectories on which the leapfrog scheme was unstable.
-	Divergent int
-	// Invalid counts the proposals whose density was not a number, and FirstInvalid explains one.
-	Invalid      int
-	FirstInvalid string
-}
-
-// Total adds up tallies.
-func Total(tallies ...Tally) (total Tally) {
-	for _, t := range tallies {
-		total.Proposed += t.Proposed
-		total.Accepted += t.Accepted
-		total.Divergent += t.Divergent
-		total.Invalid += t.Invalid
-		total.FirstInvalid = cmp.Or(total.FirstInvalid, t.FirstInvalid)
-	}
-	return total
-}
-
-// Acceptance returns the share of proposals that were accepted.
-func (t Tally) Acceptance() float64 { return float64(t.Accepted) / float64(t.Proposed) }

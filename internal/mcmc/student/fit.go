@@ -33,7 +33,8 @@ func (s Sample) thinned(count int) (points [][]float64) {
 	spacing := total(s.Weights) / float64(count)
 	ahead := spacing / 2
 	for i, weight := range s.Weights {
-		for ahead -= weight; ahead < 0; ahead += spacing {
+		ahead -= weight
+		for ; ahead < 0; ahead += spacing {
 			points = append(points, s.Points[i])
 		}
 	}
@@ -46,9 +47,37 @@ type Fitter struct{ columns, roots []float64 }
 // Single returns one component with the sample's mean and covariance, and tails a
 // little heavier than the normal's.
 func (f *Fitter) Single(s Sample) *Mixture {
-	m := &Mixture{freedom: float64(10 + 4*len(s.Points[0]))}
+	m := &Mixture{Freedom: float64(10 + 4*len(s.Points[0]))}
 	f.add(m, 1, s.Points, s.Weights)
 	return m
+}
+
+// Blend returns one component with the sample's mean. Its scale matrix is a share of the
+// sample's covariance, and for the rest that of old's first component times scale^2, so it is
+// positive definite however few the points. Ratio is the root mean square length, under the
+// new matrix, of a step of unit length under old's.
+func (f *Fitter) Blend(s Sample, share float64, old *Mixture, scale float64) (m *Mixture, ratio float64) {
+	d, sum := len(s.Points[0]), total(s.Weights)
+	mean, z := make([]float64, d), make([]float64, d)
+	for k, point := range s.Points {
+		floats.AddScaled(mean, s.Weights[k]/sum, point)
+	}
+	// The 2 d points at sqrt(d) times each column of a factor, on either side, have its covariance.
+	points, weights := slices.Clone(s.Points), floats.ScaleTo(make([]float64, len(s.Points)), share/sum, s.Weights)
+	reach := scale * math.Sqrt(float64(d))
+	for k := range 2 * d {
+		point := make([]float64, d)
+		clear(z)
+		z[k/2] = reach * float64(1-2*(k%2))
+		old.Components[0].place(point, mean, z)
+		points, weights = append(points, point), append(weights, (1-share)/float64(2*d))
+	}
+	m = &Mixture{Freedom: old.Freedom}
+	f.add(m, 1, points, weights)
+	for _, point := range points[len(s.Points):] {
+		ratio += m.Components[0].distance(z, point) / float64(2*d)
+	}
+	return m, math.Sqrt(ratio) / reach
 }
 
 // add gives m a component with the moments of the points. It factors the points
@@ -60,28 +89,28 @@ func (f *Fitter) add(m *Mixture, weight float64, points [][]float64, weights []f
 	for k, w := range weights {
 		f.roots[k] = math.Sqrt(w / sum)
 	}
-	c := component{weight: weight, centre: make([]float64, d), factor: make([][]float64, d)}
-	c.logPeak = kernel.Log(weight) + kernel.LogGamma((m.freedom+float64(d))/2) - kernel.LogGamma(m.freedom/2) - float64(float64(d)/2*kernel.Log(math.Pi*m.freedom))
+	c := component{Weight: weight, Centre: make([]float64, d), Factor: make([][]float64, d)}
 	origin := points[floats.MaxIdx(weights)]
 	for i := range d {
 		column, row := f.columns[i*n:][:n], make([]float64, i+1)
 		for k, point := range points {
 			column[k] = (point[i] - origin[i]) * f.roots[k]
 		}
-		c.centre[i] = origin[i] + removeAlong(column, f.roots)
+		c.Centre[i] = origin[i] + removeAlong(column, f.roots)
 		for j := range i {
 			row[j] = removeAlong(column, f.columns[j*n:][:n])
 		}
 		// Points that coincide still get a width that rounding can tell from zero.
 		const leastRelative, least, most = 1e-15, 1e-150, 1e150
-		if row[i] = math.Sqrt(floats.Dot(column, column)); !(row[i] < most) {
+		row[i] = math.Sqrt(floats.Dot(column, column))
+		if !(row[i] < most) {
 			row[i] = most
 		}
-		row[i] = max(row[i], leastRelative*math.Abs(c.centre[i]), least)
+		row[i] = max(row[i], leastRelative*math.Abs(c.Centre[i]), least)
 		floats.Scale(1/row[i], column)
-		c.factor[i], c.logPeak = row, c.logPeak-kernel.Log(row[i])
+		c.Factor[i] = row
 	}
-	m.components = append(m.components, c)
+	m.include(c)
 }
 
 // removeAlong takes from column its part along a unit vector, and returns that part's length.
@@ -100,15 +129,15 @@ func (f *Fitter) Refine(single *Mixture, s, other Sample) *Mixture {
 	count := min(1024+8*d*d, len(s.Points))
 	points, unseen := s.thinned(count), other.thinned(count)
 	best, bestScore := single, single.score(unseen)
-	m, lastScore := f.improve(&Mixture{freedom: float64(4 + d), components: single.components}, points, 4), math.Inf(-1)
+	m, lastScore := f.improve(&Mixture{Freedom: float64(4 + d), Components: single.Components}, points, 4), math.Inf(-1)
 	for {
 		score := m.score(unseen)
 		if score > bestScore+worthwhile {
 			best, bestScore = m, score
 		}
 		// Two halves of a ring, or of a grid of modes, may be no better than the whole.
-		gains := score > lastScore+worthwhile || len(m.components) == 2 && score > lastScore
-		if !gains || 2*len(m.components) > mostComponents {
+		gains := score > lastScore+worthwhile || len(m.Components) == 2 && score > lastScore
+		if !gains || 2*len(m.Components) > mostComponents {
 			return best
 		}
 		m, lastScore = f.improve(f.split(m, points), points, 6), score
@@ -119,16 +148,16 @@ func (f *Fitter) Refine(single *Mixture, s, other Sample) *Mixture {
 // sticks wherever the target has a tail that the sample was too small to show.
 func (f *Fitter) Guarded(m *Mixture, s Sample) *Mixture {
 	const share, widening = 0.1, 3
-	guarded := &Mixture{freedom: m.freedom}
+	guarded := &Mixture{Freedom: m.Freedom}
 	f.add(guarded, share, s.Points, s.Weights)
-	wide := &guarded.components[0]
-	for _, row := range wide.factor {
+	wide := &guarded.Components[0]
+	for _, row := range wide.Factor {
 		floats.Scale(widening, row)
-		wide.logPeak -= kernel.Log(widening)
+		wide.LogPeak -= kernel.Log(widening)
 	}
-	for _, c := range m.components {
-		c.weight, c.logPeak = c.weight*(1-share), c.logPeak+kernel.Log(1-share)
-		guarded.components = append(guarded.components, c)
+	for _, c := range m.Components {
+		c.Weight, c.LogPeak = c.Weight*(1-share), c.LogPeak+kernel.Log(1-share)
+		guarded.Components = append(guarded.Components, c)
 	}
 	return guarded
 }
@@ -144,7 +173,7 @@ func (m *Mixture) score(points [][]float64) (mean float64) {
 // assign returns each component's share of each point, and those shares with
 // outlying points discounted.
 func (m *Mixture) assign(points [][]float64) (shares, discounted [][]float64) {
-	for range m.components {
+	for range m.Components {
 		shares, discounted = append(shares, make([]float64, len(points))), append(discounted, make([]float64, len(points)))
 	}
 	var in membership
@@ -153,8 +182,8 @@ func (m *Mixture) assign(points [][]float64) (shares, discounted [][]float64) {
 		if logDensity := m.locate(&in, point, scratch); !(logDensity > math.Inf(-1)) {
 			continue
 		}
-		for k := range m.components {
-			shares[k][i], discounted[k][i] = in.shares[k], in.shares[k]/(m.freedom+in.distances[k])
+		for k := range m.Components {
+			shares[k][i], discounted[k][i] = in.shares[k], in.shares[k]/(m.Freedom+in.distances[k])
 		}
 	}
 	return shares, discounted
@@ -169,13 +198,13 @@ func (f *Fitter) refit(m *Mixture, points, shares, weights [][]float64) *Mixture
 			counts[k] = count
 		}
 	}
-	fitted := &Mixture{freedom: m.freedom}
+	fitted := &Mixture{Freedom: m.Freedom}
 	for k, count := range counts {
 		if count > 0 {
 			f.add(fitted, count/total(counts), points, weights[k])
 		}
 	}
-	if fitted.components == nil {
+	if fitted.Components == nil {
 		return m
 	}
 	return fitted
@@ -194,7 +223,7 @@ func (f *Fitter) improve(m *Mixture, points [][]float64, steps int) *Mixture {
 func (f *Fitter) split(m *Mixture, points [][]float64) *Mixture {
 	shares, _ := m.assign(points)
 	for k, below := range shares {
-		axis, cut := mostDivided(points, below, m.components[k].centre)
+		axis, cut := mostDivided(points, below, m.Components[k].Centre)
 		above := make([]float64, len(points))
 		for i, point := range points {
 			if point[axis] > cut {

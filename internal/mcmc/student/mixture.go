@@ -1,7 +1,7 @@
 // Package student fits mixtures of multivariate Student's t laws to weighted
-// points, and proposes moves from them. Both of its moves are reversible for
+// points, and draws proposals from them. A Jump and a Slide are reversible for
 // the mixture q, so that for a target p they are accepted with probability
-// (p/q)(to) / (p/q)(from).
+// (p/q)(to) / (p/q)(from). A Step is symmetric.
 package student
 
 import (
@@ -18,28 +18,47 @@ import (
 const mostComponents = 16
 
 // A Mixture is shared between goroutines. Its methods take a scratch slice as
-// long as a point.
+// long as a point. Its fields are exported for gob.
 type Mixture struct {
-	freedom    float64
-	components []component
+	Freedom    float64
+	Components []component
 }
 
 type component struct {
-	weight float64
-	centre []float64
-	// factor holds the rows of a lower triangle L, where L L' is the scale matrix.
-	factor [][]float64
-	// logPeak is the log of the weight times the density at the centre.
-	logPeak float64
+	Weight float64
+	Centre []float64
+	// Factor holds the rows of a lower triangle L, where L L' is the scale matrix.
+	Factor [][]float64
+	// LogPeak is the log of the weight times the density at the centre.
+	LogPeak float64
 }
 
-// Components returns the number of components.
-func (m *Mixture) Components() int { return len(m.components) }
+// Diagonal returns one component at the origin, with those scales.
+func Diagonal(freedom float64, scales []float64) *Mixture {
+	c := component{Weight: 1, Centre: make([]float64, len(scales))}
+	for i, scale := range scales {
+		c.Factor = append(c.Factor, append(make([]float64, i, i+1), scale))
+	}
+	m := &Mixture{Freedom: freedom}
+	m.include(c)
+	return m
+}
+
+// include adds a component that lacks only its LogPeak.
+func (m *Mixture) include(c component) {
+	half := float64(len(c.Centre)) / 2
+	c.LogPeak = kernel.Log(c.Weight) + kernel.LogGamma(m.Freedom/2+half) - kernel.LogGamma(m.Freedom/2)
+	c.LogPeak -= float64(half * kernel.Log(math.Pi*m.Freedom))
+	for i, row := range c.Factor {
+		c.LogPeak -= kernel.Log(row[i])
+	}
+	m.Components = append(m.Components, c)
+}
 
 // distance sets z to the solution of L z = x - centre, and returns its squared length.
 func (c *component) distance(z, x []float64) (squared float64) {
-	for i, row := range c.factor {
-		rest := x[i] - c.centre[i]
+	for i, row := range c.Factor {
+		rest := x[i] - c.Centre[i]
 		for j, value := range row[:i] {
 			rest -= float64(value * z[j])
 		}
@@ -49,10 +68,10 @@ func (c *component) distance(z, x []float64) (squared float64) {
 	return squared
 }
 
-// place undoes distance.
-func (c *component) place(x, z []float64) {
-	for i, row := range c.factor {
-		x[i] = c.centre[i] + floats.Dot(row, z[:i+1])
+// place sets x to origin + L z.
+func (c *component) place(x, origin, z []float64) {
+	for i, row := range c.Factor {
+		x[i] = origin[i] + floats.Dot(row, z[:i+1])
 	}
 }
 
@@ -61,11 +80,11 @@ type membership struct{ distances, shares [mostComponents + 1]float64 }
 
 // locate fills in the membership of x, and returns its log density.
 func (m *Mixture) locate(in *membership, x, scratch []float64) float64 {
-	shares := in.shares[:len(m.components)]
-	for k := range m.components {
-		c := &m.components[k]
+	shares := in.shares[:len(m.Components)]
+	for k := range m.Components {
+		c := &m.Components[k]
 		in.distances[k] = c.distance(scratch, x)
-		shares[k] = c.logPeak - float64((m.freedom+float64(len(x)))/2*kernel.Log(1+in.distances[k]/m.freedom))
+		shares[k] = c.LogPeak - float64((m.Freedom+float64(len(x)))/2*kernel.Log(1+in.distances[k]/m.Freedom))
 	}
 	top, sum := floats.Max(shares), 0.
 	if len(shares) == 1 {
@@ -87,13 +106,14 @@ func (m *Mixture) LogDensity(x, scratch []float64) float64 {
 
 // pick draws a component with the given probabilities.
 func (m *Mixture) pick(probability func(k int) float64, rng *random.Stream) *component {
-	k := 0
-	for u := rng.Uniform(); k < len(m.components)-1; k++ {
-		if u -= probability(k); u < 0 {
-			break
+	last := len(m.Components) - 1
+	for k, u := 0, rng.Uniform(); k < last; k++ {
+		u -= probability(k)
+		if u < 0 {
+			return &m.Components[k]
 		}
 	}
-	return &m.components[k]
+	return &m.Components[last]
 }
 
 func chiSquare(freedom float64, rng *random.Stream) float64 {
@@ -102,24 +122,30 @@ func chiSquare(freedom float64, rng *random.Stream) float64 {
 
 // Jump draws a point from the mixture.
 func (m *Mixture) Jump(to, scratch []float64, rng *random.Stream) {
-	c := m.pick(func(k int) float64 { return m.components[k].weight }, rng)
-	stretch := math.Sqrt(m.freedom / chiSquare(m.freedom, rng))
-	c.place(to, floats.ScaleTo(scratch, stretch, rng.Normals(len(to))))
+	c := m.pick(func(k int) float64 { return m.Components[k].Weight }, rng)
+	scale := math.Sqrt(m.Freedom / chiSquare(m.Freedom, rng))
+	c.place(to, c.Centre, floats.ScaleTo(scratch, scale, rng.Normals(len(to))))
+}
+
+// Step draws a step of a normal random walk, whose covariance is size^2 times the first component's scale matrix.
+func (m *Mixture) Step(to, from, scratch []float64, size float64, rng *random.Stream) {
+	m.Components[0].place(to, from, floats.ScaleTo(scratch, size, rng.Normals(len(to))))
 }
 
 // Slide draws a point near another. It draws the component and the variance that
-// the point came from, and takes an autoregressive step in that normal law. With
-// a small stride this is a random walk, and with a stride of 1 nearly a Jump.
+// the point came from, and takes an autoregressive step in that normal law (Nishihara,
+// Murray and Adams, 2014; Cotter et al., 2013). With a small stride this is a random walk,
+// and with a stride of 1 nearly a Jump.
 func (m *Mixture) Slide(to, from, scratch []float64, stride float64, rng *random.Stream) {
 	in := membership{shares: [mostComponents + 1]float64{1}}
-	if len(m.components) > 1 {
+	if len(m.Components) > 1 {
 		m.locate(&in, from, scratch)
 	}
 	c := m.pick(func(k int) float64 { return in.shares[k] }, rng)
-	variance := (m.freedom + c.distance(scratch, from)) / chiSquare(m.freedom+float64(len(from)), rng)
+	variance := (m.Freedom + c.distance(scratch, from)) / chiSquare(m.Freedom+float64(len(from)), rng)
 	floats.Scale(Memory(stride), scratch)
 	floats.AddScaled(scratch, stride*math.Sqrt(variance), rng.Normals(len(to)))
-	c.place(to, scratch)
+	c.place(to, c.Centre, scratch)
 }
 
 // Memory returns the correlation between the two ends of a Slide.

@@ -28,7 +28,7 @@ func TestMovesKeepTheMixtureThatLogDensityDescribes(t *testing.T) {
 	var fitter Fitter
 	sample := twoClusters(rng)
 	m := fitter.Refine(fitter.Single(sample), sample, twoClusters(rng))
-	if m.Components() != 2 || !near.Within(min(m.components[0].weight, m.components[1].weight), 0.1, 0.02) {
+	if len(m.Components) != 2 || !near.Within(min(m.Components[0].Weight, m.Components[1].Weight), 0.1, 0.02) {
 		t.Fatalf("the fit is %+v", m)
 	}
 	m = fitter.Guarded(m, sample)

@@ -21,8 +21,8 @@ const MostPacked = 16
 type Sweeper[S any] struct {
 	Chain    *csmc.Chain[S]
 	Measurer ssm.Measurer[S]
-	// Besides is for Tune to allow for.
-	Besides Besides
+	// Rest is for Tune to allow for.
+	Rest    Rest
 	columns int
 }
 

@@ -46,7 +46,7 @@ func Reason(solver *exact.Solver) string {
 }
 
 // A Filter is an exact.Recursion with its batch, for 1 or exact.Lanes chains. A
-// single chain runs in every lane. It is a marginal.Target and a start.Likelihood.
+// single chain runs in every lane. It is a marginal.Filter and a initial.Likelihood.
 type Filter struct {
 	exact.Recursion
 	Batch    ssm.Batch[float64]
@@ -96,7 +96,7 @@ func (f *Filter) pass(memory exact.Memory) {
 	}
 }
 
-// Evaluate implements start.Likelihood.
+// Evaluate implements initial.Likelihood.
 func (f *Filter) Evaluate(_ context.Context, out, values []float64, _ random.Key) error {
 	f.SetParameters(values)
 	if density, ok := f.Batch.(ssm.PathDensity[float64]); ok && f.model.Shape().Columns == 0 {
@@ -108,7 +108,7 @@ func (f *Filter) Evaluate(_ context.Context, out, values []float64, _ random.Key
 	return nil
 }
 
-// Err implements start.Likelihood. The first time at which the lane fails is
+// Err implements initial.Likelihood. The first time at which the lane fails is
 // exact; the statement to blame is what a small particle filter finds there.
 func (f *Filter) Err(lane int) error {
 	failure, logs := &ssm.Failure{Cause: ssm.ErrNotANumber}, exact.Rows(1)
@@ -148,10 +148,10 @@ func (f noiselessFailure) Error() string {
 	return fmt.Sprintf("at time step %d, an sd is negative or a value is not a number", f.Time+1)
 }
 
-// Accept implements marginal.Target. Paths are drawn afresh, so there is nothing to keep.
+// Accept implements marginal.Filter. Paths are drawn afresh, so there is nothing to keep.
 func (*Filter) Accept(int) {}
 
-// Paths implements marginal.Target.
+// Paths implements marginal.Filter.
 func (f *Filter) Paths(values []float64, key random.Key) [][]float64 {
 	if len(f.names) == 0 {
 		return nil

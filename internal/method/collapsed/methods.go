@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -25,14 +26,14 @@ func Metropolis(solver *exact.Solver, prior func(lanes int) ssm.Prior, init map[
 	m, d := method(solver), prior(1).Dimension()
 	// Drawing and recording a path costs as much as a proposal or two.
 	steps := 2 + (d+1)/3
-	m.Parameters, m.Warmup = prior(1).Names(), marginal.Warmup(d, chainCount)/steps
+	m.Parameters, m.Warmup = prior(1).Names(), move.MetropolisWarmup(d, chainCount)/steps
 	m.New = func(lanes, warmup int) (chains.Sampler, error) {
-		return marginal.New(marginal.Options{
-			Lanes: lanes, Prior: prior(lanes), Target: NewFilter(solver, lanes), Steps: steps, Learning: warmup,
-			Search: func() (initial.Problem, error) {
-				return initial.Problem{Prior: prior(initial.Lanes), Likelihood: NewFilter(solver, initial.Lanes), Init: init}, nil
-			},
-		}), nil
+		posterior := marginal.NewPosterior(prior(lanes), NewFilter(solver, lanes), lanes)
+		metropolis := move.NewMetropolis(posterior.State, move.MetropolisOptions{Repeats: steps, Jumps: true})
+		metropolis.Schedule(warmup)
+		return &marginal.Sampler{Posterior: posterior, Move: metropolis, Search: func() (initial.Problem, error) {
+			return initial.Problem{Prior: prior(initial.Lanes), Likelihood: NewFilter(solver, initial.Lanes), Init: init}, nil
+		}}, nil
 	}
 	return m
 }

@@ -1,18 +1,19 @@
-// Package pgibbs is particle Gibbs: each iteration sweeps the path by conditional
-// SMC, and then updates blocks of parameters, each given something about the path.
+// Package pgibbs is particle Gibbs (Andrieu, Doucet and Holenstein, 2010): each
+// iteration sweeps the path by conditional SMC, and then updates blocks of parameters,
+// each given something about the path.
 //
-// A pilot group (pilot.go) chooses the particles, the length of warm-up and the
-// blocks (pace.go). Each group of chains (sampler.go) then tunes its own
-// proposals: Hamiltonian where a block has a gradient, and a random walk elsewhere.
+// They make a cycle (update.go), with Hamiltonian Monte Carlo where a block has a
+// gradient and a random walk elsewhere. A pilot (pilot.go) chooses the particles, the
+// length of warm-up and the blocks to keep.
 package pgibbs
 
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/cycle"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/simd/bylane"
@@ -43,12 +44,10 @@ type Design[S any] struct {
 	swept              ssm.Model[S]
 	asked              Options
 	parameters, states []string
-	prior              extent
 	// series counts the groups of a panel.
 	series int
-	// dropped marks the updates that the pilot found not worth their cost, and
-	// unhindered those whose parameters the path does not hold back.
-	dropped, unhindered map[int]bool
+	// dropped marks the updates that the pilot found not worth their work.
+	dropped map[int]bool
 }
 
 // NewDesign checks the model and the options, and samples nothing.
@@ -66,8 +65,8 @@ func NewDesign[S any](model ssm.Bayesian[S], options Options) (*Design[S], error
 	}
 	computed, ok := batch.(ssm.Deterministic)
 	d := &Design[S]{
-		Sweeps: model.Shape().Columns > 0 && !(ok && computed.Deterministic()), Warmup: leastWarmup,
-		model: model, asked: options, parameters: prior.Names(), prior: extentOf(prior), series: 1 + len(model.Shape().Restarts),
+		Sweeps: model.Shape().Columns > 0 && !(ok && computed.Deterministic()), Warmup: cycle.LeastWarmup,
+		model: model, asked: options, parameters: prior.Names(), series: 1 + len(model.Shape().Restarts),
 	}
 	return d, d.sweepOn(model)
 }
@@ -83,7 +82,8 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 		return err
 	}
 	d.swept, d.Sweep, d.states = swept, probe.Chain.Options(), probe.Measurer.Names()
-	if d.Sweep.Particles = 0; d.Sweeps {
+	d.Sweep.Particles = 0
+	if d.Sweeps {
 		d.Sweep.Particles = d.asked.Sweep.Particles
 	}
 	return nil
@@ -92,7 +92,8 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 // Method returns what the runner needs. The pilot must have chosen any particles.
 func (d *Design[S]) Method() chains.Method {
 	return chains.Method{
-		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup, Packs: d.Sweep.Particles <= sweeps.MostPacked,
+		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup,
+		Packs: d.Sweep.Particles <= sweeps.MostPacked,
 		Bytes: func(lanes int) float64 {
 			const perSeries = 600e3 // the code and the proposals of each of a panel's
 			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(d.series-1)
@@ -135,28 +136,9 @@ func (d *Design[S]) Run(ctx context.Context, options sampling.Options) (*chains.
 	return chains.Run(ctx, d.Method(), options)
 }
 
-// Given names what the updates of a result held fixed, and what only dropped ones would have.
-func (d *Design[S]) Given(result *chains.Result) (used, dropped []string) {
-	updates := samplers[S](result)[0].updates
-	for k, u := range updates {
-		if !d.dropped[k] && !slices.Contains(used, u.Given) {
-			used = append(used, u.Given)
-		}
-	}
-	for _, u := range updates {
-		if !slices.Contains(used, u.Given) && !slices.Contains(dropped, u.Given) {
-			dropped = append(dropped, u.Given)
-		}
-	}
-	return used, dropped
-}
-
-func samplers[S any](result *chains.Result) (all []*sampler[S]) {
-	for _, unit := range result.Samplers {
-		if s, ok := unit.(sweeping[S]); ok {
-			unit = s.sampler
-		}
-		all = append(all, unit.(*sampler[S]))
-	}
-	return all
+// Given names what the parameters' updates held fixed in a result of Run, and what only dropped ones would have.
+func Given(result *chains.Result) (kept, dropped []string) {
+	return result.Samplers[0].(interface {
+		Given(moves string) (kept, dropped []string)
+	}).Given(theParameters)
 }

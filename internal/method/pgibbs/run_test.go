@@ -19,6 +19,7 @@ import (
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 func TestInvalidProposalsAreRejectedAndReported(t *testing.T) {
@@ -88,7 +89,10 @@ func TestDrawsDependOnlyOnTheSeed(t *testing.T) {
 		reports, undrawn := 0, state == nil || state.Drawn == 0
 		resumed, err := sample(t, ctx, fit.Sampling{
 			Threads: 1 + 2*(leg%2), Resume: state, Checkpoint: func(s *sampling.Checkpoint) error { state = s; return nil },
-			Progress: func(_ string, done, _ int) {
+			Progress: func(phase string, done, _ int) {
+				if phase == summary.Pilot {
+					return
+				}
 				if reports += min(done, 1); reports == 2 && (state == nil || leg < 3 || state.Drawn > 0) || undrawn && state != nil && state.Drawn == 1 {
 					stop()
 				}
@@ -112,10 +116,14 @@ func TestAnIterationAllocatesNothing(t *testing.T) {
 	modeltest.OK(t, err)
 	key := random.Key{}
 	modeltest.OK(t, sampler.Start(t.Context(), key))
-	if count := testing.AllocsPerRun(50, func() {
+	draw := func() {
 		key.Block++
 		modeltest.OK(t, sampler.Draw(t.Context(), key))
-	}); count > 0 {
+	}
+	for range 300 { // in which each chain explains its first invalid proposal
+		draw()
+	}
+	if count := testing.AllocsPerRun(50, draw); count > 0 {
 		t.Errorf("%v allocations", count)
 	}
 }

@@ -2,13 +2,13 @@ package pgibbs
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/cycle"
 	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/random"
@@ -17,15 +17,14 @@ import (
 
 // A sampler runs the chains of some lanes. It implements chains.Sampler.
 type sampler[S any] struct {
+	*cycle.Cycle
 	*parameters
-	design  *Design[S]
-	sweeper *sweeps.Sweeper[S]
-	updates []*update[S]
-	warmup  int
-	// free has a row of lanes for each parameter.
-	free, reported []float64
-	tally          tally
-	rng            *random.Stream
+	design   *Design[S]
+	sweeper  *sweeps.Sweeper[S]
+	reported []float64
+	tallies  []move.Tally
+	// smooth says that every parameter has a gradient.
+	smooth bool
 }
 
 // A sweeping sampler also has update rates.
@@ -47,11 +46,9 @@ func (p *parameters) set(free []float64) {
 }
 
 func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error) {
-	sweep := d.Sweep
-	if sweep.Particles, sweep.Lanes = particles, lanes; !d.Sweeps {
-		sweep.Particles = 2
-	}
-	sweeper, err := sweeps.NewSweeper(d.swept, sweep)
+	options := d.Sweep
+	options.Particles, options.Lanes = max(particles, 2), lanes
+	sweeper, err := sweeps.NewSweeper(d.swept, options)
 	if err != nil {
 		return nil, err
 	}
@@ -59,22 +56,18 @@ func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error
 	size := prior.Dimension()
 	s := &sampler[S]{
 		parameters: &parameters{lanes, prior, batch.(ssm.Parametric), bylane.Table(size, lanes), bylane.Table(1, lanes)},
-		design:     d, sweeper: sweeper, free: bylane.Table(size, lanes), reported: bylane.Table(len(d.parameters), lanes),
-		tally: newTally(size, lanes), rng: random.NewLanes(lanes, random.Key{}),
+		Cycle:      cycle.New(size, lanes), design: d, sweeper: sweeper,
+		reported: bylane.Table(len(d.parameters), lanes), tallies: make([]move.Tally, lanes), smooth: true,
 	}
-	for k, conditional := range conditionals(batch, s.parameters) {
-		s.updates = append(s.updates, s.newUpdate(conditional, d.Sweeps && !d.unhindered[k]))
+	s.Settle, s.Dropped = func() { s.set(s.Free) }, d.dropped
+	saver := move.Savers{sweeper, chains.Tables[move.Tally]{Lanes: lanes, All: [][]move.Tally{s.tallies}}}
+	s.Updates = []cycle.Update{&sweep[S]{Saver: saver, chain: s}}
+	for _, conditional := range conditionals(batch, s.parameters) {
+		s.Updates = append(s.Updates, s.newBlock(conditional, particles))
+		s.smooth = s.smooth && (conditional.Block().Smooth || !conditional.Block().Essential)
 	}
-	s.schedule(warmup)
+	s.Schedule(warmup)
 	return s, nil
-}
-
-// schedule begins a warm-up of that many iterations.
-func (s *sampler[S]) schedule(warmup int) {
-	s.warmup = warmup
-	for _, u := range s.updates {
-		u.proposal.schedule(warmup)
-	}
 }
 
 func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
@@ -83,66 +76,26 @@ func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
 		return err
 	}
 	// Gradients climb the rest of the way far more cheaply than the search would.
-	if !slices.ContainsFunc(s.updates, func(u *update[S]) bool { return u.Essential && !u.Smooth }) {
-		problem.MostRounds = max(searchedValues/(s.design.model.Steps()*max(s.design.model.Shape().Columns, 1)*max(s.prior.Dimension(), 1)), leastRounds)
+	if s.smooth {
+		size := s.design.model.Steps() * max(s.design.model.Shape().Columns, 1) * max(s.prior.Dimension(), 1)
+		problem.MostRounds = max(searchedValues/size, leastRounds)
 	}
 	found, err := initial.Find(ctx, problem, s.lanes, key)
 	if err != nil {
 		return err
 	}
-	copy(s.free, found.Free)
-	s.set(s.free)
-	if s.design.model.Shape().Columns > 0 {
-		if err := s.sweeper.Start(ctx, key); err != nil {
-			return s.blame(err)
-		}
+	copy(s.Free, found.Free)
+	s.Settle()
+	s.Guess(found.Spread)
+	if s.design.model.Shape().Columns == 0 {
+		return nil
 	}
-	s.guess(found.Spread)
-	return nil
-}
-
-// guess gives the proposals a first shape, from rough standard deviations.
-func (s *sampler[S]) guess(deviations []float64) {
-	for _, u := range s.updates {
-		u.hold(s.sweeper.Chain.Path(), s.free)
-		u.proposal.guess(rowsOf(deviations, u.Parameters, s.lanes))
-	}
-	s.set(s.free)
+	return s.blame(s.sweeper.Start(ctx, key))
 }
 
 // The search for starts takes as many rounds as this over the number of states
 // at all times, and of parameters.
 const searchedValues, leastRounds = 8000, 3
-
-func (s *sampler[S]) Warm(ctx context.Context, key random.Key) error {
-	return s.iterate(ctx, key, int(key.Block))
-}
-
-func (s *sampler[S]) Draw(ctx context.Context, key random.Key) error {
-	return s.iterate(ctx, key, afterWarmup)
-}
-
-// afterWarmup takes the place of an iteration's number within warm-up.
-const afterWarmup = -1
-
-func (s *sampler[S]) iterate(ctx context.Context, key random.Key, warming int) error {
-	if s.design.Sweeps {
-		if err := s.sweeper.Draw(ctx, key); err != nil {
-			return s.blame(err)
-		}
-	}
-	key.Part++
-	s.rng.Reset(key)
-	// An update that does not pay at the posterior may be the only way to reach it.
-	early := warming != afterWarmup && warming < s.warmup/2
-	for k, u := range s.updates {
-		if early || !s.design.dropped[k] {
-			u.run(s.sweeper.Chain.Path(), s.free, s.rng, warming)
-		}
-	}
-	s.set(s.free)
-	return nil
-}
 
 // blame adds to a chain's failure the parameters that it had.
 func (s *sampler[S]) blame(err error) error {
@@ -162,25 +115,4 @@ func (s *sampler[S]) Parameters() []float64 {
 
 func (s *sampler[S]) Path() [][]float64 { return s.sweeper.Path() }
 
-func (s *sampler[S]) eachPart(visit func(chains.Saver) error) error {
-	parts := []chains.Saver{s.sweeper, chains.Tables[float64]{Lanes: s.lanes, All: [][]float64{s.free, s.tally.proposed, s.tally.invalid, s.tally.example}}}
-	for _, u := range s.updates {
-		parts = append(parts, u.proposal)
-	}
-	for _, part := range parts {
-		if err := visit(part); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *sampler[S]) Save(group int, to *gob.Encoder) error {
-	return s.eachPart(func(part chains.Saver) error { return part.Save(group, to) })
-}
-
-func (s *sampler[S]) Load(group int, from *gob.Decoder) error {
-	err := s.eachPart(func(part chains.Saver) error { return part.Load(group, from) })
-	s.set(s.free)
-	return err
-}
+func (s *sampler[S]) Tallies() []move.Tally { return s.tallies }

@@ -1,121 +1,143 @@
 package pgibbs
 
 import (
-	"math"
+	"context"
+	"errors"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/cycle"
+	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/simd/bylane"
-	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
 
-// An update moves one block of parameters, and the path with them.
-type update[S any] struct {
-	*target
-	conditional ssm.Conditional[S]
-	proposal    proposal
-	// jumps sums each parameter's squared moves in warm-up.
-	jumps []float64
-}
+// What the updates move.
+const thePath, theParameters = "the path", "parameters"
 
-// A proposal is a kind of Metropolis step, with what it has learnt.
-type proposal interface {
-	// schedule begins a warm-up of that many iterations.
-	schedule(warmup int)
-	// guess is given rough standard deviations, or zeros, while the target is held.
-	guess(deviations []float64)
-	// move changes the target's current point. It is given the number of the
-	// iteration within warm-up, or afterWarmup.
-	move(rng *random.Stream, warming int)
+// A sweep is the cycle.Update that renews the path by conditional SMC. It comes
+// first, as it reads the parameters that the last iteration settled.
+type sweep[S any] struct {
 	chains.Saver
+	chain *sampler[S]
+	work  float64
 }
 
-// A target is a held conditional, with each chain's place in it.
-type target struct {
-	ssm.Block
-	lanes int
-	// fullCost is the Cost of the block with those like it in a panel's other
-	// groups. Effort that went by its own share would grow with their number.
-	fullCost          float64
-	density           func(block, logDensity, gradient []float64)
-	current, proposed point
-	thresholds        []float64
-	// evaluations counts the calls of density.
-	evaluations int
-	// free is all of the parameters, as they were held.
-	free  []float64
-	tally *tally
+func (*sweep[S]) About() cycle.About {
+	return cycle.About{Moves: thePath, Given: "the parameters", Essential: true}
 }
 
-// A point's tables have a row for each of a block's parameters.
-type point struct{ at, logDensity, gradient []float64 }
+func (*sweep[S]) Schedule(int)    {}
+func (*sweep[S]) Guess([]float64) {}
+func (s *sweep[S]) Work() float64 { return s.work }
 
-func newPoint(block ssm.Block, lanes int) point {
-	p := point{at: bylane.Table(len(block.Parameters), lanes), logDensity: bylane.Table(1, lanes)}
-	if block.Smooth {
-		p.gradient = bylane.Table(len(block.Parameters), lanes)
+func (s *sweep[S]) Run(ctx context.Context, key random.Key, _ *random.Stream, _ bool) error {
+	if !s.chain.design.Sweeps { // the path follows from the parameters, and is only saved
+		return nil
 	}
-	return p
+	s.work += sweeps.Work(s.chain.sweeper.Chain.Options().Particles)
+	return s.chain.blame(s.chain.sweeper.Draw(ctx, key))
 }
 
-func (s *sampler[S]) newUpdate(conditional ssm.Conditional[S], reflects bool) *update[S] {
-	block := conditional.Block()
-	t := &target{
-		Block: block, fullCost: block.Cost, lanes: s.lanes, density: conditional.Evaluate, free: s.free, tally: &s.tally,
-		current: newPoint(block, s.lanes), proposed: newPoint(block, s.lanes), thresholds: bylane.Table(1, s.lanes),
+// A block is the cycle.Update that moves some parameters on their conditional, and the
+// path with them. Blocks that hold different things fixed interweave (Yu and Meng, 2011).
+type block[S any] struct {
+	move.Move
+	ssm.Conditional[S]
+	about cycle.About
+	cost  float64
+	chain *sampler[S]
+	state *move.State
+	// ctx is that of Run, and last the block's values at the last evaluation. Both serve Explain.
+	ctx  context.Context
+	last []float64
+}
+
+func (s *sampler[S]) newBlock(conditional ssm.Conditional[S], particles int) *block[S] {
+	described := conditional.Block()
+	b := &block[S]{Conditional: conditional, cost: described.Cost, chain: s, about: cycle.About{
+		Moves: theParameters, Given: described.Given, Parameters: described.Parameters, Essential: described.Essential,
+	}}
+	if described.OneOfMany {
+		b.about.Peers = s.design.series - 1
 	}
-	if block.OneOfMany {
-		t.fullCost *= float64(s.design.series)
+	d := len(described.Parameters)
+	b.state = move.NewState(b, d, s.lanes, described.Smooth)
+	// A block that moves the path may make a statement invalid by a path that the model itself rules out.
+	if described.Essential {
+		b.state.Tallies = s.tallies
 	}
-	u := &update[S]{target: t, conditional: conditional, jumps: make([]float64, len(block.Parameters))}
-	if block.Smooth {
-		u.proposal = newHamiltonian(t, s.design.prior, reflects && !block.OneOfMany)
+	// Effort that went by a block's own cost would grow with the number of a panel's groups.
+	cost := described.Cost * float64(1+b.about.Peers)
+	if !described.Smooth {
+		// A walk needs about three steps for each dimension to forget its start. It
+		// gets them if they cost no more than a few particles.
+		const budget = 6
+		b.Move = move.NewMetropolis(b.state, move.MetropolisOptions{Repeats: max(int(min(budget/cost, float64(4*d+2))), d, 2)})
+		return b
+	}
+	// Below a cheap cost, short steps are worth their higher acceptance. Long steps
+	// may cost longBudget, and are at most longEach for each parameter but one.
+	const cheap, longBudget, longEach = 0.05, 1.5, 4
+	options := move.HMCOptions{Dense: d, Acceptance: 0.8, MostSteps: 8, Overhead: 3, Conditional: true}
+	if s.design.Sweeps {
+		options.Overhead = sweeps.Work(particles) / cost
+	}
+	if cost < cheap {
+		options.Acceptance = 0.95
+	}
+	if described.Essential {
+		options.MostSteps, options.LongSteps = 48, int(min(longBudget/cost, float64(longEach*(d-1))))
+	}
+	b.Move = move.NewHMC(b.state, options)
+	return b
+}
+
+func (b *block[S]) About() cycle.About { return b.about }
+func (b *block[S]) Work() float64      { return b.cost * float64(b.state.Evaluations) }
+
+func (b *block[S]) Guess(deviations []float64) {
+	own := bylane.Table(b.state.Dimension, b.state.Lanes)
+	gather(own, deviations, b.about.Parameters, b.state.Lanes)
+	b.Move.Guess(own)
+}
+
+func (b *block[S]) Run(ctx context.Context, _ random.Key, rng *random.Stream, drawing bool) error {
+	path, free, at := b.chain.sweeper.Chain.Path(), b.chain.Free, b.state.Current
+	b.ctx = ctx
+	gather(at.X, free, b.about.Parameters, b.state.Lanes)
+	b.Hold(path, free, at.LogDensity, at.Gradient)
+	b.state.Evaluations++
+	if drawing {
+		b.Draw(rng)
 	} else {
-		u.proposal = newWalk(t)
+		b.Warm(rng)
 	}
-	return u
+	b.Rebuild(path, free, at.X)
+	scatter(free, at.X, b.about.Parameters, b.state.Lanes)
+	return nil
 }
 
-func (u *update[S]) hold(path ssm.States[S], free []float64) {
-	gather(u.current.at, free, u.Parameters, u.lanes)
-	u.conditional.Hold(path, free, u.current.logDensity, u.current.gradient)
-	u.evaluations++
+// Evaluate implements move.Target.
+func (b *block[S]) Evaluate(values, logDensity, gradient []float64) {
+	b.last = values
+	b.Conditional.Evaluate(values, logDensity, gradient)
 }
 
-func (u *update[S]) run(path ssm.States[S], free []float64, rng *random.Stream, warming int) {
-	u.hold(path, free)
-	u.proposal.move(rng, warming)
-	u.conditional.Rebuild(path, free, u.current.at)
-	for k := 0; warming != afterWarmup && k < len(u.current.at); k++ {
-		jump := u.current.at[k] - free[u.Parameters[k/u.lanes]*u.lanes+k%u.lanes]
-		u.jumps[k/u.lanes] += float64(jump * jump)
+// Explain implements move.Explainer: a small filter has the model say what is wrong.
+func (b *block[S]) Explain(lane int) string {
+	if !b.about.Essential {
+		return ""
 	}
-	scatter(free, u.current.at, u.Parameters, u.lanes)
-}
-
-// evaluate completes the proposed point.
-func (t *target) evaluate() {
-	t.density(t.proposed.at, t.proposed.logDensity, t.proposed.gradient)
-	t.evaluations++
-}
-
-// decide accepts or rejects each chain's proposal. It is given the part of the
-// log ratio that is not the density's, and leaves the whole there.
-func (t *target) decide(logRatios []float64, rng *random.Stream) {
-	kernel.Map(kernel.OpLog, t.thresholds, rng.Uniforms(t.lanes))
-	for lane, threshold := range t.thresholds {
-		proposed := t.proposed.logDensity[lane]
-		if logRatios[lane] += proposed - t.current.logDensity[lane]; math.IsInf(proposed, 1) {
-			logRatios[lane] = math.NaN()
-		}
-		if !(threshold < logRatios[lane]) {
-			continue
-		}
-		t.current.logDensity[lane] = proposed
-		bylane.Copy(t.current.at, t.proposed.at, lane, t.lanes)
-		bylane.Copy(t.current.gradient, t.proposed.gradient, lane, t.lanes)
+	d, lanes := b.chain.design, b.state.Lanes
+	free := bylane.Append(bylane.Table(len(b.chain.Free)/lanes, 1)[:0], b.chain.Free, lane, lanes)
+	scatter(free, bylane.Append(nil, b.last, lane, lanes), b.about.Parameters, 1)
+	if err := initial.Explain(b.ctx, d.model, d.constrain(free)); errors.Is(err, ssm.ErrNotANumber) {
+		return err.Error()
 	}
+	return "in the density of its chain's path."
 }
 
 func gather(block, all []float64, rows []int, lanes int) {
@@ -128,10 +150,4 @@ func scatter(all, block []float64, rows []int, lanes int) {
 	for i, row := range rows {
 		copy(all[row*lanes:][:lanes], block[i*lanes:])
 	}
-}
-
-func rowsOf(all []float64, rows []int, lanes int) []float64 {
-	block := bylane.Table(len(rows), lanes)
-	gather(block, all, rows, lanes)
-	return block
 }

@@ -60,7 +60,8 @@ func (w *wholePath[S]) evaluate(logDensity []float64) {
 	w.set(w.free)
 	w.density.LogDensity(logDensity, w.path)
 	for lane, logPrior := range w.logPrior {
-		if logDensity[lane] += logPrior; math.IsInf(logPrior, -1) {
+		logDensity[lane] += logPrior
+		if math.IsInf(logPrior, -1) {
 			logDensity[lane] = logPrior
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // keep than the filter's pruned tree.
 const mostFrameBytes = 128 << 20
 
-// An estimator is the marginal.Target of a particle filter. Each chain's path
+// An estimator is the marginal.Filter of a particle filter. Each chain's path
 // comes from the same run as its estimate, and is kept as long.
 type estimator[S any] struct {
 	*smc.Filter[S]
@@ -58,7 +58,7 @@ func newEstimator[S any](model ssm.Model[S], options smc.Options) (*estimator[S]
 }
 
 // NewTarget returns a filter that keeps its paths, for a sampler that makes its own proposals.
-func NewTarget[S any](model ssm.Model[S], options smc.Options) (marginal.Target, error) {
+func NewTarget[S any](model ssm.Model[S], options smc.Options) (marginal.Filter, error) {
 	return newEstimator(model, options)
 }
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/mcmc/chains"
-	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/kalmantest"
 	"github.com/mote/mote/internal/testutil/modeltest"
@@ -83,7 +83,7 @@ func TestTwoParticlesGiveTheExactPosterior(t *testing.T) {
 	for k, want := range exactMoments() {
 		checks.Mean([]string{"phi", "phi^2", "x", "x^2", "phi x"}[k], means[k][:], want)
 	}
-	if warnings := marginal.Total(result).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0].String(), "sqrt(-") {
+	if warnings := move.TallyOf(result).Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0].String(), "sqrt(-") {
 		t.Errorf("the warnings are %q", warnings)
 	}
 }
@@ -101,7 +101,7 @@ func TestZeroWeightsOnlyReject(t *testing.T) {
 		squares = append(squares, sum/float64(len(draws)))
 	}
 	modeltest.NewChecks(t).Mean("m^2", squares, 2./3)
-	if tally := marginal.Total(result); tally.Invalid > 0 {
+	if tally := move.TallyOf(result); tally.Invalid > 0 {
 		t.Errorf("zero weights were counted as invalid: %+v", tally)
 	}
 }
@@ -120,7 +120,7 @@ func TestTuningReachesTheIdealNoise(t *testing.T) {
 	for _, log := range logs {
 		sum, squares = sum+log/400, squares+log*log/400
 	}
-	if variance := squares - sum*sum; variance < idealVariance/2 || variance > idealVariance*2 {
+	if variance := squares - sum*sum; !(variance > move.IdealVariance/2 && variance < move.IdealVariance*2) {
 		t.Errorf("with the %d particles chosen, the variance is %.2f", particles, variance)
 	}
 }
@@ -150,7 +150,7 @@ func TestResumingChangesNoDraw(t *testing.T) {
 		options.Checkpoint = func(state *sampling.Checkpoint) error { states = append(states, state); return nil }
 		run(t, model, 0, options)
 		for _, resumed.Resume = range states {
-			if got := run(t, model, 0, resumed); !reflect.DeepEqual(got.Joint, whole.Joint) || marginal.Total(got) != marginal.Total(whole) {
+			if got := run(t, model, 0, resumed); !reflect.DeepEqual(got.Joint, whole.Joint) || move.TallyOf(got) != move.TallyOf(whole) {
 				t.Errorf("%d chains differ when resumed at %+v", count, resumed.Resume.Counters)
 			}
 		}

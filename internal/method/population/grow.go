@@ -3,8 +3,8 @@ package population
 import (
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/population/likelihood"
-	"github.com/mote/mote/internal/simd/kernel"
 )
 
 const (
@@ -17,12 +17,15 @@ const (
 	mostDoublings  = 10
 )
 
-// quieten measures the noise of an estimated likelihood at the heads of the
+// limitNoise measures the noise of an estimated likelihood at the heads of the
 // chains, and doubles the state particles for as long as it is too much.
-func (s *sampler[S]) quieten() (err error) {
+func (s *sampler[S]) limitNoise() error {
 	for s.StateParticles > 0 {
-		if s.moves.ceiling, err = s.measureNoise(); err != nil || s.moves.ceiling >= leastCeiling || !s.mayGrow() {
+		if err := s.measureNoise(); err != nil {
 			return err
+		}
+		if s.moves.ceiling >= leastCeiling || !s.mayGrow() {
+			return nil
 		}
 		if err := s.holds(len(s.target.doublings) + 1); err != nil {
 			return err
@@ -55,15 +58,17 @@ func (s *sampler[S]) eachRerun(visit func(w *worker[S], chain int, head, second 
 	})
 }
 
-func (s *sampler[S]) measureNoise() (ceiling float64, err error) {
-	chances := make([]float64, len(s.heads))
-	err = s.eachRerun(func(_ *worker[S], chain int, head, second *particle[S]) {
-		chances[chain] = kernel.Exp(min(s.target.tempered(second.logLikelihoods)-s.target.tempered(head.logLikelihoods), 0))
+func (s *sampler[S]) measureNoise() error {
+	fresh := make([]float64, len(s.heads))
+	err := s.eachRerun(func(_ *worker[S], chain int, _, second *particle[S]) {
+		fresh[chain] = s.target.tempered(second.logLikelihoods)
 	})
-	for _, chance := range chances {
-		ceiling += chance
+	var noise move.Noise
+	for chain := range s.heads {
+		noise.Add(s.target.tempered(s.heads[chain].logLikelihoods), fresh[chain])
 	}
-	return max(ceiling/float64(len(chances)), 0.01), err
+	s.moves.ceiling = noise.Ceiling()
+	return err
 }
 
 // double pools each chain's filter with a second one, in a random order. The pair
@@ -76,7 +81,8 @@ func (s *sampler[S]) double() error {
 		for k, value := range second.logLikelihoods {
 			head.logLikelihoods[k] = likelihood.LogMean(head.logLikelihoods[k], value)
 		}
-		if w.keep(second, chain%lanes); w.rng.Uniform() < 0.5 {
+		w.keep(second, chain%lanes)
+		if w.rng.Lane(chain%lanes).Uniform() < 0.5 {
 			head.carried, second.carried = second.carried, head.carried
 		}
 		head.carried.Append(&second.carried)

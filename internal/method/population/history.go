@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/summary"
 )
@@ -68,22 +69,21 @@ type history struct {
 	// stages counts the powers at which the present rows have been taken.
 	stages int
 	// outcomes are those of the last step's moves.
-	outcomes outcomes
+	outcomes move.Outcomes
 }
 
 // moved adds a round of moves to the last step.
-func (h *history) moved(o outcomes, chains int) {
-	h.outcomes.add(o)
-	step, proposed := &h.steps[len(h.steps)-1], h.outcomes.proposed[jump]+h.outcomes.proposed[slide]
-	step.Resampled, step.Moves = true, proposed/chains
-	step.Acceptance = float64(h.outcomes.accepted[jump]+h.outcomes.accepted[slide]) / float64(proposed)
+func (h *history) moved(o move.Outcomes, chains int) {
+	h.outcomes = h.outcomes.Plus(o)
+	step, all := &h.steps[len(h.steps)-1], move.Total(h.outcomes.Jumps, h.outcomes.Slides)
+	step.Resampled, step.Moves, step.Acceptance = true, all.Proposed/chains, all.Acceptance()
 }
 
 // record describes the filter's last step. The stages of one row share a record.
 func (s *sampler[S]) record() {
 	h, report := &s.history, s.filter.Report(0)
 	if !s.ByRow || h.stages == 0 {
-		h.steps, h.outcomes = append(h.steps, summary.Step{Rows: s.target.rows(), ESS: report.ESS, Acceptance: math.NaN()}), outcomes{}
+		h.steps, h.outcomes = append(h.steps, summary.Step{Rows: s.target.rows(), ESS: report.ESS, Acceptance: math.NaN()}), move.Outcomes{}
 	}
 	step := &h.steps[len(h.steps)-1]
 	step.Beta, step.Stages, step.ESS, step.Particles = s.target.beta, step.Stages+1, min(step.ESS, report.ESS), s.stateParticles()

@@ -4,8 +4,9 @@ import (
 	"context"
 	"math"
 
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/student"
-	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/random"
 )
@@ -35,7 +36,7 @@ func (s *sampler[S]) fitProposals() {
 		if m.mixes {
 			proposal = fitter.Refine(proposal, sample, halves[half])
 		}
-		if proposal.Components() > 1 || filters {
+		if len(proposal.Components) > 1 || filters {
 			proposal = fitter.Guarded(proposal, sample)
 		}
 		m.proposals[half] = proposal
@@ -54,14 +55,17 @@ func (s *sampler[S]) renew(resampled []*particle[S], rng *random.Stream) error {
 	}
 	s.families.descend(parents)
 	clear(s.logWeights)
-	if err := s.quieten(); err != nil {
+	if err := s.limitNoise(); err != nil {
 		return err
 	}
 	for again := true; again; {
 		if err := s.eachGroup(func(w *worker[S], firstChain int) error { return s.runChains(w, firstChain, parents) }); err != nil {
 			return err
 		}
-		outcomes := s.takeOutcomes()
+		var outcomes move.Outcomes
+		for _, t := range s.tallies {
+			outcomes = outcomes.Plus(t.outcomes)
+		}
 		s.history.moved(outcomes, len(s.heads))
 		again = s.moves.tune(outcomes, s.mixingTime(), s.longestSpacing())
 	}
@@ -70,65 +74,50 @@ func (s *sampler[S]) renew(resampled []*particle[S], rng *random.Stream) error {
 
 // runChains fills the population's share of one group of chains.
 func (s *sampler[S]) runChains(w *worker[S], firstChain int, parents []int) error {
-	c := walkers[S]{worker: w, at: groupOf(s.heads, firstChain, 1), target: &s.target, moves: &s.moves}
-	for lane := range lanes {
-		c.propose(lane, s.moves.proposals[parents[firstChain+lane]%2])
+	c := &chainGroup[S]{worker: w, ctx: s.ctx, target: &s.target, heads: groupOf(s.heads, firstChain, 1)}
+	state := move.NewState(c, w.prior.Dimension(), lanes, false)
+	mover := move.NewStudent(state, &s.moves.mix)
+	mover.Turn = firstChain / lanes
+	for lane, head := range c.heads {
+		bylane.Set(state.Current.X, lane, lanes, head.free)
+		state.Current.LogDensity[lane] = head.logPrior + s.target.tempered(head.logLikelihoods)
+		mover.Use(lane, s.moves.proposals[parents[firstChain+lane]%2])
 	}
 	for link := range chainLength {
-		for turn := range s.moves.spacing {
-			if err := c.move(s.ctx, firstChain/lanes+link*s.moves.spacing+turn); err != nil {
-				return err
-			}
+		for turn := 0; turn < s.moves.spacing && c.err == nil; turn++ {
+			mover.Move(w.rng)
 		}
-		for lane, head := range c.at {
+		for lane, head := range c.heads {
 			s.particles[(firstChain+lane)*chainLength+link].copyFrom(head)
 		}
 	}
-	return nil
+	w.tally.outcomes = mover.Outcomes
+	return c.err
 }
 
-// walkers are a group of Metropolis-Hastings chains.
-type walkers[S any] struct {
+// A chainGroup is the move.Target of eight chains, each of which carries a particle.
+type chainGroup[S any] struct {
 	*worker[S]
-	at        group[S]
-	target    *target
-	moves     *moves
-	proposals [lanes]*student.Mixture
-	// excess is the log of the target over the proposal, where each chain is.
-	excess [lanes]float64
+	target *target
+	heads  group[S]
+	ctx    context.Context
+	err    error
 }
 
-// propose gives a chain its proposal.
-func (c *walkers[S]) propose(lane int, proposal *student.Mixture) {
-	c.proposals[lane] = proposal
-	c.excess[lane] = c.excessAt(c.at[lane], lane)
-}
-
-func (c *walkers[S]) excessAt(p *particle[S], lane int) float64 {
-	return c.target.tempered(p.logLikelihoods) + p.logPrior - c.proposals[lane].LogDensity(p.free, c.scratch)
-}
-
-// move makes one proposal in each chain.
-func (c *walkers[S]) move(ctx context.Context, turn int) error {
-	kind := c.moves.kindAt(turn)
-	for lane, to := range c.candidates {
-		if kind == jump {
-			c.proposals[lane].Jump(to.free, c.scratch, c.rng)
-		} else {
-			c.proposals[lane].Slide(to.free, c.at[lane].free, c.scratch, c.moves.stride, c.rng)
+func (c *chainGroup[S]) Evaluate(free, logDensity, _ []float64) {
+	for lane, p := range c.candidates {
+		p.free = bylane.Append(p.free[:0], free, lane, lanes)
+	}
+	c.err = c.evaluate(c.ctx, c.candidates, c.target, false)
+	for lane, p := range c.candidates {
+		logDensity[lane] = math.Inf(-1)
+		if c.err == nil {
+			logDensity[lane] = p.logPrior + c.target.tempered(p.logLikelihoods)
 		}
 	}
-	if err := c.evaluate(ctx, c.candidates, c.target, false); err != nil {
-		return err
-	}
-	c.tally.proposed[kind] += lanes
-	for lane, to := range c.candidates {
-		if excess := c.excessAt(to, lane); kernel.Log(c.rng.Uniform()) < excess-c.excess[lane] && excess < math.Inf(1) {
-			c.at[lane].copyFrom(to)
-			c.keep(c.at[lane], lane)
-			c.excess[lane] = excess
-			c.tally.accepted[kind]++
-		}
-	}
-	return nil
+}
+
+func (c *chainGroup[S]) Accept(lane int) {
+	c.heads[lane].copyFrom(c.candidates[lane])
+	c.keep(c.heads[lane], lane)
 }

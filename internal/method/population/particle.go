@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/parallel"
@@ -60,15 +61,14 @@ type worker[S any] struct {
 	candidates                              group[S]
 	from                                    [lanes]*likelihood.Carried[S]
 	free, values, reported, logPriors, logs []float64
-	scratch                                 []float64
 }
 
 func newWorker[S any](prior ssm.Prior, likelihood likelihood.Worker[S]) *worker[S] {
 	d := prior.Dimension()
 	return &worker[S]{
-		prior: prior, likelihood: likelihood, rng: random.New(0), candidates: groupOf(newParticles[S](lanes, d), 0, 1),
+		prior: prior, likelihood: likelihood, rng: random.NewLanes(lanes, random.Key{}), candidates: groupOf(newParticles[S](lanes, d), 0, 1),
 		free: bylane.Table(d, lanes), values: bylane.Table(d, lanes), reported: bylane.Table(len(prior.Names()), lanes),
-		logPriors: bylane.Table(1, lanes), scratch: bylane.Table(d, 1),
+		logPriors: bylane.Table(1, lanes),
 	}
 }
 
@@ -79,7 +79,8 @@ type tally struct {
 	unusable int
 	// firstInvalid holds the values of the parameters at an invalid evaluation.
 	firstInvalid []float64
-	outcomes
+	// outcomes are those of the last round of moves.
+	outcomes move.Outcomes
 }
 
 // begin gives the worker the random streams of one task. A filter counts up from

@@ -1,11 +1,10 @@
 package population
 
 import (
-	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/marginal"
-	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -14,7 +13,7 @@ import (
 // A PathMaker makes filters of eight lanes that draw paths, each of about that many Bytes.
 type PathMaker struct {
 	Bytes float64
-	New   func() (marginal.Target, error)
+	New   func() (marginal.Filter, error)
 }
 
 // choosePathMaker returns the filters for the chains that start at some of the
@@ -74,15 +73,14 @@ func (s *sampler[S]) medianValues(chosen []int) []float64 {
 	return w.valuesOf(0)
 }
 
-// ceilingOf returns about the acceptance rate that the noise of some filters
-// allows at some particles. A chain holds each of two estimates in proportion
-// to it, and so swaps them with twice the smaller one's share.
-func (s *sampler[S]) ceilingOf(maker PathMaker, chosen []int) (ceiling float64, err error) {
+// ceilingOf measures the noise of some filters at some particles.
+func (s *sampler[S]) ceilingOf(maker PathMaker, chosen []int) (float64, error) {
 	filter, err := maker.New()
 	if err != nil {
 		return 0, err
 	}
 	w, key := s.workers[0], random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationTrials}
+	var noise move.Noise
 	for indices := range slices.Chunk(chosen, lanes) {
 		for lane, p := range w.candidates {
 			copy(p.free, s.particles[indices[lane]].free)
@@ -96,10 +94,8 @@ func (s *sampler[S]) ceilingOf(maker PathMaker, chosen []int) (ceiling float64, 
 			key.Block++
 		}
 		for lane, first := range logs[0] {
-			if gap := math.Abs(first - logs[1][lane]); !math.IsNaN(gap) {
-				ceiling += 2 / (1 + kernel.Exp(gap))
-			}
+			noise.Add(first, logs[1][lane])
 		}
 	}
-	return ceiling / float64(len(chosen)), nil
+	return noise.Ceiling(), nil
 }

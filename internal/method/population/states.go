@@ -4,10 +4,14 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/population/likelihood"
+	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 )
@@ -29,7 +33,8 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 		return nil, err
 	}
 	options := s.options.Options
-	if options.Checkpoint = nil; !s.endsInChains() {
+	options.Checkpoint = nil
+	if !s.endsInChains() {
 		options.Draws = 0
 	}
 	return chains.Run(s.ctx, chains.Method{
@@ -40,89 +45,56 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 			if err != nil {
 				return nil, err
 			}
-			return s.newTracer(filter, starts), nil
+			posterior := marginal.NewPosterior(s.Model.Prior(lanes), filter, lanes)
+			return &pathChains[S]{posterior, move.NewStudent(posterior.State, &s.moves.mix), s, starts}, nil
 		},
 	}, options)
 }
 
-// A tracer is the chains.Sampler of one group of those chains.
-type tracer[S any] struct {
-	walkers[S]
-	// The chains start at some of the particles that starts names.
-	particles []particle[S]
-	starts    []int
-	filter    marginal.Target
-	paths     [][]float64
+// pathChains is the chains.Sampler of one group of those chains.
+type pathChains[S any] struct {
+	*marginal.Posterior
+	mover      *move.Student
+	population *sampler[S]
+	// starts names the particles that a chain may start at.
+	starts []int
 }
 
-func (s *sampler[S]) newTracer(filter marginal.Target, starts []int) *tracer[S] {
-	w := newWorker[S](s.Model.Prior(lanes), traced[S]{filter})
-	return &tracer[S]{particles: s.particles, starts: starts, filter: filter, walkers: walkers[S]{
-		worker: w, at: groupOf(newParticles[S](lanes, w.prior.Dimension()), 0, 1),
-		target: &target{ends: []int{0, s.Model.Steps()}, at: 1, beta: 1}, moves: &s.moves,
-	}}
-}
-
-// traced is the likelihood of all rows, from a filter that keeps the path of what is kept.
-type traced[S any] struct{ marginal.Target }
-
-func (t traced[S]) Evaluate(ctx context.Context, out []float64, request likelihood.Request[S]) error {
-	clear(out[:lanes])
-	return t.Target.Evaluate(ctx, out[lanes:], request.Values, request.Key)
-}
-
-func (t traced[S]) Keep(_ *likelihood.Carried[S], lane int) { t.Accept(lane) }
-
-func (t *tracer[S]) Start(ctx context.Context, key random.Key) error {
+func (c *pathChains[S]) Start(ctx context.Context, key random.Key) error {
 	const mostTries = 1000 // an estimate may be zero
-	t.begin(key, new(tally))
-	var started [lanes]bool
-	for try, waiting := 0, lanes; waiting > 0; try++ {
-		if try == mostTries {
-			return errors.New("no filter found a path at the final parameters")
-		}
-		for _, p := range t.candidates {
-			copy(p.free, t.particles[t.starts[int(t.rng.Uniform()*float64(len(t.starts)))]].free)
-		}
-		if err := t.evaluate(ctx, t.candidates, t.target, false); err != nil {
-			return err
-		}
-		for lane, p := range t.candidates {
-			if !started[lane] && possible(p.logLikelihoods[1]) {
-				t.at[lane].copyFrom(p)
-				t.filter.Accept(lane)
-				t.propose(lane, t.moves.proposals[lane%2])
-				started[lane], waiting = true, waiting-1
+	at := c.State.Current
+	for range mostTries {
+		key.Block++
+		err := c.Iterate(ctx, key, func(rng *random.Stream) {
+			for lane, u := range rng.Uniforms(lanes) {
+				if !possible(at.LogDensity[lane]) {
+					bylane.Set(at.X, lane, lanes, c.population.particles[c.starts[int(u*float64(len(c.starts)))]].free)
+					c.mover.Use(lane, c.population.moves.proposals[lane%2])
+				}
 			}
-		}
-	}
-	return nil
-}
-
-func (t *tracer[S]) Warm(ctx context.Context, key random.Key) error {
-	t.begin(key, t.tally)
-	for turn := range t.moves.spacing {
-		if err := t.move(ctx, int(key.Block)*t.moves.spacing+turn); err != nil {
+			c.Placed()
+			c.State.Reestimate(new(move.Noise))
+		})
+		if err != nil || !slices.Contains(at.LogDensity, math.Inf(-1)) {
 			return err
 		}
 	}
-	return nil
+	return errors.New("no filter found a path at the final parameters")
 }
 
-func (t *tracer[S]) Draw(ctx context.Context, key random.Key) error {
-	if err := t.Warm(ctx, key); err != nil {
-		return err
+func (c *pathChains[S]) moves(rng *random.Stream) {
+	for range c.population.moves.spacing {
+		c.mover.Move(rng)
 	}
-	t.constrain(t.at)
-	t.prior.Report(t.reported, t.values)
-	key.Part++
-	t.paths = t.filter.Paths(t.values, key)
-	return nil
 }
 
-func (t *tracer[S]) Parameters() []float64 { return t.reported }
-func (t *tracer[S]) Path() [][]float64     { return t.paths }
+func (c *pathChains[S]) Warm(ctx context.Context, key random.Key) error {
+	return c.Iterate(ctx, key, c.moves)
+}
+func (c *pathChains[S]) Draw(ctx context.Context, key random.Key) error {
+	return c.Record(ctx, key, c.moves)
+}
 
-// Save and Load fail: the chains mean nothing without the population before them.
-func (*tracer[S]) Save(int, *gob.Encoder) error { return errors.ErrUnsupported }
-func (*tracer[S]) Load(int, *gob.Decoder) error { return errors.ErrUnsupported }
+// Save and Load do nothing: the chains mean nothing without the population, so they are never resumed.
+func (*pathChains[S]) Save(int, *gob.Encoder) error { return nil }
+func (*pathChains[S]) Load(int, *gob.Decoder) error { return nil }

@@ -17,11 +17,13 @@ const (
 	leastMobility, ampleMobility = 0.05, 0.4
 	// pilotBudget bounds the memory of the particles that a pilot may choose.
 	// It is not the machine's, which must not decide any draw.
-	pilotBudget   = 2e9
-	mostPiloted   = 1 << 14
-	blindWarmup   = 200
-	sweepOverhead = 5 // what a sweep costs besides its particles, in particles
+	pilotBudget = 2e9
+	mostPiloted = 1 << 14
+	blindWarmup = 200
 )
+
+// Work is what a sweep costs, in particles: it has the overhead of a few.
+func Work(particles int) float64 { return float64(particles + 5) }
 
 // A Trial says how well sweeps with some number of particles move the path.
 type Trial struct {
@@ -31,13 +33,13 @@ type Trial struct {
 	// was not run.
 	Mobility float64
 	// Time is the worst time, from 0.
-	Time    int
-	besides Besides
+	Time int
+	rest Rest
 }
 
-// Besides tells of what else an iteration does: its work, in particles, and the
+// Rest tells of what else an iteration does: its work, in particles, and the
 // iterations that it adds to each effective draw, however many particles there are.
-type Besides struct{ Work, Iterations float64 }
+type Rest struct{ Work, Iterations float64 }
 
 // Sluggish reports whether the path hardly moved at some time.
 func (t Trial) Sluggish() bool { return t.Mobility < leastMobility }
@@ -59,7 +61,7 @@ func (t Trial) sweepsPerDraw() float64 { return 2/t.Mobility - 1 }
 // A sluggish trial is taken to be worse than it looks.
 func (t Trial) cost() float64 {
 	const doubt = 2
-	cost := (float64(t.Particles+sweepOverhead) + t.besides.Work) * (t.sweepsPerDraw() + t.besides.Iterations)
+	cost := (Work(t.Particles) + t.rest.Work) * (t.sweepsPerDraw() + t.rest.Iterations)
 	if t.Sluggish() {
 		return doubt * cost
 	}
@@ -94,7 +96,7 @@ func (s *Sweeper[S]) Tune(ctx context.Context, key random.Key, bytes func(partic
 			particles *= 2
 		}
 		declining := trial.Mobility > 0 && trial.cost() > 2*best.cost()
-		hopeless := !Trial{Particles: particles, Mobility: ampleMobility, besides: s.Besides}.beats(best)
+		hopeless := !Trial{Particles: particles, Mobility: ampleMobility, rest: s.Rest}.beats(best)
 		if trial.Mobility >= ampleMobility || declining || hopeless || !Affordable(particles, bytes) {
 			return best, nil
 		}
@@ -138,7 +140,7 @@ func (s *Sweeper[S]) Try(ctx context.Context, key random.Key) (Trial, error) {
 		}
 	}
 	options := s.Chain.Options()
-	trial := Trial{Particles: options.Particles, besides: s.Besides}
+	trial := Trial{Particles: options.Particles, rest: s.Rest}
 	trial.Mobility, trial.Time = lowest(mobilities(watched, stays, options.Lanes), float64(watchedSweeps*options.Lanes))
 	return trial, nil
 }
