@@ -95,7 +95,9 @@ func (m *Mixture) locate(in *membership, x, scratch []float64) float64 {
 		shares[k] = kernel.Exp(shares[k] - top)
 		sum += shares[k]
 	}
-	floats.Scale(1/sum, shares)
+	for k := range shares { // a library call would move the membership to the heap
+		shares[k] /= sum
+	}
 	return top + kernel.Log(sum)
 }
 
