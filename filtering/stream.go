@@ -55,6 +55,8 @@ type Stream struct {
 	estimate  *Estimate
 	time      int
 	limit     int
+	// beParticles turns a new stream into a particle filter. It is nil if the method Exact was asked for.
+	beParticles func() error
 	// failure ends the stream.
 	failure error
 }
@@ -77,27 +79,38 @@ func NewStream[S any](model ssm.Model[S], options Options) (*Stream, error) {
 	s := &Stream{quantiles: options.Quantiles, limit: model.Steps()}
 	s.feeder, _ = model.(ssm.Feeder)
 	solver, err := findSolver(model, options)
-	if solver != nil {
+	switch {
+	case err != nil:
+	case solver == nil:
+		err = beParticles(s, model, options)
+	default:
 		err = s.beExact(solver, options)
-	} else if err == nil {
-		var run particles[S]
-		options.Particles = cmp.Or(options.Particles, int(options.firstParticles()))
-		run, err = newParticles(model, options)
-		s.Method, s.Particles, s.StateNames, s.Observed = Particle, options.Particles, run.names, run.predictor.observed()
-		s.stepper, s.predictor = run, run.predictor
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.estimate = s.stepper.newEstimate()
+	if options.Method != Exact {
+		s.beParticles = func() error { return beParticles(s, model, options) }
+	}
 	return s, nil
+}
+
+func beParticles[S any](s *Stream, model ssm.Model[S], options Options) error {
+	options.Particles = cmp.Or(options.Particles, int(options.firstParticles()))
+	run, err := newParticles(model, options)
+	if err != nil {
+		return err
+	}
+	s.Method, s.Reasons, s.Particles, s.StateNames, s.Observed = Particle, nil, options.Particles, run.names, run.predictor.observed()
+	s.stepper, s.predictor, s.estimate = run, run.predictor, run.newEstimate()
+	return nil
 }
 
 func (s *Stream) beExact(solver *exact.Solver, options Options) error {
 	predictor, err := newPredictor(solver.Model, options)
 	run := exactSteps{collapsed.NewStream(solver, collapsed.Options{Seed: options.Seed, ESS: options.ESS}), predictor}
 	s.Method, s.Reasons, s.StateNames, s.Observed = Exact, []string{collapsed.Reason(solver)}, run.Names, predictor.observed()
-	s.stepper, s.predictor = run, predictor
+	s.stepper, s.predictor, s.estimate = run, predictor, run.newEstimate()
 	return err
 }
 
@@ -166,6 +179,9 @@ func (s *Stream) UnmarshalBinary(data []byte) error {
 		return errors.New("only a new stream can be restored")
 	}
 	saved, err := sealed.Decode[savedStream](streamKind(), data)
+	if err == nil && saved.Method == Particle && s.Method == Exact && s.beParticles != nil {
+		err = s.beParticles() // it may be from a version that had no exact filter for this model
+	}
 	same := saved.Method == s.Method && slices.Equal(saved.Names, s.StateNames) && slices.Equal(saved.Observed, s.Observed) &&
 		len(saved.Parts) == len(s.savers())
 	if err == nil && !same {

@@ -143,3 +143,15 @@ func TestAStreamsRowAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations for a row", allocations)
 	}
 }
+
+func TestASavedParticleFilterGoesOnWhereAnExactOneWouldBeChosen(t *testing.T) {
+	first := newStream(t, streamed["finite"], Options{Method: Particle, Seed: 1})
+	saved, err := first.MarshalBinary()
+	modeltest.OK(t, err)
+	second := newStream(t, streamed["finite"], Options{})
+	modeltest.OK(t, second.UnmarshalBinary(saved))
+	want, _ := first.Next(0, 1)
+	if got, _ := second.Next(0, 1); second.Method != Particle || got.LogLikelihood != want.LogLikelihood {
+		t.Errorf("the method %s gives %v, want %v", second.Method, got.LogLikelihood, want.LogLikelihood)
+	}
+}

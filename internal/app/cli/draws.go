@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/summary"
 )
 
@@ -18,6 +19,7 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 	for _, variable := range slices.Concat(o.problem.model.States, o.problem.model.Intermediates) {
 		states = append(states, variable.Name)
 	}
+	states = ir.WithoutIndicators(states)
 	times := make([]int, o.problem.data.Steps)
 	for t := range times {
 		times[t] = t
@@ -29,7 +31,10 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 		return nil, o.writeError(err)
 	}
 	o.streamed = append(o.streamed, w.Flush)
-	return w.Write, nil
+	return func(draw summary.Draw) error {
+		draw.States = draw.States[:len(states)*len(times)]
+		return w.Write(draw)
+	}, nil
 }
 
 // A drawTable holds draws of some parameters, and of some states at some times.
@@ -41,8 +46,10 @@ type drawTable struct {
 
 func (o *output) drawFile(name string, d drawTable) file {
 	return file{name, func(out io.Writer) error {
-		w := o.problem.times.NewDrawWriter(out, d.parameters, d.states, d.times)
+		states := ir.WithoutIndicators(d.states)
+		w := o.problem.times.NewDrawWriter(out, d.parameters, states, d.times)
 		for draw := range d.draws {
+			draw.States = draw.States[:len(states)*len(d.times)]
 			if err := w.Write(draw); err != nil {
 				return err
 			}

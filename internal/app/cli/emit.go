@@ -100,6 +100,7 @@ func (e *env) note(notes ...string) {
 func (o *output) emit(r *result) error {
 	s := &r.summary
 	s.Seed, s.Notes = o.seed, slices.Concat(o.problem.notes(), s.Notes)
+	gatherRegimes(s, o.problem.model)
 	if o.problem.data != nil {
 		s.Steps, s.Groups = o.problem.data.Steps, o.problem.times.Extents()
 		if o.problem.data.Rows != nil && r.times == nil {
@@ -165,9 +166,10 @@ func (o *output) show(w io.Writer, r *result, saved bool) {
 	for _, note := range s.Notes[len(o.problem.notes()):] {
 		fmt.Fprintln(w, note)
 	}
-	showParameters(w, s.Parameters, s.Groups != nil)
-	abridged := showSeries(w, o.times(r), "state", s.States, s.UpdateRate)
-	abridged = showSeries(w, o.times(r), "column", s.Observations, nil) || abridged
+	model := o.problem.model
+	showParameters(w, s.Parameters, helperParameters(model))
+	abridged := seriesTables{"state", s.States, s.Regimes, s.UpdateRate, helperStates(model, s)}.show(w, o.times(r))
+	abridged = seriesTables{kind: "column", namedSeries: s.Observations}.show(w, o.times(r)) || abridged
 	if r.show != nil {
 		fmt.Fprintln(w)
 		r.show(w)
@@ -194,6 +196,9 @@ func (o *output) save(r *result) error {
 		files = append(files, file{runfolder.StatesFile, func(w io.Writer) error {
 			return runfolder.WriteSeries(w, o.times(r), "state", s.States, s.UpdateRate)
 		}})
+	}
+	if len(s.Regimes) > 0 {
+		files = append(files, file{runfolder.RegimesFile, func(w io.Writer) error { return runfolder.WriteRegimes(w, o.times(r), s) }})
 	}
 	for _, f := range files {
 		if err := o.folder.Write(f.name, f.write); err != nil {

@@ -56,6 +56,7 @@ func (c *filterCommand) Run(e *env) error {
 	if err := p.requireFixed("filter"); err != nil {
 		return err
 	}
+	e.measureRegimes(p.model)
 	return e.produce(p, c.seedFlags, c.outputFlags, c.filter)
 }
 
@@ -100,7 +101,7 @@ func (o *output) withPredictions(r *result, columns []filtering.Predictions) *re
 	}
 	r.show = func(w io.Writer) {
 		showRest(w)
-		for k, name := range judged.Names[:min(len(columns), mostStatesShown)] {
+		for k, name := range judged.Names[:min(len(columns), ofSeries.most)] {
 			fmt.Fprintf(w, "One-step predictions of %s: %v.\n", name, judged.Values[k])
 		}
 	}

@@ -53,6 +53,7 @@ func (c *fitCommand) Run(e *env) error {
 		return usagef("%s has no unknown parameters and no states, so there is nothing to fit; mote filter gives its log-likelihood",
 			c.Model)
 	}
+	e.measureRegimes(p.model)
 	model, err := p.compile(c.Proposal)
 	if err != nil {
 		return err

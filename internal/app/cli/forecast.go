@@ -50,7 +50,7 @@ type forecasting struct {
 }
 
 func (c *forecastCommand) Run(e *env) error {
-	f, err := c.readRun()
+	f, err := c.readRun(e)
 	if err != nil {
 		return usage(err)
 	}
@@ -61,7 +61,7 @@ func (c *forecastCommand) Run(e *env) error {
 	return e.produce(f.problem, c.seedFlags, out, func(o *output) (*result, error) { return c.forecast(o, f) })
 }
 
-func (c *forecastCommand) readRun() (*forecasting, error) {
+func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
 	manifest, err := runfolder.ReadManifest(c.Folder)
 	if err != nil {
 		return nil, fmt.Errorf("%w\nA forecast starts from a folder that fit, smooth or filter wrote with --out", err)
@@ -92,6 +92,7 @@ func (c *forecastCommand) readRun() (*forecasting, error) {
 	if f.problem, err = load(model, data); err != nil {
 		return nil, err
 	}
+	e.measureRegimes(f.model)
 	if f.compiled, err = f.compile(compile.Bootstrap); err != nil {
 		return nil, err
 	}

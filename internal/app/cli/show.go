@@ -23,19 +23,20 @@ func showTable(w io.Writer, rows [][]string) {
 	_ = aligned.Flush() // the caller's writer keeps any error
 }
 
-func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity], panel bool) {
+func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity], isHelper func(name string) bool) {
 	if parameters.IsZero() {
 		return
 	}
-	const mostOfPanel = 60
-	rows, all := parameterTable(parameters), len(parameters.Names)
-	fmt.Fprintln(w)
-	if !panel || all <= mostOfPanel {
-		showTable(w, rows)
-		return
+	all, chosen := parameterTable(parameters), ofParameters.choose(parameters.Names, isHelper)
+	rows := [][]string{all[0]}
+	for _, k := range chosen {
+		rows = append(rows, all[1+k])
 	}
-	showTable(w, rows[:1+mostOfPanel])
-	fmt.Fprintf(w, "These are the first %d of %d: --json and --out DIR give them all.\n", mostOfPanel, all)
+	fmt.Fprintln(w)
+	showTable(w, rows)
+	if len(chosen) < len(parameters.Names) {
+		fmt.Fprintf(w, "Not shown: %s. --json and --out DIR give them all.\n", describeLeftOut(parameters.Names, chosen))
+	}
 }
 
 func parameterTable(parameters runfolder.Named[summary.Quantity]) [][]string {
@@ -50,9 +51,6 @@ func parameterTable(parameters runfolder.Named[summary.Quantity]) [][]string {
 	return rows
 }
 
-// mostStatesShown and shownTimes keep a result to a screen or two.
-const mostStatesShown = 12
-
 // shownTimes returns evenly spaced times, with the first and the last.
 func shownTimes(steps, states int) (times []int) {
 	rows := min(steps, max(20/max(states, 1), 5))
@@ -64,35 +62,60 @@ func shownTimes(steps, states int) (times []int) {
 
 type namedSeries = runfolder.Named[summary.Series]
 
-// showSeries prints a table for each of a kind of series, and reports whether it left rows out.
-func showSeries(w io.Writer, times runfolder.Times, kind string, all namedSeries, updateRate []float64) (abridged bool) {
-	states := all.Values
-	for k, series := range states[:min(len(states), mostStatesShown)] {
-		shown, figures := shownTimes(len(series.Mean), len(states)), runfolder.Figures(series, updateRate)
-		abridged = len(shown) < len(series.Mean) || len(states) > mostStatesShown
-		names, scale := []string{kind}, typicalSD(series.SD, shown)
-		for _, figure := range figures {
-			names = append(names, figure.Name)
-		}
-		rows := [][]string{times.Header(names...)}
-		for k, name := range rows[0] {
-			rows[0][k] = phrase.Printable(name)
-		}
-		for _, t := range shown {
-			row := times.Cells(t)
-			for k, cell := range row {
-				row[k] = phrase.Printable(cell)
-			}
-			row = append(row, all.Names[k])
-			for _, figure := range figures {
-				row = append(row, stateFigure(figure.Name, figure.Values[t], scale))
-			}
-			rows = append(rows, row)
-		}
+// A seriesTables is the terminal's tables of one kind of series.
+type seriesTables struct {
+	kind string
+	namedSeries
+	// The rest is for states alone.
+	regimes    map[string][]runfolder.Figure
+	updateRate []float64
+	isHelper   func(name string) bool
+}
+
+// show prints a table for each series that it chooses, and reports whether it left anything out.
+func (s seriesTables) show(w io.Writer, times runfolder.Times) (abridged bool) {
+	chosen := ofSeries.choose(s.Names, func(name string) bool { return s.isHelper != nil && s.isHelper(name) })
+	for _, k := range chosen {
+		steps := len(s.Values[k].Mean)
+		shown := shownTimes(steps, len(chosen))
+		abridged = len(shown) < steps
 		fmt.Fprintln(w)
-		showTable(w, rows)
+		showTable(w, s.table(k, times, shown))
 	}
-	return abridged
+	if len(chosen) < len(s.Names) {
+		fmt.Fprintf(w, "\nNot shown: %s.\n", describeLeftOut(s.Names, chosen))
+	}
+	return abridged || len(chosen) < len(s.Names)
+}
+
+// table gives a regime its probabilities in place of its mean, sd and quantiles.
+func (s seriesTables) table(k int, times runfolder.Times, shown []int) [][]string {
+	series, name := s.Values[k], s.Names[k]
+	var figures []runfolder.Figure
+	scale := typicalSD(series.SD, shown)
+	for _, figure := range s.regimes[name] {
+		figures, scale = append(figures, runfolder.Figure{Name: "P(" + figure.Name + ")", Values: figure.Values}), 0.5
+		series = summary.Series{ESS: series.ESS, RHat: series.RHat}
+	}
+	figures = append(figures, runfolder.Figures(series, s.updateRate)...)
+	header := []string{s.kind}
+	for _, figure := range figures {
+		header = append(header, figure.Name)
+	}
+	rows := [][]string{times.Header(header...)}
+	for _, t := range shown {
+		row := append(times.Cells(t), name)
+		for _, figure := range figures {
+			row = append(row, stateFigure(figure.Name, figure.Values[t], scale))
+		}
+		rows = append(rows, row)
+	}
+	for _, row := range rows {
+		for k, cell := range row {
+			row[k] = phrase.Printable(cell)
+		}
+	}
+	return rows
 }
 
 func stateFigure(name string, value, scale float64) string {

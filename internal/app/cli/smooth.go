@@ -41,6 +41,7 @@ func (c *smoothCommand) Run(e *env) error {
 	if err := p.requireFixed("smooth"); err != nil {
 		return err
 	}
+	e.measureRegimes(p.model)
 	return e.produce(p, c.seedFlags, c.outputFlags, c.smooth)
 }
 

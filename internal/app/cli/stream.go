@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/ssm"
@@ -26,6 +27,9 @@ const streamName, stdinName = "-", "standard input"
 // A streaming answers each row of standard input on standard output.
 type streaming struct {
 	*env
+	// states are those that a row describes, and chances the probabilities that end it.
+	states  []string
+	chances []chance
 	rows    *table.Stream
 	filter  *filtering.Stream
 	out     answers
@@ -56,6 +60,7 @@ func (c *filterCommand) stream(e *env) error {
 	}
 	s, options := &streaming{env: e, timed: p.model.Timed(), dated: p.model.Dated()}, c.methodOptions(c.seed())
 	options.Quantiles = func(int) bool { return true }
+	e.measureRegimes(p.model)
 	feed, err := compile.NewFeed(p.model, s.place, compile.Options{Proposal: c.Proposal})
 	if err != nil {
 		return usage(err)
@@ -71,6 +76,7 @@ func (c *filterCommand) stream(e *env) error {
 	if s.rows, err = table.NewStream(stdinName, input, request); err != nil {
 		return cmp.Or(e.ctx.Err(), usage(err))
 	}
+	s.states, s.chances = ir.WithoutIndicators(s.filter.StateNames), chancesOf(p.model, s.filter.StateNames)
 	s.out = s.newAnswers(c.JSON)
 	err = s.answerAll()
 	err = cmp.Or(s.out.Flush(), err)
@@ -157,7 +163,7 @@ func (s *streaming) answer(row table.Row) error {
 		}
 	}
 	s.figures = s.figures[:0]
-	for _, x := range e.States {
+	for _, x := range e.States[:len(s.states)] {
 		s.figures = append(s.figures, x.Mean, x.SD, x.Q05, x.Q50, x.Q95)
 	}
 	for _, y := range e.Predictions {
@@ -166,12 +172,15 @@ func (s *streaming) answer(row table.Row) error {
 	if s.figures = append(s.figures, e.LogIncrement, e.LogLikelihood); s.filter.Method == filtering.Particle {
 		s.figures = append(s.figures, e.ESS)
 	}
+	for _, c := range s.chances {
+		s.figures = append(s.figures, c.of(e.States[c.variable].Mean))
+	}
 	return s.out.write(e.Time, row.Label, s.figures)
 }
 
 // names returns those of the figures of answer.
 func (s *streaming) names() (names []string) {
-	for _, x := range s.filter.StateNames {
+	for _, x := range s.states {
 		names = append(names, x+".mean", x+".sd", x+".q05", x+".q50", x+".q95")
 	}
 	for _, y := range s.filter.Observed {
@@ -179,6 +188,9 @@ func (s *streaming) names() (names []string) {
 	}
 	if names = append(names, "log_increment", "log_likelihood"); s.filter.Method == filtering.Particle {
 		names = append(names, "ess")
+	}
+	for _, c := range s.chances {
+		names = append(names, s.states[c.state]+".p"+decimals(c.value, 0))
 	}
 	return names
 }

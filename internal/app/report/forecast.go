@@ -27,7 +27,14 @@ func (r Run) forecast() section {
 		}
 	}
 	s.addStack(both, past+ahead, tall, observed)
-	s.addStack(future, ahead, short, s.fans(r.Summary.States, 0, mostStates, runfolder.StatesFile))
+	var states []plot.Panel
+	for _, fan := range s.fans(r.Summary.States, 0, mostStates, runfolder.StatesFile) {
+		if r.Summary.Regimes[fan.Title] == nil {
+			states = append(states, fan)
+		}
+		states = append(states, r.probabilities(fan.Title)...)
+	}
+	s.addStack(future, ahead, short, states)
 	s.sayThinned(past + ahead)
 	return s
 }

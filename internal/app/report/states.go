@@ -20,7 +20,12 @@ func (r Run) states() (s section) {
 		s.Title, given = "Filtered states", "the data up to each time"
 	}
 	var panels []plot.Panel
-	for _, k := range r.choose(states.Names, mostStates) {
+	chosen := r.choose(states.Names, mostStates)
+	for _, k := range chosen {
+		if r.Summary.Regimes[states.Names[k]] != nil {
+			panels = append(panels, r.probabilities(states.Names[k])...)
+			continue
+		}
 		series, panel := states.Values[k], plot.Panel{Title: states.Names[k]}
 		if series.Q05 != nil {
 			panel.Marks = append(panel.Marks, bandOverTime(series.Q05, series.Q95))
@@ -29,14 +34,30 @@ func (r Run) states() (s section) {
 		panels = append(panels, panel)
 	}
 	s.say("The line is the mean given %s, and the band runs from the 5%% to the 95%% quantile.", given)
+	if len(r.Summary.Regimes) > 0 {
+		s.say("A regime is drawn as the probability of each of its first few values; %s has them all.", runfolder.RegimesFile)
+	}
 	s.sayThinned(r.Data.Steps)
-	s.sayLeftOut("states are drawn", len(panels), len(states.Names), runfolder.StatesFile)
+	s.sayLeftOut("states are drawn", len(chosen), len(states.Names), runfolder.StatesFile)
 	height := float64(tall)
 	if len(panels) > 3 {
 		height = short
 	}
 	s.addStack(r.Times, r.Data.Steps, height, panels)
 	return s
+}
+
+// probabilities returns a panel for each of the first values of a regime or, if it has two, for the second.
+func (r Run) probabilities(state string) (panels []plot.Panel) {
+	const mostValues = 4
+	values := r.Summary.Regimes[state]
+	if len(values) == 2 {
+		values = values[1:]
+	}
+	for _, figure := range values[:min(len(values), mostValues)] {
+		panels = append(panels, linePanel("P("+state+" = "+figure.Name+")", figure.Values, 0, 1))
+	}
+	return panels
 }
 
 // mixing shows how well chains explored the states at each time.

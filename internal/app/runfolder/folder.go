@@ -26,6 +26,7 @@ const (
 	DrawsFile        = "draws.csv"
 	FinalFile        = "final.csv"
 	StatesFile       = "states.csv"
+	RegimesFile      = "regimes.csv"
 	StepsFile        = "steps.csv"
 	AncestorsFile    = "ancestors.csv"
 	ReplicatesFile   = "replicates.csv"
@@ -50,7 +51,7 @@ const (
 // usualNames are those that a reader of the folder would take for results, whoever wrote the files.
 var usualNames = []string{
 	SummaryFile, ManifestFile, DrawsFile, FinalFile, StatesFile, StepsFile, AncestorsFile, ReplicatesFile,
-	PredictionsFile, ObservationsFile, ReportFile,
+	RegimesFile, PredictionsFile, ObservationsFile, ReportFile,
 }
 
 // A Folder is a run folder that this process holds, until Close.

@@ -51,6 +51,8 @@ type Summary struct {
 	Parameters Named[summary.Quantity] `json:"parameters,omitzero"`
 	States     Named[summary.Series]   `json:"states,omitzero"`
 	UpdateRate summary.Numbers         `json:"update_rate,omitempty"`
+	// Regimes holds, by the state's name, the probability of each value of a regime. Write puts them among its figures.
+	Regimes map[string][]Figure `json:"-"`
 
 	// Calibration judges a filter's one-step predictions of each observed column.
 	Calibration Named[filtering.Calibration] `json:"calibration,omitzero"`

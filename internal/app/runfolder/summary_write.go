@@ -31,6 +31,14 @@ func (s *Summary) Write(out io.Writer) error {
 				writeFigure(w, separator+"\n   ", figure)
 				separator = ","
 			}
+			if values := s.Regimes[s.States.Names[k]]; values != nil {
+				separator = ",\n   \"probabilities\": {"
+				for _, figure := range values {
+					writeFigure(w, separator+"\n    ", figure)
+					separator = ","
+				}
+				fmt.Fprint(w, "\n   }")
+			}
 			fmt.Fprint(w, "\n  }")
 			separator = ","
 		}

@@ -48,6 +48,24 @@ func WriteSeries(out io.Writer, times Times, kind string, all Named[summary.Seri
 	return w.Flush()
 }
 
+// WriteRegimes writes regimes.csv: a row for each regime, value and time.
+func WriteRegimes(out io.Writer, times Times, s *Summary) error {
+	w := table.NewWriter(out)
+	w.Header(times.Header("state", "value", "probability")...)
+	for _, name := range s.States.Names {
+		for _, figure := range s.Regimes[name] {
+			for t, probability := range figure.Values {
+				times.Write(w, t)
+				w.Text(name)
+				w.Text(figure.Name)
+				w.Float(probability)
+				_ = w.EndRow() // Flush returns any error
+			}
+		}
+	}
+	return w.Flush()
+}
+
 // A DrawWriter writes draws.csv or final.csv.
 type DrawWriter struct{ *table.Writer }
 

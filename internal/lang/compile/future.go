@@ -48,7 +48,7 @@ func (m *seriesModel) FutureNeeds() (needs ssm.Needs, err error) {
 		needs.Parameters = m.prior(1).Names()
 	}
 	if len(m.ir.States) > 0 {
-		needs.States, needs.Times = m.names(), ssm.LastTimes(m)
+		needs.States, needs.Times = ir.WithoutIndicators(m.names()), ssm.LastTimes(m)
 	}
 	for _, depth := range m.futureDepths() {
 		needs.Values += depth + 1
