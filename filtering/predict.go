@@ -64,13 +64,13 @@ func newPredictor[S any](model ssm.Model[S], options Options) (*predictor[S], er
 	if !ok {
 		return nil, errors.New("the model cannot predict its observations: its Batch is not an ssm.Predictor")
 	}
-	// A long series has its many times to show a fault, and gets fewer draws at each.
+	// A long or wide series has its many values to show a fault, and gets fewer draws of each.
 	const leastDraws, mostDraws, mostWork = 400, 1 << 20, 2e7
-	draws := min(options.firstParticles(), mostDraws)
+	draws, width := min(options.firstParticles(), mostDraws), model.Shape().Width()
 	if steps := model.Steps(); steps != ssm.Endless {
-		draws = min(draws, max(leastDraws, mostWork/float64(steps)))
+		draws = min(draws, max(leastDraws, mostWork/float64(steps)/float64(max(len(batch.Observed()), width, 1))))
 	}
-	width, count := model.Shape().Width(), int(draws)
+	count := int(draws)
 	return &predictor[S]{
 		model: batch, names: batch.Observed(), parents: ssm.NewStates[S](width, count), columns: width,
 		positions: kernel.Aligned[int](count),
@@ -115,8 +115,11 @@ func (p *predictor[S]) followFilter(filter *smc.Filter[S]) error {
 		return nil
 	}
 	err := filter.Draw(p.positions, p.rng)
-	for k, position := range p.positions {
-		p.parents.Copy(k, filter.States(), position, p.columns)
+	for c := range p.columns {
+		to, from := p.parents.Column(c), filter.States().Column(c)
+		for k, position := range p.positions {
+			to[k] = from[position]
+		}
 	}
 	return err
 }
