@@ -2,13 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/mote/mote/internal/app/runfolder"
@@ -18,7 +14,6 @@ import (
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/sys/phrase"
-	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/internal/table"
 )
 
@@ -34,36 +29,6 @@ type problem struct {
 	times runfolder.Times
 	// tally is nil unless the data hold the observations.
 	tally *ir.Tally
-}
-
-type inputFile struct {
-	name    string
-	content []byte
-}
-
-func readInput(role, name string) (inputFile, error) {
-	content, err := readBounded(name)
-	if fault, ok := errors.AsType[*fs.PathError](err); ok {
-		err = fmt.Errorf("cannot read the %s %s: %w", role, name, fault.Err)
-	}
-	return inputFile{name, content}, usage(err)
-}
-
-// readBounded reads a file or a pipe, unless it is too large.
-func readBounded(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > table.MaxBytes {
-		return nil, table.CheckSize(name, info.Size())
-	}
-	content, err := io.ReadAll(io.LimitReader(file, table.MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	return content, table.CheckSize(name, int64(len(content)))
 }
 
 // loadModel returns a problem that has no data yet.
@@ -165,17 +130,4 @@ func (p *problem) notes() []string {
 		notes = append(notes, scoringNotes(p.model, *p.tally)...)
 	}
 	return notes
-}
-
-// holdsResults refuses a problem whose results alone would not fit in memory,
-// whatever the method that finds them.
-func (p *problem) holdsResults() error {
-	if p.data == nil {
-		return nil
-	}
-	// Each state has up to seven figures at each step, and each step its own few.
-	const bytesPerState, bytesPerStep = 7 * 8, 200
-	states := len(p.model.States) + len(p.model.Intermediates)
-	return resources.Holds(float64(p.data.Steps)*float64(states*bytesPerState+bytesPerStep),
-		fmt.Sprintf("the results for %s over %s", phrase.Count(states, "state"), phrase.Count(p.data.Steps, "step")))
 }

@@ -75,17 +75,3 @@ func (r *replay) supply(parsed *kong.Context) error {
 	flags.copies = &r.inputs
 	return nil
 }
-
-func readModel(name string, copies *runfolder.Inputs) (inputFile, error) {
-	if copies != nil {
-		return inputFile{name, copies.Model}, nil
-	}
-	return readInput("model", name)
-}
-
-func readData(name string, copies *runfolder.Inputs) (inputFile, error) {
-	if copies != nil {
-		return inputFile{name, copies.Data}, nil
-	}
-	return readInput("data", name)
-}

@@ -26,12 +26,20 @@ var openers = map[string]Role{
 	"function": Function, "columns": Columns, "report": Report,
 }
 
+// CheckSize refuses a model of more than MaxFileSize bytes.
+func CheckSize(name string, size int64) error {
+	if size <= MaxFileSize {
+		return nil
+	}
+	return source.Errorf(source.Span{}, "%s: the model is larger than the limit of %d bytes", name, MaxFileSize).
+		WithHint("Is this the data file? The model comes first.")
+}
+
 // Parse returns the tree of a file, or a *source.Error for its first fault.
 func Parse(file *source.File) (model *Model, err error) {
 	defer source.Catch(&err)
-	if len(file.Text) > MaxFileSize {
-		return nil, source.Errorf(source.Span{}, "%s: the model is larger than the limit of %d bytes", file.Name, MaxFileSize).
-			WithHint("Is this the data file? The model comes first.")
+	if err := CheckSize(file.Name, int64(len(file.Text))); err != nil {
+		return nil, err
 	}
 	p := parser{lexer: lexer{file: file}}
 	if strings.HasPrefix(file.Text, source.ByteOrderMark) {

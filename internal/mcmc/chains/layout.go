@@ -45,16 +45,24 @@ func tracking(o sampling.Options) diagnose.TrackerOptions {
 func (m Method) Fits(options sampling.Options, draws int) error {
 	// Summarising a parameter takes several copies of its draws.
 	const valueBytes, workingCopies = 8, 8
-	var bytes, chains float64
+	var bytes, tracked, chains float64
 	for _, p := range layout(options, m.Packs) {
-		if bytes += valueBytes * float64(m.Steps*p.lanes); m.Bytes != nil {
+		if m.Bytes != nil {
 			bytes += m.Bytes(p.lanes)
 		}
-		bytes += float64(diagnose.TrackerBytes(len(m.States)*m.Steps, p.lanes, tracking(options)))
+		tracked += valueBytes*float64(m.Steps*p.lanes) + float64(diagnose.TrackerBytes(len(m.States)*m.Steps, p.lanes, tracking(options)))
 		chains += float64(p.chains)
 	}
+	bytes += tracked
+	if options.Checkpoint != nil || options.Resume != nil {
+		// A checkpoint copies all that is tracked, and the paths. Those, and one chain at a time, are then encoded in a buffer that doubles.
+		const encoded = 2.5
+		paths := valueBytes * chains * float64(len(m.States)*m.Steps)
+		bytes += tracked + paths + encoded*(paths+tracked/chains)
+	}
 	job := fmt.Sprintf("running %.0f chains over %d times", chains, m.Steps)
-	if kept := valueBytes * chains * float64(draws) * float64(len(m.Parameters)+workingCopies); len(m.Parameters) > 0 {
+	if len(m.Parameters) > 0 {
+		kept := valueBytes * chains * float64(draws) * float64(len(m.Parameters)+workingCopies)
 		if kept > bytes {
 			job = fmt.Sprintf("keeping %d draws of each of %.0f chains", draws, chains)
 		}
