@@ -8,6 +8,8 @@ type Checkpoint struct {
 	Groups []Group
 	// DrawsOnly ignores the saved samplers, as those of another release must be. The draws are summarised, and no more are made.
 	DrawsOnly bool
+	// Release lets a run empty the Chains as it takes them in, so that they are not held twice.
+	Release bool
 }
 
 // Join returns the checkpoint of a run from those of its finished shards, in order.

@@ -51,15 +51,15 @@ func TestStatedMemoryIsNearTheMeasuredPeak(t *testing.T) {
 	if testing.Short() || raceDetector() {
 		t.Skip("it runs large jobs, and measures their memory")
 	}
-	const chains, fixed = " --warmup 1 --draws 32", " --set s=1"
+	const chains, fixed = " --warmup 1 --draws 255", " --set s=1"
 	for name, c := range map[string]struct {
 		line string
 		rows int
 	}{
-		"exact fit":    {"fit m.mote long.csv" + chains, 10_000},
-		"csmc":         {"smooth m.mote long.csv --particles 2" + fixed + chains, 10_000},
+		"exact fit":    {"fit m.mote long.csv" + chains, 4000},
+		"csmc":         {"smooth m.mote long.csv --particles 2" + fixed + chains, 4000},
 		"exact smooth": {"smooth m.mote long.csv" + fixed, 200_000},
-		"ffbs":         {"smooth m.mote long.csv --method ffbs --particles 20000 --ess 1" + fixed, 100},
+		"ffbs":         {"smooth m.mote long.csv --method ffbs --particles 20000 --ess 1 --threads 2" + fixed, 80},
 		"filter":       {"filter m.mote long.csv --particles 2e6" + fixed, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -67,7 +67,7 @@ func TestStatedMemoryIsNearTheMeasuredPeak(t *testing.T) {
 			d.writeRows(c.rows)
 			lines := []string{c.line + " --seed 1", c.line + " --seed 1 --out run"}
 			if name == "exact fit" {
-				lines = append(lines, "resume run --draws 33")
+				lines = append(lines, "resume run --draws 256")
 			}
 			for _, line := range lines {
 				stated, peak := d.tightest(line)

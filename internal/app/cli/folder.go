@@ -135,6 +135,7 @@ func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, er
 	if replay.drawnBy != "" {
 		state.DrawsOnly, options.Warmup, options.Checkpoint = true, &state.Warmed, nil
 	}
+	state.Release = true
 	options.Resume, o.continued = state, replay.checkpoints
 	replay.checkpoints = nil
 	return options, nil

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/internal/sys/resources"
 )
 
 type mergeCommand struct {
@@ -44,8 +46,13 @@ func (c *mergeCommand) Run(e *env) error {
 			return usage(err)
 		}
 		checkpoint, err := p.checkpoint()
-		if err != nil {
+		if errors.Is(err, resources.ErrTooLarge) {
+			return err
+		} else if err != nil {
 			return usagef("%w.\nmote resume %s --restart runs that shard again.", err, p.path)
+		}
+		if err := resources.Holds(float64(len(parts))*checkpoint.Bytes, "reading the shards"); err != nil {
+			return err
 		}
 		r.checkpoints = append(r.checkpoints, checkpoint)
 	}

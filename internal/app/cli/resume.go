@@ -12,6 +12,7 @@ import (
 
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
@@ -88,10 +89,10 @@ func (c *resumeCommand) checkpoint(saved *runfolder.Saved) (*runfolder.Checkpoin
 		return nil, nil
 	}
 	checkpoint, err := saved.Checkpoint()
-	if err != nil {
+	if err != nil && !errors.Is(err, resources.ErrTooLarge) {
 		return nil, c.damaged(err)
 	}
-	return checkpoint, nil
+	return checkpoint, err
 }
 
 // takeUp gives the replay the checkpoint, or says why it cannot have it.

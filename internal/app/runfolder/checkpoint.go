@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/mote/mote/internal/sys/resources"
 )
 
 const (
@@ -40,6 +42,8 @@ type header struct {
 type Checkpoint struct {
 	header
 	State
+	// Bytes bounds the memory that it takes.
+	Bytes  float64
 	folder string
 }
 
@@ -80,8 +84,16 @@ func readCheckpoint(folder string, manifest Manifest) (*Checkpoint, error) {
 		return nil, err
 	}
 	defer file.Close()
-	c := &Checkpoint{folder: folder}
-	err = c.read(file)
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	// Decoded, a number takes about its bytes in the file, and the decoder holds a chain's bytes too.
+	c := &Checkpoint{folder: folder, Bytes: 2 * float64(info.Size())}
+	if err := resources.Holds(c.Bytes, "reading "+path); err != nil {
+		return nil, err
+	}
+	err = c.read(file, info.Size())
 	if err == nil && c.Run != manifest.identity() {
 		err = fmt.Errorf("belongs to another run than the %s beside it", ManifestFile)
 	}
@@ -92,12 +104,8 @@ func readCheckpoint(folder string, manifest Manifest) (*Checkpoint, error) {
 }
 
 // read's errors complete a sentence about the file.
-func (c *Checkpoint) read(file *os.File) error {
-	info, err := file.Stat()
-	if err != nil {
-		return fmt.Errorf("cannot be read: %w", err)
-	}
-	length, format := max(info.Size()-crc32.Size, 0), 0
+func (c *Checkpoint) read(file *os.File, size int64) error {
+	length, format := max(size-crc32.Size, 0), 0
 	body := bufio.NewReader(io.NewSectionReader(file, 0, length))
 	if _, err := fmt.Fscanf(body, checkpointLine, &format); err != nil {
 		return errors.New("is damaged, or is not a checkpoint")
@@ -108,7 +116,7 @@ func (c *Checkpoint) read(file *os.File) error {
 	// Nothing is decoded before it is known to be whole.
 	var found tally
 	var want uint32
-	_, err = io.CopyN(&found, file, length)
+	_, err := io.CopyN(&found, file, length)
 	if cmp.Or(err, binary.Read(file, binary.BigEndian, &want)) != nil || found.CRC != want {
 		return errors.New("is damaged or cut short: its checksum is wrong")
 	}

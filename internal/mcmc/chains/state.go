@@ -124,6 +124,11 @@ func (r *runner) load(state *sampling.Checkpoint) error {
 		if err := u.load(groups[:count], state.DrawsOnly); err != nil {
 			return err
 		}
+		if state.Release {
+			for _, group := range groups[:count] {
+				clear(group.Chains)
+			}
+		}
 		groups = groups[count:]
 	}
 	if len(groups) > 0 {
