@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/lang/analysis"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
@@ -14,6 +15,7 @@ import (
 // different states, which costs steps but does not move the mode. Products are
 // rounded one by one, so that every architecture finds the same path.
 type laplace struct {
+	in     *inputs
 	states []linearState
 	// observed gives, for each state, the log density of its observations along a
 	// path, and that density's first two derivatives.
@@ -25,6 +27,8 @@ type linearState struct {
 	intercept, sd []float64
 	parents       []int
 	factors       [][]float64
+	// formulas give the intercept, the sd and the factors.
+	formulas *series
 }
 
 func (s linearState) mean(t int, x ssm.States[float64]) float64 {
@@ -39,15 +43,26 @@ func (s linearState) mean(t int, x ssm.States[float64]) float64 {
 // linger in the posterior's tails; one that is too wide costs almost nothing.
 const softening = 0.8
 
-// laplace returns each state's psi at the given parameters, unless the search
-// fails or the observations are not log-concave.
-func (m *seriesModel) laplace(transitions [][]*analysis.Equation, parameters []float64) (psi []gaussianPotential[[]float64], ok bool) {
+func (m *seriesModel) newLaplace(transitions [][]*analysis.Equation) *laplace {
 	in := m.newInputs(1)
-	in.SetParameters(parameters)
-	l := laplace{observed: m.newSeries(in, m.observedByState)}
-	mode := ssm.NewStates[float64](len(m.ir.States), m.data.Steps)
+	l := &laplace{in: in, observed: m.newSeries(in, m.observedByState)}
 	for k := range m.ir.States {
-		l.states = append(l.states, m.linearState(k, transitions, in, mode))
+		l.states = append(l.states, m.linearState(k, transitions, in))
+	}
+	return l
+}
+
+// fit returns each state's psi for the given data and parameters, unless the search
+// fails or the observations are not log-concave.
+func (l laplace) fit(data *ir.Data, parameters []float64) (psi []gaussianPotential[[]float64], ok bool) {
+	l.in.given = data
+	l.in.dataVersion++
+	l.in.SetParameters(parameters)
+	mode := ssm.NewStates[float64](len(l.states), data.Steps)
+	for k := range l.states {
+		s := &l.states[k]
+		values := s.formulas.eval(mode) // which read no state
+		s.intercept, s.sd, s.factors = values[0], values[1], values[2:]
 	}
 	if !l.climb(mode) || !l.concaveAround(mode) {
 		return nil, false
@@ -55,7 +70,7 @@ func (m *seriesModel) laplace(transitions [][]*analysis.Equation, parameters []f
 	return l.information(mode, softening), true
 }
 
-func (m *seriesModel) linearState(k int, transitions [][]*analysis.Equation, in *inputs, anyPath ssm.States[float64]) (s linearState) {
+func (m *seriesModel) linearState(k int, transitions [][]*analysis.Equation, in *inputs) (s linearState) {
 	var leaves []*expr.Node
 	for _, equations := range transitions {
 		for _, leaf := range equations[k].Leaves {
@@ -64,15 +79,14 @@ func (m *seriesModel) linearState(k int, transitions [][]*analysis.Equation, in 
 			}
 		}
 	}
-	values := m.newSeries(in, func(t int) []*expr.Node {
+	s.formulas = m.newSeries(in, func(t int) []*expr.Node {
 		e := transitions[t][k]
 		nodes := []*expr.Node{e.Intercept, e.SD.Positive()}
 		for _, leaf := range leaves {
 			nodes = append(nodes, e.Slope(leaf))
 		}
 		return nodes
-	}).eval(anyPath)
-	s.intercept, s.sd, s.factors = values[0], values[1], values[2:]
+	})
 	return s
 }
 

@@ -78,21 +78,30 @@ func (*panelModel) FutureNeeds() (ssm.Needs, error) { return ssm.Needs{}, errPan
 
 func (*panelModel) Future(ssm.Past, int, ssm.Ahead) (ssm.Future, error) { return nil, errPanelForecast }
 
-// Steered steers each group that can be, which makes it a kind of its own.
+// Steered steers each group that can be.
 func (p *panelModel) Steered(parameters []float64) ssm.Model[float64] {
 	steered := *p
 	steered.members = slices.Clone(p.members)
+	steerers, kinds := map[int]*steerer{}, map[*seriesModel]int{}
 	for g := range steered.members {
 		member := &steered.members[g]
 		var own []float64
 		for k := 0; k < len(member.rows) && len(parameters) > 0; k++ {
 			own = append(own, parameters[member.rows[k]])
 		}
-		if model := member.model.steered(own); model != nil {
-			member.model, member.kind = model, steered.kinds
-			steered.kinds++
-			steered.include(model)
+		if _, made := steerers[member.kind]; !made {
+			steerers[member.kind] = member.model.newSteerer()
 		}
+		model, code := steerers[member.kind].steer(member.model.data, own)
+		if model == nil {
+			continue
+		}
+		if _, known := kinds[code]; !known {
+			kinds[code] = steered.kinds
+			steered.kinds++
+			steered.include(code)
+		}
+		member.model, member.kind = model, kinds[code]
 	}
 	if steered.kinds == p.kinds {
 		return nil

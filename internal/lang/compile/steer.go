@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mote/mote/internal/lang/analysis"
@@ -19,35 +20,60 @@ import (
 // This is the twisted model of Guarniero, Johansen and Lee (2017).
 
 func (m *seriesModel) Steered(parameters []float64) ssm.Model[float64] {
-	if steered := m.steered(parameters); steered != nil {
+	if steered, _ := m.newSteerer().steer(m.data, parameters); steered != nil {
 		return &Model{&steered.description, steered}
 	}
 	return nil
 }
 
-// steered serves linear-Gaussian transitions and observations that are each log-concave in one state.
+// A steerer serves linear-Gaussian transitions and observations that are each log-concave in one state.
 // Such a posterior has one mode, so steering cannot hide another. psi is a product over the states.
-func (m *seriesModel) steered(parameters []float64) *seriesModel {
+// As psi enters the twisted model as data, series that differ only in their data share its code.
+type steerer struct {
+	model   *seriesModel
+	laplace *laplace
+	// twisted holds the code for each set of facts about the columns.
+	twisted map[string]*seriesModel
+}
+
+// newSteerer returns nil for a model that cannot be steered.
+func (m *seriesModel) newSteerer() *steerer {
 	transitions := m.steerable()
 	if transitions == nil {
 		return nil
 	}
-	psi, ok := m.laplace(transitions, parameters)
+	return &steerer{m, m.newLaplace(transitions), map[string]*seriesModel{}}
+}
+
+// steer returns the twisted model for some data, and the model whose code it shares. Both are nil if there is none.
+func (s *steerer) steer(data *ir.Data, parameters []float64) (steered, code *seriesModel) {
+	if s == nil {
+		return nil, nil
+	}
+	psi, ok := s.laplace.fit(data, parameters)
 	if !ok {
-		return nil
+		return nil, nil
 	}
-	twisted := twisting{Model: *m.ir, data: *m.data, shifted: map[*expr.Node]*expr.Node{}}
-	twisted.States = slices.Clone(m.ir.States)
+	model := s.model.ir
+	twisted := twisting{Model: *model, data: *data, shifted: map[*expr.Node]*expr.Node{}}
+	twisted.States = slices.Clone(model.States)
 	for k := range psi {
-		twisted.twist(k, psi[k], m.ir.Phases())
+		twisted.twist(k, psi[k], model.Phases())
 	}
-	steps, err := newSeriesModel(&twisted.Model, &twisted.data, factsOf(&twisted.data), Options{Proposal: Bootstrap, peeks: true})
-	if err != nil {
-		return nil
+	facts := factsOf(&twisted.data)
+	key := fmt.Sprint(facts)
+	if s.twisted[key] == nil {
+		compiled, err := newSeriesModel(&twisted.Model, &twisted.data, facts, Options{Proposal: Bootstrap, peeks: true})
+		if err != nil {
+			return nil, nil
+		}
+		// Only the steps change: densities, priors and messages are the model's own.
+		compiled.ir, compiled.proposal = model, Steered
+		s.twisted[key] = compiled
 	}
-	// Only the steps change: densities, priors and messages are the model's own.
-	steps.ir, steps.proposal = m.ir, Steered
-	return steps
+	own := *s.twisted[key]
+	own.data = &twisted.data
+	return &own, s.twisted[key]
 }
 
 // steerable returns each phase's transitions as equations in the states of the time before, if the model can be steered.
