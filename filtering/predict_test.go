@@ -99,3 +99,16 @@ func TestKolmogorovsCriticalValues(t *testing.T) {
 		}
 	}
 }
+
+func TestPredictionsOfManyColumnsTakeNoMoreDrawsInAll(t *testing.T) {
+	const times = 100
+	for _, columns := range []int{20, 200} {
+		model := modeltest.NewLinearGaussian(times, false).Misguided()
+		model.Observed = make([]ssm.Observed[float64], columns)
+		predictor, err := newPredictor(model, Options{Predict: true})
+		modeltest.OK(t, err)
+		if drawn := predictor.parents.Len() * columns * times; drawn != 2e7 {
+			t.Errorf("%d columns take %d draws", columns, drawn)
+		}
+	}
+}

@@ -58,7 +58,7 @@ func (f columnFlags) inheriting(run columnFlags, columns []ir.Column) columnFlag
 }
 
 func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Column, flags columnFlags) (err error) {
-	if f.covariatesFile, err = readInput("covariates", c.Covariates); err != nil {
+	if f.covariatesFile, err = readInput("covariates", c.Covariates, table.MaxBytes, table.CheckSize); err != nil {
 		return err
 	}
 	if flags.Skip == nil && bytes.Equal(f.covariatesFile.content, f.dataFile.content) {

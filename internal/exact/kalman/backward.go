@@ -13,7 +13,11 @@ import (
 // keepShown copies the shown rows to the record.
 func (b *builder) keepShown() {
 	keep := func(source int) (kept []stretch) {
-		stretches(b.height(), func(row int) bool { return b.shown[row] && (source == means || b.loaded[source][row]) }, func(_ bool, from, rows int) {
+		marks := b.shown
+		if source != means {
+			marks = combined(b.shown, b.loaded[source], true)
+		}
+		marked(marks, func(from, rows int) {
 			kept = append(kept, stretch{from, rows, b.record(rows)})
 			b.tapeOf(source).Do(rows, kernel.OpCopy, tape.At(recordTable, kept[len(kept)-1].at), b.cell(source, from))
 		})

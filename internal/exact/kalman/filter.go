@@ -2,6 +2,7 @@ package kalman
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/mote/mote/internal/exact"
 )
@@ -10,12 +11,13 @@ import (
 type Planned struct {
 	system *System
 	// lean is for the likelihood alone.
-	lean, full *plan
+	lean func() *plan
+	full *plan
 }
 
 // Plan works out a system's rotations.
 func Plan(system *System) *Planned {
-	return &Planned{system, newPlan(system, false), newPlan(system, true)}
+	return &Planned{system, sync.OnceValue(func() *plan { return newPlan(system, false) }), newPlan(system, true)}
 }
 
 // Kept is exact.Solver.Kept.
@@ -36,7 +38,7 @@ type Filter struct {
 // NewFilter returns a filter of the likelihood.
 func (p *Planned) NewFilter(coefficients exact.Coefficients) *Filter {
 	f, full := &Filter{Planned: p, coefficients: coefficients}, p.full
-	sources := max(full.sources, p.lean.sources)
+	sources := full.sources
 	f.bind(workTable, exact.Rows((1+sources)*full.height()))
 	f.bind(carriedTable, exact.Rows((1+full.live)*full.live))
 	f.bind(constantTable, exact.Rows(len(constants)))
@@ -57,7 +59,7 @@ func (f *Filter) bind(table int, values []float64) {
 // Remember implements exact.Recursion.
 func (f *Filter) Remember(memory exact.Memory) {
 	if f.plan = f.full; memory == exact.Likelihood {
-		f.plan = f.lean
+		f.plan = f.lean()
 	}
 	f.history.Remember(memory, f.system.Steps, f.plan.recorded)
 }

@@ -41,14 +41,15 @@ func (l *layout) newBuilder(phase *Phase, input pattern) *builder {
 		}
 		b.define(l.current[variable], phase.Variables[variable])
 	}
-	b.forget(phase.Observations)
+	lastRead := l.lastReads(phase.Observations)
+	b.forget(lastRead, 0)
 	for row := range l.live {
 		b.gather(row)
 	}
 	b.ofMeans.Do(1, kernel.OpAdd, logLikelihood, logLikelihood, coefficient(phase.Offset))
 	for k, equation := range phase.Observations {
 		b.observe(equation)
-		b.forget(phase.Observations[k+1:])
+		b.forget(lastRead, k+1)
 	}
 	return b
 }
@@ -83,37 +84,33 @@ func (b *builder) record(rows int) int {
 
 // carryIn moves each live value of the time before to its row one lag further back.
 func (b *builder) carryIn(input pattern) {
-	type move struct {
-		wanted bool
-		shift  int
-	}
-	for source := means; source < b.live; source++ {
-		if source != means {
-			b.newSource()
-		}
-		stretches(b.live, func(row int) move {
-			if source != means && !input[source][row] {
-				return move{}
-			}
-			return move{true, b.rows[Ref{b.refs[row].Variable, b.refs[row].Lag + 1}] - row}
-		}, func(m move, from, rows int) {
-			b.tapeOf(source).Do(rows, kernel.OpCopy, b.cell(source, from+m.shift), b.carriedCell(source, from))
-			for row := from; row < from+rows && source != means; row++ {
-				b.loaded[source][row+m.shift] = true
+	move := func(source, first, count int) {
+		stretches(count, func(k int) [2]int { return [2]int{1, b.aged[first+k] - first - k} }, func(_ [2]int, k, rows int) {
+			from, to := first+k, b.aged[first+k]
+			b.tapeOf(source).Do(rows, kernel.OpCopy, b.cell(source, to), b.carriedCell(source, from))
+			if source != means {
+				copy(b.loaded[source][to:], input[source][from:][:rows])
 			}
 		})
+	}
+	move(means, 0, b.live)
+	for source := range b.live {
+		b.newSource()
+		marked(input[source], func(from, rows int) { move(source, from, rows) })
 	}
 }
 
 // combine sets a row to the sum of the terms. The mean starts from intercept.
 func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
-	for _, term := range terms {
+	rows := make([]int, len(terms))
+	for k, term := range terms {
 		b.shapedBy(term.Slope)
+		rows[k] = b.rows[term.Ref]
 	}
 	for source := means; source < len(b.loaded); source++ {
 		out, sum, started := b.cell(source, row), intercept, source == means
-		for _, term := range terms {
-			from := b.rows[term.Ref]
+		for k, term := range terms {
+			from := rows[k]
 			switch {
 			case source != means && !b.loaded[source][from]:
 				continue
@@ -155,17 +152,25 @@ func (b *builder) define(row int, equation *Equation) {
 	}
 }
 
-// forget drops the rows that are not live, shown, or read by an observation to come.
-func (b *builder) forget(observations []*Equation) {
-	needed := slices.Clone(b.shown)
-	for _, equation := range observations {
+// lastReads returns, for each row, the last observation that reads it, counted from 1.
+func (l *layout) lastReads(observations []*Equation) []int {
+	last := make([]int, l.height())
+	for k, equation := range observations {
 		for _, term := range equation.Terms {
-			needed[b.rows[term.Ref]] = true
+			last[l.rows[term.Ref]] = k + 1
 		}
 	}
-	for _, marks := range b.loaded {
-		for row := b.live; row < len(marks); row++ {
-			marks[row] = marks[row] && needed[row]
+	return last
+}
+
+// forget drops the rows that are not live, shown, or read after that many observations.
+func (b *builder) forget(lastRead []int, observed int) {
+	for row := b.live; row < b.height(); row++ {
+		if b.shown[row] || lastRead[row] > observed {
+			continue
+		}
+		for _, marks := range b.loaded {
+			marks[row] = false
 		}
 	}
 }
@@ -185,7 +190,7 @@ func (b *builder) loading(row, except int) (sources []int) {
 func (b *builder) gather(row int) {
 	sources, counts := b.loading(row, carried), map[int]int{}
 	for _, source := range sources {
-		stretches(b.live, func(row int) bool { return b.loaded[source][row] }, func(_ bool, _, rows int) { counts[source] += rows })
+		marked(b.loaded[source][:b.live], func(_, rows int) { counts[source] += rows })
 	}
 	slices.SortStableFunc(sources, func(x, y int) int { return counts[x] - counts[y] })
 	for k, source := range sources {
@@ -228,7 +233,7 @@ func (b *builder) observe(equation *Equation) {
 		b.ofMeans.Do(1, kernel.OpSub, logLikelihood, logLikelihood, logSD)
 	}
 	b.ofMeans.Do(1, kernel.OpSquareDiff, logLikelihood, z, zero, minusHalf, logLikelihood)
-	stretches(row, func(row int) bool { return b.loaded[pivot][row] }, func(_ bool, from, rows int) {
+	marked(b.loaded[pivot][:row], func(from, rows int) {
 		b.ofMeans.Do(rows, kernel.OpMulAdd, b.cell(means, from), b.cell(pivot, from), z.Repeated(), b.cell(means, from))
 	})
 	if singular {
@@ -246,7 +251,7 @@ func (b *builder) rotate(pivot, other, row int) {
 	inPivot[row], inOther[row] = false, false
 	b.fillIn(pivot, inOther)
 	b.fillIn(other, inPivot)
-	stretches(b.height(), func(row int) bool { return inPivot[row] }, func(_ bool, from, rows int) {
+	marked(inPivot, func(from, rows int) {
 		b.ofLoads.Rotate(rows, b.cell(pivot, from), b.cell(other, from), r.angle())
 	})
 	inPivot[row] = true
@@ -254,7 +259,7 @@ func (b *builder) rotate(pivot, other, row int) {
 
 // fillIn gives a source a load of zero in each of the wanted rows that has none.
 func (b *builder) fillIn(source int, wanted []bool) {
-	stretches(b.height(), func(row int) bool { return wanted[row] && !b.loaded[source][row] }, func(_ bool, from, rows int) {
+	marked(combined(wanted, b.loaded[source], false), func(from, rows int) {
 		b.ofLoads.Do(rows, kernel.OpCopy, b.cell(source, from), zero.Repeated())
 	})
 	pattern{b.loaded[source]}.include(pattern{wanted})
@@ -275,15 +280,18 @@ func (b *builder) carriedPattern() pattern {
 // carryOut writes every load that the next time will read, and the diagonal.
 func (b *builder) carryOut(wanted pattern) {
 	b.ofMeans.Do(b.live, kernel.OpCopy, b.carriedCell(means, 0), b.cell(means, 0))
-	has := b.carriedPattern()
 	for k := range wanted {
-		source := slices.Index(b.valueAt, location{carried, k})
-		stretches(b.live, func(row int) [2]bool { return [2]bool{wanted[k][row] || row == k, has[k][row]} }, func(kind [2]bool, from, rows int) {
-			value := zero.Repeated()
-			if kind[1] {
-				value = b.cell(source, from)
-			}
-			b.ofLoads.Do(rows, kernel.OpCopy, b.carriedCell(k, from), value)
+		source, written := slices.Index(b.valueAt, location{carried, k}), slices.Clone(wanted[k])
+		written[k] = true
+		marked(written, func(first, count int) {
+			has := func(row int) [2]bool { return [2]bool{true, source >= 0 && b.loaded[source][first+row]} }
+			stretches(count, has, func(kind [2]bool, from, rows int) {
+				value := zero.Repeated()
+				if kind[1] {
+					value = b.cell(source, first+from)
+				}
+				b.ofLoads.Do(rows, kernel.OpCopy, b.carriedCell(k, first+from), value)
+			})
 		})
 	}
 }

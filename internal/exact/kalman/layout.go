@@ -11,6 +11,8 @@ type layout struct {
 	refs []Ref
 	live int
 	rows map[Ref]int
+	// aged holds the row to which each live value moves when it is one time older.
+	aged []int
 	// current holds the row of each variable at lag 0.
 	current []int
 	// shown marks the rows that results need.
@@ -57,6 +59,9 @@ func newLayout(s *System, shows bool) *layout {
 		l.shown = append(l.shown, shows && (ref.Lag == 0 || slices.ContainsFunc(s.Shown, func(s Shown) bool { return s.Ref == ref })))
 	}
 	l.shown = append(l.shown, false)
+	for _, ref := range l.refs[:l.live] {
+		l.aged = append(l.aged, l.rows[Ref{ref.Variable, ref.Lag + 1}])
+	}
 	for variable := range depths {
 		l.current = append(l.current, l.rows[Ref{variable, 0}])
 	}
@@ -95,6 +100,33 @@ func (p pattern) include(other pattern) (grew bool) {
 		}
 	}
 	return grew
+}
+
+// combined returns the marks at which others is as wanted.
+func combined(marks, others []bool, wanted bool) []bool {
+	both := make([]bool, len(marks))
+	for row, mark := range marks {
+		both[row] = mark && others[row] == wanted
+	}
+	return both
+}
+
+// marked calls do for each longest stretch of marks. It is stretches without a call for
+// every row, which matters as a lag of L has L phases, each with L^2 marks to look through.
+func marked(marks []bool, do func(from, rows int)) {
+	for from := 0; ; {
+		skipped := slices.Index(marks[from:], true)
+		if skipped < 0 {
+			return
+		}
+		from += skipped
+		rows := slices.Index(marks[from:], false)
+		if rows < 0 {
+			rows = len(marks) - from
+		}
+		do(from, rows)
+		from += rows
+	}
 }
 
 // stretches calls do for each longest stretch of rows below end on which kind is

@@ -83,16 +83,24 @@ const (
 func newPlan(s *System, shows bool) *plan {
 	p := &plan{layout: newLayout(s, shows)}
 	last := len(s.Phases) - 1
-	inputs := []pattern{newPattern(p.live, p.live)}
-	for t := range last {
-		inputs = append(inputs, p.newBuilder(&s.Phases[t], inputs[t]).carriedPattern())
-	}
+	input := newPattern(p.live, p.live)
 	// The last phase also follows itself.
-	for inputs[last].include(p.newBuilder(&s.Phases[last], inputs[last]).carriedPattern()) {
+	settle := func() {
+		for input.include(p.newBuilder(&s.Phases[last], input).carriedPattern()) {
+		}
+	}
+	if last == 0 {
+		settle()
 	}
 	for t := range s.Phases {
-		b := p.newBuilder(&s.Phases[t], inputs[t])
-		b.carries = inputs[min(t+1, last)]
+		b := p.newBuilder(&s.Phases[t], input)
+		if t < last {
+			input = b.carriedPattern()
+		}
+		if t == last-1 {
+			settle()
+		}
+		b.carries = input
 		b.carryOut(b.carries)
 		if shows {
 			b.keepShown()

@@ -112,6 +112,9 @@ func (s *Selector) find(out []float64, all sample) {
 		}
 		return
 	}
+	if all.weights == nil && high-low < maxBuckets && s.findByCounting(out, all.values, low, high) {
+		return
+	}
 	candidates, narrowed := s.narrow(&s.shared, all, low, high, s.targets)
 	if !narrowed || len(candidates.values) <= fewValues {
 		s.findBySorting(out, candidates, s.targets)
@@ -120,6 +123,27 @@ func (s *Selector) find(out []float64, all sample) {
 	for k := range s.targets {
 		s.findOne(out[k:], candidates, s.targets[k:k+1])
 	}
+}
+
+// findByCounting serves values a whole number apart, such as counts, whose ties no histogram narrows. It declines others.
+func (s *Selector) findByCounting(out, values []float64, low, high float64) bool {
+	s.histogram = resize(s.histogram, int(high-low)+1)
+	clear(s.histogram)
+	for _, value := range values {
+		k := int(value - low)
+		if low+float64(k) != value {
+			return false
+		}
+		s.histogram[k]++
+	}
+	for k, target := range s.targets {
+		at := 0
+		for cumulative := s.histogram[0]; cumulative < target && at < len(s.histogram)-1; cumulative += s.histogram[at] {
+			at++
+		}
+		out[k] = low + float64(at)
+	}
+	return true
 }
 
 func (s *Selector) findOne(out []float64, candidates sample, target []float64) {
