@@ -31,7 +31,7 @@ func scoringNotes(m *ir.Model, tally ir.Tally) (notes []string) {
 		notes = append(notes, note)
 	}
 	if tally.Dropped > 0 {
-		notes = append(notes, fmt.Sprintf("a lag leaves %s unscored, in %s, where the observe line would look back before the start. "+
+		notes = append(notes, fmt.Sprintf("a lag leaves %s unscored, in %s, where the observe line would look back before t = 1; a start line can put that earlier. "+
 			"To compare this model's likelihood or evidence with another's, give both --condition-on %d or more",
 			phrase.Count(tally.Dropped, "observation"), first(tally.DroppedRows), tally.DroppedRows))
 	}

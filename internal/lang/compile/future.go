@@ -56,7 +56,13 @@ func (m *seriesModel) FutureNeeds() (needs ssm.Needs, err error) {
 	read := map[int]bool{}
 	for t := min(m.data.Steps, len(m.phases)-1); t < len(m.phases); t++ {
 		expr.Walk(func(n *expr.Node) {
-			read[n.Index] = read[n.Index] || n.Op == expr.Data
+			if n.Op != expr.Data {
+				return
+			}
+			read[n.Index] = true
+			if column := m.ir.Columns[n.Index]; column.Origin == ir.Midway {
+				read[column.Of] = true
+			}
 		}, m.simulation(t, true, m.intermediates(t)...)...)
 	}
 	for k, column := range m.ir.Given() {

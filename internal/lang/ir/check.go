@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -21,6 +22,18 @@ func (m *Model) Check(data *Data) error {
 // CheckCovariates is Check for a simulation, which draws the observed columns.
 // They are not looked at, and may be nil.
 func (m *Model) CheckCovariates(data *Data) error { return m.checkEach(data, true) }
+
+// MissingReads returns the observed columns of which some statement reads a missing cell.
+func (m *Model) MissingReads(data *Data) []int {
+	found := map[int]bool{}
+	for _, g := range data.Series() {
+		part := data.Part(g)
+		c := m.Of(g.Name).NewChecker(part.Place)
+		c.missingReads = found
+		_ = c.all(part) // any other fault is for Check to tell
+	}
+	return slices.Sorted(maps.Keys(found))
+}
 
 // checkObserves catches a forgotten observe: data are given, no line observes
 // them, and the last state is one that no time passes on.
@@ -42,6 +55,8 @@ type Checker struct {
 	place func(row, column int) string
 	// simulated says that the observed columns will be drawn.
 	simulated bool
+	// missingReads, if set, collects the observed columns whose missing cells are read, which are then no fault.
+	missingReads map[int]bool
 	// phases holds the statements of each phase that concern the data.
 	phases [][]term
 	nodes  map[*expr.Node]*checkNode
@@ -255,9 +270,25 @@ func (c *Checker) missing(t *term, leaf *checkNode) error {
 		row = 0
 	}
 	if c.model.Columns[leaf.Index].Observed {
-		fault.WithHint("An observation may be missing only where no expression reads it. A state can stand in for a series with gaps.")
+		fault.WithHint("%s", c.whyNotImputed(leaf, row))
 	}
 	return c.fault(row, leaf.Index, "the value is missing", fault)
+}
+
+// whyNotImputed explains a missing observation that has not been made an unknown.
+func (c *Checker) whyNotImputed(leaf *checkNode, t int) string {
+	m := c.model
+	o := m.Observations[slices.IndexFunc(m.Observations, func(o Observation) bool { return o.Column == leaf.Index })]
+	switch {
+	case leaf.Op == expr.FirstData:
+		return "A first value that every time reads cannot be missing. Make it a parameter."
+	case m.Step > 0:
+		return "Lags count the model's steps, and nothing is observed between the rows. Read a state instead."
+	case o.At(t) == nil:
+		return fmt.Sprintf("Its observe line does not hold at t = %d, so it has no distribution there. "+
+			"Add a line for that time, with [%[1]d] in place of [t], and it is integrated out.", t+1)
+	}
+	return "A stream cannot integrate out a missing observation that a line reads. Give the data as a whole."
 }
 
 func (c *Checker) fault(row, column int, what string, statement *source.Error) error {
@@ -278,7 +309,10 @@ func (c *Checker) findMissing(nodes []*checkNode) *checkNode {
 		needed := n.args
 		switch {
 		case n.IsLeaf() && math.IsNaN(c.value(n)):
-			return n
+			if c.missingReads == nil || !c.model.Columns[n.Index].Observed {
+				return n
+			}
+			c.missingReads[n.Index] = true
 		case n.Op == expr.Select && n.args[0].known:
 			if leaf := c.findMissing(n.args[:1]); leaf != nil {
 				return leaf

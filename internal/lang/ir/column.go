@@ -2,6 +2,7 @@ package ir
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mote/mote/internal/lang/source"
 )
@@ -75,6 +76,19 @@ func (m *Model) Timed() bool { return m.Ordered() || m.Dated() }
 
 // Accumulates reports whether the model has an accumulator.
 func (m *Model) Accumulates() bool { return m.Has(Carry, CarryToReport) }
+
+// Imputes reports whether an observed column has a state that stands in for its missing cells.
+func (m *Model) Imputes(column int) bool {
+	return slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Origin == Missing && c.Of == column })
+}
+
+// ReplicateName names that state: y.rep for y, and y.rep[2] for y[2].
+func ReplicateName(column string) string {
+	if base, index, indexed := strings.Cut(column, "["); indexed {
+		return base + ".rep[" + index
+	}
+	return column + ".rep"
+}
 
 // Derive returns the number of the column that has that origin in another, and adds it if it is new.
 func (m *Model) Derive(origin Origin, of int) int {

@@ -81,6 +81,8 @@ type Statement struct {
 	Span  source.Span
 	Law   *Law
 	Value *expr.Node
+	// Derivative says that Value is the rate of change. Package rewrite leaves no such statement.
+	Derivative bool
 }
 
 // Roots returns the statement's expressions.
@@ -145,6 +147,22 @@ type Named struct {
 type Timeline struct {
 	Early []*Statement
 	Later *Statement
+}
+
+// NewTimeline returns the timeline of a statement, or nil, for each of the first times.
+// The last of them holds from then on. Neighbours that say the same become one.
+func NewTimeline(statements []*Statement) Timeline {
+	for t := 1; t < len(statements); t++ {
+		a, b := statements[t-1], statements[t]
+		if a != nil && b != nil && a.Span == b.Span && slices.Equal(a.Roots(), b.Roots()) {
+			statements[t] = a
+		}
+	}
+	later := statements[len(statements)-1]
+	for len(statements) > 0 && statements[len(statements)-1] == later {
+		statements = statements[:len(statements)-1]
+	}
+	return Timeline{Early: statements, Later: later}
 }
 
 // At returns the statement for time t, counted from 0.

@@ -40,7 +40,6 @@ func (r *resolver) assemble(in *inliner) {
 			m.Intermediates = append(m.Intermediates, ir.Variable{Name: e.name, Timeline: timeline.Map(numbering.statement)})
 		}
 	}
-	settleNoiseless(m)
 }
 
 // listColumns writes the model's Columns. It returns the index of each column and of each state.

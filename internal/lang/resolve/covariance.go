@@ -104,23 +104,6 @@ func (l *law) isZeroSD(argument family.Argument, value float64) bool {
 	return l.Text == "normal" && l.Lower == nil && l.Upper == nil && argument.Name == "sd" && value == 0
 }
 
-// settleNoiseless makes a computed state of each that is normal(mean, 0), and refuses such a prior.
-func settleNoiseless(m *ir.Model) {
-	for _, p := range m.Parameters {
-		if p.Prior.Noiseless() {
-			panic(source.Errorf(p.Prior.Span, "the prior leaves %s no variance of its own", p.Name).
-				WithHint("Make it a function of the other parameters, with = and without param."))
-		}
-	}
-	for _, state := range m.States {
-		for _, s := range state.Statements() {
-			if s.Noiseless() {
-				s.Law, s.Value = nil, s.Law.Args[0]
-			}
-		}
-	}
-}
-
 // semidefinite refuses an sd or a gain that constants make invalid.
 func (l *law) semidefinite(n *expr.Node) *expr.Node {
 	if n.Op == expr.Const && math.IsNaN(n.Value) {

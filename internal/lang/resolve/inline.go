@@ -79,20 +79,8 @@ func (in *inliner) timeline(e *element) ir.Timeline {
 		if d := in.definitionAt(e, k+1); d != nil {
 			statements[k] = in.rewriterFor(view{k + 1, in.isState[e]}).statement(&d.Statement)
 		}
-		if k > 0 && sameStatement(statements[k], statements[k-1]) {
-			statements[k] = statements[k-1]
-		}
 	}
-	timeline := ir.Timeline{Later: statements[in.last-1]}
-	for len(statements) > 0 && statements[len(statements)-1] == timeline.Later {
-		statements = statements[:len(statements)-1]
-	}
-	timeline.Early = statements
-	return timeline
-}
-
-func sameStatement(a, b *ir.Statement) bool {
-	return a != nil && b != nil && a.Span == b.Span && slices.Equal(a.Roots(), b.Roots())
+	return ir.NewTimeline(statements)
 }
 
 func (in *inliner) rewriterFor(v view) *rewriter {
@@ -107,8 +95,11 @@ func (in *inliner) replace(leaf *expr.Node, v view) *expr.Node {
 		return leaf
 	}
 	e, then := in.series[leaf.Index], v.time-leaf.Lag
-	value := e.definitionFor(then).Value
+	d := e.definitionFor(then)
+	value := d.Value
 	switch {
+	case d.Derivative:
+		return leaf
 	case leaf.Lag == 0 && value != nil && (v.seeThrough || !in.isState[e]):
 		return in.rewriterFor(v).rewrite(value)
 	case in.isState[e]:

@@ -67,7 +67,7 @@ func (r *resolver) resolveVariants(written []*syntax.Statement, all settings) {
 		if r.model.Variants == nil {
 			r.model.Variants = map[string]*ir.Model{}
 		}
-		r.model.Variants[group] = resolve(r.graph, written, set)
+		r.model.Variants[group] = resolve(r.graph, written, set, r.histories)
 	}
 }
 

@@ -36,20 +36,22 @@ type Options struct {
 }
 
 // Model returns the meaning of a parsed model, or a *source.Error for its first fault.
-func Model(parsed *syntax.Model, options Options) (model *ir.Model, err error) {
-	defer source.Catch(&err)
+func Model(parsed *syntax.Model, options Options) (*ir.Model, error) {
 	if len(parsed.Statements) == 0 {
 		return nil, source.Errorf(source.Span{}, "%s: the model has no statements", parsed.File.Name)
 	}
 	if options.ConditionOn < 0 {
 		return nil, source.Errorf(source.Span{}, "cannot condition on %d rows", options.ConditionOn)
 	}
-	model = resolve(new(expr.Graph), parsed.Statements, newSettings(options))
-	for _, series := range model.WithVariants() {
-		series.ConditionOn = options.ConditionOn
-		rewrite.Run(series, options.Dump)
-	}
-	return model, nil
+	return either(func(h *histories) (_ *ir.Model, err error) {
+		defer source.Catch(&err)
+		model := resolve(new(expr.Graph), parsed.Statements, newSettings(options), h)
+		for _, series := range model.WithVariants() {
+			series.ConditionOn = options.ConditionOn
+			rewrite.Run(series, options.Dump)
+		}
+		return model, nil
+	})
 }
 
 func newResolver(graph *expr.Graph, set settings) *resolver {
@@ -59,8 +61,9 @@ func newResolver(graph *expr.Graph, set settings) *resolver {
 	return r
 }
 
-func resolve(graph *expr.Graph, written []*syntax.Statement, set settings) *ir.Model {
+func resolve(graph *expr.Graph, written []*syntax.Statement, set settings, h *histories) *ir.Model {
 	r := newResolver(graph, set)
+	r.histories = h
 	r.findLayout(written)
 	statements := r.spellOutAccumulators(written)
 	r.survey(statements, nil)
@@ -71,6 +74,7 @@ func resolve(graph *expr.Graph, written []*syntax.Statement, set settings) *ir.M
 	for _, l := range r.lines {
 		r.resolveLine(l)
 	}
+	r.followFlows()
 	r.assemble(r.inline(r.checkTimes()))
 	return r.model
 }
@@ -89,6 +93,7 @@ type resolver struct {
 	clocks map[clockColumn]*symbol
 	// interpolated marks the covariates that are linear between their times.
 	interpolated map[*element]bool
+	histories    *histories
 	// layout holds the step, start and group statements.
 	layout map[syntax.Role]*syntax.Statement
 	// lines are the statements about values that change with time, unrolled.
@@ -173,7 +178,7 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 			r.defineLayout(s)
 			continue
 		case syntax.Ode:
-			panic(unsupported(s.Span))
+			r.checkODE(s)
 		case syntax.Function:
 			r.defineFunction(s)
 			continue

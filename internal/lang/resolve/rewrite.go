@@ -46,7 +46,7 @@ func (w *rewriter) rewriteAll(nodes []*expr.Node) []*expr.Node {
 func (w *rewriter) statement(s *ir.Statement) *ir.Statement {
 	w.spend(1 + len(s.Roots())/cheapSteps)
 	if s.Law == nil {
-		return &ir.Statement{Span: s.Span, Value: w.rewrite(s.Value)}
+		return &ir.Statement{Span: s.Span, Value: w.rewrite(s.Value), Derivative: s.Derivative}
 	}
 	law := ir.Law{Family: s.Law.Family, Args: w.rewriteAll(s.Law.Args), Lower: w.rewrite(s.Law.Lower), Upper: w.rewrite(s.Law.Upper)}
 	keepPositive(&law)

@@ -19,13 +19,14 @@ type line struct {
 	symbol *symbol
 	order  int
 	loop   *binding
-	time   int
+	// time is one of the statement's range of times.
+	time, from, to int
 	// part is the elements that it defines; none stands for all.
 	part []subscript
 
 	started bool
 	reads   []reading
-	// lookBack is the greatest lag among reads.
+	// lookBack is the greatest lag among reads, or through the flows among them.
 	lookBack int
 	// gapless is the number of first times at which a dt that it reads does not exist.
 	gapless int
@@ -72,7 +73,7 @@ func (r *resolver) listLines(s *syntax.Statement, sym *symbol) {
 	from, to := r.timesDefined(s.Target)
 	r.spend(to - from)
 	for time := from; time <= to; time++ {
-		l := &line{Statement: s, symbol: sym, order: r.order, loop: r.loop, time: time, part: part}
+		l := &line{Statement: s, symbol: sym, order: r.order, loop: r.loop, time: time, from: from, to: to, part: part}
 		r.lines, sym.lines = append(r.lines, l), append(sym.lines, l)
 	}
 }
@@ -117,11 +118,15 @@ func (r *resolver) resolveLine(l *line) {
 		law.mustFit(shapeOf(part))
 		r.defineRandom(l, law, part)
 	} else {
-		value := r.evaluate(l.Value)
+		value := r.histories.atItsTime(l, r.evaluate(l.Value))
 		part := l.settlePart(value.shape)
 		value.mustFit(shapeOf(part), l.Value.Span)
-		for k, e := range r.elements(l.symbol, part) {
+		elements := r.elements(l.symbol, part)
+		for k, e := range elements {
 			l.define(e, ir.Statement{Span: l.Span, Value: value.at(k)})
+		}
+		if l.Role == syntax.Ode {
+			r.integrates(l, elements)
 		}
 	}
 	r.scope = outer
@@ -167,7 +172,7 @@ func (r *resolver) readSeries(span source.Span, sym *symbol, subscripts []*synta
 		panic(source.Errorf(span, "%s changes with time, so it needs an index", sym.name).WithHint("Write %s[t] or %[1]s[t-1].", sym.name))
 	}
 	read := r.when(span, sym, subscripts[0])
-	if read.lag == 0 && sym.order > r.order {
+	if read.lag == 0 && sym.order > r.order && !sym.hasODE() {
 		panic(readUnready(span, span.Text(), sym.first.Span, r.line.time))
 	}
 	r.findShape(sym)

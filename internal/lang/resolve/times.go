@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/lang/syntax"
 )
 
 // A schedule knows which lines hold at which times.
@@ -47,7 +48,10 @@ func (r *resolver) checkTimes() *schedule {
 	for time := 1; time <= s.steady+lookBack; time++ {
 		r.spend(len(s.defined) / cheapSteps)
 		for _, e := range s.defined {
-			s.definitionAt(e, time)
+			d := s.definitionAt(e, time)
+			if d != nil && d.Derivative && s.verdicts[lineAt{d.line, time}] == undecided {
+				s.verdicts[lineAt{d.line, time}] = s.decide(d.line, time)
+			}
 		}
 	}
 	return s
@@ -63,7 +67,7 @@ func (l *line) checkOrder() {
 		if e.order == 0 {
 			panic(source.Errorf(read.span, "no line defines %s", e.name))
 		}
-		if read.lag > 0 || read.first {
+		if read.lag > 0 || read.first || l.time == everyTime && e.isODE() {
 			continue
 		}
 		// A [1] line stands in for its [t] line, so either may be the one above.
@@ -95,6 +99,10 @@ func (s *schedule) definitionAt(e *element, time int) *definition {
 	if d == nil {
 		return nil
 	}
+	// A derivative may read its own state, so checkTimes looks at its reads afterwards.
+	if d.Derivative && time > max(d.line.lookBack, d.line.gapless) {
+		return d
+	}
 	key := lineAt{d.line, time}
 	switch s.verdicts[key] {
 	case deciding:
@@ -109,9 +117,8 @@ func (s *schedule) definitionAt(e *element, time int) *definition {
 	return d
 }
 
-// decide lets a [t] line lapse while it looks back beyond the first time,
-// itself or through a value above. An observation lapses only by looking back
-// itself: otherwise data would be dropped with nothing on its line to show it.
+// decide lets a [t] line lapse while it looks back beyond the first time, itself or
+// through a value above. An observation lapses only by its own lags and those of flows.
 func (s *schedule) decide(l *line, time int) verdict {
 	s.span = l.Span
 	s.spend(1 + len(l.reads)/cheapSteps)
@@ -119,7 +126,7 @@ func (s *schedule) decide(l *line, time int) verdict {
 		return lapses
 	}
 	if l.gapless >= time {
-		if l.time == everyTime && l.symbol.kind == variable {
+		if l.time == everyTime && (l.symbol.kind == variable || s.model.Start != nil) {
 			return lapses
 		}
 		panic(noFirstGap(l.Span, time))
@@ -133,7 +140,7 @@ func (s *schedule) decide(l *line, time int) verdict {
 		if s.definitionAt(e, then) != nil || e.symbol.kind != variable {
 			continue
 		}
-		if read.lag == 0 && e.definitions[everyTime] != nil && l.time == everyTime && l.symbol.kind == variable {
+		if read.lag == 0 && e.definitions[everyTime] != nil && l.time == everyTime && l.Role == syntax.Define {
 			return lapses
 		}
 		missing = append(missing, read)

@@ -16,7 +16,9 @@ var passes = []struct {
 	name string
 	run  func(*ir.Model)
 }{
+	{"runge-kutta", integrate},
 	{"order", orderStates},
+	{"noiseless", settleNoiseless},
 	{"lead-in", findLeadIn},
 	{"condition", readUnscored},
 }
@@ -33,18 +35,9 @@ func Run(m *ir.Model, dump func(pass string, m *ir.Model)) {
 
 // substitute replaces the leaves in all the timelines.
 func substitute(timelines []*ir.Timeline, replace func(leaf *expr.Node) *expr.Node) {
-	var roots []*expr.Node
+	replaced := expr.Substitution(replace)
 	for _, l := range timelines {
-		roots = append(roots, l.Roots()...)
-	}
-	replaced := map[*expr.Node]*expr.Node{}
-	for k, n := range expr.SubstituteAll(roots, replace) {
-		replaced[roots[k]] = n
-	}
-	for _, l := range timelines {
-		*l = l.Map(func(s *ir.Statement) *ir.Statement {
-			return s.Map(func(n *expr.Node) *expr.Node { return replaced[n] })
-		})
+		*l = l.Map(func(s *ir.Statement) *ir.Statement { return s.Map(replaced) })
 	}
 }
 
