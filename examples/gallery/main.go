@@ -11,10 +11,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/examples"
 	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/app/plot"
-	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/lang"
 )
 
@@ -45,23 +45,12 @@ type fitted struct {
 
 func (e entry) fit(ctx context.Context, sampling fit.Sampling) (f fitted, err error) {
 	example, _ := examples.Find(e.name)
-	request, options := table.Request{Group: e.group, Uneven: true}, lang.Options{Name: e.name + ".mote"}
-	for _, name := range e.columns {
-		request.Columns = append(request.Columns, table.Want{Name: name})
-	}
-	rows, err := table.Read(e.name+".csv", example.Data, request)
+	rows, err := data.Read(e.name+".csv", example.Data, data.Request{Columns: data.Columns(e.columns...), Group: e.group, Uneven: true})
 	if err != nil {
 		return f, err
 	}
-	f.title, f.data = example.Title(), lang.Data{"time": rows.Times}
-	for k, name := range e.columns {
-		f.data[name] = rows.Columns[k]
-	}
-	for _, group := range rows.Groups {
-		for range group.To - group.From {
-			options.Groups = append(options.Groups, group.Name)
-		}
-	}
+	f.title, f.data = example.Title(), rows.Data()
+	options := lang.Options{Name: e.name + ".mote", Groups: rows.RowGroups()}
 	if f.model, err = lang.Compile(string(example.Model), f.data, options); err != nil {
 		return f, err
 	}

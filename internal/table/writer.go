@@ -1,3 +1,4 @@
+// Package table writes the CSV files that mote produces.
 package table
 
 import (
@@ -6,6 +7,12 @@ import (
 	"strconv"
 	"strings"
 )
+
+// A Group is one series of a panel: the rows From <= row < To.
+type Group struct {
+	Name     string
+	From, To int
+}
 
 // writerBlock is how many bytes a Writer gathers between writes.
 const writerBlock = 64 << 10

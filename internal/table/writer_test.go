@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/mote/mote/data"
 )
 
 // seeded checks a property on the same cases every time.
@@ -47,7 +49,7 @@ func TestWrittenNumbersReadBackExactly(t *testing.T) {
 			w.EndRow()
 		}
 		w.Flush()
-		table, err := Read("f", out.Bytes(), Request{Columns: []Want{{Name: "y"}}, Missing: []string{noCodes}})
+		table, err := data.Read("f", out.Bytes(), data.Request{Columns: data.Columns("y"), Missing: []string{data.NoCodes}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/resources"
-	"github.com/mote/mote/internal/table"
 )
 
 // loadCovariates gives the problem that many rows with nothing observed. Zero
@@ -49,8 +49,8 @@ func (p *problem) loadCovariates(flags covariateFlags, steps, groups int) error 
 func (f covariateFlags) check(model *ir.Model, covariates []ir.Column, steps, groups int) error {
 	panel, file := model.Group != "", f.Covariates != ""
 	switch rows := steps * max(groups, 1); {
-	case rows > table.MaxRows:
-		return usagef("--steps asks for %d rows, and the limit is %d", rows, table.MaxRows)
+	case rows > data.MaxRows:
+		return usagef("--steps asks for %d rows, and the limit is %d", rows, data.MaxRows)
 	case len(covariates) == 0 && !panel && !model.Timed() && file:
 		return usagef("--covariates does not apply: the model declares no data")
 	case len(covariates) > 0 && !file:

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/table"
 )
 
 // columnFlags say how a file of data is read.
@@ -40,10 +40,10 @@ func recordedColumns(m runfolder.Manifest) columnFlags {
 }
 
 // request is what the flags settle, apart from the columns.
-func (f columnFlags) request() (table.Request, error) {
-	request := table.Request{
+func (f columnFlags) request() (data.Request, error) {
+	request := data.Request{
 		Time: f.Time, Missing: f.Missing, Where: map[string][]string{},
-		Dates: table.DateOrder(f.Dates), Weeks: table.WeekCalendar(f.Weeks), Gaps: table.Gaps(f.Gaps),
+		Dates: data.DateOrder(f.Dates), Weeks: data.WeekCalendar(f.Weeks), Gaps: data.Gaps(f.Gaps),
 	}
 	for _, condition := range f.Where {
 		header, value, found := strings.Cut(condition, "=")
@@ -62,7 +62,7 @@ func (f columnFlags) request() (table.Request, error) {
 	return request, nil
 }
 
-func parseLines(word string) (table.Lines, error) {
+func parseLines(word string) (data.Lines, error) {
 	from, to, isRange := strings.Cut(word, "-")
 	if !isRange {
 		to = from
@@ -70,9 +70,9 @@ func parseLines(word string) (table.Lines, error) {
 	first, _ := strconv.Atoi(strings.TrimSpace(from))
 	last, _ := strconv.Atoi(strings.TrimSpace(to))
 	if first < 1 || last < first {
-		return table.Lines{}, fmt.Errorf("--skip: %q is not a line such as 3, or a range of lines such as 7-9", word)
+		return data.Lines{}, fmt.Errorf("--skip: %q is not a line such as 3, or a range of lines such as 7-9", word)
 	}
-	return table.Lines{First: first, Last: last}, nil
+	return data.Lines{First: first, Last: last}, nil
 }
 
 type dataFlags struct {

@@ -9,25 +9,25 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/phrase"
-	"github.com/mote/mote/internal/table"
 )
 
 // readFuture settles the steps, their labels and their covariates.
 func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 	needed := slices.DeleteFunc(slices.Clone(f.model.Columns), func(column ir.Column) bool { return !slices.Contains(f.covariates, column.Name) })
 	f.options = forecast.Options{Steps: int(c.Steps), Draws: int(c.Draws), Covariates: map[string][]float64{}}
-	f.table.Settle(table.DateOrder(c.Dates), table.WeekCalendar(c.Weeks))
+	f.table.Settle(data.DateOrder(c.Dates), data.WeekCalendar(c.Weeks))
 	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, c.Dates) || !slices.Contains([]string{"", "iso", "cdc"}, c.Weeks) {
 		return errors.New("--dates takes dmy, mdy or ymd, and --weeks takes iso or cdc")
 	}
 	// Without a file, --dates and --weeks still settle the labels.
 	fileFlags := slices.DeleteFunc(readingFlags("covariates"), func(name string) bool { return name == "dates" || name == "weeks" })
 	switch {
-	case c.Steps > table.MaxRows:
-		return fmt.Errorf("--steps is %d, and the limit is %d", c.Steps, table.MaxRows)
+	case c.Steps > data.MaxRows:
+		return fmt.Errorf("--steps is %d, and the limit is %d", c.Steps, data.MaxRows)
 	case c.Spacing != 0 && !f.model.Timed():
 		return errNoSpacing
 	case c.Spacing != 0 && c.Covariates != "":
@@ -58,7 +58,7 @@ func (f columnFlags) inheriting(run columnFlags, columns []ir.Column) columnFlag
 }
 
 func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Column, flags columnFlags) (err error) {
-	if f.covariatesFile, err = readInput("covariates", c.Covariates, table.MaxBytes, table.CheckSize); err != nil {
+	if f.covariatesFile, err = readInput("covariates", c.Covariates, data.MaxBytes, data.CheckSize); err != nil {
 		return err
 	}
 	if flags.Skip == nil && bytes.Equal(f.covariatesFile.content, f.dataFile.content) {
@@ -69,7 +69,7 @@ func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Col
 		return err
 	}
 	request.Like = f.table
-	future, err := table.Read(c.Covariates, f.covariatesFile.content, request)
+	future, err := data.Read(c.Covariates, f.covariatesFile.content, request)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Col
 }
 
 // labelFrom continues the data's labels if it can, and else takes those of the covariates, as it does their times.
-func (f *forecasting) labelFrom(future *table.Table, rows []int) {
+func (f *forecasting) labelFrom(future *data.Table, rows []int) {
 	if !f.model.Timed() {
 		f.labels, _ = f.table.Later(len(rows))
 	}

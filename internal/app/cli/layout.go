@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
@@ -193,7 +194,7 @@ func describeCovariate(m *ir.Model, column ir.Column) string {
 	return column.Name
 }
 
-func describeGroups(groups []table.Group) string {
+func describeGroups(groups []data.Group) string {
 	var lengths []int
 	for _, group := range groups {
 		lengths = append(lengths, group.To-group.From)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
@@ -14,7 +15,6 @@ import (
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/sys/phrase"
-	"github.com/mote/mote/internal/table"
 )
 
 // A problem is a model with its data. Every error in loading one is a usage error.
@@ -22,7 +22,7 @@ type problem struct {
 	modelFile, dataFile inputFile
 	model               *ir.Model
 	// table is nil if no file of data was read.
-	table  *table.Table
+	table  *data.Table
 	data   *ir.Data
 	copies *runfolder.Inputs
 	// times name the steps of data.
@@ -83,12 +83,12 @@ func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column)
 		return err
 	}
 	request.FirstRelease = p.copies != nil && p.copies.FirstRelease
-	p.table, err = table.Read(name, p.dataFile.content, request)
+	p.table, err = data.Read(name, p.dataFile.content, request)
 	return usage(err)
 }
 
 // request says what the table's reader must find.
-func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request, error) {
+func (p *problem) request(flags columnFlags, columns []ir.Column) (data.Request, error) {
 	request, err := flags.request()
 	if err != nil {
 		return request, err
@@ -105,7 +105,7 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (table.Request
 		if header, renamed := headers[column.Name]; renamed {
 			spellings = []string{header}
 		}
-		request.Columns, names = append(request.Columns, table.Want{Name: column.Name, Spellings: spellings}), append(names, column.Name)
+		request.Columns, names = append(request.Columns, data.Column{Name: column.Name, Spellings: spellings}), append(names, column.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if !slices.Contains(names, name) {

@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/sys/resources"
-	"github.com/mote/mote/internal/table"
 )
 
 // This file reads the inputs, and refuses those that are too large to read or to give results for.
@@ -36,11 +36,11 @@ func readData(name string, copies *runfolder.Inputs) (inputFile, error) {
 	if copies != nil {
 		return inputFile{name, copies.Data}, nil
 	}
-	file, err := readInput("data", name, table.MaxBytes, table.CheckSize)
+	file, err := readInput("data", name, data.MaxBytes, data.CheckSize)
 	if err != nil {
 		return file, err
 	}
-	lines := min(bytes.Count(file.content, []byte{'\n'}), table.MaxRows)
+	lines := min(bytes.Count(file.content, []byte{'\n'}), data.MaxRows)
 	return file, resources.Holds(float64(len(file.content)+lines*bytesPerStep), "reading "+name)
 }
 

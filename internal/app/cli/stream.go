@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/compile"
@@ -30,7 +31,7 @@ type streaming struct {
 	// states are those that a row describes, and chances the probabilities that end it.
 	states  []string
 	chances []chance
-	rows    *table.Stream
+	rows    *data.Stream
 	filter  *filtering.Stream
 	out     answers
 	figures []float64
@@ -73,7 +74,7 @@ func (c *filterCommand) stream(e *env) error {
 	}
 	input, stop := s.input()
 	defer stop()
-	if s.rows, err = table.NewStream(stdinName, input, request); err != nil {
+	if s.rows, err = data.NewStream(stdinName, input, request); err != nil {
 		return cmp.Or(e.ctx.Err(), usage(err))
 	}
 	s.states, s.chances = ir.WithoutIndicators(s.filter.StateNames), chancesOf(p.model, s.filter.StateNames)
@@ -143,7 +144,7 @@ func (s *streaming) answerAll() error {
 	}
 }
 
-func (s *streaming) answer(row table.Row) error {
+func (s *streaming) answer(row data.Row) error {
 	e, err := s.filter.Next(row.Values...)
 	if _, failed := errors.AsType[*ssm.Failure](err); failed && len(row.Values) > 0 {
 		return fmt.Errorf("%w\n(that is the row of %s)", err, s.rows.Place(0))
