@@ -18,7 +18,8 @@ import (
 const Exact Method = "exact"
 
 func findSolver[S any](model ssm.Bayesian[S], options Options) (*exact.Solver, error) {
-	return collapsed.Find(model, options.Particles != 0 || options.Rule != nil || options.Resampling != 0 || options.Trigger != smc.Trigger{})
+	particles := options.Particles != 0 || options.Rule != nil || options.Resampling != 0 || options.Trigger != smc.Trigger{}
+	return collapsed.Find(model, particles)
 }
 
 // hasExactFilter leaves static models to the methods that give their evidence too.
@@ -44,7 +45,8 @@ func runExact[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if posterior != nil {
 		tally := move.TallyOf(posterior)
 		result.Posterior, result.Warnings = posterior.Posterior, tally.Warnings()
-		result.Reasons = append(result.Reasons, fmt.Sprintf("The parameters moved by Metropolis-Hastings, which accepted %.0f%% of its proposals.", 100*tally.Acceptance()))
+		result.Reasons = append(result.Reasons,
+			fmt.Sprintf("The parameters moved by Metropolis-Hastings, which accepted %.0f%% of its proposals.", 100*tally.Acceptance()))
 	}
 	return err
 }

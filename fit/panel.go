@@ -33,7 +33,8 @@ func (m method[S]) planFor(model ssm.Bayesian[S], options Options) (Choice, erro
 		return Choice{}, errors.New("it takes no panel that has states")
 	}
 	if count := model.Prior(1).Dimension(); count > mostAtOnce {
-		return Choice{}, fmt.Errorf("it moves all of a panel's parameters at once, so it takes at most %d, and there are %d", mostAtOnce, count)
+		return Choice{}, fmt.Errorf("it moves all of a panel's parameters at once, so it takes at most %d, and there are %d",
+			mostAtOnce, count)
 	}
 	return m.plan(model, options)
 }

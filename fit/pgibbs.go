@@ -34,7 +34,8 @@ func planGibbs[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 		return Choice{}, err
 	}
 	if !design.Sweeps {
-		return Choice{Reasons: []string{"No state is random, so particle Gibbs needs no particles: it is plain MCMC on the likelihood."}}, nil
+		const reason = "No state is random, so particle Gibbs needs no particles: it is plain MCMC on the likelihood."
+		return Choice{Reasons: []string{reason}}, nil
 	}
 	sweep := design.Sweep
 	return Choice{

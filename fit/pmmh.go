@@ -44,7 +44,8 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	if tuning.Fewest < tuning.Most {
 		particles = fmt.Sprint(tuning.Fewest, " to ", tuning.Most)
 	}
-	result.Reasons = append(result.Reasons, fmt.Sprintf("With %s particles the log-likelihood had an sd of about %.1f, and %.0f%% of proposals were accepted.",
+	result.Reasons = append(result.Reasons, fmt.Sprintf(
+		"With %s particles the log-likelihood had an sd of about %.1f, and %.0f%% of proposals were accepted.",
 		particles, tuning.SD, 100*tally.Acceptance()))
 	const mostSD = 2
 	if tuning.SD > mostSD {

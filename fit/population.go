@@ -63,7 +63,8 @@ func planPopulation[S any](model ssm.Bayesian[S], options Options, reason string
 func planKnown[S any](model ssm.Bayesian[S], options Options, reason string) (Choice, error) {
 	const least, most = 0.05, 0.95
 	if threshold := options.Trigger.Fraction(); !(threshold >= least && threshold <= most) {
-		return Choice{}, fmt.Errorf("the ESS threshold is %v; it sets the length of a step, and must be from %v to %v", threshold, least, most)
+		return Choice{}, fmt.Errorf("the ESS threshold is %v; it sets the length of a step, and must be from %v to %v",
+			threshold, least, most)
 	}
 	if model.Shape().Columns > 0 {
 		solver, err := exact.Of(model)
@@ -76,7 +77,8 @@ func planKnown[S any](model ssm.Bayesian[S], options Options, reason string) (Ch
 }
 
 func planTemper[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
-	return planKnown(model, options, "Tempering leads a population from the prior to the posterior, which weighs separate modes and gives the evidence.")
+	return planKnown(model, options,
+		"Tempering leads a population from the prior to the posterior, which weighs separate modes and gives the evidence.")
 }
 
 func planIBIS[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
@@ -87,7 +89,8 @@ func planSMC2[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 	if model.Shape().Columns == 0 {
 		return planKnown(model, options, "The model has no states, so SMC^2 needs no filters: it is IBIS.")
 	}
-	choice, err := planPopulation(model, options, "SMC^2 takes the rows in one by one, with a particle filter for each value of the parameters.")
+	choice, err := planPopulation(model, options,
+		"SMC^2 takes the rows in one by one, with a particle filter for each value of the parameters.")
 	choice.Particles, choice.Resampling = options.Particles, cmp.Or(options.Resampling, smc.Systematic)
 	return choice, err
 }
@@ -109,7 +112,10 @@ func runKnown[S any](ctx context.Context, problem population.Problem[S], options
 			problem.Likelihood = func() likelihood.Worker[S] { return likelihood.Exact[S](solver) }
 		}
 		problem.Paths = func(ssm.Model[S], int) population.PathMaker {
-			return population.PathMaker{Bytes: collapsed.Bytes(solver), New: func() (marginal.Filter, error) { return collapsed.NewFilter(solver, exact.Lanes), nil }}
+			return population.PathMaker{
+				Bytes: collapsed.Bytes(solver),
+				New:   func() (marginal.Filter, error) { return collapsed.NewFilter(solver, exact.Lanes), nil },
+			}
 		}
 	}
 	return runPopulation(ctx, problem, population.Options{
@@ -121,7 +127,8 @@ func runSMC2[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	if model.Shape().Columns == 0 {
 		return runIBIS(ctx, model, options, result)
 	}
-	filter := smc.Options{Particles: cmp.Or(options.Particles, firstStateParticles), Resampling: result.Resampling, Trigger: options.Trigger}
+	filter := smc.Options{Resampling: result.Resampling, Trigger: options.Trigger}
+	filter.Particles = cmp.Or(options.Particles, firstStateParticles)
 	return runPopulation(ctx, population.Problem[S]{
 		Model: model, ByRow: true, StateParticles: filter.Particles, Grows: options.Particles == 0,
 		Likelihood: func() likelihood.Worker[S] { return likelihood.Estimated(model, filter) }, Paths: filterPaths[S](filter),
@@ -133,7 +140,10 @@ func filterPaths[S any](options smc.Options) func(ssm.Model[S], int) population.
 	return func(model ssm.Model[S], particles int) population.PathMaker {
 		filter := options
 		filter.Particles, filter.Lanes = max(particles, 1), likelihood.Lanes
-		return population.PathMaker{Bytes: pmmh.Bytes(model, filter), New: func() (marginal.Filter, error) { return pmmh.NewTarget(model, filter) }}
+		return population.PathMaker{
+			Bytes: pmmh.Bytes(model, filter),
+			New:   func() (marginal.Filter, error) { return pmmh.NewFilter(model, filter) },
+		}
 	}
 }
 
@@ -159,7 +169,8 @@ func runPopulation[S any](ctx context.Context, problem population.Problem[S], op
 
 func describeSteps(found *population.Result, firstStateParticles int) (lines []string) {
 	if found.StateParticles > firstStateParticles {
-		lines = append(lines, fmt.Sprintf("The filters grew from %d to %d particles, to keep their estimates steady.", firstStateParticles, found.StateParticles))
+		lines = append(lines, fmt.Sprintf("The filters grew from %d to %d particles, to keep their estimates steady.",
+			firstStateParticles, found.StateParticles))
 	}
 	moves, accepted := 0., 0.
 	for _, step := range found.Steps {
@@ -168,10 +179,12 @@ func describeSteps(found *population.Result, firstStateParticles int) (lines []s
 		}
 	}
 	if moves > 0 {
-		lines = append(lines, fmt.Sprintf("The population had %d particles, and %.0f%% of their moves were accepted.", found.Size, 100*accepted/moves))
+		lines = append(lines, fmt.Sprintf("The population had %d particles, and %.0f%% of their moves were accepted.",
+			found.Size, 100*accepted/moves))
 	}
 	if found.SteeredParticles > 0 {
-		lines = append(lines, fmt.Sprintf("The final draws come from steered filters of %d particles, whose estimates are as steady.", found.SteeredParticles))
+		lines = append(lines, fmt.Sprintf("The final draws come from steered filters of %d particles, whose estimates are as steady.",
+			found.SteeredParticles))
 	}
 	return lines
 }

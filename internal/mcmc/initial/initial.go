@@ -113,7 +113,8 @@ func pinned(prior ssm.Prior, init map[string]float64) (pins []pin, err error) {
 		if !ok {
 			return nil, &sampling.InitError{
 				Parameter: name,
-				Message:   fmt.Sprintf("%s cannot be given a starting value: the parameters that can are %v", name, slices.Sorted(maps.Keys(rows))),
+				Message: fmt.Sprintf("%s cannot be given a starting value: the parameters that can are %v",
+					name, slices.Sorted(maps.Keys(rows))),
 			}
 		}
 		pins = append(pins, pin{name, row, init[name]})
@@ -125,7 +126,8 @@ func pinned(prior ssm.Prior, init map[string]float64) (pins []pin, err error) {
 // failure explains a search that found nothing.
 func (s *search) failure() error {
 	if s.firstFailure != nil {
-		return fmt.Errorf("no starting values were found: none of %d tries had a likelihood above zero. The first failed %w", s.judged, s.firstFailure)
+		return fmt.Errorf("no starting values were found: none of %d tries had a likelihood above zero. The first failed %w",
+			s.judged, s.firstFailure)
 	}
 	for _, p := range s.pins {
 		if !slices.ContainsFunc(s.free[p.row*Lanes:][:Lanes], finite) {

@@ -50,7 +50,8 @@ func newSearch(ctx context.Context, problem Problem, pins []pin, key random.Key)
 	s := &search{
 		Problem: problem, ctx: ctx, pins: pins, key: key, draws: random.NewLanes(Lanes, key),
 		spread: make([]float64, d), gap: float64(4 + d),
-		free: bylane.Table(d, Lanes), values: bylane.Table(d, Lanes), logPrior: bylane.Table(1, Lanes), logLikelihood: bylane.Table(1, Lanes),
+		free: bylane.Table(d, Lanes), values: bylane.Table(d, Lanes),
+		logPrior: bylane.Table(1, Lanes), logLikelihood: bylane.Table(1, Lanes),
 	}
 	s.key.Block++
 	s.rng = random.NewLanes(1, s.key)
@@ -95,7 +96,8 @@ func (s *search) populate(size int) error {
 			break
 		}
 		if refiner != nil && len(s.population) == 0 && s.judged >= refined+triesBeforeRefining {
-			if refined = s.judged; !refiner.Refine() {
+			refined = s.judged
+			if !refiner.Refine() {
 				break
 			}
 		}
@@ -145,13 +147,17 @@ func (s *search) shrink(value float64) float64 {
 func (s *search) judge(candidates []candidate) error {
 	var allowed []*candidate
 	for chunk := range slices.Chunk(candidates, Lanes) {
+		if err := s.ctx.Err(); err != nil {
+			return err
+		}
 		s.load(func(lane int) *candidate { return &chunk[lane%len(chunk)] })
 		for lane := range chunk {
 			c := &chunk[lane]
 			for _, p := range s.pins {
 				c.free[p.row] = s.free[p.row*Lanes+lane]
 			}
-			if c.score = s.logPrior[lane]; finite(c.score) {
+			c.score = s.logPrior[lane]
+			if finite(c.score) {
 				allowed = append(allowed, c)
 			}
 		}
@@ -164,10 +170,12 @@ func (s *search) judge(candidates []candidate) error {
 		}
 		s.judged += len(chunk)
 		for lane, c := range chunk {
-			if c.score += s.logLikelihood[lane]; finite(c.score) {
+			c.score += s.logLikelihood[lane]
+			if finite(c.score) {
 				continue
 			}
-			if c.score = math.Inf(-1); s.firstFailure == nil {
+			c.score = math.Inf(-1)
+			if s.firstFailure == nil {
 				s.firstFailure = fmt.Errorf("with %s, %w", Describe(s.Prior, s.values, lane, Lanes), s.Likelihood.Err(lane))
 			}
 		}
@@ -280,8 +288,9 @@ func (s *search) choose(count int) []candidate {
 		}
 		return least
 	}
+	byNearest := func(a, b candidate) int { return cmp.Compare(nearest(a), nearest(b)) }
 	for len(chosen) < count {
-		chosen = append(chosen, slices.MaxFunc(s.population[:plausible], func(a, b candidate) int { return cmp.Compare(nearest(a), nearest(b)) }))
+		chosen = append(chosen, slices.MaxFunc(s.population[:plausible], byNearest))
 	}
 	return chosen
 }

@@ -52,7 +52,8 @@ func (r *running) add(values []float64, weight float64) {
 
 func newLengthTuner(time float64, dimension, dense int) lengthTuner {
 	rest := dimension - dense
-	t := lengthTuner{Time: time, Watched: make([]watched, dense+min(rest, 1)), Centre: make([]float64, rest), Component: make([]float64, rest)}
+	t := lengthTuner{Time: time, Watched: make([]watched, dense+min(rest, 1))}
+	t.Centre, t.Component = make([]float64, rest), make([]float64, rest)
 	kernel.Fill(t.Component, 1/math.Sqrt(float64(rest)))
 	return t
 }

@@ -1,6 +1,7 @@
 package student
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -122,15 +123,16 @@ func removeAlong(column, unit []float64) float64 {
 
 // Refine looks for a mixture that describes s better than single does, for a
 // sample that is skewed, curved, heavy-tailed or in several clusters. It splits
-// every component in two for as long as that raises the density of other points.
-func (f *Fitter) Refine(single *Mixture, s, other Sample) *Mixture {
+// every component in two for as long as that raises the density of other points,
+// and ctx is not cancelled.
+func (f *Fitter) Refine(ctx context.Context, single *Mixture, s, other Sample) *Mixture {
 	const worthwhile = 0.03 // in mean log density
 	d := len(s.Points[0])
 	count := min(1024+8*d*d, len(s.Points))
 	points, unseen := s.thinned(count), other.thinned(count)
 	best, bestScore := single, single.score(unseen)
-	m, lastScore := f.improve(&Mixture{Freedom: float64(4 + d), Components: single.Components}, points, 4), math.Inf(-1)
-	for {
+	m, lastScore := f.improve(ctx, &Mixture{Freedom: float64(4 + d), Components: single.Components}, points, 4), math.Inf(-1)
+	for ctx.Err() == nil {
 		score := m.score(unseen)
 		if score > bestScore+worthwhile {
 			best, bestScore = m, score
@@ -138,10 +140,11 @@ func (f *Fitter) Refine(single *Mixture, s, other Sample) *Mixture {
 		// Two halves of a ring, or of a grid of modes, may be no better than the whole.
 		gains := score > lastScore+worthwhile || len(m.Components) == 2 && score > lastScore
 		if !gains || 2*len(m.Components) > mostComponents {
-			return best
+			break
 		}
-		m, lastScore = f.improve(f.split(m, points), points, 6), score
+		m, lastScore = f.improve(ctx, f.split(m, points), points, 6), score
 	}
+	return best
 }
 
 // Guarded returns m with a small, wide component around all of the sample. A chain
@@ -210,9 +213,9 @@ func (f *Fitter) refit(m *Mixture, points, shares, weights [][]float64) *Mixture
 	return fitted
 }
 
-// improve takes steps of expectation-maximisation.
-func (f *Fitter) improve(m *Mixture, points [][]float64, steps int) *Mixture {
-	for range steps {
+// improve takes steps of expectation-maximisation (Peel and McLachlan, 2000).
+func (f *Fitter) improve(ctx context.Context, m *Mixture, points [][]float64, steps int) *Mixture {
+	for step := 0; step < steps && ctx.Err() == nil; step++ {
 		shares, discounted := m.assign(points)
 		m = f.refit(m, points, shares, discounted)
 	}

@@ -27,7 +27,7 @@ func TestMovesKeepTheMixtureThatLogDensityDescribes(t *testing.T) {
 	checks, rng := modeltest.NewChecks(t), random.New(1)
 	var fitter Fitter
 	sample := twoClusters(rng)
-	m := fitter.Refine(fitter.Single(sample), sample, twoClusters(rng))
+	m := fitter.Refine(t.Context(), fitter.Single(sample), sample, twoClusters(rng))
 	if len(m.Components) != 2 || !near.Within(min(m.Components[0].Weight, m.Components[1].Weight), 0.1, 0.02) {
 		t.Fatalf("the fit is %+v", m)
 	}

@@ -47,8 +47,8 @@ func (t Trial) Sluggish() bool { return t.Mobility < leastMobility }
 // Reason tells a user what a trial that chose the particles found.
 func (t Trial) Reason() string {
 	if t.Sluggish() {
-		return fmt.Sprintf("In a pilot run with %d particles the path hardly moved at time step %d, so convergence will be slow. Look there for an outlier or a very precise observation.",
-			t.Particles, t.Time+1)
+		return fmt.Sprintf("In a pilot run with %d particles the path hardly moved at time step %d, so convergence will be slow. "+
+			"Look there for an outlier or a very precise observation.", t.Particles, t.Time+1)
 	}
 	return fmt.Sprintf("A pilot run chose %d particles, for an effective update rate of about %.0f%% at the worst time (time step %d).",
 		t.Particles, 100*t.Mobility, t.Time+1)

@@ -97,7 +97,8 @@ func Describe(ctx context.Context, solver *exact.Solver, options Options) (*Desc
 	}
 	for k, name := range d.Names {
 		if d.drawn[k] {
-			d.Notes = append(d.Notes, fmt.Sprintf("%s is not linear in the states, so its figures come from %d independent draws at each time.", name, d.draws))
+			d.Notes = append(d.Notes,
+				fmt.Sprintf("%s is not linear in the states, so its figures come from %d independent draws at each time.", name, d.draws))
 		}
 	}
 	return d.Description, ctx.Err()
@@ -115,7 +116,8 @@ func newDescriber(solver *exact.Solver, options Options, times int) *describer {
 	}
 	figures := func() summary.Numbers { return make(summary.Numbers, times) }
 	for range d.Names {
-		d.States, d.drawn = append(d.States, summary.Series{Mean: figures(), SD: figures(), Q05: figures(), Q50: figures(), Q95: figures()}), append(d.drawn, false)
+		d.States = append(d.States, summary.Series{Mean: figures(), SD: figures(), Q05: figures(), Q50: figures(), Q95: figures()})
+		d.drawn = append(d.drawn, false)
 	}
 	return d
 }

@@ -91,21 +91,28 @@ func (f *Filter) SetParameters(values []float64) {
 func (f *Filter) pass(memory exact.Memory) {
 	f.Remember(memory)
 	clear(f.logLikelihood)
-	for t := range f.model.Steps() {
-		f.Step(t, f.logLikelihood)
+	f.AddRows(context.Background(), f.logLikelihood, 0, f.model.Steps())
+}
+
+// AddRows takes in the times from to to-1, and adds to each lane's log-likelihood. It stops early if ctx is cancelled.
+func (f *Filter) AddRows(ctx context.Context, sums []float64, from, to int) {
+	for t := from; t < to && (t%64 != 63 || ctx.Err() == nil); t++ {
+		f.Step(t, sums)
 	}
 }
 
 // Evaluate implements initial.Likelihood.
-func (f *Filter) Evaluate(_ context.Context, out, values []float64, _ random.Key) error {
+func (f *Filter) Evaluate(ctx context.Context, out, values []float64, _ random.Key) error {
 	f.SetParameters(values)
 	if density, ok := f.Batch.(ssm.PathDensity[float64]); ok && f.model.Shape().Columns == 0 {
 		density.LogDensity(f.logLikelihood, f.paths()) // the same, but across time
 	} else {
-		f.pass(exact.Likelihood)
+		f.Remember(exact.Likelihood)
+		clear(f.logLikelihood)
+		f.AddRows(ctx, f.logLikelihood, 0, f.model.Steps())
 	}
 	copy(out, f.logLikelihood)
-	return nil
+	return ctx.Err()
 }
 
 // Err implements initial.Likelihood. The first time at which the lane fails is
@@ -113,7 +120,8 @@ func (f *Filter) Evaluate(_ context.Context, out, values []float64, _ random.Key
 func (f *Filter) Err(lane int) error {
 	failure, logs := &ssm.Failure{Cause: ssm.ErrNotANumber}, exact.Rows(1)
 	for f.Remember(exact.Likelihood); failure.Time < f.model.Steps()-1; failure.Time++ {
-		if f.Step(failure.Time, logs); math.IsNaN(logs[lane]) || math.IsInf(logs[lane], 0) {
+		f.Step(failure.Time, logs)
+		if math.IsNaN(logs[lane]) || math.IsInf(logs[lane], 0) {
 			break
 		}
 	}
@@ -143,7 +151,8 @@ func (f noiselessFailure) Unwrap() error { return f.Failure }
 
 func (f noiselessFailure) Error() string {
 	if f.Cause == ssm.ErrZeroWeights {
-		return fmt.Sprintf("at time step %d, an observation with no noise contradicts the value that the model and the earlier data fix", f.Time+1)
+		return fmt.Sprintf("at time step %d, an observation with no noise contradicts the value that the model and the earlier data fix",
+			f.Time+1)
 	}
 	return fmt.Sprintf("at time step %d, an sd is negative or a value is not a number", f.Time+1)
 }

@@ -34,7 +34,8 @@ func (s *Stream) Step() (increment float64, law exact.Law, err error) {
 	f := s.filter
 	clear(f.logLikelihood)
 	f.Step(s.time, f.logLikelihood)
-	switch increment = f.logLikelihood[0]; {
+	increment = f.logLikelihood[0]
+	switch {
 	case math.IsInf(increment, -1):
 		s.failure = &ssm.Failure{Time: s.time, Cause: ssm.ErrZeroWeights}
 	case !(increment < math.Inf(1)):

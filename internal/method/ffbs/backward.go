@@ -52,7 +52,8 @@ type backward[S any] struct {
 
 func backwardBytes[S any](model ssm.Model[S], particles, paths int) float64 {
 	const weightAndAncestor = 12
-	each := (propagate.Bytes[S](model.Shape().Width())+weightAndAncestor)*float64(particles) + propagate.Bytes[S](model.Shape().Columns)*float64(paths+lanes)
+	each := (propagate.Bytes[S](model.Shape().Width())+weightAndAncestor)*float64(particles) +
+		propagate.Bytes[S](model.Shape().Columns)*float64(paths+lanes)
 	return each * float64(model.Steps())
 }
 
@@ -61,8 +62,10 @@ func newBackward[S any](model ssm.Model[S], transitions ssm.TransitionDensity[S]
 	shape, steps, groups := model.Shape(), model.Steps(), (paths+lanes-1)/lanes
 	return &backward[S]{
 		shape: shape, transitions: transitions, gather: propagate.NewGather[S](),
-		states: ssm.NewFrames[S](steps, shape.Width(), particles), logWeights: ssm.NewFrames[float64](steps, 1, particles), ancestors: make([][]int32, steps),
-		weights: resample.New(particles, 1), paths: ssm.NewFrames[S](groups, shape.Columns, steps*lanes), chosen: kernel.Aligned[int](groups * lanes),
+		states: ssm.NewFrames[S](steps, shape.Width(), particles), logWeights: ssm.NewFrames[float64](steps, 1, particles),
+		ancestors: make([][]int32, steps),
+		weights:   resample.New(particles, 1), paths: ssm.NewFrames[S](groups, shape.Columns, steps*lanes),
+		chosen:     kernel.Aligned[int](groups * lanes),
 		proposed:   kernel.Aligned[int](groups * proposals * lanes),
 		candidates: kernel.Aligned[int](candidates), parents: ssm.NewStates[S](shape.Width(), candidates),
 		zeros: kernel.Aligned[float64](candidates), joinedLog: kernel.Aligned[float64](candidates),
@@ -112,7 +115,8 @@ func (b *backward[S]) draw(ctx context.Context, rng *random.Stream) (merged int,
 // stepBack replaces one group's particles of time t+1 by those of time t.
 func (b *backward[S]) stepBack(t int, path ssm.States[S], chosen, proposed []int, rng *random.Stream) error {
 	candidates, logs := b.candidates, b.joinedLog
-	if copy(candidates, chosen); len(b.ancestors[t+1]) > 0 {
+	copy(candidates, chosen)
+	if len(b.ancestors[t+1]) > 0 {
 		for lane, child := range chosen {
 			candidates[lane] = int(b.ancestors[t+1][child])
 		}

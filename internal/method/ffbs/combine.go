@@ -35,7 +35,8 @@ func (r *run[S]) series(state int) (s summary.Series) {
 		at := state*r.model.Steps() + t
 		mean, sd, ess, rHat := r.moments(at)
 		s.Mean, s.SD, s.ESS, s.RHat = append(s.Mean, mean), append(s.SD, sd), append(s.ESS, ess), append(s.RHat, rHat)
-		if values = values[:0]; r.Quantiles {
+		values = values[:0]
+		if r.Quantiles {
 			for _, replicate := range r.replicates {
 				for _, path := range replicate.kept {
 					values = append(values, path[at])
@@ -78,7 +79,8 @@ func (r *run[S]) judgeDegeneracy(result *Result) {
 		v := &result.Verdict
 		v.Converged = false
 		v.Problems = slices.Insert(v.Problems, 0, summary.Problem{
-			Name: "the filter", Time: thinnest.thinnest + 1, Figure: summary.ESS, Value: summary.Number(thinnest.lowest), Limit: summary.Number(math.Ceil(limit)),
+			Name: "the filter", Time: thinnest.thinnest + 1, Figure: summary.ESS,
+			Value: summary.Number(thinnest.lowest), Limit: summary.Number(math.Ceil(limit)),
 		})
 		result.Warnings = append(result.Warnings, summary.Warning{
 			Kind: summary.Collapse, Time: thinnest.thinnest + 1, Value: thinnest.lowest, Particles: result.Particles,

@@ -99,7 +99,8 @@ func newRun[S any](model ssm.Model[S], options Options) *run[S] {
 		r.traced, r.Filter.Keep = true, smc.Paths
 	}
 	measurer, err := ssm.MeasurerOf(model.Shape(), batch)
-	if r.unnamed = err; err == nil {
+	r.unnamed = err
+	if err == nil {
 		r.names = measurer.Names()
 	}
 	const leastKept, mostValues = 16, 1 << 25
@@ -125,7 +126,8 @@ func (r *run[S]) fits(threads int) error {
 		each += backwardBytes(r.model, r.Filter.Particles, r.paths)
 	}
 	shared := 8 * float64(r.Chains) * float64(r.model.Steps()) * float64(len(r.names)) * float64(r.kept+3)
-	return resources.Holds(float64(threads)*each+shared, fmt.Sprintf("ffbs with %d particles over %d times", r.Filter.Particles, r.model.Steps()))
+	job := fmt.Sprintf("ffbs with %d particles over %d times", r.Filter.Particles, r.model.Steps())
+	return resources.Holds(float64(threads)*each+shared, job)
 }
 
 func (r *run[S]) sample(ctx context.Context) error {
@@ -142,7 +144,8 @@ func (r *run[S]) sample(ctx context.Context) error {
 	done, stage := 0, fmt.Sprintf("replicates of %d particles", r.Filter.Particles)
 	err := parallel.Each(len(workers), r.Chains, func(thread, k int) (err error) {
 		if workers[thread] == nil {
-			if workers[thread], err = r.newWorker(); err != nil {
+			workers[thread], err = r.newWorker()
+			if err != nil {
 				return err
 			}
 		}

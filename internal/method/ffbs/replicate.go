@@ -39,7 +39,8 @@ type worker[S any] struct {
 
 func (r *run[S]) newWorker() (w *worker[S], err error) {
 	w = &worker[S]{run: r, rng: random.New(0)}
-	if w.filter, err = smc.NewFilter(r.model, r.Filter); err != nil {
+	w.filter, err = smc.NewFilter(r.model, r.Filter)
+	if err != nil {
 		return nil, err
 	}
 	batch := w.filter.Batch()
@@ -71,7 +72,8 @@ func (w *worker[S]) sample(ctx context.Context, out *replicate, key random.Key) 
 	if w.traced {
 		return w.trace(ctx, out)
 	}
-	if out.merged, err = w.backward.draw(ctx, w.rng); err == nil {
+	out.merged, err = w.backward.draw(ctx, w.rng)
+	if err == nil {
 		for _, group := range w.backward.paths {
 			w.record(out, w.measurer.MeasurePath(group), lanes)
 		}

@@ -3,6 +3,7 @@ package pgibbs
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/cycle"
@@ -10,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -50,7 +52,7 @@ type block[S any] struct {
 	cost  float64
 	chain *sampler[S]
 	state *move.State
-	// ctx is that of Run, and last the block's values at the last evaluation. Both serve Explain.
+	// ctx is that of Run, and last the block's values at the last evaluation.
 	ctx  context.Context
 	last []float64
 }
@@ -123,6 +125,10 @@ func (b *block[S]) Run(ctx context.Context, _ random.Key, rng *random.Stream, dr
 // Evaluate implements move.Target.
 func (b *block[S]) Evaluate(values, logDensity, gradient []float64) {
 	b.last = values
+	if b.ctx.Err() != nil { // which cuts a trajectory short
+		kernel.Fill(logDensity, math.Inf(-1))
+		return
+	}
 	b.Conditional.Evaluate(values, logDensity, gradient)
 }
 

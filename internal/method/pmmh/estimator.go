@@ -57,8 +57,8 @@ func newEstimator[S any](model ssm.Model[S], options smc.Options) (*estimator[S]
 	return e, e.resize(options.Particles)
 }
 
-// NewTarget returns a filter that keeps its paths, for a sampler that makes its own proposals.
-func NewTarget[S any](model ssm.Model[S], options smc.Options) (marginal.Filter, error) {
+// NewFilter returns a filter that keeps its paths, for a sampler that makes its own proposals.
+func NewFilter[S any](model ssm.Model[S], options smc.Options) (marginal.Filter, error) {
 	return newEstimator(model, options)
 }
 

@@ -53,7 +53,8 @@ func (f *families) descend(parents []int) {
 		f.scratch[of[chain]] += 1 / chains
 	}
 	same := sumOfSquares(f.scratch)
-	if f.of, f.apart = of, 1-same; 1/same < max(fewestShare*chains, fewest) {
+	f.of, f.apart = of, 1-same
+	if 1/same < max(fewestShare*chains, fewest) {
 		f.breakUp()
 	}
 }

@@ -22,7 +22,9 @@ type shown struct {
 func newShown(names []string, size int) shown {
 	s := shown{names: names, origins: make([]float64, len(names))}
 	for range names {
-		s.values, s.offsets, s.squares = append(s.values, bylane.Table(size, 1)), append(s.offsets, bylane.Table(size, 1)), append(s.squares, bylane.Table(size, 1))
+		s.values = append(s.values, bylane.Table(size, 1))
+		s.offsets = append(s.offsets, bylane.Table(size, 1))
+		s.squares = append(s.squares, bylane.Table(size, 1))
 	}
 	return s
 }
@@ -51,7 +53,8 @@ func (s *shown) moments(weights []float64) (means, sds []float64) {
 		if math.IsNaN(s.origins[k]) {
 			s.origins[k] = values[floats.MaxIdx(weights)]
 			for i, value := range values {
-				if offsets[i] = value - s.origins[k]; weights[i] == 0 && !(math.Abs(offsets[i]) < 1e150) {
+				offsets[i] = value - s.origins[k]
+				if weights[i] == 0 && !(math.Abs(offsets[i]) < 1e150) {
 					offsets[i] = 0
 				}
 				squares[i] = offsets[i] * offsets[i]
@@ -90,12 +93,17 @@ func (s *sampler[S]) record() {
 	step.LogIncrement, step.LogEvidence = step.LogIncrement+report.LogIncrement, s.filter.LogLikelihood(0)
 	step.SE = s.families.evidenceError(s.filter.Weights())
 	step.Mean, step.SD = s.shown.moments(s.filter.Weights())
-	if h.stages++; s.target.beta == 1 {
+	h.stages++
+	if s.target.beta == 1 {
 		h.stages = 0
 	}
+}
+
+// tell reports the steps that are done.
+func (s *sampler[S]) tell() {
 	if s.ByRow {
 		s.options.Progress.Tell("rows", s.target.rows(), s.Model.Steps())
 	} else {
-		s.options.Progress.Tell("tempering", len(h.steps), 0)
+		s.options.Progress.Tell("tempering", len(s.history.steps), 0)
 	}
 }

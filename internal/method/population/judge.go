@@ -39,7 +39,8 @@ func (s *sampler[S]) judge(r *Result) {
 			fmt.Sprintf("the population collapsed: its %d particles were worth %.0f", len(s.particles), math.Floor(worst.ESS)))
 	}
 	if r.SE > mostSE {
-		fault(summary.ImpreciseEvidence, 0, r.SE, mostSE, fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", r.SE))
+		fault(summary.ImpreciseEvidence, 0, r.SE, mostSE,
+			fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", r.SE))
 	}
 	if faults == nil && !r.Verdict.Converged && !s.endsInChains() {
 		r.Advice = append(r.Advice, s.slowAdvice())
@@ -68,7 +69,8 @@ func (s *sampler[S]) warn(r *Result) {
 	for _, t := range s.tallies {
 		all.evaluated, all.invalid, all.unusable = all.evaluated+t.evaluated, all.invalid+t.invalid, all.unusable+t.unusable
 	}
-	if r.Invalid = all.invalid; all.invalid > 0 {
+	r.Invalid = all.invalid
+	if all.invalid > 0 {
 		r.Warnings = append(r.Warnings, summary.Warning{
 			Kind: summary.InvalidLikelihoods, Count: all.invalid, Total: all.evaluated, Cause: s.explain(s.firstInvalid()),
 		})
@@ -108,5 +110,6 @@ func (s *sampler[S]) explainFailure() error {
 		}
 	}
 	w.constrain(groupOf(s.particles, heaviest, 0))
-	return fmt.Errorf("the likelihood is zero%s for all %d values of the parameters. One failed %w", s.atRow(s.target.rows()), len(s.particles), s.explain(w.valuesOf(0)))
+	return fmt.Errorf("the likelihood is zero%s for all %d values of the parameters. One failed %w",
+		s.atRow(s.target.rows()), len(s.particles), s.explain(w.valuesOf(0)))
 }

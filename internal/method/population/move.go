@@ -3,6 +3,7 @@ package population
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/student"
@@ -27,14 +28,17 @@ func (s *sampler[S]) fitProposals() {
 	m.mixes = m.mixes || filters
 	fewest := float64(2*len(s.particles[0].free) + 2)
 	if !(halves[0].Size() >= fewest && halves[1].Size() >= fewest) {
-		all := student.Sample{Points: append(halves[0].Points, halves[1].Points...), Weights: append(halves[0].Weights, halves[1].Weights...)}
+		all := student.Sample{
+			Points:  slices.Concat(halves[0].Points, halves[1].Points),
+			Weights: slices.Concat(halves[0].Weights, halves[1].Weights),
+		}
 		halves, m.mixes = [2]student.Sample{all, all}, false
 	}
 	_ = parallel.Each(len(s.workers), len(halves), func(_, half int) error {
 		fitter, sample := &m.fitters[half], halves[1-half]
 		proposal := fitter.Single(sample)
 		if m.mixes {
-			proposal = fitter.Refine(proposal, sample, halves[half])
+			proposal = fitter.Refine(s.ctx, proposal, sample, halves[half])
 		}
 		if len(proposal.Components) > 1 || filters {
 			proposal = fitter.Guarded(proposal, sample)

@@ -1,6 +1,7 @@
 package population
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -66,13 +67,14 @@ type worker[S any] struct {
 func newWorker[S any](prior ssm.Prior, likelihood likelihood.Worker[S]) *worker[S] {
 	d := prior.Dimension()
 	return &worker[S]{
-		prior: prior, likelihood: likelihood, rng: random.NewLanes(lanes, random.Key{}), candidates: groupOf(newParticles[S](lanes, d), 0, 1),
-		free: bylane.Table(d, lanes), values: bylane.Table(d, lanes), reported: bylane.Table(len(prior.Names()), lanes),
+		prior: prior, likelihood: likelihood, rng: random.NewLanes(lanes, random.Key{}),
+		candidates: groupOf(newParticles[S](lanes, d), 0, 1),
+		free:       bylane.Table(d, lanes), values: bylane.Table(d, lanes), reported: bylane.Table(len(prior.Names()), lanes),
 		logPriors: bylane.Table(1, lanes),
 	}
 }
 
-// A tally counts what befell one group of chains.
+// A tally counts what has happened in one group of chains.
 type tally struct {
 	evaluated, invalid int
 	// unusable counts the draws from the prior that floating point could not hold.
@@ -96,8 +98,9 @@ func (s *sampler[S]) eachGroup(task func(w *worker[S], firstChain int) error) er
 	s.rounds++
 	return parallel.Each(len(s.workers), len(s.tallies), func(worker, g int) error {
 		w := s.workers[worker]
-		w.begin(random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationMoves, Chain: uint64(g * lanes), Block: s.rounds}, &s.tallies[g])
-		return task(w, g*lanes)
+		key := random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationMoves, Chain: uint64(g * lanes), Block: s.rounds}
+		w.begin(key, &s.tallies[g])
+		return cmp.Or(task(w, g*lanes), s.ctx.Err())
 	})
 }
 
@@ -174,11 +177,13 @@ func (w *worker[S]) read(p *particle[S], lane, ends int, alive bool) {
 	for k := range ends {
 		value := w.logs[k*lanes+lane]
 		if alive && !(value < math.Inf(1)) {
-			if w.tally.invalid++; w.tally.firstInvalid == nil {
+			w.tally.invalid++
+			if w.tally.firstInvalid == nil {
 				w.tally.firstInvalid = w.valuesOf(lane)
 			}
 		}
-		if alive = alive && math.Abs(value) < math.Inf(1); !alive {
+		alive = alive && math.Abs(value) < math.Inf(1)
+		if !alive {
 			value = math.Inf(-1)
 		}
 		p.logLikelihoods = append(p.logLikelihoods, value)

@@ -46,8 +46,8 @@ func (s *sampler[S]) choosePathMaker(starts []int) (PathMaker, error) {
 
 // particlesForPaths allows for the noise that has gathered since it was last measured.
 func (s *sampler[S]) particlesForPaths() int {
-	const quietCeiling, mostGrowth = 0.7, 4
-	if s.Grows && s.moves.ceiling < quietCeiling {
+	const ampleCeiling, mostGrowth = 0.7, 4
+	if s.Grows && s.moves.ceiling < ampleCeiling {
 		for _, step := range slices.Backward(s.history.steps) {
 			if step.Resampled {
 				return min(s.stateParticles()*s.Model.Steps()/step.Rows, mostGrowth*s.stateParticles())

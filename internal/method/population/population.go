@@ -11,6 +11,7 @@
 package population
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -167,7 +168,8 @@ func newSampler[S any](ctx context.Context, problem Problem[S], options Options)
 	prior := s.workers[0].prior
 	s.particles, s.heads = newParticles[S](size, prior.Dimension()), newParticles[S](count, prior.Dimension())
 	s.tallies, s.families, s.shown = make([]tally, count/lanes), newFamilies(count), newShown(prior.Names(), size)
-	s.logWeights, s.increments, s.trial, s.trialWeights = bylane.Table(size, 1), bylane.Table(size, 1), bylane.Table(size, 1), resample.New(size, 1)
+	s.logWeights, s.increments, s.trial = bylane.Table(size, 1), bylane.Table(size, 1), bylane.Table(size, 1)
+	s.trialWeights = resample.New(size, 1)
 	return s, nil
 }
 
@@ -178,9 +180,9 @@ func (s *sampler[S]) cloudBytes(doublings int) float64 {
 }
 
 func (s *sampler[S]) holds(doublings int) error {
-	const besides = 80 // numbers for each particle: headers, weights and rows ahead
+	const overhead = 80 // numbers for each particle: headers, weights and rows ahead
 	prior, size := s.Model.Prior(1), s.size
-	bytes := 8 * float64(size) * float64(besides+2*prior.Dimension()+3*len(prior.Names()))
+	bytes := 8 * float64(size) * float64(overhead+2*prior.Dimension()+3*len(prior.Names()))
 	return resources.Holds(bytes+s.cloudBytes(doublings), fmt.Sprintf("a population of %d particles", size))
 }
 
@@ -200,17 +202,19 @@ func (s *sampler[S]) unequal() bool { return slices.Min(s.logWeights) < slices.M
 
 // step takes one step of the filter. At the last target, it only resamples and moves.
 func (s *sampler[S]) step() error {
+	s.tell()
 	last, size := s.finished(), float64(len(s.particles))
 	s.resampling = s.filter.Time() > 0 && s.filter.Report(0).ESS < size &&
 		(last || s.target.beta < 1 || s.filter.Report(0).ESS < s.options.Threshold*size)
-	if s.filter.SetTrigger(smc.WhenESSBelow(0)); s.resampling {
+	s.filter.SetTrigger(smc.WhenESSBelow(0))
+	if s.resampling {
 		s.filter.SetTrigger(smc.WhenESSBelow(1))
 		s.families.add(s.filter.Weights())
 		s.fitProposals()
 	}
 	err := s.filter.Step()
-	if s.err != nil {
-		return s.err
+	if err := cmp.Or(s.err, s.ctx.Err()); err != nil {
+		return err
 	}
 	if err != nil {
 		return s.explainFailure()

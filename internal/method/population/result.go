@@ -26,12 +26,14 @@ func (s *sampler[S]) result() (*Result, error) {
 		err    error
 	)
 	if len(s.States) > 0 && !s.stalled {
-		if states, err = s.drawStates(); states == nil {
+		states, err = s.drawStates()
+		if states == nil {
 			return nil, err
 		}
 		r.Posterior, r.SteeredParticles = states.Posterior, s.steeredParticles
 	}
 	if !s.endsInChains() {
+		s.options.Progress.Tell(summary.Summarising, 0, 0)
 		s.describeParameters(&r.Posterior)
 	}
 	if states == nil {

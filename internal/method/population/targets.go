@@ -79,7 +79,8 @@ func (s *sampler[S]) drawFromPrior() {
 
 // Weigh chooses the next target, and weighs the particles by its ratio to the last.
 func (s *sampler[S]) Weigh(step *ssm.Step[*particle[S]], logPotentials []float64) {
-	if clear(logPotentials); s.resampling {
+	clear(logPotentials)
+	if s.resampling {
 		copy(logPotentials, s.logWeights)
 	}
 	if s.err != nil || s.finished() {
@@ -87,17 +88,20 @@ func (s *sampler[S]) Weigh(step *ssm.Step[*particle[S]], logPotentials []float64
 	}
 	t := &s.target
 	if step.Time == 0 || t.beta == 1 {
-		if s.err = s.nextRows(); s.err != nil {
+		s.err = s.nextRows()
+		if s.err != nil {
 			return
 		}
 	}
 	for i, p := range step.States.Column(0) {
-		if s.increments[i] = p.logLikelihoods[t.at]; possible(s.increments[i]) {
+		s.increments[i] = p.logLikelihoods[t.at]
+		if possible(s.increments[i]) {
 			s.increments[i] -= p.logLikelihoods[t.at-1]
 		}
 	}
 	beta := s.nextBeta()
-	if s.stalled = beta == t.beta || s.history.stages >= mostStages; s.stalled {
+	s.stalled = beta == t.beta || s.history.stages >= mostStages
+	if s.stalled {
 		return
 	}
 	for i, increment := range s.increments {
@@ -109,13 +113,15 @@ func (s *sampler[S]) Weigh(step *ssm.Step[*particle[S]], logPotentials []float64
 // nextRows turns to the next of the ends, and looks further ahead if there is none.
 func (s *sampler[S]) nextRows() error {
 	t, rows := &s.target, s.Model.Steps()
-	if t.at, t.beta = t.at+1, 0; t.at < len(t.ends) {
+	t.at, t.beta = t.at+1, 0
+	if t.at < len(t.ends) {
 		return nil
 	}
 	// A move must run to the last end, so that is never far ahead of the rows so far.
 	const shareAhead, mostAhead = 10, 32
 	seen := t.ends[t.at-1]
-	if t.ends, t.at = append(t.ends[:0], seen), 1; !s.ByRow {
+	t.ends, t.at = append(t.ends[:0], seen), 1
+	if !s.ByRow {
 		t.ends = append(t.ends, rows)
 	}
 	for row := seen + 1; s.ByRow && row <= min(seen+1+min(seen/shareAhead, mostAhead), rows); row++ {
@@ -150,7 +156,8 @@ func (s *sampler[S]) nextBeta() float64 {
 		return 1
 	}
 	// No power is small enough to save the particles whose likelihood is zero.
-	if aim = min(aim, 0.9*s.essAfter(least)); whole >= slack*aim {
+	aim = min(aim, 0.9*s.essAfter(least))
+	if whole >= slack*aim {
 		return 1
 	}
 	low, high := kernel.Log(least), kernel.Log(1-beta)

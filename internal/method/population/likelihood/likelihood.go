@@ -41,7 +41,8 @@ func (c *Carried[S]) Clear() {
 
 // Append copies other to an empty c, or pools the particles of two filters.
 func (c *Carried[S]) Append(other *Carried[S]) {
-	c.cloud.States, c.cloud.LogWeights = append(c.cloud.States, other.cloud.States...), append(c.cloud.LogWeights, other.cloud.LogWeights...)
+	c.cloud.States = append(c.cloud.States, other.cloud.States...)
+	c.cloud.LogWeights = append(c.cloud.LogWeights, other.cloud.LogWeights...)
 	c.numbers = append(c.numbers, other.numbers...)
 }
 
@@ -119,11 +120,7 @@ func (s solved[S]) Evaluate(ctx context.Context, out []float64, request Request[
 	for lane, from := range request.From {
 		bylane.Set(s.filter.Carried(), lane, Lanes, from.numbers)
 	}
-	request.accumulate(out, func(sums []float64, from, to int) {
-		for t := from; t < to; t++ {
-			s.filter.Step(t, sums)
-		}
-	})
+	request.accumulate(out, func(sums []float64, from, to int) { s.filter.AddRows(ctx, sums, from, to) })
 	return ctx.Err()
 }
 

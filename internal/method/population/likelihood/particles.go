@@ -114,10 +114,11 @@ func (e *estimated[S]) run(ctx context.Context, out []float64, doublings, rows i
 func (e *estimated[S]) advance(ctx context.Context, out []float64, doublings, from, to int) error {
 	filter, ends := e.levels[doublings].Filter, e.request.Ends
 	next, _ := slices.BinarySearch(ends, from+1)
-	for row, alive := from, true; row < to; row++ {
+	for row, alive := from, true; row < to && ctx.Err() == nil; row++ {
 		if alive {
 			err := filter.Step()
-			if alive = err == nil; !alive && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
+			alive = err == nil
+			if !alive && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
 				return err
 			}
 		}
