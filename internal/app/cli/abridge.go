@@ -94,5 +94,8 @@ func helperStates(model *ir.Model, s *runfolder.Summary) func(name string) bool 
 	for _, intermediate := range model.Intermediates {
 		helpers[intermediate.Name] = strings.Contains(intermediate.Name, "[")
 	}
+	for _, column := range s.Missing.Names { // its cells have a table of their own
+		helpers[ir.ReplicateName(column)] = true
+	}
 	return func(name string) bool { return helpers[name] && s.Regimes[name] == nil }
 }

@@ -126,7 +126,7 @@ func understand(p *problem) (u understanding) {
 	}
 	for _, column := range m.Given() {
 		if !column.Observed {
-			u.Covariates = append(u.Covariates, column.Name)
+			u.Covariates = append(u.Covariates, describeCovariate(m, column))
 		}
 	}
 	u.Layout = describeLayout(m)

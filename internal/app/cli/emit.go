@@ -110,6 +110,9 @@ func (o *output) emit(r *result) error {
 	if tally := o.problem.tally; tally != nil {
 		s.ObservationsUsed = &tally.Scored
 	}
+	if command := o.env.parsed.Selected().Name; command == "fit" || command == "smooth" {
+		o.problem.describeMissing(s)
+	}
 	var unsaved error
 	if o.folder != nil {
 		if err := o.save(r); err != nil {
@@ -168,6 +171,7 @@ func (o *output) show(w io.Writer, r *result, saved bool) {
 	}
 	model := o.problem.model
 	showParameters(w, s.Parameters, helperParameters(model))
+	showMissing(w, o.times(r), s.Missing)
 	abridged := seriesTables{"state", s.States, s.Regimes, s.UpdateRate, helperStates(model, s)}.show(w, o.times(r))
 	abridged = seriesTables{kind: "column", namedSeries: s.Observations}.show(w, o.times(r)) || abridged
 	if r.show != nil {

@@ -17,7 +17,7 @@ import (
 
 // readFuture settles the steps, their labels and their covariates.
 func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
-	needed := slices.DeleteFunc(slices.Clone(f.model.Columns), func(column ir.Column) bool { return !slices.Contains(f.covariates, column.Name) })
+	needed := slices.DeleteFunc(f.model.Given(), func(column ir.Column) bool { return !slices.Contains(f.covariates, column.Name) })
 	f.options = forecast.Options{Steps: int(c.Steps), Draws: int(c.Draws), Covariates: map[string][]float64{}}
 	f.table.Settle(data.DateOrder(c.Dates), data.WeekCalendar(c.Weeks))
 	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, c.Dates) || !slices.Contains([]string{"", "iso", "cdc"}, c.Weeks) {

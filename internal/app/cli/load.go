@@ -12,6 +12,7 @@ import (
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/resolve"
+	"github.com/mote/mote/internal/lang/rewrite"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/sys/phrase"
@@ -71,7 +72,7 @@ func (p *problem) loadData(name string, flags columnFlags) error {
 		}
 	}
 	p.tally = new(p.model.Tally(p.data))
-	return usage(p.model.Check(p.data))
+	return usage(rewrite.Impute(p.model, p.data))
 }
 
 func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column) error {
@@ -125,7 +126,7 @@ func (p *problem) notes() []string {
 	if p.table == nil {
 		return nil
 	}
-	notes := slices.Concat(p.table.Notes, p.stepNotes())
+	notes := slices.Concat(p.table.Notes, p.stepNotes(), p.missingNotes())
 	if p.tally != nil {
 		notes = append(notes, scoringNotes(p.model, *p.tally)...)
 	}

@@ -23,17 +23,22 @@ func scoringNotes(m *ir.Model, tally ir.Tally) (notes []string) {
 		}
 		return "the first " + phrase.Count(rows, "row")
 	}
+	hasStates := len(m.States) > 0 && !m.Has(ir.Missing)
 	if m.ConditionOn > 0 {
 		note := "no observation is scored in " + first(m.ConditionOn)
-		if len(m.States) > 0 {
+		if hasStates {
 			note += "; lines that look back read them, but the states are not updated by them"
 		}
 		notes = append(notes, note)
 	}
 	if tally.Dropped > 0 {
-		notes = append(notes, fmt.Sprintf("a lag leaves %s unscored, in %s, where the observe line would look back before t = 1; a start line can put that earlier. "+
+		note := fmt.Sprintf("a lag leaves %s unscored, in %s, where the observe line would look back before t = 1. "+
 			"To compare this model's likelihood or evidence with another's, give both --condition-on %d or more",
-			phrase.Count(tally.Dropped, "observation"), first(tally.DroppedRows), tally.DroppedRows))
+			phrase.Count(tally.Dropped, "observation"), first(tally.DroppedRows), tally.DroppedRows)
+		if hasStates {
+			note += ". If it looks back at states, an earlier start line lets it score every row"
+		}
+		notes = append(notes, note)
 	}
 	return notes
 }

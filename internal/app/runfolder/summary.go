@@ -54,6 +54,9 @@ type Summary struct {
 	// Regimes holds, by the state's name, the probability of each value of a regime. Write puts them among its figures.
 	Regimes map[string][]Figure `json:"-"`
 
+	// Missing describes, given all the data, the missing cells that are unknowns of the model.
+	Missing Named[Cells] `json:"missing,omitzero"`
+
 	// Calibration judges a filter's one-step predictions of each observed column.
 	Calibration Named[filtering.Calibration] `json:"calibration,omitzero"`
 
@@ -66,6 +69,13 @@ type Summary struct {
 	Exact    bool        `json:"exact,omitempty"`
 	Baseline string      `json:"baseline,omitempty"`
 	Rules    []rules.Row `json:"rules,omitempty"`
+}
+
+// Cells describes some cells of a column. T counts the steps from 1.
+type Cells struct {
+	T    []int           `json:"t"`
+	Mean summary.Numbers `json:"mean"`
+	SD   summary.Numbers `json:"sd"`
 }
 
 // Named is a JSON object whose keys keep the model's order.
