@@ -41,7 +41,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	heavy := []string{"gonum.org/v1/plot", "github.com/alecthomas/kong"}
+	heavy := []string{"github.com/alecthomas/kong"}
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
 		own := layerOf(paths[0])

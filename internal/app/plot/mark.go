@@ -1,12 +1,8 @@
 package plot
 
 import (
-	"image/color"
 	"math"
-
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
+	"slices"
 )
 
 // A Mark draws values at evenly spaced places. Where they are more than the
@@ -48,33 +44,26 @@ const (
 	Grey
 )
 
-func (i Ink) colour(opacity float64) color.Color {
-	c := color.RGBA{0x77, 0x77, 0x77, 0xff}
-	if i < Grey {
-		c = colours[i]
-	}
-	// Blended with white by hand, as the SVG writer darkens translucent colours.
-	blend := func(channel uint8) uint8 { return 255 - uint8(opacity*float64(255-channel)) }
-	return color.RGBA{blend(c.R), blend(c.G), blend(c.B), 0xff}
+// The colours are Okabe and Ito's, which the colour-blind can tell apart.
+var colours = [...]string{
+	Blue: "#0072b2", Orange: "#e69f00", Green: "#009e73", Red: "#d55e00", Pink: "#cc79a7", Black: "#000", Sky: "#56b4e9", Grey: "#777",
 }
 
-// An extent is the range of a stretch of values, with where each end lies.
+// An extent is the range of a block of values, with where each end lies.
 type extent struct {
 	low, high     float64
 	lowAt, highAt int
 }
 
-func (e extent) empty() bool { return e.low > e.high }
-
-// extentOf covers the mark's values from from to to-1.
-func (m Mark) extentOf(from, to int) extent {
+// extentOf covers the mark's values from from to to-1, if any can be drawn.
+func (m Mark) extentOf(from, to int) (e extent, ok bool) {
 	e, lows := extent{low: math.Inf(1), high: math.Inf(-1)}, m.Y
 	if m.Shape == Band {
 		lows = m.Low
 	}
 	for k := from; k < to; k++ {
 		low, high := lows[k], m.Y[k]
-		if !(low >= -largestDrawn && high <= largestDrawn) {
+		if !drawable(low) || !drawable(high) {
 			continue
 		}
 		if low < e.low {
@@ -84,15 +73,11 @@ func (m Mark) extentOf(from, to int) extent {
 			e.high, e.highAt = high, k
 		}
 	}
-	return e
+	return e, e.low <= e.high
 }
 
-// largestDrawn keeps the length of an axis finite.
-const largestDrawn = 1e305
-
-// DataRange implements plot.DataRanger.
-func (m Mark) DataRange() (left, right, bottom, top float64) {
-	e := m.extentOf(0, len(m.Y))
+func (m Mark) bounds() (left, right, bottom, top float64) {
+	e, _ := m.extentOf(0, len(m.Y))
 	left, right = m.From, m.From+m.Step*float64(max(len(m.Y)-1, 0))
 	if m.Shape == Bars {
 		return left - m.Step/2, right + m.Step/2, min(e.low, 0), max(e.high, 0)
@@ -100,126 +85,81 @@ func (m Mark) DataRange() (left, right, bottom, top float64) {
 	return left, right, e.low, e.high
 }
 
-// Plot implements plot.Plotter.
-func (m Mark) Plot(canvas draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&canvas)
-	// Half pixels are fine enough, and are short to write.
-	snap := func(length vg.Length) vg.Length { return vg.Length(math.Round(2*float64(length)) / 2) }
-	at := func(k, y float64) vg.Point { return vg.Point{X: snap(toX(m.From + k*m.Step)), Y: snap(toY(y))} }
-	pixels := 2.
+// A placer finds the point of a value with index k.
+type placer func(k, y float64) point
+
+func (m Mark) draw(c *canvas, x, y scale) {
+	at := func(k, value float64) point { return point{x.place(m.From + k*m.Step), y.place(value)} }
+	pixelsPerBlock := 2.
 	if m.Shape == Thread {
-		pixels = 5
+		pixelsPerBlock = 5
 	}
-	room := max(int(float64(toX(m.From+m.Step*float64(len(m.Y)))-toX(m.From))/pixels), 1)
-	stride := (len(m.Y) + room - 1) / room
-	canvas.SetLineDash(nil, 0)
+	room := max(int((at(float64(len(m.Y)), 0).x-at(0, 0).x)/pixelsPerBlock), 1)
+	stride, colour := (len(m.Y)+room-1)/room, colours[m.Ink]
 	switch m.Shape {
 	case Band:
-		canvas.SetColor(m.Ink.colour(0.25))
-		canvas.Fill(m.band(stride, at))
+		c.fill(m.band(stride, at), colour, 0.25)
 	case Bars:
-		canvas.SetColor(m.Ink.colour(0.55))
-		canvas.Fill(m.bars(at))
+		c.fill(m.bars(at), colour, 0.55)
 	case Dots:
-		m.stroke(canvas, max(4-float64(len(m.Y))/float64(room), 1.8), m.dots(stride, at))
+		c.stroke(m.dots(stride, at), colour, max(4-float64(len(m.Y))/float64(room), 1.8), solid)
 	case Thread:
-		m.stroke(canvas, 0.7, m.curve(stride, at))
+		c.stroke(m.curve(stride, at), colour, 0.7, solid)
 	default:
-		m.stroke(canvas, 1.4, m.curve(stride, at))
+		c.stroke(m.curve(stride, at), colour, 1.4, solid)
 	}
 }
 
-func (m Mark) stroke(canvas draw.Canvas, width float64, path vg.Path) {
-	canvas.SetLineStyle(draw.LineStyle{Color: m.Ink.colour(1), Width: vg.Length(width)})
-	canvas.Stroke(path)
-}
-
-// A placer finds the point of a value with index k.
-type placer func(k, y float64) vg.Point
-
-// runs divides the values into stretches of stride, and those into runs without a gap.
-func (m Mark) runs(stride int) (runs [][]extent) {
-	broken := true
-	for from := 0; from < len(m.Y); from += stride {
-		e := m.extentOf(from, min(from+stride, len(m.Y)))
-		if !e.empty() {
-			if broken {
-				runs = append(runs, nil)
-			}
-			runs[len(runs)-1] = append(runs[len(runs)-1], e)
-		}
-		broken = e.empty()
-	}
-	return runs
-}
-
-func (m Mark) curve(stride int, at placer) (path vg.Path) {
-	for _, run := range m.runs(stride) {
-		for k, e := range run {
+func (m Mark) curve(stride int, at placer) (p path) {
+	for _, piece := range unbroken(len(m.Y), stride, m.extentOf) {
+		var points []point
+		for _, e := range piece {
 			first, last := min(e.lowAt, e.highAt), max(e.lowAt, e.highAt)
-			if k == 0 {
-				path.Move(at(float64(first), m.Y[first]))
-			}
-			path.Line(at(float64(first), m.Y[first]))
-			if last != first {
-				path.Line(at(float64(last), m.Y[last]))
-			}
+			points = append(points, at(float64(first), m.Y[first]), at(float64(last), m.Y[last]))
 		}
+		p = p.through(slices.Compact(points)...)
 	}
-	return path
+	return p
 }
 
-// dots are lines of no length with round ends. A few thousand are all drawn;
-// of more, a stroke joins the extremes of each stretch.
-func (m Mark) dots(stride int, at placer) (path vg.Path) {
+// dots draws all of a few thousand values. Of more, a stroke joins the extremes of each block.
+func (m Mark) dots(stride int, at placer) (p path) {
 	const mostPerColumn = 6
 	if stride <= mostPerColumn {
 		stride = 1
 	}
-	for _, run := range m.runs(stride) {
-		for _, e := range run {
-			middle := float64(min(e.lowAt/stride*stride+stride/2, len(m.Y)-1))
-			path.Move(at(middle, e.low))
-			if stride > 1 {
-				path.Line(at(middle, e.high))
-			} else {
-				path.Close()
-			}
-		}
+	for _, e := range slices.Concat(unbroken(len(m.Y), stride, m.extentOf)...) {
+		middle := float64(min(e.lowAt/stride*stride+stride/2, len(m.Y)-1))
+		p = p.through(slices.Compact([]point{at(middle, e.low), at(middle, e.high)})...)
 	}
-	return path
+	return p
 }
 
-func (m Mark) band(stride int, at placer) (path vg.Path) {
-	for _, run := range m.runs(stride) {
-		if len(run) == 1 { // which has no width of its own
-			const half = 0.1
-			k := float64(run[0].lowAt)
-			addBox(&path, at(k-half*float64(stride), run[0].low), at(k+half*float64(stride), run[0].high))
+func (m Mark) band(stride int, at placer) (p path) {
+	for _, piece := range unbroken(len(m.Y), stride, m.extentOf) {
+		if len(piece) == 1 { // which has no width of its own
+			k, half := float64(piece[0].lowAt), 0.1*float64(stride)
+			p = p.box(at(k-half, piece[0].low), at(k+half, piece[0].high))
 			continue
 		}
-		path.Move(at(float64(run[0].lowAt), run[0].low))
-		for _, e := range run {
-			path.Line(at(float64(e.highAt), e.high))
+		var points []point
+		for _, e := range piece {
+			points = append(points, at(float64(e.highAt), e.high))
 		}
-		for k := len(run) - 1; k > 0; k-- {
-			path.Line(at(float64(run[k].lowAt), run[k].low))
+		for _, e := range slices.Backward(piece) {
+			points = append(points, at(float64(e.lowAt), e.low))
 		}
-		path.Close()
+		p = p.through(points...)
 	}
-	return path
+	return p
 }
 
-func (m Mark) bars(at placer) (path vg.Path) {
+func (m Mark) bars(at placer) (p path) {
 	const half = 0.46
 	for k, y := range m.Y {
-		if y != 0 && math.Abs(y) <= largestDrawn {
-			addBox(&path, at(float64(k)-half, 0), at(float64(k)+half, y))
+		if y != 0 && drawable(y) {
+			p = p.box(at(float64(k)-half, 0), at(float64(k)+half, y))
 		}
 	}
-	return path
-}
-
-func addBox(path *vg.Path, corner, opposite vg.Point) {
-	*path = append(*path, vg.Rectangle{Min: corner, Max: opposite}.Path()...)
+	return p
 }

@@ -2,17 +2,12 @@ package plot
 
 import (
 	"cmp"
-	"image/color"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 )
 
 // A Panel is one pair of axes.
@@ -49,106 +44,135 @@ type Line struct {
 	X, Y []float64
 }
 
-const (
-	titleSize, labelSize, tickSize = 13, 12, 11
-	titlePadding                   = 6
-	mostPoints                     = 500
-)
-
-var (
-	ink, axisGrey, gridGrey = color.Gray{0x22}, color.Gray{0x88}, color.Gray{0xd8}
-	// The colours are Okabe and Ito's, which the colour-blind can tell apart.
-	colours = []color.RGBA{{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {213, 94, 0, 255}, {204, 121, 167, 255}, {0, 0, 0, 255}, {86, 180, 233, 255}}
-)
-
-// lineStyle dashes every other line, so that one that lies on another hides nothing.
-func lineStyle(k int) draw.LineStyle {
-	style := draw.LineStyle{Color: colours[k%len(colours)], Width: 1.6}
-	if k%2 == 1 {
-		style.Dashes = []vg.Length{5, 3}
-	}
-	return style
+// A placedPanel knows where its values fall. Its margin begins at left.
+type placedPanel struct {
+	Panel
+	x, y scale
+	left float64
 }
 
-func (p Panel) plot(names []string) *plot.Plot {
-	out := plot.New()
-	out.BackgroundColor = nil
-	// The title only takes up its room here; drawTitle centres it on the lines.
-	out.Title.Text, out.Title.Padding = strings.Repeat(" ", min(len(p.Title), 1)), titlePadding
-	out.Title.TextStyle = textStyle(titleSize)
-	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, gridGrey
-	out.Add(grid)
+func (p Panel) scaled() placedPanel {
+	var xs, ys []float64
 	for _, mark := range p.Marks {
-		out.Add(mark)
+		left, right, bottom, top := mark.bounds()
+		xs, ys = append(xs, left, right), append(ys, bottom, top)
 	}
 	for _, line := range p.Lines {
-		style := lineStyle(max(slices.Index(names, line.Name), 0))
-		for _, points := range line.stretches() {
-			out.Add(&plotter.Line{XYs: points, LineStyle: style})
-			if len(points) == 1 {
-				out.Add(&plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: style.Color, Radius: 2, Shape: draw.CircleGlyph{}}})
+		for _, at := range slices.Concat(line.pieces()...) {
+			xs, ys = append(xs, at.x), append(ys, at.y)
+		}
+	}
+	return placedPanel{Panel: p, x: p.X.scale(xs), y: p.Y.scale(ys)}
+}
+
+func (p placedPanel) draw(c *canvas, names []string) {
+	const tick = 4
+	// The axes stand a little apart from the data.
+	left, bottom, middle := p.x.from-tick, p.y.from+tick, (p.x.from+p.x.to)/2
+	axes, grid := path{}.through(point{left, p.y.to}, point{left, bottom}, point{p.x.to, bottom}), path{}
+	for k, value := range p.x.ticks {
+		x := p.x.place(value)
+		axes = axes.through(point{x, bottom}, point{x, bottom + tick})
+		c.centred(p.x.labels[k], tickSize, point{x, p.y.from + lineHeight + 1})
+	}
+	for k, value := range p.y.ticks {
+		y := p.y.place(value)
+		axes, grid = axes.through(point{left - tick, y}, point{left, y}), grid.through(point{left, y}, point{p.x.to, y})
+		c.text(p.y.labels[k], tickSize, "end", point{left - 1.5*tick, y + tickSize/3})
+	}
+	c.stroke(grid, "#d8d8d8", 0.5, solid)
+	c.stroke(axes, "#888", 0.7, solid)
+	c.centred(p.Title, titleSize, point{middle, p.y.to - lineHeight/3})
+	c.centred(p.X.Label, labelSize, point{middle, p.y.from + 2*lineHeight})
+	if p.Y.Label != "" {
+		c.printf(`<g transform="rotate(-90)">`)
+		c.text(p.Y.Label, labelSize, "middle", point{-(p.y.from + p.y.to) / 2, p.left + lineHeight})
+		c.printf(`</g>`)
+	}
+	for _, mark := range p.Marks {
+		mark.draw(c, p.x, p.y)
+	}
+	for _, line := range p.Lines {
+		var drawn path
+		for _, piece := range line.pieces() {
+			for k, at := range piece {
+				piece[k] = point{p.x.place(at.x), p.y.place(at.y)}
 			}
+			drawn = drawn.through(piece...)
 		}
+		c.strokeLine(drawn, max(slices.Index(names, line.Name), 0))
 	}
-	p.X.apply(&out.X)
-	p.Y.apply(&out.Y)
-	return out
 }
 
-func (p Panel) drawTitle(lines draw.Canvas) {
-	style := textStyle(titleSize)
-	style.XAlign, style.YAlign = draw.XCenter, draw.YBottom
-	lines.FillText(style, vg.Point{X: lines.Center().X, Y: lines.Max.Y + titlePadding}, p.Title)
+// pieces returns the unbroken parts of a line, with about 500 points in all.
+func (l Line) pieces() (pieces [][]point) {
+	const mostPoints = 500
+	return unbroken(len(l.X), (len(l.X)+mostPoints-1)/mostPoints, func(from, to int) (point, bool) {
+		at := point{stat.Mean(l.X[from:to], nil), stat.Mean(l.Y[from:to], nil)}
+		return at, drawable(at.x) && drawable(at.y)
+	})
 }
 
-// stretches returns the unbroken parts of a line, with about mostPoints in all.
-func (l Line) stretches() (stretches []plotter.XYs) {
-	stride, broken := (len(l.X)+mostPoints-1)/mostPoints, true
-	for from := 0; from < len(l.X); from += stride {
-		to := min(from+stride, len(l.X))
-		point := plotter.XY{X: stat.Mean(l.X[from:to], nil), Y: stat.Mean(l.Y[from:to], nil)}
-		if plotter.CheckFloats(point.X, point.Y) != nil {
-			broken = true
-			continue
+// unbroken sums up count values in blocks of stride, and splits the result wherever a block has nothing to show.
+func unbroken[T any](count, stride int, block func(from, to int) (T, bool)) (pieces [][]T) {
+	broken := true
+	for from := 0; from < count; from += stride {
+		value, ok := block(from, min(from+stride, count))
+		if ok && broken {
+			pieces = append(pieces, nil)
 		}
-		if broken {
-			stretches, broken = append(stretches, nil), false
+		if ok {
+			pieces[len(pieces)-1] = append(pieces[len(pieces)-1], value)
 		}
-		stretches[len(stretches)-1] = append(stretches[len(stretches)-1], point)
+		broken = !ok
 	}
-	return stretches
+	return pieces
 }
 
-func (a Axis) apply(axis *plot.Axis) {
-	for _, value := range slices.Concat(a.Include, a.Ticks) {
-		if plotter.CheckFloats(value) == nil {
-			axis.Min, axis.Max = min(axis.Min, value), max(axis.Max, value)
-		}
+// drawable leaves out NaN, and values that would make the length of an axis infinite.
+func drawable(value float64) bool { return math.Abs(value) <= 1e305 }
+
+// A scale maps the values from low to high onto the pixels from from to to.
+type scale struct {
+	low, high, from, to float64
+	log                 bool
+	ticks               []float64
+	labels              []string
+}
+
+func (s scale) place(value float64) float64 {
+	if s.log {
+		s.low, s.high, value = math.Log(s.low), math.Log(s.high), math.Log(value)
 	}
-	if axis.Min > axis.Max {
-		axis.Min, axis.Max = 0, 1
+	return s.from + (value-s.low)/(s.high-s.low)*(s.to-s.from)
+}
+
+func (s scale) widestLabel() (width float64) {
+	for _, label := range s.labels {
+		width = max(width, textWidth(label, tickSize))
+	}
+	return width
+}
+
+// scale covers the values, and has yet to be given its pixels.
+func (a Axis) scale(values []float64) scale {
+	s := scale{low: 0, high: 1, log: a.Log, ticks: a.Ticks}
+	values = slices.DeleteFunc(slices.Concat(values, a.Include, a.Ticks), func(value float64) bool { return !drawable(value) })
+	if len(values) > 0 {
+		s.low, s.high = slices.Min(values), slices.Max(values)
 	}
 	// A range that is lost in rounding has no ticks to choose from.
-	if size := max(math.Abs(axis.Min), math.Abs(axis.Max)); axis.Max-axis.Min <= max(1e-12*size, 1e-300) {
+	if size := max(math.Abs(s.low), math.Abs(s.high)); s.high-s.low <= max(1e-12*size, 1e-300) {
 		margin := cmp.Or(math.Round(size), 1) / 2
-		axis.Min, axis.Max = axis.Min-margin, axis.Max+margin
+		s.low, s.high = s.low-margin, s.high+margin
 	}
-	values := a.Ticks
-	if values == nil && !a.Bare {
-		values = slices.DeleteFunc(RoundTicks(axis.Min, axis.Max), func(tick float64) bool { return a.Whole && math.Abs(tick-math.Round(tick)) > 1e-9 })
+	if s.ticks == nil && !a.Bare {
+		fractional := func(tick float64) bool { return a.Whole && math.Abs(tick-math.Round(tick)) > 1e-9 }
+		s.ticks = slices.DeleteFunc(RoundTicks(s.low, s.high), fractional)
 	}
-	if a.Log {
-		axis.Scale = plot.LogScale{}
-	}
-	ticks := labelled(values)
-	for k, name := range a.Names {
-		ticks[k].Label = name
-	}
-	axis.Label.Text, axis.Label.Padding, axis.Tick.Marker, axis.Tick.Length = a.Label, 4, ticks, 4
-	axis.Label.TextStyle.Font, axis.Tick.Label.Font = textStyle(labelSize).Font, textStyle(tickSize).Font
-	axis.Label.TextStyle.Color, axis.Tick.Label.Color = ink, ink
-	axis.Color, axis.Tick.Color = axisGrey, axisGrey
+	s.labels = tickLabels(s.ticks)
+	copy(s.labels, a.Names)
+	return s
 }
 
 // RoundTicks returns up to seven multiples of 1, 2 or 5 times a power of ten.
@@ -164,9 +188,9 @@ func RoundTicks(low, high float64) (ticks []float64) {
 	return ticks
 }
 
-// labelled gives all ticks the fewest decimals that any needs, or an exponent
+// tickLabels gives all ticks the fewest decimals that any needs, or an exponent
 // where that would be long.
-func labelled(values []float64) (ticks plot.ConstantTicks) {
+func tickLabels(values []float64) (labels []string) {
 	const digits, mostDecimals, largest = 14, 5, 1e7
 	decimals, size := 0, 0.
 	for _, value := range values {
@@ -180,7 +204,7 @@ func labelled(values []float64) (ticks plot.ConstantTicks) {
 		if decimals > mostDecimals || size >= largest {
 			label = strconv.FormatFloat(value, 'g', digits, 64)
 		}
-		ticks = append(ticks, plot.Tick{Value: value, Label: label})
+		labels = append(labels, label)
 	}
-	return ticks
+	return labels
 }

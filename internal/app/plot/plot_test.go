@@ -3,11 +3,10 @@ package plot
 import (
 	"encoding/xml"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"gonum.org/v1/plot/vg"
 
 	"github.com/mote/mote/internal/testutil/near"
 )
@@ -19,7 +18,7 @@ func texts(t *testing.T, figure Figure) []string {
 	var parsed struct {
 		XMLName xml.Name `xml:"svg"`
 		Title   string   `xml:"title"`
-		Texts   []string `xml:"g>text"`
+		Texts   []string `xml:"text"`
 	}
 	if err := xml.Unmarshal([]byte(svg), &parsed); err != nil {
 		t.Fatal(err)
@@ -70,10 +69,7 @@ func TestTicks(t *testing.T) {
 		"-1.0 -0.5 0.0 0.5 1.0":       {-1.1, 1.2},
 		"0 2e-09 4e-09 6e-09":         {0, 7e-9},
 	} {
-		var labels []string
-		for _, tick := range labelled(RoundTicks(ends[0], ends[1])) {
-			labels = append(labels, tick.Label)
-		}
+		labels := tickLabels(RoundTicks(ends[0], ends[1]))
 		if got := strings.Join(labels, " "); got != want {
 			t.Errorf("the ticks for %v are %s, want %s", ends, got, want)
 		}
@@ -96,13 +92,28 @@ func TestLongMarksKeepTheirOutliers(t *testing.T) {
 	y[123_457] = 1
 	for _, shape := range []Shape{Curve, Thread, Dots, Band} {
 		mark := Mark{Shape: shape, Step: 1, Y: y, Low: make([]float64, len(y))}
-		at := func(k, y float64) vg.Point { return vg.Point{X: vg.Length(k), Y: vg.Length(y)} }
-		path := map[Shape]func(int, placer) vg.Path{Curve: mark.curve, Thread: mark.curve, Dots: mark.dots, Band: mark.band}[shape](500, at)
-		if !slices.ContainsFunc(path, func(c vg.PathComp) bool { return c.Pos.Y == 1 && near.Within(float64(c.Pos.X), 123_457, 500) }) {
+		at := func(k, y float64) point { return point{k, y} }
+		drawn := map[Shape]func(int, placer) path{Curve: mark.curve, Thread: mark.curve, Dots: mark.dots, Band: mark.band}[shape](500, at)
+		if !regexp.MustCompile(`[ML]123[0-4]\d\d\.0 1\.0`).Match(drawn) {
 			t.Errorf("shape %d loses the outlier", shape)
 		}
 		if size := len(marked(mark).SVG()); size > 20_000 {
 			t.Errorf("shape %d takes %d bytes", shape, size)
+		}
+	}
+}
+
+func TestValuesFallWhereTheirTicksAre(t *testing.T) {
+	for _, axis := range []Axis{{Ticks: []float64{0, 10, 20}}, {Ticks: []float64{1, 10, 100}, Log: true}} {
+		panel := Panel{Y: axis, Marks: []Mark{{Shape: Dots, Step: 1, Y: []float64{10}}}}
+		p := Figure{Rows: [][]Panel{{panel}}}.place(400, 0, 200)[0]
+		svg := string(Figure{Rows: [][]Panel{{panel}}, Width: 400, RowHeight: 200 - gap/2}.SVG())
+		if !near.Within(p.y.place(10), (p.y.from+p.y.to)/2, 1e-9) || !(0 <= p.y.to && p.y.to < p.y.from && p.y.from < 200) {
+			t.Errorf("10 lies at %v on an axis from %v to %v", p.y.place(10), p.y.from, p.y.to)
+		}
+		dot := regexp.MustCompile(`M[\d.]+ ([\d.]+)Z`).FindStringSubmatch(svg)
+		if dot == nil || strings.Count(svg, " "+dot[1]+"L") != 2 {
+			t.Errorf("the dot is not level with a tick and its grid line:\n%s", svg)
 		}
 	}
 }
