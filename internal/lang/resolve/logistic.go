@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
@@ -44,26 +43,4 @@ func (r *resolver) keepLink(l *law) {
 	if !slices.ContainsFunc(x.nodes, func(n *expr.Node) bool { return math.IsInf(n.Value, 0) }) {
 		l.family, l.args[link.argument] = family.Lookup(link.family), x
 	}
-}
-
-// keepPositive rewrites a factor 1 - inv_logit(x), which rounds to 0 from x = 37
-// on, as inv_logit(-x). It is for arguments that must be positive, such as a
-// shape of beta.
-func keepPositive(law *ir.Law) {
-	const deepestFactor = 4
-	for k, argument := range law.Family.Args {
-		if argument.Domain == family.Positive {
-			law.Args[k] = withoutComplements(law.Args[k], deepestFactor)
-		}
-	}
-}
-
-func withoutComplements(n *expr.Node, depth int) *expr.Node {
-	switch args := n.Args; {
-	case depth > 0 && (n.Op == expr.Mul || n.Op == expr.Div):
-		return n.Graph().Apply(n.Op, withoutComplements(args[0], depth-1), withoutComplements(args[1], depth-1))
-	case n.Op == expr.Sub && args[0].Is(1) && family.LogOdds(args[1]) != nil:
-		return inverseLogit(family.LogOdds(args[1]).Neg())
-	}
-	return n
 }

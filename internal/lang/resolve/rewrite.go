@@ -18,7 +18,7 @@ func (r *resolver) newRewriter(replace func(leaf *expr.Node) *expr.Node) *rewrit
 }
 
 func (w *rewriter) rewrite(n *expr.Node) *expr.Node {
-	if n == nil || w.done[n] != nil {
+	if w.done[n] != nil {
 		return w.done[n]
 	}
 	w.spend(1)
@@ -45,12 +45,10 @@ func (w *rewriter) rewriteAll(nodes []*expr.Node) []*expr.Node {
 
 func (w *rewriter) statement(s *ir.Statement) *ir.Statement {
 	w.spend(1 + len(s.Roots())/cheapSteps)
-	if s.Law == nil {
-		return &ir.Statement{Span: s.Span, Value: w.rewrite(s.Value), Derivative: s.Derivative}
+	s = s.Map(w.rewrite)
+	if s.Law != nil {
+		checkLimits(s.Law, s.Span)
+		checkOperands(s.Law, s.Span)
 	}
-	law := ir.Law{Family: s.Law.Family, Args: w.rewriteAll(s.Law.Args), Lower: w.rewrite(s.Law.Lower), Upper: w.rewrite(s.Law.Upper)}
-	keepPositive(&law)
-	checkLimits(&law, s.Span)
-	checkOperands(&law, s.Span)
-	return &ir.Statement{Span: s.Span, Law: &law}
+	return s
 }

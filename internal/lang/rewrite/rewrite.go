@@ -16,6 +16,7 @@ var passes = []struct {
 	name string
 	run  func(*ir.Model)
 }{
+	{"positive", keepPositive},
 	{"runge-kutta", integrate},
 	{"order", orderStates},
 	{"noiseless", settleNoiseless},

@@ -40,3 +40,12 @@ func TestCondition(t *testing.T) {
 		`observe data0 y at 1 none
 		observe data0 y ~ normal[select(present1[t-1], data1[t-1], data0[t-1]) 1]`)
 }
+
+func TestPositive(t *testing.T) {
+	wantAfter(t, "positive", "data u\nobserve y[t] ~ beta(1, 1 - inv_logit(u[t]))", resolve.Options{},
+		`observe data1 y ~ beta[1 (1 / (exp(neg(neg(data0))) + 1))]`)
+}
+
+func TestNoiseless(t *testing.T) {
+	wantAfter(t, "noiseless", "x[t] ~ normal(t, 0)", resolve.Options{}, `state x = t`)
+}
