@@ -27,8 +27,6 @@ var layers = [][]string{
 	{"internal/testutil", "benchmarks"},
 }
 
-const languageLayer = 9
-
 func layerOf(path string) int {
 	path = strings.TrimPrefix(path, module)
 	return slices.IndexFunc(layers, func(layer []string) bool {
@@ -41,7 +39,6 @@ func TestImportsRunOneWay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	heavy := []string{"github.com/alecthomas/kong"}
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
 		own := layerOf(paths[0])
@@ -53,9 +50,16 @@ func TestImportsRunOneWay(t *testing.T) {
 			if strings.HasPrefix(path, module) && layerOf(path) > own {
 				t.Errorf("%s imports %s, which lies above it", paths[0], path)
 			}
-			if own <= languageLayer && slices.ContainsFunc(heavy, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
-				t.Errorf("the library package %s links %s", paths[0], path)
-			}
 		}
+	}
+}
+
+// Where there is a C compiler, one import of net or os/user makes a plain go build link the C library.
+func TestTheCommandLinksNoC(t *testing.T) {
+	list := exec.Command("go", "list", "-deps", "-f", "{{if .CgoFiles}}{{.ImportPath}}{{end}}", "./cmd/mote")
+	list.Env = append(list.Environ(), "CGO_ENABLED=1", "GOOS=linux", "GOFLAGS=")
+	packages, err := list.Output()
+	if err != nil || len(packages) > 0 {
+		t.Errorf("the command links %q (%v)", packages, err)
 	}
 }

@@ -5,14 +5,15 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
-	"github.com/alecthomas/kong"
-
+	"github.com/mote/mote/internal/app/arguments"
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
@@ -36,8 +37,6 @@ type commands struct {
 	Check checkCommand `cmd:"" help:"Say what was understood, and which method would be used."`
 
 	Example exampleCommand `cmd:"" help:"Write an example model and its data."`
-
-	Version kong.VersionFlag `help:"Show the version and the CPU tier."`
 }
 
 const description = `Sequential Monte Carlo for state-space models: write a model in a few lines, and hand over a CSV file.
@@ -59,7 +58,7 @@ type env struct {
 	stdin          io.Reader
 	stdout, stderr *textWriter
 	progress       *progress
-	parsed         *kong.Context
+	parsed         *arguments.Line
 	// replay is nil unless the command is being run again, by resume or merge.
 	replay *replay
 }
@@ -68,16 +67,16 @@ type env struct {
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	e := &env{stdin: stdin, stdout: &textWriter{to: stdout}, stderr: &textWriter{to: stderr}}
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case earlyExit:
-			status = max(int(cause), e.finish(nil))
-		default:
+		if cause := recover(); cause != nil {
 			fmt.Fprintf(e.stderr, "mote: internal error: %v\nThis is a fault in mote %s. "+
 				"Please report it, with the model, the command and these lines:\n%s", cause, version(), debug.Stack())
 			status = statusFailed
 		}
 	}()
+	if len(args) == 0 {
+		e.stdout = e.stderr
+		return max(e.finish(e.run([]string{"--help"})), statusUsage)
+	}
 	e.progress = newProgress(stderr, time.Now)
 	e.stderr.shares = e.progress
 	if sameDestination(stdout, stderr) {
@@ -90,48 +89,36 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int)
 	return e.finish(e.run(args))
 }
 
-// earlyExit ends the parsing of arguments after --help or --version.
-type earlyExit int
+// A command is a field of commands.
+type command interface{ Run(*env) error }
 
 func (e *env) run(args []string) error {
 	tier, err := kernel.Current()
 	if err != nil {
 		return usage(err)
 	}
-	parser := kong.Must(&commands{},
-		kong.Name("mote"), kong.Description(description), kong.Writers(e.stdout, e.stderr),
-		kong.Exit(func(status int) { panic(earlyExit(status)) }),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 110}),
-		kong.WithHyphenPrefixedParameters(true),
-		kong.Vars{"fitMethods": fitMethods()},
-		kong.Vars{"version": fmt.Sprintf("mote %s (%s/%s, CPU tier %v)", version(), runtime.GOOS, runtime.GOARCH, tier)},
-	)
-	if len(args) == 0 {
-		args = []string{"--help"}
-		parser.Stdout, parser.Exit = e.stderr, func(int) { panic(earlyExit(statusUsage)) }
-	}
-	parsed, err := parser.Parse(args)
-	if e.stdout.err != nil { // the help could not be written
-		return e.stdout.err
-	}
-	if err != nil {
-		return usagef("%w\nRun \"%s --help\" for usage.", err, commandOf(err))
+	parsed, err := arguments.Parse(&commands{}, args, map[string]string{"fitMethods": fitMethods()})
+	switch {
+	case errors.Is(err, arguments.ErrHelp):
+		parsed.WriteHelp(e.stdout, "mote", description)
+		return nil
+	case errors.Is(err, arguments.ErrVersion):
+		fmt.Fprintf(e.stdout, "mote %s (%s/%s, CPU tier %v)\n", version(), runtime.GOOS, runtime.GOARCH, tier)
+		return nil
+	case err != nil:
+		return usagef("%w\nRun \"%s --help\" for usage.", err, strings.TrimSpace("mote "+parsed.Command.Name))
 	}
 	inner := *e
 	inner.parsed = parsed
 	if err := e.replay.supply(parsed); err != nil {
 		return err
 	}
-	e.progress.begin(parsed.Selected().Name)
-	return parsed.Run(&inner)
+	e.progress.begin(parsed.Command.Name)
+	return commandOf(parsed).Run(&inner)
 }
 
-// commandOf names the command in which parsing failed.
-func commandOf(err error) string {
-	if fault, ok := err.(*kong.ParseError); ok && fault.Context != nil && fault.Context.Selected() != nil {
-		return "mote " + fault.Context.Selected().Name
-	}
-	return "mote"
+func commandOf(parsed *arguments.Line) command {
+	return parsed.Command.Value.Addr().Interface().(command)
 }
 
 func version() string {

@@ -110,7 +110,7 @@ func (o *output) emit(r *result) error {
 	if tally := o.problem.tally; tally != nil {
 		s.ObservationsUsed = &tally.Scored
 	}
-	if command := o.env.parsed.Selected().Name; command == "fit" || command == "smooth" {
+	if command := o.env.parsed.Command.Name; command == "fit" || command == "smooth" {
 		o.problem.describeMissing(s)
 	}
 	var unsaved error

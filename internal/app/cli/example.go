@@ -15,8 +15,8 @@ import (
 
 type exampleCommand struct {
 	Name  string `arg:"" optional:"" help:"The example to write. Leave it out for a list."`
-	Out   string `placeholder:"DIR" default:"." help:"Write to this folder instead of the current one."`
-	Force bool   `help:"Replace files of the same names."`
+	Out   string `placeholder:"DIR" default:"." group:"Output" help:"Write to this folder instead of the current one."`
+	Force bool   `group:"Output" help:"Replace files of the same names."`
 }
 
 func (c *exampleCommand) Run(e *env) error {

@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/compile"
@@ -144,20 +142,10 @@ type outputFlags struct {
 	Paths bool `group:"Output" help:"Write whole paths to draws.csv, and a filter's ancestors to ancestors.csv."`
 }
 
-// given returns the flags on the command line, each once.
-func (e *env) given() (flags []*kong.Flag) {
-	for _, step := range e.parsed.Path {
-		if step.Flag != nil && !slices.Contains(flags, step.Flag) {
-			flags = append(flags, step.Flag)
-		}
-	}
-	return flags
-}
-
 // refuse returns an error if one of the named flags was given. The reason
 // completes "--flag does not apply".
 func (e *env) refuse(reason string, names ...string) error {
-	for _, flag := range e.given() {
+	for _, flag := range e.parsed.Given {
 		if slices.Contains(names, flag.Name) {
 			return usagef("--%s does not apply %s", flag.Name, reason)
 		}
@@ -167,11 +155,11 @@ func (e *env) refuse(reason string, names ...string) error {
 
 // recordedFlags returns the flags that would make this run again.
 func (e *env) recordedFlags(seed uint64) (words []string) {
-	for _, flag := range e.given() {
-		if flag.Tag.Has("incidental") || flag.Name == "seed" {
+	for _, flag := range e.parsed.Given {
+		if flag.Has("incidental") || flag.Name == "seed" {
 			continue
 		}
-		switch value := reflect.Indirect(flag.Target); value.Kind() {
+		switch value := reflect.Indirect(flag.Value); value.Kind() {
 		case reflect.Slice:
 			for _, element := range value.Seq2() {
 				words = append(words, fmt.Sprintf("--%s=%v", flag.Name, element))

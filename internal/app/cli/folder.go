@@ -46,7 +46,7 @@ func (o *output) claimFolder(seed seedFlags) (err error) {
 	}
 	model, data := o.problem.modelFile, o.problem.dataFile
 	o.manifest = runfolder.Manifest{
-		Command: o.env.parsed.Selected().Name, Flags: o.env.recordedFlags(o.seed),
+		Command: o.env.parsed.Command.Name, Flags: o.env.recordedFlags(o.seed),
 		Model: runfolder.InputPrefix + "model.mote", ModelSource: runfolder.NewSource(model.name, model.content),
 	}
 	if data.name != "" {

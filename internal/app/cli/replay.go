@@ -3,8 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/alecthomas/kong"
-
+	"github.com/mote/mote/internal/app/arguments"
 	"github.com/mote/mote/internal/app/runfolder"
 )
 
@@ -56,15 +55,15 @@ func (r *replay) saved() []*runfolder.Checkpoint {
 func (f *modelFlags) modelOptions() *modelFlags { return f }
 
 // resumable returns the flags of a command that reads a model, or else nil.
-func resumable(parsed *kong.Context) *modelFlags {
-	if command, ok := parsed.Selected().Target.Addr().Interface().(interface{ modelOptions() *modelFlags }); ok {
+func resumable(parsed *arguments.Line) *modelFlags {
+	if command, ok := commandOf(parsed).(interface{ modelOptions() *modelFlags }); ok {
 		return command.modelOptions()
 	}
 	return nil
 }
 
 // supply gives a parsed command the copies. r may be nil.
-func (r *replay) supply(parsed *kong.Context) error {
+func (r *replay) supply(parsed *arguments.Line) error {
 	if r == nil {
 		return nil
 	}
