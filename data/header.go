@@ -22,6 +22,7 @@ type header struct {
 	commented  bool  // written as a comment, as numpy does
 	groupField int   // or -1
 	timeFields []int // of the columns that the request names
+	asked      []int // for each of the fields, its place among the request's columns
 	conditions []condition
 	request    *Request
 	missing    codes
@@ -77,13 +78,20 @@ func matchHeader(h header) (header, *headerFault) {
 		return field
 	}
 	h.fields, h.groupField, h.missing = nil, -1, newCodes(request.Missing)
-	for _, want := range request.Columns {
+	h.asked = nil
+	lacks := func(c Column) bool { return c.Optional && h.matching(c.spellings()) == nil }
+	hasAny := slices.ContainsFunc(request.Columns, func(c Column) bool { return !lacks(c) })
+	for k, want := range request.Columns {
+		if hasAny && lacks(want) {
+			continue
+		}
+		h.asked = append(h.asked, k)
 		h.fields = append(h.fields, find(want.spellings(), "--column "+want.Name+"="))
 		if fault != nil && len(h.fields) > matched+8 {
 			break // enough to know that this is no header
 		}
 	}
-	if request.Group != "" {
+	if request.Group != "" && (request.Like == nil || !h.lacks(request.Group)) {
 		h.groupField = find([]string{request.Group}, "")
 	}
 	times, where := h.timeNames(request.Time), map[string][]string{}
@@ -159,14 +167,9 @@ func (w Column) spellings() []string {
 // find returns the one field with one of the spellings, or says what is wrong.
 // The flag is how a user names another column.
 func (h *header) find(spellings []string, flag string) (field int, problem string) {
-	found := h.fieldsWhere(func(name string) bool { return slices.Contains(spellings, name) })
-	if len(found) == 0 {
-		found = h.fieldsWhere(func(name string) bool {
-			return slices.ContainsFunc(spellings, func(s string) bool { return fold(s) == fold(name) }) && !h.request.spells(name)
-		})
-		if len(found) == 1 {
-			h.loose = append(h.loose, fmt.Sprintf("column %s is read as %s", quote(h.headers[found[0]]), spellings[0]))
-		}
+	found := h.matching(spellings)
+	if len(found) == 1 && !slices.Contains(spellings, h.headers[found[0]]) {
+		h.loose = append(h.loose, fmt.Sprintf("column %s is read as %s", quote(h.headers[found[0]]), spellings[0]))
 	}
 	switch len(found) {
 	case 0:
@@ -176,6 +179,16 @@ func (h *header) find(spellings []string, flag string) (field int, problem strin
 	}
 	return -1, fmt.Sprintf("columns %d (%s) and %d (%s) both match %s; rename one",
 		found[0]+1, quote(h.headers[found[0]]), found[1]+1, quote(h.headers[found[1]]), quote(spellings[0]))
+}
+
+// matching returns the fields that have one of the spellings exactly or, if none has, loosely.
+func (h *header) matching(spellings []string) []int {
+	if exact := h.fieldsWhere(func(name string) bool { return slices.Contains(spellings, name) }); exact != nil {
+		return exact
+	}
+	return h.fieldsWhere(func(name string) bool {
+		return slices.ContainsFunc(spellings, func(s string) bool { return fold(s) == fold(name) }) && !h.request.spells(name)
+	})
 }
 
 // spells says whether a header is exactly that of a requested column, which

@@ -26,11 +26,8 @@ func pair(data, covariates *Table, match func(pairing) ([]int, error)) ([]int, e
 				continue
 			}
 			p := pairing{data: data, covariates: covariates, own: own, other: other}
-			var found []int
-			err := p.choosePeriod()
-			if err == nil {
-				found, err = match(p)
-			}
+			p.choosePeriod()
+			found, err := match(p)
 			switch {
 			case err != nil && refusal == nil:
 				refusal = err
@@ -66,7 +63,7 @@ func (t *Table) namedMonths(plan *schedule) int {
 }
 
 // choosePeriod goes by the data's months, quarters or years; by weeks if either file numbers them; or by days.
-func (p *pairing) choosePeriod() error {
+func (p *pairing) choosePeriod() {
 	own, other, usual := p.own, p.other, p.own.line.median()
 	months := p.data.namedMonths(own)
 	if !p.data.request.Uneven {
@@ -77,8 +74,6 @@ func (p *pairing) choosePeriod() error {
 		weeks = other.calendar
 	}
 	switch {
-	case own.isDates() != other.isDates(), !p.data.request.Uneven && p.covariates.namedMonths(other) > months && p.data.Steps > 1:
-		return p.refuse(0, "times such as %s cannot be matched with the data's, such as %s", quote(p.covariates.Labels[0]), quote(p.data.Labels[0]))
 	case months > 0:
 		p.period = func(tick float64) float64 { return float64(monthNumber(utc(tick)) / months) }
 	case weeks.part == weekRole:
@@ -93,7 +88,11 @@ func (p *pairing) choosePeriod() error {
 			p.tolerance = jitter * usual
 		}
 	}
-	return nil
+}
+
+func (p pairing) unlike() error {
+	return p.covariates.origin.errorAt(int(p.covariates.lines[0]), "times such as %s cannot be matched with the data's, such as %s; write them alike",
+		quote(p.covariates.Labels[0]), quote(p.data.Labels[0]))
 }
 
 // compare orders a row of the covariates and a time of the data, by their periods.
@@ -110,7 +109,8 @@ func (p pairing) compare(row int, tick float64) int {
 // checkAlone refuses a row that shares its period with the next.
 func (p pairing) checkAlone(row, end int) error {
 	if labels := p.covariates.Labels; row+1 < end && p.compare(row+1, p.other.line.ticks[row]) == 0 {
-		return p.refuse(row+1, "%s and %s fall in the same period of the data; give one row for each", quote(labels[row]), quote(labels[row+1]))
+		return p.covariates.origin.errorAt(int(p.covariates.lines[row+1]),
+			"%s and %s fall in the same period of the data; give one row for each", quote(labels[row]), quote(labels[row+1]))
 	}
 	return nil
 }
@@ -141,6 +141,10 @@ func (p pairing) ahead(steps int) (rows []int, err error) {
 	data, own, labels := p.data, p.own, p.covariates.Labels
 	last, lastLabel := own.line.ticks[len(own.line.ticks)-1], data.Labels[data.Steps-1]
 	before, usual := last, own.line.median()
+	coarser := p.covariates.namedMonths(p.other) > max(data.namedMonths(own), own.pattern.months) && !data.request.Uneven && data.Steps > 1
+	if own.isDates() != p.other.isDates() || coarser {
+		return nil, p.unlike()
+	}
 	for row, tick := range p.other.line.ticks {
 		if len(rows) == steps || p.compare(row, last) <= 0 || !data.request.Uneven && own.pattern.isClosed(tick) {
 			continue

@@ -12,6 +12,8 @@ type Column struct {
 	// exact match wins. Otherwise case, spaces, dots and underscores are ignored,
 	// where that leaves one column.
 	Spellings []string
+	// Optional lets the file lack the column, if it has another that is asked for. It is then nil in the Table.
+	Optional bool
 }
 
 // Request says what to read from a file, and settles what the file leaves open.
@@ -42,7 +44,7 @@ type Request struct {
 	Gaps  Gaps
 
 	// Like is the data, when the file holds their covariates. Times are then read
-	// as the data's were, and the data's Missing, Time and Where hold as far as the
+	// as the data's were, and the data's Missing, Time, Where and Group hold as far as the
 	// file has those columns. No row is inserted.
 	Like *Table
 	// FirstRelease reads by the laxer rules of mote's first release, so that a run

@@ -173,7 +173,11 @@ func (f file) readBody(b *body) (*Table, error) {
 	} else if err := t.checkUnlabelled(b); err != nil {
 		return nil, err
 	}
-	t.Notes = b.notes
+	columns, fields := make([][]float64, len(f.request.Columns)), make([]int, len(f.request.Columns))
+	for c, k := range b.asked {
+		columns[k], fields[k] = t.Columns[c], b.fields[c]
+	}
+	t.Columns, t.origin.fields, t.Notes = columns, fields, b.notes
 	return t, nil
 }
 

@@ -42,6 +42,9 @@ func NewStream(name string, r io.Reader, request Request) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(request.Columns, func(c Column) bool { return c.Optional }) {
+		return nil, o.errorAt(0, "a stream must have every column, so none can be Optional")
+	}
 	if request.Group != "" {
 		return nil, o.errorAt(0, "a panel cannot be streamed; pass its file by name")
 	}

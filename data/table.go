@@ -45,7 +45,9 @@ func (t *Table) Data() map[string][]float64 {
 		columns["time"] = t.Times
 	}
 	for k, column := range t.request.Columns {
-		columns[column.Name] = t.Columns[k]
+		if t.Columns[k] != nil {
+			columns[column.Name] = t.Columns[k]
+		}
 	}
 	return columns
 }

@@ -46,6 +46,9 @@ type Options struct {
 	// Covariates holds, for an ssm.Forecaster, the next Steps values of
 	// each column of data that the future reads.
 	Covariates map[string][]float64
+	// CovariateTimes, if set, are the Covariates' own rising times, one for each of their values. The
+	// model then holds or interpolates them, and needs Times.
+	CovariateTimes []float64
 	// Times holds those of the next Steps rows, for such a model if it reads dt
 	// or time, or has a step. The Result describes these rows alone.
 	Times []float64

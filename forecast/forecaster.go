@@ -27,7 +27,8 @@ func Run(ctx context.Context, model ssm.Forecaster, start Start, options Options
 	if err != nil {
 		return nil, err
 	}
-	future, err := model.Future(past, copies, ssm.Ahead{Rows: options.Steps, Times: options.Times, Covariates: covariates})
+	ahead := ssm.Ahead{Rows: options.Steps, Times: options.Times, Covariates: covariates, CovariateTimes: options.CovariateTimes}
+	future, err := model.Future(past, copies, ahead)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +39,12 @@ func (o Options) covariates(names []string) (map[string][]float64, error) {
 	covariates := map[string][]float64{}
 	for _, name := range names {
 		values := o.Covariates[name]
+		if o.CovariateTimes != nil {
+			if covariates[name] = values; len(values) != len(o.CovariateTimes) {
+				return nil, fmt.Errorf("the covariate %s has %d values for %d CovariateTimes", name, len(values), len(o.CovariateTimes))
+			}
+			continue
+		}
 		if len(values) < o.Steps {
 			return nil, fmt.Errorf("the model reads the covariate %s, which has %d future values for %d steps", name, len(values), o.Steps)
 		}

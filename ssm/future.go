@@ -17,6 +17,8 @@ type Ahead struct {
 	// have a value for each row.
 	Times      []float64
 	Covariates map[string][]float64
+	// CovariateTimes, if set, are the times of the Covariates' values, in place of the rows'.
+	CovariateTimes []float64
 }
 
 // Needs lists what a model's future depends on.

@@ -18,8 +18,7 @@ import (
 type checkCommand struct {
 	modelFlags
 	Data string `arg:"" optional:"" help:"The data, to check against the model."`
-	columnFlags
-	scoringFlags
+	dataOptions
 	jsonFlags
 }
 
@@ -62,9 +61,9 @@ func (c *checkCommand) Run(e *env) error {
 		return err
 	}
 	if c.Data != "" {
-		err = p.loadData(c.Data, c.columnFlags)
+		err = p.loadData(c.Data, c.dataOptions)
 	} else {
-		err = e.refuse("without DATA", readingFlags("condition-on")...)
+		err = e.refuse("without DATA", readingFlags("condition-on", "covariates", "covariates-time", "covariates-skip")...)
 		// No choice of method depends on the values.
 		steps := p.model.Phases()
 		p.data = &ir.Data{Steps: steps, Columns: slices.Repeat([][]float64{make([]float64, steps)}, len(p.model.Columns))}
@@ -162,10 +161,14 @@ func describeData(p *problem) []string {
 	}
 	lines := []string{extent}
 	for k, column := range p.model.Given() {
-		present := slices.DeleteFunc(slices.Clone(p.table.Columns[k]), math.IsNaN)
+		values := p.table.Columns[k]
+		if own := p.data.Covariates; own != nil && own.Columns[k] != nil {
+			values = own.Columns[k]
+		}
+		present := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
 		line := column.Name + ": all missing"
 		if len(present) > 0 {
-			line = fmt.Sprintf("%s: from %v to %v, %d missing", column.Name, slices.Min(present), slices.Max(present), p.table.Steps-len(present))
+			line = fmt.Sprintf("%s: from %v to %v, %d missing", column.Name, slices.Min(present), slices.Max(present), len(values)-len(present))
 		}
 		lines = append(lines, line)
 	}

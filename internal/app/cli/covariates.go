@@ -15,13 +15,13 @@ import (
 // loadCovariates gives the problem that many rows with nothing observed. Zero
 // steps are as many as the file of covariates has, and zero groups are its groups, if any.
 func (p *problem) loadCovariates(flags covariateFlags, steps, groups int) error {
-	covariates := slices.DeleteFunc(p.model.Given(), func(c ir.Column) bool { return c.Observed })
+	covariates := p.covariateColumns()
 	if err := flags.check(p.model, covariates, steps, groups); err != nil {
 		return err
 	}
 	rows := &ir.Data{Steps: steps * max(groups, 1)}
 	if flags.Covariates != "" {
-		if err := p.readTable(flags.Covariates, flags.columnFlags, covariates); err != nil {
+		if err := p.readTable(flags.Covariates, flags.columnFlags, covariates, false); err != nil {
 			return err
 		}
 		if steps > p.table.Steps {

@@ -53,6 +53,10 @@ func (o *output) claimFolder(seed seedFlags) (err error) {
 		o.manifest.Data = runfolder.InputPrefix + "data" + filepath.Ext(data.name)
 		o.manifest.DataSource = runfolder.NewSource(data.name, data.content)
 	}
+	if covariates := o.problem.covariatesFile; covariates.name != "" {
+		o.manifest.Covariates = runfolder.InputPrefix + "data-covariates" + filepath.Ext(covariates.name)
+		o.manifest.CovariatesSource = runfolder.NewSource(covariates.name, covariates.content)
+	}
 	o.folder, err = runfolder.Create(o.Out, o.Force, o.manifest)
 	return err
 }
@@ -63,7 +67,9 @@ func (o *output) begin() error {
 		return nil
 	}
 	o.manifest.Version, o.manifest.NoReport, o.manifest.Interrupted, o.manifest.Files = version(), o.NoReport, false, nil
-	return o.writeError(o.folder.Begin(o.manifest, runfolder.Inputs{Model: o.problem.modelFile.content, Data: o.problem.dataFile.content}))
+	p := o.problem
+	inputs := runfolder.Inputs{Model: p.modelFile.content, Data: p.dataFile.content, Covariates: p.covariatesFile.content}
+	return o.writeError(o.folder.Begin(o.manifest, inputs))
 }
 
 // A writeError is a fault of the disk, and so no reason to give a run up.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -42,11 +41,11 @@ type forecasting struct {
 	covariates []string
 	converged  bool
 	options    forecast.Options
-	// columns are the flags by which the run's data were read.
-	columns columnFlags
+	// read are the flags by which the run's data were read.
+	read dataFlags
 	// labels name the times ahead, if anything does.
-	labels         []string
-	covariatesFile inputFile
+	labels     []string
+	futureFile inputFile
 }
 
 func (c *forecastCommand) Run(e *env) error {
@@ -79,17 +78,16 @@ func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
 	if manifest.Value("shard") != "" {
 		return nil, fmt.Errorf("%s is a shard; a forecast starts from the folder that mote merge writes", c.Folder)
 	}
-	f := &forecasting{converged: outcome.Converged, columns: recordedColumns(manifest)}
+	f := &forecasting{converged: outcome.Converged}
 	copies, err := manifest.ReadInputs(c.Folder)
 	if err != nil {
 		return nil, err
 	}
 	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set"), copies: &copies}
-	data := dataFlags{Data: filepath.Join(c.Folder, manifest.Data), columnFlags: f.columns}
-	if err := data.ConditionOn.UnmarshalText([]byte(cmp.Or(manifest.Value("condition-on"), "0"))); err != nil {
-		return nil, fmt.Errorf("%s: --condition-on: %w", c.Folder, err)
+	if f.read, err = recordedData(manifest, c.Folder); err != nil {
+		return nil, err
 	}
-	if f.problem, err = load(model, data); err != nil {
+	if f.problem, err = load(model, f.read); err != nil {
 		return nil, err
 	}
 	e.measureRegimes(f.model)
@@ -135,8 +133,8 @@ func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run", phrase.Count(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, phrase.Count(len(f.start.Draws), "draw")),
 		files:   []file{{runfolder.ObservationsFile, func(w io.Writer) error { return runfolder.WriteSeries(w, times, "column", observations, nil) }}},
 	}
-	if f.covariatesFile.name != "" {
-		r.files = append(r.files, file{runfolder.InputPrefix + "covariates" + filepath.Ext(f.covariatesFile.name), writing(f.covariatesFile.content)})
+	if f.futureFile.name != "" {
+		r.files = append(r.files, file{runfolder.InputPrefix + "covariates" + filepath.Ext(f.futureFile.name), writing(f.futureFile.content)})
 	}
 	if !f.converged {
 		r.warn("The run in " + c.Folder + " did not converge, so its forecast cannot be trusted either.")

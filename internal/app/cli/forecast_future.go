@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/forecast"
@@ -25,11 +24,15 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 	}
 	// Without a file, --dates and --weeks still settle the labels.
 	fileFlags := slices.DeleteFunc(readingFlags("covariates"), func(name string) bool { return name == "dates" || name == "weeks" })
+	separate := f.covariatesFile.name != "" && len(needed) > 0
 	switch {
 	case c.Steps > data.MaxRows:
 		return fmt.Errorf("--steps is %d, and the limit is %d", c.Steps, data.MaxRows)
 	case c.Spacing != 0 && !f.model.Timed():
 		return errNoSpacing
+	case separate && c.Covariates == "" && c.Steps == 0:
+		return fmt.Errorf("say how many time steps ahead with --steps")
+	case separate && c.Steps > 0:
 	case c.Spacing != 0 && c.Covariates != "":
 		return errors.New("the rows of --covariates give the times: leave out --spacing")
 	case len(needed) > 0 && c.Covariates == "":
@@ -43,43 +46,78 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 		f.labels, _ = f.table.Later(f.options.Steps)
 		return e.refuse("here: the model reads no covariate after its data", fileFlags...)
 	}
-	return c.readCovariates(e, f, needed, c.columnFlags.inheriting(f.columns, needed))
-}
-
-// inheriting adds a run's headers for those columns, unless they are given anew.
-func (f columnFlags) inheriting(run columnFlags, columns []ir.Column) columnFlags {
-	for _, column := range columns {
-		names := func(word string) bool { return strings.TrimSpace(strings.Split(word, "=")[0]) == column.Name }
-		if k := slices.IndexFunc(run.Column, names); k >= 0 && !slices.ContainsFunc(f.Column, names) {
-			f.Column = append(f.Column, run.Column[k])
-		}
-	}
-	return f
-}
-
-func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Column, flags columnFlags) (err error) {
-	if f.covariatesFile, err = readInput("covariates", c.Covariates, data.MaxBytes, data.CheckSize); err != nil {
-		return err
-	}
-	if flags.Skip == nil && bytes.Equal(f.covariatesFile.content, f.dataFile.content) {
-		flags.Skip = f.columns.Skip
-	}
-	request, err := f.request(flags, needed)
-	if err != nil {
-		return err
-	}
-	request.Like = f.table
-	future, err := data.Read(c.Covariates, f.covariatesFile.content, request)
+	future, err := c.readCovariates(f, needed)
 	if err != nil {
 		return err
 	}
 	e.note(future.Notes...)
-	rows, err := f.table.Ahead(future, int(c.Steps))
+	// After a run with a file of covariates, their times are again their own, if the rows ahead have any.
+	if labels, _ := f.table.Later(1); separate && c.Steps > 0 && (labels != nil || c.Spacing != 0) {
+		if err := f.spaceEvenly(c.Spacing); err != nil {
+			return err
+		}
+		return f.takeOnOwnTimes(future, needed)
+	}
+	return f.takeRows(future, needed)
+}
+
+// readCovariates reads the file that is given, or else the run's own.
+func (c *forecastCommand) readCovariates(f *forecasting, needed []ir.Column) (future *data.Table, err error) {
+	flags := c.columnFlags
+	if f.futureFile = f.covariatesFile; c.Covariates != "" {
+		if f.futureFile, err = readCovariates(c.Covariates, nil); err != nil {
+			return nil, err
+		}
+	}
+	// Lines to skip belong to one file, so they hold only if it is given again.
+	same := columnFlags{}
+	if bytes.Equal(f.futureFile.content, f.dataFile.content) {
+		same.Skip = f.read.Skip
+	} else if bytes.Equal(f.futureFile.content, f.covariatesFile.content) {
+		same = f.read.forCovariates()
+	}
+	flags.Time, flags.Dates = cmp.Or(flags.Time, same.Time), cmp.Or(flags.Dates, same.Dates)
+	if flags.Skip == nil {
+		flags.Skip = same.Skip
+	}
+	request, err := f.request(flags, needed)
+	if err != nil {
+		return nil, err
+	}
+	request.Like = f.table
+	return data.Read(f.futureFile.name, f.futureFile.content, request)
+}
+
+// takeOnOwnTimes leaves it to the model to hold or interpolate the covariates.
+func (f *forecasting) takeOnOwnTimes(future *data.Table, needed []ir.Column) error {
+	own, err := f.onOwnTimes(future, needed, f.options.Times)
 	if err != nil {
 		return err
 	}
-	if len(rows) < int(c.Steps) {
-		return fmt.Errorf("%s has %s after the data, too few for %s", c.Covariates, phrase.Count(len(rows), "row"), phrase.Count(int(c.Steps), "step"))
+	// The data's last value must not pass for that of a row ahead.
+	held := slices.IndexFunc(needed, func(c ir.Column) bool { return !c.Interpolated })
+	if held >= 0 && own.Times[0] > f.options.Times[0] {
+		return fmt.Errorf("%s: the values begin at %s, but step 1 is %s", future.Place(0, held), future.Labels[0], f.labels[0])
+	}
+	rows := &ir.Data{Steps: f.options.Steps, Times: f.options.Times, Columns: make([][]float64, len(own.Columns)), Covariates: own, Place: own.Place}
+	if _, err := f.model.Continue(f.data, rows); err != nil {
+		return fmt.Errorf("%w; give its future values with --covariates FILE", err)
+	}
+	f.options.CovariateTimes = own.Times
+	for k, column := range needed {
+		f.options.Covariates[column.Name] = future.Columns[k]
+	}
+	return nil
+}
+
+// takeRows makes a step of each row of the covariates that lies ahead.
+func (f *forecasting) takeRows(future *data.Table, needed []ir.Column) error {
+	rows, err := f.table.Ahead(future, f.options.Steps)
+	if err != nil {
+		return err
+	}
+	if steps := f.options.Steps; len(rows) < steps {
+		return fmt.Errorf("%s has %s after the data, too few for %s", f.futureFile.name, phrase.Count(len(rows), "row"), phrase.Count(steps, "step"))
 	}
 	f.options.Steps = len(rows)
 	for k, column := range needed {

@@ -15,17 +15,19 @@ import (
 	"github.com/mote/mote/internal/lang/rewrite"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
-	"github.com/mote/mote/internal/sys/phrase"
 )
 
 // A problem is a model with its data. Every error in loading one is a usage error.
 type problem struct {
-	modelFile, dataFile inputFile
-	model               *ir.Model
+	// covariatesFile has a name only if the data come with one.
+	modelFile, dataFile, covariatesFile inputFile
+	model                               *ir.Model
 	// table is nil if no file of data was read.
 	table  *data.Table
 	data   *ir.Data
 	copies *runfolder.Inputs
+	// headers are those that --column gave, by the names of the model's columns.
+	headers map[string]string
 	// times name the steps of data.
 	times runfolder.Times
 	// tally is nil unless the data hold the observations.
@@ -51,23 +53,33 @@ func (f modelFlags) loadModel(scoring scoringFlags) (*problem, error) {
 }
 
 // load reads a model and its data.
-func load(model modelFlags, data dataFlags) (*problem, error) {
-	p, err := model.loadModel(data.scoringFlags)
+func load(model modelFlags, flags dataFlags) (*problem, error) {
+	p, err := model.loadModel(flags.scoringFlags)
 	if err != nil {
 		return nil, err
 	}
-	return p, p.loadData(data.Data, data.columnFlags)
+	return p, p.loadData(flags.Data, flags.dataOptions)
 }
 
-func (p *problem) loadData(name string, flags columnFlags) error {
-	if err := p.readTable(name, flags, p.model.Given()); err != nil {
+func (p *problem) loadData(name string, flags dataOptions) error {
+	separate := flags.Covariates != ""
+	if !separate && (flags.CovariatesTime != "" || flags.CovariatesSkip != nil) {
+		return usagef("--covariates-time and --covariates-skip do not apply without --covariates FILE")
+	}
+	if err := p.readTable(name, flags.columnFlags, p.model.Given(), separate); err != nil {
 		return err
 	}
-	if err := p.arrange(p.tableRows()); err != nil {
+	rows := p.tableRows()
+	if separate {
+		if err := p.addCovariates(rows, flags); err != nil {
+			return err
+		}
+	}
+	if err := p.arrange(rows); err != nil {
 		return err
 	}
 	for k, column := range p.table.Columns {
-		if !slices.ContainsFunc(column, func(value float64) bool { return !math.IsNaN(value) }) {
+		if column != nil && !slices.ContainsFunc(column, func(value float64) bool { return !math.IsNaN(value) }) {
 			p.table.Notes = append(p.table.Notes, fmt.Sprintf("the column %s has no values", p.model.Columns[k].Name))
 		}
 	}
@@ -75,7 +87,8 @@ func (p *problem) loadData(name string, flags columnFlags) error {
 	return usage(rewrite.Impute(p.model, p.data))
 }
 
-func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column) error {
+// readTable reads some columns. If the covariates have a separate file, this one may lack them, and must have times.
+func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column, separate bool) error {
 	request, err := p.request(flags, columns)
 	if err != nil {
 		return err
@@ -83,12 +96,16 @@ func (p *problem) readTable(name string, flags columnFlags, columns []ir.Column)
 	if p.dataFile, err = readData(name, p.copies); err != nil {
 		return err
 	}
+	for k, column := range columns {
+		request.Columns[k].Optional = separate && !column.Observed
+	}
+	request.Timed = request.Timed || separate
 	request.FirstRelease = p.copies != nil && p.copies.FirstRelease
 	p.table, err = data.Read(name, p.dataFile.content, request)
 	return usage(err)
 }
 
-// request says what the table's reader must find.
+// request says what the reader must find. The headers that it is given hold for later files too.
 func (p *problem) request(flags columnFlags, columns []ir.Column) (data.Request, error) {
 	request, err := flags.request()
 	if err != nil {
@@ -96,24 +113,23 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (data.Request,
 	}
 	request.Timed, request.Uneven = p.model.Timed(), p.model.Uneven()
 	request.Static = len(p.model.States) == 0 && !p.model.Ordered()
-	headers, err := assignments("column", flags.Column, func(header string) (string, error) { return header, nil })
-	var names []string
-	if group := p.model.Group; group != "" {
-		request.Group, names = cmp.Or(headers[group], group), []string{group}
+	headers, err := flags.headers(columns, p.model.Group)
+	if err != nil {
+		return request, err
 	}
+	if p.headers == nil {
+		p.headers = map[string]string{}
+	}
+	maps.Copy(p.headers, headers)
+	request.Group = cmp.Or(p.headers[p.model.Group], p.model.Group)
 	for _, column := range columns {
 		spellings := append([]string{column.Name}, column.Spellings...)
-		if header, renamed := headers[column.Name]; renamed {
+		if header, renamed := p.headers[column.Name]; renamed {
 			spellings = []string{header}
 		}
-		request.Columns, names = append(request.Columns, data.Column{Name: column.Name, Spellings: spellings}), append(names, column.Name)
+		request.Columns = append(request.Columns, data.Column{Name: column.Name, Spellings: spellings})
 	}
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		if !slices.Contains(names, name) {
-			return request, usagef("--column: the model reads no column %s here; it reads %s", name, phrase.List(names))
-		}
-	}
-	return request, err
+	return request, nil
 }
 
 func (p *problem) compile(proposal compile.Proposal) (*compile.Model, error) {

@@ -36,7 +36,7 @@ func (e *env) runAgain(r *replay, flags replayFlags, more ...string) error {
 		args = append(args, fmt.Sprint("--threads=", flags.Threads))
 	}
 	args = append(args, fmt.Sprint("--json=", flags.JSON), fmt.Sprint("--no-report=", flags.NoReport || m.NoReport), "--", m.ModelSource.Name)
-	if m.Data != "" && m.Value("covariates") == "" {
+	if m.Data != "" && (m.Value("covariates") == "" || m.Covariates != "") {
 		args = append(args, m.DataSource.Name)
 	}
 	inner := *e

@@ -44,6 +44,13 @@ func readData(name string, copies *runfolder.Inputs) (inputFile, error) {
 	return file, resources.Holds(float64(len(file.content)+lines*bytesPerStep), "reading "+name)
 }
 
+func readCovariates(name string, copies *runfolder.Inputs) (inputFile, error) {
+	if copies != nil {
+		return inputFile{name, copies.Covariates}, nil
+	}
+	return readInput("covariates", name, data.MaxBytes, data.CheckSize)
+}
+
 // A sizeCheck refuses a file of more than some bytes.
 type sizeCheck func(name string, size int64) error
 

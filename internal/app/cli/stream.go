@@ -51,6 +51,9 @@ func (c *filterCommand) stream(e *env) error {
 	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every"); err != nil {
 		return err
 	}
+	if err := e.refuse("to a stream, whose rows must hold their own covariates", "covariates", "covariates-time", "covariates-skip"); err != nil {
+		return err
+	}
 	p, err := c.loadModel(c.scoringFlags)
 	if err != nil {
 		return err

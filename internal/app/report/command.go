@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,8 +17,9 @@ func command(m runfolder.Manifest, origin string) string {
 	if origin != "" {
 		words[2] = origin
 	} else if at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, covariates) }); at >= 0 {
-		words[at] = covariates + m.Data
-	} else if m.Data != "" {
+		words[at] = covariates + cmp.Or(m.Covariates, m.Data)
+	}
+	if origin == "" && m.Data != "" && !slices.Contains(words, covariates+m.Data) {
 		words = slices.Insert(words, 3, m.Data)
 	}
 	lines := []string{""}

@@ -57,8 +57,10 @@ func (m Manifest) settings() []string {
 
 // identity is the same for runs that differ only in their length.
 func (m Manifest) identity() string {
-	return digest(fmt.Appendf(nil, "%q", append(m.Without(lengthFlags()...).settings(), m.Command, m.ModelSource.SHA256, m.DataSource.SHA256)))
+	return digest(fmt.Appendf(nil, "%q", append(m.Without(lengthFlags()...).settings(), m.Command, m.ModelSource.SHA256, m.dataDigest())))
 }
+
+func (m Manifest) dataDigest() string { return m.DataSource.SHA256 + m.CovariatesSource.SHA256 }
 
 // Difference says how another run differs from this one, or is empty if it does not.
 func (m Manifest) Difference(other Manifest) string {
@@ -74,7 +76,7 @@ func (m Manifest) Difference(other Manifest) string {
 		return fmt.Sprintf("it is of mote %s, not mote %s", other.Command, m.Command)
 	case m.ModelSource.SHA256 != other.ModelSource.SHA256:
 		return "its model differs"
-	case m.DataSource.SHA256 != other.DataSource.SHA256 || m.FirstRelease != other.FirstRelease:
+	case m.dataDigest() != other.dataDigest() || m.FirstRelease != other.FirstRelease:
 		return "its data differ"
 	case slices.Equal(own, others):
 		return ""

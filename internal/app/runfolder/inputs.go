@@ -8,13 +8,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/mote/mote/internal/sys/parallel"
 )
 
 // Inputs are the contents of a run's model and data.
 type Inputs struct {
-	Model, Data []byte
+	Model, Data, Covariates []byte
 	// FirstRelease is as in the Manifest.
 	FirstRelease bool
 }
@@ -62,7 +63,7 @@ func fileDigest(path string) string {
 
 // copies returns the SHA-256 of each copy of an input, by its name in the folder.
 func (m Manifest) copies() map[string]string {
-	copies := map[string]string{m.Model: m.ModelSource.SHA256, m.Data: m.DataSource.SHA256}
+	copies := map[string]string{m.Model: m.ModelSource.SHA256, m.Data: m.DataSource.SHA256, m.Covariates: m.CovariatesSource.SHA256}
 	delete(copies, "")
 	maps.Copy(copies, m.OtherCopies)
 	return copies
@@ -70,7 +71,7 @@ func (m Manifest) copies() map[string]string {
 
 // ChangedSources returns the paths of the originals that differ from what the run read.
 func (m Manifest) ChangedSources() (paths []string) {
-	for _, source := range []Source{m.ModelSource, m.DataSource} {
+	for _, source := range []Source{m.ModelSource, m.DataSource, m.CovariatesSource} {
 		if now := fileDigest(source.Path); now != "" && now != source.SHA256 {
 			paths = append(paths, source.Path)
 		}
@@ -91,6 +92,9 @@ func (m Manifest) ReadInputs(folder string) (inputs Inputs, err error) {
 	if inputs.Model, err = read(m.Model, m.ModelSource); err == nil && m.Data != "" {
 		inputs.Data, err = read(m.Data, m.DataSource)
 	}
+	if err == nil && m.Covariates != "" {
+		inputs.Covariates, err = read(m.Covariates, m.CovariatesSource)
+	}
 	inputs.FirstRelease = m.FirstRelease
 	return inputs, err
 }
@@ -98,10 +102,8 @@ func (m Manifest) ReadInputs(folder string) (inputs Inputs, err error) {
 // Begin writes all that is needed to make the run again.
 func (f *Folder) Begin(manifest Manifest, inputs Inputs) error {
 	manifest.Format = folderFormat
-	names, contents := []string{manifest.Model, manifest.Data}, [][]byte{inputs.Model, inputs.Data}
-	if manifest.Data == "" {
-		names = names[:1]
-	}
+	names := slices.DeleteFunc([]string{manifest.Model, manifest.Data, manifest.Covariates}, func(name string) bool { return name == "" })
+	contents := [][]byte{inputs.Model, inputs.Data, inputs.Covariates} // only data come with covariates
 	f.names = append(f.names, names...)
 	// A draft of the manifest comes first, so that whatever a kill leaves is known to be mote's.
 	var draft bytes.Buffer

@@ -23,6 +23,9 @@ type Manifest struct {
 	// ModelSource and DataSource say what they are copies of.
 	ModelSource Source `json:"model_source"`
 	DataSource  Source `json:"data_source,omitzero"`
+	// Covariates names the copy of a file that came with the data. Without data, such a file is the Data.
+	Covariates       string `json:"covariates,omitempty"`
+	CovariatesSource Source `json:"covariates_source,omitzero"`
 	// FirstRelease says that the run began under the first release, whose reading of the data it keeps.
 	FirstRelease bool `json:"first_release,omitempty"`
 	// Flags are those that decide the results, the seed among them.
@@ -50,7 +53,7 @@ func readManifest(folder, file string) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads formats up to %d", folder, m.Format, folderFormat)
 	}
 	m.FirstRelease = m.FirstRelease || m.Format == 1
-	for _, name := range append([]string{m.Model, m.Data}, m.Files...) {
+	for _, name := range append([]string{m.Model, m.Data, m.Covariates}, m.Files...) {
 		if name != "" && !filepath.IsLocal(name) {
 			return Manifest{}, fmt.Errorf("%s is damaged: %q is not a file of the folder", filepath.Join(folder, ManifestFile), name)
 		}

@@ -89,8 +89,14 @@ type future struct {
 func (m *seriesModel) layOut(given ssm.Ahead) (*ir.Data, error) {
 	rows, times := given.Rows, given.Times
 	ahead := &ir.Data{Steps: rows, Times: times}
+	if own := given.CovariateTimes; own != nil {
+		ahead.Covariates = &ir.Data{Steps: len(own), Times: own}
+	}
 	for _, column := range m.ir.Given() {
 		values := given.Covariates[column.Name]
+		if ahead.Covariates != nil {
+			ahead.Covariates.Columns, values = append(ahead.Covariates.Columns, values), nil
+		}
 		if values == nil {
 			values = slices.Repeat([]float64{math.NaN()}, rows)
 		}

@@ -49,7 +49,25 @@ func (m *Model) Continue(past, rows *Data) (*Data, error) {
 	if err := a.layOut(); err != nil {
 		return nil, err
 	}
-	return &a.steps, a.fill()
+	if err := a.fill(); err != nil || rows.Covariates == nil {
+		return &a.steps, err
+	}
+	return &a.steps, a.checkReach()
+}
+
+// checkReach refuses a step at which a covariate with times of its own has no value.
+func (a *arrangement) checkReach() error {
+	for k, values := range a.rows.Covariates.Columns {
+		t := slices.IndexFunc(a.steps.Columns[k], math.IsNaN)
+		switch {
+		case values == nil || t < 0:
+		case a.steps.Place != nil:
+			return fmt.Errorf("%s: the forecast needs a value of %s", a.steps.Place(t, k), a.Columns[k].Name)
+		default:
+			return fmt.Errorf("the covariate %s has no value at the time %v", a.Columns[k].Name, a.steps.Times[t])
+		}
+	}
+	return nil
 }
 
 func (a *arrangement) needsTimes() bool { return a.Timed() || a.rows.Covariates != nil }

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mote/mote/data"
+	"github.com/mote/mote/internal/lang/ir"
+)
+
+// This file reads covariates from a file of their own, beside the data or ahead of them.
+
+func (p *problem) covariateColumns() []ir.Column {
+	return slices.DeleteFunc(p.model.Given(), func(c ir.Column) bool { return c.Observed })
+}
+
+// addCovariates gives the data's rows the file's columns, in place of any that they have themselves.
+func (p *problem) addCovariates(rows *ir.Data, flags dataOptions) (err error) {
+	columns := p.covariateColumns()
+	if len(columns) == 0 {
+		return usagef("--covariates does not apply: the model has no data or interpolate line")
+	}
+	if p.covariatesFile, err = readCovariates(flags.Covariates, p.copies); err != nil {
+		return err
+	}
+	request, err := p.request(flags.forCovariates(), columns)
+	if err != nil {
+		return err
+	}
+	given := p.model.Given()
+	for k, column := range given {
+		if c := slices.IndexFunc(columns, func(c ir.Column) bool { return c.Name == column.Name }); c >= 0 {
+			request.Columns[c].Optional = p.table.Columns[k] != nil
+		}
+	}
+	request.Like, request.Timed, request.Static = p.table, true, false
+	table, err := data.Read(flags.Covariates, p.covariatesFile.content, request)
+	if _, refused := errors.AsType[*data.Error](err); refused {
+		return usagef("%w\n(for this file, --time and --skip are spelled --covariates-time and --covariates-skip)", err)
+	} else if err != nil {
+		return usage(err)
+	}
+	if rows.Covariates, err = p.onOwnTimes(table, columns, nil); err != nil {
+		return usage(err)
+	}
+	for _, note := range table.Notes {
+		p.table.Notes = append(p.table.Notes, flags.Covariates+": "+note)
+	}
+	for k, column := range given {
+		if rows.Columns[k] != nil && rows.Covariates.Columns[k] != nil {
+			p.table.Notes = append(p.table.Notes, fmt.Sprintf("both files have %s, which is read from %s", column.Name, flags.Covariates))
+			rows.Columns[k] = nil
+		}
+	}
+	return nil
+}
+
+// onOwnTimes numbers a table of some covariates as the model's columns are, and puts
+// it on the clock of the data and of any rows ahead.
+func (p *problem) onOwnTimes(table *data.Table, columns []ir.Column, ahead []float64) (own *ir.Data, err error) {
+	var places []int // in the table
+	own, held := &ir.Data{Steps: table.Steps, Place: func(row, k int) string { return table.Place(row, places[k]) }}, false
+	for k, column := range p.model.Given() {
+		c := slices.IndexFunc(columns, func(c ir.Column) bool { return c.Name == column.Name })
+		places, own.Columns = append(places, c), append(own.Columns, nil)
+		if c >= 0 && table.Columns[c] != nil {
+			own.Columns[k], held = table.Columns[c], held || !column.Interpolated
+		}
+	}
+	for _, group := range table.Groups {
+		own.Groups = append(own.Groups, ir.Group(group))
+	}
+	own.Times, err = p.table.Align(table, ahead, held)
+	return own, err
+}
