@@ -6,22 +6,26 @@ import (
 
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/symbolic/expr"
 )
 
 // A history is a line such as N[1:3] = [9, 7, 4], with as many values as times. It
 // gives one value to each time, unless N is a vector, which it then gives to all three.
 // Only the other lines can tell, so a model with such a line is resolved both ways.
 type histories struct {
-	// overTime is the reading to take, and found says that the model has a history.
-	overTime, found bool
+	// overTime is the reading to take.
+	overTime bool
+	// found says that the model has a history, and varies that the values of one differ.
+	found, varies bool
 }
 
-// either returns the better of the two readings. Where both make sense, a vector
-// is meant if the observations say so: that is, if it adds no columns to the data.
-func either(read func(*histories) (*ir.Model, error)) (*ir.Model, error) {
+// either returns the better of the two readings. Where both make sense, a vector is meant
+// if the observations say so, in that it adds no columns to the data, or if nothing
+// varies, as in x[1:2] = [0, 0]: that list can only be there to give a size.
+func either(read func(*histories) (*ir.Model, error), preferVector bool) (*ir.Model, error) {
 	var h histories
 	vector, vectorErr := read(&h)
-	if !h.found {
+	if !h.found || vectorErr == nil && (preferVector || !h.varies) {
 		return vector, vectorErr
 	}
 	overTime, overTimeErr := read(&histories{overTime: true})
@@ -52,6 +56,7 @@ func (h *histories) atItsTime(l *line, value array) array {
 		return value
 	}
 	h.found = true
+	h.varies = h.varies || slices.ContainsFunc(value.nodes, func(n *expr.Node) bool { return n != value.nodes[0] })
 	if !h.overTime {
 		return value
 	}

@@ -31,6 +31,9 @@ type Options struct {
 	SetArrays map[string]Array
 	// ConditionOn is the number of first rows, in each series, that are read but not scored.
 	ConditionOn int
+	// FirstRelease keeps two meanings of mote's first release, for a run that began under it: any
+	// accumulator starts the model before its first row, and x[1:2] = [a, b] gives a vector if it can.
+	FirstRelease bool
 	// Dump, if set, is shown the model after each pass of package rewrite.
 	Dump func(pass string, model *ir.Model)
 }
@@ -47,11 +50,11 @@ func Model(parsed *syntax.Model, options Options) (*ir.Model, error) {
 		defer source.Catch(&err)
 		model := resolve(new(expr.Graph), parsed.Statements, newSettings(options), h)
 		for _, series := range model.WithVariants() {
-			series.ConditionOn = options.ConditionOn
+			series.ConditionOn, series.LeadIn = options.ConditionOn, options.FirstRelease && series.Accumulates()
 			rewrite.Run(series, options.Dump)
 		}
 		return model, nil
-	})
+	}, options.FirstRelease)
 }
 
 func newResolver(graph *expr.Graph, set settings) *resolver {

@@ -49,3 +49,17 @@ func TestPositive(t *testing.T) {
 func TestNoiseless(t *testing.T) {
 	wantAfter(t, "noiseless", "x[t] ~ normal(t, 0)", resolve.Options{}, `state x = t`)
 }
+
+func TestARunOfTheFirstReleaseKeepsItsMeaning(t *testing.T) {
+	const text = "step 1\nx[1:2] = [1, 2]\nx[t] = x[t-2]\nc[t] = accumulate(dt)\nobserve y[t] ~ normal(x[t], 1)"
+	parsed, err := syntax.Parse(&source.File{Name: "model", Text: text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for old, observations := range map[bool]int{true: 2, false: 1} {
+		m, err := resolve.Model(parsed, resolve.Options{FirstRelease: old})
+		if err != nil || m.LeadIn != old || len(m.Observations) != observations {
+			t.Errorf("FirstRelease %v gave %v, %v", old, m, err)
+		}
+	}
+}
