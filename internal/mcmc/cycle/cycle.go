@@ -24,7 +24,7 @@ type Update interface {
 	// Run makes the update, and adapts unless it is drawing. The updates of an iteration take
 	// turns with rng. One that needs streams of its own makes them from the key, at any Part but 1.
 	Run(ctx context.Context, key random.Key, rng *random.Stream, drawing bool) error
-	// Work counts all that it has done, in sweeps of one particle. It is never timed, as draws depend on it.
+	// Work is what a Run will cost after warm-up, in sweeps of one particle. It is never timed, as draws depend on it.
 	Work() float64
 	chains.Saver
 }
@@ -102,6 +102,16 @@ func (c *Cycle) iterate(ctx context.Context, key random.Key, drawing bool) error
 	}
 	c.Settle()
 	return nil
+}
+
+// Work returns what the updates of something cost in an iteration, without those that are dropped.
+func (c *Cycle) Work(moves string, dropped map[int]bool) (work float64) {
+	for k, u := range c.Updates {
+		if u.About().Moves == moves && !dropped[k] {
+			work += u.Work()
+		}
+	}
+	return work
 }
 
 // Given names what the updates of something hold fixed, and what only dropped ones would have.

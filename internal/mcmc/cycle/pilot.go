@@ -34,8 +34,7 @@ type Pilot struct {
 	// The last round's length, and its sums and squares of the parameters' offsets from origin.
 	length                int
 	origin, sums, squares []float64
-	// For each update, over that round's second half: its work in an iteration, and the mean squared jump of each of its parameters.
-	work  []float64
+	// jumps holds, for each update, the mean squared jump of each of its parameters in that round's second half.
 	jumps [][]float64
 }
 
@@ -92,13 +91,12 @@ func (p *Pilot) round(ctx context.Context, length int, tell func(iteration int))
 // watcher returns the function that measures each update, for that many iterations.
 func (p *Pilot) watcher(iterations int) func(update int) {
 	c, n := p.Cycle, float64(iterations)
-	before, workBefore := slices.Clone(c.Free), make([]float64, len(c.Updates))
-	p.work, p.jumps = make([]float64, len(c.Updates)), make([][]float64, len(c.Updates))
-	for k, u := range c.Updates {
-		workBefore[k], p.jumps[k] = u.Work(), make([]float64, len(u.About().Parameters))
+	before := slices.Clone(c.Free)
+	p.jumps = nil
+	for _, u := range c.Updates {
+		p.jumps = append(p.jumps, make([]float64, len(u.About().Parameters)))
 	}
 	return func(k int) {
-		p.work[k] = (c.Updates[k].Work() - workBefore[k]) / n
 		for i, row := range c.Updates[k].About().Parameters {
 			for at := row * lanes; at < (row+1)*lanes; at++ {
 				jump := c.Free[at] - before[at]
@@ -161,16 +159,6 @@ func (p *Pilot) TypicalLane() int {
 	return slices.Index(distances, slices.Min(distances))
 }
 
-// Work returns what the updates of something cost in an iteration.
-func (p *Pilot) Work(moves string) (work float64) {
-	for k, u := range p.Cycle.Updates {
-		if u.About().Moves == moves {
-			work += p.work[k]
-		}
-	}
-	return work
-}
-
 // paces returns each parameter's mean squared jump in an iteration, and the
 // autocorrelation time of a diffusion at that pace: 4 variance / jump.
 func (p *Pilot) paces() (jumps, times []float64) {
@@ -195,13 +183,17 @@ func (p *Pilot) Slowest() float64 {
 
 // Dropped marks each update whose share of every slow parameter's movement is well
 // below its share of an iteration's total work.
-func (p *Pilot) Dropped(total float64) map[int]bool {
+func (p *Pilot) Dropped() map[int]bool {
 	const slack, quick = 0.5, 5
+	total := 0.
+	for _, u := range p.Cycle.Updates {
+		total += u.Work()
+	}
 	jumps, times := p.paces()
 	slowest, dropped := p.Slowest(), map[int]bool{}
 	for k, u := range p.Cycle.Updates {
 		about := u.About()
-		work := p.work[k] * float64(1+about.Peers)
+		work := u.Work() * float64(1+about.Peers)
 		dropped[k] = !about.Essential
 		for i, row := range about.Parameters {
 			// A quick parameter matters only if it would be slow without this update.

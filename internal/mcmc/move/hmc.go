@@ -118,6 +118,12 @@ func (h *HMC) Tuning(group int) (size, steps float64) {
 	return g.Size.Value, clamp(g.Length.Time/g.Size.Value, 1, float64(h.options.MostSteps))
 }
 
+// Cost implements Move.
+func (h *HMC) Cost() float64 {
+	_, steps := h.Tuning(0)
+	return steps + float64(h.options.LongSteps)
+}
+
 // Warm implements Move.
 func (h *HMC) Warm(rng *random.Stream) {
 	adapts := h.groups[0].Warmed < h.groups[0].Warmup

@@ -114,6 +114,9 @@ func (g *metropolisGroup) shapeByAxes() {
 	g.Shape, g.Moves, g.Size = student.Diagonal(float64(4+d/2), scales), 0, tuner{Value: idealSize(d)}
 }
 
+// Cost implements Move.
+func (m *Metropolis) Cost() float64 { return float64(m.options.Repeats) }
+
 // Warm implements Move.
 func (m *Metropolis) Warm(rng *random.Stream) { m.run(rng, false) }
 

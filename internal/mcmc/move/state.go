@@ -46,6 +46,8 @@ type Move interface {
 	// Warm moves the chains and adapts. Draw moves them and keeps the Tallies.
 	Warm(rng *random.Stream)
 	Draw(rng *random.Stream)
+	// Cost is the mean number of evaluations in a Draw of the first group, as it is tuned so far.
+	Cost() float64
 	chains.Saver
 }
 

@@ -63,7 +63,7 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 	if d.Trial.Particles > 0 {
 		d.Warmup = max(d.Warmup, d.Trial.Warmup())
 	}
-	d.dropped = p.Dropped(sweeps.Work(d.Sweep.Particles) + p.Work(theParameters))
+	d.dropped = p.Dropped()
 	return nil
 }
 
@@ -101,7 +101,7 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	}
 	// Longer times than this more likely come from chains that have yet to settle.
 	const longestBelieved = 50
-	trial.Rest = sweeps.Rest{Work: p.Work(theParameters), Iterations: min(p.Slowest(), longestBelieved)}
+	trial.Rest = sweeps.Rest{Work: p.Cycle.Work(theParameters, p.Dropped()), Iterations: min(p.Slowest(), longestBelieved)}
 	values, typical := slices.Clone(p.chain.values), p.TypicalLane()
 	for row := range slices.Chunk(values, chains.GroupSize) {
 		kernel.Fill(row, row[typical])

@@ -24,7 +24,6 @@ const thePath, theParameters = "the path", "parameters"
 type sweep[S any] struct {
 	chains.Saver
 	chain *sampler[S]
-	work  float64
 }
 
 func (*sweep[S]) About() cycle.About {
@@ -33,13 +32,16 @@ func (*sweep[S]) About() cycle.About {
 
 func (*sweep[S]) Schedule(int)    {}
 func (*sweep[S]) Guess([]float64) {}
-func (s *sweep[S]) Work() float64 { return s.work }
+
+// Work goes by the run's particles, where a pilot has fewer.
+func (s *sweep[S]) Work() float64 {
+	return sweeps.Work(max(s.chain.design.Sweep.Particles, s.chain.sweeper.Chain.Options().Particles))
+}
 
 func (s *sweep[S]) Run(ctx context.Context, key random.Key, _ *random.Stream, _ bool) error {
 	if !s.chain.design.Sweeps { // the path follows from the parameters, and is only saved
 		return nil
 	}
-	s.work += sweeps.Work(s.chain.sweeper.Chain.Options().Particles)
 	return s.chain.blame(s.chain.sweeper.Draw(ctx, key))
 }
 
@@ -98,7 +100,7 @@ func (s *sampler[S]) newBlock(conditional ssm.Conditional[S], particles int) *bl
 }
 
 func (b *block[S]) About() cycle.About { return b.about }
-func (b *block[S]) Work() float64      { return b.cost * float64(b.state.Evaluations) }
+func (b *block[S]) Work() float64      { return b.cost * (1 + b.Cost()) }
 
 func (b *block[S]) Guess(deviations []float64) {
 	own := bylane.Table(b.state.Dimension, b.state.Lanes)
@@ -111,7 +113,6 @@ func (b *block[S]) Run(ctx context.Context, _ random.Key, rng *random.Stream, dr
 	b.ctx = ctx
 	gather(at.X, free, b.about.Parameters, b.state.Lanes)
 	b.Hold(path, free, at.LogDensity, at.Gradient)
-	b.state.Evaluations++
 	if drawing {
 		b.Draw(rng)
 	} else {
