@@ -73,10 +73,6 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int)
 			status = statusFailed
 		}
 	}()
-	if len(args) == 0 {
-		e.stdout = e.stderr
-		return max(e.finish(e.run([]string{"--help"})), statusUsage)
-	}
 	e.progress = newProgress(stderr, time.Now)
 	e.stderr.shares = e.progress
 	if sameDestination(stdout, stderr) {
@@ -86,6 +82,10 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int)
 	ctx, release := e.progress.onInterrupt()
 	defer release()
 	e.ctx = ctx
+	if len(args) == 0 {
+		e.stdout = e.stderr
+		return max(e.finish(e.run([]string{"--help"})), statusUsage)
+	}
 	return e.finish(e.run(args))
 }
 
