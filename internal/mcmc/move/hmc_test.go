@@ -143,7 +143,12 @@ func TestHMCStartsAgainOnNewCoordinates(t *testing.T) {
 	warm(h, rng, 80)
 	_, steps := h.Tuning(0)
 	near.Check(t, "the number of steps", steps, 2, 2)
+	factor := slices.Concat(h.metric.rows, h.metric.diagonal)
 	checkMoments(modeltest.NewChecks(t), l, s, h, rng, modeltest.Draws(50))
+	h.Warm(rng)
+	if _, after := h.Tuning(0); after != steps || !slices.Equal(factor, slices.Concat(h.metric.rows, h.metric.diagonal)) {
+		t.Error("it went on learning after warm-up")
+	}
 }
 
 // checkGroups runs two groups in 16 lanes, and then the second alone from a checkpoint in warm-up.

@@ -109,6 +109,9 @@ func (m *Mixture) LogDensity(x, scratch []float64) float64 {
 // pick draws a component with the given probabilities.
 func (m *Mixture) pick(probability func(k int) float64, rng *random.Stream) *component {
 	last := len(m.Components) - 1
+	if last == 0 {
+		return &m.Components[0]
+	}
 	for k, u := 0, rng.Uniform(); k < last; k++ {
 		u -= probability(k)
 		if u < 0 {
@@ -118,7 +121,12 @@ func (m *Mixture) pick(probability func(k int) float64, rng *random.Stream) *com
 	return &m.Components[last]
 }
 
+// chiSquare takes a whole number. A few squares cost less than seeding the uniforms for a gamma draw.
 func chiSquare(freedom float64, rng *random.Stream) float64 {
+	if freedom <= 12 {
+		z := rng.Normals(int(freedom))
+		return floats.Dot(z, z)
+	}
 	return dist.Gamma{Shape: freedom / 2, Rate: 0.5}.Draw(rng)
 }
 
