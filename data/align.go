@@ -87,7 +87,8 @@ func (p pairing) checkComplete(times []float64, rows []rowTime) error {
 		k := sort.Search(len(rows), func(k int) bool { return rows[k].time >= times[g.row-1]+(1-jitter)*step })
 		if k < len(rows) && rows[k].time < times[g.row] {
 			return p.covariates.origin.errorAt(int(p.covariates.lines[g.row]),
-				"a row is absent between %s and %s, and the data need it; add it, or declare the covariates with interpolate", labels[g.row-1], labels[g.row])
+				"a row is absent between %s and %s, and the data need it; add it, or declare the covariates with interpolate",
+				labels[g.row-1], labels[g.row])
 		}
 	}
 	return nil

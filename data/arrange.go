@@ -62,7 +62,10 @@ func (t *Table) series() []Group {
 // applyTimes puts the rows in order of time, and inserts the absent ones.
 func (t *Table) applyTimes(b *body) error {
 	t.LabelName = labelName(b.times)
-	s := scheduler{origin: &t.origin, column: b.times, request: b.request, labels: t.Labels, lines: t.lines, series: t.series(), present: t.Steps}
+	s := scheduler{
+		origin: &t.origin, column: b.times, request: b.request,
+		labels: t.Labels, lines: t.lines, series: t.series(), present: t.Steps,
+	}
 	if b.times.isText {
 		if slices.ContainsFunc(t.Labels, isValue) {
 			fault := s.unreadable(0)
@@ -133,7 +136,8 @@ func (s *scheduler) checkRowNames(names []float64) error {
 	}
 	for row := 2; row < len(names); row++ {
 		if names[row]-names[row-1] != names[1]-names[0] {
-			return s.fault(row, row, "the row names skip unevenly, as if rows had been dropped; head their column t if those are missing times; %s",
+			return s.fault(row, row, "the row names skip unevenly, as if rows had been dropped; "+
+				"head their column t if those are missing times; %s",
 				asTheyStand).cause
 		}
 	}

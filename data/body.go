@@ -113,7 +113,8 @@ func (b *body) seek() error {
 		}
 		isData := b.classify(cells, line)
 		if isData && b.asides > 0 || b.asides > maxFooterLines {
-			return b.errorAt(b.aside.line, "%s is not a row of data, and too much follows for it to be a footer (at most %d lines, with no data); "+
+			return b.errorAt(b.aside.line, "%s is not a row of data, and too much follows for it to be a footer (at most %d lines, "+
+				"with no data); "+
 				"%s, or declare a code for a missing value with --missing", b.aside.text, maxFooterLines, skipAdvice(b.aside.line))
 		}
 		if isData {

@@ -106,7 +106,8 @@ func (s *suspects) refusal(b *body, column int, streaming bool) error {
 			others = fmt.Sprintf(", as the others run from %v to %v", s.low, s.high)
 		}
 		return b.errorIn(c.line, b.fields[column], fmt.Errorf(
-			"%s looks like a code for a missing value%s; add --missing=%s if it is one, or --missing %s if it is a measurement", code, others, code, NoCodes))
+			"%s looks like a code for a missing value%s; add --missing=%s if it is one, or --missing %s if it is a measurement",
+			code, others, code, NoCodes))
 	}
 	return nil
 }

@@ -22,7 +22,8 @@ const (
 // CheckSize refuses a file of more than MaxBytes.
 func CheckSize(name string, bytes int64) error {
 	if bytes > MaxBytes {
-		return (&origin{name: name}).errorAt(0, "the file has %d bytes, and the limit is %d; keep only the columns that the model reads", bytes, MaxBytes)
+		return (&origin{name: name}).errorAt(0, "the file has %d bytes, and the limit is %d; keep only the columns that the model reads",
+			bytes, MaxBytes)
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ func (c *numberColumn) observe(n number, cell witness) error {
 	case c.mark == 0:
 		c.mark, c.settled = n.mark, cell
 	case c.mark != n.mark:
-		return fmt.Errorf("%s and %s on line %d use points and commas differently; write all numbers with a decimal point and no thousands separator",
+		return fmt.Errorf("%s and %s on line %d use points and commas differently; "+
+			"write all numbers with a decimal point and no thousands separator",
 			quote(cell.text), quote(c.settled.text), c.settled.line)
 	}
 	return nil
@@ -56,7 +57,8 @@ func (c *numberColumn) decimalMark(cell string, fileMark byte, sep separator) (b
 	case n.mark == '.' && sep != ';' && !grouped, n.mark == ',' && sep == ';' && !c.hasHundreds:
 		return n.mark, nil
 	}
-	return 0, fmt.Errorf("%s may be %v or %v, and no other cell shows whether %q is the decimal mark or a thousands separator; save the file with commas between columns, decimal points and no thousands separators",
+	return 0, fmt.Errorf("%s may be %v or %v, and no other cell shows whether %q is the decimal mark or a thousands separator; "+
+		"save the file with commas between columns, decimal points and no thousands separators",
 		quote(cell), n.value, asThousands(n.value), string(n.mark))
 }
 

@@ -91,7 +91,8 @@ func (p *pairing) choosePeriod() {
 }
 
 func (p pairing) unlike() error {
-	return p.covariates.origin.errorAt(int(p.covariates.lines[0]), "times such as %s cannot be matched with the data's, such as %s; write them alike",
+	return p.covariates.origin.errorAt(int(p.covariates.lines[0]), "times such as %s cannot be matched with the data's, such as %s; "+
+		"write them alike",
 		quote(p.covariates.Labels[0]), quote(p.data.Labels[0]))
 }
 
@@ -156,7 +157,8 @@ func (p pairing) ahead(steps int) (rows []int, err error) {
 				return nil, p.refuse(row, "the time is %s, but step %d after %s is %s", labels[row], len(rows)+1, lastLabel, label)
 			}
 		case own.line.isHole(own.pattern, usual, before, tick) && (data.request.Gaps != IgnoreGaps || rows == nil):
-			return nil, p.refuse(row, "the time is %s, too late to be step %d after %s, where the data end", labels[row], len(rows)+1, lastLabel)
+			return nil, p.refuse(row, "the time is %s, too late to be step %d after %s, where the data end",
+				labels[row], len(rows)+1, lastLabel)
 		}
 		if err := p.checkAlone(row, len(labels)); err != nil {
 			return nil, err

@@ -215,11 +215,13 @@ func (o *opening) replaces(h header) bool {
 // only a later one names a time.
 func (o *opening) remember(fault *headerFault, names []string) error {
 	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, "\x00") }) {
-		return o.origin.errorAt(o.line, "this is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as CSV in UTF-8, or as .xlsx")
+		return o.origin.errorAt(o.line, "this is not text in UTF-8, or in UTF-16 with a byte-order mark; "+
+			"save it as CSV in UTF-8, or as .xlsx")
 	}
 	if times := timesAcross(names); times != nil && o.wide == nil && o.header == nil && !o.hasData {
 		o.wide = o.origin.errorAt(o.line, "the table is wide: its times, %s to %s, run across the page; "+
-			"give it a row for each time and a column for each series, by transposing it or with pivot_longer or melt", quote(times[0]), quote(times[len(times)-1]))
+			"give it a row for each time and a column for each series, by transposing it or with pivot_longer or melt",
+			quote(times[0]), quote(times[len(times)-1]))
 	}
 	if isValue(leadOf(names)) {
 		o.valueRows++
@@ -232,9 +234,11 @@ func (o *opening) remember(fault *headerFault, names []string) error {
 	case fault == nil:
 	case o.valueRows > 0 && o.guess == nil:
 		o.guess = &headerFault{error: o.origin.errorAt(o.line,
-			"the file starts with data, %s, and has no header; add a first line that names the columns, such as %s", rowText(names), o.exampleHeader(len(names)))}
+			"the file starts with data, %s, and has no header; add a first line that names the columns, such as %s",
+			rowText(names), o.exampleHeader(len(names)))}
 	case o.guess == nil, fault.matched > o.guess.matched,
-		fault.matched == o.guess.matched && (len(names) != o.guessWidth || timed && !o.guessTimed) && o.guessWidth >= 0 && !slices.ContainsFunc(names, isValue):
+		fault.matched == o.guess.matched && (len(names) != o.guessWidth || timed && !o.guessTimed) &&
+			o.guessWidth >= 0 && !slices.ContainsFunc(names, isValue):
 		o.guess, o.guessWidth, o.guessTimed = fault, len(names), timed
 	}
 	if o.valueRows >= 2 {

@@ -187,14 +187,16 @@ func (t *Table) checkGroupNames(b *body, names []string) error {
 	seen, written := map[string]int{}, map[string]string{}
 	for g, name := range names {
 		if other, found := written[readable(name)]; found {
-			return b.errorAt(0, "the names %s and %s are not in UTF-8, so the results could not tell them apart; save the file as CSV in UTF-8, or as .xlsx",
+			return b.errorAt(0, "the names %s and %s are not in UTF-8, so the results could not tell them apart; "+
+				"save the file as CSV in UTF-8, or as .xlsx",
 				quote(other), quote(name))
 		}
 		written[readable(name)] = name
 		twin, found := seen[fold(name)]
 		if found && !isNumber(name) && !b.selects(name) && !b.request.FirstRelease && !t.shareATime(t.Groups[twin], t.Groups[g]) {
 			return b.errorIn(int(t.lines[t.Groups[g].From]), b.groupField, fmt.Errorf(
-				"%s and %s may be one series; spell them alike or, if they are two, rename one or list all series with --where", quote(names[twin]), quote(name)))
+				"%s and %s may be one series; spell them alike or, if they are two, rename one or list all series with --where",
+				quote(names[twin]), quote(name)))
 		}
 		seen[fold(name)] = g
 	}
@@ -219,7 +221,8 @@ func (t *Table) checkUnlabelled(b *body) error {
 		return nil
 	}
 	line := int(t.lines[t.Steps-1])
-	return b.errorIn(line, b.fields[0], fmt.Errorf("the last value is the sum of those above it; %s if it is a total, or else add a column of times", skipAdvice(line)))
+	return b.errorIn(line, b.fields[0], fmt.Errorf("the last value is the sum of those above it; "+
+		"%s if it is a total, or else add a column of times", skipAdvice(line)))
 }
 
 func isTotalOfRest(values []float64) bool {

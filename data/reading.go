@@ -141,10 +141,10 @@ func dateReadings(name, first string, request *Request) []reading {
 // weekReadings are ISO weeks and epidemiological ones, which differ in the
 // years that have a week 53. They are no rivals where the notation is ISO's own.
 func weekReadings(rivals bool) []reading {
-	return []reading{
-		{kind: writtenDates, calendar: calendar{part: weekRole, weekStart: time.Monday}, name: weekCalendars[ISOWeeks], numbered: true},
-		{kind: writtenDates, calendar: calendar{part: weekRole, weekStart: time.Sunday}, name: weekCalendars[CDCWeeks], numbered: true, rival: rivals},
-	}
+	iso := reading{kind: writtenDates, calendar: calendar{part: weekRole, weekStart: time.Monday}, numbered: true}
+	cdc := iso
+	iso.name, cdc.name, cdc.calendar.weekStart, cdc.rival = weekCalendars[ISOWeeks], weekCalendars[CDCWeeks], time.Sunday, rivals
+	return []reading{iso, cdc}
 }
 
 // numberReadings lists the readings of a column that starts with a number. It

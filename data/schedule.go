@@ -207,7 +207,8 @@ func (s *scheduler) localize(plan *schedule) {
 		return math.Mod(tick-start, secondsPerDay) != 0
 	}
 	// A stream cannot take back the times that it has given, and covariates must keep to the data's clock.
-	keepsZone := s.open && s.request.Uneven || slices.ContainsFunc(s.request.Like.plans(), func(p *schedule) bool { return p.line.offset != 0 })
+	keepsZone := s.open && s.request.Uneven ||
+		slices.ContainsFunc(s.request.Like.plans(), func(p *schedule) bool { return p.line.offset != 0 })
 	if keepsZone || slices.ContainsFunc(s.labels, atOtherHour) {
 		plan.line.offset = float64(first.offset)
 	} else {
@@ -257,7 +258,8 @@ func (s *scheduler) disorder(ticks []float64, series Group, row int, r reading) 
 	progress := len(ticks) + row
 	earlier := slices.Index(ticks[series.From:row], ticks[row])
 	if earlier < 0 {
-		return s.fault(row, progress, "%s is out of order after %s on line %d; correct it, sort the rows by time, or keep one series with --where; %s",
+		return s.fault(row, progress, "%s is out of order after %s on line %d; "+
+			"correct it, sort the rows by time, or keep one series with --where; %s",
 			quote(s.labels[row]), quote(s.labels[row-1]), s.lines[row-1], asTheyStand)
 	}
 	advice := "if the file holds several series, keep one with --where " + anyCondition + " or use a panel model; " +
@@ -265,7 +267,8 @@ func (s *scheduler) disorder(ticks []float64, series Group, row int, r reading) 
 	if isLocalClock(s.labels[row], r) {
 		advice = "if the clocks went back, write the times in UTC or with their offsets; otherwise remove or combine the rows"
 	}
-	fault := s.fault(row, progress, "%s repeats the time on line %d; %s; %s", quote(s.labels[row]), s.lines[series.From+earlier], advice, asTheyStand)
+	fault := s.fault(row, progress, "%s repeats the time on line %d; %s; %s",
+		quote(s.labels[row]), s.lines[series.From+earlier], advice, asTheyStand)
 	fault.coarse, fault.earlierLine = ticks[series.From] == ticks[series.From+1], int(s.lines[series.From+earlier])
 	return fault
 }
@@ -282,7 +285,8 @@ func (s *scheduler) checkGaps(plan *schedule) *timeFault {
 	if plan.absent > max(100, 10*s.present) && s.request.Gaps != FillGaps {
 		widest := slices.MaxFunc(plan.gaps, func(a, b gap) int { return a.absent - b.absent })
 		row := s.fileRow(plan, widest.row)
-		return s.fault(row, progress, "%d rows would be absent before %s, and %d in all, beside %d present; correct the time, or insert them with --gaps fill; %s",
+		return s.fault(row, progress, "%d rows would be absent before %s, and %d in all, beside %d present; "+
+			"correct the time, or insert them with --gaps fill; %s",
 			widest.absent, quote(s.labels[row]), plan.absent, s.present, asTheyStand)
 	}
 	for _, g := range plan.gaps {
@@ -292,7 +296,8 @@ func (s *scheduler) checkGaps(plan *schedule) *timeFault {
 			continue
 		}
 		if row := s.fileRow(plan, g.row); isLocalClock(s.labels[row], plan.reading) && !mentions(s.column.name, "utc", "gmt") {
-			return s.fault(row, progress, "the hour before %s is absent, or the clocks went forward; write the times in UTC with a final Z, or with their offsets; %s",
+			return s.fault(row, progress, "the hour before %s is absent, or the clocks went forward; "+
+				"write the times in UTC with a final Z, or with their offsets; %s",
 				quote(s.labels[row]), asTheyStand)
 		}
 	}
@@ -344,6 +349,7 @@ func (plan *schedule) describe(b *body) {
 	case workingHours:
 		b.noteOnce("hours", "the times in %s skip nights, so each row is one step", name)
 	case uneven:
-		b.noteOnce("uneven", "the times in %s are unevenly spaced, and each row is taken as one step; a model that reads dt can allow for the spacing", name)
+		b.noteOnce("uneven", "the times in %s are unevenly spaced, and each row is taken as one step; "+
+			"a model that reads dt can allow for the spacing", name)
 	}
 }

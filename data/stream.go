@@ -161,6 +161,7 @@ func (s *Stream) inserted() Row {
 	if c := s.tracker.plan.readColumn(s.body); c >= 0 {
 		row.Values[c] = row.Time
 	}
-	s.body.noteOnce("absent", "the times in %s are regular, so absent rows are read as missing observations; the first is %s", quote(s.LabelName), row.Label)
+	s.body.noteOnce("absent", "the times in %s are regular, so absent rows are read as missing observations; the first is %s",
+		quote(s.LabelName), row.Label)
 	return row
 }

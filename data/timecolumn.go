@@ -171,14 +171,14 @@ func (b *body) timeColumns() []*timeColumn {
 		}
 	}
 	isWeak := func(c *timeColumn) bool { return c.trust == counter || c.isText }
-	strong, weak := slices.DeleteFunc(slices.Clone(found), isWeak), slices.DeleteFunc(slices.Clone(found), func(c *timeColumn) bool { return !isWeak(c) })
+	strong := slices.DeleteFunc(slices.Clone(found), isWeak)
 	switch {
 	case b.request.Timed:
 		return strong
 	case b.request.FirstRelease:
 		return found
 	}
-	return append(strong, weak...)
+	return append(strong, slices.DeleteFunc(found, func(c *timeColumn) bool { return !isWeak(c) })...)
 }
 
 func (b *body) guessTimeColumns() []*timeColumn {

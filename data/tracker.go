@@ -70,7 +70,8 @@ func (t *tracker) follow(label string, line int) (int, *timeFault) {
 	}
 	t.plan, t.usual = plan, plan.line.median()
 	t.readings = slices.DeleteFunc(t.readings, func(r reading) bool {
-		beaten := r.numbered && plan.numbered && r.rival && !slices.ContainsFunc(plan.withRivals(), func(p *schedule) bool { return p.name == r.name })
+		beaten := r.numbered && plan.numbered && r.rival &&
+			!slices.ContainsFunc(plan.withRivals(), func(p *schedule) bool { return p.name == r.name })
 		return beaten || !r.reads(label)
 	})
 	if t.present >= window {
@@ -114,7 +115,8 @@ func (t *tracker) reconcile() (int, *timeFault) {
 	for row := 1; row < last; row++ {
 		missed := absent[row] > t.absent[row] && t.present >= enoughRows
 		if missed || absent[row] < t.absent[row] {
-			return 0, t.fault(row, 0, "the times up to line %d show that %s should precede %s, but the stream had to decide earlier, and inserted %d; pass the file by name, or send a row for every time; %s",
+			return 0, t.fault(row, 0, "the times up to line %d show that %s should precede %s, but the stream had to decide earlier, "+
+				"and inserted %d; pass the file by name, or send a row for every time; %s",
 				t.lines[last], phrase.Count(absent[row], "absent row"), quote(t.labels[row]), t.absent[row], asTheyStand)
 		}
 	}

@@ -42,7 +42,8 @@ func readWorkbook(o origin, content []byte, request Request) (*Table, error) {
 		}
 		t, err := file{origin: o, request: request, rewind: rewind}.read()
 		if err == nil && len(book.sheets) > 1 {
-			t.Notes = append(t.Notes, fmt.Sprintf("sheet %q is read, as the first of %d that has the model's columns", s.name, len(book.sheets)))
+			t.Notes = append(t.Notes, fmt.Sprintf("sheet %q is read, as the first of %d that has the model's columns",
+				s.name, len(book.sheets)))
 		}
 		fault, lacksHeader := errors.AsType[*headerFault](err)
 		if !lacksHeader {

@@ -99,7 +99,8 @@ func (f *forecasting) takeOnOwnTimes(future *data.Table, needed []ir.Column) err
 	if held >= 0 && own.Times[0] > f.options.Times[0] {
 		return fmt.Errorf("%s: the values begin at %s, but step 1 is %s", future.Place(0, held), future.Labels[0], f.labels[0])
 	}
-	rows := &ir.Data{Steps: f.options.Steps, Times: f.options.Times, Columns: make([][]float64, len(own.Columns)), Covariates: own, Place: own.Place}
+	rows := &ir.Data{Steps: f.options.Steps, Times: f.options.Times, Covariates: own, Place: own.Place}
+	rows.Columns = make([][]float64, len(own.Columns))
 	if _, err := f.model.Continue(f.data, rows); err != nil {
 		return fmt.Errorf("%w; give its future values with --covariates FILE", err)
 	}
@@ -117,7 +118,8 @@ func (f *forecasting) takeRows(future *data.Table, needed []ir.Column) error {
 		return err
 	}
 	if steps := f.options.Steps; len(rows) < steps {
-		return fmt.Errorf("%s has %s after the data, too few for %s", f.futureFile.name, phrase.Count(len(rows), "row"), phrase.Count(steps, "step"))
+		return fmt.Errorf("%s has %s after the data, too few for %s",
+			f.futureFile.name, phrase.Count(len(rows), "row"), phrase.Count(steps, "step"))
 	}
 	f.options.Steps = len(rows)
 	for k, column := range needed {
@@ -152,7 +154,8 @@ func (f *forecasting) spaceEvenly(spacing float64) error {
 	past, options := f.table, &f.options
 	if spacing == 0 {
 		if f.labels, options.Times = past.Later(options.Steps); f.labels == nil {
-			return fmt.Errorf("the data's times are uneven, or their calendar is in doubt: give those ahead with --spacing D, or in --covariates FILE")
+			return fmt.Errorf("the data's times are uneven, or their calendar is in doubt: " +
+				"give those ahead with --spacing D, or in --covariates FILE")
 		}
 		return nil
 	}
