@@ -10,7 +10,6 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/particle/propagate"
-	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
@@ -244,5 +243,3 @@ func (r *Result) record(e *Estimate) {
 func (o Options) filter(lanes int) smc.Options {
 	return smc.Options{Particles: o.Particles, Lanes: lanes, Resampling: o.Resampling, Trigger: o.Trigger}
 }
-
-const purposePredict = purpose.FilterPredictions

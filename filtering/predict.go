@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -60,21 +61,28 @@ func newPredictor[S any](model ssm.Model[S], options Options) (*predictor[S], er
 	if !options.Predict {
 		return nil, nil
 	}
-	batch, ok := model.Batch(1).(ssm.Predictor[S])
-	if !ok {
-		return nil, errors.New("the model cannot predict its observations: its Batch is not an ssm.Predictor")
+	batch, columns, width := model.Batch(1), 1, model.Shape().Width()
+	if predicts, ok := batch.(ssm.Predictor[S]); ok {
+		columns = len(predicts.Observed())
 	}
 	// A long or wide series has its many values to show a fault, and gets fewer draws of each.
 	const leastDraws, mostDraws, mostWork = 400, 1 << 20, 2e7
-	draws, width := min(options.firstParticles(), mostDraws), model.Shape().Width()
+	draws := min(options.firstParticles(), mostDraws)
 	if steps := model.Steps(); steps != ssm.Endless {
-		draws = min(draws, max(leastDraws, mostWork/float64(steps)/float64(max(len(batch.Observed()), width, 1))))
+		draws = min(draws, max(leastDraws, mostWork/float64(steps)/float64(max(columns, width, 1))))
 	}
-	count := int(draws)
+	return predictorOf(batch, width, int(draws), random.Key{Seed: options.Seed, Purpose: purpose.FilterPredictions})
+}
+
+// predictorOf makes that many draws at each time, from states of that width.
+func predictorOf[S any](batch ssm.Batch[S], width, draws int, key random.Key) (*predictor[S], error) {
+	model, ok := batch.(ssm.Predictor[S])
+	if !ok {
+		return nil, errors.New("the model cannot predict its observations: its Batch is not an ssm.Predictor")
+	}
 	return &predictor[S]{
-		model: batch, names: batch.Observed(), parents: ssm.NewStates[S](width, count), columns: width,
-		positions: kernel.Aligned[int](count),
-		key:       random.Key{Seed: options.Seed, Purpose: purposePredict}, rng: random.New(0),
+		model: model, names: model.Observed(), parents: ssm.NewStates[S](width, draws), columns: width,
+		positions: kernel.Aligned[int](draws), key: key, rng: random.New(0),
 	}, nil
 }
 
@@ -97,14 +105,22 @@ func (p *predictor[S]) newEstimate(states int) *Estimate {
 }
 
 func (p *predictor[S]) predict(t int, out []Prediction) {
-	if p == nil {
-		return
+	if p != nil {
+		p.describe(t, p.simulate(t), out)
 	}
+}
+
+// simulate returns draws of each column at time t, which last until the next call.
+func (p *predictor[S]) simulate(t int) [][]float64 {
 	p.key.Block = uint64(t)
 	p.rng.Reset(p.key)
-	for k, values := range p.model.Predict(t, p.parents, p.rng) {
+	return p.model.Predict(t, p.parents, p.rng)
+}
+
+func (p *predictor[S]) describe(t int, draws [][]float64, out []Prediction) {
+	for k, values := range draws {
 		observed := p.model.Observation(t, k)
-		q, pit := p.selector.Predict(observed, values, nil, p.rng.Uniform())
+		q, pit := p.selector.Predict(observed, values, p.rng.Uniform())
 		out[k] = Prediction{observed, pit, q[0], q[1], q[2]}
 	}
 }

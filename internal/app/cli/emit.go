@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
 )
 
@@ -39,6 +40,8 @@ type result struct {
 	times *runfolder.Times
 	// origin is the run folder that a forecast starts from.
 	origin string
+	// predictions are a filter's, for the report.
+	predictions []filtering.Predictions
 }
 
 func (r *result) warn(warnings ...string) {

@@ -95,6 +95,7 @@ func (o *output) withPredictions(r *result, columns []filtering.Predictions) *re
 	if len(columns) == 0 {
 		return r
 	}
+	r.predictions = columns
 	judged, showRest := &r.summary.Calibration, r.show
 	for _, column := range columns {
 		judged.Names, judged.Values = append(judged.Names, column.Name), append(judged.Values, column.Calibration())

@@ -22,7 +22,8 @@ func (o *output) writeReport(r *result) error {
 	}
 	p := o.problem
 	run := report.Run{
-		Summary: &r.summary, Manifest: o.manifest, Files: files, Origin: r.origin, Heading: r.heading, ParameterTable: parameterTable(r.summary.Parameters),
+		Summary: &r.summary, Manifest: o.manifest, Files: files, Origin: r.origin, Heading: r.heading,
+		ParameterTable: parameterTable(r.summary.Parameters), Predictions: r.predictions,
 		ModelName: filepath.Base(p.modelFile.name), Data: p.data, Times: p.times,
 	}
 	if p.dataFile.name != "" {
@@ -45,7 +46,7 @@ func (o *output) writeReport(r *result) error {
 }
 
 func drawReport(p *problem, run report.Run) (page []byte, err error) {
-	defer func() { // the plotting library refuses by panicking
+	defer func() { // a fault in a figure must not cost the results
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}

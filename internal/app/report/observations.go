@@ -8,12 +8,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/plot"
 )
 
 // observations shows the data against what was expected of them.
 func (r Run) observations(p prediction) (s section) {
-	columns := slices.DeleteFunc(slices.Clone(p.columns), func(c predicted) bool { return !c.observed() })
+	columns := slices.DeleteFunc(slices.Clone(p.columns), func(c filtering.Predictions) bool { return !r.hasData(c.Name) })
 	if len(columns) == 0 {
 		return s
 	}
@@ -21,24 +22,26 @@ func (r Run) observations(p prediction) (s section) {
 	var banded, whole []plot.Panel
 	for _, c := range columns {
 		if p.steps > 0 {
-			marks := []plot.Mark{bandOverTime(c.q05, c.q95), overTime(plot.Curve, plot.Blue, c.median), overTime(plot.Dots, plot.Black, c.data[:p.steps])}
-			banded = append(banded, plot.Panel{Title: c.name, Marks: marks})
+			banded = append(banded, plot.Panel{Title: c.Name, Marks: []plot.Mark{
+				bandOverTime(c.Q05, c.Q95), overTime(plot.Curve, plot.Blue, c.Q50), overTime(plot.Dots, plot.Black, r.data(c.Name)[:p.steps]),
+			}})
 		}
 		if p.steps < r.Data.Steps {
-			whole = append(whole, plot.Panel{Title: c.name + ", all steps", Marks: []plot.Mark{overTime(plot.Dots, plot.Grey, c.data)}})
+			whole = append(whole, plot.Panel{Title: c.Name + ", all steps", Marks: []plot.Mark{overTime(plot.Dots, plot.Grey, r.data(c.Name))}})
 		}
 	}
 	if p.steps == 0 {
 		s.say("There is no predictive band, and no check: the small filters that this page can afford disagree too much on this model.")
 	} else {
-		s.say("Dots are the data. The line and the band are the median and the central 90%% of what the model expected of each, given the rows before it.")
+		s.say("Dots are the data. The line and the band are the median and the central 90%% of what the model expected of each, " +
+			"given the rows before it.")
 	}
 	if 0 < p.steps && p.steps < r.Data.Steps {
 		s.say("Only the first %d of the %d steps are predicted and checked.", p.steps, r.Data.Steps)
 	}
 	s.sayThinned(r.Data.Steps)
-	if all := len(r.Model.IR().Observations); len(columns) < all {
-		s.say("Only %d of the %d observed columns are shown.", len(columns), all)
+	if len(columns) < p.observed {
+		s.say("Only %d of the %d observed columns are shown.", len(columns), p.observed)
 	}
 	s.addStack(r.Times, p.steps, tall, banded)
 	s.addStack(r.Times, r.Data.Steps, short, whole)
@@ -50,17 +53,12 @@ func (r Run) checks(p prediction) (s section) {
 	const fewestChecked, farOff = 10, 4
 	s = section{ID: "checks", Title: "Predictive checks", Table: [][]string{{"column", "check", "found", "expected", ""}}}
 	for _, c := range p.columns {
-		pit := finite(c.pit)
+		pit := finite(c.PIT)
 		if p.steps == 0 || len(pit) < fewestChecked {
 			continue
 		}
-		n, inside := float64(len(pit)), 0.
-		for _, value := range pit {
-			if 0.05 <= value && value <= 0.95 {
-				inside++
-			}
-		}
-		residuals, squares := normalScores(c.pit)
+		n := float64(len(pit))
+		residuals, squares := normalScores(c.PIT)
 		check := func(name, what, format string, found, expected, se float64) {
 			row := []string{name, what, fmt.Sprintf(format, found), fmt.Sprintf("%g ± "+format, expected, 2*se), ""}
 			if math.Abs(found-expected) > farOff*se {
@@ -68,17 +66,19 @@ func (r Run) checks(p prediction) (s section) {
 			}
 			s.Table = append(s.Table, row)
 		}
-		check(c.name, "values in the band", "%.1f%%", 100*inside/n, 90, 100*math.Sqrt(0.9*0.1/n))
+		check(c.Name, "values in the band", "%.1f%%", 100*float64(c.Calibration().Coverage), 90, 100*math.Sqrt(0.9*0.1/n))
 		check("", "lag-1 correlation of residuals", "%.2f", lagCorrelation(residuals), 0, 1/math.Sqrt(n))
 		check("", "and of their squares", "%.2f", lagCorrelation(squares), 0, 1/math.Sqrt(n))
-		s.Tiles = append(s.Tiles, pitTile(c.name, pit), quantileTile(c.name, finite(residuals)))
+		s.Tiles = append(s.Tiles, pitTile(c.Name, pit), quantileTile(c.Name, finite(residuals)))
 	}
 	if s.Tiles == nil {
 		return section{}
 	}
 	s.say("A PIT value is the predicted chance of a value below the one observed, and a residual is its normal quantile.")
-	s.say("If the model is right, PIT values are uniform, with about one bar in twenty beyond the red lines, and residuals are uncorrelated and follow the diagonal.")
-	s.say("A U shape means predictions that are too narrow, a hump too wide, a slope biased. Margins are two standard errors, and far off is over %d. Residuals are cut off at ±%g.", farOff, largestScore)
+	s.say("If the model is right, PIT values are uniform, with about one bar in twenty beyond the red lines, " +
+		"and residuals are uncorrelated and follow the diagonal.")
+	s.say("A U shape means predictions that are too narrow, a hump too wide, a slope biased.")
+	s.say("Margins are two standard errors, and far off is over %d. Residuals are cut off at ±%g.", farOff, largestScore)
 	if len(r.Model.Unknowns()) > 0 {
 		s.say("The predictions average over %d posterior draws of the parameters.", p.filters)
 	}

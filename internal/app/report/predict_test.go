@@ -30,23 +30,23 @@ x[t] ~ normal(0.9 * x[t-1], 1)
 observe y[1] ~ normal(x[1], s)
 observe y[t] ~ normal(x[t] + y[t-1] / 2, s)`, y)
 	const s = 0.7
-	p, err := r.predict(runfolder.Columns{chainColumn: {1}, "s": {s}})
+	p, err := r.predictions(runfolder.Columns{chainColumn: {1}, "s": {s}})
 	modeltest.OK(t, err)
 	if p.steps != len(y) {
 		t.Fatalf("%d steps were predicted", p.steps)
 	}
-	// Four standard errors of a share, with weights that may halve the draws.
+	// Four standard errors of a share, with resampling that may halve the draws.
 	near := func(got, want float64) bool {
 		return near.Within(got, want, 4*math.Sqrt(want*(1-want)/float64(p.filters*particlesEach/2)))
 	}
 	c, mean, variance, shift := p.columns[0], 0., 4., 0.
 	for time, value := range y {
 		law := distuv.Normal{Mu: mean + shift, Sigma: math.Sqrt(variance + s*s)}
-		if !near(law.CDF(c.q05[time]), 0.05) || !near(law.CDF(c.median[time]), 0.5) || !near(law.CDF(c.q95[time]), 0.95) {
-			t.Errorf("at time %d the band is %v, %v, %v for %+v", time+1, c.q05[time], c.median[time], c.q95[time], law)
+		if !near(law.CDF(c.Q05[time]), 0.05) || !near(law.CDF(c.Q50[time]), 0.5) || !near(law.CDF(c.Q95[time]), 0.95) {
+			t.Errorf("at time %d the band is %v, %v, %v for %+v", time+1, c.Q05[time], c.Q50[time], c.Q95[time], law)
 		}
-		if missing := math.IsNaN(value); missing != math.IsNaN(c.pit[time]) || !missing && !near(c.pit[time], law.CDF(value)) {
-			t.Errorf("at time %d the PIT value is %v, want %v", time+1, c.pit[time], law.CDF(value))
+		if missing := math.IsNaN(value); missing != math.IsNaN(c.PIT[time]) || !missing && !near(c.PIT[time], law.CDF(value)) {
+			t.Errorf("at time %d the PIT value is %v, want %v", time+1, c.PIT[time], law.CDF(value))
 		}
 		gain := variance / (variance + s*s)
 		mean, variance, shift = 0.9*(mean+gain*(value-law.Mu)), 0.81*variance*(1-gain)+1, value/2
@@ -54,15 +54,15 @@ observe y[t] ~ normal(x[t] + y[t-1] / 2, s)`, y)
 }
 
 func TestTiesAreSplitAtRandom(t *testing.T) {
-	p, err := runOf(t, "observe y[t] ~ bernoulli(0.5)", make([]float64, 200)).predict(nil)
+	p, err := runOf(t, "observe y[t] ~ bernoulli(0.5)", make([]float64, 200)).predictions(nil)
 	modeltest.OK(t, err)
-	if pit := p.columns[0].pit; slices.Min(pit) > 0.05 || !near.Within(slices.Max(pit), 0.5, 0.05) {
+	if pit := p.columns[0].PIT; slices.Min(pit) > 0.05 || !near.Within(slices.Max(pit), 0.5, 0.05) {
 		t.Errorf("the PIT values of zeros run from %v to %v, want 0 to 0.5", slices.Min(pit), slices.Max(pit))
 	}
 }
 
 func TestLostFiltersPredictNothing(t *testing.T) {
-	p, err := runOf(t, "x[t] ~ cauchy(0, 100)\nobserve y[t] ~ logistic(x[t], 0.001)", make([]float64, 9)).predict(nil)
+	p, err := runOf(t, "x[t] ~ cauchy(0, 100)\nobserve y[t] ~ logistic(x[t], 0.001)", make([]float64, 9)).predictions(nil)
 	if err != nil || p.steps != 0 {
 		t.Errorf("%d steps were predicted, with error %v", p.steps, err)
 	}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
@@ -26,6 +27,8 @@ import (
 type Run struct {
 	Summary  *runfolder.Summary
 	Manifest runfolder.Manifest
+	// Predictions are a filter's.
+	Predictions []filtering.Predictions
 	// Files are the run folder's.
 	Files fs.FS
 	// Origin is the folder of the run that a forecast starts from.

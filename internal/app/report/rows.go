@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/table"
 )
@@ -31,9 +32,11 @@ func (r Run) onRows(p prediction) (Run, prediction) {
 		groups = append(groups, table.Group{Name: g.Name, From: rows.before(g.From), To: rows.before(g.To)})
 	}
 	r.Data, r.Times.Groups, r.Times.Labels = data, groups, pick(r.Times.Labels, rows)
-	picked := prediction{steps: rows.before(p.steps), filters: p.filters}
+	picked := prediction{steps: rows.before(p.steps), filters: p.filters, observed: p.observed}
 	for _, c := range p.columns {
-		picked.columns = append(picked.columns, predicted{c.name, pick(c.data, rows), pick(c.q05, rows), pick(c.median, rows), pick(c.q95, rows), pick(c.pit, rows)})
+		picked.columns = append(picked.columns, filtering.Predictions{
+			Name: c.Name, Q05: pick(c.Q05, rows), Q50: pick(c.Q50, rows), Q95: pick(c.Q95, rows), PIT: pick(c.PIT, rows),
+		})
 	}
 	return r, picked
 }

@@ -25,27 +25,20 @@ func (s *Selector) WeightedInterval(values, weights []float64) (found Interval) 
 	return found
 }
 
-// Predict describes a predictive law by its draws, whose weights may be nil, and
-// gives the chance of a value below the one observed. That is NaN if the
-// observation is. The observation counts as one more draw, and the uniform u
-// places it among its equals: if it has the law of equally weighted draws, the
-// chance is then exactly uniform.
-func (s *Selector) Predict(observed float64, draws, weights []float64, u float64) (found Interval, pit float64) {
-	found = s.WeightedInterval(draws, weights)
+// Predict describes a predictive law by its draws, and gives the chance of a value below the one
+// observed. That is NaN if the observation is. The observation counts as one more draw, and the
+// uniform u places it among its equals: if it has the law of the draws, the chance is then exactly uniform.
+func (s *Selector) Predict(observed float64, draws []float64, u float64) (found Interval, pit float64) {
+	found = s.WeightedInterval(draws, nil)
 	if math.IsNaN(observed) || math.IsNaN(found[1]) {
 		return found, math.NaN()
 	}
-	all := sample{draws, weights}
-	var below, equal float64
-	for i, draw := range draws {
-		if draw == observed {
-			equal += all.weight(i)
-		}
-		below += float64(float64(indicator(draw < observed)) * all.weight(i))
+	var below, equal int
+	for _, draw := range draws {
+		below += int(indicator(draw < observed))
+		equal += int(indicator(draw == observed))
 	}
-	total := all.total()
-	own := total / float64(len(draws))
-	return found, (below + float64(u*(equal+own))) / (total + own)
+	return found, (float64(below) + float64(u*float64(equal+1))) / float64(len(draws)+1)
 }
 
 // MeanAndSD describes values, whose weights may be nil. It measures from their

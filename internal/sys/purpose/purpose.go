@@ -37,8 +37,9 @@ const (
 // What may follow a run of any kind.
 const (
 	// ExactDraws are those from an exact filter's laws.
-	ExactDraws        uint64 = 1 << 16
-	Forecast          uint64 = 1 << 17
-	ReportPrior       uint64 = 1 << 40
-	ReportPredictions uint64 = 1<<40 + 1
+	ExactDraws          uint64 = 1 << 16
+	Forecast            uint64 = 1 << 17
+	ReportPrior         uint64 = 1 << 40
+	AveragedFilters     uint64 = 1<<40 + 1
+	AveragedPredictions uint64 = 1<<40 + 2
 )
