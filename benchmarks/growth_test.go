@@ -73,7 +73,8 @@ func (d dimension) lines(size int) []string {
 	if strings.HasPrefix(d.name, "groups") {
 		return append(lines, fmt.Sprint("simulate m", fixed, " --steps 5 --groups ", size))
 	}
-	for _, line := range []string{"forecast run --seed 1 --steps 5 --draws 4000", "rules m --steps 200 --replicates 16 --particles 4" + fixed} {
+	const forecast, rules = "forecast run --seed 1 --steps 5 --draws 4000", "rules m --steps 200 --replicates 16 --particles 4" + fixed
+	for _, line := range []string{forecast, rules} {
 		lines = append(lines, line, line+out+"other")
 	}
 	return append(lines, "simulate m --steps 200"+fixed)

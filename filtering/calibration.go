@@ -73,9 +73,11 @@ func (c Calibration) String() string {
 	case math.Erfc(missed/math.Sqrt2) < significant:
 		return covered + ": the predictions are too wide"
 	case c.Uniform < significant:
-		return covered + fmt.Sprintf(", but the PIT values are not uniform (p = %.1g): the predictions have the wrong centre or shape", c.Uniform)
+		return fmt.Sprintf("%s, but the PIT values are not uniform (p = %.1g): the predictions have the wrong centre or shape",
+			covered, c.Uniform)
 	case c.Independent < significant:
-		return covered + fmt.Sprintf(", but successive PIT values are correlated (%.2f): the model misses some of the dynamics", c.Autocorrelation)
+		return fmt.Sprintf("%s, but successive PIT values are correlated (%.2f): the model misses some of the dynamics",
+			covered, c.Autocorrelation)
 	}
 	return covered + fmt.Sprintf(", and the PIT values look uniform (p = %.2f) and independent", c.Uniform)
 }

@@ -129,7 +129,8 @@ func TestAnInterruptedRunKeepsItsDrawsAndItsFolder(t *testing.T) {
 	modeltest.OK(t, err)
 	checkpoint, err := saved.Checkpoint()
 	modeltest.OK(t, err)
-	if summary := d.read("run/summary.json"); !saved.Interrupted || !strings.Contains(summary, fmt.Sprintf(`"draws": %d,`, checkpoint.Chains.Drawn)) {
+	summary := d.read("run/summary.json")
+	if !saved.Interrupted || !strings.Contains(summary, fmt.Sprintf(`"draws": %d,`, checkpoint.Chains.Drawn)) {
 		t.Errorf("%+v, with %d draws, has the summary %s", saved, checkpoint.Chains.Drawn, summary)
 	}
 	d.stop(syscall.SIGTERM, "resume run --restart", func(s *runfolder.Saved) bool { return s.Pending && progress(s) >= 6 })
@@ -160,7 +161,8 @@ func TestAFullDiskHarmsNoEarlierResult(t *testing.T) {
 			d.run(line + " --draws 1500 --out whole")
 			before := d.files("run")
 			for _, blocks := range []int{0, 4, 100} {
-				command, stderr := d.command("sh", "-c", fmt.Sprintf("ulimit -f %d && exec mote resume run --draws 1500 --checkpoint-every 0", blocks))
+				script := fmt.Sprintf("ulimit -f %d && exec mote resume run --draws 1500 --checkpoint-every 0", blocks)
+				command, stderr := d.command("sh", "-c", script)
 				d.ended(command, stderr, 1, "file too large")
 				d.holds("run", before, "mote-unfinished")
 			}

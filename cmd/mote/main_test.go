@@ -13,7 +13,8 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"mote": main}
 
 // TestScripts runs the command as a user would: see the files in testdata.
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "workbook": workbook}})
+	commands := map[string]func(*testscript.TestScript, bool, []string){"status": status, "workbook": workbook}
+	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: commands})
 }
 
 // status N COMMAND... runs a command that must exit with that status.

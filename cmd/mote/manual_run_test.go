@@ -139,7 +139,8 @@ func TestAVerdictIsShownOnceWhereBothStreamsMeet(t *testing.T) {
 	command := exec.Command("mote", "fit", "nile.mote", "nile.csv", "--seed=1", "--warmup=20", "--draws=10")
 	command.Dir = root + "/examples"
 	output, _ := command.CombinedOutput() // the status is 3
-	if text := string(output); strings.Count(text, "Not converged") != 1 || !strings.Contains(text, "warning: Leave out --draws") || strings.Contains(text, "--particles") {
+	text := string(output)
+	if strings.Count(text, "Not converged") != 1 || !strings.Contains(text, "warning: Leave out --draws") || strings.Contains(text, "--particles") {
 		t.Errorf("want one verdict, and advice that suits an exact fit:\n%s", text)
 	}
 }

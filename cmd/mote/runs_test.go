@@ -35,7 +35,8 @@ func newDesk(t *testing.T) desk {
 	d.write("m.mote", deskModel)
 	d.write("static.mote", "param mu ~ normal(0, 1)\nobserve y[t] ~ normal(mu, 1)\n")
 	d.write("d.csv", "year;u;y\n2001;0;0,5\n2002;1;1,5\n2003;0;NA\n2004;-1;0,8\n")
-	d.write("panel.mote", "group site\nparam s ~ half_normal(1)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], s)\nobserve y[t] ~ poisson(exp(x[t]))\n")
+	d.write("panel.mote", "group site\nparam s ~ half_normal(1)\nx[1] ~ normal(0, 1)\n"+
+		"x[t] ~ normal(x[t-1], s)\nobserve y[t] ~ poisson(exp(x[t]))\n")
 	d.write("panel.csv", "site,y\n\"a,b\",1\n\"a,b\",2\nc,0\nc,3\n")
 	return d
 }
@@ -68,7 +69,8 @@ func (d desk) ended(command *exec.Cmd, stderr *bytes.Buffer, status int, says ..
 		modeltest.OK(d.T, err)
 	}
 	got := command.ProcessState.ExitCode()
-	if got != status && (status != 0 || got != 3) || slices.ContainsFunc(says, func(text string) bool { return !strings.Contains(stderr.String(), text) }) {
+	unsaid := func(text string) bool { return !strings.Contains(stderr.String(), text) }
+	if got != status && (status != 0 || got != 3) || slices.ContainsFunc(says, unsaid) {
 		d.Fatalf("%v: status %d, want %d with %q:\n%s", command.Args, got, status, says, stderr)
 	}
 }
@@ -94,7 +96,8 @@ func (d desk) files(folder string) map[string]string {
 	modeltest.OK(d.T, err)
 	files := map[string]string{}
 	for _, entry := range entries {
-		if files[entry.Name()] = ""; !entry.IsDir() {
+		files[entry.Name()] = ""
+		if !entry.IsDir() {
 			files[entry.Name()] = d.read(filepath.Join(folder, entry.Name()))
 		}
 	}

@@ -77,7 +77,8 @@ func TestHelp(t *testing.T) {
 	var help strings.Builder
 	l.WriteHelp(&help, "mote", "")
 	for _, want := range []string{
-		"Usage: mote fit <model> [<data>] [flags]\n\nFit it.\n", "\nRun\n  --seed=N       The seed.\n  --no-report    None.\n\nMethod\n", "One of auto,exact.",
+		"Usage: mote fit <model> [<data>] [flags]\n\nFit it.\n",
+		"\nRun\n  --seed=N       The seed.\n  --no-report    None.\n\nMethod\n", "One of auto,exact.",
 	} {
 		if !strings.Contains(help.String(), want) || strings.Contains(help.String(), "secret") {
 			t.Errorf("want %q in\n%s", want, &help)

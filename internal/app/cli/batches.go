@@ -23,11 +23,11 @@ func (o *output) runBatches(batches int, run func(*runfolder.Batches) error) (*r
 	if err != nil {
 		return nil, err
 	}
-	// Threads wait for each other at the end of a stretch, so it must hold many batches.
-	const firstStretch, mostGrowth, batchesPerThread = 16, 8, 4
-	stretch, least, due := firstStretch, batchesPerThread*parallel.Threads(0), time.Now().Add(o.interval())
+	// Threads wait for each other at the end of a round, so it must hold many batches.
+	const firstRound, mostGrowth, batchesPerThread = 16, 8, 4
+	perRound, least, due := firstRound, batchesPerThread*parallel.Threads(0), time.Now().Add(o.interval())
 	for done.To < end {
-		began, next := time.Now(), &runfolder.Batches{From: done.To, To: min(done.To+max(stretch, least), end)}
+		began, next := time.Now(), &runfolder.Batches{From: done.To, To: min(done.To+max(perRound, least), end)}
 		if err = run(next); err != nil {
 			break
 		}
@@ -35,8 +35,9 @@ func (o *output) runBatches(batches int, run func(*runfolder.Batches) error) (*r
 			return nil, err
 		}
 		aim := max(o.interval()/2, 100*time.Millisecond)
-		stretch = int(float64(next.To-next.From) * min(float64(aim)/float64(time.Since(began)+1), mostGrowth))
-		if began = time.Now(); done.To < end && !began.Before(due) {
+		perRound = int(float64(next.To-next.From) * min(float64(aim)/float64(time.Since(began)+1), mostGrowth))
+		began = time.Now()
+		if done.To < end && !began.Before(due) {
 			if err := o.checkpoint(runfolder.State{Batches: done}); err != nil {
 				return nil, err
 			}
@@ -82,7 +83,7 @@ func (o *output) ruleSums(experiment *rules.Experiment, replicates count) (*rule
 	return done.Sums, nil
 }
 
-// tellBatches shows an experiment's own progress, unless that starts afresh with each stretch.
+// tellBatches shows an experiment's own progress, unless that starts afresh with each round.
 func (o *output) tellBatches(stage string, done, total int) {
 	if o.folder == nil {
 		o.progress.tell(stage, done, total)

@@ -45,6 +45,7 @@ func (c *exampleCommand) Run(e *env) error {
 			return err
 		}
 	}
-	fmt.Fprintf(e.stdout, "Wrote %s and %s. Beside them, try:\n  %s\n", files[0].name, files[1].name, strings.Join(example.Commands(), "\n  "))
+	fmt.Fprintf(e.stdout, "Wrote %s and %s. Beside them, try:\n  %s\n",
+		files[0].name, files[1].name, strings.Join(example.Commands(), "\n  "))
 	return nil
 }

@@ -104,7 +104,8 @@ func (c *mergeCommand) parts() (parts []part, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if parts = append(parts, p); !p.Finished() {
+		parts = append(parts, p)
+		if !p.Finished() {
 			unfinished = append(unfinished, path)
 		}
 		if err := parts[0].checkSibling(p); err != nil {

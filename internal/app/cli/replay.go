@@ -35,7 +35,8 @@ func (e *env) runAgain(r *replay, flags replayFlags, more ...string) error {
 	if flags.Threads != 0 {
 		args = append(args, fmt.Sprint("--threads=", flags.Threads))
 	}
-	args = append(args, fmt.Sprint("--json=", flags.JSON), fmt.Sprint("--no-report=", flags.NoReport || m.NoReport), "--", m.ModelSource.Name)
+	args = append(args, fmt.Sprint("--json=", flags.JSON), fmt.Sprint("--no-report=", flags.NoReport || m.NoReport))
+	args = append(args, "--", m.ModelSource.Name)
 	if m.Data != "" && (m.Value("covariates") == "" || m.Covariates != "") {
 		args = append(args, m.DataSource.Name)
 	}

@@ -47,7 +47,8 @@ func (s shard) checkReplicates(replicates count) error {
 // share returns the shard's range of that many items.
 func (s shard) share(items int, name string) (from, to int, err error) {
 	if s.Count > items {
-		return 0, 0, usagef("%d shards are more than the %s, of which there are %d: use fewer shards or more --replicates", s.Count, name, items)
+		return 0, 0, usagef("%d shards are more than the %s, of which there are %d: use fewer shards or more --replicates",
+			s.Count, name, items)
 	}
 	from, to = sampling.Shard(s).Range(items)
 	return from, to, nil

@@ -43,9 +43,13 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
+var awkward = [][]float64{
+	{}, {3}, {0, 0}, {math.NaN(), math.NaN()}, {1, math.NaN(), 2, math.Inf(1)}, {1e300, 1e300}, {-1e300, 1e300},
+	{-math.MaxFloat64, 1, math.MaxFloat64}, {0, 5e-324}, {1e9, 1e9 + 1e-7},
+}
+
 func TestAwkwardLinesAreDrawn(t *testing.T) {
-	nan := math.NaN()
-	for _, y := range [][]float64{{}, {3}, {0, 0}, {nan, nan}, {1, nan, 2, math.Inf(1)}, {1e300, 1e300}, {-1e300, 1e300}, {0, 5e-324}, {1e9, 1e9 + 1e-7}} {
+	for _, y := range awkward {
 		if got := texts(t, alone(Line{X: []float64{1, 2, 3, 4}[:len(y)], Y: y})); len(got) < 4 {
 			t.Errorf("for %v the axes say only %q", y, got)
 		}
@@ -79,8 +83,7 @@ func TestTicks(t *testing.T) {
 func marked(mark Mark) Figure { return Figure{Rows: [][]Panel{{{Marks: []Mark{mark}}}}} }
 
 func TestAwkwardMarksAreDrawn(t *testing.T) {
-	nan := math.NaN()
-	for _, y := range [][]float64{{}, {3}, {0, 0}, {nan, nan}, {1, nan, 2, math.Inf(1)}, {-math.MaxFloat64, 1, math.MaxFloat64}, {0, 5e-324}} {
+	for _, y := range awkward {
 		for shape := Curve; shape <= Bars; shape++ {
 			texts(t, marked(Mark{Shape: shape, Step: 1, Y: y, Low: y}))
 		}

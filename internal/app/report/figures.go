@@ -105,7 +105,8 @@ func groupAxis(axis plot.Axis, times runfolder.Times, steps int, width float64) 
 	perStep, free := (width-axisRoom)/float64(steps), math.Inf(-1)
 	for _, group := range times.Groups {
 		name := label(group.Name, mostTickRunes)
-		if at, half := perStep*float64(group.From), float64(utf8.RuneCountInString(name)*runeWidth+tickMargin)/2; group.From < steps && at-half >= free {
+		at, half := perStep*float64(group.From), float64(utf8.RuneCountInString(name)*runeWidth+tickMargin)/2
+		if group.From < steps && at-half >= free {
 			axis.Ticks, axis.Names, free = append(axis.Ticks, float64(group.From+1)), append(axis.Names, name), at+half
 		}
 	}
@@ -144,6 +145,6 @@ func evenPlaces(steps, count int) (places []int) {
 // sayThinned tells how a long series is drawn.
 func (s *section) sayThinned(steps int) {
 	if steps > wide/2 {
-		s.say("Where steps are too many to tell apart, the figure spans the lowest and highest of each stretch.")
+		s.say("Where steps are too many to tell apart, the figure spans the lowest and highest of neighbouring steps.")
 	}
 }

@@ -52,7 +52,8 @@ func (r Run) priorDraws(shown []int) runfolder.Columns {
 	const mostValues, fewestDraws, mostDraws = 1 << 20, 1 << 10, 1 << 16
 	prior, rng := r.Model.Prior(lanes), random.NewLanes(lanes, random.Key{Seed: r.Summary.Seed, Purpose: purpose.ReportPrior})
 	size, names := prior.Dimension()*lanes, prior.Names()
-	free, values, logDensity, reported := make([]float64, size), make([]float64, size), make([]float64, lanes), make([]float64, len(names)*lanes)
+	free, values := make([]float64, size), make([]float64, size)
+	logDensity, reported := make([]float64, lanes), make([]float64, len(names)*lanes)
 	draws := runfolder.Columns{}
 	for range min(max(mostValues/max(len(names), 1), fewestDraws), mostDraws) / lanes {
 		prior.Draw(free, rng)
@@ -84,7 +85,8 @@ func posteriorTile(name string, posterior, prior []float64) tile {
 		panel.X.Whole, panel.Marks = grid.whole, []plot.Mark{grid.histogram(plot.Bars, plot.Blue, posterior)}
 		if len(prior) > 0 {
 			ends := quantiles(prior, 0.05, 0.95)
-			panel.Marks, note = append(panel.Marks, grid.histogram(plot.Curve, plot.Orange, prior)), fmt.Sprintf("prior 90%%: %.9g to %.9g", rounded(ends[0], ends[1]-ends[0]), rounded(ends[1], ends[1]-ends[0]))
+			panel.Marks = append(panel.Marks, grid.histogram(plot.Curve, plot.Orange, prior))
+			note = fmt.Sprintf("prior 90%%: %.9g to %.9g", rounded(ends[0], ends[1]-ends[0]), rounded(ends[1], ends[1]-ends[0]))
 		}
 	}
 	return newTile(name, note, panel)

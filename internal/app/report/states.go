@@ -66,7 +66,8 @@ func (r Run) mixing() (s section) {
 	s = section{ID: "mixing", Title: "Mixing over time"}
 	if rate := r.Summary.UpdateRate; rate != nil {
 		panels = append(panels, linePanel("Update rate", rate, 0, 1))
-		s.say("The update rate is the share of draws that renewed the path at a time. Dips mark the times that hold the chains back; more particles raise them.")
+		s.say("The update rate is the share of draws that renewed the path at a time.")
+		s.say("Dips mark the times that hold the chains back; more particles raise them.")
 	}
 	if rHat := r.worst(func(s summary.Series) []float64 { return s.RHat }, math.Max); rHat != nil {
 		ess := r.worst(func(s summary.Series) []float64 { return s.ESS }, math.Min)

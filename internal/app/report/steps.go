@@ -21,11 +21,15 @@ type stepColumn struct {
 
 func stepColumns() []stepColumn {
 	return []stepColumn{
-		{"beta", "Power of the likelihood", []float64{1}, true, "Tempering raises the likelihood's power to 1, in steps as long as the weights allow."},
-		{"ess", "Effective sample size", []float64{0}, false, "Where the effective sample size falls close to zero, a few particles carry all the weight."},
-		{"acceptance", "Acceptance rate of the moves", []float64{0, 1}, false, "Moves that are rarely accepted leave the population full of copies."},
+		{"beta", "Power of the likelihood", []float64{1}, true,
+			"Tempering raises the likelihood's power to 1, in steps as long as the weights allow."},
+		{"ess", "Effective sample size", []float64{0}, false,
+			"Where the effective sample size falls close to zero, a few particles carry all the weight."},
+		{"acceptance", "Acceptance rate of the moves", []float64{0, 1}, false,
+			"Moves that are rarely accepted leave the population full of copies."},
 		{"distinct_ancestors", "Distinct ancestors", []float64{1}, true,
-			"Distinct ancestors are the particles that have descendants at the end. Where the genealogy has collapsed to a few, traced paths say little, though the filtered states stay valid."},
+			"Distinct ancestors are the particles that have descendants at the end. " +
+				"Where the genealogy has collapsed to a few, traced paths say little, though the filtered states stay valid."},
 		{"log_increment", "Log increment", nil, false, "The log increment is what a step adds to the log-likelihood or the log evidence."},
 	}
 }

@@ -39,7 +39,8 @@ func ReadColumns(folder fs.FS, name string, wanted func(header string) bool) (Co
 	values := make([][]float64, len(places))
 	for err == nil {
 		var row []string
-		if row, err = reader.Read(); err == nil {
+		row, err = reader.Read()
+		if err == nil {
 			for k, place := range places {
 				values[k] = append(values[k], numberOrNaN(row[place]))
 			}

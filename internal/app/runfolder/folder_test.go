@@ -87,7 +87,8 @@ func TestResultsMoveInFromWhereverThatWasCutShort(t *testing.T) {
 		f.Close()
 		wantDraws(t, path, "second")
 		summary, _ := os.ReadFile(filepath.Join(path, SummaryFile))
-		if entries, _ := os.ReadDir(path); len(entries) != 3 || !saved.Finished() || saved.Command != "second" || !strings.Contains(string(summary), "second") {
+		entries, _ := os.ReadDir(path)
+		if len(entries) != 3 || !saved.Finished() || saved.Command != "second" || !strings.Contains(string(summary), "second") {
 			t.Errorf("after %d steps the folder holds %v, and %+v", steps, entries, saved)
 		}
 	}

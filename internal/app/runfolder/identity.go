@@ -1,6 +1,7 @@
 package runfolder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,10 +67,8 @@ func (m Manifest) dataDigest() string { return m.DataSource.SHA256 + m.Covariate
 func (m Manifest) Difference(other Manifest) string {
 	own, others := m.settings(), other.settings()
 	only := func(words, but []string) string {
-		if words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(but, word) }); len(words) > 0 {
-			return strings.Join(words, " ")
-		}
-		return "nothing"
+		words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(but, word) })
+		return cmp.Or(strings.Join(words, " "), "nothing")
 	}
 	switch {
 	case m.Command != other.Command:

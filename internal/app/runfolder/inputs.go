@@ -61,62 +61,76 @@ func fileDigest(path string) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
+// An input is a file that a run read, with the name of its copy and the place for its content.
+type input struct {
+	Source
+	copy    string
+	content *[]byte
+}
+
+func (m Manifest) inputs(contents *Inputs) []input {
+	all := []input{
+		{m.ModelSource, m.Model, &contents.Model}, {m.DataSource, m.Data, &contents.Data},
+		{m.CovariatesSource, m.Covariates, &contents.Covariates},
+	}
+	return slices.DeleteFunc(all, func(in input) bool { return in.copy == "" })
+}
+
 // copies returns the SHA-256 of each copy of an input, by its name in the folder.
 func (m Manifest) copies() map[string]string {
-	copies := map[string]string{m.Model: m.ModelSource.SHA256, m.Data: m.DataSource.SHA256, m.Covariates: m.CovariatesSource.SHA256}
-	delete(copies, "")
+	copies := map[string]string{}
 	maps.Copy(copies, m.OtherCopies)
+	for _, in := range m.inputs(new(Inputs)) {
+		copies[in.copy] = in.SHA256
+	}
 	return copies
 }
 
 // ChangedSources returns the paths of the originals that differ from what the run read.
 func (m Manifest) ChangedSources() (paths []string) {
-	for _, source := range []Source{m.ModelSource, m.DataSource, m.CovariatesSource} {
-		if now := fileDigest(source.Path); now != "" && now != source.SHA256 {
-			paths = append(paths, source.Path)
+	for _, in := range m.inputs(new(Inputs)) {
+		if now := fileDigest(in.Path); now != "" && now != in.SHA256 {
+			paths = append(paths, in.Path)
 		}
 	}
 	return paths
 }
 
 // ReadInputs reads the copies in a folder, and refuses one that has changed.
-func (m Manifest) ReadInputs(folder string) (inputs Inputs, err error) {
-	read := func(name string, source Source) ([]byte, error) {
-		path := filepath.Join(folder, name)
-		content, err := os.ReadFile(path)
-		if err == nil && digest(content) != source.SHA256 {
-			err = fmt.Errorf("%s has changed since the run began. Put back the copy of %s that was there, or start a new run", path, source.Name)
+func (m Manifest) ReadInputs(folder string) (contents Inputs, err error) {
+	contents.FirstRelease = m.FirstRelease
+	for _, in := range m.inputs(&contents) {
+		path := filepath.Join(folder, in.copy)
+		if *in.content, err = os.ReadFile(path); err != nil {
+			return contents, err
 		}
-		return content, err
+		if digest(*in.content) != in.SHA256 {
+			return contents, fmt.Errorf("%s has changed since the run began. Put back the copy of %s that was there, or start a new run",
+				path, in.Name)
+		}
 	}
-	if inputs.Model, err = read(m.Model, m.ModelSource); err == nil && m.Data != "" {
-		inputs.Data, err = read(m.Data, m.DataSource)
-	}
-	if err == nil && m.Covariates != "" {
-		inputs.Covariates, err = read(m.Covariates, m.CovariatesSource)
-	}
-	inputs.FirstRelease = m.FirstRelease
-	return inputs, err
+	return contents, nil
 }
 
 // Begin writes all that is needed to make the run again.
-func (f *Folder) Begin(manifest Manifest, inputs Inputs) error {
+func (f *Folder) Begin(manifest Manifest, contents Inputs) error {
 	manifest.Format = folderFormat
-	names := slices.DeleteFunc([]string{manifest.Model, manifest.Data, manifest.Covariates}, func(name string) bool { return name == "" })
-	contents := [][]byte{inputs.Model, inputs.Data, inputs.Covariates} // only data come with covariates
-	f.names = append(f.names, names...)
+	inputs := manifest.inputs(&contents)
+	for _, in := range inputs {
+		f.names = append(f.names, in.copy)
+	}
 	// A draft of the manifest comes first, so that whatever a kill leaves is known to be mote's.
 	var draft bytes.Buffer
 	_ = WriteJSON(&draft, manifest) // a buffer does not fail
 	if err := os.WriteFile(filepath.Join(f.staging, ManifestFile+newSuffix), draft.Bytes(), 0o666); err != nil {
 		return err
 	}
-	if err := parallel.Each(len(names), len(names), func(_, k int) error {
-		if exists(filepath.Join(f.staging, names[k])) {
+	if err := parallel.Each(len(inputs), len(inputs), func(_, k int) error {
+		if exists(filepath.Join(f.staging, inputs[k].copy)) {
 			return nil // the run is being resumed
 		}
-		return f.replace(names[k], func(out *stagedFile) error {
-			_, err := out.Write(contents[k])
+		return f.replace(inputs[k].copy, func(out *stagedFile) error {
+			_, err := out.Write(*inputs[k].content)
 			return err
 		})
 	}); err != nil {

@@ -16,7 +16,8 @@ func acquire(path string) (*lock, error) {
 	file := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 	locked, err := file.TryLock()
 	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, errors.New("its file system has no locks, which keep two runs from spoiling each other. Use another, or have it mounted with the option flock")
+		return nil, errors.New("its file system has no locks, which keep two runs from spoiling each other. " +
+			"Use another, or have it mounted with the option flock")
 	} else if err != nil {
 		return nil, err
 	}

@@ -53,8 +53,8 @@ func readManifest(folder, file string) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("%s has run format %d, and this mote reads formats up to %d", folder, m.Format, folderFormat)
 	}
 	m.FirstRelease = m.FirstRelease || m.Format == 1
-	for _, name := range append([]string{m.Model, m.Data, m.Covariates}, m.Files...) {
-		if name != "" && !filepath.IsLocal(name) {
+	for _, name := range m.ownNames() {
+		if !filepath.IsLocal(name) {
 			return Manifest{}, fmt.Errorf("%s is damaged: %q is not a file of the folder", filepath.Join(folder, ManifestFile), name)
 		}
 	}

@@ -52,7 +52,7 @@ func checkNothingLost(dir string, run Manifest, inPlace bool) error {
 		return nil
 	}
 	comesBack := func(name, digest string) bool { return inPlace && run.copies()[name] == digest }
-	for _, source := range []Source{run.ModelSource, run.DataSource, run.CovariatesSource} {
+	for _, source := range run.inputs(new(Inputs)) {
 		name := filepath.Base(source.Path)
 		if SameFile(filepath.Dir(source.Path), dir) && slices.Contains(earlier.ownNames(), name) && !comesBack(name, source.SHA256) {
 			return fmt.Errorf("that would replace %s, which this run reads. Move that file, or name another folder", source.Name)

@@ -22,7 +22,8 @@ const (
 func ruleColumns(others ...string) []string { return append([]string{"particles", "rule"}, others...) }
 
 func figureColumns() []string {
-	return ruleColumns("update_rate", "update_rate_se", "update_rate_ratio", "update_rate_ratio_se", "esjd", "esjd_se", "esjd_ratio", "esjd_ratio_se")
+	return ruleColumns("update_rate", "update_rate_se", "update_rate_ratio", "update_rate_ratio_se",
+		"esjd", "esjd_se", "esjd_ratio", "esjd_ratio_se")
 }
 
 func writeRule(w *table.Writer, row rules.Row, values ...summary.Number) {
@@ -85,7 +86,8 @@ func WriteRulesPlot(out io.Writer, compared *rules.Result) error {
 	}
 	for group := range slices.Chunk(compared.Rows, len(compared.Rules)) {
 		panel := func(name string, include []float64, of func(rules.Figures) summary.Number) plot.Panel {
-			p := plot.Panel{Title: fmt.Sprintf("%s, %d particles", name, group[0].Particles), X: plot.Axis{Whole: true}, Y: plot.Axis{Include: include}}
+			p := plot.Panel{Title: fmt.Sprintf("%s, %d particles", name, group[0].Particles)}
+			p.X.Whole, p.Y.Include = true, include
 			if len(figure.Rows) == len(compared.Particles)-1 {
 				p.X.Label = "time step"
 			}

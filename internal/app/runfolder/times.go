@@ -49,7 +49,8 @@ func (times Times) Header(others ...string) (names []string) {
 	if times.Groups != nil {
 		names = append(names, free(times.GroupName, "group"))
 	}
-	if names = append(names, "t"); times.Labels != nil {
+	names = append(names, "t")
+	if times.Labels != nil {
 		names = append(names, free(times.Name, "time"))
 	}
 	return append(names, others...)
@@ -69,7 +70,8 @@ func (times Times) Cells(t int) (cells []string) {
 	if times.Groups != nil {
 		cells = append(cells, g.Name)
 	}
-	if cells = append(cells, strconv.Itoa(t-g.From+1)); times.Labels != nil {
+	cells = append(cells, strconv.Itoa(t-g.From+1))
+	if times.Labels != nil {
 		cells = append(cells, times.Labels[t])
 	}
 	return cells
@@ -81,7 +83,8 @@ func (times Times) Write(w *table.Writer, t int) {
 	if times.Groups != nil {
 		w.Text(g.Name)
 	}
-	if w.Int(t - g.From + 1); times.Labels != nil {
+	w.Int(t - g.From + 1)
+	if times.Labels != nil {
 		w.Text(times.Labels[t])
 	}
 }
