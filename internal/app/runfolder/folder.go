@@ -61,7 +61,7 @@ type Folder struct {
 	// made says that the folder is new, and kept that Close leaves the unfinished run.
 	made, kept bool
 	// stopped is the manifest of an unfinished run that goes on, as it was found.
-	stopped *Manifest
+	stopped []byte
 	// names are the run's files so far, of which files are still being written.
 	names []string
 	files []*stagedFile

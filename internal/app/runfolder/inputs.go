@@ -129,10 +129,7 @@ func (f *Folder) Begin(manifest Manifest, contents Inputs) error {
 		if exists(filepath.Join(f.staging, inputs[k].copy)) {
 			return nil // the run is being resumed
 		}
-		return f.replace(inputs[k].copy, func(out *stagedFile) error {
-			_, err := out.Write(*inputs[k].content)
-			return err
-		})
+		return f.replaceWith(inputs[k].copy, *inputs[k].content)
 	}); err != nil {
 		return err
 	}

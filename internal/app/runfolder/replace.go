@@ -112,7 +112,7 @@ func (f *Folder) Revert() error {
 	if f.stopped == nil {
 		return nil
 	}
-	return f.record(*f.stopped)
+	return f.replaceWith(ManifestFile, f.stopped)
 }
 
 // abandon removes the unfinished run, and brings back any that it was to replace.

@@ -2,6 +2,7 @@ package runfolder
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -40,7 +41,7 @@ func Reopen(path string) (*Folder, *Saved, error) {
 	}
 	saved, err := Read(path)
 	if err == nil && saved.Pending {
-		f.stopped = &saved.Manifest
+		f.stopped, err = os.ReadFile(filepath.Join(f.staging, ManifestFile))
 	} else if err == nil {
 		err = f.stageAfresh()
 	}

@@ -83,6 +83,13 @@ func (f *Folder) replace(name string, write func(*stagedFile) error) error {
 	return nil
 }
 
+func (f *Folder) replaceWith(name string, content []byte) error {
+	return f.replace(name, func(out *stagedFile) error {
+		_, err := out.Write(content)
+		return err
+	})
+}
+
 // syncDir makes renames last through a loss of power, on the systems that can.
 func syncDir(path string) {
 	if dir, err := os.Open(path); err == nil {
