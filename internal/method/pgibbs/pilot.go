@@ -51,7 +51,7 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 	d.Warmup, err = p.Run(ctx, options.Progress, func(done int) error {
 		switch {
 		case d.Sweeps && done == cycle.FirstRound:
-			return p.steer()
+			return p.steer(ctx)
 		case tunes && (done == 2*cycle.FirstRound || done == retuning):
 			return p.tuneParticles(ctx, max(options.Chains, chains.GroupSize))
 		}
@@ -68,7 +68,7 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 }
 
 // steer moves the chains to a steered copy of the model, if it has one.
-func (p *pilot[S]) steer() error {
+func (p *pilot[S]) steer(ctx context.Context) error {
 	d, old := p.design, p.chain.sweeper.Chain
 	steered := sweeps.Steer(d.model, d.constrain(p.Centre()), &d.asked.Sweep.Resampling)
 	if steered == nil {
@@ -83,11 +83,10 @@ func (p *pilot[S]) steer() error {
 	}
 	copy(s.Free, p.chain.Free)
 	s.Settle()
-	for c := range d.model.Shape().Columns {
-		copy(s.sweeper.Chain.Path().Column(c), old.Path().Column(c))
-	}
 	d.Steered, p.chain, p.Cycle = true, s, s.Cycle
-	return nil
+	// A path that is still far off would outweigh every steered one for ever, so each chain draws afresh.
+	p.Key.Purpose++
+	return s.blame(s.sweeper.Start(ctx, p.Key))
 }
 
 // tuneParticles tries the sweep with every chain at the parameters of the most

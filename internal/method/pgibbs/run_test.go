@@ -154,3 +154,27 @@ func TestAnUpdateThatDoesNotPayIsDropped(t *testing.T) {
 		t.Errorf("the reasons are %q", result.Reasons)
 	}
 }
+
+// The first paths of a trend in counts are far off, and some still are when the pilot begins to steer.
+func TestSteeringStrandsNoChainOfThePilot(t *testing.T) {
+	const text = `
+		param a ~ gamma(2, 10)
+		param b ~ gamma(2, 100)
+		level[1] ~ normal(0, 3)
+		slope[1] ~ normal(0, 0.3)
+		level[t] ~ normal(level[t-1] + slope[t-1], a)
+		slope[t] ~ normal(slope[t-1], b)
+		observe y[t] ~ poisson(50 * exp(level[t]))`
+	y := noisyWalk(50, 1, 0.1, 0.05)
+	for k := range y {
+		y[k] = math.Round(300 * math.Exp(y[k]))
+	}
+	for seed := range uint64(4) {
+		result, err := fit.Run(t.Context(), compile(t, text, lang.Data{"y": y}),
+			fit.Options{Method: fit.PGibbs, Sampling: fit.Sampling{Seed: seed, Chains: 8, Draws: 4}})
+		modeltest.OK(t, err)
+		if !result.Steered || result.Warmup > 800 {
+			t.Errorf("seed %d: steered is %v, and the pilot asked for %d iterations of warm-up", seed, result.Steered, result.Warmup)
+		}
+	}
+}
