@@ -19,22 +19,19 @@ import (
 
 var inf = math.Inf(1)
 
-type distribution interface {
-	LogDensity(x float64) float64
-	Draw(rng *random.Stream) float64
-	Check() error
-}
-
 // A law is one distribution, both as a value of package dist and as the
 // formulas of its family.
 type law struct {
-	distribution
+	dist.Law
 	name   string
 	family *family.Family
 	args   []float64
 }
 
 func newLaw(name string, args ...float64) law {
+	if build := combined[name]; build != nil {
+		return law{build(args), name, dist.FamilyOf(build(args)), args}
+	}
 	base, truncated := strings.CutSuffix(name, " T")
 	f := family.Lookup(base)
 	if truncated {
@@ -52,7 +49,7 @@ func newLaw(name string, args ...float64) law {
 	for k, arg := range args {
 		value.Field(k).SetFloat(arg)
 	}
-	return law{value.Interface().(distribution), name, f, args}
+	return law{value.Interface().(dist.Law), name, f, args}
 }
 
 func (l law) String() string { return fmt.Sprint(l.name, l.args) }
@@ -152,12 +149,15 @@ func (l law) support() (lower, upper float64) {
 	return end(0, -inf), end(1, inf)
 }
 
-// cases reach every regime of every algorithm. The oracle is an independent log
-// density; where there is none, integrating to one stands in for it.
-var cases = []struct {
+// A testCase has an independent log density as its oracle; where there is none,
+// integrating to one stands in for it.
+type testCase struct {
 	law    law
 	oracle func(x float64) float64
-}{
+}
+
+// cases reach every regime of every algorithm.
+var cases = []testCase{
 	{newLaw("normal", 1, 2), distuv.Normal{Mu: 1, Sigma: 2}.LogProb},
 	{newLaw("lognormal", 1, 0.5), distuv.LogNormal{Mu: 1, Sigma: 0.5}.LogProb},
 	{newLaw("student_t", 5, 1, 2), distuv.StudentsT{Nu: 5, Mu: 1, Sigma: 2}.LogProb},

@@ -110,3 +110,33 @@ func (d OrderedLogistic) Draw(rng *random.Stream) float64 {
 func (d OrderedLogistic) Check() error {
 	return family.Lookup("ordered_logistic").Check(append([]float64{d.Predictor}, d.CutPoints...))
 }
+
+func (d Categorical) flatten(f *flat) {
+	f.call("categorical").count(len(d.Probabilities)).values(d.Probabilities...)
+}
+
+func (d CategoricalLogit) flatten(f *flat) {
+	f.call("categorical_logit").count(len(d.LogOdds)).values(d.LogOdds...)
+}
+
+func (d OrderedLogistic) flatten(f *flat) {
+	f.call("ordered_logistic").count(len(d.CutPoints)).values(d.Predictor).values(d.CutPoints...)
+}
+
+func (d Categorical) family() (*family.Family, error) {
+	return variadic("categorical", len(d.Probabilities))
+}
+func (d CategoricalLogit) family() (*family.Family, error) {
+	return variadic("categorical_logit", len(d.LogOdds))
+}
+func (d OrderedLogistic) family() (*family.Family, error) {
+	return variadic("ordered_logistic", 1+len(d.CutPoints))
+}
+
+func variadic(name string, count int) (*family.Family, error) {
+	f := family.Lookup(name)
+	if count < len(f.Args) {
+		return nil, f.Check(make([]float64, count))
+	}
+	return f.WithArity(count), nil
+}

@@ -42,13 +42,18 @@ func TestManualListsEveryFamily(t *testing.T) {
 }
 
 func TestDistributions(t *testing.T) {
-	for k, c := range cases {
+	for k, c := range slices.Concat(cases, combinedCases) {
 		t.Run(c.law.String(), func(t *testing.T) {
 			rng := random.New(uint64(k))
 			points := quantiles(c.law, rng)
 			checkDensity(t, c.law, points, c.oracle)
+			masses, count := masses(c.law, points), draws
+			if k >= len(cases) {
+				count = 2000 // some invert their distribution function, which is slow
+			}
+			checkTails(t, c.law, points, masses)
 			for _, s := range c.law.samplers() {
-				checkDraws(t, c.law, points, s.name, s.sample(uint64(k), draws))
+				checkDraws(t, c.law, points, masses, s.name, s.sample(uint64(k), count))
 			}
 			checkFormsAgree(t, c.law, points)
 			checkOutsideSupport(t, c.law)
@@ -96,7 +101,7 @@ func checkDensity(t *testing.T, l law, points []float64, oracle func(float64) fl
 
 // checkDraws integrates the density between the points, and compares the masses
 // with 1 and, by a chi-square test, with the draws.
-func checkDraws(t *testing.T, l law, points []float64, how string, sample []float64) {
+func checkDraws(t *testing.T, l law, points, masses []float64, how string, sample []float64) {
 	lower, upper := l.support()
 	counts := make([]float64, len(points)+1)
 	for _, x := range sample {
@@ -107,9 +112,9 @@ func checkDraws(t *testing.T, l law, points []float64, how string, sample []floa
 		counts[bin]++
 	}
 	total, statistic := 0.0, 0.0
-	for bin, mass := range masses(l, points) {
+	for bin, mass := range masses {
 		total += mass
-		if expected := mass * draws; expected > 0 || counts[bin] > 0 {
+		if expected := mass * float64(len(sample)); expected > 0 || counts[bin] > 0 {
 			statistic += (counts[bin] - expected) * (counts[bin] - expected) / expected
 		}
 	}
@@ -170,7 +175,7 @@ func checkFormsAgree(t *testing.T, l law, points []float64) {
 			t.Errorf("log density at %v is %v, and %v by the formula", x, got, want)
 		}
 	}
-	if prior, ok := l.distribution.(dist.Prior); ok == l.family.Discrete {
+	if prior, ok := l.Law.(dist.Prior); ok == l.family.Discrete && combined[l.name] == nil {
 		t.Error("the priors should be the continuous distributions")
 	} else if ok {
 		lower, upper := prior.Support()

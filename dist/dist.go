@@ -8,6 +8,9 @@
 // and is -Inf outside the support. An invalid field, such as a negative SD, gives
 // NaN from Draw, and from LogDensity anywhere in the support; Check says which
 // field it is. Draws are exact, and neither they nor densities allocate.
+//
+// [Truncated], [Censored], [Rounded], [ZeroInflated], [Hurdle] and [Mixture] make laws
+// from others, and [LogCDF] and [LogCCDF] give the tails of any.
 package dist
 
 import (

@@ -41,6 +41,12 @@ func (d Normal) Check() error {
 	return family.Lookup("normal").Check([]float64{d.Mean, d.SD})
 }
 
+func (d Normal) flatten(f *flat) { f.call("Normal").values(d.Mean, d.SD) }
+
+func (Normal) family() (*family.Family, error) {
+	return family.Lookup("normal"), nil
+}
+
 // TruncatedNormal is the distribution normal of the model language,
 // cut to the range from Lower to Upper. Give an open end as an infinity.
 type TruncatedNormal struct {
@@ -243,6 +249,14 @@ func (d TruncatedNormal) Check() error {
 	return family.Lookup("normal").Truncated.Check([]float64{d.Mean, d.SD, d.Lower, d.Upper})
 }
 
+func (d TruncatedNormal) flatten(f *flat) {
+	f.call("TruncatedNormal").values(d.Mean, d.SD, d.Lower, d.Upper)
+}
+
+func (TruncatedNormal) family() (*family.Family, error) {
+	return family.Lookup("normal").Truncated, nil
+}
+
 // Lognormal is the distribution lognormal of the model language.
 type Lognormal struct {
 	Mu    float64 // must be finite
@@ -279,6 +293,12 @@ func (d Lognormal) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d Lognormal) Check() error {
 	return family.Lookup("lognormal").Check([]float64{d.Mu, d.Sigma})
+}
+
+func (d Lognormal) flatten(f *flat) { f.call("Lognormal").values(d.Mu, d.Sigma) }
+
+func (Lognormal) family() (*family.Family, error) {
+	return family.Lookup("lognormal"), nil
 }
 
 // TruncatedLognormal is the distribution lognormal of the model language,
@@ -502,6 +522,14 @@ func (d TruncatedLognormal) Check() error {
 	return family.Lookup("lognormal").Truncated.Check([]float64{d.Mu, d.Sigma, d.Lower, d.Upper})
 }
 
+func (d TruncatedLognormal) flatten(f *flat) {
+	f.call("TruncatedLognormal").values(d.Mu, d.Sigma, d.Lower, d.Upper)
+}
+
+func (TruncatedLognormal) family() (*family.Family, error) {
+	return family.Lookup("lognormal").Truncated, nil
+}
+
 // StudentT is the distribution student_t of the model language.
 type StudentT struct {
 	DegreesOfFreedom float64 // must be positive
@@ -574,6 +602,14 @@ func (d StudentT) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d StudentT) Check() error {
 	return family.Lookup("student_t").Check([]float64{d.DegreesOfFreedom, d.Location, d.Scale})
+}
+
+func (d StudentT) flatten(f *flat) {
+	f.call("StudentT").values(d.DegreesOfFreedom, d.Location, d.Scale)
+}
+
+func (StudentT) family() (*family.Family, error) {
+	return family.Lookup("student_t"), nil
 }
 
 // TruncatedStudentT is the distribution student_t of the model language,
@@ -737,6 +773,14 @@ func (d TruncatedStudentT) Check() error {
 	return family.Lookup("student_t").Truncated.Check([]float64{d.DegreesOfFreedom, d.Location, d.Scale, d.Lower, d.Upper})
 }
 
+func (d TruncatedStudentT) flatten(f *flat) {
+	f.call("TruncatedStudentT").values(d.DegreesOfFreedom, d.Location, d.Scale, d.Lower, d.Upper)
+}
+
+func (TruncatedStudentT) family() (*family.Family, error) {
+	return family.Lookup("student_t").Truncated, nil
+}
+
 // Cauchy is the distribution cauchy of the model language.
 type Cauchy struct {
 	Location float64 // must be finite
@@ -767,6 +811,12 @@ func (d Cauchy) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d Cauchy) Check() error {
 	return family.Lookup("cauchy").Check([]float64{d.Location, d.Scale})
+}
+
+func (d Cauchy) flatten(f *flat) { f.call("Cauchy").values(d.Location, d.Scale) }
+
+func (Cauchy) family() (*family.Family, error) {
+	return family.Lookup("cauchy"), nil
 }
 
 // TruncatedCauchy is the distribution cauchy of the model language,
@@ -995,6 +1045,14 @@ func (d TruncatedCauchy) Check() error {
 	return family.Lookup("cauchy").Truncated.Check([]float64{d.Location, d.Scale, d.Lower, d.Upper})
 }
 
+func (d TruncatedCauchy) flatten(f *flat) {
+	f.call("TruncatedCauchy").values(d.Location, d.Scale, d.Lower, d.Upper)
+}
+
+func (TruncatedCauchy) family() (*family.Family, error) {
+	return family.Lookup("cauchy").Truncated, nil
+}
+
 // DoubleExponential is the distribution double_exponential of the model language.
 type DoubleExponential struct {
 	Location float64 // must be finite
@@ -1034,6 +1092,12 @@ func (d DoubleExponential) Check() error {
 	return family.Lookup("double_exponential").Check([]float64{d.Location, d.Scale})
 }
 
+func (d DoubleExponential) flatten(f *flat) { f.call("DoubleExponential").values(d.Location, d.Scale) }
+
+func (DoubleExponential) family() (*family.Family, error) {
+	return family.Lookup("double_exponential"), nil
+}
+
 // Logistic is the distribution logistic of the model language.
 type Logistic struct {
 	Location float64 // must be finite
@@ -1064,6 +1128,12 @@ func (d Logistic) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d Logistic) Check() error {
 	return family.Lookup("logistic").Check([]float64{d.Location, d.Scale})
+}
+
+func (d Logistic) flatten(f *flat) { f.call("Logistic").values(d.Location, d.Scale) }
+
+func (Logistic) family() (*family.Family, error) {
+	return family.Lookup("logistic"), nil
 }
 
 // Uniform is the distribution uniform of the model language.
@@ -1108,6 +1178,12 @@ func (d Uniform) Check() error {
 	return family.Lookup("uniform").Check([]float64{d.Lower, d.Upper})
 }
 
+func (d Uniform) flatten(f *flat) { f.call("Uniform").values(d.Lower, d.Upper) }
+
+func (Uniform) family() (*family.Family, error) {
+	return family.Lookup("uniform"), nil
+}
+
 // Exponential is the distribution exponential of the model language.
 type Exponential struct {
 	Rate float64 // must be positive
@@ -1145,6 +1221,12 @@ func (d Exponential) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d Exponential) Check() error {
 	return family.Lookup("exponential").Check([]float64{d.Rate})
+}
+
+func (d Exponential) flatten(f *flat) { f.call("Exponential").values(d.Rate) }
+
+func (Exponential) family() (*family.Family, error) {
+	return family.Lookup("exponential"), nil
 }
 
 // Gamma is the distribution gamma of the model language.
@@ -1222,6 +1304,12 @@ func (d Gamma) Check() error {
 	return family.Lookup("gamma").Check([]float64{d.Shape, d.Rate})
 }
 
+func (d Gamma) flatten(f *flat) { f.call("Gamma").values(d.Shape, d.Rate) }
+
+func (Gamma) family() (*family.Family, error) {
+	return family.Lookup("gamma"), nil
+}
+
 // InvGamma is the distribution inv_gamma of the model language.
 type InvGamma struct {
 	Shape float64 // must be positive
@@ -1287,6 +1375,12 @@ func (d InvGamma) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d InvGamma) Check() error {
 	return family.Lookup("inv_gamma").Check([]float64{d.Shape, d.Scale})
+}
+
+func (d InvGamma) flatten(f *flat) { f.call("InvGamma").values(d.Shape, d.Scale) }
+
+func (InvGamma) family() (*family.Family, error) {
+	return family.Lookup("inv_gamma"), nil
 }
 
 // Beta is the distribution beta of the model language.
@@ -1404,6 +1498,12 @@ func (d Beta) Check() error {
 	return family.Lookup("beta").Check([]float64{d.Alpha, d.Beta})
 }
 
+func (d Beta) flatten(f *flat) { f.call("Beta").values(d.Alpha, d.Beta) }
+
+func (Beta) family() (*family.Family, error) {
+	return family.Lookup("beta"), nil
+}
+
 // Weibull is the distribution weibull of the model language.
 type Weibull struct {
 	Shape float64 // must be positive
@@ -1462,6 +1562,12 @@ func (d Weibull) Check() error {
 	return family.Lookup("weibull").Check([]float64{d.Shape, d.Scale})
 }
 
+func (d Weibull) flatten(f *flat) { f.call("Weibull").values(d.Shape, d.Scale) }
+
+func (Weibull) family() (*family.Family, error) {
+	return family.Lookup("weibull"), nil
+}
+
 // HalfNormal is the distribution half_normal of the model language.
 type HalfNormal struct {
 	SD float64 // must be positive
@@ -1495,6 +1601,12 @@ func (d HalfNormal) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d HalfNormal) Check() error {
 	return family.Lookup("half_normal").Check([]float64{d.SD})
+}
+
+func (d HalfNormal) flatten(f *flat) { f.call("HalfNormal").values(d.SD) }
+
+func (HalfNormal) family() (*family.Family, error) {
+	return family.Lookup("half_normal"), nil
 }
 
 // HalfCauchy is the distribution half_cauchy of the model language.
@@ -1531,6 +1643,12 @@ func (d HalfCauchy) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d HalfCauchy) Check() error {
 	return family.Lookup("half_cauchy").Check([]float64{d.Scale})
+}
+
+func (d HalfCauchy) flatten(f *flat) { f.call("HalfCauchy").values(d.Scale) }
+
+func (HalfCauchy) family() (*family.Family, error) {
+	return family.Lookup("half_cauchy"), nil
 }
 
 // SkewNormal is the distribution skew_normal of the model language.
@@ -1580,6 +1698,12 @@ func (d SkewNormal) Check() error {
 	return family.Lookup("skew_normal").Check([]float64{d.Location, d.Scale, d.Shape})
 }
 
+func (d SkewNormal) flatten(f *flat) { f.call("SkewNormal").values(d.Location, d.Scale, d.Shape) }
+
+func (SkewNormal) family() (*family.Family, error) {
+	return family.Lookup("skew_normal"), nil
+}
+
 // Gumbel is the distribution gumbel of the model language.
 type Gumbel struct {
 	Location float64 // must be finite
@@ -1613,6 +1737,12 @@ func (d Gumbel) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d Gumbel) Check() error {
 	return family.Lookup("gumbel").Check([]float64{d.Location, d.Scale})
+}
+
+func (d Gumbel) flatten(f *flat) { f.call("Gumbel").values(d.Location, d.Scale) }
+
+func (Gumbel) family() (*family.Family, error) {
+	return family.Lookup("gumbel"), nil
 }
 
 // Pareto is the distribution pareto of the model language.
@@ -1661,6 +1791,12 @@ func (d Pareto) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d Pareto) Check() error {
 	return family.Lookup("pareto").Check([]float64{d.Minimum, d.Shape})
+}
+
+func (d Pareto) flatten(f *flat) { f.call("Pareto").values(d.Minimum, d.Shape) }
+
+func (Pareto) family() (*family.Family, error) {
+	return family.Lookup("pareto"), nil
 }
 
 // ChiSquare is the distribution chi_square of the model language.
@@ -1731,6 +1867,12 @@ func (d ChiSquare) Check() error {
 	return family.Lookup("chi_square").Check([]float64{d.DegreesOfFreedom})
 }
 
+func (d ChiSquare) flatten(f *flat) { f.call("ChiSquare").values(d.DegreesOfFreedom) }
+
+func (ChiSquare) family() (*family.Family, error) {
+	return family.Lookup("chi_square"), nil
+}
+
 // VonMises is the distribution von_mises of the model language.
 type VonMises struct {
 	Mean  float64 // must be finite
@@ -1785,6 +1927,12 @@ func (d VonMises) Check() error {
 	return family.Lookup("von_mises").Check([]float64{d.Mean, d.Kappa})
 }
 
+func (d VonMises) flatten(f *flat) { f.call("VonMises").values(d.Mean, d.Kappa) }
+
+func (VonMises) family() (*family.Family, error) {
+	return family.Lookup("von_mises"), nil
+}
+
 // WrappedCauchy is the distribution wrapped_cauchy of the model language.
 type WrappedCauchy struct {
 	Mean float64 // must be finite
@@ -1834,6 +1982,12 @@ func (d WrappedCauchy) Support() (lower, upper float64) {
 // Check says which field is invalid and why, or returns nil.
 func (d WrappedCauchy) Check() error {
 	return family.Lookup("wrapped_cauchy").Check([]float64{d.Mean, d.Rho})
+}
+
+func (d WrappedCauchy) flatten(f *flat) { f.call("WrappedCauchy").values(d.Mean, d.Rho) }
+
+func (WrappedCauchy) family() (*family.Family, error) {
+	return family.Lookup("wrapped_cauchy"), nil
 }
 
 // Bernoulli is the distribution bernoulli of the model language.
@@ -1891,6 +2045,12 @@ func (d Bernoulli) Check() error {
 	return family.Lookup("bernoulli").Check([]float64{d.Probability})
 }
 
+func (d Bernoulli) flatten(f *flat) { f.call("Bernoulli").values(d.Probability) }
+
+func (Bernoulli) family() (*family.Family, error) {
+	return family.Lookup("bernoulli"), nil
+}
+
 // BernoulliLogit is the distribution bernoulli_logit of the model language.
 type BernoulliLogit struct {
 	LogOdds float64 // must be finite
@@ -1931,6 +2091,12 @@ func (d BernoulliLogit) Draw(rng *random.Stream) float64 {
 // Check says which field is invalid and why, or returns nil.
 func (d BernoulliLogit) Check() error {
 	return family.Lookup("bernoulli_logit").Check([]float64{d.LogOdds})
+}
+
+func (d BernoulliLogit) flatten(f *flat) { f.call("BernoulliLogit").values(d.LogOdds) }
+
+func (BernoulliLogit) family() (*family.Family, error) {
+	return family.Lookup("bernoulli_logit"), nil
 }
 
 // Binomial is the distribution binomial of the model language.
@@ -2014,6 +2180,12 @@ func (d Binomial) Check() error {
 	return family.Lookup("binomial").Check([]float64{d.Trials, d.Probability})
 }
 
+func (d Binomial) flatten(f *flat) { f.call("Binomial").values(d.Trials, d.Probability) }
+
+func (Binomial) family() (*family.Family, error) {
+	return family.Lookup("binomial"), nil
+}
+
 // BinomialLogit is the distribution binomial_logit of the model language.
 type BinomialLogit struct {
 	Trials  float64 // must be a whole number, zero or more
@@ -2089,6 +2261,12 @@ func (d BinomialLogit) Draw(rng *random.Stream) float64 {
 // Check says which field is invalid and why, or returns nil.
 func (d BinomialLogit) Check() error {
 	return family.Lookup("binomial_logit").Check([]float64{d.Trials, d.LogOdds})
+}
+
+func (d BinomialLogit) flatten(f *flat) { f.call("BinomialLogit").values(d.Trials, d.LogOdds) }
+
+func (BinomialLogit) family() (*family.Family, error) {
+	return family.Lookup("binomial_logit"), nil
 }
 
 // BetaBinomial is the distribution beta_binomial of the model language.
@@ -2236,6 +2414,12 @@ func (d BetaBinomial) Check() error {
 	return family.Lookup("beta_binomial").Check([]float64{d.Trials, d.Alpha, d.Beta})
 }
 
+func (d BetaBinomial) flatten(f *flat) { f.call("BetaBinomial").values(d.Trials, d.Alpha, d.Beta) }
+
+func (BetaBinomial) family() (*family.Family, error) {
+	return family.Lookup("beta_binomial"), nil
+}
+
 // Poisson is the distribution poisson of the model language.
 type Poisson struct {
 	Mean float64 // must be zero or more
@@ -2280,6 +2464,12 @@ func (d Poisson) Check() error {
 	return family.Lookup("poisson").Check([]float64{d.Mean})
 }
 
+func (d Poisson) flatten(f *flat) { f.call("Poisson").values(d.Mean) }
+
+func (Poisson) family() (*family.Family, error) {
+	return family.Lookup("poisson"), nil
+}
+
 // PoissonLog is the distribution poisson_log of the model language.
 type PoissonLog struct {
 	LogMean float64 // must be finite
@@ -2318,6 +2508,12 @@ func (d PoissonLog) Draw(rng *random.Stream) float64 {
 // Check says which field is invalid and why, or returns nil.
 func (d PoissonLog) Check() error {
 	return family.Lookup("poisson_log").Check([]float64{d.LogMean})
+}
+
+func (d PoissonLog) flatten(f *flat) { f.call("PoissonLog").values(d.LogMean) }
+
+func (PoissonLog) family() (*family.Family, error) {
+	return family.Lookup("poisson_log"), nil
 }
 
 // NegBinomial2 is the distribution neg_binomial_2 of the model language.
@@ -2412,6 +2608,12 @@ func (d NegBinomial2) Check() error {
 	return family.Lookup("neg_binomial_2").Check([]float64{d.Mean, d.Precision})
 }
 
+func (d NegBinomial2) flatten(f *flat) { f.call("NegBinomial2").values(d.Mean, d.Precision) }
+
+func (NegBinomial2) family() (*family.Family, error) {
+	return family.Lookup("neg_binomial_2"), nil
+}
+
 // NegBinomial2Log is the distribution neg_binomial_2_log of the model language.
 type NegBinomial2Log struct {
 	LogMean   float64 // must be finite
@@ -2502,6 +2704,12 @@ func (d NegBinomial2Log) Check() error {
 	return family.Lookup("neg_binomial_2_log").Check([]float64{d.LogMean, d.Precision})
 }
 
+func (d NegBinomial2Log) flatten(f *flat) { f.call("NegBinomial2Log").values(d.LogMean, d.Precision) }
+
+func (NegBinomial2Log) family() (*family.Family, error) {
+	return family.Lookup("neg_binomial_2_log"), nil
+}
+
 // DiscreteRange is the distribution discrete_range of the model language.
 type DiscreteRange struct {
 	Lower float64 // must be a whole number
@@ -2560,4 +2768,10 @@ func (d DiscreteRange) Draw(rng *random.Stream) float64 {
 // Check says which field is invalid and why, or returns nil.
 func (d DiscreteRange) Check() error {
 	return family.Lookup("discrete_range").Check([]float64{d.Lower, d.Upper})
+}
+
+func (d DiscreteRange) flatten(f *flat) { f.call("DiscreteRange").values(d.Lower, d.Upper) }
+
+func (DiscreteRange) family() (*family.Family, error) {
+	return family.Lookup("discrete_range"), nil
 }

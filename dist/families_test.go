@@ -5,7 +5,7 @@ package dist_test
 import "github.com/mote/mote/dist"
 
 // goTypes has a value of each type. A truncated family is under name + " T".
-var goTypes = map[string]distribution{
+var goTypes = map[string]dist.Law{
 	"normal":             dist.Normal{},
 	"normal T":           dist.TruncatedNormal{},
 	"lognormal":          dist.Lognormal{},

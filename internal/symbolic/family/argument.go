@@ -122,6 +122,17 @@ func (f *Family) requireDomains(args []*expr.Node) *expr.Node {
 	return term
 }
 
+// requireValid is requireDomains for a formula that need not read every argument.
+func (f *Family) requireValid(args []*expr.Node) *expr.Node {
+	term := f.requireDomains(args)
+	for k, arg := range args {
+		if domain := f.Argument(k).Domain; domain == Real || domain == Bound {
+			term = expr.Sum(term, require(arg.Equal(arg)))
+		}
+	}
+	return term
+}
+
 func (f *Family) checkJoint(args []float64) error {
 	if f.joint == nil {
 		return nil

@@ -10,8 +10,6 @@ import (
 // The laws of a category, from 1, that are given on the logit scale. Their
 // densities stay there, so that a very unlikely category is not an impossible one.
 
-func init() { families = append(families, categoricalLogit, orderedLogistic) }
-
 var categoricalLogit = &Family{
 	Name:     "categorical_logit",
 	Args:     []Argument{{"log odds", Real}},
@@ -26,6 +24,14 @@ var categoricalLogit = &Family{
 		_, sums := oddsSums(args)
 		last := len(sums) - 1
 		return rank(noise.Uniform().Mul(sums[last]), sums[:last])
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		below, above := minusInfinity(x), minusInfinity(x)
+		for k, logOdds := range args {
+			category := x.Const(float64(k + 1))
+			below, above = logAddExp(below, inside(category.LessEqual(x), logOdds)), logAddExp(above, inside(x.Less(category), logOdds))
+		}
+		return oddsTails(below.Sub(above))
 	},
 }
 
@@ -74,6 +80,9 @@ var orderedLogistic = &Family{
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		return rank(logit(noise.Uniform()).Add(guard(increasing(args[1:]), args[0])), args[1:])
+	},
+	tails: func(x *expr.Node, args []*expr.Node) tails {
+		return oddsTails(guard(increasing(args[1:]), pick(x, args[1:]).Sub(args[0])))
 	},
 }
 

@@ -81,7 +81,7 @@ func Rounded(f *Family) *Family {
 	return truncatable(&Family{
 		Name: "rounded " + f.Name, Args: f.Args, Discrete: true,
 		Support: func(args []*expr.Node) (lower, upper *expr.Node) {
-			lower, upper = f.ends(args)
+			lower, upper = f.Ends(args)
 			return unlessInfinite(lower.Plus(0.5).Floor()), unlessInfinite(round(upper))
 		},
 		LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {

@@ -99,7 +99,7 @@ var families = []*Family{
 	exponential, gamma, invGamma, beta, weibull, halfNormal, halfCauchy,
 	skewNormal, gumbel, pareto, chiSquare, vonMises, wrappedCauchy,
 	bernoulli, bernoulliLogit, binomial, binomialLogit, betaBinomial,
-	poisson, poissonLog, negBinomial2, negBinomial2Log, categorical, discreteRange,
+	poisson, poissonLog, negBinomial2, negBinomial2Log, categorical, categoricalLogit, orderedLogistic, discreteRange,
 }
 
 func init() {

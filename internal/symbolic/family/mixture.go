@@ -39,7 +39,7 @@ func Mixture(parts ...*Family) *Family {
 	f.Support = func(args []*expr.Node) (lower, upper *expr.Node) {
 		lower, upper = infinity(args[0]), minusInfinity(args[0])
 		for k, part := range parts {
-			from, to := part.ends(own(args, k))
+			from, to := part.Ends(own(args, k))
 			lower, upper = lesser(lower, from), higher(upper, to)
 		}
 		return unlessInfinite(lower), unlessInfinite(upper)
@@ -57,7 +57,7 @@ func Mixture(parts ...*Family) *Family {
 		for k := 1; k < count; k++ {
 			value = choice.Equal(choice.Const(float64(k+1))).Select(parts[k].Draw(noise, own(args, k)), value)
 		}
-		return expr.Sum(value, f.requireDomains(args))
+		return expr.Sum(value, f.requireValid(args))
 	}
 	f.joint = func(args []float64) error {
 		if total, valid := SumProbabilities(args[:count]); !valid {
@@ -98,7 +98,7 @@ func withZeros(name string, inner, rest *Family) *Family {
 		Name: name + " " + inner.Name, Args: slices.Concat([]Argument{{"probability of zero", Probability}}, rest.Args),
 		Discrete: rest.Discrete, recorded: rest.recorded,
 		Support: func(args []*expr.Node) (lower, upper *expr.Node) {
-			lower, upper = rest.ends(args[1:])
+			lower, upper = rest.Ends(args[1:])
 			return unlessInfinite(lesser(lower, lower.Const(0))), unlessInfinite(higher(upper, upper.Const(0)))
 		},
 		joint:   func(args []float64) error { return inner.checkJoint(args[1:]) },
@@ -110,11 +110,11 @@ func withZeros(name string, inner, rest *Family) *Family {
 		if rest == inner && rest.Discrete {
 			return expr.Sum(isZero(x).Select(logAddExp(logZero, logRest), logRest), require(isProbability(args[0])))
 		}
-		return expr.Sum(isZero(x).Select(logZero, logRest), f.requireDomains(args))
+		return expr.Sum(isZero(x).Select(logZero, logRest), f.requireValid(args))
 	}
 	f.Draw = func(noise Noise, args []*expr.Node) *expr.Node {
 		value := bernoulli.Draw(noise, args[:1]).Select(args[0].Const(0), rest.Draw(noise, args[1:]))
-		return expr.Sum(value, rest.requireDomains(args[1:]))
+		return expr.Sum(value, rest.requireValid(args[1:]))
 	}
 	if rest.HasMass() {
 		f.logMass = func(lower, upper *expr.Node, args []*expr.Node) *expr.Node {
@@ -139,7 +139,7 @@ func nonzero(f *Family) *Family {
 	}
 	sides := func(lower, upper *expr.Node, args []*expr.Node) (negative, positive *expr.Node) {
 		negative, positive = minusInfinity(lower), f.LogMass(higher(lower, lower.Const(0)), upper, args)
-		if least, _ := f.ends(args); !isNonNegative(least).Is(1) {
+		if least, _ := f.Ends(args); !isNonNegative(least).Is(1) {
 			negative = f.LogMass(lower, lesser(upper, upper.Const(-1)), args)
 		}
 		return negative, positive

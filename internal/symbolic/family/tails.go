@@ -67,7 +67,7 @@ func (f *Family) tailsAt(x *expr.Node, args []*expr.Node) tails {
 	case x.Is(math.Inf(1)):
 		return tails{surely, never}
 	}
-	lower, upper := f.ends(args)
+	lower, upper := f.Ends(args)
 	before := x.LessEqual(lower)
 	if f.Discrete {
 		x, before = x.Floor(), x.Less(lower)
@@ -76,8 +76,8 @@ func (f *Family) tailsAt(x *expr.Node, args []*expr.Node) tails {
 	return tails{before.Select(never, after.Select(surely, t.below)), before.Select(surely, after.Select(never, t.above))}
 }
 
-// ends is Support with infinities for nil.
-func (f *Family) ends(args []*expr.Node) (lower, upper *expr.Node) {
+// Ends is Support with infinities for nil.
+func (f *Family) Ends(args []*expr.Node) (lower, upper *expr.Node) {
 	lower, upper = f.Support(args)
 	if lower == nil {
 		lower = minusInfinity(args[0])
@@ -148,7 +148,7 @@ type tailFunction struct {
 }
 
 // tails returns a function of the arguments. Derivatives in the point are exact. Those in
-// a shape have no closed form, and are central differences, good to about 1e-8.
+// a shape have no closed form, and are central differences: the first is good to 8 digits.
 func (t tailFunction) tails() func(args ...*expr.Node) tails {
 	odds := &expr.Function{Name: t.name, Eval: func(args []float64) float64 {
 		tailOdds, _ := t.eval(args)

@@ -130,7 +130,7 @@ func Transformed(f *Family, g *Monotone) *Family {
 	transformed.Support = func(args []*expr.Node) (lower, upper *expr.Node) {
 		lower, upper = args[0].Const(g.from), args[0].Const(g.to)
 		if direction := g.direction(t.operandOf(args)); direction.Op == expr.Const {
-			from, to := f.ends(args[:n])
+			from, to := f.Ends(args[:n])
 			if direction.Value < 0 {
 				from, to = to, from
 			}

@@ -22,7 +22,7 @@ func truncatable(f *Family) *Family {
 		written: func(args []string) string { return f.Written(args[:n]) + writtenBounds("T", args[n:]) },
 	}
 	ends := func(args []*expr.Node) (lower, upper *expr.Node) {
-		lower, upper = f.ends(args[:n])
+		lower, upper = f.Ends(args[:n])
 		from, to := f.rangeOf(args[n], args[n+1])
 		return higher(from, lower), lesser(to, upper)
 	}

@@ -23,7 +23,7 @@ func newRangeSampler(whole, cut *Family) *rangeSampler {
 	s.attempt = NewScalar(n+2, func(args []*expr.Node) *expr.Node { return s.try(OneByOne(args[0].Graph()), args) })
 	s.logMass = NewScalar(n+2, func(args []*expr.Node) *expr.Node { return whole.LogMass(args[n], args[n+1], args[:n]) })
 	s.start = NewScalar(n+2, func(args []*expr.Node) *expr.Node {
-		lower, _ := cut.ends(args)
+		lower, _ := cut.Ends(args)
 		return whole.justBelow(lower)
 	})
 	return s
@@ -41,7 +41,12 @@ func (s *rangeSampler) formula(noise Noise, args []*expr.Node) *expr.Node {
 }
 
 func (s *rangeSampler) draw(rng *random.Stream, args []float64) float64 {
-	const likely, mostTries = -3, 100
+	// Inversion costs about as much as 20 tries for a count, and 400 for a real number.
+	const mostTries = 4000
+	likely := -6.0
+	if s.whole.Discrete {
+		likely = -3
+	}
 	n := len(s.whole.Args)
 	start, end := s.start.Eval(nil, args), args[n+1]
 	logTotal := s.logMass.Eval(nil, args[:n], start, end)
