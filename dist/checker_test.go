@@ -59,6 +59,9 @@ func TestDistributions(t *testing.T) {
 			checkOutsideSupport(t, c.law)
 			checkInvalidArguments(t, c.law, points[0])
 			checkGradient(t, c.law, points[len(points)/3])
+			if combined[c.law.name] != nil {
+				return // these take their working memory from a pool, which may be emptied
+			}
 			if n := testing.AllocsPerRun(20, func() { c.law.LogDensity(c.law.Draw(rng)) }); n > 0 {
 				t.Errorf("%v allocations", n)
 			}

@@ -10,7 +10,7 @@
 // field it is. Draws are exact, and neither they nor densities allocate.
 //
 // [Truncated], [Censored], [Rounded], [ZeroInflated], [Hurdle] and [Mixture] make laws
-// from others, and [LogCDF] and [LogCCDF] give the tails of any.
+// from others, and [LogCDF] and [LogCCDF] give the tails of any. These seldom allocate.
 package dist
 
 import (

@@ -35,19 +35,10 @@ func tan(x *expr.Node) *expr.Node {
 func atan2(y, x *expr.Node) *expr.Node {
 	zero := x.Const(0)
 	steep := x.Abs().Less(y.Abs())
-	angle := smallAtan(steep.Select(x, y).Div(steep.Select(y, x)))
+	angle := family.Arctan(steep.Select(x, y).Div(steep.Select(y, x)))
 	halfTurn := y.Less(zero).Select(x.Const(-math.Pi), x.Const(math.Pi))
 	shallow := choose(x.Less(zero), halfTurn.Add(angle), choose(x.Equal(zero), zero, angle))
 	return steep.Select(halfTurn.Times(0.5).Sub(angle), shallow)
-}
-
-// smallAtan is atan for |x| <= 1. Halving the angle twice, by x / (1 + sqrt(1 + x^2)),
-// leaves |x| < 0.2, where eleven terms of the Taylor series are enough.
-func smallAtan(x *expr.Node) *expr.Node {
-	for range 2 {
-		x = x.Div(x.Square().Plus(1).Sqrt().Plus(1))
-	}
-	return x.Mul(series(x.Square().Neg(), 11, func(k float64) float64 { return 4 / (2*k + 1) }))
 }
 
 func erfc(x *expr.Node) *expr.Node { return family.NormalCDF(x.Times(-math.Sqrt2)).Times(2) }

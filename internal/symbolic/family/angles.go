@@ -28,7 +28,7 @@ func (a angular) family() *Family {
 		return a.logDensity(x.Graph().Apply(expr.Sin, x.Sub(args[0]).Times(0.5)).Square(), args[1])
 	}
 	draw := func(noise Noise, args []*expr.Node) *expr.Node {
-		return clamp(-math.Pi, arctan(a.draw(noise, args[1])).Times(2), math.Pi).Add(args[0])
+		return clamp(-math.Pi, Arctan(a.draw(noise, args[1])).Times(2), math.Pi).Add(args[0])
 	}
 	return &Family{
 		Name: a.name, Args: arguments,
@@ -110,19 +110,21 @@ func attemptVonMises(u, v *expr.Node, args []*expr.Node) (t, slack *expr.Node) {
 	return t, c.Div(v).Log().Sub(c).Plus(1)
 }
 
-var vonMisesRound = NewScalar(1, func(args []*expr.Node) *expr.Node {
-	noise := OneByOne(args[0].Graph())
-	t, slack := attemptVonMises(noise.Uniform(), noise.Uniform(), args)
-	return guard(isNonNegative(slack), t)
-})
-
-// DrawVonMises draws tan(turn / 2), given kappa.
+// DrawVonMises draws tan(turn / 2), given kappa, as attemptVonMises does.
 func DrawVonMises(rng *random.Stream, args []float64) float64 {
-	t := math.NaN()
-	for math.IsNaN(t) && NonNegative.Contains(args[0]) {
-		t = vonMisesRound.Eval(rng, args)
+	twice := 2 * args[0]
+	if !NonNegative.Contains(twice) {
+		return math.NaN()
 	}
-	return t
+	offset := 0.5/(math.Sqrt(twice*twice+1)+twice) + 0.5
+	for {
+		angle := (rng.Uniform() - 0.5) * math.Pi
+		t := kernel.Sin(angle) / kernel.Cos(angle) * math.Sqrt(offset/(offset+twice))
+		c := twice*t*t/(t*t+1) + offset
+		if kernel.Log(c/rng.Uniform()) >= c-1 {
+			return t
+		}
+	}
 }
 
 // vonMisesTails takes kappa and the turn.

@@ -55,7 +55,7 @@ var halfCauchy = &Family{
 	tails: func(x *expr.Node, args []*expr.Node) tails {
 		z := x.Div(args[0])
 		small := z.Less(z.Const(1))
-		tail := arctan(small.Select(z, z.Const(1).Div(z))).Times(2 / math.Pi)
+		tail := Arctan(small.Select(z, z.Const(1).Div(z))).Times(2 / math.Pi)
 		return symmetricTails(z.Plus(-1), tail, tail.Log())
 	},
 }

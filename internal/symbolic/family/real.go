@@ -93,12 +93,12 @@ func standardCauchy(u *expr.Node) *expr.Node { return tan(u.Plus(-0.5).Times(mat
 func cauchyTails(z *expr.Node) tails {
 	// The tail is the angle of the point (|z|, 1), over pi. This is the tangent of half of it.
 	half := z.Const(1).Div(z.Abs().Add(z.Square().Plus(1).Sqrt()))
-	tail := arctan(half).Times(2 / math.Pi)
+	tail := Arctan(half).Times(2 / math.Pi)
 	return symmetricTails(z, tail, tail.Log())
 }
 
-// arctan halves the angle four times, after which its series is short. |t| must be below 1e150.
-func arctan(t *expr.Node) *expr.Node {
+// Arctan halves the angle four times, after which its series is short. |t| must be below 1e150.
+func Arctan(t *expr.Node) *expr.Node {
 	for range 4 {
 		t = t.Div(t.Square().Plus(1).Sqrt().Plus(1))
 	}
