@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/mote/mote/dist"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/simulate"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/vec"
 )
@@ -23,11 +23,9 @@ const (
 func simulated(b *testing.B, text string, steps int) (*lang.Model, lang.Data) {
 	source, err := lang.Compile(text, nil, lang.Options{Steps: steps})
 	modeltest.OK(b, err)
-	batch, data := source.Batch(1), lang.Data{}
-	modeltest.OK(b, batch.(ssm.Simulator[float64]).Simulate(ssm.NewStates[float64](source.Shape().Columns, steps), random.New(1)))
-	for k, column := range source.IR().Columns {
-		data[column.Name] = batch.(compile.Simulated).Data(k)
-	}
+	drawn, err := simulate.Run(source, 1)
+	modeltest.OK(b, err)
+	data := drawn.Data()
 	model, err := lang.Compile(text, data, lang.Options{Proposal: lang.Bootstrap})
 	modeltest.OK(b, err)
 	return model, data

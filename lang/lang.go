@@ -18,25 +18,6 @@ import (
 	"github.com/mote/mote/internal/lang/syntax"
 )
 
-// A Model is a compiled model with its data. It is an ssm.Model[float64] with a
-// column for each state, in the order of the text.
-type Model = compile.Model
-
-// A Proposal is a way to draw each time's states.
-type Proposal = compile.Proposal
-
-const (
-	// Auto is Optimal where the model has it, and Bootstrap elsewhere.
-	Auto = compile.Auto
-	// Bootstrap draws from the transition, blind to the observation.
-	Bootstrap = compile.Bootstrap
-	// Optimal draws normal states given the observations that are linear in them.
-	Optimal = compile.Optimal
-)
-
-// A Group is one series of a panel: the times From <= t < To of its Model.
-type Group = compile.Group
-
 // Data holds columns by name. NaN is a missing value. A model that reads dt, time or
 // the calendar, or has a step, start or interpolate line, takes the rows' times from
 // the column "time". A date is the number of days since 1970.
@@ -65,40 +46,44 @@ type Options struct {
 	CovariateGroups []string
 }
 
-// Compile compiles the text of a model for the given data.
+// Compile compiles the text of a model for the given data. A fault at a place in the text is an [*Error].
 func Compile(text string, data Data, options Options) (*Model, error) {
 	model, err := options.resolve(text)
 	if err != nil {
-		return nil, err
+		return nil, placed(err)
 	}
 	columns, err := data.steps(model, options)
 	if err != nil {
-		return nil, err
+		return nil, placed(err)
 	}
 	check := model.Check
 	if options.Steps > 0 {
 		check = model.CheckCovariates
 	}
 	if err := check(columns); err != nil {
-		return nil, err
+		return nil, placed(err)
 	}
-	return compile.New(model, columns, compile.Options{Proposal: options.Proposal})
+	compiled, err := compile.New(model, columns, compile.Options{Proposal: compile.Proposal(options.Proposal)})
+	if err != nil {
+		return nil, placed(err)
+	}
+	return &Model{compiled}, nil
 }
-
-// A Feed is a compiled model that is given its data a row at a time, for
-// filtering.NewStream. It is an ssm.Model[float64] and an ssm.Feeder.
-type Feed = compile.Feed
 
 // CompileFeed compiles the text of a model whose data are yet to come.
 func CompileFeed(text string, options Options) (*Feed, error) {
 	model, err := options.resolve(text)
 	if err != nil {
-		return nil, err
+		return nil, placed(err)
 	}
 	place := func(row, column int) string {
 		return fmt.Sprintf("row %d, column %q", row+1, model.Columns[column].Name)
 	}
-	return compile.NewFeed(model, place, compile.Options{Proposal: options.Proposal})
+	feed, err := compile.NewFeed(model, place, compile.Options{Proposal: compile.Proposal(options.Proposal)})
+	if err != nil {
+		return nil, placed(err)
+	}
+	return &Feed{feed}, nil
 }
 
 func (o Options) resolve(text string) (*ir.Model, error) {
@@ -135,14 +120,14 @@ func (d Data) steps(model *ir.Model, options Options) (*ir.Data, error) {
 	return model.Arrange(rows)
 }
 
-func groupsOf(names []string) (groups []Group, err error) {
+func groupsOf(names []string) (groups []ir.Group, err error) {
 	seen := map[string]bool{}
 	for row, name := range names {
 		if row == 0 || name != names[row-1] {
 			if seen[name] {
 				return nil, fmt.Errorf("the rows of the group %q do not lie together: it comes back at Groups[%d]", name, row)
 			}
-			seen[name], groups = true, append(groups, Group{Name: name, From: row})
+			seen[name], groups = true, append(groups, ir.Group{Name: name, From: row})
 		}
 		groups[len(groups)-1].To = row + 1
 	}

@@ -114,6 +114,9 @@ func (m *description) Shape() ssm.Shape { return m.shape }
 // IR returns the model as it was resolved.
 func (m *description) IR() *ir.Model { return m.ir }
 
+// Data returns the data, laid out in the model's steps.
+func (m *description) Data() *ir.Data { return m.data }
+
 // Proposal returns the proposal in use, which is not Auto.
 func (m *description) Proposal() Proposal { return m.proposal }
 

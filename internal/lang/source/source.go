@@ -28,11 +28,14 @@ func (s Span) Through(last Span) Span { return Span{s.File, s.From, last.To} }
 // Line returns the number, from 1, of the line on which the span starts.
 func (s Span) Line() int { return 1 + strings.Count(s.File.Text[:s.From], "\n") }
 
-// String returns file:line:column, with columns counted in characters from 1.
-func (s Span) String() string {
+// Column returns where in its line the span starts, in characters from 1.
+func (s Span) Column() int {
 	before, _ := s.splitLine()
-	return fmt.Sprintf("%s:%d:%d", s.File.Name, s.Line(), 1+utf8.RuneCountInString(before))
+	return 1 + utf8.RuneCountInString(before)
 }
+
+// String returns file:line:column.
+func (s Span) String() string { return fmt.Sprintf("%s:%d:%d", s.File.Name, s.Line(), s.Column()) }
 
 // splitLine returns the span's first line, cut where the span starts.
 func (s Span) splitLine() (before, after string) {

@@ -1,0 +1,145 @@
+// Package simulate draws data sets from a model in the language: parameters from their
+// priors, unless they were set, then states, then observations.
+package simulate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// A DataSet is one draw from a model. Its columns have a value for each of the model's Steps.
+type DataSet struct {
+	// Parameters are those that were drawn.
+	Parameters []Parameter
+	// States include the model's named functions of them. A value that does not exist is NaN.
+	States, Observations []Column
+	// Covariates and Times are the model's own, and must not be changed.
+	Covariates []Column
+	Times      []float64
+	// Rows lists the steps that are rows of data: all, unless the model has a step statement.
+	Rows []int
+}
+
+// A Column is a named series of values.
+type Column struct {
+	Name   string
+	Values []float64
+}
+
+// A Parameter is a draw from a prior.
+type Parameter struct {
+	Name string
+	// Values has one element or, if ByGroup, one for each group of a panel, which is NaN where it was set.
+	Values  []float64
+	ByGroup bool
+}
+
+// Data returns a copy of the rows, for [lang.Compile]. A panel also needs its Groups again.
+func (d *DataSet) Data() lang.Data {
+	columns := slices.Concat(d.Observations, d.Covariates)
+	if d.Times != nil {
+		columns = append(columns, Column{"time", d.Times})
+	}
+	data := lang.Data{}
+	for _, column := range columns {
+		values := make([]float64, len(d.Rows))
+		for row, t := range d.Rows {
+			values[row] = column.Values[t]
+		}
+		data[column.Name] = values
+	}
+	return data
+}
+
+// Run draws one data set, which is a Simulator's replicate 0. The model's own observations
+// are not read, so it may have been compiled with Steps in their place.
+func Run(model *lang.Model, seed uint64) (*DataSet, error) { return New(model, seed).Draw(0) }
+
+// A Simulator draws many data sets in the memory of one. It serves one goroutine.
+type Simulator struct {
+	model *lang.Model
+	seed  uint64
+	rng   *random.Stream
+	batch batch
+	path  ssm.States[float64]
+	rows  []int
+	// places holds where the batch has each unknown parameter.
+	places map[string]int
+}
+
+type batch interface {
+	ssm.Simulator[float64]
+	ssm.Measurer[float64]
+	compile.Simulated
+}
+
+// New returns a simulator of the model.
+func New(model *lang.Model, seed uint64) *Simulator {
+	s := &Simulator{
+		model: model, seed: seed, rng: random.New(seed), batch: model.Batch(1).(batch),
+		path: ssm.NewStates[float64](model.Shape().Columns, model.Steps()), places: map[string]int{},
+	}
+	for t := range model.Steps() {
+		if !model.Data().Between(t) {
+			s.rows = append(s.rows, t)
+		}
+	}
+	for k, parameter := range model.Unknowns() {
+		s.places[parameter.Name] = k
+	}
+	return s
+}
+
+// Draw returns a data set that depends only on the seed and the replicate's number, and
+// lasts until the next call. If a value drawn is not finite, the error is an
+// *ssm.SimulationFailure, and other replicates can still be drawn.
+func (s *Simulator) Draw(replicate int) (*DataSet, error) {
+	s.rng.Reset(random.Key{Seed: s.seed, Chain: uint64(replicate)})
+	if err := s.batch.Simulate(s.path, s.rng); err != nil {
+		return nil, err
+	}
+	d := &DataSet{Parameters: s.parameters(), Times: s.model.Times(), Rows: s.rows}
+	names := s.batch.Names()
+	for k, values := range s.batch.MeasurePath(s.path) {
+		d.States = append(d.States, Column{names[k], values})
+	}
+	for k, column := range s.model.IR().Given() {
+		if column.Observed {
+			d.Observations = append(d.Observations, Column{column.Name, s.batch.Data(k)})
+		} else {
+			d.Covariates = append(d.Covariates, Column{column.Name, s.model.Data().Columns[k]})
+		}
+	}
+	return d, nil
+}
+
+func (s *Simulator) parameters() (all []Parameter) {
+	for _, declared := range s.model.IR().Parameters {
+		if declared.Hidden {
+			continue
+		}
+		parameter := Parameter{Name: declared.Name, ByGroup: declared.Own}
+		if declared.Own {
+			for _, group := range s.model.Groups() {
+				parameter.Values = append(parameter.Values, s.value(ir.OwnName(declared.Name, group.Name)))
+			}
+		} else {
+			parameter.Values = []float64{s.value(declared.Name)}
+		}
+		all = append(all, parameter)
+	}
+	return all
+}
+
+func (s *Simulator) value(name string) float64 {
+	if k, drawn := s.places[name]; drawn {
+		return s.batch.Parameters()[k]
+	}
+	return math.NaN()
+}
