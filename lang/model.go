@@ -2,14 +2,16 @@ package lang
 
 import (
 	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/ssm"
 )
 
-// The compiler's models are embedded, so that samplers find what only they use, such as an
-// exact filter. The methods declared here are the API; any others may change.
+// The compiler's types are embedded, so that samplers and the command find what only they use, such
+// as an exact filter. The methods declared in this package are the API; anything else may change.
 type (
 	compiledModel = compile.Model
 	compiledFeed  = compile.Feed
+	unit          = ir.Unit
 )
 
 // A Model is a compiled model with its data. It has a column for each state, in the order

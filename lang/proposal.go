@@ -1,6 +1,11 @@
 package lang
 
-import "github.com/mote/mote/internal/lang/compile"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mote/mote/internal/lang/compile"
+)
 
 // A Proposal is a way to draw each time's states.
 type Proposal int
@@ -19,9 +24,15 @@ const (
 func (p Proposal) String() string { return compile.Proposal(p).String() }
 
 // MarshalText implements encoding.TextMarshaler.
-func (p Proposal) MarshalText() ([]byte, error) { return compile.Proposal(p).MarshalText() }
+func (p Proposal) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 // UnmarshalText reads auto, bootstrap or optimal.
 func (p *Proposal) UnmarshalText(text []byte) error {
-	return (*compile.Proposal)(p).UnmarshalText(text)
+	for proposal := range Steered {
+		if strings.EqualFold(string(text), proposal.String()) {
+			*p = proposal
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not one of %v, %v, %v", text, Auto, Bootstrap, Optimal)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/summary"
 )
@@ -45,22 +45,22 @@ func (o *output) chainResult(method, heading string, posterior *summary.Posterio
 }
 
 // proposalOf returns the proposal that a sampler used.
-func proposalOf(model *compile.Model, steered bool) compile.Proposal {
+func proposalOf(model *lang.Model, steered bool) lang.Proposal {
 	if steered {
-		return compile.Steered
+		return lang.Steered
 	}
 	return model.Proposal()
 }
 
 // describeSweep records the choices of conditional SMC.
-func describeSweep(s *runfolder.Summary, sweep csmc.Options, proposal compile.Proposal) {
+func describeSweep(s *runfolder.Summary, sweep csmc.Options, proposal lang.Proposal) {
 	s.Particles, s.Rule, s.Resampling, s.Proposal = sweep.Particles, fmt.Sprint(sweep.Rule), sweep.Resampling.String(), proposal.String()
 	s.Parent = map[csmc.Kernel]string{csmc.Keep: "keep", csmc.Sample: "sample", csmc.Force: "forced"}[sweep.Parent]
 	s.Origin = map[csmc.Origin]string{csmc.FromReference: "reference", csmc.FromAncestor: "ancestor"}[sweep.Origin]
 }
 
 // checkRule refuses a rule that the model cannot run, and shows the line to blame.
-func checkRule(rule csmc.Builtin, model *compile.Model) error {
+func checkRule(rule csmc.Builtin, model *lang.Model) error {
 	if cause := model.NoDensity(); cause != nil && rule != 0 && rule.NeedsDensity() {
 		return usagef("--rule %v needs a transition density.\n%w\nUse --rule fm-at or at, or leave the rule out.", rule, cause)
 	}
@@ -68,16 +68,16 @@ func checkRule(rule csmc.Builtin, model *compile.Model) error {
 }
 
 // densityNotes say why the model has no transition density.
-func densityNotes(model *compile.Model) []string {
+func densityNotes(model *lang.Model) []string {
 	if cause := model.NoDensity(); cause != nil {
-		return []string{fmt.Sprintf("%v: %s.", cause.Span, cause.Message)}
+		return []string{fmt.Sprintf("%s:%d:%d: %s.", cause.Name, cause.Line, cause.Column, cause.Message)}
 	}
 	return nil
 }
 
 // proposalNotes say why a proposal was chosen.
-func proposalNotes(asked compile.Proposal, model *compile.Model) []string {
-	if asked == compile.Auto && model.Proposal() == compile.Optimal {
+func proposalNotes(asked lang.Proposal, model *lang.Model) []string {
+	if asked == lang.Auto && model.Proposal() == lang.Optimal {
 		return []string{"The proposal is the locally optimal one, as a normal state is observed linearly with normal noise."}
 	}
 	return nil

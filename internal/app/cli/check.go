@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 )
 
 type checkCommand struct {
@@ -53,7 +53,7 @@ type plan struct {
 }
 
 // A planner returns a plan with no Command if its command does not apply.
-type planner func(*problem, *compile.Model) (plan, error)
+type planner func(*problem, *lang.Model) (plan, error)
 
 func (c *checkCommand) Run(e *env) error {
 	p, err := c.loadModel(c.scoringFlags)
@@ -70,11 +70,12 @@ func (c *checkCommand) Run(e *env) error {
 		if p.model.Group != "" {
 			p.data.Groups = []ir.Group{{Name: p.model.Group, To: steps}}
 		}
+		p.program.Arranged = p.data
 	}
 	if err != nil {
 		return err
 	}
-	model, err := p.compile(compile.Auto)
+	model, err := p.compile(lang.Auto)
 	if err != nil {
 		return err
 	}

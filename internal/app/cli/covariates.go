@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/lang"
 )
 
 // loadCovariates gives the problem that many rows with nothing observed. Zero
@@ -19,7 +20,7 @@ func (p *problem) loadCovariates(flags covariateFlags, steps, groups int) error 
 	if err := flags.check(p.model, covariates, steps, groups); err != nil {
 		return err
 	}
-	rows := &ir.Data{Steps: steps * max(groups, 1)}
+	columns, options := lang.Data{}, lang.Options{Steps: steps * max(groups, 1)}
 	if flags.Covariates != "" {
 		if err := p.readTable(flags.Covariates, flags.columnFlags, covariates, false); err != nil {
 			return err
@@ -27,23 +28,23 @@ func (p *problem) loadCovariates(flags covariateFlags, steps, groups int) error 
 		if steps > p.table.Steps {
 			return usagef("%s has %d rows, too few for --steps %d", flags.Covariates, p.table.Steps, steps)
 		}
-		if rows = p.tableRows(); steps > 0 {
-			rows = rows.Part(ir.Group{To: steps})
+		options = p.tableOptions(covariates)
+		options.Steps = cmp.Or(steps, p.table.Steps)
+		options.Times = options.Times[:min(options.Steps, len(options.Times))]
+		for name, values := range p.table.Data() {
+			columns[name] = values[:options.Steps]
 		}
 	}
 	// Each column is held as data, as simulated and as a path.
 	const bytesPerValue = 3 * 8
-	columns := len(p.model.Columns) + len(p.model.States) + len(p.model.Intermediates)
-	if err := resources.Holds(bytesPerValue*float64(rows.Steps)*float64(columns), fmt.Sprintf("a series of %d steps", rows.Steps)); err != nil {
+	values := float64(options.Steps) * float64(len(p.model.Columns)+len(p.model.States)+len(p.model.Intermediates))
+	if err := resources.Holds(bytesPerValue*values, fmt.Sprintf("a series of %d steps", options.Steps)); err != nil {
 		return err
 	}
 	if flags.Covariates == "" {
-		flags.layOut(rows, steps, groups, p.model.Timed())
+		flags.layOut(&options, steps, groups, p.model.Timed())
 	}
-	if err := p.arrange(p.blanked(rows)); err != nil {
-		return err
-	}
-	return usage(p.model.CheckCovariates(p.data))
+	return p.bind(columns, options)
 }
 
 func (f covariateFlags) check(model *ir.Model, covariates []ir.Column, steps, groups int) error {
@@ -82,27 +83,11 @@ func checkSpacing(spacing float64) error {
 }
 
 // layOut divides rows into numbered groups of that many steps, at even times.
-func (f covariateFlags) layOut(rows *ir.Data, steps, groups int, timed bool) {
+func (f covariateFlags) layOut(options *lang.Options, steps, groups int, timed bool) {
 	for g := range groups {
-		rows.Groups = append(rows.Groups, ir.Group{Name: strconv.Itoa(g + 1), From: g * steps, To: (g + 1) * steps})
+		options.Groups = append(options.Groups, slices.Repeat([]string{strconv.Itoa(g + 1)}, steps)...)
 	}
-	for row := 0; timed && row < rows.Steps; row++ {
-		rows.Times = append(rows.Times, float64(row%steps+1)*cmp.Or(f.Spacing, 1))
+	for row := 0; timed && row < options.Steps; row++ {
+		options.Times = append(options.Times, float64(row%steps+1)*cmp.Or(f.Spacing, 1))
 	}
-}
-
-// blanked adds an empty column for each observation to rows of covariates.
-func (p *problem) blanked(rows *ir.Data) *ir.Data {
-	// covariate holds each column's place in the table.
-	covariate, all := map[int]int{}, *rows
-	all.Columns, all.Place = nil, func(row, column int) string { return p.table.Place(row, covariate[column]) }
-	for k, column := range p.model.Given() {
-		if column.Observed {
-			all.Columns = append(all.Columns, slices.Repeat([]float64{math.NaN()}, rows.Steps))
-			continue
-		}
-		read := len(covariate)
-		all.Columns, covariate[k] = append(all.Columns, rows.Columns[read]), read
-	}
-	return &all
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/lang"
 )
 
 // This file reads covariates from a file of their own, beside the data or ahead of them.
@@ -15,8 +16,8 @@ func (p *problem) covariateColumns() []ir.Column {
 	return slices.DeleteFunc(p.model.Given(), func(c ir.Column) bool { return c.Observed })
 }
 
-// addCovariates gives the data's rows the file's columns, in place of any that they have themselves.
-func (p *problem) addCovariates(rows *ir.Data, flags dataOptions) (err error) {
+// addCovariates gives the options the file's columns, which take the place of any that the data have.
+func (p *problem) addCovariates(options *lang.Options, flags dataOptions) (err error) {
 	columns := p.covariateColumns()
 	if len(columns) == 0 {
 		return usagef("--covariates does not apply: the model has no data or interpolate line")
@@ -30,7 +31,7 @@ func (p *problem) addCovariates(rows *ir.Data, flags dataOptions) (err error) {
 	}
 	given := p.model.Given()
 	for k, column := range given {
-		if c := slices.IndexFunc(columns, func(c ir.Column) bool { return c.Name == column.Name }); c >= 0 {
+		if c := indexOf(columns, column.Name); c >= 0 {
 			request.Columns[c].Optional = p.table.Columns[k] != nil
 		}
 	}
@@ -41,16 +42,19 @@ func (p *problem) addCovariates(rows *ir.Data, flags dataOptions) (err error) {
 	} else if err != nil {
 		return usage(err)
 	}
-	if rows.Covariates, err = p.onOwnTimes(table, columns, nil); err != nil {
+	own, err := p.onOwnTimes(table, columns, nil)
+	if err != nil {
 		return usage(err)
 	}
+	options.Covariates, options.CovariateTimes, options.CovariateGroups = table.Data(), own.Times, table.RowGroups()
+	options.CovariatePlace = func(row int, name string) string { return table.Place(row, indexOf(columns, name)) }
 	for _, note := range table.Notes {
 		p.table.Notes = append(p.table.Notes, flags.Covariates+": "+note)
 	}
 	for k, column := range given {
-		if rows.Columns[k] != nil && rows.Covariates.Columns[k] != nil {
+		if p.table.Columns[k] != nil && own.Columns[k] != nil {
 			p.table.Notes = append(p.table.Notes, fmt.Sprintf("both files have %s, which is read from %s", column.Name, flags.Covariates))
-			rows.Columns[k] = nil
+			p.table.Columns[k] = nil
 		}
 	}
 	return nil
@@ -62,7 +66,7 @@ func (p *problem) onOwnTimes(table *data.Table, columns []ir.Column, ahead []flo
 	var places []int // in the table
 	own, held := &ir.Data{Steps: table.Steps, Place: func(row, k int) string { return table.Place(row, places[k]) }}, false
 	for k, column := range p.model.Given() {
-		c := slices.IndexFunc(columns, func(c ir.Column) bool { return c.Name == column.Name })
+		c := indexOf(columns, column.Name)
 		places, own.Columns = append(places, c), append(own.Columns, nil)
 		if c >= 0 && table.Columns[c] != nil {
 			own.Columns[k], held = table.Columns[c], held || !column.Interpolated

@@ -7,9 +7,9 @@ import (
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/exact"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/smooth"
 	"github.com/mote/mote/summary"
 )
@@ -44,7 +44,7 @@ func (o *output) exactFilterResult(filtered *filtering.Result) *result {
 }
 
 // planExact is a command's plan, if the model has an exact filter.
-func planExact(command string, p *problem, model *compile.Model) (plan, bool) {
+func planExact(command string, p *problem, model *lang.Model) (plan, bool) {
 	solver, err := exact.Of(model)
 	if err != nil {
 		return plan{}, false

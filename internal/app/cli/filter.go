@@ -7,9 +7,9 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/summary"
 )
 
@@ -120,7 +120,7 @@ func (c *filterCommand) methodOptions(seed uint64) filtering.Options {
 	}
 }
 
-func (c *filterCommand) options(o *output, model *compile.Model) (options filtering.Options, err error) {
+func (c *filterCommand) options(o *output, model *lang.Model) (options filtering.Options, err error) {
 	options = c.methodOptions(o.seed)
 	options.Progress = o.progress.tell
 	options.Schedule, err = o.filterSchedule(c.Replicates)
@@ -201,7 +201,7 @@ func showLikelihood(w io.Writer, l filtering.Likelihood) {
 		l.LogLikelihood, l.SE, len(l.Replicates), l.SD)
 }
 
-func planFilter(p *problem, model *compile.Model) (plan, error) {
+func planFilter(p *problem, model *lang.Model) (plan, error) {
 	if planned, ok := planExact("filter", p, model); ok {
 		return planned, nil
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/fit"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 )
 
 type fitCommand struct {
@@ -67,7 +67,7 @@ func (c *fitCommand) Run(e *env) error {
 }
 
 // options returns all but the Sampling, and the method that takes them.
-func (c *fitCommand) options(model *compile.Model) (options fit.Options, _ fit.Method, err error) {
+func (c *fitCommand) options(model *lang.Model) (options fit.Options, _ fit.Method, err error) {
 	options = fit.Options{Method: c.Method, Particles: int(c.Particles), Resampling: c.Resampling, Trigger: c.trigger()}
 	options.Chains, options.Warmup = int(c.Chains), (*int)(c.Warmup) // they bear on the method
 	if c.Rule != 0 {
@@ -87,7 +87,7 @@ func (c *fitCommand) options(model *compile.Model) (options fit.Options, _ fit.M
 	return options, choice.Method, usage(err)
 }
 
-func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (_ *result, err error) {
+func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *result, err error) {
 	options.Sampling, err = c.sampling(c.runFlags, o, model.Prior(1).Names())
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func (c *fitCommand) fit(o *output, model *compile.Model, options fit.Options) (
 }
 
 // describeChoice names a method, with the settings that apply to it.
-func describeChoice(choice fit.Choice, model *compile.Model) string {
+func describeChoice(choice fit.Choice, model *lang.Model) string {
 	var settings []string
 	if choice.Rule != nil {
 		settings = append(settings, fmt.Sprint("rule ", choice.Rule))
@@ -140,7 +140,7 @@ func describeChoice(choice fit.Choice, model *compile.Model) string {
 	return fmt.Sprintf("%s (%s)", choice.Method, strings.Join(settings, ", "))
 }
 
-func planFit(p *problem, model *compile.Model) (plan, error) {
+func planFit(p *problem, model *lang.Model) (plan, error) {
 	if len(p.unknowns()) == 0 {
 		return plan{}, nil
 	}

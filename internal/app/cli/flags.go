@@ -8,8 +8,8 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 )
@@ -24,9 +24,9 @@ type modelFlags struct {
 }
 
 type particleFlags struct {
-	Particles  count            `placeholder:"N" group:"Method" help:"The number of particles. By default it is chosen."`
-	Resampling smc.Resampling   `placeholder:"SCHEME" group:"Method" help:"multinomial, stratified, systematic or (for filters) residual."`
-	Proposal   compile.Proposal `placeholder:"KIND" group:"Method" help:"auto, bootstrap or optimal."`
+	Particles  count          `placeholder:"N" group:"Method" help:"The number of particles. By default it is chosen."`
+	Resampling smc.Resampling `placeholder:"SCHEME" group:"Method" help:"multinomial, stratified, systematic or (for filters) residual."`
+	Proposal   lang.Proposal  `placeholder:"KIND" group:"Method" help:"auto, bootstrap or optimal."`
 }
 
 func (f particleFlags) check(least count) error {

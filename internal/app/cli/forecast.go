@@ -9,8 +9,8 @@ import (
 
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/summary"
 )
 
@@ -36,7 +36,7 @@ Examples:
 // A forecasting is a finished run, read back, with what is known of the times after it.
 type forecasting struct {
 	*problem
-	compiled   *compile.Model
+	compiled   *lang.Model
 	start      forecast.Start
 	covariates []string
 	converged  bool
@@ -91,7 +91,7 @@ func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
 		return nil, err
 	}
 	e.measureRegimes(f.model)
-	if f.compiled, err = f.compile(compile.Bootstrap); err != nil {
+	if f.compiled, err = f.compile(lang.Bootstrap); err != nil {
 		return nil, err
 	}
 	needs, err := f.compiled.FutureNeeds()

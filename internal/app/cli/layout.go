@@ -13,25 +13,28 @@ import (
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/lang"
 )
 
-// tableRows returns the file's rows, before they are arranged as steps.
-func (p *problem) tableRows() *ir.Data {
-	rows := &ir.Data{Steps: p.table.Steps, Columns: p.table.Columns, Place: p.table.Place, Times: p.table.Times}
-	for _, group := range p.table.Groups {
-		rows.Groups = append(rows.Groups, ir.Group(group))
-	}
-	return rows
+// tableOptions describe the file's rows, which hold those columns.
+func (p *problem) tableOptions(columns []ir.Column) lang.Options {
+	place := func(row int, name string) string { return p.table.Place(row, indexOf(columns, name)) }
+	return lang.Options{Groups: p.table.RowGroups(), Times: p.table.Times, Place: place}
 }
 
-// arrange gives the problem the model's steps for some rows, and their labels.
-func (p *problem) arrange(rows *ir.Data) (err error) {
-	if err := p.checkDates(rows); err != nil {
+func indexOf(columns []ir.Column, name string) int {
+	return slices.IndexFunc(columns, func(column ir.Column) bool { return column.Name == name })
+}
+
+// bind gives the program its data, and labels its steps.
+func (p *problem) bind(columns lang.Data, options lang.Options) error {
+	if err := p.checkDates(options.Times); err != nil {
 		return err
 	}
-	if p.data, err = p.model.Arrange(rows); err != nil {
+	if err := p.program.Bind(columns, options); err != nil {
 		return usage(err)
 	}
+	p.data = p.program.Arranged
 	p.times = runfolder.Times{GroupName: p.model.Group}
 	for _, group := range p.data.Groups {
 		p.times.Groups = append(p.times.Groups, table.Group(group))
@@ -49,15 +52,15 @@ var errNoDates = usagef("the model reads the calendar or starts on a date, so ea
 	"--time names their column, in the data or, for a simulation, in --covariates FILE")
 
 // checkDates keeps numbers from passing for dates, as in start 0, which is 1970.
-func (p *problem) checkDates(rows *ir.Data) error {
+func (p *problem) checkDates(times []float64) error {
 	const year = 366
 	switch start := p.model.Start; {
 	case p.model.Dated() && !p.table.Dated():
 		return errNoDates
 	case start == nil || start.IsDate || !p.table.Dated():
-	case slices.Min(rows.Times)-start.Time > slices.Max(rows.Times)-slices.Min(rows.Times)+year:
+	case slices.Min(times)-start.Time > slices.Max(times)-slices.Min(times)+year:
 		return usage(source.Errorf(start.Span, "the times are dates, so this start is %s, long before the first row", p.table.Label(start.Time)).
-			WithHint("Write the start as a date, such as start %s.", p.table.Label(math.Floor(slices.Min(rows.Times))-1)))
+			WithHint("Write the start as a date, such as start %s.", p.table.Label(math.Floor(slices.Min(times))-1)))
 	}
 	return nil
 }
@@ -116,7 +119,11 @@ func (p *problem) stepNotes() (notes []string) {
 func (p *problem) unevenReports() []string {
 	const unevenness = 1.5
 	shortest, longest := math.Inf(1), 0.
-	for _, group := range p.tableRows().Series() {
+	groups := p.table.Groups
+	if groups == nil {
+		groups = []data.Group{{To: p.table.Steps}}
+	}
+	for _, group := range groups {
 		for row := group.From + 1; row < group.To; row++ {
 			gap := p.table.Times[row] - p.table.Times[row-1]
 			shortest, longest = min(shortest, gap), max(longest, gap)

@@ -66,7 +66,7 @@ func TestPastALimitIsRefusedWithTheFigure(t *testing.T) {
 		modeltest.OK(t, os.Truncate("huge.csv", 1<<30+1)) // sparse
 		var stdout, stderr bytes.Buffer
 		status := Main(strings.Fields(cmp.Or(c.command, "check m d")), nil, &stdout, &stderr)
-		first, _, _ := strings.Cut(stderr.String(), "\n")
+		first, _, _ := strings.Cut(regexp.MustCompile(`(?m)^progress: .*\n`).ReplaceAllString(stderr.String(), ""), "\n")
 		if status != statusUsage || stdout.Len() > 0 || !regexp.MustCompile(`\b`+c.want+`\b`).MatchString(first) {
 			t.Errorf("%s %.40q %.40q: status %d and %.300q, want %s", c.command, c.model, c.data, status, first, c.want)
 		}

@@ -9,22 +9,20 @@ import (
 
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/lang/resolve"
-	"github.com/mote/mote/internal/lang/rewrite"
-	"github.com/mote/mote/internal/lang/source"
-	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/lang"
 )
 
 // A problem is a model with its data. Every error in loading one is a usage error.
 type problem struct {
 	// covariatesFile has a name only if the data come with one.
 	modelFile, dataFile, covariatesFile inputFile
-	model                               *ir.Model
+	program                             *lang.Program
+	// model and data are the program's, as the compiler sees them.
+	model *ir.Model
+	data  *ir.Data
 	// table is nil if no file of data was read.
 	table  *data.Table
-	data   *ir.Data
 	copies *runfolder.Inputs
 	// headers are those that --column gave, by the names of the model's columns.
 	headers map[string]string
@@ -44,12 +42,11 @@ func (f modelFlags) loadModel(scoring scoringFlags) (*problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := syntax.Parse(&source.File{Name: file.name, Text: string(file.content)})
+	program, err := lang.Parse(string(file.content), lang.Options{Name: file.name, Set: set, ConditionOn: int(scoring.ConditionOn)})
 	if err != nil {
 		return nil, usage(err)
 	}
-	model, err := resolve.Model(parsed, resolve.Options{Set: set, ConditionOn: int(scoring.ConditionOn)})
-	return &problem{modelFile: file, model: model, copies: f.copies}, usage(err)
+	return &problem{modelFile: file, program: program, model: program.Resolved, copies: f.copies}, nil
 }
 
 // load reads a model and its data.
@@ -69,13 +66,13 @@ func (p *problem) loadData(name string, flags dataOptions) error {
 	if err := p.readTable(name, flags.columnFlags, p.model.Given(), separate); err != nil {
 		return err
 	}
-	rows := p.tableRows()
+	options := p.tableOptions(p.model.Given())
 	if separate {
-		if err := p.addCovariates(rows, flags); err != nil {
+		if err := p.addCovariates(&options, flags); err != nil {
 			return err
 		}
 	}
-	if err := p.arrange(rows); err != nil {
+	if err := p.bind(p.table.Data(), options); err != nil {
 		return err
 	}
 	for k, column := range p.table.Columns {
@@ -84,7 +81,7 @@ func (p *problem) loadData(name string, flags dataOptions) error {
 		}
 	}
 	p.tally = new(p.model.Tally(p.data))
-	return usage(rewrite.Impute(p.model, p.data))
+	return nil
 }
 
 // readTable reads some columns. If the covariates have a separate file, this one may lack them, and must have times.
@@ -132,8 +129,8 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (data.Request,
 	return request, nil
 }
 
-func (p *problem) compile(proposal compile.Proposal) (*compile.Model, error) {
-	model, err := compile.New(p.model, p.data, compile.Options{Proposal: proposal})
+func (p *problem) compile(proposal lang.Proposal) (*lang.Model, error) {
+	model, err := p.program.Compile(proposal)
 	return model, usage(err)
 }
 

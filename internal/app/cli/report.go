@@ -7,7 +7,7 @@ import (
 
 	"github.com/mote/mote/internal/app/report"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/lang"
 )
 
 // writeReport adds report.html to a folder that has all its other tables. A
@@ -51,7 +51,7 @@ func drawReport(p *problem, run report.Run) (page []byte, err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	if run.Model, err = p.compile(compile.Auto); err != nil {
+	if run.Model, err = p.compile(lang.Auto); err != nil {
 		return nil, err
 	}
 	return run.Page()

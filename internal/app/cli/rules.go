@@ -7,8 +7,8 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/rules"
 	"github.com/mote/mote/smc"
 )
@@ -16,13 +16,13 @@ import (
 type rulesCommand struct {
 	modelFlags
 	covariateFlags
-	Rule       []csmc.Builtin   `placeholder:"RULE" group:"Method" help:"Any of at, fm-at, bs, fm-bs, m-bs and cm-bs. By default the last four, or what the model allows."`
-	Particles  []count          `placeholder:"N" group:"Method" help:"The numbers of particles (2,4,8,16,32,64; with --exact 2,4,8,16)."`
-	Resampling smc.Resampling   `placeholder:"SCHEME" group:"Method" help:"multinomial (the default), stratified or systematic."`
-	Proposal   compile.Proposal `placeholder:"KIND" group:"Method" help:"auto, bootstrap or optimal."`
-	Exact      bool             `group:"Method" help:"Average over all backward passes exactly, instead of drawing one. For cm-bs the cost grows as N^4."`
-	Steps      count            `placeholder:"T" group:"Length" help:"The number of time steps. By default the rows of --covariates."`
-	Replicates count            `placeholder:"R" group:"Length" help:"The number of data sets (10000; with --exact 400)."`
+	Rule       []csmc.Builtin `placeholder:"RULE" group:"Method" help:"Any of at, fm-at, bs, fm-bs, m-bs and cm-bs. By default the last four, or what the model allows."`
+	Particles  []count        `placeholder:"N" group:"Method" help:"The numbers of particles (2,4,8,16,32,64; with --exact 2,4,8,16)."`
+	Resampling smc.Resampling `placeholder:"SCHEME" group:"Method" help:"multinomial (the default), stratified or systematic."`
+	Proposal   lang.Proposal  `placeholder:"KIND" group:"Method" help:"auto, bootstrap or optimal."`
+	Exact      bool           `group:"Method" help:"Average over all backward passes exactly, instead of drawing one. For cm-bs the cost grows as N^4."`
+	Steps      count          `placeholder:"T" group:"Length" help:"The number of time steps. By default the rows of --covariates."`
+	Replicates count          `placeholder:"R" group:"Length" help:"The number of data sets (10000; with --exact 400)."`
 	runFlags
 	lastingFlags
 }
@@ -48,11 +48,6 @@ func (c *rulesCommand) Run(e *env) error {
 	}
 	if err := p.loadCovariates(c.covariateFlags, int(c.Steps), 0); err != nil {
 		return err
-	}
-	for k, column := range p.model.Columns {
-		if column.Observed && p.data.Rows == nil {
-			p.data.Columns[k] = nil // to be simulated, so the code need not look for missing cells
-		}
 	}
 	model, err := p.compile(c.Proposal)
 	if err != nil {
@@ -84,7 +79,7 @@ func (c *rulesCommand) Run(e *env) error {
 	return err
 }
 
-func (c *rulesCommand) experiment(o *output, model *compile.Model) (*rules.Experiment, error) {
+func (c *rulesCommand) experiment(o *output, model *lang.Model) (*rules.Experiment, error) {
 	options := rules.Options{
 		Replicates: int(c.Replicates), Resampling: c.Resampling, Exact: c.Exact, ByTime: o.folder != nil,
 		Seed: o.seed, Threads: int(c.Threads), Progress: o.tellBatches,
@@ -116,7 +111,7 @@ func priorNotes(p *problem) []string {
 	return nil
 }
 
-func (o *output) rulesResult(compared *rules.Result, model *compile.Model) *result {
+func (o *output) rulesResult(compared *rules.Result, model *lang.Model) *result {
 	parent, parentText, passes := "keep", "kept", "one backward pass drawn for each rule"
 	if compared.AncestorSampling {
 		parent, parentText = "sample", "sampled"

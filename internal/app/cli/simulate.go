@@ -3,14 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/lang/compile"
-	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/table"
-	"github.com/mote/mote/random"
-	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/simulate"
 	"github.com/mote/mote/summary"
 )
 
@@ -33,19 +30,6 @@ Examples:
 	mote simulate nile.mote --steps 100 --replicates 50 > prior.csv`
 }
 
-// A simulation draws one data set after another.
-type simulation struct {
-	*problem
-	batch simulator
-	path  ssm.States[float64]
-}
-
-type simulator interface {
-	ssm.Simulator[float64]
-	ssm.Measurer[float64]
-	compile.Simulated
-}
-
 func (c *simulateCommand) Run(e *env) error {
 	p, err := c.loadModel(scoringFlags{})
 	if err != nil {
@@ -54,11 +38,11 @@ func (c *simulateCommand) Run(e *env) error {
 	if err := p.loadCovariates(c.covariateFlags, int(c.Steps), int(c.Groups)); err != nil {
 		return err
 	}
-	model, err := p.compile(compile.Bootstrap)
+	model, err := p.compile(lang.Bootstrap)
 	if err != nil {
 		return err
 	}
-	s, seed := &simulation{p, model.Batch(1).(simulator), ssm.NewStates[float64](model.Shape().Columns, model.Steps())}, c.seed()
+	seed := c.seed()
 	from, to, err := c.Shard.replicates(c.seedFlags, c.Replicates)
 	if err != nil {
 		return err
@@ -73,80 +57,38 @@ func (c *simulateCommand) Run(e *env) error {
 		e.progress.hide()
 		tell = nil
 	}
-	w, rng := table.NewWriter(e.stdout), random.New(seed)
+	w, simulator := table.NewWriter(e.stdout), simulate.New(model, seed)
 	for replicate := from; replicate < to; replicate++ {
 		tell.Tell("data sets", replicate-from, to-from)
-		rng.Reset(random.Key{Seed: seed, Chain: uint64(replicate)})
-		if err := cmp.Or(e.ctx.Err(), s.batch.Simulate(s.path, rng)); err != nil {
+		drawn, err := simulator.Draw(replicate)
+		if err := cmp.Or(e.ctx.Err(), err); err != nil {
 			return cmp.Or(w.Flush(), locate(err, p.times))
 		}
-		if err := s.write(w, replicate, c.Replicates != 0); err != nil {
+		if err := (simulation{p, drawn}).write(w, replicate, c.Replicates != 0); err != nil {
 			return err
 		}
-	}
-	for _, d := range s.parameters() {
-		if c.Replicates == 0 && !d.Own {
-			e.note(fmt.Sprintf("%s = %v was drawn from its prior", d.Name, d.values[0]))
+		for _, parameter := range drawn.Parameters {
+			if c.Replicates == 0 && !parameter.ByGroup {
+				e.note(fmt.Sprintf("%s = %v was drawn from its prior", parameter.Name, parameter.Values[0]))
+			}
 		}
 	}
 	return w.Flush()
 }
 
-// A drawn is a parameter that was drawn from its prior.
-type drawn struct {
-	ir.Parameter
-	// values has one for each group if the parameter is Own, and NaN where it was set.
-	values []float64
-}
-
-func (s *simulation) parameters() (all []drawn) {
-	places := map[string]int{}
-	for k, parameter := range s.model.Unknowns(s.data) {
-		places[parameter.Name] = k
-	}
-	value := func(name string) float64 {
-		if k, ok := places[name]; ok {
-			return s.batch.Parameters()[k]
-		}
-		return math.NaN()
-	}
-	for _, parameter := range s.model.Parameters {
-		d := drawn{Parameter: parameter}
-		if !parameter.Own {
-			d.values = []float64{value(parameter.Name)}
-		}
-		for g := 0; parameter.Own && g < len(s.data.Groups); g++ {
-			d.values = append(d.values, value(ir.OwnName(parameter.Name, s.data.Groups[g].Name)))
-		}
-		if !parameter.Hidden {
-			all = append(all, d)
-		}
-	}
-	return all
-}
-
-// columns returns the observations, the states and the covariates, so that the
-// output can be read back as data.
-func (s *simulation) columns() (names []string, columns [][]float64) {
-	var covariateNames []string
-	var covariates [][]float64
-	for k, column := range s.model.Given() {
-		if column.Observed {
-			names, columns = append(names, column.Name), append(columns, s.batch.Data(k))
-		} else {
-			covariateNames, covariates = append(covariateNames, column.Name), append(covariates, s.data.Columns[k])
-		}
-	}
-	return slices.Concat(names, s.batch.Names(), covariateNames), slices.Concat(columns, s.batch.MeasurePath(s.path), covariates)
+// A simulation is a data set that is to be written so that it can be read back as data.
+type simulation struct {
+	*problem
+	drawn *simulate.DataSet
 }
 
 // keepsTimes says whether the rows are labelled by their times, in place of t.
-func (s *simulation) keepsTimes() bool {
+func (s simulation) keepsTimes() bool {
 	return s.model.Timed() || s.model.Group != "" && s.times.Labels != nil
 }
 
 // header returns the names that go before the others: the replicate, the group and the time.
-func (s *simulation) header(labelled bool, others []string) (names []string) {
+func (s simulation) header(labelled bool, others []string) (names []string) {
 	if labelled {
 		names = append(names, "replicate")
 	}
@@ -159,13 +101,17 @@ func (s *simulation) header(labelled bool, others []string) (names []string) {
 	return append(names, "t")
 }
 
-// write writes the rows of the last data set, with each group's own parameters.
+// write writes the rows of the data set, with each group's own parameters.
 // If labelled, they also hold its number and the shared parameters.
-func (s *simulation) write(w *table.Writer, replicate int, labelled bool) error {
-	names, columns := s.columns()
-	parameters := slices.DeleteFunc(s.parameters(), func(d drawn) bool { return !labelled && !d.Own })
-	for _, d := range parameters {
-		names = append(names, d.Name)
+func (s simulation) write(w *table.Writer, replicate int, labelled bool) error {
+	columns := slices.Concat(s.drawn.Observations, s.drawn.States, s.drawn.Covariates)
+	parameters := slices.DeleteFunc(slices.Clone(s.drawn.Parameters), func(p simulate.Parameter) bool { return !labelled && !p.ByGroup })
+	var names []string
+	for _, column := range columns {
+		names = append(names, column.Name)
+	}
+	for _, parameter := range parameters {
+		names = append(names, parameter.Name)
 	}
 	if replicate == 0 {
 		w.Header(slices.Concat(s.header(labelled, names), names)...)
@@ -188,10 +134,10 @@ func (s *simulation) write(w *table.Writer, replicate int, labelled bool) error 
 				w.Int(t - group.From + 1)
 			}
 			for _, column := range columns {
-				w.Float(column[t])
+				w.Float(column.Values[t])
 			}
-			for _, d := range parameters {
-				w.Float(d.values[min(g, len(d.values)-1)])
+			for _, parameter := range parameters {
+				w.Float(parameter.Values[min(g, len(parameter.Values)-1)])
 			}
 			if err := w.EndRow(); err != nil {
 				return err

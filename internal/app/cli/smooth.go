@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/smooth"
 )
 
@@ -94,7 +94,7 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	return r, nil
 }
 
-func planSmooth(p *problem, model *compile.Model) (plan, error) {
+func planSmooth(p *problem, model *lang.Model) (plan, error) {
 	if len(p.model.States) == 0 {
 		return plan{}, nil
 	}
@@ -108,6 +108,6 @@ func planSmooth(p *problem, model *compile.Model) (plan, error) {
 	return plan{
 		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal",
 			planned.Sweep.Rule, proposalOf(model, planned.Steered)),
-		slices.Concat(densityNotes(model), proposalNotes(compile.Auto, model), planned.Reasons, p.fixingNotes()),
+		slices.Concat(densityNotes(model), proposalNotes(lang.Auto, model), planned.Reasons, p.fixingNotes()),
 	}, nil
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
@@ -65,7 +65,8 @@ func (c *filterCommand) stream(e *env) error {
 	s, options := &streaming{env: e, timed: p.model.Timed(), dated: p.model.Dated()}, c.methodOptions(c.seed())
 	options.Quantiles = func(int) bool { return true }
 	e.measureRegimes(p.model)
-	feed, err := compile.NewFeed(p.model, s.place, compile.Options{Proposal: c.Proposal})
+	place := func(row int, name string) string { return s.place(row, indexOf(p.model.Given(), name)) }
+	feed, err := p.program.CompileFeed(lang.Options{Proposal: c.Proposal, Place: place})
 	if err != nil {
 		return usage(err)
 	}

@@ -17,9 +17,9 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/summary"
 )
 
@@ -39,7 +39,7 @@ type Run struct {
 	ParameterTable    [][]string
 
 	ModelName, DataName string
-	Model               *compile.Model
+	Model               *lang.Model
 	Data                *ir.Data
 	Times               runfolder.Times
 }

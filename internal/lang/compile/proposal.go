@@ -1,12 +1,6 @@
 package compile
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
-
-// A Proposal is a way to draw each time's states.
+// A Proposal is a way to draw each time's states. Package lang has the same values, for users.
 type Proposal int
 
 const (
@@ -21,19 +15,6 @@ const (
 	Steered
 )
 
-var proposalNames = []string{Auto: "auto", Bootstrap: "bootstrap", Optimal: "optimal", Steered: "steered"}
-
-func (p Proposal) String() string { return proposalNames[p] }
-
-// MarshalText implements encoding.TextMarshaler.
-func (p Proposal) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (p *Proposal) UnmarshalText(text []byte) error {
-	index := slices.Index(proposalNames[:Steered], strings.ToLower(string(text)))
-	if index < 0 {
-		return fmt.Errorf("%q is not one of %s", text, strings.Join(proposalNames[:Steered], ", "))
-	}
-	*p = Proposal(index)
-	return nil
+func (p Proposal) String() string {
+	return [...]string{Auto: "auto", Bootstrap: "bootstrap", Optimal: "optimal", Steered: "steered"}[p]
 }
