@@ -46,12 +46,13 @@ func (p *problem) addCovariates(options *lang.Options, flags dataOptions) (err e
 	if err != nil {
 		return usage(err)
 	}
-	options.Covariates, options.CovariateTimes, options.CovariateGroups = table.Data(), own.Times, table.RowGroups()
+	options.Covariates, options.CovariateTimes, options.CovariateGroups = lang.Data{}, own.Times, table.RowGroups()
 	options.CovariatePlace = func(row int, name string) string { return table.Place(row, indexOf(columns, name)) }
 	for _, note := range table.Notes {
 		p.table.Notes = append(p.table.Notes, flags.Covariates+": "+note)
 	}
 	for k, column := range given {
+		options.Covariates[column.Name] = own.Columns[k]
 		if p.table.Columns[k] != nil && own.Columns[k] != nil {
 			p.table.Notes = append(p.table.Notes, fmt.Sprintf("both files have %s, which is read from %s", column.Name, flags.Covariates))
 			p.table.Columns[k] = nil
