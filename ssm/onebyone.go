@@ -92,7 +92,8 @@ func (m OneByOne[S]) Validate() error {
 	if m.First == nil || m.Next == nil || m.LogPotential == nil {
 		return errors.New("a OneByOne model needs First, Next and LogPotential")
 	}
-	if q := m.Proposal; q != nil && (q.First == nil || q.LogFirst == nil || q.Next == nil || q.LogNext == nil || m.LogFirst == nil || m.LogTransition == nil) {
+	q, hasDensity := m.Proposal, m.LogFirst != nil && m.LogTransition != nil
+	if q != nil && (q.First == nil || q.LogFirst == nil || q.Next == nil || q.LogNext == nil || !hasDensity) {
 		return errors.New("a Proposal needs all four of its functions, and the model's LogFirst and LogTransition")
 	}
 	for _, column := range m.Observed {

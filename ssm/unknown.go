@@ -33,8 +33,10 @@ func Independent(parameters []Parameter, lanes int) Prior {
 		value := graph.Leaf(expr.Parameter, k, 0)
 		space.Unknowns = append(space.Unknowns, prior.Unknown{
 			Lower: bound(lower), Upper: bound(upper),
-			LogDensity: graph.Call(&expr.Function{Name: p.Name, Eval: func(x []float64) float64 { return p.Prior.LogDensity(x[0]) }}, value),
-			Draw:       graph.Draw(expr.Function{Draw: func(rng *random.Stream, _ []float64) float64 { return p.Prior.Draw(rng) }}),
+			LogDensity: graph.Call(&expr.Function{
+				Name: p.Name, Eval: func(x []float64) float64 { return p.Prior.LogDensity(x[0]) },
+			}, value),
+			Draw: graph.Draw(expr.Function{Draw: func(rng *random.Stream, _ []float64) float64 { return p.Prior.Draw(rng) }}),
 		})
 		space.Names, space.Reported = append(space.Names, p.Name), append(space.Reported, value)
 	}
@@ -86,7 +88,8 @@ func (m Unknown[S]) Validate() error {
 
 func checkParameters(parameters []Parameter) error {
 	for k, p := range parameters {
-		if p.Name == "" || p.Prior == nil || slices.ContainsFunc(parameters[:k], func(other Parameter) bool { return other.Name == p.Name }) {
+		repeated := slices.ContainsFunc(parameters[:k], func(other Parameter) bool { return other.Name == p.Name })
+		if p.Name == "" || p.Prior == nil || repeated {
 			return fmt.Errorf("parameter %d (%q) needs a name of its own and a prior", k, p.Name)
 		}
 		if checked, ok := p.Prior.(interface{ Check() error }); ok && checked.Check() != nil {

@@ -1,6 +1,6 @@
 // Package exact is the contract between models whose states can be integrated
 // out without particles, and the methods that gain by it. The recursions are in
-// the folders kalman, finite and plain, and folder solve runs them.
+// the folders kalman, finite and plain, and package collapsed runs them.
 package exact
 
 import (
@@ -109,7 +109,8 @@ type History struct {
 
 // Remember makes room for that many times of that many rows, as memory needs.
 func (h *History) Remember(memory Memory, times, rows int) {
-	if h.stride = rows * Lanes; memory != Past {
+	h.stride = rows * Lanes
+	if memory != Past {
 		h.stride, times = 0, 1
 	}
 	if len(h.values) < max(times*rows, 1)*Lanes {

@@ -46,7 +46,8 @@ func (b *builder) planBackward() {
 	}
 	for source, loads := range b.loads {
 		for _, s := range loads {
-			t.Do(s.rows, kernel.OpMulAdd, b.cell(means, s.from), tape.At(recordTable, s.at), value(source).Repeated(), b.cell(means, s.from))
+			sum := b.cell(means, s.from)
+			t.Do(s.rows, kernel.OpMulAdd, sum, tape.At(recordTable, s.at), value(source).Repeated(), sum)
 		}
 	}
 	for _, r := range slices.Backward(b.rotations) {

@@ -58,7 +58,8 @@ func (f *Filter) bind(table int, values []float64) {
 
 // Remember implements exact.Recursion.
 func (f *Filter) Remember(memory exact.Memory) {
-	if f.plan = f.full; memory == exact.Likelihood {
+	f.plan = f.full
+	if memory == exact.Likelihood {
 		f.plan = f.lean()
 	}
 	f.history.Remember(memory, f.system.Steps, f.plan.recorded)

@@ -36,7 +36,9 @@ func newNormals(count, width int) []normal {
 func (f *Filter) unconditioned() *law {
 	if p := f.plan; f.law == nil {
 		width := 1 + p.live + slices.MaxFunc(p.steps, func(a, b *step) int { return a.dropped - b.dropped }).dropped
-		f.law = &law{Filter: f, later: newNormals(p.live, width), sources: newNormals(p.sources, width), rows: newNormals(p.height(), width)}
+		f.law = &law{
+			Filter: f, later: newNormals(p.live, width), sources: newNormals(p.sources, width), rows: newNormals(p.height(), width),
+		}
 	}
 	for k, source := range f.law.later {
 		clear(source)
@@ -76,7 +78,8 @@ func (l *law) show(t int) {
 	}
 	for source, location := range l.step.valueAt {
 		value := l.sources[source]
-		switch clear(value); location.table {
+		clear(value)
+		switch location.table {
 		case carried:
 			copy(value, l.later[location.row])
 		case dropped:

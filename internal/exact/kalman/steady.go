@@ -41,7 +41,8 @@ func (s *steadiness) holds(step *step, coefficients []float64) bool {
 // updateLoads plays the loads' tape, and now and then tests whether it need have.
 func (f *Filter) updateLoads(t int, step *step, coefficients []float64) {
 	s, live := &f.steady, f.plan.live
-	if s.reached = false; t < len(f.plan.steps) || t%testEvery != 0 {
+	s.reached = false
+	if t < len(f.plan.steps) || t%testEvery != 0 {
 		step.ofLoads.Run(f.starts[:])
 		return
 	}

@@ -1,5 +1,6 @@
 // Package kalman is a square-root Kalman filter and simulation smoother, for
-// eight sets of parameters at once.
+// eight sets of parameters at once. It takes observations one by one (Koopman and
+// Durbin, 2000), in the array form of Morf and Kailath (1975).
 //
 // Every value in play is held as a mean plus a sum of loads on independent
 // standard normal sources: a row of a matrix with a column for each source. A new

@@ -29,7 +29,8 @@ func (m *seriesModel) Batch(lanes int) ssm.Batch[float64] {
 	b := &batch{inputs: m.newInputs(lanes), model: m}
 	reach := 0
 	for t, code := range m.programs[lanes/(2*kernel.Width)]().phases {
-		if reach = max(reach, len(code.joins)); m.repeats(t) {
+		reach = max(reach, len(code.joins))
+		if m.repeats(t) {
 			b.phases = append(b.phases, b.phases[t-1])
 			continue
 		}
@@ -81,8 +82,10 @@ type densityBatch struct {
 	density *series
 }
 
+// Join implements ssm.TransitionDensity. With lags, it adds the terms of later times that read the particles too.
 func (b *densityBatch) Join(t int, previous, path ssm.States[float64], logWeights, out []float64) {
-	if path = path.From(t * b.lanes); b.lanes == 1 {
+	path = path.From(t * b.lanes)
+	if b.lanes == 1 {
 		path = b.spreadOut(path)
 	}
 	c := &b.phase(t).joins[0]

@@ -12,7 +12,9 @@ func (b *densityBatch) Conditionals() []ssm.Conditional[float64] {
 }
 
 func (m *seriesModel) interwoven(in *inputs) interweave.Model {
-	return interweave.Model{Model: m.ir, Space: m.space(), Steps: m.data.Steps, Terms: m.terms, Optimize: m.optimize, Needs: m.needs, Leaf: in.leaf}
+	return interweave.Model{
+		Model: m.ir, Space: m.space(), Steps: m.data.Steps, Terms: m.terms, Optimize: m.optimize, Needs: m.needs, Leaf: in.leaf,
+	}
 }
 
 // Deterministic implements ssm.Deterministic.

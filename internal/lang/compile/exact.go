@@ -106,12 +106,14 @@ func (m *seriesModel) checkNoiseless() error {
 			continue
 		}
 		refusal := func(why string) error {
-			return source.Errorf(statements[k].Span, "%s is observed with no noise, which only a Kalman filter can take, but %s", name, why).
+			return source.Errorf(statements[k].Span,
+				"%s is observed with no noise, which only a Kalman filter can take, but %s", name, why).
 				WithHint("Give %s a positive sd; or observe it in place of the state that it pins down, with that state's law, "+
 					"and let other lines read %[1]s[t] and %[1]s[t-1].", name)
 		}
 		m.shape.Noiseless = refusal("this method uses particles")
-		if !m.auto || !slices.ContainsFunc(m.data.Columns[observation.Column], func(y float64) bool { return !math.IsNaN(y) }) && m.data.Recent == 0 {
+		hasValue := slices.ContainsFunc(m.data.Columns[observation.Column], func(y float64) bool { return !math.IsNaN(y) })
+		if !m.auto || !hasValue && m.data.Recent == 0 {
 			continue
 		}
 		solver, err := m.solver()

@@ -101,7 +101,8 @@ func (p *linearPhase) mayVanish(n *expr.Node) bool {
 func (p *linearPhase) addState(written *analysis.Equation) {
 	var filled analysis.Equation
 	if written != nil {
-		if filled = *written; written.SD != nil {
+		filled = *written
+		if written.SD != nil {
 			filled.SD = ir.NonNegative(written.SD)
 		}
 		// A state that is not valid spoils the likelihood, even if nothing observes it.

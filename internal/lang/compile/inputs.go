@@ -64,7 +64,8 @@ func (in *inputs) cell(column, t, lane int) float64 {
 	if own := in.simulated[column]; own != nil {
 		return own[t*in.lanes+lane]
 	}
-	if t = in.given.Row(t); t >= len(in.given.Columns[column]) {
+	t = in.given.Row(t)
+	if t >= len(in.given.Columns[column]) {
 		return math.NaN()
 	}
 	return in.given.Columns[column][t]

@@ -10,7 +10,7 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// A laplace finds the most probable path by Newton's method, and the
+// A laplace finds the most probable path by Newton's method (Durbin and Koopman, 1997), and the
 // observations' slopes and curvatures there. It leaves out the curvature between
 // different states, which costs steps but does not move the mode. Products are
 // rounded one by one, so that every architecture finds the same path.
@@ -105,8 +105,10 @@ func (m *seriesModel) observedByState(t int) (nodes []*expr.Node) {
 	return nodes
 }
 
-// information passes the observations' quadratic forms about x backwards
-// through the transitions, with their curvatures scaled.
+// information is the backward information filter: it passes the observations' quadratic forms about x,
+// with their curvatures scaled, back through the transitions. With c the curvature and a a factor, the parent's gains
+//
+//	a^2 c / (1 + c sd^2).
 func (l laplace) information(x ssm.States[float64], scale float64) (psi []gaussianPotential[[]float64]) {
 	g := l.observed.eval(x)
 	for k := range l.states {

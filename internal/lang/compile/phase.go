@@ -7,12 +7,13 @@ import (
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
-// A phase holds the optimised expressions of one set of statements.
+// A phase holds the optimised expressions of one set of statements: a Feynman-Kac model's M_t and log G_t (Del Moral, 2004).
 type phase struct {
 	// states are formulas of noise and of the past.
 	states    []*expr.Node
 	potential *expr.Node
-	// joins[d] adds to a log weight the terms that read a particle d+1 times back.
+	// joins[d] adds to a log weight the terms of the transition density and the
+	// potential that read a particle d+1 times back, as backward sampling needs.
 	joins []*expr.Node
 	// lookAhead holds the parts of all these that a parent can work out in
 	// advance, once for all its children and for the backward pass.
