@@ -56,6 +56,9 @@ func planPopulation[S any](model ssm.Bayesian[S], options Options, reason string
 	if model.Prior(1).Dimension() == 0 {
 		return Choice{}, errors.New("the model has no unknown parameters; a filter gives its likelihood, which is its evidence")
 	}
+	if ssm.IsTilted(model.Prior(1)) {
+		return Choice{}, errors.New("it starts from draws of the prior, which a term of target += rules out")
+	}
 	return Choice{Reasons: []string{reason}}, refuseChains(options)
 }
 

@@ -30,6 +30,14 @@ type Prior interface {
 	Report(out, values []float64)
 }
 
+// IsTilted reports whether a prior's density has a term that its Draw ignores, as the
+// language's target += gives. Such a prior has a method Tilted() bool, and its draws
+// serve only as starting values.
+func IsTilted(prior Prior) bool {
+	tilted, ok := prior.(interface{ Tilted() bool })
+	return ok && tilted.Tilted()
+}
+
 // A PathDensity is a Batch that knows the density of whole paths, which
 // particle Gibbs needs. With no states, that is the likelihood.
 type PathDensity[S any] interface {

@@ -11,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
 )
 
 const chainColumn, iterationColumn = ".chain", ".iteration"
@@ -55,6 +56,9 @@ func (r Run) priorDraws(shown []int) runfolder.Columns {
 	free, values := make([]float64, size), make([]float64, size)
 	logDensity, reported := make([]float64, lanes), make([]float64, len(names)*lanes)
 	draws := runfolder.Columns{}
+	if ssm.IsTilted(prior) {
+		return draws
+	}
 	for range min(max(mostValues/max(len(names), 1), fewestDraws), mostDraws) / lanes {
 		prior.Draw(free, rng)
 		prior.Constrain(values, logDensity, free)

@@ -68,10 +68,16 @@ func (s particleAt) explain() error {
 			return err
 		}
 		subject := fmt.Sprintf("%s = %.6g", model.Columns[observation.Column].Name, y)
-		if !simulated && s.model.data.Place != nil {
+		if model.Columns[observation.Column].Origin == ir.Row {
+			subject = "this row"
+		} else if !simulated && s.model.data.Place != nil {
 			subject += " (" + s.model.data.Place(s.t, observation.Column) + ")"
 		}
+		_, logJacobian := statement.Law.Family.OnBaseScale(model.Graph.Const(y), statement.Law.Args)
 		switch logDensity := s.eval(statement.Law.LogDensity(model.Graph.Const(y))); {
+		case math.IsInf(s.eval(logJacobian), -1):
+			return source.Errorf(statement.Span, "%s is a value that the formula on the left cannot take", subject).
+				WithHint("a logarithm or a power needs a positive value; for zeros, write such as log(y[t] + 1), or censor them with C[lo, ]")
 		case !(logDensity < math.Inf(1)):
 			return source.Errorf(statement.Span, "%s has log density %v under %s", subject, logDensity, s.describe(statement.Law))
 		case math.IsInf(logDensity, -1) && impossible == nil:

@@ -90,7 +90,7 @@ func (f *Feed) Feed(row []float64) error {
 	for k, value := range row {
 		data.Columns[k][data.Row(f.rows)] = value
 	}
-	for _, o := range f.model.ir.Observations {
+	for _, o := range f.model.ir.Counted() {
 		f.tally.Add(o.At(f.rows), row[o.Column], f.rows)
 	}
 	f.rows, f.time, f.full = f.rows+1, time, row

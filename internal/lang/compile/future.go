@@ -214,7 +214,7 @@ func (f *future) step(rng *random.Stream, needed int) ([][]float64, error) {
 		}
 	}
 	states := len(m.ir.States)
-	return slices.Concat(drawn[:states], drawn[m.ir.TermCount():], drawn[states:m.ir.TermCount()]), nil
+	return slices.Concat(drawn[:states], drawn[m.ir.TermCount():], drawn[states:][:len(m.ir.OfData())]), nil
 }
 
 // explain says why a draw of state or observation k is not a finite number.

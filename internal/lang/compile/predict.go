@@ -17,7 +17,7 @@ type predictor struct {
 func (b *batch) Observed() []string { return b.model.observed() }
 
 func (m *description) observed() (names []string) {
-	for _, observation := range m.ir.Observations {
+	for _, observation := range m.ir.OfData() {
 		names = append(names, m.ir.Columns[observation.Column].Name)
 	}
 	return names
@@ -42,7 +42,7 @@ func (b *batch) Predict(t int, parents ssm.States[float64], rng *random.Stream) 
 			phases:  b.forParticles(func(t int) []*expr.Node { return m.simulation(t, false)[len(m.ir.States):] }),
 			results: ssm.NewStates[float64](len(m.ir.Observations), parents.Len()),
 		}
-		for k := range m.ir.Observations {
+		for k := range m.ir.OfData() {
 			b.predictor.columns = append(b.predictor.columns, b.predictor.results.Column(k))
 		}
 	}

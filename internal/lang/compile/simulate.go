@@ -96,6 +96,9 @@ func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
 // simulateGiven is Simulate at the batch's parameters.
 func (b *batch) simulateGiven(path ssm.States[float64], rng *random.Stream) error {
 	if b.simulator == nil {
+		if err := b.model.ir.CheckSimulable(); err != nil {
+			return err
+		}
 		b.simulator = b.newSimulator()
 	}
 	s, lanes := b.simulator, b.lanes

@@ -112,12 +112,6 @@ type twisting struct {
 // A gaussianPotential is log psi(x) = slope (x - centre) - curvature (x - centre)^2 / 2, at each time.
 type gaussianPotential[T any] struct{ centre, slope, curvature T }
 
-// correction is the law of a pseudo-observation whose log density is its argument.
-var correction = &family.Family{
-	Support:    func([]*expr.Node) (lower, upper *expr.Node) { return nil, nil },
-	LogDensity: func(_ *expr.Node, args []*expr.Node) *expr.Node { return args[0] },
-}
-
 func (w *twisting) twist(k int, psi gaussianPotential[[]float64], phases int) {
 	last := w.data.Steps - 1
 	now := gaussianPotential[*expr.Node]{w.column(psi.centre), w.column(psi.slope), w.column(psi.curvature)}
@@ -138,7 +132,7 @@ func (w *twisting) twist(k int, psi gaussianPotential[[]float64], phases int) {
 		if t == 0 {
 			term = term.Add(logIntegral(now, sd).at(mean))
 		}
-		corrections = append(corrections, &ir.Statement{Span: statement.Span, Law: &ir.Law{Family: correction, Args: []*expr.Node{term}}})
+		corrections = append(corrections, &ir.Statement{Span: statement.Span, Law: &ir.Law{Family: family.Term, Args: []*expr.Node{term}}})
 	}
 	timeline := func(all []*ir.Statement) ir.Timeline {
 		return ir.Timeline{Early: all[:len(all)-1], Later: all[len(all)-1]}

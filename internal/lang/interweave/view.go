@@ -241,7 +241,7 @@ func (m Model) isFree(x *expr.Node, t int) bool {
 		return false
 	}
 	s := m.States[x.Index].At(t)
-	return s.Law != nil && !s.Law.Family.Discrete
+	return s.Law != nil && s.Law.Family.Continuous()
 }
 
 // canFollow reports whether x is a continuous state of time t that an

@@ -43,6 +43,8 @@ const (
 	Midway
 	// Missing is 1 where an observed column has no value, and else 0.
 	Missing
+	// Row is what target[t] observes: 0 at each row of the file, and missing between them.
+	Row
 	// Unscored holds the cells of an observed column in the rows that are
 	// conditioned on. They are missing from that column, and all others from this.
 	Unscored

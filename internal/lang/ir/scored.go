@@ -20,7 +20,7 @@ type Tally struct {
 // Tally counts the observations in data, which Arrange has made.
 func (m *Model) Tally(data *Data) (tally Tally) {
 	for _, g := range data.Series() {
-		for _, o := range m.Of(g.Name).Observations {
+		for _, o := range m.Of(g.Name).Counted() {
 			for t, value := range within(data.Columns[o.Column], g) {
 				tally.Add(o.At(t), value, data.rowOf(g.From+t)-data.rowOf(g.From))
 			}

@@ -19,6 +19,10 @@ func (m *Model) ArrangeRow(full, values []float64, row int, last float64) (_ []f
 			if scored || !column.Observed {
 				value = values[k]
 			}
+		case Row:
+			if scored {
+				value = 0
+			}
 		case Unscored:
 			if !scored {
 				value = values[column.Of]

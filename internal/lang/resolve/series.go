@@ -112,7 +112,9 @@ func (r *resolver) resolveLine(l *line) {
 	l.started = true
 	outer := r.scope
 	r.scope = scope{span: l.Span, order: l.order, loop: l.loop, line: l}
-	if l.Law != nil {
+	if l.Role == syntax.Increment {
+		r.defineTerm(l)
+	} else if l.Law != nil {
 		law := r.law(l.Law)
 		part := l.settlePart(law.shape)
 		law.mustFit(shapeOf(part))

@@ -37,6 +37,8 @@ type Family struct {
 	// OnCircle, for a law of angles, is the family that takes any real number modulo
 	// 2 pi. The law itself has the one turn that is centred on its mean.
 	OnCircle *Family
+	// IsTilted says that Draw does not follow LogDensity: see Tilted.
+	IsTilted bool
 	// Limits are the positions of the bounds of censoring among the arguments.
 	Limits []int
 
@@ -58,6 +60,10 @@ type Family struct {
 // Mixed reports whether the law is continuous but for some values that have a
 // probability of their own. There LogDensity gives that probability.
 func (f *Family) Mixed() bool { return f.isAtom != nil }
+
+// Continuous reports whether LogDensity is a density that integrates to 1 over Support,
+// so that a sampler may move a value by small steps. That of a law OnCircle repeats.
+func (f *Family) Continuous() bool { return !f.Discrete && !f.Mixed() && f.recorded == nil }
 
 // Recorded returns the value that Draw gives for the outcome that x stands for: the
 // bound for a censored value beyond it, or an angle from -pi to pi.
