@@ -41,7 +41,7 @@ type stepper interface {
 // A Stream filters data as they arrive, in memory that does not grow. For one
 // seed and number of particles it gives the figures of Run.
 type Stream struct {
-	// Method is Particle or Exact, which has Reasons.
+	// Method is Particle or Exact, and Reasons say so in words.
 	Method    Method
 	Reasons   []string
 	Particles int

@@ -40,7 +40,8 @@ func (o Options) covariates(names []string) (map[string][]float64, error) {
 	for _, name := range names {
 		values := o.Covariates[name]
 		if o.CovariateTimes != nil {
-			if covariates[name] = values; len(values) != len(o.CovariateTimes) {
+			covariates[name] = values
+			if len(values) != len(o.CovariateTimes) {
 				return nil, fmt.Errorf("the covariate %s has %d values for %d CovariateTimes", name, len(values), len(o.CovariateTimes))
 			}
 			continue

@@ -66,7 +66,8 @@ func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
 		return nil, fmt.Errorf("%w\nA forecast starts from a folder that fit, smooth or filter wrote with --out", err)
 	}
 	if !slices.Contains([]string{"fit", "smooth", "filter"}, manifest.Command) {
-		return nil, fmt.Errorf("%s holds the results of mote %s; a forecast starts from those of fit, smooth or filter", c.Folder, manifest.Command)
+		return nil, fmt.Errorf("%s holds the results of mote %s; a forecast starts from those of fit, smooth or filter",
+			c.Folder, manifest.Command)
 	}
 	if sameFile(c.Folder, c.Out) {
 		return nil, fmt.Errorf("--out would replace the run that the forecast starts from; name another folder")
@@ -84,14 +85,17 @@ func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
 		return nil, err
 	}
 	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set"), copies: &copies}
-	if f.read, err = recordedData(manifest, c.Folder); err != nil {
+	f.read, err = recordedData(manifest, c.Folder)
+	if err != nil {
 		return nil, err
 	}
-	if f.problem, err = load(model, f.read); err != nil {
+	f.problem, err = load(model, f.read)
+	if err != nil {
 		return nil, err
 	}
 	e.measureRegimes(f.model)
-	if f.compiled, err = f.compile(lang.Bootstrap); err != nil {
+	f.compiled, err = f.compile(lang.Bootstrap)
+	if err != nil {
 		return nil, err
 	}
 	needs, err := f.compiled.FutureNeeds()
@@ -130,11 +134,15 @@ func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
 			States: runfolder.Named[summary.Series]{Names: ahead.StateNames, Values: ahead.States}, Observations: observations,
 		},
 		times: &times, origin: c.Folder,
-		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run", phrase.Count(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, phrase.Count(len(f.start.Draws), "draw")),
-		files:   []file{{runfolder.ObservationsFile, func(w io.Writer) error { return runfolder.WriteSeries(w, times, "column", observations, nil) }}},
+		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run",
+			phrase.Count(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, phrase.Count(len(f.start.Draws), "draw")),
+		files: []file{{runfolder.ObservationsFile, func(w io.Writer) error {
+			return runfolder.WriteSeries(w, times, "column", observations, nil)
+		}}},
 	}
 	if f.futureFile.name != "" {
-		r.files = append(r.files, file{runfolder.InputPrefix + "covariates" + filepath.Ext(f.futureFile.name), writing(f.futureFile.content)})
+		name := runfolder.InputPrefix + "covariates" + filepath.Ext(f.futureFile.name)
+		r.files = append(r.files, file{name, writing(f.futureFile.content)})
 	}
 	if !f.converged {
 		r.warn("The run in " + c.Folder + " did not converge, so its forecast cannot be trusted either.")

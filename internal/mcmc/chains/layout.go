@@ -55,7 +55,8 @@ func (m Method) Fits(options sampling.Options, draws int) error {
 	}
 	bytes += tracked
 	if options.Checkpoint != nil || options.Resume != nil {
-		// A checkpoint copies all that is tracked, and the paths. Those, and one chain at a time, are then encoded in a buffer that doubles.
+		// A checkpoint copies all that is tracked, and the paths.
+		// Those, and one chain at a time, are then encoded in a buffer that doubles.
 		const encoded = 2.5
 		paths := valueBytes * chains * float64(len(m.States)*m.Steps)
 		bytes += tracked + paths + encoded*(paths+tracked/chains)

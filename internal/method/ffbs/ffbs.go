@@ -142,6 +142,7 @@ func (r *run[S]) sample(ctx context.Context) error {
 	r.replicates = make([]replicate, r.Chains)
 	var mutex sync.Mutex
 	done, stage := 0, fmt.Sprintf("replicates of %d particles", r.Filter.Particles)
+	r.Progress.Tell(stage, 0, r.Chains)
 	err := parallel.Each(len(workers), r.Chains, func(thread, k int) (err error) {
 		if workers[thread] == nil {
 			workers[thread], err = r.newWorker()
