@@ -39,3 +39,20 @@ func TestCommonModelsTakeFewInstructions(t *testing.T) {
 		}
 	}
 }
+
+// Saved streams hold this number, so it must outlast new kinds of leaf and the tests for a singular covariance.
+func TestFingerprintIsThatOfTheFirstRelease(t *testing.T) {
+	parsed, err := syntax.Parse(&source.File{Text: `
+		data u
+		x[1] ~ normal([0, 0], 1)
+		x[t] ~ multi_normal(x[t-1], [[u[t]^3/3, u[t]^2/2], [u[t]^2/2, u[t]]])
+		observe y[t] ~ multi_normal(x[t], [[1, 0.3], [0.3, 2]])`})
+	modeltest.OK(t, err)
+	resolved, err := resolve.Model(parsed, resolve.Options{})
+	modeltest.OK(t, err)
+	feed, err := NewFeed(resolved, nil, Options{})
+	modeltest.OK(t, err)
+	if got := feed.fingerprint(); got != 0xb7a51ceb1dbf02d7 {
+		t.Errorf("the fingerprint is %#x", got)
+	}
+}
