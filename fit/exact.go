@@ -18,8 +18,11 @@ import (
 const Exact Method = "exact"
 
 func findSolver[S any](model ssm.Bayesian[S], options Options) (*exact.Solver, error) {
-	particles := options.Particles != 0 || options.Rule != nil || options.Resampling != 0 || options.Trigger != smc.Trigger{}
-	return collapsed.Find(model, particles)
+	return collapsed.Find(model, options.asksForParticles())
+}
+
+func (o Options) asksForParticles() bool {
+	return o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Trigger != smc.Trigger{}
 }
 
 // hasExactFilter leaves static models to the methods that give their evidence too.

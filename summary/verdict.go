@@ -59,6 +59,8 @@ const (
 	RHat Figure = "R-hat"
 	// Population is a fault of a method without chains. The Problem's Name tells of it.
 	Population Figure = "population"
+	// Divergences is the share of Hamiltonian trajectories that were unstable.
+	Divergences Figure = "divergences"
 )
 
 // A Problem is a figure on the wrong side of its limit.

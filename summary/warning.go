@@ -57,6 +57,8 @@ const (
 	SlowParameter  Kind = "slow parameter"
 	SlowState      Kind = "slow state"
 	SlowExactState Kind = "slow exact state"
+	// Hamiltonian trajectories diverged.
+	DivergentTrajectories Kind = "divergent trajectories"
 	// A population moved too little, could not be tempered further, nearly died out,
 	// or left its evidence uncertain.
 	SlowPopulation    Kind = "slow population"

@@ -94,6 +94,9 @@ func (words Wording) Warning(w Warning) string {
 		return fmt.Sprintf("All the paths of a replicate share one ancestor at %s, so there they count as a single draw.", when)
 	case FixedDraws:
 		return fmt.Sprintf("Leave out %s, and the run goes on until it has converged.", option("Draws"))
+	case DivergentTrajectories:
+		return "The posterior narrows too sharply somewhere for one step size, most often where a scale nears 0. " +
+			"Give such a scale a prior that keeps it from 0, or choose another method with " + option("Method") + "."
 	case FixedPopulation:
 		return fmt.Sprintf("Leave out %s and %s, and the population is as large as %s needs.", option("Draws"), particles, option("ESS"))
 	case DrawLimit:
@@ -136,6 +139,8 @@ func (words Wording) Problem(p Problem) string {
 		return fmt.Sprintf("at %s, %s", words.time(p.Time), p.Name)
 	case p.Figure == Population:
 		return p.Name
+	case p.Figure == Divergences:
+		return fmt.Sprintf("%.1f%% of the Hamiltonian trajectories diverged, so part of the posterior may have been missed", 100*value)
 	case p.undefined():
 		return subject + " cannot be judged: its draws are too few or not finite"
 	case p.Figure == ESS:

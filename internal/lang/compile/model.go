@@ -17,6 +17,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/symbolic/prior"
 	"github.com/mote/mote/ssm"
 )
@@ -53,6 +54,8 @@ type structure interface {
 	Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Future, error)
 	// Steered implements ssm.Steerable.
 	Steered(parameters []float64) ssm.Model[float64]
+	// Joint implements whiten.Differentiable.
+	Joint() (*whiten.Posterior, error)
 	space() prior.Space
 	exactSolver() (*exact.Solver, error)
 }

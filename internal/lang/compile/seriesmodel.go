@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
@@ -28,6 +29,7 @@ type seriesModel struct {
 	// programs holds the code for rows of 8 and of 16 values.
 	programs [2]func() *program
 	solver   func() (*exact.Solver, error)
+	joint    func() (*whiten.Posterior, error)
 }
 
 func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*seriesModel, error) {
@@ -56,6 +58,7 @@ func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, optio
 	}
 	m.completeShape()
 	m.solver = sync.OnceValues(func() (*exact.Solver, error) { return m.findExact(options) })
+	m.joint = sync.OnceValues(func() (*whiten.Posterior, error) { return m.findJoint(options) })
 	return m, m.checkNoiseless()
 }
 

@@ -157,6 +157,15 @@ func (m *Machine) Set(leaf *expr.Node, values []float64) {
 	}
 }
 
+// Given returns the values of a leaf, for a caller with 8 or 16 lanes to set in
+// place. It is nil if the program does not read the leaf.
+func (m *Machine) Given(leaf *expr.Node) []float64 {
+	if place, read := m.given[leaf]; read {
+		return m.at(place)
+	}
+	return nil
+}
+
 // Result returns an output of the last run: a row of lanes if it is timeless, and
 // else one for each time. It lasts until the next run.
 func (m *Machine) Result(output *expr.Node) []float64 {

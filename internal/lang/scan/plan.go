@@ -144,5 +144,5 @@ func placeAlone(v *vertex) {
 }
 
 func isPlain(op expr.Op) bool {
-	return op == expr.Add || op == expr.Sub || op == expr.Mul || op == expr.Neg || op == expr.Select
+	return op == expr.Add || op == expr.Sub || op == expr.Mul || op == expr.Div || op == expr.Neg || op == expr.Select
 }

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/simd/kernel"
@@ -60,6 +61,8 @@ type use struct {
 	inColumn bool
 	// far says that it is read by another stage, or further than one time away.
 	far bool
+	// last is the last stage that reads it.
+	last stage
 }
 
 type compiler struct {
@@ -92,7 +95,7 @@ func (f *Formulas) Compile(lanes int, outputs ...*expr.Node) *Program {
 			continue
 		}
 		timed = append(timed, output)
-		c.uses[c.visit(c.inline(output))] = use{inColumn: true}
+		c.uses[c.visit(c.inline(output))] = use{inColumn: true, last: math.MaxInt}
 	}
 	expr.Walk(c.findTotal, timeless...)
 	c.findUses()
@@ -130,7 +133,7 @@ func (c *compiler) findUses() {
 			v = v.operands[0]
 		}
 		if u := c.uses[v]; lag > 0 || v.stage != by {
-			c.uses[v] = use{u.inColumn || by.kind() == atOnce || v.stage.kind() == atOnce, u.far || lag > 1 || v.stage != by}
+			c.uses[v] = use{u.inColumn || by.kind() == atOnce || v.stage.kind() == atOnce, u.far || lag > 1 || v.stage != by, max(u.last, by)}
 		}
 	}
 	for _, v := range c.order {
@@ -168,26 +171,36 @@ func (c *compiler) compileStages() {
 	kept, summed := map[stage][]*vertex{}, map[stage][]*vertex{}
 	var last stage
 	for _, v := range c.order {
-		u, isKept := c.uses[v]
-		switch {
-		case !isKept:
-			continue
-		case u.inColumn:
-			c.homes[v.node] = c.newPlace(columns)
-		case u.far:
-			c.homes[v.node] = c.newPlace(frames + int(v.stage))
-		default:
-			c.homes[v.node] = c.newPlace(rows)
+		if _, isKept := c.uses[v]; isKept {
+			kept[v.stage], last = append(kept[v.stage], v), max(last, v.stage)
 		}
-		kept[v.stage], last = append(kept[v.stage], v), max(last, v.stage)
 	}
 	for _, v := range c.summed {
 		summed[v.stage], last = append(summed[v.stage], v), max(last, v.stage)
 	}
+	// Columns are used again once nothing will read them, so that more fit in the cache.
+	var spare []vm.Place
+	freed := map[stage][]vm.Place{}
 	for s := range last + 1 {
+		for _, v := range kept[s] {
+			switch u := c.uses[v]; {
+			case u.inColumn && len(spare) > 0:
+				c.homes[v.node], spare = spare[len(spare)-1], spare[:len(spare)-1]
+			case u.inColumn:
+				c.homes[v.node] = c.newPlace(columns)
+			case u.far:
+				c.homes[v.node] = c.newPlace(frames + int(s))
+			default:
+				c.homes[v.node] = c.newPlace(rows)
+			}
+			if u := c.uses[v]; u.inColumn {
+				freed[u.last] = append(freed[u.last], c.homes[v.node])
+			}
+		}
 		if len(kept[s])+len(summed[s]) > 0 {
 			c.compileStage(s, kept[s], summed[s])
 		}
+		spare = append(spare, freed[s]...)
 	}
 }
 

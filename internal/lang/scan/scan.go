@@ -12,6 +12,7 @@
 package scan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -55,6 +56,14 @@ func New(graph *expr.Graph) *Formulas {
 	}
 	f.steps, f.reads = f.Row(), expr.Union(f.leafSources)
 	return f
+}
+
+// Clone returns formulas that begin with the same leaves and definitions.
+func (f *Formulas) Clone() *Formulas {
+	clone := *f
+	clone.inputs, clone.reads = slices.Clone(f.inputs), expr.Union(clone.leafSources)
+	clone.definitions, clone.totals, clone.named = maps.Clone(f.definitions), maps.Clone(f.totals), maps.Clone(f.named)
+	return &clone
 }
 
 func (f *Formulas) leafSources(n *expr.Node) sources {
@@ -129,7 +138,7 @@ func (f *Formulas) Timeless(n *expr.Node) bool { return f.reads(n).timeless() }
 // takes them as they are written, which spares it the time on plain algebra.
 func (f *Formulas) Optimize(roots ...*expr.Node) []*expr.Node {
 	return expr.Optimize(roots, func(leaf *expr.Node) int {
-		return map[sources]int{fromRows: 1, fromTotals: 1, fromData: 2, fromSeries: 3}[f.reads(leaf)]
+		return [...]int{fromRows: 1, fromTotals: 1, fromData: 2, fromSeries: 3}[f.reads(leaf)]
 	})
 }
 
@@ -164,7 +173,7 @@ type system struct {
 
 func (f *Formulas) system() system {
 	s := system{Formulas: f}
-	s.inline = expr.Substitution(func(leaf *expr.Node) *expr.Node {
+	s.inline = expr.LiftingSigns(func(leaf *expr.Node) *expr.Node {
 		if formula := f.definitions[leaf]; formula != nil {
 			return s.inline(formula)
 		}

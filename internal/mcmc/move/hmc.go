@@ -124,6 +124,16 @@ func (h *HMC) Cost() float64 {
 	return steps + float64(h.options.LongSteps)
 }
 
+// Lengthen multiplies every group's trajectory length, for a caller that knows better what moves slowly.
+func (h *HMC) Lengthen(factor float64) {
+	for k := range h.groups {
+		h.groups[k].Length.Time *= factor
+	}
+}
+
+// Aim changes the Acceptance of the options, for the next Schedule.
+func (h *HMC) Aim(acceptance float64) { h.options.Acceptance = acceptance }
+
 // Warm implements Move.
 func (h *HMC) Warm(rng *random.Stream) {
 	adapts := h.groups[0].Warmed < h.groups[0].Warmup

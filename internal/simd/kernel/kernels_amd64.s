@@ -467,9 +467,9 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000d
+	CMPQ (DX), $0x0000000e
 	JGE  l3
-	CMPQ (DX), $0x00000006
+	CMPQ (DX), $0x00000007
 	JGE  l5
 	CMPQ (DX), $0x00000003
 	JGE  l7
@@ -561,8 +561,10 @@ l10:
 	JMP l8
 
 l7:
-	CMPQ (DX), $0x00000004
+	CMPQ (DX), $0x00000005
 	JGE  l19
+	CMPQ (DX), $0x00000004
+	JGE  l21
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -577,9 +579,9 @@ l7:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l22
+	JGE  l24
 
-l21:
+l23:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Z0
 	ANDNQ   R9, DX, R10
@@ -587,14 +589,12 @@ l21:
 	VMOVUPD Z0, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l21
+	JLT     l23
 
-l22:
-	JMP l20
+l24:
+	JMP l22
 
-l19:
-	CMPQ (DX), $0x00000005
-	JGE  l23
+l21:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -622,9 +622,12 @@ l25:
 	JLT     l25
 
 l26:
-	JMP l24
+l22:
+	JMP l20
 
-l23:
+l19:
+	CMPQ (DX), $0x00000006
+	JGE  l27
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -645,9 +648,9 @@ l23:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l28
+	JGE  l30
 
-l27:
+l29:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -657,19 +660,12 @@ l27:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l27
+	JLT         l29
 
-l28:
-l24:
-l20:
-l8:
-	JMP l6
+l30:
+	JMP l28
 
-l5:
-	CMPQ (DX), $0x00000009
-	JGE  l29
-	CMPQ (DX), $0x00000007
-	JGE  l31
+l27:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -696,9 +692,9 @@ l5:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l34
+	JGE  l32
 
-l33:
+l31:
 	ANDNQ       R13, DI, R14
 	VMOVUPD     (SI)(R14*8), Z0
 	ANDNQ       R13, R9, R14
@@ -712,12 +708,17 @@ l33:
 	VMOVUPD     Z0, (BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l33
+	JLT         l31
 
-l34:
-	JMP l32
+l32:
+l28:
+l20:
+l8:
+	JMP l6
 
-l31:
+l5:
+	CMPQ (DX), $0x0000000a
+	JGE  l33
 	CMPQ (DX), $0x00000008
 	JGE  l35
 	MOVQ 32(DX), SI
@@ -804,6 +805,8 @@ l38:
 	JMP l36
 
 l35:
+	CMPQ (DX), $0x00000009
+	JGE  l40
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -818,9 +821,9 @@ l35:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l41
+	JGE  l43
 
-l40:
+l42:
 	ANDNQ            R9, DI, R10
 	VMOVUPD          (SI)(R10*8), Z0
 	ANDNQ            R9, DX, R10
@@ -851,7 +854,7 @@ l40:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R10
 	TESTQ            R10, R10
-	JZ               l42
+	JZ               l44
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -886,22 +889,16 @@ l40:
 	VBLENDMPD        Z0, Z2, K1, Z0
 	VMOVAPD          Z0, Z2
 
-l42:
+l44:
 	VMOVUPD Z2, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l40
+	JLT     l42
 
-l41:
-l36:
-l32:
-	JMP l30
+l43:
+	JMP l41
 
-l29:
-	CMPQ (DX), $0x0000000b
-	JGE  l43
-	CMPQ (DX), $0x0000000a
-	JGE  l45
+l40:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -928,9 +925,9 @@ l29:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l48
+	JGE  l46
 
-l47:
+l45:
 	ANDNQ            R13, DI, R14
 	VMOVUPD          (SI)(R14*8), Z0
 	ANDNQ            R13, R9, R14
@@ -965,7 +962,7 @@ l47:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l49
+	JZ               l47
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z4
@@ -1000,17 +997,23 @@ l47:
 	VBLENDMPD        Z0, Z3, K1, Z0
 	VMOVAPD          Z0, Z3
 
-l49:
+l47:
 	VFMADD213PD (R12)(R14*8), Z2, Z3
 	VMOVUPD     Z3, (BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l47
+	JLT         l45
 
-l48:
-	JMP l46
+l46:
+l41:
+l36:
+	JMP l34
 
-l45:
+l33:
+	CMPQ (DX), $0x0000000c
+	JGE  l48
+	CMPQ (DX), $0x0000000b
+	JGE  l50
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1019,9 +1022,9 @@ l45:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l51
+	JGE  l53
 
-l50:
+l52:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
@@ -1052,14 +1055,14 @@ l50:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l52
+	JZ               l54
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
 	KANDW            K2, K1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l53
+	JZ               l55
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
@@ -1093,7 +1096,7 @@ l50:
 	VBLENDMPD        Z7, Z6, K1, Z1
 	VMOVAPD          Z1, Z6
 
-l53:
+l55:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z1
 	VMOVAPD        Z1, Z6
@@ -1104,19 +1107,16 @@ l53:
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
 	VMOVAPD        Z0, Z6
 
-l52:
+l54:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l50
+	JLT     l52
 
-l51:
-l46:
-	JMP l44
+l53:
+	JMP l51
 
-l43:
-	CMPQ (DX), $0x0000000c
-	JGE  l54
+l50:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1210,9 +1210,12 @@ l58:
 	JLT     l56
 
 l57:
-	JMP l55
+l51:
+	JMP l49
 
-l54:
+l48:
+	CMPQ (DX), $0x0000000d
+	JGE  l59
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1221,9 +1224,9 @@ l54:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l60
+	JGE  l62
 
-l59:
+l61:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
@@ -1252,7 +1255,7 @@ l59:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l61
+	JZ               l63
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -1287,7 +1290,7 @@ l59:
 	VBLENDMPD        Z1, Z2, K1, Z1
 	VMOVAPD          Z1, Z2
 
-l61:
+l63:
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
 	VSUBPD.BCST constants<>+832(SB), Z2, Z0
@@ -1295,22 +1298,12 @@ l61:
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l59
+	JLT         l61
 
-l60:
-l55:
-l44:
-l30:
-l6:
-	JMP l4
+l62:
+	JMP l60
 
-l3:
-	CMPQ (DX), $0x00000014
-	JGE  l62
-	CMPQ (DX), $0x00000010
-	JGE  l64
-	CMPQ (DX), $0x0000000e
-	JGE  l66
+l59:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1319,9 +1312,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l69
+	JGE  l65
 
-l68:
+l64:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
@@ -1370,14 +1363,14 @@ l68:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l70
+	JZ               l66
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
 	KANDW            K2, K1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l71
+	JZ               l67
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
 	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
@@ -1411,7 +1404,7 @@ l68:
 	VBLENDMPD        Z10, Z9, K1, Z3
 	VMOVAPD          Z3, Z9
 
-l71:
+l67:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z3
 	VMOVAPD        Z3, Z9
@@ -1422,13 +1415,13 @@ l71:
 	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z1
 	VMOVAPD        Z1, Z9
 
-l70:
+l66:
 	VSUBPD.BCST      constants<>+832(SB), Z9, Z1
 	VFMADD231PD      Z1, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l72
+	JZ               l68
 	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
@@ -1469,14 +1462,14 @@ l70:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l73
+	JZ               l69
 	VBROADCASTSD     constants<>+1216(SB), Z2
 	VCMPPD           $0x11, Z1, Z2, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
 	KANDW            K2, K1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l74
+	JZ               l70
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z2
 	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
 	VPSRLQ           $0x34, Z2, Z3
@@ -1510,7 +1503,7 @@ l70:
 	VBLENDMPD        Z9, Z8, K1, Z2
 	VMOVAPD          Z2, Z8
 
-l74:
+l70:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
 	VBLENDMPD      Z8, Z1, K1, Z2
 	VMOVAPD        Z2, Z8
@@ -1521,7 +1514,7 @@ l74:
 	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z1
 	VMOVAPD        Z1, Z8
 
-l73:
+l69:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
@@ -1533,16 +1526,24 @@ l73:
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
 	VMOVAPD        Z0, Z6
 
-l72:
+l68:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l68
+	JLT     l64
 
-l69:
-	JMP l67
+l65:
+l60:
+l49:
+l34:
+l6:
+	JMP l4
 
-l66:
+l3:
+	CMPQ (DX), $0x00000015
+	JGE  l71
+	CMPQ (DX), $0x00000011
+	JGE  l73
 	CMPQ (DX), $0x0000000f
 	JGE  l75
 	MOVQ 32(DX), SI
@@ -1598,6 +1599,8 @@ l78:
 	JMP l76
 
 l75:
+	CMPQ (DX), $0x00000010
+	JGE  l79
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1606,9 +1609,9 @@ l75:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l80
+	JGE  l82
 
-l79:
+l81:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+2016(SB), Z1
@@ -1645,18 +1648,12 @@ l79:
 	VMOVUPD          Z0, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l79
+	JLT              l81
 
-l80:
-l76:
-l67:
-	JMP l65
+l82:
+	JMP l80
 
-l64:
-	CMPQ (DX), $0x00000012
-	JGE  l81
-	CMPQ (DX), $0x00000011
-	JGE  l83
+l79:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1665,21 +1662,27 @@ l64:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l86
+	JGE  l84
 
-l85:
+l83:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l85
+	JLT     l83
 
-l86:
-	JMP l84
+l84:
+l80:
+l76:
+	JMP l74
 
-l83:
+l73:
+	CMPQ (DX), $0x00000013
+	JGE  l85
+	CMPQ (DX), $0x00000012
+	JGE  l87
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1688,24 +1691,21 @@ l83:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l88
+	JGE  l90
 
-l87:
+l89:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l87
+	JLT         l89
 
-l88:
-l84:
-	JMP l82
+l90:
+	JMP l88
 
-l81:
-	CMPQ (DX), $0x00000013
-	JGE  l89
+l87:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1726,9 +1726,12 @@ l91:
 	JLT         l91
 
 l92:
-	JMP l90
+l88:
+	JMP l86
 
-l89:
+l85:
+	CMPQ (DX), $0x00000014
+	JGE  l93
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1743,9 +1746,9 @@ l89:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l94
+	JGE  l96
 
-l93:
+l95:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1756,19 +1759,12 @@ l93:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l93
+	JLT            l95
 
-l94:
-l90:
-l82:
-l65:
-	JMP l63
+l96:
+	JMP l94
 
-l62:
-	CMPQ (DX), $0x00000017
-	JGE  l95
-	CMPQ (DX), $0x00000015
-	JGE  l97
+l93:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1783,9 +1779,9 @@ l62:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l100
+	JGE  l98
 
-l99:
+l97:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1796,12 +1792,17 @@ l99:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l99
+	JLT            l97
 
-l100:
-	JMP l98
+l98:
+l94:
+l86:
+l74:
+	JMP l72
 
-l97:
+l71:
+	CMPQ (DX), $0x00000018
+	JGE  l99
 	CMPQ (DX), $0x00000016
 	JGE  l101
 	MOVQ 32(DX), SI
@@ -1839,6 +1840,8 @@ l104:
 	JMP l102
 
 l101:
+	CMPQ (DX), $0x00000017
+	JGE  l105
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1853,9 +1856,9 @@ l101:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l106
+	JGE  l108
 
-l105:
+l107:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1868,18 +1871,12 @@ l105:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l105
+	JLT            l107
 
-l106:
-l102:
-l98:
-	JMP l96
+l108:
+	JMP l106
 
-l95:
-	CMPQ (DX), $0x00000019
-	JGE  l107
-	CMPQ (DX), $0x00000018
-	JGE  l109
+l105:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1894,9 +1891,9 @@ l95:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l112
+	JGE  l110
 
-l111:
+l109:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1909,12 +1906,18 @@ l111:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l111
+	JLT            l109
 
-l112:
-	JMP l110
+l110:
+l106:
+l102:
+	JMP l100
 
-l109:
+l99:
+	CMPQ (DX), $0x0000001a
+	JGE  l111
+	CMPQ (DX), $0x00000019
+	JGE  l113
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1935,9 +1938,9 @@ l109:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l114
+	JGE  l116
 
-l113:
+l115:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1951,15 +1954,12 @@ l113:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l113
+	JLT         l115
 
-l114:
-l110:
-	JMP l108
+l116:
+	JMP l114
 
-l107:
-	CMPQ (DX), $0x0000001a
-	JGE  l115
+l113:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2048,9 +2048,12 @@ l119:
 	JLT          l117
 
 l118:
-	JMP l116
+l114:
+	JMP l112
 
-l115:
+l111:
+	CMPQ (DX), $0x0000001b
+	JGE  l120
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2071,9 +2074,9 @@ l115:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l121
+	JGE  l123
 
-l120:
+l122:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -2084,13 +2087,40 @@ l120:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l120
+	JLT         l122
 
+l123:
+	JMP l121
+
+l120:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l125
+
+l124:
+	ANDNQ          DI, DX, R8
+	VMOVUPD        (SI)(R8*8), Z0
+	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
+	VBROADCASTSD   constants<>+1344(SB), Z1
+	VCMPPD         $0x11, Z1, Z0, K1
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (BX)(DI*8)
+	ADDQ           $0x00000008, DI
+	CMPQ           DI, n+24(FP)
+	JLT            l124
+
+l125:
 l121:
-l116:
-l108:
-l96:
-l63:
+l112:
+l100:
+l72:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -2115,9 +2145,9 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000d
+	CMPQ (DX), $0x0000000e
 	JGE  l3
-	CMPQ (DX), $0x00000006
+	CMPQ (DX), $0x00000007
 	JGE  l5
 	CMPQ (DX), $0x00000003
 	JGE  l7
@@ -2217,8 +2247,10 @@ l10:
 	JMP l8
 
 l7:
-	CMPQ (DX), $0x00000004
+	CMPQ (DX), $0x00000005
 	JGE  l19
+	CMPQ (DX), $0x00000004
+	JGE  l21
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2233,9 +2265,9 @@ l7:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l22
+	JGE  l24
 
-l21:
+l23:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Y0
 	VMOVUPD 32(SI)(R10*8), Y1
@@ -2246,14 +2278,12 @@ l21:
 	VMOVUPD Y1, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l21
+	JLT     l23
 
-l22:
-	JMP l20
+l24:
+	JMP l22
 
-l19:
-	CMPQ (DX), $0x00000005
-	JGE  l23
+l21:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2284,9 +2314,12 @@ l25:
 	JLT     l25
 
 l26:
-	JMP l24
+l22:
+	JMP l20
 
-l23:
+l19:
+	CMPQ (DX), $0x00000006
+	JGE  l27
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2307,9 +2340,9 @@ l23:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l28
+	JGE  l30
 
-l27:
+l29:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Y0
 	VMOVUPD     32(SI)(R12*8), Y1
@@ -2323,19 +2356,12 @@ l27:
 	VMOVUPD     Y1, 32(BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l27
+	JLT         l29
 
-l28:
-l24:
-l20:
-l8:
-	JMP l6
+l30:
+	JMP l28
 
-l5:
-	CMPQ (DX), $0x00000009
-	JGE  l29
-	CMPQ (DX), $0x00000007
-	JGE  l31
+l27:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2362,9 +2388,9 @@ l5:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l34
+	JGE  l32
 
-l33:
+l31:
 	ANDNQ       R13, DI, R14
 	VMOVUPD     (SI)(R14*8), Y0
 	VMOVUPD     32(SI)(R14*8), Y1
@@ -2385,12 +2411,17 @@ l33:
 	VMOVUPD     Y1, 32(BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l33
+	JLT         l31
 
-l34:
-	JMP l32
+l32:
+l28:
+l20:
+l8:
+	JMP l6
 
-l31:
+l5:
+	CMPQ (DX), $0x0000000a
+	JGE  l33
 	CMPQ (DX), $0x00000008
 	JGE  l35
 	MOVQ 32(DX), SI
@@ -2537,6 +2568,8 @@ l38:
 	JMP l36
 
 l35:
+	CMPQ (DX), $0x00000009
+	JGE  l40
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2551,9 +2584,9 @@ l35:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l41
+	JGE  l43
 
-l40:
+l42:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -2611,7 +2644,7 @@ l40:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R10
 	TESTQ        R10, R10
-	JZ           l42
+	JZ           l44
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -2679,23 +2712,17 @@ l40:
 	VBLENDVPD    Y1, Y0, Y5, Y0
 	VMOVAPD      Y0, Y5
 
-l42:
+l44:
 	VMOVUPD Y4, (BX)(R9*8)
 	VMOVUPD Y5, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l40
+	JLT     l42
 
-l41:
-l36:
-l32:
-	JMP l30
+l43:
+	JMP l41
 
-l29:
-	CMPQ (DX), $0x0000000b
-	JGE  l43
-	CMPQ (DX), $0x0000000a
-	JGE  l45
+l40:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2722,9 +2749,9 @@ l29:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l48
+	JGE  l46
 
-l47:
+l45:
 	ANDNQ        R13, DI, R14
 	VMOVUPD      (SI)(R14*8), Y0
 	VMOVUPD      32(SI)(R14*8), Y1
@@ -2788,7 +2815,7 @@ l47:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l49
+	JZ           l47
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -2856,19 +2883,25 @@ l47:
 	VBLENDVPD    Y1, Y0, Y7, Y0
 	VMOVAPD      Y0, Y7
 
-l49:
+l47:
 	VFMADD213PD (R12)(R14*8), Y4, Y6
 	VFMADD213PD 32(R12)(R14*8), Y5, Y7
 	VMOVUPD     Y6, (BX)(R13*8)
 	VMOVUPD     Y7, 32(BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l47
+	JLT         l45
 
-l48:
-	JMP l46
+l46:
+l41:
+l36:
+	JMP l34
 
-l45:
+l33:
+	CMPQ (DX), $0x0000000c
+	JGE  l48
+	CMPQ (DX), $0x0000000b
+	JGE  l50
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2877,9 +2910,9 @@ l45:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l51
+	JGE  l53
 
-l50:
+l52:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2937,14 +2970,14 @@ l50:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l52
+	JZ           l54
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
 	VPAND        Y3, Y2, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l53
+	JZ           l55
 	VMULPD       constants<>+1280(SB), Y0, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -2978,7 +3011,7 @@ l50:
 	VBLENDVPD    Y2, Y7, Y12, Y2
 	VMOVAPD      Y2, Y12
 
-l53:
+l55:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y2
 	VMOVAPD      Y2, Y12
@@ -2994,7 +3027,7 @@ l53:
 	VPAND        Y2, Y0, Y0
 	VMOVMSKPD    Y0, R8
 	TESTQ        R8, R8
-	JZ           l54
+	JZ           l56
 	VMULPD       constants<>+1280(SB), Y1, Y0
 	VPADDQ       constants<>+672(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
@@ -3028,7 +3061,7 @@ l53:
 	VBLENDVPD    Y0, Y6, Y13, Y0
 	VMOVAPD      Y0, Y13
 
-l54:
+l56:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y0
 	VMOVAPD   Y0, Y13
@@ -3039,20 +3072,17 @@ l54:
 	VBLENDVPD Y0, constants<>+1408(SB), Y13, Y0
 	VMOVAPD   Y0, Y13
 
-l52:
+l54:
 	VMOVUPD Y12, (BX)(DI*8)
 	VMOVUPD Y13, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l50
+	JLT     l52
 
-l51:
-l46:
-	JMP l44
+l53:
+	JMP l51
 
-l43:
-	CMPQ (DX), $0x0000000c
-	JGE  l55
+l50:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3217,9 +3247,12 @@ l59:
 	JLT     l57
 
 l58:
-	JMP l56
+l51:
+	JMP l49
 
-l55:
+l48:
+	CMPQ (DX), $0x0000000d
+	JGE  l60
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3228,9 +3261,9 @@ l55:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l61
+	JGE  l63
 
-l60:
+l62:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3285,7 +3318,7 @@ l60:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l62
+	JZ           l64
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -3353,7 +3386,7 @@ l60:
 	VBLENDVPD    Y3, Y2, Y5, Y2
 	VMOVAPD      Y2, Y5
 
-l62:
+l64:
 	VPAND     constants<>+512(SB), Y0, Y0
 	VPAND     constants<>+512(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
@@ -3366,22 +3399,12 @@ l62:
 	VMOVUPD   Y1, 32(BX)(DI*8)
 	ADDQ      $0x00000008, DI
 	CMPQ      DI, n+24(FP)
-	JLT       l60
+	JLT       l62
 
-l61:
-l56:
-l44:
-l30:
-l6:
-	JMP l4
+l63:
+	JMP l61
 
-l3:
-	CMPQ (DX), $0x00000014
-	JGE  l63
-	CMPQ (DX), $0x00000010
-	JGE  l65
-	CMPQ (DX), $0x0000000e
-	JGE  l67
+l60:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3390,9 +3413,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l70
+	JGE  l66
 
-l69:
+l65:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
@@ -3441,14 +3464,14 @@ l69:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l71
+	JZ           l67
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
 	VPAND        Y4, Y3, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l72
+	JZ           l68
 	VMULPD       constants<>+1280(SB), Y1, Y3
 	VPADDQ       constants<>+672(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
@@ -3482,7 +3505,7 @@ l69:
 	VBLENDVPD    Y3, Y10, Y9, Y3
 	VMOVAPD      Y3, Y9
 
-l72:
+l68:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y3
 	VMOVAPD   Y3, Y9
@@ -3493,13 +3516,13 @@ l72:
 	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y1
 	VMOVAPD   Y1, Y9
 
-l71:
+l67:
 	VSUBPD       constants<>+832(SB), Y9, Y1
 	VFMADD231PD  Y1, Y2, Y6
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
 	VMOVMSKPD    Y1, R8
 	TESTQ        R8, R8
-	JZ           l73
+	JZ           l69
 	VADDPD       constants<>+1856(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
@@ -3540,14 +3563,14 @@ l71:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l74
+	JZ           l70
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
 	VPAND        Y3, Y2, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l75
+	JZ           l71
 	VMULPD       constants<>+1280(SB), Y1, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -3581,7 +3604,7 @@ l71:
 	VBLENDVPD    Y2, Y9, Y8, Y2
 	VMOVAPD      Y2, Y8
 
-l75:
+l71:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y2
 	VMOVAPD   Y2, Y8
@@ -3592,7 +3615,7 @@ l75:
 	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y1
 	VMOVAPD   Y1, Y8
 
-l74:
+l70:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
 	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
@@ -3604,16 +3627,24 @@ l74:
 	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y0
 	VMOVAPD   Y0, Y6
 
-l73:
+l69:
 	VMOVUPD Y6, (BX)(DI*8)
 	ADDQ    $0x00000004, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l69
+	JLT     l65
 
-l70:
-	JMP l68
+l66:
+l61:
+l49:
+l34:
+l6:
+	JMP l4
 
-l67:
+l3:
+	CMPQ (DX), $0x00000015
+	JGE  l72
+	CMPQ (DX), $0x00000011
+	JGE  l74
 	CMPQ (DX), $0x0000000f
 	JGE  l76
 	MOVQ 32(DX), SI
@@ -3700,6 +3731,8 @@ l79:
 	JMP l77
 
 l76:
+	CMPQ (DX), $0x00000010
+	JGE  l80
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3708,9 +3741,9 @@ l76:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l81
+	JGE  l83
 
-l80:
+l82:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3778,18 +3811,12 @@ l80:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l80
+	JLT          l82
 
-l81:
-l77:
-l68:
-	JMP l66
+l83:
+	JMP l81
 
-l65:
-	CMPQ (DX), $0x00000012
-	JGE  l82
-	CMPQ (DX), $0x00000011
-	JGE  l84
+l80:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3798,9 +3825,9 @@ l65:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l87
+	JGE  l85
 
-l86:
+l84:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3810,12 +3837,18 @@ l86:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l86
+	JLT     l84
 
-l87:
-	JMP l85
+l85:
+l81:
+l77:
+	JMP l75
 
-l84:
+l74:
+	CMPQ (DX), $0x00000013
+	JGE  l86
+	CMPQ (DX), $0x00000012
+	JGE  l88
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3824,9 +3857,9 @@ l84:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l89
+	JGE  l91
 
-l88:
+l90:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3836,15 +3869,12 @@ l88:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l88
+	JLT     l90
 
-l89:
-l85:
-	JMP l83
+l91:
+	JMP l89
 
-l82:
-	CMPQ (DX), $0x00000013
-	JGE  l90
+l88:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3868,9 +3898,12 @@ l92:
 	JLT      l92
 
 l93:
-	JMP l91
+l89:
+	JMP l87
 
-l90:
+l86:
+	CMPQ (DX), $0x00000014
+	JGE  l94
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3885,9 +3918,9 @@ l90:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l95
+	JGE  l97
 
-l94:
+l96:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3904,19 +3937,12 @@ l94:
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l94
+	JLT       l96
 
-l95:
-l91:
-l83:
-l66:
-	JMP l64
+l97:
+	JMP l95
 
-l63:
-	CMPQ (DX), $0x00000017
-	JGE  l96
-	CMPQ (DX), $0x00000015
-	JGE  l98
+l94:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3931,9 +3957,9 @@ l63:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l101
+	JGE  l99
 
-l100:
+l98:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3950,12 +3976,17 @@ l100:
 	VMOVUPD   Y1, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l100
+	JLT       l98
 
-l101:
-	JMP l99
+l99:
+l95:
+l87:
+l75:
+	JMP l73
 
-l98:
+l72:
+	CMPQ (DX), $0x00000018
+	JGE  l100
 	CMPQ (DX), $0x00000016
 	JGE  l102
 	MOVQ 32(DX), SI
@@ -4001,6 +4032,8 @@ l105:
 	JMP l103
 
 l102:
+	CMPQ (DX), $0x00000017
+	JGE  l106
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4015,9 +4048,9 @@ l102:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l107
+	JGE  l109
 
-l106:
+l108:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -4038,18 +4071,12 @@ l106:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l106
+	JLT          l108
 
-l107:
-l103:
-l99:
-	JMP l97
+l109:
+	JMP l107
 
-l96:
-	CMPQ (DX), $0x00000019
-	JGE  l108
-	CMPQ (DX), $0x00000018
-	JGE  l110
+l106:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4064,9 +4091,9 @@ l96:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l113
+	JGE  l111
 
-l112:
+l110:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -4087,12 +4114,18 @@ l112:
 	VMOVUPD      Y1, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l112
+	JLT          l110
 
-l113:
-	JMP l111
+l111:
+l107:
+l103:
+	JMP l101
 
-l110:
+l100:
+	CMPQ (DX), $0x0000001a
+	JGE  l112
+	CMPQ (DX), $0x00000019
+	JGE  l114
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4113,9 +4146,9 @@ l110:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l115
+	JGE  l117
 
-l114:
+l116:
 	ANDNQ     R11, DI, R12
 	VMOVUPD   (SI)(R12*8), Y0
 	VMOVUPD   32(SI)(R12*8), Y1
@@ -4137,15 +4170,12 @@ l114:
 	VMOVUPD   Y1, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
-	JLT       l114
+	JLT       l116
 
-l115:
-l111:
-	JMP l109
+l117:
+	JMP l115
 
-l108:
-	CMPQ (DX), $0x0000001a
-	JGE  l116
+l114:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4287,9 +4317,12 @@ l120:
 	JLT          l118
 
 l119:
-	JMP l117
+l115:
+	JMP l113
 
-l116:
+l112:
+	CMPQ (DX), $0x0000001b
+	JGE  l121
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4310,9 +4343,9 @@ l116:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l122
+	JGE  l124
 
-l121:
+l123:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Y0
 	VMOVUPD     32(SI)(R12*8), Y1
@@ -4328,13 +4361,47 @@ l121:
 	VMOVUPD     Y1, 32(BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l121
+	JLT         l123
 
+l124:
+	JMP l122
+
+l121:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l126
+
+l125:
+	ANDNQ        DI, DX, R8
+	VMOVUPD      (SI)(R8*8), Y0
+	VMOVUPD      32(SI)(R8*8), Y1
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VBROADCASTSD constants<>+1344(SB), Y2
+	VBROADCASTSD constants<>+1344(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VMOVUPD      Y0, (BX)(DI*8)
+	VMOVUPD      Y1, 32(BX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, n+24(FP)
+	JLT          l125
+
+l126:
 l122:
-l117:
-l109:
-l97:
-l64:
+l113:
+l101:
+l73:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -4362,9 +4429,9 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x0000000d
+	CMPQ (SI), $0x0000000e
 	JGE  l5
-	CMPQ (SI), $0x00000006
+	CMPQ (SI), $0x00000007
 	JGE  l7
 	CMPQ (SI), $0x00000003
 	JGE  l9
@@ -4429,13 +4496,15 @@ l12:
 	JMP l10
 
 l9:
-	CMPQ (SI), $0x00000004
+	CMPQ (SI), $0x00000005
 	JGE  l21
+	CMPQ (SI), $0x00000004
+	JGE  l23
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l24
+	JGE  l26
 
-l23:
+l25:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -4444,14 +4513,12 @@ l23:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l23
+	JLT     l25
 
-l24:
-	JMP l22
+l26:
+	JMP l24
 
-l21:
-	CMPQ (SI), $0x00000005
-	JGE  l25
+l23:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l28
@@ -4468,14 +4535,17 @@ l27:
 	JLT     l27
 
 l28:
-	JMP l26
+l24:
+	JMP l22
 
-l25:
+l21:
+	CMPQ (SI), $0x00000006
+	JGE  l29
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l30
+	JGE  l32
 
-l29:
+l31:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -4486,24 +4556,17 @@ l29:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l29
+	JLT         l31
 
-l30:
-l26:
-l22:
-l10:
-	JMP l8
+l32:
+	JMP l30
 
-l7:
-	CMPQ (SI), $0x00000009
-	JGE  l31
-	CMPQ (SI), $0x00000007
-	JGE  l33
+l29:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l36
+	JGE  l34
 
-l35:
+l33:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -4518,12 +4581,17 @@ l35:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l35
+	JLT         l33
 
-l36:
-	JMP l34
+l34:
+l30:
+l22:
+l10:
+	JMP l8
 
-l33:
+l7:
+	CMPQ (SI), $0x0000000a
+	JGE  l35
 	CMPQ (SI), $0x00000008
 	JGE  l37
 	MOVQ 8(SI), DI
@@ -4605,11 +4673,13 @@ l40:
 	JMP l38
 
 l37:
+	CMPQ (SI), $0x00000009
+	JGE  l42
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l43
+	JGE  l45
 
-l42:
+l44:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -4641,7 +4711,7 @@ l42:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l44
+	JZ               l46
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -4676,27 +4746,21 @@ l42:
 	VBLENDMPD        Z0, Z2, K1, Z0
 	VMOVAPD          Z0, Z2
 
-l44:
+l46:
 	VMOVUPD Z2, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l42
+	JLT     l44
 
-l43:
-l38:
-l34:
-	JMP l32
+l45:
+	JMP l43
 
-l31:
-	CMPQ (SI), $0x0000000b
-	JGE  l45
-	CMPQ (SI), $0x0000000a
-	JGE  l47
+l42:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l50
+	JGE  l48
 
-l49:
+l47:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -4732,7 +4796,7 @@ l49:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l51
+	JZ               l49
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z4
@@ -4767,22 +4831,28 @@ l49:
 	VBLENDMPD        Z0, Z3, K1, Z0
 	VMOVAPD          Z0, Z3
 
-l51:
+l49:
 	VFMADD213PD (AX)(R12*8), Z2, Z3
 	VMOVUPD     Z3, (AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l49
+	JLT         l47
 
-l50:
-	JMP l48
+l48:
+l43:
+l38:
+	JMP l36
 
-l47:
+l35:
+	CMPQ (SI), $0x0000000c
+	JGE  l50
+	CMPQ (SI), $0x0000000b
+	JGE  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l53
+	JGE  l55
 
-l52:
+l54:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4814,14 +4884,14 @@ l52:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l54
+	JZ               l56
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
 	KANDW            K2, K1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l55
+	JZ               l57
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
@@ -4855,7 +4925,7 @@ l52:
 	VBLENDMPD        Z7, Z6, K1, Z1
 	VMOVAPD          Z1, Z6
 
-l55:
+l57:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z1
 	VMOVAPD        Z1, Z6
@@ -4866,19 +4936,16 @@ l55:
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
 	VMOVAPD        Z0, Z6
 
-l54:
+l56:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l52
+	JLT     l54
 
-l53:
-l48:
-	JMP l46
+l55:
+	JMP l53
 
-l45:
-	CMPQ (SI), $0x0000000c
-	JGE  l56
+l52:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l59
@@ -4967,14 +5034,17 @@ l60:
 	JLT     l58
 
 l59:
-	JMP l57
+l53:
+	JMP l51
 
-l56:
+l50:
+	CMPQ (SI), $0x0000000d
+	JGE  l61
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l62
+	JGE  l64
 
-l61:
+l63:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5004,7 +5074,7 @@ l61:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l63
+	JZ               l65
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -5039,7 +5109,7 @@ l61:
 	VBLENDMPD        Z1, Z2, K1, Z1
 	VMOVAPD          Z1, Z2
 
-l63:
+l65:
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
 	VSUBPD.BCST constants<>+832(SB), Z2, Z0
@@ -5047,27 +5117,17 @@ l63:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l61
+	JLT         l63
 
-l62:
-l57:
-l46:
-l32:
-l8:
-	JMP l6
+l64:
+	JMP l62
 
-l5:
-	CMPQ (SI), $0x00000014
-	JGE  l64
-	CMPQ (SI), $0x00000010
-	JGE  l66
-	CMPQ (SI), $0x0000000e
-	JGE  l68
+l61:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l71
+	JGE  l67
 
-l70:
+l66:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5117,14 +5177,14 @@ l70:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l72
+	JZ               l68
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
 	KANDW            K2, K1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l73
+	JZ               l69
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
 	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
@@ -5158,7 +5218,7 @@ l70:
 	VBLENDMPD        Z10, Z9, K1, Z3
 	VMOVAPD          Z3, Z9
 
-l73:
+l69:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z3
 	VMOVAPD        Z3, Z9
@@ -5169,13 +5229,13 @@ l73:
 	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z1
 	VMOVAPD        Z1, Z9
 
-l72:
+l68:
 	VSUBPD.BCST      constants<>+832(SB), Z9, Z1
 	VFMADD231PD      Z1, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l74
+	JZ               l70
 	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
@@ -5216,14 +5276,14 @@ l72:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l75
+	JZ               l71
 	VBROADCASTSD     constants<>+1216(SB), Z2
 	VCMPPD           $0x11, Z1, Z2, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
 	KANDW            K2, K1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l76
+	JZ               l72
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z2
 	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
 	VPSRLQ           $0x34, Z2, Z3
@@ -5257,7 +5317,7 @@ l72:
 	VBLENDMPD        Z9, Z8, K1, Z2
 	VMOVAPD          Z2, Z8
 
-l76:
+l72:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
 	VBLENDMPD      Z8, Z1, K1, Z2
 	VMOVAPD        Z2, Z8
@@ -5268,7 +5328,7 @@ l76:
 	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z1
 	VMOVAPD        Z1, Z8
 
-l75:
+l71:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
@@ -5280,16 +5340,24 @@ l75:
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
 	VMOVAPD        Z0, Z6
 
-l74:
+l70:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l70
+	JLT     l66
 
-l71:
-	JMP l69
+l67:
+l62:
+l51:
+l36:
+l8:
+	JMP l6
 
-l68:
+l5:
+	CMPQ (SI), $0x00000015
+	JGE  l73
+	CMPQ (SI), $0x00000011
+	JGE  l75
 	CMPQ (SI), $0x0000000f
 	JGE  l77
 	MOVQ 8(SI), DI
@@ -5340,11 +5408,13 @@ l80:
 	JMP l78
 
 l77:
+	CMPQ (SI), $0x00000010
+	JGE  l81
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l84
 
-l81:
+l83:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5382,23 +5452,17 @@ l81:
 	VMOVUPD          Z0, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
-	JLT              l81
+	JLT              l83
 
-l82:
-l78:
-l69:
-	JMP l67
+l84:
+	JMP l82
 
-l66:
-	CMPQ (SI), $0x00000012
-	JGE  l83
-	CMPQ (SI), $0x00000011
-	JGE  l85
+l81:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l88
+	JGE  l86
 
-l87:
+l85:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Z0
@@ -5406,17 +5470,23 @@ l87:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l87
+	JLT     l85
 
-l88:
-	JMP l86
+l86:
+l82:
+l78:
+	JMP l76
 
-l85:
+l75:
+	CMPQ (SI), $0x00000013
+	JGE  l87
+	CMPQ (SI), $0x00000012
+	JGE  l89
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l90
+	JGE  l92
 
-l89:
+l91:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	VMOVUPD     (AX)(R9*8), Z0
@@ -5424,15 +5494,12 @@ l89:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l89
+	JLT         l91
 
-l90:
-l86:
-	JMP l84
+l92:
+	JMP l90
 
-l83:
-	CMPQ (SI), $0x00000013
-	JGE  l91
+l89:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l94
@@ -5448,14 +5515,17 @@ l93:
 	JLT         l93
 
 l94:
-	JMP l92
+l90:
+	JMP l88
 
-l91:
+l87:
+	CMPQ (SI), $0x00000014
+	JGE  l95
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l96
+	JGE  l98
 
-l95:
+l97:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5467,24 +5537,17 @@ l95:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l95
+	JLT            l97
 
-l96:
-l92:
-l84:
-l67:
-	JMP l65
+l98:
+	JMP l96
 
-l64:
-	CMPQ (SI), $0x00000017
-	JGE  l97
-	CMPQ (SI), $0x00000015
-	JGE  l99
+l95:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l102
+	JGE  l100
 
-l101:
+l99:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5496,12 +5559,17 @@ l101:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l101
+	JLT            l99
 
-l102:
-	JMP l100
+l100:
+l96:
+l88:
+l76:
+	JMP l74
 
-l99:
+l73:
+	CMPQ (SI), $0x00000018
+	JGE  l101
 	CMPQ (SI), $0x00000016
 	JGE  l103
 	MOVQ 8(SI), DI
@@ -5528,11 +5596,13 @@ l106:
 	JMP l104
 
 l103:
+	CMPQ (SI), $0x00000017
+	JGE  l107
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l108
+	JGE  l110
 
-l107:
+l109:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5546,23 +5616,17 @@ l107:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l107
+	JLT            l109
 
-l108:
-l104:
-l100:
-	JMP l98
+l110:
+	JMP l108
 
-l97:
-	CMPQ (SI), $0x00000019
-	JGE  l109
-	CMPQ (SI), $0x00000018
-	JGE  l111
+l107:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l114
+	JGE  l112
 
-l113:
+l111:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5576,17 +5640,23 @@ l113:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l113
+	JLT            l111
 
-l114:
-	JMP l112
+l112:
+l108:
+l104:
+	JMP l102
 
-l111:
+l101:
+	CMPQ (SI), $0x0000001a
+	JGE  l113
+	CMPQ (SI), $0x00000019
+	JGE  l115
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l116
+	JGE  l118
 
-l115:
+l117:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -5601,15 +5671,12 @@ l115:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l115
+	JLT         l117
 
-l116:
-l112:
-	JMP l110
+l118:
+	JMP l116
 
-l109:
-	CMPQ (SI), $0x0000001a
-	JGE  l117
+l115:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l120
@@ -5681,14 +5748,17 @@ l121:
 	JLT          l119
 
 l120:
-	JMP l118
+l116:
+	JMP l114
 
-l117:
+l113:
+	CMPQ (SI), $0x0000001b
+	JGE  l122
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l123
+	JGE  l125
 
-l122:
+l124:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -5700,13 +5770,35 @@ l122:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l122
+	JLT         l124
 
+l125:
+	JMP l123
+
+l122:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l127
+
+l126:
+	MOVL           (CX)(DI*8), R8
+	MOVL           4(CX)(DI*8), R9
+	VMOVUPD        (AX)(R9*8), Z0
+	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
+	VBROADCASTSD   constants<>+1344(SB), Z1
+	VCMPPD         $0x11, Z1, Z0, K1
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (AX)(R8*8)
+	ADDQ           $0x00000001, DI
+	CMPQ           DI, 16(SI)
+	JLT            l126
+
+l127:
 l123:
-l118:
-l110:
-l98:
-l65:
+l114:
+l102:
+l74:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -5715,9 +5807,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l125
+	JGE  l129
 
-l124:
+l128:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -5726,9 +5818,9 @@ l124:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l124
+	JLT  l128
 
-l125:
+l129:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -5755,9 +5847,9 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x0000000d
+	CMPQ (SI), $0x0000000e
 	JGE  l5
-	CMPQ (SI), $0x00000006
+	CMPQ (SI), $0x00000007
 	JGE  l7
 	CMPQ (SI), $0x00000003
 	JGE  l9
@@ -5830,13 +5922,15 @@ l12:
 	JMP l10
 
 l9:
-	CMPQ (SI), $0x00000004
+	CMPQ (SI), $0x00000005
 	JGE  l21
+	CMPQ (SI), $0x00000004
+	JGE  l23
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l24
+	JGE  l26
 
-l23:
+l25:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -5848,14 +5942,12 @@ l23:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l23
+	JLT     l25
 
-l24:
-	JMP l22
+l26:
+	JMP l24
 
-l21:
-	CMPQ (SI), $0x00000005
-	JGE  l25
+l23:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l28
@@ -5875,14 +5967,17 @@ l27:
 	JLT     l27
 
 l28:
-	JMP l26
+l24:
+	JMP l22
 
-l25:
+l21:
+	CMPQ (SI), $0x00000006
+	JGE  l29
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l30
+	JGE  l32
 
-l29:
+l31:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -5897,24 +5992,17 @@ l29:
 	VMOVUPD     Y1, 32(AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l29
+	JLT         l31
 
-l30:
-l26:
-l22:
-l10:
-	JMP l8
+l32:
+	JMP l30
 
-l7:
-	CMPQ (SI), $0x00000009
-	JGE  l31
-	CMPQ (SI), $0x00000007
-	JGE  l33
+l29:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l36
+	JGE  l34
 
-l35:
+l33:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -5936,12 +6024,17 @@ l35:
 	VMOVUPD     Y1, 32(AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l35
+	JLT         l33
 
-l36:
-	JMP l34
+l34:
+l30:
+l22:
+l10:
+	JMP l8
 
-l33:
+l7:
+	CMPQ (SI), $0x0000000a
+	JGE  l35
 	CMPQ (SI), $0x00000008
 	JGE  l37
 	MOVQ 8(SI), DI
@@ -6083,11 +6176,13 @@ l40:
 	JMP l38
 
 l37:
+	CMPQ (SI), $0x00000009
+	JGE  l42
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l43
+	JGE  l45
 
-l42:
+l44:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -6146,7 +6241,7 @@ l42:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l44
+	JZ           l46
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -6214,28 +6309,22 @@ l42:
 	VBLENDVPD    Y1, Y0, Y5, Y0
 	VMOVAPD      Y0, Y5
 
-l44:
+l46:
 	VMOVUPD Y4, (AX)(R8*8)
 	VMOVUPD Y5, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l42
+	JLT     l44
 
-l43:
-l38:
-l34:
-	JMP l32
+l45:
+	JMP l43
 
-l31:
-	CMPQ (SI), $0x0000000b
-	JGE  l45
-	CMPQ (SI), $0x0000000a
-	JGE  l47
+l42:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l50
+	JGE  l48
 
-l49:
+l47:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -6300,7 +6389,7 @@ l49:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l51
+	JZ           l49
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -6368,24 +6457,30 @@ l49:
 	VBLENDVPD    Y1, Y0, Y7, Y0
 	VMOVAPD      Y0, Y7
 
-l51:
+l49:
 	VFMADD213PD (AX)(R12*8), Y4, Y6
 	VFMADD213PD 32(AX)(R12*8), Y5, Y7
 	VMOVUPD     Y6, (AX)(R8*8)
 	VMOVUPD     Y7, 32(AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l49
+	JLT         l47
 
-l50:
-	JMP l48
+l48:
+l43:
+l38:
+	JMP l36
 
-l47:
+l35:
+	CMPQ (SI), $0x0000000c
+	JGE  l50
+	CMPQ (SI), $0x0000000b
+	JGE  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l53
+	JGE  l55
 
-l52:
+l54:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6444,14 +6539,14 @@ l52:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l54
+	JZ           l56
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
 	VPAND        Y3, Y2, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l55
+	JZ           l57
 	VMULPD       constants<>+1280(SB), Y0, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -6485,7 +6580,7 @@ l52:
 	VBLENDVPD    Y2, Y7, Y12, Y2
 	VMOVAPD      Y2, Y12
 
-l55:
+l57:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y2
 	VMOVAPD      Y2, Y12
@@ -6501,7 +6596,7 @@ l55:
 	VPAND        Y2, Y0, Y0
 	VMOVMSKPD    Y0, R9
 	TESTQ        R9, R9
-	JZ           l56
+	JZ           l58
 	VMULPD       constants<>+1280(SB), Y1, Y0
 	VPADDQ       constants<>+672(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
@@ -6535,7 +6630,7 @@ l55:
 	VBLENDVPD    Y0, Y6, Y13, Y0
 	VMOVAPD      Y0, Y13
 
-l56:
+l58:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y0
 	VMOVAPD   Y0, Y13
@@ -6546,20 +6641,17 @@ l56:
 	VBLENDVPD Y0, constants<>+1408(SB), Y13, Y0
 	VMOVAPD   Y0, Y13
 
-l54:
+l56:
 	VMOVUPD Y12, (AX)(R8*8)
 	VMOVUPD Y13, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l52
+	JLT     l54
 
-l53:
-l48:
-	JMP l46
+l55:
+	JMP l53
 
-l45:
-	CMPQ (SI), $0x0000000c
-	JGE  l57
+l52:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l60
@@ -6719,14 +6811,17 @@ l61:
 	JLT     l59
 
 l60:
-	JMP l58
+l53:
+	JMP l51
 
-l57:
+l50:
+	CMPQ (SI), $0x0000000d
+	JGE  l62
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l63
+	JGE  l65
 
-l62:
+l64:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6782,7 +6877,7 @@ l62:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l64
+	JZ           l66
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -6850,7 +6945,7 @@ l62:
 	VBLENDVPD    Y3, Y2, Y5, Y2
 	VMOVAPD      Y2, Y5
 
-l64:
+l66:
 	VPAND     constants<>+512(SB), Y0, Y0
 	VPAND     constants<>+512(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
@@ -6863,34 +6958,24 @@ l64:
 	VMOVUPD   Y1, 32(AX)(R8*8)
 	ADDQ      $0x00000001, DI
 	CMPQ      DI, 16(SI)
-	JLT       l62
+	JLT       l64
 
-l63:
-l58:
-l46:
-l32:
-l8:
-	JMP l6
+l65:
+	JMP l63
 
-l5:
-	CMPQ (SI), $0x00000014
-	JGE  l65
-	CMPQ (SI), $0x00000010
-	JGE  l67
-	CMPQ (SI), $0x0000000e
-	JGE  l69
+l62:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l72
+	JGE  l68
 
-l71:
+l67:
 	MOVL (CX)(DI*8), R8
 	MOVL 4(CX)(DI*8), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, $0x00000008
-	JGE  l74
+	JGE  l70
 
-l73:
+l69:
 	LEAQ         (AX)(R10*8), R11
 	VMOVUPD      (R11)(R9*8), Y0
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
@@ -6939,14 +7024,14 @@ l73:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
-	JZ           l75
+	JZ           l71
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
 	VPAND        Y4, Y3, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
-	JZ           l76
+	JZ           l72
 	VMULPD       constants<>+1280(SB), Y1, Y3
 	VPADDQ       constants<>+672(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
@@ -6980,7 +7065,7 @@ l73:
 	VBLENDVPD    Y3, Y10, Y9, Y3
 	VMOVAPD      Y3, Y9
 
-l76:
+l72:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y3
 	VMOVAPD   Y3, Y9
@@ -6991,13 +7076,13 @@ l76:
 	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y1
 	VMOVAPD   Y1, Y9
 
-l75:
+l71:
 	VSUBPD       constants<>+832(SB), Y9, Y1
 	VFMADD231PD  Y1, Y2, Y6
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
 	VMOVMSKPD    Y1, R12
 	TESTQ        R12, R12
-	JZ           l77
+	JZ           l73
 	VADDPD       constants<>+1856(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
@@ -7038,14 +7123,14 @@ l75:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
 	VMOVMSKPD    Y2, R12
 	TESTQ        R12, R12
-	JZ           l78
+	JZ           l74
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
 	VPAND        Y3, Y2, Y2
 	VMOVMSKPD    Y2, R12
 	TESTQ        R12, R12
-	JZ           l79
+	JZ           l75
 	VMULPD       constants<>+1280(SB), Y1, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -7079,7 +7164,7 @@ l75:
 	VBLENDVPD    Y2, Y9, Y8, Y2
 	VMOVAPD      Y2, Y8
 
-l79:
+l75:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y2
 	VMOVAPD   Y2, Y8
@@ -7090,7 +7175,7 @@ l79:
 	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y1
 	VMOVAPD   Y1, Y8
 
-l78:
+l74:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
 	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
@@ -7102,21 +7187,29 @@ l78:
 	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y0
 	VMOVAPD   Y0, Y6
 
-l77:
+l73:
 	VMOVUPD Y6, (R11)(R8*8)
 	ADDQ    $0x00000004, R10
 	CMPQ    R10, $0x00000008
-	JLT     l73
+	JLT     l69
 
-l74:
+l70:
 	ADDQ $0x00000001, DI
 	CMPQ DI, 16(SI)
-	JLT  l71
+	JLT  l67
 
-l72:
-	JMP l70
+l68:
+l63:
+l51:
+l36:
+l8:
+	JMP l6
 
-l69:
+l5:
+	CMPQ (SI), $0x00000015
+	JGE  l76
+	CMPQ (SI), $0x00000011
+	JGE  l78
 	CMPQ (SI), $0x0000000f
 	JGE  l80
 	MOVQ 8(SI), DI
@@ -7198,11 +7291,13 @@ l83:
 	JMP l81
 
 l80:
+	CMPQ (SI), $0x00000010
+	JGE  l84
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l87
 
-l84:
+l86:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7271,23 +7366,17 @@ l84:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l84
+	JLT          l86
 
-l85:
-l81:
-l70:
-	JMP l68
+l87:
+	JMP l85
 
-l67:
-	CMPQ (SI), $0x00000012
-	JGE  l86
-	CMPQ (SI), $0x00000011
-	JGE  l88
+l84:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l91
+	JGE  l89
 
-l90:
+l88:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -7298,17 +7387,23 @@ l90:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l90
+	JLT     l88
 
-l91:
-	JMP l89
+l89:
+l85:
+l81:
+	JMP l79
 
-l88:
+l78:
+	CMPQ (SI), $0x00000013
+	JGE  l90
+	CMPQ (SI), $0x00000012
+	JGE  l92
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l93
+	JGE  l95
 
-l92:
+l94:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -7319,15 +7414,12 @@ l92:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l92
+	JLT     l94
 
-l93:
-l89:
-	JMP l87
+l95:
+	JMP l93
 
-l86:
-	CMPQ (SI), $0x00000013
-	JGE  l94
+l92:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l97
@@ -7346,14 +7438,17 @@ l96:
 	JLT      l96
 
 l97:
-	JMP l95
+l93:
+	JMP l91
 
-l94:
+l90:
+	CMPQ (SI), $0x00000014
+	JGE  l98
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l99
+	JGE  l101
 
-l98:
+l100:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7371,24 +7466,17 @@ l98:
 	VMOVUPD   Y1, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l98
+	JLT       l100
 
-l99:
-l95:
-l87:
-l68:
-	JMP l66
+l101:
+	JMP l99
 
-l65:
-	CMPQ (SI), $0x00000017
-	JGE  l100
-	CMPQ (SI), $0x00000015
-	JGE  l102
+l98:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l105
+	JGE  l103
 
-l104:
+l102:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7406,12 +7494,17 @@ l104:
 	VMOVUPD   Y1, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l104
+	JLT       l102
 
-l105:
-	JMP l103
+l103:
+l99:
+l91:
+l79:
+	JMP l77
 
-l102:
+l76:
+	CMPQ (SI), $0x00000018
+	JGE  l104
 	CMPQ (SI), $0x00000016
 	JGE  l106
 	MOVQ 8(SI), DI
@@ -7446,11 +7539,13 @@ l109:
 	JMP l107
 
 l106:
+	CMPQ (SI), $0x00000017
+	JGE  l110
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l111
+	JGE  l113
 
-l110:
+l112:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7472,23 +7567,17 @@ l110:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l110
+	JLT          l112
 
-l111:
-l107:
-l103:
-	JMP l101
+l113:
+	JMP l111
 
-l100:
-	CMPQ (SI), $0x00000019
-	JGE  l112
-	CMPQ (SI), $0x00000018
-	JGE  l114
+l110:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l117
+	JGE  l115
 
-l116:
+l114:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7510,17 +7599,23 @@ l116:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l116
+	JLT          l114
 
-l117:
-	JMP l115
+l115:
+l111:
+l107:
+	JMP l105
 
-l114:
+l104:
+	CMPQ (SI), $0x0000001a
+	JGE  l116
+	CMPQ (SI), $0x00000019
+	JGE  l118
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l119
+	JGE  l121
 
-l118:
+l120:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7543,15 +7638,12 @@ l118:
 	VMOVUPD   Y1, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l118
+	JLT       l120
 
-l119:
-l115:
-	JMP l113
+l121:
+	JMP l119
 
-l112:
-	CMPQ (SI), $0x0000001a
-	JGE  l120
+l118:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l123
@@ -7676,14 +7768,17 @@ l124:
 	JLT          l122
 
 l123:
-	JMP l121
+l119:
+	JMP l117
 
-l120:
+l116:
+	CMPQ (SI), $0x0000001b
+	JGE  l125
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l126
+	JGE  l128
 
-l125:
+l127:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -7700,13 +7795,42 @@ l125:
 	VMOVUPD     Y1, 32(AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l125
+	JLT         l127
 
+l128:
+	JMP l126
+
+l125:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l130
+
+l129:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VBROADCASTSD constants<>+1344(SB), Y2
+	VBROADCASTSD constants<>+1344(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, 16(SI)
+	JLT          l129
+
+l130:
 l126:
-l121:
-l113:
-l101:
-l66:
+l117:
+l105:
+l77:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -7715,9 +7839,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l128
+	JGE  l132
 
-l127:
+l131:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -7726,9 +7850,9 @@ l127:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l127
+	JLT  l131
 
-l128:
+l132:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1

@@ -30,5 +30,6 @@ const (
 	OpSelect     Op = 24 // b if a != 0, else c
 	OpInvert     Op = 25 // the least k < 144 with w(0) + ... + w(k) >= a, or NaN; w(0) = 1, w(k) = w(k-1) (b/k - c)
 	OpSubMul     Op = 26 // c - a*b, rounded once
-	OpCount      Op = 27
+	OpFinite     Op = 27 // 1 if a is finite, else 0, even for NaN
+	OpCount      Op = 28
 )

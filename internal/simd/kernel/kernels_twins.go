@@ -577,8 +577,8 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if v15 < 13 {
-			if v15 < 6 {
+		if v15 < 14 {
+			if v15 < 7 {
 				if v15 < 3 {
 					if v15 < 1 {
 						v17 := *(*int)(unsafe.Add(v7, 8*4))
@@ -641,30 +641,30 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						}
 					}
 				} else {
-					if v15 < 4 {
-						v86 := *(*int)(unsafe.Add(v7, 8*4))
-						v87 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v86))
-						v89 := *(*int)(unsafe.Add(v7, 8*5))
-						v90 := unsafe.Add(v87, 8*v89)
-						v92 := *(*int)(unsafe.Add(v7, 8*6))
-						v93 := ^v92
-						v95 := *(*int)(unsafe.Add(v7, 8*7))
-						v96 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v95))
-						v98 := *(*int)(unsafe.Add(v7, 8*8))
-						v99 := unsafe.Add(v96, 8*v98)
-						v101 := *(*int)(unsafe.Add(v7, 8*9))
-						v102 := ^v101
-						for i105 := 0; i105 < n; i105 += 1 {
-							v106 := i105 &^ v93
-							v107 := *(*float64)(unsafe.Add(v90, 8*v106))
-							v108 := v107
-							v109 := i105 &^ v102
-							v110 := *(*float64)(unsafe.Add(v99, 8*v109))
-							v111 := float64(v108 * v110)
-							*(*float64)(unsafe.Add(v13, 8*i105)) = v111
-						}
-					} else {
-						if v15 < 5 {
+					if v15 < 5 {
+						if v15 < 4 {
+							v86 := *(*int)(unsafe.Add(v7, 8*4))
+							v87 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v86))
+							v89 := *(*int)(unsafe.Add(v7, 8*5))
+							v90 := unsafe.Add(v87, 8*v89)
+							v92 := *(*int)(unsafe.Add(v7, 8*6))
+							v93 := ^v92
+							v95 := *(*int)(unsafe.Add(v7, 8*7))
+							v96 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v95))
+							v98 := *(*int)(unsafe.Add(v7, 8*8))
+							v99 := unsafe.Add(v96, 8*v98)
+							v101 := *(*int)(unsafe.Add(v7, 8*9))
+							v102 := ^v101
+							for i105 := 0; i105 < n; i105 += 1 {
+								v106 := i105 &^ v93
+								v107 := *(*float64)(unsafe.Add(v90, 8*v106))
+								v108 := v107
+								v109 := i105 &^ v102
+								v110 := *(*float64)(unsafe.Add(v99, 8*v109))
+								v111 := float64(v108 * v110)
+								*(*float64)(unsafe.Add(v13, 8*i105)) = v111
+							}
+						} else {
 							v113 := *(*int)(unsafe.Add(v7, 8*4))
 							v114 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v113))
 							v116 := *(*int)(unsafe.Add(v7, 8*5))
@@ -686,7 +686,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v138 := v135 / v137
 								*(*float64)(unsafe.Add(v13, 8*i132)) = v138
 							}
-						} else {
+						}
+					} else {
+						if v15 < 6 {
 							v140 := *(*int)(unsafe.Add(v7, 8*4))
 							v141 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v140))
 							v143 := *(*int)(unsafe.Add(v7, 8*5))
@@ -717,127 +719,127 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v171 = math.FMA(v171, v174, v176)
 								*(*float64)(unsafe.Add(v13, 8*i168)) = v171
 							}
+						} else {
+							v178 := *(*int)(unsafe.Add(v7, 8*4))
+							v179 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v178))
+							v181 := *(*int)(unsafe.Add(v7, 8*5))
+							v182 := unsafe.Add(v179, 8*v181)
+							v184 := *(*int)(unsafe.Add(v7, 8*6))
+							v185 := ^v184
+							v187 := *(*int)(unsafe.Add(v7, 8*7))
+							v188 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v187))
+							v190 := *(*int)(unsafe.Add(v7, 8*8))
+							v191 := unsafe.Add(v188, 8*v190)
+							v193 := *(*int)(unsafe.Add(v7, 8*9))
+							v194 := ^v193
+							v196 := *(*int)(unsafe.Add(v7, 8*10))
+							v197 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v196))
+							v199 := *(*int)(unsafe.Add(v7, 8*11))
+							v200 := unsafe.Add(v197, 8*v199)
+							v202 := *(*int)(unsafe.Add(v7, 8*12))
+							v203 := ^v202
+							v205 := *(*int)(unsafe.Add(v7, 8*13))
+							v206 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v205))
+							v208 := *(*int)(unsafe.Add(v7, 8*14))
+							v209 := unsafe.Add(v206, 8*v208)
+							v211 := *(*int)(unsafe.Add(v7, 8*15))
+							v212 := ^v211
+							for i215 := 0; i215 < n; i215 += 1 {
+								v216 := i215 &^ v185
+								v217 := *(*float64)(unsafe.Add(v182, 8*v216))
+								v218 := v217
+								v219 := i215 &^ v194
+								v220 := *(*float64)(unsafe.Add(v191, 8*v219))
+								v221 := v220
+								v222 := i215 &^ v203
+								v223 := *(*float64)(unsafe.Add(v200, 8*v222))
+								v224 := v223
+								v225 := i215 &^ v212
+								v226 := *(*float64)(unsafe.Add(v209, 8*v225))
+								v227 := v218 - v221
+								v228 := float64(v227 * v227)
+								v228 = math.FMA(v228, v224, v226)
+								*(*float64)(unsafe.Add(v13, 8*i215)) = v228
+							}
 						}
 					}
 				}
 			} else {
-				if v15 < 9 {
-					if v15 < 7 {
-						v178 := *(*int)(unsafe.Add(v7, 8*4))
-						v179 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v178))
-						v181 := *(*int)(unsafe.Add(v7, 8*5))
-						v182 := unsafe.Add(v179, 8*v181)
-						v184 := *(*int)(unsafe.Add(v7, 8*6))
-						v185 := ^v184
-						v187 := *(*int)(unsafe.Add(v7, 8*7))
-						v188 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v187))
-						v190 := *(*int)(unsafe.Add(v7, 8*8))
-						v191 := unsafe.Add(v188, 8*v190)
-						v193 := *(*int)(unsafe.Add(v7, 8*9))
-						v194 := ^v193
-						v196 := *(*int)(unsafe.Add(v7, 8*10))
-						v197 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v196))
-						v199 := *(*int)(unsafe.Add(v7, 8*11))
-						v200 := unsafe.Add(v197, 8*v199)
-						v202 := *(*int)(unsafe.Add(v7, 8*12))
-						v203 := ^v202
-						v205 := *(*int)(unsafe.Add(v7, 8*13))
-						v206 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v205))
-						v208 := *(*int)(unsafe.Add(v7, 8*14))
-						v209 := unsafe.Add(v206, 8*v208)
-						v211 := *(*int)(unsafe.Add(v7, 8*15))
-						v212 := ^v211
-						for i215 := 0; i215 < n; i215 += 1 {
-							v216 := i215 &^ v185
-							v217 := *(*float64)(unsafe.Add(v182, 8*v216))
-							v218 := v217
-							v219 := i215 &^ v194
-							v220 := *(*float64)(unsafe.Add(v191, 8*v219))
-							v221 := v220
-							v222 := i215 &^ v203
-							v223 := *(*float64)(unsafe.Add(v200, 8*v222))
-							v224 := v223
-							v225 := i215 &^ v212
-							v226 := *(*float64)(unsafe.Add(v209, 8*v225))
-							v227 := v218 - v221
-							v228 := float64(v227 * v227)
-							v228 = math.FMA(v228, v224, v226)
-							*(*float64)(unsafe.Add(v13, 8*i215)) = v228
+				if v15 < 10 {
+					if v15 < 8 {
+						v230 := *(*int)(unsafe.Add(v7, 8*4))
+						v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
+						v233 := *(*int)(unsafe.Add(v7, 8*5))
+						v234 := unsafe.Add(v231, 8*v233)
+						v236 := *(*int)(unsafe.Add(v7, 8*6))
+						v237 := ^v236
+						for i240 := 0; i240 < n; i240 += 1 {
+							v241 := i240 &^ v237
+							v242 := *(*float64)(unsafe.Add(v234, 8*v241))
+							v243 := v242
+							v246 := float64(1.4426950408889634)
+							v246 = math.FMA(v246, v243, float64(6.755399441056767e+15))
+							v248 := v246 - float64(6.755399441056767e+15)
+							v249 := v243
+							v249 = math.FMA(v248, float64(-0.6931471803691238), v249)
+							v249 = math.FMA(v248, float64(-1.9082149292705877e-10), v249)
+							v252 := float64(v249 * v249)
+							v254 := float64(2.5105215165649368e-08)
+							v256 := float64(2.7620086491464514e-07)
+							v254 = math.FMA(v254, v252, float64(2.75572554044176e-06))
+							v256 = math.FMA(v256, v252, float64(2.4801521299750923e-05))
+							v254 = math.FMA(v254, v252, float64(0.00019841269874817515))
+							v256 = math.FMA(v256, v252, float64(0.001388888891721154))
+							v254 = math.FMA(v254, v252, float64(0.008333333333326136))
+							v256 = math.FMA(v256, v252, float64(0.04166666666662413))
+							v254 = math.FMA(v254, v252, float64(0.1666666666666667))
+							v256 = math.FMA(v256, v252, float64(0.5000000000000001))
+							v256 = math.FMA(v254, v249, v256)
+							v256 = math.FMA(v256, v252, v249)
+							v265 := math.Float64bits(v246) << 52
+							v266 := v256
+							v266 = math.FMA(v266, math.Float64frombits(v265), math.Float64frombits(v265))
+							v268 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+							v270 := math.Float64frombits(v268) >= float64(708)
+							if v270 {
+								v273 := larger(float64(-746), v243)
+								v274 := smaller(float64(710), v273)
+								v277 := float64(1.4426950408889634)
+								v277 = math.FMA(v277, v274, float64(6.75539944105779e+15))
+								v279 := v277 - float64(6.75539944105779e+15)
+								v280 := v274
+								v280 = math.FMA(v279, float64(-0.6931471803691238), v280)
+								v280 = math.FMA(v279, float64(-1.9082149292705877e-10), v280)
+								v283 := float64(v280 * v280)
+								v285 := float64(2.5105215165649368e-08)
+								v287 := float64(2.7620086491464514e-07)
+								v285 = math.FMA(v285, v283, float64(2.75572554044176e-06))
+								v287 = math.FMA(v287, v283, float64(2.4801521299750923e-05))
+								v285 = math.FMA(v285, v283, float64(0.00019841269874817515))
+								v287 = math.FMA(v287, v283, float64(0.001388888891721154))
+								v285 = math.FMA(v285, v283, float64(0.008333333333326136))
+								v287 = math.FMA(v287, v283, float64(0.04166666666662413))
+								v285 = math.FMA(v285, v283, float64(0.1666666666666667))
+								v287 = math.FMA(v287, v283, float64(0.5000000000000001))
+								v287 = math.FMA(v285, v280, v287)
+								v287 = math.FMA(v287, v283, v280)
+								v296 := math.Float64bits(v277) >> 1
+								v297 := v296 << 52
+								v298 := math.Float64bits(v277) - v296
+								v299 := v298 << 52
+								v301 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+								v303 := math.Float64frombits(v301) >= float64(708)
+								v304 := v287
+								v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
+								v305 := float64(v304 * math.Float64frombits(v299))
+								v306 := pick(v303, math.Float64bits(v305), math.Float64bits(v266))
+								v307 := math.Float64frombits(v306)
+								v266 = v307
+							}
+							*(*float64)(unsafe.Add(v13, 8*i240)) = v266
 						}
 					} else {
-						if v15 < 8 {
-							v230 := *(*int)(unsafe.Add(v7, 8*4))
-							v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
-							v233 := *(*int)(unsafe.Add(v7, 8*5))
-							v234 := unsafe.Add(v231, 8*v233)
-							v236 := *(*int)(unsafe.Add(v7, 8*6))
-							v237 := ^v236
-							for i240 := 0; i240 < n; i240 += 1 {
-								v241 := i240 &^ v237
-								v242 := *(*float64)(unsafe.Add(v234, 8*v241))
-								v243 := v242
-								v246 := float64(1.4426950408889634)
-								v246 = math.FMA(v246, v243, float64(6.755399441056767e+15))
-								v248 := v246 - float64(6.755399441056767e+15)
-								v249 := v243
-								v249 = math.FMA(v248, float64(-0.6931471803691238), v249)
-								v249 = math.FMA(v248, float64(-1.9082149292705877e-10), v249)
-								v252 := float64(v249 * v249)
-								v254 := float64(2.5105215165649368e-08)
-								v256 := float64(2.7620086491464514e-07)
-								v254 = math.FMA(v254, v252, float64(2.75572554044176e-06))
-								v256 = math.FMA(v256, v252, float64(2.4801521299750923e-05))
-								v254 = math.FMA(v254, v252, float64(0.00019841269874817515))
-								v256 = math.FMA(v256, v252, float64(0.001388888891721154))
-								v254 = math.FMA(v254, v252, float64(0.008333333333326136))
-								v256 = math.FMA(v256, v252, float64(0.04166666666662413))
-								v254 = math.FMA(v254, v252, float64(0.1666666666666667))
-								v256 = math.FMA(v256, v252, float64(0.5000000000000001))
-								v256 = math.FMA(v254, v249, v256)
-								v256 = math.FMA(v256, v252, v249)
-								v265 := math.Float64bits(v246) << 52
-								v266 := v256
-								v266 = math.FMA(v266, math.Float64frombits(v265), math.Float64frombits(v265))
-								v268 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
-								v270 := math.Float64frombits(v268) >= float64(708)
-								if v270 {
-									v273 := larger(float64(-746), v243)
-									v274 := smaller(float64(710), v273)
-									v277 := float64(1.4426950408889634)
-									v277 = math.FMA(v277, v274, float64(6.75539944105779e+15))
-									v279 := v277 - float64(6.75539944105779e+15)
-									v280 := v274
-									v280 = math.FMA(v279, float64(-0.6931471803691238), v280)
-									v280 = math.FMA(v279, float64(-1.9082149292705877e-10), v280)
-									v283 := float64(v280 * v280)
-									v285 := float64(2.5105215165649368e-08)
-									v287 := float64(2.7620086491464514e-07)
-									v285 = math.FMA(v285, v283, float64(2.75572554044176e-06))
-									v287 = math.FMA(v287, v283, float64(2.4801521299750923e-05))
-									v285 = math.FMA(v285, v283, float64(0.00019841269874817515))
-									v287 = math.FMA(v287, v283, float64(0.001388888891721154))
-									v285 = math.FMA(v285, v283, float64(0.008333333333326136))
-									v287 = math.FMA(v287, v283, float64(0.04166666666662413))
-									v285 = math.FMA(v285, v283, float64(0.1666666666666667))
-									v287 = math.FMA(v287, v283, float64(0.5000000000000001))
-									v287 = math.FMA(v285, v280, v287)
-									v287 = math.FMA(v287, v283, v280)
-									v296 := math.Float64bits(v277) >> 1
-									v297 := v296 << 52
-									v298 := math.Float64bits(v277) - v296
-									v299 := v298 << 52
-									v301 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
-									v303 := math.Float64frombits(v301) >= float64(708)
-									v304 := v287
-									v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
-									v305 := float64(v304 * math.Float64frombits(v299))
-									v306 := pick(v303, math.Float64bits(v305), math.Float64bits(v266))
-									v307 := math.Float64frombits(v306)
-									v266 = v307
-								}
-								*(*float64)(unsafe.Add(v13, 8*i240)) = v266
-							}
-						} else {
+						if v15 < 9 {
 							v309 := *(*int)(unsafe.Add(v7, 8*4))
 							v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
 							v312 := *(*int)(unsafe.Add(v7, 8*5))
@@ -918,11 +920,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i328)) = v357
 							}
-						}
-					}
-				} else {
-					if v15 < 11 {
-						if v15 < 10 {
+						} else {
 							v400 := *(*int)(unsafe.Add(v7, 8*4))
 							v401 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v400))
 							v403 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1022,7 +1020,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v472 = math.FMA(v472, v446, v448)
 								*(*float64)(unsafe.Add(v13, 8*i437)) = v472
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 12 {
+						if v15 < 11 {
 							v515 := *(*int)(unsafe.Add(v7, 8*4))
 							v516 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v515))
 							v518 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1110,9 +1112,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i525)) = v548
 							}
-						}
-					} else {
-						if v15 < 12 {
+						} else {
 							v622 := *(*int)(unsafe.Add(v7, 8*4))
 							v623 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v622))
 							v625 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1197,7 +1197,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i632)) = v662
 							}
-						} else {
+						}
+					} else {
+						if v15 < 13 {
 							v726 := *(*int)(unsafe.Add(v7, 8*4))
 							v727 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v726))
 							v729 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1274,268 +1276,268 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v811 := math.Float64frombits(v810)
 								*(*float64)(unsafe.Add(v13, 8*i736)) = v811
 							}
+						} else {
+							v813 := *(*int)(unsafe.Add(v7, 8*4))
+							v814 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v813))
+							v816 := *(*int)(unsafe.Add(v7, 8*5))
+							v817 := unsafe.Add(v814, 8*v816)
+							v819 := *(*int)(unsafe.Add(v7, 8*6))
+							v820 := ^v819
+							for i823 := 0; i823 < n; i823 += 1 {
+								v824 := i823 &^ v820
+								v825 := *(*float64)(unsafe.Add(v817, 8*v824))
+								v826 := v825
+								v828 := v826 < float64(8)
+								v830 := v826 + float64(8)
+								v831 := pick(v828, math.Float64bits(v830), math.Float64bits(v826))
+								v832 := math.Float64frombits(v831)
+								v834 := float64(1) / v832
+								v835 := float64(v834 * v834)
+								v836 := float64(v835 * v835)
+								v838 := float64(-0.029550653594771242)
+								v840 := float64(0.00641025641025641)
+								v838 = math.FMA(v838, v836, float64(-0.0019175269175269176))
+								v840 = math.FMA(v840, v836, float64(0.0008417508417508417))
+								v838 = math.FMA(v838, v836, float64(-0.0005952380952380953))
+								v840 = math.FMA(v840, v836, float64(0.0007936507936507937))
+								v838 = math.FMA(v838, v836, float64(-0.002777777777777778))
+								v840 = math.FMA(v840, v836, float64(0.08333333333333333))
+								v840 = math.FMA(v838, v835, v840)
+								v840 = math.FMA(v840, v834, float64(0.4189385332046727))
+								v849 := v832 - float64(0.5)
+								v851 := math.Float64bits(v832) + uint64(0x95f619980c433)
+								v852 := v851 >> 52
+								v854 := v852 | uint64(0x4330000000000000)
+								v856 := math.Float64frombits(v854) - float64(4.503599627371519e+15)
+								v858 := v851 & uint64(0xfffffffffffff)
+								v860 := v858 + uint64(0x3fe6a09e667f3bcd)
+								v862 := math.Float64frombits(v860) - float64(1)
+								v864 := float64(-2) - v862
+								v865 := v862 / v864
+								v866 := float64(v865 * v865)
+								v867 := float64(v866 * v866)
+								v869 := float64(-0.1461722010170369)
+								v871 := float64(-0.15331654528864483)
+								v869 = math.FMA(v869, v867, float64(-0.18182891314269))
+								v871 = math.FMA(v871, v867, float64(-0.22222211101879027))
+								v869 = math.FMA(v869, v867, float64(-0.28571428626199113))
+								v871 = math.FMA(v871, v867, float64(-0.3999999999989895))
+								v869 = math.FMA(v869, v867, float64(-0.666666666666667))
+								v869 = math.FMA(v871, v866, v869)
+								v869 = math.FMA(v869, v866, v862)
+								v869 = math.FMA(v869, v865, v862)
+								v869 = math.FMA(v856, float64(1.9082149292705877e-10), v869)
+								v869 = math.FMA(v856, float64(0.6931471803691238), v869)
+								v880 := math.Float64bits(v856) & uint64(0x7fffffffffffffff)
+								v882 := math.Float64frombits(v880) >= float64(1022)
+								if v882 {
+									v884 := float64(0) < v832
+									v886 := v832 < float64(2.2250738585072014e-308)
+									v887 := v884 && v886
+									if v887 {
+										v889 := float64(v832 * float64(1.8014398509481984e+16))
+										v891 := math.Float64bits(v889) + uint64(0x95f619980c433)
+										v892 := v891 >> 52
+										v894 := v892 | uint64(0x4330000000000000)
+										v896 := math.Float64frombits(v894) - float64(4.503599627371519e+15)
+										v898 := v891 & uint64(0xfffffffffffff)
+										v900 := v898 + uint64(0x3fe6a09e667f3bcd)
+										v902 := v896 - float64(54)
+										v904 := math.Float64frombits(v900) - float64(1)
+										v906 := float64(-2) - v904
+										v907 := v904 / v906
+										v908 := float64(v907 * v907)
+										v909 := float64(v908 * v908)
+										v911 := float64(-0.1461722010170369)
+										v913 := float64(-0.15331654528864483)
+										v911 = math.FMA(v911, v909, float64(-0.18182891314269))
+										v913 = math.FMA(v913, v909, float64(-0.22222211101879027))
+										v911 = math.FMA(v911, v909, float64(-0.28571428626199113))
+										v913 = math.FMA(v913, v909, float64(-0.3999999999989895))
+										v911 = math.FMA(v911, v909, float64(-0.666666666666667))
+										v911 = math.FMA(v913, v908, v911)
+										v911 = math.FMA(v911, v908, v904)
+										v911 = math.FMA(v911, v907, v904)
+										v911 = math.FMA(v902, float64(1.9082149292705877e-10), v911)
+										v911 = math.FMA(v902, float64(0.6931471803691238), v911)
+										v922 := float64(0) < v832
+										v924 := v832 < float64(2.2250738585072014e-308)
+										v925 := v922 && v924
+										v926 := pick(v925, math.Float64bits(v911), math.Float64bits(v869))
+										v927 := math.Float64frombits(v926)
+										v869 = v927
+									}
+									v929 := v832 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v930 := pick(v929, math.Float64bits(v869), math.Float64bits(v832))
+									v931 := math.Float64frombits(v930)
+									v869 = v931
+									v933 := v832 == float64(0)
+									v935 := pick(v933, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v869))
+									v936 := math.Float64frombits(v935)
+									v869 = v936
+									v938 := v832 < float64(0)
+									v940 := pick(v938, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v869))
+									v941 := math.Float64frombits(v940)
+									v869 = v941
+								}
+								v943 := v869 - float64(1)
+								v840 = math.FMA(v849, v943, v840)
+								v945 := v826 < float64(8)
+								if v945 {
+									v947 := v826 + float64(7)
+									v948 := float64(v826 * v947)
+									v949 := v948
+									v951 := v948 + float64(6)
+									v949 = float64(v949 * v951)
+									v953 := v948 + float64(10)
+									v949 = float64(v949 * v953)
+									v955 := v948 + float64(12)
+									v949 = float64(v949 * v955)
+									v957 := v826 < float64(8)
+									v959 := pick(v957, math.Float64bits(v949), math.Float64bits(float64(1)))
+									v960 := math.Float64frombits(v959)
+									v962 := math.Float64bits(v960) + uint64(0x95f619980c433)
+									v963 := v962 >> 52
+									v965 := v963 | uint64(0x4330000000000000)
+									v967 := math.Float64frombits(v965) - float64(4.503599627371519e+15)
+									v969 := v962 & uint64(0xfffffffffffff)
+									v971 := v969 + uint64(0x3fe6a09e667f3bcd)
+									v973 := math.Float64frombits(v971) - float64(1)
+									v975 := float64(-2) - v973
+									v976 := v973 / v975
+									v977 := float64(v976 * v976)
+									v978 := float64(v977 * v977)
+									v980 := float64(-0.1461722010170369)
+									v982 := float64(-0.15331654528864483)
+									v980 = math.FMA(v980, v978, float64(-0.18182891314269))
+									v982 = math.FMA(v982, v978, float64(-0.22222211101879027))
+									v980 = math.FMA(v980, v978, float64(-0.28571428626199113))
+									v982 = math.FMA(v982, v978, float64(-0.3999999999989895))
+									v980 = math.FMA(v980, v978, float64(-0.666666666666667))
+									v980 = math.FMA(v982, v977, v980)
+									v980 = math.FMA(v980, v977, v973)
+									v980 = math.FMA(v980, v976, v973)
+									v980 = math.FMA(v967, float64(1.9082149292705877e-10), v980)
+									v980 = math.FMA(v967, float64(0.6931471803691238), v980)
+									v991 := math.Float64bits(v967) & uint64(0x7fffffffffffffff)
+									v993 := math.Float64frombits(v991) >= float64(1022)
+									if v993 {
+										v995 := float64(0) < v960
+										v997 := v960 < float64(2.2250738585072014e-308)
+										v998 := v995 && v997
+										if v998 {
+											v1000 := float64(v960 * float64(1.8014398509481984e+16))
+											v1002 := math.Float64bits(v1000) + uint64(0x95f619980c433)
+											v1003 := v1002 >> 52
+											v1005 := v1003 | uint64(0x4330000000000000)
+											v1007 := math.Float64frombits(v1005) - float64(4.503599627371519e+15)
+											v1009 := v1002 & uint64(0xfffffffffffff)
+											v1011 := v1009 + uint64(0x3fe6a09e667f3bcd)
+											v1013 := v1007 - float64(54)
+											v1015 := math.Float64frombits(v1011) - float64(1)
+											v1017 := float64(-2) - v1015
+											v1018 := v1015 / v1017
+											v1019 := float64(v1018 * v1018)
+											v1020 := float64(v1019 * v1019)
+											v1022 := float64(-0.1461722010170369)
+											v1024 := float64(-0.15331654528864483)
+											v1022 = math.FMA(v1022, v1020, float64(-0.18182891314269))
+											v1024 = math.FMA(v1024, v1020, float64(-0.22222211101879027))
+											v1022 = math.FMA(v1022, v1020, float64(-0.28571428626199113))
+											v1024 = math.FMA(v1024, v1020, float64(-0.3999999999989895))
+											v1022 = math.FMA(v1022, v1020, float64(-0.666666666666667))
+											v1022 = math.FMA(v1024, v1019, v1022)
+											v1022 = math.FMA(v1022, v1019, v1015)
+											v1022 = math.FMA(v1022, v1018, v1015)
+											v1022 = math.FMA(v1013, float64(1.9082149292705877e-10), v1022)
+											v1022 = math.FMA(v1013, float64(0.6931471803691238), v1022)
+											v1033 := float64(0) < v960
+											v1035 := v960 < float64(2.2250738585072014e-308)
+											v1036 := v1033 && v1035
+											v1037 := pick(v1036, math.Float64bits(v1022), math.Float64bits(v980))
+											v1038 := math.Float64frombits(v1037)
+											v980 = v1038
+										}
+										v1040 := v960 < math.Float64frombits(uint64(0x7ff0000000000000))
+										v1041 := pick(v1040, math.Float64bits(v980), math.Float64bits(v960))
+										v1042 := math.Float64frombits(v1041)
+										v980 = v1042
+										v1044 := v960 == float64(0)
+										v1046 := pick(v1044, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v980))
+										v1047 := math.Float64frombits(v1046)
+										v980 = v1047
+										v1049 := v960 < float64(0)
+										v1051 := pick(v1049, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v980))
+										v1052 := math.Float64frombits(v1051)
+										v980 = v1052
+									}
+									v840 = v840 - v980
+									v1054 := v826 == float64(1)
+									v1056 := pick(v1054, math.Float64bits(float64(0)), math.Float64bits(v840))
+									v1057 := math.Float64frombits(v1056)
+									v840 = v1057
+									v1059 := v826 == float64(2)
+									v1061 := pick(v1059, math.Float64bits(float64(0)), math.Float64bits(v840))
+									v1062 := math.Float64frombits(v1061)
+									v840 = v1062
+									v1064 := v826 < float64(0)
+									v1066 := pick(v1064, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v840))
+									v1067 := math.Float64frombits(v1066)
+									v840 = v1067
+								}
+								*(*float64)(unsafe.Add(v13, 8*i823)) = v840
+							}
 						}
 					}
 				}
 			}
 		} else {
-			if v15 < 20 {
-				if v15 < 16 {
-					if v15 < 14 {
-						v813 := *(*int)(unsafe.Add(v7, 8*4))
-						v814 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v813))
-						v816 := *(*int)(unsafe.Add(v7, 8*5))
-						v817 := unsafe.Add(v814, 8*v816)
-						v819 := *(*int)(unsafe.Add(v7, 8*6))
-						v820 := ^v819
-						for i823 := 0; i823 < n; i823 += 1 {
-							v824 := i823 &^ v820
-							v825 := *(*float64)(unsafe.Add(v817, 8*v824))
-							v826 := v825
-							v828 := v826 < float64(8)
-							v830 := v826 + float64(8)
-							v831 := pick(v828, math.Float64bits(v830), math.Float64bits(v826))
-							v832 := math.Float64frombits(v831)
-							v834 := float64(1) / v832
-							v835 := float64(v834 * v834)
-							v836 := float64(v835 * v835)
-							v838 := float64(-0.029550653594771242)
-							v840 := float64(0.00641025641025641)
-							v838 = math.FMA(v838, v836, float64(-0.0019175269175269176))
-							v840 = math.FMA(v840, v836, float64(0.0008417508417508417))
-							v838 = math.FMA(v838, v836, float64(-0.0005952380952380953))
-							v840 = math.FMA(v840, v836, float64(0.0007936507936507937))
-							v838 = math.FMA(v838, v836, float64(-0.002777777777777778))
-							v840 = math.FMA(v840, v836, float64(0.08333333333333333))
-							v840 = math.FMA(v838, v835, v840)
-							v840 = math.FMA(v840, v834, float64(0.4189385332046727))
-							v849 := v832 - float64(0.5)
-							v851 := math.Float64bits(v832) + uint64(0x95f619980c433)
-							v852 := v851 >> 52
-							v854 := v852 | uint64(0x4330000000000000)
-							v856 := math.Float64frombits(v854) - float64(4.503599627371519e+15)
-							v858 := v851 & uint64(0xfffffffffffff)
-							v860 := v858 + uint64(0x3fe6a09e667f3bcd)
-							v862 := math.Float64frombits(v860) - float64(1)
-							v864 := float64(-2) - v862
-							v865 := v862 / v864
-							v866 := float64(v865 * v865)
-							v867 := float64(v866 * v866)
-							v869 := float64(-0.1461722010170369)
-							v871 := float64(-0.15331654528864483)
-							v869 = math.FMA(v869, v867, float64(-0.18182891314269))
-							v871 = math.FMA(v871, v867, float64(-0.22222211101879027))
-							v869 = math.FMA(v869, v867, float64(-0.28571428626199113))
-							v871 = math.FMA(v871, v867, float64(-0.3999999999989895))
-							v869 = math.FMA(v869, v867, float64(-0.666666666666667))
-							v869 = math.FMA(v871, v866, v869)
-							v869 = math.FMA(v869, v866, v862)
-							v869 = math.FMA(v869, v865, v862)
-							v869 = math.FMA(v856, float64(1.9082149292705877e-10), v869)
-							v869 = math.FMA(v856, float64(0.6931471803691238), v869)
-							v880 := math.Float64bits(v856) & uint64(0x7fffffffffffffff)
-							v882 := math.Float64frombits(v880) >= float64(1022)
-							if v882 {
-								v884 := float64(0) < v832
-								v886 := v832 < float64(2.2250738585072014e-308)
-								v887 := v884 && v886
-								if v887 {
-									v889 := float64(v832 * float64(1.8014398509481984e+16))
-									v891 := math.Float64bits(v889) + uint64(0x95f619980c433)
-									v892 := v891 >> 52
-									v894 := v892 | uint64(0x4330000000000000)
-									v896 := math.Float64frombits(v894) - float64(4.503599627371519e+15)
-									v898 := v891 & uint64(0xfffffffffffff)
-									v900 := v898 + uint64(0x3fe6a09e667f3bcd)
-									v902 := v896 - float64(54)
-									v904 := math.Float64frombits(v900) - float64(1)
-									v906 := float64(-2) - v904
-									v907 := v904 / v906
-									v908 := float64(v907 * v907)
-									v909 := float64(v908 * v908)
-									v911 := float64(-0.1461722010170369)
-									v913 := float64(-0.15331654528864483)
-									v911 = math.FMA(v911, v909, float64(-0.18182891314269))
-									v913 = math.FMA(v913, v909, float64(-0.22222211101879027))
-									v911 = math.FMA(v911, v909, float64(-0.28571428626199113))
-									v913 = math.FMA(v913, v909, float64(-0.3999999999989895))
-									v911 = math.FMA(v911, v909, float64(-0.666666666666667))
-									v911 = math.FMA(v913, v908, v911)
-									v911 = math.FMA(v911, v908, v904)
-									v911 = math.FMA(v911, v907, v904)
-									v911 = math.FMA(v902, float64(1.9082149292705877e-10), v911)
-									v911 = math.FMA(v902, float64(0.6931471803691238), v911)
-									v922 := float64(0) < v832
-									v924 := v832 < float64(2.2250738585072014e-308)
-									v925 := v922 && v924
-									v926 := pick(v925, math.Float64bits(v911), math.Float64bits(v869))
-									v927 := math.Float64frombits(v926)
-									v869 = v927
-								}
-								v929 := v832 < math.Float64frombits(uint64(0x7ff0000000000000))
-								v930 := pick(v929, math.Float64bits(v869), math.Float64bits(v832))
-								v931 := math.Float64frombits(v930)
-								v869 = v931
-								v933 := v832 == float64(0)
-								v935 := pick(v933, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v869))
-								v936 := math.Float64frombits(v935)
-								v869 = v936
-								v938 := v832 < float64(0)
-								v940 := pick(v938, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v869))
-								v941 := math.Float64frombits(v940)
-								v869 = v941
-							}
-							v943 := v869 - float64(1)
-							v840 = math.FMA(v849, v943, v840)
-							v945 := v826 < float64(8)
-							if v945 {
-								v947 := v826 + float64(7)
-								v948 := float64(v826 * v947)
-								v949 := v948
-								v951 := v948 + float64(6)
-								v949 = float64(v949 * v951)
-								v953 := v948 + float64(10)
-								v949 = float64(v949 * v953)
-								v955 := v948 + float64(12)
-								v949 = float64(v949 * v955)
-								v957 := v826 < float64(8)
-								v959 := pick(v957, math.Float64bits(v949), math.Float64bits(float64(1)))
-								v960 := math.Float64frombits(v959)
-								v962 := math.Float64bits(v960) + uint64(0x95f619980c433)
-								v963 := v962 >> 52
-								v965 := v963 | uint64(0x4330000000000000)
-								v967 := math.Float64frombits(v965) - float64(4.503599627371519e+15)
-								v969 := v962 & uint64(0xfffffffffffff)
-								v971 := v969 + uint64(0x3fe6a09e667f3bcd)
-								v973 := math.Float64frombits(v971) - float64(1)
-								v975 := float64(-2) - v973
-								v976 := v973 / v975
-								v977 := float64(v976 * v976)
-								v978 := float64(v977 * v977)
-								v980 := float64(-0.1461722010170369)
-								v982 := float64(-0.15331654528864483)
-								v980 = math.FMA(v980, v978, float64(-0.18182891314269))
-								v982 = math.FMA(v982, v978, float64(-0.22222211101879027))
-								v980 = math.FMA(v980, v978, float64(-0.28571428626199113))
-								v982 = math.FMA(v982, v978, float64(-0.3999999999989895))
-								v980 = math.FMA(v980, v978, float64(-0.666666666666667))
-								v980 = math.FMA(v982, v977, v980)
-								v980 = math.FMA(v980, v977, v973)
-								v980 = math.FMA(v980, v976, v973)
-								v980 = math.FMA(v967, float64(1.9082149292705877e-10), v980)
-								v980 = math.FMA(v967, float64(0.6931471803691238), v980)
-								v991 := math.Float64bits(v967) & uint64(0x7fffffffffffffff)
-								v993 := math.Float64frombits(v991) >= float64(1022)
-								if v993 {
-									v995 := float64(0) < v960
-									v997 := v960 < float64(2.2250738585072014e-308)
-									v998 := v995 && v997
-									if v998 {
-										v1000 := float64(v960 * float64(1.8014398509481984e+16))
-										v1002 := math.Float64bits(v1000) + uint64(0x95f619980c433)
-										v1003 := v1002 >> 52
-										v1005 := v1003 | uint64(0x4330000000000000)
-										v1007 := math.Float64frombits(v1005) - float64(4.503599627371519e+15)
-										v1009 := v1002 & uint64(0xfffffffffffff)
-										v1011 := v1009 + uint64(0x3fe6a09e667f3bcd)
-										v1013 := v1007 - float64(54)
-										v1015 := math.Float64frombits(v1011) - float64(1)
-										v1017 := float64(-2) - v1015
-										v1018 := v1015 / v1017
-										v1019 := float64(v1018 * v1018)
-										v1020 := float64(v1019 * v1019)
-										v1022 := float64(-0.1461722010170369)
-										v1024 := float64(-0.15331654528864483)
-										v1022 = math.FMA(v1022, v1020, float64(-0.18182891314269))
-										v1024 = math.FMA(v1024, v1020, float64(-0.22222211101879027))
-										v1022 = math.FMA(v1022, v1020, float64(-0.28571428626199113))
-										v1024 = math.FMA(v1024, v1020, float64(-0.3999999999989895))
-										v1022 = math.FMA(v1022, v1020, float64(-0.666666666666667))
-										v1022 = math.FMA(v1024, v1019, v1022)
-										v1022 = math.FMA(v1022, v1019, v1015)
-										v1022 = math.FMA(v1022, v1018, v1015)
-										v1022 = math.FMA(v1013, float64(1.9082149292705877e-10), v1022)
-										v1022 = math.FMA(v1013, float64(0.6931471803691238), v1022)
-										v1033 := float64(0) < v960
-										v1035 := v960 < float64(2.2250738585072014e-308)
-										v1036 := v1033 && v1035
-										v1037 := pick(v1036, math.Float64bits(v1022), math.Float64bits(v980))
-										v1038 := math.Float64frombits(v1037)
-										v980 = v1038
-									}
-									v1040 := v960 < math.Float64frombits(uint64(0x7ff0000000000000))
-									v1041 := pick(v1040, math.Float64bits(v980), math.Float64bits(v960))
-									v1042 := math.Float64frombits(v1041)
-									v980 = v1042
-									v1044 := v960 == float64(0)
-									v1046 := pick(v1044, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v980))
-									v1047 := math.Float64frombits(v1046)
-									v980 = v1047
-									v1049 := v960 < float64(0)
-									v1051 := pick(v1049, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v980))
-									v1052 := math.Float64frombits(v1051)
-									v980 = v1052
-								}
-								v840 = v840 - v980
-								v1054 := v826 == float64(1)
-								v1056 := pick(v1054, math.Float64bits(float64(0)), math.Float64bits(v840))
-								v1057 := math.Float64frombits(v1056)
-								v840 = v1057
-								v1059 := v826 == float64(2)
-								v1061 := pick(v1059, math.Float64bits(float64(0)), math.Float64bits(v840))
-								v1062 := math.Float64frombits(v1061)
-								v840 = v1062
-								v1064 := v826 < float64(0)
-								v1066 := pick(v1064, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v840))
-								v1067 := math.Float64frombits(v1066)
-								v840 = v1067
-							}
-							*(*float64)(unsafe.Add(v13, 8*i823)) = v840
+			if v15 < 21 {
+				if v15 < 17 {
+					if v15 < 15 {
+						v1069 := *(*int)(unsafe.Add(v7, 8*4))
+						v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
+						v1072 := *(*int)(unsafe.Add(v7, 8*5))
+						v1073 := unsafe.Add(v1070, 8*v1072)
+						v1075 := *(*int)(unsafe.Add(v7, 8*6))
+						v1076 := ^v1075
+						for i1079 := 0; i1079 < n; i1079 += 1 {
+							v1080 := i1079 &^ v1076
+							v1081 := *(*float64)(unsafe.Add(v1073, 8*v1080))
+							v1082 := v1081
+							v1085 := float64(0.3183098861837907)
+							v1085 = math.FMA(v1085, v1082, float64(0))
+							v1087 := v1085 + float64(6.755399441055744e+15)
+							v1089 := v1087 - float64(6.755399441055744e+15)
+							v1091 := v1089 - float64(0)
+							v1092 := v1082
+							v1092 = math.FMA(v1091, float64(-3.141592653589793), v1092)
+							v1092 = math.FMA(v1091, float64(-1.2246467991473532e-16), v1092)
+							v1092 = math.FMA(v1091, float64(2.9947698097183397e-33), v1092)
+							v1096 := float64(v1092 * v1092)
+							v1098 := float64(-7.973727593754714e-18)
+							v1098 = math.FMA(v1098, v1096, float64(2.810120621165799e-15))
+							v1098 = math.FMA(v1098, v1096, float64(-7.647123573848738e-13))
+							v1098 = math.FMA(v1098, v1096, float64(1.6059043107017698e-10))
+							v1098 = math.FMA(v1098, v1096, float64(-2.505210837722924e-08))
+							v1098 = math.FMA(v1098, v1096, float64(2.7557319223929616e-06))
+							v1098 = math.FMA(v1098, v1096, float64(-0.0001984126984126962))
+							v1098 = math.FMA(v1098, v1096, float64(0.008333333333333333))
+							v1098 = math.FMA(v1098, v1096, float64(-0.16666666666666666))
+							v1098 = math.FMA(v1098, v1096, float64(1))
+							v1108 := float64(v1098 * v1092)
+							v1111 := larger(float64(-1), v1108)
+							v1112 := smaller(float64(1), v1111)
+							v1113 := math.Float64bits(v1087) << 63
+							v1114 := math.Float64bits(v1112) ^ v1113
+							v1116 := math.Float64bits(v1082) & uint64(0x7fffffffffffffff)
+							v1118 := math.Float64frombits(v1116) < float64(7.0368744177664e+13)
+							v1120 := pick(v1118, v1114, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+							v1121 := math.Float64frombits(v1120)
+							*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
 						}
 					} else {
-						if v15 < 15 {
-							v1069 := *(*int)(unsafe.Add(v7, 8*4))
-							v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
-							v1072 := *(*int)(unsafe.Add(v7, 8*5))
-							v1073 := unsafe.Add(v1070, 8*v1072)
-							v1075 := *(*int)(unsafe.Add(v7, 8*6))
-							v1076 := ^v1075
-							for i1079 := 0; i1079 < n; i1079 += 1 {
-								v1080 := i1079 &^ v1076
-								v1081 := *(*float64)(unsafe.Add(v1073, 8*v1080))
-								v1082 := v1081
-								v1085 := float64(0.3183098861837907)
-								v1085 = math.FMA(v1085, v1082, float64(0))
-								v1087 := v1085 + float64(6.755399441055744e+15)
-								v1089 := v1087 - float64(6.755399441055744e+15)
-								v1091 := v1089 - float64(0)
-								v1092 := v1082
-								v1092 = math.FMA(v1091, float64(-3.141592653589793), v1092)
-								v1092 = math.FMA(v1091, float64(-1.2246467991473532e-16), v1092)
-								v1092 = math.FMA(v1091, float64(2.9947698097183397e-33), v1092)
-								v1096 := float64(v1092 * v1092)
-								v1098 := float64(-7.973727593754714e-18)
-								v1098 = math.FMA(v1098, v1096, float64(2.810120621165799e-15))
-								v1098 = math.FMA(v1098, v1096, float64(-7.647123573848738e-13))
-								v1098 = math.FMA(v1098, v1096, float64(1.6059043107017698e-10))
-								v1098 = math.FMA(v1098, v1096, float64(-2.505210837722924e-08))
-								v1098 = math.FMA(v1098, v1096, float64(2.7557319223929616e-06))
-								v1098 = math.FMA(v1098, v1096, float64(-0.0001984126984126962))
-								v1098 = math.FMA(v1098, v1096, float64(0.008333333333333333))
-								v1098 = math.FMA(v1098, v1096, float64(-0.16666666666666666))
-								v1098 = math.FMA(v1098, v1096, float64(1))
-								v1108 := float64(v1098 * v1092)
-								v1111 := larger(float64(-1), v1108)
-								v1112 := smaller(float64(1), v1111)
-								v1113 := math.Float64bits(v1087) << 63
-								v1114 := math.Float64bits(v1112) ^ v1113
-								v1116 := math.Float64bits(v1082) & uint64(0x7fffffffffffffff)
-								v1118 := math.Float64frombits(v1116) < float64(7.0368744177664e+13)
-								v1120 := pick(v1118, v1114, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1121 := math.Float64frombits(v1120)
-								*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
-							}
-						} else {
+						if v15 < 16 {
 							v1123 := *(*int)(unsafe.Add(v7, 8*4))
 							v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
 							v1126 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1577,11 +1579,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1175 := math.Float64frombits(v1174)
 								*(*float64)(unsafe.Add(v13, 8*i1133)) = v1175
 							}
-						}
-					}
-				} else {
-					if v15 < 18 {
-						if v15 < 17 {
+						} else {
 							v1177 := *(*int)(unsafe.Add(v7, 8*4))
 							v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
 							v1180 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1595,7 +1593,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1191 := math.Sqrt(v1190)
 								*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 19 {
+						if v15 < 18 {
 							v1193 := *(*int)(unsafe.Add(v7, 8*4))
 							v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
 							v1196 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1609,9 +1611,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1208 := math.Float64bits(v1206) & uint64(0x7fffffffffffffff)
 								*(*uint64)(unsafe.Add(v13, 8*i1203)) = v1208
 							}
-						}
-					} else {
-						if v15 < 19 {
+						} else {
 							v1210 := *(*int)(unsafe.Add(v7, 8*4))
 							v1211 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1210))
 							v1213 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1625,7 +1625,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1224 := math.Floor(v1223)
 								*(*float64)(unsafe.Add(v13, 8*i1220)) = v1224
 							}
-						} else {
+						}
+					} else {
+						if v15 < 20 {
 							v1226 := *(*int)(unsafe.Add(v7, 8*4))
 							v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
 							v1229 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1651,67 +1653,67 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1256 := math.Float64frombits(v1255)
 								*(*float64)(unsafe.Add(v13, 8*i1245)) = v1256
 							}
+						} else {
+							v1258 := *(*int)(unsafe.Add(v7, 8*4))
+							v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
+							v1261 := *(*int)(unsafe.Add(v7, 8*5))
+							v1262 := unsafe.Add(v1259, 8*v1261)
+							v1264 := *(*int)(unsafe.Add(v7, 8*6))
+							v1265 := ^v1264
+							v1267 := *(*int)(unsafe.Add(v7, 8*7))
+							v1268 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1267))
+							v1270 := *(*int)(unsafe.Add(v7, 8*8))
+							v1271 := unsafe.Add(v1268, 8*v1270)
+							v1273 := *(*int)(unsafe.Add(v7, 8*9))
+							v1274 := ^v1273
+							for i1277 := 0; i1277 < n; i1277 += 1 {
+								v1278 := i1277 &^ v1265
+								v1279 := *(*float64)(unsafe.Add(v1262, 8*v1278))
+								v1280 := v1279
+								v1281 := i1277 &^ v1274
+								v1282 := *(*float64)(unsafe.Add(v1271, 8*v1281))
+								v1283 := v1282
+								v1284 := math.IsNaN(v1280) || math.IsNaN(v1283)
+								v1286 := larger(v1280, v1283)
+								v1287 := pick(v1284, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1286))
+								v1288 := math.Float64frombits(v1287)
+								*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
+							}
 						}
 					}
 				}
 			} else {
-				if v15 < 23 {
-					if v15 < 21 {
-						v1258 := *(*int)(unsafe.Add(v7, 8*4))
-						v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
-						v1261 := *(*int)(unsafe.Add(v7, 8*5))
-						v1262 := unsafe.Add(v1259, 8*v1261)
-						v1264 := *(*int)(unsafe.Add(v7, 8*6))
-						v1265 := ^v1264
-						v1267 := *(*int)(unsafe.Add(v7, 8*7))
-						v1268 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1267))
-						v1270 := *(*int)(unsafe.Add(v7, 8*8))
-						v1271 := unsafe.Add(v1268, 8*v1270)
-						v1273 := *(*int)(unsafe.Add(v7, 8*9))
-						v1274 := ^v1273
-						for i1277 := 0; i1277 < n; i1277 += 1 {
-							v1278 := i1277 &^ v1265
-							v1279 := *(*float64)(unsafe.Add(v1262, 8*v1278))
-							v1280 := v1279
-							v1281 := i1277 &^ v1274
-							v1282 := *(*float64)(unsafe.Add(v1271, 8*v1281))
-							v1283 := v1282
-							v1284 := math.IsNaN(v1280) || math.IsNaN(v1283)
-							v1286 := larger(v1280, v1283)
-							v1287 := pick(v1284, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1286))
-							v1288 := math.Float64frombits(v1287)
-							*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
+				if v15 < 24 {
+					if v15 < 22 {
+						v1290 := *(*int)(unsafe.Add(v7, 8*4))
+						v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
+						v1293 := *(*int)(unsafe.Add(v7, 8*5))
+						v1294 := unsafe.Add(v1291, 8*v1293)
+						v1296 := *(*int)(unsafe.Add(v7, 8*6))
+						v1297 := ^v1296
+						v1299 := *(*int)(unsafe.Add(v7, 8*7))
+						v1300 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1299))
+						v1302 := *(*int)(unsafe.Add(v7, 8*8))
+						v1303 := unsafe.Add(v1300, 8*v1302)
+						v1305 := *(*int)(unsafe.Add(v7, 8*9))
+						v1306 := ^v1305
+						for i1309 := 0; i1309 < n; i1309 += 1 {
+							v1310 := i1309 &^ v1297
+							v1311 := *(*float64)(unsafe.Add(v1294, 8*v1310))
+							v1312 := v1311
+							v1313 := i1309 &^ v1306
+							v1314 := *(*float64)(unsafe.Add(v1303, 8*v1313))
+							v1315 := v1314
+							v1316 := math.IsNaN(v1312) || math.IsNaN(v1315)
+							v1318 := v1312 < v1315
+							v1321 := pick(v1318, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+							v1322 := math.Float64frombits(v1321)
+							v1323 := pick(v1316, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1322))
+							v1324 := math.Float64frombits(v1323)
+							*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
 						}
 					} else {
-						if v15 < 22 {
-							v1290 := *(*int)(unsafe.Add(v7, 8*4))
-							v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
-							v1293 := *(*int)(unsafe.Add(v7, 8*5))
-							v1294 := unsafe.Add(v1291, 8*v1293)
-							v1296 := *(*int)(unsafe.Add(v7, 8*6))
-							v1297 := ^v1296
-							v1299 := *(*int)(unsafe.Add(v7, 8*7))
-							v1300 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1299))
-							v1302 := *(*int)(unsafe.Add(v7, 8*8))
-							v1303 := unsafe.Add(v1300, 8*v1302)
-							v1305 := *(*int)(unsafe.Add(v7, 8*9))
-							v1306 := ^v1305
-							for i1309 := 0; i1309 < n; i1309 += 1 {
-								v1310 := i1309 &^ v1297
-								v1311 := *(*float64)(unsafe.Add(v1294, 8*v1310))
-								v1312 := v1311
-								v1313 := i1309 &^ v1306
-								v1314 := *(*float64)(unsafe.Add(v1303, 8*v1313))
-								v1315 := v1314
-								v1316 := math.IsNaN(v1312) || math.IsNaN(v1315)
-								v1318 := v1312 < v1315
-								v1321 := pick(v1318, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-								v1322 := math.Float64frombits(v1321)
-								v1323 := pick(v1316, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1322))
-								v1324 := math.Float64frombits(v1323)
-								*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
-							}
-						} else {
+						if v15 < 23 {
 							v1326 := *(*int)(unsafe.Add(v7, 8*4))
 							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
 							v1329 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1739,11 +1741,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1360 := math.Float64frombits(v1359)
 								*(*float64)(unsafe.Add(v13, 8*i1345)) = v1360
 							}
-						}
-					}
-				} else {
-					if v15 < 25 {
-						if v15 < 24 {
+						} else {
 							v1362 := *(*int)(unsafe.Add(v7, 8*4))
 							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
 							v1365 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1771,7 +1769,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1396 := math.Float64frombits(v1395)
 								*(*float64)(unsafe.Add(v13, 8*i1381)) = v1396
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 26 {
+						if v15 < 25 {
 							v1398 := *(*int)(unsafe.Add(v7, 8*4))
 							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
 							v1401 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1808,9 +1810,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1443 := math.Float64frombits(v1442)
 								*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
 							}
-						}
-					} else {
-						if v15 < 26 {
+						} else {
 							v1445 := *(*int)(unsafe.Add(v7, 8*4))
 							v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
 							v1448 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1889,7 +1889,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1524 := math.Float64frombits(v1523)
 								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1524
 							}
-						} else {
+						}
+					} else {
+						if v15 < 27 {
 							v1526 := *(*int)(unsafe.Add(v7, 8*4))
 							v1527 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1526))
 							v1529 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1922,6 +1924,24 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1565 = math.FMA(v1565, v1560, v1562)
 								*(*float64)(unsafe.Add(v13, 8*i1554)) = v1565
 							}
+						} else {
+							v1567 := *(*int)(unsafe.Add(v7, 8*4))
+							v1568 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1567))
+							v1570 := *(*int)(unsafe.Add(v7, 8*5))
+							v1571 := unsafe.Add(v1568, 8*v1570)
+							v1573 := *(*int)(unsafe.Add(v7, 8*6))
+							v1574 := ^v1573
+							for i1577 := 0; i1577 < n; i1577 += 1 {
+								v1578 := i1577 &^ v1574
+								v1579 := *(*float64)(unsafe.Add(v1571, 8*v1578))
+								v1580 := v1579
+								v1582 := math.Float64bits(v1580) & uint64(0x7fffffffffffffff)
+								v1584 := math.Float64frombits(uint64(0x7ff0000000000000))
+								v1585 := math.Float64frombits(v1582) < v1584
+								v1588 := pick(v1585, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1589 := math.Float64frombits(v1588)
+								*(*float64)(unsafe.Add(v13, 8*i1577)) = v1589
+							}
 						}
 					}
 				}
@@ -1935,8 +1955,8 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 		for i12 := 0; i12 < runWords; i12 += 3 {
 			v13 := unsafe.Add(runs, 8*i12)
 			v15 := *(*int)(unsafe.Add(v13, 8*0))
-			if v15 < 13 {
-				if v15 < 6 {
+			if v15 < 14 {
+				if v15 < 7 {
 					if v15 < 3 {
 						if v15 < 1 {
 							v17 := *(*int)(unsafe.Add(v13, 8*1))
@@ -1987,24 +2007,24 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 							}
 						}
 					} else {
-						if v15 < 4 {
-							v68 := *(*int)(unsafe.Add(v13, 8*1))
-							v70 := *(*int)(unsafe.Add(v13, 8*2))
-							for i72 := v68; i72 < v70; i72 += 2 {
-								v73 := int(uint32(*(*int)(unsafe.Add(operands, 8*i72)) >> 0))
-								v74 := int(uint32(*(*int)(unsafe.Add(operands, 8*i72)) >> 32))
-								v75 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i72+1))) >> 0))
-								for i79 := 0; i79 < 8; i79 += 1 {
-									v80 := unsafe.Add(memory, 8*i79)
-									v81 := *(*float64)(unsafe.Add(v80, 8*v74))
-									v82 := v81
-									v83 := *(*float64)(unsafe.Add(v80, 8*v75))
-									v84 := float64(v82 * v83)
-									*(*float64)(unsafe.Add(v80, 8*v73)) = v84
+						if v15 < 5 {
+							if v15 < 4 {
+								v68 := *(*int)(unsafe.Add(v13, 8*1))
+								v70 := *(*int)(unsafe.Add(v13, 8*2))
+								for i72 := v68; i72 < v70; i72 += 2 {
+									v73 := int(uint32(*(*int)(unsafe.Add(operands, 8*i72)) >> 0))
+									v74 := int(uint32(*(*int)(unsafe.Add(operands, 8*i72)) >> 32))
+									v75 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i72+1))) >> 0))
+									for i79 := 0; i79 < 8; i79 += 1 {
+										v80 := unsafe.Add(memory, 8*i79)
+										v81 := *(*float64)(unsafe.Add(v80, 8*v74))
+										v82 := v81
+										v83 := *(*float64)(unsafe.Add(v80, 8*v75))
+										v84 := float64(v82 * v83)
+										*(*float64)(unsafe.Add(v80, 8*v73)) = v84
+									}
 								}
-							}
-						} else {
-							if v15 < 5 {
+							} else {
 								v86 := *(*int)(unsafe.Add(v13, 8*1))
 								v88 := *(*int)(unsafe.Add(v13, 8*2))
 								for i90 := v86; i90 < v88; i90 += 2 {
@@ -2020,7 +2040,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v98, 8*v91)) = v102
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 6 {
 								v104 := *(*int)(unsafe.Add(v13, 8*1))
 								v106 := *(*int)(unsafe.Add(v13, 8*2))
 								for i108 := v104; i108 < v106; i108 += 2 {
@@ -2039,109 +2061,109 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v117, 8*v109)) = v119
 									}
 								}
+							} else {
+								v124 := *(*int)(unsafe.Add(v13, 8*1))
+								v126 := *(*int)(unsafe.Add(v13, 8*2))
+								for i128 := v124; i128 < v126; i128 += 3 {
+									v129 := int(uint32(*(*int)(unsafe.Add(operands, 8*i128)) >> 0))
+									v130 := int(uint32(*(*int)(unsafe.Add(operands, 8*i128)) >> 32))
+									v131 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+1))) >> 0))
+									v132 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+1))) >> 32))
+									v133 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+2))) >> 0))
+									for i137 := 0; i137 < 8; i137 += 1 {
+										v138 := unsafe.Add(memory, 8*i137)
+										v139 := *(*float64)(unsafe.Add(v138, 8*v130))
+										v140 := v139
+										v141 := *(*float64)(unsafe.Add(v138, 8*v131))
+										v142 := v141
+										v143 := *(*float64)(unsafe.Add(v138, 8*v132))
+										v144 := v143
+										v145 := *(*float64)(unsafe.Add(v138, 8*v133))
+										v146 := v140 - v142
+										v147 := float64(v146 * v146)
+										v147 = math.FMA(v147, v144, v145)
+										*(*float64)(unsafe.Add(v138, 8*v129)) = v147
+									}
+								}
 							}
 						}
 					}
 				} else {
-					if v15 < 9 {
-						if v15 < 7 {
-							v124 := *(*int)(unsafe.Add(v13, 8*1))
-							v126 := *(*int)(unsafe.Add(v13, 8*2))
-							for i128 := v124; i128 < v126; i128 += 3 {
-								v129 := int(uint32(*(*int)(unsafe.Add(operands, 8*i128)) >> 0))
-								v130 := int(uint32(*(*int)(unsafe.Add(operands, 8*i128)) >> 32))
-								v131 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+1))) >> 0))
-								v132 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+1))) >> 32))
-								v133 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i128+2))) >> 0))
-								for i137 := 0; i137 < 8; i137 += 1 {
-									v138 := unsafe.Add(memory, 8*i137)
-									v139 := *(*float64)(unsafe.Add(v138, 8*v130))
-									v140 := v139
-									v141 := *(*float64)(unsafe.Add(v138, 8*v131))
-									v142 := v141
-									v143 := *(*float64)(unsafe.Add(v138, 8*v132))
-									v144 := v143
-									v145 := *(*float64)(unsafe.Add(v138, 8*v133))
-									v146 := v140 - v142
-									v147 := float64(v146 * v146)
-									v147 = math.FMA(v147, v144, v145)
-									*(*float64)(unsafe.Add(v138, 8*v129)) = v147
+					if v15 < 10 {
+						if v15 < 8 {
+							v149 := *(*int)(unsafe.Add(v13, 8*1))
+							v151 := *(*int)(unsafe.Add(v13, 8*2))
+							for i153 := v149; i153 < v151; i153 += 1 {
+								v154 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 0))
+								v155 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 32))
+								for i159 := 0; i159 < 8; i159 += 1 {
+									v160 := unsafe.Add(memory, 8*i159)
+									v161 := *(*float64)(unsafe.Add(v160, 8*v155))
+									v162 := v161
+									v165 := float64(1.4426950408889634)
+									v165 = math.FMA(v165, v162, float64(6.755399441056767e+15))
+									v167 := v165 - float64(6.755399441056767e+15)
+									v168 := v162
+									v168 = math.FMA(v167, float64(-0.6931471803691238), v168)
+									v168 = math.FMA(v167, float64(-1.9082149292705877e-10), v168)
+									v171 := float64(v168 * v168)
+									v173 := float64(2.5105215165649368e-08)
+									v175 := float64(2.7620086491464514e-07)
+									v173 = math.FMA(v173, v171, float64(2.75572554044176e-06))
+									v175 = math.FMA(v175, v171, float64(2.4801521299750923e-05))
+									v173 = math.FMA(v173, v171, float64(0.00019841269874817515))
+									v175 = math.FMA(v175, v171, float64(0.001388888891721154))
+									v173 = math.FMA(v173, v171, float64(0.008333333333326136))
+									v175 = math.FMA(v175, v171, float64(0.04166666666662413))
+									v173 = math.FMA(v173, v171, float64(0.1666666666666667))
+									v175 = math.FMA(v175, v171, float64(0.5000000000000001))
+									v175 = math.FMA(v173, v168, v175)
+									v175 = math.FMA(v175, v171, v168)
+									v184 := math.Float64bits(v165) << 52
+									v185 := v175
+									v185 = math.FMA(v185, math.Float64frombits(v184), math.Float64frombits(v184))
+									v187 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+									v189 := math.Float64frombits(v187) >= float64(708)
+									if v189 {
+										v192 := larger(float64(-746), v162)
+										v193 := smaller(float64(710), v192)
+										v196 := float64(1.4426950408889634)
+										v196 = math.FMA(v196, v193, float64(6.75539944105779e+15))
+										v198 := v196 - float64(6.75539944105779e+15)
+										v199 := v193
+										v199 = math.FMA(v198, float64(-0.6931471803691238), v199)
+										v199 = math.FMA(v198, float64(-1.9082149292705877e-10), v199)
+										v202 := float64(v199 * v199)
+										v204 := float64(2.5105215165649368e-08)
+										v206 := float64(2.7620086491464514e-07)
+										v204 = math.FMA(v204, v202, float64(2.75572554044176e-06))
+										v206 = math.FMA(v206, v202, float64(2.4801521299750923e-05))
+										v204 = math.FMA(v204, v202, float64(0.00019841269874817515))
+										v206 = math.FMA(v206, v202, float64(0.001388888891721154))
+										v204 = math.FMA(v204, v202, float64(0.008333333333326136))
+										v206 = math.FMA(v206, v202, float64(0.04166666666662413))
+										v204 = math.FMA(v204, v202, float64(0.1666666666666667))
+										v206 = math.FMA(v206, v202, float64(0.5000000000000001))
+										v206 = math.FMA(v204, v199, v206)
+										v206 = math.FMA(v206, v202, v199)
+										v215 := math.Float64bits(v196) >> 1
+										v216 := v215 << 52
+										v217 := math.Float64bits(v196) - v215
+										v218 := v217 << 52
+										v220 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+										v222 := math.Float64frombits(v220) >= float64(708)
+										v223 := v206
+										v223 = math.FMA(v223, math.Float64frombits(v216), math.Float64frombits(v216))
+										v224 := float64(v223 * math.Float64frombits(v218))
+										v225 := pick(v222, math.Float64bits(v224), math.Float64bits(v185))
+										v226 := math.Float64frombits(v225)
+										v185 = v226
+									}
+									*(*float64)(unsafe.Add(v160, 8*v154)) = v185
 								}
 							}
 						} else {
-							if v15 < 8 {
-								v149 := *(*int)(unsafe.Add(v13, 8*1))
-								v151 := *(*int)(unsafe.Add(v13, 8*2))
-								for i153 := v149; i153 < v151; i153 += 1 {
-									v154 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 0))
-									v155 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 32))
-									for i159 := 0; i159 < 8; i159 += 1 {
-										v160 := unsafe.Add(memory, 8*i159)
-										v161 := *(*float64)(unsafe.Add(v160, 8*v155))
-										v162 := v161
-										v165 := float64(1.4426950408889634)
-										v165 = math.FMA(v165, v162, float64(6.755399441056767e+15))
-										v167 := v165 - float64(6.755399441056767e+15)
-										v168 := v162
-										v168 = math.FMA(v167, float64(-0.6931471803691238), v168)
-										v168 = math.FMA(v167, float64(-1.9082149292705877e-10), v168)
-										v171 := float64(v168 * v168)
-										v173 := float64(2.5105215165649368e-08)
-										v175 := float64(2.7620086491464514e-07)
-										v173 = math.FMA(v173, v171, float64(2.75572554044176e-06))
-										v175 = math.FMA(v175, v171, float64(2.4801521299750923e-05))
-										v173 = math.FMA(v173, v171, float64(0.00019841269874817515))
-										v175 = math.FMA(v175, v171, float64(0.001388888891721154))
-										v173 = math.FMA(v173, v171, float64(0.008333333333326136))
-										v175 = math.FMA(v175, v171, float64(0.04166666666662413))
-										v173 = math.FMA(v173, v171, float64(0.1666666666666667))
-										v175 = math.FMA(v175, v171, float64(0.5000000000000001))
-										v175 = math.FMA(v173, v168, v175)
-										v175 = math.FMA(v175, v171, v168)
-										v184 := math.Float64bits(v165) << 52
-										v185 := v175
-										v185 = math.FMA(v185, math.Float64frombits(v184), math.Float64frombits(v184))
-										v187 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
-										v189 := math.Float64frombits(v187) >= float64(708)
-										if v189 {
-											v192 := larger(float64(-746), v162)
-											v193 := smaller(float64(710), v192)
-											v196 := float64(1.4426950408889634)
-											v196 = math.FMA(v196, v193, float64(6.75539944105779e+15))
-											v198 := v196 - float64(6.75539944105779e+15)
-											v199 := v193
-											v199 = math.FMA(v198, float64(-0.6931471803691238), v199)
-											v199 = math.FMA(v198, float64(-1.9082149292705877e-10), v199)
-											v202 := float64(v199 * v199)
-											v204 := float64(2.5105215165649368e-08)
-											v206 := float64(2.7620086491464514e-07)
-											v204 = math.FMA(v204, v202, float64(2.75572554044176e-06))
-											v206 = math.FMA(v206, v202, float64(2.4801521299750923e-05))
-											v204 = math.FMA(v204, v202, float64(0.00019841269874817515))
-											v206 = math.FMA(v206, v202, float64(0.001388888891721154))
-											v204 = math.FMA(v204, v202, float64(0.008333333333326136))
-											v206 = math.FMA(v206, v202, float64(0.04166666666662413))
-											v204 = math.FMA(v204, v202, float64(0.1666666666666667))
-											v206 = math.FMA(v206, v202, float64(0.5000000000000001))
-											v206 = math.FMA(v204, v199, v206)
-											v206 = math.FMA(v206, v202, v199)
-											v215 := math.Float64bits(v196) >> 1
-											v216 := v215 << 52
-											v217 := math.Float64bits(v196) - v215
-											v218 := v217 << 52
-											v220 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
-											v222 := math.Float64frombits(v220) >= float64(708)
-											v223 := v206
-											v223 = math.FMA(v223, math.Float64frombits(v216), math.Float64frombits(v216))
-											v224 := float64(v223 * math.Float64frombits(v218))
-											v225 := pick(v222, math.Float64bits(v224), math.Float64bits(v185))
-											v226 := math.Float64frombits(v225)
-											v185 = v226
-										}
-										*(*float64)(unsafe.Add(v160, 8*v154)) = v185
-									}
-								}
-							} else {
+							if v15 < 9 {
 								v228 := *(*int)(unsafe.Add(v13, 8*1))
 								v230 := *(*int)(unsafe.Add(v13, 8*2))
 								for i232 := v228; i232 < v230; i232 += 2 {
@@ -2216,11 +2238,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v240, 8*v233)) = v267
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 11 {
-							if v15 < 10 {
+							} else {
 								v310 := *(*int)(unsafe.Add(v13, 8*1))
 								v312 := *(*int)(unsafe.Add(v13, 8*2))
 								for i314 := v310; i314 < v312; i314 += 3 {
@@ -2302,7 +2320,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v324, 8*v315)) = v355
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if v15 < 12 {
+							if v15 < 11 {
 								v398 := *(*int)(unsafe.Add(v13, 8*1))
 								v400 := *(*int)(unsafe.Add(v13, 8*2))
 								for i402 := v398; i402 < v400; i402 += 1 {
@@ -2390,9 +2412,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v409, 8*v403)) = v431
 									}
 								}
-							}
-						} else {
-							if v15 < 12 {
+							} else {
 								v505 := *(*int)(unsafe.Add(v13, 8*1))
 								v507 := *(*int)(unsafe.Add(v13, 8*2))
 								for i509 := v505; i509 < v507; i509 += 1 {
@@ -2477,7 +2497,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v516, 8*v510)) = v545
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 13 {
 								v609 := *(*int)(unsafe.Add(v13, 8*1))
 								v611 := *(*int)(unsafe.Add(v13, 8*2))
 								for i613 := v609; i613 < v611; i613 += 1 {
@@ -2554,268 +2576,268 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v620, 8*v614)) = v694
 									}
 								}
+							} else {
+								v696 := *(*int)(unsafe.Add(v13, 8*1))
+								v698 := *(*int)(unsafe.Add(v13, 8*2))
+								for i700 := v696; i700 < v698; i700 += 1 {
+									v701 := int(uint32(*(*int)(unsafe.Add(operands, 8*i700)) >> 0))
+									v702 := int(uint32(*(*int)(unsafe.Add(operands, 8*i700)) >> 32))
+									for i706 := 0; i706 < 8; i706 += 1 {
+										v707 := unsafe.Add(memory, 8*i706)
+										v708 := *(*float64)(unsafe.Add(v707, 8*v702))
+										v709 := v708
+										v711 := v709 < float64(8)
+										v713 := v709 + float64(8)
+										v714 := pick(v711, math.Float64bits(v713), math.Float64bits(v709))
+										v715 := math.Float64frombits(v714)
+										v717 := float64(1) / v715
+										v718 := float64(v717 * v717)
+										v719 := float64(v718 * v718)
+										v721 := float64(-0.029550653594771242)
+										v723 := float64(0.00641025641025641)
+										v721 = math.FMA(v721, v719, float64(-0.0019175269175269176))
+										v723 = math.FMA(v723, v719, float64(0.0008417508417508417))
+										v721 = math.FMA(v721, v719, float64(-0.0005952380952380953))
+										v723 = math.FMA(v723, v719, float64(0.0007936507936507937))
+										v721 = math.FMA(v721, v719, float64(-0.002777777777777778))
+										v723 = math.FMA(v723, v719, float64(0.08333333333333333))
+										v723 = math.FMA(v721, v718, v723)
+										v723 = math.FMA(v723, v717, float64(0.4189385332046727))
+										v732 := v715 - float64(0.5)
+										v734 := math.Float64bits(v715) + uint64(0x95f619980c433)
+										v735 := v734 >> 52
+										v737 := v735 | uint64(0x4330000000000000)
+										v739 := math.Float64frombits(v737) - float64(4.503599627371519e+15)
+										v741 := v734 & uint64(0xfffffffffffff)
+										v743 := v741 + uint64(0x3fe6a09e667f3bcd)
+										v745 := math.Float64frombits(v743) - float64(1)
+										v747 := float64(-2) - v745
+										v748 := v745 / v747
+										v749 := float64(v748 * v748)
+										v750 := float64(v749 * v749)
+										v752 := float64(-0.1461722010170369)
+										v754 := float64(-0.15331654528864483)
+										v752 = math.FMA(v752, v750, float64(-0.18182891314269))
+										v754 = math.FMA(v754, v750, float64(-0.22222211101879027))
+										v752 = math.FMA(v752, v750, float64(-0.28571428626199113))
+										v754 = math.FMA(v754, v750, float64(-0.3999999999989895))
+										v752 = math.FMA(v752, v750, float64(-0.666666666666667))
+										v752 = math.FMA(v754, v749, v752)
+										v752 = math.FMA(v752, v749, v745)
+										v752 = math.FMA(v752, v748, v745)
+										v752 = math.FMA(v739, float64(1.9082149292705877e-10), v752)
+										v752 = math.FMA(v739, float64(0.6931471803691238), v752)
+										v763 := math.Float64bits(v739) & uint64(0x7fffffffffffffff)
+										v765 := math.Float64frombits(v763) >= float64(1022)
+										if v765 {
+											v767 := float64(0) < v715
+											v769 := v715 < float64(2.2250738585072014e-308)
+											v770 := v767 && v769
+											if v770 {
+												v772 := float64(v715 * float64(1.8014398509481984e+16))
+												v774 := math.Float64bits(v772) + uint64(0x95f619980c433)
+												v775 := v774 >> 52
+												v777 := v775 | uint64(0x4330000000000000)
+												v779 := math.Float64frombits(v777) - float64(4.503599627371519e+15)
+												v781 := v774 & uint64(0xfffffffffffff)
+												v783 := v781 + uint64(0x3fe6a09e667f3bcd)
+												v785 := v779 - float64(54)
+												v787 := math.Float64frombits(v783) - float64(1)
+												v789 := float64(-2) - v787
+												v790 := v787 / v789
+												v791 := float64(v790 * v790)
+												v792 := float64(v791 * v791)
+												v794 := float64(-0.1461722010170369)
+												v796 := float64(-0.15331654528864483)
+												v794 = math.FMA(v794, v792, float64(-0.18182891314269))
+												v796 = math.FMA(v796, v792, float64(-0.22222211101879027))
+												v794 = math.FMA(v794, v792, float64(-0.28571428626199113))
+												v796 = math.FMA(v796, v792, float64(-0.3999999999989895))
+												v794 = math.FMA(v794, v792, float64(-0.666666666666667))
+												v794 = math.FMA(v796, v791, v794)
+												v794 = math.FMA(v794, v791, v787)
+												v794 = math.FMA(v794, v790, v787)
+												v794 = math.FMA(v785, float64(1.9082149292705877e-10), v794)
+												v794 = math.FMA(v785, float64(0.6931471803691238), v794)
+												v805 := float64(0) < v715
+												v807 := v715 < float64(2.2250738585072014e-308)
+												v808 := v805 && v807
+												v809 := pick(v808, math.Float64bits(v794), math.Float64bits(v752))
+												v810 := math.Float64frombits(v809)
+												v752 = v810
+											}
+											v812 := v715 < math.Float64frombits(uint64(0x7ff0000000000000))
+											v813 := pick(v812, math.Float64bits(v752), math.Float64bits(v715))
+											v814 := math.Float64frombits(v813)
+											v752 = v814
+											v816 := v715 == float64(0)
+											v818 := pick(v816, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v752))
+											v819 := math.Float64frombits(v818)
+											v752 = v819
+											v821 := v715 < float64(0)
+											v823 := pick(v821, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v752))
+											v824 := math.Float64frombits(v823)
+											v752 = v824
+										}
+										v826 := v752 - float64(1)
+										v723 = math.FMA(v732, v826, v723)
+										v828 := v709 < float64(8)
+										if v828 {
+											v830 := v709 + float64(7)
+											v831 := float64(v709 * v830)
+											v832 := v831
+											v834 := v831 + float64(6)
+											v832 = float64(v832 * v834)
+											v836 := v831 + float64(10)
+											v832 = float64(v832 * v836)
+											v838 := v831 + float64(12)
+											v832 = float64(v832 * v838)
+											v840 := v709 < float64(8)
+											v842 := pick(v840, math.Float64bits(v832), math.Float64bits(float64(1)))
+											v843 := math.Float64frombits(v842)
+											v845 := math.Float64bits(v843) + uint64(0x95f619980c433)
+											v846 := v845 >> 52
+											v848 := v846 | uint64(0x4330000000000000)
+											v850 := math.Float64frombits(v848) - float64(4.503599627371519e+15)
+											v852 := v845 & uint64(0xfffffffffffff)
+											v854 := v852 + uint64(0x3fe6a09e667f3bcd)
+											v856 := math.Float64frombits(v854) - float64(1)
+											v858 := float64(-2) - v856
+											v859 := v856 / v858
+											v860 := float64(v859 * v859)
+											v861 := float64(v860 * v860)
+											v863 := float64(-0.1461722010170369)
+											v865 := float64(-0.15331654528864483)
+											v863 = math.FMA(v863, v861, float64(-0.18182891314269))
+											v865 = math.FMA(v865, v861, float64(-0.22222211101879027))
+											v863 = math.FMA(v863, v861, float64(-0.28571428626199113))
+											v865 = math.FMA(v865, v861, float64(-0.3999999999989895))
+											v863 = math.FMA(v863, v861, float64(-0.666666666666667))
+											v863 = math.FMA(v865, v860, v863)
+											v863 = math.FMA(v863, v860, v856)
+											v863 = math.FMA(v863, v859, v856)
+											v863 = math.FMA(v850, float64(1.9082149292705877e-10), v863)
+											v863 = math.FMA(v850, float64(0.6931471803691238), v863)
+											v874 := math.Float64bits(v850) & uint64(0x7fffffffffffffff)
+											v876 := math.Float64frombits(v874) >= float64(1022)
+											if v876 {
+												v878 := float64(0) < v843
+												v880 := v843 < float64(2.2250738585072014e-308)
+												v881 := v878 && v880
+												if v881 {
+													v883 := float64(v843 * float64(1.8014398509481984e+16))
+													v885 := math.Float64bits(v883) + uint64(0x95f619980c433)
+													v886 := v885 >> 52
+													v888 := v886 | uint64(0x4330000000000000)
+													v890 := math.Float64frombits(v888) - float64(4.503599627371519e+15)
+													v892 := v885 & uint64(0xfffffffffffff)
+													v894 := v892 + uint64(0x3fe6a09e667f3bcd)
+													v896 := v890 - float64(54)
+													v898 := math.Float64frombits(v894) - float64(1)
+													v900 := float64(-2) - v898
+													v901 := v898 / v900
+													v902 := float64(v901 * v901)
+													v903 := float64(v902 * v902)
+													v905 := float64(-0.1461722010170369)
+													v907 := float64(-0.15331654528864483)
+													v905 = math.FMA(v905, v903, float64(-0.18182891314269))
+													v907 = math.FMA(v907, v903, float64(-0.22222211101879027))
+													v905 = math.FMA(v905, v903, float64(-0.28571428626199113))
+													v907 = math.FMA(v907, v903, float64(-0.3999999999989895))
+													v905 = math.FMA(v905, v903, float64(-0.666666666666667))
+													v905 = math.FMA(v907, v902, v905)
+													v905 = math.FMA(v905, v902, v898)
+													v905 = math.FMA(v905, v901, v898)
+													v905 = math.FMA(v896, float64(1.9082149292705877e-10), v905)
+													v905 = math.FMA(v896, float64(0.6931471803691238), v905)
+													v916 := float64(0) < v843
+													v918 := v843 < float64(2.2250738585072014e-308)
+													v919 := v916 && v918
+													v920 := pick(v919, math.Float64bits(v905), math.Float64bits(v863))
+													v921 := math.Float64frombits(v920)
+													v863 = v921
+												}
+												v923 := v843 < math.Float64frombits(uint64(0x7ff0000000000000))
+												v924 := pick(v923, math.Float64bits(v863), math.Float64bits(v843))
+												v925 := math.Float64frombits(v924)
+												v863 = v925
+												v927 := v843 == float64(0)
+												v929 := pick(v927, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v863))
+												v930 := math.Float64frombits(v929)
+												v863 = v930
+												v932 := v843 < float64(0)
+												v934 := pick(v932, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v863))
+												v935 := math.Float64frombits(v934)
+												v863 = v935
+											}
+											v723 = v723 - v863
+											v937 := v709 == float64(1)
+											v939 := pick(v937, math.Float64bits(float64(0)), math.Float64bits(v723))
+											v940 := math.Float64frombits(v939)
+											v723 = v940
+											v942 := v709 == float64(2)
+											v944 := pick(v942, math.Float64bits(float64(0)), math.Float64bits(v723))
+											v945 := math.Float64frombits(v944)
+											v723 = v945
+											v947 := v709 < float64(0)
+											v949 := pick(v947, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v723))
+											v950 := math.Float64frombits(v949)
+											v723 = v950
+										}
+										*(*float64)(unsafe.Add(v707, 8*v701)) = v723
+									}
+								}
 							}
 						}
 					}
 				}
 			} else {
-				if v15 < 20 {
-					if v15 < 16 {
-						if v15 < 14 {
-							v696 := *(*int)(unsafe.Add(v13, 8*1))
-							v698 := *(*int)(unsafe.Add(v13, 8*2))
-							for i700 := v696; i700 < v698; i700 += 1 {
-								v701 := int(uint32(*(*int)(unsafe.Add(operands, 8*i700)) >> 0))
-								v702 := int(uint32(*(*int)(unsafe.Add(operands, 8*i700)) >> 32))
-								for i706 := 0; i706 < 8; i706 += 1 {
-									v707 := unsafe.Add(memory, 8*i706)
-									v708 := *(*float64)(unsafe.Add(v707, 8*v702))
-									v709 := v708
-									v711 := v709 < float64(8)
-									v713 := v709 + float64(8)
-									v714 := pick(v711, math.Float64bits(v713), math.Float64bits(v709))
-									v715 := math.Float64frombits(v714)
-									v717 := float64(1) / v715
-									v718 := float64(v717 * v717)
-									v719 := float64(v718 * v718)
-									v721 := float64(-0.029550653594771242)
-									v723 := float64(0.00641025641025641)
-									v721 = math.FMA(v721, v719, float64(-0.0019175269175269176))
-									v723 = math.FMA(v723, v719, float64(0.0008417508417508417))
-									v721 = math.FMA(v721, v719, float64(-0.0005952380952380953))
-									v723 = math.FMA(v723, v719, float64(0.0007936507936507937))
-									v721 = math.FMA(v721, v719, float64(-0.002777777777777778))
-									v723 = math.FMA(v723, v719, float64(0.08333333333333333))
-									v723 = math.FMA(v721, v718, v723)
-									v723 = math.FMA(v723, v717, float64(0.4189385332046727))
-									v732 := v715 - float64(0.5)
-									v734 := math.Float64bits(v715) + uint64(0x95f619980c433)
-									v735 := v734 >> 52
-									v737 := v735 | uint64(0x4330000000000000)
-									v739 := math.Float64frombits(v737) - float64(4.503599627371519e+15)
-									v741 := v734 & uint64(0xfffffffffffff)
-									v743 := v741 + uint64(0x3fe6a09e667f3bcd)
-									v745 := math.Float64frombits(v743) - float64(1)
-									v747 := float64(-2) - v745
-									v748 := v745 / v747
-									v749 := float64(v748 * v748)
-									v750 := float64(v749 * v749)
-									v752 := float64(-0.1461722010170369)
-									v754 := float64(-0.15331654528864483)
-									v752 = math.FMA(v752, v750, float64(-0.18182891314269))
-									v754 = math.FMA(v754, v750, float64(-0.22222211101879027))
-									v752 = math.FMA(v752, v750, float64(-0.28571428626199113))
-									v754 = math.FMA(v754, v750, float64(-0.3999999999989895))
-									v752 = math.FMA(v752, v750, float64(-0.666666666666667))
-									v752 = math.FMA(v754, v749, v752)
-									v752 = math.FMA(v752, v749, v745)
-									v752 = math.FMA(v752, v748, v745)
-									v752 = math.FMA(v739, float64(1.9082149292705877e-10), v752)
-									v752 = math.FMA(v739, float64(0.6931471803691238), v752)
-									v763 := math.Float64bits(v739) & uint64(0x7fffffffffffffff)
-									v765 := math.Float64frombits(v763) >= float64(1022)
-									if v765 {
-										v767 := float64(0) < v715
-										v769 := v715 < float64(2.2250738585072014e-308)
-										v770 := v767 && v769
-										if v770 {
-											v772 := float64(v715 * float64(1.8014398509481984e+16))
-											v774 := math.Float64bits(v772) + uint64(0x95f619980c433)
-											v775 := v774 >> 52
-											v777 := v775 | uint64(0x4330000000000000)
-											v779 := math.Float64frombits(v777) - float64(4.503599627371519e+15)
-											v781 := v774 & uint64(0xfffffffffffff)
-											v783 := v781 + uint64(0x3fe6a09e667f3bcd)
-											v785 := v779 - float64(54)
-											v787 := math.Float64frombits(v783) - float64(1)
-											v789 := float64(-2) - v787
-											v790 := v787 / v789
-											v791 := float64(v790 * v790)
-											v792 := float64(v791 * v791)
-											v794 := float64(-0.1461722010170369)
-											v796 := float64(-0.15331654528864483)
-											v794 = math.FMA(v794, v792, float64(-0.18182891314269))
-											v796 = math.FMA(v796, v792, float64(-0.22222211101879027))
-											v794 = math.FMA(v794, v792, float64(-0.28571428626199113))
-											v796 = math.FMA(v796, v792, float64(-0.3999999999989895))
-											v794 = math.FMA(v794, v792, float64(-0.666666666666667))
-											v794 = math.FMA(v796, v791, v794)
-											v794 = math.FMA(v794, v791, v787)
-											v794 = math.FMA(v794, v790, v787)
-											v794 = math.FMA(v785, float64(1.9082149292705877e-10), v794)
-											v794 = math.FMA(v785, float64(0.6931471803691238), v794)
-											v805 := float64(0) < v715
-											v807 := v715 < float64(2.2250738585072014e-308)
-											v808 := v805 && v807
-											v809 := pick(v808, math.Float64bits(v794), math.Float64bits(v752))
-											v810 := math.Float64frombits(v809)
-											v752 = v810
-										}
-										v812 := v715 < math.Float64frombits(uint64(0x7ff0000000000000))
-										v813 := pick(v812, math.Float64bits(v752), math.Float64bits(v715))
-										v814 := math.Float64frombits(v813)
-										v752 = v814
-										v816 := v715 == float64(0)
-										v818 := pick(v816, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v752))
-										v819 := math.Float64frombits(v818)
-										v752 = v819
-										v821 := v715 < float64(0)
-										v823 := pick(v821, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v752))
-										v824 := math.Float64frombits(v823)
-										v752 = v824
-									}
-									v826 := v752 - float64(1)
-									v723 = math.FMA(v732, v826, v723)
-									v828 := v709 < float64(8)
-									if v828 {
-										v830 := v709 + float64(7)
-										v831 := float64(v709 * v830)
-										v832 := v831
-										v834 := v831 + float64(6)
-										v832 = float64(v832 * v834)
-										v836 := v831 + float64(10)
-										v832 = float64(v832 * v836)
-										v838 := v831 + float64(12)
-										v832 = float64(v832 * v838)
-										v840 := v709 < float64(8)
-										v842 := pick(v840, math.Float64bits(v832), math.Float64bits(float64(1)))
-										v843 := math.Float64frombits(v842)
-										v845 := math.Float64bits(v843) + uint64(0x95f619980c433)
-										v846 := v845 >> 52
-										v848 := v846 | uint64(0x4330000000000000)
-										v850 := math.Float64frombits(v848) - float64(4.503599627371519e+15)
-										v852 := v845 & uint64(0xfffffffffffff)
-										v854 := v852 + uint64(0x3fe6a09e667f3bcd)
-										v856 := math.Float64frombits(v854) - float64(1)
-										v858 := float64(-2) - v856
-										v859 := v856 / v858
-										v860 := float64(v859 * v859)
-										v861 := float64(v860 * v860)
-										v863 := float64(-0.1461722010170369)
-										v865 := float64(-0.15331654528864483)
-										v863 = math.FMA(v863, v861, float64(-0.18182891314269))
-										v865 = math.FMA(v865, v861, float64(-0.22222211101879027))
-										v863 = math.FMA(v863, v861, float64(-0.28571428626199113))
-										v865 = math.FMA(v865, v861, float64(-0.3999999999989895))
-										v863 = math.FMA(v863, v861, float64(-0.666666666666667))
-										v863 = math.FMA(v865, v860, v863)
-										v863 = math.FMA(v863, v860, v856)
-										v863 = math.FMA(v863, v859, v856)
-										v863 = math.FMA(v850, float64(1.9082149292705877e-10), v863)
-										v863 = math.FMA(v850, float64(0.6931471803691238), v863)
-										v874 := math.Float64bits(v850) & uint64(0x7fffffffffffffff)
-										v876 := math.Float64frombits(v874) >= float64(1022)
-										if v876 {
-											v878 := float64(0) < v843
-											v880 := v843 < float64(2.2250738585072014e-308)
-											v881 := v878 && v880
-											if v881 {
-												v883 := float64(v843 * float64(1.8014398509481984e+16))
-												v885 := math.Float64bits(v883) + uint64(0x95f619980c433)
-												v886 := v885 >> 52
-												v888 := v886 | uint64(0x4330000000000000)
-												v890 := math.Float64frombits(v888) - float64(4.503599627371519e+15)
-												v892 := v885 & uint64(0xfffffffffffff)
-												v894 := v892 + uint64(0x3fe6a09e667f3bcd)
-												v896 := v890 - float64(54)
-												v898 := math.Float64frombits(v894) - float64(1)
-												v900 := float64(-2) - v898
-												v901 := v898 / v900
-												v902 := float64(v901 * v901)
-												v903 := float64(v902 * v902)
-												v905 := float64(-0.1461722010170369)
-												v907 := float64(-0.15331654528864483)
-												v905 = math.FMA(v905, v903, float64(-0.18182891314269))
-												v907 = math.FMA(v907, v903, float64(-0.22222211101879027))
-												v905 = math.FMA(v905, v903, float64(-0.28571428626199113))
-												v907 = math.FMA(v907, v903, float64(-0.3999999999989895))
-												v905 = math.FMA(v905, v903, float64(-0.666666666666667))
-												v905 = math.FMA(v907, v902, v905)
-												v905 = math.FMA(v905, v902, v898)
-												v905 = math.FMA(v905, v901, v898)
-												v905 = math.FMA(v896, float64(1.9082149292705877e-10), v905)
-												v905 = math.FMA(v896, float64(0.6931471803691238), v905)
-												v916 := float64(0) < v843
-												v918 := v843 < float64(2.2250738585072014e-308)
-												v919 := v916 && v918
-												v920 := pick(v919, math.Float64bits(v905), math.Float64bits(v863))
-												v921 := math.Float64frombits(v920)
-												v863 = v921
-											}
-											v923 := v843 < math.Float64frombits(uint64(0x7ff0000000000000))
-											v924 := pick(v923, math.Float64bits(v863), math.Float64bits(v843))
-											v925 := math.Float64frombits(v924)
-											v863 = v925
-											v927 := v843 == float64(0)
-											v929 := pick(v927, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v863))
-											v930 := math.Float64frombits(v929)
-											v863 = v930
-											v932 := v843 < float64(0)
-											v934 := pick(v932, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v863))
-											v935 := math.Float64frombits(v934)
-											v863 = v935
-										}
-										v723 = v723 - v863
-										v937 := v709 == float64(1)
-										v939 := pick(v937, math.Float64bits(float64(0)), math.Float64bits(v723))
-										v940 := math.Float64frombits(v939)
-										v723 = v940
-										v942 := v709 == float64(2)
-										v944 := pick(v942, math.Float64bits(float64(0)), math.Float64bits(v723))
-										v945 := math.Float64frombits(v944)
-										v723 = v945
-										v947 := v709 < float64(0)
-										v949 := pick(v947, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v723))
-										v950 := math.Float64frombits(v949)
-										v723 = v950
-									}
-									*(*float64)(unsafe.Add(v707, 8*v701)) = v723
+				if v15 < 21 {
+					if v15 < 17 {
+						if v15 < 15 {
+							v952 := *(*int)(unsafe.Add(v13, 8*1))
+							v954 := *(*int)(unsafe.Add(v13, 8*2))
+							for i956 := v952; i956 < v954; i956 += 1 {
+								v957 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 0))
+								v958 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 32))
+								for i962 := 0; i962 < 8; i962 += 1 {
+									v963 := unsafe.Add(memory, 8*i962)
+									v964 := *(*float64)(unsafe.Add(v963, 8*v958))
+									v965 := v964
+									v968 := float64(0.3183098861837907)
+									v968 = math.FMA(v968, v965, float64(0))
+									v970 := v968 + float64(6.755399441055744e+15)
+									v972 := v970 - float64(6.755399441055744e+15)
+									v974 := v972 - float64(0)
+									v975 := v965
+									v975 = math.FMA(v974, float64(-3.141592653589793), v975)
+									v975 = math.FMA(v974, float64(-1.2246467991473532e-16), v975)
+									v975 = math.FMA(v974, float64(2.9947698097183397e-33), v975)
+									v979 := float64(v975 * v975)
+									v981 := float64(-7.973727593754714e-18)
+									v981 = math.FMA(v981, v979, float64(2.810120621165799e-15))
+									v981 = math.FMA(v981, v979, float64(-7.647123573848738e-13))
+									v981 = math.FMA(v981, v979, float64(1.6059043107017698e-10))
+									v981 = math.FMA(v981, v979, float64(-2.505210837722924e-08))
+									v981 = math.FMA(v981, v979, float64(2.7557319223929616e-06))
+									v981 = math.FMA(v981, v979, float64(-0.0001984126984126962))
+									v981 = math.FMA(v981, v979, float64(0.008333333333333333))
+									v981 = math.FMA(v981, v979, float64(-0.16666666666666666))
+									v981 = math.FMA(v981, v979, float64(1))
+									v991 := float64(v981 * v975)
+									v994 := larger(float64(-1), v991)
+									v995 := smaller(float64(1), v994)
+									v996 := math.Float64bits(v970) << 63
+									v997 := math.Float64bits(v995) ^ v996
+									v999 := math.Float64bits(v965) & uint64(0x7fffffffffffffff)
+									v1001 := math.Float64frombits(v999) < float64(7.0368744177664e+13)
+									v1003 := pick(v1001, v997, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1004 := math.Float64frombits(v1003)
+									*(*float64)(unsafe.Add(v963, 8*v957)) = v1004
 								}
 							}
 						} else {
-							if v15 < 15 {
-								v952 := *(*int)(unsafe.Add(v13, 8*1))
-								v954 := *(*int)(unsafe.Add(v13, 8*2))
-								for i956 := v952; i956 < v954; i956 += 1 {
-									v957 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 0))
-									v958 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 32))
-									for i962 := 0; i962 < 8; i962 += 1 {
-										v963 := unsafe.Add(memory, 8*i962)
-										v964 := *(*float64)(unsafe.Add(v963, 8*v958))
-										v965 := v964
-										v968 := float64(0.3183098861837907)
-										v968 = math.FMA(v968, v965, float64(0))
-										v970 := v968 + float64(6.755399441055744e+15)
-										v972 := v970 - float64(6.755399441055744e+15)
-										v974 := v972 - float64(0)
-										v975 := v965
-										v975 = math.FMA(v974, float64(-3.141592653589793), v975)
-										v975 = math.FMA(v974, float64(-1.2246467991473532e-16), v975)
-										v975 = math.FMA(v974, float64(2.9947698097183397e-33), v975)
-										v979 := float64(v975 * v975)
-										v981 := float64(-7.973727593754714e-18)
-										v981 = math.FMA(v981, v979, float64(2.810120621165799e-15))
-										v981 = math.FMA(v981, v979, float64(-7.647123573848738e-13))
-										v981 = math.FMA(v981, v979, float64(1.6059043107017698e-10))
-										v981 = math.FMA(v981, v979, float64(-2.505210837722924e-08))
-										v981 = math.FMA(v981, v979, float64(2.7557319223929616e-06))
-										v981 = math.FMA(v981, v979, float64(-0.0001984126984126962))
-										v981 = math.FMA(v981, v979, float64(0.008333333333333333))
-										v981 = math.FMA(v981, v979, float64(-0.16666666666666666))
-										v981 = math.FMA(v981, v979, float64(1))
-										v991 := float64(v981 * v975)
-										v994 := larger(float64(-1), v991)
-										v995 := smaller(float64(1), v994)
-										v996 := math.Float64bits(v970) << 63
-										v997 := math.Float64bits(v995) ^ v996
-										v999 := math.Float64bits(v965) & uint64(0x7fffffffffffffff)
-										v1001 := math.Float64frombits(v999) < float64(7.0368744177664e+13)
-										v1003 := pick(v1001, v997, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1004 := math.Float64frombits(v1003)
-										*(*float64)(unsafe.Add(v963, 8*v957)) = v1004
-									}
-								}
-							} else {
+							if v15 < 16 {
 								v1006 := *(*int)(unsafe.Add(v13, 8*1))
 								v1008 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1010 := v1006; i1010 < v1008; i1010 += 1 {
@@ -2857,11 +2879,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1017, 8*v1011)) = v1058
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 18 {
-							if v15 < 17 {
+							} else {
 								v1060 := *(*int)(unsafe.Add(v13, 8*1))
 								v1062 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1064 := v1060; i1064 < v1062; i1064 += 1 {
@@ -2875,7 +2893,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1071, 8*v1065)) = v1074
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if v15 < 19 {
+							if v15 < 18 {
 								v1076 := *(*int)(unsafe.Add(v13, 8*1))
 								v1078 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1080 := v1076; i1080 < v1078; i1080 += 1 {
@@ -2889,9 +2911,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*uint64)(unsafe.Add(v1087, 8*v1081)) = v1091
 									}
 								}
-							}
-						} else {
-							if v15 < 19 {
+							} else {
 								v1093 := *(*int)(unsafe.Add(v13, 8*1))
 								v1095 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1097 := v1093; i1097 < v1095; i1097 += 1 {
@@ -2905,7 +2925,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1104, 8*v1098)) = v1107
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 20 {
 								v1109 := *(*int)(unsafe.Add(v13, 8*1))
 								v1111 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1113 := v1109; i1113 < v1111; i1113 += 2 {
@@ -2925,55 +2947,55 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1121, 8*v1114)) = v1130
 									}
 								}
+							} else {
+								v1132 := *(*int)(unsafe.Add(v13, 8*1))
+								v1134 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1136 := v1132; i1136 < v1134; i1136 += 2 {
+									v1137 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1136)) >> 0))
+									v1138 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1136)) >> 32))
+									v1139 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1136+1))) >> 0))
+									for i1143 := 0; i1143 < 8; i1143 += 1 {
+										v1144 := unsafe.Add(memory, 8*i1143)
+										v1145 := *(*float64)(unsafe.Add(v1144, 8*v1138))
+										v1146 := v1145
+										v1147 := *(*float64)(unsafe.Add(v1144, 8*v1139))
+										v1148 := v1147
+										v1149 := math.IsNaN(v1146) || math.IsNaN(v1148)
+										v1151 := larger(v1146, v1148)
+										v1152 := pick(v1149, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1151))
+										v1153 := math.Float64frombits(v1152)
+										*(*float64)(unsafe.Add(v1144, 8*v1137)) = v1153
+									}
+								}
 							}
 						}
 					}
 				} else {
-					if v15 < 23 {
-						if v15 < 21 {
-							v1132 := *(*int)(unsafe.Add(v13, 8*1))
-							v1134 := *(*int)(unsafe.Add(v13, 8*2))
-							for i1136 := v1132; i1136 < v1134; i1136 += 2 {
-								v1137 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1136)) >> 0))
-								v1138 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1136)) >> 32))
-								v1139 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1136+1))) >> 0))
-								for i1143 := 0; i1143 < 8; i1143 += 1 {
-									v1144 := unsafe.Add(memory, 8*i1143)
-									v1145 := *(*float64)(unsafe.Add(v1144, 8*v1138))
-									v1146 := v1145
-									v1147 := *(*float64)(unsafe.Add(v1144, 8*v1139))
-									v1148 := v1147
-									v1149 := math.IsNaN(v1146) || math.IsNaN(v1148)
-									v1151 := larger(v1146, v1148)
-									v1152 := pick(v1149, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1151))
-									v1153 := math.Float64frombits(v1152)
-									*(*float64)(unsafe.Add(v1144, 8*v1137)) = v1153
+					if v15 < 24 {
+						if v15 < 22 {
+							v1155 := *(*int)(unsafe.Add(v13, 8*1))
+							v1157 := *(*int)(unsafe.Add(v13, 8*2))
+							for i1159 := v1155; i1159 < v1157; i1159 += 2 {
+								v1160 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 0))
+								v1161 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 32))
+								v1162 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1159+1))) >> 0))
+								for i1166 := 0; i1166 < 8; i1166 += 1 {
+									v1167 := unsafe.Add(memory, 8*i1166)
+									v1168 := *(*float64)(unsafe.Add(v1167, 8*v1161))
+									v1169 := v1168
+									v1170 := *(*float64)(unsafe.Add(v1167, 8*v1162))
+									v1171 := v1170
+									v1172 := math.IsNaN(v1169) || math.IsNaN(v1171)
+									v1174 := v1169 < v1171
+									v1177 := pick(v1174, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1178 := math.Float64frombits(v1177)
+									v1179 := pick(v1172, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1178))
+									v1180 := math.Float64frombits(v1179)
+									*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
 								}
 							}
 						} else {
-							if v15 < 22 {
-								v1155 := *(*int)(unsafe.Add(v13, 8*1))
-								v1157 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1159 := v1155; i1159 < v1157; i1159 += 2 {
-									v1160 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 0))
-									v1161 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 32))
-									v1162 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1159+1))) >> 0))
-									for i1166 := 0; i1166 < 8; i1166 += 1 {
-										v1167 := unsafe.Add(memory, 8*i1166)
-										v1168 := *(*float64)(unsafe.Add(v1167, 8*v1161))
-										v1169 := v1168
-										v1170 := *(*float64)(unsafe.Add(v1167, 8*v1162))
-										v1171 := v1170
-										v1172 := math.IsNaN(v1169) || math.IsNaN(v1171)
-										v1174 := v1169 < v1171
-										v1177 := pick(v1174, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-										v1178 := math.Float64frombits(v1177)
-										v1179 := pick(v1172, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1178))
-										v1180 := math.Float64frombits(v1179)
-										*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
-									}
-								}
-							} else {
+							if v15 < 23 {
 								v1182 := *(*int)(unsafe.Add(v13, 8*1))
 								v1184 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1186 := v1182; i1186 < v1184; i1186 += 2 {
@@ -2995,11 +3017,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1194, 8*v1187)) = v1207
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 25 {
-							if v15 < 24 {
+							} else {
 								v1209 := *(*int)(unsafe.Add(v13, 8*1))
 								v1211 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1213 := v1209; i1213 < v1211; i1213 += 2 {
@@ -3021,7 +3039,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1221, 8*v1214)) = v1234
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if v15 < 26 {
+							if v15 < 25 {
 								v1236 := *(*int)(unsafe.Add(v13, 8*1))
 								v1238 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1240 := v1236; i1240 < v1238; i1240 += 2 {
@@ -3046,9 +3068,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
 									}
 								}
-							}
-						} else {
-							if v15 < 26 {
+							} else {
 								v1265 := *(*int)(unsafe.Add(v13, 8*1))
 								v1267 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1269 := v1265; i1269 < v1267; i1269 += 2 {
@@ -3115,7 +3135,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1326
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 27 {
 								v1328 := *(*int)(unsafe.Add(v13, 8*1))
 								v1330 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1332 := v1328; i1332 < v1330; i1332 += 2 {
@@ -3136,20 +3158,38 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1341, 8*v1333)) = v1349
 									}
 								}
+							} else {
+								v1351 := *(*int)(unsafe.Add(v13, 8*1))
+								v1353 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1355 := v1351; i1355 < v1353; i1355 += 1 {
+									v1356 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1355)) >> 0))
+									v1357 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1355)) >> 32))
+									for i1361 := 0; i1361 < 8; i1361 += 1 {
+										v1362 := unsafe.Add(memory, 8*i1361)
+										v1363 := *(*float64)(unsafe.Add(v1362, 8*v1357))
+										v1364 := v1363
+										v1366 := math.Float64bits(v1364) & uint64(0x7fffffffffffffff)
+										v1368 := math.Float64frombits(uint64(0x7ff0000000000000))
+										v1369 := math.Float64frombits(v1366) < v1368
+										v1372 := pick(v1369, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+										v1373 := math.Float64frombits(v1372)
+										*(*float64)(unsafe.Add(v1362, 8*v1356)) = v1373
+									}
+								}
 							}
 						}
 					}
 				}
 			}
 		}
-		for i1352 := 0; i1352 < moveWords; i1352 += 2 {
-			v1353 := unsafe.Add(moves, 8*i1352)
-			v1355 := *(*int)(unsafe.Add(v1353, 8*0))
-			v1356 := v1355
-			v1357 := *(*int)(unsafe.Add(operands, 8*v1356))
-			v1359 := *(*int)(unsafe.Add(v1353, 8*1))
-			v1360 := v1357 + v1359
-			*(*int)(unsafe.Add(operands, 8*v1356)) = v1360
+		for i1376 := 0; i1376 < moveWords; i1376 += 2 {
+			v1377 := unsafe.Add(moves, 8*i1376)
+			v1379 := *(*int)(unsafe.Add(v1377, 8*0))
+			v1380 := v1379
+			v1381 := *(*int)(unsafe.Add(operands, 8*v1380))
+			v1383 := *(*int)(unsafe.Add(v1377, 8*1))
+			v1384 := v1381 + v1383
+			*(*int)(unsafe.Add(operands, 8*v1380)) = v1384
 		}
 	}
 }

@@ -35,8 +35,13 @@ func TestRecurrencesGiveTheBitsOfRun(t *testing.T) {
 			for k, got := range memory[:n] {
 				a, b, c, d := memory[n+k], memory[2*n+k], memory[3*n+k], memory[4*n+k]
 				want := Apply(op, a, b, c, d)
-				if op == OpSubMul {
+				switch {
+				case op == OpSubMul:
 					want = math.FMA(-a, b, c)
+				case op == OpFinite && a-a == 0:
+					want = 1
+				case op == OpFinite:
+					want = 0
 				}
 				if bitsOf(got) != bitsOf(want) {
 					t.Fatalf("%v: op %d of %v, %v, %v, %v is %v, want %v", tier, op, a, b, c, d, got, want)

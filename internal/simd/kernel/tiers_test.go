@@ -85,7 +85,7 @@ func (r *trial) digest() uint64 {
 
 func (r *trial) everyOp(lanes int) {
 	const n = 512
-	for op := range OpSubMul { // which is exact, and has a test of its own
+	for op := range OpSubMul { // the ops from there on are exact, and are checked with the recurrences
 		bases := []*float64{&r.values(n, r.awkward)[0]}
 		instruction := Instruction{Op: op}
 		for k := range instruction.In {

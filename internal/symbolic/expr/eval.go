@@ -32,7 +32,7 @@ var kernelOps = [Draw + 1]kernel.Op{
 	Add: kernel.OpAdd, Sub: kernel.OpSub, Mul: kernel.OpMul, Div: kernel.OpDiv,
 	Exp: kernel.OpExp, Log: kernel.OpLog, Log1p: kernel.OpLog1p, Expm1: kernel.OpExpm1,
 	Sin: kernel.OpSin, Cos: kernel.OpCos, Sqrt: kernel.OpSqrt, Abs: kernel.OpAbs, Floor: kernel.OpFloor, LogGamma: kernel.OpLogGamma,
-	Min: kernel.OpMin, Max: kernel.OpMax, Select: kernel.OpSelect, Invert: kernel.OpInvert,
+	Min: kernel.OpMin, Max: kernel.OpMax, Select: kernel.OpSelect, Invert: kernel.OpInvert, Finite: kernel.OpFinite,
 	Less: kernel.OpLess, LessEqual: kernel.OpLessEqual, Equal: kernel.OpEqual,
 }
 
@@ -45,6 +45,8 @@ func (n *Node) Compute(args []float64) float64 {
 	switch n.Op {
 	case Neg:
 		return -args[0]
+	case Held:
+		return args[0]
 	case Pow:
 		return pow(args[0], args[1])
 	case Tanh:

@@ -58,6 +58,8 @@ const (
 	Equal
 	Select // Args[1] where Args[0] is not 0, else Args[2]
 	Invert // see kernel.OpInvert
+	Finite // 1 where its argument is finite, else 0: the one operation that stops a NaN
+	Held   // its argument, with a derivative of 0
 	Call   // Function of Args
 	Draw   // a random value from Function, given Args, of which there may be none
 )

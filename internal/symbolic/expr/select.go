@@ -118,7 +118,7 @@ func strictArgs(n *Node) []*Node {
 		return n.Args[:2]
 	case n.Op == Select:
 		return n.Args[:1]
-	case n.Op == Call || n.Op == Draw:
+	case n.Op == Call || n.Op == Draw || n.Op == Finite:
 		return nil
 	}
 	return n.Args

@@ -23,6 +23,9 @@ func (s span) abs() span {
 	return span{max(s.lo, -s.hi, 0), max(-s.lo, s.hi), s.nonzero(), s.nan}
 }
 
+// NonNegative reports whether n is sure to be 0 or more, or NaN.
+func NonNegative(n *Node) bool { return spans()(n).lo >= 0 }
+
 // spans returns a function that bounds any node by interval arithmetic.
 func spans() func(*Node) span {
 	return memoize(func(n *Node, spanOf func(*Node) span) span {

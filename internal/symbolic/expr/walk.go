@@ -41,6 +41,16 @@ func Substitution(replace func(leaf *Node) *Node) func(*Node) *Node {
 	})
 }
 
+// Replace returns n with each node that is a key of with, leaf or not, replaced by its value.
+func Replace(n *Node, with map[*Node]*Node) *Node {
+	return memoize(func(m *Node, replace func(*Node) *Node) *Node {
+		if with[m] != nil {
+			return with[m]
+		}
+		return m.mapArgs(replace)
+	})(n)
+}
+
 // Reads reports whether any leaf under n matches. Constants are not offered.
 func Reads(n *Node, match func(leaf *Node) bool) bool {
 	return reaches(func(m *Node) bool { return m.IsLeaf() && m.Op != Const && match(m) })(n)

@@ -31,7 +31,7 @@ func (s Space) Constrained(graph *expr.Graph, free []*expr.Node) (values []*expr
 	logDensity = graph.Const(0)
 	for k, unknown := range s.Unknowns {
 		bounds := given(values, unknown.Lower, unknown.Upper)
-		value, logJacobian := constrain(free[k], bounds[0], bounds[1], unknown.Whole)
+		value, logJacobian := Constrain(free[k], bounds[0], bounds[1], unknown.Whole)
 		if values = append(values, value); !unknown.Counted {
 			logDensity = logDensity.Add(given(values, unknown.LogDensity)[0]).Add(logJacobian)
 		}
@@ -49,7 +49,8 @@ func given(values []*expr.Node, nodes ...*expr.Node) []*expr.Node {
 	})
 }
 
-func constrain(u, lower, upper *expr.Node, whole bool) (value, logJacobian *expr.Node) {
+// Constrain returns the value between two bounds, of which either may be nil, that a free u stands for.
+func Constrain(u, lower, upper *expr.Node, whole bool) (value, logJacobian *expr.Node) {
 	switch {
 	case whole:
 		return u.Floor(), u.Const(0)
@@ -66,7 +67,7 @@ func constrain(u, lower, upper *expr.Node, whole bool) (value, logJacobian *expr
 	return u.Less(u.Const(0)).Select(lower.Add(gap), upper.Sub(gap)), width.Log().Sub(u.Abs()).Sub(odds.Log1p().Times(2))
 }
 
-// unconstrain undoes constrain. A whole number goes to the given place in its cell.
+// unconstrain undoes Constrain. A whole number goes to the given place in its cell.
 func (unknown Unknown) unconstrain(value, within *expr.Node) *expr.Node {
 	switch lower, upper := unknown.Lower, unknown.Upper; {
 	case unknown.Whole:

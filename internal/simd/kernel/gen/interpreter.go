@@ -65,6 +65,9 @@ var ops = []op{
 		t.fmaInto(negated, in[1], in[2])
 		return negated
 	}},
+	{name: "Finite", doc: "1 if a is finite, else 0, even for NaN", operands: 1, body: func(t target, in []value) value {
+		return indicator(less)(t, []value{abs(t, in[0]), t.variable(lit(t, math.Inf(1)))})
+	}},
 }
 
 type opBody = func(target, []value) value

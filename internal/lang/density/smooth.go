@@ -1,0 +1,88 @@
+package density
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/lang/analysis"
+	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/symbolic/expr"
+)
+
+// checkSmooth refuses what one formula for all times, or a gradient, cannot serve.
+func (p *posterior) checkSmooth() error {
+	for _, parameter := range p.Parameters {
+		if parameter.Prior.Law.Family.Discrete {
+			return obstacle(&parameter.Prior, parameter.Name+" is a whole number")
+		}
+	}
+	for state, variable := range p.States {
+		for _, s := range variable.Statements() {
+			if read := analysis.AnyCurrent.States(s.Roots()...); read != nil && slices.Max(read) > state {
+				return obstacle(s, "the states read each other in one order at first and in another later")
+			}
+		}
+	}
+	return nil
+}
+
+// logConcave lists the laws whose log density is concave in their location or mean,
+// or in the logarithm or logit of that, as they are mostly written.
+var logConcave = []string{
+	"normal", "lognormal", "logistic", "double_exponential", "gumbel", "skew_normal", "exponential", "gamma", "inv_gamma",
+	"chi_square", "beta", "weibull", "bernoulli", "bernoulli_logit", "binomial", "binomial_logit", "beta_binomial",
+	"poisson", "poisson_log", "neg_binomial_2", "neg_binomial_2_log",
+}
+
+// lightTailed reports whether a law is one of those, or one of those censored, rounded
+// or with more zeros. That gives a factor that is monotone where it is not concave.
+func lightTailed(law *ir.Law) bool {
+	words := strings.Fields(law.Family.Name)
+	return words[0] != "mixture" && slices.Contains(logConcave, words[len(words)-1])
+}
+
+// shape looks for the usual causes of separate modes in the whitened states.
+func (p *posterior) shape() whiten.Shape {
+	whitened := analysis.Choice(func(leaf *expr.Node) bool {
+		return leaf.Op == expr.State && !p.linear.Holds(leaf) && !p.finite.Holds(leaf)
+	})
+	shape := whiten.Unimodal
+	for term := range p.TermCount() {
+		own := term < len(p.States) && whitened(p.graph.Leaf(expr.State, term, 0))
+		for _, s := range p.Timeline(term).Statements() {
+			switch {
+			case slices.ContainsFunc(s.Roots(), func(root *expr.Node) bool { return folds(root, whitened) }):
+				return whiten.Folded
+			case !own && whitened.Leaves(s.Roots()...) == nil:
+			case s.Law != nil && !lightTailed(s.Law), p.touchesFinite(term):
+				shape = whiten.HeavyTailed
+			}
+		}
+	}
+	return shape
+}
+
+// folds reports whether an expression may give one value for states that lie far apart, as
+// x^2, sin(x) and x z do, or has a step in them. A factor that is an exponential has no sign to lose.
+func folds(root *expr.Node, chosen analysis.Choice) (found bool) {
+	reads := expr.Marking(chosen).Memo()
+	var signed func(n *expr.Node) bool
+	signed = func(n *expr.Node) bool {
+		if (n.Op == expr.Mul || n.Op == expr.Div) && !n.IsSquare() {
+			return signed(n.Args[0]) || signed(n.Args[1])
+		}
+		return reads(n) > 0 && !expr.NonNegative(n)
+	}
+	expr.Walk(func(n *expr.Node) {
+		switch n.Op {
+		case expr.Abs, expr.Sin, expr.Cos, expr.Floor, expr.Less, expr.LessEqual, expr.Equal, expr.Call:
+			found = found || reads(n) > 0
+		case expr.Pow:
+			found = found || signed(n.Args[0]) && n.Args[1].Op == expr.Const && n.Args[1].Value > 1
+		case expr.Mul:
+			found = found || signed(n.Args[0]) && signed(n.Args[1])
+		}
+	}, root)
+	return found
+}

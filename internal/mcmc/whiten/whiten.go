@@ -1,0 +1,94 @@
+// Package whiten is the contract between models whose posterior can be written as one
+// smooth function of the parameters and of whitened innovations, and the method that
+// samples it. Package lang/density writes that function, and method/joint uses it.
+package whiten
+
+import (
+	"errors"
+
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// Lanes is the number of chains of a Density. Every table has rows of that many values.
+const Lanes = kernel.Width
+
+// Differentiable is a model that can look for a smooth form of its posterior.
+type Differentiable interface {
+	// Joint returns that form, or says where the model falls short.
+	Joint() (*Posterior, error)
+}
+
+// Of returns a model's smooth posterior, or says why it has none.
+func Of[S any](model ssm.Model[S]) (*Posterior, error) {
+	if differentiable, ok := model.(Differentiable); ok {
+		return differentiable.Joint()
+	}
+	return nil, errors.New("gradients are found only for models in the language")
+}
+
+// A Posterior describes a model's smooth posterior. It is shared between goroutines.
+type Posterior struct {
+	// A point has the free Parameters, and then the whitened Innovations.
+	Parameters, Innovations int
+	// Linear, Finite and Whitened name the random states that a Kalman filter
+	// integrates out, those that are summed out, and the rest.
+	Linear, Finite, Whitened []string
+	Shape                    Shape
+	// Gaussian says that the approximation is exact, and has nothing to learn.
+	Gaussian bool
+	// Bytes returns about the memory of a Density.
+	Bytes func(gradient bool) float64
+	New   func() Density
+}
+
+// A Shape says what the way a model is written suggests of the whitened states' modes.
+type Shape int
+
+const (
+	// Unimodal has no cause for more than one.
+	Unimodal Shape = iota
+	// HeavyTailed has a law under which a path may either follow a value or ignore it.
+	HeavyTailed
+	// Folded has a function of the states that is not one to one, or has steps.
+	Folded
+)
+
+// A Path has a column, of a row for each time, for each variable that is not integrated out.
+type Path [][]float64
+
+// A Site stands for a factor of the posterior that is not Gaussian. At each time it is
+//
+//	exp(Shift p - Precision p^2 / 2)
+//
+// in the factor's predictor p, which is a function of the states and the parameters.
+type Site struct{ Precision, Shift []float64 }
+
+// A Probe holds, at each time, a site's predictor and the first derivative in it of the
+// factor's logarithm. Curvature is a positive stand-in for minus the second.
+type Probe struct{ Predictor, Slope, Curvature []float64 }
+
+// A Density is a Posterior for one goroutine. What it returns lasts until its next call.
+type Density interface {
+	// Evaluate writes the log density at x with all its constants, so that its integral
+	// is the evidence. It is NaN where the model is not valid. The gradient may be nil.
+	Evaluate(x, logDensity, gradient []float64)
+	// Path returns the path of the last Evaluate.
+	Path() Path
+	// Whiten writes to x the innovations that give a path at its parameters.
+	Whiten(x []float64, path Path)
+	// Approximate sets the sites, and the path about which what is not linear is taken to be.
+	Approximate(sites []Site, reference Path)
+
+	// Unwhitened returns the path whose plain innovations are those of x.
+	Unwhitened(x []float64) Path
+	// Probe returns the log density of the parameters of x with a path's plain
+	// innovations, and a Probe for each site.
+	Probe(x []float64, path Path) (logDensity []float64, probes []Probe)
+	// Precise reports, for each chain, whether rounding leaves the Kalman filter's
+	// likelihood good to several digits.
+	Precise(x []float64, path Path) []bool
+	// Complete writes the model's own states, drawing those that were integrated out.
+	Complete(out ssm.States[float64], x []float64, path Path, rng *random.Stream)
+}

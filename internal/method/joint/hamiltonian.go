@@ -1,0 +1,137 @@
+package joint
+
+import (
+	"encoding/gob"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/mcmc/move"
+)
+
+// mostDense is the number of parameters that get a dense metric.
+const mostDense = 100
+
+// A hamiltonian moves all of a group's coordinates by HMC.
+type hamiltonian struct {
+	*move.HMC
+	group *group
+}
+
+func newHamiltonian(g *group) *hamiltonian {
+	h := &hamiltonian{group: g}
+	state := move.NewState(h, len(g.x)/Lanes, Lanes, true)
+	state.Current.X, state.Current.LogDensity = g.x, g.logDensity
+	h.HMC = move.NewHMC(state, move.HMCOptions{Dense: min(g.Parameters, mostDense), Overhead: 1, Acceptance: acceptances[0]})
+	return h
+}
+
+// Evaluate, Accept and Explain make it its own move.Target.
+func (h *hamiltonian) Evaluate(x, logDensity, gradient []float64) {
+	h.group.density.Evaluate(x, logDensity, gradient)
+}
+func (h *hamiltonian) Accept(lane int)         { copyLane(h.group.path, h.group.density.Path(), lane) }
+func (h *hamiltonian) Explain(lane int) string { return h.group.explain(h.Current.X, lane) + " nearby" }
+
+func (h *hamiltonian) refresh()              { h.group.place(h.Current.Gradient) }
+func (h *hamiltonian) Tallies() []move.Tally { return h.State.Tallies }
+
+func (h *hamiltonian) Save(group int, to *gob.Encoder) error {
+	return move.Savers{h.State, h.HMC}.Save(group, to)
+}
+
+func (h *hamiltonian) Load(group int, from *gob.Decoder) error {
+	return move.Savers{h.State, h.HMC}.Load(group, from)
+}
+
+// acceptances are aimed at in turn, for as long as trajectories diverge.
+var acceptances = []float64{0.7, 0.88, 0.96}
+
+// MostDivergent is the share of trajectories that may diverge in a run that has converged.
+const MostDivergent = 0.005
+
+// tuneHamiltonian warms the chains up until they have stopped climbing, and then settles the
+// metric, the step size and the trajectory length. It returns the tally of its last trial.
+func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
+	const firstLength, longest, lastLength = 32, 512, 48
+	h := newHamiltonian(p.group)
+	copy(p.innovations(), p.next().Normals(p.Innovations*Lanes))
+	p.recover(h)
+	deviations := make([]float64, len(p.x))
+	for k, spread := range p.spread {
+		deviations[k] = min(spread, 1)
+	}
+	h.Guess(deviations)
+	calm := false
+	for length := firstLength; !calm && length <= longest && p.ctx.Err() == nil; length *= 2 {
+		h.Schedule(length)
+		for _, share := range []int{4, 4, 2} {
+			calm = p.window(h, length/share)
+		}
+	}
+	var tally move.Tally
+	for _, acceptance := range acceptances {
+		// A dense metric takes more iterations to learn, the more parameters it has.
+		length := lastLength + min(p.Parameters, mostDense)
+		h.Aim(acceptance)
+		h.Schedule(length)
+		p.window(h, length/2)
+		for k := length / 2; k < length && p.ctx.Err() == nil; k++ {
+			h.Warm(p.next())
+		}
+		tally = p.settleLength(h)
+		if float64(tally.Divergent) <= MostDivergent/2*float64(tally.Proposed) {
+			break
+		}
+	}
+	return h, tally
+}
+
+// window makes some iterations of warm-up, and then rescues the chains that are lost and
+// refits the approximation. It reports whether all chains had stopped climbing.
+func (p *pilot) window(h *hamiltonian, length int) (calm bool) {
+	early, late := make([]float64, Lanes), make([]float64, Lanes)
+	for k := 0; k < length && p.ctx.Err() == nil; k++ {
+		h.Warm(p.next())
+		for lane, logDensity := range p.logDensity {
+			if k < length/2 {
+				early[lane] += logDensity / float64(length/2)
+			} else {
+				late[lane] += logDensity / float64(length-length/2)
+			}
+		}
+		if 4*k >= length {
+			p.observe(p.path)
+		}
+	}
+	kept := p.rescue(late)
+	if p.refit(kept) {
+		p.density.Whiten(p.x, p.path)
+	}
+	p.recover(h)
+	return len(kept) == Lanes && median(late)-median(early) < 1+p.sd()
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// settleLength lengthens the trajectories until they suit what moves slowest. The move's own
+// tuner can follow only one direction among the innovations, and learns that slowly.
+//
+// An oscillator that turns through an angle a has the autocorrelation cos(a), and gives
+// the most effective draws for the work at a little over a quarter turn.
+func (p *pilot) settleLength(h *hamiltonian) (tally move.Tally) {
+	const iterations, mostTrials, bestAngle, mostGrowth, close = 24, 4, 1.6, 2.5, 1.3
+	for range mostTrials {
+		renewal := p.trial(h, iterations)
+		tally = move.Total(h.Tallies()...)
+		factor := min(bestAngle/math.Acos(max(1-renewal/tally.Acceptance(), 0)), mostGrowth)
+		if !(factor > 1) {
+			break
+		}
+		h.Lengthen(factor)
+		if factor < close {
+			break
+		}
+	}
+	clear(h.Tallies())
+	return tally
+}

@@ -1,0 +1,168 @@
+package joint
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/sys/purpose"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
+	"github.com/mote/mote/ssm"
+)
+
+// Options configure Tune.
+type Options struct {
+	sampling.Options
+	Init map[string]float64
+	// Insists says to go on whatever the pilot's doubts, as there is no other method to try.
+	Insists bool
+}
+
+// A Design is what the pilot found, which all of a run's groups share.
+type Design struct {
+	*whiten.Posterior
+	// Steps is the mean number of leapfrog steps, or 0 if the move takes no gradient.
+	Steps float64
+
+	model         ssm.Bayesian[float64]
+	states        []string
+	approximation approximation
+	// saved is the pilot's last state.
+	saved []byte
+}
+
+// Tune runs the pilot. Unless it insists, it fails wherever another method may be the safer choice.
+func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.Posterior, options Options) (*Design, error) {
+	model, plain := any(given).(ssm.Bayesian[float64])
+	if !plain {
+		return nil, errors.New("the states are not plain numbers")
+	}
+	measurer, err := ssm.MeasurerOf(model.Shape(), model.Batch(1))
+	if err != nil {
+		return nil, err
+	}
+	key := random.Key{Seed: options.Seed, Purpose: purpose.Pilot}
+	p := &pilot{
+		group: newGroup(posterior, model.Prior(Lanes), posterior.New()),
+		ctx:   ctx, progress: options.Progress, key: key, rng: random.NewLanes(Lanes, key),
+	}
+	tuned, err := p.run(options.Init, options.Insists)
+	if err != nil {
+		return nil, err
+	}
+	d := &Design{Posterior: posterior, model: model, states: measurer.Names(), approximation: p.approximation}
+	if h, ok := tuned.(*hamiltonian); ok {
+		_, d.Steps = h.Tuning(0)
+	}
+	var saved bytes.Buffer
+	err = (&sampler{group: p.group, mover: tuned}).Save(0, gob.NewEncoder(&saved))
+	d.saved = saved.Bytes()
+	return d, err
+}
+
+// Method returns what the runner needs. Its warm-up only parts the groups, which all begin where the pilot ended.
+func (d *Design) Method() chains.Method {
+	warmup := 8
+	if d.Steps == 0 {
+		warmup = 24
+	}
+	return chains.Method{
+		Parameters: d.model.Prior(1).Names(), States: d.states, Steps: d.model.Steps(), Warmup: warmup,
+		Bytes: func(int) float64 { return d.Bytes(d.Steps > 0) }, New: d.newSampler,
+	}
+}
+
+// A sampler always runs a whole group. If it is asked for one chain, it shows the first.
+type sampler struct {
+	*group
+	mover
+	design *Design
+	lanes  int
+	rng    *random.Stream
+
+	batch                      ssm.Batch[float64]
+	measurer                   ssm.Measurer[float64]
+	states                     ssm.States[float64]
+	values, logPrior, reported []float64
+}
+
+func (d *Design) newSampler(lanes, _ int) (_ chains.Sampler, err error) {
+	g := newGroup(d.Posterior, d.model.Prior(Lanes), d.New())
+	g.approximate(d.approximation)
+	s := &sampler{
+		group: g, design: d, lanes: lanes, rng: random.NewLanes(Lanes, random.Key{}), batch: d.model.Batch(Lanes),
+		states: ssm.NewStates[float64](d.model.Shape().Columns, d.model.Steps()*Lanes),
+		values: bylane.Table(d.Parameters, Lanes), logPrior: bylane.Table(1, Lanes), reported: bylane.Table(len(g.prior.Names()), Lanes),
+	}
+	if d.Steps > 0 {
+		s.mover = newHamiltonian(g)
+	} else {
+		s.mover = newProposals(g)
+	}
+	s.measurer, err = ssm.MeasurerOf(d.model.Shape(), s.batch)
+	return s, err
+}
+
+func (s *sampler) Start(_ context.Context, key random.Key) error {
+	err := s.Load(0, gob.NewDecoder(bytes.NewReader(s.design.saved)))
+	if s.lanes == 1 {
+		s.follow(0, int(key.Chain%Lanes))
+		s.refresh()
+	}
+	return err
+}
+
+func (s *sampler) Warm(ctx context.Context, key random.Key) error {
+	err := s.Draw(ctx, key)
+	clear(s.mover.Tallies())
+	return err
+}
+
+func (s *sampler) Draw(_ context.Context, key random.Key) error {
+	s.rng.Reset(key)
+	s.mover.Draw(s.rng)
+	s.prior.Constrain(s.values, s.logPrior, s.parameters())
+	return nil
+}
+
+func (s *sampler) Parameters() []float64 {
+	s.prior.Report(s.reported, s.values)
+	return s.shown(s.reported)
+}
+
+func (s *sampler) Path() [][]float64 {
+	s.density.Complete(s.states, s.x, s.path, s.rng)
+	s.batch.(ssm.Parametric).SetParameters(s.values)
+	var columns [][]float64
+	for _, column := range s.measurer.MeasurePath(s.states) {
+		columns = append(columns, s.shown(column))
+	}
+	return columns
+}
+
+func (s *sampler) shown(table []float64) []float64 {
+	if s.lanes == Lanes {
+		return table
+	}
+	return bylane.Append(bylane.Table(len(table)/Lanes, 1)[:0], table, 0, Lanes)
+}
+
+func (s *sampler) Tallies() []move.Tally { return s.mover.Tallies()[:s.lanes] }
+
+func (s *sampler) saver() chains.Saver {
+	return move.Savers{chains.Tables[float64]{Lanes: Lanes, All: [][]float64{s.x}}, s.mover}
+}
+
+func (s *sampler) Save(group int, to *gob.Encoder) error { return s.saver().Save(group, to) }
+
+func (s *sampler) Load(group int, from *gob.Decoder) error {
+	err := s.saver().Load(group, from)
+	s.refresh()
+	return err
+}
