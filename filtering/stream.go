@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/sys/sealed"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -101,7 +102,8 @@ func beParticles[S any](s *Stream, model ssm.Model[S], options Options) error {
 	if err != nil {
 		return err
 	}
-	s.Method, s.Reasons, s.Particles, s.StateNames, s.Observed = Particle, nil, options.Particles, run.names, run.predictor.observed()
+	s.Method, s.Particles, s.StateNames, s.Observed = Particle, options.Particles, run.names, run.predictor.observed()
+	s.Reasons = []string{fmt.Sprintf("The method is a particle filter with %s.", phrase.Count(options.Particles, "particle"))}
 	s.stepper, s.predictor, s.estimate = run, run.predictor, run.newEstimate()
 	return nil
 }
