@@ -110,7 +110,8 @@ func (l law) compiled(argument func(leaf *expr.Node) *expr.Node) func(rng *rando
 				return leaves[0].Graph().Leaf(expr.Input, len(columns)-1, 0)
 			}
 		}
-		draw := l.family.Draw(family.Noise{Normal: noise(rng.Normals), Uniform: noise(rng.Uniforms)}, expr.SubstituteAll(leaves[1:], argument))
+		standard := family.Noise{Normal: noise(rng.Normals), Uniform: noise(rng.Uniforms)}
+		draw := l.family.Draw(standard, expr.SubstituteAll(leaves[1:], argument))
 		draw = expr.Optimize([]*expr.Node{draw}, func(leaf *expr.Node) int { return 1 + min(leaf.Index/len(leaves), 1) })[0]
 		machine := vm.Compile([]vm.Output{{Node: draw}}, func(n *expr.Node) (vm.Place, bool) {
 			return vm.Place{Base: n.Index}, n.Op == expr.Input
@@ -255,7 +256,9 @@ var cases = []testCase{
 	{newLaw("normal T", 0, 1, -0.7, 0.7), cut(distuv.UnitNormal, -0.7, 0.7)},
 	{newLaw("normal T", 0, 1, -2, 0.5), cut(distuv.UnitNormal, -2, 0.5)},
 
-	{newLaw("categorical_logit", 900, 900+math.Ln2, 900+math.Log(5)), func(x float64) float64 { return math.Log([]float64{1, 2, 5}[int(x)-1] / 8) }},
+	{newLaw("categorical_logit", 900, 900+math.Ln2, 900+math.Log(5)), func(x float64) float64 {
+		return math.Log([]float64{1, 2, 5}[int(x)-1] / 8)
+	}},
 	{newLaw("ordered_logistic", 0.4, -1, 0.5, 0.7), func(x float64) float64 {
 		cuts, latent := []float64{-inf, -1, 0.5, 0.7, inf}, distuv.Logistic{Mu: 0.4, S: 1}
 		return math.Log(latent.CDF(cuts[int(x)]) - latent.CDF(cuts[int(x)-1]))

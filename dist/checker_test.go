@@ -83,7 +83,7 @@ func quantiles(l law, rng *random.Stream) []float64 {
 	return slices.Compact(append(points, pilot[len(pilot)-13], pilot[len(pilot)-4]))
 }
 
-// near allows an error of tolerance, relative to want where that is beyond 1.
+// agrees allows an error of tolerance, relative to want where that is beyond 1.
 func agrees(got, want, tolerance float64) bool {
 	if math.IsNaN(want) || math.IsInf(want, 0) {
 		return got == want || math.IsNaN(got) && math.IsNaN(want)
@@ -190,7 +190,10 @@ func checkFormsAgree(t *testing.T, l law, points []float64) {
 
 func checkOutsideSupport(t *testing.T, l law) {
 	lower, upper := l.support()
-	outside := []float64{-inf, math.Nextafter(lower, -inf), lower - 1 - math.Abs(lower), math.Nextafter(upper, inf), upper + 1 + math.Abs(upper), inf}
+	outside := []float64{
+		-inf, math.Nextafter(lower, -inf), lower - 1 - math.Abs(lower),
+		inf, math.Nextafter(upper, inf), upper + 1 + math.Abs(upper),
+	}
 	if l.family.Discrete {
 		outside = append(outside, lower+0.5)
 	}

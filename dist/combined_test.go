@@ -177,21 +177,23 @@ func TestSecondDerivativesFarInTheTails(t *testing.T) {
 			f := func(j float64) float64 { return c.law.with(k-1, value+j*step).LogDensity(c.x) }
 			change, bend := (8*(f(1)-f(-1))-f(2)+f(-2))/12, (16*(f(1)+f(-1))-f(2)-f(-2)-30*f(0))/12
 			noise := 1e-14 * (1e4 + math.Abs(f(0)))
-			if !near.Within(first[k]*step, change, noise+1e-7*math.Abs(change)) || !near.Within(second[k]*step*step, bend, noise+1e-4*math.Abs(bend)) {
-				t.Errorf("%v at %v: derivatives %d are %v and %v, want %v and %v", c.law, c.x, k, first[k], second[k], change/step, bend/step/step)
+			if !near.Within(first[k]*step, change, noise+1e-7*math.Abs(change)) ||
+				!near.Within(second[k]*step*step, bend, noise+1e-4*math.Abs(bend)) {
+				t.Errorf("%v at %v: derivatives %d are %v and %v, want %v and %v",
+					c.law, c.x, k, first[k], second[k], change/step, bend/step/step)
 			}
 		}
 	}
 }
 
 func TestDrawsOfLawsWithAtoms(t *testing.T) {
-	gamma := distuv.Gamma{Alpha: 2, Beta: 3}
+	unit, gamma := distuv.UnitNormal, distuv.Gamma{Alpha: 2, Beta: 3}
 	for _, c := range []struct {
 		law law
 		// upTo gives the probability up to some points, of which the first and last are the ends.
 		upTo [][2]float64
 	}{
-		{newLaw("normal C", 0, 1, -1, 0.5), [][2]float64{{-1, distuv.UnitNormal.CDF(-1)}, {0.499999, distuv.UnitNormal.CDF(0.5)}, {0.5, 1}}},
+		{newLaw("normal C", 0, 1, -1, 0.5), [][2]float64{{-1, unit.CDF(-1)}, {0.499999, unit.CDF(0.5)}, {0.5, 1}}},
 		{newLaw("poisson C", 2, 1.5, 2.5), [][2]float64{{1, 3 * math.Exp(-2)}, {2, 5 * math.Exp(-2)}, {3, 1}}},
 		{newLaw("inflated gamma", 0.3, 2, 3), [][2]float64{{0, 0.3}, {1, 0.3 + 0.7*gamma.CDF(1)}, {inf, 1}}},
 		{newLaw("inflated gamma C", 0.3, 2, 3, 0.5, 1), [][2]float64{{0.5, 0.3 + 0.7*gamma.CDF(0.5)}, {1, 1}}},

@@ -107,7 +107,8 @@ func (r *resolver) component(outer *law, e *syntax.Expr) *family.Family {
 	written := e.AsLaw()
 	switch {
 	case written == nil:
-		panic(source.Errorf(e.Span, "%s needs a distribution here", outer.Text).WithHint("Write one with its arguments, such as poisson(3)."))
+		panic(source.Errorf(e.Span, "%s needs a distribution here", outer.Text).
+			WithHint("Write one with its arguments, such as poisson(3)."))
 	case written.CensorLower != nil || written.CensorUpper != nil:
 		panic(source.Errorf(e.Span, "a part of %s cannot be censored", outer.Text).
 			WithHint("Censoring comes last, as in %s(...) C[lo, hi].", outer.Text))
@@ -163,7 +164,7 @@ func (r *resolver) censor(l *law) {
 			WithHint("Draw the vector as a state, and observe each element with an error of its own: normal(x[t], sd) C[lo, hi]."))
 	case !r.observing():
 		panic(source.Errorf(l.Span, "only an observation can be censored").
-			WithHint("For a value that stops at a bound, draw it freely and name the result, as in z[t] = max(x[t], 0). To truncate, write T."))
+			WithHint("For a value that stops at a bound, name it, as in z[t] = max(x[t], 0). To truncate, write T in place of C."))
 	}
 	r.flatten(l)
 	lower, upper := r.bound(l, l.CensorLower), r.bound(l, l.CensorUpper)

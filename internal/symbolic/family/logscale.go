@@ -78,7 +78,8 @@ func logOfPositive(a *expr.Node) *expr.Node {
 
 // logChances returns log(p) and log(1 - p). It does not check that p is a probability.
 func logChances(p *expr.Node) (logP, logQ *expr.Node) {
-	if logP, logQ = exactLogChances(p); logP != nil {
+	logP, logQ = exactLogChances(p)
+	if logP != nil {
 		return logP, logQ
 	}
 	rest, exponent := splitExp(p)

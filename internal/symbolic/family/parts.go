@@ -60,8 +60,10 @@ func countsLeft(args []*expr.Node) (lower, upper *expr.Node) {
 
 // DirichletMultinomialPart is beta_binomial(left, weight, others).
 var DirichletMultinomialPart = &Family{
-	Name:     "dirichlet_multinomial",
-	Args:     []Argument{{"trials", Count}, {"concentration", Positive}, {"concentration of the other outcomes", NonNegative}, {"flag", Real}},
+	Name: "dirichlet_multinomial",
+	Args: []Argument{
+		{"trials", Count}, {"concentration", Positive}, {"concentration of the other outcomes", NonNegative}, {"flag", Real},
+	},
 	Discrete: true,
 	Support:  countsLeft,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
@@ -82,8 +84,10 @@ const ShareTolerance = 1e-6
 // DirichletPart is left * beta(weight, others), for observed shares. The last share has no density of
 // its own. Its term puts its value in the place of what the others left, which is imprecise if it is tiny.
 var DirichletPart = &Family{
-	Name:    "dirichlet",
-	Args:    []Argument{{"share that is left", Real}, {"concentration", Positive}, {"concentration of the other shares", NonNegative}, {"flag", Real}},
+	Name: "dirichlet",
+	Args: []Argument{
+		{"share that is left", Real}, {"concentration", Positive}, {"concentration of the other shares", NonNegative}, {"flag", Real},
+	},
 	Support: sharesLeft,
 	LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
 		left, a, b := args[0], args[1].Positive(), args[2]

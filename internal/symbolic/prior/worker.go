@@ -83,7 +83,8 @@ func (w *Worker) Draw(free []float64, rng *random.Stream) {
 func (w *Worker) Constrain(values, logDensity, free []float64) {
 	w.apply(w.constrain, values, free)
 	for lane, value := range w.constrain.out[len(w.constrain.in):][:w.lanes] {
-		if logDensity[lane] = value; !(value < math.Inf(1)) {
+		logDensity[lane] = value
+		if !(value < math.Inf(1)) {
 			logDensity[lane] = math.Inf(-1)
 		}
 	}
