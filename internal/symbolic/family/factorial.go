@@ -12,10 +12,21 @@ var logFactorials = func() (table [tabulated]float64) {
 	return table
 }()
 
-// LogGamma is kernel.LogGamma, bit for bit, but quick for small whole numbers.
+// logHalfFactorials holds log Gamma(k + 1/2), for Student's t.
+var logHalfFactorials = func() (table [64]float64) {
+	for k := range table {
+		table[k] = kernel.LogGamma(float64(k) + 0.5)
+	}
+	return table
+}()
+
+// LogGamma is kernel.LogGamma, bit for bit, but quick for small whole numbers and halves.
 func LogGamma(x float64) float64 {
-	if k := int(x); float64(k) == x && k >= 1 && k <= tabulated {
+	switch k := int(x); {
+	case float64(k) == x && k >= 1 && k <= tabulated:
 		return logFactorials[k-1]
+	case float64(k)+0.5 == x && k >= 0 && k < len(logHalfFactorials):
+		return logHalfFactorials[k]
 	}
 	return kernel.LogGamma(x)
 }

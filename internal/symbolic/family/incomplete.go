@@ -53,8 +53,13 @@ type betaPoint struct{ a, b, x, y, logOdds float64 }
 func (p betaPoint) fromBelow() (tailOdds, slope float64) {
 	a, b, n := p.a, p.b, p.a+p.b
 	excess := b*p.x - a*p.y // n x - a
-	// The front is x^a y^b / B(a, b), in the form of Loader (2000), where nothing cancels.
-	distance := deviance(a, excess, logLogistic(p.logOdds), n) + deviance(b, -excess, logLogistic(-p.logOdds), n)
+	// The front is x^a y^b / B(a, b). For large shapes it takes the form of Loader (2000), where nothing cancels.
+	if n < 50 {
+		logLarger := kernel.Log1p(-min(p.x, p.y))
+		logX, logY := logLarger+min(p.logOdds, 0), logLarger-max(p.logOdds, 0)
+		return p.given(a*logX + b*logY + LogGamma(n) - LogGamma(a) - LogGamma(b))
+	}
+	distance := deviance(a, excess, p.logOdds, n) + deviance(b, -excess, -p.logOdds, n)
 	variance := min(a, b) * (max(a, b) / n)
 	logFront := kernel.Log(variance)/2 - halfLog2Pi - distance + stirlingError(n) - stirlingError(a) - stirlingError(b)
 	if variance > 1e7 && distance < 50 {
@@ -66,7 +71,11 @@ func (p betaPoint) fromBelow() (tailOdds, slope float64) {
 		below, above := normalLogTail(-root-shift), normalLogTail(root+shift)
 		return below - above, kernel.Exp(logFront - below - above)
 	}
-	fraction := p.fraction(-excess)
+	return p.given(logFront)
+}
+
+func (p betaPoint) given(logFront float64) (tailOdds, slope float64) {
+	fraction := p.fraction(p.a*p.y - p.b*p.x)
 	below := min(logFront-kernel.Log(fraction), -0x1p-60)
 	above := -kernel.Expm1(below)
 	return below - kernel.Log(above), fraction / above
@@ -93,11 +102,11 @@ func (p betaPoint) fraction(shortfall float64) float64 {
 	return value
 }
 
-// deviance is k log(k / mean) + mean - k, for mean = k + excess = n exp(logShare).
-func deviance(k, excess, logShare, n float64) float64 {
+// deviance is k log(k / mean) + mean - k, for mean = k + excess = n x, where x has the log odds given.
+func deviance(k, excess, logOdds, n float64) float64 {
 	switch ratio := excess / k; {
 	case ratio < -0.99 || ratio > 1e300:
-		return excess - k*(logShare+kernel.Log(n)-kernel.Log(k))
+		return excess - k*(logLogistic(logOdds)+kernel.Log(n)-kernel.Log(k))
 	case math.Abs(ratio) > 0.1:
 		return excess - k*kernel.Log1p(ratio)
 	}
