@@ -29,7 +29,7 @@ func ExampleRun() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%s: %s is about %.1f; converged: %v\n", result.Method, result.ParameterNames[0], result.Parameters[0].Mean, result.Verdict.Converged)
-	// Output: pgibbs: sigma is about 0.4; converged: true
+	// Output: joint: sigma is about 0.4; converged: true
 }
 
 // A model written in Go gets particle Gibbs if it gives the densities of its states.
@@ -52,5 +52,5 @@ func ExampleRun_goModel() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%s: sigma is about %.1f\n", result.Method, result.Parameters[0].Mean)
-	// Output: pgibbs: sigma is about 0.4
+	// Output: joint: sigma is about 0.4
 }

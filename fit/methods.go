@@ -33,7 +33,7 @@ type method[S any] struct {
 // methods lists every method, in the order that Auto prefers them.
 func methods[S any]() []method[S] {
 	return []method[S]{
-		{Joint, planJoint[S], nil, runJoint[S], groupByGroup},
+		{Joint, planJoint[S], suitsJoint[S], runJoint[S], groupByGroup},
 		{Exact, planExact[S], hasExactFilter[S], runExact[S], allAtOnce},
 		{Temper, planTemper[S], isStatic[S], runTemper[S], withoutStates},
 		{PGibbs, planGibbs[S], always[S], runGibbs[S], groupByGroup},
