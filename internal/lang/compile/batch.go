@@ -17,7 +17,7 @@ type batch struct {
 	simulator *simulator
 	predictor *predictor
 	drawn     priorDraw
-	rowSums   *rowSums
+	density   *alongTime
 }
 
 type phaseCalls struct {
@@ -78,8 +78,6 @@ type densityBatch struct {
 	reach int
 	// spread holds that many rows of a single chain's path, each as a whole vector.
 	spread ssm.States[float64]
-	// density is made on first use.
-	density *series
 }
 
 // Join implements ssm.TransitionDensity. With lags, it adds the terms of later times that read the particles too.

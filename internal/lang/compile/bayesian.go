@@ -16,7 +16,8 @@ func (m *seriesModel) space() (space prior.Space) {
 	for k, parameter := range m.ir.Parameters {
 		law, value := parameter.Prior.Law, m.ir.Graph.Leaf(expr.Parameter, k, 0)
 		flat, args := law.Flatten()
-		unknown := prior.Unknown{Whole: flat.Discrete, LogDensity: law.LogDensity(value), Draw: flat.Draw(family.OneByOne(m.ir.Graph), args)}
+		unknown := prior.Unknown{Whole: flat.Discrete, LogDensity: law.LogDensity(value)}
+		unknown.Draw = flat.Draw(family.OneByOne(m.ir.Graph), args)
 		unknown.Lower, unknown.Upper = law.Support()
 		space.Unknowns = append(space.Unknowns, unknown)
 		if !parameter.Hidden {
@@ -27,25 +28,4 @@ func (m *seriesModel) space() (space prior.Space) {
 		show(derived.Name, derived.Value)
 	}
 	return space
-}
-
-func (m *seriesModel) sumOfTerms(t int) *expr.Node {
-	sum := m.ir.Graph.Const(0)
-	for _, term := range m.terms(t) {
-		if term != nil {
-			sum = sum.Add(term)
-		}
-	}
-	return sum
-}
-
-// LogDensity implements ssm.PathDensity. It takes computed states as the path
-// has them, whatever the parameters.
-func (b *densityBatch) LogDensity(out []float64, path ssm.States[float64]) {
-	if b.density == nil {
-		b.density = b.model.newSeries(b.inputs, func(t int) []*expr.Node { return []*expr.Node{b.model.sumOfTerms(t)} })
-	}
-	values := b.density.eval(path)[0]
-	clear(out)
-	addUp(out[:b.lanes], values)
 }

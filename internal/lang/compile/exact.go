@@ -61,8 +61,8 @@ func (m *seriesModel) compileCoefficients(phases [][]*expr.Node) func(ssm.Batch[
 			outputs[varies] = append(outputs[varies], vm.Output{Node: n, Place: vm.Place{Base: logsOutBase, Offset: row * exact.Lanes}})
 		}
 		nowhere := func(*expr.Node) (vm.Place, bool) { return vm.Place{}, false }
-		code.fixed.compile(outputs[false], code.hoisted, true, nowhere)
-		code.varying.compile(outputs[true], code.hoisted, true, nowhere)
+		code.fixed.compile(outputs[false], code.hoisted, nowhere)
+		code.varying.compile(outputs[true], code.hoisted, nowhere)
 		code.hoisted.finish()
 		codes = append(codes, code)
 	}

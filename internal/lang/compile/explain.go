@@ -43,7 +43,8 @@ func (s particleAt) explain() error {
 	model := s.model.ir
 	for k, parameter := range model.Parameters {
 		if math.IsNaN(s.eval(model.Graph.Leaf(expr.Parameter, k, 0))) {
-			return cmp.Or(s.invalid(&parameter.Prior), error(source.Errorf(parameter.Prior.Span, "the parameter %s has no value", parameter.Name)))
+			unset := source.Errorf(parameter.Prior.Span, "the parameter %s has no value", parameter.Name)
+			return cmp.Or(s.invalid(&parameter.Prior), error(unset))
 		}
 	}
 	for _, k := range model.Order(s.t) {
@@ -81,7 +82,8 @@ func (s particleAt) explain() error {
 		case !(logDensity < math.Inf(1)):
 			return source.Errorf(statement.Span, "%s has log density %v under %s", subject, logDensity, s.describe(statement.Law))
 		case math.IsInf(logDensity, -1) && impossible == nil:
-			impossible = source.Errorf(statement.Span, "%s is impossible for every particle, such as one with %s", subject, s.describe(statement.Law)).
+			impossible = source.Errorf(statement.Span, "%s is impossible for every particle, such as one with %s",
+				subject, s.describe(statement.Law)).
 				WithHint("check that value, or give the observation a law with wider support; more particles may help")
 		}
 	}

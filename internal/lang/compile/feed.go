@@ -30,7 +30,8 @@ type Feed struct {
 // NewFeed compiles a model with no unknown parameters. place is as in ir.Data.
 func NewFeed(model *ir.Model, place func(row, column int) string, options Options) (*Feed, error) {
 	if model.Group != "" || model.Step > 0 || model.Start != nil {
-		return nil, errors.New("a stream takes one series with one step for each row, so the model can have no group, step or start line: give the data as a whole")
+		return nil, errors.New("a stream takes one series with one step for each row, " +
+			"so the model can have no group, step or start line: give the data as a whole")
 	}
 	if len(model.Parameters) > 0 {
 		return nil, fmt.Errorf("a stream needs a value for every parameter, and has none for %s", model.Parameters[0].Name)
@@ -41,7 +42,8 @@ func NewFeed(model *ir.Model, place func(row, column int) string, options Option
 		data.Columns = append(data.Columns, slices.Repeat([]float64{math.NaN()}, 1+data.Recent))
 	}
 	err := model.Check(data) // of no rows
-	if data.Steps = ssm.Endless; err == nil {
+	data.Steps = ssm.Endless
+	if err == nil {
 		f.model, err = newSeriesModel(model, data, factsOf(data), options)
 	}
 	if err == nil {

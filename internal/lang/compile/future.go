@@ -236,11 +236,13 @@ func (f *future) explain(t, k, draw int) error {
 	s := particleAt{b, t, 0, func(state, lag int) float64 { return f.at(state, t-lag)[draw] }}
 	for _, root := range statement.Roots() {
 		if cause := s.firstNaN(root); cause.Op == expr.Data && math.IsNaN(s.eval(cause)) {
-			return source.Errorf(statement.Span, "this reads %s at t = %d, where it is missing", m.ir.Columns[cause.Index].Name, t+1-cause.Lag)
+			return source.Errorf(statement.Span, "this reads %s at t = %d, where it is missing",
+				m.ir.Columns[cause.Index].Name, t+1-cause.Lag)
 		}
 	}
 	if err := s.invalid(statement); err != nil {
 		return err
 	}
-	return source.Errorf(statement.Span, "the value drawn is not a finite number").WithHint("Some draws may grow without bound: forecast fewer steps.")
+	return source.Errorf(statement.Span, "the value drawn is not a finite number").
+		WithHint("Some draws may grow without bound: forecast fewer steps.")
 }

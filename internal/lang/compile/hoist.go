@@ -91,7 +91,7 @@ func (h *hoisted) place(n *expr.Node, oneTime bool) (vm.Place, bool) {
 func (h *hoisted) finish() {
 	mixed := func(n *expr.Node) bool { return h.reads(n)&fromParameters != 0 && h.reads(n)&perTime != 0 }
 	h.mixedCode = h.compileOverTime(mixed)
-	// The slots of the leaves themselves are filled by tables.copyLeaf.
+	// The slots of the leaves themselves are filled by inputs.fill.
 	h.dataCode = h.compileOverTime(func(n *expr.Node) bool { return !n.IsLeaf() && !mixed(n) })
 	var outputs []vm.Output
 	for k, n := range h.parameters.nodes {

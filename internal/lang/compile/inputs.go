@@ -70,3 +70,25 @@ func (in *inputs) cell(column, t, lane int) float64 {
 	}
 	return in.given.Columns[column][t]
 }
+
+// fill writes a leaf of the time or the data from the time first on, in a row of width values for each time.
+func (in *inputs) fill(table []float64, leaf *expr.Node, first, width int) {
+	early := min(max(leaf.Lag-first, 0)*width, len(table))
+	kernel.Fill(table[:early], math.NaN())
+	table, first = table[early:], max(first, leaf.Lag)
+	shared := leaf.Op == expr.Time || in.simulated[leaf.Index] == nil || in.lanes == 1
+	if !shared && leaf.Op == expr.Data {
+		copy(table, in.simulated[leaf.Index][(first-leaf.Lag)*width:])
+		return
+	}
+	for k := range len(table) / width {
+		row := table[k*width:][:width]
+		if shared {
+			kernel.Fill(row, in.leaf(leaf, first+k, 0))
+			continue
+		}
+		for lane := range row {
+			row[lane] = in.leaf(leaf, first+k, lane)
+		}
+	}
+}

@@ -19,7 +19,7 @@ type laplace struct {
 	states []linearState
 	// observed gives, for each state, the log density of its observations along a
 	// path, and that density's first two derivatives.
-	observed *series
+	observed *alongTime
 }
 
 // A linearState is x_t = intercept_t + the sum of factors[j]_t parents[j]_{t-1} + sd_t e_t.
@@ -28,7 +28,7 @@ type linearState struct {
 	parents       []int
 	factors       [][]float64
 	// formulas give the intercept, the sd and the factors.
-	formulas *series
+	formulas *alongTime
 }
 
 func (s linearState) mean(t int, x ssm.States[float64]) float64 {

@@ -13,7 +13,7 @@ import (
 type measures struct {
 	columns [][]float64
 	// alongPaths serves MeasurePath; the rest serves Measure.
-	alongPaths       *series
+	alongPaths       *alongTime
 	phases           []call
 	results, parents ssm.States[float64]
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A panelBatch has the abilities of a batch. It keeps one for each kind of member,
@@ -221,7 +222,7 @@ func (b *densityPanel) LogDensity(out []float64, path ssm.States[float64]) {
 	for g := range b.members {
 		m := &b.members[g]
 		b.workerFor(m).withDensity.LogDensity(b.logs, b.within(path, m))
-		addUp(out[:b.lanes], b.logs)
+		floats.Add(out[:b.lanes], b.logs)
 	}
 }
 

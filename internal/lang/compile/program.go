@@ -33,9 +33,9 @@ func (m *seriesModel) newProgram(width int) *program {
 		code := phaseCode{hoisted: h, move: &routine{}, weigh: &routine{}}
 
 		move, weigh := code.move, code.weigh
-		move.compile(intoColumns(currentBase, 0, phase.states...), h, true, m.inParticles(move, phase.lookAhead))
+		move.compile(intoColumns(currentBase, 0, phase.states...), h, m.inParticles(move, phase.lookAhead))
 		outputs := slices.Concat(intoColumns(logsOutBase, 0, phase.potential), intoColumns(currentBase, m.shape.Columns, cached...))
-		weigh.compile(outputs, h, true, m.inParticles(weigh, phase.lookAhead))
+		weigh.compile(outputs, h, m.inParticles(weigh, phase.lookAhead))
 		for ahead, sum := range phase.joins {
 			code.joins = append(code.joins, m.compileJoin(h, phase, sum, ahead))
 		}
@@ -114,7 +114,7 @@ func (m *seriesModel) inParticles(r *routine, lookAhead []*expr.Node) placer {
 func (m *seriesModel) compileJoin(h *hoisted, phase *phase, sum *expr.Node, ahead int) *routine {
 	r := &routine{}
 	inParticles := m.inParticles(r, phase.lookAhead)
-	r.compile(intoColumns(logsOutBase, 0, sum), h, true, func(n *expr.Node) (vm.Place, bool) {
+	r.compile(intoColumns(logsOutBase, 0, sum), h, func(n *expr.Node) (vm.Place, bool) {
 		switch {
 		case n.Op == expr.Input:
 			return vm.Place{Base: logsInBase}, true

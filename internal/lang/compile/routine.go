@@ -54,7 +54,7 @@ func (r *routine) inherit(column int) vm.Place {
 
 // compile lowers outputs. It places noise and what can be hoisted itself, and
 // asks place about the rest.
-func (r *routine) compile(outputs []vm.Output, h *hoisted, oneTime bool, place placer) {
+func (r *routine) compile(outputs []vm.Output, h *hoisted, place placer) {
 	r.code = vm.Compile(outputs, func(n *expr.Node) (vm.Place, bool) {
 		switch n.Op {
 		case expr.Normal:
@@ -62,7 +62,7 @@ func (r *routine) compile(outputs []vm.Output, h *hoisted, oneTime bool, place p
 		case expr.Uniform:
 			return vm.Place{Base: uniformBase, Column: vm.Number(&r.uniforms, n.Index)}, true
 		}
-		if at, ok := h.place(n, oneTime); ok {
+		if at, ok := h.place(n, true); ok {
 			return at, true
 		}
 		return place(n)
@@ -82,17 +82,13 @@ func (t *tables) newCall(r *routine) call { return call{r, t.machine(r.code), t}
 type placer func(*expr.Node) (vm.Place, bool)
 
 // newResults compiles optimised nodes of phase t, each into a column of the call's results.
-func (m *seriesModel) newResults(in *inputs, t int, nodes []*expr.Node, oneTime bool, inputs func(*routine) placer) call {
-	width := in.lanes
-	if oneTime {
-		width = kernel.Padded(width)
-	}
-	r, h := &routine{}, m.newHoisted(t, width, nodes)
+func (m *seriesModel) newResults(in *inputs, t int, nodes []*expr.Node, inputs func(*routine) placer) call {
+	r, h := &routine{}, m.newHoisted(t, kernel.Padded(in.lanes), nodes)
 	outputs := make([]vm.Output, len(nodes))
 	for k, n := range nodes {
 		outputs[k] = vm.Output{Node: n, Place: r.open(&r.results, k, 0)}
 	}
-	r.compile(outputs, h, oneTime, inputs(r))
+	r.compile(outputs, h, inputs(r))
 	h.finish()
 	return h.newTables(in).newCall(r)
 }
@@ -115,7 +111,7 @@ func (r *routine) inPath() placer {
 func (b *batch) forParticles(roots func(t int) []*expr.Node) (phases []call) {
 	m := b.model
 	for t := range m.phases {
-		phases = append(phases, m.newResults(b.inputs, t, m.optimize(roots(t)), true, func(r *routine) placer { return m.inParticles(r, nil) }))
+		phases = append(phases, m.newResults(b.inputs, t, m.optimize(roots(t)), func(r *routine) placer { return m.inParticles(r, nil) }))
 	}
 	return phases
 }

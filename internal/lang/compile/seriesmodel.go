@@ -51,7 +51,8 @@ func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, optio
 		}
 	}
 	if options.Proposal == Optimal && m.proposal != Optimal {
-		return nil, fmt.Errorf("the model has no %v proposal: that needs a normal state which is observed linearly with normal noise", Optimal)
+		return nil, fmt.Errorf("the model has no %v proposal: "+
+			"that needs a normal state which is observed linearly with normal noise", Optimal)
 	}
 	for k := range m.programs {
 		m.programs[k] = sync.OnceValue(func() *program { return m.newProgram(kernel.Width << k) })

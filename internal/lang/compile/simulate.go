@@ -67,7 +67,7 @@ func (m *seriesModel) simulation(t int, ownPast bool, further ...*expr.Node) []*
 }
 
 func (b *batch) compileDraws(t int, values []*expr.Node) call {
-	return b.model.newResults(b.inputs, t, b.model.optimizeStep(values, nil), true, (*routine).inPath)
+	return b.model.newResults(b.inputs, t, b.model.optimizeStep(values, nil), (*routine).inPath)
 }
 
 // A priorDraw draws each chain's parameters. Its tables are made on first use.
@@ -168,4 +168,13 @@ func (b *batch) checkSimulated() error {
 		cause = source.Errorf(m.ir.Timeline(max(k, 0)).At(t).Span, "the value drawn is not a finite number")
 	}
 	return &ssm.SimulationFailure{Failed: failed, Cause: fmt.Errorf("the simulation failed at time step %d\n%w", t+1, cause)}
+}
+
+// newColumns returns columns that a vector may be written to from any element.
+func newColumns(count, length int) [][]float64 {
+	columns := make([][]float64, count)
+	for k := range columns {
+		columns[k] = kernel.Aligned[float64](length + kernel.Width)[:length]
+	}
+	return columns
 }

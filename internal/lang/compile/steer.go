@@ -116,7 +116,9 @@ func (w *twisting) twist(k int, psi gaussianPotential[[]float64], phases int) {
 	last := w.data.Steps - 1
 	now := gaussianPotential[*expr.Node]{w.column(psi.centre), w.column(psi.slope), w.column(psi.curvature)}
 	// After the last time psi is 1.
-	next := gaussianPotential[*expr.Node]{w.column(later(psi.centre, psi.centre[last])), w.column(later(psi.slope, 0)), w.column(later(psi.curvature, 0))}
+	next := gaussianPotential[*expr.Node]{
+		w.column(later(psi.centre, psi.centre[last])), w.column(later(psi.slope, 0)), w.column(later(psi.curvature, 0)),
+	}
 	state, x := w.States[k], w.Graph.Leaf(expr.State, k, 0)
 	var moves, corrections []*ir.Statement
 	for t := range phases {
@@ -168,7 +170,8 @@ func logIntegral(psi gaussianPotential[*expr.Node], sd *expr.Node) quadratic {
 	shrink := psi.curvature.Mul(sd.Square()).Plus(1)
 	inverse := sd.Const(1).Div(shrink)
 	linear := psi.slope.Mul(inverse)
-	return quadratic{psi.centre, linear.Mul(psi.slope).Mul(sd.Square()).Sub(shrink.Log()).Times(0.5), linear, psi.curvature.Times(-0.5).Mul(inverse)}
+	constant := linear.Mul(psi.slope).Mul(sd.Square()).Sub(shrink.Log()).Times(0.5)
+	return quadratic{psi.centre, constant, linear, psi.curvature.Times(-0.5).Mul(inverse)}
 }
 
 // column adds a covariate, and returns its leaf.

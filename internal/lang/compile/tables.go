@@ -2,7 +2,6 @@ package compile
 
 import (
 	"github.com/mote/mote/internal/simd/kernel"
-	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/vm"
 )
 
@@ -56,30 +55,11 @@ func (t *tables) refill(time int) {
 		t.first, t.rows = first, min(t.window, t.to-first)
 		for slot, n := range t.overTime.nodes {
 			if n.IsLeaf() {
-				t.copyLeaf(t.timeTable[slot*t.stride():], n)
+				t.inputs.fill(t.timeTable[slot*t.stride():][:t.rows*t.width], n, t.first, t.width)
 			}
 		}
 		t.dataMachine.Run(t.rows * t.width)
 	}
 	t.mixedMachine.Run(t.rows * t.width)
 	t.version, t.dataVersion = t.inputs.version, t.inputs.dataVersion
-}
-
-func (t *tables) copyLeaf(table []float64, leaf *expr.Node) {
-	in := t.inputs
-	shared := leaf.Op == expr.Time || in.simulated[leaf.Index] == nil || in.lanes == 1
-	if !shared && leaf.Op == expr.Data {
-		copy(table[:t.rows*t.width], in.simulated[leaf.Index][(t.first-leaf.Lag)*t.width:])
-		return
-	}
-	for k := range t.rows {
-		row := table[k*t.width:][:t.width]
-		if shared {
-			kernel.Fill(row, in.leaf(leaf, t.first+k, 0))
-			continue
-		}
-		for lane := range row {
-			row[lane] = in.leaf(leaf, t.first+k, lane)
-		}
-	}
 }

@@ -39,10 +39,10 @@ func (w *workspace) newWeb(v view) web {
 		}
 	}
 	for k, unknown := range w.Space.Unknowns {
-		follow(w.row(k), unknown.Lower, unknown.Upper)
+		follow(w.parameter(k), unknown.Lower, unknown.Upper)
 		if law, ok := v.children[k]; ok {
-			follow(w.row(k), law.location, law.scale)
-			b.solved[w.row(k)] = true
+			follow(w.parameter(k), law.location, law.scale)
+			b.solved[w.parameter(k)] = true
 		}
 	}
 	for t, solutions := range v.solutions {
@@ -104,7 +104,7 @@ func (w *workspace) reach(web web, parameters ...int) (b block, solves bool) {
 	}
 	for _, k := range parameters {
 		b.smooth = b.smooth && !w.Space.Unknowns[k].Whole
-		visit(w.row(k))
+		visit(w.parameter(k))
 	}
 	return b, solves
 }
@@ -118,7 +118,7 @@ func (w *workspace) blocks(v view, own bool) (blocks []block) {
 	var groups [][]int
 	for k, unknown := range w.Space.Unknowns {
 		switch alone, solves := w.reach(web, k); {
-		case w.Parameters[k].Own != own || !v.essential && !solves || web.solved[w.row(k)]:
+		case w.Parameters[k].Own != own || !v.essential && !solves || web.solved[w.parameter(k)]:
 		case unknown.Whole:
 			groups = append(groups, alone.parameters)
 		case alone.smooth:

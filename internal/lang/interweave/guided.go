@@ -6,17 +6,17 @@ import "github.com/mote/mote/internal/lang/analysis"
 // linearly with normal noise are taken from its law given that observation too,
 // as the locally optimal proposal draws it. A change of scale then dies away
 // along the path, where plain innovations add up to one that the data rule out.
-func (m Model) holdGuided(t int, solutions []*solution) {
-	m.holdInnovations(t, nil, solutions)
-	for term := len(m.States); term < m.TermCount(); term++ {
+func (w *workspace) holdGuided(t int, solutions []*solution) {
+	w.holdInnovations(t, nil, solutions)
+	for term := len(w.States); term < w.TermCount(); term++ {
 		// The observation may read no other state of its time, so that the Jacobian stays triangular.
-		observed, _ := analysis.Gaussian(m.Model, term, t, analysis.AnyCurrent)
-		if observed == nil || len(observed.Leaves) != 1 || m.States[observed.Leaves[0].Index].At(t).Normal() == nil {
+		observed, _ := analysis.Gaussian(w.Model.Model, term, t, analysis.AnyCurrent)
+		if observed == nil || len(observed.Leaves) != 1 || w.States[observed.Leaves[0].Index].At(t).Normal() == nil {
 			continue
 		}
-		_, y, present := m.statement(term, t)
+		_, y, present := w.statement(term, t)
 		x, slope, zero := observed.Leaves[0], observed.Slopes[0], y.Const(0)
-		prior, _ := locationScaleOf(m.States[x.Index].At(t))
+		prior, _ := locationScaleOf(w.States[x.Index].At(t))
 		// With y = slope x + intercept + sd e, x has the precision 1/scale^2 + (slope/sd)^2.
 		ratio := present.Select(slope.Mul(prior.scale).Div(observed.SD), zero)
 		innovation := present.Select(y.Sub(observed.Intercept).Sub(slope.Mul(prior.location)).Div(observed.SD), zero)
@@ -26,8 +26,8 @@ func (m Model) holdGuided(t int, solutions []*solution) {
 			scale:    prior.scale.Div(shrink.Sqrt()),
 		}
 		solutions[x.Index] = &solution{
-			value: m.columnOf(heldColumns, x.Index).Mul(law.scale).Add(law.location), held: law.standardised(x),
-			term: x.Index, density: m.Terms(t)[x.Index].Add(law.scale.Log()), check: prior.check(),
+			value: w.heldSeries[x.Index].Mul(law.scale).Add(law.location), held: law.standardised(x),
+			term: x.Index, density: w.terms[t][x.Index].Add(law.scale.Log()), check: prior.check(),
 		}
 	}
 }

@@ -1,12 +1,12 @@
-// Package interweave derives the parameter updates of particle Gibbs from a
-// resolved model.
+// Package interweave derives the parameter updates of particle Gibbs from a resolved
+// model. They interweave its centred and non-centred forms (Yu and Meng, 2011).
 //
 // A view (view.go, guided.go) says what stays fixed, by giving states as formulas of it.
 // In each view the parameters fall into blocks that share no term (block.go).
-// A block becomes a conditional (conditional.go), whose passes over time
-// (pass.go) rebuild only the states that it moves (rebuild.go) and add up only
+// A block becomes a conditional (conditional.go), whose programs along time
+// (program.go) rebuild only the states that it moves (motion.go) and add up only
 // the terms that it touches, unless a few sums stand for them (squares.go).
-// A panel adds up its groups' conditionals (panel.go), whose code they share (kind.go).
+// An update (update.go) adds up the conditionals of a panel's groups (panel.go).
 package interweave
 
 import (
@@ -34,25 +34,18 @@ type Model struct {
 	phases int
 }
 
-// Conditionals returns the model's updates for 1, 8 or 16 chains. They share
-// their memory, so only one of them can be held at a time.
+// Conditionals returns the model's updates for 1, 8 or 16 chains.
 func Conditionals(model Model, lanes int) (conditionals []ssm.Conditional[float64]) {
-	model.phases = min(model.Phases(), model.Steps)
-	w := newWorkspace(model, lanes)
-	for _, v := range model.views() {
+	w, whole := newWorkspace(model, lanes), &member{Member: &Member{Model: model}, series: series{leaf: model.Leaf}}
+	for k := range model.Parameters {
+		whole.Rows = append(whole.Rows, k)
+	}
+	for _, v := range w.views() {
 		for _, b := range w.blocks(v, false) {
-			conditionals = append(conditionals, w.newConditional(v, b))
+			conditionals = append(conditionals, newUpdate([]*part{{conditional: w.newConditional(v, b), member: whole}}, model.Steps))
 		}
 	}
 	return conditionals
-}
-
-// span returns the times of a phase: from to to-1.
-func (m Model) span(phase int) (from, to int) {
-	if phase == m.phases-1 {
-		return phase, m.Steps
-	}
-	return phase, phase + 1
 }
 
 // statement returns what is behind a term, with the leaf that it gives a law to
@@ -65,23 +58,9 @@ func (m Model) statement(term, t int) (s *ir.Statement, x, present *expr.Node) {
 	return m.Timeline(term).At(t), m.Graph.Leaf(expr.Data, column, 0), m.Graph.Leaf(expr.Present, column, 0)
 }
 
-// The columns that passes read and write are State leaves. The path's come
-// first; after them each state has one of each of these kinds, and then there
-// are spare ones.
-const (
-	heldColumns = iota + 1
-	rebuiltColumns
-	adjointColumns
-	spareColumns
-)
-
 func (m Model) state(k int) *expr.Node { return m.Graph.Leaf(expr.State, k, 0) }
 
-func (m Model) columnOf(kind, k int) *expr.Node { return m.state(kind*len(m.States) + k) }
-
-// row returns a Parameter leaf. Past the model's own they stand for what else
-// has one value for each chain.
-func (m Model) row(k int) *expr.Node { return m.Graph.Leaf(expr.Parameter, k, 0) }
+func (m Model) parameter(k int) *expr.Node { return m.Graph.Leaf(expr.Parameter, k, 0) }
 
 // leavesOf returns the parameters and states that some nodes read.
 func leavesOf(roots ...*expr.Node) (leaves []*expr.Node) {

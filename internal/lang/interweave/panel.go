@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
 
@@ -23,7 +24,8 @@ func Panel(groups []Member, lanes int) (conditionals []ssm.Conditional[float64])
 	// The longest group has every phase. It divides the shared parameters into blocks, and holds their prior.
 	longest, steps := 0, 0
 	for g, group := range groups {
-		if steps += group.Steps; group.Steps > groups[longest].Steps {
+		steps += group.Steps
+		if group.Steps > groups[longest].Steps {
 			longest = g
 		}
 	}
@@ -33,30 +35,24 @@ func Panel(groups []Member, lanes int) (conditionals []ssm.Conditional[float64])
 		if kinds[key] == nil {
 			kinds[key] = newKind(group.Model, lanes, g == longest)
 		}
-		members[g] = &member{Member: &groups[g], kind: kinds[key]}
+		members[g] = &member{Member: &groups[g], kind: kinds[key], series: series{group.Leaf, map[*expr.Node][]float64{}}}
 		for _, c := range kinds[key].own {
-			own := newSum([]part{{members[g], c}}, steps)
+			own := newUpdate([]*part{{conditional: c, member: members[g]}}, steps)
 			own.block.OneOfMany, conditionals = true, append(conditionals, own)
 		}
 	}
 	leader := members[longest]
 	for position, v := range leader.kind.views {
 		for _, b := range leader.kind.blocks(v, false) {
-			conditionals = append(conditionals, newSum(sharedParts(members, leader, position, b), steps))
+			conditionals = append(conditionals, newUpdate(sharedParts(members, leader, position, b), steps))
 		}
-	}
-	for _, k := range kinds {
-		k.listLasting()
-	}
-	for _, m := range members {
-		m.allocate()
 	}
 	return conditionals
 }
 
 // sharedParts gives every member a conditional for a block of the leader's view
 // at a position. A member that lacks such a view holds its states.
-func sharedParts(members []*member, leader *member, position int, shared block) (parts []part) {
+func sharedParts(members []*member, leader *member, position int, shared block) (parts []*part) {
 	viewOf := func(k *kind) view {
 		if len(k.views) == len(leader.kind.views) {
 			return k.views[position]
@@ -83,87 +79,61 @@ func sharedParts(members []*member, leader *member, position int, shared block) 
 			c := m.kind.newConditional(viewOf(m.kind), b)
 			c.block.Given, c.block.Essential, made[m.kind] = led.given, led.essential, c
 		}
-		parts = append(parts, part{m, made[m.kind]})
+		parts = append(parts, &part{conditional: made[m.kind], member: m})
 	}
 	return parts
 }
 
-// A sum is a block of the panel, with a part for each group that it touches.
-type sum struct {
-	block ssm.Block
-	parts []part
+// A kind is the code of a panel's groups that differ only in the values of their
+// data. Code for each group would be many times its data, and outgrow the caches.
+type kind struct {
+	*workspace
+	views []view
+	// own holds the conditionals of a group's own parameters.
+	own []*conditional
 }
 
-type part struct {
-	member *member
-	*conditional
-}
-
-func newSum(parts []part, steps int) *sum {
-	s := &sum{parts[0].block, parts}
-	s.block.Parameters, s.block.Cost = nil, 0
-	for _, k := range parts[0].block.Parameters {
-		s.block.Parameters = append(s.block.Parameters, parts[0].member.Rows[k])
+func newKind(model Model, lanes int, holdsPrior bool) *kind {
+	model.Space.Unknowns = slices.Clone(model.Space.Unknowns)
+	for k, parameter := range model.Parameters {
+		model.Space.Unknowns[k].Counted = !parameter.Own && !holdsPrior
 	}
-	for _, p := range parts {
-		s.block.Cost += p.block.Cost * float64(p.Steps) / float64(steps)
+	k := &kind{workspace: newWorkspace(model, lanes)}
+	k.views = k.workspace.views()
+	for _, v := range k.views {
+		for _, b := range k.blocks(v, true) {
+			k.own = append(k.own, k.newConditional(v, b))
+		}
 	}
-	return s
+	return k
 }
 
-func (s *sum) Block() ssm.Block { return s.block }
+// signature is the same for groups that can share their code. That holds the numbers of their observations.
+func (m Model) signature() string {
+	key := fmt.Appendf(nil, "%p %d", m.Model, m.Steps)
+	for t := range min(m.Phases(), m.Steps) {
+		for _, term := range m.Terms(t) {
+			key = fmt.Appendf(key, " %p", term)
+		}
+	}
+	for term := len(m.States); term < m.TermCount(); term++ {
+		_, _, present := m.statement(term, 0)
+		key = fmt.Append(key, " ", m.count(present))
+	}
+	return string(key)
+}
 
-func (m *member) within(path ssm.States[float64]) ssm.States[float64] {
+// A member is a Member with its code and its data.
+type member struct {
+	*Member
+	kind *kind
+	series
+}
+
+// within returns the member's part of a path.
+func (m *member) within(path ssm.States[float64], lanes int) ssm.States[float64] {
 	if len(m.States) == 0 {
 		return path
 	}
-	return path.Slice(m.From*m.kind.lanes, (m.From+m.Steps)*m.kind.lanes)
-}
-
-func (s *sum) Hold(path ssm.States[float64], free, logDensity, gradient []float64) {
-	clear(logDensity)
-	clear(gradient)
-	for _, p := range s.parts {
-		m, k := p.member, p.member.kind
-		m.enter()
-		for i, row := range m.Rows {
-			copy(k.free[i*k.lanes:][:k.lanes], free[row*k.lanes:])
-		}
-		p.Hold(m.within(path), k.free, k.logDensity, k.gradient[:len(gradient)])
-		k.addTo(logDensity, gradient)
-	}
-}
-
-func (s *sum) Evaluate(block, logDensity, gradient []float64) {
-	clear(logDensity)
-	clear(gradient)
-	for _, p := range s.parts {
-		k := p.member.kind
-		p.member.enter()
-		p.Evaluate(block, k.logDensity, k.gradient[:len(gradient)])
-		k.addTo(logDensity, gradient)
-	}
-}
-
-func (k *kind) addTo(logDensity, gradient []float64) {
-	for lane, value := range k.logDensity {
-		logDensity[lane] += value
-	}
-	for i := range gradient {
-		gradient[i] += k.gradient[i]
-	}
-}
-
-func (s *sum) Rebuild(path ssm.States[float64], free, block []float64) {
-	for _, p := range s.parts {
-		m, k := p.member, p.member.kind
-		m.enter()
-		for _, i := range p.children {
-			copy(k.free[i*k.lanes:][:k.lanes], free[m.Rows[i]*k.lanes:])
-		}
-		p.Rebuild(m.within(path), k.free, block)
-		for _, i := range p.children {
-			copy(free[m.Rows[i]*k.lanes:][:k.lanes], k.free[i*k.lanes:])
-		}
-	}
+	return path.Slice(m.From*lanes, (m.From+m.Steps)*lanes)
 }

@@ -1,6 +1,8 @@
 package interweave
 
 import (
+	"slices"
+
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
@@ -16,8 +18,8 @@ const mostRegressors = 5
 // where a is the deviation at the means. The sums of products of d(held), 1 and
 // the centred q then give the density, with no large numbers left to cancel.
 type squares struct {
-	// totals must be summed before products.
-	totals, products []output
+	// means must be found before products.
+	means, products []handover
 	// density is a function of the parameters and of those sums.
 	density *expr.Node
 }
@@ -27,25 +29,31 @@ func (s *squares) absorb(w *workspace, b block, term int) bool {
 	last := w.phases - 1
 	statement, x, present := w.statement(term, last)
 	law := statement.Normal()
-	if law == nil || w.reads(law.Args[1])&^fromRows != 0 {
+	if law == nil || !w.scan.Timeless(law.Args[1]) {
 		return false
 	}
 	deviation, sd := x.Sub(law.Args[0]), law.Args[1]
 	if expr.Reads(deviation, b.moved) {
 		return false
 	}
-	count := w.count(present, last)
 	regressors, slopes, intercept, linear := w.regression(deviation, b)
-	if !linear || len(regressors) > mostRegressors || count == 0 {
+	if !linear || len(regressors) > mostRegressors {
 		return false
 	}
-	sum := func(list *[]output, n *expr.Node) *expr.Node {
-		*list = append(*list, output{present.Select(n, n.Const(0)), w.newRow()})
-		return (*list)[len(*list)-1].to
+	// sum adds up n over the times at which the term counts, and returns the leaf that holds the result.
+	sum := func(list *[]handover, n *expr.Node) *expr.Node {
+		phases := slices.Repeat([]*expr.Node{n.Const(0)}, w.phases)
+		phases[last] = w.Optimize([]*expr.Node{present.Select(n, n.Const(0))})[0]
+		*list = append(*list, handover{w.scan.Total(w.overTime(phases)), w.scan.Row()})
+		return (*list)[len(*list)-1].leaf
+	}
+	count := w.count(present)
+	if count == 0 {
+		return false
 	}
 	columns, weights := []*expr.Node{deviation}, []*expr.Node{x.Const(1)}
 	for k, q := range regressors {
-		mean := sum(&s.totals, q).Times(1 / count)
+		mean := sum(&s.means, q).Times(1 / count)
 		columns, weights = append(columns, q.Sub(mean)), append(weights, slopes[k].Sub(w.asHeld(slopes[k])))
 		intercept = expr.Sum(intercept, slopes[k].Mul(mean))
 	}
@@ -66,9 +74,9 @@ func (s *squares) absorb(w *workspace, b block, term int) bool {
 	return true
 }
 
-// count returns the number of a phase's times at which a term is present.
-func (m Model) count(present *expr.Node, phase int) (count float64) {
-	for t, to := m.span(phase); t < to; t++ {
+// count returns the number of the last phase's times at which a term is present.
+func (m Model) count(present *expr.Node) (count float64) {
+	for t := min(m.Phases(), m.Steps) - 1; t < m.Steps; t++ {
 		if present.Op == expr.Const || m.Leaf(present, t, 0) != 0 {
 			count++
 		}
@@ -85,7 +93,7 @@ func (w *workspace) regression(n *expr.Node, b block) (regressors, slopes []*exp
 	var abstract func(*expr.Node) *expr.Node
 	abstract = func(n *expr.Node) *expr.Node {
 		switch {
-		case w.reads(n)&^fromRows == 0:
+		case w.scan.Timeless(n):
 			return n
 		case known[n] != nil:
 		case n.Op == expr.Call || !expr.Reads(n, b.changed):

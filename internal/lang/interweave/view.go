@@ -24,7 +24,7 @@ type view struct {
 type solution struct {
 	value *expr.Node
 	// The rest is nil for a state that the model computes. Otherwise value reads
-	// the state's held column, and held says how to fill that from the path.
+	// the state's held series, and held says how to fill that from the path.
 	held *expr.Node
 	// density takes the place of the model's term of that number, and includes
 	// the Jacobian. check is 0, or NaN where the term would have been.
@@ -36,30 +36,32 @@ type solution struct {
 // follows an observation, where it is linear in several.
 const mostResidualViews = 3
 
-func (m Model) views() []view {
+func (w *workspace) views() []view {
 	views := []view{
-		m.newView("the states", func(int, []*solution) {}),
-		m.newView("the standardised effects", func(int, []*solution) {}),
-		m.newView("the innovations", m.holdGuided),
+		w.newView("the states", func(int, []*solution) {}),
+		w.newView("the standardised effects", func(int, []*solution) {}),
+		w.newView("the innovations", w.holdGuided),
 	}
-	views[0].essential, views[1].children = true, m.children()
+	views[0].essential, views[1].children = true, w.children()
 	// A slope's innovations add up in its level, where the data pin them down. They
 	// leave the slope's parameters more room if the level stays put.
-	if observed := m.observed(); len(observed) > 0 {
-		views = append(views, m.newView("the unobserved states' innovations", func(t int, solutions []*solution) { m.holdInnovations(t, observed, solutions) }))
+	if observed := w.observed(); len(observed) > 0 {
+		views = append(views, w.newView("the unobserved states' innovations", func(t int, solutions []*solution) {
+			w.holdInnovations(t, observed, solutions)
+		}))
 	}
 	for choice := range mostResidualViews {
-		views = append(views, m.newView("the residuals", func(t int, solutions []*solution) { m.holdResiduals(t, choice, solutions) }))
+		views = append(views, w.newView("the residuals", func(t int, solutions []*solution) { w.holdResiduals(t, choice, solutions) }))
 	}
 	return views
 }
 
 // newView solves for the computed states, and lets solve add others.
-func (m Model) newView(given string, solve func(t int, solutions []*solution)) view {
+func (w *workspace) newView(given string, solve func(t int, solutions []*solution)) view {
 	v := view{given: given}
-	for t := range m.phases {
-		solutions := make([]*solution, len(m.States))
-		for k, state := range m.States {
+	for t := range w.phases {
+		solutions := make([]*solution, len(w.States))
+		for k, state := range w.States {
 			if s := state.At(t); s != nil && s.Law == nil {
 				solutions[k] = &solution{value: s.Value}
 			}
@@ -111,11 +113,12 @@ func (s locationScale) check() *expr.Node {
 	return zero.Less(s.scale).Select(zero, zero.Const(math.NaN()))
 }
 
-func (m Model) children() map[int]locationScale {
+func (w *workspace) children() map[int]locationScale {
 	children := map[int]locationScale{}
-	for k, parameter := range m.Parameters {
+	for k, parameter := range w.Parameters {
 		// A panel's shared parameter could not follow each group's conditional by itself.
-		if law, ok := locationScaleOf(&parameter.Prior); ok && (m.Group == "" || parameter.Own) && leavesOf(law.location, law.scale) != nil {
+		law, ok := locationScaleOf(&parameter.Prior)
+		if ok && (w.Group == "" || parameter.Own) && leavesOf(law.location, law.scale) != nil {
 			children[k] = law
 		}
 	}
@@ -123,38 +126,38 @@ func (m Model) children() map[int]locationScale {
 }
 
 // observed returns the location-scale states that observations read.
-func (m Model) observed() map[int]bool {
-	observed, last := map[int]bool{}, m.phases-1
-	for _, leaf := range leavesOf(m.Terms(last)[len(m.States):]...) {
+func (w *workspace) observed() map[int]bool {
+	observed, last := map[int]bool{}, w.phases-1
+	for _, leaf := range leavesOf(w.terms[last][len(w.States):]...) {
 		if leaf.Op != expr.State {
 			continue
 		}
-		if _, ok := locationScaleOf(m.States[leaf.Index].At(last)); ok {
+		if _, ok := locationScaleOf(w.States[leaf.Index].At(last)); ok {
 			observed[leaf.Index] = true
 		}
 	}
 	return observed
 }
 
-func (m Model) holdInnovations(t int, except map[int]bool, solutions []*solution) {
-	for k, state := range m.States {
+func (w *workspace) holdInnovations(t int, except map[int]bool, solutions []*solution) {
+	for k, state := range w.States {
 		law, ok := locationScaleOf(state.At(t))
 		if !ok || except[k] {
 			continue
 		}
-		z := m.columnOf(heldColumns, k)
+		z := w.heldSeries[k]
 		value := z.Mul(law.scale).Add(law.location)
 		if law.logarithmic {
 			value = value.Exp()
 		}
-		solutions[k] = &solution{value, law.standardised(m.state(k)), k, law.standard.LogDensity(z), law.check()}
+		solutions[k] = &solution{value, law.standardised(w.state(k)), k, law.standard.LogDensity(z), law.check()}
 	}
 }
 
 // holdResiduals solves each observation for one of the states that it is linear
 // in. No formula reads a state of its own time that a later one solves for, so
 // the Jacobian is triangular.
-func (m Model) holdResiduals(t, choice int, solutions []*solution) {
+func (w *workspace) holdResiduals(t, choice int, solutions []*solution) {
 	taken := map[*expr.Node]bool{}
 	take := func(roots ...*expr.Node) {
 		for _, leaf := range leavesOf(roots...) {
@@ -166,23 +169,23 @@ func (m Model) holdResiduals(t, choice int, solutions []*solution) {
 			take(computed.value)
 		}
 	}
-	terms := m.Terms(t)
-	for term := len(m.States); term < len(terms); term++ {
-		s, y, present := m.statement(term, t)
+	terms := w.terms[t]
+	for term := len(w.States); term < len(terms); term++ {
+		s, y, present := w.statement(term, t)
 		law, ok := locationScaleOf(s)
 		if !ok {
-			if s != nil && choice == 0 && m.holdPredictor(t, term, terms[term], taken, solutions) {
+			if s != nil && choice == 0 && w.holdPredictor(t, term, terms[term], taken, solutions) {
 				take(s.Roots()...)
 			}
 			continue
 		}
-		followers := slices.DeleteFunc(leavesOf(law.location), func(x *expr.Node) bool { return taken[x] || !m.canFollow(x, t, law) })
+		followers := slices.DeleteFunc(leavesOf(law.location), func(x *expr.Node) bool { return taken[x] || !w.canFollow(x, t, law) })
 		if choice >= len(followers) {
 			continue
 		}
 		x := followers[choice]
 		slopes, intercept, _ := expr.Affine(law.location, []*expr.Node{x})
-		slope, r, zero := slopes[0], m.columnOf(heldColumns, x.Index), x.Const(0)
+		slope, r, zero := slopes[0], w.heldSeries[x.Index], x.Const(0)
 		// Where the observation says nothing of the state, the state stays as it is.
 		follows := present.Select(slope.Equal(zero).Select(zero, x.Const(1)), zero)
 		solutions[x.Index] = &solution{
@@ -199,16 +202,19 @@ func (m Model) holdResiduals(t, choice int, solutions []*solution) {
 // holdPredictor serves an observation that has no residual, such as a count with
 // the log mean mu + x[t]. Holding that sum lets mu move and x make up for it,
 // where the states and their innovations would each pin mu down.
-func (m Model) holdPredictor(t, term int, density *expr.Node, taken map[*expr.Node]bool, solutions []*solution) bool {
-	s, _, present := m.statement(term, t)
+func (w *workspace) holdPredictor(t, term int, density *expr.Node, taken map[*expr.Node]bool, solutions []*solution) bool {
+	s, _, present := w.statement(term, t)
 	for _, x := range leavesOf(s.Roots()...) {
-		if taken[x] || !m.isFree(x, t) {
+		if taken[x] || !w.isFree(x, t) {
 			continue
 		}
 		if predictor, slope, intercept := predictorOf(x, s.Roots(), map[*expr.Node]bool{}); predictor != nil {
-			held := m.columnOf(heldColumns, x.Index)
+			held := w.heldSeries[x.Index]
 			// The slope is a constant, and so is the Jacobian.
-			solutions[x.Index] = &solution{present.Select(held.Sub(intercept).Div(slope), held), present.Select(predictor, x), term, density, x.Const(0)}
+			solutions[x.Index] = &solution{
+				value: present.Select(held.Sub(intercept).Div(slope), held), held: present.Select(predictor, x),
+				term: term, density: density, check: x.Const(0),
+			}
 			return true
 		}
 	}
@@ -223,9 +229,10 @@ func predictorOf(x *expr.Node, nodes []*expr.Node, seen map[*expr.Node]bool) (pr
 		}
 		seen[n] = true
 		slopes, rest, linear := expr.Affine(n, []*expr.Node{x})
+		isParameter := func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter }
 		if !linear {
 			predictor, slope, intercept = predictorOf(x, n.Args, seen)
-		} else if slopes[0].Op == expr.Const && !slopes[0].Is(0) && expr.Reads(rest, func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter }) {
+		} else if slopes[0].Op == expr.Const && !slopes[0].Is(0) && expr.Reads(rest, isParameter) {
 			predictor, slope, intercept = n, slopes[0], rest
 		}
 		if predictor != nil {
@@ -236,18 +243,18 @@ func predictorOf(x *expr.Node, nodes []*expr.Node, seen map[*expr.Node]bool) (pr
 }
 
 // isFree reports whether x is a continuous, random state of time t.
-func (m Model) isFree(x *expr.Node, t int) bool {
+func (w *workspace) isFree(x *expr.Node, t int) bool {
 	if x.Op != expr.State || x.Lag > 0 {
 		return false
 	}
-	s := m.States[x.Index].At(t)
+	s := w.States[x.Index].At(t)
 	return s.Law != nil && s.Law.Family.Continuous()
 }
 
 // canFollow reports whether x is a continuous state of time t that an
 // observation's law reads in its location alone, and linearly.
-func (m Model) canFollow(x *expr.Node, t int, law locationScale) bool {
-	if !m.isFree(x, t) {
+func (w *workspace) canFollow(x *expr.Node, t int, law locationScale) bool {
+	if !w.isFree(x, t) {
 		return false
 	}
 	_, _, linear := expr.Affine(law.location, []*expr.Node{x})

@@ -20,21 +20,29 @@ func (f *Formulas) Gradient(timeless, term *expr.Node, leaves []*expr.Node) []*e
 	s := f.system()
 	term = s.inline(term)
 	series, rows := s.inputsOf(term)
+	var unknowns []*expr.Node
 	lagrangian, adjoints := term, map[*expr.Node]*expr.Node{}
 	for _, leaf := range series {
 		if formula := s.formula(leaf); formula != nil && adjoints[present(leaf)] == nil {
 			adjoints[present(leaf)] = f.Series()
+			unknowns = append(unknowns, adjoints[present(leaf)])
 			lagrangian = expr.Sum(lagrangian, expr.Product(adjoints[present(leaf)], formula))
 		}
 	}
 	derivatives := expr.Gradient(lagrangian, slices.Concat(series, rows))
 	zero := f.Graph.Const(0)
-	sums := map[*expr.Node]*expr.Node{}
+	sums, products := map[*expr.Node]*expr.Node{}, map[*expr.Node][]*expr.Node{}
 	for k, leaf := range series {
-		if sums[present(leaf)] == nil {
-			sums[present(leaf)] = zero
+		rest, of := derivatives[k], present(leaf)
+		if adjoints[of] != nil && len(unknowns) <= fewAdjoints {
+			rest, products[of] = f.multiplyOut(rest, unknowns, -leaf.Lag, products[of])
 		}
-		sums[present(leaf)] = expr.Sum(sums[present(leaf)], f.Shift(derivatives[k], -leaf.Lag))
+		sums[of] = expr.Sum(cmp.Or(sums[of], zero), f.Shift(rest, -leaf.Lag))
+	}
+	for of, terms := range products {
+		for _, product := range terms {
+			sums[of] = expr.Sum(sums[of], product)
+		}
 	}
 	for leaf, adjoint := range adjoints {
 		f.Define(adjoint, sums[leaf])
@@ -46,6 +54,25 @@ func (f *Formulas) Gradient(timeless, term *expr.Node, leaves []*expr.Node) []*e
 		}
 	}
 	return gradient
+}
+
+// fewAdjoints is the most whose recursion is multiplied out. That leaves a loop one instruction
+// for each entry of the Jacobian, which is fewer than reverse accumulation takes only if it is small.
+const fewAdjoints = 3
+
+// multiplyOut writes a derivative as rest + the sum of slopes times adjoints, and appends those products, shifted.
+func (f *Formulas) multiplyOut(derivative *expr.Node, adjoints []*expr.Node, lag int, products []*expr.Node) (*expr.Node, []*expr.Node) {
+	slopes, rest, isLinear := expr.Affine(derivative, adjoints)
+	if !isLinear {
+		return derivative, products
+	}
+	for k, slope := range slopes {
+		if !f.Timeless(slope) {
+			slope = f.Shift(slope, lag)
+		}
+		products = append(products, expr.Product(slope, f.Shift(adjoints[k], lag)))
+	}
+	return rest, products
 }
 
 // pullBack adds to the gradient of timeless what comes through the rows that the

@@ -27,11 +27,12 @@ type Machine struct {
 	narrowed map[*expr.Node][]float64
 }
 
-// A runner is a pass that runs at once, or else in a loop.
+// A runner is a pass over some times, which runs at once or else in a loop.
 type runner struct {
 	pass
-	machine *vm.Machine
-	loop    *vm.Loop
+	from, to int
+	machine  *vm.Machine
+	loop     *vm.Loop
 }
 
 // layout returns the start of each table, the spacing of the columns, and the room for all.
@@ -62,7 +63,7 @@ func (p *Program) Bytes(times int) float64 {
 const MaxBytes = 15 << 30
 
 // Machine returns a machine for that many times. It asks data for a chain's value
-// of each leaf that reads the time or a column.
+// of each leaf that reads the time or a column; if that is nil, the caller loads them.
 func (p *Program) Machine(times int, data func(leaf *expr.Node, t, lane int) float64) *Machine {
 	m := &Machine{Program: p, times: times, narrowed: map[*expr.Node][]float64{}}
 	var room int
@@ -70,24 +71,36 @@ func (p *Program) Machine(times int, data func(leaf *expr.Node, t, lane int) flo
 	size := room
 	for _, pass := range p.passes {
 		if pass.kind() != atOnce {
-			size += pass.code.LoopRoom(p.width)
+			size += pass.code.LoopRoom(p.width) + pass.later.LoopRoom(p.width)
 		}
 	}
 	m.memory = kernel.Aligned[float64](size + kernel.Width)
 	m.rows, m.partialSums = m.memory[m.starts[rows]:], m.memory[m.starts[partialSums]:]
 	m.derived, m.prelude, m.postlude = m.bound(p.derived), m.bound(p.prelude), m.bound(p.postlude)
 	for _, pass := range p.passes {
-		r := runner{pass: pass}
-		if pass.kind() == atOnce {
-			r.machine = m.bound(pass.code)
-		} else {
-			r.loop = pass.code.Loop(p.width, m.memory, room, func(at vm.Place) kernel.Track { return m.track(at, pass.kind()) })
-			room += pass.code.LoopRoom(p.width)
+		first := min(p.first, times)
+		parts := []runner{{pass: pass, to: first}, {pass: pass, from: first, to: times}}
+		parts[1].code = pass.later
+		if pass.kind() == backward {
+			slices.Reverse(parts)
 		}
-		m.runners = append(m.runners, r)
+		for _, r := range parts {
+			if r.from == r.to || r.code.Len() == 0 {
+				continue
+			}
+			if pass.kind() == atOnce {
+				r.machine = m.bound(r.code)
+			} else {
+				r.loop = r.code.Loop(p.width, m.memory, room, func(at vm.Place) kernel.Track { return m.track(at, r) })
+				room += r.code.LoopRoom(p.width)
+			}
+			m.runners = append(m.runners, r)
+		}
 	}
 	m.Set(p.steps, slices.Repeat([]float64{float64(times)}, p.lanes))
-	m.Load(data)
+	if data != nil {
+		m.Load(data)
+	}
 	return m
 }
 
@@ -100,7 +113,7 @@ func (m *Machine) bound(code *vm.Code) *vm.Machine {
 }
 
 // track returns where a loop finds a place, time after time.
-func (m *Machine) track(at vm.Place, direction stage) kernel.Track {
+func (m *Machine) track(at vm.Place, r runner) kernel.Track {
 	track := kernel.Track{Offset: at.Column*m.stride + at.Offset, Stride: m.width}
 	switch at.Base {
 	case rows:
@@ -111,10 +124,10 @@ func (m *Machine) track(at vm.Place, direction stage) kernel.Track {
 		track = kernel.Track{Offset: at.Offset*count + at.Column*m.width, Stride: count * m.width}
 	}
 	track.Offset += m.starts[at.Base]
-	if direction == backward {
-		return kernel.Track{Offset: track.Offset + (m.times-1)*track.Stride, Stride: -track.Stride}
+	if r.kind() == backward {
+		return kernel.Track{Offset: track.Offset + (r.to-1)*track.Stride, Stride: -track.Stride}
 	}
-	return track
+	return kernel.Track{Offset: track.Offset + r.from*track.Stride, Stride: track.Stride}
 }
 
 func (m *Machine) at(place vm.Place) []float64 {
@@ -126,13 +139,17 @@ func (m *Machine) at(place vm.Place) []float64 {
 
 // Load reads the data again, and refreshes what follows from them.
 func (m *Machine) Load(data func(leaf *expr.Node, t, lane int) float64) {
-	for _, leaf := range m.data {
-		column := m.at(m.given[leaf])
-		for t := range m.times {
-			for lane := range m.width {
-				column[t*m.width+lane] = data(leaf, t, min(lane, m.lanes-1))
-			}
+	m.LoadColumns(func(leaf *expr.Node, column []float64, width int) {
+		for k := range column {
+			column[k] = data(leaf, k/width, min(k%width, m.lanes-1))
 		}
+	})
+}
+
+// LoadColumns is Load for a caller that fills whole columns, which have width values for each time.
+func (m *Machine) LoadColumns(fill func(leaf *expr.Node, column []float64, width int)) {
+	for _, leaf := range m.data {
+		fill(leaf, m.at(m.given[leaf]), m.width)
 	}
 	m.Refresh()
 }
@@ -142,20 +159,7 @@ func (m *Machine) Refresh() { m.derived.Run(m.times * m.width) }
 
 // Set gives a leaf its values: a row of lanes, or one for each time. It does
 // nothing if the program does not read the leaf.
-func (m *Machine) Set(leaf *expr.Node, values []float64) {
-	place, read := m.given[leaf]
-	if !read {
-		return
-	}
-	to := m.at(place)
-	if m.lanes > 1 || !place.Row && m.width == 1 {
-		copy(to, values)
-		return
-	}
-	for k := range to {
-		to[k] = values[k/kernel.Width]
-	}
-}
+func (m *Machine) Set(leaf *expr.Node, values []float64) { m.Input(leaf).Set(values) }
 
 // Given returns the values of a leaf, for a caller with 8 or 16 lanes to set in
 // place. It is nil if the program does not read the leaf.
@@ -188,34 +192,41 @@ func (m *Machine) Result(output *expr.Node) []float64 {
 }
 
 // Run computes the outputs.
-func (m *Machine) Run() {
+func (m *Machine) Run() { m.RunOver(0, m.times) }
+
+// RunOver is Run for the times from to to-1 alone. Unless those are all, the program must have no recursion.
+func (m *Machine) RunOver(from, to int) {
 	m.prelude.Run(m.rowWidth)
-	for k := range m.runners {
-		r := &m.runners[k]
-		for _, row := range r.cleared {
+	for k := range m.passes {
+		for _, row := range m.passes[k].cleared {
 			clear(m.at(row))
 		}
+	}
+	for k := range m.runners {
+		r := &m.runners[k]
 		if r.loop != nil {
-			r.loop.Run(m.times)
+			r.loop.Run(r.to - r.from)
 		} else {
-			m.runAtOnce(r)
+			m.runAtOnce(r, max(from, r.from), min(to, r.to))
 		}
 	}
 	m.postlude.Run(m.rowWidth)
 }
 
-func (m *Machine) runAtOnce(r *runner) {
-	length, total := chunk*m.rowWidth, m.times*m.width
-	sums := m.partialSums[:len(r.cleared)*length]
-	clear(sums)
+func (m *Machine) runAtOnce(r *runner, first, end int) {
+	length, total := chunk*m.rowWidth, (end-first)*m.width
+	if total <= 0 {
+		return
+	}
+	m.clearSums(r, min(length, total))
 	for from := 0; from < total; from += length {
 		n := min(length, total-from)
-		if n%kernel.Width != 0 {
+		if n%kernel.Width != 0 && from > 0 {
 			// The last vector of a single chain spills, so its terms are taken apart from the others.
 			m.addUp(r, length)
-			clear(sums)
+			m.clearSums(r, n)
 		}
-		r.machine.BindTable(columns, m.memory[from:], m.stride)
+		r.machine.BindTable(columns, m.memory[first*m.width+from:], m.stride)
 		r.machine.Run(n)
 	}
 	if total%kernel.Width == 0 {
@@ -224,6 +235,12 @@ func (m *Machine) runAtOnce(r *runner) {
 	}
 	m.addUp(r, total%length)
 	m.clearSpills()
+}
+
+func (m *Machine) clearSums(r *runner, n int) {
+	for k := range r.cleared {
+		clear(m.partialSums[k*chunk*m.rowWidth:][:n])
+	}
 }
 
 // addUp adds the first n of each of a pass's partial sums to its total.
@@ -248,11 +265,11 @@ func (m *Machine) clearSpills() {
 	}
 }
 
-// String lists the code of each stage.
+// String lists the code of each stage, for the later times.
 func (p *Program) String() string {
 	var text strings.Builder
 	for _, pass := range p.passes {
-		fmt.Fprintf(&text, "%s, %d instructions:\n%v", [...]string{"at once", "forward", "backward"}[pass.kind()], pass.code.Len(), pass.code)
+		fmt.Fprintf(&text, "%s, %d instructions:\n%v", [...]string{"at once", "forward", "backward"}[pass.kind()], pass.later.Len(), pass.later)
 	}
 	return text.String()
 }

@@ -34,6 +34,8 @@ type Program struct {
 	lanes, width, rowWidth int
 	// margin is the number of times of zeros at either end of a column.
 	margin int
+	// first is the number of times that have code of their own.
+	first int
 	// sizes counts the entries of each table.
 	sizes map[int]int
 	// given holds the places of the leaves that the caller or the data set, and
@@ -41,7 +43,9 @@ type Program struct {
 	given, results map[*expr.Node]vm.Place
 	steps          *expr.Node
 	// data lists the given leaves that are the model's.
-	data                       []*expr.Node
+	data []*expr.Node
+	// ofData lists the columns that the passes read and that depend on the data alone.
+	ofData                     []vm.Output
 	derived, prelude, postlude *vm.Code
 	passes                     []pass
 }
@@ -49,7 +53,8 @@ type Program struct {
 // A pass is the code of a stage.
 type pass struct {
 	stage
-	code *vm.Code
+	// code serves the first times, and later the rest.
+	code, later *vm.Code
 	// cleared are the rows that start from 0. A stage that runs at once adds its
 	// partialSums, in order, to them.
 	cleared []vm.Place
@@ -71,8 +76,10 @@ type compiler struct {
 	uses map[*vertex]use
 	// homes holds the places of the varying expressions that are kept, and hoisted
 	// those of the others, in order of first use.
-	homes, hoisted map[*expr.Node]vm.Place
-	ofRows, ofData []vm.Output
+	homes, hoisted   map[*expr.Node]vm.Place
+	ofRows, ofLeaves []vm.Output
+	// timed lists the outputs that are not timeless.
+	timed []*expr.Node
 	// totals holds the row of each expression that is added up, and summed lists them.
 	totals map[*expr.Node]vm.Place
 	summed []*vertex
@@ -88,23 +95,27 @@ func (f *Formulas) Compile(lanes int, outputs ...*expr.Node) *Program {
 		plan: plan{system: f.system(), vertices: map[*expr.Node]*vertex{}}, uses: map[*vertex]use{},
 		homes: map[*expr.Node]vm.Place{}, hoisted: map[*expr.Node]vm.Place{}, totals: map[*expr.Node]vm.Place{},
 	}
-	var timeless, timed []*expr.Node
+	var timeless []*expr.Node
 	for _, output := range outputs {
 		if f.Timeless(output) {
 			timeless = append(timeless, output)
 			continue
 		}
-		timed = append(timed, output)
+		c.timed = append(c.timed, output)
 		c.uses[c.visit(c.inline(output))] = use{inColumn: true, last: math.MaxInt}
 	}
 	expr.Walk(c.findTotal, timeless...)
 	c.findUses()
 	c.compileStages()
-	for _, output := range timed {
+	for _, output := range c.timed {
 		c.results[output] = c.homes[c.inline(output)]
 	}
+	c.ofData = slices.Clone(c.ofLeaves)
+	for _, leaf := range c.data {
+		c.ofData = append(c.ofData, vm.Output{Node: leaf, Place: c.given[leaf]})
+	}
 	c.compileTimeless(timeless)
-	c.derived = vm.CompileFused(c.ofData, c.placeOfLeaf)
+	c.derived = vm.CompileFused(c.ofLeaves, c.placeOfLeaf)
 	return c.Program
 }
 
@@ -198,13 +209,17 @@ func (c *compiler) compileStages() {
 			}
 		}
 		if len(kept[s])+len(summed[s]) > 0 {
-			c.compileStage(s, kept[s], summed[s])
+			asWritten := func(n *expr.Node) *expr.Node { return n }
+			fromEarlier := func(n *expr.Node) bool { return c.vertices[n].stage != s }
+			c.passes = append(c.passes, c.compileStage(s, kept[s], summed[s], asWritten, fromEarlier))
 		}
 		spare = append(spare, freed[s]...)
 	}
+	c.peel(kept, summed)
 }
 
-func (c *compiler) compileStage(s stage, kept, summed []*vertex) {
+// compileStage rewrites the formulas first. fromEarlier says which of their varying parts an earlier stage has kept.
+func (c *compiler) compileStage(s stage, kept, summed []*vertex, rewrite func(*expr.Node) *expr.Node, fromEarlier func(*expr.Node) bool) pass {
 	p := pass{stage: s}
 	var outputs []vm.Output
 	sums := map[*expr.Node]vm.Place{}
@@ -215,10 +230,12 @@ func (c *compiler) compileStage(s stage, kept, summed []*vertex) {
 			place = vm.Place{Base: partialSums, Offset: k * chunk * c.rowWidth}
 			c.sizes[partialSums] = max(c.sizes[partialSums], k+1)
 		}
-		sums[sum], outputs = place, append(outputs, vm.Output{Node: sum.Add(v.node), Place: place})
+		if term := rewrite(v.node); !term.Is(0) {
+			sums[sum], outputs = place, append(outputs, vm.Output{Node: sum.Add(term), Place: place})
+		}
 	}
 	for _, v := range kept {
-		outputs = append(outputs, vm.Output{Node: v.node, Place: c.homes[v.node]})
+		outputs = append(outputs, vm.Output{Node: rewrite(v.node), Place: c.homes[v.node]})
 		if c.homes[v.node].Row {
 			p.cleared = append(p.cleared, c.homes[v.node])
 		}
@@ -231,13 +248,13 @@ func (c *compiler) compileStage(s stage, kept, summed []*vertex) {
 		if place, isSum := sums[n]; isSum || len(n.Args) > 0 && sums[n.Args[0]] != (vm.Place{}) {
 			return place, isSum
 		}
-		return c.placeIn(s, n)
+		return c.placeIn(n, fromEarlier)
 	})
-	c.passes = append(c.passes, p)
+	return p
 }
 
 // placeIn says where a stage finds an expression, unless it computes that itself.
-func (c *compiler) placeIn(s stage, n *expr.Node) (vm.Place, bool) {
+func (c *compiler) placeIn(n *expr.Node, fromEarlier func(*expr.Node) bool) (vm.Place, bool) {
 	switch reads := c.reads(n); {
 	case n.Op == expr.Const:
 		return vm.Place{}, false
@@ -246,10 +263,10 @@ func (c *compiler) placeIn(s stage, n *expr.Node) (vm.Place, bool) {
 	case n.IsLeaf():
 		return c.placeOfLeaf(n)
 	case reads.varies():
-		return c.homes[n], c.vertices[n].stage != s
+		return c.homes[n], fromEarlier(n)
 	}
 	if _, known := c.hoisted[n]; !known {
-		table, list := columns, &c.ofData
+		table, list := columns, &c.ofLeaves
 		if c.Timeless(n) {
 			table, list = rows, &c.ofRows
 		}
@@ -312,11 +329,13 @@ func (p *Program) Work(steps int) float64 {
 	// An instruction on a single row costs this many, as does a turn of a loop.
 	const timeless, inLoop, perTurn = 6, 2, 30
 	work := timeless * (p.prelude.Len() + p.postlude.Len())
+	first := min(p.first, steps)
 	for _, pass := range p.passes {
+		instructions := first*pass.code.Len() + (steps-first)*pass.later.Len()
 		if pass.kind() == atOnce {
-			work += steps * pass.code.Len()
+			work += instructions
 		} else {
-			work += steps * (inLoop*pass.code.Len() + perTurn)
+			work += inLoop*instructions + steps*min(perTurn, timeless*pass.later.Len())
 		}
 	}
 	return float64(work)
