@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
@@ -48,6 +49,8 @@ type Options struct {
 	// FinalTimes are the times whose states the joint draws hold. Samplers set it
 	// to those that a forecast starts from.
 	FinalTimes []int
+	// Reports are the functions of a path that are summarised with the parameters. Samplers set it to the model's.
+	Reports ssm.Reports
 	// Paths is given every draw with its whole path, by iteration and then by
 	// chain. The slices last until it returns.
 	Paths func(summary.Draw) error

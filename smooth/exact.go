@@ -31,7 +31,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 		return nil, err
 	}
 	posterior := &Posterior{StateNames: described.Names, Joint: described.Final, FinalTimes: options.FinalTimes}
-	if sampling := options.Sampling; sampling.Draws > 0 || sampling.Paths != nil {
+	if sampling := options.Sampling; sampling.Draws > 0 || sampling.Paths != nil || len(sampling.Reports.Names) > 0 {
 		if sampling.Draws == 0 {
 			sampling.Draws = int(math.Ceil(min(sampling.ESS, float64(sampling.MaxDraws)) / float64(sampling.Chains)))
 		}

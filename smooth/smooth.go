@@ -28,8 +28,8 @@ const (
 	// replicates, each of which draws as many paths as it has particles, or Draws.
 	FFBS Method = "ffbs"
 	// Exact is a Kalman smoother or the forward-backward algorithm, which are found
-	// for models from package lang. It draws independent paths only if Draws or
-	// Paths ask for them; the States do not depend on those.
+	// for models from package lang. It draws independent paths only if Draws,
+	// Paths or the model's reports ask for them; the States do not depend on those.
 	Exact Method = "exact"
 )
 
@@ -84,7 +84,7 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if err := propagate.Check(model, 1, 1); err != nil {
 		return nil, err
 	}
-	options.FinalTimes = ssm.LastTimes(model)
+	options.FinalTimes, options.Reports = ssm.LastTimes(model), ssm.ReportsOf(model)
 	result, err := runMethod(ctx, model, options)
 	if result != nil {
 		result.ObservationsUsed = ssm.ObservationsUsed(model)

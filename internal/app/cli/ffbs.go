@@ -21,7 +21,7 @@ func (c *smoothCommand) ffbs(o *output) (*result, error) {
 		return nil, err
 	}
 	options := smooth.Options{Method: smooth.FFBS, Particles: int(c.Particles), Resampling: c.Resampling, Trigger: c.trigger()}
-	options.Sampling, err = c.sampling(c.runFlags, o, nil)
+	options.Sampling, err = c.sampling(c.runFlags, o, model.Reports().Names)
 	if err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (c *fitCommand) options(model *lang.Model) (options fit.Options, _ fit.Meth
 }
 
 func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *result, err error) {
-	options.Sampling, err = c.sampling(c.runFlags, o, model.Prior(1).Names())
+	options.Sampling, err = c.sampling(c.runFlags, o, slices.Concat(model.Prior(1).Names(), model.Reports().Names))
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	if c.ESSThreshold != nil && c.Method == smooth.Auto {
 		options.Method = smooth.CSMC
 	}
-	options.Sampling, err = c.sampling(c.runFlags, o, nil)
+	options.Sampling, err = c.sampling(c.runFlags, o, model.Reports().Names)
 	if err != nil {
 		return nil, err
 	}

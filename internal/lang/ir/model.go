@@ -33,6 +33,7 @@ type Model struct {
 	// No expression refers to them.
 	Intermediates []Variable
 	Observations  []Observation
+	Reports       Reports
 
 	// Step is the longest step that the model may take, in the units of the
 	// data's times. It is 0 if each row is one step.

@@ -134,6 +134,11 @@ func (r *resolver) read(span source.Span, name *syntax.Expr, subscripts []*synta
 		return r.part(name.Text, argument, subscripts)
 	}
 	r.checkPure(name)
+	if r.report != nil {
+		if value, ok := r.report.read(span, name, subscripts); ok {
+			return value
+		}
+	}
 	if node := r.builtIn(name); node != nil {
 		return r.gather(name.Text, nil, subscripts, func([]int) *expr.Node { return node })
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -125,6 +126,11 @@ func (r *resolver) call(e *syntax.Expr) array {
 	if defined := r.definedFunction(e); defined != nil {
 		return r.inlineCall(defined, e)
 	}
+	if r.report != nil {
+		if value, ok := r.report.reduce(e); ok {
+			return value
+		}
+	}
 	f, ok := functions[e.Text]
 	switch {
 	case isLawFunction(e):
@@ -173,6 +179,8 @@ func (r *resolver) unknownFunction(call *syntax.Expr) *source.Error {
 		return readEarly(call.Span, name, r.formulas[name].Span)
 	case r.symbols[name] != nil:
 		return fault.WithHint("An index takes square brackets, as in %s[t], and a product needs its *.", name)
+	case reductions[name] > ir.Mean:
+		return fault.WithHint("It is a function of a whole path, as in report a = %s(x).", name)
 	case foreignFunctions[name] != "":
 		return fault.WithHint("Write %s.", foreignFunctions[name])
 	case family.Lookup(name) != nil || foreignLaws[name] != "" || slices.Contains(combinators, name):

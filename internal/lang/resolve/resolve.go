@@ -79,6 +79,7 @@ func resolve(graph *expr.Graph, written []*syntax.Statement, set settings, h *hi
 	}
 	r.followFlows()
 	r.assemble(r.inline(r.checkTimes()))
+	r.resolveReports(statements)
 	return r.model
 }
 
@@ -117,6 +118,8 @@ type scope struct {
 	loop  *binding
 	// arguments is set in the body of a function.
 	arguments map[string]array
+	// report is set in a report statement.
+	report *reporter
 	// line is nil in a statement that does not change with time.
 	line *line
 	// readsParameter is set once the statement has read one, fixed or not.
@@ -189,7 +192,8 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 			r.namings = append(r.namings, s)
 			continue
 		case syntax.Report:
-			panic(unsupported(s.Span))
+			r.checkOutsideLoops(s)
+			continue
 		case syntax.Increment:
 			panic(unsupported(s.Span))
 		}

@@ -179,10 +179,7 @@ func readEarly(span source.Span, name string, definition source.Span) *source.Er
 
 // element returns a scalar of the symbol, which need not be defined yet.
 func (r *resolver) element(sym *symbol, index []int) *element {
-	name := sym.name
-	if len(index) > 0 {
-		name += "[" + join(index, ",") + "]"
-	}
+	name := elementName(sym.name, index)
 	if known := sym.elements[name]; known != nil {
 		return known
 	}
@@ -193,6 +190,13 @@ func (r *resolver) element(sym *symbol, index []int) *element {
 	}
 	sym.elements[name] = e
 	return e
+}
+
+func elementName(array string, index []int) string {
+	if len(index) == 0 {
+		return array
+	}
+	return array + "[" + join(index, ",") + "]"
 }
 
 func join(numbers []int, separator string) string {

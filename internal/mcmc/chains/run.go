@@ -75,6 +75,7 @@ func newRunner(method Method, options sampling.Options) (*runner, error) {
 	if options.FinalTimes == nil {
 		options.FinalTimes = []int{method.Steps - 1}
 	}
+	method = method.withReports(options.Reports)
 	r := &runner{method: method, options: options, warmup: method.Warmup, stride: 1, nextTest: leastDraws}
 	r.nextSave = time.Now().Add(options.CheckpointEvery)
 	if options.Warmup != nil {

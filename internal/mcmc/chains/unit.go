@@ -24,6 +24,7 @@ type unit struct {
 	tracker *diagnose.Tracker
 	stays   []int
 	records []sampling.Record
+	values  []float64 // of the last draw
 	// paths holds the whole paths that the sink has yet to see, chain after
 	// chain for each iteration.
 	paths []float64
@@ -65,18 +66,19 @@ func (u *unit) draw(ctx context.Context, iteration int) error {
 
 // record keeps what the run needs of the sampler's last draw.
 func (u *unit) record(iteration int) {
-	if len(u.run.method.Parameters) > 0 {
-		values := u.sampler.Parameters()
-		for lane, record := range u.records {
-			for p, draws := range record.Parameters {
-				record.Parameters[p] = append(draws, values[p*u.lanes+lane])
-			}
+	var path [][]float64
+	if u.tracker != nil {
+		path = u.sampler.Path()
+	}
+	values := u.shown(path)
+	for lane, record := range u.records {
+		for p, draws := range record.Parameters {
+			record.Parameters[p] = append(draws, values[p*u.lanes+lane])
 		}
 	}
 	if u.tracker == nil {
 		return
 	}
-	path := u.sampler.Path()
 	u.tracker.Add(path...)
 	if u.counter != nil {
 		u.counter.CountStays(u.stays)

@@ -20,9 +20,11 @@ func (r *run[S]) combine() *Result {
 	}
 	for chain, replicate := range r.replicates {
 		for iteration, states := range replicate.final {
-			result.Joint = append(result.Joint, summary.Draw{Chain: chain, Iteration: iteration, States: states})
+			draw := summary.Draw{Chain: chain, Iteration: iteration, Parameters: replicate.reportsOf(iteration), States: states}
+			result.Joint = append(result.Joint, draw)
 		}
 	}
+	r.describeReports(&result.Posterior)
 	result.Verdict = result.Judge(r.ESS)
 	r.judgeDegeneracy(result)
 	return result
@@ -96,7 +98,8 @@ func (r *run[S]) judgeDegeneracy(result *Result) {
 func (r *run[S]) passPaths() error {
 	for iteration := 0; r.Paths != nil && iteration < r.kept; iteration++ {
 		for chain, replicate := range r.replicates {
-			if err := r.Paths(summary.Draw{Chain: chain, Iteration: iteration, States: replicate.kept[iteration]}); err != nil {
+			draw := summary.Draw{Chain: chain, Iteration: iteration, Parameters: replicate.reportsOf(iteration), States: replicate.kept[iteration]}
+			if err := r.Paths(draw); err != nil {
 				return err
 			}
 		}

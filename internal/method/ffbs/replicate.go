@@ -20,7 +20,9 @@ type replicate struct {
 	first, sums, squares []float64
 	// kept holds some whole paths, and final the last times of some.
 	kept, final [][]float64
-	count       int
+	// reports holds the value of each report on each path.
+	reports [][]float64
+	count   int
 	// The filter's ESS was lowest at time thinnest. Until time merged, which may
 	// be -1, the paths pass through one particle.
 	lowest           float64
@@ -128,5 +130,6 @@ func (w *worker[S]) record(r *replicate, columns [][]float64, width int) {
 	for lane := 0; lane < count && len(r.final) < w.enough(); lane++ {
 		r.final = append(r.final, copyOut(lane, w.FinalTimes[0]))
 	}
+	w.recordReports(r, columns, width, count)
 	r.count += count
 }

@@ -194,8 +194,9 @@ func (s *sampler[S]) finished() bool {
 
 // endsInChains says that the chains which draw the states give the parameters too.
 // With particle filters, one more move of the population would cost as much as they do.
+// Reports need parameters and paths that were drawn together.
 func (s *sampler[S]) endsInChains() bool {
-	return s.StateParticles > 0 && len(s.States) > 0 && !s.stalled
+	return (s.StateParticles > 0 || len(s.options.Reports.Names) > 0) && len(s.States) > 0 && !s.stalled
 }
 
 func (s *sampler[S]) unequal() bool { return slices.Min(s.logWeights) < slices.Max(s.logWeights) }
