@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/resolve"
@@ -21,8 +22,11 @@ type Options struct {
 	// Name stands for the text in messages.
 	Name string
 	// Set fixes parameters and overrides constants.
-	Set      map[string]float64
-	Proposal Proposal
+	Set map[string]float64
+	// SetVectors and SetMatrices do so for whole arrays, or for parts such as the row "P[2]". A matrix is given by rows.
+	SetVectors  map[string][]float64
+	SetMatrices map[string][][]float64
+	Proposal    Proposal
 	// Steps, if set, is the number of rows of a model that is to be simulated.
 	// Data then needs only the covariates, and any times.
 	Steps int
@@ -69,17 +73,38 @@ func CompileFeed(text string, options Options) (*Feed, error) {
 // which columns to read, or to compile for several proposals.
 type Program struct{ unit }
 
-// Parse reads and checks the text of a model. Of the options it takes Name, Set and ConditionOn.
+// Parse reads and checks the text of a model. Of the options it takes Name, ConditionOn and those that set values.
 func Parse(text string, options Options) (*Program, error) {
 	parsed, err := syntax.Parse(&source.File{Name: cmp.Or(options.Name, "model"), Text: text})
 	if err != nil {
 		return nil, placed(err)
 	}
-	model, err := resolve.Model(parsed, resolve.Options{Set: options.Set, ConditionOn: options.ConditionOn})
+	arrays, err := options.arrays()
+	if err != nil {
+		return nil, err
+	}
+	model, err := resolve.Model(parsed, resolve.Options{Set: options.Set, SetArrays: arrays, ConditionOn: options.ConditionOn})
 	if err != nil {
 		return nil, placed(err)
 	}
 	return &Program{unit{Resolved: model}}, nil
+}
+
+func (o Options) arrays() (map[string]resolve.Array, error) {
+	arrays := map[string]resolve.Array{}
+	for name, vector := range o.SetVectors {
+		arrays[name] = resolve.Array{Shape: []int{len(vector)}, Values: vector}
+	}
+	for name, rows := range o.SetMatrices {
+		if _, repeated := arrays[name]; repeated {
+			return nil, fmt.Errorf("%s is set twice", name)
+		}
+		if len(rows) == 0 || slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != len(rows[0]) }) {
+			return nil, fmt.Errorf("cannot set %s: a matrix has rows of equal length", name)
+		}
+		arrays[name] = resolve.Array{Shape: []int{len(rows), len(rows[0])}, Values: slices.Concat(rows...)}
+	}
+	return arrays, nil
 }
 
 // Columns names the observations and covariates that the model reads.

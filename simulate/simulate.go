@@ -69,7 +69,9 @@ type Simulator struct {
 	batch batch
 	path  ssm.States[float64]
 	rows  []int
-	// places holds where the batch has each unknown parameter.
+	// shown holds what results would show of the parameters, and places where each name is in it.
+	prior  ssm.Prior
+	shown  []float64
 	places map[string]int
 }
 
@@ -83,16 +85,17 @@ type batch interface {
 func New(model *lang.Model, seed uint64) *Simulator {
 	s := &Simulator{
 		model: model, seed: seed, rng: random.New(seed), batch: model.Batch(1).(batch),
-		path: ssm.NewStates[float64](model.Shape().Columns, model.Steps()), places: map[string]int{},
+		path: ssm.NewStates[float64](model.Shape().Columns, model.Steps()), prior: model.Prior(1), places: map[string]int{},
 	}
 	for t := range model.Steps() {
 		if !model.Data().Between(t) {
 			s.rows = append(s.rows, t)
 		}
 	}
-	for k, parameter := range model.Unknowns() {
-		s.places[parameter.Name] = k
+	for k, name := range s.prior.Names() {
+		s.places[name] = k
 	}
+	s.shown = make([]float64, len(s.prior.Names()))
 	return s
 }
 
@@ -120,10 +123,8 @@ func (s *Simulator) Draw(replicate int) (*DataSet, error) {
 }
 
 func (s *Simulator) parameters() (all []Parameter) {
-	for _, declared := range s.model.IR().Parameters {
-		if declared.Hidden {
-			continue
-		}
+	s.prior.Report(s.shown, s.batch.Parameters())
+	for _, declared := range s.model.IR().ShownParameters() {
 		parameter := Parameter{Name: declared.Name, ByGroup: declared.Own}
 		if declared.Own {
 			for _, group := range s.model.Groups() {
@@ -139,7 +140,7 @@ func (s *Simulator) parameters() (all []Parameter) {
 
 func (s *Simulator) value(name string) float64 {
 	if k, drawn := s.places[name]; drawn {
-		return s.batch.Parameters()[k]
+		return s.shown[k]
 	}
 	return math.NaN()
 }

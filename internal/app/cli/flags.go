@@ -18,7 +18,7 @@ import (
 
 type modelFlags struct {
 	Model string   `arg:"" help:"The model, a .mote file."`
-	Set   []string `placeholder:"NAME=VALUE" sep:"none" group:"Model and data" help:"Fix a parameter, or override a constant. Repeatable."`
+	Set   []string `placeholder:"NAME=VALUE" sep:"none" group:"Model and data" help:"Fix a parameter, or override a constant: a number, [1, 2] or @FILE. Repeatable."`
 	// copies, if a run is being made again, stand in for the files that are named.
 	copies *runfolder.Inputs
 }

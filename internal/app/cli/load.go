@@ -34,7 +34,7 @@ type problem struct {
 
 // loadModel returns a problem that has no data yet.
 func (f modelFlags) loadModel(scoring scoringFlags) (*problem, error) {
-	set, err := assignments("set", f.Set, finiteNumber)
+	options, err := settings(f.Set)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,11 @@ func (f modelFlags) loadModel(scoring scoringFlags) (*problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := lang.Parse(string(file.content), lang.Options{Name: file.name, Set: set, ConditionOn: int(scoring.ConditionOn)})
+	options.Name, options.ConditionOn = file.name, int(scoring.ConditionOn)
+	program, err := lang.Parse(string(file.content), options)
+	if err != nil && f.copies != nil && f.copies.FirstRelease {
+		program, err = lang.Parse(syntax.DividingElements(string(file.content)), options)
+	}
 	if err != nil {
 		return nil, usage(err)
 	}

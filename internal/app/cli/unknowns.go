@@ -24,9 +24,9 @@ func (p *problem) unset() (names []string) {
 		groups = p.data.Series()
 	}
 	for _, group := range groups {
-		for _, parameter := range p.model.Of(group.Name).Parameters {
-			if !slices.Contains(names, parameter.Shown()) {
-				names = append(names, parameter.Shown())
+		for _, parameter := range p.model.Of(group.Name).ShownParameters() {
+			if !slices.Contains(names, parameter.Name) {
+				names = append(names, parameter.Name)
 			}
 		}
 	}

@@ -18,6 +18,7 @@ func WritePopulationSteps(out io.Writer, times *Times, steps []summary.Step, par
 	if filters {
 		names = append(names, "particles")
 	}
+	parameters = parameters[:len(steps[0].Mean)] // without the reports, which only whole paths have
 	for _, name := range parameters {
 		names = append(names, name+".mean", name+".sd")
 	}
