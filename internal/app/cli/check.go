@@ -38,6 +38,7 @@ type understanding struct {
 	Derived       []string `json:"derived,omitempty"`
 	States        []string `json:"states,omitempty"`
 	Intermediates []string `json:"intermediates,omitempty"`
+	Reports       []string `json:"reports,omitempty"`
 	Observations  []string `json:"observations,omitempty"`
 	Covariates    []string `json:"covariates,omitempty"`
 	Layout        []string `json:"layout,omitempty"`
@@ -121,6 +122,9 @@ func understand(p *problem) (u understanding) {
 	for _, intermediate := range m.Intermediates {
 		u.Intermediates = append(u.Intermediates, intermediate.Name)
 	}
+	for _, report := range m.Reports.Values {
+		u.Reports = append(u.Reports, shown(report.Name, m.Group != ""))
+	}
 	for _, observation := range m.Observations {
 		u.Observations = append(u.Observations, definition(m.Columns[observation.Column].Name, observation.Timeline))
 	}
@@ -187,6 +191,7 @@ func (u understanding) show(w io.Writer) {
 	section("Functions of the parameters", u.Derived)
 	section("States", u.States)
 	section("Functions of the states", u.Intermediates)
+	section("Functions of the whole path", u.Reports)
 	section("Observations", u.Observations)
 	section("Covariates", u.Covariates)
 	section("Layout", u.Layout)

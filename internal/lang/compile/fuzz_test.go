@@ -32,6 +32,10 @@ func FuzzRun(f *testing.F) {
 		"data u\nx[1] ~ gamma(2, 1)\nm[t] = x[t] * u[t]\nx[t] ~ lognormal(log(x[t-1]), 1)\nobserve y[1] ~ poisson(1)\nobserve y[t] ~ poisson(m[t] + y[t-1])",
 		"param P ~ dirichlet([[8, 2], [2, 8]])\nparam m[2] ~ normal([-1, 1], 1)\ns[1] ~ categorical(0.5, 0.5)\ns[t] ~ categorical(P[s[t-1]])\nobserve y[t] ~ normal(m[s[t]], 1)",
 		"x[1] ~ normal([0, 0], 9)\nx[t] ~ multi_normal([[1, 1], [0, 1]] * x[t-1], [[2, 1], [1, 2]])\nobserve y[t] ~ multi_normal(x[t], [[2, 1], [1, 2]])",
+		"param R[2, 2] ~ lkj_corr(2)\nparam W ~ inv_wishart(3, R)\nx[t] ~ multi_student_t(4, 0, W)\nobserve y[t] ~ categorical_logit(x[t])",
+		"p[1] = [0.2, 0.8]\np[t] ~ dirichlet(9 * p[t-1])\nobserve y[t] ~ dirichlet_multinomial(5, p[t])\nreport a = argmax(p) - mean(y)",
+		"n[1] = 9\nout[t] ~ euler_multinomial(n[t-1], [1, 2], 0.1)\nn[t] = n[t-1] - sum(out[t])\nobserve y[t] ~ multinomial(n[t], [0.5, 0.5])",
+		"function f(a) = atan(a)\nparam c[2] ~ ordered(normal(0, 1))\nx[t] ~ normal(0, 1)\nobserve y[t] ~ ordered_logistic(f(x[t]), c)",
 		"param a ~ beta(2, 2)\nparam n ~ poisson(9)\nparam b ~ uniform(a, 2)\nobserve y[t] ~ binomial(n, t > 2 ? a : b / 2)",
 	} {
 		f.Add(text)
