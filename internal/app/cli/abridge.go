@@ -91,8 +91,15 @@ func helperStates(model *ir.Model, s *runfolder.Summary) func(name string) bool 
 	for _, state := range analysis.Passing(model).States() {
 		helpers[model.States[state].Name] = true
 	}
+	// Of p ~ dirichlet(...), it is p that was declared, and the states p.share that serve it.
+	declared := map[string]bool{}
+	for _, state := range model.States {
+		if array, _, latent := strings.Cut(state.Name, "."); latent && strings.Contains(state.Name, "[") {
+			helpers[state.Name], declared[array] = true, true
+		}
+	}
 	for _, intermediate := range model.Intermediates {
-		helpers[intermediate.Name] = strings.Contains(intermediate.Name, "[")
+		helpers[intermediate.Name] = strings.Contains(intermediate.Name, "[") && !declared[arrayOf(intermediate.Name)]
 	}
 	for _, column := range s.Missing.Names { // its cells have a table of their own
 		helpers[ir.ReplicateName(column)] = true

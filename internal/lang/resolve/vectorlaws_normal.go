@@ -54,15 +54,27 @@ func (r *resolver) checkSymmetry(covariance array, span source.Span) {
 
 // newProbe folds expressions to numbers, giving each leaf its own value in
 // (0, 1). That tells rho * a * b from rho * a, but not from b * a * rho.
-func (r *resolver) newProbe() *rewriter {
-	leaves := 0.0
-	return r.newRewriter(func(leaf *expr.Node) *expr.Node {
-		if leaf.Op == expr.Const {
+// It looks into what the lines above define by a formula, and takes a matrix of an earlier time to be symmetric.
+func (r *resolver) newProbe() (probe *rewriter) {
+	leaves, opened := 0.0, map[*element]bool{}
+	probe = r.newRewriter(func(leaf *expr.Node) *expr.Node {
+		switch leaf.Op {
+		case expr.Const:
 			return leaf
+		case expr.State:
+			e := r.series[leaf.Index]
+			if d := e.definitionFor(r.line.time); leaf.Lag == 0 && d != nil && d.Value != nil && !opened[e] {
+				opened[e] = true
+				return probe.rewrite(d.Value)
+			}
+			if shape := e.symbol.shape; leaf.Lag > 0 && len(shape) == 2 && shape[0] == shape[1] && e.index[0] > e.index[1] {
+				return probe.rewrite(r.leaf(r.element(e.symbol, []int{e.index[1], e.index[0]}), leaf.Lag))
+			}
 		}
 		leaves++
 		return leaf.Const(math.Mod(leaves*math.Phi, 1))
 	})
+	return probe
 }
 
 // An elliptical is a multivariate normal or, if it has degrees of freedom nu, Student's t.

@@ -315,3 +315,13 @@ func TestRandomSharesKeepATransitionDensity(t *testing.T) {
 		t.Error(printModel(m))
 	}
 }
+
+func TestCovariancesMayChangeWithTime(t *testing.T) {
+	for _, text := range []string{
+		"S[1] = [[1, 0], [0, 1]]\nS[t] ~ wishart(9, S[t-1] / 9)",
+		"x[t] ~ normal(0, 1)\nS[t] = [[1, tanh(x[t])], [tanh(x[t]), 1]]",
+		"A = [[0.8, 0.1], [0, 0.7]]\nS[1] = [[1, 0], [0, 1]]\nS[t] = A * S[t-1] * A' + y[t-1] * y[t-1]' / 10",
+	} {
+		checkPromises(t, mustLoad(t, text+"\nobserve y[t, 1:2] ~ multi_normal(0, S[t])", nil))
+	}
+}
