@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/internal/testutil/near"
 )
@@ -136,5 +137,15 @@ func TestReportsOverStepsAndGroups(t *testing.T) {
 			t.Fatalf("there is no %s", name)
 		}
 		near.Check(t, name, draws[name][0], want, 1e-12)
+	}
+}
+
+func TestAFolderOfTheFirstReleaseMayDivideMatrices(t *testing.T) {
+	model := []byte("A = [[1, 6]]*2/[[2, 3]]./2 # a/b\nobserve y[t] ~ normal(A[1, 2], 1/2)")
+	for _, firstRelease := range []bool{true, false} {
+		p, err := modelFlags{copies: &runfolder.Inputs{Model: model, FirstRelease: firstRelease}}.loadModel(scoringFlags{})
+		if (err == nil) != firstRelease || err == nil && p.model.Fixed[1].Value.Value != 2 {
+			t.Errorf("of the first release: %v; got %v", firstRelease, err)
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/lang"
 )
 
