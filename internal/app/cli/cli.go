@@ -113,6 +113,11 @@ func (e *env) run(args []string) error {
 	if err := e.replay.supply(parsed); err != nil {
 		return err
 	}
+	if flags, ok := commandOf(parsed).(interface{ readArrays() error }); ok {
+		if err := flags.readArrays(); err != nil {
+			return err
+		}
+	}
 	e.progress.begin(parsed.Command.Name)
 	return commandOf(parsed).Run(&inner)
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/mote/mote/lang"
 )
 
-// AfterApply is called by the parser of flags. It replaces each --set name=@FILE by the
-// array that the file holds, so that a run records the values and never needs the file again.
-func (f *modelFlags) AfterApply() error {
+// readArrays replaces each --set name=@FILE by the array that the file
+// holds, so that a run records the values and never needs the file again.
+func (f *modelFlags) readArrays() error {
 	for k, word := range f.Set {
 		name, value, _ := strings.Cut(word, "=")
 		path, isFile := strings.CutPrefix(strings.TrimSpace(value), "@")
