@@ -63,10 +63,13 @@ func (t *Table) RowGroups() (names []string) {
 // Dated reports whether the Times are dates. There may be no table.
 func (t *Table) Dated() bool { return t != nil && t.plan != nil && t.plan.isDates() }
 
+// DateLabel writes a number of days since 1970 as a date, with any time of day.
+func DateLabel(days float64) string { return isoLabel(utc(math.Round(days*secondsPerDay*1000) / 1000)) }
+
 // Label writes any of the Times, or a time between them. Without a table they are numbers.
 func (t *Table) Label(time float64) string {
-	if t != nil && t.plan != nil && t.plan.isDates() {
-		return isoLabel(utc(math.Round(time*secondsPerDay*1000) / 1000))
+	if t.Dated() {
+		return DateLabel(time)
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(time, 'g', 14, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)

@@ -25,12 +25,14 @@ func (d Data) steps(model *ir.Model, options Options) (*ir.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows.Times = d.times(options.Times)
+	rows.Times, rows.Offsets = d.times(options.Times), slices.Clone(options.Offsets)
 	if (model.Timed() || covariates != nil) && len(rows.Times) != rows.Steps {
 		return nil, fmt.Errorf(`the model needs the time of each of the %d rows, but the column "time" has %d values`,
 			rows.Steps, len(rows.Times))
 	}
 	switch {
+	case rows.Offsets != nil && len(rows.Offsets) < rows.Steps:
+		return nil, fmt.Errorf("there are %d rows, but Offsets has %d values", rows.Steps, len(rows.Offsets))
 	case model.Group == "" && options.Groups != nil:
 		return nil, errors.New("the options name Groups, but the model has no group statement")
 	case model.Group != "" && len(options.Groups) != rows.Steps:

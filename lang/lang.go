@@ -43,6 +43,11 @@ type Options struct {
 	CovariateGroups []string
 	// Times and CovariateTimes take the place of the columns "time", a name that a model may use for something else.
 	Times, CovariateTimes []float64
+	// Offsets, if set, says in days how far each row's local clock is ahead of its time, for month, weekday and yearday.
+	Offsets []float64
+	// FirstRelease keeps two meanings of mote's first release, so that a run which began under it can go on:
+	// any accumulator starts the model before its first row, and x[1:2] = [a, b] gives a vector if it can.
+	FirstRelease bool
 	// Place and CovariatePlace name a cell in messages: by its file and line, say. Rows count from 0.
 	Place, CovariatePlace func(row int, column string) string
 }
@@ -73,7 +78,7 @@ func CompileFeed(text string, options Options) (*Feed, error) {
 // which columns to read, or to compile for several proposals.
 type Program struct{ unit }
 
-// Parse reads and checks the text of a model. Of the options it takes Name, ConditionOn and those that set values.
+// Parse reads and checks the text of a model. Of the options it takes Name, ConditionOn, FirstRelease and those that set values.
 func Parse(text string, options Options) (*Program, error) {
 	parsed, err := syntax.Parse(&source.File{Name: cmp.Or(options.Name, "model"), Text: text})
 	if err != nil {
@@ -83,7 +88,7 @@ func Parse(text string, options Options) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := resolve.Model(parsed, resolve.Options{Set: options.Set, SetArrays: arrays, ConditionOn: options.ConditionOn})
+	model, err := resolve.Model(parsed, resolve.Options{Set: options.Set, SetArrays: arrays, ConditionOn: options.ConditionOn, FirstRelease: options.FirstRelease})
 	if err != nil {
 		return nil, placed(err)
 	}

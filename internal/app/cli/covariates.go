@@ -42,7 +42,7 @@ func (p *problem) loadCovariates(flags covariateFlags, steps, groups int) error 
 		return err
 	}
 	if flags.Covariates == "" {
-		flags.layOut(&options, steps, groups, p.model.Timed())
+		flags.layOut(&options, steps, groups, p.model)
 	}
 	return p.bind(columns, options)
 }
@@ -82,12 +82,16 @@ func checkSpacing(spacing float64) error {
 	return nil
 }
 
-// layOut divides rows into numbered groups of that many steps, at even times.
-func (f covariateFlags) layOut(options *lang.Options, steps, groups int, timed bool) {
+// layOut divides rows into numbered groups of that many steps, at even times after the start.
+func (f covariateFlags) layOut(options *lang.Options, steps, groups int, model *ir.Model) {
 	for g := range groups {
 		options.Groups = append(options.Groups, slices.Repeat([]string{strconv.Itoa(g + 1)}, steps)...)
 	}
-	for row := 0; timed && row < options.Steps; row++ {
-		options.Times = append(options.Times, float64(row%steps+1)*cmp.Or(f.Spacing, 1))
+	start := 0.
+	if model.Start != nil {
+		start = model.Start.Time
+	}
+	for row := 0; model.Timed() && row < options.Steps; row++ {
+		options.Times = append(options.Times, start+float64(float64(row%steps+1)*cmp.Or(f.Spacing, 1)))
 	}
 }

@@ -19,7 +19,11 @@ import (
 // tableOptions describe the file's rows, which hold those columns.
 func (p *problem) tableOptions(columns []ir.Column) lang.Options {
 	place := func(row int, name string) string { return p.table.Place(row, indexOf(columns, name)) }
-	return lang.Options{Groups: p.table.RowGroups(), Times: p.table.Times, Place: place}
+	options := lang.Options{Groups: p.table.RowGroups(), Times: p.table.Times, Place: place}
+	if p.model.Dated() {
+		options.Offsets = p.table.Offsets()
+	}
+	return options
 }
 
 func indexOf(columns []ir.Column, name string) int {
@@ -55,6 +59,7 @@ var errNoDates = usagef("the model reads the calendar or starts on a date, so ea
 func (p *problem) checkDates(times []float64) error {
 	const year = 366
 	switch start := p.model.Start; {
+	case p.table == nil && start != nil && start.IsDate: // a simulation counts days from there
 	case p.model.Dated() && !p.table.Dated():
 		return errNoDates
 	case start == nil || start.IsDate || !p.table.Dated():
@@ -80,9 +85,12 @@ func (p *problem) labelsRepeatT() bool {
 func (p *problem) labelSteps() {
 	labels := make([]string, p.data.Steps)
 	for t, time := range p.data.Times {
-		if p.table == nil || p.data.Between(t) {
+		switch {
+		case p.table == nil && p.model.Dated():
+			labels[t] = data.DateLabel(time)
+		case p.table == nil || p.data.Between(t):
 			labels[t] = p.table.Label(time)
-		} else {
+		default:
 			labels[t] = p.table.Labels[p.data.Rows[t]]
 		}
 	}

@@ -18,10 +18,14 @@ func describeScored(count int) string {
 // scoringNotes say which observations are left out of the likelihood, and why.
 func scoringNotes(m *ir.Model, tally ir.Tally) (notes []string) {
 	first := func(rows int) string {
-		if m.Group != "" {
-			return fmt.Sprintf("the first %s of each %s", phrase.Count(rows, "row"), m.Group)
+		which := "the first row"
+		if rows > 1 {
+			which = fmt.Sprintf("the first %d rows", rows)
 		}
-		return "the first " + phrase.Count(rows, "row")
+		if m.Group != "" {
+			which += " of each " + m.Group
+		}
+		return which
 	}
 	hasStates := len(m.States) > 0 && !m.Has(ir.Missing)
 	if m.ConditionOn > 0 {

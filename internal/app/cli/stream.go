@@ -35,8 +35,7 @@ type streaming struct {
 	filter  *filtering.Stream
 	out     answers
 	figures []float64
-	// timed and dated say that the model reads the times, and takes them for dates.
-	timed, dated bool
+	model   *ir.Model
 	// collapses counts the rows at which the particles collapsed.
 	collapses int
 }
@@ -62,7 +61,7 @@ func (c *filterCommand) stream(e *env) error {
 	if err = cmp.Or(p.requireFixed("filter"), err); err != nil {
 		return err
 	}
-	s, options := &streaming{env: e, timed: p.model.Timed(), dated: p.model.Dated()}, c.methodOptions(c.seed())
+	s, options := &streaming{env: e, model: p.model}, c.methodOptions(c.seed())
 	options.Quantiles = func(int) bool { return true }
 	e.measureRegimes(p.model)
 	place := func(row int, name string) string { return s.place(row, indexOf(p.model.Given(), name)) }
@@ -136,16 +135,32 @@ func (s *streaming) answerAll() error {
 			return usage(err)
 		}
 		s.note(row.Notes...)
-		if number, err := strconv.ParseFloat(cmp.Or(row.Label, "0"), 64); s.dated && err == nil && number == row.Time {
-			return errNoDates
+		if s.model.Dated() {
+			row.Time, err = s.date(row)
 		}
-		if s.timed {
+		if err != nil {
+			return err
+		}
+		if s.model.Timed() {
 			row.Values = append(slices.Clip(row.Values), row.Time)
 		}
 		if err := s.answer(row); err != nil {
 			return err
 		}
 	}
+}
+
+// date returns a row's time by its own clock, for a model that reads the calendar.
+func (s *streaming) date(row data.Row) (float64, error) {
+	number, err := strconv.ParseFloat(row.Label, 64)
+	offset := s.rows.Offset(row)
+	switch {
+	case row.Label == "" || err == nil && number == row.Time:
+		return 0, errNoDates
+	case offset != 0 && s.model.Ordered():
+		return 0, usagef("%s: a stream cannot give a model both the local calendar and the time between rows; give the data as a whole", s.rows.Place(0))
+	}
+	return row.Time + offset, nil
 }
 
 func (s *streaming) answer(row data.Row) error {

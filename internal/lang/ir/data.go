@@ -14,6 +14,8 @@ type Data struct {
 	// Times is nil unless the model is Timed or there are Covariates, and Groups unless it is a panel.
 	Times  []float64
 	Groups []Group
+	// Offsets, if set, says how far the clock of each row's date is ahead of its time.
+	Offsets []float64
 	// Rows gives, for each step, the row of the file that it is or leads up to.
 	// It is nil if each row is one step.
 	Rows []int

@@ -20,7 +20,7 @@ func (a *arrangement) fill() error {
 		}
 		d.Columns = append(d.Columns, a.column(k, curves))
 	}
-	d.Covariates = a.rows.Covariates
+	d.Covariates, d.Offsets = a.rows.Covariates, a.rows.Offsets
 	rows, columns := a.rows, a.Columns
 	if rows.Place == nil {
 		return nil
@@ -56,7 +56,7 @@ func (a *arrangement) column(k int, curves [][]curve) []float64 {
 	case Gap:
 		return a.gaps
 	case Month, Weekday, Yearday:
-		return a.tabulate(func(t int) float64 { return column.Origin.ofDate(d.Times[t]) })
+		return a.tabulate(func(t int) float64 { return column.Origin.ofDate(d.Times[t] + a.offset(t)) })
 	case Carry:
 		return a.tabulate(func(t int) float64 { return indicator(t > 0 && d.Between(t-1)) })
 	case CarryToReport:
@@ -96,6 +96,17 @@ func (a *arrangement) held(k int) []float64 {
 		}
 		return cells[d.Rows[t]]
 	})
+}
+
+// offset returns that of a step's row. A forecast keeps the last of the data.
+func (a *arrangement) offset(t int) float64 {
+	switch {
+	case a.rows.Offsets != nil:
+		return a.rows.Offsets[a.steps.rowOf(t)]
+	case a.past != nil && a.past.Offsets != nil:
+		return a.past.Offsets[len(a.past.Offsets)-1]
+	}
+	return 0
 }
 
 // ofDate returns the Month, Weekday or Yearday of a time in days since 1970.

@@ -31,8 +31,7 @@ type Options struct {
 	SetArrays map[string]Array
 	// ConditionOn is the number of first rows, in each series, that are read but not scored.
 	ConditionOn int
-	// FirstRelease keeps two meanings of mote's first release, for a run that began under it: any
-	// accumulator starts the model before its first row, and x[1:2] = [a, b] gives a vector if it can.
+	// FirstRelease is as in package lang.
 	FirstRelease bool
 	// Dump, if set, is shown the model after each pass of package rewrite.
 	Dump func(pass string, model *ir.Model)
