@@ -37,6 +37,10 @@ func FuzzRun(f *testing.F) {
 		"n[1] = 9\nout[t] ~ euler_multinomial(n[t-1], [1, 2], 0.1)\nn[t] = n[t-1] - sum(out[t])\nobserve y[t] ~ multinomial(n[t], [0.5, 0.5])",
 		"function f(a) = atan(a)\nparam c[2] ~ ordered(normal(0, 1))\nx[t] ~ normal(0, 1)\nobserve y[t] ~ ordered_logistic(f(x[t]), c)",
 		"param a ~ beta(2, 2)\nparam n ~ poisson(9)\nparam b ~ uniform(a, 2)\nobserve y[t] ~ binomial(n, t > 2 ? a : b / 2)",
+		"param p ~ gamma(2, 9) T[, 1]\nx[t] ~ gumbel(0, 1) T[2, ]\nobserve y[t] ~ hurdle(p, neg_binomial_2_log(x[t], 2)) C[, 9]",
+		"param a ~ von_mises(0, 1)\nx[t] ~ mixture([0.5, 0.5], skew_normal(a, 1, 2), pareto(1, 2))\nobserve y[t] ~ wrapped_cauchy(x[t], 0.5)",
+		"n[t] ~ zero_inflated(0.2, rounded(chi_square(3)))\nobserve log1p(y[t] / 2) ~ normal(n[t], 1) C[0, ]",
+		"param a ~ normal(0, 1)\ntarget += -a^2\ndata u\nx[t] ~ discrete_range(0, 3)\ntarget[t] += student_t_lccdf(u[t] | 3, a * x[t], 1)",
 	} {
 		f.Add(text)
 	}

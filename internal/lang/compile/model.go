@@ -106,7 +106,18 @@ func (m *Model) Exact() (*exact.Solver, error) {
 }
 
 // Prior implements ssm.Bayesian.
-func (m *Model) Prior(lanes int) ssm.Prior { return m.space().Worker(m.ir.Graph, lanes) }
+func (m *Model) Prior(lanes int) ssm.Prior {
+	worker := m.space().Worker(m.ir.Graph, lanes)
+	if m.ir.Tilted() != nil {
+		return tiltedPrior{worker}
+	}
+	return worker
+}
+
+// A tiltedPrior answers ssm.IsTilted.
+type tiltedPrior struct{ ssm.Prior }
+
+func (tiltedPrior) Tilted() bool { return true }
 
 // Steps implements ssm.Model.
 func (m *description) Steps() int { return m.data.Steps }

@@ -62,6 +62,13 @@ func (a *arrangement) column(k int, curves [][]curve) []float64 {
 	case CarryToReport:
 		reported := a.reports(column.Of)
 		return a.tabulate(func(t int) float64 { return indicator(!reported(t - 1)) })
+	case Row:
+		return a.tabulate(func(t int) float64 {
+			if d.Between(t) {
+				return math.NaN()
+			}
+			return 0
+		})
 	case Missing:
 		return make([]float64, d.Steps) // what lies ahead is drawn, and so not missing
 	}

@@ -194,7 +194,8 @@ func (r *resolver) unroll(statements []*syntax.Statement) {
 			r.checkOutsideLoops(s)
 			continue
 		case syntax.Increment:
-			panic(unsupported(s.Span))
+			r.increment(s)
+			continue
 		}
 		s, r.own = r.withoutGroup(s)
 		switch sym := r.declare(s); {
