@@ -76,7 +76,7 @@ func (s particleAt) explain() error {
 		}
 		_, logJacobian := statement.Law.Family.OnBaseScale(model.Graph.Const(y), statement.Law.Args)
 		switch logDensity := s.eval(statement.Law.LogDensity(model.Graph.Const(y))); {
-		case math.IsInf(s.eval(logJacobian), -1):
+		case !simulated && math.IsInf(s.eval(logJacobian), -1):
 			return source.Errorf(statement.Span, "%s is a value that the formula on the left cannot take", subject).
 				WithHint("a logarithm or a power needs a positive value; for zeros, write such as log(y[t] + 1), or censor them with C[lo, ]")
 		case !(logDensity < math.Inf(1)):

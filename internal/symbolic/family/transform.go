@@ -106,7 +106,7 @@ func (t *transformation) step(x *expr.Node, args []*expr.Node) (v, logJacobian, 
 func Transformed(f *Family, g *Monotone) *Family {
 	n, t := len(f.Args), &transformation{g, f}
 	transformed := &Family{
-		Name: f.Name + ", transformed", Args: f.Args, Discrete: f.Discrete, Limits: f.Limits, transformation: t,
+		Name: "transformed " + f.Name, Args: f.Args, Discrete: f.Discrete, Limits: f.Limits, transformation: t,
 		joint:   func(args []float64) error { return f.checkJoint(args[:n]) },
 		written: func(args []string) string { return f.Written(args[:n]) },
 	}
