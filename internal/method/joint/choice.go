@@ -1,0 +1,76 @@
+package joint
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/ssm"
+)
+
+// Name is what users call the method.
+const Name = "joint"
+
+// Find returns a model's smooth posterior, unless particles were asked for.
+func Find[S any](model ssm.Model[S], particles bool) (*whiten.Posterior, error) {
+	if particles {
+		return nil, errors.New("it runs no particles")
+	}
+	posterior, err := whiten.Of(model)
+	if err == nil && posterior.Parameters+posterior.Innovations == 0 {
+		return nil, errors.New("nothing is left to sample once the states are integrated out")
+	}
+	return posterior, err
+}
+
+// BetterSwept reports whether a model is small and its paths may have several modes.
+// Conditional SMC is then the safer, if it can sample backwards, as particles cross between modes.
+func BetterSwept(posterior *whiten.Posterior, shape ssm.Shape) bool {
+	const mostSwept = 2
+	small := len(posterior.Whitened)+len(posterior.Linear)+len(posterior.Finite) <= mostSwept && !shape.Lags
+	return small && posterior.Innovations > 0 && posterior.Shape != whiten.Unimodal
+}
+
+// Reason says what the method does with each state.
+func Reason(posterior *whiten.Posterior) string {
+	var parts []string
+	for _, part := range []struct {
+		format string
+		names  []string
+	}{
+		{"a Kalman filter integrates out %s", posterior.Linear},
+		{"the forward-backward algorithm sums out %s", posterior.Finite},
+		{"a Gaussian approximation whitens %s", posterior.Whitened},
+	} {
+		if part.names != nil {
+			parts = append(parts, fmt.Sprintf(part.format, phrase.List(arraysOf(part.names))))
+		}
+	}
+	if parts == nil {
+		return "The posterior is a smooth function of the parameters."
+	}
+	return "It needs no particles: " + strings.Join(parts, ", and ") + "."
+}
+
+// arraysOf names each run of an array's elements by the array.
+func arraysOf(names []string) (arrays []string) {
+	for k, name := range names {
+		array, _, _ := strings.Cut(name, "[")
+		switch sibling := func(j int) bool { return j >= 0 && j < len(names) && strings.HasPrefix(names[j], array+"[") }; {
+		case sibling(k - 1):
+		case sibling(k + 1):
+			arrays = append(arrays, array)
+		default:
+			arrays = append(arrays, name)
+		}
+	}
+	return arrays
+}
+
+// RuledOut says why another method runs, given the error of Tune.
+func RuledOut(doubt error) string {
+	line, _, _ := strings.Cut(doubt.Error(), "\n")
+	return fmt.Sprintf("A pilot run ruled out the method %s: %s.", Name, line)
+}
