@@ -15,9 +15,10 @@ import (
 type conditional struct {
 	*workspace
 	block ssm.Block
-	// These run in turn. centring, which may be nil, finds the means that squares needs. holding finds z
-	// and the sums that stand for terms. It takes the path as it is for the first density: a recursion
-	// that magnifies rounding errors would rebuild another. moving rebuilds the path from z.
+	// These run in turn; the first two are nil if they have nothing to do. centring finds the means that squares
+	// needs, holding finds z and the sums that stand for terms, and moving rebuilds the path from z. If states
+	// move, holding also gives the first density, from the path as it is: a recursion that magnifies rounding
+	// errors would rebuild another.
 	centring, holding, moving *program
 	// handedLeaves are those of the results of centring, and then of holding.
 	handedLeaves []*expr.Node
@@ -55,7 +56,11 @@ func (w *workspace) newConditional(v view, b block) *conditional {
 			handed = append(handed, handover{w.heldSeries[state], w.heldSeries[state]})
 		}
 	}
-	c.holding = w.newProgram(handOver(sums.products, results), handed)
+	if c.states != nil {
+		c.holding = w.newProgram(handOver(sums.products, results), handed)
+	} else if handed != nil {
+		c.holding = w.newProgram(nil, handed)
+	}
 	for _, state := range c.states {
 		w.scan.Define(w.heldSeries[state], nil)
 	}
@@ -81,7 +86,7 @@ func (w *workspace) results(b block, absorbed, term, checkedTerm *expr.Node) []*
 	if b.smooth {
 		results = append(results, w.scan.Gradient(timeless, term, free)...)
 	}
-	return results
+	return w.scan.Optimize(results...)
 }
 
 // A handover is a result of one program, and the leaf by which later ones read it.

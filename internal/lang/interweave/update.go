@@ -26,6 +26,8 @@ type part struct {
 	// free has a row for each of the member's parameters, and handed the results of centring and holding.
 	free   []float64
 	handed [][]float64
+	// loaded says that moving has been given all that since the last Hold.
+	loaded bool
 }
 
 // newUpdate takes the number of times of the whole panel.
@@ -53,7 +55,12 @@ func (u *update) Hold(path ssm.States[float64], free, logDensity, gradient []flo
 	}
 	for _, p := range u.parts {
 		p.hold(path, free, len(u.parts) > 1)
-		p.holding.addDensity(logDensity, gradient)
+		if p.states != nil {
+			p.holding.addDensity(logDensity, gradient)
+		} else {
+			u.move(p, u.held)
+			p.moving.addDensity(logDensity, gradient)
+		}
 	}
 }
 
@@ -63,6 +70,7 @@ func (p *part) hold(path ssm.States[float64], free []float64, copies bool) {
 	for _, row := range p.member.Rows {
 		p.free = append(p.free, free[row*p.lanes:][:p.lanes]...)
 	}
+	p.loaded = false
 	count := 0
 	for _, program := range [...]*program{p.centring, p.holding} {
 		if program == nil {
@@ -96,8 +104,9 @@ func (u *update) Evaluate(block, logDensity, gradient []float64) {
 
 // move runs a part's program at other values of the block.
 func (u *update) move(p *part, block []float64) {
-	if len(u.parts) > 1 || len(u.evaluated) == 0 {
+	if len(u.parts) > 1 || !p.loaded {
 		p.moving.load(p)
+		p.loaded = true
 	}
 	p.moving.setBlock(p.block.Parameters, block)
 	p.moving.machine.Run()
