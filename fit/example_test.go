@@ -52,5 +52,5 @@ func ExampleRun_goModel() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%s: sigma is about %.1f\n", result.Method, result.Parameters[0].Mean)
-	// Output: joint: sigma is about 0.4
+	// Output: pgibbs: sigma is about 0.4
 }
