@@ -153,11 +153,6 @@ func tooDeep(span source.Span) *source.Error {
 	return source.Errorf(span, "written out in full, this is deeper than the limit of %d operations", maxDepth)
 }
 
-// unsupported refuses what the grammar allows but has no meaning yet.
-func unsupported(span source.Span) *source.Error {
-	return source.Errorf(span, "this is not supported yet")
-}
-
 // suggest hints at the nearest candidate, if there is one.
 func suggest(fault *source.Error, name string, candidates []string) *source.Error {
 	if nearest := source.Nearest(name, candidates); nearest != "" {

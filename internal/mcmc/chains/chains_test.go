@@ -100,7 +100,7 @@ func TestLayout(t *testing.T) {
 		{sampling.Options{Chains: 13, Threads: 1}, "[{0 13 16}]"},
 		{sampling.Options{Chains: 10, Threads: 1}, "[{0 8 8} {8 1 1} {9 1 1}]"},
 		{sampling.Options{Chains: 32, Threads: 3}, "[{0 16 16} {16 8 8} {24 8 8}]"},
-		{sampling.Options{Chains: 20, Threads: 1, Shard: sampling.Shard{1, 2}}, "[{8 12 16}]"},
+		{sampling.Options{Chains: 20, Threads: 1, Shard: sampling.Shard{Index: 1, Count: 2}}, "[{8 12 16}]"},
 	} {
 		if got := fmt.Sprint(layout(c.options, true)); got != c.want {
 			t.Errorf("%d chains on %d threads: got %s, want %s", c.options.Chains, c.options.Threads, got, c.want)
@@ -198,7 +198,7 @@ func TestShardsJoinToTheWholeRun(t *testing.T) {
 	for index := range 3 {
 		var state sampling.Checkpoint
 		shard := options
-		shard.Shard, shard.Checkpoint = sampling.Shard{index, 3}, saveTo(&state)
+		shard.Shard, shard.Checkpoint = sampling.Shard{Index: index, Count: 3}, saveTo(&state)
 		run(t, walks(0.5), shard)
 		joined = sampling.Checkpoint{Counters: state.Counters, Groups: append(joined.Groups, state.Groups...)}
 	}
