@@ -86,7 +86,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	options.FinalTimes, options.Reports = ssm.LastTimes(model), ssm.ReportsOf(model)
+	options.FinalTimes, options.Reports = ssm.LastTimes(model, options.FinalTimes...), ssm.ReportsOf(model)
 	result := &Result{Choice: choice, ObservationsUsed: ssm.ObservationsUsed(model)}
 	err = chosen.run(ctx, model, options, result)
 	if result.Draws == 0 {

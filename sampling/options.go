@@ -46,8 +46,8 @@ type Options struct {
 
 	// Quantiles asks for the states' quantiles, which take time and memory.
 	Quantiles bool
-	// FinalTimes are the times whose states the joint draws hold. Samplers set it
-	// to those that a forecast starts from.
+	// FinalTimes are the times whose states the joint draws hold. Samplers add
+	// those that a forecast starts from.
 	FinalTimes []int
 	// Reports are the functions of a path that are summarised with the parameters. Samplers set it to the model's.
 	Reports ssm.Reports

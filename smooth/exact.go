@@ -30,7 +30,7 @@ func runExact(ctx context.Context, solver *exact.Solver, options Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	posterior := &Posterior{StateNames: described.Names, Joint: described.Final, FinalTimes: options.FinalTimes}
+	posterior := &Posterior{StateNames: described.Names, Joint: described.Final, FinalTimes: ssm.LastTimes(solver.Model)}
 	if sampling := options.Sampling; sampling.Draws > 0 || sampling.Paths != nil || len(sampling.Reports.Names) > 0 {
 		if sampling.Draws == 0 {
 			sampling.Draws = int(math.Ceil(min(sampling.ESS, float64(sampling.MaxDraws)) / float64(sampling.Chains)))

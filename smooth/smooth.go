@@ -84,7 +84,7 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	if err := propagate.Check(model, 1, 1); err != nil {
 		return nil, err
 	}
-	options.FinalTimes, options.Reports = ssm.LastTimes(model), ssm.ReportsOf(model)
+	options.FinalTimes, options.Reports = ssm.LastTimes(model, options.FinalTimes...), ssm.ReportsOf(model)
 	result, err := runMethod(ctx, model, options)
 	if result != nil {
 		result.ObservationsUsed = ssm.ObservationsUsed(model)

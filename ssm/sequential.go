@@ -2,6 +2,7 @@ package ssm
 
 import (
 	"encoding"
+	"slices"
 
 	"github.com/mote/mote/random"
 )
@@ -48,10 +49,12 @@ type Feeder interface {
 	encoding.BinaryUnmarshaler
 }
 
-// LastTimes returns the times whose states a forecast starts from.
-func LastTimes[S any](model Model[S]) (times []int) {
+// LastTimes returns the times whose states a forecast starts from, in order and with any others that are given.
+func LastTimes[S any](model Model[S], others ...int) []int {
+	times := slices.DeleteFunc(slices.Clone(others), func(t int) bool { return t < 0 || t >= model.Steps() })
 	for t := max(model.Steps()-model.Shape().Reach(), 0); t < model.Steps(); t++ {
 		times = append(times, t)
 	}
-	return times
+	slices.Sort(times)
+	return slices.Compact(times)
 }

@@ -64,8 +64,8 @@ type Recursion interface {
 	// may be copied to and from recursions of the same Memory, at the same time.
 	Carried() []float64
 
-	// Filtered returns the first lane's law at time t, which was the last Step's.
-	Filtered(t int) Law
+	// Filtered returns a lane's law at time t, which was the last Step's.
+	Filtered(t, lane int) Law
 	// Smoothed visits the first lane's law at each time given all the data, from
 	// the last time to the first. A Law lasts until the next is asked for.
 	Smoothed(visit func(t int, law Law))

@@ -172,8 +172,8 @@ type atoms struct{ cloud *exact.Cloud }
 func (atoms) Normal(int) (mean, sd float64, ok bool)      { return 0, 0, false }
 func (a atoms) Particles(int, *random.Stream) exact.Cloud { return *a.cloud }
 
-// lawOf returns the law at time t in which the joint values have these probabilities.
-func (f *Filter) lawOf(t int, probabilities []float64) atoms {
+// lawOf returns a lane's law at time t in which the joint values have these probabilities.
+func (f *Filter) lawOf(t, lane int, probabilities []float64) atoms {
 	pairs, cloud := f.Pairs(1), &f.atoms
 	if cloud.Weights == nil {
 		cloud.States, cloud.Parents = ssm.NewStates[float64](f.width, pairs), ssm.NewStates[float64](f.width, pairs)
@@ -194,34 +194,34 @@ func (f *Filter) lawOf(t int, probabilities []float64) atoms {
 		if t == 0 || f.memoryless() || probability == 0 {
 			continue
 		}
-		children[0] = v
+		children[lane] = v
 		f.weighParents(t, &children)
 		for d := range f.present {
-			cloud.Weights[d*f.joint+v] = probability * f.dropped.Values[d*exact.Lanes] / f.dropped.Sum[0]
+			cloud.Weights[d*f.joint+v] = probability * f.dropped.Values[d*exact.Lanes+lane] / f.dropped.Sum[lane]
 		}
 	}
 	return atoms{cloud}
 }
 
-// firstLane returns the probabilities of the first lane's logs.
-func firstLane(logs []float64) (probabilities []float64) {
+// ofLane returns the probabilities of one lane's logs.
+func ofLane(logs []float64, lane int) (probabilities []float64) {
 	for row := range slices.Chunk(logs, exact.Lanes) {
-		probabilities = append(probabilities, kernel.Exp(row[0]))
+		probabilities = append(probabilities, kernel.Exp(row[lane]))
 	}
 	return probabilities
 }
 
 // Filtered implements exact.Recursion.
-func (f *Filter) Filtered(t int) exact.Law { return f.lawOf(t, firstLane(f.carried)) }
+func (f *Filter) Filtered(t, lane int) exact.Law { return f.lawOf(t, lane, ofLane(f.carried, lane)) }
 
 // Smoothed implements exact.Recursion.
 func (f *Filter) Smoothed(visit func(int, exact.Law)) {
-	probabilities := firstLane(f.carried)
+	probabilities := ofLane(f.carried, 0)
 	for t := f.steps - 1; t >= 0; t-- {
 		if f.memoryless() {
-			probabilities = firstLane(f.filteredAt(t))
+			probabilities = ofLane(f.filteredAt(t), 0)
 		}
-		law := f.lawOf(t, probabilities)
+		law := f.lawOf(t, 0, probabilities)
 		clear(probabilities)
 		for pair, weight := range law.cloud.Weights {
 			probabilities[f.parents[pair/f.present]] += weight

@@ -17,9 +17,10 @@ const negligible = 1e-140
 // A normal is a mean, followed by loads on independent standard normal values.
 type normal []float64
 
-// A law takes the way back for the first lane, with normals in place of draws.
+// A law takes the way back for one lane, with normals in place of draws.
 type law struct {
 	*Filter
+	lane int
 	step *step
 	// filtered says that it is of the last Step.
 	filtered bool
@@ -48,9 +49,9 @@ func (f *Filter) unconditioned() *law {
 }
 
 // Filtered implements exact.Recursion.
-func (f *Filter) Filtered(t int) exact.Law {
+func (f *Filter) Filtered(t, lane int) exact.Law {
 	l := f.unconditioned()
-	l.filtered = true
+	l.filtered, l.lane = true, lane
 	l.show(t)
 	return l
 }
@@ -58,7 +59,7 @@ func (f *Filter) Filtered(t int) exact.Law {
 // Smoothed implements exact.Recursion.
 func (f *Filter) Smoothed(visit func(int, exact.Law)) {
 	l := f.unconditioned()
-	l.filtered = false
+	l.filtered, l.lane = false, 0
 	for t := f.system.Steps - 1; t >= 0; t-- {
 		l.show(t)
 		visit(t, l)
@@ -69,7 +70,7 @@ func (f *Filter) Smoothed(visit func(int, exact.Law)) {
 // show finds the sources and the shown rows of time t.
 func (l *law) show(t int) {
 	l.step = l.plan.step(t)
-	record := l.history.At(t)
+	record := l.history.At(t)[l.lane:]
 	for _, s := range l.step.means {
 		for k, row := range l.rows[s.from:][:s.rows] {
 			clear(row)
@@ -98,7 +99,7 @@ func (l *law) show(t int) {
 // stepBack undoes the rotations, and then gathers the loads of the sources that
 // were carried in, to make room for those that the time before dropped.
 func (l *law) stepBack(t int) {
-	record := l.history.At(t)
+	record := l.history.At(t)[l.lane:]
 	for _, r := range slices.Backward(l.step.rotations) {
 		c, s, x, y := record[r.at*exact.Lanes], record[(r.at+1)*exact.Lanes], l.sources[r.pivot], l.sources[r.other]
 		for k := range x {
@@ -166,10 +167,10 @@ func (l *law) Particles(count int, rng *random.Stream) exact.Cloud {
 func (l *law) carriedValue(ref Ref) normal {
 	value, live, table := make(normal, 1+l.plan.live), l.plan.live, l.carried()
 	if row, held := l.plan.rows[ref]; held && row < live {
-		value[0] = table[row*exact.Lanes]
+		value[0] = table[row*exact.Lanes+l.lane]
 		for source, marks := range l.step.carries {
 			if marks[row] {
-				value[1+source] = table[((1+source)*live+row)*exact.Lanes]
+				value[1+source] = table[((1+source)*live+row)*exact.Lanes+l.lane]
 			}
 		}
 	}

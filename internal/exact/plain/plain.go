@@ -75,15 +75,16 @@ func (*atom) Normal(int) (mean, sd float64, ok bool)      { return 0, 0, false }
 func (a *atom) Particles(int, *random.Stream) exact.Cloud { return a.Cloud }
 
 // Filtered implements exact.Recursion.
-func (f *Filter) Filtered(t int) exact.Law {
-	copy(f.rows(f.atom.States), f.at(t))
-	copy(f.rows(f.atom.Parents), f.history.At(t))
+func (f *Filter) Filtered(t, lane int) exact.Law {
+	for c := range f.shape.Width() {
+		f.atom.States.Column(c)[0], f.atom.Parents.Column(c)[0] = f.at(t)[c*exact.Lanes+lane], f.history.At(t)[c*exact.Lanes+lane]
+	}
 	return &f.atom
 }
 
 // Smoothed implements exact.Recursion.
 func (f *Filter) Smoothed(visit func(int, exact.Law)) {
 	for t := f.steps - 1; t >= 0; t-- {
-		visit(t, f.Filtered(t))
+		visit(t, f.Filtered(t, 0))
 	}
 }

@@ -62,9 +62,9 @@ func (r *panelRecursion) Step(t int, logLikelihood []float64) {
 
 func (r *panelRecursion) Carried() []float64 { return r.each[r.last].Carried() }
 
-func (r *panelRecursion) Filtered(t int) exact.Law {
+func (r *panelRecursion) Filtered(t, lane int) exact.Law {
 	recursion, m := r.open(int(r.memberAt[t]))
-	return recursion.Filtered(t - m.From)
+	return recursion.Filtered(t-m.From, lane)
 }
 
 func (r *panelRecursion) Smoothed(visit func(t int, law exact.Law)) {

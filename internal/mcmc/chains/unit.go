@@ -12,8 +12,9 @@ import (
 	"github.com/mote/mote/sampling"
 )
 
-// jointDraws bounds the joint draws of parameters and final states, over all chains.
-const jointDraws = 8192
+// jointDraws bounds the joint draws of parameters and final states, over all chains. There
+// are fewer where they would hold more than jointValues.
+const jointDraws, jointValues = 8192, 1 << 24
 
 // A unit is one sampler with the record of its chains. One goroutine runs it at a time.
 type unit struct {
@@ -91,7 +92,7 @@ func (u *unit) record(iteration int) {
 
 // finalSpacing returns the power of two by which that many draws are thinned.
 func (r *runner) finalSpacing(draws int) int {
-	rows := max(jointDraws/r.options.Chains, 2)
+	rows := max(min(jointDraws, jointValues/max(r.finalWidth(), 1))/r.options.Chains, 2)
 	return 1 << bits.Len(uint(max(draws-1, 0)/rows))
 }
 

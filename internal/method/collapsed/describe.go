@@ -78,16 +78,16 @@ func Describe(ctx context.Context, solver *exact.Solver, options Options) (*Desc
 		}
 		d.LogLikelihood, d.Increments = d.LogLikelihood+increment, append(d.Increments, increment)
 		if !options.Smooth {
-			d.record(t, f.Filtered(t))
+			d.record(t, f.Filtered(t, 0))
 		}
 		if options.Filtered != nil {
-			options.Filtered(t, f.Filtered(t))
+			options.Filtered(t, f.Filtered(t, 0))
 		}
 		if t%stepsPerReport == 0 {
 			options.Progress.Tell("filtering", t+1, steps)
 		}
 	}
-	d.drawFinal(steps-1, f.Filtered(steps-1))
+	d.drawFinal(steps-1, f.Filtered(steps-1, 0))
 	if options.Smooth {
 		f.Smoothed(func(t int, law exact.Law) {
 			if ctx.Err() == nil {

@@ -41,7 +41,7 @@ func (s *Stream) Step() (increment float64, law exact.Law, err error) {
 	case !(increment < math.Inf(1)):
 		s.failure = &ssm.Failure{Time: s.time, Cause: ssm.ErrNotANumber, Detail: s.blame()}
 	default:
-		law = f.Filtered(s.time)
+		law = f.Filtered(s.time, 0)
 		s.record(s.time, law)
 		s.time, s.LogLikelihood = s.time+1, s.LogLikelihood+increment
 	}

@@ -101,17 +101,17 @@ func (w *worker[S]) trace(ctx context.Context, out *replicate) error {
 // record takes in paths that lie side by side, as far as they are wanted.
 func (w *worker[S]) record(r *replicate, columns [][]float64, width int) {
 	steps, count := w.model.Steps(), min(width, w.paths-r.count)
-	copyOut := func(lane, from int) []float64 {
-		values := make([]float64, 0, len(columns)*(steps-from))
+	copyOut := func(lane int) []float64 {
+		values := make([]float64, 0, len(columns)*steps)
 		for _, column := range columns {
-			for t := from; t < steps; t++ {
+			for t := range steps {
 				values = append(values, column[t*width+lane])
 			}
 		}
 		return values
 	}
 	if r.count == 0 {
-		r.first = copyOut(0, 0)
+		r.first = copyOut(0)
 		r.sums, r.squares = make([]float64, len(r.first)), make([]float64, len(r.first))
 	}
 	for k, column := range columns {
@@ -125,10 +125,16 @@ func (w *worker[S]) record(r *replicate, columns [][]float64, width int) {
 		}
 	}
 	for lane := 0; lane < count && len(r.kept) < w.kept; lane++ {
-		r.kept = append(r.kept, copyOut(lane, 0))
+		r.kept = append(r.kept, copyOut(lane))
 	}
 	for lane := 0; lane < count && len(r.final) < w.enough(); lane++ {
-		r.final = append(r.final, copyOut(lane, w.FinalTimes[0]))
+		final := make([]float64, 0, len(columns)*len(w.FinalTimes))
+		for _, column := range columns {
+			for _, t := range w.FinalTimes {
+				final = append(final, column[t*width+lane])
+			}
+		}
+		r.final = append(r.final, final)
 	}
 	w.recordReports(r, columns, width, count)
 	r.count += count
