@@ -47,6 +47,11 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 	if err != nil {
 		return nil, err
 	}
+	// What the run will keep is known already, and no pilot is spent on one that cannot be held.
+	kept := chains.Method{Parameters: model.Prior(1).Names(), States: measurer.Names(), Steps: model.Steps()}
+	if err := kept.Fits(options.Options, options.Draws); err != nil {
+		return nil, err
+	}
 	key := random.Key{Seed: options.Seed, Purpose: purpose.Pilot}
 	p := &pilot{
 		group: newGroup(posterior, model.Prior(Lanes), posterior.New()),

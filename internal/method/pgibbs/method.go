@@ -127,7 +127,7 @@ func (d *Design[S]) Run(ctx context.Context, options sampling.Options) (*chains.
 	if err != nil {
 		return nil, err
 	}
-	if err := d.Method().Fits(options, 0); err != nil {
+	if err := d.Method().Fits(options, options.Draws); err != nil {
 		return nil, err
 	}
 	if err := d.pilot(ctx, options); err != nil {
