@@ -15,6 +15,7 @@ import (
 
 type filterCommand struct {
 	modelFlags
+	paramsFlags
 	dataFlags
 	Method filtering.Method `enum:"auto,particle,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
 	particleFlags
@@ -39,6 +40,9 @@ Examples:
 }
 
 func (c *filterCommand) Run(e *env) error {
+	if err := c.setParams(e, &c.modelFlags); err != nil {
+		return err
+	}
 	if err := c.check(1); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 type simulateCommand struct {
 	modelFlags
+	paramsFlags
 	covariateFlags
 	Groups     count `placeholder:"G" group:"Model and data" help:"Without --covariates, the number of a panel's groups."`
 	Steps      count `placeholder:"T" group:"Length" help:"The number of rows, in each group of a panel. By default the rows of --covariates."`
@@ -31,6 +32,9 @@ Examples:
 }
 
 func (c *simulateCommand) Run(e *env) error {
+	if err := c.setParams(e, &c.modelFlags); err != nil {
+		return err
+	}
 	p, err := c.loadModel(scoringFlags{})
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 type smoothCommand struct {
 	modelFlags
+	paramsFlags
 	dataFlags
 	Method smooth.Method `enum:"auto,csmc,ffbs,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
 	ruleFlags
@@ -31,6 +32,9 @@ Examples:
 }
 
 func (c *smoothCommand) Run(e *env) error {
+	if err := c.setParams(e, &c.modelFlags); err != nil {
+		return err
+	}
 	p, err := load(c.modelFlags, c.dataFlags)
 	if err != nil {
 		return err
