@@ -42,6 +42,11 @@ func lightTailed(law *ir.Law) bool {
 	return words[0] != "mixture" && slices.Contains(logConcave, words[len(words)-1])
 }
 
+// isPeriodic reports whether a law is that of an angle, which cannot tell a state from one a turn away.
+func isPeriodic(law *ir.Law) bool {
+	return strings.Contains(law.Family.Name, "von_mises") || strings.Contains(law.Family.Name, "wrapped_cauchy")
+}
+
 // shape looks for the usual causes of separate modes in the whitened states.
 func (p *posterior) shape() whiten.Shape {
 	whitened := analysis.Choice(func(leaf *expr.Node) bool {
@@ -55,6 +60,8 @@ func (p *posterior) shape() whiten.Shape {
 			case slices.ContainsFunc(s.Roots(), func(root *expr.Node) bool { return folds(root, whitened) }):
 				return whiten.Folded
 			case !own && whitened.Leaves(s.Roots()...) == nil:
+			case s.Law != nil && !own && isPeriodic(s.Law):
+				return whiten.Folded
 			case s.Law != nil && !lightTailed(s.Law), p.touchesFinite(term):
 				shape = whiten.HeavyTailed
 			}

@@ -114,6 +114,8 @@ func (p *posterior) addVariables(state int, own *chart) error {
 			return obstacle(s, p.States[state].Name+" is computed from a discrete state")
 		case s.Law == nil:
 			computed.locations[t] = p.rewrite(s.Value)
+		case p.boundedByFinite(s.Law):
+			return obstacle(s, "a bound of "+p.States[state].Name+" reads a discrete state")
 		case s.Normal() != nil && ir.MayVanish(s.Law.Args[1], p.HasZero):
 			return obstacle(s, "the sd of "+p.States[state].Name+" may be 0")
 		default:
@@ -129,6 +131,15 @@ func (p *posterior) addVariables(state int, own *chart) error {
 		p.complete(outer, nil)
 	}
 	return nil
+}
+
+// boundedByFinite reports whether a law's chart would depend on a state that is summed out.
+func (p *posterior) boundedByFinite(law *ir.Law) bool {
+	reads := func(bound *expr.Node) bool {
+		return bound != nil && analysis.Choice(p.finite.Holds).Leaves(bound) != nil
+	}
+	c := chartOf(law)
+	return reads(c.lower) || reads(c.upper)
 }
 
 func (p *posterior) newVariable(leaf *expr.Node) *variable {
