@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"io"
 	"math"
 	"slices"
@@ -106,13 +107,16 @@ func (s *Stream) Place(column int) string { return s.body.place(s.line, column) 
 
 func (s *Stream) read() error {
 	b := s.body
-	if err := b.next(); err != nil {
+	err := b.next()
+	if err == io.EOF && s.tracker != nil {
+		return cmp.Or(s.tracker.end(), err)
+	}
+	if err != nil {
 		return err
 	}
 	s.given, s.absent = 0, 0
 	s.numbers.survey()
 	for c := range s.held.Values {
-		var err error
 		if s.held.Values[c], err = s.value(c); err != nil {
 			return err
 		}
@@ -122,7 +126,6 @@ func (s *Stream) read() error {
 	}
 	s.held.Label, s.held.Time = b.times.label(b.row), math.NaN()
 	if s.tracker != nil {
-		var err error
 		if s.absent, err = s.tracker.add(s.held.Label, b.line); err != nil {
 			return err
 		}

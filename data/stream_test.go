@@ -38,6 +38,8 @@ func TestStream(t *testing.T) {
 		{"repeat", withTimes("t", "1", "2", "2"), "error", `f.csv:4: column "t": "2" repeats`},
 		{"backwards", withTimes("t", "3", "2"), "error", "out of order"},
 		{"absent before the step is known", withTimes("t", "1", "3", "4", "5", "6", "7", "8", "9"), "error", "pass the file by name"},
+		{"the same in a short stream", withTimes("t", "1", "3", "4", "5"), "error", `1 absent row should precede "3"`},
+		{"a holiday until the weekend comes", withTimes("date", "2024-01-02", "2024-01-03", "2024-01-05", "2024-01-06"), "error", "1 absent row"},
 		{"mark proved wrong", "t\ty|1\t1.234|2\t2,5", "error", `"1.234" on line 2`},
 		{"bad cell", withTimes("t", "1") + "|2,x", "error", `f.csv:3: column "y": "x"`},
 	} {

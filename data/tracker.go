@@ -10,6 +10,9 @@ import (
 // window is the least number of recent rows from which a stream judges its times.
 const window = 32
 
+// enoughRows is the number from which a schedule is trusted over the earlier ones.
+const enoughRows = 8
+
 // tracker follows a stream's times. It schedules the latest rows as if they
 // were a file, whenever a row does not simply continue the pattern.
 type tracker struct {
@@ -44,10 +47,7 @@ func (t *tracker) add(label string, line int) (absent int, err error) {
 	default:
 		return 0, nil
 	}
-	if t.doubt != nil && (t.inserted || t.request.Timed || t.binds()) {
-		return 0, t.doubt.cause
-	}
-	return absent, nil
+	return absent, t.refusal(t.doubt)
 }
 
 func (t *tracker) follow(label string, line int) (int, *timeFault) {
@@ -100,7 +100,6 @@ func (t *tracker) continues(label string) bool {
 
 // reconcile checks the rows already given against the latest schedule.
 func (t *tracker) reconcile() (int, *timeFault) {
-	const enoughRows = 8 // to trust the schedule over the earlier ones
 	last := len(t.labels) - 1
 	if t.consecutive {
 		if ticks := t.plan.line.ticks; t.plan.line.isHole(t.plan.grid, t.usual, ticks[last-1], ticks[last]) {
@@ -108,21 +107,55 @@ func (t *tracker) reconcile() (int, *timeFault) {
 		}
 		return 0, nil
 	}
-	absent := make([]int, len(t.labels))
-	for _, g := range t.plan.gaps {
-		absent[g.row] = g.absent
-	}
-	for row := 1; row < last; row++ {
-		missed := absent[row] > t.absent[row] && t.present >= enoughRows
-		if missed || absent[row] < t.absent[row] {
-			return 0, t.fault(row, 0, "the times up to line %d show that %s should precede %s, but the stream had to decide earlier, "+
-				"and inserted %d; pass the file by name, or send a row for every time; %s",
-				t.lines[last], phrase.Count(absent[row], "absent row"), quote(t.labels[row]), t.absent[row], asTheyStand)
-		}
+	absent := t.absentBy(t.plan)
+	if fault := t.contradiction(absent[:last], t.present >= enoughRows); fault != nil {
+		return 0, fault
 	}
 	t.absent[last] = absent[last]
 	t.inserted = t.inserted || absent[last] > 0
 	return absent[last], nil
+}
+
+// absentBy returns the number of rows that a schedule inserts before each label.
+func (t *tracker) absentBy(plan *schedule) []int {
+	absent := make([]int, len(t.labels))
+	for _, g := range plan.gaps {
+		absent[g.row] = g.absent
+	}
+	return absent
+}
+
+// contradiction finds a row before which too many rows were inserted or, if absent is trusted, too few.
+func (t *tracker) contradiction(absent []int, trusted bool) *timeFault {
+	for row, due := range absent {
+		if due < t.absent[row] || due > t.absent[row] && trusted {
+			return t.fault(row, 0, "the times up to line %d show that %s should precede %s, but the stream had to decide earlier, "+
+				"and inserted %d; pass the file by name, or send a row for every time; %s",
+				t.lines[len(t.lines)-1], phrase.Count(due, "absent row"), quote(t.labels[row]), t.absent[row], asTheyStand)
+		}
+	}
+	return nil
+}
+
+// end judges a stream that stops before its schedule is trusted, as the file of its rows would be.
+func (t *tracker) end() error {
+	if t.doubt != nil || t.present == 0 || t.present >= enoughRows {
+		return nil
+	}
+	t.open = false
+	plan, fault := t.choose(t.readings)
+	if fault == nil {
+		fault = t.contradiction(t.absentBy(plan), true)
+	}
+	return t.refusal(fault)
+}
+
+// refusal returns a fault's error, unless the column may be mere labels.
+func (t *tracker) refusal(fault *timeFault) error {
+	if fault != nil && (t.inserted || t.request.Timed || t.binds()) {
+		return fault.cause
+	}
+	return nil
 }
 
 func (t *tracker) tidied(row int) string { return t.plan.tidy(t.labels[row], t.plan.line.ticks[row]) }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,7 +27,13 @@ func (d desk) unpack(fixture, name string) *runfolder.Saved {
 }
 
 func TestAReleasedRunResumes(t *testing.T) {
-	for fixture, draws := range map[string]int{"format1": 30, "format1-more/vector": 30, "format1-more/stopped": 1000} {
+	fixtures := map[string]int{"format1-more/vector": 30, "format1-more/stopped": 1000}
+	formats, err := filepath.Glob("testdata/format[0-9]")
+	modeltest.OK(t, err)
+	for _, format := range formats {
+		fixtures[filepath.Base(format)] = 30
+	}
+	for fixture, draws := range fixtures {
 		t.Run(fixture, func(t *testing.T) {
 			d := newDesk(t)
 			saved := d.unpack(fixture, "run")

@@ -53,7 +53,8 @@ func (p *problem) bind(columns lang.Data, options lang.Options) error {
 }
 
 var errNoDates = usagef("the model reads the calendar or starts on a date, so each row needs a date, such as 2024-01-31; " +
-	"--time names their column, in the data or, for a simulation, in --covariates FILE")
+	"--time names their column, in the data or, for a simulation, in --covariates FILE. " +
+	"To read a column named month, weekday or yearday, declare it with data")
 
 // checkDates keeps numbers from passing for dates, as in start 0, which is 1970.
 func (p *problem) checkDates(times []float64) error {
