@@ -1,0 +1,20 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - arviz=1.3
+  - hatchling
+  - matplotlib-base
+  - mypy=1.20
+  - pandas=3.0
+  - pandas-stubs=3.0
+  - pip
+  - pytest
+  - ruff=0.16
+  - wheel
+  - r-base=4.5
+  - r-jsonlite
+  - r-lintr=3.3
+  - r-posterior
+  - r-processx
+  - r-repr
+  - r-testthat

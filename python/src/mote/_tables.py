@@ -1,0 +1,70 @@
+"""Data frames to and from the CSV files of the command."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray, ExtensionDtype
+
+Dtype: TypeAlias = "np.dtype[np.generic[object]] | ExtensionDtype"
+Dtypes: TypeAlias = Mapping[str, Dtype]
+
+_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+_NAMES = ("state", "column", "parameter", "name")
+
+
+def write(frame: pd.DataFrame, path: Path) -> Dtypes:
+    """Write a frame with its index, and return the types of the columns."""
+    index = frame.index
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) and index.name is None:
+        frame = frame.rename_axis("time" if "date" in frame.columns else "date")
+    # An unnamed index is written too, as mote can tell from it that rows were dropped.
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if named:
+        frame = frame.reset_index(named)
+    dtypes = {str(name): dtype for name, dtype in frame.dtypes.items()}
+    frame = frame.copy(deep=False)
+    for name, column in frame.items():
+        if isinstance(column.dtype, pd.PeriodDtype):  # pandas writes a week as 2024-01-01/2024-01-07
+            frame[name] = column.astype(str).str.replace(r"/.*", "", regex=True)
+    telling = not named and frame.index.names == [None] and not frame.index.equals(pd.RangeIndex(len(frame)))
+    frame.to_csv(path, index=telling, na_rep="NA")
+    return dtypes
+
+
+def read(source: Path | IO[str], dtypes: Dtypes) -> pd.DataFrame:
+    """Read a table, in which times and groups get the types that they had in the data."""
+    table = pd.read_csv(source, dtype=str, keep_default_na=False).rename(columns=_unguard)
+    names = list(table.columns)
+    # A panel's group comes before t, and the data's time after it.
+    groups = names[: names.index("t")] if "t" in names else []
+    # In results t counts the steps, and a column of the data that had this name is called time.
+    dtypes = {"time" if name == "t" else name: dtype for name, dtype in dtypes.items()}
+    for name in names:
+        is_name = name in _NAMES or (name in groups and name != "replicate")
+        table[name] = _convert(table[name], dtypes.get(name), is_name)
+    return table
+
+
+def _convert(cells: "pd.Series[str]", dtype: "Dtype | None", is_name: bool) -> ExtensionArray:
+    if isinstance(dtype, pd.PeriodDtype):
+        return pd.PeriodIndex(cells, dtype=dtype).array
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return pd.to_datetime(cells, format="ISO8601", utc=True).dt.tz_convert(dtype.tz).array
+    if not is_name or (dtype is not None and dtype.kind in "iuf"):
+        for number in (int, float):
+            try:
+                return cells.replace("NA", "nan").astype(number).array
+            except (ValueError, OverflowError):
+                pass
+        if cells.str.fullmatch(_ISO_DATE).all():
+            return pd.to_datetime(cells, format="ISO8601").array
+    return cells.map(_unguard).array
+
+
+def _unguard(text: str) -> str:
+    """Remove the apostrophe that keeps a spreadsheet from running a name as a formula."""
+    return re.sub(r"^'(?=\s*[-+=@])", "", text)
