@@ -40,7 +40,7 @@ func manual(t *testing.T) (pages []page) {
 	t.Helper()
 	paths, err := filepath.Glob(root + "/docs/*.md")
 	modeltest.OK(t, err)
-	for _, path := range append(paths, root+"/README.md") {
+	for _, path := range append(paths, root+"/README.md", root+"/CHANGELOG.md") {
 		pages = append(pages, readPage(t, path))
 	}
 	return pages
