@@ -1,0 +1,116 @@
+package fit_test
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/sampling"
+	"github.com/mote/mote/simulate"
+	"github.com/mote/mote/summary"
+)
+
+// everyKindText has a state that is whitened, one that is integrated out and one that is summed out.
+const everyKindText = `
+	param phi   ~ uniform(0, 0.9)
+	param sigma ~ gamma(6, 12)
+	param p     ~ beta(3, 3)
+	h[1] ~ normal(0, sigma)
+	h[t] ~ normal(phi * h[t-1], sigma)
+	x[1] ~ normal(0, 1)
+	x[t] ~ normal(phi * x[t-1], exp(h[t] / 2))
+	s[1] ~ bernoulli(p)
+	s[t] ~ bernoulli(s[t-1] ? p : 0.3)
+	observe y[t] ~ normal(x[t], 0.5)
+	observe n[t] ~ poisson_log(h[t] + s[t])`
+
+func simulated(t *testing.T, text string, steps int, seed uint64) (*lang.Model, *simulate.DataSet) {
+	t.Helper()
+	source, err := lang.Compile(text, nil, lang.Options{Steps: steps})
+	modeltest.OK(t, err)
+	truth, err := simulate.Run(source, seed)
+	modeltest.OK(t, err)
+	model, err := lang.Compile(text, truth.Data(), lang.Options{})
+	modeltest.OK(t, err)
+	return model, truth
+}
+
+// Simulation-based calibration (Talts et al., 2018): values that data were simulated from have a
+// uniform rank among draws given those data. The draws are the last of each chain, and so independent.
+func TestJointIsCalibrated(t *testing.T) {
+	const chains, steps, draws = 8, 8, 40
+	names := []string{"phi", "sigma", "p", "the final h", "the final x"}
+	ranks := make([][chains + 1]float64, len(names))
+	for replicate := range uint64(modeltest.Draws(120)) {
+		model, truth := simulated(t, everyKindText, steps, replicate)
+		options := fit.Options{Method: fit.Joint, Sampling: fit.Sampling{Seed: replicate, Chains: chains, Draws: draws}}
+		result, err := fit.Run(t.Context(), model, options)
+		modeltest.OK(t, err)
+		var values []float64
+		for _, parameter := range truth.Parameters {
+			values = append(values, parameter.Values[0])
+		}
+		for q, value := range append(values, truth.States[0].Values[steps-1], truth.States[1].Values[steps-1]) {
+			rank := 0
+			for _, draw := range result.Joint {
+				if draw.Iteration == draws-1 && slices.Concat(draw.Parameters, draw.States)[q] < value {
+					rank++
+				}
+			}
+			ranks[q][rank]++
+		}
+	}
+	checks := modeltest.NewChecks(t)
+	for q, name := range names {
+		checks.Fit(name, ranks[q][:], slices.Repeat([]float64{1}, chains+1))
+	}
+}
+
+func TestJointDrawsDependOnNeitherThreadsNorInterruptions(t *testing.T) {
+	for move, more := range map[string]string{"Metropolis-Hastings": "", "Hamiltonian": spareParameters} {
+		for _, chains := range []int{3, 16} {
+			name := fmt.Sprintf("%d chains by %s", chains, move)
+			// Each run compiles the model afresh, as a new process would.
+			run := func(options fit.Sampling) *fit.Result {
+				model, _ := simulated(t, everyKindText+more, 8, 1)
+				options.Seed, options.Chains = 1, chains
+				result, err := fit.Run(t.Context(), model, fit.Options{Method: fit.Joint, Sampling: options})
+				modeltest.OK(t, err)
+				return result
+			}
+			var saved bytes.Buffer
+			run(fit.Sampling{Draws: 17, Threads: 2, Checkpoint: func(c *sampling.Checkpoint) error {
+				saved.Reset()
+				return gob.NewEncoder(&saved).Encode(c)
+			}})
+			var checkpoint sampling.Checkpoint
+			modeltest.OK(t, gob.NewDecoder(&saved).Decode(&checkpoint))
+			want, got := run(fit.Sampling{Draws: 40, Threads: 1}), run(fit.Sampling{Draws: 40, Threads: 3, Resume: &checkpoint})
+			if !reflect.DeepEqual(got.Joint, want.Joint) || !slices.Equal(got.Reasons, want.Reasons) {
+				t.Errorf("%s: the draws differ", name)
+			}
+			if reasons := strings.Join(want.Reasons, " "); !strings.Contains(reasons, move) {
+				t.Errorf("%s: %s", name, reasons)
+			}
+		}
+	}
+}
+
+func TestJointCountsInvalidProposals(t *testing.T) {
+	const text = "param b ~ normal(0.5, 0.5)\nx[t] ~ normal(0, b)\nobserve y[t] ~ poisson_log(x[t])"
+	for _, more := range []string{"", spareParameters} {
+		result, err := fit.Run(t.Context(), fromText(t, text+more, 1, 0, 2), fit.Options{Method: fit.Joint, Sampling: fit.Sampling{Seed: 1, Draws: 100}})
+		modeltest.OK(t, err)
+		warned := slices.ContainsFunc(result.Warnings, func(w summary.Warning) bool { return w.Kind == summary.InvalidProposals })
+		if least := slices.Min(slices.Concat(result.ParameterDraws[0]...)); result.Invalid == 0 || !warned || least <= 0 {
+			t.Errorf("%d proposals were invalid, the least draw is %v, and the warnings are %v", result.Invalid, least, result.Warnings)
+		}
+	}
+}
