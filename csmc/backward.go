@@ -170,7 +170,7 @@ func (b *Backward[S]) multiplyByReference(t int, reference, output []int) {
 	f.joined.MultiplyUnless(f.joinedLogs, b.referenceLogs, reference, output)
 	if !f.joined.Set(f.joinedLogs) {
 		// P and Q can be disjoint only in a chain that has moved, whose weights go unused.
-		f.mend(t+1, f.Reference, f.joinedLogs, f.joined)
+		f.replaceDegenerate(t+1, f.Reference, f.joinedLogs, f.joined)
 	}
 }
 

@@ -12,13 +12,13 @@ func (f *Forward[S]) join(t int, path ssm.States[S], logs []float64, weights *re
 	previous := &f.frames[t-1]
 	f.transitions.Join(t, previous.states, path, previous.logWeights, logs)
 	if !weights.Set(logs) {
-		f.mend(t, path, logs, weights)
+		f.replaceDegenerate(t, path, logs, weights)
 	}
 }
 
-// mend deals with backward weights that cannot be normalised. Where they are
+// replaceDegenerate deals with backward weights that cannot be normalised. Where they are
 // all zero they are the particles' own weights, by definition; NaN is a failure.
-func (f *Forward[S]) mend(t int, path ssm.States[S], logs []float64, weights *resample.Weights) {
+func (f *Forward[S]) replaceDegenerate(t int, path ssm.States[S], logs []float64, weights *resample.Weights) {
 	own := f.LogWeights.Column(t - 1)
 	for lane := range f.Lanes {
 		if !weights.Broken(lane) {

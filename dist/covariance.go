@@ -112,13 +112,13 @@ func (l triangle) distance(x, mean []float64) float64 {
 	return dot(z, z)
 }
 
-// scatter sets x to mean + stretch L z, for standard normal z.
-func (l triangle) scatter(x, mean []float64, stretch float64, rng *random.Stream) {
+// scatter sets x to mean + scale L z, for standard normal z.
+func (l triangle) scatter(x, mean []float64, scale float64, rng *random.Stream) {
 	for i := range x {
 		x[i] = rng.Normal()
 	}
 	for i := len(x) - 1; i >= 0; i-- {
-		x[i] = mean[i] + float64(stretch*dot(l.row(i), x))
+		x[i] = mean[i] + float64(scale*dot(l.row(i), x))
 	}
 }
 

@@ -58,7 +58,7 @@ func (c *Chain) record(pairs int) (t tape.Tape) {
 	impossible, lowest, total, top := tape.At(workTable, 0), tape.At(workTable, 1), tape.At(workTable, 2), tape.At(workTable, 3)
 	terms := top.Down(c.joint)
 	before, flags := terms.Down(pairs), terms.Down(2*pairs)
-	// logSum sets out to the log of the sum of the exponentials of count stretches of terms.
+	// logSum sets out to the log of the sum of the exponentials of count spans of terms.
 	logSum := func(out tape.Cell, count, rows int) {
 		for i := range count {
 			t.Do(rows, kernel.OpMax, top, terms.Down(i*rows), []tape.Cell{lowest.Repeated(), top}[min(i, 1)])

@@ -12,20 +12,20 @@ import (
 
 // keepShown copies the shown rows to the record.
 func (b *builder) keepShown() {
-	keep := func(source int) (kept []stretch) {
+	keep := func(source int) (kept []span) {
 		marks := b.shown
 		if source != means {
 			marks = combined(b.shown, b.loaded[source], true)
 		}
 		marked(marks, func(from, rows int) {
-			kept = append(kept, stretch{from, rows, b.record(rows)})
+			kept = append(kept, span{from, rows, b.record(rows)})
 			b.tapeOf(source).Do(rows, kernel.OpCopy, tape.At(recordTable, kept[len(kept)-1].at), b.cell(source, from))
 		})
 		return kept
 	}
 	b.means = keep(means)
 	for source := range b.valueAt {
-		b.loads = append(b.loads, keep(source))
+		b.loadings = append(b.loadings, keep(source))
 	}
 }
 
@@ -44,8 +44,8 @@ func (b *builder) planBackward() {
 		}
 		t.Do(1, kernel.OpCopy, value(source), tape.At(location.table, location.row))
 	}
-	for source, loads := range b.loads {
-		for _, s := range loads {
+	for source, loadings := range b.loadings {
+		for _, s := range loadings {
 			sum := b.cell(means, s.from)
 			t.Do(s.rows, kernel.OpMulAdd, sum, tape.At(recordTable, s.at), value(source).Repeated(), sum)
 		}

@@ -74,12 +74,12 @@ func (f *Filter) Step(t int, logLikelihood []float64) {
 	if t >= len(f.plan.steps) && f.steady.holds(step, coefficients) {
 		f.history.Repeat(t)
 	} else {
-		f.updateLoads(t, step, coefficients)
+		f.updateLoadings(t, step, coefficients)
 	}
 	step.ofMeans.Run(f.starts[:])
 }
 
-// Carried implements exact.Recursion: the live values' means, and then their loads.
+// Carried implements exact.Recursion: the live values' means, and then their loadings.
 func (f *Filter) Carried() []float64 {
 	f.steady.reached = false // the caller may change them
 	return f.carried()

@@ -7,7 +7,7 @@ import (
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
-// A builder records one phase's step, and follows which loads are zero. Those
+// A builder records one phase's step, and follows which loadings are zero. Those
 // are never read, and their cells hold anything.
 type builder struct {
 	*layout
@@ -54,17 +54,19 @@ func (l *layout) newBuilder(phase *Phase, input pattern) *builder {
 	return b
 }
 
-func (b *builder) one(op kernel.Op, out tape.Cell, in ...tape.Cell) { b.ofLoads.Do(1, op, out, in...) }
+func (b *builder) one(op kernel.Op, out tape.Cell, in ...tape.Cell) {
+	b.ofLoadings.Do(1, op, out, in...)
+}
 
 // tapeOf returns the tape that works on a source's column, or on the means.
 func (b *builder) tapeOf(source int) *tape.Tape {
 	if source == means {
 		return &b.ofMeans
 	}
-	return &b.ofLoads
+	return &b.ofLoadings
 }
 
-// shapedBy notes that the loads depend on a coefficient.
+// shapedBy notes that the loadings depend on a coefficient.
 func (b *builder) shapedBy(row int) {
 	if !slices.Contains(b.shaping, row) {
 		b.shaping = append(b.shaping, row)
@@ -85,7 +87,7 @@ func (b *builder) record(rows int) int {
 // carryIn moves each live value of the time before to its row one lag further back.
 func (b *builder) carryIn(input pattern) {
 	move := func(source, first, count int) {
-		stretches(count, func(k int) [2]int { return [2]int{1, b.aged[first+k] - first - k} }, func(_ [2]int, k, rows int) {
+		eachSpan(count, func(k int) [2]int { return [2]int{1, b.aged[first+k] - first - k} }, func(_ [2]int, k, rows int) {
 			from, to := first+k, b.aged[first+k]
 			b.tapeOf(source).Do(rows, kernel.OpCopy, b.cell(source, to), b.carriedCell(source, from))
 			if source != means {
@@ -175,8 +177,8 @@ func (b *builder) forget(lastRead []int, observed int) {
 	}
 }
 
-// loading returns the sources, that a row has loads on, except those whose values are in a table.
-func (b *builder) loading(row, except int) (sources []int) {
+// sourcesOf returns the sources, that a row has loadings on, except those whose values are in a table.
+func (b *builder) sourcesOf(row, except int) (sources []int) {
 	for source, marks := range b.loaded {
 		if marks[row] && b.valueAt[source].table != except {
 			sources = append(sources, source)
@@ -185,10 +187,10 @@ func (b *builder) loading(row, except int) (sources []int) {
 	return sources
 }
 
-// gather leaves a live row with one load besides those that earlier rows have,
+// gather leaves a live row with one loading besides those that earlier rows have,
 // on a source that is carried on. Taking the sparsest first fills in least.
 func (b *builder) gather(row int) {
-	sources, counts := b.loading(row, carried), map[int]int{}
+	sources, counts := b.sourcesOf(row, carried), map[int]int{}
 	for _, source := range sources {
 		marked(b.loaded[source][:b.live], func(_, rows int) { counts[source] += rows })
 	}
@@ -202,12 +204,12 @@ func (b *builder) gather(row int) {
 	}
 }
 
-// observe gathers an observation's loads on its own noise, whose value the data
+// observe gathers an observation's loadings on its own noise, whose value the data
 // then tell. Taking the last sources first keeps the live rows triangular.
 func (b *builder) observe(equation *Equation) {
 	row := b.observed()
 	b.combine(row, equation.Terms, zero)
-	sources := b.loading(row, known)
+	sources := b.sourcesOf(row, known)
 	rank := func(source int) int {
 		if b.valueAt[source].table == carried {
 			return b.valueAt[source].row
@@ -242,30 +244,30 @@ func (b *builder) observe(equation *Equation) {
 	clear(b.loaded[pivot])
 }
 
-// rotate moves a row's load from other to pivot.
+// rotate moves a row's loading from other to pivot.
 func (b *builder) rotate(pivot, other, row int) {
 	r := rotation{pivot, other, b.record(2)}
 	b.rotations = append(b.rotations, r)
-	b.ofLoads.Givens(b.cell(pivot, row), b.cell(other, row), r.angle())
+	b.ofLoadings.Givens(b.cell(pivot, row), b.cell(other, row), r.angle())
 	inPivot, inOther := b.loaded[pivot], b.loaded[other]
 	inPivot[row], inOther[row] = false, false
 	b.fillIn(pivot, inOther)
 	b.fillIn(other, inPivot)
 	marked(inPivot, func(from, rows int) {
-		b.ofLoads.Rotate(rows, b.cell(pivot, from), b.cell(other, from), r.angle())
+		b.ofLoadings.Rotate(rows, b.cell(pivot, from), b.cell(other, from), r.angle())
 	})
 	inPivot[row] = true
 }
 
-// fillIn gives a source a load of zero in each of the wanted rows that has none.
+// fillIn gives a source a loading of zero in each of the wanted rows that has none.
 func (b *builder) fillIn(source int, wanted []bool) {
 	marked(combined(wanted, b.loaded[source], false), func(from, rows int) {
-		b.ofLoads.Do(rows, kernel.OpCopy, b.cell(source, from), zero.Repeated())
+		b.ofLoadings.Do(rows, kernel.OpCopy, b.cell(source, from), zero.Repeated())
 	})
 	pattern{b.loaded[source]}.include(pattern{wanted})
 }
 
-// carriedPattern returns the live rows' loads, with each source numbered by the
+// carriedPattern returns the live rows' loadings, with each source numbered by the
 // row that it was gathered for.
 func (b *builder) carriedPattern() pattern {
 	p := newPattern(b.live, b.live)
@@ -277,7 +279,7 @@ func (b *builder) carriedPattern() pattern {
 	return p
 }
 
-// carryOut writes every load that the next time will read, and the diagonal.
+// carryOut writes every loading that the next time will read, and the diagonal.
 func (b *builder) carryOut(wanted pattern) {
 	b.ofMeans.Do(b.live, kernel.OpCopy, b.carriedCell(means, 0), b.cell(means, 0))
 	for k := range wanted {
@@ -285,12 +287,12 @@ func (b *builder) carryOut(wanted pattern) {
 		written[k] = true
 		marked(written, func(first, count int) {
 			has := func(row int) [2]bool { return [2]bool{true, source >= 0 && b.loaded[source][first+row]} }
-			stretches(count, has, func(kind [2]bool, from, rows int) {
+			eachSpan(count, has, func(kind [2]bool, from, rows int) {
 				value := zero.Repeated()
 				if kind[1] {
 					value = b.cell(source, first+from)
 				}
-				b.ofLoads.Do(rows, kernel.OpCopy, b.carriedCell(k, first+from), value)
+				b.ofLoadings.Do(rows, kernel.OpCopy, b.carriedCell(k, first+from), value)
 			})
 		})
 	}

@@ -4,17 +4,18 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
-	"gonum.org/v1/gonum/floats"
 )
 
-// negligible is a load whose square would lose precision.
+// negligible is a loading whose square would lose precision.
 const negligible = 1e-140
 
-// A normal is a mean, followed by loads on independent standard normal values.
+// A normal is a mean, followed by loadings on independent standard normal values.
 type normal []float64
 
 // A law takes the way back for one lane, with normals in place of draws.
@@ -88,7 +89,7 @@ func (l *law) show(t int) {
 		case known:
 			value[0] = record[location.row*exact.Lanes]
 		}
-		for _, s := range l.step.loads[source] {
+		for _, s := range l.step.loadings[source] {
 			for k, row := range l.rows[s.from:][:s.rows] {
 				floats.AddScaled(row, record[(s.at+k)*exact.Lanes], value)
 			}
@@ -96,7 +97,7 @@ func (l *law) show(t int) {
 	}
 }
 
-// stepBack undoes the rotations, and then gathers the loads of the sources that
+// stepBack undoes the rotations, and then gathers the loadings of the sources that
 // were carried in, to make room for those that the time before dropped.
 func (l *law) stepBack(t int) {
 	record := l.history.At(t)[l.lane:]
@@ -142,9 +143,9 @@ func (l *law) Particles(count int, rng *random.Stream) exact.Cloud {
 	noise := rng.Normals((len(l.rows[0]) - 1) * kernel.Padded(count))
 	draw := func(out []float64, row normal) {
 		clear(out)
-		for k, load := range row[1:] {
-			if load != 0 {
-				floats.AddScaled(out, load, noise[k*kernel.Padded(count):][:count])
+		for k, loading := range row[1:] {
+			if loading != 0 {
+				floats.AddScaled(out, loading, noise[k*kernel.Padded(count):][:count])
 			}
 		}
 		floats.AddConst(row[0], out)

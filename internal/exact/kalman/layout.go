@@ -79,7 +79,7 @@ func (e *Equation) terms() []Term {
 func (l *layout) observed() int { return len(l.refs) }
 func (l *layout) height() int   { return len(l.refs) + 1 }
 
-// A pattern marks, for each source, the rows whose loads may not be zero.
+// A pattern marks, for each source, the rows whose loadings may not be zero.
 type pattern [][]bool
 
 func newPattern(sources, rows int) pattern {
@@ -111,7 +111,7 @@ func combined(marks, others []bool, wanted bool) []bool {
 	return both
 }
 
-// marked calls do for each longest stretch of marks. It is stretches without a call for
+// marked calls do for each longest span of marks. It is eachSpan without a call for
 // every row, which matters as a lag of L has L phases, each with L^2 marks to look through.
 func marked(marks []bool, do func(from, rows int)) {
 	for from := 0; ; {
@@ -129,9 +129,9 @@ func marked(marks []bool, do func(from, rows int)) {
 	}
 }
 
-// stretches calls do for each longest stretch of rows below end on which kind is
+// eachSpan calls do for each longest span of rows below end on which kind is
 // the same and not zero.
-func stretches[K comparable](end int, kind func(row int) K, do func(kind K, from, rows int)) {
+func eachSpan[K comparable](end int, kind func(row int) K, do func(kind K, from, rows int)) {
 	var none K
 	for from, to := 0, 0; from < end; from = to {
 		for to < end && kind(to) == kind(from) {

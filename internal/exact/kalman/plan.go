@@ -8,7 +8,7 @@ import (
 
 // The tables that the tapes work on.
 const (
-	// workTable has a stretch of rows for the means, and then one for each source.
+	// workTable has a span of rows for the means, and then one for each source.
 	workTable = iota
 	// carriedTable is the same for the live rows alone, between one time and the next.
 	carriedTable
@@ -46,18 +46,18 @@ type plan struct {
 
 // A step is what one phase does.
 type step struct {
-	// A step forward plays ofLoads, which reads no mean, and then ofMeans.
-	ofLoads, ofMeans, backward tape.Tape
-	// shaping lists the coefficients that ofLoads reads.
+	// A step forward plays ofLoadings, which reads no mean, and then ofMeans.
+	ofLoadings, ofMeans, backward tape.Tape
+	// shaping lists the coefficients that ofLoadings reads.
 	shaping   []int
 	rotations []rotation
 	// valueAt tells where the way back finds the value of each source. The first are those carried in.
 	valueAt []location
 	dropped int
-	// means and loads say where the record has the shown rows.
-	means []stretch
-	loads [][]stretch
-	// carries marks the loads that the next time reads.
+	// means and loadings say where the record has the shown rows.
+	means    []span
+	loadings [][]span
+	// carries marks the loadings that the next time reads.
 	carries pattern
 	// exists marks the variables that have an equation.
 	exists []bool
@@ -68,8 +68,8 @@ type rotation struct{ pivot, other, at int }
 
 func (r rotation) angle() tape.Cell { return tape.At(recordTable, r.at) }
 
-// A stretch of a column's rows is kept in the record, from row at.
-type stretch struct{ from, rows, at int }
+// A span of a column's rows is kept in the record, from row at.
+type span struct{ from, rows, at int }
 
 // A location is a row of one of these tables: an observation made the source known, later times carry it, or it was dropped.
 type location struct{ table, row int }

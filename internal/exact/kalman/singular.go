@@ -73,7 +73,7 @@ func (b *builder) addSizes(source int, terms []Term) {
 	}
 }
 
-// zeroCancelled clears the rounding error from the loads of a sum of terms.
+// zeroCancelled clears the rounding error from the loadings of a sum of terms.
 func (b *builder) zeroCancelled(row int, terms []Term) {
 	b.one(kernel.OpCopy, scale, zero)
 	for source := range b.loaded {
@@ -87,12 +87,12 @@ func (b *builder) zeroCancelled(row int, terms []Term) {
 	}
 }
 
-// zeroDetermined clears what is left of the loads that an observation with no noise
+// zeroDetermined clears what is left of the loadings that an observation with no noise
 // has moved to the pivot, and of the means that it has moved by z times those.
 func (b *builder) zeroDetermined(equation *Equation, pivot int, z tape.Cell) {
 	for source := means; source < pivot; source++ {
 		t, limits := b.tapeOf(source), b.scratch(1)
-		stretches(b.observed(), func(row int) bool {
+		eachSpan(b.observed(), func(row int) bool {
 			return b.loaded[pivot][row] && (source == means || b.loaded[source][row])
 		}, func(_ bool, from, rows int) {
 			t.Do(1, kernel.OpEqual, scale, coefficient(equation.SD), zero)

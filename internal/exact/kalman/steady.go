@@ -6,10 +6,10 @@ import (
 	"github.com/mote/mote/internal/exact"
 )
 
-// While slopes and sds stay the same, the loads usually converge. From then on
+// While slopes and sds stay the same, the loadings usually converge. From then on
 // only the means need work, which is a small part of it in a large model.
 type steadiness struct {
-	// reached says that the last update of the loads left them as they were in
+	// reached says that the last update of the loadings left them as they were in
 	// every lane, given these coefficients.
 	reached      bool
 	coefficients []float64
@@ -17,13 +17,13 @@ type steadiness struct {
 }
 
 const (
-	// steadyWithin is the most that a steady load changes in a step, relative to
+	// steadyWithin is the most that a steady loading changes in a step, relative to
 	// itself or to its row's conditional sd.
 	steadyWithin = 1e-13
 	testEvery    = 8
 )
 
-// holds says whether a step would leave the loads as they are.
+// holds says whether a step would leave the loadings as they are.
 func (s *steadiness) holds(step *step, coefficients []float64) bool {
 	if !s.reached || len(coefficients) != len(s.coefficients) {
 		return false
@@ -38,29 +38,29 @@ func (s *steadiness) holds(step *step, coefficients []float64) bool {
 	return true
 }
 
-// updateLoads plays the loads' tape, and now and then tests whether it need have.
-func (f *Filter) updateLoads(t int, step *step, coefficients []float64) {
+// updateLoadings plays the loadings' tape, and now and then tests whether it need have.
+func (f *Filter) updateLoadings(t int, step *step, coefficients []float64) {
 	s, live := &f.steady, f.plan.live
 	s.reached = false
 	if t < len(f.plan.steps) || t%testEvery != 0 {
-		step.ofLoads.Run(f.starts[:])
+		step.ofLoadings.Run(f.starts[:])
 		return
 	}
-	loads := f.carried()[live*exact.Lanes:]
-	s.before = append(s.before[:0], loads...)
-	step.ofLoads.Run(f.starts[:])
-	for k, load := range loads {
+	loadings := f.carried()[live*exact.Lanes:]
+	s.before = append(s.before[:0], loadings...)
+	step.ofLoadings.Run(f.starts[:])
+	for k, loading := range loadings {
 		row := k / exact.Lanes % live
-		diagonal := loads[(row*live+row)*exact.Lanes+k%exact.Lanes]
+		diagonal := loadings[(row*live+row)*exact.Lanes+k%exact.Lanes]
 		// A lane of NaN is lost anyway, and holds up no other.
-		if math.Abs(load-s.before[k]) > steadyWithin*(math.Abs(load)+math.Abs(diagonal)) {
+		if math.Abs(loading-s.before[k]) > steadyWithin*(math.Abs(loading)+math.Abs(diagonal)) {
 			return
 		}
 	}
 	s.reached, s.coefficients = true, append(s.coefficients[:0], coefficients...)
 }
 
-// lasting returns the tables that outlast a step. While the loads are steady, a step reads
+// lasting returns the tables that outlast a step. While the loadings are steady, a step reads
 // what the last update of them left in the work table and the record.
 func (f *Filter) lasting() [][]float64 {
 	return [][]float64{f.carried(), f.tables[workTable], f.history.At(0)}

@@ -2,19 +2,19 @@
 // eight sets of parameters at once. It takes observations one by one (Koopman and
 // Durbin, 2000), in the array form of Morf and Kailath (1975).
 //
-// Every value in play is held as a mean plus a sum of loads on independent
+// Every value in play is held as a mean plus a sum of loadings on independent
 // standard normal sources: a row of a matrix with a column for each source. A new
 // variable is a new row, with a source of its own. Givens rotations of pairs of
-// columns change no law, and serve twice: they gather an observation's loads on
-// one source, which is then known; and they gather the loads of the rows that
+// columns change no law, and serve twice: they gather an observation's loadings on
+// one source, which is then known; and they gather the loadings of the rows that
 // later times read on as few sources, so that the others can be dropped. No
-// variance is ever subtracted from another, so the loads may differ by many
+// variance is ever subtracted from another, so the loadings may differ by many
 // orders of magnitude, and variables may have no noise at all.
 //
 // Going back in time, a dropped source is still standard normal given all the
 // data. Undoing the rotations therefore draws a path, or gives its moments.
 //
-// Which loads are zero follows from the model's structure. The rotations are
+// Which loadings are zero follows from the model's structure. The rotations are
 // planned once from that (plan.go) and recorded for the kernels (forward.go,
 // backward.go), so the work follows the model's sparsity.
 package kalman

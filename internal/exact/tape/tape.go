@@ -1,6 +1,6 @@
-// Package tape records kernel instructions that work in place on stretches of a
+// Package tape records kernel instructions that work in place on spans of a
 // few tables. It serves recursions whose plan is fixed by a model's structure
-// and whose stretches differ in length, which package vm cannot express.
+// and whose spans differ in length, which package vm cannot express.
 package tape
 
 import (
@@ -10,7 +10,7 @@ import (
 )
 
 // A Cell is a row of kernel.Width lanes in one of the tables, and the start of a
-// stretch of rows.
+// span of rows.
 type Cell kernel.Operand
 
 // At returns a row of a table.
@@ -24,7 +24,7 @@ func (c Cell) Down(rows int) Cell {
 	return c
 }
 
-// Repeated returns the cell as a stretch whose rows are all the same one.
+// Repeated returns the cell as a span whose rows are all the same one.
 func (c Cell) Repeated() Cell {
 	c.Mask = kernel.Width - 1
 	return c

@@ -96,7 +96,7 @@ func locationScaleOf(s *ir.Statement) (locationScale, bool) {
 	return locationScale{args[at.Location], args[at.Scale], logarithmic, standard}, true
 }
 
-// linear returns the function of x that the law shifts and stretches.
+// linear returns the function of x that the law shifts and scales.
 func (s locationScale) linear(x *expr.Node) *expr.Node {
 	if s.logarithmic {
 		return x.Log()

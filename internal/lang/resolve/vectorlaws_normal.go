@@ -94,7 +94,7 @@ func (r *resolver) multiStudent(l *law, args []array, vector []*element, draw dr
 // chain writes an elliptical law as that of each element given those before it. Conditioning
 // on element j takes each later mean m and covariance C to m_i + g (x_j - m_j) and C_ik - g C_kj,
 // where g = C_ij / C_jj. After n elements at squared Mahalanobis distance q, Student's t has
-// nu + n degrees of freedom, and C is stretched by (nu + q) / (nu + n) (Ding, 2016).
+// nu + n degrees of freedom, and C is scaled by (nu + q) / (nu + n) (Ding, 2016).
 // A missing observation conditions nothing, which leaves the exact marginal.
 func (r *resolver) chain(l *law, joint elliptical, vector []*element, draw drawer) {
 	size := len(vector)
