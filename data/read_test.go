@@ -1,13 +1,20 @@
 package data
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
 func wanting(names ...string) Request { return Request{Columns: Columns(names...)} }
@@ -202,5 +209,18 @@ func TestLimits(t *testing.T) {
 	}
 	if CheckSize("f", MaxBytes) != nil || CheckSize("f", MaxBytes+1) == nil {
 		t.Error("the limit on bytes is not MaxBytes")
+	}
+}
+
+func TestReadFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f.csv")
+	if _, err := ReadFile(path, wanting("y")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("an absent file gives %v", err)
+	}
+	modeltest.OK(t, os.WriteFile(path, []byte("y\n1\n2\n"), 0o600))
+	table, err := ReadFile(path, wanting("y"))
+	modeltest.OK(t, err)
+	if got := table.Data()["y"]; !slices.Equal(got, []float64{1, 2}) {
+		t.Errorf("the column is %v", got)
 	}
 }
