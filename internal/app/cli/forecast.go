@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -69,7 +68,7 @@ func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
 		return nil, fmt.Errorf("%s holds the results of mote %s; a forecast starts from those of fit, smooth or filter",
 			c.Folder, manifest.Command)
 	}
-	if sameFile(c.Folder, c.Out) {
+	if runfolder.SameFile(c.Folder, c.Out) {
 		return nil, fmt.Errorf("--out would replace the run that the forecast starts from; name another folder")
 	}
 	outcome, err := runfolder.ReadOutcome(c.Folder)
@@ -106,12 +105,6 @@ func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
 	f.start = forecast.Start{Parameters: needs.Parameters, States: needs.States, Times: needs.Times}
 	f.start.Draws, err = runfolder.ReadFinal(c.Folder, needs.Parameters, needs.States, needs.Times)
 	return f, err
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return first != nil && second != nil && os.SameFile(first, second)
 }
 
 func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {

@@ -79,7 +79,7 @@ func (c *resumeCommand) Run(e *env) error {
 
 // lengthFlags returns the flags that can extend a command's run, and those that cannot.
 func lengthFlags(command string) (extending, others []string) {
-	all := []string{"ess", "draws", "max-draws"}
+	all := runfolder.LengthFlags()
 	taken := map[string]int{"fit": len(all), "smooth": len(all), "filter": 1}[command]
 	return all[:taken], all[taken:]
 }

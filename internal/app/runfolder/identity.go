@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// lengthFlags may change when a run is resumed.
-func lengthFlags() []string { return []string{"draws", "ess", "max-draws"} }
+// LengthFlags may change when a run is resumed.
+func LengthFlags() []string { return []string{"ess", "draws", "max-draws"} }
 
 func flagName(word string) string {
 	name, _, _ := strings.Cut(strings.TrimPrefix(word, "--"), "=")
@@ -58,7 +58,7 @@ func (m Manifest) settings() []string {
 
 // identity is the same for runs that differ only in their length.
 func (m Manifest) identity() string {
-	return digest(fmt.Appendf(nil, "%q", append(m.Without(lengthFlags()...).settings(), m.Command, m.ModelSource.SHA256, m.dataDigest())))
+	return digest(fmt.Appendf(nil, "%q", append(m.Without(LengthFlags()...).settings(), m.Command, m.ModelSource.SHA256, m.dataDigest())))
 }
 
 func (m Manifest) dataDigest() string { return m.DataSource.SHA256 + m.CovariatesSource.SHA256 }

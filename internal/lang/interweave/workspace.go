@@ -68,21 +68,12 @@ func (w *workspace) follow(v view, b block) (children []int, free []*expr.Node) 
 
 // ofFree rewrites functions of the parameters in terms of their free values.
 func (w *workspace) ofFree(nodes ...*expr.Node) []*expr.Node {
-	return withParameters(w.values, nodes...)
+	return expr.WithParameters(w.values, nodes...)
 }
 
 // asHeld returns what a function of the parameters was when they were held.
 func (w *workspace) asHeld(n *expr.Node) *expr.Node {
-	return withParameters(w.heldFree, w.ofFree(n)...)[0]
-}
-
-func withParameters(values []*expr.Node, nodes ...*expr.Node) []*expr.Node {
-	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
-		if leaf.Op == expr.Parameter {
-			return values[leaf.Index]
-		}
-		return leaf
-	})
+	return expr.WithParameters(w.heldFree, w.ofFree(n)...)[0]
 }
 
 // overTime joins a formula for each phase into one, of the free values.

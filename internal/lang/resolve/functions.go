@@ -83,7 +83,7 @@ var functions = map[string]function{
 	"max":   primitive(expr.Max, 2),
 	"logit": unary(func(p *expr.Node) *expr.Node { return p.Log().Sub(p.Neg().Log1p()) }),
 	// Nothing cancels in this form, and an overflow of exp gives the limit, 0.
-	"inv_logit": unary(inverseLogit),
+	"inv_logit": unary(family.InverseLogit),
 	// The kernel's log-gamma does not take negative arguments.
 	"lgamma": external("lgamma", 1, func(args []float64) float64 {
 		value, _ := math.Lgamma(args[0])
@@ -102,7 +102,7 @@ var functions = map[string]function{
 	}),
 	"lchoose": binary(family.LogChoose),
 	"lbeta":   binary(family.LogBeta),
-	"tan":     unary(tan),
+	"tan":     unary(family.Tan),
 	"atan":    unary(func(x *expr.Node) *expr.Node { return atan2(x, x.Const(1)) }),
 	"Phi":     unary(family.NormalCDF),
 	"inv_Phi": unary(inversePhi),

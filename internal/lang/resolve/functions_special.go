@@ -27,10 +27,6 @@ func logSumExp(a, b *expr.Node) *expr.Node {
 	return finite.Select(high.Add(low.Sub(high).Exp().Log1p()), high)
 }
 
-func tan(x *expr.Node) *expr.Node {
-	return x.Graph().Apply(expr.Sin, x).Div(x.Graph().Apply(expr.Cos, x))
-}
-
 // atan2 is the angle of the point (x, y), from that of its nearest axis.
 func atan2(y, x *expr.Node) *expr.Node {
 	zero := x.Const(0)

@@ -9,8 +9,6 @@ import (
 	"github.com/mote/mote/internal/symbolic/family"
 )
 
-func inverseLogit(x *expr.Node) *expr.Node { return family.InverseLogit(x) }
-
 // A link names the family that takes x in place of inverse(x) as one argument.
 type link struct {
 	family, inverse string

@@ -41,6 +41,16 @@ func Substitution(replace func(leaf *Node) *Node) func(*Node) *Node {
 	})
 }
 
+// WithParameters returns the roots with each parameter replaced by the value at its index.
+func WithParameters(values []*Node, roots ...*Node) []*Node {
+	return SubstituteAll(roots, func(leaf *Node) *Node {
+		if leaf.Op == Parameter {
+			return values[leaf.Index]
+		}
+		return leaf
+	})
+}
+
 // Replace returns n with each node that is a key of with, leaf or not, replaced by its value.
 func Replace(n *Node, with map[*Node]*Node) *Node {
 	return memoize(func(m *Node, replace func(*Node) *Node) *Node {

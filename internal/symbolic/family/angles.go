@@ -62,7 +62,7 @@ var wrappedCauchy = angular{
 		return rho.Plus(1).Div(oneMinus(rho)).Log().Plus(-2 * halfLog2Pi).Sub(spread.Log1p())
 	},
 	tails: func(turn, rho *expr.Node) tails {
-		return cauchyTails(tan(clamp(-math.Pi, turn, math.Pi).Times(0.5)).Mul(rho.Plus(1).Div(oneMinus(rho))))
+		return cauchyTails(Tan(clamp(-math.Pi, turn, math.Pi).Times(0.5)).Mul(rho.Plus(1).Div(oneMinus(rho))))
 	},
 	draw: func(noise Noise, rho *expr.Node) *expr.Node {
 		return standardCauchy(noise.Uniform()).Mul(guard(isBelowOne(rho), oneMinus(rho).Div(rho.Plus(1))))

@@ -29,7 +29,7 @@ type Family struct {
 	LogDensity func(x *expr.Node, args []*expr.Node) *expr.Node
 	// Draw returns a random value as a formula of noise: NaN if an argument is invalid.
 	Draw func(noise Noise, args []*expr.Node) *expr.Node
-	// LocationScale, if set, says which arguments shift and stretch the law.
+	// LocationScale, if set, says which arguments are the law's location and scale.
 	LocationScale *LocationScale
 	// Truncated, if set, is the family cut to a range. It takes the range's ends,
 	// which may be infinite, as two more arguments.

@@ -16,7 +16,7 @@ var lognormal = &Family{
 		return inside(isPositive(x), normalLogDensity(x.Log().Sub(args[0]), args[1], 0).Sub(x.Log()))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-		return shiftAndStretch(noise.Normal(), args).Exp()
+		return locateAndScale(noise.Normal(), args).Exp()
 	},
 	drawBetween: truncatedLognormal,
 	tails:       func(x *expr.Node, args []*expr.Node) tails { return normalTails(standardised(x.Log(), args)) },
@@ -50,7 +50,7 @@ var halfCauchy = &Family{
 		return inside(isNonNegative(x), cauchyLogDensity(x, args[0], math.Ln2))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-		return tan(noise.Uniform().Times(math.Pi / 2)).Mul(args[0].Positive())
+		return Tan(noise.Uniform().Times(math.Pi / 2)).Mul(args[0].Positive())
 	},
 	tails: func(x *expr.Node, args []*expr.Node) tails {
 		z := x.Div(args[0])

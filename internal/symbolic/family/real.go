@@ -17,7 +17,7 @@ var normal = &Family{
 		return normalLogDensity(x.Sub(args[0]), args[1], 0)
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-		return shiftAndStretch(noise.Normal(), args)
+		return locateAndScale(noise.Normal(), args)
 	},
 	LocationScale: &LocationScale{0, 1},
 	drawBetween:   truncatedNormal,
@@ -32,7 +32,7 @@ func normalLogDensity(deviation, sd *expr.Node, logFactor float64) *expr.Node {
 // standardised takes a location and a scale.
 func standardised(x *expr.Node, args []*expr.Node) *expr.Node { return x.Sub(args[0]).Div(args[1]) }
 
-func shiftAndStretch(standard *expr.Node, args []*expr.Node) *expr.Node {
+func locateAndScale(standard *expr.Node, args []*expr.Node) *expr.Node {
 	return standard.Mul(args[1].Positive()).Add(args[0])
 }
 
@@ -61,8 +61,8 @@ func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
 func studentDraw(noise Noise, args []*expr.Node) *expr.Node {
 	half := args[0].Min(args[0].Const(largestShape)).Times(0.5)
 	value, logFactor := noise.gamma(half)
-	stretch := timesExp(half.Div(value).Sqrt(), logFactor.Times(-0.5))
-	return keptFinite(noise.Normal().Mul(args[2].Positive()).Mul(stretch)).Add(args[1])
+	mixing := timesExp(half.Div(value).Sqrt(), logFactor.Times(-0.5))
+	return keptFinite(noise.Normal().Mul(args[2].Positive()).Mul(mixing)).Add(args[1])
 }
 
 var cauchy = &Family{
@@ -84,11 +84,11 @@ func cauchyLogDensity(deviation, scale *expr.Node, logFactor float64) *expr.Node
 }
 
 func cauchyDraw(noise Noise, args []*expr.Node) *expr.Node {
-	return shiftAndStretch(standardCauchy(noise.Uniform()), args)
+	return locateAndScale(standardCauchy(noise.Uniform()), args)
 }
 
 // standardCauchy is the quantile at u.
-func standardCauchy(u *expr.Node) *expr.Node { return tan(u.Plus(-0.5).Times(math.Pi)) }
+func standardCauchy(u *expr.Node) *expr.Node { return Tan(u.Plus(-0.5).Times(math.Pi)) }
 
 func cauchyTails(z *expr.Node) tails {
 	// The tail is the angle of the point (|z|, 1), over pi. This is the tangent of half of it.
@@ -105,7 +105,8 @@ func Arctan(t *expr.Node) *expr.Node {
 	return t.Mul(polynomial(t.Square(), -1.0/15, 1.0/13, -1.0/11, 1.0/9, -1.0/7, 1.0/5, -1.0/3, 1)).Times(16)
 }
 
-func tan(angle *expr.Node) *expr.Node {
+// Tan is the tangent, which has no kernel of its own.
+func Tan(angle *expr.Node) *expr.Node {
 	return angle.Graph().Apply(expr.Sin, angle).Div(angle.Graph().Apply(expr.Cos, angle))
 }
 
@@ -119,7 +120,7 @@ var doubleExponential = &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		u := noise.Uniform()
 		logTail := u.Min(oneMinus(u)).Times(2).Log()
-		return shiftAndStretch(u.Less(u.Const(0.5)).Select(logTail, logTail.Neg()), args)
+		return locateAndScale(u.Less(u.Const(0.5)).Select(logTail, logTail.Neg()), args)
 	},
 	LocationScale: &LocationScale{0, 1},
 	tails: func(x *expr.Node, args []*expr.Node) tails {
@@ -143,7 +144,7 @@ var logistic = &Family{
 		return z.Exp().Log1p().Times(-2).Add(z).Sub(args[1].Log())
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-		return shiftAndStretch(logit(noise.Uniform()), args)
+		return locateAndScale(logit(noise.Uniform()), args)
 	},
 	LocationScale: &LocationScale{0, 1},
 	tails:         func(x *expr.Node, args []*expr.Node) tails { return oddsTails(standardised(x, args)) },

@@ -21,7 +21,7 @@ var gumbel = &Family{
 		return fall.Min(x.Const(beyondLargestLog)).Sub(fall.Exp()).Sub(args[1].Log())
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-		return shiftAndStretch(noise.Uniform().Log().Neg().Log().Neg(), args)
+		return locateAndScale(noise.Uniform().Log().Neg().Log().Neg(), args)
 	},
 	LocationScale: &LocationScale{0, 1},
 	tails: func(x *expr.Node, args []*expr.Node) tails {
@@ -37,7 +37,7 @@ var skewNormal = &Family{
 		return normalLogDensity(x.Sub(args[0]), args[1], math.Ln2).Add(NormalLogCDF(keptFinite(standardised(x, args)).Mul(args[2])))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-		return shiftAndStretch(noise.Normal().Abs().Mul(args[2]).Add(noise.Normal()).Div(args[2].Square().Plus(1).Sqrt()), args)
+		return locateAndScale(noise.Normal().Abs().Mul(args[2]).Add(noise.Normal()).Div(args[2].Square().Plus(1).Sqrt()), args)
 	},
 	LocationScale: &LocationScale{0, 1},
 	tails:         func(x *expr.Node, args []*expr.Node) tails { return skewNormalTails(args[2], standardised(x, args)) },

@@ -14,7 +14,7 @@ import (
 
 func truncatedNormal(noise Noise, args []*expr.Node) *expr.Node {
 	f := expr.Function{Name: "DrawTruncatedNormal", Draw: DrawTruncatedNormal, Attempt: attemptNormal}
-	return noise.reject(within(shiftAndStretch(noise.Normal(), args), args[2:]), f, args...)
+	return noise.reject(within(locateAndScale(noise.Normal(), args), args[2:]), f, args...)
 }
 
 func truncatedLognormal(noise Noise, args []*expr.Node) *expr.Node {

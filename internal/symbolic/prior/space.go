@@ -30,23 +30,13 @@ type Space struct {
 func (s Space) Constrained(graph *expr.Graph, free []*expr.Node) (values []*expr.Node, logDensity *expr.Node) {
 	logDensity = graph.Const(0)
 	for k, unknown := range s.Unknowns {
-		bounds := given(values, unknown.Lower, unknown.Upper)
+		bounds := expr.WithParameters(values, unknown.Lower, unknown.Upper)
 		value, logJacobian := Constrain(free[k], bounds[0], bounds[1], unknown.Whole)
 		if values = append(values, value); !unknown.Counted {
-			logDensity = logDensity.Add(given(values, unknown.LogDensity)[0]).Add(logJacobian)
+			logDensity = logDensity.Add(expr.WithParameters(values, unknown.LogDensity)[0]).Add(logJacobian)
 		}
 	}
 	return values, logDensity
-}
-
-// given replaces the parameters in nodes by values.
-func given(values []*expr.Node, nodes ...*expr.Node) []*expr.Node {
-	return expr.SubstituteAll(nodes, func(leaf *expr.Node) *expr.Node {
-		if leaf.Op == expr.Parameter {
-			return values[leaf.Index]
-		}
-		return leaf
-	})
 }
 
 // Constrain returns the value between two bounds, of which either may be nil, that a free u stands for.

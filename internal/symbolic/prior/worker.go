@@ -29,12 +29,12 @@ func (s Space) Worker(graph *expr.Graph, lanes int) *Worker {
 	for k, unknown := range s.Unknowns {
 		inputs = append(inputs, graph.Leaf(expr.Parameter, k, 0))
 		freed = append(freed, unknown.unconstrain(inputs[k], graph.Const(0.5)))
-		drawn = append(drawn, given(drawn, unknown.Draw)[0])
+		drawn = append(drawn, expr.WithParameters(drawn, unknown.Draw)[0])
 		drawnFree = append(drawnFree, unknown.unconstrain(inputs[k], family.OneByOne(graph).Uniform()))
 	}
 	values, logDensity := s.Constrained(graph, inputs)
 	w := &Worker{space: s, lanes: lanes}
-	w.draw, w.constrain = w.compile(given(drawn, drawnFree...)), w.compile(append(values, logDensity))
+	w.draw, w.constrain = w.compile(expr.WithParameters(drawn, drawnFree...)), w.compile(append(values, logDensity))
 	w.free, w.report = w.compile(freed), w.compile(s.Reported)
 	return w
 }
