@@ -3,7 +3,10 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mote/mote/internal/app/report"
 	"github.com/mote/mote/internal/app/runfolder"
@@ -26,6 +29,7 @@ func (o *output) writeReport(r *result) error {
 		ParameterTable: parameterTable(r.summary.Parameters), Predictions: r.predictions,
 		ModelName: filepath.Base(p.modelFile.name), Data: p.data, Times: p.times,
 	}
+	run.Times.Days, run.DaysAhead = p.days(r.summary.Labels)
 	if p.dataFile.name != "" {
 		run.DataName = filepath.Base(p.dataFile.name)
 	}
@@ -43,6 +47,31 @@ func (o *output) writeReport(r *result) error {
 		return nil
 	}
 	return o.folder.Write(runfolder.ReportFile, writing(page))
+}
+
+// days returns the date of each step by the data's own clock, and of those labels if they continue the data's.
+func (p *problem) days(labelsAhead []string) (days, ahead []float64) {
+	if !p.table.Dated() {
+		return nil, nil
+	}
+	days = slices.Clone(p.table.Times)
+	if p.data.Rows != nil {
+		days = slices.Clone(p.data.Times)
+	}
+	if labels, times := p.table.Later(len(labelsAhead)); slices.Equal(labels, labelsAhead) {
+		ahead = times
+	}
+	if offsets := p.table.Offsets(); offsets != nil {
+		for t := range days {
+			row := t
+			if p.data.Rows != nil {
+				row = p.data.Rows[t]
+			}
+			days[t] += offsets[row]
+		}
+		floats.AddConst(offsets[len(offsets)-1], ahead)
+	}
+	return days, ahead
 }
 
 func drawReport(p *problem, run report.Run) (page []byte, err error) {

@@ -72,7 +72,7 @@ func level(value float64, steps int) plot.Mark {
 	return plot.Mark{Ink: plot.Red, From: 1, Step: float64(steps - 1), Y: []float64{value, value}}
 }
 
-// timeAxis names as many steps as there is room for by their labels.
+// timeAxis names as many steps as there is room for: by round dates, or else by their labels.
 func timeAxis(times runfolder.Times, steps int, width float64) plot.Axis {
 	axis := plot.Axis{Label: label(times.Name, mostTitleRunes), Include: []float64{0.5, float64(steps) + 0.5}, Ticks: []float64{}}
 	if times.Groups != nil {
@@ -80,6 +80,15 @@ func timeAxis(times runfolder.Times, steps int, width float64) plot.Axis {
 	}
 	if axis.Label == "" {
 		axis.Label = "t"
+	}
+	if len(times.Days) >= steps {
+		if places, names := dateTicks(times.Days[:steps], int(width-axisRoom)); len(places) > 1 {
+			for _, t := range places {
+				axis.Ticks = append(axis.Ticks, float64(t+1))
+			}
+			axis.Names = names
+			return axis
+		}
 	}
 	name := func(t int) string {
 		if times.Labels == nil {

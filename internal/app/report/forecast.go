@@ -20,6 +20,9 @@ func (r Run) forecast() section {
 		both.Name, both.Labels = r.Times.Name, slices.Concat(r.Times.Labels[both.First:], r.Summary.Labels)
 		future.Name, future.Labels = r.Times.Name, r.Summary.Labels
 	}
+	if r.DaysAhead != nil {
+		both.Days, future.Days = slices.Concat(r.Times.Days[both.First:], r.DaysAhead), r.DaysAhead
+	}
 	observed := s.fans(r.Summary.Observations, past, mostColumns, runfolder.ObservationsFile)
 	for c, column := range r.Model.IR().Columns {
 		if k := slices.IndexFunc(observed, func(p plot.Panel) bool { return p.Title == column.Name }); k >= 0 {

@@ -42,6 +42,8 @@ type Run struct {
 	Model               *lang.Model
 	Data                *ir.Data
 	Times               runfolder.Times
+	// DaysAhead continues Times.Days for a forecast, if the data's times are regular.
+	DaysAhead []float64
 }
 
 // The most that a page shows.
@@ -112,7 +114,7 @@ func (r Run) sections() ([]section, error) {
 	}
 	rows, predicted := r.onRows(predicted)
 	return slices.DeleteFunc([]section{
-		r.parameters(draws), rows.observations(predicted), r.states(), r.checks(predicted),
+		r.parameters(draws), r.signals(), rows.observations(predicted), r.states(), r.checks(predicted),
 		r.traces(draws), r.mixing(), r.steps(steps), r.rules(),
 	}, func(s section) bool { return s.Title == "" }), nil
 }

@@ -12,17 +12,21 @@ import (
 // step of its own has others between them, at which nothing is observed.
 type rowSteps []int
 
-// onRows returns the run's data, times and predictions without the steps between rows.
-func (r Run) onRows(p prediction) (Run, prediction) {
-	if r.Data.Rows == nil {
-		return r, p
-	}
-	var rows rowSteps
+func (r Run) rowSteps() (rows rowSteps) {
 	for t := range r.Data.Steps {
 		if !r.Data.Between(t) {
 			rows = append(rows, t)
 		}
 	}
+	return rows
+}
+
+// onRows returns the run's data, times and predictions without the steps between rows.
+func (r Run) onRows(p prediction) (Run, prediction) {
+	if r.Data.Rows == nil {
+		return r, p
+	}
+	rows := r.rowSteps()
 	data := &ir.Data{Steps: len(rows)}
 	for _, column := range r.Data.Columns {
 		data.Columns = append(data.Columns, pick(column, rows))
@@ -31,7 +35,8 @@ func (r Run) onRows(p prediction) (Run, prediction) {
 	for _, g := range r.Times.Groups {
 		groups = append(groups, table.Group{Name: g.Name, From: rows.before(g.From), To: rows.before(g.To)})
 	}
-	r.Data, r.Times.Groups, r.Times.Labels = data, groups, pick(r.Times.Labels, rows)
+	r.Data, r.Times.Groups = data, groups
+	r.Times.Labels, r.Times.Days = pick(r.Times.Labels, rows), pick(r.Times.Days, rows)
 	picked := prediction{steps: rows.before(p.steps), filters: p.filters, observed: p.observed}
 	for _, c := range p.columns {
 		picked.columns = append(picked.columns, filtering.Predictions{

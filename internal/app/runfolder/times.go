@@ -15,6 +15,8 @@ import (
 type Times struct {
 	Name   string
 	Labels []string
+	// Days is nil, or holds the labels' dates by their own clock, in days since 1970.
+	Days []float64
 	// First is the number of times before the table's, as in a forecast.
 	First     int
 	GroupName string
