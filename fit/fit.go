@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -77,13 +78,14 @@ type Step = summary.Step
 // ends without converging is not an error. If ctx is cancelled after the first
 // draws, Run returns them together with the context's error.
 func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*Result, error) {
-	var err error
-	options.Sampling, err = options.Completed()
+	chosen, choice, err := choose(model, options)
 	if err != nil {
 		return nil, err
 	}
-	chosen, choice, err := choose(model, options)
-	if err != nil {
+	if chosen.name == Joint {
+		options.Chains = joint.Chains(options.Sampling)
+	}
+	if options.Sampling, err = options.Completed(); err != nil {
 		return nil, err
 	}
 	options.FinalTimes, options.Reports = ssm.LastTimes(model, options.FinalTimes...), ssm.ReportsOf(model)

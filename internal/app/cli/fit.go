@@ -92,6 +92,9 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 	if err != nil {
 		return nil, err
 	}
+	if options.Resume == nil {
+		options.Chains = int(c.Chains) // the default is the method's
+	}
 	fitted, err := fit.Run(o.env.ctx, model, options)
 	if fitted == nil {
 		return nil, err

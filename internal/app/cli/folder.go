@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,6 +132,9 @@ func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, er
 	}
 	state := sampling.Join(states)
 	replay := o.env.replay
+	if options.Shard.Count <= 1 {
+		options.Chains = cmp.Or(state.Chains(), options.Chains)
+	}
 	if !chains.Reaches(options, state.Counters) {
 		replay.leastDraws = state.Drawn
 		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")

@@ -125,7 +125,7 @@ func (c *resumeCommand) extended(saved *runfolder.Saved, checkpoint *runfolder.C
 	}
 	drawn, chainCount := 0, recorded("chains", sampling.DefaultChains)
 	if checkpoint != nil && checkpoint.Chains != nil {
-		drawn = checkpoint.Chains.Drawn
+		drawn, chainCount = checkpoint.Chains.Drawn, recorded("chains", checkpoint.Chains.Chains())
 	} else if saved.Finished() {
 		outcome, _ := runfolder.ReadOutcome(c.Folder) // a damaged summary has no draws to lose
 		drawn, chainCount = max(recorded("draws", 0), outcome.Draws), cmp.Or(outcome.Chains, chainCount)

@@ -5,6 +5,7 @@
 // on the whole real line (variable.go), and are whitened by a Riccati recursion
 // (riccati.go) over a Gaussian site for each factor (site.go). All are formulas
 // along time, so package scan gives them their lanes and their gradient (programs.go).
+// Normal parameters that others scale are whitened too (effect.go).
 package density
 
 import (
@@ -51,6 +52,7 @@ type posterior struct {
 	chain          *chain
 	variables      []*variable
 	sites          []*site
+	effects        []effect
 	// references holds, for a variable's leaf at some lag, its value on the reference path.
 	references []reference
 
@@ -158,6 +160,7 @@ func (p *posterior) build() error {
 	p.collapsed = expr.Sum(p.filter.logLikelihood(pass{Formulas: p.Formulas}), p.chain.logLikelihood)
 	p.addCollapsedSites()
 	p.findTangents()
+	p.effects = p.findEffects()
 	return p.checkWidth()
 }
 

@@ -29,6 +29,7 @@ type program struct {
 // programs are compiled when they are first needed.
 type programs struct {
 	*posterior
+	recentring recentring
 	// spans say which times of which variable each stretch of the innovations in a point stands for.
 	spans                                                              []span
 	value, gradient, whitening, unwhitened, probe, precision, complete func() *program
@@ -46,7 +47,7 @@ func (p *posterior) describe() *whiten.Posterior {
 		})
 	}
 	all := &programs{
-		posterior: p, spans: p.findSpans(),
+		posterior: p, spans: p.findSpans(), recentring: p.compileRecentring(),
 		value:     once(func(f *scan.Formulas) *program { return p.compileDensity(f, false) }),
 		gradient:  once(func(f *scan.Formulas) *program { return p.compileDensity(f, true) }),
 		whitening: once(p.compileWhitening), unwhitened: once(p.compileUnwhitened), probe: once(p.compileProbe),
@@ -57,7 +58,7 @@ func (p *posterior) describe() *whiten.Posterior {
 		whitened[state] = false
 	}
 	result := &whiten.Posterior{
-		Parameters: len(p.free), Shape: p.shape(),
+		Parameters: len(p.free), Effects: len(p.effects), Shape: p.shape(),
 		Gaussian: len(p.learntSites()) == 0 && p.references == nil,
 		Linear:   p.names(p.linear), Finite: p.names(p.finite), Whitened: p.names(whitened),
 		Bytes: all.bytes, New: all.newWorker,

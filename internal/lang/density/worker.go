@@ -17,6 +17,7 @@ const lanes = whiten.Lanes
 // A worker implements whiten.Density, with a machine for each program that it has run.
 type worker struct {
 	*programs
+	*recentrer
 	machines map[*program]*machine
 	// last made the last Evaluate.
 	last *machine
@@ -35,7 +36,7 @@ type machine struct {
 }
 
 func (all *programs) newWorker() whiten.Density {
-	return &worker{programs: all, machines: map[*program]*machine{}, approximation: map[*expr.Node][]float64{}}
+	return &worker{programs: all, recentrer: all.newRecentrer(), machines: map[*program]*machine{}, approximation: map[*expr.Node][]float64{}}
 }
 
 // prepare returns a program's machine, given the parameters of x and any path.
@@ -52,8 +53,9 @@ func (w *worker) prepare(p *program, x []float64, path whiten.Path) *machine {
 		m.Refresh()
 		m.version = w.version
 	}
+	free := w.Free(x)
 	for k, leaf := range w.free {
-		m.Set(leaf, x[k*lanes:])
+		m.Set(leaf, free[k*lanes:])
 	}
 	for k, column := range path {
 		m.Set(w.variables[k].leaf, column)
@@ -107,6 +109,8 @@ func (w *worker) Evaluate(x, logDensity, gradient []float64) {
 	for lane, logPrior := range m.Result(w.logPrior) {
 		if !(math.Abs(logPrior) < math.Inf(1)) || logDensity[lane] < impossible/2 {
 			logDensity[lane] = math.Inf(-1)
+		} else {
+			logDensity[lane] += w.logJacobian[lane]
 		}
 	}
 	if gradient == nil {
@@ -115,6 +119,7 @@ func (w *worker) Evaluate(x, logDensity, gradient []float64) {
 	for k := range w.free {
 		copy(gradient[k*lanes:], m.Result(m.gradient[k]))
 	}
+	w.toPoint(x, gradient)
 	derivatives, column, variable := m.gradient[len(w.free):], []float64(nil), -1
 	w.eachSpan(gradient, func(own int, part []float64, from int) {
 		if own != variable {

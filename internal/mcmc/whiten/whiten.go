@@ -30,8 +30,11 @@ func Of[S any](model ssm.Model[S]) (*Posterior, error) {
 
 // A Posterior describes a model's smooth posterior. It is shared between goroutines.
 type Posterior struct {
-	// A point has the free Parameters, and then the whitened Innovations.
+	// A point has a row for each of the Parameters, and then the whitened Innovations.
 	Parameters, Innovations int
+	// Effects counts the normal parameters that others scale. Their rows are whitened once the
+	// Density has been recentred. Until then, and for all others, a row is the free parameter.
+	Effects int
 	// Linear, Finite and Whitened name the random states that a Kalman filter
 	// integrates out, those that are summed out, and the rest.
 	Linear, Finite, Whitened []string
@@ -80,6 +83,13 @@ type Density interface {
 	Whiten(x []float64, path Path)
 	// Approximate sets the sites, and the path about which what is not linear is taken to be.
 	Approximate(sites []Site, reference Path)
+
+	// Free returns the free parameters of x.
+	Free(x []float64) []float64
+	// ProbeEffects returns a row for each of the Effects, given the gradient at x. It has no Curvature.
+	ProbeEffects(x, gradient []float64) Probe
+	// Recentre sets the site of the Effects, and rewrites x so that its free parameters stay as they were.
+	Recentre(x []float64, site Site)
 
 	// Unwhitened returns the path whose plain innovations are those of x.
 	Unwhitened(x []float64) Path

@@ -19,6 +19,8 @@ type group struct {
 	prior         ssm.Prior
 	density       whiten.Density
 	approximation approximation
+	// effects is the site of the Effects, once they have one.
+	effects []whiten.Site
 	// x is where the chains are, with their logDensity and their path.
 	x, logDensity []float64
 	path          whiten.Path
@@ -41,6 +43,12 @@ func (g *group) approximate(a approximation) {
 	}
 }
 
+func (g *group) recentre(effects []whiten.Site) {
+	if g.effects = effects; effects != nil {
+		g.density.Recentre(g.x, effects[0])
+	}
+}
+
 // place finds the density and the path, and any gradient, where the chains have been put.
 func (g *group) place(gradient []float64) {
 	g.density.Evaluate(g.x, g.logDensity, gradient)
@@ -59,7 +67,7 @@ func (g *group) follow(lane, leader int) {
 // explain says at which parameters a lane's density was not a number.
 func (g *group) explain(x []float64, lane int) string {
 	values := bylane.Table(g.Parameters, Lanes)
-	g.prior.Constrain(values, bylane.Table(1, Lanes), x[:len(values)])
+	g.prior.Constrain(values, bylane.Table(1, Lanes), g.density.Free(x))
 	return "with " + initial.Describe(g.prior, values, lane, Lanes) + ", the model's density was not a number"
 }
 

@@ -90,6 +90,7 @@ func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
 // refits the approximation. It reports whether all chains had stopped climbing.
 func (p *pilot) window(h *hamiltonian, length int) (calm bool) {
 	early, late := make([]float64, Lanes), make([]float64, Lanes)
+	var effects regression
 	for k := 0; k < length && p.ctx.Err() == nil; k++ {
 		h.Warm(p.next())
 		for lane, logDensity := range p.logDensity {
@@ -101,9 +102,11 @@ func (p *pilot) window(h *hamiltonian, length int) (calm bool) {
 		}
 		if 4*k >= length {
 			p.observe(p.path)
+			p.observeEffects(&effects, h.Current.Gradient)
 		}
 	}
 	kept := p.rescue(late)
+	p.refitEffects(&effects, kept)
 	if p.refit(kept) {
 		p.density.Whiten(p.x, p.path)
 	}

@@ -33,6 +33,7 @@ type Design struct {
 	model         ssm.Bayesian[float64]
 	states        []string
 	approximation approximation
+	effects       []whiten.Site
 	// saved is the pilot's last state.
 	saved []byte
 }
@@ -61,7 +62,7 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 	if err != nil {
 		return nil, err
 	}
-	d := &Design{Posterior: posterior, model: model, states: measurer.Names(), approximation: p.approximation}
+	d := &Design{Posterior: posterior, model: model, states: measurer.Names(), approximation: p.approximation, effects: p.effects}
 	if h, ok := tuned.(*hamiltonian); ok {
 		_, d.Steps = h.Tuning(0)
 	}
@@ -100,6 +101,7 @@ type sampler struct {
 func (d *Design) newSampler(lanes, _ int) (_ chains.Sampler, err error) {
 	g := newGroup(d.Posterior, d.model.Prior(Lanes), d.New())
 	g.approximate(d.approximation)
+	g.recentre(d.effects)
 	s := &sampler{
 		group: g, design: d, lanes: lanes, rng: random.NewLanes(Lanes, random.Key{}), batch: d.model.Batch(Lanes),
 		states: ssm.NewStates[float64](d.model.Shape().Columns, d.model.Steps()*Lanes),
@@ -132,7 +134,7 @@ func (s *sampler) Warm(ctx context.Context, key random.Key) error {
 func (s *sampler) Draw(_ context.Context, key random.Key) error {
 	s.rng.Reset(key)
 	s.mover.Draw(s.rng)
-	s.prior.Constrain(s.values, s.logPrior, s.parameters())
+	s.prior.Constrain(s.values, s.logPrior, s.density.Free(s.x))
 	return nil
 }
 
