@@ -3,10 +3,8 @@ package fit_test
 import (
 	"bytes"
 	"encoding/gob"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/mote/mote/fit"
@@ -74,16 +72,13 @@ func TestJointIsCalibrated(t *testing.T) {
 }
 
 func TestJointDrawsDependOnNeitherThreadsNorInterruptions(t *testing.T) {
-	for move, more := range map[string]string{"Metropolis-Hastings": "", "Hamiltonian": spareParameters} {
+	for move, more := range jointMoves {
 		for _, chains := range []int{3, 16} {
-			name := fmt.Sprintf("%d chains by %s", chains, move)
 			// Each run compiles the model afresh, as a new process would.
 			run := func(options fit.Sampling) *fit.Result {
 				model, _ := simulated(t, everyKindText+more, 8, 1)
 				options.Seed, options.Chains = 1, chains
-				result, err := fit.Run(t.Context(), model, fit.Options{Method: fit.Joint, Sampling: options})
-				modeltest.OK(t, err)
-				return result
+				return runJoint(t, model, move, options)
 			}
 			var saved bytes.Buffer
 			run(fit.Sampling{Draws: 17, Threads: 2, Checkpoint: func(c *sampling.Checkpoint) error {
@@ -94,10 +89,7 @@ func TestJointDrawsDependOnNeitherThreadsNorInterruptions(t *testing.T) {
 			modeltest.OK(t, gob.NewDecoder(&saved).Decode(&checkpoint))
 			want, got := run(fit.Sampling{Draws: 40, Threads: 1}), run(fit.Sampling{Draws: 40, Threads: 3, Resume: &checkpoint})
 			if !reflect.DeepEqual(got.Joint, want.Joint) || !slices.Equal(got.Reasons, want.Reasons) {
-				t.Errorf("%s: the draws differ", name)
-			}
-			if reasons := strings.Join(want.Reasons, " "); !strings.Contains(reasons, move) {
-				t.Errorf("%s: %s", name, reasons)
+				t.Errorf("the draws of %d chains by %s differ", chains, move)
 			}
 		}
 	}
@@ -105,9 +97,8 @@ func TestJointDrawsDependOnNeitherThreadsNorInterruptions(t *testing.T) {
 
 func TestJointCountsInvalidProposals(t *testing.T) {
 	const text = "param b ~ normal(0.5, 0.5)\nx[t] ~ normal(0, b)\nobserve y[t] ~ poisson_log(x[t])"
-	for _, more := range []string{"", spareParameters} {
-		result, err := fit.Run(t.Context(), fromText(t, text+more, 1, 0, 2), fit.Options{Method: fit.Joint, Sampling: fit.Sampling{Seed: 1, Draws: 100}})
-		modeltest.OK(t, err)
+	for move, more := range jointMoves {
+		result := runJoint(t, fromText(t, text+more, 1, 0, 2), move, fit.Sampling{Seed: 1, Draws: 100})
 		warned := slices.ContainsFunc(result.Warnings, func(w summary.Warning) bool { return w.Kind == summary.InvalidProposals })
 		if least := slices.Min(slices.Concat(result.ParameterDraws[0]...)); result.Invalid == 0 || !warned || least <= 0 {
 			t.Errorf("%d proposals were invalid, the least draw is %v, and the warnings are %v", result.Invalid, least, result.Warnings)

@@ -186,8 +186,19 @@ var gridCases = []struct {
 
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-// spareParameters are so many that a model which has them is moved by its gradient.
-const spareParameters = "\nparam spare[12] ~ normal(0, 1)"
+// jointMoves holds what to add to a small model to get each move: many parameters call for the gradient.
+var jointMoves = map[string]string{"Metropolis-Hastings": "", "Hamiltonian": "\nparam spare[12] ~ normal(0, 1)"}
+
+// runJoint fails the test unless the run makes that move.
+func runJoint(t *testing.T, model *lang.Model, move string, sampling fit.Sampling) *fit.Result {
+	t.Helper()
+	result, err := fit.Run(t.Context(), model, fit.Options{Method: fit.Joint, Sampling: sampling})
+	modeltest.OK(t, err)
+	if !strings.Contains(strings.Join(result.Reasons, " "), move) {
+		t.Errorf("the move is not %s: %v", move, result.Reasons)
+	}
+	return result
+}
 
 func TestJointAgreesWithAGrid(t *testing.T) {
 	const chains, batches = 16, 12
@@ -195,7 +206,7 @@ func TestJointAgreesWithAGrid(t *testing.T) {
 	checks := modeltest.NewChecks(t)
 	for _, c := range gridCases {
 		want := gridMoments(c.model)
-		for move, more := range map[string]string{"Metropolis-Hastings": "", "Hamiltonian": spareParameters} {
+		for move, more := range jointMoves {
 			model, err := lang.Compile("param a ~ normal(0, 1)\n"+c.text+more, gridData, lang.Options{})
 			modeltest.OK(t, err)
 			// Batches far longer than the autocorrelation time have independent means.
@@ -207,11 +218,9 @@ func TestJointAgreesWithAGrid(t *testing.T) {
 				}
 				return nil
 			}
-			sampling := fit.Sampling{Seed: 1, Chains: chains, Draws: batches * length, Paths: record}
-			result, err := fit.Run(t.Context(), model, fit.Options{Method: fit.Joint, Sampling: sampling})
-			modeltest.OK(t, err)
-			if reasons := strings.Join(result.Reasons, " "); !strings.Contains(reasons, c.reason) || !strings.Contains(reasons, move) {
-				t.Errorf("%s by %s: %s", c.name, move, reasons)
+			result := runJoint(t, model, move, fit.Sampling{Seed: 1, Chains: chains, Draws: batches * length, Paths: record})
+			if !strings.Contains(strings.Join(result.Reasons, " "), c.reason) {
+				t.Errorf("%s: %v", c.name, result.Reasons)
 			}
 			for k := range want {
 				if got := means[k][:]; want[k] != 0 || floats.Norm(got, 1) != 0 {
@@ -219,5 +228,31 @@ func TestJointAgreesWithAGrid(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// Many times that share nothing show a bias of a few parts in a thousand in how the innovations move.
+func TestJointKeepsTheSpreadOfManyStates(t *testing.T) {
+	const text = "param a ~ normal(0, 1)\nx[t] ~ normal(0, 1)\nobserve y[t] ~ poisson_log(x[t] / 4)"
+	const chains, batches, steps = 16, 8, 100
+	length := modeltest.Draws(50)
+	want := gridMoments(func(g *gridPoint) []float64 {
+		x := g.normal(0, 1)
+		g.observe(1, dist.PoissonLog{LogMean: x / 4})
+		return []float64{x}
+	})
+	checks := modeltest.NewChecks(t)
+	for move, more := range jointMoves {
+		var means, squares [chains * batches]float64
+		record := func(draw summary.Draw) error {
+			batch := draw.Chain*batches + draw.Iteration/length
+			means[batch] += floats.Sum(draw.States) / float64(steps*length)
+			squares[batch] += floats.Dot(draw.States, draw.States) / float64(steps*length)
+			return nil
+		}
+		model := fromText(t, text+more, slices.Repeat([]float64{1}, steps)...)
+		runJoint(t, model, move, fit.Sampling{Seed: 1, Chains: chains, Draws: batches * length, Paths: record})
+		checks.Mean("the mean by "+move, means[:], want[0])
+		checks.Mean("the square by "+move, squares[:], want[1])
 	}
 }
