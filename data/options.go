@@ -29,6 +29,8 @@ type Request struct {
 	Timed bool
 	// Uneven says that it allows for the time between rows, so none is inserted. It implies Timed.
 	Uneven bool
+	// Dated says that it reads the calendar, so the dates themselves must be beyond doubt. It implies Timed.
+	Dated bool
 	// Static says that the rows are observations in no particular order: they
 	// stay as they are, whatever their times.
 	Static bool
@@ -110,7 +112,7 @@ func (r Request) completed(o *origin) (Request, error) {
 	case !slices.Contains([]Gaps{"", FillGaps, IgnoreGaps}, r.Gaps):
 		return r, o.errorAt(0, "--gaps is %q; it takes fill or ignore", r.Gaps)
 	}
-	r.Timed = r.Timed || r.Uneven
+	r.Timed = r.Timed || r.Uneven || r.Dated
 	if r.Like != nil {
 		r.Missing, r.Gaps = slices.Concat(r.Like.request.Missing, r.Missing), IgnoreGaps
 	}

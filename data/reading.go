@@ -185,6 +185,13 @@ func (r reading) reads(text string) bool {
 	return ok
 }
 
+// tellsYear is false for a time of day or a duration.
+func (r reading) tellsYear(text string) bool {
+	var s stamp
+	s.parse(r.spelledOut(text), r.calendar)
+	return s.has(yearRole)
+}
+
 // readingsOf lists the ways to read a time column, given its first cell.
 func readingsOf(name, first string, h *header) []reading {
 	if isNumber(first) {

@@ -128,6 +128,9 @@ func (plan *schedule) leavesFewerGaps(other *schedule) bool {
 }
 
 func (s *scheduler) agree(a, b *schedule) bool {
+	if s.request.Dated && a.line.ticks[0] != b.line.ticks[0] {
+		return false
+	}
 	if s.request.Timed {
 		for row := range a.line.ticks {
 			if a.line.ticks[row]-a.line.ticks[0] != b.line.ticks[row]-b.line.ticks[0] {
@@ -146,13 +149,19 @@ func (s *scheduler) ambiguity(a, b reading) *timeFault {
 	case a.numbered:
 		advice = "head the column month, quarter or week, or add --gaps ignore"
 	}
-	return s.fault(0, 0, "times such as %s may be %s or %s, which differ in the order of the rows or the gaps between them; %s",
-		quote(s.labels[0]), a.name, b.name, advice)
+	what := "the order of the rows or the gaps between them"
+	if s.request.Dated {
+		what = "the dates that the model reads"
+	}
+	return s.fault(0, 0, "times such as %s may be %s or %s, which differ in %s; %s", quote(s.labels[0]), a.name, b.name, what, advice)
 }
 
 func (s *scheduler) schedule(r reading) (*schedule, *timeFault) {
 	if !r.reads(s.labels[0]) {
 		return nil, s.unreadable(0)
+	}
+	if s.request.Dated && r.kind == writtenDates && !r.tellsYear(s.labels[0]) {
+		return nil, s.fault(0, 0, "%s is not a whole date, and the model reads the calendar; write times as 2024-01-31 14:30", quote(s.labels[0]))
 	}
 	plan := &schedule{reading: r, reversed: make([]bool, len(s.series))}
 	plan.line = timeline{ticks: make([]float64, len(s.labels)), series: slices.Clone(s.series), dates: r.isDates(), open: s.open}

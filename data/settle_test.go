@@ -37,6 +37,15 @@ func checkBoth(t *testing.T, request Request, cases []fileCase) {
 	}
 }
 
+func TestDatesAreBeyondDoubtForAModelThatReadsThem(t *testing.T) {
+	checkBoth(t, with(func(r *Request) { r.Dated = true }), []fileCase{
+		{"January or February", withTimes("date", "01/02/2023", "01/02/2024"), "error", "--dates"},
+		{"from Sunday or Monday", withTimes("week", "202401", "202402"), "error", "--weeks"},
+		{"ISO's own notation", withTimes("week", "2024-W01", "2024-W02"), "2024-W01=1 2024-W02=2", ""},
+		{"no day", withTimes("time", "14:30", "14:31"), "error", "not a whole date"},
+	})
+}
+
 func TestAColumnThatHoldsTimesIsTheTime(t *testing.T) {
 	checkBoth(t, wanting("y"), []fileCase{
 		{"beside a constant date", "geo,updated,TIME_PERIOD,y|AT,17/09/26,2015,1|AT,17/09/26,2016,2|AT,17/09/26,2018,3", "2015=1 2016=2 2017=NaN 2018=3", ""},

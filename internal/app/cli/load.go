@@ -113,7 +113,7 @@ func (p *problem) request(flags columnFlags, columns []ir.Column) (data.Request,
 	if err != nil {
 		return request, err
 	}
-	request.Timed, request.Uneven = p.model.Timed(), p.model.Uneven()
+	request.Timed, request.Uneven, request.Dated = p.model.Timed(), p.model.Uneven(), p.model.Dated()
 	request.Static = len(p.model.States) == 0 && !p.model.Ordered()
 	headers, err := flags.headers(columns, p.model.Group)
 	if err != nil {
