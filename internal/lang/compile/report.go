@@ -26,7 +26,7 @@ func (m *Model) Reports() (reports ssm.Reports) {
 			}
 			return name
 		}
-		s := &seriesReports{Reports: m.ir.Of(group.Name).Reports, data: m.data, Group: group}
+		s := &seriesReports{Reports: m.ir.Of(group.Name).Reports, data: m.data, Group: group, byTime: m.ir.Uneven() || m.ir.Start != nil}
 		for _, operand := range s.Operands {
 			place, of := 0, tape{}
 			switch operand.Kind {
@@ -66,6 +66,8 @@ type seriesReports struct {
 	data           *ir.Data
 	places         []int
 	series, values []tape
+	// byTime says that argmax and argmin give a step's time, and not its number.
+	byTime bool
 }
 
 // A reportRun computes them for one lane after another.
@@ -120,7 +122,7 @@ func (e *reportRun) reduce(operand ir.Operand, series tape) float64 {
 }
 
 func (e *reportRun) time() float64 {
-	if e.data.Times != nil {
+	if e.byTime {
 		return e.data.Times[e.t]
 	}
 	return float64(e.t - e.From + 1)
