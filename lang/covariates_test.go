@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
+	"github.com/mote/mote/ssm"
 )
 
 // wantMeans checks a model that observes each y with unit normal noise around these means.
@@ -128,6 +129,26 @@ func TestCalendar(t *testing.T) {
 	wantAhead(t, text, data, lang.Options{}, forecast.Options{Times: []float64{day(2024, 3, 4), day(2024, 12, 31)}}, 3.1+0.64, 12.2+3.66)
 	logLikelihood, _ := streamed(t, text, lang.Options{}, data["y"], data["time"])
 	wantNear(t, "the stream's log-likelihood", logLikelihood, filtered(t, text, data, lang.Options{}).LogLikelihood)
+}
+
+func TestStepsFromTheStartKeepToCalendarMonths(t *testing.T) {
+	const text = "n[1] = month[1]\nn[t] = n[t-1] + month[t]\nobserve y[t] ~ normal(n[t], 1)\nstart "
+	y := []float64{1, 2}
+	firsts, ends := []float64{day(2024, 2, 1), day(2024, 3, 1)}, []float64{day(2024, 4, 30), day(2024, 5, 31)}
+	wantMeans(t, text+"2022-02-01", lang.Data{"time": firsts, "y": y}, lang.Options{}, 2*78+2, 2*78+5)
+	wantMeans(t, text+"2023-12-31", lang.Data{"time": ends, "y": y}, lang.Options{}, 12+10, 12+15)
+	wantMeans(t, text+"2023-01-01", lang.Data{"time": {day(2024, 1, 1), day(2024, 4, 1)}, "y": y}, lang.Options{}, 23, 27)
+	wantMeans(t, text+"2024-01-15", lang.Data{"time": {day(2024, 1, 29), day(2024, 2, 5)}, "y": y}, lang.Options{}, 3, 5)
+}
+
+func TestArgmaxIsATimeOnlyWhereStepsAreNotRows(t *testing.T) {
+	const text = "x[t] ~ normal(0, 1)\nreport peak = argmax(x)\nobserve y[t] ~ normal(x[t], "
+	for sd, want := range map[string]float64{"1)": 2, "month[t])": 2, "time)": 11, "1)\nstart 10": 11} {
+		model := mustCompile(t, text+sd, lang.Data{"time": {10, 11, 12}, "y": {1, 2, 3}}, lang.Options{})
+		got := make([]float64, 1)
+		ssm.ReportsOf(model).Compute(got, nil, [][]float64{{0, 5, 1}}, 1)
+		wantNear(t, sd, got[0], want)
+	}
 }
 
 func TestNewWordsAreFreeAsNames(t *testing.T) {

@@ -186,12 +186,24 @@ func (a *arrangement) stepsTo(row int, g Group, start float64) float64 {
 		return 1
 	}
 	// A model that reads no dt steps from its start as it does from row to row.
+	if months := a.monthsToStart(g); months > 0 {
+		return max(math.Round(gap/(float64(months)*daysPerMonth)), 1)
+	}
 	g, ok := a.withSpacing(g)
 	if !ok {
 		return 1
 	}
 	spacing := (times[g.To-1] - times[g.From]) / float64(g.To-1-g.From)
 	return max(math.Round(gap/spacing), 1)
+}
+
+// monthsToStart returns the length in months of the steps before a series' first row, or 0 unless they go by the calendar.
+func (a *arrangement) monthsToStart(g Group) int {
+	g, ok := a.withSpacing(g)
+	if !ok || a.Uneven() || !a.Dated() {
+		return 0
+	}
+	return monthsApart(a.rows.Times[g.From:g.To])
 }
 
 func (a *arrangement) addSeries(g Group, start float64) {
@@ -203,11 +215,16 @@ func (a *arrangement) addSeries(g Group, start float64) {
 	if a.past == nil {
 		add(g.From, start, 1) // no statement reads the first gap
 	}
+	months := a.monthsToStart(g)
 	for row := g.From; row < g.To; row++ {
 		end, count := a.rows.Times[row], a.stepsTo(row, g, start)
 		gap := (end - before) / count
 		for left := count - 1; left >= 0; left-- {
-			add(row, end-float64(left*gap), gap)
+			time := end - float64(left*gap)
+			if months > 0 && left > 0 {
+				time = addMonths(end, -months*int(left))
+			}
+			add(row, time, gap)
 		}
 		before = end
 	}

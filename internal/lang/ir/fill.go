@@ -3,7 +3,6 @@ package ir
 import (
 	"math"
 	"slices"
-	"time"
 )
 
 // fill gives the steps that were laid out a value of each column.
@@ -114,22 +113,6 @@ func (a *arrangement) offset(t int) float64 {
 		return a.past.Offsets[len(a.past.Offsets)-1]
 	}
 	return 0
-}
-
-// ofDate returns the Month, Weekday or Yearday of a time in days since 1970.
-func (o Origin) ofDate(days float64) float64 {
-	const secondsPerDay, mostDays = 86400, 1e9
-	if math.Abs(days) > mostDays {
-		return math.NaN()
-	}
-	date := time.Unix(int64(math.Floor(days*secondsPerDay+1e-3)), 0).UTC() // to the millisecond
-	switch o {
-	case Month:
-		return float64(date.Month())
-	case Weekday:
-		return float64((date.Weekday()+6)%7 + 1)
-	}
-	return float64(date.YearDay())
 }
 
 // reports returns a test of whether a column is reported at a step, which may be -1.
