@@ -27,9 +27,9 @@ type seriesModel struct {
 	// auto says that the proposal was left to the compiler; peeks is as in Options.
 	auto, peeks bool
 	// programs holds the code for rows of 8 and of 16 values.
-	programs [2]func() *program
-	solver   func() (*exact.Solver, error)
-	joint    func() (*whiten.Posterior, error)
+	programs        [2]func() *program
+	solver          func() (*exact.Solver, error)
+	smoothPosterior func() (*whiten.Posterior, error)
 }
 
 func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*seriesModel, error) {
@@ -59,7 +59,7 @@ func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, optio
 	}
 	m.completeShape()
 	m.solver = sync.OnceValues(func() (*exact.Solver, error) { return m.findExact(options) })
-	m.joint = sync.OnceValues(func() (*whiten.Posterior, error) { return m.findJoint(options) })
+	m.smoothPosterior = sync.OnceValues(func() (*whiten.Posterior, error) { return findJoint(m.alone(), options) })
 	return m, m.checkNoiseless()
 }
 

@@ -5,7 +5,7 @@
 // on the whole real line (variable.go), and are whitened by a Riccati recursion
 // (riccati.go) over a Gaussian site for each factor (site.go). All are formulas
 // along time, so package scan gives them their lanes and their gradient (programs.go).
-// Normal parameters that others scale are whitened too (effect.go).
+// Normal parameters that others scale are whitened too (effect.go), and a panel is one long series (panel.go).
 package density
 
 import (
@@ -25,6 +25,8 @@ type Model struct {
 	*ir.Model
 	Space prior.Space
 	Steps int
+	// Members are the series, end to end. Space and the model are those of one.
+	Members []Member
 	// Complete and HasZero say whether a column has no missing cell, and whether it holds a 0.
 	Complete, HasZero func(column int) bool
 	// Leaf returns the value of a leaf that reads the time or the data.
@@ -69,6 +71,7 @@ func New(model Model) (*whiten.Posterior, error) {
 	written := model.Model
 	model.Model = written.OnBaseScale()
 	p := &posterior{Model: model, written: written, Formulas: scan.New(g), graph: g, zero: g.Const(0), one: g.Const(1)}
+	p.Restarts = len(model.Members) > 1
 	if err := p.checkSmooth(); err != nil {
 		return nil, err
 	}
@@ -115,11 +118,7 @@ func (p *posterior) classify() (err error) {
 }
 
 func (p *posterior) build() error {
-	for k := range p.Parameters {
-		p.free = append(p.free, p.graph.Leaf(expr.Parameter, k, 0))
-	}
-	values, logPrior := p.Space.Constrained(p.graph, p.free)
-	charts := p.charts()
+	values, charts := p.addParameters(), p.charts()
 	p.rewrite = expr.Substitution(func(leaf *expr.Node) *expr.Node {
 		switch {
 		case leaf.Op == expr.Parameter:
@@ -132,7 +131,6 @@ func (p *posterior) build() error {
 		}
 		return leaf
 	})
-	p.logPrior, p.plain, p.collapsed = p.Optimize(logPrior)[0], p.zero, p.zero
 	linear, err := analysis.LinearGiven(p.Model.Model, p.linear.Rest(p.Model.Model))
 	if err != nil {
 		return err

@@ -21,30 +21,55 @@ import (
 //
 // which is centred or not as the data ask (Papaspiliopoulos, Roberts and Skold, 2007).
 type effect struct {
-	parameter int
-	// These are formulas of the free parameters, and read no effect that is declared later.
+	row int
+	// These are formulas of a point's free parameters, and read no effect that is listed later.
 	location, scale, offset, factor *expr.Node
 }
 
 // findEffects returns the effects whose spread depends on other parameters, in order.
 func (p *posterior) findEffects() (effects []effect) {
-	readers, taken := p.readers(), map[*expr.Node]bool{}
+	readers, taken, own := p.readers(), map[*expr.Node]bool{}, map[*expr.Node]bool{}
+	for k, parameter := range p.Parameters {
+		own[p.free[k]] = parameter.Own
+	}
 	for k, parameter := range slices.Backward(p.Parameters) {
 		law, leaf := parameter.Prior.Normal(), p.free[k]
 		if law == nil {
 			continue
 		}
 		usable := func(n *expr.Node) bool {
-			return p.Timeless(n) && !expr.Reads(p.rewrite(n), func(read *expr.Node) bool { return read == leaf || taken[read] })
+			return p.Timeless(n) && !expr.Reads(p.rewrite(n), func(read *expr.Node) bool {
+				return read == leaf || taken[read] || own[read] && !parameter.Own
+			})
 		}
-		offset, factor := p.affineAbove(leaf, readers, usable)
+		offset, factor := p.affineAbove(p.graph.Leaf(expr.Parameter, k, 0), readers, usable)
 		if law.Args[1].Op != expr.Const || factor.Op != expr.Const {
 			taken[leaf] = true
 			effects = append(effects, effect{k, p.rewrite(law.Args[0]), p.rewrite(law.Args[1]), p.rewrite(offset), p.rewrite(factor)})
 		}
 	}
 	slices.Reverse(effects)
-	return effects
+	placed := p.placeEffects(effects, p.Members[0], false)
+	for _, member := range p.Members {
+		placed = append(placed, p.placeEffects(effects, member, true)...)
+	}
+	return placed
+}
+
+// placeEffects turns the model's shared effects, or a member's own, into those of a point.
+func (p *posterior) placeEffects(effects []effect, member Member, own bool) (placed []effect) {
+	inPoint := expr.Substitution(func(leaf *expr.Node) *expr.Node {
+		if k := slices.Index(p.free, leaf); k >= 0 {
+			return p.graph.Leaf(expr.Parameter, member.Rows[k], 0)
+		}
+		return leaf
+	})
+	for _, e := range effects {
+		if p.Parameters[e.row].Own == own {
+			placed = append(placed, effect{member.Rows[e.row], inPoint(e.location), inPoint(e.scale), inPoint(e.offset), inPoint(e.factor)})
+		}
+	}
+	return placed
 }
 
 // readers returns the expressions that have each node as an argument, with nil for a statement.
@@ -135,14 +160,19 @@ func (p *posterior) compileRecentring() recentring {
 	if p.effects == nil {
 		return recentring{}
 	}
-	input := func(part, k int) *expr.Node { return p.graph.Leaf(expr.Parameter, part*len(p.free)+k, 0) }
-	free, placed, logJacobian := slices.Clone(p.free), slices.Clone(p.free), p.zero
+	count, _ := p.rows()
+	input := func(part, k int) *expr.Node { return p.graph.Leaf(expr.Parameter, part*count+k, 0) }
+	var leaves []*expr.Node
+	for k := range count {
+		leaves = append(leaves, input(point, k))
+	}
+	free, placed, logJacobian := slices.Clone(leaves), slices.Clone(leaves), p.zero
 	whitened := map[*expr.Node]*expr.Node{}
 	atPoint := expr.Substitution(func(leaf *expr.Node) *expr.Node { return cmp.Or(whitened[leaf], leaf) })
 	var predictors, pulls []*expr.Node
 	for j, e := range p.effects {
-		k, m, s := e.parameter, input(precisions, j), expr.Product(e.factor, e.scale)
-		u, precision := p.free[k], m.Mul(s.Square()).Plus(1)
+		k, m, s := e.row, input(precisions, j), expr.Product(e.factor, e.scale)
+		u, precision := leaves[k], m.Mul(s.Square()).Plus(1)
 		mean := s.Mul(minus(input(shifts, j), m, plus(e.offset, e.factor, e.location))).Div(precision)
 		centre := input(isSet, 0).Select(plus(e.location, e.scale, mean), p.zero)
 		width := input(isSet, 0).Select(e.scale.Div(precision.Sqrt()), p.one)
@@ -158,7 +188,7 @@ func (p *posterior) compileRecentring() recentring {
 	}
 	return recentring{
 		free: compileRows(append(free, logJacobian)), place: compileRows(placed),
-		pullBack: compileRows(expr.Gradient(linear, p.free)), probe: compileRows(append(predictors, pulls...)),
+		pullBack: compileRows(expr.Gradient(linear, leaves)), probe: compileRows(append(predictors, pulls...)),
 	}
 }
 
@@ -184,9 +214,10 @@ type recentrer struct {
 }
 
 func (all *programs) newRecentrer() *recentrer {
-	r := &recentrer{size: len(all.free) * lanes, count: len(all.effects), machines: map[*vm.Code]*vm.Machine{}}
+	count, _ := all.rows()
+	r := &recentrer{size: count * lanes, count: len(all.effects), machines: map[*vm.Code]*vm.Machine{}}
 	if r.count > 0 {
-		r.code, r.in, r.out = all.recentring, bylane.Table(parts*len(all.free), lanes), bylane.Table(2*len(all.free), lanes)
+		r.code, r.in, r.out = all.recentring, bylane.Table(parts*count, lanes), bylane.Table(2*count, lanes)
 	}
 	return r
 }

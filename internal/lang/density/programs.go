@@ -58,11 +58,12 @@ func (p *posterior) describe() *whiten.Posterior {
 		whitened[state] = false
 	}
 	result := &whiten.Posterior{
-		Parameters: len(p.free), Effects: len(p.effects), Shape: p.shape(),
+		Effects: len(p.effects), Shape: p.shape(),
 		Gaussian: len(p.learntSites()) == 0 && p.references == nil,
 		Linear:   p.names(p.linear), Finite: p.names(p.finite), Whitened: p.names(whitened),
 		Bytes: all.bytes, New: all.newWorker,
 	}
+	result.Parameters, result.Shared = p.rows()
 	for _, s := range all.spans {
 		result.Innovations += s.to - s.from
 	}

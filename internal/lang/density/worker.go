@@ -53,10 +53,7 @@ func (w *worker) prepare(p *program, x []float64, path whiten.Path) *machine {
 		m.Refresh()
 		m.version = w.version
 	}
-	free := w.Free(x)
-	for k, leaf := range w.free {
-		m.Set(leaf, free[k*lanes:])
-	}
+	w.setParameters(m, w.Free(x))
 	for k, column := range path {
 		m.Set(w.variables[k].leaf, column)
 	}
@@ -82,7 +79,7 @@ func (w *worker) columns(m *machine) [][]float64 {
 
 // eachSpan visits the stretches of a point's innovations, each with its place in a column.
 func (w *worker) eachSpan(x []float64, visit func(variable int, part []float64, from int)) {
-	rest := x[len(w.free)*lanes:]
+	rest := x[w.recentrer.size:]
 	for _, s := range w.spans {
 		length := (s.to - s.from) * lanes
 		visit(s.variable, rest[:length], s.from*lanes)
@@ -116,9 +113,7 @@ func (w *worker) Evaluate(x, logDensity, gradient []float64) {
 	if gradient == nil {
 		return
 	}
-	for k := range w.free {
-		copy(gradient[k*lanes:], m.Result(m.gradient[k]))
-	}
+	w.gatherGradient(gradient, m)
 	w.toPoint(x, gradient)
 	derivatives, column, variable := m.gradient[len(w.free):], []float64(nil), -1
 	w.eachSpan(gradient, func(own int, part []float64, from int) {

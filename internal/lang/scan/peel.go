@@ -73,7 +73,9 @@ func (c *compiler) peel(kept, summed map[stage][]*vertex) {
 	for _, v := range c.order {
 		nodes, needed[c.formula(v.node)] = append(nodes, v.node), true
 	}
-	expr.Walk(func(n *expr.Node) { c.first = max(c.first, peeledBy(n)) }, nodes...)
+	if !c.Restarts {
+		expr.Walk(func(n *expr.Node) { c.first = max(c.first, peeledBy(n)) }, nodes...)
+	}
 	for _, output := range c.timed {
 		needed[c.inline(output)] = true
 	}

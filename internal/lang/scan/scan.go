@@ -23,6 +23,8 @@ import (
 // Input leaves are those that it made itself.
 type Formulas struct {
 	Graph *expr.Graph
+	// Restarts says that the time starts again now and then, as in a panel.
+	Restarts bool
 	// inputs holds what each Input leaf is.
 	inputs []sources
 	// definitions and totals are keyed by leaves of lag 0.

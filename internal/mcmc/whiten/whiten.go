@@ -32,6 +32,8 @@ func Of[S any](model ssm.Model[S]) (*Posterior, error) {
 type Posterior struct {
 	// A point has a row for each of the Parameters, and then the whitened Innovations.
 	Parameters, Innovations int
+	// Shared counts the first parameters, which all the groups of a panel share.
+	Shared int
 	// Effects counts the normal parameters that others scale. Their rows are whitened once the
 	// Density has been recentred. Until then, and for all others, a row is the free parameter.
 	Effects int

@@ -11,6 +11,14 @@ import (
 // mostDense is the number of parameters that get a dense metric.
 const mostDense = 100
 
+// dense returns how many do. The groups of a panel owe each other little, so theirs get one only if they are few.
+func (g *group) dense() int {
+	if g.Parameters > mostDense/4 {
+		return min(g.Shared, mostDense)
+	}
+	return g.Parameters
+}
+
 // A hamiltonian moves all of a group's coordinates by HMC.
 type hamiltonian struct {
 	*move.HMC
@@ -21,7 +29,7 @@ func newHamiltonian(g *group) *hamiltonian {
 	h := &hamiltonian{group: g}
 	state := move.NewState(h, len(g.x)/Lanes, Lanes, true)
 	state.Current.X, state.Current.LogDensity = g.x, g.logDensity
-	h.HMC = move.NewHMC(state, move.HMCOptions{Dense: min(g.Parameters, mostDense), Overhead: 1, Acceptance: acceptances[0]})
+	h.HMC = move.NewHMC(state, move.HMCOptions{Dense: g.dense(), Overhead: 1, Acceptance: acceptances[0]})
 	return h
 }
 
@@ -71,7 +79,7 @@ func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
 	var tally move.Tally
 	for _, acceptance := range acceptances {
 		// A dense metric takes more iterations to learn, the more parameters it has.
-		length := lastLength + min(p.Parameters, mostDense)
+		length := lastLength + p.dense()
 		h.Aim(acceptance)
 		h.Schedule(length)
 		p.window(h, length/2)
