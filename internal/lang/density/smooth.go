@@ -60,7 +60,7 @@ func (p *posterior) shape() whiten.Shape {
 			case slices.ContainsFunc(s.Roots(), func(root *expr.Node) bool { return folds(root, whitened) }):
 				return whiten.Folded
 			case !own && whitened.Leaves(s.Roots()...) == nil:
-			case s.Law != nil && !own && isPeriodic(s.Law):
+			case s.Law != nil && !own && isPeriodic(s.Law), term >= len(p.States) && readsTwice(s.Roots(), whitened):
 				return whiten.Folded
 			case s.Law != nil && !lightTailed(s.Law), p.touchesFinite(term):
 				shape = whiten.HeavyTailed
@@ -91,5 +91,19 @@ func folds(root *expr.Node, chosen analysis.Choice) (found bool) {
 			found = found || signed(n.Args[0]) && signed(n.Args[1])
 		}
 	}, root)
+	return found
+}
+
+// readsTwice reports whether some expression joins two functions of one state and is not
+// affine, as exp(x) + exp(-x) and x exp(-x) are. It may then rise and fall.
+func readsTwice(roots []*expr.Node, chosen analysis.Choice) (found bool) {
+	reads := expr.Marking(chosen).Memo()
+	expr.Walk(func(n *expr.Node) {
+		if !found && len(n.Args) == 2 && n.Args[0] != n.Args[1] && reads(n.Args[0]) > 0 && reads(n.Args[1]) > 0 {
+			others := chosen.Leaves(n.Args[1])
+			shared := slices.ContainsFunc(chosen.Leaves(n.Args[0]), func(leaf *expr.Node) bool { return slices.Contains(others, leaf) })
+			found = shared && analysis.Affine(n, chosen) == nil
+		}
+	}, roots...)
 	return found
 }

@@ -273,10 +273,12 @@ func TestWhatHasNoSmoothDensityIsRefused(t *testing.T) {
 
 func TestCausesOfSeparateModesAreSeen(t *testing.T) {
 	for law, want := range map[string]whiten.Shape{
-		"normal(0, exp(x[t] / 2))": whiten.Unimodal,
-		"student_t(3, x[t], 1)":    whiten.HeavyTailed,
-		"normal(x[t]^2, 1)":        whiten.Folded,
-		"von_mises(x[t], 2)":       whiten.Folded,
+		"normal(0, exp(x[t] / 2))":                whiten.Unimodal,
+		"student_t(3, x[t], 1)":                   whiten.HeavyTailed,
+		"normal(x[t]^2, 1)":                       whiten.Folded,
+		"normal(x[t] + 0.5 * (x[t] - x[t-1]), 1)": whiten.Unimodal,
+		"normal(exp(x[t]) + exp(-x[t]), 1)":       whiten.Folded,
+		"von_mises(x[t], 2)":                      whiten.Folded,
 	} {
 		s := newSubject(t, "x[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], 1)\nobserve y[t] ~ "+law, whitenedData)
 		if s.Shape != want {
