@@ -105,3 +105,13 @@ func TestJointCountsInvalidProposals(t *testing.T) {
 		}
 	}
 }
+
+// A cliff in the density makes every trajectory that meets it diverge.
+func TestJointHeedsDivergences(t *testing.T) {
+	text := "param a ~ normal(0, 1)\ntarget += a > 0.5 ? -1e9 : 0\nx[t] ~ normal(0, 1)\nobserve y[t] ~ normal(x[t], 1)"
+	model := fromText(t, text+jointMoves["Hamiltonian"], 1, 2)
+	verdict := runJoint(t, model, "Hamiltonian", fit.Sampling{Seed: 1, Chains: 8, Draws: 100}).Verdict
+	if verdict.Converged || !slices.ContainsFunc(verdict.Problems, func(p summary.Problem) bool { return p.Figure == summary.Divergences }) {
+		t.Errorf("the verdict is %v", verdict)
+	}
+}

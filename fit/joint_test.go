@@ -169,6 +169,21 @@ var gridCases = []struct {
 			g.observe(0, dist.PoissonLog{LogMean: x3})
 			return []float64{a, s1, s2, s3, x1, x2, x3}
 		}},
+	{"a hierarchy", `param b ~ normal(a / 2, exp(a / 3) / 2)
+		param c ~ normal(0, 1)
+		x[1] = 0
+		x[2] ~ normal(b, 0.5)
+		x[t] = 0.3 + exp(a / 4) * c / 2 - x[t-1] / 2
+		observe n[t] ~ poisson_log(x[t] + b / 2)`, "whitens x",
+		func(g *gridPoint) []float64 {
+			a := g.normal(0, 1)
+			b, c := g.normal(a/2, math.Exp(a/3)/2), g.normal(0, 1)
+			x2 := g.normal(b, 0.5)
+			x3 := 0.3 + math.Exp(a/4)*c/2 - x2/2
+			g.observe(2, dist.PoissonLog{LogMean: b / 2})
+			g.observe(0, dist.PoissonLog{LogMean: x3 + b/2})
+			return []float64{a, 0, x2, x3}
+		}},
 	{"bounded, with no transition density", `e[t] ~ lognormal(a / 4 - 0.5, 0.25)
 		total[1] = e[1]
 		total[t] = sqrt(total[t-1]) + e[t]
@@ -207,6 +222,9 @@ func TestJointAgreesWithAGrid(t *testing.T) {
 	for _, c := range gridCases {
 		want := gridMoments(c.model)
 		for move, more := range jointMoves {
+			if strings.Contains(c.text, "param") {
+				move = "Hamiltonian" // which a hierarchy always gets
+			}
 			model, err := lang.Compile("param a ~ normal(0, 1)\n"+c.text+more, gridData, lang.Options{})
 			modeltest.OK(t, err)
 			// Batches far longer than the autocorrelation time have independent means.
