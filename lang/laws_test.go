@@ -114,6 +114,16 @@ func TestATermCountsOnceForEachScoredRow(t *testing.T) {
 	near.Check(t, "a stream", got, 6, 1e-12)
 }
 
+func TestATermForAStepThatIsNoRowIsRefused(t *testing.T) {
+	const text = "start 0\nobserve y[t] ~ normal(0, 1)\ntarget[1] += 5"
+	_, err := lang.Compile(text, lang.Data{"y": {0, 0}, "time": {1, 2}}, lang.Options{})
+	if err == nil || !strings.Contains(err.Error(), "only at a row") {
+		t.Errorf("with no row at the start, got %v", err)
+	}
+	got := filtered(t, text, lang.Data{"y": {math.NaN(), 0}, "time": {0, 1}}, lang.Options{})
+	near.Check(t, "with one", got.LogLikelihood, 5+unit.LogProb(0), 1e-12)
+}
+
 // The posterior of a, by quadrature, is in proportion to each case's density.
 func TestFitsWithCombinedLawsAndTerms(t *testing.T) {
 	checks := modeltest.NewChecks(t)

@@ -33,11 +33,21 @@ func (m *Model) Arrange(rows *Data) (*Data, error) {
 	if err := a.layOut(); err != nil {
 		return nil, err
 	}
-	if err := a.fill(); err != nil {
+	if err := cmp.Or(m.checkTermsAtRows(&a.steps), a.fill()); err != nil {
 		return nil, err
 	}
 	m.splitUnscored(&a.steps)
 	return &a.steps, nil
+}
+
+// StepTimes returns the times that Arrange would give the steps. The rows need no columns.
+func (m *Model) StepTimes(rows *Data) ([]float64, error) {
+	a := &arrangement{Model: m, rows: rows}
+	if err := a.checkTimes(); err != nil {
+		return nil, err
+	}
+	err := a.layOut()
+	return a.steps.Times, err
 }
 
 // Continue is Arrange for rows that follow the steps of past, which is one series.

@@ -20,6 +20,21 @@ func (m *Model) Counted() []Observation {
 	return m.Observations[:max(len(m.OfData()), min(len(m.Observations), 1))]
 }
 
+// checkTermsAtRows refuses a line such as target[1] for a step that is not a row, where it would not count.
+func (m *Model) checkTermsAtRows(steps *Data) error {
+	for _, term := range m.Observations[len(m.OfData()):] {
+		for _, g := range steps.Series() {
+			for t, statement := range term.Early {
+				if term.Later == nil && statement != nil && g.From+t < g.To && steps.Between(g.From+t) {
+					return source.Errorf(statement.Span, "a term counts only at a row of the data, and t = %d is a step before one", t+1).
+						WithHint("Give the data a row of NA at that time, or write the term as a distribution after ~.")
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // Tilted returns a parameter whose prior holds a term of target +=, or nil. Such a term
 // may read that parameter itself.
 func (m *Model) Tilted() *Parameter {
