@@ -9,10 +9,10 @@ import (
 
 // Align returns the Times of some covariates, which were read with the table as their Like, on the
 // table's own clock. One that falls in the same calendar period as a row of the table, or as one of
-// the times ahead, takes that row's time: so 30 November stands for a row labelled November.
+// the further times, such as those ahead, takes that row's time: so 30 November stands for a row labelled November.
 // Years stand for their first day. If any of the covariates is held from one time to the next,
 // a row that is absent from an otherwise regular file is refused, as the value before it would pass for its own.
-func (t *Table) Align(covariates *Table, ahead []float64, held bool) ([]float64, error) {
+func (t *Table) Align(covariates *Table, further []float64, held bool) ([]float64, error) {
 	if t.plan == nil || covariates.plan == nil {
 		return nil, covariates.origin.errorAt(0, "covariates are matched with the data by time, so both files need times")
 	}
@@ -29,7 +29,7 @@ func (t *Table) Align(covariates *Table, ahead []float64, held bool) ([]float64,
 	p.choosePeriod()
 	// Several values to a period keep their own times, for a model that can use them or where times are only numbers.
 	keepsTimes := p.other.line.median() < (1-jitter)*p.own.line.median() && (t.request.Uneven || p.tolerance > 0)
-	rows := p.rowTimes(ahead)
+	rows := p.rowTimes(further)
 	times := make([]float64, covariates.Steps)
 	for _, series := range covariates.series() {
 		for row := series.From; row < series.To; row++ {
@@ -62,7 +62,7 @@ func yearsAsDates(years *schedule) *schedule {
 // rowTime is a time of the data: its tick under the pairing's reading, and as the table has it.
 type rowTime struct{ tick, time float64 }
 
-func (p pairing) rowTimes(ahead []float64) (rows []rowTime) {
+func (p pairing) rowTimes(further []float64) (rows []rowTime) {
 	tickOf := func(time float64) float64 {
 		if p.own.isDates() {
 			return math.Round(time*secondsPerDay*1e3) / 1e3
@@ -70,7 +70,7 @@ func (p pairing) rowTimes(ahead []float64) (rows []rowTime) {
 		return time
 	}
 	shift := p.own.line.ticks[0] - p.data.plan.line.ticks[0] // a day, between the calendars of weeks
-	for _, time := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.data.Times, ahead)))) {
+	for _, time := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.data.Times, further)))) {
 		rows = append(rows, rowTime{tickOf(time) + shift, time})
 	}
 	return rows

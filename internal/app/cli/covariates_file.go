@@ -42,7 +42,11 @@ func (p *problem) addCovariates(options *lang.Options, flags dataOptions) (err e
 	} else if err != nil {
 		return usage(err)
 	}
-	own, err := p.onOwnTimes(table, columns, nil)
+	fromStart, err := p.timesFromStart()
+	if err != nil {
+		return usage(err)
+	}
+	own, err := p.onOwnTimes(table, columns, fromStart)
 	if err != nil {
 		return usage(err)
 	}
@@ -61,8 +65,23 @@ func (p *problem) addCovariates(options *lang.Options, flags dataOptions) (err e
 	return nil
 }
 
+// timesFromStart returns the steps' times if those before the first row are periods like the rows, and are matched as they are.
+func (p *problem) timesFromStart() ([]float64, error) {
+	if p.model.Start == nil || p.model.Uneven() {
+		return nil, nil
+	}
+	rows := &ir.Data{Steps: p.table.Steps, Times: p.table.Times}
+	for _, group := range p.table.Groups {
+		rows.Groups = append(rows.Groups, ir.Group(group))
+	}
+	if err := p.checkDates(rows.Times); err != nil {
+		return nil, err
+	}
+	return p.model.StepTimes(rows)
+}
+
 // onOwnTimes numbers a table of some covariates as the model's columns are, and puts
-// it on the clock of the data and of any rows ahead.
+// it on the clock of the data and of any further times, before or ahead.
 func (p *problem) onOwnTimes(table *data.Table, columns []ir.Column, ahead []float64) (own *ir.Data, err error) {
 	var places []int // in the table
 	own, held := &ir.Data{Steps: table.Steps, Place: func(row, k int) string { return table.Place(row, places[k]) }}, false
