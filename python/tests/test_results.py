@@ -31,6 +31,16 @@ def test_tables_have_the_datas_own_times(walk, times, place):
     assert len(run.plot().axes[0].lines[0].get_xdata()) == 5
 
 
+def test_a_gap_among_durations_is_filled(walk):
+    run = mote.smooth(walk, pd.Series([1, 2, 3, 4], pd.to_timedelta([0, 6, 18, 24], unit="h")))
+    assert run.states["time"].tolist() == [0, 0.25, 0.5, 0.75, 1]
+
+
+def test_plain_numbers_are_data(walk):
+    for data in ([3], np.array([3]), {"y": [3]}):
+        assert mote.smooth(walk, data).states["mean"].tolist() == pytest.approx([1.5])
+
+
 def test_rows_dropped_from_a_frame_without_times_are_noticed(walk):
     with pytest.raises(mote.MoteError, match="dropped"):
         mote.smooth(walk, pd.DataFrame({"y": [1, 2, None, 4, 5]}).dropna())

@@ -1,10 +1,10 @@
 # One function for each command. Their flags are the named arguments in `...`.
 
-fit <- function(model, data, ...) run_command("fit", list(model_file(model), data), ...)
+fit <- function(model, data, ...) run_command("fit", list(model_file(model), framed(data)), ...)
 
-smooth <- function(model, data, ...) run_command("smooth", list(model_file(model), data), ...)
+smooth <- function(model, data, ...) run_command("smooth", list(model_file(model), framed(data)), ...)
 
-filter <- function(model, data, ...) run_command("filter", list(model_file(model), data), ...)
+filter <- function(model, data, ...) run_command("filter", list(model_file(model), framed(data)), ...)
 
 forecast <- function(run, ...) run_command("forecast", list(run), ...)
 
@@ -23,7 +23,7 @@ simulate <- function(model, ...) {
 }
 
 check <- function(model, data = NULL, ...) {
-  as_text(call_command("check", list(model_file(model), data), ...)$printed)
+  as_text(call_command("check", list(model_file(model), framed(data)), ...)$printed)
 }
 
 example <- function(name) {

@@ -2,6 +2,14 @@
 
 is_table <- function(value) is.data.frame(value) || stats::is.ts(value)
 
+# The argument data may also be a list of columns, or the numbers of the column y.
+framed <- function(data) {
+  if (is.null(data) || is.character(data) && !is.matrix(data) || is_table(data)) {
+    return(data)
+  }
+  if (is.list(data) || is.matrix(data)) data.frame(data, check.names = FALSE) else data.frame(y = data)
+}
+
 # A single time series is the column y.
 as_frame <- function(value) {
   if (!stats::is.ts(value)) {
@@ -9,7 +17,7 @@ as_frame <- function(value) {
   }
   frequency <- stats::frequency(value)
   time <- as.numeric(stats::time(value))
-  if (frequency %in% c(4, 12)) {
+  if (frequency %in% c(4, 12) && time[1] >= 1000) {
     month <- round(12 * time)
     time <- as.Date(sprintf("%04d-%02d-01", month %/% 12, month %% 12 + 1))
   }

@@ -31,7 +31,7 @@ version()
 }
 \arguments{
 \item{model}{The text of a model, its lines, or the path of its file.}
-\item{data}{A data frame, a time series, or the path of a file. A single time series is the column \code{y}.}
+\item{data}{A data frame, a list of columns, a time series, or the path of a file. A single series is the column \code{y}.}
 \item{run}{A \link{mote_run}, or the path of its folder.}
 \item{name}{The name of an example, such as \code{"nile"}.}
 \item{...}{The command's flags, by name; for \code{merge}, the runs come first.

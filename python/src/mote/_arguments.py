@@ -19,9 +19,10 @@ from mote import _tables
 from mote._run import Run
 
 File: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = "File | pd.DataFrame | pd.Series[float]"
 Array: TypeAlias = "np.ndarray[tuple[int, ...], np.dtype[np.generic[object]]]"
-Value: TypeAlias = "Data | float | np.generic[object] | Sequence[Value] | Array"
+Column: TypeAlias = "pd.Series[float] | Sequence[float] | Array"
+Data: TypeAlias = "File | pd.DataFrame | Column | Mapping[str, Column]"
+Value: TypeAlias = "File | pd.DataFrame | pd.Series[float] | float | np.generic[object] | Sequence[Value] | Array"
 Flag: TypeAlias = "Value | Mapping[str, Value] | None"
 
 # A list repeats these flags, whose values may hold commas. For any other it is joined by commas.
@@ -55,7 +56,7 @@ class CommandLine:
 
     def __init__(self, command: str, arguments: Iterable[Data], flags: Mapping[str, Flag]) -> None:
         self.dtypes: dict[str, _tables.Dtype] = {}
-        paths = [self._text(argument, "data") for argument in arguments]
+        paths = [self._text(_framed(argument), "data") for argument in arguments]
         words = [word for name, value in flags.items() for word in self._flag(name.replace("_", "-"), value)]
         self.words = [command, *words, "--", *paths]
 
@@ -95,6 +96,12 @@ class CommandLine:
             csv.writer(line, lineterminator="").writerow(self._text(element, name) for element in elements)
             return line.getvalue()
         return str(value)
+
+
+def _framed(data: Data) -> Value:
+    if isinstance(data, str | os.PathLike | pd.DataFrame | pd.Series):
+        return data
+    return pd.DataFrame(dict(data) if isinstance(data, Mapping) else {"y": data})
 
 
 def _elements(value: Value) -> list[Value] | None:

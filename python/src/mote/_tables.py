@@ -19,8 +19,9 @@ _NAMES = ("state", "column", "parameter", "name")
 def write(frame: pd.DataFrame, path: Path) -> Dtypes:
     """Write a frame with its index, and return the types of the columns."""
     index = frame.index
-    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) and index.name is None:
-        frame = frame.rename_axis("time" if "date" in frame.columns else "date")
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex) and index.name is None:
+        is_date = "date" not in frame.columns and not isinstance(index, pd.TimedeltaIndex)
+        frame = frame.rename_axis("date" if is_date else "time")
     # An unnamed index is written too, as mote can tell from it that rows were dropped.
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if named:
@@ -30,6 +31,8 @@ def write(frame: pd.DataFrame, path: Path) -> Dtypes:
     for name, column in frame.items():
         if isinstance(column.dtype, pd.PeriodDtype):  # pandas writes a week as 2024-01-01/2024-01-07
             frame[name] = column.astype(str).str.replace(r"/.*", "", regex=True)
+        elif column.dtype.kind == "m":  # durations are in days, as the time between dates is
+            frame[name] = column.dt.total_seconds() / (24 * 3600)
     telling = not named and frame.index.names == [None] and not frame.index.equals(pd.RangeIndex(len(frame)))
     frame.to_csv(path, index=telling, na_rep="NA")
     return dtypes

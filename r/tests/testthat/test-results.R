@@ -22,6 +22,10 @@ test_that("a time series keeps its calendar", {
   expect_equal(monthly$states$time, as.Date(c("2020-12-01", "2021-01-01", "2021-02-01")))
 })
 
+test_that("plain numbers are data", {
+  for (data in list(3, list(y = 3), cbind(y = 3))) expect_equal(mote::smooth(walk, data)$states$mean, 1.5)
+})
+
 test_that("rows dropped from a frame without times are noticed", {
   expect_error(mote::smooth(walk, na.omit(data.frame(y = c(1, 2, NA, 4, 5)))), "dropped")
 })
