@@ -20,9 +20,10 @@ var layers = [][]string{
 	{"internal/exact"},
 	{"internal/mcmc"},
 	{"internal/method"},
-	{"filtering", "smooth", "fit", "forecast", "rules"},
+	{"filtering", "smooth", "fit", "rules"},
 	{"internal/lang", "lang"},
-	{"internal/table", "data", "simulate"},
+	{"internal/table", "data", "simulate", "forecast"},
+	{"internal/rolling", "backtest", "compare"},
 	{"internal/app", "cmd", "examples"},
 	{"internal/testutil", "benchmarks"},
 }

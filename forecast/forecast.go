@@ -5,17 +5,12 @@ package forecast
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/mote/mote/filtering"
-	"github.com/mote/mote/internal/mcmc/diagnose"
-	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
-	"github.com/mote/mote/random"
-	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
@@ -53,7 +48,13 @@ type Options struct {
 	// or time, or has a step. The Result describes these rows alone.
 	Times []float64
 	// Draws is rounded up to a multiple of the Start's, which all count alike.
-	Draws    int
+	Draws int
+	// Quantiles are further probabilities at which to give each variable's quantile. Paths keeps every draw.
+	Quantiles []float64
+	Paths     bool
+	// Actual holds what some observed columns turned out to be at each step, with NaN
+	// where that is not known. Each of them gets Scores.
+	Actual   map[string][]float64
 	Seed     uint64
 	Progress summary.Progress
 }
@@ -64,6 +65,24 @@ type Result struct {
 	Draws                        int
 	StateNames, ObservationNames []string
 	States, Observations         []summary.Series
+	// Quantiles and Paths, if they were asked for, hold each state and then each observation: Quantiles
+	// by probability and then by step, and Paths by step and then by draw.
+	Quantiles [][]summary.Numbers
+	Paths     [][][]float64
+	// Reports are the model's functions of a whole path, taken over the steps ahead alone.
+	Reports []Report
+	Scores  []Scores
+}
+
+// A Report describes a function of the future, such as its total. The mean of a comparison is its probability.
+type Report struct {
+	Name  string         `json:"-"`
+	Mean  summary.Number `json:"mean"`
+	SD    summary.Number `json:"sd"`
+	Q05   summary.Number `json:"q05"`
+	Q50   summary.Number `json:"q50"`
+	Q95   summary.Number `json:"q95"`
+	Draws []float64      `json:"-"`
 }
 
 // copies returns how often each of the start's draws is continued, if that many
@@ -74,42 +93,27 @@ func (o Options) copies(start Start, variables int, bytesEach float64) (int, err
 		return 0, fmt.Errorf("a forecast of %d steps and %d draws is not possible", o.Steps, o.Draws)
 	case len(start.Draws) == 0:
 		return 0, errors.New("there are no draws to start from")
+	case slices.ContainsFunc(o.Quantiles, func(p float64) bool { return !(p > 0 && p < 1) }):
+		return 0, fmt.Errorf("the probabilities of the quantiles are %v; each must lie between 0 and 1", o.Quantiles)
+	}
+	for name, values := range o.Actual {
+		if len(values) != o.Steps {
+			return 0, fmt.Errorf("%s has %d actual values for %d steps", name, len(values), o.Steps)
+		}
 	}
 	for _, draw := range start.Draws {
 		if len(draw.Parameters) != len(start.Parameters) || len(draw.States) != len(start.States)*len(start.Times) {
 			return 0, errors.New("a draw does not have the start's parameters, states and times")
 		}
 	}
-	const selectorBytes, bytesPerFigure = 48, 5 * 8
+	const selectorBytes, bytesPerScore = 48, 6 * 8
+	bytesEach += bytesPerScore * float64(len(o.Actual))
+	if o.Paths {
+		bytesEach += 8 * float64(o.Steps) * float64(variables)
+	}
+	bytesPerFigure := 8 * float64(5+len(o.Quantiles))
 	copies := (cmp.Or(o.Draws, DefaultDraws)-1)/len(start.Draws) + 1
 	draws := float64(copies) * float64(len(start.Draws))
 	bytes := draws*(bytesEach+selectorBytes) + bytesPerFigure*float64(o.Steps)*float64(variables)
 	return copies, resources.Holds(bytes, fmt.Sprintf("a forecast of %d steps from %.0f draws", o.Steps, draws))
-}
-
-func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*Result, error) {
-	result := &Result{Draws: draws}
-	result.StateNames, result.ObservationNames = f.Names()
-	series := make([]summary.Series, len(result.StateNames)+len(result.ObservationNames))
-	var selector diagnose.Selector
-	rng := random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose.Forecast})
-	for step := range options.Steps {
-		options.Progress.Tell("forecasting", step, options.Steps)
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		columns, err := f.Next(rng)
-		if err != nil {
-			return nil, err
-		}
-		for k, values := range columns {
-			q, s := selector.WeightedInterval(values, nil), &series[k]
-			mean, sd := diagnose.MeanAndSD(values, nil, q[1])
-			s.Mean, s.SD = append(s.Mean, mean), append(s.SD, sd)
-			s.Q05, s.Q50, s.Q95 = append(s.Q05, q[0]), append(s.Q50, q[1]), append(s.Q95, q[2])
-		}
-	}
-	options.Progress.Tell("forecasting", options.Steps, options.Steps)
-	result.States, result.Observations = slices.Clip(series[:len(result.StateNames)]), series[len(result.StateNames):]
-	return result, nil
 }

@@ -10,6 +10,7 @@ import (
 )
 
 // Run forecasts a model, such as one from package lang, that holds the data which gave the start.
+// For a scenario, compile it with other settings than the run had: they then hold for the future alone.
 func Run(ctx context.Context, model ssm.Forecaster, start Start, options Options) (*Result, error) {
 	needs, err := model.FutureNeeds()
 	if err != nil {
@@ -27,7 +28,7 @@ func Run(ctx context.Context, model ssm.Forecaster, start Start, options Options
 	if err != nil {
 		return nil, err
 	}
-	ahead := ssm.Ahead{Rows: options.Steps, Times: options.Times, Covariates: covariates, CovariateTimes: options.CovariateTimes}
+	ahead := ssm.Ahead{Rows: options.Steps, Times: options.Times, Covariates: covariates, CovariateTimes: options.CovariateTimes, Actual: options.Actual}
 	future, err := model.Future(past, copies, ahead)
 	if err != nil {
 		return nil, err
@@ -57,19 +58,40 @@ func (o Options) covariates(names []string) (map[string][]float64, error) {
 	return covariates, nil
 }
 
+// past finds what the model needs by name and by time, so the draws may hold more.
 func (s Start) past(needs ssm.Needs) (ssm.Past, error) {
-	if needs.Parameters != nil && !slices.Equal(s.Parameters, needs.Parameters) ||
-		needs.States != nil && !(slices.Equal(s.States, needs.States) && slices.Equal(s.Times, needs.Times)) {
+	states, hasStates := placesIn(s.States, needs.States)
+	times, hasTimes := placesIn(s.Times, needs.Times)
+	parameters, hasParameters := placesIn(s.Parameters, needs.Parameters)
+	if !hasStates || !hasTimes || !hasParameters {
 		return ssm.Past{}, fmt.Errorf("the draws hold %q and %q at times %v, and the model needs %q and %q at times %v",
 			s.Parameters, s.States, s.Times, needs.Parameters, needs.States, needs.Times)
 	}
-	places := map[string]int{}
-	for k, name := range s.Parameters {
-		places[name] = k
+	named := map[string]int{}
+	for k, name := range needs.Parameters {
+		named[name] = parameters[k]
 	}
 	return ssm.Past{
 		Draws:     len(s.Draws),
-		Parameter: func(name string, draw int) float64 { return s.Draws[draw].Parameters[places[name]] },
-		State:     func(state, t, draw int) float64 { return s.Draws[draw].States[state*len(s.Times)+t-s.Times[0]] },
+		Parameter: func(name string, draw int) float64 { return s.Draws[draw].Parameters[named[name]] },
+		State: func(state, t, draw int) float64 {
+			return s.Draws[draw].States[states[state]*len(s.Times)+times[t-needs.Times[0]]]
+		},
 	}, nil
+}
+
+// placesIn returns where each of the wanted lies among all, if every one does.
+func placesIn[T comparable](all, wanted []T) (places []int, ok bool) {
+	placeOf := map[T]int{}
+	for k, value := range all {
+		placeOf[value] = k
+	}
+	for _, value := range wanted {
+		place, found := placeOf[value]
+		if !found {
+			return nil, false
+		}
+		places = append(places, place)
+	}
+	return places, true
 }

@@ -1,16 +1,21 @@
 // Package simulate draws data sets from a model in the language: parameters from their
-// priors, unless they were set, then states, then observations.
+// priors or from a posterior, unless they were set, then states, then observations. It
+// also draws the cells that a data set lacks.
 package simulate
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 // A DataSet is one draw from a model. Its columns have a value for each of the model's Steps.
@@ -32,7 +37,7 @@ type Column struct {
 	Values []float64
 }
 
-// A Parameter is a draw from a prior.
+// A Parameter is a draw from a prior or a posterior.
 type Parameter struct {
 	Name string
 	// Values has one element or, if ByGroup, one for each group of a panel, which is NaN where it was set.
@@ -73,6 +78,9 @@ type Simulator struct {
 	prior  ssm.Prior
 	shown  []float64
 	places map[string]int
+	// posterior is nil unless the parameters come from its draws.
+	posterior []summary.Draw
+	named     map[string]int
 }
 
 type batch interface {
@@ -87,11 +95,7 @@ func New(model *lang.Model, seed uint64) *Simulator {
 		model: model, seed: seed, rng: random.New(seed), batch: model.Batch(1).(batch),
 		path: ssm.NewStates[float64](model.Shape().Columns, model.Steps()), prior: model.Prior(1), places: map[string]int{},
 	}
-	for t := range model.Steps() {
-		if !model.Data().Between(t) {
-			s.rows = append(s.rows, t)
-		}
-	}
+	s.rows = model.Rows()
 	for k, name := range s.prior.Names() {
 		s.places[name] = k
 	}
@@ -99,15 +103,44 @@ func New(model *lang.Model, seed uint64) *Simulator {
 	return s
 }
 
+// NewPredictive returns a simulator of the posterior predictive law: each data set takes its parameters from
+// one of the Joint draws, and then has states and observations of its own. The model need not have the fit's rows.
+func NewPredictive(model *lang.Model, posterior *summary.Posterior, seed uint64) (*Simulator, error) {
+	s := New(model, seed)
+	s.named = map[string]int{}
+	for _, unknown := range model.Unknowns() {
+		if s.named[unknown.Shown()] = slices.Index(posterior.ParameterNames, unknown.Shown()); s.named[unknown.Shown()] < 0 {
+			return nil, fmt.Errorf("the posterior has no draws of %s", unknown.Shown())
+		}
+	}
+	if len(posterior.Joint) == 0 {
+		return nil, errors.New("the posterior has no joint draws")
+	}
+	s.posterior = bank.Choose(posterior.Joint, len(posterior.Joint), seed)
+	return s, nil
+}
+
+// simulate returns the parameters at which it did.
+func (s *Simulator) simulate(replicate int) ([]float64, error) {
+	if s.posterior == nil {
+		err := s.batch.Simulate(s.path, s.rng)
+		return s.batch.Parameters(), err
+	}
+	draw := s.posterior[replicate%len(s.posterior)]
+	values := s.model.ParametersFrom(1, func(name string, _ int) float64 { return draw.Parameters[s.named[name]] })
+	return values, s.batch.SimulateAt(values, s.path, s.rng)
+}
+
 // Draw returns a data set that depends only on the seed and the replicate's number, and
 // lasts until the next call. If a value drawn is not finite, the error is an
 // *ssm.SimulationFailure, and other replicates can still be drawn.
 func (s *Simulator) Draw(replicate int) (*DataSet, error) {
 	s.rng.Reset(random.Key{Seed: s.seed, Chain: uint64(replicate)})
-	if err := s.batch.Simulate(s.path, s.rng); err != nil {
+	parameters, err := s.simulate(replicate)
+	if err != nil {
 		return nil, err
 	}
-	d := &DataSet{Parameters: s.parameters(), Times: s.model.Times(), Rows: s.rows}
+	d := &DataSet{Parameters: s.parameters(parameters), Times: s.model.Times(), Rows: s.rows}
 	names := s.batch.Names()
 	for k, values := range s.batch.MeasurePath(s.path) {
 		d.States = append(d.States, Column{names[k], values})
@@ -122,8 +155,8 @@ func (s *Simulator) Draw(replicate int) (*DataSet, error) {
 	return d, nil
 }
 
-func (s *Simulator) parameters() (all []Parameter) {
-	s.prior.Report(s.shown, s.batch.Parameters())
+func (s *Simulator) parameters(values []float64) (all []Parameter) {
+	s.prior.Report(s.shown, values)
 	for _, declared := range s.model.IR().ShownParameters() {
 		parameter := Parameter{Name: declared.Name, ByGroup: declared.Own}
 		if declared.Own {

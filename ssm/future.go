@@ -19,6 +19,9 @@ type Ahead struct {
 	Covariates map[string][]float64
 	// CovariateTimes, if set, are the times of the Covariates' values, in place of the rows'.
 	CovariateTimes []float64
+	// Actual, if set, holds what some observed columns turned out to be in each row, for a
+	// ScoredFuture. NaN is a missing value. No draw depends on them.
+	Actual map[string][]float64
 }
 
 // Needs lists what a model's future depends on.
@@ -45,4 +48,17 @@ type Future interface {
 	// Next returns a column for each state, and then for each observation. They
 	// last until the next call.
 	Next(rng *random.Stream) ([][]float64, error)
+}
+
+// A ScoredFuture is a Future that knows the density of its observations.
+type ScoredFuture interface {
+	// Score describes an observation's Actual value in the row that Next drew last: the value as a
+	// draw would have it, such as the bound of a censored one, and its log density given each draw.
+	Score(observation int) (actual float64, logDensities []float64)
+}
+
+// A ReportingFuture is a Future that has functions of its whole path.
+type ReportingFuture interface {
+	// Reports returns a column of draws for each name, over the rows that Next has drawn.
+	Reports() (names []string, draws [][]float64)
 }

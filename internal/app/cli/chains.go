@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/app/runfolder"
@@ -26,10 +25,8 @@ func (o *output) chainResult(method, heading string, posterior *summary.Posterio
 		},
 		heading: fmt.Sprintf("%s\n%s of %s after %d of warm-up",
 			heading, phrase.Count(posterior.Chains, "chain"), phrase.Count(posterior.Draws, "draw"), posterior.Warmup),
-		show: func(w io.Writer) { fmt.Fprintln(w, o.verdict(verdict)) },
-		files: o.drawFiles(
-			drawTable{posterior.ParameterNames, posterior.StateNames, posterior.FinalTimes, slices.Values(posterior.Joint)},
-			parameterDraws(posterior)),
+		show:  func(w io.Writer) { fmt.Fprintln(w, o.verdict(verdict)) },
+		files: o.drawFiles(o.finalDraws(posterior), parameterDraws(posterior)), posterior: posterior,
 	}
 	switch {
 	case interrupted:

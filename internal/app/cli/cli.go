@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/app/arguments"
 	"github.com/mote/mote/internal/simd/kernel"
 )
@@ -25,6 +26,12 @@ type commands struct {
 	Filter filterCommand `cmd:"" help:"Find the states given the data so far, and the log-likelihood."`
 
 	Forecast forecastCommand `cmd:"" help:"Predict the states and observations after a finished run."`
+
+	Backtest backtestCommand `cmd:"" help:"Score the forecasts that a model would have made from each row of its data."`
+
+	Compare compareCommand `cmd:"" help:"Rank finished runs by their evidence and their predictions."`
+
+	Update updateCommand `cmd:"" help:"Fit a longer file of data, starting from a finished fit."`
 
 	Simulate simulateCommand `cmd:"" help:"Write a data set drawn from a model, as CSV."`
 
@@ -61,6 +68,8 @@ type env struct {
 	parsed         *arguments.Line
 	// replay is nil unless the command is being run again, by resume or merge.
 	replay *replay
+	// earlier is nil unless the command is a fit that updates it.
+	earlier *fit.Result
 }
 
 // Main runs the command, and returns its exit status.

@@ -20,21 +20,37 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 		states = append(states, variable.Name)
 	}
 	states = ir.WithoutIndicators(states)
+	kept := slices.DeleteFunc(slices.Clone(states), func(state string) bool { return !o.keeps(state) })
 	times := make([]int, o.problem.data.Steps)
 	for t := range times {
 		times[t] = t
 	}
 	w, err := o.folder.OpenPaths(o.continued, func(out io.Writer) runfolder.DrawWriter {
-		return o.problem.times.NewDrawWriter(out, parameters, states, times)
+		return o.problem.times.NewDrawWriter(out, parameters, kept, times)
 	})
 	if err != nil {
 		return nil, o.writeError(err)
 	}
 	o.streamed = append(o.streamed, w.Flush)
+	places, values := placesOf(kept, states), make([]float64, 0, len(kept)*len(times))
 	return func(draw summary.Draw) error {
-		draw.States = draw.States[:len(states)*len(times)]
+		values = values[:0]
+		for _, k := range places {
+			values = append(values, draw.States[k*len(times):][:len(times)]...)
+		}
+		draw.States = values
 		return w.Write(draw)
 	}, nil
+}
+
+// placesOf returns where each of some values lies among all, which have them in the same order.
+func placesOf[T comparable](some, all []T) (places []int) {
+	for k, value := range all {
+		if len(places) < len(some) && value == some[len(places)] {
+			places = append(places, k)
+		}
+	}
+	return places
 }
 
 // A drawTable holds draws of some parameters, and of some states at some times.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/summary"
 )
 
 // An output is where one run's progress and results go.
@@ -24,6 +26,8 @@ type output struct {
 	folder *runfolder.Folder
 	// streamed finishes the files that are written during the run.
 	streamed []func() error
+	// withGaps is the model, if it has missing cells to describe.
+	withGaps *lang.Model
 	checkpointing
 }
 
@@ -42,6 +46,8 @@ type result struct {
 	origin string
 	// predictions are a filter's, for the report.
 	predictions []filtering.Predictions
+	// posterior is a fit's or a smoother's.
+	posterior *summary.Posterior
 }
 
 func (r *result) warn(warnings ...string) {
@@ -66,6 +72,9 @@ type file struct {
 // and shows and writes the result.
 func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*output) (*result, error)) (err error) {
 	o := &output{outputFlags: flags, env: e, problem: p, seed: seed.seed(), progress: e.progress}
+	if err := o.checkKept(p.model); err != nil {
+		return err
+	}
 	if err := o.claimFolder(seed); err != nil {
 		return usage(err)
 	}
@@ -87,6 +96,7 @@ func (e *env) produce(p *problem, seed seedFlags, flags outputFlags, run func(*o
 	if r, err = o.conclude(r); err != nil {
 		return err
 	}
+	o.describeMissing(r)
 	// An interrupt that has come already asks for these results. A later one does not wait for them.
 	o.progress.keep(e.ctx.Err() != nil)
 	o.progress.tell(phaseWriting, 0, 0)
@@ -105,7 +115,7 @@ func (o *output) emit(r *result) error {
 	s.Seed, s.Notes = o.seed, slices.Concat(o.problem.notes(), s.Notes)
 	gatherRegimes(s, o.problem.model)
 	if o.problem.data != nil {
-		s.Steps, s.Groups = o.problem.data.Steps, o.problem.times.Extents()
+		s.Steps, s.Groups = o.problem.data.Steps, o.times(r).Extents()
 		if o.problem.data.Rows != nil && r.times == nil {
 			s.Times = o.problem.data.Times
 		}
@@ -113,9 +123,7 @@ func (o *output) emit(r *result) error {
 	if tally := o.problem.tally; tally != nil {
 		s.ObservationsUsed = &tally.Scored
 	}
-	if command := o.env.parsed.Command.Name; command == "fit" || command == "smooth" {
-		o.problem.describeMissing(s)
-	}
+	o.dropStates(s)
 	var unsaved error
 	if o.folder != nil {
 		if err := o.save(r); err != nil {

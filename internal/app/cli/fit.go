@@ -95,7 +95,7 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 	if options.Resume == nil {
 		options.Chains = int(c.Chains) // the default is the method's
 	}
-	fitted, err := fit.Run(o.env.ctx, model, options)
+	fitted, err := o.env.fit(model, options)
 	if fitted == nil {
 		return nil, err
 	}
@@ -103,7 +103,11 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 	if fitted.Method == fit.Exact {
 		heading = "Fitted by MCMC on the exact likelihood."
 	}
+	if fitted.Method == fit.Updated {
+		heading = "Updated by Metropolis-Hastings, from an earlier fit."
+	}
 	r := o.chainResult(string(fitted.Method), heading, &fitted.Posterior, options.Sampling)
+	o.addPointwise(r, model, &fitted.Posterior)
 	if fitted.Evidence != nil {
 		o.addEvidence(r, fitted, heading)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/app/arguments"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/lang"
@@ -87,6 +88,9 @@ func (f chainFlags) sampling(run runFlags, o *output, parameters []string) (samp
 	if err != nil {
 		return options, usage(err)
 	}
+	if options.FinalTimes, err = o.planMissing(); err != nil {
+		return options, err
+	}
 	options, err = o.withCheckpoints(options)
 	if err != nil {
 		return options, err
@@ -139,6 +143,7 @@ type lastingFlags struct {
 
 type outputFlags struct {
 	lastingFlags
+	keepFlags
 	Paths bool `group:"Output" help:"Write whole paths to draws.csv, and a filter's ancestors to ancestors.csv."`
 }
 
@@ -159,14 +164,19 @@ func (e *env) recordedFlags(seed uint64) (words []string) {
 		if flag.Has("incidental") || flag.Name == "seed" {
 			continue
 		}
-		switch value := reflect.Indirect(flag.Value); value.Kind() {
-		case reflect.Slice:
-			for _, element := range value.Seq2() {
-				words = append(words, fmt.Sprintf("--%s=%v", flag.Name, element))
-			}
-		default:
-			words = append(words, fmt.Sprintf("--%s=%v", flag.Name, value))
-		}
+		words = append(words, flagWords(flag)...)
 	}
 	return append(words, fmt.Sprintf("--seed=%d", seed))
+}
+
+// flagWords spells a flag as it was given.
+func flagWords(flag arguments.Field) (words []string) {
+	value := reflect.Indirect(flag.Value)
+	if value.Kind() != reflect.Slice {
+		return []string{fmt.Sprintf("--%s=%v", flag.Name, value)}
+	}
+	for _, element := range value.Seq2() {
+		words = append(words, fmt.Sprintf("--%s=%v", flag.Name, element))
+	}
+	return words
 }

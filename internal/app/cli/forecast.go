@@ -1,23 +1,30 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/mote/mote/data"
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/lang"
-	"github.com/mote/mote/summary"
 )
 
 type forecastCommand struct {
 	Folder string `arg:"" name:"run" help:"The folder that fit, smooth or filter wrote with --out."`
 	covariateFlags
-	Steps count `placeholder:"H" group:"Length" help:"The number of time steps ahead. By default the rows of --covariates."`
-	Draws count `placeholder:"N" group:"Length" help:"Simulate at least this many futures (40000)."`
+	Set       []string `placeholder:"NAME=VALUE" sep:"none" group:"Model and data" help:"A scenario: give a parameter or a constant this value in the future alone. Repeatable."`
+	Report    []string `placeholder:"'NAME = FORMULA'" sep:"none" group:"Model and data" help:"A function of the steps ahead, as in 'total = sum(y)' or 'high = max(y) > 1200'. Repeatable."`
+	Actual    string   `placeholder:"FILE" group:"Model and data" help:"What was then observed, for scores and differences. It may hold the covariates too."`
+	Steps     count    `placeholder:"H" group:"Length" help:"The number of time steps ahead. By default the rows of --covariates or --actual."`
+	Draws     count    `placeholder:"N" group:"Length" help:"Simulate at least this many futures (40000)."`
+	Quantiles []string `placeholder:"P,P" group:"Output" help:"Give the quantiles at these probabilities too, as in 0.025,0.975."`
+	Paths     bool     `group:"Output" help:"Write every future to draws.csv."`
+	keepFlags
 	serialFlags
 	folderFlags
 }
@@ -29,116 +36,155 @@ Examples:
 
 	mote fit nile.mote nile.csv --out run
 	mote forecast run --steps 10
+	mote forecast run --steps 10 --set sx=10 --report 'total = sum(y)'
 	mote forecast run --covariates future.csv --out ahead`
 }
 
-// A forecasting is a finished run, read back, with what is known of the times after it.
+func (c *forecastCommand) readArrays() error { return (&modelFlags{Set: c.Set}).readArrays() }
+
+// A forecasting is a finished run, read back, with what is known of the times after one of its series.
 type forecasting struct {
 	*problem
-	compiled   *lang.Model
-	start      forecast.Start
+	// group names the series, in a panel.
+	group      string
 	covariates []string
-	converged  bool
 	options    forecast.Options
 	// read are the flags by which the run's data were read.
 	read dataFlags
 	// labels name the times ahead, if anything does.
-	labels     []string
-	futureFile inputFile
+	labels []string
+	*futureFiles
+}
+
+// futureFiles are read once, for all the series.
+type futureFiles struct {
+	futureFile, actualFile inputFile
+	future, actual         *data.Table
+	// whole is the data of all the series, like which they are read.
+	whole *data.Table
 }
 
 func (c *forecastCommand) Run(e *env) error {
-	f, err := c.readRun(e)
-	if err != nil {
-		return usage(err)
-	}
-	if err := c.readFuture(e, f); err != nil {
-		return usage(err)
-	}
-	out := outputFlags{lastingFlags: lastingFlags{folderFlags: c.folderFlags}}
-	return e.produce(f.problem, c.seedFlags, out, func(o *output) (*result, error) { return c.forecast(o, f) })
-}
-
-func (c *forecastCommand) readRun(e *env) (*forecasting, error) {
-	manifest, err := runfolder.ReadManifest(c.Folder)
-	if err != nil {
-		return nil, fmt.Errorf("%w\nA forecast starts from a folder that fit, smooth or filter wrote with --out", err)
-	}
-	if !slices.Contains([]string{"fit", "smooth", "filter"}, manifest.Command) {
-		return nil, fmt.Errorf("%s holds the results of mote %s; a forecast starts from those of fit, smooth or filter",
-			c.Folder, manifest.Command)
-	}
 	if runfolder.SameFile(c.Folder, c.Out) {
-		return nil, fmt.Errorf("--out would replace the run that the forecast starts from; name another folder")
+		return usagef("--out would replace the run that the forecast starts from; name another folder")
 	}
-	outcome, err := runfolder.ReadOutcome(c.Folder)
+	run, err := openRun(c.Folder, "a forecast", "fit", "smooth", "filter")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if manifest.Value("shard") != "" {
-		return nil, fmt.Errorf("%s is a shard; a forecast starts from the folder that mote merge writes", c.Folder)
+	var reports strings.Builder
+	for _, report := range c.Report {
+		if strings.ContainsAny(report, "\r\n") {
+			return usagef("--report takes one line, as in 'total = sum(y)'")
+		}
+		fmt.Fprintf(&reports, "\nreport %s\n", report)
 	}
-	f := &forecasting{converged: outcome.Converged}
-	copies, err := manifest.ReadInputs(c.Folder)
+	p, err := run.load(c.Set, reports.String())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	model := modelFlags{Model: filepath.Join(c.Folder, manifest.Model), Set: manifest.Values("set"), copies: &copies}
-	f.read, err = recordedData(manifest, c.Folder)
+	e.measureRegimes(p.model)
+	model, err := p.compile(lang.Bootstrap)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	f.problem, err = load(model, f.read)
+	series, err := c.readSeries(e, run, p, model)
 	if err != nil {
-		return nil, err
+		return usage(err)
 	}
-	e.measureRegimes(f.model)
-	f.compiled, err = f.compile(lang.Bootstrap)
-	if err != nil {
-		return nil, err
-	}
-	needs, err := f.compiled.FutureNeeds()
-	if err != nil {
-		return nil, err
-	}
-	f.covariates = needs.Covariates
-	f.start = forecast.Start{Parameters: needs.Parameters, States: needs.States, Times: needs.Times}
-	f.start.Draws, err = runfolder.ReadFinal(c.Folder, needs.Parameters, needs.States, needs.Times)
-	return f, err
+	out := outputFlags{lastingFlags: lastingFlags{folderFlags: c.folderFlags}, keepFlags: c.keepFlags}
+	out.NoReport = c.NoReport || model.Groups() != nil // the page draws the forecast of one series
+	return e.produce(p, c.seedFlags, out, func(o *output) (*result, error) { return c.forecast(o, run, model, series) })
 }
 
-func (c *forecastCommand) forecast(o *output, f *forecasting) (*result, error) {
-	f.options.Seed, f.options.Progress = o.seed, o.progress.tell
+// readSeries settles what lies ahead of each series.
+func (c *forecastCommand) readSeries(e *env, run *finishedRun, p *problem, model *lang.Model) (all []*forecasting, err error) {
+	options := forecast.Options{Steps: int(c.Steps), Draws: int(c.Draws), Paths: c.Paths}
+	for _, word := range c.Quantiles {
+		probability, err := finiteNumber(word)
+		if err != nil || !(probability > 0 && probability < 1) {
+			return nil, fmt.Errorf("--quantiles takes probabilities between 0 and 1, as in 0.025,0.975, and has %q", word)
+		}
+		options.Quantiles = append(options.Quantiles, probability)
+	}
+	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, c.Dates) || !slices.Contains([]string{"", "iso", "cdc"}, c.Weeks) {
+		return nil, errors.New("--dates takes dmy, mdy or ymd, and --weeks takes iso or cdc")
+	}
+	p.table.Settle(data.DateOrder(c.Dates), data.WeekCalendar(c.Weeks))
+	files := &futureFiles{whole: p.table}
+	for _, series := range model.Series() {
+		needs, err := series.FutureNeeds()
+		if err != nil {
+			return nil, err
+		}
+		part := *p
+		part.table, part.data = p.table.Series(series.Name), series.Data()
+		f := &forecasting{problem: &part, group: series.Name, covariates: needs.Covariates, options: options, read: run.read, futureFiles: files}
+		if err := c.readAhead(e, f); err != nil && model.Groups() != nil {
+			return nil, fmt.Errorf("for the %s %q: %w", p.model.Group, series.Name, err)
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, f)
+	}
+	return all, nil
+}
+
+func (c *forecastCommand) forecast(o *output, run *finishedRun, model *lang.Model, series []*forecasting) (*result, error) {
 	o.progress.starts("forecast")
-	ahead, err := forecast.Run(o.env.ctx, f.compiled, f.start, f.options)
+	simulate := c.ofSeries
+	if model.Groups() != nil {
+		simulate = c.ofPanel
+	}
+	results, draws, err := simulate(o, run, model, series)
+	if err != nil {
+		return nil, err
+	}
+	r := o.forecastResult(series, results)
+	r.origin, r.summary.Converged = c.Folder, run.outcome.Converged
+	after := fmt.Sprintf("the %d", o.problem.table.Steps)
+	if model.Groups() != nil {
+		after = fmt.Sprintf("each of the %d groups", len(series))
+	}
+	r.heading = fmt.Sprintf("Forecast of %s after %s in %s.\n%d futures from %s of the run",
+		phrase.Count(r.summary.Horizon, "step"), after, c.Folder, r.summary.Draws, phrase.Count(draws, "draw"))
+	if c.Set != nil {
+		r.note("In this scenario the future has " + phrase.Printable(phrase.List(c.Set)) + ".")
+	}
+	r.warn(run.unconverged("forecast")...)
+	return r, nil
+}
+
+// ofSeries returns the one result, and the number of the run's draws.
+func (c *forecastCommand) ofSeries(o *output, run *finishedRun, model *lang.Model, series []*forecasting) ([]*forecast.Result, int, error) {
+	needs, err := model.FutureNeeds()
+	if err != nil {
+		return nil, 0, err
+	}
+	f, start := series[0], forecast.Start{Parameters: needs.Parameters, States: needs.States, Times: needs.Times}
+	if start.Draws, err = runfolder.ReadFinal(run.folder, needs.Parameters, needs.States, needs.Times); err != nil {
+		return nil, 0, usage(err)
+	}
+	f.options.Seed, f.options.Progress = o.seed, o.progress.tell
+	ahead, err := forecast.Run(o.env.ctx, model, start, f.options)
 	if err != nil {
 		whole := f.times
 		whole.Labels = slices.Concat(whole.Labels, f.labels)
-		return nil, locate(err, whole)
+		return nil, 0, locate(err, whole)
 	}
-	times := runfolder.Times{First: f.table.Steps}
-	if past := f.times; past.Labels != nil {
-		times.Name, times.Labels = past.Name, f.labels
+	return []*forecast.Result{ahead}, len(start.Draws), nil
+}
+
+func (c *forecastCommand) ofPanel(o *output, run *finishedRun, scenario *lang.Model, series []*forecasting) ([]*forecast.Result, int, error) {
+	model, posterior, err := run.posterior()
+	if err != nil {
+		return nil, 0, err
 	}
-	observations := runfolder.Named[summary.Series]{Names: ahead.ObservationNames, Values: ahead.Observations}
-	r := &result{
-		summary: runfolder.Summary{
-			Method: "forecast", Draws: ahead.Draws, Converged: f.converged, Horizon: f.options.Steps, Labels: times.Labels,
-			States: runfolder.Named[summary.Series]{Names: ahead.StateNames, Values: ahead.States}, Observations: observations,
-		},
-		times: &times, origin: c.Folder,
-		heading: fmt.Sprintf("Forecast of %s after the %d in %s.\n%d futures from %s of the run",
-			phrase.Count(f.options.Steps, "step"), f.table.Steps, c.Folder, ahead.Draws, phrase.Count(len(f.start.Draws), "draw")),
-		files: []file{{runfolder.ObservationsFile, func(w io.Writer) error {
-			return runfolder.WriteSeries(w, times, "column", observations, nil)
-		}}},
+	panel := forecast.Panel{Model: model, Scenario: scenario, Start: forecast.AfterSampling(posterior), Threads: cmp.Or(int(c.Threads), 1)}
+	for _, f := range series {
+		f.options.Seed = o.seed
+		panel.Groups = append(panel.Groups, f.options)
 	}
-	if f.futureFile.name != "" {
-		name := runfolder.InputPrefix + "covariates" + filepath.Ext(f.futureFile.name)
-		r.files = append(r.files, file{name, writing(f.futureFile.content)})
-	}
-	if !f.converged {
-		r.warn("The run in " + c.Folder + " did not converge, so its forecast cannot be trusted either.")
-	}
-	return r, nil
+	results, err := forecast.RunPanel(o.env.ctx, panel)
+	return results, len(posterior.Joint), err
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/mote/mote/data"
-	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/phrase"
 )
@@ -17,13 +16,12 @@ import (
 // readFuture settles the steps, their labels and their covariates.
 func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 	needed := slices.DeleteFunc(f.model.Given(), func(column ir.Column) bool { return !slices.Contains(f.covariates, column.Name) })
-	f.options = forecast.Options{Steps: int(c.Steps), Draws: int(c.Draws), Covariates: map[string][]float64{}}
-	f.table.Settle(data.DateOrder(c.Dates), data.WeekCalendar(c.Weeks))
-	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, c.Dates) || !slices.Contains([]string{"", "iso", "cdc"}, c.Weeks) {
-		return errors.New("--dates takes dmy, mdy or ymd, and --weeks takes iso or cdc")
-	}
+	f.options.Covariates = map[string][]float64{}
 	// Without a file, --dates and --weeks still settle the labels.
 	fileFlags := slices.DeleteFunc(readingFlags("covariates"), func(name string) bool { return name == "dates" || name == "weeks" })
+	if c.Actual != "" {
+		fileFlags = slices.DeleteFunc(fileFlags, func(name string) bool { return name != "covariates" || c.Covariates == c.Actual })
+	}
 	separate := f.covariatesFile.name != "" && len(needed) > 0
 	switch {
 	case c.Steps > data.MaxRows:
@@ -46,11 +44,15 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 		f.labels, _ = f.table.Later(f.options.Steps)
 		return e.refuse("here: the model reads no covariate after its data", fileFlags...)
 	}
-	future, err := c.readCovariates(f, needed)
+	if f.future == nil {
+		if err := c.readCovariates(e, f, needed); err != nil {
+			return err
+		}
+	}
+	future, err := f.ownRows(f.future, f.futureFile)
 	if err != nil {
 		return err
 	}
-	e.note(future.Notes...)
 	// After a run with a file of covariates, their times are again their own, if the rows ahead have any.
 	if labels, _ := f.table.Later(1); separate && c.Steps > 0 && (labels != nil || c.Spacing != 0) {
 		if err := f.spaceEvenly(c.Spacing); err != nil {
@@ -62,30 +64,56 @@ func (c *forecastCommand) readFuture(e *env, f *forecasting) error {
 }
 
 // readCovariates reads the file that is given, or else the run's own.
-func (c *forecastCommand) readCovariates(f *forecasting, needed []ir.Column) (future *data.Table, err error) {
-	flags := c.columnFlags
-	if f.futureFile = f.covariatesFile; c.Covariates != "" {
+func (c *forecastCommand) readCovariates(e *env, f *forecasting, needed []ir.Column) (err error) {
+	switch f.futureFile = f.covariatesFile; c.Covariates {
+	case "":
+	case c.Actual:
+		f.futureFile = f.actualFile
+	default:
 		if f.futureFile, err = readCovariates(c.Covariates, nil); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	f.future, err = c.readTable(f, f.futureFile, needed)
+	if noted := c.Actual != "" && c.Covariates == c.Actual; err == nil && !noted {
+		e.note(f.future.Notes...)
+	}
+	return err
+}
+
+// ownRows returns the part of a table that is for the series.
+func (f *forecasting) ownRows(table *data.Table, file inputFile) (*data.Table, error) {
+	if own := table.Series(f.group); own != nil {
+		return own, nil
+	}
+	return nil, fmt.Errorf("%s has no rows for it", file.name)
+}
+
+// readTable reads some columns of a file as the run read its data. It may lack those that are observed.
+func (c *forecastCommand) readTable(f *forecasting, file inputFile, columns []ir.Column) (*data.Table, error) {
+	flags := c.columnFlags
 	// Lines to skip belong to one file, so they hold only if it is given again.
 	same := columnFlags{}
-	if bytes.Equal(f.futureFile.content, f.dataFile.content) {
+	if bytes.Equal(file.content, f.dataFile.content) {
 		same.Skip = f.read.Skip
-	} else if bytes.Equal(f.futureFile.content, f.covariatesFile.content) {
+	} else if bytes.Equal(file.content, f.covariatesFile.content) {
 		same = f.read.forCovariates()
 	}
 	flags.Time, flags.Dates = cmp.Or(flags.Time, same.Time), cmp.Or(flags.Dates, same.Dates)
 	if flags.Skip == nil {
 		flags.Skip = same.Skip
 	}
-	request, err := f.request(flags, needed)
+	// --column may name the columns of either file.
+	request, err := f.request(flags, f.model.Given())
 	if err != nil {
 		return nil, err
 	}
-	request.Like = f.table
-	return data.Read(f.futureFile.name, f.futureFile.content, request)
+	request.Columns = slices.DeleteFunc(request.Columns, func(column data.Column) bool { return indexOf(columns, column.Name) < 0 })
+	for k, column := range columns {
+		request.Columns[k].Optional = column.Observed
+	}
+	request.Like = f.whole
+	return data.Read(file.name, file.content, request)
 }
 
 // takeOnOwnTimes leaves it to the model to hold or interpolate the covariates.

@@ -31,6 +31,8 @@ type problem struct {
 	times runfolder.Times
 	// tally is nil unless the data hold the observations.
 	tally *ir.Tally
+	// simulated says that the data give only the rows and the covariates.
+	simulated bool
 }
 
 // loadModel returns a problem that has no data yet.
@@ -77,7 +79,10 @@ func (p *problem) loadData(name string, flags dataOptions) error {
 			return err
 		}
 	}
-	if err := p.bind(p.table.Data(), options); err != nil {
+	if p.simulated {
+		options.Steps = p.table.Steps
+	}
+	if err := p.bind(p.table.Data(), options); err != nil || p.simulated {
 		return err
 	}
 	for k, column := range p.table.Columns {

@@ -9,6 +9,10 @@ import (
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/simulate"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 // imputed returns the observed columns whose missing cells are unknowns of the model.
@@ -34,28 +38,63 @@ func (p *problem) missingNotes() []string {
 		phrase.List(columns), phrase.List(states))}
 }
 
-// describeMissing picks the missing cells out of the smoothed states that stand in for them.
-func (p *problem) describeMissing(s *runfolder.Summary) {
-	for _, k := range p.imputed() {
-		name := p.model.Columns[k].Name
-		state := slices.Index(s.States.Names, ir.ReplicateName(name))
-		if state < 0 {
-			continue
-		}
-		var cells runfolder.Cells
-		series := s.States.Values[state]
-		for t, mean := range series.Mean {
-			row := t
-			if p.data.Rows != nil {
-				row = p.data.Rows[t]
+// planMissing returns the further times whose states the joint draws must keep, for describeMissing.
+func (o *output) planMissing() (times []int, err error) {
+	p := o.problem
+	hasGaps := func(observation ir.Observation) bool {
+		return slices.ContainsFunc(p.table.Columns[observation.Column], math.IsNaN)
+	}
+	if !slices.ContainsFunc(p.model.OfData(), hasGaps) {
+		return nil, nil
+	}
+	if o.withGaps, err = p.compile(lang.Auto); err != nil {
+		return nil, err
+	}
+	if replay := o.env.replay; replay != nil && replay.drawnBy != "" { // whose checkpoints may lack them
+		return nil, nil
+	}
+	return simulate.MissingTimes(o.withGaps), nil
+}
+
+// finalDraws returns the joint draws without those further times.
+func (o *output) finalDraws(posterior *summary.Posterior) drawTable {
+	all, last := posterior.FinalTimes, posterior.FinalTimes
+	if o.withGaps != nil && len(all) > 0 {
+		last = ssm.LastTimes(o.withGaps)
+	}
+	return drawTable{posterior.ParameterNames, posterior.StateNames, last, func(yield func(summary.Draw) bool) {
+		for _, draw := range posterior.Joint {
+			var states []float64
+			for state := range slices.Chunk(draw.States, max(len(all), 1)) {
+				states = append(states, state[len(all)-len(last):]...)
 			}
-			if !p.data.Between(t) && math.IsNaN(p.table.Columns[k][row]) && !math.IsNaN(mean) {
-				cells.T, cells.Mean, cells.SD = append(cells.T, t+1), append(cells.Mean, mean), append(cells.SD, series.SD[t])
+			if draw.States = states; !yield(draw) {
+				return
 			}
 		}
-		if cells.T != nil {
-			s.Missing.Names, s.Missing.Values = append(s.Missing.Names, name), append(s.Missing.Values, cells)
+	}}
+}
+
+// describeMissing adds the missing cells to the result of a fit or a smoother. A failure costs a note, and never the run.
+func (o *output) describeMissing(r *result) {
+	if o.withGaps == nil || r.posterior == nil || o.Shard.Count > 0 || o.env.ctx.Err() != nil {
+		return
+	}
+	columns, err := simulate.Missing(o.env.ctx, o.withGaps, r.posterior, o.seed)
+	if err != nil {
+		r.note(fmt.Sprintf("The missing cells are not described: %v.", err))
+	}
+	for _, column := range columns {
+		cells := runfolder.Cells{Series: column.Series}
+		for _, t := range column.Steps {
+			cells.T = append(cells.T, t+1)
 		}
+		r.summary.Missing.Add(column.Name, cells)
+	}
+	if len(columns) > 0 {
+		r.files = append(r.files, file{runfolder.MissingFile, func(w io.Writer) error {
+			return runfolder.WriteMissing(w, o.problem.times, r.summary.Missing)
+		}})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/simulate"
@@ -24,6 +25,7 @@ type simulateCommand struct {
 
 func (*simulateCommand) Help() string {
 	return `Parameters that are not set are drawn from their priors, so --replicates gives a prior predictive check.
+With --params and the folder of a fit they come from its draws, and the rows are by default its own.
 
 Examples:
 
@@ -32,14 +34,15 @@ Examples:
 }
 
 func (c *simulateCommand) Run(e *env) error {
-	if err := c.setParams(e, &c.modelFlags); err != nil {
+	fitted, err := c.readParams(e)
+	if err != nil {
 		return err
 	}
 	p, err := c.loadModel(scoringFlags{})
 	if err != nil {
 		return err
 	}
-	if err := p.loadCovariates(c.covariateFlags, int(c.Steps), int(c.Groups)); err != nil {
+	if err := c.layOutRows(e, p, fitted); err != nil {
 		return err
 	}
 	model, err := p.compile(lang.Bootstrap)
@@ -48,6 +51,10 @@ func (c *simulateCommand) Run(e *env) error {
 	}
 	seed := c.seed()
 	from, to, err := c.Shard.replicates(c.seedFlags, c.Replicates)
+	if err != nil {
+		return err
+	}
+	simulator, source, err := newSimulator(model, fitted, seed)
 	if err != nil {
 		return err
 	}
@@ -61,7 +68,7 @@ func (c *simulateCommand) Run(e *env) error {
 		e.progress.hide()
 		tell = nil
 	}
-	w, simulator := table.NewWriter(e.stdout), simulate.New(model, seed)
+	w := table.NewWriter(e.stdout)
 	for replicate := from; replicate < to; replicate++ {
 		tell.Tell("data sets", replicate-from, to-from)
 		drawn, err := simulator.Draw(replicate)
@@ -73,11 +80,53 @@ func (c *simulateCommand) Run(e *env) error {
 		}
 		for _, parameter := range drawn.Parameters {
 			if c.Replicates == 0 && !parameter.ByGroup {
-				e.note(fmt.Sprintf("%s = %v was drawn from its prior", parameter.Name, parameter.Values[0]))
+				e.note(fmt.Sprintf("%s = %v was drawn from its %s", parameter.Name, parameter.Values[0], source))
 			}
 		}
 	}
-	return w.Flush()
+	if err := w.Flush(); err != nil || fitted == nil || fitted.outcome.Converged {
+		return err
+	}
+	fmt.Fprintln(e.stderr, "warning:", fitted.unconverged("predictive data")[0])
+	return errNotConverged
+}
+
+// readParams returns the run of --params if that is a fit, whose draws then stand in for the priors.
+func (c *simulateCommand) readParams(e *env) (*finishedRun, error) {
+	if manifest, err := runfolder.ReadManifest(c.Params); c.Params == "" || err != nil || manifest.Command != "fit" {
+		return nil, c.setParams(e, &c.modelFlags)
+	}
+	fitted, err := openRun(c.Params, "a simulation", "fit")
+	if err == nil {
+		c.Set = append(notOverridden(fitted.manifest.Values("set"), c.Set), c.Set...)
+	}
+	return fitted, err
+}
+
+// layOutRows takes the rows, times, groups and covariates of a fit, unless the flags give any.
+func (c *simulateCommand) layOutRows(e *env, p *problem, fitted *finishedRun) error {
+	if fitted == nil || e.refuse("", readingFlags("steps", "groups", "spacing", "covariates")...) != nil {
+		return p.loadCovariates(c.covariateFlags, int(c.Steps), int(c.Groups))
+	}
+	p.copies, p.simulated = &fitted.copies, true
+	return p.loadData(fitted.read.Data, fitted.read.dataOptions)
+}
+
+// newSimulator also names what the parameters are drawn from.
+func newSimulator(model *lang.Model, fitted *finishedRun, seed uint64) (_ *simulate.Simulator, source string, err error) {
+	if fitted == nil {
+		return simulate.New(model, seed), "prior", nil
+	}
+	var names []string
+	for _, unknown := range model.Unknowns() {
+		names = append(names, unknown.Shown())
+	}
+	posterior, err := fitted.parameters(names)
+	if err != nil {
+		return nil, "", err
+	}
+	simulator, err := simulate.NewPredictive(model, posterior, seed)
+	return simulator, "posterior", usage(err)
 }
 
 // A simulation is a data set that is to be written so that it can be read back as data.

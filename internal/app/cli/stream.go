@@ -47,7 +47,7 @@ type answers interface {
 }
 
 func (c *filterCommand) stream(e *env) error {
-	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "no-report", "shard", "checkpoint-every"); err != nil {
+	if err := e.refuse("to a stream, which keeps no past", "replicates", "out", "force", "paths", "keep", "no-report", "shard", "checkpoint-every"); err != nil {
 		return err
 	}
 	if err := e.refuse("to a stream, whose rows must hold their own covariates", "covariates", "covariates-time", "covariates-skip"); err != nil {

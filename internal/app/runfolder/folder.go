@@ -32,6 +32,13 @@ const (
 	ReplicatesFile   = "replicates.csv"
 	PredictionsFile  = "predictions.csv"
 	ObservationsFile = "observations.csv"
+	MissingFile      = "missing.csv"
+	PointwiseFile    = "pointwise.csv"
+	QuantilesFile    = "quantiles.csv"
+	ScoresFile       = "scores.csv"
+	DifferenceFile   = "difference.csv"
+	CumulativeFile   = "cumulative_difference.csv"
+	BacktestFile     = "backtest.csv"
 	ReportFile       = "report.html"
 	CheckpointFile   = "checkpoint.bin"
 	// InputPrefix begins the names of the copies of the model and data, which
@@ -52,6 +59,7 @@ const (
 var usualNames = []string{
 	SummaryFile, ManifestFile, DrawsFile, FinalFile, StatesFile, StepsFile, AncestorsFile, ReplicatesFile,
 	RegimesFile, PredictionsFile, ObservationsFile, ReportFile,
+	MissingFile, PointwiseFile, QuantilesFile, ScoresFile, DifferenceFile, CumulativeFile, BacktestFile,
 }
 
 // A Folder is a run folder that this process holds, until Close.

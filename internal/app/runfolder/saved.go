@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/mote/mote/summary"
 )
 
 // A Saved is a run as a folder holds it.
@@ -87,6 +89,9 @@ type Outcome struct {
 	Converged     bool
 	Chains, Draws int
 	Warnings      []string
+	// The evidence is nil unless the method gave one.
+	LogEvidence   *summary.Number `json:"log_evidence"`
+	LogEvidenceSE *summary.Number `json:"log_evidence_se"`
 }
 
 // ReadOutcome reads the summary of a folder's finished run.

@@ -54,7 +54,7 @@ type Summary struct {
 	// Regimes holds, by the state's name, the probability of each value of a regime. Write puts them among its figures.
 	Regimes map[string][]Figure `json:"-"`
 
-	// Missing describes, given all the data, the missing cells that are unknowns of the model.
+	// Missing describes, given all the data, the missing cells of the observed columns.
 	Missing Named[Cells] `json:"missing,omitzero"`
 
 	// Calibration judges a filter's one-step predictions of each observed column.
@@ -64,6 +64,7 @@ type Summary struct {
 	Horizon      int                   `json:"horizon,omitempty"`
 	Labels       []string              `json:"labels,omitempty"`
 	Observations Named[summary.Series] `json:"observations,omitzero"`
+	Ahead
 
 	// Rules compares rules, with ratios to Baseline.
 	Exact    bool        `json:"exact,omitempty"`
@@ -73,15 +74,19 @@ type Summary struct {
 
 // Cells describes some cells of a column. T counts the steps from 1.
 type Cells struct {
-	T    []int           `json:"t"`
-	Mean summary.Numbers `json:"mean"`
-	SD   summary.Numbers `json:"sd"`
+	T []int `json:"t"`
+	summary.Series
 }
 
 // Named is a JSON object whose keys keep the model's order.
 type Named[T any] struct {
 	Names  []string
 	Values []T
+}
+
+// Add appends a value.
+func (n *Named[T]) Add(name string, value T) {
+	n.Names, n.Values = append(n.Names, name), append(n.Values, value)
 }
 
 // IsZero reports whether there are no values.

@@ -26,23 +26,11 @@ func Figures(s summary.Series, updateRate []float64) []Figure {
 // WriteSeries writes states.csv or observations.csv: a row for each series and time.
 // The series' names go under the header kind.
 func WriteSeries(out io.Writer, times Times, kind string, all Named[summary.Series], updateRate []float64) error {
-	w := table.NewWriter(out)
+	w := figureWriter{Writer: table.NewWriter(out), times: times}
 	for k, series := range all.Values {
 		figures := Figures(series, updateRate)
-		if k == 0 {
-			names := []string{kind}
-			for _, figure := range figures {
-				names = append(names, figure.Name)
-			}
-			w.Header(times.Header(names...)...)
-		}
 		for t := range series.Mean {
-			times.Write(w, t)
-			w.Text(all.Names[k])
-			for _, figure := range figures {
-				w.Float(figure.Values[t])
-			}
-			_ = w.EndRow() // Flush returns any error
+			w.row(t, kind, all.Names[k], figures, t)
 		}
 	}
 	return w.Flush()

@@ -20,7 +20,9 @@ type Times struct {
 	// First is the number of times before the table's, as in a forecast.
 	First     int
 	GroupName string
-	Groups    []table.Group
+	// Firsts, if set, is First for each of the Groups.
+	Firsts []int
+	Groups []table.Group
 	// timeLast is for reading a folder of format 1, whose columns of paths are x[k,t].
 	timeLast bool
 }
@@ -63,7 +65,12 @@ func (times Times) groupAt(t int) table.Group {
 	if times.Groups == nil {
 		return table.Group{From: -times.First}
 	}
-	return times.Groups[sort.Search(len(times.Groups)-1, func(g int) bool { return t < times.Groups[g].To })]
+	g := sort.Search(len(times.Groups)-1, func(g int) bool { return t < times.Groups[g].To })
+	group := times.Groups[g]
+	if times.Firsts != nil {
+		group.From -= times.Firsts[g]
+	}
+	return group
 }
 
 // Cells returns what goes under Header at step t, counted from 0.

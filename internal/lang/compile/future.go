@@ -48,11 +48,12 @@ func (m *seriesModel) FutureNeeds() (needs ssm.Needs, err error) {
 		needs.Parameters = m.prior(1).Names()
 	}
 	if len(m.ir.States) > 0 {
-		needs.States, needs.Times = ir.WithoutIndicators(m.names()), ssm.LastTimes(m)
+		needs.States, needs.Times = m.names()[:len(m.ir.States)], ssm.LastTimes(m)
 	}
-	for _, depth := range m.futureDepths() {
+	for _, depth := range m.futureDepths(false) {
 		needs.Values += depth + 1
 	}
+	needs.Values += reductionValues * len(m.ir.Reports.Operands)
 	read := map[int]bool{}
 	for t := min(m.data.Steps, len(m.phases)-1); t < len(m.phases); t++ {
 		expr.Walk(func(n *expr.Node) {
@@ -80,9 +81,11 @@ type future struct {
 	ahead       *ir.Data
 	time, draws int
 	phases      []call
-	// values holds a ring of the latest times for each state and observation, and
-	// then one column for each parameter and intermediate.
+	// values holds a ring of the latest times for each state and observation, and then
+	// one column for each intermediate, for each of any scores, and for each parameter.
 	values [][][]float64
+	// reports is nil if the model has none.
+	reports *futureReports
 }
 
 // layOut turns the rows after the data into steps.
@@ -96,6 +99,9 @@ func (m *seriesModel) layOut(given ssm.Ahead) (*ir.Data, error) {
 		values := given.Covariates[column.Name]
 		if ahead.Covariates != nil {
 			ahead.Covariates.Columns, values = append(ahead.Covariates.Columns, values), nil
+		}
+		if column.Observed {
+			values = given.Actual[column.Name]
 		}
 		if values == nil {
 			values = slices.Repeat([]float64{math.NaN()}, rows)
@@ -111,30 +117,40 @@ func (m *seriesModel) Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Fut
 	if err != nil {
 		return nil, err
 	}
+	return m.newFuture(past, copies, ahead, rows.Actual != nil), nil
+}
+
+func (m *seriesModel) newFuture(past ssm.Past, copies int, ahead *ir.Data, scored bool) *future {
 	extended := *m
 	extended.data = &ir.Data{Steps: m.data.Steps + ahead.Steps}
 	for k, column := range m.data.Columns {
 		extended.data.Columns = append(extended.data.Columns, slices.Concat(column, ahead.Columns[k]))
 	}
 	f := &future{model: &extended, ahead: ahead, time: m.data.Steps, draws: past.Draws * copies}
-	for _, depth := range m.futureDepths() {
+	for _, depth := range m.futureDepths(scored) {
 		f.values = append(f.values, newColumns(depth, f.draws))
 	}
 	b := &batch{inputs: extended.newInputs(1), model: &extended}
 	for t := range m.phases {
-		f.phases = append(f.phases, b.compileDraws(t, m.futureFormulas(t)))
+		f.phases = append(f.phases, b.compileDraws(t, m.futureFormulas(t, scored)))
 	}
 	f.begin(past)
-	return f, nil
+	f.reports = f.newReports()
+	return f
 }
 
 // futureFormulas reads each parameter, which differs between draws, as the Input of its place in future.values.
-func (m *seriesModel) futureFormulas(t int) []*expr.Node {
-	graph := m.ir.Graph
-	return expr.SubstituteAll(m.simulation(t, true, m.intermediates(t)...), func(leaf *expr.Node) *expr.Node {
+func (m *seriesModel) futureFormulas(t int, scored bool) []*expr.Node {
+	graph, further := m.ir.Graph, m.intermediates(t)
+	if scored {
+		further = append(further, m.scores(t)...)
+	}
+	return expr.SubstituteAll(m.simulation(t, true, further...), func(leaf *expr.Node) *expr.Node {
 		switch {
+		case leaf.Op == expr.Input:
+			return graph.Leaf(expr.Data, leaf.Index, 0)
 		case leaf.Op == expr.Parameter:
-			return graph.Leaf(expr.Input, m.ir.TermCount()+len(m.ir.Intermediates)+leaf.Index, 0)
+			return graph.Leaf(expr.Input, m.ir.TermCount()+len(further)+leaf.Index, 0)
 		case leaf.Op == expr.FirstSimulated:
 			return graph.Leaf(expr.FirstData, m.ir.Observations[leaf.Index-len(m.ir.States)].Column, 0)
 		}
@@ -142,11 +158,30 @@ func (m *seriesModel) futureFormulas(t int) []*expr.Node {
 	})
 }
 
+// scores returns the two results of Score for each observation. An Input stands for a column's
+// actual value, as a simulation would put its own draw in the place of the cell.
+func (m *seriesModel) scores(t int) (formulas []*expr.Node) {
+	for _, observation := range m.ir.OfData() {
+		actual, logDensity := m.ir.Graph.Leaf(expr.Input, observation.Column, 0), m.ir.Graph.Const(math.NaN())
+		if s := observation.At(t); s != nil {
+			actual, logDensity = s.Law.Family.Recorded(actual, s.Law.Args), s.Law.LogDensity(actual)
+		}
+		formulas = append(formulas, actual, logDensity)
+	}
+	return formulas
+}
+
+// Score implements ssm.ScoredFuture.
+func (f *future) Score(observation int) (actual float64, logDensities []float64) {
+	k := f.model.ir.TermCount() + len(f.model.ir.Intermediates) + 2*observation
+	return f.at(k, 0)[0], f.at(k+1, 0)
+}
+
 // futureDepths returns the length of each ring of future.values.
-func (m *seriesModel) futureDepths() []int {
-	depths := slices.Repeat([]int{1}, m.ir.TermCount()+len(m.ir.Intermediates)+len(m.ir.Parameters))
+func (m *seriesModel) futureDepths(scored bool) []int {
+	depths := slices.Repeat([]int{1}, len(m.futureFormulas(0, scored))+len(m.ir.Parameters))
 	for t := range m.phases {
-		for _, leaf := range isDrawn.Leaves(m.futureFormulas(t)...) {
+		for _, leaf := range isDrawn.Leaves(m.futureFormulas(t, scored)...) {
 			depths[leaf.Index] = max(depths[leaf.Index], leaf.Lag+1)
 		}
 	}
@@ -214,7 +249,11 @@ func (f *future) step(rng *random.Stream, needed int) ([][]float64, error) {
 		}
 	}
 	states := len(m.ir.States)
-	return slices.Concat(drawn[:states], drawn[m.ir.TermCount():], drawn[states:][:len(m.ir.OfData())]), nil
+	shown := slices.Concat(drawn[:states], drawn[m.ir.TermCount():][:len(m.ir.Intermediates)], drawn[states:][:len(m.ir.OfData())])
+	if f.reports != nil {
+		f.reports.add(t, shown)
+	}
+	return shown, nil
 }
 
 // explain says why a draw of state or observation k is not a finite number.

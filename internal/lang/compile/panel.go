@@ -74,8 +74,7 @@ func (p *panelModel) space() prior.Space { return p.joint }
 func (p *panelModel) exactSolver() (*exact.Solver, error) { return p.solver() }
 
 // A run keeps the final states of its last group alone.
-var errPanelForecast = errors.New(
-	"a panel is forecast within its run: end each group with rows whose observations are missing, and read the states there")
+var errPanelForecast = errors.New("a panel has a future for each of its groups, which forecast.RunPanel gives")
 
 func (*panelModel) FutureNeeds() (ssm.Needs, error) { return ssm.Needs{}, errPanelForecast }
 

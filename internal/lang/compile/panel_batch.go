@@ -166,7 +166,11 @@ func (b *panelBatch) AddRows(sums []float64, from, to int) {
 
 // Simulate implements ssm.Simulator.
 func (b *panelBatch) Simulate(path ssm.States[float64], rng *random.Stream) error {
-	b.SetParameters(b.drawn.next(b.panelModel, b.ir.Graph, b.lanes, rng))
+	return b.SimulateAt(b.drawn.next(b.panelModel, b.ir.Graph, b.lanes, rng), path, rng)
+}
+
+func (b *panelBatch) SimulateAt(parameters []float64, path ssm.States[float64], rng *random.Stream) error {
+	b.SetParameters(parameters)
 	var all *ssm.SimulationFailure
 	for g := range b.members {
 		m := &b.members[g]

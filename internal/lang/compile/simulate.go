@@ -14,6 +14,8 @@ import (
 
 // Simulated is what a batch shows after Simulate.
 type Simulated interface {
+	// SimulateAt is Simulate at given parameters, which Parameters does not return.
+	SimulateAt(parameters []float64, path ssm.States[float64], rng *random.Stream) error
 	// Parameters returns a row of lanes for each parameter.
 	Parameters() []float64
 	// Data returns an observed column, laid out like a path.
@@ -89,7 +91,11 @@ func (d *priorDraw) next(m structure, graph *expr.Graph, lanes int, rng *random.
 
 // Simulate implements ssm.Simulator.
 func (b *batch) Simulate(path ssm.States[float64], rng *random.Stream) error {
-	b.SetParameters(b.drawn.next(b.model, b.model.ir.Graph, b.lanes, rng))
+	return b.SimulateAt(b.drawn.next(b.model, b.model.ir.Graph, b.lanes, rng), path, rng)
+}
+
+func (b *batch) SimulateAt(parameters []float64, path ssm.States[float64], rng *random.Stream) error {
+	b.SetParameters(parameters)
 	return b.simulateGiven(path, rng)
 }
 

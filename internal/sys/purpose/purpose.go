@@ -37,8 +37,14 @@ const (
 // What may follow a run of any kind.
 const (
 	// ExactDraws are those from an exact filter's laws.
-	ExactDraws          uint64 = 1 << 16
-	Forecast            uint64 = 1 << 17
+	ExactDraws uint64 = 1 << 16
+	Forecast   uint64 = 1 << 17
+	// After a fit: filters at its draws, choices among those draws, missing cells, and trials of a mixture fitted to them.
+	BankFilters         uint64 = 1<<17 + 1
+	BankDraws           uint64 = 1<<17 + 2
+	MissingCells        uint64 = 1<<17 + 3
+	MixtureDraws        uint64 = 1<<17 + 4
+	Pointwise           uint64 = 1<<17 + 5
 	ReportPrior         uint64 = 1 << 40
 	AveragedFilters     uint64 = 1<<40 + 1
 	AveragedPredictions uint64 = 1<<40 + 2

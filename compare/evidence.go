@@ -1,0 +1,69 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/mcmc/importance"
+	"github.com/mote/mote/internal/method/bank"
+	"github.com/mote/mote/internal/method/reuse"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// Evidence estimates a model's marginal likelihood from its posterior, by importance sampling from a mixture that
+// is fitted to the joint draws. It misses any mode that they missed, and is an error if its weights cannot be trusted.
+// Of the options it takes Seed and Threads.
+func Evidence(ctx context.Context, model *lang.Model, posterior *summary.Posterior, options fit.Sampling) (*fit.Evidence, error) {
+	if model.Prior(1).Dimension() == 0 {
+		return likelihood(ctx, model, options)
+	}
+	if ssm.IsTilted(model.Prior(1)) {
+		return nil, errors.New("a term of target += leaves its prior without a known total")
+	}
+	if len(posterior.Joint) == 0 {
+		return nil, errors.New("the posterior has no joint draws")
+	}
+	sampler, err := reuse.New(ctx, model, model.Tables(bank.Choose(posterior.Joint, len(posterior.Joint), options.Seed)), options.Seed, options.Threads)
+	if err != nil {
+		return nil, err
+	}
+	const fewestRounds, mostRounds, wantedSE, mostSE = 4, 16, 0.03, 0.15
+	var weights importance.Summary
+	for round := 1; round <= fewestRounds || round <= mostRounds && !(weights.SE <= wantedSE && trusted(weights)); round++ {
+		if weights, err = sampler.Weigh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if !(weights.SE <= mostSE) || !trusted(weights) {
+		return nil, fmt.Errorf("importance weights from its draws are too uneven (%d are worth %.0f, with a Pareto k of %.2f)",
+			weights.Count, weights.Size, weights.Tail)
+	}
+	return &fit.Evidence{Log: summary.Number(weights.LogMean), SE: summary.Number(weights.SE)}, nil
+}
+
+// likelihood is the evidence of a model with no unknown parameters.
+func likelihood(ctx context.Context, model *lang.Model, options fit.Sampling) (_ *fit.Evidence, err error) {
+	const replicates = 32
+	settings := bank.Options{Tables: model.Tables(make([]summary.Draw, replicates)), Seed: options.Seed, Threads: options.Threads}
+	if settings.Particles, err = bank.Tune(ctx, model, settings); err != nil {
+		return nil, err
+	}
+	filters, err := bank.New(model, settings)
+	if err != nil {
+		return nil, err
+	}
+	logs, err := filters.Advance(ctx, model.Steps())
+	if err != nil {
+		return nil, err
+	}
+	weights := importance.Summarise(logs)
+	if weights.Size < replicates/4 || math.IsInf(weights.LogMean, 0) {
+		return nil, errors.New("its filters disagree too much about the likelihood")
+	}
+	return &fit.Evidence{Log: summary.Number(weights.LogMean), SE: summary.Number(weights.SE)}, nil
+}

@@ -1,0 +1,191 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/lang/compile"
+	"github.com/mote/mote/internal/mcmc/importance"
+	"github.com/mote/mote/internal/method/bank"
+	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
+	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/summary"
+)
+
+// pointwiseDraws is the number of draws that are weighed for each row.
+const pointwiseDraws = 1024
+
+// Densities hold a log predictive density for each row of the data. It is NaN where the row has no scored observation,
+// or where the importance weights that give it cannot be trusted, as their Pareto shape K is too large.
+type Densities struct{ Log, K []float64 }
+
+func newDensities(rows int) Densities {
+	return Densities{slices.Repeat([]float64{math.NaN()}, rows), slices.Repeat([]float64{math.NaN()}, rows)}
+}
+
+func checkPointwise(model *lang.Model, posterior *summary.Posterior) error {
+	if _, err := exact.Of(model); err != nil {
+		return errors.New("the model has no exact filter")
+	}
+	if len(posterior.Joint) == 0 {
+		return errors.New("the posterior has no joint draws")
+	}
+	return resources.Holds(8*pointwiseDraws*float64(len(model.Rows())), fmt.Sprintf("the densities of %d rows", len(model.Rows())))
+}
+
+// Predictive gives each row's density given the rows before it, for a model with an exact filter. It needs no further
+// fit: the draws are weighed back to each earlier posterior, for as far as that is sound, which is seldom to the first rows.
+func Predictive(ctx context.Context, model *lang.Model, posterior *summary.Posterior, seed uint64) (Densities, error) {
+	if err := checkPointwise(model, posterior); err != nil {
+		return Densities{}, err
+	}
+	filters, err := bank.New(model, bank.Options{Tables: model.Tables(bank.Choose(posterior.Joint, pointwiseDraws, seed)), LikelihoodOnly: true})
+	if err != nil {
+		return Densities{}, err
+	}
+	var increments [][]float64
+	for _, t := range model.Rows() {
+		row, err := filters.Advance(ctx, t+1)
+		if err != nil {
+			return Densities{}, err
+		}
+		increments = append(increments, row)
+	}
+	d, scored, logWeights, later := newDensities(len(increments)), scoredRows(model), make([]float64, pointwiseDraws), 0.
+	for row, increment := range slices.Backward(increments) {
+		floats.Sub(logWeights, increment)
+		weights := importance.Summarise(logWeights)
+		const fewest = pointwiseDraws / 8
+		if d.K[row] = weights.Tail; !trusted(weights) || weights.Size < fewest {
+			break
+		}
+		if scored[row] {
+			d.Log[row] = later - weights.LogMean
+		}
+		later = weights.LogMean
+	}
+	return d, nil
+}
+
+// trusted passes weights that are all but even, whose tail is noise, whatever their K.
+func trusted(weights importance.Summary) bool {
+	return weights.Reliable() || weights.Size > 0.9*float64(weights.Count)
+}
+
+// LeaveOneOut gives each row's density given all the others, by Pareto-smoothed importance sampling (Vehtari, Gelman and
+// Gabry, 2017). The model must have an exact filter, and rows that are independent given its states and parameters.
+func LeaveOneOut(ctx context.Context, model *lang.Model, posterior *summary.Posterior, seed uint64) (Densities, error) {
+	if err := checkPointwise(model, posterior); err != nil {
+		return Densities{}, err
+	}
+	if !model.RowsAreSeparable() {
+		return Densities{}, errors.New("the model reads its own observations, so a row cannot be left out by itself")
+	}
+	draws, rng := bank.Choose(posterior.Joint, pointwiseDraws, seed), random.NewLanes(exact.Lanes, random.Key{Seed: seed, Purpose: purpose.Pointwise})
+	var d Densities
+	scored, spare := scoredRows(model), mostRefiltered
+	for _, series := range model.Series() {
+		tables := series.Tables(series.Own(draws))
+		rows, err := densitiesGivenPaths(ctx, series, tables, rng)
+		if err != nil {
+			return Densities{}, err
+		}
+		own := newDensities(len(rows))
+		var unsound []int
+		for row, logs := range rows {
+			if scored[len(d.Log)+row] && !own.leaveOut(row, logs) {
+				unsound = append(unsound, row)
+			}
+		}
+		if spare -= len(unsound) * series.Steps(); spare >= 0 && unsound != nil && series.Shape().Columns > 0 {
+			if err := own.refilter(ctx, series, tables, unsound); err != nil {
+				return Densities{}, err
+			}
+		}
+		d.Log, d.K = append(d.Log, own.Log...), append(d.K, own.K...)
+	}
+	return d, nil
+}
+
+// leaveOut takes a row's log density given each draw, which it spoils, and reports whether their weights can be trusted.
+func (d Densities) leaveOut(row int, logs []float64) bool {
+	if floats.HasNaN(logs) || math.IsInf(slices.Min(logs), -1) {
+		return false
+	}
+	logWeights := floats.ScaleTo(make([]float64, len(logs)), -1, logs)
+	weights := importance.Summarise(logWeights)
+	if d.K[row] = weights.Tail; !trusted(weights) {
+		return false
+	}
+	for k, share := range importance.Smoothed(logWeights) {
+		logs[k] += kernel.Log(share)
+	}
+	_, d.Log[row] = importance.Normalise(logs)
+	return true
+}
+
+// mostRefiltered bounds the steps that refilter takes.
+const mostRefiltered = 50_000
+
+// refilter serves rows that tell too much of their states for paths to be weighed. It integrates the
+// states out, as the ratio of the likelihoods with and without a row, so that only the parameters are weighed.
+func (d Densities) refilter(ctx context.Context, series compile.Series, tables [][]float64, rows []int) error {
+	logLikelihoods := func(model *compile.Model) ([]float64, error) {
+		filters, err := bank.New(model, bank.Options{Tables: tables, LikelihoodOnly: true})
+		if err != nil {
+			return nil, err
+		}
+		return filters.Advance(ctx, model.Steps())
+	}
+	with, err := logLikelihoods(series.Model)
+	if err != nil {
+		return err
+	}
+	steps := series.Rows()
+	for _, row := range rows {
+		rest, err := series.Without(steps[row])
+		if err != nil {
+			return err
+		}
+		without, err := logLikelihoods(rest)
+		if err != nil {
+			return err
+		}
+		d.leaveOut(row, floats.SubTo(without, with, without))
+	}
+	return nil
+}
+
+// densitiesGivenPaths returns each row's log density given each draw, and a path that is drawn for it.
+func densitiesGivenPaths(ctx context.Context, series compile.Series, tables [][]float64, rng *random.Stream) ([][]float64, error) {
+	solver, err := series.Exact()
+	if err != nil {
+		return nil, err
+	}
+	drawer, err := collapsed.NewPathDrawer(solver)
+	if err != nil {
+		return nil, err
+	}
+	steps, densities := series.Rows(), compile.RowDensities(drawer.Batch)
+	rows := make([][]float64, len(steps))
+	for _, table := range tables {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		logs := densities(drawer.Draw(table, rng))
+		for row, t := range steps {
+			rows[row] = append(rows[row], logs[t*exact.Lanes:][:exact.Lanes]...)
+		}
+	}
+	return rows, nil
+}

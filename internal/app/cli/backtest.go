@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/mote/mote/backtest"
+	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
+)
+
+type backtestCommand struct {
+	modelFlags
+	dataFlags
+	First  count      `placeholder:"N" group:"Length" help:"The rows before the first forecast. By default half of them."`
+	Steps  count      `default:"1" placeholder:"H" group:"Length" help:"The number of rows ahead of each origin (1)."`
+	Draws  count      `placeholder:"N" group:"Length" help:"Simulate at least this many futures from each origin (4096)."`
+	Method fit.Method `enum:"${fitMethods}" default:"auto" placeholder:"NAME" group:"Method" help:"That of the fits: one of ${enum}."`
+	essFlags
+	runFlags
+	folderFlags
+}
+
+func (*backtestCommand) Help() string {
+	return `It forecasts from row N, N + 1 and so on. Neither the parameters nor the states have seen a later row.
+
+Examples:
+
+	mote backtest nile.mote nile.csv --first 50 --steps 3`
+}
+
+func (c *backtestCommand) Run(e *env) error {
+	p, err := load(c.modelFlags, c.dataFlags)
+	if err != nil {
+		return err
+	}
+	model, err := p.compile(lang.Auto)
+	if err != nil {
+		return err
+	}
+	options := backtest.Options{First: cmp.Or(int(c.First), p.table.Steps/2), Steps: int(c.Steps), Draws: int(c.Draws)}
+	options.Fit = fit.Options{Method: c.Method, Sampling: fit.Sampling{ESS: float64(c.ESS), Threads: int(c.Threads)}}
+	if err := backtest.Check(model, options); err != nil {
+		return usagef("%s cannot be backtested: %w", c.Model, err)
+	}
+	c.NoReport = true // the page has no section for a backtest
+	e.progress.starts("backtest")
+	return e.produce(p, c.seedFlags, outputFlags{lastingFlags: lastingFlags{folderFlags: c.folderFlags}}, func(o *output) (*result, error) {
+		options.Fit.Seed, options.Fit.Progress = o.seed, o.progress.tell
+		tested, err := backtest.Run(e.ctx, model, options)
+		if err != nil {
+			return nil, err
+		}
+		return o.backtestResult(tested, model.Rows(), options), nil
+	})
+}
+
+func (o *output) backtestResult(tested *backtest.Result, rows []int, options backtest.Options) *result {
+	r := &result{summary: runfolder.Summary{
+		Method: "backtest", Horizon: options.Steps, Draws: tested.Origins[0].Draws, Particles: tested.Particles, Converged: tested.Unconverged == nil,
+		Ahead: runfolder.Ahead{Origins: len(tested.Origins), Refits: tested.Fits},
+	}}
+	r.heading = fmt.Sprintf("Backtest of %s from %s, rows %d to %d.\n%d futures from each", phrase.Count(options.Steps, "step"),
+		phrase.Count(len(tested.Origins), "origin"), options.First, len(rows)-1, r.summary.Draws)
+	if tested.Fits != nil {
+		r.note(fmt.Sprintf("The parameters were fitted up to %s, and weighted by each later row as it came.", listRows(tested.Fits)))
+	}
+	if tested.Unconverged != nil {
+		r.warn(fmt.Sprintf("The fit up to %s did not converge, so the scores cannot be trusted. Try a later --first.", listRows(tested.Unconverged)))
+	}
+	if tested.Rough != nil {
+		r.warn(fmt.Sprintf("Few draws could explain %s, so the scores there and just after are rough.", listRows(tested.Rough)))
+	}
+	for _, s := range tested.Scores {
+		r.summary.Scores.Add(s.Name, runfolder.Scores{
+			CRPS: s.CRPS, CRPSSE: s.CRPSSE, LogScore: s.LogScore, LogScoreSE: s.LogScoreSE, Covered: s.Covered, Count: s.Count,
+		})
+		switch {
+		case slices.Max(s.Rough) == 0:
+		case slices.ContainsFunc(s.LogScore, math.IsNaN):
+			r.note(fmt.Sprintf("Some mean log scores of %s are left out, as too few futures come near the actual values: raise --draws.", s.Name))
+		default:
+			r.note(fmt.Sprintf("The mean log scores of %s may be a little low: at each horizon, up to %d of their terms rest on few futures.",
+				s.Name, slices.Max(s.Rough)))
+		}
+	}
+	r.show = func(w io.Writer) { showBacktest(w, r.summary.Scores) }
+	r.files = []file{{runfolder.BacktestFile, func(w io.Writer) error { return runfolder.WriteBacktest(w, o.problem.times, rows, tested.Origins) }}}
+	return r
+}
+
+// listRows names the first few.
+func listRows(rows []int) string {
+	const most = 8
+	var words []string
+	for _, row := range rows[:min(len(rows), most)] {
+		words = append(words, strconv.Itoa(row))
+	}
+	if len(rows) > most {
+		words = append(words, fmt.Sprint(len(rows)-most, " more"))
+	}
+	if len(rows) == 1 {
+		return "row " + words[0]
+	}
+	return "rows " + phrase.List(words)
+}
+
+func showBacktest(w io.Writer, all runfolder.Named[runfolder.Scores]) {
+	rows := [][]string{{"column", "horizon", "forecasts", "crps", "se", "log_score", "se", "coverage_90"}}
+	for k, s := range all.Values {
+		for _, step := range shownTimes(len(s.CRPS), len(all.Values)) {
+			rows = append(rows, []string{
+				phrase.Printable(all.Names[k]), strconv.Itoa(step + 1), strconv.Itoa(s.Count[step]), fourDigits(s.CRPS[step]), fourDigits(s.CRPSSE[step]),
+				decimals(s.LogScore[step], 3), decimals(s.LogScoreSE[step], 3), decimals(s.Covered[step], 2),
+			})
+		}
+	}
+	showTable(w, rows)
+}
