@@ -18,6 +18,8 @@ func advice(options Options, result *Result) []summary.Warning {
 	advice := []summary.Warning{{Kind: summary.DrawLimit, Count: result.Draws * result.Chains}}
 	if options.Draws > 0 {
 		advice[0] = summary.Warning{Kind: summary.FixedDraws}
+	} else if result.Stalled {
+		advice[0].Kind = summary.Hopeless
 	}
 	apart := slices.IndexFunc(problems, func(p summary.Problem) bool { return p.Figure == summary.RHat && p.Value > apartRHat })
 	if apart >= 0 {

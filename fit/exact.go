@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/smc"
@@ -44,12 +45,20 @@ func runExact[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if err != nil {
 		return err
 	}
-	posterior, err := chains.Run(ctx, collapsed.Metropolis(solver, model.Prior, options.Init, options.Chains), options.Sampling)
+	survey, err := collapsed.FindModes(ctx, solver, model.Prior(modes.Lanes), options.Init, options.Seed)
+	if err != nil {
+		return err
+	}
+	method := collapsed.Metropolis(solver, model.Prior, options.Init, options.Chains, survey)
+	posterior, err := chains.Run(ctx, method, options.Sampling)
 	if posterior != nil {
 		tally := move.TallyOf(posterior)
-		result.Posterior, result.Warnings = posterior.Posterior, tally.Warnings()
+		result.Posterior, result.Warnings = posterior.Posterior, append(tally.Warnings(), survey.Warnings()...)
 		result.Reasons = append(result.Reasons,
 			fmt.Sprintf("The parameters moved by Metropolis-Hastings, which accepted %.0f%% of its proposals.", 100*tally.Acceptance()))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return findEvidence(ctx, method, survey, options, result)
 }

@@ -24,6 +24,8 @@ type Posterior = summary.Posterior
 type Options struct {
 	Sampling
 	Method Method
+	// Evidence asks for the marginal likelihood, which rules out PGibbs. A model with no states gets it unasked.
+	Evidence bool
 	// Init gives starting values to some of the parameters.
 	Init map[string]float64
 	// Particles is tuned if it is zero. Setting it, Rule or Resampling selects
@@ -62,9 +64,10 @@ type Result struct {
 	// Invalid counts the proposals that were rejected because the model was not
 	// valid at them.
 	Invalid int
-	// Evidence and Steps are nil unless the method moves a population.
+	// Evidence is nil unless it was asked for, or the method moves a population.
 	Evidence *Evidence
-	Steps    []Step
+	// Steps are those of a population.
+	Steps []Step
 }
 
 // Evidence is the logarithm of the marginal likelihood, with its standard error.
@@ -93,6 +96,10 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	err = chosen.run(ctx, model, options, result)
 	if result.Draws == 0 {
 		return nil, err
+	}
+	if err == nil && result.Verdict.Converged {
+		checkUnexplored(ctx, model, options, result)
+		err = ctx.Err()
 	}
 	if !result.Verdict.Converged {
 		result.Advice = append(result.Advice, advice(options, result)...)

@@ -18,8 +18,12 @@ const Joint Method = joint.Name
 // mostWithoutGradient is the number of parameters up to which an exact filter alone is the quicker.
 const mostWithoutGradient = 5
 
+// mostTempered is the number of parameters up to which tempering is quick, for a model with no states.
+const mostTempered = 16
+
 func suitsJoint[S any](model ssm.Bayesian[S], options Options) bool {
-	if model.Shape().Columns == 0 || hasExactFilter(model, options) && model.Prior(1).Dimension() <= mostWithoutGradient {
+	d := model.Prior(1).Dimension()
+	if model.Shape().Columns == 0 && d <= mostTempered || hasExactFilter(model, options) && d <= mostWithoutGradient {
 		return false
 	}
 	posterior, err := joint.Find(model, options.asksForParticles())
@@ -64,5 +68,9 @@ func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 		result.Posterior, result.Reasons = drawn.Posterior, append(result.Reasons, drawn.Reasons...)
 		result.Invalid, result.Warnings, result.Advice = drawn.Invalid, drawn.Warnings, drawn.Advice
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	options.Evidence = options.Evidence || isStatic(model, options) && options.Method != Joint && !ssm.IsTilted(model.Prior(1))
+	return findEvidence(ctx, design.Method(), design.Survey, options, result)
 }

@@ -24,8 +24,11 @@ const fewAtOnce, mostAtOnce = 10, 40
 
 func isPanel[S any](model ssm.Bayesian[S]) bool { return model.Shape().Restarts != nil }
 
-// planFor is plan, unless the method cannot take the model as a panel.
+// planFor is plan, unless the method cannot take the model as a panel, or give the evidence that is wanted.
 func (m method[S]) planFor(model ssm.Bayesian[S], options Options) (Choice, error) {
+	if err := refuseEvidence(m.name, model, options); err != nil {
+		return Choice{}, err
+	}
 	if m.panels == groupByGroup || !isPanel(model) {
 		return m.plan(model, options)
 	}
@@ -41,7 +44,7 @@ func (m method[S]) planFor(model ssm.Bayesian[S], options Options) (Choice, erro
 
 // yieldsToGibbs says whether Auto passes over a method that it would otherwise prefer.
 func (m method[S]) yieldsToGibbs(model ssm.Bayesian[S], options Options) bool {
-	if m.panels == groupByGroup || !isPanel(model) || model.Prior(1).Dimension() <= fewAtOnce {
+	if m.panels == groupByGroup || options.Evidence || !isPanel(model) || model.Prior(1).Dimension() <= fewAtOnce {
 		return false
 	}
 	_, err := planGibbs(model, options)

@@ -44,11 +44,21 @@ func planGibbs[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 	}, nil
 }
 
+// runGibbs hands over to PMMH if the parameters have separate modes and the choice was left to it, as a path
+// holds them in one. Otherwise its chains start in the modes, so that they disagree unless they cross.
 func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	survey := findModes(ctx, model, options)
+	if survey.Warnings() != nil && options.Method != PGibbs && !options.asksForParticles() {
+		choice, _ := planPMMH(model, options) // which refuses only a rule
+		choice.Method, choice.Reasons = PMMH, []string{"The parameters have separate modes, between which pmmh can jump and particle Gibbs cannot."}
+		result.Choice = choice
+		return runPMMHAmong(ctx, survey, model, options, result)
+	}
 	design, err := designGibbs(model, options)
 	if err != nil {
 		return err
 	}
+	design.Survey = survey
 	posterior, err := design.Run(ctx, options.Sampling)
 	if posterior == nil {
 		return err
@@ -69,6 +79,6 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 		result.Reasons = append(result.Reasons, trial.Reason())
 	}
 	tally := move.TallyOf(posterior)
-	result.Invalid, result.Warnings = tally.Invalid, tally.Warnings()
+	result.Invalid, result.Warnings = tally.Invalid, append(tally.Warnings(), survey.Warnings()...)
 	return err
 }

@@ -7,7 +7,10 @@ import (
 	"fmt"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/method/pmmh"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -29,8 +32,17 @@ func planPMMH[S any](_ ssm.Bayesian[S], options Options) (Choice, error) {
 }
 
 func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	return runPMMHAmong(ctx, findModes(ctx, model, options), model, options, result)
+}
+
+// findModes serves the methods whose own likelihood is too dear to search.
+func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
+	return joint.FindModes(ctx, model, joint.Options{Options: Sampling{Seed: options.Seed}, Init: options.Init})
+}
+
+func runPMMHAmong[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {
 	filter := smc.Options{Particles: options.Particles, Resampling: result.Resampling, Trigger: options.Trigger}
-	method, err := pmmh.Method(model, pmmh.Options{Filter: filter, Init: options.Init, Chains: options.Chains})
+	method, err := pmmh.Method(model, pmmh.Options{Filter: filter, Init: options.Init, Chains: options.Chains, Survey: survey})
 	if err != nil {
 		return err
 	}
@@ -39,7 +51,7 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 		return err
 	}
 	tuning, tally := pmmh.TuningOf[S](posterior), move.TallyOf(posterior)
-	result.Posterior, result.Particles, result.Warnings = posterior.Posterior, tuning.Most, tally.Warnings()
+	result.Posterior, result.Particles, result.Warnings = posterior.Posterior, tuning.Most, append(tally.Warnings(), survey.Warnings()...)
 	particles := fmt.Sprint(tuning.Most)
 	if tuning.Fewest < tuning.Most {
 		particles = fmt.Sprint(tuning.Fewest, " to ", tuning.Most)
@@ -51,5 +63,14 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	if tuning.SD > mostSD {
 		result.Warnings = append(result.Warnings, summary.Warning{Kind: summary.NoisyLikelihood, Particles: tuning.Most})
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	if tally.Invalid > 0 {
+		if err := marginal.CheckValid(ctx, posterior, options.Seed); err != nil {
+			*result = Result{}
+			return err
+		}
+	}
+	return findEvidence(ctx, method, survey, options, result)
 }

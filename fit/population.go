@@ -15,7 +15,6 @@ import (
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
-	"github.com/mote/mote/summary"
 )
 
 // These methods move a population of parameters from the prior to the posterior,
@@ -164,9 +163,9 @@ func runPopulation[S any](ctx context.Context, problem population.Problem[S], op
 		return err
 	}
 	result.Posterior, result.Particles, result.Steps = found.Posterior, found.StateParticles, found.Steps
-	result.Evidence = &Evidence{summary.Number(found.LogEvidence), summary.Number(found.SE)}
 	result.Invalid, result.Warnings, result.Advice = found.Invalid, found.Warnings, found.Advice
 	result.Reasons = append(result.Reasons, describeSteps(found, problem.StateParticles)...)
+	result.setEvidence(found.Evidence)
 	return err
 }
 
@@ -174,6 +173,9 @@ func describeSteps(found *population.Result, firstStateParticles int) (lines []s
 	if found.StateParticles > firstStateParticles {
 		lines = append(lines, fmt.Sprintf("The filters grew from %d to %d particles, to keep their estimates steady.",
 			firstStateParticles, found.StateParticles))
+	}
+	if found.Guided {
+		lines = append(lines, "Tempering from the prior missed some of the posterior's mass, so it ran again from a mixture that covers it.")
 	}
 	moves, accepted := 0., 0.
 	for _, step := range found.Steps {

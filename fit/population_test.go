@@ -154,7 +154,9 @@ func TestAwkwardPriorsAndLikelihoods(t *testing.T) {
 			for _, step := range result.Steps {
 				sum += step.LogIncrement
 			}
-			if last := result.Steps[len(result.Steps)-1]; last.Beta != 1 || last.Rows != len(c.y) || !near.Within(sum, float64(result.Evidence.Log), 1e-9) {
+			last := result.Steps[len(result.Steps)-1]
+			within(checks, fmt.Sprint(c.name, ", last step by ", method), summary.Number(last.LogEvidence), summary.Number(last.SE), c.want.logEvidence)
+			if last.Beta != 1 || last.Rows != len(c.y) || !near.Within(sum, last.LogEvidence, 1e-9) {
 				t.Errorf("%s by %s ends with %+v, and its increments add up to %v", c.name, method, last, sum)
 			}
 		}

@@ -19,9 +19,10 @@ const (
 	// GroupSize is the number of chains that may pool what they learn in warm-up.
 	// A Shard runs whole groups.
 	GroupSize = kernel.Width
+	// DefaultMaxDraws is the limit on the draws of all chains together.
+	DefaultMaxDraws = 4_000_000
 
-	maxChains       = 1 << 16
-	defaultMaxDraws = 4_000_000
+	maxChains = 1 << 16
 )
 
 // Options say how much to sample and what to keep. The zero value runs
@@ -87,7 +88,7 @@ func (s Shard) Range(items int) (from, to int) {
 
 // Completed returns the options with their defaults, or says what is wrong with them.
 func (o Options) Completed() (Options, error) {
-	o.Chains, o.MaxDraws = cmp.Or(o.Chains, DefaultChains), cmp.Or(o.MaxDraws, defaultMaxDraws)
+	o.Chains, o.MaxDraws = cmp.Or(o.Chains, DefaultChains), cmp.Or(o.MaxDraws, DefaultMaxDraws)
 	o.ESS = cmp.Or(o.ESS, summary.DefaultESS)
 	groups := (o.Chains + GroupSize - 1) / GroupSize
 	switch {

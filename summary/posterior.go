@@ -6,6 +6,8 @@ type Posterior struct {
 	Chains, FirstChain, Draws, Warmup int
 	// Verdict says whether the run converged, and why not.
 	Verdict Verdict
+	// Stalled says that it stopped before its limit, as more draws were not helping.
+	Stalled bool
 
 	ParameterNames []string
 	Parameters     []Quantity

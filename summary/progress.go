@@ -12,6 +12,7 @@ const (
 	WarmingUp   = "warm-up"
 	Sampling    = "sampling"
 	Summarising = "summarising"
+	Weighing    = "evidence"
 )
 
 // Tell calls p, unless it is nil.

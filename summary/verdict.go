@@ -61,6 +61,13 @@ const (
 	Population Figure = "population"
 	// Divergences is the share of Hamiltonian trajectories that were unstable.
 	Divergences Figure = "divergences"
+	// EvidenceError is the standard error of the log evidence, and EvidenceGap the distance between two estimates of it.
+	EvidenceError Figure = "evidence error"
+	EvidenceGap   Figure = "evidence gap"
+	// Unmoved is a discrete quantity that had one value in every draw, though another may have some mass.
+	Unmoved Figure = "unmoved"
+	// Extreme is a parameter whose posterior goes on beyond the range of floating point.
+	Extreme Figure = "extreme"
 )
 
 // A Problem is a figure on the wrong side of its limit.
@@ -129,6 +136,11 @@ func (v *Verdict) include(m Mixing, targetESS, maxRHat float64) {
 	if m.ESS < targetESS {
 		v.Problems = append(v.Problems, Problem{m.Name, m.ESSTime, ESS, Number(m.ESS), Number(targetESS)})
 	}
+}
+
+// Fail puts first a problem that the rule does not see.
+func (v *Verdict) Fail(problem Problem) {
+	v.Converged, v.Problems = false, slices.Insert(v.Problems, 0, problem)
 }
 
 // String gives the verdict as one sentence.

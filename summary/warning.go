@@ -25,6 +25,8 @@ const (
 	InvalidLikelihoods Kind = "invalid likelihoods"
 	// Count of Total draws from the prior were not valid.
 	InvalidPriorDraws Kind = "invalid prior draws"
+	// The posterior has Count separate modes, which Name describes.
+	SeveralModes Kind = "several modes"
 	// The estimate of the likelihood, from that many Particles, is too noisy.
 	NoisyLikelihood Kind = "noisy likelihood"
 	// The ESS of the Particles fell to Value at Time, the worst of Count such times.
@@ -65,6 +67,15 @@ const (
 	StalledTempering  Kind = "stalled tempering"
 	ImpossibleData    Kind = "impossible data"
 	ImpreciseEvidence Kind = "imprecise evidence"
+	// Two estimates of the evidence disagree.
+	UnconfirmedEvidence Kind = "unconfirmed evidence"
+	// The run stopped at Count draws in all, as it would not have converged by its limit.
+	Hopeless Kind = "hopeless"
+	// The data do not bound Name, and its prior spans more orders of magnitude than floating point.
+	VaguePrior Kind = "vague prior"
+	// The discrete parameter, or the discrete state, Name never moved.
+	UnmovedParameter Kind = "unmoved parameter"
+	UnmovedState     Kind = "unmoved state"
 )
 
 // String words the warning for a Go program, whose options it names.

@@ -66,6 +66,9 @@ func (words Wording) Warning(w Warning) string {
 	case InvalidPriorDraws:
 		return fmt.Sprintf("%d of %d draws from the prior were not valid, or too extreme for floating point, "+
 			"and their likelihood was taken as zero.", w.Count, w.Total)
+	case SeveralModes:
+		return fmt.Sprintf("The posterior has %d separate modes, so a mean may lie where there is no mass: %s. "+
+			"If they mirror each other, rule all but one out with a prior.", w.Count, w.Name)
 	case NoisyLikelihood:
 		return fmt.Sprintf("With %d particles the likelihood's estimate is so noisy that the parameters seldom move, "+
 			"and the standard errors may be too small. Use more %s, and look %s.", w.Particles, particles, outlier)
@@ -102,7 +105,7 @@ func (words Wording) Warning(w Warning) string {
 	case DrawLimit:
 		return fmt.Sprintf("The run stopped at %d draws in all. Raise %s to go further.", w.Count, option("MaxDraws"))
 	case SeparateModes:
-		return fmt.Sprintf("The chains disagree about %s, so the posterior may have separate modes, whose masses chains cannot weigh. "+
+		return fmt.Sprintf("The chains disagree about %s, so the posterior may have separate modes that they did not cross. "+
 			"Compare the chains' draws. If the modes mirror each other, rule one out with a prior; "+
 			"otherwise try %s temper (no states, or an exact filter) or smc2.", w.Name, option("Method"))
 	case SlowParameter:
@@ -121,6 +124,21 @@ func (words Wording) Warning(w Warning) string {
 	case ImpossibleData:
 		return fmt.Sprintf("The data are impossible under nearly all of the prior. "+
 			"Narrow the prior to where they are possible, or raise %s.", option("ESS"))
+	case UnconfirmedEvidence:
+		return fmt.Sprintf("One of the estimates has missed a part of the posterior, such as a narrow mode or a far tail. "+
+			"Narrow the priors that are vague, raise %s, or try another %s.", option("ESS"), option("Method"))
+	case Hopeless:
+		return fmt.Sprintf("The run stopped at %d draws in all, as more were bringing it no nearer to convergence. "+
+			"To go on regardless, set %s.", w.Count, option("Draws"))
+	case VaguePrior:
+		return fmt.Sprintf("The data do not bound %s, and a prior such as gamma(0.001, 0.001) has half its mass below 1e-300. "+
+			"Give it a firmer prior, such as a half_normal.", w.Name)
+	case UnmovedParameter:
+		return fmt.Sprintf("Fix %s at each of its values in turn with %s, and weigh those by their prior and the evidence that %s gives.",
+			w.Name, option("Set"), option("Evidence"))
+	case UnmovedState:
+		return fmt.Sprintf("The particles never tried another value of %s, so the data may call for one. Give the rare event "+
+			"a probability of at least one in some thousands, or write it as a heavy tail.", w.Name)
 	case ImpreciseEvidence:
 		return fmt.Sprintf("Raise %s: four times as much halves the error.", option("ESS"))
 	}
@@ -141,6 +159,14 @@ func (words Wording) Problem(p Problem) string {
 		return p.Name
 	case p.Figure == Divergences:
 		return fmt.Sprintf("%.1f%% of the Hamiltonian trajectories diverged, so part of the posterior may have been missed", 100*value)
+	case p.Figure == EvidenceError:
+		return fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", value)
+	case p.Figure == EvidenceGap:
+		return fmt.Sprintf("two estimates of the log evidence differ by %.2f, more than their errors explain", value)
+	case p.Figure == Extreme:
+		return subject + " has a posterior that goes on beyond the range of floating point"
+	case p.Figure == Unmoved:
+		return subject + " had the same value in every draw, which the model does not force"
 	case p.undefined():
 		return subject + " cannot be judged: its draws are too few or not finite"
 	case p.Figure == ESS:

@@ -9,10 +9,17 @@ import (
 	"github.com/mote/mote/internal/sys/phrase"
 )
 
-// addEvidence turns the result of chains into that of a population.
+// addEvidence adds the evidence to the result of chains, and the steps of any population.
 func (o *output) addEvidence(r *result, fitted *fit.Result, heading string) {
 	evidence, verdict := fitted.Evidence, r.show
 	r.summary.LogEvidence, r.summary.LogEvidenceSE = &evidence.Log, &evidence.SE
+	r.show = func(w io.Writer) {
+		fmt.Fprintf(w, "Log evidence: %s (standard error %s).\n", decimals(float64(evidence.Log), 3), decimals(float64(evidence.SE), 3))
+		verdict(w)
+	}
+	if fitted.Steps == nil {
+		return
+	}
 	var times *runfolder.Times
 	steps := phrase.Count(len(fitted.Steps), "step")
 	if fitted.Method != fit.Temper {
@@ -20,10 +27,6 @@ func (o *output) addEvidence(r *result, fitted *fit.Result, heading string) {
 	}
 	if fitted.Chains == 1 {
 		r.heading, r.summary.Warmup = fmt.Sprintf("%s\n%s after %s", heading, phrase.Count(fitted.Draws, "draw"), steps), nil
-	}
-	r.show = func(w io.Writer) {
-		fmt.Fprintf(w, "Log evidence: %s (standard error %s).\n", decimals(float64(evidence.Log), 3), decimals(float64(evidence.SE), 3))
-		verdict(w)
 	}
 	r.files = append(r.files, file{runfolder.StepsFile, func(w io.Writer) error {
 		return runfolder.WritePopulationSteps(w, times, fitted.Steps, fitted.ParameterNames)

@@ -33,7 +33,9 @@ func TestTheEvidenceIsWrittenWithItsSteps(t *testing.T) {
 			t.Errorf("%q: status %d, %+v", flags, o.status, got)
 		}
 		steps := o.columns(t, "steps.csv")
-		if !near.Within(floats.Sum(steps["log_increment"]), got.Log, 1e-9) || slices.Max(steps["beta"]) != 1 || method == "ibis" && len(steps["t"]) != 10 {
+		total, last := floats.Sum(steps["log_increment"]), len(steps["beta"])-1
+		near.Check(t, "the last step's log evidence", steps["log_evidence"][last], -math.Log(26), 4*steps["log_evidence_se"][last])
+		if !near.Within(total, steps["log_evidence"][last], 1e-9) || slices.Max(steps["beta"]) != 1 || method == "ibis" && len(steps["t"]) != 10 {
 			t.Errorf("%q: the steps are %v", flags, steps)
 		}
 		// The posterior's sd is 0.09, and a converged run has an ESS of 1000.

@@ -16,8 +16,9 @@ import (
 type fitCommand struct {
 	modelFlags
 	dataFlags
-	Method fit.Method `enum:"${fitMethods}" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
-	Init   []string   `placeholder:"NAME=VALUE" sep:"none" group:"Method" help:"Start every chain with this value of a parameter. Repeatable."`
+	Method   fit.Method `enum:"${fitMethods}" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
+	Evidence bool       `group:"Method" help:"Also find the log evidence, for comparing models."`
+	Init     []string   `placeholder:"NAME=VALUE" sep:"none" group:"Method" help:"Start every chain with this value of a parameter. Repeatable."`
 	ruleFlags
 	particleFlags
 	thresholdFlags
@@ -68,7 +69,7 @@ func (c *fitCommand) Run(e *env) error {
 
 // options returns all but the Sampling, and the method that takes them.
 func (c *fitCommand) options(model *lang.Model) (options fit.Options, _ fit.Method, err error) {
-	options = fit.Options{Method: c.Method, Particles: int(c.Particles), Resampling: c.Resampling, Trigger: c.trigger()}
+	options = fit.Options{Method: c.Method, Evidence: c.Evidence, Particles: int(c.Particles), Resampling: c.Resampling, Trigger: c.trigger()}
 	options.Chains, options.Warmup = int(c.Chains), (*int)(c.Warmup) // they bear on the method
 	if c.Rule != 0 {
 		options.Rule = c.Rule

@@ -52,7 +52,7 @@ func (p *progress) answerInterrupt() (quit bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.erase()
-	if p.keeping || p.phase.name == summary.Summarising || p.phase.name == summary.Sampling && p.phase.done > 0 {
+	if p.keeping || p.phase.name == summary.Summarising || p.phase.name == summary.Weighing || p.phase.name == summary.Sampling && p.phase.done > 0 {
 		fmt.Fprintln(p.stderr, "note: interrupted; keeping the work so far. Ctrl-C again quits at once")
 		return false
 	}

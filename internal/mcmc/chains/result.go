@@ -17,7 +17,7 @@ type Result struct {
 
 func (r *runner) result() *Result {
 	result := &Result{Posterior: summary.Posterior{
-		Chains: r.chains(), FirstChain: r.units[0].first, Draws: r.Drawn, Warmup: r.warmup,
+		Chains: r.chains(), FirstChain: r.units[0].first, Draws: r.Drawn, Warmup: r.warmup, Stalled: r.stalled,
 		ParameterNames: r.method.Parameters, StateNames: r.method.States,
 		UpdateRate: r.updateRate(), Joint: r.joint(), FinalTimes: r.options.FinalTimes,
 	}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/mote/mote/internal/sys/parallel"
@@ -34,6 +35,7 @@ type runner struct {
 	quick bool
 	// nextTest is the number of draws at which convergence is tested next.
 	nextTest int
+	stalled  bool
 	nextSave time.Time
 	watch
 }
@@ -125,6 +127,9 @@ func (r *runner) sample(ctx context.Context) error {
 		test := failedTest(r.Drawn, r.options.ESS, verdict)
 		next := nextTest(test, r.options.ESS)
 		if verdict.Converged || r.method.Fits(r.options, min(next, most)) != nil {
+			return nil
+		}
+		if r.stalled = hopeless(append(slices.Clip(r.Tests), test), r.options); r.stalled {
 			return nil
 		}
 		r.Tests, r.nextTest = append(r.Tests, test), next

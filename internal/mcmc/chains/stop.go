@@ -3,6 +3,7 @@ package chains
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/sampling"
@@ -44,6 +45,20 @@ func nextTest(t sampling.Test, ess float64) int {
 		return int(draws)
 	}
 	return milestone
+}
+
+// hopeless reports whether the last test shows that the run has stopped gaining: its ESS has not
+// doubled with four times the draws, and would fall short even if it grew with them up to the limit.
+// A low limit, or a high ESS wanted, is no fault of the chains, so it judges by the defaults then.
+func hopeless(tests []sampling.Test, options sampling.Options) bool {
+	const fewest = 16 * leastDraws
+	last := tests[len(tests)-1]
+	earlier := slices.IndexFunc(tests, func(t sampling.Test) bool { return 4*t.Draws == last.Draws })
+	if last.Draws < fewest || earlier < 0 || last.MinESS > 2*tests[earlier].MinESS {
+		return false
+	}
+	limit := float64(max(options.MaxDraws, sampling.DefaultMaxDraws) / options.Chains)
+	return last.MinESS*limit/float64(last.Draws) < min(options.ESS, summary.DefaultESS)
 }
 
 // retrace follows the tests that a run with these options would have made so

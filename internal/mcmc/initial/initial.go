@@ -53,13 +53,15 @@ type Result struct {
 	Free []float64
 	// Spread is a rough posterior standard deviation, for a move.Move to Guess from.
 	Spread []float64
+	// LogMass is the log of the density found times the Spreads, which is good to a few units for comparing searches.
+	LogMass float64
 }
 
 // Find returns starts for 1, 8 or 16 chains, of which the first is key.Chain.
 // Each group of eight has a search of its own.
 func Find(ctx context.Context, problem Problem, lanes int, key random.Key) (Result, error) {
 	d := problem.Prior.Dimension()
-	result := Result{bylane.Table(d, lanes), bylane.Table(d, lanes)}
+	result := Result{Free: bylane.Table(d, lanes), Spread: bylane.Table(d, lanes)}
 	pins, err := pinned(problem.Prior, problem.Init)
 	if err != nil {
 		return result, err
@@ -73,9 +75,25 @@ func Find(ctx context.Context, problem Problem, lanes int, key random.Key) (Resu
 			bylane.Set(result.Free, first+lane, lanes, chosen.free)
 			bylane.Set(result.Spread, first+lane, lanes, s.spread)
 		}
+		result.LogMass = s.population[len(s.population)/8].score
+		for _, spread := range s.spread {
+			result.LogMass += kernel.Log(cmp.Or(spread, 1))
+		}
 		key.Chain += Lanes
 	}
 	return result, nil
+}
+
+// Scatter returns points of the free scale from a prior of Lanes lanes. In case that is vague, some lie nearer zero.
+// It uses the key's Block and the next.
+func Scatter(prior ssm.Prior, count int, key random.Key) (points [][]float64) {
+	s := newSearch(context.Background(), Problem{Prior: prior}, nil, key)
+	for len(points) < count {
+		for _, c := range s.scatter(len(points)%(2*Lanes) == 0) {
+			points = append(points, c.free)
+		}
+	}
+	return points[:count]
 }
 
 // A pin is a parameter that Init sets.

@@ -12,9 +12,11 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -90,8 +92,10 @@ func (p *Posterior) Accept(lane int) {
 }
 
 // Explain implements move.Explainer.
-func (p *Posterior) Explain(lane int) string {
-	return fmt.Sprintf("with %s, %v", initial.Describe(p.prior, p.values, lane, len(p.logPrior)), p.filter.Err(lane))
+func (p *Posterior) Explain(lane int) string { return p.failure(lane).Error() }
+
+func (p *Posterior) failure(lane int) error {
+	return fmt.Errorf("with %s, %w", initial.Describe(p.prior, p.values, lane, len(p.logPrior)), p.filter.Err(lane))
 }
 
 // Iterate calls a function that moves the chains. Its random numbers come from the
@@ -138,6 +142,16 @@ func (p *Posterior) Parameters() []float64 {
 // Path implements chains.Sampler.
 func (p *Posterior) Path() [][]float64 { return p.paths }
 
+// Point implements evidence.Sampler.
+func (p *Posterior) Point() (free, logDensity []float64) {
+	return p.State.Current.X, p.State.Current.LogDensity
+}
+
+// Estimate implements evidence.Sampler.
+func (p *Posterior) Estimate(ctx context.Context, free, logDensity []float64, key random.Key) error {
+	return p.Iterate(ctx, key, func(*random.Stream) { p.Evaluate(free, logDensity, nil) })
+}
+
 // Tallies implements move.Tallier.
 func (p *Posterior) Tallies() []move.Tally { return p.State.Tallies }
 
@@ -147,9 +161,12 @@ type Sampler struct {
 	Move move.Move
 	// Search returns the problem whose solution is the start.
 	Search func() (initial.Problem, error)
+	// Survey, if set, says where to start instead, and what modes to jump between.
+	Survey *modes.Survey
+	jumps  *move.Jumps
 }
 
-// Place puts the chains at their starting values, with no likelihood yet.
+// Place puts the chains at their starting values. They must then be reestimated.
 func (s *Sampler) Place(ctx context.Context, key random.Key) error {
 	problem, err := s.Search()
 	if err != nil {
@@ -162,7 +179,11 @@ func (s *Sampler) Place(ctx context.Context, key random.Key) error {
 	copy(s.State.Current.X, found.Free)
 	s.Placed()
 	s.Move.Guess(found.Spread)
-	return nil
+	if s.Survey == nil {
+		return nil
+	}
+	key.Purpose = purpose.Modes
+	return s.Iterate(ctx, key, func(rng *random.Stream) { s.jumper().Scatter(s.Survey.Heavy(), rng) })
 }
 
 // Start implements chains.Sampler.
@@ -176,14 +197,32 @@ func (s *Sampler) Start(ctx context.Context, key random.Key) error {
 	return s.Stranded()
 }
 
+func (s *Sampler) jumper() *move.Jumps {
+	if s.jumps == nil {
+		s.jumps = move.NewJumps(s.State, s.Survey.Mixture)
+	}
+	return s.jumps
+}
+
+// andJumps adds jumps to an iteration, if several peaks have any mass.
+func (s *Sampler) andJumps(moves func(*random.Stream)) func(*random.Stream) {
+	if !s.Survey.Several() {
+		return moves
+	}
+	return func(rng *random.Stream) {
+		moves(rng)
+		s.jumper().Move(rng)
+	}
+}
+
 // Warm implements chains.Sampler.
 func (s *Sampler) Warm(ctx context.Context, key random.Key) error {
-	return s.Iterate(ctx, key, s.Move.Warm)
+	return s.Iterate(ctx, key, s.andJumps(s.Move.Warm))
 }
 
 // Draw implements chains.Sampler.
 func (s *Sampler) Draw(ctx context.Context, key random.Key) error {
-	return s.Record(ctx, key, s.Move.Draw)
+	return s.Record(ctx, key, s.andJumps(s.Move.Draw))
 }
 
 // Save implements chains.Sampler.

@@ -139,7 +139,7 @@ func (f *Fitter) Refine(ctx context.Context, single *Mixture, s, other Sample) *
 		}
 		// Two halves of a ring, or of a grid of modes, may be no better than the whole.
 		gains := score > lastScore+worthwhile || len(m.Components) == 2 && score > lastScore
-		if !gains || 2*len(m.Components) > mostComponents {
+		if !gains || 2*len(m.Components) > MostComponents {
 			break
 		}
 		m, lastScore = f.improve(ctx, f.split(m, points), points, 6), score

@@ -6,6 +6,7 @@ package student
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,8 +15,8 @@ import (
 	"github.com/mote/mote/random"
 )
 
-// mostComponents bounds the cost of a fit. Guarded adds one more.
-const mostComponents = 16
+// MostComponents bounds the cost of a fit. Guarded adds one more.
+const MostComponents = 16
 
 // A Mixture is shared between goroutines. Its methods take a scratch slice as
 // long as a point. Its fields are exported for gob.
@@ -55,6 +56,18 @@ func (m *Mixture) include(c component) {
 	m.Components = append(m.Components, c)
 }
 
+// Add adds a component whose scale matrix is the sum of the outer products of the axes.
+func (m *Mixture) Add(weight float64, centre []float64, axes [][]float64) {
+	// The 2 d points at sqrt(d) times each axis, on either side, have that covariance.
+	var points [][]float64
+	for _, axis := range axes {
+		for _, side := range []float64{-1, 1} {
+			points = append(points, floats.AddScaledTo(make([]float64, len(centre)), centre, side*math.Sqrt(float64(len(axes))), axis))
+		}
+	}
+	new(Fitter).add(m, weight, points, slices.Repeat([]float64{1}, len(points)))
+}
+
 // distance sets z to the solution of L z = x - centre, and returns its squared length.
 func (c *component) distance(z, x []float64) (squared float64) {
 	for i, row := range c.Factor {
@@ -76,7 +89,7 @@ func (c *component) place(x, origin, z []float64) {
 }
 
 // A membership tells how near a point is to each component, and how likely to come from it.
-type membership struct{ distances, shares [mostComponents + 1]float64 }
+type membership struct{ distances, shares [MostComponents + 1]float64 }
 
 // locate fills in the membership of x, and returns its log density.
 func (m *Mixture) locate(in *membership, x, scratch []float64) float64 {
@@ -106,6 +119,13 @@ func (m *Mixture) LogDensity(x, scratch []float64) float64 {
 	return m.locate(new(membership), x, scratch)
 }
 
+// Shares returns the probability that x came from each component.
+func (m *Mixture) Shares(x, scratch []float64) []float64 {
+	var in membership
+	m.locate(&in, x, scratch)
+	return in.shares[:len(m.Components)]
+}
+
 // pick draws a component with the given probabilities.
 func (m *Mixture) pick(probability func(k int) float64, rng *random.Stream) *component {
 	last := len(m.Components) - 1
@@ -132,7 +152,15 @@ func chiSquare(freedom float64, rng *random.Stream) float64 {
 
 // Jump draws a point from the mixture.
 func (m *Mixture) Jump(to, scratch []float64, rng *random.Stream) {
-	c := m.pick(func(k int) float64 { return m.Components[k].Weight }, rng)
+	m.draw(m.pick(func(k int) float64 { return m.Components[k].Weight }, rng), to, scratch, rng)
+}
+
+// DrawFrom draws a point from one component.
+func (m *Mixture) DrawFrom(k int, to, scratch []float64, rng *random.Stream) {
+	m.draw(&m.Components[k], to, scratch, rng)
+}
+
+func (m *Mixture) draw(c *component, to, scratch []float64, rng *random.Stream) {
 	scale := math.Sqrt(m.Freedom / chiSquare(m.Freedom, rng))
 	c.place(to, c.Centre, floats.ScaleTo(scratch, scale, rng.Normals(len(to))))
 }
@@ -147,7 +175,7 @@ func (m *Mixture) Step(to, from, scratch []float64, size float64, rng *random.St
 // Murray and Adams, 2014; Cotter et al., 2013). With a small stride this is a random walk,
 // and with a stride of 1 nearly a Jump.
 func (m *Mixture) Slide(to, from, scratch []float64, stride float64, rng *random.Stream) {
-	in := membership{shares: [mostComponents + 1]float64{1}}
+	in := membership{shares: [MostComponents + 1]float64{1}}
 	if len(m.Components) > 1 {
 		m.locate(&in, from, scratch)
 	}

@@ -251,7 +251,7 @@ func TestMetropolisGivesThePosterior(t *testing.T) {
 	modeltest.OK(t, err)
 	checks := modeltest.NewChecks(t)
 	const count = 128
-	result, err := chains.Run(t.Context(), Metropolis(solver, model.Prior, nil, count), sampling.Options{Seed: 1, Chains: count, Draws: modeltest.Draws(256)})
+	result, err := chains.Run(t.Context(), Metropolis(solver, model.Prior, nil, count, nil), sampling.Options{Seed: 1, Chains: count, Draws: modeltest.Draws(256)})
 	modeltest.OK(t, err)
 	var means [5][count]float64
 	for _, d := range result.Joint {

@@ -8,7 +8,9 @@ import (
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -20,9 +22,25 @@ func method(solver *exact.Solver) chains.Method {
 	}
 }
 
+// FindModes searches the posterior of the parameters, from any starting values too.
+func FindModes(ctx context.Context, solver *exact.Solver, prior ssm.Prior, init map[string]float64, seed uint64) (survey *modes.Survey, err error) {
+	filter, key := NewFilter(solver, modes.Lanes), random.Key{Seed: seed, Purpose: purpose.Pilot}
+	posterior := marginal.NewPosterior(prior, filter, modes.Lanes)
+	problem := modes.Problem{Prior: prior, Density: posterior.Evaluate}
+	if len(init) > 0 {
+		found, err := initial.Find(ctx, initial.Problem{Prior: prior, Likelihood: filter, Init: init}, modes.Lanes, key)
+		if err != nil {
+			return nil, err
+		}
+		problem.Starts = found.Free
+	}
+	err = posterior.Iterate(ctx, key, func(*random.Stream) { survey = modes.Find(ctx, problem, seed) })
+	return survey, err
+}
+
 // Metropolis returns the method that moves the parameters by their exact
 // likelihood, and draws a path given them for each iteration.
-func Metropolis(solver *exact.Solver, prior func(lanes int) ssm.Prior, init map[string]float64, chainCount int) chains.Method {
+func Metropolis(solver *exact.Solver, prior func(lanes int) ssm.Prior, init map[string]float64, chainCount int, survey *modes.Survey) chains.Method {
 	m, d := method(solver), prior(1).Dimension()
 	// Drawing and recording a path costs as much as a proposal or two.
 	steps := 2 + (d+1)/3
@@ -31,7 +49,7 @@ func Metropolis(solver *exact.Solver, prior func(lanes int) ssm.Prior, init map[
 		posterior := marginal.NewPosterior(prior(lanes), NewFilter(solver, lanes), lanes)
 		metropolis := move.NewMetropolis(posterior.State, move.MetropolisOptions{Repeats: steps, Jumps: true})
 		metropolis.Schedule(warmup)
-		return &marginal.Sampler{Posterior: posterior, Move: metropolis, Search: func() (initial.Problem, error) {
+		return &marginal.Sampler{Posterior: posterior, Move: metropolis, Survey: survey, Search: func() (initial.Problem, error) {
 			return initial.Problem{Prior: prior(initial.Lanes), Likelihood: NewFilter(solver, initial.Lanes), Init: init}, nil
 		}}, nil
 	}

@@ -6,9 +6,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
@@ -23,6 +26,15 @@ type pilot struct {
 	// spread holds rough standard deviations of the parameters.
 	spread     []float64
 	regression regression
+	survey     *modes.Survey
+}
+
+func newPilot(ctx context.Context, posterior *whiten.Posterior, prior ssm.Prior, options Options) *pilot {
+	key := random.Key{Seed: options.Seed, Purpose: purpose.Pilot}
+	return &pilot{
+		group: newGroup(posterior, prior, posterior.New()),
+		ctx:   ctx, progress: options.Progress, key: key, rng: random.NewLanes(Lanes, key),
+	}
 }
 
 // run returns a tuned move. Unless it insists, it fails as soon as it has a doubt.
@@ -34,12 +46,18 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	if err := p.start(init); err != nil {
 		return nil, err
 	}
+	if p.Effects == 0 {
+		p.startInHeaviest()
+	}
 	chosen, tally := p.tuneProposals()
 	if chosen == nil {
 		if err := resources.Holds(p.Bytes(true), job); err != nil {
 			return nil, err
 		}
 		chosen, tally = p.tuneHamiltonian()
+	}
+	if p.Effects > 0 { // until they are whitened, the density is highest in the neck of their funnel
+		p.findModes()
 	}
 	switch {
 	case p.ctx.Err() != nil:

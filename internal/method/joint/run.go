@@ -3,7 +3,6 @@ package joint
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/move"
@@ -43,7 +42,8 @@ func (d *Design) Run(ctx context.Context, options sampling.Options) (*Result, er
 		return nil, err
 	}
 	tally := move.TallyOf(drawn)
-	result := &Result{Posterior: drawn.Posterior, Reasons: []string{d.describe(tally)}, Warnings: tally.Warnings(), Invalid: tally.Invalid}
+	result := &Result{Posterior: drawn.Posterior, Reasons: []string{d.describe(tally)}, Invalid: tally.Invalid}
+	result.Warnings = append(tally.Warnings(), d.Survey.Warnings()...)
 	if share := float64(tally.Divergent) / float64(tally.Proposed); share > MostDivergent {
 		problem := summary.Problem{Figure: summary.Divergences, Value: summary.Number(share), Limit: MostDivergent}
 		result.fault(problem, summary.DivergentTrajectories)
@@ -52,7 +52,7 @@ func (d *Design) Run(ctx context.Context, options sampling.Options) (*Result, er
 }
 
 func (r *Result) fault(problem summary.Problem, advice summary.Kind) {
-	r.Verdict.Converged, r.Verdict.Problems = false, slices.Insert(r.Verdict.Problems, 0, problem)
+	r.Verdict.Fail(problem)
 	r.Advice = append(r.Advice, summary.Warning{Kind: advice})
 }
 

@@ -7,10 +7,10 @@ import (
 	"errors"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/simd/bylane"
-	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
@@ -29,6 +29,8 @@ type Design struct {
 	*whiten.Posterior
 	// Steps is the mean number of leapfrog steps, or 0 if the move takes no gradient.
 	Steps float64
+	// Survey is nil unless the parameters have several peaks.
+	Survey *modes.Survey
 
 	model         ssm.Bayesian[float64]
 	states        []string
@@ -53,16 +55,12 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 	if err := kept.Fits(options.Options, options.Draws); err != nil {
 		return nil, err
 	}
-	key := random.Key{Seed: options.Seed, Purpose: purpose.Pilot}
-	p := &pilot{
-		group: newGroup(posterior, model.Prior(Lanes), posterior.New()),
-		ctx:   ctx, progress: options.Progress, key: key, rng: random.NewLanes(Lanes, key),
-	}
+	p := newPilot(ctx, posterior, model.Prior(Lanes), options)
 	tuned, err := p.run(options.Init, options.Insists)
 	if err != nil {
 		return nil, err
 	}
-	d := &Design{Posterior: posterior, model: model, states: measurer.Names(), approximation: p.approximation, effects: p.effects}
+	d := &Design{Posterior: posterior, Survey: p.survey, model: model, states: measurer.Names(), approximation: p.approximation, effects: p.effects}
 	if h, ok := tuned.(*hamiltonian); ok {
 		_, d.Steps = h.Tuning(0)
 	}
@@ -77,6 +75,9 @@ func (d *Design) Method() chains.Method {
 	warmup := 8
 	if d.Steps == 0 {
 		warmup = 24
+	}
+	if d.jumps() {
+		warmup = 48
 	}
 	return chains.Method{
 		Parameters: d.model.Prior(1).Names(), States: d.states, Steps: d.model.Steps(), Warmup: warmup,
@@ -108,9 +109,11 @@ func (d *Design) newSampler(lanes, _ int) (_ chains.Sampler, err error) {
 		values: bylane.Table(d.Parameters, Lanes), logPrior: bylane.Table(1, Lanes), reported: bylane.Table(len(g.prior.Names()), Lanes),
 	}
 	if d.Steps > 0 {
-		s.mover = newHamiltonian(g)
+		h := newHamiltonian(g)
+		s.mover = d.withJumps(h, h.State)
 	} else {
-		s.mover = newProposals(g)
+		m := newProposals(g)
+		s.mover = d.withJumps(m, m.State)
 	}
 	s.measurer, err = ssm.MeasurerOf(d.model.Shape(), s.batch)
 	return s, err
@@ -121,6 +124,11 @@ func (s *sampler) Start(_ context.Context, key random.Key) error {
 	if s.lanes == 1 {
 		s.follow(0, int(key.Chain%Lanes))
 		s.refresh()
+	}
+	if j, ok := s.mover.(jumping); ok && err == nil {
+		s.rng.Reset(key)
+		j.mover.Draw(s.rng) // which gives a move with no gradient its random numbers
+		j.jumps.Scatter(s.design.Survey.Heavy(), s.rng)
 	}
 	return err
 }

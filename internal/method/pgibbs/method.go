@@ -15,6 +15,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/cycle"
 	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/sampling"
@@ -39,6 +40,8 @@ type Design[S any] struct {
 	Warmup int
 	// Steered says that the pilot steered the sweep, for parameters typical of the posterior.
 	Steered bool
+	// Survey, if set, has the modes that the chains start in.
+	Survey *modes.Survey
 
 	model              ssm.Bayesian[S]
 	swept              ssm.Model[S]

@@ -85,6 +85,9 @@ func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
 		return err
 	}
 	copy(s.Free, found.Free)
+	for lane := 0; lane < s.lanes && s.design.Survey != nil; lane++ {
+		bylane.Set(s.Free, lane, s.lanes, s.design.Survey.Peak(int(key.Chain)+lane))
+	}
 	s.Settle()
 	s.Guess(found.Spread)
 	if s.design.model.Shape().Columns == 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
@@ -34,6 +35,8 @@ type Options struct {
 	Init   map[string]float64
 	// Chains is the run's, which bears on the length of warm-up.
 	Chains int
+	// Survey has the modes to start in and jump between.
+	Survey *modes.Survey
 }
 
 // Method returns PMMH on a model.
@@ -72,6 +75,7 @@ func newSampler[S any](model ssm.Bayesian[S], options Options, lanes, warmup int
 	s := &sampler[S]{estimator: estimator, adapting: warmup - warmup/8, tunes: options.Filter.Particles == 0}
 	s.Sampler = &marginal.Sampler{
 		Posterior: posterior, Move: move.NewMetropolis(posterior.State, move.MetropolisOptions{Jumps: true, Noisy: true}),
+		Survey: options.Survey,
 		Search: func() (initial.Problem, error) { return initial.ByFilter(model, options.Init) },
 	}
 	s.Move.Schedule(s.adapting)

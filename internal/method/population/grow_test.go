@@ -36,8 +36,8 @@ func TestDoublingKeepsTheEvidenceAndThePosterior(t *testing.T) {
 		if result.StateParticles < 8 || result.Steps[0].Stages < 2 {
 			t.Fatalf("%d state particles, and %d stages in the first row", result.StateParticles, result.Steps[0].Stages)
 		}
-		mu, gap := result.Parameters[0], result.LogEvidence-logEvidence
-		ratios, errors = append(ratios, math.Exp(gap)), append(errors, gap/result.SE+result.SE/2)
+		mu, gap := result.Parameters[0], result.Evidence.Log-logEvidence
+		ratios, errors = append(ratios, math.Exp(gap)), append(errors, gap/result.Evidence.SE+result.Evidence.SE/2)
 		means, squares = append(means, (float64(mu.Mean)-mean)/float64(mu.MCSE)), append(squares, float64(mu.SD*mu.SD+mu.MCSE*mu.MCSE))
 	}
 	checks := modeltest.NewChecks(t)

@@ -11,13 +11,9 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-const (
-	// A step that leaves fewer effective particles than this may have lost a part of
-	// the posterior, which no standard error would show.
-	fewestSurvivors = 50
-	// mostSE bounds a standard error that can itself be believed.
-	mostSE = 0.5
-)
+// A step that leaves fewer effective particles than fewestSurvivors may have lost a part of
+// the posterior, which no standard error would show.
+const fewestSurvivors = 50
 
 // judge adds what went wrong with the population to a result's verdict and warnings.
 func (s *sampler[S]) judge(r *Result) {
@@ -38,9 +34,8 @@ func (s *sampler[S]) judge(r *Result) {
 		fault(summary.ImpossibleData, worst.Rows, worst.ESS, fewestSurvivors,
 			fmt.Sprintf("the population collapsed: its %d particles were worth %.0f", len(s.particles), math.Floor(worst.ESS)))
 	}
-	if r.SE > mostSE {
-		fault(summary.ImpreciseEvidence, 0, r.SE, mostSE,
-			fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", r.SE))
+	if problem, advice, faulty := r.Evidence.Fault(); faulty && !s.stalled {
+		faults, r.Advice = append(faults, problem), append(r.Advice, advice)
 	}
 	if faults == nil && !r.Verdict.Converged && !s.endsInChains() {
 		r.Advice = append(r.Advice, s.slowAdvice())
@@ -69,7 +64,7 @@ func (s *sampler[S]) warn(r *Result) {
 	for _, t := range s.tallies {
 		all.evaluated, all.invalid, all.unusable = all.evaluated+t.evaluated, all.invalid+t.invalid, all.unusable+t.unusable
 	}
-	r.Invalid = all.invalid
+	r.Invalid, r.Warnings = all.invalid, s.survey.Warnings()
 	if all.invalid > 0 {
 		r.Warnings = append(r.Warnings, summary.Warning{
 			Kind: summary.InvalidLikelihoods, Count: all.invalid, Total: all.evaluated, Cause: s.explain(s.firstInvalid()),

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/evidence"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/internal/simd/bylane"
@@ -58,6 +59,9 @@ type worker[S any] struct {
 	// key is that of the latest evaluation.
 	key   random.Key
 	tally *tally
+	// guide, if set, is mixed with the prior that tempering starts from. gains are as from guideGroup.
+	guide evidence.Proposal
+	gains [lanes]float64
 
 	candidates                              group[S]
 	from                                    [lanes]*likelihood.Carried[S]
@@ -93,12 +97,18 @@ func (w *worker[S]) begin(key random.Key, tally *tally) {
 	w.key.Part = 0
 }
 
+// nextKey returns the key of a task of the sampler's own.
+func (s *sampler[S]) nextKey() random.Key {
+	s.rounds++
+	return random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationMoves, Block: s.rounds}
+}
+
 // eachGroup calls task for each group of chains, on all threads.
 func (s *sampler[S]) eachGroup(task func(w *worker[S], firstChain int) error) error {
-	s.rounds++
+	first := s.nextKey()
 	return parallel.Each(len(s.workers), len(s.tallies), func(worker, g int) error {
-		w := s.workers[worker]
-		key := random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationMoves, Chain: uint64(g * lanes), Block: s.rounds}
+		w, key := s.workers[worker], first
+		key.Chain = uint64(g * lanes)
 		w.begin(key, &s.tallies[g])
 		return cmp.Or(task(w, g*lanes), s.ctx.Err())
 	})
@@ -122,6 +132,12 @@ func (w *worker[S]) constrain(g group[S]) {
 		bylane.Set(w.free, lane, lanes, p.free)
 	}
 	w.prior.Constrain(w.values, w.logPriors, w.free)
+	// A draw that underflows or overflows is put at the end of the range, where it would stand for all that lies beyond.
+	for k, value := range w.values {
+		if value > 0 && value < 0x1.01p-1022 || value > 0x1.ffp1023 {
+			w.logPriors[k%lanes] = math.Inf(-1)
+		}
+	}
 	// The model is not shown what its prior rules out, while there is anything else to show.
 	stand := max(slices.IndexFunc(w.logPriors, possible), 0)
 	for lane, p := range g {
@@ -129,6 +145,9 @@ func (w *worker[S]) constrain(g group[S]) {
 		for k := 0; !possible(p.logPrior) && k < len(w.values); k += lanes {
 			w.values[k+lane] = w.values[k+stand]
 		}
+	}
+	if w.guide != nil {
+		w.guideGroup(g)
 	}
 }
 
@@ -159,6 +178,7 @@ func (w *worker[S]) evaluate(ctx context.Context, g group[S], target *target, go
 		return err
 	}
 	for lane, p := range g {
+		w.logs[(len(target.ends)-1)*lanes+lane] += w.gains[lane]
 		alive := possible(p.logPrior)
 		if goOn {
 			alive = possible(p.logLikelihoods[len(p.logLikelihoods)-1])

@@ -17,6 +17,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/evidence"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/particle/resample"
@@ -89,9 +91,11 @@ func (p Problem[S]) size(o Options) int {
 // A Result is the posterior, as equally weighted draws, and the way to it.
 type Result struct {
 	summary.Posterior
-	// LogEvidence and SE are NaN if the posterior was not reached.
-	LogEvidence, SE float64
-	Steps           []summary.Step
+	// Evidence has a Log and an SE of NaN if the posterior was not reached.
+	Evidence evidence.Confirmed
+	// Guided says that the Steps are those of a second run, which did not start from the prior alone.
+	Guided bool
+	Steps  []summary.Step
 	// Size is that of the population, and StateParticles that of its final filters.
 	// SteeredParticles is that of the filters that drew the states, if they were steered.
 	Size, StateParticles, SteeredParticles int
@@ -124,6 +128,9 @@ type sampler[S any] struct {
 	trialWeights                  *resample.Weights
 	resampling, stalled           bool
 
+	survey   *modes.Survey
+	evidence evidence.Confirmed
+
 	families families
 	shown    shown
 	history  history
@@ -132,11 +139,37 @@ type sampler[S any] struct {
 }
 
 // Run samples the posterior.
+//
+// A narrow mode takes its mass all at once, late in tempering, and a population that was not there by
+// then gives too low an evidence. If a second estimate shows that, tempering runs again, from a mixture
+// of the prior and the proposal of that estimate.
 func Run[S any](ctx context.Context, problem Problem[S], options Options) (*Result, error) {
+	const doubtful = 3
 	s, err := newSampler(ctx, problem, options)
 	if err != nil {
 		return nil, err
 	}
+	s.survey = s.findModes()
+	proposal, err := s.run()
+	if err == nil && proposal != nil && !s.ByRow && s.evidence.Distance() > doubtful {
+		first := s
+		if s, err = newSampler(ctx, problem, options); err != nil {
+			return nil, err
+		}
+		s.survey, s.rounds = first.survey, first.rounds
+		for _, w := range s.workers {
+			w.guide = proposal
+		}
+		_, err = s.run()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.result()
+}
+
+// run takes the population to the posterior, and returns the proposal that confirmed its evidence, if it has one.
+func (s *sampler[S]) run() (proposal evidence.Proposal, err error) {
 	for !s.finished() {
 		if err := s.step(); err != nil {
 			return nil, err
@@ -147,7 +180,10 @@ func Run[S any](ctx context.Context, problem Problem[S], options Options) (*Resu
 			return nil, err
 		}
 	}
-	return s.result()
+	if !s.stalled {
+		s.evidence, proposal, err = s.confirm()
+	}
+	return proposal, err
 }
 
 func newSampler[S any](ctx context.Context, problem Problem[S], options Options) (_ *sampler[S], err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/summary"
 )
@@ -16,10 +17,9 @@ import (
 const mostJoint = 4000
 
 func (s *sampler[S]) result() (*Result, error) {
-	last := s.history.steps[len(s.history.steps)-1]
-	r := &Result{LogEvidence: last.LogEvidence, SE: last.SE, Steps: s.history.steps, Size: s.size, StateParticles: s.stateParticles()}
+	r := &Result{Evidence: s.evidence, Guided: s.workers[0].guide != nil, Steps: s.history.steps, Size: s.size, StateParticles: s.stateParticles()}
 	if s.stalled {
-		r.LogEvidence, r.SE = math.NaN(), math.NaN()
+		r.Evidence.Log, r.Evidence.SE = math.NaN(), math.NaN()
 	}
 	var (
 		states *chains.Result
@@ -29,6 +29,11 @@ func (s *sampler[S]) result() (*Result, error) {
 		states, err = s.drawStates()
 		if states == nil {
 			return nil, err
+		}
+		if s.StateParticles > 0 && s.firstInvalid() != nil && err == nil {
+			if err := marginal.CheckValid(s.ctx, states, s.options.Seed); err != nil {
+				return nil, err
+			}
 		}
 		r.Posterior, r.SteeredParticles = states.Posterior, s.steeredParticles
 	}

@@ -66,6 +66,11 @@ func (s *sampler[S]) drawFromPrior() {
 			for k, value := range w.free {
 				g[k%lanes].free[k/lanes] = value
 			}
+			for lane, p := range g {
+				if w.guide != nil && link%2 == 0 {
+					w.guide.Draw(p.free, w.candidates[lane].free, w.rng.Lane(lane))
+				}
+			}
 			w.constrain(g)
 			for _, p := range g {
 				if !possible(p.logPrior) {

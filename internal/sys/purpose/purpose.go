@@ -45,7 +45,18 @@ const (
 	MissingCells        uint64 = 1<<17 + 3
 	MixtureDraws        uint64 = 1<<17 + 4
 	Pointwise           uint64 = 1<<17 + 5
+	Validity            uint64 = 1<<18 + 17
+	Modes               uint64 = 1<<18 + 16
 	ReportPrior         uint64 = 1 << 40
 	AveragedFilters     uint64 = 1<<40 + 1
 	AveragedPredictions uint64 = 1<<40 + 2
+)
+
+// The chains and the proposals that find the evidence after a fit.
+const (
+	EvidenceStart uint64 = 1<<19 + iota
+	EvidenceWarmup
+	EvidenceDraw
+	EvidenceProposals
+	EvidenceLikelihoods
 )

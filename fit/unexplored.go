@@ -1,0 +1,88 @@
+package fit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/modes"
+	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/sys/purpose"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// checkUnexplored fails a verdict that rests on draws which kept out of some of the posterior, as no R-hat shows.
+func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) {
+	prior := model.Prior(initial.Lanes)
+	// A search for modes, or a population, has tried the other values of a whole number.
+	searched := result.Steps != nil || result.Method == Exact && prior.Dimension() <= modes.MostParameters
+	for k, name := range result.ParameterNames {
+		value, extreme := float64(result.Parameters[k].Mean), reachesEdge(result.ParameterDraws[k])
+		unmoved := result.Parameters[k].Constant && !searched
+		if !extreme && !unmoved || initial.CheckInit(prior, map[string]float64{name: value}) != nil {
+			continue
+		}
+		if extreme {
+			result.fault(summary.Problem{Name: name, Figure: summary.Extreme}, summary.Warning{Kind: summary.VaguePrior, Name: name})
+		} else if hasRival(ctx, model, options.Seed, name, value) {
+			result.fault(summary.Problem{Name: name, Figure: summary.Unmoved}, summary.Warning{Kind: summary.UnmovedParameter, Name: name})
+		}
+		if !result.Verdict.Converged {
+			return
+		}
+	}
+	laws, known := model.(interface {
+		MayLeave(state string, value float64) bool
+	})
+	for k := 0; known && result.Particles > 0 && k < len(result.States); k++ {
+		name, series := result.StateNames[k], result.States[k]
+		value := series.Mean[len(series.Mean)-1]
+		differs := func(mean float64) bool { return mean != value && !math.IsNaN(mean) }
+		if series.Mixing(name).Exempt && !slices.ContainsFunc(series.Mean, differs) && laws.MayLeave(name, value) {
+			result.fault(summary.Problem{Name: name, Figure: summary.Unmoved}, summary.Warning{Kind: summary.UnmovedState, Name: name})
+		}
+	}
+}
+
+// reachesEdge reports whether a share of the draws lie where floating point is about to end.
+func reachesEdge(chains [][]float64) bool {
+	const edge, share = 1e270, 0.001
+	count, extreme := 0.0, 0.0
+	for _, chain := range chains {
+		for _, draw := range chain {
+			if count++; draw > edge || draw > 0 && draw < 1/edge {
+				extreme++
+			}
+		}
+	}
+	return extreme > share*count
+}
+
+// hasRival searches the other parameters at a whole number's value and at those beside it, and reports
+// whether one of those may have some mass.
+func hasRival[S any](ctx context.Context, model ssm.Bayesian[S], seed uint64, name string, value float64) bool {
+	const negligible = 10
+	if value != math.Floor(value) {
+		return true
+	}
+	logMass := func(value float64) float64 {
+		problem, err := initial.ByFilter(model, map[string]float64{name: value})
+		if solver, inexact := exact.Of(model); inexact == nil {
+			problem.Likelihood, err = collapsed.NewFilter(solver, initial.Lanes), nil
+		}
+		if err != nil {
+			return math.NaN()
+		}
+		found, err := initial.Find(ctx, problem, initial.Lanes, random.Key{Seed: seed, Purpose: purpose.Modes})
+		if err != nil {
+			return math.Inf(-1)
+		}
+		return found.LogMass
+	}
+	rival := max(logMass(value-1), logMass(value+1))
+	return !math.IsInf(rival, -1) && !(rival < logMass(value)-negligible)
+}

@@ -1,0 +1,160 @@
+package modes
+
+import (
+	"math"
+
+	"github.com/mote/mote/internal/simd/bylane"
+)
+
+// A climber goes uphill by BFGS, with a backtracking line search (Nocedal and Wright, 2006).
+type climber struct {
+	point
+	scale, gradient, direction []float64
+	// inverse stands for the covariance of a normal law that has the same curvature.
+	inverse [][]float64
+	// The next trial is step along the direction, in which the height rises at that slope.
+	step, slope float64
+	// base is the height at which inverse was last set to the prior's.
+	base   float64
+	trials int
+}
+
+// climb takes each start to the top of its hill. A lane that gets there takes the next start.
+func (s *search) climb(starts []point) {
+	var climbers [Lanes]*climber
+	gradients, trials := bylane.Table(s.d, Lanes), make([]point, Lanes)
+	s.climbs += len(starts)
+	for s.ctx.Err() == nil {
+		busy := -1
+		for lane := range climbers {
+			if climbers[lane] == nil && len(starts) > 0 {
+				climbers[lane] = &climber{point: point{starts[0].free, math.Inf(-1)}, scale: s.scale, direction: make([]float64, s.d)}
+				starts = starts[1:]
+			}
+			if c := climbers[lane]; c != nil {
+				busy, trials[lane].free = lane, along(c.free, c.step, c.direction)
+			}
+		}
+		if busy < 0 {
+			return
+		}
+		for lane, c := range climbers {
+			if c == nil {
+				trials[lane] = trials[busy]
+			}
+		}
+		s.differentiate(trials, gradients)
+		for lane, c := range climbers {
+			if c == nil || c.advance(trials[lane], bylane.Append(nil, gradients, lane, Lanes)) {
+				continue
+			}
+			if climbers[lane] = nil; s.matters(c) {
+				s.record(c.point)
+			}
+		}
+	}
+}
+
+// matters leaves out a climb that failed, or that ran out of trials far below the highest peak.
+func (s *search) matters(c *climber) bool {
+	const far = 10
+	return finite(c.height) && (c.trials < c.mostTrials() || len(s.peaks) == 0 || c.height > s.peaks[0].height-far)
+}
+
+// differentiate finds the heights and the gradients at a point for each lane, by forward differences if it must.
+func (s *search) differentiate(points []point, gradients []float64) {
+	s.load(points)
+	if s.Smooth {
+		s.Density(s.table, s.heights, gradients)
+	} else {
+		s.Density(s.table, s.heights, nil)
+	}
+	for lane := range points {
+		points[lane].height = s.heights[lane]
+	}
+	for i := 0; i < s.d && !s.Smooth; i++ {
+		if s.whole[i] {
+			continue
+		}
+		row := s.table[i*Lanes:][:Lanes]
+		for lane, value := range row {
+			row[lane] += 1e-7*min(s.scale[i], 1) + float64(1e-10*math.Abs(value))
+		}
+		s.Density(s.table, s.heights, nil)
+		for lane, p := range points {
+			gradients[i*Lanes+lane], row[lane] = (s.heights[lane]-p.height)/(row[lane]-p.free[i]), p.free[i]
+		}
+	}
+}
+
+func (c *climber) mostTrials() int { return 60 + 10*len(c.free) }
+
+// advance is told of its trial, and reports whether it has another.
+func (c *climber) advance(trial point, gradient []float64) bool {
+	// What was learnt a long way below says little of the top.
+	const sufficient, settled, nearTop, longWay = 1e-4, 0.004, 2, 300
+	c.trials++
+	gain, promised := trial.height-c.height, c.step*c.slope
+	if !finite(trial.height) || !finite(dot(gradient, gradient)) || !(gain > sufficient*promised) {
+		// The top of the parabola with that slope and that gain.
+		shortening := promised / (2 * (promised - gain))
+		if !(shortening > 0.1) {
+			shortening = 0.1
+		}
+		c.step *= min(shortening, 0.5)
+		return promised > settled/100 && c.trials < c.mostTrials()
+	}
+	if c.inverse == nil {
+		c.forget(trial.height)
+		gain = 1
+	} else {
+		c.learn(along(trial.free, -1, c.free), along(c.gradient, -1, gradient))
+	}
+	c.point, c.gradient = trial, gradient
+	if c.aim(gain); c.slope < nearTop && c.height > c.base+longWay {
+		c.forget(c.height)
+		c.aim(1)
+	}
+	return (c.slope > settled || gain > settled) && c.slope > 0 && c.trials < c.mostTrials()
+}
+
+// forget starts from the prior's widths, as BFGS mends a matrix that is too large far sooner than one that is too small.
+func (c *climber) forget(height float64) {
+	c.base, c.inverse = height, nil
+	for i, scale := range c.scale {
+		row := make([]float64, len(c.scale))
+		row[i] = scale * scale
+		c.inverse = append(c.inverse, row)
+	}
+}
+
+// learn is told of a step, and of the fall in the gradient along it.
+func (c *climber) learn(step, fall []float64) {
+	curvature := dot(step, fall)
+	if !(curvature > 0) {
+		return
+	}
+	image := make([]float64, len(step))
+	for i, row := range c.inverse {
+		image[i] = dot(row, fall)
+	}
+	stretch := 1 + dot(fall, image)/curvature
+	for i, row := range c.inverse {
+		for j := range row {
+			row[j] += (float64(stretch*step[i]*step[j]) - float64(image[i]*step[j]) - float64(step[i]*image[j])) / curvature
+		}
+	}
+}
+
+// aim chooses a step that promises a few times the last gain at most, so that a narrow hill is not left behind.
+func (c *climber) aim(gain float64) {
+	const growth, reach = 6, 2
+	for i, row := range c.inverse {
+		c.direction[i] = dot(row, c.gradient)
+	}
+	c.slope = dot(c.direction, c.gradient)
+	c.step = min(1, growth*gain/c.slope)
+	for i, scale := range c.scale {
+		c.step = min(c.step, reach*scale/math.Abs(c.direction[i]))
+	}
+}

@@ -1,0 +1,243 @@
+// Package modes searches a posterior for its modes before it is sampled, wherever its density is cheap.
+//
+// It climbs from draws of the prior (climb.go), and from whatever rises along a line through a high
+// peak (scan.go). A posterior whose first climbs all end on one hill costs no more than those. Otherwise
+// the search goes on for as long as it finds new peaks, and describes them by a mixture (mixture.go)
+// from which a sampler can jump.
+package modes
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/sys/purpose"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+const (
+	// Lanes is the width of every table.
+	Lanes = initial.Lanes
+	// MostParameters is the most that are searched. Beyond it a peak's height says little of its mass.
+	MostParameters = 24
+	mostClimbs     = 256
+)
+
+// A Problem is a posterior on the free scale.
+type Problem struct {
+	Prior ssm.Prior
+	// Density writes each lane's log density. It is asked for a gradient only if it is Smooth.
+	Density func(free, logDensity, gradient []float64)
+	Smooth  bool
+	// Starts, if set, is a table of further points to climb from.
+	Starts []float64
+	// Free, if set, says that the Density has coordinates of its own, and turns a table of them into free parameters.
+	Free func([]float64) []float64
+}
+
+// A point has its log density as its height.
+type point struct {
+	free   []float64
+	height float64
+}
+
+func higherFirst(a, b point) int { return cmp.Compare(b.height, a.height) }
+
+// A peak is the highest point found on a hill.
+type peak struct {
+	point
+	scanned bool
+}
+
+type search struct {
+	Problem
+	ctx context.Context
+	key random.Key
+	d   int
+	// whole marks the parameters that are whole numbers. Each value has a cell of the free
+	// scale, and every point lies in the middle of one.
+	whole []bool
+	// scale holds the width of each parameter's prior.
+	scale []float64
+	// peaks are in order of falling height.
+	peaks  []*peak
+	climbs int
+	// drawn holds the draws of the prior that every scan uses.
+	drawn []point
+
+	table, heights []float64
+}
+
+// Find returns nil if the posterior has one peak, or too many parameters to search.
+func Find(ctx context.Context, problem Problem, seed uint64) *Survey {
+	const startsPerRound, climbsPerPeak = 2 * Lanes, 8
+	d := problem.Prior.Dimension()
+	if d == 0 || d > MostParameters {
+		return nil
+	}
+	s := &search{
+		Problem: problem, ctx: ctx, key: random.Key{Seed: seed, Purpose: purpose.Modes}, d: d,
+		table: bylane.Table(d, Lanes), heights: bylane.Table(1, Lanes),
+	}
+	s.measurePrior()
+	starts := s.given()
+	for ctx.Err() == nil {
+		s.climb(append(starts, s.fromPrior(startsPerRound-len(starts))...))
+		s.scanPeaks()
+		if starts = nil; s.climbs >= min(climbsPerPeak*len(s.peaks), mostClimbs) {
+			break
+		}
+	}
+	if len(s.peaks) < 2 || ctx.Err() != nil {
+		return nil
+	}
+	return s.describe()
+}
+
+// draw returns points from the prior, without their heights.
+func (s *search) draw(count int) []point {
+	s.key.Block += 2
+	points := make([]point, count)
+	for k, free := range initial.Scatter(s.Prior, count, s.key) {
+		points[k].free = s.centred(free)
+	}
+	return points
+}
+
+func (s *search) centred(free []float64) []float64 {
+	for i, whole := range s.whole {
+		if whole {
+			free[i] = math.Floor(free[i]) + 0.5
+		}
+	}
+	return free
+}
+
+// measurePrior finds scale and whole. A parameter is whole if freeing its value gives the middle of its cell.
+func (s *search) measurePrior() {
+	const count = 4 * Lanes
+	points, column := s.draw(count), make([]float64, count)
+	for i := range s.d {
+		for k, p := range points {
+			column[k] = p.free[i]
+		}
+		slices.Sort(column)
+		s.scale = append(s.scale, cmp.Or(column[count*7/8]-column[count/8], 1)/2)
+	}
+	values, freed := bylane.Table(s.d, Lanes), bylane.Table(s.d, Lanes)
+	s.load(points[:Lanes])
+	s.Prior.Constrain(values, s.heights, s.table)
+	s.Prior.Free(freed, values)
+	for i := range s.d {
+		whole := true
+		for k := i * Lanes; k < (i+1)*Lanes; k++ {
+			whole = whole && freed[k] == math.Floor(s.table[k])+0.5
+		}
+		s.whole = append(s.whole, whole)
+	}
+}
+
+// given returns the Starts.
+func (s *search) given() (points []point) {
+	for lane := 0; lane < Lanes && s.Starts != nil; lane++ {
+		points = append(points, point{free: s.centred(bylane.Append(nil, s.Starts, lane, Lanes))})
+	}
+	return points
+}
+
+// fromPrior returns starts, each the best of a few draws.
+func (s *search) fromPrior(count int) (starts []point) {
+	const rivals = 4
+	for some := range slices.Chunk(s.measure(s.draw(rivals*count)), rivals) {
+		starts = append(starts, slices.MinFunc(some, higherFirst))
+	}
+	return starts
+}
+
+func (s *search) load(points []point) {
+	for lane := range Lanes {
+		bylane.Set(s.table, lane, Lanes, points[lane%len(points)].free)
+	}
+}
+
+// measure fills in the heights. Where there is no density they are -Inf.
+func (s *search) measure(points []point) []point {
+	for chunk := range slices.Chunk(points, Lanes) {
+		s.load(chunk)
+		if s.ctx.Err() == nil {
+			s.Density(s.table, s.heights, nil)
+		}
+		for lane := range chunk {
+			if chunk[lane].height = s.heights[lane]; !finite(s.heights[lane]) {
+				chunk[lane].height = math.Inf(-1)
+			}
+		}
+	}
+	return points
+}
+
+// record takes in the end of a climb, unless it is on the hill of a higher peak.
+func (s *search) record(end point) {
+	const neighbours, rounding = 2, 0.02
+	near := slices.DeleteFunc(slices.Clone(s.peaks), func(p *peak) bool { return !s.sameCell(p.free, end.free) })
+	slices.SortStableFunc(near, func(a, b *peak) int { return cmp.Compare(s.distance(a.point, end), s.distance(b.point, end)) })
+	near = near[:min(len(near), neighbours)]
+	if k := slices.IndexFunc(near, func(p *peak) bool { return s.valley(p.point, end) < rounding }); k < 0 {
+		s.peaks = append(s.peaks, &peak{point: end})
+	} else if same := near[k]; end.height > same.height {
+		same.point, same.scanned = end, same.scanned && end.height < same.height+1
+	}
+	slices.SortStableFunc(s.peaks, func(a, b *peak) int { return higherFirst(a.point, b.point) })
+}
+
+func (s *search) sameCell(a, b []float64) bool {
+	for i, whole := range s.whole {
+		if whole && a[i] != b[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *search) distance(a, b point) (squares float64) {
+	for i, scale := range s.scale {
+		gap := (a.free[i] - b.free[i]) / scale
+		squares += float64(gap * gap)
+	}
+	return squares
+}
+
+// valley returns how far the straight way between two points falls below the lower.
+func (s *search) valley(a, b point) float64 {
+	way := make([]point, Lanes)
+	for k, share := range [Lanes]float64{0.03, 0.12, 0.27, 0.43, 0.57, 0.73, 0.88, 0.97} {
+		way[k].free = make([]float64, s.d)
+		for i := range s.d {
+			way[k].free[i] = a.free[i] + float64(share*(b.free[i]-a.free[i]))
+		}
+	}
+	return min(a.height, b.height) - slices.MaxFunc(s.measure(way), higherFirst).height
+}
+
+func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }
+
+// dot has a fixed order of addition.
+func dot(a, b []float64) (sum float64) {
+	for i, value := range a {
+		sum += float64(value * b[i])
+	}
+	return sum
+}
+
+// along returns from + step * direction.
+func along(from []float64, step float64, direction []float64) []float64 {
+	to := make([]float64, len(from))
+	for i, value := range from {
+		to[i] = value + float64(step*direction[i])
+	}
+	return to
+}

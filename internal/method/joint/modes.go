@@ -1,0 +1,96 @@
+package joint
+
+import (
+	"context"
+
+	"github.com/mote/mote/internal/mcmc/modes"
+	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/sys/resources"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
+)
+
+// FindModes searches the parameters for a method that runs particles. It returns nil if they have one
+// peak, or if the model has no smooth posterior in its free parameters to search.
+func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
+	posterior, err := Find(model, false)
+	if err != nil || posterior.Effects > 0 || posterior.Parameters == 0 || posterior.Parameters > modes.MostParameters {
+		return nil
+	}
+	if resources.Holds(posterior.Bytes(true), "") != nil {
+		return nil
+	}
+	p := newPilot(ctx, posterior, model.Prior(Lanes), options)
+	if p.start(options.Init) == nil {
+		p.findModes()
+	}
+	return p.survey
+}
+
+// findModes searches the parameters, with innovations of 0: that is Laplace's approximation of their posterior.
+func (p *pilot) findModes() {
+	x, gradient := bylane.Table(len(p.x)/Lanes, Lanes), bylane.Table(len(p.x)/Lanes, Lanes)
+	p.survey = modes.Find(p.ctx, modes.Problem{
+		Prior: p.prior, Smooth: true, Starts: p.parameters(),
+		Density: func(parameters, logDensity, slopes []float64) {
+			if copy(x, parameters); slopes == nil {
+				p.density.Evaluate(x, logDensity, nil)
+				return
+			}
+			p.density.Evaluate(x, logDensity, gradient)
+			copy(slopes, gradient)
+		},
+		Free: func(parameters []float64) []float64 {
+			copy(x, parameters)
+			return p.density.Free(x)
+		},
+	}, p.key.Seed)
+}
+
+// startInHeaviest finds the modes and, if there are several peaks, has the pilot tuned in the heaviest.
+func (p *pilot) startInHeaviest() {
+	if p.findModes(); p.survey == nil {
+		return
+	}
+	rng := p.next()
+	for lane := range Lanes {
+		bylane.Set(p.x, lane, Lanes, p.survey.Near(rng.Lane(lane)))
+	}
+	p.place(nil)
+	p.rescue(p.logDensity)
+	if p.place(nil); p.Innovations > 0 {
+		p.climb()
+	}
+}
+
+// jumps reports whether the chains must be put in the modes, and jump between them.
+// With effects, the pilot may have been tuned in one that has no mass.
+func (d *Design) jumps() bool { return d.Survey.Several() || d.Survey != nil && d.Effects > 0 }
+
+// A jumping mover also jumps between modes.
+type jumping struct {
+	mover
+	jumps *move.Jumps
+}
+
+// withJumps adds any jumps to a mover on that state.
+func (d *Design) withJumps(m mover, state *move.State) mover {
+	if !d.jumps() {
+		return m
+	}
+	return jumping{m, move.NewJumps(state, d.Survey.Mixture)}
+}
+
+// Draw counts divergences only in the heaviest mode. The steps were tuned for that, and in a narrower
+// one it is the jumps and slides that move a chain.
+func (j jumping) Draw(rng *random.Stream) {
+	before := [Lanes]move.Tally(j.Tallies())
+	j.mover.Draw(rng)
+	for lane, tally := range before {
+		if after := &j.Tallies()[lane]; after.Divergent > tally.Divergent && !j.jumps.InFirst(lane) {
+			after.Divergent = tally.Divergent
+		}
+	}
+	j.jumps.Move(rng)
+}
