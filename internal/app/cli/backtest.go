@@ -49,7 +49,6 @@ func (c *backtestCommand) Run(e *env) error {
 	if err := backtest.Check(model, options); err != nil {
 		return usagef("%s cannot be backtested: %w", c.Model, err)
 	}
-	c.NoReport = true // the page has no section for a backtest
 	e.progress.starts("backtest")
 	return e.produce(p, c.seedFlags, outputFlags{lastingFlags: lastingFlags{folderFlags: c.folderFlags}}, func(o *output) (*result, error) {
 		options.Fit.Seed, options.Fit.Progress = o.seed, o.progress.tell
@@ -62,7 +61,7 @@ func (c *backtestCommand) Run(e *env) error {
 }
 
 func (o *output) backtestResult(tested *backtest.Result, rows []int, options backtest.Options) *result {
-	r := &result{summary: runfolder.Summary{
+	r := &result{origins: tested.Origins, summary: runfolder.Summary{
 		Method: "backtest", Horizon: options.Steps, Draws: tested.Origins[0].Draws, Particles: tested.Particles, Converged: tested.Unconverged == nil,
 		Ahead: runfolder.Ahead{Origins: len(tested.Origins), Refits: tested.Fits},
 	}}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/backtest"
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/lang"
@@ -44,8 +45,10 @@ type result struct {
 	times *runfolder.Times
 	// origin is the run folder that a forecast starts from.
 	origin string
-	// predictions are a filter's, for the report.
+	// These are for the report: a filter's predictions, a forecast's fans and a backtest's origins.
 	predictions []filtering.Predictions
+	fans        map[string][]summary.Numbers
+	origins     []backtest.Origin
 	// posterior is a fit's or a smoother's.
 	posterior *summary.Posterior
 }

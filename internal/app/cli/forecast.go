@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/forecast"
+	"github.com/mote/mote/internal/app/report"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/lang"
@@ -93,7 +94,6 @@ func (c *forecastCommand) Run(e *env) error {
 		return usage(err)
 	}
 	out := outputFlags{lastingFlags: lastingFlags{folderFlags: c.folderFlags}, keepFlags: c.keepFlags}
-	out.NoReport = c.NoReport || model.Groups() != nil // the page draws the forecast of one series
 	return e.produce(p, c.seedFlags, out, func(o *output) (*result, error) { return c.forecast(o, run, model, series) })
 }
 
@@ -106,6 +106,9 @@ func (c *forecastCommand) readSeries(e *env, run *finishedRun, p *problem, model
 			return nil, fmt.Errorf("--quantiles takes probabilities between 0 and 1, as in 0.025,0.975, and has %q", word)
 		}
 		options.Quantiles = append(options.Quantiles, probability)
+	}
+	if c.Out != "" && !c.NoReport {
+		options.Quantiles = append(options.Quantiles, report.FanEdges()...)
 	}
 	if !slices.Contains([]string{"", "dmy", "mdy", "ymd"}, c.Dates) || !slices.Contains([]string{"", "iso", "cdc"}, c.Weeks) {
 		return nil, errors.New("--dates takes dmy, mdy or ymd, and --weeks takes iso or cdc")
@@ -140,7 +143,7 @@ func (c *forecastCommand) forecast(o *output, run *finishedRun, model *lang.Mode
 	if err != nil {
 		return nil, err
 	}
-	r := o.forecastResult(series, results)
+	r := o.forecastResult(series, results, len(c.Quantiles))
 	r.origin, r.summary.Converged = c.Folder, run.outcome.Converged
 	after := fmt.Sprintf("the %d", o.problem.table.Steps)
 	if model.Groups() != nil {

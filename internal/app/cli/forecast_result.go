@@ -15,8 +15,8 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-// forecastResult lays the forecasts of the series end to end.
-func (o *output) forecastResult(series []*forecasting, results []*forecast.Result) *result {
+// forecastResult lays the forecasts of the series end to end. Quantiles beyond those that were asked for are the report's fans.
+func (o *output) forecastResult(series []*forecasting, results []*forecast.Result, asked int) *result {
 	times, all := o.timesAhead(series), joinForecasts(series, results)
 	r := &result{times: &times, summary: runfolder.Summary{
 		Method: "forecast", Draws: all.Draws, Labels: times.Labels,
@@ -35,10 +35,14 @@ func (o *output) forecastResult(series []*forecasting, results []*forecast.Resul
 		s.Reports.Add(report.Name, report)
 	}
 	names, shown := slices.Concat(all.StateNames, all.ObservationNames), o.variablesAhead(all)
-	if all.Quantiles != nil {
-		s.Quantiles = &runfolder.Quantiles{Probabilities: series[0].options.Quantiles}
+	r.fans = map[string][]summary.Numbers{}
+	for k, quantiles := range all.Quantiles {
+		r.fans[names[k]] = quantiles[asked:]
+	}
+	if asked > 0 {
+		s.Quantiles = &runfolder.Quantiles{Probabilities: series[0].options.Quantiles[:asked]}
 		for _, k := range shown {
-			s.Quantiles.Values.Add(names[k], all.Quantiles[k])
+			s.Quantiles.Values.Add(names[k], all.Quantiles[k][:asked])
 		}
 		r.files = append(r.files, file{runfolder.QuantilesFile, func(w io.Writer) error { return runfolder.WriteQuantiles(w, times, s.Quantiles) }})
 	}

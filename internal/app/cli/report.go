@@ -29,7 +29,8 @@ func (o *output) writeReport(r *result) error {
 		ParameterTable: parameterTable(r.summary.Parameters), Predictions: r.predictions,
 		ModelName: filepath.Base(p.modelFile.name), Data: p.data, Times: p.times,
 	}
-	run.Times.Days, run.DaysAhead = p.days(r.summary.Labels)
+	run.Ahead, run.Fans, run.Origins = o.times(r), r.fans, r.origins
+	run.Times.Days, run.Ahead.Days = p.days(r.summary.Labels)
 	if p.dataFile.name != "" {
 		run.DataName = filepath.Base(p.dataFile.name)
 	}

@@ -67,6 +67,11 @@ func bandOverTime(low, high []float64) plot.Mark {
 	return plot.Mark{Shape: plot.Band, From: 1, Step: 1, Low: low, Y: high}
 }
 
+// banded is a line in a band.
+func banded(low, middle, high []float64) []plot.Mark {
+	return []plot.Mark{bandOverTime(low, high), overTime(plot.Curve, plot.Blue, middle)}
+}
+
 // level is a line at a limit, across that many steps.
 func level(value float64, steps int) plot.Mark {
 	return plot.Mark{Ink: plot.Red, From: 1, Step: float64(steps - 1), Y: []float64{value, value}}

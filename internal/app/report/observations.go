@@ -19,12 +19,11 @@ func (r Run) observations(p prediction) (s section) {
 		return s
 	}
 	s = section{ID: "data", Title: "Data"}
-	var banded, whole []plot.Panel
+	var predicted, whole []plot.Panel
 	for _, c := range columns {
 		if p.steps > 0 {
-			banded = append(banded, plot.Panel{Title: c.Name, Marks: []plot.Mark{
-				bandOverTime(c.Q05, c.Q95), overTime(plot.Curve, plot.Blue, c.Q50), overTime(plot.Dots, plot.Black, r.data(c.Name)[:p.steps]),
-			}})
+			data := overTime(plot.Dots, plot.Black, r.data(c.Name)[:p.steps])
+			predicted = append(predicted, plot.Panel{Title: c.Name, Marks: append(banded(c.Q05, c.Q50, c.Q95), data)})
 		}
 		if p.steps < r.Data.Steps {
 			whole = append(whole, plot.Panel{Title: c.Name + ", all steps", Marks: []plot.Mark{overTime(plot.Dots, plot.Grey, r.data(c.Name))}})
@@ -43,7 +42,7 @@ func (r Run) observations(p prediction) (s section) {
 	if len(columns) < p.observed {
 		s.say("Only %d of the %d observed columns are shown.", len(columns), p.observed)
 	}
-	s.addStack(r.Times, p.steps, tall, banded)
+	s.addStack(r.Times, p.steps, tall, predicted)
 	s.addStack(r.Times, r.Data.Steps, short, whole)
 	return s
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/backtest"
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
@@ -42,8 +43,12 @@ type Run struct {
 	Model               *lang.Model
 	Data                *ir.Data
 	Times               runfolder.Times
-	// DaysAhead continues Times.Days for a forecast, if the data's times are regular.
-	DaysAhead []float64
+
+	// Ahead labels a forecast's steps, and Fans holds its variables' quantiles at the FanEdges.
+	Ahead runfolder.Times
+	Fans  map[string][]summary.Numbers
+	// Origins are a backtest's forecasts.
+	Origins []backtest.Origin
 }
 
 // The most that a page shows.
@@ -98,7 +103,10 @@ func (r Run) Page() ([]byte, error) {
 func (r Run) sections() ([]section, error) {
 	if r.Summary.Horizon > 0 {
 		rows, _ := r.onRows(prediction{})
-		return []section{rows.forecast()}, nil
+		if r.Origins != nil {
+			return []section{rows.backtest()}, nil
+		}
+		return rows.forecasts(), nil
 	}
 	draws, err := r.readDraws()
 	if err != nil {
@@ -108,13 +116,17 @@ func (r Run) sections() ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
+	pointwise, err := runfolder.ReadColumns(r.Files, runfolder.PointwiseFile, isDensityColumn)
+	if err != nil {
+		return nil, err
+	}
 	predicted, err := r.predictions(draws)
 	if err != nil {
 		return nil, err
 	}
 	rows, predicted := r.onRows(predicted)
 	return slices.DeleteFunc([]section{
-		r.parameters(draws), r.signals(), rows.observations(predicted), r.states(), r.checks(predicted),
+		r.parameters(draws), r.signals(), r.missing(), rows.observations(predicted), r.states(), r.checks(predicted), rows.densities(pointwise),
 		r.traces(draws), r.mixing(), r.steps(steps), r.rules(),
 	}, func(s section) bool { return s.Title == "" }), nil
 }

@@ -30,10 +30,8 @@ func (r Run) signals() (s section) {
 			unread = append(unread, label(name, mostNameRunes))
 		} else if slices.ContainsFunc(signal.Q50, isFinite) {
 			steps := r.rowSteps()
-			panels = append(panels, plot.Panel{Title: name, Marks: []plot.Mark{
-				overTime(plot.Dots, plot.Grey, rows.data(name)),
-				bandOverTime(pick(signal.Q05, steps), pick(signal.Q95, steps)), overTime(plot.Curve, plot.Blue, pick(signal.Q50, steps)),
-			}})
+			marks := banded(pick(signal.Q05, steps), pick(signal.Q50, steps), pick(signal.Q95, steps))
+			panels = append(panels, plot.Panel{Title: name, Marks: slices.Insert(marks, 0, overTime(plot.Dots, plot.Grey, rows.data(name)))})
 		}
 	}
 	if panels == nil && unread == nil {
@@ -47,7 +45,7 @@ func (r Run) signals() (s section) {
 		s.sayThinned(rows.Data.Steps)
 	}
 	if unread != nil {
-		s.say("The signal of %s does not follow from the states one by one. "+
+		s.say("The signal of %s does not follow from the run's summaries of single states. "+
 			"To see it, name it in the model, as in signal[t] = a * x[t], and use that name in the observe line.", phrase.List(unread))
 	}
 	s.addStack(rows.Times, rows.Data.Steps, tall, panels)
