@@ -1,7 +1,7 @@
 # Turns R values into the words of a command line.
 
 # A vector repeats these flags, whose values may hold commas. For any other it is joined by commas.
-repeated_flags <- c("column", "init", "missing", "over", "set", "where")
+repeated_flags <- c("column", "init", "keep", "missing", "over", "report", "set", "where")
 
 new_folder <- function() {
   folder <- tempfile("mote-")

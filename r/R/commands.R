@@ -8,6 +8,21 @@ filter <- function(model, data, ...) run_command("filter", list(model_file(model
 
 forecast <- function(run, ...) run_command("forecast", list(run), ...)
 
+backtest <- function(model, data, ...) run_command("backtest", list(model_file(model), framed(data)), ...)
+
+update <- function(run, data, ...) run_command("update", list(run, framed(data)), ...)
+
+compare <- function(runs, ...) {
+  runs <- if (inherits(runs, "mote_run")) list(runs) else as.list(runs)
+  found <- jsonlite::fromJSON(call_command("compare", unname(runs), ..., json = TRUE)$printed)
+  table <- found$models
+  given <- match(normalizePath(table$name), normalizePath(vapply(runs, as_word, "")))
+  labels <- (names(runs) %||% character())[given]
+  table$name <- ifelse(is.na(labels) | labels == "", table$name, labels)
+  table[-1] <- lapply(table[-1], as.numeric)
+  structure(table, ranked_by = found$ranked_by, notes = found$notes)
+}
+
 rules <- function(model, ...) run_command("rules", list(model_file(model)), ...)
 
 merge <- function(...) run_command("merge", list(), ...)

@@ -29,7 +29,12 @@ print.mote_run <- function(x, ...) {
 }
 
 summary.mote_run <- function(object, ...) {
-  rows <- object$info[["parameters"]]
+  info <- object$info
+  if (!is.null(info[["origins"]])) {
+    by_horizon <- \(column, scores) data.frame(column = column, horizon = seq_len(info$horizon), scores)
+    return(do.call(rbind, unname(Map(by_horizon, names(info$scores), info$scores))))
+  }
+  rows <- info[["parameters"]] %||% info[["reports"]]
   table <- data.frame(variable = as.character(names(rows)))
   for (figure in unique(unlist(lapply(rows, names)))) {
     table[[figure]] <- unlist(lapply(rows, \(row) row[[figure]] %||% NA), use.names = FALSE)
@@ -41,7 +46,23 @@ draws_of <- function(x, ...) {
   path <- file.path(x$folder, "draws.csv")
   if (!file.exists(path)) stop("the run has no draws; paths = TRUE keeps them", call. = FALSE)
   draws <- utils::read.csv(path, colClasses = "numeric", check.names = FALSE, encoding = "UTF-8")
+  if (!is.null(x$info[["horizon"]])) {
+    renamed <- c(names_ahead(x[["states"]], "state"), names_ahead(x[["observations"]], "column"))
+    names(draws) <- ifelse(names(draws) %in% names(renamed), renamed[names(draws)], names(draws))
+  }
   posterior::as_draws_df(draws[order(draws$.chain, draws$.iteration), , drop = FALSE])
+}
+
+# posterior would pad y[101] with a hundred missing elements, so a forecast's draws count the steps ahead from 1.
+names_ahead <- function(table, kind) {
+  if (is.null(table)) {
+    return(NULL)
+  }
+  group <- if (names(table)[1] == "t") character(nrow(table)) else paste0(as_cells(table[[1]]), ",")
+  array <- sub("\\[.*", "", table[[kind]])
+  rest <- ifelse(array == table[[kind]], "]", sub(".*\\[", ",", table[[kind]]))
+  name <- \(t) paste0(array, "[", group, as.integer(t), rest)
+  stats::setNames(name(table$t - stats::ave(table$t, group, FUN = min) + 1), name(table$t))
 }
 
 report <- function(run) {

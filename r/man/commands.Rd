@@ -4,6 +4,9 @@
 \alias{smooth}
 \alias{filter}
 \alias{forecast}
+\alias{backtest}
+\alias{update}
+\alias{compare}
 \alias{rules}
 \alias{merge}
 \alias{resume}
@@ -21,6 +24,9 @@ fit(model, data, ...)
 smooth(model, data, ...)
 filter(model, data, ...)
 forecast(run, ...)
+backtest(model, data, ...)
+update(run, data, ...)
+compare(runs, ...)
 rules(model, ...)
 merge(...)
 resume(run, ...)
@@ -33,6 +39,7 @@ version()
 \item{model}{The text of a model, its lines, or the path of its file.}
 \item{data}{A data frame, a list of columns, a time series, or the path of a file. A single series is the column \code{y}.}
 \item{run}{A \link{mote_run}, or the path of its folder.}
+\item{runs}{A list of runs or paths, whose names label the rows.}
 \item{name}{The name of an example, such as \code{"nile"}.}
 \item{...}{The command's flags, by name; for \code{merge}, the runs come first.
   \code{show_progress = FALSE} hides progress and notes.}
@@ -50,7 +57,8 @@ mote's errors have the class \code{mote_error}, and its exit status as \code{sta
 \code{mote_warning}, and also \code{mote_not_converged} if the results should not be relied on.
 }
 \value{
-A \link{mote_run}, except that \code{simulate} returns a data frame, \code{check} and \code{version} text, and
+A \link{mote_run}, except that \code{simulate} and \code{compare} return a data frame,
+ \code{check} and \code{version} text, and
 \code{example} a list of a \code{model} and its \code{data}.
 }
 \examples{

@@ -29,7 +29,8 @@ report(run)
 Unless \code{out} was given, a run's folder lasts until R exits. \code{save_run} copies it.
 }
 \value{
-\code{read_run} and \code{save_run} return a run, and \code{summary} a row for each parameter.
+\code{read_run} and \code{save_run} return a run, and \code{summary} a row for each parameter,
+each report of a forecast, or each column and horizon of a backtest.
 \code{report} shows the report in an interactive session, and returns its path.
 \code{plot} draws each series' mean, with a band from its 5\% to its 95\% quantile.
 }

@@ -14,7 +14,22 @@ Each function runs the command of its name, and its keyword arguments are that c
 A data frame may stand for any file, and a Run for its folder. show_progress=False hides progress and notes.
 """
 
-from mote._commands import check, example, filter, fit, forecast, merge, resume, rules, simulate, smooth, version
+from mote._commands import (
+    backtest,
+    check,
+    compare,
+    example,
+    filter,
+    fit,
+    forecast,
+    merge,
+    resume,
+    rules,
+    simulate,
+    smooth,
+    update,
+    version,
+)
 from mote._process import ConvergenceWarning, MoteError, MoteWarning
 from mote._run import Run
 
@@ -23,7 +38,9 @@ __all__ = [
     "MoteError",
     "MoteWarning",
     "Run",
+    "backtest",
     "check",
+    "compare",
     "example",
     "filter",
     "fit",
@@ -33,5 +50,6 @@ __all__ = [
     "rules",
     "simulate",
     "smooth",
+    "update",
     "version",
 ]

@@ -26,7 +26,7 @@ Value: TypeAlias = "File | pd.DataFrame | pd.Series[float] | float | np.generic[
 Flag: TypeAlias = "Value | Mapping[str, Value] | None"
 
 # A list repeats these flags, whose values may hold commas. For any other it is joined by commas.
-_REPEATED = frozenset({"column", "init", "missing", "over", "set", "where"})
+_REPEATED = frozenset({"column", "init", "keep", "missing", "over", "report", "set", "where"})
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """One function for each command."""
 
 import io
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -47,6 +48,30 @@ def filter(model: File, data: Data, **flags: Flag) -> Run:
 def forecast(run: File, **flags: Flag) -> Run:
     """Predict the states and observations for steps=H times after a run."""
     return _run("forecast", [run], flags)
+
+
+def backtest(model: File, data: Data, **flags: Flag) -> Run:
+    """Score forecasts of steps=H rows from each row after first=N."""
+    return _run("backtest", [model_file(model), data], flags)
+
+
+def update(run: File, data: Data, **flags: Flag) -> Run:
+    """Fit the longer data, starting from a fit to their first rows."""
+    return _run("update", [run, data], flags)
+
+
+def compare(*runs: File | Mapping[str, File], **flags: Flag) -> pd.DataFrame:
+    """Rank runs, or a dictionary of named runs, best first. The table's attrs["ranked_by"] names the score."""
+    folders: list[Data] = []
+    names: dict[str, str] = {}
+    for given in runs:
+        folders += given.values() if isinstance(given, Mapping) else [given]
+        if isinstance(given, Mapping):
+            names |= {os.path.normpath(os.path.expanduser(run)): name for name, run in given.items()}
+    found = json.loads(_call("compare", folders, {**flags, "json": True})[0])
+    table = pd.DataFrame(found.pop("models")).set_index("name").rename(index=names).astype(float)
+    table.attrs = found
+    return table
 
 
 def rules(model: File, **flags: Flag) -> Run:

@@ -71,10 +71,16 @@ class Run(os.PathLike[str]):
         return self.info["converged"] is True
 
     def summary(self) -> pd.DataFrame:
-        """Return a row for each parameter."""
-        parameters = self.info.get("parameters")
-        rows = parameters if isinstance(parameters, dict) else {}
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("parameter")
+        """Return a row for each parameter, each report of a forecast, or each column and horizon of a backtest."""
+        if "origins" in self.info:
+            scores = {name: pd.DataFrame(figures) for name, figures in self._members("scores").items()}
+            return pd.concat(scores, names=["column", "horizon"]).rename(index=lambda k: k + 1, level="horizon")
+        rows = self._members("parameters") or self._members("reports")
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable")
+
+    def _members(self, key: str) -> dict[str, dict[str, Json]]:
+        found = self.info.get(key)
+        return {name: m for name, m in found.items() if isinstance(m, dict)} if isinstance(found, dict) else {}
 
     def draws_pd(self) -> pd.DataFrame:
         """Return a row for each draw, by chain. After paths=True it holds the states, in columns such as x[17]."""
