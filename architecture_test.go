@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/exact"},
 	{"internal/mcmc"},
 	{"internal/method"},
-	{"filtering", "smooth", "fit", "rules"},
+	{"filtering", "smooth", "fit", "mle", "rules"},
 	{"internal/lang", "lang"},
 	{"internal/table", "data", "simulate", "forecast"},
 	{"internal/rolling", "backtest", "compare"},

@@ -6,6 +6,8 @@ package sampling
 type Checkpoint struct {
 	Counters
 	Groups []Group
+	// Tasks are the finished parts of a search, such as that for the maximum of the likelihood.
+	Tasks []Task
 	// DrawsOnly ignores the saved samplers, as those of another release must be. The draws are summarised, and no more are made.
 	DrawsOnly bool
 	// Release lets a run empty the Chains as it takes them in, so that they are not held twice.
@@ -18,6 +20,7 @@ func Join(shards []*Checkpoint) *Checkpoint {
 	joined := &Checkpoint{Counters: shards[0].Counters}
 	for _, shard := range shards {
 		joined.Groups = append(joined.Groups, shard.Groups...)
+		joined.Tasks = append(joined.Tasks, shard.Tasks...)
 	}
 	return joined
 }
@@ -43,6 +46,12 @@ type Test struct {
 	WantedESS, MinESS float64
 	// ForRHat is the factor by which R-hat asked the run to grow.
 	ForRHat float64
+}
+
+// A Task is what one of the independent parts of a stage found.
+type Task struct {
+	Stage, Index int
+	Result       []float64
 }
 
 // A Group is the state of up to GroupSize chains that run side by side.

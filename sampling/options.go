@@ -80,6 +80,9 @@ type Shard struct{ Index, Count int }
 // ErrIndivisible refuses a shard, or a saved state, to a method that is not made of chains.
 var ErrIndivisible = errors.New("it cannot be split into shards or resumed midway")
 
+// ErrShardDone ends a shard of a search, which has no result of its own. Its last checkpoint is for Join.
+var ErrShardDone = errors.New("the shard has done its part")
+
 // Range returns the shard's share of that many items.
 func (s Shard) Range(items int) (from, to int) {
 	count := max(s.Count, 1)

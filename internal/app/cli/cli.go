@@ -25,6 +25,10 @@ type commands struct {
 
 	Filter filterCommand `cmd:"" help:"Find the states given the data so far, and the log-likelihood."`
 
+	MLE mleCommand `cmd:"" name:"mle" help:"Find the maximum likelihood estimate."`
+
+	Profile profileCommand `cmd:"" help:"Find a parameter's profile likelihood and its 95% interval."`
+
 	Forecast forecastCommand `cmd:"" help:"Predict the states and observations after a finished run."`
 
 	Backtest backtestCommand `cmd:"" help:"Score the forecasts that a model would have made from each row of its data."`

@@ -139,7 +139,9 @@ func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, er
 		replay.leastDraws = state.Drawn
 		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")
 	}
-	if replay.resumes {
+	if replay.resumes && len(state.Groups) == 0 {
+		o.env.note(fmt.Sprintf("continuing after %s of the search", phrase.Count(len(state.Tasks), "part")))
+	} else if replay.resumes {
 		o.env.note(fmt.Sprintf("continuing after %d of warm-up and %s in each chain", state.Warmed, phrase.Count(state.Drawn, "draw")))
 	}
 	if replay.drawnBy != "" {

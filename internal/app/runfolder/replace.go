@@ -15,7 +15,7 @@ import (
 
 // ownNames returns all the names that a run in progress may have written.
 func (m Manifest) ownNames() []string {
-	others := []string{CheckpointFile, RulesFile, RulesByTimeFile, RulesPlotFile, TimingFile}
+	others := []string{CheckpointFile, RulesFile, RulesByTimeFile, RulesPlotFile, TimingFile, EstimatesFile, StartsFile, TracesFile, ProfilesFile}
 	return slices.Concat(usualNames, others, m.Files, slices.Collect(maps.Keys(m.copies())))
 }
 

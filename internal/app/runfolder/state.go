@@ -21,7 +21,7 @@ type State struct {
 func (s State) encode(to *gob.Encoder) error {
 	outline := s
 	if s.Chains != nil {
-		outline.Chains = &sampling.Checkpoint{Counters: s.Chains.Counters, Groups: slices.Clone(s.Chains.Groups)}
+		outline.Chains = &sampling.Checkpoint{Counters: s.Chains.Counters, Groups: slices.Clone(s.Chains.Groups), Tasks: s.Chains.Tasks}
 		for g, group := range s.Chains.Groups {
 			outline.Chains.Groups[g].Chains = make([]sampling.Chain, len(group.Chains))
 		}

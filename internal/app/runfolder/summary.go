@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/mote/mote/filtering"
+	"github.com/mote/mote/mle"
 	"github.com/mote/mote/rules"
 	"github.com/mote/mote/summary"
 )
@@ -55,6 +56,14 @@ type Summary struct {
 	Regimes map[string][]Figure `json:"-"`
 
 	// Missing describes, given all the data, the missing cells of the observed columns.
+	// A maximum of the likelihood has Estimates, which Write gives as the parameters. ByGroup has a panel's log-likelihoods.
+	Estimates Named[mle.Estimate]   `json:"-"`
+	AIC       *summary.Number       `json:"aic,omitempty"`
+	ByGroup   Named[mle.Likelihood] `json:"by_group,omitzero"`
+	Starts    []mle.Start           `json:"starts,omitempty"`
+	Profiles  Named[mle.Profile]    `json:"profiles,omitzero"`
+
+	// Missing describes, given all the data, the missing cells that are unknowns of the model.
 	Missing Named[Cells] `json:"missing,omitzero"`
 
 	// Calibration judges a filter's one-step predictions of each observed column.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mote/mote/mle"
 	"github.com/mote/mote/summary"
 )
 
@@ -16,7 +17,7 @@ func (s *Summary) Write(out io.Writer) error {
 	short := *s
 	short.Warnings, short.States, short.UpdateRate = append([]string{}, s.Warnings...), Named[summary.Series]{}, nil
 	var head bytes.Buffer
-	if err := WriteJSON(&head, short); err != nil {
+	if err := short.writeHead(&head); err != nil {
 		return err
 	}
 	w := bufio.NewWriter(out) // Flush returns any error
@@ -49,6 +50,16 @@ func (s *Summary) Write(out io.Writer) error {
 	}
 	fmt.Fprint(w, "\n}\n")
 	return w.Flush()
+}
+
+func (s Summary) writeHead(out io.Writer) error {
+	if s.Estimates.IsZero() {
+		return WriteJSON(out, s)
+	}
+	return WriteJSON(out, struct {
+		Summary
+		Parameters Named[mle.Estimate] `json:"parameters"`
+	}{s, s.Estimates})
 }
 
 func writeFigure(w *bufio.Writer, before string, figure Figure) {

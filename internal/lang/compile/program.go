@@ -25,11 +25,8 @@ func (m *seriesModel) newProgram(width int) *program {
 			p.phases = append(p.phases, p.phases[t-1])
 			continue
 		}
-		cached, last := m.cached(t), t
-		for last+1 < len(m.phases) && m.repeats(last+1) {
-			last++
-		}
-		h := m.newHoistedOver(t, last, width, slices.Concat(phase.states, cached, phase.joins, []*expr.Node{phase.potential}))
+		cached := m.cached(t)
+		h := m.newHoistedOver(t, m.lastRepeat(t), width, slices.Concat(phase.states, cached, phase.joins, []*expr.Node{phase.potential}))
 		code := phaseCode{hoisted: h, move: &routine{}, weigh: &routine{}}
 
 		move, weigh := code.move, code.weigh
@@ -43,6 +40,14 @@ func (m *seriesModel) newProgram(width int) *program {
 		p.phases = append(p.phases, code)
 	}
 	return p
+}
+
+// lastRepeat returns the last phase that shares the code of phase t.
+func (m *seriesModel) lastRepeat(t int) int {
+	for t+1 < len(m.phases) && m.repeats(t+1) {
+		t++
+	}
+	return t
 }
 
 // cached returns what the particles of phase t leave in their cached columns.

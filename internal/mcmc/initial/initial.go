@@ -109,10 +109,8 @@ func CheckInit(prior ssm.Prior, init map[string]float64) error {
 	return err
 }
 
-func pinned(prior ssm.Prior, init map[string]float64) (pins []pin, err error) {
-	if len(init) == 0 {
-		return nil, nil
-	}
+// Rows returns the row of each name that is a parameter's own. The prior has Lanes lanes.
+func Rows(prior ssm.Prior) map[string]int {
 	// A name is a parameter's if it reports that parameter, whatever the values.
 	values, reported := bylane.Table(prior.Dimension(), Lanes), bylane.Table(len(prior.Names()), Lanes)
 	copy(values, random.NewLanes(Lanes, random.Key{}).Normals(len(values)))
@@ -126,6 +124,14 @@ func pinned(prior ssm.Prior, init map[string]float64) (pins []pin, err error) {
 			rows[name] = row
 		}
 	}
+	return rows
+}
+
+func pinned(prior ssm.Prior, init map[string]float64) (pins []pin, err error) {
+	if len(init) == 0 {
+		return nil, nil
+	}
+	rows := Rows(prior)
 	for _, name := range slices.Sorted(maps.Keys(init)) {
 		row, ok := rows[name]
 		if !ok {

@@ -34,6 +34,9 @@ const (
 	PopulationTrials
 )
 
+// Tasks are those of a search, which may come before a run of any kind.
+const Tasks uint64 = 1 << 48
+
 // What may follow a run of any kind.
 const (
 	// ExactDraws are those from an exact filter's laws.

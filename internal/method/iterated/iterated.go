@@ -1,0 +1,128 @@
+// Package iterated is iterated filtering (IF2: Ionides, Nguyen, Atchade, Stoev and King, 2015).
+// Each particle has parameters of its own, which take a random walk that shrinks from pass to
+// pass. A panel's series are filtered in turn, and each resamples only the parameters that it
+// reads (Breto, Ionides and King, 2020, with the others' left as they are).
+package iterated
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mote/mote/internal/mcmc/importance"
+	"github.com/mote/mote/internal/mcmc/panel"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/random"
+)
+
+// Options describe a search on the free scale.
+type Options struct {
+	Particles int
+	// Scales are the standard deviations of each parameter's walk over the first pass.
+	Start, Scales []float64
+	// LogPrior, if set, weighs the particles once in each pass, so that they seek the posterior's mode.
+	LogPrior func(points [][]float64) []float64
+}
+
+// A Result is where a search ended.
+type Result struct {
+	// X is the swarm's mean over the last passes, and SDs are rough standard errors.
+	X, SDs []float64
+	// Trace has the log-likelihood of each pass. The walk bears on it, so it cannot judge X.
+	Trace []float64
+}
+
+// moments are the sums of a parameter's mean and variance over the swarm, at some times.
+type moments struct{ count, mean, variance float64 }
+
+func (m *moments) add(values, weights []float64) {
+	mean, variance := stat.PopMeanVariance(values, weights)
+	m.count, m.mean, m.variance = m.count+1, m.mean+mean, m.variance+max(variance, 0)
+}
+
+// The passes go on while some walk is far wider than its swarm, within these bounds. The last few are averaged.
+const leastPasses, mostPasses, averaged = 24, 80, 6
+
+// Run searches from one start.
+//
+// A walk of variance Q over a pass leaves a swarm of variance about sqrt(Q V), where V is the
+// estimate's own. Each walk cools until it is a few standard errors wide, which that shows.
+func Run[S any](ctx context.Context, series []panel.Member[S], options Options, key random.Key) (Result, error) {
+	const cooling, coolEnough, tooWide = 0.85, 1.5, 6
+	d, particles := len(options.Start), kernel.Padded(options.Particles)
+	passes, walked := make([]*pass[S], len(series)), make([]float64, d)
+	for g, each := range series {
+		var err error
+		if passes[g], err = newPass(each, particles); err != nil {
+			return Result{}, err
+		}
+		for k, row := range each.Rows {
+			if walked[row]++; !passes[g].initial[k] {
+				walked[row] += float64(passes[g].steps - 1)
+			}
+		}
+	}
+	rng, swarm, walks := random.NewLanes(1, key), make([][]float64, d), make([]float64, d)
+	for row := range swarm {
+		swarm[row], walks[row] = make([]float64, particles), options.Scales[row]
+		floats.AddScaled(swarm[row], walks[row]/2, rng.Normals(particles))
+		floats.AddConst(options.Start[row], swarm[row])
+	}
+	result := Result{X: make([]float64, d), SDs: make([]float64, d)}
+	for left := averaged; left > 0; {
+		if options.LogPrior != nil {
+			weighByPrior(swarm, options.LogPrior, rng)
+		}
+		seen, logLikelihood := make([]moments, d), 0.0
+		for _, p := range passes {
+			for k, row := range p.rows {
+				p.sds[k] = walks[row] / math.Sqrt(walked[row])
+			}
+			key.Part += 2
+			term, err := p.run(ctx, swarm, seen, key)
+			if err != nil {
+				return Result{}, err
+			}
+			logLikelihood += term
+		}
+		result.Trace = append(result.Trace, logLikelihood)
+		cool := len(result.Trace) > leastPasses-averaged
+		for row, m := range seen {
+			width := math.Sqrt(m.variance / m.count)
+			cool = cool && (walks[row] < tooWide*width || walked[row] <= float64(len(passes)))
+		}
+		if !cool && left == averaged && len(result.Trace) <= mostPasses-averaged {
+			for row, m := range seen {
+				walks[row] = min(walks[row], max(cooling*walks[row], coolEnough*math.Sqrt(m.variance/m.count)))
+			}
+			continue
+		}
+		for row, m := range seen {
+			result.X[row] += m.mean / m.count / averaged
+			result.SDs[row] += min(max(m.variance/m.count/walks[row], walks[row]/tooWide/tooWide), options.Scales[row]) / averaged
+		}
+		left--
+	}
+	return result, nil
+}
+
+// weighByPrior resamples a swarm by the prior's density.
+func weighByPrior(swarm [][]float64, logPrior func([][]float64) []float64, rng *random.Stream) {
+	points := make([][]float64, len(swarm[0]))
+	for i := range points {
+		for _, column := range swarm {
+			points[i] = append(points[i], column[i])
+		}
+	}
+	shares, logSum := importance.Normalise(logPrior(points))
+	if math.IsInf(logSum, 0) {
+		return
+	}
+	for i, parent := range importance.Resample(shares, len(points), rng.Uniform()) {
+		for row, column := range swarm {
+			column[i] = points[parent][row]
+		}
+	}
+}

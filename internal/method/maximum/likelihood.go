@@ -1,0 +1,153 @@
+package maximum
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/mcmc/importance"
+	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/ledger"
+	"github.com/mote/mote/internal/mcmc/panel"
+	"github.com/mote/mote/internal/method/ascent"
+	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+)
+
+// A likelihood returns one series' log-likelihood at some values of its parameters.
+type likelihood func(ctx context.Context, values [][]float64, key random.Key) ([]float64, error)
+
+// objective returns the sum of the members' log-likelihoods, on the free scale.
+func (p *Problem[S]) objective(of func(g int) likelihood) (o ascent.Objective) {
+	for g, member := range p.members {
+		o = append(o, p.term(member.Rows, p.spaces[g], of(g)))
+	}
+	return o
+}
+
+func (p *Problem[S]) term(rows []int, space *Space, evaluate likelihood) ascent.Term {
+	return ascent.Term{Rows: rows, Evaluate: func(ctx context.Context, points [][]float64, key random.Key) ([]float64, error) {
+		values, heights := space.Constrain(points)
+		var places []int
+		var valid [][]float64 // the model is never shown what its prior rules out
+		for i, logPrior := range heights {
+			if finite(logPrior) {
+				places, valid = append(places, i), append(valid, values[i])
+			}
+		}
+		found, err := evaluate(ctx, valid, key)
+		if err != nil {
+			return nil, err
+		}
+		for k, i := range places {
+			switch {
+			case !finite(found[k]):
+				heights[i] = math.Inf(-1)
+			case p.options.Posterior:
+				heights[i] += found[k]
+			default:
+				heights[i] = found[k]
+			}
+		}
+		return heights, nil
+	}}
+}
+
+func solved(solver *exact.Solver) likelihood {
+	filters := &pool[*collapsed.Filter]{make: func() (*collapsed.Filter, error) { return collapsed.NewFilter(solver, lanes), nil }}
+	return func(ctx context.Context, values [][]float64, key random.Key) (heights []float64, err error) {
+		_ = filters.use(func(filter *collapsed.Filter) error {
+			for _, height := range inLanes(values, 1, func(out, in []float64) { err = cmp.Or(err, filter.Evaluate(ctx, out, in, key)) }) {
+				heights = append(heights, height[0])
+			}
+			return nil
+		})
+		return heights, cmp.Or(err, ctx.Err())
+	}
+}
+
+// filtered returns the objective that particle filters estimate, on a model or on its steered twin.
+func (p *Problem[S]) filtered(model ssm.Bayesian[S], particles int) ascent.Objective {
+	members := panel.Of(model)
+	return p.objective(func(g int) likelihood {
+		filters := &pool[*smc.Filter[S]]{make: func() (*smc.Filter[S], error) {
+			return smc.NewFilter(members[g].Model, smc.Options{Particles: particles})
+		}}
+		return func(ctx context.Context, values [][]float64, key random.Key) ([]float64, error) {
+			heights := make([]float64, len(values))
+			return heights, filters.use(func(filter *smc.Filter[S]) error {
+				for i, point := range values {
+					key.Part += 1 << 20 // a large filter counts up from here
+					if err := initial.Estimate(ctx, filter, heights[i:i+1], point, key, func() error { return nil }); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+		}
+	})
+}
+
+// A Score is a log-likelihood with its Monte Carlo standard error.
+type Score struct {
+	Value, SE float64
+	// Noise is the standard deviation of one estimate.
+	Noise float64
+	// Terms holds each series' own.
+	Terms []Score
+}
+
+// score averages the likelihoods, and not their logarithms, of fresh filters. Each series has its own mean.
+func score(l *ledger.Ledger, phase string, o ascent.Objective, x []float64, replicates int) (Score, error) {
+	scores, err := scoreAll(l, phase, o, [][]float64{x}, replicates)
+	if err != nil {
+		return Score{}, err
+	}
+	return scores[0], nil
+}
+
+func scoreAll(l *ledger.Ledger, phase string, o ascent.Objective, points [][]float64, replicates int) ([]Score, error) {
+	results, err := l.Run(phase, len(points)*replicates, func(i int, key random.Key) (terms []float64, err error) {
+		values, err := o.ByTerm(l.Context(), points[i/replicates:][:1], key)
+		for _, term := range values {
+			terms = append(terms, term[0])
+		}
+		return terms, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	scores := make([]Score, len(points))
+	for i := range scores {
+		s := &scores[i]
+		for g := range o {
+			var logs []float64
+			for _, terms := range results[i*replicates:][:replicates] {
+				logs = append(logs, terms[g])
+			}
+			term := scoreOf(logs)
+			s.Value, s.SE, s.Noise = s.Value+term.Value, math.Hypot(s.SE, term.SE), math.Hypot(s.Noise, term.Noise)
+			s.Terms = append(s.Terms, term)
+		}
+	}
+	return scores, nil
+}
+
+func scoreOf(logs []float64) Score {
+	if len(logs) == 1 {
+		return Score{Value: logs[0]}
+	}
+	mean := importance.Summarise(logs)
+	if !finite(floats.Min(logs)) {
+		return Score{Value: mean.LogMean, SE: mean.SE, Noise: math.Inf(1)}
+	}
+	// Where a few estimates hold all the weight, the delta method understates the error.
+	noise := stat.StdDev(logs, nil)
+	return Score{Value: mean.LogMean, SE: max(mean.SE, noise/math.Sqrt(float64(len(logs)))), Noise: noise}
+}
