@@ -135,7 +135,7 @@ func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, er
 	if options.Shard.Count <= 1 {
 		options.Chains = cmp.Or(state.Chains(), options.Chains)
 	}
-	if !chains.Reaches(options, state.Counters) {
+	if len(state.Groups) > 0 && !chains.Reaches(options, state.Counters) {
 		replay.leastDraws = state.Drawn
 		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")
 	}

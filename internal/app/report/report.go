@@ -108,6 +108,9 @@ func (r Run) sections() ([]section, error) {
 		}
 		return rows.forecasts(), nil
 	}
+	if r.Summary.Starts != nil {
+		return r.maximumSections(), nil
+	}
 	draws, err := r.readDraws()
 	if err != nil {
 		return nil, err
@@ -151,7 +154,7 @@ func (r Run) opening() page {
 	switch {
 	case !s.Converged:
 		p.Verdict, p.Tone = "Not converged: do not rely on these results", "bad"
-	case s.Verdict != nil:
+	case s.Verdict != nil || s.Starts != nil:
 		p.Verdict = "Converged"
 	}
 	if s.Converged && len(s.Warnings) > 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/mcmc/panel"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/iterated"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -100,7 +101,8 @@ func (m *Model) Members() (members []panel.Member[float64]) {
 	}
 	for _, member := range whole.members {
 		own := *member.model
-		own.joint = whole.Joint // the series' own is made from the data of the first of its kind
+		// That of its kind reads the data of the first such member.
+		own.smoothPosterior = func() (*whiten.Posterior, error) { return findJoint(own.alone(), Options{}) }
 		members = append(members, panel.Member[float64]{Name: member.Name, Model: &Model{&own.description, &own}, Rows: member.rows})
 	}
 	return members

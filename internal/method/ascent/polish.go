@@ -46,7 +46,7 @@ func Polish(l *ledger.Ledger, o Objective, guess Quadratic, options PolishOption
 		if err := p.scatter(l); err != nil {
 			return Polished{}, err
 		}
-		if calm++; !p.step() {
+		if calm++; !p.step(round) {
 			calm = 0
 		}
 		if calm == options.Calm {
@@ -88,7 +88,7 @@ func (p *polisher) scatter(l *ledger.Ledger) error {
 }
 
 // step moves the design, and reports whether it had little cause to.
-func (p *polisher) step() (calm bool) {
+func (p *polisher) step(round int) (calm bool) {
 	// These are curvatures, where the design expects 1.
 	const flat, least, most, calmBelow = 0.1, 0.3, 30, 3
 	d := len(p.design.Centre)
@@ -123,10 +123,12 @@ func (p *polisher) step() (calm bool) {
 		growth = max(growth, next.At(k, k)/p.design.Covariance.At(k, k))
 	}
 	p.design = Quadratic{Centre: centre, Covariance: next}
-	// Noise alone gains chance on average, and spreads the curvatures.
-	const slight, mostGrowth = 0.05, 1.7
+	// Noise alone gains chance on average, and spreads the curvatures. Where the objective
+	// levels off towards the edge of a range, the design would widen without end.
+	const slight, mostGrowth, mostWidenings = 0.05, 2, 3
 	allowance := 1 + 2*chance/math.Sqrt(float64(d))
-	return reach == 1 && gain < slight*float64(d)+4*chance && floats.Max(values) < calmBelow*allowance && growth < mostGrowth*allowance
+	fits := floats.Max(values) < calmBelow*allowance && (growth < mostGrowth*allowance || round >= mostWidenings)
+	return fits && reach == 1 && gain < slight*float64(d)+4*chance
 }
 
 // bounded shrinks a covariance wherever it is wider than the scales.

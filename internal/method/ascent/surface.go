@@ -30,7 +30,7 @@ func (s *surface) design(q Quadratic, rng *random.Stream) (points [][]float64) {
 	var root *mat.Dense
 	root, s.inverse = roots(q.Covariance, s.Rows)
 	s.centre = Pick(q.Centre, s.Rows)
-	for range 8 + 3*s.coefficients()/2 {
+	for range 8 + 5*s.coefficients()/4 {
 		z := make([]float64, len(s.Rows))
 		copy(z, rng.Normals(len(z)))
 		floats.Scale(s.radius()*math.Sqrt(rng.Uniform())/floats.Norm(z, 2), z)
@@ -59,7 +59,7 @@ func (s *surface) fit(gradient []float64, precision, noise *mat.SymDense) bool {
 			rows = append(rows, -z[a]*z[a]/2)
 		}
 	}
-	if len(values) < 3*s.coefficients()/2+8 {
+	if len(values) < 5*s.coefficients()/4+8 {
 		return false
 	}
 	fitted, ok := Regress(mat.NewDense(len(values), s.coefficients(), rows), values)

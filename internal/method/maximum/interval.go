@@ -54,7 +54,7 @@ func crossings(places, heights []float64, level float64) (lower, upper float64) 
 // no summit, the cutoff is widened by two standard errors of a difference between points.
 func adjustedInterval(points []Point, maximum float64) Interval {
 	// Points that lie far below the cutoff say nothing of it, and would bend the quadratics.
-	const fine, depth, fewest = 400, 10, 5
+	const fine, depth, fewest = 100, 10, 5
 	rough := exactInterval(points, maximum)
 	lowest := rough.Peak - depth
 	near := slices.DeleteFunc(slices.Clone(points), func(point Point) bool { return !(point.Height > lowest) })

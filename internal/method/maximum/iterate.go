@@ -89,7 +89,7 @@ func (p *Problem[S]) Steered(x []float64) ssm.Bayesian[S] {
 // which are as many as keep it low, and more where they are cheap: a cost and a variance are weighed alike.
 func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 	const phase, replicates, mostRounds, mostGrowth = "choosing the particles", 12, 5, 8
-	const most, mostCost, worth, mostVariance = 200_000, 2e9, 1.3e7, 2.5
+	const most, mostCost, worth, mostVariance = 200_000, 2e9, 4e6, 2.5
 	f.Particles = cmp.Or(p.options.Particles, f.Particles)
 	model := p.model
 	trial, err := score(l, phase, p.filtered(model, f.Particles), f.X, replicates)
@@ -122,8 +122,12 @@ func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, best Start) (err error) 
 		return err
 	}
 	scales := ascent.Pick(p.scales, f.Read)
-	guess := ascent.Diagonal(ascent.Pick(best.X, f.Read), ascent.Pick(best.sds, f.Read))
-	polished, err := ascent.Polish(l, f.objective.Restricted(best.X, f.Read), guess, ascent.PolishOptions{Noise: f.noise, Scales: scales, Calm: calm})
+	read, options := f.objective.Restricted(best.X, f.Read), ascent.PolishOptions{Noise: f.noise, Scales: scales, Calm: calm}
+	guess, err := ascent.Axes(l, read, ascent.Pick(best.X, f.Read), ascent.Pick(best.sds, f.Read), options)
+	if err != nil {
+		return err
+	}
+	polished, err := ascent.Polish(l, read, guess, options)
 	if err != nil {
 		return err
 	}
@@ -138,7 +142,7 @@ func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, best Start) (err error) 
 		f.Inside = f.Read
 		return nil
 	}
-	if err := p.findEdges(l, f, func(k int) bool { return polished.Flat[k] || polished.SD(k) > scales[k]/2 }, replicates/2); err != nil {
+	if err := p.findEdges(l, f, func(k int) bool { return polished.Flat[k] || polished.SD(k) > scales[k]/3 }, replicates/4); err != nil {
 		return err
 	}
 	for _, row := range slices.Backward(f.Edge) {

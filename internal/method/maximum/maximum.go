@@ -216,28 +216,31 @@ func (p *Problem[S]) findRead(l *ledger.Ledger, o ascent.Objective, x []float64)
 // findEdges sorts the rows that are read, by whether the likelihood is as high far to one side. It tries only the suspects.
 func (p *Problem[S]) findEdges(l *ledger.Ledger, f *Found, suspect func(k int) bool, replicates int) error {
 	const far, level = 8, 0.05
-	var points [][]float64
-	for k, row := range f.Read {
-		if suspect(k) {
-			points = append(points, with(f.X, row, f.X[row]-far*p.scales[row]), with(f.X, row, f.X[row]+far*p.scales[row]))
-		}
+	shortfall := 0.3 // a quadratic through noisy values stops short on a slope that levels off
+	if p.options.Exact {
+		shortfall = 0
 	}
-	scores, err := scoreAll(l, "testing the edges", f.objective, points, replicates)
-	if err != nil {
-		return err
-	}
-	margin := level + 3*f.noise/math.Sqrt(float64(replicates))
 	for k, row := range f.Read {
-		height := math.Inf(-1)
-		if suspect(k) {
-			height, scores = max(scores[0].Value, scores[1].Value), scores[2:]
-		}
-		if height < f.Score.Value-margin {
+		if !suspect(k) {
 			f.Inside = append(f.Inside, row)
 			continue
 		}
-		f.Edge = append(f.Edge, row)
-		f.Settled = f.Settled && height < f.Score.Value+2*margin
+		terms, places := f.objective.Reading(row)
+		sides := [][]float64{with(f.X, row, f.X[row]-far*p.scales[row]), with(f.X, row, f.X[row]+far*p.scales[row])}
+		scores, err := scoreAll(l, "testing the edges", terms, sides, replicates)
+		if err != nil {
+			return err
+		}
+		rise, noise := max(scores[0].Value, scores[1].Value), 0.0
+		for _, g := range places {
+			rise, noise = rise-f.Score.Terms[g].Value, math.Hypot(noise, f.Score.Terms[g].Noise)
+		}
+		margin := level + 2*noise/math.Sqrt(float64(replicates))
+		if rise > -margin {
+			f.Edge, f.Settled = append(f.Edge, row), f.Settled && rise < 2*margin+shortfall
+		} else {
+			f.Inside = append(f.Inside, row)
+		}
 	}
 	return nil
 }
