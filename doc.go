@@ -5,6 +5,7 @@
 // helped by dist, random and vec. Then run it:
 //
 //   - fit: the posterior of parameters and states, and the evidence
+//   - mle: the maximum of the likelihood, and its profiles
 //   - smooth: the states given all the data
 //   - filtering: the states given the data so far, and the likelihood
 //   - forecast: what comes next
