@@ -15,11 +15,14 @@ import (
 
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
-	particles := o.Particles != 0 || o.Resampling != 0 || o.Trigger != smc.Trigger{} || o.Replicates != 0
-	return collapsed.Choose(model, particles, o.Method, Particle)
+	return collapsed.Choose(model, o.asksForParticles(), o.Method, Particle)
 }
 
-// IsExact says whether Run would use the method Exact.
+func (o Options) asksForParticles() bool {
+	return o.Particles != 0 || o.Resampling != 0 || o.Trigger != smc.Trigger{} || o.Replicates != 0
+}
+
+// IsExact says whether Run would begin with the method Exact.
 func IsExact[S any](model ssm.Model[S], options Options) bool {
 	solver, _ := findSolver(model, options)
 	return solver != nil

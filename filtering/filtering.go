@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -20,6 +21,7 @@ type Method string
 
 const (
 	// Auto is Exact where the model has it and no option speaks of particles, and else Particle.
+	// Where particles fall short on a model with one state, it turns to a grid, which is Exact too.
 	Auto Method = "auto"
 	// Particle is a particle filter.
 	Particle Method = "particle"
@@ -33,7 +35,8 @@ type Options struct {
 	Seed   uint64
 	Method Method
 	// Particles is by default ten times ESS, and is raised, within a bound on
-	// the work, until the effective sample size reaches ESS at every time.
+	// the work, until the effective sample size reaches ESS at every time, and
+	// the log-likelihood's Error is small.
 	Particles int
 	// ESS defaults to summary.DefaultESS.
 	ESS        float64
@@ -60,8 +63,9 @@ type Options struct {
 
 // A Result describes the first filter, and the likelihood from all of them.
 type Result struct {
-	// Method is Particle or Exact, which has Reasons.
+	// Method is Particle or Exact. Mixed says that each particle carried a Kalman filter of some states.
 	Method     Method
+	Mixed      bool
 	Reasons    []string
 	Particles  int
 	Resampling smc.Resampling
@@ -81,10 +85,17 @@ type Result struct {
 	// Predictions describe each observed column given the times before.
 	Predictions []Predictions
 
-	// Collapsed says that at some time the weight lay on so few particles that
-	// the results cannot be trusted. Warnings tell of this and of lesser troubles.
+	// Error is about how far off the log-likelihood may be. Unlike its SE, a single filter has one.
+	Error float64
+	// Collapsed says that some results cannot be trusted: at some time the weight lay on a few particles, or they
+	// lost the data, or the Error is large. Warnings tell which, and of lesser troubles.
 	Collapsed bool
 	Warnings  []summary.Warning
+
+	// The first filter's own figures: see package health.
+	ownSD   float64
+	tails   health.Tails
+	lookout health.Sighting
 }
 
 // Run filters the model's data, in memory that grows with the particles or with
@@ -103,33 +114,6 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	return result, err
 }
 
-func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
-	solver, err := findSolver(model, options)
-	if err != nil {
-		return nil, err
-	}
-	if solver != nil {
-		return runExact(ctx, solver, options)
-	}
-	options.Resampling = cmp.Or(options.Resampling, smc.Systematic)
-	run := describe[S]
-	if options.Particles == 0 {
-		options.ESS, run = cmp.Or(options.ESS, summary.DefaultESS), describeEnough[S]
-	}
-	result, err := run(ctx, model, options)
-	if err != nil {
-		return nil, err
-	}
-	options.Particles = result.Particles
-	logs, err := replicate(ctx, model, options, result.LogLikelihood)
-	if err != nil {
-		return nil, err
-	}
-	result.Likelihood = combine(logs)
-	result.judge(options.ESS, options.Paths != nil)
-	return result, nil
-}
-
 func check[S any](model ssm.Model[S], options Options) error {
 	if options.Replicates < 0 || options.Replicates > MaxReplicates || !(options.ESS >= 0) {
 		return errors.New("the number of replicates or the effective sample size wanted is out of range")
@@ -141,40 +125,6 @@ func check[S any](model ssm.Model[S], options Options) error {
 func (o Options) firstParticles() float64 {
 	const particlesPerESS = 10
 	return min(math.Ceil(particlesPerESS*cmp.Or(o.ESS, summary.DefaultESS)), propagate.MaxParticles)
-}
-
-// describeEnough is describe with as many particles as the data turn out to need.
-func describeEnough[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
-	const (
-		mostGrowth = 100
-		// The bounds on raising the number: in particles, and in particle-steps.
-		mostParticles, mostWork = 2e6, 4e8
-	)
-	particles := options.firstParticles()
-	most := min(mostParticles, mostWork/float64(max(model.Steps(), 1)))
-	trial := options
-	trial.Paths, trial.Ancestors = nil, nil
-	for {
-		trial.Particles = int(particles)
-		result, err := describe(ctx, model, trial)
-		growth := float64(mostGrowth)
-		if err == nil {
-			_, lowest := result.lowestESS()
-			growth = options.ESS / lowest
-		} else if !errors.Is(err, ssm.ErrZeroWeights) {
-			return nil, err
-		}
-		if growth > 1 && 2*particles <= most {
-			particles = min(particles*math.Ceil(min(1.5*growth, mostGrowth)), most)
-			continue
-		}
-		if err != nil || options.Paths == nil && options.Ancestors == nil {
-			return result, err
-		}
-		// Only the run that counts may reach the sinks.
-		options.Particles = trial.Particles
-		return describe(ctx, model, options)
-	}
 }
 
 // describe runs the first filter.
@@ -189,6 +139,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	}
 	result.States, result.Predictions = newSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
 	filter, estimate := run.filter, run.newEstimate()
+	precision, lookout := health.NewPrecision(filter, options.Resampling), health.NewLookout(model, filter, options.Seed)
 	// Progress is told about once in this many particle-steps.
 	const workPerReport = 1 << 14
 	options.Progress.Tell("filtering", 0, model.Steps())
@@ -196,10 +147,12 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		lookout.Look()
 		if err := run.step(estimate, options.Quantiles != nil && options.Quantiles(t)); err != nil {
 			return nil, err
 		}
 		result.record(estimate)
+		precision.Follow()
 		if t%max(workPerReport/options.Particles, 1) == 0 {
 			options.Progress.Tell("filtering", t+1, model.Steps())
 		}
@@ -210,6 +163,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 		}
 	}
 	result.LogLikelihood, result.DistinctAncestors = filter.LogLikelihood(0), filter.DistinctAncestors(0)
+	result.ownSD, result.tails, result.lookout = precision.SD(), precision.Tails, lookout.Sighting
 	if options.Final || options.Paths != nil {
 		result.Final, err = drawFinal(ctx, model, filter, options)
 	}

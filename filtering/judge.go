@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/summary"
 )
@@ -31,6 +32,45 @@ func (r *Result) judge(wanted float64, paths bool) {
 	}
 	if paths {
 		r.judgeAncestry()
+	}
+	r.judgeLikelihood()
+}
+
+// mostError is the Error beyond which a log-likelihood cannot be trusted.
+const mostError = 0.8
+
+// errorOf returns that of the log of the mean of some filters' likelihoods, if each is lognormal with that sd.
+func errorOf(sd float64, filters int) float64 {
+	const largest = 20 // whose square has an exponential
+	sd = min(sd, largest)
+	return math.Sqrt(kernel.Log(1 + (kernel.Exp(sd*sd)-1)/float64(filters)))
+}
+
+// ownError returns the Error that the first filter foretells for that many like it.
+func (r *Result) ownError(filters int) float64 {
+	filters = max(filters, 1)
+	return errorOf(r.ownSD, filters) + r.tails.Shortfall(filters)
+}
+
+// judgeLikelihood goes by the spread of the replicates, and also by the first one's own figures unless they are many.
+func (r *Result) judgeLikelihood() {
+	const many = 8
+	filters := len(r.Replicates)
+	for _, estimate := range []float64{r.SE, errorOf(r.SD, filters)} {
+		if estimate > r.Error {
+			r.Error = estimate
+		}
+	}
+	if filters < many {
+		r.Error = max(r.Error, r.ownError(filters))
+	}
+	if r.Error > mostError {
+		r.Collapsed = true
+		r.warn(summary.Warning{Kind: summary.ImpreciseLikelihood, Value: r.Error})
+	}
+	if r.lookout.Lost > 0 {
+		r.Collapsed = true
+		r.warn(summary.Warning{Kind: summary.LostData, Name: r.lookout.Column, Time: r.lookout.Lost})
 	}
 	dead := 0
 	for _, log := range r.Replicates {

@@ -40,7 +40,7 @@ type stepper interface {
 }
 
 // A Stream filters data as they arrive, in memory that does not grow. For one
-// seed and number of particles it gives the figures of Run.
+// seed and number of particles it gives the figures of Run, unless those are Mixed or from a grid.
 type Stream struct {
 	// Method is Particle or Exact, and Reasons say so in words.
 	Method    Method

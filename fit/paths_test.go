@@ -1,27 +1,26 @@
-package fit
+package fit_test
 
 import (
+	"math"
 	"testing"
 
-	"github.com/mote/mote/internal/method/population/likelihood"
+	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/testutil/modeltest"
-	"github.com/mote/mote/random"
-	"github.com/mote/mote/smc"
+	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/lang"
 )
 
-// SMC2 asks for a plain maker and a smaller, steered one before it uses either.
-func TestAPathMakerKeepsItsParticles(t *testing.T) {
-	model, paths := modeltest.NewLinearGaussian(5, false), filterPaths[float64](smc.Options{})
-	maker := paths(model, 64)
-	estimate := func() (logs [likelihood.Lanes]float64) {
-		filter, err := maker.New()
+// The first rows capture every filter, but the later ones have all the mass. The parameter has data of its own.
+func TestFitsStartFromThePathsHeaviestMode(t *testing.T) {
+	y, lattice := modeltest.LevelShift(8, 14)
+	_, _, want := lattice.Solve()
+	text := "param mu ~ normal(0, 1)\n" + modeltest.LevelShiftText + "observe z[t] ~ normal(mu, 1)"
+	model, err := lang.Compile(text, lang.Data{"y": y, "z": make([]float64, len(y))}, lang.Options{})
+	modeltest.OK(t, err)
+	for _, options := range []fit.Options{{Method: fit.Joint}, {Method: fit.PGibbs, Particles: 16}} {
+		options.Draws = 100
+		result, err := fit.Run(t.Context(), model, options)
 		modeltest.OK(t, err)
-		modeltest.OK(t, filter.Evaluate(t.Context(), logs[:], nil, random.Key{Seed: 1}))
-		return logs
-	}
-	before := estimate()
-	paths(model, 16)
-	if after := estimate(); after != before {
-		t.Errorf("another maker changed the estimates from %v to %v", before, after)
+		near.Check(t, string(options.Method), result.States[0].Mean[21], want.Mean[21], 4*want.SD[21]/math.Sqrt(float64(result.Chains)))
 	}
 }

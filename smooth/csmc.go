@@ -3,43 +3,49 @@ package smooth
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/sweeps"
+	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
-func runCSMC[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
+func runCSMC[S any](ctx context.Context, model ssm.Model[S], starts *sweeps.Starts[S], options Options) (*Result, error) {
 	model, result, names, err := choose(model, options)
 	if err != nil {
 		return nil, err
 	}
 	sweep := result.Sweep
-	if err := method(model, sweep, names).Fits(options.Sampling, 0); err != nil {
+	if err := method(model, sweep, names, starts).Fits(options.Sampling, 0); err != nil {
 		return nil, err
 	}
-	trial, err := pilot(ctx, model, sweep, options)
+	trial, err := pilot(ctx, model, sweep, starts, options)
 	if err != nil {
 		return nil, err
 	}
 	sweep.Particles = trial.Particles
-	chosen := method(model, sweep, names)
+	chosen := method(model, sweep, names, starts)
 	chosen.Warmup = trial.Warmup()
 	posterior, err := chains.Run(ctx, chosen, options.Sampling)
 	if posterior == nil {
 		return nil, err
 	}
-	result.Posterior, result.Sweep, result.Reasons = posterior.Posterior, sweep, append(result.Reasons, pilotReasons(options, trial)...)
+	result.Posterior, result.Sweep = posterior.Posterior, sweep
+	result.Reasons = slices.Concat(result.Reasons, starts.Reasons(), pilotReasons(options, trial))
 	return result, err
 }
 
-// Plan returns the choices that CSMC would make, and samples nothing. The
-// sweep's Particles are as in options.
+// Plan returns the choices that Joint would make, if Run would begin with that, and else
+// those of CSMC. It samples nothing. The sweep's Particles are as in options.
 func Plan[S any](model ssm.Model[S], options Options) (*Result, error) {
+	if posterior, _ := findJoint(model, options); posterior != nil {
+		return &Result{Method: Joint, Reasons: []string{joint.Reason(posterior)}}, nil
+	}
 	_, result, _, err := choose(model, options)
 	if err == nil {
 		result.Sweep.Particles = options.Particles
@@ -56,7 +62,7 @@ func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, 
 	}
 	probe, err := sweeps.NewSweeper(model, csmc.Options{
 		Particles: 2, Resampling: options.Resampling, Parent: options.Parent, Rule: options.Rule, Origin: options.Origin,
-	})
+	}, nil)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -78,21 +84,21 @@ func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, 
 	return model, result, probe.Measurer.Names(), nil
 }
 
-func method[S any](model ssm.Model[S], sweep csmc.Options, names []string) chains.Method {
+func method[S any](model ssm.Model[S], sweep csmc.Options, names []string, starts *sweeps.Starts[S]) chains.Method {
 	return chains.Method{
 		States: names, Steps: model.Steps(), Packs: sweep.Particles <= sweeps.MostPacked,
 		Bytes: func(lanes int) float64 { return csmc.Bytes(model, sweep.Particles, lanes) },
 		New: func(lanes, _ int) (chains.Sampler, error) {
 			options := sweep
 			options.Lanes = lanes
-			return sweeps.NewSweeper(model, options)
+			return sweeps.NewSweeper(model, options, starts)
 		},
 	}
 }
 
 // pilot runs a group of its own, the same in every shard, if there is anything
 // for it to choose.
-func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, options Options) (sweeps.Trial, error) {
+func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, starts *sweeps.Starts[S], options Options) (sweeps.Trial, error) {
 	bytes := func(particles int) float64 {
 		return csmc.Bytes(model, particles, max(options.Chains, chains.GroupSize))
 	}
@@ -102,7 +108,7 @@ func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, o
 	}
 	options.Progress.Tell(summary.Pilot, 0, 0)
 	sweep.Lanes = chains.GroupSize
-	group, err := sweeps.NewSweeper(model, sweep)
+	group, err := sweeps.NewSweeper(model, sweep, starts)
 	if err != nil {
 		return untried, err
 	}

@@ -7,15 +7,13 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/method/collapsed"
-	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
 // findSolver returns nil if the method is not to be Exact.
 func findSolver[S any](model ssm.Model[S], o Options) (*exact.Solver, error) {
-	particles := o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0 || o.Trigger != smc.Trigger{}
-	return collapsed.Choose(model, particles, o.Method, CSMC)
+	return collapsed.Choose(model, o.asksForParticles(), o.Method, CSMC, Joint)
 }
 
 // IsExact says whether Run would use the method Exact.

@@ -27,6 +27,7 @@ func runFFBS[S any](ctx context.Context, model ssm.Model[S], options Options) (*
 	}
 	sampled, err := ffbs.Run(ctx, model, ffbs.Options{
 		Options: options.Sampling, Filter: smc.Options{Particles: options.Particles, Resampling: resampling, Trigger: options.Trigger},
+		Steered: result.Steered,
 	})
 	if err != nil {
 		return nil, err

@@ -1,5 +1,5 @@
 // Package smooth finds the posterior of a model's states given all its data, by
-// conditional SMC, by backward sampling or, where the model allows it, exactly.
+// conditional SMC, by their joint density, by backward sampling or, where the model allows it, exactly.
 // With no options, [Run] chooses its method, rule, particles and warm-up, and
 // samples on all cores until the chains have converged.
 package smooth
@@ -9,6 +9,8 @@ import (
 	"errors"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/exact/grid"
+	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
@@ -20,10 +22,15 @@ import (
 type Method string
 
 const (
-	// Auto is Exact where the model has it and no option speaks of particles, and else CSMC.
+	// Auto is CSMC if an option speaks of particles. Otherwise it is Exact where the model
+	// has it, Joint where that promises to be the quicker, and else CSMC. Where the path of
+	// a single state has several modes, it turns to a grid, which is Exact too.
 	Auto Method = "auto"
 	// CSMC is conditional SMC.
 	CSMC Method = "csmc"
+	// Joint samples the states from one smooth density, with no particles, as the method of
+	// that name in package fit does. It takes models from package lang.
+	Joint Method = joint.Name
 	// FFBS is forward filtering with backward sampling. Its Chains are independent
 	// replicates, each of which draws as many paths as it has particles, or Draws.
 	FFBS Method = "ffbs"
@@ -57,7 +64,7 @@ type Options struct {
 // A Result is a posterior, and how it was sampled.
 type Result struct {
 	Posterior
-	// Method is CSMC, FFBS or Exact. Only Exact gives the LogLikelihood.
+	// Method is not Auto. Only Exact gives the LogLikelihood.
 	Method        Method
 	LogLikelihood float64
 	// ObservationsUsed is the count of an ssm.ObservationCounter, and else 0.
@@ -106,5 +113,43 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	if solver != nil {
 		return runExact(ctx, solver, options)
 	}
-	return runCSMC(ctx, model, options)
+	posterior, err := findJoint(model, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Method == Joint {
+		return runJoint(ctx, model, posterior, nil, options)
+	}
+	starts := joint.Starts(ctx, model, nil, options.Seed)
+	if posterior == nil {
+		return runCSMC(ctx, model, starts, options)
+	}
+	if starts == nil || starts.Found == 1 {
+		return runJoint(ctx, model, posterior, starts, options)
+	}
+	if solver := grid.Solve(ctx, model, true, "its path has several modes"); solver != nil {
+		return runExact(ctx, solver, options)
+	}
+	if starts.Kept > 1 && joint.BetterSwept(posterior, model.Shape()) {
+		return runCSMC(ctx, model, starts, options)
+	}
+	return runJoint(ctx, model, posterior, starts, options)
+}
+
+// MethodFor returns the method that Run would begin with.
+func MethodFor[S any](model ssm.Model[S], options Options) Method {
+	if options.Method != "" && options.Method != Auto {
+		return options.Method
+	}
+	if IsExact(model, options) {
+		return Exact
+	}
+	if posterior, _ := findJoint(model, options); posterior != nil {
+		return Joint
+	}
+	return CSMC
+}
+
+func (o Options) asksForParticles() bool {
+	return o.Particles != 0 || o.Rule != nil || o.Resampling != 0 || o.Parent != nil || o.Origin != 0 || o.Trigger != smc.Trigger{}
 }

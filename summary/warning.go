@@ -30,9 +30,13 @@ const (
 	// The estimate of the likelihood, from that many Particles, is too noisy.
 	NoisyLikelihood Kind = "noisy likelihood"
 	// The ESS of the Particles fell to Value at Time, the worst of Count such times.
-	// Collapse makes the results wrong; LowESS makes them rough.
+	// Collapse makes the states there wrong; LowESS makes them rough.
 	Collapse Kind = "collapse"
 	LowESS   Kind = "low ESS"
+	// A filter's log-likelihood may be off by about Value.
+	ImpreciseLikelihood Kind = "imprecise likelihood"
+	// From Time on, the column of that Name lay far from every particle's prediction.
+	LostData Kind = "lost data"
 	// Every particle died in Count of Total replicates.
 	DeadReplicates Kind = "dead replicates"
 	// The replicates' log-likelihoods have an sd of Value.

@@ -73,11 +73,17 @@ func (words Wording) Warning(w Warning) string {
 		return fmt.Sprintf("With %d particles the likelihood's estimate is so noisy that the parameters seldom move, "+
 			"and the standard errors may be too small. Use more %s, and look %s.", w.Particles, particles, outlier)
 	case Collapse:
-		return fmt.Sprintf("The particles collapsed at %s: the weight lay on about %.0f of the %d, so the states there and the "+
-			"log-likelihood cannot be trusted. Look there %s, or use more %s.", when, w.Value, w.Particles, outlier, particles)
+		return fmt.Sprintf("The particles collapsed at %s: the weight lay on about %.0f of the %d, so the states there "+
+			"cannot be trusted. Look there %s, or use more %s.", when, w.Value, w.Particles, outlier, particles)
 	case LowESS:
 		return fmt.Sprintf("At %s the %d particles were worth only %.0f independent draws, so the states there are rough. "+
 			"Look there %s, or use more %s.", when, w.Particles, math.Floor(w.Value), outlier, particles)
+	case ImpreciseLikelihood:
+		return fmt.Sprintf("The log-likelihood cannot be trusted: by a rough estimate, it may be off by %.1f. Use more %s.", w.Value, particles)
+	case LostData:
+		return fmt.Sprintf("The particles lost the data by %s: row after row of %s lay far from all their predictions. "+
+			"The states may have moved where no particle went, so neither they nor the log-likelihood can be trusted. "+
+			"If the model is to follow such a change, give its states more noise.", when, w.Name)
 	case DeadReplicates:
 		return fmt.Sprintf("In %d of the %d replicates every particle died. They count as a likelihood of zero; use more %s.",
 			w.Count, w.Total, particles)

@@ -29,7 +29,7 @@ type filterCommand struct {
 
 func (*filterCommand) Help() string {
 	return `With no flags it is exact where the model allows. Elsewhere it uses 10000 particles,
-or more if their effective number falls below 1000 at some time.
+or more if their effective number falls below 1000 at some time or the likelihood is imprecise.
 With - as the data, it answers each row of standard input as it arrives.
 
 Examples:
@@ -88,9 +88,14 @@ func (c *filterCommand) filter(o *output) (*result, error) {
 	r := o.filterResult(filtered)
 	s := &r.summary
 	s.Proposal, s.ESSThreshold = model.Proposal().String(), new(options.Trigger.Fraction())
+	if filtered.Mixed {
+		s.Proposal = "mixture Kalman"
+	}
 	r.heading = fmt.Sprintf("Filtered with %s: %s resampling at an ESS below %g of them, %s proposal",
 		phrase.Count(s.Particles, "particle"), s.Resampling, *s.ESSThreshold, s.Proposal)
-	r.note(proposalNotes(c.Proposal, model)...)
+	if r.note(filtered.Reasons...); !filtered.Mixed {
+		r.note(proposalNotes(c.Proposal, model)...)
+	}
 	return o.withPredictions(r, filtered.Predictions), nil
 }
 
@@ -172,7 +177,7 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 			LogLikelihood: new(summary.Number(filtered.LogLikelihood)),
 			States:        runfolder.Named[summary.Series]{Names: filtered.StateNames, Values: filtered.States},
 		},
-		show:  func(w io.Writer) { showLikelihood(w, filtered.Likelihood) },
+		show:  func(w io.Writer) { showLikelihood(w, filtered) },
 		files: o.drawFiles(drawTable{states: filtered.StateNames, times: filtered.FinalTimes, draws: slices.Values(filtered.Final)}, nil),
 	}
 	ess := make(summary.Numbers, len(filtered.Steps))
@@ -185,6 +190,7 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 	r.files = append(r.files, file{runfolder.StepsFile, func(w io.Writer) error {
 		return runfolder.WriteSteps(w, o.problem.times, filtered.Steps, filtered.DistinctAncestors)
 	}})
+	r.summary.LogLikelihoodSE = new(summary.Number(filtered.Error))
 	if s := &r.summary; len(filtered.Replicates) > 1 {
 		s.Replicates = len(filtered.Replicates)
 		s.LogLikelihoodSE, s.LogLikelihoodSD = new(summary.Number(filtered.SE)), new(summary.Number(filtered.SD))
@@ -196,9 +202,9 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 	return r
 }
 
-func showLikelihood(w io.Writer, l filtering.Likelihood) {
+func showLikelihood(w io.Writer, l *filtering.Result) {
 	if len(l.Replicates) == 1 {
-		fmt.Fprintf(w, "Log-likelihood: %.3f (--replicates R gives its standard error).\n", l.LogLikelihood)
+		fmt.Fprintf(w, "Log-likelihood: %.3f, with an error of about %.2g.\n", l.LogLikelihood, l.Error)
 		return
 	}
 	fmt.Fprintf(w, "Log-likelihood: %.3f, standard error %.2g, from %d replicates with an sd of %.2g.\n",
@@ -208,6 +214,9 @@ func showLikelihood(w io.Writer, l filtering.Likelihood) {
 func planFilter(p *problem, model *lang.Model) (plan, error) {
 	if planned, ok := planExact("filter", p, model); ok {
 		return planned, nil
+	}
+	if reasons := filtering.Plan(model, filtering.Options{}); reasons != nil {
+		return plan{"filter", "a mixture Kalman filter", slices.Concat(reasons, p.fixingNotes())}, nil
 	}
 	return plan{"filter", fmt.Sprintf("a particle filter with the %v proposal", model.Proposal()), p.fixingNotes()}, nil
 }

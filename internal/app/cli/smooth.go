@@ -12,7 +12,7 @@ type smoothCommand struct {
 	modelFlags
 	paramsFlags
 	dataFlags
-	Method smooth.Method `enum:"auto,csmc,ffbs,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
+	Method smooth.Method `enum:"auto,csmc,joint,ffbs,exact" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
 	ruleFlags
 	particleFlags
 	thresholdFlags
@@ -22,7 +22,7 @@ type smoothCommand struct {
 }
 
 func (*smoothCommand) Help() string {
-	return `With no flags it is exact where the model allows. Elsewhere it chooses the rule, the particles and the warm-up,
+	return `With no flags it is exact where the model allows. Elsewhere it chooses the method, tunes it,
 and samples until it has converged.
 
 Examples:
@@ -77,17 +77,16 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	method := smooth.CSMC
-	if smooth.IsExact(model, options) {
-		method = smooth.Exact
-	}
-	o.progress.starts(string(method))
+	o.progress.starts(string(smooth.MethodFor(model, options)))
 	smoothed, err := smooth.Run(o.env.ctx, model, options)
 	if smoothed == nil {
 		return nil, err
 	}
 	if smoothed.Method == smooth.Exact {
 		return o.exactSmoothResult(smoothed, options.Sampling), nil
+	}
+	if smoothed.Method == smooth.Joint {
+		return o.jointSmoothResult(smoothed, options.Sampling), nil
 	}
 	sweep, proposal := smoothed.Sweep, proposalOf(model, smoothed.Steered)
 	heading := fmt.Sprintf("Smoothed by conditional SMC: rule %v, %d particles, %v resampling, %v proposal.",
@@ -96,6 +95,13 @@ func (c *smoothCommand) smooth(o *output) (*result, error) {
 	describeSweep(&r.summary, sweep, proposal)
 	r.note(slices.Concat(densityNotes(model), proposalNotes(c.Proposal, model), o.located(smoothed.Reasons))...)
 	return r, nil
+}
+
+func (o *output) jointSmoothResult(smoothed *smooth.Result, options smooth.Sampling) *result {
+	r := o.chainResult(string(smooth.Joint), "Smoothed by the states' joint density.", &smoothed.Posterior, options)
+	r.warn(o.worded(smoothed.Warnings)...)
+	r.note(smoothed.Reasons...)
+	return r
 }
 
 func planSmooth(p *problem, model *lang.Model) (plan, error) {
@@ -108,6 +114,9 @@ func planSmooth(p *problem, model *lang.Model) (plan, error) {
 	planned, err := smooth.Plan(model, smooth.Options{})
 	if err != nil {
 		return plan{}, err
+	}
+	if planned.Method == smooth.Joint {
+		return plan{"smooth", string(smooth.Joint), slices.Concat(planned.Reasons, p.fixingNotes())}, nil
 	}
 	return plan{
 		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal",

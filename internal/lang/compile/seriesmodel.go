@@ -30,6 +30,7 @@ type seriesModel struct {
 	programs        [2]func() *program
 	solver          func() (*exact.Solver, error)
 	smoothPosterior func() (*whiten.Posterior, error)
+	mixture         func() *exact.Mixture[float64]
 }
 
 func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*seriesModel, error) {
@@ -60,6 +61,7 @@ func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, optio
 	m.completeShape()
 	m.solver = sync.OnceValues(func() (*exact.Solver, error) { return m.findExact(options) })
 	m.smoothPosterior = sync.OnceValues(func() (*whiten.Posterior, error) { return findJoint(m.alone(), options) })
+	m.mixture = sync.OnceValue(m.findMixture)
 	return m, m.checkNoiseless()
 }
 

@@ -102,14 +102,20 @@ func (p *posterior) classify() (err error) {
 			given[term] = true
 		}
 	}
+	p.linear = unreadLinear(p.Model.Model, given)
+	return nil
+}
+
+// unreadLinear returns the most states, outside those given, that are linear-Gaussian given the rest and that none of the rest reads.
+func unreadLinear(m *ir.Model, given analysis.Set) analysis.Set {
 	for {
-		p.linear = analysis.LargestLinear(p.Model.Model, given)
+		linear := analysis.LargestLinear(m, given)
 		var read []int
-		for _, state := range p.linear.Rest(p.Model.Model).States() {
-			read = append(read, analysis.Choice(p.linear.Holds).States(p.States[state].Roots()...)...)
+		for _, state := range linear.Rest(m).States() {
+			read = append(read, analysis.Choice(linear.Holds).States(m.States[state].Roots()...)...)
 		}
 		if read == nil {
-			return nil
+			return linear
 		}
 		for _, state := range read {
 			given[state] = true

@@ -121,6 +121,25 @@ func (p pass) run(block []reading) (logLikelihood *expr.Node) {
 		series.set(a, b, p.Series())
 		law.set(a, b, p.Shift(series.at(a, b), 1))
 	})
+	logLikelihood = p.takeIn(law, block)
+	carried := make([]*expr.Node, len(past))
+	for k, a := range past {
+		carried[k] = later(a)
+	}
+	shifts := slices.Repeat([]*expr.Node{zero}, len(past))
+	if p.filtered != nil {
+		shifts = p.filtered(law, carried)
+	}
+	for k, a := range past {
+		p.Define(series.vectors[a], expr.Sum(law.vector(carried[k]), shifts[k]))
+	}
+	eachPair(past, func(a, b *expr.Node) { p.Define(series.at(a, b), law.at(later(a), later(b))) })
+	return logLikelihood
+}
+
+// takeIn is the Kalman step: it brings a law up to date with one time's readings, and returns their log-likelihood.
+func (p pass) takeIn(law *form, block []reading) (logLikelihood *expr.Node) {
+	zero := p.Graph.Const(0)
 	logLikelihood = zero
 	for _, r := range block {
 		mean, covariances := r.Intercept, map[*expr.Node]*expr.Node{}
@@ -145,18 +164,6 @@ func (p pass) run(block []reading) (logLikelihood *expr.Node) {
 		law.downdate(covariances, weight, step.Neg())
 		logLikelihood = expr.Sum(logLikelihood, mean.Mul(step).Add(masked(r.mask, variance.Log().Plus(2*halfLog2Pi))))
 	}
-	carried := make([]*expr.Node, len(past))
-	for k, a := range past {
-		carried[k] = later(a)
-	}
-	shifts := slices.Repeat([]*expr.Node{zero}, len(past))
-	if p.filtered != nil {
-		shifts = p.filtered(law, carried)
-	}
-	for k, a := range past {
-		p.Define(series.vectors[a], expr.Sum(law.vector(carried[k]), shifts[k]))
-	}
-	eachPair(past, func(a, b *expr.Node) { p.Define(series.at(a, b), law.at(later(a), later(b))) })
 	return expr.Product(logLikelihood, zero.Const(-0.5))
 }
 

@@ -166,8 +166,10 @@ func (w *worker) Unwhitened(x []float64) whiten.Path {
 func (w *worker) Probe(x []float64, path whiten.Path) (logDensity []float64, probes []whiten.Probe) {
 	m := w.prepare(w.probe(), x, path)
 	m.Run()
-	for three := range slices.Chunk(w.columns(m), 3) {
-		probes = append(probes, whiten.Probe{Predictor: three[0], Slope: three[1], Curvature: three[2]})
+	columns := w.columns(m)
+	for k, s := range w.learntSites() {
+		three := columns[3*k:]
+		probes = append(probes, whiten.Probe{Predictor: three[0], Slope: three[1], Curvature: three[2], OfInnovation: s.ofInnovation})
 	}
 	return m.Result(m.total), probes
 }

@@ -24,20 +24,27 @@ type Sweeper[S any] struct {
 	// Rest is for Tune to allow for.
 	Rest    Rest
 	columns int
+	starts  *Starts[S]
 }
 
-// NewSweeper returns a sampler of options.Lanes chains.
-func NewSweeper[S any](model ssm.Model[S], options csmc.Options) (*Sweeper[S], error) {
+// NewSweeper returns a sampler of options.Lanes chains. With no starts, they start from filters.
+func NewSweeper[S any](model ssm.Model[S], options csmc.Options, starts *Starts[S]) (*Sweeper[S], error) {
 	chain, err := csmc.NewChain(model, options)
 	if err != nil {
 		return nil, err
 	}
 	measurer, err := ssm.MeasurerOf(model.Shape(), chain.Batch())
-	return &Sweeper[S]{Chain: chain, Measurer: measurer, columns: model.Shape().Columns}, err
+	return &Sweeper[S]{Chain: chain, Measurer: measurer, columns: model.Shape().Columns, starts: starts}, err
 }
 
 // Start implements chains.Sampler.
-func (s *Sweeper[S]) Start(ctx context.Context, key random.Key) error { return s.Chain.Start(ctx, key) }
+func (s *Sweeper[S]) Start(ctx context.Context, key random.Key) error {
+	err := s.Chain.Start(ctx, key)
+	if err == nil && s.starts != nil {
+		s.place(key)
+	}
+	return err
+}
 
 // Warm implements chains.Sampler.
 func (s *Sweeper[S]) Warm(ctx context.Context, key random.Key) error { return s.Chain.Sweep(ctx, key) }

@@ -72,7 +72,11 @@ type Site struct{ Precision, Shift []float64 }
 
 // A Probe holds, at each time, a site's predictor and the first derivative in it of the
 // factor's logarithm. Curvature is a positive stand-in for minus the second.
-type Probe struct{ Predictor, Slope, Curvature []float64 }
+type Probe struct {
+	Predictor, Slope, Curvature []float64
+	// OfInnovation says that the factor is a state's own law, and so tells nothing of the data.
+	OfInnovation bool
+}
 
 // A Density is a Posterior for one goroutine. What it returns lasts until its next call.
 type Density interface {

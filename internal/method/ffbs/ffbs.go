@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/resources"
@@ -28,6 +30,8 @@ import (
 type Options struct {
 	sampling.Options
 	Filter smc.Options
+	// Steered says that the filters do not give the filtering laws, and so cannot predict the data.
+	Steered bool
 }
 
 // A Result is a posterior, and how it was found.
@@ -56,7 +60,7 @@ func Run[S any](ctx context.Context, model ssm.Model[S], options Options) (*Resu
 	}
 	r := newRun(model, options)
 	err := r.sample(ctx)
-	for chosen && (err == nil && !r.result.Verdict.Converged && options.Draws == 0 || errors.Is(err, ssm.ErrZeroWeights)) {
+	for chosen && (err == nil && !r.result.Verdict.Converged && options.Draws == 0 && r.sighting.Lost == 0 || errors.Is(err, ssm.ErrZeroWeights)) {
 		particles, growth := float64(options.Filter.Particles), float64(mostGrowth)
 		if err == nil {
 			growth = min(max(1.5*options.ESS/float64(r.result.Verdict.MinESS), 2), growth)
@@ -90,6 +94,8 @@ type run[S any] struct {
 	unnamed     error
 	replicates  []replicate
 	result      *Result
+	// sighting is of the first replicate.
+	sighting health.Sighting
 }
 
 func newRun[S any](model ssm.Model[S], options Options) *run[S] {
@@ -159,6 +165,17 @@ func (r *run[S]) sample(ctx context.Context) error {
 	})
 	if err == nil {
 		r.result = r.combine()
+		r.judgeSighting()
 	}
 	return err
+}
+
+// judgeSighting faults a run whose filters lost the data, as they may all have lost it alike.
+func (r *run[S]) judgeSighting() {
+	if r.sighting.Lost == 0 {
+		return
+	}
+	verdict := &r.result.Verdict
+	problem := summary.Problem{Figure: summary.Population, Name: "the particles lost the data", Time: r.sighting.Lost}
+	verdict.Converged, verdict.Problems = false, slices.Insert(verdict.Problems, 0, problem)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -59,7 +60,15 @@ func (w *worker[S]) sample(ctx context.Context, out *replicate, key random.Key) 
 	key.Purpose = purpose.Draw
 	w.rng.Reset(key)
 	out.lowest = math.Inf(1)
+	lookout := &health.Lookout[S]{}
+	if key.Chain == 0 && !w.Steered {
+		lookout = health.NewLookout(w.model, w.filter, key.Seed)
+		defer func() { w.sighting = lookout.Sighting }()
+	}
 	err = w.filter.Each(ctx, func() error {
+		if w.filter.Time() < w.model.Steps() {
+			lookout.Look()
+		}
 		if ess := w.filter.Report(0).ESS; ess < out.lowest {
 			out.lowest, out.thinnest = ess, w.filter.Time()-1
 		}

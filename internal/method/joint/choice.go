@@ -45,28 +45,13 @@ func Reason(posterior *whiten.Posterior) string {
 		{"a Gaussian approximation whitens %s", posterior.Whitened},
 	} {
 		if part.names != nil {
-			parts = append(parts, fmt.Sprintf(part.format, phrase.List(arraysOf(part.names))))
+			parts = append(parts, fmt.Sprintf(part.format, phrase.Arrays(part.names)))
 		}
 	}
 	if parts == nil {
 		return "The posterior is a smooth function of the parameters."
 	}
 	return "It needs no particles: " + strings.Join(parts, ", and ") + "."
-}
-
-// arraysOf names each run of an array's elements by the array.
-func arraysOf(names []string) (arrays []string) {
-	for k, name := range names {
-		array, _, _ := strings.Cut(name, "[")
-		switch sibling := func(j int) bool { return j >= 0 && j < len(names) && strings.HasPrefix(names[j], array+"[") }; {
-		case sibling(k - 1):
-		case sibling(k + 1):
-			arrays = append(arrays, array)
-		default:
-			arrays = append(arrays, name)
-		}
-	}
-	return arrays
 }
 
 // RuledOut says why another method runs, given the error of Tune.

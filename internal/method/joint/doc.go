@@ -6,7 +6,7 @@
 // (parameters, u) is exact. Where the approximation is good, u is nearly standard
 // normal and independent of the parameters.
 //
-// A pilot group (pilot.go) finds the most probable paths (start.go), learns the
+// A pilot group (pilot.go) finds the most probable paths (start.go, paths.go), learns the
 // approximation (approximation.go), and tunes one of two moves: independent proposals
 // where the approximation is close (proposals.go), and else Hamiltonian Monte Carlo
 // (hamiltonian.go). All the run's chains go on from the pilot's (sampler.go).

@@ -49,6 +49,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	if p.Effects == 0 {
 		p.startInHeaviest()
 	}
+	p.leap()
 	chosen, tally := p.tuneProposals()
 	if chosen == nil {
 		if err := resources.Holds(p.Bytes(true), job); err != nil {
@@ -72,6 +73,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	case p.Shape == whiten.Folded && p.Innovations > 0 && p.severalModes():
 		return nil, errors.New("the path has several modes")
 	}
+	p.scatter(chosen)
 	return chosen, nil
 }
 

@@ -43,9 +43,11 @@ type Design[S any] struct {
 	// Survey, if set, has the modes that the chains start in.
 	Survey *modes.Survey
 
-	model              ssm.Bayesian[S]
-	swept              ssm.Model[S]
-	asked              Options
+	model ssm.Bayesian[S]
+	swept ssm.Model[S]
+	asked Options
+	// starts are the modes that the pilot found of the path, if it looked.
+	starts             *sweeps.Starts[S]
 	parameters, states []string
 	// series counts the groups of a panel.
 	series int
@@ -80,7 +82,7 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 	if least.Particles != 1 { // which is refused
 		least.Particles = 2
 	}
-	probe, err := sweeps.NewSweeper(swept, least)
+	probe, err := sweeps.NewSweeper(swept, least, nil)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/cycle"
 	"github.com/mote/mote/internal/mcmc/sweeps"
+	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -51,7 +52,7 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 	d.Warmup, err = p.Run(ctx, options.Progress, func(done int) error {
 		switch {
 		case d.Sweeps && done == cycle.FirstRound:
-			return p.steer(ctx)
+			return p.restart(ctx)
 		case tunes && (done == 2*cycle.FirstRound || done == retuning):
 			return p.tuneParticles(ctx, max(options.Chains, chains.GroupSize))
 		}
@@ -67,15 +68,17 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 	return nil
 }
 
-// steer moves the chains to a steered copy of the model, if it has one.
-func (p *pilot[S]) steer(ctx context.Context) error {
+// restart moves the chains to a steered copy of the model, if it has one, and to the path's modes, if it may have several.
+func (p *pilot[S]) restart(ctx context.Context) error {
 	d, old := p.design, p.chain.sweeper.Chain
 	steered := sweeps.Steer(d.model, d.constrain(p.Centre()), &d.asked.Sweep.Resampling)
-	if steered == nil {
+	d.starts = joint.Starts(ctx, d.model, p.Centre(), p.Key.Seed)
+	if d.Steered = steered != nil; d.Steered {
+		if err := d.sweepOn(steered); err != nil {
+			return err
+		}
+	} else if d.starts == nil {
 		return nil
-	}
-	if err := d.sweepOn(steered); err != nil {
-		return err
 	}
 	s, err := d.newSampler(old.Options().Particles, chains.GroupSize, 0)
 	if err != nil {
@@ -83,7 +86,7 @@ func (p *pilot[S]) steer(ctx context.Context) error {
 	}
 	copy(s.Free, p.chain.Free)
 	s.Settle()
-	d.Steered, p.chain, p.Cycle = true, s, s.Cycle
+	p.chain, p.Cycle = s, s.Cycle
 	// A path that is still far off would outweigh every steered one for ever, so each chain draws afresh.
 	p.Key.Purpose++
 	return s.blame(s.sweeper.Start(ctx, p.Key))
@@ -94,7 +97,7 @@ func (p *pilot[S]) steer(ctx context.Context) error {
 func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	d, options := p.design, p.design.Sweep
 	options.Particles, options.Lanes = fewestSampled, chains.GroupSize
-	trial, err := sweeps.NewSweeper(d.swept, options)
+	trial, err := sweeps.NewSweeper(d.swept, options, d.starts)
 	if err != nil {
 		return err
 	}

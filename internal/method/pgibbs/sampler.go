@@ -48,7 +48,7 @@ func (p *parameters) set(free []float64) {
 func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error) {
 	options := d.Sweep
 	options.Particles, options.Lanes = max(particles, 2), lanes
-	sweeper, err := sweeps.NewSweeper(d.swept, options)
+	sweeper, err := sweeps.NewSweeper(d.swept, options, d.starts)
 	if err != nil {
 		return nil, err
 	}

@@ -47,3 +47,19 @@ func ShellWord(word string) string {
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
+
+// Arrays is List, with each run of an array's elements named by the array.
+func Arrays(names []string) string {
+	var arrays []string
+	for k, name := range names {
+		array, _, _ := strings.Cut(name, "[")
+		switch sibling := func(j int) bool { return j >= 0 && j < len(names) && strings.HasPrefix(names[j], array+"[") }; {
+		case sibling(k - 1):
+		case sibling(k + 1):
+			arrays = append(arrays, array)
+		default:
+			arrays = append(arrays, name)
+		}
+	}
+	return List(arrays)
+}

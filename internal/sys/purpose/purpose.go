@@ -50,6 +50,8 @@ const (
 	Pointwise           uint64 = 1<<17 + 5
 	Validity            uint64 = 1<<18 + 17
 	Modes               uint64 = 1<<18 + 16
+	Lookout             uint64 = 1 << 19
+	PathModes           uint64 = 1 << 18
 	ReportPrior         uint64 = 1 << 40
 	AveragedFilters     uint64 = 1<<40 + 1
 	AveragedPredictions uint64 = 1<<40 + 2

@@ -1,0 +1,88 @@
+package filtering_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/mote/mote/filtering"
+	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/summary"
+)
+
+func warnsOf(result *filtering.Result, kind summary.Kind) bool {
+	return slices.ContainsFunc(result.Warnings, func(w summary.Warning) bool { return w.Kind == kind })
+}
+
+func TestAFilterThatLosesTheDataTurnsToAGrid(t *testing.T) {
+	y, lattice := modeltest.LevelShift(8, 14)
+	logLikelihood, filtered, _ := lattice.Solve()
+	got := filterText(t, modeltest.LevelShiftText, lang.Data{"y": y}, filtering.Options{Predict: true})
+	if got.Method != filtering.Exact {
+		t.Fatal(got.Method, got.Warnings)
+	}
+	const promised = 0.01
+	near.Check(t, "the log-likelihood", got.LogLikelihood, logLikelihood, promised)
+	for time, sd := range filtered.SD {
+		near.Check(t, "a mean", got.States[0].Mean[time], filtered.Mean[time], promised*sd)
+		near.Check(t, "an sd", got.States[0].SD[time], sd, promised*sd)
+	}
+}
+
+func TestAFilterSaysWhenItHasLostTheData(t *testing.T) {
+	const trend = "x[1:2] ~ normal(4, 1)\nx[t] ~ normal((x[t-1] + x[t-2]) / 2, 0.03)\nobserve y[t] ~ student_t(3, x[t], 0.3)"
+	for _, c := range []struct {
+		high, low int
+		lost      bool
+	}{{8, 14, true}, {20, 4, true}, {20, 1, false}, {200, 0, false}} {
+		y, _ := modeltest.LevelShift(c.high, c.low)
+		got := filterText(t, trend, lang.Data{"y": y}, filtering.Options{Particles: 5000})
+		if got.Collapsed != c.lost || warnsOf(got, summary.LostData) != c.lost {
+			t.Errorf("%d rows after %d: %v", c.low, c.high, got.Warnings)
+		}
+	}
+}
+
+func TestOneFilterKnowsItsError(t *testing.T) {
+	const runs = 100
+	y := make([]float64, 100)
+	for time := range y {
+		y[time] = math.Sin(float64(time)/5) + math.Sin(float64(7*time))
+	}
+	model, err := lang.Compile("x[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], 0.1)\nobserve y[t] ~ normal(x[t], 0.8)",
+		lang.Data{"y": y}, lang.Options{Proposal: lang.Bootstrap})
+	modeltest.OK(t, err)
+	for _, scheme := range []smc.Resampling{smc.Systematic, smc.Multinomial} {
+		options := filtering.Options{Particles: 1000, Resampling: scheme, Threads: 1}
+		var sum, squares, variances float64
+		for options.Seed = range uint64(runs) {
+			result, err := filtering.Run(t.Context(), model, options)
+			modeltest.OK(t, err)
+			sum, squares, variances = sum+result.LogLikelihood, squares+result.LogLikelihood*result.LogLikelihood, variances+result.Error*result.Error
+		}
+		sd := math.Sqrt((squares - sum*sum/runs) / (runs - 1))
+		near.Check(t, scheme.String()+": the estimated error", math.Sqrt(variances/runs), sd, 4*sd/math.Sqrt(2*runs))
+	}
+}
+
+func TestTheLikelihoodIsJudgedApartFromTheStates(t *testing.T) {
+	// Few particles meet the first row, but that is as simple to average as any rare event.
+	rare := filterText(t, "n[1] ~ poisson(3)\nn[t] ~ poisson(3)\nobserve y[t] ~ binomial(n[t], 1)", lang.Data{"y": {10, 3}},
+		filtering.Options{Particles: 2500, Replicates: 20, Seed: 1})
+	if !warnsOf(rare, summary.Collapse) || warnsOf(rare, summary.ImpreciseLikelihood) {
+		t.Errorf("a rare event: %v", rare.Warnings)
+	}
+	// No one row is hard, but the particles cannot learn eight constants.
+	y := make([]float64, 160)
+	for time := range y {
+		y[time] = 2 * math.Sin(float64(time%8*5))
+	}
+	static := filterText(t, "x[1:8] ~ normal(0, 1)\nx[t] = x[t-8]\nobserve y[t] ~ logistic(x[t], 0.5)", lang.Data{"y": y},
+		filtering.Options{Particles: 500})
+	if warnsOf(static, summary.Collapse) || !warnsOf(static, summary.ImpreciseLikelihood) || !static.Collapsed {
+		t.Errorf("constants: %v, with an error of %v", static.Warnings, static.Error)
+	}
+}

@@ -1,0 +1,159 @@
+// Package health judges a particle filter from its one run, by what its effective sample
+// size does not show: the error of its likelihood, and whether it has lost the data.
+package health
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/smc"
+)
+
+// families is the number of parts into which the particles are divided.
+const families = 32
+
+// A Precision estimates the error of a filter's log-likelihood.
+//
+// The particles are divided into equal families, each of which estimates the likelihood by
+// its descendants' share of the weight. The spread of the shares gives the variance (Chan and
+// Lai, 2013). When few families are left, they are divided afresh and the variances add up.
+type Precision[S any] struct {
+	filter *smc.Filter[S]
+	// Where resampling keeps the particles in order, a family is a range of them, which ends
+	// at its element of ends. Elsewhere each has a label.
+	ends          [families]int
+	labels, spare []uint8
+	variance      float64
+	Tails         Tails
+}
+
+// NewPrecision follows a filter of one lane, which has yet to step and resamples by that scheme.
+func NewPrecision[S any](filter *smc.Filter[S], scheme smc.Resampling) *Precision[S] {
+	p := &Precision[S]{filter: filter}
+	if scheme != smc.Systematic && scheme != smc.Stratified {
+		p.labels, p.spare = make([]uint8, p.particles()), make([]uint8, p.particles())
+	}
+	p.divide()
+	return p
+}
+
+func (p *Precision[S]) particles() int { return p.filter.States().Len() }
+
+// size returns the number of particles that a family begins with.
+func (p *Precision[S]) size(family int) int {
+	return (family+1)*p.particles()/families - family*p.particles()/families
+}
+
+func (p *Precision[S]) divide() {
+	end := 0
+	for family := range p.ends {
+		for k := end; p.labels != nil && k < end+p.size(family); k++ {
+			p.labels[k] = uint8(family)
+		}
+		end += p.size(family)
+		p.ends[family] = end
+	}
+}
+
+// Follow takes in the filter's last step.
+func (p *Precision[S]) Follow() {
+	if p.filter.Report(0).ESS < min(fewestAveraged, float64(p.particles())/50) {
+		p.Tails = append(p.Tails, tailOf(p.filter.LogWeights()))
+	}
+	ancestors := p.filter.Ancestors()
+	if ancestors == nil {
+		return
+	}
+	var sizes [families]float64
+	if p.labels != nil {
+		for k, parent := range ancestors {
+			p.spare[k] = p.labels[parent]
+			sizes[p.spare[k]]++
+		}
+		p.labels, p.spare = p.spare, p.labels
+	} else {
+		from := 0
+		for family, end := range p.ends {
+			p.ends[family] = sort.SearchInts(ancestors, end)
+			sizes[family], from = float64(p.ends[family]-from), p.ends[family]
+		}
+	}
+	const mostVariance = 0.3 // about four families are left
+	if variance := p.varianceOf(sizes); variance > mostVariance {
+		p.variance += variance
+		p.divide()
+	}
+}
+
+// varianceOf returns that of the log-likelihood since the last division, given the families' weights.
+func (p *Precision[S]) varianceOf(weights [families]float64) float64 {
+	var total, squares, atFirst float64
+	for family, weight := range weights {
+		share := float64(p.size(family)) / float64(p.particles())
+		total, squares, atFirst = total+weight, squares+float64(weight*weight), atFirst+float64(share*share)
+	}
+	// The chance that two draws are of different families falls as the likelihood's square over its estimate's.
+	const least = 0.1
+	kept := (1 - squares/(total*total)) / (1 - atFirst)
+	if !(kept > least) {
+		kept = least
+	}
+	return max(-kernel.Log(kept), 0)
+}
+
+// SD returns the standard deviation of the log-likelihood so far.
+func (p *Precision[S]) SD() float64 {
+	var weights [families]float64
+	family := 0
+	for k, weight := range p.filter.Weights() {
+		if p.labels != nil {
+			family = int(p.labels[k])
+		}
+		for p.labels == nil && k >= p.ends[family] {
+			family++
+		}
+		weights[family] += weight
+	}
+	return math.Sqrt(p.variance + p.varianceOf(weights))
+}
+
+// Tails describe the weights of the times at which few particles had any.
+type Tails []tail
+
+// Shortfall returns about how much the log of the mean likelihood of that many such filters lacks, because
+// at some times most of the weight lies where none of their particles went. No spread shows that.
+func (tails Tails) Shortfall(filters int) (shortfall float64) {
+	// If log weights are normal with sd s, the weight lies s sds out. The particles reach z = sqrt(2 log n)
+	// sds, where the tail's index is s/z, and so miss a factor of about exp((s - z)^2 / 2).
+	for _, t := range tails {
+		lack := max(float64(t.index*math.Sqrt(t.depth))-math.Sqrt(t.depth+kernel.Log(float64(filters))), 0)
+		shortfall += float64(lack * lack)
+	}
+	return shortfall
+}
+
+// fewestAveraged is the ESS below which the weights may have no mean that the particles can find.
+const fewestAveraged = 15
+
+// A tail is Hill's estimate of the weights' Pareto index, from the largest exp(-depth) of them.
+type tail struct{ index, depth float64 }
+
+func tailOf(logWeights []float64) (t tail) {
+	const most = 40
+	count := min(most, len(logWeights)/10)
+	var largest []float64 // in rising order
+	for _, log := range logWeights {
+		if log > math.Inf(-1) && (len(largest) <= count || log > largest[0]) {
+			at, _ := slices.BinarySearch(largest, log)
+			largest = slices.Insert(largest, at, log)
+			largest = largest[max(len(largest)-count-1, 0):]
+		}
+	}
+	for _, log := range largest[1:] {
+		t.index += (log - largest[0]) / float64(len(largest)-1)
+	}
+	t.depth = kernel.Log(float64(len(logWeights)) / float64(len(largest)))
+	return t
+}
