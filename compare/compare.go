@@ -22,8 +22,9 @@ import (
 
 // A Run is a model with its data, and what a fit or a smoother found.
 type Run struct {
-	Name      string
-	Model     *lang.Model
+	Name  string
+	Model *lang.Model
+	// Posterior may be nil if the model has no unknown parameters.
 	Posterior *summary.Posterior
 	// Evidence is estimated if it is nil.
 	Evidence *fit.Evidence

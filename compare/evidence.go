@@ -25,8 +25,8 @@ func Evidence(ctx context.Context, model *lang.Model, posterior *summary.Posteri
 	if ssm.IsTilted(model.Prior(1)) {
 		return nil, errors.New("a term of target += leaves its prior without a known total")
 	}
-	if len(posterior.Joint) == 0 {
-		return nil, errors.New("the posterior has no joint draws")
+	if posterior == nil || len(posterior.Joint) == 0 {
+		return nil, errNoDraws
 	}
 	sampler, err := reuse.New(ctx, model, model.Tables(bank.Choose(posterior.Joint, len(posterior.Joint), options.Seed)), options.Seed, options.Threads)
 	if err != nil {

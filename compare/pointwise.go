@@ -33,23 +33,31 @@ func newDensities(rows int) Densities {
 	return Densities{slices.Repeat([]float64{math.NaN()}, rows), slices.Repeat([]float64{math.NaN()}, rows)}
 }
 
-func checkPointwise(model *lang.Model, posterior *summary.Posterior) error {
+var errNoDraws = errors.New("the posterior has no joint draws")
+
+// chooseDraws returns those that are to be weighed, if the model allows it.
+func chooseDraws(model *lang.Model, posterior *summary.Posterior, seed uint64) ([]summary.Draw, error) {
 	if _, err := exact.Of(model); err != nil {
-		return errors.New("the model has no exact filter")
+		return nil, errors.New("the model has no exact filter")
 	}
-	if len(posterior.Joint) == 0 {
-		return errors.New("the posterior has no joint draws")
+	draws := make([]summary.Draw, pointwiseDraws)
+	if model.Prior(1).Dimension() > 0 {
+		if posterior == nil || len(posterior.Joint) == 0 {
+			return nil, errNoDraws
+		}
+		draws = bank.Choose(posterior.Joint, pointwiseDraws, seed)
 	}
-	return resources.Holds(8*pointwiseDraws*float64(len(model.Rows())), fmt.Sprintf("the densities of %d rows", len(model.Rows())))
+	return draws, resources.Holds(8*pointwiseDraws*float64(len(model.Rows())), fmt.Sprintf("the densities of %d rows", len(model.Rows())))
 }
 
 // Predictive gives each row's density given the rows before it, for a model with an exact filter. It needs no further
 // fit: the draws are weighed back to each earlier posterior, for as far as that is sound, which is seldom to the first rows.
 func Predictive(ctx context.Context, model *lang.Model, posterior *summary.Posterior, seed uint64) (Densities, error) {
-	if err := checkPointwise(model, posterior); err != nil {
+	draws, err := chooseDraws(model, posterior, seed)
+	if err != nil {
 		return Densities{}, err
 	}
-	filters, err := bank.New(model, bank.Options{Tables: model.Tables(bank.Choose(posterior.Joint, pointwiseDraws, seed)), LikelihoodOnly: true})
+	filters, err := bank.New(model, bank.Options{Tables: model.Tables(draws), LikelihoodOnly: true})
 	if err != nil {
 		return Densities{}, err
 	}
@@ -85,13 +93,14 @@ func trusted(weights importance.Summary) bool {
 // LeaveOneOut gives each row's density given all the others, by Pareto-smoothed importance sampling (Vehtari, Gelman and
 // Gabry, 2017). The model must have an exact filter, and rows that are independent given its states and parameters.
 func LeaveOneOut(ctx context.Context, model *lang.Model, posterior *summary.Posterior, seed uint64) (Densities, error) {
-	if err := checkPointwise(model, posterior); err != nil {
+	draws, err := chooseDraws(model, posterior, seed)
+	if err != nil {
 		return Densities{}, err
 	}
 	if !model.RowsAreSeparable() {
 		return Densities{}, errors.New("the model reads its own observations, so a row cannot be left out by itself")
 	}
-	draws, rng := bank.Choose(posterior.Joint, pointwiseDraws, seed), random.NewLanes(exact.Lanes, random.Key{Seed: seed, Purpose: purpose.Pointwise})
+	rng := random.NewLanes(exact.Lanes, random.Key{Seed: seed, Purpose: purpose.Pointwise})
 	var d Densities
 	scored, spare := scoredRows(model), mostRefiltered
 	for _, series := range model.Series() {

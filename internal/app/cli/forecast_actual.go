@@ -51,10 +51,7 @@ func (c *forecastCommand) readActual(e *env, f *forecasting, observed []ir.Colum
 		return err
 	}
 	e.note(f.actual.Notes...)
-	switch {
-	case !slices.ContainsFunc(f.actual.Columns, func(column []float64) bool { return column != nil }):
-		return fmt.Errorf("%s has none of the columns that the model observes", c.Actual)
-	case f.whole.Groups != nil && f.actual.Groups == nil:
+	if f.whole.Groups != nil && f.actual.Groups == nil {
 		return fmt.Errorf("%s has no column %s, to say whose values they are", c.Actual, f.model.Group)
 	}
 	return nil

@@ -1,0 +1,69 @@
+package fit_test
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/lang"
+)
+
+func TestAnUpdateIsTheLongerFit(t *testing.T) {
+	y := modeltest.DriftData()
+	truth := modeltest.SolveDrift(y, 0).Smoothed
+	for _, c := range []struct {
+		proposal lang.Proposal
+		method   fit.Method
+		rows     int
+		// afresh is the reason for a plain fit, if there is to be one.
+		afresh string
+	}{
+		{lang.Auto, fit.Auto, 10, ""}, {lang.Bootstrap, fit.PMMH, 10, ""},
+		{lang.Auto, fit.Auto, 4, "more than doubled"}, {lang.Bootstrap, fit.PGibbs, 10, "would need particle filters"},
+	} {
+		compile := func(rows int) *lang.Model {
+			model, err := lang.Compile(modeltest.Drift, lang.Data{"y": y[:rows]}, lang.Options{Proposal: c.proposal})
+			modeltest.OK(t, err)
+			return model
+		}
+		options := fit.Options{Method: c.method}
+		earlier, err := fit.Run(t.Context(), compile(c.rows), options)
+		modeltest.OK(t, err)
+		got, err := fit.Update(t.Context(), compile(len(y)), earlier, options)
+		modeltest.OK(t, err)
+		if !got.Verdict.Converged || (got.Method == fit.Updated) != (c.afresh == "") || !strings.Contains(got.Reasons[0], c.afresh) {
+			t.Errorf("%+v: the method is %s, as %q. %v", c, got.Method, got.Reasons, got.Verdict)
+		}
+		check := func(name string, mean, sd float64, state, time int) {
+			want := math.Sqrt(truth.Variances(state)[time])
+			limit := 4 * want / math.Sqrt(float64(got.Verdict.MinESS))
+			near.Check(t, fmt.Sprint(c, ": the mean of ", name), mean, truth.Means(state)[time], limit)
+			near.Check(t, fmt.Sprint(c, ": the sd of ", name), sd, want, limit)
+		}
+		check("the drift", float64(got.Parameters[0].Mean), float64(got.Parameters[0].SD), 2, 0)
+		for _, time := range []int{0, 7, 15} {
+			check("x", got.States[0].Mean[time], got.States[0].SD[time], 0, time)
+		}
+	}
+}
+
+func TestAnUpdateWithOtherDataDoesNotKeepToTheEarlierDraws(t *testing.T) {
+	compile := func(y ...float64) *lang.Model {
+		model, err := lang.Compile("param mu ~ normal(0, 100)\nobserve y[t] ~ normal(mu, 1)", lang.Data{"y": y}, lang.Options{})
+		modeltest.OK(t, err)
+		return model
+	}
+	earlier, err := fit.Run(t.Context(), compile(0, 0, 0), fit.Options{})
+	modeltest.OK(t, err)
+	for _, last := range []float64{4, 12, 400} {
+		got, err := fit.Update(t.Context(), compile(0, 0, 0, last), earlier, fit.Options{})
+		modeltest.OK(t, err)
+		limit := 4 * 0.5 / math.Sqrt(float64(got.Verdict.MinESS))
+		near.Check(t, "the mean", float64(got.Parameters[0].Mean), last/4.0001, limit)
+		near.Check(t, "the sd", float64(got.Parameters[0].SD), 0.5, limit)
+	}
+}
