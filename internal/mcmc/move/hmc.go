@@ -56,7 +56,7 @@ type HMC struct {
 	// waypoint is where each chain was, in warm-up, part of the way along (see waypointAt).
 	waypoint []float64
 
-	steps, previous, acceptances []float64
+	drifts, kicks, steps, previous, acceptances []float64
 }
 
 // An hmcGroup is what a group has learnt, apart from the metric.
@@ -80,6 +80,9 @@ const (
 // divergence is an error in the energy that only an unstable trajectory reaches, as in Stan.
 const divergence = 1000
 
+// longestStep is a quarter turn of a standard normal. A step of 2 is unstable even there.
+const longestStep = math.Sqrt2
+
 // NewHMC returns a move with a unit metric, which is yet to be given a Schedule.
 func NewHMC(state *State, options HMCOptions) *HMC {
 	options.Acceptance, options.MostSteps = cmp.Or(options.Acceptance, 0.75), cmp.Or(options.MostSteps, 1000)
@@ -88,7 +91,7 @@ func NewHMC(state *State, options HMCOptions) *HMC {
 	h := &HMC{
 		State: state, options: options, metric: newMetric(d, options.Dense, lanes), groups: make([]hmcGroup, lanes/state.width()),
 		momentum: bylane.Table(d, lanes), waypoint: bylane.Table(d, lanes), counts: make([]int, lanes), endings: make([]ending, lanes),
-		restraint: row(), firstSquares: row(), sizes: row(), steps: row(), previous: row(), acceptances: row(),
+		restraint: row(), firstSquares: row(), sizes: row(), drifts: row(), kicks: row(), steps: row(), previous: row(), acceptances: row(),
 	}
 	for k := range h.groups {
 		// The best step for a standard normal falls as d^(-1/4) (Beskos et al., 2013).
@@ -213,7 +216,7 @@ func (h *HMC) chooseSteps(rng *random.Stream, adapts bool) {
 		_, fraction := math.Modf(float64(g.Trajectories) * math.Phi)
 		steps := min(g.Length.Time/g.Size.Value, h.mostSteps(g, adapts)) * (1 + float64(jitter*(fraction-0.5)))
 		h.counts[lane] = min(max(int(math.Round(steps)), 1), h.options.MostSteps)
-		h.sizes[lane] = g.Size.Value * (0.85 + float64(0.3*u))
+		h.sizes[lane] = min(g.Size.Value, longestStep) * (0.85 + float64(0.3*u))
 		if adapts {
 			h.counts[lane] = beyond(h.counts[lane])
 			h.sizes[lane] *= h.restraint[lane]
@@ -232,16 +235,21 @@ func (h *HMC) mostSteps(g *hmcGroup, adapts bool) float64 {
 }
 
 // integrate is the leapfrog scheme. A chain whose trajectory has ended stands still.
+//
+// With c = sqrt(1 - size^2/4), drifts are c times as long as usual and kicks 1/c times. A step is
+// then an exact rotation on a standard normal, as in split HMC (Shahbaba et al., 2014), so its
+// size is bounded by how far the target is from that, and not by the dimension.
 func (h *HMC) integrate(adapts, tally bool) {
 	to := h.proposed
 	copy(to.X, h.Current.X)
 	copy(h.previous, h.Current.LogDensity)
 	clear(h.endings)
 	for lane, size := range h.sizes {
-		h.steps[lane] = size / 2
+		c := math.Sqrt(1 - float64(size*size/4))
+		h.drifts[lane], h.kicks[lane], h.steps[lane] = size*c, size/c, size/c/2
 	}
 	h.metric.kick(h.momentum, h.Current.Gradient, h.steps)
-	for step := 1; h.setSteps(step, 1); step++ {
+	for step := 1; h.setSteps(h.drifts, step, 1); step++ {
 		h.metric.drift(to.X, h.momentum, h.steps)
 		h.evaluate(to)
 		for lane, logDensity := range to.LogDensity {
@@ -255,14 +263,14 @@ func (h *HMC) integrate(adapts, tally bool) {
 			}
 		}
 		copy(h.previous, to.LogDensity)
-		h.setSteps(step, 0.5)
+		h.setSteps(h.kicks, step, 0.5)
 		h.metric.kick(h.momentum, to.Gradient, h.steps)
 	}
 }
 
 // setSteps gives each chain its step size, or a share of it at its last step, and says whether any moves.
-func (h *HMC) setSteps(step int, lastShare float64) (moving bool) {
-	for lane, size := range h.sizes {
+func (h *HMC) setSteps(sizes []float64, step int, lastShare float64) (moving bool) {
+	for lane, size := range sizes {
 		switch count := h.counts[lane]; {
 		case step > count:
 			h.steps[lane] = 0
@@ -325,8 +333,7 @@ func (h *HMC) learn() {
 		if apart || pooled {
 			g.Length.endWindow(2*warmed < warmup)
 		}
-		// A step of 2 is unstable even on a standard normal.
-		g.Size.Value = min(g.Size.Value, 1.5)
+		g.Size.Value = min(g.Size.Value, longestStep)
 	}
 	if apart || pooled {
 		h.metric.forget()
@@ -395,7 +402,7 @@ func (h *HMC) Save(group int, to *gob.Encoder) error { return h.saver().Save(gro
 
 // Load implements Move.
 func (h *HMC) Load(group int, from *gob.Decoder) error {
-	kernel.Fill(h.metric.scaledBy, math.NaN())
+	h.metric.changed()
 	return h.saver().Load(group, from)
 }
 

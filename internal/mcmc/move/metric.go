@@ -23,8 +23,8 @@ type metric struct {
 	dense, lanes int
 	// rows and columns each hold the dense part's triangle, and diagonal the rest.
 	rows, columns, diagonal []float64
-	// scaled is diagonal times scaledBy, a row of step sizes.
-	scaled, scaledBy []float64
+	// drifted and kicked hold diagonal times the step sizes that were last used.
+	drifted, kicked scaling
 
 	// A window sums the weighted products of differences, of z and of the gradient in z.
 	positions, gradients products
@@ -35,6 +35,9 @@ type metric struct {
 	dz, dg, table, row, weights []float64
 }
 
+// A scaling is a table times a row, by.
+type scaling struct{ table, by []float64 }
+
 // products holds the squares of all coordinates, and by rows the triangle of the dense ones' products.
 type products struct{ squares, triangle []float64 }
 
@@ -44,7 +47,7 @@ func newMetric(dimension, dense, lanes int) *metric {
 	table := func(rows int) []float64 { return bylane.Table(rows, lanes) }
 	m := &metric{
 		dense: dense, lanes: lanes, rows: table(triangle(dense)), columns: table(triangle(dense)), diagonal: table(dimension - dense),
-		scaled: table(dimension - dense), scaledBy: table(1), pairs: table(1),
+		drifted: scaling{table(dimension - dense), table(1)}, kicked: scaling{table(dimension - dense), table(1)}, pairs: table(1),
 		positions: products{table(dimension), table(triangle(dense))}, gradients: products{table(dimension), table(triangle(dense))},
 		dz: table(dimension), dg: table(dimension), table: table(dimension), row: table(1), weights: table(1),
 	}
@@ -113,7 +116,12 @@ func (m *metric) forget() {
 	for _, table := range m.window() {
 		clear(table)
 	}
-	kernel.Fill(m.scaledBy, math.NaN())
+	m.changed()
+}
+
+func (m *metric) changed() {
+	kernel.Fill(m.drifted.by, math.NaN())
+	kernel.Fill(m.kicked.by, math.NaN())
 }
 
 func (m *metric) window() [][]float64 {
@@ -125,7 +133,7 @@ func (m *metric) drift(x, momentum, steps []float64) {
 	for j := range m.dense {
 		addScaled(x[j*m.lanes:m.dense*m.lanes], m.column(j), m.times(m.at(momentum, j), steps))
 	}
-	m.addDiagonal(x, momentum, steps)
+	m.addDiagonal(x, momentum, steps, m.drifted)
 }
 
 // kick adds steps L' gradient to the momentum.
@@ -133,7 +141,7 @@ func (m *metric) kick(momentum, gradient, steps []float64) {
 	for i := range m.dense {
 		addScaled(momentum[:(i+1)*m.lanes], m.rows[triangle(i)*m.lanes:], m.times(m.at(gradient, i), steps))
 	}
-	m.addDiagonal(momentum, gradient, steps)
+	m.addDiagonal(momentum, gradient, steps, m.kicked)
 }
 
 // times returns the product of two rows, which lasts until the next call.
@@ -145,21 +153,21 @@ func (m *metric) times(a, b []float64) []float64 {
 	return row
 }
 
-func (m *metric) addDiagonal(out, values, steps []float64) {
+func (m *metric) addDiagonal(out, values, steps []float64, scaled scaling) {
 	if len(m.diagonal) == 0 {
 		return
 	}
-	if !slices.Equal(steps, m.scaledBy) {
-		copy(m.scaledBy, steps)
-		clear(m.scaled)
-		addScaled(m.scaled, m.diagonal, steps)
+	if !slices.Equal(steps, scaled.by) {
+		copy(scaled.by, steps)
+		clear(scaled.table)
+		addScaled(scaled.table, m.diagonal, steps)
 	}
 	out, values = out[m.dense*m.lanes:], values[m.dense*m.lanes:]
 	if m.lanes > 1 {
-		kernel.Map(kernel.OpMulAdd, out, m.scaled, values, out)
+		kernel.Map(kernel.OpMulAdd, out, scaled.table, values, out)
 		return
 	}
-	for k, scale := range m.scaled { // in one lane the kernels would run past the end
+	for k, scale := range scaled.table { // in one lane the kernels would run past the end
 		out[k] += float64(scale * values[k])
 	}
 }

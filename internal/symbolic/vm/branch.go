@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/simd/kernel"
@@ -84,5 +85,12 @@ type skip struct {
 }
 
 func (s *skip) applies(condition view) bool {
-	return !slices.ContainsFunc(condition.values, func(c float64) bool { return (c == 0) == s.negated })
+	if s.negated {
+		return !slices.Contains(condition.values, 0)
+	}
+	var bits uint64 // of which -0 has one, and then the steps run for nothing
+	for _, c := range condition.values {
+		bits |= math.Float64bits(c)
+	}
+	return bits == 0
 }
