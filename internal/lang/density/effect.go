@@ -1,13 +1,9 @@
 package density
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/mote/mote/internal/mcmc/whiten"
-	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/symbolic/expr"
-	"github.com/mote/mote/internal/symbolic/vm"
 )
 
 // An effect is how the rest of the model reads a normal parameter:
@@ -135,131 +131,4 @@ func (p *posterior) affineAbove(n *expr.Node, readers map[*expr.Node][]*expr.Nod
 		}
 	}
 	return offset, factor
-}
-
-// The inputs of a recentring's code are one table, of these parts with a row for each parameter.
-// A site's rows are by effect, and isSet has one, which is 0 until there are sites.
-const (
-	point = iota
-	slopes
-	precisions
-	shifts
-	isSet
-	parts
-)
-
-// A recentring is the code that maps a point's first rows to the free parameters.
-type recentring struct {
-	// free gives those and then the log Jacobian, and place undoes it. pullBack turns slopes
-	// in them into the gradient in the point. From that gradient, probe gives each effect
-	// and then the slope in each of all but its own prior.
-	free, place, pullBack, probe *vm.Code
-}
-
-func (p *posterior) compileRecentring() recentring {
-	if p.effects == nil {
-		return recentring{}
-	}
-	count, _ := p.rows()
-	input := func(part, k int) *expr.Node { return p.graph.Leaf(expr.Parameter, part*count+k, 0) }
-	var leaves []*expr.Node
-	for k := range count {
-		leaves = append(leaves, input(point, k))
-	}
-	free, placed, logJacobian := slices.Clone(leaves), slices.Clone(leaves), p.zero
-	whitened := map[*expr.Node]*expr.Node{}
-	atPoint := expr.Substitution(func(leaf *expr.Node) *expr.Node { return cmp.Or(whitened[leaf], leaf) })
-	var predictors, pulls []*expr.Node
-	for j, e := range p.effects {
-		k, m, s := e.row, input(precisions, j), expr.Product(e.factor, e.scale)
-		u, precision := leaves[k], m.Mul(s.Square()).Plus(1)
-		mean := s.Mul(minus(input(shifts, j), m, plus(e.offset, e.factor, e.location))).Div(precision)
-		centre := input(isSet, 0).Select(plus(e.location, e.scale, mean), p.zero)
-		width := input(isSet, 0).Select(e.scale.Div(precision.Sqrt()), p.one)
-		placed[k] = u.Sub(centre).Div(width)
-		free[k], logJacobian = atPoint(centre).Add(atPoint(width).Mul(u)), expr.Sum(logJacobian, atPoint(width).Log())
-		whitened[u] = free[k]
-		pull := input(slopes, k).Div(width).Add(u.Sub(e.location).Div(e.scale.Square())).Div(e.factor)
-		predictors, pulls = append(predictors, atPoint(plus(e.offset, e.factor, u))), append(pulls, atPoint(pull))
-	}
-	linear := logJacobian
-	for k, value := range free {
-		linear = linear.Add(input(slopes, k).Mul(value))
-	}
-	return recentring{
-		free: compileRows(append(free, logJacobian)), place: compileRows(placed),
-		pullBack: compileRows(expr.Gradient(linear, leaves)), probe: compileRows(append(predictors, pulls...)),
-	}
-}
-
-func compileRows(nodes []*expr.Node) *vm.Code {
-	outputs := make([]vm.Output, len(nodes))
-	for k, n := range nodes {
-		outputs[k] = vm.Output{Node: n, Place: vm.Place{Base: 1, Offset: k * lanes}}
-	}
-	return vm.CompileFused(outputs, func(n *expr.Node) (vm.Place, bool) {
-		return vm.Place{Offset: n.Index * lanes}, n.Op == expr.Parameter
-	})
-}
-
-// A recentrer runs a recentring for one worker.
-type recentrer struct {
-	code recentring
-	// size is that of a part of the inputs, and count the number of effects.
-	size, count int
-	in, out     []float64
-	machines    map[*vm.Code]*vm.Machine
-	// logJacobian is that of the last Free.
-	logJacobian [lanes]float64
-}
-
-func (all *programs) newRecentrer() *recentrer {
-	count, _ := all.rows()
-	r := &recentrer{size: count * lanes, count: len(all.effects), machines: map[*vm.Code]*vm.Machine{}}
-	if r.count > 0 {
-		r.code, r.in, r.out = all.recentring, bylane.Table(parts*count, lanes), bylane.Table(2*count, lanes)
-	}
-	return r
-}
-
-func (r *recentrer) part(which int) []float64 { return r.in[which*r.size:][:r.size] }
-
-func (r *recentrer) run(code *vm.Code, x, gradient []float64) []float64 {
-	if r.machines[code] == nil {
-		r.machines[code] = code.Machine(lanes)
-		r.machines[code].Bind(0, r.in)
-		r.machines[code].Bind(1, r.out)
-	}
-	copy(r.part(point), x)
-	copy(r.part(slopes), gradient)
-	r.machines[code].Run(lanes)
-	return r.out
-}
-
-func (r *recentrer) Free(x []float64) []float64 {
-	if r.count == 0 {
-		return x[:r.size]
-	}
-	copy(r.logJacobian[:], r.run(r.code.free, x, nil)[r.size:])
-	return r.out[:r.size]
-}
-
-// toPoint turns a gradient in the free parameters of x into that in its first rows.
-func (r *recentrer) toPoint(x, gradient []float64) {
-	if r.count > 0 {
-		copy(gradient[:r.size], r.run(r.code.pullBack, x, gradient))
-	}
-}
-
-func (r *recentrer) ProbeEffects(x, gradient []float64) whiten.Probe {
-	out, length := r.run(r.code.probe, x, gradient), r.count*lanes
-	return whiten.Probe{Predictor: out[:length], Slope: out[length:][:length]}
-}
-
-func (r *recentrer) Recentre(x []float64, site whiten.Site) {
-	free := r.Free(x)
-	copy(r.part(precisions), site.Precision)
-	copy(r.part(shifts), site.Shift)
-	copy(r.part(isSet), slices.Repeat([]float64{1}, lanes))
-	copy(x[:r.size], r.run(r.code.place, free, nil))
 }

@@ -29,7 +29,7 @@ type program struct {
 // programs are compiled when they are first needed.
 type programs struct {
 	*posterior
-	recentring recentring
+	recentring func() recentring
 	// spans say which times of which variable each stretch of the innovations in a point stands for.
 	spans                                                              []span
 	value, gradient, whitening, unwhitened, probe, precision, complete func() *program
@@ -47,7 +47,12 @@ func (p *posterior) describe() *whiten.Posterior {
 		})
 	}
 	all := &programs{
-		posterior: p, spans: p.findSpans(), recentring: p.compileRecentring(),
+		posterior: p, spans: p.findSpans(),
+		recentring: sync.OnceValue(func() recentring {
+			lock.Lock()
+			defer lock.Unlock()
+			return p.compileRecentring()
+		}),
 		value:     once(func(f *scan.Formulas) *program { return p.compileDensity(f, false) }),
 		gradient:  once(func(f *scan.Formulas) *program { return p.compileDensity(f, true) }),
 		whitening: once(p.compileWhitening), unwhitened: once(p.compileUnwhitened), probe: once(p.compileProbe),
@@ -58,7 +63,7 @@ func (p *posterior) describe() *whiten.Posterior {
 		whitened[state] = false
 	}
 	result := &whiten.Posterior{
-		Effects: len(p.effects), Shape: p.shape(),
+		Effects: len(p.effects), Bounds: p.bounds(), Shape: p.shape(),
 		Gaussian: len(p.learntSites()) == 0 && p.references == nil,
 		Linear:   p.names(p.linear), Finite: p.names(p.finite), Whitened: p.names(whitened),
 		Bytes: all.bytes, New: all.newWorker,

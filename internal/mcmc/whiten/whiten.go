@@ -34,8 +34,9 @@ type Posterior struct {
 	Parameters, Innovations int
 	// Shared counts the first parameters, which all the groups of a panel share.
 	Shared int
-	// Effects counts the normal parameters that others scale. Their rows are whitened once the
-	// Density has been recentred. Until then, and for all others, a row is the free parameter.
+	// Bounds counts those of each shared parameter: 0, 1 or 2.
+	Bounds []int
+	// Effects counts the normal parameters that others scale.
 	Effects int
 	// Linear, Finite and Whitened name the random states that a Kalman filter
 	// integrates out, those that are summed out, and the rest.
@@ -70,6 +71,24 @@ type Path [][]float64
 // in the factor's predictor p, which is a function of the states and the parameters.
 type Site struct{ Precision, Shift []float64 }
 
+// Coordinates say what a point's first rows stand for. Under the zero value they are the free parameters.
+type Coordinates struct {
+	// Effects has a row for each effect, which it whitens.
+	Effects Site
+	Bends   []Bend
+}
+
+// A Bend gives the free value u of a bounded parameter by the coordinate x:
+//
+//	exp(s u) = exp(Knee) log(1 + exp(Rate x)),   where s is the sign of Rate.
+//
+// An sd is then linear in x, except below exp(Knee). If it may be near 0, its logarithm
+// has a long tail on one side and a wall on the other, and no step size suits both.
+type Bend struct {
+	Row        int
+	Knee, Rate float64
+}
+
 // A Probe holds, at each time, a site's predictor and the first derivative in it of the
 // factor's logarithm. Curvature is a positive stand-in for minus the second.
 type Probe struct {
@@ -94,8 +113,8 @@ type Density interface {
 	Free(x []float64) []float64
 	// ProbeEffects returns a row for each of the Effects, given the gradient at x. It has no Curvature.
 	ProbeEffects(x, gradient []float64) Probe
-	// Recentre sets the site of the Effects, and rewrites x so that its free parameters stay as they were.
-	Recentre(x []float64, site Site)
+	// Recentre sets the coordinates, and rewrites x so that its free parameters stay as they were.
+	Recentre(x []float64, to Coordinates)
 
 	// Unwhitened returns the path whose plain innovations are those of x.
 	Unwhitened(x []float64) Path

@@ -19,8 +19,7 @@ type group struct {
 	prior         ssm.Prior
 	density       whiten.Density
 	approximation approximation
-	// effects is the site of the Effects, once they have one.
-	effects []whiten.Site
+	coordinates   whiten.Coordinates
 	// x is where the chains are, with their logDensity and their path.
 	x, logDensity []float64
 	path          whiten.Path
@@ -43,10 +42,9 @@ func (g *group) approximate(a approximation) {
 	}
 }
 
-func (g *group) recentre(effects []whiten.Site) {
-	if g.effects = effects; effects != nil {
-		g.density.Recentre(g.x, effects[0])
-	}
+func (g *group) recentre(to whiten.Coordinates) {
+	g.coordinates = to
+	g.density.Recentre(g.x, to)
 }
 
 // place finds the density and the path, and any gradient, where the chains have been put.

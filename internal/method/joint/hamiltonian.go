@@ -73,17 +73,17 @@ func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
 	for length := firstLength; !calm && length <= longest && p.ctx.Err() == nil; length *= 2 {
 		h.Schedule(length)
 		for _, share := range []int{4, 4, 2} {
-			calm = p.window(h, length/share)
+			calm = p.window(h, length/share, false)
 		}
 	}
 	var tally move.Tally
-	for _, acceptance := range acceptances {
+	for k, acceptance := range acceptances {
 		// A dense metric takes more iterations to learn, the more parameters it has.
 		length := lastLength + p.dense()
 		h.Aim(acceptance)
 		h.Schedule(length)
-		p.window(h, length/2)
-		for k := length / 2; k < length && p.ctx.Err() == nil; k++ {
+		p.window(h, length/2, k == 0)
+		for done := length / 2; done < length && p.ctx.Err() == nil; done++ {
 			h.Warm(p.next())
 		}
 		tally = p.settleLength(h)
@@ -95,10 +95,11 @@ func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
 }
 
 // window makes some iterations of warm-up, and then rescues the chains that are lost and
-// refits the approximation. It reports whether all chains had stopped climbing.
-func (p *pilot) window(h *hamiltonian, length int) (calm bool) {
+// refits the approximation, and perhaps the bends. It reports whether all chains had stopped climbing.
+func (p *pilot) window(h *hamiltonian, length int, bends bool) (calm bool) {
 	early, late := make([]float64, Lanes), make([]float64, Lanes)
 	var effects regression
+	var draws cloud
 	for k := 0; k < length && p.ctx.Err() == nil; k++ {
 		h.Warm(p.next())
 		for lane, logDensity := range p.logDensity {
@@ -111,10 +112,14 @@ func (p *pilot) window(h *hamiltonian, length int) (calm bool) {
 		if 4*k >= length {
 			p.observe(p.path)
 			p.observeEffects(&effects, h.Current.Gradient)
+			draws.add(p.x, h.Current.Gradient, p.Shared)
 		}
 	}
 	kept := p.rescue(late)
 	p.refitEffects(&effects, kept)
+	if bends && p.ctx.Err() == nil {
+		p.bend(&draws, kept)
+	}
 	if p.refit(kept) {
 		p.density.Whiten(p.x, p.path)
 	}

@@ -35,7 +35,7 @@ type Design struct {
 	model         ssm.Bayesian[float64]
 	states        []string
 	approximation approximation
-	effects       []whiten.Site
+	coordinates   whiten.Coordinates
 	// saved is the pilot's last state.
 	saved []byte
 }
@@ -60,7 +60,7 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 	if err != nil {
 		return nil, err
 	}
-	d := &Design{Posterior: posterior, Survey: p.survey, model: model, states: measurer.Names(), approximation: p.approximation, effects: p.effects}
+	d := &Design{Posterior: posterior, Survey: p.survey, model: model, states: measurer.Names(), approximation: p.approximation, coordinates: p.coordinates}
 	if h, ok := tuned.(*hamiltonian); ok {
 		_, d.Steps = h.Tuning(0)
 	}
@@ -102,7 +102,7 @@ type sampler struct {
 func (d *Design) newSampler(lanes, _ int) (_ chains.Sampler, err error) {
 	g := newGroup(d.Posterior, d.model.Prior(Lanes), d.New())
 	g.approximate(d.approximation)
-	g.recentre(d.effects)
+	g.recentre(d.coordinates)
 	s := &sampler{
 		group: g, design: d, lanes: lanes, rng: random.NewLanes(Lanes, random.Key{}), batch: d.model.Batch(Lanes),
 		states: ssm.NewStates[float64](d.model.Shape().Columns, d.model.Steps()*Lanes),
