@@ -80,8 +80,8 @@ const (
 // divergence is an error in the energy that only an unstable trajectory reaches, as in Stan.
 const divergence = 1000
 
-// longestStep is a quarter turn of a standard normal. A step of 2 is unstable even there.
-const longestStep = math.Sqrt2
+// longestStep is a sixth of a turn of a standard normal. Longer ones would be unstable wherever the curvature is a little higher.
+const longestStep = 1
 
 // NewHMC returns a move with a unit metric, which is yet to be given a Schedule.
 func NewHMC(state *State, options HMCOptions) *HMC {
@@ -185,6 +185,11 @@ func (h *HMC) propose(rng *random.Stream, adapts, tally bool) {
 	}
 	h.addDensities()
 	for lane, logRatio := range h.logRatios {
+		// The scheme overstates the energy of a long fall by 1/c^2. In warm-up that must not hold back a chain on its way in.
+		if gain := h.proposed.LogDensity[lane] - h.Current.LogDensity[lane]; adapts && gain > 3+3*math.Sqrt(float64(h.Dimension)) && finite(gain) {
+			logRatio += float64(gain * (h.kicks[lane]/h.drifts[lane] - 1))
+			h.logRatios[lane] = logRatio
+		}
 		if h.endings[lane] == complete && !(logRatio > -divergence) {
 			h.endings[lane] = divergent
 		}
@@ -216,7 +221,7 @@ func (h *HMC) chooseSteps(rng *random.Stream, adapts bool) {
 		_, fraction := math.Modf(float64(g.Trajectories) * math.Phi)
 		steps := min(g.Length.Time/g.Size.Value, h.mostSteps(g, adapts)) * (1 + float64(jitter*(fraction-0.5)))
 		h.counts[lane] = min(max(int(math.Round(steps)), 1), h.options.MostSteps)
-		h.sizes[lane] = min(g.Size.Value, longestStep) * (0.85 + float64(0.3*u))
+		h.sizes[lane] = min(g.Size.Value, longestStep) * (0.6 + float64(0.6*u))
 		if adapts {
 			h.counts[lane] = beyond(h.counts[lane])
 			h.sizes[lane] *= h.restraint[lane]

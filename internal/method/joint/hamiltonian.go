@@ -117,7 +117,7 @@ func (p *pilot) window(h *hamiltonian, length int, bends bool) (calm bool) {
 	}
 	kept := p.rescue(late)
 	p.refitEffects(&effects, kept)
-	if bends && p.ctx.Err() == nil {
+	if bends && p.survey == nil && p.ctx.Err() == nil { // a survey holds the modes in the coordinates that it had
 		p.bend(&draws, kept)
 	}
 	if p.refit(kept) {
