@@ -84,6 +84,16 @@ def test_simulated_data_can_be_read_back(nile):
     assert len(mote.smooth(nile[0], data, set=KNOWN).states) == 30
 
 
+def test_estimates_and_profiles(nile):
+    estimate = mote.mle(*nile, seed=1, threads=1)
+    at_estimate = mote.filter(*nile, params=estimate).info["log_likelihood"]
+    assert at_estimate == pytest.approx(estimate.info["log_likelihood"])
+    assert mote.filter(*nile, params=estimate.estimates).info["log_likelihood"] == at_estimate
+    table = mote.profile(*nile, over={"sx": "10:100:10"}, seed=1, threads=1).summary()
+    assert table.loc["sx", "lower"] < table.loc["sx", "estimate"] < table.loc["sx", "upper"]
+    assert math.isnan(table.loc["sy", "lower"])
+
+
 def test_shards_merge_and_resume(nile):
     flags = {"seed": 1, "draws": 200, "threads": 1}
     shards = [mote.fit(*nile, shard=f"{k}/2", **flags) for k in (1, 2)]

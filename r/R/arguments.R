@@ -37,7 +37,7 @@ flag_words <- function(name, value) {
   } else if (is.null(names(value))) {
     vapply(value, as_word, "")
   } else {
-    paste0(names(value), "=", vapply(value, assigned_word, ""), recycle0 = TRUE)
+    paste0(sub("(.)$", "\\1=", names(value)), vapply(value, assigned_word, ""), recycle0 = TRUE)
   }
   paste0("--", name, "=", words, recycle0 = TRUE)
 }

@@ -6,6 +6,10 @@ smooth <- function(model, data, ...) run_command("smooth", list(model_file(model
 
 filter <- function(model, data, ...) run_command("filter", list(model_file(model), framed(data)), ...)
 
+mle <- function(model, data, ...) run_command("mle", list(model_file(model), framed(data)), ...)
+
+profile <- function(model, data, ...) run_command("profile", list(model_file(model), framed(data)), ...)
+
 forecast <- function(run, ...) run_command("forecast", list(run), ...)
 
 backtest <- function(model, data, ...) run_command("backtest", list(model_file(model), framed(data)), ...)

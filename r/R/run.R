@@ -35,6 +35,7 @@ summary.mote_run <- function(object, ...) {
     return(do.call(rbind, unname(Map(by_horizon, names(info$scores), info$scores))))
   }
   rows <- info[["parameters"]] %||% info[["reports"]]
+  for (name in names(info[["profiles"]])) rows[[name]] <- c(rows[[name]], info$profiles[[name]][c("lower", "upper")])
   table <- data.frame(variable = as.character(names(rows)))
   for (figure in unique(unlist(lapply(rows, names)))) {
     table[[figure]] <- unlist(lapply(rows, \(row) row[[figure]] %||% NA), use.names = FALSE)

@@ -3,6 +3,8 @@
 \alias{fit}
 \alias{smooth}
 \alias{filter}
+\alias{mle}
+\alias{profile}
 \alias{forecast}
 \alias{backtest}
 \alias{update}
@@ -23,6 +25,8 @@ Each function runs the command of its name. Call them as \code{mote::fit()}, wit
 fit(model, data, ...)
 smooth(model, data, ...)
 filter(model, data, ...)
+mle(model, data, ...)
+profile(model, data, ...)
 forecast(run, ...)
 backtest(model, data, ...)
 update(run, data, ...)

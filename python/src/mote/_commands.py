@@ -45,6 +45,16 @@ def filter(model: File, data: Data, **flags: Flag) -> Run:
     return _run("filter", [model_file(model), data], flags)
 
 
+def mle(model: File, data: Data, **flags: Flag) -> Run:
+    """Find the maximum of the likelihood."""
+    return _run("mle", [model_file(model), data], flags)
+
+
+def profile(model: File, data: Data, **flags: Flag) -> Run:
+    """Find profile likelihoods and their 95% intervals, for over="sx" or over={"sx": "10:100:19"}."""
+    return _run("profile", [model_file(model), data], flags)
+
+
 def forecast(run: File, **flags: Flag) -> Run:
     """Predict the states and observations for steps=H times after a run."""
     return _run("forecast", [run], flags)

@@ -76,7 +76,9 @@ class Run(os.PathLike[str]):
             scores = {name: pd.DataFrame(figures) for name, figures in self._members("scores").items()}
             return pd.concat(scores, names=["column", "horizon"]).rename(index=lambda k: k + 1, level="horizon")
         rows = self._members("parameters") or self._members("reports")
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable")
+        for name, profile in self._members("profiles").items():
+            rows[name] = {**rows[name], "lower": profile["lower"], "upper": profile["upper"]}
+        return pd.DataFrame.from_dict(rows, orient="index").astype(float).rename_axis("variable")
 
     def _members(self, key: str) -> dict[str, dict[str, Json]]:
         found = self.info.get(key)

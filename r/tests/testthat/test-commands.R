@@ -69,6 +69,13 @@ test_that("simulated data can be read back", {
   expect_equal(nrow(mote::smooth(nile$model, data, set = c(sx = 38, sy = 123))$states), 30)
 })
 
+test_that("estimates and profiles are found", {
+  estimate <- mote::mle(nile$model, nile$data, seed = 1, threads = 1)
+  expect_equal(mote::filter(nile$model, nile$data, params = estimate)$info$log_likelihood, estimate$info$log_likelihood)
+  table <- summary(mote::profile(nile$model, nile$data, over = c(sx = "10:100:10", "sy"), seed = 1, threads = 1))
+  expect_equal(table$lower < table$estimate & table$estimate < table$upper, c(TRUE, TRUE))
+})
+
 test_that("shards merge and resume", {
   part <- \(...) mote::fit(nile$model, nile$data, seed = 1, draws = 200, threads = 1, ...)
   merged <- mote::merge(part(shard = "1/2"), part(shard = "2/2"))
