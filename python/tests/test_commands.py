@@ -118,6 +118,7 @@ def test_a_folder_is_kept_from_harm(walk):
     assert len(mote.Run("kept").states) == 2
 
 
+@pytest.mark.filterwarnings("ignore::mote.MoteWarning")  # some give no seed, and may by chance not converge
 def test_the_manuals_examples_run():
     root = Path(__file__).parents[2]
     for page in ("README.md", "docs/python-and-r.md"):

@@ -57,7 +57,7 @@ except KeyboardInterrupt:
     environment = {**os.environ, "PYTHONPATH": str(Path(mote.__file__).parents[1])}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as python:
-        assert any(line.startswith("progress: ") for line in python.stderr)
+        assert any(line.startswith("progress: ") and "reading" not in line for line in python.stderr)
         python.send_signal(signal.SIGINT)
         printed, said = python.communicate()
     assert printed == "no child is left\n"

@@ -32,8 +32,10 @@ test_that("progress shows, and an interrupt stops mote", {
   dax <- mote::example("dax")
   said <- character()
   interrupt_at_progress <- function(note) {
-    if (length(said) == 0) tools::pskill(Sys.getpid(), tools::SIGINT)
-    said <<- c(said, conditionMessage(note))
+    if (!grepl("reading", conditionMessage(note))) {
+      said <<- c(said, conditionMessage(note))
+      if (length(said) == 1) tools::pskill(Sys.getpid(), tools::SIGINT)
+    }
     invokeRestart("muffleMessage")
   }
   ending <- tryCatch(
