@@ -40,6 +40,8 @@ type Options struct {
 	Fit fit.Options
 }
 
+func (o Options) sampling() Sampling { return Sampling{Seed: o.Fit.Seed, Threads: o.Fit.Threads} }
+
 // A Score is a log density, of which more is better. It is NaN where it could not be had.
 type Score struct {
 	Log summary.Number
@@ -127,7 +129,7 @@ func (r *Result) evidence(ctx context.Context, run Run, options Options) Score {
 	if found == nil {
 		options.Fit.Progress.Tell("evidence of "+run.Name, 0, 0)
 		var err error
-		if found, err = Evidence(ctx, run.Model, run.Posterior, options.Fit.Sampling); err != nil {
+		if found, err = Evidence(ctx, run.Model, run.Posterior, options.sampling()); err != nil {
 			return r.absent(run, "evidence", err)
 		}
 	}
@@ -154,7 +156,7 @@ func (r *Result) leaveFutureOut(ctx context.Context, run Run, options Options) S
 
 func (r *Result) leaveOneOut(ctx context.Context, run Run, options Options) Score {
 	const name = "leave-one-out score"
-	densities, err := LeaveOneOut(ctx, run.Model, run.Posterior, options.Fit.Seed)
+	densities, err := LeaveOneOut(ctx, run.Model, run.Posterior, options.sampling())
 	if err != nil {
 		return r.absent(run, name, err)
 	}

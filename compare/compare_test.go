@@ -43,7 +43,7 @@ func TestEvidenceAfterAnyMethod(t *testing.T) {
 		},
 	} {
 		run := fitted(t, name, c.text, c.y, lang.Options{Proposal: c.proposal})
-		got, err := compare.Evidence(t.Context(), run.Model, run.Posterior, fit.Sampling{})
+		got, err := compare.Evidence(t.Context(), run.Model, run.Posterior, compare.Sampling{})
 		modeltest.OK(t, err)
 		near.Check(t, name, float64(got.Log), c.want, 4*float64(got.SE))
 	}
@@ -55,9 +55,9 @@ func densityLimit(draws float64) float64 { return 4 / math.Sqrt(draws) }
 func TestEachRowsDensityMatchesKalman(t *testing.T) {
 	y := modeltest.DriftData()
 	truth, run := modeltest.SolveDrift(y, 0), fitted(t, "drift", modeltest.Drift, y, lang.Options{})
-	leftOut, err := compare.LeaveOneOut(t.Context(), run.Model, run.Posterior, 1)
+	leftOut, err := compare.LeaveOneOut(t.Context(), run.Model, run.Posterior, compare.Sampling{})
 	modeltest.OK(t, err)
-	predictive, err := compare.Predictive(t.Context(), run.Model, run.Posterior, 1)
+	predictive, err := compare.Predictive(t.Context(), run.Model, run.Posterior, compare.Sampling{})
 	modeltest.OK(t, err)
 	for row := range y {
 		rest := slices.Clone(y)
@@ -119,7 +119,7 @@ func TestDifferentObservationsAreRefused(t *testing.T) {
 		}
 	}
 	modeltest.OK(t, compare.Check([]compare.Run{run(short, y, 3), run(long, y, 3)}, compare.Options{}))
-	if _, err := compare.LeaveOneOut(t.Context(), run(short, y, 0).Model, nil, 1); err == nil {
+	if _, err := compare.LeaveOneOut(t.Context(), run(short, y, 0).Model, nil, compare.Sampling{}); err == nil {
 		t.Error("a row was left out that the next one reads")
 	}
 }

@@ -17,8 +17,7 @@ import (
 
 // Evidence estimates a model's marginal likelihood from its posterior, by importance sampling from a mixture that
 // is fitted to the joint draws. It misses any mode that they missed, and is an error if its weights cannot be trusted.
-// Of the options it takes Seed and Threads.
-func Evidence(ctx context.Context, model *lang.Model, posterior *summary.Posterior, options fit.Sampling) (*fit.Evidence, error) {
+func Evidence(ctx context.Context, model *lang.Model, posterior *summary.Posterior, options Sampling) (*fit.Evidence, error) {
 	if model.Prior(1).Dimension() == 0 {
 		return likelihood(ctx, model, options)
 	}
@@ -47,22 +46,18 @@ func Evidence(ctx context.Context, model *lang.Model, posterior *summary.Posteri
 }
 
 // likelihood is the evidence of a model with no unknown parameters.
-func likelihood(ctx context.Context, model *lang.Model, options fit.Sampling) (_ *fit.Evidence, err error) {
-	const replicates = 32
+func likelihood(ctx context.Context, model *lang.Model, options Sampling) (_ *fit.Evidence, err error) {
+	const replicates = 256
 	settings := bank.Options{Tables: model.Tables(make([]summary.Draw, replicates)), Seed: options.Seed, Threads: options.Threads}
-	if settings.Particles, err = bank.Tune(ctx, model, settings); err != nil {
+	if settings.Particles, err = bank.TuneLikelihood(ctx, model, settings); err != nil {
 		return nil, err
 	}
-	filters, err := bank.New(model, settings)
+	logs, err := bank.Increments(ctx, model, settings, model.Steps())
 	if err != nil {
 		return nil, err
 	}
-	logs, err := filters.Advance(ctx, model.Steps())
-	if err != nil {
-		return nil, err
-	}
-	weights := importance.Summarise(logs)
-	if weights.Size < replicates/4 || math.IsInf(weights.LogMean, 0) {
+	weights := importance.Summarise(logs[0])
+	if weights.Size < replicates/16 || math.IsInf(weights.LogMean, 0) {
 		return nil, errors.New("its filters disagree too much about the likelihood")
 	}
 	return &fit.Evidence{Log: summary.Number(weights.LogMean), SE: summary.Number(weights.SE)}, nil

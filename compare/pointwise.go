@@ -25,6 +25,14 @@ import (
 // pointwiseDraws is the number of draws that are weighed for each row.
 const pointwiseDraws = 1024
 
+// Sampling configures what is found of one run.
+type Sampling struct {
+	Seed    uint64
+	Threads int
+	// Quick spares LeaveOneOut a further pass of its filters for each row whose weights cannot be trusted.
+	Quick bool
+}
+
 // Densities hold a log predictive density for each row of the data. It is NaN where the row has no scored observation,
 // or where the importance weights that give it cannot be trusted, as their Pareto shape K is too large.
 type Densities struct{ Log, K []float64 }
@@ -52,22 +60,18 @@ func chooseDraws(model *lang.Model, posterior *summary.Posterior, seed uint64) (
 
 // Predictive gives each row's density given the rows before it, for a model with an exact filter. It needs no further
 // fit: the draws are weighed back to each earlier posterior, for as far as that is sound, which is seldom to the first rows.
-func Predictive(ctx context.Context, model *lang.Model, posterior *summary.Posterior, seed uint64) (Densities, error) {
-	draws, err := chooseDraws(model, posterior, seed)
+func Predictive(ctx context.Context, model *lang.Model, posterior *summary.Posterior, options Sampling) (Densities, error) {
+	draws, err := chooseDraws(model, posterior, options.Seed)
 	if err != nil {
 		return Densities{}, err
 	}
-	filters, err := bank.New(model, bank.Options{Tables: model.Tables(draws), LikelihoodOnly: true})
+	ends := model.Rows()
+	for row := range ends {
+		ends[row]++
+	}
+	increments, err := bank.Increments(ctx, model, bank.Options{Tables: model.Tables(draws), Threads: options.Threads}, ends...)
 	if err != nil {
 		return Densities{}, err
-	}
-	var increments [][]float64
-	for _, t := range model.Rows() {
-		row, err := filters.Advance(ctx, t+1)
-		if err != nil {
-			return Densities{}, err
-		}
-		increments = append(increments, row)
 	}
 	d, scored, logWeights, later := newDensities(len(increments)), scoredRows(model), make([]float64, pointwiseDraws), 0.
 	for row, increment := range slices.Backward(increments) {
@@ -92,15 +96,15 @@ func trusted(weights importance.Summary) bool {
 
 // LeaveOneOut gives each row's density given all the others, by Pareto-smoothed importance sampling (Vehtari, Gelman and
 // Gabry, 2017). The model must have an exact filter, and rows that are independent given its states and parameters.
-func LeaveOneOut(ctx context.Context, model *lang.Model, posterior *summary.Posterior, seed uint64) (Densities, error) {
-	draws, err := chooseDraws(model, posterior, seed)
+func LeaveOneOut(ctx context.Context, model *lang.Model, posterior *summary.Posterior, options Sampling) (Densities, error) {
+	draws, err := chooseDraws(model, posterior, options.Seed)
 	if err != nil {
 		return Densities{}, err
 	}
 	if !model.RowsAreSeparable() {
 		return Densities{}, errors.New("the model reads its own observations, so a row cannot be left out by itself")
 	}
-	rng := random.NewLanes(exact.Lanes, random.Key{Seed: seed, Purpose: purpose.Pointwise})
+	rng := random.NewLanes(exact.Lanes, random.Key{Seed: options.Seed, Purpose: purpose.Pointwise})
 	var d Densities
 	scored, spare := scoredRows(model), mostRefiltered
 	for _, series := range model.Series() {
@@ -116,8 +120,8 @@ func LeaveOneOut(ctx context.Context, model *lang.Model, posterior *summary.Post
 				unsound = append(unsound, row)
 			}
 		}
-		if spare -= len(unsound) * series.Steps(); spare >= 0 && unsound != nil && series.Shape().Columns > 0 {
-			if err := own.refilter(ctx, series, tables, unsound); err != nil {
+		if spare -= len(unsound) * series.Steps(); spare >= 0 && unsound != nil && !options.Quick && series.Shape().Columns > 0 {
+			if err := own.refilter(ctx, series, bank.Options{Tables: tables, Threads: options.Threads}, unsound); err != nil {
 				return Densities{}, err
 			}
 		}
@@ -148,15 +152,8 @@ const mostRefiltered = 50_000
 
 // refilter serves rows that tell too much of their states for paths to be weighed. It integrates the
 // states out, as the ratio of the likelihoods with and without a row, so that only the parameters are weighed.
-func (d Densities) refilter(ctx context.Context, series compile.Series, tables [][]float64, rows []int) error {
-	logLikelihoods := func(model *compile.Model) ([]float64, error) {
-		filters, err := bank.New(model, bank.Options{Tables: tables, LikelihoodOnly: true})
-		if err != nil {
-			return nil, err
-		}
-		return filters.Advance(ctx, model.Steps())
-	}
-	with, err := logLikelihoods(series.Model)
+func (d Densities) refilter(ctx context.Context, series compile.Series, filters bank.Options, rows []int) error {
+	with, err := bank.Increments(ctx, series.Model, filters, series.Steps())
 	if err != nil {
 		return err
 	}
@@ -166,11 +163,11 @@ func (d Densities) refilter(ctx context.Context, series compile.Series, tables [
 		if err != nil {
 			return err
 		}
-		without, err := logLikelihoods(rest)
+		without, err := bank.Increments(ctx, rest, filters, series.Steps())
 		if err != nil {
 			return err
 		}
-		d.leaveOut(row, floats.SubTo(without, with, without))
+		d.leaveOut(row, floats.SubTo(without[0], with[0], without[0]))
 	}
 	return nil
 }

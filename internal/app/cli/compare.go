@@ -170,16 +170,17 @@ func (c comparison) show(w io.Writer) {
 }
 
 // addPointwise gives a fit's folder each row's predictive densities, where they come cheaply: from an exact filter, on few enough rows.
-func (o *output) addPointwise(r *result, model *lang.Model, posterior *summary.Posterior) {
+func (o *output) addPointwise(r *result, model *lang.Model, posterior *summary.Posterior, threads int) {
 	const mostSteps = 5000
 	if o.folder == nil || o.Shard.Count > 0 || model.Steps() > mostSteps || !r.summary.Converged {
 		return
 	}
-	predictive, err := compare.Predictive(o.env.ctx, model, posterior, o.seed)
+	options := compare.Sampling{Seed: o.seed, Threads: threads, Quick: true}
+	predictive, err := compare.Predictive(o.env.ctx, model, posterior, options)
 	if err != nil {
 		return
 	}
-	leftOut, _ := compare.LeaveOneOut(o.env.ctx, model, posterior, o.seed)
+	leftOut, _ := compare.LeaveOneOut(o.env.ctx, model, posterior, options)
 	r.files = append(r.files, file{runfolder.PointwiseFile, func(w io.Writer) error {
 		return runfolder.WritePointwise(w, o.problem.times, model.Rows(), predictive, leftOut)
 	}})

@@ -108,7 +108,7 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 		heading = "Updated by Metropolis-Hastings, from an earlier fit."
 	}
 	r := o.chainResult(string(fitted.Method), heading, &fitted.Posterior, options.Sampling)
-	o.addPointwise(r, model, &fitted.Posterior)
+	o.addPointwise(r, model, &fitted.Posterior, options.Threads)
 	if fitted.Evidence != nil {
 		o.addEvidence(r, fitted, heading)
 	}

@@ -28,10 +28,8 @@ type Options struct {
 	Tables [][]float64
 	// Particles is from Tune.
 	Particles int
-	// LikelihoodOnly is quicker, and rules out Draw.
-	LikelihoodOnly bool
-	Seed           uint64
-	Threads        int
+	Seed      uint64
+	Threads   int
 }
 
 // A Bank holds its filters in groups, side by side in lanes.
@@ -44,6 +42,7 @@ type Bank struct {
 
 // A group is exact.Lanes filters.
 type group interface {
+	restart(table []float64, key random.Key)
 	// step adds each lane's log predictive density of time t.
 	step(t int, sums []float64) error
 	// cloud returns a lane's law after time t: the particles at lane + k * stride, or that many draws.
@@ -55,33 +54,37 @@ type group interface {
 // New returns a bank before its first time.
 func New(model ssm.Model[float64], options Options) (*Bank, error) {
 	b := &Bank{Options: options, shape: model.Shape(), groups: make([]group, len(options.Tables))}
-	solver, noSolver := exact.Of(model)
-	settings := smc.Options{Particles: options.Particles, Lanes: lanes}
-	if noSolver != nil {
-		job := fmt.Sprintf("%d filters of %d particles", b.Size(), options.Particles)
-		if err := resources.Holds(float64(len(b.groups))*smc.Bytes(model, settings), job); err != nil {
-			return nil, err
-		}
+	if err := options.holds(model, len(b.groups)); err != nil {
+		return nil, err
 	}
-	return b, parallel.Each(b.Threads, len(b.groups), func(_, g int) error {
-		if noSolver == nil {
-			filter := collapsed.NewFilter(solver, lanes)
-			filter.SetParameters(b.Tables[g])
-			if filter.Remember(exact.Present); b.LikelihoodOnly {
-				filter.Remember(exact.Likelihood)
-			}
-			b.groups[g] = solved{filter}
-			return nil
+	return b, parallel.Each(b.Threads, len(b.groups), func(_, g int) (err error) {
+		if b.groups[g], err = options.newGroup(model, exact.Present); err == nil {
+			b.groups[g].restart(b.Tables[g], b.key(g))
 		}
-		filter, err := smc.NewFilter(model, settings)
-		if err != nil {
-			return err
-		}
-		initial.SetParameters(filter.Batch(), b.Tables[g])
-		filter.Restart(random.Key{Seed: b.Seed, Purpose: purpose.BankFilters, Chain: uint64(g * lanes)})
-		b.groups[g] = &particles{Filter: filter}
-		return nil
+		return err
 	})
+}
+
+func (o Options) holds(model ssm.Model[float64], groups int) error {
+	if o.Particles == 0 {
+		return nil
+	}
+	each := smc.Bytes(model, smc.Options{Particles: o.Particles, Lanes: lanes})
+	return resources.Holds(float64(groups)*each, fmt.Sprintf("%d filters of %d particles", groups*lanes, o.Particles))
+}
+
+func (o Options) newGroup(model ssm.Model[float64], memory exact.Memory) (group, error) {
+	if solver, err := exact.Of(model); err == nil {
+		filter := collapsed.NewFilter(solver, lanes)
+		filter.Remember(memory)
+		return solved{filter}, nil
+	}
+	filter, err := smc.NewFilter(model, smc.Options{Particles: o.Particles, Lanes: lanes})
+	return &particles{Filter: filter}, err
+}
+
+func (o Options) key(g int) random.Key {
+	return random.Key{Seed: o.Seed, Purpose: purpose.BankFilters, Chain: uint64(g * lanes)}
 }
 
 // Size returns the number of filters.
@@ -90,22 +93,46 @@ func (b *Bank) Size() int { return len(b.groups) * lanes }
 // Advance takes in the times before end, and returns each filter's log predictive density of
 // them. That is -Inf for one that has failed, now or before.
 func (b *Bank) Advance(ctx context.Context, end int) ([]float64, error) {
-	sums := bylane.Table(len(b.groups), lanes)
-	err := parallel.Each(b.Threads, len(b.groups), func(_, g int) error {
-		for t := b.time; t < end && ctx.Err() == nil; t++ {
-			if err := b.groups[g].step(t, sums[g*lanes:][:lanes]); err != nil {
+	sums, from := bylane.Table(len(b.groups), lanes), b.time
+	b.time = end
+	return sums, parallel.Each(b.Threads, len(b.groups), func(_, g int) error { return advance(ctx, b.groups[g], sums[g*lanes:][:lanes], from, end) })
+}
+
+func advance(ctx context.Context, g group, sums []float64, from, to int) error {
+	for t := from; t < to && (t%64 != 63 || ctx.Err() == nil); t++ {
+		if err := g.step(t, sums); err != nil {
+			return err
+		}
+	}
+	for lane, sum := range sums {
+		if !(sum < math.Inf(1)) {
+			sums[lane] = math.Inf(-1)
+		}
+	}
+	return ctx.Err()
+}
+
+// Increments returns what a new Bank would when it advances to each of some ends. It keeps no filter, and so is quicker.
+func Increments(ctx context.Context, model ssm.Model[float64], options Options, ends ...int) ([][]float64, error) {
+	workers, increments := make([]group, min(parallel.Threads(options.Threads), len(options.Tables))), make([][]float64, len(ends))
+	if err := options.holds(model, len(workers)); err != nil {
+		return nil, err
+	}
+	for k := range increments {
+		increments[k] = bylane.Table(len(options.Tables), lanes)
+	}
+	return increments, parallel.Each(len(workers), len(options.Tables), func(worker, g int) (err error) {
+		if workers[worker] == nil {
+			if workers[worker], err = options.newGroup(model, exact.Likelihood); err != nil {
 				return err
 			}
 		}
-		return ctx.Err()
-	})
-	for k, sum := range sums {
-		if !(sum < math.Inf(1)) {
-			sums[k] = math.Inf(-1)
+		workers[worker].restart(options.Tables[g], options.key(g))
+		for k, from := 0, 0; k < len(ends) && err == nil; k, from = k+1, ends[k] {
+			err = advance(ctx, workers[worker], increments[k][g*lanes:][:lanes], from, ends[k])
 		}
-	}
-	b.time = end
-	return sums, err
+		return err
+	})
 }
 
 // Thin reports whether the filters, under weights that sum to 1, have too few effective particles to show their laws.
@@ -121,6 +148,8 @@ func (b *Bank) Thin(shares []float64) bool {
 }
 
 type solved struct{ *collapsed.Filter }
+
+func (s solved) restart(table []float64, _ random.Key) { s.SetParameters(table) }
 
 func (s solved) step(t int, sums []float64) error {
 	s.Step(t, sums)
@@ -139,6 +168,12 @@ type particles struct {
 	weights []float64
 	// ended says that every lane has failed.
 	ended bool
+}
+
+func (p *particles) restart(table []float64, key random.Key) {
+	initial.SetParameters(p.Batch(), table)
+	p.Restart(key)
+	p.ended = false
 }
 
 func (p *particles) step(_ int, sums []float64) error {

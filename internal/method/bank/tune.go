@@ -31,50 +31,69 @@ type NoiseError struct {
 }
 
 func (e *NoiseError) Error() string {
+	if math.IsInf(e.SD, 1) {
+		return fmt.Sprintf("the model has no exact filter, and one of %d particles may find none that can explain the data", e.Particles)
+	}
 	return fmt.Sprintf("the model has no exact filter, and with %d particles its log-likelihood still has an sd of at least %.1f",
 		e.Particles, e.SD)
 }
 
-// Tune returns the Particles at which the log-likelihood has an sd of about 1 or less, at the first
-// of the options' parameters. It is 0 for a model with an exact filter.
+// These bound the particles of a whole bank, and its particle-steps.
+const fewestParticles, mostParticles, mostWork = 1 << 16, 1 << 22, 8e9
+
+// Tune returns the Particles for a Bank: enough to show the laws, and for the log-likelihood to have an sd of
+// about 1 or less at the first of the options' parameters. It is 0 for a model with an exact filter.
 func Tune(ctx context.Context, model ssm.Model[float64], options Options) (particles int, err error) {
+	ends := make([]int, model.Steps())
+	for t := range ends {
+		ends[t] = t + 1
+	}
+	// No affordable number of particles would steady an outlier's increment, so each counts only so far. Thin tells of those times.
+	const mostEach = 0.2
+	return tuning{fewestParticles / (len(options.Tables) * lanes), 1, ends, mostEach}.run(ctx, model, options)
+}
+
+// TuneLikelihood is Tune for the whole likelihood alone, which may need far fewer.
+func TuneLikelihood(ctx context.Context, model ssm.Model[float64], options Options) (particles int, err error) {
+	return tuning{first: 4, groups: 8, ends: []int{model.Steps()}, mostEach: math.Inf(1)}.run(ctx, model, options)
+}
+
+// A tuning doubles the particles from the first number, and judges them by the variances, between
+// some groups of filters, of the increments up to the ends.
+type tuning struct {
+	first, groups int
+	ends          []int
+	mostEach      float64
+}
+
+func (u tuning) run(ctx context.Context, model ssm.Model[float64], options Options) (int, error) {
 	if _, err := exact.Of(model); err == nil {
 		return 0, nil
 	}
-	// These bound the particles of the whole bank, and its particle-steps.
-	const fewest, most, mostWork, mostVariance = 1 << 16, 1 << 22, 8e9, 4
-	size, table := len(options.Tables)*lanes, slices.Clone(options.Tables[0])
+	limit := min(mostParticles, mostWork/float64(model.Steps())) / float64(len(options.Tables)*lanes)
+	table := slices.Clone(options.Tables[0])
 	for k := range table {
 		table[k] = table[k-k%lanes]
 	}
-	options.Tables, options.Seed = [][]float64{table}, ^options.Seed
-	limit := min(most, mostWork/float64(model.Steps())) / float64(size)
-	for options.Particles = fewest / size; ; options.Particles *= 2 {
-		variance, err := noise(ctx, model, options)
-		last := float64(2*options.Particles) > limit
-		switch {
-		case err != nil:
+	options.Tables, options.Seed = slices.Repeat([][]float64{table}, u.groups), ^options.Seed
+	for options.Particles = u.first; ; options.Particles *= 2 {
+		increments, err := Increments(ctx, model, options, u.ends...)
+		if err != nil {
 			return 0, err
+		}
+		variance := 0.
+		for _, row := range increments {
+			if variance += min(stat.Variance(row, nil), u.mostEach); math.IsInf(slices.Min(row), -1) {
+				variance = math.Inf(1)
+				break
+			}
+		}
+		const mostVariance = 4
+		switch last := float64(2*options.Particles) > limit; {
 		case variance <= 1, last && variance <= mostVariance:
 			return options.Particles, nil
 		case last:
 			return 0, &NoiseError{options.Particles, math.Sqrt(variance)}
 		}
 	}
-}
-
-// noise sums over time the variance between one group's increments. No affordable number of
-// particles would steady an outlier's, so each counts only so far; Thin tells of those times.
-func noise(ctx context.Context, model ssm.Model[float64], options Options) (sum float64, err error) {
-	const mostEach = 0.2
-	b, err := New(model, options)
-	for t := 0; err == nil && t < model.Steps(); t++ {
-		var increments []float64
-		increments, err = b.Advance(ctx, t+1)
-		if slices.Min(increments) == math.Inf(-1) {
-			return math.Inf(1), err
-		}
-		sum += min(stat.Variance(increments, nil), mostEach)
-	}
-	return sum, err
 }

@@ -34,6 +34,7 @@ func (s *Sampler) Chains() (chains.Method, error) {
 	// The starts are nearly draws from the posterior, so warm-up only lets a filter's noise settle.
 	const warmup = 16
 	method := chains.Method{Parameters: s.model.Prior(1).Names(), States: measurer.Names(), Steps: s.model.Steps(), Warmup: warmup}
+	proposals := 1
 	newFilter := func(lanes int) (marginal.Filter, error) {
 		return pmmh.NewFilter(s.model, smc.Options{Particles: s.Filters.Particles, Lanes: lanes})
 	}
@@ -42,6 +43,7 @@ func (s *Sampler) Chains() (chains.Method, error) {
 	}
 	if solver, err := exact.Of(s.model); err == nil {
 		newFilter = func(lanes int) (marginal.Filter, error) { return collapsed.NewFilter(solver, lanes), nil }
+		proposals = 2 // as drawing a path costs as much
 		method.Bytes = func(int) float64 { return collapsed.Bytes(solver) }
 	}
 	method.New = func(lanes, _ int) (chains.Sampler, error) {
@@ -50,7 +52,7 @@ func (s *Sampler) Chains() (chains.Method, error) {
 			return nil, err
 		}
 		posterior := marginal.NewPosterior(s.model.Prior(lanes), filter, lanes)
-		return &group{posterior, move.NewStudent(posterior.State, new(move.NewMix())), s.mixture, starts}, nil
+		return &group{posterior, move.NewStudent(posterior.State, new(move.NewMix())), s.mixture, starts, proposals}, nil
 	}
 	return method, nil
 }
@@ -61,6 +63,8 @@ type group struct {
 	mover   *move.Student
 	mixture *student.Mixture
 	starts  [][]float64
+	// proposals is the number in an iteration.
+	proposals int
 }
 
 func (g *group) Start(ctx context.Context, key random.Key) error {
@@ -85,10 +89,10 @@ func (g *group) Start(ctx context.Context, key random.Key) error {
 	return errors.New("no filter found a path at the starting parameters")
 }
 
-// moves makes two proposals, as recording a path costs as much.
 func (g *group) moves(rng *random.Stream) {
-	g.mover.Move(rng)
-	g.mover.Move(rng)
+	for range g.proposals {
+		g.mover.Move(rng)
+	}
 }
 
 func (g *group) Warm(ctx context.Context, key random.Key) error { return g.Iterate(ctx, key, g.moves) }

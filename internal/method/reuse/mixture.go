@@ -41,7 +41,7 @@ type Sampler struct {
 
 // New fits the mixture to tables of the parameters, as ssm.Parametric takes them for exact.Lanes chains.
 func New(ctx context.Context, model ssm.Bayesian[float64], tables [][]float64, seed uint64, threads int) (*Sampler, error) {
-	s, prior := &Sampler{model: model, Filters: bank.Options{LikelihoodOnly: true, Seed: seed, Threads: threads}}, model.Prior(lanes)
+	s, prior := &Sampler{model: model, Filters: bank.Options{Seed: seed, Threads: threads}}, model.Prior(lanes)
 	free := bylane.Table(prior.Dimension(), lanes)
 	for _, table := range tables {
 		prior.Free(free, table)
@@ -51,12 +51,27 @@ func New(ctx context.Context, model ssm.Bayesian[float64], tables [][]float64, s
 			}
 		}
 	}
-	err := s.Refit(ctx)
-	if err == nil {
-		s.Filters.Tables = slices.Repeat(tables[:1], Round/lanes)
-		s.Filters.Particles, err = bank.Tune(ctx, model, s.Filters)
+	if err := s.Refit(ctx); err != nil {
+		return nil, err
 	}
-	return s, err
+	s.Filters.Tables = slices.Repeat(tables[:1], Round/lanes)
+	return s, s.tune(ctx)
+}
+
+// tune sets the filters' particles. It tries a steered model first, and keeps that if it needs few.
+func (s *Sampler) tune(ctx context.Context) (err error) {
+	steerable, ok := s.model.(ssm.Steerable[float64])
+	if _, noSolver := exact.Of(s.model); ok && noSolver != nil {
+		if steered, ok := steerable.Steered(bylane.Append(nil, s.Filters.Tables[0], 0, lanes)).(ssm.Bayesian[float64]); ok {
+			const few = 256
+			if s.Filters.Particles, err = bank.TuneLikelihood(ctx, steered, s.Filters); err == nil && s.Filters.Particles <= few {
+				s.model = steered
+				return nil
+			}
+		}
+	}
+	s.Filters.Particles, err = bank.TuneLikelihood(ctx, s.model, s.Filters)
+	return err
 }
 
 // Refit fits the mixture to the weighted points, and forgets them.
@@ -106,12 +121,11 @@ func (s *Sampler) Weigh(ctx context.Context) (importance.Summary, error) {
 		}
 		options.Tables = append(options.Tables, values)
 	}
-	filters, err := bank.New(s.model, options)
+	logLikelihoods, err := bank.Increments(ctx, s.model, options, s.model.Steps())
 	if err != nil {
 		return importance.Summary{}, err
 	}
-	logLikelihoods, err := filters.Advance(ctx, s.model.Steps())
-	floats.Add(logWeights, logLikelihoods)
+	floats.Add(logWeights, logLikelihoods[0])
 	s.LogWeights = append(s.LogWeights, logWeights...)
-	return importance.Summarise(s.LogWeights), err
+	return importance.Summarise(s.LogWeights), nil
 }
