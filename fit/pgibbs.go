@@ -40,7 +40,8 @@ func planGibbs[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 	sweep := design.Sweep
 	return Choice{
 		Particles: sweep.Particles, Rule: sweep.Rule, Resampling: sweep.Resampling, Parent: sweep.Parent, Origin: sweep.Origin,
-		Reasons: []string{"Particle Gibbs suits this model: it has a transition density, so a few particles can renew a whole path."},
+		Reasons: append([]string{"Particle Gibbs suits this model: it has a transition density, so a few particles can renew a whole path."},
+			design.BlockReasons...),
 	}, nil
 }
 
@@ -59,6 +60,7 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 		return err
 	}
 	design.Survey = survey
+	blocks := len(design.BlockReasons)
 	posterior, err := design.Run(ctx, options.Sampling)
 	if posterior == nil {
 		return err
@@ -66,7 +68,8 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	result.Posterior, result.Particles, result.Steered = posterior.Posterior, design.Sweep.Particles, design.Steered
 	if design.Steered {
 		result.Resampling, result.Parent, result.Origin = design.Sweep.Resampling, design.Sweep.Parent, design.Sweep.Origin
-		result.Reasons = append(result.Reasons, sweeps.SteeredReason)
+		// A steered sweep takes all the states at once.
+		result.Reasons = append(result.Reasons[:len(result.Reasons)-blocks], sweeps.SteeredReason)
 	}
 	if used, dropped := pgibbs.Given(posterior); design.Sweeps && used != nil {
 		line := fmt.Sprintf("Parameters are updated given %s.", strings.Join(used, ", then "))

@@ -15,29 +15,37 @@ import (
 	"github.com/mote/mote/summary"
 )
 
+// A design is the choices of conditional SMC.
+type design[S any] struct {
+	*Result
+	model ssm.Model[S]
+	plan  sweeps.Plan[S]
+	// probe is a sweeper of one chain.
+	probe *sweeps.Sweeper[S]
+}
+
 func runCSMC[S any](ctx context.Context, model ssm.Model[S], starts *sweeps.Starts[S], options Options) (*Result, error) {
-	model, result, names, err := choose(model, options)
+	d, err := choose(model, options)
 	if err != nil {
 		return nil, err
 	}
-	sweep := result.Sweep
-	if err := method(model, sweep, names, starts).Fits(options.Sampling, 0); err != nil {
+	d.plan.Starts = starts
+	if err := d.method().Fits(options.Sampling, 0); err != nil {
 		return nil, err
 	}
-	trial, err := pilot(ctx, model, sweep, starts, options)
+	trial, err := d.pilot(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	sweep.Particles = trial.Particles
-	chosen := method(model, sweep, names, starts)
+	d.Sweep.Particles = trial.Particles
+	chosen := d.method()
 	chosen.Warmup = trial.Warmup()
 	posterior, err := chains.Run(ctx, chosen, options.Sampling)
 	if posterior == nil {
 		return nil, err
 	}
-	result.Posterior, result.Sweep = posterior.Posterior, sweep
-	result.Reasons = slices.Concat(result.Reasons, starts.Reasons(), pilotReasons(options, trial))
-	return result, err
+	d.Posterior, d.Reasons = posterior.Posterior, slices.Concat(d.Reasons, starts.Reasons(), pilotReasons(options, trial))
+	return d.Result, err
 }
 
 // Plan returns the choices that Joint would make, if Run would begin with that, and else
@@ -46,25 +54,25 @@ func Plan[S any](model ssm.Model[S], options Options) (*Result, error) {
 	if posterior, _ := findJoint(model, options); posterior != nil {
 		return &Result{Method: Joint, Reasons: []string{joint.Reason(posterior)}}, nil
 	}
-	_, result, _, err := choose(model, options)
-	if err == nil {
-		result.Sweep.Particles = options.Particles
+	d, err := choose(model, options)
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	d.Sweep.Particles = options.Particles
+	return d.Result, nil
 }
 
-// choose returns the model to run, the choices with the particles that a pilot
-// would begin with, and the names of the states.
-func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, []string, error) {
+// choose returns a design with the particles that a pilot would begin with.
+func choose[S any](model ssm.Model[S], options Options) (*design[S], error) {
 	steered := sweeps.Steer(model, nil, &options.Resampling)
 	if steered != nil {
 		model = steered
 	}
-	probe, err := sweeps.NewSweeper(model, csmc.Options{
-		Particles: 2, Resampling: options.Resampling, Parent: options.Parent, Rule: options.Rule, Origin: options.Origin,
-	}, nil)
+	asked := csmc.Options{Particles: 2, Resampling: options.Resampling, Parent: options.Parent, Rule: options.Rule, Origin: options.Origin}
+	plan := sweeps.Plan[S]{Divides: sweeps.MayDivide(asked)}
+	probe, err := sweeps.NewSweeper(model, asked, plan)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
 	sweep := probe.Chain.Options()
 	switch rule, builtin := sweep.Rule.(csmc.Builtin); {
@@ -77,38 +85,42 @@ func choose[S any](model ssm.Model[S], options Options) (ssm.Model[S], *Result, 
 	default:
 		sweep.Particles = 8
 	}
-	result := &Result{Method: CSMC, Sweep: sweep, Steered: steered != nil, Reasons: reasons(model.Shape(), options, sweep)}
+	result := &Result{Method: CSMC, Sweep: sweep, Steered: steered != nil}
+	result.Reasons = append(reasons(model.Shape(), options, sweep), probe.BlockReasons()...)
 	if result.Steered {
 		result.Reasons = append([]string{sweeps.SteeredReason}, result.Reasons...)
 	}
-	return model, result, probe.Measurer.Names(), nil
+	return &design[S]{result, model, plan, probe}, nil
 }
 
-func method[S any](model ssm.Model[S], sweep csmc.Options, names []string, starts *sweeps.Starts[S]) chains.Method {
+func (d *design[S]) bytes(particles, lanes int) float64 {
+	return d.probe.Records() * csmc.Bytes(d.model, particles, lanes)
+}
+
+func (d *design[S]) newSweeper(lanes int) (*sweeps.Sweeper[S], error) {
+	options := d.Sweep
+	options.Lanes = lanes
+	return sweeps.NewSweeper(d.model, options, d.plan)
+}
+
+func (d *design[S]) method() chains.Method {
 	return chains.Method{
-		States: names, Steps: model.Steps(), Packs: sweep.Particles <= sweeps.MostPacked,
-		Bytes: func(lanes int) float64 { return csmc.Bytes(model, sweep.Particles, lanes) },
-		New: func(lanes, _ int) (chains.Sampler, error) {
-			options := sweep
-			options.Lanes = lanes
-			return sweeps.NewSweeper(model, options, starts)
-		},
+		States: d.probe.Measurer.Names(), Steps: d.model.Steps(), Packs: d.Sweep.Particles <= sweeps.MostPacked,
+		Bytes: func(lanes int) float64 { return d.bytes(d.Sweep.Particles, lanes) },
+		New:   func(lanes, _ int) (chains.Sampler, error) { return d.newSweeper(lanes) },
 	}
 }
 
 // pilot runs a group of its own, the same in every shard, if there is anything
 // for it to choose.
-func pilot[S any](ctx context.Context, model ssm.Model[S], sweep csmc.Options, starts *sweeps.Starts[S], options Options) (sweeps.Trial, error) {
-	bytes := func(particles int) float64 {
-		return csmc.Bytes(model, particles, max(options.Chains, chains.GroupSize))
-	}
-	untried := sweeps.Trial{Particles: sweep.Particles, Mobility: math.NaN()}
+func (d *design[S]) pilot(ctx context.Context, options Options) (sweeps.Trial, error) {
+	bytes := func(particles int) float64 { return d.bytes(particles, max(options.Chains, chains.GroupSize)) }
+	untried := sweeps.Trial{Particles: d.Sweep.Particles, Mobility: math.NaN()}
 	if options.Particles != 0 && (options.Warmup != nil || !sweeps.Affordable(options.Particles, bytes)) {
 		return untried, nil
 	}
 	options.Progress.Tell(summary.Pilot, 0, 0)
-	sweep.Lanes = chains.GroupSize
-	group, err := sweeps.NewSweeper(model, sweep, starts)
+	group, err := d.newSweeper(chains.GroupSize)
 	if err != nil {
 		return untried, err
 	}

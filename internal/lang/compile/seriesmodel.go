@@ -31,6 +31,7 @@ type seriesModel struct {
 	solver          func() (*exact.Solver, error)
 	smoothPosterior func() (*whiten.Posterior, error)
 	mixture         func() *exact.Mixture[float64]
+	blocks          func() []*blockModel
 }
 
 func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*seriesModel, error) {
@@ -61,7 +62,7 @@ func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, optio
 	m.completeShape()
 	m.solver = sync.OnceValues(func() (*exact.Solver, error) { return m.findExact(options) })
 	m.smoothPosterior = sync.OnceValues(func() (*whiten.Posterior, error) { return findJoint(m.alone(), options) })
-	m.mixture = sync.OnceValue(m.findMixture)
+	m.mixture, m.blocks = sync.OnceValue(m.findMixture), sync.OnceValue(m.findBlocks)
 	return m, m.checkNoiseless()
 }
 

@@ -100,7 +100,7 @@ func (s *Sweeper[S]) Tune(ctx context.Context, key random.Key, bytes func(partic
 		if trial.Mobility >= ampleMobility || declining || hopeless || !Affordable(particles, bytes) {
 			return best, nil
 		}
-		if err := s.Chain.Resize(particles); err != nil {
+		if err := s.Resize(particles); err != nil {
 			return trial, err
 		}
 		key.Block += settlingSweeps + watchedSweeps
@@ -124,7 +124,7 @@ func (s *Sweeper[S]) Try(ctx context.Context, key random.Key) (Trial, error) {
 	stays := kernel.Aligned[int](s.Chain.Path().Len())
 	var watched []jumps
 	for sweep := range settlingSweeps + watchedSweeps {
-		if err := s.Chain.Sweep(ctx, key); err != nil {
+		if err := s.sweep(ctx, key); err != nil {
 			return Trial{}, err
 		}
 		key.Block++

@@ -40,14 +40,17 @@ type Design[S any] struct {
 	Warmup int
 	// Steered says that the pilot steered the sweep, for parameters typical of the posterior.
 	Steered bool
+	// BlockReasons say which sweep updates what, if there are several.
+	BlockReasons []string
 	// Survey, if set, has the modes that the chains start in.
 	Survey *modes.Survey
 
 	model ssm.Bayesian[S]
 	swept ssm.Model[S]
 	asked Options
-	// starts are the modes that the pilot found of the path, if it looked.
-	starts             *sweeps.Starts[S]
+	// records is as from Sweeper.Records.
+	records            float64
+	plan               sweeps.Plan[S]
 	parameters, states []string
 	// series counts the groups of a panel.
 	series int
@@ -82,12 +85,13 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 	if least.Particles != 1 { // which is refused
 		least.Particles = 2
 	}
-	probe, err := sweeps.NewSweeper(swept, least, nil)
+	d.plan.Divides = sweeps.MayDivide(least)
+	probe, err := sweeps.NewSweeper(swept, least, d.plan)
 	if err != nil {
 		return err
 	}
 	d.swept, d.Sweep, d.states = swept, probe.Chain.Options(), probe.Measurer.Names()
-	d.Sweep.Particles = 0
+	d.Sweep.Particles, d.records, d.BlockReasons = 0, probe.Records(), probe.BlockReasons()
 	if d.Sweeps {
 		d.Sweep.Particles = d.asked.Sweep.Particles
 	}
@@ -116,7 +120,7 @@ func (d *Design[S]) Method() chains.Method {
 func (d *Design[S]) bytes(particles, lanes int) float64 {
 	// The updates hold about as many columns as this many particles.
 	const forUpdates = 6
-	return csmc.Bytes(d.swept, particles+forUpdates, lanes)
+	return d.records * csmc.Bytes(d.swept, particles+forUpdates, lanes)
 }
 
 // constrain returns the values of one chain's free parameters.

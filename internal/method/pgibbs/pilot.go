@@ -72,12 +72,12 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 func (p *pilot[S]) restart(ctx context.Context) error {
 	d, old := p.design, p.chain.sweeper.Chain
 	steered := sweeps.Steer(d.model, d.constrain(p.Centre()), &d.asked.Sweep.Resampling)
-	d.starts = joint.Starts(ctx, d.model, p.Centre(), p.Key.Seed)
+	d.plan.Starts = joint.Starts(ctx, d.model, p.Centre(), p.Key.Seed)
 	if d.Steered = steered != nil; d.Steered {
 		if err := d.sweepOn(steered); err != nil {
 			return err
 		}
-	} else if d.starts == nil {
+	} else if d.plan.Starts == nil {
 		return nil
 	}
 	s, err := d.newSampler(old.Options().Particles, chains.GroupSize, 0)
@@ -97,7 +97,7 @@ func (p *pilot[S]) restart(ctx context.Context) error {
 func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	d, options := p.design, p.design.Sweep
 	options.Particles, options.Lanes = fewestSampled, chains.GroupSize
-	trial, err := sweeps.NewSweeper(d.swept, options, d.starts)
+	trial, err := sweeps.NewSweeper(d.swept, options, d.plan)
 	if err != nil {
 		return err
 	}
@@ -119,5 +119,5 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 		return err
 	}
 	d.Sweep.Particles = d.Trial.Particles
-	return p.chain.sweeper.Chain.Resize(d.Sweep.Particles)
+	return p.chain.sweeper.Resize(d.Sweep.Particles)
 }

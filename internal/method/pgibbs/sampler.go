@@ -48,7 +48,7 @@ func (p *parameters) set(free []float64) {
 func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error) {
 	options := d.Sweep
 	options.Particles, options.Lanes = max(particles, 2), lanes
-	sweeper, err := sweeps.NewSweeper(d.swept, options, d.starts)
+	sweeper, err := sweeps.NewSweeper(d.swept, options, d.plan)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ const searchedValues, leastRounds = 8000, 3
 func (s *sampler[S]) blame(err error) error {
 	failure, ok := errors.AsType[*ssm.Failure](err)
 	for lane := 0; ok && lane < s.lanes && len(s.design.parameters) > 0; lane++ {
-		if own, ok := errors.AsType[*ssm.Failure](s.sweeper.Chain.Err(lane)); ok && own.Time == failure.Time {
+		if own, ok := errors.AsType[*ssm.Failure](s.sweeper.Err(lane)); ok && own.Time == failure.Time {
 			return fmt.Errorf("with %s: %w", initial.Describe(s.prior, s.values, lane, s.lanes), own)
 		}
 	}
