@@ -125,11 +125,11 @@ type Tails []tail
 // Shortfall returns about how much the log of the mean likelihood of that many such filters lacks, because
 // at some times most of the weight lies where none of their particles went. No spread shows that.
 func (tails Tails) Shortfall(filters int) (shortfall float64) {
-	// If log weights are normal with sd s, the weight lies s sds out. The particles reach z = sqrt(2 log n)
-	// sds, where the tail's index is s/z, and so miss a factor of about exp((s - z)^2 / 2).
+	// If log weights are normal with sd s, the weight lies s sds out. But n particles reach only
+	// z = sqrt(2 log n) sds, and so miss a factor of about exp((s - z)^2 / 2).
 	for _, t := range tails {
-		lack := max(float64(t.index*math.Sqrt(t.depth))-math.Sqrt(t.depth+kernel.Log(float64(filters))), 0)
-		shortfall += float64(lack * lack)
+		lack := max(t.sd-math.Sqrt(2*kernel.Log(t.particles*float64(filters))), 0)
+		shortfall += float64(lack * lack / 2)
 	}
 	return shortfall
 }
@@ -137,10 +137,10 @@ func (tails Tails) Shortfall(filters int) (shortfall float64) {
 // fewestAveraged is the ESS below which the weights may have no mean that the particles can find.
 const fewestAveraged = 15
 
-// A tail is Hill's estimate of the weights' Pareto index, from the largest exp(-depth) of them.
-type tail struct{ index, depth float64 }
+// A tail gives the sd of normal log weights whose largest would lie as far apart as some particles' do.
+type tail struct{ sd, particles float64 }
 
-func tailOf(logWeights []float64) (t tail) {
+func tailOf(logWeights []float64) tail {
 	const most = 40
 	count := min(most, len(logWeights)/10)
 	var largest []float64 // in rising order
@@ -151,9 +151,10 @@ func tailOf(logWeights []float64) (t tail) {
 			largest = largest[max(len(largest)-count-1, 0):]
 		}
 	}
+	// Beyond z sds the mean excess is about s/z, which is Hill's estimate of the weights' Pareto index.
+	index, particles := 0.0, float64(len(logWeights))
 	for _, log := range largest[1:] {
-		t.index += (log - largest[0]) / float64(len(largest)-1)
+		index += (log - largest[0]) / float64(len(largest)-1)
 	}
-	t.depth = kernel.Log(float64(len(logWeights)) / float64(len(largest)))
-	return t
+	return tail{index * math.Sqrt(2*kernel.Log(particles/float64(len(largest)))), particles}
 }
