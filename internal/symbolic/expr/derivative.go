@@ -101,6 +101,10 @@ func partial(n *Node, k int) *Node {
 		return one.Sub(n.Square())
 	case LogGamma:
 		return digamma(a)
+	case Sloped:
+		if k == 1 {
+			return n.Args[2]
+		}
 	case Call:
 		if n.Function.Partial != nil {
 			return n.Function.Partial(n.Args, k)

@@ -45,7 +45,7 @@ func (n *Node) Compute(args []float64) float64 {
 	switch n.Op {
 	case Neg:
 		return -args[0]
-	case Held:
+	case Held, Sloped:
 		return args[0]
 	case Pow:
 		return pow(args[0], args[1])

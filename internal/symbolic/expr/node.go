@@ -60,6 +60,7 @@ const (
 	Invert // see kernel.OpInvert
 	Finite // 1 where its argument is finite, else 0: the one operation that stops a NaN
 	Held   // its argument, with a derivative of 0
+	Sloped // Args[0], as a function of Args[1] whose derivative is Args[2]
 	Call   // Function of Args
 	Draw   // a random value from Function, given Args, of which there may be none
 )

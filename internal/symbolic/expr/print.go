@@ -13,6 +13,7 @@ var opNames = [...]string{
 	Exp: "exp", Log: "log", Log1p: "log1p", Expm1: "expm1", Sqrt: "sqrt", Abs: "abs", Floor: "floor",
 	Sin: "sin", Cos: "cos", Tanh: "tanh", LogGamma: "lgamma", Min: "min", Max: "max",
 	Less: "<", LessEqual: "<=", Equal: "==", Select: "select", Invert: "invert", Finite: "finite", Held: "held",
+	Sloped: "sloped",
 }
 
 // Name returns what n is, without its arguments.

@@ -61,6 +61,16 @@ func Replace(n *Node, with map[*Node]*Node) *Node {
 	})(n)
 }
 
+// Values returns the roots without what only their derivatives read.
+func Values(roots []*Node) []*Node {
+	return mapNodes(roots, memoize(func(m *Node, value func(*Node) *Node) *Node {
+		if m.Op == Sloped {
+			return value(m.Args[0])
+		}
+		return m.mapArgs(value)
+	}))
+}
+
 // Reads reports whether any leaf under n matches. Constants are not offered.
 func Reads(n *Node, match func(leaf *Node) bool) bool {
 	return reaches(func(m *Node) bool { return m.IsLeaf() && m.Op != Const && match(m) })(n)

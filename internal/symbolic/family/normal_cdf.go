@@ -22,7 +22,10 @@ var tailPolynomial = []float64{
 func normalTail(z *expr.Node) (factor, exponent *expr.Node) {
 	a := z.Abs()
 	t := z.Const(4).Div(a.Plus(4))
-	return t, polynomial(t.Times(2).Plus(-1), tailPolynomial...).Sub(a.Square().Times(0.5))
+	rest := polynomial(t.Times(2).Plus(-1), tailPolynomial...)
+	// The tail's derivative is minus the density, which spares differentiating the polynomial.
+	slope := a.Add(t.Times(0.25)).Sub(rest.Plus(halfLog2Pi).Neg().Exp().Div(t))
+	return t, z.Graph().Apply(expr.Sloped, rest, a, slope).Sub(a.Square().Times(0.5))
 }
 
 // NormalCDF is P(Z <= z) for a standard normal Z, as a formula that runs on the vector

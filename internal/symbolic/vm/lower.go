@@ -91,7 +91,7 @@ func (l *lowering) value(n *expr.Node) *value {
 	v := &value{}
 	if at, ok := l.inputs[n]; ok {
 		v.home = location{placed, at}
-	} else if n.Op == expr.Held {
+	} else if n.Op == expr.Held || n.Op == expr.Sloped {
 		v = l.value(n.Args[0])
 	} else if n.Op == expr.Const {
 		v.home.kind, v.constant = constant, n.Value

@@ -27,6 +27,7 @@ type function struct {
 
 // returning gives statements that return the results, given the text of each leaf.
 func returning(leaves map[*expr.Node]string, results ...*expr.Node) string {
+	results = expr.Values(results)
 	_, written := write(leaves, nil, results)
 	code, _ := write(leaves, written, results)
 	return code
