@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/ssm"
 )
@@ -21,12 +22,19 @@ const mostWithoutGradient = 5
 // mostTempered is the number of parameters up to which tempering is quick, for a model with no states.
 const mostTempered = 16
 
+func findJoint[S any](model ssm.Bayesian[S], options Options) (*whiten.Posterior, error) {
+	if options.Evidence {
+		return joint.Find(model, options.asksForParticles())
+	}
+	return joint.FindSwitching(model, options.asksForParticles())
+}
+
 func suitsJoint[S any](model ssm.Bayesian[S], options Options) bool {
 	d := model.Prior(1).Dimension()
 	if model.Shape().Columns == 0 && d <= mostTempered || hasExactFilter(model, options) && d <= mostWithoutGradient {
 		return false
 	}
-	posterior, err := joint.Find(model, options.asksForParticles())
+	posterior, err := findJoint(model, options)
 	if err != nil {
 		return false
 	}
@@ -38,7 +46,7 @@ func suitsJoint[S any](model ssm.Bayesian[S], options Options) bool {
 }
 
 func planJoint[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
-	posterior, err := joint.Find(model, options.asksForParticles())
+	posterior, err := findJoint(model, options)
 	if err != nil {
 		return Choice{}, err
 	}
@@ -47,7 +55,7 @@ func planJoint[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 
 // runJoint hands over to the method that Auto would have chosen without it, if its pilot has doubts.
 func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
-	posterior, err := joint.Find(model, options.asksForParticles())
+	posterior, err := findJoint(model, options)
 	if err != nil {
 		return err
 	}

@@ -72,11 +72,19 @@ func TestJointIsCalibrated(t *testing.T) {
 }
 
 func TestJointDrawsDependOnNeitherThreadsNorInterruptions(t *testing.T) {
+	texts := map[string]string{"Gibbs sweep": `param a ~ normal(0, 1)
+		s[t] ~ bernoulli(0.3)
+		x[1] ~ normal(0, 1)
+		x[t] ~ normal(x[t-1] + a * s[t], 0.3)
+		observe y[t] ~ normal(x[t], 0.5)`}
 	for move, more := range jointMoves {
+		texts[move] = everyKindText + more
+	}
+	for move, text := range texts {
 		for _, chains := range []int{3, 16} {
 			// Each run compiles the model afresh, as a new process would.
 			run := func(options fit.Sampling) *fit.Result {
-				model, _ := simulated(t, everyKindText+more, 8, 1)
+				model, _ := simulated(t, text, 8, 1)
 				options.Seed, options.Chains = 1, chains
 				return runJoint(t, model, move, options)
 			}

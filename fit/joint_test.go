@@ -184,6 +184,67 @@ var gridCases = []struct {
 			g.observe(0, dist.PoissonLog{LogMean: x3 + b/2})
 			return []float64{a, 0, x2, x3}
 		}},
+	{"switching, with a lag and an exact observation", `s[1] ~ bernoulli_logit(a)
+		s[t] ~ bernoulli_logit(a + 2 * s[t-1] - 1)
+		x[1:2] ~ normal(s[t], 0.5 + s[t] / 4)
+		x[t] ~ normal((0.5 + s[t] / 2) * x[t-1] - 1.2 * x[t-2] - s[t], 1.3)
+		observe y[1] ~ normal(x[1], 1.2)
+		observe y[t] ~ normal(x[t] + a / 2, 0)
+		observe n[t] ~ poisson(0.5 + s[t])`, "a Gibbs sweep draws s",
+		func(g *gridPoint) []float64 {
+			a := g.normal(0, 1)
+			s1 := g.coin(logistic(a))
+			s2 := g.coin(logistic(a + 2*s1 - 1))
+			s3 := g.coin(logistic(a + 2*s2 - 1))
+			x1, x2, x3 := g.normal(s1, 0.5+s1/4), g.normal(s2, 0.5+s2/4), -1.4-a/2
+			g.observe(0.9, dist.Normal{Mean: x1, SD: 1.2})
+			g.observe(x3, dist.Normal{Mean: (0.5+s3/2)*x2 - 1.2*x1 - s3, SD: 1.3})
+			g.observe(2, dist.Poisson{Mean: 0.5 + s1})
+			g.observe(0, dist.Poisson{Mean: 0.5 + s3})
+			return []float64{a, s1, s2, s3, x1, x2, x3}
+		}},
+	{"a panel of one row and two", `group g
+		param b[g] ~ normal(a / 2, exp(a / 3) / 2)
+		x[1] = b[g]
+		x[t] ~ normal(0.8 * x[t-1] - b[g] / 4, 0.5)
+		observe n[t] ~ poisson_log(x[t])`, "whitens x",
+		func(g *gridPoint) []float64 {
+			a := g.normal(0, 1)
+			first, second := g.normal(a/2, math.Exp(a/3)/2), g.normal(a/2, math.Exp(a/3)/2)
+			x3 := g.normal(0.55*second, 0.5)
+			g.observe(2, dist.PoissonLog{LogMean: first})
+			g.observe(0, dist.PoissonLog{LogMean: x3})
+			return []float64{a, first, second, x3}
+		}},
+	{"a panel of linear and finite states", `group g
+		s[1] ~ bernoulli_logit(a)
+		s[t] ~ bernoulli_logit(2 * s[t-1] - 1)
+		x[1] ~ normal(a, 0.5)
+		x[t] ~ normal(0.9 * x[t-1], 0.4)
+		observe y[t] ~ normal(x[t], 1.2)
+		observe n[t] ~ poisson(0.5 + s[t])`, "sums out s",
+		func(g *gridPoint) []float64 {
+			a := g.normal(0, 1)
+			s1, s2, x1, x2 := g.coin(logistic(a)), g.coin(logistic(a)), g.normal(a, 0.5), g.normal(a, 0.5)
+			s3, x3 := g.coin(logistic(2*s2-1)), g.normal(0.9*x2, 0.4)
+			g.observe(0.9, dist.Normal{Mean: x1, SD: 1.2})
+			g.observe(-1.4, dist.Normal{Mean: x3, SD: 1.2})
+			g.observe(2, dist.Poisson{Mean: 0.5 + s1})
+			g.observe(0, dist.Poisson{Mean: 0.5 + s3})
+			return []float64{a, s1, s2, s3, x1, x2, x3}
+		}},
+	{"a parameter near its bound, whose scale is bent", `param b ~ exponential(2)
+		param more[6] ~ normal(0, 1)
+		x[1] ~ normal(a / 2 + b, 0.2)
+		x[t] = b + 0 * x[t-1]
+		observe y[t] ~ normal(x[t], 1.2)`, "integrates out x",
+		func(g *gridPoint) []float64 {
+			a, b := g.normal(0, 1), -math.Log(math.Erfc(g.normal(0, 1)/math.Sqrt2)/2)/2
+			x1 := g.normal(a/2+b, 0.2)
+			g.observe(0.9, dist.Normal{Mean: x1, SD: 1.2})
+			g.observe(-1.4, dist.Normal{Mean: b, SD: 1.2})
+			return []float64{a, x1, b, b}
+		}},
 	{"bounded, with no transition density", `e[t] ~ lognormal(a / 4 - 0.5, 0.25)
 		total[1] = e[1]
 		total[t] = sqrt(total[t-1]) + e[t]
@@ -222,10 +283,14 @@ func TestJointAgreesWithAGrid(t *testing.T) {
 	for _, c := range gridCases {
 		want := gridMoments(c.model)
 		for move, more := range jointMoves {
-			if strings.Contains(c.text, "param") {
-				move = "Hamiltonian" // which a hierarchy always gets
+			if more == "" && (strings.Contains(c.text, "param") || strings.Contains(c.name, "switching")) {
+				continue // these always take the gradient
 			}
-			model, err := lang.Compile("param a ~ normal(0, 1)\n"+c.text+more, gridData, lang.Options{})
+			var options lang.Options
+			if strings.Contains(c.text, "group") {
+				options.Groups = []string{"north", "south", "south"}
+			}
+			model, err := lang.Compile("param a ~ normal(0, 1)\n"+c.text+more, gridData, options)
 			modeltest.OK(t, err)
 			// Batches far longer than the autocorrelation time have independent means.
 			means, moments := make([][chains * batches]float64, len(want)), []float64(nil)

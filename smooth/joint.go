@@ -17,7 +17,7 @@ func findJoint[S any](model ssm.Model[S], options Options) (*whiten.Posterior, e
 	if options.Method != "" && options.Method != Auto && options.Method != Joint {
 		return nil, nil
 	}
-	posterior, err := joint.Find(model, options.asksForParticles())
+	posterior, err := joint.FindSwitching(model, options.asksForParticles())
 	if err == nil && posterior.Parameters > 0 {
 		err = errors.New("the model has unknown parameters")
 	}

@@ -97,7 +97,7 @@ func newCoefficients(codes []coefficientCode, in *inputs) exact.Coefficients {
 	}
 }
 
-// checkNoiseless refuses an observation with no noise, unless the model has a Kalman filter or is only to be simulated.
+// checkNoiseless refuses an observation with no noise, unless the model has a Kalman filter, perhaps given its regimes, or is only to be simulated.
 func (m *seriesModel) checkNoiseless() error {
 	for _, observation := range m.ir.Observations {
 		statements, name := observation.Statements(), m.ir.Columns[observation.Column].Name
@@ -114,6 +114,9 @@ func (m *seriesModel) checkNoiseless() error {
 		m.shape.Noiseless = refusal("this method uses particles")
 		hasValue := slices.ContainsFunc(m.data.Columns[observation.Column], func(y float64) bool { return !math.IsNaN(y) })
 		if !m.auto || !hasValue && m.data.Recent == 0 {
+			continue
+		}
+		if _, err := m.Switching(); err == nil {
 			continue
 		}
 		solver, err := m.solver()

@@ -4,17 +4,33 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/mote/mote/internal/lang/density"
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
-// Joint implements whiten.Differentiable.
-func (m *seriesModel) Joint() (*whiten.Posterior, error) { return m.smoothPosterior() }
+// smoothForms implement whiten.Differentiable. Each is written when it is first asked for.
+type smoothForms struct {
+	joint, switching func() (*whiten.Posterior, error)
+}
 
-// Joint implements whiten.Differentiable.
-func (p *panelModel) Joint() (*whiten.Posterior, error) { return p.smoothPosterior() }
+func newSmoothForms(members []member, options Options) smoothForms {
+	once := func(write func(density.Model) (*whiten.Posterior, error)) func() (*whiten.Posterior, error) {
+		return sync.OnceValues(func() (*whiten.Posterior, error) {
+			model, err := endToEnd(members, options)
+			if err != nil {
+				return nil, err
+			}
+			return write(model)
+		})
+	}
+	return smoothForms{once(density.New), once(density.NewSwitching)}
+}
+
+func (s smoothForms) Joint() (*whiten.Posterior, error)     { return s.joint() }
+func (s smoothForms) Switching() (*whiten.Posterior, error) { return s.switching() }
 
 // alone returns the series as the only member of a panel.
 func (m *seriesModel) alone() []member {
@@ -26,13 +42,13 @@ func (m *seriesModel) alone() []member {
 	return []member{only}
 }
 
-// findJoint writes the posterior of some series that lie end to end.
-func findJoint(members []member, options Options) (*whiten.Posterior, error) {
+// endToEnd joins some series and their data into one.
+func endToEnd(members []member, options Options) (model density.Model, _ error) {
 	if options.Proposal != Auto {
-		return nil, fmt.Errorf("the %v proposal, which was asked for, is for particles", options.Proposal)
+		return model, fmt.Errorf("the %v proposal, which was asked for, is for particles", options.Proposal)
 	}
 	first := members[0].model
-	model := density.Model{
+	model = density.Model{
 		Model: first.ir, Space: first.space(), Steps: members[len(members)-1].To,
 		Complete: func(column int) bool { return first.columns[column].complete },
 		HasZero:  func(column int) bool { return !first.columns[column].nonzero },
@@ -44,7 +60,7 @@ func findJoint(members []member, options Options) (*whiten.Posterior, error) {
 	readers := make([]*reader, model.Steps)
 	for _, m := range members {
 		if m.model.ir != first.ir {
-			return nil, errors.New("some groups have settings of their own")
+			return model, errors.New("some groups have settings of their own")
 		}
 		model.Members = append(model.Members, density.Member{From: m.From, To: m.To, Rows: m.rows})
 		own := &reader{m.model.newInputs(1), m.From}
@@ -58,5 +74,5 @@ func findJoint(members []member, options Options) (*whiten.Posterior, error) {
 		}
 		return math.NaN()
 	}
-	return density.New(model)
+	return model, nil
 }

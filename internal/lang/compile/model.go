@@ -54,8 +54,7 @@ type structure interface {
 	Future(past ssm.Past, copies int, rows ssm.Ahead) (ssm.Future, error)
 	// Steered implements ssm.Steerable.
 	Steered(parameters []float64) ssm.Model[float64]
-	// Joint implements whiten.Differentiable.
-	Joint() (*whiten.Posterior, error)
+	whiten.Differentiable
 	space() prior.Space
 	exactSolver() (*exact.Solver, error)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/prior"
 	"github.com/mote/mote/ssm"
@@ -22,9 +21,9 @@ type panelModel struct {
 	memberAt []int32
 	kinds    int
 	// joint holds the shared parameters, and then each group's own.
-	joint           prior.Space
-	solver          func() (*exact.Solver, error)
-	smoothPosterior func() (*whiten.Posterior, error)
+	joint  prior.Space
+	solver func() (*exact.Solver, error)
+	smoothForms
 }
 
 // A member is one group. Those of one kind differ only in their data, and share their code.
@@ -65,7 +64,7 @@ func newPanelModel(model *ir.Model, data *ir.Data, columns []columnFacts, option
 	p.kinds = len(firsts)
 	p.joinSpaces()
 	p.solver = sync.OnceValues(p.findExact)
-	p.smoothPosterior = sync.OnceValues(func() (*whiten.Posterior, error) { return findJoint(p.members, options) })
+	p.smoothForms = newSmoothForms(p.members, options)
 	return p, nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
-	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
@@ -27,11 +26,11 @@ type seriesModel struct {
 	// auto says that the proposal was left to the compiler; peeks is as in Options.
 	auto, peeks bool
 	// programs holds the code for rows of 8 and of 16 values.
-	programs        [2]func() *program
-	solver          func() (*exact.Solver, error)
-	smoothPosterior func() (*whiten.Posterior, error)
-	mixture         func() *exact.Mixture[float64]
-	blocks          func() []*blockModel
+	programs [2]func() *program
+	solver   func() (*exact.Solver, error)
+	smoothForms
+	mixture func() *exact.Mixture[float64]
+	blocks  func() []*blockModel
 }
 
 func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*seriesModel, error) {
@@ -61,7 +60,7 @@ func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, optio
 	}
 	m.completeShape()
 	m.solver = sync.OnceValues(func() (*exact.Solver, error) { return m.findExact(options) })
-	m.smoothPosterior = sync.OnceValues(func() (*whiten.Posterior, error) { return findJoint(m.alone(), options) })
+	m.smoothForms = newSmoothForms(m.alone(), options)
 	m.mixture, m.blocks = sync.OnceValue(m.findMixture), sync.OnceValue(m.findBlocks)
 	return m, m.checkNoiseless()
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/mcmc/panel"
-	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/iterated"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -102,7 +101,7 @@ func (m *Model) Members() (members []panel.Member[float64]) {
 	for _, member := range whole.members {
 		own := *member.model
 		// That of its kind reads the data of the first such member.
-		own.smoothPosterior = func() (*whiten.Posterior, error) { return findJoint(own.alone(), Options{}) }
+		own.smoothForms = newSmoothForms(own.alone(), Options{})
 		members = append(members, panel.Member[float64]{Name: member.Name, Model: &Model{&own.description, &own}, Rows: member.rows})
 	}
 	return members

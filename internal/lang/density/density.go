@@ -6,6 +6,7 @@
 // (riccati.go) over a Gaussian site for each factor (site.go). All are formulas
 // along time, so package scan gives them their lanes and their gradient (programs.go).
 // Normal parameters that others scale are whitened too (effect.go), and a panel is one long series (panel.go).
+// A switching model has a second form, in which the finite states are given (switching.go).
 package density
 
 import (
@@ -55,6 +56,9 @@ type posterior struct {
 	variables      []*variable
 	sites          []*site
 	effects        []effect
+	// regimes are the finite states, if they are given and not summed out, and regimeTerms is their part of plain.
+	regimes     []*expr.Node
+	regimeTerms *expr.Node
 	// references holds, for a variable's leaf at some lag, its value on the reference path.
 	references []reference
 
@@ -67,19 +71,23 @@ const halfLog2Pi = 0.91893853320467274178
 
 // New returns the model's smooth posterior, or says why it has none.
 func New(model Model) (*whiten.Posterior, error) {
+	return newPosterior(model).finish((*posterior).classify)
+}
+
+func newPosterior(model Model) *posterior {
 	g := model.Model.Graph
 	written := model.Model
 	model.Model = written.OnBaseScale()
 	p := &posterior{Model: model, written: written, Formulas: scan.New(g), graph: g, zero: g.Const(0), one: g.Const(1)}
 	p.Restarts = len(model.Members) > 1
-	if err := p.checkSmooth(); err != nil {
-		return nil, err
-	}
-	if err := p.classify(); err != nil {
-		return nil, err
-	}
-	if err := p.build(); err != nil {
-		return nil, err
+	return p
+}
+
+func (p *posterior) finish(classify func(*posterior) error) (*whiten.Posterior, error) {
+	for _, stage := range []func(*posterior) error{(*posterior).checkSmooth, classify, (*posterior).build} {
+		if err := stage(p); err != nil {
+			return nil, err
+		}
 	}
 	return p.describe(), nil
 }
@@ -151,7 +159,9 @@ func (p *posterior) build() error {
 	if p.filter, err = p.newFilter(linear); err != nil {
 		return err
 	}
-	if p.chain, err = p.newChain(); err != nil {
+	if p.regimes != nil {
+		p.addRegimeTerms(linear)
+	} else if p.chain, err = p.newChain(); err != nil {
 		return err
 	}
 	for term := len(p.States); term < p.TermCount(); term++ {
@@ -162,7 +172,9 @@ func (p *posterior) build() error {
 		}
 	}
 	p.collapsed = expr.Sum(p.filter.logLikelihood(pass{Formulas: p.Formulas}), p.chain.logLikelihood)
-	p.addCollapsedSites()
+	if p.regimes == nil {
+		p.addCollapsedSites()
+	}
 	p.findTangents()
 	p.effects = p.findEffects()
 	return p.checkWidth()

@@ -94,6 +94,8 @@ type pass struct {
 	*scan.Formulas
 	// noise, if set, is called for each equation that has noise, and shifts its mean by that many sds.
 	noise func() *expr.Node
+	// carried, if set, is given each block's law at the start of a time.
+	carried func(law *form)
 	// filtered, if set, is given each block's law at the end of a time, and returns
 	// what is added to the means that it carries on.
 	filtered func(law *form, carried []*expr.Node) []*expr.Node
@@ -121,6 +123,9 @@ func (p pass) run(block []reading) (logLikelihood *expr.Node) {
 		series.set(a, b, p.Series())
 		law.set(a, b, p.Shift(series.at(a, b), 1))
 	})
+	if p.carried != nil {
+		p.carried(law)
+	}
 	logLikelihood = p.takeIn(law, block)
 	carried := make([]*expr.Node, len(past))
 	for k, a := range past {

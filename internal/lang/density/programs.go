@@ -18,6 +18,9 @@ type program struct {
 	whitened []*expr.Node
 	// normals and uniforms are inputs of noise.
 	normals, uniforms []*expr.Node
+	// oldRegimes and looksAhead are inputs of a sweep.
+	oldRegimes []*expr.Node
+	looksAhead *expr.Node
 	// total is the log density, and gradient has its derivatives in the parameters
 	// and then in whitened.
 	total    *expr.Node
@@ -31,8 +34,8 @@ type programs struct {
 	*posterior
 	recentring func() recentring
 	// spans say which times of which variable each stretch of the innovations in a point stands for.
-	spans                                                              []span
-	value, gradient, whitening, unwhitened, probe, precision, complete func() *program
+	spans                                                                     []span
+	value, gradient, whitening, unwhitened, probe, precision, complete, sweep func() *program
 }
 
 type span struct{ variable, from, to int }
@@ -56,7 +59,7 @@ func (p *posterior) describe() *whiten.Posterior {
 		value:     once(func(f *scan.Formulas) *program { return p.compileDensity(f, false) }),
 		gradient:  once(func(f *scan.Formulas) *program { return p.compileDensity(f, true) }),
 		whitening: once(p.compileWhitening), unwhitened: once(p.compileUnwhitened), probe: once(p.compileProbe),
-		precision: once(p.compilePrecision), complete: once(p.compileComplete),
+		precision: once(p.compilePrecision), complete: once(p.compileComplete), sweep: once(p.compileSweep),
 	}
 	whitened := p.linear.Rest(p.Model.Model)
 	for _, state := range p.finite.States() {
@@ -66,7 +69,7 @@ func (p *posterior) describe() *whiten.Posterior {
 		Effects: len(p.effects), Bounds: p.bounds(), Shape: p.shape(),
 		Gaussian: len(p.learntSites()) == 0 && p.references == nil,
 		Linear:   p.names(p.linear), Finite: p.names(p.finite), Whitened: p.names(whitened),
-		Bytes: all.bytes, New: all.newWorker,
+		Switches: p.regimes != nil, Bytes: all.bytes, New: all.newWorker,
 	}
 	result.Parameters, result.Shared = p.rows()
 	for _, s := range all.spans {
@@ -111,7 +114,7 @@ func (p *posterior) leaves() (leaves []*expr.Node) {
 	for _, v := range p.variables {
 		leaves = append(leaves, v.leaf)
 	}
-	return leaves
+	return append(leaves, p.regimes...)
 }
 
 func compiled(f *scan.Formulas, p *program, more ...*expr.Node) *program {

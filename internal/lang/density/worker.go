@@ -19,6 +19,9 @@ type worker struct {
 	*programs
 	*recentrer
 	machines map[*program]*machine
+	// held has the regimes at which Evaluate is, if there are any.
+	held       whiten.Path
+	pathLeaves []*expr.Node
 	// last made the last Evaluate.
 	last *machine
 	// approximation holds the values of the sites' and the references' leaves, and
@@ -36,7 +39,7 @@ type machine struct {
 }
 
 func (all *programs) newWorker() whiten.Density {
-	return &worker{programs: all, recentrer: all.newRecentrer(), machines: map[*program]*machine{}, approximation: map[*expr.Node][]float64{}}
+	return &worker{programs: all, pathLeaves: all.leaves(), recentrer: all.newRecentrer(), machines: map[*program]*machine{}, approximation: map[*expr.Node][]float64{}}
 }
 
 // prepare returns a program's machine, given the parameters of x and any path.
@@ -55,7 +58,7 @@ func (w *worker) prepare(p *program, x []float64, path whiten.Path) *machine {
 	}
 	w.setParameters(m, w.Free(x))
 	for k, column := range path {
-		m.Set(w.variables[k].leaf, column)
+		m.Set(w.pathLeaves[k], column)
 	}
 	return m
 }
@@ -89,7 +92,7 @@ func (w *worker) eachSpan(x []float64, visit func(variable int, part []float64, 
 
 // at returns a program's machine, given all of a point.
 func (w *worker) at(p *program, x []float64) *machine {
-	m := w.prepare(p, x, nil)
+	m := w.prepare(p, x, w.held)
 	w.eachSpan(x, func(variable int, part []float64, from int) { copy(m.Given(m.whitened[variable])[from:], part) })
 	return m
 }

@@ -18,6 +18,8 @@ const Lanes = kernel.Width
 type Differentiable interface {
 	// Joint returns that form, or says where the model falls short.
 	Joint() (*Posterior, error)
+	// Switching returns the form given the finite states, if the others are then linear-Gaussian.
+	Switching() (*Posterior, error)
 }
 
 // Of returns a model's smooth posterior, or says why it has none.
@@ -42,6 +44,9 @@ type Posterior struct {
 	// integrates out, those that are summed out, and the rest.
 	Linear, Finite, Whitened []string
 	Shape                    Shape
+	// Switches says that the Finite states, the regimes, are not summed out but are part of the Path.
+	// The Density is then their joint one with the parameters, and gives no likelihood.
+	Switches bool
 	// Gaussian says that the approximation is exact, and has nothing to learn.
 	Gaussian bool
 	// Bytes returns about the memory of a Density.
@@ -115,6 +120,12 @@ type Density interface {
 	ProbeEffects(x, gradient []float64) Probe
 	// Recentre sets the coordinates, and rewrites x so that its free parameters stay as they were.
 	Recentre(x []float64, to Coordinates)
+
+	// Hold has Evaluate read the regimes from a path, whatever that then holds.
+	Hold(path Path)
+	// Sweep returns a path with each time's regimes drawn anew, given those of the others. If the path is
+	// nil, it draws each given only the past: that is no draw from the posterior, but a start.
+	Sweep(x []float64, path Path, rng *random.Stream) Path
 
 	// Unwhitened returns the path whose plain innovations are those of x.
 	Unwhitened(x []float64) Path

@@ -25,6 +25,16 @@ func Find[S any](model ssm.Model[S], particles bool) (*whiten.Posterior, error) 
 	return posterior, err
 }
 
+// FindSwitching is Find for a caller that wants only draws. It prefers the form of a switching model, which gives no likelihood.
+func FindSwitching[S any](model ssm.Model[S], particles bool) (*whiten.Posterior, error) {
+	if differentiable, ok := model.(whiten.Differentiable); ok && !particles {
+		if posterior, err := differentiable.Switching(); err == nil {
+			return posterior, nil
+		}
+	}
+	return Find(model, particles)
+}
+
 // BetterSwept reports whether a model is small and its paths may have several modes.
 // Conditional SMC is then the safer, if it can sample backwards, as particles cross between modes.
 func BetterSwept(posterior *whiten.Posterior, shape ssm.Shape) bool {
@@ -36,12 +46,16 @@ func BetterSwept(posterior *whiten.Posterior, shape ssm.Shape) bool {
 // Reason says what the method does with each state.
 func Reason(posterior *whiten.Posterior) string {
 	var parts []string
+	finite := "the forward-backward algorithm sums out %s"
+	if posterior.Switches {
+		finite = "a Gibbs sweep draws %s with those integrated out"
+	}
 	for _, part := range []struct {
 		format string
 		names  []string
 	}{
 		{"a Kalman filter integrates out %s", posterior.Linear},
-		{"the forward-backward algorithm sums out %s", posterior.Finite},
+		{finite, posterior.Finite},
 		{"a Gaussian approximation whitens %s", posterior.Whitened},
 	} {
 		if part.names != nil {

@@ -49,6 +49,11 @@ func (g *group) recentre(to whiten.Coordinates) {
 
 // place finds the density and the path, and any gradient, where the chains have been put.
 func (g *group) place(gradient []float64) {
+	if g.Switches { // and the path is part of where they are
+		g.density.Hold(g.path)
+		g.density.Evaluate(g.x, g.logDensity, gradient)
+		return
+	}
 	g.density.Evaluate(g.x, g.logDensity, gradient)
 	g.path = clone(g.density.Path())
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/random"
 )
 
 // mostDense is the number of parameters that get a dense metric.
@@ -39,6 +40,24 @@ func (h *hamiltonian) Evaluate(x, logDensity, gradient []float64) {
 }
 func (h *hamiltonian) Accept(lane int)         { copyLane(h.group.path, h.group.density.Path(), lane) }
 func (h *hamiltonian) Explain(lane int) string { return h.group.explain(h.Current.X, lane) + " nearby" }
+
+// Warm and Draw take turns with a sweep of any regimes.
+func (h *hamiltonian) Warm(rng *random.Stream) {
+	h.sweep(rng)
+	h.HMC.Warm(rng)
+}
+
+func (h *hamiltonian) Draw(rng *random.Stream) {
+	h.sweep(rng)
+	h.HMC.Draw(rng)
+}
+
+func (h *hamiltonian) sweep(rng *random.Stream) {
+	if h.group.Switches {
+		h.group.sweep(rng)
+		h.refresh()
+	}
+}
 
 func (h *hamiltonian) refresh()              { h.group.place(h.Current.Gradient) }
 func (h *hamiltonian) Tallies() []move.Tally { return h.State.Tallies }
@@ -140,7 +159,7 @@ func (p *pilot) settleLength(h *hamiltonian) (tally move.Tally) {
 		renewal := p.trial(h, iterations)
 		tally = move.Total(h.Tallies()...)
 		factor := min(bestAngle/math.Acos(max(1-renewal/tally.Acceptance(), 0)), mostGrowth)
-		if !(factor > 1) {
+		if !(factor > 1) || p.Switches { // no length would help where the regimes hold the chains back
 			break
 		}
 		h.Lengthen(factor)

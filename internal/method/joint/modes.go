@@ -30,6 +30,9 @@ func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Option
 
 // findModes searches the parameters, with innovations of 0: that is Laplace's approximation of their posterior.
 func (p *pilot) findModes() {
+	if p.Switches {
+		return // the density is that given some regimes
+	}
 	x, gradient := bylane.Table(len(p.x)/Lanes, Lanes), bylane.Table(len(p.x)/Lanes, Lanes)
 	p.survey = modes.Find(p.ctx, modes.Problem{
 		Prior: p.prior, Smooth: true, Starts: p.parameters(),

@@ -43,7 +43,11 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	if err := resources.Holds(p.Bytes(false), job); err != nil {
 		return nil, err
 	}
-	if err := p.start(init); err != nil {
+	if p.Switches {
+		if err := p.startSwitching(init); err != nil || p.Parameters == 0 {
+			return newSweeper(p.group), err
+		}
+	} else if err := p.start(init); err != nil {
 		return nil, err
 	}
 	if p.Effects == 0 {

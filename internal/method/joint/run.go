@@ -57,6 +57,9 @@ func (r *Result) fault(problem summary.Problem, advice summary.Kind) {
 }
 
 func (d *Design) describe(tally move.Tally) string {
+	if d.Switches && d.Parameters == 0 {
+		return "Each draw is one sweep."
+	}
 	moved, how := "The parameters and the whitened states", "by Metropolis-Hastings"
 	if d.Innovations == 0 {
 		moved = "The parameters"

@@ -36,6 +36,7 @@ type Design struct {
 	states        []string
 	approximation approximation
 	coordinates   whiten.Coordinates
+	path          whiten.Path
 	// saved is the pilot's last state.
 	saved []byte
 }
@@ -60,7 +61,10 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 	if err != nil {
 		return nil, err
 	}
-	d := &Design{Posterior: posterior, Survey: p.survey, model: model, states: measurer.Names(), approximation: p.approximation, coordinates: p.coordinates}
+	d := &Design{
+		Posterior: posterior, Survey: p.survey, model: model, states: measurer.Names(),
+		approximation: p.approximation, coordinates: p.coordinates, path: p.path,
+	}
 	if h, ok := tuned.(*hamiltonian); ok {
 		_, d.Steps = h.Tuning(0)
 	}
@@ -108,10 +112,16 @@ func (d *Design) newSampler(lanes, _ int) (_ chains.Sampler, err error) {
 		states: ssm.NewStates[float64](d.model.Shape().Columns, d.model.Steps()*Lanes),
 		values: bylane.Table(d.Parameters, Lanes), logPrior: bylane.Table(1, Lanes), reported: bylane.Table(len(g.prior.Names()), Lanes),
 	}
-	if d.Steps > 0 {
+	if d.Switches {
+		g.path = clone(d.path)
+	}
+	switch {
+	case d.Steps > 0:
 		h := newHamiltonian(g)
 		s.mover = d.withJumps(h, h.State)
-	} else {
+	case d.Switches:
+		s.mover = newSweeper(g)
+	default:
 		m := newProposals(g)
 		s.mover = d.withJumps(m, m.State)
 	}
@@ -171,7 +181,11 @@ func (s *sampler) shown(table []float64) []float64 {
 func (s *sampler) Tallies() []move.Tally { return s.mover.Tallies()[:s.lanes] }
 
 func (s *sampler) saver() chains.Saver {
-	return move.Savers{chains.Tables[float64]{Lanes: Lanes, All: [][]float64{s.x}}, s.mover}
+	tables := [][]float64{s.x}
+	if s.Switches {
+		tables = append(tables, s.path...)
+	}
+	return move.Savers{chains.Tables[float64]{Lanes: Lanes, All: tables}, s.mover}
 }
 
 func (s *sampler) Save(group int, to *gob.Encoder) error { return s.saver().Save(group, to) }

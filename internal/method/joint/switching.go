@@ -1,0 +1,55 @@
+package joint
+
+import (
+	"encoding/gob"
+	"errors"
+
+	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/random"
+)
+
+// sweep draws the regimes of a switching model anew. The chains must then be placed.
+func (g *group) sweep(rng *random.Stream) {
+	for k, column := range g.density.Sweep(g.x, g.path, rng) {
+		copy(g.path[k], column)
+	}
+}
+
+// startSwitching places the chains at parameters that score well with regimes that are drawn as the data come.
+func (p *pilot) startSwitching(init map[string]float64) error {
+	// Regimes that are drawn so are worse than those that later data would choose, but a few sweeps mend that.
+	const sweeps = 16
+	if p.Parameters > 0 {
+		err := p.search(init, 4*searchRounds, func(x, logDensity []float64) {
+			p.density.Hold(p.density.Sweep(x, nil, p.next()))
+			p.density.Evaluate(x, logDensity, nil)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	p.path = clone(p.density.Sweep(p.x, nil, p.next()))
+	for range sweeps {
+		p.sweep(p.next())
+	}
+	if p.place(nil); !finite(p.logDensity[highest(p.logDensity)]) {
+		return errNoRegimes
+	}
+	return p.ctx.Err()
+}
+
+var errNoRegimes = errors.New("it found no regimes under which the data are possible")
+
+// A sweeper is the move of a switching model that has no parameters.
+type sweeper struct {
+	group   *group
+	tallies []move.Tally
+}
+
+func newSweeper(g *group) *sweeper { return &sweeper{g, make([]move.Tally, Lanes)} }
+
+func (s *sweeper) Draw(rng *random.Stream)    { s.group.sweep(rng) }
+func (s *sweeper) Tallies() []move.Tally      { return s.tallies }
+func (*sweeper) refresh()                     {}
+func (*sweeper) Save(int, *gob.Encoder) error { return nil }
+func (*sweeper) Load(int, *gob.Decoder) error { return nil }
