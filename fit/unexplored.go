@@ -35,17 +35,35 @@ func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options 
 			return
 		}
 	}
+	if name, found := untriedState(model, result); found {
+		result.fault(summary.Problem{Name: name, Figure: summary.Unmoved}, summary.Warning{Kind: summary.UnmovedState, Name: name})
+	}
+}
+
+// untriedState finds a discrete state that leaves its usual value so rarely that, at any one time, few of the
+// run's particles ever did. The data may call for such an event, and the draws not show it.
+func untriedState[S any](model ssm.Bayesian[S], result *Result) (name string, found bool) {
+	const fewestTries = 100
 	laws, known := model.(interface {
-		MayLeave(state string, value float64) bool
+		ChanceOfLeaving(state string, value float64, parameter func(string) float64) float64
 	})
-	for k := 0; known && result.Particles > 0 && k < len(result.States); k++ {
-		name, series := result.StateNames[k], result.States[k]
-		value := series.Mean[len(series.Mean)-1]
-		differs := func(mean float64) bool { return mean != value && !math.IsNaN(mean) }
-		if series.Mixing(name).Exempt && !slices.ContainsFunc(series.Mean, differs) && laws.MayLeave(name, value) {
-			result.fault(summary.Problem{Name: name, Figure: summary.Unmoved}, summary.Warning{Kind: summary.UnmovedState, Name: name})
+	if !known || result.Particles == 0 {
+		return "", false
+	}
+	median := func(parameter string) float64 {
+		if k := slices.Index(result.ParameterNames, parameter); k >= 0 {
+			return float64(result.Parameters[k].Q50)
+		}
+		return math.NaN()
+	}
+	particles := float64(result.Particles) * float64(result.Draws*result.Chains)
+	for k, series := range result.States {
+		usual := math.Round(slices.Sorted(slices.Values(series.Mean))[len(series.Mean)/2])
+		if tries := particles * laws.ChanceOfLeaving(result.StateNames[k], usual, median); tries > 0 && tries < fewestTries {
+			return result.StateNames[k], true
 		}
 	}
+	return "", false
 }
 
 // reachesEdge reports whether a share of the draws lie where floating point is about to end.

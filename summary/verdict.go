@@ -64,7 +64,7 @@ const (
 	// EvidenceError is the standard error of the log evidence, and EvidenceGap the distance between two estimates of it.
 	EvidenceError Figure = "evidence error"
 	EvidenceGap   Figure = "evidence gap"
-	// Unmoved is a discrete quantity that had one value in every draw, though another may have some mass.
+	// Unmoved is a discrete quantity of which the run hardly tried some values, though they may have mass.
 	Unmoved Figure = "unmoved"
 	// Extreme is a parameter whose posterior goes on beyond the range of floating point.
 	Extreme Figure = "extreme"

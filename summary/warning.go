@@ -77,7 +77,7 @@ const (
 	Hopeless Kind = "hopeless"
 	// The data do not bound Name, and its prior spans more orders of magnitude than floating point.
 	VaguePrior Kind = "vague prior"
-	// The discrete parameter, or the discrete state, Name never moved.
+	// The discrete parameter, or the discrete state, Name hardly moved.
 	UnmovedParameter Kind = "unmoved parameter"
 	UnmovedState     Kind = "unmoved state"
 )

@@ -143,7 +143,7 @@ func (words Wording) Warning(w Warning) string {
 		return fmt.Sprintf("Fix %s at each of its values in turn with %s, and weigh those by their prior and the evidence that %s gives.",
 			w.Name, option("Set"), option("Evidence"))
 	case UnmovedState:
-		return fmt.Sprintf("The particles never tried another value of %s, so the data may call for one. Give the rare event "+
+		return fmt.Sprintf("Few particles tried another value of %s, though the data may call for one. Give the rare event "+
 			"a probability of at least one in some thousands, or write it as a heavy tail.", w.Name)
 	case ImpreciseEvidence:
 		return fmt.Sprintf("Raise %s: four times as much halves the error.", option("ESS"))
@@ -172,7 +172,7 @@ func (words Wording) Problem(p Problem) string {
 	case p.Figure == Extreme:
 		return subject + " has a posterior that goes on beyond the range of floating point"
 	case p.Figure == Unmoved:
-		return subject + " had the same value in every draw, which the model does not force"
+		return subject + " can take values that the run hardly tried"
 	case p.undefined():
 		return subject + " cannot be judged: its draws are too few or not finite"
 	case p.Figure == ESS:

@@ -3,32 +3,28 @@ package compile
 import (
 	"math"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
-// MayLeave reports whether a state is discrete, and can move by its own law from a value that it has always had.
-// A law that reads the data or another state may be held there by them, and does not count.
-func (m *Model) MayLeave(name string, value float64) bool {
-	const anyParameter = 0.5
-	for state, variable := range m.IR().States {
-		law := variable.Later
-		if variable.Name != name || law == nil || law.Law == nil || !law.Law.Family.Discrete {
+// ChanceOfLeaving returns the probability that a discrete state leaves a value that it has had so far, given the
+// parameters by name. It is NaN for any other state, and for a law that reads the data or another state.
+func (m *Model) ChanceOfLeaving(name string, value float64, parameter func(name string) float64) float64 {
+	model := m.IR()
+	for state, variable := range model.States {
+		later := variable.Later
+		if variable.Name != name || later == nil || later.Law == nil || !later.Law.Family.Discrete {
 			continue
 		}
-		for _, other := range []float64{value - 1, value + 1} {
-			logDensity := expr.Eval(law.Law.LogDensity(m.IR().Graph.Const(other)), func(leaf *expr.Node) float64 {
-				switch {
-				case leaf.Op == expr.Parameter:
-					return anyParameter
-				case leaf.Op == expr.State && leaf.Index == state:
-					return value
-				}
-				return math.NaN()
-			})
-			if logDensity > math.Inf(-1) {
-				return true
+		return 1 - kernel.Exp(expr.Eval(later.Law.LogDensity(model.Graph.Const(value)), func(leaf *expr.Node) float64 {
+			switch {
+			case leaf.Op == expr.Parameter:
+				return parameter(model.Parameters[leaf.Index].Name)
+			case leaf.Op == expr.State && leaf.Index == state:
+				return value
 			}
-		}
+			return math.NaN()
+		}))
 	}
-	return false
+	return math.NaN()
 }

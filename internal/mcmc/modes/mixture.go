@@ -16,12 +16,13 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-// A Survey describes a posterior that has several peaks, of which perhaps only one has any mass.
+// A Survey describes a posterior that is more than one plain peak, though perhaps only one has any mass.
 // It is shared between goroutines.
 type Survey struct {
-	// Mixture has a component for each peak that has some mass, the heaviest first. Light ones have more than their share.
+	// Mixture has a component for each peak that has some mass, the heaviest first, and then any that cover the rest.
+	// Light ones have more than their share.
 	Mixture *student.Mixture
-	// masses are their shares of the posterior.
+	// masses are the peaks' shares of the posterior.
 	masses []float64
 	// separate describes the modes that a valley parts.
 	separate []string
@@ -41,7 +42,7 @@ func (s *search) describe() *Survey {
 	const mostShaped, gap, margin, evenShare = 3 * student.MostComponents, 50, 5, 0.2
 	var bumps []bump
 	for _, p := range s.peaks[:min(len(s.peaks), mostShaped)] {
-		if p.height > s.peaks[0].height-gap {
+		if s.peaks[0].height-p.height < gap {
 			bumps = append(bumps, s.shape(p.point))
 		}
 	}
@@ -63,6 +64,7 @@ func (s *search) describe() *Survey {
 	survey.Mixture = mixtureOf(bumps, func(k int) float64 {
 		return float64((1-evenShare)*survey.masses[k]) + evenShare/float64(len(bumps))
 	})
+	survey.Mixture = s.cover(survey.Mixture)
 	survey.separate = s.separate(bumps, survey.masses)
 	return survey
 }
@@ -189,8 +191,8 @@ func (s *search) values(p point) []float64 {
 	return values
 }
 
-// Several reports whether more than one peak has any mass. A nil Survey has one.
-func (s *Survey) Several() bool { return s != nil && len(s.masses) > 1 }
+// Several reports whether the mass lies in several parts, between which chains should jump. It is false for nil.
+func (s *Survey) Several() bool { return s != nil && len(s.Mixture.Components) > 1 }
 
 // Warnings tells of separate modes, if there are any.
 func (s *Survey) Warnings() []summary.Warning {

@@ -3,7 +3,7 @@
 // It climbs from draws of the prior (climb.go), and from whatever rises along a line through a high
 // peak (scan.go). A posterior whose first climbs all end on one hill costs no more than those. Otherwise
 // the search goes on for as long as it finds new peaks, and describes them by a mixture (mixture.go)
-// from which a sampler can jump.
+// from which a sampler can jump. With few parameters, that also covers arms and shoulders (cover.go).
 package modes
 
 import (
@@ -72,7 +72,7 @@ type search struct {
 	table, heights []float64
 }
 
-// Find returns nil if the posterior has one peak, or too many parameters to search.
+// Find returns nil if the posterior has one plain peak, or too many parameters to search.
 func Find(ctx context.Context, problem Problem, seed uint64) *Survey {
 	const startsPerRound, climbsPerPeak = 2 * Lanes, 8
 	d := problem.Prior.Dimension()
@@ -92,10 +92,13 @@ func Find(ctx context.Context, problem Problem, seed uint64) *Survey {
 			break
 		}
 	}
-	if len(s.peaks) < 2 || ctx.Err() != nil {
+	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() || ctx.Err() != nil {
 		return nil
 	}
-	return s.describe()
+	if survey := s.describe(); len(s.peaks) > 1 || survey.Several() {
+		return survey
+	}
+	return nil
 }
 
 // draw returns points from the prior, without their heights.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/mote/mote/internal/simd/bylane"
 )
 
 // scanPeaks climbs from what rises along each axis through the peaks that may have some mass.
@@ -57,16 +59,38 @@ func (s *search) scan(through point, axis int) []point {
 	}
 	slices.SortStableFunc(rises, higherFirst)
 	rises = rises[:min(len(rises), kept)]
+	if fits := risesOf(s.withoutPrior(line)); len(fits) > 1 {
+		// Far in the prior's tail, its slope hides the foot of a hill.
+		best := slices.MinFunc(fits, higherFirst)
+		if !slices.ContainsFunc(append(rises, through), func(p point) bool { return p.free[axis] == best.free[axis] }) {
+			rises = append(rises, best)
+		}
+	}
 	if s.whole[axis] {
 		rises = append(rises, at(own-1), at(own+1))
 	}
 	return rises
 }
 
+// withoutPrior turns heights into log-likelihoods.
+func (s *search) withoutPrior(points []point) []point {
+	values := bylane.Table(s.d, Lanes)
+	for chunk := range slices.Chunk(points, Lanes) {
+		s.load(chunk)
+		s.Prior.Constrain(values, s.heights, s.table)
+		for lane := range chunk {
+			if finite(s.heights[lane]) {
+				chunk[lane].height -= s.heights[lane]
+			}
+		}
+	}
+	return points
+}
+
 // ladder returns values that a prior may be too vague, or too firm, to give: the mirror image of
 // a peak's own, as under a square or a product, and some at growing distances on either side.
 func (s *search) ladder(own float64, axis int) []float64 {
-	const rungs, ratio = 11, 1.45
+	const rungs, ratio = 13, 1.45
 	values := []float64{-own}
 	for distance := min(s.scale[axis], 1) / 4; len(values) < 2*rungs; distance *= ratio {
 		values = append(values, own-distance, own+distance)

@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A Sample is points of one dimension, with positive weights on any scale.
@@ -151,18 +149,9 @@ func (f *Fitter) Refine(ctx context.Context, single *Mixture, s, other Sample) *
 // sticks wherever the target has a tail that the sample was too small to show.
 func (f *Fitter) Guarded(m *Mixture, s Sample) *Mixture {
 	const share, widening = 0.1, 3
-	guarded := &Mixture{Freedom: m.Freedom}
-	f.add(guarded, share, s.Points, s.Weights)
-	wide := &guarded.Components[0]
-	for _, row := range wide.Factor {
-		floats.Scale(widening, row)
-		wide.LogPeak -= kernel.Log(widening)
-	}
-	for _, c := range m.Components {
-		c.Weight, c.LogPeak = c.Weight*(1-share), c.LogPeak+kernel.Log(1-share)
-		guarded.Components = append(guarded.Components, c)
-	}
-	return guarded
+	whole := &Mixture{Freedom: m.Freedom}
+	f.add(whole, 1, s.Points, s.Weights)
+	return whole.Widened(widening).With(m, 1-share)
 }
 
 func (m *Mixture) score(points [][]float64) (mean float64) {

@@ -68,6 +68,31 @@ func (m *Mixture) Add(weight float64, centre []float64, axes [][]float64) {
 	new(Fitter).add(m, weight, points, slices.Repeat([]float64{1}, len(points)))
 }
 
+// Widened returns a copy whose components are that many times as wide.
+func (m *Mixture) Widened(factor float64) *Mixture {
+	wide := &Mixture{Freedom: m.Freedom}
+	for _, c := range m.Components {
+		c.Factor = slices.Clone(c.Factor)
+		for i, row := range c.Factor {
+			c.Factor[i] = floats.ScaleTo(make([]float64, len(row)), factor, row)
+		}
+		wide.include(c)
+	}
+	return wide
+}
+
+// With returns the mixture of m and, for that share, another of the same Freedom.
+func (m *Mixture) With(other *Mixture, share float64) *Mixture {
+	both := &Mixture{Freedom: m.Freedom}
+	for k, part := range []*Mixture{m, other} {
+		for _, c := range part.Components {
+			c.Weight *= []float64{1 - share, share}[k]
+			both.include(c)
+		}
+	}
+	return both
+}
+
 // distance sets z to the solution of L z = x - centre, and returns its squared length.
 func (c *component) distance(z, x []float64) (squared float64) {
 	for i, row := range c.Factor {

@@ -82,12 +82,26 @@ func (s *sampler[S]) runChains(w *worker[S], firstChain int, parents []int) erro
 	state := move.NewState(c, w.prior.Dimension(), lanes, false)
 	mover := move.NewStudent(state, &s.moves.mix)
 	mover.Turn = firstChain / lanes
+	use := func() {
+		for lane := range lanes {
+			mover.Use(lane, s.moves.proposals[parents[firstChain+lane]%2])
+		}
+	}
 	for lane, head := range c.heads {
 		bylane.Set(state.Current.X, lane, lanes, head.free)
 		state.Current.LogDensity[lane] = head.logPrior + s.target.tempered(head.logLikelihoods)
-		mover.Use(lane, s.moves.proposals[parents[firstChain+lane]%2])
+	}
+	use()
+	// A mode that is too light to have had particles all the way may still be far enough off to matter.
+	var jumps *move.Jumps
+	if s.finished() && !s.stalled && s.survey.Several() {
+		jumps = move.NewJumps(state, s.survey.Mixture)
 	}
 	for link := range chainLength {
+		if jumps != nil && c.err == nil {
+			jumps.Move(w.rng)
+			use()
+		}
 		for turn := 0; turn < s.moves.spacing && c.err == nil; turn++ {
 			mover.Move(w.rng)
 		}
