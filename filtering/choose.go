@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/grid"
+	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -28,12 +29,21 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	if tunes {
 		options.ESS = cmp.Or(options.ESS, summary.DefaultESS)
 	}
+	// Only heavy tails give it modes to look for.
+	modes, tried := joint.Starts(ctx, model, nil, options.Seed), grid.Effort(0)
+	if mayUseGrid && modes != nil {
+		tried = modes.Effort()
+		if solver := grid.Solve(ctx, model, false, tried); solver != nil {
+			return runExact(ctx, solver, options)
+		}
+	}
 	result, filtered, err := first(ctx, model, options)
 	if err != nil {
 		return nil, err
 	}
-	if _, lowest := result.lowestESS(); mayUseGrid && (lowest < options.ESS || result.lookout.Strayed || result.ownError(1) > aimedError) {
-		if solver := grid.Solve(ctx, model, false, "particles fell short"); solver != nil {
+	_, lowest := result.lowestESS()
+	if mayUseGrid && tried < grid.Great && (lowest < options.ESS || result.lookout.Strayed || result.ownError(1) > aimedError) {
+		if solver := grid.Solve(ctx, model, false, grid.Great); solver != nil {
 			return runExact(ctx, solver, options)
 		}
 	}
@@ -49,6 +59,9 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	}
 	result.Likelihood = combine(logs)
 	result.judge(options.ESS, options.Paths != nil)
+	if modes != nil {
+		result.judgeAgainst(modes.LogLikelihood)
+	}
 	return result, nil
 }
 

@@ -21,7 +21,7 @@ type Method string
 
 const (
 	// Auto is Exact where the model has it and no option speaks of particles, and else Particle.
-	// Where particles fall short on a model with one state, it turns to a grid, which is Exact too.
+	// For one state, under heavy tails or where particles fall short, it turns to a grid, which is Exact too.
 	Auto Method = "auto"
 	// Particle is a particle filter.
 	Particle Method = "particle"

@@ -86,6 +86,15 @@ func (r *Result) judgeLikelihood() {
 	}
 }
 
+// judgeAgainst compares the log-likelihood with that of the paths about the heaviest modes, which cannot be much too high.
+func (r *Result) judgeAgainst(least float64) {
+	const byChance = 3
+	if gap := least - r.LogLikelihood; gap > byChance+2*r.Error {
+		r.Error, r.Collapsed = gap, true
+		r.warn(summary.Warning{Kind: summary.MissedPaths, Value: gap})
+	}
+}
+
 // judgeAncestry says how far back the paths tell anything of the states' spread.
 func (r *Result) judgeAncestry() {
 	const few = 10

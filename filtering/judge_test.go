@@ -86,3 +86,15 @@ func TestTheLikelihoodIsJudgedApartFromTheStates(t *testing.T) {
 		t.Errorf("constants: %v, with an error of %v", static.Warnings, static.Error)
 	}
 }
+
+// The shift is too mild for any one row to be extreme.
+func TestAFilterIsCheckedAgainstTheModesOfThePath(t *testing.T) {
+	y := slices.Concat(slices.Repeat([]float64{1.5}, 10), make([]float64, 20))
+	const text = "x[1] ~ normal(0, 2)\nx[t] ~ normal(x[t-1], 0.005)\nobserve y[t] ~ student_t(2, x[t], 0.3)"
+	exact := filterText(t, text, lang.Data{"y": y}, filtering.Options{})
+	got := filterText(t, text, lang.Data{"y": y}, filtering.Options{Particles: 5000})
+	if exact.Method != filtering.Exact || !got.Collapsed || !warnsOf(got, summary.MissedPaths) || warnsOf(got, summary.LostData) {
+		t.Fatal(exact.Method, got.Warnings)
+	}
+	near.Check(t, "the error", got.Error, exact.LogLikelihood-got.LogLikelihood, 0.2)
+}

@@ -20,7 +20,7 @@ import (
 
 var (
 	randomLevels = flag.Int("levels", 2, "the number of random series with level shifts and outliers")
-	withoutGrid  = flag.Bool("nogrid", false, "give each of those a second state, which rules out a grid")
+	withoutGrid  = flag.Bool("nogrid", false, "give each of those a second state, which rules out a grid; rare far modes then make some runs wrong")
 )
 
 // randomLevel returns a local level with heavy tails, on data with up to two shifts and two bursts of outliers.

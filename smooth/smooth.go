@@ -23,8 +23,8 @@ type Method string
 
 const (
 	// Auto is CSMC if an option speaks of particles. Otherwise it is Exact where the model
-	// has it, Joint where that promises to be the quicker, and else CSMC. Where the path of
-	// a single state has several modes, it turns to a grid, which is Exact too.
+	// has it, Joint where that promises to be the quicker, and else CSMC. For a single
+	// state under heavy tails it first tries a grid, which is Exact too.
 	Auto Method = "auto"
 	// CSMC is conditional SMC.
 	CSMC Method = "csmc"
@@ -124,10 +124,10 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	if posterior == nil {
 		return runCSMC(ctx, model, starts, options)
 	}
-	if starts == nil || starts.Found == 1 {
-		return runJoint(ctx, model, posterior, starts, options)
+	if starts == nil {
+		return runJoint(ctx, model, posterior, nil, options)
 	}
-	if solver := grid.Solve(ctx, model, true, "its path has several modes"); solver != nil {
+	if solver := grid.Solve(ctx, model, true, starts.Effort()); solver != nil {
 		return runExact(ctx, solver, options)
 	}
 	if starts.Kept > 1 && joint.BetterSwept(posterior, model.Shape()) {

@@ -35,6 +35,8 @@ const (
 	LowESS   Kind = "low ESS"
 	// A filter's log-likelihood may be off by about Value.
 	ImpreciseLikelihood Kind = "imprecise likelihood"
+	// A search found paths that make the log-likelihood higher, by Value, than a filter's.
+	MissedPaths Kind = "missed paths"
 	// From Time on, the column of that Name lay far from every particle's prediction.
 	LostData Kind = "lost data"
 	// Every particle died in Count of Total replicates.

@@ -80,6 +80,9 @@ func (words Wording) Warning(w Warning) string {
 			"Look there %s, or use more %s.", when, w.Particles, math.Floor(w.Value), outlier, particles)
 	case ImpreciseLikelihood:
 		return fmt.Sprintf("The log-likelihood cannot be trusted: by a rough estimate, it may be off by %.1f. Use more %s.", w.Value, particles)
+	case MissedPaths:
+		return fmt.Sprintf("A search found paths that no particle took, and that make the log-likelihood about %.1f higher or more. "+
+			"Neither it nor the states can be trusted. Smooth the states to see those paths.", w.Value)
 	case LostData:
 		return fmt.Sprintf("The particles lost the data by %s: row after row of %s lay far from all their predictions. "+
 			"The states may have moved where no particle went, so neither they nor the log-likelihood can be trusted. "+

@@ -32,23 +32,32 @@ type Model interface {
 
 const (
 	fewestPoints, mostPoints = 128, 2400
-	// mostWork bounds the pairs of points at all times, over all the grids that are tried.
-	mostWork = 2e9
+	// usualPoints are so often needed that no grid is tried unless they can be afforded.
+	usualPoints = 400
 	// tolerance bounds the error of the log-likelihood, and of means and sds in units of the sd.
 	tolerance = 0.01
 )
 
+// An Effort bounds the pairs of points at all times, over all the grids that are tried.
+type Effort float64
+
+const (
+	// Slight is about the work of a run that goes well, and Great is for where one does not.
+	Slight Effort = 3e8
+	Great  Effort = 2e9
+)
+
 // Solve returns the filter of a model with no unknown parameters, or nil if it does not suit a grid, or
 // none is fine enough. Unless it is to smooth, the filtered laws are checked as well as the smoothed.
-func Solve[S any](ctx context.Context, given ssm.Model[S], smooth bool, cause string) *exact.Solver {
+func Solve[S any](ctx context.Context, given ssm.Model[S], smooth bool, effort Effort) *exact.Solver {
 	model, ok := given.(Model)
-	if !ok || model.Kernel() == nil {
+	if !ok || 2*usualPoints*usualPoints*Effort(model.Steps()) > effort || model.Kernel() == nil {
 		return nil
 	}
 	core, ok := explore(ctx, model)
 	var coarser *solution
 	for points, work := fewestPoints, 0.0; ok && points <= mostPoints; {
-		if work += float64(points*points) * float64(model.Steps()); work > mostWork {
+		if work += float64(points*points) * float64(model.Steps()); work > float64(effort) {
 			break
 		}
 		s := solve(ctx, model, newAxis(core, points))
@@ -63,7 +72,7 @@ func Solve[S any](ctx context.Context, given ssm.Model[S], smooth bool, cause st
 		if coarser != nil && s.agrees(coarser) {
 			return &exact.Solver{
 				Model: model, Name: fmt.Sprintf("a grid of %d points, which a coarser one confirms to within %g", points, tolerance),
-				Reason: "the model has one state and " + cause,
+				Reason: "the model has one state, which particles or chains might not follow",
 				New:    func(ssm.Batch[float64]) exact.Recursion { return s.newReader() },
 			}
 		}

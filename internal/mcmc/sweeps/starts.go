@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/mote/mote/internal/exact/grid"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
@@ -16,6 +17,17 @@ type Starts[S any] struct {
 	Paths ssm.States[S]
 	// Found counts the modes that were found. The Paths lie about the Kept of them that may have some mass.
 	Found, Kept int
+	// LogLikelihood is from importance sampling about those. It may be far too low, but
+	// it is unbiased as a likelihood, and so too high by d with a chance under exp(-d).
+	LogLikelihood float64
+}
+
+// Effort returns how much a grid is worth in their place.
+func (s *Starts[S]) Effort() grid.Effort {
+	if s.Found > 1 {
+		return grid.Great
+	}
+	return grid.Slight
 }
 
 // Reasons tells a user of several modes. The Starts may be nil.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
@@ -188,8 +189,24 @@ func Starts[S any](ctx context.Context, model ssm.Model[S], free []float64, seed
 	}
 	_, probes := p.density.Probe(p.x, p.path)
 	p.approximate(expansion(probes, p.path))
-	copy(p.innovations(), p.next().Normals(p.Innovations*Lanes))
-	p.place(nil)
+	logLikelihood := p.importanceSample()
+	p.path = clone(p.density.Path())
 	p.density.Complete(any(paths).(ssm.States[float64]), p.x, p.path, p.next())
-	return &sweeps.Starts[S]{Paths: paths, Found: len(s.modes), Kept: s.kept}
+	return &sweeps.Starts[S]{Paths: paths, Found: len(s.modes), Kept: s.kept, LogLikelihood: logLikelihood}
+}
+
+// importanceSample returns the log of the mean weight of standard normal innovations, and leaves the chains at the last of them.
+func (p *pilot) importanceSample() float64 {
+	const rounds = 32
+	logWeights := bylane.Table(rounds, Lanes)
+	for row := range slices.Chunk(logWeights, Lanes) {
+		copy(p.innovations(), p.next().Normals(p.Innovations*Lanes))
+		p.density.Evaluate(p.x, row, nil)
+		for k, u := range p.innovations() {
+			row[k%Lanes] += float64(u * u / 2)
+		}
+	}
+	weights := resample.New(len(logWeights), 1)
+	weights.Set(logWeights)
+	return weights.LogSum(0) - kernel.Log(rounds*Lanes) + float64(float64(p.Innovations)/2*kernel.Log(2*math.Pi))
 }
