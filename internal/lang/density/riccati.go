@@ -127,8 +127,9 @@ func (q *form) integrate(v *variable) feedback {
 	if !v.prior.shift.Is(0) {
 		mean = mean.Add(v.prior.shift.Div(precision(v.scale)))
 	}
-	// Rounding may leave the curvature below 0. Any positive precision is exact.
-	return feedback{mean, precision(v.scale).Max(v.prior.precision)}
+	// Rounding may leave the curvature below 0. Any positive precision is exact, and the gradient can ignore so slight a change.
+	found := precision(v.scale)
+	return feedback{mean, found.Graph().Apply(expr.Sloped, found.Max(v.prior.precision), found, found.Const(1))}
 }
 
 // substitute puts the last variable's tangent in its place.

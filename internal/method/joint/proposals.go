@@ -101,10 +101,10 @@ const (
 	// mostProposed is the most parameters that are tried with no gradient.
 	mostProposed = 6
 	// mostVariance is that of the log weights. Beyond it their tails make chains stick.
-	mostVariance = 1.2
+	mostVariance = 0.5
 	// leastRenewal is where HMC becomes the quicker: an effective draw takes that about
-	// twelve gradients, and a gradient is the work of three evaluations.
-	leastRenewal = 2.0 / 36
+	// four gradients, and a gradient is the work of three evaluations.
+	leastRenewal = 2.0 / 12
 )
 
 // tuneProposals returns the move with its last trial's tally, or nil as soon as HMC promises more.
