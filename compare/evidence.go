@@ -33,12 +33,12 @@ func Evidence(ctx context.Context, model *lang.Model, posterior *summary.Posteri
 	}
 	const fewestRounds, mostRounds, wantedSE, mostSE = 4, 16, 0.03, 0.15
 	var weights importance.Summary
-	for round := 1; round <= fewestRounds || round <= mostRounds && !(weights.SE <= wantedSE && trusted(weights)); round++ {
+	for round := 1; round <= fewestRounds || round <= mostRounds && !(weights.SE <= wantedSE && reuse.Trusted(weights)); round++ {
 		if weights, err = sampler.Weigh(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if !(weights.SE <= mostSE) || !trusted(weights) {
+	if !(weights.SE <= mostSE) || !reuse.Trusted(weights) {
 		return nil, fmt.Errorf("importance weights from its draws are too uneven (%d are worth %.0f, with a Pareto k of %.2f)",
 			weights.Count, weights.Size, weights.Tail)
 	}

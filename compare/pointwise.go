@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/method/reuse"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
@@ -78,7 +79,7 @@ func Predictive(ctx context.Context, model *lang.Model, posterior *summary.Poste
 		floats.Sub(logWeights, increment)
 		weights := importance.Summarise(logWeights)
 		const fewest = pointwiseDraws / 8
-		if d.K[row] = weights.Tail; !trusted(weights) || weights.Size < fewest {
+		if d.K[row] = weights.Tail; !reuse.Trusted(weights) || weights.Size < fewest {
 			break
 		}
 		if scored[row] {
@@ -87,11 +88,6 @@ func Predictive(ctx context.Context, model *lang.Model, posterior *summary.Poste
 		later = weights.LogMean
 	}
 	return d, nil
-}
-
-// trusted passes weights that are all but even, whose tail is noise, whatever their K.
-func trusted(weights importance.Summary) bool {
-	return weights.Reliable() || weights.Size > 0.9*float64(weights.Count)
 }
 
 // LeaveOneOut gives each row's density given all the others, by Pareto-smoothed importance sampling (Vehtari, Gelman and
@@ -137,7 +133,7 @@ func (d Densities) leaveOut(row int, logs []float64) bool {
 	}
 	logWeights := floats.ScaleTo(make([]float64, len(logs)), -1, logs)
 	weights := importance.Summarise(logWeights)
-	if d.K[row] = weights.Tail; !trusted(weights) {
+	if d.K[row] = weights.Tail; !reuse.Trusted(weights) {
 		return false
 	}
 	for k, share := range importance.Smoothed(logWeights) {

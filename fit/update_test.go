@@ -19,11 +19,12 @@ func TestAnUpdateIsTheLongerFit(t *testing.T) {
 		proposal lang.Proposal
 		method   fit.Method
 		rows     int
-		// afresh is the reason for a plain fit, if there is to be one.
-		afresh string
+		// ess is the earlier fit's, and reason tells how the update is to be made.
+		ess    float64
+		reason string
 	}{
-		{lang.Auto, fit.Auto, 10, ""}, {lang.Bootstrap, fit.PMMH, 10, ""},
-		{lang.Auto, fit.Auto, 4, "more than doubled"}, {lang.Bootstrap, fit.PGibbs, 10, "would need particle filters"},
+		{lang.Auto, fit.Auto, 11, 4000, "reweighed"}, {lang.Auto, fit.Temper, 10, 1000, "its proposals"}, {lang.Bootstrap, fit.PMMH, 10, 1000, "its proposals"},
+		{lang.Auto, fit.Auto, 4, 1000, "more than doubled"}, {lang.Bootstrap, fit.PGibbs, 10, 1000, "by particle filters"},
 	} {
 		compile := func(rows int) *lang.Model {
 			model, err := lang.Compile(modeltest.Drift, lang.Data{"y": y[:rows]}, lang.Options{Proposal: c.proposal})
@@ -31,11 +32,11 @@ func TestAnUpdateIsTheLongerFit(t *testing.T) {
 			return model
 		}
 		options := fit.Options{Method: c.method}
-		earlier, err := fit.Run(t.Context(), compile(c.rows), options)
+		earlier, err := fit.Run(t.Context(), compile(c.rows), fit.Options{Method: c.method, Sampling: fit.Sampling{ESS: c.ess}})
 		modeltest.OK(t, err)
-		got, err := fit.Update(t.Context(), compile(len(y)), earlier, options)
+		got, err := fit.Update(t.Context(), compile(len(y)), fit.Earlier{Model: compile(c.rows), Result: earlier}, options)
 		modeltest.OK(t, err)
-		if !got.Verdict.Converged || (got.Method == fit.Updated) != (c.afresh == "") || !strings.Contains(got.Reasons[0], c.afresh) {
+		if !got.Verdict.Converged || (got.Method == fit.Updated) == strings.Contains(got.Reasons[0], "afresh") || !strings.Contains(got.Reasons[0], c.reason) {
 			t.Errorf("%+v: the method is %s, as %q. %v", c, got.Method, got.Reasons, got.Verdict)
 		}
 		check := func(name string, mean, sd float64, state, time int) {
@@ -60,7 +61,7 @@ func TestAnUpdateWithOtherDataDoesNotKeepToTheEarlierDraws(t *testing.T) {
 	earlier, err := fit.Run(t.Context(), compile(0, 0, 0), fit.Options{})
 	modeltest.OK(t, err)
 	for _, last := range []float64{4, 12, 400} {
-		got, err := fit.Update(t.Context(), compile(0, 0, 0, last), earlier, fit.Options{})
+		got, err := fit.Update(t.Context(), compile(0, 0, 0, last), fit.Earlier{Model: compile(0, 0, 0), Result: earlier}, fit.Options{})
 		modeltest.OK(t, err)
 		limit := 4 * 0.5 / math.Sqrt(float64(got.Verdict.MinESS))
 		near.Check(t, "the mean", float64(got.Parameters[0].Mean), last/4.0001, limit)

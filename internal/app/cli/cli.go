@@ -73,7 +73,7 @@ type env struct {
 	// replay is nil unless the command is being run again, by resume or merge.
 	replay *replay
 	// earlier is nil unless the command is a fit that updates it.
-	earlier *fit.Result
+	earlier *fit.Earlier
 }
 
 // Main runs the command, and returns its exit status.

@@ -105,7 +105,7 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 		heading = "Fitted by MCMC on the exact likelihood."
 	}
 	if fitted.Method == fit.Updated {
-		heading = "Updated by Metropolis-Hastings, from an earlier fit."
+		heading = "Updated from an earlier fit."
 	}
 	r := o.chainResult(string(fitted.Method), heading, &fitted.Posterior, options.Sampling)
 	o.addPointwise(r, model, &fitted.Posterior, options.Threads)

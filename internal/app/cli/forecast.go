@@ -154,7 +154,7 @@ func (c *forecastCommand) forecast(o *output, run *finishedRun, model *lang.Mode
 	if c.Set != nil {
 		r.note("In this scenario the future has " + phrase.Printable(phrase.List(c.Set)) + ".")
 	}
-	r.warn(run.unconverged("forecast")...)
+	r.warn(slices.Concat(run.unconverged("forecast"), o.problem.scenarioWarnings(c.Set))...)
 	return r, nil
 }
 

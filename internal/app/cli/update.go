@@ -55,8 +55,8 @@ func (c *updateCommand) Run(e *env) error {
 		return err
 	}
 	inner := *e
-	inner.earlier = &fit.Result{Posterior: *posterior, ObservationsUsed: model.ObservationsUsed()}
-	inner.earlier.Method = fit.Method(run.outcome.Method)
+	inner.earlier = &fit.Earlier{Model: model, Result: &fit.Result{Posterior: *posterior, ObservationsUsed: model.ObservationsUsed()}}
+	inner.earlier.Method, inner.earlier.Chains = fit.Method(run.outcome.Method), run.outcome.Chains
 	dropped := append(given, "seed", "paths", "init")
 	if c.ESS != 0 {
 		dropped = append(dropped, "draws")
@@ -68,7 +68,7 @@ func (c *updateCommand) Run(e *env) error {
 // fit starts from the earlier result, if there is one.
 func (e *env) fit(model *lang.Model, options fit.Options) (*fit.Result, error) {
 	if e.earlier != nil {
-		return fit.Update(e.ctx, model, e.earlier, options)
+		return fit.Update(e.ctx, model, *e.earlier, options)
 	}
 	return fit.Run(e.ctx, model, options)
 }
