@@ -12,6 +12,8 @@ import (
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/method/bank"
+	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -78,9 +80,8 @@ type Simulator struct {
 	prior  ssm.Prior
 	shown  []float64
 	places map[string]int
-	// posterior is nil unless the parameters come from its draws.
-	posterior []summary.Draw
-	named     map[string]int
+	// posterior is nil unless the parameters come from its draws, each as SimulateAt takes it.
+	posterior [][]float64
 }
 
 type batch interface {
@@ -107,16 +108,26 @@ func New(model *lang.Model, seed uint64) *Simulator {
 // one of the Joint draws, and then has states and observations of its own. The model need not have the fit's rows.
 func NewPredictive(model *lang.Model, posterior *summary.Posterior, seed uint64) (*Simulator, error) {
 	s := New(model, seed)
-	s.named = map[string]int{}
-	for _, unknown := range model.Unknowns() {
-		if s.named[unknown.Shown()] = slices.Index(posterior.ParameterNames, unknown.Shown()); s.named[unknown.Shown()] < 0 {
-			return nil, fmt.Errorf("the posterior has no draws of %s", unknown.Shown())
-		}
-	}
 	if len(posterior.Joint) == 0 {
 		return nil, errors.New("the posterior has no joint draws")
 	}
-	s.posterior = bank.Choose(posterior.Joint, len(posterior.Joint), seed)
+	draws, ordered := bank.Choose(posterior.Joint, len(posterior.Joint), seed), make([]summary.Draw, len(posterior.Joint))
+	for k := range ordered {
+		ordered[k].Parameters = make([]float64, len(s.shown))
+	}
+	for _, unknown := range model.Unknowns() {
+		from := slices.Index(posterior.ParameterNames, unknown.Shown())
+		if from < 0 {
+			return nil, fmt.Errorf("the posterior has no draws of %s", unknown.Shown())
+		}
+		for k, draw := range draws {
+			ordered[k].Parameters[s.places[unknown.Shown()]] = draw.Parameters[from]
+		}
+	}
+	tables := model.Tables(ordered)
+	for k := range draws {
+		s.posterior = append(s.posterior, bylane.Append(nil, tables[k/kernel.Width], k%kernel.Width, kernel.Width))
+	}
 	return s, nil
 }
 
@@ -126,8 +137,7 @@ func (s *Simulator) simulate(replicate int) ([]float64, error) {
 		err := s.batch.Simulate(s.path, s.rng)
 		return s.batch.Parameters(), err
 	}
-	draw := s.posterior[replicate%len(s.posterior)]
-	values := s.model.ParametersFrom(1, func(name string, _ int) float64 { return draw.Parameters[s.named[name]] })
+	values := s.posterior[replicate%len(s.posterior)]
 	return values, s.batch.SimulateAt(values, s.path, s.rng)
 }
 

@@ -64,6 +64,7 @@ type follower struct {
 	model *lang.Model
 	// steps has the step of each row.
 	steps      []int
+	parameters []string
 	unknown    bool
 	members    []summary.Draw
 	filters    *bank.Bank
@@ -75,7 +76,8 @@ func Run(ctx context.Context, model *lang.Model, options Options) (*Result, erro
 	if err := Check(model, options.First); err != nil {
 		return nil, err
 	}
-	f := &follower{Options: options, model: model, steps: model.Rows(), unknown: model.Prior(1).Dimension() > 0}
+	f := &follower{Options: options, model: model, steps: model.Rows(), parameters: model.Prior(1).Names()}
+	f.unknown = len(model.Unknowns()) > 0
 	tell := f.Fit.Progress
 	f.Fit.Progress = nil
 	for rows := f.First; rows < len(f.steps); rows++ {
@@ -188,7 +190,7 @@ func (f *follower) rough(row int) {
 }
 
 func (f *follower) start(rows int, shares []float64, draws int) forecast.Start {
-	start := forecast.Start{Parameters: f.model.Prior(1).Names(), Draws: f.filters.Draw(f.members, shares, draws)}
+	start := forecast.Start{Parameters: f.parameters, Draws: f.filters.Draw(f.members, shares, draws)}
 	for _, state := range f.model.IR().States {
 		start.States = append(start.States, state.Name)
 	}

@@ -119,13 +119,21 @@ func (r Revision) judge(draws []summary.Draw, ess float64) summary.Verdict {
 
 // replay returns the method whose chains go through the draws in turn.
 func (r Revision) replay(solver *exact.Solver, draws []summary.Draw) chains.Method {
+	length := len(draws) / r.Chains
+	var inLanes []summary.Draw
+	for first := 0; first < r.Chains; first += lanes {
+		for k := range length * lanes { // lanes beyond the last chain are not read
+			inLanes = append(inLanes, draws[(first+k%lanes)%r.Chains*length+k/lanes])
+		}
+	}
+	tables := slices.Collect(slices.Chunk(r.Tables(inLanes), length))
 	return chains.Method{
 		Parameters: r.After.Prior(1).Names(), States: r.After.Batch(1).(ssm.Measurer[float64]).Names(), Steps: r.After.Steps(),
 		Bytes: func(int) float64 { return collapsed.Bytes(solver) },
 		New: func(count, _ int) (chains.Sampler, error) {
 			prior := r.After.Prior(count)
 			return &replayed{
-				Revision: r, draws: draws, lanes: count, prior: prior, filter: collapsed.NewFilter(solver, count),
+				tables: tables, lanes: count, prior: prior, filter: collapsed.NewFilter(solver, count),
 				shown: bylane.Table(len(prior.Names()), count),
 			}, nil
 		},
@@ -134,8 +142,8 @@ func (r Revision) replay(solver *exact.Solver, draws []summary.Draw) chains.Meth
 
 // replayed is the chains.Sampler of some of those chains.
 type replayed struct {
-	Revision
-	draws  []summary.Draw
+	// tables has the parameters of each group of chains, at each iteration.
+	tables [][][]float64
 	lanes  int
 	prior  ssm.Prior
 	filter *collapsed.Filter
@@ -144,13 +152,9 @@ type replayed struct {
 }
 
 func (s *replayed) Draw(_ context.Context, key random.Key) error {
-	length, at := len(s.draws)/s.Chains, make([]summary.Draw, lanes)
-	for lane := range at { // lanes beyond the last chain are not read
-		at[lane] = s.draws[(int(key.Chain)+lane)%s.Chains*length+int(key.Block)]
-	}
-	values := s.Tables(at)[0]
+	values := s.tables[key.Chain/lanes][key.Block]
 	if s.lanes == 1 {
-		values = bylane.Append(nil, values, 0, lanes)
+		values = bylane.Append(nil, values, int(key.Chain%lanes), lanes)
 	}
 	s.prior.Report(s.shown, values)
 	s.path = s.filter.Paths(values, key)
