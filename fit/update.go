@@ -118,7 +118,8 @@ func restart(ctx context.Context, model ssm.Bayesian[float64], earlier *Result, 
 func carryOver(ctx context.Context, model ssm.Bayesian[float64], earlier *Result, options Options) (*reuse.Sampler, importance.Summary, error) {
 	var weights importance.Summary
 	const draws = 2048
-	sampler, err := reuse.New(ctx, model, tablesOf(model, bank.Choose(earlier.Joint, min(draws, len(earlier.Joint)), options.Seed)), options.Seed, options.Threads)
+	tables := tablesOf(model, bank.Choose(earlier.Joint, min(draws, len(earlier.Joint)), options.Seed))
+	sampler, err := reuse.New(ctx, model, tables, options.Seed, options.Threads)
 	// Noise in a filter's estimate costs any sampler about as much as the least share allows for.
 	enough := 0.4
 	if err == nil && sampler.Filters.Particles > 0 {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/lang/ir"
@@ -80,4 +82,14 @@ func (f *forecasting) takeActual(actual *data.Table, rows []int, observed []ir.C
 		f.options.Actual[column.Name] = values
 	}
 	return nil
+}
+
+// withoutLastLines returns the words of --skip but for the one that lies furthest down the file.
+func withoutLastLines(skip []string) []string {
+	first := func(word string) int {
+		from, _, _ := strings.Cut(word, "-")
+		line, _ := strconv.Atoi(strings.TrimSpace(from)) // the run has checked it
+		return line
+	}
+	return slices.SortedFunc(slices.Values(skip), func(a, b string) int { return first(a) - first(b) })[:len(skip)-1]
 }

@@ -96,6 +96,9 @@ func (c *forecastCommand) readTable(f *forecasting, file inputFile, columns []ir
 	same := columnFlags{}
 	if bytes.Equal(file.content, f.dataFile.content) {
 		same.Skip = f.read.Skip
+		if bytes.Equal(file.content, f.actualFile.content) && same.Skip != nil {
+			same.Skip = withoutLastLines(same.Skip) // which held the actual values back from the run
+		}
 	} else if bytes.Equal(file.content, f.covariatesFile.content) {
 		same = f.read.forCovariates()
 	}
