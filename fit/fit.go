@@ -5,6 +5,7 @@ package fit
 
 import (
 	"context"
+	"time"
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/internal/method/joint"
@@ -35,6 +36,11 @@ type Options struct {
 	Resampling smc.Resampling
 	// Trigger is for methods that run ordinary filters.
 	Trigger smc.Trigger
+	// Expect, if set, is told early in a fit with a costly likelihood about how long the rest will take.
+	Expect func(time.Duration)
+
+	// chainsAsked is Chains before it was given its default.
+	chainsAsked int
 }
 
 // A Choice is a method and its settings, with the reasons for them.
@@ -85,7 +91,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	if chosen.name == Joint {
+	if options.chainsAsked = options.Chains; chosen.name == Joint {
 		options.Chains = joint.Chains(options.Sampling)
 	}
 	if options.Sampling, err = options.Completed(); err != nil {

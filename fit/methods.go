@@ -36,7 +36,7 @@ func methods[S any]() []method[S] {
 		{Joint, planJoint[S], suitsJoint[S], runJoint[S], groupByGroup},
 		{Exact, planExact[S], hasExactFilter[S], runExact[S], allAtOnce},
 		{Temper, planTemper[S], isStatic[S], runTemper[S], withoutStates},
-		{PGibbs, planGibbs[S], always[S], runGibbs[S], groupByGroup},
+		{PGibbs, planGibbs[S], suitsGibbs[S], runGibbs[S], groupByGroup},
 		{PMMH, planPMMH[S], always[S], runPMMH[S], allAtOnce},
 		{IBIS, planIBIS[S], nil, runIBIS[S], withoutStates},
 		{SMC2, planSMC2[S], nil, runSMC2[S], withoutStates},

@@ -29,7 +29,7 @@ func (m method[S]) planFor(model ssm.Bayesian[S], options Options) (Choice, erro
 	if err := refuseEvidence(m.name, model, options); err != nil {
 		return Choice{}, err
 	}
-	if m.panels == groupByGroup || !isPanel(model) {
+	if m.panels == groupByGroup || !isPanel(model) || m.name == PMMH && goesByGroup(model, options) {
 		return m.plan(model, options)
 	}
 	if m.panels == withoutStates && model.Shape().Columns > 0 {

@@ -32,7 +32,14 @@ func planPMMH[S any](_ ssm.Bayesian[S], options Options) (Choice, error) {
 }
 
 func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
-	return runPMMHAmong(ctx, findModes(ctx, model, options), model, options, result)
+	if goesByGroup(model, options) {
+		return runByGroup(ctx, model, options, result)
+	}
+	survey := findModes(ctx, model, options)
+	if isCostly(model) && survey == nil {
+		return runAnchored(ctx, model, options, result)
+	}
+	return runPMMHAmong(ctx, survey, model, options, result)
 }
 
 // findModes serves the methods whose own likelihood is too dear to search.

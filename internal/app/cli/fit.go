@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/fit"
@@ -93,7 +94,12 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 	if err != nil {
 		return nil, err
 	}
-	if options.Resume == nil {
+	options.Expect = func(left time.Duration) {
+		if left > time.Minute && options.Resume == nil {
+			o.env.note(fmt.Sprintf("this fit should take roughly %v. A lower --ess shortens it, and with --out it can be resumed", left.Round(time.Minute)))
+		}
+	}
+	if options.Resume == nil || len(options.Resume.Groups) == 0 {
 		options.Chains = int(c.Chains) // the default is the method's
 	}
 	fitted, err := o.env.fit(model, options)
@@ -122,7 +128,7 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 			Particles: fitted.Particles, Rule: fitted.Rule, Resampling: fitted.Resampling, Parent: fitted.Parent, Origin: fitted.Origin,
 		}, proposalOf(model, fitted.Steered))
 	} else if fitted.Resampling != 0 {
-		s.Particles, s.Resampling, s.Proposal = fitted.Particles, fitted.Resampling.String(), model.Proposal().String()
+		s.Particles, s.Resampling, s.Proposal = fitted.Particles, fitted.Resampling.String(), proposalOf(model, fitted.Steered).String()
 	}
 	if fitted.Resampling != 0 {
 		r.note(proposalNotes(c.Proposal, model)...)

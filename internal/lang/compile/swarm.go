@@ -43,7 +43,7 @@ func (m *seriesModel) newSwarm() *swarm {
 		if m.shape.Lags {
 			roots = append(roots, m.cached(t)...)
 		}
-		for _, leaf := range analysis.Choice(func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter }).Leaves(roots...) {
+		for _, leaf := range isParameter.Leaves(roots...) {
 			s.initial[leaf.Index] = s.initial[leaf.Index] && t == 0
 		}
 		s.phases = append(s.phases, s.compile(t, expr.SubstituteAll(roots, func(leaf *expr.Node) *expr.Node {
@@ -102,7 +102,27 @@ func (m *Model) Members() (members []panel.Member[float64]) {
 		own := *member.model
 		// That of its kind reads the data of the first such member.
 		own.smoothForms = newSmoothForms(own.alone(), Options{})
-		members = append(members, panel.Member[float64]{Name: member.Name, Model: &Model{&own.description, &own}, Rows: member.rows})
+		members = append(members, panel.Member[float64]{
+			Name: member.Name, Model: &Model{&own.description, &own}, Rows: member.rows, Read: own.readParameters(),
+		})
 	}
 	return members
+}
+
+var isParameter analysis.Choice = func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter }
+
+// readParameters marks those that some time reads, or that bound another, whose value then moves with them.
+func (m *seriesModel) readParameters() []bool {
+	var roots []*expr.Node
+	for _, timeline := range m.ir.Timelines() {
+		roots = append(roots, timeline.Roots()...)
+	}
+	for _, unknown := range m.space().Unknowns {
+		roots = append(roots, unknown.Lower, unknown.Upper)
+	}
+	read := make([]bool, len(m.ir.Parameters))
+	for _, leaf := range isParameter.Leaves(slices.DeleteFunc(roots, func(root *expr.Node) bool { return root == nil })...) {
+		read[leaf.Index] = true
+	}
+	return read
 }

@@ -9,6 +9,8 @@ type Member[S any] struct {
 	Name  string
 	Model ssm.Bayesian[S]
 	Rows  []int
+	// Read marks, for a member of a panel, those of Rows that its likelihood may depend on.
+	Read []bool
 }
 
 // Divisible is a model that may be a panel.

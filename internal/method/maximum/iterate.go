@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/method/ascent"
@@ -24,10 +25,14 @@ func Cost[S any](model ssm.Model[S]) float64 {
 	return float64(model.Steps()) * float64(max(model.Shape().Columns, 1))
 }
 
-// iterate is Search by particle filters.
-func (p *Problem[S]) iterate(l *ledger.Ledger) (*Found, error) {
+func (p *Problem[S]) swarm() int {
+	return int(min(max(swarmCost/Cost(p.model), fewestSwarm), mostSwarm))
+}
+
+// Approach runs iterated filtering from each start, and judges none of them.
+func (p *Problem[S]) Approach(l *ledger.Ledger) ([]Start, error) {
 	const defaultStarts = 8
-	options := iterated.Options{Particles: int(min(max(swarmCost/Cost(p.model), fewestSwarm), mostSwarm)), Scales: p.spreads}
+	options := iterated.Options{Particles: p.swarm(), Scales: p.spreads}
 	if p.options.Posterior {
 		options.LogPrior = func(points [][]float64) []float64 {
 			_, logPriors := p.Constrain(points)
@@ -38,13 +43,18 @@ func (p *Problem[S]) iterate(l *ledger.Ledger) (*Found, error) {
 		options := options
 		options.Start = x
 		found, err := iterated.Run(l.Context(), p.members, options, key)
-		return Start{X: found.X, sds: found.SDs, Trace: found.Trace}, err
+		return Start{X: found.X, SDs: found.SDs, Trace: found.Trace}, err
 	}
-	starts, err := p.runStarts(l, "iterated filtering", defaultStarts, p.filtered(p.model, scouts), search)
+	return p.runStarts(l, "iterated filtering", defaultStarts, p.Filtered(p.model, scouts), search)
+}
+
+// iterate is Search by particle filters.
+func (p *Problem[S]) iterate(l *ledger.Ledger) (*Found, error) {
+	starts, err := p.Approach(l)
 	if err != nil {
 		return nil, err
 	}
-	f := &Found{Starts: starts, Particles: options.Particles}
+	f := &Found{Starts: starts, Particles: p.swarm()}
 	best, err := p.rank(l, f)
 	if err != nil {
 		return nil, err
@@ -58,6 +68,11 @@ func (p *Problem[S]) rank(l *ledger.Ledger, f *Found) (Start, error) {
 	f.X = slices.MaxFunc(f.Starts, func(a, b Start) int { return cmp.Compare(a.last(), b.last()) }).X
 	if err := p.tune(l, f); err != nil {
 		return Start{}, err
+	}
+	if p.options.Expect != nil {
+		began := time.Now()
+		_, _ = f.objective.Evaluate(l.Context(), [][]float64{f.X}, random.Key{}) // any error comes again
+		p.options.Expect(time.Duration(float64(time.Since(began)) * max(f.noise*f.noise, 0.1)))
 	}
 	var ends [][]float64
 	for _, start := range f.Starts {
@@ -92,10 +107,10 @@ func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 	const most, mostCost, worth, mostVariance = 200_000, 2e9, 4e6, 2.5
 	f.Particles = cmp.Or(p.options.Particles, f.Particles)
 	model := p.model
-	trial, err := score(l, phase, p.filtered(model, f.Particles), f.X, replicates)
+	trial, err := score(l, phase, p.Filtered(model, f.Particles), f.X, replicates)
 	if steered := p.Steered(f.X); err == nil && steered != nil {
 		var other Score
-		if other, err = score(l, phase, p.filtered(steered, f.Particles), f.X, replicates); other.Noise < trial.Noise/1.5 {
+		if other, err = score(l, phase, p.Filtered(steered, f.Particles), f.X, replicates); other.Noise < trial.Noise/1.5 {
 			model, trial, f.Steered = steered, other, true
 		}
 	}
@@ -106,7 +121,7 @@ func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 		if p.options.Particles == 0 {
 			f.Particles = int(min(wanted, mostGrowth*tried, most, max(mostCost/cost, fewestSwarm)))
 		}
-		f.objective, f.noise = p.filtered(model, f.Particles), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
+		f.objective, f.noise = p.Filtered(model, f.Particles), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
 		if float64(f.Particles) < 3*tried || round == mostRounds {
 			break
 		}
@@ -117,13 +132,17 @@ func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 
 // polish takes the best start to the top, and scores that.
 func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, best Start) (err error) {
-	const replicates, calm = 20, 2
-	if f.Read, err = p.findRead(l, p.filtered(p.model, max(scouts, f.Particles/8)), best.X); err != nil {
+	const replicates = 20
+	calm := 2
+	if p.options.Posterior { // a sampler corrects what is left
+		calm = 1
+	}
+	if f.Read, err = p.findRead(l, p.Filtered(p.model, max(scouts, f.Particles/8)), best.X); err != nil {
 		return err
 	}
 	scales := ascent.Pick(p.scales, f.Read)
 	read, options := f.objective.Restricted(best.X, f.Read), ascent.PolishOptions{Noise: f.noise, Scales: scales, Calm: calm}
-	guess, err := ascent.Axes(l, read, ascent.Pick(best.X, f.Read), ascent.Pick(best.sds, f.Read), options)
+	guess, err := ascent.Axes(l, read, ascent.Pick(best.X, f.Read), ascent.Pick(best.SDs, f.Read), options)
 	if err != nil {
 		return err
 	}

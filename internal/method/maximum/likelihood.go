@@ -72,8 +72,8 @@ func solved(solver *exact.Solver) likelihood {
 	}
 }
 
-// filtered returns the objective that particle filters estimate, on a model or on its steered twin.
-func (p *Problem[S]) filtered(model ssm.Bayesian[S], particles int) ascent.Objective {
+// Filtered returns the objective that particle filters estimate, on a model or on its steered twin.
+func (p *Problem[S]) Filtered(model ssm.Bayesian[S], particles int) ascent.Objective {
 	members := panel.Of(model)
 	return p.objective(func(g int) likelihood {
 		filters := &pool[*smc.Filter[S]]{make: func() (*smc.Filter[S], error) {

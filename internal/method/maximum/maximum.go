@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -34,6 +35,8 @@ type Options struct {
 	Init              map[string]float64
 	// Split lets shards share out the starts.
 	Split bool
+	// Expect, if set, is told about how long a filter takes whose log-likelihood has an sd of 1.
+	Expect func(time.Duration)
 }
 
 // A Problem is a model that is ready to be searched.
@@ -161,7 +164,7 @@ func (p *Problem[S]) climb(l *ledger.Ledger) (*Found, error) {
 	const defaultStarts, margin = 16, 0.01
 	starts, err := p.runStarts(l, "climbing", defaultStarts, p.exact, func(x []float64, _ random.Key) (Start, error) {
 		summit, err := ascent.Climb(l.Context(), p.exact, x, p.scales)
-		return Start{X: summit.X, Trace: summit.Heights, sds: p.scales, settled: summit.Settled}, err
+		return Start{X: summit.X, Trace: summit.Heights, SDs: p.scales, settled: summit.Settled}, err
 	})
 	if err != nil {
 		return nil, err

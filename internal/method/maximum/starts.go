@@ -22,8 +22,9 @@ type Start struct {
 	Score    Score
 	// Agrees says that it came as high as the best start.
 	Agrees bool
-	// sds are rough, and settled says that it stopped of its own accord.
-	sds     []float64
+	// SDs are rough standard errors.
+	SDs []float64
+	// settled says that it stopped of its own accord.
 	settled bool
 }
 
@@ -51,14 +52,14 @@ func (p *Problem[S]) runStarts(l *ledger.Ledger, phase string, count int, judge 
 		}
 		key.Part = 1 << 60
 		s, err := search(x, key)
-		return slices.Concat([]float64{flagOf(s.settled)}, s.X, s.sds, s.Trace), err
+		return slices.Concat([]float64{flagOf(s.settled)}, s.X, s.SDs, s.Trace), err
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range results {
 		d := p.Dimension
-		starts = append(starts, Start{settled: r[0] == 1, X: r[1 : 1+d], sds: r[1+d : 1+2*d], Trace: r[1+2*d:]})
+		starts = append(starts, Start{settled: r[0] == 1, X: r[1 : 1+d], SDs: r[1+d : 1+2*d], Trace: r[1+2*d:]})
 	}
 	return starts, nil
 }

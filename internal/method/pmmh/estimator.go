@@ -29,6 +29,8 @@ type estimator[S any] struct {
 
 	// frames is nil if the filter keeps the paths.
 	frames []frame[S]
+	// room is the most bytes that they may take.
+	room float64
 	// keepFrame is the method value of keep, made once.
 	keepFrame func() error
 	// last holds each lane's choice among the final particles.
@@ -43,6 +45,11 @@ type frame[S any] struct {
 }
 
 func newEstimator[S any](model ssm.Model[S], options smc.Options) (*estimator[S], error) {
+	return newEstimatorAmong(model, options, 1)
+}
+
+// newEstimatorAmong returns one of that many, which share mostFrameBytes.
+func newEstimatorAmong[S any](model ssm.Model[S], options smc.Options, count int) (*estimator[S], error) {
 	batch := model.Batch(options.Lanes)
 	measurer, err := ssm.MeasurerOf(model.Shape(), batch)
 	if err != nil {
@@ -50,6 +57,7 @@ func newEstimator[S any](model ssm.Model[S], options smc.Options) (*estimator[S]
 	}
 	e := &estimator[S]{
 		model: ssm.WithBatch(model, batch), options: options, measurer: measurer, columns: model.Shape().Columns,
+		room: mostFrameBytes / float64(count),
 		path: ssm.NewStates[S](model.Shape().Columns, model.Steps()*options.Lanes),
 		last: kernel.Aligned[int](options.Lanes), rng: random.NewLanes(options.Lanes, random.Key{}),
 	}
@@ -74,7 +82,7 @@ func frameBytes[S any](model ssm.Model[S], particles, lanes int) float64 {
 func (e *estimator[S]) resize(particles int) error {
 	options := e.options
 	options.Particles = particles
-	if frameBytes(e.model, particles, options.Lanes) > mostFrameBytes {
+	if frameBytes(e.model, particles, options.Lanes) > e.room {
 		options.Keep = smc.Paths
 	}
 	filter, err := smc.NewFilter(e.model, options)

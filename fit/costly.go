@@ -1,0 +1,173 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/ledger"
+	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/mcmc/panel"
+	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/method/maximum"
+	"github.com/mote/mote/internal/method/pmmh"
+	"github.com/mote/mote/internal/sys/parallel"
+	"github.com/mote/mote/sampling"
+	"github.com/mote/mote/smc"
+	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
+)
+
+// This file has the two forms of PMMH that begin with a search by iterated filtering.
+
+// isCostly says whether a filter is too dear for every chain to warm up, and the parameters few enough for one proposal.
+func isCostly[S any](model ssm.Bayesian[S]) bool {
+	const leastCost, mostParameters = 1000, 16
+	d := model.Prior(1).Dimension()
+	return maximum.Cost(model) >= leastCost && model.Shape().Columns > 0 && !isPanel(model) && d > 0 && d <= mostParameters
+}
+
+// suitsGibbs passes over a model with long lags and no smooth form. A backward draw must suit
+// every later term that reads it, which with counts it seldom does, so the paths would stick.
+func suitsGibbs[S any](model ssm.Bayesian[S], options Options) bool {
+	const longestReach = 4
+	if model.Shape().Reach() <= longestReach || options.Rule != nil || !isCostly(model) {
+		return true
+	}
+	_, err := whiten.Of(model)
+	return err == nil
+}
+
+// goesByGroup says whether PMMH gives each group of a panel its own decisions.
+func goesByGroup[S any](model ssm.Bayesian[S], options Options) bool {
+	if !isPanel(model) || options.Evidence || model.Prior(1).Dimension() <= fewAtOnce || len(panel.Of(model)) == 1 {
+		return false
+	}
+	_, err := maximum.New(model, maximum.Options{})
+	return err == nil
+}
+
+// newPilot returns the ledger of a search that all shards repeat. It changes the options so that
+// the chains go on from their own part of a checkpoint, and keep the search's in theirs.
+func newPilot(ctx context.Context, options *Sampling) *ledger.Ledger {
+	own := *options
+	if options.Resume != nil && len(options.Resume.Groups) == 0 {
+		options.Resume = nil
+	}
+	if options.Resume != nil {
+		own.Checkpoint = nil // which would take the place of the chains'
+	}
+	l := ledger.New(ctx, own)
+	if save := options.Checkpoint; save != nil {
+		options.Checkpoint = func(state *sampling.Checkpoint) error {
+			state.Tasks = l.Tasks()
+			return save(state)
+		}
+	}
+	return l
+}
+
+func (o Options) forPMMH(resampling smc.Resampling) pmmh.Options {
+	return pmmh.Options{Filter: smc.Options{Particles: o.Particles, Resampling: resampling, Trigger: o.Trigger}, Init: o.Init, Chains: o.Chains}
+}
+
+// threadsEach shares the threads among the groups of chains.
+func (o Options) threadsEach() int {
+	groups := max((o.Chains+sampling.GroupSize-1)/sampling.GroupSize/max(o.Shard.Count, 1), 1)
+	return (parallel.Threads(o.Threads) + groups - 1) / groups
+}
+
+// fewChains returns the number of chains where every draw is dear. R-hat asks each for
+// about a hundred effective draws, so the usual number would overshoot a modest ESS.
+func (o Options) fewChains() int {
+	switch {
+	case o.chainsAsked != 0 || o.Shard.Count > 1:
+		return o.Chains
+	case o.Resume != nil && len(o.Resume.Groups) > 0:
+		return o.Resume.Chains()
+	case o.Draws > 0 || o.ESS > summary.DefaultESS:
+		return o.Chains
+	case o.ESS <= summary.DefaultESS/4:
+		return 3
+	}
+	return sampling.GroupSize
+}
+
+// runAnchored falls back on chains that warm up, if its pilot has doubts.
+func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	pilot := newPilot(ctx, &options.Sampling)
+	settings, few := options.forPMMH(result.Resampling), options
+	few.Chains = options.fewChains()
+	anchor, doubt := pmmh.FindAnchor(pilot, model, settings, few.expectation())
+	if ctx.Err() != nil {
+		return cmp.Or(doubt, ctx.Err())
+	}
+	if doubt != nil {
+		result.Reasons = append(result.Reasons, fmt.Sprintf("Each group of chains warms up, as a pilot run found no proposal for them all: %v.", doubt))
+		return runPMMHAmong(ctx, nil, model, options, result)
+	}
+	method, err := anchor.Method(settings.Filter, few.threadsEach())
+	if err != nil {
+		return err
+	}
+	posterior, err := chains.Run(ctx, method, few.Sampling)
+	if posterior == nil {
+		return err
+	}
+	tally := move.TallyOf(posterior)
+	result.Posterior, result.Particles, result.Steered, result.Warnings = posterior.Posterior, anchor.Particles, anchor.Steered, tally.Warnings()
+	result.Reasons = append(result.Reasons,
+		"Its likelihood is costly, so one pilot run found the mode by iterated filtering, and fitted a proposal by importance sampling.",
+		fmt.Sprintf("With %d particles the log-likelihood had an sd of about %.1f, and %.0f%% of proposals were accepted.",
+			anchor.Particles, anchor.SD, 100*tally.Acceptance()))
+	if err != nil {
+		return err
+	}
+	if tally.Invalid > 0 {
+		if err := marginal.CheckValid(ctx, posterior, options.Seed); err != nil {
+			*result = Result{}
+			return err
+		}
+	}
+	if anchor.Evidence != nil && !options.Evidence && !ssm.IsTilted(model.Prior(1)) {
+		result.setEvidence(*anchor.Evidence)
+	}
+	return findEvidence(ctx, method, nil, few, result)
+}
+
+// expectation turns the time of one filter into that of the run.
+func (o Options) expectation() func(filter time.Duration) {
+	const pilot, filtersPerDraw, fewestDraws = 800, 6, 100
+	if o.Expect == nil {
+		return nil
+	}
+	filters := float64(o.Draws * o.Chains / max(o.Shard.Count, 1))
+	if o.Draws == 0 {
+		filters = min(filtersPerDraw*max(o.ESS, float64(fewestDraws*o.Chains)), float64(o.MaxDraws))
+	}
+	threads := parallel.Threads(o.Threads)
+	return func(filter time.Duration) {
+		o.Expect(time.Duration(float64(filter) * (pilot/float64(threads) + filters/float64(min(threads, o.Chains)))))
+	}
+}
+
+func runByGroup[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	options.Chains = max(options.fewChains(), min(options.Chains, sampling.GroupSize))
+	pilot := newPilot(ctx, &options.Sampling)
+	method, err := pmmh.ByGroup(pilot, model, options.forPMMH(result.Resampling), options.threadsEach())
+	if err != nil {
+		return err
+	}
+	posterior, err := chains.Run(ctx, method, options.Sampling)
+	if posterior == nil {
+		return err
+	}
+	fewest, most := pmmh.ParticlesByGroup[S](posterior)
+	result.Posterior, result.Particles, result.Warnings = posterior.Posterior, most, move.TallyOf(posterior).Warnings()
+	result.Reasons = append(result.Reasons, fmt.Sprintf(
+		"Each group has filters of its own, of %d to %d particles, and accepts the proposals for its own parameters.", fewest, most))
+	return err
+}

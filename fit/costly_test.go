@@ -1,0 +1,140 @@
+package fit_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
+)
+
+// costlyModel has enough states to count as costly, though only x is random.
+func costlyModel(t *testing.T) *lang.Model {
+	rng, y := random.New(1), make([]float64, 25)
+	for k := range y {
+		y[k] = 1 + 1.5*rng.Normal()
+	}
+	model, err := lang.Compile(`param m ~ normal(0, 1)
+param s ~ lognormal(0, 0.5)
+idle[1] = rep_vector(0, 40)
+idle[t] = idle[t-1]
+x[1] ~ normal(m, s)
+x[t] ~ normal(m + 0.5 * (x[t-1] - m), s)
+observe y[t] ~ normal(x[t], 1)`, lang.Data{"y": y}, lang.Options{})
+	modeltest.OK(t, err)
+	return model
+}
+
+// smallGroups has a parameter of each kind: judged by all groups, read by priors alone, and a group's own.
+func smallGroups(t *testing.T) *lang.Model {
+	rng := random.New(2)
+	var y []float64
+	var groups []string
+	for g := range 9 {
+		level := rng.Normal()
+		for range 3 + g%2 {
+			y, groups = append(y, level+1.4*rng.Normal()), append(groups, fmt.Sprint("g", g))
+		}
+	}
+	model, err := lang.Compile(`group g
+param mu ~ normal(0, 1)
+param s ~ lognormal(0, 0.5)
+param level[g] ~ normal(mu, 1)
+x[1] ~ normal(0, s)
+x[t] ~ normal(0.5 * x[t-1], s)
+observe y[t] ~ student_t(1e7, level[g] + x[t], 1)`, lang.Data{"y": y}, lang.Options{Groups: groups})
+	modeltest.OK(t, err)
+	return model
+}
+
+func fitBy(t *testing.T, model *lang.Model, options fit.Options, says string) *fit.Result {
+	t.Helper()
+	r, err := fit.Run(t.Context(), model, options)
+	modeltest.OK(t, err)
+	if reasons := strings.Join(r.Reasons, " "); !strings.Contains(reasons, says) {
+		t.Fatalf("the reasons lack %q: %s", says, reasons)
+	}
+	return r
+}
+
+// samePosterior allows four standard errors in each mean and sd, of the parameters and of the last state.
+func samePosterior(t *testing.T, got, want *fit.Result) {
+	t.Helper()
+	if !got.Verdict.Converged || !want.Verdict.Converged {
+		t.Fatalf("%v\n%v", got.Verdict, want.Verdict)
+	}
+	limit := 4 * math.Sqrt(1/float64(got.Verdict.MinESS)+1/float64(want.Verdict.MinESS))
+	check := func(name string, mean, sd, wantedMean, wantedSD float64) {
+		near.Check(t, name, mean, wantedMean, limit*wantedSD)
+		near.Check(t, "the sd of "+name, sd, wantedSD, limit*wantedSD)
+	}
+	for k, q := range want.Parameters {
+		check(want.ParameterNames[k], float64(got.Parameters[k].Mean), float64(got.Parameters[k].SD), float64(q.Mean), float64(q.SD))
+	}
+	x := slices.Index(want.StateNames, "x")
+	for time, mean := range want.States[x].Mean {
+		check(fmt.Sprint("x at ", time), got.States[x].Mean[time], got.States[x].SD[time], mean, want.States[x].SD[time])
+	}
+}
+
+func TestACostlyFitHasTheExactPosteriorAndEvidence(t *testing.T) {
+	model := costlyModel(t)
+	got := fitBy(t, model, fit.Options{Method: fit.PMMH}, "one pilot run")
+	want := fitBy(t, model, fit.Options{Method: fit.Exact, Evidence: true}, "")
+	samePosterior(t, got, want)
+	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
+}
+
+func TestAPanelFittedGroupByGroupHasThePosteriorOfOneWithoutFilters(t *testing.T) {
+	model := smallGroups(t)
+	samePosterior(t, fitBy(t, model, fit.Options{Method: fit.PMMH}, "filters of its own"), fitBy(t, model, fit.Options{Method: fit.Joint}, ""))
+}
+
+func TestFitsThatBeginWithASearchResumeAndShard(t *testing.T) {
+	for _, model := range []*lang.Model{costlyModel(t), smallGroups(t)} {
+		options := fit.Options{Method: fit.PMMH, Sampling: fit.Sampling{Draws: 6, Warmup: new(10), Threads: 1}}
+		var states []*sampling.Checkpoint
+		saving := options
+		saving.Checkpoint = func(state *sampling.Checkpoint) error { states = append(states, state); return nil }
+		describe := func(r *fit.Result) string { return fmt.Sprint(r.ParameterDraws, r.States) }
+		want := describe(fitBy(t, model, saving, ""))
+		check := func(name string, from *sampling.Checkpoint) {
+			options := options
+			options.Resume, options.Threads = from, 3
+			if describe(fitBy(t, model, options, "")) != want {
+				t.Errorf("the draws differ after %s", name)
+			}
+		}
+		chains := slices.IndexFunc(states, func(state *sampling.Checkpoint) bool { return state.Groups != nil })
+		searched := states[chains-1]
+		check("a stop in the search", states[chains-2])
+
+		ctx, cancel := context.WithCancel(t.Context())
+		saving.Resume, saving.Progress = searched, func(phase string, done, _ int) {
+			if phase == "warm-up" && done > 0 {
+				cancel()
+			}
+		}
+		if _, err := fit.Run(ctx, model, saving); !errors.Is(err, context.Canceled) {
+			t.Fatal(err)
+		}
+		check("a stop in warm-up", states[len(states)-1])
+
+		var shards []*sampling.Checkpoint
+		for index := range 2 {
+			saving.Progress, saving.Shard = nil, sampling.Shard{Index: index, Count: 2}
+			fitBy(t, model, saving, "")
+			shards = append(shards, states[len(states)-1])
+		}
+		check("shards", sampling.Join(shards))
+	}
+}
