@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/evidence"
+	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/mcmc/move"
@@ -117,12 +120,13 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 	if posterior == nil {
 		return err
 	}
-	tally := move.TallyOf(posterior)
+	tally, weights := move.TallyOf(posterior), anchor.Weights(posterior)
 	result.Posterior, result.Particles, result.Steered, result.Warnings = posterior.Posterior, anchor.Particles, anchor.Steered, tally.Warnings()
 	result.Reasons = append(result.Reasons,
-		"Its likelihood is costly, so one pilot run found the mode by iterated filtering, and fitted a proposal by importance sampling.",
-		fmt.Sprintf("With %d particles the log-likelihood had an sd of about %.1f, and %.0f%% of proposals were accepted.",
-			anchor.Particles, anchor.SD, 100*tally.Acceptance()))
+		"Its likelihood is costly, so one pilot run found the mode by iterated filtering, and fitted a proposal.",
+		"The chains stay at each of its draws in proportion to the importance weight.",
+		fmt.Sprintf("With %d particles the log-likelihood had an sd of about %.1f, and %d weights were worth %.0f equal ones.",
+			anchor.Particles, anchor.SD, weights.Count, weights.Size))
 	if err != nil {
 		return err
 	}
@@ -132,15 +136,30 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 			return err
 		}
 	}
-	if anchor.Evidence != nil && !options.Evidence && !ssm.IsTilted(model.Prior(1)) {
-		result.setEvidence(*anchor.Evidence)
+	judgeWeights(weights, anchor.Particles, result)
+	both := evidence.Confirm(
+		evidence.Estimate{Log: weights.LogMean, SE: weights.SE, Method: "the proposals' weights"},
+		evidence.Estimate{Log: anchor.Pilot.LogMean, SE: anchor.Pilot.SE, Method: "the pilot's"})
+	if _, _, faulty := both.Fault(); !faulty && weights.Reliable() && !options.Evidence && !ssm.IsTilted(model.Prior(1)) {
+		result.setEvidence(both)
 	}
 	return findEvidence(ctx, method, nil, few, result)
 }
 
+// judgeWeights fails the verdict if the weights' tail is so heavy that the proposal may have missed
+// some of the posterior. The tail of a few weights is itself uncertain.
+func judgeWeights(weights importance.Summary, particles int, result *Result) {
+	const mostTail = 0.7
+	if weights.Count > 0 && weights.Tail > mostTail+4/math.Sqrt(float64(weights.Count)) {
+		result.fault(
+			summary.Problem{Figure: summary.Population, Name: fmt.Sprintf("the importance weights have a Pareto tail of %.2f", weights.Tail)},
+			summary.Warning{Kind: summary.NoisyLikelihood, Particles: particles})
+	}
+}
+
 // expectation turns the time of one filter into that of the run.
 func (o Options) expectation() func(filter time.Duration) {
-	const pilot, filtersPerDraw, fewestDraws = 800, 6, 100
+	const pilot, filtersPerDraw, fewestDraws = 600, 4, 100
 	if o.Expect == nil {
 		return nil
 	}

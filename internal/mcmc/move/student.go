@@ -83,8 +83,6 @@ type Student struct {
 	// Turn counts the moves, and Outcomes those since it was cleared.
 	Turn     int
 	Outcomes Outcomes
-	// Tallied keeps the State's Tallies too.
-	Tallied bool
 }
 
 // NewStudent returns a move that reads the mix whenever it moves.
@@ -117,7 +115,7 @@ func (s *Student) Move(rng *random.Stream) {
 		s.proposedLogQ[lane] = mixture.LogDensity(s.to, s.scratch)
 		s.write(lane, s.logQ[lane]-s.proposedLogQ[lane])
 	}
-	s.finish(rng, s.Tallied)
+	s.finish(rng, false)
 	s.Turn, outcome.Proposed = s.Turn+1, outcome.Proposed+s.Lanes
 	for lane := range s.Lanes {
 		if s.accepted(lane) {

@@ -26,6 +26,9 @@ func Cost[S any](model ssm.Model[S]) float64 {
 }
 
 func (p *Problem[S]) swarm() int {
+	if p.options.Rough {
+		return fewestSwarm
+	}
 	return int(min(max(swarmCost/Cost(p.model), fewestSwarm), mostSwarm))
 }
 
@@ -134,7 +137,7 @@ func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, best Start) (err error) {
 	const replicates = 20
 	calm := 2
-	if p.options.Posterior { // a sampler corrects what is left
+	if p.options.Rough {
 		calm = 1
 	}
 	if f.Read, err = p.findRead(l, p.Filtered(p.model, max(scouts, f.Particles/8)), best.X); err != nil {

@@ -30,6 +30,8 @@ type Options struct {
 	Exact bool
 	// Posterior adds the log prior of a single series.
 	Posterior bool
+	// Rough spends less, as a sampler will correct what is left.
+	Rough bool
 	// Particles is that of the filters that judge and polish.
 	Starts, Particles int
 	Init              map[string]float64

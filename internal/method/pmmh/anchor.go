@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/mote/mote/internal/mcmc/evidence"
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/mcmc/move"
@@ -27,15 +26,14 @@ type Anchor[S any] struct {
 	Particles int
 	SD        float64
 	Steered   bool
-	// Efficiency is the effective share of the pilot's last draws.
-	Efficiency float64
-	// Evidence pools the pilot's last two rounds. It is nil unless both can be relied on.
-	Evidence *evidence.Confirmed
+	// Pilot describes the weights of the pilot's last round.
+	Pilot importance.Summary
 
 	// filtered is the model, or its steered twin.
 	model, filtered ssm.Bayesian[S]
 	mixture         *student.Mixture
-	starts          [][]float64
+	// centre is the mode.
+	centre []float64
 }
 
 // FindAnchor climbs to the posterior's mode by iterated filtering, fits a quadratic there, and adapts a Student's t
@@ -45,7 +43,7 @@ type Anchor[S any] struct {
 func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, expect func(time.Duration)) (*Anchor[S], error) {
 	const starts = 4
 	p, err := maximum.New(model, maximum.Options{
-		Posterior: true, Starts: starts, Particles: options.Filter.Particles, Init: options.Init, Expect: expect,
+		Posterior: true, Rough: true, Starts: starts, Particles: options.Filter.Particles, Init: options.Init, Expect: expect,
 	})
 	if err != nil {
 		return nil, err
@@ -61,7 +59,7 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 		return nil, errors.New("its searches ended at separate modes")
 	}
 	tuned := min(max(math.Ceil(found.Work/move.IdealVariance), firstParticles), float64(max(4*found.Particles, firstParticles)))
-	a := &Anchor[S]{model: model, filtered: model, Particles: cmp.Or(options.Filter.Particles, int(tuned))}
+	a := &Anchor[S]{model: model, filtered: model, centre: found.X, Particles: cmp.Or(options.Filter.Particles, int(tuned))}
 	a.SD = math.Sqrt(found.Work / float64(a.Particles))
 	if found.Steered {
 		if steered := p.Steered(found.X); steered != nil {
@@ -81,14 +79,14 @@ func hasRival(found *maximum.Found) bool {
 	})
 }
 
-// adapt refits the proposal to the weighted draws of all rounds so far, until two rounds have been good.
+// adapt refits the proposal to the weighted draws of all rounds so far, until a refitted one has done well.
 func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, q ascent.Quadratic) error {
 	const mostRounds, good, passable = 5, 0.12, 0.04
 	d := len(q.Centre)
 	var (
-		fitter   student.Fitter
-		all      student.Sample
-		reliable []evidence.Estimate
+		fitter     student.Fitter
+		all        student.Sample
+		efficiency float64
 	)
 	core := firstProposal(&fitter, q)
 	a.mixture = core
@@ -97,34 +95,22 @@ func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, q ascent.Quadrat
 		if err != nil {
 			return err
 		}
-		weights := importance.Summarise(logWeights)
-		if a.Efficiency = weights.Size / float64(len(points)); weights.Size == 0 {
+		a.Pilot = importance.Summarise(logWeights)
+		if efficiency = a.Pilot.Size / float64(len(points)); a.Pilot.Size == 0 {
 			break
 		}
 		for i, share := range importance.Smoothed(logWeights) {
 			if share > 0 {
-				all.Points, all.Weights = append(all.Points, points[i]), append(all.Weights, share*weights.Size)
+				all.Points, all.Weights = append(all.Points, points[i]), append(all.Weights, share*a.Pilot.Size)
 			}
 		}
-		if weights.Reliable() && a.Efficiency > passable {
-			reliable = append(reliable, evidence.Estimate{Log: weights.LogMean, SE: weights.SE, Method: "importance sampling"})
-		}
 		core, _ = fitter.Blend(all, all.Size()/(all.Size()+3*float64(d)), core, 1)
-		if a.mixture = fitter.Guarded(core, all); round > 1 && a.Efficiency > good {
+		if a.mixture = fitter.Guarded(core, all); round > 1 && efficiency > good {
 			break
 		}
 	}
-	if !(a.Efficiency > passable) {
+	if !(efficiency > passable) {
 		return errors.New("the posterior is too far from a Student's t, or its likelihood too noisy")
-	}
-	if last := len(reliable) - 1; last > 0 {
-		if both := evidence.Confirm(reliable[last-1], reliable[last]); both.Distance() < 3 {
-			a.Evidence = &both
-		}
-	}
-	shares := floats.ScaleTo(make([]float64, len(all.Weights)), 1/floats.Sum(all.Weights), all.Weights)
-	for _, i := range importance.Resample(shares, len(shares), 0.5) {
-		a.starts = append(a.starts, all.Points[i])
 	}
 	return nil
 }

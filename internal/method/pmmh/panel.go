@@ -39,7 +39,7 @@ func ByGroup[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, th
 	if err != nil {
 		return chains.Method{}, err
 	}
-	p, err := maximum.New(model, maximum.Options{Starts: 2, Init: options.Init})
+	p, err := maximum.New(model, maximum.Options{Rough: true, Starts: 2, Init: options.Init})
 	if err != nil {
 		return chains.Method{}, err
 	}

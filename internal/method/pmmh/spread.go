@@ -61,16 +61,18 @@ func (s *spread[S]) Evaluate(ctx context.Context, out, values []float64, key ran
 
 func (s *spread[S]) Err(lane int) error { return s.failures[lane] }
 
-func (s *spread[S]) Accept(lane int) { copyPath(s.path, s.proposed, s.columns, lane, len(s.failures)) }
+func (s *spread[S]) Accept(lane int) {
+	copyPath(s.path.From(lane), s.proposed.From(lane), s.columns, len(s.failures))
+}
 
 func (s *spread[S]) Paths(values []float64, _ random.Key) [][]float64 {
 	initial.SetParameters(s.batch, values)
 	return s.measurer.MeasurePath(s.path)
 }
 
-// copyPath copies one chain's path.
-func copyPath[S any](to, from ssm.States[S], columns, lane, lanes int) {
-	for k := lane; k < from.Len() && columns > 0; k += lanes {
+// copyPath copies the path of the chain that a table begins with.
+func copyPath[S any](to, from ssm.States[S], columns, lanes int) {
+	for k := 0; k < from.Len() && columns > 0; k += lanes {
 		to.Copy(k, from, k, columns)
 	}
 }
