@@ -35,6 +35,7 @@ func (o *output) exactFilterResult(filtered *filtering.Result) *result {
 	r.heading, r.show = "Filtered exactly", showExactLikelihood(filtered.LogLikelihood)
 	r.summary = runfolder.Summary{
 		Method: string(filtering.Exact), Converged: true, LogLikelihood: r.summary.LogLikelihood, States: r.summary.States,
+		ByGroup: r.summary.ByGroup,
 	}
 	for k := range filtered.States {
 		filtered.States[k].ESS = nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/mote/mote/filtering"
@@ -10,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/lang"
+	"github.com/mote/mote/mle"
 	"github.com/mote/mote/summary"
 )
 
@@ -179,6 +181,13 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 		},
 		show:  func(w io.Writer) { showLikelihood(w, filtered) },
 		files: o.drawFiles(drawTable{states: filtered.StateNames, times: filtered.FinalTimes, draws: slices.Values(filtered.Final)}, nil),
+	}
+	for _, group := range o.problem.data.Groups {
+		share, shares := mle.Likelihood{SE: summary.Number(math.NaN())}, &r.summary.ByGroup
+		for _, step := range filtered.Steps[group.From:group.To] {
+			share.Log += summary.Number(step.LogIncrement)
+		}
+		shares.Names, shares.Values = append(shares.Names, group.Name), append(shares.Values, share)
 	}
 	ess := make(summary.Numbers, len(filtered.Steps))
 	for t, step := range filtered.Steps {
