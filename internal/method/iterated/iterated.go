@@ -19,7 +19,9 @@ import (
 
 // Options describe a search on the free scale.
 type Options struct {
-	Particles int
+	// Particles double, as far as MostParticles, whenever a pass falls well below the one before.
+	// Too few lose the data at surprising times, and then drift away from the maximum.
+	Particles, MostParticles int
 	// Scales are the standard deviations of each parameter's walk over the first pass.
 	Start, Scales []float64
 	// LogPrior, if set, weighs the particles once in each pass, so that they seek the posterior's mode.
@@ -52,15 +54,15 @@ const leastPasses, mostPasses, averaged = 24, 80, 6
 func Run[S any](ctx context.Context, series []panel.Member[S], options Options, key random.Key) (Result, error) {
 	const cooling, coolEnough, tooWide = 0.85, 1.5, 6
 	d, particles := len(options.Start), kernel.Padded(options.Particles)
-	passes, walked := make([]*pass[S], len(series)), make([]float64, d)
-	for g, each := range series {
-		var err error
-		if passes[g], err = newPass(each, particles); err != nil {
-			return Result{}, err
-		}
-		for k, row := range each.Rows {
-			if walked[row]++; !passes[g].initial[k] {
-				walked[row] += float64(passes[g].steps - 1)
+	passes, err := newPasses(series, particles)
+	if err != nil {
+		return Result{}, err
+	}
+	walked := make([]float64, d) // the steps of each parameter's walk in a pass
+	for _, p := range passes {
+		for k, row := range p.rows {
+			if walked[row]++; !p.initial[k] {
+				walked[row] += float64(p.steps - 1)
 			}
 		}
 	}
@@ -88,6 +90,15 @@ func Run[S any](ctx context.Context, series []panel.Member[S], options Options, 
 			logLikelihood += term
 		}
 		result.Trace = append(result.Trace, logLikelihood)
+		if hasFallen(result.Trace, len(series)) && 2*particles <= options.MostParticles {
+			particles *= 2
+			for row, column := range swarm {
+				swarm[row] = append(column, column...)
+			}
+			if passes, err = newPasses(series, particles); err != nil {
+				return Result{}, err
+			}
+		}
 		cool := len(result.Trace) > leastPasses-averaged
 		for row, m := range seen {
 			width := math.Sqrt(m.variance / m.count)
@@ -106,6 +117,21 @@ func Run[S any](ctx context.Context, series []panel.Member[S], options Options, 
 		left--
 	}
 	return result, nil
+}
+
+func newPasses[S any](series []panel.Member[S], particles int) (passes []*pass[S], err error) {
+	passes = make([]*pass[S], len(series))
+	for g := 0; g < len(series) && err == nil; g++ {
+		passes[g], err = newPass(series[g], particles)
+	}
+	return passes, err
+}
+
+// hasFallen ignores the first passes, whose wide walks may fit the data better than any fixed parameters do.
+func hasFallen(trace []float64, series int) bool {
+	const wild, fall = 4, 15
+	last := len(trace) - 1
+	return last > wild && trace[last] < trace[last-1]-fall*math.Sqrt(float64(series))
 }
 
 // weighByPrior resamples a swarm by the prior's density.

@@ -35,7 +35,7 @@ func (p *Problem[S]) swarm() int {
 // Approach runs iterated filtering from each start, and judges none of them.
 func (p *Problem[S]) Approach(l *ledger.Ledger) ([]Start, error) {
 	const defaultStarts = 8
-	options := iterated.Options{Particles: p.swarm(), Scales: p.spreads}
+	options := iterated.Options{Particles: p.swarm(), MostParticles: 2 * mostSwarm, Scales: p.spreads}
 	if p.options.Posterior {
 		options.LogPrior = func(points [][]float64) []float64 {
 			_, logPriors := p.Constrain(points)
@@ -68,7 +68,7 @@ func (p *Problem[S]) iterate(l *ledger.Ledger) (*Found, error) {
 // rank tunes the filters at the start that looks best, and then judges all the starts by them.
 func (p *Problem[S]) rank(l *ledger.Ledger, f *Found) (Start, error) {
 	const replicates = 3
-	f.X = slices.MaxFunc(f.Starts, func(a, b Start) int { return cmp.Compare(a.last(), b.last()) }).X
+	f.X = slices.MaxFunc(f.Starts, func(a, b Start) int { return cmp.Compare(a.lately(), b.lately()) }).X
 	if err := p.tune(l, f); err != nil {
 		return Start{}, err
 	}

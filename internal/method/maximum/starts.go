@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/ledger"
@@ -29,6 +30,9 @@ type Start struct {
 }
 
 func (s Start) last() float64 { return s.Trace[len(s.Trace)-1] }
+
+// lately is the mean of a noisy trace's end.
+func (s Start) lately() float64 { return stat.Mean(s.Trace[len(s.Trace)*3/4:], nil) }
 
 // flagOf puts a truth among the numbers that a task returns.
 func flagOf(holds bool) float64 {
