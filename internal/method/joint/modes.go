@@ -2,6 +2,7 @@ package joint
 
 import (
 	"context"
+	"slices"
 
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
@@ -56,13 +57,21 @@ func (p *pilot) startInHeaviest() {
 	if p.findModes(); p.survey == nil {
 		return
 	}
+	x, path, height := slices.Clone(p.x), clone(p.path), p.logDensity[highest(p.logDensity)]
 	rng := p.next()
 	for lane := range Lanes {
 		bylane.Set(p.x, lane, Lanes, p.survey.Near(rng.Lane(lane)))
 	}
 	p.place(nil)
 	p.rescue(p.logDensity)
-	if p.place(nil); p.Innovations > 0 {
+	if p.place(nil); p.Innovations == 0 {
+		return
+	}
+	// Far from where the approximation was fitted, a peak may be its artefact. One that is fitted there tells.
+	const artefact = 20
+	if p.climb(); !(p.logDensity[highest(p.logDensity)] > height-artefact-float64(p.Parameters)) {
+		copy(p.x, x)
+		p.path, p.survey = path, nil
 		p.climb()
 	}
 }
