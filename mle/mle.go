@@ -1,13 +1,14 @@
 // Package mle finds maximum likelihood estimates and profile intervals. A parameter's
 // prior gives only its range and its starting values.
 //
-// An exact likelihood is climbed by a quasi-Newton method. Any other is approached by
-// iterated filtering, which needs only to simulate the states, and then by quadratics
-// that are fitted to the estimates of fresh particle filters.
+// An exact likelihood is climbed by a quasi-Newton method. Any other is approached by that
+// method on importance sampling, or by iterated filtering, which needs only to simulate
+// the states, and then by quadratics that are fitted to fresh estimates.
 package mle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -25,10 +26,13 @@ import (
 type Method string
 
 const (
-	// Auto is Exact if the model allows, and else IF2.
+	// Auto is the first of the others that suits the model.
 	Auto Method = "auto"
 	// Exact takes models from package lang that are linear-Gaussian, that have one state of few values, or that have no random state.
 	Exact Method = "exact"
+	// Importance integrates the states out by importance sampling from a Gaussian approximation. It takes
+	// single series from package lang that have a smooth posterior, and suits those with many states.
+	Importance Method = "importance"
 	// IF2 is iterated filtering. It takes any model.
 	IF2 Method = "if2"
 )
@@ -41,7 +45,7 @@ type Options struct {
 	Method Method
 	// Seed and the other options decide the result. Threads, shards and interruptions do not.
 	Seed uint64
-	// Starts is the number of independent searches: 16 for Exact, and 8 for IF2.
+	// Starts is the number of independent searches: 16 for Exact, and else 8.
 	Starts int
 	// Init gives some parameters the value at which every search starts.
 	Init map[string]float64
@@ -91,7 +95,7 @@ type Start struct {
 // A Result is a maximum, and how it was found.
 type Result struct {
 	Method Method
-	// Particles is 0 for Exact.
+	// Particles is 0 for Exact, and for Importance the number of draws.
 	Particles int
 	Names     []string
 	Estimates []Estimate
@@ -126,6 +130,14 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		Checkpoint: options.Checkpoint, CheckpointEvery: options.CheckpointEvery, Resume: options.Resume,
 	})
 	found, err := p.Search(l)
+	if errors.Is(err, maximum.ErrPoorlySampled) && options.Method != Importance {
+		reason := fmt.Sprintf("It fell back on iterated filtering, as %v.", err)
+		options.Method = IF2
+		if p, r, err = prepare(model, options); err == nil {
+			r.Reasons = []string{reason}
+			found, err = p.Search(l)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -153,17 +165,23 @@ func prepare[S any](model ssm.Bayesian[S], options Options) (*maximum.Problem[S]
 	if shard := options.Shard; shard.Index < 0 || shard.Index >= max(shard.Count, 1) {
 		return nil, nil, fmt.Errorf("there is no shard %d of %d", shard.Index+1, shard.Count)
 	}
-	solver, err := collapsed.Choose(model, options.Particles != 0, options.Method, IF2)
+	solver, err := collapsed.Choose(model, options.Particles != 0, options.Method, Importance, IF2)
 	if err != nil {
 		return nil, nil, err
 	}
 	r := &Result{Method: IF2}
-	if solver != nil {
-		r.Method, r.Reasons = Exact, []string{collapsed.Reason(solver)}
+	search := maximum.Options{Starts: options.Starts, Particles: options.Particles, Init: options.Init, Split: len(options.Profiles) == 0}
+	switch {
+	case solver != nil:
+		r.Method, r.Reasons, search.Exact = Exact, []string{collapsed.Reason(solver)}, true
+	case options.Method == Importance || options.Method != IF2 && options.Particles == 0:
+		if search.Smooth, err = maximum.Smooth(model); err == nil {
+			r.Method = Importance
+		} else if options.Method == Importance {
+			return nil, nil, &ssm.MethodError{Method: string(Importance), Cause: err}
+		}
 	}
-	p, err := maximum.New(model, maximum.Options{
-		Exact: solver != nil, Starts: options.Starts, Particles: options.Particles, Init: options.Init, Split: len(options.Profiles) == 0,
-	})
+	p, err := maximum.New(model, search)
 	for k := 0; k < len(options.Profiles) && err == nil; k++ {
 		err = p.CheckOver(maximum.Over(options.Profiles[k]))
 	}
@@ -188,9 +206,9 @@ func describe[S any](r *Result, p *maximum.Problem[S], found *maximum.Found) {
 	for _, start := range found.Starts {
 		r.Starts = append(r.Starts, Start{likelihoodOf(start.Score), start.Agrees, report(p, found, start.X), start.Trace})
 	}
-	if r.Method == IF2 {
+	if judges := map[Method]string{IF2: "filters of %d particles", Importance: "samples of %d paths"}[r.Method]; judges != "" {
 		r.Reasons = append(r.Reasons, fmt.Sprintf(
-			"Fresh filters of %d particles judged the starts, and took the best to the top. Their log-likelihood had an sd of %.2g there.",
+			"Fresh "+judges+" judged the starts, and took the best to the top. Their log-likelihood had an sd of %.2g there.",
 			found.Particles, found.Score.Noise))
 	}
 }

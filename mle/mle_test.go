@@ -241,3 +241,19 @@ func TestThreadsShardsAndInterruptionsChangeNothing(t *testing.T) {
 		check("an interruption", last)
 	}
 }
+
+func TestImportanceSamplingAndFiltersAgreeOnCounts(t *testing.T) {
+	var counts []float64
+	for _, y := range series(5, 40, 2) {
+		counts = append(counts, math.Floor(math.Exp(y/2)))
+	}
+	model := compile(t, strings.Replace(autoregression, "normal(m + x[t], 1)", "poisson(exp(m + x[t]))", 1), counts)
+	sampled, filtered := converged(t, model, mle.Options{Starts: 2}), converged(t, model, mle.Options{Method: mle.IF2, Starts: 2})
+	if sampled.Method != mle.Importance {
+		t.Fatalf("the method is %v", sampled.Method)
+	}
+	agree(t, filtered, sampled)
+
+	linear := compile(t, autoregression, counts)
+	agree(t, converged(t, linear, mle.Options{Method: mle.Importance, Starts: 2}), converged(t, linear, mle.Options{}))
+}

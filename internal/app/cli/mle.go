@@ -21,7 +21,7 @@ import (
 type mleCommand struct {
 	modelFlags
 	dataFlags
-	Method    mle.Method `enum:"auto,exact,if2" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
+	Method    mle.Method `enum:"auto,exact,importance,if2" default:"auto" placeholder:"NAME" group:"Method" help:"One of ${enum}."`
 	Init      []string   `placeholder:"NAME=VALUE" sep:"none" group:"Method" help:"Start every search with this value of a parameter. Repeatable."`
 	Particles count      `placeholder:"N" group:"Method" help:"The particles of the filters that judge an estimate. By default they are chosen."`
 	Starts    count      `placeholder:"N" group:"Length" help:"The number of independent searches (16 on an exact likelihood, and else 8)."`
@@ -30,7 +30,7 @@ type mleCommand struct {
 }
 
 func (*mleCommand) Help() string {
-	return `It climbs the exact likelihood where the model has one, and elsewhere uses iterated filtering.
+	return `It climbs the exact likelihood where the model has one, and elsewhere uses importance sampling or iterated filtering.
 Priors give only the parameters' ranges and starting values.
 
 Examples:
@@ -136,7 +136,9 @@ func (c *mleCommand) run(e *env, overs []mle.Over) error {
 }
 
 func maximumResult(found *mle.Result) *result {
-	how := map[mle.Method]string{mle.Exact: "a quasi-Newton method", mle.IF2: "iterated filtering"}[found.Method]
+	how := map[mle.Method]string{
+		mle.Exact: "a quasi-Newton method", mle.Importance: "a quasi-Newton method on importance sampling", mle.IF2: "iterated filtering",
+	}[found.Method]
 	r := &result{
 		summary: runfolder.Summary{
 			Method: string(found.Method), Particles: found.Particles, Converged: found.Converged(), Notes: found.Reasons,

@@ -18,6 +18,8 @@ const (
 	fewestSwarm, mostSwarm, swarmCost, scouts = 500, 2000, 2e7, 100
 	// mostNoise stands for that of filters that sometimes die.
 	mostNoise = 5
+	// mostWork is the relative variance of importance weights beyond which their tail cannot be trusted.
+	mostWork = 10
 )
 
 // Cost counts the values that one particle computes over all the data.
@@ -26,7 +28,7 @@ func Cost[S any](model ssm.Model[S]) float64 {
 }
 
 func (p *Problem[S]) swarm() int {
-	if p.options.Rough {
+	if p.options.Rough || p.options.Smooth != nil {
 		return fewestSwarm
 	}
 	return int(min(max(swarmCost/Cost(p.model), fewestSwarm), mostSwarm))
@@ -51,9 +53,13 @@ func (p *Problem[S]) Approach(l *ledger.Ledger) ([]Start, error) {
 	return p.runStarts(l, "iterated filtering", defaultStarts, p.Filtered(p.model, scouts), search)
 }
 
-// iterate is Search by particle filters.
+// iterate is Search on an estimated likelihood.
 func (p *Problem[S]) iterate(l *ledger.Ledger) (*Found, error) {
-	starts, err := p.Approach(l)
+	approach := p.Approach
+	if p.options.Smooth != nil {
+		approach = p.approachBySampling
+	}
+	starts, err := approach(l)
 	if err != nil {
 		return nil, err
 	}
@@ -109,9 +115,18 @@ func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 	const phase, replicates, mostRounds, mostGrowth = "choosing the particles", 12, 5, 8
 	const most, mostCost, worth, mostVariance = 200_000, 2e9, 4e6, 2.5
 	f.Particles = cmp.Or(p.options.Particles, f.Particles)
-	model := p.model
-	trial, err := score(l, phase, p.Filtered(model, f.Particles), f.X, replicates)
-	if steered := p.Steered(f.X); err == nil && steered != nil {
+	model, x := p.model, f.X
+	estimator := func() ascent.Objective {
+		if p.options.Smooth != nil {
+			return p.sampled(l.Context(), x, f.Particles, nil)
+		}
+		return p.Filtered(model, f.Particles)
+	}
+	trial, err := score(l, phase, estimator(), f.X, replicates)
+	if err == nil && p.options.Smooth != nil && !(float64(f.Particles)*trial.Noise*trial.Noise < mostWork) {
+		return ErrPoorlySampled
+	}
+	if steered := p.Steered(f.X); err == nil && steered != nil && p.options.Smooth == nil {
 		var other Score
 		if other, err = score(l, phase, p.Filtered(steered, f.Particles), f.X, replicates); other.Noise < trial.Noise/1.5 {
 			model, trial, f.Steered = steered, other, true
@@ -124,7 +139,7 @@ func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 		if p.options.Particles == 0 {
 			f.Particles = int(min(wanted, mostGrowth*tried, most, max(mostCost/cost, fewestSwarm)))
 		}
-		f.objective, f.noise = p.Filtered(model, f.Particles), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
+		f.objective, f.noise = estimator(), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
 		if float64(f.Particles) < 3*tried || round == mostRounds {
 			break
 		}
@@ -140,6 +155,7 @@ func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, best Start) (err error) 
 	if p.options.Rough {
 		calm = 1
 	}
+	// Importance sampling divides by the prior, whose rounding would pass for a dependence.
 	if f.Read, err = p.findRead(l, p.Filtered(p.model, max(scouts, f.Particles/8)), best.X); err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package maximum finds the maximum of a model's likelihood from many starts, and its profiles.
 //
-// An exact likelihood is climbed by BFGS. Any other is approached by iterated filtering, and then
-// by quadratics that are fitted to the estimates of fresh filters. All points are on the free scale.
+// An exact likelihood is climbed by BFGS. Any other is approached by BFGS on importance sampling, or by iterated
+// filtering, and then by quadratics that are fitted to fresh estimates. All points are on the free scale.
 package maximum
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/mcmc/panel"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/ascent"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/random"
@@ -28,6 +29,8 @@ import (
 type Options struct {
 	// Exact climbs the likelihood of the model's exact filter.
 	Exact bool
+	// Smooth, if set, takes the place of particle filters: see the function of that name. Particles then counts its draws.
+	Smooth *whiten.Posterior
 	// Posterior adds the log prior of a single series.
 	Posterior bool
 	// Rough spends less, as a sampler will correct what is left.
