@@ -91,7 +91,7 @@ func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, q ascent.Quadrat
 	core := firstProposal(&fitter, q)
 	a.mixture = core
 	for round := 1; round <= mostRounds; round++ {
-		points, logWeights, err := weigh(l, o, a.mixture, d, 96+24*d)
+		points, logWeights, err := weigh(l, o, a.mixture, d, 64+16*d)
 		if err != nil {
 			return err
 		}
