@@ -22,7 +22,7 @@ const acceptance = 250 * time.Millisecond
 var (
 	// callsMote picks the lines to run. Those that only call other programs, such as go or sbatch, are left out.
 	callsMote = regexp.MustCompile(`(^|; do )mote [a-z-]`)
-	readsRun  = regexp.MustCompile(`mote (forecast|compare|update|resume|merge) `)
+	readsRun  = regexp.MustCompile(`mote (forecast|compare|update|resume|merge) |--params `)
 	writesRun = regexp.MustCompile(`--out |mote resume `)
 	isModel   = regexp.MustCompile(`(?m)^observe `)
 )
