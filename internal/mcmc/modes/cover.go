@@ -1,6 +1,8 @@
 package modes
 
 import (
+	"math"
+
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/student"
 	"github.com/mote/mote/internal/simd/kernel"
@@ -16,24 +18,28 @@ func (s *search) covers() bool { return !s.Smooth && s.d <= mostCovered }
 // cover adds components where the posterior has mass that the mixture all but misses, as in the arms of
 // two scales of which either may be 0 (Raftery and Bao, 2010). A random walk goes there seldom and
 // stays long, so a short run looks converged without it.
-func (s *search) cover(m *student.Mixture) *student.Mixture {
-	const rounds, count, widening, neglected, harmless = 6, 512, 4, 8, 0.005
+func (s *search) cover(m *student.Mixture, top bump) *student.Mixture {
+	const rounds, count, widening, neglected, harmless = 6, 512, 4, 6, 0.003
 	if !s.covers() {
 		return m
 	}
 	s.key.Block++
+	arms := armsOf(top)
 	rng, scratch := random.NewLanes(1, s.key), make([]float64, s.d)
 	for round := 0; round < rounds && len(m.Components) < student.MostComponents; round++ {
-		wide := m.Widened(widening)
+		trials := [...]*student.Mixture{m, m.Widened(widening), arms, arms}
 		draws, logWeights, logRatios := make([]point, count), make([]float64, count), make([]float64, count)
 		for k := range draws {
 			draws[k].free = make([]float64, s.d)
-			[]*student.Mixture{m, wide}[k%2].Jump(draws[k].free, scratch, rng)
+			trials[k%len(trials)].Jump(draws[k].free, scratch, rng)
 		}
 		for k, p := range s.measure(draws) {
-			own := m.LogDensity(p.free, scratch)
+			own, ratio := m.LogDensity(p.free, scratch), 1.0
+			for _, trial := range trials[1:] {
+				ratio += kernel.Exp(trial.LogDensity(p.free, scratch) - own)
+			}
 			logRatios[k] = p.height - own
-			logWeights[k] = logRatios[k] - kernel.Log((1+kernel.Exp(wide.LogDensity(p.free, scratch)-own))/2)
+			logWeights[k] = logRatios[k] - kernel.Log(ratio/float64(len(trials)))
 		}
 		weights, logSum := importance.Normalise(logWeights)
 		missed, mass := student.Sample{}, 0.0
@@ -49,4 +55,19 @@ func (s *search) cover(m *student.Mixture) *student.Mixture {
 		m = m.With(added, min(0.1+mass, 0.5))
 	}
 	return m
+}
+
+// armsOf returns a component about a peak for each parameter, which reaches far along that one.
+func armsOf(top bump) *student.Mixture {
+	const across, reach = 2, 8
+	d := len(top.free)
+	arms := &student.Mixture{Freedom: freedom(d)}
+	for i := range d {
+		axes, long := [][]float64(nil), make([]float64, d)
+		for _, axis := range top.axes {
+			axes, long[i] = append(axes, along(make([]float64, d), across, axis)), long[i]+float64(reach*math.Abs(axis[i]))
+		}
+		arms.Add(1/float64(d), top.free, append(axes, long))
+	}
+	return arms
 }

@@ -64,13 +64,15 @@ func (s *search) describe() *Survey {
 	survey.Mixture = mixtureOf(bumps, func(k int) float64 {
 		return float64((1-evenShare)*survey.masses[k]) + evenShare/float64(len(bumps))
 	})
-	survey.Mixture = s.cover(survey.Mixture)
+	survey.Mixture = s.cover(survey.Mixture, bumps[0])
 	survey.separate = s.separate(bumps, survey.masses)
 	return survey
 }
 
+func freedom(d int) float64 { return float64(4 + d) }
+
 func mixtureOf(bumps []bump, weight func(k int) float64) *student.Mixture {
-	m := &student.Mixture{Freedom: float64(4 + len(bumps[0].free))}
+	m := &student.Mixture{Freedom: freedom(len(bumps[0].free))}
 	for k, b := range bumps {
 		m.Add(weight(k), b.free, b.axes)
 	}
