@@ -114,12 +114,24 @@ func TestJointCountsInvalidProposals(t *testing.T) {
 	}
 }
 
-// A cliff in the density makes every trajectory that meets it diverge.
+// Every trajectory that meets a cliff in the density diverges. Warm-up may then leave steps so short that
+// no chain reaches it, and the run fails by its R-hat alone. So several runs are made.
 func TestJointHeedsDivergences(t *testing.T) {
-	text := "param a ~ normal(0, 1)\ntarget += a > 0.5 ? -1e9 : 0\nx[t] ~ normal(0, 1)\nobserve y[t] ~ normal(x[t], 1)"
-	model := fromText(t, text+jointMoves["Hamiltonian"], 1, 2)
-	verdict := runJoint(t, model, "Hamiltonian", fit.Sampling{Seed: 1, Chains: 8, Draws: 100}).Verdict
-	if verdict.Converged || !slices.ContainsFunc(verdict.Problems, func(p summary.Problem) bool { return p.Figure == summary.Divergences }) {
-		t.Errorf("the verdict is %v", verdict)
+	text := "param a ~ normal(0, 1)\ntarget += a > 1.5 ? -1e9 : 0\nx[t] ~ normal(0, 1)\nobserve y[t] ~ normal(x[t], 1)"
+	model, named := fromText(t, text+jointMoves["Hamiltonian"], 1, 2), false
+	for seed := range uint64(3) {
+		verdict := runJoint(t, model, "Hamiltonian", fit.Sampling{Seed: seed, Chains: 8, Draws: 100}).Verdict
+		if verdict.Converged {
+			t.Errorf("seed %d converged", seed)
+		}
+		named = named || slices.ContainsFunc(verdict.Problems, func(p summary.Problem) bool { return p.Figure == summary.Divergences })
+	}
+	if !named {
+		t.Error("no verdict names the divergences")
+	}
+	result, err := fit.Run(t.Context(), model, fit.Options{Sampling: fit.Sampling{Seed: 1, Chains: 8, Draws: 100}})
+	modeltest.OK(t, err)
+	if result.Method == fit.Joint {
+		t.Errorf("the pilot did not hand over: %v", result.Reasons)
 	}
 }
