@@ -369,16 +369,21 @@ func (h *HMC) learnSize(g *hmcGroup, first int) {
 	const stuck = 0.01
 	width, early := h.width(), 2*g.Warmed < g.Warmup
 	rates, restraint := h.steps[:width], h.restraint[first:][:width]
+	// A divergence with steps this short is at a cliff. Still shorter ones would only hide it.
+	const cliffStep = 0.05
+	atEdge := func(lane int) bool {
+		return h.endings[lane] == blocked || h.endings[lane] == divergent && h.sizes[lane] < cliffStep && !early
+	}
 	harmonic, atOnce := 0., 0
 	for lane := first; lane < first+width; lane++ {
-		if h.endings[lane] == blocked && h.counts[lane] == 1 {
+		if atEdge(lane) && h.counts[lane] == 1 {
 			atOnce++
 		}
 	}
 	for i := range rates {
 		rates[i] = h.acceptances[first+i]
 		// Smaller steps would have met the same edge, unless most chains meet it at once.
-		if h.endings[first+i] == blocked && 2*atOnce <= width {
+		if atEdge(first+i) && 2*atOnce <= width {
 			rates[i] = h.options.Acceptance
 		}
 		harmonic += 1 / rates[i]

@@ -76,17 +76,6 @@ var acceptances = []float64{0.82, 0.92, 0.97}
 // MostDivergent is the share of trajectories that may diverge in a run that has converged.
 const MostDivergent = 0.005
 
-// creeps reports whether divergences in warm-up have left steps so short that the chains no longer reach their cause.
-func creeps(m mover) bool {
-	const shortestStep = 0.01
-	h, ok := m.(*hamiltonian)
-	if !ok {
-		return false
-	}
-	size, _ := h.Tuning(0)
-	return size < shortestStep
-}
-
 // tuneHamiltonian warms the chains up until they have stopped climbing, and then settles the
 // metric, the step size and the trajectory length. It returns the tally of its last trial.
 func (p *pilot) tuneHamiltonian() (mover, move.Tally) {

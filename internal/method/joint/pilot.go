@@ -72,7 +72,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	case insists:
 	case tally.Invalid > 0:
 		return nil, errors.New("the density was not a number at some proposals")
-	case float64(tally.Divergent) > MostDivergent*float64(tally.Proposed), creeps(chosen):
+	case float64(tally.Divergent) > MostDivergent*float64(tally.Proposed):
 		return nil, errors.New("trajectories diverged, even with short steps")
 	case p.Shape == whiten.Folded && p.Innovations > 0 && p.severalModes():
 		return nil, errors.New("the path has several modes")
