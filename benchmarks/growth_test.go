@@ -121,12 +121,12 @@ func allocations(t *testing.T, d dimension, size int, line string) float64 {
 	return float64(after.Mallocs - before.Mallocs)
 }
 
-// Allocations count the work of compiling and planning. Each further unit of size may cost
+// Allocations count the work of compiling and planning, so the filter is held to one pass. Each further unit of size may cost
 // no more, by half, between 5 and 10 times the least size than between 1 and 5 times.
 func TestAllocationsGrowNoFasterThanTheJob(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, d := range dimensions {
-		for _, line := range []string{"check m d --set s=0.5", "filter m d --seed 1 --set s=0.5 --ess 10 --force --out run"} {
+		for _, line := range []string{"check m d --set s=0.5", "filter m d --seed 1 --set s=0.5 --particles 100 --force --out run"} {
 			var counted, work [3]float64
 			for k, times := range []int{1, 5, 10} {
 				size := times * d.usual / 2

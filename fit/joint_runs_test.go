@@ -135,3 +135,11 @@ func TestJointHeedsDivergences(t *testing.T) {
 		t.Errorf("the pilot did not hand over: %v", result.Reasons)
 	}
 }
+
+func TestJointDoesNotVouchForAFoldedPath(t *testing.T) {
+	text := "param s ~ lognormal(-2, 0.1)\nx[1] ~ normal(0.5, 3)\nx[t] ~ normal(x[t-1], s)\nobserve y[t] ~ normal(x[t]^2, 0.3)"
+	verdict := runJoint(t, fromText(t, text, 4, 4.2, 3.9), "moved", fit.Sampling{Seed: 1, Chains: 8, Draws: 100}).Verdict
+	if verdict.Converged || !slices.ContainsFunc(verdict.Problems, func(p summary.Problem) bool { return p.Figure == summary.PathModes }) {
+		t.Errorf("the verdict is %v", verdict)
+	}
+}

@@ -61,6 +61,8 @@ const (
 	Population Figure = "population"
 	// Divergences is the share of Hamiltonian trajectories that were unstable.
 	Divergences Figure = "divergences"
+	// PathModes says that the path has modes which the chains cannot be trusted to have found.
+	PathModes Figure = "path modes"
 	// EvidenceError is the standard error of the log evidence, and EvidenceGap the distance between two estimates of it.
 	EvidenceError Figure = "evidence error"
 	EvidenceGap   Figure = "evidence gap"

@@ -168,6 +168,8 @@ func (words Wording) Problem(p Problem) string {
 		return p.Name
 	case p.Figure == Divergences:
 		return fmt.Sprintf("%.1f%% of the Hamiltonian trajectories diverged, so part of the posterior may have been missed", 100*value)
+	case p.Figure == PathModes:
+		return "the path has separate modes, which these chains may have missed; particles can cross between them"
 	case p.Figure == EvidenceError:
 		return fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", value)
 	case p.Figure == EvidenceGap:

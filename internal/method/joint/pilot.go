@@ -26,7 +26,9 @@ type pilot struct {
 	// spread holds rough standard deviations of the parameters.
 	spread     []float64
 	regression regression
-	survey     *modes.Survey
+	// folded says that a fold gives the path several modes.
+	folded bool
+	survey *modes.Survey
 }
 
 func newPilot(ctx context.Context, posterior *whiten.Posterior, prior ssm.Prior, options Options) *pilot {
@@ -64,6 +66,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	if p.Effects > 0 { // until they are whitened, the density is highest in the neck of their funnel
 		p.findModes()
 	}
+	p.folded = p.Shape == whiten.Folded && p.Innovations > 0 && p.severalModes()
 	switch {
 	case p.ctx.Err() != nil:
 		return nil, p.ctx.Err()
@@ -74,7 +77,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 		return nil, errors.New("the density was not a number at some proposals")
 	case float64(tally.Divergent) > MostDivergent*float64(tally.Proposed):
 		return nil, errors.New("trajectories diverged, even with short steps")
-	case p.Shape == whiten.Folded && p.Innovations > 0 && p.severalModes():
+	case p.folded:
 		return nil, errors.New("the path has several modes")
 	}
 	p.scatter(chosen)

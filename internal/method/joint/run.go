@@ -48,6 +48,9 @@ func (d *Design) Run(ctx context.Context, options sampling.Options) (*Result, er
 		problem := summary.Problem{Figure: summary.Divergences, Value: summary.Number(share), Limit: MostDivergent}
 		result.fault(problem, summary.DivergentTrajectories)
 	}
+	if d.folded {
+		result.Verdict.Fail(summary.Problem{Figure: summary.PathModes, Value: 1})
+	}
 	return result, err
 }
 

@@ -37,6 +37,7 @@ type Design struct {
 	approximation approximation
 	coordinates   whiten.Coordinates
 	path          whiten.Path
+	folded        bool
 	// saved is the pilot's last state.
 	saved []byte
 }
@@ -63,7 +64,7 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 	}
 	d := &Design{
 		Posterior: posterior, Survey: p.survey, model: model, states: measurer.Names(),
-		approximation: p.approximation, coordinates: p.coordinates, path: p.path,
+		approximation: p.approximation, coordinates: p.coordinates, path: p.path, folded: p.folded,
 	}
 	if h, ok := tuned.(*hamiltonian); ok {
 		_, d.Steps = h.Tuning(0)
