@@ -32,6 +32,15 @@ func planPMMH[S any](_ ssm.Bayesian[S], options Options) (Choice, error) {
 }
 
 func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+	if options.Particles > 0 { // no pilot is spent on a run that cannot be held
+		method, err := pmmh.Method(model, options.forPMMH(result.Resampling))
+		if err == nil {
+			err = method.Fits(options.Sampling, options.Draws)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	if goesByGroup(model, options) {
 		return runByGroup(ctx, model, options, result)
 	}

@@ -25,7 +25,7 @@ func TestThePageShowsTheModels(t *testing.T) {
 	}
 }
 
-// Each fit must find the values that its data were simulated with.
+// Each fit must have a picture, and find any values that its data were simulated with.
 func TestTheGalleryRecoversItsParameters(t *testing.T) {
 	settings := regexp.MustCompile(`--set '?([^=]+)=([0-9.]+)`)
 	for _, e := range entries() {
@@ -34,7 +34,8 @@ func TestTheGalleryRecoversItsParameters(t *testing.T) {
 			modeltest.OK(t, err)
 			example, _ := examples.Find(e.name)
 			truths := settings.FindAllStringSubmatch(string(example.Model), -1)
-			if len(truths) < 2 || !bytes.Contains(e.picture(f), []byte("<path")) {
+			simulated := !bytes.Contains(example.Model, []byte("# Data:"))
+			if simulated && len(truths) < 2 || !bytes.Contains(e.picture(f), []byte("<path")) {
 				t.Fatalf("there are %d true values, or there is no picture", len(truths))
 			}
 			for _, set := range truths {

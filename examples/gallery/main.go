@@ -27,6 +27,8 @@ type entry struct {
 
 func entries() []entry {
 	return []entry{
+		{"vans", "", []string{"y", "law"}, drawVans},
+		{"inflation", "", []string{"infl"}, drawInflation},
 		{"seasonal", "", []string{"y", "level", "season"}, drawSeasonal},
 		{"regimes", "", []string{"y", "s"}, drawRegimes},
 		{"seir", "", []string{"reports", "I"}, drawEpidemic},

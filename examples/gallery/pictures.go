@@ -41,6 +41,22 @@ func mapped(values []float64, f func(float64) float64) (out []float64) {
 	return out
 }
 
+func drawVans(f fitted) [][]plot.Panel {
+	g := grid{1969, 1.0 / 12}
+	return [][]plot.Panel{
+		{{Title: "Deaths, and those expected but for the season", Marks: g.posterior(f.state("expected"), g.mark(plot.Dots, plot.Black, f.data["y"]))}},
+		{{Title: "Season", X: plot.Axis{Label: "year"}, Marks: g.posterior(f.state("season"))}},
+	}
+}
+
+func drawInflation(f fitted) [][]plot.Panel {
+	g := grid{1959.25, 0.25}
+	return [][]plot.Panel{
+		{{Title: "Trend, and the data", Marks: g.posterior(f.state("trend"), g.mark(plot.Dots, plot.Black, f.data["infl"]))}},
+		{{Title: "Log variance of the noise", X: plot.Axis{Label: "year"}, Marks: g.posterior(f.state("h"))}},
+	}
+}
+
 func drawSeasonal(f fitted) [][]plot.Panel {
 	g := grid{1, 1}
 	return [][]plot.Panel{
