@@ -52,7 +52,13 @@ func (r reading) labelBetween(before, after string, tick float64) string {
 		if first == "" && second == "" && math.Abs(tick-math.Round(tick)) > 1e-6 {
 			return strconv.FormatFloat(tick, 'f', -1, 64)
 		}
-		return strconv.FormatFloat(tick, 'f', max(len(first), len(second)), 64)
+		// It takes its neighbours' decimals, or more if those would misplace it: 0.75 between 0.5 and 1.0.
+		decimals := max(len(first), len(second))
+		from, _ := strconv.ParseFloat(before, 64)
+		for decimals < 15 && math.Pow10(-decimals) > math.Abs(tick-from)/20 && math.Abs(math.Remainder(tick*math.Pow10(decimals), 1)) > 1e-6 {
+			decimals++
+		}
+		return strconv.FormatFloat(tick, 'f', decimals, 64)
 	case prefixedNumbers:
 		return r.prefix + strconv.FormatFloat(tick, 'f', 0, 64)
 	}

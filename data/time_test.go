@@ -25,6 +25,7 @@ func TestAbsentRowsAreInsertedInStyle(t *testing.T) {
 		"year;1871;1872;1873;1874",
 		"year;1950;1955;1960;1965",
 		"time;1990.000;1990.083;1990.167;1990.250;1990.333",
+		"time;0.25;0.5;0.75;1.0;1.25",
 		"day;Day 8;Day 9;Day 10;Day 11",
 		"month;2023-11;2023-12;2024-01;2024-02",
 		"month;Nov-23;Dec-23;Jan-24;Feb-24",

@@ -155,11 +155,18 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 // the most effective draws for the work at a little over a quarter turn.
 func (p *pilot) settleLength(h *hamiltonian) (tally move.Tally) {
 	const iterations, mostTrials, bestAngle, mostGrowth, close = 24, 4, 1.6, 2.5, 1.3
-	for range mostTrials {
+	var factor, lastYield float64
+	for k := range mostTrials {
 		renewal := p.trial(h, iterations)
 		tally = move.Total(h.Tallies()...)
-		factor := min(bestAngle/math.Acos(max(1-renewal/tally.Acceptance(), 0)), mostGrowth)
-		if !(factor > 1) || p.Switches { // no length would help where the regimes hold the chains back
+		// A chain that lingers in a tail is no oscillator, and there length does not repay its work.
+		yield := renewal / (2 - renewal) / (h.Cost() + 1)
+		if yield < lastYield {
+			h.Lengthen(1 / factor)
+			break
+		}
+		lastYield, factor = yield, min(bestAngle/math.Acos(max(1-renewal/tally.Acceptance(), 0)), mostGrowth)
+		if !(factor > 1) || k == mostTrials-1 || p.Switches { // no length would help where the regimes hold the chains back
 			break
 		}
 		h.Lengthen(factor)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
@@ -19,7 +20,8 @@ func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Option
 	if err != nil || posterior.Effects > 0 || posterior.Parameters == 0 || posterior.Parameters > modes.MostParameters {
 		return nil
 	}
-	if resources.Holds(posterior.Bytes(true), "") != nil {
+	// Where a fold gives the path modes, an approximation at one of them shows peaks that the parameters do not have.
+	if posterior.Shape == whiten.Folded && posterior.Innovations > 0 || resources.Holds(posterior.Bytes(true), "") != nil {
 		return nil
 	}
 	p := newPilot(ctx, posterior, model.Prior(Lanes), options)
@@ -57,6 +59,11 @@ func (p *pilot) startInHeaviest() {
 	if p.findModes(); p.survey == nil {
 		return
 	}
+	defer func() {
+		if !p.survey.Several() { // the chains need no jumps, and their coordinates are then free to change
+			p.survey = nil
+		}
+	}()
 	x, path, height := slices.Clone(p.x), clone(p.path), p.logDensity[highest(p.logDensity)]
 	rng := p.next()
 	for lane := range Lanes {
