@@ -143,3 +143,13 @@ func TestJointDoesNotVouchForAFoldedPath(t *testing.T) {
 		t.Errorf("the verdict is %v", verdict)
 	}
 }
+
+func TestOnlyAFoldThatTheDataCannotUndoCallsForParticles(t *testing.T) {
+	const growth = "param s ~ half_normal(1)\nx[1] ~ normal(0.5, 0.1)\nx[t] ~ normal(x[t-1] * (2 - x[t-1]), s)\n"
+	for observed, want := range map[string]fit.Method{"x[t]": fit.Joint, "x[t]^2": fit.PGibbs} {
+		choice, err := fit.Plan(fromText(t, growth+"observe y[t] ~ normal("+observed+", 0.1)", 0.5, 0.8, 0.9), fit.Options{})
+		if err != nil || choice.Method != want {
+			t.Errorf("with %s observed, the method is %v, and the error %v", observed, choice.Method, err)
+		}
+	}
+}

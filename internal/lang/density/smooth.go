@@ -47,13 +47,31 @@ func isPeriodic(law *ir.Law) bool {
 	return strings.Contains(law.Family.Name, "von_mises") || strings.Contains(law.Family.Name, "wrapped_cauchy")
 }
 
-// shape looks for the usual causes of separate modes in the whitened states.
-func (p *posterior) shape() whiten.Shape {
+// pinned reports whether every whitened state is all that some complete column reads, and the only causes of
+// modes are folds in the transitions. The data then say where each state is, whichever way it came.
+func (p *posterior) pinned() bool {
+	seen := map[int]bool{}
+	for k, observation := range p.Observations {
+		read := analysis.AnyState.Leaves(p.Timeline(len(p.States) + k).Roots()...)
+		if len(read) == 1 && read[0].Lag == 0 && p.Complete(observation.Column) {
+			seen[read[0].Index] = true
+		}
+	}
+	for state, variable := range p.States {
+		if !seen[state] || slices.ContainsFunc(variable.Statements(), func(s *ir.Statement) bool { return s.Law == nil || !lightTailed(s.Law) }) {
+			return false
+		}
+	}
+	return p.shape(len(p.States)) == whiten.Unimodal
+}
+
+// shape looks for the usual causes of separate modes in the whitened states, in the terms from the first on.
+func (p *posterior) shape(first int) whiten.Shape {
 	whitened := analysis.Choice(func(leaf *expr.Node) bool {
 		return leaf.Op == expr.State && !p.linear.Holds(leaf) && !p.finite.Holds(leaf)
 	})
 	shape := whiten.Unimodal
-	for term := range p.TermCount() {
+	for term := first; term < p.TermCount(); term++ {
 		own := term < len(p.States) && whitened(p.graph.Leaf(expr.State, term, 0))
 		for _, s := range p.Timeline(term).Statements() {
 			switch {

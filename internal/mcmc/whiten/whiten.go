@@ -44,6 +44,8 @@ type Posterior struct {
 	// integrates out, those that are summed out, and the rest.
 	Linear, Finite, Whitened []string
 	Shape                    Shape
+	// Pinned says that each state has light tails, and is observed alone at every time through no fold.
+	Pinned bool
 	// Switches says that the Finite states, the regimes, are not summed out but are part of the Path.
 	// The Density is then their joint one with the parameters, and gives no likelihood.
 	Switches bool

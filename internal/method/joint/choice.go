@@ -40,7 +40,7 @@ func FindSwitching[S any](model ssm.Model[S], particles bool) (*whiten.Posterior
 func BetterSwept(posterior *whiten.Posterior, shape ssm.Shape) bool {
 	const mostSwept = 2
 	small := len(posterior.Whitened)+len(posterior.Linear)+len(posterior.Finite) <= mostSwept && !shape.Lags
-	return small && posterior.Innovations > 0 && posterior.Shape != whiten.Unimodal
+	return small && posterior.Innovations > 0 && posterior.Shape != whiten.Unimodal && !posterior.Pinned
 }
 
 // Reason says what the method does with each state.
