@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
@@ -24,10 +25,16 @@ func tailOf(shares []float64) tail {
 	if length < fewest {
 		return tail{shape: math.Inf(1)}
 	}
-	order := make([]int, n)
-	for k := range order {
-		order[k] = k
+	// Only the tail, and a weight or two below it, need be sorted.
+	var floor [1]float64
+	new(diagnose.Selector).Quantiles(floor[:], []float64{float64(n-length-2) / float64(n-1)}, shares)
+	var order []int
+	for k, share := range shares {
+		if !(share < floor[0]) {
+			order = append(order, k)
+		}
 	}
+	n = len(order)
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(shares[a], shares[b]), a-b) })
 	t := tail{threshold: shares[order[n-length-1]], members: order[n-length:]}
 	if shares[order[n-1]] < harmless*t.threshold {
