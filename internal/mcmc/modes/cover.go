@@ -2,6 +2,7 @@ package modes
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/student"
@@ -19,9 +20,14 @@ func (s *search) covers() bool { return !s.Smooth && s.d <= mostCovered }
 // two scales of which either may be 0 (Raftery and Bao, 2010). A random walk goes there seldom and
 // stays long, so a short run looks converged without it.
 func (s *search) cover(m *student.Mixture, top bump) *student.Mixture {
-	const rounds, count, widening, neglected, harmless = 6, 512, 4, 6, 0.003
+	const rounds, widening, neglected, harmless = 6, 4, 6, 0.003
 	if !s.covers() {
 		return m
+	}
+	// Where the data leave a scale in doubt by a factor of two, an arm may be far off, and as thin as they are sure of the other.
+	count := 512
+	if slices.ContainsFunc(top.axes, func(axis []float64) bool { return dot(axis, axis) > math.Ln2*math.Ln2 }) {
+		count *= 8
 	}
 	s.key.Block++
 	arms := armsOf(top)
