@@ -62,10 +62,8 @@ func (p Proposal) LogDensity(x, scratch []float64) float64 {
 	case 1:
 		return p[0].LogDensity(x, scratch)
 	}
-	return logSum(p[0].LogDensity(x, scratch), p[1].LogDensity(x, scratch)) - math.Ln2
+	return kernel.LogSum(p[0].LogDensity(x, scratch), p[1].LogDensity(x, scratch)) - math.Ln2
 }
-
-func logSum(a, b float64) float64 { return max(a, b) + kernel.Log1p(kernel.Exp(-math.Abs(a-b))) }
 
 // An Estimate is a log evidence with its standard error.
 type Estimate struct {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -154,7 +153,7 @@ func (s *search) failure() error {
 			s.judged, s.firstFailure)
 	}
 	for _, p := range s.pins {
-		if !slices.ContainsFunc(s.free[p.row*Lanes:][:Lanes], finite) {
+		if !slices.ContainsFunc(s.free[p.row*Lanes:][:Lanes], kernel.IsFinite) {
 			return &sampling.InitError{
 				Parameter: p.name,
 				Message:   fmt.Sprintf("the starting value %s = %v is not inside the range of its prior", p.name, p.value),
@@ -179,5 +178,3 @@ func Describe(prior ssm.Prior, values []float64, lane, lanes int) string {
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no parameters")
 }
-
-func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }

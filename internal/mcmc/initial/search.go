@@ -105,7 +105,7 @@ func (s *search) populate(size int) error {
 		if err := s.judge(fresh); err != nil {
 			return err
 		}
-		s.population = append(s.population, slices.DeleteFunc(fresh, func(c candidate) bool { return !finite(c.score) })...)
+		s.population = append(s.population, slices.DeleteFunc(fresh, func(c candidate) bool { return !kernel.IsFinite(c.score) })...)
 	}
 	if len(s.population) == 0 {
 		return s.failure()
@@ -127,7 +127,7 @@ func (s *search) scatter(hedge bool) []candidate {
 		for i := range free {
 			free[i] = s.free[i*Lanes+lane]
 			near := 4*s.rng.Uniform() - 2
-			if !finite(free[i]) || hedge && lane == 0 {
+			if !kernel.IsFinite(free[i]) || hedge && lane == 0 {
 				free[i] = near
 			} else if hedge && lane <= 2 && math.Abs(free[i]) > 2 {
 				free[i] = s.shrink(free[i])
@@ -157,7 +157,7 @@ func (s *search) judge(candidates []candidate) error {
 				c.free[p.row] = s.free[p.row*Lanes+lane]
 			}
 			c.score = s.logPrior[lane]
-			if finite(c.score) {
+			if kernel.IsFinite(c.score) {
 				allowed = append(allowed, c)
 			}
 		}
@@ -171,7 +171,7 @@ func (s *search) judge(candidates []candidate) error {
 		s.judged += len(chunk)
 		for lane, c := range chunk {
 			c.score += s.logLikelihood[lane]
-			if finite(c.score) {
+			if kernel.IsFinite(c.score) {
 				continue
 			}
 			c.score = math.Inf(-1)

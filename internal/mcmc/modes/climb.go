@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A climber goes uphill by BFGS, with a backtracking line search (Nocedal and Wright, 2006).
@@ -58,7 +59,7 @@ func (s *search) climb(starts []point) {
 // matters leaves out a climb that failed, or that ran out of trials far below the highest peak.
 func (s *search) matters(c *climber) bool {
 	const far = 10
-	return finite(c.height) && (c.trials < c.mostTrials() || len(s.peaks) == 0 || c.height > s.peaks[0].height-far)
+	return kernel.IsFinite(c.height) && (c.trials < c.mostTrials() || len(s.peaks) == 0 || c.height > s.peaks[0].height-far)
 }
 
 // differentiate finds the heights and the gradients at a point for each lane, by forward differences if it must.
@@ -95,7 +96,7 @@ func (c *climber) advance(trial point, gradient []float64) bool {
 	const sufficient, settled, nearTop, longWay = 1e-4, 0.004, 2, 300
 	c.trials++
 	gain, promised := trial.height-c.height, c.step*c.slope
-	if !finite(trial.height) || !finite(dot(gradient, gradient)) || !(gain > sufficient*promised) {
+	if !kernel.IsFinite(trial.height) || !kernel.IsFinite(kernel.Dot(gradient, gradient)) || !(gain > sufficient*promised) {
 		// The top of the parabola with that slope and that gain.
 		shortening := promised / (2 * (promised - gain))
 		if !(shortening > 0.1) {
@@ -130,15 +131,15 @@ func (c *climber) forget(height float64) {
 
 // learn is told of a step, and of the fall in the gradient along it.
 func (c *climber) learn(step, fall []float64) {
-	curvature := dot(step, fall)
+	curvature := kernel.Dot(step, fall)
 	if !(curvature > 0) {
 		return
 	}
 	image := make([]float64, len(step))
 	for i, row := range c.inverse {
-		image[i] = dot(row, fall)
+		image[i] = kernel.Dot(row, fall)
 	}
-	stretch := 1 + dot(fall, image)/curvature
+	stretch := 1 + kernel.Dot(fall, image)/curvature
 	for i, row := range c.inverse {
 		for j := range row {
 			row[j] += (float64(stretch*step[i]*step[j]) - float64(image[i]*step[j]) - float64(step[i]*image[j])) / curvature
@@ -150,9 +151,9 @@ func (c *climber) learn(step, fall []float64) {
 func (c *climber) aim(gain float64) {
 	const growth, reach = 6, 2
 	for i, row := range c.inverse {
-		c.direction[i] = dot(row, c.gradient)
+		c.direction[i] = kernel.Dot(row, c.gradient)
 	}
-	c.slope = dot(c.direction, c.gradient)
+	c.slope = kernel.Dot(c.direction, c.gradient)
 	c.step = min(1, growth*gain/c.slope)
 	for i, scale := range c.scale {
 		c.step = min(c.step, reach*scale/math.Abs(c.direction[i]))

@@ -26,7 +26,7 @@ func (s *search) cover(m *student.Mixture, top bump) *student.Mixture {
 	}
 	// Where the data leave a scale in doubt by a factor of two, an arm may be far off, and as thin as they are sure of the other.
 	count := 512
-	if slices.ContainsFunc(top.axes, func(axis []float64) bool { return dot(axis, axis) > math.Ln2*math.Ln2 }) {
+	if slices.ContainsFunc(top.axes, func(axis []float64) bool { return kernel.Dot(axis, axis) > math.Ln2*math.Ln2 }) {
 		count *= 8
 	}
 	s.key.Block++

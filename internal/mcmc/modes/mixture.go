@@ -102,7 +102,7 @@ func (s *search) shape(top point) bump {
 		s.measure(corners)
 		for j, earlier := range b.axes {
 			c := corners[4*j:]
-			if cross := (c[0].height + c[1].height - c[2].height - c[3].height) / (4 * short * short); finite(cross) {
+			if cross := (c[0].height + c[1].height - c[2].height - c[3].height) / (4 * short * short); kernel.IsFinite(cross) {
 				axis = along(axis, min(max(cross, -1), 1), earlier)
 			}
 		}
@@ -158,7 +158,7 @@ func (s *search) weigh(bumps []bump) {
 			masses = along(masses, weights[k], m.Shares(p.free, scratch))
 		}
 	}
-	for k := 0; k < len(bumps) && finite(logSum); k++ {
+	for k := 0; k < len(bumps) && kernel.IsFinite(logSum); k++ {
 		bumps[k].logMass = kernel.Log(masses[k])
 	}
 }

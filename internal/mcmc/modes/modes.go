@@ -14,6 +14,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -175,7 +176,7 @@ func (s *search) measure(points []point) []point {
 			s.Density(s.table, s.heights, nil)
 		}
 		for lane := range chunk {
-			if chunk[lane].height = s.heights[lane]; !finite(s.heights[lane]) {
+			if chunk[lane].height = s.heights[lane]; !kernel.IsFinite(s.heights[lane]) {
 				chunk[lane].height = math.Inf(-1)
 			}
 		}
@@ -224,16 +225,6 @@ func (s *search) valley(a, b point) float64 {
 		}
 	}
 	return min(a.height, b.height) - slices.MaxFunc(s.measure(way), higherFirst).height
-}
-
-func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }
-
-// dot has a fixed order of addition.
-func dot(a, b []float64) (sum float64) {
-	for i, value := range a {
-		sum += float64(value * b[i])
-	}
-	return sum
 }
 
 // along returns from + step * direction.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // scanPeaks climbs from what rises along each axis through the peaks that may have some mass.
@@ -79,7 +80,7 @@ func (s *search) withoutPrior(points []point) []point {
 		s.load(chunk)
 		s.Prior.Constrain(values, s.heights, s.table)
 		for lane := range chunk {
-			if finite(s.heights[lane]) {
+			if kernel.IsFinite(s.heights[lane]) {
 				chunk[lane].height -= s.heights[lane]
 			}
 		}

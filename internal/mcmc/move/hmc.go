@@ -186,7 +186,7 @@ func (h *HMC) propose(rng *random.Stream, adapts, tally bool) {
 	h.addDensities()
 	for lane, logRatio := range h.logRatios {
 		// The scheme overstates the energy of a long fall by 1/c^2. In warm-up that must not hold back a chain on its way in.
-		if gain := h.proposed.LogDensity[lane] - h.Current.LogDensity[lane]; adapts && gain > 3+3*math.Sqrt(float64(h.Dimension)) && finite(gain) {
+		if gain := h.proposed.LogDensity[lane] - h.Current.LogDensity[lane]; adapts && gain > 3+3*math.Sqrt(float64(h.Dimension)) && kernel.IsFinite(gain) {
 			logRatio += float64(gain * (h.kicks[lane]/h.drifts[lane] - 1))
 			h.logRatios[lane] = logRatio
 		}
@@ -299,7 +299,7 @@ func (h *HMC) cutShort(lane, step int, tally bool) {
 	gained := float64((squares-h.firstSquares[lane])/2) + h.Current.LogDensity[lane] - h.previous[lane]
 	logDensity := h.proposed.LogDensity[lane]
 	h.endings[lane], h.counts[lane] = divergent, step
-	if !finite(logDensity) && gained < float64(20+h.Dimension) {
+	if !kernel.IsFinite(logDensity) && gained < float64(20+h.Dimension) {
 		h.endings[lane] = blocked
 		if tally && math.IsNaN(logDensity) {
 			h.tallyInvalid(lane)

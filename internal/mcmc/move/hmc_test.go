@@ -48,7 +48,7 @@ func checkMoments(checks *modeltest.Checks, l law, s *State, m Move, rng *random
 	}
 	for row, means := range batches {
 		checks.Mean(fmt.Sprintf("%s in %d lanes: moment %d of x[%d]", l.name, s.Lanes, row%2+1, watched[row/2]), means, 0)
-		slowest = max(slowest, float64(length)*dot(means, means)/squares[row])
+		slowest = max(slowest, float64(length)*kernel.Dot(means, means)/squares[row])
 	}
 	return slowest
 }

@@ -109,7 +109,7 @@ func (h *HMC) learnLength(g *hmcGroup, first int) {
 		a.add(&t.Watched[h.options.Dense], h.project(t, first, a.weight))
 	}
 	slope := 0.
-	if a.total > 0 && finite(a.sum/a.total) {
+	if a.total > 0 && kernel.IsFinite(a.sum/a.total) {
 		slope = a.sum / a.total
 	}
 	// If trajectories meet an edge at a steady rate, the share that survive falls with their length.
@@ -157,7 +157,7 @@ func (a *ascent) add(w *watched, c *course) {
 	}
 	w.Moments.add(c[0][:width], a.weight)
 	sd := math.Sqrt(w.Moments.Variance)
-	if !(sd > 0 && finite(sd)) {
+	if !(sd > 0 && kernel.IsFinite(sd)) {
 		return
 	}
 	// Values are squashed to within 3 sd, so that a heavy tail does not decide alone.
@@ -176,7 +176,7 @@ func (a *ascent) add(w *watched, c *course) {
 		power.Moments.add(c[0][:width], a.weight)
 		power.Jump += float64(a.weight * (jump - power.Jump))
 		// With r = J / (2 var f) = 1 - autocorrelation, an iteration is worth r / (2 - r) draws.
-		if r := power.Jump / (2 * power.Moments.Variance); jump > 0 && finite(r) {
+		if r := power.Jump / (2 * power.Moments.Variance); jump > 0 && kernel.IsFinite(r) {
 			slowness := 1 / square(square(max(r, 1e-6)))
 			// The running mean is out of date if it is far above this iteration's jump.
 			a.sum += slowness * (float64(2/(2-min(r, 1))*slope) - float64(a.cost*jump)) / min(power.Jump, 2*jump)
@@ -190,7 +190,7 @@ func (a *ascent) add(w *watched, c *course) {
 func (h *HMC) project(t *lengthTuner, first int, weight float64) *course {
 	var c course
 	width, offset := h.width(), h.options.Dense*h.Lanes+first
-	norm := math.Sqrt(dot(t.Component, t.Component))
+	norm := math.Sqrt(kernel.Dot(t.Component, t.Component))
 	for i, loading := range t.Component {
 		k := offset + i*h.Lanes
 		t.Centre[i] += float64(weight * (sum(h.Current.X[k:][:width])/float64(width) - t.Centre[i]))
@@ -202,12 +202,12 @@ func (h *HMC) project(t *lengthTuner, first int, weight float64) *course {
 		}
 	}
 	projections := c[0][:width]
-	if spread := dot(projections, projections); !(spread > 1e-100 && spread < 1e100) {
+	if spread := kernel.Dot(projections, projections); !(spread > 1e-100 && spread < 1e100) {
 		return &c
 	}
 	total := sum(projections)
 	for i := range t.Component {
-		product := dot(projections, h.Current.X[offset+i*h.Lanes:]) - float64(t.Centre[i]*total)
+		product := kernel.Dot(projections, h.Current.X[offset+i*h.Lanes:]) - float64(t.Centre[i]*total)
 		covariance := product / (float64(width) * h.metric.diagonal[i*h.Lanes+first])
 		t.Component[i] += float64(weight * (covariance - t.Component[i]))
 	}

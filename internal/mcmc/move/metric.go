@@ -83,7 +83,7 @@ func (m *metric) guess(deviations []float64, width int) {
 	clear(m.columns)
 	for k := 0; k < len(deviations); k += width {
 		i, deviation := k/m.lanes, deviations[k]
-		if !(deviation > 0 && finite(deviation)) {
+		if !(deviation > 0 && kernel.IsFinite(deviation)) {
 			deviation = 1
 		}
 		if i < m.dense {
@@ -210,7 +210,7 @@ func (m *metric) observe(from, to Point, acceptances []float64) {
 	m.addSquares(m.weights, m.dz)
 	m.addSquares(m.weights, m.dg)
 	for lane, size := range m.weights {
-		if !finite(size) {
+		if !kernel.IsFinite(size) {
 			m.weights[lane] = 0
 			clearLane(m.dz, lane, m.lanes)
 			clearLane(m.dg, lane, m.lanes)
@@ -300,7 +300,7 @@ func geometricMean(a, b *mat.SymDense) *mat.TriDense {
 		inner, root    mat.Dense
 		mean           mat.SymDense
 	)
-	if !finite(mat.Trace(a)+mat.Trace(b)) || !cholesky.Factorize(b) || inverse.InverseTri(cholesky.RawU()) != nil {
+	if !kernel.IsFinite(mat.Trace(a)+mat.Trace(b)) || !cholesky.Factorize(b) || inverse.InverseTri(cholesky.RawU()) != nil {
 		return nil
 	}
 	d := a.SymmetricDim()

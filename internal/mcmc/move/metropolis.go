@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/mcmc/student"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -222,7 +223,7 @@ func (m *Metropolis) refit(g *metropolisGroup) {
 	}
 	share := moves / (moves + g.Moves/4 + float64(2+d*d/2))
 	shape, ratio := m.fitter.Blend(sample, share, g.Shape, g.Size.Value/idealSize(d))
-	if ratio > 0 && finite(ratio) {
+	if ratio > 0 && kernel.IsFinite(ratio) {
 		// Steps keep their mean squared length under the new covariance, and so their acceptance.
 		g.Shape, g.Moves = shape, moves
 		g.Size.rescale(ratio)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mote/mote/internal/mcmc/student"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
@@ -57,7 +58,7 @@ func TestTheWalkLearnsTheTarget(t *testing.T) {
 			learnt := m.groups[0]
 			for i, row := range learnt.Shape.Components[0].Factor {
 				_, variance := c.moments(i)
-				near.Check(t, "the log of a deviation over the truth", math.Log(dot(row, row)/variance)/2, 0, 0.5)
+				near.Check(t, "the log of a deviation over the truth", math.Log(kernel.Dot(row, row)/variance)/2, 0, 0.5)
 			}
 			for range 500 {
 				m.Draw(rng)

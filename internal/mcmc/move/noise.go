@@ -20,7 +20,7 @@ type Noise struct{ Sum, Pairs float64 }
 // one's share. Two fresh estimates make the ceiling seem a little higher than it is.
 func (n *Noise) Add(held, fresh float64) {
 	n.Pairs++
-	if gap := math.Abs(held - fresh); finite(gap) {
+	if gap := math.Abs(held - fresh); kernel.IsFinite(gap) {
 		n.Sum += 2 / (1 + kernel.Exp(gap))
 	}
 }
@@ -47,7 +47,7 @@ func (s *State) Reestimate(noise *Noise) {
 	s.evaluate(s.proposed)
 	for lane, fresh := range s.proposed.LogDensity {
 		noise.Add(s.Current.LogDensity[lane], fresh)
-		if finite(fresh) {
+		if kernel.IsFinite(fresh) {
 			s.accept(lane)
 		}
 	}

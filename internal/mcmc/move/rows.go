@@ -1,8 +1,6 @@
 package move
 
 import (
-	"math"
-
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
@@ -39,15 +37,6 @@ func sum(values []float64) (total float64) {
 	return total
 }
 
-func dot(a, b []float64) (total float64) {
-	for k, value := range a {
-		total += float64(value * b[k])
-	}
-	return total
-}
-
 func clamp(value, least, most float64) float64 { return min(max(value, least), most) }
-
-func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }
 
 func square(value float64) float64 { return float64(value * value) }

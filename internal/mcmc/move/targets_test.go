@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -53,7 +54,7 @@ func autoregression(name string, d, dense int, rho, powers float64) law {
 // funnel has x[0] ~ normal(0, sd), and the rest normal with that log sd.
 func funnel(d int, sd float64) law {
 	return law{"funnel", d, 1, func(x, gradient []float64) float64 {
-		precision, squares := math.Exp(-2*x[0]), dot(x[1:], x[1:])
+		precision, squares := math.Exp(-2*x[0]), kernel.Dot(x[1:], x[1:])
 		for i := range x {
 			gradient[i] = -precision * x[i]
 		}
@@ -70,7 +71,7 @@ func funnel(d int, sd float64) law {
 // heavy is a multivariate Student's t.
 func heavy(d int, freedom float64) law {
 	return law{"Student's t", d, d, func(x, gradient []float64) float64 {
-		spread := freedom + dot(x, x)
+		spread := freedom + kernel.Dot(x, x)
 		for i := range x {
 			gradient[i] = -(freedom + float64(d)) * x[i] / spread
 		}
@@ -98,7 +99,7 @@ func hidden(d int) law {
 			gradient[i] = slope*residual - x[i]
 		}
 		gradient[0] = -residual
-		return -(residual*residual + dot(x[1:], x[1:])) / 2
+		return -(residual*residual + kernel.Dot(x[1:], x[1:])) / 2
 	}, func(i int) (float64, float64) {
 		if i == 0 {
 			return 0, 1 + slope*slope*float64(d-1)
@@ -113,7 +114,7 @@ func halfNormal(d int) law {
 		for i := range x {
 			gradient[i] = -x[i]
 		}
-		return -dot(x, x)/2 + 0*math.Sqrt(x[0])
+		return -kernel.Dot(x, x)/2 + 0*math.Sqrt(x[0])
 	}, func(i int) (float64, float64) {
 		if i == 0 {
 			return math.Sqrt(2 / math.Pi), 1 - 2/math.Pi

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -30,7 +31,7 @@ func Climb(ctx context.Context, o Objective, start, scales []float64) (Summit, e
 		return Summit{}, err
 	}
 	s := Summit{X: start, Height: heights[0], Heights: heights, Settled: len(start) == 0}
-	if s.Settled || !finite(s.Height) {
+	if s.Settled || !kernel.IsFinite(s.Height) {
 		return s, nil
 	}
 	slope, err := newSlope(ctx, o, start, scales)
@@ -129,12 +130,12 @@ func (s *slope) moveTo(ctx context.Context, x []float64) error {
 		for k, row := range term.Rows {
 			h, rise, fall := width*s.sds[row], values[1+2*k]-values[0], values[0]-values[2+2*k]
 			switch { // beside a wall, only a slope away from it counts
-			case finite(rise) && finite(fall):
+			case kernel.IsFinite(rise) && kernel.IsFinite(fall):
 				s.gradient[row] += (rise + fall) / (2 * h)
 				curvature[row] += (fall - rise) / (h * h)
-			case finite(rise):
+			case kernel.IsFinite(rise):
 				s.gradient[row] += max(rise, 0) / h
-			case finite(fall):
+			case kernel.IsFinite(fall):
 				s.gradient[row] += min(fall, 0) / h
 			}
 		}
@@ -189,7 +190,7 @@ func Curvature(ctx context.Context, o Objective, x, scales []float64) (Quadratic
 		}
 	}
 	for row := range x { // a coordinate that is against a wall has no curvature
-		if !finite(precision.At(row, row)) {
+		if !kernel.IsFinite(precision.At(row, row)) {
 			for column := range x {
 				precision.SetSym(row, column, 0)
 			}

@@ -4,7 +4,6 @@ package ascent
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/mote/mote/random"
@@ -90,5 +89,3 @@ func (o Objective) Evaluate(ctx context.Context, points [][]float64, key random.
 	}
 	return sums, err
 }
-
-func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }

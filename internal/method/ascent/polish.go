@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mote/mote/internal/mcmc/ledger"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -80,7 +81,7 @@ func (p *polisher) scatter(l *ledger.Ledger) error {
 		return err
 	}
 	for i, s := range owners {
-		if finite(values[i][0]) {
+		if kernel.IsFinite(values[i][0]) {
 			s.points, s.values = append(s.points, points[i]), append(s.values, values[i][0])
 		}
 	}

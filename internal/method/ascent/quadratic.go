@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A Quadratic describes an objective about its maximum.
@@ -37,7 +39,7 @@ func newQuadratic(centre []float64, basis mat.Matrix, precision *mat.SymDense, f
 func eigen(a *mat.SymDense) (values []float64, vectors *mat.Dense) {
 	data := a.RawSymmetric().Data
 	for k, value := range data {
-		if !finite(value) {
+		if !kernel.IsFinite(value) {
 			data[k] = 0
 		}
 	}

@@ -1,7 +1,6 @@
 package joint
 
 import (
-	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/whiten"
@@ -36,7 +35,7 @@ func expansion(probes []whiten.Probe, path whiten.Path) approximation {
 	for _, probe := range probes {
 		site := whiten.Site{Precision: slices.Clone(probe.Curvature), Shift: slices.Clone(probe.Slope)}
 		for k, predictor := range probe.Predictor {
-			if site.Shift[k] += float64(site.Precision[k] * predictor); !finite(site.Shift[k]) {
+			if site.Shift[k] += float64(site.Precision[k] * predictor); !kernel.IsFinite(site.Shift[k]) {
 				site.Precision[k], site.Shift[k] = 0, 0
 			}
 		}
@@ -109,10 +108,10 @@ func (r *regression) refit(a approximation, lanes []int) {
 				dg += m.dg[j] + float64(offset*m.g[j])
 			}
 			precision := max((d*g/count-dg)/(dd-d*d/count), 0)
-			if !finite(precision) {
+			if !kernel.IsFinite(precision) {
 				precision = site.Precision[row]
 			}
-			if shift := g/count + float64(precision*(origin+d/count)); finite(shift) {
+			if shift := g/count + float64(precision*(origin+d/count)); kernel.IsFinite(shift) {
 				kernel.Fill(site.Precision[row:][:Lanes], precision)
 				kernel.Fill(site.Shift[row:][:Lanes], shift)
 			}
@@ -129,5 +128,3 @@ func (r *regression) refit(a approximation, lanes []int) {
 	}
 	r.draws = 0
 }
-
-func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }

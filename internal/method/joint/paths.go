@@ -81,7 +81,7 @@ func (p *pilot) heedStretches() {
 				precision := heed(j%Lanes, j/Lanes, len(probe.Predictor)/Lanes) * max(probe.Curvature[j], 1)
 				if probe.OfInnovation {
 					precision, peak = 1, 0
-				} else if !finite(precision * peak) {
+				} else if !kernel.IsFinite(precision * peak) {
 					precision, peak = 0, 0
 				}
 				site.Precision[j], site.Shift[j] = precision, precision*peak
@@ -90,7 +90,7 @@ func (p *pilot) heedStretches() {
 		p.approximate(a)
 		p.density.Evaluate(p.x, p.logDensity, nil)
 		for lane := 1; lane < Lanes; lane++ {
-			if finite(p.logDensity[lane]) {
+			if kernel.IsFinite(p.logDensity[lane]) {
 				copyLane(p.path, p.density.Path(), lane)
 			}
 		}
@@ -110,7 +110,7 @@ func (s *scouting) sort() {
 		return squares < apart
 	}
 	masses := slices.Clone(s.logDensity)
-	for lane := highest(masses); finite(masses[lane]); lane = highest(masses) {
+	for lane := highest(masses); kernel.IsFinite(masses[lane]); lane = highest(masses) {
 		if !slices.ContainsFunc(s.modes, func(mode int) bool { return close(mode, lane) }) {
 			s.modes = append(s.modes, lane)
 			if masses[lane] > s.logDensity[s.modes[0]]-negligibleMass {

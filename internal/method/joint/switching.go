@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -32,7 +33,7 @@ func (p *pilot) startSwitching(init map[string]float64) error {
 	for range sweeps {
 		p.sweep(p.next())
 	}
-	if p.place(nil); !finite(p.logDensity[highest(p.logDensity)]) {
+	if p.place(nil); !kernel.IsFinite(p.logDensity[highest(p.logDensity)]) {
 		return errNoRegimes
 	}
 	return p.ctx.Err()

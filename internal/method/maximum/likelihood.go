@@ -15,6 +15,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/panel"
 	"github.com/mote/mote/internal/method/ascent"
 	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -37,7 +38,7 @@ func (p *Problem[S]) term(rows []int, space *Space, evaluate likelihood) ascent.
 		var places []int
 		var valid [][]float64 // the model is never shown what its prior rules out
 		for i, logPrior := range heights {
-			if finite(logPrior) {
+			if kernel.IsFinite(logPrior) {
 				places, valid = append(places, i), append(valid, values[i])
 			}
 		}
@@ -47,7 +48,7 @@ func (p *Problem[S]) term(rows []int, space *Space, evaluate likelihood) ascent.
 		}
 		for k, i := range places {
 			switch {
-			case !finite(found[k]):
+			case !kernel.IsFinite(found[k]):
 				heights[i] = math.Inf(-1)
 			case p.options.Posterior:
 				heights[i] += found[k]
@@ -144,7 +145,7 @@ func scoreOf(logs []float64) Score {
 		return Score{Value: logs[0]}
 	}
 	mean := importance.Summarise(logs)
-	if !finite(floats.Min(logs)) {
+	if !kernel.IsFinite(floats.Min(logs)) {
 		return Score{Value: mean.LogMean, SE: mean.SE, Noise: math.Inf(1)}
 	}
 	// Where a few estimates hold all the weight, the delta method understates the error.

@@ -21,6 +21,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/ascent"
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -208,7 +209,7 @@ func (p *Problem[S]) findRead(l *ledger.Ledger, o ascent.Objective, x []float64)
 		}
 		own := height(x)
 		for _, row := range o[g].Rows {
-			if !finite(own) || slices.ContainsFunc(p.draws[:lanes], func(draw []float64) bool { return height(with(x, row, draw[row])) != own }) {
+			if !kernel.IsFinite(own) || slices.ContainsFunc(p.draws[:lanes], func(draw []float64) bool { return height(with(x, row, draw[row])) != own }) {
 				rows = append(rows, float64(row))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/method/ascent"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -51,7 +52,7 @@ func (p *Problem[S]) CheckOver(over Over) error {
 		}
 	}
 	for _, value := range over.Values {
-		if !finite(p.Free(p.medians, row, value)) {
+		if !kernel.IsFinite(p.Free(p.medians, row, value)) {
 			return fmt.Errorf("%s cannot be profiled at %v, which is not inside the range of its prior", over.Name, value)
 		}
 	}

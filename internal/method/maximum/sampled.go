@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/ascent"
 	"github.com/mote/mote/internal/method/joint"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -43,7 +44,7 @@ func (p *Problem[S]) sampled(ctx context.Context, x []float64, draws int, common
 				if key.Part++; common != nil {
 					key = *common
 				}
-				if heights[i] = in.LogDensity(points[i], draws, key) - logPrior; !finite(heights[i]) {
+				if heights[i] = in.LogDensity(points[i], draws, key) - logPrior; !kernel.IsFinite(heights[i]) {
 					heights[i] = math.Inf(-1)
 				}
 			}

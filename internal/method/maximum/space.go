@@ -1,7 +1,6 @@
 package maximum
 
 import (
-	"math"
 	"slices"
 	"sync"
 
@@ -117,7 +116,7 @@ func (s *Space) Draw(count int, key random.Key) [][]float64 {
 	return s.apply(make([][]float64, count), s.Dimension, func(prior ssm.Prior, out, _ []float64) {
 		prior.Draw(out, rng)
 		for k, value := range out {
-			if !finite(value) {
+			if !kernel.IsFinite(value) {
 				out[k] = 0
 			}
 		}
@@ -149,5 +148,3 @@ func with(x []float64, row int, value float64) []float64 {
 	x[row] = value
 	return x
 }
-
-func finite(value float64) bool { return math.Abs(value) < math.Inf(1) }

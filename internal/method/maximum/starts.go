@@ -13,6 +13,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/method/ascent"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
 )
@@ -82,7 +83,7 @@ func (p *Problem[S]) firstPoint(l *ledger.Ledger, judge ascent.Objective, key ra
 			return nil, err
 		}
 		best := floats.MaxIdx(heights)
-		if finite(heights[best]) || round == mostRounds || !p.options.Exact && finite(floats.Sum(points[best])) {
+		if kernel.IsFinite(heights[best]) || round == mostRounds || !p.options.Exact && kernel.IsFinite(floats.Sum(points[best])) {
 			return points[best], nil
 		}
 	}
@@ -92,7 +93,7 @@ func (p *Problem[S]) firstPoint(l *ledger.Ledger, judge ascent.Objective, key ra
 func (p *Problem[S]) initialise(x []float64) (outside string) {
 	for _, name := range slices.SortedFunc(maps.Keys(p.options.Init), func(a, b string) int { return p.rows[a] - p.rows[b] }) {
 		row := p.rows[name]
-		if x[row] = p.Free(x, row, p.options.Init[name]); !finite(x[row]) {
+		if x[row] = p.Free(x, row, p.options.Init[name]); !kernel.IsFinite(x[row]) {
 			return name
 		}
 	}
@@ -115,7 +116,7 @@ func (p *Problem[S]) checkInit() error {
 // choose marks the starts that came within a margin of the best, and returns that one.
 func (p *Problem[S]) choose(l *ledger.Ledger, starts []Start, margin float64) (Start, error) {
 	best := slices.MaxFunc(starts, func(a, b Start) int { return cmp.Compare(a.Score.Value, b.Score.Value) })
-	if !finite(best.Score.Value) {
+	if !kernel.IsFinite(best.Score.Value) {
 		cause := cmp.Or(initial.Explain(l.Context(), p.model, p.Values(best.X)), errors.New("the prior rules it out, or filters die there"))
 		return best, fmt.Errorf("none of %d starts found a likelihood above zero. Where the first ended, %w", len(starts), cause)
 	}

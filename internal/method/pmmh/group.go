@@ -172,7 +172,7 @@ func logSum(sum, estimate float64) float64 {
 	if !possible(estimate) {
 		return sum
 	}
-	return max(sum, estimate) + kernel.Log1p(kernel.Exp(-math.Abs(sum-estimate)))
+	return kernel.LogSum(sum, estimate)
 }
 
 func possible(logDensity float64) bool { return logDensity > math.Inf(-1) }
