@@ -11,7 +11,6 @@ import (
 	"github.com/mote/mote/internal/mcmc/evidence"
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/ledger"
-	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/panel"
 	"github.com/mote/mote/internal/mcmc/whiten"
@@ -25,6 +24,9 @@ import (
 )
 
 // This file has the two forms of PMMH that begin with a search by iterated filtering.
+
+// fewestCostly is the number of chains where every draw is dear, and the ESS wanted is modest.
+const fewestCostly = 3
 
 // isCostly says whether a filter is too dear for every chain to warm up, and the parameters few enough for one proposal.
 func isCostly[S any](model ssm.Bayesian[S]) bool {
@@ -83,27 +85,11 @@ func (o Options) threadsEach() int {
 	return (parallel.Threads(o.Threads) + groups - 1) / groups
 }
 
-// fewChains returns the number of chains where every draw is dear. R-hat asks each for
-// about a hundred effective draws, so the usual number would overshoot a modest ESS.
-func (o Options) fewChains() int {
-	switch {
-	case o.chainsAsked != 0 || o.Shard.Count > 1:
-		return o.Chains
-	case o.Resume != nil && len(o.Resume.Groups) > 0:
-		return o.Resume.Chains()
-	case o.Draws > 0 || o.ESS > summary.DefaultESS:
-		return o.Chains
-	case o.ESS <= summary.DefaultESS/4:
-		return 3
-	}
-	return sampling.GroupSize
-}
-
 // runAnchored falls back on chains that warm up, if its pilot has doubts.
 func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
 	pilot := newPilot(ctx, &options.Sampling)
 	settings, few := options.forPMMH(result.Resampling), options
-	few.Chains = options.fewChains()
+	few.Chains = options.fewChains(fewestCostly)
 	anchor, doubt := pmmh.FindAnchor(pilot, model, settings, few.expectation())
 	if ctx.Err() != nil {
 		return cmp.Or(doubt, ctx.Err())
@@ -130,11 +116,8 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 	if err != nil {
 		return err
 	}
-	if tally.Invalid > 0 {
-		if err := marginal.CheckValid(ctx, posterior, options.Seed); err != nil {
-			*result = Result{}
-			return err
-		}
+	if err := checkValid(ctx, posterior, options, result); err != nil {
+		return err
 	}
 	judgeWeights(weights, anchor.Particles, result)
 	both := evidence.Confirm(
@@ -174,7 +157,7 @@ func (o Options) expectation() func(filter time.Duration) {
 }
 
 func runByGroup[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
-	options.Chains = max(options.fewChains(), min(options.Chains, sampling.GroupSize))
+	options.Chains = max(options.fewChains(fewestCostly), min(options.Chains, sampling.GroupSize))
 	pilot := newPilot(ctx, &options.Sampling)
 	method, err := pmmh.ByGroup(pilot, model, options.forPMMH(result.Resampling), options.threadsEach())
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mote/mote/csmc"
-	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -92,7 +91,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		return nil, err
 	}
 	if options.chainsAsked = options.Chains; chosen.name == Joint {
-		options.Chains = joint.Chains(options.Sampling)
+		options.Chains = options.fewChains(sampling.GroupSize)
 	}
 	if options.Sampling, err = options.Completed(); err != nil {
 		return nil, err
@@ -111,6 +110,22 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		result.Advice = append(result.Advice, advice(options, result)...)
 	}
 	return result, err
+}
+
+// fewChains returns the number of chains for a method that runs no more than it needs, or Chains as it is. R-hat asks
+// each for about a hundred effective draws, so the usual number would overshoot the ESS of a run that stops by itself.
+func (o Options) fewChains(fewest int) int {
+	switch {
+	case o.chainsAsked != 0 || o.Shard.Count > 1:
+		return o.Chains
+	case o.Resume != nil && len(o.Resume.Groups) > 0:
+		return o.Resume.Chains()
+	case o.Draws > 0 || o.ESS > summary.DefaultESS:
+		return o.Chains
+	case o.ESS <= summary.DefaultESS/4:
+		return fewest
+	}
+	return sampling.GroupSize
 }
 
 // Plan returns what Run would choose and why, and samples nothing.

@@ -57,8 +57,9 @@ func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Option
 }
 
 func runPMMHAmong[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {
-	filter := smc.Options{Particles: options.Particles, Resampling: result.Resampling, Trigger: options.Trigger}
-	method, err := pmmh.Method(model, pmmh.Options{Filter: filter, Init: options.Init, Chains: options.Chains, Survey: survey})
+	settings := options.forPMMH(result.Resampling)
+	settings.Survey = survey
+	method, err := pmmh.Method(model, settings)
 	if err != nil {
 		return err
 	}
@@ -82,11 +83,20 @@ func runPMMHAmong[S any](ctx context.Context, survey *modes.Survey, model ssm.Ba
 	if err != nil {
 		return err
 	}
-	if tally.Invalid > 0 {
-		if err := marginal.CheckValid(ctx, posterior, options.Seed); err != nil {
-			*result = Result{}
-			return err
-		}
+	if err := checkValid(ctx, posterior, options, result); err != nil {
+		return err
 	}
 	return findEvidence(ctx, method, survey, options, result)
+}
+
+// checkValid empties the result of a run whose particles are invalid at parameters that the posterior holds.
+func checkValid(ctx context.Context, run *chains.Result, options Options, result *Result) error {
+	if move.TallyOf(run).Invalid == 0 {
+		return nil
+	}
+	err := marginal.CheckValid(ctx, run, options.Seed)
+	if err != nil {
+		*result = Result{}
+	}
+	return err
 }

@@ -131,7 +131,9 @@ func (p *pilot) window(h *hamiltonian, length int, bends bool) (calm bool) {
 		if 4*k >= length {
 			p.observe(p.path)
 			p.observeEffects(&effects, h.Current.Gradient)
-			draws.add(p.x, h.Current.Gradient, p.Shared)
+			if bends {
+				draws.add(p.x, h.Current.Gradient, p.Shared)
+			}
 		}
 	}
 	kept := p.rescue(late)

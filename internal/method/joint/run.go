@@ -21,20 +21,6 @@ type Result struct {
 	Invalid int
 }
 
-// Chains returns the number of chains to run, or 0 for the usual default. A short run that stops by itself takes
-// one group: R-hat asks each chain for about a hundred effective draws, so two groups would overshoot the ESS.
-func Chains(options sampling.Options) int {
-	switch {
-	case options.Chains != 0:
-		return options.Chains
-	case options.Resume != nil && options.Shard.Count <= 1:
-		return options.Resume.Chains()
-	case options.Draws == 0 && options.ESS <= summary.DefaultESS:
-		return Lanes
-	}
-	return 0
-}
-
 // Run samples as chains.Run does.
 func (d *Design) Run(ctx context.Context, options sampling.Options) (*Result, error) {
 	drawn, err := chains.Run(ctx, d.Method(), options)
