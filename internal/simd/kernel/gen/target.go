@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"log"
+	"math"
+)
 
 // A target turns the description of a kernel into code for one kind of CPU.
 // Descriptions see one lane; the target runs as many at once as it can.
@@ -113,58 +116,66 @@ const (
 	condition
 )
 
-// An operation is one instruction, and the Go expression that defines it.
+// An operation is a name and the Go expression that defines it, on operands of
+// one kind. Each back end has a table of the instructions that perform them.
 type operation struct {
-	kind                 kind
-	avx2, avx512, golang string
+	name   string
+	kind   kind
+	golang string
 }
 
 var (
-	add = operation{float, "VADDPD", "VADDPD", "%s + %s"}
-	sub = operation{float, "VSUBPD", "VSUBPD", "%s - %s"}
-	mul = operation{float, "VMULPD", "VMULPD", "float64(%s * %s)"}
-	div = operation{float, "VDIVPD", "VDIVPD", "%s / %s"}
+	add = operation{"add", float, "%s + %s"}
+	sub = operation{"sub", float, "%s - %s"}
+	mul = operation{"mul", float, "float64(%s * %s)"}
+	div = operation{"div", float, "%s / %s"}
 	// larger and smaller give their second argument if either is NaN.
-	larger  = operation{float, "VMAXPD", "VMAXPD", "larger(%s, %s)"}
-	smaller = operation{float, "VMINPD", "VMINPD", "smaller(%s, %s)"}
+	larger  = operation{"larger", float, "larger(%s, %s)"}
+	smaller = operation{"smaller", float, "smaller(%s, %s)"}
 	// highest is larger where NaN and the sign of zero do not matter, and needs no branch in Go.
-	highest = operation{float, "VMAXPD", "VMAXPD", "max(%s, %s)"}
-	sqrt    = operation{float, "VSQRTPD", "VSQRTPD", "math.Sqrt(%s)"}
-	floor   = operation{float, "VROUNDPD", "VRNDSCALEPD", "math.Floor(%s)"}
+	highest = operation{"highest", float, "max(%s, %s)"}
+	sqrt    = operation{"sqrt", float, "math.Sqrt(%s)"}
+	floor   = operation{"floor", float, "math.Floor(%s)"}
 
-	addInt = operation{integer, "VPADDQ", "VPADDQ", "%s + %s"}
-	subInt = operation{integer, "VPSUBQ", "VPSUBQ", "%s - %s"}
+	addInt = operation{"addInt", integer, "%s + %s"}
+	subInt = operation{"subInt", integer, "%s - %s"}
 	// mulInt takes factors below 2^32.
-	mulInt = operation{integer, "VPMULUDQ", "VPMULUDQ", "%s * %s"}
+	mulInt = operation{"mulInt", integer, "%s * %s"}
 	// largerInt takes values below 2^32.
-	largerInt    = operation{integer, "VPMAXUD", "VPMAXUQ", "max(%s, %s)"}
-	shiftRightBy = operation{integer, "VPSRLVQ", "VPSRLVQ", "%s >> %s"}
-	and          = operation{integer, "VPAND", "VPANDQ", "%s & %s"}
-	or           = operation{integer, "VPOR", "VPORQ", "%s | %s"}
-	xor          = operation{integer, "VPXOR", "VPXORQ", "%s ^ %s"}
-	shiftLeft    = operation{integer, "VPSLLQ", "VPSLLQ", "%s << %d"}
-	shiftRight   = operation{integer, "VPSRLQ", "VPSRLQ", "%s >> %d"}
+	largerInt    = operation{"largerInt", integer, "max(%s, %s)"}
+	shiftRightBy = operation{"shiftRightBy", integer, "%s >> %s"}
+	and          = operation{"and", integer, "%s & %s"}
+	or           = operation{"or", integer, "%s | %s"}
+	xor          = operation{"xor", integer, "%s ^ %s"}
+	shiftLeft    = operation{"shiftLeft", integer, "%s << %d"}
+	shiftRight   = operation{"shiftRight", integer, "%s >> %d"}
 
-	both = operation{condition, "VPAND", "KANDW", "%s && %s"}
+	both = operation{"both", condition, "%s && %s"}
 	// onlySecond holds where the second condition does and the first does not.
-	onlySecond = operation{condition, "VPANDN", "KANDNW", "!%s && %s"}
+	onlySecond = operation{"onlySecond", condition, "!%s && %s"}
 )
 
-// A comparison of floats is false on NaN, but for unordered.
-type comparison struct {
-	kind      kind
-	predicate uint8
-	golang    string
-}
+// A comparison is an operation that gives a condition. One of floats is false
+// on NaN, but for unordered.
+type comparison operation
 
 var (
-	equal     = comparison{float, 0x00, "%s == %s"}
-	less      = comparison{float, 0x11, "%s < %s"}
-	lessEqual = comparison{float, 0x12, "%s <= %s"}
-	atLeast   = comparison{float, 0x1d, "%s >= %s"}
-	unordered = comparison{float, 0x03, "math.IsNaN(%s) || math.IsNaN(%s)"}
-	equalInt  = comparison{integer, 0, "%s == %s"}
+	equal     = comparison{"equal", float, "%s == %s"}
+	less      = comparison{"less", float, "%s < %s"}
+	lessEqual = comparison{"lessEqual", float, "%s <= %s"}
+	atLeast   = comparison{"atLeast", float, "%s >= %s"}
+	unordered = comparison{"unordered", float, "math.IsNaN(%s) || math.IsNaN(%s)"}
+	equalInt  = comparison{"equalInt", integer, "%s == %s"}
 )
+
+// instructionFor finds an operation or a comparison in a back end's table.
+func instructionFor[T any](table map[operation]T, op operation) T {
+	row, found := table[op]
+	if !found {
+		log.Fatalf("%s has no row in the table of %T", op.name, row)
+	}
+	return row
+}
 
 func lit(t target, x float64) value      { return t.constant(math.Float64bits(x), float) }
 func litInt(t target, bits uint64) value { return t.constant(bits, integer) }

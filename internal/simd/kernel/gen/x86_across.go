@@ -74,16 +74,16 @@ func (x *x86) scanInto(op operation, running, v value) value {
 		var last operand.Op
 		if x.avx512 {
 			for distance := 1; distance < 8; distance *= 2 {
-				sums = emit(op.avx512, emit("VALIGNQ", operand.U8(8-distance), zero, sums), sums)
+				sums = emit(x.opcode(op), emit("VALIGNQ", operand.U8(8-distance), zero, sums), sums)
 			}
 			last = emit("VPERMQ", sums, emit("VBROADCASTSD", x.constants.find(7)))
 		} else {
-			sums = emit(op.avx2, emit("VPSLLDQ", operand.U8(8), sums), sums)
+			sums = emit(x.opcode(op), emit("VPSLLDQ", operand.U8(8), sums), sums)
 			// One shuffle across the halves, which is slow, serves both results.
 			halves := emit("VPSHUFD", operand.U8(0xee), sums)
 			swapped := emit("VPERM2I128", operand.U8(1), halves, halves)
-			sums = emit(op.avx2, emit("VPBLENDD", operand.U8(0xf0), swapped, zero), sums)
-			last = emit(op.avx2, halves, swapped)
+			sums = emit(x.opcode(op), emit("VPBLENDD", operand.U8(0xf0), swapped, zero), sums)
+			last = emit(x.opcode(op), halves, swapped)
 		}
 		result := emit(x.opcode(op), carry, sums)
 		x.emit(x.opcode(op), last, carry, carry)

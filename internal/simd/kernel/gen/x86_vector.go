@@ -35,10 +35,19 @@ func (x *x86) result(kind kind) operand.Op {
 }
 
 func (x *x86) opcode(op operation) string {
+	row := instructionFor(x86Instructions, op)
 	if x.avx512 {
-		return op.avx512
+		return row.avx512
 	}
-	return op.avx2
+	return row.avx2
+}
+
+// perform emits an operation's instruction, after its immediate if it has one.
+func (x *x86) perform(op operation, opcode string, operands ...operand.Op) {
+	for _, immediate := range x86Instructions[op].immediate {
+		operands = append([]operand.Op{operand.U8(immediate)}, operands...)
+	}
+	x.emit(opcode, operands...)
 }
 
 // each builds a value part by part.
@@ -184,19 +193,15 @@ func (x *x86) shared(v value) value {
 
 func (x *x86) binary(op operation, a, b value, part int, out operand.Op) {
 	opcode, second := x.last(x.opcode(op), b, part)
-	x.emit(opcode, second, x.loaded(a, part), out)
+	x.perform(op, opcode, second, x.loaded(a, part), out)
 }
 
 func (x *x86) apply(op operation, args ...value) value {
 	first := x.shared(args[0])
 	return x.fresh(op.kind, func(part int, out operand.Op) {
-		switch {
-		case op == floor:
-			const downwardQuietly = 9
-			x.emit(x.opcode(op), operand.U8(downwardQuietly), x.loaded(first, part), out)
-		case len(args) == 1:
-			x.emit(x.opcode(op), x.loaded(first, part), out)
-		default:
+		if len(args) == 1 {
+			x.perform(op, x.opcode(op), x.loaded(first, part), out)
+		} else {
 			x.binary(op, first, args[1], part, out)
 		}
 	})
@@ -225,15 +230,7 @@ func (x *x86) shift(op operation, a value, bits int) value {
 }
 
 func (x *x86) compare(op comparison, a, b value) value {
-	return x.fresh(condition, func(part int, out operand.Op) {
-		if op.kind == integer {
-			opcode, second := x.last("VPCMPEQQ", b, part)
-			x.emit(opcode, second, x.loaded(a, part), out)
-		} else {
-			opcode, second := x.last("VCMPPD", b, part)
-			x.emit(opcode, operand.U8(op.predicate), second, x.loaded(a, part), out)
-		}
-	})
+	return x.fresh(condition, func(part int, out operand.Op) { x.binary(operation(op), a, b, part, out) })
 }
 
 func (x *x86) choose(condition, yes, no value) value {
