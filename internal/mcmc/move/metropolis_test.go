@@ -113,7 +113,7 @@ func TestAStudentIsRightUnderAPoorMixture(t *testing.T) {
 		mover.Use(lane, student.Diagonal(3, []float64{1, 2, 3}))
 	}
 	checks := modeltest.NewChecks(t)
-	for _, mix.share = range []Share{0, 8} {
+	for _, mix.Share = range []Share{0, 8} {
 		checkMoments(checks, l, s, studentMove{mover: mover}, rng, modeltest.Draws(1000))
 	}
 }

@@ -46,14 +46,14 @@ func shareOf(byJumps, bySteps, ceiling float64) Share {
 
 func (s Share) jumpsAt(turn int) bool { return turn*int(s)%8 < int(s) }
 
-// A Mix says how a Student moves: its share of jumps, and the stride of its slides.
+// A Mix says how a Student moves: its share of jumps, and the stride of its slides. Its fields are exported for gob.
 type Mix struct {
-	share  Share
-	stride tuner
+	Share  Share
+	Stride tuner
 }
 
 // NewMix returns a mix of mostly jumps.
-func NewMix() Mix { return Mix{share: 6, stride: tuner{Value: 0.7}} }
+func NewMix() Mix { return Mix{Share: 6, Stride: tuner{Value: 0.7}} }
 
 // Outcomes counts a Student's moves of each kind.
 type Outcomes struct{ Jumps, Slides Tally }
@@ -66,10 +66,10 @@ func (o Outcomes) Plus(other Outcomes) Outcomes {
 // Learn is told of many chains' moves under the mix, and the Ceiling of the target's noise.
 func (m *Mix) Learn(o Outcomes, ceiling float64) {
 	const goodSlides, longestStride = 0.3, 0.9
-	m.share = shareOf(o.Jumps.Acceptance(), o.Slides.Acceptance()*(1-student.Memory(m.stride.Value)), ceiling)
-	m.stride.update(min(o.Slides.Acceptance()/ceiling, 1), goodSlides, 8)
+	m.Share = shareOf(o.Jumps.Acceptance(), o.Slides.Acceptance()*(1-student.Memory(m.Stride.Value)), ceiling)
+	m.Stride.update(min(o.Slides.Acceptance()/ceiling, 1), goodSlides, 8)
 	// The next target will differ, so the gain never falls far.
-	m.stride.Value, m.stride.Crossings = min(m.stride.Value, longestStride), min(m.stride.Crossings, 0)
+	m.Stride.Value, m.Stride.Crossings = min(m.Stride.Value, longestStride), min(m.Stride.Crossings, 0)
 }
 
 // A Student moves chains by jumps and slides within mixtures that were fitted
@@ -101,7 +101,7 @@ func (s *Student) Use(lane int, mixture *student.Mixture) {
 
 // Move makes one proposal in each chain.
 func (s *Student) Move(rng *random.Stream) {
-	jumps, outcome := s.mix.share.jumpsAt(s.Turn), &s.Outcomes.Slides
+	jumps, outcome := s.mix.Share.jumpsAt(s.Turn), &s.Outcomes.Slides
 	if jumps {
 		outcome = &s.Outcomes.Jumps
 	}
@@ -110,7 +110,7 @@ func (s *Student) Move(rng *random.Stream) {
 			mixture.Jump(s.to, s.scratch, rng.Lane(lane))
 		} else {
 			s.read(lane)
-			mixture.Slide(s.to, s.from, s.scratch, s.mix.stride.Value, rng.Lane(lane))
+			mixture.Slide(s.to, s.from, s.scratch, s.mix.Stride.Value, rng.Lane(lane))
 		}
 		s.proposedLogQ[lane] = mixture.LogDensity(s.to, s.scratch)
 		s.write(lane, s.logQ[lane]-s.proposedLogQ[lane])

@@ -2,8 +2,10 @@ package pmmh
 
 import (
 	"context"
+	"encoding/gob"
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/particle/propagate"
@@ -68,6 +70,16 @@ func newEstimatorAmong[S any](model ssm.Model[S], options smc.Options, count int
 // NewFilter returns a filter that keeps its paths, for a sampler that makes its own proposals.
 func NewFilter[S any](model ssm.Model[S], options smc.Options) (marginal.Filter, error) {
 	return newEstimator(model, options)
+}
+
+// Save implements chains.Saver, for the paths.
+func (e *estimator[S]) Save(group int, to *gob.Encoder) error {
+	return chains.PathTables(e.path, e.columns, len(e.last)).Save(group, to)
+}
+
+// Load implements chains.Saver.
+func (e *estimator[S]) Load(group int, from *gob.Decoder) error {
+	return chains.PathTables(e.path, e.columns, len(e.last)).Load(group, from)
 }
 
 // Bytes returns about how much memory such a filter takes.

@@ -147,20 +147,16 @@ func (s *sampler[S]) mostParticles() int {
 }
 
 func (s *sampler[S]) Save(group int, to *gob.Encoder) error {
-	return cmp.Or(s.Sampler.Save(group, to), to.Encode(s.particles()), to.Encode(s.noise), s.paths().Save(group, to))
+	return cmp.Or(s.Sampler.Save(group, to), to.Encode(s.particles()), to.Encode(s.noise), s.estimator.Save(group, to))
 }
 
 func (s *sampler[S]) Load(group int, from *gob.Decoder) error {
 	var particles int
-	err := cmp.Or(s.Sampler.Load(group, from), from.Decode(&particles), from.Decode(&s.noise), s.paths().Load(group, from))
+	err := cmp.Or(s.Sampler.Load(group, from), from.Decode(&particles), from.Decode(&s.noise), s.estimator.Load(group, from))
 	if err != nil {
 		return err
 	}
 	return s.estimator.resize(particles)
-}
-
-func (s *sampler[S]) paths() chains.Saver {
-	return chains.PathTables(s.estimator.path, s.estimator.columns, s.State.Lanes)
 }
 
 // A Tuning is what a run's groups settled on.
