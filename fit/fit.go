@@ -57,7 +57,7 @@ type Choice struct {
 }
 
 // A Result is a posterior, and how it was found. A method without chains gives
-// its equally weighted draws as one chain.
+// the equally weighted draws of each population as one chain.
 type Result struct {
 	Posterior
 	Choice
@@ -93,7 +93,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	if options.chainsAsked = options.Chains; chosen.name == Joint {
 		options.Chains = options.fewChains(sampling.GroupSize)
 	}
-	if options.Sampling, err = options.Completed(); err != nil {
+	if options.Sampling, err = options.completedFor(chosen.name); err != nil {
 		return nil, err
 	}
 	options.FinalTimes, options.Reports = ssm.LastTimes(model, options.FinalTimes...), ssm.ReportsOf(model)

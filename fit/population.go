@@ -18,7 +18,8 @@ import (
 )
 
 // These methods move a population of parameters from the prior to the posterior,
-// and give the Evidence and the Steps. ESS sets the population's size.
+// and give the Evidence and the Steps. ESS sets the population's size. Chains, if set, is
+// a number of independent populations, which shards share out and the result pools.
 const (
 	// Temper raises the likelihood to growing powers. The model must have no
 	// states, as an [ssm.Static], or else an exact filter. Particles, Resampling
@@ -35,8 +36,12 @@ const (
 // firstStateParticles is what SMC2 doubles from.
 const firstStateParticles = 32
 
+// MovesPopulations reports whether the method is one of those.
+func (m Method) MovesPopulations() bool { return m == Temper || m == IBIS || m == SMC2 }
+
+// isStatic leaves a run that asks for a number of chains to the methods that are made of them.
 func isStatic[S any](model ssm.Bayesian[S], options Options) bool {
-	return model.Shape().Columns == 0 && refuseChains(options) == nil
+	return model.Shape().Columns == 0 && refuseChains(options) == nil && cmp.Or(options.Chains, sampling.DefaultChains) == sampling.DefaultChains
 }
 
 func refuseChains(o Options) error {
@@ -45,10 +50,29 @@ func refuseChains(o Options) error {
 		return errors.New("it runs no conditional SMC, so it takes no rule")
 	case len(o.Init) > 0:
 		return errors.New("it starts from the prior, so it takes no starting values")
-	case o.Warmup != nil || cmp.Or(o.Chains, sampling.DefaultChains) != sampling.DefaultChains:
-		return errors.New("it moves one population, so it takes no chains or warm-up; the ESS wanted sets its size")
+	case o.Warmup != nil:
+		return errors.New("it moves a population, so it takes no warm-up; the ESS wanted sets its size")
 	}
 	return nil
+}
+
+// completedFor is Completed for a method. Where shards share out populations, the Chains that it
+// returns are those that draw the states.
+func (o Options) completedFor(method Method) (Sampling, error) {
+	if !method.MovesPopulations() {
+		return o.Completed()
+	}
+	shard, populations := o.Shard, max(o.Chains, 1)
+	o.Shard = sampling.Shard{}
+	completed, err := o.Completed()
+	completed.Shard, completed.Chains = shard, sampling.DefaultChains
+	switch {
+	case shard.Index < 0 || shard.Index >= max(shard.Count, 1):
+		return completed, fmt.Errorf("there is no shard %d of %d", shard.Index+1, shard.Count)
+	case shard.Count > populations:
+		return completed, fmt.Errorf("%s takes each chain for a population, so %d shards need at least %[2]d chains", method, shard.Count)
+	}
+	return completed, err
 }
 
 func planPopulation[S any](model ssm.Bayesian[S], options Options, reason string) (Choice, error) {
@@ -121,7 +145,8 @@ func runKnown[S any](ctx context.Context, problem population.Problem[S], options
 		}
 	}
 	return runPopulation(ctx, problem, population.Options{
-		Options: options.Sampling, Size: options.Particles, Threshold: options.Trigger.Fraction(), Resampling: options.Resampling,
+		Options: options.Sampling, Populations: options.chainsAsked,
+		Size: options.Particles, Threshold: options.Trigger.Fraction(), Resampling: options.Resampling,
 	}, result)
 }
 
@@ -134,7 +159,7 @@ func runSMC2[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	return runPopulation(ctx, population.Problem[S]{
 		Model: model, ByRow: true, StateParticles: filter.Particles, Grows: options.Particles == 0,
 		Likelihood: func() likelihood.Worker[S] { return likelihood.Estimated(model, filter) }, Paths: filterPaths[S](filter),
-	}, population.Options{Options: options.Sampling, Threshold: smc.Trigger{}.Fraction()}, result)
+	}, population.Options{Options: options.Sampling, Populations: options.chainsAsked, Threshold: smc.Trigger{}.Fraction()}, result)
 }
 
 // filterPaths draws paths with a particle filter.
@@ -150,10 +175,6 @@ func filterPaths[S any](options smc.Options) func(ssm.Model[S], int) population.
 }
 
 func runPopulation[S any](ctx context.Context, problem population.Problem[S], options population.Options, result *Result) error {
-	// These must not steer the choice of method, or shards would differ from the whole run.
-	if options.Shard.Count > 0 || options.Resume != nil {
-		return fmt.Errorf("the method %s moves one population, so %w; %s runs chains", result.Method, sampling.ErrIndivisible, PGibbs)
-	}
 	measurer, err := ssm.MeasurerOf(problem.Model.Shape(), problem.Model.Batch(1))
 	if err == nil { // states that have no names still have an evidence
 		problem.States = measurer.Names()
@@ -165,6 +186,9 @@ func runPopulation[S any](ctx context.Context, problem population.Problem[S], op
 	result.Posterior, result.Particles, result.Steps = found.Posterior, found.StateParticles, found.Steps
 	result.Invalid, result.Warnings, result.Advice = found.Invalid, found.Warnings, found.Advice
 	result.Reasons = append(result.Reasons, describeSteps(found, problem.StateParticles)...)
+	if options.Populations > 1 {
+		result.Reasons = append(result.Reasons, fmt.Sprintf("It pools %d independent populations. The steps are those of the first.", options.Populations))
+	}
 	result.setEvidence(found.Evidence)
 	return err
 }

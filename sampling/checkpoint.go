@@ -1,6 +1,6 @@
 package sampling
 
-// A Checkpoint is all that a run of chains needs to go on. It is plain data, to be
+// A Checkpoint is all that a run needs to go on. It is plain data, to be
 // stored by encoding/gob, which keeps the NaNs in it. Only the version of mote that
 // made it is sure to continue it, and only with the same model and options.
 type Checkpoint struct {
@@ -8,6 +8,8 @@ type Checkpoint struct {
 	Groups []Group
 	// Tasks are the finished parts of a search, such as that for the maximum of the likelihood.
 	Tasks []Task
+	// Populations are those of a method that moves them. Any Groups are the chains that then draw the states.
+	Populations []Population
 	// DrawsOnly ignores the saved samplers, as those of another release must be. The draws are summarised, and no more are made.
 	DrawsOnly bool
 	// Release lets a run empty the Chains as it takes them in, so that they are not held twice.
@@ -21,6 +23,7 @@ func Join(shards []*Checkpoint) *Checkpoint {
 	for _, shard := range shards {
 		joined.Groups = append(joined.Groups, shard.Groups...)
 		joined.Tasks = append(joined.Tasks, shard.Tasks...)
+		joined.Populations = append(joined.Populations, shard.Populations...)
 	}
 	return joined
 }
@@ -52,6 +55,14 @@ type Test struct {
 type Task struct {
 	Stage, Index int
 	Result       []float64
+}
+
+// A Population is one of a run's independent populations, after that many Steps.
+type Population struct {
+	Index, Steps int
+	Finished     bool
+	// State is the method's own: particles, weights and the like.
+	State []byte
 }
 
 // A Group is the state of up to GroupSize chains that run side by side.

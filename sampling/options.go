@@ -42,7 +42,7 @@ type Options struct {
 	ESS float64
 	// Threads is by default the number of cores.
 	Threads int
-	// Shard runs only some of the groups of chains. It needs Draws.
+	// Shard runs only some of the groups of chains. It needs Draws, unless the chains are populations.
 	Shard Shard
 
 	// Quantiles asks for the states' quantiles, which take time and memory.
@@ -77,10 +77,10 @@ func (e *InitError) Error() string { return e.Message }
 // A Shard is part Index, from 0, of Count. The zero value is the whole.
 type Shard struct{ Index, Count int }
 
-// ErrIndivisible refuses a shard, or a saved state, to a method that is not made of chains.
+// ErrIndivisible refuses a shard, or a saved state, to a method that has neither.
 var ErrIndivisible = errors.New("it cannot be split into shards or resumed midway")
 
-// ErrShardDone ends a shard of a search, which has no result of its own. Its last checkpoint is for Join.
+// ErrShardDone ends a shard of a search or of populations, which has no result of its own. Its last checkpoint is for Join.
 var ErrShardDone = errors.New("the shard has done its part")
 
 // Range returns the shard's share of that many items.

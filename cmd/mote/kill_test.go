@@ -42,14 +42,18 @@ func (d desk) stop(signal syscall.Signal, line string, reached func(*runfolder.S
 
 func recorded(*runfolder.Saved) bool { return true }
 
-// progress counts the iterations or batches in the last checkpoint.
+// progress counts the steps, iterations or batches in the last checkpoint.
 func progress(saved *runfolder.Saved) int {
 	c, err := saved.Checkpoint()
 	switch {
 	case err != nil || c == nil:
 		return 0
 	case c.Chains != nil:
-		return c.Chains.Warmed + c.Chains.Drawn
+		count := c.Chains.Warmed + c.Chains.Drawn
+		for _, population := range c.Chains.Populations {
+			count += population.Steps
+		}
+		return count
 	}
 	return c.Batches.To
 }
@@ -79,6 +83,7 @@ func TestAKilledRunResumesToTheUnbrokenOne(t *testing.T) {
 	for name, line := range map[string]string{
 		"pgibbs": "fit m.mote d.csv --method pgibbs --warmup 600 --draws 2000 --paths",
 		"pmmh":   "fit m.mote d.csv --method pmmh --particles 16 --warmup 600 --ess 8000 --no-report",
+		"smc2":   "fit m.mote d.csv --method smc2 --chains 2 --ess 200 --draws 800 --paths --no-report",
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)

@@ -160,6 +160,8 @@ func TestAnExtendedOrMergedRunIsTheWholeOne(t *testing.T) {
 func TestMergedShardsAreTheWholeRun(t *testing.T) {
 	for name, line := range map[string]string{
 		"chains":          "fit m.mote d.csv --chains 20 --draws 30 --warmup 20 --method pgibbs",
+		"temper":          "fit static.mote d.csv --method temper --chains 4 --ess 50 --paths",
+		"smc2":            "fit m.mote d.csv --method smc2 --chains 3 --ess 20 --paths --no-report",
 		"rules":           "rules m.mote --covariates d.csv --particles 2,3 --rule cm-bs,bs --replicates 1000 --no-report",
 		"exact rules":     "rules m.mote --covariates d.csv --particles 2 --exact --replicates 40 --no-report",
 		"filter in lanes": "filter m.mote d.csv --set s=1 --particles 16 --replicates 300 --paths --no-report",
@@ -197,7 +199,7 @@ func TestARunGoesOnToALargerESSOrCap(t *testing.T) {
 	}
 }
 
-func TestAMethodWithoutCheckpointsRunsAgainFromItsSeed(t *testing.T) {
+func TestARunWhoseSizeIsSetAtTheOutsetIsExtendedFromItsSeed(t *testing.T) {
 	for name, line := range map[string]string{
 		"temper":       "fit static.mote d.csv",
 		"ibis":         "fit m.mote d.csv --method ibis",

@@ -81,7 +81,7 @@ func (c *checkCommand) Run(e *env) error {
 		return err
 	}
 	u := understand(p)
-	for _, planOf := range []planner{planFit, planSmooth, planFilter} {
+	for _, planOf := range []planner{planFit, planMaximum, planSmooth, planFilter} {
 		planned, err := planOf(p, model)
 		if err != nil {
 			return err

@@ -25,8 +25,12 @@ func (o *output) addEvidence(r *result, fitted *fit.Result, heading string) {
 	if fitted.Method != fit.Temper {
 		times, steps = &o.problem.times, phrase.Count(len(fitted.Steps), "row")
 	}
-	if fitted.Chains == 1 {
-		r.heading, r.summary.Warmup = fmt.Sprintf("%s\n%s after %s", heading, phrase.Count(fitted.Draws, "draw"), steps), nil
+	if fitted.Warmup == 0 { // the draws are the particles themselves
+		draws := phrase.Count(fitted.Draws, "draw")
+		if fitted.Chains > 1 {
+			draws = fmt.Sprintf("%d populations of %s", fitted.Chains, draws)
+		}
+		r.heading, r.summary.Warmup = fmt.Sprintf("%s\n%s after %s", heading, draws, steps), nil
 	}
 	r.files = append(r.files, file{runfolder.StepsFile, func(w io.Writer) error {
 		return runfolder.WritePopulationSteps(w, times, fitted.Steps, fitted.ParameterNames)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,9 +10,11 @@ import (
 
 	"github.com/mote/mote/csmc"
 	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/lang"
+	"github.com/mote/mote/sampling"
 )
 
 type fitCommand struct {
@@ -64,8 +67,11 @@ func (c *fitCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
+	if method.MovesPopulations() && c.Shard.Count > max(int(c.Chains), 1) {
+		return usagef("%d shards of %s need --chains of %[1]d or more, the number of independent populations in all", c.Shard.Count, method)
+	}
 	e.progress.starts(string(method))
-	return e.produce(p, c.seedFlags, c.outputFlags, func(o *output) (*result, error) { return c.fit(o, model, options) })
+	return e.produce(p, c.seedFlags, c.outputFlags, func(o *output) (*result, error) { return c.fit(o, model, method, options) })
 }
 
 // options returns all but the Sampling, and the method that takes them.
@@ -89,7 +95,8 @@ func (c *fitCommand) options(model *lang.Model) (options fit.Options, _ fit.Meth
 	return options, choice.Method, usage(err)
 }
 
-func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *result, err error) {
+func (c *fitCommand) fit(o *output, model *lang.Model, method fit.Method, options fit.Options) (_ *result, err error) {
+	o.populations = method.MovesPopulations()
 	options.Sampling, err = c.sampling(c.runFlags, o, slices.Concat(model.Prior(1).Names(), model.Reports().Names))
 	if err != nil {
 		return nil, err
@@ -99,10 +106,13 @@ func (c *fitCommand) fit(o *output, model *lang.Model, options fit.Options) (_ *
 			o.env.note(fmt.Sprintf("this fit should take roughly %v. A lower --ess shortens it, and with --out it can be resumed", left.Round(time.Minute)))
 		}
 	}
-	if options.Resume == nil || len(options.Resume.Groups) == 0 {
+	if options.Resume == nil || len(options.Resume.Groups) == 0 || o.populations {
 		options.Chains = int(c.Chains) // the default is the method's
 	}
 	fitted, err := o.env.fit(model, options)
+	if errors.Is(err, sampling.ErrShardDone) {
+		return &result{summary: runfolder.Summary{Method: string(method)}}, nil
+	}
 	if fitted == nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ type essFlags struct {
 
 type chainFlags struct {
 	essFlags
-	Chains   count  `placeholder:"N" group:"Length" help:"The number of chains (16, or 8 for a short run by the method joint). They run in groups of eight."`
+	Chains   count  `placeholder:"N" group:"Length" help:"The number of chains (16, or 8 for a short run by the method joint). They run in groups of eight. For temper, ibis and smc2, the number of populations (1)."`
 	Draws    count  `placeholder:"N" group:"Length" help:"Run exactly this many draws in each chain. By default the run goes on until it has converged."`
 	Warmup   *whole `placeholder:"N" group:"Length" help:"The iterations that each chain discards. By default it is chosen."`
 	MaxDraws count  `placeholder:"N" group:"Length" help:"Give up after this many draws in all chains together (4000000)."`
@@ -74,7 +74,11 @@ type chainFlags struct {
 
 // sampling returns the runner's options, for a run whose output goes to o.
 func (f chainFlags) sampling(run runFlags, o *output, parameters []string) (sampling.Options, error) {
-	if o.Shard.Count > 0 && f.Draws == 0 {
+	shard := sampling.Shard(o.Shard)
+	if o.populations { // whose shards package fit sees to
+		shard = sampling.Shard{}
+	}
+	if shard.Count > 0 && f.Draws == 0 {
 		return sampling.Options{}, usagef("--shard needs --draws, as a shard cannot judge convergence")
 	}
 	if f.Draws != 0 && f.MaxDraws != 0 {
@@ -83,11 +87,12 @@ func (f chainFlags) sampling(run runFlags, o *output, parameters []string) (samp
 	options, err := sampling.Options{
 		Seed: o.seed, Chains: int(f.Chains), Warmup: (*int)(f.Warmup), Draws: int(f.Draws), MaxDraws: int(f.MaxDraws),
 		ESS: float64(f.ESS), Threads: int(run.Threads), Quantiles: o.folder != nil || !o.JSON,
-		Progress: o.progress.tell, Interim: o.progress.judged, Shard: sampling.Shard(o.Shard),
+		Progress: o.progress.tell, Interim: o.progress.judged, Shard: shard,
 	}.Completed()
 	if err != nil {
 		return options, usage(err)
 	}
+	options.Shard = sampling.Shard(o.Shard)
 	if options.FinalTimes, err = o.planMissing(); err != nil {
 		return options, err
 	}

@@ -28,6 +28,8 @@ type checkpointing struct {
 	manifest runfolder.Manifest
 	// continued are the checkpoints that the chains go on from.
 	continued []*runfolder.Checkpoint
+	// populations says that the method moves populations, which any chains only follow.
+	populations bool
 	// saved says that a checkpoint has been tried, and unsaved why the last one failed.
 	saved   bool
 	unsaved error
@@ -135,14 +137,12 @@ func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, er
 	if options.Shard.Count <= 1 {
 		options.Chains = cmp.Or(state.Chains(), options.Chains)
 	}
-	if len(state.Groups) > 0 && !chains.Reaches(options, state.Counters) {
+	if len(state.Groups) > 0 && !o.populations && !chains.Reaches(options, state.Counters) {
 		replay.leastDraws = state.Drawn
 		return options, o.startAgain("a run with these flags tests its convergence at draws where this one did not")
 	}
-	if replay.resumes && len(state.Groups) == 0 {
-		o.env.note(fmt.Sprintf("continuing after %s of the search", phrase.Count(len(state.Tasks), "part")))
-	} else if replay.resumes {
-		o.env.note(fmt.Sprintf("continuing after %d of warm-up and %s in each chain", state.Warmed, phrase.Count(state.Drawn, "draw")))
+	if replay.resumes {
+		o.env.note("continuing after " + describeProgress(state))
 	}
 	if replay.drawnBy != "" {
 		state.DrawsOnly, options.Warmup, options.Checkpoint = true, &state.Warmed, nil
@@ -151,6 +151,17 @@ func (o *output) withCheckpoints(options sampling.Options) (sampling.Options, er
 	options.Resume, o.continued = state, replay.checkpoints
 	replay.checkpoints = nil
 	return options, nil
+}
+
+func describeProgress(state *sampling.Checkpoint) string {
+	switch {
+	case len(state.Groups) > 0:
+		return fmt.Sprintf("%d of warm-up and %s in each chain", state.Warmed, phrase.Count(state.Drawn, "draw"))
+	case len(state.Populations) > 0:
+		last := state.Populations[len(state.Populations)-1]
+		return fmt.Sprintf("%s of population %d", phrase.Count(last.Steps, "step"), last.Index+1)
+	}
+	return phrase.Count(len(state.Tasks), "part") + " of the search"
 }
 
 func (o *output) startAgain(reason string) error {

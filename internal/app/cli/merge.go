@@ -83,6 +83,9 @@ func (r *replay) adopt(parts []part) (flags []string, err error) {
 	if first.Revision == runfolder.Revision || first.Chains == nil {
 		return nil, nil
 	}
+	if hasPopulations(first) {
+		return nil, fmt.Errorf("the shards are from mote %s, whose populations this one cannot read. Merge them with that release", first.Version)
+	}
 	r.drawnBy = first.Version
 	outcome, err := runfolder.ReadOutcome(parts[0].path)
 	return []string{"--method=" + outcome.Method}, err

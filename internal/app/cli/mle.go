@@ -135,6 +135,22 @@ func (c *mleCommand) run(e *env, overs []mle.Over) error {
 	})
 }
 
+func planMaximum(p *problem, model *lang.Model) (plan, error) {
+	if len(p.unknowns()) == 0 {
+		return plan{}, nil
+	}
+	method, err := mle.Plan(model, mle.Options{})
+	if err != nil {
+		return plan{"mle", "none", []string{sentence(err.Error())}}, nil
+	}
+	reasons := map[mle.Method]string{
+		mle.Exact:      "It climbs the likelihood of the exact filter by a quasi-Newton method.",
+		mle.Importance: "It climbs an estimate of the likelihood by importance sampling, or if the weights are poor, uses iterated filtering.",
+		mle.IF2:        "It uses iterated filtering, which needs only to simulate the states.",
+	}
+	return plan{"mle", string(method), []string{reasons[method]}}, nil
+}
+
 func maximumResult(found *mle.Result) *result {
 	how := map[mle.Method]string{
 		mle.Exact: "a quasi-Newton method", mle.Importance: "a quasi-Newton method on importance sampling", mle.IF2: "iterated filtering",

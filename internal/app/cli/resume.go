@@ -97,23 +97,30 @@ func (c *resumeCommand) checkpoint(saved *runfolder.Saved) (*runfolder.Checkpoin
 
 // takeUp gives the replay the checkpoint, or says why it cannot have it.
 func (c *resumeCommand) takeUp(e *env, r *replay, checkpoint *runfolder.Checkpoint) error {
+	var made runfolder.Manifest // of the run that wrote the checkpoint
 	if checkpoint != nil && checkpoint.Chains != nil {
-		r.checkpointedDraws = checkpoint.Chains.Drawn
+		r.checkpointedDraws, made.Flags = checkpoint.Chains.Drawn, checkpoint.Flags
 	}
 	switch {
 	case c.Restart:
 		e.note(startsAgain("--restart asks"))
 	case checkpoint == nil:
-		e.note(startsAgain("it has no checkpoint: only chains and replicates make them, once they are under way"))
+		e.note(startsAgain("it has no checkpoint: some methods make none, and the others only once they are under way"))
 	case checkpoint.Revision != runfolder.Revision:
 		e.note(startsAgain(fmt.Sprintf("its checkpoint is from mote %s, whose samplers differ", checkpoint.Version)))
 	case checkpoint.Batches != nil && !slices.Equal(checkpoint.Flags, r.manifest.Flags):
 		e.note(startsAgain("the flags bear on every replicate"))
+	case hasPopulations(checkpoint) && (r.manifest.Value("ess") != made.Value("ess") || r.manifest.Value("draws") != made.Value("draws")):
+		e.note(startsAgain("the flags bear on the size of its population"))
 	default:
 		r.checkpoints = []*runfolder.Checkpoint{checkpoint}
 		return nil
 	}
 	return r.folder.StartAgain()
+}
+
+func hasPopulations(c *runfolder.Checkpoint) bool {
+	return c.Chains != nil && c.Chains.Populations != nil
 }
 
 // extended returns the manifest with the new length, which must not cost the run any draws.
@@ -124,7 +131,7 @@ func (c *resumeCommand) extended(saved *runfolder.Saved, checkpoint *runfolder.C
 		return cmp.Or(value, otherwise)
 	}
 	drawn, chainCount := 0, recorded("chains", sampling.DefaultChains)
-	if checkpoint != nil && checkpoint.Chains != nil {
+	if checkpoint != nil && checkpoint.Chains != nil && len(checkpoint.Chains.Groups) > 0 && !hasPopulations(checkpoint) {
 		drawn, chainCount = checkpoint.Chains.Drawn, recorded("chains", checkpoint.Chains.Chains())
 	} else if saved.Finished() {
 		outcome, _ := runfolder.ReadOutcome(c.Folder) // a damaged summary has no draws to lose

@@ -21,7 +21,9 @@ type State struct {
 func (s State) encode(to *gob.Encoder) error {
 	outline := s
 	if s.Chains != nil {
-		outline.Chains = &sampling.Checkpoint{Counters: s.Chains.Counters, Groups: slices.Clone(s.Chains.Groups), Tasks: s.Chains.Tasks}
+		outline.Chains = &sampling.Checkpoint{
+			Counters: s.Chains.Counters, Groups: slices.Clone(s.Chains.Groups), Tasks: s.Chains.Tasks, Populations: s.Chains.Populations,
+		}
 		for g, group := range s.Chains.Groups {
 			outline.Chains.Groups[g].Chains = make([]sampling.Chain, len(group.Chains))
 		}

@@ -1,6 +1,7 @@
 package population
 
 import (
+	"context"
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/evidence"
@@ -11,19 +12,19 @@ import (
 )
 
 // whole returns the target that has taken in all the data at once.
-func (s *sampler[S]) whole() *target {
-	return &target{ends: []int{0, s.Model.Steps()}, at: 1, beta: 1, doublings: s.target.doublings}
+func (p Problem[S]) whole(doublings []int) *target {
+	return &target{ends: []int{0, p.Model.Steps()}, at: 1, beta: 1, doublings: doublings}
 }
 
 // findModes searches a posterior whose likelihood is exact.
-func (s *sampler[S]) findModes() *modes.Survey {
-	if s.StateParticles > 0 {
+func (p Problem[S]) findModes(ctx context.Context, seed uint64) *modes.Survey {
+	if p.StateParticles > 0 {
 		return nil
 	}
-	w, whole := newWorker(s.Model.Prior(lanes), s.Likelihood()), s.whole()
+	w := newWorker(p.Model.Prior(lanes), p.Likelihood())
 	w.begin(random.Key{}, new(tally))
-	chains := &chainGroup[S]{worker: w, ctx: s.ctx, target: whole}
-	return modes.Find(s.ctx, modes.Problem{Prior: s.Model.Prior(lanes), Density: chains.Evaluate}, s.options.Seed)
+	chains := &chainGroup[S]{worker: w, ctx: ctx, target: p.whole(nil)}
+	return modes.Find(ctx, modes.Problem{Prior: p.Model.Prior(lanes), Density: chains.Evaluate}, seed)
 }
 
 // confirm finds the evidence afresh, from a proposal that is fitted to half of the final
@@ -56,7 +57,7 @@ func (s *sampler[S]) confirm() (evidence.Confirmed, evidence.Proposal, error) {
 // propose returns the log weights of draws from a proposal, half as many as the particles.
 func (s *sampler[S]) propose(proposal evidence.Proposal) ([]float64, error) {
 	const each = chainLength / 2
-	logWeights, whole := make([]float64, len(s.heads)*each), s.whole()
+	logWeights, whole := make([]float64, len(s.heads)*each), s.whole(s.target.doublings)
 	return logWeights, s.eachGroup(func(w *worker[S], firstChain int) error {
 		w.tally = new(tally) // the proposal's tails say nothing of the model
 		scratch := make([]float64, w.prior.Dimension())

@@ -27,7 +27,7 @@ func (s *sampler[S]) limitNoise() error {
 		if s.moves.ceiling >= leastCeiling || !s.mayGrow() {
 			return nil
 		}
-		if err := s.holds(len(s.target.doublings) + 1); err != nil {
+		if err := s.holds(s.size, 1, len(s.target.doublings)+1); err != nil {
 			return err
 		}
 		if err := s.double(); err != nil {
@@ -39,7 +39,7 @@ func (s *sampler[S]) limitNoise() error {
 
 func (s *sampler[S]) mayGrow() bool {
 	doublings := len(s.target.doublings)
-	return s.Grows && doublings < mostDoublings && s.cloudBytes(doublings+1) <= mostCloudBytes
+	return s.Grows && doublings < mostDoublings && s.cloudBytes(s.size, doublings+1) <= mostCloudBytes
 }
 
 // eachRerun runs a second filter at the head of every chain, and visits the two.

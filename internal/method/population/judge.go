@@ -1,11 +1,9 @@
 package population
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/summary"
@@ -29,10 +27,9 @@ func (s *sampler[S]) judge(r *Result) {
 		fault(summary.StalledTempering, s.target.rows(), s.target.beta, 1,
 			fmt.Sprintf("tempering could not advance beyond beta = %.4g, so there is no evidence", s.target.beta))
 	}
-	worst := slices.MinFunc(r.Steps, func(a, b summary.Step) int { return cmp.Compare(a.ESS, b.ESS) })
-	if worst.ESS < fewestSurvivors {
+	if worst := s.poorest; worst.ESS < fewestSurvivors {
 		fault(summary.ImpossibleData, worst.Rows, worst.ESS, fewestSurvivors,
-			fmt.Sprintf("the population collapsed: its %d particles were worth %.0f", len(s.particles), math.Floor(worst.ESS)))
+			fmt.Sprintf("the population collapsed: its %d particles were worth %.0f", s.size, math.Floor(worst.ESS)))
 	}
 	if problem, advice, faulty := r.Evidence.Fault(); faulty && !s.stalled {
 		faults, r.Advice = append(faults, problem), append(r.Advice, advice)

@@ -15,8 +15,8 @@ import (
 // fitProposals fits a proposal to each half of the chains, for the descendants
 // of the other half. A chain whose start had helped to shape its proposal would
 // not keep the target, and the evidence would come out too high.
-func (s *sampler[S]) fitProposals() {
-	m, weights := &s.moves, s.filter.Weights()
+func (s *sampler[S]) fitProposals(weights []float64) {
+	m := &s.moves
 	var halves [2]student.Sample
 	for i, weight := range weights {
 		if weight > 0 {
@@ -51,10 +51,10 @@ func (s *sampler[S]) fitProposals() {
 // renew makes a new population of the states of chains, each of which starts at
 // one of the resampled particles. Evenly spaced ones, from a random first, are a
 // smaller sample by the same scheme.
-func (s *sampler[S]) renew(resampled []*particle[S], rng *random.Stream) error {
+func (s *sampler[S]) renew(resampled []int, rng *random.Stream) error {
 	first, parents := int(rng.Uniform()*chainLength), make([]int, len(s.heads))
 	for chain := range s.heads {
-		s.heads[chain].copyFrom(resampled[chain*chainLength+first])
+		s.heads[chain].copyFrom(&s.particles[resampled[chain*chainLength+first]])
 		parents[chain] = s.filter.Ancestors()[chain*chainLength+first] / chainLength
 	}
 	s.families.descend(parents)

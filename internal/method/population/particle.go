@@ -26,7 +26,12 @@ type particle[S any] struct {
 }
 
 func newParticles[S any](count, dimension int) []particle[S] {
-	particles, free := make([]particle[S], count), make([]float64, count*dimension)
+	return particlesIn[S](make([]float64, count*dimension), count)
+}
+
+// particlesIn returns particles whose parameters lie in free.
+func particlesIn[S any](free []float64, count int) []particle[S] {
+	particles, dimension := make([]particle[S], count), len(free)/count
 	for i := range particles {
 		particles[i].free = free[i*dimension:][:dimension]
 	}
@@ -59,7 +64,7 @@ type worker[S any] struct {
 	// key is that of the latest evaluation.
 	key   random.Key
 	tally *tally
-	// guide, if set, is mixed with the prior that tempering starts from. gains are as from guideGroup.
+	// guide is the sampler's. gains are as from guideGroup.
 	guide evidence.Proposal
 	gains [lanes]float64
 
@@ -110,6 +115,7 @@ func (s *sampler[S]) eachGroup(task func(w *worker[S], firstChain int) error) er
 		w, key := s.workers[worker], first
 		key.Chain = uint64(g * lanes)
 		w.begin(key, &s.tallies[g])
+		w.guide = s.guide
 		return cmp.Or(task(w, g*lanes), s.ctx.Err())
 	})
 }

@@ -8,12 +8,14 @@
 // After resampling, a few particles each start a Markov chain whose states make
 // up the next population (waste-free SMC, Dau and Chopin, 2022; move.go).
 // Standard errors come from the chains' family trees (families.go).
+//
+// A population is saved between its steps (run.go, save.go). It cannot be split, as every resampling
+// mixes all of it, so shards share out independent populations, which are pooled at the end (pool.go).
 package population
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -25,7 +27,6 @@ import (
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/parallel"
-	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -40,6 +41,8 @@ const (
 	fewestChains = 2 * lanes
 	// Each effective draw gets at least twice the particles that the slowest chains need.
 	leastPerESS, mostPerESS = 2 * slowestMixing, 100
+	// Populations share out the ESS that is wanted. With less than leastESS each, R-hat would fail them by chance.
+	leastESS = 200
 )
 
 // A Problem is a model with a way to its likelihood.
@@ -61,9 +64,11 @@ type Problem[S any] struct {
 // Options configure Run.
 type Options struct {
 	// Of these, ESS sets the size of the population unless Size does, and Draws,
-	// if set, is the number of its particles to return.
+	// if set, is the number of its particles to return. Chains are those that draw the states.
 	sampling.Options
 	Size int
+	// Populations is the number of independent ones. The default is 1.
+	Populations int
 	// The population is resampled, by Resampling, when its ESS falls to Threshold of its size.
 	Threshold  float64
 	Resampling smc.Resampling
@@ -79,7 +84,8 @@ func (p Problem[S]) size(o Options) int {
 		if p.ByRow {
 			resamplings = max(resamplings, 0.75*d*kernel.Log(float64(p.Model.Steps())))
 		}
-		size = min(min(max(resamplings, leastPerESS), mostPerESS)*o.ESS, 2*propagate.MaxParticles)
+		ess := max(o.ESS/float64(o.Populations), min(o.ESS, leastESS))
+		size = min(min(max(resamplings, leastPerESS), mostPerESS)*ess, 2*propagate.MaxParticles)
 	}
 	if p.StateParticles == 0 {
 		size = max(size, float64(o.Draws))
@@ -94,9 +100,10 @@ type Result struct {
 	// Evidence has a Log and an SE of NaN if the posterior was not reached.
 	Evidence evidence.Confirmed
 	// Guided says that the Steps are those of a second run, which did not start from the prior alone.
+	// Of several populations they are the first's.
 	Guided bool
 	Steps  []summary.Step
-	// Size is that of the population, and StateParticles that of its final filters.
+	// Size is that of each population, and StateParticles that of its final filters.
 	// SteeredParticles is that of the filters that drew the states, if they were steered.
 	Size, StateParticles, SteeredParticles int
 	// Invalid counts the values of the parameters at which the model was not valid.
@@ -104,7 +111,7 @@ type Result struct {
 	Warnings, Advice []summary.Warning
 }
 
-// A sampler is one run.
+// A sampler is one population.
 type sampler[S any] struct {
 	Problem[S]
 	options Options
@@ -113,11 +120,13 @@ type sampler[S any] struct {
 	ctx context.Context
 	err error
 
-	filter  *smc.Filter[*particle[S]]
+	filter  *smc.Filter[int]
 	workers []*worker[S]
 	// particles lie chain by chain. heads has the current state of each chain.
 	particles, heads []particle[S]
-	target           target
+	// free holds the parameters of all the particles.
+	free   []float64
+	target target
 	// rounds counts the calls of eachGroup, to give each its own random streams.
 	rounds  uint64
 	tallies []tally
@@ -128,71 +137,24 @@ type sampler[S any] struct {
 	trialWeights                  *resample.Weights
 	resampling, stalled           bool
 
-	survey   *modes.Survey
+	survey *modes.Survey
+	// guide, if set, is mixed with the prior that tempering starts from.
+	guide    evidence.Proposal
 	evidence evidence.Confirmed
 
 	families families
 	shown    shown
 	history  history
+	// poorest is the step that left the lowest ESS, once the population is pooled.
+	poorest summary.Step
 	// steeredParticles is as in Result.
 	steeredParticles int
 }
 
-// Run samples the posterior.
-//
-// A narrow mode takes its mass all at once, late in tempering, and a population that was not there by
-// then gives too low an evidence. If a second estimate shows that, tempering runs again, from a mixture
-// of the prior and the proposal of that estimate.
-func Run[S any](ctx context.Context, problem Problem[S], options Options) (*Result, error) {
-	const doubtful = 3
-	s, err := newSampler(ctx, problem, options)
-	if err != nil {
-		return nil, err
-	}
-	s.survey = s.findModes()
-	proposal, err := s.run()
-	if err == nil && proposal != nil && !s.ByRow && s.evidence.Distance() > doubtful {
-		first := s
-		if s, err = newSampler(ctx, problem, options); err != nil {
-			return nil, err
-		}
-		s.survey, s.rounds = first.survey, first.rounds
-		for _, w := range s.workers {
-			w.guide = proposal
-		}
-		_, err = s.run()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.result()
-}
-
-// run takes the population to the posterior, and returns the proposal that confirmed its evidence, if it has one.
-func (s *sampler[S]) run() (proposal evidence.Proposal, err error) {
-	for !s.finished() {
-		if err := s.step(); err != nil {
-			return nil, err
-		}
-	}
-	if s.unequal() && !s.endsInChains() {
-		if err := s.step(); err != nil {
-			return nil, err
-		}
-	}
-	if !s.stalled {
-		s.evidence, proposal, err = s.confirm()
-	}
-	return proposal, err
-}
-
-func newSampler[S any](ctx context.Context, problem Problem[S], options Options) (_ *sampler[S], err error) {
+func newSampler[S any](ctx context.Context, problem Problem[S], options Options, survey *modes.Survey) (_ *sampler[S], err error) {
 	size := problem.size(options)
-	s := &sampler[S]{Problem: problem, options: options, size: size, ctx: ctx, moves: firstMoves()}
+	s := &sampler[S]{Problem: problem, options: options, size: size, ctx: ctx, moves: firstMoves(), survey: survey}
 	s.target.ends = []int{0}
-	if err := s.holds(0); err != nil {
-		return nil, err
-	}
 	s.filter, err = smc.NewFilter(s, smc.Options{Particles: size, Seed: options.Seed, Resampling: options.Resampling})
 	if err != nil {
 		return nil, err
@@ -202,24 +164,25 @@ func newSampler[S any](ctx context.Context, problem Problem[S], options Options)
 		s.workers = append(s.workers, newWorker(problem.Model.Prior(lanes), problem.Likelihood()))
 	}
 	prior := s.workers[0].prior
-	s.particles, s.heads = newParticles[S](size, prior.Dimension()), newParticles[S](count, prior.Dimension())
+	s.free = make([]float64, size*prior.Dimension())
+	s.particles, s.heads = particlesIn[S](s.free, size), newParticles[S](count, prior.Dimension())
 	s.tallies, s.families, s.shown = make([]tally, count/lanes), newFamilies(count), newShown(prior.Names(), size)
 	s.logWeights, s.increments, s.trial = bylane.Table(size, 1), bylane.Table(size, 1), bylane.Table(size, 1)
 	s.trialWeights = resample.New(size, 1)
 	return s, nil
 }
 
-// cloudBytes returns the memory of all state particles, after that many doublings.
-func (s *sampler[S]) cloudBytes(doublings int) float64 {
-	each := propagate.Bytes[S](len(s.Model.Shape().InheritedColumns())) + 8
-	return each * float64(s.StateParticles<<doublings) * float64(s.size)
+// cloudBytes returns the memory of a population's state particles, after that many doublings.
+func (p Problem[S]) cloudBytes(size, doublings int) float64 {
+	each := propagate.Bytes[S](len(p.Model.Shape().InheritedColumns())) + 8
+	return each * float64(p.StateParticles<<doublings) * float64(size)
 }
 
-func (s *sampler[S]) holds(doublings int) error {
-	const overhead = 80 // numbers for each particle: headers, weights and rows ahead
-	prior, size := s.Model.Prior(1), s.size
-	bytes := 8 * float64(size) * float64(overhead+2*prior.Dimension()+3*len(prior.Names()))
-	return resources.Holds(bytes+s.cloudBytes(doublings), fmt.Sprintf("a population of %d particles", size))
+// dropFilters frees the state particles of a population that has taken in all the rows.
+func (s *sampler[S]) dropFilters() {
+	for i := range s.particles {
+		s.particles[i].carried = likelihood.Carried[S]{}
+	}
 }
 
 func (s *sampler[S]) stateParticles() int { return s.StateParticles << len(s.target.doublings) }
@@ -247,7 +210,7 @@ func (s *sampler[S]) step() error {
 	if s.resampling {
 		s.filter.SetTrigger(smc.WhenESSBelow(1))
 		s.families.add(s.filter.Weights())
-		s.fitProposals()
+		s.fitProposals(s.filter.Weights())
 	}
 	err := s.filter.Step()
 	if err := cmp.Or(s.err, s.ctx.Err()); err != nil {

@@ -17,7 +17,7 @@ import (
 const mostJoint = 4000
 
 func (s *sampler[S]) result() (*Result, error) {
-	r := &Result{Evidence: s.evidence, Guided: s.workers[0].guide != nil, Steps: s.history.steps, Size: s.size, StateParticles: s.stateParticles()}
+	r := &Result{Evidence: s.evidence, Guided: s.guide != nil, Steps: s.history.steps, Size: s.size, StateParticles: s.stateParticles()}
 	if s.stalled {
 		r.Evidence.Log, r.Evidence.SE = math.NaN(), math.NaN()
 	}
@@ -50,9 +50,9 @@ func (s *sampler[S]) result() (*Result, error) {
 	return r, err
 }
 
-// describeParameters summarises the final particles, which are equally weighted.
+// describeParameters summarises the final particles, which are equally weighted. Each population is shown as a chain.
 func (s *sampler[S]) describeParameters(r *summary.Posterior) {
-	r.Chains, r.Warmup, r.Draws, r.ParameterNames = 1, 0, len(s.particles), s.shown.names
+	r.Chains, r.Warmup, r.Draws, r.ParameterNames = s.options.Populations, 0, s.size, s.shown.names
 	if s.options.Draws > 0 {
 		r.Draws = min(s.options.Draws, r.Draws)
 	}
@@ -63,20 +63,21 @@ func (s *sampler[S]) describeParameters(r *summary.Posterior) {
 	}
 	workspaces := make([]diagnose.Workspace, len(s.workers))
 	_ = parallel.Each(len(workspaces), len(r.Parameters), func(worker, k int) error {
-		values, draws := s.shown.values[k], make([]float64, r.Draws)
+		values, draws := s.shown.values[k], make([]float64, r.Chains*r.Draws)
 		for i := range draws {
 			draws[i] = values[i*len(values)/len(draws)]
 		}
-		r.ParameterDraws[k] = [][]float64{draws}
-		r.Parameters[k] = s.families.correct(workspaces[worker].Summarize(r.ParameterDraws[k]), values, scores, len(draws))
+		r.ParameterDraws[k] = slices.Collect(slices.Chunk(draws, r.Draws))
+		r.Parameters[k] = s.families.correct(workspaces[worker].Summarize(r.ParameterDraws[k]), values, scores, r.Chains > 1 || r.Draws < s.size)
 		return nil
 	})
 	r.Verdict = r.Judge(s.options.ESS)
 }
 
 // correct gives a quantity the errors that the family trees show, in place of those
-// of a single chain. It was summarised from that many of the particles' values.
-func (f families) correct(q summary.Quantity, values, normalScores []float64, draws int) summary.Quantity {
+// of a chain. Its own still bound them if it was summarised from only some of the particles' values, or
+// from several populations, whose differences the trees do not show.
+func (f families) correct(q summary.Quantity, values, normalScores []float64, bounded bool) summary.Quantity {
 	if q.Constant || math.IsNaN(float64(q.Mean)) {
 		return q
 	}
@@ -86,7 +87,7 @@ func (f families) correct(q summary.Quantity, values, normalScores []float64, dr
 		for i, value := range values {
 			mapped[i] = of(value)
 		}
-		if draws < len(values) {
+		if bounded {
 			return min(summary.Number(f.ess(mapped)), ofDraws)
 		}
 		return summary.Number(f.ess(mapped))
@@ -111,14 +112,15 @@ func (f families) correct(q summary.Quantity, values, normalScores []float64, dr
 
 // passDraws gives the draws of the parameters alone to those who take whole draws.
 func (s *sampler[S]) passDraws(r *summary.Posterior) error {
-	spacing := (r.Draws + mostJoint - 1) / mostJoint
-	for i := range r.Draws {
+	spacing := (r.Chains*r.Draws + mostJoint - 1) / mostJoint
+	for k := range r.Chains * r.Draws {
+		i, chain := k/r.Chains, k%r.Chains
 		if s.options.Paths == nil && i%spacing != 0 {
 			continue
 		}
-		draw := summary.Draw{Iteration: i}
+		draw := summary.Draw{Chain: chain, Iteration: i}
 		for _, draws := range r.ParameterDraws {
-			draw.Parameters = append(draw.Parameters, draws[0][i])
+			draw.Parameters = append(draw.Parameters, draws[chain][i])
 		}
 		if i%spacing == 0 {
 			r.Joint = append(r.Joint, draw)

@@ -1,6 +1,7 @@
 package population
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -10,7 +11,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/mcmc/move"
-	"github.com/mote/mote/internal/method/population/likelihood"
+	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -22,18 +23,17 @@ import (
 func (s *sampler[S]) drawStates() (*chains.Result, error) {
 	// The chains start in the posterior. Warm-up is for their first estimates to be replaced.
 	const warmup, choices = 50, 256
-	s.fitProposals()
+	weights, logs := resample.New(len(s.particles), 1), bylane.Table(len(s.particles), 1)
+	copy(logs, s.logWeights)
+	weights.Set(logs)
+	s.fitProposals(weights.Values())
 	starts := make([]int, choices)
-	s.filter.Draw(starts, random.NewLanes(1, random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationStarts}))
-	for i := range s.particles {
-		s.particles[i].carried = likelihood.Carried[S]{}
-	}
+	weights.Resample(resample.Multinomial, starts, random.NewLanes(1, random.Key{Seed: s.options.Seed, Purpose: purpose.PopulationStarts}))
 	maker, err := s.choosePathMaker(starts)
 	if err != nil {
 		return nil, err
 	}
 	options := s.options.Options
-	options.Checkpoint = nil
 	if !s.endsInChains() {
 		options.Draws = 0
 	}
@@ -46,7 +46,7 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 				return nil, err
 			}
 			posterior := marginal.NewPosterior(s.Model.Prior(lanes), filter, lanes)
-			return &pathChains[S]{posterior, move.NewStudent(posterior.State, &s.moves.mix), s, starts}, nil
+			return &pathChains[S]{posterior, filter, move.NewStudent(posterior.State, &s.moves.mix), s, starts}, nil
 		},
 	}, options)
 }
@@ -54,6 +54,7 @@ func (s *sampler[S]) drawStates() (*chains.Result, error) {
 // pathChains is the chains.Sampler of one group of those chains.
 type pathChains[S any] struct {
 	*marginal.Posterior
+	filter     marginal.Filter
 	mover      *move.Student
 	population *sampler[S]
 	// starts names the particles that a chain may start at.
@@ -95,6 +96,23 @@ func (c *pathChains[S]) Draw(ctx context.Context, key random.Key) error {
 	return c.Record(ctx, key, c.moves)
 }
 
-// Save and Load do nothing: the chains mean nothing without the population, so they are never resumed.
-func (*pathChains[S]) Save(int, *gob.Encoder) error { return nil }
-func (*pathChains[S]) Load(int, *gob.Decoder) error { return nil }
+// saved includes the paths of a filter that keeps them.
+func (c *pathChains[S]) saved() move.Savers {
+	if paths, ok := c.filter.(chains.Saver); ok {
+		return move.Savers{c.State, paths}
+	}
+	return move.Savers{c.State}
+}
+
+func (c *pathChains[S]) Save(group int, to *gob.Encoder) error {
+	return cmp.Or(c.saved().Save(group, to), to.Encode(c.mover.Turn))
+}
+
+func (c *pathChains[S]) Load(group int, from *gob.Decoder) error {
+	err := cmp.Or(c.saved().Load(group, from), from.Decode(&c.mover.Turn))
+	c.Placed()
+	for lane := range lanes {
+		c.mover.Use(lane, c.population.moves.proposals[lane%2])
+	}
+	return err
+}

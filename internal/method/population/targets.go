@@ -33,15 +33,15 @@ func (t *target) tempered(logLikelihoods []float64) float64 {
 	return before + float64(t.beta*(after-before))
 }
 
-// A sampler is the ssm.Model of its targets, and that model's one Batch.
+// A sampler is the ssm.Model of its targets, and that model's one Batch. A state is the index of a particle.
 
-func (s *sampler[S]) Steps() int                        { return math.MaxInt }
-func (s *sampler[S]) Shape() ssm.Shape                  { return ssm.Shape{Columns: 1, Together: true} }
-func (s *sampler[S]) Batch(int) ssm.Batch[*particle[S]] { return s }
+func (s *sampler[S]) Steps() int               { return math.MaxInt }
+func (s *sampler[S]) Shape() ssm.Shape         { return ssm.Shape{Columns: 1, Together: true} }
+func (s *sampler[S]) Batch(int) ssm.Batch[int] { return s }
 
 // Move draws the particles from the prior, or renews them after a resampling.
 // Otherwise they stay where they are.
-func (s *sampler[S]) Move(step *ssm.Step[*particle[S]], rng *random.Stream) {
+func (s *sampler[S]) Move(step *ssm.Step[int], rng *random.Stream) {
 	switch {
 	case step.Time == 0:
 		s.drawFromPrior()
@@ -53,7 +53,7 @@ func (s *sampler[S]) Move(step *ssm.Step[*particle[S]], rng *random.Stream) {
 	}
 	states := step.States.Column(0)
 	for i := range states {
-		states[i] = &s.particles[i]
+		states[i] = i
 	}
 }
 
@@ -83,7 +83,7 @@ func (s *sampler[S]) drawFromPrior() {
 }
 
 // Weigh chooses the next target, and weighs the particles by its ratio to the last.
-func (s *sampler[S]) Weigh(step *ssm.Step[*particle[S]], logPotentials []float64) {
+func (s *sampler[S]) Weigh(step *ssm.Step[int], logPotentials []float64) {
 	clear(logPotentials)
 	if s.resampling {
 		copy(logPotentials, s.logWeights)
@@ -98,7 +98,8 @@ func (s *sampler[S]) Weigh(step *ssm.Step[*particle[S]], logPotentials []float64
 			return
 		}
 	}
-	for i, p := range step.States.Column(0) {
+	for i := range s.particles {
+		p := &s.particles[i]
 		s.increments[i] = p.logLikelihoods[t.at]
 		if possible(s.increments[i]) {
 			s.increments[i] -= p.logLikelihoods[t.at-1]

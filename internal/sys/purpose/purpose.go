@@ -32,6 +32,7 @@ const (
 	PopulationMoves
 	PopulationStarts
 	PopulationTrials
+	PopulationSeeds
 )
 
 // Tasks are those of a search, which may come before a run of any kind.

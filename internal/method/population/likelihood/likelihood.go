@@ -28,22 +28,22 @@ type Worker[S any] interface {
 	Keep(to *Carried[S], lane int)
 }
 
-// Carried is what a filter needs of the rows so far, to take in more.
+// Carried is what a filter needs of the rows so far, to take in more. Its fields are exported for gob.
 type Carried[S any] struct {
-	cloud   smc.Cloud[S]
-	numbers []float64
+	Cloud   smc.Cloud[S]
+	Numbers []float64
 }
 
 // Clear empties c, and keeps its memory.
 func (c *Carried[S]) Clear() {
-	c.cloud.States, c.cloud.LogWeights, c.numbers = c.cloud.States[:0], c.cloud.LogWeights[:0], c.numbers[:0]
+	c.Cloud.States, c.Cloud.LogWeights, c.Numbers = c.Cloud.States[:0], c.Cloud.LogWeights[:0], c.Numbers[:0]
 }
 
 // Append copies other to an empty c, or pools the particles of two filters.
 func (c *Carried[S]) Append(other *Carried[S]) {
-	c.cloud.States = append(c.cloud.States, other.cloud.States...)
-	c.cloud.LogWeights = append(c.cloud.LogWeights, other.cloud.LogWeights...)
-	c.numbers = append(c.numbers, other.numbers...)
+	c.Cloud.States = append(c.Cloud.States, other.Cloud.States...)
+	c.Cloud.LogWeights = append(c.Cloud.LogWeights, other.Cloud.LogWeights...)
+	c.Numbers = append(c.Numbers, other.Numbers...)
 }
 
 // A Request says what to evaluate.
@@ -118,12 +118,12 @@ type solved[S any] struct{ filter *collapsed.Filter }
 func (s solved[S]) Evaluate(ctx context.Context, out []float64, request Request[S]) error {
 	s.filter.SetParameters(request.Values)
 	for lane, from := range request.From {
-		bylane.Set(s.filter.Carried(), lane, Lanes, from.numbers)
+		bylane.Set(s.filter.Carried(), lane, Lanes, from.Numbers)
 	}
 	request.accumulate(out, func(sums []float64, from, to int) { s.filter.AddRows(ctx, sums, from, to) })
 	return ctx.Err()
 }
 
 func (s solved[S]) Keep(to *Carried[S], lane int) {
-	to.numbers = bylane.Append(to.numbers, s.filter.Carried(), lane, Lanes)
+	to.Numbers = bylane.Append(to.Numbers, s.filter.Carried(), lane, Lanes)
 }

@@ -58,7 +58,7 @@ func (e *estimated[S]) Evaluate(ctx context.Context, out []float64, request Requ
 	}
 	var clouds [Lanes]*smc.Cloud[S]
 	for lane, from := range request.From {
-		clouds[lane] = &from.cloud
+		clouds[lane] = &from.Cloud
 	}
 	e.levels[top].Import(clouds[:], request.Ends[0], request.Key)
 	return e.advance(ctx, out, top, request.Ends[0], last)
@@ -137,7 +137,7 @@ func (e *estimated[S]) advance(ctx context.Context, out []float64, doublings, fr
 }
 
 func (e *estimated[S]) Keep(to *Carried[S], lane int) {
-	e.levels[len(e.request.Doublings)].Export(&to.cloud, lane)
+	e.levels[len(e.request.Doublings)].Export(&to.Cloud, lane)
 }
 
 // LogMean returns the log of the mean of two numbers, given their logs. One that
