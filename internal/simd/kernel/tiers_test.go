@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -223,6 +224,13 @@ func TestMoteCPULowersTheTier(t *testing.T) {
 	}
 	if tier, _ := chooseTier("avx512"); tier != Best() {
 		t.Errorf("avx512 gives %v on a CPU with %v", tier, Best())
+	}
+	want := Generic
+	if runtime.GOARCH == "arm64" {
+		want = NEON
+	}
+	if tier, err := chooseTier("neon"); tier != want || err != nil {
+		t.Errorf("neon gives %v, %v on %s", tier, err, runtime.GOARCH)
 	}
 	if _, err := chooseTier("sse"); err == nil {
 		t.Error("an unknown tier was accepted")

@@ -1,12 +1,11 @@
 // Command gen writes the kernels of the parent directory.
 //
 // A kernel is described once, as the program of a single lane (see target).
-// From that description come its AVX-512 form, its AVX2 form and its plain Go
+// From that description come its AVX-512, AVX2 and NEON forms and its plain Go
 // twin, which therefore perform the same roundings in the same order.
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"go/format"
 	"log"
@@ -32,27 +31,34 @@ func (k kernel) signature() string {
 	return fmt.Sprintf("(%s unsafe.Pointer, %s int)", list(k.pointers), list(k.ints))
 }
 
-func (k kernel) arguments() string {
-	return "(" + strings.Join(strings.Fields(k.pointers+" "+k.ints), ", ") + ")"
-}
+func (k kernel) parameters() []string { return strings.Fields(k.pointers + " " + k.ints) }
 
 func main() {
 	kernels := slices.Concat([]kernel{interpreter, recurrence}, randomKernels, weightKernels, searchKernels, rowKernels)
-	write("../kernels_amd64.s", assemble(kernels))
+	write("../kernels_amd64.s", assembleX86(kernels))
+	write("../kernels_arm64.s", assembleArm64(kernels))
 	writeGo("../kernels_twins.go", "", twins(kernels))
 	writeGo("../kernels_ops.go", "", opConstants())
 
-	var amd64, other bytes.Buffer
-	amd64.WriteString("import \"unsafe\"\n")
-	other.WriteString("import \"unsafe\"\n")
+	writeGo("../kernels_amd64.go", "", declarations(kernels, "", "AVX512", "AVX2"))
+	writeGo("../kernels_arm64.go", "", declarations(kernels, ""))
+
+	other := "import \"unsafe\"\n"
 	for _, k := range kernels {
-		for _, suffix := range []string{"", "AVX512", "AVX2"} {
-			fmt.Fprintf(&amd64, "\n//go:noescape\nfunc %s%s%s\n", k.name, suffix, k.signature())
-		}
-		fmt.Fprintf(&other, "\nfunc %[1]s%[2]s {\n%[1]sGeneric%[3]s\n}\n", k.name, k.signature(), k.arguments())
+		other += fmt.Sprintf("\nfunc %[1]s%[2]s {\n%[1]sGeneric(%[3]s)\n}\n", k.name, k.signature(), strings.Join(k.parameters(), ", "))
 	}
-	writeGo("../kernels_amd64.go", "", amd64.String())
-	writeGo("../kernels_other.go", "//go:build !amd64\n\n", other.String())
+	writeGo("../kernels_other.go", "//go:build !amd64 && !arm64\n\n", other)
+}
+
+// declarations tells Go of the functions in assembly, whose names are the kernels' with each suffix.
+func declarations(kernels []kernel, suffixes ...string) string {
+	text := "import \"unsafe\"\n"
+	for _, k := range kernels {
+		for _, suffix := range suffixes {
+			text += fmt.Sprintf("\n//go:noescape\nfunc %s%s%s\n", k.name, suffix, k.signature())
+		}
+	}
+	return text
 }
 
 func writeGo(path, constraint, body string) {

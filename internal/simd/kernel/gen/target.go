@@ -86,6 +86,7 @@ type target interface {
 
 // pressure says how many values a loop keeps alive. AVX2 hides latency by
 // working on two registers per value, which only a light loop has room for.
+// The arm64 back end finds out for itself.
 type pressure bool
 
 const (
@@ -185,6 +186,14 @@ func fma(t target, a, b, c value) value {
 	result := t.variable(a)
 	t.fmaInto(result, b, c)
 	return result
+}
+
+// countEach is rankInto by comparing the point with each of the ends.
+func countEach(t target, variable value, ends address, point value) {
+	for range 8 {
+		t.countInto(variable, t.compare(atLeast, point, t.broadcast(ends, float)))
+		ends.offset++
+	}
 }
 
 func at(p pointer, index scalar) address { return address{base: p, index: index} }

@@ -30,10 +30,10 @@ type x86 struct {
 	labels   int
 }
 
-// assemble returns both assembly forms of the kernels.
-func assemble(kernels []kernel) []byte {
+// assembleX86 returns both assembly forms of the kernels.
+func assembleX86(kernels []kernel) []byte {
 	context := build.NewContext()
-	constants := newConstantTable(context)
+	constants := newConstantTable()
 	for _, k := range kernels {
 		(&x86{Context: context, constants: constants, avx512: true}).function(k, "AVX512")
 		(&x86{Context: context, constants: constants}).function(k, "AVX2")
@@ -49,12 +49,13 @@ func assemble(kernels []kernel) []byte {
 		function.Nodes = slices.DeleteFunc(function.Nodes, isSelfMove)
 		function.ISA = nil // avo's "Requires" comment would miss whatever emit added
 	}
+	file.Includes = append(file.Includes, "go_asm.h")
 	text, err := printer.NewGoAsm(printer.Config{Name: "internal/simd/kernel/gen"}).Print(file)
 	if err != nil {
 		log.Fatal(err)
 	}
 	for _, k := range kernels {
-		text = fmt.Appendf(text, entry, k.name, 8*len(strings.Fields(k.pointers+" "+k.ints)))
+		text = fmt.Appendf(text, entry, k.name, 8*len(k.parameters()))
 	}
 	// avo hands out the upper sixteen registers when the lower ones run out.
 	for _, function := range strings.Split(string(text), "\nTEXT ") {
@@ -63,7 +64,7 @@ func assemble(kernels []kernel) []byte {
 			log.Fatalf("%s needs more than 16 vector registers: mark its loop as heavy", name)
 		}
 	}
-	return text
+	return constants.appendTo(text)
 }
 
 // isSelfMove finds the copies that register allocation made needless. Intel
@@ -76,7 +77,7 @@ func isSelfMove(node ir.Node) bool {
 // entry jumps to a kernel's form for the tier in use, which spares a call in Go.
 const entry = `
 TEXT ·%[1]s(SB), NOSPLIT, $0-%[2]d
-	CMPQ ·tier(SB), $1
+	CMPQ ·tier(SB), $const_AVX2
 	JLT  generic
 	JGT  avx512
 	JMP  ·%[1]sAVX2(SB)
@@ -283,29 +284,7 @@ func (x *x86) timesEight(a scalar) scalar {
 	return scalar(x.integer(r))
 }
 
-// constantTable holds each constant four times over, a whole AVX2 operand,
-// after the numbers 0 to 7.
-type constantTable struct {
-	context *build.Context
-	base    operand.Mem
-	offsets map[uint64]int
-}
+// constantsSymbol is where the constantTable lies.
+var constantsSymbol = operand.NewDataAddr(operand.NewStaticSymbol("constants"), 0)
 
-func newConstantTable(context *build.Context) *constantTable {
-	base := context.StaticGlobal("constants")
-	context.DataAttributes(attr.RODATA | attr.NOPTR)
-	for lane := range 8 {
-		context.AppendDatum(operand.U64(lane))
-	}
-	return &constantTable{context, base, map[uint64]int{}}
-}
-
-func (c *constantTable) find(bits uint64) operand.Mem {
-	if _, known := c.offsets[bits]; !known {
-		c.offsets[bits] = 64 + 32*len(c.offsets)
-		for range 4 {
-			c.context.AppendDatum(operand.U64(bits))
-		}
-	}
-	return c.base.Offset(c.offsets[bits])
-}
+func (x *x86) find(bits uint64) operand.Mem { return constantsSymbol.Offset(x.constants.offset(bits)) }

@@ -49,10 +49,7 @@ func (x *x86) rank(ends, point address) scalar {
 }
 
 func (x *x86) rankInto(variable value, ends address, point value) {
-	for range 8 {
-		x.countInto(variable, x.compare(atLeast, point, x.broadcast(ends, float)))
-		ends.offset++
-	}
+	countEach(x, variable, ends, point)
 }
 
 func (x *x86) start(at address) value {
@@ -62,7 +59,7 @@ func (x *x86) start(at address) value {
 
 func (x *x86) scanInto(op operation, running, v value) value {
 	carry, zero := x.values[running][0], x.vector()
-	x.move(x.constants.find(0), zero)
+	x.move(x.find(0), zero)
 	emit := func(opcode string, operands ...operand.Op) operand.Op {
 		out := x.vector()
 		x.emit(opcode, append(operands, out)...)
@@ -76,7 +73,7 @@ func (x *x86) scanInto(op operation, running, v value) value {
 			for distance := 1; distance < 8; distance *= 2 {
 				sums = emit(x.opcode(op), emit("VALIGNQ", operand.U8(8-distance), zero, sums), sums)
 			}
-			last = emit("VPERMQ", sums, emit("VBROADCASTSD", x.constants.find(7)))
+			last = emit("VPERMQ", sums, emit("VBROADCASTSD", x.find(7)))
 		} else {
 			sums = emit(x.opcode(op), emit("VPSLLDQ", operand.U8(8), sums), sums)
 			// One shuffle across the halves, which is slow, serves both results.

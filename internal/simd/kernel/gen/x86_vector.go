@@ -102,7 +102,7 @@ func (x *x86) last(opcode string, v value, part int) (string, operand.Op) {
 	return opcode, op
 }
 
-func (x *x86) constant(bits uint64, _ kind) value { return x.uniform(x.constants.find(bits)) }
+func (x *x86) constant(bits uint64, _ kind) value { return x.uniform(x.find(bits)) }
 
 func (x *x86) load(at address, kind kind) value {
 	m := x.memory(at)
@@ -137,7 +137,7 @@ func (x *x86) spread(a scalar) value {
 func (x *x86) index(lane scalar) value {
 	first := x.spread(lane)
 	return x.fresh(integer, func(part int, out operand.Op) {
-		x.emit("VPADDQ", x.constants.base.Offset(32*part), x.loaded(first, part), out)
+		x.emit("VPADDQ", constantsSymbol.Offset(32*part), x.loaded(first, part), out)
 	})
 }
 
@@ -247,7 +247,7 @@ func (x *x86) choose(condition, yes, no value) value {
 func (x *x86) countInto(variable, condition value) {
 	for part, out := range x.values[variable] {
 		if x.avx512 {
-			x.update("VPADDQ.BCST", x.constants.find(1), out, x.loaded(condition, part), out)
+			x.update("VPADDQ.BCST", x.find(1), out, x.loaded(condition, part), out)
 		} else { // a true condition is -1
 			x.emit("VPSUBQ", x.loaded(condition, part), out, out)
 		}
