@@ -13,13 +13,15 @@ import (
 // keepShown copies the shown rows to the record.
 func (b *builder) keepShown() {
 	keep := func(source int) (kept []span) {
-		marks := b.shown
+		has := b.shown
 		if source != means {
-			marks = combined(b.shown, b.loaded[source], true)
+			has = b.loaded[source]
 		}
-		marked(marks, func(from, rows int) {
-			kept = append(kept, span{from, rows, b.record(rows)})
-			b.tapeOf(source).Do(rows, kernel.OpCopy, tape.At(recordTable, kept[len(kept)-1].at), b.cell(source, from))
+		splitMarked(b.shown, has, func(loaded bool, from, rows int) {
+			if loaded {
+				kept = append(kept, span{from, rows, b.record(rows)})
+				b.tapeOf(source).Do(rows, kernel.OpCopy, tape.At(recordTable, kept[len(kept)-1].at), b.cell(source, from))
+			}
 		})
 		return kept
 	}

@@ -35,7 +35,7 @@ type Filter struct {
 	law          *law
 }
 
-// NewFilter returns a filter of the likelihood.
+// NewFilter returns a filter that remembers the Present.
 func (p *Planned) NewFilter(coefficients exact.Coefficients) *Filter {
 	f, full := &Filter{Planned: p, coefficients: coefficients}, p.full
 	sources := full.sources
@@ -48,7 +48,7 @@ func (p *Planned) NewFilter(coefficients exact.Coefficients) *Filter {
 	for row, value := range constants {
 		copy(f.tables[constantTable][row*exact.Lanes:], slices.Repeat([]float64{value}, exact.Lanes))
 	}
-	f.Remember(exact.Likelihood)
+	f.Remember(exact.Present)
 	return f
 }
 

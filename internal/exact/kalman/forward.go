@@ -1,6 +1,7 @@
 package kalman
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mote/mote/internal/exact/tape"
@@ -87,13 +88,13 @@ func (b *builder) record(rows int) int {
 // carryIn moves each live value of the time before to its row one lag further back.
 func (b *builder) carryIn(input pattern) {
 	move := func(source, first, count int) {
-		eachSpan(count, func(k int) [2]int { return [2]int{1, b.aged[first+k] - first - k} }, func(_ [2]int, k, rows int) {
-			from, to := first+k, b.aged[first+k]
-			b.tapeOf(source).Do(rows, kernel.OpCopy, b.cell(source, to), b.carriedCell(source, from))
+		for from, rows := first, 0; from < first+count; from += rows {
+			rows = min(b.together[from], first+count-from)
+			b.tapeOf(source).Do(rows, kernel.OpCopy, b.cell(source, b.aged[from]), b.carriedCell(source, from))
 			if source != means {
-				copy(b.loaded[source][to:], input[source][from:][:rows])
+				copy(b.loaded[source][b.aged[from]:], input[source][from:][:rows])
 			}
-		})
+		}
 	}
 	move(means, 0, b.live)
 	for source := range b.live {
@@ -109,12 +110,16 @@ func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
 		b.shapedBy(term.Slope)
 		rows[k] = b.rows[term.Ref]
 	}
+	run := findRun(terms, rows)
 	for source := means; source < len(b.loaded); source++ {
 		out, sum, started := b.cell(source, row), intercept, source == means
+		if source != means && b.sumRun(run, source, out) {
+			sum, started = out, true
+		}
 		for k, term := range terms {
 			from := rows[k]
 			switch {
-			case source != means && !b.loaded[source][from]:
+			case source != means && (!b.loaded[source][from] || run.from <= from && from < run.to):
 				continue
 			case started:
 				b.tapeOf(source).Do(1, kernel.OpMulAdd, out, coefficient(term.Slope), b.cell(source, from), sum)
@@ -132,6 +137,43 @@ func (b *builder) combine(row int, terms []Term, intercept tape.Cell) {
 	if b.singular && len(terms) > 1 {
 		b.zeroCancelled(row, terms)
 	}
+}
+
+// A run is some successive rows with one slope, such as the lags of a season. Its terms are added up in one call.
+type run struct{ from, to, slope int }
+
+// findRun returns the longest among terms that read those rows, if that is long enough to repay the call.
+func findRun(terms []Term, rows []int) (longest run) {
+	const shortest = 16
+	slopes := map[int]int{}
+	for k, term := range terms {
+		slopes[rows[k]] = term.Slope
+	}
+	var latest run
+	for _, row := range slices.Sorted(maps.Keys(slopes)) {
+		if latest.to != row || latest.slope != slopes[row] {
+			latest = run{row, row, slopes[row]}
+		}
+		if latest.to++; latest.to-latest.from >= max(shortest, longest.to-longest.from) {
+			longest = latest
+		}
+	}
+	return longest
+}
+
+// sumRun sets out to a source's loading in the sum of the run's terms, and reports whether it has one.
+func (b *builder) sumRun(r run, source int, out tape.Cell) (loaded bool) {
+	marked(b.loaded[source][r.from:r.to], func(from, rows int) {
+		if !loaded {
+			b.one(kernel.OpCopy, out, zero)
+		}
+		b.ofLoadings.Sum(rows, out, b.cell(source, r.from+from))
+		loaded = true
+	})
+	if loaded {
+		b.one(kernel.OpMul, out, coefficient(r.slope), out)
+	}
+	return loaded
 }
 
 // addNoise gives a row a source of its own.
@@ -261,10 +303,12 @@ func (b *builder) rotate(pivot, other, row int) {
 
 // fillIn gives a source a loading of zero in each of the wanted rows that has none.
 func (b *builder) fillIn(source int, wanted []bool) {
-	marked(combined(wanted, b.loaded[source], false), func(from, rows int) {
-		b.ofLoadings.Do(rows, kernel.OpCopy, b.cell(source, from), zero.Repeated())
+	splitMarked(wanted, b.loaded[source], func(loaded bool, from, rows int) {
+		if !loaded {
+			b.ofLoadings.Do(rows, kernel.OpCopy, b.cell(source, from), zero.Repeated())
+			copy(b.loaded[source][from:], wanted[from:][:rows])
+		}
 	})
-	pattern{b.loaded[source]}.include(pattern{wanted})
 }
 
 // carriedPattern returns the live rows' loadings, with each source numbered by the
@@ -282,18 +326,16 @@ func (b *builder) carriedPattern() pattern {
 // carryOut writes every loading that the next time will read, and the diagonal.
 func (b *builder) carryOut(wanted pattern) {
 	b.ofMeans.Do(b.live, kernel.OpCopy, b.carriedCell(means, 0), b.cell(means, 0))
+	loaded := b.carriedPattern()
 	for k := range wanted {
 		source, written := slices.Index(b.valueAt, location{carried, k}), slices.Clone(wanted[k])
 		written[k] = true
-		marked(written, func(first, count int) {
-			has := func(row int) [2]bool { return [2]bool{true, source >= 0 && b.loaded[source][first+row]} }
-			eachSpan(count, has, func(kind [2]bool, from, rows int) {
-				value := zero.Repeated()
-				if kind[1] {
-					value = b.cell(source, first+from)
-				}
-				b.ofLoadings.Do(rows, kernel.OpCopy, b.carriedCell(k, first+from), value)
-			})
+		splitMarked(written, loaded[k], func(isLoaded bool, from, rows int) {
+			value := zero.Repeated()
+			if isLoaded {
+				value = b.cell(source, from)
+			}
+			b.ofLoadings.Do(rows, kernel.OpCopy, b.carriedCell(k, from), value)
 		})
 	}
 }

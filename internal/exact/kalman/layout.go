@@ -1,8 +1,10 @@
 package kalman
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
+	"unsafe"
 )
 
 // A layout gives each value in play its row.
@@ -13,6 +15,8 @@ type layout struct {
 	rows map[Ref]int
 	// aged holds the row to which each live value moves when it is one time older.
 	aged []int
+	// together counts the live values, from each on, that move to successive rows.
+	together []int
 	// current holds the row of each variable at lag 0.
 	current []int
 	// shown marks the rows that results need.
@@ -62,6 +66,12 @@ func newLayout(s *System, shows bool) *layout {
 	for _, ref := range l.refs[:l.live] {
 		l.aged = append(l.aged, l.rows[Ref{ref.Variable, ref.Lag + 1}])
 	}
+	l.together = slices.Repeat([]int{1}, l.live)
+	for row := l.live - 2; row >= 0; row-- {
+		if l.aged[row+1] == l.aged[row]+1 {
+			l.together[row] += l.together[row+1]
+		}
+	}
 	for variable := range depths {
 		l.current = append(l.current, l.rows[Ref{variable, 0}])
 	}
@@ -93,52 +103,49 @@ func newPattern(sources, rows int) pattern {
 // include adds other's marks, and says whether any were new.
 func (p pattern) include(other pattern) (grew bool) {
 	for source, marks := range other {
-		for row, marked := range marks {
-			if marked && !p[source][row] {
-				p[source][row], grew = true, true
-			}
-		}
+		marked(marks, func(from, rows int) {
+			split(p[source], from, rows, func(had bool, _, _ int) { grew = grew || !had })
+			copy(p[source][from:], marks[from:][:rows])
+		})
 	}
 	return grew
 }
 
-// combined returns the marks at which others is as wanted.
-func combined(marks, others []bool, wanted bool) []bool {
-	both := make([]bool, len(marks))
-	for row, mark := range marks {
-		both[row] = mark && others[row] == wanted
+// split divides some rows into the longest spans that are all marked or all unmarked.
+func split(marks []bool, first, count int, do func(isMarked bool, from, rows int)) {
+	done := first
+	marked(marks[first:first+count], func(from, rows int) {
+		if from += first; from > done {
+			do(false, done, from-done)
+		}
+		do(true, from, rows)
+		done = from + rows
+	})
+	if done < first+count {
+		do(false, done, first+count-done)
 	}
-	return both
 }
 
-// marked calls do for each longest span of marks. It is eachSpan without a call for
-// every row, which matters as a lag of L has L phases, each with L^2 marks to look through.
+// splitMarked splits each span of marks by some others.
+func splitMarked(marks, others []bool, do func(inOthers bool, from, rows int)) {
+	marked(marks, func(from, rows int) { split(others, from, rows, do) })
+}
+
+// marked calls do for each longest span of marks. It searches them as bytes, many at a
+// time, which matters as a lag of L has L phases, each with L^2 marks to look through.
 func marked(marks []bool, do func(from, rows int)) {
+	flags := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(marks))), len(marks))
 	for from := 0; ; {
-		skipped := slices.Index(marks[from:], true)
+		skipped := bytes.IndexByte(flags[from:], 1)
 		if skipped < 0 {
 			return
 		}
 		from += skipped
-		rows := slices.Index(marks[from:], false)
+		rows := bytes.IndexByte(flags[from:], 0)
 		if rows < 0 {
 			rows = len(marks) - from
 		}
 		do(from, rows)
 		from += rows
-	}
-}
-
-// eachSpan calls do for each longest span of rows below end on which kind is
-// the same and not zero.
-func eachSpan[K comparable](end int, kind func(row int) K, do func(kind K, from, rows int)) {
-	var none K
-	for from, to := 0, 0; from < end; from = to {
-		for to < end && kind(to) == kind(from) {
-			to++
-		}
-		if kind(from) != none {
-			do(kind(from), from, to-from)
-		}
 	}
 }

@@ -92,9 +92,14 @@ func (b *builder) zeroCancelled(row int, terms []Term) {
 func (b *builder) zeroDetermined(equation *Equation, pivot int, z tape.Cell) {
 	for source := means; source < pivot; source++ {
 		t, limits := b.tapeOf(source), b.scratch(1)
-		eachSpan(b.observed(), func(row int) bool {
-			return b.loaded[pivot][row] && (source == means || b.loaded[source][row])
-		}, func(_ bool, from, rows int) {
+		has := b.loaded[pivot]
+		if source != means {
+			has = b.loaded[source]
+		}
+		splitMarked(b.loaded[pivot][:b.observed()], has, func(loaded bool, from, rows int) {
+			if !loaded {
+				return
+			}
 			t.Do(1, kernel.OpEqual, scale, coefficient(equation.SD), zero)
 			t.Do(1, kernel.OpMul, scale, scale, roundingShare)
 			if source == means {

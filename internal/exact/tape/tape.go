@@ -34,8 +34,9 @@ func (c Cell) Repeated() Cell {
 type Tape struct{ segments []segment }
 
 // A segment is one call of a kernel: for successive instructions of one length
-// or, if there are none, for a rotation.
+// or, if there are none, for a sum or a rotation.
 type segment struct {
+	isSum       bool
 	program     []kernel.Instruction
 	rows        int
 	x, y, angle Cell
@@ -47,6 +48,11 @@ func (t *Tape) Givens(x, y, angle Cell) { t.Rotate(0, x, y, angle) }
 // Rotate appends kernel.Rotate, over that many rows.
 func (t *Tape) Rotate(rows int, x, y, angle Cell) {
 	t.segments = append(t.segments, segment{rows: rows, x: x, y: y, angle: angle})
+}
+
+// Sum appends kernel.SumRows: it adds that many rows to the one row sum.
+func (t *Tape) Sum(rows int, sum, values Cell) {
+	t.segments = append(t.segments, segment{isSum: true, rows: rows, x: sum, y: values})
 }
 
 // Do appends out = op(in...), over that many rows.
@@ -74,6 +80,8 @@ func (t *Tape) Run(tables []*float64) {
 		switch s := &t.segments[k]; {
 		case s.program != nil:
 			kernel.Run(s.program, tables, s.rows*kernel.Width)
+		case s.isSum:
+			kernel.SumRows(at(s.x, 1), at(s.y, s.rows))
 		case s.rows == 0:
 			kernel.Givens(at(s.x, 1), at(s.y, 1), at(s.angle, 2))
 		default:

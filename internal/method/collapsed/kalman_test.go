@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/testutil/kalmantest"
@@ -15,7 +17,6 @@ import (
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
-	"gonum.org/v1/gonum/stat"
 )
 
 type matrix = [][]float64
@@ -122,6 +123,27 @@ func TestCorrelatedObservationsWithGaps(t *testing.T) {
 		InitialMean: []float64{0, 1}, InitialCov: matrix{{1, 0.5}, {0.5, 2}}, Transition: matrix{{0, 0.5}, {1, 0}}, StateCov: matrix{{1, -0.3}, {-0.3, 1}},
 		Observation: matrix{{1, 0}, {0, 1}}, ObservationCov: matrix{{2, 1}, {1, 3}},
 	}.Solve(rowsOf("y", "z")))
+}
+
+// The lags of a season are added up in one call, and those with slopes of their own one by one.
+func TestALongSumOfLags(t *testing.T) {
+	y := make([]float64, 60)
+	for time := range y {
+		y[time] = math.Sin(float64(time * time))
+	}
+	y[30] = math.NaN()
+	described := func(slope string) *Description {
+		return describe(t, solverOf(t, `
+			s[1:20] ~ normal(0, 2)
+			s[t] ~ normal(0.3 * s[t-1] + sum(k in 2:20, `+slope+` * s[t-k]), 0.5)
+			observe y[t] ~ normal(s[t], 1)`, lang.Data{"y": y}), true)
+	}
+	got, want := described("-0.9"), described("(-0.9 + 1e-13 * k)")
+	for time := range y {
+		wantNear(t, fmt.Sprint("increment ", time), got.Increments[time], want.Increments[time], 1e-8)
+		wantNear(t, fmt.Sprint("mean ", time), got.States[0].Mean[time], want.States[0].Mean[time], 1e-8)
+		wantNear(t, fmt.Sprint("sd ", time), got.States[0].SD[time], want.States[0].SD[time], 1e-8)
+	}
 }
 
 // Every pattern of zeros, and of states without noise, makes another plan.
