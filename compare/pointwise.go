@@ -15,12 +15,13 @@ import (
 	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/internal/method/reuse"
-	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/summary"
+	"github.com/mote/mote/vec"
 )
 
 // pointwiseDraws is the number of draws that are weighed for each row.
@@ -110,9 +111,15 @@ func LeaveOneOut(ctx context.Context, model *lang.Model, posterior *summary.Post
 			return Densities{}, err
 		}
 		own := newDensities(len(rows))
+		_ = parallel.Each(options.Threads, len(rows), func(_, row int) error { // which cannot fail
+			if scored[len(d.Log)+row] {
+				own.leaveOut(row, rows[row])
+			}
+			return nil
+		})
 		var unsound []int
-		for row, logs := range rows {
-			if scored[len(d.Log)+row] && !own.leaveOut(row, logs) {
+		for row, log := range own.Log {
+			if scored[len(d.Log)+row] && math.IsNaN(log) {
 				unsound = append(unsound, row)
 			}
 		}
@@ -126,21 +133,21 @@ func LeaveOneOut(ctx context.Context, model *lang.Model, posterior *summary.Post
 	return d, nil
 }
 
-// leaveOut takes a row's log density given each draw, which it spoils, and reports whether their weights can be trusted.
-func (d Densities) leaveOut(row int, logs []float64) bool {
-	if floats.HasNaN(logs) || math.IsInf(slices.Min(logs), -1) {
-		return false
+// leaveOut takes a row's log density given each draw. The row gets a density only if their weights can be trusted.
+func (d Densities) leaveOut(row int, logs []float64) {
+	if floats.HasNaN(logs) || math.IsInf(floats.Min(logs), -1) {
+		return
 	}
 	logWeights := floats.ScaleTo(make([]float64, len(logs)), -1, logs)
 	weights := importance.Summarise(logWeights)
 	if d.K[row] = weights.Tail; !reuse.Trusted(weights) {
-		return false
+		return
 	}
-	for k, share := range importance.Smoothed(logWeights) {
-		logs[k] += kernel.Log(share)
+	if d.Log[row] = -weights.LogMean; weights.Tail != 0 { // or else there is no tail to smooth
+		shares := importance.Smoothed(logWeights)
+		vec.Log(shares, shares)
+		_, d.Log[row] = importance.Normalise(floats.AddTo(shares, shares, logs))
 	}
-	_, d.Log[row] = importance.Normalise(logs)
-	return true
 }
 
 // mostRefiltered bounds the steps that refilter takes.
@@ -170,16 +177,15 @@ func (d Densities) refilter(ctx context.Context, series compile.Series, filters 
 
 // densitiesGivenPaths returns each row's log density given each draw, and a path that is drawn for it.
 func densitiesGivenPaths(ctx context.Context, series compile.Series, tables [][]float64, rng *random.Stream) ([][]float64, error) {
-	solver, err := series.Exact()
-	if err != nil {
-		return nil, err
-	}
-	drawer, err := collapsed.NewPathDrawer(solver)
+	drawer, err := collapsed.NewPathDrawer(series.Model)
 	if err != nil {
 		return nil, err
 	}
 	steps, densities := series.Rows(), compile.RowDensities(drawer.Batch)
 	rows := make([][]float64, len(steps))
+	for row := range rows {
+		rows[row] = make([]float64, 0, len(tables)*exact.Lanes)
+	}
 	for _, table := range tables {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -32,7 +32,7 @@ func describe(ctx context.Context, f ssm.Future, draws int, options Options) (*R
 		}
 		d.add(columns)
 		for _, s := range scorers {
-			s.add(f, step, columns[states+s.observation])
+			s.add(f, step, columns[states+s.observation], d.series[states+s.observation])
 		}
 	}
 	options.Progress.Tell("forecasting", options.Steps, options.Steps)
@@ -65,17 +65,18 @@ func newDescriber(variables int, options Options) *describer {
 }
 
 func (d *describer) add(columns [][]float64) {
-	found := make([]float64, len(d.probabilities))
+	// One search finds the quantiles that every series has, and those that were asked for.
+	levels := diagnose.Levels()
+	probabilities := append(levels[:], d.probabilities...)
+	found := make([]float64, len(probabilities))
 	for k, values := range columns {
-		d.selector.Extend(&d.series[k], values, nil)
+		d.selector.WeightedQuantiles(found, probabilities, values, nil)
+		diagnose.Extend(&d.series[k], values, nil, diagnose.Interval(found))
+		for p, value := range found[len(levels):] {
+			d.quantiles[k][p] = append(d.quantiles[k][p], value)
+		}
 		if d.paths != nil {
 			d.paths[k] = append(d.paths[k], slices.Clone(values))
-		}
-		if d.quantiles != nil {
-			d.selector.WeightedQuantiles(found, d.probabilities, values, nil)
-			for p, value := range found {
-				d.quantiles[k][p] = append(d.quantiles[k][p], value)
-			}
 		}
 	}
 }

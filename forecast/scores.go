@@ -41,11 +41,10 @@ type Scores struct {
 
 type scorer struct {
 	Scores
-	observation         int
-	given               []float64
-	differences, totals []float64
-	selector            diagnose.Selector
-	rng                 *random.Stream
+	observation   int
+	given, totals []float64
+	selector      diagnose.Selector
+	rng           *random.Stream
 }
 
 func newScorers(observed []string, options Options, draws int) (scorers []*scorer, err error) {
@@ -57,7 +56,7 @@ func newScorers(observed []string, options Options, draws int) (scorers []*score
 	for k, name := range observed {
 		if given, ok := options.Actual[name]; ok {
 			scorers = append(scorers, &scorer{
-				Scores: Scores{Name: name}, observation: k, given: given, differences: make([]float64, draws), totals: make([]float64, draws),
+				Scores: Scores{Name: name}, observation: k, given: given, totals: make([]float64, draws),
 				rng: random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose.Forecast, Chain: uint64(1 + k)}),
 			})
 		}
@@ -65,7 +64,8 @@ func newScorers(observed []string, options Options, draws int) (scorers []*score
 	return scorers, nil
 }
 
-func (s *scorer) add(f ssm.Future, step int, draws []float64) {
+// add scores the draws of a step, which the forecast's series describes.
+func (s *scorer) add(f ssm.Future, step int, draws []float64, forecast summary.Series) {
 	nan := math.NaN()
 	actual, score, logScore, size, covered, pit := s.given[step], nan, nan, nan, nan, nan
 	if scored, ok := f.(ssm.ScoredFuture); ok && !math.IsNaN(actual) {
@@ -73,21 +73,20 @@ func (s *scorer) add(f ssm.Future, step int, draws []float64) {
 		actual, logDensities = scored.Score(s.observation)
 		logScore, size = logMean(logDensities)
 	}
-	floats.ScaleTo(s.differences, -1, draws)
-	floats.AddConst(actual, s.differences)
-	s.selector.Extend(&s.Difference, s.differences, nil)
-	if floats.HasNaN(s.differences) {
-		s.selector.Extend(&s.Cumulative, s.differences, nil)
+	d := &s.Difference
+	d.Mean, d.SD = append(d.Mean, actual-forecast.Mean[step]), append(d.SD, forecast.SD[step])
+	d.Q05, d.Q50, d.Q95 = append(d.Q05, actual-forecast.Q95[step]), append(d.Q50, actual-forecast.Q50[step]), append(d.Q95, actual-forecast.Q05[step])
+	if math.IsNaN(d.Mean[step]) {
+		d.SD[step] = nan
+		s.selector.Extend(&s.Cumulative, []float64{nan}, nil)
 	} else {
-		floats.Add(s.totals, s.differences)
+		floats.Sub(s.totals, draws)
+		floats.AddConst(actual, s.totals)
 		s.selector.Extend(&s.Cumulative, s.totals, nil)
-		_, pit = s.selector.Predict(actual, draws, s.rng.Uniform())
-		if q := s.selector.WeightedInterval(draws, nil); q[0] <= actual && actual <= q[2] {
+		score, pit, covered = crps(actual, s.selector.Sorted(draws)), diagnose.PIT(actual, draws, s.rng.Uniform()), 0
+		if forecast.Q05[step] <= actual && actual <= forecast.Q95[step] {
 			covered = 1
-		} else {
-			covered = 0
 		}
-		score = crps(s.differences)
 	}
 	s.Actual, s.CRPS, s.Covered, s.PIT = append(s.Actual, actual), append(s.CRPS, score), append(s.Covered, covered), append(s.PIT, pit)
 	s.LogScore, s.LogScoreESS = append(s.LogScore, logScore), append(s.LogScoreESS, size)
@@ -105,12 +104,11 @@ func logMean(logDensities []float64) (logMean, size float64) {
 	return logSum - kernel.Log(float64(len(shares))), 1 / floats.Dot(shares, shares)
 }
 
-// crps is E|D| - E|D - D'| / 2 (Gneiting and Raftery, 2007), over the draws of the error D and their distinct pairs. It sorts them.
-func crps(differences []float64) float64 {
-	slices.Sort(differences)
-	n, size, spread := float64(len(differences)), 0., 0.
-	for i, d := range differences {
-		size, spread = size+math.Abs(d), spread+float64((float64(2*i+1)-n)*d)
+// crps is E|X - actual| - E|X - X'| / 2 (Gneiting and Raftery, 2007), over draws X in rising order and their distinct pairs.
+func crps(actual float64, sorted []float64) float64 {
+	n, size, spread := float64(len(sorted)), 0., 0.
+	for i, draw := range sorted {
+		size, spread = size+math.Abs(draw-actual), spread+float64((float64(2*i+1)-n)*(draw-actual))
 	}
 	return size/n - spread/(n*max(n-1, 1))
 }

@@ -64,11 +64,7 @@ func newPathSource(model *lang.Model, series compile.Series, posterior *summary.
 
 func exactPaths(series compile.Series, posterior *summary.Posterior, seed uint64) (*pathSource, error) {
 	const paths, mostSteps = 1024, 2e7
-	solver, err := series.Exact()
-	if err != nil {
-		return nil, err
-	}
-	drawer, err := collapsed.NewPathDrawer(solver)
+	drawer, err := collapsed.NewPathDrawer(series.Model)
 	if err != nil {
 		return nil, err
 	}

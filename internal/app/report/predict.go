@@ -35,9 +35,9 @@ func (r Run) predictions(draws runfolder.Columns) (p prediction, err error) {
 		return p, nil
 	}
 	// mostWork bounds particles times steps times the variables of a step.
-	const mostWork, fewestSteps, fewestFilters, mostFilters, mostNoise = 1 << 23, 50, 16, 64, 1
+	const mostWork, fewestSteps, fewestFilters, mostFilters, mostNoise = 1 << 23, 50, 16, 32, 1
 	filterSteps := mostWork / (particlesEach * (len(r.Model.IR().States) + p.observed))
-	p.filters = min(max(filterSteps/r.Data.Steps, fewestFilters), mostFilters)
+	p.filters = min(max(filterSteps/(2*r.Data.Steps), fewestFilters), mostFilters)
 	columns, noise, err := filtering.PredictAveraged(r.Model, filtering.Averaging{
 		Seed: r.Summary.Seed, Parameters: r.spacedDraws(draws, p.filters), Particles: particlesEach,
 		Steps: max(filterSteps/p.filters, fewestSteps), Columns: mostColumns,
@@ -50,8 +50,9 @@ func (r Run) predictions(draws runfolder.Columns) (p prediction, err error) {
 
 // spacedDraws returns that many draws of the parameters, from the middles of equal parts of the table.
 func (r Run) spacedDraws(draws runfolder.Columns, count int) (spaced [][]float64) {
+	tableOf := r.Model.ParametersFrom(lanes)
 	for len(spaced) < count {
-		table := r.Model.ParametersFrom(lanes, func(name string, lane int) float64 {
+		table := tableOf(func(name string, lane int) float64 {
 			return draws[name][(2*min(len(spaced)+lane, count-1)+1)*len(draws[name])/(2*count)]
 		})
 		for lane := range lanes {

@@ -71,7 +71,7 @@ func TestLostFiltersPredictNothing(t *testing.T) {
 func TestHiddenSharesAreRecovered(t *testing.T) {
 	r := runOf(t, "param p ~ dirichlet([1, 1, 1])\nobserve y[t] ~ categorical(p)", []float64{1})
 	shown := map[string]float64{"p[1]": 0.2, "p[2]": 0.2, "p[3]": 0.6}
-	got := modeltest.Lane(r.Model.ParametersFrom(lanes, func(name string, _ int) float64 { return shown[name] }), 3, lanes)
+	got := modeltest.Lane(r.Model.ParametersFrom(lanes)(func(name string, _ int) float64 { return shown[name] }), 3, lanes)
 	if !slices.Equal(got, []float64{0.2, 0.25}) {
 		t.Errorf("the shares are %v", got)
 	}

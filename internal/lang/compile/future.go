@@ -5,6 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/simd/kernel"
@@ -13,39 +17,48 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// ParametersFrom returns what SetParameters takes, from what results show. A hidden
+// A shownFunc gives the value, in each lane, of a parameter as results show it.
+type shownFunc = func(name string, lane int) float64
+
+// ParametersFrom returns a function that gives what SetParameters takes, from what results show. A hidden
 // parameter is found from the shown value that is linear in it, given the earlier ones.
-func (m *Model) ParametersFrom(lanes int, shown func(name string, lane int) float64) []float64 {
-	return m.parametersFrom(m.Prior(lanes), lanes, shown)
+func (m *Model) ParametersFrom(lanes int) func(shownFunc) []float64 {
+	return m.parametersFrom(lanes, m.Prior)
 }
 
-func (m *description) parametersFrom(prior ssm.Prior, lanes int, shown func(name string, lane int) float64) []float64 {
-	unknowns, names := m.Unknowns(), prior.Names()
-	table, reported := make([]float64, len(unknowns)*lanes), make([]float64, len(names)*lanes)
-	for k, parameter := range unknowns {
-		name, row := parameter.Shown(), table[k*lanes:][:lanes]
-		shownAt := func(value float64) []float64 {
-			kernel.Fill(row, value)
+func (m *description) parametersFrom(lanes int, priorOf func(lanes int) ssm.Prior) func(shownFunc) []float64 {
+	unknowns, prior := m.Unknowns(), sync.OnceValue(func() ssm.Prior { return priorOf(lanes) })
+	return func(shown shownFunc) []float64 {
+		table := make([]float64, len(unknowns)*lanes)
+		for k, parameter := range unknowns {
+			name, row := parameter.Shown(), table[k*lanes:][:lanes]
 			if !parameter.Hidden {
-				return slices.Clone(row)
+				for lane := range row {
+					row[lane] = shown(name, lane)
+				}
+				continue
 			}
-			prior.Report(reported, table)
-			return slices.Clone(reported[slices.Index(names, name)*lanes:][:lanes])
-		}
-		atZero, atOne := shownAt(0), shownAt(1)
-		for lane := range row {
-			if slope := atOne[lane] - atZero[lane]; slope != 0 {
-				row[lane] = (shown(name, lane) - atZero[lane]) / slope
+			shownAt := func(value float64) []float64 {
+				kernel.Fill(row, value)
+				reported := make([]float64, len(prior().Names())*lanes)
+				prior().Report(reported, table)
+				return reported[slices.Index(prior().Names(), name)*lanes:]
+			}
+			atZero, atOne := shownAt(0), shownAt(1)
+			for lane := range row {
+				if slope := atOne[lane] - atZero[lane]; slope != 0 {
+					row[lane] = (shown(name, lane) - atZero[lane]) / slope
+				}
 			}
 		}
+		return table
 	}
-	return table
 }
 
 // FutureNeeds implements ssm.Forecaster.
 func (m *seriesModel) FutureNeeds() (needs ssm.Needs, err error) {
 	if len(m.ir.Parameters) > 0 {
-		needs.Parameters = m.prior(1).Names()
+		needs.Parameters = m.space().Names
 	}
 	if len(m.ir.States) > 0 {
 		needs.States, needs.Times = m.names()[:len(m.ir.States)], ssm.LastTimes(m)
@@ -55,7 +68,7 @@ func (m *seriesModel) FutureNeeds() (needs ssm.Needs, err error) {
 	}
 	needs.Values += reductionValues * len(m.ir.Reports.Operands)
 	read := map[int]bool{}
-	for t := min(m.data.Steps, len(m.phases)-1); t < len(m.phases); t++ {
+	for t := m.firstPhaseAhead(); t < len(m.phases); t++ {
 		expr.Walk(func(n *expr.Node) {
 			if n.Op != expr.Data {
 				return
@@ -74,13 +87,16 @@ func (m *seriesModel) FutureNeeds() (needs ssm.Needs, err error) {
 	return needs, nil
 }
 
+func (m *seriesModel) firstPhaseAhead() int { return min(m.data.Steps, len(m.phases)-1) }
+
 // A future simulates the times after the data, for many draws at once. Each has
 // its own parameters, and its own observations for later times to read.
 type future struct {
 	model       *seriesModel
 	ahead       *ir.Data
 	time, draws int
-	phases      []call
+	// phases begins with that of the first step ahead.
+	phases []call
 	// values holds a ring of the latest times for each state and observation, and then
 	// one column for each intermediate, for each of any scores, and for each parameter.
 	values [][][]float64
@@ -131,7 +147,7 @@ func (m *seriesModel) newFuture(past ssm.Past, copies int, ahead *ir.Data, score
 		f.values = append(f.values, newColumns(depth, f.draws))
 	}
 	b := &batch{inputs: extended.newInputs(1), model: &extended}
-	for t := range m.phases {
+	for t := m.firstPhaseAhead(); t < len(m.phases); t++ {
 		f.phases = append(f.phases, b.compileDraws(t, m.futureFormulas(t, scored)))
 	}
 	f.begin(past)
@@ -180,7 +196,7 @@ func (f *future) Score(observation int) (actual float64, logDensities []float64)
 // futureDepths returns the length of each ring of future.values.
 func (m *seriesModel) futureDepths(scored bool) []int {
 	depths := slices.Repeat([]int{1}, len(m.futureFormulas(0, scored))+len(m.ir.Parameters))
-	for t := range m.phases {
+	for t := m.firstPhaseAhead(); t < len(m.phases); t++ {
 		for _, leaf := range isDrawn.Leaves(m.futureFormulas(t, scored)...) {
 			depths[leaf.Index] = max(depths[leaf.Index], leaf.Lag+1)
 		}
@@ -190,6 +206,9 @@ func (m *seriesModel) futureDepths(scored bool) []int {
 
 func (f *future) at(k, t int) []float64 { return f.values[k][t%len(f.values[k])] }
 
+// stepsAhead counts those that have been drawn.
+func (f *future) stepsAhead() int { return f.time - (f.model.data.Steps - f.ahead.Steps) }
+
 func (f *future) begin(past ssm.Past) {
 	m, states := f.model, len(f.model.ir.States)
 	for k := range m.ir.TermCount() {
@@ -198,18 +217,30 @@ func (f *future) begin(past ssm.Past) {
 				kernel.Fill(f.at(k, t), m.data.Columns[m.ir.Observations[k-states].Column][t])
 				continue
 			}
-			for draw := range f.draws {
-				f.at(k, t)[draw] = past.State(k, t, draw%past.Draws)
+			column := f.at(k, t)
+			for draw := range past.Draws {
+				column[draw] = past.State(k, t, draw)
 			}
+			repeatFirst(column, past.Draws)
 		}
 	}
 	const lanes = kernel.Width
-	prior, parameters := m.prior(lanes), f.values[len(f.values)-len(m.ir.Parameters):]
-	for from := 0; from < f.draws && len(parameters) > 0; from += lanes {
-		table := m.parametersFrom(prior, lanes, func(name string, lane int) float64 { return past.Parameter(name, (from+lane)%past.Draws) })
+	tableOf, parameters := m.parametersFrom(lanes, m.prior), f.values[len(f.values)-len(m.ir.Parameters):]
+	for from := 0; from < past.Draws; from += lanes {
+		table := tableOf(func(name string, lane int) float64 { return past.Parameter(name, (from+lane)%past.Draws) })
 		for k, ring := range parameters {
 			copy(ring[0][from:], table[k*lanes:][:lanes])
 		}
+	}
+	for _, ring := range parameters {
+		repeatFirst(ring[0], past.Draws)
+	}
+}
+
+// repeatFirst fills a column with copies of its first values.
+func repeatFirst(column []float64, count int) {
+	for from := count; from < len(column); from += count {
+		copy(column[from:], column[:count])
 	}
 }
 
@@ -219,7 +250,7 @@ func (f *future) Names() (states, observations []string) {
 
 // Next draws up to the next row. It returns a column for each of Names, in that order.
 func (f *future) Next(rng *random.Stream) ([][]float64, error) {
-	for f.ahead.Between(f.time - (f.model.data.Steps - f.ahead.Steps)) {
+	for f.ahead.Between(f.stepsAhead()) {
 		if _, err := f.step(rng, len(f.model.ir.States)); err != nil {
 			return nil, err
 		}
@@ -230,7 +261,7 @@ func (f *future) Next(rng *random.Stream) ([][]float64, error) {
 // step draws one time, whose first values, as many as needed, must be numbers.
 func (f *future) step(rng *random.Stream, needed int) ([][]float64, error) {
 	m, t := f.model, f.time
-	c := &f.phases[min(t, len(f.phases)-1)]
+	c := &f.phases[min(f.stepsAhead(), len(f.phases)-1)]
 	c.seek(t)
 	for _, p := range c.path {
 		c.Bind(p.base, f.at(p.column, t-p.lag))
@@ -244,7 +275,10 @@ func (f *future) step(rng *random.Stream, needed int) ([][]float64, error) {
 	c.Run(f.draws)
 	f.time++
 	for k, column := range drawn[:needed] {
-		if draw := slices.IndexFunc(column, func(x float64) bool { return x-x != 0 }); draw >= 0 && m.ir.Timeline(k).At(t) != nil {
+		if kernel.IsFinite(floats.Sum(column)) || m.ir.Timeline(k).At(t) == nil {
+			continue
+		}
+		if draw := slices.IndexFunc(column, func(x float64) bool { return !kernel.IsFinite(x) }); draw >= 0 {
 			return nil, fmt.Errorf("the forecast failed at time step %d\n%w", t+1, f.explain(t, k, draw))
 		}
 	}

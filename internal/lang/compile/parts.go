@@ -56,10 +56,9 @@ func (s Series) Own(draws []summary.Draw) []summary.Draw {
 // with those that the prior names. The last table is filled up from the first draws.
 func (m *Model) Tables(draws []summary.Draw) (tables [][]float64) {
 	const lanes = kernel.Width
-	prior := m.Prior(lanes)
-	places := placesOf(prior.Names())
+	tableOf, places := m.ParametersFrom(lanes), placesOf(m.space().Names)
 	for from := 0; from < len(draws); from += lanes {
-		tables = append(tables, m.parametersFrom(prior, lanes, func(name string, lane int) float64 {
+		tables = append(tables, tableOf(func(name string, lane int) float64 {
 			return draws[(from+lane)%len(draws)].Parameters[places[name]]
 		}))
 	}

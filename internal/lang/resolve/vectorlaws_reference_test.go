@@ -215,7 +215,7 @@ func TestMatrixPriors(t *testing.T) {
 		for _, derived := range m.Derived {
 			shown[derived.Name] = expr.Eval(derived.Value, leafValues(at))
 		}
-		for k, got := range compiled(t, m, 1).ParametersFrom(1, func(name string, _ int) float64 { return shown[name] }) {
+		for k, got := range compiled(t, m, 1).ParametersFrom(1)(func(name string, _ int) float64 { return shown[name] }) {
 			wantClose(t, m.Parameters[k].Name+" from the results", got, at[k])
 		}
 	}

@@ -25,30 +25,38 @@ func (s *Selector) WeightedInterval(values, weights []float64) (found Interval) 
 	return found
 }
 
-// Predict describes a predictive law by its draws, and gives the chance of a value below the one
-// observed. That is NaN if the observation is. The observation counts as one more draw, and the
-// uniform u places it among its equals: if it has the law of the draws, the chance is then exactly uniform.
+// Predict describes a predictive law by its draws, and gives the PIT of what was observed. That is NaN if the observation is.
 func (s *Selector) Predict(observed float64, draws []float64, u float64) (found Interval, pit float64) {
 	found = s.WeightedInterval(draws, nil)
 	if math.IsNaN(observed) || math.IsNaN(found[1]) {
 		return found, math.NaN()
 	}
-	var below, equal int
+	return found, PIT(observed, draws, u)
+}
+
+// PIT is the chance of a value below the one observed. The observation counts as one more draw, and the
+// uniform u places it among its equals: if it has the law of the draws, the chance is then exactly uniform.
+func PIT(observed float64, draws []float64, u float64) float64 {
+	var below, notAbove int
 	for _, draw := range draws {
-		below += int(indicator(draw < observed))
-		equal += int(indicator(draw == observed))
+		below += indicator(draw < observed)
+		notAbove += indicator(draw <= observed)
 	}
-	return found, (float64(below) + float64(u*float64(equal+1))) / float64(len(draws)+1)
+	return (float64(below) + float64(u*float64(notAbove-below+1))) / float64(len(draws)+1)
 }
 
 // MeanAndSD describes values, whose weights may be nil. It measures from their
 // median, which keeps a constant exact. Values of zero weight may be NaN.
 func MeanAndSD(values, weights []float64, median float64) (mean, sd float64) {
 	all, variance := sample{values, weights}, 0.
-	for i, value := range values {
-		if weight := all.weight(i); weight > 0 {
-			mean += float64(weight * (value - median))
-			variance += float64(weight * (value - median) * (value - median))
+	if weights == nil {
+		for _, value := range values {
+			mean, variance = mean+(value-median), variance+float64((value-median)*(value-median))
+		}
+	}
+	for i, weight := range weights[:min(len(weights), len(values))] {
+		if deviation := values[i] - median; weight > 0 {
+			mean, variance = mean+float64(weight*deviation), variance+float64(weight*deviation*deviation)
 		}
 	}
 	// The mean lies within one sd of the median, so little cancels.

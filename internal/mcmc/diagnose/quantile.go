@@ -28,8 +28,10 @@ type Selector struct {
 	targets, found []float64
 	histogram      []float64
 	wanted         []bool
-	shared, single sample // the candidates for all targets, and for one
+	buckets        []uint16 // of each value
+	shared, single sample   // the candidates for all targets, and for one
 	few            []weighted
+	ranking        ranking
 }
 
 // Quantiles writes to out the quantile of values at each probability, interpolated
@@ -59,6 +61,14 @@ func (s *Selector) WeightedQuantiles(out, probabilities, values, weights []float
 		s.targets = append(s.targets, p*total)
 	}
 	s.find(out, sample{values, weights})
+}
+
+// Sorted returns the values in rising order, until the next call. It is nil if one of them is not finite.
+func (s *Selector) Sorted(values []float64) []float64 {
+	if !s.ranking.sort(values) {
+		return nil
+	}
+	return s.ranking.sorted
 }
 
 // A sample has weights of one if weights is nil.
@@ -167,26 +177,45 @@ func (s *Selector) narrow(buffer *sample, from sample, low, high float64, target
 	if len(from.values) <= fewValues || scale == 0 || math.IsInf(scale, 0) {
 		return from, false
 	}
-	// The clamp catches the highest value, and weightless ones out of range.
-	bucket := func(value float64) uint { return min(uint(int((value-low)*scale)), uint(buckets-1)) }
-	s.histogram = resize(s.histogram, buckets)
-	histogram := s.histogram
-	clear(histogram)
-	for i, value := range from.values {
-		histogram[bucket(value)] += from.weight(i)
-	}
+	s.histogram, s.buckets = resize(s.histogram, buckets), resize(s.buckets, len(from.values))
+	clear(s.histogram)
+	from.count(s.histogram, s.buckets, low, scale)
 	wanted := s.chooseBuckets(targets)
+
 	// Room for every value means that a later sample of this size allocates nothing.
 	values, weights := resize(buffer.values, len(from.values)), resize(buffer.weights, len(from.values))
 	kept := 0
-	for i, value := range from.values {
-		if wanted[bucket(value)] && from.weight(i) > 0 {
-			values[kept], weights[kept] = value, from.weight(i)
+	for i := nextWanted(s.buckets, wanted, 0); i < len(from.values); i = nextWanted(s.buckets, wanted, i+1) {
+		if from.weight(i) > 0 {
+			values[kept], weights[kept] = from.values[i], from.weight(i)
 			kept++
 		}
 	}
 	*buffer = sample{values[:kept], weights[:kept]}
 	return *buffer, true
+}
+
+// count adds each value's weight to its bucket of the histogram, and notes which that is.
+//
+//go:noinline
+func (s sample) count(histogram []float64, buckets []uint16, low, scale float64) {
+	last, buckets := uint(len(histogram)-1), buckets[:len(s.values)]
+	for i, value := range s.values {
+		// The clamp catches the highest value, and weightless ones out of range.
+		bucket := min(uint(int((value-low)*scale)), last)
+		buckets[i] = uint16(bucket)
+		histogram[bucket] += s.weight(i)
+	}
+}
+
+// nextWanted returns the first place, from i on, whose bucket is wanted. By itself its loop stays in registers.
+//
+//go:noinline
+func nextWanted(buckets []uint16, wanted []bool, i int) int {
+	for i < len(buckets) && !wanted[buckets[i]] {
+		i++
+	}
+	return i
 }
 
 // chooseBuckets marks the bucket of each target, and restates the targets as

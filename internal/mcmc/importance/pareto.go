@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/vec"
 )
 
 // A tail is a generalised Pareto law for how far the largest weights exceed a threshold.
@@ -54,10 +55,14 @@ func tailOf(shares []float64) tail {
 // theta = -shape/scale over a grid, weighted by its profile likelihood. The shape is then shrunk towards 1/2.
 func fitPareto(values []float64) (shape, scale float64) {
 	const priorCount = 10
-	n := float64(len(values))
+	n, logs := float64(len(values)), make([]float64, len(values))
 	shapeAt := func(theta float64) (mean float64) {
-		for _, value := range values {
-			mean += kernel.Log(1 - float64(theta*value))
+		for k, value := range values {
+			logs[k] = 1 - float64(theta*value)
+		}
+		vec.Log(logs, logs)
+		for _, log := range logs {
+			mean += log
 		}
 		return mean / n
 	}

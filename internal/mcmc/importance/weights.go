@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/vec"
 )
 
 // A Summary describes the weights of independent draws.
@@ -54,11 +55,14 @@ func Normalise(logWeights []float64) (shares []float64, logSum float64) {
 	if math.IsInf(top, 0) {
 		return shares, top
 	}
+	vec.Affine(shares, 1, logWeights, -top)
+	vec.Exp(shares, shares)
 	sum := 0.0
-	for k, logWeight := range logWeights {
-		if logWeight > math.Inf(-1) {
-			shares[k] = kernel.Exp(logWeight - top)
-			sum += shares[k]
+	for k, share := range shares {
+		if share > 0 {
+			sum += share
+		} else {
+			shares[k] = 0
 		}
 	}
 	for k := range shares {

@@ -87,9 +87,6 @@ func (o Options) key(g int) random.Key {
 	return random.Key{Seed: o.Seed, Purpose: purpose.BankFilters, Chain: uint64(g * lanes)}
 }
 
-// Size returns the number of filters.
-func (b *Bank) Size() int { return len(b.groups) * lanes }
-
 // Advance takes in the times before end, and returns each filter's log predictive density of
 // them. That is -Inf for one that has failed, now or before.
 func (b *Bank) Advance(ctx context.Context, end int) ([]float64, error) {

@@ -16,8 +16,12 @@ type PathDrawer struct {
 	passed bool
 }
 
-// NewPathDrawer returns one of exact.Lanes lanes.
-func NewPathDrawer(solver *exact.Solver) (*PathDrawer, error) {
+// NewPathDrawer returns one of exact.Lanes lanes, for a model with an exact filter.
+func NewPathDrawer(model ssm.Model[float64]) (*PathDrawer, error) {
+	solver, err := exact.Of(model)
+	if err != nil {
+		return nil, err
+	}
 	if err := resources.Holds(Bytes(solver), fmt.Sprintf("drawing paths of %d times", solver.Model.Steps())); err != nil {
 		return nil, err
 	}
