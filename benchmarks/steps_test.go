@@ -76,13 +76,28 @@ func BenchmarkRulesAndSchemes(b *testing.B) {
 	}
 }
 
+// epidemic is examples/seir.mote at fixed parameters, reported daily.
+const epidemic = `
+	S[1] = 49900
+	E[1] = 50
+	I[1] = 50
+	exposed[t] ~ binomial(S[t-1], 1 - exp(-0.5 * I[t-1] / 50000))
+	onsets[t] ~ binomial(E[t-1], 1 - exp(-1 / 3))
+	removed[t] ~ binomial(I[t-1], 1 - exp(-1 / 5))
+	S[t] = S[t-1] - exposed[t]
+	E[t] = E[t-1] + exposed[t] - onsets[t]
+	I[t] = I[t-1] + onsets[t] - removed[t]
+	observe reports[t] ~ neg_binomial_2(0.4 * I[t] + 0.1, 10)`
+
 func BenchmarkTiers(b *testing.B) {
 	model, _ := simulated(b, volatility, 200)
+	compartments, _ := simulated(b, epidemic, 84)
 	kernel.EachTier(func(tier kernel.Tier) {
 		for _, options := range layouts {
 			b.Run(fmt.Sprint(tier, "/", describe(options)), func(b *testing.B) { sweeps(options)(b, model) })
 		}
 		b.Run(fmt.Sprint(tier, "/filter"), func(b *testing.B) { filters(smc.Options{Particles: 1000})(b, model) })
+		b.Run(fmt.Sprint(tier, "/epidemic"), func(b *testing.B) { filters(smc.Options{Particles: 1000})(b, compartments) })
 	})
 }
 
