@@ -5,7 +5,6 @@
 
 // func runAVX512(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
-	MOVQ program+0(FP), AX
 	MOVQ bases+8(FP), AX
 	MOVQ $0x00000000, CX
 	CMPQ CX, words+16(FP)
@@ -34,7 +33,7 @@ l1:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l12
+	JGE  l4
 
 l11:
 	ANDNQ   DI, DX, R8
@@ -43,9 +42,7 @@ l11:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l11
-
-l12:
-	JMP l10
+	JMP     l4
 
 l9:
 	CMPQ (DX), $0x00000002
@@ -64,7 +61,7 @@ l9:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l16
+	JGE  l4
 
 l15:
 	ANDNQ   R9, DI, R10
@@ -75,9 +72,7 @@ l15:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l15
-
-l16:
-	JMP l14
+	JMP     l4
 
 l13:
 	MOVQ 32(DX), SI
@@ -94,7 +89,7 @@ l13:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l18
+	JGE  l4
 
 l17:
 	ANDNQ   R9, DI, R10
@@ -105,11 +100,7 @@ l17:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l17
-
-l18:
-l14:
-l10:
-	JMP l8
+	JMP     l4
 
 l7:
 	CMPQ (DX), $0x00000005
@@ -130,7 +121,7 @@ l7:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l24
+	JGE  l4
 
 l23:
 	ANDNQ   R9, DI, R10
@@ -141,9 +132,7 @@ l23:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l23
-
-l24:
-	JMP l22
+	JMP     l4
 
 l21:
 	MOVQ 32(DX), SI
@@ -160,7 +149,7 @@ l21:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l26
+	JGE  l4
 
 l25:
 	ANDNQ   R9, DI, R10
@@ -171,10 +160,7 @@ l25:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l25
-
-l26:
-l22:
-	JMP l20
+	JMP     l4
 
 l19:
 	CMPQ (DX), $0x00000006
@@ -199,7 +185,7 @@ l19:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l30
+	JGE  l4
 
 l29:
 	ANDNQ       R11, DI, R12
@@ -212,9 +198,7 @@ l29:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l29
-
-l30:
-	JMP l28
+	JMP         l4
 
 l27:
 	MOVQ 32(DX), SI
@@ -243,7 +227,7 @@ l27:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l32
+	JGE  l4
 
 l31:
 	ANDNQ       R13, DI, R14
@@ -253,19 +237,14 @@ l31:
 	ANDNQ       R13, R11, R14
 	VMOVUPD     (R10)(R14*8), Z2
 	ANDNQ       R13, DX, R14
-	VSUBPD      Z1, Z0, Z0
-	VMULPD      Z0, Z0, Z0
-	VFMADD213PD (R12)(R14*8), Z2, Z0
-	VMOVUPD     Z0, (BX)(R13*8)
+	VSUBPD      Z1, Z0, Z1
+	VMULPD      Z1, Z1, Z1
+	VFMADD213PD (R12)(R14*8), Z2, Z1
+	VMOVUPD     Z1, (BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
 	JLT         l31
-
-l32:
-l28:
-l20:
-l8:
-	JMP l6
+	JMP         l4
 
 l5:
 	CMPQ (DX), $0x0000000a
@@ -280,7 +259,7 @@ l5:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l38
+	JGE  l4
 
 l37:
 	ANDNQ            DI, DX, R8
@@ -305,8 +284,7 @@ l37:
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z5, Z2
-	VFMADD213PD      Z1, Z1, Z2
+	VFMADD213PD      Z1, Z1, Z5
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R8
@@ -314,46 +292,42 @@ l37:
 	JZ               l39
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z3
-	VMINPD           Z1, Z3, Z1
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
-	VMULPD           Z1, Z1, Z4
-	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+576(SB), Z2
+	VMINPD           Z1, Z2, Z1
+	VBROADCASTSD     constants<>+64(SB), Z2
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VMULPD           Z1, Z1, Z3
+	VBROADCASTSD     constants<>+192(SB), Z4
 	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
-	VFMADD231PD      Z1, Z5, Z6
-	VFMADD213PD      Z1, Z4, Z6
-	VPSRLQ           $0x01, Z3, Z1
-	VPSLLQ           $0x34, Z1, Z4
-	VPSUBQ           Z1, Z3, Z1
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VPSRLQ           $0x01, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z3
+	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
-	VMOVAPD          Z6, Z0
-	VFMADD213PD      Z4, Z4, Z0
-	VMULPD           Z1, Z0, Z0
-	VBLENDMPD        Z0, Z2, K1, Z0
-	VMOVAPD          Z0, Z2
+	VFMADD213PD      Z3, Z3, Z6
+	VMULPD           Z1, Z6, Z1
+	VBLENDMPD        Z1, Z5, K1, Z5
 
 l39:
-	VMOVUPD Z2, (BX)(DI*8)
+	VMOVUPD Z5, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l37
-
-l38:
-	JMP l36
+	JMP     l4
 
 l35:
 	CMPQ (DX), $0x00000009
@@ -372,7 +346,7 @@ l35:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l43
+	JGE  l4
 
 l42:
 	ANDNQ            R9, DI, R10
@@ -399,8 +373,7 @@ l42:
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z5, Z2
-	VFMADD213PD      Z1, Z1, Z2
+	VFMADD213PD      Z1, Z1, Z5
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R10
@@ -408,46 +381,42 @@ l42:
 	JZ               l44
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z3
-	VMINPD           Z1, Z3, Z1
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
-	VMULPD           Z1, Z1, Z4
-	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+576(SB), Z2
+	VMINPD           Z1, Z2, Z1
+	VBROADCASTSD     constants<>+64(SB), Z2
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VMULPD           Z1, Z1, Z3
+	VBROADCASTSD     constants<>+192(SB), Z4
 	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
-	VFMADD231PD      Z1, Z5, Z6
-	VFMADD213PD      Z1, Z4, Z6
-	VPSRLQ           $0x01, Z3, Z1
-	VPSLLQ           $0x34, Z1, Z4
-	VPSUBQ           Z1, Z3, Z1
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VPSRLQ           $0x01, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z3
+	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
-	VMOVAPD          Z6, Z0
-	VFMADD213PD      Z4, Z4, Z0
-	VMULPD           Z1, Z0, Z0
-	VBLENDMPD        Z0, Z2, K1, Z0
-	VMOVAPD          Z0, Z2
+	VFMADD213PD      Z3, Z3, Z6
+	VMULPD           Z1, Z6, Z1
+	VBLENDMPD        Z1, Z5, K1, Z5
 
 l44:
-	VMOVUPD Z2, (BX)(R9*8)
+	VMOVUPD Z5, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l42
-
-l43:
-	JMP l41
+	JMP     l4
 
 l40:
 	MOVQ 32(DX), SI
@@ -476,7 +445,7 @@ l40:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l46
+	JGE  l4
 
 l45:
 	ANDNQ            R13, DI, R14
@@ -486,11 +455,11 @@ l45:
 	ANDNQ            R13, R11, R14
 	VMOVUPD          (R10)(R14*8), Z2
 	ANDNQ            R13, DX, R14
-	VMULPD           Z1, Z0, Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z3
-	VMOVAPD          Z0, Z4
+	VMULPD           Z1, Z0, Z1
+	VBROADCASTSD     constants<>+64(SB), Z0
+	VFMADD213PD.BCST constants<>+96(SB), Z1, Z0
+	VSUBPD.BCST      constants<>+96(SB), Z0, Z3
+	VMOVAPD          Z1, Z4
 	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
 	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
 	VMULPD           Z4, Z4, Z3
@@ -506,59 +475,52 @@ l45:
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
 	VFMADD231PD      Z4, Z5, Z6
 	VFMADD213PD      Z4, Z3, Z6
-	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z6, Z3
-	VFMADD213PD      Z1, Z1, Z3
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPSLLQ           $0x34, Z0, Z0
+	VFMADD213PD      Z0, Z0, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z1, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
 	JZ               l47
-	VBROADCASTSD     constants<>+608(SB), Z1
-	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z4
-	VMINPD           Z1, Z4, Z1
-	VBROADCASTSD     constants<>+64(SB), Z4
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z4
-	VSUBPD.BCST      constants<>+640(SB), Z4, Z5
-	VFMADD231PD.BCST constants<>+128(SB), Z5, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z5, Z1
-	VMULPD           Z1, Z1, Z5
-	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+608(SB), Z0
+	VMAXPD           Z1, Z0, Z0
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z0, Z3, Z0
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z0, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z0
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z0
+	VMULPD           Z0, Z0, Z4
+	VBROADCASTSD     constants<>+192(SB), Z5
 	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+288(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+320(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+352(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+384(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+416(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+448(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+480(SB), Z5, Z7
-	VFMADD231PD      Z1, Z6, Z7
-	VFMADD213PD      Z1, Z5, Z7
-	VPSRLQ           $0x01, Z4, Z1
-	VPSLLQ           $0x34, Z1, Z5
-	VPSUBQ           Z1, Z4, Z1
-	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
-	VMOVAPD          Z7, Z0
-	VFMADD213PD      Z5, Z5, Z0
-	VMULPD           Z1, Z0, Z0
-	VBLENDMPD        Z0, Z3, K1, Z0
-	VMOVAPD          Z0, Z3
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD231PD      Z0, Z5, Z7
+	VFMADD213PD      Z0, Z4, Z7
+	VPSRLQ           $0x01, Z3, Z0
+	VPSLLQ           $0x34, Z0, Z4
+	VPSUBQ           Z0, Z3, Z0
+	VPSLLQ           $0x34, Z0, Z0
+	VPANDQ.BCST      constants<>+512(SB), Z1, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VFMADD213PD      Z4, Z4, Z7
+	VMULPD           Z0, Z7, Z0
+	VBLENDMPD        Z0, Z6, K1, Z6
 
 l47:
-	VFMADD213PD (R12)(R14*8), Z2, Z3
-	VMOVUPD     Z3, (BX)(R13*8)
+	VFMADD213PD (R12)(R14*8), Z2, Z6
+	VMOVUPD     Z6, (BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
 	JLT         l45
-
-l46:
-l41:
-l36:
-	JMP l34
+	JMP         l4
 
 l33:
 	CMPQ (DX), $0x0000000c
@@ -573,7 +535,7 @@ l33:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l53
+	JGE  l4
 
 l52:
 	ANDNQ            DI, DX, R8
@@ -602,16 +564,16 @@ l52:
 	VFMADD213PD      Z1, Z3, Z6
 	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
 	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l54
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
-	KANDW            K2, K1, K1
-	KMOVB            K1, R8
+	KANDW            K2, K1, K2
+	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l55
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
@@ -643,29 +605,23 @@ l52:
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
-	KANDW            K2, K1, K1
-	VBLENDMPD        Z7, Z6, K1, Z1
-	VMOVAPD          Z1, Z6
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z7, Z6, K2, Z6
 
 l55:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
-	VBLENDMPD      Z6, Z0, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD      Z6, Z0, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z6
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
-	VMOVAPD        Z0, Z6
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
 l54:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l52
-
-l53:
-	JMP l51
+	JMP     l4
 
 l50:
 	MOVQ 32(DX), SI
@@ -676,7 +632,7 @@ l50:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l57
+	JGE  l4
 
 l56:
 	ANDNQ            DI, DX, R8
@@ -689,14 +645,14 @@ l56:
 	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
 	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
 	VADDPD.BCST      constants<>+832(SB), Z0, Z3
-	VPSUBQ           Z3, Z1, Z1
-	VPADDQ.BCST      constants<>+832(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z3
-	VFMADD231PD      Z1, Z0, Z3
-	VBROADCASTSD     constants<>+864(SB), Z1
-	VSUBPD           Z3, Z1, Z1
-	VDIVPD           Z1, Z3, Z1
-	VMULPD           Z1, Z1, Z4
+	VPSUBQ           Z3, Z1, Z3
+	VPADDQ.BCST      constants<>+832(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z1
+	VFMADD231PD      Z3, Z0, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
 	VBROADCASTSD     constants<>+896(SB), Z6
 	VBROADCASTSD     constants<>+928(SB), Z7
@@ -706,12 +662,12 @@ l56:
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
-	VFMADD213PD      Z3, Z4, Z6
-	VFMADD213PD      Z3, Z1, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
 	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
 	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l58
@@ -741,28 +697,21 @@ l56:
 	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
 	VBROADCASTSD     constants<>+1440(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VBLENDMPD        Z7, Z6, K1, Z1
-	VMOVAPD          Z1, Z6
+	VBLENDMPD        Z7, Z6, K1, Z6
 	VADDPD.BCST      constants<>+832(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
-	VBLENDMPD        Z6, Z0, K1, Z1
-	VMOVAPD          Z1, Z6
+	VBLENDMPD        Z6, Z0, K1, Z6
 	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z1
-	VMOVAPD          Z1, Z6
+	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z6
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z0
-	VMOVAPD          Z0, Z6
+	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
 
 l58:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l56
-
-l57:
-l51:
-	JMP l49
+	JMP     l4
 
 l48:
 	CMPQ (DX), $0x0000000d
@@ -775,7 +724,7 @@ l48:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l62
+	JGE  l4
 
 l61:
 	ANDNQ            DI, DX, R8
@@ -835,24 +784,20 @@ l61:
 	VPSLLQ           $0x34, Z1, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
-	VMOVAPD          Z7, Z3
-	VFMADD213PD      Z4, Z4, Z3
-	VMULPD           Z1, Z3, Z1
-	VBLENDMPD        Z1, Z2, K1, Z1
-	VMOVAPD          Z1, Z2
+	VFMADD213PD      Z4, Z4, Z7
+	VMULPD           Z1, Z7, Z1
+	VBLENDMPD        Z1, Z2, K1, Z2
 
 l63:
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
-	VSUBPD.BCST constants<>+832(SB), Z2, Z0
-	VBLENDMPD   Z5, Z0, K1, Z0
-	VMOVUPD     Z0, (BX)(DI*8)
+	VSUBPD.BCST constants<>+832(SB), Z2, Z2
+	VBLENDMPD   Z5, Z2, K1, Z5
+	VMOVUPD     Z5, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
 	JLT         l61
-
-l62:
-	JMP l60
+	JMP         l4
 
 l59:
 	MOVQ 32(DX), SI
@@ -863,7 +808,7 @@ l59:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l65
+	JGE  l4
 
 l64:
 	ANDNQ            DI, DX, R8
@@ -910,16 +855,16 @@ l64:
 	VFMADD213PD      Z3, Z5, Z9
 	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
 	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
-	VPANDQ.BCST      constants<>+512(SB), Z4, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	VPANDQ.BCST      constants<>+512(SB), Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l66
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	KMOVB            K1, R8
+	KANDW            K2, K1, K2
+	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l67
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
@@ -951,24 +896,20 @@ l64:
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	VBLENDMPD        Z10, Z9, K1, Z3
-	VMOVAPD          Z3, Z9
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z10, Z9, K2, Z9
 
 l67:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
-	VBLENDMPD      Z9, Z1, K1, Z3
-	VMOVAPD        Z3, Z9
+	VBLENDMPD      Z9, Z1, K1, Z9
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z3
-	VMOVAPD        Z3, Z9
+	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z9
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z1
-	VMOVAPD        Z1, Z9
+	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
 
 l66:
-	VSUBPD.BCST      constants<>+832(SB), Z9, Z1
-	VFMADD231PD      Z1, Z2, Z6
+	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
+	VFMADD231PD      Z9, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
@@ -984,17 +925,17 @@ l66:
 	VMULPD           Z1, Z2, Z2
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	VBROADCASTSD     constants<>+832(SB), Z1
-	VBLENDMPD        Z2, Z1, K1, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z2
-	VPSRLQ           $0x34, Z2, Z3
+	VBLENDMPD        Z2, Z1, K1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z1
+	VPSRLQ           $0x34, Z1, Z3
 	VPORQ.BCST       constants<>+704(SB), Z3, Z3
 	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
 	VBROADCASTSD     constants<>+864(SB), Z4
-	VSUBPD           Z2, Z4, Z4
-	VDIVPD           Z4, Z2, Z4
+	VSUBPD           Z1, Z4, Z4
+	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
 	VBROADCASTSD     constants<>+896(SB), Z8
@@ -1005,34 +946,34 @@ l66:
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
 	VFMADD231PD      Z5, Z9, Z8
-	VFMADD213PD      Z2, Z5, Z8
-	VFMADD213PD      Z2, Z4, Z8
+	VFMADD213PD      Z1, Z5, Z8
+	VFMADD213PD      Z1, Z4, Z8
 	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
 	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
-	VPANDQ.BCST      constants<>+512(SB), Z3, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VPANDQ.BCST      constants<>+512(SB), Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l69
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VCMPPD           $0x11, Z1, Z2, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	KMOVB            K1, R8
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z2, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l70
-	VMULPD.BCST      constants<>+1280(SB), Z1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
-	VPSRLQ           $0x34, Z2, Z3
+	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z3
 	VPORQ.BCST       constants<>+704(SB), Z3, Z3
 	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
 	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
 	VBROADCASTSD     constants<>+864(SB), Z4
-	VSUBPD           Z2, Z4, Z4
-	VDIVPD           Z4, Z2, Z4
+	VSUBPD           Z1, Z4, Z4
+	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
 	VBROADCASTSD     constants<>+896(SB), Z9
@@ -1043,52 +984,39 @@ l66:
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
 	VFMADD231PD      Z5, Z10, Z9
-	VFMADD213PD      Z2, Z5, Z9
-	VFMADD213PD      Z2, Z4, Z9
+	VFMADD213PD      Z1, Z5, Z9
+	VFMADD213PD      Z1, Z4, Z9
 	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
 	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VCMPPD           $0x11, Z1, Z2, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	VBLENDMPD        Z9, Z8, K1, Z2
-	VMOVAPD          Z2, Z8
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z2, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z9, Z8, K2, Z8
 
 l70:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
-	VBLENDMPD      Z8, Z1, K1, Z2
-	VMOVAPD        Z2, Z8
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z2
-	VMOVAPD        Z2, Z8
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z1
-	VMOVAPD        Z1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
+	VBLENDMPD      Z8, Z2, K1, Z8
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
 
 l69:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
-	VMOVAPD        Z0, Z6
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
 l68:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l64
-
-l65:
-l60:
-l49:
-l34:
-l6:
-	JMP l4
+	JMP     l4
 
 l3:
 	CMPQ (DX), $0x00000015
@@ -1105,7 +1033,7 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l78
+	JGE  l72
 
 l77:
 	ANDNQ            DI, DX, R8
@@ -1130,24 +1058,22 @@ l77:
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
-	VMULPD           Z3, Z4, Z2
-	VBROADCASTSD     constants<>+2464(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VMINPD           Z2, Z3, Z2
+	VMULPD           Z3, Z4, Z3
+	VBROADCASTSD     constants<>+2464(SB), Z2
+	VMAXPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
-	VPXORQ           Z1, Z2, Z1
+	VPXORQ           Z1, Z3, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
 	VBROADCASTSD     constants<>+1408(SB), Z0
-	VBLENDMPD        Z1, Z0, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
 	JLT              l77
-
-l78:
-	JMP l76
+	JMP              l72
 
 l75:
 	CMPQ (DX), $0x00000010
@@ -1160,7 +1086,7 @@ l75:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l82
+	JGE  l72
 
 l81:
 	ANDNQ            DI, DX, R8
@@ -1185,24 +1111,22 @@ l81:
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
-	VMULPD           Z3, Z4, Z2
-	VBROADCASTSD     constants<>+2464(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VMINPD           Z2, Z3, Z2
+	VMULPD           Z3, Z4, Z3
+	VBROADCASTSD     constants<>+2464(SB), Z2
+	VMAXPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
-	VPXORQ           Z1, Z2, Z1
+	VPXORQ           Z1, Z3, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
 	VBROADCASTSD     constants<>+1408(SB), Z0
-	VBLENDMPD        Z1, Z0, K1, Z0
-	VMOVUPD          Z0, (BX)(DI*8)
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
 	JLT              l81
-
-l82:
-	JMP l80
+	JMP              l72
 
 l79:
 	MOVQ 32(DX), SI
@@ -1213,7 +1137,7 @@ l79:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l84
+	JGE  l72
 
 l83:
 	ANDNQ   DI, DX, R8
@@ -1223,11 +1147,7 @@ l83:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l83
-
-l84:
-l80:
-l76:
-	JMP l74
+	JMP     l72
 
 l73:
 	CMPQ (DX), $0x00000013
@@ -1242,7 +1162,7 @@ l73:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l90
+	JGE  l72
 
 l89:
 	ANDNQ       DI, DX, R8
@@ -1252,9 +1172,7 @@ l89:
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
 	JLT         l89
-
-l90:
-	JMP l88
+	JMP         l72
 
 l87:
 	MOVQ 32(DX), SI
@@ -1265,7 +1183,7 @@ l87:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l92
+	JGE  l72
 
 l91:
 	ANDNQ       DI, DX, R8
@@ -1275,10 +1193,7 @@ l91:
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
 	JLT         l91
-
-l92:
-l88:
-	JMP l86
+	JMP         l72
 
 l85:
 	CMPQ (DX), $0x00000014
@@ -1297,7 +1212,7 @@ l85:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l96
+	JGE  l72
 
 l95:
 	ANDNQ          R9, DI, R10
@@ -1305,15 +1220,13 @@ l95:
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VMINPD         Z1, Z0, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
+	VMINPD         Z1, Z0, Z1
+	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l95
-
-l96:
-	JMP l94
+	JMP            l72
 
 l93:
 	MOVQ 32(DX), SI
@@ -1330,7 +1243,7 @@ l93:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l98
+	JGE  l72
 
 l97:
 	ANDNQ          R9, DI, R10
@@ -1338,18 +1251,13 @@ l97:
 	ANDNQ          R9, DX, R10
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VMAXPD         Z1, Z0, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (BX)(R9*8)
+	VMAXPD         Z1, Z0, Z1
+	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l97
-
-l98:
-l94:
-l86:
-l74:
-	JMP l72
+	JMP            l72
 
 l71:
 	CMPQ (DX), $0x00000018
@@ -1370,7 +1278,7 @@ l71:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l104
+	JGE  l100
 
 l103:
 	ANDNQ          R9, DI, R10
@@ -1386,9 +1294,7 @@ l103:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l103
-
-l104:
-	JMP l102
+	JMP            l100
 
 l101:
 	CMPQ (DX), $0x00000017
@@ -1407,7 +1313,7 @@ l101:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l108
+	JGE  l100
 
 l107:
 	ANDNQ          R9, DI, R10
@@ -1423,9 +1329,7 @@ l107:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l107
-
-l108:
-	JMP l106
+	JMP            l100
 
 l105:
 	MOVQ 32(DX), SI
@@ -1442,7 +1346,7 @@ l105:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l110
+	JGE  l100
 
 l109:
 	ANDNQ          R9, DI, R10
@@ -1458,11 +1362,7 @@ l109:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l109
-
-l110:
-l106:
-l102:
-	JMP l100
+	JMP            l100
 
 l99:
 	CMPQ (DX), $0x0000001a
@@ -1489,7 +1389,7 @@ l99:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l116
+	JGE  l112
 
 l115:
 	ANDNQ       R11, DI, R12
@@ -1499,16 +1399,14 @@ l115:
 	ANDNQ       R11, DX, R12
 	VMOVUPD     (R10)(R12*8), Z2
 	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD   Z2, Z1, K1, Z1
+	VBLENDMPD   Z2, Z1, K1, Z2
 	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
-	VBLENDMPD   Z0, Z1, K1, Z0
+	VBLENDMPD   Z0, Z2, K1, Z0
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l115
-
-l116:
-	JMP l114
+	JMP         l112
 
 l113:
 	MOVQ 32(DX), SI
@@ -1531,7 +1429,7 @@ l113:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l118
+	JGE  l112
 
 l117:
 	ANDNQ            R11, DI, R12
@@ -1585,22 +1483,19 @@ l119:
 	VCMPPD.BCST  $0x11, constants<>+2592(SB), Z4, K1
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K2
-	KANDW        K2, K1, K1
-	KMOVB        K1, R12
+	KANDW        K2, K1, K2
+	KMOVB        K2, R12
 	TESTQ        R12, R12
 	JNZ          l119
 	VCMPPD.BCST  $0x11, constants<>+2528(SB), Z3, K1
-	VSUBPD.BCST  constants<>+704(SB), Z3, Z0
-	VBROADCASTSD constants<>+1408(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z0
-	VMOVUPD      Z0, (BX)(R11*8)
+	VSUBPD.BCST  constants<>+704(SB), Z3, Z3
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z3, Z0, K1, Z3
+	VMOVUPD      Z3, (BX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, n+24(FP)
 	JLT          l117
-
-l118:
-l114:
-	JMP l112
+	JMP          l112
 
 l111:
 	CMPQ (DX), $0x0000001b
@@ -1625,7 +1520,7 @@ l111:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l123
+	JGE  l121
 
 l122:
 	ANDNQ       R11, DI, R12
@@ -1639,9 +1534,7 @@ l122:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l122
-
-l123:
-	JMP l121
+	JMP         l121
 
 l120:
 	MOVQ 32(DX), SI
@@ -1683,7 +1576,6 @@ l2:
 
 // func runAVX2(program *byte, bases *byte, words int, n int)
 TEXT ·runAVX2(SB), NOSPLIT, $0-32
-	MOVQ program+0(FP), AX
 	MOVQ bases+8(FP), AX
 	MOVQ $0x00000000, CX
 	CMPQ CX, words+16(FP)
@@ -1712,7 +1604,7 @@ l1:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l12
+	JGE  l4
 
 l11:
 	ANDNQ   DI, DX, R8
@@ -1723,9 +1615,7 @@ l11:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l11
-
-l12:
-	JMP l10
+	JMP     l4
 
 l9:
 	CMPQ (DX), $0x00000002
@@ -1744,7 +1634,7 @@ l9:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l16
+	JGE  l4
 
 l15:
 	ANDNQ   R9, DI, R10
@@ -1758,9 +1648,7 @@ l15:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l15
-
-l16:
-	JMP l14
+	JMP     l4
 
 l13:
 	MOVQ 32(DX), SI
@@ -1777,7 +1665,7 @@ l13:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l18
+	JGE  l4
 
 l17:
 	ANDNQ   R9, DI, R10
@@ -1791,11 +1679,7 @@ l17:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l17
-
-l18:
-l14:
-l10:
-	JMP l8
+	JMP     l4
 
 l7:
 	CMPQ (DX), $0x00000005
@@ -1816,7 +1700,7 @@ l7:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l24
+	JGE  l4
 
 l23:
 	ANDNQ   R9, DI, R10
@@ -1830,9 +1714,7 @@ l23:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l23
-
-l24:
-	JMP l22
+	JMP     l4
 
 l21:
 	MOVQ 32(DX), SI
@@ -1849,7 +1731,7 @@ l21:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l26
+	JGE  l4
 
 l25:
 	ANDNQ   R9, DI, R10
@@ -1863,10 +1745,7 @@ l25:
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l25
-
-l26:
-l22:
-	JMP l20
+	JMP     l4
 
 l19:
 	CMPQ (DX), $0x00000006
@@ -1891,7 +1770,7 @@ l19:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l30
+	JGE  l4
 
 l29:
 	ANDNQ       R11, DI, R12
@@ -1908,9 +1787,7 @@ l29:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l29
-
-l30:
-	JMP l28
+	JMP         l4
 
 l27:
 	MOVQ 32(DX), SI
@@ -1939,7 +1816,7 @@ l27:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l32
+	JGE  l4
 
 l31:
 	ANDNQ       R13, DI, R14
@@ -1952,23 +1829,18 @@ l31:
 	VMOVUPD     (R10)(R14*8), Y4
 	VMOVUPD     32(R10)(R14*8), Y5
 	ANDNQ       R13, DX, R14
-	VSUBPD      Y2, Y0, Y0
-	VSUBPD      Y3, Y1, Y1
-	VMULPD      Y0, Y0, Y0
-	VMULPD      Y1, Y1, Y1
-	VFMADD213PD (R12)(R14*8), Y4, Y0
-	VFMADD213PD 32(R12)(R14*8), Y5, Y1
-	VMOVUPD     Y0, (BX)(R13*8)
-	VMOVUPD     Y1, 32(BX)(R13*8)
+	VSUBPD      Y2, Y0, Y2
+	VSUBPD      Y3, Y1, Y3
+	VMULPD      Y2, Y2, Y2
+	VMULPD      Y3, Y3, Y3
+	VFMADD213PD (R12)(R14*8), Y4, Y2
+	VFMADD213PD 32(R12)(R14*8), Y5, Y3
+	VMOVUPD     Y2, (BX)(R13*8)
+	VMOVUPD     Y3, 32(BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
 	JLT         l31
-
-l32:
-l28:
-l20:
-l8:
-	JMP l6
+	JMP         l4
 
 l5:
 	CMPQ (DX), $0x0000000a
@@ -1983,7 +1855,7 @@ l5:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l38
+	JGE  l4
 
 l37:
 	ANDNQ        DI, DX, R8
@@ -2029,10 +1901,8 @@ l37:
 	VFMADD213PD  Y7, Y5, Y11
 	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
-	VMOVAPD      Y10, Y4
-	VMOVAPD      Y11, Y5
-	VFMADD213PD  Y2, Y2, Y4
-	VFMADD213PD  Y3, Y3, Y5
+	VFMADD213PD  Y2, Y2, Y10
+	VFMADD213PD  Y3, Y3, Y11
 	VPAND        constants<>+512(SB), Y0, Y2
 	VPAND        constants<>+512(SB), Y1, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
@@ -2047,33 +1917,31 @@ l37:
 	VMINPD       Y2, Y3, Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
-	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
-	VFMADD213PD  constants<>+320(SB), Y6, Y7
-	VFMADD213PD  constants<>+352(SB), Y6, Y8
-	VFMADD213PD  constants<>+384(SB), Y6, Y7
-	VFMADD213PD  constants<>+416(SB), Y6, Y8
-	VFMADD213PD  constants<>+448(SB), Y6, Y7
-	VFMADD213PD  constants<>+480(SB), Y6, Y8
-	VFMADD231PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y6, Y8
+	VSUBPD       constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+128(SB), Y4, Y2
+	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+192(SB), Y5
+	VBROADCASTSD constants<>+224(SB), Y6
+	VFMADD213PD  constants<>+256(SB), Y4, Y5
+	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y4, Y5
+	VFMADD213PD  constants<>+352(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y4, Y5
+	VFMADD213PD  constants<>+416(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y4, Y5
+	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y6
+	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y0, Y0
 	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VMOVAPD      Y8, Y3
-	VFMADD213PD  Y6, Y6, Y3
-	VMULPD       Y2, Y3, Y2
-	VBLENDVPD    Y0, Y2, Y4, Y0
-	VMOVAPD      Y0, Y4
+	VFMADD213PD  Y4, Y4, Y6
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y2, Y10, Y10
 	VBROADCASTSD constants<>+608(SB), Y0
 	VMAXPD       Y1, Y0, Y0
 	VBROADCASTSD constants<>+576(SB), Y2
@@ -2084,39 +1952,35 @@ l37:
 	VFMADD231PD  constants<>+128(SB), Y3, Y0
 	VFMADD231PD  constants<>+160(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VFMADD213PD  constants<>+256(SB), Y3, Y6
-	VFMADD213PD  constants<>+288(SB), Y3, Y7
-	VFMADD213PD  constants<>+320(SB), Y3, Y6
-	VFMADD213PD  constants<>+352(SB), Y3, Y7
-	VFMADD213PD  constants<>+384(SB), Y3, Y6
-	VFMADD213PD  constants<>+416(SB), Y3, Y7
-	VFMADD213PD  constants<>+448(SB), Y3, Y6
-	VFMADD213PD  constants<>+480(SB), Y3, Y7
-	VFMADD231PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y3, Y7
+	VBROADCASTSD constants<>+192(SB), Y4
+	VBROADCASTSD constants<>+224(SB), Y5
+	VFMADD213PD  constants<>+256(SB), Y3, Y4
+	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VFMADD213PD  constants<>+320(SB), Y3, Y4
+	VFMADD213PD  constants<>+352(SB), Y3, Y5
+	VFMADD213PD  constants<>+384(SB), Y3, Y4
+	VFMADD213PD  constants<>+416(SB), Y3, Y5
+	VFMADD213PD  constants<>+448(SB), Y3, Y4
+	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
-	VMOVAPD      Y7, Y2
-	VFMADD213PD  Y3, Y3, Y2
-	VMULPD       Y0, Y2, Y0
-	VBLENDVPD    Y1, Y0, Y5, Y0
-	VMOVAPD      Y0, Y5
+	VFMADD213PD  Y3, Y3, Y5
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y1, Y0, Y11, Y11
 
 l39:
-	VMOVUPD Y4, (BX)(DI*8)
-	VMOVUPD Y5, 32(BX)(DI*8)
+	VMOVUPD Y10, (BX)(DI*8)
+	VMOVUPD Y11, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l37
-
-l38:
-	JMP l36
+	JMP     l4
 
 l35:
 	CMPQ (DX), $0x00000009
@@ -2135,7 +1999,7 @@ l35:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l43
+	JGE  l4
 
 l42:
 	ANDNQ        R9, DI, R10
@@ -2184,10 +2048,8 @@ l42:
 	VFMADD213PD  Y7, Y5, Y11
 	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
-	VMOVAPD      Y10, Y4
-	VMOVAPD      Y11, Y5
-	VFMADD213PD  Y2, Y2, Y4
-	VFMADD213PD  Y3, Y3, Y5
+	VFMADD213PD  Y2, Y2, Y10
+	VFMADD213PD  Y3, Y3, Y11
 	VPAND        constants<>+512(SB), Y0, Y2
 	VPAND        constants<>+512(SB), Y1, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
@@ -2202,33 +2064,31 @@ l42:
 	VMINPD       Y2, Y3, Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
-	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
-	VFMADD213PD  constants<>+320(SB), Y6, Y7
-	VFMADD213PD  constants<>+352(SB), Y6, Y8
-	VFMADD213PD  constants<>+384(SB), Y6, Y7
-	VFMADD213PD  constants<>+416(SB), Y6, Y8
-	VFMADD213PD  constants<>+448(SB), Y6, Y7
-	VFMADD213PD  constants<>+480(SB), Y6, Y8
-	VFMADD231PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y6, Y8
+	VSUBPD       constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+128(SB), Y4, Y2
+	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+192(SB), Y5
+	VBROADCASTSD constants<>+224(SB), Y6
+	VFMADD213PD  constants<>+256(SB), Y4, Y5
+	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y4, Y5
+	VFMADD213PD  constants<>+352(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y4, Y5
+	VFMADD213PD  constants<>+416(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y4, Y5
+	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y6
+	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y0, Y0
 	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VMOVAPD      Y8, Y3
-	VFMADD213PD  Y6, Y6, Y3
-	VMULPD       Y2, Y3, Y2
-	VBLENDVPD    Y0, Y2, Y4, Y0
-	VMOVAPD      Y0, Y4
+	VFMADD213PD  Y4, Y4, Y6
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y2, Y10, Y10
 	VBROADCASTSD constants<>+608(SB), Y0
 	VMAXPD       Y1, Y0, Y0
 	VBROADCASTSD constants<>+576(SB), Y2
@@ -2239,39 +2099,35 @@ l42:
 	VFMADD231PD  constants<>+128(SB), Y3, Y0
 	VFMADD231PD  constants<>+160(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VFMADD213PD  constants<>+256(SB), Y3, Y6
-	VFMADD213PD  constants<>+288(SB), Y3, Y7
-	VFMADD213PD  constants<>+320(SB), Y3, Y6
-	VFMADD213PD  constants<>+352(SB), Y3, Y7
-	VFMADD213PD  constants<>+384(SB), Y3, Y6
-	VFMADD213PD  constants<>+416(SB), Y3, Y7
-	VFMADD213PD  constants<>+448(SB), Y3, Y6
-	VFMADD213PD  constants<>+480(SB), Y3, Y7
-	VFMADD231PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y3, Y7
+	VBROADCASTSD constants<>+192(SB), Y4
+	VBROADCASTSD constants<>+224(SB), Y5
+	VFMADD213PD  constants<>+256(SB), Y3, Y4
+	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VFMADD213PD  constants<>+320(SB), Y3, Y4
+	VFMADD213PD  constants<>+352(SB), Y3, Y5
+	VFMADD213PD  constants<>+384(SB), Y3, Y4
+	VFMADD213PD  constants<>+416(SB), Y3, Y5
+	VFMADD213PD  constants<>+448(SB), Y3, Y4
+	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
-	VMOVAPD      Y7, Y2
-	VFMADD213PD  Y3, Y3, Y2
-	VMULPD       Y0, Y2, Y0
-	VBLENDVPD    Y1, Y0, Y5, Y0
-	VMOVAPD      Y0, Y5
+	VFMADD213PD  Y3, Y3, Y5
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y1, Y0, Y11, Y11
 
 l44:
-	VMOVUPD Y4, (BX)(R9*8)
-	VMOVUPD Y5, 32(BX)(R9*8)
+	VMOVUPD Y10, (BX)(R9*8)
+	VMOVUPD Y11, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
 	JLT     l42
-
-l43:
-	JMP l41
+	JMP     l4
 
 l40:
 	MOVQ 32(DX), SI
@@ -2300,7 +2156,7 @@ l40:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l46
+	JGE  l4
 
 l45:
 	ANDNQ        R13, DI, R14
@@ -2313,16 +2169,16 @@ l45:
 	VMOVUPD      (R10)(R14*8), Y4
 	VMOVUPD      32(R10)(R14*8), Y5
 	ANDNQ        R13, DX, R14
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y6
-	VSUBPD       constants<>+96(SB), Y3, Y7
-	VMOVAPD      Y0, Y8
-	VMOVAPD      Y1, Y9
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+96(SB), Y2, Y0
+	VFMADD213PD  constants<>+96(SB), Y3, Y1
+	VSUBPD       constants<>+96(SB), Y0, Y6
+	VSUBPD       constants<>+96(SB), Y1, Y7
+	VMOVAPD      Y2, Y8
+	VMOVAPD      Y3, Y9
 	VFMADD231PD  constants<>+128(SB), Y6, Y8
 	VFMADD231PD  constants<>+128(SB), Y7, Y9
 	VFMADD231PD  constants<>+160(SB), Y6, Y8
@@ -2353,100 +2209,90 @@ l45:
 	VFMADD231PD  Y9, Y11, Y13
 	VFMADD213PD  Y8, Y6, Y12
 	VFMADD213PD  Y9, Y7, Y13
-	VPSLLQ       $0x34, Y2, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VMOVAPD      Y12, Y6
-	VMOVAPD      Y13, Y7
-	VFMADD213PD  Y2, Y2, Y6
-	VFMADD213PD  Y3, Y3, Y7
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVMSKPD    Y2, R15
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VFMADD213PD  Y0, Y0, Y12
+	VFMADD213PD  Y1, Y1, Y13
+	VPAND        constants<>+512(SB), Y2, Y0
+	VPAND        constants<>+512(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPOR         Y0, Y1, Y0
+	VMOVMSKPD    Y0, R15
 	TESTQ        R15, R15
 	JZ           l47
-	VBROADCASTSD constants<>+608(SB), Y2
-	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y8
-	VFMADD231PD  constants<>+128(SB), Y8, Y2
-	VFMADD231PD  constants<>+160(SB), Y8, Y2
-	VMULPD       Y2, Y2, Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VFMADD213PD  constants<>+256(SB), Y8, Y9
-	VFMADD213PD  constants<>+288(SB), Y8, Y10
-	VFMADD213PD  constants<>+320(SB), Y8, Y9
-	VFMADD213PD  constants<>+352(SB), Y8, Y10
-	VFMADD213PD  constants<>+384(SB), Y8, Y9
-	VFMADD213PD  constants<>+416(SB), Y8, Y10
-	VFMADD213PD  constants<>+448(SB), Y8, Y9
-	VFMADD213PD  constants<>+480(SB), Y8, Y10
-	VFMADD231PD  Y2, Y9, Y10
-	VFMADD213PD  Y2, Y8, Y10
-	VPSRLQ       $0x01, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y8
-	VPSUBQ       Y2, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VMOVAPD      Y10, Y3
-	VFMADD213PD  Y8, Y8, Y3
-	VMULPD       Y2, Y3, Y2
-	VBLENDVPD    Y0, Y2, Y6, Y0
-	VMOVAPD      Y0, Y6
 	VBROADCASTSD constants<>+608(SB), Y0
-	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
-	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+224(SB), Y9
-	VFMADD213PD  constants<>+256(SB), Y3, Y8
-	VFMADD213PD  constants<>+288(SB), Y3, Y9
-	VFMADD213PD  constants<>+320(SB), Y3, Y8
-	VFMADD213PD  constants<>+352(SB), Y3, Y9
-	VFMADD213PD  constants<>+384(SB), Y3, Y8
-	VFMADD213PD  constants<>+416(SB), Y3, Y9
-	VFMADD213PD  constants<>+448(SB), Y3, Y8
-	VFMADD213PD  constants<>+480(SB), Y3, Y9
-	VFMADD231PD  Y0, Y8, Y9
-	VFMADD213PD  Y0, Y3, Y9
-	VPSRLQ       $0x01, Y2, Y0
-	VPSLLQ       $0x34, Y0, Y3
-	VPSUBQ       Y0, Y2, Y0
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+640(SB), Y0, Y1
+	VSUBPD       constants<>+640(SB), Y1, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y0
+	VFMADD231PD  constants<>+160(SB), Y6, Y0
+	VMULPD       Y0, Y0, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y0, Y7, Y8
+	VFMADD213PD  Y0, Y6, Y8
+	VPSRLQ       $0x01, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y6
+	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
-	VMOVAPD      Y9, Y2
-	VFMADD213PD  Y3, Y3, Y2
-	VMULPD       Y0, Y2, Y0
-	VBLENDVPD    Y1, Y0, Y7, Y0
-	VMOVAPD      Y0, Y7
+	VPAND        constants<>+512(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y0, Y8, Y0
+	VBLENDVPD    Y2, Y0, Y12, Y12
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y3, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+640(SB), Y0, Y1
+	VSUBPD       constants<>+640(SB), Y1, Y2
+	VFMADD231PD  constants<>+128(SB), Y2, Y0
+	VFMADD231PD  constants<>+160(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD constants<>+192(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VFMADD213PD  constants<>+256(SB), Y2, Y6
+	VFMADD213PD  constants<>+288(SB), Y2, Y7
+	VFMADD213PD  constants<>+320(SB), Y2, Y6
+	VFMADD213PD  constants<>+352(SB), Y2, Y7
+	VFMADD213PD  constants<>+384(SB), Y2, Y6
+	VFMADD213PD  constants<>+416(SB), Y2, Y7
+	VFMADD213PD  constants<>+448(SB), Y2, Y6
+	VFMADD213PD  constants<>+480(SB), Y2, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y2, Y7
+	VPSRLQ       $0x01, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y2
+	VPSUBQ       Y0, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VFMADD213PD  Y2, Y2, Y7
+	VMULPD       Y0, Y7, Y0
+	VBLENDVPD    Y3, Y0, Y13, Y13
 
 l47:
-	VFMADD213PD (R12)(R14*8), Y4, Y6
-	VFMADD213PD 32(R12)(R14*8), Y5, Y7
-	VMOVUPD     Y6, (BX)(R13*8)
-	VMOVUPD     Y7, 32(BX)(R13*8)
+	VFMADD213PD (R12)(R14*8), Y4, Y12
+	VFMADD213PD 32(R12)(R14*8), Y5, Y13
+	VMOVUPD     Y12, (BX)(R13*8)
+	VMOVUPD     Y13, 32(BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
 	JLT         l45
-
-l46:
-l41:
-l36:
-	JMP l34
+	JMP         l4
 
 l33:
 	CMPQ (DX), $0x0000000c
@@ -2461,7 +2307,7 @@ l33:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l53
+	JGE  l4
 
 l52:
 	ANDNQ        DI, DX, R8
@@ -2514,19 +2360,19 @@ l52:
 	VFMADD231PD  constants<>+1120(SB), Y5, Y13
 	VFMADD231PD  constants<>+1152(SB), Y4, Y12
 	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y2
-	VPAND        constants<>+512(SB), Y5, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVMSKPD    Y2, R8
+	VPAND        constants<>+512(SB), Y4, Y4
+	VPAND        constants<>+512(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l54
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
-	VPAND        Y3, Y2, Y2
-	VMOVMSKPD    Y2, R8
+	VPAND        Y3, Y2, Y3
+	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l55
 	VMULPD       constants<>+1280(SB), Y0, Y2
@@ -2558,25 +2404,21 @@ l52:
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
-	VPAND        Y3, Y2, Y2
-	VBLENDVPD    Y2, Y7, Y12, Y2
-	VMOVAPD      Y2, Y12
+	VPAND        Y3, Y2, Y3
+	VBLENDVPD    Y3, Y7, Y12, Y12
 
 l55:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
-	VBLENDVPD    Y2, Y12, Y0, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
 	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
-	VMOVAPD      Y0, Y12
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
-	VPAND        Y2, Y0, Y0
-	VMOVMSKPD    Y0, R8
+	VPAND        Y2, Y0, Y2
+	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
 	JZ           l56
 	VMULPD       constants<>+1280(SB), Y1, Y0
@@ -2608,20 +2450,16 @@ l55:
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
-	VPAND        Y2, Y0, Y0
-	VBLENDVPD    Y0, Y6, Y13, Y0
-	VMOVAPD      Y0, Y13
+	VPAND        Y2, Y0, Y2
+	VBLENDVPD    Y2, Y6, Y13, Y13
 
 l56:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
-	VBLENDVPD Y0, Y13, Y1, Y0
-	VMOVAPD   Y0, Y13
+	VBLENDVPD Y0, Y13, Y1, Y13
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y0
-	VMOVAPD   Y0, Y13
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD Y0, constants<>+1408(SB), Y13, Y0
-	VMOVAPD   Y0, Y13
+	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y13
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
 
 l54:
 	VMOVUPD Y12, (BX)(DI*8)
@@ -2629,9 +2467,7 @@ l54:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l52
-
-l53:
-	JMP l51
+	JMP     l4
 
 l50:
 	MOVQ 32(DX), SI
@@ -2642,7 +2478,7 @@ l50:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l58
+	JGE  l4
 
 l57:
 	ANDNQ        DI, DX, R8
@@ -2664,21 +2500,21 @@ l57:
 	VPADDQ       constants<>+800(SB), Y3, Y3
 	VADDPD       constants<>+832(SB), Y0, Y6
 	VADDPD       constants<>+832(SB), Y1, Y7
-	VPSUBQ       Y6, Y2, Y2
-	VPSUBQ       Y7, Y3, Y3
-	VPADDQ       constants<>+832(SB), Y2, Y2
-	VPADDQ       constants<>+832(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y6
-	VSUBPD       constants<>+832(SB), Y3, Y7
-	VFMADD231PD  Y2, Y0, Y6
-	VFMADD231PD  Y3, Y1, Y7
-	VBROADCASTSD constants<>+864(SB), Y2
-	VSUBPD       Y6, Y2, Y3
-	VSUBPD       Y7, Y2, Y2
-	VDIVPD       Y3, Y6, Y3
-	VDIVPD       Y2, Y7, Y2
-	VMULPD       Y3, Y3, Y8
-	VMULPD       Y2, Y2, Y9
+	VPSUBQ       Y6, Y2, Y6
+	VPSUBQ       Y7, Y3, Y7
+	VPADDQ       constants<>+832(SB), Y6, Y6
+	VPADDQ       constants<>+832(SB), Y7, Y7
+	VSUBPD       constants<>+832(SB), Y6, Y2
+	VSUBPD       constants<>+832(SB), Y7, Y3
+	VFMADD231PD  Y6, Y0, Y2
+	VFMADD231PD  Y7, Y1, Y3
+	VBROADCASTSD constants<>+864(SB), Y6
+	VSUBPD       Y2, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VDIVPD       Y7, Y2, Y7
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
 	VBROADCASTSD constants<>+896(SB), Y12
@@ -2697,20 +2533,20 @@ l57:
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
-	VFMADD213PD  Y6, Y8, Y12
-	VFMADD213PD  Y7, Y9, Y13
-	VFMADD213PD  Y6, Y3, Y12
-	VFMADD213PD  Y7, Y2, Y13
+	VFMADD213PD  Y2, Y8, Y12
+	VFMADD213PD  Y3, Y9, Y13
+	VFMADD213PD  Y2, Y7, Y12
+	VFMADD213PD  Y3, Y6, Y13
 	VFMADD231PD  constants<>+1120(SB), Y4, Y12
 	VFMADD231PD  constants<>+1120(SB), Y5, Y13
 	VFMADD231PD  constants<>+1152(SB), Y4, Y12
 	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y2
-	VPAND        constants<>+512(SB), Y5, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVMSKPD    Y2, R8
+	VPAND        constants<>+512(SB), Y4, Y4
+	VPAND        constants<>+512(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l59
 	VPADDQ       constants<>+672(SB), Y0, Y2
@@ -2739,18 +2575,14 @@ l57:
 	VFMADD231PD  constants<>+1152(SB), Y3, Y7
 	VBROADCASTSD constants<>+1440(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VBLENDVPD    Y2, Y7, Y12, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, Y7, Y12, Y12
 	VADDPD       constants<>+832(SB), Y0, Y0
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
-	VBLENDVPD    Y2, Y12, Y0, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
 	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
-	VMOVAPD      Y0, Y12
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
 	VPADDQ       constants<>+672(SB), Y1, Y0
 	VPSRLQ       $0x34, Y0, Y2
 	VPOR         constants<>+704(SB), Y2, Y2
@@ -2777,18 +2609,14 @@ l57:
 	VFMADD231PD  constants<>+1152(SB), Y2, Y6
 	VBROADCASTSD constants<>+1440(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VBLENDVPD    Y0, Y6, Y13, Y0
-	VMOVAPD      Y0, Y13
-	VADDPD       constants<>+832(SB), Y1, Y0
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y1
-	VBLENDVPD    Y1, Y13, Y0, Y1
-	VMOVAPD      Y1, Y13
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y1
-	VBLENDVPD    Y1, constants<>+1376(SB), Y13, Y1
-	VMOVAPD      Y1, Y13
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y13, Y0
-	VMOVAPD      Y0, Y13
+	VBLENDVPD    Y0, Y6, Y13, Y13
+	VADDPD       constants<>+832(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y0
+	VBLENDVPD    Y0, Y13, Y1, Y13
+	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD    Y0, constants<>+1376(SB), Y13, Y13
+	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
 
 l59:
 	VMOVUPD Y12, (BX)(DI*8)
@@ -2796,10 +2624,7 @@ l59:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l57
-
-l58:
-l51:
-	JMP l49
+	JMP     l4
 
 l48:
 	CMPQ (DX), $0x0000000d
@@ -2812,7 +2637,7 @@ l48:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l63
+	JGE  l4
 
 l62:
 	ANDNQ        DI, DX, R8
@@ -2898,11 +2723,9 @@ l62:
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y0, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
-	VMOVAPD      Y8, Y7
-	VFMADD213PD  Y6, Y6, Y7
-	VMULPD       Y2, Y7, Y2
-	VBLENDVPD    Y3, Y2, Y4, Y2
-	VMOVAPD      Y2, Y4
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y2, Y8, Y2
+	VBLENDVPD    Y3, Y2, Y4, Y4
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y1, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -2931,29 +2754,25 @@ l62:
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y1, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
-	VMOVAPD      Y8, Y7
-	VFMADD213PD  Y6, Y6, Y7
-	VMULPD       Y2, Y7, Y2
-	VBLENDVPD    Y3, Y2, Y5, Y2
-	VMOVAPD      Y2, Y5
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y2, Y8, Y2
+	VBLENDVPD    Y3, Y2, Y5, Y5
 
 l64:
 	VPAND     constants<>+512(SB), Y0, Y0
 	VPAND     constants<>+512(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
 	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
-	VSUBPD    constants<>+832(SB), Y4, Y2
-	VSUBPD    constants<>+832(SB), Y5, Y3
-	VBLENDVPD Y0, Y10, Y2, Y0
-	VBLENDVPD Y1, Y11, Y3, Y1
+	VSUBPD    constants<>+832(SB), Y4, Y4
+	VSUBPD    constants<>+832(SB), Y5, Y5
+	VBLENDVPD Y0, Y10, Y4, Y0
+	VBLENDVPD Y1, Y11, Y5, Y1
 	VMOVUPD   Y0, (BX)(DI*8)
 	VMOVUPD   Y1, 32(BX)(DI*8)
 	ADDQ      $0x00000008, DI
 	CMPQ      DI, n+24(FP)
 	JLT       l62
-
-l63:
-	JMP l61
+	JMP       l4
 
 l60:
 	MOVQ 32(DX), SI
@@ -2964,7 +2783,7 @@ l60:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l66
+	JGE  l4
 
 l65:
 	ANDNQ        DI, DX, R8
@@ -3011,16 +2830,16 @@ l65:
 	VFMADD213PD  Y3, Y5, Y9
 	VFMADD231PD  constants<>+1120(SB), Y4, Y9
 	VFMADD231PD  constants<>+1152(SB), Y4, Y9
-	VPAND        constants<>+512(SB), Y4, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
-	VMOVMSKPD    Y3, R8
+	VPAND        constants<>+512(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l67
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
-	VPAND        Y4, Y3, Y3
-	VMOVMSKPD    Y3, R8
+	VPAND        Y4, Y3, Y4
+	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l68
 	VMULPD       constants<>+1280(SB), Y1, Y3
@@ -3052,24 +2871,20 @@ l65:
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
-	VPAND        Y4, Y3, Y3
-	VBLENDVPD    Y3, Y10, Y9, Y3
-	VMOVAPD      Y3, Y9
+	VPAND        Y4, Y3, Y4
+	VBLENDVPD    Y4, Y10, Y9, Y9
 
 l68:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
-	VBLENDVPD Y3, Y9, Y1, Y3
-	VMOVAPD   Y3, Y9
+	VBLENDVPD Y3, Y9, Y1, Y9
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
-	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y3
-	VMOVAPD   Y3, Y9
+	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y9
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y1
-	VMOVAPD   Y1, Y9
+	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
 
 l67:
-	VSUBPD       constants<>+832(SB), Y9, Y1
-	VFMADD231PD  Y1, Y2, Y6
+	VSUBPD       constants<>+832(SB), Y9, Y9
+	VFMADD231PD  Y9, Y2, Y6
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
 	VMOVMSKPD    Y1, R8
 	TESTQ        R8, R8
@@ -3110,16 +2925,16 @@ l67:
 	VFMADD213PD  Y2, Y4, Y8
 	VFMADD231PD  constants<>+1120(SB), Y3, Y8
 	VFMADD231PD  constants<>+1152(SB), Y3, Y8
-	VPAND        constants<>+512(SB), Y3, Y2
-	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
-	VMOVMSKPD    Y2, R8
+	VPAND        constants<>+512(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l70
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
-	VPAND        Y3, Y2, Y2
-	VMOVMSKPD    Y2, R8
+	VPAND        Y3, Y2, Y3
+	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l71
 	VMULPD       constants<>+1280(SB), Y1, Y2
@@ -3151,45 +2966,32 @@ l67:
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
-	VPAND        Y3, Y2, Y2
-	VBLENDVPD    Y2, Y9, Y8, Y2
-	VMOVAPD      Y2, Y8
+	VPAND        Y3, Y2, Y3
+	VBLENDVPD    Y3, Y9, Y8, Y8
 
 l71:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
-	VBLENDVPD Y2, Y8, Y1, Y2
-	VMOVAPD   Y2, Y8
+	VBLENDVPD Y2, Y8, Y1, Y8
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
-	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y2
-	VMOVAPD   Y2, Y8
+	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y8
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y1
-	VMOVAPD   Y1, Y8
+	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
 
 l70:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
-	VMOVAPD   Y1, Y6
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
 	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
-	VMOVAPD   Y1, Y6
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
 	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y0
-	VMOVAPD   Y0, Y6
+	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
 
 l69:
 	VMOVUPD Y6, (BX)(DI*8)
 	ADDQ    $0x00000004, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l65
-
-l66:
-l61:
-l49:
-l34:
-l6:
-	JMP l4
+	JMP     l4
 
 l3:
 	CMPQ (DX), $0x00000015
@@ -3206,7 +3008,7 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l79
+	JGE  l73
 
 l78:
 	ANDNQ        DI, DX, R8
@@ -3252,18 +3054,18 @@ l78:
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
 	VFMADD213PD  constants<>+832(SB), Y4, Y8
 	VFMADD213PD  constants<>+832(SB), Y5, Y9
-	VMULPD       Y6, Y8, Y4
-	VMULPD       Y7, Y9, Y5
-	VBROADCASTSD constants<>+2464(SB), Y6
-	VMAXPD       Y4, Y6, Y4
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
-	VMINPD       Y4, Y6, Y4
-	VMINPD       Y5, Y6, Y5
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y7, Y9, Y7
+	VBROADCASTSD constants<>+2464(SB), Y4
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y7, Y4, Y7
+	VBROADCASTSD constants<>+832(SB), Y4
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
-	VPXOR        Y2, Y4, Y2
-	VPXOR        Y3, Y5, Y3
+	VPXOR        Y2, Y6, Y2
+	VPXOR        Y3, Y7, Y3
 	VPAND        constants<>+512(SB), Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
@@ -3277,9 +3079,7 @@ l78:
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
 	JLT          l78
-
-l79:
-	JMP l77
+	JMP          l73
 
 l76:
 	CMPQ (DX), $0x00000010
@@ -3292,7 +3092,7 @@ l76:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l83
+	JGE  l73
 
 l82:
 	ANDNQ        DI, DX, R8
@@ -3338,18 +3138,18 @@ l82:
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
 	VFMADD213PD  constants<>+832(SB), Y4, Y8
 	VFMADD213PD  constants<>+832(SB), Y5, Y9
-	VMULPD       Y6, Y8, Y4
-	VMULPD       Y7, Y9, Y5
-	VBROADCASTSD constants<>+2464(SB), Y6
-	VMAXPD       Y4, Y6, Y4
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
-	VMINPD       Y4, Y6, Y4
-	VMINPD       Y5, Y6, Y5
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y7, Y9, Y7
+	VBROADCASTSD constants<>+2464(SB), Y4
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y7, Y4, Y7
+	VBROADCASTSD constants<>+832(SB), Y4
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
-	VPXOR        Y2, Y4, Y2
-	VPXOR        Y3, Y5, Y3
+	VPXOR        Y2, Y6, Y2
+	VPXOR        Y3, Y7, Y3
 	VPAND        constants<>+512(SB), Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
@@ -3363,9 +3163,7 @@ l82:
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
 	JLT          l82
-
-l83:
-	JMP l81
+	JMP          l73
 
 l80:
 	MOVQ 32(DX), SI
@@ -3376,7 +3174,7 @@ l80:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l85
+	JGE  l73
 
 l84:
 	ANDNQ   DI, DX, R8
@@ -3389,11 +3187,7 @@ l84:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l84
-
-l85:
-l81:
-l77:
-	JMP l75
+	JMP     l73
 
 l74:
 	CMPQ (DX), $0x00000013
@@ -3408,7 +3202,7 @@ l74:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l91
+	JGE  l73
 
 l90:
 	ANDNQ   DI, DX, R8
@@ -3421,9 +3215,7 @@ l90:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l90
-
-l91:
-	JMP l89
+	JMP     l73
 
 l88:
 	MOVQ 32(DX), SI
@@ -3434,7 +3226,7 @@ l88:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l93
+	JGE  l73
 
 l92:
 	ANDNQ    DI, DX, R8
@@ -3447,10 +3239,7 @@ l92:
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
 	JLT      l92
-
-l93:
-l89:
-	JMP l87
+	JMP      l73
 
 l86:
 	CMPQ (DX), $0x00000014
@@ -3469,7 +3258,7 @@ l86:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l97
+	JGE  l73
 
 l96:
 	ANDNQ     R9, DI, R10
@@ -3480,18 +3269,16 @@ l96:
 	VMOVUPD   32(R8)(R10*8), Y3
 	VCMPPD    $0x03, Y2, Y0, Y4
 	VCMPPD    $0x03, Y3, Y1, Y5
-	VMINPD    Y2, Y0, Y0
-	VMINPD    Y3, Y1, Y1
-	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD   Y0, (BX)(R9*8)
-	VMOVUPD   Y1, 32(BX)(R9*8)
+	VMINPD    Y2, Y0, Y2
+	VMINPD    Y3, Y1, Y3
+	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD   Y4, (BX)(R9*8)
+	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
 	JLT       l96
-
-l97:
-	JMP l95
+	JMP       l73
 
 l94:
 	MOVQ 32(DX), SI
@@ -3508,7 +3295,7 @@ l94:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l99
+	JGE  l73
 
 l98:
 	ANDNQ     R9, DI, R10
@@ -3519,21 +3306,16 @@ l98:
 	VMOVUPD   32(R8)(R10*8), Y3
 	VCMPPD    $0x03, Y2, Y0, Y4
 	VCMPPD    $0x03, Y3, Y1, Y5
-	VMAXPD    Y2, Y0, Y0
-	VMAXPD    Y3, Y1, Y1
-	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD   Y0, (BX)(R9*8)
-	VMOVUPD   Y1, 32(BX)(R9*8)
+	VMAXPD    Y2, Y0, Y2
+	VMAXPD    Y3, Y1, Y3
+	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD   Y4, (BX)(R9*8)
+	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
 	JLT       l98
-
-l99:
-l95:
-l87:
-l75:
-	JMP l73
+	JMP       l73
 
 l72:
 	CMPQ (DX), $0x00000018
@@ -3554,7 +3336,7 @@ l72:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l105
+	JGE  l101
 
 l104:
 	ANDNQ        R9, DI, R10
@@ -3565,22 +3347,20 @@ l104:
 	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x11, Y2, Y0, Y0
-	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R9*8)
-	VMOVUPD      Y1, 32(BX)(R9*8)
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (BX)(R9*8)
+	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l104
-
-l105:
-	JMP l103
+	JMP          l101
 
 l102:
 	CMPQ (DX), $0x00000017
@@ -3599,7 +3379,7 @@ l102:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l109
+	JGE  l101
 
 l108:
 	ANDNQ        R9, DI, R10
@@ -3610,22 +3390,20 @@ l108:
 	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x12, Y2, Y0, Y0
-	VCMPPD       $0x12, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R9*8)
-	VMOVUPD      Y1, 32(BX)(R9*8)
+	VCMPPD       $0x12, Y2, Y0, Y2
+	VCMPPD       $0x12, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (BX)(R9*8)
+	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l108
-
-l109:
-	JMP l107
+	JMP          l101
 
 l106:
 	MOVQ 32(DX), SI
@@ -3642,7 +3420,7 @@ l106:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l111
+	JGE  l101
 
 l110:
 	ANDNQ        R9, DI, R10
@@ -3653,24 +3431,20 @@ l110:
 	VMOVUPD      32(R8)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x00, Y2, Y0, Y0
-	VCMPPD       $0x00, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD      Y0, (BX)(R9*8)
-	VMOVUPD      Y1, 32(BX)(R9*8)
+	VCMPPD       $0x00, Y2, Y0, Y2
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (BX)(R9*8)
+	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l110
-
-l111:
-l107:
-l103:
-	JMP l101
+	JMP          l101
 
 l100:
 	CMPQ (DX), $0x0000001a
@@ -3697,7 +3471,7 @@ l100:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l117
+	JGE  l113
 
 l116:
 	ANDNQ     R11, DI, R12
@@ -3711,20 +3485,18 @@ l116:
 	VMOVUPD   32(R10)(R12*8), Y5
 	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
-	VBLENDVPD Y6, Y4, Y2, Y2
-	VBLENDVPD Y7, Y5, Y3, Y3
-	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y4
-	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y5
-	VBLENDVPD Y4, Y0, Y2, Y0
-	VBLENDVPD Y5, Y1, Y3, Y1
-	VMOVUPD   Y0, (BX)(R11*8)
-	VMOVUPD   Y1, 32(BX)(R11*8)
+	VBLENDVPD Y6, Y4, Y2, Y6
+	VBLENDVPD Y7, Y5, Y3, Y7
+	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y3
+	VBLENDVPD Y2, Y0, Y6, Y2
+	VBLENDVPD Y3, Y1, Y7, Y3
+	VMOVUPD   Y2, (BX)(R11*8)
+	VMOVUPD   Y3, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
 	JLT       l116
-
-l117:
-	JMP l115
+	JMP       l113
 
 l114:
 	MOVQ 32(DX), SI
@@ -3747,7 +3519,7 @@ l114:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l119
+	JGE  l113
 
 l118:
 	ANDNQ        R11, DI, R12
@@ -3847,29 +3619,26 @@ l120:
 	VCMPPD       $0x11, Y0, Y14, Y14
 	VBROADCASTSD constants<>+1216(SB), Y15
 	VCMPPD       $0x11, Y1, Y15, Y15
-	VPAND        Y14, Y12, Y12
-	VPAND        Y15, Y13, Y13
-	VPOR         Y12, Y13, Y12
-	VMOVMSKPD    Y12, R12
+	VPAND        Y14, Y12, Y14
+	VPAND        Y15, Y13, Y15
+	VPOR         Y14, Y15, Y14
+	VMOVMSKPD    Y14, R12
 	TESTQ        R12, R12
 	JNZ          l120
 	VCMPPD       $0x11, constants<>+2528(SB), Y6, Y0
 	VCMPPD       $0x11, constants<>+2528(SB), Y7, Y1
-	VSUBPD       constants<>+704(SB), Y6, Y2
-	VSUBPD       constants<>+704(SB), Y7, Y3
-	VBROADCASTSD constants<>+1408(SB), Y4
-	VBLENDVPD    Y0, Y2, Y4, Y0
+	VSUBPD       constants<>+704(SB), Y6, Y6
+	VSUBPD       constants<>+704(SB), Y7, Y7
 	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y1, Y3, Y2, Y1
+	VBLENDVPD    Y0, Y6, Y2, Y0
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y1, Y7, Y2, Y1
 	VMOVUPD      Y0, (BX)(R11*8)
 	VMOVUPD      Y1, 32(BX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, n+24(FP)
 	JLT          l118
-
-l119:
-l115:
-	JMP l113
+	JMP          l113
 
 l112:
 	CMPQ (DX), $0x0000001b
@@ -3894,7 +3663,7 @@ l112:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l124
+	JGE  l122
 
 l123:
 	ANDNQ       R11, DI, R12
@@ -3913,9 +3682,7 @@ l123:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l123
-
-l124:
-	JMP l122
+	JMP         l122
 
 l121:
 	MOVQ 32(DX), SI
@@ -3936,14 +3703,14 @@ l125:
 	VPAND        constants<>+512(SB), Y1, Y1
 	VBROADCASTSD constants<>+1344(SB), Y2
 	VBROADCASTSD constants<>+1344(SB), Y3
-	VCMPPD       $0x11, Y2, Y0, Y0
-	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VMOVUPD      Y0, (BX)(DI*8)
-	VMOVUPD      Y1, 32(BX)(DI*8)
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VMOVUPD      Y2, (BX)(DI*8)
+	VMOVUPD      Y3, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
 	JLT          l125
@@ -3966,8 +3733,6 @@ l2:
 TEXT ·recurAVX512(SB), NOSPLIT, $0-56
 	MOVQ memory+0(FP), AX
 	MOVQ operands+8(FP), CX
-	MOVQ runs+16(FP), DX
-	MOVQ moves+24(FP), DX
 	MOVQ $0x00000000, DX
 	CMPQ DX, steps+48(FP)
 	JGE  l2
@@ -3990,7 +3755,7 @@ l3:
 	JGE  l11
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l14
+	JGE  l6
 
 l13:
 	MOVL    (CX)(DI*8), R8
@@ -4000,16 +3765,14 @@ l13:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l13
-
-l14:
-	JMP l12
+	JMP     l6
 
 l11:
 	CMPQ (SI), $0x00000002
 	JGE  l15
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l18
+	JGE  l6
 
 l17:
 	MOVL    (CX)(DI*8), R8
@@ -4021,14 +3784,12 @@ l17:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l17
-
-l18:
-	JMP l16
+	JMP     l6
 
 l15:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l20
+	JGE  l6
 
 l19:
 	MOVL    (CX)(DI*8), R8
@@ -4040,11 +3801,7 @@ l19:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l19
-
-l20:
-l16:
-l12:
-	JMP l10
+	JMP     l6
 
 l9:
 	CMPQ (SI), $0x00000005
@@ -4053,7 +3810,7 @@ l9:
 	JGE  l23
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l26
+	JGE  l6
 
 l25:
 	MOVL    (CX)(DI*8), R8
@@ -4065,14 +3822,12 @@ l25:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l25
-
-l26:
-	JMP l24
+	JMP     l6
 
 l23:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l28
+	JGE  l6
 
 l27:
 	MOVL    (CX)(DI*8), R8
@@ -4084,17 +3839,14 @@ l27:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l27
-
-l28:
-l24:
-	JMP l22
+	JMP     l6
 
 l21:
 	CMPQ (SI), $0x00000006
 	JGE  l29
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l32
+	JGE  l6
 
 l31:
 	MOVL        (CX)(DI*8), R8
@@ -4108,14 +3860,12 @@ l31:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l31
-
-l32:
-	JMP l30
+	JMP         l6
 
 l29:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l34
+	JGE  l6
 
 l33:
 	MOVL        (CX)(DI*8), R8
@@ -4126,19 +3876,14 @@ l33:
 	VMOVUPD     (AX)(R9*8), Z0
 	VMOVUPD     (AX)(R10*8), Z1
 	VMOVUPD     (AX)(R11*8), Z2
-	VSUBPD      Z1, Z0, Z0
-	VMULPD      Z0, Z0, Z0
-	VFMADD213PD (AX)(R12*8), Z2, Z0
-	VMOVUPD     Z0, (AX)(R8*8)
+	VSUBPD      Z1, Z0, Z1
+	VMULPD      Z1, Z1, Z1
+	VFMADD213PD (AX)(R12*8), Z2, Z1
+	VMOVUPD     Z1, (AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
 	JLT         l33
-
-l34:
-l30:
-l22:
-l10:
-	JMP l8
+	JMP         l6
 
 l7:
 	CMPQ (SI), $0x0000000a
@@ -4147,7 +3892,7 @@ l7:
 	JGE  l37
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l40
+	JGE  l6
 
 l39:
 	MOVL             (CX)(DI*8), R8
@@ -4173,8 +3918,7 @@ l39:
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z5, Z2
-	VFMADD213PD      Z1, Z1, Z2
+	VFMADD213PD      Z1, Z1, Z5
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
@@ -4182,53 +3926,49 @@ l39:
 	JZ               l41
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z3
-	VMINPD           Z1, Z3, Z1
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
-	VMULPD           Z1, Z1, Z4
-	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+576(SB), Z2
+	VMINPD           Z1, Z2, Z1
+	VBROADCASTSD     constants<>+64(SB), Z2
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VMULPD           Z1, Z1, Z3
+	VBROADCASTSD     constants<>+192(SB), Z4
 	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
-	VFMADD231PD      Z1, Z5, Z6
-	VFMADD213PD      Z1, Z4, Z6
-	VPSRLQ           $0x01, Z3, Z1
-	VPSLLQ           $0x34, Z1, Z4
-	VPSUBQ           Z1, Z3, Z1
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VPSRLQ           $0x01, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z3
+	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
-	VMOVAPD          Z6, Z0
-	VFMADD213PD      Z4, Z4, Z0
-	VMULPD           Z1, Z0, Z0
-	VBLENDMPD        Z0, Z2, K1, Z0
-	VMOVAPD          Z0, Z2
+	VFMADD213PD      Z3, Z3, Z6
+	VMULPD           Z1, Z6, Z1
+	VBLENDMPD        Z1, Z5, K1, Z5
 
 l41:
-	VMOVUPD Z2, (AX)(R8*8)
+	VMOVUPD Z5, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l39
-
-l40:
-	JMP l38
+	JMP     l6
 
 l37:
 	CMPQ (SI), $0x00000009
 	JGE  l42
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l45
+	JGE  l6
 
 l44:
 	MOVL             (CX)(DI*8), R8
@@ -4256,8 +3996,7 @@ l44:
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z5, Z2
-	VFMADD213PD      Z1, Z1, Z2
+	VFMADD213PD      Z1, Z1, Z5
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
@@ -4265,51 +4004,47 @@ l44:
 	JZ               l46
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z3
-	VMINPD           Z1, Z3, Z1
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
-	VMULPD           Z1, Z1, Z4
-	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+576(SB), Z2
+	VMINPD           Z1, Z2, Z1
+	VBROADCASTSD     constants<>+64(SB), Z2
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VMULPD           Z1, Z1, Z3
+	VBROADCASTSD     constants<>+192(SB), Z4
 	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+352(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+416(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+480(SB), Z4, Z6
-	VFMADD231PD      Z1, Z5, Z6
-	VFMADD213PD      Z1, Z4, Z6
-	VPSRLQ           $0x01, Z3, Z1
-	VPSLLQ           $0x34, Z1, Z4
-	VPSUBQ           Z1, Z3, Z1
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VPSRLQ           $0x01, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z3
+	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
-	VMOVAPD          Z6, Z0
-	VFMADD213PD      Z4, Z4, Z0
-	VMULPD           Z1, Z0, Z0
-	VBLENDMPD        Z0, Z2, K1, Z0
-	VMOVAPD          Z0, Z2
+	VFMADD213PD      Z3, Z3, Z6
+	VMULPD           Z1, Z6, Z1
+	VBLENDMPD        Z1, Z5, K1, Z5
 
 l46:
-	VMOVUPD Z2, (AX)(R8*8)
+	VMOVUPD Z5, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l44
-
-l45:
-	JMP l43
+	JMP     l6
 
 l42:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l48
+	JGE  l6
 
 l47:
 	MOVL             (CX)(DI*8), R8
@@ -4320,11 +4055,11 @@ l47:
 	VMOVUPD          (AX)(R9*8), Z0
 	VMOVUPD          (AX)(R10*8), Z1
 	VMOVUPD          (AX)(R11*8), Z2
-	VMULPD           Z1, Z0, Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z3
-	VMOVAPD          Z0, Z4
+	VMULPD           Z1, Z0, Z1
+	VBROADCASTSD     constants<>+64(SB), Z0
+	VFMADD213PD.BCST constants<>+96(SB), Z1, Z0
+	VSUBPD.BCST      constants<>+96(SB), Z0, Z3
+	VMOVAPD          Z1, Z4
 	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
 	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
 	VMULPD           Z4, Z4, Z3
@@ -4340,59 +4075,52 @@ l47:
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
 	VFMADD231PD      Z4, Z5, Z6
 	VFMADD213PD      Z4, Z3, Z6
-	VPSLLQ           $0x34, Z1, Z1
-	VMOVAPD          Z6, Z3
-	VFMADD213PD      Z1, Z1, Z3
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPSLLQ           $0x34, Z0, Z0
+	VFMADD213PD      Z0, Z0, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z1, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l49
-	VBROADCASTSD     constants<>+608(SB), Z1
-	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z4
-	VMINPD           Z1, Z4, Z1
-	VBROADCASTSD     constants<>+64(SB), Z4
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z4
-	VSUBPD.BCST      constants<>+640(SB), Z4, Z5
-	VFMADD231PD.BCST constants<>+128(SB), Z5, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z5, Z1
-	VMULPD           Z1, Z1, Z5
-	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+608(SB), Z0
+	VMAXPD           Z1, Z0, Z0
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z0, Z3, Z0
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z0, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z0
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z0
+	VMULPD           Z0, Z0, Z4
+	VBROADCASTSD     constants<>+192(SB), Z5
 	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+288(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+320(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+352(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+384(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+416(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+448(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+480(SB), Z5, Z7
-	VFMADD231PD      Z1, Z6, Z7
-	VFMADD213PD      Z1, Z5, Z7
-	VPSRLQ           $0x01, Z4, Z1
-	VPSLLQ           $0x34, Z1, Z5
-	VPSUBQ           Z1, Z4, Z1
-	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
-	VMOVAPD          Z7, Z0
-	VFMADD213PD      Z5, Z5, Z0
-	VMULPD           Z1, Z0, Z0
-	VBLENDMPD        Z0, Z3, K1, Z0
-	VMOVAPD          Z0, Z3
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD231PD      Z0, Z5, Z7
+	VFMADD213PD      Z0, Z4, Z7
+	VPSRLQ           $0x01, Z3, Z0
+	VPSLLQ           $0x34, Z0, Z4
+	VPSUBQ           Z0, Z3, Z0
+	VPSLLQ           $0x34, Z0, Z0
+	VPANDQ.BCST      constants<>+512(SB), Z1, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VFMADD213PD      Z4, Z4, Z7
+	VMULPD           Z0, Z7, Z0
+	VBLENDMPD        Z0, Z6, K1, Z6
 
 l49:
-	VFMADD213PD (AX)(R12*8), Z2, Z3
-	VMOVUPD     Z3, (AX)(R8*8)
+	VFMADD213PD (AX)(R12*8), Z2, Z6
+	VMOVUPD     Z6, (AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
 	JLT         l47
-
-l48:
-l43:
-l38:
-	JMP l36
+	JMP         l6
 
 l35:
 	CMPQ (SI), $0x0000000c
@@ -4401,7 +4129,7 @@ l35:
 	JGE  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l55
+	JGE  l6
 
 l54:
 	MOVL             (CX)(DI*8), R8
@@ -4431,16 +4159,16 @@ l54:
 	VFMADD213PD      Z1, Z3, Z6
 	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
 	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l56
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
-	KANDW            K2, K1, K1
-	KMOVB            K1, R9
+	KANDW            K2, K1, K2
+	KMOVB            K2, R9
 	TESTQ            R9, R9
 	JZ               l57
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
@@ -4472,34 +4200,28 @@ l54:
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
-	KANDW            K2, K1, K1
-	VBLENDMPD        Z7, Z6, K1, Z1
-	VMOVAPD          Z1, Z6
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z7, Z6, K2, Z6
 
 l57:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
-	VBLENDMPD      Z6, Z0, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD      Z6, Z0, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z6
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
-	VMOVAPD        Z0, Z6
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
 l56:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l54
-
-l55:
-	JMP l53
+	JMP     l6
 
 l52:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l59
+	JGE  l6
 
 l58:
 	MOVL             (CX)(DI*8), R8
@@ -4513,14 +4235,14 @@ l58:
 	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
 	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
 	VADDPD.BCST      constants<>+832(SB), Z0, Z3
-	VPSUBQ           Z3, Z1, Z1
-	VPADDQ.BCST      constants<>+832(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z3
-	VFMADD231PD      Z1, Z0, Z3
-	VBROADCASTSD     constants<>+864(SB), Z1
-	VSUBPD           Z3, Z1, Z1
-	VDIVPD           Z1, Z3, Z1
-	VMULPD           Z1, Z1, Z4
+	VPSUBQ           Z3, Z1, Z3
+	VPADDQ.BCST      constants<>+832(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z1
+	VFMADD231PD      Z3, Z0, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
 	VBROADCASTSD     constants<>+896(SB), Z6
 	VBROADCASTSD     constants<>+928(SB), Z7
@@ -4530,12 +4252,12 @@ l58:
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
-	VFMADD213PD      Z3, Z4, Z6
-	VFMADD213PD      Z3, Z1, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
 	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
 	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z1
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z1, K1
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l60
@@ -4565,35 +4287,28 @@ l58:
 	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
 	VBROADCASTSD     constants<>+1440(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VBLENDMPD        Z7, Z6, K1, Z1
-	VMOVAPD          Z1, Z6
+	VBLENDMPD        Z7, Z6, K1, Z6
 	VADDPD.BCST      constants<>+832(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
-	VBLENDMPD        Z6, Z0, K1, Z1
-	VMOVAPD          Z1, Z6
+	VBLENDMPD        Z6, Z0, K1, Z6
 	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z1
-	VMOVAPD          Z1, Z6
+	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z6
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z0
-	VMOVAPD          Z0, Z6
+	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
 
 l60:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l58
-
-l59:
-l53:
-	JMP l51
+	JMP     l6
 
 l50:
 	CMPQ (SI), $0x0000000d
 	JGE  l61
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l64
+	JGE  l6
 
 l63:
 	MOVL             (CX)(DI*8), R8
@@ -4654,29 +4369,25 @@ l63:
 	VPSLLQ           $0x34, Z1, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
-	VMOVAPD          Z7, Z3
-	VFMADD213PD      Z4, Z4, Z3
-	VMULPD           Z1, Z3, Z1
-	VBLENDMPD        Z1, Z2, K1, Z1
-	VMOVAPD          Z1, Z2
+	VFMADD213PD      Z4, Z4, Z7
+	VMULPD           Z1, Z7, Z1
+	VBLENDMPD        Z1, Z2, K1, Z2
 
 l65:
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
-	VSUBPD.BCST constants<>+832(SB), Z2, Z0
-	VBLENDMPD   Z5, Z0, K1, Z0
-	VMOVUPD     Z0, (AX)(R8*8)
+	VSUBPD.BCST constants<>+832(SB), Z2, Z2
+	VBLENDMPD   Z5, Z2, K1, Z5
+	VMOVUPD     Z5, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
 	JLT         l63
-
-l64:
-	JMP l62
+	JMP         l6
 
 l61:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l67
+	JGE  l6
 
 l66:
 	MOVL             (CX)(DI*8), R8
@@ -4724,16 +4435,16 @@ l66:
 	VFMADD213PD      Z3, Z5, Z9
 	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
 	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
-	VPANDQ.BCST      constants<>+512(SB), Z4, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	VPANDQ.BCST      constants<>+512(SB), Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l68
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	KMOVB            K1, R9
+	KANDW            K2, K1, K2
+	KMOVB            K2, R9
 	TESTQ            R9, R9
 	JZ               l69
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
@@ -4765,24 +4476,20 @@ l66:
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	VBLENDMPD        Z10, Z9, K1, Z3
-	VMOVAPD          Z3, Z9
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z10, Z9, K2, Z9
 
 l69:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
-	VBLENDMPD      Z9, Z1, K1, Z3
-	VMOVAPD        Z3, Z9
+	VBLENDMPD      Z9, Z1, K1, Z9
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z3
-	VMOVAPD        Z3, Z9
+	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z9
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z1
-	VMOVAPD        Z1, Z9
+	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
 
 l68:
-	VSUBPD.BCST      constants<>+832(SB), Z9, Z1
-	VFMADD231PD      Z1, Z2, Z6
+	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
+	VFMADD231PD      Z9, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
@@ -4798,17 +4505,17 @@ l68:
 	VMULPD           Z1, Z2, Z2
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	VBROADCASTSD     constants<>+832(SB), Z1
-	VBLENDMPD        Z2, Z1, K1, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z2
-	VPSRLQ           $0x34, Z2, Z3
+	VBLENDMPD        Z2, Z1, K1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z1
+	VPSRLQ           $0x34, Z1, Z3
 	VPORQ.BCST       constants<>+704(SB), Z3, Z3
 	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
 	VBROADCASTSD     constants<>+864(SB), Z4
-	VSUBPD           Z2, Z4, Z4
-	VDIVPD           Z4, Z2, Z4
+	VSUBPD           Z1, Z4, Z4
+	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
 	VBROADCASTSD     constants<>+896(SB), Z8
@@ -4819,34 +4526,34 @@ l68:
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
 	VFMADD231PD      Z5, Z9, Z8
-	VFMADD213PD      Z2, Z5, Z8
-	VFMADD213PD      Z2, Z4, Z8
+	VFMADD213PD      Z1, Z5, Z8
+	VFMADD213PD      Z1, Z4, Z8
 	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
 	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
-	VPANDQ.BCST      constants<>+512(SB), Z3, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VPANDQ.BCST      constants<>+512(SB), Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l71
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VCMPPD           $0x11, Z1, Z2, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	KMOVB            K1, R9
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z2, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R9
 	TESTQ            R9, R9
 	JZ               l72
-	VMULPD.BCST      constants<>+1280(SB), Z1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
-	VPSRLQ           $0x34, Z2, Z3
+	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z3
 	VPORQ.BCST       constants<>+704(SB), Z3, Z3
 	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
 	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
 	VBROADCASTSD     constants<>+864(SB), Z4
-	VSUBPD           Z2, Z4, Z4
-	VDIVPD           Z4, Z2, Z4
+	VSUBPD           Z1, Z4, Z4
+	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
 	VBROADCASTSD     constants<>+896(SB), Z9
@@ -4857,52 +4564,39 @@ l68:
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
 	VFMADD231PD      Z5, Z10, Z9
-	VFMADD213PD      Z2, Z5, Z9
-	VFMADD213PD      Z2, Z4, Z9
+	VFMADD213PD      Z1, Z5, Z9
+	VFMADD213PD      Z1, Z4, Z9
 	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
 	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VCMPPD           $0x11, Z1, Z2, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
-	KANDW            K2, K1, K1
-	VBLENDMPD        Z9, Z8, K1, Z2
-	VMOVAPD          Z2, Z8
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z2, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z9, Z8, K2, Z8
 
 l72:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
-	VBLENDMPD      Z8, Z1, K1, Z2
-	VMOVAPD        Z2, Z8
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z2
-	VMOVAPD        Z2, Z8
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z1
-	VMOVAPD        Z1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
+	VBLENDMPD      Z8, Z2, K1, Z8
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
 
 l71:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z1
-	VMOVAPD        Z1, Z6
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z0
-	VMOVAPD        Z0, Z6
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
 l70:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l66
-
-l67:
-l62:
-l51:
-l36:
-l8:
-	JMP l6
+	JMP     l6
 
 l5:
 	CMPQ (SI), $0x00000015
@@ -4913,7 +4607,7 @@ l5:
 	JGE  l77
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l80
+	JGE  l74
 
 l79:
 	MOVL             (CX)(DI*8), R8
@@ -4939,31 +4633,29 @@ l79:
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
-	VMULPD           Z3, Z4, Z2
-	VBROADCASTSD     constants<>+2464(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VMINPD           Z2, Z3, Z2
+	VMULPD           Z3, Z4, Z3
+	VBROADCASTSD     constants<>+2464(SB), Z2
+	VMAXPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
-	VPXORQ           Z1, Z2, Z1
+	VPXORQ           Z1, Z3, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
 	VBROADCASTSD     constants<>+1408(SB), Z0
-	VBLENDMPD        Z1, Z0, K1, Z0
-	VMOVUPD          Z0, (AX)(R8*8)
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
 	JLT              l79
-
-l80:
-	JMP l78
+	JMP              l74
 
 l77:
 	CMPQ (SI), $0x00000010
 	JGE  l81
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l84
+	JGE  l74
 
 l83:
 	MOVL             (CX)(DI*8), R8
@@ -4989,29 +4681,27 @@ l83:
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
-	VMULPD           Z3, Z4, Z2
-	VBROADCASTSD     constants<>+2464(SB), Z3
-	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VMINPD           Z2, Z3, Z2
+	VMULPD           Z3, Z4, Z3
+	VBROADCASTSD     constants<>+2464(SB), Z2
+	VMAXPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
-	VPXORQ           Z1, Z2, Z1
+	VPXORQ           Z1, Z3, Z1
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
 	VBROADCASTSD     constants<>+1408(SB), Z0
-	VBLENDMPD        Z1, Z0, K1, Z0
-	VMOVUPD          Z0, (AX)(R8*8)
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
 	JLT              l83
-
-l84:
-	JMP l82
+	JMP              l74
 
 l81:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l74
 
 l85:
 	MOVL    (CX)(DI*8), R8
@@ -5022,11 +4712,7 @@ l85:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l85
-
-l86:
-l82:
-l78:
-	JMP l76
+	JMP     l74
 
 l75:
 	CMPQ (SI), $0x00000013
@@ -5035,7 +4721,7 @@ l75:
 	JGE  l89
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l92
+	JGE  l74
 
 l91:
 	MOVL        (CX)(DI*8), R8
@@ -5046,14 +4732,12 @@ l91:
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
 	JLT         l91
-
-l92:
-	JMP l90
+	JMP         l74
 
 l89:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l94
+	JGE  l74
 
 l93:
 	MOVL        (CX)(DI*8), R8
@@ -5064,17 +4748,14 @@ l93:
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
 	JLT         l93
-
-l94:
-l90:
-	JMP l88
+	JMP         l74
 
 l87:
 	CMPQ (SI), $0x00000014
 	JGE  l95
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l98
+	JGE  l74
 
 l97:
 	MOVL           (CX)(DI*8), R8
@@ -5083,20 +4764,18 @@ l97:
 	VMOVUPD        (AX)(R9*8), Z0
 	VMOVUPD        (AX)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VMINPD         Z1, Z0, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (AX)(R8*8)
+	VMINPD         Z1, Z0, Z1
+	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l97
-
-l98:
-	JMP l96
+	JMP            l74
 
 l95:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l100
+	JGE  l74
 
 l99:
 	MOVL           (CX)(DI*8), R8
@@ -5105,18 +4784,13 @@ l99:
 	VMOVUPD        (AX)(R9*8), Z0
 	VMOVUPD        (AX)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VMAXPD         Z1, Z0, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (AX)(R8*8)
+	VMAXPD         Z1, Z0, Z1
+	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l99
-
-l100:
-l96:
-l88:
-l76:
-	JMP l74
+	JMP            l74
 
 l73:
 	CMPQ (SI), $0x00000018
@@ -5125,7 +4799,7 @@ l73:
 	JGE  l103
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l106
+	JGE  l102
 
 l105:
 	MOVL           (CX)(DI*8), R8
@@ -5142,16 +4816,14 @@ l105:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l105
-
-l106:
-	JMP l104
+	JMP            l102
 
 l103:
 	CMPQ (SI), $0x00000017
 	JGE  l107
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l110
+	JGE  l102
 
 l109:
 	MOVL           (CX)(DI*8), R8
@@ -5168,14 +4840,12 @@ l109:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l109
-
-l110:
-	JMP l108
+	JMP            l102
 
 l107:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l112
+	JGE  l102
 
 l111:
 	MOVL           (CX)(DI*8), R8
@@ -5192,11 +4862,7 @@ l111:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l111
-
-l112:
-l108:
-l104:
-	JMP l102
+	JMP            l102
 
 l101:
 	CMPQ (SI), $0x0000001a
@@ -5205,7 +4871,7 @@ l101:
 	JGE  l115
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l118
+	JGE  l114
 
 l117:
 	MOVL        (CX)(DI*8), R8
@@ -5216,21 +4882,19 @@ l117:
 	VMOVUPD     (AX)(R10*8), Z1
 	VMOVUPD     (AX)(R11*8), Z2
 	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD   Z2, Z1, K1, Z1
+	VBLENDMPD   Z2, Z1, K1, Z2
 	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
-	VBLENDMPD   Z0, Z1, K1, Z0
+	VBLENDMPD   Z0, Z2, K1, Z0
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l117
-
-l118:
-	JMP l116
+	JMP         l114
 
 l115:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l120
+	JGE  l114
 
 l119:
 	MOVL             (CX)(DI*8), R8
@@ -5285,29 +4949,26 @@ l121:
 	VCMPPD.BCST  $0x11, constants<>+2592(SB), Z4, K1
 	VBROADCASTSD constants<>+1216(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K2
-	KANDW        K2, K1, K1
-	KMOVB        K1, R9
+	KANDW        K2, K1, K2
+	KMOVB        K2, R9
 	TESTQ        R9, R9
 	JNZ          l121
 	VCMPPD.BCST  $0x11, constants<>+2528(SB), Z3, K1
-	VSUBPD.BCST  constants<>+704(SB), Z3, Z0
-	VBROADCASTSD constants<>+1408(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z0
-	VMOVUPD      Z0, (AX)(R8*8)
+	VSUBPD.BCST  constants<>+704(SB), Z3, Z3
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z3, Z0, K1, Z3
+	VMOVUPD      Z3, (AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l119
-
-l120:
-l116:
-	JMP l114
+	JMP          l114
 
 l113:
 	CMPQ (SI), $0x0000001b
 	JGE  l122
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l125
+	JGE  l123
 
 l124:
 	MOVL        (CX)(DI*8), R8
@@ -5322,9 +4983,7 @@ l124:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l124
-
-l125:
-	JMP l123
+	JMP         l123
 
 l122:
 	MOVQ 8(SI), DI
@@ -5384,8 +5043,6 @@ l2:
 TEXT ·recurAVX2(SB), NOSPLIT, $0-56
 	MOVQ memory+0(FP), AX
 	MOVQ operands+8(FP), CX
-	MOVQ runs+16(FP), DX
-	MOVQ moves+24(FP), DX
 	MOVQ $0x00000000, DX
 	CMPQ DX, steps+48(FP)
 	JGE  l2
@@ -5408,7 +5065,7 @@ l3:
 	JGE  l11
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l14
+	JGE  l6
 
 l13:
 	MOVL    (CX)(DI*8), R8
@@ -5420,16 +5077,14 @@ l13:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l13
-
-l14:
-	JMP l12
+	JMP     l6
 
 l11:
 	CMPQ (SI), $0x00000002
 	JGE  l15
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l18
+	JGE  l6
 
 l17:
 	MOVL    (CX)(DI*8), R8
@@ -5444,14 +5099,12 @@ l17:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l17
-
-l18:
-	JMP l16
+	JMP     l6
 
 l15:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l20
+	JGE  l6
 
 l19:
 	MOVL    (CX)(DI*8), R8
@@ -5466,11 +5119,7 @@ l19:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l19
-
-l20:
-l16:
-l12:
-	JMP l10
+	JMP     l6
 
 l9:
 	CMPQ (SI), $0x00000005
@@ -5479,7 +5128,7 @@ l9:
 	JGE  l23
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l26
+	JGE  l6
 
 l25:
 	MOVL    (CX)(DI*8), R8
@@ -5494,14 +5143,12 @@ l25:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l25
-
-l26:
-	JMP l24
+	JMP     l6
 
 l23:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l28
+	JGE  l6
 
 l27:
 	MOVL    (CX)(DI*8), R8
@@ -5516,17 +5163,14 @@ l27:
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l27
-
-l28:
-l24:
-	JMP l22
+	JMP     l6
 
 l21:
 	CMPQ (SI), $0x00000006
 	JGE  l29
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l32
+	JGE  l6
 
 l31:
 	MOVL        (CX)(DI*8), R8
@@ -5544,14 +5188,12 @@ l31:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l31
-
-l32:
-	JMP l30
+	JMP         l6
 
 l29:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l34
+	JGE  l6
 
 l33:
 	MOVL        (CX)(DI*8), R8
@@ -5565,23 +5207,18 @@ l33:
 	VMOVUPD     32(AX)(R10*8), Y3
 	VMOVUPD     (AX)(R11*8), Y4
 	VMOVUPD     32(AX)(R11*8), Y5
-	VSUBPD      Y2, Y0, Y0
-	VSUBPD      Y3, Y1, Y1
-	VMULPD      Y0, Y0, Y0
-	VMULPD      Y1, Y1, Y1
-	VFMADD213PD (AX)(R12*8), Y4, Y0
-	VFMADD213PD 32(AX)(R12*8), Y5, Y1
-	VMOVUPD     Y0, (AX)(R8*8)
-	VMOVUPD     Y1, 32(AX)(R8*8)
+	VSUBPD      Y2, Y0, Y2
+	VSUBPD      Y3, Y1, Y3
+	VMULPD      Y2, Y2, Y2
+	VMULPD      Y3, Y3, Y3
+	VFMADD213PD (AX)(R12*8), Y4, Y2
+	VFMADD213PD 32(AX)(R12*8), Y5, Y3
+	VMOVUPD     Y2, (AX)(R8*8)
+	VMOVUPD     Y3, 32(AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
 	JLT         l33
-
-l34:
-l30:
-l22:
-l10:
-	JMP l8
+	JMP         l6
 
 l7:
 	CMPQ (SI), $0x0000000a
@@ -5590,7 +5227,7 @@ l7:
 	JGE  l37
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l40
+	JGE  l6
 
 l39:
 	MOVL         (CX)(DI*8), R8
@@ -5637,10 +5274,8 @@ l39:
 	VFMADD213PD  Y7, Y5, Y11
 	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
-	VMOVAPD      Y10, Y4
-	VMOVAPD      Y11, Y5
-	VFMADD213PD  Y2, Y2, Y4
-	VFMADD213PD  Y3, Y3, Y5
+	VFMADD213PD  Y2, Y2, Y10
+	VFMADD213PD  Y3, Y3, Y11
 	VPAND        constants<>+512(SB), Y0, Y2
 	VPAND        constants<>+512(SB), Y1, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
@@ -5655,33 +5290,31 @@ l39:
 	VMINPD       Y2, Y3, Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
-	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
-	VFMADD213PD  constants<>+320(SB), Y6, Y7
-	VFMADD213PD  constants<>+352(SB), Y6, Y8
-	VFMADD213PD  constants<>+384(SB), Y6, Y7
-	VFMADD213PD  constants<>+416(SB), Y6, Y8
-	VFMADD213PD  constants<>+448(SB), Y6, Y7
-	VFMADD213PD  constants<>+480(SB), Y6, Y8
-	VFMADD231PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y6, Y8
+	VSUBPD       constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+128(SB), Y4, Y2
+	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+192(SB), Y5
+	VBROADCASTSD constants<>+224(SB), Y6
+	VFMADD213PD  constants<>+256(SB), Y4, Y5
+	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y4, Y5
+	VFMADD213PD  constants<>+352(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y4, Y5
+	VFMADD213PD  constants<>+416(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y4, Y5
+	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y6
+	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y0, Y0
 	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VMOVAPD      Y8, Y3
-	VFMADD213PD  Y6, Y6, Y3
-	VMULPD       Y2, Y3, Y2
-	VBLENDVPD    Y0, Y2, Y4, Y0
-	VMOVAPD      Y0, Y4
+	VFMADD213PD  Y4, Y4, Y6
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y2, Y10, Y10
 	VBROADCASTSD constants<>+608(SB), Y0
 	VMAXPD       Y1, Y0, Y0
 	VBROADCASTSD constants<>+576(SB), Y2
@@ -5692,46 +5325,42 @@ l39:
 	VFMADD231PD  constants<>+128(SB), Y3, Y0
 	VFMADD231PD  constants<>+160(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VFMADD213PD  constants<>+256(SB), Y3, Y6
-	VFMADD213PD  constants<>+288(SB), Y3, Y7
-	VFMADD213PD  constants<>+320(SB), Y3, Y6
-	VFMADD213PD  constants<>+352(SB), Y3, Y7
-	VFMADD213PD  constants<>+384(SB), Y3, Y6
-	VFMADD213PD  constants<>+416(SB), Y3, Y7
-	VFMADD213PD  constants<>+448(SB), Y3, Y6
-	VFMADD213PD  constants<>+480(SB), Y3, Y7
-	VFMADD231PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y3, Y7
+	VBROADCASTSD constants<>+192(SB), Y4
+	VBROADCASTSD constants<>+224(SB), Y5
+	VFMADD213PD  constants<>+256(SB), Y3, Y4
+	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VFMADD213PD  constants<>+320(SB), Y3, Y4
+	VFMADD213PD  constants<>+352(SB), Y3, Y5
+	VFMADD213PD  constants<>+384(SB), Y3, Y4
+	VFMADD213PD  constants<>+416(SB), Y3, Y5
+	VFMADD213PD  constants<>+448(SB), Y3, Y4
+	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
-	VMOVAPD      Y7, Y2
-	VFMADD213PD  Y3, Y3, Y2
-	VMULPD       Y0, Y2, Y0
-	VBLENDVPD    Y1, Y0, Y5, Y0
-	VMOVAPD      Y0, Y5
+	VFMADD213PD  Y3, Y3, Y5
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y1, Y0, Y11, Y11
 
 l41:
-	VMOVUPD Y4, (AX)(R8*8)
-	VMOVUPD Y5, 32(AX)(R8*8)
+	VMOVUPD Y10, (AX)(R8*8)
+	VMOVUPD Y11, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l39
-
-l40:
-	JMP l38
+	JMP     l6
 
 l37:
 	CMPQ (SI), $0x00000009
 	JGE  l42
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l45
+	JGE  l6
 
 l44:
 	MOVL         (CX)(DI*8), R8
@@ -5781,10 +5410,8 @@ l44:
 	VFMADD213PD  Y7, Y5, Y11
 	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
-	VMOVAPD      Y10, Y4
-	VMOVAPD      Y11, Y5
-	VFMADD213PD  Y2, Y2, Y4
-	VFMADD213PD  Y3, Y3, Y5
+	VFMADD213PD  Y2, Y2, Y10
+	VFMADD213PD  Y3, Y3, Y11
 	VPAND        constants<>+512(SB), Y0, Y2
 	VPAND        constants<>+512(SB), Y1, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
@@ -5799,33 +5426,31 @@ l44:
 	VMINPD       Y2, Y3, Y2
 	VBROADCASTSD constants<>+64(SB), Y3
 	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
-	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
-	VFMADD213PD  constants<>+320(SB), Y6, Y7
-	VFMADD213PD  constants<>+352(SB), Y6, Y8
-	VFMADD213PD  constants<>+384(SB), Y6, Y7
-	VFMADD213PD  constants<>+416(SB), Y6, Y8
-	VFMADD213PD  constants<>+448(SB), Y6, Y7
-	VFMADD213PD  constants<>+480(SB), Y6, Y8
-	VFMADD231PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y6, Y8
+	VSUBPD       constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+128(SB), Y4, Y2
+	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+192(SB), Y5
+	VBROADCASTSD constants<>+224(SB), Y6
+	VFMADD213PD  constants<>+256(SB), Y4, Y5
+	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y4, Y5
+	VFMADD213PD  constants<>+352(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y4, Y5
+	VFMADD213PD  constants<>+416(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y4, Y5
+	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y6
+	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y0, Y0
 	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VMOVAPD      Y8, Y3
-	VFMADD213PD  Y6, Y6, Y3
-	VMULPD       Y2, Y3, Y2
-	VBLENDVPD    Y0, Y2, Y4, Y0
-	VMOVAPD      Y0, Y4
+	VFMADD213PD  Y4, Y4, Y6
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y2, Y10, Y10
 	VBROADCASTSD constants<>+608(SB), Y0
 	VMAXPD       Y1, Y0, Y0
 	VBROADCASTSD constants<>+576(SB), Y2
@@ -5836,44 +5461,40 @@ l44:
 	VFMADD231PD  constants<>+128(SB), Y3, Y0
 	VFMADD231PD  constants<>+160(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VFMADD213PD  constants<>+256(SB), Y3, Y6
-	VFMADD213PD  constants<>+288(SB), Y3, Y7
-	VFMADD213PD  constants<>+320(SB), Y3, Y6
-	VFMADD213PD  constants<>+352(SB), Y3, Y7
-	VFMADD213PD  constants<>+384(SB), Y3, Y6
-	VFMADD213PD  constants<>+416(SB), Y3, Y7
-	VFMADD213PD  constants<>+448(SB), Y3, Y6
-	VFMADD213PD  constants<>+480(SB), Y3, Y7
-	VFMADD231PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y3, Y7
+	VBROADCASTSD constants<>+192(SB), Y4
+	VBROADCASTSD constants<>+224(SB), Y5
+	VFMADD213PD  constants<>+256(SB), Y3, Y4
+	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VFMADD213PD  constants<>+320(SB), Y3, Y4
+	VFMADD213PD  constants<>+352(SB), Y3, Y5
+	VFMADD213PD  constants<>+384(SB), Y3, Y4
+	VFMADD213PD  constants<>+416(SB), Y3, Y5
+	VFMADD213PD  constants<>+448(SB), Y3, Y4
+	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
-	VMOVAPD      Y7, Y2
-	VFMADD213PD  Y3, Y3, Y2
-	VMULPD       Y0, Y2, Y0
-	VBLENDVPD    Y1, Y0, Y5, Y0
-	VMOVAPD      Y0, Y5
+	VFMADD213PD  Y3, Y3, Y5
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y1, Y0, Y11, Y11
 
 l46:
-	VMOVUPD Y4, (AX)(R8*8)
-	VMOVUPD Y5, 32(AX)(R8*8)
+	VMOVUPD Y10, (AX)(R8*8)
+	VMOVUPD Y11, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l44
-
-l45:
-	JMP l43
+	JMP     l6
 
 l42:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l48
+	JGE  l6
 
 l47:
 	MOVL         (CX)(DI*8), R8
@@ -5887,16 +5508,16 @@ l47:
 	VMOVUPD      32(AX)(R10*8), Y3
 	VMOVUPD      (AX)(R11*8), Y4
 	VMOVUPD      32(AX)(R11*8), Y5
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y6
-	VSUBPD       constants<>+96(SB), Y3, Y7
-	VMOVAPD      Y0, Y8
-	VMOVAPD      Y1, Y9
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+96(SB), Y2, Y0
+	VFMADD213PD  constants<>+96(SB), Y3, Y1
+	VSUBPD       constants<>+96(SB), Y0, Y6
+	VSUBPD       constants<>+96(SB), Y1, Y7
+	VMOVAPD      Y2, Y8
+	VMOVAPD      Y3, Y9
 	VFMADD231PD  constants<>+128(SB), Y6, Y8
 	VFMADD231PD  constants<>+128(SB), Y7, Y9
 	VFMADD231PD  constants<>+160(SB), Y6, Y8
@@ -5927,100 +5548,90 @@ l47:
 	VFMADD231PD  Y9, Y11, Y13
 	VFMADD213PD  Y8, Y6, Y12
 	VFMADD213PD  Y9, Y7, Y13
-	VPSLLQ       $0x34, Y2, Y2
-	VPSLLQ       $0x34, Y3, Y3
-	VMOVAPD      Y12, Y6
-	VMOVAPD      Y13, Y7
-	VFMADD213PD  Y2, Y2, Y6
-	VFMADD213PD  Y3, Y3, Y7
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVMSKPD    Y2, R9
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VFMADD213PD  Y0, Y0, Y12
+	VFMADD213PD  Y1, Y1, Y13
+	VPAND        constants<>+512(SB), Y2, Y0
+	VPAND        constants<>+512(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPOR         Y0, Y1, Y0
+	VMOVMSKPD    Y0, R9
 	TESTQ        R9, R9
 	JZ           l49
-	VBROADCASTSD constants<>+608(SB), Y2
-	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y8
-	VFMADD231PD  constants<>+128(SB), Y8, Y2
-	VFMADD231PD  constants<>+160(SB), Y8, Y2
-	VMULPD       Y2, Y2, Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VFMADD213PD  constants<>+256(SB), Y8, Y9
-	VFMADD213PD  constants<>+288(SB), Y8, Y10
-	VFMADD213PD  constants<>+320(SB), Y8, Y9
-	VFMADD213PD  constants<>+352(SB), Y8, Y10
-	VFMADD213PD  constants<>+384(SB), Y8, Y9
-	VFMADD213PD  constants<>+416(SB), Y8, Y10
-	VFMADD213PD  constants<>+448(SB), Y8, Y9
-	VFMADD213PD  constants<>+480(SB), Y8, Y10
-	VFMADD231PD  Y2, Y9, Y10
-	VFMADD213PD  Y2, Y8, Y10
-	VPSRLQ       $0x01, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y8
-	VPSUBQ       Y2, Y3, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VMOVAPD      Y10, Y3
-	VFMADD213PD  Y8, Y8, Y3
-	VMULPD       Y2, Y3, Y2
-	VBLENDVPD    Y0, Y2, Y6, Y0
-	VMOVAPD      Y0, Y6
 	VBROADCASTSD constants<>+608(SB), Y0
-	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
-	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+224(SB), Y9
-	VFMADD213PD  constants<>+256(SB), Y3, Y8
-	VFMADD213PD  constants<>+288(SB), Y3, Y9
-	VFMADD213PD  constants<>+320(SB), Y3, Y8
-	VFMADD213PD  constants<>+352(SB), Y3, Y9
-	VFMADD213PD  constants<>+384(SB), Y3, Y8
-	VFMADD213PD  constants<>+416(SB), Y3, Y9
-	VFMADD213PD  constants<>+448(SB), Y3, Y8
-	VFMADD213PD  constants<>+480(SB), Y3, Y9
-	VFMADD231PD  Y0, Y8, Y9
-	VFMADD213PD  Y0, Y3, Y9
-	VPSRLQ       $0x01, Y2, Y0
-	VPSLLQ       $0x34, Y0, Y3
-	VPSUBQ       Y0, Y2, Y0
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+640(SB), Y0, Y1
+	VSUBPD       constants<>+640(SB), Y1, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y0
+	VFMADD231PD  constants<>+160(SB), Y6, Y0
+	VMULPD       Y0, Y0, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y0, Y7, Y8
+	VFMADD213PD  Y0, Y6, Y8
+	VPSRLQ       $0x01, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y6
+	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
-	VMOVAPD      Y9, Y2
-	VFMADD213PD  Y3, Y3, Y2
-	VMULPD       Y0, Y2, Y0
-	VBLENDVPD    Y1, Y0, Y7, Y0
-	VMOVAPD      Y0, Y7
+	VPAND        constants<>+512(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y0, Y8, Y0
+	VBLENDVPD    Y2, Y0, Y12, Y12
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y3, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+640(SB), Y0, Y1
+	VSUBPD       constants<>+640(SB), Y1, Y2
+	VFMADD231PD  constants<>+128(SB), Y2, Y0
+	VFMADD231PD  constants<>+160(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD constants<>+192(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VFMADD213PD  constants<>+256(SB), Y2, Y6
+	VFMADD213PD  constants<>+288(SB), Y2, Y7
+	VFMADD213PD  constants<>+320(SB), Y2, Y6
+	VFMADD213PD  constants<>+352(SB), Y2, Y7
+	VFMADD213PD  constants<>+384(SB), Y2, Y6
+	VFMADD213PD  constants<>+416(SB), Y2, Y7
+	VFMADD213PD  constants<>+448(SB), Y2, Y6
+	VFMADD213PD  constants<>+480(SB), Y2, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y2, Y7
+	VPSRLQ       $0x01, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y2
+	VPSUBQ       Y0, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VFMADD213PD  Y2, Y2, Y7
+	VMULPD       Y0, Y7, Y0
+	VBLENDVPD    Y3, Y0, Y13, Y13
 
 l49:
-	VFMADD213PD (AX)(R12*8), Y4, Y6
-	VFMADD213PD 32(AX)(R12*8), Y5, Y7
-	VMOVUPD     Y6, (AX)(R8*8)
-	VMOVUPD     Y7, 32(AX)(R8*8)
+	VFMADD213PD (AX)(R12*8), Y4, Y12
+	VFMADD213PD 32(AX)(R12*8), Y5, Y13
+	VMOVUPD     Y12, (AX)(R8*8)
+	VMOVUPD     Y13, 32(AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
 	JLT         l47
-
-l48:
-l43:
-l38:
-	JMP l36
+	JMP         l6
 
 l35:
 	CMPQ (SI), $0x0000000c
@@ -6029,7 +5640,7 @@ l35:
 	JGE  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l55
+	JGE  l6
 
 l54:
 	MOVL         (CX)(DI*8), R8
@@ -6083,19 +5694,19 @@ l54:
 	VFMADD231PD  constants<>+1120(SB), Y5, Y13
 	VFMADD231PD  constants<>+1152(SB), Y4, Y12
 	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y2
-	VPAND        constants<>+512(SB), Y5, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVMSKPD    Y2, R9
+	VPAND        constants<>+512(SB), Y4, Y4
+	VPAND        constants<>+512(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
 	JZ           l56
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
-	VPAND        Y3, Y2, Y2
-	VMOVMSKPD    Y2, R9
+	VPAND        Y3, Y2, Y3
+	VMOVMSKPD    Y3, R9
 	TESTQ        R9, R9
 	JZ           l57
 	VMULPD       constants<>+1280(SB), Y0, Y2
@@ -6127,25 +5738,21 @@ l54:
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
-	VPAND        Y3, Y2, Y2
-	VBLENDVPD    Y2, Y7, Y12, Y2
-	VMOVAPD      Y2, Y12
+	VPAND        Y3, Y2, Y3
+	VBLENDVPD    Y3, Y7, Y12, Y12
 
 l57:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
-	VBLENDVPD    Y2, Y12, Y0, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
 	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
-	VMOVAPD      Y0, Y12
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
-	VPAND        Y2, Y0, Y0
-	VMOVMSKPD    Y0, R9
+	VPAND        Y2, Y0, Y2
+	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
 	JZ           l58
 	VMULPD       constants<>+1280(SB), Y1, Y0
@@ -6177,20 +5784,16 @@ l57:
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
-	VPAND        Y2, Y0, Y0
-	VBLENDVPD    Y0, Y6, Y13, Y0
-	VMOVAPD      Y0, Y13
+	VPAND        Y2, Y0, Y2
+	VBLENDVPD    Y2, Y6, Y13, Y13
 
 l58:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
-	VBLENDVPD Y0, Y13, Y1, Y0
-	VMOVAPD   Y0, Y13
+	VBLENDVPD Y0, Y13, Y1, Y13
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y0
-	VMOVAPD   Y0, Y13
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD Y0, constants<>+1408(SB), Y13, Y0
-	VMOVAPD   Y0, Y13
+	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y13
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
 
 l56:
 	VMOVUPD Y12, (AX)(R8*8)
@@ -6198,14 +5801,12 @@ l56:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l54
-
-l55:
-	JMP l53
+	JMP     l6
 
 l52:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l60
+	JGE  l6
 
 l59:
 	MOVL         (CX)(DI*8), R8
@@ -6228,21 +5829,21 @@ l59:
 	VPADDQ       constants<>+800(SB), Y3, Y3
 	VADDPD       constants<>+832(SB), Y0, Y6
 	VADDPD       constants<>+832(SB), Y1, Y7
-	VPSUBQ       Y6, Y2, Y2
-	VPSUBQ       Y7, Y3, Y3
-	VPADDQ       constants<>+832(SB), Y2, Y2
-	VPADDQ       constants<>+832(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y6
-	VSUBPD       constants<>+832(SB), Y3, Y7
-	VFMADD231PD  Y2, Y0, Y6
-	VFMADD231PD  Y3, Y1, Y7
-	VBROADCASTSD constants<>+864(SB), Y2
-	VSUBPD       Y6, Y2, Y3
-	VSUBPD       Y7, Y2, Y2
-	VDIVPD       Y3, Y6, Y3
-	VDIVPD       Y2, Y7, Y2
-	VMULPD       Y3, Y3, Y8
-	VMULPD       Y2, Y2, Y9
+	VPSUBQ       Y6, Y2, Y6
+	VPSUBQ       Y7, Y3, Y7
+	VPADDQ       constants<>+832(SB), Y6, Y6
+	VPADDQ       constants<>+832(SB), Y7, Y7
+	VSUBPD       constants<>+832(SB), Y6, Y2
+	VSUBPD       constants<>+832(SB), Y7, Y3
+	VFMADD231PD  Y6, Y0, Y2
+	VFMADD231PD  Y7, Y1, Y3
+	VBROADCASTSD constants<>+864(SB), Y6
+	VSUBPD       Y2, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VDIVPD       Y7, Y2, Y7
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
 	VBROADCASTSD constants<>+896(SB), Y12
@@ -6261,20 +5862,20 @@ l59:
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
-	VFMADD213PD  Y6, Y8, Y12
-	VFMADD213PD  Y7, Y9, Y13
-	VFMADD213PD  Y6, Y3, Y12
-	VFMADD213PD  Y7, Y2, Y13
+	VFMADD213PD  Y2, Y8, Y12
+	VFMADD213PD  Y3, Y9, Y13
+	VFMADD213PD  Y2, Y7, Y12
+	VFMADD213PD  Y3, Y6, Y13
 	VFMADD231PD  constants<>+1120(SB), Y4, Y12
 	VFMADD231PD  constants<>+1120(SB), Y5, Y13
 	VFMADD231PD  constants<>+1152(SB), Y4, Y12
 	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y2
-	VPAND        constants<>+512(SB), Y5, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVMSKPD    Y2, R9
+	VPAND        constants<>+512(SB), Y4, Y4
+	VPAND        constants<>+512(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
 	JZ           l61
 	VPADDQ       constants<>+672(SB), Y0, Y2
@@ -6303,18 +5904,14 @@ l59:
 	VFMADD231PD  constants<>+1152(SB), Y3, Y7
 	VBROADCASTSD constants<>+1440(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VBLENDVPD    Y2, Y7, Y12, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, Y7, Y12, Y12
 	VADDPD       constants<>+832(SB), Y0, Y0
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
-	VBLENDVPD    Y2, Y12, Y0, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y2
-	VMOVAPD      Y2, Y12
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
 	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y0
-	VMOVAPD      Y0, Y12
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
 	VPADDQ       constants<>+672(SB), Y1, Y0
 	VPSRLQ       $0x34, Y0, Y2
 	VPOR         constants<>+704(SB), Y2, Y2
@@ -6341,18 +5938,14 @@ l59:
 	VFMADD231PD  constants<>+1152(SB), Y2, Y6
 	VBROADCASTSD constants<>+1440(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VBLENDVPD    Y0, Y6, Y13, Y0
-	VMOVAPD      Y0, Y13
-	VADDPD       constants<>+832(SB), Y1, Y0
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y1
-	VBLENDVPD    Y1, Y13, Y0, Y1
-	VMOVAPD      Y1, Y13
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y1
-	VBLENDVPD    Y1, constants<>+1376(SB), Y13, Y1
-	VMOVAPD      Y1, Y13
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y13, Y0
-	VMOVAPD      Y0, Y13
+	VBLENDVPD    Y0, Y6, Y13, Y13
+	VADDPD       constants<>+832(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y0
+	VBLENDVPD    Y0, Y13, Y1, Y13
+	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD    Y0, constants<>+1376(SB), Y13, Y13
+	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
 
 l61:
 	VMOVUPD Y12, (AX)(R8*8)
@@ -6360,17 +5953,14 @@ l61:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l59
-
-l60:
-l53:
-	JMP l51
+	JMP     l6
 
 l50:
 	CMPQ (SI), $0x0000000d
 	JGE  l62
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l65
+	JGE  l6
 
 l64:
 	MOVL         (CX)(DI*8), R8
@@ -6457,11 +6047,9 @@ l64:
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y0, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
-	VMOVAPD      Y8, Y7
-	VFMADD213PD  Y6, Y6, Y7
-	VMULPD       Y2, Y7, Y2
-	VBLENDVPD    Y3, Y2, Y4, Y2
-	VMOVAPD      Y2, Y4
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y2, Y8, Y2
+	VBLENDVPD    Y3, Y2, Y4, Y4
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y1, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -6490,34 +6078,30 @@ l64:
 	VPSLLQ       $0x34, Y2, Y2
 	VPAND        constants<>+512(SB), Y1, Y3
 	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
-	VMOVAPD      Y8, Y7
-	VFMADD213PD  Y6, Y6, Y7
-	VMULPD       Y2, Y7, Y2
-	VBLENDVPD    Y3, Y2, Y5, Y2
-	VMOVAPD      Y2, Y5
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y2, Y8, Y2
+	VBLENDVPD    Y3, Y2, Y5, Y5
 
 l66:
 	VPAND     constants<>+512(SB), Y0, Y0
 	VPAND     constants<>+512(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
 	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
-	VSUBPD    constants<>+832(SB), Y4, Y2
-	VSUBPD    constants<>+832(SB), Y5, Y3
-	VBLENDVPD Y0, Y10, Y2, Y0
-	VBLENDVPD Y1, Y11, Y3, Y1
+	VSUBPD    constants<>+832(SB), Y4, Y4
+	VSUBPD    constants<>+832(SB), Y5, Y5
+	VBLENDVPD Y0, Y10, Y4, Y0
+	VBLENDVPD Y1, Y11, Y5, Y1
 	VMOVUPD   Y0, (AX)(R8*8)
 	VMOVUPD   Y1, 32(AX)(R8*8)
 	ADDQ      $0x00000001, DI
 	CMPQ      DI, 16(SI)
 	JLT       l64
-
-l65:
-	JMP l63
+	JMP       l6
 
 l62:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l68
+	JGE  l6
 
 l67:
 	MOVL (CX)(DI*8), R8
@@ -6571,16 +6155,16 @@ l69:
 	VFMADD213PD  Y3, Y5, Y9
 	VFMADD231PD  constants<>+1120(SB), Y4, Y9
 	VFMADD231PD  constants<>+1152(SB), Y4, Y9
-	VPAND        constants<>+512(SB), Y4, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
-	VMOVMSKPD    Y3, R12
+	VPAND        constants<>+512(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
 	JZ           l71
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
-	VPAND        Y4, Y3, Y3
-	VMOVMSKPD    Y3, R12
+	VPAND        Y4, Y3, Y4
+	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
 	JZ           l72
 	VMULPD       constants<>+1280(SB), Y1, Y3
@@ -6612,24 +6196,20 @@ l69:
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
-	VPAND        Y4, Y3, Y3
-	VBLENDVPD    Y3, Y10, Y9, Y3
-	VMOVAPD      Y3, Y9
+	VPAND        Y4, Y3, Y4
+	VBLENDVPD    Y4, Y10, Y9, Y9
 
 l72:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
-	VBLENDVPD Y3, Y9, Y1, Y3
-	VMOVAPD   Y3, Y9
+	VBLENDVPD Y3, Y9, Y1, Y9
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
-	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y3
-	VMOVAPD   Y3, Y9
+	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y9
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y1
-	VMOVAPD   Y1, Y9
+	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
 
 l71:
-	VSUBPD       constants<>+832(SB), Y9, Y1
-	VFMADD231PD  Y1, Y2, Y6
+	VSUBPD       constants<>+832(SB), Y9, Y9
+	VFMADD231PD  Y9, Y2, Y6
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
 	VMOVMSKPD    Y1, R12
 	TESTQ        R12, R12
@@ -6670,16 +6250,16 @@ l71:
 	VFMADD213PD  Y2, Y4, Y8
 	VFMADD231PD  constants<>+1120(SB), Y3, Y8
 	VFMADD231PD  constants<>+1152(SB), Y3, Y8
-	VPAND        constants<>+512(SB), Y3, Y2
-	VCMPPD       $0x1d, constants<>+1184(SB), Y2, Y2
-	VMOVMSKPD    Y2, R12
+	VPAND        constants<>+512(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
 	JZ           l74
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
-	VPAND        Y3, Y2, Y2
-	VMOVMSKPD    Y2, R12
+	VPAND        Y3, Y2, Y3
+	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
 	JZ           l75
 	VMULPD       constants<>+1280(SB), Y1, Y2
@@ -6711,32 +6291,25 @@ l71:
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
-	VPAND        Y3, Y2, Y2
-	VBLENDVPD    Y2, Y9, Y8, Y2
-	VMOVAPD      Y2, Y8
+	VPAND        Y3, Y2, Y3
+	VBLENDVPD    Y3, Y9, Y8, Y8
 
 l75:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
-	VBLENDVPD Y2, Y8, Y1, Y2
-	VMOVAPD   Y2, Y8
+	VBLENDVPD Y2, Y8, Y1, Y8
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
-	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y2
-	VMOVAPD   Y2, Y8
+	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y8
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y1
-	VMOVAPD   Y1, Y8
+	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
 
 l74:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
-	VMOVAPD   Y1, Y6
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
 	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y1
-	VMOVAPD   Y1, Y6
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
 	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y0
-	VMOVAPD   Y0, Y6
+	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
 
 l73:
 	VMOVUPD Y6, (R11)(R8*8)
@@ -6748,13 +6321,7 @@ l70:
 	ADDQ $0x00000001, DI
 	CMPQ DI, 16(SI)
 	JLT  l67
-
-l68:
-l63:
-l51:
-l36:
-l8:
-	JMP l6
+	JMP  l6
 
 l5:
 	CMPQ (SI), $0x00000015
@@ -6765,7 +6332,7 @@ l5:
 	JGE  l80
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l83
+	JGE  l77
 
 l82:
 	MOVL         (CX)(DI*8), R8
@@ -6812,18 +6379,18 @@ l82:
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
 	VFMADD213PD  constants<>+832(SB), Y4, Y8
 	VFMADD213PD  constants<>+832(SB), Y5, Y9
-	VMULPD       Y6, Y8, Y4
-	VMULPD       Y7, Y9, Y5
-	VBROADCASTSD constants<>+2464(SB), Y6
-	VMAXPD       Y4, Y6, Y4
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
-	VMINPD       Y4, Y6, Y4
-	VMINPD       Y5, Y6, Y5
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y7, Y9, Y7
+	VBROADCASTSD constants<>+2464(SB), Y4
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y7, Y4, Y7
+	VBROADCASTSD constants<>+832(SB), Y4
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
-	VPXOR        Y2, Y4, Y2
-	VPXOR        Y3, Y5, Y3
+	VPXOR        Y2, Y6, Y2
+	VPXOR        Y3, Y7, Y3
 	VPAND        constants<>+512(SB), Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
@@ -6837,16 +6404,14 @@ l82:
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
 	JLT          l82
-
-l83:
-	JMP l81
+	JMP          l77
 
 l80:
 	CMPQ (SI), $0x00000010
 	JGE  l84
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l87
+	JGE  l77
 
 l86:
 	MOVL         (CX)(DI*8), R8
@@ -6893,18 +6458,18 @@ l86:
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
 	VFMADD213PD  constants<>+832(SB), Y4, Y8
 	VFMADD213PD  constants<>+832(SB), Y5, Y9
-	VMULPD       Y6, Y8, Y4
-	VMULPD       Y7, Y9, Y5
-	VBROADCASTSD constants<>+2464(SB), Y6
-	VMAXPD       Y4, Y6, Y4
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+832(SB), Y6
-	VMINPD       Y4, Y6, Y4
-	VMINPD       Y5, Y6, Y5
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y7, Y9, Y7
+	VBROADCASTSD constants<>+2464(SB), Y4
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y7, Y4, Y7
+	VBROADCASTSD constants<>+832(SB), Y4
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
-	VPXOR        Y2, Y4, Y2
-	VPXOR        Y3, Y5, Y3
+	VPXOR        Y2, Y6, Y2
+	VPXOR        Y3, Y7, Y3
 	VPAND        constants<>+512(SB), Y0, Y0
 	VPAND        constants<>+512(SB), Y1, Y1
 	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
@@ -6918,14 +6483,12 @@ l86:
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
 	JLT          l86
-
-l87:
-	JMP l85
+	JMP          l77
 
 l84:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l77
 
 l88:
 	MOVL    (CX)(DI*8), R8
@@ -6939,11 +6502,7 @@ l88:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l88
-
-l89:
-l85:
-l81:
-	JMP l79
+	JMP     l77
 
 l78:
 	CMPQ (SI), $0x00000013
@@ -6952,7 +6511,7 @@ l78:
 	JGE  l92
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l95
+	JGE  l77
 
 l94:
 	MOVL    (CX)(DI*8), R8
@@ -6966,14 +6525,12 @@ l94:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l94
-
-l95:
-	JMP l93
+	JMP     l77
 
 l92:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l97
+	JGE  l77
 
 l96:
 	MOVL     (CX)(DI*8), R8
@@ -6987,17 +6544,14 @@ l96:
 	ADDQ     $0x00000001, DI
 	CMPQ     DI, 16(SI)
 	JLT      l96
-
-l97:
-l93:
-	JMP l91
+	JMP      l77
 
 l90:
 	CMPQ (SI), $0x00000014
 	JGE  l98
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l101
+	JGE  l77
 
 l100:
 	MOVL      (CX)(DI*8), R8
@@ -7009,23 +6563,21 @@ l100:
 	VMOVUPD   32(AX)(R10*8), Y3
 	VCMPPD    $0x03, Y2, Y0, Y4
 	VCMPPD    $0x03, Y3, Y1, Y5
-	VMINPD    Y2, Y0, Y0
-	VMINPD    Y3, Y1, Y1
-	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD   Y0, (AX)(R8*8)
-	VMOVUPD   Y1, 32(AX)(R8*8)
+	VMINPD    Y2, Y0, Y2
+	VMINPD    Y3, Y1, Y3
+	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD   Y4, (AX)(R8*8)
+	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
 	JLT       l100
-
-l101:
-	JMP l99
+	JMP       l77
 
 l98:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l103
+	JGE  l77
 
 l102:
 	MOVL      (CX)(DI*8), R8
@@ -7037,21 +6589,16 @@ l102:
 	VMOVUPD   32(AX)(R10*8), Y3
 	VCMPPD    $0x03, Y2, Y0, Y4
 	VCMPPD    $0x03, Y3, Y1, Y5
-	VMAXPD    Y2, Y0, Y0
-	VMAXPD    Y3, Y1, Y1
-	VBLENDVPD Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD   Y0, (AX)(R8*8)
-	VMOVUPD   Y1, 32(AX)(R8*8)
+	VMAXPD    Y2, Y0, Y2
+	VMAXPD    Y3, Y1, Y3
+	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD   Y4, (AX)(R8*8)
+	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
 	JLT       l102
-
-l103:
-l99:
-l91:
-l79:
-	JMP l77
+	JMP       l77
 
 l76:
 	CMPQ (SI), $0x00000018
@@ -7060,7 +6607,7 @@ l76:
 	JGE  l106
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l109
+	JGE  l105
 
 l108:
 	MOVL         (CX)(DI*8), R8
@@ -7072,29 +6619,27 @@ l108:
 	VMOVUPD      32(AX)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x11, Y2, Y0, Y0
-	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD      Y0, (AX)(R8*8)
-	VMOVUPD      Y1, 32(AX)(R8*8)
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (AX)(R8*8)
+	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l108
-
-l109:
-	JMP l107
+	JMP          l105
 
 l106:
 	CMPQ (SI), $0x00000017
 	JGE  l110
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l113
+	JGE  l105
 
 l112:
 	MOVL         (CX)(DI*8), R8
@@ -7106,27 +6651,25 @@ l112:
 	VMOVUPD      32(AX)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x12, Y2, Y0, Y0
-	VCMPPD       $0x12, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD      Y0, (AX)(R8*8)
-	VMOVUPD      Y1, 32(AX)(R8*8)
+	VCMPPD       $0x12, Y2, Y0, Y2
+	VCMPPD       $0x12, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (AX)(R8*8)
+	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l112
-
-l113:
-	JMP l111
+	JMP          l105
 
 l110:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l115
+	JGE  l105
 
 l114:
 	MOVL         (CX)(DI*8), R8
@@ -7138,24 +6681,20 @@ l114:
 	VMOVUPD      32(AX)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x00, Y2, Y0, Y0
-	VCMPPD       $0x00, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VBLENDVPD    Y4, constants<>+1408(SB), Y0, Y0
-	VBLENDVPD    Y5, constants<>+1408(SB), Y1, Y1
-	VMOVUPD      Y0, (AX)(R8*8)
-	VMOVUPD      Y1, 32(AX)(R8*8)
+	VCMPPD       $0x00, Y2, Y0, Y2
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (AX)(R8*8)
+	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l114
-
-l115:
-l111:
-l107:
-	JMP l105
+	JMP          l105
 
 l104:
 	CMPQ (SI), $0x0000001a
@@ -7164,7 +6703,7 @@ l104:
 	JGE  l118
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l121
+	JGE  l117
 
 l120:
 	MOVL      (CX)(DI*8), R8
@@ -7179,25 +6718,23 @@ l120:
 	VMOVUPD   32(AX)(R11*8), Y5
 	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
-	VBLENDVPD Y6, Y4, Y2, Y2
-	VBLENDVPD Y7, Y5, Y3, Y3
-	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y4
-	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y5
-	VBLENDVPD Y4, Y0, Y2, Y0
-	VBLENDVPD Y5, Y1, Y3, Y1
-	VMOVUPD   Y0, (AX)(R8*8)
-	VMOVUPD   Y1, 32(AX)(R8*8)
+	VBLENDVPD Y6, Y4, Y2, Y6
+	VBLENDVPD Y7, Y5, Y3, Y7
+	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y3
+	VBLENDVPD Y2, Y0, Y6, Y2
+	VBLENDVPD Y3, Y1, Y7, Y3
+	VMOVUPD   Y2, (AX)(R8*8)
+	VMOVUPD   Y3, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
 	JLT       l120
-
-l121:
-	JMP l119
+	JMP       l117
 
 l118:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l123
+	JGE  l117
 
 l122:
 	MOVL         (CX)(DI*8), R8
@@ -7298,36 +6835,33 @@ l124:
 	VCMPPD       $0x11, Y0, Y14, Y14
 	VBROADCASTSD constants<>+1216(SB), Y15
 	VCMPPD       $0x11, Y1, Y15, Y15
-	VPAND        Y14, Y12, Y12
-	VPAND        Y15, Y13, Y13
-	VPOR         Y12, Y13, Y12
-	VMOVMSKPD    Y12, R9
+	VPAND        Y14, Y12, Y14
+	VPAND        Y15, Y13, Y15
+	VPOR         Y14, Y15, Y14
+	VMOVMSKPD    Y14, R9
 	TESTQ        R9, R9
 	JNZ          l124
 	VCMPPD       $0x11, constants<>+2528(SB), Y6, Y0
 	VCMPPD       $0x11, constants<>+2528(SB), Y7, Y1
-	VSUBPD       constants<>+704(SB), Y6, Y2
-	VSUBPD       constants<>+704(SB), Y7, Y3
-	VBROADCASTSD constants<>+1408(SB), Y4
-	VBLENDVPD    Y0, Y2, Y4, Y0
+	VSUBPD       constants<>+704(SB), Y6, Y6
+	VSUBPD       constants<>+704(SB), Y7, Y7
 	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y1, Y3, Y2, Y1
+	VBLENDVPD    Y0, Y6, Y2, Y0
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y1, Y7, Y2, Y1
 	VMOVUPD      Y0, (AX)(R8*8)
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l122
-
-l123:
-l119:
-	JMP l117
+	JMP          l117
 
 l116:
 	CMPQ (SI), $0x0000001b
 	JGE  l125
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l128
+	JGE  l126
 
 l127:
 	MOVL        (CX)(DI*8), R8
@@ -7347,9 +6881,7 @@ l127:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l127
-
-l128:
-	JMP l126
+	JMP         l126
 
 l125:
 	MOVQ 8(SI), DI
@@ -7365,14 +6897,14 @@ l129:
 	VPAND        constants<>+512(SB), Y1, Y1
 	VBROADCASTSD constants<>+1344(SB), Y2
 	VBROADCASTSD constants<>+1344(SB), Y3
-	VCMPPD       $0x11, Y2, Y0, Y0
-	VCMPPD       $0x11, Y3, Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y0, constants<>+832(SB), Y2, Y0
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBLENDVPD    Y1, constants<>+832(SB), Y2, Y1
-	VMOVUPD      Y0, (AX)(R8*8)
-	VMOVUPD      Y1, 32(AX)(R8*8)
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VMOVUPD      Y2, (AX)(R8*8)
+	VMOVUPD      Y3, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
 	JLT          l129
@@ -7620,15 +7152,15 @@ l5:
 	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
 	VSUBPD           Z1, Z4, Z3
 	VPSLLQ           $0x3f, Z2, Z5
-	VPXORQ           Z5, Z3, Z3
+	VPXORQ           Z5, Z3, Z5
 	VADDPD           Z1, Z4, Z1
 	VPSRLQ           $0x01, Z2, Z2
 	VPSLLQ           $0x3f, Z2, Z2
-	VPXORQ           Z2, Z1, Z1
-	VMULPD           Z3, Z0, Z2
-	VMOVUPD          Z2, (AX)(SI*8)
-	VMULPD           Z1, Z0, Z0
-	VMOVUPD          Z0, (CX)(SI*8)
+	VPXORQ           Z2, Z1, Z2
+	VMULPD           Z5, Z0, Z5
+	VMOVUPD          Z5, (AX)(SI*8)
+	VMULPD           Z2, Z0, Z2
+	VMOVUPD          Z2, (CX)(SI*8)
 	ADDQ             DX, SI
 	CMPQ             SI, n+8(FP)
 	JLT              l5
@@ -7766,24 +7298,24 @@ l5:
 	VSUBPD       Y3, Y9, Y7
 	VPSLLQ       $0x3f, Y4, Y10
 	VPSLLQ       $0x3f, Y5, Y11
-	VPXOR        Y10, Y6, Y6
-	VPXOR        Y11, Y7, Y7
+	VPXOR        Y10, Y6, Y10
+	VPXOR        Y11, Y7, Y11
 	VADDPD       Y2, Y8, Y2
 	VADDPD       Y3, Y9, Y3
 	VPSRLQ       $0x01, Y4, Y4
 	VPSRLQ       $0x01, Y5, Y5
 	VPSLLQ       $0x3f, Y4, Y4
 	VPSLLQ       $0x3f, Y5, Y5
-	VPXOR        Y4, Y2, Y2
-	VPXOR        Y5, Y3, Y3
-	VMULPD       Y6, Y0, Y4
-	VMULPD       Y7, Y1, Y5
-	VMOVUPD      Y4, (AX)(SI*8)
-	VMOVUPD      Y5, 32(AX)(SI*8)
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y3, Y1, Y1
-	VMOVUPD      Y0, (CX)(SI*8)
-	VMOVUPD      Y1, 32(CX)(SI*8)
+	VPXOR        Y4, Y2, Y4
+	VPXOR        Y5, Y3, Y5
+	VMULPD       Y10, Y0, Y10
+	VMULPD       Y11, Y1, Y11
+	VMOVUPD      Y10, (AX)(SI*8)
+	VMOVUPD      Y11, 32(AX)(SI*8)
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y1, Y5
+	VMOVUPD      Y4, (CX)(SI*8)
+	VMOVUPD      Y5, 32(CX)(SI*8)
 	ADDQ         DX, SI
 	CMPQ         SI, n+8(FP)
 	JLT          l5
@@ -7863,8 +7395,8 @@ l7:
 	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
-	VPSLLQ           $0x34, Z3, Z2
-	VMULPD           Z2, Z5, Z5
+	VPSLLQ           $0x34, Z3, Z3
+	VMULPD           Z3, Z5, Z5
 	VMOVUPD          Z5, (DX)(R10*8)
 	VADDPD           Z5, Z1, Z1
 	ADDQ             DI, R10
@@ -7976,10 +7508,10 @@ l7:
 	VFMADD213PD  constants<>+832(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
 	VFMADD231PD  Y5, Y13, Y11
-	VPSLLQ       $0x34, Y6, Y4
-	VPSLLQ       $0x34, Y7, Y5
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y5, Y11, Y11
+	VPSLLQ       $0x34, Y6, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y6, Y10, Y10
+	VMULPD       Y7, Y11, Y11
 	VMOVUPD      Y10, (DX)(R10*8)
 	VMOVUPD      Y11, 32(DX)(R10*8)
 	VADDPD       Y10, Y2, Y2
@@ -7991,10 +7523,10 @@ l7:
 l8:
 	VMOVUPD   Y2, (SI)(R9*8)
 	VMOVUPD   Y3, 32(SI)(R9*8)
-	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y0
-	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y1
-	VPOR      Y0, Y1, Y0
-	VMOVMSKPD Y0, R10
+	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VMOVMSKPD Y2, R10
 	ORQ       R10, R8
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, DI
@@ -8045,36 +7577,36 @@ l2:
 l5:
 	VBROADCASTSD (BX), Z0
 	VBROADCASTSD 8(BX), Z1
-	VMAXPD       Z1, Z0, Z0
-	VBROADCASTSD 16(BX), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 16(BX), Z0
 	VBROADCASTSD 24(BX), Z2
-	VMAXPD       Z2, Z1, Z1
-	VMAXPD       Z1, Z0, Z0
-	VBROADCASTSD 32(BX), Z1
-	VBROADCASTSD 40(BX), Z2
-	VMAXPD       Z2, Z1, Z1
-	VBROADCASTSD 48(BX), Z2
+	VMAXPD       Z2, Z0, Z2
+	VMAXPD       Z2, Z1, Z2
+	VBROADCASTSD 32(BX), Z0
+	VBROADCASTSD 40(BX), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 48(BX), Z0
 	VBROADCASTSD 56(BX), Z3
-	VMAXPD       Z3, Z2, Z2
-	VMAXPD       Z2, Z1, Z1
-	VMAXPD       Z1, Z0, Z0
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z3, Z1, Z3
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD constants<>+1216(SB), Z0
+	VMOVUPD      Z3, (BX)(R9*8)
 	VBROADCASTSD constants<>+1216(SB), Z1
-	VMOVUPD      Z0, (BX)(R9*8)
-	VBROADCASTSD constants<>+1216(SB), Z2
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
 	JGE          l8
 
 l7:
-	VMOVUPD          (CX)(R10*8), Z3
-	VSUBPD           Z0, Z3, Z3
-	VMULPD.BCST      constants<>+64(SB), Z3, Z3
+	VMOVUPD          (CX)(R10*8), Z2
+	VSUBPD           Z3, Z2, Z2
+	VMULPD.BCST      constants<>+64(SB), Z2, Z2
 	VBROADCASTSD     constants<>+3104(SB), Z4
-	VMAXPD           Z3, Z4, Z3
-	VADDPD.BCST      constants<>+96(SB), Z3, Z4
+	VMAXPD           Z2, Z4, Z2
+	VADDPD.BCST      constants<>+96(SB), Z2, Z4
 	VSUBPD.BCST      constants<>+96(SB), Z4, Z5
-	VSUBPD           Z5, Z3, Z3
-	VMULPD           Z3, Z3, Z5
+	VSUBPD           Z5, Z2, Z2
+	VMULPD           Z2, Z2, Z5
 	VBROADCASTSD     constants<>+3136(SB), Z6
 	VBROADCASTSD     constants<>+3168(SB), Z7
 	VFMADD213PD.BCST constants<>+3200(SB), Z5, Z6
@@ -8086,21 +7618,21 @@ l7:
 	VFMADD213PD.BCST constants<>+3392(SB), Z5, Z6
 	VFMADD213PD.BCST constants<>+3424(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+832(SB), Z5, Z6
-	VFMADD231PD      Z3, Z7, Z6
-	VPSLLQ           $0x34, Z4, Z3
-	VMULPD           Z3, Z6, Z6
+	VFMADD231PD      Z2, Z7, Z6
+	VPSLLQ           $0x34, Z4, Z4
+	VMULPD           Z4, Z6, Z6
 	VMOVUPD          Z6, (DX)(R10*8)
-	VADDPD           Z6, Z2, Z2
-	VFMADD231PD      Z6, Z6, Z1
+	VADDPD           Z6, Z1, Z1
+	VFMADD231PD      Z6, Z6, Z0
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
 	JLT              l7
 
 l8:
-	VMOVUPD     Z2, (SI)(R9*8)
+	VMOVUPD     Z1, (SI)(R9*8)
 	MOVQ        72(AX), R10
-	VMOVUPD     Z1, (R10)(R9*8)
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z2, K1
+	VMOVUPD     Z0, (R10)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
 	KMOVB       K1, R10
 	ORQ         R10, R8
 	ADDQ        $0x00000008, R9
@@ -8122,16 +7654,16 @@ l9:
 	VPSUBQ.BCST      constants<>+704(SB), Z2, Z2
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VALIGNQ          $0x07, Z3, Z2, Z4
-	VPADDQ           Z4, Z2, Z2
-	VALIGNQ          $0x06, Z3, Z2, Z4
-	VPADDQ           Z4, Z2, Z2
+	VPADDQ           Z4, Z2, Z4
+	VALIGNQ          $0x06, Z3, Z4, Z2
+	VPADDQ           Z2, Z4, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
-	VPADDQ           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+3456(SB), Z3
-	VPERMQ           Z2, Z3, Z3
-	VPADDQ           Z1, Z2, Z2
-	VPADDQ           Z3, Z1, Z1
-	VMOVUPD          Z2, (CX)(BX*8)
+	VPADDQ           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+3456(SB), Z2
+	VPERMQ           Z3, Z2, Z2
+	VPADDQ           Z1, Z3, Z3
+	VPADDQ           Z2, Z1, Z1
+	VMOVUPD          Z3, (CX)(BX*8)
 	ADDQ             $0x00000008, BX
 	CMPQ             BX, 144(AX)
 	JLT              l9
@@ -8184,52 +7716,52 @@ l5:
 	VBROADCASTSD (BX), Y0
 	VBROADCASTSD 8(BX), Y1
 	VMAXPD       Y1, Y0, Y2
-	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD 16(BX), Y1
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 16(BX), Y0
 	VBROADCASTSD 24(BX), Y3
-	VMAXPD       Y3, Y1, Y4
-	VMAXPD       Y3, Y1, Y1
-	VMAXPD       Y4, Y2, Y2
-	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD 32(BX), Y1
-	VBROADCASTSD 40(BX), Y3
-	VMAXPD       Y3, Y1, Y4
-	VMAXPD       Y3, Y1, Y1
-	VBROADCASTSD 48(BX), Y3
+	VMAXPD       Y3, Y0, Y4
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMAXPD       Y3, Y1, Y3
+	VBROADCASTSD 32(BX), Y0
+	VBROADCASTSD 40(BX), Y1
+	VMAXPD       Y1, Y0, Y2
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 48(BX), Y0
 	VBROADCASTSD 56(BX), Y5
-	VMAXPD       Y5, Y3, Y6
-	VMAXPD       Y5, Y3, Y3
-	VMAXPD       Y6, Y4, Y4
-	VMAXPD       Y3, Y1, Y1
-	VMAXPD       Y4, Y2, Y2
-	VMAXPD       Y1, Y0, Y0
+	VMAXPD       Y5, Y0, Y6
+	VMAXPD       Y5, Y0, Y5
+	VMAXPD       Y6, Y2, Y6
+	VMAXPD       Y5, Y1, Y5
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+1216(SB), Y0
 	VBROADCASTSD constants<>+1216(SB), Y1
+	VMOVUPD      Y6, (BX)(R9*8)
+	VMOVUPD      Y5, 32(BX)(R9*8)
+	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
-	VMOVUPD      Y2, (BX)(R9*8)
-	VMOVUPD      Y0, 32(BX)(R9*8)
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
 	JGE          l8
 
 l7:
-	VMOVUPD      (CX)(R10*8), Y6
+	VMOVUPD      (CX)(R10*8), Y4
 	VMOVUPD      32(CX)(R10*8), Y7
-	VSUBPD       Y2, Y6, Y6
-	VSUBPD       Y0, Y7, Y7
-	VMULPD       constants<>+64(SB), Y6, Y6
+	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y5, Y7, Y7
+	VMULPD       constants<>+64(SB), Y4, Y4
 	VMULPD       constants<>+64(SB), Y7, Y7
 	VBROADCASTSD constants<>+3104(SB), Y8
-	VMAXPD       Y6, Y8, Y6
+	VMAXPD       Y4, Y8, Y4
 	VMAXPD       Y7, Y8, Y7
-	VADDPD       constants<>+96(SB), Y6, Y8
+	VADDPD       constants<>+96(SB), Y4, Y8
 	VADDPD       constants<>+96(SB), Y7, Y9
 	VSUBPD       constants<>+96(SB), Y8, Y10
 	VSUBPD       constants<>+96(SB), Y9, Y11
-	VSUBPD       Y10, Y6, Y6
+	VSUBPD       Y10, Y4, Y4
 	VSUBPD       Y11, Y7, Y7
-	VMULPD       Y6, Y6, Y10
+	VMULPD       Y4, Y4, Y10
 	VMULPD       Y7, Y7, Y11
 	VBROADCASTSD constants<>+3136(SB), Y12
 	VBROADCASTSD constants<>+3136(SB), Y13
@@ -8253,32 +7785,32 @@ l7:
 	VFMADD213PD  constants<>+3424(SB), Y11, Y15
 	VFMADD213PD  constants<>+832(SB), Y10, Y12
 	VFMADD213PD  constants<>+832(SB), Y11, Y13
-	VFMADD231PD  Y6, Y14, Y12
+	VFMADD231PD  Y4, Y14, Y12
 	VFMADD231PD  Y7, Y15, Y13
-	VPSLLQ       $0x34, Y8, Y6
-	VPSLLQ       $0x34, Y9, Y7
-	VMULPD       Y6, Y12, Y12
-	VMULPD       Y7, Y13, Y13
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y8, Y12, Y12
+	VMULPD       Y9, Y13, Y13
 	VMOVUPD      Y12, (DX)(R10*8)
 	VMOVUPD      Y13, 32(DX)(R10*8)
-	VADDPD       Y12, Y4, Y4
-	VADDPD       Y13, Y5, Y5
-	VFMADD231PD  Y12, Y12, Y1
-	VFMADD231PD  Y13, Y13, Y3
+	VADDPD       Y12, Y2, Y2
+	VADDPD       Y13, Y3, Y3
+	VFMADD231PD  Y12, Y12, Y0
+	VFMADD231PD  Y13, Y13, Y1
 	ADDQ         DI, R10
 	CMPQ         R10, 8(AX)
 	JLT          l7
 
 l8:
-	VMOVUPD   Y4, (SI)(R9*8)
-	VMOVUPD   Y5, 32(SI)(R9*8)
+	VMOVUPD   Y2, (SI)(R9*8)
+	VMOVUPD   Y3, 32(SI)(R9*8)
 	MOVQ      72(AX), R10
-	VMOVUPD   Y1, (R10)(R9*8)
-	VMOVUPD   Y3, 32(R10)(R9*8)
-	VCMPPD    $0x03, constants<>+1216(SB), Y4, Y0
-	VCMPPD    $0x03, constants<>+1216(SB), Y5, Y1
-	VPOR      Y0, Y1, Y0
-	VMOVMSKPD Y0, R10
+	VMOVUPD   Y0, (R10)(R9*8)
+	VMOVUPD   Y1, 32(R10)(R9*8)
+	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VMOVMSKPD Y2, R10
 	ORQ       R10, R8
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, DI
@@ -8302,25 +7834,25 @@ l9:
 	VPSUBQ       constants<>+704(SB), Y3, Y3
 	VBROADCASTSD constants<>+1216(SB), Y4
 	VPSLLDQ      $0x08, Y2, Y5
-	VPADDQ       Y5, Y2, Y2
-	VPSHUFD      $0xee, Y2, Y5
-	VPERM2I128   $0x01, Y5, Y5, Y6
+	VPADDQ       Y5, Y2, Y5
+	VPSHUFD      $0xee, Y5, Y2
+	VPERM2I128   $0x01, Y2, Y2, Y6
 	VPBLENDD     $0xf0, Y6, Y4, Y7
-	VPADDQ       Y7, Y2, Y2
-	VPADDQ       Y5, Y6, Y5
-	VPADDQ       Y1, Y2, Y2
-	VPADDQ       Y5, Y1, Y1
-	VPSLLDQ      $0x08, Y3, Y5
-	VPADDQ       Y5, Y3, Y3
-	VPSHUFD      $0xee, Y3, Y5
-	VPERM2I128   $0x01, Y5, Y5, Y6
-	VPBLENDD     $0xf0, Y6, Y4, Y4
-	VPADDQ       Y4, Y3, Y3
-	VPADDQ       Y5, Y6, Y4
-	VPADDQ       Y1, Y3, Y3
-	VPADDQ       Y4, Y1, Y1
-	VMOVUPD      Y2, (CX)(BX*8)
-	VMOVUPD      Y3, 32(CX)(BX*8)
+	VPADDQ       Y7, Y5, Y7
+	VPADDQ       Y2, Y6, Y2
+	VPADDQ       Y1, Y7, Y7
+	VPADDQ       Y2, Y1, Y1
+	VPSLLDQ      $0x08, Y3, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPSHUFD      $0xee, Y2, Y3
+	VPERM2I128   $0x01, Y3, Y3, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPADDQ       Y4, Y2, Y4
+	VPADDQ       Y3, Y5, Y3
+	VPADDQ       Y1, Y4, Y4
+	VPADDQ       Y3, Y1, Y1
+	VMOVUPD      Y7, (CX)(BX*8)
+	VMOVUPD      Y4, 32(CX)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, 144(AX)
 	JLT          l9
@@ -8439,18 +7971,18 @@ l4:
 	VPCMPEQQ     (BX)(R12*8), Z2, K1
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Z2
-	VPMULUDQ     Z2, Z1, Z1
-	VMOVQ        R12, X2
-	VPBROADCASTQ X2, Z2
-	VPADDQ       constants<>+0(SB), Z2, Z2
-	VPADDQ       Z2, Z1, Z1
+	VPMULUDQ     Z2, Z1, Z2
+	VMOVQ        R12, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       constants<>+0(SB), Z1, Z1
+	VPADDQ       Z1, Z2, Z1
 	VBLENDMPD    Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (SI)(R12*8)
 	VPCMPEQQ     Z1, Z0, K2
 	KMOVB        K2, R13
 	ORQ          R13, R10
-	KANDNW       K2, K1, K1
-	KMOVB        K1, R13
+	KANDNW       K2, K1, K2
+	KMOVB        K2, R13
 	ORQ          R13, R11
 	ADDQ         $0x00000008, R12
 	CMPQ         R12, R9
@@ -8513,26 +8045,26 @@ l4:
 	VMOVQ        R9, X6
 	VPBROADCASTQ X6, Y6
 	VPMULUDQ     Y6, Y2, Y2
-	VPMULUDQ     Y6, Y3, Y3
-	VMOVQ        R12, X6
-	VPBROADCASTQ X6, Y6
-	VPADDQ       constants<>+0(SB), Y6, Y7
-	VPADDQ       constants<>+32(SB), Y6, Y6
-	VPADDQ       Y7, Y2, Y2
-	VPADDQ       Y6, Y3, Y3
-	VBLENDVPD    Y4, Y0, Y2, Y2
+	VPMULUDQ     Y6, Y3, Y6
+	VMOVQ        R12, X3
+	VPBROADCASTQ X3, Y3
+	VPADDQ       constants<>+0(SB), Y3, Y7
+	VPADDQ       constants<>+32(SB), Y3, Y3
+	VPADDQ       Y7, Y2, Y7
+	VPADDQ       Y3, Y6, Y3
+	VBLENDVPD    Y4, Y0, Y7, Y7
 	VBLENDVPD    Y5, Y1, Y3, Y3
-	VMOVUPD      Y2, (SI)(R12*8)
+	VMOVUPD      Y7, (SI)(R12*8)
 	VMOVUPD      Y3, 32(SI)(R12*8)
-	VPCMPEQQ     Y2, Y0, Y0
-	VPCMPEQQ     Y3, Y1, Y1
-	VPOR         Y0, Y1, Y2
-	VMOVMSKPD    Y2, R13
-	ORQ          R13, R10
-	VPANDN       Y0, Y4, Y0
-	VPANDN       Y1, Y5, Y1
-	VPOR         Y0, Y1, Y0
+	VPCMPEQQ     Y7, Y0, Y7
+	VPCMPEQQ     Y3, Y1, Y3
+	VPOR         Y7, Y3, Y0
 	VMOVMSKPD    Y0, R13
+	ORQ          R13, R10
+	VPANDN       Y7, Y4, Y7
+	VPANDN       Y3, Y5, Y3
+	VPOR         Y7, Y3, Y7
+	VMOVMSKPD    Y7, R13
 	ORQ          R13, R11
 	ADDQ         $0x00000008, R12
 	CMPQ         R12, R9
@@ -8565,43 +8097,43 @@ l1:
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Z2
 	VPADDQ       constants<>+0(SB), Z2, Z2
-	VBROADCASTSD constants<>+1216(SB), Z5
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VMOVAPD      Z2, Z7
+	VBROADCASTSD constants<>+1216(SB), Z3
+	VBROADCASTSD constants<>+1216(SB), Z4
+	VMOVAPD      Z2, Z5
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l4
 
 l3:
-	VPCMPEQQ  Z0, Z7, K1
-	VMOVUPD   (R8)(R11*8), Z8
-	VBLENDMPD Z5, Z8, K1, Z8
-	VADDPD    Z8, Z6, Z6
-	VPADDQ    Z1, Z7, Z7
+	VPCMPEQQ  Z0, Z5, K1
+	VMOVUPD   (R8)(R11*8), Z6
+	VBLENDMPD Z3, Z6, K1, Z6
+	VADDPD    Z6, Z4, Z4
+	VPADDQ    Z1, Z5, Z5
 	ADDQ      R9, R11
 	CMPQ      R11, 8(AX)
 	JLT       l3
 
 l4:
-	VMOVUPD      (DX)(R10*8), Z7
-	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD constants<>+3488(SB), Z8
-	VBROADCASTSD constants<>+1216(SB), Z9
-	VBROADCASTSD constants<>+1216(SB), Z10
-	VMOVAPD      Z2, Z11
+	VMOVUPD      (DX)(R10*8), Z5
+	VMULPD       Z4, Z5, Z5
+	VBROADCASTSD constants<>+3488(SB), Z6
+	VBROADCASTSD constants<>+1216(SB), Z7
+	VBROADCASTSD constants<>+1216(SB), Z8
+	VMOVAPD      Z2, Z9
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l6
 
 l5:
-	VPCMPEQQ    Z0, Z11, K1
-	VMOVUPD     (R8)(R11*8), Z12
-	VBLENDMPD   Z5, Z12, K1, Z12
-	VCMPPD      $0x12, Z7, Z9, K1
-	VPADDQ.BCST constants<>+2560(SB), Z8, K1, Z8
-	VBLENDMPD   Z12, Z10, K1, Z10
-	VADDPD      Z12, Z9, Z9
-	VPADDQ      Z1, Z11, Z11
+	VPCMPEQQ    Z0, Z9, K1
+	VMOVUPD     (R8)(R11*8), Z10
+	VBLENDMPD   Z3, Z10, K1, Z10
+	VCMPPD      $0x12, Z5, Z7, K1
+	VPADDQ.BCST constants<>+2560(SB), Z6, K1, Z6
+	VBLENDMPD   Z10, Z8, K1, Z8
+	VADDPD      Z10, Z7, Z7
+	VPADDQ      Z1, Z9, Z9
 	ADDQ        R9, R11
 	CMPQ        R11, 8(AX)
 	JLT         l5
@@ -8612,37 +8144,37 @@ l6:
 	MOVQ         8(CX)(R10*8), R11
 	VMOVHPD      (R8)(R11*8), X3, X3
 	MOVQ         16(CX)(R10*8), R11
-	VMOVSD       (R8)(R11*8), X4
+	VMOVSD       (R8)(R11*8), X7
 	MOVQ         24(CX)(R10*8), R11
-	VMOVHPD      (R8)(R11*8), X4, X4
-	VINSERTF64X2 $0x01, X4, Y3, Y4
+	VMOVHPD      (R8)(R11*8), X7, X7
+	VINSERTF64X2 $0x01, X7, Y3, Y7
 	MOVQ         32(CX)(R10*8), R11
 	VMOVSD       (R8)(R11*8), X3
 	MOVQ         40(CX)(R10*8), R11
 	VMOVHPD      (R8)(R11*8), X3, X3
 	MOVQ         48(CX)(R10*8), R11
-	VMOVSD       (R8)(R11*8), X5
+	VMOVSD       (R8)(R11*8), X9
 	MOVQ         56(CX)(R10*8), R11
-	VMOVHPD      (R8)(R11*8), X5, X5
-	VINSERTF64X2 $0x01, X5, Y3, Y5
-	VINSERTF64X4 $0x01, Y5, Z4, Z5
-	VSUBPD       Z10, Z5, Z5
-	VADDPD       Z5, Z6, Z5
+	VMOVHPD      (R8)(R11*8), X9, X9
+	VINSERTF64X2 $0x01, X9, Y3, Y9
+	VINSERTF64X4 $0x01, Y9, Z7, Z9
+	VSUBPD       Z8, Z9, Z8
+	VADDPD       Z8, Z4, Z8
 	MOVQ         R10, R11
 	ADDQ         R9, R11
-	VMOVUPD      (DX)(R11*8), Z9
-	VMULPD       Z5, Z9, Z5
-	VCMPPD       $0x11, Z6, Z5, K1
-	VCMPPD       $0x11, Z6, Z7, K2
-	KANDW        K2, K1, K1
-	VPMULUDQ     Z1, Z8, Z1
-	VPADDQ       Z2, Z1, Z1
-	VBLENDMPD    Z1, Z0, K1, Z0
-	VMOVUPD      (BX)(R10*8), Z1
-	VPCMPEQQ     (SI)(R10*8), Z1, K1
-	VMOVUPD      (DI)(R10*8), Z1
-	VBLENDMPD    Z0, Z1, K1, Z0
-	VMOVUPD      Z0, (DI)(R10*8)
+	VMOVUPD      (DX)(R11*8), Z3
+	VMULPD       Z8, Z3, Z8
+	VCMPPD       $0x11, Z4, Z8, K1
+	VCMPPD       $0x11, Z4, Z5, K2
+	KANDW        K2, K1, K2
+	VPMULUDQ     Z1, Z6, Z1
+	VPADDQ       Z2, Z1, Z2
+	VBLENDMPD    Z2, Z0, K2, Z2
+	VMOVUPD      (BX)(R10*8), Z0
+	VPCMPEQQ     (SI)(R10*8), Z0, K1
+	VMOVUPD      (DI)(R10*8), Z0
+	VBLENDMPD    Z2, Z0, K1, Z2
+	VMOVUPD      Z2, (DI)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R9
 	JLT          l1
@@ -8672,43 +8204,43 @@ l1:
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
 	VPADDQ       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
 	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
-	VMOVAPD      Y2, Y6
+	VMOVAPD      Y2, Y5
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l4
 
 l3:
-	VPCMPEQQ  Y0, Y6, Y7
-	VMOVUPD   (R8)(R11*8), Y8
-	VBLENDVPD Y7, Y4, Y8, Y7
-	VADDPD    Y7, Y5, Y5
-	VPADDQ    Y1, Y6, Y6
+	VPCMPEQQ  Y0, Y5, Y6
+	VMOVUPD   (R8)(R11*8), Y7
+	VBLENDVPD Y6, Y3, Y7, Y6
+	VADDPD    Y6, Y4, Y4
+	VPADDQ    Y1, Y5, Y5
 	ADDQ      R9, R11
 	CMPQ      R11, 8(AX)
 	JLT       l3
 
 l4:
-	VMOVUPD      (DX)(R10*8), Y6
-	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD constants<>+3488(SB), Y7
+	VMOVUPD      (DX)(R10*8), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD constants<>+3488(SB), Y6
+	VBROADCASTSD constants<>+1216(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
-	VBROADCASTSD constants<>+1216(SB), Y9
-	VMOVAPD      Y2, Y10
+	VMOVAPD      Y2, Y9
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l6
 
 l5:
-	VPCMPEQQ  Y0, Y10, Y11
-	VMOVUPD   (R8)(R11*8), Y12
-	VBLENDVPD Y11, Y4, Y12, Y11
-	VCMPPD    $0x12, Y6, Y8, Y12
-	VPSUBQ    Y12, Y7, Y7
-	VBLENDVPD Y12, Y11, Y9, Y9
-	VADDPD    Y11, Y8, Y8
-	VPADDQ    Y1, Y10, Y10
+	VPCMPEQQ  Y0, Y9, Y10
+	VMOVUPD   (R8)(R11*8), Y11
+	VBLENDVPD Y10, Y3, Y11, Y10
+	VCMPPD    $0x12, Y5, Y7, Y11
+	VPSUBQ    Y11, Y6, Y6
+	VBLENDVPD Y11, Y10, Y8, Y8
+	VADDPD    Y10, Y7, Y7
+	VPADDQ    Y1, Y9, Y9
 	ADDQ      R9, R11
 	CMPQ      R11, 8(AX)
 	JLT       l5
@@ -8719,26 +8251,26 @@ l6:
 	MOVQ        8(CX)(R10*8), R11
 	VMOVHPD     (R8)(R11*8), X3, X3
 	MOVQ        16(CX)(R10*8), R11
-	VMOVSD      (R8)(R11*8), X4
+	VMOVSD      (R8)(R11*8), X7
 	MOVQ        24(CX)(R10*8), R11
-	VMOVHPD     (R8)(R11*8), X4, X4
-	VINSERTF128 $0x01, X4, Y3, Y4
-	VSUBPD      Y9, Y4, Y4
-	VADDPD      Y4, Y5, Y4
+	VMOVHPD     (R8)(R11*8), X7, X7
+	VINSERTF128 $0x01, X7, Y3, Y7
+	VSUBPD      Y8, Y7, Y8
+	VADDPD      Y8, Y4, Y8
 	MOVQ        R10, R11
 	ADDQ        R9, R11
-	VMOVUPD     (DX)(R11*8), Y8
-	VMULPD      Y4, Y8, Y4
-	VCMPPD      $0x11, Y5, Y4, Y4
-	VCMPPD      $0x11, Y5, Y6, Y5
-	VPAND       Y5, Y4, Y4
-	VPMULUDQ    Y1, Y7, Y1
-	VPADDQ      Y2, Y1, Y1
-	VBLENDVPD   Y4, Y1, Y0, Y0
-	VMOVUPD     (BX)(R10*8), Y1
-	VPCMPEQQ    (SI)(R10*8), Y1, Y1
-	VMOVUPD     (DI)(R10*8), Y2
-	VBLENDVPD   Y1, Y0, Y2, Y0
+	VMOVUPD     (DX)(R11*8), Y3
+	VMULPD      Y8, Y3, Y8
+	VCMPPD      $0x11, Y4, Y8, Y8
+	VCMPPD      $0x11, Y4, Y5, Y4
+	VPAND       Y4, Y8, Y4
+	VPMULUDQ    Y1, Y6, Y1
+	VPADDQ      Y2, Y1, Y2
+	VBLENDVPD   Y4, Y2, Y0, Y4
+	VMOVUPD     (BX)(R10*8), Y0
+	VPCMPEQQ    (SI)(R10*8), Y0, Y0
+	VMOVUPD     (DI)(R10*8), Y1
+	VBLENDVPD   Y0, Y4, Y1, Y0
 	VMOVUPD     Y0, (DI)(R10*8)
 	ADDQ        $0x00000004, R10
 	CMPQ        R10, R9
@@ -8874,27 +8406,27 @@ l5:
 	VBROADCASTSD (DX), Z5
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
-	VMULPD       Z5, Z4, Z4
-	VMINPD.BCST  constants<>+2624(SB), Z4, Z4
-	VMULPD       Z0, Z4, Z4
-	VBROADCASTSD constants<>+1216(SB), Z5
+	VMULPD       Z5, Z4, Z5
+	VMINPD.BCST  constants<>+2624(SB), Z5, Z5
+	VMULPD       Z0, Z5, Z5
+	VBROADCASTSD constants<>+1216(SB), Z4
 	MOVQ         R11, R12
 	ADDQ         points+56(FP), R12
-	VMOVUPD      Z4, (R8)(R12*8)
+	VMOVUPD      Z5, (R8)(R12*8)
 	MOVQ         R10, R12
 	ADDQ         step+48(FP), R12
 	CMPQ         R12, 8(AX)
 	JGE          l8
 
 l7:
-	VCMPPD      $0x1d, (R8)(R12*8), Z4, K1
-	VPADDQ.BCST constants<>+2560(SB), Z5, K1, Z5
+	VCMPPD      $0x1d, (R8)(R12*8), Z5, K1
+	VPADDQ.BCST constants<>+2560(SB), Z4, K1, Z4
 	ADDQ        step+48(FP), R12
 	CMPQ        R12, 8(AX)
 	JLT         l7
 
 l8:
-	VPMULUDQ Z2, Z5, Z4
+	VPMULUDQ Z2, Z4, Z4
 	VPADDQ   Z3, Z4, Z4
 	VMOVUPD  Z4, (BX)(R11*8)
 	ADDQ     R9, R11
@@ -8964,17 +8496,17 @@ l5:
 	VADDPD       Y9, Y3, Y3
 	VBROADCASTSD 8(DX), Y9
 	VMULPD       Y9, Y7, Y7
-	VMULPD       Y9, Y8, Y8
+	VMULPD       Y9, Y8, Y9
 	VMINPD       constants<>+2624(SB), Y7, Y7
-	VMINPD       constants<>+2624(SB), Y8, Y8
+	VMINPD       constants<>+2624(SB), Y9, Y9
 	VMULPD       Y0, Y7, Y7
-	VMULPD       Y1, Y8, Y8
-	VBROADCASTSD constants<>+1216(SB), Y9
+	VMULPD       Y1, Y9, Y9
+	VBROADCASTSD constants<>+1216(SB), Y8
 	VBROADCASTSD constants<>+1216(SB), Y10
 	MOVQ         R11, R12
 	ADDQ         points+56(FP), R12
 	VMOVUPD      Y7, (R8)(R12*8)
-	VMOVUPD      Y8, 32(R8)(R12*8)
+	VMOVUPD      Y9, 32(R8)(R12*8)
 	MOVQ         R10, R12
 	ADDQ         step+48(FP), R12
 	CMPQ         R12, 8(AX)
@@ -8982,20 +8514,20 @@ l5:
 
 l7:
 	VCMPPD $0x1d, (R8)(R12*8), Y7, Y11
-	VCMPPD $0x1d, 32(R8)(R12*8), Y8, Y12
-	VPSUBQ Y11, Y9, Y9
+	VCMPPD $0x1d, 32(R8)(R12*8), Y9, Y12
+	VPSUBQ Y11, Y8, Y8
 	VPSUBQ Y12, Y10, Y10
 	ADDQ   step+48(FP), R12
 	CMPQ   R12, 8(AX)
 	JLT    l7
 
 l8:
-	VPMULUDQ Y4, Y9, Y7
-	VPMULUDQ Y4, Y10, Y8
-	VPADDQ   Y6, Y7, Y7
-	VPADDQ   Y5, Y8, Y8
-	VMOVUPD  Y7, (BX)(R11*8)
-	VMOVUPD  Y8, 32(BX)(R11*8)
+	VPMULUDQ Y4, Y8, Y8
+	VPMULUDQ Y4, Y10, Y10
+	VPADDQ   Y6, Y8, Y8
+	VPADDQ   Y5, Y10, Y10
+	VMOVUPD  Y8, (BX)(R11*8)
+	VMOVUPD  Y10, 32(BX)(R11*8)
 	ADDQ     R9, R11
 	CMPQ     R11, count+32(FP)
 	JLT      l5
@@ -9041,13 +8573,13 @@ l1:
 	VINSERTF64X2 $0x01, X2, Y0, Y2
 	VINSERTF64X4 $0x01, Y2, Z1, Z2
 	VCMPPD       $0x12, (CX)(BX*8), Z2, K1
-	VMOVUPD      (DX)(BX*8), Z2
+	VMOVUPD      (DX)(BX*8), Z0
 	MOVQ         step+32(FP), SI
-	VMOVQ        SI, X3
-	VPBROADCASTQ X3, Z3
-	VPADDQ       Z3, Z2, Z3
-	VBLENDMPD    Z3, Z2, K1, Z2
-	VMOVUPD      Z2, (DX)(BX*8)
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       Z1, Z0, Z1
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(BX*8)
 	ADDQ         $0x00000008, BX
 	CMPQ         BX, n+24(FP)
 	JLT          l1
@@ -9088,15 +8620,15 @@ l1:
 	VINSERTF128  $0x01, X2, Y0, Y2
 	VCMPPD       $0x12, (CX)(BX*8), Y1, Y1
 	VCMPPD       $0x12, 32(CX)(BX*8), Y2, Y2
-	VMOVUPD      (DX)(BX*8), Y3
-	VMOVUPD      32(DX)(BX*8), Y4
+	VMOVUPD      (DX)(BX*8), Y0
+	VMOVUPD      32(DX)(BX*8), Y3
 	MOVQ         step+32(FP), SI
-	VMOVQ        SI, X5
-	VPBROADCASTQ X5, Y5
-	VPADDQ       Y5, Y3, Y6
-	VPADDQ       Y5, Y4, Y5
-	VBLENDVPD    Y1, Y6, Y3, Y1
-	VBLENDVPD    Y2, Y5, Y4, Y2
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       Y4, Y0, Y5
+	VPADDQ       Y4, Y3, Y4
+	VBLENDVPD    Y1, Y5, Y0, Y1
+	VBLENDVPD    Y2, Y4, Y3, Y2
 	VMOVUPD      Y1, (DX)(BX*8)
 	VMOVUPD      Y2, 32(DX)(BX*8)
 	ADDQ         $0x00000008, BX
@@ -9129,16 +8661,16 @@ l1:
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Z3
 	VPADDQ       constants<>+0(SB), Z3, Z3
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VBROADCASTSD constants<>+1216(SB), Z7
+	VBROADCASTSD constants<>+1216(SB), Z4
+	VBROADCASTSD constants<>+1216(SB), Z5
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l4
 
 l3:
 	VPCMPEQQ  Z0, Z3, K1
-	VBLENDMPD Z6, Z7, K1, Z7
-	VADDPD    (DI)(R11*8), Z6, Z6
+	VBLENDMPD Z4, Z5, K1, Z5
+	VADDPD    (DI)(R11*8), Z4, Z4
 	VPADDQ    Z1, Z3, Z3
 	ADDQ      R9, R11
 	CMPQ      R11, 8(AX)
@@ -9147,44 +8679,44 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z0
 	MOVQ         (CX)(R10*8), R11
-	VMOVSD       (DI)(R11*8), X4
+	VMOVSD       (DI)(R11*8), X1
 	MOVQ         8(CX)(R10*8), R11
-	VMOVHPD      (DI)(R11*8), X4, X4
+	VMOVHPD      (DI)(R11*8), X1, X1
 	MOVQ         16(CX)(R10*8), R11
-	VMOVSD       (DI)(R11*8), X1
+	VMOVSD       (DI)(R11*8), X3
 	MOVQ         24(CX)(R10*8), R11
-	VMOVHPD      (DI)(R11*8), X1, X1
-	VINSERTF64X2 $0x01, X1, Y4, Y5
+	VMOVHPD      (DI)(R11*8), X3, X3
+	VINSERTF64X2 $0x01, X3, Y1, Y3
 	MOVQ         32(CX)(R10*8), R11
-	VMOVSD       (DI)(R11*8), X4
-	MOVQ         40(CX)(R10*8), R11
-	VMOVHPD      (DI)(R11*8), X4, X4
-	MOVQ         48(CX)(R10*8), R11
 	VMOVSD       (DI)(R11*8), X1
-	MOVQ         56(CX)(R10*8), R11
+	MOVQ         40(CX)(R10*8), R11
 	VMOVHPD      (DI)(R11*8), X1, X1
-	VINSERTF64X2 $0x01, X1, Y4, Y1
-	VINSERTF64X4 $0x01, Y1, Z5, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	MOVQ         48(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X4
+	MOVQ         56(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X4, X4
+	VINSERTF64X2 $0x01, X4, Y1, Y4
+	VINSERTF64X4 $0x01, Y4, Z3, Z4
+	VFMADD231PD  Z4, Z0, Z5
 	VMOVUPD      (R8)(R10*8), Z0
-	VDIVPD       Z0, Z7, Z0
+	VDIVPD       Z0, Z5, Z0
 	VMULPD       Z2, Z0, Z0
 	VRNDSCALEPD  $0x09, Z0, Z1
 	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
-	VMINPD       Z2, Z1, Z1
-	VSUBPD       Z1, Z0, Z0
+	VMINPD       Z2, Z1, Z2
+	VSUBPD       Z2, Z0, Z0
 	VMINPD.BCST  constants<>+2624(SB), Z0, Z0
 	VMOVUPD      Z0, (DX)(R10*8)
-	VADDPD.BCST  constants<>+704(SB), Z1, Z0
-	VPANDQ.BCST  constants<>+3520(SB), Z0, Z0
-	VMOVQ        R9, X1
-	VPBROADCASTQ X1, Z1
-	VPMULUDQ     Z1, Z0, Z0
+	VADDPD.BCST  constants<>+704(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+3520(SB), Z2, Z2
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Z0
+	VPMULUDQ     Z0, Z2, Z0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
 	VPADDQ       constants<>+0(SB), Z1, Z1
-	VPADDQ       Z1, Z0, Z0
-	VMOVUPD      Z0, (SI)(R10*8)
+	VPADDQ       Z1, Z0, Z1
+	VMOVUPD      Z1, (SI)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R9
 	JLT          l1
@@ -9215,16 +8747,16 @@ l1:
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Y3
 	VPADDQ       constants<>+0(SB), Y3, Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
 	VBROADCASTSD constants<>+1216(SB), Y5
-	VBROADCASTSD constants<>+1216(SB), Y6
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l4
 
 l3:
-	VPCMPEQQ  Y0, Y3, Y7
-	VBLENDVPD Y7, Y5, Y6, Y6
-	VADDPD    (DI)(R11*8), Y5, Y5
+	VPCMPEQQ  Y0, Y3, Y6
+	VBLENDVPD Y6, Y4, Y5, Y5
+	VADDPD    (DI)(R11*8), Y4, Y4
 	VPADDQ    Y1, Y3, Y3
 	ADDQ      R9, R11
 	CMPQ      R11, 8(AX)
@@ -9233,34 +8765,34 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y0
 	MOVQ         (CX)(R10*8), R11
-	VMOVSD       (DI)(R11*8), X4
-	MOVQ         8(CX)(R10*8), R11
-	VMOVHPD      (DI)(R11*8), X4, X4
-	MOVQ         16(CX)(R10*8), R11
 	VMOVSD       (DI)(R11*8), X1
-	MOVQ         24(CX)(R10*8), R11
+	MOVQ         8(CX)(R10*8), R11
 	VMOVHPD      (DI)(R11*8), X1, X1
-	VINSERTF128  $0x01, X1, Y4, Y1
-	VFMADD231PD  Y1, Y0, Y6
+	MOVQ         16(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X3
+	MOVQ         24(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X3, X3
+	VINSERTF128  $0x01, X3, Y1, Y3
+	VFMADD231PD  Y3, Y0, Y5
 	VMOVUPD      (R8)(R10*8), Y0
-	VDIVPD       Y0, Y6, Y0
+	VDIVPD       Y0, Y5, Y0
 	VMULPD       Y2, Y0, Y0
 	VROUNDPD     $0x09, Y0, Y1
 	VSUBPD       constants<>+832(SB), Y2, Y2
-	VMINPD       Y2, Y1, Y1
-	VSUBPD       Y1, Y0, Y0
+	VMINPD       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y0
 	VMINPD       constants<>+2624(SB), Y0, Y0
 	VMOVUPD      Y0, (DX)(R10*8)
-	VADDPD       constants<>+704(SB), Y1, Y0
-	VPAND        constants<>+3520(SB), Y0, Y0
-	VMOVQ        R9, X1
-	VPBROADCASTQ X1, Y1
-	VPMULUDQ     Y1, Y0, Y0
+	VADDPD       constants<>+704(SB), Y2, Y2
+	VPAND        constants<>+3520(SB), Y2, Y2
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	VPMULUDQ     Y0, Y2, Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
 	VPADDQ       constants<>+0(SB), Y1, Y1
-	VPADDQ       Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)(R10*8)
+	VPADDQ       Y1, Y0, Y1
+	VMOVUPD      Y1, (SI)(R10*8)
 	ADDQ         $0x00000004, R10
 	CMPQ         R10, R9
 	JLT          l1
@@ -9287,17 +8819,17 @@ l1:
 	VPSUBQ.BCST      constants<>+704(SB), Z3, Z3
 	VBROADCASTSD     constants<>+1216(SB), Z4
 	VALIGNQ          $0x07, Z4, Z3, Z5
-	VPADDQ           Z5, Z3, Z3
-	VALIGNQ          $0x06, Z4, Z3, Z5
-	VPADDQ           Z5, Z3, Z3
+	VPADDQ           Z5, Z3, Z5
+	VALIGNQ          $0x06, Z4, Z5, Z3
+	VPADDQ           Z3, Z5, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
-	VPADDQ           Z4, Z3, Z3
-	VBROADCASTSD     constants<>+3456(SB), Z4
-	VPERMQ           Z3, Z4, Z4
-	VPADDQ           Z2, Z3, Z3
-	VPADDQ           Z4, Z2, Z2
-	VPSRLVQ          Z0, Z3, Z3
-	VMOVUPD          Z3, (DX)(CX*8)
+	VPADDQ           Z4, Z3, Z4
+	VBROADCASTSD     constants<>+3456(SB), Z3
+	VPERMQ           Z4, Z3, Z3
+	VPADDQ           Z2, Z4, Z4
+	VPADDQ           Z3, Z2, Z2
+	VPSRLVQ          Z0, Z4, Z4
+	VMOVUPD          Z4, (DX)(CX*8)
 	ADDQ             $0x00000008, CX
 	CMPQ             CX, n+24(FP)
 	JLT              l1
@@ -9327,27 +8859,27 @@ l1:
 	VPSUBQ       constants<>+704(SB), Y4, Y4
 	VBROADCASTSD constants<>+1216(SB), Y5
 	VPSLLDQ      $0x08, Y3, Y6
-	VPADDQ       Y6, Y3, Y3
-	VPSHUFD      $0xee, Y3, Y6
-	VPERM2I128   $0x01, Y6, Y6, Y7
+	VPADDQ       Y6, Y3, Y6
+	VPSHUFD      $0xee, Y6, Y3
+	VPERM2I128   $0x01, Y3, Y3, Y7
 	VPBLENDD     $0xf0, Y7, Y5, Y8
-	VPADDQ       Y8, Y3, Y3
-	VPADDQ       Y6, Y7, Y6
-	VPADDQ       Y2, Y3, Y3
-	VPADDQ       Y6, Y2, Y2
-	VPSLLDQ      $0x08, Y4, Y6
-	VPADDQ       Y6, Y4, Y4
-	VPSHUFD      $0xee, Y4, Y6
-	VPERM2I128   $0x01, Y6, Y6, Y7
-	VPBLENDD     $0xf0, Y7, Y5, Y5
-	VPADDQ       Y5, Y4, Y4
-	VPADDQ       Y6, Y7, Y5
-	VPADDQ       Y2, Y4, Y4
-	VPADDQ       Y5, Y2, Y2
-	VPSRLVQ      Y0, Y3, Y3
-	VPSRLVQ      Y0, Y4, Y4
-	VMOVUPD      Y3, (DX)(CX*8)
-	VMOVUPD      Y4, 32(DX)(CX*8)
+	VPADDQ       Y8, Y6, Y8
+	VPADDQ       Y3, Y7, Y3
+	VPADDQ       Y2, Y8, Y8
+	VPADDQ       Y3, Y2, Y2
+	VPSLLDQ      $0x08, Y4, Y3
+	VPADDQ       Y3, Y4, Y3
+	VPSHUFD      $0xee, Y3, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y6
+	VPBLENDD     $0xf0, Y6, Y5, Y5
+	VPADDQ       Y5, Y3, Y5
+	VPADDQ       Y4, Y6, Y4
+	VPADDQ       Y2, Y5, Y5
+	VPADDQ       Y4, Y2, Y2
+	VPSRLVQ      Y0, Y8, Y8
+	VPSRLVQ      Y0, Y5, Y5
+	VMOVUPD      Y8, (DX)(CX*8)
+	VMOVUPD      Y5, 32(DX)(CX*8)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, n+24(FP)
 	JLT          l1
@@ -9370,16 +8902,16 @@ l1:
 	VMOVUPD      (AX)(CX*8), Z1
 	VBROADCASTSD constants<>+1216(SB), Z2
 	VALIGNQ      $0x07, Z2, Z1, Z3
-	VPMAXUQ      Z3, Z1, Z1
-	VALIGNQ      $0x06, Z2, Z1, Z3
-	VPMAXUQ      Z3, Z1, Z1
+	VPMAXUQ      Z3, Z1, Z3
+	VALIGNQ      $0x06, Z2, Z3, Z1
+	VPMAXUQ      Z1, Z3, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
-	VPMAXUQ      Z2, Z1, Z1
-	VBROADCASTSD constants<>+3456(SB), Z2
-	VPERMQ       Z1, Z2, Z2
-	VPMAXUQ      Z0, Z1, Z1
-	VPMAXUQ      Z2, Z0, Z0
-	VMOVUPD      Z1, (DX)(CX*8)
+	VPMAXUQ      Z2, Z1, Z2
+	VBROADCASTSD constants<>+3456(SB), Z1
+	VPERMQ       Z2, Z1, Z1
+	VPMAXUQ      Z0, Z2, Z2
+	VPMAXUQ      Z1, Z0, Z0
+	VMOVUPD      Z2, (DX)(CX*8)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, n+24(FP)
 	JLT          l1
@@ -9403,25 +8935,25 @@ l1:
 	VMOVUPD      32(AX)(CX*8), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VPSLLDQ      $0x08, Y1, Y4
-	VPMAXUD      Y4, Y1, Y1
-	VPSHUFD      $0xee, Y1, Y4
-	VPERM2I128   $0x01, Y4, Y4, Y5
+	VPMAXUD      Y4, Y1, Y4
+	VPSHUFD      $0xee, Y4, Y1
+	VPERM2I128   $0x01, Y1, Y1, Y5
 	VPBLENDD     $0xf0, Y5, Y3, Y6
-	VPMAXUD      Y6, Y1, Y1
-	VPMAXUD      Y4, Y5, Y4
-	VPMAXUD      Y0, Y1, Y1
-	VPMAXUD      Y4, Y0, Y0
-	VPSLLDQ      $0x08, Y2, Y4
-	VPMAXUD      Y4, Y2, Y2
-	VPSHUFD      $0xee, Y2, Y4
-	VPERM2I128   $0x01, Y4, Y4, Y5
-	VPBLENDD     $0xf0, Y5, Y3, Y3
-	VPMAXUD      Y3, Y2, Y2
-	VPMAXUD      Y4, Y5, Y3
-	VPMAXUD      Y0, Y2, Y2
-	VPMAXUD      Y3, Y0, Y0
-	VMOVUPD      Y1, (DX)(CX*8)
-	VMOVUPD      Y2, 32(DX)(CX*8)
+	VPMAXUD      Y6, Y4, Y6
+	VPMAXUD      Y1, Y5, Y1
+	VPMAXUD      Y0, Y6, Y6
+	VPMAXUD      Y1, Y0, Y0
+	VPSLLDQ      $0x08, Y2, Y1
+	VPMAXUD      Y1, Y2, Y1
+	VPSHUFD      $0xee, Y1, Y2
+	VPERM2I128   $0x01, Y2, Y2, Y4
+	VPBLENDD     $0xf0, Y4, Y3, Y3
+	VPMAXUD      Y3, Y1, Y3
+	VPMAXUD      Y2, Y4, Y2
+	VPMAXUD      Y0, Y3, Y3
+	VPMAXUD      Y2, Y0, Y0
+	VMOVUPD      Y6, (DX)(CX*8)
+	VMOVUPD      Y3, 32(DX)(CX*8)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, n+24(FP)
 	JLT          l1
@@ -9818,14 +9350,13 @@ TEXT ·accumulateAVX512(SB), NOSPLIT, $0-40
 l1:
 	VMOVUPD     (DX)(SI*8), Z0
 	VMOVUPD     (BX)(SI*8), Z1
-	VSUBPD      Z1, Z0, Z0
-	VMOVUPD     (AX)(SI*8), Z1
-	VADDPD      Z0, Z1, Z1
-	VMOVUPD     Z1, (AX)(SI*8)
-	VMOVUPD     (CX)(SI*8), Z1
-	VMOVAPD     Z0, Z2
-	VFMADD213PD Z1, Z0, Z2
-	VMOVUPD     Z2, (CX)(SI*8)
+	VSUBPD      Z1, Z0, Z1
+	VMOVUPD     (AX)(SI*8), Z0
+	VADDPD      Z1, Z0, Z0
+	VMOVUPD     Z0, (AX)(SI*8)
+	VMOVUPD     (CX)(SI*8), Z0
+	VFMADD213PD Z0, Z1, Z1
+	VMOVUPD     Z1, (CX)(SI*8)
 	ADDQ        $0x00000008, SI
 	CMPQ        SI, n+32(FP)
 	JLT         l1
@@ -9849,22 +9380,20 @@ l1:
 	VMOVUPD     32(DX)(SI*8), Y1
 	VMOVUPD     (BX)(SI*8), Y2
 	VMOVUPD     32(BX)(SI*8), Y3
-	VSUBPD      Y2, Y0, Y0
-	VSUBPD      Y3, Y1, Y1
-	VMOVUPD     (AX)(SI*8), Y2
-	VMOVUPD     32(AX)(SI*8), Y3
-	VADDPD      Y0, Y2, Y2
-	VADDPD      Y1, Y3, Y3
-	VMOVUPD     Y2, (AX)(SI*8)
-	VMOVUPD     Y3, 32(AX)(SI*8)
-	VMOVUPD     (CX)(SI*8), Y2
-	VMOVUPD     32(CX)(SI*8), Y3
-	VMOVAPD     Y0, Y4
-	VMOVAPD     Y1, Y5
-	VFMADD213PD Y2, Y0, Y4
-	VFMADD213PD Y3, Y1, Y5
-	VMOVUPD     Y4, (CX)(SI*8)
-	VMOVUPD     Y5, 32(CX)(SI*8)
+	VSUBPD      Y2, Y0, Y2
+	VSUBPD      Y3, Y1, Y3
+	VMOVUPD     (AX)(SI*8), Y0
+	VMOVUPD     32(AX)(SI*8), Y1
+	VADDPD      Y2, Y0, Y0
+	VADDPD      Y3, Y1, Y1
+	VMOVUPD     Y0, (AX)(SI*8)
+	VMOVUPD     Y1, 32(AX)(SI*8)
+	VMOVUPD     (CX)(SI*8), Y0
+	VMOVUPD     32(CX)(SI*8), Y1
+	VFMADD213PD Y0, Y2, Y2
+	VFMADD213PD Y1, Y3, Y3
+	VMOVUPD     Y2, (CX)(SI*8)
+	VMOVUPD     Y3, 32(CX)(SI*8)
 	ADDQ        $0x00000008, SI
 	CMPQ        SI, n+32(FP)
 	JLT         l1
@@ -9888,17 +9417,17 @@ l1:
 	VMULPD         Z0, Z0, Z2
 	VMOVAPD        Z1, Z3
 	VFMADD213PD    Z2, Z1, Z3
-	VSQRTPD        Z3, Z2
-	VMOVUPD        Z2, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+3552(SB), Z2, K1
-	VDIVPD         Z2, Z0, Z0
+	VSQRTPD        Z3, Z3
+	VMOVUPD        Z3, (AX)(BX*8)
+	VCMPPD.BCST    $0x11, constants<>+3552(SB), Z3, K1
+	VDIVPD         Z3, Z0, Z0
 	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
 	MOVQ           BX, SI
 	ADDQ           lanes+24(FP), SI
-	VDIVPD         Z2, Z1, Z0
-	VBLENDMPD.BCST constants<>+1216(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (DX)(SI*8)
+	VDIVPD         Z3, Z1, Z3
+	VBLENDMPD.BCST constants<>+1216(SB), Z3, K1, Z3
+	VMOVUPD        Z3, (DX)(SI*8)
 	ADDQ           $0x00000008, BX
 	CMPQ           BX, lanes+24(FP)
 	JLT            l1
@@ -9927,26 +9456,26 @@ l1:
 	VMOVAPD     Y3, Y7
 	VFMADD213PD Y4, Y2, Y6
 	VFMADD213PD Y5, Y3, Y7
-	VSQRTPD     Y6, Y4
-	VSQRTPD     Y7, Y5
-	VMOVUPD     Y4, (AX)(BX*8)
-	VMOVUPD     Y5, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+3552(SB), Y4, Y6
-	VCMPPD      $0x11, constants<>+3552(SB), Y5, Y7
-	VDIVPD      Y4, Y0, Y0
-	VDIVPD      Y5, Y1, Y1
-	VBLENDVPD   Y6, constants<>+832(SB), Y0, Y0
-	VBLENDVPD   Y7, constants<>+832(SB), Y1, Y1
+	VSQRTPD     Y6, Y6
+	VSQRTPD     Y7, Y7
+	VMOVUPD     Y6, (AX)(BX*8)
+	VMOVUPD     Y7, 32(AX)(BX*8)
+	VCMPPD      $0x11, constants<>+3552(SB), Y6, Y4
+	VCMPPD      $0x11, constants<>+3552(SB), Y7, Y5
+	VDIVPD      Y6, Y0, Y0
+	VDIVPD      Y7, Y1, Y1
+	VBLENDVPD   Y4, constants<>+832(SB), Y0, Y0
+	VBLENDVPD   Y5, constants<>+832(SB), Y1, Y1
 	VMOVUPD     Y0, (DX)(BX*8)
 	VMOVUPD     Y1, 32(DX)(BX*8)
 	MOVQ        BX, SI
 	ADDQ        lanes+24(FP), SI
-	VDIVPD      Y4, Y2, Y0
-	VDIVPD      Y5, Y3, Y1
-	VBLENDVPD   Y6, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD   Y7, constants<>+1216(SB), Y1, Y1
-	VMOVUPD     Y0, (DX)(SI*8)
-	VMOVUPD     Y1, 32(DX)(SI*8)
+	VDIVPD      Y6, Y2, Y6
+	VDIVPD      Y7, Y3, Y7
+	VBLENDVPD   Y4, constants<>+1216(SB), Y6, Y4
+	VBLENDVPD   Y5, constants<>+1216(SB), Y7, Y5
+	VMOVUPD     Y4, (DX)(SI*8)
+	VMOVUPD     Y5, 32(DX)(SI*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, lanes+24(FP)
 	JLT         l1
@@ -9978,8 +9507,8 @@ l3:
 	VMOVUPD (CX)(SI*8), Z3
 	VMULPD  Z2, Z0, Z4
 	VMULPD  Z3, Z1, Z5
-	VADDPD  Z5, Z4, Z4
-	VMOVUPD Z4, (AX)(SI*8)
+	VADDPD  Z5, Z4, Z5
+	VMOVUPD Z5, (AX)(SI*8)
 	VMULPD  Z3, Z0, Z3
 	VMULPD  Z2, Z1, Z2
 	VSUBPD  Z2, Z3, Z2
@@ -10026,10 +9555,10 @@ l3:
 	VMULPD  Y5, Y1, Y9
 	VMULPD  Y6, Y2, Y10
 	VMULPD  Y7, Y3, Y11
-	VADDPD  Y10, Y8, Y8
-	VADDPD  Y11, Y9, Y9
-	VMOVUPD Y8, (AX)(SI*8)
-	VMOVUPD Y9, 32(AX)(SI*8)
+	VADDPD  Y10, Y8, Y10
+	VADDPD  Y11, Y9, Y11
+	VMOVUPD Y10, (AX)(SI*8)
+	VMOVUPD Y11, 32(AX)(SI*8)
 	VMULPD  Y6, Y0, Y6
 	VMULPD  Y7, Y1, Y7
 	VMULPD  Y4, Y2, Y4

@@ -37,7 +37,7 @@ l1:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l12
+	BGE l4
 
 l11:
 	AND R6, R7, R10
@@ -50,9 +50,7 @@ l11:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l11
-
-l12:
-	B l10
+	B l4
 
 l9:
 	CMP $2, R7
@@ -69,7 +67,7 @@ l9:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l16
+	BGE l4
 
 l15:
 	AND R7, R10, R12
@@ -90,9 +88,7 @@ l15:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l15
-
-l16:
-	B l14
+	B l4
 
 l13:
 	MOVD 32(R6), R7
@@ -107,7 +103,7 @@ l13:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l18
+	BGE l4
 
 l17:
 	AND R7, R10, R12
@@ -128,13 +124,7 @@ l17:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l17
-
-l18:
-
-l14:
-
-l10:
-	B l8
+	B l4
 
 l7:
 	CMP $5, R7
@@ -153,7 +143,7 @@ l7:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l24
+	BGE l4
 
 l23:
 	AND R7, R10, R12
@@ -174,9 +164,7 @@ l23:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l23
-
-l24:
-	B l22
+	B l4
 
 l21:
 	MOVD 32(R6), R7
@@ -191,7 +179,7 @@ l21:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l26
+	BGE l4
 
 l25:
 	AND R7, R10, R12
@@ -212,11 +200,7 @@ l25:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l25
-
-l26:
-
-l22:
-	B l20
+	B l4
 
 l19:
 	CMP $6, R7
@@ -238,7 +222,7 @@ l19:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l30
+	BGE l4
 
 l29:
 	AND R7, R12, R14
@@ -263,9 +247,7 @@ l29:
 	ADD $8, R12, R12
 	CMP R4, R12
 	BLT l29
-
-l30:
-	B l28
+	B l4
 
 l27:
 	MOVD 32(R6), R7
@@ -290,7 +272,7 @@ l27:
 	MOVD 120(R6), R6
 	MOVD $0, R14
 	CMP R4, R14
-	BGE l32
+	BGE l4
 
 l31:
 	AND R7, R14, R16
@@ -327,15 +309,7 @@ l31:
 	ADD $8, R14, R14
 	CMP R4, R14
 	BLT l31
-
-l32:
-
-l28:
-
-l20:
-
-l8:
-	B l6
+	B l4
 
 l5:
 	CMP $10, R7
@@ -349,7 +323,7 @@ l5:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l38
+	BGE l4
 
 l37:
 	AND R6, R7, R10
@@ -618,9 +592,7 @@ l39:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l37
-
-l38:
-	B l36
+	B l4
 
 l35:
 	CMP $9, R7
@@ -637,7 +609,7 @@ l35:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l43
+	BGE l4
 
 l42:
 	AND R7, R10, R12
@@ -914,9 +886,7 @@ l44:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l42
-
-l43:
-	B l41
+	B l4
 
 l40:
 	MOVD 32(R6), R7
@@ -941,7 +911,7 @@ l40:
 	MOVD 120(R6), R6
 	MOVD $0, R14
 	CMP R4, R14
-	BGE l46
+	BGE l4
 
 l45:
 	AND R7, R14, R16
@@ -1230,13 +1200,7 @@ l47:
 	ADD $8, R14, R14
 	CMP R4, R14
 	BLT l45
-
-l46:
-
-l41:
-
-l36:
-	B l34
+	B l4
 
 l33:
 	CMP $12, R7
@@ -1250,7 +1214,7 @@ l33:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l53
+	BGE l4
 
 l52:
 	AND R6, R7, R10
@@ -1441,9 +1405,7 @@ l54:
 	ADD $4, R7, R7
 	CMP R4, R7
 	BLT l52
-
-l53:
-	B l51
+	B l4
 
 l50:
 	MOVD 32(R6), R7
@@ -1453,7 +1415,7 @@ l50:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l57
+	BGE l4
 
 l56:
 	AND R6, R7, R10
@@ -1637,11 +1599,7 @@ l58:
 	ADD $4, R7, R7
 	CMP R4, R7
 	BLT l56
-
-l57:
-
-l51:
-	B l49
+	B l4
 
 l48:
 	CMP $13, R7
@@ -1653,7 +1611,7 @@ l48:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l62
+	BGE l4
 
 l61:
 	AND R6, R7, R10
@@ -1941,9 +1899,7 @@ l63:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l61
-
-l62:
-	B l60
+	B l4
 
 l59:
 	MOVD 32(R6), R7
@@ -1953,7 +1909,7 @@ l59:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l65
+	BGE l4
 
 l64:
 	AND R6, R7, R10
@@ -2424,16 +2380,6 @@ l68:
 	ADD $4, R7, R7
 	CMP R4, R7
 	BLT l64
-
-l65:
-
-l60:
-
-l49:
-
-l34:
-
-l6:
 	B l4
 
 l3:
@@ -2450,7 +2396,7 @@ l3:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l78
+	BGE l72
 
 l77:
 	AND R6, R7, R10
@@ -2602,9 +2548,7 @@ l77:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l77
-
-l78:
-	B l76
+	B l72
 
 l75:
 	CMP $16, R7
@@ -2616,7 +2560,7 @@ l75:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l82
+	BGE l72
 
 l81:
 	AND R6, R7, R10
@@ -2768,9 +2712,7 @@ l81:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l81
-
-l82:
-	B l80
+	B l72
 
 l79:
 	MOVD 32(R6), R7
@@ -2780,7 +2722,7 @@ l79:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l84
+	BGE l72
 
 l83:
 	AND R6, R7, R10
@@ -2797,13 +2739,7 @@ l83:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l83
-
-l84:
-
-l80:
-
-l76:
-	B l74
+	B l72
 
 l73:
 	CMP $19, R7
@@ -2817,7 +2753,7 @@ l73:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l90
+	BGE l72
 
 l89:
 	AND R6, R7, R10
@@ -2835,9 +2771,7 @@ l89:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l89
-
-l90:
-	B l88
+	B l72
 
 l87:
 	MOVD 32(R6), R7
@@ -2847,7 +2781,7 @@ l87:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l92
+	BGE l72
 
 l91:
 	AND R6, R7, R10
@@ -2864,11 +2798,7 @@ l91:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l91
-
-l92:
-
-l88:
-	B l86
+	B l72
 
 l85:
 	CMP $20, R7
@@ -2885,7 +2815,7 @@ l85:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l96
+	BGE l72
 
 l95:
 	AND R7, R10, R12
@@ -2923,9 +2853,7 @@ l95:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l95
-
-l96:
-	B l94
+	B l72
 
 l93:
 	MOVD 32(R6), R7
@@ -2940,7 +2868,7 @@ l93:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l98
+	BGE l72
 
 l97:
 	AND R7, R10, R12
@@ -2978,14 +2906,6 @@ l97:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l97
-
-l98:
-
-l94:
-
-l86:
-
-l74:
 	B l72
 
 l71:
@@ -3005,7 +2925,7 @@ l71:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l104
+	BGE l100
 
 l103:
 	AND R7, R10, R12
@@ -3044,9 +2964,7 @@ l103:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l103
-
-l104:
-	B l102
+	B l100
 
 l101:
 	CMP $23, R7
@@ -3063,7 +2981,7 @@ l101:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l108
+	BGE l100
 
 l107:
 	AND R7, R10, R12
@@ -3102,9 +3020,7 @@ l107:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l107
-
-l108:
-	B l106
+	B l100
 
 l105:
 	MOVD 32(R6), R7
@@ -3119,7 +3035,7 @@ l105:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l110
+	BGE l100
 
 l109:
 	AND R7, R10, R12
@@ -3158,12 +3074,6 @@ l109:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l109
-
-l110:
-
-l106:
-
-l102:
 	B l100
 
 l99:
@@ -3188,7 +3098,7 @@ l99:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l116
+	BGE l112
 
 l115:
 	AND R7, R12, R14
@@ -3226,9 +3136,7 @@ l115:
 	ADD $8, R12, R12
 	CMP R4, R12
 	BLT l115
-
-l116:
-	B l114
+	B l112
 
 l113:
 	MOVD 32(R6), R7
@@ -3248,7 +3156,7 @@ l113:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l118
+	BGE l112
 
 l117:
 	AND R7, R12, R14
@@ -3475,10 +3383,6 @@ l119:
 	ADD $8, R12, R12
 	CMP R4, R12
 	BLT l117
-
-l118:
-
-l114:
 	B l112
 
 l111:
@@ -3501,7 +3405,7 @@ l111:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l123
+	BGE l121
 
 l122:
 	AND R7, R12, R14
@@ -3531,8 +3435,6 @@ l122:
 	ADD $8, R12, R12
 	CMP R4, R12
 	BLT l122
-
-l123:
 	B l121
 
 l120:
@@ -3628,7 +3530,7 @@ l3:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l14
+	BGE l6
 
 l13:
 	ADD R11<<3, R2, R12
@@ -3643,9 +3545,7 @@ l13:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l13
-
-l14:
-	B l12
+	B l6
 
 l11:
 	CMP $2, R11
@@ -3653,7 +3553,7 @@ l11:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l18
+	BGE l6
 
 l17:
 	ADD R11<<3, R2, R12
@@ -3676,15 +3576,13 @@ l17:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l17
-
-l18:
-	B l16
+	B l6
 
 l15:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l20
+	BGE l6
 
 l19:
 	ADD R11<<3, R2, R12
@@ -3707,13 +3605,7 @@ l19:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l19
-
-l20:
-
-l16:
-
-l12:
-	B l10
+	B l6
 
 l9:
 	CMP $5, R11
@@ -3723,7 +3615,7 @@ l9:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l26
+	BGE l6
 
 l25:
 	ADD R11<<3, R2, R12
@@ -3746,15 +3638,13 @@ l25:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l25
-
-l26:
-	B l24
+	B l6
 
 l23:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l28
+	BGE l6
 
 l27:
 	ADD R11<<3, R2, R12
@@ -3777,11 +3667,7 @@ l27:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l27
-
-l28:
-
-l24:
-	B l22
+	B l6
 
 l21:
 	CMP $6, R11
@@ -3789,7 +3675,7 @@ l21:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l32
+	BGE l6
 
 l31:
 	ADD R11<<3, R2, R12
@@ -3816,15 +3702,13 @@ l31:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l31
-
-l32:
-	B l30
+	B l6
 
 l29:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l34
+	BGE l6
 
 l33:
 	ADD R11<<3, R2, R12
@@ -3863,15 +3747,7 @@ l33:
 	ADD $3, R11, R11
 	CMP R10, R11
 	BLT l33
-
-l34:
-
-l30:
-
-l22:
-
-l10:
-	B l8
+	B l6
 
 l7:
 	CMP $10, R11
@@ -3881,7 +3757,7 @@ l7:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l40
+	BGE l6
 
 l39:
 	ADD R11<<3, R2, R12
@@ -4152,9 +4028,7 @@ l41:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l39
-
-l40:
-	B l38
+	B l6
 
 l37:
 	CMP $9, R11
@@ -4162,7 +4036,7 @@ l37:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l45
+	BGE l6
 
 l44:
 	ADD R11<<3, R2, R12
@@ -4441,15 +4315,13 @@ l46:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l44
-
-l45:
-	B l43
+	B l6
 
 l42:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l48
+	BGE l6
 
 l47:
 	ADD R11<<3, R2, R12
@@ -4740,13 +4612,7 @@ l49:
 	ADD $3, R11, R11
 	CMP R10, R11
 	BLT l47
-
-l48:
-
-l43:
-
-l38:
-	B l36
+	B l6
 
 l35:
 	CMP $12, R11
@@ -4756,7 +4622,7 @@ l35:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l55
+	BGE l6
 
 l54:
 	ADD R11<<3, R2, R12
@@ -4960,15 +4826,13 @@ l57:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l54
-
-l55:
-	B l53
+	B l6
 
 l52:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l61
+	BGE l6
 
 l60:
 	ADD R11<<3, R2, R12
@@ -5165,11 +5029,7 @@ l63:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l60
-
-l61:
-
-l53:
-	B l51
+	B l6
 
 l50:
 	CMP $13, R11
@@ -5177,7 +5037,7 @@ l50:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l68
+	BGE l6
 
 l67:
 	ADD R11<<3, R2, R12
@@ -5467,15 +5327,13 @@ l69:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l67
-
-l68:
-	B l66
+	B l6
 
 l65:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l71
+	BGE l6
 
 l70:
 	ADD R11<<3, R2, R12
@@ -5959,16 +5817,6 @@ l73:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l70
-
-l71:
-
-l66:
-
-l51:
-
-l36:
-
-l8:
 	B l6
 
 l5:
@@ -5981,7 +5829,7 @@ l5:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l86
+	BGE l80
 
 l85:
 	ADD R11<<3, R2, R12
@@ -6135,9 +5983,7 @@ l85:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l85
-
-l86:
-	B l84
+	B l80
 
 l83:
 	CMP $16, R11
@@ -6145,7 +5991,7 @@ l83:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l90
+	BGE l80
 
 l89:
 	ADD R11<<3, R2, R12
@@ -6299,15 +6145,13 @@ l89:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l89
-
-l90:
-	B l88
+	B l80
 
 l87:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l92
+	BGE l80
 
 l91:
 	ADD R11<<3, R2, R12
@@ -6326,13 +6170,7 @@ l91:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l91
-
-l92:
-
-l88:
-
-l84:
-	B l82
+	B l80
 
 l81:
 	CMP $19, R11
@@ -6342,7 +6180,7 @@ l81:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l98
+	BGE l80
 
 l97:
 	ADD R11<<3, R2, R12
@@ -6362,15 +6200,13 @@ l97:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l97
-
-l98:
-	B l96
+	B l80
 
 l95:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l100
+	BGE l80
 
 l99:
 	ADD R11<<3, R2, R12
@@ -6389,11 +6225,7 @@ l99:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l99
-
-l100:
-
-l96:
-	B l94
+	B l80
 
 l93:
 	CMP $20, R11
@@ -6401,7 +6233,7 @@ l93:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l104
+	BGE l80
 
 l103:
 	ADD R11<<3, R2, R12
@@ -6441,15 +6273,13 @@ l103:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l103
-
-l104:
-	B l102
+	B l80
 
 l101:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l106
+	BGE l80
 
 l105:
 	ADD R11<<3, R2, R12
@@ -6489,14 +6319,6 @@ l105:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l105
-
-l106:
-
-l102:
-
-l94:
-
-l82:
 	B l80
 
 l79:
@@ -6507,7 +6329,7 @@ l79:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l112
+	BGE l108
 
 l111:
 	ADD R11<<3, R2, R12
@@ -6548,9 +6370,7 @@ l111:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l111
-
-l112:
-	B l110
+	B l108
 
 l109:
 	CMP $23, R11
@@ -6558,7 +6378,7 @@ l109:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l116
+	BGE l108
 
 l115:
 	ADD R11<<3, R2, R12
@@ -6599,15 +6419,13 @@ l115:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l115
-
-l116:
-	B l114
+	B l108
 
 l113:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l118
+	BGE l108
 
 l117:
 	ADD R11<<3, R2, R12
@@ -6648,12 +6466,6 @@ l117:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l117
-
-l118:
-
-l114:
-
-l110:
 	B l108
 
 l107:
@@ -6664,7 +6476,7 @@ l107:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l124
+	BGE l120
 
 l123:
 	ADD R11<<3, R2, R12
@@ -6704,15 +6516,13 @@ l123:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l123
-
-l124:
-	B l122
+	B l120
 
 l121:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l126
+	BGE l120
 
 l125:
 	ADD R11<<3, R2, R12
@@ -6941,10 +6751,6 @@ l127:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l125
-
-l126:
-
-l122:
 	B l120
 
 l119:
@@ -6953,7 +6759,7 @@ l119:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l131
+	BGE l129
 
 l130:
 	ADD R11<<3, R2, R12
@@ -6985,8 +6791,6 @@ l130:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l130
-
-l131:
 	B l129
 
 l128:

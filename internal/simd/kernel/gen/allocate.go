@@ -37,7 +37,14 @@ func allocate(function *ir.Function, palette palette, isMove func(*ir.Instructio
 			join(webs, i.InputRegisters()[0].ID(), i.OutputRegisters()[0].ID())
 		}
 	}
+	if numbers, left = colour(webs, order, palette); len(left) == 0 {
+		return numbers, nil
+	}
+	webs, order = findClashes(function, isMove) // joined webs can be harder to fit
+	return colour(webs, order, palette)
+}
 
+func colour(webs map[reg.ID]*web, order []reg.ID, palette palette) (numbers map[reg.ID]reg.Index, left []reg.ID) {
 	numbers = map[reg.ID]reg.Index{}
 	for _, id := range order {
 		if id.IsPhysical() {

@@ -69,10 +69,10 @@ func assembleArm64(kernels []kernel) []byte {
 func fitted(k kernel, constants *constantTable) string {
 	for halvings := map[int]int{}; ; {
 		a := &arm64{constants: constants, parts: mostParts, halvings: halvings, addresses: map[addition]reg.Register{}}
-		a.function(k)
-		numbers, left := allocate(&ir.Function{Name: k.name, Nodes: a.nodes}, arm64Palette, isArm64Move)
+		function := a.function(k)
+		numbers, left := allocate(function, arm64Palette, isArm64Move)
 		if len(left) == 0 {
-			return a.text(numbers)
+			return arm64Text(function, numbers)
 		}
 		before := maps.Clone(halvings)
 		for loop, span := range a.loops {
@@ -89,7 +89,7 @@ func fitted(k kernel, constants *constantTable) string {
 	}
 }
 
-func (a *arm64) function(k kernel) {
+func (a *arm64) function(k kernel) *ir.Function {
 	a.table = a.compute(reg.KindGP, "MOVD $constants<>(SB), R?")
 	var pointers []pointer
 	var ints []scalar
@@ -103,7 +103,11 @@ func (a *arm64) function(k kernel) {
 	}
 	k.body(a, pointers, ints)
 	a.emit("RET", nil, nil).IsTerminal = true
-	a.prune()
+	function := &ir.Function{Name: k.name, Nodes: a.nodes}
+	if err := simplify(function); err != nil {
+		log.Fatal(err)
+	}
+	return function
 }
 
 func (a *arm64) integer(g general) scalar {

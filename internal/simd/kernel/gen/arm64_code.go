@@ -79,34 +79,17 @@ func (c *code) place(label ir.Label) { c.nodes = append(c.nodes, label) }
 
 // jump adds a branch, whose text lacks the label.
 func (c *code) jump(text string, to ir.Label, inputs ...reg.Register) {
-	i := c.emit(text+" "+string(to), inputs, nil)
+	i := c.emit(text, inputs, nil)
 	i.Operands = append([]operand.Op{operand.LabelRef(to)}, i.Operands...)
 	i.IsBranch, i.IsConditional = true, text != "B"
 }
 
-// prune removes the instructions whose results nothing reads.
-func (c *code) prune() {
-	for before := -1; before != len(c.nodes); {
-		before = len(c.nodes)
-		read := map[operand.Op]bool{}
-		for _, i := range (&ir.Function{Nodes: c.nodes}).Instructions() {
-			for _, input := range i.Inputs {
-				read[input] = true
-			}
-		}
-		c.nodes = slices.DeleteFunc(c.nodes, func(node ir.Node) bool {
-			i, ok := node.(*ir.Instruction)
-			return ok && len(i.Outputs) > 0 && !slices.ContainsFunc(i.Outputs, func(out operand.Op) bool { return read[out] })
-		})
-	}
-}
-
 func isArm64Move(i *ir.Instruction) bool { return i.Opcode == moveScalar || i.Opcode == moveVector }
 
-// text returns the assembly, given the number of each register.
-func (c *code) text(numbers map[reg.ID]reg.Index) string {
+// arm64Text returns a function's assembly, given the number of each register.
+func arm64Text(function *ir.Function, numbers map[reg.ID]reg.Index) string {
 	var text strings.Builder
-	for _, node := range c.nodes {
+	for _, node := range function.Nodes {
 		switch node := node.(type) {
 		case ir.Label:
 			fmt.Fprintf(&text, "\n%s:\n", node)
@@ -128,6 +111,8 @@ func lines(i *ir.Instruction, numbers map[reg.ID]reg.Index) []string {
 			r = append(r, int(numbers[op.ID()]))
 		case operand.U32:
 			e.word = uint32(op)
+		case operand.LabelRef:
+			e.text += " " + string(op)
 		}
 	}
 	switch {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"log"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -40,14 +39,18 @@ func assembleX86(kernels []kernel) []byte {
 	}
 	file, err := context.Result()
 	if err == nil {
-		err = pass.Compile.Execute(file)
+		err = pass.Concat(
+			pass.Verify,
+			pass.FunctionPass(simplify),
+			pass.InstructionPass(pass.ZeroExtend32BitOutputs),
+			pass.FunctionPass(allocateX86),
+			pass.FunctionPass(pass.BindRegisters),
+			pass.FunctionPass(pass.EnsureBasePointerCalleeSaved),
+			pass.Func(pass.IncludeTextFlagHeader),
+		).Execute(file)
 	}
 	if err != nil {
 		log.Fatal(err)
-	}
-	for _, function := range file.Functions() {
-		function.Nodes = slices.DeleteFunc(function.Nodes, isSelfMove)
-		function.ISA = nil // avo's "Requires" comment would miss whatever emit added
 	}
 	file.Includes = append(file.Includes, "go_asm.h")
 	text, err := printer.NewGoAsm(printer.Config{Name: "internal/simd/kernel/gen"}).Print(file)
@@ -57,21 +60,45 @@ func assembleX86(kernels []kernel) []byte {
 	for _, k := range kernels {
 		text = fmt.Appendf(text, entry, k.name, 8*len(k.parameters()))
 	}
-	// avo hands out the upper sixteen registers when the lower ones run out.
-	for _, function := range strings.Split(string(text), "\nTEXT ") {
-		name, _, _ := strings.Cut(function, "(")
-		if strings.HasSuffix(name, "AVX2") && regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`).MatchString(function) {
-			log.Fatalf("%s needs more than 16 vector registers: mark its loop as heavy", name)
-		}
-	}
 	return constants.appendTo(text)
 }
 
-// isSelfMove finds the copies that register allocation made needless. Intel
-// CPUs execute a move from a register to itself, where others are free.
-func isSelfMove(node ir.Node) bool {
-	i, ok := node.(*ir.Instruction)
-	return ok && i.Opcode == "VMOVAPD" && i.Operands[0].Asm() == i.Operands[1].Asm()
+// allocateX86 chooses a function's registers, and removes the moves that this makes needless.
+func allocateX86(function *ir.Function) error {
+	// BP comes last, as it must be saved. K0 cannot mask.
+	stack, frame := reg.RSP.PhysicalIndex(), reg.RBP.PhysicalIndex()
+	palette := palette{reg.KindGP: append(upTo(16, stack, frame), frame), reg.KindVector: upTo(16), reg.KindOpmask: upTo(8, 0)}
+	if strings.HasSuffix(function.Name, "AVX512") {
+		palette[reg.KindVector] = upTo(32)
+	}
+	numbers, left := allocate(function, palette, isX86Move)
+	if len(left) > 0 {
+		if left[0].Kind() == reg.KindVector {
+			return fmt.Errorf("%s needs more vector registers: mark its loop as heavy", function.Name)
+		}
+		return fmt.Errorf("%s needs more general or mask registers", function.Name)
+	}
+	function.Allocation = reg.NewEmptyAllocation()
+	for id, number := range numbers {
+		if id.IsVirtual() {
+			family := reg.FamilyOfKind(id.Kind()).Registers()
+			function.Allocation[id] = family[slices.IndexFunc(family, func(r reg.Physical) bool { return r.PhysicalIndex() == number })].ID()
+		}
+	}
+	function.Nodes = slices.DeleteFunc(function.Nodes, func(node ir.Node) bool {
+		i, ok := node.(*ir.Instruction)
+		return ok && isX86Move(i) && numbers[i.InputRegisters()[0].ID()] == numbers[i.OutputRegisters()[0].ID()]
+	})
+	return nil
+}
+
+func isX86Move(i *ir.Instruction) bool {
+	if i.Opcode != "VMOVAPD" && i.Opcode != "MOVQ" || len(i.Operands) != 2 {
+		return false
+	}
+	from, isRegister := i.Operands[0].(reg.Register)
+	to, both := i.Operands[1].(reg.Register)
+	return isRegister && both && from.Kind() == to.Kind() && from.Size() != 16 // a move of X clears the rest
 }
 
 // entry jumps to a kernel's form for the tier in use, which spares a call in Go.
@@ -122,6 +149,9 @@ func (x *x86) emit(opcode string, operands ...operand.Op) *ir.Instruction {
 	instruction := &ir.Instruction{
 		Opcode: opcode, Suffixes: strings.Fields(suffixes),
 		Operands: operands, Inputs: operands[:last], Outputs: operands[last:],
+	}
+	if written, ok := operands[last].(reg.Vec); ok { // writing part of a vector clears the rest
+		instruction.Outputs = []operand.Op{written.AsZ()}
 	}
 	x.Instruction(instruction)
 	return instruction
