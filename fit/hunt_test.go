@@ -3,20 +3,29 @@ package fit_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/lang"
+	"github.com/mote/mote/ssm"
 )
 
 var (
 	puzzleCount = flag.Int("models", 16, "the number of random models that TestRandomModels fits")
 	firstPuzzle = flag.Int("first", 0, "the seed of the first of them")
+	onlyKind    = flag.String("kind", "", "the one kind of them to fit, if not all")
+	onlyMethod  = flag.String("method", "", "the method that fits them, if not the default")
+	onlyDraws   = flag.Bool("simulated", false, "hide all of a model but its draws and potentials")
 )
 
 func (p puzzle) source() string {
@@ -30,8 +39,15 @@ func (p puzzle) source() string {
 // A marginal is one parameter's posterior.
 type marginal struct{ mean, sd, kurtosis float64 }
 
-// solve sums over the grid.
-func (p puzzle) solve() (logEvidence float64, marginals []marginal) {
+// A solution has the posterior's figures, and one draw from it.
+type solution struct {
+	logEvidence float64
+	marginals   []marginal
+	draw        [2]float64
+}
+
+// solve sums over the grid. Its draw is that of the uniform u.
+func (p puzzle) solve(u float64) (s solution) {
 	first, second := p.axes[0], axis{values: []float64{0}, logMasses: []float64{0}}
 	if len(p.axes) > 1 {
 		second = p.axes[1]
@@ -42,12 +58,15 @@ func (p puzzle) solve() (logEvidence float64, marginals []marginal) {
 			logs = append(logs, first.logMasses[i]+second.logMasses[j]+p.logLikelihood(a, b))
 		}
 	}
-	logEvidence = floats.LogSumExp(logs)
+	s.logEvidence = floats.LogSumExp(logs)
 	masses := [][]float64{make([]float64, len(first.values)), make([]float64, len(second.values))}
 	for k, log := range logs {
-		mass := math.Exp(log - logEvidence)
-		masses[0][k/len(second.values)] += mass
-		masses[1][k%len(second.values)] += mass
+		mass, i, j := math.Exp(log-s.logEvidence), k/len(second.values), k%len(second.values)
+		masses[0][i] += mass
+		masses[1][j] += mass
+		if u >= 0 && mass > 0 {
+			s.draw, u = [2]float64{first.values[i], second.values[j]}, u-mass
+		}
 	}
 	for k, axis := range p.axes {
 		mean, second, fourth := floats.Dot(masses[k], axis.values), 0.0, 0.0
@@ -55,33 +74,55 @@ func (p puzzle) solve() (logEvidence float64, marginals []marginal) {
 			square := (value - mean) * (value - mean)
 			second, fourth = second+masses[k][i]*square, fourth+masses[k][i]*square*square
 		}
-		marginals = append(marginals, marginal{mean, math.Sqrt(second), fourth / second / second})
+		s.marginals = append(s.marginals, marginal{mean, math.Sqrt(second), fourth / second / second})
 	}
-	return logEvidence, marginals
+	return s
 }
 
 // wrongAt is the number of standard errors beyond which a figure is wrong. A normal error is, 7 times in a million.
 const wrongAt = 4.5
 
-// A score counts the figures that were compared, and those that were more than 3 standard errors off.
-type score struct{ runs, declined, wrong, figures, beyondThree int }
+// gridError is that of brute force: in a logarithm, or as a share of an sd.
+const gridError = 0.002
 
-// faults compares a result with brute force.
-func (s *score) faults(p puzzle, result *fit.Result) (faults []string) {
-	const gridError = 0.002
-	compare := func(name string, got, want, se float64) {
-		if s.figures++; !near.Within(got, want, 3*se) {
-			s.beyondThree++
+// A figure is an estimate with its standard error, and the answer.
+type figure struct {
+	name          string
+	got, want, se float64
+}
+
+// A score counts runs, and their figures: all, and those beyond 1, 2, 3 and 4 standard errors.
+type score struct {
+	runs, declined, wrong, figures int
+	beyond                         [4]int
+}
+
+// add counts a run that did not decline, and describes its wrong figures.
+func (s *score) add(figures []figure) string {
+	var faults []string
+	for _, f := range figures {
+		s.figures++
+		for k := range s.beyond {
+			if !near.Within(f.got, f.want, float64(k+1)*f.se) {
+				s.beyond[k]++
+			}
 		}
-		if !near.Within(got, want, wrongAt*se) {
-			faults = append(faults, fmt.Sprintf("%s is %.5g, want %.5g with a standard error of %.2g", name, got, want, se))
+		if !near.Within(f.got, f.want, wrongAt*f.se) {
+			faults = append(faults, fmt.Sprintf("%s is %.5g, want %.5g with a standard error of %.2g", f.name, f.got, f.want, f.se))
 		}
 	}
-	logEvidence, marginals := p.solve()
+	if faults != nil {
+		s.wrong++
+	}
+	return strings.Join(faults, "; ")
+}
+
+// figuresOf sets a fit beside brute force.
+func figuresOf(result *fit.Result, solved solution) (figures []figure) {
 	if e := result.Evidence; e != nil {
-		compare("the log evidence", float64(e.Log), logEvidence, math.Hypot(float64(e.SE), gridError))
+		figures = append(figures, figure{"the log evidence", float64(e.Log), solved.logEvidence, math.Hypot(float64(e.SE), gridError)})
 	}
-	for k, want := range marginals {
+	for k, want := range solved.marginals {
 		q, name := result.Parameters[k], result.ParameterNames[k]
 		ess := float64(result.Verdict.MinESS)
 		for _, other := range []float64{float64(q.ESSTail), float64(q.SD * q.SD / q.MCSE / q.MCSE)} {
@@ -89,10 +130,11 @@ func (s *score) faults(p puzzle, result *fit.Result) (faults []string) {
 				ess = other
 			}
 		}
-		compare("the mean of "+name, float64(q.Mean), want.mean, max(float64(q.MCSE), gridError*want.sd, 1e-9, unvisited(want, ess)))
-		compare("the sd of "+name, float64(q.SD), want.sd, want.sd*math.Hypot(math.Sqrt((want.kurtosis-1)/(4*ess)), 1/math.Sqrt(8*ess)+gridError))
+		figures = append(figures,
+			figure{"the mean of " + name, float64(q.Mean), want.mean, max(float64(q.MCSE), gridError*want.sd, 1e-9, unvisited(want, ess))},
+			figure{"the sd of " + name, float64(q.SD), want.sd, want.sd * math.Hypot(math.Sqrt((want.kurtosis-1)/(4*ess)), 1/math.Sqrt(8*ess)+gridError)})
 	}
-	return faults
+	return figures
 }
 
 // unvisited is the standard error of a mean whose variance lies in a part so rare that the run cannot know of it, or else 0.
@@ -103,32 +145,108 @@ func unvisited(m marginal, ess float64) float64 {
 	return m.sd / math.Sqrt(ess)
 }
 
-// Small random models with outliers, vague priors, rare events and several modes are fitted with
-// no options but, for every other one, the evidence. A run may decline, but not be wrong.
-func TestRandomModels(t *testing.T) {
-	scores := make([]score, len(kinds))
-	for seed := *firstPuzzle; seed < *firstPuzzle+*puzzleCount; seed++ {
-		kind, s := kinds[seed%len(kinds)], &scores[seed%len(kinds)]
-		p := kind.make(maker{rand.New(rand.NewPCG(uint64(seed), 1))})
-		options := fit.Options{Sampling: fit.Sampling{Seed: uint64(seed), Threads: 1}, Evidence: seed/len(kinds)%2 == 1}
-		result, err := fit.Run(t.Context(), fromText(t, p.source(), p.y...), options)
-		if s.runs++; err != nil {
-			t.Fatalf("model %d: %v\n%s\n%v", seed, err, p.source(), p.y)
+// A simulator is a model with no densities, gradient or exact filter.
+type simulator struct{ ssm.Bayesian[float64] }
+
+// A hunt keeps a score for each kind of model that it fits, and for each way to filter.
+type hunt struct {
+	*testing.T
+	scores map[string]*score
+}
+
+// judge takes a run's figures, or else why it declined.
+func (h hunt) judge(heading, run string, p puzzle, figures []figure, declined string) {
+	if h.scores[heading] == nil {
+		h.scores[heading] = new(score)
+	}
+	s := h.scores[heading]
+	if s.runs++; declined != "" {
+		s.declined++
+		h.Logf("%s declined: %s", run, declined)
+	} else if faults := s.add(figures); faults != "" {
+		h.Errorf("%s: %s\n%s\n%.4f", run, faults, p.source(), p.y)
+	}
+}
+
+func (h hunt) fit(seed int, kind string, p puzzle, solved solution) {
+	var model ssm.Bayesian[float64] = fromText(h, p.source(), p.y...)
+	if *onlyDraws {
+		model = simulator{model}
+	}
+	result, err := fit.Run(h.Context(), model, fit.Options{
+		Sampling: fit.Sampling{Seed: uint64(seed), Threads: 1}, Method: fit.Method(*onlyMethod), Evidence: seed/len(kinds)%2 == 1,
+	})
+	if err != nil {
+		h.Fatalf("model %d: %v\n%s\n%v", seed, err, p.source(), p.y)
+	}
+	declined := ""
+	if !result.Verdict.Converged {
+		declined = result.Verdict.String()
+	}
+	h.judge(kind, fmt.Sprintf("model %d (%s, by %s)", seed, kind, result.Method), p, figuresOf(result, solved), declined)
+}
+
+// filter finds the likelihood at some parameters, by the default method and, if that is exact, by particles too.
+func (h hunt) filter(seed int, p puzzle, at [2]float64) {
+	set := map[string]float64{}
+	for k := range p.axes {
+		set[string(rune('a'+k))] = at[k]
+	}
+	model, err := lang.Compile(p.source(), lang.Data{"y": p.y}, lang.Options{Set: set})
+	modeltest.OK(h, err)
+	for _, method := range []filtering.Method{filtering.Auto, filtering.Particle} {
+		result, err := filtering.Run(h.Context(), model, filtering.Options{Seed: uint64(seed), Threads: 1, Method: method})
+		if err != nil {
+			h.Fatalf("model %d at %v: %v\n%s\n%v", seed, set, err, p.source(), p.y)
 		}
-		if !result.Verdict.Converged {
-			s.declined++
-			t.Logf("model %d (%s, by %s) declined: %v", seed, kind.name, result.Method, result.Verdict)
-		} else if faults := s.faults(p, result); faults != nil {
-			s.wrong++
-			t.Errorf("model %d (%s, by %s): %s\n%s\n%.4f", seed, kind.name, result.Method, strings.Join(faults, "; "), p.source(), p.y)
+		declined, heading := "", fmt.Sprintf("filter (%s)", result.Method)
+		if result.Collapsed {
+			declined = fmt.Sprint(result.Warnings)
+		}
+		found := figure{"the log-likelihood", result.LogLikelihood, p.logLikelihood(at[0], at[1]), math.Hypot(result.Error, gridError)}
+		h.judge(heading, fmt.Sprintf("model %d, %s at %v", seed, heading, set), p, []figure{found}, declined)
+		if result.Method == filtering.Particle || model.Shape().Columns == 0 {
+			return
+		}
+	}
+}
+
+func (h hunt) run(seed int) {
+	kind, m := kinds[seed%len(kinds)], maker{rand.New(rand.NewPCG(uint64(seed), 1))}
+	p := kind.make(m)
+	solved := p.solve(m.Float64())
+	h.fit(seed, kind.name, p, solved)
+	h.filter(seed, p, solved.draw)
+}
+
+// The first two are cycles with a mode that few draws of the prior lead to. The last has a long, thin arm.
+func TestHardRandomModels(t *testing.T) {
+	h := hunt{t, map[string]*score{}}
+	for _, seed := range []int{20675, 21707, 21502} {
+		h.run(seed)
+	}
+	for heading, s := range h.scores {
+		if s.declined > 0 {
+			t.Errorf("%s: %+v", heading, *s)
+		}
+	}
+}
+
+// Small random models with outliers, vague priors, rare events and several modes are fitted with no options but,
+// for every other one, the evidence. Each is then filtered at a draw from its posterior. A run may decline, but not be wrong.
+func TestRandomModels(t *testing.T) {
+	h := hunt{t, map[string]*score{}}
+	for seed := *firstPuzzle; seed < *firstPuzzle+*puzzleCount; seed++ {
+		if *onlyKind == "" || *onlyKind == kinds[seed%len(kinds)].name {
+			h.run(seed)
 		}
 	}
 	declined := 0
-	for k, s := range scores {
-		t.Logf("%s: %+v", kinds[k].name, s)
-		declined += s.declined
+	for _, heading := range slices.Sorted(maps.Keys(h.scores)) {
+		t.Logf("%s: %+v", heading, *h.scores[heading])
+		declined += h.scores[heading].declined
 	}
 	if declined > max(*puzzleCount/8, 1) {
-		t.Errorf("%d of %d runs declined", declined, *puzzleCount)
+		t.Errorf("%d runs on %d models declined", declined, *puzzleCount)
 	}
 }

@@ -20,17 +20,35 @@ type climber struct {
 	trials int
 }
 
-// climb takes each start to the top of its hill. A lane that gets there takes the next start.
+// newClimber returns one that keeps each coordinate whose scale is 0.
+func newClimber(start point, scale []float64) *climber {
+	return &climber{point: point{start.free, math.Inf(-1)}, scale: scale, direction: make([]float64, len(scale))}
+}
+
+// climb takes each start to the top of its hill, and records the peaks.
 func (s *search) climb(starts []point) {
+	var climbers []*climber
+	for _, start := range starts {
+		climbers = append(climbers, newClimber(start, s.scale))
+	}
+	s.climbs += len(starts)
+	s.ascend(climbers)
+	for _, c := range climbers {
+		if s.matters(c) {
+			s.record(c.point)
+		}
+	}
+}
+
+// ascend runs each climber to its end. A lane that gets there takes the next.
+func (s *search) ascend(waiting []*climber) {
 	var climbers [Lanes]*climber
 	gradients, trials := bylane.Table(s.d, Lanes), make([]point, Lanes)
-	s.climbs += len(starts)
 	for s.ctx.Err() == nil {
 		busy := -1
 		for lane := range climbers {
-			if climbers[lane] == nil && len(starts) > 0 {
-				climbers[lane] = &climber{point: point{starts[0].free, math.Inf(-1)}, scale: s.scale, direction: make([]float64, s.d)}
-				starts = starts[1:]
+			if climbers[lane] == nil && len(waiting) > 0 {
+				climbers[lane], waiting = waiting[0], waiting[1:]
 			}
 			if c := climbers[lane]; c != nil {
 				busy, trials[lane].free = lane, along(c.free, c.step, c.direction)
@@ -46,11 +64,8 @@ func (s *search) climb(starts []point) {
 		}
 		s.differentiate(trials, gradients)
 		for lane, c := range climbers {
-			if c == nil || c.advance(trials[lane], bylane.Append(nil, gradients, lane, Lanes)) {
-				continue
-			}
-			if climbers[lane] = nil; s.matters(c) {
-				s.record(c.point)
+			if c != nil && !c.advance(trials[lane], bylane.Append(nil, gradients, lane, Lanes)) {
+				climbers[lane] = nil
 			}
 		}
 	}
@@ -156,6 +171,8 @@ func (c *climber) aim(gain float64) {
 	c.slope = kernel.Dot(c.direction, c.gradient)
 	c.step = min(1, growth*gain/c.slope)
 	for i, scale := range c.scale {
-		c.step = min(c.step, reach*scale/math.Abs(c.direction[i]))
+		if scale > 0 {
+			c.step = min(c.step, reach*scale/math.Abs(c.direction[i]))
+		}
 	}
 }

@@ -39,37 +39,51 @@ type bump struct {
 const leastMass = 1e-6
 
 func (s *search) describe() *Survey {
-	const mostShaped, gap, margin, evenShare = 3 * student.MostComponents, 50, 5, 0.2
+	const mostShaped, gap, margin = 3 * student.MostComponents, 50, 5
 	var bumps []bump
 	for _, p := range s.peaks[:min(len(s.peaks), mostShaped)] {
 		if s.peaks[0].height-p.height < gap {
-			bumps = append(bumps, s.shape(p.point))
+			bumps = append(bumps, s.shape(p.point, s.whole))
 		}
 	}
-	heaviest := func(least float64) (masses []float64) {
-		slices.SortStableFunc(bumps, func(a, b bump) int { return cmp.Compare(b.logMass, a.logMass) })
-		for _, b := range bumps[:min(len(bumps), student.MostComponents)] {
-			if masses == nil || b.logMass > bumps[0].logMass+least {
-				masses = append(masses, b.logMass)
-			}
-		}
-		bumps = bumps[:len(masses)]
-		masses, _ = importance.Normalise(masses)
-		return masses
-	}
-	if heaviest(kernel.Log(leastMass) - margin); len(bumps) > 1 {
+	if bumps = heaviest(bumps, kernel.Log(leastMass)-margin); len(bumps) > 1 {
 		s.weigh(bumps)
 	}
-	survey := &Survey{masses: heaviest(kernel.Log(leastMass))}
-	survey.Mixture = mixtureOf(bumps, func(k int) float64 {
-		return float64((1-evenShare)*survey.masses[k]) + evenShare/float64(len(bumps))
-	})
-	survey.Mixture = s.cover(survey.Mixture, bumps[0])
+	bumps = heaviest(bumps, kernel.Log(leastMass))
+	survey := &Survey{masses: massesOf(bumps)}
+	if survey.Mixture = generous(bumps, survey.masses); s.covers() {
+		survey.Mixture = s.cover(s.withRidges(survey.Mixture, bumps))
+	}
 	survey.separate = s.separate(bumps, survey.masses)
 	return survey
 }
 
+// heaviest sorts the bumps, and keeps those whose mass is at least that share, in logs, of the first's.
+func heaviest(bumps []bump, least float64) []bump {
+	slices.SortStableFunc(bumps, func(a, b bump) int { return cmp.Compare(b.logMass, a.logMass) })
+	count := 1
+	for count < min(len(bumps), student.MostComponents) && bumps[count].logMass > bumps[0].logMass+least {
+		count++
+	}
+	return bumps[:count]
+}
+
 func freedom(d int) float64 { return float64(4 + d) }
+
+// generous returns a mixture in which light bumps have more than their share.
+func generous(bumps []bump, masses []float64) *student.Mixture {
+	const evenShare = 0.2
+	return mixtureOf(bumps, func(k int) float64 { return float64((1-evenShare)*masses[k]) + evenShare/float64(len(bumps)) })
+}
+
+func massesOf(bumps []bump) []float64 {
+	logs := make([]float64, len(bumps))
+	for k, b := range bumps {
+		logs[k] = b.logMass
+	}
+	masses, _ := importance.Normalise(logs)
+	return masses
+}
 
 func mixtureOf(bumps []bump, weight func(k int) float64) *student.Mixture {
 	m := &student.Mixture{Freedom: freedom(len(bumps[0].free))}
@@ -80,13 +94,14 @@ func mixtureOf(bumps []bump, weight func(k int) float64) *student.Mixture {
 }
 
 // shape finds a peak's axes by Gram-Schmidt in its curvature, and its mass by Laplace's formula. The curvature
-// is measured over about an sd, so a peak that is flat or sharp at the very top has a shape too.
-func (s *search) shape(top point) bump {
+// is measured over about an sd, so a peak that is flat or sharp at the very top has a shape too. A coordinate that is
+// held is given a cell of length 1.
+func (s *search) shape(top point, held []bool) bump {
 	const cellSD, short = 0.3, 0.25
 	b := bump{point: top, logMass: top.height}
 	for i := range s.d {
 		axis := make([]float64, s.d)
-		if s.whole[i] {
+		if held[i] {
 			axis[i] = cellSD
 			b.axes = append(b.axes, axis)
 			continue
@@ -102,7 +117,7 @@ func (s *search) shape(top point) bump {
 		s.measure(corners)
 		for j, earlier := range b.axes {
 			c := corners[4*j:]
-			if cross := (c[0].height + c[1].height - c[2].height - c[3].height) / (4 * short * short); kernel.IsFinite(cross) {
+			if cross := (c[0].height + c[1].height - c[2].height - c[3].height) / (4 * short * short); kernel.IsFinite(cross) && !held[j] {
 				axis = along(axis, min(max(cross, -1), 1), earlier)
 			}
 		}

@@ -3,7 +3,7 @@
 // It climbs from draws of the prior (climb.go), and from whatever rises along a line through a high
 // peak (scan.go). A posterior whose first climbs all end on one hill costs no more than those. Otherwise
 // the search goes on for as long as it finds new peaks, and describes them by a mixture (mixture.go)
-// from which a sampler can jump. With few parameters, that also covers arms and shoulders (cover.go).
+// from which a sampler can jump. With few parameters, that also covers arms (ridge.go) and shoulders (cover.go).
 package modes
 
 import (
@@ -46,6 +46,13 @@ type point struct {
 	height float64
 }
 
+// with returns the point that differs in one coordinate, without its height.
+func (p point) with(axis int, value float64) point {
+	free := slices.Clone(p.free)
+	free[axis] = value
+	return point{free: free}
+}
+
 func higherFirst(a, b point) int { return cmp.Compare(b.height, a.height) }
 
 // A peak is the highest point found on a hill.
@@ -65,8 +72,10 @@ type search struct {
 	// scale holds the width of each parameter's prior.
 	scale []float64
 	// peaks are in order of falling height.
-	peaks  []*peak
-	climbs int
+	peaks         []*peak
+	climbs, scans int
+	// rough marks the axes along which a scan has found many hills.
+	rough []bool
 	// drawn holds the draws of the prior that every scan uses.
 	drawn []point
 
@@ -82,7 +91,7 @@ func Find(ctx context.Context, problem Problem, seed uint64) *Survey {
 	}
 	s := &search{
 		Problem: problem, ctx: ctx, key: random.Key{Seed: seed, Purpose: purpose.Modes}, d: d,
-		table: bylane.Table(d, Lanes), heights: bylane.Table(1, Lanes),
+		rough: make([]bool, d), table: bylane.Table(d, Lanes), heights: bylane.Table(1, Lanes),
 	}
 	s.measurePrior()
 	starts := s.given()
@@ -186,16 +195,25 @@ func (s *search) measure(points []point) []point {
 
 // record takes in the end of a climb, unless it is on the hill of a higher peak.
 func (s *search) record(end point) {
-	const neighbours, rounding = 2, 0.02
-	near := slices.DeleteFunc(slices.Clone(s.peaks), func(p *peak) bool { return !s.sameCell(p.free, end.free) })
-	slices.SortStableFunc(near, func(a, b *peak) int { return cmp.Compare(s.distance(a.point, end), s.distance(b.point, end)) })
-	near = near[:min(len(near), neighbours)]
-	if k := slices.IndexFunc(near, func(p *peak) bool { return s.valley(p.point, end) < rounding }); k < 0 {
+	if same := s.hillOf(end); same == nil {
 		s.peaks = append(s.peaks, &peak{point: end})
-	} else if same := near[k]; end.height > same.height {
+	} else if end.height > same.height {
 		same.point, same.scanned = end, same.scanned && end.height < same.height+1
 	}
 	slices.SortStableFunc(s.peaks, func(a, b *peak) int { return higherFirst(a.point, b.point) })
+}
+
+// hillOf returns a near peak that no valley parts from a point, or nil.
+func (s *search) hillOf(at point) *peak {
+	const neighbours, rounding = 2, 0.02
+	near := slices.DeleteFunc(slices.Clone(s.peaks), func(p *peak) bool { return !s.sameCell(p.free, at.free) })
+	slices.SortStableFunc(near, func(a, b *peak) int { return cmp.Compare(s.distance(a.point, at), s.distance(b.point, at)) })
+	for _, p := range near[:min(len(near), neighbours)] {
+		if s.valley(p.point, at) < rounding {
+			return p
+		}
+	}
+	return nil
 }
 
 func (s *search) sameCell(a, b []float64) bool {

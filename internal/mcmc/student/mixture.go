@@ -15,8 +15,12 @@ import (
 	"github.com/mote/mote/random"
 )
 
-// MostComponents bounds the cost of a fit. Guarded adds one more.
-const MostComponents = 16
+const (
+	// MostComponents bounds the cost of a fit.
+	MostComponents = 16
+	// Room is the most that a Mixture may have, with those that are added to a fit.
+	Room = 28
+)
 
 // A Mixture is shared between goroutines. Its methods take a scratch slice as
 // long as a point. Its fields are exported for gob.
@@ -114,7 +118,7 @@ func (c *component) place(x, origin, z []float64) {
 }
 
 // A membership tells how near a point is to each component, and how likely to come from it.
-type membership struct{ distances, shares [MostComponents + 1]float64 }
+type membership struct{ distances, shares [Room]float64 }
 
 // locate fills in the membership of x, and returns its log density.
 func (m *Mixture) locate(in *membership, x, scratch []float64) float64 {
@@ -200,7 +204,7 @@ func (m *Mixture) Step(to, from, scratch []float64, size float64, rng *random.St
 // Murray and Adams, 2014; Cotter et al., 2013). With a small stride this is a random walk,
 // and with a stride of 1 nearly a Jump.
 func (m *Mixture) Slide(to, from, scratch []float64, stride float64, rng *random.Stream) {
-	in := membership{shares: [MostComponents + 1]float64{1}}
+	in := membership{shares: [Room]float64{1}}
 	if len(m.Components) > 1 {
 		m.locate(&in, from, scratch)
 	}
