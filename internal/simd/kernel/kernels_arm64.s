@@ -427,32 +427,27 @@ l37:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c09 // and v9.16b, v0.16b, v4.16b
-	WORD $0x4e241c2a // and v10.16b, v1.16b, v4.16b
-	WORD $0x4e241c4b // and v11.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F12
-	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
-	WORD $0x6e6ce484 // fcmge v4.2d, v4.2d, v12.2d
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R10
 	CBZ R10, l39
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F14
@@ -502,28 +497,25 @@ l37:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F4
-	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
-	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
 	WORD $0x4e6fcd4f // fmla v15.2d, v10.2d, v15.2d
 	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
 	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
-	FMOVQ 576(R0), F0
+	FMOVQ 544(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 640(R0), (F9, F10)
+	FLDPQ 608(R0), (F9, F10)
 	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
-	FMOVQ 640(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
 	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
 	FMOVQ 128(R0), F12
@@ -573,11 +565,8 @@ l37:
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
 	FMOVQ 512(R0), F0
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 544(R0), F0
-	WORD $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
 	WORD $0x4e6dcc8d // fmla v13.2d, v4.2d, v13.2d
 	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
@@ -721,32 +710,27 @@ l42:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c09 // and v9.16b, v0.16b, v4.16b
-	WORD $0x4e241c2a // and v10.16b, v1.16b, v4.16b
-	WORD $0x4e241c4b // and v11.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F12
-	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
-	WORD $0x6e6ce484 // fcmge v4.2d, v4.2d, v12.2d
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
 	CBZ R12, l44
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F14
@@ -796,28 +780,25 @@ l42:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F4
-	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
-	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
 	WORD $0x4e6fcd4f // fmla v15.2d, v10.2d, v15.2d
 	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
 	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
-	FMOVQ 576(R0), F0
+	FMOVQ 544(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 640(R0), (F9, F10)
+	FLDPQ 608(R0), (F9, F10)
 	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
-	FMOVQ 640(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
 	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
 	FMOVQ 128(R0), F12
@@ -867,11 +848,8 @@ l42:
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
 	FMOVQ 512(R0), F0
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 544(R0), F0
-	WORD $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
 	WORD $0x4e6dcc8d // fmla v13.2d, v4.2d, v13.2d
 	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
@@ -1029,32 +1007,27 @@ l45:
 	WORD $0x4e67ce67 // fmla v7.2d, v19.2d, v7.2d
 	WORD $0x4e6cce8c // fmla v12.2d, v20.2d, v12.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c0d // and v13.16b, v0.16b, v4.16b
-	WORD $0x4e241c2e // and v14.16b, v1.16b, v4.16b
-	WORD $0x4e241c4f // and v15.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F16
-	WORD $0x6e70e5ad // fcmge v13.2d, v13.2d, v16.2d
-	WORD $0x6e70e5ce // fcmge v14.2d, v14.2d, v16.2d
-	WORD $0x6e70e5ef // fcmge v15.2d, v15.2d, v16.2d
-	WORD $0x6e70e484 // fcmge v4.2d, v4.2d, v16.2d
+	WORD $0x6e64ec0d // facge v13.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2e // facge v14.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4f // facge v15.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
 	WORD $0x4ea41def // orr v15.16b, v15.16b, v4.16b
 	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R17
 	CBZ R17, l47
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F14
+	FMOVQ 576(R0), F14
 	WORD $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	WORD $0x4ee4f5ce // fmin v14.2d, v14.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F15, F16)
+	FLDPQ 608(R0), (F15, F16)
 	WORD $0x4e6dcc8f // fmla v15.2d, v4.2d, v13.2d
 	WORD $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d5f1 // fsub v17.2d, v15.2d, v4.2d
 	WORD $0x4ee4d604 // fsub v4.2d, v16.2d, v4.2d
 	FMOVQ 128(R0), F18
@@ -1104,28 +1077,25 @@ l45:
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F4
-	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
-	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e72cdb2 // fmla v18.2d, v13.2d, v18.2d
 	WORD $0x4e73cdd3 // fmla v19.2d, v14.2d, v19.2d
 	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
 	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD $0x6ea01e45 // bit v5.16b, v18.16b, v0.16b
 	WORD $0x6ea11e66 // bit v6.16b, v19.16b, v1.16b
-	FMOVQ 576(R0), F0
+	FMOVQ 544(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 640(R0), (F13, F14)
+	FLDPQ 608(R0), (F13, F14)
 	WORD $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0e // fmla v14.2d, v0.2d, v4.2d
-	FMOVQ 640(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4ee0d5af // fsub v15.2d, v13.2d, v0.2d
 	WORD $0x4ee0d5c0 // fsub v0.2d, v14.2d, v0.2d
 	FMOVQ 128(R0), F16
@@ -1175,11 +1145,8 @@ l45:
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	FMOVQ 512(R0), F0
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 544(R0), F0
-	WORD $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e70cc30 // fmla v16.2d, v1.2d, v16.2d
 	WORD $0x4e71cc91 // fmla v17.2d, v4.2d, v17.2d
 	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
@@ -1220,27 +1187,25 @@ l52:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 672(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
 	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
-	WORD $0x6f4c0464 // ushr v4.2d, v3.2d, #52
-	WORD $0x6f4c0445 // ushr v5.2d, v2.2d, #52
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
+	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
 	FMOVQ 704(R0), F6
-	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
-	FMOVQ 736(R0), F6
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 768(R0), F6
+	FMOVQ 736(R0), F6
 	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 800(R0), F6
+	FMOVQ 768(R0), F6
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	FMOVQ 864(R0), F6
+	FMOVQ 832(R0), F6
 	WORD $0x4ee3d4c7 // fsub v7.2d, v6.2d, v3.2d
 	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
 	WORD $0x6e67fc67 // fdiv v7.2d, v3.2d, v7.2d
@@ -1249,22 +1214,22 @@ l52:
 	WORD $0x6e66dcc9 // fmul v9.2d, v6.2d, v6.2d
 	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 896(R0), F12
-	FMOVQ 928(R0), F13
-	FLDPQ 960(R0), (F14, F15)
+	FMOVQ 864(R0), F12
+	FMOVQ 896(R0), F13
+	FLDPQ 928(R0), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 992(R0), (F12, F16)
+	FLDPQ 960(R0), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	ADD $1024, R0, R10
-	FLDPQ 0(R10), (F13, F17)
+	FLDPQ 992(R0), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 32(R10), (F14, F15)
+	ADD $1024, R0, R10
+	FLDPQ 0(R10), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 64(R10), (F12, F16)
+	FLDPQ 32(R10), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
 	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
@@ -1275,18 +1240,15 @@ l52:
 	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
 	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
 	WORD $0x4e66cd62 // fmla v2.2d, v11.2d, v6.2d
+	FMOVQ 1088(R0), F6
+	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
 	FMOVQ 1120(R0), F6
 	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
 	FMOVQ 1152(R0), F6
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
-	FMOVQ 512(R0), F6
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	FMOVQ 1184(R0), F6
-	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
-	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x6e66ec84 // facge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66eca5 // facge v5.2d, v5.2d, v6.2d
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R11
@@ -1294,7 +1256,7 @@ l52:
 	VMOVI $0, V4.B16
 	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	FMOVQ 1216(R0), F6
+	FMOVQ 1184(R0), F6
 	WORD $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
 	WORD $0x6ee1e4c6 // fcmgt v6.2d, v6.2d, v1.2d
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
@@ -1303,33 +1265,31 @@ l52:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R11
 	CBZ R11, l55
-	FMOVQ 1248(R0), F4
+	FMOVQ 1216(R0), F4
 	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	FMOVQ 672(R0), F6
+	FMOVQ 640(R0), F6
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
-	WORD $0x6f4c04a6 // ushr v6.2d, v5.2d, #52
-	WORD $0x6f4c0487 // ushr v7.2d, v4.2d, #52
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c14a6 // usra v6.2d, v5.2d, #52
+	WORD $0x6f4c1487 // usra v7.2d, v4.2d, #52
 	FMOVQ 704(R0), F8
-	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
-	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 736(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 768(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 800(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	FMOVQ 1280(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	FMOVQ 864(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
 	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
 	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
@@ -1338,21 +1298,21 @@ l52:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 896(R0), F14
-	FMOVQ 928(R0), F15
-	FLDPQ 960(R0), (F16, F17)
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 992(R0), (F14, F18)
+	FLDPQ 960(R0), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 0(R10), (F15, F19)
+	FLDPQ 992(R0), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 32(R10), (F16, F17)
+	FLDPQ 0(R10), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 64(R10), (F14, F18)
+	FLDPQ 32(R10), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -1363,16 +1323,16 @@ l52:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
 	WORD $0x4e68cda4 // fmla v4.2d, v13.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1088(R0), F8
 	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
 	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	FMOVQ 1152(R0), F8
+	FMOVQ 1120(R0), F8
 	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
 	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	FMOVQ 1216(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x6ee0e509 // fcmgt v9.2d, v8.2d, v0.2d
 	WORD $0x6ee1e508 // fcmgt v8.2d, v8.2d, v1.2d
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
@@ -1381,7 +1341,7 @@ l52:
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
 
 l55:
-	FMOVQ 1312(R0), F4
+	FMOVQ 1280(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
@@ -1389,13 +1349,13 @@ l55:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1312(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6ea01c23 // bit v3.16b, v1.16b, v0.16b
 	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
 
@@ -1421,40 +1381,38 @@ l56:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 672(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	WORD $0x6f4c0464 // ushr v4.2d, v3.2d, #52
-	WORD $0x6f4c0445 // ushr v5.2d, v2.2d, #52
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
+	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
 	FMOVQ 704(R0), F6
-	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
-	FMOVQ 736(R0), F6
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 768(R0), F6
+	FMOVQ 736(R0), F6
 	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 800(R0), F6
+	FMOVQ 768(R0), F6
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4e66d407 // fadd v7.2d, v0.2d, v6.2d
 	WORD $0x4e66d426 // fadd v6.2d, v1.2d, v6.2d
 	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
 	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
 	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
 	WORD $0x4e63cc07 // fmla v7.2d, v0.2d, v3.2d
 	WORD $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
-	FMOVQ 864(R0), F2
+	FMOVQ 832(R0), F2
 	WORD $0x4ee7d443 // fsub v3.2d, v2.2d, v7.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
 	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
@@ -1463,22 +1421,22 @@ l56:
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
 	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 896(R0), F12
-	FMOVQ 928(R0), F13
-	FLDPQ 960(R0), (F14, F15)
+	FMOVQ 864(R0), F12
+	FMOVQ 896(R0), F13
+	FLDPQ 928(R0), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 992(R0), (F12, F16)
+	FLDPQ 960(R0), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	ADD $1024, R0, R10
-	FLDPQ 0(R10), (F13, F17)
+	FLDPQ 992(R0), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 32(R10), (F14, F15)
+	ADD $1024, R0, R10
+	FLDPQ 0(R10), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 64(R10), (F12, F16)
+	FLDPQ 32(R10), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
 	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
@@ -1489,43 +1447,38 @@ l56:
 	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
 	WORD $0x4e63cd47 // fmla v7.2d, v10.2d, v3.2d
 	WORD $0x4e62cd66 // fmla v6.2d, v11.2d, v2.2d
+	FMOVQ 1088(R0), F2
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ 1120(R0), F2
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ 1152(R0), F2
-	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ 512(R0), F2
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e484 // fcmge v4.2d, v4.2d, v2.2d
-	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
+	WORD $0x6e62ec84 // facge v4.2d, v4.2d, v2.2d
+	WORD $0x6e62eca5 // facge v5.2d, v5.2d, v2.2d
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R11
 	CBZ R11, l58
-	FMOVQ 672(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
 	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
-	WORD $0x6f4c0464 // ushr v4.2d, v3.2d, #52
-	WORD $0x6f4c0445 // ushr v5.2d, v2.2d, #52
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
+	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
 	FMOVQ 704(R0), F8
-	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
-	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
-	FMOVQ 736(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 768(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 800(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
 	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FMOVQ 864(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee3d509 // fsub v9.2d, v8.2d, v3.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
 	WORD $0x6e69fc69 // fdiv v9.2d, v3.2d, v9.2d
@@ -1534,21 +1487,21 @@ l56:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 896(R0), F14
-	FMOVQ 928(R0), F15
-	FLDPQ 960(R0), (F16, F17)
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 992(R0), (F14, F18)
+	FLDPQ 960(R0), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 0(R10), (F15, F19)
+	FLDPQ 992(R0), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 32(R10), (F16, F17)
+	FLDPQ 0(R10), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 64(R10), (F14, F18)
+	FLDPQ 32(R10), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -1559,21 +1512,21 @@ l56:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd83 // fmla v3.2d, v12.2d, v9.2d
 	WORD $0x4e68cda2 // fmla v2.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
 	FMOVQ 1120(R0), F8
 	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
 	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	FMOVQ 1152(R0), F8
-	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	FMOVQ 1408(R0), F4
+	FMOVQ 1376(R0), F4
 	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
 	WORD $0x6e671c65 // bsl v5.16b, v3.16b, v7.16b
 	WORD $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F2
+	FMOVQ 1280(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
@@ -1581,13 +1534,13 @@ l56:
 	VMOVI $0, V4.B16
 	WORD $0x4e64e405 // fcmeq v5.2d, v0.2d, v4.2d
 	WORD $0x4e64e424 // fcmeq v4.2d, v1.2d, v4.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1312(R0), F6
 	WORD $0x6e631cc5 // bsl v5.16b, v6.16b, v3.16b
 	WORD $0x6e621cc4 // bsl v4.16b, v6.16b, v2.16b
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	VMOV V0.B16, V7.B16
 	WORD $0x6e651c27 // bsl v7.16b, v1.16b, v5.16b
 	VMOV V2.B16, V6.B16
@@ -1715,32 +1668,27 @@ l61:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c09 // and v9.16b, v0.16b, v4.16b
-	WORD $0x4e241c2a // and v10.16b, v1.16b, v4.16b
-	WORD $0x4e241c4b // and v11.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F12
-	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
-	WORD $0x6e6ce484 // fcmge v4.2d, v4.2d, v12.2d
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R10
 	CBZ R10, l63
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F18
@@ -1790,28 +1738,25 @@ l61:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c11 // and v17.16b, v0.16b, v4.16b
-	WORD $0x4e241c24 // and v4.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F20
-	WORD $0x6e74e631 // fcmge v17.2d, v17.2d, v20.2d
-	WORD $0x6e74e484 // fcmge v4.2d, v4.2d, v20.2d
+	WORD $0x6e64ec11 // facge v17.2d, v0.2d, v4.2d
+	WORD $0x6e64ec24 // facge v4.2d, v1.2d, v4.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
 	WORD $0x6eb11e45 // bit v5.16b, v18.16b, v17.16b
 	WORD $0x6ea41e66 // bit v6.16b, v19.16b, v4.16b
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e62f489 // fmax v9.2d, v4.2d, v2.2d
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F18
@@ -1861,11 +1806,8 @@ l61:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c51 // and v17.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F20
-	WORD $0x6e74e631 // fcmge v17.2d, v17.2d, v20.2d
-	WORD $0x6e74e484 // fcmge v4.2d, v4.2d, v20.2d
+	WORD $0x6e64ec51 // facge v17.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
@@ -1874,17 +1816,12 @@ l61:
 	WORD $0x6ea41e68 // bit v8.16b, v19.16b, v4.16b
 
 l63:
-	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 1440(R0), F4
-	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
-	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
-	WORD $0x6ee2e482 // fcmgt v2.2d, v4.2d, v2.2d
-	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
-	FMOVQ 832(R0), F3
+	FMOVQ 1408(R0), F4
+	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
+	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
+	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F3
 	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
 	WORD $0x4ee3d4c6 // fsub v6.2d, v6.2d, v3.2d
 	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
@@ -1915,71 +1852,69 @@ l64:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 1472(R0), F2
+	FMOVQ 1440(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1472(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
 	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
 	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	FMOVQ 832(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x6e63fc85 // fdiv v5.2d, v4.2d, v3.2d
 	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
 	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 1504(R0), F10
-	FMOVQ 1536(R0), F11
+	FMOVQ 1472(R0), F10
+	FMOVQ 1504(R0), F11
 	ADD $1024, R0, R10
-	FLDPQ 544(R10), (F12, F13)
+	FLDPQ 512(R10), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 576(R10), (F10, F14)
+	FLDPQ 544(R10), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 608(R10), (F11, F15)
+	FLDPQ 576(R10), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 640(R10), (F12, F13)
+	FLDPQ 608(R10), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 672(R10), (F10, F14)
+	FLDPQ 640(R10), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 704(R10), (F11, F15)
+	FLDPQ 672(R10), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
 	WORD $0x4e67cdcf // fmla v15.2d, v14.2d, v7.2d
-	FLDPQ 736(R10), (F6, F7)
+	FLDPQ 704(R10), (F6, F7)
 	WORD $0x4e65cd66 // fmla v6.2d, v11.2d, v5.2d
 	WORD $0x4e64cde7 // fmla v7.2d, v15.2d, v4.2d
-	FMOVQ 1792(R0), F4
+	FMOVQ 1760(R0), F4
 	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	FMOVQ 672(R0), F8
+	FMOVQ 640(R0), F8
 	WORD $0x4ee88469 // add v9.2d, v3.2d, v8.2d
 	WORD $0x4ee88448 // add v8.2d, v2.2d, v8.2d
-	WORD $0x6f4c052a // ushr v10.2d, v9.2d, #52
-	WORD $0x6f4c050b // ushr v11.2d, v8.2d, #52
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
+	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
 	FMOVQ 704(R0), F12
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	FMOVQ 736(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 768(R0), F12
+	FMOVQ 736(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 800(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
 	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 864(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -1988,21 +1923,21 @@ l64:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 896(R0), F18
-	FMOVQ 928(R0), F19
-	FLDPQ 960(R0), (F20, F21)
+	FMOVQ 864(R0), F18
+	FMOVQ 896(R0), F19
+	FLDPQ 928(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 992(R0), (F18, F22)
+	FLDPQ 960(R0), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 0(R10), (F19, F23)
+	FLDPQ 992(R0), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 32(R10), (F20, F21)
+	FLDPQ 0(R10), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 64(R10), (F18, F22)
+	FLDPQ 32(R10), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -2013,18 +1948,15 @@ l64:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
+	FMOVQ 1088(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	FMOVQ 1120(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	FMOVQ 1152(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 512(R0), F12
-	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
-	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVQ 1184(R0), F12
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
+	WORD $0x6e6ced4a // facge v10.2d, v10.2d, v12.2d
+	WORD $0x6e6ced6b // facge v11.2d, v11.2d, v12.2d
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R11
@@ -2032,7 +1964,7 @@ l64:
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1216(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -2041,33 +1973,31 @@ l64:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R11
 	CBZ R11, l67
-	FMOVQ 1248(R0), F10
+	FMOVQ 1216(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	FMOVQ 672(R0), F12
+	FMOVQ 640(R0), F12
 	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
 	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
-	WORD $0x6f4c056c // ushr v12.2d, v11.2d, #52
-	WORD $0x6f4c054d // ushr v13.2d, v10.2d, #52
+	FLDPQ 672(R0), (F12, F13)
+	WORD $0x6f4c156c // usra v12.2d, v11.2d, #52
+	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
 	FMOVQ 704(R0), F14
-	WORD $0x4eae1d8c // orr v12.16b, v12.16b, v14.16b
-	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
-	FMOVQ 736(R0), F14
 	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
 	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 768(R0), F14
+	FMOVQ 736(R0), F14
 	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
 	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	FMOVQ 800(R0), F14
+	FMOVQ 768(R0), F14
 	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
 	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	FMOVQ 1280(R0), F14
+	FMOVQ 1248(R0), F14
 	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
 	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 832(R0), F14
+	FMOVQ 800(R0), F14
 	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
 	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	FMOVQ 864(R0), F14
+	FMOVQ 832(R0), F14
 	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
 	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
 	WORD $0x6e6ffd6f // fdiv v15.2d, v11.2d, v15.2d
@@ -2076,21 +2006,21 @@ l64:
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
 	WORD $0x6e70de12 // fmul v18.2d, v16.2d, v16.2d
 	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	FMOVQ 896(R0), F20
-	FMOVQ 928(R0), F21
-	FLDPQ 960(R0), (F22, F23)
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
-	FLDPQ 992(R0), (F20, F24)
+	FLDPQ 960(R0), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
-	FLDPQ 0(R10), (F21, F25)
+	FLDPQ 992(R0), (F21, F25)
 	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 32(R10), (F22, F23)
+	FLDPQ 0(R10), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 64(R10), (F20, F24)
+	FLDPQ 32(R10), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
 	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
@@ -2101,16 +2031,16 @@ l64:
 	WORD $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
 	WORD $0x4e6fce4b // fmla v11.2d, v18.2d, v15.2d
 	WORD $0x4e6ece6a // fmla v10.2d, v19.2d, v14.2d
-	FMOVQ 1120(R0), F14
+	FMOVQ 1088(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
-	FMOVQ 1152(R0), F14
+	FMOVQ 1120(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
 	VMOVI $0, V12.B16
 	WORD $0x6eece46d // fcmgt v13.2d, v3.2d, v12.2d
 	WORD $0x6eece44c // fcmgt v12.2d, v2.2d, v12.2d
-	FMOVQ 1216(R0), F14
+	FMOVQ 1184(R0), F14
 	WORD $0x6ee3e5cf // fcmgt v15.2d, v14.2d, v3.2d
 	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -2119,7 +2049,7 @@ l64:
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
 l67:
-	FMOVQ 1312(R0), F10
+	FMOVQ 1280(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x6e631d2b // bsl v11.16b, v9.16b, v3.16b
@@ -2127,76 +2057,74 @@ l67:
 	VMOVI $0, V8.B16
 	WORD $0x4e68e469 // fcmeq v9.2d, v3.2d, v8.2d
 	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
-	FMOVQ 1344(R0), F12
+	FMOVQ 1312(R0), F12
 	WORD $0x6e6b1d89 // bsl v9.16b, v12.16b, v11.16b
 	WORD $0x6e6a1d88 // bsl v8.16b, v12.16b, v10.16b
 	VMOVI $0, V10.B16
 	WORD $0x6ee3e543 // fcmgt v3.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
-	FMOVQ 1376(R0), F2
+	FMOVQ 1344(R0), F2
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
 l66:
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
 	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
 	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
-	FMOVQ 1472(R0), F2
+	FMOVQ 1440(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R11
 	CBZ R11, l68
-	FMOVQ 1824(R0), F2
+	FMOVQ 1792(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
 	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	FMOVQ 1856(R0), F4
+	FMOVQ 1824(R0), F4
 	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	FMOVQ 1888(R0), F8
+	FMOVQ 1856(R0), F8
 	WORD $0x4e68d469 // fadd v9.2d, v3.2d, v8.2d
 	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	FMOVQ 1920(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	FMOVQ 1472(R0), F2
+	FMOVQ 1440(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x6e681ca3 // bsl v3.16b, v5.16b, v8.16b
 	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
-	FMOVQ 672(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee48465 // add v5.2d, v3.2d, v4.2d
 	WORD $0x4ee48444 // add v4.2d, v2.2d, v4.2d
-	WORD $0x6f4c04a8 // ushr v8.2d, v5.2d, #52
-	WORD $0x6f4c0489 // ushr v9.2d, v4.2d, #52
+	FLDPQ 672(R0), (F8, F9)
+	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
+	WORD $0x6f4c1489 // usra v9.2d, v4.2d, #52
 	FMOVQ 704(R0), F10
-	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	FMOVQ 736(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 768(R0), F10
+	FMOVQ 736(R0), F10
 	WORD $0x4e2a1ca5 // and v5.16b, v5.16b, v10.16b
 	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
-	FMOVQ 800(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eea84a5 // add v5.2d, v5.2d, v10.2d
 	WORD $0x4eea8484 // add v4.2d, v4.2d, v10.2d
-	FMOVQ 832(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4eead4a5 // fsub v5.2d, v5.2d, v10.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 864(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4ee5d54b // fsub v11.2d, v10.2d, v5.2d
 	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
 	WORD $0x6e6bfcab // fdiv v11.2d, v5.2d, v11.2d
@@ -2205,21 +2133,21 @@ l66:
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
 	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
 	WORD $0x6e6dddaf // fmul v15.2d, v13.2d, v13.2d
-	FMOVQ 896(R0), F16
-	FMOVQ 928(R0), F17
-	FLDPQ 960(R0), (F18, F19)
+	FMOVQ 864(R0), F16
+	FMOVQ 896(R0), F17
+	FLDPQ 928(R0), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 992(R0), (F16, F20)
+	FLDPQ 960(R0), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 0(R10), (F17, F21)
+	FLDPQ 992(R0), (F17, F21)
 	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 32(R10), (F18, F19)
+	FLDPQ 0(R10), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 64(R10), (F16, F20)
+	FLDPQ 32(R10), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e6cce50 // fmla v16.2d, v18.2d, v12.2d
@@ -2230,18 +2158,15 @@ l66:
 	WORD $0x4e6dce8f // fmla v15.2d, v20.2d, v13.2d
 	WORD $0x4e6bcdc5 // fmla v5.2d, v14.2d, v11.2d
 	WORD $0x4e6acde4 // fmla v4.2d, v15.2d, v10.2d
+	FMOVQ 1088(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	FMOVQ 1120(R0), F10
 	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
 	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	FMOVQ 1152(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
-	FMOVQ 512(R0), F10
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	FMOVQ 1184(R0), F10
-	WORD $0x6e6ae508 // fcmge v8.2d, v8.2d, v10.2d
-	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
+	WORD $0x6e6aed08 // facge v8.2d, v8.2d, v10.2d
+	WORD $0x6e6aed29 // facge v9.2d, v9.2d, v10.2d
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R11
@@ -2249,7 +2174,7 @@ l66:
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
-	FMOVQ 1216(R0), F10
+	FMOVQ 1184(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
@@ -2258,33 +2183,31 @@ l66:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
 	CBZ R11, l70
-	FMOVQ 1248(R0), F8
+	FMOVQ 1216(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	FMOVQ 672(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	WORD $0x6f4c052a // ushr v10.2d, v9.2d, #52
-	WORD $0x6f4c050b // ushr v11.2d, v8.2d, #52
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
+	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
 	FMOVQ 704(R0), F12
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	FMOVQ 736(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 768(R0), F12
+	FMOVQ 736(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 800(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
 	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 1280(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 864(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -2293,21 +2216,21 @@ l66:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 896(R0), F18
-	FMOVQ 928(R0), F19
-	FLDPQ 960(R0), (F20, F21)
+	FMOVQ 864(R0), F18
+	FMOVQ 896(R0), F19
+	FLDPQ 928(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 992(R0), (F18, F22)
+	FLDPQ 960(R0), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 0(R10), (F19, F23)
+	FLDPQ 992(R0), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 32(R10), (F20, F21)
+	FLDPQ 0(R10), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 64(R10), (F18, F22)
+	FLDPQ 32(R10), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -2318,16 +2241,16 @@ l66:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1120(R0), F12
+	FMOVQ 1088(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1152(R0), F12
+	FMOVQ 1120(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1216(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -2336,7 +2259,7 @@ l66:
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
 l70:
-	FMOVQ 1312(R0), F8
+	FMOVQ 1280(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
 	WORD $0x6e631ca9 // bsl v9.16b, v5.16b, v3.16b
@@ -2344,25 +2267,25 @@ l70:
 	VMOVI $0, V4.B16
 	WORD $0x4e64e465 // fcmeq v5.2d, v3.2d, v4.2d
 	WORD $0x4e64e444 // fcmeq v4.2d, v2.2d, v4.2d
-	FMOVQ 1344(R0), F10
+	FMOVQ 1312(R0), F10
 	WORD $0x6e691d45 // bsl v5.16b, v10.16b, v9.16b
 	WORD $0x6e681d44 // bsl v4.16b, v10.16b, v8.16b
 	VMOVI $0, V8.B16
 	WORD $0x6ee3e503 // fcmgt v3.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
-	FMOVQ 1376(R0), F2
+	FMOVQ 1344(R0), F2
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
 l69:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
 	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
-	FMOVQ 1952(R0), F2
+	FMOVQ 1920(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
@@ -2370,7 +2293,7 @@ l69:
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
@@ -2403,20 +2326,21 @@ l77:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 1984(R0), F4
-	ADD $1024, R0, R10
-	FLDPQ 992(R10), (F5, F6)
+	FMOVQ 1952(R0), F4
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 992(R10), (F7, F8)
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
@@ -2426,7 +2350,7 @@ l77:
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2016(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -2435,12 +2359,12 @@ l77:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2048(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2144(R0), F12
+	FMOVQ 2080(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -2449,72 +2373,72 @@ l77:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2176(R0), F12
+	FMOVQ 2112(R0), F12
 	ADD $2048, R0, R10
-	FLDPQ 160(R10), (F17, F18)
+	FLDPQ 96(R10), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 160(R10), (F19, F20)
+	FLDPQ 96(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 192(R10), (F12, F21)
+	FLDPQ 128(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 128(R10), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 160(R10), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 160(R10), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R10), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 224(R10), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 192(R10), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FLDPQ 224(R10), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 256(R10), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 224(R10), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
 	FLDPQ 256(R10), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 288(R10), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 288(R10), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 320(R10), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 320(R10), (F12, F21)
+	FLDPQ 256(R10), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 352(R10), (F17, F18)
+	FLDPQ 288(R10), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 352(R10), (F19, F20)
+	FLDPQ 288(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 384(R10), (F12, F21)
+	FLDPQ 320(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 384(R10), (F17, F18)
+	FLDPQ 320(R10), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 832(R0), (F19, F20)
+	FLDPQ 800(R0), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 832(R0), (F4, F9)
+	FLDPQ 800(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2464(R0), F10
+	FMOVQ 2400(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 832(R0), F9
+	FMOVQ 800(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -2527,17 +2451,12 @@ l77:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 512(R0), F5
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	FMOVQ 2496(R0), F5
-	WORD $0x6ee0e4a0 // fcmgt v0.2d, v5.2d, v0.2d
-	WORD $0x6ee1e4a1 // fcmgt v1.2d, v5.2d, v1.2d
-	WORD $0x6ee2e4a2 // fcmgt v2.2d, v5.2d, v2.2d
-	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1376(R0), F3
+	FMOVQ 2432(R0), F5
+	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
+	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
+	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
+	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
+	FMOVQ 1344(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -2567,30 +2486,30 @@ l81:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 1984(R0), F4
+	FMOVQ 1952(R0), F4
 	ADD $1024, R0, R10
-	FLDPQ 768(R10), (F5, F6)
+	FLDPQ 736(R10), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 768(R10), (F7, F8)
+	FLDPQ 736(R10), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 1792(R0), F12
+	FMOVQ 1760(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2016(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -2599,12 +2518,12 @@ l81:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2048(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2144(R0), F12
+	FMOVQ 2080(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -2613,72 +2532,72 @@ l81:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2176(R0), F12
+	FMOVQ 2112(R0), F12
 	ADD $2048, R0, R10
-	FLDPQ 160(R10), (F17, F18)
+	FLDPQ 96(R10), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 160(R10), (F19, F20)
+	FLDPQ 96(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 192(R10), (F12, F21)
+	FLDPQ 128(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 128(R10), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 160(R10), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 160(R10), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R10), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 224(R10), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 192(R10), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FLDPQ 224(R10), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 256(R10), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 224(R10), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
 	FLDPQ 256(R10), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 288(R10), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 288(R10), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 320(R10), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 320(R10), (F12, F21)
+	FLDPQ 256(R10), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 352(R10), (F17, F18)
+	FLDPQ 288(R10), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 352(R10), (F19, F20)
+	FLDPQ 288(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 384(R10), (F12, F21)
+	FLDPQ 320(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 384(R10), (F17, F18)
+	FLDPQ 320(R10), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 832(R0), (F19, F20)
+	FLDPQ 800(R0), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 832(R0), (F4, F9)
+	FLDPQ 800(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2464(R0), F10
+	FMOVQ 2400(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 832(R0), F9
+	FMOVQ 800(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -2691,17 +2610,12 @@ l81:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 512(R0), F5
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	FMOVQ 2496(R0), F5
-	WORD $0x6ee0e4a0 // fcmgt v0.2d, v5.2d, v0.2d
-	WORD $0x6ee1e4a1 // fcmgt v1.2d, v5.2d, v1.2d
-	WORD $0x6ee2e4a2 // fcmgt v2.2d, v5.2d, v2.2d
-	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1376(R0), F3
+	FMOVQ 2432(R0), F5
+	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
+	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
+	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
+	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
+	FMOVQ 1344(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -2760,11 +2674,10 @@ l89:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	ADD R7<<3, R8, R10
 	FSTPQ (F0, F1), 0(R10)
 	FSTPQ (F2, F3), 32(R10)
@@ -2842,7 +2755,7 @@ l95:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1376(R0), F0
+	FMOVQ 1344(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -2895,7 +2808,7 @@ l97:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1376(R0), F0
+	FMOVQ 1344(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -2948,12 +2861,12 @@ l103:
 	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
 	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -3004,12 +2917,12 @@ l107:
 	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
 	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
 	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -3058,12 +2971,12 @@ l109:
 	WORD $0x4e65e421 // fcmeq v1.2d, v1.2d, v5.2d
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e67e463 // fcmeq v3.2d, v3.2d, v7.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
 	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
 	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	FMOVQ 1376(R0), F3
+	FMOVQ 1344(R0), F3
 	WORD $0x6e631c08 // bsl v8.16b, v0.16b, v3.16b
 	WORD $0x6e631c29 // bsl v9.16b, v1.16b, v3.16b
 	WORD $0x6e631c4a // bsl v10.16b, v2.16b, v3.16b
@@ -3171,7 +3084,7 @@ l117:
 	ADD R14<<3, R13, R14
 	FLDPQ 0(R14), (F8, F9)
 	FLDPQ 32(R14), (F10, F11)
-	FMOVQ 832(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
 	WORD $0x4eecd421 // fsub v1.2d, v1.2d, v12.2d
 	WORD $0x4eecd442 // fsub v2.2d, v2.2d, v12.2d
@@ -3189,16 +3102,16 @@ l117:
 	WORD $0x4e61e42d // fcmeq v13.2d, v1.2d, v1.2d
 	WORD $0x4e62e44e // fcmeq v14.2d, v2.2d, v2.2d
 	WORD $0x4e63e46f // fcmeq v15.2d, v3.2d, v3.2d
-	FMOVQ 704(R0), F16
-	FMOVQ 2528(R0), F17
+	FMOVQ 672(R0), F16
+	FMOVQ 2464(R0), F17
 	WORD $0x6e711e0c // bsl v12.16b, v16.16b, v17.16b
 	WORD $0x6e711e0d // bsl v13.16b, v16.16b, v17.16b
 	WORD $0x6e711e0e // bsl v14.16b, v16.16b, v17.16b
 	WORD $0x6e711e0f // bsl v15.16b, v16.16b, v17.16b
 	VMOVI $0, V16.B16
 	ADD $2048, R0, R14
-	FLDPQ 416(R14), (F17, F18)
-	FLDPQ 416(R14), (F19, F20)
+	FLDPQ 352(R14), (F17, F18)
+	FLDPQ 352(R14), (F19, F20)
 
 l119:
 	VMOVI $0, V21.B16
@@ -3210,21 +3123,17 @@ l119:
 	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
 	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
 	WORD $0x6ef585ef // sub v15.2d, v15.2d, v21.2d
-	FMOVQ 832(R0), F21
+	FMOVQ 800(R0), F21
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V21.B16
-	WORD $0x6ef5e496 // fcmgt v22.2d, v4.2d, v21.2d
-	WORD $0x6ef5e4b7 // fcmgt v23.2d, v5.2d, v21.2d
-	WORD $0x6ef5e4d8 // fcmgt v24.2d, v6.2d, v21.2d
-	WORD $0x6ef5e4f5 // fcmgt v21.2d, v7.2d, v21.2d
-	WORD $0x4e361c84 // and v4.16b, v4.16b, v22.16b
-	WORD $0x4e371ca5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x4e351ce7 // and v7.16b, v7.16b, v21.16b
+	WORD $0x4e75c484 // fmaxnm v4.2d, v4.2d, v21.2d
+	WORD $0x4e75c4a5 // fmaxnm v5.2d, v5.2d, v21.2d
+	WORD $0x4e75c4c6 // fmaxnm v6.2d, v6.2d, v21.2d
+	WORD $0x4e75c4e7 // fmaxnm v7.2d, v7.2d, v21.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -3246,21 +3155,17 @@ l119:
 	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
 	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
 	WORD $0x6ee285ef // sub v15.2d, v15.2d, v2.2d
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V2.B16
-	WORD $0x6ee2e483 // fcmgt v3.2d, v4.2d, v2.2d
-	WORD $0x6ee2e4b7 // fcmgt v23.2d, v5.2d, v2.2d
-	WORD $0x6ee2e4d8 // fcmgt v24.2d, v6.2d, v2.2d
-	WORD $0x6ee2e4e2 // fcmgt v2.2d, v7.2d, v2.2d
-	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	WORD $0x4e371ca5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x4e62c484 // fmaxnm v4.2d, v4.2d, v2.2d
+	WORD $0x4e62c4a5 // fmaxnm v5.2d, v5.2d, v2.2d
+	WORD $0x4e62c4c6 // fmaxnm v6.2d, v6.2d, v2.2d
+	WORD $0x4e62c4e7 // fmaxnm v7.2d, v7.2d, v2.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -3282,21 +3187,17 @@ l119:
 	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
 	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
 	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V0.B16
-	WORD $0x6ee0e481 // fcmgt v1.2d, v4.2d, v0.2d
-	WORD $0x6ee0e4b7 // fcmgt v23.2d, v5.2d, v0.2d
-	WORD $0x6ee0e4d8 // fcmgt v24.2d, v6.2d, v0.2d
-	WORD $0x6ee0e4e0 // fcmgt v0.2d, v7.2d, v0.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e371ca5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
+	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
+	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -3318,21 +3219,17 @@ l119:
 	WORD $0x6ee285ad // sub v13.2d, v13.2d, v2.2d
 	WORD $0x6ee385ce // sub v14.2d, v14.2d, v3.2d
 	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V0.B16
-	WORD $0x6ee0e481 // fcmgt v1.2d, v4.2d, v0.2d
-	WORD $0x6ee0e4a2 // fcmgt v2.2d, v5.2d, v0.2d
-	WORD $0x6ee0e4c3 // fcmgt v3.2d, v6.2d, v0.2d
-	WORD $0x6ee0e4e0 // fcmgt v0.2d, v7.2d, v0.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
+	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
+	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -3345,7 +3242,7 @@ l119:
 	VMOV V20.B16, V3.B16
 	WORD $0x4e70cf22 // fmla v2.2d, v25.2d, v16.2d
 	WORD $0x4e70cf43 // fmla v3.2d, v26.2d, v16.2d
-	FMOVQ 2560(R0), F21
+	FMOVQ 2496(R0), F21
 	WORD $0x6ef0e6b5 // fcmgt v21.2d, v21.2d, v16.2d
 	VMOVI $0, V22.B16
 	WORD $0x6ef6e417 // fcmgt v23.2d, v0.2d, v22.2d
@@ -3362,17 +3259,17 @@ l119:
 	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
 	FMOVD F23, R14
 	CBNZ R14, l119
-	FMOVQ 2528(R0), F0
+	FMOVQ 2464(R0), F0
 	WORD $0x6eece401 // fcmgt v1.2d, v0.2d, v12.2d
 	WORD $0x6eede402 // fcmgt v2.2d, v0.2d, v13.2d
 	WORD $0x6eeee403 // fcmgt v3.2d, v0.2d, v14.2d
 	WORD $0x6eefe400 // fcmgt v0.2d, v0.2d, v15.2d
-	FMOVQ 704(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
 	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
 	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
 	WORD $0x4ee4d5ef // fsub v15.2d, v15.2d, v4.2d
-	FMOVQ 1376(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6e641d81 // bsl v1.16b, v12.16b, v4.16b
 	WORD $0x6e641da2 // bsl v2.16b, v13.16b, v4.16b
 	WORD $0x6e641dc3 // bsl v3.16b, v14.16b, v4.16b
@@ -3418,7 +3315,7 @@ l122:
 	FLDPQ 32(R14), (F6, F7)
 	AND R6, R12, R14
 	ADD R14<<3, R13, R14
-	FMOVQ 2464(R0), F8
+	FMOVQ 2400(R0), F8
 	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
 	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
@@ -3452,17 +3349,12 @@ l124:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 1312(R0), F4
-	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
-	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
-	WORD $0x6ee2e482 // fcmgt v2.2d, v4.2d, v2.2d
-	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
-	FMOVQ 832(R0), F3
+	FMOVQ 1280(R0), F4
+	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
+	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
+	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F3
 	WORD $0x4e201c60 // and v0.16b, v3.16b, v0.16b
 	WORD $0x4e211c61 // and v1.16b, v3.16b, v1.16b
 	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
@@ -3863,32 +3755,27 @@ l39:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c09 // and v9.16b, v0.16b, v4.16b
-	WORD $0x4e241c2a // and v10.16b, v1.16b, v4.16b
-	WORD $0x4e241c4b // and v11.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F12
-	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
-	WORD $0x6e6ce484 // fcmge v4.2d, v4.2d, v12.2d
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
 	CBZ R12, l41
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F14
@@ -3938,28 +3825,25 @@ l39:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F4
-	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
-	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
 	WORD $0x4e6fcd4f // fmla v15.2d, v10.2d, v15.2d
 	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
 	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
-	FMOVQ 576(R0), F0
+	FMOVQ 544(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 640(R0), (F9, F10)
+	FLDPQ 608(R0), (F9, F10)
 	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
-	FMOVQ 640(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
 	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
 	FMOVQ 128(R0), F12
@@ -4009,11 +3893,8 @@ l39:
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
 	FMOVQ 512(R0), F0
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 544(R0), F0
-	WORD $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
 	WORD $0x4e6dcc8d // fmla v13.2d, v4.2d, v13.2d
 	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
@@ -4150,32 +4031,27 @@ l44:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c09 // and v9.16b, v0.16b, v4.16b
-	WORD $0x4e241c2a // and v10.16b, v1.16b, v4.16b
-	WORD $0x4e241c4b // and v11.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F12
-	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
-	WORD $0x6e6ce484 // fcmge v4.2d, v4.2d, v12.2d
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
 	CBZ R12, l46
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F14
@@ -4225,28 +4101,25 @@ l44:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F4
-	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
-	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
 	WORD $0x4e6fcd4f // fmla v15.2d, v10.2d, v15.2d
 	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
 	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
-	FMOVQ 576(R0), F0
+	FMOVQ 544(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 640(R0), (F9, F10)
+	FLDPQ 608(R0), (F9, F10)
 	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
-	FMOVQ 640(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
 	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
 	FMOVQ 128(R0), F12
@@ -4296,11 +4169,8 @@ l44:
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
 	FMOVQ 512(R0), F0
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 544(R0), F0
-	WORD $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
 	WORD $0x4e6dcc8d // fmla v13.2d, v4.2d, v13.2d
 	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
@@ -4441,32 +4311,27 @@ l47:
 	WORD $0x4e67ce67 // fmla v7.2d, v19.2d, v7.2d
 	WORD $0x4e6cce8c // fmla v12.2d, v20.2d, v12.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c0d // and v13.16b, v0.16b, v4.16b
-	WORD $0x4e241c2e // and v14.16b, v1.16b, v4.16b
-	WORD $0x4e241c4f // and v15.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F16
-	WORD $0x6e70e5ad // fcmge v13.2d, v13.2d, v16.2d
-	WORD $0x6e70e5ce // fcmge v14.2d, v14.2d, v16.2d
-	WORD $0x6e70e5ef // fcmge v15.2d, v15.2d, v16.2d
-	WORD $0x6e70e484 // fcmge v4.2d, v4.2d, v16.2d
+	WORD $0x6e64ec0d // facge v13.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2e // facge v14.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4f // facge v15.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
 	WORD $0x4ea41def // orr v15.16b, v15.16b, v4.16b
 	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R14
 	CBZ R14, l49
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F14
+	FMOVQ 576(R0), F14
 	WORD $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	WORD $0x4ee4f5ce // fmin v14.2d, v14.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F15, F16)
+	FLDPQ 608(R0), (F15, F16)
 	WORD $0x4e6dcc8f // fmla v15.2d, v4.2d, v13.2d
 	WORD $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d5f1 // fsub v17.2d, v15.2d, v4.2d
 	WORD $0x4ee4d604 // fsub v4.2d, v16.2d, v4.2d
 	FMOVQ 128(R0), F18
@@ -4516,28 +4381,25 @@ l47:
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F4
-	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
-	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e72cdb2 // fmla v18.2d, v13.2d, v18.2d
 	WORD $0x4e73cdd3 // fmla v19.2d, v14.2d, v19.2d
 	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
 	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD $0x6ea01e45 // bit v5.16b, v18.16b, v0.16b
 	WORD $0x6ea11e66 // bit v6.16b, v19.16b, v1.16b
-	FMOVQ 576(R0), F0
+	FMOVQ 544(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 640(R0), (F13, F14)
+	FLDPQ 608(R0), (F13, F14)
 	WORD $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0e // fmla v14.2d, v0.2d, v4.2d
-	FMOVQ 640(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4ee0d5af // fsub v15.2d, v13.2d, v0.2d
 	WORD $0x4ee0d5c0 // fsub v0.2d, v14.2d, v0.2d
 	FMOVQ 128(R0), F16
@@ -4587,11 +4449,8 @@ l47:
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	FMOVQ 512(R0), F0
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 544(R0), F0
-	WORD $0x6e60e442 // fcmge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e70cc30 // fmla v16.2d, v1.2d, v16.2d
 	WORD $0x4e71cc91 // fmla v17.2d, v4.2d, v17.2d
 	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
@@ -4636,27 +4495,25 @@ l56:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
-	FMOVQ 672(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
 	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
-	WORD $0x6f4c0464 // ushr v4.2d, v3.2d, #52
-	WORD $0x6f4c0445 // ushr v5.2d, v2.2d, #52
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
+	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
 	FMOVQ 704(R0), F6
-	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
-	FMOVQ 736(R0), F6
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 768(R0), F6
+	FMOVQ 736(R0), F6
 	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 800(R0), F6
+	FMOVQ 768(R0), F6
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	FMOVQ 864(R0), F6
+	FMOVQ 832(R0), F6
 	WORD $0x4ee3d4c7 // fsub v7.2d, v6.2d, v3.2d
 	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
 	WORD $0x6e67fc67 // fdiv v7.2d, v3.2d, v7.2d
@@ -4665,22 +4522,22 @@ l56:
 	WORD $0x6e66dcc9 // fmul v9.2d, v6.2d, v6.2d
 	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 896(R0), F12
-	FMOVQ 928(R0), F13
-	FLDPQ 960(R0), (F14, F15)
+	FMOVQ 864(R0), F12
+	FMOVQ 896(R0), F13
+	FLDPQ 928(R0), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 992(R0), (F12, F16)
+	FLDPQ 960(R0), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	ADD $1024, R0, R16
-	FLDPQ 0(R16), (F13, F17)
+	FLDPQ 992(R0), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 32(R16), (F14, F15)
+	ADD $1024, R0, R16
+	FLDPQ 0(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 64(R16), (F12, F16)
+	FLDPQ 32(R16), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
 	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
@@ -4691,18 +4548,15 @@ l56:
 	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
 	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
 	WORD $0x4e66cd62 // fmla v2.2d, v11.2d, v6.2d
+	FMOVQ 1088(R0), F6
+	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
 	FMOVQ 1120(R0), F6
 	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
 	FMOVQ 1152(R0), F6
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
-	FMOVQ 512(R0), F6
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	FMOVQ 1184(R0), F6
-	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
-	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x6e66ec84 // facge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66eca5 // facge v5.2d, v5.2d, v6.2d
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R17
@@ -4710,7 +4564,7 @@ l56:
 	VMOVI $0, V4.B16
 	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	FMOVQ 1216(R0), F6
+	FMOVQ 1184(R0), F6
 	WORD $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
 	WORD $0x6ee1e4c6 // fcmgt v6.2d, v6.2d, v1.2d
 	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
@@ -4719,33 +4573,31 @@ l56:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
 	CBZ R17, l59
-	FMOVQ 1248(R0), F4
+	FMOVQ 1216(R0), F4
 	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	FMOVQ 672(R0), F6
+	FMOVQ 640(R0), F6
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
-	WORD $0x6f4c04a6 // ushr v6.2d, v5.2d, #52
-	WORD $0x6f4c0487 // ushr v7.2d, v4.2d, #52
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c14a6 // usra v6.2d, v5.2d, #52
+	WORD $0x6f4c1487 // usra v7.2d, v4.2d, #52
 	FMOVQ 704(R0), F8
-	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
-	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 736(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 768(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	FMOVQ 800(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	FMOVQ 1280(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	FMOVQ 864(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
 	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
 	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
@@ -4754,21 +4606,21 @@ l56:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 896(R0), F14
-	FMOVQ 928(R0), F15
-	FLDPQ 960(R0), (F16, F17)
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 992(R0), (F14, F18)
+	FLDPQ 960(R0), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 0(R16), (F15, F19)
+	FLDPQ 992(R0), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 32(R16), (F16, F17)
+	FLDPQ 0(R16), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 64(R16), (F14, F18)
+	FLDPQ 32(R16), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -4779,16 +4631,16 @@ l56:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
 	WORD $0x4e68cda4 // fmla v4.2d, v13.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1088(R0), F8
 	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
 	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	FMOVQ 1152(R0), F8
+	FMOVQ 1120(R0), F8
 	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
 	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
 	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	FMOVQ 1216(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x6ee0e509 // fcmgt v9.2d, v8.2d, v0.2d
 	WORD $0x6ee1e508 // fcmgt v8.2d, v8.2d, v1.2d
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
@@ -4797,7 +4649,7 @@ l56:
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
 
 l59:
-	FMOVQ 1312(R0), F4
+	FMOVQ 1280(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
@@ -4805,13 +4657,13 @@ l59:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1312(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6ea01c23 // bit v3.16b, v1.16b, v0.16b
 	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
 
@@ -4846,40 +4698,38 @@ l62:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 672(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	WORD $0x6f4c0464 // ushr v4.2d, v3.2d, #52
-	WORD $0x6f4c0445 // ushr v5.2d, v2.2d, #52
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
+	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
 	FMOVQ 704(R0), F6
-	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
-	FMOVQ 736(R0), F6
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 768(R0), F6
+	FMOVQ 736(R0), F6
 	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 800(R0), F6
+	FMOVQ 768(R0), F6
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4e66d407 // fadd v7.2d, v0.2d, v6.2d
 	WORD $0x4e66d426 // fadd v6.2d, v1.2d, v6.2d
 	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
 	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
+	FMOVQ 800(R0), F6
 	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
 	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
 	WORD $0x4e63cc07 // fmla v7.2d, v0.2d, v3.2d
 	WORD $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
-	FMOVQ 864(R0), F2
+	FMOVQ 832(R0), F2
 	WORD $0x4ee7d443 // fsub v3.2d, v2.2d, v7.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
 	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
@@ -4888,22 +4738,22 @@ l62:
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
 	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 896(R0), F12
-	FMOVQ 928(R0), F13
-	FLDPQ 960(R0), (F14, F15)
+	FMOVQ 864(R0), F12
+	FMOVQ 896(R0), F13
+	FLDPQ 928(R0), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 992(R0), (F12, F16)
+	FLDPQ 960(R0), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	ADD $1024, R0, R16
-	FLDPQ 0(R16), (F13, F17)
+	FLDPQ 992(R0), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 32(R16), (F14, F15)
+	ADD $1024, R0, R16
+	FLDPQ 0(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 64(R16), (F12, F16)
+	FLDPQ 32(R16), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
 	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
@@ -4914,43 +4764,38 @@ l62:
 	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
 	WORD $0x4e63cd47 // fmla v7.2d, v10.2d, v3.2d
 	WORD $0x4e62cd66 // fmla v6.2d, v11.2d, v2.2d
+	FMOVQ 1088(R0), F2
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ 1120(R0), F2
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ 1152(R0), F2
-	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ 512(R0), F2
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e484 // fcmge v4.2d, v4.2d, v2.2d
-	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
+	WORD $0x6e62ec84 // facge v4.2d, v4.2d, v2.2d
+	WORD $0x6e62eca5 // facge v5.2d, v5.2d, v2.2d
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R17
 	CBZ R17, l64
-	FMOVQ 672(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
 	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
-	WORD $0x6f4c0464 // ushr v4.2d, v3.2d, #52
-	WORD $0x6f4c0445 // ushr v5.2d, v2.2d, #52
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
+	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
 	FMOVQ 704(R0), F8
-	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
-	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
-	FMOVQ 736(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 768(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 800(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
 	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FMOVQ 864(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee3d509 // fsub v9.2d, v8.2d, v3.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
 	WORD $0x6e69fc69 // fdiv v9.2d, v3.2d, v9.2d
@@ -4959,21 +4804,21 @@ l62:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 896(R0), F14
-	FMOVQ 928(R0), F15
-	FLDPQ 960(R0), (F16, F17)
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 992(R0), (F14, F18)
+	FLDPQ 960(R0), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 0(R16), (F15, F19)
+	FLDPQ 992(R0), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 32(R16), (F16, F17)
+	FLDPQ 0(R16), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 64(R16), (F14, F18)
+	FLDPQ 32(R16), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -4984,21 +4829,21 @@ l62:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd83 // fmla v3.2d, v12.2d, v9.2d
 	WORD $0x4e68cda2 // fmla v2.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
 	FMOVQ 1120(R0), F8
 	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
 	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	FMOVQ 1152(R0), F8
-	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	FMOVQ 1408(R0), F4
+	FMOVQ 1376(R0), F4
 	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
 	WORD $0x6e671c65 // bsl v5.16b, v3.16b, v7.16b
 	WORD $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F2
+	FMOVQ 1280(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
@@ -5006,13 +4851,13 @@ l62:
 	VMOVI $0, V4.B16
 	WORD $0x4e64e405 // fcmeq v5.2d, v0.2d, v4.2d
 	WORD $0x4e64e424 // fcmeq v4.2d, v1.2d, v4.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1312(R0), F6
 	WORD $0x6e631cc5 // bsl v5.16b, v6.16b, v3.16b
 	WORD $0x6e621cc4 // bsl v4.16b, v6.16b, v2.16b
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	VMOV V0.B16, V7.B16
 	WORD $0x6e651c27 // bsl v7.16b, v1.16b, v5.16b
 	VMOV V2.B16, V6.B16
@@ -5143,32 +4988,27 @@ l67:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c09 // and v9.16b, v0.16b, v4.16b
-	WORD $0x4e241c2a // and v10.16b, v1.16b, v4.16b
-	WORD $0x4e241c4b // and v11.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F12
-	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
-	WORD $0x6e6ce484 // fcmge v4.2d, v4.2d, v12.2d
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
 	CBZ R12, l69
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F18
@@ -5218,28 +5058,25 @@ l67:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c11 // and v17.16b, v0.16b, v4.16b
-	WORD $0x4e241c24 // and v4.16b, v1.16b, v4.16b
-	FMOVQ 544(R0), F20
-	WORD $0x6e74e631 // fcmge v17.2d, v17.2d, v20.2d
-	WORD $0x6e74e484 // fcmge v4.2d, v4.2d, v20.2d
+	WORD $0x6e64ec11 // facge v17.2d, v0.2d, v4.2d
+	WORD $0x6e64ec24 // facge v4.2d, v1.2d, v4.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
 	WORD $0x6eb11e45 // bit v5.16b, v18.16b, v17.16b
 	WORD $0x6ea41e66 // bit v6.16b, v19.16b, v4.16b
-	FMOVQ 576(R0), F4
+	FMOVQ 544(R0), F4
 	WORD $0x4e62f489 // fmax v9.2d, v4.2d, v2.2d
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	FMOVQ 608(R0), F10
+	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
 	FMOVQ 64(R0), F4
-	FLDPQ 640(R0), (F11, F12)
+	FLDPQ 608(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 640(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
 	FMOVQ 128(R0), F18
@@ -5289,11 +5126,8 @@ l67:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FMOVQ 512(R0), F4
-	WORD $0x4e241c51 // and v17.16b, v2.16b, v4.16b
-	WORD $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	FMOVQ 544(R0), F20
-	WORD $0x6e74e631 // fcmge v17.2d, v17.2d, v20.2d
-	WORD $0x6e74e484 // fcmge v4.2d, v4.2d, v20.2d
+	WORD $0x6e64ec51 // facge v17.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
@@ -5302,17 +5136,12 @@ l67:
 	WORD $0x6ea41e68 // bit v8.16b, v19.16b, v4.16b
 
 l69:
-	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 1440(R0), F4
-	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
-	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
-	WORD $0x6ee2e482 // fcmgt v2.2d, v4.2d, v2.2d
-	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
-	FMOVQ 832(R0), F3
+	FMOVQ 1408(R0), F4
+	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
+	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
+	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F3
 	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
 	WORD $0x4ee3d4c6 // fsub v6.2d, v6.2d, v3.2d
 	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
@@ -5347,71 +5176,69 @@ l72:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
-	FMOVQ 1472(R0), F2
+	FMOVQ 1440(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1472(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
 	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
 	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	FMOVQ 832(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x6e63fc85 // fdiv v5.2d, v4.2d, v3.2d
 	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
 	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 1504(R0), F10
-	FMOVQ 1536(R0), F11
+	FMOVQ 1472(R0), F10
+	FMOVQ 1504(R0), F11
 	ADD $1024, R0, R16
-	FLDPQ 544(R16), (F12, F13)
+	FLDPQ 512(R16), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 576(R16), (F10, F14)
+	FLDPQ 544(R16), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 608(R16), (F11, F15)
+	FLDPQ 576(R16), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 640(R16), (F12, F13)
+	FLDPQ 608(R16), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 672(R16), (F10, F14)
+	FLDPQ 640(R16), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 704(R16), (F11, F15)
+	FLDPQ 672(R16), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
 	WORD $0x4e67cdcf // fmla v15.2d, v14.2d, v7.2d
-	FLDPQ 736(R16), (F6, F7)
+	FLDPQ 704(R16), (F6, F7)
 	WORD $0x4e65cd66 // fmla v6.2d, v11.2d, v5.2d
 	WORD $0x4e64cde7 // fmla v7.2d, v15.2d, v4.2d
-	FMOVQ 1792(R0), F4
+	FMOVQ 1760(R0), F4
 	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	FMOVQ 672(R0), F8
+	FMOVQ 640(R0), F8
 	WORD $0x4ee88469 // add v9.2d, v3.2d, v8.2d
 	WORD $0x4ee88448 // add v8.2d, v2.2d, v8.2d
-	WORD $0x6f4c052a // ushr v10.2d, v9.2d, #52
-	WORD $0x6f4c050b // ushr v11.2d, v8.2d, #52
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
+	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
 	FMOVQ 704(R0), F12
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	FMOVQ 736(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 768(R0), F12
+	FMOVQ 736(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 800(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
 	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 864(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -5420,21 +5247,21 @@ l72:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 896(R0), F18
-	FMOVQ 928(R0), F19
-	FLDPQ 960(R0), (F20, F21)
+	FMOVQ 864(R0), F18
+	FMOVQ 896(R0), F19
+	FLDPQ 928(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 992(R0), (F18, F22)
+	FLDPQ 960(R0), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 0(R16), (F19, F23)
+	FLDPQ 992(R0), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 0(R16), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 64(R16), (F18, F22)
+	FLDPQ 32(R16), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -5445,18 +5272,15 @@ l72:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
+	FMOVQ 1088(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	FMOVQ 1120(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	FMOVQ 1152(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 512(R0), F12
-	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
-	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	FMOVQ 1184(R0), F12
-	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
-	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
+	WORD $0x6e6ced4a // facge v10.2d, v10.2d, v12.2d
+	WORD $0x6e6ced6b // facge v11.2d, v11.2d, v12.2d
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R17
@@ -5464,7 +5288,7 @@ l72:
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1216(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -5473,33 +5297,31 @@ l72:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R17
 	CBZ R17, l75
-	FMOVQ 1248(R0), F10
+	FMOVQ 1216(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	FMOVQ 672(R0), F12
+	FMOVQ 640(R0), F12
 	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
 	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
-	WORD $0x6f4c056c // ushr v12.2d, v11.2d, #52
-	WORD $0x6f4c054d // ushr v13.2d, v10.2d, #52
+	FLDPQ 672(R0), (F12, F13)
+	WORD $0x6f4c156c // usra v12.2d, v11.2d, #52
+	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
 	FMOVQ 704(R0), F14
-	WORD $0x4eae1d8c // orr v12.16b, v12.16b, v14.16b
-	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
-	FMOVQ 736(R0), F14
 	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
 	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 768(R0), F14
+	FMOVQ 736(R0), F14
 	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
 	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	FMOVQ 800(R0), F14
+	FMOVQ 768(R0), F14
 	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
 	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	FMOVQ 1280(R0), F14
+	FMOVQ 1248(R0), F14
 	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
 	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 832(R0), F14
+	FMOVQ 800(R0), F14
 	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
 	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	FMOVQ 864(R0), F14
+	FMOVQ 832(R0), F14
 	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
 	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
 	WORD $0x6e6ffd6f // fdiv v15.2d, v11.2d, v15.2d
@@ -5508,21 +5330,21 @@ l72:
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
 	WORD $0x6e70de12 // fmul v18.2d, v16.2d, v16.2d
 	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	FMOVQ 896(R0), F20
-	FMOVQ 928(R0), F21
-	FLDPQ 960(R0), (F22, F23)
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
-	FLDPQ 992(R0), (F20, F24)
+	FLDPQ 960(R0), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
-	FLDPQ 0(R16), (F21, F25)
+	FLDPQ 992(R0), (F21, F25)
 	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 32(R16), (F22, F23)
+	FLDPQ 0(R16), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 64(R16), (F20, F24)
+	FLDPQ 32(R16), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
 	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
@@ -5533,16 +5355,16 @@ l72:
 	WORD $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
 	WORD $0x4e6fce4b // fmla v11.2d, v18.2d, v15.2d
 	WORD $0x4e6ece6a // fmla v10.2d, v19.2d, v14.2d
-	FMOVQ 1120(R0), F14
+	FMOVQ 1088(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
-	FMOVQ 1152(R0), F14
+	FMOVQ 1120(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
 	VMOVI $0, V12.B16
 	WORD $0x6eece46d // fcmgt v13.2d, v3.2d, v12.2d
 	WORD $0x6eece44c // fcmgt v12.2d, v2.2d, v12.2d
-	FMOVQ 1216(R0), F14
+	FMOVQ 1184(R0), F14
 	WORD $0x6ee3e5cf // fcmgt v15.2d, v14.2d, v3.2d
 	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -5551,7 +5373,7 @@ l72:
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
 l75:
-	FMOVQ 1312(R0), F10
+	FMOVQ 1280(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x6e631d2b // bsl v11.16b, v9.16b, v3.16b
@@ -5559,76 +5381,74 @@ l75:
 	VMOVI $0, V8.B16
 	WORD $0x4e68e469 // fcmeq v9.2d, v3.2d, v8.2d
 	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
-	FMOVQ 1344(R0), F12
+	FMOVQ 1312(R0), F12
 	WORD $0x6e6b1d89 // bsl v9.16b, v12.16b, v11.16b
 	WORD $0x6e6a1d88 // bsl v8.16b, v12.16b, v10.16b
 	VMOVI $0, V10.B16
 	WORD $0x6ee3e543 // fcmgt v3.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
-	FMOVQ 1376(R0), F2
+	FMOVQ 1344(R0), F2
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
 l74:
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
 	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
 	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
-	FMOVQ 1472(R0), F2
+	FMOVQ 1440(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R17
 	CBZ R17, l76
-	FMOVQ 1824(R0), F2
+	FMOVQ 1792(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
 	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	FMOVQ 1856(R0), F4
+	FMOVQ 1824(R0), F4
 	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	FMOVQ 1888(R0), F8
+	FMOVQ 1856(R0), F8
 	WORD $0x4e68d469 // fadd v9.2d, v3.2d, v8.2d
 	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	FMOVQ 1920(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	FMOVQ 1472(R0), F2
+	FMOVQ 1440(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x6e681ca3 // bsl v3.16b, v5.16b, v8.16b
 	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
-	FMOVQ 672(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee48465 // add v5.2d, v3.2d, v4.2d
 	WORD $0x4ee48444 // add v4.2d, v2.2d, v4.2d
-	WORD $0x6f4c04a8 // ushr v8.2d, v5.2d, #52
-	WORD $0x6f4c0489 // ushr v9.2d, v4.2d, #52
+	FLDPQ 672(R0), (F8, F9)
+	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
+	WORD $0x6f4c1489 // usra v9.2d, v4.2d, #52
 	FMOVQ 704(R0), F10
-	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	FMOVQ 736(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 768(R0), F10
+	FMOVQ 736(R0), F10
 	WORD $0x4e2a1ca5 // and v5.16b, v5.16b, v10.16b
 	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
-	FMOVQ 800(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eea84a5 // add v5.2d, v5.2d, v10.2d
 	WORD $0x4eea8484 // add v4.2d, v4.2d, v10.2d
-	FMOVQ 832(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4eead4a5 // fsub v5.2d, v5.2d, v10.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 864(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4ee5d54b // fsub v11.2d, v10.2d, v5.2d
 	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
 	WORD $0x6e6bfcab // fdiv v11.2d, v5.2d, v11.2d
@@ -5637,21 +5457,21 @@ l74:
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
 	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
 	WORD $0x6e6dddaf // fmul v15.2d, v13.2d, v13.2d
-	FMOVQ 896(R0), F16
-	FMOVQ 928(R0), F17
-	FLDPQ 960(R0), (F18, F19)
+	FMOVQ 864(R0), F16
+	FMOVQ 896(R0), F17
+	FLDPQ 928(R0), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 992(R0), (F16, F20)
+	FLDPQ 960(R0), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 0(R16), (F17, F21)
+	FLDPQ 992(R0), (F17, F21)
 	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 32(R16), (F18, F19)
+	FLDPQ 0(R16), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 64(R16), (F16, F20)
+	FLDPQ 32(R16), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e6cce50 // fmla v16.2d, v18.2d, v12.2d
@@ -5662,18 +5482,15 @@ l74:
 	WORD $0x4e6dce8f // fmla v15.2d, v20.2d, v13.2d
 	WORD $0x4e6bcdc5 // fmla v5.2d, v14.2d, v11.2d
 	WORD $0x4e6acde4 // fmla v4.2d, v15.2d, v10.2d
+	FMOVQ 1088(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	FMOVQ 1120(R0), F10
 	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
 	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	FMOVQ 1152(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
-	FMOVQ 512(R0), F10
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	FMOVQ 1184(R0), F10
-	WORD $0x6e6ae508 // fcmge v8.2d, v8.2d, v10.2d
-	WORD $0x6e6ae529 // fcmge v9.2d, v9.2d, v10.2d
+	WORD $0x6e6aed08 // facge v8.2d, v8.2d, v10.2d
+	WORD $0x6e6aed29 // facge v9.2d, v9.2d, v10.2d
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R17
@@ -5681,7 +5498,7 @@ l74:
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
-	FMOVQ 1216(R0), F10
+	FMOVQ 1184(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
@@ -5690,33 +5507,31 @@ l74:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
 	CBZ R17, l78
-	FMOVQ 1248(R0), F8
+	FMOVQ 1216(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	FMOVQ 672(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	WORD $0x6f4c052a // ushr v10.2d, v9.2d, #52
-	WORD $0x6f4c050b // ushr v11.2d, v8.2d, #52
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
+	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
 	FMOVQ 704(R0), F12
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	FMOVQ 736(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 768(R0), F12
+	FMOVQ 736(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 800(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
 	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 1280(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 864(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -5725,21 +5540,21 @@ l74:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 896(R0), F18
-	FMOVQ 928(R0), F19
-	FLDPQ 960(R0), (F20, F21)
+	FMOVQ 864(R0), F18
+	FMOVQ 896(R0), F19
+	FLDPQ 928(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 992(R0), (F18, F22)
+	FLDPQ 960(R0), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 0(R16), (F19, F23)
+	FLDPQ 992(R0), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 0(R16), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 64(R16), (F18, F22)
+	FLDPQ 32(R16), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -5750,16 +5565,16 @@ l74:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1120(R0), F12
+	FMOVQ 1088(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1152(R0), F12
+	FMOVQ 1120(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1216(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -5768,7 +5583,7 @@ l74:
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
 l78:
-	FMOVQ 1312(R0), F8
+	FMOVQ 1280(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
 	WORD $0x6e631ca9 // bsl v9.16b, v5.16b, v3.16b
@@ -5776,25 +5591,25 @@ l78:
 	VMOVI $0, V4.B16
 	WORD $0x4e64e465 // fcmeq v5.2d, v3.2d, v4.2d
 	WORD $0x4e64e444 // fcmeq v4.2d, v2.2d, v4.2d
-	FMOVQ 1344(R0), F10
+	FMOVQ 1312(R0), F10
 	WORD $0x6e691d45 // bsl v5.16b, v10.16b, v9.16b
 	WORD $0x6e681d44 // bsl v4.16b, v10.16b, v8.16b
 	VMOVI $0, V8.B16
 	WORD $0x6ee3e503 // fcmgt v3.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
-	FMOVQ 1376(R0), F2
+	FMOVQ 1344(R0), F2
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
 l77:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
 	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
-	FMOVQ 1952(R0), F2
+	FMOVQ 1920(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
@@ -5802,7 +5617,7 @@ l77:
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
@@ -5838,20 +5653,21 @@ l85:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 1984(R0), F4
-	ADD $1024, R0, R12
-	FLDPQ 992(R12), (F5, F6)
+	FMOVQ 1952(R0), F4
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 992(R12), (F7, F8)
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
@@ -5861,7 +5677,7 @@ l85:
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2016(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -5870,12 +5686,12 @@ l85:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2048(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2144(R0), F12
+	FMOVQ 2080(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -5884,72 +5700,72 @@ l85:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2176(R0), F12
+	FMOVQ 2112(R0), F12
 	ADD $2048, R0, R12
-	FLDPQ 160(R12), (F17, F18)
+	FLDPQ 96(R12), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 160(R12), (F19, F20)
+	FLDPQ 96(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 192(R12), (F12, F21)
+	FLDPQ 128(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 128(R12), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 160(R12), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 160(R12), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R12), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 224(R12), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 192(R12), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FLDPQ 224(R12), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 256(R12), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 224(R12), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
 	FLDPQ 256(R12), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 288(R12), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 288(R12), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 320(R12), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 320(R12), (F12, F21)
+	FLDPQ 256(R12), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 352(R12), (F17, F18)
+	FLDPQ 288(R12), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 352(R12), (F19, F20)
+	FLDPQ 288(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 384(R12), (F12, F21)
+	FLDPQ 320(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 384(R12), (F17, F18)
+	FLDPQ 320(R12), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 832(R0), (F19, F20)
+	FLDPQ 800(R0), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 832(R0), (F4, F9)
+	FLDPQ 800(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2464(R0), F10
+	FMOVQ 2400(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 832(R0), F9
+	FMOVQ 800(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -5962,17 +5778,12 @@ l85:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 512(R0), F5
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	FMOVQ 2496(R0), F5
-	WORD $0x6ee0e4a0 // fcmgt v0.2d, v5.2d, v0.2d
-	WORD $0x6ee1e4a1 // fcmgt v1.2d, v5.2d, v1.2d
-	WORD $0x6ee2e4a2 // fcmgt v2.2d, v5.2d, v2.2d
-	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1376(R0), F3
+	FMOVQ 2432(R0), F5
+	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
+	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
+	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
+	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
+	FMOVQ 1344(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -6000,30 +5811,30 @@ l89:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 1984(R0), F4
+	FMOVQ 1952(R0), F4
 	ADD $1024, R0, R12
-	FLDPQ 768(R12), (F5, F6)
+	FLDPQ 736(R12), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 768(R12), (F7, F8)
+	FLDPQ 736(R12), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 2048(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 1792(R0), F12
+	FMOVQ 1760(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2016(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -6032,12 +5843,12 @@ l89:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2048(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2144(R0), F12
+	FMOVQ 2080(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -6046,72 +5857,72 @@ l89:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2176(R0), F12
+	FMOVQ 2112(R0), F12
 	ADD $2048, R0, R12
-	FLDPQ 160(R12), (F17, F18)
+	FLDPQ 96(R12), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 160(R12), (F19, F20)
+	FLDPQ 96(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 192(R12), (F12, F21)
+	FLDPQ 128(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 128(R12), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 160(R12), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 160(R12), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R12), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 224(R12), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 192(R12), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FLDPQ 224(R12), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 256(R12), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 224(R12), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
 	FLDPQ 256(R12), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 288(R12), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 288(R12), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 320(R12), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 320(R12), (F12, F21)
+	FLDPQ 256(R12), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 352(R12), (F17, F18)
+	FLDPQ 288(R12), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 352(R12), (F19, F20)
+	FLDPQ 288(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 384(R12), (F12, F21)
+	FLDPQ 320(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 384(R12), (F17, F18)
+	FLDPQ 320(R12), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 832(R0), (F19, F20)
+	FLDPQ 800(R0), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 832(R0), (F4, F9)
+	FLDPQ 800(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2464(R0), F10
+	FMOVQ 2400(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 832(R0), F9
+	FMOVQ 800(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -6124,17 +5935,12 @@ l89:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 512(R0), F5
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	FMOVQ 2496(R0), F5
-	WORD $0x6ee0e4a0 // fcmgt v0.2d, v5.2d, v0.2d
-	WORD $0x6ee1e4a1 // fcmgt v1.2d, v5.2d, v1.2d
-	WORD $0x6ee2e4a2 // fcmgt v2.2d, v5.2d, v2.2d
-	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1376(R0), F3
+	FMOVQ 2432(R0), F5
+	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
+	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
+	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
+	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
+	FMOVQ 1344(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -6189,11 +5995,10 @@ l97:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	ADD R13<<3, R1, R13
 	FSTPQ (F0, F1), 0(R13)
 	FSTPQ (F2, F3), 32(R13)
@@ -6262,7 +6067,7 @@ l103:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1376(R0), F0
+	FMOVQ 1344(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -6308,7 +6113,7 @@ l105:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1376(R0), F0
+	FMOVQ 1344(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -6354,12 +6159,12 @@ l111:
 	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
 	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -6403,12 +6208,12 @@ l115:
 	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
 	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
 	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1376(R0), F1
+	FMOVQ 1344(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -6450,12 +6255,12 @@ l117:
 	WORD $0x4e65e421 // fcmeq v1.2d, v1.2d, v5.2d
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e67e463 // fcmeq v3.2d, v3.2d, v7.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
 	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
 	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	FMOVQ 1376(R0), F3
+	FMOVQ 1344(R0), F3
 	WORD $0x6e631c08 // bsl v8.16b, v0.16b, v3.16b
 	WORD $0x6e631c29 // bsl v9.16b, v1.16b, v3.16b
 	WORD $0x6e631c4a // bsl v10.16b, v2.16b, v3.16b
@@ -6539,7 +6344,7 @@ l125:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F8, F9)
 	FLDPQ 32(R12), (F10, F11)
-	FMOVQ 832(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
 	WORD $0x4eecd421 // fsub v1.2d, v1.2d, v12.2d
 	WORD $0x4eecd442 // fsub v2.2d, v2.2d, v12.2d
@@ -6557,16 +6362,16 @@ l125:
 	WORD $0x4e61e42d // fcmeq v13.2d, v1.2d, v1.2d
 	WORD $0x4e62e44e // fcmeq v14.2d, v2.2d, v2.2d
 	WORD $0x4e63e46f // fcmeq v15.2d, v3.2d, v3.2d
-	FMOVQ 704(R0), F16
-	FMOVQ 2528(R0), F17
+	FMOVQ 672(R0), F16
+	FMOVQ 2464(R0), F17
 	WORD $0x6e711e0c // bsl v12.16b, v16.16b, v17.16b
 	WORD $0x6e711e0d // bsl v13.16b, v16.16b, v17.16b
 	WORD $0x6e711e0e // bsl v14.16b, v16.16b, v17.16b
 	WORD $0x6e711e0f // bsl v15.16b, v16.16b, v17.16b
 	VMOVI $0, V16.B16
 	ADD $2048, R0, R12
-	FLDPQ 416(R12), (F17, F18)
-	FLDPQ 416(R12), (F19, F20)
+	FLDPQ 352(R12), (F17, F18)
+	FLDPQ 352(R12), (F19, F20)
 
 l127:
 	VMOVI $0, V21.B16
@@ -6578,21 +6383,17 @@ l127:
 	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
 	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
 	WORD $0x6ef585ef // sub v15.2d, v15.2d, v21.2d
-	FMOVQ 832(R0), F21
+	FMOVQ 800(R0), F21
 	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V21.B16
-	WORD $0x6ef5e496 // fcmgt v22.2d, v4.2d, v21.2d
-	WORD $0x6ef5e4b7 // fcmgt v23.2d, v5.2d, v21.2d
-	WORD $0x6ef5e4d8 // fcmgt v24.2d, v6.2d, v21.2d
-	WORD $0x6ef5e4f5 // fcmgt v21.2d, v7.2d, v21.2d
-	WORD $0x4e361c84 // and v4.16b, v4.16b, v22.16b
-	WORD $0x4e371ca5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x4e351ce7 // and v7.16b, v7.16b, v21.16b
+	WORD $0x4e75c484 // fmaxnm v4.2d, v4.2d, v21.2d
+	WORD $0x4e75c4a5 // fmaxnm v5.2d, v5.2d, v21.2d
+	WORD $0x4e75c4c6 // fmaxnm v6.2d, v6.2d, v21.2d
+	WORD $0x4e75c4e7 // fmaxnm v7.2d, v7.2d, v21.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -6614,21 +6415,17 @@ l127:
 	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
 	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
 	WORD $0x6ee285ef // sub v15.2d, v15.2d, v2.2d
-	FMOVQ 832(R0), F2
+	FMOVQ 800(R0), F2
 	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V2.B16
-	WORD $0x6ee2e483 // fcmgt v3.2d, v4.2d, v2.2d
-	WORD $0x6ee2e4b7 // fcmgt v23.2d, v5.2d, v2.2d
-	WORD $0x6ee2e4d8 // fcmgt v24.2d, v6.2d, v2.2d
-	WORD $0x6ee2e4e2 // fcmgt v2.2d, v7.2d, v2.2d
-	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	WORD $0x4e371ca5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x4e62c484 // fmaxnm v4.2d, v4.2d, v2.2d
+	WORD $0x4e62c4a5 // fmaxnm v5.2d, v5.2d, v2.2d
+	WORD $0x4e62c4c6 // fmaxnm v6.2d, v6.2d, v2.2d
+	WORD $0x4e62c4e7 // fmaxnm v7.2d, v7.2d, v2.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -6650,21 +6447,17 @@ l127:
 	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
 	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
 	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V0.B16
-	WORD $0x6ee0e481 // fcmgt v1.2d, v4.2d, v0.2d
-	WORD $0x6ee0e4b7 // fcmgt v23.2d, v5.2d, v0.2d
-	WORD $0x6ee0e4d8 // fcmgt v24.2d, v6.2d, v0.2d
-	WORD $0x6ee0e4e0 // fcmgt v0.2d, v7.2d, v0.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e371ca5 // and v5.16b, v5.16b, v23.16b
-	WORD $0x4e381cc6 // and v6.16b, v6.16b, v24.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
+	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
+	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -6686,21 +6479,17 @@ l127:
 	WORD $0x6ee285ad // sub v13.2d, v13.2d, v2.2d
 	WORD $0x6ee385ce // sub v14.2d, v14.2d, v3.2d
 	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 800(R0), F0
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
 	VMOVI $0, V0.B16
-	WORD $0x6ee0e481 // fcmgt v1.2d, v4.2d, v0.2d
-	WORD $0x6ee0e4a2 // fcmgt v2.2d, v5.2d, v0.2d
-	WORD $0x6ee0e4c3 // fcmgt v3.2d, v6.2d, v0.2d
-	WORD $0x6ee0e4e0 // fcmgt v0.2d, v7.2d, v0.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
+	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
+	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
 	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
 	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
 	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
@@ -6713,7 +6502,7 @@ l127:
 	VMOV V20.B16, V3.B16
 	WORD $0x4e70cf22 // fmla v2.2d, v25.2d, v16.2d
 	WORD $0x4e70cf43 // fmla v3.2d, v26.2d, v16.2d
-	FMOVQ 2560(R0), F21
+	FMOVQ 2496(R0), F21
 	WORD $0x6ef0e6b5 // fcmgt v21.2d, v21.2d, v16.2d
 	VMOVI $0, V22.B16
 	WORD $0x6ef6e417 // fcmgt v23.2d, v0.2d, v22.2d
@@ -6730,17 +6519,17 @@ l127:
 	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
 	FMOVD F23, R12
 	CBNZ R12, l127
-	FMOVQ 2528(R0), F0
+	FMOVQ 2464(R0), F0
 	WORD $0x6eece401 // fcmgt v1.2d, v0.2d, v12.2d
 	WORD $0x6eede402 // fcmgt v2.2d, v0.2d, v13.2d
 	WORD $0x6eeee403 // fcmgt v3.2d, v0.2d, v14.2d
 	WORD $0x6eefe400 // fcmgt v0.2d, v0.2d, v15.2d
-	FMOVQ 704(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
 	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
 	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
 	WORD $0x4ee4d5ef // fsub v15.2d, v15.2d, v4.2d
-	FMOVQ 1376(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6e641d81 // bsl v1.16b, v12.16b, v4.16b
 	WORD $0x6e641da2 // bsl v2.16b, v13.16b, v4.16b
 	WORD $0x6e641dc3 // bsl v3.16b, v14.16b, v4.16b
@@ -6774,7 +6563,7 @@ l130:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	ADD R12<<3, R1, R12
-	FMOVQ 2464(R0), F8
+	FMOVQ 2400(R0), F8
 	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
 	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
@@ -6806,17 +6595,12 @@ l132:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	FMOVQ 1312(R0), F4
-	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
-	WORD $0x6ee1e481 // fcmgt v1.2d, v4.2d, v1.2d
-	WORD $0x6ee2e482 // fcmgt v2.2d, v4.2d, v2.2d
-	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
-	FMOVQ 832(R0), F3
+	FMOVQ 1280(R0), F4
+	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
+	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
+	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F3
 	WORD $0x4e201c60 // and v0.16b, v3.16b, v0.16b
 	WORD $0x4e211c61 // and v1.16b, v3.16b, v1.16b
 	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
@@ -6908,23 +6692,20 @@ l3:
 	WORD $0x4eed8431 // add v17.2d, v1.2d, v13.2d
 	WORD $0x4eee8452 // add v18.2d, v2.2d, v14.2d
 	WORD $0x4eef8473 // add v19.2d, v3.2d, v15.2d
-	WORD $0x6f740610 // ushr v16.2d, v16.2d, #12
-	WORD $0x6f740631 // ushr v17.2d, v17.2d, #12
-	WORD $0x6f740652 // ushr v18.2d, v18.2d, #12
-	WORD $0x6f740673 // ushr v19.2d, v19.2d, #12
-	FMOVQ 832(R0), F20
-	WORD $0x4eb41e10 // orr v16.16b, v16.16b, v20.16b
-	WORD $0x4eb41e31 // orr v17.16b, v17.16b, v20.16b
-	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
-	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
-	FMOVQ 2592(R0), F20
-	WORD $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
-	WORD $0x4ef4d631 // fsub v17.2d, v17.2d, v20.2d
-	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
-	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	FLDPQ 800(R0), (F20, F21)
+	WORD $0x6f741614 // usra v20.2d, v16.2d, #12
+	WORD $0x6f741635 // usra v21.2d, v17.2d, #12
+	FLDPQ 800(R0), (F16, F17)
+	WORD $0x6f741650 // usra v16.2d, v18.2d, #12
+	WORD $0x6f741671 // usra v17.2d, v19.2d, #12
+	FMOVQ 2528(R0), F18
+	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
+	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
 	ADD R10<<3, R2, R11
-	FSTPQ (F16, F17), 0(R11)
-	FSTPQ (F18, F19), 32(R11)
+	FSTPQ (F20, F21), 0(R11)
+	FSTPQ (F16, F17), 32(R11)
 	WORD $0x4f515490 // shl v16.2d, v4.2d, #17
 	WORD $0x4f5154b1 // shl v17.2d, v5.2d, #17
 	WORD $0x4f5154d2 // shl v18.2d, v6.2d, #17
@@ -6933,34 +6714,30 @@ l3:
 	WORD $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
 	WORD $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
 	WORD $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
-	WORD $0x6e241d8c // eor v12.16b, v12.16b, v4.16b
-	WORD $0x6e251dad // eor v13.16b, v13.16b, v5.16b
-	WORD $0x6e261dce // eor v14.16b, v14.16b, v6.16b
-	WORD $0x6e271def // eor v15.16b, v15.16b, v7.16b
+	WORD $0x6e241d94 // eor v20.16b, v12.16b, v4.16b
+	WORD $0x6e251db5 // eor v21.16b, v13.16b, v5.16b
+	WORD $0x6e261dd6 // eor v22.16b, v14.16b, v6.16b
+	WORD $0x6e271df7 // eor v23.16b, v15.16b, v7.16b
 	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
 	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
 	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
 	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x6e2c1c00 // eor v0.16b, v0.16b, v12.16b
-	WORD $0x6e2d1c21 // eor v1.16b, v1.16b, v13.16b
-	WORD $0x6e2e1c42 // eor v2.16b, v2.16b, v14.16b
-	WORD $0x6e2f1c63 // eor v3.16b, v3.16b, v15.16b
+	WORD $0x6e341c00 // eor v0.16b, v0.16b, v20.16b
+	WORD $0x6e351c21 // eor v1.16b, v1.16b, v21.16b
+	WORD $0x6e361c42 // eor v2.16b, v2.16b, v22.16b
+	WORD $0x6e371c63 // eor v3.16b, v3.16b, v23.16b
 	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
 	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
 	WORD $0x6e321d4a // eor v10.16b, v10.16b, v18.16b
 	WORD $0x6e331d6b // eor v11.16b, v11.16b, v19.16b
-	WORD $0x4f6d5590 // shl v16.2d, v12.2d, #45
-	WORD $0x4f6d55b1 // shl v17.2d, v13.2d, #45
-	WORD $0x4f6d55d2 // shl v18.2d, v14.2d, #45
-	WORD $0x4f6d55f3 // shl v19.2d, v15.2d, #45
-	WORD $0x6f6d058c // ushr v12.2d, v12.2d, #19
-	WORD $0x6f6d05ad // ushr v13.2d, v13.2d, #19
-	WORD $0x6f6d05ce // ushr v14.2d, v14.2d, #19
-	WORD $0x6f6d05ef // ushr v15.2d, v15.2d, #19
-	WORD $0x4eac1e0c // orr v12.16b, v16.16b, v12.16b
-	WORD $0x4ead1e2d // orr v13.16b, v17.16b, v13.16b
-	WORD $0x4eae1e4e // orr v14.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e6f // orr v15.16b, v19.16b, v15.16b
+	WORD $0x4f6d568c // shl v12.2d, v20.2d, #45
+	WORD $0x4f6d56ad // shl v13.2d, v21.2d, #45
+	WORD $0x4f6d56ce // shl v14.2d, v22.2d, #45
+	WORD $0x4f6d56ef // shl v15.2d, v23.2d, #45
+	WORD $0x6f6d168c // usra v12.2d, v20.2d, #19
+	WORD $0x6f6d16ad // usra v13.2d, v21.2d, #19
+	WORD $0x6f6d16ce // usra v14.2d, v22.2d, #19
+	WORD $0x6f6d16ef // usra v15.2d, v23.2d, #19
 	ADD R4, R10, R10
 	CMP R3, R10
 	BLT l3
@@ -7007,41 +6784,38 @@ l3:
 	ADD R7<<3, R1, R8
 	FLDPQ 0(R8), (F0, F1)
 	FLDPQ 32(R8), (F2, F3)
-	FMOVQ 672(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x6f4c0404 // ushr v4.2d, v0.2d, #52
-	WORD $0x6f4c0425 // ushr v5.2d, v1.2d, #52
-	WORD $0x6f4c0446 // ushr v6.2d, v2.2d, #52
-	WORD $0x6f4c0467 // ushr v7.2d, v3.2d, #52
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
+	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
+	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
 	FMOVQ 704(R0), F8
-	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
-	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
-	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
-	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	FMOVQ 736(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 768(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
 	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
 	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	FMOVQ 800(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
 	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
 	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
 	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	FMOVQ 864(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
 	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
 	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
@@ -7058,37 +6832,37 @@ l3:
 	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	FMOVQ 896(R0), F20
-	FMOVQ 928(R0), F21
-	FLDPQ 960(R0), (F22, F23)
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 960(R0), (F24, F25)
+	FLDPQ 928(R0), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 992(R0), (F20, F26)
+	FLDPQ 960(R0), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 992(R0), (F27, F28)
+	FLDPQ 960(R0), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	ADD $1024, R0, R9
-	FLDPQ 0(R9), (F21, F29)
+	FLDPQ 992(R0), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 0(R9), (F22, F23)
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	FLDPQ 32(R9), (F24, F25)
+	ADD $1024, R0, R9
+	FLDPQ 0(R9), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 32(R9), (F20, F26)
+	FLDPQ 0(R9), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 64(R9), (F27, F28)
+	FLDPQ 32(R9), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 64(R9), (F16, F17)
+	FLDPQ 32(R9), (F16, F17)
 	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
 	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
 	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
@@ -7107,7 +6881,7 @@ l3:
 	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
 	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
 	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
-	FMOVQ 2624(R0), F8
+	FMOVQ 2560(R0), F8
 	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
 	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
@@ -7127,11 +6901,10 @@ l5:
 	ADD R7<<3, R1, R8
 	FLDPQ 0(R8), (F0, F1)
 	FLDPQ 32(R8), (F2, F3)
-	FMOVQ 512(R0), F4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
 	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
 	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
@@ -7139,12 +6912,12 @@ l5:
 	ADD R7<<3, R4, R9
 	FLDPQ 0(R9), (F4, F5)
 	FLDPQ 32(R9), (F6, F7)
-	FMOVQ 2592(R0), F8
+	FMOVQ 2528(R0), F8
 	WORD $0x4e68d489 // fadd v9.2d, v4.2d, v8.2d
 	WORD $0x4e68d4aa // fadd v10.2d, v5.2d, v8.2d
 	WORD $0x4e68d4cb // fadd v11.2d, v6.2d, v8.2d
 	WORD $0x4e68d4e8 // fadd v8.2d, v7.2d, v8.2d
-	FMOVQ 1792(R0), F12
+	FMOVQ 1760(R0), F12
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
 	WORD $0x4eecd4a5 // fsub v5.2d, v5.2d, v12.2d
 	WORD $0x4eecd4c6 // fsub v6.2d, v6.2d, v12.2d
@@ -7153,83 +6926,83 @@ l5:
 	WORD $0x6e65dcad // fmul v13.2d, v5.2d, v5.2d
 	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
 	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	FMOVQ 2656(R0), F16
+	FMOVQ 2592(R0), F16
 	ADD $2048, R0, R10
-	FLDPQ 640(R10), (F17, F18)
+	FLDPQ 576(R10), (F17, F18)
 	WORD $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
 	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
-	FLDPQ 640(R10), (F19, F20)
+	FLDPQ 576(R10), (F19, F20)
 	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
 	WORD $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
-	FLDPQ 672(R10), (F16, F21)
+	FLDPQ 608(R10), (F16, F21)
 	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
-	FLDPQ 672(R10), (F17, F18)
+	FLDPQ 608(R10), (F17, F18)
 	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
 	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
-	FLDPQ 704(R10), (F19, F20)
+	FLDPQ 640(R10), (F19, F20)
 	WORD $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
 	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FLDPQ 704(R10), (F16, F21)
+	FLDPQ 640(R10), (F16, F21)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce55 // fmla v21.2d, v18.2d, v15.2d
-	FLDPQ 736(R10), (F17, F18)
+	FLDPQ 672(R10), (F17, F18)
 	WORD $0x4e6cce71 // fmla v17.2d, v19.2d, v12.2d
 	WORD $0x4e6dce92 // fmla v18.2d, v20.2d, v13.2d
-	FLDPQ 736(R10), (F19, F20)
+	FLDPQ 672(R10), (F19, F20)
 	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 768(R10), (F16, F21)
+	FLDPQ 704(R10), (F16, F21)
 	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
-	FLDPQ 768(R10), (F17, F18)
+	FLDPQ 704(R10), (F17, F18)
 	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
 	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
-	FLDPQ 800(R10), (F19, F20)
+	FLDPQ 736(R10), (F19, F20)
 	WORD $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
 	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FLDPQ 800(R10), (F16, F21)
+	FLDPQ 736(R10), (F16, F21)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce55 // fmla v21.2d, v18.2d, v15.2d
 	WORD $0x6e64de73 // fmul v19.2d, v19.2d, v4.2d
 	WORD $0x6e65de94 // fmul v20.2d, v20.2d, v5.2d
 	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
 	WORD $0x6e67deb5 // fmul v21.2d, v21.2d, v7.2d
-	FMOVQ 2880(R0), F4
-	FLDPQ 864(R10), (F5, F6)
+	FMOVQ 2816(R0), F4
+	FLDPQ 800(R10), (F5, F6)
 	WORD $0x4e6ccc85 // fmla v5.2d, v4.2d, v12.2d
 	WORD $0x4e6dcc86 // fmla v6.2d, v4.2d, v13.2d
-	FLDPQ 864(R10), (F7, F17)
+	FLDPQ 800(R10), (F7, F17)
 	WORD $0x4e6ecc87 // fmla v7.2d, v4.2d, v14.2d
 	WORD $0x4e6fcc91 // fmla v17.2d, v4.2d, v15.2d
-	FLDPQ 896(R10), (F4, F18)
+	FLDPQ 832(R10), (F4, F18)
 	WORD $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
 	WORD $0x4e6dccd2 // fmla v18.2d, v6.2d, v13.2d
-	FLDPQ 896(R10), (F5, F6)
+	FLDPQ 832(R10), (F5, F6)
 	WORD $0x4e6ecce5 // fmla v5.2d, v7.2d, v14.2d
 	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	FLDPQ 928(R10), (F7, F17)
+	FLDPQ 864(R10), (F7, F17)
 	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 928(R10), (F4, F18)
+	FLDPQ 864(R10), (F4, F18)
 	WORD $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
 	WORD $0x4e6fccd2 // fmla v18.2d, v6.2d, v15.2d
-	FLDPQ 960(R10), (F5, F6)
+	FLDPQ 896(R10), (F5, F6)
 	WORD $0x4e6ccce5 // fmla v5.2d, v7.2d, v12.2d
 	WORD $0x4e6dce26 // fmla v6.2d, v17.2d, v13.2d
-	FLDPQ 960(R10), (F7, F17)
+	FLDPQ 896(R10), (F7, F17)
 	WORD $0x4e6ecc87 // fmla v7.2d, v4.2d, v14.2d
 	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	FLDPQ 992(R10), (F4, F18)
+	FLDPQ 928(R10), (F4, F18)
 	WORD $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
 	WORD $0x4e6dccd2 // fmla v18.2d, v6.2d, v13.2d
-	FLDPQ 992(R10), (F5, F6)
+	FLDPQ 928(R10), (F5, F6)
 	WORD $0x4e6ecce5 // fmla v5.2d, v7.2d, v14.2d
 	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	FLDPQ 832(R0), (F7, F17)
+	FLDPQ 800(R0), (F7, F17)
 	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 832(R0), (F4, F12)
+	FLDPQ 800(R0), (F4, F12)
 	WORD $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
 	WORD $0x4e6fcccc // fmla v12.2d, v6.2d, v15.2d
 	WORD $0x4ef3d4e5 // fsub v5.2d, v7.2d, v19.2d
@@ -7342,9 +7115,10 @@ l5:
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
 	MOVD R9, R10
-	ADD $1024, R0, R11
-	FLDPQ 992(R11), (F4, F5)
-	FLDPQ 992(R11), (F6, F7)
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	CMP R6, R10
 	BGE l8
 
@@ -7361,7 +7135,7 @@ l7:
 	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
-	FMOVQ 3072(R0), F12
+	FMOVQ 3008(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
@@ -7384,61 +7158,61 @@ l7:
 	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
 	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
 	WORD $0x6e6cdd93 // fmul v19.2d, v12.2d, v12.2d
-	FMOVQ 3104(R0), F20
-	FMOVQ 3136(R0), F21
+	FMOVQ 3040(R0), F20
+	FMOVQ 3072(R0), F21
 	ADD $3072, R0, R11
-	FLDPQ 96(R11), (F22, F23)
+	FLDPQ 32(R11), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 96(R11), (F24, F25)
+	FLDPQ 32(R11), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 128(R11), (F20, F26)
+	FLDPQ 64(R11), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 128(R11), (F27, F28)
+	FLDPQ 64(R11), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 160(R11), (F21, F29)
+	FLDPQ 96(R11), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 160(R11), (F22, F23)
+	FLDPQ 96(R11), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 128(R11), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 192(R11), (F20, F26)
+	FLDPQ 128(R11), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 224(R11), (F27, F28)
+	FLDPQ 160(R11), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 224(R11), (F21, F29)
+	FLDPQ 160(R11), (F21, F29)
 	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	WORD $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
-	FLDPQ 256(R11), (F22, F23)
+	FLDPQ 192(R11), (F22, F23)
 	WORD $0x4e70cf16 // fmla v22.2d, v24.2d, v16.2d
 	WORD $0x4e71cf37 // fmla v23.2d, v25.2d, v17.2d
-	FLDPQ 256(R11), (F24, F25)
+	FLDPQ 192(R11), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	FLDPQ 288(R11), (F20, F26)
+	FLDPQ 224(R11), (F20, F26)
 	WORD $0x4e70cf74 // fmla v20.2d, v27.2d, v16.2d
 	WORD $0x4e71cf9a // fmla v26.2d, v28.2d, v17.2d
-	FLDPQ 288(R11), (F27, F28)
+	FLDPQ 224(R11), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	FLDPQ 320(R11), (F21, F29)
+	FLDPQ 256(R11), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 320(R11), (F22, F23)
+	FLDPQ 256(R11), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	FLDPQ 832(R0), (F24, F25)
+	FLDPQ 800(R0), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 832(R0), (F16, F17)
+	FLDPQ 800(R0), (F16, F17)
 	WORD $0x4e72cf70 // fmla v16.2d, v27.2d, v18.2d
 	WORD $0x4e73cf91 // fmla v17.2d, v28.2d, v19.2d
 	WORD $0x4e68ceb8 // fmla v24.2d, v21.2d, v8.2d
@@ -7472,15 +7246,12 @@ l8:
 	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
 	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
 	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4ac84 // uminp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R10
+	MVN R10, R10
 	ORR R10, R8, R8
 	ADD $8, R9, R9
 	CMP R7, R9
@@ -7570,11 +7341,14 @@ l5:
 	FSTPQ (F0, F0), 0(R10)
 	FSTPQ (F0, F0), 32(R10)
 	MOVD R9, R10
-	ADD $1024, R0, R11
-	FLDPQ 992(R11), (F1, F2)
-	FLDPQ 992(R11), (F3, F4)
-	FLDPQ 992(R11), (F5, F6)
-	FLDPQ 992(R11), (F7, F8)
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
 	CMP R6, R10
 	BGE l8
 
@@ -7591,7 +7365,7 @@ l7:
 	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	FMOVQ 3072(R0), F13
+	FMOVQ 3008(R0), F13
 	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
 	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
 	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
@@ -7614,61 +7388,61 @@ l7:
 	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd73 // fmul v19.2d, v11.2d, v11.2d
 	WORD $0x6e6dddb4 // fmul v20.2d, v13.2d, v13.2d
-	FMOVQ 3104(R0), F21
-	FMOVQ 3136(R0), F22
+	FMOVQ 3040(R0), F21
+	FMOVQ 3072(R0), F22
 	ADD $3072, R0, R11
-	FLDPQ 96(R11), (F23, F24)
+	FLDPQ 32(R11), (F23, F24)
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
 	WORD $0x4e72ceb8 // fmla v24.2d, v21.2d, v18.2d
-	FLDPQ 96(R11), (F25, F26)
+	FLDPQ 32(R11), (F25, F26)
 	WORD $0x4e73ceb9 // fmla v25.2d, v21.2d, v19.2d
 	WORD $0x4e74ceba // fmla v26.2d, v21.2d, v20.2d
-	FLDPQ 128(R11), (F21, F27)
+	FLDPQ 64(R11), (F21, F27)
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
 	WORD $0x4e72cedb // fmla v27.2d, v22.2d, v18.2d
-	FLDPQ 128(R11), (F28, F29)
+	FLDPQ 64(R11), (F28, F29)
 	WORD $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
 	WORD $0x4e74cedd // fmla v29.2d, v22.2d, v20.2d
-	FLDPQ 160(R11), (F22, F30)
+	FLDPQ 96(R11), (F22, F30)
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e72cf1e // fmla v30.2d, v24.2d, v18.2d
-	FLDPQ 160(R11), (F23, F24)
+	FLDPQ 96(R11), (F23, F24)
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
 	WORD $0x4e74cf58 // fmla v24.2d, v26.2d, v20.2d
-	FLDPQ 192(R11), (F25, F26)
+	FLDPQ 128(R11), (F25, F26)
 	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
 	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	FLDPQ 192(R11), (F21, F27)
+	FLDPQ 128(R11), (F21, F27)
 	WORD $0x4e73cf95 // fmla v21.2d, v28.2d, v19.2d
 	WORD $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
-	FLDPQ 224(R11), (F28, F29)
+	FLDPQ 160(R11), (F28, F29)
 	WORD $0x4e71cedc // fmla v28.2d, v22.2d, v17.2d
 	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	FLDPQ 224(R11), (F22, F30)
+	FLDPQ 160(R11), (F22, F30)
 	WORD $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
 	WORD $0x4e74cf1e // fmla v30.2d, v24.2d, v20.2d
-	FLDPQ 256(R11), (F23, F24)
+	FLDPQ 192(R11), (F23, F24)
 	WORD $0x4e71cf37 // fmla v23.2d, v25.2d, v17.2d
 	WORD $0x4e72cf58 // fmla v24.2d, v26.2d, v18.2d
-	FLDPQ 256(R11), (F25, F26)
+	FLDPQ 192(R11), (F25, F26)
 	WORD $0x4e73ceb9 // fmla v25.2d, v21.2d, v19.2d
 	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	FLDPQ 288(R11), (F21, F27)
+	FLDPQ 224(R11), (F21, F27)
 	WORD $0x4e71cf95 // fmla v21.2d, v28.2d, v17.2d
 	WORD $0x4e72cfbb // fmla v27.2d, v29.2d, v18.2d
-	FLDPQ 288(R11), (F28, F29)
+	FLDPQ 224(R11), (F28, F29)
 	WORD $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
 	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	FLDPQ 320(R11), (F22, F30)
+	FLDPQ 256(R11), (F22, F30)
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e72cf1e // fmla v30.2d, v24.2d, v18.2d
-	FLDPQ 320(R11), (F23, F24)
+	FLDPQ 256(R11), (F23, F24)
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
 	WORD $0x4e74cf58 // fmla v24.2d, v26.2d, v20.2d
-	FLDPQ 832(R0), (F25, F26)
+	FLDPQ 800(R0), (F25, F26)
 	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
 	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	FLDPQ 832(R0), (F17, F18)
+	FLDPQ 800(R0), (F17, F18)
 	WORD $0x4e73cf91 // fmla v17.2d, v28.2d, v19.2d
 	WORD $0x4e74cfb2 // fmla v18.2d, v29.2d, v20.2d
 	WORD $0x4e69ced9 // fmla v25.2d, v22.2d, v9.2d
@@ -7710,15 +7484,12 @@ l8:
 	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
 	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
 	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
-	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x6ea5aca5 // uminp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R10
+	MVN R10, R10
 	ORR R10, R8, R8
 	ADD $8, R9, R9
 	CMP R7, R9
@@ -7740,13 +7511,13 @@ l9:
 	ADD R1<<3, R3, R5
 	FLDPQ 0(R5), (F2, F3)
 	FLDPQ 32(R5), (F4, F5)
-	FLDPQ 704(R0), (F6, F7)
+	FLDPQ 672(R0), (F6, F7)
 	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
 	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
-	FLDPQ 704(R0), (F2, F3)
+	FLDPQ 672(R0), (F2, F3)
 	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
 	WORD $0x4e60cca3 // fmla v3.2d, v5.2d, v0.2d
-	FMOVQ 704(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x6ee484c6 // sub v6.2d, v6.2d, v4.2d
 	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
 	WORD $0x6ee48442 // sub v2.2d, v2.2d, v4.2d
@@ -7788,42 +7559,42 @@ generic:
 TEXT ·sumSquares(SB), NOSPLIT, $0-8
 	MOVD ·tier(SB), R0
 	CBZ R0, generic
-	MOVD $constants<>(SB), R0
-	MOVD table+0(FP), R1
-	MOVD 0(R1), R2
-	MOVD 72(R1), R3
-	MOVD 8(R1), R4
-	MOVD 56(R1), R1
-	MOVD $0, R5
-	CMP R1, R5
+	MOVD table+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 72(R0), R2
+	MOVD 8(R0), R3
+	MOVD 56(R0), R0
+	MOVD $0, R4
+	CMP R0, R4
 	BGE l2
 
 l1:
-	MOVD R5, R6
-	ADD $1024, R0, R7
-	FLDPQ 992(R7), (F0, F1)
-	FLDPQ 992(R7), (F2, F3)
-	CMP R4, R6
+	MOVD R4, R5
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP R3, R5
 	BGE l4
 
 l3:
-	ADD R6<<3, R2, R7
-	FLDPQ 0(R7), (F4, F5)
-	FLDPQ 32(R7), (F6, F7)
+	ADD R5<<3, R1, R6
+	FLDPQ 0(R6), (F4, F5)
+	FLDPQ 32(R6), (F6, F7)
 	WORD $0x4e64cc80 // fmla v0.2d, v4.2d, v4.2d
 	WORD $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
 	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
 	WORD $0x4e67cce3 // fmla v3.2d, v7.2d, v7.2d
-	ADD R1, R6, R6
-	CMP R4, R6
+	ADD R0, R5, R5
+	CMP R3, R5
 	BLT l3
 
 l4:
-	ADD R5<<3, R3, R6
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	ADD $8, R5, R5
-	CMP R1, R5
+	ADD R4<<3, R2, R5
+	FSTPQ (F0, F1), 0(R5)
+	FSTPQ (F2, F3), 32(R5)
+	ADD $8, R4, R4
+	CMP R0, R4
 	BLT l1
 
 l2:
@@ -7867,9 +7638,10 @@ l1:
 	FLDPQ 0(R13), (F4, F5)
 	FLDPQ 32(R13), (F6, F7)
 	ADD R9, R12, R13
-	ADD $1024, R0, R14
-	FLDPQ 992(R14), (F8, F9)
-	FLDPQ 992(R14), (F10, F11)
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
 	CMP R8, R13
 	BGE l4
 
@@ -7993,8 +7765,8 @@ l1:
 	WORD $0x4ee48464 // add v4.2d, v3.2d, v4.2d
 	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
 	MOVD R9, R11
-	ADD $1024, R0, R12
-	FLDPQ 992(R12), (F5, F6)
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	VMOV V4.B16, V7.B16
 	VMOV V3.B16, V8.B16
 	CMP R8, R11
@@ -8003,8 +7775,8 @@ l1:
 l3:
 	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
 	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
-	ADD R11<<3, R7, R13
-	FLDPQ 0(R13), (F11, F12)
+	ADD R11<<3, R7, R12
+	FLDPQ 0(R12), (F11, F12)
 	WORD $0x4e691d6b // bic v11.16b, v11.16b, v9.16b
 	WORD $0x4e6a1d8c // bic v12.16b, v12.16b, v10.16b
 	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
@@ -8021,10 +7793,12 @@ l4:
 	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	MOVD R9, R11
-	ADD $3072, R0, R13
-	FLDPQ 352(R13), (F9, F10)
-	FLDPQ 992(R12), (F11, F12)
-	FLDPQ 992(R12), (F13, F14)
+	ADD $3072, R0, R12
+	FLDPQ 288(R12), (F9, F10)
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
 	VMOV V4.B16, V15.B16
 	VMOV V3.B16, V16.B16
 	CMP R8, R11
@@ -8190,19 +7964,20 @@ TEXT ·search(SB), NOSPLIT, $0-64
 
 l1:
 	MOVD R12, R13
-	ADD $1024, R0, R14
-	FLDPQ 992(R14), (F0, F1)
-	FLDPQ 992(R14), (F2, F3)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	CMP R11, R13
 	BGE l4
 
 l3:
-	ADD R13<<3, R10, R15
-	FSTPQ (F0, F1), 0(R15)
-	FSTPQ (F2, F3), 32(R15)
-	ADD R13<<3, R9, R15
-	FLDPQ 0(R15), (F4, F5)
-	FLDPQ 32(R15), (F6, F7)
+	ADD R13<<3, R10, R14
+	FSTPQ (F0, F1), 0(R14)
+	FSTPQ (F2, F3), 32(R14)
+	ADD R13<<3, R9, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -8226,78 +8001,76 @@ l4:
 	BGE l6
 
 l5:
-	AND R6, R13, R15
-	ADD R15<<3, R2, R15
-	FLDPQ 0(R15), (F10, F11)
-	FLDPQ 32(R15), (F12, F13)
+	AND R6, R13, R14
+	ADD R14<<3, R2, R14
+	FLDPQ 0(R14), (F10, F11)
+	FLDPQ 32(R14), (F12, F13)
 	WORD $0x4e6ad52a // fadd v10.2d, v9.2d, v10.2d
 	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
 	WORD $0x4e6cd52c // fadd v12.2d, v9.2d, v12.2d
 	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
 	VLD1R (R3), [V14.D2]
 	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
-	ADD $8, R3, R15
-	VLD1R (R15), [V14.D2]
+	ADD $8, R3, R14
+	VLD1R (R14), [V14.D2]
 	WORD $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	FMOVQ 2592(R0), F14
-	WORD $0x6eeae5cf // fcmgt v15.2d, v14.2d, v10.2d
-	WORD $0x6eebe5d0 // fcmgt v16.2d, v14.2d, v11.2d
-	WORD $0x6eece5d1 // fcmgt v17.2d, v14.2d, v12.2d
-	WORD $0x6eede5d2 // fcmgt v18.2d, v14.2d, v13.2d
-	WORD $0x6e6e1d4f // bsl v15.16b, v10.16b, v14.16b
-	WORD $0x6e6e1d70 // bsl v16.16b, v11.16b, v14.16b
-	WORD $0x6e6e1d91 // bsl v17.16b, v12.16b, v14.16b
-	WORD $0x6e6e1db2 // bsl v18.16b, v13.16b, v14.16b
-	WORD $0x6e60ddef // fmul v15.2d, v15.2d, v0.2d
-	WORD $0x6e61de10 // fmul v16.2d, v16.2d, v1.2d
-	WORD $0x6e62de31 // fmul v17.2d, v17.2d, v2.2d
-	WORD $0x6e63de52 // fmul v18.2d, v18.2d, v3.2d
-	ADD R8, R13, R15
-	ADD R15<<3, R10, R15
-	FSTPQ (F15, F16), 0(R15)
-	FSTPQ (F17, F18), 32(R15)
-	ADD R7, R12, R15
-	FLDPQ 992(R14), (F10, F11)
-	FLDPQ 992(R14), (F12, F13)
-	CMP R11, R15
+	FMOVQ 2528(R0), F14
+	WORD $0x4eeec54a // fminnm v10.2d, v10.2d, v14.2d
+	WORD $0x4eeec56b // fminnm v11.2d, v11.2d, v14.2d
+	WORD $0x4eeec58c // fminnm v12.2d, v12.2d, v14.2d
+	WORD $0x4eeec5ad // fminnm v13.2d, v13.2d, v14.2d
+	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	WORD $0x6e63ddad // fmul v13.2d, v13.2d, v3.2d
+	ADD R8, R13, R14
+	ADD R14<<3, R10, R14
+	FSTPQ (F10, F11), 0(R14)
+	FSTPQ (F12, F13), 32(R14)
+	ADD R7, R12, R14
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	CMP R11, R14
 	BGE l8
 
 l7:
-	ADD R15<<3, R10, R16
-	FLDPQ 0(R16), (F14, F19)
-	FLDPQ 32(R16), (F20, F21)
-	WORD $0x6e6ee5ee // fcmge v14.2d, v15.2d, v14.2d
-	WORD $0x6e73e613 // fcmge v19.2d, v16.2d, v19.2d
-	WORD $0x6e74e634 // fcmge v20.2d, v17.2d, v20.2d
-	WORD $0x6e75e655 // fcmge v21.2d, v18.2d, v21.2d
-	WORD $0x6eee854a // sub v10.2d, v10.2d, v14.2d
-	WORD $0x6ef3856b // sub v11.2d, v11.2d, v19.2d
-	WORD $0x6ef4858c // sub v12.2d, v12.2d, v20.2d
-	WORD $0x6ef585ad // sub v13.2d, v13.2d, v21.2d
-	ADD R7, R15, R15
-	CMP R11, R15
+	ADD R14<<3, R10, R15
+	FLDPQ 0(R15), (F18, F19)
+	FLDPQ 32(R15), (F20, F21)
+	WORD $0x6e72e552 // fcmge v18.2d, v10.2d, v18.2d
+	WORD $0x6e73e573 // fcmge v19.2d, v11.2d, v19.2d
+	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
+	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
+	WORD $0x6ef285ce // sub v14.2d, v14.2d, v18.2d
+	WORD $0x6ef385ef // sub v15.2d, v15.2d, v19.2d
+	WORD $0x6ef48610 // sub v16.2d, v16.2d, v20.2d
+	WORD $0x6ef58631 // sub v17.2d, v17.2d, v21.2d
+	ADD R7, R14, R14
+	CMP R11, R14
 	BLT l7
 
 l8:
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x0ea1296b // xtn v11.2s, v11.2d
-	WORD $0x0ea1298c // xtn v12.2s, v12.2d
-	WORD $0x0ea129ad // xtn v13.2s, v13.2d
-	WORD $0x0ea1288e // xtn v14.2s, v4.2d
-	WORD $0x2eaec14a // umull v10.2d, v10.2s, v14.2s
-	WORD $0x2eaec16b // umull v11.2d, v11.2s, v14.2s
-	WORD $0x2eaec18c // umull v12.2d, v12.2s, v14.2s
-	WORD $0x2eaec1ad // umull v13.2d, v13.2s, v14.2s
-	WORD $0x4ee6854a // add v10.2d, v10.2d, v6.2d
-	WORD $0x4ee7856b // add v11.2d, v11.2d, v7.2d
-	WORD $0x4ee8858c // add v12.2d, v12.2d, v8.2d
-	WORD $0x4ee585ad // add v13.2d, v13.2d, v5.2d
-	ADD R13<<3, R4, R15
-	FSTPQ (F10, F11), 0(R15)
-	FSTPQ (F12, F13), 32(R15)
+	WORD $0x0ea129ce // xtn v14.2s, v14.2d
+	WORD $0x0ea129ef // xtn v15.2s, v15.2d
+	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea1288a // xtn v10.2s, v4.2d
+	WORD $0x2eaac1ce // umull v14.2d, v14.2s, v10.2s
+	WORD $0x2eaac1ef // umull v15.2d, v15.2s, v10.2s
+	WORD $0x2eaac210 // umull v16.2d, v16.2s, v10.2s
+	WORD $0x2eaac231 // umull v17.2d, v17.2s, v10.2s
+	WORD $0x4ee685ce // add v14.2d, v14.2d, v6.2d
+	WORD $0x4ee785ef // add v15.2d, v15.2d, v7.2d
+	WORD $0x4ee88610 // add v16.2d, v16.2d, v8.2d
+	WORD $0x4ee58631 // add v17.2d, v17.2d, v5.2d
+	ADD R13<<3, R4, R14
+	FSTPQ (F14, F15), 0(R14)
+	FSTPQ (F16, F17), 32(R14)
 	ADD R1, R13, R13
 	CMP R5, R13
 	BLT l5
@@ -8407,11 +8180,14 @@ l1:
 	WORD $0x4ee984c9 // add v9.2d, v6.2d, v9.2d
 	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
 	MOVD R9, R11
-	ADD $1024, R0, R12
-	FLDPQ 992(R12), (F10, F11)
-	FLDPQ 992(R12), (F12, F13)
-	FLDPQ 992(R12), (F14, F15)
-	FLDPQ 992(R12), (F16, F17)
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
 	CMP R8, R11
 	BGE l4
 
@@ -8478,7 +8254,7 @@ l4:
 	WORD $0x4e6199e1 // frintm v1.2d, v15.2d
 	WORD $0x4e619a02 // frintm v2.2d, v16.2d
 	WORD $0x4e619a23 // frintm v3.2d, v17.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4ee4d4a5 // fsub v5.2d, v5.2d, v4.2d
 	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
 	WORD $0x6ee1e4a6 // fcmgt v6.2d, v5.2d, v1.2d
@@ -8492,23 +8268,19 @@ l4:
 	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
 	WORD $0x4ee7d610 // fsub v16.2d, v16.2d, v7.2d
 	WORD $0x4ee8d631 // fsub v17.2d, v17.2d, v8.2d
-	FMOVQ 2592(R0), F0
-	WORD $0x6eeee401 // fcmgt v1.2d, v0.2d, v14.2d
-	WORD $0x6eefe402 // fcmgt v2.2d, v0.2d, v15.2d
-	WORD $0x6ef0e403 // fcmgt v3.2d, v0.2d, v16.2d
-	WORD $0x6ef1e405 // fcmgt v5.2d, v0.2d, v17.2d
-	WORD $0x6e601dc1 // bsl v1.16b, v14.16b, v0.16b
-	WORD $0x6e601de2 // bsl v2.16b, v15.16b, v0.16b
-	WORD $0x6e601e03 // bsl v3.16b, v16.16b, v0.16b
-	WORD $0x6e601e25 // bsl v5.16b, v17.16b, v0.16b
-	FSTPQ (F1, F2), 0(R11)
-	FSTPQ (F3, F5), 32(R11)
-	FMOVQ 704(R0), F0
+	FMOVQ 2528(R0), F0
+	WORD $0x4ee0c5ce // fminnm v14.2d, v14.2d, v0.2d
+	WORD $0x4ee0c5ef // fminnm v15.2d, v15.2d, v0.2d
+	WORD $0x4ee0c610 // fminnm v16.2d, v16.2d, v0.2d
+	WORD $0x4ee0c631 // fminnm v17.2d, v17.2d, v0.2d
+	FSTPQ (F14, F15), 0(R11)
+	FSTPQ (F16, F17), 32(R11)
+	FMOVQ 672(R0), F0
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 3456(R0), F0
+	FMOVQ 3392(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -8569,13 +8341,13 @@ l1:
 	ADD R2<<3, R1, R5
 	FLDPQ 0(R5), (F3, F4)
 	FLDPQ 32(R5), (F5, F6)
-	FLDPQ 704(R0), (F7, F8)
+	FLDPQ 672(R0), (F7, F8)
 	WORD $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
 	WORD $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
-	FLDPQ 704(R0), (F3, F4)
+	FLDPQ 672(R0), (F3, F4)
 	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
 	WORD $0x4e61ccc4 // fmla v4.2d, v6.2d, v1.2d
-	FMOVQ 704(R0), F5
+	FMOVQ 672(R0), F5
 	WORD $0x6ee584e7 // sub v7.2d, v7.2d, v5.2d
 	WORD $0x6ee58508 // sub v8.2d, v8.2d, v5.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -8689,19 +8461,20 @@ l1:
 	VLD1R (R3), [V0.D2]
 	FLDPQ 0(R9), (F1, F2)
 	FLDPQ 32(R9), (F3, F4)
-	FLDPQ 704(R0), (F5, F6)
+	FLDPQ 672(R0), (F5, F6)
 	WORD $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
 	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
-	FLDPQ 704(R0), (F1, F2)
+	FLDPQ 672(R0), (F1, F2)
 	WORD $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
 	ADD R8<<3, R4, R9
 	FSTPQ (F5, F6), 0(R9)
 	FSTPQ (F1, F2), 32(R9)
 	MOVD $0, R9
-	ADD $1024, R0, R10
-	FLDPQ 992(R10), (F0, F3)
-	FLDPQ 992(R10), (F4, F7)
+	VMOVI $0, V0.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	CMP R6, R9
 	BGE l4
 
@@ -9043,7 +8816,7 @@ l1:
 	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
 	FSTPQ (F8, F9), 0(R6)
 	FSTPQ (F10, F11), 32(R6)
-	FMOVQ 3488(R0), F12
+	FMOVQ 3424(R0), F12
 	WORD $0x6ee8e58d // fcmgt v13.2d, v12.2d, v8.2d
 	WORD $0x6ee9e58e // fcmgt v14.2d, v12.2d, v9.2d
 	WORD $0x6eeae58f // fcmgt v15.2d, v12.2d, v10.2d
@@ -9052,7 +8825,7 @@ l1:
 	WORD $0x6e69fc21 // fdiv v1.2d, v1.2d, v9.2d
 	WORD $0x6e6afc42 // fdiv v2.2d, v2.2d, v10.2d
 	WORD $0x6e6bfc63 // fdiv v3.2d, v3.2d, v11.2d
-	FMOVQ 832(R0), F16
+	FMOVQ 800(R0), F16
 	WORD $0x6ead1e00 // bit v0.16b, v16.16b, v13.16b
 	WORD $0x6eae1e01 // bit v1.16b, v16.16b, v14.16b
 	WORD $0x6eaf1e02 // bit v2.16b, v16.16b, v15.16b
@@ -9263,380 +9036,372 @@ DATA constants<>+480(SB)/8, $0x3fe0000000000001
 DATA constants<>+488(SB)/8, $0x3fe0000000000001
 DATA constants<>+496(SB)/8, $0x3fe0000000000001
 DATA constants<>+504(SB)/8, $0x3fe0000000000001
-DATA constants<>+512(SB)/8, $0x7fffffffffffffff
-DATA constants<>+520(SB)/8, $0x7fffffffffffffff
-DATA constants<>+528(SB)/8, $0x7fffffffffffffff
-DATA constants<>+536(SB)/8, $0x7fffffffffffffff
-DATA constants<>+544(SB)/8, $0x4086200000000000
-DATA constants<>+552(SB)/8, $0x4086200000000000
-DATA constants<>+560(SB)/8, $0x4086200000000000
-DATA constants<>+568(SB)/8, $0x4086200000000000
-DATA constants<>+576(SB)/8, $0xc087500000000000
-DATA constants<>+584(SB)/8, $0xc087500000000000
-DATA constants<>+592(SB)/8, $0xc087500000000000
-DATA constants<>+600(SB)/8, $0xc087500000000000
-DATA constants<>+608(SB)/8, $0x4086300000000000
-DATA constants<>+616(SB)/8, $0x4086300000000000
-DATA constants<>+624(SB)/8, $0x4086300000000000
-DATA constants<>+632(SB)/8, $0x4086300000000000
-DATA constants<>+640(SB)/8, $0x43380000000007fe
-DATA constants<>+648(SB)/8, $0x43380000000007fe
-DATA constants<>+656(SB)/8, $0x43380000000007fe
-DATA constants<>+664(SB)/8, $0x43380000000007fe
-DATA constants<>+672(SB)/8, $0x00095f619980c433
-DATA constants<>+680(SB)/8, $0x00095f619980c433
-DATA constants<>+688(SB)/8, $0x00095f619980c433
-DATA constants<>+696(SB)/8, $0x00095f619980c433
-DATA constants<>+704(SB)/8, $0x4330000000000000
-DATA constants<>+712(SB)/8, $0x4330000000000000
-DATA constants<>+720(SB)/8, $0x4330000000000000
-DATA constants<>+728(SB)/8, $0x4330000000000000
-DATA constants<>+736(SB)/8, $0x43300000000003ff
-DATA constants<>+744(SB)/8, $0x43300000000003ff
-DATA constants<>+752(SB)/8, $0x43300000000003ff
-DATA constants<>+760(SB)/8, $0x43300000000003ff
-DATA constants<>+768(SB)/8, $0x000fffffffffffff
-DATA constants<>+776(SB)/8, $0x000fffffffffffff
-DATA constants<>+784(SB)/8, $0x000fffffffffffff
-DATA constants<>+792(SB)/8, $0x000fffffffffffff
-DATA constants<>+800(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+808(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+816(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+824(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+832(SB)/8, $0x3ff0000000000000
-DATA constants<>+840(SB)/8, $0x3ff0000000000000
-DATA constants<>+848(SB)/8, $0x3ff0000000000000
-DATA constants<>+856(SB)/8, $0x3ff0000000000000
-DATA constants<>+864(SB)/8, $0xc000000000000000
-DATA constants<>+872(SB)/8, $0xc000000000000000
-DATA constants<>+880(SB)/8, $0xc000000000000000
-DATA constants<>+888(SB)/8, $0xc000000000000000
-DATA constants<>+896(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+904(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+912(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+920(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+928(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+936(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+944(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+952(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+960(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+968(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+976(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+984(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+992(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1000(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1008(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1016(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1024(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1032(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1040(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1048(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1056(SB)/8, $0xbfd999999999527e
-DATA constants<>+1064(SB)/8, $0xbfd999999999527e
-DATA constants<>+1072(SB)/8, $0xbfd999999999527e
-DATA constants<>+1080(SB)/8, $0xbfd999999999527e
-DATA constants<>+1088(SB)/8, $0xbfe5555555555558
-DATA constants<>+1096(SB)/8, $0xbfe5555555555558
-DATA constants<>+1104(SB)/8, $0xbfe5555555555558
-DATA constants<>+1112(SB)/8, $0xbfe5555555555558
-DATA constants<>+1120(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1128(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1136(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1144(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1152(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1160(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1168(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1176(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1184(SB)/8, $0x408ff00000000000
-DATA constants<>+1192(SB)/8, $0x408ff00000000000
-DATA constants<>+1200(SB)/8, $0x408ff00000000000
-DATA constants<>+1208(SB)/8, $0x408ff00000000000
-DATA constants<>+1216(SB)/8, $0x0010000000000000
-DATA constants<>+1224(SB)/8, $0x0010000000000000
-DATA constants<>+1232(SB)/8, $0x0010000000000000
-DATA constants<>+1240(SB)/8, $0x0010000000000000
-DATA constants<>+1248(SB)/8, $0x4350000000000000
-DATA constants<>+1256(SB)/8, $0x4350000000000000
-DATA constants<>+1264(SB)/8, $0x4350000000000000
-DATA constants<>+1272(SB)/8, $0x4350000000000000
-DATA constants<>+1280(SB)/8, $0x404b000000000000
-DATA constants<>+1288(SB)/8, $0x404b000000000000
-DATA constants<>+1296(SB)/8, $0x404b000000000000
-DATA constants<>+1304(SB)/8, $0x404b000000000000
-DATA constants<>+1312(SB)/8, $0x7ff0000000000000
-DATA constants<>+1320(SB)/8, $0x7ff0000000000000
-DATA constants<>+1328(SB)/8, $0x7ff0000000000000
-DATA constants<>+1336(SB)/8, $0x7ff0000000000000
-DATA constants<>+1344(SB)/8, $0xfff0000000000000
-DATA constants<>+1352(SB)/8, $0xfff0000000000000
-DATA constants<>+1360(SB)/8, $0xfff0000000000000
-DATA constants<>+1368(SB)/8, $0xfff0000000000000
-DATA constants<>+1376(SB)/8, $0x7ff8000000000001
-DATA constants<>+1384(SB)/8, $0x7ff8000000000001
-DATA constants<>+1392(SB)/8, $0x7ff8000000000001
-DATA constants<>+1400(SB)/8, $0x7ff8000000000001
-DATA constants<>+1408(SB)/8, $0x7fd0000000000000
-DATA constants<>+1416(SB)/8, $0x7fd0000000000000
-DATA constants<>+1424(SB)/8, $0x7fd0000000000000
-DATA constants<>+1432(SB)/8, $0x7fd0000000000000
-DATA constants<>+1440(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1448(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1456(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1464(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1472(SB)/8, $0x4020000000000000
-DATA constants<>+1480(SB)/8, $0x4020000000000000
-DATA constants<>+1488(SB)/8, $0x4020000000000000
-DATA constants<>+1496(SB)/8, $0x4020000000000000
-DATA constants<>+1504(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1512(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1520(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1528(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1536(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1544(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1552(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1560(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1568(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1576(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1584(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1592(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1600(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1608(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1616(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1624(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1632(SB)/8, $0xbf43813813813814
-DATA constants<>+1640(SB)/8, $0xbf43813813813814
-DATA constants<>+1648(SB)/8, $0xbf43813813813814
-DATA constants<>+1656(SB)/8, $0xbf43813813813814
-DATA constants<>+1664(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1672(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1680(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1688(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1696(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1704(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1712(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1720(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1728(SB)/8, $0x3fb5555555555555
-DATA constants<>+1736(SB)/8, $0x3fb5555555555555
-DATA constants<>+1744(SB)/8, $0x3fb5555555555555
-DATA constants<>+1752(SB)/8, $0x3fb5555555555555
-DATA constants<>+1760(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1768(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1776(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1784(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1792(SB)/8, $0x3fe0000000000000
-DATA constants<>+1800(SB)/8, $0x3fe0000000000000
-DATA constants<>+1808(SB)/8, $0x3fe0000000000000
-DATA constants<>+1816(SB)/8, $0x3fe0000000000000
-DATA constants<>+1824(SB)/8, $0x401c000000000000
-DATA constants<>+1832(SB)/8, $0x401c000000000000
-DATA constants<>+1840(SB)/8, $0x401c000000000000
-DATA constants<>+1848(SB)/8, $0x401c000000000000
-DATA constants<>+1856(SB)/8, $0x4018000000000000
-DATA constants<>+1864(SB)/8, $0x4018000000000000
-DATA constants<>+1872(SB)/8, $0x4018000000000000
-DATA constants<>+1880(SB)/8, $0x4018000000000000
-DATA constants<>+1888(SB)/8, $0x4024000000000000
-DATA constants<>+1896(SB)/8, $0x4024000000000000
-DATA constants<>+1904(SB)/8, $0x4024000000000000
-DATA constants<>+1912(SB)/8, $0x4024000000000000
-DATA constants<>+1920(SB)/8, $0x4028000000000000
-DATA constants<>+1928(SB)/8, $0x4028000000000000
-DATA constants<>+1936(SB)/8, $0x4028000000000000
-DATA constants<>+1944(SB)/8, $0x4028000000000000
-DATA constants<>+1952(SB)/8, $0x4000000000000000
-DATA constants<>+1960(SB)/8, $0x4000000000000000
-DATA constants<>+1968(SB)/8, $0x4000000000000000
-DATA constants<>+1976(SB)/8, $0x4000000000000000
-DATA constants<>+1984(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1992(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+2000(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+2008(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+2016(SB)/8, $0x0000000000000000
-DATA constants<>+2024(SB)/8, $0x0000000000000000
-DATA constants<>+2032(SB)/8, $0x0000000000000000
-DATA constants<>+2040(SB)/8, $0x0000000000000000
-DATA constants<>+2048(SB)/8, $0x4338000000000000
-DATA constants<>+2056(SB)/8, $0x4338000000000000
-DATA constants<>+2064(SB)/8, $0x4338000000000000
-DATA constants<>+2072(SB)/8, $0x4338000000000000
-DATA constants<>+2080(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2088(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2096(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2104(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2112(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2120(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2128(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2136(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2144(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2152(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2160(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2168(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2176(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2184(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2192(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2200(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2208(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2216(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2224(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2232(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2240(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2248(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2256(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2264(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2272(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2280(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2288(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2296(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2304(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2312(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2320(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2328(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2336(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2344(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2352(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2360(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2368(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2376(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2384(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2392(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2400(SB)/8, $0x3f81111111111111
-DATA constants<>+2408(SB)/8, $0x3f81111111111111
-DATA constants<>+2416(SB)/8, $0x3f81111111111111
-DATA constants<>+2424(SB)/8, $0x3f81111111111111
-DATA constants<>+2432(SB)/8, $0xbfc5555555555555
-DATA constants<>+2440(SB)/8, $0xbfc5555555555555
-DATA constants<>+2448(SB)/8, $0xbfc5555555555555
-DATA constants<>+2456(SB)/8, $0xbfc5555555555555
-DATA constants<>+2464(SB)/8, $0xbff0000000000000
-DATA constants<>+2472(SB)/8, $0xbff0000000000000
-DATA constants<>+2480(SB)/8, $0xbff0000000000000
-DATA constants<>+2488(SB)/8, $0xbff0000000000000
-DATA constants<>+2496(SB)/8, $0x42d0000000000000
-DATA constants<>+2504(SB)/8, $0x42d0000000000000
-DATA constants<>+2512(SB)/8, $0x42d0000000000000
-DATA constants<>+2520(SB)/8, $0x42d0000000000000
-DATA constants<>+2528(SB)/8, $0x4330000000000090
-DATA constants<>+2536(SB)/8, $0x4330000000000090
-DATA constants<>+2544(SB)/8, $0x4330000000000090
-DATA constants<>+2552(SB)/8, $0x4330000000000090
-DATA constants<>+2560(SB)/8, $0x4062000000000000
-DATA constants<>+2568(SB)/8, $0x4062000000000000
-DATA constants<>+2576(SB)/8, $0x4062000000000000
-DATA constants<>+2584(SB)/8, $0x4062000000000000
-DATA constants<>+2592(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2600(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2608(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2616(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2624(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2632(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2640(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2648(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2656(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2664(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2672(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2680(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2688(SB)/8, $0xbece30071d77794a
-DATA constants<>+2696(SB)/8, $0xbece30071d77794a
-DATA constants<>+2704(SB)/8, $0xbece30071d77794a
-DATA constants<>+2712(SB)/8, $0xbece30071d77794a
-DATA constants<>+2720(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2728(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2736(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2744(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2752(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2760(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2768(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2776(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2784(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2792(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2800(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2808(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2816(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2824(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2832(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2840(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2848(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2856(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2864(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2872(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2880(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2888(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2896(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2904(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2912(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2920(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2928(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2936(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2944(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2952(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2960(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2968(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2976(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2984(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2992(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+3000(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+3008(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3016(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3024(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3032(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3040(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3048(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3056(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3064(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3072(SB)/8, $0xc08ff80000000000
-DATA constants<>+3080(SB)/8, $0xc08ff80000000000
-DATA constants<>+3088(SB)/8, $0xc08ff80000000000
-DATA constants<>+3096(SB)/8, $0xc08ff80000000000
-DATA constants<>+3104(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3112(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3120(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3128(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3136(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3144(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3152(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3160(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3168(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3176(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3184(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3192(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3200(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3208(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3216(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3224(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3232(SB)/8, $0x3f243091309701a6
-DATA constants<>+3240(SB)/8, $0x3f243091309701a6
-DATA constants<>+3248(SB)/8, $0x3f243091309701a6
-DATA constants<>+3256(SB)/8, $0x3f243091309701a6
-DATA constants<>+3264(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3272(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3280(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3288(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3296(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3304(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3312(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3320(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3328(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3336(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3344(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3352(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3360(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3368(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3376(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3384(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3392(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3400(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3408(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3416(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3424(SB)/8, $0xffffffffffffffff
-DATA constants<>+3432(SB)/8, $0xffffffffffffffff
-DATA constants<>+3440(SB)/8, $0xffffffffffffffff
-DATA constants<>+3448(SB)/8, $0xffffffffffffffff
-DATA constants<>+3456(SB)/8, $0x00000000ffffffff
-DATA constants<>+3464(SB)/8, $0x00000000ffffffff
-DATA constants<>+3472(SB)/8, $0x00000000ffffffff
-DATA constants<>+3480(SB)/8, $0x00000000ffffffff
-DATA constants<>+3488(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3496(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3504(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3512(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $3520
+DATA constants<>+512(SB)/8, $0x4086200000000000
+DATA constants<>+520(SB)/8, $0x4086200000000000
+DATA constants<>+528(SB)/8, $0x4086200000000000
+DATA constants<>+536(SB)/8, $0x4086200000000000
+DATA constants<>+544(SB)/8, $0xc087500000000000
+DATA constants<>+552(SB)/8, $0xc087500000000000
+DATA constants<>+560(SB)/8, $0xc087500000000000
+DATA constants<>+568(SB)/8, $0xc087500000000000
+DATA constants<>+576(SB)/8, $0x4086300000000000
+DATA constants<>+584(SB)/8, $0x4086300000000000
+DATA constants<>+592(SB)/8, $0x4086300000000000
+DATA constants<>+600(SB)/8, $0x4086300000000000
+DATA constants<>+608(SB)/8, $0x43380000000007fe
+DATA constants<>+616(SB)/8, $0x43380000000007fe
+DATA constants<>+624(SB)/8, $0x43380000000007fe
+DATA constants<>+632(SB)/8, $0x43380000000007fe
+DATA constants<>+640(SB)/8, $0x00095f619980c433
+DATA constants<>+648(SB)/8, $0x00095f619980c433
+DATA constants<>+656(SB)/8, $0x00095f619980c433
+DATA constants<>+664(SB)/8, $0x00095f619980c433
+DATA constants<>+672(SB)/8, $0x4330000000000000
+DATA constants<>+680(SB)/8, $0x4330000000000000
+DATA constants<>+688(SB)/8, $0x4330000000000000
+DATA constants<>+696(SB)/8, $0x4330000000000000
+DATA constants<>+704(SB)/8, $0x43300000000003ff
+DATA constants<>+712(SB)/8, $0x43300000000003ff
+DATA constants<>+720(SB)/8, $0x43300000000003ff
+DATA constants<>+728(SB)/8, $0x43300000000003ff
+DATA constants<>+736(SB)/8, $0x000fffffffffffff
+DATA constants<>+744(SB)/8, $0x000fffffffffffff
+DATA constants<>+752(SB)/8, $0x000fffffffffffff
+DATA constants<>+760(SB)/8, $0x000fffffffffffff
+DATA constants<>+768(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+776(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+784(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+792(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+800(SB)/8, $0x3ff0000000000000
+DATA constants<>+808(SB)/8, $0x3ff0000000000000
+DATA constants<>+816(SB)/8, $0x3ff0000000000000
+DATA constants<>+824(SB)/8, $0x3ff0000000000000
+DATA constants<>+832(SB)/8, $0xc000000000000000
+DATA constants<>+840(SB)/8, $0xc000000000000000
+DATA constants<>+848(SB)/8, $0xc000000000000000
+DATA constants<>+856(SB)/8, $0xc000000000000000
+DATA constants<>+864(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+872(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+880(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+888(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+896(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+904(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+912(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+920(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+928(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+936(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+944(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+952(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+960(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+968(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+976(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+984(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+992(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1000(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1008(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1016(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1024(SB)/8, $0xbfd999999999527e
+DATA constants<>+1032(SB)/8, $0xbfd999999999527e
+DATA constants<>+1040(SB)/8, $0xbfd999999999527e
+DATA constants<>+1048(SB)/8, $0xbfd999999999527e
+DATA constants<>+1056(SB)/8, $0xbfe5555555555558
+DATA constants<>+1064(SB)/8, $0xbfe5555555555558
+DATA constants<>+1072(SB)/8, $0xbfe5555555555558
+DATA constants<>+1080(SB)/8, $0xbfe5555555555558
+DATA constants<>+1088(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1096(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1104(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1112(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1120(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1128(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1136(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1144(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1152(SB)/8, $0x408ff00000000000
+DATA constants<>+1160(SB)/8, $0x408ff00000000000
+DATA constants<>+1168(SB)/8, $0x408ff00000000000
+DATA constants<>+1176(SB)/8, $0x408ff00000000000
+DATA constants<>+1184(SB)/8, $0x0010000000000000
+DATA constants<>+1192(SB)/8, $0x0010000000000000
+DATA constants<>+1200(SB)/8, $0x0010000000000000
+DATA constants<>+1208(SB)/8, $0x0010000000000000
+DATA constants<>+1216(SB)/8, $0x4350000000000000
+DATA constants<>+1224(SB)/8, $0x4350000000000000
+DATA constants<>+1232(SB)/8, $0x4350000000000000
+DATA constants<>+1240(SB)/8, $0x4350000000000000
+DATA constants<>+1248(SB)/8, $0x404b000000000000
+DATA constants<>+1256(SB)/8, $0x404b000000000000
+DATA constants<>+1264(SB)/8, $0x404b000000000000
+DATA constants<>+1272(SB)/8, $0x404b000000000000
+DATA constants<>+1280(SB)/8, $0x7ff0000000000000
+DATA constants<>+1288(SB)/8, $0x7ff0000000000000
+DATA constants<>+1296(SB)/8, $0x7ff0000000000000
+DATA constants<>+1304(SB)/8, $0x7ff0000000000000
+DATA constants<>+1312(SB)/8, $0xfff0000000000000
+DATA constants<>+1320(SB)/8, $0xfff0000000000000
+DATA constants<>+1328(SB)/8, $0xfff0000000000000
+DATA constants<>+1336(SB)/8, $0xfff0000000000000
+DATA constants<>+1344(SB)/8, $0x7ff8000000000001
+DATA constants<>+1352(SB)/8, $0x7ff8000000000001
+DATA constants<>+1360(SB)/8, $0x7ff8000000000001
+DATA constants<>+1368(SB)/8, $0x7ff8000000000001
+DATA constants<>+1376(SB)/8, $0x7fd0000000000000
+DATA constants<>+1384(SB)/8, $0x7fd0000000000000
+DATA constants<>+1392(SB)/8, $0x7fd0000000000000
+DATA constants<>+1400(SB)/8, $0x7fd0000000000000
+DATA constants<>+1408(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1416(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1424(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1432(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1440(SB)/8, $0x4020000000000000
+DATA constants<>+1448(SB)/8, $0x4020000000000000
+DATA constants<>+1456(SB)/8, $0x4020000000000000
+DATA constants<>+1464(SB)/8, $0x4020000000000000
+DATA constants<>+1472(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1480(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1488(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1496(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1504(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1512(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1520(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1528(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1536(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1544(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1552(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1560(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1568(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1576(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1584(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1592(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1600(SB)/8, $0xbf43813813813814
+DATA constants<>+1608(SB)/8, $0xbf43813813813814
+DATA constants<>+1616(SB)/8, $0xbf43813813813814
+DATA constants<>+1624(SB)/8, $0xbf43813813813814
+DATA constants<>+1632(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1640(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1648(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1656(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1664(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1672(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1680(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1688(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1696(SB)/8, $0x3fb5555555555555
+DATA constants<>+1704(SB)/8, $0x3fb5555555555555
+DATA constants<>+1712(SB)/8, $0x3fb5555555555555
+DATA constants<>+1720(SB)/8, $0x3fb5555555555555
+DATA constants<>+1728(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1736(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1744(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1752(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1760(SB)/8, $0x3fe0000000000000
+DATA constants<>+1768(SB)/8, $0x3fe0000000000000
+DATA constants<>+1776(SB)/8, $0x3fe0000000000000
+DATA constants<>+1784(SB)/8, $0x3fe0000000000000
+DATA constants<>+1792(SB)/8, $0x401c000000000000
+DATA constants<>+1800(SB)/8, $0x401c000000000000
+DATA constants<>+1808(SB)/8, $0x401c000000000000
+DATA constants<>+1816(SB)/8, $0x401c000000000000
+DATA constants<>+1824(SB)/8, $0x4018000000000000
+DATA constants<>+1832(SB)/8, $0x4018000000000000
+DATA constants<>+1840(SB)/8, $0x4018000000000000
+DATA constants<>+1848(SB)/8, $0x4018000000000000
+DATA constants<>+1856(SB)/8, $0x4024000000000000
+DATA constants<>+1864(SB)/8, $0x4024000000000000
+DATA constants<>+1872(SB)/8, $0x4024000000000000
+DATA constants<>+1880(SB)/8, $0x4024000000000000
+DATA constants<>+1888(SB)/8, $0x4028000000000000
+DATA constants<>+1896(SB)/8, $0x4028000000000000
+DATA constants<>+1904(SB)/8, $0x4028000000000000
+DATA constants<>+1912(SB)/8, $0x4028000000000000
+DATA constants<>+1920(SB)/8, $0x4000000000000000
+DATA constants<>+1928(SB)/8, $0x4000000000000000
+DATA constants<>+1936(SB)/8, $0x4000000000000000
+DATA constants<>+1944(SB)/8, $0x4000000000000000
+DATA constants<>+1952(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1960(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1968(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1976(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+1984(SB)/8, $0x4338000000000000
+DATA constants<>+1992(SB)/8, $0x4338000000000000
+DATA constants<>+2000(SB)/8, $0x4338000000000000
+DATA constants<>+2008(SB)/8, $0x4338000000000000
+DATA constants<>+2016(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2024(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2032(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2040(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2048(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2056(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2064(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2072(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2080(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2088(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2096(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2104(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2112(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2120(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2128(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2136(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2144(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2152(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2160(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2168(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2176(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2184(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2192(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2200(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2208(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2216(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2224(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2232(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2240(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2248(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2256(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2264(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2272(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2280(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2288(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2296(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2304(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2312(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2320(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2328(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2336(SB)/8, $0x3f81111111111111
+DATA constants<>+2344(SB)/8, $0x3f81111111111111
+DATA constants<>+2352(SB)/8, $0x3f81111111111111
+DATA constants<>+2360(SB)/8, $0x3f81111111111111
+DATA constants<>+2368(SB)/8, $0xbfc5555555555555
+DATA constants<>+2376(SB)/8, $0xbfc5555555555555
+DATA constants<>+2384(SB)/8, $0xbfc5555555555555
+DATA constants<>+2392(SB)/8, $0xbfc5555555555555
+DATA constants<>+2400(SB)/8, $0xbff0000000000000
+DATA constants<>+2408(SB)/8, $0xbff0000000000000
+DATA constants<>+2416(SB)/8, $0xbff0000000000000
+DATA constants<>+2424(SB)/8, $0xbff0000000000000
+DATA constants<>+2432(SB)/8, $0x42d0000000000000
+DATA constants<>+2440(SB)/8, $0x42d0000000000000
+DATA constants<>+2448(SB)/8, $0x42d0000000000000
+DATA constants<>+2456(SB)/8, $0x42d0000000000000
+DATA constants<>+2464(SB)/8, $0x4330000000000090
+DATA constants<>+2472(SB)/8, $0x4330000000000090
+DATA constants<>+2480(SB)/8, $0x4330000000000090
+DATA constants<>+2488(SB)/8, $0x4330000000000090
+DATA constants<>+2496(SB)/8, $0x4062000000000000
+DATA constants<>+2504(SB)/8, $0x4062000000000000
+DATA constants<>+2512(SB)/8, $0x4062000000000000
+DATA constants<>+2520(SB)/8, $0x4062000000000000
+DATA constants<>+2528(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2536(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2544(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2552(SB)/8, $0x3fefffffffffffff
+DATA constants<>+2560(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2568(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2576(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2584(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+2592(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2600(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2608(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2616(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+2624(SB)/8, $0xbece30071d77794a
+DATA constants<>+2632(SB)/8, $0xbece30071d77794a
+DATA constants<>+2640(SB)/8, $0xbece30071d77794a
+DATA constants<>+2648(SB)/8, $0xbece30071d77794a
+DATA constants<>+2656(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2664(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2672(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2680(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+2688(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2696(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2704(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2712(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+2720(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2728(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2736(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2744(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+2752(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2760(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2768(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2776(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+2784(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2792(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2800(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2808(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+2816(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2824(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2832(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2840(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+2848(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2856(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2864(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2872(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+2880(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2888(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2896(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2904(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+2912(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2920(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2928(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2936(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+2944(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2952(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2960(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2968(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+2976(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2984(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+2992(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+3000(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+3008(SB)/8, $0xc08ff80000000000
+DATA constants<>+3016(SB)/8, $0xc08ff80000000000
+DATA constants<>+3024(SB)/8, $0xc08ff80000000000
+DATA constants<>+3032(SB)/8, $0xc08ff80000000000
+DATA constants<>+3040(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3048(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3056(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3064(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+3072(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3080(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3088(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3096(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+3104(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3112(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3120(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3128(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+3136(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3144(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3152(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3160(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+3168(SB)/8, $0x3f243091309701a6
+DATA constants<>+3176(SB)/8, $0x3f243091309701a6
+DATA constants<>+3184(SB)/8, $0x3f243091309701a6
+DATA constants<>+3192(SB)/8, $0x3f243091309701a6
+DATA constants<>+3200(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3208(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3216(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3224(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+3232(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3240(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3248(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3256(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+3264(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3272(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3280(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3288(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+3296(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3304(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3312(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3320(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+3328(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3336(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3344(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3352(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+3360(SB)/8, $0xffffffffffffffff
+DATA constants<>+3368(SB)/8, $0xffffffffffffffff
+DATA constants<>+3376(SB)/8, $0xffffffffffffffff
+DATA constants<>+3384(SB)/8, $0xffffffffffffffff
+DATA constants<>+3392(SB)/8, $0x00000000ffffffff
+DATA constants<>+3400(SB)/8, $0x00000000ffffffff
+DATA constants<>+3408(SB)/8, $0x00000000ffffffff
+DATA constants<>+3416(SB)/8, $0x00000000ffffffff
+DATA constants<>+3424(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3432(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3440(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+3448(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $3456

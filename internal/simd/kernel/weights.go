@@ -68,10 +68,8 @@ func (w *Weights) Force(out, from []int, u []float64, a, b []int) {
 // at (j + u) / rows. It takes a row of u for each row of out, or one for all.
 // It compares each point with a few evenly spaced rows, and bisects from there.
 func (w *Weights) Search(out []int, u []float64, stratified bool) {
-	mostCompared := 16
-	if tier == Generic { // whose comparisons cost as much as a step of bisection
-		mostCompared = 3
-	}
+	// The narrower the vectors, the fewer comparisons cost as much as a step of bisection.
+	mostCompared := [...]int{Generic: 3, NEON: 6, AVX2: 16, AVX512: 16}[tier]
 	lanes, n := len(w.Sum), len(w.Values)
 	step := lanes
 	for n > mostCompared*step || step > lanes && n > mostCompared*step*3/4 {

@@ -19,7 +19,11 @@ func (a *arm64) fold(parts registers, join, pairwise string) reg.Register {
 
 // anyOf returns a register that is zero unless the condition holds in some lane.
 func (a *arm64) anyOf(condition value) reg.Register {
-	return a.fold(a.loaded(a.values[condition]).parts, "orr.16b", "umaxp.4s")
+	c := a.loaded(a.values[condition])
+	if c.origin == "mvn.16b" { // one complement serves all parts
+		return a.compute(reg.KindGP, "MVN R?, R?", a.fold(c.from[0].parts, "and.16b", "uminp.4s"))
+	}
+	return a.fold(c.parts, "orr.16b", "umaxp.4s")
 }
 
 func (a *arm64) anyInto(flag scalar, condition value) {

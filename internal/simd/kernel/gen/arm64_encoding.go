@@ -68,6 +68,7 @@ var mnemonics = map[string]struct {
 	"umax":  {0x6e206400, integers, 2},
 	"umin":  {0x6e206c00, integers, 2},
 	"umaxp": {0x6e20a400, integers, 2},
+	"uminp": {0x6e20ac00, integers, 2},
 	"cmeq":  {0x6e208c00, integers, 2},
 	"cmgt":  {0x4e203400, integers, 2},
 	"cmhi":  {0x6e203400, integers, 2},

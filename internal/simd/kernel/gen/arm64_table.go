@@ -1,7 +1,5 @@
 package main
 
-import "math"
-
 // A neonRecipe performs an operation, most often by one instruction of arm64_encoding.go.
 type neonRecipe func(a *arm64, in ...*vector) *vector
 
@@ -10,8 +8,8 @@ var neonRecipes = map[operation]neonRecipe{
 	sub:     one("fsub.2d"),
 	mul:     one("fmul.2d"),
 	div:     one("fdiv.2d"),
-	larger:  extreme(one("fcmgt.2d"), "fmax.2d"),
-	smaller: extreme(swapped("fcmgt.2d"), "fmin.2d"),
+	larger:  firstIf(one("fcmgt.2d")),
+	smaller: firstIf(swapped("fcmgt.2d")),
 	highest: one("fmax.2d"),
 	sqrt:    one("fsqrt.2d"),
 	floor:   one("frintm.2d"),
@@ -52,22 +50,12 @@ func swapped(name string) neonRecipe {
 	return func(a *arm64, in ...*vector) *vector { return a.each(name, in[1], in[0]) }
 }
 
-// extreme gives the first argument where it beats the second, and otherwise the
-// second. NEON's own instruction gives NaN for a NaN on either side and orders the
-// zeros, so it serves only if the first is a constant that is neither.
-func extreme(beats neonRecipe, native string) neonRecipe {
+// firstIf gives the first operand where a comparison of the two holds, and otherwise the second.
+func firstIf(compare neonRecipe) neonRecipe {
 	return func(a *arm64, in ...*vector) *vector {
-		if in[0].isNumber() && in[0].bits<<1 != 0 {
-			return a.each(native, in...)
-		}
 		first, second := a.loaded(in[0]), a.loaded(in[1])
-		return a.selected(beats(a, first, second), first, second)
+		return a.selected(compare(a, first, second), first, second)
 	}
-}
-
-// isNumber reports whether v is a constant that is not NaN, as a float64 or as two float32.
-func (v *vector) isNumber() bool {
-	return v.constant && !math.IsNaN(math.Float64frombits(v.bits)) && v.bits>>23&0xff != 0xff
 }
 
 func eitherIsNaN(a *arm64, in ...*vector) *vector {

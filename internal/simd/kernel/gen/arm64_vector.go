@@ -15,9 +15,10 @@ type vector struct {
 	memory   place
 	constant bool
 	bits     uint64
-	// from and origin are the operands and the instruction that made it, if one did.
-	from   []*vector
+	// origin is the instruction that made it, if one did, from these operands and this shift.
 	origin string
+	from   []*vector
+	shift  int
 }
 
 // pairReach is the first offset too far for an instruction that takes two registers.
@@ -65,8 +66,11 @@ func (a *arm64) fetch(p place, count int) registers {
 // copies puts one or two parts of v, from first on, in new registers.
 func (a *arm64) copies(v *vector, first, count int) (copies registers) {
 	switch {
-	case v.constant && v.bits == 0 && count == 1:
-		return a.uniform("VMOVI $0, V?.B16").parts
+	case v.constant && v.bits == 0:
+		for range count {
+			copies = append(copies, a.compute(reg.KindVector, "VMOVI $0, V?.B16"))
+		}
+		return copies
 	case v.constant:
 		return a.fetch(place{a.table, a.constants.offset(v.bits)}, count)
 	case v.parts == nil:
@@ -113,18 +117,16 @@ func (a *arm64) partwise(width int, in []*vector, emit func(part int, in registe
 }
 
 // each applies the instruction of that name to each part.
-func (a *arm64) each(name string, in ...*vector) *vector {
-	result := a.eachEncoded(encode(name), in...)
-	result.origin = name
-	return result
-}
+func (a *arm64) each(name string, in ...*vector) *vector { return a.eachShift(name, 0, in...) }
 
-func (a *arm64) eachEncoded(e encoding, in ...*vector) *vector {
-	return a.partwise(a.width(in...), in, func(_ int, in registers) reg.Register {
+func (a *arm64) eachShift(name string, shift int, in ...*vector) *vector {
+	result := a.partwise(a.width(in...), in, func(_ int, in registers) reg.Register {
 		out := a.fresh(reg.KindVector)
-		a.encoded(e, out, in...)
+		a.encoded(encodeShift(name, shift), out, in...)
 		return out
 	})
+	result.origin, result.shift = name, shift
+	return result
 }
 
 // onto is each for an instruction that adds to its destination, which starts as a copy of addend.
@@ -203,6 +205,9 @@ func (a *arm64) apply(op operation, args ...value) value {
 	for k, arg := range args {
 		in[k] = a.values[arg]
 	}
+	if result := a.shortcut(op, in); result != nil {
+		return a.bind(result)
+	}
 	return a.bind(instructionFor(neonRecipes, op)(a, in...))
 }
 
@@ -217,7 +222,7 @@ func (a *arm64) addProductInto(variable, x, y value) {
 }
 
 func (a *arm64) shift(op operation, v value, bits int) value {
-	return a.bind(a.eachEncoded(encodeShift(instructionFor(neonShifts, op), bits), a.values[v]))
+	return a.bind(a.eachShift(instructionFor(neonShifts, op), bits, a.values[v]))
 }
 
 func (a *arm64) compare(op comparison, x, y value) value { return a.apply(operation(op), x, y) }
