@@ -15,7 +15,8 @@ import (
 	"github.com/mote/mote/summary"
 )
 
-// A Panel is a model with a group statement, and what is to be forecast of it.
+// A Panel is a model with a group statement, and what is to be forecast of it. A single series
+// counts as one group, which serves where the run has no draws of its last states.
 type Panel struct {
 	// Model is as it was run. Scenario, if set, is the same with other settings, which hold for the future alone.
 	Model, Scenario *lang.Model
@@ -49,10 +50,10 @@ func RunPanel(ctx context.Context, panel Panel) ([]*Result, error) {
 		if err == nil {
 			results[g], err = Run(ctx, ahead[g].Model, start, options)
 		}
-		if err != nil {
-			return fmt.Errorf("in the %s %q, %w", panel.Model.IR().Group, past[g].Name, err)
+		if group := panel.Model.IR().Group; err != nil && group != "" {
+			return fmt.Errorf("in the %s %q, %w", group, past[g].Name, err)
 		}
-		return nil
+		return err
 	})
 }
 
@@ -97,7 +98,7 @@ func filtered(ctx context.Context, series compile.Series, members []summary.Draw
 		return start, err
 	case slices.Min(logLikelihoods) == math.Inf(-1), filters.Thin(shares):
 		return start, fmt.Errorf("filters of %d particles lose track of the data; "+
-			"end the group with rows whose observations are missing, and read the run's results there", settings.Particles)
+			"end the series with rows whose observations are missing, and read the run's results there", settings.Particles)
 	}
 	const drawsOfStates = 8192
 	return Start{needs.Parameters, needs.States, needs.Times, filters.Draw(members, shares, drawsOfStates)}, nil

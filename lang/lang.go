@@ -141,10 +141,22 @@ func (p *Program) Bind(data Data, options Options) error {
 	return nil
 }
 
+// ImputeLast comes between Bind and Compile. It gives the model states for the missing observations that only
+// a forecast would read, and reports whether there are any. A fit's draws lack those states: use forecast.RunPanel.
+func (p *Program) ImputeLast() (bool, error) {
+	if p.Arranged == nil {
+		return false, errNoData
+	}
+	found, err := rewrite.ImputeLast(p.Resolved, p.Arranged)
+	return found, placed(err)
+}
+
+var errNoData = errors.New("the program has no data: call Bind first")
+
 // Compile compiles a program that has been given its data.
 func (p *Program) Compile(proposal Proposal) (*Model, error) {
 	if p.Arranged == nil {
-		return nil, errors.New("the program has no data: call Bind first")
+		return nil, errNoData
 	}
 	model, err := compile.New(p.Resolved, p.Arranged, compile.Options{Proposal: compile.Proposal(proposal)})
 	if err != nil {

@@ -19,6 +19,8 @@ type finishedRun struct {
 	copies   runfolder.Inputs
 	// read are the flags by which its data were read.
 	read dataFlags
+	// forecast asks for a model that also imputes the missing cells which only the future reads. imputed says that it has any.
+	forecast, imputed bool
 }
 
 // openRun reads a run of one of some commands. Its user is named as in "a forecast".
@@ -52,7 +54,11 @@ func (r *finishedRun) load(set []string, lines string) (*problem, error) {
 	copies := r.copies
 	copies.Model = append(slices.Clip(copies.Model), lines...)
 	set = append(notOverridden(r.manifest.Values("set"), set), set...)
-	return load(modelFlags{Model: filepath.Join(r.folder, r.manifest.Model), Set: set, copies: &copies}, r.read)
+	p, err := load(modelFlags{Model: filepath.Join(r.folder, r.manifest.Model), Set: set, copies: &copies}, r.read)
+	if err == nil && r.forecast {
+		r.imputed, err = p.program.ImputeLast()
+	}
+	return p, usage(err)
 }
 
 // posterior returns the model as it was run, and the joint draws of its parameters.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +25,7 @@ type forecastCommand struct {
 	Quantiles []string `placeholder:"P,P" group:"Output" help:"Give the quantiles at these probabilities too, as in 0.025,0.975."`
 	Paths     bool     `group:"Output" help:"Write every future to draws.csv."`
 	keepFlags
-	serialFlags
+	runFlags
 	folderFlags
 }
 
@@ -80,6 +79,7 @@ func (c *forecastCommand) Run(e *env) error {
 		}
 		fmt.Fprintf(&reports, "\nreport %s\n", report)
 	}
+	run.forecast = true
 	p, err := run.load(c.Set, reports.String())
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (c *forecastCommand) readSeries(e *env, run *finishedRun, p *problem, model
 func (c *forecastCommand) forecast(o *output, run *finishedRun, model *lang.Model, series []*forecasting) (*result, error) {
 	o.progress.starts("forecast")
 	simulate := c.ofSeries
-	if model.Groups() != nil {
+	if model.Groups() != nil || run.imputed {
 		simulate = c.ofPanel
 	}
 	results, draws, err := simulate(o, run, model, series)
@@ -178,12 +178,13 @@ func (c *forecastCommand) ofSeries(o *output, run *finishedRun, model *lang.Mode
 	return []*forecast.Result{ahead}, len(start.Draws), nil
 }
 
+// ofPanel takes the last states from filters.
 func (c *forecastCommand) ofPanel(o *output, run *finishedRun, scenario *lang.Model, series []*forecasting) ([]*forecast.Result, int, error) {
 	model, posterior, err := run.posterior()
 	if err != nil {
 		return nil, 0, err
 	}
-	panel := forecast.Panel{Model: model, Scenario: scenario, Start: forecast.AfterSampling(posterior), Threads: cmp.Or(int(c.Threads), 1)}
+	panel := forecast.Panel{Model: model, Scenario: scenario, Start: forecast.AfterSampling(posterior), Threads: int(c.Threads)}
 	for _, f := range series {
 		f.options.Seed = o.seed
 		panel.Groups = append(panel.Groups, f.options)

@@ -28,14 +28,36 @@ func Impute(m *ir.Model, data *ir.Data) error {
 		if len(columns) == 0 {
 			return err
 		}
-		for _, series := range m.WithVariants() {
-			addReplicates(series, columns)
-			orderStates(series)
-			settleNoiseless(series)
-		}
-		for _, column := range columns {
-			data.Columns = append(data.Columns, gaps(m, data, column))
-		}
+		impute(m, data, columns)
+	}
+}
+
+// ImputeLast does the same for the missing observations that only steps after the data would read, and reports whether there are any.
+func ImputeLast(m *ir.Model, data *ir.Data) (bool, error) {
+	var columns []int
+	for _, group := range data.Series() {
+		expr.Walk(func(n *expr.Node) {
+			if n.Op == expr.Data && m.Step == 0 && m.Columns[n.Index].Observed && !m.Imputes(n.Index) && !slices.Contains(columns, n.Index) &&
+				slices.ContainsFunc(data.Columns[n.Index][max(group.To-n.Lag, group.From):group.To], math.IsNaN) {
+				columns = append(columns, n.Index)
+			}
+		}, m.Of(group.Name).Expressions()...)
+	}
+	if columns == nil {
+		return false, nil
+	}
+	impute(m, data, columns)
+	return true, Impute(m, data)
+}
+
+func impute(m *ir.Model, data *ir.Data, columns []int) {
+	for _, series := range m.WithVariants() {
+		addReplicates(series, columns)
+		orderStates(series)
+		settleNoiseless(series)
+	}
+	for _, column := range columns {
+		data.Columns = append(data.Columns, gaps(m, data, column))
 	}
 }
 
