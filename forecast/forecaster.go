@@ -3,9 +3,9 @@ package forecast
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/ssm"
 )
 
@@ -50,7 +50,7 @@ func (o Options) covariates(names []string) (map[string][]float64, error) {
 		if len(values) < o.Steps {
 			return nil, fmt.Errorf("the model reads the covariate %s, which has %d future values for %d steps", name, len(values), o.Steps)
 		}
-		if step := slices.IndexFunc(values[:o.Steps], func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); step >= 0 {
+		if step := slices.IndexFunc(values[:o.Steps], func(x float64) bool { return !kernel.IsFinite(x) }); step >= 0 {
 			return nil, fmt.Errorf("the covariate %s is %v at step %d of the forecast", name, values[step], step+1)
 		}
 		covariates[name] = values[:o.Steps]

@@ -8,12 +8,6 @@ import (
 	"strings"
 )
 
-// A Group is one series of a panel: the rows From <= row < To.
-type Group struct {
-	Name     string
-	From, To int
-}
-
 // writerBlock is how many bytes a Writer gathers between writes.
 const writerBlock = 64 << 10
 

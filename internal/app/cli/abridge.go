@@ -23,10 +23,10 @@ func arrayOf(name string) string {
 }
 
 // choose returns the places of the names to show, in order. Where there are too many, each
-// array shows its first element before any shows its second.
+// array shows its first element before any shows its second. isHelper may be nil.
 func (a abridgement) choose(names []string, isHelper func(name string) bool) (chosen []int) {
 	position, seen := make([]int, len(names)), map[string]int{}
-	all := len(names) <= a.few || !slices.ContainsFunc(names, func(name string) bool { return !isHelper(name) })
+	all := isHelper == nil || len(names) <= a.few || !slices.ContainsFunc(names, func(name string) bool { return !isHelper(name) })
 	for k, name := range names {
 		if all || !isHelper(name) {
 			chosen, position[k] = append(chosen, k), seen[arrayOf(name)]
@@ -54,7 +54,7 @@ func describeLeftOut(names []string, chosen []int) string {
 			hidden[array]++
 		}
 	}
-	for _, array := range arrays[:min(len(arrays), mostNamed)] {
+	for _, array := range arrays {
 		switch {
 		case size[array] == 1:
 			parts = append(parts, array)
@@ -64,13 +64,10 @@ func describeLeftOut(names []string, chosen []int) string {
 			parts = append(parts, fmt.Sprintf("%s (%d of %d values)", array, hidden[array], size[array]))
 		}
 	}
-	if len(arrays) > mostNamed {
-		parts = append(parts, fmt.Sprint(len(arrays)-mostNamed, " more"))
-	}
 	if parts == nil {
 		return ""
 	}
-	return phrase.List(parts)
+	return phrase.FirstOf(parts, mostNamed)
 }
 
 // helperParameters returns a test for the elements of arrays that are computed from the parameters, and not declared with param.

@@ -96,18 +96,14 @@ func (o *output) backtestResult(tested *backtest.Result, rows []int, options bac
 
 // listRows names the first few.
 func listRows(rows []int) string {
-	const most = 8
 	var words []string
-	for _, row := range rows[:min(len(rows), most)] {
+	for _, row := range rows {
 		words = append(words, strconv.Itoa(row))
-	}
-	if len(rows) > most {
-		words = append(words, fmt.Sprint(len(rows)-most, " more"))
 	}
 	if len(rows) == 1 {
 		return "row " + words[0]
 	}
-	return "rows " + phrase.List(words)
+	return "rows " + phrase.FirstOf(words, 8)
 }
 
 func showBacktest(w io.Writer, all runfolder.Named[runfolder.Scores]) {
@@ -115,7 +111,7 @@ func showBacktest(w io.Writer, all runfolder.Named[runfolder.Scores]) {
 	for k, s := range all.Values {
 		for _, step := range shownTimes(len(s.CRPS), len(all.Values)) {
 			rows = append(rows, []string{
-				phrase.Printable(all.Names[k]), strconv.Itoa(step + 1), strconv.Itoa(s.Count[step]), fourDigits(s.CRPS[step]), fourDigits(s.CRPSSE[step]),
+				all.Names[k], strconv.Itoa(step + 1), strconv.Itoa(s.Count[step]), fourDigits(s.CRPS[step]), fourDigits(s.CRPSSE[step]),
 				decimals(s.LogScore[step], 3), decimals(s.LogScoreSE[step], 3), decimals(s.Covered[step], 2),
 			})
 		}

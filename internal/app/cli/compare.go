@@ -135,9 +135,7 @@ func (c *compareCommand) emit(e *env, all comparison) error {
 	} else {
 		all.show(e.stdout)
 	}
-	for _, warning := range all.Warnings {
-		fmt.Fprintln(e.stderr, "warning:", warning)
-	}
+	e.warn(all.Warnings...)
 	if !all.Converged {
 		return errNotConverged
 	}
@@ -157,7 +155,7 @@ func (c comparison) show(w io.Writer) {
 	}
 	rows := [][]string{{"run", "log_evidence", "difference", "se", "lfo", "difference", "se", "loo", "difference", "se"}}
 	for _, m := range c.Models {
-		row := []string{phrase.Printable(m.Name)}
+		row := []string{m.Name}
 		for _, value := range []summary.Number{
 			m.LogEvidence, m.EvidenceDifference, m.EvidenceDifferenceSE, m.LFO, m.LFODifference, m.LFODifferenceSE, m.LOO, m.LOODifference, m.LOODifferenceSE,
 		} {

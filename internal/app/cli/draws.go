@@ -3,7 +3,6 @@ package cli
 import (
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
@@ -15,16 +14,14 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 	if !o.Paths {
 		return nil, nil
 	}
-	var states []string
-	for _, variable := range slices.Concat(o.problem.model.States, o.problem.model.Intermediates) {
-		states = append(states, variable.Name)
+	var kept []string
+	var places []int
+	for k, state := range stateNames(o.problem.model) {
+		if o.keeps(state) {
+			kept, places = append(kept, state), append(places, k)
+		}
 	}
-	states = ir.WithoutIndicators(states)
-	kept := slices.DeleteFunc(slices.Clone(states), func(state string) bool { return !o.keeps(state) })
-	times := make([]int, o.problem.data.Steps)
-	for t := range times {
-		times[t] = t
-	}
+	times := firstSteps(o.problem.data.Steps)
 	w, err := o.folder.OpenPaths(o.continued, func(out io.Writer) runfolder.DrawWriter {
 		return o.problem.times.NewDrawWriter(out, parameters, kept, times)
 	})
@@ -32,7 +29,7 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 		return nil, o.writeError(err)
 	}
 	o.streamed = append(o.streamed, w.Flush)
-	places, values := placesOf(kept, states), make([]float64, 0, len(kept)*len(times))
+	values := make([]float64, 0, len(kept)*len(times))
 	return func(draw summary.Draw) error {
 		values = values[:0]
 		for _, k := range places {
@@ -43,14 +40,12 @@ func (o *output) pathSink(parameters []string) (func(summary.Draw) error, error)
 	}, nil
 }
 
-// placesOf returns where each of some values lies among all, which have them in the same order.
-func placesOf[T comparable](some, all []T) (places []int) {
-	for k, value := range all {
-		if len(places) < len(some) && value == some[len(places)] {
-			places = append(places, k)
-		}
+func firstSteps(count int) []int {
+	steps := make([]int, count)
+	for t := range steps {
+		steps[t] = t
 	}
-	return places
+	return steps
 }
 
 // A drawTable holds draws of some parameters, and of some states at some times.

@@ -112,6 +112,12 @@ func (e *env) note(notes ...string) {
 	}
 }
 
+func (e *env) warn(warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(e.stderr, "warning:", warning)
+	}
+}
+
 // emit shows the result even if it cannot be saved, so that the run is not lost.
 func (o *output) emit(r *result) error {
 	s := &r.summary
@@ -158,7 +164,7 @@ func (o *output) showWarnings(s *runfolder.Summary) {
 			warning = strings.TrimSpace(strings.TrimPrefix(warning, o.verdict(*s.Verdict)))
 		}
 		if warning != "" {
-			fmt.Fprintln(o.env.stderr, "warning:", warning)
+			o.env.warn(warning)
 		}
 	}
 }

@@ -109,7 +109,7 @@ func (o *output) withPredictions(r *result, columns []filtering.Predictions) *re
 	r.predictions = columns
 	judged, showRest := &r.summary.Calibration, r.show
 	for _, column := range columns {
-		judged.Names, judged.Values = append(judged.Names, column.Name), append(judged.Values, column.Calibration())
+		judged.Add(column.Name, column.Calibration())
 	}
 	r.show = func(w io.Writer) {
 		showRest(w)
@@ -183,11 +183,11 @@ func (o *output) filterResult(filtered *filtering.Result) *result {
 		files: o.drawFiles(drawTable{states: filtered.StateNames, times: filtered.FinalTimes, draws: slices.Values(filtered.Final)}, nil),
 	}
 	for _, group := range o.problem.data.Groups {
-		share, shares := mle.Likelihood{SE: summary.Number(math.NaN())}, &r.summary.ByGroup
+		share := mle.Likelihood{SE: summary.Number(math.NaN())}
 		for _, step := range filtered.Steps[group.From:group.To] {
 			share.Log += summary.Number(step.LogIncrement)
 		}
-		shares.Names, shares.Values = append(shares.Names, group.Name), append(shares.Values, share)
+		r.summary.ByGroup.Add(group.Name, share)
 	}
 	ess := make(summary.Numbers, len(filtered.Steps))
 	for t, step := range filtered.Steps {

@@ -10,8 +10,6 @@ import (
 	"github.com/mote/mote/forecast"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/sys/phrase"
-	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/summary"
 )
 
@@ -70,7 +68,7 @@ func (o *output) timesAhead(series []*forecasting) runfolder.Times {
 	times, steps := runfolder.Times{First: series[0].table.Steps, GroupName: past.GroupName}, 0
 	for _, f := range series {
 		if past.Groups != nil {
-			times.Groups = append(times.Groups, table.Group{Name: f.group, From: steps, To: steps + f.options.Steps})
+			times.Groups = append(times.Groups, ir.Group{Name: f.group, From: steps, To: steps + f.options.Steps})
 			times.Firsts = append(times.Firsts, f.table.Steps)
 		}
 		times.Labels, steps = append(times.Labels, f.labels...), steps+f.options.Steps
@@ -166,11 +164,7 @@ func writeFutures(out io.Writer, times runfolder.Times, all *forecast.Result, va
 	for _, k := range variables {
 		names, columns = append(names, slices.Concat(all.StateNames, all.ObservationNames)[k]), append(columns, all.Paths[k]...)
 	}
-	steps := make([]int, len(all.Paths[0]))
-	for t := range steps {
-		steps[t] = t
-	}
-	w, values := times.NewDrawWriter(out, reports, names, steps), make([]float64, len(columns))
+	w, values := times.NewDrawWriter(out, reports, names, firstSteps(len(all.Paths[0]))), make([]float64, len(columns))
 	for draw := range all.Draws {
 		for k, column := range columns {
 			values[k] = column[draw]
@@ -185,30 +179,30 @@ func writeFutures(out io.Writer, times runfolder.Times, all *forecast.Result, va
 // showAhead prints what a forecast has besides its states and observations.
 func showAhead(w io.Writer, times runfolder.Times, ahead runfolder.Ahead) {
 	var tables [][][]string
+	add := func(kind, name string, figures []runfolder.Figure) {
+		format := func(_ string, value float64) string { return fourDigits(value) }
+		tables = append(tables, figureTable(times, shownTimes(len(figures[0].Values), 2), kind, name, figures, format))
+	}
 	if q := ahead.Quantiles; q != nil {
-		for _, k := range ofSeries.choose(q.Values.Names, func(string) bool { return false }) {
+		for _, k := range ofSeries.choose(q.Values.Names, nil) {
 			var figures []runfolder.Figure
 			for p, probability := range q.Probabilities {
 				figures = append(figures, runfolder.Figure{Name: fmt.Sprintf("%.6g%%", 100*probability), Values: q.Values.Values[k][p]})
 			}
-			tables = append(tables, figureTable(times, "quantiles", q.Values.Names[k], figures))
+			add("quantiles", q.Values.Names[k], figures)
 		}
 	}
-	for _, k := range ofSeries.choose(ahead.Scores.Names, func(string) bool { return false }) {
+	for _, k := range ofSeries.choose(ahead.Scores.Names, nil) {
 		total := ahead.Cumulative.Values[k]
 		figures := append(ahead.Scores.Values[k].Figures(), runfolder.Figure{Name: "difference", Values: ahead.Difference.Values[k].Mean},
 			runfolder.Figure{Name: "total", Values: total.Mean}, runfolder.Figure{Name: "q05", Values: total.Q05}, runfolder.Figure{Name: "q95", Values: total.Q95})
-		tables = append(tables, figureTable(times, "column", ahead.Scores.Names[k], figures))
+		add("column", ahead.Scores.Names[k], figures)
 	}
 	if !ahead.Reports.IsZero() {
 		rows := [][]string{{"report", "mean", "sd", "q05", "q50", "q95"}}
-		for _, k := range ofParameters.choose(ahead.Reports.Names, func(string) bool { return false }) {
-			report := ahead.Reports.Values[k]
-			row := []string{phrase.Printable(report.Name)}
-			for _, value := range []summary.Number{report.Mean, report.SD, report.Q05, report.Q50, report.Q95} {
-				row = append(row, number(float64(value), float64(report.SD)))
-			}
-			rows = append(rows, row)
+		for _, k := range ofParameters.choose(ahead.Reports.Names, nil) {
+			r := ahead.Reports.Values[k]
+			rows = append(rows, scaledRow(r.Name, r.SD, r.Mean, r.SD, r.Q05, r.Q50, r.Q95))
 		}
 		tables = append(tables, rows)
 	}
@@ -218,28 +212,6 @@ func showAhead(w io.Writer, times runfolder.Times, ahead runfolder.Ahead) {
 		}
 		showTable(w, rows)
 	}
-}
-
-// figureTable shows some times of one variable's figures, to four digits.
-func figureTable(times runfolder.Times, kind, name string, figures []runfolder.Figure) [][]string {
-	header := []string{kind}
-	for _, figure := range figures {
-		header = append(header, figure.Name)
-	}
-	rows := [][]string{times.Header(header...)}
-	for _, t := range shownTimes(len(figures[0].Values), 2) {
-		row := append(times.Cells(t), name)
-		for _, figure := range figures {
-			row = append(row, fourDigits(figure.Values[t]))
-		}
-		rows = append(rows, row)
-	}
-	for _, row := range rows {
-		for k, cell := range row {
-			row[k] = phrase.Printable(cell)
-		}
-	}
-	return rows
 }
 
 // fourDigits leaves a whole number as it is.

@@ -30,12 +30,18 @@ func (f keepFlags) keeps(state string) bool {
 	return f.Keep == nil || slices.ContainsFunc(f.kept(), func(name string) bool { return name == state || name == arrayOf(state) })
 }
 
-func (f keepFlags) checkKept(model *ir.Model) error {
-	var states, arrays []string
+// stateNames returns those of the states and of their functions, as results show them.
+func stateNames(model *ir.Model) (names []string) {
 	for _, variable := range slices.Concat(model.States, model.Intermediates) {
-		states = append(states, variable.Name)
+		names = append(names, variable.Name)
 	}
-	for _, state := range ir.WithoutIndicators(states) {
+	return ir.WithoutIndicators(names)
+}
+
+func (f keepFlags) checkKept(model *ir.Model) error {
+	states := stateNames(model)
+	var arrays []string
+	for _, state := range states {
 		if !slices.Contains(arrays, arrayOf(state)) {
 			arrays = append(arrays, arrayOf(state))
 		}

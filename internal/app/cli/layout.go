@@ -5,14 +5,12 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/sys/phrase"
-	"github.com/mote/mote/internal/table"
 	"github.com/mote/mote/lang"
 )
 
@@ -39,10 +37,7 @@ func (p *problem) bind(columns lang.Data, options lang.Options) error {
 		return usage(err)
 	}
 	p.data = p.program.Arranged
-	p.times = runfolder.Times{GroupName: p.model.Group}
-	for _, group := range p.data.Groups {
-		p.times.Groups = append(p.times.Groups, table.Group(group))
-	}
+	p.times = runfolder.Times{GroupName: p.model.Group, Groups: p.data.Groups}
 	if p.table != nil && (p.model.Timed() || !p.labelsRepeatT()) {
 		p.times.Name, p.times.Labels = p.table.LabelName, p.table.Labels
 	}
@@ -164,7 +159,7 @@ func (p *problem) covariateNotes() (notes []string) {
 		case p.data.Rows != nil:
 			how = backward
 		}
-		name, _, _ := strings.Cut(column.Name, "[")
+		name := arrayOf(column.Name)
 		names[how] = slices.Compact(append(names[how], name))
 	}
 	for _, how := range []string{interpolated, forward, backward} {

@@ -110,11 +110,6 @@ func showMissing(w io.Writer, times runfolder.Times, missing runfolder.Named[run
 	if all == 0 {
 		return
 	}
-	for _, row := range rows {
-		for k, cell := range row {
-			row[k] = phrase.Printable(cell)
-		}
-	}
 	fmt.Fprintln(w)
 	showTable(w, rows)
 	if all > most {

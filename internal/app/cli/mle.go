@@ -182,21 +182,20 @@ func maximumResult(found *mle.Result) *result {
 		add(runfolder.ProfilesFile, runfolder.WriteProfiles)
 	}
 	for _, profile := range found.Profiles {
-		profiles := &r.summary.Profiles
-		profiles.Names, profiles.Values = append(profiles.Names, profile.Name), append(profiles.Values, profile)
+		r.summary.Profiles.Add(profile.Name, profile)
 	}
 	return r
 }
 
 func showMaximum(w io.Writer, found *mle.Result) {
-	rows, chosen := [][]string{{"parameter", "estimate", "se"}}, ofParameters.choose(found.Names, func(string) bool { return false })
+	rows, chosen := [][]string{{"parameter", "estimate", "se"}}, ofParameters.choose(found.Names, nil)
 	for _, k := range chosen {
 		value, se := float64(found.Estimates[k].Value), float64(found.Estimates[k].SE)
 		scale := se
 		if !(se > 0) {
 			scale = math.Abs(value)
 		}
-		rows = append(rows, []string{phrase.Printable(found.Names[k]), number(value, scale), number(se, scale)})
+		rows = append(rows, []string{found.Names[k], number(value, scale), number(se, scale)})
 	}
 	showTable(w, rows)
 	if len(chosen) < len(found.Names) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"maps"
@@ -95,11 +94,7 @@ func paramsOfRun(e *env, folder string) (params, error) {
 // paramsOfTable reads names above one row of numbers, or else a row for each name. The numbers
 // are then in a column headed value, estimate or mean, or in the second of two.
 func paramsOfTable(path string) (p params, err error) {
-	file, err := readInput("table", path, syntax.MaxFileSize, syntax.CheckSize)
-	if err != nil {
-		return p, err
-	}
-	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(file.content), source.ByteOrderMark))).ReadAll()
+	rows, err := readCSV("table", path)
 	if err != nil {
 		return p, err
 	}

@@ -174,7 +174,7 @@ func (c *resumeCommand) showFinished(e *env, extending []string) error {
 	if _, err := e.stdout.Write(text); err != nil || outcome.Converged {
 		return err
 	}
-	fmt.Fprintln(e.stderr, "warning:", strings.Join(outcome.Warnings, "\nwarning: "))
+	e.warn(outcome.Warnings...)
 	return errNotConverged
 }
 

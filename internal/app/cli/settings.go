@@ -1,18 +1,13 @@
 package cli
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mote/mote/internal/lang/resolve"
-	"github.com/mote/mote/internal/lang/source"
-	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/lang"
 )
 
@@ -64,19 +59,7 @@ func settings(words []string) (options lang.Options, err error) {
 
 // readArray returns the numbers of a CSV file as a model would write them. One row or one column is a vector.
 func readArray(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, syntax.MaxFileSize+1))
-	if err != nil {
-		return "", err
-	}
-	if len(content) > syntax.MaxFileSize {
-		return "", fmt.Errorf("the file is larger than the limit of %d bytes", syntax.MaxFileSize)
-	}
-	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(string(content), source.ByteOrderMark))).ReadAll()
+	rows, err := readCSV("array", path)
 	if err != nil {
 		return "", err
 	}

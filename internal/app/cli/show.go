@@ -10,15 +10,19 @@ import (
 	"text/tabwriter"
 
 	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/summary"
 )
 
-// showTable prints rows with their columns aligned to the right.
+// showTable prints rows with their columns aligned to the right. A cell may hold any text.
 func showTable(w io.Writer, rows [][]string) {
 	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	for _, row := range rows {
-		fmt.Fprintln(aligned, strings.Join(row, "\t")+"\t")
+		for _, cell := range row {
+			fmt.Fprint(aligned, phrase.Printable(cell), "\t")
+		}
+		fmt.Fprintln(aligned)
 	}
 	_ = aligned.Flush() // the caller's writer keeps any error
 }
@@ -42,13 +46,19 @@ func showParameters(w io.Writer, parameters runfolder.Named[summary.Quantity], i
 func parameterTable(parameters runfolder.Named[summary.Quantity]) [][]string {
 	rows := [][]string{{"parameter", "mean", "sd", "q05", "q50", "q95", "mcse", "ess_bulk", "ess_tail", "rhat"}}
 	for k, q := range parameters.Values {
-		row := []string{phrase.Printable(parameters.Names[k])}
-		for _, value := range []summary.Number{q.Mean, q.SD, q.Q05, q.Q50, q.Q95, q.MCSE} {
-			row = append(row, number(float64(value), float64(q.SD)))
-		}
+		row := scaledRow(parameters.Names[k], q.SD, q.Mean, q.SD, q.Q05, q.Q50, q.Q95, q.MCSE)
 		rows = append(rows, append(row, decimals(float64(q.ESSBulk), 0), decimals(float64(q.ESSTail), 0), decimals(float64(q.RHat), 3)))
 	}
 	return rows
+}
+
+// scaledRow is a name, and values to the decimal place that suits a scale.
+func scaledRow(name string, scale summary.Number, values ...summary.Number) []string {
+	row := []string{name}
+	for _, value := range values {
+		row = append(row, number(float64(value), float64(scale)))
+	}
+	return row
 }
 
 // shownTimes returns evenly spaced times, with the first and the last.
@@ -74,7 +84,7 @@ type seriesTables struct {
 
 // show prints a table for each series that it chooses, and reports whether it left anything out.
 func (s seriesTables) show(w io.Writer, times runfolder.Times) (abridged bool) {
-	chosen := ofSeries.choose(s.Names, func(name string) bool { return s.isHelper != nil && s.isHelper(name) })
+	chosen := ofSeries.choose(s.Names, s.isHelper)
 	for _, k := range chosen {
 		steps := len(s.Values[k].Mean)
 		shown := shownTimes(steps, len(chosen))
@@ -98,7 +108,19 @@ func (s seriesTables) table(k int, times runfolder.Times, shown []int) [][]strin
 		series = summary.Series{ESS: series.ESS, RHat: series.RHat}
 	}
 	figures = append(figures, runfolder.Figures(series, s.updateRate)...)
-	header := []string{s.kind}
+	return figureTable(times, shown, s.kind, name, figures, func(figure string, value float64) string {
+		if places, fixed := map[string]int{"ess": 0, "rhat": 3, "update_rate": 2}[figure]; fixed {
+			return decimals(value, places)
+		}
+		return number(value, scale)
+	})
+}
+
+// figureTable has a row for each of the shown times of one variable.
+func figureTable(
+	times runfolder.Times, shown []int, kind, name string, figures []runfolder.Figure, format func(figure string, value float64) string,
+) [][]string {
+	header := []string{kind}
 	for _, figure := range figures {
 		header = append(header, figure.Name)
 	}
@@ -106,23 +128,11 @@ func (s seriesTables) table(k int, times runfolder.Times, shown []int) [][]strin
 	for _, t := range shown {
 		row := append(times.Cells(t), name)
 		for _, figure := range figures {
-			row = append(row, stateFigure(figure.Name, figure.Values[t], scale))
+			row = append(row, format(figure.Name, figure.Values[t]))
 		}
 		rows = append(rows, row)
 	}
-	for _, row := range rows {
-		for k, cell := range row {
-			row[k] = phrase.Printable(cell)
-		}
-	}
 	return rows
-}
-
-func stateFigure(name string, value, scale float64) string {
-	if places, fixed := map[string]int{"ess": 0, "rhat": 3, "update_rate": 2}[name]; fixed {
-		return decimals(value, places)
-	}
-	return number(value, scale)
 }
 
 // typicalSD returns the lower quartile of the sds at those times, or 0 if none is positive.
@@ -146,7 +156,7 @@ func number(value, scale float64) string {
 	switch {
 	case math.IsNaN(value):
 		return "-"
-	case math.IsNaN(place) || math.IsInf(place, 0):
+	case !kernel.IsFinite(place):
 		return strconv.FormatFloat(value, 'g', 10, 64)
 	case place < -8 || math.Abs(value) >= 1e12:
 		digits := math.Floor(math.Log10(math.Abs(value))) - place + 1

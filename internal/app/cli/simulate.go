@@ -87,7 +87,7 @@ func (c *simulateCommand) Run(e *env) error {
 	if err := w.Flush(); err != nil || fitted == nil || fitted.outcome.Converged {
 		return err
 	}
-	fmt.Fprintln(e.stderr, "warning:", fitted.unconverged("predictive data")[0])
+	e.warn(fitted.unconverged("predictive data")...)
 	return errNotConverged
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/mote/mote/data"
 	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/sys/resources"
@@ -49,6 +51,20 @@ func readCovariates(name string, copies *runfolder.Inputs) (inputFile, error) {
 		return inputFile{name, copies.Covariates}, nil
 	}
 	return readInput("covariates", name, data.MaxBytes, data.CheckSize)
+}
+
+// readCSV reads a small table of settings.
+func readCSV(role, name string) ([][]string, error) {
+	file, err := readInput(role, name, syntax.MaxFileSize, func(_ string, size int64) error {
+		if size > syntax.MaxFileSize {
+			return fmt.Errorf("the file is larger than the limit of %d bytes", syntax.MaxFileSize)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return csv.NewReader(bytes.NewReader(bytes.TrimPrefix(file.content, []byte(source.ByteOrderMark)))).ReadAll()
 }
 
 // A sizeCheck refuses a file of more than some bytes.

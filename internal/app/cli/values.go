@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // largestCount keeps products of counts within an int.
@@ -65,7 +67,7 @@ func assignments[T any](flag string, words []string, parse func(string) (T, erro
 
 func finiteNumber(text string) (float64, error) {
 	value, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+	if err != nil || !kernel.IsFinite(value) {
 		return 0, fmt.Errorf("%q is not a finite number", text)
 	}
 	return value, nil

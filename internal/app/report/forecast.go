@@ -5,7 +5,7 @@ import (
 
 	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/internal/app/runfolder"
-	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/summary"
 )
 
@@ -14,12 +14,12 @@ func FanEdges() []float64 { return []float64{0.15, 0.85, 0.25, 0.75, 0.35, 0.65}
 
 // A stretch is one series of a forecast: its rows of the data, and its steps among those ahead.
 type stretch struct {
-	past, ahead table.Group
+	past, ahead ir.Group
 }
 
 func (r Run) stretches() (all []stretch) {
 	if r.Ahead.Groups == nil {
-		return []stretch{{table.Group{To: r.Data.Steps}, table.Group{To: r.Summary.Horizon}}}
+		return []stretch{{ir.Group{To: r.Data.Steps}, ir.Group{To: r.Summary.Horizon}}}
 	}
 	for g, ahead := range r.Ahead.Groups {
 		all = append(all, stretch{r.Times.Groups[g], ahead})

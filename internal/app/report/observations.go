@@ -10,6 +10,7 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/app/plot"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // observations shows the data against what was expected of them.
@@ -102,7 +103,7 @@ func normalScores(pit []float64) (scores, squares []float64) {
 func lagCorrelation(values []float64) float64 {
 	var earlier, later []float64
 	for t := 1; t < len(values); t++ {
-		if isFinite(values[t-1] + values[t]) {
+		if kernel.IsFinite(values[t-1] + values[t]) {
 			earlier, later = append(earlier, values[t-1]), append(later, values[t])
 		}
 	}

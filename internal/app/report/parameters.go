@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -73,7 +74,7 @@ func (r Run) priorDraws(shown []int) runfolder.Columns {
 }
 
 func finite(values []float64) []float64 {
-	return slices.DeleteFunc(slices.Clone(values), func(value float64) bool { return !isFinite(value) })
+	return slices.DeleteFunc(slices.Clone(values), func(value float64) bool { return !kernel.IsFinite(value) })
 }
 
 func quantiles(values []float64, probabilities ...float64) []float64 {

@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/internal/app/runfolder"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/ssm"
 )
 
@@ -67,4 +68,4 @@ func (r Run) data(name string) []float64 {
 	return r.Data.Columns[slices.IndexFunc(r.Model.IR().Columns, func(c ir.Column) bool { return c.Name == name })]
 }
 
-func (r Run) hasData(name string) bool { return slices.ContainsFunc(r.data(name), isFinite) }
+func (r Run) hasData(name string) bool { return slices.ContainsFunc(r.data(name), kernel.IsFinite) }

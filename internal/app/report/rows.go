@@ -5,7 +5,6 @@ import (
 
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/lang/ir"
-	"github.com/mote/mote/internal/table"
 )
 
 // rowSteps are the steps that are rows of the data, in order. A model with a
@@ -31,9 +30,9 @@ func (r Run) onRows(p prediction) (Run, prediction) {
 	for _, column := range r.Data.Columns {
 		data.Columns = append(data.Columns, pick(column, rows))
 	}
-	var groups []table.Group
+	var groups []ir.Group
 	for _, g := range r.Times.Groups {
-		groups = append(groups, table.Group{Name: g.Name, From: rows.before(g.From), To: rows.before(g.To)})
+		groups = append(groups, ir.Group{Name: g.Name, From: rows.before(g.From), To: rows.before(g.To)})
 	}
 	r.Data, r.Times.Groups = data, groups
 	r.Times.Labels, r.Times.Days = pick(r.Times.Labels, rows), pick(r.Times.Days, rows)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/phrase"
 )
 
@@ -63,7 +64,7 @@ func isDensityColumn(header string) bool { return header == "log_predictive" || 
 func (r Run) densities(pointwise runfolder.Columns) (s section) {
 	var panels []plot.Panel
 	for _, c := range [][2]string{{"log_predictive", "Given the rows before"}, {"log_loo", "Given all other rows"}} {
-		if values := pointwise[c[0]]; slices.ContainsFunc(values, isFinite) {
+		if values := pointwise[c[0]]; slices.ContainsFunc(values, kernel.IsFinite) {
 			panels = append(panels, plot.Panel{Title: c[1], Marks: []plot.Mark{overTime(plot.Dots, plot.Blue, values)}})
 		}
 	}

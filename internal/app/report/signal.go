@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
 	"github.com/mote/mote/internal/sys/phrase"
@@ -28,7 +29,7 @@ func (r Run) signals() (s section) {
 		signal, known := r.signal(k)
 		if !known {
 			unread = append(unread, label(name, mostNameRunes))
-		} else if slices.ContainsFunc(signal.Q50, isFinite) {
+		} else if slices.ContainsFunc(signal.Q50, kernel.IsFinite) {
 			steps := r.rowSteps()
 			marks := banded(pick(signal.Q05, steps), pick(signal.Q50, steps), pick(signal.Q95, steps))
 			panels = append(panels, plot.Panel{Title: name, Marks: slices.Insert(marks, 0, overTime(plot.Dots, plot.Grey, rows.data(name)))})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mote/mote/internal/app/plot"
 	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A stepColumn is a column of steps.csv that has a panel.
@@ -52,7 +53,7 @@ func (r Run) steps(columns runfolder.Columns) (s section) {
 	var panels []plot.Panel
 	for _, c := range stepColumns() {
 		values := columns[c.header]
-		if !slices.ContainsFunc(values, isFinite) || c.header == "beta" && !tempered {
+		if !slices.ContainsFunc(values, kernel.IsFinite) || c.header == "beta" && !tempered {
 			continue
 		}
 		panel := linePanel(c.title, values, c.include...)
@@ -69,14 +70,12 @@ func (r Run) steps(columns runfolder.Columns) (s section) {
 	return s
 }
 
-func isFinite(value float64) bool { return value-value == 0 }
-
 // logPanel draws the positive values, with ticks at powers of ten that include 1.
 func logPanel(title string, values []float64) plot.Panel {
 	const mostTicks = 4
 	positive, low, high := slices.Clone(values), 1., 1.
 	for k, value := range values {
-		if value > 0 && isFinite(value) {
+		if value > 0 && kernel.IsFinite(value) {
 			low, high = min(low, value), max(high, value)
 		} else {
 			positive[k] = math.NaN()

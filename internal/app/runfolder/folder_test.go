@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mote/mote/internal/table"
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/testutil/modeltest"
 )
 
@@ -123,7 +123,7 @@ func TestAStoppedRunComesBackIfItsSuccessorIsKilledBeforeItsRecord(t *testing.T)
 }
 
 func TestColumnsOfPathsHaveTheModelsOrder(t *testing.T) {
-	panel := Times{Groups: []table.Group{{Name: "fen", To: 10}, {Name: "marsh", From: 10, To: 30}}}
+	panel := Times{Groups: []ir.Group{{Name: "fen", To: 10}, {Name: "marsh", From: 10, To: 30}}}
 	for want, got := range map[string]string{
 		"x[17]": Times{}.PathColumn("x", 16), "x[17,2]": Times{}.PathColumn("x[2]", 16), "X[17,2,3]": Times{}.PathColumn("X[2,3]", 16),
 		"x[marsh,7]": panel.PathColumn("x", 16), "x[marsh,7,2]": panel.PathColumn("x[2]", 16),

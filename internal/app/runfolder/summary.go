@@ -55,7 +55,6 @@ type Summary struct {
 	// Regimes holds, by the state's name, the probability of each value of a regime. Write puts them among its figures.
 	Regimes map[string][]Figure `json:"-"`
 
-	// Missing describes, given all the data, the missing cells of the observed columns.
 	// A maximum of the likelihood has Estimates, which Write gives as the parameters. ByGroup has a panel's log-likelihoods.
 	Estimates Named[mle.Estimate]   `json:"-"`
 	AIC       *summary.Number       `json:"aic,omitempty"`
@@ -63,7 +62,7 @@ type Summary struct {
 	Starts    []mle.Start           `json:"starts,omitempty"`
 	Profiles  Named[mle.Profile]    `json:"profiles,omitzero"`
 
-	// Missing describes, given all the data, the missing cells that are unknowns of the model.
+	// Missing describes, given all the data, the missing cells of the observed columns.
 	Missing Named[Cells] `json:"missing,omitzero"`
 
 	// Calibration judges a filter's one-step predictions of each observed column.

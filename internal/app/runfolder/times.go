@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/table"
 )
 
@@ -22,7 +23,7 @@ type Times struct {
 	GroupName string
 	// Firsts, if set, is First for each of the Groups.
 	Firsts []int
-	Groups []table.Group
+	Groups []ir.Group
 	// timeLast is for reading a folder of format 1, whose columns of paths are x[k,t].
 	timeLast bool
 }
@@ -61,9 +62,9 @@ func (times Times) Header(others ...string) (names []string) {
 }
 
 // groupAt returns the group that holds a step. A single series has no name, and began First steps ago.
-func (times Times) groupAt(t int) table.Group {
+func (times Times) groupAt(t int) ir.Group {
 	if times.Groups == nil {
-		return table.Group{From: -times.First}
+		return ir.Group{From: -times.First}
 	}
 	g := sort.Search(len(times.Groups)-1, func(g int) bool { return t < times.Groups[g].To })
 	group := times.Groups[g]

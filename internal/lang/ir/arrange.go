@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // MaxSteps bounds the steps that a model's own step may make of the rows.
@@ -97,15 +99,13 @@ func (a *arrangement) checkTimes() error {
 func (d *Data) checkTimes(mustRise bool) error {
 	for _, g := range d.Series() {
 		for row := g.From; row < g.To; row++ {
-			if !finite(d.Times[row]) || mustRise && row > g.From && d.Times[row] <= d.Times[row-1] {
+			if !kernel.IsFinite(d.Times[row]) || mustRise && row > g.From && d.Times[row] <= d.Times[row-1] {
 				return unorderedTime(row, d.Times[row])
 			}
 		}
 	}
 	return nil
 }
-
-func finite(x float64) bool { return x-x == 0 }
 
 func unorderedTime(row int, time float64) error {
 	return fmt.Errorf("the times must be finite and rise, but that of row %d is %v", row+1, time)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A curve is a covariate of one series as a function of time.
@@ -70,7 +72,7 @@ func (a *arrangement) newCurve(file *Data, k int, g Group, step float64) curve {
 	if c.times == nil {
 		c.rows, c.times, c.values = []int{g.From}, file.Times[g.From:][:1], blank(1)
 	}
-	if shortest := min(step, shortestGap(c.times)); finite(shortest) {
+	if shortest := min(step, shortestGap(c.times)); kernel.IsFinite(shortest) {
 		c.slack = shortest / 100
 	}
 	return c

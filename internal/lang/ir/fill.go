@@ -3,6 +3,8 @@ package ir
 import (
 	"math"
 	"slices"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // fill gives the steps that were laid out a value of each column.
@@ -120,12 +122,12 @@ func (a *arrangement) offset(t int) float64 {
 // at the fewest rows that lay between two of its reports.
 func (a *arrangement) reports(column int) func(t int) bool {
 	d, cells := &a.steps, a.rows.Columns[column]
-	if slices.ContainsFunc(cells, finite) {
+	if slices.ContainsFunc(cells, kernel.IsFinite) {
 		return func(t int) bool {
 			if t < 0 {
-				return a.past == nil || finite(a.past.Columns[column][a.past.Steps-1])
+				return a.past == nil || kernel.IsFinite(a.past.Columns[column][a.past.Steps-1])
 			}
-			return !d.Between(t) && finite(cells[d.rowOf(t)])
+			return !d.Between(t) && kernel.IsFinite(cells[d.rowOf(t)])
 		}
 	}
 	period, since := 1, 0
@@ -145,7 +147,7 @@ func (a *arrangement) reports(column int) func(t int) bool {
 func (d *Data) rhythm(column int) (period, since int) {
 	last := -1
 	for t, value := range d.Columns[column] {
-		if d.Between(t) || !finite(value) {
+		if d.Between(t) || !kernel.IsFinite(value) {
 			continue
 		}
 		if gap := d.rowOf(t) - last; last >= 0 && (period == 0 || gap < period) {

@@ -1,6 +1,10 @@
 package ir
 
-import "math"
+import (
+	"math"
+
+	"github.com/mote/mote/internal/simd/kernel"
+)
 
 // ArrangeRow is Arrange for one row of a stream, counted from 0, which follows one
 // at the time last. The values are those of the Given columns and then, if the model
@@ -8,7 +12,7 @@ import "math"
 func (m *Model) ArrangeRow(full, values []float64, row int, last float64) (_ []float64, time float64, err error) {
 	if m.Timed() {
 		time = values[len(values)-1]
-		if !finite(time) || row > 0 && time <= last && m.Ordered() {
+		if !kernel.IsFinite(time) || row > 0 && time <= last && m.Ordered() {
 			return nil, 0, unorderedTime(row, time)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
@@ -85,7 +86,7 @@ func (r *resolver) start(e *syntax.Expr) *ir.Start {
 		return &ir.Start{Span: e.Span, Time: float64(date.Unix() / secondsPerDay), IsDate: true}
 	}
 	value := r.constant(e)
-	if math.IsNaN(value) || math.IsInf(value, 0) {
+	if !kernel.IsFinite(value) {
 		panic(source.Errorf(e.Span, "the start must be a finite number, but is %v", value))
 	}
 	return &ir.Start{Span: e.Span, Time: value}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/lang/source"
 	"github.com/mote/mote/internal/lang/syntax"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
@@ -83,7 +83,7 @@ func newSettings(options Options) settings {
 
 func (s settings) add(typed string, set setting) {
 	name := strings.ReplaceAll(typed, " ", "")
-	if math.IsNaN(set.value) || math.IsInf(set.value, 0) {
+	if !kernel.IsFinite(set.value) {
 		panic(source.Errorf(source.Span{}, "cannot set %s to %v: it must be a finite number", name, set.value))
 	}
 	if s.has(name) {

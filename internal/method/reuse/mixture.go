@@ -16,6 +16,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/student"
 	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -46,7 +47,7 @@ func New(ctx context.Context, model ssm.Bayesian[float64], tables [][]float64, s
 	for _, table := range tables {
 		prior.Free(free, table)
 		for lane := range lanes {
-			if point := bylane.Append(nil, free, lane, lanes); !math.IsNaN(0 * floats.Sum(point)) {
+			if point := bylane.Append(nil, free, lane, lanes); kernel.IsFinite(floats.Sum(point)) {
 				s.points, s.LogWeights = append(s.points, point), append(s.LogWeights, 0)
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 func TestGradientMatchesDifferences(t *testing.T) {
@@ -27,7 +29,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 					return (up.eval(n) - down.eval(n)) / (2 * step)
 				}
 				want := difference(1e-6)
-				if !isFinite(want) || !agrees(difference(1e-5), want, 1e-5) {
+				if !kernel.IsFinite(want) || !agrees(difference(1e-5), want, 1e-5) {
 					continue
 				}
 				compared++

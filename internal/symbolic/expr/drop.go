@@ -1,6 +1,6 @@
 package expr
 
-import "math"
+import "github.com/mote/mote/internal/simd/kernel"
 
 // DropTerms returns an optimised sum without its terms of a level below level,
 // for a weight that is needed only up to a constant. It looks into a Select
@@ -44,10 +44,8 @@ func DropTerms(n *Node, levels Levels, level int) *Node {
 	return validIf(valid, kept)
 }
 
-func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
-
 // isBarrier reports whether n is a constant that no finite term can change.
-func isBarrier(n *Node) bool { return n.Op == Const && !isFinite(n.Value) }
+func isBarrier(n *Node) bool { return n.Op == Const && !kernel.IsFinite(n.Value) }
 
 // guards returns the conditions without which n is sure to be NaN.
 func guards(n *Node) []*Node {

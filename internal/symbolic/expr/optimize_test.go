@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -201,7 +202,7 @@ func TestDropTermsShiftsByAConstant(t *testing.T) {
 		n = optimized(nodes[5].Less(nodes[4]).Select(n.Add(nodes[0]), n.Const([]float64{0, math.Inf(-1)}[rng.IntN(2)])).Add(n))
 		kept, p, q := DropTerms(n, testLevels, 3), randomPoint(rng), randomPoint(rng)
 		copy(q[:4], p[:4])
-		if want := p.eval(n) - q.eval(n); isFinite(p.eval(n)) && math.Abs(p.eval(n)) < 1e6 {
+		if want := p.eval(n) - q.eval(n); kernel.IsFinite(p.eval(n)) && math.Abs(p.eval(n)) < 1e6 {
 			if got := p.eval(kept) - q.eval(kept); !agrees(got, want, 1e-8) {
 				t.Fatalf("%v\n%v\ndifference %v, want %v", n, kept, got, want)
 			}

@@ -27,6 +27,14 @@ func List(names []string) string {
 	}
 }
 
+// FirstOf is List for at most that many names, and a count of the rest.
+func FirstOf(names []string, most int) string {
+	if len(names) > most {
+		names = append(names[:most:most], fmt.Sprint(len(names)-most, " more"))
+	}
+	return List(names)
+}
+
 // Printable blanks the control characters of a user's text.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
