@@ -90,9 +90,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	if options.chainsAsked = options.Chains; chosen.name == Joint {
-		options.Chains = options.fewChains(sampling.GroupSize)
-	}
+	options.chainsAsked = options.Chains
 	if options.Sampling, err = options.completedFor(chosen.name); err != nil {
 		return nil, err
 	}

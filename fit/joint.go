@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/joint"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
 )
 
@@ -62,7 +63,9 @@ func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	others := slices.DeleteFunc(methods[S](), func(m method[S]) bool { return m.name == Joint })
 	next, choice, err := chooseAutomatically(others, model, options)
 	insists := options.Method == Joint || err != nil
-	design, err := joint.Tune(ctx, model, posterior, joint.Options{Options: options.Sampling, Init: options.Init, Insists: insists})
+	few := options
+	few.Chains = options.fewChains(sampling.GroupSize)
+	design, err := joint.Tune(ctx, model, posterior, joint.Options{Options: few.Sampling, Init: options.Init, Insists: insists})
 	if err != nil && !insists && ctx.Err() == nil {
 		result.Choice = choice
 		result.Reasons = slices.Insert(result.Reasons, 0, joint.RuledOut(err))
@@ -71,7 +74,7 @@ func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if err != nil {
 		return err
 	}
-	drawn, err := design.Run(ctx, options.Sampling)
+	drawn, err := design.Run(ctx, few.Sampling)
 	if drawn != nil {
 		result.Posterior, result.Reasons = drawn.Posterior, append(result.Reasons, drawn.Reasons...)
 		result.Invalid, result.Warnings, result.Advice = drawn.Invalid, drawn.Warnings, drawn.Advice
@@ -79,6 +82,6 @@ func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	if err != nil {
 		return err
 	}
-	options.Evidence = options.Evidence || isStatic(model, options) && options.Method != Joint && !ssm.IsTilted(model.Prior(1))
-	return findEvidence(ctx, design.Method(), design.Survey, options, result)
+	few.Evidence = options.Evidence || isStatic(model, few) && options.Method != Joint && !ssm.IsTilted(model.Prior(1))
+	return findEvidence(ctx, design.Method(), design.Survey, few, result)
 }
