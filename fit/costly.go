@@ -39,6 +39,9 @@ func isCostly[S any](model ssm.Bayesian[S]) bool {
 // every later term that reads it, which with counts it seldom does, so the paths would stick.
 func suitsGibbs[S any](model ssm.Bayesian[S], options Options) bool {
 	const longestReach = 4
+	if options.Rule == nil && isTraced(model) {
+		return suitsTracing(model, options)
+	}
 	if model.Shape().Reach() <= longestReach || options.Rule != nil || !isCostly(model) {
 		return true
 	}

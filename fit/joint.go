@@ -39,7 +39,7 @@ func suitsJoint[S any](model ssm.Bayesian[S], options Options) bool {
 	if err != nil {
 		return false
 	}
-	if !joint.BetterSwept(posterior, model.Shape()) {
+	if !joint.BetterSwept(posterior, model.Shape()) || isTraced(model) {
 		return true
 	}
 	_, err = planGibbs(model, options)

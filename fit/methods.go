@@ -37,10 +37,14 @@ func methods[S any]() []method[S] {
 		{Exact, planExact[S], hasExactFilter[S], runExact[S], allAtOnce},
 		{Temper, planTemper[S], isStatic[S], runTemper[S], withoutStates},
 		{PGibbs, planGibbs[S], suitsGibbs[S], runGibbs[S], groupByGroup},
-		{PMMH, planPMMH[S], always[S], runPMMH[S], allAtOnce},
+		pmmhMethod[S](),
 		{IBIS, planIBIS[S], nil, runIBIS[S], withoutStates},
 		{SMC2, planSMC2[S], nil, runSMC2[S], withoutStates},
 	}
+}
+
+func pmmhMethod[S any]() method[S] {
+	return method[S]{PMMH, planPMMH[S], always[S], runPMMH[S], allAtOnce}
 }
 
 func always[S any](ssm.Bayesian[S], Options) bool { return true }

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/method/pgibbs"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
 )
@@ -23,9 +25,14 @@ func designGibbs[S any](model ssm.Bayesian[S], options Options) (*pgibbs.Design[
 	if options.Trigger != (smc.Trigger{}) && options.Trigger.Fraction() != 1 {
 		return nil, errors.New("conditional SMC resamples at every step, so it takes no ESS threshold")
 	}
-	return pgibbs.NewDesign(model, pgibbs.Options{
-		Sweep: csmc.Options{Particles: options.Particles, Rule: options.Rule, Resampling: options.Resampling}, Init: options.Init,
-	})
+	asked := pgibbs.Options{Sweep: csmc.Options{Particles: options.Particles, Rule: options.Rule, Resampling: options.Resampling}, Init: options.Init}
+	if isTraced(model) {
+		asked.Sweep.Resampling = cmp.Or(options.Resampling, smc.Systematic) // which loses the fewest ancestors
+		if _, err := pmmhMethod[S]().planFor(model, options); err == nil && options.Method != PGibbs {
+			asked.Patience = patience(model.Shape())
+		}
+	}
+	return pgibbs.NewDesign(model, asked)
 }
 
 func planGibbs[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
@@ -37,22 +44,28 @@ func planGibbs[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 		const reason = "No state is random, so particle Gibbs needs no particles: it is plain MCMC on the likelihood."
 		return Choice{Reasons: []string{reason}}, nil
 	}
-	sweep := design.Sweep
+	sweep, reason := design.Sweep, "Particle Gibbs suits this model: it has a transition density, so a few particles can renew a whole path."
+	if isTraced(model) {
+		reason = "Particle Gibbs suits this panel: a few particles can renew a short series by tracing ancestors, so the work is in proportion to the groups."
+	}
 	return Choice{
 		Particles: sweep.Particles, Rule: sweep.Rule, Resampling: sweep.Resampling, Parent: sweep.Parent, Origin: sweep.Origin,
-		Reasons: append([]string{"Particle Gibbs suits this model: it has a transition density, so a few particles can renew a whole path."},
-			design.BlockReasons...),
+		Reasons: append([]string{reason}, design.BlockReasons...),
 	}, nil
 }
 
-// runGibbs hands over to PMMH if the parameters have separate modes and the choice was left to it, as a path
-// holds them in one. Otherwise its chains start in the modes, so that they disagree unless they cross.
+func handToPMMH[S any](model ssm.Bayesian[S], options Options, reason string) Choice {
+	choice, _ := planPMMH(model, options) // which refuses only a rule
+	choice.Method, choice.Reasons = PMMH, []string{reason}
+	return choice
+}
+
+// runGibbs hands over to PMMH, where the choice was left to it, if the pilot loses patience or the parameters have separate
+// modes, as a path holds them in one. Otherwise its chains start in the modes, so that they disagree unless they cross.
 func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
 	survey := findModes(ctx, model, options)
 	if survey.Warnings() != nil && options.Method != PGibbs && !options.asksForParticles() {
-		choice, _ := planPMMH(model, options) // which refuses only a rule
-		choice.Method, choice.Reasons = PMMH, []string{"The parameters have separate modes, between which pmmh can jump and particle Gibbs cannot."}
-		result.Choice = choice
+		result.Choice = handToPMMH(model, options, "The parameters have separate modes, between which pmmh can jump and particle Gibbs cannot.")
 		return runPMMHAmong(ctx, survey, model, options, result)
 	}
 	design, err := designGibbs(model, options)
@@ -61,7 +74,15 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	}
 	design.Survey = survey
 	blocks := len(design.BlockReasons)
-	posterior, err := design.Run(ctx, options.Sampling)
+	own := options.Sampling
+	if isTraced(model) {
+		own.Chains = options.fewChains(sampling.GroupSize)
+	}
+	posterior, err := design.Run(ctx, own)
+	if slow, ok := errors.AsType[*pgibbs.SlowError](err); ok {
+		result.Choice = handToPMMH(model, options, fmt.Sprintf("The method is pmmh, as particle Gibbs would be slower: %v.", slow))
+		return runPMMH(ctx, model, options, result)
+	}
 	if posterior == nil {
 		return err
 	}

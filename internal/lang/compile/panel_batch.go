@@ -6,11 +6,9 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/lang/interweave"
-	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A panelBatch has the abilities of a batch. It keeps one for each kind of member,
@@ -26,7 +24,6 @@ type panelBatch struct {
 	drawn     priorDraw
 	// These are room for a member's step, and for its results.
 	step     ssm.Step[float64]
-	logs     []float64
 	measured [][]float64
 }
 
@@ -40,7 +37,7 @@ type memberBatch struct {
 func (p *panelModel) Batch(lanes int) ssm.Batch[float64] {
 	b := &panelBatch{
 		panelModel: p, lanes: lanes, workers: make([]memberBatch, p.kinds),
-		simulated: make([][]float64, len(p.data.Columns)), logs: kernel.Aligned[float64](lanes),
+		simulated: make([][]float64, len(p.data.Columns)),
 	}
 	if p.noDensity != nil {
 		return b
@@ -220,18 +217,17 @@ func (b *densityPanel) Join(t int, previous, path ssm.States[float64], logWeight
 	}
 }
 
-// LogDensity implements ssm.PathDensity.
-func (b *densityPanel) LogDensity(out []float64, path ssm.States[float64]) {
+// LogDensity implements ssm.PathDensity. It is that of the random states, so it needs no transition density.
+func (b *panelBatch) LogDensity(out []float64, path ssm.States[float64]) {
 	clear(out)
 	for g := range b.members {
 		m := &b.members[g]
-		b.workerFor(m).withDensity.LogDensity(b.logs, b.within(path, m))
-		floats.Add(out[:b.lanes], b.logs)
+		b.workerFor(m).addTerms(out[:b.lanes], b.within(path, m), 0, m.To-m.From)
 	}
 }
 
 // Conditionals implements ssm.Interweaver.
-func (b *densityPanel) Conditionals() []ssm.Conditional[float64] {
+func (b *panelBatch) Conditionals() []ssm.Conditional[float64] {
 	// The groups' formulas are mostly the very same nodes, so each list is optimised once.
 	optimised := map[string][]*expr.Node{}
 	optimize := func(roots []*expr.Node) []*expr.Node {
@@ -257,4 +253,4 @@ func (b *densityPanel) Conditionals() []ssm.Conditional[float64] {
 }
 
 // Deterministic implements ssm.Deterministic.
-func (b *densityPanel) Deterministic() bool { return b.deterministic() }
+func (b *panelBatch) Deterministic() bool { return b.deterministic() }

@@ -16,7 +16,7 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// A Model is a resolved model that has a transition density, with its data.
+// A Model is a resolved model with its data.
 type Model struct {
 	*ir.Model
 	Space prior.Space

@@ -27,6 +27,8 @@ type Options struct {
 	// Sweep needs no Lanes. Its Particles are tuned if they are zero.
 	Sweep csmc.Options
 	Init  map[string]float64
+	// Patience, if set, is the longest autocorrelation time that the pilot accepts. Beyond it, Run returns a *SlowError.
+	Patience float64
 }
 
 // A Design is all that a run's groups have in common.

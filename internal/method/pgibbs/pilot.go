@@ -2,6 +2,7 @@ package pgibbs
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/chains"
@@ -22,7 +23,14 @@ const (
 	firstParticles, fewestSampled = 8, 4
 	// mostPiloted bounds the pilot's particles where the user has chosen the run's.
 	mostPiloted = 64
+	// A pilot with Patience tries up to mostTried particles, and judges the parameters from that many iterations on.
+	mostTried, settled = 512, 400
 )
+
+// A SlowError says what mixed too slowly in the pilot.
+type SlowError struct{ What string }
+
+func (e *SlowError) Error() string { return e.What + " hardly moved in its pilot run" }
 
 // A pilot is a cycle.Pilot that also steers the sweep, and chooses its particles.
 type pilot[S any] struct {
@@ -51,6 +59,8 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 	}
 	d.Warmup, err = p.Run(ctx, options.Progress, func(done int) error {
 		switch {
+		case d.asked.Patience > 0 && done >= settled && p.Slowest() > d.asked.Patience:
+			return &SlowError{"some parameters"}
 		case d.Sweeps && done == cycle.FirstRound:
 			return p.restart(ctx)
 		case tunes && (done == 2*cycle.FirstRound || done == retuning):
@@ -114,9 +124,17 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 		return err
 	}
 	p.Key.Purpose++
-	d.Trial, err = trial.Tune(ctx, p.Key, func(particles int) float64 { return d.bytes(particles, chainCount) })
+	d.Trial, err = trial.Tune(ctx, p.Key, func(particles int) float64 {
+		if d.asked.Patience > 0 && particles > mostTried {
+			return math.Inf(1)
+		}
+		return d.bytes(particles, chainCount)
+	})
 	if err != nil {
 		return err
+	}
+	if d.asked.Patience > 0 && d.Trial.Sluggish() {
+		return &SlowError{"the path"}
 	}
 	d.Sweep.Particles = d.Trial.Particles
 	return p.chain.sweeper.Resize(d.Sweep.Particles)
