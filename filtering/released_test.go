@@ -56,6 +56,21 @@ var releasedModels = map[string]string{
 		n[t] ~ poisson(left[t-1] + 6 + u[t])
 		left[t] ~ binomial(n[t], s)
 		observe y[t] ~ normal(log(1 + n[t]) - 3, 1)`,
+	// The release cached other columns for these two.
+	"epidemic": `data u
+		param s ~ half_normal(1)
+		S[1] = 60
+		I[1] = 9
+		infected[t] ~ binomial(S[t-1], s * (1 + I[t-1]) / 200)
+		recovered[t] ~ binomial(I[t-1], 0.1)
+		S[t] = S[t-1] - infected[t]
+		I[t] = I[t-1] + infected[t] - recovered[t]
+		observe y[t] ~ normal(log(1 + I[t]) - 3 + u[t], 1)`,
+	"thinning": `data u
+		param s ~ half_normal(1)
+		n[1] ~ poisson(60)
+		n[t] ~ binomial(n[t-1], 1 - s / 20)
+		observe y[t] ~ normal(log(1 + n[t]) - 3 + u[t], 1)`,
 }
 
 func releasedRow(t int) (u, y float64) {
@@ -119,7 +134,7 @@ func releasedCases(t *testing.T) map[string]continued {
 	for _, name := range []string{"kalman", "vector", "finite", "plain"} {
 		cases["exact-"+name] = releasedStream(t, name, 0)
 	}
-	for _, name := range []string{"kalman", "vector", "volatility", "counts"} {
+	for _, name := range []string{"kalman", "vector", "volatility", "counts", "epidemic", "thinning"} {
 		cases["particle-"+name] = releasedStream(t, name, 30)
 	}
 	return cases

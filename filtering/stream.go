@@ -222,7 +222,7 @@ func (p *predictor[S]) UnmarshalBinary(data []byte) error {
 		return nil
 	}
 	saved, err := sealed.Decode[savedPredictor[S]](predictorKind(), data)
-	for c, column := range saved.Parents {
+	for c, column := range saved.Parents[:min(len(saved.Parents), p.columns)] { // predictions read no derived column
 		if len(column) != p.parents.Len() {
 			return errors.New("the stream was saved with another ESS")
 		}

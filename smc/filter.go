@@ -52,6 +52,8 @@ type Filter[S any] struct {
 	chains              []chain
 	// inherits says that some chain resampled, and carries that new weights multiply carried ones.
 	inherits, carries bool
+	// lacksCache says that the states were restored without their cached columns.
+	lacksCache bool
 }
 
 // A worker is what one goroutine needs to move particles.
@@ -150,7 +152,7 @@ func (f *Filter[S]) Restart(key random.Key) {
 	f.rng.Reset(key)
 	f.failures.Clear()
 	clear(f.chains)
-	f.time = 0
+	f.time, f.lacksCache = 0, false
 	if f.tree != nil {
 		f.tree.clear()
 	}
@@ -172,6 +174,9 @@ func (f *Filter[S]) Step() error {
 		if err := f.tree.fits(len(f.ancestors)); err != nil {
 			return err
 		}
+	}
+	if f.lacksCache {
+		f.refillCache()
 	}
 	resampled, err := f.resample()
 	if err != nil {

@@ -82,6 +82,10 @@ func (f *Filter[S]) columns(states ssm.States[S]) (columns [][]S) {
 // its model may have more times. After an error it is as it was.
 func (f *Filter[S]) UnmarshalBinary(data []byte) error {
 	saved, err := sealed.Decode[savedFilter[S]](savedKind(), data)
+	kept := f.shape.Width()
+	if f.shape.Derived && saved.Settings.Columns >= f.shape.Columns {
+		kept, saved.Settings.Columns = f.shape.Columns, f.shape.Width()
+	}
 	switch {
 	case err != nil:
 		return err
@@ -97,18 +101,31 @@ func (f *Filter[S]) UnmarshalBinary(data []byte) error {
 	for lane, c := range saved.Chains {
 		f.chains[lane] = chain{Report: c.Report, logSum: c.LogSum, logLikelihood: c.LogLikelihood}
 	}
-	for c, column := range saved.States {
+	for c, column := range saved.States[:min(kept, len(saved.States))] {
 		copy(f.states.Column(c), column)
 	}
-	for c, column := range saved.Previous {
+	for c, column := range saved.Previous[:min(kept, len(saved.Previous))] {
 		copy(f.previous.Column(c), column)
 	}
 	copy(f.logWeights, saved.LogWeights)
 	copy(f.ancestors, saved.Ancestors)
 	f.time, f.inherits = saved.Time, f.Ancestors() != nil
+	f.lacksCache = saved.Time > 0 && kept < f.shape.Width()
 	f.setWeights(f.logWeights)
 	if t := f.tree; t != nil {
 		t.parents, t.columns, t.generations, t.pruneAt = saved.Tree.Parents, saved.Tree.Columns, saved.Tree.Generations, saved.Tree.PruneAt
 	}
 	return nil
+}
+
+// refillCache weighs the restored particles for the sake of their derived columns. It
+// waits for the first step, as the model's parameters may be set after the restoring.
+func (f *Filter[S]) refillCache() {
+	for from := 0; from < f.states.Len(); from += f.block {
+		to := min(from+f.block, f.states.Len())
+		states := f.states.Slice(from, to)
+		f.mover.SetParents(states, 0) // only the potentials read them, and those are dropped
+		f.mover.Weigh(f.time-1, states, f.carried[from:to])
+	}
+	f.lacksCache = false
 }

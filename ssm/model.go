@@ -34,6 +34,10 @@ type Shape struct {
 	// with what the next time needs of each particle, such as its transition
 	// mean. They are not part of a path.
 	Cached int
+	// Derived says that the cached columns are functions of the time and the
+	// particle's own state. A restored filter then has Weigh fill them again, so
+	// they may differ from those that it was saved with.
+	Derived bool
 	// Inherited lists the columns that children read from their parents.
 	// Nil means all of them.
 	Inherited []int

@@ -48,6 +48,7 @@ func (m *seriesModel) findMixture() *exact.Mixture[float64] {
 	first := max(m.shape.Width(), rest.shape.Width())
 	mixed := &mixtureModel{whole: m, rest: rest, shape: m.shape}
 	mixed.shape.Cached, mixed.shape.Inherited, mixed.shape.PairPotential = first+kalman.Moments-m.shape.Columns, nil, true
+	mixed.shape.Derived = false
 	var carried, drawn []*expr.Node
 	for k := range kalman.Moments {
 		mixed.columns, carried = append(mixed.columns, first+k), append(carried, m.ir.Graph.Leaf(expr.State, first+k, 1))

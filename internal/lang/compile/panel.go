@@ -118,6 +118,7 @@ func (p *panelModel) include(kind *seriesModel) {
 		s.Cached, s.Earlier = other.Cached, other.Earlier
 	}
 	s.Lags, s.PairPotential = s.Lags || other.Lags, s.PairPotential || other.PairPotential
+	s.Derived = !s.Lags
 	s.Inherited = append([]int{}, slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Inherited, other.Inherited))))...)
 	s.Noiseless = cmp.Or(s.Noiseless, other.Noiseless)
 	p.proposal, p.noDensity = max(p.proposal, kind.proposal), cmp.Or(p.noDensity, kind.noDensity)

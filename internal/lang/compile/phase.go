@@ -16,7 +16,7 @@ type phase struct {
 	// potential that read a particle d+1 times back, as backward sampling needs.
 	joins []*expr.Node
 	// lookAhead holds the parts of all these that a parent can work out in
-	// advance, once for all its children and for the backward pass.
+	// advance, once for its children and for the backward pass, if there can be one.
 	lookAhead             []*expr.Node
 	guided, pairPotential bool
 }
@@ -50,7 +50,7 @@ func (m *seriesModel) newPhase(t int, mayGuide bool) *phase {
 	}
 	reads := expr.Union(leafSources)
 	p.pairPotential = reads(p.potential)&fromPast != 0
-	if !m.shape.Lags {
+	if !m.shape.Lags && m.noDensity == nil {
 		p.lookAhead = m.lookAhead(reads, slices.Concat(p.states, []*expr.Node{p.potential}, p.joins))
 	}
 	return p

@@ -76,7 +76,7 @@ func (m *seriesModel) placeLags() {
 			m.shape.Cached++
 		}
 	}
-	m.shape.Lags = m.shape.Cached > 0
+	m.shape.Lags, m.shape.Derived = m.shape.Cached > 0, m.shape.Cached == 0
 }
 
 // columnOf returns the column in which a particle holds a state's value from age times before.

@@ -17,7 +17,7 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000e
+	CMPQ (DX), $0x0000000f
 	JGE  l3
 	CMPQ (DX), $0x00000007
 	JGE  l5
@@ -247,10 +247,12 @@ l31:
 	JMP         l4
 
 l5:
-	CMPQ (DX), $0x0000000a
+	CMPQ (DX), $0x0000000b
 	JGE  l33
-	CMPQ (DX), $0x00000008
+	CMPQ (DX), $0x00000009
 	JGE  l35
+	CMPQ (DX), $0x00000008
+	JGE  l37
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -261,7 +263,7 @@ l5:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l37:
+l39:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
@@ -289,7 +291,7 @@ l37:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l39
+	JZ               l41
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z2
@@ -322,16 +324,14 @@ l37:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l39:
+l41:
 	VMOVUPD Z5, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l37
+	JLT     l39
 	JMP     l4
 
-l35:
-	CMPQ (DX), $0x00000009
-	JGE  l40
+l37:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -418,7 +418,9 @@ l44:
 	JLT     l42
 	JMP     l4
 
-l40:
+l35:
+	CMPQ (DX), $0x0000000a
+	JGE  l45
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -447,7 +449,7 @@ l40:
 	CMPQ R13, n+24(FP)
 	JGE  l4
 
-l45:
+l47:
 	ANDNQ            R13, DI, R14
 	VMOVUPD          (SI)(R14*8), Z0
 	ANDNQ            R13, R9, R14
@@ -481,7 +483,7 @@ l45:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l47
+	JZ               l49
 	VBROADCASTSD     constants<>+608(SB), Z0
 	VMAXPD           Z1, Z0, Z0
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -514,19 +516,15 @@ l45:
 	VMULPD           Z0, Z7, Z0
 	VBLENDMPD        Z0, Z6, K1, Z6
 
-l47:
+l49:
 	VFMADD213PD (R12)(R14*8), Z2, Z6
 	VMOVUPD     Z6, (BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l45
+	JLT         l47
 	JMP         l4
 
-l33:
-	CMPQ (DX), $0x0000000c
-	JGE  l48
-	CMPQ (DX), $0x0000000b
-	JGE  l50
+l45:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -537,7 +535,7 @@ l33:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l52:
+l50:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
@@ -568,14 +566,14 @@ l52:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l54
+	JZ               l52
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l55
+	JZ               l53
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
@@ -608,7 +606,7 @@ l52:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
-l55:
+l53:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
@@ -616,14 +614,18 @@ l55:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l54:
+l52:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l52
+	JLT     l50
 	JMP     l4
 
-l50:
+l33:
+	CMPQ (DX), $0x0000000d
+	JGE  l54
+	CMPQ (DX), $0x0000000c
+	JGE  l56
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -634,7 +636,7 @@ l50:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l56:
+l58:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VADDPD.BCST      constants<>+832(SB), Z0, Z1
@@ -670,7 +672,7 @@ l56:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l58
+	JZ               l60
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
 	VPORQ.BCST       constants<>+704(SB), Z2, Z2
@@ -706,16 +708,14 @@ l56:
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
 
-l58:
+l60:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l56
+	JLT     l58
 	JMP     l4
 
-l48:
-	CMPQ (DX), $0x0000000d
-	JGE  l59
+l56:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -799,7 +799,9 @@ l63:
 	JLT         l61
 	JMP         l4
 
-l59:
+l54:
+	CMPQ (DX), $0x0000000e
+	JGE  l64
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -810,7 +812,7 @@ l59:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l64:
+l66:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
@@ -859,14 +861,14 @@ l64:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l66
+	JZ               l68
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l67
+	JZ               l69
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
 	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
@@ -899,7 +901,7 @@ l64:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
-l67:
+l69:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
@@ -907,13 +909,13 @@ l67:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
 
-l66:
+l68:
 	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l68
+	JZ               l70
 	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
@@ -954,14 +956,14 @@ l66:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l69
+	JZ               l71
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l70
+	JZ               l72
 	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
@@ -994,7 +996,7 @@ l66:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
-l70:
+l72:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
@@ -1002,7 +1004,7 @@ l70:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
 
-l69:
+l71:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
@@ -1011,20 +1013,14 @@ l69:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l68:
+l70:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l64
+	JLT     l66
 	JMP     l4
 
-l3:
-	CMPQ (DX), $0x00000015
-	JGE  l71
-	CMPQ (DX), $0x00000011
-	JGE  l73
-	CMPQ (DX), $0x0000000f
-	JGE  l75
+l64:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1033,9 +1029,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l72
+	JGE  l4
 
-l77:
+l73:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+2016(SB), Z1
@@ -1072,12 +1068,18 @@ l77:
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l77
-	JMP              l72
+	JLT              l73
+	JMP              l4
 
-l75:
-	CMPQ (DX), $0x00000010
+l3:
+	CMPQ (DX), $0x00000017
+	JGE  l75
+	CMPQ (DX), $0x00000013
+	JGE  l77
+	CMPQ (DX), $0x00000011
 	JGE  l79
+	CMPQ (DX), $0x00000010
+	JGE  l81
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1086,9 +1088,9 @@ l75:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l72
+	JGE  l76
 
-l81:
+l83:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+2016(SB), Z1
@@ -1125,10 +1127,10 @@ l81:
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l81
-	JMP              l72
+	JLT              l83
+	JMP              l76
 
-l79:
+l81:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1137,21 +1139,19 @@ l79:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l72
+	JGE  l76
 
-l83:
+l85:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l83
-	JMP     l72
+	JLT     l85
+	JMP     l76
 
-l73:
-	CMPQ (DX), $0x00000013
-	JGE  l85
+l79:
 	CMPQ (DX), $0x00000012
 	JGE  l87
 	MOVQ 32(DX), SI
@@ -1162,7 +1162,7 @@ l73:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l72
+	JGE  l76
 
 l89:
 	ANDNQ       DI, DX, R8
@@ -1172,7 +1172,7 @@ l89:
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
 	JLT         l89
-	JMP         l72
+	JMP         l76
 
 l87:
 	MOVQ 32(DX), SI
@@ -1183,7 +1183,7 @@ l87:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l72
+	JGE  l76
 
 l91:
 	ANDNQ       DI, DX, R8
@@ -1193,11 +1193,13 @@ l91:
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
 	JLT         l91
-	JMP         l72
+	JMP         l76
 
-l85:
-	CMPQ (DX), $0x00000014
+l77:
+	CMPQ (DX), $0x00000015
 	JGE  l93
+	CMPQ (DX), $0x00000014
+	JGE  l95
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1212,9 +1214,9 @@ l85:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l72
+	JGE  l76
 
-l95:
+l97:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1225,10 +1227,10 @@ l95:
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l95
-	JMP            l72
+	JLT            l97
+	JMP            l76
 
-l93:
+l95:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1243,9 +1245,9 @@ l93:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l72
+	JGE  l76
 
-l97:
+l99:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1256,12 +1258,10 @@ l97:
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l97
-	JMP            l72
+	JLT            l99
+	JMP            l76
 
-l71:
-	CMPQ (DX), $0x00000018
-	JGE  l99
+l93:
 	CMPQ (DX), $0x00000016
 	JGE  l101
 	MOVQ 32(DX), SI
@@ -1278,7 +1278,7 @@ l71:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l100
+	JGE  l76
 
 l103:
 	ANDNQ          R9, DI, R10
@@ -1294,11 +1294,9 @@ l103:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l103
-	JMP            l100
+	JMP            l76
 
 l101:
-	CMPQ (DX), $0x00000017
-	JGE  l105
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1313,9 +1311,9 @@ l101:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l100
+	JGE  l76
 
-l107:
+l105:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1328,10 +1326,16 @@ l107:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l107
-	JMP            l100
+	JLT            l105
+	JMP            l76
 
-l105:
+l75:
+	CMPQ (DX), $0x0000001b
+	JGE  l107
+	CMPQ (DX), $0x00000019
+	JGE  l109
+	CMPQ (DX), $0x00000018
+	JGE  l111
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1346,9 +1350,9 @@ l105:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l100
+	JGE  l108
 
-l109:
+l113:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1361,14 +1365,10 @@ l109:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l109
-	JMP            l100
+	JLT            l113
+	JMP            l108
 
-l99:
-	CMPQ (DX), $0x0000001a
-	JGE  l111
-	CMPQ (DX), $0x00000019
-	JGE  l113
+l111:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1389,7 +1389,7 @@ l99:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l112
+	JGE  l108
 
 l115:
 	ANDNQ       R11, DI, R12
@@ -1406,9 +1406,11 @@ l115:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l115
-	JMP         l112
+	JMP         l108
 
-l113:
+l109:
+	CMPQ (DX), $0x0000001a
+	JGE  l117
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1429,100 +1431,9 @@ l113:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l112
-
-l117:
-	ANDNQ            R11, DI, R12
-	VMOVUPD          (SI)(R12*8), Z0
-	ANDNQ            R11, R9, R12
-	VMOVUPD          (R8)(R12*8), Z1
-	ANDNQ            R11, DX, R12
-	VMOVUPD          (R10)(R12*8), Z2
-	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
-	VADDPD           Z2, Z1, Z3
-	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z0
-	VCMPPD.BCST      $0x03, constants<>+1216(SB), Z0, K1
-	VBROADCASTSD     constants<>+704(SB), Z3
-	VBLENDMPD.BCST   constants<>+2528(SB), Z3, K1, Z3
-	VBROADCASTSD     constants<>+1216(SB), Z4
-	VBROADCASTSD     constants<>+2464(SB), Z5
+	JGE  l108
 
 l119:
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VCMPPD.BCST  $0x11, constants<>+2592(SB), Z4, K1
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K2
-	KANDW        K2, K1, K2
-	KMOVB        K2, R12
-	TESTQ        R12, R12
-	JNZ          l119
-	VCMPPD.BCST  $0x11, constants<>+2528(SB), Z3, K1
-	VSUBPD.BCST  constants<>+704(SB), Z3, Z3
-	VBROADCASTSD constants<>+1408(SB), Z0
-	VBLENDMPD    Z3, Z0, K1, Z3
-	VMOVUPD      Z3, (BX)(R11*8)
-	ADDQ         $0x00000008, R11
-	CMPQ         R11, n+24(FP)
-	JLT          l117
-	JMP          l112
-
-l111:
-	CMPQ (DX), $0x0000001b
-	JGE  l120
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), R9
-	NOTQ R9
-	MOVQ 80(DX), R10
-	MOVQ (AX)(R10*8), R10
-	MOVQ 88(DX), R11
-	LEAQ (R10)(R11*8), R10
-	MOVQ 96(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, R11
-	CMPQ R11, n+24(FP)
-	JGE  l121
-
-l122:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1533,10 +1444,10 @@ l122:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l122
-	JMP         l121
+	JLT         l119
+	JMP         l108
 
-l120:
+l117:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1545,9 +1456,9 @@ l120:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l125
+	JGE  l108
 
-l124:
+l121:
 	ANDNQ          DI, DX, R8
 	VMOVUPD        (SI)(R8*8), Z0
 	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
@@ -1558,13 +1469,364 @@ l124:
 	VMOVUPD        Z0, (BX)(DI*8)
 	ADDQ           $0x00000008, DI
 	CMPQ           DI, n+24(FP)
-	JLT            l124
+	JLT            l121
+	JMP            l108
+
+l107:
+	CMPQ (DX), $0x0000001d
+	JGE  l123
+	CMPQ (DX), $0x0000001c
+	JGE  l125
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l124
+
+l127:
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Z0
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Z1
+	VRNDSCALEPD  $0x09, Z0, Z2
+	VPANDQ.BCST  constants<>+512(SB), Z0, Z3
+	VMINPD.BCST  constants<>+2528(SB), Z3, Z3
+	VCMPPD       $0x00, Z3, Z2, K1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
+	JLT          l127
+	JMP          l124
 
 l125:
-l121:
-l112:
-l100:
-l72:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l124
+
+l129:
+	ANDNQ            R11, DI, R12
+	VMOVUPD          (SI)(R12*8), Z0
+	ANDNQ            R11, R9, R12
+	VMOVUPD          (R8)(R12*8), Z1
+	ANDNQ            R11, DX, R12
+	VMOVUPD          (R10)(R12*8), Z2
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBROADCASTSD     constants<>+1408(SB), Z3
+	VBLENDMPD.BCST   constants<>+1216(SB), Z3, K2, Z3
+	VADDPD           Z1, Z0, Z4
+	VCMPPD.BCST      $0x1d, constants<>+832(SB), Z4, K1
+	KANDW            K1, K2, K1
+	KMOVB            K1, R12
+	TESTQ            R12, R12
+	JZ               l131
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VBLENDMPD        Z0, Z3, K1, Z0
+	VBROADCASTSD     constants<>+1984(SB), Z3
+	VSUBPD           Z2, Z3, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VDIVPD           Z3, Z4, Z3
+	VMULPD           Z3, Z2, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z1, Z3, Z3
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+2560(SB), Z6
+	VBROADCASTSD     constants<>+2592(SB), Z7
+	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2784(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2816(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2848(SB), Z5, Z7
+	VFMADD231PD      Z4, Z6, Z7
+	VFMADD213PD.BCST constants<>+2880(SB), Z3, Z7
+	VMULPD           Z7, Z7, Z3
+	VBROADCASTSD     constants<>+2912(SB), Z4
+	VBROADCASTSD     constants<>+2944(SB), Z5
+	VFMADD213PD.BCST constants<>+2976(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3008(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3040(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3072(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3104(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3136(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3168(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3200(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
+	VFMADD231PD      Z7, Z5, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z4, Z4, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z4
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VSUBPD           Z2, Z3, Z3
+	VBROADCASTSD     constants<>+832(SB), Z5
+	VDIVPD           Z3, Z5, Z3
+	VADDPD           Z2, Z1, Z1
+	VMULPD           Z3, Z1, Z1
+	VMULPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VBROADCASTSD     constants<>+2464(SB), Z5
+
+l132:
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K2
+	KANDW       K2, K1, K2
+	KMOVB       K2, R12
+	TESTQ       R12, R12
+	JNZ         l132
+	VSUBPD.BCST constants<>+704(SB), Z0, Z3
+
+l131:
+	VMOVUPD Z3, (BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l129
+	JMP     l124
+
+l123:
+	CMPQ (DX), $0x0000001e
+	JGE  l133
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l134
+
+l135:
+	ANDNQ            R9, DI, R10
+	VMOVUPD          (SI)(R10*8), Z0
+	ANDNQ            R9, DX, R10
+	VMOVUPD          (R8)(R10*8), Z1
+	VBROADCASTSD     constants<>+1408(SB), Z2
+	VMOVAPD          Z0, Z3
+	VBROADCASTSD     constants<>+3296(SB), Z4
+	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z3
+	VMULPD           Z0, Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+3360(SB), Z3, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R10
+	TESTQ            R10, R10
+	JZ               l137
+	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VPSRLQ           $0x34, Z3, Z1
+	VPORQ.BCST       constants<>+704(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+3392(SB), Z4
+	VBROADCASTSD     constants<>+3424(SB), Z5
+	VFMADD213PD.BCST constants<>+3456(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3488(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3520(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3552(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3584(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3648(SB), Z2, Z4
+	VFMADD231PD      Z3, Z5, Z4
+	VMULPD.BCST      constants<>+3680(SB), Z1, Z1
+	VFMADD213PD      Z1, Z3, Z4
+	VMULPD           Z4, Z4, Z1
+	VBROADCASTSD     constants<>+3712(SB), Z2
+	VBROADCASTSD     constants<>+3744(SB), Z3
+	VFMADD213PD.BCST constants<>+3776(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3808(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3840(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3872(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3904(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3936(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3968(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+4000(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+4032(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+4064(SB), Z1, Z3
+	VFMADD231PD      Z4, Z2, Z3
+	VADDPD           Z0, Z0, Z0
+	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
+	VMULPD           Z0, Z3, Z0
+	VBROADCASTSD     constants<>+1408(SB), Z1
+	VBLENDMPD        Z0, Z1, K2, Z2
+
+l137:
+	VMOVUPD Z2, (BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
+	JLT     l135
+	JMP     l134
+
+l133:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l139
+
+l138:
+	ANDNQ            R13, DI, R14
+	VMOVUPD          (SI)(R14*8), Z0
+	ANDNQ            R13, R9, R14
+	VMOVUPD          (R8)(R14*8), Z1
+	ANDNQ            R13, R11, R14
+	VMOVUPD          (R10)(R14*8), Z2
+	ANDNQ            R13, DX, R14
+	VMOVUPD          (R12)(R14*8), Z3
+	VCMPPD           $0x00, Z0, Z0, K1
+	KMOVB            K1, R15
+	TESTQ            R15, R15
+	JZ               l140
+	VMULPD           Z0, Z0, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VSUBPD           Z2, Z4, Z4
+	VMULPD           Z2, Z4, Z4
+	VBROADCASTSD     constants<>+4096(SB), Z5
+	VFMADD213PD.BCST constants<>+4128(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+4160(SB), Z3, Z5
+	VADDPD.BCST      constants<>+1984(SB), Z4, Z6
+	VMULPD           Z6, Z5, Z5
+	VBROADCASTSD     constants<>+4192(SB), Z6
+	VFMADD213PD.BCST constants<>+4224(SB), Z3, Z6
+	VMULPD           Z6, Z4, Z4
+	VBROADCASTSD     constants<>+4256(SB), Z6
+	VFMADD213PD.BCST constants<>+4192(SB), Z3, Z6
+	VADDPD           Z6, Z4, Z4
+	VMULPD           Z0, Z4, Z4
+	VBROADCASTSD     constants<>+832(SB), Z6
+	VSUBPD           Z2, Z6, Z6
+	VMULPD           Z1, Z6, Z6
+	VBROADCASTSD     constants<>+864(SB), Z7
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
+	VMULPD           Z7, Z5, Z5
+	VBROADCASTSD     constants<>+4288(SB), Z2
+	VFMADD213PD.BCST constants<>+2432(SB), Z3, Z2
+	VMULPD           Z2, Z7, Z7
+	VADDPD.BCST      constants<>+1824(SB), Z7, Z7
+	VADDPD           Z7, Z1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z6, Z2, Z2
+	VSQRTPD          Z6, Z6
+	VFMADD213PD      Z0, Z2, Z4
+	VFMADD231PD      Z2, Z5, Z1
+	VFMADD231PD      Z6, Z4, Z1
+	VFMADD213PD.BCST constants<>+832(SB), Z3, Z3
+	VMULPD.BCST      constants<>+4320(SB), Z2, Z0
+	VMULPD           Z0, Z3, Z3
+	VFMADD213PD.BCST constants<>+4352(SB), Z2, Z3
+	VMULPD           Z6, Z3, Z0
+	VSUBPD           Z0, Z1, Z0
+	VMAXPD.BCST      constants<>+1216(SB), Z0, Z0
+	VFMADD231PD      Z6, Z3, Z1
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VMAXPD           Z1, Z2, Z1
+	VRNDSCALEPD      $0x09, Z1, Z1
+	VCMPPD           $0x12, Z0, Z1, K1
+	VMOVUPD          (R12)(R14*8), Z0
+	VBLENDMPD        Z1, Z0, K1, Z3
+
+l140:
+	VMOVUPD Z3, (BX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, n+24(FP)
+	JLT     l138
+
+l139:
+l134:
+l124:
+l108:
+l76:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -1588,7 +1850,7 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000e
+	CMPQ (DX), $0x0000000f
 	JGE  l3
 	CMPQ (DX), $0x00000007
 	JGE  l5
@@ -1843,10 +2105,12 @@ l31:
 	JMP         l4
 
 l5:
-	CMPQ (DX), $0x0000000a
+	CMPQ (DX), $0x0000000b
 	JGE  l33
-	CMPQ (DX), $0x00000008
+	CMPQ (DX), $0x00000009
 	JGE  l35
+	CMPQ (DX), $0x00000008
+	JGE  l37
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1857,7 +2121,7 @@ l5:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l37:
+l39:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -1910,7 +2174,7 @@ l37:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l39
+	JZ           l41
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -1974,17 +2238,15 @@ l37:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l39:
+l41:
 	VMOVUPD Y10, (BX)(DI*8)
 	VMOVUPD Y11, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l37
+	JLT     l39
 	JMP     l4
 
-l35:
-	CMPQ (DX), $0x00000009
-	JGE  l40
+l37:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2129,7 +2391,9 @@ l44:
 	JLT     l42
 	JMP     l4
 
-l40:
+l35:
+	CMPQ (DX), $0x0000000a
+	JGE  l45
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2158,7 +2422,7 @@ l40:
 	CMPQ R13, n+24(FP)
 	JGE  l4
 
-l45:
+l47:
 	ANDNQ        R13, DI, R14
 	VMOVUPD      (SI)(R14*8), Y0
 	VMOVUPD      32(SI)(R14*8), Y1
@@ -2220,7 +2484,7 @@ l45:
 	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R15
 	TESTQ        R15, R15
-	JZ           l47
+	JZ           l49
 	VBROADCASTSD constants<>+608(SB), Y0
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD constants<>+576(SB), Y1
@@ -2284,21 +2548,17 @@ l45:
 	VMULPD       Y0, Y7, Y0
 	VBLENDVPD    Y3, Y0, Y13, Y13
 
-l47:
+l49:
 	VFMADD213PD (R12)(R14*8), Y4, Y12
 	VFMADD213PD 32(R12)(R14*8), Y5, Y13
 	VMOVUPD     Y12, (BX)(R13*8)
 	VMOVUPD     Y13, 32(BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l45
+	JLT         l47
 	JMP         l4
 
-l33:
-	CMPQ (DX), $0x0000000c
-	JGE  l48
-	CMPQ (DX), $0x0000000b
-	JGE  l50
+l45:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2309,7 +2569,7 @@ l33:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l52:
+l50:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2367,14 +2627,14 @@ l52:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l54
+	JZ           l52
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l55
+	JZ           l53
 	VMULPD       constants<>+1280(SB), Y0, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -2407,7 +2667,7 @@ l52:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
-l55:
+l53:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
@@ -2420,7 +2680,7 @@ l55:
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l56
+	JZ           l54
 	VMULPD       constants<>+1280(SB), Y1, Y0
 	VPADDQ       constants<>+672(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
@@ -2453,7 +2713,7 @@ l55:
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
-l56:
+l54:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
@@ -2461,15 +2721,19 @@ l56:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
 
-l54:
+l52:
 	VMOVUPD Y12, (BX)(DI*8)
 	VMOVUPD Y13, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l52
+	JLT     l50
 	JMP     l4
 
-l50:
+l33:
+	CMPQ (DX), $0x0000000d
+	JGE  l55
+	CMPQ (DX), $0x0000000c
+	JGE  l57
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2480,7 +2744,7 @@ l50:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l57:
+l59:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2548,7 +2812,7 @@ l57:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l59
+	JZ           l61
 	VPADDQ       constants<>+672(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         constants<>+704(SB), Y3, Y3
@@ -2618,17 +2882,15 @@ l57:
 	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
 
-l59:
+l61:
 	VMOVUPD Y12, (BX)(DI*8)
 	VMOVUPD Y13, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l57
+	JLT     l59
 	JMP     l4
 
-l48:
-	CMPQ (DX), $0x0000000d
-	JGE  l60
+l57:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2774,7 +3036,9 @@ l64:
 	JLT       l62
 	JMP       l4
 
-l60:
+l55:
+	CMPQ (DX), $0x0000000e
+	JGE  l65
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2785,7 +3049,7 @@ l60:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l65:
+l67:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
@@ -2834,14 +3098,14 @@ l65:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l67
+	JZ           l69
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l68
+	JZ           l70
 	VMULPD       constants<>+1280(SB), Y1, Y3
 	VPADDQ       constants<>+672(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
@@ -2874,7 +3138,7 @@ l65:
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
-l68:
+l70:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
@@ -2882,13 +3146,13 @@ l68:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
 
-l67:
+l69:
 	VSUBPD       constants<>+832(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
 	VMOVMSKPD    Y1, R8
 	TESTQ        R8, R8
-	JZ           l69
+	JZ           l71
 	VADDPD       constants<>+1856(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
@@ -2929,14 +3193,14 @@ l67:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l70
+	JZ           l72
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l71
+	JZ           l73
 	VMULPD       constants<>+1280(SB), Y1, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -2969,7 +3233,7 @@ l67:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
-l71:
+l73:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
@@ -2977,7 +3241,7 @@ l71:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
 
-l70:
+l72:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
 	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
@@ -2986,20 +3250,14 @@ l70:
 	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
 	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
 
-l69:
+l71:
 	VMOVUPD Y6, (BX)(DI*8)
 	ADDQ    $0x00000004, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l65
+	JLT     l67
 	JMP     l4
 
-l3:
-	CMPQ (DX), $0x00000015
-	JGE  l72
-	CMPQ (DX), $0x00000011
-	JGE  l74
-	CMPQ (DX), $0x0000000f
-	JGE  l76
+l65:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3008,9 +3266,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l73
+	JGE  l4
 
-l78:
+l74:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3078,12 +3336,18 @@ l78:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l78
-	JMP          l73
+	JLT          l74
+	JMP          l4
 
-l76:
-	CMPQ (DX), $0x00000010
+l3:
+	CMPQ (DX), $0x00000017
+	JGE  l76
+	CMPQ (DX), $0x00000013
+	JGE  l78
+	CMPQ (DX), $0x00000011
 	JGE  l80
+	CMPQ (DX), $0x00000010
+	JGE  l82
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3092,9 +3356,9 @@ l76:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l73
+	JGE  l77
 
-l82:
+l84:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3162,10 +3426,10 @@ l82:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l82
-	JMP          l73
+	JLT          l84
+	JMP          l77
 
-l80:
+l82:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3174,9 +3438,9 @@ l80:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l73
+	JGE  l77
 
-l84:
+l86:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3186,12 +3450,10 @@ l84:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l84
-	JMP     l73
+	JLT     l86
+	JMP     l77
 
-l74:
-	CMPQ (DX), $0x00000013
-	JGE  l86
+l80:
 	CMPQ (DX), $0x00000012
 	JGE  l88
 	MOVQ 32(DX), SI
@@ -3202,7 +3464,7 @@ l74:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l73
+	JGE  l77
 
 l90:
 	ANDNQ   DI, DX, R8
@@ -3215,7 +3477,7 @@ l90:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l90
-	JMP     l73
+	JMP     l77
 
 l88:
 	MOVQ 32(DX), SI
@@ -3226,7 +3488,7 @@ l88:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l73
+	JGE  l77
 
 l92:
 	ANDNQ    DI, DX, R8
@@ -3239,11 +3501,13 @@ l92:
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
 	JLT      l92
-	JMP      l73
+	JMP      l77
 
-l86:
-	CMPQ (DX), $0x00000014
+l78:
+	CMPQ (DX), $0x00000015
 	JGE  l94
+	CMPQ (DX), $0x00000014
+	JGE  l96
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3258,9 +3522,9 @@ l86:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l73
+	JGE  l77
 
-l96:
+l98:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3277,10 +3541,10 @@ l96:
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l96
-	JMP       l73
+	JLT       l98
+	JMP       l77
 
-l94:
+l96:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3295,9 +3559,9 @@ l94:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l73
+	JGE  l77
 
-l98:
+l100:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3314,12 +3578,10 @@ l98:
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l98
-	JMP       l73
+	JLT       l100
+	JMP       l77
 
-l72:
-	CMPQ (DX), $0x00000018
-	JGE  l100
+l94:
 	CMPQ (DX), $0x00000016
 	JGE  l102
 	MOVQ 32(DX), SI
@@ -3336,7 +3598,7 @@ l72:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l101
+	JGE  l77
 
 l104:
 	ANDNQ        R9, DI, R10
@@ -3360,11 +3622,9 @@ l104:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l104
-	JMP          l101
+	JMP          l77
 
 l102:
-	CMPQ (DX), $0x00000017
-	JGE  l106
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3379,9 +3639,9 @@ l102:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l101
+	JGE  l77
 
-l108:
+l106:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3402,10 +3662,16 @@ l108:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l108
-	JMP          l101
+	JLT          l106
+	JMP          l77
 
-l106:
+l76:
+	CMPQ (DX), $0x0000001b
+	JGE  l108
+	CMPQ (DX), $0x00000019
+	JGE  l110
+	CMPQ (DX), $0x00000018
+	JGE  l112
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3420,9 +3686,9 @@ l106:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l101
+	JGE  l109
 
-l110:
+l114:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3443,14 +3709,10 @@ l110:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l110
-	JMP          l101
+	JLT          l114
+	JMP          l109
 
-l100:
-	CMPQ (DX), $0x0000001a
-	JGE  l112
-	CMPQ (DX), $0x00000019
-	JGE  l114
+l112:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3471,7 +3733,7 @@ l100:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l113
+	JGE  l109
 
 l116:
 	ANDNQ     R11, DI, R12
@@ -3496,9 +3758,11 @@ l116:
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
 	JLT       l116
-	JMP       l113
+	JMP       l109
 
-l114:
+l110:
+	CMPQ (DX), $0x0000001a
+	JGE  l118
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3519,153 +3783,9 @@ l114:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l113
-
-l118:
-	ANDNQ        R11, DI, R12
-	VMOVUPD      (SI)(R12*8), Y0
-	VMOVUPD      32(SI)(R12*8), Y1
-	ANDNQ        R11, R9, R12
-	VMOVUPD      (R8)(R12*8), Y2
-	VMOVUPD      32(R8)(R12*8), Y3
-	ANDNQ        R11, DX, R12
-	VMOVUPD      (R10)(R12*8), Y4
-	VMOVUPD      32(R10)(R12*8), Y5
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y1, Y1
-	VADDPD       Y4, Y2, Y6
-	VADDPD       Y5, Y3, Y7
-	VFMADD231PD  constants<>+1216(SB), Y6, Y0
-	VFMADD231PD  constants<>+1216(SB), Y7, Y1
-	VCMPPD       $0x03, constants<>+1216(SB), Y0, Y6
-	VCMPPD       $0x03, constants<>+1216(SB), Y1, Y7
-	VBROADCASTSD constants<>+704(SB), Y8
-	VBLENDVPD    Y6, constants<>+2528(SB), Y8, Y6
-	VBROADCASTSD constants<>+704(SB), Y8
-	VBLENDVPD    Y7, constants<>+2528(SB), Y8, Y7
-	VBROADCASTSD constants<>+1216(SB), Y8
-	VBROADCASTSD constants<>+1216(SB), Y9
-	VBROADCASTSD constants<>+2464(SB), Y10
-	VBROADCASTSD constants<>+2464(SB), Y11
+	JGE  l109
 
 l120:
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VCMPPD       $0x11, constants<>+2592(SB), Y8, Y12
-	VCMPPD       $0x11, constants<>+2592(SB), Y9, Y13
-	VBROADCASTSD constants<>+1216(SB), Y14
-	VCMPPD       $0x11, Y0, Y14, Y14
-	VBROADCASTSD constants<>+1216(SB), Y15
-	VCMPPD       $0x11, Y1, Y15, Y15
-	VPAND        Y14, Y12, Y14
-	VPAND        Y15, Y13, Y15
-	VPOR         Y14, Y15, Y14
-	VMOVMSKPD    Y14, R12
-	TESTQ        R12, R12
-	JNZ          l120
-	VCMPPD       $0x11, constants<>+2528(SB), Y6, Y0
-	VCMPPD       $0x11, constants<>+2528(SB), Y7, Y1
-	VSUBPD       constants<>+704(SB), Y6, Y6
-	VSUBPD       constants<>+704(SB), Y7, Y7
-	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y0, Y6, Y2, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y1, Y7, Y2, Y1
-	VMOVUPD      Y0, (BX)(R11*8)
-	VMOVUPD      Y1, 32(BX)(R11*8)
-	ADDQ         $0x00000008, R11
-	CMPQ         R11, n+24(FP)
-	JLT          l118
-	JMP          l113
-
-l112:
-	CMPQ (DX), $0x0000001b
-	JGE  l121
-	MOVQ 32(DX), SI
-	MOVQ (AX)(SI*8), SI
-	MOVQ 40(DX), DI
-	LEAQ (SI)(DI*8), SI
-	MOVQ 48(DX), DI
-	NOTQ DI
-	MOVQ 56(DX), R8
-	MOVQ (AX)(R8*8), R8
-	MOVQ 64(DX), R9
-	LEAQ (R8)(R9*8), R8
-	MOVQ 72(DX), R9
-	NOTQ R9
-	MOVQ 80(DX), R10
-	MOVQ (AX)(R10*8), R10
-	MOVQ 88(DX), R11
-	LEAQ (R10)(R11*8), R10
-	MOVQ 96(DX), DX
-	NOTQ DX
-	MOVQ $0x00000000, R11
-	CMPQ R11, n+24(FP)
-	JGE  l122
-
-l123:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Y0
 	VMOVUPD     32(SI)(R12*8), Y1
@@ -3681,10 +3801,10 @@ l123:
 	VMOVUPD     Y1, 32(BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l123
-	JMP         l122
+	JLT         l120
+	JMP         l109
 
-l121:
+l118:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3693,9 +3813,9 @@ l121:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l126
+	JGE  l109
 
-l125:
+l122:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3713,13 +3833,564 @@ l125:
 	VMOVUPD      Y3, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l125
+	JLT          l122
+	JMP          l109
+
+l108:
+	CMPQ (DX), $0x0000001d
+	JGE  l124
+	CMPQ (DX), $0x0000001c
+	JGE  l126
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l125
+
+l128:
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
+	VROUNDPD     $0x09, Y0, Y4
+	VROUNDPD     $0x09, Y1, Y5
+	VPAND        constants<>+512(SB), Y0, Y6
+	VPAND        constants<>+512(SB), Y1, Y7
+	VMINPD       constants<>+2528(SB), Y6, Y6
+	VMINPD       constants<>+2528(SB), Y7, Y7
+	VCMPPD       $0x00, Y6, Y4, Y6
+	VCMPPD       $0x00, Y7, Y5, Y7
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y6, Y2, Y0, Y6
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y7, Y3, Y0, Y7
+	VMOVUPD      Y6, (BX)(R9*8)
+	VMOVUPD      Y7, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
+	JLT          l128
+	JMP          l125
 
 l126:
-l122:
-l113:
-l101:
-l73:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l125
+
+l130:
+	ANDNQ        R11, DI, R12
+	VMOVUPD      (SI)(R12*8), Y0
+	VMOVUPD      32(SI)(R12*8), Y1
+	ANDNQ        R11, R9, R12
+	VMOVUPD      (R8)(R12*8), Y2
+	VMOVUPD      32(R8)(R12*8), Y3
+	ANDNQ        R11, DX, R12
+	VMOVUPD      (R10)(R12*8), Y4
+	VMOVUPD      32(R10)(R12*8), Y5
+	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y6
+	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y7
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
+	VPAND        Y8, Y6, Y8
+	VPAND        Y9, Y7, Y9
+	VBROADCASTSD constants<>+1408(SB), Y6
+	VBLENDVPD    Y8, constants<>+1216(SB), Y6, Y6
+	VBROADCASTSD constants<>+1408(SB), Y7
+	VBLENDVPD    Y9, constants<>+1216(SB), Y7, Y7
+	VADDPD       Y2, Y0, Y10
+	VADDPD       Y3, Y1, Y11
+	VCMPPD       $0x1d, constants<>+832(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+832(SB), Y11, Y11
+	VPAND        Y10, Y8, Y10
+	VPAND        Y11, Y9, Y11
+	VPOR         Y10, Y11, Y8
+	VMOVMSKPD    Y8, R12
+	TESTQ        R12, R12
+	JZ           l132
+	VBROADCASTSD constants<>+1216(SB), Y6
+	VBLENDVPD    Y10, Y0, Y6, Y10
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y11, Y1, Y0, Y11
+	VBROADCASTSD constants<>+1984(SB), Y0
+	VSUBPD       Y4, Y0, Y1
+	VSUBPD       Y5, Y0, Y0
+	VBROADCASTSD constants<>+832(SB), Y6
+	VDIVPD       Y1, Y6, Y1
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y1, Y4, Y6
+	VMULPD       Y0, Y5, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y6, Y6, Y8
+	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+2560(SB), Y12
+	VBROADCASTSD constants<>+2560(SB), Y13
+	VBROADCASTSD constants<>+2592(SB), Y14
+	VBROADCASTSD constants<>+2592(SB), Y15
+	VFMADD213PD  constants<>+2624(SB), Y8, Y12
+	VFMADD213PD  constants<>+2624(SB), Y9, Y13
+	VFMADD213PD  constants<>+2656(SB), Y8, Y14
+	VFMADD213PD  constants<>+2656(SB), Y9, Y15
+	VFMADD213PD  constants<>+2688(SB), Y8, Y12
+	VFMADD213PD  constants<>+2688(SB), Y9, Y13
+	VFMADD213PD  constants<>+2720(SB), Y8, Y14
+	VFMADD213PD  constants<>+2720(SB), Y9, Y15
+	VFMADD213PD  constants<>+2752(SB), Y8, Y12
+	VFMADD213PD  constants<>+2752(SB), Y9, Y13
+	VFMADD213PD  constants<>+2784(SB), Y8, Y14
+	VFMADD213PD  constants<>+2784(SB), Y9, Y15
+	VFMADD213PD  constants<>+2816(SB), Y8, Y12
+	VFMADD213PD  constants<>+2816(SB), Y9, Y13
+	VFMADD213PD  constants<>+2848(SB), Y8, Y14
+	VFMADD213PD  constants<>+2848(SB), Y9, Y15
+	VFMADD231PD  Y6, Y12, Y14
+	VFMADD231PD  Y7, Y13, Y15
+	VFMADD213PD  constants<>+2880(SB), Y1, Y14
+	VFMADD213PD  constants<>+2880(SB), Y0, Y15
+	VMULPD       Y14, Y14, Y0
+	VMULPD       Y15, Y15, Y1
+	VBROADCASTSD constants<>+2912(SB), Y6
+	VBROADCASTSD constants<>+2912(SB), Y7
+	VBROADCASTSD constants<>+2944(SB), Y8
+	VBROADCASTSD constants<>+2944(SB), Y9
+	VFMADD213PD  constants<>+2976(SB), Y0, Y6
+	VFMADD213PD  constants<>+2976(SB), Y1, Y7
+	VFMADD213PD  constants<>+3008(SB), Y0, Y8
+	VFMADD213PD  constants<>+3008(SB), Y1, Y9
+	VFMADD213PD  constants<>+3040(SB), Y0, Y6
+	VFMADD213PD  constants<>+3040(SB), Y1, Y7
+	VFMADD213PD  constants<>+3072(SB), Y0, Y8
+	VFMADD213PD  constants<>+3072(SB), Y1, Y9
+	VFMADD213PD  constants<>+3104(SB), Y0, Y6
+	VFMADD213PD  constants<>+3104(SB), Y1, Y7
+	VFMADD213PD  constants<>+3136(SB), Y0, Y8
+	VFMADD213PD  constants<>+3136(SB), Y1, Y9
+	VFMADD213PD  constants<>+3168(SB), Y0, Y6
+	VFMADD213PD  constants<>+3168(SB), Y1, Y7
+	VFMADD213PD  constants<>+3200(SB), Y0, Y8
+	VFMADD213PD  constants<>+3200(SB), Y1, Y9
+	VFMADD213PD  constants<>+832(SB), Y0, Y6
+	VFMADD213PD  constants<>+832(SB), Y1, Y7
+	VFMADD231PD  Y14, Y8, Y6
+	VFMADD231PD  Y15, Y9, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VFMADD213PD  constants<>+2464(SB), Y10, Y6
+	VFMADD213PD  constants<>+2464(SB), Y11, Y7
+	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
+	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
+	VPAND        Y8, Y0, Y8
+	VPAND        Y9, Y1, Y9
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y8, constants<>+704(SB), Y0, Y8
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y9, constants<>+704(SB), Y0, Y9
+	VBROADCASTSD constants<>+832(SB), Y0
+	VSUBPD       Y4, Y0, Y1
+	VSUBPD       Y5, Y0, Y0
+	VBROADCASTSD constants<>+832(SB), Y10
+	VDIVPD       Y1, Y10, Y1
+	VDIVPD       Y0, Y10, Y0
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y3, Y3
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y1, Y4, Y1
+	VMULPD       Y0, Y5, Y0
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+2464(SB), Y10
+	VBROADCASTSD constants<>+2464(SB), Y11
+
+l133:
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
+	VPSUBQ      Y12, Y8, Y8
+	VPSUBQ      Y13, Y9, Y9
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y6
+	VFMADD213PD Y11, Y5, Y7
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
+	VPSUBQ      Y12, Y8, Y8
+	VPSUBQ      Y13, Y9, Y9
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y6
+	VFMADD213PD Y11, Y5, Y7
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
+	VPSUBQ      Y12, Y8, Y8
+	VPSUBQ      Y13, Y9, Y9
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y6
+	VFMADD213PD Y11, Y5, Y7
+	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
+	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y14
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y15
+	VPAND       Y14, Y12, Y14
+	VPAND       Y15, Y13, Y15
+	VPOR        Y14, Y15, Y14
+	VMOVMSKPD   Y14, R12
+	TESTQ       R12, R12
+	JNZ         l133
+	VSUBPD      constants<>+704(SB), Y8, Y6
+	VSUBPD      constants<>+704(SB), Y9, Y7
+
+l132:
+	VMOVUPD Y6, (BX)(R11*8)
+	VMOVUPD Y7, 32(BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l130
+	JMP     l125
+
+l124:
+	CMPQ (DX), $0x0000001e
+	JGE  l134
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R9
+	CMPQ R9, n+24(FP)
+	JGE  l135
+
+l136:
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Y2
+	VMOVUPD      32(R8)(R10*8), Y3
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBROADCASTSD constants<>+1408(SB), Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VBROADCASTSD constants<>+3296(SB), Y8
+	VFMADD213PD  constants<>+3328(SB), Y8, Y6
+	VBROADCASTSD constants<>+3296(SB), Y8
+	VFMADD213PD  constants<>+3328(SB), Y8, Y7
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+3360(SB), Y6, Y8
+	VCMPPD       $0x1d, constants<>+3360(SB), Y7, Y9
+	VPAND        Y8, Y2, Y8
+	VPAND        Y9, Y3, Y9
+	VPOR         Y8, Y9, Y2
+	VMOVMSKPD    Y2, R10
+	TESTQ        R10, R10
+	JZ           l138
+	VPADDQ       constants<>+672(SB), Y6, Y6
+	VPADDQ       constants<>+672(SB), Y7, Y7
+	VPSRLQ       $0x34, Y6, Y2
+	VPSRLQ       $0x34, Y7, Y3
+	VPOR         constants<>+704(SB), Y2, Y2
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y6, Y6
+	VPAND        constants<>+768(SB), Y7, Y7
+	VPADDQ       constants<>+800(SB), Y6, Y6
+	VPADDQ       constants<>+800(SB), Y7, Y7
+	VSUBPD       constants<>+832(SB), Y6, Y6
+	VSUBPD       constants<>+832(SB), Y7, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+3392(SB), Y10
+	VBROADCASTSD constants<>+3392(SB), Y11
+	VBROADCASTSD constants<>+3424(SB), Y12
+	VBROADCASTSD constants<>+3424(SB), Y13
+	VFMADD213PD  constants<>+3456(SB), Y4, Y10
+	VFMADD213PD  constants<>+3456(SB), Y5, Y11
+	VFMADD213PD  constants<>+3488(SB), Y4, Y12
+	VFMADD213PD  constants<>+3488(SB), Y5, Y13
+	VFMADD213PD  constants<>+3520(SB), Y4, Y10
+	VFMADD213PD  constants<>+3520(SB), Y5, Y11
+	VFMADD213PD  constants<>+3552(SB), Y4, Y12
+	VFMADD213PD  constants<>+3552(SB), Y5, Y13
+	VFMADD213PD  constants<>+3584(SB), Y4, Y10
+	VFMADD213PD  constants<>+3584(SB), Y5, Y11
+	VFMADD213PD  constants<>+3616(SB), Y4, Y12
+	VFMADD213PD  constants<>+3616(SB), Y5, Y13
+	VFMADD213PD  constants<>+3648(SB), Y4, Y10
+	VFMADD213PD  constants<>+3648(SB), Y5, Y11
+	VFMADD231PD  Y6, Y12, Y10
+	VFMADD231PD  Y7, Y13, Y11
+	VMULPD       constants<>+3680(SB), Y2, Y2
+	VMULPD       constants<>+3680(SB), Y3, Y3
+	VFMADD213PD  Y2, Y6, Y10
+	VFMADD213PD  Y3, Y7, Y11
+	VMULPD       Y10, Y10, Y2
+	VMULPD       Y11, Y11, Y3
+	VBROADCASTSD constants<>+3712(SB), Y4
+	VBROADCASTSD constants<>+3712(SB), Y5
+	VBROADCASTSD constants<>+3744(SB), Y6
+	VBROADCASTSD constants<>+3744(SB), Y7
+	VFMADD213PD  constants<>+3776(SB), Y2, Y4
+	VFMADD213PD  constants<>+3776(SB), Y3, Y5
+	VFMADD213PD  constants<>+3808(SB), Y2, Y6
+	VFMADD213PD  constants<>+3808(SB), Y3, Y7
+	VFMADD213PD  constants<>+3840(SB), Y2, Y4
+	VFMADD213PD  constants<>+3840(SB), Y3, Y5
+	VFMADD213PD  constants<>+3872(SB), Y2, Y6
+	VFMADD213PD  constants<>+3872(SB), Y3, Y7
+	VFMADD213PD  constants<>+3904(SB), Y2, Y4
+	VFMADD213PD  constants<>+3904(SB), Y3, Y5
+	VFMADD213PD  constants<>+3936(SB), Y2, Y6
+	VFMADD213PD  constants<>+3936(SB), Y3, Y7
+	VFMADD213PD  constants<>+3968(SB), Y2, Y4
+	VFMADD213PD  constants<>+3968(SB), Y3, Y5
+	VFMADD213PD  constants<>+4000(SB), Y2, Y6
+	VFMADD213PD  constants<>+4000(SB), Y3, Y7
+	VFMADD213PD  constants<>+4032(SB), Y2, Y4
+	VFMADD213PD  constants<>+4032(SB), Y3, Y5
+	VFMADD213PD  constants<>+4064(SB), Y2, Y6
+	VFMADD213PD  constants<>+4064(SB), Y3, Y7
+	VFMADD231PD  Y10, Y4, Y6
+	VFMADD231PD  Y11, Y5, Y7
+	VADDPD       Y0, Y0, Y0
+	VADDPD       Y1, Y1, Y1
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y1, Y1
+	VMULPD       Y0, Y6, Y0
+	VMULPD       Y1, Y7, Y1
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y8, Y0, Y2, Y4
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y9, Y1, Y0, Y5
+
+l138:
+	VMOVUPD Y4, (BX)(R9*8)
+	VMOVUPD Y5, 32(BX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, n+24(FP)
+	JLT     l136
+	JMP     l135
+
+l134:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l140
+
+l139:
+	ANDNQ        R13, DI, R14
+	VMOVUPD      (SI)(R14*8), Y0
+	VMOVUPD      32(SI)(R14*8), Y1
+	ANDNQ        R13, R9, R14
+	VMOVUPD      (R8)(R14*8), Y2
+	VMOVUPD      32(R8)(R14*8), Y3
+	ANDNQ        R13, R11, R14
+	VMOVUPD      (R10)(R14*8), Y4
+	VMOVUPD      32(R10)(R14*8), Y5
+	ANDNQ        R13, DX, R14
+	VMOVUPD      (R12)(R14*8), Y6
+	VMOVUPD      32(R12)(R14*8), Y7
+	VCMPPD       $0x00, Y0, Y0, Y8
+	VCMPPD       $0x00, Y1, Y1, Y9
+	VPOR         Y8, Y9, Y8
+	VMOVMSKPD    Y8, R15
+	TESTQ        R15, R15
+	JZ           l141
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD constants<>+832(SB), Y8
+	VSUBPD       Y4, Y8, Y9
+	VSUBPD       Y5, Y8, Y8
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y5, Y8, Y8
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4096(SB), Y11
+	VFMADD213PD  constants<>+4128(SB), Y6, Y10
+	VFMADD213PD  constants<>+4128(SB), Y7, Y11
+	VFMADD213PD  constants<>+4160(SB), Y6, Y10
+	VFMADD213PD  constants<>+4160(SB), Y7, Y11
+	VADDPD       constants<>+1984(SB), Y9, Y12
+	VADDPD       constants<>+1984(SB), Y8, Y13
+	VMULPD       Y12, Y10, Y10
+	VMULPD       Y13, Y11, Y11
+	VBROADCASTSD constants<>+4192(SB), Y12
+	VBROADCASTSD constants<>+4192(SB), Y13
+	VFMADD213PD  constants<>+4224(SB), Y6, Y12
+	VFMADD213PD  constants<>+4224(SB), Y7, Y13
+	VMULPD       Y12, Y9, Y9
+	VMULPD       Y13, Y8, Y8
+	VBROADCASTSD constants<>+4256(SB), Y12
+	VBROADCASTSD constants<>+4256(SB), Y13
+	VFMADD213PD  constants<>+4192(SB), Y6, Y12
+	VFMADD213PD  constants<>+4192(SB), Y7, Y13
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y8, Y8
+	VMULPD       Y0, Y9, Y9
+	VMULPD       Y1, Y8, Y8
+	VBROADCASTSD constants<>+832(SB), Y12
+	VSUBPD       Y4, Y12, Y13
+	VSUBPD       Y5, Y12, Y12
+	VMULPD       Y2, Y13, Y13
+	VMULPD       Y3, Y12, Y12
+	VBROADCASTSD constants<>+864(SB), Y14
+	VBROADCASTSD constants<>+864(SB), Y15
+	VFMADD213PD  constants<>+832(SB), Y4, Y14
+	VFMADD213PD  constants<>+832(SB), Y5, Y15
+	VMULPD       Y14, Y10, Y10
+	VMULPD       Y15, Y11, Y11
+	VBROADCASTSD constants<>+4288(SB), Y4
+	VBROADCASTSD constants<>+4288(SB), Y5
+	VFMADD213PD  constants<>+2432(SB), Y6, Y4
+	VFMADD213PD  constants<>+2432(SB), Y7, Y5
+	VMULPD       Y4, Y14, Y14
+	VMULPD       Y5, Y15, Y15
+	VADDPD       constants<>+1824(SB), Y14, Y14
+	VADDPD       constants<>+1824(SB), Y15, Y15
+	VADDPD       Y14, Y2, Y2
+	VADDPD       Y15, Y3, Y3
+	VBROADCASTSD constants<>+832(SB), Y4
+	VDIVPD       Y13, Y4, Y5
+	VDIVPD       Y12, Y4, Y4
+	VSQRTPD      Y13, Y13
+	VSQRTPD      Y12, Y12
+	VFMADD213PD  Y0, Y5, Y9
+	VFMADD213PD  Y1, Y4, Y8
+	VFMADD231PD  Y5, Y10, Y2
+	VFMADD231PD  Y4, Y11, Y3
+	VFMADD231PD  Y13, Y9, Y2
+	VFMADD231PD  Y12, Y8, Y3
+	VFMADD213PD  constants<>+832(SB), Y6, Y6
+	VFMADD213PD  constants<>+832(SB), Y7, Y7
+	VMULPD       constants<>+4320(SB), Y5, Y0
+	VMULPD       constants<>+4320(SB), Y4, Y1
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VFMADD213PD  constants<>+4352(SB), Y5, Y6
+	VFMADD213PD  constants<>+4352(SB), Y4, Y7
+	VMULPD       Y13, Y6, Y0
+	VMULPD       Y12, Y7, Y1
+	VSUBPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y3, Y1
+	VMAXPD       constants<>+1216(SB), Y0, Y0
+	VMAXPD       constants<>+1216(SB), Y1, Y1
+	VFMADD231PD  Y13, Y6, Y2
+	VFMADD231PD  Y12, Y7, Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	VROUNDPD     $0x09, Y2, Y2
+	VROUNDPD     $0x09, Y3, Y3
+	VCMPPD       $0x12, Y0, Y2, Y0
+	VCMPPD       $0x12, Y1, Y3, Y1
+	VMOVUPD      (R12)(R14*8), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y6
+	VMOVUPD      32(R12)(R14*8), Y0
+	VBLENDVPD    Y1, Y3, Y0, Y7
+
+l141:
+	VMOVUPD Y6, (BX)(R13*8)
+	VMOVUPD Y7, 32(BX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, n+24(FP)
+	JLT     l139
+
+l140:
+l135:
+l125:
+l109:
+l77:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -3745,7 +4416,7 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x0000000e
+	CMPQ (SI), $0x0000000f
 	JGE  l5
 	CMPQ (SI), $0x00000007
 	JGE  l7
@@ -3886,15 +4557,17 @@ l33:
 	JMP         l6
 
 l7:
-	CMPQ (SI), $0x0000000a
+	CMPQ (SI), $0x0000000b
 	JGE  l35
-	CMPQ (SI), $0x00000008
+	CMPQ (SI), $0x00000009
 	JGE  l37
+	CMPQ (SI), $0x00000008
+	JGE  l39
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l39:
+l41:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -3923,7 +4596,7 @@ l39:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l41
+	JZ               l43
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z2
@@ -3956,16 +4629,14 @@ l39:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l41:
+l43:
 	VMOVUPD Z5, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l39
+	JLT     l41
 	JMP     l6
 
-l37:
-	CMPQ (SI), $0x00000009
-	JGE  l42
+l39:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4041,12 +4712,14 @@ l46:
 	JLT     l44
 	JMP     l6
 
-l42:
+l37:
+	CMPQ (SI), $0x0000000a
+	JGE  l47
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l47:
+l49:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -4081,7 +4754,7 @@ l47:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l49
+	JZ               l51
 	VBROADCASTSD     constants<>+608(SB), Z0
 	VMAXPD           Z1, Z0, Z0
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -4114,24 +4787,20 @@ l47:
 	VMULPD           Z0, Z7, Z0
 	VBLENDMPD        Z0, Z6, K1, Z6
 
-l49:
+l51:
 	VFMADD213PD (AX)(R12*8), Z2, Z6
 	VMOVUPD     Z6, (AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l47
+	JLT         l49
 	JMP         l6
 
-l35:
-	CMPQ (SI), $0x0000000c
-	JGE  l50
-	CMPQ (SI), $0x0000000b
-	JGE  l52
+l47:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l54:
+l52:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4163,14 +4832,14 @@ l54:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l56
+	JZ               l54
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
-	JZ               l57
+	JZ               l55
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
@@ -4203,7 +4872,7 @@ l54:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
-l57:
+l55:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
@@ -4211,19 +4880,23 @@ l57:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l56:
+l54:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l54
+	JLT     l52
 	JMP     l6
 
-l52:
+l35:
+	CMPQ (SI), $0x0000000d
+	JGE  l56
+	CMPQ (SI), $0x0000000c
+	JGE  l58
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l58:
+l60:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4260,7 +4933,7 @@ l58:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l60
+	JZ               l62
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
 	VPORQ.BCST       constants<>+704(SB), Z2, Z2
@@ -4296,16 +4969,14 @@ l58:
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
 
-l60:
+l62:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l58
+	JLT     l60
 	JMP     l6
 
-l50:
-	CMPQ (SI), $0x0000000d
-	JGE  l61
+l58:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4384,12 +5055,14 @@ l65:
 	JLT         l63
 	JMP         l6
 
-l61:
+l56:
+	CMPQ (SI), $0x0000000e
+	JGE  l66
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l66:
+l68:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4439,14 +5112,14 @@ l66:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l68
+	JZ               l70
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
-	JZ               l69
+	JZ               l71
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
 	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
@@ -4479,7 +5152,7 @@ l66:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
-l69:
+l71:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
@@ -4487,13 +5160,13 @@ l69:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
 
-l68:
+l70:
 	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l70
+	JZ               l72
 	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
@@ -4534,14 +5207,14 @@ l68:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l71
+	JZ               l73
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
-	JZ               l72
+	JZ               l74
 	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
@@ -4574,7 +5247,7 @@ l68:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
-l72:
+l74:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
@@ -4582,7 +5255,7 @@ l72:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
 
-l71:
+l73:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
@@ -4591,25 +5264,19 @@ l71:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l70:
+l72:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l66
+	JLT     l68
 	JMP     l6
 
-l5:
-	CMPQ (SI), $0x00000015
-	JGE  l73
-	CMPQ (SI), $0x00000011
-	JGE  l75
-	CMPQ (SI), $0x0000000f
-	JGE  l77
+l66:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l74
+	JGE  l6
 
-l79:
+l75:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4647,17 +5314,23 @@ l79:
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
-	JLT              l79
-	JMP              l74
+	JLT              l75
+	JMP              l6
 
-l77:
-	CMPQ (SI), $0x00000010
+l5:
+	CMPQ (SI), $0x00000017
+	JGE  l77
+	CMPQ (SI), $0x00000013
+	JGE  l79
+	CMPQ (SI), $0x00000011
 	JGE  l81
+	CMPQ (SI), $0x00000010
+	JGE  l83
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l74
+	JGE  l78
 
-l83:
+l85:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4695,15 +5368,15 @@ l83:
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
-	JLT              l83
-	JMP              l74
+	JLT              l85
+	JMP              l78
 
-l81:
+l83:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l74
+	JGE  l78
 
-l85:
+l87:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Z0
@@ -4711,17 +5384,15 @@ l85:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l85
-	JMP     l74
+	JLT     l87
+	JMP     l78
 
-l75:
-	CMPQ (SI), $0x00000013
-	JGE  l87
+l81:
 	CMPQ (SI), $0x00000012
 	JGE  l89
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l74
+	JGE  l78
 
 l91:
 	MOVL        (CX)(DI*8), R8
@@ -4732,12 +5403,12 @@ l91:
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
 	JLT         l91
-	JMP         l74
+	JMP         l78
 
 l89:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l74
+	JGE  l78
 
 l93:
 	MOVL        (CX)(DI*8), R8
@@ -4748,16 +5419,18 @@ l93:
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
 	JLT         l93
-	JMP         l74
+	JMP         l78
 
-l87:
-	CMPQ (SI), $0x00000014
+l79:
+	CMPQ (SI), $0x00000015
 	JGE  l95
+	CMPQ (SI), $0x00000014
+	JGE  l97
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l74
+	JGE  l78
 
-l97:
+l99:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -4769,15 +5442,15 @@ l97:
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l97
-	JMP            l74
+	JLT            l99
+	JMP            l78
 
-l95:
+l97:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l74
+	JGE  l78
 
-l99:
+l101:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -4789,17 +5462,15 @@ l99:
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l99
-	JMP            l74
+	JLT            l101
+	JMP            l78
 
-l73:
-	CMPQ (SI), $0x00000018
-	JGE  l101
+l95:
 	CMPQ (SI), $0x00000016
 	JGE  l103
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l102
+	JGE  l78
 
 l105:
 	MOVL           (CX)(DI*8), R8
@@ -4816,16 +5487,14 @@ l105:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l105
-	JMP            l102
+	JMP            l78
 
 l103:
-	CMPQ (SI), $0x00000017
-	JGE  l107
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l102
+	JGE  l78
 
-l109:
+l107:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -4839,15 +5508,21 @@ l109:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l109
-	JMP            l102
+	JLT            l107
+	JMP            l78
 
-l107:
+l77:
+	CMPQ (SI), $0x0000001b
+	JGE  l109
+	CMPQ (SI), $0x00000019
+	JGE  l111
+	CMPQ (SI), $0x00000018
+	JGE  l113
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l102
+	JGE  l110
 
-l111:
+l115:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -4861,17 +5536,13 @@ l111:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l111
-	JMP            l102
+	JLT            l115
+	JMP            l110
 
-l101:
-	CMPQ (SI), $0x0000001a
-	JGE  l113
-	CMPQ (SI), $0x00000019
-	JGE  l115
+l113:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l114
+	JGE  l110
 
 l117:
 	MOVL        (CX)(DI*8), R8
@@ -4889,88 +5560,16 @@ l117:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l117
-	JMP         l114
+	JMP         l110
 
-l115:
+l111:
+	CMPQ (SI), $0x0000001a
+	JGE  l119
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l114
-
-l119:
-	MOVL             (CX)(DI*8), R8
-	MOVL             4(CX)(DI*8), R9
-	MOVL             8(CX)(DI*8), R10
-	MOVL             12(CX)(DI*8), R11
-	VMOVUPD          (AX)(R9*8), Z0
-	VMOVUPD          (AX)(R10*8), Z1
-	VMOVUPD          (AX)(R11*8), Z2
-	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
-	VADDPD           Z2, Z1, Z3
-	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z0
-	VCMPPD.BCST      $0x03, constants<>+1216(SB), Z0, K1
-	VBROADCASTSD     constants<>+704(SB), Z3
-	VBLENDMPD.BCST   constants<>+2528(SB), Z3, K1, Z3
-	VBROADCASTSD     constants<>+1216(SB), Z4
-	VBROADCASTSD     constants<>+2464(SB), Z5
+	JGE  l110
 
 l121:
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z3, K1, Z3
-	VADDPD.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD       Z2, Z1, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z1, Z1
-	VMULPD       Z1, Z5, Z5
-	VFMADD213PD  Z5, Z4, Z0
-	VCMPPD.BCST  $0x11, constants<>+2592(SB), Z4, K1
-	VBROADCASTSD constants<>+1216(SB), Z6
-	VCMPPD       $0x11, Z0, Z6, K2
-	KANDW        K2, K1, K2
-	KMOVB        K2, R9
-	TESTQ        R9, R9
-	JNZ          l121
-	VCMPPD.BCST  $0x11, constants<>+2528(SB), Z3, K1
-	VSUBPD.BCST  constants<>+704(SB), Z3, Z3
-	VBROADCASTSD constants<>+1408(SB), Z0
-	VBLENDMPD    Z3, Z0, K1, Z3
-	VMOVUPD      Z3, (AX)(R8*8)
-	ADDQ         $0x00000002, DI
-	CMPQ         DI, 16(SI)
-	JLT          l119
-	JMP          l114
-
-l113:
-	CMPQ (SI), $0x0000001b
-	JGE  l122
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l123
-
-l124:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -4982,15 +5581,15 @@ l124:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l124
-	JMP         l123
+	JLT         l121
+	JMP         l110
 
-l122:
+l119:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l127
+	JGE  l110
 
-l126:
+l123:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	VMOVUPD        (AX)(R9*8), Z0
@@ -5002,13 +5601,302 @@ l126:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000001, DI
 	CMPQ           DI, 16(SI)
-	JLT            l126
+	JLT            l123
+	JMP            l110
+
+l109:
+	CMPQ (SI), $0x0000001d
+	JGE  l125
+	CMPQ (SI), $0x0000001c
+	JGE  l127
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l126
+
+l129:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Z0
+	VMOVUPD      (AX)(R10*8), Z1
+	VRNDSCALEPD  $0x09, Z0, Z2
+	VPANDQ.BCST  constants<>+512(SB), Z0, Z3
+	VMINPD.BCST  constants<>+2528(SB), Z3, Z3
+	VCMPPD       $0x00, Z3, Z2, K1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l129
+	JMP          l126
 
 l127:
-l123:
-l114:
-l102:
-l74:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l126
+
+l131:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	MOVL             8(CX)(DI*8), R10
+	MOVL             12(CX)(DI*8), R11
+	VMOVUPD          (AX)(R9*8), Z0
+	VMOVUPD          (AX)(R10*8), Z1
+	VMOVUPD          (AX)(R11*8), Z2
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBROADCASTSD     constants<>+1408(SB), Z3
+	VBLENDMPD.BCST   constants<>+1216(SB), Z3, K2, Z3
+	VADDPD           Z1, Z0, Z4
+	VCMPPD.BCST      $0x1d, constants<>+832(SB), Z4, K1
+	KANDW            K1, K2, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l133
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VBLENDMPD        Z0, Z3, K1, Z0
+	VBROADCASTSD     constants<>+1984(SB), Z3
+	VSUBPD           Z2, Z3, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VDIVPD           Z3, Z4, Z3
+	VMULPD           Z3, Z2, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z1, Z3, Z3
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+2560(SB), Z6
+	VBROADCASTSD     constants<>+2592(SB), Z7
+	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2784(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+2816(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+2848(SB), Z5, Z7
+	VFMADD231PD      Z4, Z6, Z7
+	VFMADD213PD.BCST constants<>+2880(SB), Z3, Z7
+	VMULPD           Z7, Z7, Z3
+	VBROADCASTSD     constants<>+2912(SB), Z4
+	VBROADCASTSD     constants<>+2944(SB), Z5
+	VFMADD213PD.BCST constants<>+2976(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3008(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3040(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3072(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3104(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3136(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+3168(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+3200(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
+	VFMADD231PD      Z7, Z5, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z4, Z4, Z4
+	VMULPD           Z4, Z4, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z4
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VSUBPD           Z2, Z3, Z3
+	VBROADCASTSD     constants<>+832(SB), Z5
+	VDIVPD           Z3, Z5, Z3
+	VADDPD           Z2, Z1, Z1
+	VMULPD           Z3, Z1, Z1
+	VMULPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VBROADCASTSD     constants<>+2464(SB), Z5
+
+l134:
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z5, Z5
+	VFMADD213PD Z5, Z2, Z4
+	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K2
+	KANDW       K2, K1, K2
+	KMOVB       K2, R9
+	TESTQ       R9, R9
+	JNZ         l134
+	VSUBPD.BCST constants<>+704(SB), Z0, Z3
+
+l133:
+	VMOVUPD Z3, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l131
+	JMP     l126
+
+l125:
+	CMPQ (SI), $0x0000001e
+	JGE  l135
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l136
+
+l137:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	MOVL             8(CX)(DI*8), R10
+	VMOVUPD          (AX)(R9*8), Z0
+	VMOVUPD          (AX)(R10*8), Z1
+	VBROADCASTSD     constants<>+1408(SB), Z2
+	VMOVAPD          Z0, Z3
+	VBROADCASTSD     constants<>+3296(SB), Z4
+	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z3
+	VMULPD           Z0, Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+3360(SB), Z3, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R9
+	TESTQ            R9, R9
+	JZ               l139
+	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VPSRLQ           $0x34, Z3, Z1
+	VPORQ.BCST       constants<>+704(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+3392(SB), Z4
+	VBROADCASTSD     constants<>+3424(SB), Z5
+	VFMADD213PD.BCST constants<>+3456(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3488(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3520(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3552(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3584(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3648(SB), Z2, Z4
+	VFMADD231PD      Z3, Z5, Z4
+	VMULPD.BCST      constants<>+3680(SB), Z1, Z1
+	VFMADD213PD      Z1, Z3, Z4
+	VMULPD           Z4, Z4, Z1
+	VBROADCASTSD     constants<>+3712(SB), Z2
+	VBROADCASTSD     constants<>+3744(SB), Z3
+	VFMADD213PD.BCST constants<>+3776(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3808(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3840(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3872(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3904(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3936(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3968(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+4000(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+4032(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+4064(SB), Z1, Z3
+	VFMADD231PD      Z4, Z2, Z3
+	VADDPD           Z0, Z0, Z0
+	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
+	VMULPD           Z0, Z3, Z0
+	VBROADCASTSD     constants<>+1408(SB), Z1
+	VBLENDMPD        Z0, Z1, K2, Z2
+
+l139:
+	VMOVUPD Z2, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l137
+	JMP     l136
+
+l135:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l141
+
+l140:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	MOVL             8(CX)(DI*8), R10
+	MOVL             12(CX)(DI*8), R11
+	MOVL             16(CX)(DI*8), R12
+	VMOVUPD          (AX)(R9*8), Z0
+	VMOVUPD          (AX)(R10*8), Z1
+	VMOVUPD          (AX)(R11*8), Z2
+	VMOVUPD          (AX)(R12*8), Z3
+	VCMPPD           $0x00, Z0, Z0, K1
+	KMOVB            K1, R9
+	TESTQ            R9, R9
+	JZ               l142
+	VMULPD           Z0, Z0, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VSUBPD           Z2, Z4, Z4
+	VMULPD           Z2, Z4, Z4
+	VBROADCASTSD     constants<>+4096(SB), Z5
+	VFMADD213PD.BCST constants<>+4128(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+4160(SB), Z3, Z5
+	VADDPD.BCST      constants<>+1984(SB), Z4, Z6
+	VMULPD           Z6, Z5, Z5
+	VBROADCASTSD     constants<>+4192(SB), Z6
+	VFMADD213PD.BCST constants<>+4224(SB), Z3, Z6
+	VMULPD           Z6, Z4, Z4
+	VBROADCASTSD     constants<>+4256(SB), Z6
+	VFMADD213PD.BCST constants<>+4192(SB), Z3, Z6
+	VADDPD           Z6, Z4, Z4
+	VMULPD           Z0, Z4, Z4
+	VBROADCASTSD     constants<>+832(SB), Z6
+	VSUBPD           Z2, Z6, Z6
+	VMULPD           Z1, Z6, Z6
+	VBROADCASTSD     constants<>+864(SB), Z7
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
+	VMULPD           Z7, Z5, Z5
+	VBROADCASTSD     constants<>+4288(SB), Z2
+	VFMADD213PD.BCST constants<>+2432(SB), Z3, Z2
+	VMULPD           Z2, Z7, Z7
+	VADDPD.BCST      constants<>+1824(SB), Z7, Z7
+	VADDPD           Z7, Z1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z6, Z2, Z2
+	VSQRTPD          Z6, Z6
+	VFMADD213PD      Z0, Z2, Z4
+	VFMADD231PD      Z2, Z5, Z1
+	VFMADD231PD      Z6, Z4, Z1
+	VFMADD213PD.BCST constants<>+832(SB), Z3, Z3
+	VMULPD.BCST      constants<>+4320(SB), Z2, Z0
+	VMULPD           Z0, Z3, Z3
+	VFMADD213PD.BCST constants<>+4352(SB), Z2, Z3
+	VMULPD           Z6, Z3, Z0
+	VSUBPD           Z0, Z1, Z0
+	VMAXPD.BCST      constants<>+1216(SB), Z0, Z0
+	VFMADD231PD      Z6, Z3, Z1
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VMAXPD           Z1, Z2, Z1
+	VRNDSCALEPD      $0x09, Z1, Z1
+	VCMPPD           $0x12, Z0, Z1, K1
+	VMOVUPD          (AX)(R12*8), Z0
+	VBLENDMPD        Z1, Z0, K1, Z3
+
+l142:
+	VMOVUPD Z3, (AX)(R8*8)
+	ADDQ    $0x00000003, DI
+	CMPQ    DI, 16(SI)
+	JLT     l140
+
+l141:
+l136:
+l126:
+l110:
+l78:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -5017,9 +5905,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l129
+	JGE  l144
 
-l128:
+l143:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -5028,9 +5916,9 @@ l128:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l128
+	JLT  l143
 
-l129:
+l144:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -5055,7 +5943,7 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x0000000e
+	CMPQ (SI), $0x0000000f
 	JGE  l5
 	CMPQ (SI), $0x00000007
 	JGE  l7
@@ -5221,15 +6109,17 @@ l33:
 	JMP         l6
 
 l7:
-	CMPQ (SI), $0x0000000a
+	CMPQ (SI), $0x0000000b
 	JGE  l35
-	CMPQ (SI), $0x00000008
+	CMPQ (SI), $0x00000009
 	JGE  l37
+	CMPQ (SI), $0x00000008
+	JGE  l39
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l39:
+l41:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -5283,7 +6173,7 @@ l39:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l41
+	JZ           l43
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -5347,17 +6237,15 @@ l39:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l41:
+l43:
 	VMOVUPD Y10, (AX)(R8*8)
 	VMOVUPD Y11, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l39
+	JLT     l41
 	JMP     l6
 
-l37:
-	CMPQ (SI), $0x00000009
-	JGE  l42
+l39:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5491,12 +6379,14 @@ l46:
 	JLT     l44
 	JMP     l6
 
-l42:
+l37:
+	CMPQ (SI), $0x0000000a
+	JGE  l47
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l47:
+l49:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -5559,7 +6449,7 @@ l47:
 	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R9
 	TESTQ        R9, R9
-	JZ           l49
+	JZ           l51
 	VBROADCASTSD constants<>+608(SB), Y0
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD constants<>+576(SB), Y1
@@ -5623,26 +6513,22 @@ l47:
 	VMULPD       Y0, Y7, Y0
 	VBLENDVPD    Y3, Y0, Y13, Y13
 
-l49:
+l51:
 	VFMADD213PD (AX)(R12*8), Y4, Y12
 	VFMADD213PD 32(AX)(R12*8), Y5, Y13
 	VMOVUPD     Y12, (AX)(R8*8)
 	VMOVUPD     Y13, 32(AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l47
+	JLT         l49
 	JMP         l6
 
-l35:
-	CMPQ (SI), $0x0000000c
-	JGE  l50
-	CMPQ (SI), $0x0000000b
-	JGE  l52
+l47:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l54:
+l52:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -5701,14 +6587,14 @@ l54:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
-	JZ           l56
+	JZ           l54
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R9
 	TESTQ        R9, R9
-	JZ           l57
+	JZ           l55
 	VMULPD       constants<>+1280(SB), Y0, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -5741,7 +6627,7 @@ l54:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
-l57:
+l55:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
@@ -5754,7 +6640,7 @@ l57:
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l58
+	JZ           l56
 	VMULPD       constants<>+1280(SB), Y1, Y0
 	VPADDQ       constants<>+672(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
@@ -5787,7 +6673,7 @@ l57:
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
-l58:
+l56:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
@@ -5795,20 +6681,24 @@ l58:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
 
-l56:
+l54:
 	VMOVUPD Y12, (AX)(R8*8)
 	VMOVUPD Y13, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l54
+	JLT     l52
 	JMP     l6
 
-l52:
+l35:
+	CMPQ (SI), $0x0000000d
+	JGE  l57
+	CMPQ (SI), $0x0000000c
+	JGE  l59
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l59:
+l61:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -5877,7 +6767,7 @@ l59:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
-	JZ           l61
+	JZ           l63
 	VPADDQ       constants<>+672(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         constants<>+704(SB), Y3, Y3
@@ -5947,17 +6837,15 @@ l59:
 	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
 
-l61:
+l63:
 	VMOVUPD Y12, (AX)(R8*8)
 	VMOVUPD Y13, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l59
+	JLT     l61
 	JMP     l6
 
-l50:
-	CMPQ (SI), $0x0000000d
-	JGE  l62
+l59:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6098,19 +6986,21 @@ l66:
 	JLT       l64
 	JMP       l6
 
-l62:
+l57:
+	CMPQ (SI), $0x0000000e
+	JGE  l67
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l67:
+l69:
 	MOVL (CX)(DI*8), R8
 	MOVL 4(CX)(DI*8), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, $0x00000008
-	JGE  l70
+	JGE  l72
 
-l69:
+l71:
 	LEAQ         (AX)(R10*8), R11
 	VMOVUPD      (R11)(R9*8), Y0
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
@@ -6159,14 +7049,14 @@ l69:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
 	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
-	JZ           l71
+	JZ           l73
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
-	JZ           l72
+	JZ           l74
 	VMULPD       constants<>+1280(SB), Y1, Y3
 	VPADDQ       constants<>+672(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
@@ -6199,7 +7089,7 @@ l69:
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
-l72:
+l74:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
@@ -6207,13 +7097,13 @@ l72:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
 
-l71:
+l73:
 	VSUBPD       constants<>+832(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
 	VMOVMSKPD    Y1, R12
 	TESTQ        R12, R12
-	JZ           l73
+	JZ           l75
 	VADDPD       constants<>+1856(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
@@ -6254,14 +7144,14 @@ l71:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
-	JZ           l74
+	JZ           l76
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
-	JZ           l75
+	JZ           l77
 	VMULPD       constants<>+1280(SB), Y1, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -6294,7 +7184,7 @@ l71:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
-l75:
+l77:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
@@ -6302,7 +7192,7 @@ l75:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
 
-l74:
+l76:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
 	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
@@ -6311,30 +7201,24 @@ l74:
 	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
 	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
 
-l73:
+l75:
 	VMOVUPD Y6, (R11)(R8*8)
 	ADDQ    $0x00000004, R10
 	CMPQ    R10, $0x00000008
-	JLT     l69
+	JLT     l71
 
-l70:
+l72:
 	ADDQ $0x00000001, DI
 	CMPQ DI, 16(SI)
-	JLT  l67
+	JLT  l69
 	JMP  l6
 
-l5:
-	CMPQ (SI), $0x00000015
-	JGE  l76
-	CMPQ (SI), $0x00000011
-	JGE  l78
-	CMPQ (SI), $0x0000000f
-	JGE  l80
+l67:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l77
+	JGE  l6
 
-l82:
+l78:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6403,17 +7287,23 @@ l82:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l82
-	JMP          l77
+	JLT          l78
+	JMP          l6
 
-l80:
-	CMPQ (SI), $0x00000010
+l5:
+	CMPQ (SI), $0x00000017
+	JGE  l80
+	CMPQ (SI), $0x00000013
+	JGE  l82
+	CMPQ (SI), $0x00000011
 	JGE  l84
+	CMPQ (SI), $0x00000010
+	JGE  l86
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l77
+	JGE  l81
 
-l86:
+l88:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6482,15 +7372,15 @@ l86:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l86
-	JMP          l77
+	JLT          l88
+	JMP          l81
 
-l84:
+l86:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l77
+	JGE  l81
 
-l88:
+l90:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -6501,17 +7391,15 @@ l88:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l88
-	JMP     l77
+	JLT     l90
+	JMP     l81
 
-l78:
-	CMPQ (SI), $0x00000013
-	JGE  l90
+l84:
 	CMPQ (SI), $0x00000012
 	JGE  l92
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l77
+	JGE  l81
 
 l94:
 	MOVL    (CX)(DI*8), R8
@@ -6525,12 +7413,12 @@ l94:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l94
-	JMP     l77
+	JMP     l81
 
 l92:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l77
+	JGE  l81
 
 l96:
 	MOVL     (CX)(DI*8), R8
@@ -6544,16 +7432,18 @@ l96:
 	ADDQ     $0x00000001, DI
 	CMPQ     DI, 16(SI)
 	JLT      l96
-	JMP      l77
+	JMP      l81
 
-l90:
-	CMPQ (SI), $0x00000014
+l82:
+	CMPQ (SI), $0x00000015
 	JGE  l98
+	CMPQ (SI), $0x00000014
+	JGE  l100
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l77
+	JGE  l81
 
-l100:
+l102:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -6571,15 +7461,15 @@ l100:
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l100
-	JMP       l77
+	JLT       l102
+	JMP       l81
 
-l98:
+l100:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l77
+	JGE  l81
 
-l102:
+l104:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -6597,17 +7487,15 @@ l102:
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l102
-	JMP       l77
+	JLT       l104
+	JMP       l81
 
-l76:
-	CMPQ (SI), $0x00000018
-	JGE  l104
+l98:
 	CMPQ (SI), $0x00000016
 	JGE  l106
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l105
+	JGE  l81
 
 l108:
 	MOVL         (CX)(DI*8), R8
@@ -6632,16 +7520,14 @@ l108:
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l108
-	JMP          l105
+	JMP          l81
 
 l106:
-	CMPQ (SI), $0x00000017
-	JGE  l110
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l105
+	JGE  l81
 
-l112:
+l110:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -6663,15 +7549,21 @@ l112:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l112
-	JMP          l105
+	JLT          l110
+	JMP          l81
 
-l110:
+l80:
+	CMPQ (SI), $0x0000001b
+	JGE  l112
+	CMPQ (SI), $0x00000019
+	JGE  l114
+	CMPQ (SI), $0x00000018
+	JGE  l116
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l105
+	JGE  l113
 
-l114:
+l118:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -6693,17 +7585,13 @@ l114:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l114
-	JMP          l105
+	JLT          l118
+	JMP          l113
 
-l104:
-	CMPQ (SI), $0x0000001a
-	JGE  l116
-	CMPQ (SI), $0x00000019
-	JGE  l118
+l116:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l117
+	JGE  l113
 
 l120:
 	MOVL      (CX)(DI*8), R8
@@ -6729,141 +7617,16 @@ l120:
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
 	JLT       l120
-	JMP       l117
+	JMP       l113
 
-l118:
+l114:
+	CMPQ (SI), $0x0000001a
+	JGE  l122
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l117
-
-l122:
-	MOVL         (CX)(DI*8), R8
-	MOVL         4(CX)(DI*8), R9
-	MOVL         8(CX)(DI*8), R10
-	MOVL         12(CX)(DI*8), R11
-	VMOVUPD      (AX)(R9*8), Y0
-	VMOVUPD      32(AX)(R9*8), Y1
-	VMOVUPD      (AX)(R10*8), Y2
-	VMOVUPD      32(AX)(R10*8), Y3
-	VMOVUPD      (AX)(R11*8), Y4
-	VMOVUPD      32(AX)(R11*8), Y5
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y1, Y1
-	VADDPD       Y4, Y2, Y6
-	VADDPD       Y5, Y3, Y7
-	VFMADD231PD  constants<>+1216(SB), Y6, Y0
-	VFMADD231PD  constants<>+1216(SB), Y7, Y1
-	VCMPPD       $0x03, constants<>+1216(SB), Y0, Y6
-	VCMPPD       $0x03, constants<>+1216(SB), Y1, Y7
-	VBROADCASTSD constants<>+704(SB), Y8
-	VBLENDVPD    Y6, constants<>+2528(SB), Y8, Y6
-	VBROADCASTSD constants<>+704(SB), Y8
-	VBLENDVPD    Y7, constants<>+2528(SB), Y8, Y7
-	VBROADCASTSD constants<>+1216(SB), Y8
-	VBROADCASTSD constants<>+1216(SB), Y9
-	VBROADCASTSD constants<>+2464(SB), Y10
-	VBROADCASTSD constants<>+2464(SB), Y11
+	JGE  l113
 
 l124:
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VBROADCASTSD constants<>+1216(SB), Y12
-	VCMPPD       $0x11, Y0, Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y13
-	VCMPPD       $0x11, Y1, Y13, Y13
-	VPSUBQ       Y12, Y6, Y6
-	VPSUBQ       Y13, Y7, Y7
-	VADDPD       constants<>+832(SB), Y8, Y8
-	VADDPD       constants<>+832(SB), Y9, Y9
-	VSUBPD       Y4, Y2, Y2
-	VSUBPD       Y5, Y3, Y3
-	VMAXPD       constants<>+1216(SB), Y2, Y2
-	VMAXPD       constants<>+1216(SB), Y3, Y3
-	VMULPD       Y2, Y10, Y10
-	VMULPD       Y3, Y11, Y11
-	VFMADD213PD  Y10, Y8, Y0
-	VFMADD213PD  Y11, Y9, Y1
-	VCMPPD       $0x11, constants<>+2592(SB), Y8, Y12
-	VCMPPD       $0x11, constants<>+2592(SB), Y9, Y13
-	VBROADCASTSD constants<>+1216(SB), Y14
-	VCMPPD       $0x11, Y0, Y14, Y14
-	VBROADCASTSD constants<>+1216(SB), Y15
-	VCMPPD       $0x11, Y1, Y15, Y15
-	VPAND        Y14, Y12, Y14
-	VPAND        Y15, Y13, Y15
-	VPOR         Y14, Y15, Y14
-	VMOVMSKPD    Y14, R9
-	TESTQ        R9, R9
-	JNZ          l124
-	VCMPPD       $0x11, constants<>+2528(SB), Y6, Y0
-	VCMPPD       $0x11, constants<>+2528(SB), Y7, Y1
-	VSUBPD       constants<>+704(SB), Y6, Y6
-	VSUBPD       constants<>+704(SB), Y7, Y7
-	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y0, Y6, Y2, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y1, Y7, Y2, Y1
-	VMOVUPD      Y0, (AX)(R8*8)
-	VMOVUPD      Y1, 32(AX)(R8*8)
-	ADDQ         $0x00000002, DI
-	CMPQ         DI, 16(SI)
-	JLT          l122
-	JMP          l117
-
-l116:
-	CMPQ (SI), $0x0000001b
-	JGE  l125
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l126
-
-l127:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -6880,15 +7643,15 @@ l127:
 	VMOVUPD     Y1, 32(AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l127
-	JMP         l126
+	JLT         l124
+	JMP         l113
 
-l125:
+l122:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l130
+	JGE  l113
 
-l129:
+l126:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6907,13 +7670,502 @@ l129:
 	VMOVUPD      Y3, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l129
+	JLT          l126
+	JMP          l113
+
+l112:
+	CMPQ (SI), $0x0000001d
+	JGE  l128
+	CMPQ (SI), $0x0000001c
+	JGE  l130
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l129
+
+l132:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VROUNDPD     $0x09, Y0, Y4
+	VROUNDPD     $0x09, Y1, Y5
+	VPAND        constants<>+512(SB), Y0, Y6
+	VPAND        constants<>+512(SB), Y1, Y7
+	VMINPD       constants<>+2528(SB), Y6, Y6
+	VMINPD       constants<>+2528(SB), Y7, Y7
+	VCMPPD       $0x00, Y6, Y4, Y6
+	VCMPPD       $0x00, Y7, Y5, Y7
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y6, Y2, Y0, Y6
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y7, Y3, Y0, Y7
+	VMOVUPD      Y6, (AX)(R8*8)
+	VMOVUPD      Y7, 32(AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l132
+	JMP          l129
 
 l130:
-l126:
-l117:
-l105:
-l77:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l129
+
+l134:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	MOVL         12(CX)(DI*8), R11
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VMOVUPD      (AX)(R11*8), Y4
+	VMOVUPD      32(AX)(R11*8), Y5
+	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y6
+	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y7
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
+	VPAND        Y8, Y6, Y8
+	VPAND        Y9, Y7, Y9
+	VBROADCASTSD constants<>+1408(SB), Y6
+	VBLENDVPD    Y8, constants<>+1216(SB), Y6, Y6
+	VBROADCASTSD constants<>+1408(SB), Y7
+	VBLENDVPD    Y9, constants<>+1216(SB), Y7, Y7
+	VADDPD       Y2, Y0, Y10
+	VADDPD       Y3, Y1, Y11
+	VCMPPD       $0x1d, constants<>+832(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+832(SB), Y11, Y11
+	VPAND        Y10, Y8, Y10
+	VPAND        Y11, Y9, Y11
+	VPOR         Y10, Y11, Y8
+	VMOVMSKPD    Y8, R9
+	TESTQ        R9, R9
+	JZ           l136
+	VBROADCASTSD constants<>+1216(SB), Y6
+	VBLENDVPD    Y10, Y0, Y6, Y10
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y11, Y1, Y0, Y11
+	VBROADCASTSD constants<>+1984(SB), Y0
+	VSUBPD       Y4, Y0, Y1
+	VSUBPD       Y5, Y0, Y0
+	VBROADCASTSD constants<>+832(SB), Y6
+	VDIVPD       Y1, Y6, Y1
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y1, Y4, Y6
+	VMULPD       Y0, Y5, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y6, Y6, Y8
+	VMULPD       Y7, Y7, Y9
+	VBROADCASTSD constants<>+2560(SB), Y12
+	VBROADCASTSD constants<>+2560(SB), Y13
+	VBROADCASTSD constants<>+2592(SB), Y14
+	VBROADCASTSD constants<>+2592(SB), Y15
+	VFMADD213PD  constants<>+2624(SB), Y8, Y12
+	VFMADD213PD  constants<>+2624(SB), Y9, Y13
+	VFMADD213PD  constants<>+2656(SB), Y8, Y14
+	VFMADD213PD  constants<>+2656(SB), Y9, Y15
+	VFMADD213PD  constants<>+2688(SB), Y8, Y12
+	VFMADD213PD  constants<>+2688(SB), Y9, Y13
+	VFMADD213PD  constants<>+2720(SB), Y8, Y14
+	VFMADD213PD  constants<>+2720(SB), Y9, Y15
+	VFMADD213PD  constants<>+2752(SB), Y8, Y12
+	VFMADD213PD  constants<>+2752(SB), Y9, Y13
+	VFMADD213PD  constants<>+2784(SB), Y8, Y14
+	VFMADD213PD  constants<>+2784(SB), Y9, Y15
+	VFMADD213PD  constants<>+2816(SB), Y8, Y12
+	VFMADD213PD  constants<>+2816(SB), Y9, Y13
+	VFMADD213PD  constants<>+2848(SB), Y8, Y14
+	VFMADD213PD  constants<>+2848(SB), Y9, Y15
+	VFMADD231PD  Y6, Y12, Y14
+	VFMADD231PD  Y7, Y13, Y15
+	VFMADD213PD  constants<>+2880(SB), Y1, Y14
+	VFMADD213PD  constants<>+2880(SB), Y0, Y15
+	VMULPD       Y14, Y14, Y0
+	VMULPD       Y15, Y15, Y1
+	VBROADCASTSD constants<>+2912(SB), Y6
+	VBROADCASTSD constants<>+2912(SB), Y7
+	VBROADCASTSD constants<>+2944(SB), Y8
+	VBROADCASTSD constants<>+2944(SB), Y9
+	VFMADD213PD  constants<>+2976(SB), Y0, Y6
+	VFMADD213PD  constants<>+2976(SB), Y1, Y7
+	VFMADD213PD  constants<>+3008(SB), Y0, Y8
+	VFMADD213PD  constants<>+3008(SB), Y1, Y9
+	VFMADD213PD  constants<>+3040(SB), Y0, Y6
+	VFMADD213PD  constants<>+3040(SB), Y1, Y7
+	VFMADD213PD  constants<>+3072(SB), Y0, Y8
+	VFMADD213PD  constants<>+3072(SB), Y1, Y9
+	VFMADD213PD  constants<>+3104(SB), Y0, Y6
+	VFMADD213PD  constants<>+3104(SB), Y1, Y7
+	VFMADD213PD  constants<>+3136(SB), Y0, Y8
+	VFMADD213PD  constants<>+3136(SB), Y1, Y9
+	VFMADD213PD  constants<>+3168(SB), Y0, Y6
+	VFMADD213PD  constants<>+3168(SB), Y1, Y7
+	VFMADD213PD  constants<>+3200(SB), Y0, Y8
+	VFMADD213PD  constants<>+3200(SB), Y1, Y9
+	VFMADD213PD  constants<>+832(SB), Y0, Y6
+	VFMADD213PD  constants<>+832(SB), Y1, Y7
+	VFMADD231PD  Y14, Y8, Y6
+	VFMADD231PD  Y15, Y9, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VFMADD213PD  constants<>+2464(SB), Y10, Y6
+	VFMADD213PD  constants<>+2464(SB), Y11, Y7
+	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
+	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
+	VPAND        Y8, Y0, Y8
+	VPAND        Y9, Y1, Y9
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y8, constants<>+704(SB), Y0, Y8
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y9, constants<>+704(SB), Y0, Y9
+	VBROADCASTSD constants<>+832(SB), Y0
+	VSUBPD       Y4, Y0, Y1
+	VSUBPD       Y5, Y0, Y0
+	VBROADCASTSD constants<>+832(SB), Y10
+	VDIVPD       Y1, Y10, Y1
+	VDIVPD       Y0, Y10, Y0
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y3, Y3
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y1, Y4, Y1
+	VMULPD       Y0, Y5, Y0
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+2464(SB), Y10
+	VBROADCASTSD constants<>+2464(SB), Y11
+
+l137:
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
+	VPSUBQ      Y12, Y8, Y8
+	VPSUBQ      Y13, Y9, Y9
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y6
+	VFMADD213PD Y11, Y5, Y7
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
+	VPSUBQ      Y12, Y8, Y8
+	VPSUBQ      Y13, Y9, Y9
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y6
+	VFMADD213PD Y11, Y5, Y7
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
+	VPSUBQ      Y12, Y8, Y8
+	VPSUBQ      Y13, Y9, Y9
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y6
+	VFMADD213PD Y11, Y5, Y7
+	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
+	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
+	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y14
+	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y15
+	VPAND       Y14, Y12, Y14
+	VPAND       Y15, Y13, Y15
+	VPOR        Y14, Y15, Y14
+	VMOVMSKPD   Y14, R9
+	TESTQ       R9, R9
+	JNZ         l137
+	VSUBPD      constants<>+704(SB), Y8, Y6
+	VSUBPD      constants<>+704(SB), Y9, Y7
+
+l136:
+	VMOVUPD Y6, (AX)(R8*8)
+	VMOVUPD Y7, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l134
+	JMP     l129
+
+l128:
+	CMPQ (SI), $0x0000001e
+	JGE  l138
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l139
+
+l140:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBROADCASTSD constants<>+1408(SB), Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VBROADCASTSD constants<>+3296(SB), Y8
+	VFMADD213PD  constants<>+3328(SB), Y8, Y6
+	VBROADCASTSD constants<>+3296(SB), Y8
+	VFMADD213PD  constants<>+3328(SB), Y8, Y7
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+3360(SB), Y6, Y8
+	VCMPPD       $0x1d, constants<>+3360(SB), Y7, Y9
+	VPAND        Y8, Y2, Y8
+	VPAND        Y9, Y3, Y9
+	VPOR         Y8, Y9, Y2
+	VMOVMSKPD    Y2, R9
+	TESTQ        R9, R9
+	JZ           l142
+	VPADDQ       constants<>+672(SB), Y6, Y6
+	VPADDQ       constants<>+672(SB), Y7, Y7
+	VPSRLQ       $0x34, Y6, Y2
+	VPSRLQ       $0x34, Y7, Y3
+	VPOR         constants<>+704(SB), Y2, Y2
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y6, Y6
+	VPAND        constants<>+768(SB), Y7, Y7
+	VPADDQ       constants<>+800(SB), Y6, Y6
+	VPADDQ       constants<>+800(SB), Y7, Y7
+	VSUBPD       constants<>+832(SB), Y6, Y6
+	VSUBPD       constants<>+832(SB), Y7, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+3392(SB), Y10
+	VBROADCASTSD constants<>+3392(SB), Y11
+	VBROADCASTSD constants<>+3424(SB), Y12
+	VBROADCASTSD constants<>+3424(SB), Y13
+	VFMADD213PD  constants<>+3456(SB), Y4, Y10
+	VFMADD213PD  constants<>+3456(SB), Y5, Y11
+	VFMADD213PD  constants<>+3488(SB), Y4, Y12
+	VFMADD213PD  constants<>+3488(SB), Y5, Y13
+	VFMADD213PD  constants<>+3520(SB), Y4, Y10
+	VFMADD213PD  constants<>+3520(SB), Y5, Y11
+	VFMADD213PD  constants<>+3552(SB), Y4, Y12
+	VFMADD213PD  constants<>+3552(SB), Y5, Y13
+	VFMADD213PD  constants<>+3584(SB), Y4, Y10
+	VFMADD213PD  constants<>+3584(SB), Y5, Y11
+	VFMADD213PD  constants<>+3616(SB), Y4, Y12
+	VFMADD213PD  constants<>+3616(SB), Y5, Y13
+	VFMADD213PD  constants<>+3648(SB), Y4, Y10
+	VFMADD213PD  constants<>+3648(SB), Y5, Y11
+	VFMADD231PD  Y6, Y12, Y10
+	VFMADD231PD  Y7, Y13, Y11
+	VMULPD       constants<>+3680(SB), Y2, Y2
+	VMULPD       constants<>+3680(SB), Y3, Y3
+	VFMADD213PD  Y2, Y6, Y10
+	VFMADD213PD  Y3, Y7, Y11
+	VMULPD       Y10, Y10, Y2
+	VMULPD       Y11, Y11, Y3
+	VBROADCASTSD constants<>+3712(SB), Y4
+	VBROADCASTSD constants<>+3712(SB), Y5
+	VBROADCASTSD constants<>+3744(SB), Y6
+	VBROADCASTSD constants<>+3744(SB), Y7
+	VFMADD213PD  constants<>+3776(SB), Y2, Y4
+	VFMADD213PD  constants<>+3776(SB), Y3, Y5
+	VFMADD213PD  constants<>+3808(SB), Y2, Y6
+	VFMADD213PD  constants<>+3808(SB), Y3, Y7
+	VFMADD213PD  constants<>+3840(SB), Y2, Y4
+	VFMADD213PD  constants<>+3840(SB), Y3, Y5
+	VFMADD213PD  constants<>+3872(SB), Y2, Y6
+	VFMADD213PD  constants<>+3872(SB), Y3, Y7
+	VFMADD213PD  constants<>+3904(SB), Y2, Y4
+	VFMADD213PD  constants<>+3904(SB), Y3, Y5
+	VFMADD213PD  constants<>+3936(SB), Y2, Y6
+	VFMADD213PD  constants<>+3936(SB), Y3, Y7
+	VFMADD213PD  constants<>+3968(SB), Y2, Y4
+	VFMADD213PD  constants<>+3968(SB), Y3, Y5
+	VFMADD213PD  constants<>+4000(SB), Y2, Y6
+	VFMADD213PD  constants<>+4000(SB), Y3, Y7
+	VFMADD213PD  constants<>+4032(SB), Y2, Y4
+	VFMADD213PD  constants<>+4032(SB), Y3, Y5
+	VFMADD213PD  constants<>+4064(SB), Y2, Y6
+	VFMADD213PD  constants<>+4064(SB), Y3, Y7
+	VFMADD231PD  Y10, Y4, Y6
+	VFMADD231PD  Y11, Y5, Y7
+	VADDPD       Y0, Y0, Y0
+	VADDPD       Y1, Y1, Y1
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y1, Y1
+	VMULPD       Y0, Y6, Y0
+	VMULPD       Y1, Y7, Y1
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y8, Y0, Y2, Y4
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y9, Y1, Y0, Y5
+
+l142:
+	VMOVUPD Y4, (AX)(R8*8)
+	VMOVUPD Y5, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l140
+	JMP     l139
+
+l138:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l144
+
+l143:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	MOVL         12(CX)(DI*8), R11
+	MOVL         16(CX)(DI*8), R12
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VMOVUPD      (AX)(R10*8), Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VMOVUPD      (AX)(R11*8), Y4
+	VMOVUPD      32(AX)(R11*8), Y5
+	VMOVUPD      (AX)(R12*8), Y6
+	VMOVUPD      32(AX)(R12*8), Y7
+	VCMPPD       $0x00, Y0, Y0, Y8
+	VCMPPD       $0x00, Y1, Y1, Y9
+	VPOR         Y8, Y9, Y8
+	VMOVMSKPD    Y8, R9
+	TESTQ        R9, R9
+	JZ           l145
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD constants<>+832(SB), Y8
+	VSUBPD       Y4, Y8, Y9
+	VSUBPD       Y5, Y8, Y8
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y5, Y8, Y8
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4096(SB), Y11
+	VFMADD213PD  constants<>+4128(SB), Y6, Y10
+	VFMADD213PD  constants<>+4128(SB), Y7, Y11
+	VFMADD213PD  constants<>+4160(SB), Y6, Y10
+	VFMADD213PD  constants<>+4160(SB), Y7, Y11
+	VADDPD       constants<>+1984(SB), Y9, Y12
+	VADDPD       constants<>+1984(SB), Y8, Y13
+	VMULPD       Y12, Y10, Y10
+	VMULPD       Y13, Y11, Y11
+	VBROADCASTSD constants<>+4192(SB), Y12
+	VBROADCASTSD constants<>+4192(SB), Y13
+	VFMADD213PD  constants<>+4224(SB), Y6, Y12
+	VFMADD213PD  constants<>+4224(SB), Y7, Y13
+	VMULPD       Y12, Y9, Y9
+	VMULPD       Y13, Y8, Y8
+	VBROADCASTSD constants<>+4256(SB), Y12
+	VBROADCASTSD constants<>+4256(SB), Y13
+	VFMADD213PD  constants<>+4192(SB), Y6, Y12
+	VFMADD213PD  constants<>+4192(SB), Y7, Y13
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y8, Y8
+	VMULPD       Y0, Y9, Y9
+	VMULPD       Y1, Y8, Y8
+	VBROADCASTSD constants<>+832(SB), Y12
+	VSUBPD       Y4, Y12, Y13
+	VSUBPD       Y5, Y12, Y12
+	VMULPD       Y2, Y13, Y13
+	VMULPD       Y3, Y12, Y12
+	VBROADCASTSD constants<>+864(SB), Y14
+	VBROADCASTSD constants<>+864(SB), Y15
+	VFMADD213PD  constants<>+832(SB), Y4, Y14
+	VFMADD213PD  constants<>+832(SB), Y5, Y15
+	VMULPD       Y14, Y10, Y10
+	VMULPD       Y15, Y11, Y11
+	VBROADCASTSD constants<>+4288(SB), Y4
+	VBROADCASTSD constants<>+4288(SB), Y5
+	VFMADD213PD  constants<>+2432(SB), Y6, Y4
+	VFMADD213PD  constants<>+2432(SB), Y7, Y5
+	VMULPD       Y4, Y14, Y14
+	VMULPD       Y5, Y15, Y15
+	VADDPD       constants<>+1824(SB), Y14, Y14
+	VADDPD       constants<>+1824(SB), Y15, Y15
+	VADDPD       Y14, Y2, Y2
+	VADDPD       Y15, Y3, Y3
+	VBROADCASTSD constants<>+832(SB), Y4
+	VDIVPD       Y13, Y4, Y5
+	VDIVPD       Y12, Y4, Y4
+	VSQRTPD      Y13, Y13
+	VSQRTPD      Y12, Y12
+	VFMADD213PD  Y0, Y5, Y9
+	VFMADD213PD  Y1, Y4, Y8
+	VFMADD231PD  Y5, Y10, Y2
+	VFMADD231PD  Y4, Y11, Y3
+	VFMADD231PD  Y13, Y9, Y2
+	VFMADD231PD  Y12, Y8, Y3
+	VFMADD213PD  constants<>+832(SB), Y6, Y6
+	VFMADD213PD  constants<>+832(SB), Y7, Y7
+	VMULPD       constants<>+4320(SB), Y5, Y0
+	VMULPD       constants<>+4320(SB), Y4, Y1
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VFMADD213PD  constants<>+4352(SB), Y5, Y6
+	VFMADD213PD  constants<>+4352(SB), Y4, Y7
+	VMULPD       Y13, Y6, Y0
+	VMULPD       Y12, Y7, Y1
+	VSUBPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y3, Y1
+	VMAXPD       constants<>+1216(SB), Y0, Y0
+	VMAXPD       constants<>+1216(SB), Y1, Y1
+	VFMADD231PD  Y13, Y6, Y2
+	VFMADD231PD  Y12, Y7, Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	VROUNDPD     $0x09, Y2, Y2
+	VROUNDPD     $0x09, Y3, Y3
+	VCMPPD       $0x12, Y0, Y2, Y0
+	VCMPPD       $0x12, Y1, Y3, Y1
+	VMOVUPD      (AX)(R12*8), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y6
+	VMOVUPD      32(AX)(R12*8), Y0
+	VBLENDVPD    Y1, Y3, Y0, Y7
+
+l145:
+	VMOVUPD Y6, (AX)(R8*8)
+	VMOVUPD Y7, 32(AX)(R8*8)
+	ADDQ    $0x00000003, DI
+	CMPQ    DI, 16(SI)
+	JLT     l143
+
+l144:
+l139:
+l129:
+l113:
+l81:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -6922,9 +8174,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l132
+	JGE  l147
 
-l131:
+l146:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -6933,9 +8185,9 @@ l131:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l131
+	JLT  l146
 
-l132:
+l147:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -6971,7 +8223,7 @@ l3:
 	VPADDQ      Z3, Z0, Z4
 	VPSRLQ      $0x0c, Z4, Z4
 	VPORQ.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD.BCST constants<>+2624(SB), Z4, Z4
+	VSUBPD.BCST constants<>+4384(SB), Z4, Z4
 	VMOVUPD     Z4, (CX)(R8*8)
 	VPSLLQ      $0x11, Z1, Z4
 	VPXORQ      Z0, Z2, Z2
@@ -7033,8 +8285,8 @@ l3:
 	VPSRLQ  $0x0c, Y9, Y9
 	VPOR    constants<>+832(SB), Y8, Y8
 	VPOR    constants<>+832(SB), Y9, Y9
-	VSUBPD  constants<>+2624(SB), Y8, Y8
-	VSUBPD  constants<>+2624(SB), Y9, Y9
+	VSUBPD  constants<>+4384(SB), Y8, Y8
+	VSUBPD  constants<>+4384(SB), Y9, Y9
 	VMOVUPD Y8, (CX)(R8*8)
 	VMOVUPD Y9, 32(CX)(R8*8)
 	VPSLLQ  $0x11, Y2, Y8
@@ -7116,7 +8368,7 @@ l3:
 	VFMADD231PD      Z3, Z6, Z5
 	VFMADD213PD      Z0, Z3, Z5
 	VFMADD213PD      Z0, Z2, Z5
-	VFMADD231PD.BCST constants<>+2656(SB), Z1, Z5
+	VFMADD231PD.BCST constants<>+3680(SB), Z1, Z5
 	VMOVUPD          Z5, (AX)(SI*8)
 	ADDQ             DX, SI
 	CMPQ             SI, n+8(FP)
@@ -7132,23 +8384,23 @@ l5:
 	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
 	VSQRTPD          Z0, Z0
 	VMOVUPD          (CX)(SI*8), Z1
-	VADDPD.BCST      constants<>+2624(SB), Z1, Z2
+	VADDPD.BCST      constants<>+4384(SB), Z1, Z2
 	VSUBPD.BCST      constants<>+1824(SB), Z1, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+2688(SB), Z4
-	VFMADD213PD.BCST constants<>+2720(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2752(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2784(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2816(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2848(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2880(SB), Z3, Z4
+	VBROADCASTSD     constants<>+4416(SB), Z4
+	VFMADD213PD.BCST constants<>+4448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4480(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4544(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4576(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4608(SB), Z3, Z4
 	VMULPD           Z1, Z4, Z1
-	VBROADCASTSD     constants<>+2912(SB), Z4
-	VFMADD213PD.BCST constants<>+2944(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+2976(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3008(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3040(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3072(SB), Z3, Z4
+	VBROADCASTSD     constants<>+4640(SB), Z4
+	VFMADD213PD.BCST constants<>+4672(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4704(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4736(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4768(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+4800(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
 	VSUBPD           Z1, Z4, Z3
 	VPSLLQ           $0x3f, Z2, Z5
@@ -7236,8 +8488,8 @@ l3:
 	VFMADD213PD  Y1, Y7, Y11
 	VFMADD213PD  Y0, Y5, Y10
 	VFMADD213PD  Y1, Y4, Y11
-	VFMADD231PD  constants<>+2656(SB), Y2, Y10
-	VFMADD231PD  constants<>+2656(SB), Y3, Y11
+	VFMADD231PD  constants<>+3680(SB), Y2, Y10
+	VFMADD231PD  constants<>+3680(SB), Y3, Y11
 	VMOVUPD      Y10, (AX)(SI*8)
 	VMOVUPD      Y11, 32(AX)(SI*8)
 	ADDQ         DX, SI
@@ -7258,40 +8510,40 @@ l5:
 	VSQRTPD      Y1, Y1
 	VMOVUPD      (CX)(SI*8), Y2
 	VMOVUPD      32(CX)(SI*8), Y3
-	VADDPD       constants<>+2624(SB), Y2, Y4
-	VADDPD       constants<>+2624(SB), Y3, Y5
+	VADDPD       constants<>+4384(SB), Y2, Y4
+	VADDPD       constants<>+4384(SB), Y3, Y5
 	VSUBPD       constants<>+1824(SB), Y2, Y2
 	VSUBPD       constants<>+1824(SB), Y3, Y3
 	VMULPD       Y2, Y2, Y6
 	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+2688(SB), Y8
-	VBROADCASTSD constants<>+2688(SB), Y9
-	VFMADD213PD  constants<>+2720(SB), Y6, Y8
-	VFMADD213PD  constants<>+2720(SB), Y7, Y9
-	VFMADD213PD  constants<>+2752(SB), Y6, Y8
-	VFMADD213PD  constants<>+2752(SB), Y7, Y9
-	VFMADD213PD  constants<>+2784(SB), Y6, Y8
-	VFMADD213PD  constants<>+2784(SB), Y7, Y9
-	VFMADD213PD  constants<>+2816(SB), Y6, Y8
-	VFMADD213PD  constants<>+2816(SB), Y7, Y9
-	VFMADD213PD  constants<>+2848(SB), Y6, Y8
-	VFMADD213PD  constants<>+2848(SB), Y7, Y9
-	VFMADD213PD  constants<>+2880(SB), Y6, Y8
-	VFMADD213PD  constants<>+2880(SB), Y7, Y9
+	VBROADCASTSD constants<>+4416(SB), Y8
+	VBROADCASTSD constants<>+4416(SB), Y9
+	VFMADD213PD  constants<>+4448(SB), Y6, Y8
+	VFMADD213PD  constants<>+4448(SB), Y7, Y9
+	VFMADD213PD  constants<>+4480(SB), Y6, Y8
+	VFMADD213PD  constants<>+4480(SB), Y7, Y9
+	VFMADD213PD  constants<>+4512(SB), Y6, Y8
+	VFMADD213PD  constants<>+4512(SB), Y7, Y9
+	VFMADD213PD  constants<>+4544(SB), Y6, Y8
+	VFMADD213PD  constants<>+4544(SB), Y7, Y9
+	VFMADD213PD  constants<>+4576(SB), Y6, Y8
+	VFMADD213PD  constants<>+4576(SB), Y7, Y9
+	VFMADD213PD  constants<>+4608(SB), Y6, Y8
+	VFMADD213PD  constants<>+4608(SB), Y7, Y9
 	VMULPD       Y2, Y8, Y2
 	VMULPD       Y3, Y9, Y3
-	VBROADCASTSD constants<>+2912(SB), Y8
-	VBROADCASTSD constants<>+2912(SB), Y9
-	VFMADD213PD  constants<>+2944(SB), Y6, Y8
-	VFMADD213PD  constants<>+2944(SB), Y7, Y9
-	VFMADD213PD  constants<>+2976(SB), Y6, Y8
-	VFMADD213PD  constants<>+2976(SB), Y7, Y9
-	VFMADD213PD  constants<>+3008(SB), Y6, Y8
-	VFMADD213PD  constants<>+3008(SB), Y7, Y9
-	VFMADD213PD  constants<>+3040(SB), Y6, Y8
-	VFMADD213PD  constants<>+3040(SB), Y7, Y9
-	VFMADD213PD  constants<>+3072(SB), Y6, Y8
-	VFMADD213PD  constants<>+3072(SB), Y7, Y9
+	VBROADCASTSD constants<>+4640(SB), Y8
+	VBROADCASTSD constants<>+4640(SB), Y9
+	VFMADD213PD  constants<>+4672(SB), Y6, Y8
+	VFMADD213PD  constants<>+4672(SB), Y7, Y9
+	VFMADD213PD  constants<>+4704(SB), Y6, Y8
+	VFMADD213PD  constants<>+4704(SB), Y7, Y9
+	VFMADD213PD  constants<>+4736(SB), Y6, Y8
+	VFMADD213PD  constants<>+4736(SB), Y7, Y9
+	VFMADD213PD  constants<>+4768(SB), Y6, Y8
+	VFMADD213PD  constants<>+4768(SB), Y7, Y9
+	VFMADD213PD  constants<>+4800(SB), Y6, Y8
+	VFMADD213PD  constants<>+4800(SB), Y7, Y9
 	VFMADD213PD  constants<>+832(SB), Y6, Y8
 	VFMADD213PD  constants<>+832(SB), Y7, Y9
 	VSUBPD       Y2, Y8, Y6
@@ -7377,22 +8629,22 @@ l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
 	VMULPD.BCST      constants<>+64(SB), Z2, Z2
-	VBROADCASTSD     constants<>+3104(SB), Z3
+	VBROADCASTSD     constants<>+4832(SB), Z3
 	VMAXPD           Z2, Z3, Z2
 	VADDPD.BCST      constants<>+96(SB), Z2, Z3
 	VSUBPD.BCST      constants<>+96(SB), Z3, Z4
 	VSUBPD           Z4, Z2, Z2
 	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+3136(SB), Z5
-	VBROADCASTSD     constants<>+3168(SB), Z6
-	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3232(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3264(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3296(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3360(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VBROADCASTSD     constants<>+4864(SB), Z5
+	VBROADCASTSD     constants<>+4896(SB), Z6
+	VFMADD213PD.BCST constants<>+4928(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+4960(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+4992(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+5024(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+5056(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+5088(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+5120(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+5152(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
 	VPSLLQ           $0x34, Z3, Z3
@@ -7473,7 +8725,7 @@ l7:
 	VSUBPD       Y1, Y5, Y5
 	VMULPD       constants<>+64(SB), Y4, Y4
 	VMULPD       constants<>+64(SB), Y5, Y5
-	VBROADCASTSD constants<>+3104(SB), Y6
+	VBROADCASTSD constants<>+4832(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 	VADDPD       constants<>+96(SB), Y4, Y6
@@ -7484,26 +8736,26 @@ l7:
 	VSUBPD       Y9, Y5, Y5
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+3136(SB), Y10
-	VBROADCASTSD constants<>+3136(SB), Y11
-	VBROADCASTSD constants<>+3168(SB), Y12
-	VBROADCASTSD constants<>+3168(SB), Y13
-	VFMADD213PD  constants<>+3200(SB), Y8, Y10
-	VFMADD213PD  constants<>+3200(SB), Y9, Y11
-	VFMADD213PD  constants<>+3232(SB), Y8, Y12
-	VFMADD213PD  constants<>+3232(SB), Y9, Y13
-	VFMADD213PD  constants<>+3264(SB), Y8, Y10
-	VFMADD213PD  constants<>+3264(SB), Y9, Y11
-	VFMADD213PD  constants<>+3296(SB), Y8, Y12
-	VFMADD213PD  constants<>+3296(SB), Y9, Y13
-	VFMADD213PD  constants<>+3328(SB), Y8, Y10
-	VFMADD213PD  constants<>+3328(SB), Y9, Y11
-	VFMADD213PD  constants<>+3360(SB), Y8, Y12
-	VFMADD213PD  constants<>+3360(SB), Y9, Y13
-	VFMADD213PD  constants<>+3392(SB), Y8, Y10
-	VFMADD213PD  constants<>+3392(SB), Y9, Y11
-	VFMADD213PD  constants<>+3424(SB), Y8, Y12
-	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VBROADCASTSD constants<>+4864(SB), Y10
+	VBROADCASTSD constants<>+4864(SB), Y11
+	VBROADCASTSD constants<>+4896(SB), Y12
+	VBROADCASTSD constants<>+4896(SB), Y13
+	VFMADD213PD  constants<>+4928(SB), Y8, Y10
+	VFMADD213PD  constants<>+4928(SB), Y9, Y11
+	VFMADD213PD  constants<>+4960(SB), Y8, Y12
+	VFMADD213PD  constants<>+4960(SB), Y9, Y13
+	VFMADD213PD  constants<>+4992(SB), Y8, Y10
+	VFMADD213PD  constants<>+4992(SB), Y9, Y11
+	VFMADD213PD  constants<>+5024(SB), Y8, Y12
+	VFMADD213PD  constants<>+5024(SB), Y9, Y13
+	VFMADD213PD  constants<>+5056(SB), Y8, Y10
+	VFMADD213PD  constants<>+5056(SB), Y9, Y11
+	VFMADD213PD  constants<>+5088(SB), Y8, Y12
+	VFMADD213PD  constants<>+5088(SB), Y9, Y13
+	VFMADD213PD  constants<>+5120(SB), Y8, Y10
+	VFMADD213PD  constants<>+5120(SB), Y9, Y11
+	VFMADD213PD  constants<>+5152(SB), Y8, Y12
+	VFMADD213PD  constants<>+5152(SB), Y9, Y13
 	VFMADD213PD  constants<>+832(SB), Y8, Y10
 	VFMADD213PD  constants<>+832(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
@@ -7601,22 +8853,22 @@ l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z3, Z2, Z2
 	VMULPD.BCST      constants<>+64(SB), Z2, Z2
-	VBROADCASTSD     constants<>+3104(SB), Z4
+	VBROADCASTSD     constants<>+4832(SB), Z4
 	VMAXPD           Z2, Z4, Z2
 	VADDPD.BCST      constants<>+96(SB), Z2, Z4
 	VSUBPD.BCST      constants<>+96(SB), Z4, Z5
 	VSUBPD           Z5, Z2, Z2
 	VMULPD           Z2, Z2, Z5
-	VBROADCASTSD     constants<>+3136(SB), Z6
-	VBROADCASTSD     constants<>+3168(SB), Z7
-	VFMADD213PD.BCST constants<>+3200(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3232(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3264(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3296(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3328(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3360(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+3392(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+3424(SB), Z5, Z7
+	VBROADCASTSD     constants<>+4864(SB), Z6
+	VBROADCASTSD     constants<>+4896(SB), Z7
+	VFMADD213PD.BCST constants<>+4928(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+4960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+4992(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+5024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+5056(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+5088(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+5120(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+5152(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+832(SB), Z5, Z6
 	VFMADD231PD      Z2, Z7, Z6
 	VPSLLQ           $0x34, Z4, Z4
@@ -7659,7 +8911,7 @@ l9:
 	VPADDQ           Z2, Z4, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+3456(SB), Z2
+	VBROADCASTSD     constants<>+5184(SB), Z2
 	VPERMQ           Z3, Z2, Z2
 	VPADDQ           Z1, Z3, Z3
 	VPADDQ           Z2, Z1, Z1
@@ -7752,7 +9004,7 @@ l7:
 	VSUBPD       Y5, Y7, Y7
 	VMULPD       constants<>+64(SB), Y4, Y4
 	VMULPD       constants<>+64(SB), Y7, Y7
-	VBROADCASTSD constants<>+3104(SB), Y8
+	VBROADCASTSD constants<>+4832(SB), Y8
 	VMAXPD       Y4, Y8, Y4
 	VMAXPD       Y7, Y8, Y7
 	VADDPD       constants<>+96(SB), Y4, Y8
@@ -7763,26 +9015,26 @@ l7:
 	VSUBPD       Y11, Y7, Y7
 	VMULPD       Y4, Y4, Y10
 	VMULPD       Y7, Y7, Y11
-	VBROADCASTSD constants<>+3136(SB), Y12
-	VBROADCASTSD constants<>+3136(SB), Y13
-	VBROADCASTSD constants<>+3168(SB), Y14
-	VBROADCASTSD constants<>+3168(SB), Y15
-	VFMADD213PD  constants<>+3200(SB), Y10, Y12
-	VFMADD213PD  constants<>+3200(SB), Y11, Y13
-	VFMADD213PD  constants<>+3232(SB), Y10, Y14
-	VFMADD213PD  constants<>+3232(SB), Y11, Y15
-	VFMADD213PD  constants<>+3264(SB), Y10, Y12
-	VFMADD213PD  constants<>+3264(SB), Y11, Y13
-	VFMADD213PD  constants<>+3296(SB), Y10, Y14
-	VFMADD213PD  constants<>+3296(SB), Y11, Y15
-	VFMADD213PD  constants<>+3328(SB), Y10, Y12
-	VFMADD213PD  constants<>+3328(SB), Y11, Y13
-	VFMADD213PD  constants<>+3360(SB), Y10, Y14
-	VFMADD213PD  constants<>+3360(SB), Y11, Y15
-	VFMADD213PD  constants<>+3392(SB), Y10, Y12
-	VFMADD213PD  constants<>+3392(SB), Y11, Y13
-	VFMADD213PD  constants<>+3424(SB), Y10, Y14
-	VFMADD213PD  constants<>+3424(SB), Y11, Y15
+	VBROADCASTSD constants<>+4864(SB), Y12
+	VBROADCASTSD constants<>+4864(SB), Y13
+	VBROADCASTSD constants<>+4896(SB), Y14
+	VBROADCASTSD constants<>+4896(SB), Y15
+	VFMADD213PD  constants<>+4928(SB), Y10, Y12
+	VFMADD213PD  constants<>+4928(SB), Y11, Y13
+	VFMADD213PD  constants<>+4960(SB), Y10, Y14
+	VFMADD213PD  constants<>+4960(SB), Y11, Y15
+	VFMADD213PD  constants<>+4992(SB), Y10, Y12
+	VFMADD213PD  constants<>+4992(SB), Y11, Y13
+	VFMADD213PD  constants<>+5024(SB), Y10, Y14
+	VFMADD213PD  constants<>+5024(SB), Y11, Y15
+	VFMADD213PD  constants<>+5056(SB), Y10, Y12
+	VFMADD213PD  constants<>+5056(SB), Y11, Y13
+	VFMADD213PD  constants<>+5088(SB), Y10, Y14
+	VFMADD213PD  constants<>+5088(SB), Y11, Y15
+	VFMADD213PD  constants<>+5120(SB), Y10, Y12
+	VFMADD213PD  constants<>+5120(SB), Y11, Y13
+	VFMADD213PD  constants<>+5152(SB), Y10, Y14
+	VFMADD213PD  constants<>+5152(SB), Y11, Y15
 	VFMADD213PD  constants<>+832(SB), Y10, Y12
 	VFMADD213PD  constants<>+832(SB), Y11, Y13
 	VFMADD231PD  Y4, Y14, Y12
@@ -7959,7 +9211,7 @@ l1:
 
 l3:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+2560(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+3232(SB), Z1, K1, Z1
 	VADDPD      (DI)(R13*8), Z2, Z2
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
@@ -8117,7 +9369,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z5
 	VMULPD       Z4, Z5, Z5
-	VBROADCASTSD constants<>+3488(SB), Z6
+	VBROADCASTSD constants<>+5216(SB), Z6
 	VBROADCASTSD constants<>+1216(SB), Z7
 	VBROADCASTSD constants<>+1216(SB), Z8
 	VMOVAPD      Z2, Z9
@@ -8130,7 +9382,7 @@ l5:
 	VMOVUPD     (R8)(R11*8), Z10
 	VBLENDMPD   Z3, Z10, K1, Z10
 	VCMPPD      $0x12, Z5, Z7, K1
-	VPADDQ.BCST constants<>+2560(SB), Z6, K1, Z6
+	VPADDQ.BCST constants<>+3232(SB), Z6, K1, Z6
 	VBLENDMPD   Z10, Z8, K1, Z8
 	VADDPD      Z10, Z7, Z7
 	VPADDQ      Z1, Z9, Z9
@@ -8224,7 +9476,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y5
 	VMULPD       Y4, Y5, Y5
-	VBROADCASTSD constants<>+3488(SB), Y6
+	VBROADCASTSD constants<>+5216(SB), Y6
 	VBROADCASTSD constants<>+1216(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VMOVAPD      Y2, Y9
@@ -8407,7 +9659,7 @@ l5:
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
 	VMULPD       Z5, Z4, Z5
-	VMINPD.BCST  constants<>+2624(SB), Z5, Z5
+	VMINPD.BCST  constants<>+4384(SB), Z5, Z5
 	VMULPD       Z0, Z5, Z5
 	VBROADCASTSD constants<>+1216(SB), Z4
 	MOVQ         R11, R12
@@ -8420,7 +9672,7 @@ l5:
 
 l7:
 	VCMPPD      $0x1d, (R8)(R12*8), Z5, K1
-	VPADDQ.BCST constants<>+2560(SB), Z4, K1, Z4
+	VPADDQ.BCST constants<>+3232(SB), Z4, K1, Z4
 	ADDQ        step+48(FP), R12
 	CMPQ        R12, 8(AX)
 	JLT         l7
@@ -8497,8 +9749,8 @@ l5:
 	VBROADCASTSD 8(DX), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y9
-	VMINPD       constants<>+2624(SB), Y7, Y7
-	VMINPD       constants<>+2624(SB), Y9, Y9
+	VMINPD       constants<>+4384(SB), Y7, Y7
+	VMINPD       constants<>+4384(SB), Y9, Y9
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y9, Y9
 	VBROADCASTSD constants<>+1216(SB), Y8
@@ -8705,10 +9957,10 @@ l4:
 	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
 	VMINPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
-	VMINPD.BCST  constants<>+2624(SB), Z0, Z0
+	VMINPD.BCST  constants<>+4384(SB), Z0, Z0
 	VMOVUPD      Z0, (DX)(R10*8)
 	VADDPD.BCST  constants<>+704(SB), Z2, Z2
-	VPANDQ.BCST  constants<>+3520(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5248(SB), Z2, Z2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Z0
 	VPMULUDQ     Z0, Z2, Z0
@@ -8781,10 +10033,10 @@ l4:
 	VSUBPD       constants<>+832(SB), Y2, Y2
 	VMINPD       Y2, Y1, Y2
 	VSUBPD       Y2, Y0, Y0
-	VMINPD       constants<>+2624(SB), Y0, Y0
+	VMINPD       constants<>+4384(SB), Y0, Y0
 	VMOVUPD      Y0, (DX)(R10*8)
 	VADDPD       constants<>+704(SB), Y2, Y2
-	VPAND        constants<>+3520(SB), Y2, Y2
+	VPAND        constants<>+5248(SB), Y2, Y2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
 	VPMULUDQ     Y0, Y2, Y0
@@ -8824,7 +10076,7 @@ l1:
 	VPADDQ           Z3, Z5, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z4
-	VBROADCASTSD     constants<>+3456(SB), Z3
+	VBROADCASTSD     constants<>+5184(SB), Z3
 	VPERMQ           Z4, Z3, Z3
 	VPADDQ           Z2, Z4, Z4
 	VPADDQ           Z3, Z2, Z2
@@ -8907,7 +10159,7 @@ l1:
 	VPMAXUQ      Z1, Z3, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z2
-	VBROADCASTSD constants<>+3456(SB), Z1
+	VBROADCASTSD constants<>+5184(SB), Z1
 	VPERMQ       Z2, Z1, Z1
 	VPMAXUQ      Z0, Z2, Z2
 	VPMAXUQ      Z1, Z0, Z0
@@ -8987,28 +10239,28 @@ l1:
 l3:
 	VBROADCASTSD (AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	VBROADCASTSD 8(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	VBROADCASTSD 16(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	VBROADCASTSD 24(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	VBROADCASTSD 32(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	VBROADCASTSD 40(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	VBROADCASTSD 48(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	VBROADCASTSD 56(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, DI
 	JLT          l3
@@ -9419,7 +10671,7 @@ l1:
 	VFMADD213PD    Z2, Z1, Z3
 	VSQRTPD        Z3, Z3
 	VMOVUPD        Z3, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+3552(SB), Z3, K1
+	VCMPPD.BCST    $0x11, constants<>+5280(SB), Z3, K1
 	VDIVPD         Z3, Z0, Z0
 	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
@@ -9460,8 +10712,8 @@ l1:
 	VSQRTPD     Y7, Y7
 	VMOVUPD     Y6, (AX)(BX*8)
 	VMOVUPD     Y7, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+3552(SB), Y6, Y4
-	VCMPPD      $0x11, constants<>+3552(SB), Y7, Y5
+	VCMPPD      $0x11, constants<>+5280(SB), Y6, Y4
+	VCMPPD      $0x11, constants<>+5280(SB), Y7, Y5
 	VDIVPD      Y6, Y0, Y0
 	VDIVPD      Y7, Y1, Y1
 	VBLENDVPD   Y4, constants<>+832(SB), Y0, Y0
@@ -9593,7 +10845,7 @@ l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
 	VPCMPEQQ    (DX)(BX*8), Z1, K1
-	VPADDQ.BCST constants<>+2560(SB), Z0, K1, Z0
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)
@@ -10235,136 +11487,352 @@ DATA constants<>+2496(SB)/8, $0x42d0000000000000
 DATA constants<>+2504(SB)/8, $0x42d0000000000000
 DATA constants<>+2512(SB)/8, $0x42d0000000000000
 DATA constants<>+2520(SB)/8, $0x42d0000000000000
-DATA constants<>+2528(SB)/8, $0x4330000000000090
-DATA constants<>+2536(SB)/8, $0x4330000000000090
-DATA constants<>+2544(SB)/8, $0x4330000000000090
-DATA constants<>+2552(SB)/8, $0x4330000000000090
-DATA constants<>+2560(SB)/8, $0x0000000000000001
-DATA constants<>+2568(SB)/8, $0x0000000000000001
-DATA constants<>+2576(SB)/8, $0x0000000000000001
-DATA constants<>+2584(SB)/8, $0x0000000000000001
-DATA constants<>+2592(SB)/8, $0x4062000000000000
-DATA constants<>+2600(SB)/8, $0x4062000000000000
-DATA constants<>+2608(SB)/8, $0x4062000000000000
-DATA constants<>+2616(SB)/8, $0x4062000000000000
-DATA constants<>+2624(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2632(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2640(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2648(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2656(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2664(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2672(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2680(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2688(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2696(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2704(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2712(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2720(SB)/8, $0xbece30071d77794a
-DATA constants<>+2728(SB)/8, $0xbece30071d77794a
-DATA constants<>+2736(SB)/8, $0xbece30071d77794a
-DATA constants<>+2744(SB)/8, $0xbece30071d77794a
-DATA constants<>+2752(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2760(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2768(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2776(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2784(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2792(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2800(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2808(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2816(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2824(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2832(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2840(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2848(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2856(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2864(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2872(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2880(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2888(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2896(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2904(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2912(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2920(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2928(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2936(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2944(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2952(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2960(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2968(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2976(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2984(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2992(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+3000(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+3008(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+3016(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+3024(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+3032(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+3040(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3048(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3056(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3064(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+3072(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3080(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3088(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3096(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3104(SB)/8, $0xc08ff80000000000
-DATA constants<>+3112(SB)/8, $0xc08ff80000000000
-DATA constants<>+3120(SB)/8, $0xc08ff80000000000
-DATA constants<>+3128(SB)/8, $0xc08ff80000000000
-DATA constants<>+3136(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3144(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3152(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3160(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3168(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3176(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3184(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3192(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3200(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3208(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3216(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3224(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3232(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3240(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3248(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3256(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3264(SB)/8, $0x3f243091309701a6
-DATA constants<>+3272(SB)/8, $0x3f243091309701a6
-DATA constants<>+3280(SB)/8, $0x3f243091309701a6
-DATA constants<>+3288(SB)/8, $0x3f243091309701a6
-DATA constants<>+3296(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3304(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3312(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3320(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3328(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3336(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3344(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3352(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3360(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3368(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3376(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3384(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3392(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3400(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3408(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3416(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3424(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3432(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3440(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3448(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3456(SB)/8, $0x0000000000000007
-DATA constants<>+3464(SB)/8, $0x0000000000000007
-DATA constants<>+3472(SB)/8, $0x0000000000000007
-DATA constants<>+3480(SB)/8, $0x0000000000000007
-DATA constants<>+3488(SB)/8, $0xffffffffffffffff
-DATA constants<>+3496(SB)/8, $0xffffffffffffffff
-DATA constants<>+3504(SB)/8, $0xffffffffffffffff
-DATA constants<>+3512(SB)/8, $0xffffffffffffffff
-DATA constants<>+3520(SB)/8, $0x00000000ffffffff
-DATA constants<>+3528(SB)/8, $0x00000000ffffffff
-DATA constants<>+3536(SB)/8, $0x00000000ffffffff
-DATA constants<>+3544(SB)/8, $0x00000000ffffffff
-DATA constants<>+3552(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3560(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3568(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3576(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $3584
+DATA constants<>+2528(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2536(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2544(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2552(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2560(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2568(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2576(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2584(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2592(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2600(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2608(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2616(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2624(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2632(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2640(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2648(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2656(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2664(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2672(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2680(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2688(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2696(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2704(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2712(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2720(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2728(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2736(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2744(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2752(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2760(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2768(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2776(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2784(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2792(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2800(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2808(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2816(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2824(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2832(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2840(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2848(SB)/8, $0x3fc0000000000000
+DATA constants<>+2856(SB)/8, $0x3fc0000000000000
+DATA constants<>+2864(SB)/8, $0x3fc0000000000000
+DATA constants<>+2872(SB)/8, $0x3fc0000000000000
+DATA constants<>+2880(SB)/8, $0xbce0000000000000
+DATA constants<>+2888(SB)/8, $0xbce0000000000000
+DATA constants<>+2896(SB)/8, $0xbce0000000000000
+DATA constants<>+2904(SB)/8, $0xbce0000000000000
+DATA constants<>+2912(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2920(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2928(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2936(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2944(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2952(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2960(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2968(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2976(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2984(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2992(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3000(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3008(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3016(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3024(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3032(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3040(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3048(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3056(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3064(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3072(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3080(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3088(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3096(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3104(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3112(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3120(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3128(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3136(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3144(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3152(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3160(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3168(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3176(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3184(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3192(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3200(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3208(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3216(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3224(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3232(SB)/8, $0x0000000000000001
+DATA constants<>+3240(SB)/8, $0x0000000000000001
+DATA constants<>+3248(SB)/8, $0x0000000000000001
+DATA constants<>+3256(SB)/8, $0x0000000000000001
+DATA constants<>+3264(SB)/8, $0x4048000000000000
+DATA constants<>+3272(SB)/8, $0x4048000000000000
+DATA constants<>+3280(SB)/8, $0x4048000000000000
+DATA constants<>+3288(SB)/8, $0x4048000000000000
+DATA constants<>+3296(SB)/8, $0xc010000000000000
+DATA constants<>+3304(SB)/8, $0xc010000000000000
+DATA constants<>+3312(SB)/8, $0xc010000000000000
+DATA constants<>+3320(SB)/8, $0xc010000000000000
+DATA constants<>+3328(SB)/8, $0x4010000000000000
+DATA constants<>+3336(SB)/8, $0x4010000000000000
+DATA constants<>+3344(SB)/8, $0x4010000000000000
+DATA constants<>+3352(SB)/8, $0x4010000000000000
+DATA constants<>+3360(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3368(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3376(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3384(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3392(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3400(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3408(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3416(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3424(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3432(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3440(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3448(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3456(SB)/8, $0x3fc322b170382803
+DATA constants<>+3464(SB)/8, $0x3fc322b170382803
+DATA constants<>+3472(SB)/8, $0x3fc322b170382803
+DATA constants<>+3480(SB)/8, $0x3fc322b170382803
+DATA constants<>+3488(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3496(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3504(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3512(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3520(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3528(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3536(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3544(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3552(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3560(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3568(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3576(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3584(SB)/8, $0x3fd555791116a237
+DATA constants<>+3592(SB)/8, $0x3fd555791116a237
+DATA constants<>+3600(SB)/8, $0x3fd555791116a237
+DATA constants<>+3608(SB)/8, $0x3fd555791116a237
+DATA constants<>+3616(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3624(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3632(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3640(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3648(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3656(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3664(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3672(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3680(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3688(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3696(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3704(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3712(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3720(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3728(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3736(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3744(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3752(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3760(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3768(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3776(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3784(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3792(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3800(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3808(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3816(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3824(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3832(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3840(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3848(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3856(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3864(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3872(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3880(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3888(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3896(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3904(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3912(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3920(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3928(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3936(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3944(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3952(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3960(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3968(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3976(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3984(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3992(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+4000(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4008(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4016(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4024(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4032(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4040(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4048(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4056(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4064(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4072(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4080(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4088(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4096(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4104(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4112(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4120(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4128(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4136(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4144(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4152(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4160(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4168(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4176(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4184(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4192(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4200(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4208(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4216(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4224(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4232(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4240(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4248(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4256(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4264(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4272(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4280(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4288(SB)/8, $0x3fc5555555555555
+DATA constants<>+4296(SB)/8, $0x3fc5555555555555
+DATA constants<>+4304(SB)/8, $0x3fc5555555555555
+DATA constants<>+4312(SB)/8, $0x3fc5555555555555
+DATA constants<>+4320(SB)/8, $0x3f90000000000000
+DATA constants<>+4328(SB)/8, $0x3f90000000000000
+DATA constants<>+4336(SB)/8, $0x3f90000000000000
+DATA constants<>+4344(SB)/8, $0x3f90000000000000
+DATA constants<>+4352(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4360(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4368(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4376(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4384(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4392(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4400(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4408(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4416(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4424(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4432(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4440(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4448(SB)/8, $0xbece30071d77794a
+DATA constants<>+4456(SB)/8, $0xbece30071d77794a
+DATA constants<>+4464(SB)/8, $0xbece30071d77794a
+DATA constants<>+4472(SB)/8, $0xbece30071d77794a
+DATA constants<>+4480(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4488(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4496(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4504(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4512(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4520(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4528(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4536(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4544(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4552(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4560(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4568(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4576(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4584(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4592(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4600(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4608(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4616(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4624(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4632(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4640(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4648(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4656(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4664(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4672(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4680(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4688(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4696(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4704(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4712(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4720(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4728(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4736(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4744(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4752(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4760(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4768(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4776(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4784(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4792(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4800(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4808(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4816(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4824(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4832(SB)/8, $0xc08ff80000000000
+DATA constants<>+4840(SB)/8, $0xc08ff80000000000
+DATA constants<>+4848(SB)/8, $0xc08ff80000000000
+DATA constants<>+4856(SB)/8, $0xc08ff80000000000
+DATA constants<>+4864(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4872(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4880(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4888(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4896(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4904(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4912(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4920(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4928(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4936(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4944(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4952(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4960(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4968(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4976(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4984(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4992(SB)/8, $0x3f243091309701a6
+DATA constants<>+5000(SB)/8, $0x3f243091309701a6
+DATA constants<>+5008(SB)/8, $0x3f243091309701a6
+DATA constants<>+5016(SB)/8, $0x3f243091309701a6
+DATA constants<>+5024(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+5032(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+5040(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+5048(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+5056(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+5064(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+5072(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+5080(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+5088(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5096(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5104(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5112(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5120(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5128(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5136(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5144(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5152(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5160(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5168(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5176(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5184(SB)/8, $0x0000000000000007
+DATA constants<>+5192(SB)/8, $0x0000000000000007
+DATA constants<>+5200(SB)/8, $0x0000000000000007
+DATA constants<>+5208(SB)/8, $0x0000000000000007
+DATA constants<>+5216(SB)/8, $0xffffffffffffffff
+DATA constants<>+5224(SB)/8, $0xffffffffffffffff
+DATA constants<>+5232(SB)/8, $0xffffffffffffffff
+DATA constants<>+5240(SB)/8, $0xffffffffffffffff
+DATA constants<>+5248(SB)/8, $0x00000000ffffffff
+DATA constants<>+5256(SB)/8, $0x00000000ffffffff
+DATA constants<>+5264(SB)/8, $0x00000000ffffffff
+DATA constants<>+5272(SB)/8, $0x00000000ffffffff
+DATA constants<>+5280(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5288(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5296(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5304(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $5312

@@ -22,7 +22,7 @@ l1:
 	MOVD 16(R6), R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R6), R7
-	CMP $14, R7
+	CMP $15, R7
 	BGE l3
 	CMP $7, R7
 	BGE l5
@@ -312,10 +312,12 @@ l31:
 	B l4
 
 l5:
-	CMP $10, R7
+	CMP $11, R7
 	BGE l33
-	CMP $8, R7
+	CMP $9, R7
 	BGE l35
+	CMP $8, R7
+	BGE l37
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -325,7 +327,7 @@ l5:
 	CMP R4, R7
 	BGE l4
 
-l37:
+l39:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -436,7 +438,7 @@ l37:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R10
-	CBZ R10, l39
+	CBZ R10, l41
 	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -574,18 +576,16 @@ l37:
 	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
 	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
 
-l39:
+l41:
 	ADD R7<<3, R8, R10
 	FSTPQ (F5, F6), 0(R10)
 	FSTPQ (F7, F8), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l37
+	BLT l39
 	B l4
 
-l35:
-	CMP $9, R7
-	BGE l40
+l37:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -866,7 +866,9 @@ l44:
 	BLT l42
 	B l4
 
-l40:
+l35:
+	CMP $10, R7
+	BGE l45
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -891,7 +893,7 @@ l40:
 	CMP R4, R14
 	BGE l4
 
-l45:
+l47:
 	AND R7, R14, R16
 	ADD R16<<3, R9, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -1016,7 +1018,7 @@ l45:
 	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R17
-	CBZ R17, l47
+	CBZ R17, l49
 	FMOVQ 544(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -1154,7 +1156,7 @@ l45:
 	WORD $0x6ea21e07 // bit v7.16b, v16.16b, v2.16b
 	WORD $0x6ea31e2c // bit v12.16b, v17.16b, v3.16b
 
-l47:
+l49:
 	FLDPQ 0(R16), (F0, F1)
 	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
 	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
@@ -1166,14 +1168,10 @@ l47:
 	FSTPQ (F2, F3), 32(R16)
 	ADD $8, R14, R14
 	CMP R4, R14
-	BLT l45
+	BLT l47
 	B l4
 
-l33:
-	CMP $12, R7
-	BGE l48
-	CMP $11, R7
-	BGE l50
+l45:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1183,7 +1181,7 @@ l33:
 	CMP R4, R7
 	BGE l4
 
-l52:
+l50:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1252,7 +1250,7 @@ l52:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R11
-	CBZ R11, l54
+	CBZ R11, l52
 	VMOVI $0, V4.B16
 	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
@@ -1264,7 +1262,7 @@ l52:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R11
-	CBZ R11, l55
+	CBZ R11, l53
 	FMOVQ 1216(R0), F4
 	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
@@ -1340,7 +1338,7 @@ l52:
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
 
-l55:
+l53:
 	FMOVQ 1280(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
@@ -1359,15 +1357,19 @@ l55:
 	WORD $0x6ea01c23 // bit v3.16b, v1.16b, v0.16b
 	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
 
-l54:
+l52:
 	ADD R7<<3, R8, R10
 	FSTPQ (F3, F2), 0(R10)
 	ADD $4, R7, R7
 	CMP R4, R7
-	BLT l52
+	BLT l50
 	B l4
 
-l50:
+l33:
+	CMP $13, R7
+	BGE l54
+	CMP $12, R7
+	BGE l56
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1377,7 +1379,7 @@ l50:
 	CMP R4, R7
 	BGE l4
 
-l56:
+l58:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1459,7 +1461,7 @@ l56:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R11
-	CBZ R11, l58
+	CBZ R11, l60
 	FMOVQ 640(R0), F2
 	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
 	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
@@ -1546,17 +1548,15 @@ l56:
 	VMOV V2.B16, V6.B16
 	WORD $0x6e641c26 // bsl v6.16b, v1.16b, v4.16b
 
-l58:
+l60:
 	ADD R7<<3, R8, R10
 	FSTPQ (F7, F6), 0(R10)
 	ADD $4, R7, R7
 	CMP R4, R7
-	BLT l56
+	BLT l58
 	B l4
 
-l48:
-	CMP $13, R7
-	BGE l59
+l56:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1838,7 +1838,9 @@ l63:
 	BLT l61
 	B l4
 
-l59:
+l54:
+	CMP $14, R7
+	BGE l64
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1848,7 +1850,7 @@ l59:
 	CMP R4, R7
 	BGE l4
 
-l64:
+l66:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1960,7 +1962,7 @@ l64:
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R11
-	CBZ R11, l66
+	CBZ R11, l68
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
@@ -1972,7 +1974,7 @@ l64:
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R11
-	CBZ R11, l67
+	CBZ R11, l69
 	FMOVQ 1216(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
@@ -2048,7 +2050,7 @@ l64:
 	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
-l67:
+l69:
 	FMOVQ 1280(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
@@ -2067,7 +2069,7 @@ l67:
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
-l66:
+l68:
 	FMOVQ 800(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
@@ -2079,7 +2081,7 @@ l66:
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R11
-	CBZ R11, l68
+	CBZ R11, l70
 	FMOVQ 1792(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
@@ -2170,7 +2172,7 @@ l66:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R11
-	CBZ R11, l69
+	CBZ R11, l71
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
@@ -2182,7 +2184,7 @@ l66:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
-	CBZ R11, l70
+	CBZ R11, l72
 	FMOVQ 1216(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
@@ -2258,7 +2260,7 @@ l66:
 	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
-l70:
+l72:
 	FMOVQ 1280(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
@@ -2277,7 +2279,7 @@ l70:
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
-l69:
+l71:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	FMOVQ 800(R0), F2
@@ -2297,21 +2299,15 @@ l69:
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
-l68:
+l70:
 	ADD R7<<3, R8, R10
 	FSTPQ (F6, F7), 0(R10)
 	ADD $4, R7, R7
 	CMP R4, R7
-	BLT l64
+	BLT l66
 	B l4
 
-l3:
-	CMP $21, R7
-	BGE l71
-	CMP $17, R7
-	BGE l73
-	CMP $15, R7
-	BGE l75
+l64:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2319,9 +2315,9 @@ l3:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l72
+	BGE l4
 
-l77:
+l73:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2466,12 +2462,18 @@ l77:
 	FSTPQ (F2, F5), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l77
-	B l72
+	BLT l73
+	B l4
 
-l75:
-	CMP $16, R7
+l3:
+	CMP $23, R7
+	BGE l75
+	CMP $19, R7
+	BGE l77
+	CMP $17, R7
 	BGE l79
+	CMP $16, R7
+	BGE l81
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2479,9 +2481,9 @@ l75:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l72
+	BGE l76
 
-l81:
+l83:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2625,10 +2627,10 @@ l81:
 	FSTPQ (F2, F5), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l81
-	B l72
+	BLT l83
+	B l76
 
-l79:
+l81:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2636,9 +2638,9 @@ l79:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l72
+	BGE l76
 
-l83:
+l85:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2652,12 +2654,10 @@ l83:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l83
-	B l72
+	BLT l85
+	B l76
 
-l73:
-	CMP $19, R7
-	BGE l85
+l79:
 	CMP $18, R7
 	BGE l87
 	MOVD 32(R6), R7
@@ -2667,7 +2667,7 @@ l73:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l72
+	BGE l76
 
 l89:
 	AND R6, R7, R10
@@ -2684,7 +2684,7 @@ l89:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l89
-	B l72
+	B l76
 
 l87:
 	MOVD 32(R6), R7
@@ -2694,7 +2694,7 @@ l87:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l72
+	BGE l76
 
 l91:
 	AND R6, R7, R10
@@ -2711,11 +2711,13 @@ l91:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l91
-	B l72
+	B l76
 
-l85:
-	CMP $20, R7
+l77:
+	CMP $21, R7
 	BGE l93
+	CMP $20, R7
+	BGE l95
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2728,9 +2730,9 @@ l85:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l72
+	BGE l76
 
-l95:
+l97:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2765,10 +2767,10 @@ l95:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l95
-	B l72
+	BLT l97
+	B l76
 
-l93:
+l95:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2781,9 +2783,9 @@ l93:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l72
+	BGE l76
 
-l97:
+l99:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2818,12 +2820,10 @@ l97:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l97
-	B l72
+	BLT l99
+	B l76
 
-l71:
-	CMP $24, R7
-	BGE l99
+l93:
 	CMP $22, R7
 	BGE l101
 	MOVD 32(R6), R7
@@ -2838,7 +2838,7 @@ l71:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l100
+	BGE l76
 
 l103:
 	AND R7, R10, R12
@@ -2877,11 +2877,9 @@ l103:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l103
-	B l100
+	B l76
 
 l101:
-	CMP $23, R7
-	BGE l105
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2894,9 +2892,9 @@ l101:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l100
+	BGE l76
 
-l107:
+l105:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2932,10 +2930,16 @@ l107:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l107
-	B l100
+	BLT l105
+	B l76
 
-l105:
+l75:
+	CMP $27, R7
+	BGE l107
+	CMP $25, R7
+	BGE l109
+	CMP $24, R7
+	BGE l111
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2948,9 +2952,9 @@ l105:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l100
+	BGE l108
 
-l109:
+l113:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2986,14 +2990,10 @@ l109:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l109
-	B l100
+	BLT l113
+	B l108
 
-l99:
-	CMP $26, R7
-	BGE l111
-	CMP $25, R7
-	BGE l113
+l111:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3011,7 +3011,7 @@ l99:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l112
+	BGE l108
 
 l115:
 	AND R7, R12, R14
@@ -3049,9 +3049,11 @@ l115:
 	ADD $8, R12, R12
 	CMP R4, R12
 	BLT l115
-	B l112
+	B l108
 
-l113:
+l109:
+	CMP $26, R7
+	BGE l117
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3069,242 +3071,9 @@ l113:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l112
-
-l117:
-	AND R7, R12, R14
-	ADD R14<<3, R9, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	AND R10, R12, R14
-	ADD R14<<3, R11, R14
-	FLDPQ 0(R14), (F4, F5)
-	FLDPQ 32(R14), (F6, F7)
-	AND R6, R12, R14
-	ADD R14<<3, R13, R14
-	FLDPQ 0(R14), (F8, F9)
-	FLDPQ 32(R14), (F10, F11)
-	FMOVQ 800(R0), F12
-	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
-	WORD $0x4eecd421 // fsub v1.2d, v1.2d, v12.2d
-	WORD $0x4eecd442 // fsub v2.2d, v2.2d, v12.2d
-	WORD $0x4eecd463 // fsub v3.2d, v3.2d, v12.2d
-	WORD $0x4e68d48c // fadd v12.2d, v4.2d, v8.2d
-	WORD $0x4e69d4ad // fadd v13.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4ce // fadd v14.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4ef // fadd v15.2d, v7.2d, v11.2d
-	VMOVI $0, V16.B16
-	WORD $0x4e70cd80 // fmla v0.2d, v12.2d, v16.2d
-	WORD $0x4e70cda1 // fmla v1.2d, v13.2d, v16.2d
-	WORD $0x4e70cdc2 // fmla v2.2d, v14.2d, v16.2d
-	WORD $0x4e70cde3 // fmla v3.2d, v15.2d, v16.2d
-	WORD $0x4e60e40c // fcmeq v12.2d, v0.2d, v0.2d
-	WORD $0x4e61e42d // fcmeq v13.2d, v1.2d, v1.2d
-	WORD $0x4e62e44e // fcmeq v14.2d, v2.2d, v2.2d
-	WORD $0x4e63e46f // fcmeq v15.2d, v3.2d, v3.2d
-	FMOVQ 672(R0), F16
-	FMOVQ 2464(R0), F17
-	WORD $0x6e711e0c // bsl v12.16b, v16.16b, v17.16b
-	WORD $0x6e711e0d // bsl v13.16b, v16.16b, v17.16b
-	WORD $0x6e711e0e // bsl v14.16b, v16.16b, v17.16b
-	WORD $0x6e711e0f // bsl v15.16b, v16.16b, v17.16b
-	VMOVI $0, V16.B16
-	ADD $2048, R0, R14
-	FLDPQ 352(R14), (F17, F18)
-	FLDPQ 352(R14), (F19, F20)
+	BGE l108
 
 l119:
-	VMOVI $0, V21.B16
-	WORD $0x6ef5e416 // fcmgt v22.2d, v0.2d, v21.2d
-	WORD $0x6ef5e437 // fcmgt v23.2d, v1.2d, v21.2d
-	WORD $0x6ef5e458 // fcmgt v24.2d, v2.2d, v21.2d
-	WORD $0x6ef5e475 // fcmgt v21.2d, v3.2d, v21.2d
-	WORD $0x6ef6858c // sub v12.2d, v12.2d, v22.2d
-	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
-	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
-	WORD $0x6ef585ef // sub v15.2d, v15.2d, v21.2d
-	FMOVQ 800(R0), F21
-	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V21.B16
-	WORD $0x4e75c484 // fmaxnm v4.2d, v4.2d, v21.2d
-	WORD $0x4e75c4a5 // fmaxnm v5.2d, v5.2d, v21.2d
-	WORD $0x4e75c4c6 // fmaxnm v6.2d, v6.2d, v21.2d
-	WORD $0x4e75c4e7 // fmaxnm v7.2d, v7.2d, v21.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V21.B16
-	VMOV V18.B16, V22.B16
-	WORD $0x4e70cc15 // fmla v21.2d, v0.2d, v16.2d
-	WORD $0x4e70cc36 // fmla v22.2d, v1.2d, v16.2d
-	VMOV V19.B16, V0.B16
-	VMOV V20.B16, V1.B16
-	WORD $0x4e70cc40 // fmla v0.2d, v2.2d, v16.2d
-	WORD $0x4e70cc61 // fmla v1.2d, v3.2d, v16.2d
-	VMOVI $0, V2.B16
-	WORD $0x6ee2e6a3 // fcmgt v3.2d, v21.2d, v2.2d
-	WORD $0x6ee2e6d7 // fcmgt v23.2d, v22.2d, v2.2d
-	WORD $0x6ee2e418 // fcmgt v24.2d, v0.2d, v2.2d
-	WORD $0x6ee2e422 // fcmgt v2.2d, v1.2d, v2.2d
-	WORD $0x6ee3858c // sub v12.2d, v12.2d, v3.2d
-	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
-	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
-	WORD $0x6ee285ef // sub v15.2d, v15.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c484 // fmaxnm v4.2d, v4.2d, v2.2d
-	WORD $0x4e62c4a5 // fmaxnm v5.2d, v5.2d, v2.2d
-	WORD $0x4e62c4c6 // fmaxnm v6.2d, v6.2d, v2.2d
-	WORD $0x4e62c4e7 // fmaxnm v7.2d, v7.2d, v2.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V2.B16
-	VMOV V18.B16, V3.B16
-	WORD $0x4e70cea2 // fmla v2.2d, v21.2d, v16.2d
-	WORD $0x4e70cec3 // fmla v3.2d, v22.2d, v16.2d
-	VMOV V19.B16, V21.B16
-	VMOV V20.B16, V22.B16
-	WORD $0x4e70cc15 // fmla v21.2d, v0.2d, v16.2d
-	WORD $0x4e70cc36 // fmla v22.2d, v1.2d, v16.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee0e441 // fcmgt v1.2d, v2.2d, v0.2d
-	WORD $0x6ee0e477 // fcmgt v23.2d, v3.2d, v0.2d
-	WORD $0x6ee0e6b8 // fcmgt v24.2d, v21.2d, v0.2d
-	WORD $0x6ee0e6c0 // fcmgt v0.2d, v22.2d, v0.2d
-	WORD $0x6ee1858c // sub v12.2d, v12.2d, v1.2d
-	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
-	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
-	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
-	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
-	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V23.B16
-	VMOV V18.B16, V24.B16
-	WORD $0x4e70cc57 // fmla v23.2d, v2.2d, v16.2d
-	WORD $0x4e70cc78 // fmla v24.2d, v3.2d, v16.2d
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	WORD $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
-	WORD $0x4e70ceda // fmla v26.2d, v22.2d, v16.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee0e6e1 // fcmgt v1.2d, v23.2d, v0.2d
-	WORD $0x6ee0e702 // fcmgt v2.2d, v24.2d, v0.2d
-	WORD $0x6ee0e723 // fcmgt v3.2d, v25.2d, v0.2d
-	WORD $0x6ee0e740 // fcmgt v0.2d, v26.2d, v0.2d
-	WORD $0x6ee1858c // sub v12.2d, v12.2d, v1.2d
-	WORD $0x6ee285ad // sub v13.2d, v13.2d, v2.2d
-	WORD $0x6ee385ce // sub v14.2d, v14.2d, v3.2d
-	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
-	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
-	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V0.B16
-	VMOV V18.B16, V1.B16
-	WORD $0x4e70cee0 // fmla v0.2d, v23.2d, v16.2d
-	WORD $0x4e70cf01 // fmla v1.2d, v24.2d, v16.2d
-	VMOV V19.B16, V2.B16
-	VMOV V20.B16, V3.B16
-	WORD $0x4e70cf22 // fmla v2.2d, v25.2d, v16.2d
-	WORD $0x4e70cf43 // fmla v3.2d, v26.2d, v16.2d
-	FMOVQ 2496(R0), F21
-	WORD $0x6ef0e6b5 // fcmgt v21.2d, v21.2d, v16.2d
-	VMOVI $0, V22.B16
-	WORD $0x6ef6e417 // fcmgt v23.2d, v0.2d, v22.2d
-	WORD $0x6ef6e438 // fcmgt v24.2d, v1.2d, v22.2d
-	WORD $0x6ef6e459 // fcmgt v25.2d, v2.2d, v22.2d
-	WORD $0x6ef6e476 // fcmgt v22.2d, v3.2d, v22.2d
-	WORD $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD $0x4e381eb8 // and v24.16b, v21.16b, v24.16b
-	WORD $0x4e391eb9 // and v25.16b, v21.16b, v25.16b
-	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
-	WORD $0x4eb51f39 // orr v25.16b, v25.16b, v21.16b
-	WORD $0x4eb91ef7 // orr v23.16b, v23.16b, v25.16b
-	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
-	FMOVD F23, R14
-	CBNZ R14, l119
-	FMOVQ 2464(R0), F0
-	WORD $0x6eece401 // fcmgt v1.2d, v0.2d, v12.2d
-	WORD $0x6eede402 // fcmgt v2.2d, v0.2d, v13.2d
-	WORD $0x6eeee403 // fcmgt v3.2d, v0.2d, v14.2d
-	WORD $0x6eefe400 // fcmgt v0.2d, v0.2d, v15.2d
-	FMOVQ 672(R0), F4
-	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
-	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
-	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
-	WORD $0x4ee4d5ef // fsub v15.2d, v15.2d, v4.2d
-	FMOVQ 1344(R0), F4
-	WORD $0x6e641d81 // bsl v1.16b, v12.16b, v4.16b
-	WORD $0x6e641da2 // bsl v2.16b, v13.16b, v4.16b
-	WORD $0x6e641dc3 // bsl v3.16b, v14.16b, v4.16b
-	WORD $0x6e641de0 // bsl v0.16b, v15.16b, v4.16b
-	ADD R12<<3, R8, R14
-	FSTPQ (F1, F2), 0(R14)
-	FSTPQ (F3, F0), 32(R14)
-	ADD $8, R12, R12
-	CMP R4, R12
-	BLT l117
-	B l112
-
-l111:
-	CMP $27, R7
-	BGE l120
-	MOVD 32(R6), R7
-	MOVD (R2)(R7<<3), R7
-	MOVD 40(R6), R9
-	ADD R9<<3, R7, R9
-	MOVD 48(R6), R7
-	MOVD 56(R6), R10
-	MOVD (R2)(R10<<3), R10
-	MOVD 64(R6), R11
-	ADD R11<<3, R10, R11
-	MOVD 72(R6), R10
-	MOVD 80(R6), R12
-	MOVD (R2)(R12<<3), R12
-	MOVD 88(R6), R13
-	ADD R13<<3, R12, R13
-	MOVD 96(R6), R6
-	MOVD $0, R12
-	CMP R4, R12
-	BGE l121
-
-l122:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3331,10 +3100,10 @@ l122:
 	FSTPQ (F0, F1), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l122
-	B l121
+	BLT l119
+	B l108
 
-l120:
+l117:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3342,9 +3111,9 @@ l120:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l125
+	BGE l108
 
-l124:
+l121:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3364,17 +3133,1070 @@ l124:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l124
+	BLT l121
+	B l108
+
+l107:
+	CMP $29, R7
+	BGE l123
+	CMP $28, R7
+	BGE l125
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R6
+	MOVD $0, R10
+	CMP R4, R10
+	BGE l124
+
+l127:
+	AND R7, R10, R12
+	ADD R12<<3, R9, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	AND R6, R10, R12
+	ADD R12<<3, R11, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e619808 // frintm v8.2d, v0.2d
+	WORD $0x4e619829 // frintm v9.2d, v1.2d
+	WORD $0x4e61984a // frintm v10.2d, v2.2d
+	WORD $0x4e61986b // frintm v11.2d, v3.2d
+	WORD $0x4ee0f80c // fabs v12.2d, v0.2d
+	WORD $0x4ee0f82d // fabs v13.2d, v1.2d
+	WORD $0x4ee0f84e // fabs v14.2d, v2.2d
+	WORD $0x4ee0f86f // fabs v15.2d, v3.2d
+	FMOVQ 2464(R0), F16
+	WORD $0x6eece611 // fcmgt v17.2d, v16.2d, v12.2d
+	WORD $0x6eede612 // fcmgt v18.2d, v16.2d, v13.2d
+	WORD $0x6eeee613 // fcmgt v19.2d, v16.2d, v14.2d
+	WORD $0x6eefe614 // fcmgt v20.2d, v16.2d, v15.2d
+	WORD $0x6e701d91 // bsl v17.16b, v12.16b, v16.16b
+	WORD $0x6e701db2 // bsl v18.16b, v13.16b, v16.16b
+	WORD $0x6e701dd3 // bsl v19.16b, v14.16b, v16.16b
+	WORD $0x6e701df4 // bsl v20.16b, v15.16b, v16.16b
+	WORD $0x4e71e508 // fcmeq v8.2d, v8.2d, v17.2d
+	WORD $0x4e72e529 // fcmeq v9.2d, v9.2d, v18.2d
+	WORD $0x4e73e54a // fcmeq v10.2d, v10.2d, v19.2d
+	WORD $0x4e74e56b // fcmeq v11.2d, v11.2d, v20.2d
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
+	WORD $0x6e641c29 // bsl v9.16b, v1.16b, v4.16b
+	WORD $0x6e641c4a // bsl v10.16b, v2.16b, v4.16b
+	WORD $0x6e641c6b // bsl v11.16b, v3.16b, v4.16b
+	ADD R10<<3, R8, R12
+	FSTPQ (F8, F9), 0(R12)
+	FSTPQ (F10, F11), 32(R12)
+	ADD $8, R10, R10
+	CMP R4, R10
+	BLT l127
+	B l124
 
 l125:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R10
+	MOVD 80(R6), R12
+	MOVD (R2)(R12<<3), R12
+	MOVD 88(R6), R13
+	ADD R13<<3, R12, R13
+	MOVD 96(R6), R6
+	MOVD $0, R12
+	CMP R4, R12
+	BGE l124
 
-l121:
+l129:
+	AND R7, R12, R14
+	ADD R14<<3, R9, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	AND R10, R12, R14
+	ADD R14<<3, R11, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	AND R6, R12, R14
+	ADD R14<<3, R13, R14
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 32(R14), (F10, F11)
+	FMOVQ 1824(R0), F12
+	WORD $0x6ee4e58d // fcmgt v13.2d, v12.2d, v4.2d
+	WORD $0x6ee5e58e // fcmgt v14.2d, v12.2d, v5.2d
+	WORD $0x6ee6e58f // fcmgt v15.2d, v12.2d, v6.2d
+	WORD $0x6ee7e58c // fcmgt v12.2d, v12.2d, v7.2d
+	VMOVI $0, V16.B16
+	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
+	WORD $0x6e70e4b2 // fcmge v18.2d, v5.2d, v16.2d
+	WORD $0x6e70e4d3 // fcmge v19.2d, v6.2d, v16.2d
+	WORD $0x6e70e4f0 // fcmge v16.2d, v7.2d, v16.2d
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD $0x4e301d8c // and v12.16b, v12.16b, v16.16b
+	FMOVQ 1344(R0), F16
+	WORD $0x4e6d1e11 // bic v17.16b, v16.16b, v13.16b
+	WORD $0x4e6e1e12 // bic v18.16b, v16.16b, v14.16b
+	WORD $0x4e6f1e13 // bic v19.16b, v16.16b, v15.16b
+	WORD $0x4e6c1e10 // bic v16.16b, v16.16b, v12.16b
+	WORD $0x4e64d414 // fadd v20.2d, v0.2d, v4.2d
+	WORD $0x4e65d435 // fadd v21.2d, v1.2d, v5.2d
+	WORD $0x4e66d456 // fadd v22.2d, v2.2d, v6.2d
+	WORD $0x4e67d477 // fadd v23.2d, v3.2d, v7.2d
+	FMOVQ 800(R0), F24
+	WORD $0x6e78e694 // fcmge v20.2d, v20.2d, v24.2d
+	WORD $0x6e78e6b5 // fcmge v21.2d, v21.2d, v24.2d
+	WORD $0x6e78e6d6 // fcmge v22.2d, v22.2d, v24.2d
+	WORD $0x6e78e6f7 // fcmge v23.2d, v23.2d, v24.2d
+	WORD $0x4e341dad // and v13.16b, v13.16b, v20.16b
+	WORD $0x4e351dce // and v14.16b, v14.16b, v21.16b
+	WORD $0x4e361def // and v15.16b, v15.16b, v22.16b
+	WORD $0x4e371d8c // and v12.16b, v12.16b, v23.16b
+	WORD $0x4eae1db4 // orr v20.16b, v13.16b, v14.16b
+	WORD $0x4eac1df5 // orr v21.16b, v15.16b, v12.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	FMOVD F20, R14
+	CBZ R14, l131
+	WORD $0x4e2d1c00 // and v0.16b, v0.16b, v13.16b
+	WORD $0x4e2e1c21 // and v1.16b, v1.16b, v14.16b
+	FMOVQ 1920(R0), F13
+	WORD $0x4ee8d5ae // fsub v14.2d, v13.2d, v8.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	FMOVQ 800(R0), F16
+	WORD $0x6e6efe0e // fdiv v14.2d, v16.2d, v14.2d
+	WORD $0x6e6dfe10 // fdiv v16.2d, v16.2d, v13.2d
+	WORD $0x6e6edd0d // fmul v13.2d, v8.2d, v14.2d
+	WORD $0x6e70dd31 // fmul v17.2d, v9.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
+	WORD $0x6e65de10 // fmul v16.2d, v16.2d, v5.2d
+	WORD $0x6e6dddb2 // fmul v18.2d, v13.2d, v13.2d
+	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
+	FMOVQ 2496(R0), F20
+	FMOVQ 2528(R0), F21
+	ADD $2048, R0, R14
+	FLDPQ 512(R14), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
+	FLDPQ 544(R14), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
+	FLDPQ 576(R14), (F21, F25)
+	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
+	FLDPQ 608(R14), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	FLDPQ 640(R14), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	FLDPQ 672(R14), (F21, F25)
+	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
+	FLDPQ 704(R14), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	FLDPQ 736(R14), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	WORD $0x4e6dced4 // fmla v20.2d, v22.2d, v13.2d
+	WORD $0x4e71cef8 // fmla v24.2d, v23.2d, v17.2d
+	FLDPQ 768(R14), (F13, F17)
+	WORD $0x4e6ece8d // fmla v13.2d, v20.2d, v14.2d
+	WORD $0x4e70cf11 // fmla v17.2d, v24.2d, v16.2d
+	WORD $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
+	WORD $0x6e71de30 // fmul v16.2d, v17.2d, v17.2d
+	FMOVQ 2848(R0), F18
+	FMOVQ 2880(R0), F19
+	FLDPQ 864(R14), (F20, F21)
+	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
+	WORD $0x4e70ce55 // fmla v21.2d, v18.2d, v16.2d
+	FLDPQ 896(R14), (F18, F22)
+	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	WORD $0x4e70ce76 // fmla v22.2d, v19.2d, v16.2d
+	FLDPQ 928(R14), (F19, F23)
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
+	FLDPQ 960(R14), (F20, F21)
+	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	FLDPQ 992(R14), (F18, F22)
+	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
+	ADD $3072, R0, R15
+	FLDPQ 0(R15), (F19, F23)
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
+	FLDPQ 32(R15), (F20, F21)
+	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	FLDPQ 64(R15), (F18, F22)
+	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
+	FLDPQ 800(R0), (F19, F23)
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
+	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
+	WORD $0x4e71ced7 // fmla v23.2d, v22.2d, v17.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	FLDPQ 352(R14), (F13, F14)
+	WORD $0x4e60ce6d // fmla v13.2d, v19.2d, v0.2d
+	WORD $0x4e61ceee // fmla v14.2d, v23.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
+	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
+	VMOVI $0, V16.B16
+	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
+	WORD $0x6e70e4b0 // fcmge v16.2d, v5.2d, v16.2d
+	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	FMOVQ 672(R0), F16
+	FMOVQ 1344(R0), F17
+	WORD $0x6e711e01 // bsl v1.16b, v16.16b, v17.16b
+	WORD $0x6e711e00 // bsl v0.16b, v16.16b, v17.16b
+	FMOVQ 800(R0), F16
+	WORD $0x4ee8d611 // fsub v17.2d, v16.2d, v8.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	FMOVQ 800(R0), F18
+	WORD $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	WORD $0x6e70fe52 // fdiv v18.2d, v18.2d, v16.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
+	WORD $0x6e72dca5 // fmul v5.2d, v5.2d, v18.2d
+	WORD $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
+	WORD $0x6e72dd29 // fmul v9.2d, v9.2d, v18.2d
+	VMOVI $0, V16.B16
+	FLDPQ 352(R14), (F17, F18)
 
-l112:
+l132:
+	FMOVQ 1184(R0), F19
+	WORD $0x6e73e5b4 // fcmge v20.2d, v13.2d, v19.2d
+	WORD $0x6e73e5d3 // fcmge v19.2d, v14.2d, v19.2d
+	WORD $0x6ef48421 // sub v1.2d, v1.2d, v20.2d
+	WORD $0x6ef38400 // sub v0.2d, v0.2d, v19.2d
+	FMOVQ 800(R0), F19
+	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e73c494 // fmaxnm v20.2d, v4.2d, v19.2d
+	WORD $0x4e73c4b3 // fmaxnm v19.2d, v5.2d, v19.2d
+	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	VMOV V17.B16, V19.B16
+	VMOV V18.B16, V20.B16
+	WORD $0x4e70cdb3 // fmla v19.2d, v13.2d, v16.2d
+	WORD $0x4e70cdd4 // fmla v20.2d, v14.2d, v16.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de66e // fcmge v14.2d, v19.2d, v13.2d
+	WORD $0x6e6de68d // fcmge v13.2d, v20.2d, v13.2d
+	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 800(R0), F13
+	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
+	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
+	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
+	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
+	VMOV V17.B16, V21.B16
+	VMOV V18.B16, V22.B16
+	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de6ae // fcmge v14.2d, v21.2d, v13.2d
+	WORD $0x6e6de6cd // fcmge v13.2d, v22.2d, v13.2d
+	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 800(R0), F13
+	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
+	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
+	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
+	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
+	VMOV V17.B16, V13.B16
+	VMOV V18.B16, V14.B16
+	WORD $0x4e70cead // fmla v13.2d, v21.2d, v16.2d
+	WORD $0x4e70cece // fmla v14.2d, v22.2d, v16.2d
+	FMOVQ 3168(R0), F19
+	WORD $0x6ef0e673 // fcmgt v19.2d, v19.2d, v16.2d
+	FMOVQ 1184(R0), F20
+	WORD $0x6e74e5b5 // fcmge v21.2d, v13.2d, v20.2d
+	WORD $0x6e74e5d4 // fcmge v20.2d, v14.2d, v20.2d
+	WORD $0x4e351e75 // and v21.16b, v19.16b, v21.16b
+	WORD $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
+	FMOVD F21, R16
+	CBNZ R16, l132
+	FMOVQ 672(R0), F4
+	WORD $0x4ee4d431 // fsub v17.2d, v1.2d, v4.2d
+	WORD $0x4ee4d412 // fsub v18.2d, v0.2d, v4.2d
+	WORD $0x4e2f1c42 // and v2.16b, v2.16b, v15.16b
+	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
+	FMOVQ 1920(R0), F0
+	WORD $0x4eead401 // fsub v1.2d, v0.2d, v10.2d
+	WORD $0x4eebd400 // fsub v0.2d, v0.2d, v11.2d
+	FMOVQ 800(R0), F4
+	WORD $0x6e61fc81 // fdiv v1.2d, v4.2d, v1.2d
+	WORD $0x6e60fc84 // fdiv v4.2d, v4.2d, v0.2d
+	WORD $0x6e61dd40 // fmul v0.2d, v10.2d, v1.2d
+	WORD $0x6e64dd65 // fmul v5.2d, v11.2d, v4.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
+	FMOVQ 2496(R0), F12
+	FMOVQ 2528(R0), F13
+	FLDPQ 512(R14), (F14, F15)
+	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
+	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
+	FLDPQ 544(R14), (F12, F16)
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4e69cdb0 // fmla v16.2d, v13.2d, v9.2d
+	FLDPQ 576(R14), (F13, F19)
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
+	FLDPQ 608(R14), (F14, F15)
+	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FLDPQ 640(R14), (F12, F16)
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
+	FLDPQ 672(R14), (F13, F19)
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
+	FLDPQ 704(R14), (F14, F15)
+	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FLDPQ 736(R14), (F12, F16)
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
+	WORD $0x4e60cdcc // fmla v12.2d, v14.2d, v0.2d
+	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
+	FLDPQ 768(R14), (F0, F5)
+	WORD $0x4e61cd80 // fmla v0.2d, v12.2d, v1.2d
+	WORD $0x4e64ce05 // fmla v5.2d, v16.2d, v4.2d
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	FMOVQ 2848(R0), F8
+	FMOVQ 2880(R0), F9
+	FLDPQ 864(R14), (F12, F13)
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e64cd0d // fmla v13.2d, v8.2d, v4.2d
+	FLDPQ 896(R14), (F8, F14)
+	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	FLDPQ 928(R14), (F9, F15)
+	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
+	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
+	FLDPQ 960(R14), (F12, F13)
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	FLDPQ 992(R14), (F8, F14)
+	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
+	FLDPQ 0(R15), (F9, F15)
+	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
+	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
+	FLDPQ 32(R15), (F12, F13)
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	FLDPQ 64(R15), (F8, F14)
+	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
+	FLDPQ 800(R0), (F9, F15)
+	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
+	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	FLDPQ 352(R14), (F0, F1)
+	WORD $0x4e62cd20 // fmla v0.2d, v9.2d, v2.2d
+	WORD $0x4e63cde1 // fmla v1.2d, v15.2d, v3.2d
+	FMOVQ 1824(R0), F2
+	WORD $0x6ee6e443 // fcmgt v3.2d, v2.2d, v6.2d
+	WORD $0x6ee7e442 // fcmgt v2.2d, v2.2d, v7.2d
+	VMOVI $0, V4.B16
+	WORD $0x6e64e4c5 // fcmge v5.2d, v6.2d, v4.2d
+	WORD $0x6e64e4e4 // fcmge v4.2d, v7.2d, v4.2d
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 672(R0), F4
+	FMOVQ 1344(R0), F5
+	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e651c82 // bsl v2.16b, v4.16b, v5.16b
+	FMOVQ 800(R0), F4
+	WORD $0x4eead485 // fsub v5.2d, v4.2d, v10.2d
+	WORD $0x4eebd484 // fsub v4.2d, v4.2d, v11.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
+	WORD $0x6e64fd08 // fdiv v8.2d, v8.2d, v4.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
+	VMOVI $0, V4.B16
+	FLDPQ 352(R14), (F5, F8)
 
-l100:
+l133:
+	FMOVQ 1184(R0), F9
+	WORD $0x6e69e40c // fcmge v12.2d, v0.2d, v9.2d
+	WORD $0x6e69e429 // fcmge v9.2d, v1.2d, v9.2d
+	WORD $0x6eec8463 // sub v3.2d, v3.2d, v12.2d
+	WORD $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
+	FMOVQ 800(R0), F9
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	VMOVI $0, V9.B16
+	WORD $0x4e69c4cc // fmaxnm v12.2d, v6.2d, v9.2d
+	WORD $0x4e69c4e9 // fmaxnm v9.2d, v7.2d, v9.2d
+	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	VMOV V5.B16, V9.B16
+	VMOV V8.B16, V12.B16
+	WORD $0x4e64cc09 // fmla v9.2d, v0.2d, v4.2d
+	WORD $0x4e64cc2c // fmla v12.2d, v1.2d, v4.2d
+	FMOVQ 1184(R0), F0
+	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
+	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
+	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
+	VMOV V5.B16, V13.B16
+	VMOV V8.B16, V14.B16
+	WORD $0x4e64cd2d // fmla v13.2d, v9.2d, v4.2d
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	FMOVQ 1184(R0), F0
+	WORD $0x6e60e5a1 // fcmge v1.2d, v13.2d, v0.2d
+	WORD $0x6e60e5c0 // fcmge v0.2d, v14.2d, v0.2d
+	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
+	VMOV V5.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	WORD $0x4e64cda0 // fmla v0.2d, v13.2d, v4.2d
+	WORD $0x4e64cdc1 // fmla v1.2d, v14.2d, v4.2d
+	FMOVQ 3168(R0), F9
+	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x6e6ce40d // fcmge v13.2d, v0.2d, v12.2d
+	WORD $0x6e6ce42c // fcmge v12.2d, v1.2d, v12.2d
+	WORD $0x4e2d1d2d // and v13.16b, v9.16b, v13.16b
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	FMOVD F13, R14
+	CBNZ R14, l133
+	FMOVQ 672(R0), F0
+	WORD $0x4ee0d473 // fsub v19.2d, v3.2d, v0.2d
+	WORD $0x4ee0d450 // fsub v16.2d, v2.2d, v0.2d
 
-l72:
+l131:
+	ADD R12<<3, R8, R14
+	FSTPQ (F17, F18), 0(R14)
+	FSTPQ (F19, F16), 32(R14)
+	ADD $8, R12, R12
+	CMP R4, R12
+	BLT l129
+	B l124
+
+l123:
+	CMP $30, R7
+	BGE l134
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R6
+	MOVD $0, R10
+	CMP R4, R10
+	BGE l135
+
+l136:
+	AND R7, R10, R12
+	ADD R12<<3, R9, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	AND R6, R10, R12
+	ADD R12<<3, R11, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	FMOVQ 3200(R0), F8
+	ADD $3072, R0, R12
+	FLDPQ 160(R12), (F9, F10)
+	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
+	WORD $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
+	FLDPQ 160(R12), (F11, F12)
+	WORD $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
+	WORD $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
+	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
+	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
+	FMOVQ 1824(R0), F8
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	FMOVQ 3264(R0), F8
+	WORD $0x6e68e52d // fcmge v13.2d, v9.2d, v8.2d
+	WORD $0x6e68e54e // fcmge v14.2d, v10.2d, v8.2d
+	WORD $0x6e68e56f // fcmge v15.2d, v11.2d, v8.2d
+	WORD $0x6e68e588 // fcmge v8.2d, v12.2d, v8.2d
+	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
+	WORD $0x4e2e1ca5 // and v5.16b, v5.16b, v14.16b
+	WORD $0x4e2f1cc6 // and v6.16b, v6.16b, v15.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	ADD $1024, R0, R13
+	FLDPQ 320(R13), (F8, F13)
+	FLDPQ 320(R13), (F14, F15)
+	WORD $0x4ea51c90 // orr v16.16b, v4.16b, v5.16b
+	WORD $0x4ea71cd1 // orr v17.16b, v6.16b, v7.16b
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	FMOVD F16, R13
+	CBZ R13, l138
+	FMOVQ 640(R0), F8
+	WORD $0x4ee88529 // add v9.2d, v9.2d, v8.2d
+	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
+	FLDPQ 672(R0), (F8, F13)
+	WORD $0x6f4c1528 // usra v8.2d, v9.2d, #52
+	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
+	FMOVQ 704(R0), F14
+	WORD $0x4eeed508 // fsub v8.2d, v8.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVQ 736(R0), F14
+	WORD $0x4e2e1d29 // and v9.16b, v9.16b, v14.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	FMOVQ 768(R0), F14
+	WORD $0x4eee8529 // add v9.2d, v9.2d, v14.2d
+	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
+	FMOVQ 800(R0), F14
+	WORD $0x4eeed529 // fsub v9.2d, v9.2d, v14.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
+	WORD $0x6e6add4f // fmul v15.2d, v10.2d, v10.2d
+	FMOVQ 3296(R0), F16
+	FMOVQ 3328(R0), F17
+	FLDPQ 288(R12), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	FLDPQ 320(R12), (F16, F20)
+	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
+	FLDPQ 352(R12), (F17, F21)
+	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
+	FLDPQ 384(R12), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FLDPQ 416(R12), (F16, F20)
+	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	FLDPQ 448(R12), (F17, F21)
+	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
+	FLDPQ 480(R12), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e69ce32 // fmla v18.2d, v17.2d, v9.2d
+	WORD $0x4e6aceb3 // fmla v19.2d, v21.2d, v10.2d
+	FMOVQ 3584(R0), F14
+	WORD $0x6e6edd08 // fmul v8.2d, v8.2d, v14.2d
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
+	WORD $0x4e6ace6d // fmla v13.2d, v19.2d, v10.2d
+	WORD $0x6e68dd09 // fmul v9.2d, v8.2d, v8.2d
+	WORD $0x6e6dddaa // fmul v10.2d, v13.2d, v13.2d
+	FMOVQ 3616(R0), F14
+	FMOVQ 3648(R0), F15
+	FLDPQ 608(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6acdd1 // fmla v17.2d, v14.2d, v10.2d
+	FLDPQ 640(R12), (F14, F18)
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e6acdf2 // fmla v18.2d, v15.2d, v10.2d
+	FLDPQ 672(R12), (F15, F19)
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
+	FLDPQ 704(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	FLDPQ 736(R12), (F14, F18)
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
+	FLDPQ 768(R12), (F15, F19)
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
+	FLDPQ 800(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	FLDPQ 832(R12), (F14, F18)
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
+	FLDPQ 864(R12), (F15, F19)
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
+	FLDPQ 896(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	WORD $0x4e68cdf0 // fmla v16.2d, v15.2d, v8.2d
+	WORD $0x4e6dce71 // fmla v17.2d, v19.2d, v13.2d
+	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
+	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
+	WORD $0x6e60de10 // fmul v16.2d, v16.2d, v0.2d
+	WORD $0x6e61de31 // fmul v17.2d, v17.2d, v1.2d
+	FMOVQ 1344(R0), F0
+	VMOV V4.B16, V8.B16
+	WORD $0x6e601e08 // bsl v8.16b, v16.16b, v0.16b
+	VMOV V5.B16, V13.B16
+	WORD $0x6e601e2d // bsl v13.16b, v17.16b, v0.16b
+	FMOVQ 640(R0), F0
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
+	FLDPQ 672(R0), (F0, F1)
+	WORD $0x6f4c1560 // usra v0.2d, v11.2d, #52
+	WORD $0x6f4c1581 // usra v1.2d, v12.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4858c // add v12.2d, v12.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
+	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
+	FMOVQ 3296(R0), F9
+	FMOVQ 3328(R0), F10
+	FLDPQ 288(R12), (F14, F15)
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2f // fmla v15.2d, v9.2d, v5.2d
+	FLDPQ 320(R12), (F9, F16)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cd50 // fmla v16.2d, v10.2d, v5.2d
+	FLDPQ 352(R12), (F10, F17)
+	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
+	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
+	FLDPQ 384(R12), (F14, F15)
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
+	FLDPQ 416(R12), (F9, F16)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65ce30 // fmla v16.2d, v17.2d, v5.2d
+	FLDPQ 448(R12), (F10, F17)
+	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
+	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
+	FLDPQ 480(R12), (F14, F15)
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
+	WORD $0x4e6bcd4e // fmla v14.2d, v10.2d, v11.2d
+	WORD $0x4e6cce2f // fmla v15.2d, v17.2d, v12.2d
+	FMOVQ 3584(R0), F4
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x4e6bcdc0 // fmla v0.2d, v14.2d, v11.2d
+	WORD $0x4e6ccde1 // fmla v1.2d, v15.2d, v12.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x6e61dc25 // fmul v5.2d, v1.2d, v1.2d
+	FMOVQ 3616(R0), F9
+	FMOVQ 3648(R0), F10
+	FLDPQ 608(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
+	FLDPQ 640(R12), (F9, F14)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4e // fmla v14.2d, v10.2d, v5.2d
+	FLDPQ 672(R12), (F10, F15)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
+	FLDPQ 704(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
+	FLDPQ 736(R12), (F9, F14)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
+	FLDPQ 768(R12), (F10, F15)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
+	FLDPQ 800(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
+	FLDPQ 832(R12), (F9, F14)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
+	FLDPQ 864(R12), (F10, F15)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
+	FLDPQ 896(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e61cdec // fmla v12.2d, v15.2d, v1.2d
+	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
+	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
+	FMOVQ 1344(R0), F0
+	VMOV V6.B16, V14.B16
+	WORD $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
+	VMOV V7.B16, V15.B16
+	WORD $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
+
+l138:
+	ADD R10<<3, R8, R12
+	FSTPQ (F8, F13), 0(R12)
+	FSTPQ (F14, F15), 32(R12)
+	ADD $8, R10, R10
+	CMP R4, R10
+	BLT l136
+	B l135
+
+l134:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R10
+	MOVD 80(R6), R12
+	MOVD (R2)(R12<<3), R12
+	MOVD 88(R6), R13
+	ADD R13<<3, R12, R13
+	MOVD 96(R6), R12
+	MOVD 104(R6), R14
+	MOVD (R2)(R14<<3), R14
+	MOVD 112(R6), R15
+	ADD R15<<3, R14, R15
+	MOVD 120(R6), R6
+	MOVD $0, R14
+	CMP R4, R14
+	BGE l140
+
+l139:
+	AND R7, R14, R16
+	ADD R16<<3, R9, R16
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	AND R10, R14, R16
+	ADD R16<<3, R11, R16
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	AND R12, R14, R16
+	ADD R16<<3, R13, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	AND R6, R14, R16
+	ADD R16<<3, R15, R16
+	FLDPQ 0(R16), (F12, F13)
+	FLDPQ 32(R16), (F14, F15)
+	WORD $0x4e60e410 // fcmeq v16.2d, v0.2d, v0.2d
+	WORD $0x4e61e431 // fcmeq v17.2d, v1.2d, v1.2d
+	WORD $0x4e62e452 // fcmeq v18.2d, v2.2d, v2.2d
+	WORD $0x4e63e473 // fcmeq v19.2d, v3.2d, v3.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	FMOVD F16, R17
+	CBZ R17, l141
+	WORD $0x6e60dc0c // fmul v12.2d, v0.2d, v0.2d
+	WORD $0x6e61dc2d // fmul v13.2d, v1.2d, v1.2d
+	FMOVQ 800(R0), F14
+	WORD $0x4ee8d5cf // fsub v15.2d, v14.2d, v8.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69ddce // fmul v14.2d, v14.2d, v9.2d
+	FMOVQ 4000(R0), F16
+	ADD $3072, R0, R17
+	FLDPQ 960(R17), (F17, F18)
+	WORD $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
+	FLDPQ 992(R17), (F16, F19)
+	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
+	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
+	FMOVQ 1920(R0), F17
+	WORD $0x4e71d5f2 // fadd v18.2d, v15.2d, v17.2d
+	WORD $0x4e71d5d1 // fadd v17.2d, v14.2d, v17.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FMOVQ 4096(R0), F17
+	ADD $4096, R0, R19
+	FLDPQ 32(R19), (F18, F20)
+	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
+	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x6e74ddce // fmul v14.2d, v14.2d, v20.2d
+	FMOVQ 4160(R0), F17
+	FLDPQ 0(R19), (F18, F20)
+	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
+	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
+	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
+	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
+	WORD $0x6e60ddef // fmul v15.2d, v15.2d, v0.2d
+	WORD $0x6e61ddce // fmul v14.2d, v14.2d, v1.2d
+	FMOVQ 800(R0), F17
+	WORD $0x4ee8d632 // fsub v18.2d, v17.2d, v8.2d
+	WORD $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
+	WORD $0x6e64de52 // fmul v18.2d, v18.2d, v4.2d
+	WORD $0x6e65de31 // fmul v17.2d, v17.2d, v5.2d
+	FMOVQ 832(R0), F20
+	FLDPQ 800(R0), (F21, F22)
+	WORD $0x4e68ce95 // fmla v21.2d, v20.2d, v8.2d
+	WORD $0x4e69ce96 // fmla v22.2d, v20.2d, v9.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de73 // fmul v19.2d, v19.2d, v22.2d
+	FMOVQ 4192(R0), F8
+	ADD $2048, R0, R20
+	FLDPQ 320(R20), (F9, F20)
+	WORD $0x4e6ccd09 // fmla v9.2d, v8.2d, v12.2d
+	WORD $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
+	WORD $0x6e69deb5 // fmul v21.2d, v21.2d, v9.2d
+	WORD $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
+	FMOVQ 1760(R0), F8
+	WORD $0x4e68d6b5 // fadd v21.2d, v21.2d, v8.2d
+	WORD $0x4e68d6d6 // fadd v22.2d, v22.2d, v8.2d
+	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
+	WORD $0x4e76d4a5 // fadd v5.2d, v5.2d, v22.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e72fd09 // fdiv v9.2d, v8.2d, v18.2d
+	WORD $0x6e71fd08 // fdiv v8.2d, v8.2d, v17.2d
+	WORD $0x6ee1fa52 // fsqrt v18.2d, v18.2d
+	WORD $0x6ee1fa31 // fsqrt v17.2d, v17.2d
+	WORD $0x4e69cde0 // fmla v0.2d, v15.2d, v9.2d
+	WORD $0x4e68cdc1 // fmla v1.2d, v14.2d, v8.2d
+	WORD $0x4e69ce04 // fmla v4.2d, v16.2d, v9.2d
+	WORD $0x4e68ce65 // fmla v5.2d, v19.2d, v8.2d
+	WORD $0x4e72cc04 // fmla v4.2d, v0.2d, v18.2d
+	WORD $0x4e71cc25 // fmla v5.2d, v1.2d, v17.2d
+	FLDPQ 800(R0), (F0, F1)
+	WORD $0x4e6ccd80 // fmla v0.2d, v12.2d, v12.2d
+	WORD $0x4e6dcda1 // fmla v1.2d, v13.2d, v13.2d
+	FMOVQ 4224(R0), F12
+	WORD $0x6e6cdd2d // fmul v13.2d, v9.2d, v12.2d
+	WORD $0x6e6cdd0c // fmul v12.2d, v8.2d, v12.2d
+	WORD $0x6e6ddc00 // fmul v0.2d, v0.2d, v13.2d
+	WORD $0x6e6cdc21 // fmul v1.2d, v1.2d, v12.2d
+	FLDPQ 160(R19), (F12, F13)
+	WORD $0x4e69cc0c // fmla v12.2d, v0.2d, v9.2d
+	WORD $0x4e68cc2d // fmla v13.2d, v1.2d, v8.2d
+	WORD $0x6e72dd80 // fmul v0.2d, v12.2d, v18.2d
+	WORD $0x6e71dda1 // fmul v1.2d, v13.2d, v17.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c400 // fmaxnm v0.2d, v0.2d, v8.2d
+	WORD $0x4e68c421 // fmaxnm v1.2d, v1.2d, v8.2d
+	WORD $0x4e72cd84 // fmla v4.2d, v12.2d, v18.2d
+	WORD $0x4e71cda5 // fmla v5.2d, v13.2d, v17.2d
+	VMOVI $0, V8.B16
+	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
+	WORD $0x6ee5e508 // fcmgt v8.2d, v8.2d, v5.2d
+	WORD $0x4e691c89 // bic v9.16b, v4.16b, v9.16b
+	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x6e69e400 // fcmge v0.2d, v0.2d, v9.2d
+	WORD $0x6e68e421 // fcmge v1.2d, v1.2d, v8.2d
+	FLDPQ 0(R16), (F12, F13)
+	WORD $0x6ea01d2c // bit v12.16b, v9.16b, v0.16b
+	WORD $0x6ea11d0d // bit v13.16b, v8.16b, v1.16b
+	WORD $0x6e62dc40 // fmul v0.2d, v2.2d, v2.2d
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4eead509 // fsub v9.2d, v8.2d, v10.2d
+	WORD $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	FMOVQ 4000(R0), F14
+	FLDPQ 960(R17), (F15, F16)
+	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
+	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
+	FLDPQ 992(R17), (F14, F17)
+	WORD $0x4e60cdee // fmla v14.2d, v15.2d, v0.2d
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	FMOVQ 1920(R0), F15
+	WORD $0x4e6fd530 // fadd v16.2d, v9.2d, v15.2d
+	WORD $0x4e6fd50f // fadd v15.2d, v8.2d, v15.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	FMOVQ 4096(R0), F15
+	FLDPQ 32(R19), (F16, F18)
+	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
+	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
+	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
+	WORD $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
+	FMOVQ 4160(R0), F15
+	FLDPQ 0(R19), (F16, F18)
+	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
+	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
+	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	FMOVQ 800(R0), F15
+	WORD $0x4eead5f0 // fsub v16.2d, v15.2d, v10.2d
+	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
+	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
+	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
+	FMOVQ 832(R0), F18
+	FLDPQ 800(R0), (F19, F20)
+	WORD $0x4e6ace53 // fmla v19.2d, v18.2d, v10.2d
+	WORD $0x4e6bce54 // fmla v20.2d, v18.2d, v11.2d
+	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	FMOVQ 4192(R0), F10
+	FLDPQ 320(R20), (F11, F18)
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e61cd52 // fmla v18.2d, v10.2d, v1.2d
+	WORD $0x6e6bde73 // fmul v19.2d, v19.2d, v11.2d
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	FMOVQ 1760(R0), F10
+	WORD $0x4e6ad673 // fadd v19.2d, v19.2d, v10.2d
+	WORD $0x4e6ad694 // fadd v20.2d, v20.2d, v10.2d
+	WORD $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
+	WORD $0x4e74d4e7 // fadd v7.2d, v7.2d, v20.2d
+	FMOVQ 800(R0), F10
+	WORD $0x6e70fd4b // fdiv v11.2d, v10.2d, v16.2d
+	WORD $0x6e6ffd4a // fdiv v10.2d, v10.2d, v15.2d
+	WORD $0x6ee1fa10 // fsqrt v16.2d, v16.2d
+	WORD $0x6ee1f9ef // fsqrt v15.2d, v15.2d
+	WORD $0x4e6bcd22 // fmla v2.2d, v9.2d, v11.2d
+	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
+	WORD $0x4e6bcdc6 // fmla v6.2d, v14.2d, v11.2d
+	WORD $0x4e6ace27 // fmla v7.2d, v17.2d, v10.2d
+	WORD $0x4e70cc46 // fmla v6.2d, v2.2d, v16.2d
+	WORD $0x4e6fcc67 // fmla v7.2d, v3.2d, v15.2d
+	FLDPQ 800(R0), (F2, F3)
+	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVQ 4224(R0), F0
+	WORD $0x6e60dd61 // fmul v1.2d, v11.2d, v0.2d
+	WORD $0x6e60dd40 // fmul v0.2d, v10.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FLDPQ 160(R19), (F0, F1)
+	WORD $0x4e6bcc40 // fmla v0.2d, v2.2d, v11.2d
+	WORD $0x4e6acc61 // fmla v1.2d, v3.2d, v10.2d
+	WORD $0x6e70dc02 // fmul v2.2d, v0.2d, v16.2d
+	WORD $0x6e6fdc23 // fmul v3.2d, v1.2d, v15.2d
+	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
+	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
+	WORD $0x4e70cc06 // fmla v6.2d, v0.2d, v16.2d
+	WORD $0x4e6fcc27 // fmla v7.2d, v1.2d, v15.2d
+	VMOVI $0, V0.B16
+	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
+	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
+	WORD $0x4e611cc1 // bic v1.16b, v6.16b, v1.16b
+	WORD $0x4e601ce0 // bic v0.16b, v7.16b, v0.16b
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
+	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	FLDPQ 32(R16), (F8, F9)
+	VMOV V2.B16, V14.B16
+	WORD $0x6e681c2e // bsl v14.16b, v1.16b, v8.16b
+	VMOV V3.B16, V15.B16
+	WORD $0x6e691c0f // bsl v15.16b, v0.16b, v9.16b
+
+l141:
+	ADD R14<<3, R8, R16
+	FSTPQ (F12, F13), 0(R16)
+	FSTPQ (F14, F15), 32(R16)
+	ADD $8, R14, R14
+	CMP R4, R14
+	BLT l139
+
+l140:
+
+l135:
+
+l124:
+
+l108:
+
+l76:
 
 l4:
 	ADD $16, R5, R5
@@ -3411,7 +4233,7 @@ l1:
 l3:
 	ADD R9<<3, R3, R10
 	MOVD 0(R10), R11
-	CMP $14, R11
+	CMP $15, R11
 	BGE l5
 	CMP $7, R11
 	BGE l7
@@ -3642,16 +4464,18 @@ l33:
 	B l6
 
 l7:
-	CMP $10, R11
+	CMP $11, R11
 	BGE l35
-	CMP $8, R11
+	CMP $9, R11
 	BGE l37
+	CMP $8, R11
+	BGE l39
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l39:
+l41:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -3764,7 +4588,7 @@ l39:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
-	CBZ R12, l41
+	CBZ R12, l43
 	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -3902,18 +4726,16 @@ l39:
 	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
 	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
 
-l41:
+l43:
 	ADD R13<<3, R1, R13
 	FSTPQ (F5, F6), 0(R13)
 	FSTPQ (F7, F8), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l39
+	BLT l41
 	B l6
 
-l37:
-	CMP $9, R11
-	BGE l42
+l39:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -4187,13 +5009,15 @@ l46:
 	BLT l44
 	B l6
 
-l42:
+l37:
+	CMP $10, R11
+	BGE l47
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l47:
+l49:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -4320,7 +5144,7 @@ l47:
 	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R14
-	CBZ R14, l49
+	CBZ R14, l51
 	FMOVQ 544(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -4458,7 +5282,7 @@ l47:
 	WORD $0x6ea21e07 // bit v7.16b, v16.16b, v2.16b
 	WORD $0x6ea31e2c // bit v12.16b, v17.16b, v3.16b
 
-l49:
+l51:
 	FLDPQ 0(R12), (F0, F1)
 	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
 	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
@@ -4470,28 +5294,24 @@ l49:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $3, R11, R11
 	CMP R10, R11
-	BLT l47
+	BLT l49
 	B l6
 
-l35:
-	CMP $12, R11
-	BGE l50
-	CMP $11, R11
-	BGE l52
+l47:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l54:
+l52:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
 	MOVD $0, R14
 	CMP $8, R14
-	BGE l57
+	BGE l55
 
-l56:
+l54:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -4560,7 +5380,7 @@ l56:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R17
-	CBZ R17, l58
+	CBZ R17, l56
 	VMOVI $0, V4.B16
 	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
 	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
@@ -4572,7 +5392,7 @@ l56:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
-	CBZ R17, l59
+	CBZ R17, l57
 	FMOVQ 1216(R0), F4
 	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
 	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
@@ -4648,7 +5468,7 @@ l56:
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
 
-l59:
+l57:
 	FMOVQ 1280(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
@@ -4667,34 +5487,38 @@ l59:
 	WORD $0x6ea01c23 // bit v3.16b, v1.16b, v0.16b
 	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
 
-l58:
+l56:
 	ADD R13<<3, R15, R15
 	FSTPQ (F3, F2), 0(R15)
 	ADD $4, R14, R14
 	CMP $8, R14
-	BLT l56
+	BLT l54
 
-l57:
+l55:
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l54
+	BLT l52
 	B l6
 
-l52:
+l35:
+	CMP $13, R11
+	BGE l58
+	CMP $12, R11
+	BGE l60
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l60:
+l62:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
 	MOVD $0, R14
 	CMP $8, R14
-	BGE l63
+	BGE l65
 
-l62:
+l64:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -4776,7 +5600,7 @@ l62:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R17
-	CBZ R17, l64
+	CBZ R17, l66
 	FMOVQ 640(R0), F2
 	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
 	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
@@ -4863,22 +5687,20 @@ l62:
 	VMOV V2.B16, V6.B16
 	WORD $0x6e641c26 // bsl v6.16b, v1.16b, v4.16b
 
-l64:
+l66:
 	ADD R13<<3, R15, R15
 	FSTPQ (F7, F6), 0(R15)
 	ADD $4, R14, R14
 	CMP $8, R14
-	BLT l62
+	BLT l64
 
-l63:
+l65:
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l60
+	BLT l62
 	B l6
 
-l50:
-	CMP $13, R11
-	BGE l65
+l60:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -5158,21 +5980,23 @@ l69:
 	BLT l67
 	B l6
 
-l65:
+l58:
+	CMP $14, R11
+	BGE l70
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l70:
+l72:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
 	MOVD $0, R14
 	CMP $8, R14
-	BGE l73
+	BGE l75
 
-l72:
+l74:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -5284,7 +6108,7 @@ l72:
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R17
-	CBZ R17, l74
+	CBZ R17, l76
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
@@ -5296,7 +6120,7 @@ l72:
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R17
-	CBZ R17, l75
+	CBZ R17, l77
 	FMOVQ 1216(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
@@ -5372,7 +6196,7 @@ l72:
 	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
-l75:
+l77:
 	FMOVQ 1280(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
@@ -5391,7 +6215,7 @@ l75:
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
-l74:
+l76:
 	FMOVQ 800(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
@@ -5403,7 +6227,7 @@ l74:
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R17
-	CBZ R17, l76
+	CBZ R17, l78
 	FMOVQ 1792(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
@@ -5494,7 +6318,7 @@ l74:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R17
-	CBZ R17, l77
+	CBZ R17, l79
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
@@ -5506,7 +6330,7 @@ l74:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
-	CBZ R17, l78
+	CBZ R17, l80
 	FMOVQ 1216(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
@@ -5582,7 +6406,7 @@ l74:
 	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
-l78:
+l80:
 	FMOVQ 1280(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
@@ -5601,7 +6425,7 @@ l78:
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
-l77:
+l79:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	FMOVQ 800(R0), F2
@@ -5621,32 +6445,26 @@ l77:
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
-l76:
+l78:
 	ADD R13<<3, R15, R15
 	FSTPQ (F6, F7), 0(R15)
 	ADD $4, R14, R14
 	CMP $8, R14
-	BLT l72
+	BLT l74
 
-l73:
+l75:
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l70
+	BLT l72
 	B l6
 
-l5:
-	CMP $21, R11
-	BGE l79
-	CMP $17, R11
-	BGE l81
-	CMP $15, R11
-	BGE l83
+l70:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l80
+	BGE l6
 
-l85:
+l81:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -5793,18 +6611,24 @@ l85:
 	FSTPQ (F2, F5), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l85
-	B l80
+	BLT l81
+	B l6
 
-l83:
-	CMP $16, R11
+l5:
+	CMP $23, R11
+	BGE l83
+	CMP $19, R11
+	BGE l85
+	CMP $17, R11
 	BGE l87
+	CMP $16, R11
+	BGE l89
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l80
+	BGE l84
 
-l89:
+l91:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -5950,16 +6774,16 @@ l89:
 	FSTPQ (F2, F5), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l89
-	B l80
+	BLT l91
+	B l84
 
-l87:
+l89:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l80
+	BGE l84
 
-l91:
+l93:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -5975,18 +6799,16 @@ l91:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l91
-	B l80
+	BLT l93
+	B l84
 
-l81:
-	CMP $19, R11
-	BGE l93
+l87:
 	CMP $18, R11
 	BGE l95
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l80
+	BGE l84
 
 l97:
 	ADD R11<<3, R2, R12
@@ -6005,13 +6827,13 @@ l97:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l97
-	B l80
+	B l84
 
 l95:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l80
+	BGE l84
 
 l99:
 	ADD R11<<3, R2, R12
@@ -6030,17 +6852,19 @@ l99:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l99
-	B l80
+	B l84
 
-l93:
-	CMP $20, R11
+l85:
+	CMP $21, R11
 	BGE l101
+	CMP $20, R11
+	BGE l103
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l80
+	BGE l84
 
-l103:
+l105:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6077,16 +6901,16 @@ l103:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l103
-	B l80
+	BLT l105
+	B l84
 
-l101:
+l103:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l80
+	BGE l84
 
-l105:
+l107:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6123,18 +6947,16 @@ l105:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l105
-	B l80
+	BLT l107
+	B l84
 
-l79:
-	CMP $24, R11
-	BGE l107
+l101:
 	CMP $22, R11
 	BGE l109
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l108
+	BGE l84
 
 l111:
 	ADD R11<<3, R2, R12
@@ -6175,17 +6997,15 @@ l111:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l111
-	B l108
+	B l84
 
 l109:
-	CMP $23, R11
-	BGE l113
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l108
+	BGE l84
 
-l115:
+l113:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6223,16 +7043,22 @@ l115:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l115
-	B l108
+	BLT l113
+	B l84
 
-l113:
+l83:
+	CMP $27, R11
+	BGE l115
+	CMP $25, R11
+	BGE l117
+	CMP $24, R11
+	BGE l119
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l108
+	BGE l116
 
-l117:
+l121:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6270,18 +7096,14 @@ l117:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l117
-	B l108
+	BLT l121
+	B l116
 
-l107:
-	CMP $26, R11
-	BGE l119
-	CMP $25, R11
-	BGE l121
+l119:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l120
+	BGE l116
 
 l123:
 	ADD R11<<3, R2, R12
@@ -6321,236 +7143,17 @@ l123:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l123
-	B l120
+	B l116
 
-l121:
+l117:
+	CMP $26, R11
+	BGE l125
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l120
-
-l125:
-	ADD R11<<3, R2, R12
-	MOVWU 0(R12), R13
-	MOVWU 4(R12), R14
-	MOVWU 8(R12), R15
-	MOVWU 12(R12), R12
-	ADD R14<<3, R1, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	ADD R15<<3, R1, R15
-	FLDPQ 0(R15), (F4, F5)
-	FLDPQ 32(R15), (F6, F7)
-	ADD R12<<3, R1, R12
-	FLDPQ 0(R12), (F8, F9)
-	FLDPQ 32(R12), (F10, F11)
-	FMOVQ 800(R0), F12
-	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
-	WORD $0x4eecd421 // fsub v1.2d, v1.2d, v12.2d
-	WORD $0x4eecd442 // fsub v2.2d, v2.2d, v12.2d
-	WORD $0x4eecd463 // fsub v3.2d, v3.2d, v12.2d
-	WORD $0x4e68d48c // fadd v12.2d, v4.2d, v8.2d
-	WORD $0x4e69d4ad // fadd v13.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4ce // fadd v14.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4ef // fadd v15.2d, v7.2d, v11.2d
-	VMOVI $0, V16.B16
-	WORD $0x4e70cd80 // fmla v0.2d, v12.2d, v16.2d
-	WORD $0x4e70cda1 // fmla v1.2d, v13.2d, v16.2d
-	WORD $0x4e70cdc2 // fmla v2.2d, v14.2d, v16.2d
-	WORD $0x4e70cde3 // fmla v3.2d, v15.2d, v16.2d
-	WORD $0x4e60e40c // fcmeq v12.2d, v0.2d, v0.2d
-	WORD $0x4e61e42d // fcmeq v13.2d, v1.2d, v1.2d
-	WORD $0x4e62e44e // fcmeq v14.2d, v2.2d, v2.2d
-	WORD $0x4e63e46f // fcmeq v15.2d, v3.2d, v3.2d
-	FMOVQ 672(R0), F16
-	FMOVQ 2464(R0), F17
-	WORD $0x6e711e0c // bsl v12.16b, v16.16b, v17.16b
-	WORD $0x6e711e0d // bsl v13.16b, v16.16b, v17.16b
-	WORD $0x6e711e0e // bsl v14.16b, v16.16b, v17.16b
-	WORD $0x6e711e0f // bsl v15.16b, v16.16b, v17.16b
-	VMOVI $0, V16.B16
-	ADD $2048, R0, R12
-	FLDPQ 352(R12), (F17, F18)
-	FLDPQ 352(R12), (F19, F20)
+	BGE l116
 
 l127:
-	VMOVI $0, V21.B16
-	WORD $0x6ef5e416 // fcmgt v22.2d, v0.2d, v21.2d
-	WORD $0x6ef5e437 // fcmgt v23.2d, v1.2d, v21.2d
-	WORD $0x6ef5e458 // fcmgt v24.2d, v2.2d, v21.2d
-	WORD $0x6ef5e475 // fcmgt v21.2d, v3.2d, v21.2d
-	WORD $0x6ef6858c // sub v12.2d, v12.2d, v22.2d
-	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
-	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
-	WORD $0x6ef585ef // sub v15.2d, v15.2d, v21.2d
-	FMOVQ 800(R0), F21
-	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V21.B16
-	WORD $0x4e75c484 // fmaxnm v4.2d, v4.2d, v21.2d
-	WORD $0x4e75c4a5 // fmaxnm v5.2d, v5.2d, v21.2d
-	WORD $0x4e75c4c6 // fmaxnm v6.2d, v6.2d, v21.2d
-	WORD $0x4e75c4e7 // fmaxnm v7.2d, v7.2d, v21.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V21.B16
-	VMOV V18.B16, V22.B16
-	WORD $0x4e70cc15 // fmla v21.2d, v0.2d, v16.2d
-	WORD $0x4e70cc36 // fmla v22.2d, v1.2d, v16.2d
-	VMOV V19.B16, V0.B16
-	VMOV V20.B16, V1.B16
-	WORD $0x4e70cc40 // fmla v0.2d, v2.2d, v16.2d
-	WORD $0x4e70cc61 // fmla v1.2d, v3.2d, v16.2d
-	VMOVI $0, V2.B16
-	WORD $0x6ee2e6a3 // fcmgt v3.2d, v21.2d, v2.2d
-	WORD $0x6ee2e6d7 // fcmgt v23.2d, v22.2d, v2.2d
-	WORD $0x6ee2e418 // fcmgt v24.2d, v0.2d, v2.2d
-	WORD $0x6ee2e422 // fcmgt v2.2d, v1.2d, v2.2d
-	WORD $0x6ee3858c // sub v12.2d, v12.2d, v3.2d
-	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
-	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
-	WORD $0x6ee285ef // sub v15.2d, v15.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d610 // fadd v16.2d, v16.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c484 // fmaxnm v4.2d, v4.2d, v2.2d
-	WORD $0x4e62c4a5 // fmaxnm v5.2d, v5.2d, v2.2d
-	WORD $0x4e62c4c6 // fmaxnm v6.2d, v6.2d, v2.2d
-	WORD $0x4e62c4e7 // fmaxnm v7.2d, v7.2d, v2.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V2.B16
-	VMOV V18.B16, V3.B16
-	WORD $0x4e70cea2 // fmla v2.2d, v21.2d, v16.2d
-	WORD $0x4e70cec3 // fmla v3.2d, v22.2d, v16.2d
-	VMOV V19.B16, V21.B16
-	VMOV V20.B16, V22.B16
-	WORD $0x4e70cc15 // fmla v21.2d, v0.2d, v16.2d
-	WORD $0x4e70cc36 // fmla v22.2d, v1.2d, v16.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee0e441 // fcmgt v1.2d, v2.2d, v0.2d
-	WORD $0x6ee0e477 // fcmgt v23.2d, v3.2d, v0.2d
-	WORD $0x6ee0e6b8 // fcmgt v24.2d, v21.2d, v0.2d
-	WORD $0x6ee0e6c0 // fcmgt v0.2d, v22.2d, v0.2d
-	WORD $0x6ee1858c // sub v12.2d, v12.2d, v1.2d
-	WORD $0x6ef785ad // sub v13.2d, v13.2d, v23.2d
-	WORD $0x6ef885ce // sub v14.2d, v14.2d, v24.2d
-	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
-	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
-	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V23.B16
-	VMOV V18.B16, V24.B16
-	WORD $0x4e70cc57 // fmla v23.2d, v2.2d, v16.2d
-	WORD $0x4e70cc78 // fmla v24.2d, v3.2d, v16.2d
-	VMOV V19.B16, V25.B16
-	VMOV V20.B16, V26.B16
-	WORD $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
-	WORD $0x4e70ceda // fmla v26.2d, v22.2d, v16.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee0e6e1 // fcmgt v1.2d, v23.2d, v0.2d
-	WORD $0x6ee0e702 // fcmgt v2.2d, v24.2d, v0.2d
-	WORD $0x6ee0e723 // fcmgt v3.2d, v25.2d, v0.2d
-	WORD $0x6ee0e740 // fcmgt v0.2d, v26.2d, v0.2d
-	WORD $0x6ee1858c // sub v12.2d, v12.2d, v1.2d
-	WORD $0x6ee285ad // sub v13.2d, v13.2d, v2.2d
-	WORD $0x6ee385ce // sub v14.2d, v14.2d, v3.2d
-	WORD $0x6ee085ef // sub v15.2d, v15.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
-	WORD $0x4e60c4a5 // fmaxnm v5.2d, v5.2d, v0.2d
-	WORD $0x4e60c4c6 // fmaxnm v6.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	WORD $0x6e65de52 // fmul v18.2d, v18.2d, v5.2d
-	WORD $0x6e66de73 // fmul v19.2d, v19.2d, v6.2d
-	WORD $0x6e67de94 // fmul v20.2d, v20.2d, v7.2d
-	VMOV V17.B16, V0.B16
-	VMOV V18.B16, V1.B16
-	WORD $0x4e70cee0 // fmla v0.2d, v23.2d, v16.2d
-	WORD $0x4e70cf01 // fmla v1.2d, v24.2d, v16.2d
-	VMOV V19.B16, V2.B16
-	VMOV V20.B16, V3.B16
-	WORD $0x4e70cf22 // fmla v2.2d, v25.2d, v16.2d
-	WORD $0x4e70cf43 // fmla v3.2d, v26.2d, v16.2d
-	FMOVQ 2496(R0), F21
-	WORD $0x6ef0e6b5 // fcmgt v21.2d, v21.2d, v16.2d
-	VMOVI $0, V22.B16
-	WORD $0x6ef6e417 // fcmgt v23.2d, v0.2d, v22.2d
-	WORD $0x6ef6e438 // fcmgt v24.2d, v1.2d, v22.2d
-	WORD $0x6ef6e459 // fcmgt v25.2d, v2.2d, v22.2d
-	WORD $0x6ef6e476 // fcmgt v22.2d, v3.2d, v22.2d
-	WORD $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD $0x4e381eb8 // and v24.16b, v21.16b, v24.16b
-	WORD $0x4e391eb9 // and v25.16b, v21.16b, v25.16b
-	WORD $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
-	WORD $0x4eb51f39 // orr v25.16b, v25.16b, v21.16b
-	WORD $0x4eb91ef7 // orr v23.16b, v23.16b, v25.16b
-	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
-	FMOVD F23, R12
-	CBNZ R12, l127
-	FMOVQ 2464(R0), F0
-	WORD $0x6eece401 // fcmgt v1.2d, v0.2d, v12.2d
-	WORD $0x6eede402 // fcmgt v2.2d, v0.2d, v13.2d
-	WORD $0x6eeee403 // fcmgt v3.2d, v0.2d, v14.2d
-	WORD $0x6eefe400 // fcmgt v0.2d, v0.2d, v15.2d
-	FMOVQ 672(R0), F4
-	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
-	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
-	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
-	WORD $0x4ee4d5ef // fsub v15.2d, v15.2d, v4.2d
-	FMOVQ 1344(R0), F4
-	WORD $0x6e641d81 // bsl v1.16b, v12.16b, v4.16b
-	WORD $0x6e641da2 // bsl v2.16b, v13.16b, v4.16b
-	WORD $0x6e641dc3 // bsl v3.16b, v14.16b, v4.16b
-	WORD $0x6e641de0 // bsl v0.16b, v15.16b, v4.16b
-	ADD R13<<3, R1, R13
-	FSTPQ (F1, F2), 0(R13)
-	FSTPQ (F3, F0), 32(R13)
-	ADD $2, R11, R11
-	CMP R10, R11
-	BLT l125
-	B l120
-
-l119:
-	CMP $27, R11
-	BGE l128
-	MOVD 8(R10), R11
-	MOVD 16(R10), R10
-	CMP R10, R11
-	BGE l129
-
-l130:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6579,16 +7182,16 @@ l130:
 	FSTPQ (F0, F1), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l130
-	B l129
+	BLT l127
+	B l116
 
-l128:
+l125:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l133
+	BGE l116
 
-l132:
+l129:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6610,17 +7213,1027 @@ l132:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l132
+	BLT l129
+	B l116
+
+l115:
+	CMP $29, R11
+	BGE l131
+	CMP $28, R11
+	BGE l133
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l132
+
+l135:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R12
+	ADD R14<<3, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e619808 // frintm v8.2d, v0.2d
+	WORD $0x4e619829 // frintm v9.2d, v1.2d
+	WORD $0x4e61984a // frintm v10.2d, v2.2d
+	WORD $0x4e61986b // frintm v11.2d, v3.2d
+	WORD $0x4ee0f80c // fabs v12.2d, v0.2d
+	WORD $0x4ee0f82d // fabs v13.2d, v1.2d
+	WORD $0x4ee0f84e // fabs v14.2d, v2.2d
+	WORD $0x4ee0f86f // fabs v15.2d, v3.2d
+	FMOVQ 2464(R0), F16
+	WORD $0x6eece611 // fcmgt v17.2d, v16.2d, v12.2d
+	WORD $0x6eede612 // fcmgt v18.2d, v16.2d, v13.2d
+	WORD $0x6eeee613 // fcmgt v19.2d, v16.2d, v14.2d
+	WORD $0x6eefe614 // fcmgt v20.2d, v16.2d, v15.2d
+	WORD $0x6e701d91 // bsl v17.16b, v12.16b, v16.16b
+	WORD $0x6e701db2 // bsl v18.16b, v13.16b, v16.16b
+	WORD $0x6e701dd3 // bsl v19.16b, v14.16b, v16.16b
+	WORD $0x6e701df4 // bsl v20.16b, v15.16b, v16.16b
+	WORD $0x4e71e508 // fcmeq v8.2d, v8.2d, v17.2d
+	WORD $0x4e72e529 // fcmeq v9.2d, v9.2d, v18.2d
+	WORD $0x4e73e54a // fcmeq v10.2d, v10.2d, v19.2d
+	WORD $0x4e74e56b // fcmeq v11.2d, v11.2d, v20.2d
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
+	WORD $0x6e641c29 // bsl v9.16b, v1.16b, v4.16b
+	WORD $0x6e641c4a // bsl v10.16b, v2.16b, v4.16b
+	WORD $0x6e641c6b // bsl v11.16b, v3.16b, v4.16b
+	ADD R13<<3, R1, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $2, R11, R11
+	CMP R10, R11
+	BLT l135
+	B l132
 
 l133:
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l132
 
-l129:
+l137:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R15
+	MOVWU 12(R12), R12
+	ADD R14<<3, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R15<<3, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 32(R12), (F10, F11)
+	FMOVQ 1824(R0), F12
+	WORD $0x6ee4e58d // fcmgt v13.2d, v12.2d, v4.2d
+	WORD $0x6ee5e58e // fcmgt v14.2d, v12.2d, v5.2d
+	WORD $0x6ee6e58f // fcmgt v15.2d, v12.2d, v6.2d
+	WORD $0x6ee7e58c // fcmgt v12.2d, v12.2d, v7.2d
+	VMOVI $0, V16.B16
+	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
+	WORD $0x6e70e4b2 // fcmge v18.2d, v5.2d, v16.2d
+	WORD $0x6e70e4d3 // fcmge v19.2d, v6.2d, v16.2d
+	WORD $0x6e70e4f0 // fcmge v16.2d, v7.2d, v16.2d
+	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD $0x4e301d8c // and v12.16b, v12.16b, v16.16b
+	FMOVQ 1344(R0), F16
+	WORD $0x4e6d1e11 // bic v17.16b, v16.16b, v13.16b
+	WORD $0x4e6e1e12 // bic v18.16b, v16.16b, v14.16b
+	WORD $0x4e6f1e13 // bic v19.16b, v16.16b, v15.16b
+	WORD $0x4e6c1e10 // bic v16.16b, v16.16b, v12.16b
+	WORD $0x4e64d414 // fadd v20.2d, v0.2d, v4.2d
+	WORD $0x4e65d435 // fadd v21.2d, v1.2d, v5.2d
+	WORD $0x4e66d456 // fadd v22.2d, v2.2d, v6.2d
+	WORD $0x4e67d477 // fadd v23.2d, v3.2d, v7.2d
+	FMOVQ 800(R0), F24
+	WORD $0x6e78e694 // fcmge v20.2d, v20.2d, v24.2d
+	WORD $0x6e78e6b5 // fcmge v21.2d, v21.2d, v24.2d
+	WORD $0x6e78e6d6 // fcmge v22.2d, v22.2d, v24.2d
+	WORD $0x6e78e6f7 // fcmge v23.2d, v23.2d, v24.2d
+	WORD $0x4e341dad // and v13.16b, v13.16b, v20.16b
+	WORD $0x4e351dce // and v14.16b, v14.16b, v21.16b
+	WORD $0x4e361def // and v15.16b, v15.16b, v22.16b
+	WORD $0x4e371d8c // and v12.16b, v12.16b, v23.16b
+	WORD $0x4eae1db4 // orr v20.16b, v13.16b, v14.16b
+	WORD $0x4eac1df5 // orr v21.16b, v15.16b, v12.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	FMOVD F20, R12
+	CBZ R12, l139
+	WORD $0x4e2d1c00 // and v0.16b, v0.16b, v13.16b
+	WORD $0x4e2e1c21 // and v1.16b, v1.16b, v14.16b
+	FMOVQ 1920(R0), F13
+	WORD $0x4ee8d5ae // fsub v14.2d, v13.2d, v8.2d
+	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	FMOVQ 800(R0), F16
+	WORD $0x6e6efe0e // fdiv v14.2d, v16.2d, v14.2d
+	WORD $0x6e6dfe10 // fdiv v16.2d, v16.2d, v13.2d
+	WORD $0x6e6edd0d // fmul v13.2d, v8.2d, v14.2d
+	WORD $0x6e70dd31 // fmul v17.2d, v9.2d, v16.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
+	WORD $0x6e65de10 // fmul v16.2d, v16.2d, v5.2d
+	WORD $0x6e6dddb2 // fmul v18.2d, v13.2d, v13.2d
+	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
+	FMOVQ 2496(R0), F20
+	FMOVQ 2528(R0), F21
+	ADD $2048, R0, R12
+	FLDPQ 512(R12), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
+	FLDPQ 544(R12), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
+	FLDPQ 576(R12), (F21, F25)
+	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
+	FLDPQ 608(R12), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	FLDPQ 640(R12), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	FLDPQ 672(R12), (F21, F25)
+	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
+	FLDPQ 704(R12), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	FLDPQ 736(R12), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	WORD $0x4e6dced4 // fmla v20.2d, v22.2d, v13.2d
+	WORD $0x4e71cef8 // fmla v24.2d, v23.2d, v17.2d
+	FLDPQ 768(R12), (F13, F17)
+	WORD $0x4e6ece8d // fmla v13.2d, v20.2d, v14.2d
+	WORD $0x4e70cf11 // fmla v17.2d, v24.2d, v16.2d
+	WORD $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
+	WORD $0x6e71de30 // fmul v16.2d, v17.2d, v17.2d
+	FMOVQ 2848(R0), F18
+	FMOVQ 2880(R0), F19
+	FLDPQ 864(R12), (F20, F21)
+	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
+	WORD $0x4e70ce55 // fmla v21.2d, v18.2d, v16.2d
+	FLDPQ 896(R12), (F18, F22)
+	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	WORD $0x4e70ce76 // fmla v22.2d, v19.2d, v16.2d
+	FLDPQ 928(R12), (F19, F23)
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
+	FLDPQ 960(R12), (F20, F21)
+	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	FLDPQ 992(R12), (F18, F22)
+	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
+	ADD $3072, R0, R14
+	FLDPQ 0(R14), (F19, F23)
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
+	FLDPQ 32(R14), (F20, F21)
+	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	FLDPQ 64(R14), (F18, F22)
+	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
+	FLDPQ 800(R0), (F19, F23)
+	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
+	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
+	WORD $0x4e71ced7 // fmla v23.2d, v22.2d, v17.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
+	FLDPQ 352(R12), (F13, F14)
+	WORD $0x4e60ce6d // fmla v13.2d, v19.2d, v0.2d
+	WORD $0x4e61ceee // fmla v14.2d, v23.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
+	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
+	VMOVI $0, V16.B16
+	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
+	WORD $0x6e70e4b0 // fcmge v16.2d, v5.2d, v16.2d
+	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	FMOVQ 672(R0), F16
+	FMOVQ 1344(R0), F17
+	WORD $0x6e711e01 // bsl v1.16b, v16.16b, v17.16b
+	WORD $0x6e711e00 // bsl v0.16b, v16.16b, v17.16b
+	FMOVQ 800(R0), F16
+	WORD $0x4ee8d611 // fsub v17.2d, v16.2d, v8.2d
+	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
+	FMOVQ 800(R0), F18
+	WORD $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	WORD $0x6e70fe52 // fdiv v18.2d, v18.2d, v16.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
+	WORD $0x6e72dca5 // fmul v5.2d, v5.2d, v18.2d
+	WORD $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
+	WORD $0x6e72dd29 // fmul v9.2d, v9.2d, v18.2d
+	VMOVI $0, V16.B16
+	FLDPQ 352(R12), (F17, F18)
 
-l120:
+l140:
+	FMOVQ 1184(R0), F19
+	WORD $0x6e73e5b4 // fcmge v20.2d, v13.2d, v19.2d
+	WORD $0x6e73e5d3 // fcmge v19.2d, v14.2d, v19.2d
+	WORD $0x6ef48421 // sub v1.2d, v1.2d, v20.2d
+	WORD $0x6ef38400 // sub v0.2d, v0.2d, v19.2d
+	FMOVQ 800(R0), F19
+	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e73c494 // fmaxnm v20.2d, v4.2d, v19.2d
+	WORD $0x4e73c4b3 // fmaxnm v19.2d, v5.2d, v19.2d
+	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	VMOV V17.B16, V19.B16
+	VMOV V18.B16, V20.B16
+	WORD $0x4e70cdb3 // fmla v19.2d, v13.2d, v16.2d
+	WORD $0x4e70cdd4 // fmla v20.2d, v14.2d, v16.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de66e // fcmge v14.2d, v19.2d, v13.2d
+	WORD $0x6e6de68d // fcmge v13.2d, v20.2d, v13.2d
+	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 800(R0), F13
+	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
+	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
+	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
+	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
+	VMOV V17.B16, V21.B16
+	VMOV V18.B16, V22.B16
+	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de6ae // fcmge v14.2d, v21.2d, v13.2d
+	WORD $0x6e6de6cd // fcmge v13.2d, v22.2d, v13.2d
+	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 800(R0), F13
+	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
+	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
+	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
+	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
+	VMOV V17.B16, V13.B16
+	VMOV V18.B16, V14.B16
+	WORD $0x4e70cead // fmla v13.2d, v21.2d, v16.2d
+	WORD $0x4e70cece // fmla v14.2d, v22.2d, v16.2d
+	FMOVQ 3168(R0), F19
+	WORD $0x6ef0e673 // fcmgt v19.2d, v19.2d, v16.2d
+	FMOVQ 1184(R0), F20
+	WORD $0x6e74e5b5 // fcmge v21.2d, v13.2d, v20.2d
+	WORD $0x6e74e5d4 // fcmge v20.2d, v14.2d, v20.2d
+	WORD $0x4e351e75 // and v21.16b, v19.16b, v21.16b
+	WORD $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
+	FMOVD F21, R15
+	CBNZ R15, l140
+	FMOVQ 672(R0), F4
+	WORD $0x4ee4d431 // fsub v17.2d, v1.2d, v4.2d
+	WORD $0x4ee4d412 // fsub v18.2d, v0.2d, v4.2d
+	WORD $0x4e2f1c42 // and v2.16b, v2.16b, v15.16b
+	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
+	FMOVQ 1920(R0), F0
+	WORD $0x4eead401 // fsub v1.2d, v0.2d, v10.2d
+	WORD $0x4eebd400 // fsub v0.2d, v0.2d, v11.2d
+	FMOVQ 800(R0), F4
+	WORD $0x6e61fc81 // fdiv v1.2d, v4.2d, v1.2d
+	WORD $0x6e60fc84 // fdiv v4.2d, v4.2d, v0.2d
+	WORD $0x6e61dd40 // fmul v0.2d, v10.2d, v1.2d
+	WORD $0x6e64dd65 // fmul v5.2d, v11.2d, v4.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
+	FMOVQ 2496(R0), F12
+	FMOVQ 2528(R0), F13
+	FLDPQ 512(R12), (F14, F15)
+	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
+	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
+	FLDPQ 544(R12), (F12, F16)
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4e69cdb0 // fmla v16.2d, v13.2d, v9.2d
+	FLDPQ 576(R12), (F13, F19)
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
+	FLDPQ 608(R12), (F14, F15)
+	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FLDPQ 640(R12), (F12, F16)
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
+	FLDPQ 672(R12), (F13, F19)
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
+	FLDPQ 704(R12), (F14, F15)
+	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FLDPQ 736(R12), (F12, F16)
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
+	WORD $0x4e60cdcc // fmla v12.2d, v14.2d, v0.2d
+	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
+	FLDPQ 768(R12), (F0, F5)
+	WORD $0x4e61cd80 // fmla v0.2d, v12.2d, v1.2d
+	WORD $0x4e64ce05 // fmla v5.2d, v16.2d, v4.2d
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	FMOVQ 2848(R0), F8
+	FMOVQ 2880(R0), F9
+	FLDPQ 864(R12), (F12, F13)
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e64cd0d // fmla v13.2d, v8.2d, v4.2d
+	FLDPQ 896(R12), (F8, F14)
+	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	FLDPQ 928(R12), (F9, F15)
+	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
+	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
+	FLDPQ 960(R12), (F12, F13)
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	FLDPQ 992(R12), (F8, F14)
+	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
+	FLDPQ 0(R14), (F9, F15)
+	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
+	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
+	FLDPQ 32(R14), (F12, F13)
+	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	FLDPQ 64(R14), (F8, F14)
+	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
+	FLDPQ 800(R0), (F9, F15)
+	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
+	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	FLDPQ 352(R12), (F0, F1)
+	WORD $0x4e62cd20 // fmla v0.2d, v9.2d, v2.2d
+	WORD $0x4e63cde1 // fmla v1.2d, v15.2d, v3.2d
+	FMOVQ 1824(R0), F2
+	WORD $0x6ee6e443 // fcmgt v3.2d, v2.2d, v6.2d
+	WORD $0x6ee7e442 // fcmgt v2.2d, v2.2d, v7.2d
+	VMOVI $0, V4.B16
+	WORD $0x6e64e4c5 // fcmge v5.2d, v6.2d, v4.2d
+	WORD $0x6e64e4e4 // fcmge v4.2d, v7.2d, v4.2d
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 672(R0), F4
+	FMOVQ 1344(R0), F5
+	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e651c82 // bsl v2.16b, v4.16b, v5.16b
+	FMOVQ 800(R0), F4
+	WORD $0x4eead485 // fsub v5.2d, v4.2d, v10.2d
+	WORD $0x4eebd484 // fsub v4.2d, v4.2d, v11.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
+	WORD $0x6e64fd08 // fdiv v8.2d, v8.2d, v4.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
+	VMOVI $0, V4.B16
+	FLDPQ 352(R12), (F5, F8)
 
-l108:
+l141:
+	FMOVQ 1184(R0), F9
+	WORD $0x6e69e40c // fcmge v12.2d, v0.2d, v9.2d
+	WORD $0x6e69e429 // fcmge v9.2d, v1.2d, v9.2d
+	WORD $0x6eec8463 // sub v3.2d, v3.2d, v12.2d
+	WORD $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
+	FMOVQ 800(R0), F9
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	VMOVI $0, V9.B16
+	WORD $0x4e69c4cc // fmaxnm v12.2d, v6.2d, v9.2d
+	WORD $0x4e69c4e9 // fmaxnm v9.2d, v7.2d, v9.2d
+	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	VMOV V5.B16, V9.B16
+	VMOV V8.B16, V12.B16
+	WORD $0x4e64cc09 // fmla v9.2d, v0.2d, v4.2d
+	WORD $0x4e64cc2c // fmla v12.2d, v1.2d, v4.2d
+	FMOVQ 1184(R0), F0
+	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
+	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
+	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
+	VMOV V5.B16, V13.B16
+	VMOV V8.B16, V14.B16
+	WORD $0x4e64cd2d // fmla v13.2d, v9.2d, v4.2d
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	FMOVQ 1184(R0), F0
+	WORD $0x6e60e5a1 // fcmge v1.2d, v13.2d, v0.2d
+	WORD $0x6e60e5c0 // fcmge v0.2d, v14.2d, v0.2d
+	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	VMOVI $0, V0.B16
+	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
+	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
+	VMOV V5.B16, V0.B16
+	VMOV V8.B16, V1.B16
+	WORD $0x4e64cda0 // fmla v0.2d, v13.2d, v4.2d
+	WORD $0x4e64cdc1 // fmla v1.2d, v14.2d, v4.2d
+	FMOVQ 3168(R0), F9
+	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x6e6ce40d // fcmge v13.2d, v0.2d, v12.2d
+	WORD $0x6e6ce42c // fcmge v12.2d, v1.2d, v12.2d
+	WORD $0x4e2d1d2d // and v13.16b, v9.16b, v13.16b
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	FMOVD F13, R12
+	CBNZ R12, l141
+	FMOVQ 672(R0), F0
+	WORD $0x4ee0d473 // fsub v19.2d, v3.2d, v0.2d
+	WORD $0x4ee0d450 // fsub v16.2d, v2.2d, v0.2d
 
-l80:
+l139:
+	ADD R13<<3, R1, R13
+	FSTPQ (F17, F18), 0(R13)
+	FSTPQ (F19, F16), 32(R13)
+	ADD $2, R11, R11
+	CMP R10, R11
+	BLT l137
+	B l132
+
+l131:
+	CMP $30, R11
+	BGE l142
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l143
+
+l144:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R12
+	ADD R14<<3, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	FMOVQ 3200(R0), F8
+	ADD $3072, R0, R12
+	FLDPQ 160(R12), (F9, F10)
+	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
+	WORD $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
+	FLDPQ 160(R12), (F11, F12)
+	WORD $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
+	WORD $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
+	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
+	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
+	FMOVQ 1824(R0), F8
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	FMOVQ 3264(R0), F8
+	WORD $0x6e68e52d // fcmge v13.2d, v9.2d, v8.2d
+	WORD $0x6e68e54e // fcmge v14.2d, v10.2d, v8.2d
+	WORD $0x6e68e56f // fcmge v15.2d, v11.2d, v8.2d
+	WORD $0x6e68e588 // fcmge v8.2d, v12.2d, v8.2d
+	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
+	WORD $0x4e2e1ca5 // and v5.16b, v5.16b, v14.16b
+	WORD $0x4e2f1cc6 // and v6.16b, v6.16b, v15.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	ADD $1024, R0, R14
+	FLDPQ 320(R14), (F8, F13)
+	FLDPQ 320(R14), (F14, F15)
+	WORD $0x4ea51c90 // orr v16.16b, v4.16b, v5.16b
+	WORD $0x4ea71cd1 // orr v17.16b, v6.16b, v7.16b
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	FMOVD F16, R14
+	CBZ R14, l146
+	FMOVQ 640(R0), F8
+	WORD $0x4ee88529 // add v9.2d, v9.2d, v8.2d
+	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
+	FLDPQ 672(R0), (F8, F13)
+	WORD $0x6f4c1528 // usra v8.2d, v9.2d, #52
+	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
+	FMOVQ 704(R0), F14
+	WORD $0x4eeed508 // fsub v8.2d, v8.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVQ 736(R0), F14
+	WORD $0x4e2e1d29 // and v9.16b, v9.16b, v14.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	FMOVQ 768(R0), F14
+	WORD $0x4eee8529 // add v9.2d, v9.2d, v14.2d
+	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
+	FMOVQ 800(R0), F14
+	WORD $0x4eeed529 // fsub v9.2d, v9.2d, v14.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
+	WORD $0x6e6add4f // fmul v15.2d, v10.2d, v10.2d
+	FMOVQ 3296(R0), F16
+	FMOVQ 3328(R0), F17
+	FLDPQ 288(R12), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	FLDPQ 320(R12), (F16, F20)
+	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
+	FLDPQ 352(R12), (F17, F21)
+	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
+	FLDPQ 384(R12), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FLDPQ 416(R12), (F16, F20)
+	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	FLDPQ 448(R12), (F17, F21)
+	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
+	FLDPQ 480(R12), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD $0x4e69ce32 // fmla v18.2d, v17.2d, v9.2d
+	WORD $0x4e6aceb3 // fmla v19.2d, v21.2d, v10.2d
+	FMOVQ 3584(R0), F14
+	WORD $0x6e6edd08 // fmul v8.2d, v8.2d, v14.2d
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
+	WORD $0x4e6ace6d // fmla v13.2d, v19.2d, v10.2d
+	WORD $0x6e68dd09 // fmul v9.2d, v8.2d, v8.2d
+	WORD $0x6e6dddaa // fmul v10.2d, v13.2d, v13.2d
+	FMOVQ 3616(R0), F14
+	FMOVQ 3648(R0), F15
+	FLDPQ 608(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6acdd1 // fmla v17.2d, v14.2d, v10.2d
+	FLDPQ 640(R12), (F14, F18)
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e6acdf2 // fmla v18.2d, v15.2d, v10.2d
+	FLDPQ 672(R12), (F15, F19)
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
+	FLDPQ 704(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	FLDPQ 736(R12), (F14, F18)
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
+	FLDPQ 768(R12), (F15, F19)
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
+	FLDPQ 800(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	FLDPQ 832(R12), (F14, F18)
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
+	FLDPQ 864(R12), (F15, F19)
+	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
+	FLDPQ 896(R12), (F16, F17)
+	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	WORD $0x4e68cdf0 // fmla v16.2d, v15.2d, v8.2d
+	WORD $0x4e6dce71 // fmla v17.2d, v19.2d, v13.2d
+	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
+	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
+	WORD $0x6e60de10 // fmul v16.2d, v16.2d, v0.2d
+	WORD $0x6e61de31 // fmul v17.2d, v17.2d, v1.2d
+	FMOVQ 1344(R0), F0
+	VMOV V4.B16, V8.B16
+	WORD $0x6e601e08 // bsl v8.16b, v16.16b, v0.16b
+	VMOV V5.B16, V13.B16
+	WORD $0x6e601e2d // bsl v13.16b, v17.16b, v0.16b
+	FMOVQ 640(R0), F0
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
+	FLDPQ 672(R0), (F0, F1)
+	WORD $0x6f4c1560 // usra v0.2d, v11.2d, #52
+	WORD $0x6f4c1581 // usra v1.2d, v12.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4858c // add v12.2d, v12.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
+	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
+	FMOVQ 3296(R0), F9
+	FMOVQ 3328(R0), F10
+	FLDPQ 288(R12), (F14, F15)
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2f // fmla v15.2d, v9.2d, v5.2d
+	FLDPQ 320(R12), (F9, F16)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cd50 // fmla v16.2d, v10.2d, v5.2d
+	FLDPQ 352(R12), (F10, F17)
+	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
+	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
+	FLDPQ 384(R12), (F14, F15)
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
+	FLDPQ 416(R12), (F9, F16)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65ce30 // fmla v16.2d, v17.2d, v5.2d
+	FLDPQ 448(R12), (F10, F17)
+	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
+	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
+	FLDPQ 480(R12), (F14, F15)
+	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
+	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
+	WORD $0x4e6bcd4e // fmla v14.2d, v10.2d, v11.2d
+	WORD $0x4e6cce2f // fmla v15.2d, v17.2d, v12.2d
+	FMOVQ 3584(R0), F4
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	WORD $0x4e6bcdc0 // fmla v0.2d, v14.2d, v11.2d
+	WORD $0x4e6ccde1 // fmla v1.2d, v15.2d, v12.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x6e61dc25 // fmul v5.2d, v1.2d, v1.2d
+	FMOVQ 3616(R0), F9
+	FMOVQ 3648(R0), F10
+	FLDPQ 608(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
+	FLDPQ 640(R12), (F9, F14)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4e // fmla v14.2d, v10.2d, v5.2d
+	FLDPQ 672(R12), (F10, F15)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
+	FLDPQ 704(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
+	FLDPQ 736(R12), (F9, F14)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
+	FLDPQ 768(R12), (F10, F15)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
+	FLDPQ 800(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
+	FLDPQ 832(R12), (F9, F14)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
+	FLDPQ 864(R12), (F10, F15)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
+	FLDPQ 896(R12), (F11, F12)
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e61cdec // fmla v12.2d, v15.2d, v1.2d
+	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
+	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
+	FMOVQ 1344(R0), F0
+	VMOV V6.B16, V14.B16
+	WORD $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
+	VMOV V7.B16, V15.B16
+	WORD $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
+
+l146:
+	ADD R13<<3, R1, R13
+	FSTPQ (F8, F13), 0(R13)
+	FSTPQ (F14, F15), 32(R13)
+	ADD $2, R11, R11
+	CMP R10, R11
+	BLT l144
+	B l143
+
+l142:
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l148
+
+l147:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R15
+	MOVWU 12(R12), R16
+	MOVWU 16(R12), R12
+	ADD R14<<3, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R15<<3, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	ADD R16<<3, R1, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 32(R12), (F14, F15)
+	WORD $0x4e60e410 // fcmeq v16.2d, v0.2d, v0.2d
+	WORD $0x4e61e431 // fcmeq v17.2d, v1.2d, v1.2d
+	WORD $0x4e62e452 // fcmeq v18.2d, v2.2d, v2.2d
+	WORD $0x4e63e473 // fcmeq v19.2d, v3.2d, v3.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	FMOVD F16, R14
+	CBZ R14, l149
+	WORD $0x6e60dc0c // fmul v12.2d, v0.2d, v0.2d
+	WORD $0x6e61dc2d // fmul v13.2d, v1.2d, v1.2d
+	FMOVQ 800(R0), F14
+	WORD $0x4ee8d5cf // fsub v15.2d, v14.2d, v8.2d
+	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69ddce // fmul v14.2d, v14.2d, v9.2d
+	FMOVQ 4000(R0), F16
+	ADD $3072, R0, R14
+	FLDPQ 960(R14), (F17, F18)
+	WORD $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
+	FLDPQ 992(R14), (F16, F19)
+	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
+	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
+	FMOVQ 1920(R0), F17
+	WORD $0x4e71d5f2 // fadd v18.2d, v15.2d, v17.2d
+	WORD $0x4e71d5d1 // fadd v17.2d, v14.2d, v17.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	FMOVQ 4096(R0), F17
+	ADD $4096, R0, R15
+	FLDPQ 32(R15), (F18, F20)
+	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
+	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x6e74ddce // fmul v14.2d, v14.2d, v20.2d
+	FMOVQ 4160(R0), F17
+	FLDPQ 0(R15), (F18, F20)
+	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
+	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
+	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
+	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
+	WORD $0x6e60ddef // fmul v15.2d, v15.2d, v0.2d
+	WORD $0x6e61ddce // fmul v14.2d, v14.2d, v1.2d
+	FMOVQ 800(R0), F17
+	WORD $0x4ee8d632 // fsub v18.2d, v17.2d, v8.2d
+	WORD $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
+	WORD $0x6e64de52 // fmul v18.2d, v18.2d, v4.2d
+	WORD $0x6e65de31 // fmul v17.2d, v17.2d, v5.2d
+	FMOVQ 832(R0), F20
+	FLDPQ 800(R0), (F21, F22)
+	WORD $0x4e68ce95 // fmla v21.2d, v20.2d, v8.2d
+	WORD $0x4e69ce96 // fmla v22.2d, v20.2d, v9.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de73 // fmul v19.2d, v19.2d, v22.2d
+	FMOVQ 4192(R0), F8
+	ADD $2048, R0, R16
+	FLDPQ 320(R16), (F9, F20)
+	WORD $0x4e6ccd09 // fmla v9.2d, v8.2d, v12.2d
+	WORD $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
+	WORD $0x6e69deb5 // fmul v21.2d, v21.2d, v9.2d
+	WORD $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
+	FMOVQ 1760(R0), F8
+	WORD $0x4e68d6b5 // fadd v21.2d, v21.2d, v8.2d
+	WORD $0x4e68d6d6 // fadd v22.2d, v22.2d, v8.2d
+	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
+	WORD $0x4e76d4a5 // fadd v5.2d, v5.2d, v22.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e72fd09 // fdiv v9.2d, v8.2d, v18.2d
+	WORD $0x6e71fd08 // fdiv v8.2d, v8.2d, v17.2d
+	WORD $0x6ee1fa52 // fsqrt v18.2d, v18.2d
+	WORD $0x6ee1fa31 // fsqrt v17.2d, v17.2d
+	WORD $0x4e69cde0 // fmla v0.2d, v15.2d, v9.2d
+	WORD $0x4e68cdc1 // fmla v1.2d, v14.2d, v8.2d
+	WORD $0x4e69ce04 // fmla v4.2d, v16.2d, v9.2d
+	WORD $0x4e68ce65 // fmla v5.2d, v19.2d, v8.2d
+	WORD $0x4e72cc04 // fmla v4.2d, v0.2d, v18.2d
+	WORD $0x4e71cc25 // fmla v5.2d, v1.2d, v17.2d
+	FLDPQ 800(R0), (F0, F1)
+	WORD $0x4e6ccd80 // fmla v0.2d, v12.2d, v12.2d
+	WORD $0x4e6dcda1 // fmla v1.2d, v13.2d, v13.2d
+	FMOVQ 4224(R0), F12
+	WORD $0x6e6cdd2d // fmul v13.2d, v9.2d, v12.2d
+	WORD $0x6e6cdd0c // fmul v12.2d, v8.2d, v12.2d
+	WORD $0x6e6ddc00 // fmul v0.2d, v0.2d, v13.2d
+	WORD $0x6e6cdc21 // fmul v1.2d, v1.2d, v12.2d
+	FLDPQ 160(R15), (F12, F13)
+	WORD $0x4e69cc0c // fmla v12.2d, v0.2d, v9.2d
+	WORD $0x4e68cc2d // fmla v13.2d, v1.2d, v8.2d
+	WORD $0x6e72dd80 // fmul v0.2d, v12.2d, v18.2d
+	WORD $0x6e71dda1 // fmul v1.2d, v13.2d, v17.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c400 // fmaxnm v0.2d, v0.2d, v8.2d
+	WORD $0x4e68c421 // fmaxnm v1.2d, v1.2d, v8.2d
+	WORD $0x4e72cd84 // fmla v4.2d, v12.2d, v18.2d
+	WORD $0x4e71cda5 // fmla v5.2d, v13.2d, v17.2d
+	VMOVI $0, V8.B16
+	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
+	WORD $0x6ee5e508 // fcmgt v8.2d, v8.2d, v5.2d
+	WORD $0x4e691c89 // bic v9.16b, v4.16b, v9.16b
+	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x6e69e400 // fcmge v0.2d, v0.2d, v9.2d
+	WORD $0x6e68e421 // fcmge v1.2d, v1.2d, v8.2d
+	FLDPQ 0(R12), (F12, F13)
+	WORD $0x6ea01d2c // bit v12.16b, v9.16b, v0.16b
+	WORD $0x6ea11d0d // bit v13.16b, v8.16b, v1.16b
+	WORD $0x6e62dc40 // fmul v0.2d, v2.2d, v2.2d
+	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4eead509 // fsub v9.2d, v8.2d, v10.2d
+	WORD $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	FMOVQ 4000(R0), F14
+	FLDPQ 960(R14), (F15, F16)
+	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
+	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
+	FLDPQ 992(R14), (F14, F17)
+	WORD $0x4e60cdee // fmla v14.2d, v15.2d, v0.2d
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	FMOVQ 1920(R0), F15
+	WORD $0x4e6fd530 // fadd v16.2d, v9.2d, v15.2d
+	WORD $0x4e6fd50f // fadd v15.2d, v8.2d, v15.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	FMOVQ 4096(R0), F15
+	FLDPQ 32(R15), (F16, F18)
+	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
+	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
+	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
+	WORD $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
+	FMOVQ 4160(R0), F15
+	FLDPQ 0(R15), (F16, F18)
+	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
+	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
+	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	FMOVQ 800(R0), F15
+	WORD $0x4eead5f0 // fsub v16.2d, v15.2d, v10.2d
+	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
+	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
+	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
+	FMOVQ 832(R0), F18
+	FLDPQ 800(R0), (F19, F20)
+	WORD $0x4e6ace53 // fmla v19.2d, v18.2d, v10.2d
+	WORD $0x4e6bce54 // fmla v20.2d, v18.2d, v11.2d
+	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	FMOVQ 4192(R0), F10
+	FLDPQ 320(R16), (F11, F18)
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e61cd52 // fmla v18.2d, v10.2d, v1.2d
+	WORD $0x6e6bde73 // fmul v19.2d, v19.2d, v11.2d
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	FMOVQ 1760(R0), F10
+	WORD $0x4e6ad673 // fadd v19.2d, v19.2d, v10.2d
+	WORD $0x4e6ad694 // fadd v20.2d, v20.2d, v10.2d
+	WORD $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
+	WORD $0x4e74d4e7 // fadd v7.2d, v7.2d, v20.2d
+	FMOVQ 800(R0), F10
+	WORD $0x6e70fd4b // fdiv v11.2d, v10.2d, v16.2d
+	WORD $0x6e6ffd4a // fdiv v10.2d, v10.2d, v15.2d
+	WORD $0x6ee1fa10 // fsqrt v16.2d, v16.2d
+	WORD $0x6ee1f9ef // fsqrt v15.2d, v15.2d
+	WORD $0x4e6bcd22 // fmla v2.2d, v9.2d, v11.2d
+	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
+	WORD $0x4e6bcdc6 // fmla v6.2d, v14.2d, v11.2d
+	WORD $0x4e6ace27 // fmla v7.2d, v17.2d, v10.2d
+	WORD $0x4e70cc46 // fmla v6.2d, v2.2d, v16.2d
+	WORD $0x4e6fcc67 // fmla v7.2d, v3.2d, v15.2d
+	FLDPQ 800(R0), (F2, F3)
+	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVQ 4224(R0), F0
+	WORD $0x6e60dd61 // fmul v1.2d, v11.2d, v0.2d
+	WORD $0x6e60dd40 // fmul v0.2d, v10.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FLDPQ 160(R15), (F0, F1)
+	WORD $0x4e6bcc40 // fmla v0.2d, v2.2d, v11.2d
+	WORD $0x4e6acc61 // fmla v1.2d, v3.2d, v10.2d
+	WORD $0x6e70dc02 // fmul v2.2d, v0.2d, v16.2d
+	WORD $0x6e6fdc23 // fmul v3.2d, v1.2d, v15.2d
+	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
+	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
+	WORD $0x4e70cc06 // fmla v6.2d, v0.2d, v16.2d
+	WORD $0x4e6fcc27 // fmla v7.2d, v1.2d, v15.2d
+	VMOVI $0, V0.B16
+	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
+	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
+	WORD $0x4e611cc1 // bic v1.16b, v6.16b, v1.16b
+	WORD $0x4e601ce0 // bic v0.16b, v7.16b, v0.16b
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
+	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	FLDPQ 32(R12), (F8, F9)
+	VMOV V2.B16, V14.B16
+	WORD $0x6e681c2e // bsl v14.16b, v1.16b, v8.16b
+	VMOV V3.B16, V15.B16
+	WORD $0x6e691c0f // bsl v15.16b, v0.16b, v9.16b
+
+l149:
+	ADD R13<<3, R1, R13
+	FSTPQ (F12, F13), 0(R13)
+	FSTPQ (F14, F15), 32(R13)
+	ADD $3, R11, R11
+	CMP R10, R11
+	BLT l147
+
+l148:
+
+l143:
+
+l132:
+
+l116:
+
+l84:
 
 l6:
 	ADD $3, R9, R9
@@ -6630,9 +8243,9 @@ l6:
 l4:
 	MOVD $0, R9
 	CMP R6, R9
-	BGE l135
+	BGE l151
 
-l134:
+l150:
 	ADD R9<<3, R4, R10
 	MOVD 0(R10), R11
 	MOVD (R2)(R11<<3), R12
@@ -6641,9 +8254,9 @@ l134:
 	MOVD R10, (R2)(R11<<3)
 	ADD $2, R9, R9
 	CMP R6, R9
-	BLT l134
+	BLT l150
 
-l135:
+l151:
 	ADD $1, R8, R8
 	CMP R7, R8
 	BLT l1
@@ -6698,7 +8311,7 @@ l3:
 	FLDPQ 800(R0), (F16, F17)
 	WORD $0x6f741650 // usra v16.2d, v18.2d, #12
 	WORD $0x6f741671 // usra v17.2d, v19.2d, #12
-	FMOVQ 2528(R0), F18
+	FMOVQ 4288(R0), F18
 	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
 	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
 	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
@@ -6881,7 +8494,7 @@ l3:
 	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
 	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
 	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
-	FMOVQ 2560(R0), F8
+	FMOVQ 3584(R0), F8
 	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
 	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
@@ -6912,7 +8525,7 @@ l5:
 	ADD R7<<3, R4, R9
 	FLDPQ 0(R9), (F4, F5)
 	FLDPQ 32(R9), (F6, F7)
-	FMOVQ 2528(R0), F8
+	FMOVQ 4288(R0), F8
 	WORD $0x4e68d489 // fadd v9.2d, v4.2d, v8.2d
 	WORD $0x4e68d4aa // fadd v10.2d, v5.2d, v8.2d
 	WORD $0x4e68d4cb // fadd v11.2d, v6.2d, v8.2d
@@ -6926,77 +8539,77 @@ l5:
 	WORD $0x6e65dcad // fmul v13.2d, v5.2d, v5.2d
 	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
 	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	FMOVQ 2592(R0), F16
-	ADD $2048, R0, R10
-	FLDPQ 576(R10), (F17, F18)
+	FMOVQ 4320(R0), F16
+	ADD $4096, R0, R10
+	FLDPQ 256(R10), (F17, F18)
 	WORD $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
 	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
-	FLDPQ 576(R10), (F19, F20)
+	FLDPQ 256(R10), (F19, F20)
 	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
 	WORD $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
-	FLDPQ 608(R10), (F16, F21)
+	FLDPQ 288(R10), (F16, F21)
 	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
-	FLDPQ 608(R10), (F17, F18)
+	FLDPQ 288(R10), (F17, F18)
 	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
 	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
-	FLDPQ 640(R10), (F19, F20)
+	FLDPQ 320(R10), (F19, F20)
 	WORD $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
 	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FLDPQ 640(R10), (F16, F21)
+	FLDPQ 320(R10), (F16, F21)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce55 // fmla v21.2d, v18.2d, v15.2d
-	FLDPQ 672(R10), (F17, F18)
+	FLDPQ 352(R10), (F17, F18)
 	WORD $0x4e6cce71 // fmla v17.2d, v19.2d, v12.2d
 	WORD $0x4e6dce92 // fmla v18.2d, v20.2d, v13.2d
-	FLDPQ 672(R10), (F19, F20)
+	FLDPQ 352(R10), (F19, F20)
 	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 704(R10), (F16, F21)
+	FLDPQ 384(R10), (F16, F21)
 	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
 	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
-	FLDPQ 704(R10), (F17, F18)
+	FLDPQ 384(R10), (F17, F18)
 	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
 	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
-	FLDPQ 736(R10), (F19, F20)
+	FLDPQ 416(R10), (F19, F20)
 	WORD $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
 	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FLDPQ 736(R10), (F16, F21)
+	FLDPQ 416(R10), (F16, F21)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce55 // fmla v21.2d, v18.2d, v15.2d
 	WORD $0x6e64de73 // fmul v19.2d, v19.2d, v4.2d
 	WORD $0x6e65de94 // fmul v20.2d, v20.2d, v5.2d
 	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
 	WORD $0x6e67deb5 // fmul v21.2d, v21.2d, v7.2d
-	FMOVQ 2816(R0), F4
-	FLDPQ 800(R10), (F5, F6)
+	FMOVQ 4544(R0), F4
+	FLDPQ 480(R10), (F5, F6)
 	WORD $0x4e6ccc85 // fmla v5.2d, v4.2d, v12.2d
 	WORD $0x4e6dcc86 // fmla v6.2d, v4.2d, v13.2d
-	FLDPQ 800(R10), (F7, F17)
+	FLDPQ 480(R10), (F7, F17)
 	WORD $0x4e6ecc87 // fmla v7.2d, v4.2d, v14.2d
 	WORD $0x4e6fcc91 // fmla v17.2d, v4.2d, v15.2d
-	FLDPQ 832(R10), (F4, F18)
+	FLDPQ 512(R10), (F4, F18)
 	WORD $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
 	WORD $0x4e6dccd2 // fmla v18.2d, v6.2d, v13.2d
-	FLDPQ 832(R10), (F5, F6)
+	FLDPQ 512(R10), (F5, F6)
 	WORD $0x4e6ecce5 // fmla v5.2d, v7.2d, v14.2d
 	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	FLDPQ 864(R10), (F7, F17)
+	FLDPQ 544(R10), (F7, F17)
 	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 864(R10), (F4, F18)
+	FLDPQ 544(R10), (F4, F18)
 	WORD $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
 	WORD $0x4e6fccd2 // fmla v18.2d, v6.2d, v15.2d
-	FLDPQ 896(R10), (F5, F6)
+	FLDPQ 576(R10), (F5, F6)
 	WORD $0x4e6ccce5 // fmla v5.2d, v7.2d, v12.2d
 	WORD $0x4e6dce26 // fmla v6.2d, v17.2d, v13.2d
-	FLDPQ 896(R10), (F7, F17)
+	FLDPQ 576(R10), (F7, F17)
 	WORD $0x4e6ecc87 // fmla v7.2d, v4.2d, v14.2d
 	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	FLDPQ 928(R10), (F4, F18)
+	FLDPQ 608(R10), (F4, F18)
 	WORD $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
 	WORD $0x4e6dccd2 // fmla v18.2d, v6.2d, v13.2d
-	FLDPQ 928(R10), (F5, F6)
+	FLDPQ 608(R10), (F5, F6)
 	WORD $0x4e6ecce5 // fmla v5.2d, v7.2d, v14.2d
 	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
 	FLDPQ 800(R0), (F7, F17)
@@ -7135,7 +8748,7 @@ l7:
 	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
-	FMOVQ 3008(R0), F12
+	FMOVQ 4736(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
@@ -7158,55 +8771,55 @@ l7:
 	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
 	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
 	WORD $0x6e6cdd93 // fmul v19.2d, v12.2d, v12.2d
-	FMOVQ 3040(R0), F20
-	FMOVQ 3072(R0), F21
-	ADD $3072, R0, R11
-	FLDPQ 32(R11), (F22, F23)
+	FMOVQ 4768(R0), F20
+	FMOVQ 4800(R0), F21
+	ADD $4096, R0, R11
+	FLDPQ 736(R11), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 32(R11), (F24, F25)
+	FLDPQ 736(R11), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 64(R11), (F20, F26)
+	FLDPQ 768(R11), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 64(R11), (F27, F28)
+	FLDPQ 768(R11), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 96(R11), (F21, F29)
+	FLDPQ 800(R11), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 96(R11), (F22, F23)
+	FLDPQ 800(R11), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 832(R11), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 128(R11), (F20, F26)
+	FLDPQ 832(R11), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 160(R11), (F27, F28)
+	FLDPQ 864(R11), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 160(R11), (F21, F29)
+	FLDPQ 864(R11), (F21, F29)
 	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	WORD $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
-	FLDPQ 192(R11), (F22, F23)
+	FLDPQ 896(R11), (F22, F23)
 	WORD $0x4e70cf16 // fmla v22.2d, v24.2d, v16.2d
 	WORD $0x4e71cf37 // fmla v23.2d, v25.2d, v17.2d
-	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 896(R11), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	FLDPQ 224(R11), (F20, F26)
+	FLDPQ 928(R11), (F20, F26)
 	WORD $0x4e70cf74 // fmla v20.2d, v27.2d, v16.2d
 	WORD $0x4e71cf9a // fmla v26.2d, v28.2d, v17.2d
-	FLDPQ 224(R11), (F27, F28)
+	FLDPQ 928(R11), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	FLDPQ 256(R11), (F21, F29)
+	FLDPQ 960(R11), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 256(R11), (F22, F23)
+	FLDPQ 960(R11), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
 	FLDPQ 800(R0), (F24, F25)
@@ -7365,7 +8978,7 @@ l7:
 	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	FMOVQ 3008(R0), F13
+	FMOVQ 4736(R0), F13
 	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
 	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
 	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
@@ -7388,55 +9001,55 @@ l7:
 	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd73 // fmul v19.2d, v11.2d, v11.2d
 	WORD $0x6e6dddb4 // fmul v20.2d, v13.2d, v13.2d
-	FMOVQ 3040(R0), F21
-	FMOVQ 3072(R0), F22
-	ADD $3072, R0, R11
-	FLDPQ 32(R11), (F23, F24)
+	FMOVQ 4768(R0), F21
+	FMOVQ 4800(R0), F22
+	ADD $4096, R0, R11
+	FLDPQ 736(R11), (F23, F24)
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
 	WORD $0x4e72ceb8 // fmla v24.2d, v21.2d, v18.2d
-	FLDPQ 32(R11), (F25, F26)
+	FLDPQ 736(R11), (F25, F26)
 	WORD $0x4e73ceb9 // fmla v25.2d, v21.2d, v19.2d
 	WORD $0x4e74ceba // fmla v26.2d, v21.2d, v20.2d
-	FLDPQ 64(R11), (F21, F27)
+	FLDPQ 768(R11), (F21, F27)
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
 	WORD $0x4e72cedb // fmla v27.2d, v22.2d, v18.2d
-	FLDPQ 64(R11), (F28, F29)
+	FLDPQ 768(R11), (F28, F29)
 	WORD $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
 	WORD $0x4e74cedd // fmla v29.2d, v22.2d, v20.2d
-	FLDPQ 96(R11), (F22, F30)
+	FLDPQ 800(R11), (F22, F30)
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e72cf1e // fmla v30.2d, v24.2d, v18.2d
-	FLDPQ 96(R11), (F23, F24)
+	FLDPQ 800(R11), (F23, F24)
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
 	WORD $0x4e74cf58 // fmla v24.2d, v26.2d, v20.2d
-	FLDPQ 128(R11), (F25, F26)
+	FLDPQ 832(R11), (F25, F26)
 	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
 	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	FLDPQ 128(R11), (F21, F27)
+	FLDPQ 832(R11), (F21, F27)
 	WORD $0x4e73cf95 // fmla v21.2d, v28.2d, v19.2d
 	WORD $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
-	FLDPQ 160(R11), (F28, F29)
+	FLDPQ 864(R11), (F28, F29)
 	WORD $0x4e71cedc // fmla v28.2d, v22.2d, v17.2d
 	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	FLDPQ 160(R11), (F22, F30)
+	FLDPQ 864(R11), (F22, F30)
 	WORD $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
 	WORD $0x4e74cf1e // fmla v30.2d, v24.2d, v20.2d
-	FLDPQ 192(R11), (F23, F24)
+	FLDPQ 896(R11), (F23, F24)
 	WORD $0x4e71cf37 // fmla v23.2d, v25.2d, v17.2d
 	WORD $0x4e72cf58 // fmla v24.2d, v26.2d, v18.2d
-	FLDPQ 192(R11), (F25, F26)
+	FLDPQ 896(R11), (F25, F26)
 	WORD $0x4e73ceb9 // fmla v25.2d, v21.2d, v19.2d
 	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	FLDPQ 224(R11), (F21, F27)
+	FLDPQ 928(R11), (F21, F27)
 	WORD $0x4e71cf95 // fmla v21.2d, v28.2d, v17.2d
 	WORD $0x4e72cfbb // fmla v27.2d, v29.2d, v18.2d
-	FLDPQ 224(R11), (F28, F29)
+	FLDPQ 928(R11), (F28, F29)
 	WORD $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
 	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	FLDPQ 256(R11), (F22, F30)
+	FLDPQ 960(R11), (F22, F30)
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e72cf1e // fmla v30.2d, v24.2d, v18.2d
-	FLDPQ 256(R11), (F23, F24)
+	FLDPQ 960(R11), (F23, F24)
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
 	WORD $0x4e74cf58 // fmla v24.2d, v26.2d, v20.2d
 	FLDPQ 800(R0), (F25, F26)
@@ -7793,8 +9406,8 @@ l4:
 	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	MOVD R9, R11
-	ADD $3072, R0, R12
-	FLDPQ 288(R12), (F9, F10)
+	ADD $4096, R0, R12
+	FLDPQ 992(R12), (F9, F10)
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
@@ -8017,7 +9630,7 @@ l5:
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	FMOVQ 2528(R0), F14
+	FMOVQ 4288(R0), F14
 	WORD $0x4eeec54a // fminnm v10.2d, v10.2d, v14.2d
 	WORD $0x4eeec56b // fminnm v11.2d, v11.2d, v14.2d
 	WORD $0x4eeec58c // fminnm v12.2d, v12.2d, v14.2d
@@ -8268,7 +9881,7 @@ l4:
 	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
 	WORD $0x4ee7d610 // fsub v16.2d, v16.2d, v7.2d
 	WORD $0x4ee8d631 // fsub v17.2d, v17.2d, v8.2d
-	FMOVQ 2528(R0), F0
+	FMOVQ 4288(R0), F0
 	WORD $0x4ee0c5ce // fminnm v14.2d, v14.2d, v0.2d
 	WORD $0x4ee0c5ef // fminnm v15.2d, v15.2d, v0.2d
 	WORD $0x4ee0c610 // fminnm v16.2d, v16.2d, v0.2d
@@ -8280,7 +9893,7 @@ l4:
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 3392(R0), F0
+	FMOVQ 5120(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -8816,7 +10429,7 @@ l1:
 	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
 	FSTPQ (F8, F9), 0(R6)
 	FSTPQ (F10, F11), 32(R6)
-	FMOVQ 3424(R0), F12
+	FMOVQ 5152(R0), F12
 	WORD $0x6ee8e58d // fcmgt v13.2d, v12.2d, v8.2d
 	WORD $0x6ee9e58e // fcmgt v14.2d, v12.2d, v9.2d
 	WORD $0x6eeae58f // fcmgt v15.2d, v12.2d, v10.2d
@@ -9280,128 +10893,344 @@ DATA constants<>+2432(SB)/8, $0x42d0000000000000
 DATA constants<>+2440(SB)/8, $0x42d0000000000000
 DATA constants<>+2448(SB)/8, $0x42d0000000000000
 DATA constants<>+2456(SB)/8, $0x42d0000000000000
-DATA constants<>+2464(SB)/8, $0x4330000000000090
-DATA constants<>+2472(SB)/8, $0x4330000000000090
-DATA constants<>+2480(SB)/8, $0x4330000000000090
-DATA constants<>+2488(SB)/8, $0x4330000000000090
-DATA constants<>+2496(SB)/8, $0x4062000000000000
-DATA constants<>+2504(SB)/8, $0x4062000000000000
-DATA constants<>+2512(SB)/8, $0x4062000000000000
-DATA constants<>+2520(SB)/8, $0x4062000000000000
-DATA constants<>+2528(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2536(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2544(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2552(SB)/8, $0x3fefffffffffffff
-DATA constants<>+2560(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2568(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2576(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2584(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+2592(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2600(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2608(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2616(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+2624(SB)/8, $0xbece30071d77794a
-DATA constants<>+2632(SB)/8, $0xbece30071d77794a
-DATA constants<>+2640(SB)/8, $0xbece30071d77794a
-DATA constants<>+2648(SB)/8, $0xbece30071d77794a
-DATA constants<>+2656(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2664(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2672(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2680(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+2688(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2696(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2704(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2712(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+2720(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2728(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2736(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2744(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+2752(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2760(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2768(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2776(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+2784(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2792(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2800(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2808(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+2816(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2824(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2832(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2840(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+2848(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2856(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2864(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2872(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+2880(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2888(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2896(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2904(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+2912(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2920(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2928(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2936(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+2944(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2952(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2960(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2968(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+2976(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2984(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+2992(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3000(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+3008(SB)/8, $0xc08ff80000000000
-DATA constants<>+3016(SB)/8, $0xc08ff80000000000
-DATA constants<>+3024(SB)/8, $0xc08ff80000000000
-DATA constants<>+3032(SB)/8, $0xc08ff80000000000
-DATA constants<>+3040(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3048(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3056(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3064(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+3072(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3080(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3088(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3096(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+3104(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3112(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3120(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3128(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+3136(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3144(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3152(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3160(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+3168(SB)/8, $0x3f243091309701a6
-DATA constants<>+3176(SB)/8, $0x3f243091309701a6
-DATA constants<>+3184(SB)/8, $0x3f243091309701a6
-DATA constants<>+3192(SB)/8, $0x3f243091309701a6
-DATA constants<>+3200(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3208(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3216(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3224(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+3232(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3240(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3248(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3256(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+3264(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3272(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3280(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3288(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+3296(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3304(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3312(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3320(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+3328(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3336(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3344(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3352(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+3360(SB)/8, $0xffffffffffffffff
-DATA constants<>+3368(SB)/8, $0xffffffffffffffff
-DATA constants<>+3376(SB)/8, $0xffffffffffffffff
-DATA constants<>+3384(SB)/8, $0xffffffffffffffff
-DATA constants<>+3392(SB)/8, $0x00000000ffffffff
-DATA constants<>+3400(SB)/8, $0x00000000ffffffff
-DATA constants<>+3408(SB)/8, $0x00000000ffffffff
-DATA constants<>+3416(SB)/8, $0x00000000ffffffff
-DATA constants<>+3424(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3432(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3440(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+3448(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $3456
+DATA constants<>+2464(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2472(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2480(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2488(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2496(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2504(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2512(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2520(SB)/8, $0x3f86c69297b12a9e
+DATA constants<>+2528(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2536(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2544(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2552(SB)/8, $0x3f79474ee936d8e9
+DATA constants<>+2560(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2568(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2576(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2584(SB)/8, $0x3f8166083c15277a
+DATA constants<>+2592(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2600(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2608(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2616(SB)/8, $0x3f83aa5223f55627
+DATA constants<>+2624(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2632(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2640(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2648(SB)/8, $0x3f874629a4e9d02a
+DATA constants<>+2656(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2664(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2672(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2680(SB)/8, $0x3f8c71c472ff42c2
+DATA constants<>+2688(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2696(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2704(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2712(SB)/8, $0x3f924924982c1b23
+DATA constants<>+2720(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2728(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2736(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2744(SB)/8, $0x3f999999998c68d5
+DATA constants<>+2752(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2760(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2768(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2776(SB)/8, $0x3fa5555555555b0e
+DATA constants<>+2784(SB)/8, $0x3fc0000000000000
+DATA constants<>+2792(SB)/8, $0x3fc0000000000000
+DATA constants<>+2800(SB)/8, $0x3fc0000000000000
+DATA constants<>+2808(SB)/8, $0x3fc0000000000000
+DATA constants<>+2816(SB)/8, $0xbce0000000000000
+DATA constants<>+2824(SB)/8, $0xbce0000000000000
+DATA constants<>+2832(SB)/8, $0xbce0000000000000
+DATA constants<>+2840(SB)/8, $0xbce0000000000000
+DATA constants<>+2848(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2856(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2864(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2872(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2880(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2888(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2896(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2904(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2912(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2920(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2928(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2936(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2944(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+2952(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+2960(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+2968(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+2976(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+2984(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+2992(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3000(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3008(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3016(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3024(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3032(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3040(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3048(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3056(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3064(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3072(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3080(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3088(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3096(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3104(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3112(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3120(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3128(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3136(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3144(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3152(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3160(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3168(SB)/8, $0x4048000000000000
+DATA constants<>+3176(SB)/8, $0x4048000000000000
+DATA constants<>+3184(SB)/8, $0x4048000000000000
+DATA constants<>+3192(SB)/8, $0x4048000000000000
+DATA constants<>+3200(SB)/8, $0xc010000000000000
+DATA constants<>+3208(SB)/8, $0xc010000000000000
+DATA constants<>+3216(SB)/8, $0xc010000000000000
+DATA constants<>+3224(SB)/8, $0xc010000000000000
+DATA constants<>+3232(SB)/8, $0x4010000000000000
+DATA constants<>+3240(SB)/8, $0x4010000000000000
+DATA constants<>+3248(SB)/8, $0x4010000000000000
+DATA constants<>+3256(SB)/8, $0x4010000000000000
+DATA constants<>+3264(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3272(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3280(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3288(SB)/8, $0x3f202ff8ec0f8833
+DATA constants<>+3296(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3304(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3312(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3320(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3328(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3336(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3344(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3352(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3360(SB)/8, $0x3fc322b170382803
+DATA constants<>+3368(SB)/8, $0x3fc322b170382803
+DATA constants<>+3376(SB)/8, $0x3fc322b170382803
+DATA constants<>+3384(SB)/8, $0x3fc322b170382803
+DATA constants<>+3392(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3400(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3408(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3416(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3424(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3432(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3440(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3448(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3456(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3464(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3472(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3480(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3488(SB)/8, $0x3fd555791116a237
+DATA constants<>+3496(SB)/8, $0x3fd555791116a237
+DATA constants<>+3504(SB)/8, $0x3fd555791116a237
+DATA constants<>+3512(SB)/8, $0x3fd555791116a237
+DATA constants<>+3520(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3528(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3536(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3544(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3552(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3560(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3568(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3576(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3584(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3592(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3600(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3608(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3616(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3624(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3632(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3640(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3648(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3656(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3664(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3672(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3680(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3688(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3696(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3704(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3712(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3720(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3728(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3736(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3744(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3752(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3760(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3768(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3776(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3784(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3792(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3800(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3808(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3816(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3824(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3832(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3840(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3848(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3856(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3864(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3872(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3880(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3888(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3896(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3904(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3912(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3920(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3928(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3936(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3944(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3952(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3960(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3968(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+3976(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+3984(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+3992(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4000(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4008(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4016(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4024(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4032(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4040(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4048(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4056(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4064(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4072(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4080(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4088(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4096(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4104(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4112(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4120(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4128(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4136(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4144(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4152(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4160(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4168(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4176(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4184(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4192(SB)/8, $0x3fc5555555555555
+DATA constants<>+4200(SB)/8, $0x3fc5555555555555
+DATA constants<>+4208(SB)/8, $0x3fc5555555555555
+DATA constants<>+4216(SB)/8, $0x3fc5555555555555
+DATA constants<>+4224(SB)/8, $0x3f90000000000000
+DATA constants<>+4232(SB)/8, $0x3f90000000000000
+DATA constants<>+4240(SB)/8, $0x3f90000000000000
+DATA constants<>+4248(SB)/8, $0x3f90000000000000
+DATA constants<>+4256(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4264(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4272(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4280(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4288(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4296(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4304(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4312(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4320(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4328(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4336(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4344(SB)/8, $0x3e6e3f390d5199c3
+DATA constants<>+4352(SB)/8, $0xbece30071d77794a
+DATA constants<>+4360(SB)/8, $0xbece30071d77794a
+DATA constants<>+4368(SB)/8, $0xbece30071d77794a
+DATA constants<>+4376(SB)/8, $0xbece30071d77794a
+DATA constants<>+4384(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4392(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4400(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4408(SB)/8, $0x3f250782fda3f83f
+DATA constants<>+4416(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4424(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4432(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4440(SB)/8, $0xbf732d2cce2e5dfd
+DATA constants<>+4448(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4456(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4464(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4472(SB)/8, $0x3fb466bc677587f9
+DATA constants<>+4480(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4488(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4496(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4504(SB)/8, $0xbfe4abbce625be41
+DATA constants<>+4512(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4520(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4528(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4536(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+4544(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4552(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4560(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4568(SB)/8, $0x3e9f3dbe088c1f72
+DATA constants<>+4576(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4584(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4592(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4600(SB)/8, $0xbefa6c9c1f4473cd
+DATA constants<>+4608(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4616(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4624(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4632(SB)/8, $0x3f4e1f4fb60a0dbf
+DATA constants<>+4640(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4648(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4656(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4664(SB)/8, $0xbf955d3c7dbfd90b
+DATA constants<>+4672(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4680(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4688(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4696(SB)/8, $0x3fd03c1f081b0786
+DATA constants<>+4704(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4712(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4720(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4728(SB)/8, $0xbff3bd3cc9be458b
+DATA constants<>+4736(SB)/8, $0xc08ff80000000000
+DATA constants<>+4744(SB)/8, $0xc08ff80000000000
+DATA constants<>+4752(SB)/8, $0xc08ff80000000000
+DATA constants<>+4760(SB)/8, $0xc08ff80000000000
+DATA constants<>+4768(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4776(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4784(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4792(SB)/8, $0x3e3e60640a3f3ef8
+DATA constants<>+4800(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4808(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4816(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4824(SB)/8, $0x3e7b6571f6519784
+DATA constants<>+4832(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4840(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4848(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4856(SB)/8, $0x3eb62bfd476c729d
+DATA constants<>+4864(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4872(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4880(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4888(SB)/8, $0x3eeffcb7677163b5
+DATA constants<>+4896(SB)/8, $0x3f243091309701a6
+DATA constants<>+4904(SB)/8, $0x3f243091309701a6
+DATA constants<>+4912(SB)/8, $0x3f243091309701a6
+DATA constants<>+4920(SB)/8, $0x3f243091309701a6
+DATA constants<>+4928(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+4936(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+4944(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+4952(SB)/8, $0x3f55d87fe9090014
+DATA constants<>+4960(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+4968(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+4976(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+4984(SB)/8, $0x3f83b2ab6fba1dd8
+DATA constants<>+4992(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5000(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5008(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5016(SB)/8, $0x3fac6b08d7044115
+DATA constants<>+5024(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5032(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5040(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5048(SB)/8, $0x3fcebfbdff82c598
+DATA constants<>+5056(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5064(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5072(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5080(SB)/8, $0x3fe62e42fefa39f7
+DATA constants<>+5088(SB)/8, $0xffffffffffffffff
+DATA constants<>+5096(SB)/8, $0xffffffffffffffff
+DATA constants<>+5104(SB)/8, $0xffffffffffffffff
+DATA constants<>+5112(SB)/8, $0xffffffffffffffff
+DATA constants<>+5120(SB)/8, $0x00000000ffffffff
+DATA constants<>+5128(SB)/8, $0x00000000ffffffff
+DATA constants<>+5136(SB)/8, $0x00000000ffffffff
+DATA constants<>+5144(SB)/8, $0x00000000ffffffff
+DATA constants<>+5152(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5160(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5168(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5176(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $5184

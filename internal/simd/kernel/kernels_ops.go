@@ -28,8 +28,11 @@ const (
 	OpLessEqual  Op = 22 // 1 if a <= b, else 0
 	OpEqual      Op = 23 // 1 if a == b, else 0
 	OpSelect     Op = 24 // b if a != 0, else c
-	OpInvert     Op = 25 // the least k < 144 with w(0) + ... + w(k) >= a, or NaN; w(0) = 1, w(k) = w(k-1) (b/k - c)
-	OpSubMul     Op = 26 // c - a*b, rounded once
-	OpFinite     Op = 27 // 1 if a is finite, else 0, even for NaN
-	OpCount      Op = 28
+	OpSubMul     Op = 25 // c - a*b, rounded once
+	OpFinite     Op = 26 // 1 if a is finite, else 0, even for NaN
+	OpCountTimes Op = 27 // a * b if a is a count, else NaN
+	OpSearch     Op = 28 // the a quantile of a count with mean b < 6 and chance c, else NaN
+	OpProbit     Op = 29 // the normal a quantile where OpExpand has use for it at mean b, else NaN
+	OpExpand     Op = 30 // the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d
+	OpCount      Op = 31
 )

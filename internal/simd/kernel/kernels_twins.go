@@ -577,7 +577,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if v15 < 14 {
+		if v15 < 15 {
 			if v15 < 7 {
 				if v15 < 3 {
 					if v15 < 1 {
@@ -765,81 +765,81 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 					}
 				}
 			} else {
-				if v15 < 10 {
-					if v15 < 8 {
-						v230 := *(*int)(unsafe.Add(v7, 8*4))
-						v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
-						v233 := *(*int)(unsafe.Add(v7, 8*5))
-						v234 := unsafe.Add(v231, 8*v233)
-						v236 := *(*int)(unsafe.Add(v7, 8*6))
-						v237 := ^v236
-						for i240 := 0; i240 < n; i240 += 1 {
-							v241 := i240 &^ v237
-							v242 := *(*float64)(unsafe.Add(v234, 8*v241))
-							v243 := v242
-							v246 := float64(1.4426950408889634)
-							v246 = math.FMA(v246, v243, float64(6.755399441056767e+15))
-							v248 := v246 - float64(6.755399441056767e+15)
-							v249 := v243
-							v249 = math.FMA(v248, float64(-0.6931471803691238), v249)
-							v249 = math.FMA(v248, float64(-1.9082149292705877e-10), v249)
-							v252 := float64(v249 * v249)
-							v254 := float64(2.5105215165649368e-08)
-							v256 := float64(2.7620086491464514e-07)
-							v254 = math.FMA(v254, v252, float64(2.75572554044176e-06))
-							v256 = math.FMA(v256, v252, float64(2.4801521299750923e-05))
-							v254 = math.FMA(v254, v252, float64(0.00019841269874817515))
-							v256 = math.FMA(v256, v252, float64(0.001388888891721154))
-							v254 = math.FMA(v254, v252, float64(0.008333333333326136))
-							v256 = math.FMA(v256, v252, float64(0.04166666666662413))
-							v254 = math.FMA(v254, v252, float64(0.1666666666666667))
-							v256 = math.FMA(v256, v252, float64(0.5000000000000001))
-							v256 = math.FMA(v254, v249, v256)
-							v256 = math.FMA(v256, v252, v249)
-							v265 := math.Float64bits(v246) << 52
-							v266 := v256
-							v266 = math.FMA(v266, math.Float64frombits(v265), math.Float64frombits(v265))
-							v268 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
-							v270 := math.Float64frombits(v268) >= float64(708)
-							if v270 {
-								v273 := larger(float64(-746), v243)
-								v274 := smaller(float64(710), v273)
-								v277 := float64(1.4426950408889634)
-								v277 = math.FMA(v277, v274, float64(6.75539944105779e+15))
-								v279 := v277 - float64(6.75539944105779e+15)
-								v280 := v274
-								v280 = math.FMA(v279, float64(-0.6931471803691238), v280)
-								v280 = math.FMA(v279, float64(-1.9082149292705877e-10), v280)
-								v283 := float64(v280 * v280)
-								v285 := float64(2.5105215165649368e-08)
-								v287 := float64(2.7620086491464514e-07)
-								v285 = math.FMA(v285, v283, float64(2.75572554044176e-06))
-								v287 = math.FMA(v287, v283, float64(2.4801521299750923e-05))
-								v285 = math.FMA(v285, v283, float64(0.00019841269874817515))
-								v287 = math.FMA(v287, v283, float64(0.001388888891721154))
-								v285 = math.FMA(v285, v283, float64(0.008333333333326136))
-								v287 = math.FMA(v287, v283, float64(0.04166666666662413))
-								v285 = math.FMA(v285, v283, float64(0.1666666666666667))
-								v287 = math.FMA(v287, v283, float64(0.5000000000000001))
-								v287 = math.FMA(v285, v280, v287)
-								v287 = math.FMA(v287, v283, v280)
-								v296 := math.Float64bits(v277) >> 1
-								v297 := v296 << 52
-								v298 := math.Float64bits(v277) - v296
-								v299 := v298 << 52
-								v301 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
-								v303 := math.Float64frombits(v301) >= float64(708)
-								v304 := v287
-								v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
-								v305 := float64(v304 * math.Float64frombits(v299))
-								v306 := pick(v303, math.Float64bits(v305), math.Float64bits(v266))
-								v307 := math.Float64frombits(v306)
-								v266 = v307
+				if v15 < 11 {
+					if v15 < 9 {
+						if v15 < 8 {
+							v230 := *(*int)(unsafe.Add(v7, 8*4))
+							v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
+							v233 := *(*int)(unsafe.Add(v7, 8*5))
+							v234 := unsafe.Add(v231, 8*v233)
+							v236 := *(*int)(unsafe.Add(v7, 8*6))
+							v237 := ^v236
+							for i240 := 0; i240 < n; i240 += 1 {
+								v241 := i240 &^ v237
+								v242 := *(*float64)(unsafe.Add(v234, 8*v241))
+								v243 := v242
+								v246 := float64(1.4426950408889634)
+								v246 = math.FMA(v246, v243, float64(6.755399441056767e+15))
+								v248 := v246 - float64(6.755399441056767e+15)
+								v249 := v243
+								v249 = math.FMA(v248, float64(-0.6931471803691238), v249)
+								v249 = math.FMA(v248, float64(-1.9082149292705877e-10), v249)
+								v252 := float64(v249 * v249)
+								v254 := float64(2.5105215165649368e-08)
+								v256 := float64(2.7620086491464514e-07)
+								v254 = math.FMA(v254, v252, float64(2.75572554044176e-06))
+								v256 = math.FMA(v256, v252, float64(2.4801521299750923e-05))
+								v254 = math.FMA(v254, v252, float64(0.00019841269874817515))
+								v256 = math.FMA(v256, v252, float64(0.001388888891721154))
+								v254 = math.FMA(v254, v252, float64(0.008333333333326136))
+								v256 = math.FMA(v256, v252, float64(0.04166666666662413))
+								v254 = math.FMA(v254, v252, float64(0.1666666666666667))
+								v256 = math.FMA(v256, v252, float64(0.5000000000000001))
+								v256 = math.FMA(v254, v249, v256)
+								v256 = math.FMA(v256, v252, v249)
+								v265 := math.Float64bits(v246) << 52
+								v266 := v256
+								v266 = math.FMA(v266, math.Float64frombits(v265), math.Float64frombits(v265))
+								v268 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+								v270 := math.Float64frombits(v268) >= float64(708)
+								if v270 {
+									v273 := larger(float64(-746), v243)
+									v274 := smaller(float64(710), v273)
+									v277 := float64(1.4426950408889634)
+									v277 = math.FMA(v277, v274, float64(6.75539944105779e+15))
+									v279 := v277 - float64(6.75539944105779e+15)
+									v280 := v274
+									v280 = math.FMA(v279, float64(-0.6931471803691238), v280)
+									v280 = math.FMA(v279, float64(-1.9082149292705877e-10), v280)
+									v283 := float64(v280 * v280)
+									v285 := float64(2.5105215165649368e-08)
+									v287 := float64(2.7620086491464514e-07)
+									v285 = math.FMA(v285, v283, float64(2.75572554044176e-06))
+									v287 = math.FMA(v287, v283, float64(2.4801521299750923e-05))
+									v285 = math.FMA(v285, v283, float64(0.00019841269874817515))
+									v287 = math.FMA(v287, v283, float64(0.001388888891721154))
+									v285 = math.FMA(v285, v283, float64(0.008333333333326136))
+									v287 = math.FMA(v287, v283, float64(0.04166666666662413))
+									v285 = math.FMA(v285, v283, float64(0.1666666666666667))
+									v287 = math.FMA(v287, v283, float64(0.5000000000000001))
+									v287 = math.FMA(v285, v280, v287)
+									v287 = math.FMA(v287, v283, v280)
+									v296 := math.Float64bits(v277) >> 1
+									v297 := v296 << 52
+									v298 := math.Float64bits(v277) - v296
+									v299 := v298 << 52
+									v301 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+									v303 := math.Float64frombits(v301) >= float64(708)
+									v304 := v287
+									v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
+									v305 := float64(v304 * math.Float64frombits(v299))
+									v306 := pick(v303, math.Float64bits(v305), math.Float64bits(v266))
+									v307 := math.Float64frombits(v306)
+									v266 = v307
+								}
+								*(*float64)(unsafe.Add(v13, 8*i240)) = v266
 							}
-							*(*float64)(unsafe.Add(v13, 8*i240)) = v266
-						}
-					} else {
-						if v15 < 9 {
+						} else {
 							v309 := *(*int)(unsafe.Add(v7, 8*4))
 							v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
 							v312 := *(*int)(unsafe.Add(v7, 8*5))
@@ -920,7 +920,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i328)) = v357
 							}
-						} else {
+						}
+					} else {
+						if v15 < 10 {
 							v400 := *(*int)(unsafe.Add(v7, 8*4))
 							v401 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v400))
 							v403 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1020,11 +1022,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v472 = math.FMA(v472, v446, v448)
 								*(*float64)(unsafe.Add(v13, 8*i437)) = v472
 							}
-						}
-					}
-				} else {
-					if v15 < 12 {
-						if v15 < 11 {
+						} else {
 							v515 := *(*int)(unsafe.Add(v7, 8*4))
 							v516 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v515))
 							v518 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1112,7 +1110,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i525)) = v548
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 13 {
+						if v15 < 12 {
 							v622 := *(*int)(unsafe.Add(v7, 8*4))
 							v623 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v622))
 							v625 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1197,9 +1199,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i632)) = v662
 							}
-						}
-					} else {
-						if v15 < 13 {
+						} else {
 							v726 := *(*int)(unsafe.Add(v7, 8*4))
 							v727 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v726))
 							v729 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1276,7 +1276,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v811 := math.Float64frombits(v810)
 								*(*float64)(unsafe.Add(v13, 8*i736)) = v811
 							}
-						} else {
+						}
+					} else {
+						if v15 < 14 {
 							v813 := *(*int)(unsafe.Add(v7, 8*4))
 							v814 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v813))
 							v816 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1487,56 +1489,56 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i823)) = v840
 							}
+						} else {
+							v1069 := *(*int)(unsafe.Add(v7, 8*4))
+							v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
+							v1072 := *(*int)(unsafe.Add(v7, 8*5))
+							v1073 := unsafe.Add(v1070, 8*v1072)
+							v1075 := *(*int)(unsafe.Add(v7, 8*6))
+							v1076 := ^v1075
+							for i1079 := 0; i1079 < n; i1079 += 1 {
+								v1080 := i1079 &^ v1076
+								v1081 := *(*float64)(unsafe.Add(v1073, 8*v1080))
+								v1082 := v1081
+								v1085 := float64(0.3183098861837907)
+								v1085 = math.FMA(v1085, v1082, float64(0))
+								v1087 := v1085 + float64(6.755399441055744e+15)
+								v1089 := v1087 - float64(6.755399441055744e+15)
+								v1091 := v1089 - float64(0)
+								v1092 := v1082
+								v1092 = math.FMA(v1091, float64(-3.141592653589793), v1092)
+								v1092 = math.FMA(v1091, float64(-1.2246467991473532e-16), v1092)
+								v1092 = math.FMA(v1091, float64(2.9947698097183397e-33), v1092)
+								v1096 := float64(v1092 * v1092)
+								v1098 := float64(-7.973727593754714e-18)
+								v1098 = math.FMA(v1098, v1096, float64(2.810120621165799e-15))
+								v1098 = math.FMA(v1098, v1096, float64(-7.647123573848738e-13))
+								v1098 = math.FMA(v1098, v1096, float64(1.6059043107017698e-10))
+								v1098 = math.FMA(v1098, v1096, float64(-2.505210837722924e-08))
+								v1098 = math.FMA(v1098, v1096, float64(2.7557319223929616e-06))
+								v1098 = math.FMA(v1098, v1096, float64(-0.0001984126984126962))
+								v1098 = math.FMA(v1098, v1096, float64(0.008333333333333333))
+								v1098 = math.FMA(v1098, v1096, float64(-0.16666666666666666))
+								v1098 = math.FMA(v1098, v1096, float64(1))
+								v1108 := float64(v1098 * v1092)
+								v1111 := larger(float64(-1), v1108)
+								v1112 := smaller(float64(1), v1111)
+								v1113 := math.Float64bits(v1087) << 63
+								v1114 := math.Float64bits(v1112) ^ v1113
+								v1116 := math.Float64bits(v1082) & uint64(0x7fffffffffffffff)
+								v1118 := math.Float64frombits(v1116) < float64(7.0368744177664e+13)
+								v1120 := pick(v1118, v1114, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1121 := math.Float64frombits(v1120)
+								*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
+							}
 						}
 					}
 				}
 			}
 		} else {
-			if v15 < 21 {
-				if v15 < 17 {
-					if v15 < 15 {
-						v1069 := *(*int)(unsafe.Add(v7, 8*4))
-						v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
-						v1072 := *(*int)(unsafe.Add(v7, 8*5))
-						v1073 := unsafe.Add(v1070, 8*v1072)
-						v1075 := *(*int)(unsafe.Add(v7, 8*6))
-						v1076 := ^v1075
-						for i1079 := 0; i1079 < n; i1079 += 1 {
-							v1080 := i1079 &^ v1076
-							v1081 := *(*float64)(unsafe.Add(v1073, 8*v1080))
-							v1082 := v1081
-							v1085 := float64(0.3183098861837907)
-							v1085 = math.FMA(v1085, v1082, float64(0))
-							v1087 := v1085 + float64(6.755399441055744e+15)
-							v1089 := v1087 - float64(6.755399441055744e+15)
-							v1091 := v1089 - float64(0)
-							v1092 := v1082
-							v1092 = math.FMA(v1091, float64(-3.141592653589793), v1092)
-							v1092 = math.FMA(v1091, float64(-1.2246467991473532e-16), v1092)
-							v1092 = math.FMA(v1091, float64(2.9947698097183397e-33), v1092)
-							v1096 := float64(v1092 * v1092)
-							v1098 := float64(-7.973727593754714e-18)
-							v1098 = math.FMA(v1098, v1096, float64(2.810120621165799e-15))
-							v1098 = math.FMA(v1098, v1096, float64(-7.647123573848738e-13))
-							v1098 = math.FMA(v1098, v1096, float64(1.6059043107017698e-10))
-							v1098 = math.FMA(v1098, v1096, float64(-2.505210837722924e-08))
-							v1098 = math.FMA(v1098, v1096, float64(2.7557319223929616e-06))
-							v1098 = math.FMA(v1098, v1096, float64(-0.0001984126984126962))
-							v1098 = math.FMA(v1098, v1096, float64(0.008333333333333333))
-							v1098 = math.FMA(v1098, v1096, float64(-0.16666666666666666))
-							v1098 = math.FMA(v1098, v1096, float64(1))
-							v1108 := float64(v1098 * v1092)
-							v1111 := larger(float64(-1), v1108)
-							v1112 := smaller(float64(1), v1111)
-							v1113 := math.Float64bits(v1087) << 63
-							v1114 := math.Float64bits(v1112) ^ v1113
-							v1116 := math.Float64bits(v1082) & uint64(0x7fffffffffffffff)
-							v1118 := math.Float64frombits(v1116) < float64(7.0368744177664e+13)
-							v1120 := pick(v1118, v1114, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-							v1121 := math.Float64frombits(v1120)
-							*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
-						}
-					} else {
+			if v15 < 23 {
+				if v15 < 19 {
+					if v15 < 17 {
 						if v15 < 16 {
 							v1123 := *(*int)(unsafe.Add(v7, 8*4))
 							v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
@@ -1594,9 +1596,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
 							}
 						}
-					}
-				} else {
-					if v15 < 19 {
+					} else {
 						if v15 < 18 {
 							v1193 := *(*int)(unsafe.Add(v7, 8*4))
 							v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
@@ -1626,7 +1626,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i1220)) = v1224
 							}
 						}
-					} else {
+					}
+				} else {
+					if v15 < 21 {
 						if v15 < 20 {
 							v1226 := *(*int)(unsafe.Add(v7, 8*4))
 							v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
@@ -1680,40 +1682,36 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
 							}
 						}
-					}
-				}
-			} else {
-				if v15 < 24 {
-					if v15 < 22 {
-						v1290 := *(*int)(unsafe.Add(v7, 8*4))
-						v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
-						v1293 := *(*int)(unsafe.Add(v7, 8*5))
-						v1294 := unsafe.Add(v1291, 8*v1293)
-						v1296 := *(*int)(unsafe.Add(v7, 8*6))
-						v1297 := ^v1296
-						v1299 := *(*int)(unsafe.Add(v7, 8*7))
-						v1300 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1299))
-						v1302 := *(*int)(unsafe.Add(v7, 8*8))
-						v1303 := unsafe.Add(v1300, 8*v1302)
-						v1305 := *(*int)(unsafe.Add(v7, 8*9))
-						v1306 := ^v1305
-						for i1309 := 0; i1309 < n; i1309 += 1 {
-							v1310 := i1309 &^ v1297
-							v1311 := *(*float64)(unsafe.Add(v1294, 8*v1310))
-							v1312 := v1311
-							v1313 := i1309 &^ v1306
-							v1314 := *(*float64)(unsafe.Add(v1303, 8*v1313))
-							v1315 := v1314
-							v1316 := math.IsNaN(v1312) || math.IsNaN(v1315)
-							v1318 := v1312 < v1315
-							v1321 := pick(v1318, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-							v1322 := math.Float64frombits(v1321)
-							v1323 := pick(v1316, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1322))
-							v1324 := math.Float64frombits(v1323)
-							*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
-						}
 					} else {
-						if v15 < 23 {
+						if v15 < 22 {
+							v1290 := *(*int)(unsafe.Add(v7, 8*4))
+							v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
+							v1293 := *(*int)(unsafe.Add(v7, 8*5))
+							v1294 := unsafe.Add(v1291, 8*v1293)
+							v1296 := *(*int)(unsafe.Add(v7, 8*6))
+							v1297 := ^v1296
+							v1299 := *(*int)(unsafe.Add(v7, 8*7))
+							v1300 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1299))
+							v1302 := *(*int)(unsafe.Add(v7, 8*8))
+							v1303 := unsafe.Add(v1300, 8*v1302)
+							v1305 := *(*int)(unsafe.Add(v7, 8*9))
+							v1306 := ^v1305
+							for i1309 := 0; i1309 < n; i1309 += 1 {
+								v1310 := i1309 &^ v1297
+								v1311 := *(*float64)(unsafe.Add(v1294, 8*v1310))
+								v1312 := v1311
+								v1313 := i1309 &^ v1306
+								v1314 := *(*float64)(unsafe.Add(v1303, 8*v1313))
+								v1315 := v1314
+								v1316 := math.IsNaN(v1312) || math.IsNaN(v1315)
+								v1318 := v1312 < v1315
+								v1321 := pick(v1318, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1322 := math.Float64frombits(v1321)
+								v1323 := pick(v1316, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1322))
+								v1324 := math.Float64frombits(v1323)
+								*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
+							}
+						} else {
 							v1326 := *(*int)(unsafe.Add(v7, 8*4))
 							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
 							v1329 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1741,7 +1739,13 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1360 := math.Float64frombits(v1359)
 								*(*float64)(unsafe.Add(v13, 8*i1345)) = v1360
 							}
-						} else {
+						}
+					}
+				}
+			} else {
+				if v15 < 27 {
+					if v15 < 25 {
+						if v15 < 24 {
 							v1362 := *(*int)(unsafe.Add(v7, 8*4))
 							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
 							v1365 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1769,11 +1773,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1396 := math.Float64frombits(v1395)
 								*(*float64)(unsafe.Add(v13, 8*i1381)) = v1396
 							}
-						}
-					}
-				} else {
-					if v15 < 26 {
-						if v15 < 25 {
+						} else {
 							v1398 := *(*int)(unsafe.Add(v7, 8*4))
 							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
 							v1401 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1810,7 +1810,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1443 := math.Float64frombits(v1442)
 								*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
 							}
-						} else {
+						}
+					} else {
+						if v15 < 26 {
 							v1445 := *(*int)(unsafe.Add(v7, 8*4))
 							v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
 							v1448 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1838,109 +1840,343 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1479 := v1478
 								v1480 := i1473 &^ v1470
 								v1481 := *(*float64)(unsafe.Add(v1467, 8*v1480))
-								v1482 := v1481
-								v1484 := v1476 - float64(1)
-								v1485 := v1479 + v1482
-								v1484 = math.FMA(v1485, float64(0), v1484)
-								v1488 := math.IsNaN(v1484) || math.IsNaN(float64(0))
-								v1491 := pick(v1488, uint64(0x4330000000000090), uint64(0x4330000000000000))
-								v1492 := v1491
-								v1494 := float64(0)
-								v1496 := float64(-1)
-								for {
-									v1498 := float64(0) < v1484
-									v1492 += oneIf(v1498)
-									v1494 = v1494 + float64(1)
-									v1479 = v1479 - v1482
-									v1479 = larger(v1479, float64(0))
-									v1496 = float64(v1496 * v1479)
-									v1484 = math.FMA(v1484, v1494, v1496)
-									v1502 := float64(0) < v1484
-									v1492 += oneIf(v1502)
-									v1494 = v1494 + float64(1)
-									v1479 = v1479 - v1482
-									v1479 = larger(v1479, float64(0))
-									v1496 = float64(v1496 * v1479)
-									v1484 = math.FMA(v1484, v1494, v1496)
-									v1506 := float64(0) < v1484
-									v1492 += oneIf(v1506)
-									v1494 = v1494 + float64(1)
-									v1479 = v1479 - v1482
-									v1479 = larger(v1479, float64(0))
-									v1496 = float64(v1496 * v1479)
-									v1484 = math.FMA(v1484, v1494, v1496)
-									v1510 := float64(0) < v1484
-									v1492 += oneIf(v1510)
-									v1494 = v1494 + float64(1)
-									v1479 = v1479 - v1482
-									v1479 = larger(v1479, float64(0))
-									v1496 = float64(v1496 * v1479)
-									v1484 = math.FMA(v1484, v1494, v1496)
-									v1514 := v1494 < float64(144)
-									v1516 := float64(0) < v1484
-									v1517 := v1514 && v1516
-									if !v1517 {
-										break
+								v1483 := float64(v1476 * float64(-1))
+								v1484 := v1483
+								v1484 = math.FMA(v1484, v1479, v1481)
+								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1484
+							}
+						} else {
+							v1486 := *(*int)(unsafe.Add(v7, 8*4))
+							v1487 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1486))
+							v1489 := *(*int)(unsafe.Add(v7, 8*5))
+							v1490 := unsafe.Add(v1487, 8*v1489)
+							v1492 := *(*int)(unsafe.Add(v7, 8*6))
+							v1493 := ^v1492
+							for i1496 := 0; i1496 < n; i1496 += 1 {
+								v1497 := i1496 &^ v1493
+								v1498 := *(*float64)(unsafe.Add(v1490, 8*v1497))
+								v1499 := v1498
+								v1501 := math.Float64bits(v1499) & uint64(0x7fffffffffffffff)
+								v1503 := math.Float64frombits(uint64(0x7ff0000000000000))
+								v1504 := math.Float64frombits(v1501) < v1503
+								v1507 := pick(v1504, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1508 := math.Float64frombits(v1507)
+								*(*float64)(unsafe.Add(v13, 8*i1496)) = v1508
+							}
+						}
+					}
+				} else {
+					if v15 < 29 {
+						if v15 < 28 {
+							v1510 := *(*int)(unsafe.Add(v7, 8*4))
+							v1511 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1510))
+							v1513 := *(*int)(unsafe.Add(v7, 8*5))
+							v1514 := unsafe.Add(v1511, 8*v1513)
+							v1516 := *(*int)(unsafe.Add(v7, 8*6))
+							v1517 := ^v1516
+							v1519 := *(*int)(unsafe.Add(v7, 8*7))
+							v1520 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1519))
+							v1522 := *(*int)(unsafe.Add(v7, 8*8))
+							v1523 := unsafe.Add(v1520, 8*v1522)
+							v1525 := *(*int)(unsafe.Add(v7, 8*9))
+							v1526 := ^v1525
+							for i1529 := 0; i1529 < n; i1529 += 1 {
+								v1530 := i1529 &^ v1517
+								v1531 := *(*float64)(unsafe.Add(v1514, 8*v1530))
+								v1532 := v1531
+								v1533 := i1529 &^ v1526
+								v1534 := *(*float64)(unsafe.Add(v1523, 8*v1533))
+								v1535 := v1534
+								v1536 := math.Floor(v1532)
+								v1538 := math.Float64bits(v1532) & uint64(0x7fffffffffffffff)
+								v1540 := smaller(math.Float64frombits(v1538), float64(1.7976931348623157e+308))
+								v1541 := v1536 == v1540
+								v1542 := float64(v1532 * v1535)
+								v1544 := pick(v1541, math.Float64bits(v1542), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1545 := math.Float64frombits(v1544)
+								*(*float64)(unsafe.Add(v13, 8*i1529)) = v1545
+							}
+						} else {
+							v1547 := *(*int)(unsafe.Add(v7, 8*4))
+							v1548 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1547))
+							v1550 := *(*int)(unsafe.Add(v7, 8*5))
+							v1551 := unsafe.Add(v1548, 8*v1550)
+							v1553 := *(*int)(unsafe.Add(v7, 8*6))
+							v1554 := ^v1553
+							v1556 := *(*int)(unsafe.Add(v7, 8*7))
+							v1557 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1556))
+							v1559 := *(*int)(unsafe.Add(v7, 8*8))
+							v1560 := unsafe.Add(v1557, 8*v1559)
+							v1562 := *(*int)(unsafe.Add(v7, 8*9))
+							v1563 := ^v1562
+							v1565 := *(*int)(unsafe.Add(v7, 8*10))
+							v1566 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1565))
+							v1568 := *(*int)(unsafe.Add(v7, 8*11))
+							v1569 := unsafe.Add(v1566, 8*v1568)
+							v1571 := *(*int)(unsafe.Add(v7, 8*12))
+							v1572 := ^v1571
+							for i1575 := 0; i1575 < n; i1575 += 1 {
+								v1576 := i1575 &^ v1554
+								v1577 := *(*float64)(unsafe.Add(v1551, 8*v1576))
+								v1578 := v1577
+								v1579 := i1575 &^ v1563
+								v1580 := *(*float64)(unsafe.Add(v1560, 8*v1579))
+								v1581 := v1580
+								v1582 := i1575 &^ v1572
+								v1583 := *(*float64)(unsafe.Add(v1569, 8*v1582))
+								v1584 := v1583
+								v1586 := v1581 < float64(6)
+								v1588 := v1581 >= float64(0)
+								v1589 := v1586 && v1588
+								v1592 := pick(v1589, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1593 := math.Float64frombits(v1592)
+								v1594 := v1578 + v1581
+								v1596 := v1594 >= float64(1)
+								v1597 := v1589 && v1596
+								if v1597 {
+									v1599 := pick(v1597, math.Float64bits(v1578), math.Float64bits(float64(0)))
+									v1600 := math.Float64frombits(v1599)
+									v1603 := float64(2) - v1584
+									v1604 := float64(1) / v1603
+									v1605 := float64(v1584 * v1604)
+									v1605 = float64(v1605 * v1605)
+									v1604 = float64(v1604 * v1581)
+									v1606 := float64(v1605 * v1605)
+									v1608 := float64(0.011120934728883921)
+									v1610 := float64(0.00617152046782208)
+									v1608 = math.FMA(v1608, v1606, float64(0.008495392163826433))
+									v1610 = math.FMA(v1610, v1606, float64(0.009602205011712673))
+									v1608 = math.FMA(v1608, v1606, float64(0.01136429342771102))
+									v1610 = math.FMA(v1610, v1606, float64(0.013888869056161272))
+									v1608 = math.FMA(v1608, v1606, float64(0.017857143199786606))
+									v1610 = math.FMA(v1610, v1606, float64(0.024999999997000828))
+									v1608 = math.FMA(v1608, v1606, float64(0.04166666666667683))
+									v1610 = math.FMA(v1610, v1606, float64(0.125))
+									v1610 = math.FMA(v1608, v1605, v1610)
+									v1610 = math.FMA(v1610, v1604, float64(-1.7763568394002505e-15))
+									v1620 := float64(v1610 * v1610)
+									v1622 := float64(3.5792336423475777e-07)
+									v1624 := float64(2.649432286827152e-06)
+									v1622 = math.FMA(v1622, v1620, float64(2.487741238870138e-05))
+									v1624 = math.FMA(v1624, v1620, float64(0.0001983794103599934))
+									v1622 = math.FMA(v1622, v1620, float64(0.0013888982348239016))
+									v1624 = math.FMA(v1624, v1620, float64(0.008333331652547517))
+									v1622 = math.FMA(v1622, v1620, float64(0.04166666685480054))
+									v1624 = math.FMA(v1624, v1620, float64(0.16666666665439564))
+									v1622 = math.FMA(v1622, v1620, float64(0.5000000000004101))
+									v1624 = math.FMA(v1624, v1620, float64(0.9999999999999947))
+									v1622 = math.FMA(v1622, v1620, float64(1))
+									v1622 = math.FMA(v1624, v1610, v1622)
+									v1622 = float64(v1622 * v1622)
+									v1622 = float64(v1622 * v1622)
+									v1622 = float64(v1622 * v1622)
+									v1622 = float64(v1622 * v1622)
+									v1622 = math.FMA(v1622, v1600, float64(-1))
+									v1636 := v1581 < float64(6)
+									v1638 := v1581 >= float64(0)
+									v1639 := v1636 && v1638
+									v1642 := pick(v1639, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
+									v1643 := v1642
+									v1646 := float64(1) - v1584
+									v1647 := float64(1) / v1646
+									v1648 := v1581 + v1584
+									v1649 := float64(v1648 * v1647)
+									v1650 := float64(v1584 * v1647)
+									v1652 := float64(0)
+									v1654 := float64(-1)
+									for {
+										v1656 := v1622 >= float64(2.2250738585072014e-308)
+										v1643 += oneIf(v1656)
+										v1652 = v1652 + float64(1)
+										v1649 = v1649 - v1650
+										v1659 := larger(v1649, float64(0))
+										v1654 = float64(v1654 * v1659)
+										v1622 = math.FMA(v1622, v1652, v1654)
+										v1661 := v1622 >= float64(2.2250738585072014e-308)
+										v1643 += oneIf(v1661)
+										v1652 = v1652 + float64(1)
+										v1649 = v1649 - v1650
+										v1664 := larger(v1649, float64(0))
+										v1654 = float64(v1654 * v1664)
+										v1622 = math.FMA(v1622, v1652, v1654)
+										v1666 := v1622 >= float64(2.2250738585072014e-308)
+										v1643 += oneIf(v1666)
+										v1652 = v1652 + float64(1)
+										v1649 = v1649 - v1650
+										v1669 := larger(v1649, float64(0))
+										v1654 = float64(v1654 * v1669)
+										v1622 = math.FMA(v1622, v1652, v1654)
+										v1671 := v1652 < float64(48)
+										v1673 := v1622 >= float64(2.2250738585072014e-308)
+										v1674 := v1671 && v1673
+										if !v1674 {
+											break
+										}
 									}
+									v1676 := math.Float64frombits(v1643) - float64(4.503599627370496e+15)
+									v1593 = v1676
 								}
-								v1519 := math.Float64frombits(v1492) < float64(4.50359962737064e+15)
-								v1521 := math.Float64frombits(v1492) - float64(4.503599627370496e+15)
-								v1523 := pick(v1519, math.Float64bits(v1521), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1524 := math.Float64frombits(v1523)
-								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1524
+								*(*float64)(unsafe.Add(v13, 8*i1575)) = v1593
 							}
 						}
 					} else {
-						if v15 < 27 {
-							v1526 := *(*int)(unsafe.Add(v7, 8*4))
-							v1527 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1526))
-							v1529 := *(*int)(unsafe.Add(v7, 8*5))
-							v1530 := unsafe.Add(v1527, 8*v1529)
-							v1532 := *(*int)(unsafe.Add(v7, 8*6))
-							v1533 := ^v1532
-							v1535 := *(*int)(unsafe.Add(v7, 8*7))
-							v1536 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1535))
-							v1538 := *(*int)(unsafe.Add(v7, 8*8))
-							v1539 := unsafe.Add(v1536, 8*v1538)
-							v1541 := *(*int)(unsafe.Add(v7, 8*9))
-							v1542 := ^v1541
-							v1544 := *(*int)(unsafe.Add(v7, 8*10))
-							v1545 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1544))
-							v1547 := *(*int)(unsafe.Add(v7, 8*11))
-							v1548 := unsafe.Add(v1545, 8*v1547)
-							v1550 := *(*int)(unsafe.Add(v7, 8*12))
-							v1551 := ^v1550
-							for i1554 := 0; i1554 < n; i1554 += 1 {
-								v1555 := i1554 &^ v1533
-								v1556 := *(*float64)(unsafe.Add(v1530, 8*v1555))
-								v1557 := v1556
-								v1558 := i1554 &^ v1542
-								v1559 := *(*float64)(unsafe.Add(v1539, 8*v1558))
-								v1560 := v1559
-								v1561 := i1554 &^ v1551
-								v1562 := *(*float64)(unsafe.Add(v1548, 8*v1561))
-								v1564 := float64(v1557 * float64(-1))
-								v1565 := v1564
-								v1565 = math.FMA(v1565, v1560, v1562)
-								*(*float64)(unsafe.Add(v13, 8*i1554)) = v1565
+						if v15 < 30 {
+							v1678 := *(*int)(unsafe.Add(v7, 8*4))
+							v1679 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1678))
+							v1681 := *(*int)(unsafe.Add(v7, 8*5))
+							v1682 := unsafe.Add(v1679, 8*v1681)
+							v1684 := *(*int)(unsafe.Add(v7, 8*6))
+							v1685 := ^v1684
+							v1687 := *(*int)(unsafe.Add(v7, 8*7))
+							v1688 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1687))
+							v1690 := *(*int)(unsafe.Add(v7, 8*8))
+							v1691 := unsafe.Add(v1688, 8*v1690)
+							v1693 := *(*int)(unsafe.Add(v7, 8*9))
+							v1694 := ^v1693
+							for i1697 := 0; i1697 < n; i1697 += 1 {
+								v1698 := i1697 &^ v1685
+								v1699 := *(*float64)(unsafe.Add(v1682, 8*v1698))
+								v1700 := v1699
+								v1701 := i1697 &^ v1694
+								v1702 := *(*float64)(unsafe.Add(v1691, 8*v1701))
+								v1703 := v1702
+								v1705 := math.Float64frombits(uint64(0x7ff8000000000001))
+								v1708 := v1700
+								v1708 = math.FMA(v1708, float64(-4), float64(4))
+								v1709 := float64(v1708 * v1700)
+								v1711 := v1703 >= float64(6)
+								v1713 := v1709 >= float64(0.0001235)
+								v1714 := v1711 && v1713
+								if v1714 {
+									v1716 := math.Float64bits(v1709) + uint64(0x95f619980c433)
+									v1717 := v1716 >> 52
+									v1719 := v1717 | uint64(0x4330000000000000)
+									v1721 := math.Float64frombits(v1719) - float64(4.503599627371519e+15)
+									v1723 := v1716 & uint64(0xfffffffffffff)
+									v1725 := v1723 + uint64(0x3fe6a09e667f3bcd)
+									v1725 = math.Float64bits(math.Float64frombits(v1725) - float64(1))
+									v1727 := float64(math.Float64frombits(v1725) * math.Float64frombits(v1725))
+									v1729 := float64(0.08744672594358123)
+									v1731 := float64(-0.14379241203630594)
+									v1729 = math.FMA(v1729, v1727, float64(0.14949624995671237))
+									v1731 = math.FMA(v1731, v1727, float64(-0.16560468374590992))
+									v1729 = math.FMA(v1729, v1727, float64(0.19956909496988803))
+									v1731 = math.FMA(v1731, v1727, float64(-0.250021611322699))
+									v1729 = math.FMA(v1729, v1727, float64(0.3333418528441458))
+									v1731 = math.FMA(v1731, v1727, float64(-0.49999986965091836))
+									v1729 = math.FMA(v1729, v1727, float64(0.9999999741916061))
+									v1729 = math.FMA(v1731, math.Float64frombits(v1725), v1729)
+									v1740 := float64(v1721 * float64(0.6931471805599453))
+									v1729 = math.FMA(v1729, math.Float64frombits(v1725), v1740)
+									v1741 := float64(v1729 * v1729)
+									v1743 := float64(4.294664825826e-11)
+									v1745 := float64(2.387284284293e-09)
+									v1743 = math.FMA(v1743, v1741, float64(5.65479230335e-08))
+									v1745 = math.FMA(v1745, v1741, float64(7.231194482229e-07))
+									v1743 = math.FMA(v1743, v1741, float64(5.00633389234e-06))
+									v1745 = math.FMA(v1745, v1741, float64(1.287987223966e-05))
+									v1743 = math.FMA(v1743, v1741, float64(-4.855259824307e-05))
+									v1745 = math.FMA(v1745, v1741, float64(-0.000163380775628))
+									v1743 = math.FMA(v1743, v1741, float64(0.003311648730053))
+									v1745 = math.FMA(v1745, v1741, float64(0.01633499360686))
+									v1743 = math.FMA(v1743, v1741, float64(-0.32811695069))
+									v1745 = math.FMA(v1745, v1741, float64(1.253314124714))
+									v1745 = math.FMA(v1743, v1729, v1745)
+									v1756 := v1700 + v1700
+									v1758 := v1756 - float64(1)
+									v1759 := float64(v1745 * v1758)
+									v1761 := pick(v1714, math.Float64bits(v1759), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1762 := math.Float64frombits(v1761)
+									v1705 = v1762
+								}
+								*(*float64)(unsafe.Add(v13, 8*i1697)) = v1705
 							}
 						} else {
-							v1567 := *(*int)(unsafe.Add(v7, 8*4))
-							v1568 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1567))
-							v1570 := *(*int)(unsafe.Add(v7, 8*5))
-							v1571 := unsafe.Add(v1568, 8*v1570)
-							v1573 := *(*int)(unsafe.Add(v7, 8*6))
-							v1574 := ^v1573
-							for i1577 := 0; i1577 < n; i1577 += 1 {
-								v1578 := i1577 &^ v1574
-								v1579 := *(*float64)(unsafe.Add(v1571, 8*v1578))
-								v1580 := v1579
-								v1582 := math.Float64bits(v1580) & uint64(0x7fffffffffffffff)
-								v1584 := math.Float64frombits(uint64(0x7ff0000000000000))
-								v1585 := math.Float64frombits(v1582) < v1584
-								v1588 := pick(v1585, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-								v1589 := math.Float64frombits(v1588)
-								*(*float64)(unsafe.Add(v13, 8*i1577)) = v1589
+							v1764 := *(*int)(unsafe.Add(v7, 8*4))
+							v1765 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1764))
+							v1767 := *(*int)(unsafe.Add(v7, 8*5))
+							v1768 := unsafe.Add(v1765, 8*v1767)
+							v1770 := *(*int)(unsafe.Add(v7, 8*6))
+							v1771 := ^v1770
+							v1773 := *(*int)(unsafe.Add(v7, 8*7))
+							v1774 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1773))
+							v1776 := *(*int)(unsafe.Add(v7, 8*8))
+							v1777 := unsafe.Add(v1774, 8*v1776)
+							v1779 := *(*int)(unsafe.Add(v7, 8*9))
+							v1780 := ^v1779
+							v1782 := *(*int)(unsafe.Add(v7, 8*10))
+							v1783 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1782))
+							v1785 := *(*int)(unsafe.Add(v7, 8*11))
+							v1786 := unsafe.Add(v1783, 8*v1785)
+							v1788 := *(*int)(unsafe.Add(v7, 8*12))
+							v1789 := ^v1788
+							v1791 := *(*int)(unsafe.Add(v7, 8*13))
+							v1792 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1791))
+							v1794 := *(*int)(unsafe.Add(v7, 8*14))
+							v1795 := unsafe.Add(v1792, 8*v1794)
+							v1797 := *(*int)(unsafe.Add(v7, 8*15))
+							v1798 := ^v1797
+							for i1801 := 0; i1801 < n; i1801 += 1 {
+								v1802 := i1801 &^ v1771
+								v1803 := *(*float64)(unsafe.Add(v1768, 8*v1802))
+								v1804 := v1803
+								v1805 := i1801 &^ v1780
+								v1806 := *(*float64)(unsafe.Add(v1777, 8*v1805))
+								v1807 := v1806
+								v1808 := i1801 &^ v1789
+								v1809 := *(*float64)(unsafe.Add(v1786, 8*v1808))
+								v1810 := v1809
+								v1811 := i1801 &^ v1798
+								v1812 := *(*float64)(unsafe.Add(v1795, 8*v1811))
+								v1813 := v1812
+								v1814 := v1804 == v1804
+								if v1814 {
+									v1815 := float64(v1804 * v1804)
+									v1817 := float64(1) - v1810
+									v1818 := float64(v1817 * v1810)
+									v1820 := float64(0.001851851851851852)
+									v1820 = math.FMA(v1820, v1815, float64(0.004320987654320987))
+									v1820 = math.FMA(v1820, v1815, float64(-0.009876543209876543))
+									v1824 := v1818 + float64(2)
+									v1820 = float64(v1820 * v1824)
+									v1826 := float64(-0.027777777777777776)
+									v1826 = math.FMA(v1826, v1815, float64(0.19444444444444442))
+									v1818 = float64(v1818 * v1826)
+									v1829 := float64(-0.013888888888888888)
+									v1829 = math.FMA(v1829, v1815, float64(-0.027777777777777776))
+									v1818 = v1818 + v1829
+									v1818 = float64(v1818 * v1804)
+									v1832 := float64(1) - v1810
+									v1833 := float64(v1832 * v1807)
+									v1835 := float64(-2)
+									v1835 = math.FMA(v1835, v1810, float64(1))
+									v1820 = float64(v1820 * v1835)
+									v1838 := float64(0.16666666666666666)
+									v1838 = math.FMA(v1838, v1815, float64(-0.16666666666666666))
+									v1835 = float64(v1835 * v1838)
+									v1841 := v1835 + float64(0.5)
+									v1807 = v1807 + v1841
+									v1843 := float64(1) / v1833
+									v1844 := math.Sqrt(v1833)
+									v1818 = math.FMA(v1818, v1843, v1804)
+									v1807 = math.FMA(v1820, v1843, v1807)
+									v1807 = math.FMA(v1818, v1844, v1807)
+									v1815 = math.FMA(v1815, v1815, float64(1))
+									v1847 := float64(v1843 * float64(0.015625))
+									v1815 = float64(v1815 * v1847)
+									v1815 = math.FMA(v1815, v1843, float64(1e-07))
+									v1849 := float64(v1815 * v1844)
+									v1850 := v1807 - v1849
+									v1852 := larger(v1850, float64(0))
+									v1807 = math.FMA(v1815, v1844, v1807)
+									v1854 := larger(float64(0), v1807)
+									v1855 := math.Floor(v1854)
+									v1856 := v1855 <= v1852
+									v1857 := pick(v1856, math.Float64bits(v1855), math.Float64bits(v1812))
+									v1858 := math.Float64frombits(v1857)
+									v1813 = v1858
+								}
+								*(*float64)(unsafe.Add(v13, 8*i1801)) = v1813
 							}
 						}
 					}
@@ -1955,7 +2191,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 		for i12 := 0; i12 < runWords; i12 += 3 {
 			v13 := unsafe.Add(runs, 8*i12)
 			v15 := *(*int)(unsafe.Add(v13, 8*0))
-			if v15 < 14 {
+			if v15 < 15 {
 				if v15 < 7 {
 					if v15 < 3 {
 						if v15 < 1 {
@@ -2089,81 +2325,81 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 						}
 					}
 				} else {
-					if v15 < 10 {
-						if v15 < 8 {
-							v149 := *(*int)(unsafe.Add(v13, 8*1))
-							v151 := *(*int)(unsafe.Add(v13, 8*2))
-							for i153 := v149; i153 < v151; i153 += 1 {
-								v154 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 0))
-								v155 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 32))
-								for i159 := 0; i159 < 8; i159 += 1 {
-									v160 := unsafe.Add(memory, 8*i159)
-									v161 := *(*float64)(unsafe.Add(v160, 8*v155))
-									v162 := v161
-									v165 := float64(1.4426950408889634)
-									v165 = math.FMA(v165, v162, float64(6.755399441056767e+15))
-									v167 := v165 - float64(6.755399441056767e+15)
-									v168 := v162
-									v168 = math.FMA(v167, float64(-0.6931471803691238), v168)
-									v168 = math.FMA(v167, float64(-1.9082149292705877e-10), v168)
-									v171 := float64(v168 * v168)
-									v173 := float64(2.5105215165649368e-08)
-									v175 := float64(2.7620086491464514e-07)
-									v173 = math.FMA(v173, v171, float64(2.75572554044176e-06))
-									v175 = math.FMA(v175, v171, float64(2.4801521299750923e-05))
-									v173 = math.FMA(v173, v171, float64(0.00019841269874817515))
-									v175 = math.FMA(v175, v171, float64(0.001388888891721154))
-									v173 = math.FMA(v173, v171, float64(0.008333333333326136))
-									v175 = math.FMA(v175, v171, float64(0.04166666666662413))
-									v173 = math.FMA(v173, v171, float64(0.1666666666666667))
-									v175 = math.FMA(v175, v171, float64(0.5000000000000001))
-									v175 = math.FMA(v173, v168, v175)
-									v175 = math.FMA(v175, v171, v168)
-									v184 := math.Float64bits(v165) << 52
-									v185 := v175
-									v185 = math.FMA(v185, math.Float64frombits(v184), math.Float64frombits(v184))
-									v187 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
-									v189 := math.Float64frombits(v187) >= float64(708)
-									if v189 {
-										v192 := larger(float64(-746), v162)
-										v193 := smaller(float64(710), v192)
-										v196 := float64(1.4426950408889634)
-										v196 = math.FMA(v196, v193, float64(6.75539944105779e+15))
-										v198 := v196 - float64(6.75539944105779e+15)
-										v199 := v193
-										v199 = math.FMA(v198, float64(-0.6931471803691238), v199)
-										v199 = math.FMA(v198, float64(-1.9082149292705877e-10), v199)
-										v202 := float64(v199 * v199)
-										v204 := float64(2.5105215165649368e-08)
-										v206 := float64(2.7620086491464514e-07)
-										v204 = math.FMA(v204, v202, float64(2.75572554044176e-06))
-										v206 = math.FMA(v206, v202, float64(2.4801521299750923e-05))
-										v204 = math.FMA(v204, v202, float64(0.00019841269874817515))
-										v206 = math.FMA(v206, v202, float64(0.001388888891721154))
-										v204 = math.FMA(v204, v202, float64(0.008333333333326136))
-										v206 = math.FMA(v206, v202, float64(0.04166666666662413))
-										v204 = math.FMA(v204, v202, float64(0.1666666666666667))
-										v206 = math.FMA(v206, v202, float64(0.5000000000000001))
-										v206 = math.FMA(v204, v199, v206)
-										v206 = math.FMA(v206, v202, v199)
-										v215 := math.Float64bits(v196) >> 1
-										v216 := v215 << 52
-										v217 := math.Float64bits(v196) - v215
-										v218 := v217 << 52
-										v220 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
-										v222 := math.Float64frombits(v220) >= float64(708)
-										v223 := v206
-										v223 = math.FMA(v223, math.Float64frombits(v216), math.Float64frombits(v216))
-										v224 := float64(v223 * math.Float64frombits(v218))
-										v225 := pick(v222, math.Float64bits(v224), math.Float64bits(v185))
-										v226 := math.Float64frombits(v225)
-										v185 = v226
+					if v15 < 11 {
+						if v15 < 9 {
+							if v15 < 8 {
+								v149 := *(*int)(unsafe.Add(v13, 8*1))
+								v151 := *(*int)(unsafe.Add(v13, 8*2))
+								for i153 := v149; i153 < v151; i153 += 1 {
+									v154 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 0))
+									v155 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 32))
+									for i159 := 0; i159 < 8; i159 += 1 {
+										v160 := unsafe.Add(memory, 8*i159)
+										v161 := *(*float64)(unsafe.Add(v160, 8*v155))
+										v162 := v161
+										v165 := float64(1.4426950408889634)
+										v165 = math.FMA(v165, v162, float64(6.755399441056767e+15))
+										v167 := v165 - float64(6.755399441056767e+15)
+										v168 := v162
+										v168 = math.FMA(v167, float64(-0.6931471803691238), v168)
+										v168 = math.FMA(v167, float64(-1.9082149292705877e-10), v168)
+										v171 := float64(v168 * v168)
+										v173 := float64(2.5105215165649368e-08)
+										v175 := float64(2.7620086491464514e-07)
+										v173 = math.FMA(v173, v171, float64(2.75572554044176e-06))
+										v175 = math.FMA(v175, v171, float64(2.4801521299750923e-05))
+										v173 = math.FMA(v173, v171, float64(0.00019841269874817515))
+										v175 = math.FMA(v175, v171, float64(0.001388888891721154))
+										v173 = math.FMA(v173, v171, float64(0.008333333333326136))
+										v175 = math.FMA(v175, v171, float64(0.04166666666662413))
+										v173 = math.FMA(v173, v171, float64(0.1666666666666667))
+										v175 = math.FMA(v175, v171, float64(0.5000000000000001))
+										v175 = math.FMA(v173, v168, v175)
+										v175 = math.FMA(v175, v171, v168)
+										v184 := math.Float64bits(v165) << 52
+										v185 := v175
+										v185 = math.FMA(v185, math.Float64frombits(v184), math.Float64frombits(v184))
+										v187 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+										v189 := math.Float64frombits(v187) >= float64(708)
+										if v189 {
+											v192 := larger(float64(-746), v162)
+											v193 := smaller(float64(710), v192)
+											v196 := float64(1.4426950408889634)
+											v196 = math.FMA(v196, v193, float64(6.75539944105779e+15))
+											v198 := v196 - float64(6.75539944105779e+15)
+											v199 := v193
+											v199 = math.FMA(v198, float64(-0.6931471803691238), v199)
+											v199 = math.FMA(v198, float64(-1.9082149292705877e-10), v199)
+											v202 := float64(v199 * v199)
+											v204 := float64(2.5105215165649368e-08)
+											v206 := float64(2.7620086491464514e-07)
+											v204 = math.FMA(v204, v202, float64(2.75572554044176e-06))
+											v206 = math.FMA(v206, v202, float64(2.4801521299750923e-05))
+											v204 = math.FMA(v204, v202, float64(0.00019841269874817515))
+											v206 = math.FMA(v206, v202, float64(0.001388888891721154))
+											v204 = math.FMA(v204, v202, float64(0.008333333333326136))
+											v206 = math.FMA(v206, v202, float64(0.04166666666662413))
+											v204 = math.FMA(v204, v202, float64(0.1666666666666667))
+											v206 = math.FMA(v206, v202, float64(0.5000000000000001))
+											v206 = math.FMA(v204, v199, v206)
+											v206 = math.FMA(v206, v202, v199)
+											v215 := math.Float64bits(v196) >> 1
+											v216 := v215 << 52
+											v217 := math.Float64bits(v196) - v215
+											v218 := v217 << 52
+											v220 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+											v222 := math.Float64frombits(v220) >= float64(708)
+											v223 := v206
+											v223 = math.FMA(v223, math.Float64frombits(v216), math.Float64frombits(v216))
+											v224 := float64(v223 * math.Float64frombits(v218))
+											v225 := pick(v222, math.Float64bits(v224), math.Float64bits(v185))
+											v226 := math.Float64frombits(v225)
+											v185 = v226
+										}
+										*(*float64)(unsafe.Add(v160, 8*v154)) = v185
 									}
-									*(*float64)(unsafe.Add(v160, 8*v154)) = v185
 								}
-							}
-						} else {
-							if v15 < 9 {
+							} else {
 								v228 := *(*int)(unsafe.Add(v13, 8*1))
 								v230 := *(*int)(unsafe.Add(v13, 8*2))
 								for i232 := v228; i232 < v230; i232 += 2 {
@@ -2238,7 +2474,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v240, 8*v233)) = v267
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 10 {
 								v310 := *(*int)(unsafe.Add(v13, 8*1))
 								v312 := *(*int)(unsafe.Add(v13, 8*2))
 								for i314 := v310; i314 < v312; i314 += 3 {
@@ -2320,11 +2558,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v324, 8*v315)) = v355
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 12 {
-							if v15 < 11 {
+							} else {
 								v398 := *(*int)(unsafe.Add(v13, 8*1))
 								v400 := *(*int)(unsafe.Add(v13, 8*2))
 								for i402 := v398; i402 < v400; i402 += 1 {
@@ -2412,7 +2646,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v409, 8*v403)) = v431
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if v15 < 13 {
+							if v15 < 12 {
 								v505 := *(*int)(unsafe.Add(v13, 8*1))
 								v507 := *(*int)(unsafe.Add(v13, 8*2))
 								for i509 := v505; i509 < v507; i509 += 1 {
@@ -2497,9 +2735,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v516, 8*v510)) = v545
 									}
 								}
-							}
-						} else {
-							if v15 < 13 {
+							} else {
 								v609 := *(*int)(unsafe.Add(v13, 8*1))
 								v611 := *(*int)(unsafe.Add(v13, 8*2))
 								for i613 := v609; i613 < v611; i613 += 1 {
@@ -2576,7 +2812,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v620, 8*v614)) = v694
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 14 {
 								v696 := *(*int)(unsafe.Add(v13, 8*1))
 								v698 := *(*int)(unsafe.Add(v13, 8*2))
 								for i700 := v696; i700 < v698; i700 += 1 {
@@ -2787,56 +3025,56 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v707, 8*v701)) = v723
 									}
 								}
+							} else {
+								v952 := *(*int)(unsafe.Add(v13, 8*1))
+								v954 := *(*int)(unsafe.Add(v13, 8*2))
+								for i956 := v952; i956 < v954; i956 += 1 {
+									v957 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 0))
+									v958 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 32))
+									for i962 := 0; i962 < 8; i962 += 1 {
+										v963 := unsafe.Add(memory, 8*i962)
+										v964 := *(*float64)(unsafe.Add(v963, 8*v958))
+										v965 := v964
+										v968 := float64(0.3183098861837907)
+										v968 = math.FMA(v968, v965, float64(0))
+										v970 := v968 + float64(6.755399441055744e+15)
+										v972 := v970 - float64(6.755399441055744e+15)
+										v974 := v972 - float64(0)
+										v975 := v965
+										v975 = math.FMA(v974, float64(-3.141592653589793), v975)
+										v975 = math.FMA(v974, float64(-1.2246467991473532e-16), v975)
+										v975 = math.FMA(v974, float64(2.9947698097183397e-33), v975)
+										v979 := float64(v975 * v975)
+										v981 := float64(-7.973727593754714e-18)
+										v981 = math.FMA(v981, v979, float64(2.810120621165799e-15))
+										v981 = math.FMA(v981, v979, float64(-7.647123573848738e-13))
+										v981 = math.FMA(v981, v979, float64(1.6059043107017698e-10))
+										v981 = math.FMA(v981, v979, float64(-2.505210837722924e-08))
+										v981 = math.FMA(v981, v979, float64(2.7557319223929616e-06))
+										v981 = math.FMA(v981, v979, float64(-0.0001984126984126962))
+										v981 = math.FMA(v981, v979, float64(0.008333333333333333))
+										v981 = math.FMA(v981, v979, float64(-0.16666666666666666))
+										v981 = math.FMA(v981, v979, float64(1))
+										v991 := float64(v981 * v975)
+										v994 := larger(float64(-1), v991)
+										v995 := smaller(float64(1), v994)
+										v996 := math.Float64bits(v970) << 63
+										v997 := math.Float64bits(v995) ^ v996
+										v999 := math.Float64bits(v965) & uint64(0x7fffffffffffffff)
+										v1001 := math.Float64frombits(v999) < float64(7.0368744177664e+13)
+										v1003 := pick(v1001, v997, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1004 := math.Float64frombits(v1003)
+										*(*float64)(unsafe.Add(v963, 8*v957)) = v1004
+									}
+								}
 							}
 						}
 					}
 				}
 			} else {
-				if v15 < 21 {
-					if v15 < 17 {
-						if v15 < 15 {
-							v952 := *(*int)(unsafe.Add(v13, 8*1))
-							v954 := *(*int)(unsafe.Add(v13, 8*2))
-							for i956 := v952; i956 < v954; i956 += 1 {
-								v957 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 0))
-								v958 := int(uint32(*(*int)(unsafe.Add(operands, 8*i956)) >> 32))
-								for i962 := 0; i962 < 8; i962 += 1 {
-									v963 := unsafe.Add(memory, 8*i962)
-									v964 := *(*float64)(unsafe.Add(v963, 8*v958))
-									v965 := v964
-									v968 := float64(0.3183098861837907)
-									v968 = math.FMA(v968, v965, float64(0))
-									v970 := v968 + float64(6.755399441055744e+15)
-									v972 := v970 - float64(6.755399441055744e+15)
-									v974 := v972 - float64(0)
-									v975 := v965
-									v975 = math.FMA(v974, float64(-3.141592653589793), v975)
-									v975 = math.FMA(v974, float64(-1.2246467991473532e-16), v975)
-									v975 = math.FMA(v974, float64(2.9947698097183397e-33), v975)
-									v979 := float64(v975 * v975)
-									v981 := float64(-7.973727593754714e-18)
-									v981 = math.FMA(v981, v979, float64(2.810120621165799e-15))
-									v981 = math.FMA(v981, v979, float64(-7.647123573848738e-13))
-									v981 = math.FMA(v981, v979, float64(1.6059043107017698e-10))
-									v981 = math.FMA(v981, v979, float64(-2.505210837722924e-08))
-									v981 = math.FMA(v981, v979, float64(2.7557319223929616e-06))
-									v981 = math.FMA(v981, v979, float64(-0.0001984126984126962))
-									v981 = math.FMA(v981, v979, float64(0.008333333333333333))
-									v981 = math.FMA(v981, v979, float64(-0.16666666666666666))
-									v981 = math.FMA(v981, v979, float64(1))
-									v991 := float64(v981 * v975)
-									v994 := larger(float64(-1), v991)
-									v995 := smaller(float64(1), v994)
-									v996 := math.Float64bits(v970) << 63
-									v997 := math.Float64bits(v995) ^ v996
-									v999 := math.Float64bits(v965) & uint64(0x7fffffffffffffff)
-									v1001 := math.Float64frombits(v999) < float64(7.0368744177664e+13)
-									v1003 := pick(v1001, v997, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1004 := math.Float64frombits(v1003)
-									*(*float64)(unsafe.Add(v963, 8*v957)) = v1004
-								}
-							}
-						} else {
+				if v15 < 23 {
+					if v15 < 19 {
+						if v15 < 17 {
 							if v15 < 16 {
 								v1006 := *(*int)(unsafe.Add(v13, 8*1))
 								v1008 := *(*int)(unsafe.Add(v13, 8*2))
@@ -2894,9 +3132,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							}
-						}
-					} else {
-						if v15 < 19 {
+						} else {
 							if v15 < 18 {
 								v1076 := *(*int)(unsafe.Add(v13, 8*1))
 								v1078 := *(*int)(unsafe.Add(v13, 8*2))
@@ -2926,7 +3162,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							}
-						} else {
+						}
+					} else {
+						if v15 < 21 {
 							if v15 < 20 {
 								v1109 := *(*int)(unsafe.Add(v13, 8*1))
 								v1111 := *(*int)(unsafe.Add(v13, 8*2))
@@ -2968,34 +3206,30 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							}
-						}
-					}
-				} else {
-					if v15 < 24 {
-						if v15 < 22 {
-							v1155 := *(*int)(unsafe.Add(v13, 8*1))
-							v1157 := *(*int)(unsafe.Add(v13, 8*2))
-							for i1159 := v1155; i1159 < v1157; i1159 += 2 {
-								v1160 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 0))
-								v1161 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 32))
-								v1162 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1159+1))) >> 0))
-								for i1166 := 0; i1166 < 8; i1166 += 1 {
-									v1167 := unsafe.Add(memory, 8*i1166)
-									v1168 := *(*float64)(unsafe.Add(v1167, 8*v1161))
-									v1169 := v1168
-									v1170 := *(*float64)(unsafe.Add(v1167, 8*v1162))
-									v1171 := v1170
-									v1172 := math.IsNaN(v1169) || math.IsNaN(v1171)
-									v1174 := v1169 < v1171
-									v1177 := pick(v1174, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-									v1178 := math.Float64frombits(v1177)
-									v1179 := pick(v1172, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1178))
-									v1180 := math.Float64frombits(v1179)
-									*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
-								}
-							}
 						} else {
-							if v15 < 23 {
+							if v15 < 22 {
+								v1155 := *(*int)(unsafe.Add(v13, 8*1))
+								v1157 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1159 := v1155; i1159 < v1157; i1159 += 2 {
+									v1160 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 0))
+									v1161 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1159)) >> 32))
+									v1162 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1159+1))) >> 0))
+									for i1166 := 0; i1166 < 8; i1166 += 1 {
+										v1167 := unsafe.Add(memory, 8*i1166)
+										v1168 := *(*float64)(unsafe.Add(v1167, 8*v1161))
+										v1169 := v1168
+										v1170 := *(*float64)(unsafe.Add(v1167, 8*v1162))
+										v1171 := v1170
+										v1172 := math.IsNaN(v1169) || math.IsNaN(v1171)
+										v1174 := v1169 < v1171
+										v1177 := pick(v1174, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+										v1178 := math.Float64frombits(v1177)
+										v1179 := pick(v1172, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1178))
+										v1180 := math.Float64frombits(v1179)
+										*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
+									}
+								}
+							} else {
 								v1182 := *(*int)(unsafe.Add(v13, 8*1))
 								v1184 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1186 := v1182; i1186 < v1184; i1186 += 2 {
@@ -3017,7 +3251,13 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1194, 8*v1187)) = v1207
 									}
 								}
-							} else {
+							}
+						}
+					}
+				} else {
+					if v15 < 27 {
+						if v15 < 25 {
+							if v15 < 24 {
 								v1209 := *(*int)(unsafe.Add(v13, 8*1))
 								v1211 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1213 := v1209; i1213 < v1211; i1213 += 2 {
@@ -3039,11 +3279,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1221, 8*v1214)) = v1234
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 26 {
-							if v15 < 25 {
+							} else {
 								v1236 := *(*int)(unsafe.Add(v13, 8*1))
 								v1238 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1240 := v1236; i1240 < v1238; i1240 += 2 {
@@ -3068,7 +3304,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 26 {
 								v1265 := *(*int)(unsafe.Add(v13, 8*1))
 								v1267 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1269 := v1265; i1269 < v1267; i1269 += 2 {
@@ -3083,97 +3321,301 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										v1281 := *(*float64)(unsafe.Add(v1278, 8*v1272))
 										v1282 := v1281
 										v1283 := *(*float64)(unsafe.Add(v1278, 8*v1273))
-										v1284 := v1283
-										v1286 := v1280 - float64(1)
-										v1287 := v1282 + v1284
-										v1286 = math.FMA(v1287, float64(0), v1286)
-										v1290 := math.IsNaN(v1286) || math.IsNaN(float64(0))
-										v1293 := pick(v1290, uint64(0x4330000000000090), uint64(0x4330000000000000))
-										v1294 := v1293
-										v1296 := float64(0)
-										v1298 := float64(-1)
-										for {
-											v1300 := float64(0) < v1286
-											v1294 += oneIf(v1300)
-											v1296 = v1296 + float64(1)
-											v1282 = v1282 - v1284
-											v1282 = larger(v1282, float64(0))
-											v1298 = float64(v1298 * v1282)
-											v1286 = math.FMA(v1286, v1296, v1298)
-											v1304 := float64(0) < v1286
-											v1294 += oneIf(v1304)
-											v1296 = v1296 + float64(1)
-											v1282 = v1282 - v1284
-											v1282 = larger(v1282, float64(0))
-											v1298 = float64(v1298 * v1282)
-											v1286 = math.FMA(v1286, v1296, v1298)
-											v1308 := float64(0) < v1286
-											v1294 += oneIf(v1308)
-											v1296 = v1296 + float64(1)
-											v1282 = v1282 - v1284
-											v1282 = larger(v1282, float64(0))
-											v1298 = float64(v1298 * v1282)
-											v1286 = math.FMA(v1286, v1296, v1298)
-											v1312 := float64(0) < v1286
-											v1294 += oneIf(v1312)
-											v1296 = v1296 + float64(1)
-											v1282 = v1282 - v1284
-											v1282 = larger(v1282, float64(0))
-											v1298 = float64(v1298 * v1282)
-											v1286 = math.FMA(v1286, v1296, v1298)
-											v1316 := v1296 < float64(144)
-											v1318 := float64(0) < v1286
-											v1319 := v1316 && v1318
-											if !v1319 {
-												break
+										v1285 := float64(v1280 * float64(-1))
+										v1286 := v1285
+										v1286 = math.FMA(v1286, v1282, v1283)
+										*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1286
+									}
+								}
+							} else {
+								v1288 := *(*int)(unsafe.Add(v13, 8*1))
+								v1290 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1292 := v1288; i1292 < v1290; i1292 += 1 {
+									v1293 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1292)) >> 0))
+									v1294 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1292)) >> 32))
+									for i1298 := 0; i1298 < 8; i1298 += 1 {
+										v1299 := unsafe.Add(memory, 8*i1298)
+										v1300 := *(*float64)(unsafe.Add(v1299, 8*v1294))
+										v1301 := v1300
+										v1303 := math.Float64bits(v1301) & uint64(0x7fffffffffffffff)
+										v1305 := math.Float64frombits(uint64(0x7ff0000000000000))
+										v1306 := math.Float64frombits(v1303) < v1305
+										v1309 := pick(v1306, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+										v1310 := math.Float64frombits(v1309)
+										*(*float64)(unsafe.Add(v1299, 8*v1293)) = v1310
+									}
+								}
+							}
+						}
+					} else {
+						if v15 < 29 {
+							if v15 < 28 {
+								v1312 := *(*int)(unsafe.Add(v13, 8*1))
+								v1314 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1316 := v1312; i1316 < v1314; i1316 += 2 {
+									v1317 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1316)) >> 0))
+									v1318 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1316)) >> 32))
+									v1319 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1316+1))) >> 0))
+									for i1323 := 0; i1323 < 8; i1323 += 1 {
+										v1324 := unsafe.Add(memory, 8*i1323)
+										v1325 := *(*float64)(unsafe.Add(v1324, 8*v1318))
+										v1326 := v1325
+										v1327 := *(*float64)(unsafe.Add(v1324, 8*v1319))
+										v1328 := v1327
+										v1329 := math.Floor(v1326)
+										v1331 := math.Float64bits(v1326) & uint64(0x7fffffffffffffff)
+										v1333 := smaller(math.Float64frombits(v1331), float64(1.7976931348623157e+308))
+										v1334 := v1329 == v1333
+										v1335 := float64(v1326 * v1328)
+										v1337 := pick(v1334, math.Float64bits(v1335), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1338 := math.Float64frombits(v1337)
+										*(*float64)(unsafe.Add(v1324, 8*v1317)) = v1338
+									}
+								}
+							} else {
+								v1340 := *(*int)(unsafe.Add(v13, 8*1))
+								v1342 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1344 := v1340; i1344 < v1342; i1344 += 2 {
+									v1345 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1344)) >> 0))
+									v1346 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1344)) >> 32))
+									v1347 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1344+1))) >> 0))
+									v1348 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1344+1))) >> 32))
+									for i1352 := 0; i1352 < 8; i1352 += 1 {
+										v1353 := unsafe.Add(memory, 8*i1352)
+										v1354 := *(*float64)(unsafe.Add(v1353, 8*v1346))
+										v1355 := v1354
+										v1356 := *(*float64)(unsafe.Add(v1353, 8*v1347))
+										v1357 := v1356
+										v1358 := *(*float64)(unsafe.Add(v1353, 8*v1348))
+										v1359 := v1358
+										v1361 := v1357 < float64(6)
+										v1363 := v1357 >= float64(0)
+										v1364 := v1361 && v1363
+										v1367 := pick(v1364, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1368 := math.Float64frombits(v1367)
+										v1369 := v1355 + v1357
+										v1371 := v1369 >= float64(1)
+										v1372 := v1364 && v1371
+										if v1372 {
+											v1374 := pick(v1372, math.Float64bits(v1355), math.Float64bits(float64(0)))
+											v1375 := math.Float64frombits(v1374)
+											v1378 := float64(2) - v1359
+											v1379 := float64(1) / v1378
+											v1380 := float64(v1359 * v1379)
+											v1380 = float64(v1380 * v1380)
+											v1379 = float64(v1379 * v1357)
+											v1381 := float64(v1380 * v1380)
+											v1383 := float64(0.011120934728883921)
+											v1385 := float64(0.00617152046782208)
+											v1383 = math.FMA(v1383, v1381, float64(0.008495392163826433))
+											v1385 = math.FMA(v1385, v1381, float64(0.009602205011712673))
+											v1383 = math.FMA(v1383, v1381, float64(0.01136429342771102))
+											v1385 = math.FMA(v1385, v1381, float64(0.013888869056161272))
+											v1383 = math.FMA(v1383, v1381, float64(0.017857143199786606))
+											v1385 = math.FMA(v1385, v1381, float64(0.024999999997000828))
+											v1383 = math.FMA(v1383, v1381, float64(0.04166666666667683))
+											v1385 = math.FMA(v1385, v1381, float64(0.125))
+											v1385 = math.FMA(v1383, v1380, v1385)
+											v1385 = math.FMA(v1385, v1379, float64(-1.7763568394002505e-15))
+											v1395 := float64(v1385 * v1385)
+											v1397 := float64(3.5792336423475777e-07)
+											v1399 := float64(2.649432286827152e-06)
+											v1397 = math.FMA(v1397, v1395, float64(2.487741238870138e-05))
+											v1399 = math.FMA(v1399, v1395, float64(0.0001983794103599934))
+											v1397 = math.FMA(v1397, v1395, float64(0.0013888982348239016))
+											v1399 = math.FMA(v1399, v1395, float64(0.008333331652547517))
+											v1397 = math.FMA(v1397, v1395, float64(0.04166666685480054))
+											v1399 = math.FMA(v1399, v1395, float64(0.16666666665439564))
+											v1397 = math.FMA(v1397, v1395, float64(0.5000000000004101))
+											v1399 = math.FMA(v1399, v1395, float64(0.9999999999999947))
+											v1397 = math.FMA(v1397, v1395, float64(1))
+											v1397 = math.FMA(v1399, v1385, v1397)
+											v1397 = float64(v1397 * v1397)
+											v1397 = float64(v1397 * v1397)
+											v1397 = float64(v1397 * v1397)
+											v1397 = float64(v1397 * v1397)
+											v1397 = math.FMA(v1397, v1375, float64(-1))
+											v1411 := v1357 < float64(6)
+											v1413 := v1357 >= float64(0)
+											v1414 := v1411 && v1413
+											v1417 := pick(v1414, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
+											v1418 := v1417
+											v1421 := float64(1) - v1359
+											v1422 := float64(1) / v1421
+											v1423 := v1357 + v1359
+											v1424 := float64(v1423 * v1422)
+											v1425 := float64(v1359 * v1422)
+											v1427 := float64(0)
+											v1429 := float64(-1)
+											for {
+												v1431 := v1397 >= float64(2.2250738585072014e-308)
+												v1418 += oneIf(v1431)
+												v1427 = v1427 + float64(1)
+												v1424 = v1424 - v1425
+												v1434 := larger(v1424, float64(0))
+												v1429 = float64(v1429 * v1434)
+												v1397 = math.FMA(v1397, v1427, v1429)
+												v1436 := v1397 >= float64(2.2250738585072014e-308)
+												v1418 += oneIf(v1436)
+												v1427 = v1427 + float64(1)
+												v1424 = v1424 - v1425
+												v1439 := larger(v1424, float64(0))
+												v1429 = float64(v1429 * v1439)
+												v1397 = math.FMA(v1397, v1427, v1429)
+												v1441 := v1397 >= float64(2.2250738585072014e-308)
+												v1418 += oneIf(v1441)
+												v1427 = v1427 + float64(1)
+												v1424 = v1424 - v1425
+												v1444 := larger(v1424, float64(0))
+												v1429 = float64(v1429 * v1444)
+												v1397 = math.FMA(v1397, v1427, v1429)
+												v1446 := v1427 < float64(48)
+												v1448 := v1397 >= float64(2.2250738585072014e-308)
+												v1449 := v1446 && v1448
+												if !v1449 {
+													break
+												}
 											}
+											v1451 := math.Float64frombits(v1418) - float64(4.503599627370496e+15)
+											v1368 = v1451
 										}
-										v1321 := math.Float64frombits(v1294) < float64(4.50359962737064e+15)
-										v1323 := math.Float64frombits(v1294) - float64(4.503599627370496e+15)
-										v1325 := pick(v1321, math.Float64bits(v1323), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1326 := math.Float64frombits(v1325)
-										*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1326
+										*(*float64)(unsafe.Add(v1353, 8*v1345)) = v1368
 									}
 								}
 							}
 						} else {
-							if v15 < 27 {
-								v1328 := *(*int)(unsafe.Add(v13, 8*1))
-								v1330 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1332 := v1328; i1332 < v1330; i1332 += 2 {
-									v1333 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1332)) >> 0))
-									v1334 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1332)) >> 32))
-									v1335 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1332+1))) >> 0))
-									v1336 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1332+1))) >> 32))
-									for i1340 := 0; i1340 < 8; i1340 += 1 {
-										v1341 := unsafe.Add(memory, 8*i1340)
-										v1342 := *(*float64)(unsafe.Add(v1341, 8*v1334))
-										v1343 := v1342
-										v1344 := *(*float64)(unsafe.Add(v1341, 8*v1335))
-										v1345 := v1344
-										v1346 := *(*float64)(unsafe.Add(v1341, 8*v1336))
-										v1348 := float64(v1343 * float64(-1))
-										v1349 := v1348
-										v1349 = math.FMA(v1349, v1345, v1346)
-										*(*float64)(unsafe.Add(v1341, 8*v1333)) = v1349
+							if v15 < 30 {
+								v1453 := *(*int)(unsafe.Add(v13, 8*1))
+								v1455 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1457 := v1453; i1457 < v1455; i1457 += 2 {
+									v1458 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1457)) >> 0))
+									v1459 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1457)) >> 32))
+									v1460 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1457+1))) >> 0))
+									for i1464 := 0; i1464 < 8; i1464 += 1 {
+										v1465 := unsafe.Add(memory, 8*i1464)
+										v1466 := *(*float64)(unsafe.Add(v1465, 8*v1459))
+										v1467 := v1466
+										v1468 := *(*float64)(unsafe.Add(v1465, 8*v1460))
+										v1469 := v1468
+										v1471 := math.Float64frombits(uint64(0x7ff8000000000001))
+										v1474 := v1467
+										v1474 = math.FMA(v1474, float64(-4), float64(4))
+										v1475 := float64(v1474 * v1467)
+										v1477 := v1469 >= float64(6)
+										v1479 := v1475 >= float64(0.0001235)
+										v1480 := v1477 && v1479
+										if v1480 {
+											v1482 := math.Float64bits(v1475) + uint64(0x95f619980c433)
+											v1483 := v1482 >> 52
+											v1485 := v1483 | uint64(0x4330000000000000)
+											v1487 := math.Float64frombits(v1485) - float64(4.503599627371519e+15)
+											v1489 := v1482 & uint64(0xfffffffffffff)
+											v1491 := v1489 + uint64(0x3fe6a09e667f3bcd)
+											v1491 = math.Float64bits(math.Float64frombits(v1491) - float64(1))
+											v1493 := float64(math.Float64frombits(v1491) * math.Float64frombits(v1491))
+											v1495 := float64(0.08744672594358123)
+											v1497 := float64(-0.14379241203630594)
+											v1495 = math.FMA(v1495, v1493, float64(0.14949624995671237))
+											v1497 = math.FMA(v1497, v1493, float64(-0.16560468374590992))
+											v1495 = math.FMA(v1495, v1493, float64(0.19956909496988803))
+											v1497 = math.FMA(v1497, v1493, float64(-0.250021611322699))
+											v1495 = math.FMA(v1495, v1493, float64(0.3333418528441458))
+											v1497 = math.FMA(v1497, v1493, float64(-0.49999986965091836))
+											v1495 = math.FMA(v1495, v1493, float64(0.9999999741916061))
+											v1495 = math.FMA(v1497, math.Float64frombits(v1491), v1495)
+											v1506 := float64(v1487 * float64(0.6931471805599453))
+											v1495 = math.FMA(v1495, math.Float64frombits(v1491), v1506)
+											v1507 := float64(v1495 * v1495)
+											v1509 := float64(4.294664825826e-11)
+											v1511 := float64(2.387284284293e-09)
+											v1509 = math.FMA(v1509, v1507, float64(5.65479230335e-08))
+											v1511 = math.FMA(v1511, v1507, float64(7.231194482229e-07))
+											v1509 = math.FMA(v1509, v1507, float64(5.00633389234e-06))
+											v1511 = math.FMA(v1511, v1507, float64(1.287987223966e-05))
+											v1509 = math.FMA(v1509, v1507, float64(-4.855259824307e-05))
+											v1511 = math.FMA(v1511, v1507, float64(-0.000163380775628))
+											v1509 = math.FMA(v1509, v1507, float64(0.003311648730053))
+											v1511 = math.FMA(v1511, v1507, float64(0.01633499360686))
+											v1509 = math.FMA(v1509, v1507, float64(-0.32811695069))
+											v1511 = math.FMA(v1511, v1507, float64(1.253314124714))
+											v1511 = math.FMA(v1509, v1495, v1511)
+											v1522 := v1467 + v1467
+											v1524 := v1522 - float64(1)
+											v1525 := float64(v1511 * v1524)
+											v1527 := pick(v1480, math.Float64bits(v1525), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+											v1528 := math.Float64frombits(v1527)
+											v1471 = v1528
+										}
+										*(*float64)(unsafe.Add(v1465, 8*v1458)) = v1471
 									}
 								}
 							} else {
-								v1351 := *(*int)(unsafe.Add(v13, 8*1))
-								v1353 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1355 := v1351; i1355 < v1353; i1355 += 1 {
-									v1356 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1355)) >> 0))
-									v1357 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1355)) >> 32))
-									for i1361 := 0; i1361 < 8; i1361 += 1 {
-										v1362 := unsafe.Add(memory, 8*i1361)
-										v1363 := *(*float64)(unsafe.Add(v1362, 8*v1357))
-										v1364 := v1363
-										v1366 := math.Float64bits(v1364) & uint64(0x7fffffffffffffff)
-										v1368 := math.Float64frombits(uint64(0x7ff0000000000000))
-										v1369 := math.Float64frombits(v1366) < v1368
-										v1372 := pick(v1369, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-										v1373 := math.Float64frombits(v1372)
-										*(*float64)(unsafe.Add(v1362, 8*v1356)) = v1373
+								v1530 := *(*int)(unsafe.Add(v13, 8*1))
+								v1532 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1534 := v1530; i1534 < v1532; i1534 += 3 {
+									v1535 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1534)) >> 0))
+									v1536 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1534)) >> 32))
+									v1537 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1534+1))) >> 0))
+									v1538 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1534+1))) >> 32))
+									v1539 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1534+2))) >> 0))
+									for i1543 := 0; i1543 < 8; i1543 += 1 {
+										v1544 := unsafe.Add(memory, 8*i1543)
+										v1545 := *(*float64)(unsafe.Add(v1544, 8*v1536))
+										v1546 := v1545
+										v1547 := *(*float64)(unsafe.Add(v1544, 8*v1537))
+										v1548 := v1547
+										v1549 := *(*float64)(unsafe.Add(v1544, 8*v1538))
+										v1550 := v1549
+										v1551 := *(*float64)(unsafe.Add(v1544, 8*v1539))
+										v1552 := v1551
+										v1553 := v1546 == v1546
+										if v1553 {
+											v1554 := float64(v1546 * v1546)
+											v1556 := float64(1) - v1550
+											v1557 := float64(v1556 * v1550)
+											v1559 := float64(0.001851851851851852)
+											v1559 = math.FMA(v1559, v1554, float64(0.004320987654320987))
+											v1559 = math.FMA(v1559, v1554, float64(-0.009876543209876543))
+											v1563 := v1557 + float64(2)
+											v1559 = float64(v1559 * v1563)
+											v1565 := float64(-0.027777777777777776)
+											v1565 = math.FMA(v1565, v1554, float64(0.19444444444444442))
+											v1557 = float64(v1557 * v1565)
+											v1568 := float64(-0.013888888888888888)
+											v1568 = math.FMA(v1568, v1554, float64(-0.027777777777777776))
+											v1557 = v1557 + v1568
+											v1557 = float64(v1557 * v1546)
+											v1571 := float64(1) - v1550
+											v1572 := float64(v1571 * v1548)
+											v1574 := float64(-2)
+											v1574 = math.FMA(v1574, v1550, float64(1))
+											v1559 = float64(v1559 * v1574)
+											v1577 := float64(0.16666666666666666)
+											v1577 = math.FMA(v1577, v1554, float64(-0.16666666666666666))
+											v1574 = float64(v1574 * v1577)
+											v1580 := v1574 + float64(0.5)
+											v1548 = v1548 + v1580
+											v1582 := float64(1) / v1572
+											v1583 := math.Sqrt(v1572)
+											v1557 = math.FMA(v1557, v1582, v1546)
+											v1548 = math.FMA(v1559, v1582, v1548)
+											v1548 = math.FMA(v1557, v1583, v1548)
+											v1554 = math.FMA(v1554, v1554, float64(1))
+											v1586 := float64(v1582 * float64(0.015625))
+											v1554 = float64(v1554 * v1586)
+											v1554 = math.FMA(v1554, v1582, float64(1e-07))
+											v1588 := float64(v1554 * v1583)
+											v1589 := v1548 - v1588
+											v1591 := larger(v1589, float64(0))
+											v1548 = math.FMA(v1554, v1583, v1548)
+											v1593 := larger(float64(0), v1548)
+											v1594 := math.Floor(v1593)
+											v1595 := v1594 <= v1591
+											v1596 := pick(v1595, math.Float64bits(v1594), math.Float64bits(v1551))
+											v1597 := math.Float64frombits(v1596)
+											v1552 = v1597
+										}
+										*(*float64)(unsafe.Add(v1544, 8*v1535)) = v1552
 									}
 								}
 							}
@@ -3182,14 +3624,14 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 				}
 			}
 		}
-		for i1376 := 0; i1376 < moveWords; i1376 += 2 {
-			v1377 := unsafe.Add(moves, 8*i1376)
-			v1379 := *(*int)(unsafe.Add(v1377, 8*0))
-			v1380 := v1379
-			v1381 := *(*int)(unsafe.Add(operands, 8*v1380))
-			v1383 := *(*int)(unsafe.Add(v1377, 8*1))
-			v1384 := v1381 + v1383
-			*(*int)(unsafe.Add(operands, 8*v1380)) = v1384
+		for i1600 := 0; i1600 < moveWords; i1600 += 2 {
+			v1601 := unsafe.Add(moves, 8*i1600)
+			v1603 := *(*int)(unsafe.Add(v1601, 8*0))
+			v1604 := v1603
+			v1605 := *(*int)(unsafe.Add(operands, 8*v1604))
+			v1607 := *(*int)(unsafe.Add(v1601, 8*1))
+			v1608 := v1605 + v1607
+			*(*int)(unsafe.Add(operands, 8*v1604)) = v1608
 		}
 	}
 }

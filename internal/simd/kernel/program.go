@@ -3,7 +3,7 @@ package kernel
 import "unsafe"
 
 // An Op is an element-wise operation on up to four operands a, b, c and d.
-// Every Op but Finite gives NaN when an operand that it reads is NaN; Select reads only
+// Every Op before OpFinite gives NaN when an operand that it reads is NaN; Select reads only
 // a and the branch that it takes.
 type Op int
 

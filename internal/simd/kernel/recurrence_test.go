@@ -11,11 +11,11 @@ func TestRecurrencesGiveTheBitsOfRun(t *testing.T) {
 	r := &trial{rng: rand.New(rand.NewPCG(5, 6))}
 	operands := func(op Op) int {
 		switch op {
-		case OpSquareDiff, OpExpMulAdd:
+		case OpSquareDiff, OpExpMulAdd, OpExpand:
 			return 4
-		case OpMulAdd, OpSelect, OpInvert, OpSubMul:
+		case OpMulAdd, OpSelect, OpSearch, OpSubMul:
 			return 3
-		case OpAdd, OpSub, OpMul, OpDiv, OpExpMul, OpMin, OpMax, OpLess, OpLessEqual, OpEqual:
+		case OpAdd, OpSub, OpMul, OpDiv, OpExpMul, OpMin, OpMax, OpLess, OpLessEqual, OpEqual, OpCountTimes, OpProbit:
 			return 2
 		}
 		return 1

@@ -86,7 +86,7 @@ func (r *trial) digest() uint64 {
 
 func (r *trial) everyOp(lanes int) {
 	const n = 512
-	for op := range OpSubMul { // the ops from there on are exact, and are checked with the recurrences
+	for op := range OpCount {
 		bases := []*float64{&r.values(n, r.awkward)[0]}
 		instruction := Instruction{Op: op}
 		for k := range instruction.In {
@@ -95,6 +95,16 @@ func (r *trial) everyOp(lanes int) {
 		}
 		Run([]Instruction{instruction}, bases, n)
 	}
+}
+
+func (r *trial) counts(lanes int) {
+	n := 256 * lanes
+	u, out, z := r.values(n, r.rng.Float64), r.values(n, r.awkward), r.values(n, r.awkward)
+	mean := r.values(n, func() float64 { return math.Ldexp(r.rng.Float64(), r.rng.IntN(16)-6) })
+	p := r.values(n, func() float64 { return r.rng.Float64() * float64(r.rng.IntN(2)) / 2 })
+	Map(OpSearch, out, u, mean, p)
+	Map(OpProbit, z, u, mean)
+	Map(OpExpand, out, z, mean, p, out)
 }
 
 func (r *trial) draws(lanes int) {
@@ -172,7 +182,8 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0x0f79a3ebdd47d701},
+		{"ops", (*trial).everyOp, 0xc91c8a3c69980626},
+		{"counts", (*trial).counts, 0xfe555527c96497a1},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
 		{"weights", (*trial).weights, 0x4d4e3421bf198330},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},

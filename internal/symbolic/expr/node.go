@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -57,7 +58,7 @@ const (
 	LessEqual
 	Equal
 	Select // Args[1] where Args[0] is not 0, else Args[2]
-	Invert // see kernel.OpInvert
+	Kernel // the kernel.Op Index, which has no other name here and no derivative
 	Finite // 1 where its argument is finite, else 0: the one operation that stops a NaN
 	Held   // its argument, with a derivative of 0
 	Sloped // Args[0], as a function of Args[1] whose derivative is Args[2]
@@ -74,9 +75,9 @@ type Function struct {
 	Partial func(args []*Node, k int) *Node
 	// Draw takes the place of Eval in a Draw node.
 	Draw func(rng *random.Stream, args []float64) float64
-	// Redraws says that the node's first argument is an earlier attempt, which
-	// stands unless it is NaN. Draw and Attempt get the other arguments.
-	Redraws bool
+	// Mends says that the node's first argument is a quick attempt, which stands
+	// unless it is NaN. Eval, Draw and Attempt get the other arguments.
+	Mends bool
 	// Attempt, if set, lets a redraw try the vector kernels before Draw.
 	Attempt Attempt
 }
@@ -161,6 +162,11 @@ func (g *Graph) Leaf(op Op, index, lag int) *Node {
 // Apply returns op of args, or its value if they are all constants.
 func (g *Graph) Apply(op Op, args ...*Node) *Node { return g.fold(Node{Op: op, Args: args}) }
 
+// Instruction returns op of args, or its value if they are all constants.
+func (g *Graph) Instruction(op kernel.Op, args ...*Node) *Node {
+	return g.fold(Node{Op: Kernel, Index: int(op), Args: args})
+}
+
 // Call returns f of args, or its value if they are all constants.
 func (g *Graph) Call(f *Function, args ...*Node) *Node {
 	return g.fold(Node{Op: Call, Function: f, Args: args})
@@ -174,7 +180,7 @@ func (g *Graph) Draw(f Function, args ...*Node) *Node {
 
 // Redraw returns first, or where that is NaN a new value from f's Draw.
 func (g *Graph) Redraw(first *Node, f Function, args ...*Node) *Node {
-	f.Redraws = true
+	f.Mends = true
 	return g.intern(Node{Op: Draw, Function: &f, Args: append([]*Node{first}, args...)})
 }
 
@@ -188,7 +194,7 @@ func (n *Node) mapArgs(replace func(*Node) *Node) *Node {
 	if !changed {
 		return n
 	}
-	return n.graph.fold(Node{Op: n.Op, Function: n.Function, Args: args})
+	return n.graph.fold(Node{Op: n.Op, Index: n.Index, Function: n.Function, Args: args})
 }
 
 func (g *Graph) fold(n Node) *Node {

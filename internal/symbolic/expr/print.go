@@ -12,7 +12,7 @@ var opNames = [...]string{
 	Add: "+", Sub: "-", Mul: "*", Div: "/", Pow: "^", Neg: "neg",
 	Exp: "exp", Log: "log", Log1p: "log1p", Expm1: "expm1", Sqrt: "sqrt", Abs: "abs", Floor: "floor",
 	Sin: "sin", Cos: "cos", Tanh: "tanh", LogGamma: "lgamma", Min: "min", Max: "max",
-	Less: "<", LessEqual: "<=", Equal: "==", Select: "select", Invert: "invert", Finite: "finite", Held: "held",
+	Less: "<", LessEqual: "<=", Equal: "==", Select: "select", Kernel: "kernel", Finite: "finite", Held: "held",
 	Sloped: "sloped",
 }
 

@@ -46,7 +46,7 @@ func bound(n *Node, spanOf func(*Node) span) span {
 		return span{lo: 1, hi: 1 << 53}
 	case n.Op == Present:
 		return span{lo: 0, hi: 1}
-	case n.IsLeaf() || n.Op >= Invert:
+	case n.IsLeaf() || n.Op >= Kernel:
 		return anything()
 	case n.Op == Select:
 		return boundSelect(n, spanOf)

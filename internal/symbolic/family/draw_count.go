@@ -7,10 +7,9 @@ import (
 	"github.com/mote/mote/random"
 )
 
-// Poisson and binomial draws are the inner loop of epidemic models, where the
-// arguments change at every draw, so set-up counts as much as the draw. Small
-// means invert the distribution function. Large ones use rejection. This file
-// draws one value at a time; attempt_count.go does the same on the vector kernels.
+// This file draws Poisson and binomial values one at a time, as quantile_count.go
+// does on the vector kernels. The arguments change at every draw, so set-up counts
+// as much as the draw. Small means invert the distribution function. Large ones use rejection.
 
 const (
 	// invertBelow is the mean from which rejection is quicker than inversion.

@@ -33,10 +33,14 @@ func allocate(order []*value) *Code {
 		}
 	}
 	var late []step
-	runs := skippable(order)
+	runs := map[*value][]run{}
+	findRuns(runs, order, 0)
+	// ending lists, under their last value, the steps that are skips.
+	ending := map[int][]int{}
 	for k, v := range order {
-		if steps, b := runs[v], v.branch; steps > 0 {
-			a.code.steps = append(a.code.steps, step{skip: &skip{b.negated, steps}, in: []location{b.condition.home}})
+		for _, r := range runs[v] {
+			ending[k+r.values-1] = append(ending[k+r.values-1], len(a.code.steps))
+			a.code.steps = append(a.code.steps, step{skip: &skip{negated: r.negated, work: r.work}, in: []location{r.condition.home}})
 		}
 		s := step{op: v.op, scalar: v.scalar, in: a.read(v.operands, k)}
 		if v.output != nil && a.lastRead[v.output.address()] <= k {
@@ -51,6 +55,9 @@ func allocate(order []*value) *Code {
 		}
 		s.out = v.home
 		a.emit(s)
+		for _, at := range ending[k] {
+			a.code.steps[at].skip.steps = len(a.code.steps) - at - 1
+		}
 	}
 	for _, s := range late {
 		a.emit(s)
@@ -104,7 +111,7 @@ func (a *allocator) emit(s step) {
 	c.writesRows = c.writesRows || s.out.Row
 	if s.scalar != nil && s.scalar.Op == expr.Draw {
 		c.draws++
-		c.redraws = c.redraws || s.scalar.Function.Redraws
+		c.redraws = c.redraws || s.scalar.Function.Attempt != nil
 	}
 	a.touch(s.out)
 	for _, in := range s.in {

@@ -9,7 +9,8 @@ import (
 
 // A Select computes both its branches. Where it chooses between two formulas,
 // such as one for large arguments and one for small, a whole block usually takes
-// the same, and the instructions that only the other needs are skipped.
+// the same, and the instructions that only the other needs are skipped. So is an
+// observation's term at a time that has none.
 
 // A branch is taken where its condition is not 0 or, if negated, is 0.
 type branch struct {
@@ -31,12 +32,12 @@ func (v *value) work() int {
 	return 1
 }
 
-// findBranches gives each value the innermost branch, if any, that alone needs it.
+// findBranches gives each value the branches that alone need it.
 func findBranches(order []*value) {
 	const deepest = 4
 	forks := map[*value]bool{}
 	for _, v := range order {
-		if v.op == kernel.OpSelect && v.operands[1].computed && v.operands[2].computed {
+		if v.op == kernel.OpSelect && (v.operands[0].home.Row || v.operands[1].computed && v.operands[2].computed) {
 			forks[v.operands[0]] = true
 		}
 	}
@@ -47,9 +48,7 @@ func findBranches(order []*value) {
 			within[v] = nil
 		}
 		own := within[v]
-		if len(own) > 0 {
-			v.branch = own[len(own)-1]
-		}
+		v.branches = own
 		for k, operand := range v.operands {
 			needed := slices.Clone(own)
 			if v.op == kernel.OpSelect && k > 0 && forks[v.operands[0]] && len(needed) < deepest {
@@ -63,25 +62,36 @@ func findBranches(order []*value) {
 	}
 }
 
-// skippable returns, for the first of each run of values that is worth skipping, its length.
-func skippable(order []*value) map[*value]int {
-	runs := map[*value]int{}
-	for first, end := 0, 0; first < len(order); first = end {
-		work := 0
-		for ; end < len(order) && order[end].branch == order[first].branch; end++ {
-			work += order[end].work()
+// A run is some values in a row that only one branch needs.
+type run struct {
+	branch
+	values, work int
+}
+
+// findRuns lists, under the first value of each, the runs from some depth on that are worth skipping, from the outermost.
+func findRuns(runs map[*value][]run, order []*value, depth int) {
+	branchOf := func(v *value) branch {
+		if depth < len(v.branches) {
+			return v.branches[depth]
 		}
-		if order[first].branch.condition != nil && work >= worthSkipping {
-			runs[order[first]] = end - first
+		return branch{}
+	}
+	for first, end := 0, 0; first < len(order); first = end {
+		r := run{branch: branchOf(order[first])}
+		for ; end < len(order) && branchOf(order[end]) == r.branch; end++ {
+			r.values, r.work = r.values+1, r.work+order[end].work()
+		}
+		if r.condition != nil && r.work >= worthSkipping {
+			runs[order[first]] = append(runs[order[first]], r)
+			findRuns(runs, order[first:end], depth+1)
 		}
 	}
-	return runs
 }
 
 // A skip comes before some steps, and tests whether any element takes their branch.
 type skip struct {
-	negated bool
-	steps   int
+	negated     bool
+	steps, work int
 }
 
 func (s *skip) applies(condition view) bool {

@@ -89,8 +89,9 @@ var opNames = [kernel.OpCount]string{
 	kernel.OpMulAdd: "MulAdd", kernel.OpSquareDiff: "SquareDiff", kernel.OpExp: "Exp", kernel.OpExpMul: "ExpMul", kernel.OpExpMulAdd: "ExpMulAdd",
 	kernel.OpLog: "Log", kernel.OpLog1p: "Log1p", kernel.OpExpm1: "Expm1", kernel.OpLogGamma: "LogGamma",
 	kernel.OpSin: "Sin", kernel.OpCos: "Cos", kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
-	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select", kernel.OpInvert: "Invert",
+	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select",
 	kernel.OpSubMul: "SubMul", kernel.OpFinite: "Finite",
+	kernel.OpCountTimes: "CountTimes", kernel.OpSearch: "Search", kernel.OpProbit: "Probit", kernel.OpExpand: "Expand",
 }
 
 // String returns a line for each instruction, as in "r0 = MulAdd row1+8 col0+0 2.5".

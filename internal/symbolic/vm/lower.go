@@ -21,8 +21,8 @@ type value struct {
 	output *Place
 	// depth is the length of the longest chain of instructions that ends here.
 	depth int
-	// branch has no condition unless the value is needed only there.
-	branch branch
+	// branches lists those outside which the value is not needed, from the outermost.
+	branches []branch
 }
 
 func (v *value) draws() bool { return v.scalar != nil && v.scalar.Op == expr.Draw }
@@ -93,6 +93,8 @@ func (l *lowering) value(n *expr.Node) *value {
 		v.home = location{placed, at}
 	} else if n.Op == expr.Held || n.Op == expr.Sloped {
 		v = l.value(n.Args[0])
+	} else if quick := expr.OnKernels(n); quick != n {
+		v = l.value(quick)
 	} else if n.Op == expr.Const {
 		v.home.kind, v.constant = constant, n.Value
 	} else {
@@ -144,7 +146,7 @@ func (l *lowering) instruction(n *expr.Node) (op kernel.Op, operands []*expr.Nod
 	case n.Op == expr.Exp && l.fusable(args[0], expr.Neg):
 		return kernel.OpExpMul, []*expr.Node{args[0].Args[0], n.Const(-1)}, true
 	}
-	op, ok = n.Op.Kernel()
+	op, ok = n.Kernel()
 	return op, args, ok
 }
 
@@ -208,8 +210,8 @@ func schedule(results []*value) []*value {
 			return
 		}
 		seen[v] = true
-		if v.branch.condition != nil {
-			visit(v.branch.condition)
+		for _, b := range v.branches {
+			visit(b.condition)
 		}
 		for _, operand := range slices.SortedStableFunc(slices.Values(v.operands), func(a, b *value) int { return b.depth - a.depth }) {
 			visit(operand)

@@ -122,7 +122,7 @@ func (c *Code) block(lanes int) int {
 		return drawRows * widestRow
 	case takesTurns:
 		return drawRows * lanes
-	case len(c.steps) <= 1:
+	case len(c.steps) == 0, len(c.steps) == 1 && c.steps[0].scalar == nil:
 		return math.MaxInt32 &^ (widestRow - 1)
 	}
 	fitting := cacheValues / max(c.registers+c.columns, 1) &^ (widestRow - 1)
@@ -224,9 +224,22 @@ func (m *Machine) check(n int) {
 		}
 	}
 	m.checked = n
-	if len(m.pauses) == 0 && !m.code.writesRows {
-		m.direct = min(n, m.block)
+	if !m.code.writesRows {
+		m.direct = min(n, m.block, m.withoutPauses())
 	}
+}
+
+// withoutPauses returns the most elements for which no pause is needed, and no skip repays its test.
+func (m *Machine) withoutPauses() int {
+	const workOfPause = 1024 // in simple instructions on one element
+	most := math.MaxInt
+	for _, p := range m.pauses {
+		if p.skip == nil {
+			return 0
+		}
+		most = min(most, workOfPause/p.skip.work)
+	}
+	return most
 }
 
 // advance moves the columns on by some elements.

@@ -37,7 +37,7 @@ func (m *Machine) addScalar(s step) {
 	for k, in := range s.in {
 		m.locate(&p.operands[1+k], in)
 	}
-	if f := s.scalar.Function; f != nil && f.Redraws {
+	if f := s.scalar.Function; f != nil && f.Mends {
 		p.redraw = newRedraw(f, len(s.in)-1, m.block)
 	}
 	m.pauses = append(m.pauses, p)
@@ -56,7 +56,7 @@ func (m *Machine) view(operand kernel.Operand, n int) view {
 	if operand.Mask != kernel.Column {
 		n = operand.Mask + 1
 	}
-	return view{unsafe.Slice(element(m.bases[operand.Base], operand.Offset), n), operand.Mask}
+	return view{unsafe.Slice(element(m.bases[operand.Base], operand.Offset), kernel.Padded(n))[:n], operand.Mask}
 }
 
 func (m *Machine) runScalar(p *pause, n int) {

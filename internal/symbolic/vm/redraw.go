@@ -21,7 +21,7 @@ const (
 	firstArgColumn
 )
 
-// A redraw replaces the values that are NaN. It packs their arguments side by
+// A redraw runs a Function that Mends. It packs the arguments of the NaNs side by
 // side, so that an attempt works on those alone.
 type redraw struct {
 	function *expr.Function
@@ -77,17 +77,28 @@ func (r *redraw) run(out []float64, first view, args []view, rng *random.Stream)
 		for i := range r.args {
 			r.args[i] = r.table[firstArgColumn+i][row]
 		}
-		out[k] = r.function.Draw(rng.Lane(k&(rng.Lanes()-1)), r.args)
+		if f := r.function; f.Draw == nil {
+			out[k] = f.Eval(r.args)
+		} else {
+			out[k] = f.Draw(rng.Lane(k&(rng.Lanes()-1)), r.args)
+		}
 	}
 }
 
-// findNaNs lists those among the first n values, in room.
+// findNaNs lists those among the first n values, in room. They are usually few, so one sum tests a whole row.
 func findNaNs(room []int, in view, n int) []int {
-	count := 0
-	for k := range n {
-		room[count] = k
-		if math.IsNaN(in.values[k&in.mask]) {
-			count++
+	const width = kernel.Width
+	count, values := 0, in.values[:cap(in.values)]
+	for from := 0; from < n; from += width {
+		row := (*[width]float64)(values[from&in.mask:])
+		if !math.IsNaN(row[0] + row[1] + (row[2] + row[3]) + (row[4] + row[5] + (row[6] + row[7]))) {
+			continue
+		}
+		for k, value := range row[:min(width, n-from)] {
+			room[count] = from + k
+			if math.IsNaN(value) {
+				count++
+			}
 		}
 	}
 	return room[:count]

@@ -65,6 +65,8 @@ func (a *arm64) ifAny(condition value, body func()) {
 	a.place(end)
 }
 
+func (a *arm64) ifSome(condition value, body func()) { a.ifAny(condition, body) }
+
 // byPairs runs body on two parts at a time, which needs fewer registers.
 func (a *arm64) byPairs(body func()) {
 	if a.parts <= 2 {

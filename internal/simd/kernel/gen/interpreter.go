@@ -59,7 +59,6 @@ var ops = []op{
 		chosen := t.choose(t.compare(equal, in[0], lit(t, 0)), in[2], in[1])
 		return t.choose(t.compare(unordered, in[0], lit(t, 0)), in[0], chosen)
 	}},
-	{name: "Invert", doc: "the least k < 144 with w(0) + ... + w(k) >= a, or NaN; w(0) = 1, w(k) = w(k-1) (b/k - c)", operands: 3, body: invert},
 	{name: "SubMul", doc: "c - a*b, rounded once", operands: 3, readsOnce: true, body: func(t target, in []value) value {
 		negated := t.variable(t.apply(mul, in[0], lit(t, -1)))
 		t.fmaInto(negated, in[1], in[2])
@@ -68,6 +67,10 @@ var ops = []op{
 	{name: "Finite", doc: "1 if a is finite, else 0, even for NaN", operands: 1, body: func(t target, in []value) value {
 		return indicator(less)(t, []value{abs(t, in[0]), t.variable(lit(t, math.Inf(1)))})
 	}},
+	{name: "CountTimes", doc: "a * b if a is a count, else NaN", operands: 2, body: countTimes},
+	{name: "Search", doc: "the a quantile of a count with mean b < 6 and chance c, else NaN", operands: 3, body: searchCount},
+	{name: "Probit", doc: "the normal a quantile where OpExpand has use for it at mean b, else NaN", operands: 2, body: probit},
+	{name: "Expand", doc: "the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d", operands: 4, readsOnce: true, body: expandCount},
 }
 
 type opBody = func(target, []value) value

@@ -79,27 +79,3 @@ func circlePoint(t target, u value) (x, y value) {
 	y = t.apply(xor, t.apply(add, cos, sin), t.shift(shiftLeft, t.shift(shiftRight, bits, 1), 63))
 	return x, y
 }
-
-// invert searches the distribution function of a Poisson or binomial law. Terms
-// and what is left of the target are kept times k!, which spares a division and
-// stays finite for the 144 terms that cover a mean of 64.
-func invert(t target, in []value) value {
-	const limit = 144
-	factor, drop := in[1], in[2]
-	left := t.apply(sub, in[0], lit(t, 1))
-	t.addProductInto(left, t.apply(add, factor, drop), lit(t, 0))
-	count := t.choose(t.compare(unordered, left, lit(t, 0)), litInt(t, math.Float64bits(origin+limit)), litInt(t, math.Float64bits(origin)))
-	k, minusTerm := t.variable(lit(t, 0)), t.variable(lit(t, -1))
-	t.repeat(func() value {
-		for range 4 {
-			t.countInto(count, t.compare(less, lit(t, 0), left))
-			t.applyInto(add, k, lit(t, 1))
-			t.applyInto(sub, factor, drop)
-			t.applyInto(larger, factor, lit(t, 0))
-			t.applyInto(mul, minusTerm, factor)
-			t.fmaInto(left, k, minusTerm)
-		}
-		return t.apply(both, t.compare(less, k, lit(t, limit)), t.compare(less, lit(t, 0), left))
-	})
-	return t.choose(t.compare(less, count, lit(t, origin+limit)), t.apply(sub, count, lit(t, origin)), lit(t, math.NaN()))
-}

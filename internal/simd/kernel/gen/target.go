@@ -20,6 +20,8 @@ type target interface {
 	// ifAny runs body, which is for rare cases, if the condition holds in any
 	// lane. It must change nothing in the other lanes, and touch no memory.
 	ifAny(condition value, body func())
+	// ifSome is ifAny for a case that is common.
+	ifSome(condition value, body func())
 	// branch runs below if a < limit, and otherwise the other.
 	branch(a scalar, limit int, below, otherwise func())
 

@@ -105,6 +105,8 @@ func (t *twin) ifAny(condition value, body func()) {
 	t.line("}")
 }
 
+func (t *twin) ifSome(condition value, body func()) { t.ifAny(condition, body) }
+
 func (t *twin) branch(a scalar, limit int, below, otherwise func()) {
 	t.line("if %s < %d {", t.names[a], limit)
 	below()

@@ -234,21 +234,27 @@ func (x *x86) repeat(body func() value) {
 	x.JNZ(operand.LabelRef(top))
 }
 
-func (x *x86) ifAny(condition value, body func()) {
+func (x *x86) ifSome(condition value, body func()) {
 	end := x.label()
 	x.test(condition)
 	x.JZ(operand.LabelRef(end))
-	// Part by part, which needs fewer registers.
-	whole, registers := x.values, x.registers
-	for part := range registers {
-		x.values, x.registers = slices.Clone(whole), 1
-		for v, parts := range whole {
-			x.values[v] = parts[min(part, len(parts)-1):][:1]
-		}
-		body()
-	}
-	x.values, x.registers = whole, registers
+	body()
 	x.Label(end)
+}
+
+// ifAny goes part by part, which needs fewer registers.
+func (x *x86) ifAny(condition value, body func()) {
+	x.ifSome(condition, func() {
+		whole, registers := x.values, x.registers
+		for part := range registers {
+			x.values, x.registers = slices.Clone(whole), 1
+			for v, parts := range whole {
+				x.values[v] = parts[min(part, len(parts)-1):][:1]
+			}
+			body()
+		}
+		x.values, x.registers = whole, registers
+	})
 }
 
 func (x *x86) branch(a scalar, limit int, below, otherwise func()) {
