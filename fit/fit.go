@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/mle"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -73,6 +74,10 @@ type Result struct {
 	Evidence *Evidence
 	// Steps are those of a population.
 	Steps []Step
+	// Groups names a panel's series, and ByGroup holds their log-likelihoods at the posterior means. A shard
+	// has neither, nor has a model with a parameter that is a whole number or that results do not show.
+	Groups  []string
+	ByGroup []mle.Likelihood
 }
 
 // Evidence is the logarithm of the marginal likelihood, with its standard error.
@@ -102,6 +107,10 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	}
 	if err == nil && result.Verdict.Converged {
 		checkUnexplored(ctx, model, options, result)
+		err = ctx.Err()
+	}
+	if err == nil && isPanel(model) && options.Shard.Count <= 1 {
+		scoreGroups(ctx, model, options, result)
 		err = ctx.Err()
 	}
 	if !result.Verdict.Converged {

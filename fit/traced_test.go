@@ -116,6 +116,11 @@ func TestAPanelWithNoTransitionDensityHasThePosteriorOfItsEnumeratedPaths(t *tes
 		for k, name := range got.ParameterNames {
 			check(name, k+max(k-2, 0), float64(got.Parameters[k].Mean), float64(got.Parameters[k].SD))
 		}
+		for g, counts := range broodCounts {
+			exact := broodMoments(counts, float64(got.Parameters[2+g].Mean), float64(got.Parameters[1].Mean))[0]
+			// The standard error of eight filters is itself uncertain.
+			near.Check(t, "the log-likelihood of "+got.Groups[g], float64(got.ByGroup[g].Log), math.Log(exact), 7*float64(got.ByGroup[g].SE))
+		}
 		alive, last := got.States[slices.Index(got.StateNames, "alive")], -1
 		for g, counts := range broodCounts {
 			last += len(counts)

@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/lang"
+	"github.com/mote/mote/mle"
 	"github.com/mote/mote/sampling"
 )
 
@@ -125,6 +126,7 @@ func (c *fitCommand) fit(o *output, model *lang.Model, method fit.Method, option
 	}
 	r := o.chainResult(string(fitted.Method), heading, &fitted.Posterior, options.Sampling)
 	o.addPointwise(r, model, &fitted.Posterior, options.Threads)
+	r.summary.ByGroup = runfolder.Named[mle.Likelihood]{Names: fitted.Groups, Values: fitted.ByGroup}
 	if fitted.Evidence != nil {
 		o.addEvidence(r, fitted, heading)
 	}
