@@ -125,3 +125,8 @@ def test_the_manuals_examples_run():
         blocks = re.findall(r"(?ms)^```python\n(.*?)^```", (root / page).read_text(encoding="utf-8"))
         assert blocks
         exec("\n".join(blocks), {})
+
+
+def test_a_tilde_is_the_home_folder_only_in_a_path():
+    checked = mote.check("observe y[t] ~ normal(0, 1)", {"y": ["1", "~", "2"]}, missing="~", show_progress=False)
+    assert "1 missing" in checked

@@ -35,7 +35,7 @@ flag_words <- function(name, value) {
   words <- if (is_table(value) || inherits(value, "mote_run") || !name %in% repeated_flags) {
     as_word(value, name)
   } else if (is.null(names(value))) {
-    vapply(value, as_word, "")
+    vapply(value, as_word, "", name)
   } else {
     paste0(sub("(.)$", "\\1=", names(value)), vapply(value, assigned_word, ""), recycle0 = TRUE)
   }
@@ -62,7 +62,10 @@ as_word <- function(value, name = "data") {
     return(path)
   }
   cells <- as_cells(value)
-  if (length(cells) == 1) path.expand(cells) else paste(quote_cells(cells), collapse = ",")
+  if (length(cells) != 1) {
+    return(paste(quote_cells(cells), collapse = ","))
+  }
+  if (name %in% repeated_flags) cells else path.expand(cells)
 }
 
 `%||%` <- function(value, otherwise) if (is.null(value)) otherwise else value

@@ -57,7 +57,8 @@ time_cells <- function(times) {
 }
 
 quote_cells <- function(cells) {
-  ifelse(grepl("[\",;\t\r\n]", cells), paste0('"', gsub('"', '""', cells), '"'), cells)
+  quoted <- grepl("[\",;\t\r\n]", cells, perl = TRUE)
+  replace(cells, quoted, paste0('"', gsub('"', '""', cells[quoted]), '"'))
 }
 
 write_table <- function(frame, path) {
@@ -75,33 +76,40 @@ read_text <- function(path) paste0(readLines(path, encoding = "UTF-8", warn = FA
 
 # Reads a table, in which times and groups get the types that they had in the data.
 read_table <- function(path, types = NULL) {
-  table <- utils::read.csv(
-    path,
-    colClasses = "character", na.strings = character(), check.names = FALSE, encoding = "UTF-8"
-  )
-  names(table) <- unguard(names(table))
+  read <- function(...) utils::read.csv(path, check.names = FALSE, encoding = "UTF-8", ...)
+  first <- read(colClasses = "character", nrows = 1)
+  names <- unguard(names(first))
   # A panel's group comes before t, and the data's time after it.
-  groups <- setdiff(names(table)[seq_len(match("t", names(table), 1) - 1)], "replicate")
+  groups <- setdiff(names[seq_len(match("t", names, 1) - 1)], "replicate")
+  is_name <- names %in% c(groups, "state", "column", "parameter", "name")
+  is_text <- is_name | !vapply(first, are_numbers, NA)
+  table <- stats::setNames(read(colClasses = unname(ifelse(is_text, "character", "numeric"))), names)
   types <- c(types[names(types) != "t"], list(time = types[["t"]]))
-  table[] <- Map(convert, table, types[names(table)], names(table) %in% c(groups, "state", "column", "name"))
+  convert_distinct <- function(cells, ...) {
+    distinct <- unique(cells)
+    convert(replace(distinct, is.na(distinct), "NA"), ...)[match(cells, distinct)]
+  }
+  table[is_text] <- Map(convert_distinct, table[is_text], types[names[is_text]], is_name[is_text])
   table
 }
+
+are_numbers <- function(cells) all(!is.na(suppressWarnings(as.numeric(cells))) | cells %in% c("NA", NA))
 
 convert <- function(cells, type, is_name) {
   if (is_name && !is.numeric(type)) {
     return(unguard(cells))
   }
-  if (!all(grepl("^\\d{4}-\\d\\d-\\d\\d([T ]\\d\\d:\\d\\d:[0-9.]+(Z|[-+]\\d\\d:\\d\\d)?)?$", cells))) {
-    numbers <- suppressWarnings(as.numeric(cells))
-    return(if (all(!is.na(numbers) | cells == "NA")) numbers else unguard(cells))
+  if (!all(grepl("^\\d{4}-\\d\\d-\\d\\d([T ]\\d\\d:\\d\\d:[0-9.]+(Z|[-+]\\d\\d:\\d\\d)?)?$", cells, perl = TRUE))) {
+    return(if (are_numbers(cells)) suppressWarnings(as.numeric(cells)) else unguard(cells))
   }
   if (all(nchar(cells) == 10) && !inherits(type, "POSIXt")) {
     return(as.Date(cells))
   }
   zone <- if (inherits(type, "POSIXt")) attr(type, "tzone")[1] %||% "" else "UTC"
-  cells <- sub("^(.{10})$", "\\1 00:00:00", chartr("T", " ", cells))
-  cells <- sub("([-+]\\d\\d):(\\d\\d)$", "\\1\\2", sub("Z$", "+00:00", cells))
-  as.POSIXct(cells, tz = zone, format = paste0("%Y-%m-%d %H:%M:%OS", ifelse(grepl("[-+]\\d{4}$", cells), "%z", "")))
+  cells <- sub("^(.{10})$", "\\1 00:00:00", chartr("T", " ", cells), perl = TRUE)
+  cells <- sub("([-+]\\d\\d):(\\d\\d)$", "\\1\\2", sub("Z", "+00:00", cells, fixed = TRUE), perl = TRUE)
+  formats <- c("%Y-%m-%d %H:%M:%OS", "%Y-%m-%d %H:%M:%OS%z")[1 + grepl("[-+]\\d{4}$", cells, perl = TRUE)]
+  as.POSIXct(cells, tz = zone, format = formats)
 }
 
 # Removes the apostrophe that keeps a spreadsheet from running a name as a formula.

@@ -90,7 +90,7 @@ class CommandLine:
         if isinstance(value, Run):
             self.dtypes = {**value.dtypes, **self.dtypes}
         if isinstance(value, str | os.PathLike):
-            return os.path.expanduser(value)
+            return os.fspath(value) if name in _REPEATED else os.path.expanduser(value)
         if (elements := _elements(value)) is not None:
             line = io.StringIO()
             csv.writer(line, lineterminator="").writerow(self._text(element, name) for element in elements)

@@ -40,15 +40,28 @@ def write(frame: pd.DataFrame, path: Path) -> Dtypes:
 
 def read(source: Path | IO[str], dtypes: Dtypes) -> pd.DataFrame:
     """Read a table, in which times and groups get the types that they had in the data."""
-    table = pd.read_csv(source, dtype=str, keep_default_na=False).rename(columns=_unguard)
-    names = list(table.columns)
+    names = [_unguard(name) for name in pd.read_csv(source, nrows=0).columns]
+    if not isinstance(source, Path):
+        source.seek(0)
     # A panel's group comes before t, and the data's time after it.
     groups = names[: names.index("t")] if "t" in names else []
     # In results t counts the steps, and a column of the data that had this name is called time.
     dtypes = {"time" if name == "t" else name: dtype for name, dtype in dtypes.items()}
-    for name in names:
-        is_name = name in _NAMES or (name in groups and name != "replicate")
-        table[name] = _convert(table[name], dtypes.get(name), is_name)
+    naming = {name for name in names if name in _NAMES or (name in groups and name != "replicate")}
+    periods = {name for name, dtype in dtypes.items() if isinstance(dtype, pd.PeriodDtype)}
+    table = pd.read_csv(
+        source,
+        header=0,
+        names=names,
+        dtype=dict.fromkeys(naming | periods, str),
+        keep_default_na=False,
+        na_values=["NA"],
+        float_precision="round_trip",
+        low_memory=False,
+    )
+    for name in table.select_dtypes(exclude="number").columns:
+        codes, cells = table[name].fillna("NA").astype(str).factorize()
+        table[name] = _convert(pd.Series(cells), dtypes.get(name), name in naming).take(codes)
     return table
 
 

@@ -99,3 +99,8 @@ test_that("a folder is kept from harm", {
   expect_error(mote::smooth(walk, data.frame(y = 1:3), out = folder), "--force")
   expect_equal(nrow(mote::read_run(folder)$states), 2)
 })
+
+test_that("a tilde is the home folder only in a path", {
+  checked <- mote::check("observe y[t] ~ normal(0, 1)", list(y = c("1", "~", "2")), missing = "~")
+  expect_match(checked, "1 missing")
+})
