@@ -56,7 +56,7 @@ func Check(model *lang.Model, options Options) error {
 	if options.Steps < 1 || options.Steps > origins {
 		return fmt.Errorf("the steps ahead are %d; they must be from 1 to the %d rows after the first origin", options.Steps, origins)
 	}
-	if columns < len(model.IR().Observations) {
+	if model.IR().HasTerms() {
 		return model.IR().CheckSimulable()
 	}
 	const bytesPerForecast = 400

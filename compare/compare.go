@@ -108,13 +108,26 @@ func Models(ctx context.Context, runs []Run, options Options) (*Result, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if countsDiscrete(run.Model) != countsDiscrete(runs[0].Model) {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("Of %s and %s, one gives a column probabilities and the other densities. "+
-				"Those are comparable only if the density hardly changes from one whole number to the next.", runs[0].Name, run.Name))
-		}
+		r.doubt(run, runs)
 	}
 	r.rank()
 	return r, nil
+}
+
+// doubt says what may keep a run's scores from being like the others'.
+func (r *Result) doubt(run Run, all []Run) {
+	if countsDiscrete(run.Model) != countsDiscrete(all[0].Model) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("Of %s and %s, one gives a column probabilities and the other densities. "+
+			"Those are comparable only if the density hardly changes from one whole number to the next.", all[0].Name, run.Name))
+	}
+	if run.Model.IR().HasTerms() {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("The scores of %s take its terms of target[t] as they stand. "+
+			"They are comparable only if those are normalised log densities of the same cells, which cannot be checked.", run.Name))
+	}
+	estimates := func(run Run) bool { return len(run.Model.Unknowns()) > 0 }
+	if !estimates(run) && slices.ContainsFunc(all, estimates) {
+		r.Notes = append(r.Notes, fmt.Sprintf("%s has no unknown parameters. If its values were estimated from these data, every score flatters it.", run.Name))
+	}
 }
 
 func (r *Result) absent(run Run, score string, cause error) Score {

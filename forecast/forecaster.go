@@ -11,6 +11,7 @@ import (
 
 // Run forecasts a model, such as one from package lang, that holds the data which gave the start.
 // For a scenario, compile it with other settings than the run had: they then hold for the future alone.
+// If the future reads a cell that the last rows lack, use [RunPanel] after lang.Program.ImputeLast.
 func Run(ctx context.Context, model ssm.Forecaster, start Start, options Options) (*Result, error) {
 	needs, err := model.FutureNeeds()
 	if err != nil {

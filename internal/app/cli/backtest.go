@@ -25,6 +25,8 @@ type backtestCommand struct {
 	essFlags
 	runFlags
 	folderFlags
+	// A backtest has no checkpoints, but mote resume gives every command this flag.
+	CheckpointEvery whole `hidden:"" incidental:""`
 }
 
 func (*backtestCommand) Help() string {

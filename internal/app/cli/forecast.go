@@ -84,6 +84,9 @@ func (c *forecastCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
+	if len(p.model.States)+len(p.model.Intermediates)+len(p.model.OfData()) == 0 {
+		return usagef("the model in %s has no states and no observe line, so there is nothing to forecast", c.Folder)
+	}
 	e.measureRegimes(p.model)
 	model, err := p.compile(lang.Bootstrap)
 	if err != nil {
@@ -153,6 +156,9 @@ func (c *forecastCommand) forecast(o *output, run *finishedRun, model *lang.Mode
 		phrase.Count(r.summary.Horizon, "step"), after, c.Folder, r.summary.Draws, phrase.Count(draws, "draw"))
 	if c.Set != nil {
 		r.note("In this scenario the future has " + phrase.Printable(phrase.List(c.Set)) + ".")
+	}
+	if o.problem.model.HasTerms() {
+		r.warn("The steps ahead leave out the terms of target[t], which give no way to draw.")
 	}
 	r.warn(slices.Concat(run.unconverged("forecast"), o.problem.scenarioWarnings(c.Set))...)
 	return r, nil

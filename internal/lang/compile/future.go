@@ -311,7 +311,7 @@ func (f *future) explain(t, k, draw int) error {
 		if cause := s.firstNaN(root); cause.Op == expr.Data && math.IsNaN(s.eval(cause)) {
 			return source.Errorf(statement.Span, "this reads %s at t = %d, where it is missing",
 				m.ir.Columns[cause.Index].Name, t+1-cause.Lag).
-				WithHint("If that is one of the last rows, lang.Program.ImputeLast and forecast.RunPanel integrate it out.")
+				WithHint("If that is one of the last rows of the data, end the data before it, and forecast that many more steps.")
 		}
 	}
 	if err := s.invalid(statement); err != nil {

@@ -15,6 +15,9 @@ func (m *Model) OfData() []Observation {
 	return m.Observations
 }
 
+// HasTerms reports whether the model has a line of target[t].
+func (m *Model) HasTerms() bool { return len(m.OfData()) < len(m.Observations) }
+
 // Counted returns the Observations that a Tally counts. A model that has only target[t] counts one for each row.
 func (m *Model) Counted() []Observation {
 	return m.Observations[:max(len(m.OfData()), min(len(m.Observations), 1))]

@@ -36,9 +36,12 @@ func Impute(m *ir.Model, data *ir.Data) error {
 func ImputeLast(m *ir.Model, data *ir.Data) (bool, error) {
 	var columns []int
 	for _, group := range data.Series() {
+		scored := min(group.From+m.ConditionOn, group.To)
 		expr.Walk(func(n *expr.Node) {
-			if n.Op == expr.Data && m.Step == 0 && m.Columns[n.Index].Observed && !m.Imputes(n.Index) && !slices.Contains(columns, n.Index) &&
-				slices.ContainsFunc(data.Columns[n.Index][max(group.To-n.Lag, group.From):group.To], math.IsNaN) {
+			if n.Op != expr.Data || m.Step > 0 || !m.Columns[n.Index].Observed || m.Imputes(n.Index) || slices.Contains(columns, n.Index) {
+				return
+			}
+			if slices.ContainsFunc(data.Columns[n.Index][max(group.To-n.Lag, scored):group.To], math.IsNaN) {
 				columns = append(columns, n.Index)
 			}
 		}, m.Of(group.Name).Expressions()...)
