@@ -3,10 +3,10 @@ package compare
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/mote/mote/fit"
+	"github.com/mote/mote/internal/mcmc/evidence"
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/internal/method/reuse"
@@ -27,22 +27,17 @@ func Evidence(ctx context.Context, model *lang.Model, posterior *summary.Posteri
 	if posterior == nil || len(posterior.Joint) == 0 {
 		return nil, errNoDraws
 	}
-	sampler, err := reuse.New(ctx, model, model.Tables(bank.Choose(posterior.Joint, len(posterior.Joint), options.Seed)), options.Seed, options.Threads)
+	tables := model.Tables(bank.Choose(posterior.Joint, len(posterior.Joint), options.Seed))
+	sampler, err := reuse.New(ctx, model, tables, options.Seed, options.Threads)
 	if err != nil {
 		return nil, err
 	}
-	const fewestRounds, mostRounds, wantedSE, mostSE = 4, 16, 0.03, 0.15
-	var weights importance.Summary
-	for round := 1; round <= fewestRounds || round <= mostRounds && !(weights.SE <= wantedSE && reuse.Trusted(weights)); round++ {
-		if weights, err = sampler.Weigh(ctx); err != nil {
-			return nil, err
-		}
+	weights, err := sampler.Evidence(ctx, summary.DefaultESS)
+	if err != nil {
+		return nil, err
 	}
-	if !(weights.SE <= mostSE) || !reuse.Trusted(weights) {
-		return nil, fmt.Errorf("importance weights from its draws are too uneven (%d are worth %.0f, with a Pareto k of %.2f)",
-			weights.Count, weights.Size, weights.Tail)
-	}
-	return &fit.Evidence{Log: summary.Number(weights.LogMean), SE: summary.Number(weights.SE)}, nil
+	valid := evidence.ValidShare(ctx, model, func() [][]float64 { return tables }, options.Seed)
+	return &fit.Evidence{Log: summary.Number(weights.LogMean - valid.Log), SE: summary.Number(math.Hypot(weights.SE, valid.SE))}, ctx.Err()
 }
 
 // likelihood is the evidence of a model with no unknown parameters.

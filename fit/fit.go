@@ -25,7 +25,7 @@ type Posterior = summary.Posterior
 type Options struct {
 	Sampling
 	Method Method
-	// Evidence asks for the marginal likelihood, which rules out PGibbs. A model with no states gets it unasked.
+	// Evidence asks for the marginal likelihood. A model with no states gets it unasked.
 	Evidence bool
 	// Init gives starting values to some of the parameters.
 	Init map[string]float64
@@ -104,6 +104,10 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	err = chosen.run(ctx, model, options, result)
 	if result.Draws == 0 {
 		return nil, err
+	}
+	if err == nil && result.Evidence != nil {
+		cutPrior(ctx, model, options.Seed, result)
+		err = ctx.Err()
 	}
 	if err == nil && result.Verdict.Converged {
 		checkUnexplored(ctx, model, options, result)

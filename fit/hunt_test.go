@@ -25,7 +25,7 @@ var (
 	firstPuzzle = flag.Int("first", 0, "the seed of the first of them")
 	onlyKind    = flag.String("kind", "", "the one kind of them to fit, if not all")
 	onlyMethod  = flag.String("method", "", "the method that fits them, if not the default")
-	onlyDraws   = flag.Bool("simulated", false, "hide all of a model but its draws and potentials")
+	byParticles = flag.Bool("particles", false, "hide their exact filters and smooth forms")
 )
 
 func (p puzzle) source() string {
@@ -145,8 +145,8 @@ func unvisited(m marginal, ess float64) float64 {
 	return m.sd / math.Sqrt(ess)
 }
 
-// A simulator is a model with no densities, gradient or exact filter.
-type simulator struct{ ssm.Bayesian[float64] }
+// An opaque model shows no exact filter and no smooth form.
+type opaque struct{ ssm.Bayesian[float64] }
 
 // A hunt keeps a score for each kind of model that it fits, and for each way to filter.
 type hunt struct {
@@ -170,8 +170,8 @@ func (h hunt) judge(heading, run string, p puzzle, figures []figure, declined st
 
 func (h hunt) fit(seed int, kind string, p puzzle, solved solution) {
 	var model ssm.Bayesian[float64] = fromText(h, p.source(), p.y...)
-	if *onlyDraws {
-		model = simulator{model}
+	if *byParticles {
+		model = opaque{model}
 	}
 	result, err := fit.Run(h.Context(), model, fit.Options{
 		Sampling: fit.Sampling{Seed: uint64(seed), Threads: 1}, Method: fit.Method(*onlyMethod), Evidence: seed/len(kinds)%2 == 1,

@@ -24,8 +24,11 @@ const mostWithoutGradient = 5
 const mostTempered = 16
 
 func findJoint[S any](model ssm.Bayesian[S], options Options) (*whiten.Posterior, error) {
-	if options.Evidence {
-		return joint.Find(model, options.asksForParticles())
+	if options.Evidence { // which needs no filters if the regimes can be summed out
+		posterior, err := joint.Find(model, options.asksForParticles())
+		if err == nil && !joint.BetterSwept(posterior, model.Shape()) || !canBeWeighed(model) {
+			return posterior, err
+		}
 	}
 	return joint.FindSwitching(model, options.asksForParticles())
 }
@@ -81,6 +84,9 @@ func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	}
 	if err != nil {
 		return err
+	}
+	if design.Switches {
+		return weighDraws(ctx, model, few, result)
 	}
 	few.Evidence = options.Evidence || isStatic(model, few) && options.Method != Joint && !ssm.IsTilted(model.Prior(1))
 	return findEvidence(ctx, design.Method(), design.Survey, few, result)

@@ -104,5 +104,8 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	}
 	tally := move.TallyOf(posterior)
 	result.Invalid, result.Warnings = tally.Invalid, append(tally.Warnings(), survey.Warnings()...)
-	return err
+	if err != nil {
+		return err
+	}
+	return weighDraws(ctx, model, options, result)
 }

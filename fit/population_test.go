@@ -308,6 +308,7 @@ func TestAPopulationDoesNotDependOnThreads(t *testing.T) {
 func TestInvalidParametersAreCountedAsImpossible(t *testing.T) {
 	checks := modeltest.NewChecks(t)
 	want := integrate(0, 6, func(v float64) float64 { return logNormal(v, 1, 1) + logNormal(1.5, 0, math.Sqrt(1+v)) })
+	want.logEvidence -= math.Log(math.Erfc(-1/math.Sqrt2) / 2) // the prior is cut to v > 0
 	for method, statements := range map[fit.Method]string{
 		fit.Temper: "observe y[t] ~ normal(0, sqrt(1 + sqrt(v)^2))",
 		fit.SMC2:   "x[t] ~ normal(0, sqrt(v))\nobserve y[t] ~ normal(x[t], 1)",

@@ -35,19 +35,19 @@ func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options 
 			return
 		}
 	}
-	if name, found := untriedState(model, result); found {
+	if name, found := untriedState(model, result, result.Particles*result.Draws*result.Chains); found {
 		result.fault(summary.Problem{Name: name, Figure: summary.Unmoved}, summary.Warning{Kind: summary.UnmovedState, Name: name})
 	}
 }
 
-// untriedState finds a discrete state that leaves its usual value so rarely that, at any one time, few of the
-// run's particles ever did. The data may call for such an event, and the draws not show it.
-func untriedState[S any](model ssm.Bayesian[S], result *Result) (name string, found bool) {
+// untriedState finds a discrete state that leaves its usual value so rarely that, at any one time, few of that
+// many particles ever did. The data may call for such an event, and the draws not show it.
+func untriedState[S any](model ssm.Bayesian[S], result *Result, particles int) (name string, found bool) {
 	const fewestTries = 100
 	laws, known := model.(interface {
 		ChanceOfLeaving(state string, value float64, parameter func(string) float64) float64
 	})
-	if !known || result.Particles == 0 {
+	if !known || particles == 0 {
 		return "", false
 	}
 	median := func(parameter string) float64 {
@@ -56,10 +56,9 @@ func untriedState[S any](model ssm.Bayesian[S], result *Result) (name string, fo
 		}
 		return math.NaN()
 	}
-	particles := float64(result.Particles) * float64(result.Draws*result.Chains)
 	for k, series := range result.States {
 		usual := math.Round(slices.Sorted(slices.Values(series.Mean))[len(series.Mean)/2])
-		if tries := particles * laws.ChanceOfLeaving(result.StateNames[k], usual, median); tries > 0 && tries < fewestTries {
+		if tries := float64(particles) * laws.ChanceOfLeaving(result.StateNames[k], usual, median); tries > 0 && tries < fewestTries {
 			return result.StateNames[k], true
 		}
 	}

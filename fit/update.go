@@ -117,9 +117,7 @@ func restart(ctx context.Context, model ssm.Bayesian[float64], earlier *Result, 
 // carryOver returns a sampler that is close to the new posterior, or else says why there is none.
 func carryOver(ctx context.Context, model ssm.Bayesian[float64], earlier *Result, options Options) (*reuse.Sampler, importance.Summary, error) {
 	var weights importance.Summary
-	const draws = 2048
-	tables := tablesOf(model, bank.Choose(earlier.Joint, min(draws, len(earlier.Joint)), options.Seed))
-	sampler, err := reuse.New(ctx, model, tables, options.Seed, options.Threads)
+	sampler, err := reuseDraws(ctx, model, earlier, options)
 	// Noise in a filter's estimate costs any sampler about as much as the least share allows for.
 	enough := 0.4
 	if err == nil && sampler.Filters.Particles > 0 {
@@ -139,6 +137,13 @@ func carryOver(ctx context.Context, model ssm.Bayesian[float64], earlier *Result
 		}
 	}
 	return nil, weights, err
+}
+
+// reuseDraws returns a sampler that is fitted to some of a result's draws.
+func reuseDraws(ctx context.Context, model ssm.Bayesian[float64], from *Result, options Options) (*reuse.Sampler, error) {
+	const draws = 2048
+	tables := tablesOf(model, bank.Choose(from.Joint, min(draws, len(from.Joint)), options.Seed))
+	return reuse.New(ctx, model, tables, options.Seed, options.Threads)
 }
 
 func updatable(model ssm.Bayesian[float64], earlier *Result, options Options) error {
@@ -165,7 +170,7 @@ func updatable(model ssm.Bayesian[float64], earlier *Result, options Options) er
 }
 
 // tablesOf returns what SetParameters takes for each exact.Lanes of the draws.
-func tablesOf(model ssm.Bayesian[float64], draws []summary.Draw) (tables [][]float64) {
+func tablesOf[S any](model ssm.Bayesian[S], draws []summary.Draw) (tables [][]float64) {
 	if compiled, ok := model.(interface {
 		Tables([]summary.Draw) [][]float64
 	}); ok {

@@ -66,6 +66,8 @@ const (
 	// EvidenceError is the standard error of the log evidence, and EvidenceGap the distance between two estimates of it.
 	EvidenceError Figure = "evidence error"
 	EvidenceGap   Figure = "evidence gap"
+	// NoEvidence says that the evidence was asked for and not found. The Problem's Name says why.
+	NoEvidence Figure = "no evidence"
 	// Unmoved is a discrete quantity of which the run hardly tried some values, though they may have mass.
 	Unmoved Figure = "unmoved"
 	// Extreme is a parameter whose posterior goes on beyond the range of floating point.

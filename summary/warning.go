@@ -75,6 +75,8 @@ const (
 	ImpreciseEvidence Kind = "imprecise evidence"
 	// Two estimates of the evidence disagree.
 	UnconfirmedEvidence Kind = "unconfirmed evidence"
+	// Particle filters could not find the likelihood that the evidence needs.
+	UnfilteredEvidence Kind = "unfiltered evidence"
 	// The run stopped at Count draws in all, as it would not have converged by its limit.
 	Hopeless Kind = "hopeless"
 	// The data do not bound Name, and its prior spans more orders of magnitude than floating point.

@@ -62,7 +62,7 @@ func (words Wording) Warning(w Warning) string {
 			"so the posterior leaves such values out. %s The first failed %v", w.Count, w.Total, mend, cause)
 	case InvalidLikelihoods:
 		return fmt.Sprintf("The model was not valid at %d of %d values of the parameters, whose likelihood was taken as zero. "+
-			"The evidence then falls short by their share of the prior. %s One failed %v", w.Count, w.Total, mend, cause)
+			"%s One failed %v", w.Count, w.Total, mend, cause)
 	case InvalidPriorDraws:
 		return fmt.Sprintf("%d of %d draws from the prior were not valid, or too extreme for floating point, "+
 			"and their likelihood was taken as zero.", w.Count, w.Total)
@@ -136,6 +136,9 @@ func (words Wording) Warning(w Warning) string {
 	case UnconfirmedEvidence:
 		return fmt.Sprintf("One of the estimates has missed a part of the posterior, such as a narrow mode or a far tail. "+
 			"Narrow the priors that are vague, raise %s, or try another %s.", option("ESS"), option("Method"))
+	case UnfilteredEvidence:
+		return fmt.Sprintf("The evidence needs particle filters that follow the data, and the posterior does not: run without %s for that alone. "+
+			"Look for an outlier, a very precise observation or a very rare event, and give the model more noise there.", option("Evidence"))
 	case Hopeless:
 		return fmt.Sprintf("The run stopped at %d draws in all, as more were bringing it no nearer to convergence. "+
 			"To go on regardless, set %s.", w.Count, option("Draws"))
@@ -170,6 +173,8 @@ func (words Wording) Problem(p Problem) string {
 		return fmt.Sprintf("%.1f%% of the Hamiltonian trajectories diverged, so part of the posterior may have been missed", 100*value)
 	case p.Figure == PathModes:
 		return "the path has separate modes, which these chains may have missed; particles can cross between them"
+	case p.Figure == NoEvidence:
+		return "the run gives no log evidence, as " + p.Name
 	case p.Figure == EvidenceError:
 		return fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", value)
 	case p.Figure == EvidenceGap:

@@ -98,7 +98,7 @@ func (s particleAt) invalid(statement *ir.Statement) error {
 		values[k] = s.eval(n)
 	}
 	for k, n := range nodes {
-		if cause := s.firstNaN(n); math.IsNaN(values[k]) && !cause.IsLeaf() {
+		if cause := firstNaN(n, s.eval); math.IsNaN(values[k]) && !cause.IsLeaf() {
 			return source.Errorf(statement.Span, "%s is not a number", s.call(cause.Name(), cause.Args))
 		}
 	}
@@ -121,16 +121,16 @@ func (s particleAt) invalid(statement *ir.Statement) error {
 }
 
 // firstNaN follows a NaN down to the node that made it.
-func (s particleAt) firstNaN(n *expr.Node) *expr.Node {
+func firstNaN(n *expr.Node, eval func(*expr.Node) float64) *expr.Node {
 	args := n.Args
 	if n.Op == expr.Select {
-		if condition := s.eval(args[0]); condition == 0 {
+		if condition := eval(args[0]); condition == 0 {
 			args = args[2:]
 		}
 	}
 	for _, arg := range args {
-		if math.IsNaN(s.eval(arg)) {
-			return s.firstNaN(arg)
+		if math.IsNaN(eval(arg)) {
+			return firstNaN(arg, eval)
 		}
 	}
 	return n

@@ -308,7 +308,7 @@ func (f *future) explain(t, k, draw int) error {
 	}
 	s := particleAt{b, t, 0, func(state, lag int) float64 { return f.at(state, t-lag)[draw] }}
 	for _, root := range statement.Roots() {
-		if cause := s.firstNaN(root); cause.Op == expr.Data && math.IsNaN(s.eval(cause)) {
+		if cause := firstNaN(root, s.eval); cause.Op == expr.Data && math.IsNaN(s.eval(cause)) {
 			return source.Errorf(statement.Span, "this reads %s at t = %d, where it is missing",
 				m.ir.Columns[cause.Index].Name, t+1-cause.Lag).
 				WithHint("If that is one of the last rows of the data, end the data before it, and forecast that many more steps.")

@@ -151,17 +151,20 @@ func (c Confirmed) Distance() float64 {
 	return math.Abs(c.First.Log-c.Second.Log) / math.Sqrt(float64(c.First.SE*c.First.SE)+float64(c.Second.SE*c.Second.SE))
 }
 
+// MostSE is the standard error beyond which it is itself in doubt.
+const MostSE = 0.3
+
 // Fault returns what keeps the estimate from being relied on, with advice, or else false.
 func (c Confirmed) Fault() (summary.Problem, summary.Warning, bool) {
-	// Beyond mostSE a standard error is itself in doubt. A gap under harmless changes no comparison of models.
-	const mostSE, mostDistance, harmless = 0.3, 4, 0.1
+	// A gap under harmless changes no comparison of models.
+	const mostDistance, harmless = 4, 0.1
 	gap := math.Abs(c.First.Log - c.Second.Log)
 	switch {
 	case c.Distance() > mostDistance && gap > harmless:
 		problem := summary.Problem{Figure: summary.EvidenceGap, Value: summary.Number(gap), Limit: summary.Number(mostDistance * gap / c.Distance())}
 		return problem, summary.Warning{Kind: summary.UnconfirmedEvidence}, true
-	case !(c.SE <= mostSE):
-		return summary.Problem{Figure: summary.EvidenceError, Value: summary.Number(c.SE), Limit: mostSE}, summary.Warning{Kind: summary.ImpreciseEvidence}, true
+	case !(c.SE <= MostSE):
+		return summary.Problem{Figure: summary.EvidenceError, Value: summary.Number(c.SE), Limit: MostSE}, summary.Warning{Kind: summary.ImpreciseEvidence}, true
 	}
 	return summary.Problem{}, summary.Warning{}, false
 }

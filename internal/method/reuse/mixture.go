@@ -38,6 +38,8 @@ type Sampler struct {
 	// points and LogWeights are all that have been drawn since the mixture was last fitted.
 	points     [][]float64
 	LogWeights []float64
+	// first are the draws that it began with.
+	first [][]float64
 }
 
 // New fits the mixture to tables of the parameters, as ssm.Parametric takes them for exact.Lanes chains.
@@ -52,6 +54,7 @@ func New(ctx context.Context, model ssm.Bayesian[float64], tables [][]float64, s
 			}
 		}
 	}
+	s.first = s.points
 	if err := s.Refit(ctx); err != nil {
 		return nil, err
 	}

@@ -65,4 +65,5 @@ const (
 	EvidenceDraw
 	EvidenceProposals
 	EvidenceLikelihoods
+	EvidenceValidity
 )
