@@ -429,152 +429,156 @@ l39:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
-	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
-	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
-	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	FMOVD F9, R10
-	CBZ R10, l41
-	FMOVQ 544(R0), F4
-	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
-	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F10
-	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
-	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
-	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
-	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
-	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
-	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F14
-	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
-	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
-	FMOVQ 160(R0), F14
-	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
-	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
-	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
-	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F14
-	FMOVQ 224(R0), F15
-	FLDPQ 256(R0), (F16, F17)
-	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
-	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 288(R0), (F14, F18)
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 320(R0), (F15, F19)
-	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
-	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 352(R0), (F16, F17)
-	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 384(R0), (F14, F18)
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FLDPQ 416(R0), (F15, F19)
-	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
-	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 448(R0), (F16, F17)
-	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 480(R0), (F14, F18)
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	WORD $0x4e69ce0e // fmla v14.2d, v16.2d, v9.2d
-	WORD $0x4e6ace32 // fmla v18.2d, v17.2d, v10.2d
-	WORD $0x4e64cdc9 // fmla v9.2d, v14.2d, v4.2d
-	WORD $0x4e6dce4a // fmla v10.2d, v18.2d, v13.2d
-	WORD $0x6f7f0564 // ushr v4.2d, v11.2d, #1
-	WORD $0x6f7f058d // ushr v13.2d, v12.2d, #1
-	WORD $0x4f74548e // shl v14.2d, v4.2d, #52
-	WORD $0x4f7455af // shl v15.2d, v13.2d, #52
-	WORD $0x6ee4856b // sub v11.2d, v11.2d, v4.2d
-	WORD $0x6eed858c // sub v12.2d, v12.2d, v13.2d
-	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
-	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
-	WORD $0x4e6fcd4f // fmla v15.2d, v10.2d, v15.2d
-	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
-	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
-	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
-	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
+	WORD $0x6e64ec42 // facge v2.2d, v2.2d, v4.2d
+	WORD $0x6e64ec63 // facge v3.2d, v3.2d, v4.2d
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R11
+	CBZ R11, l41
 	FMOVQ 544(R0), F0
-	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
-	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
-	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
-	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
+	FLDPQ 0(R10), (F1, F2)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	FMOVQ 576(R0), F2
+	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F9, F10)
-	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
-	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
+	FLDPQ 608(R0), (F3, F4)
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
 	FMOVQ 608(R0), F0
-	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
-	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
-	FMOVQ 128(R0), F12
-	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
-	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
-	FMOVQ 160(R0), F12
-	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
-	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
+	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	FMOVQ 128(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	FMOVQ 160(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
-	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F13
-	FLDPQ 256(R0), (F14, F15)
-	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
-	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F16)
-	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
-	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R0), (F13, F17)
-	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R0), (F14, F15)
-	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R0), (F12, F16)
-	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R0), (F13, F17)
-	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R0), (F14, F15)
-	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 480(R0), (F12, F16)
-	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	WORD $0x4e61cdcc // fmla v12.2d, v14.2d, v1.2d
-	WORD $0x4e64cdf0 // fmla v16.2d, v15.2d, v4.2d
-	WORD $0x4e60cd81 // fmla v1.2d, v12.2d, v0.2d
-	WORD $0x4e6bce04 // fmla v4.2d, v16.2d, v11.2d
-	WORD $0x6f7f0520 // ushr v0.2d, v9.2d, #1
-	WORD $0x6f7f054b // ushr v11.2d, v10.2d, #1
-	WORD $0x4f74540c // shl v12.2d, v0.2d, #52
-	WORD $0x4f74556d // shl v13.2d, v11.2d, #52
-	WORD $0x6ee08529 // sub v9.2d, v9.2d, v0.2d
-	WORD $0x6eeb854a // sub v10.2d, v10.2d, v11.2d
-	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	FMOVQ 512(R0), F0
-	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
-	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
-	WORD $0x4e6dcc8d // fmla v13.2d, v4.2d, v13.2d
-	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
-	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
-	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	FMOVQ 192(R0), F10
+	FMOVQ 224(R0), F11
+	FLDPQ 256(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 288(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 320(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 352(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 384(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 416(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 448(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 480(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
+	WORD $0x4e62cdae // fmla v14.2d, v13.2d, v2.2d
+	WORD $0x4e60cd41 // fmla v1.2d, v10.2d, v0.2d
+	WORD $0x4e69cdc2 // fmla v2.2d, v14.2d, v9.2d
+	WORD $0x6f7f0460 // ushr v0.2d, v3.2d, #1
+	WORD $0x6f7f0489 // ushr v9.2d, v4.2d, #1
+	WORD $0x4f74540a // shl v10.2d, v0.2d, #52
+	WORD $0x4f74552b // shl v11.2d, v9.2d, #52
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6ee98484 // sub v4.2d, v4.2d, v9.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	FLDPQ 0(R10), (F0, F9)
+	FMOVQ 512(R0), F12
+	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
+	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
+	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
+	WORD $0x4e6bcc4b // fmla v11.2d, v2.2d, v11.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
+	WORD $0x6ea01d45 // bit v5.16b, v10.16b, v0.16b
+	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
+	FMOVQ 544(R0), F0
+	FLDPQ 32(R10), (F1, F2)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	FMOVQ 576(R0), F2
+	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
+	FMOVQ 64(R0), F0
+	FLDPQ 608(R0), (F3, F4)
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 608(R0), F0
+	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	FMOVQ 128(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	FMOVQ 160(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	FMOVQ 192(R0), F10
+	FMOVQ 224(R0), F11
+	FLDPQ 256(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 288(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 320(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 352(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 384(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 416(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 448(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 480(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
+	WORD $0x4e62cdae // fmla v14.2d, v13.2d, v2.2d
+	WORD $0x4e60cd41 // fmla v1.2d, v10.2d, v0.2d
+	WORD $0x4e69cdc2 // fmla v2.2d, v14.2d, v9.2d
+	WORD $0x6f7f0460 // ushr v0.2d, v3.2d, #1
+	WORD $0x6f7f0489 // ushr v9.2d, v4.2d, #1
+	WORD $0x4f74540a // shl v10.2d, v0.2d, #52
+	WORD $0x4f74552b // shl v11.2d, v9.2d, #52
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6ee98484 // sub v4.2d, v4.2d, v9.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	FLDPQ 32(R10), (F0, F9)
+	FMOVQ 512(R0), F12
+	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
+	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
+	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
+	WORD $0x4e6bcc4b // fmla v11.2d, v2.2d, v11.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
+	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
+	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
 
 l41:
 	ADD R7<<3, R8, R10
@@ -1185,113 +1189,169 @@ l50:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 640(R0), F2
-	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
-	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
+	FLDPQ 32(R10), (F2, F3)
+	FMOVQ 640(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	FLDPQ 672(R0), (F4, F5)
-	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
-	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
-	FMOVQ 704(R0), F6
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 736(R0), F6
-	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 768(R0), F6
-	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
-	WORD $0x4ee3d4c7 // fsub v7.2d, v6.2d, v3.2d
-	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
-	WORD $0x6e67fc67 // fdiv v7.2d, v3.2d, v7.2d
-	WORD $0x6e66fc46 // fdiv v6.2d, v2.2d, v6.2d
-	WORD $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
-	WORD $0x6e66dcc9 // fmul v9.2d, v6.2d, v6.2d
-	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
-	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 864(R0), F12
-	FMOVQ 896(R0), F13
-	FLDPQ 928(R0), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 960(R0), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 992(R0), (F13, F17)
-	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	ADD $1024, R0, R10
-	FLDPQ 0(R10), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 32(R10), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf0 // fmla v16.2d, v15.2d, v9.2d
-	VMOV V3.B16, V10.B16
-	VMOV V2.B16, V11.B16
-	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
-	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
-	WORD $0x4e66cd62 // fmla v2.2d, v11.2d, v6.2d
-	FMOVQ 1088(R0), F6
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
-	FMOVQ 1120(R0), F6
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
-	FMOVQ 1152(R0), F6
-	WORD $0x6e66ec84 // facge v4.2d, v4.2d, v6.2d
-	WORD $0x6e66eca5 // facge v5.2d, v5.2d, v6.2d
+	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
+	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
+	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
+	FMOVQ 704(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 736(R0), F8
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	FMOVQ 768(R0), F8
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
+	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	FMOVQ 832(R0), F8
+	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
+	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
+	WORD $0x4ee3d508 // fsub v8.2d, v8.2d, v3.2d
+	WORD $0x6e69fc09 // fdiv v9.2d, v0.2d, v9.2d
+	WORD $0x6e6afc2a // fdiv v10.2d, v1.2d, v10.2d
+	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
+	WORD $0x6e68fc68 // fdiv v8.2d, v3.2d, v8.2d
+	WORD $0x6e69dd2c // fmul v12.2d, v9.2d, v9.2d
+	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6e // fmul v14.2d, v11.2d, v11.2d
+	WORD $0x6e68dd0f // fmul v15.2d, v8.2d, v8.2d
+	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
+	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
+	FLDPQ 928(R0), (F24, F25)
+	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FLDPQ 960(R0), (F20, F26)
+	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
+	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
+	FLDPQ 960(R0), (F27, F28)
+	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
+	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	FLDPQ 992(R0), (F21, F29)
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
+	FLDPQ 992(R0), (F22, F23)
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
+	ADD $1024, R0, R11
+	FLDPQ 0(R11), (F24, F25)
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	FLDPQ 0(R11), (F20, F26)
+	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
+	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
+	FLDPQ 32(R11), (F27, F28)
+	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	FLDPQ 32(R11), (F16, F17)
+	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
+	WORD $0x4e6dcf3c // fmla v28.2d, v25.2d, v13.2d
+	WORD $0x4e6ece90 // fmla v16.2d, v20.2d, v14.2d
+	WORD $0x4e6fcf51 // fmla v17.2d, v26.2d, v15.2d
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	WORD $0x4e6ccf72 // fmla v18.2d, v27.2d, v12.2d
+	WORD $0x4e6dcf93 // fmla v19.2d, v28.2d, v13.2d
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2d // fmla v13.2d, v17.2d, v15.2d
+	WORD $0x4e69ce40 // fmla v0.2d, v18.2d, v9.2d
+	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
+	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
+	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1120(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1152(R0), F8
+	WORD $0x6e68ec84 // facge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68eca5 // facge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68ecc6 // facge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68ece7 // facge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R12
+	CBZ R12, l52
+	FLDPQ 0(R10), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	FMOVQ 1184(R0), F6
+	FLDPQ 0(R10), (F7, F8)
+	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	FMOVD F4, R11
-	CBZ R11, l52
-	VMOVI $0, V4.B16
-	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
-	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	FMOVQ 1184(R0), F6
-	WORD $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
-	WORD $0x6ee1e4c6 // fcmgt v6.2d, v6.2d, v1.2d
-	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	FMOVD F5, R11
-	CBZ R11, l53
-	FMOVQ 1216(R0), F4
-	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	FMOVD F4, R12
+	CBZ R12, l53
+	FLDPQ 0(R10), (F4, F5)
+	FMOVQ 1216(R0), F6
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	FMOVQ 640(R0), F6
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 	FLDPQ 672(R0), (F6, F7)
-	WORD $0x6f4c14a6 // usra v6.2d, v5.2d, #52
-	WORD $0x6f4c1487 // usra v7.2d, v4.2d, #52
+	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
+	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
 	FMOVQ 704(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 736(R0), F8
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	FMOVQ 832(R0), F8
-	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
-	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
-	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
-	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
+	WORD $0x6e68fca8 // fdiv v8.2d, v5.2d, v8.2d
 	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
@@ -1307,43 +1367,419 @@ l50:
 	FLDPQ 992(R0), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R10), (F16, F17)
+	FLDPQ 0(R11), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R10), (F14, F18)
+	FLDPQ 32(R11), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
-	VMOV V5.B16, V12.B16
-	VMOV V4.B16, V13.B16
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
 	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
-	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
-	WORD $0x4e68cda4 // fmla v4.2d, v13.2d, v8.2d
+	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
+	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
 	FMOVQ 1088(R0), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FMOVQ 1120(R0), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	VMOVI $0, V6.B16
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FLDPQ 0(R10), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
 	FMOVQ 1184(R0), F8
-	WORD $0x6ee0e509 // fcmgt v9.2d, v8.2d, v0.2d
-	WORD $0x6ee1e508 // fcmgt v8.2d, v8.2d, v1.2d
-	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
-	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	FLDPQ 0(R10), (F9, F10)
+	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
+	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ea61c80 // bit v0.16b, v4.16b, v6.16b
+	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
 l53:
 	FMOVQ 1280(R0), F4
+	FLDPQ 0(R10), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FLDPQ 0(R10), (F6, F7)
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e671c24 // bsl v4.16b, v1.16b, v7.16b
+	FLDPQ 0(R10), (F0, F1)
+	VMOVI $0, V6.B16
+	WORD $0x4e66e400 // fcmeq v0.2d, v0.2d, v6.2d
+	WORD $0x4e66e421 // fcmeq v1.2d, v1.2d, v6.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc0 // bsl v0.16b, v6.16b, v5.16b
+	WORD $0x6e641cc1 // bsl v1.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	FLDPQ 0(R10), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FMOVQ 1344(R0), F6
+	WORD $0x6ea51cc0 // bit v0.16b, v6.16b, v5.16b
+	WORD $0x6ea41cc1 // bit v1.16b, v6.16b, v4.16b
+	FLDPQ 32(R10), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	FMOVQ 1184(R0), F6
+	FLDPQ 32(R10), (F7, F8)
+	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R12
+	CBZ R12, l54
+	FLDPQ 32(R10), (F4, F5)
+	FMOVQ 1216(R0), F6
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
+	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
+	FMOVQ 704(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 736(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 768(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	FMOVQ 832(R0), F8
+	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
+	WORD $0x6e68fca8 // fdiv v8.2d, v5.2d, v8.2d
+	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
+	FLDPQ 960(R0), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
+	FLDPQ 992(R0), (F15, F19)
+	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
+	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
+	FLDPQ 0(R11), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
+	FLDPQ 32(R11), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
+	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
+	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FMOVQ 1120(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FLDPQ 32(R10), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	FLDPQ 32(R10), (F9, F10)
+	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
+	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
+
+l54:
+	FMOVQ 1280(R0), F4
+	FLDPQ 32(R10), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FLDPQ 32(R10), (F6, F7)
+	WORD $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
+	WORD $0x6e671c64 // bsl v4.16b, v3.16b, v7.16b
+	FLDPQ 32(R10), (F2, F3)
+	VMOVI $0, V6.B16
+	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
+	WORD $0x4e66e463 // fcmeq v3.2d, v3.2d, v6.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc2 // bsl v2.16b, v6.16b, v5.16b
+	WORD $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	FLDPQ 32(R10), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FMOVQ 1344(R0), F6
+	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
+	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
+
+l52:
+	ADD R7<<3, R8, R10
+	FSTPQ (F0, F1), 0(R10)
+	FSTPQ (F2, F3), 32(R10)
+	ADD $8, R7, R7
+	CMP R4, R7
+	BLT l50
+	B l4
+
+l33:
+	CMP $13, R7
+	BGE l55
+	CMP $12, R7
+	BGE l57
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	CMP R4, R7
+	BGE l4
+
+l59:
+	AND R6, R7, R10
+	ADD R10<<3, R9, R10
+	FLDPQ 0(R10), (F0, F1)
+	FLDPQ 32(R10), (F2, F3)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
+	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	FMOVQ 640(R0), F8
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	FLDPQ 672(R0), (F8, F9)
+	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
+	WORD $0x6f4c14c9 // usra v9.2d, v6.2d, #52
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c14ea // usra v10.2d, v7.2d, #52
+	WORD $0x6f4c148b // usra v11.2d, v4.2d, #52
+	FMOVQ 704(R0), F12
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 736(R0), F12
+	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
+	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
+	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
+	FMOVQ 768(R0), F12
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
+	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
+	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
+	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
+	WORD $0x6eed84a5 // sub v5.2d, v5.2d, v13.2d
+	WORD $0x6eee84c6 // sub v6.2d, v6.2d, v14.2d
+	WORD $0x6eef84e7 // sub v7.2d, v7.2d, v15.2d
+	WORD $0x6eec8484 // sub v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eecd4ad // fsub v13.2d, v5.2d, v12.2d
+	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
+	WORD $0x4eecd4ef // fsub v15.2d, v7.2d, v12.2d
+	WORD $0x4eecd48c // fsub v12.2d, v4.2d, v12.2d
+	WORD $0x4e65cc0d // fmla v13.2d, v0.2d, v5.2d
+	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
+	WORD $0x4e67cc4f // fmla v15.2d, v2.2d, v7.2d
+	WORD $0x4e64cc6c // fmla v12.2d, v3.2d, v4.2d
+	FMOVQ 832(R0), F0
+	WORD $0x4eedd401 // fsub v1.2d, v0.2d, v13.2d
+	WORD $0x4eeed402 // fsub v2.2d, v0.2d, v14.2d
+	WORD $0x4eefd403 // fsub v3.2d, v0.2d, v15.2d
+	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
+	WORD $0x6e61fda1 // fdiv v1.2d, v13.2d, v1.2d
+	WORD $0x6e62fdc2 // fdiv v2.2d, v14.2d, v2.2d
+	WORD $0x6e63fde3 // fdiv v3.2d, v15.2d, v3.2d
+	WORD $0x6e60fd80 // fdiv v0.2d, v12.2d, v0.2d
+	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
+	WORD $0x6e62dc45 // fmul v5.2d, v2.2d, v2.2d
+	WORD $0x6e63dc66 // fmul v6.2d, v3.2d, v3.2d
+	WORD $0x6e60dc07 // fmul v7.2d, v0.2d, v0.2d
+	WORD $0x6e64dc90 // fmul v16.2d, v4.2d, v4.2d
+	WORD $0x6e65dcb1 // fmul v17.2d, v5.2d, v5.2d
+	WORD $0x6e66dcd2 // fmul v18.2d, v6.2d, v6.2d
+	WORD $0x6e67dcf3 // fmul v19.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
+	FLDPQ 928(R0), (F24, F25)
+	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FLDPQ 960(R0), (F20, F26)
+	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
+	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
+	FLDPQ 960(R0), (F27, F28)
+	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
+	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	FLDPQ 992(R0), (F21, F29)
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
+	FLDPQ 992(R0), (F22, F23)
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
+	ADD $1024, R0, R11
+	FLDPQ 0(R11), (F24, F25)
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	FLDPQ 0(R11), (F20, F26)
+	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
+	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
+	FLDPQ 32(R11), (F27, F28)
+	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	FLDPQ 32(R11), (F16, F17)
+	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x4e64cf1b // fmla v27.2d, v24.2d, v4.2d
+	WORD $0x4e65cf3c // fmla v28.2d, v25.2d, v5.2d
+	WORD $0x4e66ce90 // fmla v16.2d, v20.2d, v6.2d
+	WORD $0x4e67cf51 // fmla v17.2d, v26.2d, v7.2d
+	VMOV V13.B16, V18.B16
+	VMOV V14.B16, V19.B16
+	WORD $0x4e64cf72 // fmla v18.2d, v27.2d, v4.2d
+	WORD $0x4e65cf93 // fmla v19.2d, v28.2d, v5.2d
+	VMOV V15.B16, V4.B16
+	VMOV V12.B16, V5.B16
+	WORD $0x4e66ce04 // fmla v4.2d, v16.2d, v6.2d
+	WORD $0x4e67ce25 // fmla v5.2d, v17.2d, v7.2d
+	WORD $0x4e61ce4d // fmla v13.2d, v18.2d, v1.2d
+	WORD $0x4e62ce6e // fmla v14.2d, v19.2d, v2.2d
+	WORD $0x4e63cc8f // fmla v15.2d, v4.2d, v3.2d
+	WORD $0x4e60ccac // fmla v12.2d, v5.2d, v0.2d
+	FMOVQ 1088(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1120(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1152(R0), F0
+	WORD $0x6e60ed08 // facge v8.2d, v8.2d, v0.2d
+	WORD $0x6e60ed29 // facge v9.2d, v9.2d, v0.2d
+	WORD $0x6e60ed4a // facge v10.2d, v10.2d, v0.2d
+	WORD $0x6e60ed6b // facge v11.2d, v11.2d, v0.2d
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R12
+	CBZ R12, l61
+	FLDPQ 0(R10), (F0, F1)
+	FMOVQ 640(R0), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
+	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 832(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
+	WORD $0x6e64fc24 // fdiv v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F10
+	FMOVQ 896(R0), F11
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
+	FLDPQ 960(R0), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
+	FLDPQ 992(R0), (F11, F19)
+	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
+	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
+	FLDPQ 0(R11), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 32(R11), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
+	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
+	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
+	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
+	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
+	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
+	FMOVQ 1088(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FMOVQ 1120(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FLDPQ 0(R10), (F2, F3)
+	FMOVQ 1376(R0), F4
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
+	WORD $0x6e6d1c02 // bsl v2.16b, v0.16b, v13.16b
+	WORD $0x6e6e1c23 // bsl v3.16b, v1.16b, v14.16b
+	FLDPQ 0(R10), (F0, F1)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 1280(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
-	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
@@ -1354,219 +1790,119 @@ l53:
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	FMOVQ 1344(R0), F1
-	WORD $0x6ea01c23 // bit v3.16b, v1.16b, v0.16b
-	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
-
-l52:
-	ADD R7<<3, R8, R10
-	FSTPQ (F3, F2), 0(R10)
-	ADD $4, R7, R7
-	CMP R4, R7
-	BLT l50
-	B l4
-
-l33:
-	CMP $13, R7
-	BGE l54
-	CMP $12, R7
-	BGE l56
-	MOVD 32(R6), R7
-	MOVD (R2)(R7<<3), R7
-	MOVD 40(R6), R9
-	ADD R9<<3, R7, R9
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	CMP R4, R7
-	BGE l4
-
-l58:
-	AND R6, R7, R10
-	ADD R10<<3, R9, R10
-	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
-	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 640(R0), F4
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	FLDPQ 672(R0), (F4, F5)
-	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
-	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
-	FMOVQ 704(R0), F6
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 736(R0), F6
-	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 768(R0), F6
-	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4e66d407 // fadd v7.2d, v0.2d, v6.2d
-	WORD $0x4e66d426 // fadd v6.2d, v1.2d, v6.2d
-	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
-	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
-	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
-	WORD $0x4e63cc07 // fmla v7.2d, v0.2d, v3.2d
-	WORD $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
-	FMOVQ 832(R0), F2
-	WORD $0x4ee7d443 // fsub v3.2d, v2.2d, v7.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
-	WORD $0x6e62fcc2 // fdiv v2.2d, v6.2d, v2.2d
-	WORD $0x6e63dc68 // fmul v8.2d, v3.2d, v3.2d
-	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
-	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 864(R0), F12
-	FMOVQ 896(R0), F13
-	FLDPQ 928(R0), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 960(R0), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 992(R0), (F13, F17)
-	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	ADD $1024, R0, R10
-	FLDPQ 0(R10), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 32(R10), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf0 // fmla v16.2d, v15.2d, v9.2d
-	VMOV V7.B16, V10.B16
-	VMOV V6.B16, V11.B16
-	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
-	WORD $0x4e63cd47 // fmla v7.2d, v10.2d, v3.2d
-	WORD $0x4e62cd66 // fmla v6.2d, v11.2d, v2.2d
-	FMOVQ 1088(R0), F2
-	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ 1120(R0), F2
-	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ 1152(R0), F2
-	WORD $0x6e62ec84 // facge v4.2d, v4.2d, v2.2d
-	WORD $0x6e62eca5 // facge v5.2d, v5.2d, v2.2d
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	FMOVD F4, R11
-	CBZ R11, l60
+	VMOV V0.B16, V13.B16
+	WORD $0x6e631c2d // bsl v13.16b, v1.16b, v3.16b
+	VMOV V4.B16, V14.B16
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	FLDPQ 32(R10), (F0, F1)
 	FMOVQ 640(R0), F2
-	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
-	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F4, F5)
-	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
-	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 768(R0), F8
-	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
-	FMOVQ 800(R0), F8
-	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FMOVQ 832(R0), F8
-	WORD $0x4ee3d509 // fsub v9.2d, v8.2d, v3.2d
-	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
-	WORD $0x6e69fc69 // fdiv v9.2d, v3.2d, v9.2d
-	WORD $0x6e68fc48 // fdiv v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
-	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
+	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 832(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
+	WORD $0x6e64fc24 // fdiv v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F10
+	FMOVQ 896(R0), F11
 	FLDPQ 928(R0), (F16, F17)
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
-	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
-	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R10), (F16, F17)
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R10), (F14, F18)
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
-	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
-	VMOV V3.B16, V12.B16
-	VMOV V2.B16, V13.B16
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
-	WORD $0x4e69cd83 // fmla v3.2d, v12.2d, v9.2d
-	WORD $0x4e68cda2 // fmla v2.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
-	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	FMOVQ 1120(R0), F8
-	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
+	FLDPQ 960(R0), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
+	FLDPQ 992(R0), (F11, F19)
+	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
+	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
+	FLDPQ 0(R11), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 32(R11), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
+	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
+	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
+	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
+	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
+	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
+	FMOVQ 1088(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FMOVQ 1120(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FLDPQ 32(R10), (F2, F3)
 	FMOVQ 1376(R0), F4
-	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
-	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	WORD $0x6e671c65 // bsl v5.16b, v3.16b, v7.16b
-	WORD $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	FMOVQ 1280(R0), F2
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
-	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	VMOVI $0, V4.B16
-	WORD $0x4e64e405 // fcmeq v5.2d, v0.2d, v4.2d
-	WORD $0x4e64e424 // fcmeq v4.2d, v1.2d, v4.2d
-	FMOVQ 1312(R0), F6
-	WORD $0x6e631cc5 // bsl v5.16b, v6.16b, v3.16b
-	WORD $0x6e621cc4 // bsl v4.16b, v6.16b, v2.16b
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
+	WORD $0x6e6f1c02 // bsl v2.16b, v0.16b, v15.16b
+	WORD $0x6e6c1c23 // bsl v3.16b, v1.16b, v12.16b
+	FLDPQ 32(R10), (F0, F1)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 1280(R0), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
 	VMOVI $0, V2.B16
-	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
+	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	FMOVQ 1344(R0), F1
-	VMOV V0.B16, V7.B16
-	WORD $0x6e651c27 // bsl v7.16b, v1.16b, v5.16b
-	VMOV V2.B16, V6.B16
-	WORD $0x6e641c26 // bsl v6.16b, v1.16b, v4.16b
-
-l60:
-	ADD R7<<3, R8, R10
-	FSTPQ (F7, F6), 0(R10)
-	ADD $4, R7, R7
-	CMP R4, R7
-	BLT l58
-	B l4
-
-l56:
-	MOVD 32(R6), R7
-	MOVD (R2)(R7<<3), R7
-	MOVD 40(R6), R9
-	ADD R9<<3, R7, R9
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	CMP R4, R7
-	BGE l4
+	VMOV V0.B16, V15.B16
+	WORD $0x6e631c2f // bsl v15.16b, v1.16b, v3.16b
+	VMOV V4.B16, V12.B16
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
 l61:
+	ADD R7<<3, R8, R10
+	FSTPQ (F13, F14), 0(R10)
+	FSTPQ (F15, F12), 32(R10)
+	ADD $8, R7, R7
+	CMP R4, R7
+	BLT l59
+	B l4
+
+l57:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	CMP R4, R7
+	BGE l4
+
+l62:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1676,11 +2012,12 @@ l61:
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	FMOVD F9, R10
-	CBZ R10, l63
+	FMOVD F9, R11
+	CBZ R11, l64
 	FMOVQ 544(R0), F4
-	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
-	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
+	FLDPQ 0(R10), (F9, F10)
+	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
 	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
@@ -1737,18 +2074,20 @@ l61:
 	WORD $0x6ef1858c // sub v12.2d, v12.2d, v17.2d
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
-	WORD $0x6e64ec11 // facge v17.2d, v0.2d, v4.2d
-	WORD $0x6e64ec24 // facge v4.2d, v1.2d, v4.2d
+	FLDPQ 0(R10), (F4, F17)
+	FMOVQ 512(R0), F20
+	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
+	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
-	WORD $0x6eb11e45 // bit v5.16b, v18.16b, v17.16b
-	WORD $0x6ea41e66 // bit v6.16b, v19.16b, v4.16b
+	WORD $0x6ea41e45 // bit v5.16b, v18.16b, v4.16b
+	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
 	FMOVQ 544(R0), F4
-	WORD $0x4e62f489 // fmax v9.2d, v4.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	FLDPQ 32(R10), (F9, F10)
+	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
 	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
@@ -1805,17 +2144,18 @@ l61:
 	WORD $0x6ef1858c // sub v12.2d, v12.2d, v17.2d
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
-	WORD $0x6e64ec51 // facge v17.2d, v2.2d, v4.2d
-	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
+	FLDPQ 32(R10), (F4, F17)
+	FMOVQ 512(R0), F20
+	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
+	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
-	WORD $0x6eb11e47 // bit v7.16b, v18.16b, v17.16b
-	WORD $0x6ea41e68 // bit v8.16b, v19.16b, v4.16b
+	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
+	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
-l63:
+l64:
 	FMOVQ 1408(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
@@ -1835,12 +2175,12 @@ l63:
 	FSTPQ (F2, F4), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l61
+	BLT l62
 	B l4
 
-l54:
+l55:
 	CMP $14, R7
-	BGE l64
+	BGE l65
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1850,7 +2190,7 @@ l54:
 	CMP R4, R7
 	BGE l4
 
-l66:
+l67:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1962,7 +2302,7 @@ l66:
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R11
-	CBZ R11, l68
+	CBZ R11, l69
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
@@ -1974,7 +2314,7 @@ l66:
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R11
-	CBZ R11, l69
+	CBZ R11, l70
 	FMOVQ 1216(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
@@ -2050,7 +2390,7 @@ l66:
 	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
-l69:
+l70:
 	FMOVQ 1280(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
@@ -2069,7 +2409,7 @@ l69:
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
-l68:
+l69:
 	FMOVQ 800(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
@@ -2081,7 +2421,7 @@ l68:
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R11
-	CBZ R11, l70
+	CBZ R11, l71
 	FMOVQ 1792(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
@@ -2172,7 +2512,7 @@ l68:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R11
-	CBZ R11, l71
+	CBZ R11, l72
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
@@ -2184,7 +2524,7 @@ l68:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
-	CBZ R11, l72
+	CBZ R11, l73
 	FMOVQ 1216(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
@@ -2260,7 +2600,7 @@ l68:
 	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
-l72:
+l73:
 	FMOVQ 1280(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
@@ -2279,7 +2619,7 @@ l72:
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
-l71:
+l72:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	FMOVQ 800(R0), F2
@@ -2299,15 +2639,15 @@ l71:
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
-l70:
+l71:
 	ADD R7<<3, R8, R10
 	FSTPQ (F6, F7), 0(R10)
 	ADD $4, R7, R7
 	CMP R4, R7
-	BLT l66
+	BLT l67
 	B l4
 
-l64:
+l65:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2317,7 +2657,7 @@ l64:
 	CMP R4, R7
 	BGE l4
 
-l73:
+l74:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2462,18 +2802,18 @@ l73:
 	FSTPQ (F2, F5), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l73
+	BLT l74
 	B l4
 
 l3:
 	CMP $23, R7
-	BGE l75
+	BGE l76
 	CMP $19, R7
-	BGE l77
+	BGE l78
 	CMP $17, R7
-	BGE l79
+	BGE l80
 	CMP $16, R7
-	BGE l81
+	BGE l82
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2481,9 +2821,9 @@ l3:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l76
+	BGE l77
 
-l83:
+l84:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2627,10 +2967,10 @@ l83:
 	FSTPQ (F2, F5), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l83
-	B l76
+	BLT l84
+	B l77
 
-l81:
+l82:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2638,9 +2978,9 @@ l81:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l76
+	BGE l77
 
-l85:
+l86:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2654,12 +2994,12 @@ l85:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l85
-	B l76
+	BLT l86
+	B l77
 
-l79:
+l80:
 	CMP $18, R7
-	BGE l87
+	BGE l88
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2667,9 +3007,9 @@ l79:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l76
+	BGE l77
 
-l89:
+l90:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2683,10 +3023,10 @@ l89:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l89
-	B l76
+	BLT l90
+	B l77
 
-l87:
+l88:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2694,9 +3034,9 @@ l87:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l76
+	BGE l77
 
-l91:
+l92:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2710,14 +3050,14 @@ l91:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l91
-	B l76
+	BLT l92
+	B l77
 
-l77:
+l78:
 	CMP $21, R7
-	BGE l93
+	BGE l94
 	CMP $20, R7
-	BGE l95
+	BGE l96
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2730,9 +3070,9 @@ l77:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l76
+	BGE l77
 
-l97:
+l98:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2767,10 +3107,10 @@ l97:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l97
-	B l76
+	BLT l98
+	B l77
 
-l95:
+l96:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2783,9 +3123,9 @@ l95:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l76
+	BGE l77
 
-l99:
+l100:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2820,12 +3160,12 @@ l99:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l99
-	B l76
+	BLT l100
+	B l77
 
-l93:
+l94:
 	CMP $22, R7
-	BGE l101
+	BGE l102
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2838,9 +3178,9 @@ l93:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l76
+	BGE l77
 
-l103:
+l104:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2876,10 +3216,10 @@ l103:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l103
-	B l76
+	BLT l104
+	B l77
 
-l101:
+l102:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2892,9 +3232,9 @@ l101:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l76
+	BGE l77
 
-l105:
+l106:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2930,16 +3270,16 @@ l105:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l105
-	B l76
+	BLT l106
+	B l77
 
-l75:
+l76:
 	CMP $27, R7
-	BGE l107
+	BGE l108
 	CMP $25, R7
-	BGE l109
+	BGE l110
 	CMP $24, R7
-	BGE l111
+	BGE l112
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2952,9 +3292,9 @@ l75:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l108
+	BGE l109
 
-l113:
+l114:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -2990,10 +3330,10 @@ l113:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l113
-	B l108
+	BLT l114
+	B l109
 
-l111:
+l112:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3011,9 +3351,9 @@ l111:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l108
+	BGE l109
 
-l115:
+l116:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3048,12 +3388,12 @@ l115:
 	FSTPQ (F6, F7), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l115
-	B l108
+	BLT l116
+	B l109
 
-l109:
+l110:
 	CMP $26, R7
-	BGE l117
+	BGE l118
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3071,9 +3411,9 @@ l109:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l108
+	BGE l109
 
-l119:
+l120:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3100,10 +3440,10 @@ l119:
 	FSTPQ (F0, F1), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l119
-	B l108
+	BLT l120
+	B l109
 
-l117:
+l118:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3111,9 +3451,9 @@ l117:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l108
+	BGE l109
 
-l121:
+l122:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3133,14 +3473,14 @@ l121:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l121
-	B l108
+	BLT l122
+	B l109
 
-l107:
+l108:
 	CMP $29, R7
-	BGE l123
+	BGE l124
 	CMP $28, R7
-	BGE l125
+	BGE l126
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3153,9 +3493,9 @@ l107:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l124
+	BGE l125
 
-l127:
+l128:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3199,10 +3539,10 @@ l127:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l127
-	B l124
+	BLT l128
+	B l125
 
-l125:
+l126:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3220,448 +3560,466 @@ l125:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l124
+	BGE l125
 
-l129:
+l130:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
 	FLDPQ 32(R14), (F2, F3)
-	AND R10, R12, R14
-	ADD R14<<3, R11, R14
-	FLDPQ 0(R14), (F4, F5)
-	FLDPQ 32(R14), (F6, F7)
-	AND R6, R12, R14
-	ADD R14<<3, R13, R14
-	FLDPQ 0(R14), (F8, F9)
-	FLDPQ 32(R14), (F10, F11)
-	FMOVQ 1824(R0), F12
-	WORD $0x6ee4e58d // fcmgt v13.2d, v12.2d, v4.2d
-	WORD $0x6ee5e58e // fcmgt v14.2d, v12.2d, v5.2d
-	WORD $0x6ee6e58f // fcmgt v15.2d, v12.2d, v6.2d
-	WORD $0x6ee7e58c // fcmgt v12.2d, v12.2d, v7.2d
-	VMOVI $0, V16.B16
-	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
-	WORD $0x6e70e4b2 // fcmge v18.2d, v5.2d, v16.2d
-	WORD $0x6e70e4d3 // fcmge v19.2d, v6.2d, v16.2d
-	WORD $0x6e70e4f0 // fcmge v16.2d, v7.2d, v16.2d
-	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
-	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
-	WORD $0x4e331def // and v15.16b, v15.16b, v19.16b
-	WORD $0x4e301d8c // and v12.16b, v12.16b, v16.16b
-	FMOVQ 1344(R0), F16
-	WORD $0x4e6d1e11 // bic v17.16b, v16.16b, v13.16b
-	WORD $0x4e6e1e12 // bic v18.16b, v16.16b, v14.16b
-	WORD $0x4e6f1e13 // bic v19.16b, v16.16b, v15.16b
-	WORD $0x4e6c1e10 // bic v16.16b, v16.16b, v12.16b
-	WORD $0x4e64d414 // fadd v20.2d, v0.2d, v4.2d
-	WORD $0x4e65d435 // fadd v21.2d, v1.2d, v5.2d
-	WORD $0x4e66d456 // fadd v22.2d, v2.2d, v6.2d
-	WORD $0x4e67d477 // fadd v23.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F24
-	WORD $0x6e78e694 // fcmge v20.2d, v20.2d, v24.2d
-	WORD $0x6e78e6b5 // fcmge v21.2d, v21.2d, v24.2d
-	WORD $0x6e78e6d6 // fcmge v22.2d, v22.2d, v24.2d
-	WORD $0x6e78e6f7 // fcmge v23.2d, v23.2d, v24.2d
-	WORD $0x4e341dad // and v13.16b, v13.16b, v20.16b
-	WORD $0x4e351dce // and v14.16b, v14.16b, v21.16b
-	WORD $0x4e361def // and v15.16b, v15.16b, v22.16b
-	WORD $0x4e371d8c // and v12.16b, v12.16b, v23.16b
-	WORD $0x4eae1db4 // orr v20.16b, v13.16b, v14.16b
-	WORD $0x4eac1df5 // orr v21.16b, v15.16b, v12.16b
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	FMOVD F20, R14
-	CBZ R14, l131
-	WORD $0x4e2d1c00 // and v0.16b, v0.16b, v13.16b
-	WORD $0x4e2e1c21 // and v1.16b, v1.16b, v14.16b
-	FMOVQ 1920(R0), F13
-	WORD $0x4ee8d5ae // fsub v14.2d, v13.2d, v8.2d
-	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
-	FMOVQ 800(R0), F16
-	WORD $0x6e6efe0e // fdiv v14.2d, v16.2d, v14.2d
-	WORD $0x6e6dfe10 // fdiv v16.2d, v16.2d, v13.2d
-	WORD $0x6e6edd0d // fmul v13.2d, v8.2d, v14.2d
-	WORD $0x6e70dd31 // fmul v17.2d, v9.2d, v16.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
-	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
-	WORD $0x6e65de10 // fmul v16.2d, v16.2d, v5.2d
-	WORD $0x6e6dddb2 // fmul v18.2d, v13.2d, v13.2d
-	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	FMOVQ 2496(R0), F20
-	FMOVQ 2528(R0), F21
-	ADD $2048, R0, R14
-	FLDPQ 512(R14), (F22, F23)
-	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
-	FLDPQ 544(R14), (F20, F24)
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
-	FLDPQ 576(R14), (F21, F25)
-	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 608(R14), (F22, F23)
-	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 640(R14), (F20, F24)
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	FLDPQ 672(R14), (F21, F25)
-	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 704(R14), (F22, F23)
-	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 736(R14), (F20, F24)
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	WORD $0x4e6dced4 // fmla v20.2d, v22.2d, v13.2d
-	WORD $0x4e71cef8 // fmla v24.2d, v23.2d, v17.2d
-	FLDPQ 768(R14), (F13, F17)
-	WORD $0x4e6ece8d // fmla v13.2d, v20.2d, v14.2d
-	WORD $0x4e70cf11 // fmla v17.2d, v24.2d, v16.2d
-	WORD $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
-	WORD $0x6e71de30 // fmul v16.2d, v17.2d, v17.2d
-	FMOVQ 2848(R0), F18
-	FMOVQ 2880(R0), F19
-	FLDPQ 864(R14), (F20, F21)
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4e70ce55 // fmla v21.2d, v18.2d, v16.2d
-	FLDPQ 896(R14), (F18, F22)
-	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	WORD $0x4e70ce76 // fmla v22.2d, v19.2d, v16.2d
-	FLDPQ 928(R14), (F19, F23)
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	FLDPQ 960(R14), (F20, F21)
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
-	FLDPQ 992(R14), (F18, F22)
-	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
-	ADD $3072, R0, R15
-	FLDPQ 0(R15), (F19, F23)
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	FLDPQ 32(R15), (F20, F21)
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
-	FLDPQ 64(R15), (F18, F22)
-	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
-	FLDPQ 800(R0), (F19, F23)
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
-	WORD $0x4e71ced7 // fmla v23.2d, v22.2d, v17.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	FLDPQ 352(R14), (F13, F14)
-	WORD $0x4e60ce6d // fmla v13.2d, v19.2d, v0.2d
-	WORD $0x4e61ceee // fmla v14.2d, v23.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
-	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
-	VMOVI $0, V16.B16
-	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
-	WORD $0x6e70e4b0 // fcmge v16.2d, v5.2d, v16.2d
-	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
-	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
-	FMOVQ 672(R0), F16
-	FMOVQ 1344(R0), F17
-	WORD $0x6e711e01 // bsl v1.16b, v16.16b, v17.16b
-	WORD $0x6e711e00 // bsl v0.16b, v16.16b, v17.16b
-	FMOVQ 800(R0), F16
-	WORD $0x4ee8d611 // fsub v17.2d, v16.2d, v8.2d
-	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
-	FMOVQ 800(R0), F18
-	WORD $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
-	WORD $0x6e70fe52 // fdiv v18.2d, v18.2d, v16.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
-	WORD $0x6e72dca5 // fmul v5.2d, v5.2d, v18.2d
-	WORD $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
-	WORD $0x6e72dd29 // fmul v9.2d, v9.2d, v18.2d
-	VMOVI $0, V16.B16
-	FLDPQ 352(R14), (F17, F18)
-
-l132:
-	FMOVQ 1184(R0), F19
-	WORD $0x6e73e5b4 // fcmge v20.2d, v13.2d, v19.2d
-	WORD $0x6e73e5d3 // fcmge v19.2d, v14.2d, v19.2d
-	WORD $0x6ef48421 // sub v1.2d, v1.2d, v20.2d
-	WORD $0x6ef38400 // sub v0.2d, v0.2d, v19.2d
-	FMOVQ 800(R0), F19
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	VMOVI $0, V19.B16
-	WORD $0x4e73c494 // fmaxnm v20.2d, v4.2d, v19.2d
-	WORD $0x4e73c4b3 // fmaxnm v19.2d, v5.2d, v19.2d
-	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
-	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	VMOV V17.B16, V19.B16
-	VMOV V18.B16, V20.B16
-	WORD $0x4e70cdb3 // fmla v19.2d, v13.2d, v16.2d
-	WORD $0x4e70cdd4 // fmla v20.2d, v14.2d, v16.2d
-	FMOVQ 1184(R0), F13
-	WORD $0x6e6de66e // fcmge v14.2d, v19.2d, v13.2d
-	WORD $0x6e6de68d // fcmge v13.2d, v20.2d, v13.2d
-	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
-	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 800(R0), F13
-	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	VMOVI $0, V13.B16
-	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
-	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
-	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
-	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
-	VMOV V17.B16, V21.B16
-	VMOV V18.B16, V22.B16
-	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	FMOVQ 1184(R0), F13
-	WORD $0x6e6de6ae // fcmge v14.2d, v21.2d, v13.2d
-	WORD $0x6e6de6cd // fcmge v13.2d, v22.2d, v13.2d
-	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
-	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 800(R0), F13
-	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	VMOVI $0, V13.B16
-	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
-	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
-	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
-	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
-	VMOV V17.B16, V13.B16
-	VMOV V18.B16, V14.B16
-	WORD $0x4e70cead // fmla v13.2d, v21.2d, v16.2d
-	WORD $0x4e70cece // fmla v14.2d, v22.2d, v16.2d
-	FMOVQ 3168(R0), F19
-	WORD $0x6ef0e673 // fcmgt v19.2d, v19.2d, v16.2d
-	FMOVQ 1184(R0), F20
-	WORD $0x6e74e5b5 // fcmge v21.2d, v13.2d, v20.2d
-	WORD $0x6e74e5d4 // fcmge v20.2d, v14.2d, v20.2d
-	WORD $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
-	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
-	FMOVD F21, R16
-	CBNZ R16, l132
-	FMOVQ 672(R0), F4
-	WORD $0x4ee4d431 // fsub v17.2d, v1.2d, v4.2d
-	WORD $0x4ee4d412 // fsub v18.2d, v0.2d, v4.2d
-	WORD $0x4e2f1c42 // and v2.16b, v2.16b, v15.16b
-	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
-	FMOVQ 1920(R0), F0
-	WORD $0x4eead401 // fsub v1.2d, v0.2d, v10.2d
-	WORD $0x4eebd400 // fsub v0.2d, v0.2d, v11.2d
+	AND R10, R12, R15
+	ADD R15<<3, R11, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	AND R6, R12, R16
+	ADD R16<<3, R13, R16
+	FMOVQ 1824(R0), F8
+	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
+	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
+	WORD $0x6ee6e50b // fcmgt v11.2d, v8.2d, v6.2d
+	WORD $0x6ee7e508 // fcmgt v8.2d, v8.2d, v7.2d
+	VMOVI $0, V12.B16
+	WORD $0x6e6ce48d // fcmge v13.2d, v4.2d, v12.2d
+	WORD $0x6e6ce4ae // fcmge v14.2d, v5.2d, v12.2d
+	WORD $0x6e6ce4cf // fcmge v15.2d, v6.2d, v12.2d
+	WORD $0x6e6ce4ec // fcmge v12.2d, v7.2d, v12.2d
+	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 1344(R0), F12
+	WORD $0x4e691d8d // bic v13.16b, v12.16b, v9.16b
+	WORD $0x4e6a1d8e // bic v14.16b, v12.16b, v10.16b
+	WORD $0x4e6b1d8f // bic v15.16b, v12.16b, v11.16b
+	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	FMOVQ 800(R0), F4
-	WORD $0x6e61fc81 // fdiv v1.2d, v4.2d, v1.2d
-	WORD $0x6e60fc84 // fdiv v4.2d, v4.2d, v0.2d
-	WORD $0x6e61dd40 // fmul v0.2d, v10.2d, v1.2d
-	WORD $0x6e64dd65 // fmul v5.2d, v11.2d, v4.2d
-	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
+	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x4eaa1d20 // orr v0.16b, v9.16b, v10.16b
+	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R17
+	CBZ R17, l132
+	FLDPQ 0(R14), (F0, F1)
+	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
+	FMOVQ 1920(R0), F2
+	FLDPQ 0(R16), (F3, F4)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
+	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
+	FLDPQ 0(R16), (F2, F5)
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	FLDPQ 0(R15), (F6, F7)
+	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
 	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
-	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
-	FMOVQ 2496(R0), F12
-	FMOVQ 2528(R0), F13
-	FLDPQ 512(R14), (F14, F15)
-	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
-	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
-	FLDPQ 544(R14), (F12, F16)
-	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
-	WORD $0x4e69cdb0 // fmla v16.2d, v13.2d, v9.2d
-	FLDPQ 576(R14), (F13, F19)
-	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
-	FLDPQ 608(R14), (F14, F15)
-	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FLDPQ 640(R14), (F12, F16)
-	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
-	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
-	FLDPQ 672(R14), (F13, F19)
-	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
-	FLDPQ 704(R14), (F14, F15)
-	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FLDPQ 736(R14), (F12, F16)
-	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
-	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
-	WORD $0x4e60cdcc // fmla v12.2d, v14.2d, v0.2d
-	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
-	FLDPQ 768(R14), (F0, F5)
-	WORD $0x4e61cd80 // fmla v0.2d, v12.2d, v1.2d
-	WORD $0x4e64ce05 // fmla v5.2d, v16.2d, v4.2d
-	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	FMOVQ 2496(R0), F9
+	FMOVQ 2528(R0), F10
+	ADD $2048, R0, R17
+	FLDPQ 512(R17), (F12, F13)
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4e67cd2d // fmla v13.2d, v9.2d, v7.2d
+	FLDPQ 544(R17), (F9, F14)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	FLDPQ 576(R17), (F10, F15)
+	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
+	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
+	FLDPQ 608(R17), (F12, F13)
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
+	FLDPQ 640(R17), (F9, F14)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FLDPQ 672(R17), (F10, F15)
+	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
+	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
+	FLDPQ 704(R17), (F12, F13)
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
+	FLDPQ 736(R17), (F9, F14)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
+	WORD $0x4e65cdae // fmla v14.2d, v13.2d, v5.2d
+	FLDPQ 768(R17), (F2, F5)
+	WORD $0x4e63cd22 // fmla v2.2d, v9.2d, v3.2d
+	WORD $0x4e64cdc5 // fmla v5.2d, v14.2d, v4.2d
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
 	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
-	FMOVQ 2848(R0), F8
-	FMOVQ 2880(R0), F9
-	FLDPQ 864(R14), (F12, F13)
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e64cd0d // fmla v13.2d, v8.2d, v4.2d
-	FLDPQ 896(R14), (F8, F14)
-	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	FLDPQ 928(R14), (F9, F15)
-	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
-	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
-	FLDPQ 960(R14), (F12, F13)
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
-	FLDPQ 992(R14), (F8, F14)
-	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	FLDPQ 0(R15), (F9, F15)
-	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
-	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
-	FLDPQ 32(R15), (F12, F13)
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
-	FLDPQ 64(R15), (F8, F14)
-	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	FLDPQ 800(R0), (F9, F15)
-	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
-	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
-	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
-	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	FLDPQ 352(R14), (F0, F1)
-	WORD $0x4e62cd20 // fmla v0.2d, v9.2d, v2.2d
-	WORD $0x4e63cde1 // fmla v1.2d, v15.2d, v3.2d
-	FMOVQ 1824(R0), F2
-	WORD $0x6ee6e443 // fcmgt v3.2d, v2.2d, v6.2d
-	WORD $0x6ee7e442 // fcmgt v2.2d, v2.2d, v7.2d
-	VMOVI $0, V4.B16
-	WORD $0x6e64e4c5 // fcmge v5.2d, v6.2d, v4.2d
-	WORD $0x6e64e4e4 // fcmge v4.2d, v7.2d, v4.2d
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 2848(R0), F6
+	FMOVQ 2880(R0), F7
+	FLDPQ 864(R17), (F9, F10)
+	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
+	WORD $0x4e64ccca // fmla v10.2d, v6.2d, v4.2d
+	FLDPQ 896(R17), (F6, F12)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64ccec // fmla v12.2d, v7.2d, v4.2d
+	FLDPQ 928(R17), (F7, F13)
+	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
+	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	FLDPQ 960(R17), (F9, F10)
+	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
+	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
+	FLDPQ 992(R17), (F6, F12)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	ADD $3072, R0, R19
+	FLDPQ 0(R19), (F7, F13)
+	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
+	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	FLDPQ 32(R19), (F9, F10)
+	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
+	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
+	FLDPQ 64(R19), (F6, F12)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FLDPQ 800(R0), (F7, F13)
+	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
+	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	FLDPQ 352(R17), (F2, F3)
+	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
+	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 0(R15), (F1, F4)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
+	FLDPQ 0(R15), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
 	FMOVQ 672(R0), F4
 	FMOVQ 1344(R0), F5
-	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
-	WORD $0x6e651c82 // bsl v2.16b, v4.16b, v5.16b
+	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
+	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
 	FMOVQ 800(R0), F4
-	WORD $0x4eead485 // fsub v5.2d, v4.2d, v10.2d
-	WORD $0x4eebd484 // fsub v4.2d, v4.2d, v11.2d
-	FMOVQ 800(R0), F8
-	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
-	WORD $0x6e64fd08 // fdiv v8.2d, v8.2d, v4.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
-	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
-	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
-	VMOVI $0, V4.B16
-	FLDPQ 352(R14), (F5, F8)
+	FLDPQ 0(R16), (F5, F6)
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 800(R0), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FLDPQ 0(R15), (F4, F7)
+	FLDPQ 0(R16), (F9, F10)
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	FLDPQ 0(R16), (F9, F10)
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	VMOVI $0, V5.B16
+	FLDPQ 352(R17), (F6, F12)
 
 l133:
-	FMOVQ 1184(R0), F9
-	WORD $0x6e69e40c // fcmge v12.2d, v0.2d, v9.2d
-	WORD $0x6e69e429 // fcmge v9.2d, v1.2d, v9.2d
-	WORD $0x6eec8463 // sub v3.2d, v3.2d, v12.2d
-	WORD $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
-	FMOVQ 800(R0), F9
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V9.B16
-	WORD $0x4e69c4cc // fmaxnm v12.2d, v6.2d, v9.2d
-	WORD $0x4e69c4e9 // fmaxnm v9.2d, v7.2d, v9.2d
-	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
-	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
-	VMOV V5.B16, V9.B16
-	VMOV V8.B16, V12.B16
-	WORD $0x4e64cc09 // fmla v9.2d, v0.2d, v4.2d
-	WORD $0x4e64cc2c // fmla v12.2d, v1.2d, v4.2d
-	FMOVQ 1184(R0), F0
-	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
-	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
-	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
-	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
-	VMOV V5.B16, V13.B16
-	VMOV V8.B16, V14.B16
-	WORD $0x4e64cd2d // fmla v13.2d, v9.2d, v4.2d
-	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
-	FMOVQ 1184(R0), F0
-	WORD $0x6e60e5a1 // fcmge v1.2d, v13.2d, v0.2d
-	WORD $0x6e60e5c0 // fcmge v0.2d, v14.2d, v0.2d
-	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
-	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
-	VMOV V5.B16, V0.B16
-	VMOV V8.B16, V1.B16
-	WORD $0x4e64cda0 // fmla v0.2d, v13.2d, v4.2d
-	WORD $0x4e64cdc1 // fmla v1.2d, v14.2d, v4.2d
-	FMOVQ 3168(R0), F9
-	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
-	FMOVQ 1184(R0), F12
-	WORD $0x6e6ce40d // fcmge v13.2d, v0.2d, v12.2d
-	WORD $0x6e6ce42c // fcmge v12.2d, v1.2d, v12.2d
-	WORD $0x4e2d1d2d // and v13.16b, v9.16b, v13.16b
-	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	FMOVD F13, R14
-	CBNZ R14, l133
-	FMOVQ 672(R0), F0
-	WORD $0x4ee0d473 // fsub v19.2d, v3.2d, v0.2d
-	WORD $0x4ee0d450 // fsub v16.2d, v2.2d, v0.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
+	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
+	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 800(R0), F13
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
+	WORD $0x4e6dc4ed // fmaxnm v13.2d, v7.2d, v13.2d
+	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
+	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	VMOV V6.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e65cc4d // fmla v13.2d, v2.2d, v5.2d
+	WORD $0x4e65cc6e // fmla v14.2d, v3.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5a3 // fcmge v3.2d, v13.2d, v2.2d
+	WORD $0x6e62e5c2 // fcmge v2.2d, v14.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	VMOV V6.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
+	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	VMOV V6.B16, V2.B16
+	VMOV V12.B16, V3.B16
+	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
+	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
+	FMOVQ 3168(R0), F13
+	WORD $0x6ee5e5ad // fcmgt v13.2d, v13.2d, v5.2d
+	FMOVQ 1184(R0), F14
+	WORD $0x6e6ee44f // fcmge v15.2d, v2.2d, v14.2d
+	WORD $0x6e6ee46e // fcmge v14.2d, v3.2d, v14.2d
+	WORD $0x4e2f1daf // and v15.16b, v13.16b, v15.16b
+	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	FMOVD F15, R20
+	CBNZ R20, l133
+	FMOVQ 672(R0), F2
+	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
+	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
+	FLDPQ 32(R14), (F0, F1)
+	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
+	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
+	FMOVQ 1920(R0), F2
+	FLDPQ 32(R16), (F3, F4)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
+	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
+	FLDPQ 32(R16), (F2, F5)
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 32(R15), (F6, F7)
+	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	FMOVQ 2496(R0), F8
+	FMOVQ 2528(R0), F9
+	FLDPQ 512(R17), (F10, F11)
+	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	FLDPQ 544(R17), (F8, F12)
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FLDPQ 576(R17), (F9, F15)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
+	FLDPQ 608(R17), (F10, F11)
+	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	FLDPQ 640(R17), (F8, F12)
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
+	FLDPQ 672(R17), (F9, F15)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
+	FLDPQ 704(R17), (F10, F11)
+	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	FLDPQ 736(R17), (F8, F12)
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e65cd6c // fmla v12.2d, v11.2d, v5.2d
+	FLDPQ 768(R17), (F2, F5)
+	WORD $0x4e63cd02 // fmla v2.2d, v8.2d, v3.2d
+	WORD $0x4e64cd85 // fmla v5.2d, v12.2d, v4.2d
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	FMOVQ 2848(R0), F6
+	FMOVQ 2880(R0), F7
+	FLDPQ 864(R17), (F8, F9)
+	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	FLDPQ 896(R17), (F6, F10)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	FLDPQ 928(R17), (F7, F11)
+	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	FLDPQ 960(R17), (F8, F9)
+	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	FLDPQ 992(R17), (F6, F10)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FLDPQ 0(R19), (F7, F11)
+	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	FLDPQ 32(R19), (F8, F9)
+	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	FLDPQ 64(R19), (F6, F10)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FLDPQ 800(R0), (F7, F11)
+	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
+	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	FLDPQ 352(R17), (F2, F3)
+	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
+	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 32(R15), (F1, F4)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
+	FLDPQ 32(R15), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	FMOVQ 672(R0), F4
+	FMOVQ 1344(R0), F5
+	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
+	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
+	FMOVQ 800(R0), F4
+	FLDPQ 32(R16), (F5, F6)
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 800(R0), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FLDPQ 32(R15), (F4, F7)
+	FLDPQ 32(R16), (F8, F9)
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	FLDPQ 32(R16), (F8, F9)
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
+	VMOVI $0, V5.B16
+	FLDPQ 352(R17), (F6, F10)
 
-l131:
+l134:
+	FMOVQ 1184(R0), F11
+	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
+	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
+	WORD $0x6eec8421 // sub v1.2d, v1.2d, v12.2d
+	WORD $0x6eeb8400 // sub v0.2d, v0.2d, v11.2d
+	FMOVQ 800(R0), F11
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V11.B16
+	WORD $0x4e6bc48c // fmaxnm v12.2d, v4.2d, v11.2d
+	WORD $0x4e6bc4eb // fmaxnm v11.2d, v7.2d, v11.2d
+	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
+	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
+	VMOV V6.B16, V11.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e65cc4b // fmla v11.2d, v2.2d, v5.2d
+	WORD $0x4e65cc6c // fmla v12.2d, v3.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e563 // fcmge v3.2d, v11.2d, v2.2d
+	WORD $0x6e62e582 // fcmge v2.2d, v12.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	VMOV V6.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e65cd6f // fmla v15.2d, v11.2d, v5.2d
+	WORD $0x4e65cd90 // fmla v16.2d, v12.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
+	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	VMOV V6.B16, V2.B16
+	VMOV V10.B16, V3.B16
+	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
+	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
+	FMOVQ 3168(R0), F11
+	WORD $0x6ee5e56b // fcmgt v11.2d, v11.2d, v5.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x6e6ce44f // fcmge v15.2d, v2.2d, v12.2d
+	WORD $0x6e6ce46c // fcmge v12.2d, v3.2d, v12.2d
+	WORD $0x4e2f1d6f // and v15.16b, v11.16b, v15.16b
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	FMOVD F15, R14
+	CBNZ R14, l134
+	FMOVQ 672(R0), F2
+	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
+	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
+
+l132:
 	ADD R12<<3, R8, R14
-	FSTPQ (F17, F18), 0(R14)
-	FSTPQ (F19, F16), 32(R14)
+	FSTPQ (F13, F14), 0(R14)
+	FSTPQ (F15, F12), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l129
-	B l124
+	BLT l130
+	B l125
 
-l123:
+l124:
 	CMP $30, R7
-	BGE l134
+	BGE l135
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3674,159 +4032,160 @@ l123:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l135
+	BGE l136
 
-l136:
+l137:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	AND R6, R10, R12
-	ADD R12<<3, R11, R12
-	FLDPQ 0(R12), (F4, F5)
-	FLDPQ 32(R12), (F6, F7)
+	AND R6, R10, R13
+	ADD R13<<3, R11, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
 	FMOVQ 3200(R0), F8
-	ADD $3072, R0, R12
-	FLDPQ 160(R12), (F9, F10)
+	ADD $3072, R0, R13
+	FLDPQ 160(R13), (F9, F10)
 	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
 	WORD $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FLDPQ 160(R12), (F11, F12)
+	FLDPQ 160(R13), (F11, F12)
 	WORD $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
 	WORD $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
 	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
 	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
 	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
 	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	FMOVQ 1824(R0), F8
-	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
-	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
-	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
-	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
-	FMOVQ 3264(R0), F8
-	WORD $0x6e68e52d // fcmge v13.2d, v9.2d, v8.2d
-	WORD $0x6e68e54e // fcmge v14.2d, v10.2d, v8.2d
-	WORD $0x6e68e56f // fcmge v15.2d, v11.2d, v8.2d
-	WORD $0x6e68e588 // fcmge v8.2d, v12.2d, v8.2d
-	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
-	WORD $0x4e2e1ca5 // and v5.16b, v5.16b, v14.16b
-	WORD $0x4e2f1cc6 // and v6.16b, v6.16b, v15.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	ADD $1024, R0, R13
-	FLDPQ 320(R13), (F8, F13)
-	FLDPQ 320(R13), (F14, F15)
-	WORD $0x4ea51c90 // orr v16.16b, v4.16b, v5.16b
-	WORD $0x4ea71cd1 // orr v17.16b, v6.16b, v7.16b
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	FMOVD F16, R13
-	CBZ R13, l138
-	FMOVQ 640(R0), F8
-	WORD $0x4ee88529 // add v9.2d, v9.2d, v8.2d
-	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
-	FLDPQ 672(R0), (F8, F13)
-	WORD $0x6f4c1528 // usra v8.2d, v9.2d, #52
-	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
-	FMOVQ 704(R0), F14
-	WORD $0x4eeed508 // fsub v8.2d, v8.2d, v14.2d
-	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 736(R0), F14
-	WORD $0x4e2e1d29 // and v9.16b, v9.16b, v14.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	FMOVQ 768(R0), F14
-	WORD $0x4eee8529 // add v9.2d, v9.2d, v14.2d
-	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	FMOVQ 800(R0), F14
-	WORD $0x4eeed529 // fsub v9.2d, v9.2d, v14.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
-	WORD $0x6e6add4f // fmul v15.2d, v10.2d, v10.2d
-	FMOVQ 3296(R0), F16
-	FMOVQ 3328(R0), F17
-	FLDPQ 288(R12), (F18, F19)
-	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
-	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 320(R12), (F16, F20)
-	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 352(R12), (F17, F21)
-	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 384(R12), (F18, F19)
-	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 416(R12), (F16, F20)
-	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 448(R12), (F17, F21)
-	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 480(R12), (F18, F19)
-	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	WORD $0x4e69ce32 // fmla v18.2d, v17.2d, v9.2d
-	WORD $0x4e6aceb3 // fmla v19.2d, v21.2d, v10.2d
-	FMOVQ 3584(R0), F14
-	WORD $0x6e6edd08 // fmul v8.2d, v8.2d, v14.2d
-	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
-	WORD $0x4e6ace6d // fmla v13.2d, v19.2d, v10.2d
-	WORD $0x6e68dd09 // fmul v9.2d, v8.2d, v8.2d
-	WORD $0x6e6dddaa // fmul v10.2d, v13.2d, v13.2d
-	FMOVQ 3616(R0), F14
-	FMOVQ 3648(R0), F15
-	FLDPQ 608(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6acdd1 // fmla v17.2d, v14.2d, v10.2d
-	FLDPQ 640(R12), (F14, F18)
-	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	WORD $0x4e6acdf2 // fmla v18.2d, v15.2d, v10.2d
-	FLDPQ 672(R12), (F15, F19)
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	FLDPQ 704(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	FLDPQ 736(R12), (F14, F18)
-	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
-	FLDPQ 768(R12), (F15, F19)
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	FLDPQ 800(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	FLDPQ 832(R12), (F14, F18)
-	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
-	FLDPQ 864(R12), (F15, F19)
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	FLDPQ 896(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	WORD $0x4e68cdf0 // fmla v16.2d, v15.2d, v8.2d
-	WORD $0x4e6dce71 // fmla v17.2d, v19.2d, v13.2d
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	FMOVQ 800(R0), F8
-	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
-	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
-	WORD $0x6e60de10 // fmul v16.2d, v16.2d, v0.2d
-	WORD $0x6e61de31 // fmul v17.2d, v17.2d, v1.2d
-	FMOVQ 1344(R0), F0
-	VMOV V4.B16, V8.B16
-	WORD $0x6e601e08 // bsl v8.16b, v16.16b, v0.16b
-	VMOV V5.B16, V13.B16
-	WORD $0x6e601e2d // bsl v13.16b, v17.16b, v0.16b
+	FMOVQ 1824(R0), F0
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e60e4a5 // fcmge v5.2d, v5.2d, v0.2d
+	WORD $0x6e60e4c6 // fcmge v6.2d, v6.2d, v0.2d
+	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
+	FMOVQ 3264(R0), F0
+	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
+	WORD $0x6e60e542 // fcmge v2.2d, v10.2d, v0.2d
+	WORD $0x6e60e563 // fcmge v3.2d, v11.2d, v0.2d
+	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	ADD $1024, R0, R14
+	FLDPQ 320(R14), (F0, F1)
+	FLDPQ 320(R14), (F2, F3)
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71ccd // orr v13.16b, v6.16b, v7.16b
+	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R14
+	CBZ R14, l139
 	FMOVQ 640(R0), F0
-	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
-	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
+	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
 	FLDPQ 672(R0), (F0, F1)
-	WORD $0x6f4c1560 // usra v0.2d, v11.2d, #52
-	WORD $0x6f4c1581 // usra v1.2d, v12.2d, #52
+	WORD $0x6f4c1520 // usra v0.2d, v9.2d, #52
+	WORD $0x6f4c1541 // usra v1.2d, v10.2d, #52
+	FMOVQ 704(R0), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 736(R0), F2
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	FMOVQ 768(R0), F2
+	WORD $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
+	WORD $0x6e6add43 // fmul v3.2d, v10.2d, v10.2d
+	FMOVQ 3296(R0), F8
+	FMOVQ 3328(R0), F13
+	FLDPQ 288(R13), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63cd0f // fmla v15.2d, v8.2d, v3.2d
+	FLDPQ 320(R13), (F8, F16)
+	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
+	WORD $0x4e63cdb0 // fmla v16.2d, v13.2d, v3.2d
+	FLDPQ 352(R13), (F13, F17)
+	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
+	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
+	FLDPQ 384(R13), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
+	FLDPQ 416(R13), (F8, F16)
+	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
+	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
+	FLDPQ 448(R13), (F13, F17)
+	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
+	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
+	FLDPQ 480(R13), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
+	WORD $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
+	WORD $0x4e6ace2f // fmla v15.2d, v17.2d, v10.2d
+	FMOVQ 3584(R0), F2
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e69cdc0 // fmla v0.2d, v14.2d, v9.2d
+	WORD $0x4e6acde1 // fmla v1.2d, v15.2d, v10.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	FMOVQ 3616(R0), F8
+	FMOVQ 3648(R0), F9
+	FLDPQ 608(R13), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cd0d // fmla v13.2d, v8.2d, v3.2d
+	FLDPQ 640(R13), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cd2e // fmla v14.2d, v9.2d, v3.2d
+	FLDPQ 672(R13), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 704(R13), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	FLDPQ 736(R13), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
+	FLDPQ 768(R13), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 800(R13), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	FLDPQ 832(R13), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
+	FLDPQ 864(R13), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 896(R13), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cded // fmla v13.2d, v15.2d, v1.2d
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
+	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
+	FMOVQ 1344(R0), F1
+	VMOV V4.B16, V0.B16
+	WORD $0x6e611d40 // bsl v0.16b, v10.16b, v1.16b
+	WORD $0x6ea51da1 // bit v1.16b, v13.16b, v5.16b
+	FMOVQ 640(R0), F2
+	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
+	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1562 // usra v2.2d, v11.2d, #52
+	WORD $0x6f4c1583 // usra v3.2d, v12.2d, #52
 	FMOVQ 704(R0), F4
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	FMOVQ 736(R0), F4
 	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
 	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
@@ -3838,95 +4197,96 @@ l136:
 	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
 	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
 	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
-	FMOVQ 3296(R0), F9
-	FMOVQ 3328(R0), F10
-	FLDPQ 288(R12), (F14, F15)
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2f // fmla v15.2d, v9.2d, v5.2d
-	FLDPQ 320(R12), (F9, F16)
+	FMOVQ 3296(R0), F8
+	FMOVQ 3328(R0), F9
+	FLDPQ 288(R13), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd0d // fmla v13.2d, v8.2d, v5.2d
+	FLDPQ 320(R13), (F8, F14)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2e // fmla v14.2d, v9.2d, v5.2d
+	FLDPQ 352(R13), (F9, F15)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd50 // fmla v16.2d, v10.2d, v5.2d
-	FLDPQ 352(R12), (F10, F17)
-	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
-	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
-	FLDPQ 384(R12), (F14, F15)
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
-	FLDPQ 416(R12), (F9, F16)
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	FLDPQ 384(R13), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
+	FLDPQ 416(R13), (F8, F14)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
+	FLDPQ 448(R13), (F9, F15)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65ce30 // fmla v16.2d, v17.2d, v5.2d
-	FLDPQ 448(R12), (F10, F17)
-	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
-	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
-	FLDPQ 480(R12), (F14, F15)
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
-	WORD $0x4e6bcd4e // fmla v14.2d, v10.2d, v11.2d
-	WORD $0x4e6cce2f // fmla v15.2d, v17.2d, v12.2d
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	FLDPQ 480(R13), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
+	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
 	FMOVQ 3584(R0), F4
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
-	WORD $0x4e6bcdc0 // fmla v0.2d, v14.2d, v11.2d
-	WORD $0x4e6ccde1 // fmla v1.2d, v15.2d, v12.2d
-	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
-	WORD $0x6e61dc25 // fmul v5.2d, v1.2d, v1.2d
-	FMOVQ 3616(R0), F9
-	FMOVQ 3648(R0), F10
-	FLDPQ 608(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e6bcd42 // fmla v2.2d, v10.2d, v11.2d
+	WORD $0x4e6ccda3 // fmla v3.2d, v13.2d, v12.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	FMOVQ 3616(R0), F8
+	FMOVQ 3648(R0), F9
+	FLDPQ 608(R13), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	FLDPQ 640(R13), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
 	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
-	FLDPQ 640(R12), (F9, F14)
+	FLDPQ 672(R13), (F9, F13)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd4e // fmla v14.2d, v10.2d, v5.2d
-	FLDPQ 672(R12), (F10, F15)
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
-	FLDPQ 704(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
-	FLDPQ 736(R12), (F9, F14)
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 704(R13), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	FLDPQ 736(R13), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	FLDPQ 768(R13), (F9, F13)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
-	FLDPQ 768(R12), (F10, F15)
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
-	FLDPQ 800(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
-	FLDPQ 832(R12), (F9, F14)
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 800(R13), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	FLDPQ 832(R13), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	FLDPQ 864(R13), (F9, F13)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
-	FLDPQ 864(R12), (F10, F15)
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
-	FLDPQ 896(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e61cdec // fmla v12.2d, v15.2d, v1.2d
-	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
-	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
-	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
-	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
-	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	FMOVQ 1344(R0), F0
-	VMOV V6.B16, V14.B16
-	WORD $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
-	VMOV V7.B16, V15.B16
-	WORD $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 896(R13), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
+	WORD $0x4e63cdab // fmla v11.2d, v13.2d, v3.2d
+	FLDPQ 32(R12), (F2, F3)
+	FLDPQ 32(R12), (F4, F5)
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
+	FMOVQ 1344(R0), F3
+	VMOV V6.B16, V2.B16
+	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
+	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
 
-l138:
+l139:
 	ADD R10<<3, R8, R12
-	FSTPQ (F8, F13), 0(R12)
-	FSTPQ (F14, F15), 32(R12)
+	FSTPQ (F0, F1), 0(R12)
+	FSTPQ (F2, F3), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l136
-	B l135
+	BLT l137
+	B l136
 
-l134:
+l135:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3949,222 +4309,236 @@ l134:
 	MOVD 120(R6), R6
 	MOVD $0, R14
 	CMP R4, R14
-	BGE l140
+	BGE l141
 
-l139:
+l140:
 	AND R7, R14, R16
 	ADD R16<<3, R9, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
-	AND R10, R14, R16
-	ADD R16<<3, R11, R16
-	FLDPQ 0(R16), (F4, F5)
-	FLDPQ 32(R16), (F6, F7)
-	AND R12, R14, R16
-	ADD R16<<3, R13, R16
-	FLDPQ 0(R16), (F8, F9)
-	FLDPQ 32(R16), (F10, F11)
-	AND R6, R14, R16
-	ADD R16<<3, R15, R16
-	FLDPQ 0(R16), (F12, F13)
-	FLDPQ 32(R16), (F14, F15)
-	WORD $0x4e60e410 // fcmeq v16.2d, v0.2d, v0.2d
-	WORD $0x4e61e431 // fcmeq v17.2d, v1.2d, v1.2d
-	WORD $0x4e62e452 // fcmeq v18.2d, v2.2d, v2.2d
-	WORD $0x4e63e473 // fcmeq v19.2d, v3.2d, v3.2d
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	FMOVD F16, R17
-	CBZ R17, l141
-	WORD $0x6e60dc0c // fmul v12.2d, v0.2d, v0.2d
-	WORD $0x6e61dc2d // fmul v13.2d, v1.2d, v1.2d
-	FMOVQ 800(R0), F14
-	WORD $0x4ee8d5cf // fsub v15.2d, v14.2d, v8.2d
-	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
-	WORD $0x6e69ddce // fmul v14.2d, v14.2d, v9.2d
-	FMOVQ 4000(R0), F16
-	ADD $3072, R0, R17
-	FLDPQ 960(R17), (F17, F18)
-	WORD $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
-	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
-	FLDPQ 992(R17), (F16, F19)
-	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
-	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
-	FMOVQ 1920(R0), F17
-	WORD $0x4e71d5f2 // fadd v18.2d, v15.2d, v17.2d
-	WORD $0x4e71d5d1 // fadd v17.2d, v14.2d, v17.2d
-	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
-	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	FMOVQ 4096(R0), F17
-	ADD $4096, R0, R19
-	FLDPQ 32(R19), (F18, F20)
-	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
-	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
-	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
-	WORD $0x6e74ddce // fmul v14.2d, v14.2d, v20.2d
-	FMOVQ 4160(R0), F17
-	FLDPQ 0(R19), (F18, F20)
-	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
-	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
-	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x6e60ddef // fmul v15.2d, v15.2d, v0.2d
-	WORD $0x6e61ddce // fmul v14.2d, v14.2d, v1.2d
-	FMOVQ 800(R0), F17
-	WORD $0x4ee8d632 // fsub v18.2d, v17.2d, v8.2d
-	WORD $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
-	WORD $0x6e64de52 // fmul v18.2d, v18.2d, v4.2d
-	WORD $0x6e65de31 // fmul v17.2d, v17.2d, v5.2d
-	FMOVQ 832(R0), F20
-	FLDPQ 800(R0), (F21, F22)
-	WORD $0x4e68ce95 // fmla v21.2d, v20.2d, v8.2d
-	WORD $0x4e69ce96 // fmla v22.2d, v20.2d, v9.2d
-	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
-	WORD $0x6e76de73 // fmul v19.2d, v19.2d, v22.2d
-	FMOVQ 4192(R0), F8
-	ADD $2048, R0, R20
-	FLDPQ 320(R20), (F9, F20)
-	WORD $0x4e6ccd09 // fmla v9.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
-	WORD $0x6e69deb5 // fmul v21.2d, v21.2d, v9.2d
-	WORD $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ 1760(R0), F8
-	WORD $0x4e68d6b5 // fadd v21.2d, v21.2d, v8.2d
-	WORD $0x4e68d6d6 // fadd v22.2d, v22.2d, v8.2d
-	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
-	WORD $0x4e76d4a5 // fadd v5.2d, v5.2d, v22.2d
-	FMOVQ 800(R0), F8
-	WORD $0x6e72fd09 // fdiv v9.2d, v8.2d, v18.2d
-	WORD $0x6e71fd08 // fdiv v8.2d, v8.2d, v17.2d
-	WORD $0x6ee1fa52 // fsqrt v18.2d, v18.2d
-	WORD $0x6ee1fa31 // fsqrt v17.2d, v17.2d
-	WORD $0x4e69cde0 // fmla v0.2d, v15.2d, v9.2d
-	WORD $0x4e68cdc1 // fmla v1.2d, v14.2d, v8.2d
-	WORD $0x4e69ce04 // fmla v4.2d, v16.2d, v9.2d
-	WORD $0x4e68ce65 // fmla v5.2d, v19.2d, v8.2d
-	WORD $0x4e72cc04 // fmla v4.2d, v0.2d, v18.2d
-	WORD $0x4e71cc25 // fmla v5.2d, v1.2d, v17.2d
-	FLDPQ 800(R0), (F0, F1)
-	WORD $0x4e6ccd80 // fmla v0.2d, v12.2d, v12.2d
-	WORD $0x4e6dcda1 // fmla v1.2d, v13.2d, v13.2d
-	FMOVQ 4224(R0), F12
-	WORD $0x6e6cdd2d // fmul v13.2d, v9.2d, v12.2d
-	WORD $0x6e6cdd0c // fmul v12.2d, v8.2d, v12.2d
-	WORD $0x6e6ddc00 // fmul v0.2d, v0.2d, v13.2d
-	WORD $0x6e6cdc21 // fmul v1.2d, v1.2d, v12.2d
-	FLDPQ 160(R19), (F12, F13)
-	WORD $0x4e69cc0c // fmla v12.2d, v0.2d, v9.2d
-	WORD $0x4e68cc2d // fmla v13.2d, v1.2d, v8.2d
-	WORD $0x6e72dd80 // fmul v0.2d, v12.2d, v18.2d
-	WORD $0x6e71dda1 // fmul v1.2d, v13.2d, v17.2d
-	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c400 // fmaxnm v0.2d, v0.2d, v8.2d
-	WORD $0x4e68c421 // fmaxnm v1.2d, v1.2d, v8.2d
-	WORD $0x4e72cd84 // fmla v4.2d, v12.2d, v18.2d
-	WORD $0x4e71cda5 // fmla v5.2d, v13.2d, v17.2d
-	VMOVI $0, V8.B16
-	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
-	WORD $0x6ee5e508 // fcmgt v8.2d, v8.2d, v5.2d
-	WORD $0x4e691c89 // bic v9.16b, v4.16b, v9.16b
-	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
-	WORD $0x4e619929 // frintm v9.2d, v9.2d
-	WORD $0x4e619908 // frintm v8.2d, v8.2d
-	WORD $0x6e69e400 // fcmge v0.2d, v0.2d, v9.2d
-	WORD $0x6e68e421 // fcmge v1.2d, v1.2d, v8.2d
-	FLDPQ 0(R16), (F12, F13)
-	WORD $0x6ea01d2c // bit v12.16b, v9.16b, v0.16b
-	WORD $0x6ea11d0d // bit v13.16b, v8.16b, v1.16b
-	WORD $0x6e62dc40 // fmul v0.2d, v2.2d, v2.2d
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 800(R0), F8
-	WORD $0x4eead509 // fsub v9.2d, v8.2d, v10.2d
-	WORD $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
-	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
-	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	FMOVQ 4000(R0), F14
-	FLDPQ 960(R17), (F15, F16)
-	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
-	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
-	FLDPQ 992(R17), (F14, F17)
-	WORD $0x4e60cdee // fmla v14.2d, v15.2d, v0.2d
-	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
-	FMOVQ 1920(R0), F15
-	WORD $0x4e6fd530 // fadd v16.2d, v9.2d, v15.2d
-	WORD $0x4e6fd50f // fadd v15.2d, v8.2d, v15.2d
-	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	FMOVQ 4096(R0), F15
-	FLDPQ 32(R19), (F16, F18)
-	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
-	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
-	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	WORD $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
-	FMOVQ 4160(R0), F15
-	FLDPQ 0(R19), (F16, F18)
-	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
-	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
-	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
-	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
-	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
-	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
-	FMOVQ 800(R0), F15
-	WORD $0x4eead5f0 // fsub v16.2d, v15.2d, v10.2d
-	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
-	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
-	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
-	FMOVQ 832(R0), F18
-	FLDPQ 800(R0), (F19, F20)
-	WORD $0x4e6ace53 // fmla v19.2d, v18.2d, v10.2d
-	WORD $0x4e6bce54 // fmla v20.2d, v18.2d, v11.2d
-	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
-	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
-	FMOVQ 4192(R0), F10
-	FLDPQ 320(R20), (F11, F18)
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e61cd52 // fmla v18.2d, v10.2d, v1.2d
-	WORD $0x6e6bde73 // fmul v19.2d, v19.2d, v11.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	FMOVQ 1760(R0), F10
-	WORD $0x4e6ad673 // fadd v19.2d, v19.2d, v10.2d
-	WORD $0x4e6ad694 // fadd v20.2d, v20.2d, v10.2d
-	WORD $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
-	WORD $0x4e74d4e7 // fadd v7.2d, v7.2d, v20.2d
-	FMOVQ 800(R0), F10
-	WORD $0x6e70fd4b // fdiv v11.2d, v10.2d, v16.2d
-	WORD $0x6e6ffd4a // fdiv v10.2d, v10.2d, v15.2d
-	WORD $0x6ee1fa10 // fsqrt v16.2d, v16.2d
-	WORD $0x6ee1f9ef // fsqrt v15.2d, v15.2d
-	WORD $0x4e6bcd22 // fmla v2.2d, v9.2d, v11.2d
-	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
-	WORD $0x4e6bcdc6 // fmla v6.2d, v14.2d, v11.2d
-	WORD $0x4e6ace27 // fmla v7.2d, v17.2d, v10.2d
-	WORD $0x4e70cc46 // fmla v6.2d, v2.2d, v16.2d
-	WORD $0x4e6fcc67 // fmla v7.2d, v3.2d, v15.2d
+	AND R10, R14, R17
+	ADD R17<<3, R11, R17
+	FLDPQ 0(R17), (F4, F5)
+	FLDPQ 32(R17), (F6, F7)
+	AND R12, R14, R17
+	ADD R17<<3, R13, R17
+	AND R6, R14, R19
+	ADD R19<<3, R15, R19
+	FLDPQ 0(R19), (F8, F9)
+	FLDPQ 32(R19), (F10, F11)
+	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
+	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
+	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R20
+	CBZ R20, l142
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 0(R16), (F2, F3)
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	FLDPQ 0(R17), (F3, F8)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
+	FLDPQ 0(R17), (F8, F9)
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	FMOVQ 4000(R0), F8
+	ADD $3072, R0, R20
+	FLDPQ 960(R20), (F9, F10)
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e61cd0a // fmla v10.2d, v8.2d, v1.2d
+	FLDPQ 992(R20), (F8, F11)
+	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
+	FMOVQ 1920(R0), F9
+	WORD $0x4e69d46a // fadd v10.2d, v3.2d, v9.2d
+	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FMOVQ 4096(R0), F9
+	ADD $4096, R0, R21
+	FLDPQ 32(R21), (F10, F12)
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	FMOVQ 4160(R0), F9
+	FLDPQ 0(R21), (F10, F12)
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
+	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
+	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
+	FLDPQ 0(R16), (F9, F10)
+	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
+	FMOVQ 800(R0), F9
+	FLDPQ 0(R17), (F10, F12)
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	FMOVQ 832(R0), F12
+	FLDPQ 0(R17), (F13, F14)
+	FLDPQ 800(R0), (F15, F16)
+	WORD $0x4e6dcd8f // fmla v15.2d, v12.2d, v13.2d
+	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
+	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
+	WORD $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
+	FMOVQ 4192(R0), F12
+	ADD $2048, R0, R22
+	FLDPQ 320(R22), (F13, F14)
+	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
+	WORD $0x4e61cd8e // fmla v14.2d, v12.2d, v1.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
+	FMOVQ 1760(R0), F12
+	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
+	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
+	FMOVQ 800(R0), F12
+	WORD $0x6e6afd8d // fdiv v13.2d, v12.2d, v10.2d
+	WORD $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
+	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
+	FLDPQ 0(R16), (F14, F15)
+	WORD $0x4e6dcc6e // fmla v14.2d, v3.2d, v13.2d
+	WORD $0x4e6ccc4f // fmla v15.2d, v2.2d, v12.2d
+	WORD $0x4e6dcd04 // fmla v4.2d, v8.2d, v13.2d
+	WORD $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
+	WORD $0x4e6acdc4 // fmla v4.2d, v14.2d, v10.2d
+	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
 	FLDPQ 800(R0), (F2, F3)
 	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
 	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
 	FMOVQ 4224(R0), F0
-	WORD $0x6e60dd61 // fmul v1.2d, v11.2d, v0.2d
-	WORD $0x6e60dd40 // fmul v0.2d, v10.2d, v0.2d
+	WORD $0x6e60dda1 // fmul v1.2d, v13.2d, v0.2d
+	WORD $0x6e60dd80 // fmul v0.2d, v12.2d, v0.2d
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R19), (F0, F1)
-	WORD $0x4e6bcc40 // fmla v0.2d, v2.2d, v11.2d
-	WORD $0x4e6acc61 // fmla v1.2d, v3.2d, v10.2d
-	WORD $0x6e70dc02 // fmul v2.2d, v0.2d, v16.2d
-	WORD $0x6e6fdc23 // fmul v3.2d, v1.2d, v15.2d
-	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
-	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	FLDPQ 160(R21), (F0, F1)
+	WORD $0x4e6dcc40 // fmla v0.2d, v2.2d, v13.2d
+	WORD $0x4e6ccc61 // fmla v1.2d, v3.2d, v12.2d
+	WORD $0x6e6adc02 // fmul v2.2d, v0.2d, v10.2d
+	WORD $0x6e69dc23 // fmul v3.2d, v1.2d, v9.2d
+	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
 	VMOVI $0, V8.B16
 	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
 	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
-	WORD $0x4e70cc06 // fmla v6.2d, v0.2d, v16.2d
-	WORD $0x4e6fcc27 // fmla v7.2d, v1.2d, v15.2d
+	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
+	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
+	VMOVI $0, V0.B16
+	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
+	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
+	WORD $0x4e611c81 // bic v1.16b, v4.16b, v1.16b
+	WORD $0x4e601ca0 // bic v0.16b, v5.16b, v0.16b
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
+	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	FLDPQ 0(R19), (F8, F9)
+	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
+	WORD $0x6ea31c09 // bit v9.16b, v0.16b, v3.16b
+	FLDPQ 32(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	FLDPQ 32(R17), (F3, F10)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	FLDPQ 32(R17), (F10, F11)
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
+	FMOVQ 4000(R0), F10
+	FLDPQ 960(R20), (F11, F12)
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e61cd4c // fmla v12.2d, v10.2d, v1.2d
+	FLDPQ 992(R20), (F10, F13)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd46c // fadd v12.2d, v3.2d, v11.2d
+	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4096(R0), F11
+	FLDPQ 32(R21), (F12, F14)
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
+	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
+	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
+	FMOVQ 4160(R0), F11
+	FLDPQ 0(R21), (F12, F14)
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	FLDPQ 32(R16), (F11, F12)
+	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	FMOVQ 800(R0), F11
+	FLDPQ 32(R17), (F12, F14)
+	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
+	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
+	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	FMOVQ 832(R0), F14
+	FLDPQ 32(R17), (F15, F16)
+	FLDPQ 800(R0), (F17, F18)
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
+	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
+	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
+	FMOVQ 4192(R0), F14
+	FLDPQ 320(R22), (F15, F16)
+	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
+	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	FMOVQ 1760(R0), F14
+	WORD $0x4e6ed631 // fadd v17.2d, v17.2d, v14.2d
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
+	FMOVQ 800(R0), F14
+	WORD $0x6e6cfdcf // fdiv v15.2d, v14.2d, v12.2d
+	WORD $0x6e6bfdce // fdiv v14.2d, v14.2d, v11.2d
+	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
+	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FLDPQ 32(R16), (F16, F17)
+	WORD $0x4e6fcc70 // fmla v16.2d, v3.2d, v15.2d
+	WORD $0x4e6ecc51 // fmla v17.2d, v2.2d, v14.2d
+	WORD $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
+	WORD $0x4e6ecda7 // fmla v7.2d, v13.2d, v14.2d
+	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	WORD $0x4e6bce27 // fmla v7.2d, v17.2d, v11.2d
+	FLDPQ 800(R0), (F2, F3)
+	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVQ 4224(R0), F0
+	WORD $0x6e60dde1 // fmul v1.2d, v15.2d, v0.2d
+	WORD $0x6e60ddc0 // fmul v0.2d, v14.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FLDPQ 160(R21), (F0, F1)
+	WORD $0x4e6fcc40 // fmla v0.2d, v2.2d, v15.2d
+	WORD $0x4e6ecc61 // fmla v1.2d, v3.2d, v14.2d
+	WORD $0x6e6cdc02 // fmul v2.2d, v0.2d, v12.2d
+	WORD $0x6e6bdc23 // fmul v3.2d, v1.2d, v11.2d
+	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac442 // fmaxnm v2.2d, v2.2d, v10.2d
+	WORD $0x4e6ac463 // fmaxnm v3.2d, v3.2d, v10.2d
+	WORD $0x4e6ccc06 // fmla v6.2d, v0.2d, v12.2d
+	WORD $0x4e6bcc27 // fmla v7.2d, v1.2d, v11.2d
 	VMOVI $0, V0.B16
 	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
 	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
@@ -4174,29 +4548,27 @@ l139:
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
 	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 32(R16), (F8, F9)
-	VMOV V2.B16, V14.B16
-	WORD $0x6e681c2e // bsl v14.16b, v1.16b, v8.16b
-	VMOV V3.B16, V15.B16
-	WORD $0x6e691c0f // bsl v15.16b, v0.16b, v9.16b
+	FLDPQ 32(R19), (F10, F11)
+	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
+	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
 
-l141:
+l142:
 	ADD R14<<3, R8, R16
-	FSTPQ (F12, F13), 0(R16)
-	FSTPQ (F14, F15), 32(R16)
+	FSTPQ (F8, F9), 0(R16)
+	FSTPQ (F10, F11), 32(R16)
 	ADD $8, R14, R14
 	CMP R4, R14
-	BLT l139
+	BLT l140
 
-l140:
+l141:
 
-l135:
+l136:
 
-l124:
+l125:
 
-l108:
+l109:
 
-l76:
+l77:
 
 l4:
 	ADD $16, R5, R5
@@ -4579,152 +4951,156 @@ l41:
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
 	FMOVQ 512(R0), F4
-	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
-	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
-	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
-	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	FMOVD F9, R12
-	CBZ R12, l43
-	FMOVQ 544(R0), F4
-	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
-	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F10
-	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
-	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
-	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
-	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
-	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
-	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F14
-	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
-	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
-	FMOVQ 160(R0), F14
-	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
-	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
-	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
-	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F14
-	FMOVQ 224(R0), F15
-	FLDPQ 256(R0), (F16, F17)
-	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
-	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 288(R0), (F14, F18)
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 320(R0), (F15, F19)
-	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
-	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 352(R0), (F16, F17)
-	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 384(R0), (F14, F18)
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FLDPQ 416(R0), (F15, F19)
-	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
-	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 448(R0), (F16, F17)
-	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 480(R0), (F14, F18)
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	WORD $0x4e69ce0e // fmla v14.2d, v16.2d, v9.2d
-	WORD $0x4e6ace32 // fmla v18.2d, v17.2d, v10.2d
-	WORD $0x4e64cdc9 // fmla v9.2d, v14.2d, v4.2d
-	WORD $0x4e6dce4a // fmla v10.2d, v18.2d, v13.2d
-	WORD $0x6f7f0564 // ushr v4.2d, v11.2d, #1
-	WORD $0x6f7f058d // ushr v13.2d, v12.2d, #1
-	WORD $0x4f74548e // shl v14.2d, v4.2d, #52
-	WORD $0x4f7455af // shl v15.2d, v13.2d, #52
-	WORD $0x6ee4856b // sub v11.2d, v11.2d, v4.2d
-	WORD $0x6eed858c // sub v12.2d, v12.2d, v13.2d
-	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
-	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
-	WORD $0x4e6fcd4f // fmla v15.2d, v10.2d, v15.2d
-	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
-	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
-	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
-	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
+	WORD $0x6e64ec42 // facge v2.2d, v2.2d, v4.2d
+	WORD $0x6e64ec63 // facge v3.2d, v3.2d, v4.2d
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R14
+	CBZ R14, l43
 	FMOVQ 544(R0), F0
-	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
-	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
-	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
-	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
+	FLDPQ 0(R12), (F1, F2)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	FMOVQ 576(R0), F2
+	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
 	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F9, F10)
-	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
-	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
+	FLDPQ 608(R0), (F3, F4)
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
 	FMOVQ 608(R0), F0
-	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
-	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
-	FMOVQ 128(R0), F12
-	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
-	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
-	FMOVQ 160(R0), F12
-	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
-	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
+	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	FMOVQ 128(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	FMOVQ 160(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
-	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F13
-	FLDPQ 256(R0), (F14, F15)
-	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
-	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F16)
-	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
-	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R0), (F13, F17)
-	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R0), (F14, F15)
-	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R0), (F12, F16)
-	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R0), (F13, F17)
-	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R0), (F14, F15)
-	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 480(R0), (F12, F16)
-	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	WORD $0x4e61cdcc // fmla v12.2d, v14.2d, v1.2d
-	WORD $0x4e64cdf0 // fmla v16.2d, v15.2d, v4.2d
-	WORD $0x4e60cd81 // fmla v1.2d, v12.2d, v0.2d
-	WORD $0x4e6bce04 // fmla v4.2d, v16.2d, v11.2d
-	WORD $0x6f7f0520 // ushr v0.2d, v9.2d, #1
-	WORD $0x6f7f054b // ushr v11.2d, v10.2d, #1
-	WORD $0x4f74540c // shl v12.2d, v0.2d, #52
-	WORD $0x4f74556d // shl v13.2d, v11.2d, #52
-	WORD $0x6ee08529 // sub v9.2d, v9.2d, v0.2d
-	WORD $0x6eeb854a // sub v10.2d, v10.2d, v11.2d
-	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	FMOVQ 512(R0), F0
-	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
-	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
-	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
-	WORD $0x4e6dcc8d // fmla v13.2d, v4.2d, v13.2d
-	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
-	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
-	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	FMOVQ 192(R0), F10
+	FMOVQ 224(R0), F11
+	FLDPQ 256(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 288(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 320(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 352(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 384(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 416(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 448(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 480(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
+	WORD $0x4e62cdae // fmla v14.2d, v13.2d, v2.2d
+	WORD $0x4e60cd41 // fmla v1.2d, v10.2d, v0.2d
+	WORD $0x4e69cdc2 // fmla v2.2d, v14.2d, v9.2d
+	WORD $0x6f7f0460 // ushr v0.2d, v3.2d, #1
+	WORD $0x6f7f0489 // ushr v9.2d, v4.2d, #1
+	WORD $0x4f74540a // shl v10.2d, v0.2d, #52
+	WORD $0x4f74552b // shl v11.2d, v9.2d, #52
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6ee98484 // sub v4.2d, v4.2d, v9.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	FLDPQ 0(R12), (F0, F9)
+	FMOVQ 512(R0), F12
+	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
+	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
+	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
+	WORD $0x4e6bcc4b // fmla v11.2d, v2.2d, v11.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
+	WORD $0x6ea01d45 // bit v5.16b, v10.16b, v0.16b
+	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
+	FMOVQ 544(R0), F0
+	FLDPQ 32(R12), (F1, F2)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	FMOVQ 576(R0), F2
+	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
+	FMOVQ 64(R0), F0
+	FLDPQ 608(R0), (F3, F4)
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 608(R0), F0
+	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	FMOVQ 128(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	FMOVQ 160(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	FMOVQ 192(R0), F10
+	FMOVQ 224(R0), F11
+	FLDPQ 256(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 288(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 320(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 352(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 384(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 416(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 448(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 480(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
+	WORD $0x4e62cdae // fmla v14.2d, v13.2d, v2.2d
+	WORD $0x4e60cd41 // fmla v1.2d, v10.2d, v0.2d
+	WORD $0x4e69cdc2 // fmla v2.2d, v14.2d, v9.2d
+	WORD $0x6f7f0460 // ushr v0.2d, v3.2d, #1
+	WORD $0x6f7f0489 // ushr v9.2d, v4.2d, #1
+	WORD $0x4f74540a // shl v10.2d, v0.2d, #52
+	WORD $0x4f74552b // shl v11.2d, v9.2d, #52
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6ee98484 // sub v4.2d, v4.2d, v9.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	FLDPQ 32(R12), (F0, F9)
+	FMOVQ 512(R0), F12
+	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
+	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
+	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
+	WORD $0x4e6bcc4b // fmla v11.2d, v2.2d, v11.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
+	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
+	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
 
 l43:
 	ADD R13<<3, R1, R13
@@ -5307,121 +5683,171 @@ l52:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
-	MOVD $0, R14
-	CMP $8, R14
-	BGE l55
-
-l54:
-	ADD R14<<3, R1, R15
-	ADD R12<<3, R15, R16
-	FLDPQ 0(R16), (F0, F1)
-	FMOVQ 640(R0), F2
-	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
-	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	FMOVQ 640(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	FLDPQ 672(R0), (F4, F5)
-	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
-	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
-	FMOVQ 704(R0), F6
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 736(R0), F6
-	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 768(R0), F6
-	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	FMOVQ 832(R0), F6
-	WORD $0x4ee3d4c7 // fsub v7.2d, v6.2d, v3.2d
-	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
-	WORD $0x6e67fc67 // fdiv v7.2d, v3.2d, v7.2d
-	WORD $0x6e66fc46 // fdiv v6.2d, v2.2d, v6.2d
-	WORD $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
-	WORD $0x6e66dcc9 // fmul v9.2d, v6.2d, v6.2d
-	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
-	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 864(R0), F12
-	FMOVQ 896(R0), F13
-	FLDPQ 928(R0), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 960(R0), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 992(R0), (F13, F17)
-	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	ADD $1024, R0, R16
-	FLDPQ 0(R16), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 32(R16), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf0 // fmla v16.2d, v15.2d, v9.2d
-	VMOV V3.B16, V10.B16
-	VMOV V2.B16, V11.B16
-	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
-	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
-	WORD $0x4e66cd62 // fmla v2.2d, v11.2d, v6.2d
-	FMOVQ 1088(R0), F6
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
-	FMOVQ 1120(R0), F6
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	WORD $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
-	FMOVQ 1152(R0), F6
-	WORD $0x6e66ec84 // facge v4.2d, v4.2d, v6.2d
-	WORD $0x6e66eca5 // facge v5.2d, v5.2d, v6.2d
+	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
+	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
+	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
+	FMOVQ 704(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 736(R0), F8
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	FMOVQ 768(R0), F8
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
+	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	FMOVQ 832(R0), F8
+	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
+	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
+	WORD $0x4ee3d508 // fsub v8.2d, v8.2d, v3.2d
+	WORD $0x6e69fc09 // fdiv v9.2d, v0.2d, v9.2d
+	WORD $0x6e6afc2a // fdiv v10.2d, v1.2d, v10.2d
+	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
+	WORD $0x6e68fc68 // fdiv v8.2d, v3.2d, v8.2d
+	WORD $0x6e69dd2c // fmul v12.2d, v9.2d, v9.2d
+	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6e // fmul v14.2d, v11.2d, v11.2d
+	WORD $0x6e68dd0f // fmul v15.2d, v8.2d, v8.2d
+	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
+	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
+	FLDPQ 928(R0), (F24, F25)
+	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FLDPQ 960(R0), (F20, F26)
+	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
+	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
+	FLDPQ 960(R0), (F27, F28)
+	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
+	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	FLDPQ 992(R0), (F21, F29)
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
+	FLDPQ 992(R0), (F22, F23)
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
+	ADD $1024, R0, R14
+	FLDPQ 0(R14), (F24, F25)
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	FLDPQ 0(R14), (F20, F26)
+	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
+	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
+	FLDPQ 32(R14), (F27, F28)
+	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	FLDPQ 32(R14), (F16, F17)
+	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
+	WORD $0x4e6dcf3c // fmla v28.2d, v25.2d, v13.2d
+	WORD $0x4e6ece90 // fmla v16.2d, v20.2d, v14.2d
+	WORD $0x4e6fcf51 // fmla v17.2d, v26.2d, v15.2d
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	WORD $0x4e6ccf72 // fmla v18.2d, v27.2d, v12.2d
+	WORD $0x4e6dcf93 // fmla v19.2d, v28.2d, v13.2d
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2d // fmla v13.2d, v17.2d, v15.2d
+	WORD $0x4e69ce40 // fmla v0.2d, v18.2d, v9.2d
+	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
+	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
+	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1120(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1152(R0), F8
+	WORD $0x6e68ec84 // facge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68eca5 // facge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68ecc6 // facge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68ece7 // facge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R15
+	CBZ R15, l54
+	FLDPQ 0(R12), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	FMOVQ 1184(R0), F6
+	FLDPQ 0(R12), (F7, F8)
+	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	FMOVD F4, R17
-	CBZ R17, l56
-	VMOVI $0, V4.B16
-	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
-	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	FMOVQ 1184(R0), F6
-	WORD $0x6ee0e4c7 // fcmgt v7.2d, v6.2d, v0.2d
-	WORD $0x6ee1e4c6 // fcmgt v6.2d, v6.2d, v1.2d
-	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	FMOVD F5, R17
-	CBZ R17, l57
-	FMOVQ 1216(R0), F4
-	WORD $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
+	FMOVD F4, R15
+	CBZ R15, l55
+	FLDPQ 0(R12), (F4, F5)
+	FMOVQ 1216(R0), F6
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	FMOVQ 640(R0), F6
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 	FLDPQ 672(R0), (F6, F7)
-	WORD $0x6f4c14a6 // usra v6.2d, v5.2d, #52
-	WORD $0x6f4c1487 // usra v7.2d, v4.2d, #52
+	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
+	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
 	FMOVQ 704(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 736(R0), F8
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	FMOVQ 832(R0), F8
-	WORD $0x4ee5d509 // fsub v9.2d, v8.2d, v5.2d
-	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
-	WORD $0x6e69fca9 // fdiv v9.2d, v5.2d, v9.2d
-	WORD $0x6e68fc88 // fdiv v8.2d, v4.2d, v8.2d
+	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
+	WORD $0x6e68fca8 // fdiv v8.2d, v5.2d, v8.2d
 	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
@@ -5437,43 +5863,417 @@ l54:
 	FLDPQ 992(R0), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R16), (F16, F17)
+	FLDPQ 0(R14), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R16), (F14, F18)
+	FLDPQ 32(R14), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
-	VMOV V5.B16, V12.B16
-	VMOV V4.B16, V13.B16
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
 	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
-	WORD $0x4e69cd85 // fmla v5.2d, v12.2d, v9.2d
-	WORD $0x4e68cda4 // fmla v4.2d, v13.2d, v8.2d
+	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
+	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
 	FMOVQ 1088(R0), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FMOVQ 1120(R0), F8
-	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	WORD $0x4e68cce4 // fmla v4.2d, v7.2d, v8.2d
-	VMOVI $0, V6.B16
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FLDPQ 0(R12), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
 	FMOVQ 1184(R0), F8
-	WORD $0x6ee0e509 // fcmgt v9.2d, v8.2d, v0.2d
-	WORD $0x6ee1e508 // fcmgt v8.2d, v8.2d, v1.2d
-	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
-	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	FLDPQ 0(R12), (F9, F10)
+	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
+	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ea61c80 // bit v0.16b, v4.16b, v6.16b
+	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
-l57:
+l55:
+	FMOVQ 1280(R0), F4
+	FLDPQ 0(R12), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FLDPQ 0(R12), (F6, F7)
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e671c24 // bsl v4.16b, v1.16b, v7.16b
+	FLDPQ 0(R12), (F0, F1)
+	VMOVI $0, V6.B16
+	WORD $0x4e66e400 // fcmeq v0.2d, v0.2d, v6.2d
+	WORD $0x4e66e421 // fcmeq v1.2d, v1.2d, v6.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc0 // bsl v0.16b, v6.16b, v5.16b
+	WORD $0x6e641cc1 // bsl v1.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	FLDPQ 0(R12), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FMOVQ 1344(R0), F6
+	WORD $0x6ea51cc0 // bit v0.16b, v6.16b, v5.16b
+	WORD $0x6ea41cc1 // bit v1.16b, v6.16b, v4.16b
+	FLDPQ 32(R12), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	FMOVQ 1184(R0), F6
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R15
+	CBZ R15, l56
+	FLDPQ 32(R12), (F4, F5)
+	FMOVQ 1216(R0), F6
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
+	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
+	FMOVQ 704(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 736(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 768(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	FMOVQ 832(R0), F8
+	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
+	WORD $0x6e68fca8 // fdiv v8.2d, v5.2d, v8.2d
+	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
+	FLDPQ 960(R0), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
+	FLDPQ 992(R0), (F15, F19)
+	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
+	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
+	FLDPQ 0(R14), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
+	FLDPQ 32(R14), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
+	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
+	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FMOVQ 1120(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FLDPQ 32(R12), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	FLDPQ 32(R12), (F9, F10)
+	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
+	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
+
+l56:
+	FMOVQ 1280(R0), F4
+	FLDPQ 32(R12), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
+	WORD $0x6e671c64 // bsl v4.16b, v3.16b, v7.16b
+	FLDPQ 32(R12), (F2, F3)
+	VMOVI $0, V6.B16
+	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
+	WORD $0x4e66e463 // fcmeq v3.2d, v3.2d, v6.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc2 // bsl v2.16b, v6.16b, v5.16b
+	WORD $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	FLDPQ 32(R12), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FMOVQ 1344(R0), F6
+	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
+	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
+
+l54:
+	ADD R13<<3, R1, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $1, R11, R11
+	CMP R10, R11
+	BLT l52
+	B l6
+
+l35:
+	CMP $13, R11
+	BGE l57
+	CMP $12, R11
+	BGE l59
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l6
+
+l61:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R12
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
+	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	FMOVQ 640(R0), F8
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	FLDPQ 672(R0), (F8, F9)
+	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
+	WORD $0x6f4c14c9 // usra v9.2d, v6.2d, #52
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c14ea // usra v10.2d, v7.2d, #52
+	WORD $0x6f4c148b // usra v11.2d, v4.2d, #52
+	FMOVQ 704(R0), F12
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 736(R0), F12
+	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
+	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
+	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
+	FMOVQ 768(R0), F12
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
+	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
+	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
+	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
+	WORD $0x6eed84a5 // sub v5.2d, v5.2d, v13.2d
+	WORD $0x6eee84c6 // sub v6.2d, v6.2d, v14.2d
+	WORD $0x6eef84e7 // sub v7.2d, v7.2d, v15.2d
+	WORD $0x6eec8484 // sub v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eecd4ad // fsub v13.2d, v5.2d, v12.2d
+	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
+	WORD $0x4eecd4ef // fsub v15.2d, v7.2d, v12.2d
+	WORD $0x4eecd48c // fsub v12.2d, v4.2d, v12.2d
+	WORD $0x4e65cc0d // fmla v13.2d, v0.2d, v5.2d
+	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
+	WORD $0x4e67cc4f // fmla v15.2d, v2.2d, v7.2d
+	WORD $0x4e64cc6c // fmla v12.2d, v3.2d, v4.2d
+	FMOVQ 832(R0), F0
+	WORD $0x4eedd401 // fsub v1.2d, v0.2d, v13.2d
+	WORD $0x4eeed402 // fsub v2.2d, v0.2d, v14.2d
+	WORD $0x4eefd403 // fsub v3.2d, v0.2d, v15.2d
+	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
+	WORD $0x6e61fda1 // fdiv v1.2d, v13.2d, v1.2d
+	WORD $0x6e62fdc2 // fdiv v2.2d, v14.2d, v2.2d
+	WORD $0x6e63fde3 // fdiv v3.2d, v15.2d, v3.2d
+	WORD $0x6e60fd80 // fdiv v0.2d, v12.2d, v0.2d
+	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
+	WORD $0x6e62dc45 // fmul v5.2d, v2.2d, v2.2d
+	WORD $0x6e63dc66 // fmul v6.2d, v3.2d, v3.2d
+	WORD $0x6e60dc07 // fmul v7.2d, v0.2d, v0.2d
+	WORD $0x6e64dc90 // fmul v16.2d, v4.2d, v4.2d
+	WORD $0x6e65dcb1 // fmul v17.2d, v5.2d, v5.2d
+	WORD $0x6e66dcd2 // fmul v18.2d, v6.2d, v6.2d
+	WORD $0x6e67dcf3 // fmul v19.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
+	FLDPQ 928(R0), (F24, F25)
+	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FLDPQ 960(R0), (F20, F26)
+	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
+	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
+	FLDPQ 960(R0), (F27, F28)
+	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
+	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	FLDPQ 992(R0), (F21, F29)
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
+	FLDPQ 992(R0), (F22, F23)
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
+	ADD $1024, R0, R14
+	FLDPQ 0(R14), (F24, F25)
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	FLDPQ 0(R14), (F20, F26)
+	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
+	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
+	FLDPQ 32(R14), (F27, F28)
+	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	FLDPQ 32(R14), (F16, F17)
+	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x4e64cf1b // fmla v27.2d, v24.2d, v4.2d
+	WORD $0x4e65cf3c // fmla v28.2d, v25.2d, v5.2d
+	WORD $0x4e66ce90 // fmla v16.2d, v20.2d, v6.2d
+	WORD $0x4e67cf51 // fmla v17.2d, v26.2d, v7.2d
+	VMOV V13.B16, V18.B16
+	VMOV V14.B16, V19.B16
+	WORD $0x4e64cf72 // fmla v18.2d, v27.2d, v4.2d
+	WORD $0x4e65cf93 // fmla v19.2d, v28.2d, v5.2d
+	VMOV V15.B16, V4.B16
+	VMOV V12.B16, V5.B16
+	WORD $0x4e66ce04 // fmla v4.2d, v16.2d, v6.2d
+	WORD $0x4e67ce25 // fmla v5.2d, v17.2d, v7.2d
+	WORD $0x4e61ce4d // fmla v13.2d, v18.2d, v1.2d
+	WORD $0x4e62ce6e // fmla v14.2d, v19.2d, v2.2d
+	WORD $0x4e63cc8f // fmla v15.2d, v4.2d, v3.2d
+	WORD $0x4e60ccac // fmla v12.2d, v5.2d, v0.2d
+	FMOVQ 1088(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1120(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1152(R0), F0
+	WORD $0x6e60ed08 // facge v8.2d, v8.2d, v0.2d
+	WORD $0x6e60ed29 // facge v9.2d, v9.2d, v0.2d
+	WORD $0x6e60ed4a // facge v10.2d, v10.2d, v0.2d
+	WORD $0x6e60ed6b // facge v11.2d, v11.2d, v0.2d
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R15
+	CBZ R15, l63
+	FLDPQ 0(R12), (F0, F1)
+	FMOVQ 640(R0), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
+	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 832(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
+	WORD $0x6e64fc24 // fdiv v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F10
+	FMOVQ 896(R0), F11
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
+	FLDPQ 960(R0), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
+	FLDPQ 992(R0), (F11, F19)
+	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
+	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
+	FLDPQ 0(R14), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 32(R14), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
+	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
+	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
+	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
+	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
+	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
+	FMOVQ 1088(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FMOVQ 1120(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FLDPQ 0(R12), (F2, F3)
+	FMOVQ 1376(R0), F4
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
+	WORD $0x6e6d1c02 // bsl v2.16b, v0.16b, v13.16b
+	WORD $0x6e6e1c23 // bsl v3.16b, v1.16b, v14.16b
+	FLDPQ 0(R12), (F0, F1)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	FMOVQ 1280(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	WORD $0x6e601c65 // bsl v5.16b, v3.16b, v0.16b
-	WORD $0x6e611c44 // bsl v4.16b, v2.16b, v1.16b
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
@@ -5484,229 +6284,115 @@ l57:
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	FMOVQ 1344(R0), F1
-	WORD $0x6ea01c23 // bit v3.16b, v1.16b, v0.16b
-	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
+	VMOV V0.B16, V13.B16
+	WORD $0x6e631c2d // bsl v13.16b, v1.16b, v3.16b
+	VMOV V4.B16, V14.B16
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	FLDPQ 32(R12), (F0, F1)
+	FMOVQ 640(R0), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
+	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 832(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
+	WORD $0x6e64fc24 // fdiv v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F10
+	FMOVQ 896(R0), F11
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
+	FLDPQ 960(R0), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
+	FLDPQ 992(R0), (F11, F19)
+	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
+	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
+	FLDPQ 0(R14), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 32(R14), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
+	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
+	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
+	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
+	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
+	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
+	FMOVQ 1088(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FMOVQ 1120(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FLDPQ 32(R12), (F2, F3)
+	FMOVQ 1376(R0), F4
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
+	WORD $0x6e6f1c02 // bsl v2.16b, v0.16b, v15.16b
+	WORD $0x6e6c1c23 // bsl v3.16b, v1.16b, v12.16b
+	FLDPQ 32(R12), (F0, F1)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 1280(R0), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	VMOVI $0, V2.B16
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
+	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	FMOVQ 1344(R0), F1
+	VMOV V0.B16, V15.B16
+	WORD $0x6e631c2f // bsl v15.16b, v1.16b, v3.16b
+	VMOV V4.B16, V12.B16
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
-l56:
-	ADD R13<<3, R15, R15
-	FSTPQ (F3, F2), 0(R15)
-	ADD $4, R14, R14
-	CMP $8, R14
-	BLT l54
-
-l55:
+l63:
+	ADD R13<<3, R1, R13
+	FSTPQ (F13, F14), 0(R13)
+	FSTPQ (F15, F12), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l52
+	BLT l61
 	B l6
 
-l35:
-	CMP $13, R11
-	BGE l58
-	CMP $12, R11
-	BGE l60
+l59:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
-
-l62:
-	ADD R11<<3, R2, R12
-	MOVWU 0(R12), R13
-	MOVWU 4(R12), R12
-	MOVD $0, R14
-	CMP $8, R14
-	BGE l65
 
 l64:
-	ADD R14<<3, R1, R15
-	ADD R12<<3, R15, R16
-	FLDPQ 0(R16), (F0, F1)
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
-	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
-	FMOVQ 640(R0), F4
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	FLDPQ 672(R0), (F4, F5)
-	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
-	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
-	FMOVQ 704(R0), F6
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	WORD $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 736(R0), F6
-	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	FMOVQ 768(R0), F6
-	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4e66d407 // fadd v7.2d, v0.2d, v6.2d
-	WORD $0x4e66d426 // fadd v6.2d, v1.2d, v6.2d
-	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
-	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x4ee6d467 // fsub v7.2d, v3.2d, v6.2d
-	WORD $0x4ee6d446 // fsub v6.2d, v2.2d, v6.2d
-	WORD $0x4e63cc07 // fmla v7.2d, v0.2d, v3.2d
-	WORD $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
-	FMOVQ 832(R0), F2
-	WORD $0x4ee7d443 // fsub v3.2d, v2.2d, v7.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x6e63fce3 // fdiv v3.2d, v7.2d, v3.2d
-	WORD $0x6e62fcc2 // fdiv v2.2d, v6.2d, v2.2d
-	WORD $0x6e63dc68 // fmul v8.2d, v3.2d, v3.2d
-	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
-	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 864(R0), F12
-	FMOVQ 896(R0), F13
-	FLDPQ 928(R0), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 960(R0), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 992(R0), (F13, F17)
-	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	ADD $1024, R0, R16
-	FLDPQ 0(R16), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 32(R16), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	WORD $0x4e68cdcc // fmla v12.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf0 // fmla v16.2d, v15.2d, v9.2d
-	VMOV V7.B16, V10.B16
-	VMOV V6.B16, V11.B16
-	WORD $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0b // fmla v11.2d, v16.2d, v9.2d
-	WORD $0x4e63cd47 // fmla v7.2d, v10.2d, v3.2d
-	WORD $0x4e62cd66 // fmla v6.2d, v11.2d, v2.2d
-	FMOVQ 1088(R0), F2
-	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ 1120(R0), F2
-	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
-	WORD $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ 1152(R0), F2
-	WORD $0x6e62ec84 // facge v4.2d, v4.2d, v2.2d
-	WORD $0x6e62eca5 // facge v5.2d, v5.2d, v2.2d
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	FMOVD F4, R17
-	CBZ R17, l66
-	FMOVQ 640(R0), F2
-	WORD $0x4ee28403 // add v3.2d, v0.2d, v2.2d
-	WORD $0x4ee28422 // add v2.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F4, F5)
-	WORD $0x6f4c1464 // usra v4.2d, v3.2d, #52
-	WORD $0x6f4c1445 // usra v5.2d, v2.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	FMOVQ 768(R0), F8
-	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
-	FMOVQ 800(R0), F8
-	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FMOVQ 832(R0), F8
-	WORD $0x4ee3d509 // fsub v9.2d, v8.2d, v3.2d
-	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
-	WORD $0x6e69fc69 // fdiv v9.2d, v3.2d, v9.2d
-	WORD $0x6e68fc48 // fdiv v8.2d, v2.2d, v8.2d
-	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
-	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
-	FLDPQ 928(R0), (F16, F17)
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
-	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
-	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R16), (F16, F17)
-	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R16), (F14, F18)
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
-	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
-	VMOV V3.B16, V12.B16
-	VMOV V2.B16, V13.B16
-	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
-	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
-	WORD $0x4e69cd83 // fmla v3.2d, v12.2d, v9.2d
-	WORD $0x4e68cda2 // fmla v2.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
-	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	FMOVQ 1120(R0), F8
-	WORD $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	WORD $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
-	FMOVQ 1376(R0), F4
-	WORD $0x6ee4e405 // fcmgt v5.2d, v0.2d, v4.2d
-	WORD $0x6ee4e424 // fcmgt v4.2d, v1.2d, v4.2d
-	WORD $0x6e671c65 // bsl v5.16b, v3.16b, v7.16b
-	WORD $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	FMOVQ 1280(R0), F2
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
-	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	VMOVI $0, V4.B16
-	WORD $0x4e64e405 // fcmeq v5.2d, v0.2d, v4.2d
-	WORD $0x4e64e424 // fcmeq v4.2d, v1.2d, v4.2d
-	FMOVQ 1312(R0), F6
-	WORD $0x6e631cc5 // bsl v5.16b, v6.16b, v3.16b
-	WORD $0x6e621cc4 // bsl v4.16b, v6.16b, v2.16b
-	VMOVI $0, V2.B16
-	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
-	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1344(R0), F1
-	VMOV V0.B16, V7.B16
-	WORD $0x6e651c27 // bsl v7.16b, v1.16b, v5.16b
-	VMOV V2.B16, V6.B16
-	WORD $0x6e641c26 // bsl v6.16b, v1.16b, v4.16b
-
-l66:
-	ADD R13<<3, R15, R15
-	FSTPQ (F7, F6), 0(R15)
-	ADD $4, R14, R14
-	CMP $8, R14
-	BLT l64
-
-l65:
-	ADD $1, R11, R11
-	CMP R10, R11
-	BLT l62
-	B l6
-
-l60:
-	MOVD 8(R10), R11
-	MOVD 16(R10), R10
-	CMP R10, R11
-	BGE l6
-
-l67:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -5818,11 +6504,12 @@ l67:
 	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	FMOVD F9, R12
-	CBZ R12, l69
+	FMOVD F9, R14
+	CBZ R14, l66
 	FMOVQ 544(R0), F4
-	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
-	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
+	FLDPQ 0(R12), (F9, F10)
+	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
 	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
@@ -5879,18 +6566,20 @@ l67:
 	WORD $0x6ef1858c // sub v12.2d, v12.2d, v17.2d
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
-	WORD $0x6e64ec11 // facge v17.2d, v0.2d, v4.2d
-	WORD $0x6e64ec24 // facge v4.2d, v1.2d, v4.2d
+	FLDPQ 0(R12), (F4, F17)
+	FMOVQ 512(R0), F20
+	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
+	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
-	WORD $0x6eb11e45 // bit v5.16b, v18.16b, v17.16b
-	WORD $0x6ea41e66 // bit v6.16b, v19.16b, v4.16b
+	WORD $0x6ea41e45 // bit v5.16b, v18.16b, v4.16b
+	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
 	FMOVQ 544(R0), F4
-	WORD $0x4e62f489 // fmax v9.2d, v4.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	FLDPQ 32(R12), (F9, F10)
+	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
 	FMOVQ 576(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
@@ -5947,17 +6636,18 @@ l67:
 	WORD $0x6ef1858c // sub v12.2d, v12.2d, v17.2d
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
-	WORD $0x6e64ec51 // facge v17.2d, v2.2d, v4.2d
-	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
+	FLDPQ 32(R12), (F4, F17)
+	FMOVQ 512(R0), F20
+	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
+	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
 	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
 	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
-	WORD $0x6eb11e47 // bit v7.16b, v18.16b, v17.16b
-	WORD $0x6ea41e68 // bit v8.16b, v19.16b, v4.16b
+	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
+	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
-l69:
+l66:
 	FMOVQ 1408(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
@@ -5977,26 +6667,26 @@ l69:
 	FSTPQ (F2, F4), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l67
+	BLT l64
 	B l6
 
-l58:
+l57:
 	CMP $14, R11
-	BGE l70
+	BGE l67
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l72:
+l69:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
 	MOVD $0, R14
 	CMP $8, R14
-	BGE l75
+	BGE l72
 
-l74:
+l71:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -6108,7 +6798,7 @@ l74:
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R17
-	CBZ R17, l76
+	CBZ R17, l73
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
@@ -6120,7 +6810,7 @@ l74:
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R17
-	CBZ R17, l77
+	CBZ R17, l74
 	FMOVQ 1216(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
@@ -6196,7 +6886,7 @@ l74:
 	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
-l77:
+l74:
 	FMOVQ 1280(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
@@ -6215,7 +6905,7 @@ l77:
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
-l76:
+l73:
 	FMOVQ 800(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
@@ -6227,7 +6917,7 @@ l76:
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R17
-	CBZ R17, l78
+	CBZ R17, l75
 	FMOVQ 1792(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
@@ -6318,7 +7008,7 @@ l76:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R17
-	CBZ R17, l79
+	CBZ R17, l76
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
@@ -6330,7 +7020,7 @@ l76:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
-	CBZ R17, l80
+	CBZ R17, l77
 	FMOVQ 1216(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
@@ -6406,7 +7096,7 @@ l76:
 	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
-l80:
+l77:
 	FMOVQ 1280(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
@@ -6425,7 +7115,7 @@ l80:
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
-l79:
+l76:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	FMOVQ 800(R0), F2
@@ -6445,26 +7135,26 @@ l79:
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
-l78:
+l75:
 	ADD R13<<3, R15, R15
 	FSTPQ (F6, F7), 0(R15)
 	ADD $4, R14, R14
 	CMP $8, R14
-	BLT l74
+	BLT l71
 
-l75:
+l72:
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l72
+	BLT l69
 	B l6
 
-l70:
+l67:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l81:
+l78:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6611,24 +7301,24 @@ l81:
 	FSTPQ (F2, F5), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l81
+	BLT l78
 	B l6
 
 l5:
 	CMP $23, R11
-	BGE l83
+	BGE l80
 	CMP $19, R11
-	BGE l85
+	BGE l82
 	CMP $17, R11
-	BGE l87
+	BGE l84
 	CMP $16, R11
-	BGE l89
+	BGE l86
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l91:
+l88:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6774,16 +7464,16 @@ l91:
 	FSTPQ (F2, F5), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l91
-	B l84
+	BLT l88
+	B l81
 
-l89:
+l86:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l93:
+l90:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6799,18 +7489,18 @@ l93:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l93
-	B l84
+	BLT l90
+	B l81
 
-l87:
+l84:
 	CMP $18, R11
-	BGE l95
+	BGE l92
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l97:
+l94:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6826,16 +7516,16 @@ l97:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l97
-	B l84
+	BLT l94
+	B l81
 
-l95:
+l92:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l99:
+l96:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6851,20 +7541,20 @@ l99:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l99
-	B l84
+	BLT l96
+	B l81
 
-l85:
+l82:
 	CMP $21, R11
-	BGE l101
+	BGE l98
 	CMP $20, R11
-	BGE l103
+	BGE l100
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l105:
+l102:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6901,16 +7591,16 @@ l105:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l105
-	B l84
+	BLT l102
+	B l81
 
-l103:
+l100:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l107:
+l104:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6947,18 +7637,18 @@ l107:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l107
-	B l84
+	BLT l104
+	B l81
 
-l101:
+l98:
 	CMP $22, R11
-	BGE l109
+	BGE l106
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l111:
+l108:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6996,16 +7686,16 @@ l111:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l111
-	B l84
+	BLT l108
+	B l81
 
-l109:
+l106:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l84
+	BGE l81
 
-l113:
+l110:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7043,22 +7733,22 @@ l113:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l113
-	B l84
+	BLT l110
+	B l81
 
-l83:
+l80:
 	CMP $27, R11
-	BGE l115
+	BGE l112
 	CMP $25, R11
-	BGE l117
+	BGE l114
 	CMP $24, R11
-	BGE l119
+	BGE l116
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l116
+	BGE l113
 
-l121:
+l118:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7096,16 +7786,16 @@ l121:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l121
-	B l116
+	BLT l118
+	B l113
 
-l119:
+l116:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l116
+	BGE l113
 
-l123:
+l120:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7142,18 +7832,18 @@ l123:
 	FSTPQ (F6, F7), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l123
-	B l116
+	BLT l120
+	B l113
 
-l117:
+l114:
 	CMP $26, R11
-	BGE l125
+	BGE l122
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l116
+	BGE l113
 
-l127:
+l124:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7182,16 +7872,16 @@ l127:
 	FSTPQ (F0, F1), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l127
-	B l116
+	BLT l124
+	B l113
 
-l125:
+l122:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l116
+	BGE l113
 
-l129:
+l126:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7213,20 +7903,20 @@ l129:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l129
-	B l116
+	BLT l126
+	B l113
 
-l115:
+l112:
 	CMP $29, R11
-	BGE l131
+	BGE l128
 	CMP $28, R11
-	BGE l133
+	BGE l130
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l132
+	BGE l129
 
-l135:
+l132:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7272,16 +7962,16 @@ l135:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l135
-	B l132
+	BLT l132
+	B l129
 
-l133:
+l130:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l132
+	BGE l129
 
-l137:
+l134:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7294,441 +7984,459 @@ l137:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	ADD R12<<3, R1, R12
-	FLDPQ 0(R12), (F8, F9)
-	FLDPQ 32(R12), (F10, F11)
-	FMOVQ 1824(R0), F12
-	WORD $0x6ee4e58d // fcmgt v13.2d, v12.2d, v4.2d
-	WORD $0x6ee5e58e // fcmgt v14.2d, v12.2d, v5.2d
-	WORD $0x6ee6e58f // fcmgt v15.2d, v12.2d, v6.2d
-	WORD $0x6ee7e58c // fcmgt v12.2d, v12.2d, v7.2d
-	VMOVI $0, V16.B16
-	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
-	WORD $0x6e70e4b2 // fcmge v18.2d, v5.2d, v16.2d
-	WORD $0x6e70e4d3 // fcmge v19.2d, v6.2d, v16.2d
-	WORD $0x6e70e4f0 // fcmge v16.2d, v7.2d, v16.2d
-	WORD $0x4e311dad // and v13.16b, v13.16b, v17.16b
-	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
-	WORD $0x4e331def // and v15.16b, v15.16b, v19.16b
-	WORD $0x4e301d8c // and v12.16b, v12.16b, v16.16b
-	FMOVQ 1344(R0), F16
-	WORD $0x4e6d1e11 // bic v17.16b, v16.16b, v13.16b
-	WORD $0x4e6e1e12 // bic v18.16b, v16.16b, v14.16b
-	WORD $0x4e6f1e13 // bic v19.16b, v16.16b, v15.16b
-	WORD $0x4e6c1e10 // bic v16.16b, v16.16b, v12.16b
-	WORD $0x4e64d414 // fadd v20.2d, v0.2d, v4.2d
-	WORD $0x4e65d435 // fadd v21.2d, v1.2d, v5.2d
-	WORD $0x4e66d456 // fadd v22.2d, v2.2d, v6.2d
-	WORD $0x4e67d477 // fadd v23.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F24
-	WORD $0x6e78e694 // fcmge v20.2d, v20.2d, v24.2d
-	WORD $0x6e78e6b5 // fcmge v21.2d, v21.2d, v24.2d
-	WORD $0x6e78e6d6 // fcmge v22.2d, v22.2d, v24.2d
-	WORD $0x6e78e6f7 // fcmge v23.2d, v23.2d, v24.2d
-	WORD $0x4e341dad // and v13.16b, v13.16b, v20.16b
-	WORD $0x4e351dce // and v14.16b, v14.16b, v21.16b
-	WORD $0x4e361def // and v15.16b, v15.16b, v22.16b
-	WORD $0x4e371d8c // and v12.16b, v12.16b, v23.16b
-	WORD $0x4eae1db4 // orr v20.16b, v13.16b, v14.16b
-	WORD $0x4eac1df5 // orr v21.16b, v15.16b, v12.16b
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	FMOVD F20, R12
-	CBZ R12, l139
-	WORD $0x4e2d1c00 // and v0.16b, v0.16b, v13.16b
-	WORD $0x4e2e1c21 // and v1.16b, v1.16b, v14.16b
-	FMOVQ 1920(R0), F13
-	WORD $0x4ee8d5ae // fsub v14.2d, v13.2d, v8.2d
-	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
-	FMOVQ 800(R0), F16
-	WORD $0x6e6efe0e // fdiv v14.2d, v16.2d, v14.2d
-	WORD $0x6e6dfe10 // fdiv v16.2d, v16.2d, v13.2d
-	WORD $0x6e6edd0d // fmul v13.2d, v8.2d, v14.2d
-	WORD $0x6e70dd31 // fmul v17.2d, v9.2d, v16.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
-	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
-	WORD $0x6e65de10 // fmul v16.2d, v16.2d, v5.2d
-	WORD $0x6e6dddb2 // fmul v18.2d, v13.2d, v13.2d
-	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	FMOVQ 2496(R0), F20
-	FMOVQ 2528(R0), F21
-	ADD $2048, R0, R12
-	FLDPQ 512(R12), (F22, F23)
-	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
-	FLDPQ 544(R12), (F20, F24)
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
-	FLDPQ 576(R12), (F21, F25)
-	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 608(R12), (F22, F23)
-	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 640(R12), (F20, F24)
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	FLDPQ 672(R12), (F21, F25)
-	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 704(R12), (F22, F23)
-	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 736(R12), (F20, F24)
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	WORD $0x4e6dced4 // fmla v20.2d, v22.2d, v13.2d
-	WORD $0x4e71cef8 // fmla v24.2d, v23.2d, v17.2d
-	FLDPQ 768(R12), (F13, F17)
-	WORD $0x4e6ece8d // fmla v13.2d, v20.2d, v14.2d
-	WORD $0x4e70cf11 // fmla v17.2d, v24.2d, v16.2d
-	WORD $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
-	WORD $0x6e71de30 // fmul v16.2d, v17.2d, v17.2d
-	FMOVQ 2848(R0), F18
-	FMOVQ 2880(R0), F19
-	FLDPQ 864(R12), (F20, F21)
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4e70ce55 // fmla v21.2d, v18.2d, v16.2d
-	FLDPQ 896(R12), (F18, F22)
-	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	WORD $0x4e70ce76 // fmla v22.2d, v19.2d, v16.2d
-	FLDPQ 928(R12), (F19, F23)
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	FLDPQ 960(R12), (F20, F21)
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
-	FLDPQ 992(R12), (F18, F22)
-	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
-	ADD $3072, R0, R14
-	FLDPQ 0(R14), (F19, F23)
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	FLDPQ 32(R14), (F20, F21)
-	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
-	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
-	FLDPQ 64(R14), (F18, F22)
-	WORD $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
-	FLDPQ 800(R0), (F19, F23)
-	WORD $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	WORD $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
-	WORD $0x4e71ced7 // fmla v23.2d, v22.2d, v17.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	WORD $0x6e77def7 // fmul v23.2d, v23.2d, v23.2d
-	FLDPQ 352(R12), (F13, F14)
-	WORD $0x4e60ce6d // fmla v13.2d, v19.2d, v0.2d
-	WORD $0x4e61ceee // fmla v14.2d, v23.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
-	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
-	VMOVI $0, V16.B16
-	WORD $0x6e70e491 // fcmge v17.2d, v4.2d, v16.2d
-	WORD $0x6e70e4b0 // fcmge v16.2d, v5.2d, v16.2d
-	WORD $0x4e311c21 // and v1.16b, v1.16b, v17.16b
-	WORD $0x4e301c00 // and v0.16b, v0.16b, v16.16b
-	FMOVQ 672(R0), F16
-	FMOVQ 1344(R0), F17
-	WORD $0x6e711e01 // bsl v1.16b, v16.16b, v17.16b
-	WORD $0x6e711e00 // bsl v0.16b, v16.16b, v17.16b
-	FMOVQ 800(R0), F16
-	WORD $0x4ee8d611 // fsub v17.2d, v16.2d, v8.2d
-	WORD $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
-	FMOVQ 800(R0), F18
-	WORD $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
-	WORD $0x6e70fe52 // fdiv v18.2d, v18.2d, v16.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x6e71dc84 // fmul v4.2d, v4.2d, v17.2d
-	WORD $0x6e72dca5 // fmul v5.2d, v5.2d, v18.2d
-	WORD $0x6e71dd08 // fmul v8.2d, v8.2d, v17.2d
-	WORD $0x6e72dd29 // fmul v9.2d, v9.2d, v18.2d
-	VMOVI $0, V16.B16
-	FLDPQ 352(R12), (F17, F18)
-
-l140:
-	FMOVQ 1184(R0), F19
-	WORD $0x6e73e5b4 // fcmge v20.2d, v13.2d, v19.2d
-	WORD $0x6e73e5d3 // fcmge v19.2d, v14.2d, v19.2d
-	WORD $0x6ef48421 // sub v1.2d, v1.2d, v20.2d
-	WORD $0x6ef38400 // sub v0.2d, v0.2d, v19.2d
-	FMOVQ 800(R0), F19
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	VMOVI $0, V19.B16
-	WORD $0x4e73c494 // fmaxnm v20.2d, v4.2d, v19.2d
-	WORD $0x4e73c4b3 // fmaxnm v19.2d, v5.2d, v19.2d
-	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
-	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	VMOV V17.B16, V19.B16
-	VMOV V18.B16, V20.B16
-	WORD $0x4e70cdb3 // fmla v19.2d, v13.2d, v16.2d
-	WORD $0x4e70cdd4 // fmla v20.2d, v14.2d, v16.2d
-	FMOVQ 1184(R0), F13
-	WORD $0x6e6de66e // fcmge v14.2d, v19.2d, v13.2d
-	WORD $0x6e6de68d // fcmge v13.2d, v20.2d, v13.2d
-	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
-	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 800(R0), F13
-	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	VMOVI $0, V13.B16
-	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
-	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
-	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
-	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
-	VMOV V17.B16, V21.B16
-	VMOV V18.B16, V22.B16
-	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	FMOVQ 1184(R0), F13
-	WORD $0x6e6de6ae // fcmge v14.2d, v21.2d, v13.2d
-	WORD $0x6e6de6cd // fcmge v13.2d, v22.2d, v13.2d
-	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
-	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 800(R0), F13
-	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	VMOVI $0, V13.B16
-	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
-	WORD $0x4e6dc4ad // fmaxnm v13.2d, v5.2d, v13.2d
-	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
-	WORD $0x6e6dde52 // fmul v18.2d, v18.2d, v13.2d
-	VMOV V17.B16, V13.B16
-	VMOV V18.B16, V14.B16
-	WORD $0x4e70cead // fmla v13.2d, v21.2d, v16.2d
-	WORD $0x4e70cece // fmla v14.2d, v22.2d, v16.2d
-	FMOVQ 3168(R0), F19
-	WORD $0x6ef0e673 // fcmgt v19.2d, v19.2d, v16.2d
-	FMOVQ 1184(R0), F20
-	WORD $0x6e74e5b5 // fcmge v21.2d, v13.2d, v20.2d
-	WORD $0x6e74e5d4 // fcmge v20.2d, v14.2d, v20.2d
-	WORD $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
-	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
-	FMOVD F21, R15
-	CBNZ R15, l140
-	FMOVQ 672(R0), F4
-	WORD $0x4ee4d431 // fsub v17.2d, v1.2d, v4.2d
-	WORD $0x4ee4d412 // fsub v18.2d, v0.2d, v4.2d
-	WORD $0x4e2f1c42 // and v2.16b, v2.16b, v15.16b
-	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
-	FMOVQ 1920(R0), F0
-	WORD $0x4eead401 // fsub v1.2d, v0.2d, v10.2d
-	WORD $0x4eebd400 // fsub v0.2d, v0.2d, v11.2d
+	FMOVQ 1824(R0), F8
+	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
+	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
+	WORD $0x6ee6e50b // fcmgt v11.2d, v8.2d, v6.2d
+	WORD $0x6ee7e508 // fcmgt v8.2d, v8.2d, v7.2d
+	VMOVI $0, V12.B16
+	WORD $0x6e6ce48d // fcmge v13.2d, v4.2d, v12.2d
+	WORD $0x6e6ce4ae // fcmge v14.2d, v5.2d, v12.2d
+	WORD $0x6e6ce4cf // fcmge v15.2d, v6.2d, v12.2d
+	WORD $0x6e6ce4ec // fcmge v12.2d, v7.2d, v12.2d
+	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 1344(R0), F12
+	WORD $0x4e691d8d // bic v13.16b, v12.16b, v9.16b
+	WORD $0x4e6a1d8e // bic v14.16b, v12.16b, v10.16b
+	WORD $0x4e6b1d8f // bic v15.16b, v12.16b, v11.16b
+	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	FMOVQ 800(R0), F4
-	WORD $0x6e61fc81 // fdiv v1.2d, v4.2d, v1.2d
-	WORD $0x6e60fc84 // fdiv v4.2d, v4.2d, v0.2d
-	WORD $0x6e61dd40 // fmul v0.2d, v10.2d, v1.2d
-	WORD $0x6e64dd65 // fmul v5.2d, v11.2d, v4.2d
-	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
+	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x4eaa1d20 // orr v0.16b, v9.16b, v10.16b
+	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R16
+	CBZ R16, l136
+	FLDPQ 0(R14), (F0, F1)
+	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
+	FMOVQ 1920(R0), F2
+	FLDPQ 0(R12), (F3, F4)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
+	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
+	FLDPQ 0(R12), (F2, F5)
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	FLDPQ 0(R15), (F6, F7)
+	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
 	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
-	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
-	FMOVQ 2496(R0), F12
-	FMOVQ 2528(R0), F13
-	FLDPQ 512(R12), (F14, F15)
-	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
-	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
-	FLDPQ 544(R12), (F12, F16)
-	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
-	WORD $0x4e69cdb0 // fmla v16.2d, v13.2d, v9.2d
-	FLDPQ 576(R12), (F13, F19)
-	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
-	FLDPQ 608(R12), (F14, F15)
-	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FLDPQ 640(R12), (F12, F16)
-	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
-	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
-	FLDPQ 672(R12), (F13, F19)
-	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	WORD $0x4e69cdf3 // fmla v19.2d, v15.2d, v9.2d
-	FLDPQ 704(R12), (F14, F15)
-	WORD $0x4e68cd8e // fmla v14.2d, v12.2d, v8.2d
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FLDPQ 736(R12), (F12, F16)
-	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
-	WORD $0x4e69ce70 // fmla v16.2d, v19.2d, v9.2d
-	WORD $0x4e60cdcc // fmla v12.2d, v14.2d, v0.2d
-	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
-	FLDPQ 768(R12), (F0, F5)
-	WORD $0x4e61cd80 // fmla v0.2d, v12.2d, v1.2d
-	WORD $0x4e64ce05 // fmla v5.2d, v16.2d, v4.2d
-	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	FMOVQ 2496(R0), F9
+	FMOVQ 2528(R0), F10
+	ADD $2048, R0, R16
+	FLDPQ 512(R16), (F12, F13)
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4e67cd2d // fmla v13.2d, v9.2d, v7.2d
+	FLDPQ 544(R16), (F9, F14)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
+	FLDPQ 576(R16), (F10, F15)
+	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
+	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
+	FLDPQ 608(R16), (F12, F13)
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
+	FLDPQ 640(R16), (F9, F14)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FLDPQ 672(R16), (F10, F15)
+	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
+	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
+	FLDPQ 704(R16), (F12, F13)
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
+	FLDPQ 736(R16), (F9, F14)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
+	WORD $0x4e65cdae // fmla v14.2d, v13.2d, v5.2d
+	FLDPQ 768(R16), (F2, F5)
+	WORD $0x4e63cd22 // fmla v2.2d, v9.2d, v3.2d
+	WORD $0x4e64cdc5 // fmla v5.2d, v14.2d, v4.2d
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
 	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
-	FMOVQ 2848(R0), F8
-	FMOVQ 2880(R0), F9
-	FLDPQ 864(R12), (F12, F13)
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e64cd0d // fmla v13.2d, v8.2d, v4.2d
-	FLDPQ 896(R12), (F8, F14)
-	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	FLDPQ 928(R12), (F9, F15)
-	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
-	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
-	FLDPQ 960(R12), (F12, F13)
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
-	FLDPQ 992(R12), (F8, F14)
-	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	FLDPQ 0(R14), (F9, F15)
-	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
-	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
-	FLDPQ 32(R14), (F12, F13)
-	WORD $0x4e61cd0c // fmla v12.2d, v8.2d, v1.2d
-	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
-	FLDPQ 64(R14), (F8, F14)
-	WORD $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
-	FLDPQ 800(R0), (F9, F15)
-	WORD $0x4e61cd89 // fmla v9.2d, v12.2d, v1.2d
-	WORD $0x4e64cdaf // fmla v15.2d, v13.2d, v4.2d
-	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
-	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
-	FLDPQ 352(R12), (F0, F1)
-	WORD $0x4e62cd20 // fmla v0.2d, v9.2d, v2.2d
-	WORD $0x4e63cde1 // fmla v1.2d, v15.2d, v3.2d
-	FMOVQ 1824(R0), F2
-	WORD $0x6ee6e443 // fcmgt v3.2d, v2.2d, v6.2d
-	WORD $0x6ee7e442 // fcmgt v2.2d, v2.2d, v7.2d
-	VMOVI $0, V4.B16
-	WORD $0x6e64e4c5 // fcmge v5.2d, v6.2d, v4.2d
-	WORD $0x6e64e4e4 // fcmge v4.2d, v7.2d, v4.2d
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	FMOVQ 2848(R0), F6
+	FMOVQ 2880(R0), F7
+	FLDPQ 864(R16), (F9, F10)
+	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
+	WORD $0x4e64ccca // fmla v10.2d, v6.2d, v4.2d
+	FLDPQ 896(R16), (F6, F12)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64ccec // fmla v12.2d, v7.2d, v4.2d
+	FLDPQ 928(R16), (F7, F13)
+	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
+	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	FLDPQ 960(R16), (F9, F10)
+	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
+	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
+	FLDPQ 992(R16), (F6, F12)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	ADD $3072, R0, R17
+	FLDPQ 0(R17), (F7, F13)
+	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
+	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	FLDPQ 32(R17), (F9, F10)
+	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
+	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
+	FLDPQ 64(R17), (F6, F12)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FLDPQ 800(R0), (F7, F13)
+	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
+	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	FLDPQ 352(R16), (F2, F3)
+	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
+	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 0(R15), (F1, F4)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
+	FLDPQ 0(R15), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
 	FMOVQ 672(R0), F4
 	FMOVQ 1344(R0), F5
-	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
-	WORD $0x6e651c82 // bsl v2.16b, v4.16b, v5.16b
+	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
+	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
 	FMOVQ 800(R0), F4
-	WORD $0x4eead485 // fsub v5.2d, v4.2d, v10.2d
-	WORD $0x4eebd484 // fsub v4.2d, v4.2d, v11.2d
-	FMOVQ 800(R0), F8
-	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
-	WORD $0x6e64fd08 // fdiv v8.2d, v8.2d, v4.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
-	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
-	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
-	VMOVI $0, V4.B16
-	FLDPQ 352(R12), (F5, F8)
-
-l141:
-	FMOVQ 1184(R0), F9
-	WORD $0x6e69e40c // fcmge v12.2d, v0.2d, v9.2d
-	WORD $0x6e69e429 // fcmge v9.2d, v1.2d, v9.2d
-	WORD $0x6eec8463 // sub v3.2d, v3.2d, v12.2d
-	WORD $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
-	FMOVQ 800(R0), F9
+	FLDPQ 0(R12), (F5, F6)
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 800(R0), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FLDPQ 0(R15), (F4, F7)
+	FLDPQ 0(R12), (F9, F10)
 	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V9.B16
-	WORD $0x4e69c4cc // fmaxnm v12.2d, v6.2d, v9.2d
-	WORD $0x4e69c4e9 // fmaxnm v9.2d, v7.2d, v9.2d
-	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
-	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
-	VMOV V5.B16, V9.B16
-	VMOV V8.B16, V12.B16
-	WORD $0x4e64cc09 // fmla v9.2d, v0.2d, v4.2d
-	WORD $0x4e64cc2c // fmla v12.2d, v1.2d, v4.2d
-	FMOVQ 1184(R0), F0
-	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
-	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
-	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
-	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
-	VMOV V5.B16, V13.B16
-	VMOV V8.B16, V14.B16
-	WORD $0x4e64cd2d // fmla v13.2d, v9.2d, v4.2d
-	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
-	FMOVQ 1184(R0), F0
-	WORD $0x6e60e5a1 // fcmge v1.2d, v13.2d, v0.2d
-	WORD $0x6e60e5c0 // fcmge v0.2d, v14.2d, v0.2d
-	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
-	WORD $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
-	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x4e60c4c1 // fmaxnm v1.2d, v6.2d, v0.2d
-	WORD $0x4e60c4e0 // fmaxnm v0.2d, v7.2d, v0.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e60dd08 // fmul v8.2d, v8.2d, v0.2d
-	VMOV V5.B16, V0.B16
-	VMOV V8.B16, V1.B16
-	WORD $0x4e64cda0 // fmla v0.2d, v13.2d, v4.2d
-	WORD $0x4e64cdc1 // fmla v1.2d, v14.2d, v4.2d
-	FMOVQ 3168(R0), F9
-	WORD $0x6ee4e529 // fcmgt v9.2d, v9.2d, v4.2d
-	FMOVQ 1184(R0), F12
-	WORD $0x6e6ce40d // fcmge v13.2d, v0.2d, v12.2d
-	WORD $0x6e6ce42c // fcmge v12.2d, v1.2d, v12.2d
-	WORD $0x4e2d1d2d // and v13.16b, v9.16b, v13.16b
-	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	FMOVD F13, R12
-	CBNZ R12, l141
-	FMOVQ 672(R0), F0
-	WORD $0x4ee0d473 // fsub v19.2d, v3.2d, v0.2d
-	WORD $0x4ee0d450 // fsub v16.2d, v2.2d, v0.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	FLDPQ 0(R12), (F9, F10)
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	VMOVI $0, V5.B16
+	FLDPQ 352(R16), (F6, F12)
 
-l139:
+l137:
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
+	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
+	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 800(R0), F13
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
+	WORD $0x4e6dc4ed // fmaxnm v13.2d, v7.2d, v13.2d
+	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
+	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	VMOV V6.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e65cc4d // fmla v13.2d, v2.2d, v5.2d
+	WORD $0x4e65cc6e // fmla v14.2d, v3.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5a3 // fcmge v3.2d, v13.2d, v2.2d
+	WORD $0x6e62e5c2 // fcmge v2.2d, v14.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	VMOV V6.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
+	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	VMOV V6.B16, V2.B16
+	VMOV V12.B16, V3.B16
+	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
+	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
+	FMOVQ 3168(R0), F13
+	WORD $0x6ee5e5ad // fcmgt v13.2d, v13.2d, v5.2d
+	FMOVQ 1184(R0), F14
+	WORD $0x6e6ee44f // fcmge v15.2d, v2.2d, v14.2d
+	WORD $0x6e6ee46e // fcmge v14.2d, v3.2d, v14.2d
+	WORD $0x4e2f1daf // and v15.16b, v13.16b, v15.16b
+	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	FMOVD F15, R19
+	CBNZ R19, l137
+	FMOVQ 672(R0), F2
+	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
+	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
+	FLDPQ 32(R14), (F0, F1)
+	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
+	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
+	FMOVQ 1920(R0), F2
+	FLDPQ 32(R12), (F3, F4)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
+	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
+	FLDPQ 32(R12), (F2, F5)
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 32(R15), (F6, F7)
+	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	FMOVQ 2496(R0), F8
+	FMOVQ 2528(R0), F9
+	FLDPQ 512(R16), (F10, F11)
+	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	FLDPQ 544(R16), (F8, F12)
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
+	FLDPQ 576(R16), (F9, F15)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
+	FLDPQ 608(R16), (F10, F11)
+	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	FLDPQ 640(R16), (F8, F12)
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
+	FLDPQ 672(R16), (F9, F15)
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
+	FLDPQ 704(R16), (F10, F11)
+	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	FLDPQ 736(R16), (F8, F12)
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e65cd6c // fmla v12.2d, v11.2d, v5.2d
+	FLDPQ 768(R16), (F2, F5)
+	WORD $0x4e63cd02 // fmla v2.2d, v8.2d, v3.2d
+	WORD $0x4e64cd85 // fmla v5.2d, v12.2d, v4.2d
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	FMOVQ 2848(R0), F6
+	FMOVQ 2880(R0), F7
+	FLDPQ 864(R16), (F8, F9)
+	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	FLDPQ 896(R16), (F6, F10)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	FLDPQ 928(R16), (F7, F11)
+	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	FLDPQ 960(R16), (F8, F9)
+	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	FLDPQ 992(R16), (F6, F10)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FLDPQ 0(R17), (F7, F11)
+	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	FLDPQ 32(R17), (F8, F9)
+	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	FLDPQ 64(R17), (F6, F10)
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FLDPQ 800(R0), (F7, F11)
+	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
+	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
+	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	FLDPQ 352(R16), (F2, F3)
+	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
+	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 32(R15), (F1, F4)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
+	FLDPQ 32(R15), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	FMOVQ 672(R0), F4
+	FMOVQ 1344(R0), F5
+	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
+	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
+	FMOVQ 800(R0), F4
+	FLDPQ 32(R12), (F5, F6)
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 800(R0), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FLDPQ 32(R15), (F4, F7)
+	FLDPQ 32(R12), (F8, F9)
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	FLDPQ 32(R12), (F8, F9)
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
+	VMOVI $0, V5.B16
+	FLDPQ 352(R16), (F6, F10)
+
+l138:
+	FMOVQ 1184(R0), F11
+	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
+	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
+	WORD $0x6eec8421 // sub v1.2d, v1.2d, v12.2d
+	WORD $0x6eeb8400 // sub v0.2d, v0.2d, v11.2d
+	FMOVQ 800(R0), F11
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V11.B16
+	WORD $0x4e6bc48c // fmaxnm v12.2d, v4.2d, v11.2d
+	WORD $0x4e6bc4eb // fmaxnm v11.2d, v7.2d, v11.2d
+	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
+	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
+	VMOV V6.B16, V11.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e65cc4b // fmla v11.2d, v2.2d, v5.2d
+	WORD $0x4e65cc6c // fmla v12.2d, v3.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e563 // fcmge v3.2d, v11.2d, v2.2d
+	WORD $0x6e62e582 // fcmge v2.2d, v12.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	VMOV V6.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e65cd6f // fmla v15.2d, v11.2d, v5.2d
+	WORD $0x4e65cd90 // fmla v16.2d, v12.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
+	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	VMOV V6.B16, V2.B16
+	VMOV V10.B16, V3.B16
+	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
+	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
+	FMOVQ 3168(R0), F11
+	WORD $0x6ee5e56b // fcmgt v11.2d, v11.2d, v5.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x6e6ce44f // fcmge v15.2d, v2.2d, v12.2d
+	WORD $0x6e6ce46c // fcmge v12.2d, v3.2d, v12.2d
+	WORD $0x4e2f1d6f // and v15.16b, v11.16b, v15.16b
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	FMOVD F15, R12
+	CBNZ R12, l138
+	FMOVQ 672(R0), F2
+	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
+	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
+
+l136:
 	ADD R13<<3, R1, R13
-	FSTPQ (F17, F18), 0(R13)
-	FSTPQ (F19, F16), 32(R13)
+	FSTPQ (F13, F14), 0(R13)
+	FSTPQ (F15, F12), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l137
-	B l132
+	BLT l134
+	B l129
 
-l131:
+l128:
 	CMP $30, R11
-	BGE l142
+	BGE l139
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l143
+	BGE l140
 
-l144:
+l141:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7751,136 +8459,137 @@ l144:
 	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
 	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
 	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	FMOVQ 1824(R0), F8
-	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
-	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
-	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
-	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
-	FMOVQ 3264(R0), F8
-	WORD $0x6e68e52d // fcmge v13.2d, v9.2d, v8.2d
-	WORD $0x6e68e54e // fcmge v14.2d, v10.2d, v8.2d
-	WORD $0x6e68e56f // fcmge v15.2d, v11.2d, v8.2d
-	WORD $0x6e68e588 // fcmge v8.2d, v12.2d, v8.2d
-	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
-	WORD $0x4e2e1ca5 // and v5.16b, v5.16b, v14.16b
-	WORD $0x4e2f1cc6 // and v6.16b, v6.16b, v15.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	ADD $1024, R0, R14
-	FLDPQ 320(R14), (F8, F13)
-	FLDPQ 320(R14), (F14, F15)
-	WORD $0x4ea51c90 // orr v16.16b, v4.16b, v5.16b
-	WORD $0x4ea71cd1 // orr v17.16b, v6.16b, v7.16b
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	FMOVD F16, R14
-	CBZ R14, l146
-	FMOVQ 640(R0), F8
-	WORD $0x4ee88529 // add v9.2d, v9.2d, v8.2d
-	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
-	FLDPQ 672(R0), (F8, F13)
-	WORD $0x6f4c1528 // usra v8.2d, v9.2d, #52
-	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
-	FMOVQ 704(R0), F14
-	WORD $0x4eeed508 // fsub v8.2d, v8.2d, v14.2d
-	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 736(R0), F14
-	WORD $0x4e2e1d29 // and v9.16b, v9.16b, v14.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	FMOVQ 768(R0), F14
-	WORD $0x4eee8529 // add v9.2d, v9.2d, v14.2d
-	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	FMOVQ 800(R0), F14
-	WORD $0x4eeed529 // fsub v9.2d, v9.2d, v14.2d
-	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x6e69dd2e // fmul v14.2d, v9.2d, v9.2d
-	WORD $0x6e6add4f // fmul v15.2d, v10.2d, v10.2d
-	FMOVQ 3296(R0), F16
-	FMOVQ 3328(R0), F17
-	FLDPQ 288(R12), (F18, F19)
-	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
-	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 320(R12), (F16, F20)
-	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 352(R12), (F17, F21)
-	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 384(R12), (F18, F19)
-	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 416(R12), (F16, F20)
-	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 448(R12), (F17, F21)
-	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 480(R12), (F18, F19)
-	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
-	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	WORD $0x4e69ce32 // fmla v18.2d, v17.2d, v9.2d
-	WORD $0x4e6aceb3 // fmla v19.2d, v21.2d, v10.2d
-	FMOVQ 3584(R0), F14
-	WORD $0x6e6edd08 // fmul v8.2d, v8.2d, v14.2d
-	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	WORD $0x4e69ce48 // fmla v8.2d, v18.2d, v9.2d
-	WORD $0x4e6ace6d // fmla v13.2d, v19.2d, v10.2d
-	WORD $0x6e68dd09 // fmul v9.2d, v8.2d, v8.2d
-	WORD $0x6e6dddaa // fmul v10.2d, v13.2d, v13.2d
-	FMOVQ 3616(R0), F14
-	FMOVQ 3648(R0), F15
-	FLDPQ 608(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6acdd1 // fmla v17.2d, v14.2d, v10.2d
-	FLDPQ 640(R12), (F14, F18)
-	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	WORD $0x4e6acdf2 // fmla v18.2d, v15.2d, v10.2d
-	FLDPQ 672(R12), (F15, F19)
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	FLDPQ 704(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	FLDPQ 736(R12), (F14, F18)
-	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
-	FLDPQ 768(R12), (F15, F19)
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	FLDPQ 800(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	FLDPQ 832(R12), (F14, F18)
-	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	WORD $0x4e6ace72 // fmla v18.2d, v19.2d, v10.2d
-	FLDPQ 864(R12), (F15, F19)
-	WORD $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	WORD $0x4e6ace33 // fmla v19.2d, v17.2d, v10.2d
-	FLDPQ 896(R12), (F16, F17)
-	WORD $0x4e69cdd0 // fmla v16.2d, v14.2d, v9.2d
-	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
-	WORD $0x4e68cdf0 // fmla v16.2d, v15.2d, v8.2d
-	WORD $0x4e6dce71 // fmla v17.2d, v19.2d, v13.2d
-	WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d
-	WORD $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	FMOVQ 800(R0), F8
-	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
-	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
-	WORD $0x6e60de10 // fmul v16.2d, v16.2d, v0.2d
-	WORD $0x6e61de31 // fmul v17.2d, v17.2d, v1.2d
-	FMOVQ 1344(R0), F0
-	VMOV V4.B16, V8.B16
-	WORD $0x6e601e08 // bsl v8.16b, v16.16b, v0.16b
-	VMOV V5.B16, V13.B16
-	WORD $0x6e601e2d // bsl v13.16b, v17.16b, v0.16b
+	FMOVQ 1824(R0), F0
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e60e4a5 // fcmge v5.2d, v5.2d, v0.2d
+	WORD $0x6e60e4c6 // fcmge v6.2d, v6.2d, v0.2d
+	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
+	FMOVQ 3264(R0), F0
+	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
+	WORD $0x6e60e542 // fcmge v2.2d, v10.2d, v0.2d
+	WORD $0x6e60e563 // fcmge v3.2d, v11.2d, v0.2d
+	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	ADD $1024, R0, R15
+	FLDPQ 320(R15), (F0, F1)
+	FLDPQ 320(R15), (F2, F3)
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71ccd // orr v13.16b, v6.16b, v7.16b
+	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R15
+	CBZ R15, l143
 	FMOVQ 640(R0), F0
-	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
-	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
+	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
 	FLDPQ 672(R0), (F0, F1)
-	WORD $0x6f4c1560 // usra v0.2d, v11.2d, #52
-	WORD $0x6f4c1581 // usra v1.2d, v12.2d, #52
+	WORD $0x6f4c1520 // usra v0.2d, v9.2d, #52
+	WORD $0x6f4c1541 // usra v1.2d, v10.2d, #52
+	FMOVQ 704(R0), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 736(R0), F2
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	FMOVQ 768(R0), F2
+	WORD $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
+	WORD $0x6e6add43 // fmul v3.2d, v10.2d, v10.2d
+	FMOVQ 3296(R0), F8
+	FMOVQ 3328(R0), F13
+	FLDPQ 288(R12), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63cd0f // fmla v15.2d, v8.2d, v3.2d
+	FLDPQ 320(R12), (F8, F16)
+	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
+	WORD $0x4e63cdb0 // fmla v16.2d, v13.2d, v3.2d
+	FLDPQ 352(R12), (F13, F17)
+	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
+	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
+	FLDPQ 384(R12), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
+	FLDPQ 416(R12), (F8, F16)
+	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
+	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
+	FLDPQ 448(R12), (F13, F17)
+	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
+	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
+	FLDPQ 480(R12), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
+	WORD $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
+	WORD $0x4e6ace2f // fmla v15.2d, v17.2d, v10.2d
+	FMOVQ 3584(R0), F2
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e69cdc0 // fmla v0.2d, v14.2d, v9.2d
+	WORD $0x4e6acde1 // fmla v1.2d, v15.2d, v10.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	FMOVQ 3616(R0), F8
+	FMOVQ 3648(R0), F9
+	FLDPQ 608(R12), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cd0d // fmla v13.2d, v8.2d, v3.2d
+	FLDPQ 640(R12), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cd2e // fmla v14.2d, v9.2d, v3.2d
+	FLDPQ 672(R12), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 704(R12), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	FLDPQ 736(R12), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
+	FLDPQ 768(R12), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 800(R12), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	FLDPQ 832(R12), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
+	FLDPQ 864(R12), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 896(R12), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cded // fmla v13.2d, v15.2d, v1.2d
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 0(R14), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
+	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
+	FMOVQ 1344(R0), F1
+	VMOV V4.B16, V0.B16
+	WORD $0x6e611d40 // bsl v0.16b, v10.16b, v1.16b
+	WORD $0x6ea51da1 // bit v1.16b, v13.16b, v5.16b
+	FMOVQ 640(R0), F2
+	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
+	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1562 // usra v2.2d, v11.2d, #52
+	WORD $0x6f4c1583 // usra v3.2d, v12.2d, #52
 	FMOVQ 704(R0), F4
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	FMOVQ 736(R0), F4
 	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
 	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
@@ -7892,101 +8601,102 @@ l144:
 	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
 	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
 	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
-	FMOVQ 3296(R0), F9
-	FMOVQ 3328(R0), F10
-	FLDPQ 288(R12), (F14, F15)
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2f // fmla v15.2d, v9.2d, v5.2d
-	FLDPQ 320(R12), (F9, F16)
+	FMOVQ 3296(R0), F8
+	FMOVQ 3328(R0), F9
+	FLDPQ 288(R12), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd0d // fmla v13.2d, v8.2d, v5.2d
+	FLDPQ 320(R12), (F8, F14)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2e // fmla v14.2d, v9.2d, v5.2d
+	FLDPQ 352(R12), (F9, F15)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd50 // fmla v16.2d, v10.2d, v5.2d
-	FLDPQ 352(R12), (F10, F17)
-	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
-	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
-	FLDPQ 384(R12), (F14, F15)
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
-	FLDPQ 416(R12), (F9, F16)
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	FLDPQ 384(R12), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
+	FLDPQ 416(R12), (F8, F14)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
+	FLDPQ 448(R12), (F9, F15)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65ce30 // fmla v16.2d, v17.2d, v5.2d
-	FLDPQ 448(R12), (F10, F17)
-	WORD $0x4e64cdca // fmla v10.2d, v14.2d, v4.2d
-	WORD $0x4e65cdf1 // fmla v17.2d, v15.2d, v5.2d
-	FLDPQ 480(R12), (F14, F15)
-	WORD $0x4e64cd2e // fmla v14.2d, v9.2d, v4.2d
-	WORD $0x4e65ce0f // fmla v15.2d, v16.2d, v5.2d
-	WORD $0x4e6bcd4e // fmla v14.2d, v10.2d, v11.2d
-	WORD $0x4e6cce2f // fmla v15.2d, v17.2d, v12.2d
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	FLDPQ 480(R12), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
+	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
 	FMOVQ 3584(R0), F4
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
-	WORD $0x4e6bcdc0 // fmla v0.2d, v14.2d, v11.2d
-	WORD $0x4e6ccde1 // fmla v1.2d, v15.2d, v12.2d
-	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
-	WORD $0x6e61dc25 // fmul v5.2d, v1.2d, v1.2d
-	FMOVQ 3616(R0), F9
-	FMOVQ 3648(R0), F10
-	FLDPQ 608(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e6bcd42 // fmla v2.2d, v10.2d, v11.2d
+	WORD $0x4e6ccda3 // fmla v3.2d, v13.2d, v12.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	FMOVQ 3616(R0), F8
+	FMOVQ 3648(R0), F9
+	FLDPQ 608(R12), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	FLDPQ 640(R12), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
 	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
-	FLDPQ 640(R12), (F9, F14)
+	FLDPQ 672(R12), (F9, F13)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd4e // fmla v14.2d, v10.2d, v5.2d
-	FLDPQ 672(R12), (F10, F15)
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
-	FLDPQ 704(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
-	FLDPQ 736(R12), (F9, F14)
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 704(R12), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	FLDPQ 736(R12), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	FLDPQ 768(R12), (F9, F13)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
-	FLDPQ 768(R12), (F10, F15)
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
-	FLDPQ 800(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
-	FLDPQ 832(R12), (F9, F14)
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 800(R12), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	FLDPQ 832(R12), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	FLDPQ 864(R12), (F9, F13)
 	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
-	FLDPQ 864(R12), (F10, F15)
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	WORD $0x4e65cd8f // fmla v15.2d, v12.2d, v5.2d
-	FLDPQ 896(R12), (F11, F12)
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	WORD $0x4e65cdcc // fmla v12.2d, v14.2d, v5.2d
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e61cdec // fmla v12.2d, v15.2d, v1.2d
-	WORD $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
-	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
-	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
-	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
-	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	FMOVQ 1344(R0), F0
-	VMOV V6.B16, V14.B16
-	WORD $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
-	VMOV V7.B16, V15.B16
-	WORD $0x6e601d8f // bsl v15.16b, v12.16b, v0.16b
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 896(R12), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
+	WORD $0x4e63cdab // fmla v11.2d, v13.2d, v3.2d
+	FLDPQ 32(R14), (F2, F3)
+	FLDPQ 32(R14), (F4, F5)
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
+	FMOVQ 1344(R0), F3
+	VMOV V6.B16, V2.B16
+	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
+	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
 
-l146:
+l143:
 	ADD R13<<3, R1, R13
-	FSTPQ (F8, F13), 0(R13)
-	FSTPQ (F14, F15), 32(R13)
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l144
-	B l143
+	BLT l141
+	B l140
 
-l142:
+l139:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l148
+	BGE l145
 
-l147:
+l144:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8000,208 +8710,222 @@ l147:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	ADD R16<<3, R1, R16
-	FLDPQ 0(R16), (F8, F9)
-	FLDPQ 32(R16), (F10, F11)
 	ADD R12<<3, R1, R12
-	FLDPQ 0(R12), (F12, F13)
-	FLDPQ 32(R12), (F14, F15)
-	WORD $0x4e60e410 // fcmeq v16.2d, v0.2d, v0.2d
-	WORD $0x4e61e431 // fcmeq v17.2d, v1.2d, v1.2d
-	WORD $0x4e62e452 // fcmeq v18.2d, v2.2d, v2.2d
-	WORD $0x4e63e473 // fcmeq v19.2d, v3.2d, v3.2d
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	FMOVD F16, R14
-	CBZ R14, l149
-	WORD $0x6e60dc0c // fmul v12.2d, v0.2d, v0.2d
-	WORD $0x6e61dc2d // fmul v13.2d, v1.2d, v1.2d
-	FMOVQ 800(R0), F14
-	WORD $0x4ee8d5cf // fsub v15.2d, v14.2d, v8.2d
-	WORD $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
-	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
-	WORD $0x6e69ddce // fmul v14.2d, v14.2d, v9.2d
-	FMOVQ 4000(R0), F16
-	ADD $3072, R0, R14
-	FLDPQ 960(R14), (F17, F18)
-	WORD $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
-	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
-	FLDPQ 992(R14), (F16, F19)
-	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
-	WORD $0x4e6dce53 // fmla v19.2d, v18.2d, v13.2d
-	FMOVQ 1920(R0), F17
-	WORD $0x4e71d5f2 // fadd v18.2d, v15.2d, v17.2d
-	WORD $0x4e71d5d1 // fadd v17.2d, v14.2d, v17.2d
-	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
-	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	FMOVQ 4096(R0), F17
-	ADD $4096, R0, R15
-	FLDPQ 32(R15), (F18, F20)
-	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
-	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
-	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
-	WORD $0x6e74ddce // fmul v14.2d, v14.2d, v20.2d
-	FMOVQ 4160(R0), F17
-	FLDPQ 0(R15), (F18, F20)
-	WORD $0x4e6cce32 // fmla v18.2d, v17.2d, v12.2d
-	WORD $0x4e6dce34 // fmla v20.2d, v17.2d, v13.2d
-	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x6e60ddef // fmul v15.2d, v15.2d, v0.2d
-	WORD $0x6e61ddce // fmul v14.2d, v14.2d, v1.2d
-	FMOVQ 800(R0), F17
-	WORD $0x4ee8d632 // fsub v18.2d, v17.2d, v8.2d
-	WORD $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
-	WORD $0x6e64de52 // fmul v18.2d, v18.2d, v4.2d
-	WORD $0x6e65de31 // fmul v17.2d, v17.2d, v5.2d
-	FMOVQ 832(R0), F20
-	FLDPQ 800(R0), (F21, F22)
-	WORD $0x4e68ce95 // fmla v21.2d, v20.2d, v8.2d
-	WORD $0x4e69ce96 // fmla v22.2d, v20.2d, v9.2d
-	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
-	WORD $0x6e76de73 // fmul v19.2d, v19.2d, v22.2d
-	FMOVQ 4192(R0), F8
-	ADD $2048, R0, R16
-	FLDPQ 320(R16), (F9, F20)
-	WORD $0x4e6ccd09 // fmla v9.2d, v8.2d, v12.2d
-	WORD $0x4e6dcd14 // fmla v20.2d, v8.2d, v13.2d
-	WORD $0x6e69deb5 // fmul v21.2d, v21.2d, v9.2d
-	WORD $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ 1760(R0), F8
-	WORD $0x4e68d6b5 // fadd v21.2d, v21.2d, v8.2d
-	WORD $0x4e68d6d6 // fadd v22.2d, v22.2d, v8.2d
-	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
-	WORD $0x4e76d4a5 // fadd v5.2d, v5.2d, v22.2d
-	FMOVQ 800(R0), F8
-	WORD $0x6e72fd09 // fdiv v9.2d, v8.2d, v18.2d
-	WORD $0x6e71fd08 // fdiv v8.2d, v8.2d, v17.2d
-	WORD $0x6ee1fa52 // fsqrt v18.2d, v18.2d
-	WORD $0x6ee1fa31 // fsqrt v17.2d, v17.2d
-	WORD $0x4e69cde0 // fmla v0.2d, v15.2d, v9.2d
-	WORD $0x4e68cdc1 // fmla v1.2d, v14.2d, v8.2d
-	WORD $0x4e69ce04 // fmla v4.2d, v16.2d, v9.2d
-	WORD $0x4e68ce65 // fmla v5.2d, v19.2d, v8.2d
-	WORD $0x4e72cc04 // fmla v4.2d, v0.2d, v18.2d
-	WORD $0x4e71cc25 // fmla v5.2d, v1.2d, v17.2d
-	FLDPQ 800(R0), (F0, F1)
-	WORD $0x4e6ccd80 // fmla v0.2d, v12.2d, v12.2d
-	WORD $0x4e6dcda1 // fmla v1.2d, v13.2d, v13.2d
-	FMOVQ 4224(R0), F12
-	WORD $0x6e6cdd2d // fmul v13.2d, v9.2d, v12.2d
-	WORD $0x6e6cdd0c // fmul v12.2d, v8.2d, v12.2d
-	WORD $0x6e6ddc00 // fmul v0.2d, v0.2d, v13.2d
-	WORD $0x6e6cdc21 // fmul v1.2d, v1.2d, v12.2d
-	FLDPQ 160(R15), (F12, F13)
-	WORD $0x4e69cc0c // fmla v12.2d, v0.2d, v9.2d
-	WORD $0x4e68cc2d // fmla v13.2d, v1.2d, v8.2d
-	WORD $0x6e72dd80 // fmul v0.2d, v12.2d, v18.2d
-	WORD $0x6e71dda1 // fmul v1.2d, v13.2d, v17.2d
-	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	WORD $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c400 // fmaxnm v0.2d, v0.2d, v8.2d
-	WORD $0x4e68c421 // fmaxnm v1.2d, v1.2d, v8.2d
-	WORD $0x4e72cd84 // fmla v4.2d, v12.2d, v18.2d
-	WORD $0x4e71cda5 // fmla v5.2d, v13.2d, v17.2d
-	VMOVI $0, V8.B16
-	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
-	WORD $0x6ee5e508 // fcmgt v8.2d, v8.2d, v5.2d
-	WORD $0x4e691c89 // bic v9.16b, v4.16b, v9.16b
-	WORD $0x4e681ca8 // bic v8.16b, v5.16b, v8.16b
-	WORD $0x4e619929 // frintm v9.2d, v9.2d
-	WORD $0x4e619908 // frintm v8.2d, v8.2d
-	WORD $0x6e69e400 // fcmge v0.2d, v0.2d, v9.2d
-	WORD $0x6e68e421 // fcmge v1.2d, v1.2d, v8.2d
-	FLDPQ 0(R12), (F12, F13)
-	WORD $0x6ea01d2c // bit v12.16b, v9.16b, v0.16b
-	WORD $0x6ea11d0d // bit v13.16b, v8.16b, v1.16b
-	WORD $0x6e62dc40 // fmul v0.2d, v2.2d, v2.2d
-	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 800(R0), F8
-	WORD $0x4eead509 // fsub v9.2d, v8.2d, v10.2d
-	WORD $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
-	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
-	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
-	FMOVQ 4000(R0), F14
-	FLDPQ 960(R14), (F15, F16)
-	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
-	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
-	FLDPQ 992(R14), (F14, F17)
-	WORD $0x4e60cdee // fmla v14.2d, v15.2d, v0.2d
-	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
-	FMOVQ 1920(R0), F15
-	WORD $0x4e6fd530 // fadd v16.2d, v9.2d, v15.2d
-	WORD $0x4e6fd50f // fadd v15.2d, v8.2d, v15.2d
-	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	FMOVQ 4096(R0), F15
-	FLDPQ 32(R15), (F16, F18)
-	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
-	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
-	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	WORD $0x6e72dd08 // fmul v8.2d, v8.2d, v18.2d
-	FMOVQ 4160(R0), F15
-	FLDPQ 0(R15), (F16, F18)
-	WORD $0x4e60cdf0 // fmla v16.2d, v15.2d, v0.2d
-	WORD $0x4e61cdf2 // fmla v18.2d, v15.2d, v1.2d
-	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
-	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
-	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
-	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
-	FMOVQ 800(R0), F15
-	WORD $0x4eead5f0 // fsub v16.2d, v15.2d, v10.2d
-	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
-	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
-	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
-	FMOVQ 832(R0), F18
-	FLDPQ 800(R0), (F19, F20)
-	WORD $0x4e6ace53 // fmla v19.2d, v18.2d, v10.2d
-	WORD $0x4e6bce54 // fmla v20.2d, v18.2d, v11.2d
-	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
-	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
-	FMOVQ 4192(R0), F10
-	FLDPQ 320(R16), (F11, F18)
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e61cd52 // fmla v18.2d, v10.2d, v1.2d
-	WORD $0x6e6bde73 // fmul v19.2d, v19.2d, v11.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	FMOVQ 1760(R0), F10
-	WORD $0x4e6ad673 // fadd v19.2d, v19.2d, v10.2d
-	WORD $0x4e6ad694 // fadd v20.2d, v20.2d, v10.2d
-	WORD $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
-	WORD $0x4e74d4e7 // fadd v7.2d, v7.2d, v20.2d
-	FMOVQ 800(R0), F10
-	WORD $0x6e70fd4b // fdiv v11.2d, v10.2d, v16.2d
-	WORD $0x6e6ffd4a // fdiv v10.2d, v10.2d, v15.2d
-	WORD $0x6ee1fa10 // fsqrt v16.2d, v16.2d
-	WORD $0x6ee1f9ef // fsqrt v15.2d, v15.2d
-	WORD $0x4e6bcd22 // fmla v2.2d, v9.2d, v11.2d
-	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
-	WORD $0x4e6bcdc6 // fmla v6.2d, v14.2d, v11.2d
-	WORD $0x4e6ace27 // fmla v7.2d, v17.2d, v10.2d
-	WORD $0x4e70cc46 // fmla v6.2d, v2.2d, v16.2d
-	WORD $0x4e6fcc67 // fmla v7.2d, v3.2d, v15.2d
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 32(R12), (F10, F11)
+	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
+	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
+	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R15
+	CBZ R15, l146
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 0(R14), (F2, F3)
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	FLDPQ 0(R16), (F3, F8)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
+	FLDPQ 0(R16), (F8, F9)
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	FMOVQ 4000(R0), F8
+	ADD $3072, R0, R15
+	FLDPQ 960(R15), (F9, F10)
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e61cd0a // fmla v10.2d, v8.2d, v1.2d
+	FLDPQ 992(R15), (F8, F11)
+	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
+	FMOVQ 1920(R0), F9
+	WORD $0x4e69d46a // fadd v10.2d, v3.2d, v9.2d
+	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FMOVQ 4096(R0), F9
+	ADD $4096, R0, R17
+	FLDPQ 32(R17), (F10, F12)
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	FMOVQ 4160(R0), F9
+	FLDPQ 0(R17), (F10, F12)
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
+	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
+	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
+	FLDPQ 0(R14), (F9, F10)
+	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
+	FMOVQ 800(R0), F9
+	FLDPQ 0(R16), (F10, F12)
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	FMOVQ 832(R0), F12
+	FLDPQ 0(R16), (F13, F14)
+	FLDPQ 800(R0), (F15, F16)
+	WORD $0x4e6dcd8f // fmla v15.2d, v12.2d, v13.2d
+	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
+	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
+	WORD $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
+	FMOVQ 4192(R0), F12
+	ADD $2048, R0, R19
+	FLDPQ 320(R19), (F13, F14)
+	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
+	WORD $0x4e61cd8e // fmla v14.2d, v12.2d, v1.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
+	FMOVQ 1760(R0), F12
+	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
+	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
+	FMOVQ 800(R0), F12
+	WORD $0x6e6afd8d // fdiv v13.2d, v12.2d, v10.2d
+	WORD $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
+	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
+	FLDPQ 0(R14), (F14, F15)
+	WORD $0x4e6dcc6e // fmla v14.2d, v3.2d, v13.2d
+	WORD $0x4e6ccc4f // fmla v15.2d, v2.2d, v12.2d
+	WORD $0x4e6dcd04 // fmla v4.2d, v8.2d, v13.2d
+	WORD $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
+	WORD $0x4e6acdc4 // fmla v4.2d, v14.2d, v10.2d
+	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
 	FLDPQ 800(R0), (F2, F3)
 	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
 	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
 	FMOVQ 4224(R0), F0
-	WORD $0x6e60dd61 // fmul v1.2d, v11.2d, v0.2d
-	WORD $0x6e60dd40 // fmul v0.2d, v10.2d, v0.2d
+	WORD $0x6e60dda1 // fmul v1.2d, v13.2d, v0.2d
+	WORD $0x6e60dd80 // fmul v0.2d, v12.2d, v0.2d
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R15), (F0, F1)
-	WORD $0x4e6bcc40 // fmla v0.2d, v2.2d, v11.2d
-	WORD $0x4e6acc61 // fmla v1.2d, v3.2d, v10.2d
-	WORD $0x6e70dc02 // fmul v2.2d, v0.2d, v16.2d
-	WORD $0x6e6fdc23 // fmul v3.2d, v1.2d, v15.2d
-	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
-	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	FLDPQ 160(R17), (F0, F1)
+	WORD $0x4e6dcc40 // fmla v0.2d, v2.2d, v13.2d
+	WORD $0x4e6ccc61 // fmla v1.2d, v3.2d, v12.2d
+	WORD $0x6e6adc02 // fmul v2.2d, v0.2d, v10.2d
+	WORD $0x6e69dc23 // fmul v3.2d, v1.2d, v9.2d
+	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
 	VMOVI $0, V8.B16
 	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
 	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
-	WORD $0x4e70cc06 // fmla v6.2d, v0.2d, v16.2d
-	WORD $0x4e6fcc27 // fmla v7.2d, v1.2d, v15.2d
+	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
+	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
+	VMOVI $0, V0.B16
+	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
+	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
+	WORD $0x4e611c81 // bic v1.16b, v4.16b, v1.16b
+	WORD $0x4e601ca0 // bic v0.16b, v5.16b, v0.16b
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
+	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	FLDPQ 0(R12), (F8, F9)
+	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
+	WORD $0x6ea31c09 // bit v9.16b, v0.16b, v3.16b
+	FLDPQ 32(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	FLDPQ 32(R16), (F3, F10)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	FLDPQ 32(R16), (F10, F11)
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
+	FMOVQ 4000(R0), F10
+	FLDPQ 960(R15), (F11, F12)
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e61cd4c // fmla v12.2d, v10.2d, v1.2d
+	FLDPQ 992(R15), (F10, F13)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd46c // fadd v12.2d, v3.2d, v11.2d
+	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4096(R0), F11
+	FLDPQ 32(R17), (F12, F14)
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
+	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
+	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
+	FMOVQ 4160(R0), F11
+	FLDPQ 0(R17), (F12, F14)
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	FLDPQ 32(R14), (F11, F12)
+	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	FMOVQ 800(R0), F11
+	FLDPQ 32(R16), (F12, F14)
+	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
+	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
+	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	FMOVQ 832(R0), F14
+	FLDPQ 32(R16), (F15, F16)
+	FLDPQ 800(R0), (F17, F18)
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
+	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
+	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
+	FMOVQ 4192(R0), F14
+	FLDPQ 320(R19), (F15, F16)
+	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
+	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	FMOVQ 1760(R0), F14
+	WORD $0x4e6ed631 // fadd v17.2d, v17.2d, v14.2d
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
+	FMOVQ 800(R0), F14
+	WORD $0x6e6cfdcf // fdiv v15.2d, v14.2d, v12.2d
+	WORD $0x6e6bfdce // fdiv v14.2d, v14.2d, v11.2d
+	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
+	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FLDPQ 32(R14), (F16, F17)
+	WORD $0x4e6fcc70 // fmla v16.2d, v3.2d, v15.2d
+	WORD $0x4e6ecc51 // fmla v17.2d, v2.2d, v14.2d
+	WORD $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
+	WORD $0x4e6ecda7 // fmla v7.2d, v13.2d, v14.2d
+	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	WORD $0x4e6bce27 // fmla v7.2d, v17.2d, v11.2d
+	FLDPQ 800(R0), (F2, F3)
+	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVQ 4224(R0), F0
+	WORD $0x6e60dde1 // fmul v1.2d, v15.2d, v0.2d
+	WORD $0x6e60ddc0 // fmul v0.2d, v14.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FLDPQ 160(R17), (F0, F1)
+	WORD $0x4e6fcc40 // fmla v0.2d, v2.2d, v15.2d
+	WORD $0x4e6ecc61 // fmla v1.2d, v3.2d, v14.2d
+	WORD $0x6e6cdc02 // fmul v2.2d, v0.2d, v12.2d
+	WORD $0x6e6bdc23 // fmul v3.2d, v1.2d, v11.2d
+	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac442 // fmaxnm v2.2d, v2.2d, v10.2d
+	WORD $0x4e6ac463 // fmaxnm v3.2d, v3.2d, v10.2d
+	WORD $0x4e6ccc06 // fmla v6.2d, v0.2d, v12.2d
+	WORD $0x4e6bcc27 // fmla v7.2d, v1.2d, v11.2d
 	VMOVI $0, V0.B16
 	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
 	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
@@ -8211,29 +8935,27 @@ l147:
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
 	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 32(R12), (F8, F9)
-	VMOV V2.B16, V14.B16
-	WORD $0x6e681c2e // bsl v14.16b, v1.16b, v8.16b
-	VMOV V3.B16, V15.B16
-	WORD $0x6e691c0f // bsl v15.16b, v0.16b, v9.16b
+	FLDPQ 32(R12), (F10, F11)
+	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
+	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
 
-l149:
+l146:
 	ADD R13<<3, R1, R13
-	FSTPQ (F12, F13), 0(R13)
-	FSTPQ (F14, F15), 32(R13)
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
 	ADD $3, R11, R11
 	CMP R10, R11
-	BLT l147
+	BLT l144
 
-l148:
+l145:
 
-l143:
+l140:
 
-l132:
+l129:
 
-l116:
+l113:
 
-l84:
+l81:
 
 l6:
 	ADD $3, R9, R9
@@ -8243,9 +8965,9 @@ l6:
 l4:
 	MOVD $0, R9
 	CMP R6, R9
-	BGE l151
+	BGE l148
 
-l150:
+l147:
 	ADD R9<<3, R4, R10
 	MOVD 0(R10), R11
 	MOVD (R2)(R11<<3), R12
@@ -8254,9 +8976,9 @@ l150:
 	MOVD R10, (R2)(R11<<3)
 	ADD $2, R9, R9
 	CMP R6, R9
-	BLT l150
+	BLT l147
 
-l151:
+l148:
 	ADD $1, R8, R8
 	CMP R7, R8
 	BLT l1

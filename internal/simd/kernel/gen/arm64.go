@@ -26,7 +26,9 @@ type arm64 struct {
 	loops    [][2]reg.Index
 	halvings map[int]int
 	// addresses holds those computed on every way to this point.
-	addresses  map[addition]reg.Register
+	addresses map[addition]reg.Register
+	// unchanged holds the vectors whose place in memory is known to hold them still.
+	unchanged  []*vector
 	rehearsing bool
 }
 
@@ -216,6 +218,7 @@ func (a *arm64) advance(p pointer, by scalar) pointer {
 
 func (a *arm64) storeScalar(at address, s scalar) {
 	text, inputs := a.word(at)
+	a.unchanged = nil
 	a.emit("MOVD R?, "+text, append(registers{a.inRegister(s)}, inputs...), nil)
 }
 

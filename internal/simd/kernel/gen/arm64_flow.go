@@ -38,6 +38,7 @@ func (a *arm64) setFlags(left, right scalar) {
 }
 
 func (a *arm64) loop(from, to, step scalar, body func(scalar)) {
+	a.unchanged = nil // an iteration comes after the stores of the one before
 	top, end, i := a.label(), a.label(), a.held(from)
 	iterate := a.region(func() { body(i) })
 	a.setFlags(i, to)
@@ -52,6 +53,7 @@ func (a *arm64) loop(from, to, step scalar, body func(scalar)) {
 
 func (a *arm64) repeat(body func() value) {
 	var unfinished reg.Register
+	a.unchanged = nil
 	top, iterate := a.label(), a.region(func() { unfinished = a.anyOf(body()) })
 	a.place(top)
 	iterate()
@@ -73,11 +75,14 @@ func (a *arm64) byPairs(body func()) {
 		body()
 		return
 	}
-	whole, results := a.values, map[int]registers{}
+	whole, unchanged, results := a.values, a.unchanged, map[int]registers{}
 	a.parts = 2
 	for first := 0; first < mostParts; first += 2 {
 		a.values = nil
 		for _, v := range whole {
+			if slices.Contains(unchanged, v) { // loading it again frees its registers until here
+				v = &vector{memory: v.memory}
+			}
 			a.values = append(a.values, v.pair(first))
 		}
 		for _, v := range a.changedBy(body) {

@@ -96,7 +96,10 @@ func (a *arm64) loaded(v *vector) *vector {
 		return v
 	}
 	result := a.copied(v, a.width(v))
-	result.constant, result.bits = v.constant, v.bits
+	result.constant, result.bits, result.memory = v.constant, v.bits, v.memory
+	if !v.constant {
+		a.unchanged = append(a.unchanged, result)
+	}
 	return result
 }
 
@@ -164,6 +167,7 @@ func (a *arm64) load(at address, kind kind) value { return a.variable(a.operand(
 
 func (a *arm64) store(at address, v value) {
 	stored, row := a.loaded(a.values[v]), a.locate(at)
+	a.unchanged = nil
 	if a.parts == 1 {
 		a.emit(fmt.Sprintf("FMOVQ F?, %v", row), registers{stored.part(0), row.base}, nil)
 		return
