@@ -33,8 +33,11 @@ func (f *Filter[S]) lookAhead() error {
 // between steps. A guess of zero would lose a particle's children, and with them
 // unbiasedness, so it spoils the product.
 func (f *Filter[S]) guess(w *worker[S], from, to int) {
-	w.mover.Batch.(ssm.LookAheader[S]).LookAhead(f.time, f.states.Slice(from, to), f.ahead[from:to])
+	if clear(f.ahead[from:to]); f.looksAhead {
+		w.mover.Batch.(ssm.LookAheader[S]).LookAhead(f.time, f.states.Slice(from, to), f.ahead[from:to])
+	}
 	for k := from; k < to; k++ {
+		f.ahead[k] -= float64(f.options.Flatten * f.logWeights[k])
 		if math.IsInf(f.logWeights[k], -1) || f.failures.Cause(k&(len(f.chains)-1)) != nil {
 			f.ahead[k] = 0
 		}

@@ -40,9 +40,10 @@ type Filter[S any] struct {
 	failures *propagate.Failures[S]
 	weights  *resample.Weights
 	tree     *tree[S]
-	// spread is nil unless the particles come in parts, and ahead unless the model looks ahead.
-	spread *spread[S]
-	ahead  []float64
+	// spread is nil unless the particles come in parts, and ahead unless the model looks ahead or the weights are flattened.
+	spread     *spread[S]
+	ahead      []float64
+	looksAhead bool
 
 	time             int
 	states, previous ssm.States[S]
@@ -104,7 +105,10 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 		ancestors: kernel.Aligned[int](size),
 		chains:    make([]chain, options.Lanes),
 	}
-	if looker, ok := batch.(ssm.LookAheader[S]); ok && looker.LooksAhead() {
+	if looker, ok := batch.(ssm.LookAheader[S]); ok {
+		f.looksAhead = looker.LooksAhead()
+	}
+	if f.looksAhead || options.Flatten > 0 {
 		f.ahead = kernel.Aligned[float64](size)
 	}
 	if options.Lanes == 1 && size >= leastInParts && !shape.Together {
@@ -124,6 +128,9 @@ func check[S any](model ssm.Model[S], options Options) error {
 	}
 	if fraction := options.Trigger.Fraction(); !(fraction >= 0 && fraction <= 1) {
 		return fmt.Errorf("the ESS threshold is %v; it must be from 0 to 1", fraction)
+	}
+	if !(options.Flatten >= 0 && options.Flatten <= 1) {
+		return fmt.Errorf("the flattening is %v; it must be from 0 to 1", options.Flatten)
 	}
 	if options.Resampling < Multinomial || options.Resampling > Residual {
 		return fmt.Errorf("%v is not a resampling scheme", options.Resampling)

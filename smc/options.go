@@ -20,6 +20,9 @@ type Options struct {
 	Scheme     Scheme
 	// Trigger says when to resample. The default is WhenESSBelow(0.5).
 	Trigger Trigger
+	// Flatten, from 0 to 1, keeps unlikely particles alive for later data to judge. The filter resamples by
+	// each weight to the power of 1 - Flatten, and the children carry the rest of it (Liu, 2001).
+	Flatten float64
 	Seed    uint64
 	// Keep says how much of the past the filter remembers.
 	Keep Memory
