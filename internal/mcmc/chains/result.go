@@ -31,6 +31,9 @@ func (r *runner) result() *Result {
 		result.States = diagnose.Combine(r.trackers(), r.chains(), len(r.method.States))
 	}
 	result.Verdict = result.Judge(r.options.ESS)
+	for _, problem := range summary.Judge(r.options.ESS, nil, r.unseen()).Problems {
+		result.Verdict.Fail(problem)
+	}
 	for _, u := range r.units {
 		result.Samplers = append(result.Samplers, u.sampler)
 	}

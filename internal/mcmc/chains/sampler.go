@@ -11,6 +11,7 @@ import (
 
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
+	"github.com/mote/mote/summary"
 )
 
 // GroupSize is the number of chains that may pool what they learn in warm-up.
@@ -26,6 +27,9 @@ type Method struct {
 	Warmup int
 	// Packs says that two groups run quicker in 16 lanes than one after another.
 	Packs bool
+	// Unseen, if it has a Name, is judged as a state is. It tells of a part of the posterior
+	// that draws may take long to show, and its ESS is that of one draw.
+	Unseen summary.Mixing
 	// Bytes, if set, returns about how much memory a sampler of that many lanes needs.
 	Bytes func(lanes int) float64
 	// New returns a sampler for 1, 8 or 16 lanes, given the length of warm-up.

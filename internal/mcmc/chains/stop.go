@@ -83,6 +83,15 @@ func Reaches(options sampling.Options, c sampling.Counters) bool {
 	return c.Drawn <= min(next, mostDraws(options))
 }
 
+func (r *runner) unseen() []summary.Mixing {
+	unseen := r.method.Unseen
+	if unseen.Name == "" {
+		return nil
+	}
+	unseen.ESS *= float64(r.Drawn * r.chains())
+	return []summary.Mixing{unseen}
+}
+
 // judge applies the convergence rule to the draws so far, unless ctx is cancelled meanwhile.
 func (r *runner) judge(ctx context.Context) (summary.Verdict, error) {
 	began := now()
@@ -94,7 +103,7 @@ func (r *runner) judge(ctx context.Context) (summary.Verdict, error) {
 	if err := ctx.Err(); err != nil {
 		return summary.Verdict{}, err
 	}
-	verdict := summary.Judge(r.options.ESS, parameters, states)
+	verdict := summary.Judge(r.options.ESS, parameters, append(states, r.unseen()...))
 	r.report(verdict, now().Sub(began))
 	return verdict, nil
 }
