@@ -63,6 +63,8 @@ const (
 	Divergences Figure = "divergences"
 	// PathModes says that the path has modes which the chains cannot be trusted to have found.
 	PathModes Figure = "path modes"
+	// UnweighedModes says that the path has more modes than a search could list or, at a Time, one that is too far and too rare to weigh.
+	UnweighedModes Figure = "unweighed modes"
 	// EvidenceError is the standard error of the log evidence, and EvidenceGap the distance between two estimates of it.
 	EvidenceError Figure = "evidence error"
 	EvidenceGap   Figure = "evidence gap"

@@ -33,6 +33,8 @@ const (
 	// Collapse makes the states there wrong; LowESS makes them rough.
 	Collapse Kind = "collapse"
 	LowESS   Kind = "low ESS"
+	// The mean or sd of the state Name at Time, from that many Particles, has a standard error of Value sds.
+	RoughState Kind = "rough state"
 	// A filter's log-likelihood may be off by about Value.
 	ImpreciseLikelihood Kind = "imprecise likelihood"
 	// A search found paths that make the log-likelihood higher, by Value, than a filter's.
@@ -67,6 +69,8 @@ const (
 	SlowExactState Kind = "slow exact state"
 	// Hamiltonian trajectories diverged.
 	DivergentTrajectories Kind = "divergent trajectories"
+	// The path has modes that could not be weighed.
+	ManyOutliers Kind = "many outliers"
 	// A population moved too little, could not be tempered further, nearly died out,
 	// or left its evidence uncertain.
 	SlowPopulation    Kind = "slow population"

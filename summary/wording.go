@@ -78,6 +78,9 @@ func (words Wording) Warning(w Warning) string {
 	case LowESS:
 		return fmt.Sprintf("At %s the %d particles were worth only %.0f independent draws, so the states there are rough. "+
 			"Look there %s, or use more %s.", when, w.Particles, math.Floor(w.Value), outlier, particles)
+	case RoughState:
+		return fmt.Sprintf("At %s a few of the %d particles stand for a far mode or tail of %s, so its mean and sd there cannot be trusted: "+
+			"their standard error is %.2f sd or more. Use more %s.", when, w.Particles, w.Name, w.Value, particles)
 	case ImpreciseLikelihood:
 		return fmt.Sprintf("The log-likelihood cannot be trusted: by a rough estimate, it may be off by %.1f. Use more %s.", w.Value, particles)
 	case MissedPaths:
@@ -109,6 +112,9 @@ func (words Wording) Warning(w Warning) string {
 	case DivergentTrajectories:
 		return "The posterior narrows too sharply somewhere for one step size, most often where a scale nears 0. " +
 			"Give such a scale a prior that keeps it from 0, or choose another method with " + option("Method") + "."
+	case ManyOutliers:
+		return "Each outlier or jump that the model could explain in another way gives the path a mode. " +
+			"Leave out any values that are plainly errors, or keep the heavy tails to either the states or the observations."
 	case FixedPopulation:
 		return fmt.Sprintf("Leave out %s and %s, and the population is as large as %s needs.", option("Draws"), particles, option("ESS"))
 	case DrawLimit:
@@ -175,6 +181,10 @@ func (words Wording) Problem(p Problem) string {
 		return "the path has separate modes, which these chains may have missed; particles can cross between them"
 	case p.Figure == NoEvidence:
 		return "the run gives no log evidence, as " + p.Name
+	case p.Figure == UnweighedModes && p.Time > 0:
+		return fmt.Sprintf("at %s the path has a mode so far off that it changes an sd, but with a mass of about %.0e, too little to visit", words.time(p.Time), value)
+	case p.Figure == UnweighedModes:
+		return fmt.Sprintf("a search found %.0f modes of the path and had more to try, so some that have mass may be missing", value)
 	case p.Figure == EvidenceError:
 		return fmt.Sprintf("the log evidence has a standard error of %.2f, too much to rely on", value)
 	case p.Figure == EvidenceGap:
