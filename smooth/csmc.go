@@ -24,12 +24,12 @@ type design[S any] struct {
 	probe *sweeps.Sweeper[S]
 }
 
-func runCSMC[S any](ctx context.Context, model ssm.Model[S], starts *sweeps.Starts[S], options Options) (*Result, error) {
+func runCSMC[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
 	d, err := choose(model, options)
 	if err != nil {
 		return nil, err
 	}
-	d.plan.Starts = starts
+	d.plan.Starts = joint.Starts(ctx, model, nil, options.Seed)
 	if err := d.method().Fits(options.Sampling, 0); err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func runCSMC[S any](ctx context.Context, model ssm.Model[S], starts *sweeps.Star
 	if posterior == nil {
 		return nil, err
 	}
-	d.Posterior, d.Reasons = posterior.Posterior, slices.Concat(d.Reasons, starts.Reasons(), pilotReasons(options, trial))
+	d.Posterior, d.Reasons = posterior.Posterior, slices.Concat(d.Reasons, d.plan.Starts.Reasons(), pilotReasons(options, trial))
 	return d.Result, err
 }
 

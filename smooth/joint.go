@@ -44,13 +44,11 @@ func betterSwept[S any](model ssm.Model[S], posterior *whiten.Posterior) bool {
 }
 
 // runJoint hands over to conditional SMC if its pilot has doubts, unless it was asked for.
-func runJoint[S any](
-	ctx context.Context, model ssm.Model[S], posterior *whiten.Posterior, starts *sweeps.Starts[S], options Options,
-) (*Result, error) {
+func runJoint[S any](ctx context.Context, model ssm.Model[S], posterior *whiten.Posterior, options Options) (*Result, error) {
 	insists := options.Method == Joint
 	design, doubt := joint.Tune(ctx, model.(ssm.Bayesian[S]), posterior, joint.Options{Options: options.Sampling, Insists: insists})
 	if doubt != nil && !insists && ctx.Err() == nil {
-		result, err := runCSMC(ctx, model, starts, options)
+		result, err := runCSMC(ctx, model, options)
 		if result != nil {
 			result.Reasons = slices.Insert(result.Reasons, 0, joint.RuledOut(doubt))
 		}

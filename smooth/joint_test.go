@@ -99,14 +99,30 @@ func TestAGridWeighsModesOfLikeMass(t *testing.T) {
 	checks.Mean("the paths' ends", ends, want.Mean[last])
 	checks.Mean("their squared steps, of which the data say little", steps, 0.03*0.03)
 
-	// Chains cannot cross between the modes, and must not agree on one.
-	for _, method := range []smooth.Method{smooth.Joint, smooth.CSMC} {
-		options := smooth.Options{Method: method, Sampling: smooth.Sampling{Draws: 200, ESS: 10}}
-		if method == smooth.CSMC {
-			options.Particles, options.Warmup = 16, new(20)
-		}
-		if chained := smoothText(t, modeltest.LevelShiftText, data, options); chained.Verdict.MaxRHat < 2 {
-			t.Errorf("%s: %v", method, chained.Verdict)
-		}
+	// Conditional SMC cannot cross between the modes, and must not agree on one.
+	options := smooth.Options{Particles: 16, Sampling: smooth.Sampling{Draws: 200, ESS: 10, Warmup: new(20)}}
+	if swept := smoothText(t, modeltest.LevelShiftText, data, options); swept.Verdict.MaxRHat < 2 {
+		t.Error(swept.Verdict)
+	}
+}
+
+func TestHopsWeighModesOfLikeMass(t *testing.T) {
+	y, lattice := modeltest.LevelShift(9, 8)
+	_, _, want := lattice.Solve()
+	checkSeries(t, smoothText(t, modeltest.LevelShiftText, lang.Data{"y": y}, smooth.Options{Method: smooth.Joint}), 0, want)
+}
+
+// The last row is an outlier or, far less likely, a jump. That changes the last sd alone.
+func TestARareFarModeLengthensARunOrFailsIt(t *testing.T) {
+	const text = "x[1] ~ normal(0, 1)\nx[t] ~ student_t(4, x[t-1], 0.1)\nobserve y[t] ~ student_t(3, x[t], 0.3)"
+	run := func(last float64, draws int) summary.Verdict {
+		options := smooth.Options{Method: smooth.Joint, Sampling: smooth.Sampling{Draws: draws}}
+		return smoothText(t, text, lang.Data{"y": {0.1, -0.2, 0.2, 0, last}}, options).Verdict
+	}
+	if short := run(20, 400); short.Converged || short.Problems[0].Name != "a mode of the path" || short.Problems[0].Time != 5 {
+		t.Error(short)
+	}
+	if far := run(2e4, 400); far.Converged || far.Problems[0].Figure != summary.UnweighedModes || far.Problems[0].Time != 5 {
+		t.Error(far)
 	}
 }

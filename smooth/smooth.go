@@ -117,23 +117,18 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	if err != nil {
 		return nil, err
 	}
-	if options.Method == Joint {
-		return runJoint(ctx, model, posterior, nil, options)
-	}
-	starts := joint.Starts(ctx, model, nil, options.Seed)
 	if posterior == nil {
-		return runCSMC(ctx, model, starts, options)
+		return runCSMC(ctx, model, options)
 	}
-	if starts == nil {
-		return runJoint(ctx, model, posterior, nil, options)
+	if options.Method == Joint || model.Shape().Columns > 1 {
+		return runJoint(ctx, model, posterior, options)
 	}
-	if solver := grid.Solve(ctx, model, true, starts.Effort()); solver != nil {
-		return runExact(ctx, solver, options)
+	if starts := joint.Starts(ctx, model, nil, options.Seed); starts != nil {
+		if solver := grid.Solve(ctx, model, true, starts.Effort()); solver != nil {
+			return runExact(ctx, solver, options)
+		}
 	}
-	if starts.Kept > 1 && joint.BetterSwept(posterior, model.Shape()) {
-		return runCSMC(ctx, model, starts, options)
-	}
-	return runJoint(ctx, model, posterior, starts, options)
+	return runJoint(ctx, model, posterior, options)
 }
 
 // MethodFor returns the method that Run would begin with.

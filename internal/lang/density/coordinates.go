@@ -177,5 +177,12 @@ func (r *recentrer) Recentre(x []float64, to whiten.Coordinates) {
 		kernel.Fill(r.part(knees)[b.Row*lanes:][:lanes], b.Knee)
 		kernel.Fill(r.part(rates)[b.Row*lanes:][:lanes], b.Rate)
 	}
-	copy(x[:r.size], r.run(r.code().place, free, nil))
+	r.Place(x, free)
+}
+
+func (r *recentrer) Place(x, free []float64) {
+	if r.recentred {
+		free = r.run(r.code().place, free, nil)
+	}
+	copy(x[:r.size], free)
 }

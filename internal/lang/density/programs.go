@@ -34,7 +34,9 @@ type programs struct {
 	*posterior
 	recentring func() recentring
 	// spans say which times of which variable each stretch of the innovations in a point stands for.
-	spans                                                                     []span
+	spans []span
+	// givenValue and givenGradient are given the precisions of the Student sites.
+	givenValue, givenGradient                                                 func() *program
 	value, gradient, whitening, unwhitened, probe, precision, complete, sweep func() *program
 }
 
@@ -56,9 +58,11 @@ func (p *posterior) describe() *whiten.Posterior {
 			defer lock.Unlock()
 			return p.compileRecentring()
 		}),
-		value:     once(func(f *scan.Formulas) *program { return p.compileDensity(f, false) }),
-		gradient:  once(func(f *scan.Formulas) *program { return p.compileDensity(f, true) }),
-		whitening: once(p.compileWhitening), unwhitened: once(p.compileUnwhitened), probe: once(p.compileProbe),
+		value:         once(func(f *scan.Formulas) *program { return p.compileDensity(f, p.zero, false) }),
+		gradient:      once(func(f *scan.Formulas) *program { return p.compileDensity(f, p.zero, true) }),
+		givenValue:    once(func(f *scan.Formulas) *program { return p.compileDensity(f, p.logPrecisions(), false) }),
+		givenGradient: once(func(f *scan.Formulas) *program { return p.compileDensity(f, p.logPrecisions(), true) }),
+		whitening:     once(p.compileWhitening), unwhitened: once(p.compileUnwhitened), probe: once(p.compileProbe),
 		precision: once(p.compilePrecision), complete: once(p.compileComplete), sweep: once(p.compileSweep),
 	}
 	whitened := p.linear.Rest(p.Model.Model)
@@ -66,7 +70,7 @@ func (p *posterior) describe() *whiten.Posterior {
 		whitened[state] = false
 	}
 	result := &whiten.Posterior{
-		Effects: len(p.effects), Bounds: p.bounds(), Shape: p.shape(0), Pinned: p.pinned(),
+		Effects: len(p.effects), Bounds: p.bounds(), Shape: p.shape(0), Pinned: p.pinned(), Hops: p.hops(),
 		Gaussian: len(p.learntSites()) == 0 && p.references == nil,
 		Linear:   p.names(p.linear), Finite: p.names(p.finite), Whitened: p.names(whitened),
 		Switches: p.regimes != nil, Bytes: all.bytes, New: all.newWorker,
@@ -124,10 +128,10 @@ func compiled(f *scan.Formulas, p *program, more ...*expr.Node) *program {
 }
 
 // compileDensity makes the path from whitened innovations u. An innovation is
-// mean + u / sqrt(precision), so the Jacobian is triangular.
-func (p *posterior) compileDensity(f *scan.Formulas, withGradient bool) *program {
+// mean + u / sqrt(precision), so the Jacobian is triangular. The log density gains a further term.
+func (p *posterior) compileDensity(f *scan.Formulas, further *expr.Node, withGradient bool) *program {
 	result := &program{whitened: make([]*expr.Node, len(p.variables)), columns: p.leaves()}
-	laws, term, leaves := p.feedbacks(f), expr.Sum(p.plain, p.collapsed), slices.Clone(p.free)
+	laws, term, leaves := p.feedbacks(f), expr.Sum(expr.Sum(p.plain, p.collapsed), further), slices.Clone(p.free)
 	for k, v := range p.variables {
 		if v.innovation == nil {
 			f.Define(v.leaf, v.location)
@@ -180,7 +184,7 @@ func (p *posterior) compileUnwhitened(f *scan.Formulas) *program {
 	return compiled(f, result)
 }
 
-// compileProbe gives the three columns of a whiten.Probe for each site that is learnt.
+// compileProbe gives the columns of a whiten.Probe for each site that is learnt.
 func (p *posterior) compileProbe(f *scan.Formulas) *program {
 	p.givenPath(f)
 	result := &program{total: expr.Sum(p.logPrior, f.Total(expr.Sum(p.plain, p.collapsed)))}
@@ -200,6 +204,9 @@ func (p *posterior) compileProbe(f *scan.Formulas) *program {
 			curvature = slope.Abs()
 		}
 		result.columns = append(result.columns, masked(s.mask, s.predictor), slope, curvature)
+		if s.freedom != nil {
+			result.columns = append(result.columns, s.freedom)
+		}
 	}
 	return compiled(f, result)
 }

@@ -18,6 +18,8 @@ type site struct {
 	precision, shift *expr.Node
 	// slope and curvature are for a whiten.Probe. A site is learnt unless both are nil.
 	slope, curvature *expr.Node
+	// freedom is nil, or as in a whiten.Probe.
+	freedom *expr.Node
 	// collapsed says that its slope is that of all that is integrated out, in the predictor.
 	collapsed, ofInnovation bool
 }
@@ -44,6 +46,19 @@ func (p *posterior) learntSite(predictor, mask, factor, leaf *expr.Node) *site {
 	return s
 }
 
+// logPrecisions returns the density of the logarithms of the Student sites' precisions, given the path.
+// Each precision is gamma, with shape (nu + 1) / 2 and rate (nu + predictor^2) / 2.
+func (p *posterior) logPrecisions() *expr.Node {
+	sum := p.zero
+	for _, s := range p.sites {
+		if s.freedom != nil {
+			shape, scaled := s.freedom.Plus(1).Times(0.5), s.freedom.Add(s.predictor.Square()).Mul(s.precision.Times(0.5))
+			sum = expr.Sum(sum, masked(p.zero.Less(s.freedom), shape.Mul(scaled.Log()).Sub(scaled).Sub(shape.LogGamma())))
+		}
+	}
+	return sum
+}
+
 // addFactors adds those of an observation's statements that no filter has taken in.
 func (p *posterior) addFactors(term int, linear *analysis.Linear) {
 	timeline := p.Timeline(term)
@@ -61,8 +76,7 @@ func (p *posterior) addFactors(term int, linear *analysis.Linear) {
 // addSites adds a site for each predictor of an observation's law.
 func (p *posterior) addSites(law *ir.Law, y, mask *expr.Node) {
 	_, args := law.Flatten()
-	reads := func(nodes ...*expr.Node) bool { return analysis.AnyState.Leaves(nodes...) != nil }
-	if s := standardOf(law); s.law != nil && reads(s.location) && !reads(s.scale) && !reads(s.law.Args...) {
+	if s := standardOf(law); s.shifts() {
 		if law.Family.Name == "lognormal" {
 			y = y.Log()
 		}
@@ -74,7 +88,10 @@ func (p *posterior) addSites(law *ir.Law, y, mask *expr.Node) {
 		}
 		leaf := p.Series()
 		p.Define(leaf, residual)
-		p.learntSite(residual, mask, s.law.LogDensity(leaf.Neg()), leaf)
+		site := p.learntSite(residual, mask, s.law.LogDensity(leaf.Neg()), leaf)
+		if freedom := s.freedom(); freedom != nil {
+			site.freedom = masked(mask, freedom)
+		}
 		return
 	}
 	var predictors []*expr.Node

@@ -65,6 +65,21 @@ func (p *posterior) pinned() bool {
 	return p.shape(len(p.States)) == whiten.Unimodal
 }
 
+// hops reports whether every law with heavy tails is Student's t, about a location that alone reads the states if it is observed.
+func (p *posterior) hops() bool {
+	for term := range p.TermCount() {
+		for _, s := range p.Timeline(term).Statements() {
+			if s.Law == nil || lightTailed(s.Law) {
+				continue
+			}
+			if law := standardOf(s.Law); law.freedom() == nil || term >= len(p.States) && !law.shifts() {
+				return false
+			}
+		}
+	}
+	return p.shape(0) == whiten.HeavyTailed && p.finite.States() == nil
+}
+
 // shape looks for the usual causes of separate modes in the whitened states, in the terms from the first on.
 func (p *posterior) shape(first int) whiten.Shape {
 	whitened := analysis.Choice(func(leaf *expr.Node) bool {

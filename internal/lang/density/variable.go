@@ -20,6 +20,8 @@ type variable struct {
 	// locations and scales have one for each phase, or nil where the variable does not exist.
 	locations, scales []*expr.Node
 	location, scale   *expr.Node
+	// freedoms has the degrees of freedom of each phase in which the innovation is Student's t.
+	freedoms []*expr.Node
 	// innovation is a series, or nil if the variable is always computed. It counts where random is 1.
 	innovation, random *expr.Node
 	// prior is the innovation's site.
@@ -65,6 +67,24 @@ type standard struct {
 	location, scale *expr.Node
 	// law is that of e, if z is a shift and a stretch of something that has no arguments to learn.
 	law *ir.Law
+}
+
+// shifts reports whether the states change the location, and nothing else.
+func (s standard) shifts() bool {
+	reads := func(nodes ...*expr.Node) bool { return analysis.AnyState.Leaves(nodes...) != nil }
+	return s.law != nil && reads(s.location) && !reads(s.scale) && !reads(s.law.Args...)
+}
+
+// freedom returns the degrees of freedom of e, or nil if it is not Student's t.
+func (s standard) freedom() *expr.Node {
+	switch {
+	case s.law == nil:
+	case s.law.Family == family.Lookup("student_t"):
+		return s.law.Args[0]
+	case s.law.Family == family.Lookup("cauchy"):
+		return s.scale.Const(1)
+	}
+	return nil
 }
 
 // standardOf returns the location and scale of a law's free value, or rough ones.
@@ -143,7 +163,8 @@ func (p *posterior) boundedByFinite(law *ir.Law) bool {
 }
 
 func (p *posterior) newVariable(leaf *expr.Node) *variable {
-	return &variable{leaf: leaf, locations: make([]*expr.Node, p.Phases()), scales: make([]*expr.Node, p.Phases())}
+	phases := func() []*expr.Node { return make([]*expr.Node, p.Phases()) }
+	return &variable{leaf: leaf, locations: phases(), scales: phases(), freedoms: phases()}
 }
 
 // addLaw gives a variable its law in one phase. It returns the log density of the
@@ -155,7 +176,7 @@ func (p *posterior) addLaw(v *variable, phase int, law *ir.Law, underRegime bool
 	}
 	s := standardOf(law)
 	location, scale := p.meanOverRegimes(s.location), p.meanOverRegimes(s.scale).Positive()
-	v.locations[phase], v.scales[phase] = location, scale
+	v.locations[phase], v.scales[phase], v.freedoms[phase] = location, scale, s.freedom()
 	value, logJacobian := chartOf(law).value(v.leaf)
 	switch {
 	case underRegime:
@@ -192,5 +213,8 @@ func (p *posterior) complete(v *variable, densities []*expr.Node) {
 	p.plain = p.plain.Add(logDensity)
 	if v.prior = p.standardSite(p.one); !isNormal && !p.touchesFinite(v.leaf.Index%len(p.States)) {
 		v.prior = p.learntSite(v.innovation, v.random, logDensity, v.innovation)
+		if freedom := orZero(v.freedoms); !freedom.Is(0) {
+			v.prior.freedom = freedom
+		}
 	}
 }

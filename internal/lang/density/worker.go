@@ -28,6 +28,7 @@ type worker struct {
 	// version counts its changes.
 	approximation map[*expr.Node][]float64
 	version       int
+	conditioned   bool
 }
 
 type machine struct {
@@ -98,9 +99,12 @@ func (w *worker) at(p *program, x []float64) *machine {
 }
 
 func (w *worker) Evaluate(x, logDensity, gradient []float64) {
-	p := w.value
+	p, withGradient := w.value, w.programs.gradient
+	if w.conditioned {
+		p, withGradient = w.givenValue, w.givenGradient
+	}
 	if gradient != nil {
-		p = w.programs.gradient
+		p = withGradient
 	}
 	m := w.at(p(), x)
 	m.Run()
@@ -136,7 +140,7 @@ func (w *worker) Whiten(x []float64, path whiten.Path) {
 }
 
 func (w *worker) Approximate(sites []whiten.Site, reference whiten.Path) {
-	w.version++
+	w.version, w.conditioned = w.version+1, false
 	set := func(leaf *expr.Node, values []float64, lag int) {
 		if w.approximation[leaf] == nil {
 			w.approximation[leaf] = bylane.Table(w.Steps, lanes)
@@ -146,19 +150,14 @@ func (w *worker) Approximate(sites []whiten.Site, reference whiten.Path) {
 	for k, s := range w.learntSites() {
 		set(s.shift, sites[k].Shift, 0)
 		set(s.precision, sites[k].Precision, 0)
-		if s.ofInnovation {
-			// It is all that keeps an innovation's precision above 0.
-			const leastPrecision = 0.05
-			for j, precision := range sites[k].Precision {
-				w.approximation[s.precision][j] = max(precision, leastPrecision)
-			}
-		}
 	}
 	for _, r := range w.references {
 		k := slices.IndexFunc(w.variables, func(v *variable) bool { return v.leaf.Index == r.leaf.Index })
 		set(r.value, reference[k], r.leaf.Lag)
 	}
 }
+
+func (w *worker) Condition() { w.conditioned = true }
 
 func (w *worker) Unwhitened(x []float64) whiten.Path {
 	m := w.at(w.unwhitened(), x)
@@ -170,9 +169,12 @@ func (w *worker) Probe(x []float64, path whiten.Path) (logDensity []float64, pro
 	m := w.prepare(w.probe(), x, path)
 	m.Run()
 	columns := w.columns(m)
-	for k, s := range w.learntSites() {
-		three := columns[3*k:]
-		probes = append(probes, whiten.Probe{Predictor: three[0], Slope: three[1], Curvature: three[2], OfInnovation: s.ofInnovation})
+	for _, s := range w.learntSites() {
+		probe := whiten.Probe{Predictor: columns[0], Slope: columns[1], Curvature: columns[2], OfInnovation: s.ofInnovation}
+		if columns = columns[3:]; s.freedom != nil {
+			probe.Freedom, columns = columns[0], columns[1:]
+		}
+		probes = append(probes, probe)
 	}
 	return m.Result(m.total), probes
 }

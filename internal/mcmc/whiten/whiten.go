@@ -46,6 +46,8 @@ type Posterior struct {
 	Shape                    Shape
 	// Pinned says that each state has light tails, and is observed alone at every time through no fold.
 	Pinned bool
+	// Hops says that the only causes of modes are laws of Student's t, each of which has a site with Freedom.
+	Hops bool
 	// Switches says that the Finite states, the regimes, are not summed out but are part of the Path.
 	// The Density is then their joint one with the parameters, and gives no likelihood.
 	Switches bool
@@ -100,6 +102,9 @@ type Bend struct {
 // factor's logarithm. Curvature is a positive stand-in for minus the second.
 type Probe struct {
 	Predictor, Slope, Curvature []float64
+	// Freedom is nil unless the factor is ever the density of a standard Student's t at the
+	// predictor. It then has the degrees of freedom at those times, and 0 at the others.
+	Freedom []float64
 	// OfInnovation says that the factor is a state's own law, and so tells nothing of the data.
 	OfInnovation bool
 }
@@ -114,10 +119,16 @@ type Density interface {
 	// Whiten writes to x the innovations that give a path at its parameters.
 	Whiten(x []float64, path Path)
 	// Approximate sets the sites, and the path about which what is not linear is taken to be.
+	// The precision of an innovation's site must be above 0.
 	Approximate(sites []Site, reference Path)
+	// Condition makes the sites' precisions part of the posterior, wherever a Probe has Freedom, until the next
+	// Approximate. Student's t is a normal whose precision is gamma, and Evaluate adds the density of that
+	// precision's logarithm given the path. A site with no Shift is then exact.
+	Condition()
 
-	// Free returns the free parameters of x.
+	// Free returns the free parameters of x, and Place gives it some.
 	Free(x []float64) []float64
+	Place(x, free []float64)
 	// ProbeEffects returns a row for each of the Effects, given the gradient at x. It has no Curvature.
 	ProbeEffects(x, gradient []float64) Probe
 	// Recentre sets the coordinates, and rewrites x so that its free parameters stay as they were.

@@ -29,19 +29,35 @@ func copyLane(p, from whiten.Path, lane int) {
 	}
 }
 
+// leastPrecision is that of a site. An innovation may have no other.
+func leastPrecision(probe whiten.Probe) float64 {
+	if probe.OfInnovation {
+		return 0.05
+	}
+	return 0
+}
+
 // expansion returns each chain's own second-order expansion about its path, for a step of Newton's method.
 func expansion(probes []whiten.Probe, path whiten.Path) approximation {
 	a := approximation{reference: clone(path)}
 	for _, probe := range probes {
 		site := whiten.Site{Precision: slices.Clone(probe.Curvature), Shift: slices.Clone(probe.Slope)}
 		for k, predictor := range probe.Predictor {
+			site.Precision[k] = max(site.Precision[k], leastPrecision(probe))
 			if site.Shift[k] += float64(site.Precision[k] * predictor); !kernel.IsFinite(site.Shift[k]) {
-				site.Precision[k], site.Shift[k] = 0, 0
+				site.Precision[k], site.Shift[k] = leastPrecision(probe), 0
 			}
 		}
 		a.sites = append(a.sites, site)
 	}
 	return a
+}
+
+func cloneSites(sites []whiten.Site) (copied []whiten.Site) {
+	for _, site := range sites {
+		copied = append(copied, whiten.Site{Precision: slices.Clone(site.Precision), Shift: slices.Clone(site.Shift)})
+	}
+	return copied
 }
 
 // sharing gives every chain one lane's approximation, in place.
@@ -69,14 +85,17 @@ type regression struct {
 }
 
 // moments are each chain's sums of a predictor's distance d from origin, and of a slope g.
-type moments struct{ origin, d, dd, g, dg []float64 }
+type moments struct {
+	origin, d, dd, g, dg []float64
+	leastPrecision       float64
+}
 
 func (r *regression) add(probes []whiten.Probe, path whiten.Path) {
 	if r.draws++; r.draws == 1 {
 		r.paths, r.sites = clone(path), nil
 		for _, probe := range probes {
 			table := func() []float64 { return make([]float64, len(probe.Predictor)) }
-			r.sites = append(r.sites, moments{slices.Clone(probe.Predictor), table(), table(), table(), table()})
+			r.sites = append(r.sites, moments{slices.Clone(probe.Predictor), table(), table(), table(), table(), leastPrecision(probe)})
 		}
 	} else {
 		for k, column := range path {
@@ -107,9 +126,9 @@ func (r *regression) refit(a approximation, lanes []int) {
 				dd += m.dd[j] + float64(offset*(float64(2*m.d[j])+float64(draws*offset)))
 				dg += m.dg[j] + float64(offset*m.g[j])
 			}
-			precision := max((d*g/count-dg)/(dd-d*d/count), 0)
+			precision := max((d*g/count-dg)/(dd-d*d/count), m.leastPrecision)
 			if !kernel.IsFinite(precision) {
-				precision = site.Precision[row]
+				precision = max(site.Precision[row], m.leastPrecision)
 			}
 			if shift := g/count + float64(precision*(origin+d/count)); kernel.IsFinite(shift) {
 				kernel.Fill(site.Precision[row:][:Lanes], precision)

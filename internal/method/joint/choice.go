@@ -35,12 +35,12 @@ func FindSwitching[S any](model ssm.Model[S], particles bool) (*whiten.Posterior
 	return Find(model, particles)
 }
 
-// BetterSwept reports whether a model is small and its paths may have several modes.
+// BetterSwept reports whether a model is small and its paths may have modes that no hop joins.
 // Conditional SMC is then the safer, if it can sample backwards, as particles cross between modes.
 func BetterSwept(posterior *whiten.Posterior, shape ssm.Shape) bool {
 	const mostSwept = 2
 	small := len(posterior.Whitened)+len(posterior.Linear)+len(posterior.Finite) <= mostSwept && !shape.Lags
-	return small && posterior.Innovations > 0 && posterior.Shape != whiten.Unimodal && !posterior.Pinned
+	return small && posterior.Innovations > 0 && posterior.Shape != whiten.Unimodal && !posterior.Pinned && !posterior.Hops
 }
 
 // Reason says what the method does with each state.

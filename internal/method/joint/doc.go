@@ -9,5 +9,6 @@
 // A pilot group (pilot.go) finds the most probable paths (start.go, paths.go), learns the
 // approximation (approximation.go), and tunes one of two moves: independent proposals
 // where the approximation is close (proposals.go), and else Hamiltonian Monte Carlo
-// (hamiltonian.go). All the run's chains go on from the pilot's (sampler.go).
+// (hamiltonian.go). If a search (scouting.go) finds that the path has several modes, the chains
+// hop between them (precisions.go). All the run's chains go on from the pilot's (sampler.go).
 package joint

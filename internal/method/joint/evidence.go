@@ -12,6 +12,7 @@ import (
 // Point implements evidence.Sampler.
 func (s *sampler) Point() (free, logDensity []float64) {
 	logDensity = bylane.Table(1, Lanes)
+	s.marginalise()
 	s.weigh(s.x, logDensity)
 	return s.parameters(), logDensity
 }
@@ -19,6 +20,7 @@ func (s *sampler) Point() (free, logDensity []float64) {
 // Estimate implements evidence.Sampler, with one draw of the innovations.
 func (s *sampler) Estimate(_ context.Context, free, logDensity []float64, key random.Key) error {
 	x := bylane.Table(len(s.x)/Lanes, Lanes)
+	s.marginalise()
 	s.rng.Reset(key)
 	copy(x[copy(x, free):], s.rng.Normals(s.Innovations*Lanes))
 	s.weigh(x, logDensity)

@@ -23,6 +23,9 @@ type group struct {
 	// x is where the chains are, with their logDensity and their path.
 	x, logDensity []float64
 	path          whiten.Path
+	// timetable is nil unless the chains draw the precisions of Student's t, which given then holds among its sites.
+	timetable *timetable
+	given     []whiten.Site
 }
 
 func newGroup(posterior *whiten.Posterior, prior ssm.Prior, density whiten.Density) *group {
@@ -47,10 +50,18 @@ func (g *group) recentre(to whiten.Coordinates) {
 	g.density.Recentre(g.x, to)
 }
 
+// holdsPath reports whether the path is part of where the chains are, and does not follow from x.
+func (g *group) holdsPath() bool { return g.Switches || g.timetable != nil }
+
 // place finds the density and the path, and any gradient, where the chains have been put.
 func (g *group) place(gradient []float64) {
-	if g.Switches { // and the path is part of where they are
+	if g.Switches {
 		g.density.Hold(g.path)
+		g.density.Evaluate(g.x, g.logDensity, gradient)
+		return
+	}
+	if g.timetable != nil {
+		g.density.Whiten(g.x, g.path)
 		g.density.Evaluate(g.x, g.logDensity, gradient)
 		return
 	}

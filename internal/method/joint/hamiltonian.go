@@ -41,7 +41,7 @@ func (h *hamiltonian) Evaluate(x, logDensity, gradient []float64) {
 func (h *hamiltonian) Accept(lane int)         { copyLane(h.group.path, h.group.density.Path(), lane) }
 func (h *hamiltonian) Explain(lane int) string { return h.group.explain(h.Current.X, lane) + " nearby" }
 
-// Warm and Draw take turns with a sweep of any regimes.
+// Warm and Draw take turns with a sweep of any regimes, or a draw of any precisions.
 func (h *hamiltonian) Warm(rng *random.Stream) {
 	h.sweep(rng)
 	h.HMC.Warm(rng)
@@ -55,6 +55,9 @@ func (h *hamiltonian) Draw(rng *random.Stream) {
 func (h *hamiltonian) sweep(rng *random.Stream) {
 	if h.group.Switches {
 		h.group.sweep(rng)
+		h.refresh()
+	} else if h.group.timetable != nil {
+		h.group.condition(rng)
 		h.refresh()
 	}
 }
@@ -94,6 +97,10 @@ func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
 		for _, share := range []int{4, 4, 2} {
 			calm = p.window(h, length/share, false)
 		}
+	}
+	if p.Parameters > 0 {
+		p.explore()
+		p.recover(h)
 	}
 	var tally move.Tally
 	for k, acceptance := range acceptances {

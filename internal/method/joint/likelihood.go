@@ -23,7 +23,7 @@ type Integrator struct {
 func NewIntegrator(ctx context.Context, posterior *whiten.Posterior, prior ssm.Prior, free []float64) *Integrator {
 	p := newPilot(ctx, posterior, prior, Options{})
 	in := &Integrator{p.group, p.rng}
-	in.put(free)
+	in.set(free)
 	if p.Innovations > 0 {
 		p.path = clone(p.density.Unwhitened(p.x))
 		p.climb()
@@ -31,7 +31,7 @@ func NewIntegrator(ctx context.Context, posterior *whiten.Posterior, prior ssm.P
 	return in
 }
 
-func (in *Integrator) put(free []float64) {
+func (in *Integrator) set(free []float64) {
 	for k, value := range free {
 		kernel.Fill(in.x[k*Lanes:][:Lanes], value)
 	}
@@ -40,7 +40,7 @@ func (in *Integrator) put(free []float64) {
 // LogDensity estimates the log of the prior times the likelihood at free parameters, from at
 // least that many draws. They come in opposite pairs, and one key gives a smooth function.
 func (in *Integrator) LogDensity(free []float64, draws int, key random.Key) float64 {
-	in.put(free)
+	in.set(free)
 	in.rng.Reset(key)
 	innovations := in.innovations()
 	var logWeights []float64

@@ -1,6 +1,7 @@
 package joint
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -13,155 +14,148 @@ import (
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
-// Under heavy tails a path may follow some rows and take the rest for outliers, and each
-// such choice is a mode. A scouting climbs from paths that different stretches of the data
-// suggest, and weighs the modes that it reaches by Laplace's formula.
-type scouting struct {
-	// The scouts share their parameters. Each ends at a mode, with the log of its mass as its logDensity.
-	*pilot
-	// modes holds a lane for each distinct mode, the heaviest first. The first kept may have some mass.
-	modes []int
-	kept  int
+// mass is about the probability that a path takes a detour.
+func (d *detour) mass() float64 { return 1 / (1 + kernel.Exp(-d.logOdds)) }
+
+// share is the variance that it adds to a state, over that within a mode.
+func (d *detour) share() float64 { return d.mass() * (1 - d.mass()) * d.distance * d.distance }
+
+// leastShare changes an sd by about its Monte Carlo error.
+const leastShare = 0.05
+
+// matters reports whether chains might not find it by themselves, and a mean, an sd or a quantile then be wrong.
+// Its odds may be higher by some doubt, on the log scale.
+func (d detour) matters(doubt float64) bool {
+	const shoulder = 2
+	d.logOdds += min(doubt, max(-d.logOdds, 0))
+	return d.distance > shoulder && (d.mass() > 0.001 || d.share() > 0.01)
 }
 
-// negligibleMass is the log of a ratio of masses that Laplace's formula is trusted to tell from 1.
-const negligibleMass = 8
-
-// scout looks for the path's modes at the first chain's parameters, and changes nothing.
-// The first scout climbs from that chain's own path.
-func (p *pilot) scout() scouting {
-	scouts := *p
-	scouts.group = newGroup(p.Posterior, p.prior, p.density)
-	copy(scouts.x, p.x)
-	scouts.path = clone(p.path)
-	for lane := range Lanes {
-		scouts.follow(lane, 0)
+// cost returns the draws for each effective one, if each iteration tries its hop once. A far mode
+// that is rare decides an sd, and the draws cannot show that before some have been there.
+func (d *detour) cost() float64 {
+	// An sd may have five times the error of a mean.
+	const triesPerVisit, allowance = 4, 25
+	part := d.share() / (1 + d.share())
+	if d.share() < leastShare {
+		return triesPerVisit * leastShare
 	}
-	scouts.heedStretches()
-	scouts.climb() // which ends when most have settled
-	scouts.climb()
-	s := scouting{pilot: &scouts}
-	s.sort()
-	if p.approximation.reference != nil {
-		p.approximate(p.approximation)
-	}
-	return s
+	return triesPerVisit * max(part, part*part/d.mass()/allowance)
 }
 
-// heed returns the precision with which a scout is drawn to a row, in units of the
-// noise's own: the second follows all rows closely, the third as if the noise
-// were normal, and the others a stretch each.
-func heed(lane, t, steps int) float64 {
-	const whole, closely = 3, 400
-	switch {
-	case lane == 1:
-		return closely
-	case lane == 2 || t*(Lanes-whole)/steps == lane-whole:
-		return 1
-	}
-	return 0
+// pathModes is what a run needs of a scouting.
+type pathModes struct {
+	// count is that of the detours that matter, and time that of the one which costs most.
+	count, time int
+	// cost is the draws for each effective one that they call for.
+	cost float64
+	// unweighed is set if the chains cannot be trusted to weigh the modes.
+	unweighed *summary.Problem
 }
 
-// heedStretches gives all but the first chain the path that it would have if every law were normal, and it saw only what it heeds.
-func (p *pilot) heedStretches() {
-	const rounds = 4
-	clear(p.innovations())
-	for range rounds {
-		_, probes := p.density.Probe(p.x, p.path)
-		a := expansion(probes, p.path)
-		for k, probe := range probes {
-			site := a.sites[k]
-			for j, predictor := range probe.Predictor {
-				// Newton's step has no bound near a point of inflection.
-				reach := max(math.Abs(predictor), 1)
-				peak := predictor + min(max(probe.Slope[j]/probe.Curvature[j], -reach), reach)
-				precision := heed(j%Lanes, j/Lanes, len(probe.Predictor)/Lanes) * max(probe.Curvature[j], 1)
-				if probe.OfInnovation {
-					precision, peak = 1, 0
-				} else if !kernel.IsFinite(precision * peak) {
-					precision, peak = 0, 0
-				}
-				site.Precision[j], site.Shift[j] = precision, precision*peak
-			}
-		}
-		p.approximate(a)
-		p.density.Evaluate(p.x, p.logDensity, nil)
-		for lane := 1; lane < Lanes; lane++ {
-			if kernel.IsFinite(p.logDensity[lane]) {
-				copyLane(p.path, p.density.Path(), lane)
+// unseen is for chains.Method.
+func (m pathModes) unseen() summary.Mixing {
+	if m.count == 0 {
+		return summary.Mixing{}
+	}
+	return summary.Mixing{Name: "a mode of the path", ESS: 1 / m.cost, ESSTime: m.time + 1, RHat: 1}
+}
+
+// plan returns nil or the hops that matter, each to be tried as often as its cost calls for.
+func (s *scouting) plan() (hops *timetable, modes pathModes) {
+	// A chain that starts on a detour must have time to leave it in warm-up.
+	const mostTries, leavingTries = 32, 0.25
+	if s.unfinished {
+		modes.unweighed = &summary.Problem{Figure: summary.UnweighedModes, Value: summary.Number(len(s.detours))}
+	}
+	// The search was made at one value of the parameters, and others may favour a detour.
+	doubt := 6 * float64(min(s.Parameters, 1))
+	// Hamiltonian trajectories cross a shorter way by themselves, and are the quicker with no precisions to hold them.
+	const far = 5
+	if !slices.ContainsFunc(s.detours, func(d *detour) bool { return d.distance > far && d.matters(doubt) }) {
+		return nil, modes
+	}
+	var detours []*detour
+	sum := 0.0
+	for _, d := range s.detours {
+		switch {
+		case !d.matters(doubt) || d.hop == nil:
+		case d.cost() > sampling.DefaultMaxDraws/summary.DefaultESS:
+			modes.unweighed = &summary.Problem{Figure: summary.UnweighedModes, Time: d.time + 1, Value: summary.Number(d.mass())}
+		default:
+			if detours, sum = append(detours, d), sum+d.cost(); d.cost() > modes.cost {
+				modes.cost, modes.time = d.cost(), d.time
 			}
 		}
 	}
-}
-
-// sort finds the distinct modes. Two paths are at one if their innovations, whitened at the heaviest, are close.
-func (s *scouting) sort() {
-	const apart = 9
-	whitened := slices.Clone(s.x)
-	s.density.Whiten(whitened, s.path)
-	close := func(a, b int) bool {
-		squares := 0.0
-		for row := range slices.Chunk(whitened, Lanes) {
-			squares += float64((row[a] - row[b]) * (row[a] - row[b]))
+	modes.count, modes.cost = len(detours), max(modes.cost, sum/mostTries, 1)
+	if detours == nil {
+		return nil, modes
+	}
+	hops = new(timetable)
+	starts := s.starts()
+	for _, d := range detours {
+		tries := d.cost() / modes.cost
+		if slices.Contains(starts, d) {
+			tries = max(tries, leavingTries)
 		}
-		return squares < apart
+		hops.add(d.hop, tries)
 	}
-	masses := slices.Clone(s.logDensity)
-	for lane := highest(masses); kernel.IsFinite(masses[lane]); lane = highest(masses) {
-		if !slices.ContainsFunc(s.modes, func(mode int) bool { return close(mode, lane) }) {
-			s.modes = append(s.modes, lane)
-			if masses[lane] > s.logDensity[s.modes[0]]-negligibleMass {
-				s.kept++
-			}
-		}
-		masses[lane] = math.Inf(-1)
-	}
+	return hops, modes
 }
 
-// take gives a chain the parameters and the path of a scout.
-func (g *group) take(lane int, s scouting, scout int) {
-	from := append(whiten.Path{s.parameters()}, s.path...)
-	for k, table := range append(whiten.Path{g.parameters()}, g.path...) {
-		bylane.Set(table, lane, Lanes, bylane.Append(nil, from[k], scout, Lanes))
-	}
-}
-
-func (p *pilot) mayHaveModes() bool { return p.Shape != whiten.Unimodal && p.Innovations > 0 }
-
-// leap moves the approximation to the heaviest mode, if the first chain's has no mass beside it.
-func (p *pilot) leap() {
-	if !p.mayHaveModes() {
+// explore searches the path's modes, if it may have several. It moves the chains to the heaviest if theirs has no mass
+// beside that, and gives them hops if those would matter. The chains must then be placed.
+func (p *pilot) explore() {
+	if p.Shape == whiten.Unimodal || p.Innovations == 0 {
 		return
 	}
 	s := p.scout()
-	if s.kept == 0 || s.logDensity[0] > s.logDensity[s.modes[0]]-negligibleMass {
+	if p.scouting = s; s == nil {
 		return
 	}
-	for lane := range Lanes {
-		for k, column := range p.path {
-			bylane.Set(column, lane, Lanes, bylane.Append(nil, s.path[k], s.modes[0], Lanes))
-		}
+	hops, modes := s.plan()
+	if p.pathModes.unweighed = modes.unweighed; hops != nil {
+		p.timetable, p.pathModes = hops, modes
 	}
-	p.climb()
+	if s.left {
+		p.take(s, make([]*detour, Lanes))
+		p.climb()
+	}
 }
 
-// scatter puts a chain at each mode that may have some mass, if there are several or the
-// first chain is at none of them. Unless the chains then cross between them, they will disagree.
+// take gives the first chains the scouts' parameters, and their heaviest path with a detour each, which may be nil.
+func (g *group) take(s *scouting, detours []*detour) {
+	free := slices.Clone(g.density.Free(g.x)[:g.Parameters*Lanes])
+	for lane, d := range detours {
+		bylane.Copy(free, s.free, lane, Lanes)
+		g.put(lane, s.heaviest.path, d)
+	}
+	g.density.Place(g.x, free)
+}
+
+// starts returns the detours that matter most, for all but one chain at most.
+func (s *scouting) starts() []*detour {
+	detours := slices.DeleteFunc(slices.Clone(s.detours), func(d *detour) bool { return !d.matters(0) || d.share() < leastShare })
+	slices.SortStableFunc(detours, func(a, b *detour) int { return cmp.Compare(b.share(), a.share()) })
+	return detours[:min(len(detours), Lanes-1)]
+}
+
+// scatter puts a chain on each of those. Unless the chains then cross between the modes, they will disagree.
 func (p *pilot) scatter(m mover) {
-	if !p.mayHaveModes() {
+	if p.scouting == nil || len(p.scouting.starts()) == 0 {
 		return
 	}
-	s := p.scout()
-	if s.kept == 0 || s.kept == 1 && s.logDensity[0] > s.logDensity[s.modes[0]]-negligibleMass {
-		return
-	}
-	for k, mode := range s.modes[:min(s.kept, Lanes-1)] {
-		p.take(1+k, s, mode)
-	}
+	p.take(p.scouting, slices.Concat([]*detour{nil}, p.scouting.starts()))
+	p.marginalise()
 	p.density.Whiten(p.x, p.path)
+	p.density.Evaluate(p.x, p.logDensity, nil)
+	p.path = clone(p.density.Path())
 	p.recover(m)
 }
 
@@ -181,18 +175,17 @@ func Starts[S any](ctx context.Context, model ssm.Model[S], free []float64, seed
 	p.path = clone(p.density.Unwhitened(p.x))
 	s := p.scout()
 	paths, plain := any(ssm.NewStates[float64](model.Shape().Columns, model.Steps()*Lanes)).(ssm.States[S])
-	if s.kept == 0 || !plain {
+	if s == nil || !plain {
 		return nil
 	}
-	for lane := range Lanes {
-		p.take(lane, s, s.modes[lane%s.kept])
-	}
+	kept := slices.Concat([]*detour{nil}, s.kept())
+	p.take(s, slices.Repeat(kept, Lanes)[:Lanes])
 	_, probes := p.density.Probe(p.x, p.path)
 	p.approximate(expansion(probes, p.path))
 	logLikelihood := p.importanceSample()
 	p.path = clone(p.density.Path())
 	p.density.Complete(any(paths).(ssm.States[float64]), p.x, p.path, p.next())
-	return &sweeps.Starts[S]{Paths: paths, Found: len(s.modes), Kept: s.kept, LogLikelihood: logLikelihood}
+	return &sweeps.Starts[S]{Paths: paths, Found: 1 + len(s.detours), Kept: min(len(kept), Lanes), LogLikelihood: logLikelihood}
 }
 
 // importanceSample returns the log of the mean weight of standard normal innovations, and leaves the chains at the last of them.

@@ -26,9 +26,10 @@ type pilot struct {
 	// spread holds rough standard deviations of the parameters.
 	spread     []float64
 	regression regression
-	// folded says that a fold gives the path several modes.
-	folded bool
-	survey *modes.Survey
+	survey     *modes.Survey
+	// scouting is the last search for the path's modes, if any.
+	scouting  *scouting
+	pathModes pathModes
 }
 
 func newPilot(ctx context.Context, posterior *whiten.Posterior, prior ssm.Prior, options Options) *pilot {
@@ -55,7 +56,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	if p.Effects == 0 {
 		p.startInHeaviest()
 	}
-	p.leap()
+	p.explore()
 	chosen, tally := p.tuneProposals()
 	if chosen == nil {
 		if err := resources.Holds(p.Bytes(true), job); err != nil {
@@ -64,9 +65,9 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 		chosen, tally = p.tuneHamiltonian()
 	}
 	if p.Effects > 0 { // until they are whitened, the density is highest in the neck of their funnel
+		p.marginalise()
 		p.findModes()
 	}
-	p.folded = p.Shape == whiten.Folded && p.Innovations > 0 && p.severalModes()
 	switch {
 	case p.ctx.Err() != nil:
 		return nil, p.ctx.Err()
@@ -77,11 +78,17 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 		return nil, errors.New("the density was not a number at some proposals")
 	case float64(tally.Divergent) > MostDivergent*float64(tally.Proposed):
 		return nil, errors.New("trajectories diverged, even with short steps")
-	case p.folded:
+	case p.folded():
 		return nil, errors.New("the path has several modes")
 	}
 	p.scatter(chosen)
 	return chosen, nil
+}
+
+// folded reports whether a fold gives the path several modes.
+func (p *pilot) folded() bool {
+	s := p.scouting
+	return p.Shape == whiten.Folded && p.Innovations > 0 && (s == nil || s.lost || len(s.kept()) > 0)
 }
 
 // next returns the random numbers of another step.

@@ -110,7 +110,7 @@ const (
 // tuneProposals returns the move with its last trial's tally, or nil as soon as HMC promises more.
 func (p *pilot) tuneProposals() (mover, move.Tally) {
 	const stages, trialLength = 3, 48
-	if p.Parameters > mostProposed || p.Effects > 1 || p.Switches {
+	if p.Parameters > mostProposed || p.Effects > 1 || p.Switches || p.Hops || p.timetable != nil {
 		return nil, move.Tally{}
 	}
 	m := newProposals(p.group)
@@ -128,6 +128,12 @@ func (p *pilot) tuneProposals() (mover, move.Tally) {
 		if stage == 0 {
 			p.rescueBy(m.Current.LogDensity, float64(10+2*p.Parameters))
 		}
+	}
+	if p.Parameters > 0 {
+		if p.explore(); p.timetable != nil {
+			return nil, move.Tally{}
+		}
+		p.recover(m)
 	}
 	if !(p.trial(m, trialLength) > leastRenewal) {
 		return nil, move.Tally{}

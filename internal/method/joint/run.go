@@ -34,6 +34,13 @@ func (d *Design) Run(ctx context.Context, options sampling.Options) (*Result, er
 		problem := summary.Problem{Figure: summary.Divergences, Value: summary.Number(share), Limit: MostDivergent}
 		result.fault(problem, summary.DivergentTrajectories)
 	}
+	if d.pathModes.unweighed != nil {
+		result.fault(*d.pathModes.unweighed, summary.ManyOutliers)
+	}
+	if d.pathModes.count > 0 {
+		result.Reasons = append(result.Reasons, fmt.Sprintf("A search found %s from the heaviest mode of the path that may matter, "+
+			"such as a jump in place of an outlier. The chains hopped along them, given the scales of Student's t.", phrase.Count(d.pathModes.count, "detour")))
+	}
 	if d.folded {
 		result.Verdict.Fail(summary.Problem{Figure: summary.PathModes, Value: 1})
 	}

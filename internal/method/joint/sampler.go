@@ -38,6 +38,8 @@ type Design struct {
 	coordinates   whiten.Coordinates
 	path          whiten.Path
 	folded        bool
+	timetable     *timetable
+	pathModes     pathModes
 	// saved is the pilot's last state.
 	saved []byte
 }
@@ -64,7 +66,8 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 	}
 	d := &Design{
 		Posterior: posterior, Survey: p.survey, model: model, states: measurer.Names(),
-		approximation: p.approximation, coordinates: p.coordinates, path: p.path, folded: p.folded,
+		approximation: p.approximation, coordinates: p.coordinates, path: p.path, folded: p.folded(),
+		timetable: p.timetable, pathModes: p.pathModes,
 	}
 	if h, ok := tuned.(*hamiltonian); ok {
 		_, d.Steps = h.Tuning(0)
@@ -84,9 +87,13 @@ func (d *Design) Method() chains.Method {
 	if d.jumps() {
 		warmup = 48
 	}
+	if d.timetable != nil {
+		warmup = 96
+	}
 	return chains.Method{
 		Parameters: d.model.Prior(1).Names(), States: d.states, Steps: d.model.Steps(), Warmup: warmup,
 		Bytes: func(int) float64 { return d.Bytes(d.Steps > 0) }, New: d.newSampler,
+		Unseen: d.pathModes.unseen(),
 	}
 }
 
@@ -113,7 +120,7 @@ func (d *Design) newSampler(lanes, _ int) (_ chains.Sampler, err error) {
 		states: ssm.NewStates[float64](d.model.Shape().Columns, d.model.Steps()*Lanes),
 		values: bylane.Table(d.Parameters, Lanes), logPrior: bylane.Table(1, Lanes), reported: bylane.Table(len(g.prior.Names()), Lanes),
 	}
-	if d.Switches {
+	if g.timetable = d.timetable; g.holdsPath() {
 		g.path = clone(d.path)
 	}
 	switch {
@@ -183,7 +190,7 @@ func (s *sampler) Tallies() []move.Tally { return s.mover.Tallies()[:s.lanes] }
 
 func (s *sampler) saver() chains.Saver {
 	tables := [][]float64{s.x}
-	if s.Switches {
+	if s.holdsPath() {
 		tables = append(tables, s.path...)
 	}
 	return move.Savers{chains.Tables[float64]{Lanes: Lanes, All: tables}, s.mover}

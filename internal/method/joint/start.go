@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/simd/bylane"
-	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
 )
@@ -77,20 +77,26 @@ func (p *pilot) search(init map[string]float64, rounds int, score func(x, logDen
 }
 
 // climb moves each chain's path towards the most probable one at its parameters, and
-// then gives all the approximation that is best by Laplace's formula. It returns the
-// log density of each path, in its plain innovations.
+// then gives all the approximation that is best by Laplace's formula.
+func (p *pilot) climb() {
+	p.ascend(Lanes*7/8, expansion)
+	p.approximate(p.approximation.sharing(highest(p.logDensity)))
+}
+
+// ascend goes on until that many chains have stopped climbing. Each is left with its own
+// approximation, and with the log of its mode's mass as its logDensity.
 //
 // Under a path's own expansion, the next point of Newton's method is u = 0, and the way
 // there is a line search with feedback: that is iterative LQR (Li and Todorov, 2004).
-func (p *pilot) climb() (heights []float64) {
+func (p *pilot) ascend(quorum int, expand func([]whiten.Probe, whiten.Path) approximation) {
 	const mostRounds, enough, shortening = 40, 0.05, 4
 	innovations := p.innovations()
 	steps, gains := slices.Repeat([]float64{1}, Lanes), slices.Repeat([]float64{math.Inf(1)}, Lanes)
 	found, probes := p.density.Probe(p.x, p.path)
-	heights = slices.Clone(found)
+	heights := slices.Clone(found)
 	for round := 0; ; round++ {
-		p.approximate(expansion(probes, p.path))
-		if round == mostRounds || p.ctx.Err() != nil || settled(gains, enough) {
+		p.approximate(expand(probes, p.path))
+		if round == mostRounds || p.ctx.Err() != nil || slices.Sorted(slices.Values(gains))[quorum-1] < enough {
 			break
 		}
 		p.density.Whiten(p.x, p.path)
@@ -115,45 +121,6 @@ func (p *pilot) climb() (heights []float64) {
 	}
 	clear(innovations)
 	p.density.Evaluate(p.x, p.logDensity, nil)
-	p.approximate(p.approximation.sharing(highest(p.logDensity)))
-	return heights
-}
-
-// severalModes climbs from draws of the path from its prior, at one chain's parameters, and
-// reports whether fewer than half reach that chain's mode, or any reaches another that
-// may have some mass. It changes nothing.
-func (p *pilot) severalModes() bool {
-	// A path is at a mode if it is nearer than this, squared, in its whitened innovations.
-	const near, negligible = 2, 12
-	scout := *p
-	scout.group = newGroup(p.Posterior, p.prior, p.density)
-	defer func() { p.approximate(p.approximation) }()
-	for k := range p.Parameters {
-		kernel.Fill(scout.x[k*Lanes:][:Lanes], p.x[k*Lanes])
-	}
-	copy(scout.innovations(), p.next().Normals(p.Innovations*Lanes))
-	scout.path = clone(p.density.Unwhitened(scout.x))
-	copyLane(scout.path, p.path, 0)
-	heights := scout.climb()
-	p.density.Whiten(scout.x, scout.path)
-	squares := make([]float64, Lanes)
-	for k, u := range scout.innovations() {
-		squares[k%Lanes] += float64(u * u)
-	}
-	agreeing := 0
-	for lane, distance := range squares {
-		if distance < near {
-			agreeing++
-		} else if lane == 0 || heights[lane] > heights[highest(heights)]-negligible {
-			return true
-		}
-	}
-	return agreeing < Lanes/2
-}
-
-// settled reports whether most chains have stopped climbing.
-func settled(gains []float64, enough float64) bool {
-	return slices.Sorted(slices.Values(gains))[Lanes*3/4] < enough
 }
 
 // highest returns the lane with the highest value that is a number.

@@ -1,0 +1,149 @@
+package joint
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mote/mote/dist"
+	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/random"
+)
+
+// Student's t is a normal whose precision is gamma. Given those precisions, one for each row and each
+// step, the path has one mode and is whitened well, whichever rows it follows. So where it has
+// several modes, an iteration draws the precisions, hops between the modes by changing a few of them
+// with the whitened innovations held, and then moves the rest given them. In a linear model that hop
+// has the states integrated out, as in Gerlach, Carter and Kohn (2000).
+
+func isStudent(probe whiten.Probe, j int) bool { return probe.Freedom != nil && probe.Freedom[j] > 0 }
+
+// precisionLaw is that of a Student site, given the path.
+func precisionLaw(probe whiten.Probe, j int) dist.Gamma {
+	freedom, residual := probe.Freedom[j], probe.Predictor[j]
+	return dist.Gamma{Shape: (freedom + 1) / 2, Rate: (freedom + float64(residual*residual)) / 2}
+}
+
+// reweighting is an expansion in which each Student site has its mean precision. Its step is that of EM, which keeps to its own mode.
+func reweighting(probes []whiten.Probe, path whiten.Path) approximation {
+	a := expansion(probes, path)
+	for k, probe := range probes {
+		for j := range probe.Freedom {
+			if law := precisionLaw(probe, j); isStudent(probe, j) && kernel.IsFinite(law.Rate) {
+				a.sites[k].Precision[j], a.sites[k].Shift[j] = law.Shape/law.Rate, 0
+			}
+		}
+	}
+	return a
+}
+
+// A flip is the log precision of one site at one time, in each of two modes.
+type flip struct {
+	site, time int
+	from, to   float64
+}
+
+// A hop leads between two modes. It lists, in order of time, the precisions in which they differ.
+type hop []flip
+
+// direction returns 1 for a chain that is on the side of from and -1 for one on the side of to,
+// or 0 if the hop would leave it on the same side, from where it could not hop back.
+func (h hop) direction(sites []whiten.Site, lane int) float64 {
+	var along, length float64
+	for _, f := range h {
+		step := f.to - f.from
+		along += float64(step * (kernel.Log(sites[f.site].Precision[f.time*Lanes+lane]) - (f.from+f.to)/2))
+		length += float64(step * step)
+	}
+	if !(math.Abs(along) < length) {
+		return 0
+	}
+	return math.Copysign(1, -along)
+}
+
+func (h hop) move(sites []whiten.Site, lane int, direction float64) {
+	for _, f := range h {
+		sites[f.site].Precision[f.time*Lanes+lane] *= kernel.Exp(direction * (f.to - f.from))
+	}
+}
+
+// A timetable says which hops an iteration tries.
+type timetable struct {
+	hops []hop
+	// ends are the running sums of the number of times that each is tried, on average.
+	ends []float64
+}
+
+func (t *timetable) total() float64 {
+	if t.ends == nil {
+		return 0
+	}
+	return t.ends[len(t.ends)-1]
+}
+
+func (t *timetable) add(h hop, tries float64) {
+	t.hops, t.ends = append(t.hops, h), append(t.ends, t.total()+tries)
+}
+
+func (t *timetable) choose(uniform float64) hop {
+	k, _ := slices.BinarySearch(t.ends, uniform*t.total())
+	return t.hops[k]
+}
+
+// condition draws the precisions given the path, and tries the hops. The chains must then be placed.
+func (g *group) condition(rng *random.Stream) {
+	_, probes := g.density.Probe(g.x, g.path)
+	if g.given == nil {
+		g.given = cloneSites(g.approximation.sites)
+	}
+	for k, probe := range probes {
+		site := g.given[k]
+		copy(site.Precision, g.approximation.sites[k].Precision)
+		copy(site.Shift, g.approximation.sites[k].Shift)
+		for j := range probe.Freedom {
+			if isStudent(probe, j) {
+				site.Precision[j], site.Shift[j] = precisionLaw(probe, j).Draw(rng.Lane(j%Lanes)), 0
+			}
+		}
+	}
+	g.impose()
+	g.place(nil)
+	for range int(math.Ceil(g.timetable.total())) {
+		g.hop(rng)
+	}
+	g.impose()
+}
+
+func (g *group) impose() {
+	g.density.Approximate(g.given, g.approximation.reference)
+	g.density.Condition()
+}
+
+// hop is a step of Metropolis, whose proposal is its own inverse.
+func (g *group) hop(rng *random.Stream) {
+	var hops [Lanes]hop
+	var directions, logDensity [Lanes]float64
+	for lane, uniform := range rng.Uniforms(Lanes) {
+		hops[lane] = g.timetable.choose(uniform)
+		directions[lane] = hops[lane].direction(g.given, lane)
+		hops[lane].move(g.given, lane, directions[lane])
+	}
+	g.impose()
+	g.density.Evaluate(g.x, logDensity[:], nil)
+	for lane, uniform := range rng.Uniforms(Lanes) {
+		if directions[lane] != 0 && kernel.Log(uniform) < logDensity[lane]-g.logDensity[lane] {
+			g.logDensity[lane] = logDensity[lane]
+			copyLane(g.path, g.density.Path(), lane)
+		} else {
+			hops[lane].move(g.given, lane, -directions[lane])
+		}
+	}
+}
+
+// marginalise leaves the density, and the chains' innovations, with the precisions integrated out again.
+func (g *group) marginalise() {
+	if g.timetable != nil {
+		g.approximate(g.approximation)
+		g.density.Whiten(g.x, g.path)
+	}
+}
