@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/exact/grid"
+	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/smc"
@@ -37,7 +38,7 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 			return runExact(ctx, solver, options)
 		}
 	}
-	result, filtered, err := first(ctx, model, options)
+	result, filtered, err := first(ctx, model, &options, modes)
 	if err != nil {
 		return nil, err
 	}
@@ -82,28 +83,48 @@ func findMixture[S any](model ssm.Model[S], options Options) *exact.Mixture[S] {
 	return exact.MixtureOf(model)
 }
 
-// first runs the first filter, and returns the model that it ran: a mixture, where there is one. If its
-// weights are not numbers, the model's own filter either does without the precision that it lacks, or explains the fault.
-func first[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, ssm.Model[S], error) {
+// A widener is a model with a defensive proposal for some states.
+type widener[S any] interface {
+	Widened() (ssm.Model[S], []int)
+}
+
+// first runs the first filter, and returns the model that it ran. That is a mixture, where there is one, or else a defensive
+// filter if the path has modes, which changes the options. If their weights are not numbers, the model's own filter either
+// does without the precision or the range that they lack, or explains the fault.
+func first[S any](ctx context.Context, model ssm.Model[S], options *Options, modes *sweeps.Starts[S]) (*Result, ssm.Model[S], error) {
+	const flatten = 0.6
 	run := describe[S]
 	if options.Particles == 0 {
 		run = describeEnough[S]
 	}
-	if mixture := findMixture(model, options); mixture != nil {
-		result, err := run(ctx, mixture.Model, options)
+	var better ssm.Model[S]
+	if w, ok := model.(widener[S]); ok && modes != nil {
+		better, options.checked = w.Widened()
+	}
+	mixture, reasons := findMixture(model, *options), Plan(model, *options)
+	if mixture != nil {
+		better = mixture.Model
+	} else if better != nil && modes.Found == 1 {
+		better = nil
+	} else if better != nil {
+		options.flatten = flatten
+		reasons = []string{"The path has several modes, so some particles take wide steps, and unlikely ones are kept for later rows to judge."}
+	}
+	if better != nil {
+		result, err := run(ctx, better, *options)
 		if err == nil {
-			result.Reasons, result.Mixed = Plan(model, options), true
+			result.Reasons, result.Mixed = reasons, mixture != nil
 		}
 		if _, failed := errors.AsType[*ssm.Failure](err); !failed {
-			return result, mixture.Model, err
+			return result, better, err
 		}
 	}
-	result, err := run(ctx, model, options)
+	result, err := run(ctx, model, *options)
 	return result, model, err
 }
 
-// aimedError is the error of the log-likelihood that is not worth more particles.
-const aimedError = 0.3
+// These errors, of the log-likelihood and of a state in sds, are not worth more particles.
+const aimedError, aimedStateError = 0.3, 0.03
 
 // describeEnough is describe with as many particles as the data turn out to need. Nothing reaches the sinks.
 func describeEnough[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
@@ -121,7 +142,7 @@ func describeEnough[S any](ctx context.Context, model ssm.Model[S], options Opti
 		growth := float64(mostGrowth)
 		if err == nil {
 			_, lowest := result.lowestESS()
-			excess := result.ownError(options.Replicates) / aimedError
+			excess := max(result.ownError(options.Replicates)/aimedError, result.roughest.Value/aimedStateError)
 			growth = max(options.ESS/lowest, excess*excess)
 		} else if !errors.Is(err, ssm.ErrZeroWeights) {
 			return nil, err

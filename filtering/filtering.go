@@ -59,6 +59,10 @@ type Options struct {
 	Paths     func(summary.Draw) error
 	Ancestors func(t int, parents []int) error
 	Progress  summary.Progress
+
+	// checked lists the states whose figures are judged by their own errors, and flatten is as in smc.Options.
+	checked []int
+	flatten float64
 }
 
 // A Result describes the first filter, and the likelihood from all of them.
@@ -96,6 +100,8 @@ type Result struct {
 	ownSD   float64
 	tails   health.Tails
 	lookout health.Sighting
+	// roughest has the largest error of a state's mean or sd as its Value.
+	roughest summary.Warning
 }
 
 // Run filters the model's data, in memory that grows with the particles or with
@@ -139,7 +145,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	}
 	result.States, result.Predictions = newSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
 	filter, estimate := run.filter, run.newEstimate()
-	precision, lookout := health.NewPrecision(filter, options.Resampling), health.NewLookout(model, filter, options.Seed)
+	precision := health.NewPrecision(filter, options.filter(1))
 	// Progress is told about once in this many particle-steps.
 	const workPerReport = 1 << 14
 	options.Progress.Tell("filtering", 0, model.Steps())
@@ -147,12 +153,15 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		lookout.Look()
 		if err := run.step(estimate, options.Quantiles != nil && options.Quantiles(t)); err != nil {
 			return nil, err
 		}
 		result.record(estimate)
 		precision.Follow()
+		for _, k := range options.checked {
+			state := estimate.States[k]
+			result.recordError(k, t, precision.StateError(any(filter.States().Column(k)).([]float64), state.Mean, state.SD))
+		}
 		if t%max(workPerReport/options.Particles, 1) == 0 {
 			options.Progress.Tell("filtering", t+1, model.Steps())
 		}
@@ -163,7 +172,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 		}
 	}
 	result.LogLikelihood, result.DistinctAncestors = filter.LogLikelihood(0), filter.DistinctAncestors(0)
-	result.ownSD, result.tails, result.lookout = precision.SD(), precision.Tails, lookout.Sighting
+	result.ownSD, result.tails, result.lookout = precision.SD(), precision.Tails, run.lookout.AtEnd()
 	if options.Final || options.Paths != nil {
 		result.Final, err = drawFinal(ctx, model, filter, options)
 	}
@@ -194,6 +203,12 @@ func (r *Result) record(e *Estimate) {
 	recordPredictions(r.Predictions, e.Predictions)
 }
 
+func (r *Result) recordError(state, t int, size float64) {
+	if size > r.roughest.Value {
+		r.roughest = summary.Warning{Kind: summary.RoughState, Name: r.StateNames[state], Time: t + 1, Value: size, Particles: r.Particles}
+	}
+}
+
 func (o Options) filter(lanes int) smc.Options {
-	return smc.Options{Particles: o.Particles, Lanes: lanes, Resampling: o.Resampling, Trigger: o.Trigger}
+	return smc.Options{Particles: o.Particles, Lanes: lanes, Resampling: o.Resampling, Trigger: o.Trigger, Flatten: o.flatten}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/summary"
@@ -30,11 +31,18 @@ func (r *Result) judge(wanted float64, paths bool) {
 		}
 		r.warn(summary.Warning{Kind: kind, Time: t + 1, Value: lowest, Particles: r.Particles, Count: r.timesBelow(limit)})
 	}
+	if r.roughest.Value > mostStateError && !r.Collapsed {
+		r.Collapsed = true
+		r.warn(r.roughest)
+	}
 	if paths {
 		r.judgeAncestry()
 	}
 	r.judgeLikelihood()
 }
+
+// mostStateError is the standard error of a mean or an sd, in sds, beyond which it cannot be trusted.
+const mostStateError = 0.08
 
 // mostError is the Error beyond which a log-likelihood cannot be trusted.
 const mostError = 0.8
@@ -68,9 +76,9 @@ func (r *Result) judgeLikelihood() {
 		r.Collapsed = true
 		r.warn(summary.Warning{Kind: summary.ImpreciseLikelihood, Value: r.Error})
 	}
-	if r.lookout.Lost > 0 {
+	if lost := lostData(r.lookout); lost != nil {
 		r.Collapsed = true
-		r.warn(summary.Warning{Kind: summary.LostData, Name: r.lookout.Column, Time: r.lookout.Lost})
+		r.warn(*lost)
 	}
 	dead := 0
 	for _, log := range r.Replicates {
@@ -84,6 +92,13 @@ func (r *Result) judgeLikelihood() {
 	} else if r.SD > mostSD {
 		r.warn(summary.Warning{Kind: summary.NoisyReplicates, Value: r.SD})
 	}
+}
+
+func lostData(seen health.Sighting) *summary.Warning {
+	if seen.Lost == 0 {
+		return nil
+	}
+	return &summary.Warning{Kind: summary.LostData, Name: seen.Column, Time: seen.Lost}
 }
 
 // judgeAgainst compares the log-likelihood with that of the paths about the heaviest modes, which cannot be much too high.

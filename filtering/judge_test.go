@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/mote/mote/filtering"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/internal/testutil/near"
@@ -97,4 +99,65 @@ func TestAFilterIsCheckedAgainstTheModesOfThePath(t *testing.T) {
 		t.Fatal(exact.Method, got.Warnings)
 	}
 	near.Check(t, "the error", got.Error, exact.LogLikelihood-got.LogLikelihood, 0.2)
+}
+
+// The level jumps by 60 times its scale, which hardly one plain particle in a million does.
+func TestADefensiveFilterFollowsARareJump(t *testing.T) {
+	step, noise := distuv.StudentsT{Sigma: 0.05, Nu: 4}, distuv.StudentsT{Sigma: 0.3, Nu: 3}
+	y := []float64{0.1, -0.2, 0.2, 0, 3.1, 2.8, 3, 3.2, 2.9, 3}
+	logLikelihood, want, _ := modeltest.Lattice{
+		Low: -3, High: 6, Points: 301, Steps: len(y),
+		Transition: func(t int, from, to float64) float64 {
+			if t == 0 {
+				return distuv.UnitNormal.Prob(to)
+			}
+			return step.Prob(to - from)
+		},
+		Potential: func(t int, x float64) float64 { return noise.Prob(y[t] - x) },
+	}.Solve()
+	const text = "x[1] ~ normal(0, 1)\nx[t] ~ student_t(4, x[t-1], 0.05)\nobserve y[t] ~ student_t(3, x[t], 0.3)"
+	got := filterText(t, text, lang.Data{"y": y}, filtering.Options{Method: filtering.Particle})
+	if got.Collapsed {
+		t.Fatal(got.Warnings)
+	}
+	const aimed = 0.03
+	near.Check(t, "the log-likelihood", got.LogLikelihood, logLikelihood, 4*got.Error)
+	for time, sd := range want.SD {
+		near.Check(t, "a mean", got.States[0].Mean[time], want.Mean[time], 4*aimed*sd)
+		near.Check(t, "an sd", got.States[0].SD[time], sd, 4*aimed*sd)
+	}
+	if few := filterText(t, text, lang.Data{"y": y}, filtering.Options{Particles: 10000}); !few.Collapsed || !warnsOf(few, summary.RoughState) {
+		t.Error("few particles:", few.Warnings)
+	}
+}
+
+func TestAStreamSaysWhenItHasLostTheData(t *testing.T) {
+	for _, c := range []struct {
+		high, low     int
+		lost, ifEnded bool
+	}{{8, 14, true, true}, {20, 4, false, true}, {20, 1, false, false}, {200, 0, false, false}} {
+		y, _ := modeltest.LevelShift(c.high, c.low)
+		var stream *filtering.Stream
+		var saved []byte
+		for time, value := range y {
+			if time == 0 || time == c.high+2 { // in the middle of the run of far rows
+				feed, err := lang.CompileFeed(modeltest.LevelShiftText, lang.Options{})
+				modeltest.OK(t, err)
+				if time > 0 {
+					saved, err = stream.MarshalBinary()
+					modeltest.OK(t, err)
+				}
+				stream, err = filtering.NewStream(feed, filtering.Options{Particles: 1000})
+				if modeltest.OK(t, err); time > 0 {
+					modeltest.OK(t, stream.UnmarshalBinary(saved))
+				}
+			}
+			_, err := stream.Next(value)
+			modeltest.OK(t, err)
+		}
+		ended := stream.Lost(true)
+		if (stream.Lost(false) != nil) != c.lost || (ended != nil) != c.ifEnded || c.ifEnded && ended.Time != c.high+2 {
+			t.Errorf("%d rows after %d: %v, and at the end %v", c.low, c.high, stream.Lost(false), ended)
+		}
+	}
 }

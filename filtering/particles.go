@@ -1,6 +1,7 @@
 package filtering
 
 import (
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -14,6 +15,7 @@ type particles[S any] struct {
 	names      []string
 	summariser *summariser
 	predictor  *predictor[S]
+	lookout    *health.Lookout[S]
 }
 
 func newParticles[S any](model ssm.Model[S], options Options) (p particles[S], err error) {
@@ -34,7 +36,7 @@ func newParticles[S any](model ssm.Model[S], options Options) (p particles[S], e
 		return p, err
 	}
 	p.filter.Restart(random.Key{Seed: options.Seed, Purpose: purpose.Filter})
-	p.summariser = newSummariser(p.filter, len(p.names))
+	p.summariser, p.lookout = newSummariser(p.filter, len(p.names)), health.NewLookout(model, p.filter, options.Seed)
 	p.predictor, err = newPredictor(model, options)
 	return p, err
 }
@@ -43,6 +45,7 @@ func (p particles[S]) newEstimate() *Estimate { return p.predictor.newEstimate(l
 
 func (p particles[S]) step(e *Estimate, quantiles bool) error {
 	e.Time = p.filter.Time()
+	p.lookout.Look()
 	if err := p.filter.Step(); err != nil {
 		return err
 	}

@@ -9,10 +9,12 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/sys/sealed"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 // An Estimate is what a filter knows after one time.
@@ -40,7 +42,7 @@ type stepper interface {
 }
 
 // A Stream filters data as they arrive, in memory that does not grow. For one
-// seed and number of particles it gives the figures of Run, unless those are Mixed or from a grid.
+// seed and number of particles it gives the figures of Run, unless those are Mixed, from a grid, or from a search that found modes.
 type Stream struct {
 	// Method is Particle or Exact, and Reasons say so in words.
 	Method    Method
@@ -51,6 +53,8 @@ type Stream struct {
 
 	stepper   stepper
 	predictor saver
+	// watch is that of a particle filter's lookout.
+	watch     *health.Watch
 	feeder    ssm.Feeder
 	quantiles func(t int) bool
 	estimate  *Estimate
@@ -77,7 +81,7 @@ func NewStream[S any](model ssm.Model[S], options Options) (*Stream, error) {
 	if err := check(model, options); err != nil {
 		return nil, err
 	}
-	s := &Stream{quantiles: options.Quantiles, limit: model.Steps()}
+	s := &Stream{quantiles: options.Quantiles, limit: model.Steps(), watch: new(health.Watch)}
 	s.feeder, _ = model.(ssm.Feeder)
 	solver, err := findSolver(model, options)
 	switch {
@@ -104,7 +108,7 @@ func beParticles[S any](s *Stream, model ssm.Model[S], options Options) error {
 	}
 	s.Method, s.Particles, s.StateNames, s.Observed = Particle, options.Particles, run.names, run.predictor.observed()
 	s.Reasons = []string{fmt.Sprintf("The method is a particle filter with %s.", phrase.Count(options.Particles, "particle"))}
-	s.stepper, s.predictor, s.estimate = run, run.predictor, run.newEstimate()
+	s.stepper, s.predictor, s.estimate, s.watch = run, run.predictor, run.newEstimate(), &run.lookout.Watch
 	return nil
 }
 
@@ -140,6 +144,15 @@ func (s *Stream) Next(row ...float64) (*Estimate, error) {
 	return s.estimate, nil
 }
 
+// Lost returns a warning if the particles have lost the data, and else nil. The estimates from its Time
+// on cannot be trusted. A shorter run of far rows is enough if the data have ended, as no later row can clear it.
+func (s *Stream) Lost(ended bool) *summary.Warning {
+	if ended {
+		return lostData(s.watch.AtEnd())
+	}
+	return lostData(s.watch.Sighting)
+}
+
 // Time returns the number of rows so far, those before a restoration included.
 func (s *Stream) Time() int { return s.time }
 
@@ -150,6 +163,7 @@ type savedStream struct {
 	Method          Method
 	Names, Observed []string
 	Parts           [][]byte
+	Watch           health.Watch
 }
 
 func (s *Stream) savers() []saver {
@@ -162,7 +176,7 @@ func (s *Stream) savers() []saver {
 // MarshalBinary saves all that later rows need, in a format that has a version
 // and a checksum.
 func (s *Stream) MarshalBinary() ([]byte, error) {
-	saved := savedStream{Time: s.time, Method: s.Method, Names: s.StateNames, Observed: s.Observed}
+	saved := savedStream{Time: s.time, Method: s.Method, Names: s.StateNames, Observed: s.Observed, Watch: *s.watch}
 	for _, part := range s.savers() {
 		data, err := part.MarshalBinary()
 		err = cmp.Or(s.failure, err)
@@ -195,6 +209,7 @@ func (s *Stream) UnmarshalBinary(data []byte) error {
 			err = part.UnmarshalBinary(saved.Parts[k])
 		}
 	}
+	s.watch.Resume(saved.Watch)
 	s.time, s.failure = saved.Time, err
 	return err
 }

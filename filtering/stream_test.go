@@ -139,6 +139,10 @@ func TestAStreamIsNotRestoredToAnotherModel(t *testing.T) {
 func TestAStreamsRowAllocatesNothing(t *testing.T) {
 	stream := newStream(t, streamed["volatility"], Options{Particles: 100, Quantiles: func(int) bool { return true }})
 	row := []float64{0, 1}
+	for range 2 { // the first prediction compiles its code
+		_, err := stream.Next(row...)
+		modeltest.OK(t, err)
+	}
 	if allocations := testing.AllocsPerRun(500, func() { _, err := stream.Next(row...); modeltest.OK(t, err) }); allocations > 0 {
 		t.Errorf("%v allocations for a row", allocations)
 	}

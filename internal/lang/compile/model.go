@@ -27,6 +27,8 @@ type Options struct {
 	Proposal Proposal
 	// peeks lets a step read the next row of the data, which a stream does not have.
 	peeks bool
+	// widens asks for the defensive proposal of Model.Widened.
+	widens bool
 }
 
 // A Model is an ssm.Model[float64] whose columns are the ir.Model's States.

@@ -24,7 +24,14 @@ type phase struct {
 func (m *seriesModel) newPhase(t int, mayGuide bool) *phase {
 	p := &phase{}
 	draws := &drawer{graph: m.ir.Graph, values: make([]*expr.Node, len(m.ir.States))}
-	draws.missing = func(k int) { draws.statement(k, m.ir.Timeline(k).At(t), draws.known) }
+	widening := m.ir.Graph.Const(0)
+	draws.missing = func(k int) {
+		s := m.ir.Timeline(k).At(t)
+		if draws.statement(k, s, draws.known); m.widens && t > 0 && canWiden(s) {
+			term := m.widen(t, k, draws)
+			widening = expr.Sum(widening, term)
+		}
+	}
 	var guide *guide
 	if mayGuide {
 		guide = m.newGuide(t)
@@ -32,6 +39,7 @@ func (m *seriesModel) newPhase(t int, mayGuide bool) *phase {
 	}
 	potential := guide.draw(draws)
 	draws.all()
+	potential = expr.Sum(potential, widening)
 
 	target := m.terms(t)
 	weighed := make([]*expr.Node, len(target))

@@ -26,7 +26,7 @@ func (m *description) observed() (names []string) {
 // Observation gives a cell as Predict would, so that a censored value beyond a bound ties with the draws at that bound.
 func (b *batch) Observation(t, column int) float64 {
 	observation := b.model.ir.Observations[column]
-	if s := observation.At(t); s != nil {
+	if s := observation.At(t); s != nil && s.Law.Family.Records() {
 		y := b.model.ir.Graph.Leaf(expr.Data, observation.Column, 0)
 		if recorded := s.Law.Family.Recorded(y, s.Law.Args); recorded != y {
 			return particleAt{batch: b, t: t}.eval(recorded)

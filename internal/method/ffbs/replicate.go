@@ -63,7 +63,7 @@ func (w *worker[S]) sample(ctx context.Context, out *replicate, key random.Key) 
 	lookout := &health.Lookout[S]{}
 	if key.Chain == 0 && !w.Steered {
 		lookout = health.NewLookout(w.model, w.filter, key.Seed)
-		defer func() { w.sighting = lookout.Sighting }()
+		defer func() { w.sighting = lookout.AtEnd() }()
 	}
 	err = w.filter.Each(ctx, func() error {
 		if w.filter.Time() < w.model.Steps() {

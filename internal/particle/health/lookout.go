@@ -2,6 +2,7 @@ package health
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
@@ -14,23 +15,28 @@ import (
 // far from the observations have nearly equal weights, so their ESS is high. But row after row
 // then lies in the far tail of its prediction, which Page's cumulative sum detects.
 type Lookout[S any] struct {
-	Sighting
+	Watch
 	filter       *smc.Filter[S]
 	model        ssm.Predictor[S]
-	names        []string
 	parents      ssm.States[S]
 	width, steps int
 	positions    []int
 	rng          *random.Stream
+}
 
+// A Watch is all that a Lookout remembers.
+type Watch struct {
+	// Its Sighting has only the long runs as lost.
+	Sighting
+	Seed  uint64
+	Names []string
 	// Each column has a sum, which has been above 0 since some time.
-	sums  []float64
-	since []int
-	limit float64
-	// rows counts the times with an observation. usual is a moving mean of their log-likelihoods.
-	rows          int
-	usual         float64
-	observed, due bool
+	Sums  []float64
+	Since []int
+	// Rows counts the times with an observation. Usual is a moving mean of their log-likelihoods.
+	Rows          int
+	Usual         float64
+	Observed, Due bool
 }
 
 // A Sighting tells of such runs of rows.
@@ -44,18 +50,16 @@ type Sighting struct {
 
 // NewLookout follows a filter of one lane, which has yet to step. It sees nothing unless the model's Batch is an ssm.Predictor.
 func NewLookout[S any](model ssm.Model[S], filter *smc.Filter[S], seed uint64) *Lookout[S] {
-	// A model that is right passes the limit in about one series of exp(allowance + caution).
-	const draws, caution = 1024, 6
+	const draws = 1024
 	predictor, ok := model.Batch(1).(ssm.Predictor[S])
 	if !ok {
 		return &Lookout[S]{}
 	}
 	names, width := predictor.Observed(), model.Shape().Width()
 	return &Lookout[S]{
-		filter: filter, model: predictor, names: names, parents: ssm.NewStates[S](width, draws), width: width, steps: model.Steps(),
-		positions: kernel.Aligned[int](draws), rng: random.NewLanes(1, random.Key{Seed: seed, Purpose: purpose.Lookout}),
-		sums: make([]float64, len(names)), since: make([]int, len(names)),
-		limit: caution + kernel.Log(float64(model.Steps())*float64(len(names))),
+		filter: filter, model: predictor, parents: ssm.NewStates[S](width, draws), width: width, steps: model.Steps(),
+		positions: kernel.Aligned[int](draws), rng: random.New(seed),
+		Watch: Watch{Seed: seed, Names: names, Sums: make([]float64, len(names)), Since: make([]int, len(names))},
 	}
 }
 
@@ -66,48 +70,70 @@ func (l *Lookout[S]) Look() {
 		return
 	}
 	t := l.filter.Time()
-	if l.observed {
+	if l.Observed {
 		increment := l.filter.Report(0).LogIncrement
-		l.rows++
-		l.due = l.due || l.rows%every == 1 || increment < l.usual-surprise
-		l.usual += (increment - l.usual) / float64(min(l.rows, every))
+		l.Rows++
+		l.Due = l.Due || l.Rows%every == 1 || increment < l.Usual-surprise
+		l.Usual += (increment - l.Usual) / float64(min(l.Rows, every))
 	}
-	l.observed = false
-	for column := range l.names {
-		l.observed = l.observed || !math.IsNaN(l.model.Observation(t, column))
+	l.Observed = false
+	for column := range l.Names {
+		l.Observed = l.Observed || !math.IsNaN(l.model.Observation(t, column))
 	}
-	if l.observed && l.due && l.filter.Draw(l.positions, l.rng) == nil {
+	if !l.Observed || !l.Due {
+		return
+	}
+	l.rng.Reset(random.Key{Seed: l.Seed, Purpose: purpose.Lookout, Block: uint64(t)})
+	if l.filter.Draw(l.positions, l.rng) == nil {
 		l.test(t)
+	}
+}
+
+// short is the sum of a short run.
+const short = 4
+
+// AtEnd returns the Sighting if the data end here.
+func (w *Watch) AtEnd() Sighting {
+	column := slices.IndexFunc(w.Sums, func(sum float64) bool { return sum > short })
+	if w.Lost > 0 || column < 0 {
+		return w.Sighting
+	}
+	return Sighting{Lost: w.Since[column], Column: w.Names[column], Strayed: true}
+}
+
+// Resume takes over from a saved Watch, unless that is of other columns or of none.
+func (w *Watch) Resume(saved Watch) {
+	if slices.Equal(saved.Names, w.Names) && len(saved.Sums) == len(w.Sums) && len(saved.Since) == len(w.Since) {
+		*w = saved
 	}
 }
 
 func (l *Lookout[S]) test(t int) {
 	// A row adds to the sum if its two-sided tail probability is below exp(-allowance).
-	const allowance, short = 4, 4
+	// A model that is right passes the limit in about one series of exp(allowance + caution).
+	const allowance, caution, fewestRows = 4, 6, 100
+	rows := l.steps
+	if rows == ssm.Endless {
+		rows = max(t, fewestRows)
+	}
+	limit := caution + kernel.Log(float64(rows)*float64(len(l.Names)))
 	for k, position := range l.positions {
 		l.parents.Copy(k, l.filter.States(), position, l.width)
 	}
-	l.due = false
+	l.Due = false
 	for column, draws := range l.model.Predict(t, l.parents, l.rng) {
 		if y := l.model.Observation(t, column); !math.IsNaN(y) {
-			if l.sums[column] == 0 {
-				l.since[column] = t + 1
+			if l.Sums[column] == 0 {
+				l.Since[column] = t + 1
 			}
-			l.sums[column] = max(l.sums[column]-kernel.Log(tailProbability(y, draws))-allowance, 0)
+			l.Sums[column] = max(l.Sums[column]-kernel.Log(tailProbability(y, draws))-allowance, 0)
 		}
-		l.due = l.due || l.sums[column] > 0
-		l.Strayed = l.Strayed || l.sums[column] > short
-		if l.sums[column] > l.limit || l.sums[column] > short && l.isLast(t, column) {
-			l.Lost, l.Column = l.since[column], l.names[column]
+		l.Due = l.Due || l.Sums[column] > 0
+		l.Strayed = l.Strayed || l.Sums[column] > short
+		if l.Sums[column] > limit {
+			l.Lost, l.Column = l.Since[column], l.Names[column]
 		}
 	}
-}
-
-// isLast reports whether a column has no value after time t.
-func (l *Lookout[S]) isLast(t, column int) bool {
-	for t++; t < l.steps && math.IsNaN(l.model.Observation(t, column)); t++ {
-	}
-	return t == l.steps
 }
 
 // tailProbability is two-sided. A draw that is equal to y, or is not a number, counts on both sides.

@@ -25,14 +25,15 @@ type Precision[S any] struct {
 	// at its element of ends. Elsewhere each has a label.
 	ends          [families]int
 	labels, spare []uint8
+	flattened     bool
 	variance      float64
 	Tails         Tails
 }
 
-// NewPrecision follows a filter of one lane, which has yet to step and resamples by that scheme.
-func NewPrecision[S any](filter *smc.Filter[S], scheme smc.Resampling) *Precision[S] {
-	p := &Precision[S]{filter: filter}
-	if scheme != smc.Systematic && scheme != smc.Stratified {
+// NewPrecision follows a filter of one lane, which has yet to step and has those options.
+func NewPrecision[S any](filter *smc.Filter[S], options smc.Options) *Precision[S] {
+	p := &Precision[S]{filter: filter, flattened: options.Flatten > 0}
+	if options.Resampling != smc.Systematic && options.Resampling != smc.Stratified {
 		p.labels, p.spare = make([]uint8, p.particles()), make([]uint8, p.particles())
 	}
 	p.divide()
@@ -80,6 +81,9 @@ func (p *Precision[S]) Follow() {
 			sizes[family], from = float64(p.ends[family]-from), p.ends[family]
 		}
 	}
+	if p.flattened { // a family's size then says little of its weight
+		sizes = p.weights()
+	}
 	const mostVariance = 0.3 // about four families are left
 	if variance := p.varianceOf(sizes); variance > mostVariance {
 		p.variance += variance
@@ -103,21 +107,29 @@ func (p *Precision[S]) varianceOf(weights [families]float64) float64 {
 	return max(-kernel.Log(kept), 0)
 }
 
-// SD returns the standard deviation of the log-likelihood so far.
-func (p *Precision[S]) SD() float64 {
-	var weights [families]float64
-	family := 0
-	for k, weight := range p.filter.Weights() {
-		if p.labels != nil {
-			family = int(p.labels[k])
-		}
-		for p.labels == nil && k >= p.ends[family] {
-			family++
-		}
-		weights[family] += weight
+// eachRun visits the stretches of particles that are of one family.
+func (p *Precision[S]) eachRun(visit func(family, from, to int)) {
+	for k, label := range p.labels {
+		visit(int(label), k, k+1)
 	}
-	return math.Sqrt(p.variance + p.varianceOf(weights))
+	for family, from := 0, 0; p.labels == nil && family < families; family++ {
+		visit(family, from, p.ends[family])
+		from = p.ends[family]
+	}
 }
+
+func (p *Precision[S]) weights() (sums [families]float64) {
+	weights := p.filter.Weights()
+	p.eachRun(func(family, from, to int) {
+		for _, weight := range weights[from:to] {
+			sums[family] += weight
+		}
+	})
+	return sums
+}
+
+// SD returns the standard deviation of the log-likelihood so far.
+func (p *Precision[S]) SD() float64 { return math.Sqrt(p.variance + p.varianceOf(p.weights())) }
 
 // Tails describe the weights of the times at which few particles had any.
 type Tails []tail

@@ -74,6 +74,9 @@ func (f *Family) Recorded(x *expr.Node, args []*expr.Node) *expr.Node {
 	return f.recorded(x, args)
 }
 
+// Records reports whether Recorded may change a value.
+func (f *Family) Records() bool { return f.recorded != nil }
+
 // Written returns the law as a model would write it, given the text of each argument.
 func (f *Family) Written(args []string) string {
 	if f.written != nil {
