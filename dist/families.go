@@ -574,7 +574,7 @@ func (d StudentT) Draw(rng *random.Stream) float64 {
 	v4 := family.DrawGamma(rng, []float64{v2})
 	v5 := math.NaN()
 	if v1 < 1 {
-		v5 = kernel.Log(rng.Uniform()) / v1
+		v5 = kernel.Log(rng.Uniform()) * (1 / v1)
 	} else if !math.IsNaN(v1) {
 		v5 = 0
 	}
@@ -1277,7 +1277,7 @@ func (d Gamma) Draw(rng *random.Stream) float64 {
 	v3 := family.DrawGamma(rng, []float64{v1})
 	v4 := math.NaN()
 	if d.Shape < 1 {
-		v4 = kernel.Log(rng.Uniform()) / d.Shape
+		v4 = kernel.Log(rng.Uniform()) * (1 / d.Shape)
 	} else if !math.IsNaN(d.Shape) {
 		v4 = 0
 	}
@@ -1350,7 +1350,7 @@ func (d InvGamma) Draw(rng *random.Stream) float64 {
 	v3 := family.DrawGamma(rng, []float64{v1})
 	v4 := math.NaN()
 	if d.Shape < 1 {
-		v4 = kernel.Log(rng.Uniform()) / d.Shape
+		v4 = kernel.Log(rng.Uniform()) * (1 / d.Shape)
 	} else if !math.IsNaN(d.Shape) {
 		v4 = 0
 	}
@@ -1466,13 +1466,13 @@ func (d Beta) Draw(rng *random.Stream) float64 {
 	v6 := family.DrawGamma(rng, []float64{v4})
 	v7 := math.NaN()
 	if d.Beta < 1 {
-		v7 = kernel.Log(rng.Uniform()) / d.Beta
+		v7 = kernel.Log(rng.Uniform()) * (1 / d.Beta)
 	} else if !math.IsNaN(d.Beta) {
 		v7 = 0
 	}
 	v8 := math.NaN()
 	if d.Alpha < 1 {
-		v8 = kernel.Log(rng.Uniform()) / d.Alpha
+		v8 = kernel.Log(rng.Uniform()) * (1 / d.Alpha)
 	} else if !math.IsNaN(d.Alpha) {
 		v8 = 0
 	}
@@ -1844,7 +1844,7 @@ func (d ChiSquare) Draw(rng *random.Stream) float64 {
 	v4 := family.DrawGamma(rng, []float64{v2})
 	v5 := math.NaN()
 	if v1 < 1 {
-		v5 = kernel.Log(rng.Uniform()) / v1
+		v5 = kernel.Log(rng.Uniform()) * (1 / v1)
 	} else if !math.IsNaN(v1) {
 		v5 = 0
 	}
@@ -2370,13 +2370,13 @@ func (d BetaBinomial) Draw(rng *random.Stream) float64 {
 	v8 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
 	v9 := math.NaN()
 	if d.Beta < 1 {
-		v9 = kernel.Log(rng.Uniform()) / d.Beta
+		v9 = kernel.Log(rng.Uniform()) * (1 / d.Beta)
 	} else if !math.IsNaN(d.Beta) {
 		v9 = 0
 	}
 	v10 := math.NaN()
 	if d.Alpha < 1 {
-		v10 = kernel.Log(rng.Uniform()) / d.Alpha
+		v10 = kernel.Log(rng.Uniform()) * (1 / d.Alpha)
 	} else if !math.IsNaN(d.Alpha) {
 		v10 = 0
 	}
@@ -2582,7 +2582,7 @@ func (d NegBinomial2) Draw(rng *random.Stream) float64 {
 	v4 := family.DrawGamma(rng, []float64{v2})
 	v5 := math.NaN()
 	if v1 < 1 {
-		v5 = kernel.Log(rng.Uniform()) / v1
+		v5 = kernel.Log(rng.Uniform()) * (1 / v1)
 	} else if !math.IsNaN(v1) {
 		v5 = 0
 	}
@@ -2678,7 +2678,7 @@ func (d NegBinomial2Log) Draw(rng *random.Stream) float64 {
 	v5 := kernel.Exp(d.LogMean)
 	v6 := math.NaN()
 	if v1 < 1 {
-		v6 = kernel.Log(rng.Uniform()) / v1
+		v6 = kernel.Log(rng.Uniform()) * (1 / v1)
 	} else if !math.IsNaN(v1) {
 		v6 = 0
 	}

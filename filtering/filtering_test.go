@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/simd/kernel"
@@ -83,7 +84,7 @@ func TestMomentsKeepTheirPrecisionOnEveryTier(t *testing.T) {
 		offsets, weights := slices.Clone(rng.Normals(n)), slices.Clone(rng.Uniforms(n))
 		weights[0] = 0
 		wantMean, wantSD := stat.PopMeanStdDev(offsets, weights)
-		for _, weightless := range []float64{0, math.NaN()} {
+		for _, weightless := range []float64{0, 1e9, 1e300, math.NaN()} {
 			values := make([]float64, n)
 			for k := range values {
 				values[k] = 1e9 + offsets[k]
@@ -91,13 +92,12 @@ func TestMomentsKeepTheirPrecisionOnEveryTier(t *testing.T) {
 			values[0] = weightless
 			seen := map[string]bool{}
 			kernel.EachTier(func(kernel.Tier) {
-				sums := newWeightedSums()
-				mean, sd := sums.moments(values, weights, sums.total(weights))
+				mean, sd := moments(values, weights, floats.Sum(weights))
 				if !(near.Within(mean-1e9, wantMean, 1e-5) && near.Within(sd, wantSD, 1e-5)) {
 					t.Errorf("%d values: mean %v and sd %v, want %v and %v", n, mean-1e9, sd, wantMean, wantSD)
 				}
 				seen[fmt.Sprint(mean, sd)] = true
-				if mean, sd := sums.moments(slices.Repeat([]float64{0.7}, n), weights, sums.total(weights)); mean != 0.7 || sd != 0 {
+				if mean, sd := moments(slices.Repeat([]float64{0.7}, n), weights, floats.Sum(weights)); mean != 0.7 || sd != 0 {
 					t.Errorf("a constant has mean %v and sd %v", mean, sd)
 				}
 			})
@@ -111,11 +111,11 @@ func TestMomentsKeepTheirPrecisionOnEveryTier(t *testing.T) {
 func BenchmarkMoments(b *testing.B) {
 	for _, n := range []int{1000, 100000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			values, weights, s := kernel.Aligned[float64](n), kernel.Aligned[float64](n), newWeightedSums()
+			values, weights := kernel.Aligned[float64](n), kernel.Aligned[float64](n)
 			copy(values, random.New(1).Normals(n))
 			copy(weights, random.New(2).Uniforms(n))
 			for b.Loop() {
-				s.moments(values, weights, float64(n)/2)
+				moments(values, weights, float64(n)/2)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/particle")
 		})

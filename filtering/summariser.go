@@ -11,7 +11,6 @@ import (
 // A population is a filter as summaries see it.
 type population interface {
 	Parts() int
-	Threads() int
 	EachPart(visit func(smc.Part))
 }
 
@@ -20,7 +19,6 @@ type population interface {
 // particles that may be one, and only those are gathered.
 type summariser struct {
 	population
-	sums     []*weightedSums
 	shares   []float64
 	states   []stateParts
 	selector diagnose.Selector
@@ -58,9 +56,6 @@ func (c *candidates) empty() { c.values, c.weights = c.values[:0], c.weights[:0]
 
 func newSummariser(of population, states int) *summariser {
 	s := &summariser{population: of, shares: make([]float64, of.Parts())}
-	for range of.Threads() {
-		s.sums = append(s.sums, newWeightedSums())
-	}
 	for range states {
 		s.states = append(s.states, stateParts{parts: make([]statePart, of.Parts())})
 	}
@@ -99,7 +94,7 @@ func (s *summariser) partMoments(part smc.Part) {
 	}
 	for k, values := range part.Values {
 		own := &s.states[k].parts[part.Index]
-		own.mean, own.sd = s.sums[part.Thread].moments(values, part.Weights, part.Sum)
+		own.mean, own.sd = moments(values, part.Weights, part.Sum)
 	}
 }
 

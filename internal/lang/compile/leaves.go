@@ -70,6 +70,24 @@ func carriesNaN(root *expr.Node) map[*expr.Node]bool {
 	return found
 }
 
+// addends returns the terms of those roots that are sums, and of their terms in turn.
+func addends(roots []*expr.Node) map[*expr.Node]bool {
+	found := map[*expr.Node]bool{}
+	var visit func(*expr.Node)
+	visit = func(n *expr.Node) {
+		for _, term := range n.Args {
+			if (n.Op == expr.Add || n.Op == expr.Sub) && !found[term] {
+				found[term] = true
+				visit(term)
+			}
+		}
+	}
+	for _, root := range roots {
+		visit(root)
+	}
+	return found
+}
+
 // given replaces the one state that n reads lag times back by a value.
 func given(n *expr.Node, lag int, value *expr.Node) *expr.Node {
 	return expr.Substitute(n, func(leaf *expr.Node) *expr.Node {

@@ -51,7 +51,7 @@ func (m *seriesModel) newPhase(t int, mayGuide bool) *phase {
 
 	sums := append([]guardedSum{{potential, m.supportTerms(t, weighed)}}, m.joins(t, target)...)
 	p.states = m.optimizeStep(draws.values, sums)
-	sums[0].total = m.nanIfInvalid(t, sums[0].total)
+	sums[0].total = m.nanIfInvalid(t, sums[0].total, p.states)
 	p.potential = sums[0].value()
 	for _, join := range sums[1:] {
 		p.joins = append(p.joins, join.value())
@@ -138,10 +138,15 @@ func (m *seriesModel) optimizeStep(values []*expr.Node, sums []guardedSum) []*ex
 
 // nanIfInvalid makes the potential NaN wherever a state is, so that invalid
 // arguments are found at once even if no observation reads the state.
-func (m *seriesModel) nanIfInvalid(t int, potential *expr.Node) *expr.Node {
-	watched := carriesNaN(potential)
+func (m *seriesModel) nanIfInvalid(t int, potential *expr.Node, formulas []*expr.Node) *expr.Node {
+	// A flow that is added to a compartment needs no test of its own, unless a
+	// path can be given, whose states are not these formulas.
+	watched, added := carriesNaN(potential), map[*expr.Node]bool{}
+	if m.noDensity != nil {
+		added = addends(formulas)
+	}
 	for k, state := range m.ir.States {
-		if leaf := m.ir.Graph.Leaf(expr.State, k, 0); state.At(t) != nil && !watched[leaf] {
+		if leaf := m.ir.Graph.Leaf(expr.State, k, 0); state.At(t) != nil && !watched[leaf] && !added[formulas[k]] {
 			potential = leaf.Times(0).Add(potential)
 		}
 	}

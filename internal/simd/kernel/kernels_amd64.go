@@ -185,6 +185,15 @@ func sumRowsAVX512(values, sums unsafe.Pointer, n, lanes int)
 func sumRowsAVX2(values, sums unsafe.Pointer, n, lanes int)
 
 //go:noescape
+func sumDeviations(values, weights, sums unsafe.Pointer, n int)
+
+//go:noescape
+func sumDeviationsAVX512(values, weights, sums unsafe.Pointer, n int)
+
+//go:noescape
+func sumDeviationsAVX2(values, weights, sums unsafe.Pointer, n int)
+
+//go:noescape
 func accumulate(sums, squares, values, shifts unsafe.Pointer, n int)
 
 //go:noescape

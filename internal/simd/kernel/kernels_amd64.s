@@ -17,14 +17,16 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000f
+	CMPQ (DX), $0x00000010
 	JGE  l3
-	CMPQ (DX), $0x00000007
+	CMPQ (DX), $0x00000008
 	JGE  l5
-	CMPQ (DX), $0x00000003
+	CMPQ (DX), $0x00000004
 	JGE  l7
-	CMPQ (DX), $0x00000001
+	CMPQ (DX), $0x00000002
 	JGE  l9
+	CMPQ (DX), $0x00000001
+	JGE  l11
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -35,18 +37,16 @@ l1:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l11:
+l13:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l11
+	JLT     l13
 	JMP     l4
 
-l9:
-	CMPQ (DX), $0x00000002
-	JGE  l13
+l11:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -74,7 +74,9 @@ l15:
 	JLT     l15
 	JMP     l4
 
-l13:
+l9:
+	CMPQ (DX), $0x00000003
+	JGE  l17
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -91,7 +93,7 @@ l13:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l17:
+l19:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Z0
 	ANDNQ   R9, DX, R10
@@ -99,14 +101,10 @@ l17:
 	VMOVUPD Z0, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l17
+	JLT     l19
 	JMP     l4
 
-l7:
-	CMPQ (DX), $0x00000005
-	JGE  l19
-	CMPQ (DX), $0x00000004
-	JGE  l21
+l17:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -123,7 +121,7 @@ l7:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l23:
+l21:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Z0
 	ANDNQ   R9, DX, R10
@@ -131,10 +129,14 @@ l23:
 	VMOVUPD Z0, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l23
+	JLT     l21
 	JMP     l4
 
-l21:
+l7:
+	CMPQ (DX), $0x00000006
+	JGE  l23
+	CMPQ (DX), $0x00000005
+	JGE  l25
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -151,7 +153,7 @@ l21:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l25:
+l27:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Z0
 	ANDNQ   R9, DX, R10
@@ -159,12 +161,10 @@ l25:
 	VMOVUPD Z0, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l25
+	JLT     l27
 	JMP     l4
 
-l19:
-	CMPQ (DX), $0x00000006
-	JGE  l27
+l25:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -200,7 +200,9 @@ l29:
 	JLT         l29
 	JMP         l4
 
-l27:
+l23:
+	CMPQ (DX), $0x00000007
+	JGE  l31
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -229,7 +231,7 @@ l27:
 	CMPQ R13, n+24(FP)
 	JGE  l4
 
-l31:
+l33:
 	ANDNQ       R13, DI, R14
 	VMOVUPD     (SI)(R14*8), Z0
 	ANDNQ       R13, R9, R14
@@ -243,16 +245,10 @@ l31:
 	VMOVUPD     Z1, (BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l31
+	JLT         l33
 	JMP         l4
 
-l5:
-	CMPQ (DX), $0x0000000b
-	JGE  l33
-	CMPQ (DX), $0x00000009
-	JGE  l35
-	CMPQ (DX), $0x00000008
-	JGE  l37
+l31:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -263,7 +259,7 @@ l5:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l39:
+l35:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
@@ -291,7 +287,7 @@ l39:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l41
+	JZ               l37
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z2
@@ -324,14 +320,20 @@ l39:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l41:
+l37:
 	VMOVUPD Z5, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l39
+	JLT     l35
 	JMP     l4
 
-l37:
+l5:
+	CMPQ (DX), $0x0000000c
+	JGE  l38
+	CMPQ (DX), $0x0000000a
+	JGE  l40
+	CMPQ (DX), $0x00000009
+	JGE  l42
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -348,7 +350,7 @@ l37:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l42:
+l44:
 	ANDNQ            R9, DI, R10
 	VMOVUPD          (SI)(R10*8), Z0
 	ANDNQ            R9, DX, R10
@@ -378,7 +380,7 @@ l42:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R10
 	TESTQ            R10, R10
-	JZ               l44
+	JZ               l46
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z2
@@ -411,16 +413,14 @@ l42:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l44:
+l46:
 	VMOVUPD Z5, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l42
+	JLT     l44
 	JMP     l4
 
-l35:
-	CMPQ (DX), $0x0000000a
-	JGE  l45
+l42:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -524,7 +524,9 @@ l49:
 	JLT         l47
 	JMP         l4
 
-l45:
+l40:
+	CMPQ (DX), $0x0000000b
+	JGE  l50
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -535,7 +537,7 @@ l45:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l50:
+l52:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
@@ -566,14 +568,14 @@ l50:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l52
+	JZ               l54
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l53
+	JZ               l55
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
@@ -606,7 +608,7 @@ l50:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
-l53:
+l55:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
@@ -614,18 +616,14 @@ l53:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l52:
+l54:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l50
+	JLT     l52
 	JMP     l4
 
-l33:
-	CMPQ (DX), $0x0000000d
-	JGE  l54
-	CMPQ (DX), $0x0000000c
-	JGE  l56
+l50:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -636,7 +634,7 @@ l33:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l58:
+l56:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VADDPD.BCST      constants<>+832(SB), Z0, Z1
@@ -672,7 +670,7 @@ l58:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l60
+	JZ               l58
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
 	VPORQ.BCST       constants<>+704(SB), Z2, Z2
@@ -708,14 +706,18 @@ l58:
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
 
-l60:
+l58:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l58
+	JLT     l56
 	JMP     l4
 
-l56:
+l38:
+	CMPQ (DX), $0x0000000e
+	JGE  l59
+	CMPQ (DX), $0x0000000d
+	JGE  l61
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -726,7 +728,7 @@ l56:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l61:
+l63:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
@@ -755,7 +757,7 @@ l61:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l63
+	JZ               l65
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -788,7 +790,7 @@ l61:
 	VMULPD           Z1, Z7, Z1
 	VBLENDMPD        Z1, Z2, K1, Z2
 
-l63:
+l65:
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
 	VSUBPD.BCST constants<>+832(SB), Z2, Z2
@@ -796,12 +798,10 @@ l63:
 	VMOVUPD     Z5, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l61
+	JLT         l63
 	JMP         l4
 
-l54:
-	CMPQ (DX), $0x0000000e
-	JGE  l64
+l61:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1020,7 +1020,9 @@ l70:
 	JLT     l66
 	JMP     l4
 
-l64:
+l59:
+	CMPQ (DX), $0x0000000f
+	JGE  l73
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1031,7 +1033,7 @@ l64:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l73:
+l75:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+2016(SB), Z1
@@ -1068,18 +1070,10 @@ l73:
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l73
+	JLT              l75
 	JMP              l4
 
-l3:
-	CMPQ (DX), $0x00000017
-	JGE  l75
-	CMPQ (DX), $0x00000013
-	JGE  l77
-	CMPQ (DX), $0x00000011
-	JGE  l79
-	CMPQ (DX), $0x00000010
-	JGE  l81
+l73:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1088,9 +1082,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l76
+	JGE  l4
 
-l83:
+l77:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+2016(SB), Z1
@@ -1127,10 +1121,18 @@ l83:
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l83
-	JMP              l76
+	JLT              l77
+	JMP              l4
 
-l81:
+l3:
+	CMPQ (DX), $0x00000018
+	JGE  l79
+	CMPQ (DX), $0x00000014
+	JGE  l81
+	CMPQ (DX), $0x00000012
+	JGE  l83
+	CMPQ (DX), $0x00000011
+	JGE  l85
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1139,21 +1141,19 @@ l81:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l76
+	JGE  l80
 
-l85:
+l87:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l85
-	JMP     l76
+	JLT     l87
+	JMP     l80
 
-l79:
-	CMPQ (DX), $0x00000012
-	JGE  l87
+l85:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1162,7 +1162,7 @@ l79:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l76
+	JGE  l80
 
 l89:
 	ANDNQ       DI, DX, R8
@@ -1172,9 +1172,11 @@ l89:
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
 	JLT         l89
-	JMP         l76
+	JMP         l80
 
-l87:
+l83:
+	CMPQ (DX), $0x00000013
+	JGE  l91
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1183,23 +1185,19 @@ l87:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l76
+	JGE  l80
 
-l91:
+l93:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l91
-	JMP         l76
+	JLT         l93
+	JMP         l80
 
-l77:
-	CMPQ (DX), $0x00000015
-	JGE  l93
-	CMPQ (DX), $0x00000014
-	JGE  l95
+l91:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1214,9 +1212,9 @@ l77:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l76
+	JGE  l80
 
-l97:
+l95:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1227,10 +1225,14 @@ l97:
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l97
-	JMP            l76
+	JLT            l95
+	JMP            l80
 
-l95:
+l81:
+	CMPQ (DX), $0x00000016
+	JGE  l97
+	CMPQ (DX), $0x00000015
+	JGE  l99
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1245,9 +1247,9 @@ l95:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l76
+	JGE  l80
 
-l99:
+l101:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1258,12 +1260,10 @@ l99:
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l99
-	JMP            l76
+	JLT            l101
+	JMP            l80
 
-l93:
-	CMPQ (DX), $0x00000016
-	JGE  l101
+l99:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1278,7 +1278,7 @@ l93:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l76
+	JGE  l80
 
 l103:
 	ANDNQ          R9, DI, R10
@@ -1294,9 +1294,11 @@ l103:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l103
-	JMP            l76
+	JMP            l80
 
-l101:
+l97:
+	CMPQ (DX), $0x00000017
+	JGE  l105
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1311,9 +1313,9 @@ l101:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l76
+	JGE  l80
 
-l105:
+l107:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1326,16 +1328,10 @@ l105:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l105
-	JMP            l76
+	JLT            l107
+	JMP            l80
 
-l75:
-	CMPQ (DX), $0x0000001b
-	JGE  l107
-	CMPQ (DX), $0x00000019
-	JGE  l109
-	CMPQ (DX), $0x00000018
-	JGE  l111
+l105:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1350,9 +1346,9 @@ l75:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l108
+	JGE  l80
 
-l113:
+l109:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1365,10 +1361,16 @@ l113:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l113
-	JMP            l108
+	JLT            l109
+	JMP            l80
 
-l111:
+l79:
+	CMPQ (DX), $0x0000001c
+	JGE  l111
+	CMPQ (DX), $0x0000001a
+	JGE  l113
+	CMPQ (DX), $0x00000019
+	JGE  l115
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1389,9 +1391,9 @@ l111:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l108
+	JGE  l112
 
-l115:
+l117:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1405,12 +1407,10 @@ l115:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l115
-	JMP         l108
+	JLT         l117
+	JMP         l112
 
-l109:
-	CMPQ (DX), $0x0000001a
-	JGE  l117
+l115:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1431,7 +1431,7 @@ l109:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l108
+	JGE  l112
 
 l119:
 	ANDNQ       R11, DI, R12
@@ -1445,9 +1445,11 @@ l119:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l119
-	JMP         l108
+	JMP         l112
 
-l117:
+l113:
+	CMPQ (DX), $0x0000001b
+	JGE  l121
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1456,9 +1458,9 @@ l117:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l108
+	JGE  l112
 
-l121:
+l123:
 	ANDNQ          DI, DX, R8
 	VMOVUPD        (SI)(R8*8), Z0
 	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
@@ -1469,14 +1471,51 @@ l121:
 	VMOVUPD        Z0, (BX)(DI*8)
 	ADDQ           $0x00000008, DI
 	CMPQ           DI, n+24(FP)
-	JLT            l121
-	JMP            l108
+	JLT            l123
+	JMP            l112
 
-l107:
+l121:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l112
+
+l125:
+	ANDNQ   R11, DI, R12
+	VMOVUPD (SI)(R12*8), Z0
+	ANDNQ   R11, R9, R12
+	VMOVUPD (R8)(R12*8), Z1
+	ANDNQ   R11, DX, R12
+	VMULPD  Z1, Z0, Z1
+	VADDPD  (R10)(R12*8), Z1, Z1
+	VMOVUPD Z1, (BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l125
+	JMP     l112
+
+l111:
+	CMPQ (DX), $0x0000001e
+	JGE  l127
 	CMPQ (DX), $0x0000001d
-	JGE  l123
-	CMPQ (DX), $0x0000001c
-	JGE  l125
+	JGE  l129
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1491,9 +1530,9 @@ l107:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l124
+	JGE  l128
 
-l127:
+l131:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Z0
 	ANDNQ        R9, DX, R10
@@ -1508,10 +1547,51 @@ l127:
 	VMOVUPD      Z1, (BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l127
-	JMP          l124
+	JLT          l131
+	JMP          l128
 
-l125:
+l129:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l128
+
+l133:
+	ANDNQ            DI, DX, R8
+	VMOVUPD          (SI)(R8*8), Z0
+	VBROADCASTSD     constants<>+1984(SB), Z1
+	VSUBPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z1, Z2, Z1
+	VMULPD           Z1, Z0, Z0
+	VMULPD           Z0, Z0, Z0
+	VMULPD           Z0, Z0, Z2
+	VBROADCASTSD     constants<>+2560(SB), Z3
+	VBROADCASTSD     constants<>+2592(SB), Z4
+	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2784(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2816(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+1984(SB), Z2, Z4
+	VFMADD231PD      Z0, Z3, Z4
+	VMULPD           Z1, Z4, Z1
+	VMOVUPD          Z1, (BX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, n+24(FP)
+	JLT              l133
+	JMP              l128
+
+l127:
+	CMPQ (DX), $0x0000001f
+	JGE  l135
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1528,19 +1608,26 @@ l125:
 	MOVQ (AX)(R10*8), R10
 	MOVQ 88(DX), R11
 	LEAQ (R10)(R11*8), R10
-	MOVQ 96(DX), DX
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R11
-	CMPQ R11, n+24(FP)
-	JGE  l124
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l136
 
-l129:
-	ANDNQ            R11, DI, R12
-	VMOVUPD          (SI)(R12*8), Z0
-	ANDNQ            R11, R9, R12
-	VMOVUPD          (R8)(R12*8), Z1
-	ANDNQ            R11, DX, R12
-	VMOVUPD          (R10)(R12*8), Z2
+l137:
+	ANDNQ            R13, DI, R14
+	VMOVUPD          (SI)(R14*8), Z0
+	ANDNQ            R13, R9, R14
+	VMOVUPD          (R8)(R14*8), Z1
+	ANDNQ            R13, R11, R14
+	VMOVUPD          (R10)(R14*8), Z2
+	ANDNQ            R13, DX, R14
 	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
 	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
 	KANDW            K2, K1, K2
@@ -1549,49 +1636,32 @@ l129:
 	VADDPD           Z1, Z0, Z4
 	VCMPPD.BCST      $0x1d, constants<>+832(SB), Z4, K1
 	KANDW            K1, K2, K1
-	KMOVB            K1, R12
-	TESTQ            R12, R12
-	JZ               l131
+	KMOVB            K1, R15
+	TESTQ            R15, R15
+	JZ               l139
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VBLENDMPD        Z0, Z3, K1, Z0
-	VBROADCASTSD     constants<>+1984(SB), Z3
-	VSUBPD           Z2, Z3, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VDIVPD           Z3, Z4, Z3
-	VMULPD           Z3, Z2, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z1, Z3, Z3
-	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+2560(SB), Z6
-	VBROADCASTSD     constants<>+2592(SB), Z7
-	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2784(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2816(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2848(SB), Z5, Z7
-	VFMADD231PD      Z4, Z6, Z7
-	VFMADD213PD.BCST constants<>+2880(SB), Z3, Z7
-	VMULPD           Z7, Z7, Z3
-	VBROADCASTSD     constants<>+2912(SB), Z4
-	VBROADCASTSD     constants<>+2944(SB), Z5
-	VFMADD213PD.BCST constants<>+2976(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3008(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+3040(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3072(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+3104(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3136(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+3168(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3200(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
-	VFMADD231PD      Z7, Z5, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z4, Z4, Z4
-	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z4
+	VMULPD.BCST      constants<>+2848(SB), Z1, Z3
+	VMULPD           (R12)(R14*8), Z3, Z3
+	VSUBPD.BCST      constants<>+2880(SB), Z3, Z3
+	VMULPD           Z3, Z3, Z4
+	VBROADCASTSD     constants<>+2912(SB), Z5
+	VBROADCASTSD     constants<>+2944(SB), Z6
+	VFMADD213PD.BCST constants<>+2976(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
+	VFMADD231PD      Z3, Z6, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z5
 	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
 	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
 	KANDW            K2, K1, K2
@@ -1599,54 +1669,54 @@ l129:
 	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
 	VBROADCASTSD     constants<>+832(SB), Z3
 	VSUBPD           Z2, Z3, Z3
-	VBROADCASTSD     constants<>+832(SB), Z5
-	VDIVPD           Z3, Z5, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VDIVPD           Z3, Z4, Z3
 	VADDPD           Z2, Z1, Z1
 	VMULPD           Z3, Z1, Z1
 	VMULPD           Z3, Z2, Z3
 	VBROADCASTSD     constants<>+1216(SB), Z2
-	VBROADCASTSD     constants<>+2464(SB), Z5
+	VBROADCASTSD     constants<>+2464(SB), Z4
 
-l132:
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+l140:
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
 	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
 	VADDPD.BCST constants<>+832(SB), Z2, Z2
 	VSUBPD      Z3, Z1, Z1
 	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z5, Z5
-	VFMADD213PD Z5, Z2, Z4
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
 	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
 	VADDPD.BCST constants<>+832(SB), Z2, Z2
 	VSUBPD      Z3, Z1, Z1
 	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z5, Z5
-	VFMADD213PD Z5, Z2, Z4
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
 	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
 	VADDPD.BCST constants<>+832(SB), Z2, Z2
 	VSUBPD      Z3, Z1, Z1
 	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z5, Z5
-	VFMADD213PD Z5, Z2, Z4
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
 	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K2
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K2
 	KANDW       K2, K1, K2
-	KMOVB       K2, R12
-	TESTQ       R12, R12
-	JNZ         l132
+	KMOVB       K2, R14
+	TESTQ       R14, R14
+	JNZ         l140
 	VSUBPD.BCST constants<>+704(SB), Z0, Z3
 
-l131:
-	VMOVUPD Z3, (BX)(R11*8)
-	ADDQ    $0x00000008, R11
-	CMPQ    R11, n+24(FP)
-	JLT     l129
-	JMP     l124
+l139:
+	VMOVUPD Z3, (BX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, n+24(FP)
+	JLT     l137
+	JMP     l136
 
-l123:
-	CMPQ (DX), $0x0000001e
-	JGE  l133
+l135:
+	CMPQ (DX), $0x00000020
+	JGE  l141
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1661,9 +1731,9 @@ l123:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l134
+	JGE  l142
 
-l135:
+l143:
 	ANDNQ            R9, DI, R10
 	VMOVUPD          (SI)(R10*8), Z0
 	ANDNQ            R9, DX, R10
@@ -1678,7 +1748,7 @@ l135:
 	KANDW            K2, K1, K2
 	KMOVB            K2, R10
 	TESTQ            R10, R10
-	JZ               l137
+	JZ               l145
 	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z1
 	VPORQ.BCST       constants<>+704(SB), Z1, Z1
@@ -1719,14 +1789,14 @@ l135:
 	VBROADCASTSD     constants<>+1408(SB), Z1
 	VBLENDMPD        Z0, Z1, K2, Z2
 
-l137:
+l145:
 	VMOVUPD Z2, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l135
-	JMP     l134
+	JLT     l143
+	JMP     l142
 
-l133:
+l141:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1753,9 +1823,9 @@ l133:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l139
+	JGE  l147
 
-l138:
+l146:
 	ANDNQ            R13, DI, R14
 	VMOVUPD          (SI)(R14*8), Z0
 	ANDNQ            R13, R9, R14
@@ -1767,7 +1837,7 @@ l138:
 	VCMPPD           $0x00, Z0, Z0, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l140
+	JZ               l148
 	VMULPD           Z0, Z0, Z3
 	VBROADCASTSD     constants<>+832(SB), Z4
 	VSUBPD           Z2, Z4, Z4
@@ -1816,17 +1886,18 @@ l138:
 	VMOVUPD          (R12)(R14*8), Z0
 	VBLENDMPD        Z1, Z0, K1, Z3
 
-l140:
+l148:
 	VMOVUPD Z3, (BX)(R13*8)
 	ADDQ    $0x00000008, R13
 	CMPQ    R13, n+24(FP)
-	JLT     l138
+	JLT     l146
 
-l139:
-l134:
-l124:
-l108:
-l76:
+l147:
+l142:
+l136:
+l128:
+l112:
+l80:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -1850,14 +1921,16 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x0000000f
+	CMPQ (DX), $0x00000010
 	JGE  l3
-	CMPQ (DX), $0x00000007
+	CMPQ (DX), $0x00000008
 	JGE  l5
-	CMPQ (DX), $0x00000003
+	CMPQ (DX), $0x00000004
 	JGE  l7
-	CMPQ (DX), $0x00000001
+	CMPQ (DX), $0x00000002
 	JGE  l9
+	CMPQ (DX), $0x00000001
+	JGE  l11
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1868,7 +1941,7 @@ l1:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l11:
+l13:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -1876,12 +1949,10 @@ l11:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l11
+	JLT     l13
 	JMP     l4
 
-l9:
-	CMPQ (DX), $0x00000002
-	JGE  l13
+l11:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1912,7 +1983,9 @@ l15:
 	JLT     l15
 	JMP     l4
 
-l13:
+l9:
+	CMPQ (DX), $0x00000003
+	JGE  l17
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1929,7 +2002,7 @@ l13:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l17:
+l19:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Y0
 	VMOVUPD 32(SI)(R10*8), Y1
@@ -1940,14 +2013,10 @@ l17:
 	VMOVUPD Y1, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l17
+	JLT     l19
 	JMP     l4
 
-l7:
-	CMPQ (DX), $0x00000005
-	JGE  l19
-	CMPQ (DX), $0x00000004
-	JGE  l21
+l17:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1964,7 +2033,7 @@ l7:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l23:
+l21:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Y0
 	VMOVUPD 32(SI)(R10*8), Y1
@@ -1975,10 +2044,14 @@ l23:
 	VMOVUPD Y1, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l23
+	JLT     l21
 	JMP     l4
 
-l21:
+l7:
+	CMPQ (DX), $0x00000006
+	JGE  l23
+	CMPQ (DX), $0x00000005
+	JGE  l25
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1995,7 +2068,7 @@ l21:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l25:
+l27:
 	ANDNQ   R9, DI, R10
 	VMOVUPD (SI)(R10*8), Y0
 	VMOVUPD 32(SI)(R10*8), Y1
@@ -2006,12 +2079,10 @@ l25:
 	VMOVUPD Y1, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l25
+	JLT     l27
 	JMP     l4
 
-l19:
-	CMPQ (DX), $0x00000006
-	JGE  l27
+l25:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2051,7 +2122,9 @@ l29:
 	JLT         l29
 	JMP         l4
 
-l27:
+l23:
+	CMPQ (DX), $0x00000007
+	JGE  l31
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2080,7 +2153,7 @@ l27:
 	CMPQ R13, n+24(FP)
 	JGE  l4
 
-l31:
+l33:
 	ANDNQ       R13, DI, R14
 	VMOVUPD     (SI)(R14*8), Y0
 	VMOVUPD     32(SI)(R14*8), Y1
@@ -2101,16 +2174,10 @@ l31:
 	VMOVUPD     Y3, 32(BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l31
+	JLT         l33
 	JMP         l4
 
-l5:
-	CMPQ (DX), $0x0000000b
-	JGE  l33
-	CMPQ (DX), $0x00000009
-	JGE  l35
-	CMPQ (DX), $0x00000008
-	JGE  l37
+l31:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2121,7 +2188,7 @@ l5:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l39:
+l35:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2174,7 +2241,7 @@ l39:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l41
+	JZ           l37
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -2238,15 +2305,21 @@ l39:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l41:
+l37:
 	VMOVUPD Y10, (BX)(DI*8)
 	VMOVUPD Y11, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l39
+	JLT     l35
 	JMP     l4
 
-l37:
+l5:
+	CMPQ (DX), $0x0000000c
+	JGE  l38
+	CMPQ (DX), $0x0000000a
+	JGE  l40
+	CMPQ (DX), $0x00000009
+	JGE  l42
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2263,7 +2336,7 @@ l37:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l42:
+l44:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -2319,7 +2392,7 @@ l42:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R10
 	TESTQ        R10, R10
-	JZ           l44
+	JZ           l46
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -2383,17 +2456,15 @@ l42:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l44:
+l46:
 	VMOVUPD Y10, (BX)(R9*8)
 	VMOVUPD Y11, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l42
+	JLT     l44
 	JMP     l4
 
-l35:
-	CMPQ (DX), $0x0000000a
-	JGE  l45
+l42:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2558,7 +2629,9 @@ l49:
 	JLT         l47
 	JMP         l4
 
-l45:
+l40:
+	CMPQ (DX), $0x0000000b
+	JGE  l50
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2569,7 +2642,7 @@ l45:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l50:
+l52:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2627,14 +2700,14 @@ l50:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l52
+	JZ           l54
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l53
+	JZ           l55
 	VMULPD       constants<>+1280(SB), Y0, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -2667,7 +2740,7 @@ l50:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
-l53:
+l55:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
@@ -2680,7 +2753,7 @@ l53:
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l54
+	JZ           l56
 	VMULPD       constants<>+1280(SB), Y1, Y0
 	VPADDQ       constants<>+672(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
@@ -2713,7 +2786,7 @@ l53:
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
-l54:
+l56:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
@@ -2721,19 +2794,15 @@ l54:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
 
-l52:
+l54:
 	VMOVUPD Y12, (BX)(DI*8)
 	VMOVUPD Y13, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l50
+	JLT     l52
 	JMP     l4
 
-l33:
-	CMPQ (DX), $0x0000000d
-	JGE  l55
-	CMPQ (DX), $0x0000000c
-	JGE  l57
+l50:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2744,7 +2813,7 @@ l33:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l59:
+l57:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2812,7 +2881,7 @@ l59:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l61
+	JZ           l59
 	VPADDQ       constants<>+672(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         constants<>+704(SB), Y3, Y3
@@ -2882,15 +2951,19 @@ l59:
 	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
 
-l61:
+l59:
 	VMOVUPD Y12, (BX)(DI*8)
 	VMOVUPD Y13, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l59
+	JLT     l57
 	JMP     l4
 
-l57:
+l38:
+	CMPQ (DX), $0x0000000e
+	JGE  l60
+	CMPQ (DX), $0x0000000d
+	JGE  l62
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2901,7 +2974,7 @@ l57:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l62:
+l64:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2956,7 +3029,7 @@ l62:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l64
+	JZ           l66
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -3020,7 +3093,7 @@ l62:
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y5
 
-l64:
+l66:
 	VPAND     constants<>+512(SB), Y0, Y0
 	VPAND     constants<>+512(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
@@ -3033,12 +3106,10 @@ l64:
 	VMOVUPD   Y1, 32(BX)(DI*8)
 	ADDQ      $0x00000008, DI
 	CMPQ      DI, n+24(FP)
-	JLT       l62
+	JLT       l64
 	JMP       l4
 
-l55:
-	CMPQ (DX), $0x0000000e
-	JGE  l65
+l62:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3257,7 +3328,9 @@ l71:
 	JLT     l67
 	JMP     l4
 
-l65:
+l60:
+	CMPQ (DX), $0x0000000f
+	JGE  l74
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3268,7 +3341,7 @@ l65:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l74:
+l76:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3336,18 +3409,10 @@ l74:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l74
+	JLT          l76
 	JMP          l4
 
-l3:
-	CMPQ (DX), $0x00000017
-	JGE  l76
-	CMPQ (DX), $0x00000013
-	JGE  l78
-	CMPQ (DX), $0x00000011
-	JGE  l80
-	CMPQ (DX), $0x00000010
-	JGE  l82
+l74:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3356,9 +3421,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l77
+	JGE  l4
 
-l84:
+l78:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3426,10 +3491,18 @@ l84:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l84
-	JMP          l77
+	JLT          l78
+	JMP          l4
 
-l82:
+l3:
+	CMPQ (DX), $0x00000018
+	JGE  l80
+	CMPQ (DX), $0x00000014
+	JGE  l82
+	CMPQ (DX), $0x00000012
+	JGE  l84
+	CMPQ (DX), $0x00000011
+	JGE  l86
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3438,9 +3511,9 @@ l82:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l77
+	JGE  l81
 
-l86:
+l88:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3450,12 +3523,10 @@ l86:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l86
-	JMP     l77
+	JLT     l88
+	JMP     l81
 
-l80:
-	CMPQ (DX), $0x00000012
-	JGE  l88
+l86:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3464,7 +3535,7 @@ l80:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l77
+	JGE  l81
 
 l90:
 	ANDNQ   DI, DX, R8
@@ -3477,9 +3548,11 @@ l90:
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
 	JLT     l90
-	JMP     l77
+	JMP     l81
 
-l88:
+l84:
+	CMPQ (DX), $0x00000013
+	JGE  l92
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3488,9 +3561,9 @@ l88:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l77
+	JGE  l81
 
-l92:
+l94:
 	ANDNQ    DI, DX, R8
 	VMOVUPD  (SI)(R8*8), Y0
 	VMOVUPD  32(SI)(R8*8), Y1
@@ -3500,14 +3573,10 @@ l92:
 	VMOVUPD  Y1, 32(BX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
-	JLT      l92
-	JMP      l77
+	JLT      l94
+	JMP      l81
 
-l78:
-	CMPQ (DX), $0x00000015
-	JGE  l94
-	CMPQ (DX), $0x00000014
-	JGE  l96
+l92:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3522,9 +3591,9 @@ l78:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l77
+	JGE  l81
 
-l98:
+l96:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3541,10 +3610,14 @@ l98:
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l98
-	JMP       l77
+	JLT       l96
+	JMP       l81
 
-l96:
+l82:
+	CMPQ (DX), $0x00000016
+	JGE  l98
+	CMPQ (DX), $0x00000015
+	JGE  l100
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3559,9 +3632,9 @@ l96:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l77
+	JGE  l81
 
-l100:
+l102:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3578,12 +3651,10 @@ l100:
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l100
-	JMP       l77
+	JLT       l102
+	JMP       l81
 
-l94:
-	CMPQ (DX), $0x00000016
-	JGE  l102
+l100:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3598,7 +3669,7 @@ l94:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l77
+	JGE  l81
 
 l104:
 	ANDNQ        R9, DI, R10
@@ -3622,9 +3693,11 @@ l104:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l104
-	JMP          l77
+	JMP          l81
 
-l102:
+l98:
+	CMPQ (DX), $0x00000017
+	JGE  l106
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3639,9 +3712,9 @@ l102:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l77
+	JGE  l81
 
-l106:
+l108:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3662,16 +3735,10 @@ l106:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l106
-	JMP          l77
+	JLT          l108
+	JMP          l81
 
-l76:
-	CMPQ (DX), $0x0000001b
-	JGE  l108
-	CMPQ (DX), $0x00000019
-	JGE  l110
-	CMPQ (DX), $0x00000018
-	JGE  l112
+l106:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3686,9 +3753,9 @@ l76:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l109
+	JGE  l81
 
-l114:
+l110:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3709,10 +3776,16 @@ l114:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l114
-	JMP          l109
+	JLT          l110
+	JMP          l81
 
-l112:
+l80:
+	CMPQ (DX), $0x0000001c
+	JGE  l112
+	CMPQ (DX), $0x0000001a
+	JGE  l114
+	CMPQ (DX), $0x00000019
+	JGE  l116
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3733,9 +3806,9 @@ l112:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l109
+	JGE  l113
 
-l116:
+l118:
 	ANDNQ     R11, DI, R12
 	VMOVUPD   (SI)(R12*8), Y0
 	VMOVUPD   32(SI)(R12*8), Y1
@@ -3757,12 +3830,10 @@ l116:
 	VMOVUPD   Y3, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
-	JLT       l116
-	JMP       l109
+	JLT       l118
+	JMP       l113
 
-l110:
-	CMPQ (DX), $0x0000001a
-	JGE  l118
+l116:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3783,7 +3854,7 @@ l110:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l109
+	JGE  l113
 
 l120:
 	ANDNQ       R11, DI, R12
@@ -3802,9 +3873,11 @@ l120:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l120
-	JMP         l109
+	JMP         l113
 
-l118:
+l114:
+	CMPQ (DX), $0x0000001b
+	JGE  l122
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3813,9 +3886,9 @@ l118:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l109
+	JGE  l113
 
-l122:
+l124:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3833,14 +3906,56 @@ l122:
 	VMOVUPD      Y3, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l122
-	JMP          l109
+	JLT          l124
+	JMP          l113
 
-l108:
+l122:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l113
+
+l126:
+	ANDNQ   R11, DI, R12
+	VMOVUPD (SI)(R12*8), Y0
+	VMOVUPD 32(SI)(R12*8), Y1
+	ANDNQ   R11, R9, R12
+	VMOVUPD (R8)(R12*8), Y2
+	VMOVUPD 32(R8)(R12*8), Y3
+	ANDNQ   R11, DX, R12
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y1, Y3
+	VADDPD  (R10)(R12*8), Y2, Y2
+	VADDPD  32(R10)(R12*8), Y3, Y3
+	VMOVUPD Y2, (BX)(R11*8)
+	VMOVUPD Y3, 32(BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l126
+	JMP     l113
+
+l112:
+	CMPQ (DX), $0x0000001e
+	JGE  l128
 	CMPQ (DX), $0x0000001d
-	JGE  l124
-	CMPQ (DX), $0x0000001c
-	JGE  l126
+	JGE  l130
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3855,9 +3970,9 @@ l108:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l125
+	JGE  l129
 
-l128:
+l132:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3882,10 +3997,70 @@ l128:
 	VMOVUPD      Y7, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l128
-	JMP          l125
+	JLT          l132
+	JMP          l129
 
-l126:
+l130:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+24(FP)
+	JGE  l129
+
+l134:
+	ANDNQ        DI, DX, R8
+	VMOVUPD      (SI)(R8*8), Y0
+	VMOVUPD      32(SI)(R8*8), Y1
+	VBROADCASTSD constants<>+1984(SB), Y2
+	VSUBPD       Y0, Y2, Y3
+	VSUBPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+832(SB), Y4
+	VDIVPD       Y3, Y4, Y3
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD constants<>+2560(SB), Y6
+	VBROADCASTSD constants<>+2560(SB), Y7
+	VBROADCASTSD constants<>+2592(SB), Y8
+	VBROADCASTSD constants<>+2592(SB), Y9
+	VFMADD213PD  constants<>+2624(SB), Y4, Y6
+	VFMADD213PD  constants<>+2624(SB), Y5, Y7
+	VFMADD213PD  constants<>+2656(SB), Y4, Y8
+	VFMADD213PD  constants<>+2656(SB), Y5, Y9
+	VFMADD213PD  constants<>+2688(SB), Y4, Y6
+	VFMADD213PD  constants<>+2688(SB), Y5, Y7
+	VFMADD213PD  constants<>+2720(SB), Y4, Y8
+	VFMADD213PD  constants<>+2720(SB), Y5, Y9
+	VFMADD213PD  constants<>+2752(SB), Y4, Y6
+	VFMADD213PD  constants<>+2752(SB), Y5, Y7
+	VFMADD213PD  constants<>+2784(SB), Y4, Y8
+	VFMADD213PD  constants<>+2784(SB), Y5, Y9
+	VFMADD213PD  constants<>+2816(SB), Y4, Y6
+	VFMADD213PD  constants<>+2816(SB), Y5, Y7
+	VFMADD213PD  constants<>+1984(SB), Y4, Y8
+	VFMADD213PD  constants<>+1984(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VMULPD       Y3, Y8, Y3
+	VMULPD       Y2, Y9, Y2
+	VMOVUPD      Y3, (BX)(DI*8)
+	VMOVUPD      Y2, 32(BX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, n+24(FP)
+	JLT          l134
+	JMP          l129
+
+l128:
+	CMPQ (DX), $0x0000001f
+	JGE  l136
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3902,22 +4077,29 @@ l126:
 	MOVQ (AX)(R10*8), R10
 	MOVQ 88(DX), R11
 	LEAQ (R10)(R11*8), R10
-	MOVQ 96(DX), DX
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R11
-	CMPQ R11, n+24(FP)
-	JGE  l125
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l137
 
-l130:
-	ANDNQ        R11, DI, R12
-	VMOVUPD      (SI)(R12*8), Y0
-	VMOVUPD      32(SI)(R12*8), Y1
-	ANDNQ        R11, R9, R12
-	VMOVUPD      (R8)(R12*8), Y2
-	VMOVUPD      32(R8)(R12*8), Y3
-	ANDNQ        R11, DX, R12
-	VMOVUPD      (R10)(R12*8), Y4
-	VMOVUPD      32(R10)(R12*8), Y5
+l138:
+	ANDNQ        R13, DI, R14
+	VMOVUPD      (SI)(R14*8), Y0
+	VMOVUPD      32(SI)(R14*8), Y1
+	ANDNQ        R13, R9, R14
+	VMOVUPD      (R8)(R14*8), Y2
+	VMOVUPD      32(R8)(R14*8), Y3
+	ANDNQ        R13, R11, R14
+	VMOVUPD      (R10)(R14*8), Y4
+	VMOVUPD      32(R10)(R14*8), Y5
+	ANDNQ        R13, DX, R14
 	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y6
 	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y7
 	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
@@ -3935,97 +4117,65 @@ l130:
 	VPAND        Y10, Y8, Y10
 	VPAND        Y11, Y9, Y11
 	VPOR         Y10, Y11, Y8
-	VMOVMSKPD    Y8, R12
-	TESTQ        R12, R12
-	JZ           l132
+	VMOVMSKPD    Y8, R15
+	TESTQ        R15, R15
+	JZ           l140
 	VBROADCASTSD constants<>+1216(SB), Y6
 	VBLENDVPD    Y10, Y0, Y6, Y10
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VBLENDVPD    Y11, Y1, Y0, Y11
-	VBROADCASTSD constants<>+1984(SB), Y0
-	VSUBPD       Y4, Y0, Y1
-	VSUBPD       Y5, Y0, Y0
-	VBROADCASTSD constants<>+832(SB), Y6
-	VDIVPD       Y1, Y6, Y1
-	VDIVPD       Y0, Y6, Y0
-	VMULPD       Y1, Y4, Y6
-	VMULPD       Y0, Y5, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y2, Y1, Y1
-	VMULPD       Y3, Y0, Y0
-	VMULPD       Y6, Y6, Y8
-	VMULPD       Y7, Y7, Y9
-	VBROADCASTSD constants<>+2560(SB), Y12
-	VBROADCASTSD constants<>+2560(SB), Y13
-	VBROADCASTSD constants<>+2592(SB), Y14
-	VBROADCASTSD constants<>+2592(SB), Y15
-	VFMADD213PD  constants<>+2624(SB), Y8, Y12
-	VFMADD213PD  constants<>+2624(SB), Y9, Y13
-	VFMADD213PD  constants<>+2656(SB), Y8, Y14
-	VFMADD213PD  constants<>+2656(SB), Y9, Y15
-	VFMADD213PD  constants<>+2688(SB), Y8, Y12
-	VFMADD213PD  constants<>+2688(SB), Y9, Y13
-	VFMADD213PD  constants<>+2720(SB), Y8, Y14
-	VFMADD213PD  constants<>+2720(SB), Y9, Y15
-	VFMADD213PD  constants<>+2752(SB), Y8, Y12
-	VFMADD213PD  constants<>+2752(SB), Y9, Y13
-	VFMADD213PD  constants<>+2784(SB), Y8, Y14
-	VFMADD213PD  constants<>+2784(SB), Y9, Y15
-	VFMADD213PD  constants<>+2816(SB), Y8, Y12
-	VFMADD213PD  constants<>+2816(SB), Y9, Y13
-	VFMADD213PD  constants<>+2848(SB), Y8, Y14
-	VFMADD213PD  constants<>+2848(SB), Y9, Y15
-	VFMADD231PD  Y6, Y12, Y14
-	VFMADD231PD  Y7, Y13, Y15
-	VFMADD213PD  constants<>+2880(SB), Y1, Y14
-	VFMADD213PD  constants<>+2880(SB), Y0, Y15
-	VMULPD       Y14, Y14, Y0
-	VMULPD       Y15, Y15, Y1
-	VBROADCASTSD constants<>+2912(SB), Y6
-	VBROADCASTSD constants<>+2912(SB), Y7
-	VBROADCASTSD constants<>+2944(SB), Y8
-	VBROADCASTSD constants<>+2944(SB), Y9
-	VFMADD213PD  constants<>+2976(SB), Y0, Y6
-	VFMADD213PD  constants<>+2976(SB), Y1, Y7
-	VFMADD213PD  constants<>+3008(SB), Y0, Y8
-	VFMADD213PD  constants<>+3008(SB), Y1, Y9
-	VFMADD213PD  constants<>+3040(SB), Y0, Y6
-	VFMADD213PD  constants<>+3040(SB), Y1, Y7
-	VFMADD213PD  constants<>+3072(SB), Y0, Y8
-	VFMADD213PD  constants<>+3072(SB), Y1, Y9
-	VFMADD213PD  constants<>+3104(SB), Y0, Y6
-	VFMADD213PD  constants<>+3104(SB), Y1, Y7
-	VFMADD213PD  constants<>+3136(SB), Y0, Y8
-	VFMADD213PD  constants<>+3136(SB), Y1, Y9
-	VFMADD213PD  constants<>+3168(SB), Y0, Y6
-	VFMADD213PD  constants<>+3168(SB), Y1, Y7
-	VFMADD213PD  constants<>+3200(SB), Y0, Y8
-	VFMADD213PD  constants<>+3200(SB), Y1, Y9
-	VFMADD213PD  constants<>+832(SB), Y0, Y6
-	VFMADD213PD  constants<>+832(SB), Y1, Y7
-	VFMADD231PD  Y14, Y8, Y6
-	VFMADD231PD  Y15, Y9, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VFMADD213PD  constants<>+2464(SB), Y10, Y6
-	VFMADD213PD  constants<>+2464(SB), Y11, Y7
+	VMULPD       constants<>+2848(SB), Y2, Y0
+	VMULPD       constants<>+2848(SB), Y3, Y1
+	VMULPD       (R12)(R14*8), Y0, Y0
+	VMULPD       32(R12)(R14*8), Y1, Y1
+	VSUBPD       constants<>+2880(SB), Y0, Y0
+	VSUBPD       constants<>+2880(SB), Y1, Y1
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD constants<>+2912(SB), Y8
+	VBROADCASTSD constants<>+2912(SB), Y9
+	VBROADCASTSD constants<>+2944(SB), Y12
+	VBROADCASTSD constants<>+2944(SB), Y13
+	VFMADD213PD  constants<>+2976(SB), Y6, Y8
+	VFMADD213PD  constants<>+2976(SB), Y7, Y9
+	VFMADD213PD  constants<>+3008(SB), Y6, Y12
+	VFMADD213PD  constants<>+3008(SB), Y7, Y13
+	VFMADD213PD  constants<>+3040(SB), Y6, Y8
+	VFMADD213PD  constants<>+3040(SB), Y7, Y9
+	VFMADD213PD  constants<>+3072(SB), Y6, Y12
+	VFMADD213PD  constants<>+3072(SB), Y7, Y13
+	VFMADD213PD  constants<>+3104(SB), Y6, Y8
+	VFMADD213PD  constants<>+3104(SB), Y7, Y9
+	VFMADD213PD  constants<>+3136(SB), Y6, Y12
+	VFMADD213PD  constants<>+3136(SB), Y7, Y13
+	VFMADD213PD  constants<>+3168(SB), Y6, Y8
+	VFMADD213PD  constants<>+3168(SB), Y7, Y9
+	VFMADD213PD  constants<>+3200(SB), Y6, Y12
+	VFMADD213PD  constants<>+3200(SB), Y7, Y13
+	VFMADD213PD  constants<>+832(SB), Y6, Y8
+	VFMADD213PD  constants<>+832(SB), Y7, Y9
+	VFMADD231PD  Y0, Y12, Y8
+	VFMADD231PD  Y1, Y13, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VFMADD213PD  constants<>+2464(SB), Y10, Y8
+	VFMADD213PD  constants<>+2464(SB), Y11, Y9
 	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
 	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
-	VPAND        Y8, Y0, Y8
-	VPAND        Y9, Y1, Y9
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y6
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y7
+	VPAND        Y6, Y0, Y6
+	VPAND        Y7, Y1, Y7
 	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y8, constants<>+704(SB), Y0, Y8
+	VBLENDVPD    Y6, constants<>+704(SB), Y0, Y6
 	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y9, constants<>+704(SB), Y0, Y9
+	VBLENDVPD    Y7, constants<>+704(SB), Y0, Y7
 	VBROADCASTSD constants<>+832(SB), Y0
 	VSUBPD       Y4, Y0, Y1
 	VSUBPD       Y5, Y0, Y0
@@ -4043,11 +4193,11 @@ l130:
 	VBROADCASTSD constants<>+2464(SB), Y10
 	VBROADCASTSD constants<>+2464(SB), Y11
 
-l133:
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
-	VPSUBQ      Y12, Y8, Y8
-	VPSUBQ      Y13, Y9, Y9
+l141:
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
 	VADDPD      constants<>+832(SB), Y4, Y4
 	VADDPD      constants<>+832(SB), Y5, Y5
 	VSUBPD      Y1, Y2, Y2
@@ -4056,12 +4206,12 @@ l133:
 	VMAXPD      constants<>+1216(SB), Y3, Y13
 	VMULPD      Y12, Y10, Y10
 	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y6
-	VFMADD213PD Y11, Y5, Y7
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
-	VPSUBQ      Y12, Y8, Y8
-	VPSUBQ      Y13, Y9, Y9
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
 	VADDPD      constants<>+832(SB), Y4, Y4
 	VADDPD      constants<>+832(SB), Y5, Y5
 	VSUBPD      Y1, Y2, Y2
@@ -4070,12 +4220,12 @@ l133:
 	VMAXPD      constants<>+1216(SB), Y3, Y13
 	VMULPD      Y12, Y10, Y10
 	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y6
-	VFMADD213PD Y11, Y5, Y7
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
-	VPSUBQ      Y12, Y8, Y8
-	VPSUBQ      Y13, Y9, Y9
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
 	VADDPD      constants<>+832(SB), Y4, Y4
 	VADDPD      constants<>+832(SB), Y5, Y5
 	VSUBPD      Y1, Y2, Y2
@@ -4084,32 +4234,32 @@ l133:
 	VMAXPD      constants<>+1216(SB), Y3, Y13
 	VMULPD      Y12, Y10, Y10
 	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y6
-	VFMADD213PD Y11, Y5, Y7
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
 	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
 	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y14
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y15
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y14
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y15
 	VPAND       Y14, Y12, Y14
 	VPAND       Y15, Y13, Y15
 	VPOR        Y14, Y15, Y14
-	VMOVMSKPD   Y14, R12
-	TESTQ       R12, R12
-	JNZ         l133
-	VSUBPD      constants<>+704(SB), Y8, Y6
-	VSUBPD      constants<>+704(SB), Y9, Y7
+	VMOVMSKPD   Y14, R14
+	TESTQ       R14, R14
+	JNZ         l141
+	VSUBPD      constants<>+704(SB), Y6, Y6
+	VSUBPD      constants<>+704(SB), Y7, Y7
 
-l132:
-	VMOVUPD Y6, (BX)(R11*8)
-	VMOVUPD Y7, 32(BX)(R11*8)
-	ADDQ    $0x00000008, R11
-	CMPQ    R11, n+24(FP)
-	JLT     l130
-	JMP     l125
+l140:
+	VMOVUPD Y6, (BX)(R13*8)
+	VMOVUPD Y7, 32(BX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, n+24(FP)
+	JLT     l138
+	JMP     l137
 
-l124:
-	CMPQ (DX), $0x0000001e
-	JGE  l134
+l136:
+	CMPQ (DX), $0x00000020
+	JGE  l142
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4124,9 +4274,9 @@ l124:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l135
+	JGE  l143
 
-l136:
+l144:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -4152,7 +4302,7 @@ l136:
 	VPOR         Y8, Y9, Y2
 	VMOVMSKPD    Y2, R10
 	TESTQ        R10, R10
-	JZ           l138
+	JZ           l146
 	VPADDQ       constants<>+672(SB), Y6, Y6
 	VPADDQ       constants<>+672(SB), Y7, Y7
 	VPSRLQ       $0x34, Y6, Y2
@@ -4232,15 +4382,15 @@ l136:
 	VBROADCASTSD constants<>+1408(SB), Y0
 	VBLENDVPD    Y9, Y1, Y0, Y5
 
-l138:
+l146:
 	VMOVUPD Y4, (BX)(R9*8)
 	VMOVUPD Y5, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l136
-	JMP     l135
+	JLT     l144
+	JMP     l143
 
-l134:
+l142:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4267,9 +4417,9 @@ l134:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l140
+	JGE  l148
 
-l139:
+l147:
 	ANDNQ        R13, DI, R14
 	VMOVUPD      (SI)(R14*8), Y0
 	VMOVUPD      32(SI)(R14*8), Y1
@@ -4287,7 +4437,7 @@ l139:
 	VPOR         Y8, Y9, Y8
 	VMOVMSKPD    Y8, R15
 	TESTQ        R15, R15
-	JZ           l141
+	JZ           l149
 	VMULPD       Y0, Y0, Y6
 	VMULPD       Y1, Y1, Y7
 	VBROADCASTSD constants<>+832(SB), Y8
@@ -4379,18 +4529,19 @@ l139:
 	VMOVUPD      32(R12)(R14*8), Y0
 	VBLENDVPD    Y1, Y3, Y0, Y7
 
-l141:
+l149:
 	VMOVUPD Y6, (BX)(R13*8)
 	VMOVUPD Y7, 32(BX)(R13*8)
 	ADDQ    $0x00000008, R13
 	CMPQ    R13, n+24(FP)
-	JLT     l139
+	JLT     l147
 
-l140:
-l135:
-l125:
-l109:
-l77:
+l148:
+l143:
+l137:
+l129:
+l113:
+l81:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -4416,31 +4567,31 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x0000000f
+	CMPQ (SI), $0x00000010
 	JGE  l5
-	CMPQ (SI), $0x00000007
+	CMPQ (SI), $0x00000008
 	JGE  l7
-	CMPQ (SI), $0x00000003
+	CMPQ (SI), $0x00000004
 	JGE  l9
-	CMPQ (SI), $0x00000001
+	CMPQ (SI), $0x00000002
 	JGE  l11
+	CMPQ (SI), $0x00000001
+	JGE  l13
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l13:
+l15:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Z0
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l13
+	JLT     l15
 	JMP     l6
 
-l11:
-	CMPQ (SI), $0x00000002
-	JGE  l15
+l13:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4457,12 +4608,14 @@ l17:
 	JLT     l17
 	JMP     l6
 
-l15:
+l11:
+	CMPQ (SI), $0x00000003
+	JGE  l19
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l19:
+l21:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -4471,19 +4624,15 @@ l19:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l19
+	JLT     l21
 	JMP     l6
 
-l9:
-	CMPQ (SI), $0x00000005
-	JGE  l21
-	CMPQ (SI), $0x00000004
-	JGE  l23
+l19:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l25:
+l23:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -4492,15 +4641,19 @@ l25:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l25
+	JLT     l23
 	JMP     l6
 
-l23:
+l9:
+	CMPQ (SI), $0x00000006
+	JGE  l25
+	CMPQ (SI), $0x00000005
+	JGE  l27
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l27:
+l29:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -4509,12 +4662,10 @@ l27:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l27
+	JLT     l29
 	JMP     l6
 
-l21:
-	CMPQ (SI), $0x00000006
-	JGE  l29
+l27:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4533,12 +4684,14 @@ l31:
 	JLT         l31
 	JMP         l6
 
-l29:
+l25:
+	CMPQ (SI), $0x00000007
+	JGE  l33
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l33:
+l35:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -4553,21 +4706,15 @@ l33:
 	VMOVUPD     Z1, (AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l33
+	JLT         l35
 	JMP         l6
 
-l7:
-	CMPQ (SI), $0x0000000b
-	JGE  l35
-	CMPQ (SI), $0x00000009
-	JGE  l37
-	CMPQ (SI), $0x00000008
-	JGE  l39
+l33:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l41:
+l37:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4596,7 +4743,7 @@ l41:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l43
+	JZ               l39
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z2
@@ -4629,19 +4776,25 @@ l41:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l43:
+l39:
 	VMOVUPD Z5, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l41
+	JLT     l37
 	JMP     l6
 
-l39:
+l7:
+	CMPQ (SI), $0x0000000c
+	JGE  l40
+	CMPQ (SI), $0x0000000a
+	JGE  l42
+	CMPQ (SI), $0x00000009
+	JGE  l44
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l44:
+l46:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -4672,7 +4825,7 @@ l44:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l46
+	JZ               l48
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z2
@@ -4705,16 +4858,14 @@ l44:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l46:
+l48:
 	VMOVUPD Z5, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l44
+	JLT     l46
 	JMP     l6
 
-l37:
-	CMPQ (SI), $0x0000000a
-	JGE  l47
+l44:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4795,12 +4946,14 @@ l51:
 	JLT         l49
 	JMP         l6
 
-l47:
+l42:
+	CMPQ (SI), $0x0000000b
+	JGE  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l52:
+l54:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4832,14 +4985,14 @@ l52:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l54
+	JZ               l56
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
-	JZ               l55
+	JZ               l57
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
@@ -4872,7 +5025,7 @@ l52:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
-l55:
+l57:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
@@ -4880,23 +5033,19 @@ l55:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l54:
+l56:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l52
+	JLT     l54
 	JMP     l6
 
-l35:
-	CMPQ (SI), $0x0000000d
-	JGE  l56
-	CMPQ (SI), $0x0000000c
-	JGE  l58
+l52:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l60:
+l58:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -4933,7 +5082,7 @@ l60:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l62
+	JZ               l60
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
 	VPORQ.BCST       constants<>+704(SB), Z2, Z2
@@ -4969,19 +5118,23 @@ l60:
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
 
-l62:
+l60:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l60
+	JLT     l58
 	JMP     l6
 
-l58:
+l40:
+	CMPQ (SI), $0x0000000e
+	JGE  l61
+	CMPQ (SI), $0x0000000d
+	JGE  l63
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l63:
+l65:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5011,7 +5164,7 @@ l63:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l65
+	JZ               l67
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z3
@@ -5044,7 +5197,7 @@ l63:
 	VMULPD           Z1, Z7, Z1
 	VBLENDMPD        Z1, Z2, K1, Z2
 
-l65:
+l67:
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
 	VSUBPD.BCST constants<>+832(SB), Z2, Z2
@@ -5052,12 +5205,10 @@ l65:
 	VMOVUPD     Z5, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l63
+	JLT         l65
 	JMP         l6
 
-l56:
-	CMPQ (SI), $0x0000000e
-	JGE  l66
+l63:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5271,12 +5422,14 @@ l72:
 	JLT     l68
 	JMP     l6
 
-l66:
+l61:
+	CMPQ (SI), $0x0000000f
+	JGE  l75
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l75:
+l77:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5314,23 +5467,15 @@ l75:
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
-	JLT              l75
+	JLT              l77
 	JMP              l6
 
-l5:
-	CMPQ (SI), $0x00000017
-	JGE  l77
-	CMPQ (SI), $0x00000013
-	JGE  l79
-	CMPQ (SI), $0x00000011
-	JGE  l81
-	CMPQ (SI), $0x00000010
-	JGE  l83
+l75:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l6
 
-l85:
+l79:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5368,15 +5513,23 @@ l85:
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
-	JLT              l85
-	JMP              l78
+	JLT              l79
+	JMP              l6
 
-l83:
+l5:
+	CMPQ (SI), $0x00000018
+	JGE  l81
+	CMPQ (SI), $0x00000014
+	JGE  l83
+	CMPQ (SI), $0x00000012
+	JGE  l85
+	CMPQ (SI), $0x00000011
+	JGE  l87
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l82
 
-l87:
+l89:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Z0
@@ -5384,15 +5537,13 @@ l87:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l87
-	JMP     l78
+	JLT     l89
+	JMP     l82
 
-l81:
-	CMPQ (SI), $0x00000012
-	JGE  l89
+l87:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l82
 
 l91:
 	MOVL        (CX)(DI*8), R8
@@ -5403,14 +5554,16 @@ l91:
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
 	JLT         l91
-	JMP         l78
+	JMP         l82
 
-l89:
+l85:
+	CMPQ (SI), $0x00000013
+	JGE  l93
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l82
 
-l93:
+l95:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	VMOVUPD     (AX)(R9*8), Z0
@@ -5418,19 +5571,15 @@ l93:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l93
-	JMP         l78
+	JLT         l95
+	JMP         l82
 
-l79:
-	CMPQ (SI), $0x00000015
-	JGE  l95
-	CMPQ (SI), $0x00000014
-	JGE  l97
+l93:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l82
 
-l99:
+l97:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5442,15 +5591,19 @@ l99:
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l99
-	JMP            l78
+	JLT            l97
+	JMP            l82
 
-l97:
+l83:
+	CMPQ (SI), $0x00000016
+	JGE  l99
+	CMPQ (SI), $0x00000015
+	JGE  l101
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l82
 
-l101:
+l103:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5462,15 +5615,13 @@ l101:
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l101
-	JMP            l78
+	JLT            l103
+	JMP            l82
 
-l95:
-	CMPQ (SI), $0x00000016
-	JGE  l103
+l101:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l82
 
 l105:
 	MOVL           (CX)(DI*8), R8
@@ -5487,14 +5638,16 @@ l105:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l105
-	JMP            l78
+	JMP            l82
 
-l103:
+l99:
+	CMPQ (SI), $0x00000017
+	JGE  l107
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l78
+	JGE  l82
 
-l107:
+l109:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5508,21 +5661,15 @@ l107:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l107
-	JMP            l78
+	JLT            l109
+	JMP            l82
 
-l77:
-	CMPQ (SI), $0x0000001b
-	JGE  l109
-	CMPQ (SI), $0x00000019
-	JGE  l111
-	CMPQ (SI), $0x00000018
-	JGE  l113
+l107:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l110
+	JGE  l82
 
-l115:
+l111:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5536,15 +5683,21 @@ l115:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l115
-	JMP            l110
+	JLT            l111
+	JMP            l82
 
-l113:
+l81:
+	CMPQ (SI), $0x0000001c
+	JGE  l113
+	CMPQ (SI), $0x0000001a
+	JGE  l115
+	CMPQ (SI), $0x00000019
+	JGE  l117
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l110
+	JGE  l114
 
-l117:
+l119:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -5559,15 +5712,13 @@ l117:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l117
-	JMP         l110
+	JLT         l119
+	JMP         l114
 
-l111:
-	CMPQ (SI), $0x0000001a
-	JGE  l119
+l117:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l110
+	JGE  l114
 
 l121:
 	MOVL        (CX)(DI*8), R8
@@ -5582,14 +5733,16 @@ l121:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l121
-	JMP         l110
+	JMP         l114
 
-l119:
+l115:
+	CMPQ (SI), $0x0000001b
+	JGE  l123
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l110
+	JGE  l114
 
-l123:
+l125:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	VMOVUPD        (AX)(R9*8), Z0
@@ -5601,19 +5754,39 @@ l123:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000001, DI
 	CMPQ           DI, 16(SI)
-	JLT            l123
-	JMP            l110
+	JLT            l125
+	JMP            l114
 
-l109:
-	CMPQ (SI), $0x0000001d
-	JGE  l125
-	CMPQ (SI), $0x0000001c
-	JGE  l127
+l123:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l126
+	JGE  l114
 
-l129:
+l127:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	MOVL    12(CX)(DI*8), R11
+	VMOVUPD (AX)(R9*8), Z0
+	VMOVUPD (AX)(R10*8), Z1
+	VMULPD  Z1, Z0, Z1
+	VADDPD  (AX)(R11*8), Z1, Z1
+	VMOVUPD Z1, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l127
+	JMP     l114
+
+l113:
+	CMPQ (SI), $0x0000001e
+	JGE  l129
+	CMPQ (SI), $0x0000001d
+	JGE  l131
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l130
+
+l133:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -5629,19 +5802,56 @@ l129:
 	VMOVUPD      Z1, (AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l129
-	JMP          l126
-
-l127:
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l126
+	JLT          l133
+	JMP          l130
 
 l131:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l130
+
+l135:
+	MOVL             (CX)(DI*8), R8
+	MOVL             4(CX)(DI*8), R9
+	VMOVUPD          (AX)(R9*8), Z0
+	VBROADCASTSD     constants<>+1984(SB), Z1
+	VSUBPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z1, Z2, Z1
+	VMULPD           Z1, Z0, Z0
+	VMULPD           Z0, Z0, Z0
+	VMULPD           Z0, Z0, Z2
+	VBROADCASTSD     constants<>+2560(SB), Z3
+	VBROADCASTSD     constants<>+2592(SB), Z4
+	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2784(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2816(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+1984(SB), Z2, Z4
+	VFMADD231PD      Z0, Z3, Z4
+	VMULPD           Z1, Z4, Z1
+	VMOVUPD          Z1, (AX)(R8*8)
+	ADDQ             $0x00000001, DI
+	CMPQ             DI, 16(SI)
+	JLT              l135
+	JMP              l130
+
+l129:
+	CMPQ (SI), $0x0000001f
+	JGE  l137
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l138
+
+l139:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
 	MOVL             12(CX)(DI*8), R11
+	MOVL             16(CX)(DI*8), R12
 	VMOVUPD          (AX)(R9*8), Z0
 	VMOVUPD          (AX)(R10*8), Z1
 	VMOVUPD          (AX)(R11*8), Z2
@@ -5655,47 +5865,30 @@ l131:
 	KANDW            K1, K2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l133
+	JZ               l141
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VBLENDMPD        Z0, Z3, K1, Z0
-	VBROADCASTSD     constants<>+1984(SB), Z3
-	VSUBPD           Z2, Z3, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VDIVPD           Z3, Z4, Z3
-	VMULPD           Z3, Z2, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z1, Z3, Z3
-	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+2560(SB), Z6
-	VBROADCASTSD     constants<>+2592(SB), Z7
-	VFMADD213PD.BCST constants<>+2624(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2656(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2688(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2720(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2752(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2784(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+2816(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+2848(SB), Z5, Z7
-	VFMADD231PD      Z4, Z6, Z7
-	VFMADD213PD.BCST constants<>+2880(SB), Z3, Z7
-	VMULPD           Z7, Z7, Z3
-	VBROADCASTSD     constants<>+2912(SB), Z4
-	VBROADCASTSD     constants<>+2944(SB), Z5
-	VFMADD213PD.BCST constants<>+2976(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3008(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+3040(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3072(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+3104(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3136(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+3168(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+3200(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
-	VFMADD231PD      Z7, Z5, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z4, Z4, Z4
-	VMULPD           Z4, Z4, Z4
-	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z4
+	VMULPD.BCST      constants<>+2848(SB), Z1, Z3
+	VMULPD           (AX)(R12*8), Z3, Z3
+	VSUBPD.BCST      constants<>+2880(SB), Z3, Z3
+	VMULPD           Z3, Z3, Z4
+	VBROADCASTSD     constants<>+2912(SB), Z5
+	VBROADCASTSD     constants<>+2944(SB), Z6
+	VFMADD213PD.BCST constants<>+2976(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
+	VFMADD231PD      Z3, Z6, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z5
 	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
 	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
 	KANDW            K2, K1, K2
@@ -5703,59 +5896,59 @@ l131:
 	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
 	VBROADCASTSD     constants<>+832(SB), Z3
 	VSUBPD           Z2, Z3, Z3
-	VBROADCASTSD     constants<>+832(SB), Z5
-	VDIVPD           Z3, Z5, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VDIVPD           Z3, Z4, Z3
 	VADDPD           Z2, Z1, Z1
 	VMULPD           Z3, Z1, Z1
 	VMULPD           Z3, Z2, Z3
 	VBROADCASTSD     constants<>+1216(SB), Z2
-	VBROADCASTSD     constants<>+2464(SB), Z5
+	VBROADCASTSD     constants<>+2464(SB), Z4
 
-l134:
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+l142:
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
 	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
 	VADDPD.BCST constants<>+832(SB), Z2, Z2
 	VSUBPD      Z3, Z1, Z1
 	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z5, Z5
-	VFMADD213PD Z5, Z2, Z4
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
 	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
 	VADDPD.BCST constants<>+832(SB), Z2, Z2
 	VSUBPD      Z3, Z1, Z1
 	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z5, Z5
-	VFMADD213PD Z5, Z2, Z4
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K1
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
 	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
 	VADDPD.BCST constants<>+832(SB), Z2, Z2
 	VSUBPD      Z3, Z1, Z1
 	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z5, Z5
-	VFMADD213PD Z5, Z2, Z4
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
 	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z4, K2
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K2
 	KANDW       K2, K1, K2
 	KMOVB       K2, R9
 	TESTQ       R9, R9
-	JNZ         l134
+	JNZ         l142
 	VSUBPD.BCST constants<>+704(SB), Z0, Z3
 
-l133:
+l141:
 	VMOVUPD Z3, (AX)(R8*8)
-	ADDQ    $0x00000002, DI
+	ADDQ    $0x00000003, DI
 	CMPQ    DI, 16(SI)
-	JLT     l131
-	JMP     l126
-
-l125:
-	CMPQ (SI), $0x0000001e
-	JGE  l135
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l136
+	JLT     l139
+	JMP     l138
 
 l137:
+	CMPQ (SI), $0x00000020
+	JGE  l143
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l144
+
+l145:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -5771,7 +5964,7 @@ l137:
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
-	JZ               l139
+	JZ               l147
 	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z1
 	VPORQ.BCST       constants<>+704(SB), Z1, Z1
@@ -5812,19 +6005,19 @@ l137:
 	VBROADCASTSD     constants<>+1408(SB), Z1
 	VBLENDMPD        Z0, Z1, K2, Z2
 
-l139:
+l147:
 	VMOVUPD Z2, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l137
-	JMP     l136
+	JLT     l145
+	JMP     l144
 
-l135:
+l143:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l141
+	JGE  l149
 
-l140:
+l148:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -5837,7 +6030,7 @@ l140:
 	VCMPPD           $0x00, Z0, Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l142
+	JZ               l150
 	VMULPD           Z0, Z0, Z3
 	VBROADCASTSD     constants<>+832(SB), Z4
 	VSUBPD           Z2, Z4, Z4
@@ -5886,17 +6079,18 @@ l140:
 	VMOVUPD          (AX)(R12*8), Z0
 	VBLENDMPD        Z1, Z0, K1, Z3
 
-l142:
+l150:
 	VMOVUPD Z3, (AX)(R8*8)
 	ADDQ    $0x00000003, DI
 	CMPQ    DI, 16(SI)
-	JLT     l140
+	JLT     l148
 
-l141:
-l136:
-l126:
-l110:
-l78:
+l149:
+l144:
+l138:
+l130:
+l114:
+l82:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -5905,9 +6099,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l144
+	JGE  l152
 
-l143:
+l151:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -5916,9 +6110,9 @@ l143:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l143
+	JLT  l151
 
-l144:
+l152:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -5943,19 +6137,21 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x0000000f
+	CMPQ (SI), $0x00000010
 	JGE  l5
-	CMPQ (SI), $0x00000007
+	CMPQ (SI), $0x00000008
 	JGE  l7
-	CMPQ (SI), $0x00000003
+	CMPQ (SI), $0x00000004
 	JGE  l9
-	CMPQ (SI), $0x00000001
+	CMPQ (SI), $0x00000002
 	JGE  l11
+	CMPQ (SI), $0x00000001
+	JGE  l13
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l13:
+l15:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -5964,12 +6160,10 @@ l13:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l13
+	JLT     l15
 	JMP     l6
 
-l11:
-	CMPQ (SI), $0x00000002
-	JGE  l15
+l13:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5989,12 +6183,14 @@ l17:
 	JLT     l17
 	JMP     l6
 
-l15:
+l11:
+	CMPQ (SI), $0x00000003
+	JGE  l19
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l19:
+l21:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -6006,19 +6202,15 @@ l19:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l19
+	JLT     l21
 	JMP     l6
 
-l9:
-	CMPQ (SI), $0x00000005
-	JGE  l21
-	CMPQ (SI), $0x00000004
-	JGE  l23
+l19:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l25:
+l23:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -6030,15 +6222,19 @@ l25:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l25
+	JLT     l23
 	JMP     l6
 
-l23:
+l9:
+	CMPQ (SI), $0x00000006
+	JGE  l25
+	CMPQ (SI), $0x00000005
+	JGE  l27
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l27:
+l29:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -6050,12 +6246,10 @@ l27:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l27
+	JLT     l29
 	JMP     l6
 
-l21:
-	CMPQ (SI), $0x00000006
-	JGE  l29
+l27:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6078,12 +6272,14 @@ l31:
 	JLT         l31
 	JMP         l6
 
-l29:
+l25:
+	CMPQ (SI), $0x00000007
+	JGE  l33
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l33:
+l35:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -6105,21 +6301,15 @@ l33:
 	VMOVUPD     Y3, 32(AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l33
+	JLT         l35
 	JMP         l6
 
-l7:
-	CMPQ (SI), $0x0000000b
-	JGE  l35
-	CMPQ (SI), $0x00000009
-	JGE  l37
-	CMPQ (SI), $0x00000008
-	JGE  l39
+l33:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l41:
+l37:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6173,7 +6363,7 @@ l41:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l43
+	JZ           l39
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -6237,20 +6427,26 @@ l41:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l43:
+l39:
 	VMOVUPD Y10, (AX)(R8*8)
 	VMOVUPD Y11, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l41
+	JLT     l37
 	JMP     l6
 
-l39:
+l7:
+	CMPQ (SI), $0x0000000c
+	JGE  l40
+	CMPQ (SI), $0x0000000a
+	JGE  l42
+	CMPQ (SI), $0x00000009
+	JGE  l44
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l44:
+l46:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -6307,7 +6503,7 @@ l44:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l46
+	JZ           l48
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -6371,17 +6567,15 @@ l44:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l46:
+l48:
 	VMOVUPD Y10, (AX)(R8*8)
 	VMOVUPD Y11, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l44
+	JLT     l46
 	JMP     l6
 
-l37:
-	CMPQ (SI), $0x0000000a
-	JGE  l47
+l44:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6523,12 +6717,14 @@ l51:
 	JLT         l49
 	JMP         l6
 
-l47:
+l42:
+	CMPQ (SI), $0x0000000b
+	JGE  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l52:
+l54:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6587,14 +6783,14 @@ l52:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
-	JZ           l54
+	JZ           l56
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R9
 	TESTQ        R9, R9
-	JZ           l55
+	JZ           l57
 	VMULPD       constants<>+1280(SB), Y0, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -6627,7 +6823,7 @@ l52:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
-l55:
+l57:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
@@ -6640,7 +6836,7 @@ l55:
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l56
+	JZ           l58
 	VMULPD       constants<>+1280(SB), Y1, Y0
 	VPADDQ       constants<>+672(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
@@ -6673,7 +6869,7 @@ l55:
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
-l56:
+l58:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
@@ -6681,24 +6877,20 @@ l56:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
 
-l54:
+l56:
 	VMOVUPD Y12, (AX)(R8*8)
 	VMOVUPD Y13, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l52
+	JLT     l54
 	JMP     l6
 
-l35:
-	CMPQ (SI), $0x0000000d
-	JGE  l57
-	CMPQ (SI), $0x0000000c
-	JGE  l59
+l52:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l61:
+l59:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6767,7 +6959,7 @@ l61:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
-	JZ           l63
+	JZ           l61
 	VPADDQ       constants<>+672(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         constants<>+704(SB), Y3, Y3
@@ -6837,20 +7029,24 @@ l61:
 	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
 
-l63:
+l61:
 	VMOVUPD Y12, (AX)(R8*8)
 	VMOVUPD Y13, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l61
+	JLT     l59
 	JMP     l6
 
-l59:
+l40:
+	CMPQ (SI), $0x0000000e
+	JGE  l62
+	CMPQ (SI), $0x0000000d
+	JGE  l64
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l64:
+l66:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6906,7 +7102,7 @@ l64:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l66
+	JZ           l68
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -6970,7 +7166,7 @@ l64:
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y5
 
-l66:
+l68:
 	VPAND     constants<>+512(SB), Y0, Y0
 	VPAND     constants<>+512(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
@@ -6983,12 +7179,10 @@ l66:
 	VMOVUPD   Y1, 32(AX)(R8*8)
 	ADDQ      $0x00000001, DI
 	CMPQ      DI, 16(SI)
-	JLT       l64
+	JLT       l66
 	JMP       l6
 
-l57:
-	CMPQ (SI), $0x0000000e
-	JGE  l67
+l64:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -7213,12 +7407,14 @@ l72:
 	JLT  l69
 	JMP  l6
 
-l67:
+l62:
+	CMPQ (SI), $0x0000000f
+	JGE  l78
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l78:
+l80:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7287,23 +7483,15 @@ l78:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l78
+	JLT          l80
 	JMP          l6
 
-l5:
-	CMPQ (SI), $0x00000017
-	JGE  l80
-	CMPQ (SI), $0x00000013
-	JGE  l82
-	CMPQ (SI), $0x00000011
-	JGE  l84
-	CMPQ (SI), $0x00000010
-	JGE  l86
+l78:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l6
 
-l88:
+l82:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7372,15 +7560,23 @@ l88:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l88
-	JMP          l81
+	JLT          l82
+	JMP          l6
 
-l86:
+l5:
+	CMPQ (SI), $0x00000018
+	JGE  l84
+	CMPQ (SI), $0x00000014
+	JGE  l86
+	CMPQ (SI), $0x00000012
+	JGE  l88
+	CMPQ (SI), $0x00000011
+	JGE  l90
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l85
 
-l90:
+l92:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -7391,15 +7587,13 @@ l90:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l90
-	JMP     l81
+	JLT     l92
+	JMP     l85
 
-l84:
-	CMPQ (SI), $0x00000012
-	JGE  l92
+l90:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l85
 
 l94:
 	MOVL    (CX)(DI*8), R8
@@ -7413,14 +7607,16 @@ l94:
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
 	JLT     l94
-	JMP     l81
+	JMP     l85
 
-l92:
+l88:
+	CMPQ (SI), $0x00000013
+	JGE  l96
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l85
 
-l96:
+l98:
 	MOVL     (CX)(DI*8), R8
 	MOVL     4(CX)(DI*8), R9
 	VMOVUPD  (AX)(R9*8), Y0
@@ -7431,19 +7627,15 @@ l96:
 	VMOVUPD  Y1, 32(AX)(R8*8)
 	ADDQ     $0x00000001, DI
 	CMPQ     DI, 16(SI)
-	JLT      l96
-	JMP      l81
+	JLT      l98
+	JMP      l85
 
-l82:
-	CMPQ (SI), $0x00000015
-	JGE  l98
-	CMPQ (SI), $0x00000014
-	JGE  l100
+l96:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l85
 
-l102:
+l100:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7461,15 +7653,19 @@ l102:
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l102
-	JMP       l81
+	JLT       l100
+	JMP       l85
 
-l100:
+l86:
+	CMPQ (SI), $0x00000016
+	JGE  l102
+	CMPQ (SI), $0x00000015
+	JGE  l104
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l85
 
-l104:
+l106:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7487,15 +7683,13 @@ l104:
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l104
-	JMP       l81
+	JLT       l106
+	JMP       l85
 
-l98:
-	CMPQ (SI), $0x00000016
-	JGE  l106
+l104:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l85
 
 l108:
 	MOVL         (CX)(DI*8), R8
@@ -7520,14 +7714,16 @@ l108:
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l108
-	JMP          l81
+	JMP          l85
 
-l106:
+l102:
+	CMPQ (SI), $0x00000017
+	JGE  l110
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l81
+	JGE  l85
 
-l110:
+l112:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7549,21 +7745,15 @@ l110:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l110
-	JMP          l81
+	JLT          l112
+	JMP          l85
 
-l80:
-	CMPQ (SI), $0x0000001b
-	JGE  l112
-	CMPQ (SI), $0x00000019
-	JGE  l114
-	CMPQ (SI), $0x00000018
-	JGE  l116
+l110:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l113
+	JGE  l85
 
-l118:
+l114:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7585,15 +7775,21 @@ l118:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l118
-	JMP          l113
+	JLT          l114
+	JMP          l85
 
-l116:
+l84:
+	CMPQ (SI), $0x0000001c
+	JGE  l116
+	CMPQ (SI), $0x0000001a
+	JGE  l118
+	CMPQ (SI), $0x00000019
+	JGE  l120
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l113
+	JGE  l117
 
-l120:
+l122:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7616,15 +7812,13 @@ l120:
 	VMOVUPD   Y3, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l120
-	JMP       l113
+	JLT       l122
+	JMP       l117
 
-l114:
-	CMPQ (SI), $0x0000001a
-	JGE  l122
+l120:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l113
+	JGE  l117
 
 l124:
 	MOVL        (CX)(DI*8), R8
@@ -7644,14 +7838,16 @@ l124:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l124
-	JMP         l113
+	JMP         l117
 
-l122:
+l118:
+	CMPQ (SI), $0x0000001b
+	JGE  l126
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l113
+	JGE  l117
 
-l126:
+l128:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7670,19 +7866,44 @@ l126:
 	VMOVUPD      Y3, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l126
-	JMP          l113
+	JLT          l128
+	JMP          l117
 
-l112:
-	CMPQ (SI), $0x0000001d
-	JGE  l128
-	CMPQ (SI), $0x0000001c
-	JGE  l130
+l126:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l129
+	JGE  l117
 
-l132:
+l130:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	MOVL    12(CX)(DI*8), R11
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VMOVUPD (AX)(R10*8), Y2
+	VMOVUPD 32(AX)(R10*8), Y3
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y1, Y3
+	VADDPD  (AX)(R11*8), Y2, Y2
+	VADDPD  32(AX)(R11*8), Y3, Y3
+	VMOVUPD Y2, (AX)(R8*8)
+	VMOVUPD Y3, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l130
+	JMP     l117
+
+l116:
+	CMPQ (SI), $0x0000001e
+	JGE  l132
+	CMPQ (SI), $0x0000001d
+	JGE  l134
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l133
+
+l136:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7708,19 +7929,75 @@ l132:
 	VMOVUPD      Y7, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l132
-	JMP          l129
-
-l130:
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l129
+	JLT          l136
+	JMP          l133
 
 l134:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l133
+
+l138:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	VMOVUPD      (AX)(R9*8), Y0
+	VMOVUPD      32(AX)(R9*8), Y1
+	VBROADCASTSD constants<>+1984(SB), Y2
+	VSUBPD       Y0, Y2, Y3
+	VSUBPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+832(SB), Y4
+	VDIVPD       Y3, Y4, Y3
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD constants<>+2560(SB), Y6
+	VBROADCASTSD constants<>+2560(SB), Y7
+	VBROADCASTSD constants<>+2592(SB), Y8
+	VBROADCASTSD constants<>+2592(SB), Y9
+	VFMADD213PD  constants<>+2624(SB), Y4, Y6
+	VFMADD213PD  constants<>+2624(SB), Y5, Y7
+	VFMADD213PD  constants<>+2656(SB), Y4, Y8
+	VFMADD213PD  constants<>+2656(SB), Y5, Y9
+	VFMADD213PD  constants<>+2688(SB), Y4, Y6
+	VFMADD213PD  constants<>+2688(SB), Y5, Y7
+	VFMADD213PD  constants<>+2720(SB), Y4, Y8
+	VFMADD213PD  constants<>+2720(SB), Y5, Y9
+	VFMADD213PD  constants<>+2752(SB), Y4, Y6
+	VFMADD213PD  constants<>+2752(SB), Y5, Y7
+	VFMADD213PD  constants<>+2784(SB), Y4, Y8
+	VFMADD213PD  constants<>+2784(SB), Y5, Y9
+	VFMADD213PD  constants<>+2816(SB), Y4, Y6
+	VFMADD213PD  constants<>+2816(SB), Y5, Y7
+	VFMADD213PD  constants<>+1984(SB), Y4, Y8
+	VFMADD213PD  constants<>+1984(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VMULPD       Y3, Y8, Y3
+	VMULPD       Y2, Y9, Y2
+	VMOVUPD      Y3, (AX)(R8*8)
+	VMOVUPD      Y2, 32(AX)(R8*8)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, 16(SI)
+	JLT          l138
+	JMP          l133
+
+l132:
+	CMPQ (SI), $0x0000001f
+	JGE  l140
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l141
+
+l142:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
 	MOVL         12(CX)(DI*8), R11
+	MOVL         16(CX)(DI*8), R12
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
 	VMOVUPD      (AX)(R10*8), Y2
@@ -7746,95 +8023,63 @@ l134:
 	VPOR         Y10, Y11, Y8
 	VMOVMSKPD    Y8, R9
 	TESTQ        R9, R9
-	JZ           l136
+	JZ           l144
 	VBROADCASTSD constants<>+1216(SB), Y6
 	VBLENDVPD    Y10, Y0, Y6, Y10
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VBLENDVPD    Y11, Y1, Y0, Y11
-	VBROADCASTSD constants<>+1984(SB), Y0
-	VSUBPD       Y4, Y0, Y1
-	VSUBPD       Y5, Y0, Y0
-	VBROADCASTSD constants<>+832(SB), Y6
-	VDIVPD       Y1, Y6, Y1
-	VDIVPD       Y0, Y6, Y0
-	VMULPD       Y1, Y4, Y6
-	VMULPD       Y0, Y5, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y2, Y1, Y1
-	VMULPD       Y3, Y0, Y0
-	VMULPD       Y6, Y6, Y8
-	VMULPD       Y7, Y7, Y9
-	VBROADCASTSD constants<>+2560(SB), Y12
-	VBROADCASTSD constants<>+2560(SB), Y13
-	VBROADCASTSD constants<>+2592(SB), Y14
-	VBROADCASTSD constants<>+2592(SB), Y15
-	VFMADD213PD  constants<>+2624(SB), Y8, Y12
-	VFMADD213PD  constants<>+2624(SB), Y9, Y13
-	VFMADD213PD  constants<>+2656(SB), Y8, Y14
-	VFMADD213PD  constants<>+2656(SB), Y9, Y15
-	VFMADD213PD  constants<>+2688(SB), Y8, Y12
-	VFMADD213PD  constants<>+2688(SB), Y9, Y13
-	VFMADD213PD  constants<>+2720(SB), Y8, Y14
-	VFMADD213PD  constants<>+2720(SB), Y9, Y15
-	VFMADD213PD  constants<>+2752(SB), Y8, Y12
-	VFMADD213PD  constants<>+2752(SB), Y9, Y13
-	VFMADD213PD  constants<>+2784(SB), Y8, Y14
-	VFMADD213PD  constants<>+2784(SB), Y9, Y15
-	VFMADD213PD  constants<>+2816(SB), Y8, Y12
-	VFMADD213PD  constants<>+2816(SB), Y9, Y13
-	VFMADD213PD  constants<>+2848(SB), Y8, Y14
-	VFMADD213PD  constants<>+2848(SB), Y9, Y15
-	VFMADD231PD  Y6, Y12, Y14
-	VFMADD231PD  Y7, Y13, Y15
-	VFMADD213PD  constants<>+2880(SB), Y1, Y14
-	VFMADD213PD  constants<>+2880(SB), Y0, Y15
-	VMULPD       Y14, Y14, Y0
-	VMULPD       Y15, Y15, Y1
-	VBROADCASTSD constants<>+2912(SB), Y6
-	VBROADCASTSD constants<>+2912(SB), Y7
-	VBROADCASTSD constants<>+2944(SB), Y8
-	VBROADCASTSD constants<>+2944(SB), Y9
-	VFMADD213PD  constants<>+2976(SB), Y0, Y6
-	VFMADD213PD  constants<>+2976(SB), Y1, Y7
-	VFMADD213PD  constants<>+3008(SB), Y0, Y8
-	VFMADD213PD  constants<>+3008(SB), Y1, Y9
-	VFMADD213PD  constants<>+3040(SB), Y0, Y6
-	VFMADD213PD  constants<>+3040(SB), Y1, Y7
-	VFMADD213PD  constants<>+3072(SB), Y0, Y8
-	VFMADD213PD  constants<>+3072(SB), Y1, Y9
-	VFMADD213PD  constants<>+3104(SB), Y0, Y6
-	VFMADD213PD  constants<>+3104(SB), Y1, Y7
-	VFMADD213PD  constants<>+3136(SB), Y0, Y8
-	VFMADD213PD  constants<>+3136(SB), Y1, Y9
-	VFMADD213PD  constants<>+3168(SB), Y0, Y6
-	VFMADD213PD  constants<>+3168(SB), Y1, Y7
-	VFMADD213PD  constants<>+3200(SB), Y0, Y8
-	VFMADD213PD  constants<>+3200(SB), Y1, Y9
-	VFMADD213PD  constants<>+832(SB), Y0, Y6
-	VFMADD213PD  constants<>+832(SB), Y1, Y7
-	VFMADD231PD  Y14, Y8, Y6
-	VFMADD231PD  Y15, Y9, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y7, Y7, Y7
-	VFMADD213PD  constants<>+2464(SB), Y10, Y6
-	VFMADD213PD  constants<>+2464(SB), Y11, Y7
+	VMULPD       constants<>+2848(SB), Y2, Y0
+	VMULPD       constants<>+2848(SB), Y3, Y1
+	VMULPD       (AX)(R12*8), Y0, Y0
+	VMULPD       32(AX)(R12*8), Y1, Y1
+	VSUBPD       constants<>+2880(SB), Y0, Y0
+	VSUBPD       constants<>+2880(SB), Y1, Y1
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD constants<>+2912(SB), Y8
+	VBROADCASTSD constants<>+2912(SB), Y9
+	VBROADCASTSD constants<>+2944(SB), Y12
+	VBROADCASTSD constants<>+2944(SB), Y13
+	VFMADD213PD  constants<>+2976(SB), Y6, Y8
+	VFMADD213PD  constants<>+2976(SB), Y7, Y9
+	VFMADD213PD  constants<>+3008(SB), Y6, Y12
+	VFMADD213PD  constants<>+3008(SB), Y7, Y13
+	VFMADD213PD  constants<>+3040(SB), Y6, Y8
+	VFMADD213PD  constants<>+3040(SB), Y7, Y9
+	VFMADD213PD  constants<>+3072(SB), Y6, Y12
+	VFMADD213PD  constants<>+3072(SB), Y7, Y13
+	VFMADD213PD  constants<>+3104(SB), Y6, Y8
+	VFMADD213PD  constants<>+3104(SB), Y7, Y9
+	VFMADD213PD  constants<>+3136(SB), Y6, Y12
+	VFMADD213PD  constants<>+3136(SB), Y7, Y13
+	VFMADD213PD  constants<>+3168(SB), Y6, Y8
+	VFMADD213PD  constants<>+3168(SB), Y7, Y9
+	VFMADD213PD  constants<>+3200(SB), Y6, Y12
+	VFMADD213PD  constants<>+3200(SB), Y7, Y13
+	VFMADD213PD  constants<>+832(SB), Y6, Y8
+	VFMADD213PD  constants<>+832(SB), Y7, Y9
+	VFMADD231PD  Y0, Y12, Y8
+	VFMADD231PD  Y1, Y13, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VFMADD213PD  constants<>+2464(SB), Y10, Y8
+	VFMADD213PD  constants<>+2464(SB), Y11, Y9
 	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
 	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
-	VPAND        Y8, Y0, Y8
-	VPAND        Y9, Y1, Y9
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y6
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y7
+	VPAND        Y6, Y0, Y6
+	VPAND        Y7, Y1, Y7
 	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y8, constants<>+704(SB), Y0, Y8
+	VBLENDVPD    Y6, constants<>+704(SB), Y0, Y6
 	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y9, constants<>+704(SB), Y0, Y9
+	VBLENDVPD    Y7, constants<>+704(SB), Y0, Y7
 	VBROADCASTSD constants<>+832(SB), Y0
 	VSUBPD       Y4, Y0, Y1
 	VSUBPD       Y5, Y0, Y0
@@ -7852,11 +8097,11 @@ l134:
 	VBROADCASTSD constants<>+2464(SB), Y10
 	VBROADCASTSD constants<>+2464(SB), Y11
 
-l137:
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
-	VPSUBQ      Y12, Y8, Y8
-	VPSUBQ      Y13, Y9, Y9
+l145:
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
 	VADDPD      constants<>+832(SB), Y4, Y4
 	VADDPD      constants<>+832(SB), Y5, Y5
 	VSUBPD      Y1, Y2, Y2
@@ -7865,12 +8110,12 @@ l137:
 	VMAXPD      constants<>+1216(SB), Y3, Y13
 	VMULPD      Y12, Y10, Y10
 	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y6
-	VFMADD213PD Y11, Y5, Y7
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
-	VPSUBQ      Y12, Y8, Y8
-	VPSUBQ      Y13, Y9, Y9
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
 	VADDPD      constants<>+832(SB), Y4, Y4
 	VADDPD      constants<>+832(SB), Y5, Y5
 	VSUBPD      Y1, Y2, Y2
@@ -7879,12 +8124,12 @@ l137:
 	VMAXPD      constants<>+1216(SB), Y3, Y13
 	VMULPD      Y12, Y10, Y10
 	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y6
-	VFMADD213PD Y11, Y5, Y7
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y13
-	VPSUBQ      Y12, Y8, Y8
-	VPSUBQ      Y13, Y9, Y9
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
 	VADDPD      constants<>+832(SB), Y4, Y4
 	VADDPD      constants<>+832(SB), Y5, Y5
 	VSUBPD      Y1, Y2, Y2
@@ -7893,37 +8138,37 @@ l137:
 	VMAXPD      constants<>+1216(SB), Y3, Y13
 	VMULPD      Y12, Y10, Y10
 	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y6
-	VFMADD213PD Y11, Y5, Y7
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
 	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
 	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
-	VCMPPD      $0x1d, constants<>+1248(SB), Y6, Y14
-	VCMPPD      $0x1d, constants<>+1248(SB), Y7, Y15
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y14
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y15
 	VPAND       Y14, Y12, Y14
 	VPAND       Y15, Y13, Y15
 	VPOR        Y14, Y15, Y14
 	VMOVMSKPD   Y14, R9
 	TESTQ       R9, R9
-	JNZ         l137
-	VSUBPD      constants<>+704(SB), Y8, Y6
-	VSUBPD      constants<>+704(SB), Y9, Y7
+	JNZ         l145
+	VSUBPD      constants<>+704(SB), Y6, Y6
+	VSUBPD      constants<>+704(SB), Y7, Y7
 
-l136:
+l144:
 	VMOVUPD Y6, (AX)(R8*8)
 	VMOVUPD Y7, 32(AX)(R8*8)
-	ADDQ    $0x00000002, DI
+	ADDQ    $0x00000003, DI
 	CMPQ    DI, 16(SI)
-	JLT     l134
-	JMP     l129
-
-l128:
-	CMPQ (SI), $0x0000001e
-	JGE  l138
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l139
+	JLT     l142
+	JMP     l141
 
 l140:
+	CMPQ (SI), $0x00000020
+	JGE  l146
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l147
+
+l148:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7950,7 +8195,7 @@ l140:
 	VPOR         Y8, Y9, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l142
+	JZ           l150
 	VPADDQ       constants<>+672(SB), Y6, Y6
 	VPADDQ       constants<>+672(SB), Y7, Y7
 	VPSRLQ       $0x34, Y6, Y2
@@ -8030,20 +8275,20 @@ l140:
 	VBROADCASTSD constants<>+1408(SB), Y0
 	VBLENDVPD    Y9, Y1, Y0, Y5
 
-l142:
+l150:
 	VMOVUPD Y4, (AX)(R8*8)
 	VMOVUPD Y5, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l140
-	JMP     l139
+	JLT     l148
+	JMP     l147
 
-l138:
+l146:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l144
+	JGE  l152
 
-l143:
+l151:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -8062,7 +8307,7 @@ l143:
 	VPOR         Y8, Y9, Y8
 	VMOVMSKPD    Y8, R9
 	TESTQ        R9, R9
-	JZ           l145
+	JZ           l153
 	VMULPD       Y0, Y0, Y6
 	VMULPD       Y1, Y1, Y7
 	VBROADCASTSD constants<>+832(SB), Y8
@@ -8154,18 +8399,19 @@ l143:
 	VMOVUPD      32(AX)(R12*8), Y0
 	VBLENDVPD    Y1, Y3, Y0, Y7
 
-l145:
+l153:
 	VMOVUPD Y6, (AX)(R8*8)
 	VMOVUPD Y7, 32(AX)(R8*8)
 	ADDQ    $0x00000003, DI
 	CMPQ    DI, 16(SI)
-	JLT     l143
+	JLT     l151
 
-l144:
-l139:
-l129:
-l113:
-l81:
+l152:
+l147:
+l141:
+l133:
+l117:
+l85:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -8174,9 +8420,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l147
+	JGE  l155
 
-l146:
+l154:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -8185,9 +8431,9 @@ l146:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l146
+	JLT  l154
 
-l147:
+l155:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -10589,6 +10835,119 @@ l2:
 	VZEROUPPER
 	RET
 
+// func sumDeviationsAVX512(values *byte, weights *byte, sums *byte, n int)
+TEXT ·sumDeviationsAVX512(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ weights+8(FP), CX
+	MOVQ sums+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, $0x00000008
+	JGE  l2
+
+l1:
+	VMOVUPD      (DX)(BX*8), Z0
+	VBROADCASTSD constants<>+1216(SB), Z1
+	VBROADCASTSD constants<>+1216(SB), Z2
+	VBROADCASTSD constants<>+1216(SB), Z3
+	VBROADCASTSD constants<>+1216(SB), Z4
+	MOVQ         BX, SI
+	CMPQ         SI, n+24(FP)
+	JGE          l4
+
+l3:
+	VMOVUPD     (AX)(SI*8), Z5
+	VSUBPD      Z0, Z5, Z5
+	VMULPD      (CX)(SI*8), Z5, Z6
+	VADDPD      Z6, Z1, Z1
+	VFMADD231PD Z5, Z6, Z2
+	VMOVUPD     64(AX)(SI*8), Z5
+	VSUBPD      Z0, Z5, Z5
+	VMULPD      64(CX)(SI*8), Z5, Z6
+	VADDPD      Z6, Z3, Z3
+	VFMADD231PD Z5, Z6, Z4
+	ADDQ        $0x00000010, SI
+	CMPQ        SI, n+24(FP)
+	JLT         l3
+
+l4:
+	VADDPD  Z3, Z1, Z3
+	VMOVUPD Z3, (DX)(BX*8)
+	VADDPD  Z4, Z2, Z4
+	VMOVUPD Z4, 64(DX)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JLT     l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func sumDeviationsAVX2(values *byte, weights *byte, sums *byte, n int)
+TEXT ·sumDeviationsAVX2(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ weights+8(FP), CX
+	MOVQ sums+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, $0x00000008
+	JGE  l2
+
+l1:
+	VMOVUPD      (DX)(BX*8), Y0
+	VMOVUPD      32(DX)(BX*8), Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1216(SB), Y6
+	VBROADCASTSD constants<>+1216(SB), Y7
+	VBROADCASTSD constants<>+1216(SB), Y8
+	VBROADCASTSD constants<>+1216(SB), Y9
+	MOVQ         BX, SI
+	CMPQ         SI, n+24(FP)
+	JGE          l4
+
+l3:
+	VMOVUPD     (AX)(SI*8), Y10
+	VMOVUPD     32(AX)(SI*8), Y11
+	VSUBPD      Y0, Y10, Y10
+	VSUBPD      Y1, Y11, Y11
+	VMULPD      (CX)(SI*8), Y10, Y12
+	VMULPD      32(CX)(SI*8), Y11, Y13
+	VADDPD      Y12, Y2, Y2
+	VADDPD      Y13, Y3, Y3
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y13, Y5
+	VMOVUPD     64(AX)(SI*8), Y10
+	VMOVUPD     96(AX)(SI*8), Y11
+	VSUBPD      Y0, Y10, Y10
+	VSUBPD      Y1, Y11, Y11
+	VMULPD      64(CX)(SI*8), Y10, Y12
+	VMULPD      96(CX)(SI*8), Y11, Y13
+	VADDPD      Y12, Y6, Y6
+	VADDPD      Y13, Y7, Y7
+	VFMADD231PD Y10, Y12, Y8
+	VFMADD231PD Y11, Y13, Y9
+	ADDQ        $0x00000010, SI
+	CMPQ        SI, n+24(FP)
+	JLT         l3
+
+l4:
+	VADDPD  Y6, Y2, Y6
+	VADDPD  Y7, Y3, Y7
+	VMOVUPD Y6, (DX)(BX*8)
+	VMOVUPD Y7, 32(DX)(BX*8)
+	VADDPD  Y8, Y4, Y8
+	VADDPD  Y9, Y5, Y9
+	VMOVUPD Y8, 64(DX)(BX*8)
+	VMOVUPD Y9, 96(DX)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JLT     l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func accumulateAVX512(sums *byte, squares *byte, values *byte, shifts *byte, n int)
 TEXT ·accumulateAVX512(SB), NOSPLIT, $0-40
 	MOVQ sums+0(FP), AX
@@ -11123,6 +11482,18 @@ avx512:
 generic:
 	JMP ·sumRowsGeneric(SB)
 
+TEXT ·sumDeviations(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·sumDeviationsAVX2(SB)
+
+avx512:
+	JMP ·sumDeviationsAVX512(SB)
+
+generic:
+	JMP ·sumDeviationsGeneric(SB)
+
 TEXT ·accumulate(SB), NOSPLIT, $0-40
 	CMPQ ·tier(SB), $const_AVX2
 	JLT  generic
@@ -11491,50 +11862,50 @@ DATA constants<>+2528(SB)/8, $0x7fefffffffffffff
 DATA constants<>+2536(SB)/8, $0x7fefffffffffffff
 DATA constants<>+2544(SB)/8, $0x7fefffffffffffff
 DATA constants<>+2552(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2560(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2568(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2576(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2584(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2592(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2600(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2608(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2616(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2624(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2632(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2640(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2648(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2656(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2664(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2672(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2680(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2688(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2696(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2704(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2712(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2720(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2728(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2736(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2744(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2752(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2760(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2768(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2776(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2784(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2792(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2800(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2808(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2816(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2824(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2832(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2840(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2848(SB)/8, $0x3fc0000000000000
-DATA constants<>+2856(SB)/8, $0x3fc0000000000000
-DATA constants<>+2864(SB)/8, $0x3fc0000000000000
-DATA constants<>+2872(SB)/8, $0x3fc0000000000000
-DATA constants<>+2880(SB)/8, $0xbce0000000000000
-DATA constants<>+2888(SB)/8, $0xbce0000000000000
-DATA constants<>+2896(SB)/8, $0xbce0000000000000
-DATA constants<>+2904(SB)/8, $0xbce0000000000000
+DATA constants<>+2560(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2568(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2576(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2584(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2592(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2600(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2608(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2616(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2624(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2632(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2640(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2648(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2656(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2664(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2672(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2680(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2688(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2696(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2704(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2712(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2720(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2728(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2736(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2744(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2752(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2760(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2768(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2776(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2784(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2792(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2800(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2808(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2816(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2824(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2832(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2840(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2848(SB)/8, $0x3fb0000000000000
+DATA constants<>+2856(SB)/8, $0x3fb0000000000000
+DATA constants<>+2864(SB)/8, $0x3fb0000000000000
+DATA constants<>+2872(SB)/8, $0x3fb0000000000000
+DATA constants<>+2880(SB)/8, $0x3ce0000000000000
+DATA constants<>+2888(SB)/8, $0x3ce0000000000000
+DATA constants<>+2896(SB)/8, $0x3ce0000000000000
+DATA constants<>+2904(SB)/8, $0x3ce0000000000000
 DATA constants<>+2912(SB)/8, $0x3e9805139a72ded0
 DATA constants<>+2920(SB)/8, $0x3e9805139a72ded0
 DATA constants<>+2928(SB)/8, $0x3e9805139a72ded0

@@ -65,6 +65,9 @@ func prefetch(values unsafe.Pointer, n int)
 func sumRows(values, sums unsafe.Pointer, n, lanes int)
 
 //go:noescape
+func sumDeviations(values, weights, sums unsafe.Pointer, n int)
+
+//go:noescape
 func accumulate(sums, squares, values, shifts unsafe.Pointer, n int)
 
 //go:noescape

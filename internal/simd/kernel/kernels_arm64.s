@@ -22,14 +22,16 @@ l1:
 	MOVD 16(R6), R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R6), R7
-	CMP $15, R7
+	CMP $16, R7
 	BGE l3
-	CMP $7, R7
+	CMP $8, R7
 	BGE l5
-	CMP $3, R7
+	CMP $4, R7
 	BGE l7
-	CMP $1, R7
+	CMP $2, R7
 	BGE l9
+	CMP $1, R7
+	BGE l11
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -39,7 +41,7 @@ l1:
 	CMP R4, R7
 	BGE l4
 
-l11:
+l13:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -49,12 +51,10 @@ l11:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l11
+	BLT l13
 	B l4
 
-l9:
-	CMP $2, R7
-	BGE l13
+l11:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -90,7 +90,9 @@ l15:
 	BLT l15
 	B l4
 
-l13:
+l9:
+	CMP $3, R7
+	BGE l17
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -105,7 +107,7 @@ l13:
 	CMP R4, R10
 	BGE l4
 
-l17:
+l19:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -123,14 +125,10 @@ l17:
 	FSTPQ (F2, F3), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l17
+	BLT l19
 	B l4
 
-l7:
-	CMP $5, R7
-	BGE l19
-	CMP $4, R7
-	BGE l21
+l17:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -145,7 +143,7 @@ l7:
 	CMP R4, R10
 	BGE l4
 
-l23:
+l21:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -163,10 +161,14 @@ l23:
 	FSTPQ (F2, F3), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l23
+	BLT l21
 	B l4
 
-l21:
+l7:
+	CMP $6, R7
+	BGE l23
+	CMP $5, R7
+	BGE l25
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -181,7 +183,7 @@ l21:
 	CMP R4, R10
 	BGE l4
 
-l25:
+l27:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -199,12 +201,10 @@ l25:
 	FSTPQ (F2, F3), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l25
+	BLT l27
 	B l4
 
-l19:
-	CMP $6, R7
-	BGE l27
+l25:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -249,7 +249,9 @@ l29:
 	BLT l29
 	B l4
 
-l27:
+l23:
+	CMP $7, R7
+	BGE l31
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -274,7 +276,7 @@ l27:
 	CMP R4, R14
 	BGE l4
 
-l31:
+l33:
 	AND R7, R14, R16
 	ADD R16<<3, R9, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -308,16 +310,10 @@ l31:
 	FSTPQ (F0, F1), 32(R16)
 	ADD $8, R14, R14
 	CMP R4, R14
-	BLT l31
+	BLT l33
 	B l4
 
-l5:
-	CMP $11, R7
-	BGE l33
-	CMP $9, R7
-	BGE l35
-	CMP $8, R7
-	BGE l37
+l31:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -327,7 +323,7 @@ l5:
 	CMP R4, R7
 	BGE l4
 
-l39:
+l35:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -438,7 +434,7 @@ l39:
 	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R11
-	CBZ R11, l41
+	CBZ R11, l37
 	FMOVQ 544(R0), F0
 	FLDPQ 0(R10), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
@@ -580,16 +576,22 @@ l39:
 	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
 	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
 
-l41:
+l37:
 	ADD R7<<3, R8, R10
 	FSTPQ (F5, F6), 0(R10)
 	FSTPQ (F7, F8), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l39
+	BLT l35
 	B l4
 
-l37:
+l5:
+	CMP $12, R7
+	BGE l38
+	CMP $10, R7
+	BGE l40
+	CMP $9, R7
+	BGE l42
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -604,7 +606,7 @@ l37:
 	CMP R4, R10
 	BGE l4
 
-l42:
+l44:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -723,7 +725,7 @@ l42:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
-	CBZ R12, l44
+	CBZ R12, l46
 	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -861,18 +863,16 @@ l42:
 	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
 	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
 
-l44:
+l46:
 	ADD R10<<3, R8, R12
 	FSTPQ (F5, F6), 0(R12)
 	FSTPQ (F7, F8), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l42
+	BLT l44
 	B l4
 
-l35:
-	CMP $10, R7
-	BGE l45
+l42:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1175,7 +1175,9 @@ l49:
 	BLT l47
 	B l4
 
-l45:
+l40:
+	CMP $11, R7
+	BGE l50
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1185,7 +1187,7 @@ l45:
 	CMP R4, R7
 	BGE l4
 
-l50:
+l52:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1307,7 +1309,7 @@ l50:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R12
-	CBZ R12, l52
+	CBZ R12, l54
 	FLDPQ 0(R10), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -1321,7 +1323,7 @@ l50:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R12
-	CBZ R12, l53
+	CBZ R12, l55
 	FLDPQ 0(R10), (F4, F5)
 	FMOVQ 1216(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
@@ -1400,7 +1402,7 @@ l50:
 	WORD $0x6ea61c80 // bit v0.16b, v4.16b, v6.16b
 	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
-l53:
+l55:
 	FMOVQ 1280(R0), F4
 	FLDPQ 0(R10), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
@@ -1435,7 +1437,7 @@ l53:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R12
-	CBZ R12, l54
+	CBZ R12, l56
 	FLDPQ 32(R10), (F4, F5)
 	FMOVQ 1216(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
@@ -1514,7 +1516,7 @@ l53:
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 
-l54:
+l56:
 	FMOVQ 1280(R0), F4
 	FLDPQ 32(R10), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
@@ -1537,20 +1539,16 @@ l54:
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
 
-l52:
+l54:
 	ADD R7<<3, R8, R10
 	FSTPQ (F0, F1), 0(R10)
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l50
+	BLT l52
 	B l4
 
-l33:
-	CMP $13, R7
-	BGE l55
-	CMP $12, R7
-	BGE l57
+l50:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1560,7 +1558,7 @@ l33:
 	CMP R4, R7
 	BGE l4
 
-l59:
+l57:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1705,7 +1703,7 @@ l59:
 	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R12
-	CBZ R12, l61
+	CBZ R12, l59
 	FLDPQ 0(R10), (F0, F1)
 	FMOVQ 640(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
@@ -1883,16 +1881,20 @@ l59:
 	VMOV V4.B16, V12.B16
 	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
-l61:
+l59:
 	ADD R7<<3, R8, R10
 	FSTPQ (F13, F14), 0(R10)
 	FSTPQ (F15, F12), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l59
+	BLT l57
 	B l4
 
-l57:
+l38:
+	CMP $14, R7
+	BGE l60
+	CMP $13, R7
+	BGE l62
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1902,7 +1904,7 @@ l57:
 	CMP R4, R7
 	BGE l4
 
-l62:
+l64:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2013,7 +2015,7 @@ l62:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
-	CBZ R11, l64
+	CBZ R11, l66
 	FMOVQ 544(R0), F4
 	FLDPQ 0(R10), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
@@ -2155,7 +2157,7 @@ l62:
 	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
 	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
-l64:
+l66:
 	FMOVQ 1408(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
@@ -2175,12 +2177,10 @@ l64:
 	FSTPQ (F2, F4), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l62
+	BLT l64
 	B l4
 
-l55:
-	CMP $14, R7
-	BGE l65
+l62:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2647,7 +2647,9 @@ l71:
 	BLT l67
 	B l4
 
-l65:
+l60:
+	CMP $15, R7
+	BGE l74
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2657,7 +2659,7 @@ l65:
 	CMP R4, R7
 	BGE l4
 
-l74:
+l76:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2802,18 +2804,10 @@ l74:
 	FSTPQ (F2, F5), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l74
+	BLT l76
 	B l4
 
-l3:
-	CMP $23, R7
-	BGE l76
-	CMP $19, R7
-	BGE l78
-	CMP $17, R7
-	BGE l80
-	CMP $16, R7
-	BGE l82
+l74:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2821,9 +2815,9 @@ l3:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l77
+	BGE l4
 
-l84:
+l78:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2967,10 +2961,18 @@ l84:
 	FSTPQ (F2, F5), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l84
-	B l77
+	BLT l78
+	B l4
 
-l82:
+l3:
+	CMP $24, R7
+	BGE l80
+	CMP $20, R7
+	BGE l82
+	CMP $18, R7
+	BGE l84
+	CMP $17, R7
+	BGE l86
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2978,9 +2980,9 @@ l82:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l77
+	BGE l81
 
-l86:
+l88:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2994,12 +2996,10 @@ l86:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l86
-	B l77
+	BLT l88
+	B l81
 
-l80:
-	CMP $18, R7
-	BGE l88
+l86:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3007,7 +3007,7 @@ l80:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l77
+	BGE l81
 
 l90:
 	AND R6, R7, R10
@@ -3024,9 +3024,11 @@ l90:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l90
-	B l77
+	B l81
 
-l88:
+l84:
+	CMP $19, R7
+	BGE l92
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3034,9 +3036,9 @@ l88:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l77
+	BGE l81
 
-l92:
+l94:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3050,14 +3052,10 @@ l92:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l92
-	B l77
+	BLT l94
+	B l81
 
-l78:
-	CMP $21, R7
-	BGE l94
-	CMP $20, R7
-	BGE l96
+l92:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3070,9 +3068,9 @@ l78:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l77
+	BGE l81
 
-l98:
+l96:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3107,10 +3105,14 @@ l98:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l98
-	B l77
+	BLT l96
+	B l81
 
-l96:
+l82:
+	CMP $22, R7
+	BGE l98
+	CMP $21, R7
+	BGE l100
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3123,9 +3125,9 @@ l96:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l77
+	BGE l81
 
-l100:
+l102:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3160,12 +3162,10 @@ l100:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l100
-	B l77
+	BLT l102
+	B l81
 
-l94:
-	CMP $22, R7
-	BGE l102
+l100:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3178,7 +3178,7 @@ l94:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l77
+	BGE l81
 
 l104:
 	AND R7, R10, R12
@@ -3217,9 +3217,11 @@ l104:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l104
-	B l77
+	B l81
 
-l102:
+l98:
+	CMP $23, R7
+	BGE l106
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3232,9 +3234,9 @@ l102:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l77
+	BGE l81
 
-l106:
+l108:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3270,16 +3272,10 @@ l106:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l106
-	B l77
+	BLT l108
+	B l81
 
-l76:
-	CMP $27, R7
-	BGE l108
-	CMP $25, R7
-	BGE l110
-	CMP $24, R7
-	BGE l112
+l106:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3292,9 +3288,9 @@ l76:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l109
+	BGE l81
 
-l114:
+l110:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3330,10 +3326,16 @@ l114:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l114
-	B l109
+	BLT l110
+	B l81
 
-l112:
+l80:
+	CMP $28, R7
+	BGE l112
+	CMP $26, R7
+	BGE l114
+	CMP $25, R7
+	BGE l116
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3351,9 +3353,9 @@ l112:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l109
+	BGE l113
 
-l116:
+l118:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3388,12 +3390,10 @@ l116:
 	FSTPQ (F6, F7), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l116
-	B l109
+	BLT l118
+	B l113
 
-l110:
-	CMP $26, R7
-	BGE l118
+l116:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3411,7 +3411,7 @@ l110:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l109
+	BGE l113
 
 l120:
 	AND R7, R12, R14
@@ -3441,9 +3441,11 @@ l120:
 	ADD $8, R12, R12
 	CMP R4, R12
 	BLT l120
-	B l109
+	B l113
 
-l118:
+l114:
+	CMP $27, R7
+	BGE l122
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3451,9 +3453,9 @@ l118:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l109
+	BGE l113
 
-l122:
+l124:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3473,14 +3475,63 @@ l122:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l122
-	B l109
+	BLT l124
+	B l113
 
-l108:
+l122:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R10
+	MOVD 80(R6), R12
+	MOVD (R2)(R12<<3), R12
+	MOVD 88(R6), R13
+	ADD R13<<3, R12, R13
+	MOVD 96(R6), R6
+	MOVD $0, R12
+	CMP R4, R12
+	BGE l113
+
+l126:
+	AND R7, R12, R14
+	ADD R14<<3, R9, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	AND R10, R12, R14
+	ADD R14<<3, R11, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	AND R6, R12, R14
+	ADD R14<<3, R13, R14
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R12<<3, R8, R14
+	FSTPQ (F0, F1), 0(R14)
+	FSTPQ (F2, F3), 32(R14)
+	ADD $8, R12, R12
+	CMP R4, R12
+	BLT l126
+	B l113
+
+l112:
+	CMP $30, R7
+	BGE l128
 	CMP $29, R7
-	BGE l124
-	CMP $28, R7
-	BGE l126
+	BGE l130
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3493,9 +3544,9 @@ l108:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l125
+	BGE l129
 
-l128:
+l132:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3539,10 +3590,117 @@ l128:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l128
-	B l125
+	BLT l132
+	B l129
 
-l126:
+l130:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	CMP R4, R7
+	BGE l129
+
+l134:
+	AND R6, R7, R10
+	ADD R10<<3, R9, R10
+	FLDPQ 0(R10), (F0, F1)
+	FLDPQ 32(R10), (F2, F3)
+	FMOVQ 1920(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d486 // fsub v6.2d, v4.2d, v1.2d
+	WORD $0x4ee2d487 // fsub v7.2d, v4.2d, v2.2d
+	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
+	WORD $0x6e66fd06 // fdiv v6.2d, v8.2d, v6.2d
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	WORD $0x6e64fd08 // fdiv v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	FMOVQ 2496(R0), F12
+	FMOVQ 2528(R0), F13
+	ADD $2048, R0, R10
+	FLDPQ 512(R10), (F14, F15)
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
+	FLDPQ 512(R10), (F16, F17)
+	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
+	FLDPQ 544(R10), (F12, F18)
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
+	FLDPQ 544(R10), (F19, F20)
+	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb4 // fmla v20.2d, v13.2d, v11.2d
+	FLDPQ 576(R10), (F13, F21)
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
+	FLDPQ 576(R10), (F14, F15)
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
+	FLDPQ 608(R10), (F16, F17)
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 608(R10), (F12, F18)
+	WORD $0x4e6ace6c // fmla v12.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 640(R10), (F19, F20)
+	WORD $0x4e64cdb3 // fmla v19.2d, v13.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 640(R10), (F13, F21)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf5 // fmla v21.2d, v15.2d, v11.2d
+	FLDPQ 672(R10), (F14, F15)
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4e69ce2f // fmla v15.2d, v17.2d, v9.2d
+	FLDPQ 672(R10), (F16, F17)
+	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
+	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
+	FLDPQ 704(R10), (F12, F18)
+	WORD $0x4e64ce6c // fmla v12.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 704(R10), (F19, F20)
+	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	ADD $1024, R0, R10
+	FLDPQ 896(R10), (F13, F21)
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
+	FLDPQ 896(R10), (F4, F9)
+	WORD $0x4e6ace04 // fmla v4.2d, v16.2d, v10.2d
+	WORD $0x4e6bce29 // fmla v9.2d, v17.2d, v11.2d
+	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
+	WORD $0x4e61ce55 // fmla v21.2d, v18.2d, v1.2d
+	WORD $0x4e62ce64 // fmla v4.2d, v19.2d, v2.2d
+	WORD $0x4e63ce89 // fmla v9.2d, v20.2d, v3.2d
+	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
+	WORD $0x6e66deb5 // fmul v21.2d, v21.2d, v6.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	ADD R7<<3, R8, R10
+	FSTPQ (F13, F21), 0(R10)
+	FSTPQ (F4, F9), 32(R10)
+	ADD $8, R7, R7
+	CMP R4, R7
+	BLT l134
+	B l129
+
+l128:
+	CMP $31, R7
+	BGE l136
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3557,22 +3715,29 @@ l126:
 	MOVD (R2)(R12<<3), R12
 	MOVD 88(R6), R13
 	ADD R13<<3, R12, R13
-	MOVD 96(R6), R6
-	MOVD $0, R12
-	CMP R4, R12
-	BGE l125
+	MOVD 96(R6), R12
+	MOVD 104(R6), R14
+	MOVD (R2)(R14<<3), R14
+	MOVD 112(R6), R15
+	ADD R15<<3, R14, R15
+	MOVD 120(R6), R6
+	MOVD $0, R14
+	CMP R4, R14
+	BGE l137
 
-l130:
-	AND R7, R12, R14
-	ADD R14<<3, R9, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	AND R10, R12, R15
-	ADD R15<<3, R11, R15
-	FLDPQ 0(R15), (F4, F5)
-	FLDPQ 32(R15), (F6, F7)
-	AND R6, R12, R16
-	ADD R16<<3, R13, R16
+l138:
+	AND R7, R14, R16
+	ADD R16<<3, R9, R16
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	AND R10, R14, R17
+	ADD R17<<3, R11, R17
+	FLDPQ 0(R17), (F4, F5)
+	FLDPQ 32(R17), (F6, F7)
+	AND R12, R14, R19
+	ADD R19<<3, R13, R19
+	AND R6, R14, R20
+	ADD R20<<3, R15, R20
 	FMOVQ 1824(R0), F8
 	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
 	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
@@ -3609,94 +3774,56 @@ l130:
 	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
 	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R17
-	CBZ R17, l132
-	FLDPQ 0(R14), (F0, F1)
+	FMOVD F0, R21
+	CBZ R21, l140
+	FLDPQ 0(R16), (F0, F1)
 	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
 	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
-	FMOVQ 1920(R0), F2
-	FLDPQ 0(R16), (F3, F4)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	FLDPQ 0(R17), (F2, F3)
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FLDPQ 0(R20), (F4, F5)
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ 2816(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 800(R0), F4
-	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
-	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
-	FLDPQ 0(R16), (F2, F5)
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	FLDPQ 0(R15), (F6, F7)
-	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
-	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
-	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
-	FMOVQ 2496(R0), F9
-	FMOVQ 2528(R0), F10
-	ADD $2048, R0, R17
-	FLDPQ 512(R17), (F12, F13)
-	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
-	WORD $0x4e67cd2d // fmla v13.2d, v9.2d, v7.2d
-	FLDPQ 544(R17), (F9, F14)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	FLDPQ 576(R17), (F10, F15)
-	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
-	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
-	FLDPQ 608(R17), (F12, F13)
-	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
-	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
-	FLDPQ 640(R17), (F9, F14)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FLDPQ 672(R17), (F10, F15)
-	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
-	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
-	FLDPQ 704(R17), (F12, F13)
-	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
-	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
-	FLDPQ 736(R17), (F9, F14)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
-	WORD $0x4e65cdae // fmla v14.2d, v13.2d, v5.2d
-	FLDPQ 768(R17), (F2, F5)
-	WORD $0x4e63cd22 // fmla v2.2d, v9.2d, v3.2d
-	WORD $0x4e64cdc5 // fmla v5.2d, v14.2d, v4.2d
-	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
 	FMOVQ 2848(R0), F6
 	FMOVQ 2880(R0), F7
-	FLDPQ 864(R17), (F9, F10)
-	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
-	WORD $0x4e64ccca // fmla v10.2d, v6.2d, v4.2d
-	FLDPQ 896(R17), (F6, F12)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64ccec // fmla v12.2d, v7.2d, v4.2d
-	FLDPQ 928(R17), (F7, F13)
-	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
-	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
-	FLDPQ 960(R17), (F9, F10)
-	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
-	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
-	FLDPQ 992(R17), (F6, F12)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	ADD $3072, R0, R19
-	FLDPQ 0(R19), (F7, F13)
-	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
-	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
-	FLDPQ 32(R19), (F9, F10)
-	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
-	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
-	FLDPQ 64(R19), (F6, F12)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	ADD $2048, R0, R21
+	FLDPQ 864(R21), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	FLDPQ 896(R21), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65ccec // fmla v12.2d, v7.2d, v5.2d
+	FLDPQ 928(R21), (F7, F13)
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
+	FLDPQ 960(R21), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
+	FLDPQ 992(R21), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	ADD $3072, R0, R22
+	FLDPQ 0(R22), (F7, F13)
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
+	FLDPQ 32(R22), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
+	FLDPQ 64(R22), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
 	FLDPQ 800(R0), (F7, F13)
-	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
-	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
 	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
@@ -3705,14 +3832,14 @@ l130:
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	FLDPQ 352(R17), (F2, F3)
+	FLDPQ 352(R21), (F2, F3)
 	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
 	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
 	FMOVQ 1824(R0), F0
-	FLDPQ 0(R15), (F1, F4)
+	FLDPQ 0(R17), (F1, F4)
 	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
 	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
-	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 0(R17), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
@@ -3723,25 +3850,25 @@ l130:
 	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
 	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
 	FMOVQ 800(R0), F4
-	FLDPQ 0(R16), (F5, F6)
+	FLDPQ 0(R19), (F5, F6)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	FMOVQ 800(R0), F6
 	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
 	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 0(R15), (F4, F7)
-	FLDPQ 0(R16), (F9, F10)
+	FLDPQ 0(R17), (F4, F7)
+	FLDPQ 0(R19), (F9, F10)
 	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 0(R16), (F9, F10)
+	FLDPQ 0(R19), (F9, F10)
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
 	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
 	VMOVI $0, V5.B16
-	FLDPQ 352(R17), (F6, F12)
+	FLDPQ 352(R21), (F6, F12)
 
-l133:
+l141:
 	FMOVQ 1184(R0), F13
 	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
 	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
@@ -3805,95 +3932,57 @@ l133:
 	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R20
-	CBNZ R20, l133
+	FMOVD F15, R23
+	CBNZ R23, l141
 	FMOVQ 672(R0), F2
 	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
 	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
-	FLDPQ 32(R14), (F0, F1)
+	FLDPQ 32(R16), (F0, F1)
 	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
 	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	FMOVQ 1920(R0), F2
-	FLDPQ 32(R16), (F3, F4)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	FLDPQ 32(R17), (F2, F3)
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FLDPQ 32(R20), (F4, F5)
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ 2816(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 800(R0), F4
-	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
-	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
-	FLDPQ 32(R16), (F2, F5)
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	FLDPQ 32(R15), (F6, F7)
-	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
-	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
-	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
-	FMOVQ 2496(R0), F8
-	FMOVQ 2528(R0), F9
-	FLDPQ 512(R17), (F10, F11)
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
-	FLDPQ 544(R17), (F8, F12)
-	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
-	FLDPQ 576(R17), (F9, F15)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
-	FLDPQ 608(R17), (F10, F11)
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
-	FLDPQ 640(R17), (F8, F12)
-	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
-	FLDPQ 672(R17), (F9, F15)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
-	FLDPQ 704(R17), (F10, F11)
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
-	FLDPQ 736(R17), (F8, F12)
-	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
-	WORD $0x4e65cd6c // fmla v12.2d, v11.2d, v5.2d
-	FLDPQ 768(R17), (F2, F5)
-	WORD $0x4e63cd02 // fmla v2.2d, v8.2d, v3.2d
-	WORD $0x4e64cd85 // fmla v5.2d, v12.2d, v4.2d
-	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
 	FMOVQ 2848(R0), F6
 	FMOVQ 2880(R0), F7
-	FLDPQ 864(R17), (F8, F9)
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	FLDPQ 896(R17), (F6, F10)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
-	FLDPQ 928(R17), (F7, F11)
-	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	FLDPQ 960(R17), (F8, F9)
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	FLDPQ 992(R17), (F6, F10)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FLDPQ 0(R19), (F7, F11)
-	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	FLDPQ 32(R19), (F8, F9)
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	FLDPQ 64(R19), (F6, F10)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FLDPQ 864(R21), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc9 // fmla v9.2d, v6.2d, v5.2d
+	FLDPQ 896(R21), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65ccea // fmla v10.2d, v7.2d, v5.2d
+	FLDPQ 928(R21), (F7, F11)
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	FLDPQ 960(R21), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
+	FLDPQ 992(R21), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	FLDPQ 0(R22), (F7, F11)
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	FLDPQ 32(R22), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
+	FLDPQ 64(R22), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
 	FLDPQ 800(R0), (F7, F11)
-	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
 	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
@@ -3902,14 +3991,14 @@ l133:
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	FLDPQ 352(R17), (F2, F3)
+	FLDPQ 352(R21), (F2, F3)
 	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
 	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
 	FMOVQ 1824(R0), F0
-	FLDPQ 32(R15), (F1, F4)
+	FLDPQ 32(R17), (F1, F4)
 	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
 	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
-	FLDPQ 32(R15), (F4, F5)
+	FLDPQ 32(R17), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
@@ -3920,25 +4009,25 @@ l133:
 	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
 	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
 	FMOVQ 800(R0), F4
-	FLDPQ 32(R16), (F5, F6)
+	FLDPQ 32(R19), (F5, F6)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	FMOVQ 800(R0), F6
 	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
 	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 32(R15), (F4, F7)
-	FLDPQ 32(R16), (F8, F9)
+	FLDPQ 32(R17), (F4, F7)
+	FLDPQ 32(R19), (F8, F9)
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 32(R16), (F8, F9)
+	FLDPQ 32(R19), (F8, F9)
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
 	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
 	VMOVI $0, V5.B16
-	FLDPQ 352(R17), (F6, F10)
+	FLDPQ 352(R21), (F6, F10)
 
-l134:
+l142:
 	FMOVQ 1184(R0), F11
 	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
 	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
@@ -4002,24 +4091,24 @@ l134:
 	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
 	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R14
-	CBNZ R14, l134
+	FMOVD F15, R16
+	CBNZ R16, l142
 	FMOVQ 672(R0), F2
 	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
 	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
 
-l132:
-	ADD R12<<3, R8, R14
-	FSTPQ (F13, F14), 0(R14)
-	FSTPQ (F15, F12), 32(R14)
-	ADD $8, R12, R12
-	CMP R4, R12
-	BLT l130
-	B l125
+l140:
+	ADD R14<<3, R8, R16
+	FSTPQ (F13, F14), 0(R16)
+	FSTPQ (F15, F12), 32(R16)
+	ADD $8, R14, R14
+	CMP R4, R14
+	BLT l138
+	B l137
 
-l124:
-	CMP $30, R7
-	BGE l135
+l136:
+	CMP $32, R7
+	BGE l143
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4032,9 +4121,9 @@ l124:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l136
+	BGE l144
 
-l137:
+l145:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -4077,7 +4166,7 @@ l137:
 	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R14
-	CBZ R14, l139
+	CBZ R14, l147
 	FMOVQ 640(R0), F0
 	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
 	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
@@ -4277,16 +4366,16 @@ l137:
 	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
 	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
 
-l139:
+l147:
 	ADD R10<<3, R8, R12
 	FSTPQ (F0, F1), 0(R12)
 	FSTPQ (F2, F3), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l137
-	B l136
+	BLT l145
+	B l144
 
-l135:
+l143:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4309,9 +4398,9 @@ l135:
 	MOVD 120(R6), R6
 	MOVD $0, R14
 	CMP R4, R14
-	BGE l141
+	BGE l149
 
-l140:
+l148:
 	AND R7, R14, R16
 	ADD R16<<3, R9, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -4335,7 +4424,7 @@ l140:
 	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R20
-	CBZ R20, l142
+	CBZ R20, l150
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 0(R16), (F2, F3)
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
@@ -4552,23 +4641,25 @@ l140:
 	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
 	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
 
-l142:
+l150:
 	ADD R14<<3, R8, R16
 	FSTPQ (F8, F9), 0(R16)
 	FSTPQ (F10, F11), 32(R16)
 	ADD $8, R14, R14
 	CMP R4, R14
-	BLT l140
+	BLT l148
 
-l141:
+l149:
 
-l136:
+l144:
 
-l125:
+l137:
 
-l109:
+l129:
 
-l77:
+l113:
+
+l81:
 
 l4:
 	ADD $16, R5, R5
@@ -4605,20 +4696,22 @@ l1:
 l3:
 	ADD R9<<3, R3, R10
 	MOVD 0(R10), R11
-	CMP $15, R11
+	CMP $16, R11
 	BGE l5
-	CMP $7, R11
+	CMP $8, R11
 	BGE l7
-	CMP $3, R11
+	CMP $4, R11
 	BGE l9
-	CMP $1, R11
+	CMP $2, R11
 	BGE l11
+	CMP $1, R11
+	BGE l13
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l13:
+l15:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -4630,12 +4723,10 @@ l13:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l13
+	BLT l15
 	B l6
 
-l11:
-	CMP $2, R11
-	BGE l15
+l13:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -4664,13 +4755,15 @@ l17:
 	BLT l17
 	B l6
 
-l15:
+l11:
+	CMP $3, R11
+	BGE l19
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l19:
+l21:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -4690,20 +4783,16 @@ l19:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l19
+	BLT l21
 	B l6
 
-l9:
-	CMP $5, R11
-	BGE l21
-	CMP $4, R11
-	BGE l23
+l19:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l25:
+l23:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -4723,16 +4812,20 @@ l25:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l25
+	BLT l23
 	B l6
 
-l23:
+l9:
+	CMP $6, R11
+	BGE l25
+	CMP $5, R11
+	BGE l27
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l27:
+l29:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -4752,12 +4845,10 @@ l27:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l27
+	BLT l29
 	B l6
 
-l21:
-	CMP $6, R11
-	BGE l29
+l27:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -4790,13 +4881,15 @@ l31:
 	BLT l31
 	B l6
 
-l29:
+l25:
+	CMP $7, R11
+	BGE l33
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l33:
+l35:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -4832,22 +4925,16 @@ l33:
 	FSTPQ (F0, F1), 32(R13)
 	ADD $3, R11, R11
 	CMP R10, R11
-	BLT l33
+	BLT l35
 	B l6
 
-l7:
-	CMP $11, R11
-	BGE l35
-	CMP $9, R11
-	BGE l37
-	CMP $8, R11
-	BGE l39
+l33:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l41:
+l37:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -4960,7 +5047,7 @@ l41:
 	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R14
-	CBZ R14, l43
+	CBZ R14, l39
 	FMOVQ 544(R0), F0
 	FLDPQ 0(R12), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
@@ -5102,22 +5189,28 @@ l41:
 	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
 	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
 
-l43:
+l39:
 	ADD R13<<3, R1, R13
 	FSTPQ (F5, F6), 0(R13)
 	FSTPQ (F7, F8), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l41
+	BLT l37
 	B l6
 
-l39:
+l7:
+	CMP $12, R11
+	BGE l40
+	CMP $10, R11
+	BGE l42
+	CMP $9, R11
+	BGE l44
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l44:
+l46:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -5238,7 +5331,7 @@ l44:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
-	CBZ R12, l46
+	CBZ R12, l48
 	FMOVQ 544(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -5376,18 +5469,16 @@ l44:
 	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
 	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
 
-l46:
+l48:
 	ADD R13<<3, R1, R13
 	FSTPQ (F5, F6), 0(R13)
 	FSTPQ (F7, F8), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l44
+	BLT l46
 	B l6
 
-l37:
-	CMP $10, R11
-	BGE l47
+l44:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -5673,13 +5764,15 @@ l51:
 	BLT l49
 	B l6
 
-l47:
+l42:
+	CMP $11, R11
+	BGE l52
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l52:
+l54:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -5803,7 +5896,7 @@ l52:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R15
-	CBZ R15, l54
+	CBZ R15, l56
 	FLDPQ 0(R12), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -5817,7 +5910,7 @@ l52:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R15
-	CBZ R15, l55
+	CBZ R15, l57
 	FLDPQ 0(R12), (F4, F5)
 	FMOVQ 1216(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
@@ -5896,7 +5989,7 @@ l52:
 	WORD $0x6ea61c80 // bit v0.16b, v4.16b, v6.16b
 	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
-l55:
+l57:
 	FMOVQ 1280(R0), F4
 	FLDPQ 0(R12), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
@@ -5931,7 +6024,7 @@ l55:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R15
-	CBZ R15, l56
+	CBZ R15, l58
 	FLDPQ 32(R12), (F4, F5)
 	FMOVQ 1216(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
@@ -6010,7 +6103,7 @@ l55:
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 
-l56:
+l58:
 	FMOVQ 1280(R0), F4
 	FLDPQ 32(R12), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
@@ -6033,26 +6126,22 @@ l56:
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
 
-l54:
+l56:
 	ADD R13<<3, R1, R13
 	FSTPQ (F0, F1), 0(R13)
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l52
+	BLT l54
 	B l6
 
-l35:
-	CMP $13, R11
-	BGE l57
-	CMP $12, R11
-	BGE l59
+l52:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l61:
+l59:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6199,7 +6288,7 @@ l61:
 	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R15
-	CBZ R15, l63
+	CBZ R15, l61
 	FLDPQ 0(R12), (F0, F1)
 	FMOVQ 640(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
@@ -6377,22 +6466,26 @@ l61:
 	VMOV V4.B16, V12.B16
 	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
-l63:
+l61:
 	ADD R13<<3, R1, R13
 	FSTPQ (F13, F14), 0(R13)
 	FSTPQ (F15, F12), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l61
+	BLT l59
 	B l6
 
-l59:
+l40:
+	CMP $14, R11
+	BGE l62
+	CMP $13, R11
+	BGE l64
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l64:
+l66:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6505,7 +6598,7 @@ l64:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R14
-	CBZ R14, l66
+	CBZ R14, l68
 	FMOVQ 544(R0), F4
 	FLDPQ 0(R12), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
@@ -6647,7 +6740,7 @@ l64:
 	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
 	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
-l66:
+l68:
 	FMOVQ 1408(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
@@ -6667,12 +6760,10 @@ l66:
 	FSTPQ (F2, F4), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l64
+	BLT l66
 	B l6
 
-l57:
-	CMP $14, R11
-	BGE l67
+l64:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7148,13 +7239,15 @@ l72:
 	BLT l69
 	B l6
 
-l67:
+l62:
+	CMP $15, R11
+	BGE l78
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l78:
+l80:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7301,24 +7394,16 @@ l78:
 	FSTPQ (F2, F5), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l78
+	BLT l80
 	B l6
 
-l5:
-	CMP $23, R11
-	BGE l80
-	CMP $19, R11
-	BGE l82
-	CMP $17, R11
-	BGE l84
-	CMP $16, R11
-	BGE l86
+l78:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l6
 
-l88:
+l82:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7464,16 +7549,24 @@ l88:
 	FSTPQ (F2, F5), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l88
-	B l81
+	BLT l82
+	B l6
 
-l86:
+l5:
+	CMP $24, R11
+	BGE l84
+	CMP $20, R11
+	BGE l86
+	CMP $18, R11
+	BGE l88
+	CMP $17, R11
+	BGE l90
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l85
 
-l90:
+l92:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7489,16 +7582,14 @@ l90:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l90
-	B l81
+	BLT l92
+	B l85
 
-l84:
-	CMP $18, R11
-	BGE l92
+l90:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l85
 
 l94:
 	ADD R11<<3, R2, R12
@@ -7517,15 +7608,17 @@ l94:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l94
-	B l81
+	B l85
 
-l92:
+l88:
+	CMP $19, R11
+	BGE l96
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l85
 
-l96:
+l98:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7541,20 +7634,16 @@ l96:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l96
-	B l81
+	BLT l98
+	B l85
 
-l82:
-	CMP $21, R11
-	BGE l98
-	CMP $20, R11
-	BGE l100
+l96:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l85
 
-l102:
+l100:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7591,16 +7680,20 @@ l102:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l102
-	B l81
+	BLT l100
+	B l85
 
-l100:
+l86:
+	CMP $22, R11
+	BGE l102
+	CMP $21, R11
+	BGE l104
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l85
 
-l104:
+l106:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7637,16 +7730,14 @@ l104:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l104
-	B l81
+	BLT l106
+	B l85
 
-l98:
-	CMP $22, R11
-	BGE l106
+l104:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l85
 
 l108:
 	ADD R11<<3, R2, R12
@@ -7687,15 +7778,17 @@ l108:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l108
-	B l81
+	B l85
 
-l106:
+l102:
+	CMP $23, R11
+	BGE l110
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l81
+	BGE l85
 
-l110:
+l112:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7733,22 +7826,16 @@ l110:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l110
-	B l81
+	BLT l112
+	B l85
 
-l80:
-	CMP $27, R11
-	BGE l112
-	CMP $25, R11
-	BGE l114
-	CMP $24, R11
-	BGE l116
+l110:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l113
+	BGE l85
 
-l118:
+l114:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7786,16 +7873,22 @@ l118:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l118
-	B l113
+	BLT l114
+	B l85
 
-l116:
+l84:
+	CMP $28, R11
+	BGE l116
+	CMP $26, R11
+	BGE l118
+	CMP $25, R11
+	BGE l120
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l113
+	BGE l117
 
-l120:
+l122:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7832,16 +7925,14 @@ l120:
 	FSTPQ (F6, F7), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l120
-	B l113
+	BLT l122
+	B l117
 
-l114:
-	CMP $26, R11
-	BGE l122
+l120:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l113
+	BGE l117
 
 l124:
 	ADD R11<<3, R2, R12
@@ -7873,15 +7964,17 @@ l124:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l124
-	B l113
+	B l117
 
-l122:
+l118:
+	CMP $27, R11
+	BGE l126
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l113
+	BGE l117
 
-l126:
+l128:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7903,20 +7996,57 @@ l126:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l126
-	B l113
+	BLT l128
+	B l117
 
-l112:
-	CMP $29, R11
-	BGE l128
-	CMP $28, R11
-	BGE l130
+l126:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l129
+	BGE l117
 
-l132:
+l130:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R15
+	MOVWU 12(R12), R12
+	ADD R14<<3, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R15<<3, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	ADD R12<<3, R1, R12
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R13<<3, R1, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $2, R11, R11
+	CMP R10, R11
+	BLT l130
+	B l117
+
+l116:
+	CMP $30, R11
+	BGE l132
+	CMP $29, R11
+	BGE l134
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l133
+
+l136:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7962,27 +8092,134 @@ l132:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l132
-	B l129
+	BLT l136
+	B l133
 
-l130:
+l134:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l129
+	BGE l133
 
-l134:
+l138:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R12
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	FMOVQ 1920(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d486 // fsub v6.2d, v4.2d, v1.2d
+	WORD $0x4ee2d487 // fsub v7.2d, v4.2d, v2.2d
+	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
+	WORD $0x6e66fd06 // fdiv v6.2d, v8.2d, v6.2d
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	WORD $0x6e64fd08 // fdiv v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	FMOVQ 2496(R0), F12
+	FMOVQ 2528(R0), F13
+	ADD $2048, R0, R12
+	FLDPQ 512(R12), (F14, F15)
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
+	FLDPQ 512(R12), (F16, F17)
+	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
+	FLDPQ 544(R12), (F12, F18)
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
+	FLDPQ 544(R12), (F19, F20)
+	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb4 // fmla v20.2d, v13.2d, v11.2d
+	FLDPQ 576(R12), (F13, F21)
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
+	FLDPQ 576(R12), (F14, F15)
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
+	FLDPQ 608(R12), (F16, F17)
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 608(R12), (F12, F18)
+	WORD $0x4e6ace6c // fmla v12.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 640(R12), (F19, F20)
+	WORD $0x4e64cdb3 // fmla v19.2d, v13.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 640(R12), (F13, F21)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf5 // fmla v21.2d, v15.2d, v11.2d
+	FLDPQ 672(R12), (F14, F15)
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4e69ce2f // fmla v15.2d, v17.2d, v9.2d
+	FLDPQ 672(R12), (F16, F17)
+	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
+	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
+	FLDPQ 704(R12), (F12, F18)
+	WORD $0x4e64ce6c // fmla v12.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 704(R12), (F19, F20)
+	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	ADD $1024, R0, R12
+	FLDPQ 896(R12), (F13, F21)
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
+	FLDPQ 896(R12), (F4, F9)
+	WORD $0x4e6ace04 // fmla v4.2d, v16.2d, v10.2d
+	WORD $0x4e6bce29 // fmla v9.2d, v17.2d, v11.2d
+	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
+	WORD $0x4e61ce55 // fmla v21.2d, v18.2d, v1.2d
+	WORD $0x4e62ce64 // fmla v4.2d, v19.2d, v2.2d
+	WORD $0x4e63ce89 // fmla v9.2d, v20.2d, v3.2d
+	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
+	WORD $0x6e66deb5 // fmul v21.2d, v21.2d, v6.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	ADD R13<<3, R1, R13
+	FSTPQ (F13, F21), 0(R13)
+	FSTPQ (F4, F9), 32(R13)
+	ADD $1, R11, R11
+	CMP R10, R11
+	BLT l138
+	B l133
+
+l132:
+	CMP $31, R11
+	BGE l140
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l141
+
+l142:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
 	MOVWU 8(R12), R15
-	MOVWU 12(R12), R12
+	MOVWU 12(R12), R16
+	MOVWU 16(R12), R12
 	ADD R14<<3, R1, R14
 	FLDPQ 0(R14), (F0, F1)
 	FLDPQ 32(R14), (F2, F3)
 	ADD R15<<3, R1, R15
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
+	ADD R16<<3, R1, R16
 	ADD R12<<3, R1, R12
 	FMOVQ 1824(R0), F8
 	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
@@ -8020,94 +8257,56 @@ l134:
 	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
 	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R16
-	CBZ R16, l136
+	FMOVD F0, R17
+	CBZ R17, l144
 	FLDPQ 0(R14), (F0, F1)
 	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
 	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
-	FMOVQ 1920(R0), F2
-	FLDPQ 0(R12), (F3, F4)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	FLDPQ 0(R15), (F2, F3)
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FLDPQ 0(R12), (F4, F5)
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ 2816(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 800(R0), F4
-	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
-	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
-	FLDPQ 0(R12), (F2, F5)
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	FLDPQ 0(R15), (F6, F7)
-	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
-	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
-	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
-	FMOVQ 2496(R0), F9
-	FMOVQ 2528(R0), F10
-	ADD $2048, R0, R16
-	FLDPQ 512(R16), (F12, F13)
-	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
-	WORD $0x4e67cd2d // fmla v13.2d, v9.2d, v7.2d
-	FLDPQ 544(R16), (F9, F14)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cd4e // fmla v14.2d, v10.2d, v7.2d
-	FLDPQ 576(R16), (F10, F15)
-	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
-	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
-	FLDPQ 608(R16), (F12, F13)
-	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
-	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
-	FLDPQ 640(R16), (F9, F14)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FLDPQ 672(R16), (F10, F15)
-	WORD $0x4e66cd8a // fmla v10.2d, v12.2d, v6.2d
-	WORD $0x4e67cdaf // fmla v15.2d, v13.2d, v7.2d
-	FLDPQ 704(R16), (F12, F13)
-	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
-	WORD $0x4e67cdcd // fmla v13.2d, v14.2d, v7.2d
-	FLDPQ 736(R16), (F9, F14)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	WORD $0x4e62cd89 // fmla v9.2d, v12.2d, v2.2d
-	WORD $0x4e65cdae // fmla v14.2d, v13.2d, v5.2d
-	FLDPQ 768(R16), (F2, F5)
-	WORD $0x4e63cd22 // fmla v2.2d, v9.2d, v3.2d
-	WORD $0x4e64cdc5 // fmla v5.2d, v14.2d, v4.2d
-	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
 	FMOVQ 2848(R0), F6
 	FMOVQ 2880(R0), F7
-	FLDPQ 864(R16), (F9, F10)
-	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
-	WORD $0x4e64ccca // fmla v10.2d, v6.2d, v4.2d
-	FLDPQ 896(R16), (F6, F12)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64ccec // fmla v12.2d, v7.2d, v4.2d
-	FLDPQ 928(R16), (F7, F13)
-	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
-	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
-	FLDPQ 960(R16), (F9, F10)
-	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
-	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
-	FLDPQ 992(R16), (F6, F12)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	ADD $3072, R0, R17
-	FLDPQ 0(R17), (F7, F13)
-	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
-	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
-	FLDPQ 32(R17), (F9, F10)
-	WORD $0x4e63ccc9 // fmla v9.2d, v6.2d, v3.2d
-	WORD $0x4e64cd8a // fmla v10.2d, v12.2d, v4.2d
-	FLDPQ 64(R17), (F6, F12)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	ADD $2048, R0, R17
+	FLDPQ 864(R17), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	FLDPQ 896(R17), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65ccec // fmla v12.2d, v7.2d, v5.2d
+	FLDPQ 928(R17), (F7, F13)
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
+	FLDPQ 960(R17), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
+	FLDPQ 992(R17), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	ADD $3072, R0, R19
+	FLDPQ 0(R19), (F7, F13)
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
+	FLDPQ 32(R19), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
+	FLDPQ 64(R19), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
 	FLDPQ 800(R0), (F7, F13)
-	WORD $0x4e63cd27 // fmla v7.2d, v9.2d, v3.2d
-	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
 	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
@@ -8116,7 +8315,7 @@ l134:
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	FLDPQ 352(R16), (F2, F3)
+	FLDPQ 352(R17), (F2, F3)
 	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
 	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
 	FMOVQ 1824(R0), F0
@@ -8134,25 +8333,25 @@ l134:
 	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
 	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
 	FMOVQ 800(R0), F4
-	FLDPQ 0(R12), (F5, F6)
+	FLDPQ 0(R16), (F5, F6)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	FMOVQ 800(R0), F6
 	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
 	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
 	FLDPQ 0(R15), (F4, F7)
-	FLDPQ 0(R12), (F9, F10)
+	FLDPQ 0(R16), (F9, F10)
 	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 0(R12), (F9, F10)
+	FLDPQ 0(R16), (F9, F10)
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
 	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
 	VMOVI $0, V5.B16
-	FLDPQ 352(R16), (F6, F12)
+	FLDPQ 352(R17), (F6, F12)
 
-l137:
+l145:
 	FMOVQ 1184(R0), F13
 	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
 	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
@@ -8216,95 +8415,57 @@ l137:
 	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R19
-	CBNZ R19, l137
+	FMOVD F15, R20
+	CBNZ R20, l145
 	FMOVQ 672(R0), F2
 	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
 	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
 	FLDPQ 32(R14), (F0, F1)
 	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
 	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	FMOVQ 1920(R0), F2
-	FLDPQ 32(R12), (F3, F4)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	FLDPQ 32(R15), (F2, F3)
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FLDPQ 32(R12), (F4, F5)
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ 2816(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	FMOVQ 800(R0), F4
-	WORD $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
-	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
-	FLDPQ 32(R12), (F2, F5)
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	FLDPQ 32(R15), (F6, F7)
-	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
-	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
-	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
-	FMOVQ 2496(R0), F8
-	FMOVQ 2528(R0), F9
-	FLDPQ 512(R16), (F10, F11)
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
-	FLDPQ 544(R16), (F8, F12)
-	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	WORD $0x4e67cd2c // fmla v12.2d, v9.2d, v7.2d
-	FLDPQ 576(R16), (F9, F15)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
-	FLDPQ 608(R16), (F10, F11)
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
-	FLDPQ 640(R16), (F8, F12)
-	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
-	FLDPQ 672(R16), (F9, F15)
-	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
-	WORD $0x4e67cd6f // fmla v15.2d, v11.2d, v7.2d
-	FLDPQ 704(R16), (F10, F11)
-	WORD $0x4e66cd0a // fmla v10.2d, v8.2d, v6.2d
-	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
-	FLDPQ 736(R16), (F8, F12)
-	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
-	WORD $0x4e67cdec // fmla v12.2d, v15.2d, v7.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
-	WORD $0x4e65cd6c // fmla v12.2d, v11.2d, v5.2d
-	FLDPQ 768(R16), (F2, F5)
-	WORD $0x4e63cd02 // fmla v2.2d, v8.2d, v3.2d
-	WORD $0x4e64cd85 // fmla v5.2d, v12.2d, v4.2d
-	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	WORD $0x6e65dca4 // fmul v4.2d, v5.2d, v5.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
 	FMOVQ 2848(R0), F6
 	FMOVQ 2880(R0), F7
-	FLDPQ 864(R16), (F8, F9)
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	FLDPQ 896(R16), (F6, F10)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
-	FLDPQ 928(R16), (F7, F11)
-	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	FLDPQ 960(R16), (F8, F9)
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	FLDPQ 992(R16), (F6, F10)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FLDPQ 0(R17), (F7, F11)
-	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
-	FLDPQ 32(R17), (F8, F9)
-	WORD $0x4e63ccc8 // fmla v8.2d, v6.2d, v3.2d
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	FLDPQ 64(R17), (F6, F10)
-	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
-	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FLDPQ 864(R17), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc9 // fmla v9.2d, v6.2d, v5.2d
+	FLDPQ 896(R17), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65ccea // fmla v10.2d, v7.2d, v5.2d
+	FLDPQ 928(R17), (F7, F11)
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	FLDPQ 960(R17), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
+	FLDPQ 992(R17), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	FLDPQ 0(R19), (F7, F11)
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	FLDPQ 32(R19), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
+	FLDPQ 64(R19), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
 	FLDPQ 800(R0), (F7, F11)
-	WORD $0x4e63cd07 // fmla v7.2d, v8.2d, v3.2d
-	WORD $0x4e64cd2b // fmla v11.2d, v9.2d, v4.2d
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
 	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
@@ -8313,7 +8474,7 @@ l137:
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	FLDPQ 352(R16), (F2, F3)
+	FLDPQ 352(R17), (F2, F3)
 	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
 	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
 	FMOVQ 1824(R0), F0
@@ -8331,25 +8492,25 @@ l137:
 	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
 	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
 	FMOVQ 800(R0), F4
-	FLDPQ 32(R12), (F5, F6)
+	FLDPQ 32(R16), (F5, F6)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
 	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	FMOVQ 800(R0), F6
 	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
 	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
 	FLDPQ 32(R15), (F4, F7)
-	FLDPQ 32(R12), (F8, F9)
+	FLDPQ 32(R16), (F8, F9)
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 32(R12), (F8, F9)
+	FLDPQ 32(R16), (F8, F9)
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
 	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
 	VMOVI $0, V5.B16
-	FLDPQ 352(R16), (F6, F10)
+	FLDPQ 352(R17), (F6, F10)
 
-l138:
+l146:
 	FMOVQ 1184(R0), F11
 	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
 	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
@@ -8414,29 +8575,29 @@ l138:
 	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	FMOVD F15, R12
-	CBNZ R12, l138
+	CBNZ R12, l146
 	FMOVQ 672(R0), F2
 	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
 	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
 
-l136:
+l144:
 	ADD R13<<3, R1, R13
 	FSTPQ (F13, F14), 0(R13)
 	FSTPQ (F15, F12), 32(R13)
-	ADD $2, R11, R11
+	ADD $3, R11, R11
 	CMP R10, R11
-	BLT l134
-	B l129
+	BLT l142
+	B l141
 
-l128:
-	CMP $30, R11
-	BGE l139
+l140:
+	CMP $32, R11
+	BGE l147
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l140
+	BGE l148
 
-l141:
+l149:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8481,7 +8642,7 @@ l141:
 	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R15
-	CBZ R15, l143
+	CBZ R15, l151
 	FMOVQ 640(R0), F0
 	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
 	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
@@ -8681,22 +8842,22 @@ l141:
 	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
 	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
 
-l143:
+l151:
 	ADD R13<<3, R1, R13
 	FSTPQ (F0, F1), 0(R13)
 	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l141
-	B l140
+	BLT l149
+	B l148
 
-l139:
+l147:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l145
+	BGE l153
 
-l144:
+l152:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8722,7 +8883,7 @@ l144:
 	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R15
-	CBZ R15, l146
+	CBZ R15, l154
 	FLDPQ 0(R14), (F0, F1)
 	FLDPQ 0(R14), (F2, F3)
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
@@ -8939,23 +9100,25 @@ l144:
 	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
 	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
 
-l146:
+l154:
 	ADD R13<<3, R1, R13
 	FSTPQ (F8, F9), 0(R13)
 	FSTPQ (F10, F11), 32(R13)
 	ADD $3, R11, R11
 	CMP R10, R11
-	BLT l144
+	BLT l152
 
-l145:
+l153:
 
-l140:
+l148:
 
-l129:
+l141:
 
-l113:
+l133:
 
-l81:
+l117:
+
+l85:
 
 l6:
 	ADD $3, R9, R9
@@ -8965,9 +9128,9 @@ l6:
 l4:
 	MOVD $0, R9
 	CMP R6, R9
-	BGE l148
+	BGE l156
 
-l147:
+l155:
 	ADD R9<<3, R4, R10
 	MOVD 0(R10), R11
 	MOVD (R2)(R11<<3), R12
@@ -8976,9 +9139,9 @@ l147:
 	MOVD R10, (R2)(R11<<3)
 	ADD $2, R9, R9
 	CMP R6, R9
-	BLT l147
+	BLT l155
 
-l148:
+l156:
 	ADD $1, R8, R8
 	CMP R7, R8
 	BLT l1
@@ -11065,6 +11228,112 @@ l2:
 generic:
 	JMP ·sumRowsGeneric(SB)
 
+// func sumDeviations(values, weights, sums unsafe.Pointer, n int)
+TEXT ·sumDeviations(SB), NOSPLIT, $0-32
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD values+0(FP), R0
+	MOVD weights+8(FP), R1
+	MOVD sums+16(FP), R2
+	MOVD n+24(FP), R3
+	MOVD $0, R4
+	CMP $8, R4
+	BGE l2
+
+l1:
+	ADD R4<<3, R2, R5
+	FLDPQ 0(R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	MOVD R4, R6
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	CMP R3, R6
+	BGE l4
+
+l3:
+	ADD R6<<3, R0, R7
+	FLDPQ 0(R7), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	WORD $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD $0x4ee1d6b5 // fsub v21.2d, v21.2d, v1.2d
+	WORD $0x4ee2d6d6 // fsub v22.2d, v22.2d, v2.2d
+	WORD $0x4ee3d6f7 // fsub v23.2d, v23.2d, v3.2d
+	ADD R6<<3, R1, R8
+	FLDPQ 0(R8), (F24, F25)
+	FLDPQ 32(R8), (F26, F27)
+	WORD $0x6e78de98 // fmul v24.2d, v20.2d, v24.2d
+	WORD $0x6e79deb9 // fmul v25.2d, v21.2d, v25.2d
+	WORD $0x6e7adeda // fmul v26.2d, v22.2d, v26.2d
+	WORD $0x6e7bdefb // fmul v27.2d, v23.2d, v27.2d
+	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
+	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
+	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
+	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
+	WORD $0x4e74cf08 // fmla v8.2d, v24.2d, v20.2d
+	WORD $0x4e75cf29 // fmla v9.2d, v25.2d, v21.2d
+	WORD $0x4e76cf4a // fmla v10.2d, v26.2d, v22.2d
+	WORD $0x4e77cf6b // fmla v11.2d, v27.2d, v23.2d
+	FLDPQ 64(R7), (F20, F21)
+	FLDPQ 96(R7), (F22, F23)
+	WORD $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD $0x4ee1d6b5 // fsub v21.2d, v21.2d, v1.2d
+	WORD $0x4ee2d6d6 // fsub v22.2d, v22.2d, v2.2d
+	WORD $0x4ee3d6f7 // fsub v23.2d, v23.2d, v3.2d
+	FLDPQ 64(R8), (F24, F25)
+	FLDPQ 96(R8), (F26, F27)
+	WORD $0x6e78de98 // fmul v24.2d, v20.2d, v24.2d
+	WORD $0x6e79deb9 // fmul v25.2d, v21.2d, v25.2d
+	WORD $0x6e7adeda // fmul v26.2d, v22.2d, v26.2d
+	WORD $0x6e7bdefb // fmul v27.2d, v23.2d, v27.2d
+	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
+	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
+	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
+	WORD $0x4e74cf10 // fmla v16.2d, v24.2d, v20.2d
+	WORD $0x4e75cf31 // fmla v17.2d, v25.2d, v21.2d
+	WORD $0x4e76cf52 // fmla v18.2d, v26.2d, v22.2d
+	WORD $0x4e77cf73 // fmla v19.2d, v27.2d, v23.2d
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT l3
+
+l4:
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	FSTPQ (F4, F5), 0(R5)
+	FSTPQ (F6, F7), 32(R5)
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	FSTPQ (F8, F9), 64(R5)
+	FSTPQ (F10, F11), 96(R5)
+	ADD $8, R4, R4
+	CMP $8, R4
+	BLT l1
+
+l2:
+	RET
+
+generic:
+	JMP ·sumDeviationsGeneric(SB)
+
 // func accumulate(sums, squares, values, shifts unsafe.Pointer, n int)
 TEXT ·accumulate(SB), NOSPLIT, $0-40
 	MOVD ·tier(SB), R0
@@ -11619,50 +11888,50 @@ DATA constants<>+2464(SB)/8, $0x7fefffffffffffff
 DATA constants<>+2472(SB)/8, $0x7fefffffffffffff
 DATA constants<>+2480(SB)/8, $0x7fefffffffffffff
 DATA constants<>+2488(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2496(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2504(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2512(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2520(SB)/8, $0x3f86c69297b12a9e
-DATA constants<>+2528(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2536(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2544(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2552(SB)/8, $0x3f79474ee936d8e9
-DATA constants<>+2560(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2568(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2576(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2584(SB)/8, $0x3f8166083c15277a
-DATA constants<>+2592(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2600(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2608(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2616(SB)/8, $0x3f83aa5223f55627
-DATA constants<>+2624(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2632(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2640(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2648(SB)/8, $0x3f874629a4e9d02a
-DATA constants<>+2656(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2664(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2672(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2680(SB)/8, $0x3f8c71c472ff42c2
-DATA constants<>+2688(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2696(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2704(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2712(SB)/8, $0x3f924924982c1b23
-DATA constants<>+2720(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2728(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2736(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2744(SB)/8, $0x3f999999998c68d5
-DATA constants<>+2752(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2760(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2768(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2776(SB)/8, $0x3fa5555555555b0e
-DATA constants<>+2784(SB)/8, $0x3fc0000000000000
-DATA constants<>+2792(SB)/8, $0x3fc0000000000000
-DATA constants<>+2800(SB)/8, $0x3fc0000000000000
-DATA constants<>+2808(SB)/8, $0x3fc0000000000000
-DATA constants<>+2816(SB)/8, $0xbce0000000000000
-DATA constants<>+2824(SB)/8, $0xbce0000000000000
-DATA constants<>+2832(SB)/8, $0xbce0000000000000
-DATA constants<>+2840(SB)/8, $0xbce0000000000000
+DATA constants<>+2496(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2504(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2512(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2520(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2528(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2536(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2544(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2552(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2560(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2568(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2576(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2584(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2592(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2600(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2608(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2616(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2624(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2632(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2640(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2648(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2656(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2664(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2672(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2680(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2688(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2696(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2704(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2712(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2720(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2728(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2736(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2744(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2752(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2760(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2768(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2776(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2784(SB)/8, $0x3fb0000000000000
+DATA constants<>+2792(SB)/8, $0x3fb0000000000000
+DATA constants<>+2800(SB)/8, $0x3fb0000000000000
+DATA constants<>+2808(SB)/8, $0x3fb0000000000000
+DATA constants<>+2816(SB)/8, $0x3ce0000000000000
+DATA constants<>+2824(SB)/8, $0x3ce0000000000000
+DATA constants<>+2832(SB)/8, $0x3ce0000000000000
+DATA constants<>+2840(SB)/8, $0x3ce0000000000000
 DATA constants<>+2848(SB)/8, $0x3e9805139a72ded0
 DATA constants<>+2856(SB)/8, $0x3e9805139a72ded0
 DATA constants<>+2864(SB)/8, $0x3e9805139a72ded0

@@ -30,9 +30,11 @@ const (
 	OpSelect     Op = 24 // b if a != 0, else c
 	OpSubMul     Op = 25 // c - a*b, rounded once
 	OpFinite     Op = 26 // 1 if a is finite, else 0, even for NaN
-	OpCountTimes Op = 27 // a * b if a is a count, else NaN
-	OpSearch     Op = 28 // the a quantile of a count with mean b < 6 and chance c, else NaN
-	OpProbit     Op = 29 // the normal a quantile where OpExpand has use for it at mean b, else NaN
-	OpExpand     Op = 30 // the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d
-	OpCount      Op = 31
+	OpMulThenAdd Op = 27 // a*b + c, rounded twice
+	OpCountTimes Op = 28 // a * b if a is a count, else NaN
+	OpHazard     Op = 29 // -log(1-a) / a, for a from 0 to 1/2
+	OpSearch     Op = 30 // the a quantile of a count with mean b < 6, chance c and hazard d, else NaN
+	OpProbit     Op = 31 // the normal a quantile where OpExpand has use for it at mean b, else NaN
+	OpExpand     Op = 32 // the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d
+	OpCount      Op = 33
 )

@@ -86,6 +86,10 @@ func sumRows(values, sums unsafe.Pointer, n, lanes int) {
 	sumRowsGeneric(values, sums, n, lanes)
 }
 
+func sumDeviations(values, weights, sums unsafe.Pointer, n int) {
+	sumDeviationsGeneric(values, weights, sums, n)
+}
+
 func accumulate(sums, squares, values, shifts unsafe.Pointer, n int) {
 	accumulateGeneric(sums, squares, values, shifts, n)
 }

@@ -577,24 +577,24 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if v15 < 15 {
-			if v15 < 7 {
-				if v15 < 3 {
-					if v15 < 1 {
-						v17 := *(*int)(unsafe.Add(v7, 8*4))
-						v18 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v17))
-						v20 := *(*int)(unsafe.Add(v7, 8*5))
-						v21 := unsafe.Add(v18, 8*v20)
-						v23 := *(*int)(unsafe.Add(v7, 8*6))
-						v24 := ^v23
-						for i27 := 0; i27 < n; i27 += 1 {
-							v28 := i27 &^ v24
-							v29 := *(*float64)(unsafe.Add(v21, 8*v28))
-							v30 := v29
-							*(*float64)(unsafe.Add(v13, 8*i27)) = v30
-						}
-					} else {
-						if v15 < 2 {
+		if v15 < 16 {
+			if v15 < 8 {
+				if v15 < 4 {
+					if v15 < 2 {
+						if v15 < 1 {
+							v17 := *(*int)(unsafe.Add(v7, 8*4))
+							v18 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v17))
+							v20 := *(*int)(unsafe.Add(v7, 8*5))
+							v21 := unsafe.Add(v18, 8*v20)
+							v23 := *(*int)(unsafe.Add(v7, 8*6))
+							v24 := ^v23
+							for i27 := 0; i27 < n; i27 += 1 {
+								v28 := i27 &^ v24
+								v29 := *(*float64)(unsafe.Add(v21, 8*v28))
+								v30 := v29
+								*(*float64)(unsafe.Add(v13, 8*i27)) = v30
+							}
+						} else {
 							v32 := *(*int)(unsafe.Add(v7, 8*4))
 							v33 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v32))
 							v35 := *(*int)(unsafe.Add(v7, 8*5))
@@ -616,7 +616,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v57 := v54 + v56
 								*(*float64)(unsafe.Add(v13, 8*i51)) = v57
 							}
-						} else {
+						}
+					} else {
+						if v15 < 3 {
 							v59 := *(*int)(unsafe.Add(v7, 8*4))
 							v60 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v59))
 							v62 := *(*int)(unsafe.Add(v7, 8*5))
@@ -638,11 +640,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v84 := v81 - v83
 								*(*float64)(unsafe.Add(v13, 8*i78)) = v84
 							}
-						}
-					}
-				} else {
-					if v15 < 5 {
-						if v15 < 4 {
+						} else {
 							v86 := *(*int)(unsafe.Add(v7, 8*4))
 							v87 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v86))
 							v89 := *(*int)(unsafe.Add(v7, 8*5))
@@ -664,7 +662,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v111 := float64(v108 * v110)
 								*(*float64)(unsafe.Add(v13, 8*i105)) = v111
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 6 {
+						if v15 < 5 {
 							v113 := *(*int)(unsafe.Add(v7, 8*4))
 							v114 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v113))
 							v116 := *(*int)(unsafe.Add(v7, 8*5))
@@ -686,9 +688,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v138 := v135 / v137
 								*(*float64)(unsafe.Add(v13, 8*i132)) = v138
 							}
-						}
-					} else {
-						if v15 < 6 {
+						} else {
 							v140 := *(*int)(unsafe.Add(v7, 8*4))
 							v141 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v140))
 							v143 := *(*int)(unsafe.Add(v7, 8*5))
@@ -719,7 +719,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v171 = math.FMA(v171, v174, v176)
 								*(*float64)(unsafe.Add(v13, 8*i168)) = v171
 							}
-						} else {
+						}
+					} else {
+						if v15 < 7 {
 							v178 := *(*int)(unsafe.Add(v7, 8*4))
 							v179 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v178))
 							v181 := *(*int)(unsafe.Add(v7, 8*5))
@@ -761,13 +763,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v228 = math.FMA(v228, v224, v226)
 								*(*float64)(unsafe.Add(v13, 8*i215)) = v228
 							}
-						}
-					}
-				}
-			} else {
-				if v15 < 11 {
-					if v15 < 9 {
-						if v15 < 8 {
+						} else {
 							v230 := *(*int)(unsafe.Add(v7, 8*4))
 							v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
 							v233 := *(*int)(unsafe.Add(v7, 8*5))
@@ -839,7 +835,13 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i240)) = v266
 							}
-						} else {
+						}
+					}
+				}
+			} else {
+				if v15 < 12 {
+					if v15 < 10 {
+						if v15 < 9 {
 							v309 := *(*int)(unsafe.Add(v7, 8*4))
 							v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
 							v312 := *(*int)(unsafe.Add(v7, 8*5))
@@ -920,9 +922,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i328)) = v357
 							}
-						}
-					} else {
-						if v15 < 10 {
+						} else {
 							v400 := *(*int)(unsafe.Add(v7, 8*4))
 							v401 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v400))
 							v403 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1022,7 +1022,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v472 = math.FMA(v472, v446, v448)
 								*(*float64)(unsafe.Add(v13, 8*i437)) = v472
 							}
-						} else {
+						}
+					} else {
+						if v15 < 11 {
 							v515 := *(*int)(unsafe.Add(v7, 8*4))
 							v516 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v515))
 							v518 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1110,11 +1112,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i525)) = v548
 							}
-						}
-					}
-				} else {
-					if v15 < 13 {
-						if v15 < 12 {
+						} else {
 							v622 := *(*int)(unsafe.Add(v7, 8*4))
 							v623 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v622))
 							v625 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1199,7 +1197,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i632)) = v662
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 14 {
+						if v15 < 13 {
 							v726 := *(*int)(unsafe.Add(v7, 8*4))
 							v727 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v726))
 							v729 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1276,9 +1278,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v811 := math.Float64frombits(v810)
 								*(*float64)(unsafe.Add(v13, 8*i736)) = v811
 							}
-						}
-					} else {
-						if v15 < 14 {
+						} else {
 							v813 := *(*int)(unsafe.Add(v7, 8*4))
 							v814 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v813))
 							v816 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1489,7 +1489,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i823)) = v840
 							}
-						} else {
+						}
+					} else {
+						if v15 < 15 {
 							v1069 := *(*int)(unsafe.Add(v7, 8*4))
 							v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
 							v1072 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1531,15 +1533,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1121 := math.Float64frombits(v1120)
 								*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
 							}
-						}
-					}
-				}
-			}
-		} else {
-			if v15 < 23 {
-				if v15 < 19 {
-					if v15 < 17 {
-						if v15 < 16 {
+						} else {
 							v1123 := *(*int)(unsafe.Add(v7, 8*4))
 							v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
 							v1126 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1581,7 +1575,15 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1175 := math.Float64frombits(v1174)
 								*(*float64)(unsafe.Add(v13, 8*i1133)) = v1175
 							}
-						} else {
+						}
+					}
+				}
+			}
+		} else {
+			if v15 < 24 {
+				if v15 < 20 {
+					if v15 < 18 {
+						if v15 < 17 {
 							v1177 := *(*int)(unsafe.Add(v7, 8*4))
 							v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
 							v1180 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1595,9 +1597,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1191 := math.Sqrt(v1190)
 								*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
 							}
-						}
-					} else {
-						if v15 < 18 {
+						} else {
 							v1193 := *(*int)(unsafe.Add(v7, 8*4))
 							v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
 							v1196 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1611,7 +1611,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1208 := math.Float64bits(v1206) & uint64(0x7fffffffffffffff)
 								*(*uint64)(unsafe.Add(v13, 8*i1203)) = v1208
 							}
-						} else {
+						}
+					} else {
+						if v15 < 19 {
 							v1210 := *(*int)(unsafe.Add(v7, 8*4))
 							v1211 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1210))
 							v1213 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1625,11 +1627,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1224 := math.Floor(v1223)
 								*(*float64)(unsafe.Add(v13, 8*i1220)) = v1224
 							}
-						}
-					}
-				} else {
-					if v15 < 21 {
-						if v15 < 20 {
+						} else {
 							v1226 := *(*int)(unsafe.Add(v7, 8*4))
 							v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
 							v1229 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1655,7 +1653,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1256 := math.Float64frombits(v1255)
 								*(*float64)(unsafe.Add(v13, 8*i1245)) = v1256
 							}
-						} else {
+						}
+					}
+				} else {
+					if v15 < 22 {
+						if v15 < 21 {
 							v1258 := *(*int)(unsafe.Add(v7, 8*4))
 							v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
 							v1261 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1681,9 +1683,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1288 := math.Float64frombits(v1287)
 								*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
 							}
-						}
-					} else {
-						if v15 < 22 {
+						} else {
 							v1290 := *(*int)(unsafe.Add(v7, 8*4))
 							v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
 							v1293 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1711,7 +1711,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1324 := math.Float64frombits(v1323)
 								*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
 							}
-						} else {
+						}
+					} else {
+						if v15 < 23 {
 							v1326 := *(*int)(unsafe.Add(v7, 8*4))
 							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
 							v1329 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1739,13 +1741,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1360 := math.Float64frombits(v1359)
 								*(*float64)(unsafe.Add(v13, 8*i1345)) = v1360
 							}
-						}
-					}
-				}
-			} else {
-				if v15 < 27 {
-					if v15 < 25 {
-						if v15 < 24 {
+						} else {
 							v1362 := *(*int)(unsafe.Add(v7, 8*4))
 							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
 							v1365 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1773,7 +1769,13 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1396 := math.Float64frombits(v1395)
 								*(*float64)(unsafe.Add(v13, 8*i1381)) = v1396
 							}
-						} else {
+						}
+					}
+				}
+			} else {
+				if v15 < 28 {
+					if v15 < 26 {
+						if v15 < 25 {
 							v1398 := *(*int)(unsafe.Add(v7, 8*4))
 							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
 							v1401 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1810,9 +1812,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1443 := math.Float64frombits(v1442)
 								*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
 							}
-						}
-					} else {
-						if v15 < 26 {
+						} else {
 							v1445 := *(*int)(unsafe.Add(v7, 8*4))
 							v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
 							v1448 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1845,7 +1845,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1484 = math.FMA(v1484, v1479, v1481)
 								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1484
 							}
-						} else {
+						}
+					} else {
+						if v15 < 27 {
 							v1486 := *(*int)(unsafe.Add(v7, 8*4))
 							v1487 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1486))
 							v1489 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1863,11 +1865,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1508 := math.Float64frombits(v1507)
 								*(*float64)(unsafe.Add(v13, 8*i1496)) = v1508
 							}
-						}
-					}
-				} else {
-					if v15 < 29 {
-						if v15 < 28 {
+						} else {
 							v1510 := *(*int)(unsafe.Add(v7, 8*4))
 							v1511 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1510))
 							v1513 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1880,303 +1878,364 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							v1523 := unsafe.Add(v1520, 8*v1522)
 							v1525 := *(*int)(unsafe.Add(v7, 8*9))
 							v1526 := ^v1525
-							for i1529 := 0; i1529 < n; i1529 += 1 {
-								v1530 := i1529 &^ v1517
-								v1531 := *(*float64)(unsafe.Add(v1514, 8*v1530))
-								v1532 := v1531
-								v1533 := i1529 &^ v1526
-								v1534 := *(*float64)(unsafe.Add(v1523, 8*v1533))
-								v1535 := v1534
-								v1536 := math.Floor(v1532)
-								v1538 := math.Float64bits(v1532) & uint64(0x7fffffffffffffff)
-								v1540 := smaller(math.Float64frombits(v1538), float64(1.7976931348623157e+308))
-								v1541 := v1536 == v1540
-								v1542 := float64(v1532 * v1535)
-								v1544 := pick(v1541, math.Float64bits(v1542), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1545 := math.Float64frombits(v1544)
-								*(*float64)(unsafe.Add(v13, 8*i1529)) = v1545
+							v1528 := *(*int)(unsafe.Add(v7, 8*10))
+							v1529 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1528))
+							v1531 := *(*int)(unsafe.Add(v7, 8*11))
+							v1532 := unsafe.Add(v1529, 8*v1531)
+							v1534 := *(*int)(unsafe.Add(v7, 8*12))
+							v1535 := ^v1534
+							for i1538 := 0; i1538 < n; i1538 += 1 {
+								v1539 := i1538 &^ v1517
+								v1540 := *(*float64)(unsafe.Add(v1514, 8*v1539))
+								v1541 := v1540
+								v1542 := i1538 &^ v1526
+								v1543 := *(*float64)(unsafe.Add(v1523, 8*v1542))
+								v1544 := v1543
+								v1545 := i1538 &^ v1535
+								v1546 := *(*float64)(unsafe.Add(v1532, 8*v1545))
+								v1547 := float64(v1541 * v1544)
+								v1548 := v1547 + v1546
+								*(*float64)(unsafe.Add(v13, 8*i1538)) = v1548
+							}
+						}
+					}
+				} else {
+					if v15 < 30 {
+						if v15 < 29 {
+							v1550 := *(*int)(unsafe.Add(v7, 8*4))
+							v1551 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1550))
+							v1553 := *(*int)(unsafe.Add(v7, 8*5))
+							v1554 := unsafe.Add(v1551, 8*v1553)
+							v1556 := *(*int)(unsafe.Add(v7, 8*6))
+							v1557 := ^v1556
+							v1559 := *(*int)(unsafe.Add(v7, 8*7))
+							v1560 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1559))
+							v1562 := *(*int)(unsafe.Add(v7, 8*8))
+							v1563 := unsafe.Add(v1560, 8*v1562)
+							v1565 := *(*int)(unsafe.Add(v7, 8*9))
+							v1566 := ^v1565
+							for i1569 := 0; i1569 < n; i1569 += 1 {
+								v1570 := i1569 &^ v1557
+								v1571 := *(*float64)(unsafe.Add(v1554, 8*v1570))
+								v1572 := v1571
+								v1573 := i1569 &^ v1566
+								v1574 := *(*float64)(unsafe.Add(v1563, 8*v1573))
+								v1575 := v1574
+								v1576 := math.Floor(v1572)
+								v1578 := math.Float64bits(v1572) & uint64(0x7fffffffffffffff)
+								v1580 := smaller(math.Float64frombits(v1578), float64(1.7976931348623157e+308))
+								v1581 := v1576 == v1580
+								v1582 := float64(v1572 * v1575)
+								v1584 := pick(v1581, math.Float64bits(v1582), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1585 := math.Float64frombits(v1584)
+								*(*float64)(unsafe.Add(v13, 8*i1569)) = v1585
 							}
 						} else {
-							v1547 := *(*int)(unsafe.Add(v7, 8*4))
-							v1548 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1547))
-							v1550 := *(*int)(unsafe.Add(v7, 8*5))
-							v1551 := unsafe.Add(v1548, 8*v1550)
-							v1553 := *(*int)(unsafe.Add(v7, 8*6))
-							v1554 := ^v1553
-							v1556 := *(*int)(unsafe.Add(v7, 8*7))
-							v1557 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1556))
-							v1559 := *(*int)(unsafe.Add(v7, 8*8))
-							v1560 := unsafe.Add(v1557, 8*v1559)
-							v1562 := *(*int)(unsafe.Add(v7, 8*9))
-							v1563 := ^v1562
-							v1565 := *(*int)(unsafe.Add(v7, 8*10))
-							v1566 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1565))
-							v1568 := *(*int)(unsafe.Add(v7, 8*11))
-							v1569 := unsafe.Add(v1566, 8*v1568)
-							v1571 := *(*int)(unsafe.Add(v7, 8*12))
-							v1572 := ^v1571
-							for i1575 := 0; i1575 < n; i1575 += 1 {
-								v1576 := i1575 &^ v1554
-								v1577 := *(*float64)(unsafe.Add(v1551, 8*v1576))
-								v1578 := v1577
-								v1579 := i1575 &^ v1563
-								v1580 := *(*float64)(unsafe.Add(v1560, 8*v1579))
-								v1581 := v1580
-								v1582 := i1575 &^ v1572
-								v1583 := *(*float64)(unsafe.Add(v1569, 8*v1582))
-								v1584 := v1583
-								v1586 := v1581 < float64(6)
-								v1588 := v1581 >= float64(0)
-								v1589 := v1586 && v1588
-								v1592 := pick(v1589, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1593 := math.Float64frombits(v1592)
-								v1594 := v1578 + v1581
-								v1596 := v1594 >= float64(1)
-								v1597 := v1589 && v1596
-								if v1597 {
-									v1599 := pick(v1597, math.Float64bits(v1578), math.Float64bits(float64(0)))
-									v1600 := math.Float64frombits(v1599)
-									v1603 := float64(2) - v1584
-									v1604 := float64(1) / v1603
-									v1605 := float64(v1584 * v1604)
-									v1605 = float64(v1605 * v1605)
-									v1604 = float64(v1604 * v1581)
-									v1606 := float64(v1605 * v1605)
-									v1608 := float64(0.011120934728883921)
-									v1610 := float64(0.00617152046782208)
-									v1608 = math.FMA(v1608, v1606, float64(0.008495392163826433))
-									v1610 = math.FMA(v1610, v1606, float64(0.009602205011712673))
-									v1608 = math.FMA(v1608, v1606, float64(0.01136429342771102))
-									v1610 = math.FMA(v1610, v1606, float64(0.013888869056161272))
-									v1608 = math.FMA(v1608, v1606, float64(0.017857143199786606))
-									v1610 = math.FMA(v1610, v1606, float64(0.024999999997000828))
-									v1608 = math.FMA(v1608, v1606, float64(0.04166666666667683))
-									v1610 = math.FMA(v1610, v1606, float64(0.125))
-									v1610 = math.FMA(v1608, v1605, v1610)
-									v1610 = math.FMA(v1610, v1604, float64(-1.7763568394002505e-15))
-									v1620 := float64(v1610 * v1610)
-									v1622 := float64(3.5792336423475777e-07)
-									v1624 := float64(2.649432286827152e-06)
-									v1622 = math.FMA(v1622, v1620, float64(2.487741238870138e-05))
-									v1624 = math.FMA(v1624, v1620, float64(0.0001983794103599934))
-									v1622 = math.FMA(v1622, v1620, float64(0.0013888982348239016))
-									v1624 = math.FMA(v1624, v1620, float64(0.008333331652547517))
-									v1622 = math.FMA(v1622, v1620, float64(0.04166666685480054))
-									v1624 = math.FMA(v1624, v1620, float64(0.16666666665439564))
-									v1622 = math.FMA(v1622, v1620, float64(0.5000000000004101))
-									v1624 = math.FMA(v1624, v1620, float64(0.9999999999999947))
-									v1622 = math.FMA(v1622, v1620, float64(1))
-									v1622 = math.FMA(v1624, v1610, v1622)
-									v1622 = float64(v1622 * v1622)
-									v1622 = float64(v1622 * v1622)
-									v1622 = float64(v1622 * v1622)
-									v1622 = float64(v1622 * v1622)
-									v1622 = math.FMA(v1622, v1600, float64(-1))
-									v1636 := v1581 < float64(6)
-									v1638 := v1581 >= float64(0)
-									v1639 := v1636 && v1638
-									v1642 := pick(v1639, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
-									v1643 := v1642
-									v1646 := float64(1) - v1584
-									v1647 := float64(1) / v1646
-									v1648 := v1581 + v1584
-									v1649 := float64(v1648 * v1647)
-									v1650 := float64(v1584 * v1647)
-									v1652 := float64(0)
-									v1654 := float64(-1)
-									for {
-										v1656 := v1622 >= float64(2.2250738585072014e-308)
-										v1643 += oneIf(v1656)
-										v1652 = v1652 + float64(1)
-										v1649 = v1649 - v1650
-										v1659 := larger(v1649, float64(0))
-										v1654 = float64(v1654 * v1659)
-										v1622 = math.FMA(v1622, v1652, v1654)
-										v1661 := v1622 >= float64(2.2250738585072014e-308)
-										v1643 += oneIf(v1661)
-										v1652 = v1652 + float64(1)
-										v1649 = v1649 - v1650
-										v1664 := larger(v1649, float64(0))
-										v1654 = float64(v1654 * v1664)
-										v1622 = math.FMA(v1622, v1652, v1654)
-										v1666 := v1622 >= float64(2.2250738585072014e-308)
-										v1643 += oneIf(v1666)
-										v1652 = v1652 + float64(1)
-										v1649 = v1649 - v1650
-										v1669 := larger(v1649, float64(0))
-										v1654 = float64(v1654 * v1669)
-										v1622 = math.FMA(v1622, v1652, v1654)
-										v1671 := v1652 < float64(48)
-										v1673 := v1622 >= float64(2.2250738585072014e-308)
-										v1674 := v1671 && v1673
-										if !v1674 {
-											break
-										}
-									}
-									v1676 := math.Float64frombits(v1643) - float64(4.503599627370496e+15)
-									v1593 = v1676
-								}
-								*(*float64)(unsafe.Add(v13, 8*i1575)) = v1593
+							v1587 := *(*int)(unsafe.Add(v7, 8*4))
+							v1588 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1587))
+							v1590 := *(*int)(unsafe.Add(v7, 8*5))
+							v1591 := unsafe.Add(v1588, 8*v1590)
+							v1593 := *(*int)(unsafe.Add(v7, 8*6))
+							v1594 := ^v1593
+							for i1597 := 0; i1597 < n; i1597 += 1 {
+								v1598 := i1597 &^ v1594
+								v1599 := *(*float64)(unsafe.Add(v1591, 8*v1598))
+								v1600 := v1599
+								v1603 := float64(2) - v1600
+								v1604 := float64(1) / v1603
+								v1605 := float64(v1600 * v1604)
+								v1605 = float64(v1605 * v1605)
+								v1606 := float64(v1605 * v1605)
+								v1608 := float64(0.17793495566214274)
+								v1610 := float64(0.09874432748515329)
+								v1608 = math.FMA(v1608, v1606, float64(0.13592627462122292))
+								v1610 = math.FMA(v1610, v1606, float64(0.15363528018740277))
+								v1608 = math.FMA(v1608, v1606, float64(0.18182869484337633))
+								v1610 = math.FMA(v1610, v1606, float64(0.22222190489858035))
+								v1608 = math.FMA(v1608, v1606, float64(0.2857142911965857))
+								v1610 = math.FMA(v1610, v1606, float64(0.39999999995201324))
+								v1608 = math.FMA(v1608, v1606, float64(0.6666666666668293))
+								v1610 = math.FMA(v1610, v1606, float64(2))
+								v1610 = math.FMA(v1608, v1605, v1610)
+								v1619 := float64(v1610 * v1604)
+								*(*float64)(unsafe.Add(v13, 8*i1597)) = v1619
 							}
 						}
 					} else {
-						if v15 < 30 {
-							v1678 := *(*int)(unsafe.Add(v7, 8*4))
-							v1679 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1678))
-							v1681 := *(*int)(unsafe.Add(v7, 8*5))
-							v1682 := unsafe.Add(v1679, 8*v1681)
-							v1684 := *(*int)(unsafe.Add(v7, 8*6))
-							v1685 := ^v1684
-							v1687 := *(*int)(unsafe.Add(v7, 8*7))
-							v1688 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1687))
-							v1690 := *(*int)(unsafe.Add(v7, 8*8))
-							v1691 := unsafe.Add(v1688, 8*v1690)
-							v1693 := *(*int)(unsafe.Add(v7, 8*9))
-							v1694 := ^v1693
-							for i1697 := 0; i1697 < n; i1697 += 1 {
-								v1698 := i1697 &^ v1685
-								v1699 := *(*float64)(unsafe.Add(v1682, 8*v1698))
-								v1700 := v1699
-								v1701 := i1697 &^ v1694
-								v1702 := *(*float64)(unsafe.Add(v1691, 8*v1701))
-								v1703 := v1702
-								v1705 := math.Float64frombits(uint64(0x7ff8000000000001))
-								v1708 := v1700
-								v1708 = math.FMA(v1708, float64(-4), float64(4))
-								v1709 := float64(v1708 * v1700)
-								v1711 := v1703 >= float64(6)
-								v1713 := v1709 >= float64(0.0001235)
-								v1714 := v1711 && v1713
-								if v1714 {
-									v1716 := math.Float64bits(v1709) + uint64(0x95f619980c433)
-									v1717 := v1716 >> 52
-									v1719 := v1717 | uint64(0x4330000000000000)
-									v1721 := math.Float64frombits(v1719) - float64(4.503599627371519e+15)
-									v1723 := v1716 & uint64(0xfffffffffffff)
-									v1725 := v1723 + uint64(0x3fe6a09e667f3bcd)
-									v1725 = math.Float64bits(math.Float64frombits(v1725) - float64(1))
-									v1727 := float64(math.Float64frombits(v1725) * math.Float64frombits(v1725))
-									v1729 := float64(0.08744672594358123)
-									v1731 := float64(-0.14379241203630594)
-									v1729 = math.FMA(v1729, v1727, float64(0.14949624995671237))
-									v1731 = math.FMA(v1731, v1727, float64(-0.16560468374590992))
-									v1729 = math.FMA(v1729, v1727, float64(0.19956909496988803))
-									v1731 = math.FMA(v1731, v1727, float64(-0.250021611322699))
-									v1729 = math.FMA(v1729, v1727, float64(0.3333418528441458))
-									v1731 = math.FMA(v1731, v1727, float64(-0.49999986965091836))
-									v1729 = math.FMA(v1729, v1727, float64(0.9999999741916061))
-									v1729 = math.FMA(v1731, math.Float64frombits(v1725), v1729)
-									v1740 := float64(v1721 * float64(0.6931471805599453))
-									v1729 = math.FMA(v1729, math.Float64frombits(v1725), v1740)
-									v1741 := float64(v1729 * v1729)
-									v1743 := float64(4.294664825826e-11)
-									v1745 := float64(2.387284284293e-09)
-									v1743 = math.FMA(v1743, v1741, float64(5.65479230335e-08))
-									v1745 = math.FMA(v1745, v1741, float64(7.231194482229e-07))
-									v1743 = math.FMA(v1743, v1741, float64(5.00633389234e-06))
-									v1745 = math.FMA(v1745, v1741, float64(1.287987223966e-05))
-									v1743 = math.FMA(v1743, v1741, float64(-4.855259824307e-05))
-									v1745 = math.FMA(v1745, v1741, float64(-0.000163380775628))
-									v1743 = math.FMA(v1743, v1741, float64(0.003311648730053))
-									v1745 = math.FMA(v1745, v1741, float64(0.01633499360686))
-									v1743 = math.FMA(v1743, v1741, float64(-0.32811695069))
-									v1745 = math.FMA(v1745, v1741, float64(1.253314124714))
-									v1745 = math.FMA(v1743, v1729, v1745)
-									v1756 := v1700 + v1700
-									v1758 := v1756 - float64(1)
-									v1759 := float64(v1745 * v1758)
-									v1761 := pick(v1714, math.Float64bits(v1759), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1762 := math.Float64frombits(v1761)
-									v1705 = v1762
+						if v15 < 31 {
+							v1621 := *(*int)(unsafe.Add(v7, 8*4))
+							v1622 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1621))
+							v1624 := *(*int)(unsafe.Add(v7, 8*5))
+							v1625 := unsafe.Add(v1622, 8*v1624)
+							v1627 := *(*int)(unsafe.Add(v7, 8*6))
+							v1628 := ^v1627
+							v1630 := *(*int)(unsafe.Add(v7, 8*7))
+							v1631 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1630))
+							v1633 := *(*int)(unsafe.Add(v7, 8*8))
+							v1634 := unsafe.Add(v1631, 8*v1633)
+							v1636 := *(*int)(unsafe.Add(v7, 8*9))
+							v1637 := ^v1636
+							v1639 := *(*int)(unsafe.Add(v7, 8*10))
+							v1640 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1639))
+							v1642 := *(*int)(unsafe.Add(v7, 8*11))
+							v1643 := unsafe.Add(v1640, 8*v1642)
+							v1645 := *(*int)(unsafe.Add(v7, 8*12))
+							v1646 := ^v1645
+							v1648 := *(*int)(unsafe.Add(v7, 8*13))
+							v1649 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1648))
+							v1651 := *(*int)(unsafe.Add(v7, 8*14))
+							v1652 := unsafe.Add(v1649, 8*v1651)
+							v1654 := *(*int)(unsafe.Add(v7, 8*15))
+							v1655 := ^v1654
+							for i1658 := 0; i1658 < n; i1658 += 1 {
+								v1659 := i1658 &^ v1628
+								v1660 := *(*float64)(unsafe.Add(v1625, 8*v1659))
+								v1661 := v1660
+								v1662 := i1658 &^ v1637
+								v1663 := *(*float64)(unsafe.Add(v1634, 8*v1662))
+								v1664 := v1663
+								v1665 := i1658 &^ v1646
+								v1666 := *(*float64)(unsafe.Add(v1643, 8*v1665))
+								v1667 := v1666
+								v1668 := i1658 &^ v1655
+								v1669 := *(*float64)(unsafe.Add(v1652, 8*v1668))
+								v1671 := v1664 < float64(6)
+								v1673 := v1664 >= float64(0)
+								v1674 := v1671 && v1673
+								v1677 := pick(v1674, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1678 := math.Float64frombits(v1677)
+								v1679 := v1661 + v1664
+								v1681 := v1679 >= float64(1)
+								v1682 := v1674 && v1681
+								if v1682 {
+									v1684 := pick(v1682, math.Float64bits(v1661), math.Float64bits(float64(0)))
+									v1685 := math.Float64frombits(v1684)
+									v1687 := float64(v1664 * float64(0.0625))
+									v1688 := float64(v1687 * v1669)
+									v1688 = v1688 - float64(1.7763568394002505e-15)
+									v1690 := float64(v1688 * v1688)
+									v1692 := float64(3.5792336423475777e-07)
+									v1694 := float64(2.649432286827152e-06)
+									v1692 = math.FMA(v1692, v1690, float64(2.487741238870138e-05))
+									v1694 = math.FMA(v1694, v1690, float64(0.0001983794103599934))
+									v1692 = math.FMA(v1692, v1690, float64(0.0013888982348239016))
+									v1694 = math.FMA(v1694, v1690, float64(0.008333331652547517))
+									v1692 = math.FMA(v1692, v1690, float64(0.04166666685480054))
+									v1694 = math.FMA(v1694, v1690, float64(0.16666666665439564))
+									v1692 = math.FMA(v1692, v1690, float64(0.5000000000004101))
+									v1694 = math.FMA(v1694, v1690, float64(0.9999999999999947))
+									v1692 = math.FMA(v1692, v1690, float64(1))
+									v1692 = math.FMA(v1694, v1688, v1692)
+									v1692 = float64(v1692 * v1692)
+									v1692 = float64(v1692 * v1692)
+									v1692 = float64(v1692 * v1692)
+									v1692 = float64(v1692 * v1692)
+									v1692 = math.FMA(v1692, v1685, float64(-1))
+									v1706 := v1664 < float64(6)
+									v1708 := v1664 >= float64(0)
+									v1709 := v1706 && v1708
+									v1712 := pick(v1709, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
+									v1713 := v1712
+									v1716 := float64(1) - v1667
+									v1717 := float64(1) / v1716
+									v1718 := v1664 + v1667
+									v1719 := float64(v1718 * v1717)
+									v1720 := float64(v1667 * v1717)
+									v1722 := float64(0)
+									v1724 := float64(-1)
+									for {
+										v1726 := v1692 >= float64(2.2250738585072014e-308)
+										v1713 += oneIf(v1726)
+										v1722 = v1722 + float64(1)
+										v1719 = v1719 - v1720
+										v1729 := larger(v1719, float64(0))
+										v1724 = float64(v1724 * v1729)
+										v1692 = math.FMA(v1692, v1722, v1724)
+										v1731 := v1692 >= float64(2.2250738585072014e-308)
+										v1713 += oneIf(v1731)
+										v1722 = v1722 + float64(1)
+										v1719 = v1719 - v1720
+										v1734 := larger(v1719, float64(0))
+										v1724 = float64(v1724 * v1734)
+										v1692 = math.FMA(v1692, v1722, v1724)
+										v1736 := v1692 >= float64(2.2250738585072014e-308)
+										v1713 += oneIf(v1736)
+										v1722 = v1722 + float64(1)
+										v1719 = v1719 - v1720
+										v1739 := larger(v1719, float64(0))
+										v1724 = float64(v1724 * v1739)
+										v1692 = math.FMA(v1692, v1722, v1724)
+										v1741 := v1722 < float64(48)
+										v1743 := v1692 >= float64(2.2250738585072014e-308)
+										v1744 := v1741 && v1743
+										if !v1744 {
+											break
+										}
+									}
+									v1746 := math.Float64frombits(v1713) - float64(4.503599627370496e+15)
+									v1678 = v1746
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1697)) = v1705
+								*(*float64)(unsafe.Add(v13, 8*i1658)) = v1678
 							}
 						} else {
-							v1764 := *(*int)(unsafe.Add(v7, 8*4))
-							v1765 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1764))
-							v1767 := *(*int)(unsafe.Add(v7, 8*5))
-							v1768 := unsafe.Add(v1765, 8*v1767)
-							v1770 := *(*int)(unsafe.Add(v7, 8*6))
-							v1771 := ^v1770
-							v1773 := *(*int)(unsafe.Add(v7, 8*7))
-							v1774 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1773))
-							v1776 := *(*int)(unsafe.Add(v7, 8*8))
-							v1777 := unsafe.Add(v1774, 8*v1776)
-							v1779 := *(*int)(unsafe.Add(v7, 8*9))
-							v1780 := ^v1779
-							v1782 := *(*int)(unsafe.Add(v7, 8*10))
-							v1783 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1782))
-							v1785 := *(*int)(unsafe.Add(v7, 8*11))
-							v1786 := unsafe.Add(v1783, 8*v1785)
-							v1788 := *(*int)(unsafe.Add(v7, 8*12))
-							v1789 := ^v1788
-							v1791 := *(*int)(unsafe.Add(v7, 8*13))
-							v1792 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1791))
-							v1794 := *(*int)(unsafe.Add(v7, 8*14))
-							v1795 := unsafe.Add(v1792, 8*v1794)
-							v1797 := *(*int)(unsafe.Add(v7, 8*15))
-							v1798 := ^v1797
-							for i1801 := 0; i1801 < n; i1801 += 1 {
-								v1802 := i1801 &^ v1771
-								v1803 := *(*float64)(unsafe.Add(v1768, 8*v1802))
-								v1804 := v1803
-								v1805 := i1801 &^ v1780
-								v1806 := *(*float64)(unsafe.Add(v1777, 8*v1805))
-								v1807 := v1806
-								v1808 := i1801 &^ v1789
-								v1809 := *(*float64)(unsafe.Add(v1786, 8*v1808))
-								v1810 := v1809
-								v1811 := i1801 &^ v1798
-								v1812 := *(*float64)(unsafe.Add(v1795, 8*v1811))
-								v1813 := v1812
-								v1814 := v1804 == v1804
-								if v1814 {
-									v1815 := float64(v1804 * v1804)
-									v1817 := float64(1) - v1810
-									v1818 := float64(v1817 * v1810)
-									v1820 := float64(0.001851851851851852)
-									v1820 = math.FMA(v1820, v1815, float64(0.004320987654320987))
-									v1820 = math.FMA(v1820, v1815, float64(-0.009876543209876543))
-									v1824 := v1818 + float64(2)
-									v1820 = float64(v1820 * v1824)
-									v1826 := float64(-0.027777777777777776)
-									v1826 = math.FMA(v1826, v1815, float64(0.19444444444444442))
-									v1818 = float64(v1818 * v1826)
-									v1829 := float64(-0.013888888888888888)
-									v1829 = math.FMA(v1829, v1815, float64(-0.027777777777777776))
-									v1818 = v1818 + v1829
-									v1818 = float64(v1818 * v1804)
-									v1832 := float64(1) - v1810
-									v1833 := float64(v1832 * v1807)
-									v1835 := float64(-2)
-									v1835 = math.FMA(v1835, v1810, float64(1))
-									v1820 = float64(v1820 * v1835)
-									v1838 := float64(0.16666666666666666)
-									v1838 = math.FMA(v1838, v1815, float64(-0.16666666666666666))
-									v1835 = float64(v1835 * v1838)
-									v1841 := v1835 + float64(0.5)
-									v1807 = v1807 + v1841
-									v1843 := float64(1) / v1833
-									v1844 := math.Sqrt(v1833)
-									v1818 = math.FMA(v1818, v1843, v1804)
-									v1807 = math.FMA(v1820, v1843, v1807)
-									v1807 = math.FMA(v1818, v1844, v1807)
-									v1815 = math.FMA(v1815, v1815, float64(1))
-									v1847 := float64(v1843 * float64(0.015625))
-									v1815 = float64(v1815 * v1847)
-									v1815 = math.FMA(v1815, v1843, float64(1e-07))
-									v1849 := float64(v1815 * v1844)
-									v1850 := v1807 - v1849
-									v1852 := larger(v1850, float64(0))
-									v1807 = math.FMA(v1815, v1844, v1807)
-									v1854 := larger(float64(0), v1807)
-									v1855 := math.Floor(v1854)
-									v1856 := v1855 <= v1852
-									v1857 := pick(v1856, math.Float64bits(v1855), math.Float64bits(v1812))
-									v1858 := math.Float64frombits(v1857)
-									v1813 = v1858
+							if v15 < 32 {
+								v1748 := *(*int)(unsafe.Add(v7, 8*4))
+								v1749 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1748))
+								v1751 := *(*int)(unsafe.Add(v7, 8*5))
+								v1752 := unsafe.Add(v1749, 8*v1751)
+								v1754 := *(*int)(unsafe.Add(v7, 8*6))
+								v1755 := ^v1754
+								v1757 := *(*int)(unsafe.Add(v7, 8*7))
+								v1758 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1757))
+								v1760 := *(*int)(unsafe.Add(v7, 8*8))
+								v1761 := unsafe.Add(v1758, 8*v1760)
+								v1763 := *(*int)(unsafe.Add(v7, 8*9))
+								v1764 := ^v1763
+								for i1767 := 0; i1767 < n; i1767 += 1 {
+									v1768 := i1767 &^ v1755
+									v1769 := *(*float64)(unsafe.Add(v1752, 8*v1768))
+									v1770 := v1769
+									v1771 := i1767 &^ v1764
+									v1772 := *(*float64)(unsafe.Add(v1761, 8*v1771))
+									v1773 := v1772
+									v1775 := math.Float64frombits(uint64(0x7ff8000000000001))
+									v1778 := v1770
+									v1778 = math.FMA(v1778, float64(-4), float64(4))
+									v1779 := float64(v1778 * v1770)
+									v1781 := v1773 >= float64(6)
+									v1783 := v1779 >= float64(0.0001235)
+									v1784 := v1781 && v1783
+									if v1784 {
+										v1786 := math.Float64bits(v1779) + uint64(0x95f619980c433)
+										v1787 := v1786 >> 52
+										v1789 := v1787 | uint64(0x4330000000000000)
+										v1791 := math.Float64frombits(v1789) - float64(4.503599627371519e+15)
+										v1793 := v1786 & uint64(0xfffffffffffff)
+										v1795 := v1793 + uint64(0x3fe6a09e667f3bcd)
+										v1795 = math.Float64bits(math.Float64frombits(v1795) - float64(1))
+										v1797 := float64(math.Float64frombits(v1795) * math.Float64frombits(v1795))
+										v1799 := float64(0.08744672594358123)
+										v1801 := float64(-0.14379241203630594)
+										v1799 = math.FMA(v1799, v1797, float64(0.14949624995671237))
+										v1801 = math.FMA(v1801, v1797, float64(-0.16560468374590992))
+										v1799 = math.FMA(v1799, v1797, float64(0.19956909496988803))
+										v1801 = math.FMA(v1801, v1797, float64(-0.250021611322699))
+										v1799 = math.FMA(v1799, v1797, float64(0.3333418528441458))
+										v1801 = math.FMA(v1801, v1797, float64(-0.49999986965091836))
+										v1799 = math.FMA(v1799, v1797, float64(0.9999999741916061))
+										v1799 = math.FMA(v1801, math.Float64frombits(v1795), v1799)
+										v1810 := float64(v1791 * float64(0.6931471805599453))
+										v1799 = math.FMA(v1799, math.Float64frombits(v1795), v1810)
+										v1811 := float64(v1799 * v1799)
+										v1813 := float64(4.294664825826e-11)
+										v1815 := float64(2.387284284293e-09)
+										v1813 = math.FMA(v1813, v1811, float64(5.65479230335e-08))
+										v1815 = math.FMA(v1815, v1811, float64(7.231194482229e-07))
+										v1813 = math.FMA(v1813, v1811, float64(5.00633389234e-06))
+										v1815 = math.FMA(v1815, v1811, float64(1.287987223966e-05))
+										v1813 = math.FMA(v1813, v1811, float64(-4.855259824307e-05))
+										v1815 = math.FMA(v1815, v1811, float64(-0.000163380775628))
+										v1813 = math.FMA(v1813, v1811, float64(0.003311648730053))
+										v1815 = math.FMA(v1815, v1811, float64(0.01633499360686))
+										v1813 = math.FMA(v1813, v1811, float64(-0.32811695069))
+										v1815 = math.FMA(v1815, v1811, float64(1.253314124714))
+										v1815 = math.FMA(v1813, v1799, v1815)
+										v1826 := v1770 + v1770
+										v1828 := v1826 - float64(1)
+										v1829 := float64(v1815 * v1828)
+										v1831 := pick(v1784, math.Float64bits(v1829), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1832 := math.Float64frombits(v1831)
+										v1775 = v1832
+									}
+									*(*float64)(unsafe.Add(v13, 8*i1767)) = v1775
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1801)) = v1813
+							} else {
+								v1834 := *(*int)(unsafe.Add(v7, 8*4))
+								v1835 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1834))
+								v1837 := *(*int)(unsafe.Add(v7, 8*5))
+								v1838 := unsafe.Add(v1835, 8*v1837)
+								v1840 := *(*int)(unsafe.Add(v7, 8*6))
+								v1841 := ^v1840
+								v1843 := *(*int)(unsafe.Add(v7, 8*7))
+								v1844 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1843))
+								v1846 := *(*int)(unsafe.Add(v7, 8*8))
+								v1847 := unsafe.Add(v1844, 8*v1846)
+								v1849 := *(*int)(unsafe.Add(v7, 8*9))
+								v1850 := ^v1849
+								v1852 := *(*int)(unsafe.Add(v7, 8*10))
+								v1853 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1852))
+								v1855 := *(*int)(unsafe.Add(v7, 8*11))
+								v1856 := unsafe.Add(v1853, 8*v1855)
+								v1858 := *(*int)(unsafe.Add(v7, 8*12))
+								v1859 := ^v1858
+								v1861 := *(*int)(unsafe.Add(v7, 8*13))
+								v1862 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1861))
+								v1864 := *(*int)(unsafe.Add(v7, 8*14))
+								v1865 := unsafe.Add(v1862, 8*v1864)
+								v1867 := *(*int)(unsafe.Add(v7, 8*15))
+								v1868 := ^v1867
+								for i1871 := 0; i1871 < n; i1871 += 1 {
+									v1872 := i1871 &^ v1841
+									v1873 := *(*float64)(unsafe.Add(v1838, 8*v1872))
+									v1874 := v1873
+									v1875 := i1871 &^ v1850
+									v1876 := *(*float64)(unsafe.Add(v1847, 8*v1875))
+									v1877 := v1876
+									v1878 := i1871 &^ v1859
+									v1879 := *(*float64)(unsafe.Add(v1856, 8*v1878))
+									v1880 := v1879
+									v1881 := i1871 &^ v1868
+									v1882 := *(*float64)(unsafe.Add(v1865, 8*v1881))
+									v1883 := v1882
+									v1884 := v1874 == v1874
+									if v1884 {
+										v1885 := float64(v1874 * v1874)
+										v1887 := float64(1) - v1880
+										v1888 := float64(v1887 * v1880)
+										v1890 := float64(0.001851851851851852)
+										v1890 = math.FMA(v1890, v1885, float64(0.004320987654320987))
+										v1890 = math.FMA(v1890, v1885, float64(-0.009876543209876543))
+										v1894 := v1888 + float64(2)
+										v1890 = float64(v1890 * v1894)
+										v1896 := float64(-0.027777777777777776)
+										v1896 = math.FMA(v1896, v1885, float64(0.19444444444444442))
+										v1888 = float64(v1888 * v1896)
+										v1899 := float64(-0.013888888888888888)
+										v1899 = math.FMA(v1899, v1885, float64(-0.027777777777777776))
+										v1888 = v1888 + v1899
+										v1888 = float64(v1888 * v1874)
+										v1902 := float64(1) - v1880
+										v1903 := float64(v1902 * v1877)
+										v1905 := float64(-2)
+										v1905 = math.FMA(v1905, v1880, float64(1))
+										v1890 = float64(v1890 * v1905)
+										v1908 := float64(0.16666666666666666)
+										v1908 = math.FMA(v1908, v1885, float64(-0.16666666666666666))
+										v1905 = float64(v1905 * v1908)
+										v1911 := v1905 + float64(0.5)
+										v1877 = v1877 + v1911
+										v1913 := float64(1) / v1903
+										v1914 := math.Sqrt(v1903)
+										v1888 = math.FMA(v1888, v1913, v1874)
+										v1877 = math.FMA(v1890, v1913, v1877)
+										v1877 = math.FMA(v1888, v1914, v1877)
+										v1885 = math.FMA(v1885, v1885, float64(1))
+										v1917 := float64(v1913 * float64(0.015625))
+										v1885 = float64(v1885 * v1917)
+										v1885 = math.FMA(v1885, v1913, float64(1e-07))
+										v1919 := float64(v1885 * v1914)
+										v1920 := v1877 - v1919
+										v1922 := larger(v1920, float64(0))
+										v1877 = math.FMA(v1885, v1914, v1877)
+										v1924 := larger(float64(0), v1877)
+										v1925 := math.Floor(v1924)
+										v1926 := v1925 <= v1922
+										v1927 := pick(v1926, math.Float64bits(v1925), math.Float64bits(v1882))
+										v1928 := math.Float64frombits(v1927)
+										v1883 = v1928
+									}
+									*(*float64)(unsafe.Add(v13, 8*i1871)) = v1883
+								}
 							}
 						}
 					}
@@ -2191,24 +2250,24 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 		for i12 := 0; i12 < runWords; i12 += 3 {
 			v13 := unsafe.Add(runs, 8*i12)
 			v15 := *(*int)(unsafe.Add(v13, 8*0))
-			if v15 < 15 {
-				if v15 < 7 {
-					if v15 < 3 {
-						if v15 < 1 {
-							v17 := *(*int)(unsafe.Add(v13, 8*1))
-							v19 := *(*int)(unsafe.Add(v13, 8*2))
-							for i21 := v17; i21 < v19; i21 += 1 {
-								v22 := int(uint32(*(*int)(unsafe.Add(operands, 8*i21)) >> 0))
-								v23 := int(uint32(*(*int)(unsafe.Add(operands, 8*i21)) >> 32))
-								for i27 := 0; i27 < 8; i27 += 1 {
-									v28 := unsafe.Add(memory, 8*i27)
-									v29 := *(*float64)(unsafe.Add(v28, 8*v23))
-									v30 := v29
-									*(*float64)(unsafe.Add(v28, 8*v22)) = v30
+			if v15 < 16 {
+				if v15 < 8 {
+					if v15 < 4 {
+						if v15 < 2 {
+							if v15 < 1 {
+								v17 := *(*int)(unsafe.Add(v13, 8*1))
+								v19 := *(*int)(unsafe.Add(v13, 8*2))
+								for i21 := v17; i21 < v19; i21 += 1 {
+									v22 := int(uint32(*(*int)(unsafe.Add(operands, 8*i21)) >> 0))
+									v23 := int(uint32(*(*int)(unsafe.Add(operands, 8*i21)) >> 32))
+									for i27 := 0; i27 < 8; i27 += 1 {
+										v28 := unsafe.Add(memory, 8*i27)
+										v29 := *(*float64)(unsafe.Add(v28, 8*v23))
+										v30 := v29
+										*(*float64)(unsafe.Add(v28, 8*v22)) = v30
+									}
 								}
-							}
-						} else {
-							if v15 < 2 {
+							} else {
 								v32 := *(*int)(unsafe.Add(v13, 8*1))
 								v34 := *(*int)(unsafe.Add(v13, 8*2))
 								for i36 := v32; i36 < v34; i36 += 2 {
@@ -2224,7 +2283,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v44, 8*v37)) = v48
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 3 {
 								v50 := *(*int)(unsafe.Add(v13, 8*1))
 								v52 := *(*int)(unsafe.Add(v13, 8*2))
 								for i54 := v50; i54 < v52; i54 += 2 {
@@ -2240,11 +2301,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v62, 8*v55)) = v66
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 5 {
-							if v15 < 4 {
+							} else {
 								v68 := *(*int)(unsafe.Add(v13, 8*1))
 								v70 := *(*int)(unsafe.Add(v13, 8*2))
 								for i72 := v68; i72 < v70; i72 += 2 {
@@ -2260,7 +2317,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v80, 8*v73)) = v84
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if v15 < 6 {
+							if v15 < 5 {
 								v86 := *(*int)(unsafe.Add(v13, 8*1))
 								v88 := *(*int)(unsafe.Add(v13, 8*2))
 								for i90 := v86; i90 < v88; i90 += 2 {
@@ -2276,9 +2337,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v98, 8*v91)) = v102
 									}
 								}
-							}
-						} else {
-							if v15 < 6 {
+							} else {
 								v104 := *(*int)(unsafe.Add(v13, 8*1))
 								v106 := *(*int)(unsafe.Add(v13, 8*2))
 								for i108 := v104; i108 < v106; i108 += 2 {
@@ -2297,7 +2356,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v117, 8*v109)) = v119
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 7 {
 								v124 := *(*int)(unsafe.Add(v13, 8*1))
 								v126 := *(*int)(unsafe.Add(v13, 8*2))
 								for i128 := v124; i128 < v126; i128 += 3 {
@@ -2321,13 +2382,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v138, 8*v129)) = v147
 									}
 								}
-							}
-						}
-					}
-				} else {
-					if v15 < 11 {
-						if v15 < 9 {
-							if v15 < 8 {
+							} else {
 								v149 := *(*int)(unsafe.Add(v13, 8*1))
 								v151 := *(*int)(unsafe.Add(v13, 8*2))
 								for i153 := v149; i153 < v151; i153 += 1 {
@@ -2399,7 +2454,13 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v160, 8*v154)) = v185
 									}
 								}
-							} else {
+							}
+						}
+					}
+				} else {
+					if v15 < 12 {
+						if v15 < 10 {
+							if v15 < 9 {
 								v228 := *(*int)(unsafe.Add(v13, 8*1))
 								v230 := *(*int)(unsafe.Add(v13, 8*2))
 								for i232 := v228; i232 < v230; i232 += 2 {
@@ -2474,9 +2535,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v240, 8*v233)) = v267
 									}
 								}
-							}
-						} else {
-							if v15 < 10 {
+							} else {
 								v310 := *(*int)(unsafe.Add(v13, 8*1))
 								v312 := *(*int)(unsafe.Add(v13, 8*2))
 								for i314 := v310; i314 < v312; i314 += 3 {
@@ -2558,7 +2617,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v324, 8*v315)) = v355
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 11 {
 								v398 := *(*int)(unsafe.Add(v13, 8*1))
 								v400 := *(*int)(unsafe.Add(v13, 8*2))
 								for i402 := v398; i402 < v400; i402 += 1 {
@@ -2646,11 +2707,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v409, 8*v403)) = v431
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 13 {
-							if v15 < 12 {
+							} else {
 								v505 := *(*int)(unsafe.Add(v13, 8*1))
 								v507 := *(*int)(unsafe.Add(v13, 8*2))
 								for i509 := v505; i509 < v507; i509 += 1 {
@@ -2735,7 +2792,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v516, 8*v510)) = v545
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if v15 < 14 {
+							if v15 < 13 {
 								v609 := *(*int)(unsafe.Add(v13, 8*1))
 								v611 := *(*int)(unsafe.Add(v13, 8*2))
 								for i613 := v609; i613 < v611; i613 += 1 {
@@ -2812,9 +2873,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v620, 8*v614)) = v694
 									}
 								}
-							}
-						} else {
-							if v15 < 14 {
+							} else {
 								v696 := *(*int)(unsafe.Add(v13, 8*1))
 								v698 := *(*int)(unsafe.Add(v13, 8*2))
 								for i700 := v696; i700 < v698; i700 += 1 {
@@ -3025,7 +3084,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v707, 8*v701)) = v723
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 15 {
 								v952 := *(*int)(unsafe.Add(v13, 8*1))
 								v954 := *(*int)(unsafe.Add(v13, 8*2))
 								for i956 := v952; i956 < v954; i956 += 1 {
@@ -3067,15 +3128,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v963, 8*v957)) = v1004
 									}
 								}
-							}
-						}
-					}
-				}
-			} else {
-				if v15 < 23 {
-					if v15 < 19 {
-						if v15 < 17 {
-							if v15 < 16 {
+							} else {
 								v1006 := *(*int)(unsafe.Add(v13, 8*1))
 								v1008 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1010 := v1006; i1010 < v1008; i1010 += 1 {
@@ -3117,7 +3170,15 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1017, 8*v1011)) = v1058
 									}
 								}
-							} else {
+							}
+						}
+					}
+				}
+			} else {
+				if v15 < 24 {
+					if v15 < 20 {
+						if v15 < 18 {
+							if v15 < 17 {
 								v1060 := *(*int)(unsafe.Add(v13, 8*1))
 								v1062 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1064 := v1060; i1064 < v1062; i1064 += 1 {
@@ -3131,9 +3192,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1071, 8*v1065)) = v1074
 									}
 								}
-							}
-						} else {
-							if v15 < 18 {
+							} else {
 								v1076 := *(*int)(unsafe.Add(v13, 8*1))
 								v1078 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1080 := v1076; i1080 < v1078; i1080 += 1 {
@@ -3147,7 +3206,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*uint64)(unsafe.Add(v1087, 8*v1081)) = v1091
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 19 {
 								v1093 := *(*int)(unsafe.Add(v13, 8*1))
 								v1095 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1097 := v1093; i1097 < v1095; i1097 += 1 {
@@ -3161,11 +3222,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1104, 8*v1098)) = v1107
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 21 {
-							if v15 < 20 {
+							} else {
 								v1109 := *(*int)(unsafe.Add(v13, 8*1))
 								v1111 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1113 := v1109; i1113 < v1111; i1113 += 2 {
@@ -3185,7 +3242,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1121, 8*v1114)) = v1130
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if v15 < 22 {
+							if v15 < 21 {
 								v1132 := *(*int)(unsafe.Add(v13, 8*1))
 								v1134 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1136 := v1132; i1136 < v1134; i1136 += 2 {
@@ -3205,9 +3266,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1144, 8*v1137)) = v1153
 									}
 								}
-							}
-						} else {
-							if v15 < 22 {
+							} else {
 								v1155 := *(*int)(unsafe.Add(v13, 8*1))
 								v1157 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1159 := v1155; i1159 < v1157; i1159 += 2 {
@@ -3229,7 +3288,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 23 {
 								v1182 := *(*int)(unsafe.Add(v13, 8*1))
 								v1184 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1186 := v1182; i1186 < v1184; i1186 += 2 {
@@ -3251,13 +3312,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1194, 8*v1187)) = v1207
 									}
 								}
-							}
-						}
-					}
-				} else {
-					if v15 < 27 {
-						if v15 < 25 {
-							if v15 < 24 {
+							} else {
 								v1209 := *(*int)(unsafe.Add(v13, 8*1))
 								v1211 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1213 := v1209; i1213 < v1211; i1213 += 2 {
@@ -3279,7 +3334,13 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1221, 8*v1214)) = v1234
 									}
 								}
-							} else {
+							}
+						}
+					}
+				} else {
+					if v15 < 28 {
+						if v15 < 26 {
+							if v15 < 25 {
 								v1236 := *(*int)(unsafe.Add(v13, 8*1))
 								v1238 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1240 := v1236; i1240 < v1238; i1240 += 2 {
@@ -3304,9 +3365,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
 									}
 								}
-							}
-						} else {
-							if v15 < 26 {
+							} else {
 								v1265 := *(*int)(unsafe.Add(v13, 8*1))
 								v1267 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1269 := v1265; i1269 < v1267; i1269 += 2 {
@@ -3327,7 +3386,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1286
 									}
 								}
-							} else {
+							}
+						} else {
+							if v15 < 27 {
 								v1288 := *(*int)(unsafe.Add(v13, 8*1))
 								v1290 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1292 := v1288; i1292 < v1290; i1292 += 1 {
@@ -3345,277 +3406,316 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1299, 8*v1293)) = v1310
 									}
 								}
-							}
-						}
-					} else {
-						if v15 < 29 {
-							if v15 < 28 {
+							} else {
 								v1312 := *(*int)(unsafe.Add(v13, 8*1))
 								v1314 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1316 := v1312; i1316 < v1314; i1316 += 2 {
 									v1317 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1316)) >> 0))
 									v1318 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1316)) >> 32))
 									v1319 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1316+1))) >> 0))
-									for i1323 := 0; i1323 < 8; i1323 += 1 {
-										v1324 := unsafe.Add(memory, 8*i1323)
-										v1325 := *(*float64)(unsafe.Add(v1324, 8*v1318))
-										v1326 := v1325
-										v1327 := *(*float64)(unsafe.Add(v1324, 8*v1319))
-										v1328 := v1327
-										v1329 := math.Floor(v1326)
-										v1331 := math.Float64bits(v1326) & uint64(0x7fffffffffffffff)
-										v1333 := smaller(math.Float64frombits(v1331), float64(1.7976931348623157e+308))
-										v1334 := v1329 == v1333
-										v1335 := float64(v1326 * v1328)
-										v1337 := pick(v1334, math.Float64bits(v1335), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1338 := math.Float64frombits(v1337)
-										*(*float64)(unsafe.Add(v1324, 8*v1317)) = v1338
+									v1320 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1316+1))) >> 32))
+									for i1324 := 0; i1324 < 8; i1324 += 1 {
+										v1325 := unsafe.Add(memory, 8*i1324)
+										v1326 := *(*float64)(unsafe.Add(v1325, 8*v1318))
+										v1327 := v1326
+										v1328 := *(*float64)(unsafe.Add(v1325, 8*v1319))
+										v1329 := v1328
+										v1330 := *(*float64)(unsafe.Add(v1325, 8*v1320))
+										v1331 := float64(v1327 * v1329)
+										v1332 := v1331 + v1330
+										*(*float64)(unsafe.Add(v1325, 8*v1317)) = v1332
+									}
+								}
+							}
+						}
+					} else {
+						if v15 < 30 {
+							if v15 < 29 {
+								v1334 := *(*int)(unsafe.Add(v13, 8*1))
+								v1336 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1338 := v1334; i1338 < v1336; i1338 += 2 {
+									v1339 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1338)) >> 0))
+									v1340 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1338)) >> 32))
+									v1341 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1338+1))) >> 0))
+									for i1345 := 0; i1345 < 8; i1345 += 1 {
+										v1346 := unsafe.Add(memory, 8*i1345)
+										v1347 := *(*float64)(unsafe.Add(v1346, 8*v1340))
+										v1348 := v1347
+										v1349 := *(*float64)(unsafe.Add(v1346, 8*v1341))
+										v1350 := v1349
+										v1351 := math.Floor(v1348)
+										v1353 := math.Float64bits(v1348) & uint64(0x7fffffffffffffff)
+										v1355 := smaller(math.Float64frombits(v1353), float64(1.7976931348623157e+308))
+										v1356 := v1351 == v1355
+										v1357 := float64(v1348 * v1350)
+										v1359 := pick(v1356, math.Float64bits(v1357), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1360 := math.Float64frombits(v1359)
+										*(*float64)(unsafe.Add(v1346, 8*v1339)) = v1360
 									}
 								}
 							} else {
-								v1340 := *(*int)(unsafe.Add(v13, 8*1))
-								v1342 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1344 := v1340; i1344 < v1342; i1344 += 2 {
-									v1345 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1344)) >> 0))
-									v1346 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1344)) >> 32))
-									v1347 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1344+1))) >> 0))
-									v1348 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1344+1))) >> 32))
-									for i1352 := 0; i1352 < 8; i1352 += 1 {
-										v1353 := unsafe.Add(memory, 8*i1352)
-										v1354 := *(*float64)(unsafe.Add(v1353, 8*v1346))
-										v1355 := v1354
-										v1356 := *(*float64)(unsafe.Add(v1353, 8*v1347))
-										v1357 := v1356
-										v1358 := *(*float64)(unsafe.Add(v1353, 8*v1348))
-										v1359 := v1358
-										v1361 := v1357 < float64(6)
-										v1363 := v1357 >= float64(0)
-										v1364 := v1361 && v1363
-										v1367 := pick(v1364, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1368 := math.Float64frombits(v1367)
-										v1369 := v1355 + v1357
-										v1371 := v1369 >= float64(1)
-										v1372 := v1364 && v1371
-										if v1372 {
-											v1374 := pick(v1372, math.Float64bits(v1355), math.Float64bits(float64(0)))
-											v1375 := math.Float64frombits(v1374)
-											v1378 := float64(2) - v1359
-											v1379 := float64(1) / v1378
-											v1380 := float64(v1359 * v1379)
-											v1380 = float64(v1380 * v1380)
-											v1379 = float64(v1379 * v1357)
-											v1381 := float64(v1380 * v1380)
-											v1383 := float64(0.011120934728883921)
-											v1385 := float64(0.00617152046782208)
-											v1383 = math.FMA(v1383, v1381, float64(0.008495392163826433))
-											v1385 = math.FMA(v1385, v1381, float64(0.009602205011712673))
-											v1383 = math.FMA(v1383, v1381, float64(0.01136429342771102))
-											v1385 = math.FMA(v1385, v1381, float64(0.013888869056161272))
-											v1383 = math.FMA(v1383, v1381, float64(0.017857143199786606))
-											v1385 = math.FMA(v1385, v1381, float64(0.024999999997000828))
-											v1383 = math.FMA(v1383, v1381, float64(0.04166666666667683))
-											v1385 = math.FMA(v1385, v1381, float64(0.125))
-											v1385 = math.FMA(v1383, v1380, v1385)
-											v1385 = math.FMA(v1385, v1379, float64(-1.7763568394002505e-15))
-											v1395 := float64(v1385 * v1385)
-											v1397 := float64(3.5792336423475777e-07)
-											v1399 := float64(2.649432286827152e-06)
-											v1397 = math.FMA(v1397, v1395, float64(2.487741238870138e-05))
-											v1399 = math.FMA(v1399, v1395, float64(0.0001983794103599934))
-											v1397 = math.FMA(v1397, v1395, float64(0.0013888982348239016))
-											v1399 = math.FMA(v1399, v1395, float64(0.008333331652547517))
-											v1397 = math.FMA(v1397, v1395, float64(0.04166666685480054))
-											v1399 = math.FMA(v1399, v1395, float64(0.16666666665439564))
-											v1397 = math.FMA(v1397, v1395, float64(0.5000000000004101))
-											v1399 = math.FMA(v1399, v1395, float64(0.9999999999999947))
-											v1397 = math.FMA(v1397, v1395, float64(1))
-											v1397 = math.FMA(v1399, v1385, v1397)
-											v1397 = float64(v1397 * v1397)
-											v1397 = float64(v1397 * v1397)
-											v1397 = float64(v1397 * v1397)
-											v1397 = float64(v1397 * v1397)
-											v1397 = math.FMA(v1397, v1375, float64(-1))
-											v1411 := v1357 < float64(6)
-											v1413 := v1357 >= float64(0)
-											v1414 := v1411 && v1413
-											v1417 := pick(v1414, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
-											v1418 := v1417
-											v1421 := float64(1) - v1359
-											v1422 := float64(1) / v1421
-											v1423 := v1357 + v1359
-											v1424 := float64(v1423 * v1422)
-											v1425 := float64(v1359 * v1422)
-											v1427 := float64(0)
-											v1429 := float64(-1)
-											for {
-												v1431 := v1397 >= float64(2.2250738585072014e-308)
-												v1418 += oneIf(v1431)
-												v1427 = v1427 + float64(1)
-												v1424 = v1424 - v1425
-												v1434 := larger(v1424, float64(0))
-												v1429 = float64(v1429 * v1434)
-												v1397 = math.FMA(v1397, v1427, v1429)
-												v1436 := v1397 >= float64(2.2250738585072014e-308)
-												v1418 += oneIf(v1436)
-												v1427 = v1427 + float64(1)
-												v1424 = v1424 - v1425
-												v1439 := larger(v1424, float64(0))
-												v1429 = float64(v1429 * v1439)
-												v1397 = math.FMA(v1397, v1427, v1429)
-												v1441 := v1397 >= float64(2.2250738585072014e-308)
-												v1418 += oneIf(v1441)
-												v1427 = v1427 + float64(1)
-												v1424 = v1424 - v1425
-												v1444 := larger(v1424, float64(0))
-												v1429 = float64(v1429 * v1444)
-												v1397 = math.FMA(v1397, v1427, v1429)
-												v1446 := v1427 < float64(48)
-												v1448 := v1397 >= float64(2.2250738585072014e-308)
-												v1449 := v1446 && v1448
-												if !v1449 {
-													break
-												}
-											}
-											v1451 := math.Float64frombits(v1418) - float64(4.503599627370496e+15)
-											v1368 = v1451
-										}
-										*(*float64)(unsafe.Add(v1353, 8*v1345)) = v1368
+								v1362 := *(*int)(unsafe.Add(v13, 8*1))
+								v1364 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1366 := v1362; i1366 < v1364; i1366 += 1 {
+									v1367 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1366)) >> 0))
+									v1368 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1366)) >> 32))
+									for i1372 := 0; i1372 < 8; i1372 += 1 {
+										v1373 := unsafe.Add(memory, 8*i1372)
+										v1374 := *(*float64)(unsafe.Add(v1373, 8*v1368))
+										v1375 := v1374
+										v1378 := float64(2) - v1375
+										v1379 := float64(1) / v1378
+										v1380 := float64(v1375 * v1379)
+										v1380 = float64(v1380 * v1380)
+										v1381 := float64(v1380 * v1380)
+										v1383 := float64(0.17793495566214274)
+										v1385 := float64(0.09874432748515329)
+										v1383 = math.FMA(v1383, v1381, float64(0.13592627462122292))
+										v1385 = math.FMA(v1385, v1381, float64(0.15363528018740277))
+										v1383 = math.FMA(v1383, v1381, float64(0.18182869484337633))
+										v1385 = math.FMA(v1385, v1381, float64(0.22222190489858035))
+										v1383 = math.FMA(v1383, v1381, float64(0.2857142911965857))
+										v1385 = math.FMA(v1385, v1381, float64(0.39999999995201324))
+										v1383 = math.FMA(v1383, v1381, float64(0.6666666666668293))
+										v1385 = math.FMA(v1385, v1381, float64(2))
+										v1385 = math.FMA(v1383, v1380, v1385)
+										v1394 := float64(v1385 * v1379)
+										*(*float64)(unsafe.Add(v1373, 8*v1367)) = v1394
 									}
 								}
 							}
 						} else {
-							if v15 < 30 {
-								v1453 := *(*int)(unsafe.Add(v13, 8*1))
-								v1455 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1457 := v1453; i1457 < v1455; i1457 += 2 {
-									v1458 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1457)) >> 0))
-									v1459 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1457)) >> 32))
-									v1460 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1457+1))) >> 0))
-									for i1464 := 0; i1464 < 8; i1464 += 1 {
-										v1465 := unsafe.Add(memory, 8*i1464)
-										v1466 := *(*float64)(unsafe.Add(v1465, 8*v1459))
-										v1467 := v1466
-										v1468 := *(*float64)(unsafe.Add(v1465, 8*v1460))
-										v1469 := v1468
-										v1471 := math.Float64frombits(uint64(0x7ff8000000000001))
-										v1474 := v1467
-										v1474 = math.FMA(v1474, float64(-4), float64(4))
-										v1475 := float64(v1474 * v1467)
-										v1477 := v1469 >= float64(6)
-										v1479 := v1475 >= float64(0.0001235)
-										v1480 := v1477 && v1479
-										if v1480 {
-											v1482 := math.Float64bits(v1475) + uint64(0x95f619980c433)
-											v1483 := v1482 >> 52
-											v1485 := v1483 | uint64(0x4330000000000000)
-											v1487 := math.Float64frombits(v1485) - float64(4.503599627371519e+15)
-											v1489 := v1482 & uint64(0xfffffffffffff)
-											v1491 := v1489 + uint64(0x3fe6a09e667f3bcd)
-											v1491 = math.Float64bits(math.Float64frombits(v1491) - float64(1))
-											v1493 := float64(math.Float64frombits(v1491) * math.Float64frombits(v1491))
-											v1495 := float64(0.08744672594358123)
-											v1497 := float64(-0.14379241203630594)
-											v1495 = math.FMA(v1495, v1493, float64(0.14949624995671237))
-											v1497 = math.FMA(v1497, v1493, float64(-0.16560468374590992))
-											v1495 = math.FMA(v1495, v1493, float64(0.19956909496988803))
-											v1497 = math.FMA(v1497, v1493, float64(-0.250021611322699))
-											v1495 = math.FMA(v1495, v1493, float64(0.3333418528441458))
-											v1497 = math.FMA(v1497, v1493, float64(-0.49999986965091836))
-											v1495 = math.FMA(v1495, v1493, float64(0.9999999741916061))
-											v1495 = math.FMA(v1497, math.Float64frombits(v1491), v1495)
-											v1506 := float64(v1487 * float64(0.6931471805599453))
-											v1495 = math.FMA(v1495, math.Float64frombits(v1491), v1506)
-											v1507 := float64(v1495 * v1495)
-											v1509 := float64(4.294664825826e-11)
-											v1511 := float64(2.387284284293e-09)
-											v1509 = math.FMA(v1509, v1507, float64(5.65479230335e-08))
-											v1511 = math.FMA(v1511, v1507, float64(7.231194482229e-07))
-											v1509 = math.FMA(v1509, v1507, float64(5.00633389234e-06))
-											v1511 = math.FMA(v1511, v1507, float64(1.287987223966e-05))
-											v1509 = math.FMA(v1509, v1507, float64(-4.855259824307e-05))
-											v1511 = math.FMA(v1511, v1507, float64(-0.000163380775628))
-											v1509 = math.FMA(v1509, v1507, float64(0.003311648730053))
-											v1511 = math.FMA(v1511, v1507, float64(0.01633499360686))
-											v1509 = math.FMA(v1509, v1507, float64(-0.32811695069))
-											v1511 = math.FMA(v1511, v1507, float64(1.253314124714))
-											v1511 = math.FMA(v1509, v1495, v1511)
-											v1522 := v1467 + v1467
-											v1524 := v1522 - float64(1)
-											v1525 := float64(v1511 * v1524)
-											v1527 := pick(v1480, math.Float64bits(v1525), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-											v1528 := math.Float64frombits(v1527)
-											v1471 = v1528
+							if v15 < 31 {
+								v1396 := *(*int)(unsafe.Add(v13, 8*1))
+								v1398 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1400 := v1396; i1400 < v1398; i1400 += 3 {
+									v1401 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1400)) >> 0))
+									v1402 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1400)) >> 32))
+									v1403 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+1))) >> 0))
+									v1404 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+1))) >> 32))
+									v1405 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+2))) >> 0))
+									for i1409 := 0; i1409 < 8; i1409 += 1 {
+										v1410 := unsafe.Add(memory, 8*i1409)
+										v1411 := *(*float64)(unsafe.Add(v1410, 8*v1402))
+										v1412 := v1411
+										v1413 := *(*float64)(unsafe.Add(v1410, 8*v1403))
+										v1414 := v1413
+										v1415 := *(*float64)(unsafe.Add(v1410, 8*v1404))
+										v1416 := v1415
+										v1417 := *(*float64)(unsafe.Add(v1410, 8*v1405))
+										v1419 := v1414 < float64(6)
+										v1421 := v1414 >= float64(0)
+										v1422 := v1419 && v1421
+										v1425 := pick(v1422, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1426 := math.Float64frombits(v1425)
+										v1427 := v1412 + v1414
+										v1429 := v1427 >= float64(1)
+										v1430 := v1422 && v1429
+										if v1430 {
+											v1432 := pick(v1430, math.Float64bits(v1412), math.Float64bits(float64(0)))
+											v1433 := math.Float64frombits(v1432)
+											v1435 := float64(v1414 * float64(0.0625))
+											v1436 := float64(v1435 * v1417)
+											v1436 = v1436 - float64(1.7763568394002505e-15)
+											v1438 := float64(v1436 * v1436)
+											v1440 := float64(3.5792336423475777e-07)
+											v1442 := float64(2.649432286827152e-06)
+											v1440 = math.FMA(v1440, v1438, float64(2.487741238870138e-05))
+											v1442 = math.FMA(v1442, v1438, float64(0.0001983794103599934))
+											v1440 = math.FMA(v1440, v1438, float64(0.0013888982348239016))
+											v1442 = math.FMA(v1442, v1438, float64(0.008333331652547517))
+											v1440 = math.FMA(v1440, v1438, float64(0.04166666685480054))
+											v1442 = math.FMA(v1442, v1438, float64(0.16666666665439564))
+											v1440 = math.FMA(v1440, v1438, float64(0.5000000000004101))
+											v1442 = math.FMA(v1442, v1438, float64(0.9999999999999947))
+											v1440 = math.FMA(v1440, v1438, float64(1))
+											v1440 = math.FMA(v1442, v1436, v1440)
+											v1440 = float64(v1440 * v1440)
+											v1440 = float64(v1440 * v1440)
+											v1440 = float64(v1440 * v1440)
+											v1440 = float64(v1440 * v1440)
+											v1440 = math.FMA(v1440, v1433, float64(-1))
+											v1454 := v1414 < float64(6)
+											v1456 := v1414 >= float64(0)
+											v1457 := v1454 && v1456
+											v1460 := pick(v1457, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
+											v1461 := v1460
+											v1464 := float64(1) - v1416
+											v1465 := float64(1) / v1464
+											v1466 := v1414 + v1416
+											v1467 := float64(v1466 * v1465)
+											v1468 := float64(v1416 * v1465)
+											v1470 := float64(0)
+											v1472 := float64(-1)
+											for {
+												v1474 := v1440 >= float64(2.2250738585072014e-308)
+												v1461 += oneIf(v1474)
+												v1470 = v1470 + float64(1)
+												v1467 = v1467 - v1468
+												v1477 := larger(v1467, float64(0))
+												v1472 = float64(v1472 * v1477)
+												v1440 = math.FMA(v1440, v1470, v1472)
+												v1479 := v1440 >= float64(2.2250738585072014e-308)
+												v1461 += oneIf(v1479)
+												v1470 = v1470 + float64(1)
+												v1467 = v1467 - v1468
+												v1482 := larger(v1467, float64(0))
+												v1472 = float64(v1472 * v1482)
+												v1440 = math.FMA(v1440, v1470, v1472)
+												v1484 := v1440 >= float64(2.2250738585072014e-308)
+												v1461 += oneIf(v1484)
+												v1470 = v1470 + float64(1)
+												v1467 = v1467 - v1468
+												v1487 := larger(v1467, float64(0))
+												v1472 = float64(v1472 * v1487)
+												v1440 = math.FMA(v1440, v1470, v1472)
+												v1489 := v1470 < float64(48)
+												v1491 := v1440 >= float64(2.2250738585072014e-308)
+												v1492 := v1489 && v1491
+												if !v1492 {
+													break
+												}
+											}
+											v1494 := math.Float64frombits(v1461) - float64(4.503599627370496e+15)
+											v1426 = v1494
 										}
-										*(*float64)(unsafe.Add(v1465, 8*v1458)) = v1471
+										*(*float64)(unsafe.Add(v1410, 8*v1401)) = v1426
 									}
 								}
 							} else {
-								v1530 := *(*int)(unsafe.Add(v13, 8*1))
-								v1532 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1534 := v1530; i1534 < v1532; i1534 += 3 {
-									v1535 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1534)) >> 0))
-									v1536 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1534)) >> 32))
-									v1537 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1534+1))) >> 0))
-									v1538 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1534+1))) >> 32))
-									v1539 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1534+2))) >> 0))
-									for i1543 := 0; i1543 < 8; i1543 += 1 {
-										v1544 := unsafe.Add(memory, 8*i1543)
-										v1545 := *(*float64)(unsafe.Add(v1544, 8*v1536))
-										v1546 := v1545
-										v1547 := *(*float64)(unsafe.Add(v1544, 8*v1537))
-										v1548 := v1547
-										v1549 := *(*float64)(unsafe.Add(v1544, 8*v1538))
-										v1550 := v1549
-										v1551 := *(*float64)(unsafe.Add(v1544, 8*v1539))
-										v1552 := v1551
-										v1553 := v1546 == v1546
-										if v1553 {
-											v1554 := float64(v1546 * v1546)
-											v1556 := float64(1) - v1550
-											v1557 := float64(v1556 * v1550)
-											v1559 := float64(0.001851851851851852)
-											v1559 = math.FMA(v1559, v1554, float64(0.004320987654320987))
-											v1559 = math.FMA(v1559, v1554, float64(-0.009876543209876543))
-											v1563 := v1557 + float64(2)
-											v1559 = float64(v1559 * v1563)
-											v1565 := float64(-0.027777777777777776)
-											v1565 = math.FMA(v1565, v1554, float64(0.19444444444444442))
-											v1557 = float64(v1557 * v1565)
-											v1568 := float64(-0.013888888888888888)
-											v1568 = math.FMA(v1568, v1554, float64(-0.027777777777777776))
-											v1557 = v1557 + v1568
-											v1557 = float64(v1557 * v1546)
-											v1571 := float64(1) - v1550
-											v1572 := float64(v1571 * v1548)
-											v1574 := float64(-2)
-											v1574 = math.FMA(v1574, v1550, float64(1))
-											v1559 = float64(v1559 * v1574)
-											v1577 := float64(0.16666666666666666)
-											v1577 = math.FMA(v1577, v1554, float64(-0.16666666666666666))
-											v1574 = float64(v1574 * v1577)
-											v1580 := v1574 + float64(0.5)
-											v1548 = v1548 + v1580
-											v1582 := float64(1) / v1572
-											v1583 := math.Sqrt(v1572)
-											v1557 = math.FMA(v1557, v1582, v1546)
-											v1548 = math.FMA(v1559, v1582, v1548)
-											v1548 = math.FMA(v1557, v1583, v1548)
-											v1554 = math.FMA(v1554, v1554, float64(1))
-											v1586 := float64(v1582 * float64(0.015625))
-											v1554 = float64(v1554 * v1586)
-											v1554 = math.FMA(v1554, v1582, float64(1e-07))
-											v1588 := float64(v1554 * v1583)
-											v1589 := v1548 - v1588
-											v1591 := larger(v1589, float64(0))
-											v1548 = math.FMA(v1554, v1583, v1548)
-											v1593 := larger(float64(0), v1548)
-											v1594 := math.Floor(v1593)
-											v1595 := v1594 <= v1591
-											v1596 := pick(v1595, math.Float64bits(v1594), math.Float64bits(v1551))
-											v1597 := math.Float64frombits(v1596)
-											v1552 = v1597
+								if v15 < 32 {
+									v1496 := *(*int)(unsafe.Add(v13, 8*1))
+									v1498 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1500 := v1496; i1500 < v1498; i1500 += 2 {
+										v1501 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1500)) >> 0))
+										v1502 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1500)) >> 32))
+										v1503 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1500+1))) >> 0))
+										for i1507 := 0; i1507 < 8; i1507 += 1 {
+											v1508 := unsafe.Add(memory, 8*i1507)
+											v1509 := *(*float64)(unsafe.Add(v1508, 8*v1502))
+											v1510 := v1509
+											v1511 := *(*float64)(unsafe.Add(v1508, 8*v1503))
+											v1512 := v1511
+											v1514 := math.Float64frombits(uint64(0x7ff8000000000001))
+											v1517 := v1510
+											v1517 = math.FMA(v1517, float64(-4), float64(4))
+											v1518 := float64(v1517 * v1510)
+											v1520 := v1512 >= float64(6)
+											v1522 := v1518 >= float64(0.0001235)
+											v1523 := v1520 && v1522
+											if v1523 {
+												v1525 := math.Float64bits(v1518) + uint64(0x95f619980c433)
+												v1526 := v1525 >> 52
+												v1528 := v1526 | uint64(0x4330000000000000)
+												v1530 := math.Float64frombits(v1528) - float64(4.503599627371519e+15)
+												v1532 := v1525 & uint64(0xfffffffffffff)
+												v1534 := v1532 + uint64(0x3fe6a09e667f3bcd)
+												v1534 = math.Float64bits(math.Float64frombits(v1534) - float64(1))
+												v1536 := float64(math.Float64frombits(v1534) * math.Float64frombits(v1534))
+												v1538 := float64(0.08744672594358123)
+												v1540 := float64(-0.14379241203630594)
+												v1538 = math.FMA(v1538, v1536, float64(0.14949624995671237))
+												v1540 = math.FMA(v1540, v1536, float64(-0.16560468374590992))
+												v1538 = math.FMA(v1538, v1536, float64(0.19956909496988803))
+												v1540 = math.FMA(v1540, v1536, float64(-0.250021611322699))
+												v1538 = math.FMA(v1538, v1536, float64(0.3333418528441458))
+												v1540 = math.FMA(v1540, v1536, float64(-0.49999986965091836))
+												v1538 = math.FMA(v1538, v1536, float64(0.9999999741916061))
+												v1538 = math.FMA(v1540, math.Float64frombits(v1534), v1538)
+												v1549 := float64(v1530 * float64(0.6931471805599453))
+												v1538 = math.FMA(v1538, math.Float64frombits(v1534), v1549)
+												v1550 := float64(v1538 * v1538)
+												v1552 := float64(4.294664825826e-11)
+												v1554 := float64(2.387284284293e-09)
+												v1552 = math.FMA(v1552, v1550, float64(5.65479230335e-08))
+												v1554 = math.FMA(v1554, v1550, float64(7.231194482229e-07))
+												v1552 = math.FMA(v1552, v1550, float64(5.00633389234e-06))
+												v1554 = math.FMA(v1554, v1550, float64(1.287987223966e-05))
+												v1552 = math.FMA(v1552, v1550, float64(-4.855259824307e-05))
+												v1554 = math.FMA(v1554, v1550, float64(-0.000163380775628))
+												v1552 = math.FMA(v1552, v1550, float64(0.003311648730053))
+												v1554 = math.FMA(v1554, v1550, float64(0.01633499360686))
+												v1552 = math.FMA(v1552, v1550, float64(-0.32811695069))
+												v1554 = math.FMA(v1554, v1550, float64(1.253314124714))
+												v1554 = math.FMA(v1552, v1538, v1554)
+												v1565 := v1510 + v1510
+												v1567 := v1565 - float64(1)
+												v1568 := float64(v1554 * v1567)
+												v1570 := pick(v1523, math.Float64bits(v1568), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+												v1571 := math.Float64frombits(v1570)
+												v1514 = v1571
+											}
+											*(*float64)(unsafe.Add(v1508, 8*v1501)) = v1514
 										}
-										*(*float64)(unsafe.Add(v1544, 8*v1535)) = v1552
+									}
+								} else {
+									v1573 := *(*int)(unsafe.Add(v13, 8*1))
+									v1575 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1577 := v1573; i1577 < v1575; i1577 += 3 {
+										v1578 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1577)) >> 0))
+										v1579 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1577)) >> 32))
+										v1580 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1577+1))) >> 0))
+										v1581 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1577+1))) >> 32))
+										v1582 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1577+2))) >> 0))
+										for i1586 := 0; i1586 < 8; i1586 += 1 {
+											v1587 := unsafe.Add(memory, 8*i1586)
+											v1588 := *(*float64)(unsafe.Add(v1587, 8*v1579))
+											v1589 := v1588
+											v1590 := *(*float64)(unsafe.Add(v1587, 8*v1580))
+											v1591 := v1590
+											v1592 := *(*float64)(unsafe.Add(v1587, 8*v1581))
+											v1593 := v1592
+											v1594 := *(*float64)(unsafe.Add(v1587, 8*v1582))
+											v1595 := v1594
+											v1596 := v1589 == v1589
+											if v1596 {
+												v1597 := float64(v1589 * v1589)
+												v1599 := float64(1) - v1593
+												v1600 := float64(v1599 * v1593)
+												v1602 := float64(0.001851851851851852)
+												v1602 = math.FMA(v1602, v1597, float64(0.004320987654320987))
+												v1602 = math.FMA(v1602, v1597, float64(-0.009876543209876543))
+												v1606 := v1600 + float64(2)
+												v1602 = float64(v1602 * v1606)
+												v1608 := float64(-0.027777777777777776)
+												v1608 = math.FMA(v1608, v1597, float64(0.19444444444444442))
+												v1600 = float64(v1600 * v1608)
+												v1611 := float64(-0.013888888888888888)
+												v1611 = math.FMA(v1611, v1597, float64(-0.027777777777777776))
+												v1600 = v1600 + v1611
+												v1600 = float64(v1600 * v1589)
+												v1614 := float64(1) - v1593
+												v1615 := float64(v1614 * v1591)
+												v1617 := float64(-2)
+												v1617 = math.FMA(v1617, v1593, float64(1))
+												v1602 = float64(v1602 * v1617)
+												v1620 := float64(0.16666666666666666)
+												v1620 = math.FMA(v1620, v1597, float64(-0.16666666666666666))
+												v1617 = float64(v1617 * v1620)
+												v1623 := v1617 + float64(0.5)
+												v1591 = v1591 + v1623
+												v1625 := float64(1) / v1615
+												v1626 := math.Sqrt(v1615)
+												v1600 = math.FMA(v1600, v1625, v1589)
+												v1591 = math.FMA(v1602, v1625, v1591)
+												v1591 = math.FMA(v1600, v1626, v1591)
+												v1597 = math.FMA(v1597, v1597, float64(1))
+												v1629 := float64(v1625 * float64(0.015625))
+												v1597 = float64(v1597 * v1629)
+												v1597 = math.FMA(v1597, v1625, float64(1e-07))
+												v1631 := float64(v1597 * v1626)
+												v1632 := v1591 - v1631
+												v1634 := larger(v1632, float64(0))
+												v1591 = math.FMA(v1597, v1626, v1591)
+												v1636 := larger(float64(0), v1591)
+												v1637 := math.Floor(v1636)
+												v1638 := v1637 <= v1634
+												v1639 := pick(v1638, math.Float64bits(v1637), math.Float64bits(v1594))
+												v1640 := math.Float64frombits(v1639)
+												v1595 = v1640
+											}
+											*(*float64)(unsafe.Add(v1587, 8*v1578)) = v1595
+										}
 									}
 								}
 							}
@@ -3624,14 +3724,14 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 				}
 			}
 		}
-		for i1600 := 0; i1600 < moveWords; i1600 += 2 {
-			v1601 := unsafe.Add(moves, 8*i1600)
-			v1603 := *(*int)(unsafe.Add(v1601, 8*0))
-			v1604 := v1603
-			v1605 := *(*int)(unsafe.Add(operands, 8*v1604))
-			v1607 := *(*int)(unsafe.Add(v1601, 8*1))
-			v1608 := v1605 + v1607
-			*(*int)(unsafe.Add(operands, 8*v1604)) = v1608
+		for i1643 := 0; i1643 < moveWords; i1643 += 2 {
+			v1644 := unsafe.Add(moves, 8*i1643)
+			v1646 := *(*int)(unsafe.Add(v1644, 8*0))
+			v1647 := v1646
+			v1648 := *(*int)(unsafe.Add(operands, 8*v1647))
+			v1650 := *(*int)(unsafe.Add(v1644, 8*1))
+			v1651 := v1648 + v1650
+			*(*int)(unsafe.Add(operands, 8*v1647)) = v1651
 		}
 	}
 }
@@ -4201,6 +4301,34 @@ func sumRowsGeneric(values, sums unsafe.Pointer, n, lanes int) {
 			v7 = v7 + v9
 		}
 		*(*float64)(unsafe.Add(sums, 8*i6)) = v7
+	}
+}
+
+func sumDeviationsGeneric(values, weights, sums unsafe.Pointer, n int) {
+	for i7 := 0; i7 < 8; i7 += 1 {
+		v8 := *(*float64)(unsafe.Add(sums, 8*i7))
+		v10 := float64(0)
+		v12 := float64(0)
+		v14 := float64(0)
+		v16 := float64(0)
+		for i18 := i7; i18 < n; i18 += 16 {
+			v19 := *(*float64)(unsafe.Add(values, 8*i18))
+			v20 := v19 - v8
+			v21 := *(*float64)(unsafe.Add(weights, 8*i18))
+			v22 := float64(v20 * v21)
+			v10 = v10 + v22
+			v12 = math.FMA(v22, v20, v12)
+			v23 := *(*float64)(unsafe.Add(values, 8*(i18+8)))
+			v24 := v23 - v8
+			v25 := *(*float64)(unsafe.Add(weights, 8*(i18+8)))
+			v26 := float64(v24 * v25)
+			v14 = v14 + v26
+			v16 = math.FMA(v26, v24, v16)
+		}
+		v27 := v10 + v14
+		*(*float64)(unsafe.Add(sums, 8*i7)) = v27
+		v28 := v12 + v16
+		*(*float64)(unsafe.Add(sums, 8*(i7+8))) = v28
 	}
 }
 

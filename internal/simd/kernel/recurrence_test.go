@@ -11,9 +11,9 @@ func TestRecurrencesGiveTheBitsOfRun(t *testing.T) {
 	r := &trial{rng: rand.New(rand.NewPCG(5, 6))}
 	operands := func(op Op) int {
 		switch op {
-		case OpSquareDiff, OpExpMulAdd, OpExpand:
+		case OpSquareDiff, OpExpMulAdd, OpSearch, OpExpand:
 			return 4
-		case OpMulAdd, OpSelect, OpSearch, OpSubMul:
+		case OpMulAdd, OpSelect, OpMulThenAdd, OpSubMul:
 			return 3
 		case OpAdd, OpSub, OpMul, OpDiv, OpExpMul, OpMin, OpMax, OpLess, OpLessEqual, OpEqual, OpCountTimes, OpProbit:
 			return 2

@@ -25,6 +25,25 @@ func SumRows(sums, values []float64) {
 	sumRows(start(values), start(sums), wholeRows(len(values), len(sums)), len(sums))
 }
 
+// SumDeviations returns the sums of weight * (value - centre) and of weight *
+// (value - centre)^2. It needs no padding.
+func SumDeviations(values, weights []float64, centre float64) (first, second float64) {
+	var sums [2 * Width]float64
+	for lane := range Width {
+		sums[lane] = centre
+	}
+	whole := len(values) &^ (2*Width - 1)
+	sumDeviations(start(values), start(weights[:whole]), start(sums[:]), whole)
+	for lane := range Width {
+		first, second = first+sums[lane], second+sums[Width+lane]
+	}
+	for k := whole; k < len(values); k++ {
+		weighted := float64(weights[k] * (values[k] - centre))
+		first, second = first+weighted, second+float64(weighted*(values[k]-centre))
+	}
+	return first, second
+}
+
 // Accumulate adds values - shifts to sums, and its square to squares.
 func Accumulate(sums, squares, values, shifts []float64) {
 	n := Padded(len(values))

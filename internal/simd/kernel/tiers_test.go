@@ -102,7 +102,8 @@ func (r *trial) counts(lanes int) {
 	u, out, z := r.values(n, r.rng.Float64), r.values(n, r.awkward), r.values(n, r.awkward)
 	mean := r.values(n, func() float64 { return math.Ldexp(r.rng.Float64(), r.rng.IntN(16)-6) })
 	p := r.values(n, func() float64 { return r.rng.Float64() * float64(r.rng.IntN(2)) / 2 })
-	Map(OpSearch, out, u, mean, p)
+	Map(OpHazard, z, p)
+	Map(OpSearch, out, u, mean, p, z)
 	Map(OpProbit, z, u, mean)
 	Map(OpExpand, out, z, mean, p, out)
 }
@@ -165,6 +166,8 @@ func (r *trial) rows(lanes int) {
 	Gather(column(), r.values(n, r.awkward), r.indices(n, func(int) int { return r.rng.IntN(n) }))
 	SumRows(r.values(lanes, r.rng.Float64), column())
 	Accumulate(column(), column(), column(), column())
+	sums := column()
+	sums[0], sums[1] = SumDeviations(column()[3:], column(), 0.25)
 	CountEqual(small(), small(), small())
 	ends, points := small(), small()
 	RunningSums(small(), column(), 0x1p40, 12345, 7)
@@ -182,12 +185,12 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0xc91c8a3c69980626},
+		{"ops", (*trial).everyOp, 0x260fb01e64a7b09c},
 		{"counts", (*trial).counts, 0xfe555527c96497a1},
 		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
 		{"weights", (*trial).weights, 0x4d4e3421bf198330},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
-		{"rows", (*trial).rows, 0x3756d5bcc083c597},
+		{"rows", (*trial).rows, 0xfe560f1bdeace4e2},
 	} {
 		EachTier(func(tier Tier) {
 			t.Run(fmt.Sprint(c.name, "/", tier), func(t *testing.T) {

@@ -9,40 +9,59 @@ import (
 )
 
 // The method is that of Marsaglia and Tsang (2000): for d = shape - 1/3 and a
-// normal z, propose d (1 + step)^3 with step = z / sqrt(9 d). Its test is
-// log u < z^2/2 + d (1 - cube + log cube), here with the terms that cancel for a
-// large shape taken out. At least 95% pass.
+// normal z, propose d (1 + s)^3 with s = z / sqrt(9 d). It is accepted with chance
+// exp(-G), where G = 3 d (s - s^2/2 + s^3/3 - log(1 + s)). At least 95% pass.
+// G is 3 d s^4 times the integral of t^3 / (1 + s t) from 0 to 1, and as 1 / (1 + s t) is convex,
+//
+//	3.75 d s^4 / (5 + 4s) <= G <= 0.15 d s^4 (5 + s) / (1 + s).
+//
+// These bounds are so close that a logarithm is seldom needed.
 
 // gamma draws value exp(logFactor) with rate 1. The factor is 1 but for a shape
 // below 1, when the product may underflow.
 func (noise Noise) gamma(shape *expr.Node) (value, logFactor *expr.Node) {
 	small := shape.Less(shape.Const(1))
 	raised := small.Select(shape.Positive().Plus(1), shape)
-	d := raised.Plus(-1.0 / 3)
-	step := noise.Normal().Mul(d.Const(1).Div(d.Times(9).Sqrt()))
-	level := step.Log1p().Sub(step).Add(step.Square().Mul(step.Times(-1.0 / 3).Plus(0.5))).Mul(d.Times(3))
-	first := guard(noise.Uniform().Log().Less(level), step.Plus(1).Square().Mul(step.Plus(1)).Mul(d))
-	value = noise.reject(first, expr.Function{Name: "DrawGamma", Draw: DrawGamma}, raised)
-	return value, small.Select(noise.Uniform().Log().Div(shape), shape.Const(0))
+	if noise.oneByOne {
+		value = shape.Graph().Draw(expr.Function{Name: "DrawGamma", Draw: DrawGamma}, raised)
+	} else {
+		d := raised.Plus(-1.0 / 3)
+		s, u := noise.Normal().Mul(d.Const(1).Div(d.Times(9).Sqrt())), noise.Uniform()
+		root := s.Plus(1) // no normal value is so low that s < -5, where both sides would be negative
+		sure := s.Square().Square().Mul(d.Times(0.15)).Mul(s.Plus(5)).Less(oneMinus(u).Mul(root))
+		value = noise.reject(guard(sure, root.Square().Mul(d).Mul(root)), expr.Function{Name: "finishGamma", Draw: finishGamma}, d, s, u)
+	}
+	return value, small.Select(noise.Uniform().Log().Mul(shape.Const(1).Div(shape)), shape.Const(0))
 }
 
 // DrawGamma draws with rate 1 and a shape of at least 1.
 func DrawGamma(rng *random.Stream, args []float64) float64 {
-	d := args[0] - 1.0/3
+	return finishGamma(rng, []float64{args[0] - 1.0/3, -1, 0})
+}
+
+// finishGamma takes d, and the s and u of a first proposal that has yet to be tested.
+func finishGamma(rng *random.Stream, args []float64) float64 {
+	d, s, u := args[0], args[1], args[2]
 	if !Positive.Contains(d) {
 		return math.NaN()
 	}
-	c := 1 / math.Sqrt(9*d)
-	for {
-		z := rng.Normal()
-		step := c * z
-		if step <= -1 {
-			continue
-		}
-		cube, square, u := (1+step)*(1+step)*(1+step), z*z, rng.Uniform()
-		if u < 1-0.0331*square*square ||
-			kernel.Log(u) < 3*d*(kernel.Log1p(step)-step+step*step*(0.5-step/3)) {
-			return d * cube
-		}
+	for scale := 1 / math.Sqrt(9*d); !acceptsGamma(d, s, u); {
+		s, u = scale*rng.Normal(), rng.Uniform()
 	}
+	return (1 + s) * (1 + s) * d * (1 + s)
+}
+
+// acceptsGamma reports whether u < exp(-G).
+func acceptsGamma(d, s, u float64) bool {
+	if s <= -1 {
+		return false
+	}
+	fourth := s * s * (s * s) * d
+	if 0.15*fourth*(5+s) < (1-u)*(1+s) {
+		return true
+	}
+	if least := 3.75 * fourth / (5 + 4*s); u*(1+least*(1+least/2)) >= 1 {
+		return false
+	}
+	return kernel.Log(u) < 3*d*(kernel.Log1p(s)-s+s*s*(0.5-s/3))
 }

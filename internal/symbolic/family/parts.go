@@ -17,12 +17,9 @@ import (
 var MultinomialPart, EulerMultinomialPart = binomialPart("multinomial"), binomialPart("euler_multinomial")
 
 func binomialPart(name string) *Family {
-	// chances gives both probabilities as quotients, since 1 - p would lose a small one.
-	chances := func(args []*expr.Node) (p, q, valid *expr.Node) {
-		own, others := atLeastZero(args[1]), atLeastZero(args[2])
-		total := own.Add(others).Max(own.Const(smallest))
-		valid = own.Const(-rounding).LessEqual(args[1].Min(args[2])).Mul(args[4].Plus(-1).Abs().LessEqual(own.Const(sumTolerance)))
-		return own.Div(total), others.Div(total), valid
+	isValid := func(args []*expr.Node) *expr.Node {
+		c := args[0].Const
+		return c(-rounding).LessEqual(args[1].Min(args[2])).Mul(args[4].Plus(-1).Abs().LessEqual(c(sumTolerance)))
 	}
 	return &Family{
 		Name: name,
@@ -39,17 +36,19 @@ func binomialPart(name string) *Family {
 		},
 		Support: countsLeft,
 		LogDensity: func(x *expr.Node, args []*expr.Node) *expr.Node {
-			p, q, valid := chances(args)
-			return overTrials(x, args[0], timesLog(x, p.Log()).Add(timesLog(args[0].Sub(x), q.Log()))).Add(require(valid))
+			// Both probabilities are quotients, since 1 - p would lose a small one.
+			own, others := atLeastZero(args[1]), atLeastZero(args[2])
+			total := own.Add(others).Max(own.Const(smallest))
+			logSequence := timesLog(x, own.Div(total).Log()).Add(timesLog(args[0].Sub(x), others.Div(total).Log()))
+			return overTrials(x, args[0], logSequence).Add(require(isValid(args)))
 		},
 		Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-			n := args[0]
-			p, q, valid := chances(args)
+			n, own, others, valid := args[0], args[1], args[2], isValid(args)
 			if args[3].Is(1) {
 				return guard(valid.Mul(isCount(n)), n)
 			}
-			rare := noise.rareSuccesses(n, guard(valid, p.Min(q)))
-			return q.Less(p).Select(n.Sub(rare), rare)
+			chance := atLeastZero(own.Min(others)).Div(own.Add(others).Max(n.Const(smallest)))
+			return rareOrRest(others.Less(own), n, noise.rareSuccesses(n, guard(valid, chance)))
 		},
 	}
 }

@@ -31,7 +31,8 @@ func (noise Noise) rareSuccesses(n, p *expr.Node) *expr.Node {
 // count draws from the binomial distribution with a mean, or for p = 0 from the Poisson.
 func (noise Noise) count(mean, p *expr.Node) *expr.Node {
 	g, u := mean.Graph(), noise.Uniform()
-	searched, z := g.Instruction(kernel.OpSearch, u, mean, p), g.Instruction(kernel.OpProbit, u, mean)
+	searched := g.Instruction(kernel.OpSearch, u, mean, p, g.Instruction(kernel.OpHazard, p))
+	z := g.Instruction(kernel.OpProbit, u, mean)
 	return g.Call(exactCount, g.Instruction(kernel.OpExpand, z, mean, p, searched), u, mean, p)
 }
 

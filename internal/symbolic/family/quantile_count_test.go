@@ -55,7 +55,8 @@ func (l countLaw) onKernels(u []float64) []float64 {
 	}
 	padded, mean, p, z, out := column(0), column(l.mean), column(l.p), column(0), column(0)
 	copy(padded, u)
-	kernel.Map(kernel.OpSearch, out, padded, mean, p)
+	kernel.Map(kernel.OpHazard, z, p)
+	kernel.Map(kernel.OpSearch, out, padded, mean, p, z)
 	kernel.Map(kernel.OpProbit, z, padded, mean)
 	kernel.Map(kernel.OpExpand, out, z, mean, p, out)
 	return out

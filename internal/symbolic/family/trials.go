@@ -81,8 +81,11 @@ func binomialTails(x, n, logOdds *expr.Node) tails {
 
 func binomialDraw(noise Noise, n, p *expr.Node) *expr.Node {
 	rare := noise.rareSuccesses(n, guard(isProbability(p), atLeastZero(p.Min(oneMinus(p)))))
-	return p.Const(0.5).Less(p).Select(n.Sub(rare), rare)
+	return rareOrRest(p.Const(0.5).Less(p), n, rare)
 }
+
+// rareOrRest is the count of the rarer outcome among n trials or, where flipped is 1, of the other.
+func rareOrRest(flipped, n, rare *expr.Node) *expr.Node { return flipped.Select(n.Sub(rare), rare) }
 
 var binomialLogit = &Family{
 	Name:     "binomial_logit",
@@ -101,7 +104,7 @@ var binomialLogit = &Family{
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
 		n, logOdds := args[0], args[1]
 		rare := noise.rareSuccesses(n, n.Const(1).Div(logOdds.Abs().Exp().Plus(1)))
-		return isPositive(logOdds).Select(n.Sub(rare), rare)
+		return rareOrRest(isPositive(logOdds), n, rare)
 	},
 	tails: func(x *expr.Node, args []*expr.Node) tails { return binomialTails(x, args[0], args[1]) },
 }

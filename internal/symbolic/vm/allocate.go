@@ -2,6 +2,7 @@ package vm
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -78,7 +79,8 @@ func (p Place) address() [3]int { return [3]int{p.Base, p.Column, p.Offset} }
 // nothing later reads.
 func (a *allocator) read(operands []*value, k int) []location {
 	in := make([]location, len(operands))
-	for i, v := range operands {
+	// The first operand's register is freed last, so the result takes it, and a redraw need not copy.
+	for i, v := range slices.Backward(operands) {
 		in[i] = v.home
 		switch {
 		case v.home.kind == constant:

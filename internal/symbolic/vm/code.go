@@ -91,7 +91,8 @@ var opNames = [kernel.OpCount]string{
 	kernel.OpSin: "Sin", kernel.OpCos: "Cos", kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
 	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select",
 	kernel.OpSubMul: "SubMul", kernel.OpFinite: "Finite",
-	kernel.OpCountTimes: "CountTimes", kernel.OpSearch: "Search", kernel.OpProbit: "Probit", kernel.OpExpand: "Expand",
+	kernel.OpMulThenAdd: "MulThenAdd",
+	kernel.OpCountTimes: "CountTimes", kernel.OpHazard: "Hazard", kernel.OpSearch: "Search", kernel.OpProbit: "Probit", kernel.OpExpand: "Expand",
 }
 
 // String returns a line for each instruction, as in "r0 = MulAdd row1+8 col0+0 2.5".

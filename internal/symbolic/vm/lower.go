@@ -146,8 +146,34 @@ func (l *lowering) instruction(n *expr.Node) (op kernel.Op, operands []*expr.Nod
 	case n.Op == expr.Exp && l.fusable(args[0], expr.Neg):
 		return kernel.OpExpMul, []*expr.Node{args[0].Args[0], n.Const(-1)}, true
 	}
+	if operands := l.mulThenAdd(n); operands != nil {
+		return kernel.OpMulThenAdd, operands, true
+	}
 	op, ok = n.Kernel()
 	return op, args, ok
+}
+
+// mulThenAdd covers a*b + c and c - constant*b with the bits of two instructions.
+func (l *lowering) mulThenAdd(n *expr.Node) []*expr.Node {
+	if n.Op != expr.Add && n.Op != expr.Sub {
+		return nil
+	}
+	for k, product := range n.Args {
+		if !l.fusable(product, expr.Mul) {
+			continue
+		}
+		a, b, c := product.Args[0], product.Args[1], n.Args[1-k]
+		if b.Op == expr.Const {
+			a, b = b, a
+		}
+		switch {
+		case n.Op == expr.Add:
+			return []*expr.Node{a, b, c}
+		case k == 1 && a.Op == expr.Const:
+			return []*expr.Node{a.Neg(), b, c}
+		}
+	}
+	return nil
 }
 
 // addProduct covers a + b where either is a product.

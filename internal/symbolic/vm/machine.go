@@ -125,7 +125,9 @@ func (c *Code) block(lanes int) int {
 	case len(c.steps) == 0, len(c.steps) == 1 && c.steps[0].scalar == nil:
 		return math.MaxInt32 &^ (widestRow - 1)
 	}
-	fitting := cacheValues / max(c.registers+c.columns, 1) &^ (widestRow - 1)
+	// Of many columns, only a few are in use at once.
+	const liveColumns = 6
+	fitting := cacheValues / max(c.registers+min(c.columns, liveColumns), 1) &^ (widestRow - 1)
 	return min(max(fitting, shortestBlock), longestBlock)
 }
 

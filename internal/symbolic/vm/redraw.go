@@ -54,7 +54,10 @@ func newRedraw(f *expr.Function, args, block int) *redraw {
 
 // run sets out, which may be any of the inputs, to first with its NaNs redrawn.
 func (r *redraw) run(out []float64, first view, args []view, rng *random.Stream) {
-	pending := findNaNs(r.pending, first, len(out))
+	pending := r.pending[:0]
+	if first.mask != kernel.Column || mayHoldNaN(first.values) {
+		pending = findNaNs(r.pending, first, len(out))
+	}
 	for i, arg := range args {
 		column := r.table[firstArgColumn+i][:len(pending)]
 		for row, k := range pending {
@@ -85,13 +88,24 @@ func (r *redraw) run(out []float64, first view, args []view, rng *random.Stream)
 	}
 }
 
+// mayHoldNaN is a quick test of a whole block, which takes in its padding.
+func mayHoldNaN(values []float64) bool {
+	var sums [kernel.Width]float64
+	kernel.SumRows(sums[:], values[:cap(values)])
+	return sumIsNaN(&sums)
+}
+
+func sumIsNaN(row *[kernel.Width]float64) bool {
+	return math.IsNaN(row[0] + row[1] + (row[2] + row[3]) + (row[4] + row[5] + (row[6] + row[7])))
+}
+
 // findNaNs lists those among the first n values, in room. They are usually few, so one sum tests a whole row.
 func findNaNs(room []int, in view, n int) []int {
 	const width = kernel.Width
 	count, values := 0, in.values[:cap(in.values)]
 	for from := 0; from < n; from += width {
 		row := (*[width]float64)(values[from&in.mask:])
-		if !math.IsNaN(row[0] + row[1] + (row[2] + row[3]) + (row[4] + row[5] + (row[6] + row[7]))) {
+		if !sumIsNaN(row) {
 			continue
 		}
 		for k, value := range row[:min(width, n-from)] {

@@ -119,6 +119,44 @@ func TestABranchThatNoElementTakesIsSkipped(t *testing.T) {
 	}
 }
 
+func TestATermWithNoObservationIsSkippedWithItsBranches(t *testing.T) {
+	g, x, _, present := leaves()
+	calls := 0
+	double := &expr.Function{Name: "double", Eval: func(a []float64) float64 { calls++; return 2 * a[0] }}
+	doubled := g.Call(double, x)
+	term := doubled.Less(g.Const(0)).Select(g.Call(double, doubled), doubled.Plus(1))
+	m := compileOne(present.Select(term, g.Const(0)).Add(x)).Machine(1)
+	for _, c := range []struct{ present, x, want, calls float64 }{{0, -1, -1, 0}, {1, 1, 4, 16}, {1, -1, -5, 32}, {0, 1, 1, 0}} {
+		out := kernel.Aligned[float64](16)
+		m.Bind(0, slices.Repeat([]float64{c.x}, 16))
+		m.Bind(rowBase, slices.Repeat([]float64{c.present}, 8))
+		m.Bind(outBase, out)
+		calls = 0
+		if m.Run(16); out[15] != c.want || float64(calls) != c.calls {
+			t.Errorf("%+v: %v after %d calls", c, out[15], calls)
+		}
+	}
+}
+
+func TestPowersHaveTheBitsOfEval(t *testing.T) {
+	_, x, y, _ := leaves()
+	values := []float64{0, math.Copysign(0, -1), 1, -1, 2, 0.5, 1.5, -0.3, 0.976, 1.02, 2.7, 1e-9, 1e300, math.Inf(1), math.Inf(-1), math.NaN()}
+	for _, b := range values {
+		for _, power := range []*expr.Node{x.Pow(y), x.Pow(x.Const(b))} {
+			m, out := compileOne(power).Machine(1), kernel.Aligned[float64](len(values))
+			m.Bind(0, values)
+			m.Bind(1, slices.Repeat([]float64{b}, len(values)))
+			m.Bind(outBase, out)
+			m.Run(len(values))
+			for k, a := range values {
+				if want := power.Compute([]float64{a, b}); !sameBits(out[k], want) {
+					t.Errorf("%v ^ %v is %v, want %v", a, b, out[k], want)
+				}
+			}
+		}
+	}
+}
+
 func TestDisassembly(t *testing.T) {
 	_, x, y, p := leaves()
 	product := x.Mul(y)
@@ -129,6 +167,7 @@ func TestDisassembly(t *testing.T) {
 		{x, "col4+0 = Copy col0+0\n"},
 		{y.Add(p.Mul(x)), "col4+0 = MulAdd row3+0 col0+0 col1+0\n"},
 		{x.Sub(p).Square().Times(-0.5).Add(y), "col4+0 = SquareDiff col0+0 row3+0 -0.5 col1+0\n"},
+		{y.Sub(x.Times(3)).Floor(), "r0 = MulThenAdd -3 col0+0 col1+0\ncol4+0 = Floor r0\n"},
 		{x.Mul(p).Exp(), "col4+0 = ExpMul col0+0 row3+0\n"},
 		{product.Exp().Add(product), "r0 = Mul col0+0 col1+0\nr1 = Exp r0\ncol4+0 = Add r1 r0\n"},
 	} {

@@ -34,6 +34,14 @@ func countTimes(t target, in []value) value {
 	return t.choose(isCount, t.apply(mul, in[0], in[1]), lit(t, math.NaN()))
 }
 
+// hazard is -log(1-p) / p = 2 atanh(p / (2-p)) / p, so that P(0) = exp(-mean hazard).
+func hazard(t target, p value) value {
+	inverse := t.apply(div, lit(t, 1), t.apply(sub, lit(t, 2), p))
+	square := t.apply(mul, p, inverse)
+	t.applyInto(mul, square, square)
+	return t.apply(mul, polynomial(t, square, t.apply(mul, square, square), scaled(atanhRatio, 2)), inverse)
+}
+
 // searchCount gives the quantile where the mean is small. As P(0) >= 1 - mean,
 // tiny means seldom need any work.
 func searchCount(t target, in []value) value {
@@ -47,21 +55,16 @@ func searchCount(t target, in []value) value {
 	t.ifSome(open, func() {
 		// The other lanes search for 0, and are done at once.
 		u := t.choose(open, u, lit(t, 0))
-		// 1 / P(0) = (1-p)^(-mean/p), and -log(1-p) = 2 atanh(p / (2-p)).
-		inverse := t.apply(div, lit(t, 1), t.apply(sub, lit(t, 2), p))
-		square := t.apply(mul, p, inverse)
-		t.applyInto(mul, square, square)
-		t.applyInto(mul, inverse, mean)
-		sixteenth := polynomial(t, square, t.apply(mul, square, square), scaled(atanhRatio, 2.0/16))
 		// The target falls a little short, so that rounding never takes it past the last count.
-		t.fmaInto(sixteenth, inverse, lit(t, -0x1p-49))
+		sixteenth := t.apply(mul, t.apply(mul, mean, lit(t, 1.0/16)), in[3])
+		t.applyInto(sub, sixteenth, lit(t, 0x1p-49))
 		left := polynomial(t, sixteenth, t.apply(mul, sixteenth, sixteenth), smallExp)
 		for range 4 {
 			t.applyInto(mul, left, left)
 		}
 		t.fmaInto(left, u, lit(t, -1))
 		count := t.choose(small(), litInt(t, math.Float64bits(origin)), litInt(t, math.Float64bits(math.NaN())))
-		inverse = t.apply(div, lit(t, 1), t.apply(sub, lit(t, 1), p))
+		inverse := t.apply(div, lit(t, 1), t.apply(sub, lit(t, 1), p))
 		countTerms(t, count, left, t.apply(mul, t.apply(add, mean, p), inverse), t.apply(mul, p, inverse))
 		t.set(result, t.apply(sub, count, lit(t, origin)))
 	})

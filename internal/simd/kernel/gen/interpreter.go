@@ -67,8 +67,12 @@ var ops = []op{
 	{name: "Finite", doc: "1 if a is finite, else 0, even for NaN", operands: 1, body: func(t target, in []value) value {
 		return indicator(less)(t, []value{abs(t, in[0]), t.variable(lit(t, math.Inf(1)))})
 	}},
+	{name: "MulThenAdd", doc: "a*b + c, rounded twice", operands: 3, readsOnce: true, body: func(t target, in []value) value {
+		return t.apply(add, t.apply(mul, in[0], in[1]), in[2])
+	}},
 	{name: "CountTimes", doc: "a * b if a is a count, else NaN", operands: 2, body: countTimes},
-	{name: "Search", doc: "the a quantile of a count with mean b < 6 and chance c, else NaN", operands: 3, body: searchCount},
+	{name: "Hazard", doc: "-log(1-a) / a, for a from 0 to 1/2", operands: 1, body: unary(hazard)},
+	{name: "Search", doc: "the a quantile of a count with mean b < 6, chance c and hazard d, else NaN", operands: 4, readsOnce: true, body: searchCount},
 	{name: "Probit", doc: "the normal a quantile where OpExpand has use for it at mean b, else NaN", operands: 2, body: probit},
 	{name: "Expand", doc: "the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d", operands: 4, readsOnce: true, body: expandCount},
 }

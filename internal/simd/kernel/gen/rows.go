@@ -19,6 +19,28 @@ var rowKernels = []kernel{
 		})
 	}},
 
+	{"sumDeviations", "values weights sums", "n", func(t target, p []pointer, ints []scalar) {
+		values, weights, sums := p[0], p[1], p[2]
+		t.lanes(t.number(8), light, func(lane scalar) {
+			centre := t.load(at(sums, lane), float)
+			// Even and odd rows have their own sums, which halves the wait for each addition.
+			var first, second [2]value
+			for row := range 2 {
+				first[row], second[row] = t.variable(lit(t, 0)), t.variable(lit(t, 0))
+			}
+			t.loop(lane, ints[0], t.number(16), func(k scalar) {
+				for row := range 2 {
+					deviation := t.apply(sub, t.load(address{values, k, 8 * row}, float), centre)
+					weighted := t.apply(mul, deviation, t.operand(address{weights, k, 8 * row}, float))
+					t.applyInto(add, first[row], weighted)
+					t.addProductInto(second[row], weighted, deviation)
+				}
+			})
+			t.store(at(sums, lane), t.apply(add, first[0], first[1]))
+			t.store(address{sums, lane, 8}, t.apply(add, second[0], second[1]))
+		})
+	}},
+
 	{"accumulate", "sums squares values shifts", "n", func(t target, p []pointer, ints []scalar) {
 		sums, squares, values, shifts := p[0], p[1], p[2], p[3]
 		t.lanes(ints[0], light, func(k scalar) {
