@@ -62,6 +62,28 @@ func TestEveryOriginMatchesKalman(t *testing.T) {
 	}
 }
 
+// Particles begin at the last states of each fit's draws, with their lags and with what the next step works out of them.
+func TestParticlesGoOnFromTheFit(t *testing.T) {
+	const last = "\nobserve y[t] ~ normal(x[t] + m, 1)"
+	for _, states := range []string{
+		"x[1:3] ~ normal(0, 5)\nx[t] ~ normal(x[t-3] - 0.5 * x[t-1], 0.3)",
+		"x[1] ~ normal(0, 5)\nx[t] ~ normal(m - 0.9 * x[t-1], 0.3)",
+	} {
+		text, data := "param m ~ normal(0, 0.5)\n"+states+last, lang.Data{"y": {4, -4, 4, 1, -4, 5, -2, -3, 5}}
+		options := backtest.Options{First: 5, Steps: 1}
+		exact, particles := run(t, text, data, lang.Options{}, options), run(t, text, data, lang.Options{Proposal: lang.Bootstrap}, options)
+		if exact.Particles != 0 || particles.Particles == 0 {
+			t.Fatalf("the filters have %d and %d particles", exact.Particles, particles.Particles)
+		}
+		for k, origin := range exact.Origins {
+			got, want := particles.Origins[k].Observations[0], origin.Observations[0]
+			limit := 4 * want.SD[0] / math.Sqrt(worth)
+			near.Check(t, fmt.Sprint("the mean from ", origin.Rows), got.Mean[0], want.Mean[0], limit)
+			near.Check(t, fmt.Sprint("the sd from ", origin.Rows), got.SD[0], want.SD[0], limit)
+		}
+	}
+}
+
 const counts = "param rate ~ gamma(2, 1)\nobserve y[t] ~ poisson(rate)"
 
 func TestAShiftBringsAnotherFit(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mote/mote/compare"
@@ -83,7 +84,7 @@ func TestModelsAreRankedWithPairedErrors(t *testing.T) {
 	result, err := compare.Models(t.Context(), []compare.Run{{Name: "fixed", Model: fixed}, free}, compare.Options{})
 	modeltest.OK(t, err)
 	best, other := result.Models[0], result.Models[1]
-	if best.Name != "free" || result.RankedBy != "evidence" || result.First != 6 || result.Notes != nil {
+	if best.Name != "free" || result.RankedBy != "evidence" || result.First != 6 || len(result.Notes) != 1 || !strings.Contains(result.Notes[0], "fixed has no unknown") {
 		t.Fatalf("%s is first by %s, from row %d: %q", best.Name, result.RankedBy, result.First, result.Notes)
 	}
 	var all, sum, squares, leftOut float64

@@ -3,6 +3,7 @@
 // It fits the first rows, and runs a filter onwards at each of some draws. Their predictive densities are the
 // importance weights that lead to the next row's posterior. When those grow too uneven it fits again (Bürkner,
 // Gabry and Vehtari, 2020), which happens about each time that the rows have grown by a fixed factor.
+// A particle filter begins at its draw's own last states, so it need not find them again from the first row.
 package rolling
 
 import (
@@ -15,6 +16,7 @@ import (
 
 	"github.com/mote/mote/fit"
 	"github.com/mote/mote/forecast"
+	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/lang"
@@ -112,6 +114,9 @@ func (f *follower) startAt(ctx context.Context, rows int) (err error) {
 		}
 	}
 	options := bank.Options{Tables: f.model.Tables(f.members), Seed: f.Fit.Seed + uint64(rows)<<32, Threads: f.Fit.Threads}
+	if _, noSolver := exact.Of(f.model); noSolver != nil && f.unknown {
+		options.From, options.Starts = end, f.members
+	}
 	if options.Particles, err = bank.Tune(ctx, f.model, options); err != nil {
 		return err
 	}
@@ -141,7 +146,7 @@ func (f *follower) fit(ctx context.Context, rows int) ([]summary.Draw, error) {
 		return nil, err
 	}
 	options := f.Fit
-	options.Seed += uint64(rows) << 32
+	options.Seed, options.FinalTimes = options.Seed+uint64(rows)<<32, nil
 	fitted, err := fit.Run(ctx, head, options)
 	if err != nil {
 		return nil, err
@@ -149,7 +154,12 @@ func (f *follower) fit(ctx context.Context, rows int) ([]summary.Draw, error) {
 	if f.Fits = append(f.Fits, rows); !fitted.Verdict.Converged {
 		f.Unconverged = append(f.Unconverged, rows)
 	}
-	return bank.Choose(fitted.Joint, len(f.members), options.Seed), nil
+	const members = 1024
+	draws := bank.Choose(fitted.Joint, members, options.Seed)
+	for k := range draws {
+		draws[k].Parameters = draws[k].Parameters[:len(f.parameters)] // without the reports
+	}
+	return draws, nil
 }
 
 // predict visits the origin after that many rows, and takes in the next.
@@ -197,10 +207,6 @@ func (f *follower) start(rows int, shares []float64, draws int) forecast.Start {
 	end := f.steps[rows-1] + 1
 	for t := max(end-f.model.Shape().Reach(), 0); t < end; t++ {
 		start.Times = append(start.Times, t)
-	}
-	// A fit's draws end with its reports.
-	for k := range start.Draws {
-		start.Draws[k].Parameters = start.Draws[k].Parameters[:len(start.Parameters)]
 	}
 	return start
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/initial"
@@ -18,6 +19,7 @@ import (
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 const lanes = exact.Lanes
@@ -26,6 +28,10 @@ const lanes = exact.Lanes
 type Options struct {
 	// Tables are as ssm.Parametric takes them, each for exact.Lanes filters.
 	Tables [][]float64
+	// From, if set, is the time at which particle filters begin. The particles of each are then all at one
+	// of the Starts, whose States are those of the last times before, as a sampler gives them.
+	From   int
+	Starts []summary.Draw
 	// Particles is from Tune.
 	Particles int
 	Seed      uint64
@@ -42,7 +48,8 @@ type Bank struct {
 
 // A group is exact.Lanes filters.
 type group interface {
-	restart(table []float64, key random.Key)
+	// restart makes it group g of the options.
+	restart(options Options, g int)
 	// step adds each lane's log predictive density of time t.
 	step(t int, sums []float64) error
 	// cloud returns a lane's law after time t: the particles at lane + k * stride, or that many draws.
@@ -53,13 +60,13 @@ type group interface {
 
 // New returns a bank before its first time.
 func New(model ssm.Model[float64], options Options) (*Bank, error) {
-	b := &Bank{Options: options, shape: model.Shape(), groups: make([]group, len(options.Tables))}
+	b := &Bank{Options: options, shape: model.Shape(), groups: make([]group, len(options.Tables)), time: options.From}
 	if err := options.holds(model, len(b.groups)); err != nil {
 		return nil, err
 	}
 	return b, parallel.Each(b.Threads, len(b.groups), func(_, g int) (err error) {
 		if b.groups[g], err = options.newGroup(model, exact.Present); err == nil {
-			b.groups[g].restart(b.Tables[g], b.key(g))
+			b.groups[g].restart(options, g)
 		}
 		return err
 	})
@@ -80,11 +87,7 @@ func (o Options) newGroup(model ssm.Model[float64], memory exact.Memory) (group,
 		return solved{filter}, nil
 	}
 	filter, err := smc.NewFilter(model, smc.Options{Particles: o.Particles, Lanes: lanes})
-	return &particles{Filter: filter}, err
-}
-
-func (o Options) key(g int) random.Key {
-	return random.Key{Seed: o.Seed, Purpose: purpose.BankFilters, Chain: uint64(g * lanes)}
+	return &particles{Filter: filter, shape: model.Shape()}, err
 }
 
 // Advance takes in the times before end, and returns each filter's log predictive density of
@@ -124,8 +127,8 @@ func Increments(ctx context.Context, model ssm.Model[float64], options Options, 
 				return err
 			}
 		}
-		workers[worker].restart(options.Tables[g], options.key(g))
-		for k, from := 0, 0; k < len(ends) && err == nil; k, from = k+1, ends[k] {
+		workers[worker].restart(options, g)
+		for k, from := 0, options.From; k < len(ends) && err == nil; k, from = k+1, ends[k] {
 			err = advance(ctx, workers[worker], increments[k][g*lanes:][:lanes], from, ends[k])
 		}
 		return err
@@ -134,19 +137,24 @@ func Increments(ctx context.Context, model ssm.Model[float64], options Options, 
 
 // Thin reports whether the filters, under weights that sum to 1, have too few effective particles to show their laws.
 func (b *Bank) Thin(shares []float64) bool {
-	const fewest = 10
-	bias := 0. // which for each filter is of the order of 1 / ESS
+	// A filter from time 0 has a bias of the order of 1 / ESS. Those from Starts have none: with their weights they are one importance sample.
+	const mostBias, fewestInAll = 0.1, 100
+	var bias, squares float64
 	for k, share := range shares {
 		if share > 0 {
-			bias += share / b.groups[k/lanes].ess(k%lanes)
+			each := share / b.groups[k/lanes].ess(k%lanes)
+			bias, squares = bias+each, squares+float64(share*each)
 		}
 	}
-	return bias > 1./fewest
+	if b.From > 0 {
+		return squares > 1./fewestInAll
+	}
+	return bias > mostBias
 }
 
 type solved struct{ *collapsed.Filter }
 
-func (s solved) restart(table []float64, _ random.Key) { s.SetParameters(table) }
+func (s solved) restart(options Options, g int) { s.SetParameters(options.Tables[g]) }
 
 func (s solved) step(t int, sums []float64) error {
 	s.Step(t, sums)
@@ -162,15 +170,35 @@ func (solved) ess(int) float64 { return math.Inf(1) }
 
 type particles struct {
 	*smc.Filter[float64]
+	shape   ssm.Shape
 	weights []float64
 	// ended says that every lane has failed.
 	ended bool
 }
 
-func (p *particles) restart(table []float64, key random.Key) {
-	initial.SetParameters(p.Batch(), table)
-	p.Restart(key)
-	p.ended = false
+func (p *particles) restart(options Options, g int) {
+	key := random.Key{Seed: options.Seed, Purpose: purpose.BankFilters, Chain: uint64(g * lanes)}
+	initial.SetParameters(p.Batch(), options.Tables[g])
+	if p.ended = false; options.From == 0 {
+		p.Restart(key)
+		return
+	}
+	blank := &smc.Cloud[float64]{States: make([]float64, options.Particles*p.shape.Width()), LogWeights: make([]float64, options.Particles)}
+	p.Import(slices.Repeat([]*smc.Cloud[float64]{blank}, lanes), options.From, key)
+	starts := ssm.NewStates[float64](p.shape.Width(), lanes)
+	for lane, draw := range options.Starts[g*lanes:][:lanes] {
+		for k, column := range lastColumns(p.shape, options.From) {
+			if column >= 0 {
+				starts.Column(column)[lane] = draw.States[k]
+			}
+		}
+	}
+	if p.shape.Derived { // Weigh fills in what the next time needs
+		p.Batch().Weigh(&ssm.Step[float64]{Time: options.From - 1, Parents: starts, States: starts}, exact.Rows(1))
+	}
+	for k := range p.States().Len() {
+		p.States().Copy(k, starts, k%lanes, p.shape.Width())
+	}
 }
 
 func (p *particles) step(_ int, sums []float64) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
+	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
 
@@ -26,8 +27,8 @@ func Choose(draws []summary.Draw, count int, seed uint64) []summary.Draw {
 // Each has the Parameters of its filter's member, and the model's states at the last times that a forecast starts from.
 func (b *Bank) Draw(members []summary.Draw, shares []float64, count int) []summary.Draw {
 	rng := random.NewLanes(1, random.Key{Seed: b.Seed, Purpose: purpose.BankDraws, Block: uint64(b.time)})
-	each, times := (count-1)/len(shares)+1, min(b.shape.Reach(), b.time)
-	width := b.shape.Columns * times
+	each, columns := (count-1)/len(shares)+1, lastColumns(b.shape, b.time)
+	width := len(columns)
 	draws, values := make([]summary.Draw, 0, each*len(shares)), make([]float64, 0, each*len(shares)*width)
 	for _, k := range importance.Resample(shares, len(shares), rng.Uniform()) {
 		states, weights, first, stride := b.groups[k/lanes].cloud(b.time-1, k%lanes, each, rng)
@@ -40,18 +41,26 @@ func (b *Bank) Draw(members []summary.Draw, shares []float64, count int) []summa
 			if picked != nil {
 				position = first + stride*picked[i]
 			}
-			for state := range b.shape.Columns {
-				for age := times - 1; age > 0; age-- {
-					value := math.NaN() // which no later time reads
-					if state < len(b.shape.Earlier) && age <= len(b.shape.Earlier[state]) {
-						value = states.Column(b.shape.Earlier[state][age-1])[position]
-					}
-					values = append(values, value)
+			for _, column := range columns {
+				if values = append(values, math.NaN()); column >= 0 {
+					values[len(values)-1] = states.Column(column)[position]
 				}
-				values = append(values, states.Column(state)[position])
 			}
 			draws = append(draws, summary.Draw{Parameters: members[k].Parameters, States: values[len(values)-width:]})
 		}
 	}
 	return draws
+}
+
+// lastColumns returns the column of a particle that holds each of the States of a draw after that many steps, or -1 if no later time reads it.
+func lastColumns(shape ssm.Shape, steps int) (columns []int) {
+	for state := range shape.Columns {
+		for age := min(shape.Reach(), steps) - 1; age > 0; age-- {
+			if columns = append(columns, -1); state < len(shape.Earlier) && age <= len(shape.Earlier[state]) {
+				columns[len(columns)-1] = shape.Earlier[state][age-1]
+			}
+		}
+		columns = append(columns, state)
+	}
+	return columns
 }

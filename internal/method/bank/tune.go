@@ -43,10 +43,11 @@ const fewestParticles, mostParticles, mostWork = 1 << 16, 1 << 22, 8e9
 
 // Tune returns the Particles for a Bank: enough to show the laws, and for the log-likelihood to have an sd of
 // about 1 or less at the first of the options' parameters. It is 0 for a model with an exact filter.
+// Filters that begin at a later time are judged over as many steps again, by when their weights are seldom still even.
 func Tune(ctx context.Context, model ssm.Model[float64], options Options) (particles int, err error) {
-	ends := make([]int, model.Steps())
-	for t := range ends {
-		ends[t] = t + 1
+	var ends []int
+	for t := options.From; t < model.Steps() && (options.From == 0 || t < 2*options.From); t++ {
+		ends = append(ends, t+1)
 	}
 	// No affordable number of particles would steady an outlier's increment, so each counts only so far. Thin tells of those times.
 	const mostEach = 0.2
@@ -70,12 +71,15 @@ func (u tuning) run(ctx context.Context, model ssm.Model[float64], options Optio
 	if _, err := exact.Of(model); err == nil {
 		return 0, nil
 	}
-	limit := min(mostParticles, mostWork/float64(model.Steps())) / float64(len(options.Tables)*lanes)
+	limit := min(mostParticles, mostWork/float64(u.ends[len(u.ends)-1]-options.From)) / float64(len(options.Tables)*lanes)
 	table := slices.Clone(options.Tables[0])
 	for k := range table {
 		table[k] = table[k-k%lanes]
 	}
 	options.Tables, options.Seed = slices.Repeat([][]float64{table}, u.groups), ^options.Seed
+	if options.From > 0 {
+		options.Starts = slices.Repeat(options.Starts[:1], u.groups*lanes)
+	}
 	for options.Particles = u.first; ; options.Particles *= 2 {
 		increments, err := Increments(ctx, model, options, u.ends...)
 		if err != nil {
