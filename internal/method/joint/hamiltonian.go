@@ -99,7 +99,7 @@ func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
 		}
 	}
 	if p.Parameters > 0 {
-		p.explore()
+		p.explore(true)
 		p.recover(h)
 	}
 	var tally move.Tally
@@ -145,7 +145,7 @@ func (p *pilot) window(h *hamiltonian, length int, bends bool) (calm bool) {
 	}
 	kept := p.rescue(late)
 	p.refitEffects(&effects, kept)
-	if bends && p.survey == nil && p.ctx.Err() == nil { // a survey holds the modes in the coordinates that it had
+	if bends && p.survey == nil && !p.timetable.movesParameters() && p.ctx.Err() == nil { // those hold the modes in the coordinates that they had
 		p.bend(&draws, kept)
 	}
 	if p.refit(kept) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/particle/resample"
@@ -75,8 +76,7 @@ func (s *scouting) plan() (hops *timetable, modes pathModes) {
 	}
 	// The search was made at one value of the parameters, and others may favour a detour.
 	doubt := 6 * float64(min(s.Parameters, 1))
-	// Hamiltonian trajectories cross a shorter way by themselves, and are the quicker with no precisions to hold them.
-	const far = 5
+	// Where trajectories can cross, they are the quicker with no precisions to hold them.
 	if !slices.ContainsFunc(s.detours, func(d *detour) bool { return d.distance > far && d.matters(doubt) }) {
 		return nil, modes
 	}
@@ -104,25 +104,40 @@ func (s *scouting) plan() (hops *timetable, modes pathModes) {
 		if slices.Contains(starts, d) {
 			tries = max(tries, leavingTries)
 		}
-		hops.add(d.hop, tries)
+		hops.add(d, tries)
 	}
 	return hops, modes
 }
 
-// explore searches the path's modes, if it may have several. It moves the chains to the heaviest if theirs has no mass
-// beside that, and gives them hops if those would matter. The chains must then be placed.
-func (p *pilot) explore() {
+// explore searches the path's modes, if it may have several. It moves the chains to the heaviest, and gives them hops
+// if those would matter. It may try other parameters too. The chains must then be placed.
+func (p *pilot) explore(abroad bool) {
+	const heavier = 1
 	if p.Shape == whiten.Unimodal || p.Innovations == 0 {
 		return
 	}
-	s := p.scout()
+	s, earlier := p.scout(), p.scouting
 	if p.scouting = s; s == nil {
 		return
 	}
-	hops, modes := s.plan()
-	if p.pathModes.unweighed = modes.unweighed; hops != nil {
-		p.timetable, p.pathModes = hops, modes
+	if abroad && p.Hops && p.Effects == 0 && p.Parameters <= modes.MostParameters {
+		s.goAbroad()
+		p.approximate(p.approximation)
+		if len(s.detours) > 0 && s.detours[0].logOdds > heavier {
+			back := s.detours[0].reversed()
+			p.take(s, slices.Repeat(s.detours[:1], Lanes))
+			p.climb()
+			s, earlier = p.scout(), nil
+			if p.scouting = s; s == nil {
+				return
+			}
+			s.recall(back)
+		}
 	}
+	if earlier != nil && !s.left && p.Hops {
+		s.recall(earlier.detours...)
+	}
+	p.timetable, p.pathModes = s.plan()
 	if s.left {
 		p.take(s, make([]*detour, Lanes))
 		p.climb()
@@ -134,7 +149,11 @@ func (g *group) take(s *scouting, detours []*detour) {
 	free := slices.Clone(g.density.Free(g.x)[:g.Parameters*Lanes])
 	for lane, d := range detours {
 		bylane.Copy(free, s.free, lane, Lanes)
-		g.put(lane, s.heaviest.path, d)
+		if g.put(lane, s.heaviest.path, d); d != nil {
+			for k, step := range d.offset {
+				free[k*Lanes+lane] += step
+			}
+		}
 	}
 	g.density.Place(g.x, free)
 }

@@ -56,7 +56,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	if p.Effects == 0 {
 		p.startInHeaviest()
 	}
-	p.explore()
+	p.explore(false)
 	chosen, tally := p.tuneProposals()
 	if chosen == nil {
 		if err := resources.Holds(p.Bytes(true), job); err != nil {

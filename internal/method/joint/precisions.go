@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/internal/mcmc/whiten"
+	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
@@ -67,9 +68,18 @@ func (h hop) move(sites []whiten.Site, lane int, direction float64) {
 	}
 }
 
+// lead gives a chain the precisions at the end of the hop.
+func (h hop) lead(sites []whiten.Site, lane int) {
+	for _, f := range h {
+		sites[f.site].Precision[f.time*Lanes+lane] = kernel.Exp(f.to)
+	}
+}
+
 // A timetable says which hops an iteration tries.
 type timetable struct {
 	hops []hop
+	// offsets are those of their detours.
+	offsets [][]float64
 	// ends are the running sums of the number of times that each is tried, on average.
 	ends []float64
 }
@@ -81,13 +91,18 @@ func (t *timetable) total() float64 {
 	return t.ends[len(t.ends)-1]
 }
 
-func (t *timetable) add(h hop, tries float64) {
-	t.hops, t.ends = append(t.hops, h), append(t.ends, t.total()+tries)
+// movesParameters takes a timetable that may be nil.
+func (t *timetable) movesParameters() bool {
+	return t != nil && slices.ContainsFunc(t.offsets, func(offset []float64) bool { return offset != nil })
 }
 
-func (t *timetable) choose(uniform float64) hop {
+func (t *timetable) add(d *detour, tries float64) {
+	t.hops, t.offsets, t.ends = append(t.hops, d.hop), append(t.offsets, d.offset), append(t.ends, t.total()+tries)
+}
+
+func (t *timetable) choose(uniform float64) (_ hop, offset []float64) {
 	k, _ := slices.BinarySearch(t.ends, uniform*t.total())
-	return t.hops[k]
+	return t.hops[k], t.offsets[k]
 }
 
 // condition draws the precisions given the path, and tries the hops. The chains must then be placed.
@@ -123,10 +138,15 @@ func (g *group) impose() {
 func (g *group) hop(rng *random.Stream) {
 	var hops [Lanes]hop
 	var directions, logDensity [Lanes]float64
+	before := slices.Clone(g.parameters())
 	for lane, uniform := range rng.Uniforms(Lanes) {
-		hops[lane] = g.timetable.choose(uniform)
+		var offset []float64
+		hops[lane], offset = g.timetable.choose(uniform)
 		directions[lane] = hops[lane].direction(g.given, lane)
 		hops[lane].move(g.given, lane, directions[lane])
+		for k, step := range offset {
+			g.x[k*Lanes+lane] += float64(directions[lane] * step)
+		}
 	}
 	g.impose()
 	g.density.Evaluate(g.x, logDensity[:], nil)
@@ -136,6 +156,7 @@ func (g *group) hop(rng *random.Stream) {
 			copyLane(g.path, g.density.Path(), lane)
 		} else {
 			hops[lane].move(g.given, lane, -directions[lane])
+			bylane.Copy(g.parameters(), before, lane, Lanes)
 		}
 	}
 }

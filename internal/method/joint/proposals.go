@@ -130,7 +130,7 @@ func (p *pilot) tuneProposals() (mover, move.Tally) {
 		}
 	}
 	if p.Parameters > 0 {
-		if p.explore(); p.timetable != nil {
+		if p.explore(false); p.timetable != nil {
 			return nil, move.Tally{}
 		}
 		p.recover(m)

@@ -56,6 +56,8 @@ type detour struct {
 	time     int
 	// hop is nil if no Student site tells the two apart.
 	hop hop
+	// offset is nil, or what it adds to the parameters' coordinates.
+	offset []float64
 }
 
 // negligibleMass is the log of a ratio of masses that Laplace's formula is trusted to tell from 1.
@@ -102,8 +104,12 @@ func (p *pilot) scout() *scouting {
 		s.note(s.reach()[:planted])
 	}
 	s.unfinished = len(s.seeds) > 0
-	slices.SortStableFunc(s.detours, func(a, b *detour) int { return cmp.Compare(b.logOdds, a.logOdds) })
+	s.sort()
 	return s
+}
+
+func (s *scouting) sort() {
+	slices.SortStableFunc(s.detours, func(a, b *detour) int { return cmp.Compare(b.logOdds, a.logOdds) })
 }
 
 func (s *scouting) steps() int { return len(s.path[0]) / Lanes }
@@ -186,14 +192,19 @@ func (s *scouting) apart(a, b [][]float64) (distance float64, time int) {
 	return distance, time
 }
 
-// near is the distance within which two paths are at one mode.
-const near = 1
+// Within near, two paths are at one mode. Within far, Hamiltonian trajectories cross between their modes.
+const near, far = 1, 5
 
-// detourTo returns nil if the mode is the heaviest, or has no density.
-func (s *scouting) detourTo(m mode) *detour {
+// alike reports whether two detours lead to one mode.
+func (s *scouting) alike(a, b *detour) bool {
+	distance, _ := s.apart(a.shift, b.shift)
+	return distance < near
+}
+
+// detour returns nil if the modes are one, or either has no density.
+func (s *scouting) detour(from, m mode) *detour {
 	// A hop leaves alone the precisions that differ by less than their own noise.
 	const leastFlip = 0.7
-	from := s.heaviest
 	d := &detour{logOdds: m.logMass - from.logMass}
 	if d.distance, d.time = s.apart(m.path, from.path); d.distance < near || !kernel.IsFinite(d.logOdds) {
 		return nil
@@ -221,16 +232,13 @@ func (s *scouting) note(modes []mode) {
 	const stepping, tie = 16, 0.2
 	detours, best := make([]*detour, len(modes)), -1
 	for k, m := range modes {
-		detours[k] = s.detourTo(m)
+		detours[k] = s.detour(s.heaviest, m)
 		if d := detours[k]; d != nil && d.logOdds > tie && (best < 0 || d.logOdds > detours[best].logOdds) {
 			best = k
 		}
 	}
 	for k, d := range detours {
-		if d == nil || k == best || slices.ContainsFunc(s.detours, func(known *detour) bool {
-			distance, _ := s.apart(d.shift, known.shift)
-			return distance < near
-		}) {
+		if d == nil || k == best || slices.ContainsFunc(s.detours, func(known *detour) bool { return s.alike(known, d) }) {
 			continue
 		}
 		if s.sowPieces(d.hop) > reach {
@@ -285,6 +293,31 @@ func (h hop) reversed() (back hop) {
 		back = append(back, flip{f.site, f.time, f.to, f.from})
 	}
 	return back
+}
+
+// reversed returns the way back.
+func (d detour) reversed() *detour {
+	negated := func(values []float64) (turned []float64) {
+		for _, value := range values {
+			turned = append(turned, -value)
+		}
+		return turned
+	}
+	d.logOdds, d.hop, d.offset, d.shift = -d.logOdds, d.hop.reversed(), negated(d.offset), slices.Clone(d.shift)
+	for k, column := range d.shift {
+		d.shift[k] = negated(column)
+	}
+	return &d
+}
+
+// recall adds detours that were found at other parameters, unless it knows them with about as much mass.
+func (s *scouting) recall(detours ...*detour) {
+	for _, d := range detours {
+		if !slices.ContainsFunc(s.detours, func(known *detour) bool { return s.alike(known, d) && known.logOdds > d.logOdds-1 }) {
+			s.detours = append(s.detours, d)
+		}
+	}
+	s.sort()
 }
 
 // kept returns the detours that may have some mass.

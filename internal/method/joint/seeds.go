@@ -180,9 +180,7 @@ func (s *scouting) plant() int {
 	s.seeds = s.seeds[len(seeds):]
 	sites, rng := cloneSites(s.heaviest.approximation.sites), s.next()
 	for lane, next := range seeds {
-		for _, f := range next.hop {
-			sites[f.site].Precision[f.time*Lanes+lane] = kernel.Exp(f.to)
-		}
+		next.hop.lead(sites, lane)
 		for _, about := range next.surprises {
 			s.explainOtherwise(sites, lane, about, rand.New(rng.Lane(lane)))
 		}
