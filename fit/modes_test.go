@@ -69,7 +69,9 @@ func TestANarrowModeIsFound(t *testing.T) {
 }
 
 func TestOnlyWhatCannotMoveIsExempt(t *testing.T) {
-	const slab = "param c ~ bernoulli(0.5)\nparam b ~ normal(0, 1e7)\n" + hiddenNoise + "observe y[t] ~ normal(x[t] + c * b, 1)"
+	// With z the parameters are too many for filters to search.
+	const slab = "param c ~ bernoulli(0.5)\nparam b ~ normal(0, 1e7)\nparam z[11] ~ normal(0, 1)\n" + hiddenNoise +
+		"observe y[t] ~ normal(x[t] + c * b, 1)"
 	const jumps = "param s ~ half_normal(2)\nj[t] ~ bernoulli(%v)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], j[t] ? 3 : 0.05)\n" +
 		"observe y[t] ~ normal(x[t], s)"
 	for _, c := range []struct {
@@ -93,6 +95,16 @@ func TestOnlyWhatCannotMoveIsExempt(t *testing.T) {
 	}
 }
 
+// No walk could flip this indicator, as b is ten million times as wide where it is 0.
+func TestFiltersWeighAnIndicator(t *testing.T) {
+	const text = "param c ~ bernoulli(0.5)\nparam b ~ normal(0, 1e7)\n" + hiddenNoise + "observe y[t] ~ normal(x[t] + c * b, 1)"
+	y := noise(12, 1.8)
+	likelihood := func(b float64) float64 { return kalman(y, 0.3, 0.5, 0.3, 1, func(int) float64 { return b }) }
+	on := integrate(-2, 6, func(b float64) float64 { return logNormal(b, 0, 1e7) + likelihood(b) })
+	c := fitText(t, text, y, fit.Options{Method: fit.PMMH}).Parameters[0]
+	within(modeltest.NewChecks(t), "P(c = 1)", c.Mean, c.MCSE, 1/(1+math.Exp(likelihood(0)-on.logEvidence)))
+}
+
 // Half of this prior lies below the least positive number.
 func TestAVagueGammaPrior(t *testing.T) {
 	const text = "param a ~ gamma(0.001, 0.001)\nobserve y[t] ~ poisson(a)"
@@ -112,4 +124,35 @@ func TestInvalidParticlesFailAFit(t *testing.T) {
 			t.Errorf("%s ends with %v", method, err)
 		}
 	}
+}
+
+// With no exact filter and no smooth form, the search has only the estimates of particle filters.
+func TestFiltersAloneFindTheModes(t *testing.T) {
+	const text = "param a ~ normal(1, 3)\n" + hiddenNoise + "observe y[t] ~ normal(x[t] + max(40 * a, -a), 0.5)"
+	checks, y := modeltest.NewChecks(t), noise(8, 8)
+	want := integrate(-10, 0.5, func(a float64) float64 {
+		return logNormal(a, 1, 3) + kalman(y, 0.3, 0.5, 0.3, 0.5, func(int) float64 { return max(40*a, -a) })
+	})
+	for _, method := range []fit.Method{fit.Auto, fit.SMC2} {
+		options := fit.Options{Method: method, Evidence: true, Sampling: fit.Sampling{Seed: 1, ESS: 200}}
+		result, err := fit.Run(t.Context(), opaque{fromText(t, text, y...)}, options)
+		modeltest.OK(t, err)
+		if want.check(t, checks, string(method), result); !has(result.Warnings, summary.SeveralModes) {
+			t.Errorf("%s, by %s, warns only of %v", method, result.Method, result.Warnings)
+		}
+	}
+}
+
+// The other thirty parameters keep their priors, and the chains start in a mode with little of the mass.
+func TestModesAreWeighedAmongManyParameters(t *testing.T) {
+	const text = "param a ~ normal(1, 1)\nparam z[30] ~ normal(0, 1)\nobserve y[t] ~ normal(a^2, 0.3)"
+	y := noise(8, 2)
+	want := integrate(-3, 3, func(a float64) (sum float64) {
+		for _, value := range y {
+			sum += logNormal(value, a*a, 0.3)
+		}
+		return sum + logNormal(a, 1, 1)
+	})
+	result := fitText(t, text, y, fit.Options{Method: fit.Joint, Evidence: true, Init: map[string]float64{"a": -1.4}, Sampling: fit.Sampling{ESS: 300}})
+	want.check(t, modeltest.NewChecks(t), "joint", result)
 }

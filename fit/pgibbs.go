@@ -64,7 +64,7 @@ func handToPMMH[S any](model ssm.Bayesian[S], options Options, reason string) Ch
 // modes, as a path holds them in one. Otherwise its chains start in the modes, so that they disagree unless they cross.
 func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
 	survey := findModes(ctx, model, options)
-	if survey.Warnings() != nil && options.Method != PGibbs && !options.asksForParticles() {
+	if survey.Separate() && options.Method != PGibbs && !options.asksForParticles() {
 		result.Choice = handToPMMH(model, options, "The parameters have separate modes, between which pmmh can jump and particle Gibbs cannot.")
 		return runPMMHAmong(ctx, survey, model, options, result)
 	}

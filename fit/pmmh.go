@@ -10,7 +10,6 @@ import (
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
-	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/method/pmmh"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -49,11 +48,6 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 		return runAnchored(ctx, model, options, result)
 	}
 	return runPMMHAmong(ctx, survey, model, options, result)
-}
-
-// findModes serves the methods whose own likelihood is too dear to search.
-func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
-	return joint.FindModes(ctx, model, joint.Options{Options: Sampling{Seed: options.Seed}, Init: options.Init})
 }
 
 func runPMMHAmong[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {

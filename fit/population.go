@@ -157,7 +157,7 @@ func runSMC2[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	filter := smc.Options{Resampling: result.Resampling, Trigger: options.Trigger}
 	filter.Particles = cmp.Or(options.Particles, firstStateParticles)
 	return runPopulation(ctx, population.Problem[S]{
-		Model: model, ByRow: true, StateParticles: filter.Particles, Grows: options.Particles == 0,
+		Model: model, ByRow: true, StateParticles: filter.Particles, Grows: options.Particles == 0, Survey: findModes(ctx, model, options),
 		Likelihood: func() likelihood.Worker[S] { return likelihood.Estimated(model, filter) }, Paths: filterPaths[S](filter),
 	}, population.Options{Options: options.Sampling, Populations: options.chainsAsked, Threshold: smc.Trigger{}.Fraction()}, result)
 }

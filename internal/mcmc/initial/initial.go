@@ -31,8 +31,8 @@ type Likelihood interface {
 	Err(lane int) error
 }
 
-// A refiner is a Likelihood that estimates, and may wrongly give zero.
-type refiner interface {
+// A Refiner is a Likelihood that estimates, and may wrongly give zero.
+type Refiner interface {
 	// Refine makes later estimates better, and says whether it could.
 	Refine() bool
 }

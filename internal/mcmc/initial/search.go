@@ -89,7 +89,7 @@ func (s *search) run() error {
 // populate draws candidates until enough have a positive density.
 func (s *search) populate(size int) error {
 	const mostTries, triesBeforeRefining = 1 << 14, 256
-	refiner, _ := s.Likelihood.(refiner)
+	refiner, _ := s.Likelihood.(Refiner)
 	for tries, refined := 0, 0; len(s.population) < size && tries < mostTries; tries += Lanes {
 		// A few are enough to go on with, where they are so hard to come by.
 		if len(s.population) >= 2 && s.judged >= 16*size {

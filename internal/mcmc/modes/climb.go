@@ -22,16 +22,19 @@ type climber struct {
 
 // newClimber returns one that keeps each coordinate whose scale is 0.
 func newClimber(start point, scale []float64) *climber {
-	return &climber{point: point{start.free, math.Inf(-1)}, scale: scale, direction: make([]float64, len(scale))}
+	return &climber{point: point{free: start.free, height: math.Inf(-1)}, scale: scale, direction: make([]float64, len(scale))}
 }
 
 // climb takes each start to the top of its hill, and records the peaks.
 func (s *search) climb(starts []point) {
+	if s.climbs += len(starts); s.noisy {
+		s.crawlFrom(starts)
+		return
+	}
 	var climbers []*climber
 	for _, start := range starts {
 		climbers = append(climbers, newClimber(start, s.scale))
 	}
-	s.climbs += len(starts)
 	s.ascend(climbers)
 	for _, c := range climbers {
 		if s.matters(c) {

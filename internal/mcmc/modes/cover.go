@@ -12,8 +12,8 @@ import (
 // mostCovered is the number of parameters up to which some hundreds of draws can find what a mixture misses.
 const mostCovered = 5
 
-// covers leaves out a smooth problem, whose sampler follows the gradient into an arm.
-func (s *search) covers() bool { return !s.Smooth && s.d <= mostCovered }
+// covers leaves out a smooth problem, whose sampler follows the gradient into an arm, and a noisy one that has one peak.
+func (s *search) covers() bool { return !s.Smooth && (!s.noisy || len(s.peaks) > 1) && s.d <= mostCovered }
 
 // cover adds components where the posterior has mass that the mixture all but misses (Raftery and Bao, 2010).
 // A random walk goes there seldom and stays long, so a short run looks converged without it.

@@ -22,8 +22,9 @@ type Survey struct {
 	// Mixture has a component for each peak that has some mass, the heaviest first, and then any that cover the rest.
 	// Light ones have more than their share.
 	Mixture *student.Mixture
-	// masses are the peaks' shares of the posterior.
-	masses []float64
+	// heavy counts the leading peaks that may have a hundredth of the mass. Telling goes on to the last
+	// separate one that may have as much, or that is far enough off to bear on a variance.
+	heavy, telling int
 	// separate describes the modes that a valley parts.
 	separate []string
 }
@@ -40,21 +41,42 @@ const leastMass = 1e-6
 
 func (s *search) describe() *Survey {
 	const mostShaped, gap, margin = 3 * student.MostComponents, 50, 5
+	const fewestWeights, grossError, hundredth = 16, 100, 0.01
 	var bumps []bump
 	for _, p := range s.peaks[:min(len(s.peaks), mostShaped)] {
 		if s.peaks[0].height-p.height < gap {
 			bumps = append(bumps, s.shape(p.point, s.whole))
 		}
 	}
-	if bumps = heaviest(bumps, kernel.Log(leastMass)-margin); len(bumps) > 1 {
-		s.weigh(bumps)
+	doubt := 1.0
+	if bumps = heaviest(bumps, kernel.Log(leastMass)-margin); len(bumps) > 1 && s.weigh(bumps) < fewestWeights {
+		doubt = grossError
 	}
 	bumps = heaviest(bumps, kernel.Log(leastMass))
-	survey := &Survey{masses: massesOf(bumps)}
-	if survey.Mixture = generous(bumps, survey.masses); s.covers() {
-		survey.Mixture = s.cover(s.withRidges(survey.Mixture, bumps))
+	masses := massesOf(bumps)
+	survey := &Survey{Mixture: generous(bumps, masses), heavy: 1, telling: 1}
+	if s.covers() && !s.noisy {
+		survey.Mixture = s.withRidges(survey.Mixture, bumps)
 	}
-	survey.separate = s.separate(bumps, survey.masses)
+	if s.covers() {
+		survey.Mixture = s.cover(survey.Mixture)
+	}
+	heads, pooled := s.pool(bumps, masses)
+	for k, mass := range masses {
+		if doubt*mass > hundredth {
+			survey.heavy = k + 1
+		}
+	}
+	for pool, k := range heads {
+		const noticeable, ofVariance = 0.005, 0.05
+		if pooled[pool] > noticeable {
+			place := initial.Describe(s.Prior, s.values(bumps[k].point), 0, Lanes)
+			survey.separate = append(survey.separate, fmt.Sprintf("about %.0f%% near %s", 100*pooled[pool], place))
+		}
+		if mass := doubt * pooled[pool]; mass > noticeable || mass*bumps[0].farthest(bumps[k].point) > ofVariance {
+			survey.telling = k + 1
+		}
+	}
 	return survey
 }
 
@@ -97,8 +119,8 @@ func mixtureOf(bumps []bump, weight func(k int) float64) *student.Mixture {
 // is measured over about an sd, so a peak that is flat or sharp at the very top has a shape too. A coordinate that is
 // held is given a cell of length 1.
 func (s *search) shape(top point, held []bool) bump {
-	const cellSD, short = 0.3, 0.25
-	b := bump{point: top, logMass: top.height}
+	const cellSD = 0.3
+	b, short := bump{point: top, logMass: top.height}, max(0.25, 2*math.Sqrt(top.noise))
 	for i := range s.d {
 		axis := make([]float64, s.d)
 		if held[i] {
@@ -127,17 +149,22 @@ func (s *search) shape(top point, held []bool) bump {
 	return b
 }
 
+// coarseness is the number of sds over which a peak's fall stands out from its noise.
+func (p point) coarseness() float64 { return math.Sqrt(max(1, 16*p.noise)) }
+
 // toOneSD rescales an axis to where the height has fallen by a half, on the side that falls less.
 func (s *search) toOneSD(top point, axis []float64) []float64 {
 	const rounds, rungs, ratio, span = 8, Lanes / 2, 3, 81
-	length := 1.0 / ratio
+	length, coarse := 1.0/ratio, top.coarseness()
 	for range rounds {
 		var ladder []point
 		for rung := length; len(ladder) < Lanes; rung *= ratio {
-			ladder = append(ladder, point{free: along(top.free, rung, axis)}, point{free: along(top.free, -rung, axis)})
+			ladder = append(ladder, point{free: along(top.free, rung*coarse, axis)}, point{free: along(top.free, -rung*coarse, axis)})
 		}
 		s.measure(ladder)
-		fall := func(rung int) float64 { return top.height - max(ladder[2*rung].height, ladder[2*rung+1].height) }
+		fall := func(rung int) float64 {
+			return (top.height - max(ladder[2*rung].height, ladder[2*rung+1].height)) / (coarse * coarse)
+		}
 		if fall(0) > 0.5*ratio*ratio {
 			length /= span
 			continue
@@ -153,7 +180,8 @@ func (s *search) toOneSD(top point, axis []float64) []float64 {
 }
 
 // weigh replaces Laplace's masses by those of importance sampling, in which each draw is shared among the bumps near it.
-func (s *search) weigh(bumps []bump) {
+// It returns the effective number of draws.
+func (s *search) weigh(bumps []bump) float64 {
 	const drawsEach = 256
 	m := mixtureOf(bumps, func(int) float64 { return 1 / float64(len(bumps)) })
 	s.key.Block++
@@ -163,7 +191,7 @@ func (s *search) weigh(bumps []bump) {
 		draws[k].free = make([]float64, s.d)
 		m.DrawFrom(k%len(bumps), draws[k].free, scratch, rng)
 	}
-	for k, p := range s.measure(draws) {
+	for k, p := range s.measureOnce(draws) {
 		logWeights[k] = p.height - m.LogDensity(p.free, scratch)
 	}
 	weights, logSum := importance.Normalise(logWeights)
@@ -176,26 +204,35 @@ func (s *search) weigh(bumps []bump) {
 	for k := 0; k < len(bumps) && kernel.IsFinite(logSum); k++ {
 		bumps[k].logMass = kernel.Log(masses[k])
 	}
+	return 1 / kernel.Dot(weights, weights)
 }
 
-// separate pools the bumps that no deep valley parts, and describes each pool that has a noticeable mass.
-func (s *search) separate(bumps []bump, masses []float64) (described []string) {
-	const deep, noticeable = 2, 0.005
-	var heads []bump
-	var pooled []float64
+// pool joins the bumps that no deep valley parts. It returns the first of each pool, and the pool's mass.
+func (s *search) pool(bumps []bump, masses []float64) (heads []int, pooled []float64) {
+	const deep = 2
 	for k, b := range bumps {
-		pool := slices.IndexFunc(heads, func(head bump) bool { return s.valley(head.point, b.point) < deep })
+		pool := slices.IndexFunc(heads, func(head int) bool { return s.valley(bumps[head].point, b.point) < deep })
 		if pool < 0 {
-			pool, heads, pooled = len(heads), append(heads, b), append(pooled, 0)
+			pool, heads, pooled = len(heads), append(heads, k), append(pooled, 0)
 		}
 		pooled[pool] += masses[k]
 	}
-	for k, head := range heads {
-		if pooled[k] > noticeable {
-			described = append(described, fmt.Sprintf("about %.0f%% near %s", 100*pooled[k], initial.Describe(s.Prior, s.values(head.point), 0, Lanes)))
-		}
+	return heads, pooled
+}
+
+func (b bump) variance(i int) (sum float64) {
+	for _, axis := range b.axes {
+		sum += float64(axis[i] * axis[i])
 	}
-	return described
+	return sum
+}
+
+// farthest returns the most squared sds by which one coordinate of a point differs from the bump's.
+func (b bump) farthest(p point) (most float64) {
+	for i, value := range p.free {
+		most = max(most, (value-b.free[i])*(value-b.free[i])/b.variance(i))
+	}
+	return most
 }
 
 // values returns a table of the parameters at a point.
@@ -220,18 +257,16 @@ func (s *Survey) Warnings() []summary.Warning {
 	return []summary.Warning{{Kind: summary.SeveralModes, Count: len(s.separate), Name: strings.Join(s.separate[:min(len(s.separate), shown)], "; ")}}
 }
 
-// Heavy returns the number of peaks that chains should start in.
-func (s *Survey) Heavy() int {
-	const least = 0.01
-	count := 1
-	for count < len(s.masses) && s.masses[count] > least {
-		count++
-	}
-	return count
-}
+// Heavy returns the number of peaks that chains which jump should start in.
+func (s *Survey) Heavy() int { return s.heavy }
 
-// Peak returns the top of the heavy peak that a chain should start at.
-func (s *Survey) Peak(chain int) []float64 { return s.Mixture.Components[chain%s.Heavy()].Centre }
+// Separate reports whether a chain that cannot leave the heaviest mode would be wrong. It is false for nil.
+func (s *Survey) Separate() bool { return s != nil && s.telling > 1 }
+
+// Peak returns the top of the peak at which a chain that cannot jump should start.
+func (s *Survey) Peak(chain int) []float64 {
+	return s.Mixture.Components[chain%max(s.heavy, s.telling)].Centre
+}
 
 // Near returns a point near the heaviest peak.
 func (s *Survey) Near(rng *random.Stream) []float64 {

@@ -1,9 +1,10 @@
-// Package modes searches a posterior for its modes before it is sampled, wherever its density is cheap.
+// Package modes searches a posterior for its modes before it is sampled.
 //
 // It climbs from draws of the prior (climb.go), and from whatever rises along a line through a high
 // peak (scan.go). A posterior whose first climbs all end on one hill costs no more than those. Otherwise
 // the search goes on for as long as it finds new peaks, and describes them by a mixture (mixture.go)
 // from which a sampler can jump. With few parameters, that also covers arms (ridge.go) and shoulders (cover.go).
+// The density may be an estimate (noisy.go).
 package modes
 
 import (
@@ -24,8 +25,10 @@ const (
 	// Lanes is the width of every table.
 	Lanes = initial.Lanes
 	// MostParameters is the most that are searched. Beyond it a peak's height says little of its mass.
-	MostParameters = 24
-	mostClimbs     = 256
+	MostParameters = 64
+	// mostCheap is the most for which climbs cost little beside sampling.
+	mostCheap                  = 24
+	startsPerRound, mostClimbs = 2 * Lanes, 256
 )
 
 // A Problem is a posterior on the free scale.
@@ -40,10 +43,10 @@ type Problem struct {
 	Free func([]float64) []float64
 }
 
-// A point has its log density as its height.
+// A point has its log density as its height. If that is an estimate, noise is about its sd.
 type point struct {
-	free   []float64
-	height float64
+	free          []float64
+	height, noise float64
 }
 
 // with returns the point that differs in one coordinate, without its height.
@@ -66,6 +69,8 @@ type search struct {
 	ctx context.Context
 	key random.Key
 	d   int
+	// noisy says that the Density is an estimate, and refined that it has been made better.
+	noisy, refined bool
 	// whole marks the parameters that are whole numbers. Each value has a cell of the free
 	// scale, and every point lies in the middle of one.
 	whole []bool
@@ -84,7 +89,17 @@ type search struct {
 
 // Find returns nil if the posterior has one plain peak, or too many parameters to search.
 func Find(ctx context.Context, problem Problem, seed uint64) *Survey {
-	const startsPerRound, climbsPerPeak = 2 * Lanes, 8
+	s := newSearch(ctx, problem, seed)
+	if s == nil {
+		return nil
+	}
+	given := s.given()
+	s.explore(append(given, s.fromPrior(max(s.afforded(startsPerRound), Lanes)-len(given))...))
+	return s.survey()
+}
+
+// newSearch returns nil if there is nothing to search, or too much.
+func newSearch(ctx context.Context, problem Problem, seed uint64) *search {
 	d := problem.Prior.Dimension()
 	if d == 0 || d > MostParameters {
 		return nil
@@ -94,15 +109,40 @@ func Find(ctx context.Context, problem Problem, seed uint64) *Survey {
 		rough: make([]bool, d), table: bylane.Table(d, Lanes), heights: bylane.Table(1, Lanes),
 	}
 	s.measurePrior()
-	starts := s.given()
-	for ctx.Err() == nil {
-		s.climb(append(starts, s.fromPrior(startsPerRound-len(starts))...))
-		s.scanPeaks()
-		if starts = nil; s.climbs >= min(climbsPerPeak*len(s.peaks), mostClimbs) {
-			break
+	return s
+}
+
+// explore climbs and scans from some starts, and then from the prior for as long as that may find new peaks.
+func (s *search) explore(starts []point) {
+	const climbsPerPeak = 8
+	for s.ctx.Err() == nil {
+		s.climb(starts)
+		if s.scanPeaks(); s.climbs >= min(climbsPerPeak*s.rivals(), s.afforded(mostClimbs)) {
+			return
 		}
+		starts = s.fromPrior(startsPerRound)
 	}
-	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() || ctx.Err() != nil {
+}
+
+// rivals counts the peaks that call for more climbs. Where those are dear, it leaves out any far below the highest.
+func (s *search) rivals() int {
+	const far = 20
+	if k := slices.IndexFunc(s.peaks, func(p *peak) bool { return p.height < s.peaks[0].height-far }); k > 0 && s.d > mostCheap {
+		return k
+	}
+	return len(s.peaks)
+}
+
+// afforded cuts down an amount of work where the density is dear.
+func (s *search) afforded(work int) int {
+	if s.noisy && !s.refined || s.d > mostCheap {
+		return work / 4
+	}
+	return work
+}
+
+func (s *search) survey() *Survey {
+	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() || s.ctx.Err() != nil {
 		return nil
 	}
 	if survey := s.describe(); len(s.peaks) > 1 || survey.Several() {
@@ -179,6 +219,13 @@ func (s *search) load(points []point) {
 
 // measure fills in the heights. Where there is no density they are -Inf.
 func (s *search) measure(points []point) []point {
+	if s.measureOnce(points); s.noisy {
+		s.measureAgain(points)
+	}
+	return points
+}
+
+func (s *search) measureOnce(points []point) []point {
 	for chunk := range slices.Chunk(points, Lanes) {
 		s.load(chunk)
 		if s.ctx.Err() == nil {
@@ -209,7 +256,7 @@ func (s *search) hillOf(at point) *peak {
 	near := slices.DeleteFunc(slices.Clone(s.peaks), func(p *peak) bool { return !s.sameCell(p.free, at.free) })
 	slices.SortStableFunc(near, func(a, b *peak) int { return cmp.Compare(s.distance(a.point, at), s.distance(b.point, at)) })
 	for _, p := range near[:min(len(near), neighbours)] {
-		if s.valley(p.point, at) < rounding {
+		if s.valley(p.point, at) < rounding+p.noise {
 			return p
 		}
 	}
@@ -233,7 +280,7 @@ func (s *search) distance(a, b point) (squares float64) {
 	return squares
 }
 
-// valley returns how far the straight way between two points falls below the lower.
+// valley returns how far the straight way between two points falls below the lower, by more than noise explains.
 func (s *search) valley(a, b point) float64 {
 	way := make([]point, Lanes)
 	for k, share := range [Lanes]float64{0.03, 0.12, 0.27, 0.43, 0.57, 0.73, 0.88, 0.97} {
@@ -242,7 +289,11 @@ func (s *search) valley(a, b point) float64 {
 			way[k].free[i] = a.free[i] + float64(share*(b.free[i]-a.free[i]))
 		}
 	}
-	return min(a.height, b.height) - slices.MaxFunc(s.measure(way), higherFirst).height
+	bottom := math.Inf(1)
+	for _, p := range s.measure(way) {
+		bottom = min(bottom, p.height+p.noise)
+	}
+	return min(a.height-float64(2*a.noise), b.height-float64(2*b.noise)) - bottom
 }
 
 // along returns from + step * direction.

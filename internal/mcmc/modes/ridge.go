@@ -45,15 +45,12 @@ func (s *search) stations(top bump) (all []station) {
 	const nearest, each = 2, Lanes / 2
 	var climbers []*climber
 	for i := range s.d {
-		variance, scale := 0.0, slices.Clone(s.scale)
-		for _, axis := range top.axes {
-			variance += float64(axis[i] * axis[i])
-		}
+		scale := slices.Clone(s.scale)
 		scale[i] = 0
 		for side := -1.0; side <= 1 && !s.whole[i]; side += 2 {
 			before := &top.point
 			for k := range each {
-				c := newClimber(top.with(i, top.free[i]+float64(side*math.Ldexp(nearest*math.Sqrt(variance), k))), scale)
+				c := newClimber(top.with(i, top.free[i]+float64(side*math.Ldexp(nearest*math.Sqrt(top.variance(i)), k))), scale)
 				all, climbers, before = append(all, station{c, i, before}), append(climbers, c), &c.point
 			}
 		}

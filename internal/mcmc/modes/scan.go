@@ -14,7 +14,7 @@ import (
 // through the low peaks too: a period shows only on a line whose amplitude has the right sign.
 func (s *search) scanPeaks() {
 	const leading, gap, mostScans = 4, 10, 32
-	for s.ctx.Err() == nil && s.scans < mostScans {
+	for s.ctx.Err() == nil && s.scans < s.afforded(mostScans) {
 		k := slices.IndexFunc(s.peaks, func(p *peak) bool { return !p.scanned })
 		if k < 0 {
 			return
@@ -74,7 +74,7 @@ func (s *search) trace(through point, axis int) []point {
 	}
 	line := s.extend([]point{through}, axis, values)
 	s.rough[axis] = s.rough[axis] || len(risesOf(line)) >= fewestRough
-	for pass := 0; s.rough[axis] && pass < mostPasses && len(line) < mostTries; pass++ {
+	for pass := 0; s.rough[axis] && pass < mostPasses && len(line) < s.afforded(mostTries); pass++ {
 		values = values[:0]
 		for k, unresolved := range crowded(line) {
 			if unresolved || pass < evenPasses {
@@ -145,14 +145,21 @@ func (s *search) ladder(own float64, axis int) []float64 {
 }
 
 // turnsOf returns the places of a line's tops and of the bottoms between them, by turns.
-// Each stands out from those on either side by more than rounding.
+// Each stands out from those on either side by more than rounding and noise.
 func turnsOf(line []point) (turns []int) {
-	const least = 1e-3
+	const rounding, standing, reach = 1e-3, 1.5, 2
+	least := func(k int) float64 {
+		noise := 0.0
+		for _, p := range line[max(k-reach, 0):min(k+reach+1, len(line))] {
+			noise = max(noise, p.noise)
+		}
+		return rounding + float64(standing*noise)
+	}
 	extreme, sign := 0, 1.0
 	for k, p := range line {
 		if gain := sign * (p.height - line[extreme].height); gain > 0 {
 			extreme = k
-		} else if gain < -least {
+		} else if gain < -max(least(k), least(extreme)) {
 			turns, extreme, sign = append(turns, extreme), k, -sign
 		}
 	}

@@ -13,22 +13,23 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// FindModes searches the parameters for a method that runs particles. It returns nil if they have one
-// peak, or if the model has no smooth posterior in its free parameters to search.
-func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
+// FindModes searches the parameters for a method that runs particles. The survey is nil if they have one
+// peak, and searched is false if the model has no smooth posterior in its free parameters.
+func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (survey *modes.Survey, searched bool) {
 	posterior, err := Find(model, false)
 	if err != nil || posterior.Effects > 0 || posterior.Parameters == 0 || posterior.Parameters > modes.MostParameters {
-		return nil
+		return nil, false
 	}
 	// Where a fold gives the path modes, an approximation at one of them shows peaks that the parameters do not have.
 	if posterior.Shape == whiten.Folded && posterior.Innovations > 0 || resources.Holds(posterior.Bytes(true), "") != nil {
-		return nil
+		return nil, false
 	}
 	p := newPilot(ctx, posterior, model.Prior(Lanes), options)
-	if p.start(options.Init) == nil {
-		p.findModes()
+	if p.start(options.Init) != nil {
+		return nil, false
 	}
-	return p.survey
+	p.findModes()
+	return p.survey, true
 }
 
 // findModes searches the parameters, with innovations of 0: that is Laplace's approximation of their posterior.

@@ -16,10 +16,10 @@ func (p Problem[S]) whole(doublings []int) *target {
 	return &target{ends: []int{0, p.Model.Steps()}, at: 1, beta: 1, doublings: doublings}
 }
 
-// findModes searches a posterior whose likelihood is exact.
+// findModes searches a posterior whose likelihood is exact. Any other is the caller's to search.
 func (p Problem[S]) findModes(ctx context.Context, seed uint64) *modes.Survey {
 	if p.StateParticles > 0 {
-		return nil
+		return p.Survey
 	}
 	w := newWorker(p.Model.Prior(lanes), p.Likelihood())
 	w.begin(random.Key{}, new(tally))

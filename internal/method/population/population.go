@@ -53,6 +53,8 @@ type Problem[S any] struct {
 	// for an exact one. Grows lets it double when the estimate is too noisy.
 	StateParticles int
 	Grows          bool
+	// Survey, if set, has the modes of a posterior whose likelihood is estimated.
+	Survey *modes.Survey
 	// ByRow takes the data in row by row.
 	ByRow bool
 	// States names what is shown of a path, if anything. Paths makes the filters

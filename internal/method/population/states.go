@@ -87,6 +87,16 @@ func (c *pathChains[S]) moves(rng *random.Stream) {
 	for range c.population.moves.spacing {
 		c.mover.Move(rng)
 	}
+	if survey := c.population.survey; survey.Several() {
+		move.NewJumps(c.State, survey.Mixture).Move(rng)
+		c.useProposals()
+	}
+}
+
+func (c *pathChains[S]) useProposals() {
+	for lane := range lanes {
+		c.mover.Use(lane, c.population.moves.proposals[lane%2])
+	}
 }
 
 func (c *pathChains[S]) Warm(ctx context.Context, key random.Key) error {
@@ -111,8 +121,6 @@ func (c *pathChains[S]) Save(group int, to *gob.Encoder) error {
 func (c *pathChains[S]) Load(group int, from *gob.Decoder) error {
 	err := cmp.Or(c.saved().Load(group, from), from.Decode(&c.mover.Turn))
 	c.Placed()
-	for lane := range lanes {
-		c.mover.Use(lane, c.population.moves.proposals[lane%2])
-	}
+	c.useProposals()
 	return err
 }

@@ -50,6 +50,7 @@ const (
 	MixtureDraws        uint64 = 1<<17 + 4
 	Pointwise           uint64 = 1<<17 + 5
 	Validity            uint64 = 1<<18 + 17
+	ModeFilters         uint64 = 1<<18 + 18
 	Modes               uint64 = 1<<18 + 16
 	Lookout             uint64 = 1 << 19
 	PathModes           uint64 = 1 << 18

@@ -1,0 +1,22 @@
+package fit
+
+import (
+	"context"
+
+	"github.com/mote/mote/internal/mcmc/marginal"
+	"github.com/mote/mote/internal/mcmc/modes"
+	"github.com/mote/mote/internal/method/joint"
+	"github.com/mote/mote/internal/method/maximum"
+	"github.com/mote/mote/ssm"
+)
+
+// findModes serves the methods that run particles. It searches Laplace's approximation where there is one,
+// and else the estimates of filters, unless those are dear or the parameters many.
+func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
+	const mostCost, mostParameters = 1000, 12
+	survey, searched := joint.FindModes(ctx, model, joint.Options{Options: Sampling{Seed: options.Seed}, Init: options.Init})
+	if d := model.Prior(1).Dimension(); searched || d == 0 || d > mostParameters || maximum.Cost(model) >= mostCost {
+		return survey
+	}
+	return marginal.FindModes(ctx, model, options.Init, options.Seed)
+}

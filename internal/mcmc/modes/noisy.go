@@ -1,0 +1,131 @@
+package modes
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mote/mote/internal/mcmc/importance"
+	"github.com/mote/mote/internal/simd/kernel"
+)
+
+// This file has what a search needs where the density is an estimate, such as a particle filter's. Each point then
+// has its noise beside its height, and only what stands out from that counts as a hill or a valley.
+
+// FindNoisy is Find for an estimated density. It begins with rough estimates. Only if those show several peaks
+// does it call refine, which makes later ones better and reports whether it could.
+func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed uint64) *Survey {
+	const retrials = 2
+	s := newSearch(ctx, problem, seed)
+	if s == nil {
+		return nil
+	}
+	s.noisy = true
+	s.explore(append(s.given()[:Lanes/2], s.fromPrior(Lanes)...))
+	for try := 0; try < retrials && s.isBlurred(); try++ { // noise alone seldom makes the same peak again
+		s.crawlFrom(s.forgetPeaks())
+	}
+	for s.isBlurred() && ctx.Err() == nil && refine() {
+		s.climbs, s.scans, s.refined = 0, 0, true
+		s.explore(s.forgetPeaks())
+	}
+	return s.survey()
+}
+
+// forgetPeaks returns where they were.
+func (s *search) forgetPeaks() (points []point) {
+	for _, p := range s.peaks {
+		points = append(points, p.point)
+	}
+	s.peaks = nil
+	return points
+}
+
+// isBlurred reports whether there is too much noise to weigh several peaks, or to see the low hills of a rough axis.
+func (s *search) isBlurred() bool {
+	const forWeights, forHills = 2, 0.2
+	return len(s.peaks) > 1 && s.peaks[0].noise > forWeights || len(s.peaks) > 2 && s.peaks[0].noise > forHills && !s.refined
+}
+
+// measureAgain pools the points' heights with second estimates, whose distance from the first is their noise.
+func (s *search) measureAgain(points []point) {
+	for k, again := range s.measureOnce(slices.Clone(points)) {
+		p := &points[k]
+		if p.noise = 0; p.height != again.height {
+			p.height, p.noise = kernel.LogSum(p.height, again.height)-math.Ln2, math.Abs(p.height-again.height)
+		}
+	}
+}
+
+// crawlFrom takes the starts one by one, as each needs all the lanes.
+func (s *search) crawlFrom(starts []point) {
+	for _, start := range s.measureOnce(starts) {
+		if end := s.crawl(start); kernel.IsFinite(end.height) {
+			s.record(end)
+		}
+	}
+}
+
+// crawl climbs with no gradient: along each axis in turn, and then along the way that those led (Hooke and Jeeves, 1961).
+// It stops once it is on a known hill.
+func (s *search) crawl(at point) point {
+	const mostSweeps, firstStep, settled = 12, 0.1, 0.5
+	steps := make([]float64, s.d)
+	for i, scale := range s.scale {
+		steps[i] = firstStep * min(scale, 1)
+	}
+	for range mostSweeps {
+		from := at
+		for i := range s.d {
+			if !s.whole[i] {
+				direction := make([]float64, s.d)
+				direction[i] = steps[i]
+				var length float64
+				at, length = s.stride(at, direction)
+				steps[i] *= length
+			}
+		}
+		at, _ = s.stride(at, along(at.free, -1, from.free))
+		if at = s.settle(at); !(at.height > from.height+settled) || s.leadsUp(at) {
+			break
+		}
+	}
+	return at
+}
+
+// stride moves to the best of some steps of growing length on either side, if that is higher. It also returns
+// the longest that was nearly as good, which is about the hill's width, or else a shorter one.
+func (s *search) stride(at point, direction []float64) (_ point, length float64) {
+	const ratio, nearly = 4, 2
+	lengths, rungs := make([]float64, Lanes), make([]point, Lanes)
+	for k := range rungs {
+		lengths[k] = math.Pow(ratio, float64(k/2-1))
+		rungs[k].free = along(at.free, float64(1-k%2*2)*lengths[k], direction)
+	}
+	if best := slices.MinFunc(s.measureOnce(rungs), higherFirst); best.height > at.height {
+		at = best
+	}
+	length = lengths[0] / ratio
+	for k, rung := range rungs {
+		if rung.height > at.height-nearly {
+			length = lengths[k]
+		}
+	}
+	return at, length
+}
+
+// settle estimates a point's height and noise afresh in all lanes, as the best of several estimates is too high.
+func (s *search) settle(at point) point {
+	var heights []float64
+	for _, p := range s.measureOnce(slices.Repeat([]point{at}, Lanes)) {
+		heights = append(heights, p.height)
+	}
+	const mostNoise = 20 // which stands for estimates of zero too
+	at.height, at.noise = importance.Summarise(heights).LogMean, mostNoise
+	if sd := stat.StdDev(heights, nil); sd < mostNoise {
+		at.noise = sd
+	}
+	return at
+}
