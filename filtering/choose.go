@@ -11,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/exact/grid"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/method/joint"
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -26,7 +27,7 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 		return runExact(ctx, solver, options)
 	}
 	mayUseGrid, tunes := options.Method != Particle && !options.asksForParticles(), options.Particles == 0
-	options.Resampling = cmp.Or(options.Resampling, smc.Systematic)
+	options.Resampling, options.events = cmp.Or(options.Resampling, smc.Systematic), health.EventsOf(model)
 	if tunes {
 		options.ESS = cmp.Or(options.ESS, summary.DefaultESS)
 	}
@@ -60,6 +61,7 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	}
 	result.Likelihood = combine(logs)
 	result.judge(options.ESS, options.Paths != nil)
+	result.judgeEvents(options)
 	if modes != nil {
 		result.judgeAgainst(modes.LogLikelihood)
 	}
@@ -143,7 +145,8 @@ func describeEnough[S any](ctx context.Context, model ssm.Model[S], options Opti
 		if err == nil {
 			_, lowest := result.lowestESS()
 			excess := max(result.ownError(options.Replicates)/aimedError, result.roughest.Value/aimedStateError)
-			growth = max(options.ESS/lowest, excess*excess)
+			_, tries := result.tries(options)
+			growth = max(options.ESS/lowest, excess*excess, aimedTries/tries)
 		} else if !errors.Is(err, ssm.ErrZeroWeights) {
 			return nil, err
 		}

@@ -63,6 +63,8 @@ type Options struct {
 	// checked lists the states whose figures are judged by their own errors, and flatten is as in smc.Options.
 	checked []int
 	flatten float64
+	// events is that of the model as it was given, whatever the filter runs in its place.
+	events health.Events
 }
 
 // A Result describes the first filter, and the likelihood from all of them.

@@ -219,10 +219,11 @@ func (h hunt) run(seed int) {
 	h.filter(seed, p, solved.draw)
 }
 
-// The first two are cycles with a mode that few draws of the prior lead to. The last has a long, thin arm.
+// The first two are cycles with a mode that few draws of the prior lead to. The third has a long, thin arm,
+// and the last a switch that one particle in ten thousand makes.
 func TestHardRandomModels(t *testing.T) {
 	h := hunt{t, map[string]*score{}}
-	for _, seed := range []int{20675, 21707, 21502} {
+	for _, seed := range []int{20675, 21707, 21502, 1077} {
 		h.run(seed)
 	}
 	for heading, s := range h.scores {

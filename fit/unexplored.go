@@ -9,6 +9,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -40,29 +41,21 @@ func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options 
 	}
 }
 
-// untriedState finds a discrete state that leaves its usual value so rarely that, at any one time, few of that
+// untriedState finds a discrete state that leaves a value so rarely that, at any one time, few of that
 // many particles ever did. The data may call for such an event, and the draws not show it.
 func untriedState[S any](model ssm.Bayesian[S], result *Result, particles int) (name string, found bool) {
 	const fewestTries = 100
-	laws, known := model.(interface {
-		ChanceOfLeaving(state string, value float64, parameter func(string) float64) float64
-	})
-	if !known || particles == 0 {
-		return "", false
-	}
 	median := func(parameter string) float64 {
 		if k := slices.Index(result.ParameterNames, parameter); k >= 0 {
 			return float64(result.Parameters[k].Q50)
 		}
 		return math.NaN()
 	}
-	for k, series := range result.States {
-		usual := math.Round(slices.Sorted(slices.Values(series.Mean))[len(series.Mean)/2])
-		if tries := float64(particles) * laws.ChanceOfLeaving(result.StateNames[k], usual, median); tries > 0 && tries < fewestTries {
-			return result.StateNames[k], true
-		}
+	if particles == 0 {
+		return "", false
 	}
-	return "", false
+	event := health.EventsOf(model)(result.StateNames, result.States, median)
+	return event.State, event.State != "" && float64(particles)*event.Chance < fewestTries
 }
 
 // reachesEdge reports whether a share of the draws lie where floating point is about to end.

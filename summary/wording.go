@@ -155,8 +155,8 @@ func (words Wording) Warning(w Warning) string {
 		return fmt.Sprintf("Fix %s at each of its values in turn with %s, and weigh those by their prior and the evidence that %s gives.",
 			w.Name, option("Set"), option("Evidence"))
 	case UnmovedState:
-		return fmt.Sprintf("Few particles tried another value of %s, though the data may call for one. Give the rare event "+
-			"a probability of at least one in some thousands, or write it as a heavy tail.", w.Name)
+		return fmt.Sprintf("Few particles tried another value of %s, though the data may call for one. Raise %s, give the rare event "+
+			"a probability of at least one in some thousands, or write it as a heavy tail.", w.Name, particles)
 	case ImpreciseEvidence:
 		return fmt.Sprintf("Raise %s: four times as much halves the error.", option("ESS"))
 	}

@@ -13,7 +13,9 @@ import (
 const mostCovered = 5
 
 // covers leaves out a smooth problem, whose sampler follows the gradient into an arm, and a noisy one that has one peak.
-func (s *search) covers() bool { return !s.Smooth && (!s.noisy || len(s.peaks) > 1) && s.d <= mostCovered }
+func (s *search) covers() bool {
+	return !s.Smooth && (!s.noisy || len(s.peaks) > 1) && s.d <= mostCovered
+}
 
 // cover adds components where the posterior has mass that the mixture all but misses (Raftery and Bao, 2010).
 // A random walk goes there seldom and stays long, so a short run looks converged without it.
