@@ -146,17 +146,53 @@ func TestOtherKindsOfModel(t *testing.T) {
 	}
 }
 
+// The groups share a rate, and c has not begun at the first origin. A forecast has seen every group's rows up to its time, and no others.
+func TestAPanelIsCutAtEachTime(t *testing.T) {
+	y, times := []float64{1, 0, 2, 1, 9, 7, 8, 3, 4}, []float64{1, 2, 3, 4, 2, 3, 4, 3, 4}
+	panel := lang.Options{Groups: strings.Split("a a a a b b b c c", " ")}
+	result := run(t, "group g\n"+counts, lang.Data{"y": y}, panel, backtest.Options{Steps: 1, Times: times})
+	var last []int
+	for _, origin := range result.Origins {
+		row, shape, rate := origin.Earlier+origin.Rows-1, 2., 1.
+		for k, time := range times {
+			if time <= times[row] {
+				shape, rate = shape+y[k], rate+1
+			}
+		}
+		last = append(last, row)
+		sd := math.Sqrt(shape/rate + shape/rate/rate)
+		near.Check(t, fmt.Sprint("the mean after row ", row), origin.Observations[0].Mean[0], shape/rate, 4*sd/math.Sqrt(10*worth))
+		near.Check(t, "the actual value", origin.Scores[0].Actual[0], y[row+1], 0)
+	}
+	if !slices.Equal(last, []int{1, 4, 2, 5, 7}) || !slices.Equal(result.Fits, []int{2, 3}) {
+		t.Errorf("it forecast after the rows %v, and fitted at %v", last, result.Fits)
+	}
+}
+
+// Each group's drift and last two states are all but observed.
+func TestEachGroupGoesOnFromItsOwnParametersAndStates(t *testing.T) {
+	const text = "group g\nparam drift[g] ~ normal(0, 10)\nx[1:2] ~ normal(0, 50)\nx[t] ~ normal(x[t-2] + drift[g], 0.1)\nobserve y[t] ~ normal(x[t], 0.1)"
+	y, panel := []float64{0, 10, 1, 11, 2, 50, 30, 45, 25, 40}, lang.Options{Groups: strings.Split("a a a a a b b b b b", " ")}
+	for _, origin := range run(t, text, lang.Data{"y": y}, panel, backtest.Options{First: 3, Steps: 1}).Origins {
+		got := origin.Observations[0]
+		near.Check(t, "the mean", got.Mean[0], y[origin.Earlier+origin.Rows], 4*got.SD[0]/math.Sqrt(worth))
+		if got.SD[0] > 0.5 {
+			t.Errorf("after row %d the sd is %v", origin.Earlier+origin.Rows, got.SD[0])
+		}
+	}
+}
+
 func TestWhatCannotBeBacktestedIsRefused(t *testing.T) {
 	for want, c := range map[string]struct {
 		text    string
 		compile lang.Options
 		options backtest.Options
 	}{
-		"from 1 to 3":       {counts, lang.Options{}, backtest.Options{First: 4, Steps: 1}},
-		"the 2 rows after":  {counts, lang.Options{}, backtest.Options{First: 2, Steps: 3}},
-		"only conditioned":  {counts, lang.Options{ConditionOn: 2}, backtest.Options{First: 2, Steps: 1}},
-		"groups of a panel": {"group g\n" + counts, lang.Options{Groups: slices.Repeat([]string{"a"}, 4)}, backtest.Options{First: 2, Steps: 1}},
-		"no way to draw":    {counts + "\ntarget[t] += -rate", lang.Options{}, backtest.Options{First: 2, Steps: 1}},
+		"from 1 to 3":      {counts, lang.Options{}, backtest.Options{First: 4, Steps: 1}},
+		"the 2 rows after": {counts, lang.Options{}, backtest.Options{First: 2, Steps: 3}},
+		"only conditioned": {counts, lang.Options{ConditionOn: 2}, backtest.Options{First: 2, Steps: 1}},
+		"do not rise":      {"group g\n" + counts, lang.Options{Groups: slices.Repeat([]string{"a"}, 4)}, backtest.Options{Steps: 1, Times: []float64{1, 3, 2, 4}}},
+		"no way to draw":   {counts + "\ntarget[t] += -rate", lang.Options{}, backtest.Options{First: 2, Steps: 1}},
 	} {
 		model, err := lang.Compile(c.text, lang.Data{"y": {1, 2, 3, 4}}, c.compile)
 		modeltest.OK(t, err)

@@ -3,6 +3,7 @@ package backtest
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/forecast"
@@ -10,7 +11,7 @@ import (
 )
 
 // Scores are the means, over the origins, of one column's [forecast.Scores] at each step ahead. Their standard
-// errors allow for the overlap of forecasts from neighbouring origins.
+// errors allow for the overlap of forecasts from neighbouring origins, and for what a panel's groups share at one time.
 type Scores struct {
 	Name   string
 	CRPS   summary.Numbers
@@ -28,11 +29,12 @@ func (r *Result) average(column, steps int) Scores {
 	s := Scores{Name: r.Origins[0].ObservationNames[column]}
 	for step := range steps {
 		var crps, logScores, covered []float64
+		var times []int
 		rough := 0
 		for _, origin := range r.Origins {
 			if one := origin.Scores[column]; step < len(one.CRPS) && !math.IsNaN(one.CRPS[step]) {
 				crps, logScores, covered = append(crps, one.CRPS[step]), append(logScores, one.LogScore[step]), append(covered, one.Covered[step])
-				if one.LogScoreESS[step] < forecast.FewestForLogScore {
+				if times = append(times, origin.Times); one.LogScoreESS[step] < forecast.FewestForLogScore {
 					rough++
 				}
 			}
@@ -41,11 +43,24 @@ func (r *Result) average(column, steps int) Scores {
 		if float64(rough) > mostRough*float64(len(crps)) {
 			logScores = nil
 		}
-		s.CRPS, s.CRPSSE = append(s.CRPS, stat.Mean(crps, nil)), append(s.CRPSSE, standardError(crps, step))
-		s.LogScore, s.LogScoreSE = append(s.LogScore, stat.Mean(logScores, nil)), append(s.LogScoreSE, standardError(logScores, step))
+		s.CRPS, s.CRPSSE = append(s.CRPS, stat.Mean(crps, nil)), append(s.CRPSSE, standardError(byTime(crps, times), step))
+		s.LogScore, s.LogScoreSE = append(s.LogScore, stat.Mean(logScores, nil)), append(s.LogScoreSE, standardError(byTime(logScores, times), step))
 		s.Covered, s.Count, s.Rough = append(s.Covered, stat.Mean(covered, nil)), append(s.Count, len(crps)), append(s.Rough, rough)
 	}
 	return s
+}
+
+// byTime returns a value for each run of equal times: the sum of its deviations, scaled so that their mean has the error of the values' own.
+func byTime(values []float64, times []int) (sums []float64) {
+	mean := stat.Mean(values, nil)
+	for k, value := range values {
+		if k == 0 || times[k] != times[k-1] {
+			sums = append(sums, 0)
+		}
+		sums[len(sums)-1] += value - mean
+	}
+	floats.Scale(float64(len(sums))/float64(len(values)), sums)
+	return sums
 }
 
 // standardError is that of the mean of values which are correlated up to some lag (Diebold and Mariano, 1995).

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -18,7 +17,7 @@ import (
 type backtestCommand struct {
 	modelFlags
 	dataFlags
-	First  count      `placeholder:"N" group:"Length" help:"The rows before the first forecast. By default half of them."`
+	First  count      `placeholder:"N" group:"Length" help:"The rows before the first forecast, or a panel's times. By default half of them."`
 	Steps  count      `default:"1" placeholder:"H" group:"Length" help:"The number of rows ahead of each origin (1)."`
 	Draws  count      `placeholder:"N" group:"Length" help:"Simulate at least this many futures from each origin (4096)."`
 	Method fit.Method `enum:"${fitMethods}" default:"auto" placeholder:"NAME" group:"Method" help:"That of the fits: one of ${enum}."`
@@ -46,7 +45,7 @@ func (c *backtestCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	options := backtest.Options{First: cmp.Or(int(c.First), p.table.Steps/2), Steps: int(c.Steps), Draws: int(c.Draws)}
+	options := backtest.Options{First: int(c.First), Steps: int(c.Steps), Draws: int(c.Draws), Times: p.table.Times}
 	options.Fit = fit.Options{Method: c.Method, Sampling: fit.Sampling{ESS: float64(c.ESS), Threads: int(c.Threads)}}
 	if err := backtest.Check(model, options); err != nil {
 		return usagef("%s cannot be backtested: %w", c.Model, err)
@@ -67,16 +66,20 @@ func (o *output) backtestResult(tested *backtest.Result, rows []int, options bac
 		Method: "backtest", Horizon: options.Steps, Draws: tested.Origins[0].Draws, Particles: tested.Particles, Converged: tested.Unconverged == nil,
 		Ahead: runfolder.Ahead{Origins: len(tested.Origins), Refits: tested.Fits},
 	}}
-	r.heading = fmt.Sprintf("Backtest of %s from %s, rows %d to %d.\n%d futures from each", phrase.Count(options.Steps, "step"),
-		phrase.Count(len(tested.Origins), "origin"), options.First, len(rows)-1, r.summary.Draws)
+	unit, how := "row", "The parameters were fitted up to %s, and weighted by each later row as it came."
+	if o.problem.model.Group != "" {
+		unit, how = "time", "The panel was fitted up to %s, counting those at which any group has a row."
+	}
+	r.heading = fmt.Sprintf("Backtest of %s from %s, %ss %d to %d.\n%d futures from each", phrase.Count(options.Steps, "step"),
+		phrase.Count(len(tested.Origins), "origin"), unit, tested.Origins[0].Times, tested.Origins[len(tested.Origins)-1].Times, r.summary.Draws)
 	if tested.Fits != nil {
-		r.note(fmt.Sprintf("The parameters were fitted up to %s, and weighted by each later row as it came.", listRows(tested.Fits)))
+		r.note(fmt.Sprintf(how, numbered(unit, tested.Fits)))
 	}
 	if tested.Unconverged != nil {
-		r.warn(fmt.Sprintf("The fit up to %s did not converge, so the scores cannot be trusted. Try a later --first.", listRows(tested.Unconverged)))
+		r.warn(fmt.Sprintf("The fit up to %s did not converge, so the scores cannot be trusted. Try a later --first.", numbered(unit, tested.Unconverged)))
 	}
 	if tested.Rough != nil {
-		r.warn(fmt.Sprintf("Few draws could explain %s, so the scores there and just after are rough.", listRows(tested.Rough)))
+		r.warn(fmt.Sprintf("Few draws could explain %s, so the scores there and just after are rough.", numbered(unit, tested.Rough)))
 	}
 	for _, s := range tested.Scores {
 		r.summary.Scores.Add(s.Name, runfolder.Scores{
@@ -96,16 +99,16 @@ func (o *output) backtestResult(tested *backtest.Result, rows []int, options bac
 	return r
 }
 
-// listRows names the first few.
-func listRows(rows []int) string {
+// numbered names the first few, as in "rows 3 and 7".
+func numbered(noun string, numbers []int) string {
 	var words []string
-	for _, row := range rows {
-		words = append(words, strconv.Itoa(row))
+	for _, number := range numbers {
+		words = append(words, strconv.Itoa(number))
 	}
-	if len(rows) == 1 {
-		return "row " + words[0]
+	if len(numbers) > 1 {
+		noun += "s"
 	}
-	return "rows " + phrase.FirstOf(words, 8)
+	return noun + " " + phrase.FirstOf(words, 8)
 }
 
 func showBacktest(w io.Writer, all runfolder.Named[runfolder.Scores]) {

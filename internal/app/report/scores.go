@@ -23,7 +23,7 @@ func (r Run) backtest() section {
 			low, median, high := blanks(r.Data.Steps), blanks(r.Data.Steps), blanks(r.Data.Steps)
 			for _, origin := range r.Origins {
 				series := origin.Observations[slices.Index(origin.ObservationNames, name)]
-				if row, step := origin.Rows+horizon-1, horizon-1; step < len(series.Q50) {
+				if row, step := origin.Earlier+origin.Rows+horizon-1, horizon-1; step < len(series.Q50) {
 					low[row], median[row], high[row] = series.Q05[step], series.Q50[step], series.Q95[step]
 				}
 			}

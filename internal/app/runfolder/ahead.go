@@ -138,7 +138,7 @@ func WriteBacktest(out io.Writer, times Times, rows []int, origins []backtest.Or
 			figures := slices.Concat([]Figure{{"origin", from}, {"horizon", horizons}},
 				Figures(origin.Observations[k], nil), ScoresOf(origin.Scores[k]).Figures())
 			for step := range horizons {
-				w.row(rows[origin.Rows+step], "column", name, figures, step)
+				w.row(rows[origin.Earlier+origin.Rows+step], "column", name, figures, step)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -80,6 +79,12 @@ func (m *Model) Head(steps int) (*Model, error) {
 	return m.withData(m.data.Part(ir.Group{To: steps}))
 }
 
+// Heads is Head for a panel: it takes the first steps of some of its groups.
+func (m *Model) Heads(groups []ir.Group) (*Model, error) { return m.withData(m.data.Panel(groups)) }
+
+// ParameterNames returns those that results show.
+func (m *Model) ParameterNames() []string { return m.space().Names }
+
 // Without returns the model of a single series in which nothing is observed at one step. No line may read those cells.
 func (m *Model) Without(step int) (*Model, error) {
 	data := m.data.Part(ir.Group{To: m.data.Steps})
@@ -93,7 +98,7 @@ func (m *Model) Without(step int) (*Model, error) {
 func (m *Model) withData(data *ir.Data) (*Model, error) {
 	series, single := m.structure.(*seriesModel)
 	if !single {
-		return nil, errors.New("the model is a panel, and not a single series")
+		series = m.structure.(*panelModel).members[0].model
 	}
 	options := Options{Proposal: series.proposal}
 	if series.auto {

@@ -62,6 +62,20 @@ func (d *Data) Part(g Group) *Data {
 	return part
 }
 
+// Panel returns a copy of some stretches of the steps, each of which is a group.
+func (d *Data) Panel(parts []Group) *Data {
+	panel := &Data{Columns: make([][]float64, len(d.Columns)), Covariates: d.Covariates}
+	for _, g := range parts {
+		panel.Groups = append(panel.Groups, Group{g.Name, panel.Steps, panel.Steps + g.To - g.From})
+		panel.Steps += g.To - g.From
+		panel.Times, panel.Rows = append(panel.Times, within(d.Times, g)...), append(panel.Rows, within(d.Rows, g)...)
+		for k, column := range d.Columns {
+			panel.Columns[k] = append(panel.Columns[k], within(column, g)...)
+		}
+	}
+	return panel
+}
+
 func within[T any](values []T, g Group) []T {
 	if values == nil {
 		return nil
