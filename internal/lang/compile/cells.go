@@ -47,7 +47,7 @@ func NewCompleter(of ssm.Batch[float64]) *Completer {
 		b.fill(c.cells[k], m.ir.Graph.Leaf(expr.Data, observation.Column, 0), 0, lanes)
 	}
 	for t := range m.phases {
-		c.phases = append(c.phases, m.newResults(b.inputs, t, m.optimize(m.completion(t)), (*routine).inPath))
+		c.phases = append(c.phases, m.newResults(b.inputs, t, t, m.optimize(m.completion(t)), (*routine).inPath))
 	}
 	return c
 }

@@ -145,10 +145,18 @@ func (m *seriesModel) nanIfInvalid(t int, potential *expr.Node, formulas []*expr
 	if m.noDensity != nil {
 		added = addends(formulas)
 	}
+	var rest []*expr.Node
 	for k, state := range m.ir.States {
 		if leaf := m.ir.Graph.Leaf(expr.State, k, 0); state.At(t) != nil && !watched[leaf] && !added[formulas[k]] {
-			potential = leaf.Times(0).Add(potential)
+			rest = append(rest, leaf)
 		}
+	}
+	for pair := range slices.Chunk(rest, 2) {
+		zero := potential.Const(0)
+		if len(pair) == 2 { // (b - b)^2 a + potential is one instruction
+			zero = pair[1].Sub(pair[1]).Square()
+		}
+		potential = pair[0].Mul(zero).Add(potential)
 	}
 	return potential
 }

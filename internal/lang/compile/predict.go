@@ -38,8 +38,14 @@ func (b *batch) Observation(t, column int) float64 {
 func (b *batch) Predict(t int, parents ssm.States[float64], rng *random.Stream) [][]float64 {
 	m := b.model
 	if b.predictor == nil || b.predictor.results.Len() != parents.Len() {
+		var draws []*expr.Node
 		b.predictor = &predictor{
-			phases:  b.forParticles(func(t int) []*expr.Node { return m.simulation(t, false)[len(m.ir.States):] }),
+			phases: b.forParticles(func(t int) []*expr.Node {
+				if !m.repeats(t) {
+					draws = m.simulation(t, false)[len(m.ir.States):]
+				}
+				return draws
+			}),
 			results: ssm.NewStates[float64](len(m.ir.Observations), parents.Len()),
 		}
 		for k := range m.ir.OfData() {

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -81,9 +82,9 @@ func (t *tables) newCall(r *routine) call { return call{r, t.machine(r.code), t}
 // A placer finds the nodes that a routine reads, other than noise and what is hoisted.
 type placer func(*expr.Node) (vm.Place, bool)
 
-// newResults compiles optimised nodes of phase t, each into a column of the call's results.
-func (m *seriesModel) newResults(in *inputs, t int, nodes []*expr.Node, inputs func(*routine) placer) call {
-	r, h := &routine{}, m.newHoisted(t, kernel.Padded(in.lanes), nodes)
+// newResults compiles optimised nodes of the phases first to last, each into a column of the call's results.
+func (m *seriesModel) newResults(in *inputs, first, last int, nodes []*expr.Node, inputs func(*routine) placer) call {
+	r, h := &routine{}, m.newHoistedOver(first, last, kernel.Padded(in.lanes), nodes)
 	outputs := make([]vm.Output, len(nodes))
 	for k, n := range nodes {
 		outputs[k] = vm.Output{Node: n, Place: r.open(&r.results, k, 0)}
@@ -107,11 +108,19 @@ func (r *routine) inPath() placer {
 	}
 }
 
-// forParticles compiles, for each phase, functions of one time's particles and their parents.
+// forParticles compiles, for each phase, functions of one time's particles and their
+// parents. Phases in a row with the same roots share a call, which matters with long lags.
 func (b *batch) forParticles(roots func(t int) []*expr.Node) (phases []call) {
-	m := b.model
+	m, nodes := b.model, roots(0)
 	for t := range m.phases {
-		phases = append(phases, m.newResults(b.inputs, t, m.optimize(roots(t)), func(r *routine) placer { return m.inParticles(r, nil) }))
+		var next []*expr.Node
+		if t+1 < len(m.phases) {
+			if next = roots(t + 1); slices.Equal(next, nodes) {
+				continue
+			}
+		}
+		c := m.newResults(b.inputs, len(phases), t, m.optimize(nodes), func(r *routine) placer { return m.inParticles(r, nil) })
+		phases, nodes = append(phases, slices.Repeat([]call{c}, t+1-len(phases))...), next
 	}
 	return phases
 }

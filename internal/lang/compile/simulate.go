@@ -69,7 +69,7 @@ func (m *seriesModel) simulation(t int, ownPast bool, further ...*expr.Node) []*
 }
 
 func (b *batch) compileDraws(t int, values []*expr.Node) call {
-	return b.model.newResults(b.inputs, t, b.model.optimizeStep(values, nil), (*routine).inPath)
+	return b.model.newResults(b.inputs, t, t, b.model.optimizeStep(values, nil), (*routine).inPath)
 }
 
 // A priorDraw draws each chain's parameters. Its tables are made on first use.
