@@ -53,7 +53,6 @@ func TestHopsReachAModeAtOtherParameters(t *testing.T) {
 	}
 	// The run is long enough for five times a mean's error in an sd.
 	standardError := sd / math.Sqrt(1000)
-	t.Log(mean, sd, result.States[0].SD[burst])
 	near.Check(t, "the mean in the burst", result.States[0].Mean[burst], mean, 4*standardError)
 	near.Check(t, "its sd", result.States[0].SD[burst], sd, 2*5*standardError)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
+	"github.com/mote/mote/summary"
 )
 
 // PGibbs is particle Gibbs: sweeps of conditional SMC between updates of the
@@ -104,6 +105,10 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	}
 	tally := move.TallyOf(posterior)
 	result.Invalid, result.Warnings = tally.Invalid, append(tally.Warnings(), survey.Warnings()...)
+	if problem := move.Diverged(tally.Divergent, posterior.Draws*posterior.Chains); problem != nil {
+		result.Verdict.Fail(*problem)
+		result.Advice = []summary.Warning{{Kind: summary.DivergentTrajectories}}
+	}
 	if err != nil {
 		return err
 	}

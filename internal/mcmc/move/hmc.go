@@ -40,6 +40,8 @@ type HMCOptions struct {
 // trajectory length (length.go) and the step size, in about a hundred iterations.
 type HMC struct {
 	*State
+	// Pace, if set, gives the share of the step size that suits a lane of x. A trajectory that ends where that differs is rejected.
+	Pace    func(x []float64, lane int) float64
 	options HMCOptions
 	metric  *metric
 	groups  ByGroup[hmcGroup]
@@ -193,7 +195,7 @@ func (h *HMC) propose(rng *random.Stream, adapts, tally bool) {
 		if h.endings[lane] == complete && !(logRatio > -divergence) {
 			h.endings[lane] = divergent
 		}
-		if h.endings[lane] != complete {
+		if h.endings[lane] != complete || h.Pace != nil && h.Pace(h.proposed.X, lane) != h.Pace(h.Current.X, lane) {
 			h.logRatios[lane] = math.Inf(-1)
 			h.proposed.copyLane(h.Current, lane)
 		}
@@ -222,6 +224,9 @@ func (h *HMC) chooseSteps(rng *random.Stream, adapts bool) {
 		steps := min(g.Length.Time/g.Size.Value, h.mostSteps(g, adapts)) * (1 + float64(jitter*(fraction-0.5)))
 		h.counts[lane] = min(max(int(math.Round(steps)), 1), h.options.MostSteps)
 		h.sizes[lane] = min(g.Size.Value, longestStep) * (0.6 + float64(0.6*u))
+		if h.Pace != nil {
+			h.sizes[lane] *= h.Pace(h.Current.X, lane)
+		}
 		if adapts {
 			h.counts[lane] = beyond(h.counts[lane])
 			h.sizes[lane] *= h.restraint[lane]

@@ -3,7 +3,10 @@ package move
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mote/mote/internal/mcmc/student"
+	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/random"
 )
 
@@ -42,11 +45,12 @@ func (j *Jumps) Scatter(components int, rng *random.Stream) {
 	}
 }
 
-// InFirst reports whether a chain most likely belongs to the first component.
-func (j *Jumps) InFirst(lane int) bool {
+// Pace is for HMC.Pace, with steps that were tuned in the first component. It halves them until they suit the one that a point most likely belongs to.
+func (j *Jumps) Pace(x []float64, lane int) float64 {
 	d := len(j.mixture.Components[0].Centre)
-	j.read(lane)
-	return j.mixture.Shares(j.from[:d], j.scratch[:d])[0] > 0.5
+	shares := j.mixture.Shares(bylane.Append(j.from[:0], x[:d*j.Lanes], lane, j.Lanes), j.scratch[:d])
+	_, exponent := math.Frexp(j.mixture.Narrowness(floats.MaxIdx(shares), j.from[:d], j.scratch[:d]))
+	return math.Ldexp(1, -max(exponent-1, 0))
 }
 
 // propose takes a function that draws a lane's proposal, and returns its log ratio.

@@ -33,6 +33,17 @@ func Total(tallies ...Tally) (total Tally) {
 // Acceptance returns the share of proposals that were accepted.
 func (t Tally) Acceptance() float64 { return float64(t.Accepted) / float64(t.Proposed) }
 
+// MostDivergent is the share of trajectories that may diverge in a run that has converged.
+const MostDivergent = 0.005
+
+// Diverged returns nil unless that count is too large a share of the total.
+func Diverged(count, total int) *summary.Problem {
+	if share := float64(count) / float64(total); share > MostDivergent {
+		return &summary.Problem{Figure: summary.Divergences, Value: summary.Number(share), Limit: MostDivergent}
+	}
+	return nil
+}
+
 // Warnings tells of invalid proposals, if there were any.
 func (t Tally) Warnings() []summary.Warning {
 	if t.Invalid == 0 {

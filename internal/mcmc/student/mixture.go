@@ -117,6 +117,20 @@ func (c *component) place(x, origin, z []float64) {
 	}
 }
 
+// Narrowness returns the length of the first component's longest axis in the units of another. It takes two scratch slices.
+func (m *Mixture) Narrowness(component int, x, z []float64) float64 {
+	c, longest := &m.Components[component], 0.0
+	for axis := range x {
+		for i, row := range m.Components[0].Factor {
+			if x[i] = c.Centre[i]; i >= axis {
+				x[i] += row[axis]
+			}
+		}
+		longest = max(longest, c.distance(z, x))
+	}
+	return math.Sqrt(longest)
+}
+
 // A membership tells how near a point is to each component, and how likely to come from it.
 type membership struct{ distances, shares [Room]float64 }
 

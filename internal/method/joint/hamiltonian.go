@@ -76,9 +76,6 @@ func (h *hamiltonian) Load(group int, from *gob.Decoder) error {
 // acceptances are aimed at in turn, for as long as trajectories diverge.
 var acceptances = []float64{0.82, 0.92, 0.97}
 
-// MostDivergent is the share of trajectories that may diverge in a run that has converged.
-const MostDivergent = 0.005
-
 // tuneHamiltonian warms the chains up until they have stopped climbing, and then settles the
 // metric, the step size and the trajectory length. It returns the tally of its last trial.
 func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
@@ -113,7 +110,7 @@ func (p *pilot) tuneHamiltonian() (mover, move.Tally) {
 			h.Warm(p.next())
 		}
 		tally = p.settleLength(h)
-		if float64(tally.Divergent) <= MostDivergent/2*float64(tally.Proposed) {
+		if float64(tally.Divergent) <= move.MostDivergent/2*float64(tally.Proposed) {
 			break
 		}
 	}

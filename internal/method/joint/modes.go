@@ -99,18 +99,14 @@ func (d *Design) withJumps(m mover, state *move.State) mover {
 	if !d.jumps() {
 		return m
 	}
-	return jumping{m, move.NewJumps(state, d.Survey.Mixture)}
+	jumps := move.NewJumps(state, d.Survey.Mixture)
+	if h, ok := m.(*hamiltonian); ok {
+		h.Pace = jumps.Pace
+	}
+	return jumping{m, jumps}
 }
 
-// Draw counts divergences only in the heaviest mode. The steps were tuned for that, and in a narrower
-// one it is the jumps and slides that move a chain.
 func (j jumping) Draw(rng *random.Stream) {
-	before := [Lanes]move.Tally(j.Tallies())
 	j.mover.Draw(rng)
-	for lane, tally := range before {
-		if after := &j.Tallies()[lane]; after.Divergent > tally.Divergent && !j.jumps.InFirst(lane) {
-			after.Divergent = tally.Divergent
-		}
-	}
 	j.jumps.Move(rng)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/modes"
+	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
@@ -76,7 +77,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	case insists:
 	case tally.Invalid > 0:
 		return nil, errors.New("the density was not a number at some proposals")
-	case float64(tally.Divergent) > MostDivergent*float64(tally.Proposed):
+	case float64(tally.Divergent) > move.MostDivergent*float64(tally.Proposed):
 		return nil, errors.New("trajectories diverged, even with short steps")
 	case p.folded():
 		return nil, errors.New("the path has several modes")

@@ -30,9 +30,8 @@ func (d *Design) Run(ctx context.Context, options sampling.Options) (*Result, er
 	tally := move.TallyOf(drawn)
 	result := &Result{Posterior: drawn.Posterior, Reasons: []string{d.describe(tally)}, Invalid: tally.Invalid}
 	result.Warnings = append(tally.Warnings(), d.Survey.Warnings()...)
-	if share := float64(tally.Divergent) / float64(tally.Proposed); share > MostDivergent {
-		problem := summary.Problem{Figure: summary.Divergences, Value: summary.Number(share), Limit: MostDivergent}
-		result.fault(problem, summary.DivergentTrajectories)
+	if problem := move.Diverged(tally.Divergent, tally.Proposed); problem != nil {
+		result.fault(*problem, summary.DivergentTrajectories)
 	}
 	if d.pathModes.unweighed != nil {
 		result.fault(*d.pathModes.unweighed, summary.ManyOutliers)

@@ -23,6 +23,8 @@ type sampler[S any] struct {
 	sweeper  *sweeps.Sweeper[S]
 	reported []float64
 	tallies  []move.Tally
+	// reached says, for each parameter and chain, that some block has had a go at it in this iteration without diverging.
+	reached []bool
 	// smooth says that every parameter has a gradient.
 	smooth bool
 }
@@ -58,6 +60,7 @@ func (d *Design[S]) newSampler(particles, lanes, warmup int) (*sampler[S], error
 		parameters: &parameters{lanes, prior, batch.(ssm.Parametric), bylane.Table(size, lanes), bylane.Table(1, lanes)},
 		Cycle:      cycle.New(size, lanes), design: d, sweeper: sweeper,
 		reported: bylane.Table(len(d.parameters), lanes), tallies: make([]move.Tally, lanes), smooth: true,
+		reached: make([]bool, size*lanes),
 	}
 	s.Settle, s.Dropped = func() { s.set(s.Free) }, d.dropped
 	saver := move.Savers{sweeper, chains.Tables[move.Tally]{Lanes: lanes, All: [][]move.Tally{s.tallies}}}
@@ -106,6 +109,22 @@ func (s *sampler[S]) blame(err error) error {
 	for lane := 0; ok && lane < s.lanes && len(s.design.parameters) > 0; lane++ {
 		if own, ok := errors.AsType[*ssm.Failure](s.sweeper.Err(lane)); ok && own.Time == failure.Time {
 			return fmt.Errorf("with %s: %w", initial.Describe(s.prior, s.values, lane, s.lanes), own)
+		}
+	}
+	return err
+}
+
+// Draw counts an iteration as divergent if every block of some parameter diverged. One that
+// holds something else fixed may well enter a neck that another cannot.
+func (s *sampler[S]) Draw(ctx context.Context, key random.Key) error {
+	clear(s.reached)
+	err := s.Cycle.Draw(ctx, key)
+	for lane := range s.tallies {
+		for k := lane; k < len(s.reached) && err == nil; k += s.lanes {
+			if !s.reached[k] {
+				s.tallies[lane].Divergent++
+				break
+			}
 		}
 	}
 	return err

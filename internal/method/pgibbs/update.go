@@ -55,8 +55,9 @@ type block[S any] struct {
 	chain *sampler[S]
 	state *move.State
 	// ctx is that of Run, and last the block's values at the last evaluation.
-	ctx  context.Context
-	last []float64
+	ctx    context.Context
+	last   []float64
+	before []move.Tally
 }
 
 func (s *sampler[S]) newBlock(conditional ssm.Conditional[S], particles int) *block[S] {
@@ -114,13 +115,27 @@ func (b *block[S]) Run(ctx context.Context, _ random.Key, rng *random.Stream, dr
 	gather(at.X, free, b.about.Parameters, b.state.Lanes)
 	b.Hold(path, free, at.LogDensity, at.Gradient)
 	if drawing {
-		b.Draw(rng)
+		b.draw(rng)
 	} else {
 		b.Warm(rng)
 	}
 	b.Rebuild(path, free, at.X)
 	scatter(free, at.X, b.about.Parameters, b.state.Lanes)
 	return nil
+}
+
+// draw tells the chains which parameters it could move, in place of counting its own divergences.
+func (b *block[S]) draw(rng *random.Stream) {
+	b.before = append(b.before[:0], b.state.Tallies...)
+	b.Draw(rng)
+	for lane, before := range b.before {
+		if b.state.Tallies[lane].Divergent == before.Divergent {
+			for _, k := range b.about.Parameters {
+				b.chain.reached[k*b.state.Lanes+lane] = true
+			}
+		}
+		b.state.Tallies[lane].Divergent = before.Divergent
+	}
 }
 
 // Evaluate implements move.Target.
