@@ -85,32 +85,30 @@ func findMixture[S any](model ssm.Model[S], options Options) *exact.Mixture[S] {
 	return exact.MixtureOf(model)
 }
 
-// A widener is a model with a defensive proposal for some states.
-type widener[S any] interface {
-	Widened() (ssm.Model[S], []int)
+// defend changes the options to those of a defensive filter, and returns its model and the reason.
+func defend[S any](widened *health.Widened[S], options *Options) (ssm.Model[S], string) {
+	options.checked, options.flatten = widened.States, 0.6
+	return widened.Model, "The model has heavy tails, so some particles take wide steps, and unlikely ones are kept for later rows to judge."
 }
 
 // first runs the first filter, and returns the model that it ran. That is a mixture, where there is one, or else a defensive
-// filter if the path has modes, which changes the options. If their weights are not numbers, the model's own filter either
+// filter if the path may have modes, which changes the options. If their weights are not numbers, the model's own filter either
 // does without the precision or the range that they lack, or explains the fault.
 func first[S any](ctx context.Context, model ssm.Model[S], options *Options, modes *sweeps.Starts[S]) (*Result, ssm.Model[S], error) {
-	const flatten = 0.6
 	run := describe[S]
 	if options.Particles == 0 {
 		run = describeEnough[S]
 	}
 	var better ssm.Model[S]
-	if w, ok := model.(widener[S]); ok && modes != nil {
-		better, options.checked = w.Widened()
+	mixture, widened, reasons := findMixture(model, *options), health.WidenedOf(model), Plan(model, *options)
+	if widened != nil {
+		options.checked = widened.States
 	}
-	mixture, reasons := findMixture(model, *options), Plan(model, *options)
 	if mixture != nil {
 		better = mixture.Model
-	} else if better != nil && modes.Found == 1 {
-		better = nil
-	} else if better != nil {
-		options.flatten = flatten
-		reasons = []string{"The path has several modes, so some particles take wide steps, and unlikely ones are kept for later rows to judge."}
+	} else if widened != nil && (widened.Safe || modes == nil || modes.Found > 1) {
+		reasons = make([]string, 1)
+		better, reasons[0] = defend(widened, options)
 	}
 	if better != nil {
 		result, err := run(ctx, better, *options)

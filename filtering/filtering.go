@@ -147,7 +147,6 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 	}
 	result.States, result.Predictions = newSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
 	filter, estimate := run.filter, run.newEstimate()
-	precision := health.NewPrecision(filter, options.filter(1))
 	// Progress is told about once in this many particle-steps.
 	const workPerReport = 1 << 14
 	options.Progress.Tell("filtering", 0, model.Steps())
@@ -159,11 +158,6 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 			return nil, err
 		}
 		result.record(estimate)
-		precision.Follow()
-		for _, k := range options.checked {
-			state := estimate.States[k]
-			result.recordError(k, t, precision.StateError(any(filter.States().Column(k)).([]float64), state.Mean, state.SD))
-		}
 		if t%max(workPerReport/options.Particles, 1) == 0 {
 			options.Progress.Tell("filtering", t+1, model.Steps())
 		}
@@ -174,7 +168,8 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 		}
 	}
 	result.LogLikelihood, result.DistinctAncestors = filter.LogLikelihood(0), filter.DistinctAncestors(0)
-	result.ownSD, result.tails, result.lookout = precision.SD(), precision.Tails, run.lookout.AtEnd()
+	result.ownSD, result.tails = run.precision.SD(), run.precision.Tails
+	result.lookout, result.roughest = run.lookout.AtEnd(), *run.roughest
 	if options.Final || options.Paths != nil {
 		result.Final, err = drawFinal(ctx, model, filter, options)
 	}
@@ -203,12 +198,6 @@ func (r *Result) record(e *Estimate) {
 		}
 	}
 	recordPredictions(r.Predictions, e.Predictions)
-}
-
-func (r *Result) recordError(state, t int, size float64) {
-	if size > r.roughest.Value {
-		r.roughest = summary.Warning{Kind: summary.RoughState, Name: r.StateNames[state], Time: t + 1, Value: size, Particles: r.Particles}
-	}
 }
 
 func (o Options) filter(lanes int) smc.Options {

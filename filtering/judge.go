@@ -29,6 +29,8 @@ func (r *Result) judge(wanted float64, paths bool) {
 		if lowest < collapsed {
 			r.Collapsed, kind, limit = true, summary.Collapse, collapsed
 		}
+		// Where the particles were not the user's choice, the states must not be three times as rough as was asked.
+		r.Collapsed = r.Collapsed || lowest < wanted/10
 		r.warn(summary.Warning{Kind: kind, Time: t + 1, Value: lowest, Particles: r.Particles, Count: r.timesBelow(limit)})
 	}
 	if r.roughest.Value > mostStateError && !r.Collapsed {

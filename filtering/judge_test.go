@@ -129,6 +129,17 @@ func TestADefensiveFilterFollowsARareJump(t *testing.T) {
 	if few := filterText(t, text, lang.Data{"y": y}, filtering.Options{Particles: 10000}); !few.Collapsed || !warnsOf(few, summary.RoughState) {
 		t.Error("few particles:", few.Warnings)
 	}
+	feed, err := lang.CompileFeed(text, lang.Options{})
+	modeltest.OK(t, err)
+	stream, err := filtering.NewStream(feed, filtering.Options{Particles: 10000})
+	modeltest.OK(t, err)
+	for _, value := range y {
+		_, err := stream.Next(value)
+		modeltest.OK(t, err)
+	}
+	if warnings := stream.Warnings(true); len(warnings) != 1 || warnings[0].Kind != summary.RoughState {
+		t.Error("a stream of few particles:", warnings)
+	}
 }
 
 func TestAStreamSaysWhenItHasLostTheData(t *testing.T) {
@@ -141,7 +152,7 @@ func TestAStreamSaysWhenItHasLostTheData(t *testing.T) {
 		var saved []byte
 		for time, value := range y {
 			if time == 0 || time == c.high+2 { // in the middle of the run of far rows
-				feed, err := lang.CompileFeed(modeltest.LevelShiftText, lang.Options{})
+				feed, err := lang.CompileFeed(modeltest.LevelShiftText, lang.Options{Proposal: lang.Bootstrap})
 				modeltest.OK(t, err)
 				if time > 0 {
 					saved, err = stream.MarshalBinary()
@@ -155,9 +166,9 @@ func TestAStreamSaysWhenItHasLostTheData(t *testing.T) {
 			_, err := stream.Next(value)
 			modeltest.OK(t, err)
 		}
-		ended := stream.Lost(true)
-		if (stream.Lost(false) != nil) != c.lost || (ended != nil) != c.ifEnded || c.ifEnded && ended.Time != c.high+2 {
-			t.Errorf("%d rows after %d: %v, and at the end %v", c.low, c.high, stream.Lost(false), ended)
+		so, ended := stream.Warnings(false), stream.Warnings(true)
+		if (so != nil) != c.lost || (ended != nil) != c.ifEnded || c.ifEnded && (ended[0].Kind != summary.LostData || ended[0].Time != c.high+2) {
+			t.Errorf("%d rows after %d: %v, and at the end %v", c.low, c.high, so, ended)
 		}
 	}
 }

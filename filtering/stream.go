@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/method/collapsed"
 	"github.com/mote/mote/internal/particle/health"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/internal/sys/sealed"
 	"github.com/mote/mote/smc"
@@ -42,7 +43,7 @@ type stepper interface {
 }
 
 // A Stream filters data as they arrive, in memory that does not grow. For one
-// seed and number of particles it gives the figures of Run, unless those are Mixed, from a grid, or from a search that found modes.
+// seed and number of particles it gives the figures of Run, unless those are Mixed, from a grid, or from a defensive filter of a nonlinear model.
 type Stream struct {
 	// Method is Particle or Exact, and Reasons say so in words.
 	Method    Method
@@ -53,14 +54,16 @@ type Stream struct {
 
 	stepper   stepper
 	predictor saver
-	// watch is that of a particle filter's lookout.
+	// These are a particle filter's.
+	defensive bool
+	roughest  *summary.Warning
 	watch     *health.Watch
 	feeder    ssm.Feeder
 	quantiles func(t int) bool
 	estimate  *Estimate
 	time      int
 	limit     int
-	// beParticles turns a new stream into a particle filter. It is nil if the method Exact was asked for.
+	// beParticles turns a new stream into a particle filter that is not defensive. It is nil if the method Exact was asked for.
 	beParticles func() error
 	// failure ends the stream.
 	failure error
@@ -73,7 +76,7 @@ type saver interface {
 
 // NewStream returns a stream before its first row. The model usually has
 // ssm.Endless steps, as one from lang.CompileFeed does. Particles is by default
-// ten times ESS. Options that need the whole series are refused.
+// ten times ESS, or a hundred times for a defensive filter. Options that need the whole series are refused.
 func NewStream[S any](model ssm.Model[S], options Options) (*Stream, error) {
 	if options.Replicates > 1 || options.Lineages || options.Final || options.Paths != nil || options.Ancestors != nil {
 		return nil, errors.New("a stream has no replicates, lineages, final draws, paths or ancestors")
@@ -81,13 +84,13 @@ func NewStream[S any](model ssm.Model[S], options Options) (*Stream, error) {
 	if err := check(model, options); err != nil {
 		return nil, err
 	}
-	s := &Stream{quantiles: options.Quantiles, limit: model.Steps(), watch: new(health.Watch)}
+	s := &Stream{quantiles: options.Quantiles, limit: model.Steps(), watch: new(health.Watch), roughest: new(summary.Warning)}
 	s.feeder, _ = model.(ssm.Feeder)
 	solver, err := findSolver(model, options)
 	switch {
 	case err != nil:
 	case solver == nil:
-		err = beParticles(s, model, options)
+		err = beParticles(s, model, options, true)
 	default:
 		err = s.beExact(solver, options)
 	}
@@ -95,19 +98,28 @@ func NewStream[S any](model ssm.Model[S], options Options) (*Stream, error) {
 		return nil, err
 	}
 	if options.Method != Exact {
-		s.beParticles = func() error { return beParticles(s, model, options) }
+		s.beParticles = func() error { return beParticles(s, model, options, false) }
 	}
 	return s, nil
 }
 
-func beParticles[S any](s *Stream, model ssm.Model[S], options Options) error {
-	options.Particles = cmp.Or(options.Particles, int(options.firstParticles()))
+func beParticles[S any](s *Stream, model ssm.Model[S], options Options, mayDefend bool) error {
+	// A stream cannot run again with more particles, and a far mode takes many.
+	const forFarModes = 10
+	particles, reasons := options.firstParticles(), []string{""}
+	widened := health.WidenedOf(model)
+	if s.defensive = mayDefend && widened != nil && widened.Safe; s.defensive {
+		particles, reasons = min(forFarModes*particles, propagate.MaxParticles), append(reasons, "")
+		model, reasons[1] = defend(widened, &options)
+	}
+	options.Particles = cmp.Or(options.Particles, int(particles))
 	run, err := newParticles(model, options)
 	if err != nil {
 		return err
 	}
 	s.Method, s.Particles, s.StateNames, s.Observed = Particle, options.Particles, run.names, run.predictor.observed()
-	s.Reasons = []string{fmt.Sprintf("The method is a particle filter with %s.", phrase.Count(options.Particles, "particle"))}
+	reasons[0] = fmt.Sprintf("The method is a particle filter with %s.", phrase.Count(options.Particles, "particle"))
+	s.Reasons, s.roughest = reasons, run.roughest
 	s.stepper, s.predictor, s.estimate, s.watch = run, run.predictor, run.newEstimate(), &run.lookout.Watch
 	return nil
 }
@@ -144,13 +156,20 @@ func (s *Stream) Next(row ...float64) (*Estimate, error) {
 	return s.estimate, nil
 }
 
-// Lost returns a warning if the particles have lost the data, and else nil. The estimates from its Time
-// on cannot be trusted. A shorter run of far rows is enough if the data have ended, as no later row can clear it.
-func (s *Stream) Lost(ended bool) *summary.Warning {
+// Warnings tells if the particles have lost the data, and of the row at which the states were roughest, if they cannot be trusted there.
+// A shorter run of far rows counts as lost if the data have ended, as no later row can clear it.
+func (s *Stream) Warnings(ended bool) (warnings []summary.Warning) {
+	seen := s.watch.Sighting
 	if ended {
-		return lostData(s.watch.AtEnd())
+		seen = s.watch.AtEnd()
 	}
-	return lostData(s.watch.Sighting)
+	if lost := lostData(seen); lost != nil {
+		warnings = append(warnings, *lost)
+	}
+	if s.roughest.Value > mostStateError {
+		warnings = append(warnings, *s.roughest)
+	}
+	return warnings
 }
 
 // Time returns the number of rows so far, those before a restoration included.
@@ -164,6 +183,7 @@ type savedStream struct {
 	Names, Observed []string
 	Parts           [][]byte
 	Watch           health.Watch
+	Defensive       bool
 }
 
 func (s *Stream) savers() []saver {
@@ -176,7 +196,7 @@ func (s *Stream) savers() []saver {
 // MarshalBinary saves all that later rows need, in a format that has a version
 // and a checksum.
 func (s *Stream) MarshalBinary() ([]byte, error) {
-	saved := savedStream{Time: s.time, Method: s.Method, Names: s.StateNames, Observed: s.Observed, Watch: *s.watch}
+	saved := savedStream{Time: s.time, Method: s.Method, Names: s.StateNames, Observed: s.Observed, Watch: *s.watch, Defensive: s.defensive}
 	for _, part := range s.savers() {
 		data, err := part.MarshalBinary()
 		err = cmp.Or(s.failure, err)
@@ -195,10 +215,10 @@ func (s *Stream) UnmarshalBinary(data []byte) error {
 		return errors.New("only a new stream can be restored")
 	}
 	saved, err := sealed.Decode[savedStream](streamKind(), data)
-	if err == nil && saved.Method == Particle && s.Method == Exact && s.beParticles != nil {
-		err = s.beParticles() // it may be from a version that had no exact filter for this model
+	if err == nil && saved.Method == Particle && (s.Method == Exact || s.defensive && !saved.Defensive) && s.beParticles != nil {
+		err = s.beParticles() // it may be from a version that had no exact or defensive filter for this model
 	}
-	same := saved.Method == s.Method && slices.Equal(saved.Names, s.StateNames) && slices.Equal(saved.Observed, s.Observed) &&
+	same := saved.Method == s.Method && saved.Defensive == s.defensive && slices.Equal(saved.Names, s.StateNames) && slices.Equal(saved.Observed, s.Observed) &&
 		len(saved.Parts) == len(s.savers())
 	if err == nil && !same {
 		err = fmt.Errorf("the stream was saved with another model or other options: method %s, states %q, predictions of %q",

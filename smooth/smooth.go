@@ -120,12 +120,17 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	if posterior == nil {
 		return runCSMC(ctx, model, options)
 	}
-	if options.Method == Joint || model.Shape().Columns > 1 {
+	// A search is spent here only if it may lead to a grid or to particles.
+	swept := joint.BetterSwept(posterior, model.Shape())
+	if options.Method == Joint || model.Shape().Columns > 1 && !swept {
 		return runJoint(ctx, model, posterior, options)
 	}
 	if starts := joint.Starts(ctx, model, nil, options.Seed); starts != nil {
 		if solver := grid.Solve(ctx, model, true, starts.Effort()); solver != nil {
 			return runExact(ctx, solver, options)
+		}
+		if starts.Kept > 1 && swept {
+			return runCSMC(ctx, model, options)
 		}
 	}
 	return runJoint(ctx, model, posterior, options)

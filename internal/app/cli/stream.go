@@ -38,8 +38,8 @@ type streaming struct {
 	model   *ir.Model
 	// collapses counts the rows at which the particles collapsed.
 	collapses int
-	// lost says that the user has been told that they lost the data.
-	lost bool
+	// told holds the kinds of the other warnings so far.
+	told []summary.Kind
 }
 
 // answers is where a stream's figures go.
@@ -184,7 +184,7 @@ func (s *streaming) answer(row data.Row) error {
 			fmt.Fprintln(s.stderr, "warning:", words.Warning(collapse), "The ess column shows any further such rows.")
 		}
 	}
-	s.warnIfLost(false)
+	s.warnOnce(false)
 	s.figures = s.figures[:0]
 	for _, x := range e.States[:len(s.states)] {
 		s.figures = append(s.figures, x.Mean, x.SD, x.Q05, x.Q50, x.Q95)
@@ -220,20 +220,22 @@ func (s *streaming) names() (names []string) {
 
 func (s *streaming) conclude() error {
 	s.note(s.rows.Notes()...)
-	if s.warnIfLost(true); s.collapses > 0 {
+	if s.warnOnce(true); s.collapses > 0 {
 		fmt.Fprintf(s.stderr, "warning: The particles collapsed at %d of the %d rows. Look there for outliers, or use more --particles.\n", s.collapses, s.filter.Time())
 	}
-	if s.collapses > 0 || s.lost {
+	if s.collapses > 0 || s.told != nil {
 		return errNotConverged
 	}
 	return nil
 }
 
-// warnIfLost names the row by its number, as a stream keeps no earlier label.
-func (s *streaming) warnIfLost(ended bool) {
-	if lost := s.filter.Lost(ended); lost != nil && !s.lost {
-		s.lost = true
-		fmt.Fprintln(s.stderr, "warning:", summary.Wording{Option: flagOf}.Warning(*lost))
+// warnOnce names a row by its number, as a stream keeps no earlier label.
+func (s *streaming) warnOnce(ended bool) {
+	for _, warning := range s.filter.Warnings(ended) {
+		if !slices.Contains(s.told, warning.Kind) {
+			s.told = append(s.told, warning.Kind)
+			fmt.Fprintln(s.stderr, "warning:", summary.Wording{Option: flagOf}.Warning(warning))
+		}
 	}
 }
 

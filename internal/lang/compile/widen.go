@@ -1,24 +1,73 @@
 package compile
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
-	"github.com/mote/mote/ssm"
 )
 
-// Widened returns the model with a defensive proposal (Hesterberg, 1995), and the states that it serves, or nil. Some
-// particles take a step from a wide Cauchy, and so make the rare jumps that later rows may call for. The weights correct for that.
-func (m *Model) Widened() (ssm.Model[float64], []int) {
-	series, ok := m.structure.(*seriesModel)
-	if !ok || !series.auto || series.widenable(series.ir.Phases()-1) == nil {
-		return nil, nil
+// Under a defensive proposal (Hesterberg, 1995) some particles take a step from a wide Cauchy, and
+// so make the rare jumps that later rows may call for. The weights correct for that.
+
+// Widened answers health.WidenedOf.
+func (m *Model) Widened() *health.Widened[float64] {
+	if series, ok := m.structure.(*seriesModel); ok {
+		return series.widened()
 	}
-	widened, err := newSeriesModel(series.ir, series.data, series.columns, Options{widens: true})
+	return nil
+}
+
+// Widened answers health.WidenedOf. Its model reads the rows that the Feed is given.
+func (f *Feed) Widened() *health.Widened[float64] { return f.model.widened() }
+
+func (m *seriesModel) widened() *health.Widened[float64] {
+	states, heavy, safe := m.widenable(m.ir.Phases()-1), false, true
+	for term := range m.ir.TermCount() {
+		for _, s := range m.ir.Timeline(term).Statements() {
+			heavy, safe = heavy || heavyTailed(s, term < len(m.ir.States)), safe && onlyShifted(s)
+		}
+	}
+	if !m.auto || states == nil || !heavy {
+		return nil
+	}
+	widened, err := newSeriesModel(m.ir, m.data, m.columns, Options{widens: true})
 	if err != nil {
-		return nil, nil
+		return nil
 	}
-	return &Model{&widened.description, widened}, series.widenable(series.ir.Phases() - 1)
+	return &health.Widened[float64]{Model: &Model{&widened.description, widened}, States: states, Safe: safe}
+}
+
+func readStates(nodes ...*expr.Node) bool { return analysis.AnyState.Leaves(nodes...) != nil }
+
+// heavyTailed reports whether a law lets a state jump, or lets an observation be far from the states.
+func heavyTailed(s *ir.Statement, ofState bool) bool {
+	if s.Law == nil {
+		return false
+	}
+	name := s.Law.Family.Name
+	if at := s.Law.Family.LocationScale; name == "student_t" || name == "cauchy" {
+		return ofState || readStates(s.Law.Args[at.Location])
+	}
+	return strings.HasPrefix(name, "mixture") && (ofState || readStates(s.Roots()...))
+}
+
+// onlyShifted reports whether the states enter a statement by an affine value or location, if at all.
+func onlyShifted(s *ir.Statement) bool {
+	switch {
+	case !readStates(s.Roots()...):
+		return true
+	case s.Law == nil:
+		return analysis.Affine(s.Value, analysis.AnyState) != nil
+	case !canWiden(s):
+		return false
+	}
+	at := s.Law.Family.LocationScale.Location
+	return analysis.Affine(s.Law.Args[at], analysis.AnyState) != nil && !readStates(slices.Delete(slices.Clone(s.Law.Args), at, at+1)...)
 }
 
 // canWiden asks for a law of a location and a scale, on all real numbers.

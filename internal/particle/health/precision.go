@@ -58,9 +58,12 @@ func (p *Precision[S]) divide() {
 	}
 }
 
+// mostTails bounds the memory of a stream. So many are far beyond any error that is allowed.
+const mostTails = 1 << 16
+
 // Follow takes in the filter's last step.
 func (p *Precision[S]) Follow() {
-	if p.filter.Report(0).ESS < min(fewestAveraged, float64(p.particles())/50) {
+	if len(p.Tails) < mostTails && p.filter.Report(0).ESS < min(fewestAveraged, float64(p.particles())/50) {
 		p.Tails = append(p.Tails, tailOf(p.filter.LogWeights()))
 	}
 	ancestors := p.filter.Ancestors()
