@@ -19,6 +19,7 @@ func BenchmarkCommands(b *testing.B) {
 		"smooth nile" + nile, "smooth nile --method csmc" + nile, "smooth nile --method ffbs" + nile,
 		"filter nile" + nile, "filter nile --particles 100000" + nile, "check nile",
 		"simulate nile" + nile + " --steps 100000", "rules nile" + nile + " --steps 100 --replicates 2000",
+		"backtest nile", "backtest vans --first 170", "backtest populations", "mle seasonal", "profile seasonal --over drift",
 	}
 	for _, name := range examples.Names() {
 		lines = append(lines, "fit "+name)

@@ -12,8 +12,6 @@ import (
 	"github.com/mote/mote/internal/lang/compile"
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/method/bank"
-	"github.com/mote/mote/internal/simd/bylane"
-	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -111,22 +109,15 @@ func NewPredictive(model *lang.Model, posterior *summary.Posterior, seed uint64)
 	if len(posterior.Joint) == 0 {
 		return nil, errors.New("the posterior has no joint draws")
 	}
-	draws, ordered := bank.Choose(posterior.Joint, len(posterior.Joint), seed), make([]summary.Draw, len(posterior.Joint))
-	for k := range ordered {
-		ordered[k].Parameters = make([]float64, len(s.shown))
-	}
+	places := map[string]int{}
 	for _, unknown := range model.Unknowns() {
-		from := slices.Index(posterior.ParameterNames, unknown.Shown())
-		if from < 0 {
+		if places[unknown.Shown()] = slices.Index(posterior.ParameterNames, unknown.Shown()); places[unknown.Shown()] < 0 {
 			return nil, fmt.Errorf("the posterior has no draws of %s", unknown.Shown())
 		}
-		for k, draw := range draws {
-			ordered[k].Parameters[s.places[unknown.Shown()]] = draw.Parameters[from]
-		}
 	}
-	tables := model.Tables(ordered)
-	for k := range draws {
-		s.posterior = append(s.posterior, bylane.Append(nil, tables[k/kernel.Width], k%kernel.Width, kernel.Width))
+	valuesOf := model.ParametersFrom(1)
+	for _, draw := range bank.Choose(posterior.Joint, len(posterior.Joint), seed) {
+		s.posterior = append(s.posterior, valuesOf(func(name string, _ int) float64 { return draw.Parameters[places[name]] }))
 	}
 	return s, nil
 }

@@ -44,13 +44,25 @@ func ImputeLast(m *ir.Model, data *ir.Data) (bool, error) {
 			if slices.ContainsFunc(data.Columns[n.Index][max(group.To-n.Lag, scored):group.To], math.IsNaN) {
 				columns = append(columns, n.Index)
 			}
-		}, m.Of(group.Name).Expressions()...)
+		}, readAfter(m.Of(group.Name), group.To-group.From)...)
 	}
 	if columns == nil {
 		return false, nil
 	}
 	impute(m, data, columns)
 	return true, Impute(m, data)
+}
+
+// readAfter returns the formulas of the statements that hold after that many steps.
+func readAfter(m *ir.Model, steps int) (roots []*expr.Node) {
+	for t := min(steps, m.Phases()-1); t < m.Phases(); t++ {
+		for _, timeline := range m.Timelines() {
+			if s := timeline.At(t); s != nil {
+				roots = append(roots, s.Roots()...)
+			}
+		}
+	}
+	return roots
 }
 
 func impute(m *ir.Model, data *ir.Data, columns []int) {
