@@ -49,6 +49,8 @@ type Test struct {
 	WantedESS, MinESS float64
 	// ForRHat is the factor by which R-hat asked the run to grow.
 	ForRHat float64
+	// Costly says that draws cost so much more than tests that the next test comes soon, whatever this one found.
+	Costly bool
 }
 
 // A Task is what one of the independent parts of a stage found.

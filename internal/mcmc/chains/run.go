@@ -125,6 +125,7 @@ func (r *runner) sample(ctx context.Context) error {
 			return err
 		}
 		test := failedTest(r.Drawn, r.options.ESS, verdict)
+		test.Costly = r.method.Costly
 		next := nextTest(test, r.options.ESS)
 		if verdict.Converged || r.method.Fits(r.options, min(next, most)) != nil {
 			return nil

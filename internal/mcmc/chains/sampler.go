@@ -30,6 +30,8 @@ type Method struct {
 	// Unseen, if it has a Name, is judged as a state is. It tells of a part of the posterior
 	// that draws may take long to show, and its ESS is that of one draw.
 	Unseen summary.Mixing
+	// Costly says that a test of convergence costs little beside the draws, so tests come often.
+	Costly bool
 	// Bytes, if set, returns about how much memory a sampler of that many lanes needs.
 	Bytes func(lanes int) float64
 	// New returns a sampler for 1, 8 or 16 lanes, given the length of warm-up.

@@ -41,7 +41,11 @@ func nextTest(t sampling.Test, ess float64) int {
 	for milestone <= t.Draws {
 		milestone *= milestoneRatio
 	}
-	if draws := math.Ceil(max(margin*ess/t.MinESS, t.ForRHat, leastGrowth) * float64(t.Draws)); draws < float64(milestone) {
+	growth := leastGrowth
+	if !t.Costly {
+		growth = max(margin*ess/t.MinESS, t.ForRHat, growth)
+	}
+	if draws := math.Ceil(growth * float64(t.Draws)); draws < float64(milestone) {
 		return int(draws)
 	}
 	return milestone

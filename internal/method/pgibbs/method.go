@@ -104,7 +104,7 @@ func (d *Design[S]) sweepOn(swept ssm.Model[S]) error {
 func (d *Design[S]) Method() chains.Method {
 	return chains.Method{
 		Parameters: d.parameters, States: d.states, Steps: d.model.Steps(), Warmup: d.Warmup,
-		Packs: d.Sweep.Particles <= sweeps.MostPacked,
+		Packs: d.Sweep.Particles <= sweeps.MostPacked, Costly: d.Sweeps && d.Sweep.Rule == csmc.FMAT,
 		Bytes: func(lanes int) float64 {
 			const perSeries = 600e3 // the code and the proposals of each of a panel's
 			return d.bytes(d.Sweep.Particles, lanes) + perSeries*float64(d.series-1)

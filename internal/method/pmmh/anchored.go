@@ -34,7 +34,7 @@ func (a *Anchor[S]) Method(filter smc.Options, threads int) (chains.Method, erro
 	}
 	filter.Particles, filter.Lanes = a.Particles, 1
 	return chains.Method{
-		Parameters: a.model.Prior(1).Names(), States: measurer.Names(), Steps: a.model.Steps(), Warmup: warmup,
+		Parameters: a.model.Prior(1).Names(), States: measurer.Names(), Steps: a.model.Steps(), Warmup: warmup, Costly: true,
 		Bytes: func(lanes int) float64 { return float64(min(lanes, threads)) * Bytes(a.filtered, filter) },
 		New: func(lanes, _ int) (chains.Sampler, error) {
 			filters, err := newSpread(a.filtered, filter, lanes, threads)

@@ -55,6 +55,7 @@ func ByGroup[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, th
 	}
 	return chains.Method{
 		Parameters: p.Names, States: measurer.Names(), Steps: model.Steps(), Warmup: move.MetropolisWarmup(widest, options.Chains) * 2 / 3,
+		Costly: true,
 		Bytes: func(lanes int) float64 {
 			return Bytes(model, smc.Options{Particles: cmp.Or(options.Filter.Particles, firstParticles), Lanes: lanes})
 		},
