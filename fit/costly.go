@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/evidence"
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/ledger"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/panel"
 	"github.com/mote/mote/internal/mcmc/whiten"
@@ -99,7 +101,11 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 	}
 	if doubt != nil {
 		result.Reasons = append(result.Reasons, fmt.Sprintf("Each group of chains warms up, as a pilot run found no proposal for them all: %v.", doubt))
-		return runPMMHAmong(ctx, nil, model, options, result)
+		var survey *modes.Survey
+		if several, ok := errors.AsType[*pmmh.ModesError](doubt); ok {
+			survey = several.Survey
+		}
+		return runPMMHAmong(ctx, survey, model, options, result)
 	}
 	method, err := anchor.Method(settings.Filter, few.threadsEach())
 	if err != nil {
@@ -126,7 +132,11 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 	both := evidence.Confirm(
 		evidence.Estimate{Log: weights.LogMean, SE: weights.SE, Method: "the proposals' weights"},
 		evidence.Estimate{Log: anchor.Pilot.LogMean, SE: anchor.Pilot.SE, Method: "the pilot's"})
-	if _, _, faulty := both.Fault(); !faulty && weights.Reliable() && !options.Evidence && !ssm.IsTilted(model.Prior(1)) {
+	switch _, _, faulty := both.Fault(); {
+	case options.Evidence || ssm.IsTilted(model.Prior(1)):
+	case faulty || !weights.Reliable():
+		result.Reasons = append(result.Reasons, "The weights are too few or too uneven to give the evidence.")
+	default:
 		result.setEvidence(both)
 	}
 	return findEvidence(ctx, method, nil, few, result)
@@ -145,7 +155,7 @@ func judgeWeights(weights importance.Summary, particles int, result *Result) {
 
 // expectation turns the time of one filter into that of the run.
 func (o Options) expectation() func(filter time.Duration) {
-	const pilot, filtersPerDraw, fewestDraws = 600, 4, 100
+	const pilot, filtersPerDraw, fewestDraws = 800, 7, 150
 	if o.Expect == nil {
 		return nil
 	}
@@ -159,6 +169,31 @@ func (o Options) expectation() func(filter time.Duration) {
 	}
 }
 
+// expectFromWarmup times the first iterations of a panel's warm-up, and from that tells Expect about how long the run will take.
+func (o *Options) expectFromWarmup() {
+	const iterationsPerDraw, timed = 25, 8
+	if o.Expect == nil {
+		return
+	}
+	draws := float64(o.Draws)
+	if o.Draws == 0 {
+		draws = min(iterationsPerDraw*o.ESS, float64(o.MaxDraws)) / float64(o.Chains)
+	}
+	progress, expect := o.Progress, o.Expect
+	var began time.Time
+	o.Progress = func(phase string, done, total int) {
+		progress.Tell(phase, done, total)
+		switch {
+		case phase != summary.WarmingUp || expect == nil:
+		case done == 0:
+			began = time.Now()
+		case done >= min(timed, total) && !began.IsZero():
+			expect(time.Duration(float64(time.Since(began)) * (float64(total-done) + draws) / float64(done)))
+			expect = nil
+		}
+	}
+}
+
 func runByGroup[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
 	options.Chains = max(options.fewChains(fewestCostly), min(options.Chains, sampling.GroupSize))
 	pilot := newPilot(ctx, &options.Sampling)
@@ -166,6 +201,7 @@ func runByGroup[S any](ctx context.Context, model ssm.Bayesian[S], options Optio
 	if err != nil {
 		return err
 	}
+	options.expectFromWarmup()
 	posterior, err := chains.Run(ctx, method, options.Sampling)
 	if posterior == nil {
 		return err

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mote/mote/fit"
 	"github.com/mote/mote/internal/testutil/modeltest"
@@ -15,18 +18,19 @@ import (
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/sampling"
+	"github.com/mote/mote/summary"
 )
 
-// costlyModel has enough states to count as costly, though only x is random.
+// ballast gives a model of 25 rows enough states to count as costly.
+const ballast = "idle[1] = rep_vector(0, 40)\nidle[t] = idle[t-1]\n"
+
 func costlyModel(t *testing.T) *lang.Model {
 	rng, y := random.New(1), make([]float64, 25)
 	for k := range y {
 		y[k] = 1 + 1.5*rng.Normal()
 	}
-	model, err := lang.Compile(`param m ~ normal(0, 1)
+	model, err := lang.Compile(ballast+`param m ~ normal(0, 1)
 param s ~ lognormal(0, 0.5)
-idle[1] = rep_vector(0, 40)
-idle[t] = idle[t-1]
 x[1] ~ normal(m, s)
 x[t] ~ normal(m + 0.5 * (x[t-1] - m), s)
 observe y[t] ~ normal(x[t], 1)`, lang.Data{"y": y}, lang.Options{})
@@ -92,6 +96,59 @@ func TestACostlyFitHasTheExactPosteriorAndEvidence(t *testing.T) {
 	want := fitBy(t, model, fit.Options{Method: fit.Exact, Evidence: true}, "")
 	samePosterior(t, got, want)
 	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
+}
+
+func TestACostlyFitWeighsASecondMode(t *testing.T) {
+	y := noise(25, 4)
+	model := fromText(t, ballast+"param m ~ normal(0.3, 1.5)\nx[t] ~ poisson(m^2)\nobserve y[t] ~ normal(x[t], 3)", y...)
+	want := integrate(-4, 4, func(m float64) float64 {
+		logDensity := logNormal(m, 0.3, 1.5)
+		for _, y := range y {
+			chance := 0.
+			for x := range 20 {
+				chance += distuv.Poisson{Lambda: m * m}.Prob(float64(x)) * math.Exp(logNormal(y, float64(x), 3))
+			}
+			logDensity += math.Log(chance)
+		}
+		return logDensity
+	})
+	got := fitBy(t, model, fit.Options{Method: fit.PMMH}, "separate modes")
+	if !got.Verdict.Converged {
+		t.Fatal(got.Verdict)
+	}
+	m := got.Parameters[0]
+	near.Check(t, "m", float64(m.Mean), want.mean, 4*float64(m.MCSE))
+	near.Check(t, "the sd of m", float64(m.SD), want.sd, 4*float64(m.MCSE))
+}
+
+func TestACostlyFitWhoseWeightsHaveAHeavyTailHasNotConverged(t *testing.T) {
+	// The first row's likelihood, exp(0.499 x^2), has a Pareto tail of about 1 over the particles.
+	model := fromText(t, ballast+`param m ~ normal(0, 1)
+x[1] ~ normal(0, 1)
+x[t] = 0
+observe y[t] ~ normal(t > 1 ? m : 0, exp(-0.499 * x[t]^2))`, make([]float64, 25)...)
+	got := fitBy(t, model, fit.Options{Method: fit.PMMH, Particles: 8, Sampling: fit.Sampling{Draws: 1000}}, "one pilot run")
+	if got.Verdict.Converged || !strings.Contains(got.Verdict.String(), "Pareto tail") || got.Evidence != nil {
+		t.Error(got.Verdict, got.Evidence)
+	}
+}
+
+func TestSlowFitsSayOnceHowLongTheyExpectToTake(t *testing.T) {
+	for _, c := range []struct {
+		model  *lang.Model
+		method fit.Method
+	}{{costlyModel(t), fit.PMMH}, {smallGroups(t), fit.PMMH}, {panelOf(t, broods, "count", broodCounts), fit.Auto}} {
+		told, toldBeforeDraws := 0, 0
+		options := fit.Options{Method: c.method, Expect: func(time.Duration) { told++ }}
+		options.Sampling = fit.Sampling{Chains: 8, Draws: 2, Warmup: new(10), Progress: func(phase string, done, _ int) {
+			if phase == summary.Sampling && done == 0 {
+				toldBeforeDraws = told
+			}
+		}}
+		if fitBy(t, c.model, options, ""); told != 1 || toldBeforeDraws != 1 {
+			t.Errorf("%s told %d times, and %d before its draws", c.method, told, toldBeforeDraws)
+		}
+	}
 }
 
 func TestAPanelFittedGroupByGroupHasThePosteriorOfOneWithoutFilters(t *testing.T) {

@@ -36,7 +36,8 @@ type Options struct {
 	Resampling smc.Resampling
 	// Trigger is for methods that run ordinary filters.
 	Trigger smc.Trigger
-	// Expect, if set, is told early in a fit with a costly likelihood about how long the rest will take.
+	// Expect, if set, is told early in a fit with a costly likelihood, or of a panel with no transition density,
+	// about how long the rest will take.
 	Expect func(time.Duration)
 
 	// chainsAsked is Chains before it was given its default.

@@ -75,11 +75,12 @@ func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	}
 	design.Survey = survey
 	blocks := len(design.BlockReasons)
-	own := options.Sampling
+	own := options
 	if isTraced(model) {
 		own.Chains = options.fewChains(sampling.GroupSize)
+		own.expectFromWarmup()
 	}
-	posterior, err := design.Run(ctx, own)
+	posterior, err := design.Run(ctx, own.Sampling)
 	if slow, ok := errors.AsType[*pgibbs.SlowError](err); ok {
 		result.Choice = handToPMMH(model, options, fmt.Sprintf("The method is pmmh, as particle Gibbs would be slower: %v.", slow))
 		return runPMMH(ctx, model, options, result)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/ledger"
-	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/student"
 	"github.com/mote/mote/internal/method/ascent"
 	"github.com/mote/mote/internal/method/maximum"
@@ -36,12 +36,16 @@ type Anchor[S any] struct {
 	centre []float64
 }
 
+// wantedVariance is that of the log-likelihood at the mode. It is below move.IdealVariance, as filters are noisier away
+// from there, and as the heaviest weight, more than the usual one, decides the least ESS among many states.
+const wantedVariance = 0.6
+
 // FindAnchor climbs to the posterior's mode by iterated filtering, fits a quadratic there, and adapts a Student's t
 // from that by importance sampling, which is valid with estimated likelihoods (Tran, Scharth, Pitt and Kohn, 2016).
 // Unless the ledger's context has ended, an error says why the posterior does not suit one proposal.
 // Expect, if set, is told the time of one filter as soon as that is known.
 func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, expect func(time.Duration)) (*Anchor[S], error) {
-	const starts = 4
+	const starts = 12 // which all miss one of two like modes once in 2000 times
 	p, err := maximum.New(model, maximum.Options{
 		Posterior: true, Rough: true, Starts: starts, Particles: options.Filter.Particles, Init: options.Init, Expect: expect,
 	})
@@ -55,10 +59,10 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 	if len(found.Read) < p.Dimension {
 		return nil, errors.New("the posterior is flat in some parameter")
 	}
-	if hasRival(found) {
-		return nil, errors.New("its searches ended at separate modes")
+	if centres := peaks(found); len(centres) > 1 {
+		return nil, &ModesError{modes.Given(around(found.Quadratic, centres...))}
 	}
-	tuned := min(max(math.Ceil(found.Work/move.IdealVariance), firstParticles), float64(max(4*found.Particles, firstParticles)))
+	tuned := min(max(math.Ceil(found.Work/wantedVariance), firstParticles), float64(max(4*found.Particles, firstParticles)))
 	a := &Anchor[S]{model: model, filtered: model, centre: found.X, Particles: cmp.Or(options.Filter.Particles, int(tuned))}
 	a.SD = math.Sqrt(found.Work / float64(a.Particles))
 	if found.Steered {
@@ -69,14 +73,39 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 	return a, a.adapt(l, p.Filtered(a.filtered, a.Particles), found.Quadratic)
 }
 
-// hasRival reports whether a start ended far from the mode, and nearly as high.
-func hasRival(found *maximum.Found) bool {
-	d := float64(len(found.X))
+// A ModesError says that the pilot's searches ended apart. One proposal would keep to one mode, and nothing would show it.
+type ModesError struct{ Survey *modes.Survey }
+
+func (*ModesError) Error() string { return "its searches ended at separate modes" }
+
+// peaks returns the mode, and then the end of each start that is nearly as high, and far from all before it.
+func peaks(found *maximum.Found) [][]float64 {
+	d, all := float64(len(found.X)), [][]float64{found.X}
 	_, whiten := found.Quadratic.Root()
-	return slices.ContainsFunc(found.Starts, func(start maximum.Start) bool {
-		distance := floats.Norm(ascent.Times(whiten, floats.SubTo(make([]float64, len(found.X)), start.X, found.X)), 2)
-		return distance > 6+math.Sqrt(d) && start.Score.Value > found.Score.Value-6-d
-	})
+	for _, start := range found.Starts {
+		near := func(peak []float64) bool {
+			return floats.Norm(ascent.Times(whiten, floats.SubTo(make([]float64, len(peak)), start.X, peak)), 2) < 6+math.Sqrt(d)
+		}
+		if start.Score.Value > found.Score.Value-6-d && !slices.ContainsFunc(all, near) {
+			all = append(all, start.X)
+		}
+	}
+	return all
+}
+
+// around returns equal components with the quadratic's covariance, at those centres.
+func around(q ascent.Quadratic, centres ...[]float64) *student.Mixture {
+	const freedom = 8
+	root, _ := q.Root()
+	var axes [][]float64
+	for k := range q.Centre {
+		axes = append(axes, mat.Col(nil, k, root))
+	}
+	mixture := &student.Mixture{Freedom: freedom}
+	for _, centre := range centres {
+		mixture.Add(1/float64(len(centres)), centre, axes)
+	}
+	return mixture
 }
 
 // adapt refits the proposal to the weighted draws of all rounds so far, until a refitted one has done well.
@@ -88,7 +117,7 @@ func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, q ascent.Quadrat
 		all        student.Sample
 		efficiency float64
 	)
-	core := firstProposal(&fitter, q)
+	core := around(q, q.Centre)
 	a.mixture = core
 	for round := 1; round <= mostRounds; round++ {
 		points, logWeights, err := weigh(l, o, a.mixture, d, 64+16*d)
@@ -113,24 +142,6 @@ func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, q ascent.Quadrat
 		return errors.New("the posterior is too far from a Student's t, or its likelihood too noisy")
 	}
 	return nil
-}
-
-// firstProposal has about the quadratic's centre and covariance, by way of some points that have them.
-func firstProposal(fitter *student.Fitter, q ascent.Quadratic) *student.Mixture {
-	const freedom = 8
-	root, _ := q.Root()
-	d := len(q.Centre)
-	var sample student.Sample
-	var sds []float64
-	for k := range d {
-		for _, side := range []float64{-1, 1} {
-			point := floats.AddScaledTo(make([]float64, d), q.Centre, side*math.Sqrt(float64(d)), mat.Col(nil, k, root))
-			sample.Points, sample.Weights = append(sample.Points, point), append(sample.Weights, 1)
-		}
-		sds = append(sds, q.SD(k))
-	}
-	proposal, _ := fitter.Blend(sample, 1-1e-6, student.Diagonal(freedom, sds), 1)
-	return proposal
 }
 
 // weigh draws points, and returns their log importance weights.
