@@ -72,6 +72,7 @@ func (p *Problem[S]) runStarts(l *ledger.Ledger, phase string, count int, judge 
 // firstPoint may take many draws, as an exact likelihood must be above zero where its climb begins.
 func (p *Problem[S]) firstPoint(l *ledger.Ledger, judge ascent.Objective, key random.Key) ([]float64, error) {
 	const mostRounds = 100
+	key.Chain *= lanes // or the next start would have all but one of these draws
 	for round := 1; ; round++ {
 		key.Part += 1 << 50
 		points := p.Draw(lanes, key)
