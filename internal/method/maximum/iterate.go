@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/method/ascent"
 	"github.com/mote/mote/internal/method/iterated"
@@ -47,6 +49,10 @@ func (p *Problem[S]) Approach(l *ledger.Ledger) ([]Start, error) {
 	search := func(x []float64, key random.Key) (Start, error) {
 		options := options
 		options.Start = x
+		if index := int(key.Chain); index < p.options.Local {
+			const short = 0.2
+			options.Scales = floats.ScaleTo(make([]float64, p.Dimension), short, p.spreads)
+		}
 		found, err := iterated.Run(l.Context(), p.members, options, key)
 		return Start{X: found.X, SDs: found.SDs, Trace: found.Trace}, err
 	}

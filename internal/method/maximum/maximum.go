@@ -39,6 +39,8 @@ type Options struct {
 	// Particles is that of the filters that judge and polish.
 	Starts, Particles int
 	Init              map[string]float64
+	// Local counts the starts whose walks are short. A long walk leaves a lower hill for the highest, and so hides it.
+	Local int
 	// Split lets shards share out the starts.
 	Split bool
 	// Expect, if set, is told about how long a filter takes whose log-likelihood has an sd of 1.

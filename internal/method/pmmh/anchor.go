@@ -45,9 +45,9 @@ const wantedVariance = 0.6
 // Unless the ledger's context has ended, an error says why the posterior does not suit one proposal.
 // Expect, if set, is told the time of one filter as soon as that is known.
 func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, expect func(time.Duration)) (*Anchor[S], error) {
-	const starts = 12 // which all miss one of two like modes once in 2000 times
+	const starts, local = 20, 17
 	p, err := maximum.New(model, maximum.Options{
-		Posterior: true, Rough: true, Starts: starts, Particles: options.Filter.Particles, Init: options.Init, Expect: expect,
+		Posterior: true, Rough: true, Starts: starts, Local: local, Particles: options.Filter.Particles, Init: options.Init, Expect: expect,
 	})
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func peaks(found *maximum.Found) [][]float64 {
 		near := func(peak []float64) bool {
 			return floats.Norm(ascent.Times(whiten, floats.SubTo(make([]float64, len(peak)), start.X, peak)), 2) < 6+math.Sqrt(d)
 		}
-		if start.Score.Value > found.Score.Value-6-d && !slices.ContainsFunc(all, near) {
+		if start.Score.Value > found.Score.Value-6-d && !slices.ContainsFunc(all, near) && len(all) < student.MostComponents {
 			all = append(all, start.X)
 		}
 	}
