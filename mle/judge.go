@@ -9,7 +9,7 @@ import (
 	"github.com/mote/mote/internal/sys/phrase"
 )
 
-// Agreeing counts the starts that came as high as the best.
+// Agreeing counts the starts that came to the maximum.
 func (r *Result) Agreeing() (count int) {
 	for _, start := range r.Starts {
 		if start.Agrees {
@@ -29,6 +29,8 @@ func judge[S any](r *Result, p *maximum.Problem[S], found *maximum.Found) {
 	switch agreeing, all := r.Agreeing(), len(r.Starts); {
 	case all == 1:
 		r.warn("There was only one start, so nothing shows that this maximum is the highest.")
+	case agreeing > 1 && found.Read != nil && !slices.ContainsFunc(found.Read, p.StartsApart):
+		r.warn("Every start began at the values given, so nothing shows that this maximum is the highest.")
 	case agreeing == 1:
 		r.object(fmt.Sprintf("Only one of %d starts came this high, so more starts may come higher.", all))
 	case 2*agreeing < all:

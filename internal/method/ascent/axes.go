@@ -24,18 +24,22 @@ func Axes(l *ledger.Ledger, o Objective, x, guesses []float64, options PolishOpt
 	const mostSteps, stride, firstWidth = 8, 2.5, 5
 	results, err := l.Run("finding the scales", len(x), func(row int, key random.Key) ([]float64, error) {
 		terms, _ := o.Reading(row)
-		least := 1.5 + 2*options.Noise*math.Sqrt(float64(len(terms))/float64(len(o)))
+		least := 1.5 + 3.5*options.Noise*math.Sqrt(float64(len(terms))/float64(len(o)))
 		width, widest := firstWidth*guesses[row], 2*options.Scales[row]
+		middle, err := terms.Evaluate(l.Context(), [][]float64{x}, key)
+		if err != nil {
+			return nil, err
+		}
 		for step, nearer := 0, false; ; step++ {
 			key.Part += 1 << 52
 			width = min(width, widest)
-			heights, err := terms.Evaluate(l.Context(), [][]float64{x, shifted(x, row, width), shifted(x, row, -width)}, key)
-			switch fall := heights[0] - (heights[1]+heights[2])/2; {
+			heights, err := terms.Evaluate(l.Context(), [][]float64{shifted(x, row, width), shifted(x, row, -width)}, key)
+			switch fall := middle[0] - (heights[0]+heights[1])/2; {
 			case err != nil:
 				return nil, err
 			case step == mostSteps || math.IsNaN(fall):
 				return []float64{width / 2}, nil
-			case fall > stride*stride*2*least:
+			case fall > stride*stride*1.5*least:
 				width, nearer = width/stride, true
 			case fall < least && !nearer && width < widest:
 				width *= stride

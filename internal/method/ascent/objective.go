@@ -15,6 +15,8 @@ type Term struct {
 	// Evaluate returns the term at some points, each of which has a value for each of Rows.
 	// It is -Inf where the model is not valid. An exact term ignores the key.
 	Evaluate func(ctx context.Context, points [][]float64, key random.Key) ([]float64, error)
+	// Parts, if set, splits the term at one point into the conditional log-likelihoods of stretches of its data.
+	Parts func(ctx context.Context, point []float64, key random.Key) ([]float64, error)
 }
 
 // An Objective is a sum of terms.
@@ -48,13 +50,19 @@ func (o Objective) Restricted(x []float64, moving []int) (restricted Objective) 
 			}
 		}
 		held := Pick(x, term.Rows)
-		restricted = append(restricted, Term{rows, func(ctx context.Context, points [][]float64, key random.Key) ([]float64, error) {
+		own := Term{Rows: rows, Evaluate: func(ctx context.Context, points [][]float64, key random.Key) ([]float64, error) {
 			whole := make([][]float64, len(points))
 			for i, point := range points {
 				whole[i] = Put(held, places, point)
 			}
 			return term.Evaluate(ctx, whole, key)
-		}})
+		}}
+		if term.Parts != nil {
+			own.Parts = func(ctx context.Context, point []float64, key random.Key) ([]float64, error) {
+				return term.Parts(ctx, Put(held, places, point), key)
+			}
+		}
+		restricted = append(restricted, own)
 	}
 	return restricted
 }

@@ -3,6 +3,7 @@ package ascent
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mote/mote/internal/simd/kernel"
@@ -82,6 +83,16 @@ func (q Quadratic) Root() (root, inverse *mat.Dense) { return roots(q.Covariance
 
 // SD returns a coordinate's standard deviation.
 func (q Quadratic) SD(k int) float64 { return math.Sqrt(q.Covariance.At(k, k)) }
+
+// Fall returns how far the quadratic at x is below its maximum.
+func (q Quadratic) Fall(x []float64) float64 {
+	if len(x) == 0 {
+		return 0
+	}
+	_, inverse := q.Root()
+	z := Times(inverse, floats.SubTo(make([]float64, len(x)), x, q.Centre))
+	return floats.Dot(z, z) / 2
+}
 
 // Given returns the quadratic in the other coordinates, while one is held at a value.
 func (q Quadratic) Given(k int, value float64) (given Quadratic) {

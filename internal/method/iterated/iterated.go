@@ -22,6 +22,8 @@ type Options struct {
 	// Particles double, as far as MostParticles, whenever a pass falls well below the one before.
 	// Too few lose the data at surprising times, and then drift away from the maximum.
 	Particles, MostParticles int
+	// Passes is the least number, from 12 to 24.
+	Passes int
 	// Scales are the standard deviations of each parameter's walk over the first pass.
 	Start, Scales []float64
 	// LogPrior, if set, weighs the particles once in each pass, so that they seek the posterior's mode.
@@ -44,15 +46,39 @@ func (m *moments) add(values, weights []float64) {
 	m.count, m.mean, m.variance = m.count+1, m.mean+mean, m.variance+max(variance, 0)
 }
 
-// The passes go on while some walk is far wider than its swarm, within these bounds. The last few are averaged.
-const leastPasses, mostPasses, averaged = 24, 80, 6
+// The passes go on, up to mostPasses, while some walk is far wider than its swarm; and up to mostTravelling,
+// while some parameter keeps moving one way. The last few are averaged.
+const mostTravelling, mostPasses, averaged = 24, 80, 6
+
+// A course follows the mean of a parameter from pass to pass.
+type course struct {
+	last float64
+	// run counts the latest passes that moved it one way, each by more than the swarm's width. Its sign is that way.
+	run float64
+}
+
+func (c *course) moveTo(mean, width float64) {
+	way := math.Copysign(1, mean-c.last)
+	if c.run*way < 0 {
+		c.run = 0
+	}
+	if c.run += way; math.Abs(mean-c.last) < width {
+		c.run = 0
+	}
+	c.last = mean
+}
+
+// travels says that the parameter has yet to arrive, so that to cool its walk would strand it.
+func (c *course) travels() bool { return math.Abs(c.run) >= 3 }
 
 // Run searches from one start.
 //
 // A walk of variance Q over a pass leaves a swarm of variance about sqrt(Q V), where V is the
-// estimate's own. Each walk cools until it is a few standard errors wide, which that shows.
+// estimate's own. Each walk cools until it is a few standard errors wide, which that shows, and then at half the rate.
 func Run[S any](ctx context.Context, series []panel.Member[S], options Options, key random.Key) (Result, error) {
-	const cooling, coolEnough, tooWide = 0.85, 1.5, 6
+	const coolEnough, tooWide = 1.5, 6
+	// Fewer passes cool sooner, but not as far: a cold walk would keep the errors that it had no time to lose.
+	cooling := math.Pow(0.85, math.Sqrt(18/float64(options.Passes-averaged)))
 	d, particles := len(options.Start), kernel.Padded(options.Particles)
 	passes, err := newPasses(series, particles)
 	if err != nil {
@@ -67,8 +93,9 @@ func Run[S any](ctx context.Context, series []panel.Member[S], options Options, 
 		}
 	}
 	rng, swarm, walks := random.NewLanes(1, key), make([][]float64, d), make([]float64, d)
+	courses := make([]course, d)
 	for row := range swarm {
-		swarm[row], walks[row] = make([]float64, particles), options.Scales[row]
+		swarm[row], walks[row], courses[row].last = make([]float64, particles), options.Scales[row], options.Start[row]
 		floats.AddScaled(swarm[row], walks[row]/2, rng.Normals(particles))
 		floats.AddConst(options.Start[row], swarm[row])
 	}
@@ -90,7 +117,7 @@ func Run[S any](ctx context.Context, series []panel.Member[S], options Options, 
 			logLikelihood += term
 		}
 		result.Trace = append(result.Trace, logLikelihood)
-		if hasFallen(result.Trace, len(series)) && 2*particles <= options.MostParticles {
+		if hasFallen(result.Trace, len(series)) && 2*particles <= 2*kernel.Padded(options.MostParticles/2) {
 			particles *= 2
 			for row, column := range swarm {
 				swarm[row] = append(column, column...)
@@ -99,14 +126,20 @@ func Run[S any](ctx context.Context, series []panel.Member[S], options Options, 
 				return Result{}, err
 			}
 		}
-		cool := len(result.Trace) > leastPasses-averaged
+		cool := len(result.Trace) > options.Passes-averaged
 		for row, m := range seen {
 			width := math.Sqrt(m.variance / m.count)
+			courses[row].moveTo(m.mean/m.count, width)
 			cool = cool && (walks[row] < tooWide*width || walked[row] <= float64(len(passes)))
+			cool = cool && !(courses[row].travels() && len(result.Trace) <= mostTravelling)
 		}
 		if !cool && left == averaged && len(result.Trace) <= mostPasses-averaged {
 			for row, m := range seen {
-				walks[row] = min(walks[row], max(cooling*walks[row], coolEnough*math.Sqrt(m.variance/m.count)))
+				if !courses[row].travels() || len(result.Trace) > mostTravelling {
+					// Along a ridge the swarm is wide whatever the walk, which must cool all the same.
+					wanted := coolEnough * math.Sqrt(m.variance/m.count)
+					walks[row] *= min(max(wanted/walks[row], cooling), math.Sqrt(cooling))
+				}
 			}
 			continue
 		}

@@ -25,6 +25,9 @@ type pass[S any] struct {
 	free, spare ssm.States[float64]
 	// sds are those of one step of each parameter's walk.
 	sds []float64
+	// rng draws the survivors of a pass.
+	rng       *random.Stream
+	survivors []int
 }
 
 func newPass[S any](series panel.Member[S], particles int) (_ *pass[S], err error) {
@@ -32,6 +35,7 @@ func newPass[S any](series panel.Member[S], particles int) (_ *pass[S], err erro
 	p := &pass[S]{
 		swarm: SwarmOf(series.Model), steps: series.Model.Steps(), rows: series.Rows,
 		free: ssm.NewStates[float64](d, particles), spare: ssm.NewStates[float64](d, particles), sds: make([]float64, d),
+		rng: random.NewLanes(1, random.Key{}), survivors: kernel.Aligned[int](particles),
 	}
 	p.initial = p.swarm.Initial()
 	p.filter, err = smc.NewFilter(p, smc.Options{Particles: particles})
@@ -68,11 +72,16 @@ func (p *pass[S]) inherit(ancestors []int) {
 }
 
 // Weigh lets no particle fail, as far from the estimate all of them may miss an observation.
+// The poorest potentials keep their order, which is then all that leads the swarm towards the data.
 func (p *pass[S]) Weigh(step *ssm.Step[S], logPotentials []float64) {
-	const impossible = -1e7
+	const poor, impossible = -1e7, -2e7
 	p.swarm.Weigh(step, logPotentials)
 	for i, value := range logPotentials {
-		if !(value > impossible && value < math.Inf(1)) {
+		switch {
+		case value > poor && value < math.Inf(1):
+		case kernel.IsFinite(value):
+			logPotentials[i] = poor * (1 + math.Log(value/poor)/1000) // which stays above impossible
+		default:
 			logPotentials[i] = impossible
 		}
 	}
@@ -98,11 +107,11 @@ func (p *pass[S]) run(ctx context.Context, swarm [][]float64, seen []moments, ke
 		return 0, err
 	}
 	key.Part++
-	survivors := kernel.Aligned[int](p.free.Len())
-	if err := p.filter.Draw(survivors, random.NewLanes(1, key)); err != nil {
+	p.rng.Reset(key)
+	if err := p.filter.Draw(p.survivors, p.rng); err != nil {
 		return 0, err
 	}
-	p.inherit(survivors)
+	p.inherit(p.survivors)
 	for k, row := range p.rows {
 		copy(swarm[row], p.free.Column(k))
 	}

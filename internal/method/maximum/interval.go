@@ -54,7 +54,7 @@ func crossings(places, heights []float64, level float64) (lower, upper float64) 
 // no summit, the cutoff is widened by two standard errors of a difference between points.
 func adjustedInterval(points []Point, maximum float64) Interval {
 	// Points that lie far below the cutoff say nothing of it, and would bend the quadratics.
-	const fine, depth, fewest = 100, 10, 5
+	const fine, depth, fewest = 8, 10, 5
 	rough := exactInterval(points, maximum)
 	lowest := rough.Peak - depth
 	near := slices.DeleteFunc(slices.Clone(points), func(point Point) bool { return !(point.Height > lowest) })
@@ -65,7 +65,11 @@ func adjustedInterval(points []Point, maximum float64) Interval {
 	if len(near) < fewest {
 		return rough
 	}
-	places, heights := floats.Span(make([]float64, fine), near[0].At, near[len(near)-1].At), make([]float64, fine)
+	places := []float64{near[0].At}
+	for k, point := range near[1:] {
+		places = append(places, floats.Span(make([]float64, fine+1), near[k].At, point.At)[1:]...)
+	}
+	heights := make([]float64, len(places))
 	for k, at := range places {
 		fit, ok := localQuadratic(near, at)
 		if !ok {
@@ -81,7 +85,7 @@ func adjustedInterval(points []Point, maximum float64) Interval {
 		}
 	}
 	fit, _ := localQuadratic(near, places[peak])
-	if a, b, v := fit.Coefficients[2], fit.Coefficients[1], fit.Covariance; a > 2*math.Sqrt(v.At(2, 2)) && peak > 0 && peak < fine-1 {
+	if a, b, v := fit.Coefficients[2], fit.Coefficients[1], fit.Covariance; a > 2*math.Sqrt(v.At(2, 2)) && peak > 0 && peak < len(places)-1 {
 		variance := (v.At(1, 1) - 2*b/a*v.At(1, 2) + b*b/(a*a)*v.At(2, 2)) / (4 * a * a)
 		in.Cutoff = 2 * ExactCutoff * (a*variance + 0.5)
 	}
@@ -105,22 +109,29 @@ func placesOf(points []Point) (places []float64) {
 }
 
 // localQuadratic fits c + b z - a z^2 about a place, with tricube weights on the nearest points (Cleveland, 1979).
-func localQuadratic(points []Point, at float64) (ascent.Regression, bool) {
-	const span, fewest = 0.75, 6
-	var distances, rows, heights []float64
+// It takes fewer of them while they miss it by more than their noise explains, as where a profile levels off on one side.
+func localQuadratic(points []Point, at float64) (fit ascent.Regression, ok bool) {
+	const span, fewest, mostMisfit, slight = 0.75, 6, 2, 0.01
+	var distances []float64
+	variance := slight * slight
 	for _, point := range points {
-		distances = append(distances, math.Abs(point.At-at))
+		distances, variance = append(distances, math.Abs(point.At-at)), variance+point.SE*point.SE/float64(len(points))
 	}
-	count := min(max(int(span*float64(len(points))), fewest), len(points))
-	reach := 1.05 * slices.Sorted(slices.Values(distances))[count-1]
-	for _, point := range points {
-		if z := (point.At - at) / reach; math.Abs(z) < 1 {
-			root := math.Pow(1-math.Abs(z*z*z), 1.5)
-			rows, heights = append(rows, root, root*z, -root*z*z), append(heights, root*point.Height)
+	slices.Sort(distances)
+	for count := min(max(int(span*float64(len(points))), fewest), len(points)); ; count -= 1 + count/20 {
+		var rows, heights []float64
+		weight := 0.
+		for _, point := range points {
+			if z := (point.At - at) / (1.05 * distances[count-1]); math.Abs(z) < 1 {
+				root := math.Pow(1-math.Abs(z*z*z), 1.5)
+				rows, heights, weight = append(rows, root, root*z, -root*z*z), append(heights, root*point.Height), weight+root*root
+			}
+		}
+		if len(heights) < 3 {
+			return fit, ok
+		}
+		if fit, ok = ascent.Regress(mat.NewDense(len(heights), 3, rows), heights); count <= fewest || fit.Squares < mostMisfit*weight*variance {
+			return fit, ok
 		}
 	}
-	if len(heights) < 3 {
-		return ascent.Regression{}, false
-	}
-	return ascent.Regress(mat.NewDense(len(heights), 3, rows), heights)
 }

@@ -2,7 +2,10 @@ package maximum
 
 import (
 	"math"
+	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mote/mote/internal/testutil/near"
 	"github.com/mote/mote/random"
@@ -29,4 +32,18 @@ func TestAdjustedIntervalsCoverTheTruth(t *testing.T) {
 			near.Check(t, "width", width, 2*1.96, noise)
 		}
 	}
+}
+
+// The profile of a logarithm z, -(exp(z) - 2.2)^2 / 2, levels off just below the cutoff, and so is followed far to that side.
+func TestSmoothingDoesNotBendAProfileThatLevelsOff(t *testing.T) {
+	const noise = 0.03
+	rng := random.New(1)
+	var points []Point
+	for _, at := range slices.Concat([]float64{-14, -11, -9, -7.5, -6, -5, -4, -3.2, -2.5, -2, -1.5}, floats.Span(make([]float64, 15), -1, 1.8)) {
+		points = append(points, Point{At: at, Height: -math.Pow(math.Exp(at)-2.2, 2)/2 + noise*rng.Normal(), SE: noise})
+	}
+	in := adjustedInterval(points, 0)
+	// The slope is about 2 at both ends, and both the peak and the end have noise.
+	near.Check(t, "lower", math.Exp(in.Lower), 2.2-1.96, 3*math.Sqrt2*noise/2)
+	near.Check(t, "upper", math.Exp(in.Upper), 2.2+1.96, 3*math.Sqrt2*noise/2)
 }

@@ -18,6 +18,10 @@ import (
 const (
 	// A swarm has as many particles as swarmCost allows, within these bounds. Filters of scouts take a rough look.
 	fewestSwarm, mostSwarm, swarmCost, scouts = 500, 2000, 2e7, 100
+	// A search makes as many passes as searchCost allows, within these bounds, and more if it needs them.
+	fewestPasses, mostPasses, searchCost = 16, 24, 5e7
+	// Filters that compute roundCost values in all are too cheap to be worth saving.
+	roundCost = 1e8
 	// mostNoise stands for that of filters that sometimes die.
 	mostNoise = 5
 	// mostWork is the relative variance of importance weights beyond which their tail cannot be trusted.
@@ -36,10 +40,23 @@ func (p *Problem[S]) swarm() int {
 	return int(min(max(swarmCost/Cost(p.model), fewestSwarm), mostSwarm))
 }
 
+// affordable returns the number of filters that are not worth saving.
+func (p *Problem[S]) affordable(f *Found) int {
+	return int(roundCost / (Cost(p.model) * float64(f.Particles)))
+}
+
+// replicates returns more of them where they are cheap.
+func (p *Problem[S]) replicates(f *Found, fewest, most int) int {
+	return min(max(p.affordable(f)/4, fewest), most)
+}
+
 // Approach runs iterated filtering from each start, and judges none of them.
 func (p *Problem[S]) Approach(l *ledger.Ledger) ([]Start, error) {
 	const defaultStarts = 8
-	options := iterated.Options{Particles: p.swarm(), MostParticles: 2 * mostSwarm, Scales: p.spreads}
+	options, cost := iterated.Options{Particles: p.swarm(), Scales: p.spreads}, Cost(p.model)
+	options.Passes = int(min(max(searchCost/(cost*float64(options.Particles)), fewestPasses), mostPasses))
+	largest := int(min(2*searchCost/(cost*float64(options.Passes)), 2*mostSwarm))
+	options.MostParticles = max(largest, 2*options.Particles, p.options.Particles)
 	if p.options.Posterior {
 		options.LogPrior = func(points [][]float64) []float64 {
 			_, logPriors := p.Constrain(points)
@@ -74,12 +91,15 @@ func (p *Problem[S]) iterate(l *ledger.Ledger) (*Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, p.polish(l, f, best)
+	// Importance sampling divides by the prior, whose rounding would pass for a dependence.
+	if f.Read, err = p.findRead(l, p.Filtered(p.model, max(scouts, f.Particles/8)), best.X); err != nil {
+		return nil, err
+	}
+	return f, p.summit(l, f, best)
 }
 
 // rank tunes the filters at the start that looks best, and then judges all the starts by them.
 func (p *Problem[S]) rank(l *ledger.Ledger, f *Found) (Start, error) {
-	const replicates = 3
 	f.X = slices.MaxFunc(f.Starts, func(a, b Start) int { return cmp.Compare(a.lately(), b.lately()) }).X
 	if err := p.tune(l, f); err != nil {
 		return Start{}, err
@@ -90,6 +110,7 @@ func (p *Problem[S]) rank(l *ledger.Ledger, f *Found) (Start, error) {
 		p.options.Expect(time.Duration(float64(time.Since(began)) * max(f.noise*f.noise, 0.1)))
 	}
 	var ends [][]float64
+	replicates := p.replicates(f, 2, 3)
 	for _, start := range f.Starts {
 		ends = append(ends, start.X)
 	}
@@ -100,9 +121,25 @@ func (p *Problem[S]) rank(l *ledger.Ledger, f *Found) (Start, error) {
 	for k := range f.Starts {
 		f.Starts[k].Score = scores[k]
 	}
-	// A walk leaves each start about a standard error from the top, in every direction.
+	best, err := p.choose(l, f.Starts, p.margin(f))
+	if err != nil {
+		return best, err
+	}
+	// The starts near the top tell of the noise too. The tuning counts for ten degrees of freedom.
+	squares, freedom := 10*f.noise*f.noise, 10.
+	for _, start := range f.Starts {
+		if noise := min(start.Score.Noise, mostNoise); start.Agrees {
+			squares, freedom = squares+float64(replicates-1)*noise*noise, freedom+float64(replicates-1)
+		}
+	}
+	f.noise = math.Sqrt(squares / freedom)
+	return p.choose(l, f.Starts, p.margin(f))
+}
+
+// margin is how far below the top a start may seem to be. A walk leaves it about a standard error away, in every direction.
+func (p *Problem[S]) margin(f *Found) float64 {
 	d := float64(p.Dimension)
-	return p.choose(l, f.Starts, d/2+math.Sqrt(2*d)+2*f.noise)
+	return d/2 + math.Sqrt(2*d) + 2*f.noise
 }
 
 // Steered returns the model steered for a point, or nil if it cannot be.
@@ -115,83 +152,52 @@ func (p *Problem[S]) Steered(x []float64) ssm.Bayesian[S] {
 	return steered
 }
 
+// estimator returns the objective for the neighbourhood of x, given a number of particles.
+func (p *Problem[S]) estimator(l *ledger.Ledger, model ssm.Bayesian[S], x []float64, steered bool) func(particles int) ascent.Objective {
+	const mostStretches = 256
+	stretches := min(model.Steps(), mostStretches)
+	// A steered filter weighs each time by later data too. A panel is in parts already, and each has a quadratic of its own.
+	if steered || len(p.members) > 1 {
+		stretches = 1
+	}
+	return func(particles int) ascent.Objective {
+		if p.options.Smooth != nil {
+			return p.sampled(l.Context(), x, particles, nil)
+		}
+		return p.filtered(model, particles, stretches)
+	}
+}
+
 // tune chooses the filters for the neighbourhood of f.X. Their variance falls in proportion to the particles,
 // which are as many as keep it low, and more where they are cheap: a cost and a variance are weighed alike.
 func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
-	const phase, replicates, mostRounds, mostGrowth = "choosing the particles", 12, 5, 8
+	const phase, mostRounds, mostGrowth = "choosing the particles", 6, 4
 	const most, mostCost, worth, mostVariance = 200_000, 2e9, 4e6, 2.5
 	f.Particles = cmp.Or(p.options.Particles, f.Particles)
-	model, x := p.model, f.X
-	estimator := func() ascent.Objective {
-		if p.options.Smooth != nil {
-			return p.sampled(l.Context(), x, f.Particles, nil)
-		}
-		return p.Filtered(model, f.Particles)
-	}
-	trial, err := score(l, phase, estimator(), f.X, replicates)
+	f.estimator = p.estimator(l, p.model, f.X, false)
+	replicates := p.replicates(f, 8, 12)
+	trial, err := score(l, phase, f.estimator(f.Particles), f.X, replicates)
 	if err == nil && p.options.Smooth != nil && !(float64(f.Particles)*trial.Noise*trial.Noise < mostWork) {
 		return ErrPoorlySampled
 	}
 	if steered := p.Steered(f.X); err == nil && steered != nil && p.options.Smooth == nil {
 		var other Score
 		if other, err = score(l, phase, p.Filtered(steered, f.Particles), f.X, replicates); other.Noise < trial.Noise/1.5 {
-			model, trial, f.Steered = steered, other, true
+			f.estimator, trial, f.Steered = p.estimator(l, steered, f.X, true), other, true
 		}
 	}
 	for round := 1; err == nil; round++ {
-		tried, cost := float64(f.Particles), Cost(model)
+		tried, cost := float64(f.Particles), Cost(p.model)
 		f.Work = tried * trial.Noise * trial.Noise
 		wanted := max(math.Sqrt(f.Work*worth/cost), f.Work/mostVariance/math.Sqrt(float64(len(p.members))), scouts)
 		if p.options.Particles == 0 {
 			f.Particles = int(min(wanted, mostGrowth*tried, most, max(mostCost/cost, fewestSwarm)))
 		}
-		f.objective, f.noise = estimator(), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
+		f.objective, f.noise = f.estimator(f.Particles), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
 		if float64(f.Particles) < 3*tried || round == mostRounds {
 			break
 		}
-		trial, err = score(l, phase, f.objective, f.X, replicates)
+		trial, err = score(l, phase, f.objective, f.X, p.replicates(f, 8, 12))
 	}
 	return err
-}
-
-// polish takes the best start to the top, and scores that.
-func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, best Start) (err error) {
-	const replicates = 20
-	calm := 2
-	if p.options.Rough {
-		calm = 1
-	}
-	// Importance sampling divides by the prior, whose rounding would pass for a dependence.
-	if f.Read, err = p.findRead(l, p.Filtered(p.model, max(scouts, f.Particles/8)), best.X); err != nil {
-		return err
-	}
-	scales := ascent.Pick(p.scales, f.Read)
-	read, options := f.objective.Restricted(best.X, f.Read), ascent.PolishOptions{Noise: f.noise, Scales: scales, Calm: calm}
-	guess, err := ascent.Axes(l, read, ascent.Pick(best.X, f.Read), ascent.Pick(best.SDs, f.Read), options)
-	if err != nil {
-		return err
-	}
-	polished, err := ascent.Polish(l, read, guess, options)
-	if err != nil {
-		return err
-	}
-	f.X, f.Quadratic = ascent.Put(best.X, f.Read, polished.Centre), polished.Quadratic
-	if f.Score, err = score(l, "scoring", f.objective, f.X, replicates); err != nil {
-		return err
-	}
-	// The best start's score is the highest of several noisy ones.
-	f.Settled = polished.Settled && f.Score.Value > best.Score.Value-0.5-2*f.noise
-	f.Work = float64(f.Particles) * (f.noise*f.noise + 2*f.Score.Noise*f.Score.Noise) / 3
-	if p.options.Posterior {
-		f.Inside = f.Read
-		return nil
-	}
-	if err := p.findEdges(l, f, func(k int) bool { return polished.Flat[k] || polished.SD(k) > scales[k]/3 }, replicates/4); err != nil {
-		return err
-	}
-	for _, row := range slices.Backward(f.Edge) {
-		k, _ := slices.BinarySearch(f.Read, row)
-		f.Quadratic = f.Quadratic.Given(k, f.X[row])
-	}
-	return nil
 }

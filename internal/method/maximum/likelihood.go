@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -21,23 +22,39 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// A likelihood returns one series' log-likelihood at some values of its parameters.
-type likelihood func(ctx context.Context, values [][]float64, key random.Key) ([]float64, error)
+// A likelihood returns one series' log-likelihood at some values of its parameters, each as some parts that add up to it.
+type likelihood func(ctx context.Context, values [][]float64, key random.Key) ([][]float64, error)
 
-// objective returns the sum of the members' log-likelihoods, on the free scale.
-func (p *Problem[S]) objective(of func(g int) likelihood) (o ascent.Objective) {
+// objective returns the sum of the members' log-likelihoods, on the free scale. inParts says that they have several.
+func (p *Problem[S]) objective(inParts bool, of func(g int) likelihood) (o ascent.Objective) {
 	for g, member := range p.members {
-		o = append(o, p.term(member.Rows, p.spaces[g], of(g)))
+		evaluate := p.onFreeScale(p.spaces[g], of(g))
+		term := ascent.Term{Rows: member.Rows, Evaluate: func(ctx context.Context, points [][]float64, key random.Key) ([]float64, error) {
+			found, err := evaluate(ctx, points, key)
+			heights := make([]float64, len(points))
+			for i, parts := range found {
+				heights[i] = floats.Sum(parts)
+			}
+			return heights, err
+		}}
+		if inParts {
+			term.Parts = func(ctx context.Context, point []float64, key random.Key) ([]float64, error) {
+				found, err := evaluate(ctx, [][]float64{point}, key)
+				return slices.Concat(found...), err
+			}
+		}
+		o = append(o, term)
 	}
 	return o
 }
 
-func (p *Problem[S]) term(rows []int, space *Space, evaluate likelihood) ascent.Term {
-	return ascent.Term{Rows: rows, Evaluate: func(ctx context.Context, points [][]float64, key random.Key) ([]float64, error) {
-		values, heights := space.Constrain(points)
+// onFreeScale makes a likelihood take free points, and add any prior. It is -Inf where the model is not valid.
+func (p *Problem[S]) onFreeScale(space *Space, evaluate likelihood) likelihood {
+	return func(ctx context.Context, points [][]float64, key random.Key) ([][]float64, error) {
+		values, logPriors := space.Constrain(points)
 		var places []int
 		var valid [][]float64 // the model is never shown what its prior rules out
-		for i, logPrior := range heights {
+		for i, logPrior := range logPriors {
 			if kernel.IsFinite(logPrior) {
 				places, valid = append(places, i), append(valid, values[i])
 			}
@@ -46,27 +63,24 @@ func (p *Problem[S]) term(rows []int, space *Space, evaluate likelihood) ascent.
 		if err != nil {
 			return nil, err
 		}
+		all := slices.Repeat([][]float64{{math.Inf(-1)}}, len(points))
 		for k, i := range places {
-			switch {
-			case !kernel.IsFinite(found[k]):
-				heights[i] = math.Inf(-1)
-			case p.options.Posterior:
-				heights[i] += found[k]
-			default:
-				heights[i] = found[k]
+			if p.options.Posterior {
+				found[k][0] += logPriors[i]
+			}
+			if kernel.IsFinite(floats.Sum(found[k])) {
+				all[i] = found[k]
 			}
 		}
-		return heights, nil
-	}}
+		return all, nil
+	}
 }
 
 func solved(solver *exact.Solver) likelihood {
 	filters := &pool[*collapsed.Filter]{make: func() (*collapsed.Filter, error) { return collapsed.NewFilter(solver, lanes), nil }}
-	return func(ctx context.Context, values [][]float64, key random.Key) (heights []float64, err error) {
+	return func(ctx context.Context, values [][]float64, key random.Key) (heights [][]float64, err error) {
 		_ = filters.use(func(filter *collapsed.Filter) error {
-			for _, height := range inLanes(values, 1, func(out, in []float64) { err = cmp.Or(err, filter.Evaluate(ctx, out, in, key)) }) {
-				heights = append(heights, height[0])
-			}
+			heights = inLanes(values, 1, func(out, in []float64) { err = cmp.Or(err, filter.Evaluate(ctx, out, in, key)) })
 			return nil
 		})
 		return heights, cmp.Or(err, ctx.Err())
@@ -75,18 +89,32 @@ func solved(solver *exact.Solver) likelihood {
 
 // Filtered returns the objective that particle filters estimate, on a model or on its steered twin.
 func (p *Problem[S]) Filtered(model ssm.Bayesian[S], particles int) ascent.Objective {
+	return p.filtered(model, particles, 1)
+}
+
+// filtered splits each series' log-likelihood into that many stretches of time.
+func (p *Problem[S]) filtered(model ssm.Bayesian[S], particles, stretches int) ascent.Objective {
 	members := panel.Of(model)
-	return p.objective(func(g int) likelihood {
+	return p.objective(stretches > 1, func(g int) likelihood {
+		steps := members[g].Model.Steps()
 		filters := &pool[*smc.Filter[S]]{make: func() (*smc.Filter[S], error) {
 			return smc.NewFilter(members[g].Model, smc.Options{Particles: particles})
 		}}
-		return func(ctx context.Context, values [][]float64, key random.Key) ([]float64, error) {
-			heights := make([]float64, len(values))
-			return heights, filters.use(func(filter *smc.Filter[S]) error {
+		return func(ctx context.Context, values [][]float64, key random.Key) ([][]float64, error) {
+			found := make([][]float64, len(values))
+			return found, filters.use(func(filter *smc.Filter[S]) error {
 				for i, point := range values {
 					key.Part += 1 << 20 // a large filter counts up from here
-					if err := initial.Estimate(ctx, filter, heights[i:i+1], point, key, func() error { return nil }); err != nil {
+					whole, parts := []float64{0}, make([]float64, stretches)
+					err := initial.Estimate(ctx, filter, whole, point, key, func() error {
+						parts[(filter.Time()-1)*stretches/steps] += filter.Report(0).LogIncrement
+						return nil
+					})
+					if err != nil {
 						return err
+					}
+					if found[i] = parts; !kernel.IsFinite(whole[0]) {
+						found[i] = whole
 					}
 				}
 				return nil
@@ -148,7 +176,10 @@ func scoreOf(logs []float64) Score {
 	if !kernel.IsFinite(floats.Min(logs)) {
 		return Score{Value: mean.LogMean, SE: mean.SE, Noise: math.Inf(1)}
 	}
-	// Where a few estimates hold all the weight, the delta method understates the error.
-	noise := stat.StdDev(logs, nil)
-	return Score{Value: mean.LogMean, SE: max(mean.SE, noise/math.Sqrt(float64(len(logs)))), Noise: noise}
+	// Where a few estimates hold all the weight, the delta method understates the error. The jackknife does less so.
+	n, noise, others := float64(len(logs)), stat.StdDev(logs, nil), make([]float64, len(logs))
+	for k := range logs {
+		others[k] = floats.LogSumExp(slices.Delete(slices.Clone(logs), k, k+1))
+	}
+	return Score{Value: mean.LogMean, SE: max(stat.StdDev(others, nil)*(n-1), noise) / math.Sqrt(n), Noise: noise}
 }

@@ -98,7 +98,7 @@ func New[S any](model ssm.Bayesian[S], options Options) (*Problem[S], error) {
 		}
 	}
 	if options.Exact {
-		p.exact = p.objective(func(g int) likelihood { return solved(solvers[g]) })
+		p.exact = p.objective(false, func(g int) likelihood { return solved(solvers[g]) })
 	}
 	return p, cmp.Or(p.checkContinuous(), p.checkInit())
 }
@@ -155,6 +155,8 @@ type Found struct {
 	Work      float64
 	Steered   bool
 
+	// estimator returns the objective with any number of particles. With Particles its sd is about noise.
+	estimator func(particles int) ascent.Objective
 	objective ascent.Objective
 	noise     float64
 }
@@ -242,11 +244,12 @@ func (p *Problem[S]) findEdges(l *ledger.Ledger, f *Found, suspect func(k int) b
 		if err != nil {
 			return err
 		}
-		rise, noise := max(scores[0].Value, scores[1].Value), 0.0
+		rise, se := max(scores[0].Value, scores[1].Value), 0.0
 		for _, g := range places {
-			rise, noise = rise-f.Score.Terms[g].Value, math.Hypot(noise, f.Score.Terms[g].Noise)
+			own := f.Score.Terms[g]
+			rise, se = rise-own.Value, math.Hypot(se, math.Hypot(own.SE, own.Noise/math.Sqrt(float64(replicates))))
 		}
-		margin := level + 2*noise/math.Sqrt(float64(replicates))
+		margin := level + 2*se
 		if rise > -margin {
 			f.Edge, f.Settled = append(f.Edge, row), f.Settled && rise < 2*margin+shortfall
 		} else {

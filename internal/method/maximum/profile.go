@@ -12,6 +12,9 @@ import (
 	"github.com/mote/mote/random"
 )
 
+// eachSide counts a profile's first points on each side of the estimate.
+const eachSide = 7
+
 // An Over asks for a profile. Without Values, its points are chosen.
 type Over struct {
 	Name   string
@@ -107,7 +110,7 @@ func (p *Problem[S]) Profiles(l *ledger.Ledger, f *Found, overs []Over) (curves 
 }
 
 func (p *Problem[S]) firstPlaces(f *Found, c *Curve, values []float64) (places []float64) {
-	const eachSide, reach = 7, 3.0
+	const reach = 3.0
 	for _, value := range values {
 		places = append(places, p.Free(f.X, c.Row, value))
 	}
@@ -198,7 +201,6 @@ func (p *Problem[S]) holdExact(l *ledger.Ledger, _ *Found, h holding) (Point, er
 }
 
 func (p *Problem[S]) holdNoisy(l *ledger.Ledger, f *Found, h holding) (Point, error) {
-	const replicates = 8
 	scores, err := scoreAll(l, "", f.objective, [][]float64{h.expected, h.nearest}, 1)
 	if err != nil {
 		return Point{}, err
@@ -213,11 +215,12 @@ func (p *Problem[S]) holdNoisy(l *ledger.Ledger, f *Found, h holding) (Point, er
 			guess.Covariance.SetSym(slices.Index(h.others, row), slices.Index(h.others, column), h.quadratic.Covariance.At(i, j))
 		}
 	}
-	polished, err := ascent.Polish(l, f.objective.Restricted(x, h.others), guess, ascent.PolishOptions{Noise: f.noise, Scales: scales, Calm: 1})
+	options := ascent.PolishOptions{Noise: f.noise, Scales: scales, Affordable: p.affordable(f) / (2*eachSide + 1), Rough: true}
+	polished, err := ascent.Polish(l, f.objective.Restricted(x, h.others), guess, options)
 	if err != nil {
 		return Point{}, err
 	}
 	x = ascent.Put(x, h.others, polished.Centre)
-	s, err := score(l, "", f.objective, x, replicates)
+	s, err := score(l, "", f.objective, x, p.replicates(f, 4, 8))
 	return Point{Height: s.Value, SE: s.SE, X: x, Settled: polished.Settled}, err
 }

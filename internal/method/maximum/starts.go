@@ -22,7 +22,7 @@ import (
 type Start struct {
 	X, Trace []float64
 	Score    Score
-	// Agrees says that it came as high as the best start.
+	// Agrees says that it came as high as the best start, or ended on the slope of the maximum.
 	Agrees bool
 	// SDs are rough standard errors.
 	SDs []float64
@@ -99,6 +99,16 @@ func (p *Problem[S]) initialise(x []float64) (outside string) {
 		}
 	}
 	return ""
+}
+
+// StartsApart reports whether the starts begin at different values of a row, as they do unless Init gives one.
+func (p *Problem[S]) StartsApart(row int) bool {
+	for name := range p.options.Init {
+		if p.rows[name] == row {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *Problem[S]) checkInit() error {

@@ -1,0 +1,71 @@
+package mle_test
+
+import (
+	"math"
+	"runtime"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mote/mote/internal/testutil/modeltest"
+	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/mle"
+)
+
+// The signed root of twice the exact profile's fall is about standard normal at the truth. So the normal mass
+// between its values at an interval's ends is the interval's coverage, with far less error than a count of hits.
+func TestProfilesByNoisyFiltersCoverAsTheExactOnesDo(t *testing.T) {
+	var masses []float64
+	for seed := range uint64(modeltest.Draws(12)) {
+		model := compile(t, autoregression, series(seed, 30, 3))
+		noisy := run(t, model, mle.Options{Seed: seed, Starts: 1, Particles: 8, Profiles: []mle.Over{{Name: "m"}}}).Profiles[0]
+		ends := mle.Over{Name: "m", Values: []float64{float64(noisy.Lower), float64(noisy.Upper)}}
+		exact := run(t, model, mle.Options{Starts: 2, Profiles: []mle.Over{ends}})
+		falls := exact.Profiles[0].LogLikelihoods
+		masses = append(masses, (math.Erf(math.Sqrt(float64(exact.Log)-falls[0]))+math.Erf(math.Sqrt(float64(exact.Log)-falls[len(falls)-1])))/2)
+	}
+	mean, sd := stat.MeanStdDev(masses, nil)
+	// The adjustment is for the points' noise, and not for their bias: with so few particles, the log of a mean of
+	// filters is about 0.1 too low at the ends, which costs 0.007.
+	const bias = 0.007
+	near.Check(t, "coverage", mean, 0.95, bias+3*sd/math.Sqrt(float64(len(masses))))
+	near.Check(t, "its sd", sd, 0, 0.025)
+}
+
+// Every start, round of a quadratic and point of a profile has filters and values, none of which may outlast it.
+func TestTheLiveHeapDoesNotGrowDuringASearch(t *testing.T) {
+	live := map[string][]uint64{}
+	options := mle.Options{Method: mle.IF2, Starts: 8, Threads: 1, Profiles: []mle.Over{{Name: "m"}}, Progress: func(phase string, done, _ int) {
+		if done > 1 && (phase == "iterated filtering" || phase == "profiling") {
+			var memory runtime.MemStats
+			runtime.GC()
+			runtime.GC() // the second empties the libraries' pools
+			runtime.ReadMemStats(&memory)
+			live[phase] = append(live[phase], memory.HeapAlloc)
+		}
+	}}
+	run(t, compile(t, autoregression, series(1, 10, 0)), options)
+	for _, phase := range []string{"iterated filtering", "profiling"} {
+		const slack = 16 << 10 // one column of a swarm
+		if sizes := live[phase]; len(sizes) < 7 || sizes[len(sizes)-1] > sizes[0]+slack {
+			t.Errorf("in %s, the live heap was %v", phase, sizes)
+		}
+	}
+}
+
+// The walk in m can stand in for the state, so iterated filtering takes s towards 0, where the likelihood is level.
+func TestASmallNoiseIsNotLostAtTheEdge(t *testing.T) {
+	model := compile(t, strings.Replace(autoregression, "x[t], 1)", "x[t], 1.7)", 1), series(1, 60, 3))
+	want, got := converged(t, model, mle.Options{}), converged(t, model, mle.Options{Method: mle.IF2, Starts: 2})
+	near.Check(t, "s", float64(got.Estimates[1].Value), float64(want.Estimates[1].Value), float64(want.Estimates[1].SE)/4)
+}
+
+func TestStartsFromOnePointAreNotTakenToConfirmEachOther(t *testing.T) {
+	model := compile(t, autoregression, series(1, 10, 0))
+	for _, init := range []map[string]float64{{"m": 1}, {"m": 1, "s": 1}} {
+		if said := strings.Join(run(t, model, mle.Options{Init: init}).Warnings, " "); strings.Contains(said, "Every start began") != (len(init) == 2) {
+			t.Errorf("from %v it said: %s", init, said)
+		}
+	}
+}
