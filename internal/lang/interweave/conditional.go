@@ -2,6 +2,7 @@ package interweave
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/symbolic/expr"
@@ -74,7 +75,7 @@ func (w *workspace) newConditional(v view, b block) *conditional {
 	return c
 }
 
-// results returns the log prior, the log density and, if the block is smooth, its gradient.
+// results returns the log prior, the log density and, if the block is smooth, its gradient and any widths.
 func (w *workspace) results(b block, absorbed, term, checkedTerm *expr.Node) []*expr.Node {
 	var free []*expr.Node
 	for _, k := range b.parameters {
@@ -85,8 +86,25 @@ func (w *workspace) results(b block, absorbed, term, checkedTerm *expr.Node) []*
 	results := []*expr.Node{logPrior, expr.Sum(w.scan.Total(checkedTerm), timeless)}
 	if b.smooth {
 		results = append(results, w.scan.Gradient(timeless, term, free)...)
+		results = append(results, w.widths(b)...)
 	}
 	return w.scan.Optimize(results...)
+}
+
+// widths returns the scale of each parameter's prior, where that follows parameters which the block holds, and
+// infinity elsewhere. It is nil if there is no such scale.
+func (w *workspace) widths(b block) (widths []*expr.Node) {
+	for i, k := range b.parameters {
+		law, ok := locationScaleOf(&w.Parameters[k].Prior)
+		if !ok || leavesOf(law.scale) == nil || slices.ContainsFunc(leavesOf(law.scale), b.changed) {
+			continue
+		}
+		if widths == nil {
+			widths = slices.Repeat([]*expr.Node{w.Graph.Const(math.Inf(1))}, len(b.parameters))
+		}
+		widths[i] = w.ofFree(law.scale)[0]
+	}
+	return widths
 }
 
 // A handover is a result of one program, and the leaf by which later ones read it.

@@ -64,6 +64,16 @@ func (u *update) Hold(path ssm.States[float64], free, logDensity, gradient []flo
 	}
 }
 
+// Widths returns, after Hold, a row for each parameter of a smooth block that its sd cannot much exceed; or else nothing.
+func (u *update) Widths() [][]float64 {
+	last := u.parts[len(u.parts)-1]
+	ran := last.moving
+	if last.states != nil {
+		ran = last.holding
+	}
+	return ran.values[min(2+len(u.block.Parameters), len(ran.values)):]
+}
+
 // hold keeps copies of what it hands over if other parts will use the same machines.
 func (p *part) hold(path ssm.States[float64], free []float64, copies bool) {
 	p.path, p.free = p.member.within(path, p.lanes), p.free[:0]

@@ -41,7 +41,10 @@ type HMCOptions struct {
 type HMC struct {
 	*State
 	// Pace, if set, gives the share of the step size that suits a lane of x. A trajectory that ends where that differs is rejected.
-	Pace    func(x []float64, lane int) float64
+	Pace func(x []float64, lane int) float64
+	// Widths, if set, has a row for each dense coordinate that bounds its sd, and must not depend on the chains' points.
+	// Steps are shortened where the metric is wider, as it is for an effect when the scale of its prior is small.
+	Widths  [][]float64
 	options HMCOptions
 	metric  *metric
 	groups  ByGroup[hmcGroup]
@@ -68,6 +71,9 @@ type hmcGroup struct {
 	Size                         tuner
 	Length                       lengthTuner
 }
+
+// lastWindow returns when the metric is final. The rest of warm-up is left for the step size and the length to settle.
+func (g *hmcGroup) lastWindow() int { return g.Warmup * 4 / 5 }
 
 // An ending says whether a trajectory was cut short, and why.
 type ending int
@@ -227,6 +233,9 @@ func (h *HMC) chooseSteps(rng *random.Stream, adapts bool) {
 		if h.Pace != nil {
 			h.sizes[lane] *= h.Pace(h.Current.X, lane)
 		}
+		if !adapts || g.Warmed >= g.lastWindow() { // an earlier metric is no measure of what is narrow
+			h.sizes[lane] *= h.narrowing(lane)
+		}
 		if adapts {
 			h.counts[lane] = beyond(h.counts[lane])
 			h.sizes[lane] *= h.restraint[lane]
@@ -234,6 +243,15 @@ func (h *HMC) chooseSteps(rng *random.Stream, adapts bool) {
 			h.sizes[lane] *= kernel.Exp(-5 * u / tinyShare)
 		}
 	}
+}
+
+// narrowing returns the share of the step size that keeps a chain within the Widths.
+func (h *HMC) narrowing(lane int) float64 {
+	share := 1.
+	for i, row := range h.Widths {
+		share = min(share, row[lane]/math.Sqrt(h.metric.variance(i, lane)))
+	}
+	return share
 }
 
 // mostSteps bounds the mean number of steps. Long trajectories would be wasted under the first metrics.
@@ -319,14 +337,13 @@ func (h *HMC) learn() {
 		h.acceptances[lane] = acceptance(logRatio)
 	}
 	h.metric.observe(h.Current, h.proposed, h.acceptances)
-	// The last fifth of warm-up is left for the step size and the length to settle.
 	width, warmed, warmup := h.width(), h.groups[0].Warmed+1, h.groups[0].Warmup
 	pooledFrom := 0
 	if h.options.Conditional && width > 1 {
 		pooledFrom = warmup * 2 / 5
 	}
 	apart := warmed <= pooledFrom && (pooledFrom-warmed)%3 == 0
-	pooled := windowEnds(warmed, pooledFrom, warmup*4/5, max(1.5, 4/float64(width)))
+	pooled := windowEnds(warmed, pooledFrom, h.groups[0].lastWindow(), max(1.5, 4/float64(width)))
 	for k := range h.groups {
 		g, first := &h.groups[k], k*width
 		h.learnLength(g, first)

@@ -114,6 +114,11 @@ func (b *block[S]) Run(ctx context.Context, _ random.Key, rng *random.Stream, dr
 	b.ctx = ctx
 	gather(at.X, free, b.about.Parameters, b.state.Lanes)
 	b.Hold(path, free, at.LogDensity, at.Gradient)
+	if hmc, ok := b.Move.(*move.HMC); ok {
+		if bounded, ok := b.Conditional.(interface{ Widths() [][]float64 }); ok {
+			hmc.Widths = bounded.Widths()
+		}
+	}
 	if drawing {
 		b.draw(rng)
 	} else {
