@@ -51,7 +51,7 @@ func (f *Forward[S]) NewBackward(rule Rule, origin Origin) (*Backward[S], error)
 func (f *Forward[S]) newBackward(rule Rule, origin Origin) *Backward[S] {
 	b := &Backward[S]{
 		Slots: kernel.Aligned[int](len(f.Slots)), forward: f, origin: origin, gather: propagate.NewGather[S](),
-		referenceLogs: kernel.Aligned[float64](f.Particles * f.Lanes), referenceWeights: resample.New(f.Particles, f.Lanes),
+		referenceLogs: kernel.Aligned[float64](f.Particles * f.Lanes), referenceWeights: resample.NewCoarse(f.Particles, f.Lanes),
 		ancestors: make([]int, f.Lanes),
 	}
 	if builtin, ok := rule.(Builtin); ok {

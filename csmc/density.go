@@ -28,11 +28,11 @@ func (f *Forward[S]) LogRelativeDensity(lane int) (float64, error) {
 	total := f.LogWeights.Column(last)[f.Slots[last*lanes+lane]] - logN
 	rows := newRows(f.Particles)
 	for t := range last {
-		f.joined.Set(f.LogWeights.Column(t))
-		total += f.joined.LogSum(lane) - logN
+		f.shown.Set(f.LogWeights.Column(t))
+		total += f.shown.LogSum(lane) - logN
 		if f.setting.Parent != Keep {
-			f.join(t+1, f.Reference, f.joinedLogs, f.joined)
-			f.joined.Probabilities(rows.p, lane)
+			f.join(t+1, f.Reference, f.joinedLogs, f.shown)
+			f.shown.Probabilities(rows.p, lane)
 		}
 		parent := f.Ancestors.Column(t + 1)[f.Slots[(t+1)*lanes+lane]]
 		f.setting.Parent.Row(rows.p, parent/lanes, rows.row)

@@ -79,7 +79,7 @@ func ExampleForward_NewBackward() {
 		fmt.Printf("%v: %.2f\n", rule, moves/passes)
 	}
 	// Output:
-	// bs: 0.21
+	// bs: 0.20
 	// cm-bs: 0.33
 }
 

@@ -76,11 +76,11 @@ type Forward[S any] struct {
 	mover       *propagate.Mover[S]
 	transitions ssm.TransitionDensity[S]
 	failures    *propagate.Failures[S]
-	// weights are the particles' own; joined are those as parents of a path.
-	weights, joined *resample.Weights
-	joinedLogs      []float64
-	parents         []int
-	rows            *rows
+	// weights are the particles' own; joined are those as parents of a path. Callers see shown.
+	weights, joined, shown *resample.Weights
+	joinedLogs             []float64
+	parents                []int
+	rows                   *rows
 }
 
 // NewForward returns the workspace of a forward pass.
@@ -114,7 +114,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 		},
 		setting: setting, panel: shape.Restarts != nil, columns: shape.Columns, width: shape.Width(), transitions: transitions,
 		mover: propagate.NewMover(shape, batch, size), failures: propagate.NewFailures(shape, batch, lanes),
-		weights: resample.New(particles, lanes), joined: resample.New(particles, lanes),
+		weights: resample.NewCoarse(particles, lanes), joined: resample.NewCoarse(particles, lanes), shown: resample.New(particles, lanes),
 		joinedLogs: kernel.Aligned[float64](size), parents: make([]int, lanes),
 	}
 	f.outgrowsCache = Bytes(model, particles, lanes) > cacheBytes

@@ -37,8 +37,8 @@ func (f *Forward[S]) replaceDegenerate(t int, path ssm.States[S], logs []float64
 
 // Weights writes W_t, the normalised weights of one chain's particles at time t.
 func (f *Forward[S]) Weights(out []float64, t, lane int) {
-	f.joined.Set(f.LogWeights.Column(t))
-	f.joined.Probabilities(out, lane)
+	f.shown.Set(f.LogWeights.Column(t))
+	f.shown.Probabilities(out, lane)
 }
 
 // BackwardProbabilities writes B_t(i | j) for every chain, at position
@@ -51,9 +51,9 @@ func (f *Forward[S]) BackwardProbabilities(out []float64, t, j int, scratch ssm.
 	for c := range f.columns {
 		copy(row(scratch.Column(c), t+1, f.Lanes), row(f.States[t+1].Column(c), j, f.Lanes))
 	}
-	f.join(t+1, scratch, f.joinedLogs, f.joined)
-	for k, weight := range f.joined.Values() {
-		out[k] = weight / f.joined.Sum(k&(f.Lanes-1))
+	f.join(t+1, scratch, f.joinedLogs, f.shown)
+	for k, weight := range f.shown.Values() {
+		out[k] = weight / f.shown.Sum(k&(f.Lanes-1))
 	}
 	return f.failures.First()
 }

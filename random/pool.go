@@ -49,12 +49,12 @@ func (p *pool) refill(n int, s *Stream) {
 	}
 	generators := len(p.state) / 4
 	left := p.values[p.used:]
-	pair := 2 * generators // normal values come two at a time
-	fresh := max(refillRows*generators, (n-len(left)+pair-1)/pair*pair)
+	together := kernel.NormalRows * generators
+	fresh := max(refillRows*generators, (n-len(left)+together-1)/together*together)
 	start := kernel.Padded(len(left))
 	if start+fresh+kernel.Width > cap(p.values) {
 		// Room for any leftover, so that a request allocates only the first time.
-		p.values = kernel.Aligned[float64](n + (refillRows+2)*generators + 2*kernel.Width)
+		p.values = kernel.Aligned[float64](n + (refillRows+kernel.NormalRows)*generators + 2*kernel.Width)
 	}
 	p.values, p.used = p.values[:start+fresh], start-len(left)
 	copy(p.values[p.used:], left)

@@ -2,7 +2,7 @@
 //
 // The generator is xoshiro256+ (Blackman and Vigna), one copy for each SIMD
 // lane, seeded through SplitMix64. Normal values come from the Box-Muller
-// transform. A stream's values depend only on its Key: not on the CPU, the
+// transform, with about seven digits, and reach 9.3 standard deviations. A stream's values depend only on its Key: not on the CPU, the
 // sizes of the requests, or the chains that run beside it.
 package random
 

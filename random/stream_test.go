@@ -19,7 +19,7 @@ var kinds = map[string]func(*random.Stream, int) []float64{"uniform": (*random.S
 
 // A change here changes what every seed gives.
 func TestGoldenValues(t *testing.T) {
-	want := []float64{0.40726283361743343, -0.49340437469659004, 0.24949458412255676, 0.7906933672135567, -0.841010325827134, -0.12898847446497258}
+	want := []float64{0.40726283361743343, 0.5753678229184224, 0.24949458412255676, 0.7906933672135567, -0.13085293769836426, -0.0559660205602223}
 	kernel.EachTier(func(tier kernel.Tier) {
 		one, many := random.New(1), random.NewLanes(8, random.Key{Seed: 1, Purpose: 2, Chain: 3, Block: 4, Part: 5})
 		got := []float64{one.Uniform(), one.Normal(), one.Uniforms(1000)[999], many.Uniforms(16)[15], many.Normals(16)[15], many.Lane(7).Normal()}

@@ -99,7 +99,7 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 		logEqual: kernel.Log(float64(options.Particles)),
 		worker:   worker[S]{mover: propagate.NewMover(shape, batch, block), rng: random.NewLanes(options.Lanes, random.Key{Seed: options.Seed})},
 		failures: propagate.NewFailures(shape, batch, options.Lanes),
-		weights:  resample.New(options.Particles, options.Lanes),
+		weights:  newWeights(options.Particles, options.Lanes),
 		states:   ssm.NewStates[S](shape.Width(), size), previous: ssm.NewStates[S](shape.Width(), size),
 		logWeights: kernel.Aligned[float64](size), carried: kernel.Aligned[float64](size),
 		ancestors: kernel.Aligned[int](size),
@@ -120,6 +120,14 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 		f.tree = newTree[S](0, options.Lanes)
 	}
 	return f, nil
+}
+
+// newWeights keeps all digits for a handful of particles, where they cost nothing that shows.
+func newWeights(particles, lanes int) *resample.Weights {
+	if particles <= kernel.Width {
+		return resample.New(particles, lanes)
+	}
+	return resample.NewCoarse(particles, lanes)
 }
 
 func check[S any](model ssm.Model[S], options Options) error {

@@ -250,7 +250,7 @@ func (s *search) perturb(from []float64) []float64 {
 	free, size, d := slices.Clone(from), len(s.population), len(from)
 	if i := pick(d); pick(4) == 0 {
 		if math.Abs(free[i]) > vast && pick(2) == 0 {
-			free[i] = s.shrink(free[i])
+			free[i] = math.Copysign(s.shrink(free[i]), s.rng.Normal()) // a plateau may end beyond zero
 		}
 		free[i] += float64((1 + math.Abs(free[i])) * kernel.Exp(1-6*s.rng.Uniform()) * s.rng.Normal())
 		return free

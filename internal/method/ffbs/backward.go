@@ -64,7 +64,7 @@ func newBackward[S any](model ssm.Model[S], transitions ssm.TransitionDensity[S]
 		shape: shape, transitions: transitions, gather: propagate.NewGather[S](),
 		states: ssm.NewFrames[S](steps, shape.Width(), particles), logWeights: ssm.NewFrames[float64](steps, 1, particles),
 		ancestors: make([][]int32, steps),
-		weights:   resample.New(particles, 1), paths: ssm.NewFrames[S](groups, shape.Columns, steps*lanes),
+		weights:   resample.NewCoarse(particles, 1), paths: ssm.NewFrames[S](groups, shape.Columns, steps*lanes),
 		chosen:     kernel.Aligned[int](groups * lanes),
 		proposed:   kernel.Aligned[int](groups * proposals * lanes),
 		candidates: kernel.Aligned[int](candidates), parents: ssm.NewStates[S](shape.Width(), candidates),

@@ -44,7 +44,7 @@ func NewParts(particles int) *Parts {
 	p := &Parts{particles: particles}
 	for from := 0; from < particles; from += PartSize {
 		own := part{table: kernel.NewWeights(PartSize/kernel.Width, kernel.Width), size: min(PartSize, particles-from)}
-		own.table.Values = own.table.Values[:kernel.Padded(own.size)]
+		own.table.Values, own.table.Coarse = own.table.Values[:kernel.Padded(own.size)], true
 		p.parts = append(p.parts, own)
 	}
 	return p

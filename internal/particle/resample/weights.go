@@ -45,6 +45,14 @@ func New(particles, lanes int) *Weights {
 	return w
 }
 
+// NewCoarse is New for weights that only serve to choose particles, or that have far more Monte
+// Carlo error than kernel.WeightError. No probability of being chosen is off by more than half of that.
+func NewCoarse(particles, lanes int) *Weights {
+	w := New(particles, lanes)
+	w.table.Coarse = true
+	return w
+}
+
 // Set takes the log weights, whose padding it may overwrite. It returns false
 // if some chain's are Broken, and then nothing may be drawn.
 func (w *Weights) Set(logs []float64) bool {

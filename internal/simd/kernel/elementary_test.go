@@ -123,12 +123,15 @@ func TestWeightsAreAsAccurateAsTheirLogs(t *testing.T) {
 	for k := Width; k < len(logs); k++ {
 		logs[k] = -800 * math.Pow(float64(k)/float64(len(logs)), 4)
 	}
-	if !weights.Exponentiate(logs) || weights.Values[0] != 1 {
-		t.Fatalf("the largest weight is %v", weights.Values[0])
-	}
-	for k, got := range weights.Values {
-		if want := Exp(logs[k]); !near.Within(got, want, (4-logs[k])*0x1p-52*want+1e-307) {
-			t.Fatalf("the weight for %v is %v, want %v", logs[k], got, want)
+	for coarse, allowed := range map[bool]float64{false: 0, true: WeightError} {
+		weights.Coarse = coarse
+		if !weights.Exponentiate(logs) || weights.Values[0] != 1 {
+			t.Fatalf("the largest weight is %v", weights.Values[0])
+		}
+		for k, got := range weights.Values {
+			if want := Exp(logs[k]); !near.Within(got, want, (allowed+(4-logs[k])*0x1p-52)*want+1e-307) {
+				t.Fatalf("the weight for %v is %v, want %v", logs[k], got, want)
+			}
 		}
 	}
 }

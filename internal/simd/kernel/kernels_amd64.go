@@ -32,13 +32,13 @@ func uniformsAVX512(state, out unsafe.Pointer, n, lanes int)
 func uniformsAVX2(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape
-func boxMuller(values unsafe.Pointer, n, lanes int)
+func normals(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape
-func boxMullerAVX512(values unsafe.Pointer, n, lanes int)
+func normalsAVX512(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape
-func boxMullerAVX2(values unsafe.Pointer, n, lanes int)
+func normalsAVX2(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape
 func exponentiate(table, logs unsafe.Pointer)
@@ -57,6 +57,24 @@ func exponentiateJointlyAVX512(table, logs unsafe.Pointer)
 
 //go:noescape
 func exponentiateJointlyAVX2(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateFully(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateFullyAVX512(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateFullyAVX2(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateJointlyFully(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateJointlyFullyAVX512(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateJointlyFullyAVX2(table, logs unsafe.Pointer)
 
 //go:noescape
 func sumSquares(table unsafe.Pointer)

@@ -8467,19 +8467,19 @@ l1:
 
 l3:
 	VPADDQ      Z3, Z0, Z4
-	VPSRLQ      $0x0c, Z4, Z4
-	VPORQ.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD.BCST constants<>+4384(SB), Z4, Z4
-	VMOVUPD     Z4, (CX)(R8*8)
-	VPSLLQ      $0x11, Z1, Z4
+	VPSLLQ      $0x11, Z1, Z5
 	VPXORQ      Z0, Z2, Z2
 	VPXORQ      Z1, Z3, Z3
 	VPXORQ      Z2, Z1, Z1
 	VPXORQ      Z3, Z0, Z0
-	VPXORQ      Z4, Z2, Z2
-	VPSLLQ      $0x2d, Z3, Z4
+	VPXORQ      Z5, Z2, Z2
+	VPSLLQ      $0x2d, Z3, Z5
 	VPSRLQ      $0x13, Z3, Z3
-	VPORQ       Z3, Z4, Z3
+	VPORQ       Z3, Z5, Z3
+	VPSRLQ      $0x0c, Z4, Z4
+	VPORQ.BCST  constants<>+832(SB), Z4, Z4
+	VSUBPD.BCST constants<>+4384(SB), Z4, Z4
+	VMOVUPD     Z4, (CX)(R8*8)
 	ADDQ        lanes+24(FP), R8
 	CMPQ        R8, n+16(FP)
 	JLT         l3
@@ -8527,16 +8527,8 @@ l1:
 l3:
 	VPADDQ  Y6, Y0, Y8
 	VPADDQ  Y7, Y1, Y9
-	VPSRLQ  $0x0c, Y8, Y8
-	VPSRLQ  $0x0c, Y9, Y9
-	VPOR    constants<>+832(SB), Y8, Y8
-	VPOR    constants<>+832(SB), Y9, Y9
-	VSUBPD  constants<>+4384(SB), Y8, Y8
-	VSUBPD  constants<>+4384(SB), Y9, Y9
-	VMOVUPD Y8, (CX)(R8*8)
-	VMOVUPD Y9, 32(CX)(R8*8)
-	VPSLLQ  $0x11, Y2, Y8
-	VPSLLQ  $0x11, Y3, Y9
+	VPSLLQ  $0x11, Y2, Y10
+	VPSLLQ  $0x11, Y3, Y11
 	VPXOR   Y0, Y4, Y4
 	VPXOR   Y1, Y5, Y5
 	VPXOR   Y2, Y6, Y6
@@ -8545,14 +8537,22 @@ l3:
 	VPXOR   Y5, Y3, Y3
 	VPXOR   Y6, Y0, Y0
 	VPXOR   Y7, Y1, Y1
-	VPXOR   Y8, Y4, Y4
-	VPXOR   Y9, Y5, Y5
-	VPSLLQ  $0x2d, Y6, Y8
-	VPSLLQ  $0x2d, Y7, Y9
+	VPXOR   Y10, Y4, Y4
+	VPXOR   Y11, Y5, Y5
+	VPSLLQ  $0x2d, Y6, Y10
+	VPSLLQ  $0x2d, Y7, Y11
 	VPSRLQ  $0x13, Y6, Y6
 	VPSRLQ  $0x13, Y7, Y7
-	VPOR    Y6, Y8, Y6
-	VPOR    Y7, Y9, Y7
+	VPOR    Y6, Y10, Y6
+	VPOR    Y7, Y11, Y7
+	VPSRLQ  $0x0c, Y8, Y8
+	VPSRLQ  $0x0c, Y9, Y9
+	VPOR    constants<>+832(SB), Y8, Y8
+	VPOR    constants<>+832(SB), Y9, Y9
+	VSUBPD  constants<>+4384(SB), Y8, Y8
+	VSUBPD  constants<>+4384(SB), Y9, Y9
+	VMOVUPD Y8, (CX)(R8*8)
+	VMOVUPD Y9, 32(CX)(R8*8)
 	ADDQ    lanes+24(FP), R8
 	CMPQ    R8, n+16(FP)
 	JLT     l3
@@ -8574,256 +8574,488 @@ l2:
 	VZEROUPPER
 	RET
 
-// func boxMullerAVX512(values *byte, n int, lanes int)
-TEXT ·boxMullerAVX512(SB), NOSPLIT, $0-24
-	MOVQ values+0(FP), AX
-	MOVQ lanes+16(FP), CX
-	LEAQ (AX)(CX*8), CX
-	MOVQ lanes+16(FP), DX
-	ADDQ lanes+16(FP), DX
-	MOVQ $0x00000000, BX
-	CMPQ BX, lanes+16(FP)
+// func normalsAVX512(state *byte, out *byte, n int, lanes int)
+TEXT ·normalsAVX512(SB), NOSPLIT, $0-32
+	MOVQ state+0(FP), AX
+	MOVQ out+8(FP), CX
+	MOVQ lanes+24(FP), DX
+	LEAQ (CX)(DX*8), DX
+	MOVQ lanes+24(FP), BX
+	ADDQ lanes+24(FP), BX
+	ADDQ BX, BX
+	MOVQ $0x00000000, SI
+	CMPQ SI, lanes+24(FP)
 	JGE  l2
 
 l1:
-	MOVQ BX, SI
-	CMPQ SI, n+8(FP)
-	JGE  l4
+	VMOVUPD (AX)(SI*8), Z0
+	MOVQ    SI, DI
+	ADDQ    lanes+24(FP), DI
+	VMOVUPD (AX)(DI*8), Z1
+	MOVQ    DI, R8
+	ADDQ    lanes+24(FP), R8
+	VMOVUPD (AX)(R8*8), Z2
+	MOVQ    R8, R9
+	ADDQ    lanes+24(FP), R9
+	VMOVUPD (AX)(R9*8), Z3
+	MOVQ    SI, R10
+	CMPQ    R10, n+16(FP)
+	JGE     l4
 
 l3:
-	VMOVUPD          (AX)(SI*8), Z0
-	VPADDQ.BCST      constants<>+672(SB), Z0, Z0
-	VPSRLQ           $0x34, Z0, Z1
-	VPORQ.BCST       constants<>+704(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
-	VPANDQ.BCST      constants<>+768(SB), Z0, Z0
-	VPADDQ.BCST      constants<>+800(SB), Z0, Z0
-	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
-	VBROADCASTSD     constants<>+864(SB), Z2
-	VSUBPD           Z0, Z2, Z2
-	VDIVPD           Z2, Z0, Z2
-	VMULPD           Z2, Z2, Z3
-	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+896(SB), Z5
-	VBROADCASTSD     constants<>+928(SB), Z6
-	VFMADD213PD.BCST constants<>+960(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+992(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+1024(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+1056(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+1088(SB), Z4, Z5
-	VFMADD231PD      Z3, Z6, Z5
-	VFMADD213PD      Z0, Z3, Z5
-	VFMADD213PD      Z0, Z2, Z5
-	VFMADD231PD.BCST constants<>+3680(SB), Z1, Z5
-	VMOVUPD          Z5, (AX)(SI*8)
-	ADDQ             DX, SI
-	CMPQ             SI, n+8(FP)
-	JLT              l3
+	VPADDQ  Z3, Z0, Z4
+	VPSLLQ  $0x11, Z1, Z5
+	VPXORQ  Z0, Z2, Z2
+	VPXORQ  Z1, Z3, Z3
+	VPXORQ  Z2, Z1, Z1
+	VPXORQ  Z3, Z0, Z0
+	VPXORQ  Z5, Z2, Z2
+	VPSLLQ  $0x2d, Z3, Z5
+	VPSRLQ  $0x13, Z3, Z3
+	VPORQ   Z3, Z5, Z3
+	VMOVUPD Z4, (CX)(R10*8)
+	VPADDQ  Z3, Z0, Z4
+	VPSLLQ  $0x11, Z1, Z5
+	VPXORQ  Z0, Z2, Z2
+	VPXORQ  Z1, Z3, Z3
+	VPXORQ  Z2, Z1, Z1
+	VPXORQ  Z3, Z0, Z0
+	VPXORQ  Z5, Z2, Z2
+	VPSLLQ  $0x2d, Z3, Z5
+	VPSRLQ  $0x13, Z3, Z3
+	VPORQ   Z3, Z5, Z3
+	VMOVUPD Z4, (DX)(R10*8)
+	ADDQ    BX, R10
+	CMPQ    R10, n+16(FP)
+	JLT     l3
 
 l4:
-	MOVQ BX, SI
-	CMPQ SI, n+8(FP)
+	VMOVUPD Z0, (AX)(SI*8)
+	VMOVUPD Z1, (AX)(DI*8)
+	VMOVUPD Z2, (AX)(R8*8)
+	VMOVUPD Z3, (AX)(R9*8)
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, lanes+24(FP)
+	JLT     l1
+
+l2:
+	MOVQ lanes+24(FP), AX
+	LEAQ (DX)(AX*8), AX
+	MOVQ lanes+24(FP), SI
+	LEAQ (AX)(SI*8), SI
+	MOVQ $0x00000000, DI
+	CMPQ DI, lanes+24(FP)
 	JGE  l6
 
 l5:
-	VMOVUPD          (AX)(SI*8), Z0
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VSQRTPD          Z0, Z0
-	VMOVUPD          (CX)(SI*8), Z1
-	VADDPD.BCST      constants<>+4384(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1824(SB), Z1, Z1
-	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+4416(SB), Z4
-	VFMADD213PD.BCST constants<>+4448(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4480(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4512(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4544(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4576(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4608(SB), Z3, Z4
-	VMULPD           Z1, Z4, Z1
-	VBROADCASTSD     constants<>+4640(SB), Z4
-	VFMADD213PD.BCST constants<>+4672(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4704(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4736(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4768(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+4800(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z3, Z4
-	VSUBPD           Z1, Z4, Z3
-	VPSLLQ           $0x3f, Z2, Z5
-	VPXORQ           Z5, Z3, Z5
-	VADDPD           Z1, Z4, Z1
-	VPSRLQ           $0x01, Z2, Z2
-	VPSLLQ           $0x3f, Z2, Z2
-	VPXORQ           Z2, Z1, Z2
-	VMULPD           Z5, Z0, Z5
-	VMOVUPD          Z5, (AX)(SI*8)
-	VMULPD           Z2, Z0, Z2
-	VMOVUPD          Z2, (CX)(SI*8)
-	ADDQ             DX, SI
-	CMPQ             SI, n+8(FP)
-	JLT              l5
+	MOVQ DI, R8
+	CMPQ R8, n+16(FP)
+	JGE  l8
+
+l7:
+	VMOVUPD      (CX)(R8*8), Z0
+	VMOVUPD      (DX)(R8*8), Z1
+	VPMULLD.BCST constants<>+4416(SB), Z1, Z1
+	VPORQ.BCST   constants<>+4448(SB), Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VCVTDQ2PS    Z0, Z0
+	VMULPS.BCST  constants<>+4480(SB), Z1, Z1
+	VADDPS       Z0, Z1, Z0
+	VPADDQ.BCST  constants<>+4512(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+4544(SB), Z0, Z1
+	VPADDQ.BCST  constants<>+4576(SB), Z1, Z1
+	VPANDQ.BCST  constants<>+4608(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VSUBPS.BCST  constants<>+4640(SB), Z0, Z0
+	VMULPS.BCST  constants<>+4672(SB), Z0, Z0
+	VADDPS.BCST  constants<>+4704(SB), Z0, Z0
+	VSUBPS.BCST  constants<>+4736(SB), Z1, Z2
+	VADDPS.BCST  constants<>+4736(SB), Z1, Z1
+	VDIVPS       Z1, Z2, Z1
+	VMULPS       Z1, Z1, Z2
+	VMULPS.BCST  constants<>+4768(SB), Z2, Z3
+	VADDPS.BCST  constants<>+4800(SB), Z3, Z3
+	VMULPS       Z3, Z2, Z3
+	VADDPS.BCST  constants<>+4832(SB), Z3, Z3
+	VMULPS       Z3, Z2, Z3
+	VADDPS.BCST  constants<>+4864(SB), Z3, Z3
+	VMULPS       Z3, Z1, Z3
+	VADDPS       Z0, Z3, Z0
+	VMOVUPD      Z0, (CX)(R8*8)
+	ADDQ         BX, R8
+	CMPQ         R8, n+16(FP)
+	JLT          l7
+
+l8:
+	MOVQ DI, R8
+	CMPQ R8, n+16(FP)
+	JGE  l10
+
+l9:
+	VMOVUPD      (CX)(R8*8), Z0
+	VSQRTPS      Z0, Z0
+	VMOVUPD      (DX)(R8*8), Z1
+	VPANDQ.BCST  constants<>+4544(SB), Z1, Z2
+	VPORQ.BCST   constants<>+4736(SB), Z2, Z2
+	VSUBPS.BCST  constants<>+4896(SB), Z2, Z2
+	VBROADCASTSD constants<>+4736(SB), Z3
+	VSUBPS       Z2, Z3, Z3
+	VMULPS       Z2, Z2, Z4
+	VMULPS.BCST  constants<>+4928(SB), Z4, Z5
+	VADDPS.BCST  constants<>+4960(SB), Z5, Z5
+	VMULPS       Z5, Z4, Z5
+	VADDPS.BCST  constants<>+4992(SB), Z5, Z5
+	VMULPS       Z5, Z4, Z5
+	VADDPS.BCST  constants<>+5024(SB), Z5, Z5
+	VMULPS       Z5, Z4, Z5
+	VADDPS.BCST  constants<>+5056(SB), Z5, Z5
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z2, Z5, Z5
+	VPANDQ.BCST  constants<>+5088(SB), Z1, Z2
+	VPORQ.BCST   constants<>+5120(SB), Z2, Z2
+	VPSRLQ       $0x03, Z5, Z4
+	VPADDQ       Z2, Z4, Z2
+	VMOVUPD      Z2, (CX)(R8*8)
+	VPSLLQ       $0x20, Z5, Z5
+	VPSLLQ       $0x20, Z1, Z2
+	VPANDQ.BCST  constants<>+5088(SB), Z2, Z2
+	VPORQ.BCST   constants<>+5120(SB), Z2, Z2
+	VPSRLQ       $0x03, Z5, Z5
+	VPADDQ       Z2, Z5, Z2
+	VMOVUPD      Z2, (DX)(R8*8)
+	VMULPS       Z3, Z3, Z2
+	VMULPS.BCST  constants<>+4928(SB), Z2, Z4
+	VADDPS.BCST  constants<>+4960(SB), Z4, Z4
+	VMULPS       Z4, Z2, Z4
+	VADDPS.BCST  constants<>+4992(SB), Z4, Z4
+	VMULPS       Z4, Z2, Z4
+	VADDPS.BCST  constants<>+5024(SB), Z4, Z4
+	VMULPS       Z4, Z2, Z4
+	VADDPS.BCST  constants<>+5056(SB), Z4, Z4
+	VMULPS       Z0, Z3, Z0
+	VMULPS       Z0, Z4, Z4
+	VPSLLQ       $0x01, Z1, Z0
+	VPANDQ.BCST  constants<>+5088(SB), Z0, Z0
+	VPORQ.BCST   constants<>+5120(SB), Z0, Z0
+	VPSRLQ       $0x03, Z4, Z2
+	VPADDQ       Z0, Z2, Z0
+	VMOVUPD      Z0, (AX)(R8*8)
+	VPSLLQ       $0x20, Z4, Z4
+	VPSLLQ       $0x21, Z1, Z1
+	VPANDQ.BCST  constants<>+5088(SB), Z1, Z1
+	VPORQ.BCST   constants<>+5120(SB), Z1, Z1
+	VPSRLQ       $0x03, Z4, Z4
+	VPADDQ       Z1, Z4, Z1
+	VMOVUPD      Z1, (SI)(R8*8)
+	ADDQ         BX, R8
+	CMPQ         R8, n+16(FP)
+	JLT          l9
+
+l10:
+	ADDQ $0x00000008, DI
+	CMPQ DI, lanes+24(FP)
+	JLT  l5
 
 l6:
-	ADDQ $0x00000008, BX
-	CMPQ BX, lanes+16(FP)
-	JLT  l1
-
-l2:
 	VZEROUPPER
 	RET
 
-// func boxMullerAVX2(values *byte, n int, lanes int)
-TEXT ·boxMullerAVX2(SB), NOSPLIT, $0-24
-	MOVQ values+0(FP), AX
-	MOVQ lanes+16(FP), CX
-	LEAQ (AX)(CX*8), CX
-	MOVQ lanes+16(FP), DX
-	ADDQ lanes+16(FP), DX
-	MOVQ $0x00000000, BX
-	CMPQ BX, lanes+16(FP)
+// func normalsAVX2(state *byte, out *byte, n int, lanes int)
+TEXT ·normalsAVX2(SB), NOSPLIT, $0-32
+	MOVQ state+0(FP), AX
+	MOVQ out+8(FP), CX
+	MOVQ lanes+24(FP), DX
+	LEAQ (CX)(DX*8), DX
+	MOVQ lanes+24(FP), BX
+	ADDQ lanes+24(FP), BX
+	ADDQ BX, BX
+	MOVQ $0x00000000, SI
+	CMPQ SI, lanes+24(FP)
 	JGE  l2
 
 l1:
-	MOVQ BX, SI
-	CMPQ SI, n+8(FP)
-	JGE  l4
+	VMOVUPD (AX)(SI*8), Y0
+	VMOVUPD 32(AX)(SI*8), Y1
+	MOVQ    SI, DI
+	ADDQ    lanes+24(FP), DI
+	VMOVUPD (AX)(DI*8), Y2
+	VMOVUPD 32(AX)(DI*8), Y3
+	MOVQ    DI, R8
+	ADDQ    lanes+24(FP), R8
+	VMOVUPD (AX)(R8*8), Y4
+	VMOVUPD 32(AX)(R8*8), Y5
+	MOVQ    R8, R9
+	ADDQ    lanes+24(FP), R9
+	VMOVUPD (AX)(R9*8), Y6
+	VMOVUPD 32(AX)(R9*8), Y7
+	MOVQ    SI, R10
+	CMPQ    R10, n+16(FP)
+	JGE     l4
 
 l3:
-	VMOVUPD      (AX)(SI*8), Y0
-	VMOVUPD      32(AX)(SI*8), Y1
-	VPADDQ       constants<>+672(SB), Y0, Y0
-	VPADDQ       constants<>+672(SB), Y1, Y1
-	VPSRLQ       $0x34, Y0, Y2
-	VPSRLQ       $0x34, Y1, Y3
-	VPOR         constants<>+704(SB), Y2, Y2
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y0, Y0
-	VPAND        constants<>+768(SB), Y1, Y1
-	VPADDQ       constants<>+800(SB), Y0, Y0
-	VPADDQ       constants<>+800(SB), Y1, Y1
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y1, Y1
-	VBROADCASTSD constants<>+864(SB), Y4
-	VSUBPD       Y0, Y4, Y5
-	VSUBPD       Y1, Y4, Y4
-	VDIVPD       Y5, Y0, Y5
-	VDIVPD       Y4, Y1, Y4
-	VMULPD       Y5, Y5, Y6
-	VMULPD       Y4, Y4, Y7
-	VMULPD       Y6, Y6, Y8
-	VMULPD       Y7, Y7, Y9
-	VBROADCASTSD constants<>+896(SB), Y10
-	VBROADCASTSD constants<>+896(SB), Y11
-	VBROADCASTSD constants<>+928(SB), Y12
-	VBROADCASTSD constants<>+928(SB), Y13
-	VFMADD213PD  constants<>+960(SB), Y8, Y10
-	VFMADD213PD  constants<>+960(SB), Y9, Y11
-	VFMADD213PD  constants<>+992(SB), Y8, Y12
-	VFMADD213PD  constants<>+992(SB), Y9, Y13
-	VFMADD213PD  constants<>+1024(SB), Y8, Y10
-	VFMADD213PD  constants<>+1024(SB), Y9, Y11
-	VFMADD213PD  constants<>+1056(SB), Y8, Y12
-	VFMADD213PD  constants<>+1056(SB), Y9, Y13
-	VFMADD213PD  constants<>+1088(SB), Y8, Y10
-	VFMADD213PD  constants<>+1088(SB), Y9, Y11
-	VFMADD231PD  Y6, Y12, Y10
-	VFMADD231PD  Y7, Y13, Y11
-	VFMADD213PD  Y0, Y6, Y10
-	VFMADD213PD  Y1, Y7, Y11
-	VFMADD213PD  Y0, Y5, Y10
-	VFMADD213PD  Y1, Y4, Y11
-	VFMADD231PD  constants<>+3680(SB), Y2, Y10
-	VFMADD231PD  constants<>+3680(SB), Y3, Y11
-	VMOVUPD      Y10, (AX)(SI*8)
-	VMOVUPD      Y11, 32(AX)(SI*8)
-	ADDQ         DX, SI
-	CMPQ         SI, n+8(FP)
-	JLT          l3
+	VPADDQ  Y6, Y0, Y8
+	VPADDQ  Y7, Y1, Y9
+	VPSLLQ  $0x11, Y2, Y10
+	VPSLLQ  $0x11, Y3, Y11
+	VPXOR   Y0, Y4, Y4
+	VPXOR   Y1, Y5, Y5
+	VPXOR   Y2, Y6, Y6
+	VPXOR   Y3, Y7, Y7
+	VPXOR   Y4, Y2, Y2
+	VPXOR   Y5, Y3, Y3
+	VPXOR   Y6, Y0, Y0
+	VPXOR   Y7, Y1, Y1
+	VPXOR   Y10, Y4, Y4
+	VPXOR   Y11, Y5, Y5
+	VPSLLQ  $0x2d, Y6, Y10
+	VPSLLQ  $0x2d, Y7, Y11
+	VPSRLQ  $0x13, Y6, Y6
+	VPSRLQ  $0x13, Y7, Y7
+	VPOR    Y6, Y10, Y6
+	VPOR    Y7, Y11, Y7
+	VMOVUPD Y8, (CX)(R10*8)
+	VMOVUPD Y9, 32(CX)(R10*8)
+	VPADDQ  Y6, Y0, Y8
+	VPADDQ  Y7, Y1, Y9
+	VPSLLQ  $0x11, Y2, Y10
+	VPSLLQ  $0x11, Y3, Y11
+	VPXOR   Y0, Y4, Y4
+	VPXOR   Y1, Y5, Y5
+	VPXOR   Y2, Y6, Y6
+	VPXOR   Y3, Y7, Y7
+	VPXOR   Y4, Y2, Y2
+	VPXOR   Y5, Y3, Y3
+	VPXOR   Y6, Y0, Y0
+	VPXOR   Y7, Y1, Y1
+	VPXOR   Y10, Y4, Y4
+	VPXOR   Y11, Y5, Y5
+	VPSLLQ  $0x2d, Y6, Y10
+	VPSLLQ  $0x2d, Y7, Y11
+	VPSRLQ  $0x13, Y6, Y6
+	VPSRLQ  $0x13, Y7, Y7
+	VPOR    Y6, Y10, Y6
+	VPOR    Y7, Y11, Y7
+	VMOVUPD Y8, (DX)(R10*8)
+	VMOVUPD Y9, 32(DX)(R10*8)
+	ADDQ    BX, R10
+	CMPQ    R10, n+16(FP)
+	JLT     l3
 
 l4:
-	MOVQ BX, SI
-	CMPQ SI, n+8(FP)
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD Y1, 32(AX)(SI*8)
+	VMOVUPD Y2, (AX)(DI*8)
+	VMOVUPD Y3, 32(AX)(DI*8)
+	VMOVUPD Y4, (AX)(R8*8)
+	VMOVUPD Y5, 32(AX)(R8*8)
+	VMOVUPD Y6, (AX)(R9*8)
+	VMOVUPD Y7, 32(AX)(R9*8)
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, lanes+24(FP)
+	JLT     l1
+
+l2:
+	MOVQ lanes+24(FP), AX
+	LEAQ (DX)(AX*8), AX
+	MOVQ lanes+24(FP), SI
+	LEAQ (AX)(SI*8), SI
+	MOVQ $0x00000000, DI
+	CMPQ DI, lanes+24(FP)
 	JGE  l6
 
 l5:
-	VMOVUPD      (AX)(SI*8), Y0
-	VMOVUPD      32(AX)(SI*8), Y1
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VSQRTPD      Y0, Y0
-	VSQRTPD      Y1, Y1
-	VMOVUPD      (CX)(SI*8), Y2
-	VMOVUPD      32(CX)(SI*8), Y3
-	VADDPD       constants<>+4384(SB), Y2, Y4
-	VADDPD       constants<>+4384(SB), Y3, Y5
-	VSUBPD       constants<>+1824(SB), Y2, Y2
-	VSUBPD       constants<>+1824(SB), Y3, Y3
-	VMULPD       Y2, Y2, Y6
-	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+4416(SB), Y8
-	VBROADCASTSD constants<>+4416(SB), Y9
-	VFMADD213PD  constants<>+4448(SB), Y6, Y8
-	VFMADD213PD  constants<>+4448(SB), Y7, Y9
-	VFMADD213PD  constants<>+4480(SB), Y6, Y8
-	VFMADD213PD  constants<>+4480(SB), Y7, Y9
-	VFMADD213PD  constants<>+4512(SB), Y6, Y8
-	VFMADD213PD  constants<>+4512(SB), Y7, Y9
-	VFMADD213PD  constants<>+4544(SB), Y6, Y8
-	VFMADD213PD  constants<>+4544(SB), Y7, Y9
-	VFMADD213PD  constants<>+4576(SB), Y6, Y8
-	VFMADD213PD  constants<>+4576(SB), Y7, Y9
-	VFMADD213PD  constants<>+4608(SB), Y6, Y8
-	VFMADD213PD  constants<>+4608(SB), Y7, Y9
-	VMULPD       Y2, Y8, Y2
-	VMULPD       Y3, Y9, Y3
-	VBROADCASTSD constants<>+4640(SB), Y8
-	VBROADCASTSD constants<>+4640(SB), Y9
-	VFMADD213PD  constants<>+4672(SB), Y6, Y8
-	VFMADD213PD  constants<>+4672(SB), Y7, Y9
-	VFMADD213PD  constants<>+4704(SB), Y6, Y8
-	VFMADD213PD  constants<>+4704(SB), Y7, Y9
-	VFMADD213PD  constants<>+4736(SB), Y6, Y8
-	VFMADD213PD  constants<>+4736(SB), Y7, Y9
-	VFMADD213PD  constants<>+4768(SB), Y6, Y8
-	VFMADD213PD  constants<>+4768(SB), Y7, Y9
-	VFMADD213PD  constants<>+4800(SB), Y6, Y8
-	VFMADD213PD  constants<>+4800(SB), Y7, Y9
-	VFMADD213PD  constants<>+832(SB), Y6, Y8
-	VFMADD213PD  constants<>+832(SB), Y7, Y9
-	VSUBPD       Y2, Y8, Y6
-	VSUBPD       Y3, Y9, Y7
-	VPSLLQ       $0x3f, Y4, Y10
-	VPSLLQ       $0x3f, Y5, Y11
-	VPXOR        Y10, Y6, Y10
-	VPXOR        Y11, Y7, Y11
-	VADDPD       Y2, Y8, Y2
-	VADDPD       Y3, Y9, Y3
-	VPSRLQ       $0x01, Y4, Y4
-	VPSRLQ       $0x01, Y5, Y5
-	VPSLLQ       $0x3f, Y4, Y4
-	VPSLLQ       $0x3f, Y5, Y5
-	VPXOR        Y4, Y2, Y4
-	VPXOR        Y5, Y3, Y5
-	VMULPD       Y10, Y0, Y10
-	VMULPD       Y11, Y1, Y11
-	VMOVUPD      Y10, (AX)(SI*8)
-	VMOVUPD      Y11, 32(AX)(SI*8)
-	VMULPD       Y4, Y0, Y4
-	VMULPD       Y5, Y1, Y5
-	VMOVUPD      Y4, (CX)(SI*8)
-	VMOVUPD      Y5, 32(CX)(SI*8)
-	ADDQ         DX, SI
-	CMPQ         SI, n+8(FP)
-	JLT          l5
+	MOVQ DI, R8
+	CMPQ R8, n+16(FP)
+	JGE  l8
+
+l7:
+	VMOVUPD   (CX)(R8*8), Y0
+	VMOVUPD   32(CX)(R8*8), Y1
+	VMOVUPD   (DX)(R8*8), Y2
+	VMOVUPD   32(DX)(R8*8), Y3
+	VPMULLD   constants<>+4416(SB), Y2, Y2
+	VPMULLD   constants<>+4416(SB), Y3, Y3
+	VPOR      constants<>+4448(SB), Y2, Y2
+	VPOR      constants<>+4448(SB), Y3, Y3
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VMULPS    constants<>+4480(SB), Y2, Y2
+	VMULPS    constants<>+4480(SB), Y3, Y3
+	VADDPS    Y0, Y2, Y0
+	VADDPS    Y1, Y3, Y1
+	VPADDQ    constants<>+4512(SB), Y0, Y0
+	VPADDQ    constants<>+4512(SB), Y1, Y1
+	VPAND     constants<>+4544(SB), Y0, Y2
+	VPAND     constants<>+4544(SB), Y1, Y3
+	VPADDQ    constants<>+4576(SB), Y2, Y2
+	VPADDQ    constants<>+4576(SB), Y3, Y3
+	VPAND     constants<>+4608(SB), Y0, Y0
+	VPAND     constants<>+4608(SB), Y1, Y1
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VSUBPS    constants<>+4640(SB), Y0, Y0
+	VSUBPS    constants<>+4640(SB), Y1, Y1
+	VMULPS    constants<>+4672(SB), Y0, Y0
+	VMULPS    constants<>+4672(SB), Y1, Y1
+	VADDPS    constants<>+4704(SB), Y0, Y0
+	VADDPS    constants<>+4704(SB), Y1, Y1
+	VSUBPS    constants<>+4736(SB), Y2, Y4
+	VSUBPS    constants<>+4736(SB), Y3, Y5
+	VADDPS    constants<>+4736(SB), Y2, Y2
+	VADDPS    constants<>+4736(SB), Y3, Y3
+	VDIVPS    Y2, Y4, Y2
+	VDIVPS    Y3, Y5, Y3
+	VMULPS    Y2, Y2, Y4
+	VMULPS    Y3, Y3, Y5
+	VMULPS    constants<>+4768(SB), Y4, Y6
+	VMULPS    constants<>+4768(SB), Y5, Y7
+	VADDPS    constants<>+4800(SB), Y6, Y6
+	VADDPS    constants<>+4800(SB), Y7, Y7
+	VMULPS    Y6, Y4, Y6
+	VMULPS    Y7, Y5, Y7
+	VADDPS    constants<>+4832(SB), Y6, Y6
+	VADDPS    constants<>+4832(SB), Y7, Y7
+	VMULPS    Y6, Y4, Y6
+	VMULPS    Y7, Y5, Y7
+	VADDPS    constants<>+4864(SB), Y6, Y6
+	VADDPS    constants<>+4864(SB), Y7, Y7
+	VMULPS    Y6, Y2, Y6
+	VMULPS    Y7, Y3, Y7
+	VADDPS    Y0, Y6, Y0
+	VADDPS    Y1, Y7, Y1
+	VMOVUPD   Y0, (CX)(R8*8)
+	VMOVUPD   Y1, 32(CX)(R8*8)
+	ADDQ      BX, R8
+	CMPQ      R8, n+16(FP)
+	JLT       l7
+
+l8:
+	MOVQ DI, R8
+	CMPQ R8, n+16(FP)
+	JGE  l10
+
+l9:
+	VMOVUPD      (CX)(R8*8), Y0
+	VMOVUPD      32(CX)(R8*8), Y1
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+	VMOVUPD      (DX)(R8*8), Y2
+	VMOVUPD      32(DX)(R8*8), Y3
+	VPAND        constants<>+4544(SB), Y2, Y4
+	VPAND        constants<>+4544(SB), Y3, Y5
+	VPOR         constants<>+4736(SB), Y4, Y4
+	VPOR         constants<>+4736(SB), Y5, Y5
+	VSUBPS       constants<>+4896(SB), Y4, Y4
+	VSUBPS       constants<>+4896(SB), Y5, Y5
+	VBROADCASTSD constants<>+4736(SB), Y6
+	VSUBPS       Y4, Y6, Y7
+	VSUBPS       Y5, Y6, Y6
+	VMULPS       Y4, Y4, Y8
+	VMULPS       Y5, Y5, Y9
+	VMULPS       constants<>+4928(SB), Y8, Y10
+	VMULPS       constants<>+4928(SB), Y9, Y11
+	VADDPS       constants<>+4960(SB), Y10, Y10
+	VADDPS       constants<>+4960(SB), Y11, Y11
+	VMULPS       Y10, Y8, Y10
+	VMULPS       Y11, Y9, Y11
+	VADDPS       constants<>+4992(SB), Y10, Y10
+	VADDPS       constants<>+4992(SB), Y11, Y11
+	VMULPS       Y10, Y8, Y10
+	VMULPS       Y11, Y9, Y11
+	VADDPS       constants<>+5024(SB), Y10, Y10
+	VADDPS       constants<>+5024(SB), Y11, Y11
+	VMULPS       Y10, Y8, Y10
+	VMULPS       Y11, Y9, Y11
+	VADDPS       constants<>+5056(SB), Y10, Y10
+	VADDPS       constants<>+5056(SB), Y11, Y11
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y5, Y11, Y11
+	VPAND        constants<>+5088(SB), Y2, Y4
+	VPAND        constants<>+5088(SB), Y3, Y5
+	VPOR         constants<>+5120(SB), Y4, Y4
+	VPOR         constants<>+5120(SB), Y5, Y5
+	VPSRLQ       $0x03, Y10, Y8
+	VPSRLQ       $0x03, Y11, Y9
+	VPADDQ       Y4, Y8, Y4
+	VPADDQ       Y5, Y9, Y5
+	VMOVUPD      Y4, (CX)(R8*8)
+	VMOVUPD      Y5, 32(CX)(R8*8)
+	VPSLLQ       $0x20, Y10, Y10
+	VPSLLQ       $0x20, Y11, Y11
+	VPSLLQ       $0x20, Y2, Y4
+	VPSLLQ       $0x20, Y3, Y5
+	VPAND        constants<>+5088(SB), Y4, Y4
+	VPAND        constants<>+5088(SB), Y5, Y5
+	VPOR         constants<>+5120(SB), Y4, Y4
+	VPOR         constants<>+5120(SB), Y5, Y5
+	VPSRLQ       $0x03, Y10, Y10
+	VPSRLQ       $0x03, Y11, Y11
+	VPADDQ       Y4, Y10, Y4
+	VPADDQ       Y5, Y11, Y5
+	VMOVUPD      Y4, (DX)(R8*8)
+	VMOVUPD      Y5, 32(DX)(R8*8)
+	VMULPS       Y7, Y7, Y4
+	VMULPS       Y6, Y6, Y5
+	VMULPS       constants<>+4928(SB), Y4, Y8
+	VMULPS       constants<>+4928(SB), Y5, Y9
+	VADDPS       constants<>+4960(SB), Y8, Y8
+	VADDPS       constants<>+4960(SB), Y9, Y9
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VADDPS       constants<>+4992(SB), Y8, Y8
+	VADDPS       constants<>+4992(SB), Y9, Y9
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VADDPS       constants<>+5024(SB), Y8, Y8
+	VADDPS       constants<>+5024(SB), Y9, Y9
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VADDPS       constants<>+5056(SB), Y8, Y8
+	VADDPS       constants<>+5056(SB), Y9, Y9
+	VMULPS       Y0, Y7, Y0
+	VMULPS       Y1, Y6, Y1
+	VMULPS       Y0, Y8, Y8
+	VMULPS       Y1, Y9, Y9
+	VPSLLQ       $0x01, Y2, Y0
+	VPSLLQ       $0x01, Y3, Y1
+	VPAND        constants<>+5088(SB), Y0, Y0
+	VPAND        constants<>+5088(SB), Y1, Y1
+	VPOR         constants<>+5120(SB), Y0, Y0
+	VPOR         constants<>+5120(SB), Y1, Y1
+	VPSRLQ       $0x03, Y8, Y4
+	VPSRLQ       $0x03, Y9, Y5
+	VPADDQ       Y0, Y4, Y0
+	VPADDQ       Y1, Y5, Y1
+	VMOVUPD      Y0, (AX)(R8*8)
+	VMOVUPD      Y1, 32(AX)(R8*8)
+	VPSLLQ       $0x20, Y8, Y8
+	VPSLLQ       $0x20, Y9, Y9
+	VPSLLQ       $0x21, Y2, Y2
+	VPSLLQ       $0x21, Y3, Y3
+	VPAND        constants<>+5088(SB), Y2, Y2
+	VPAND        constants<>+5088(SB), Y3, Y3
+	VPOR         constants<>+5120(SB), Y2, Y2
+	VPOR         constants<>+5120(SB), Y3, Y3
+	VPSRLQ       $0x03, Y8, Y8
+	VPSRLQ       $0x03, Y9, Y9
+	VPADDQ       Y2, Y8, Y2
+	VPADDQ       Y3, Y9, Y3
+	VMOVUPD      Y2, (SI)(R8*8)
+	VMOVUPD      Y3, 32(SI)(R8*8)
+	ADDQ         BX, R8
+	CMPQ         R8, n+16(FP)
+	JLT          l9
+
+l10:
+	ADDQ $0x00000008, DI
+	CMPQ DI, lanes+24(FP)
+	JLT  l5
 
 l6:
-	ADDQ $0x00000008, BX
-	CMPQ BX, lanes+16(FP)
-	JLT  l1
-
-l2:
 	VZEROUPPER
 	RET
 
@@ -8874,29 +9106,23 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VMULPD.BCST      constants<>+64(SB), Z2, Z2
-	VBROADCASTSD     constants<>+4832(SB), Z3
+	VBROADCASTSD     constants<>+5152(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VADDPD.BCST      constants<>+96(SB), Z2, Z3
-	VSUBPD.BCST      constants<>+96(SB), Z3, Z4
-	VSUBPD           Z4, Z2, Z2
-	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+4864(SB), Z5
-	VBROADCASTSD     constants<>+4896(SB), Z6
-	VFMADD213PD.BCST constants<>+4928(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+4960(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+4992(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+5024(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+5056(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+5088(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+5120(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+5152(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
-	VFMADD231PD      Z2, Z6, Z5
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
+	VBROADCASTSD     constants<>+96(SB), Z4
+	VSUBPD           Z3, Z4, Z4
+	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z3
-	VMULPD           Z3, Z5, Z5
-	VMOVUPD          Z5, (DX)(R10*8)
-	VADDPD           Z5, Z1, Z1
+	VBROADCASTSD     constants<>+5184(SB), Z2
+	VFMADD213PD.BCST constants<>+5216(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5248(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5280(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5312(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+832(SB), Z4, Z2
+	VMULPD           Z3, Z2, Z3
+	VMOVUPD          Z3, (DX)(R10*8)
+	VADDPD           Z3, Z1, Z1
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
 	JLT              l7
@@ -8969,51 +9195,38 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VMULPD       constants<>+64(SB), Y4, Y4
-	VMULPD       constants<>+64(SB), Y5, Y5
-	VBROADCASTSD constants<>+4832(SB), Y6
+	VBROADCASTSD constants<>+5152(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VADDPD       constants<>+96(SB), Y4, Y6
-	VADDPD       constants<>+96(SB), Y5, Y7
-	VSUBPD       constants<>+96(SB), Y6, Y8
-	VSUBPD       constants<>+96(SB), Y7, Y9
-	VSUBPD       Y8, Y4, Y4
-	VSUBPD       Y9, Y5, Y5
-	VMULPD       Y4, Y4, Y8
-	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+4864(SB), Y10
-	VBROADCASTSD constants<>+4864(SB), Y11
-	VBROADCASTSD constants<>+4896(SB), Y12
-	VBROADCASTSD constants<>+4896(SB), Y13
-	VFMADD213PD  constants<>+4928(SB), Y8, Y10
-	VFMADD213PD  constants<>+4928(SB), Y9, Y11
-	VFMADD213PD  constants<>+4960(SB), Y8, Y12
-	VFMADD213PD  constants<>+4960(SB), Y9, Y13
-	VFMADD213PD  constants<>+4992(SB), Y8, Y10
-	VFMADD213PD  constants<>+4992(SB), Y9, Y11
-	VFMADD213PD  constants<>+5024(SB), Y8, Y12
-	VFMADD213PD  constants<>+5024(SB), Y9, Y13
-	VFMADD213PD  constants<>+5056(SB), Y8, Y10
-	VFMADD213PD  constants<>+5056(SB), Y9, Y11
-	VFMADD213PD  constants<>+5088(SB), Y8, Y12
-	VFMADD213PD  constants<>+5088(SB), Y9, Y13
-	VFMADD213PD  constants<>+5120(SB), Y8, Y10
-	VFMADD213PD  constants<>+5120(SB), Y9, Y11
-	VFMADD213PD  constants<>+5152(SB), Y8, Y12
-	VFMADD213PD  constants<>+5152(SB), Y9, Y13
-	VFMADD213PD  constants<>+832(SB), Y8, Y10
-	VFMADD213PD  constants<>+832(SB), Y9, Y11
-	VFMADD231PD  Y4, Y12, Y10
-	VFMADD231PD  Y5, Y13, Y11
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+	VFMADD213PD  constants<>+96(SB), Y4, Y6
+	VFMADD213PD  constants<>+96(SB), Y5, Y7
+	VBROADCASTSD constants<>+96(SB), Y8
+	VSUBPD       Y6, Y8, Y9
+	VSUBPD       Y7, Y8, Y8
+	VFMADD231PD  constants<>+64(SB), Y4, Y9
+	VFMADD231PD  constants<>+64(SB), Y5, Y8
 	VPSLLQ       $0x34, Y6, Y6
 	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y6, Y10, Y10
-	VMULPD       Y7, Y11, Y11
-	VMOVUPD      Y10, (DX)(R10*8)
-	VMOVUPD      Y11, 32(DX)(R10*8)
-	VADDPD       Y10, Y2, Y2
-	VADDPD       Y11, Y3, Y3
+	VBROADCASTSD constants<>+5184(SB), Y4
+	VBROADCASTSD constants<>+5184(SB), Y5
+	VFMADD213PD  constants<>+5216(SB), Y9, Y4
+	VFMADD213PD  constants<>+5216(SB), Y8, Y5
+	VFMADD213PD  constants<>+5248(SB), Y9, Y4
+	VFMADD213PD  constants<>+5248(SB), Y8, Y5
+	VFMADD213PD  constants<>+5280(SB), Y9, Y4
+	VFMADD213PD  constants<>+5280(SB), Y8, Y5
+	VFMADD213PD  constants<>+5312(SB), Y9, Y4
+	VFMADD213PD  constants<>+5312(SB), Y8, Y5
+	VFMADD213PD  constants<>+832(SB), Y9, Y4
+	VFMADD213PD  constants<>+832(SB), Y8, Y5
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y7, Y5, Y7
+	VMOVUPD      Y6, (DX)(R10*8)
+	VMOVUPD      Y7, 32(DX)(R10*8)
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
 	ADDQ         DI, R10
 	CMPQ         R10, 8(AX)
 	JLT          l7
@@ -9098,30 +9311,24 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z3, Z2, Z2
-	VMULPD.BCST      constants<>+64(SB), Z2, Z2
-	VBROADCASTSD     constants<>+4832(SB), Z4
+	VBROADCASTSD     constants<>+5152(SB), Z4
 	VMAXPD           Z2, Z4, Z2
-	VADDPD.BCST      constants<>+96(SB), Z2, Z4
-	VSUBPD.BCST      constants<>+96(SB), Z4, Z5
-	VSUBPD           Z5, Z2, Z2
-	VMULPD           Z2, Z2, Z5
-	VBROADCASTSD     constants<>+4864(SB), Z6
-	VBROADCASTSD     constants<>+4896(SB), Z7
-	VFMADD213PD.BCST constants<>+4928(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+4960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+4992(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+5024(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+5056(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+5088(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+5120(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+5152(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+832(SB), Z5, Z6
-	VFMADD231PD      Z2, Z7, Z6
+	VBROADCASTSD     constants<>+64(SB), Z4
+	VFMADD213PD.BCST constants<>+96(SB), Z2, Z4
+	VBROADCASTSD     constants<>+96(SB), Z5
+	VSUBPD           Z4, Z5, Z5
+	VFMADD231PD.BCST constants<>+64(SB), Z2, Z5
 	VPSLLQ           $0x34, Z4, Z4
-	VMULPD           Z4, Z6, Z6
-	VMOVUPD          Z6, (DX)(R10*8)
-	VADDPD           Z6, Z1, Z1
-	VFMADD231PD      Z6, Z6, Z0
+	VBROADCASTSD     constants<>+5184(SB), Z2
+	VFMADD213PD.BCST constants<>+5216(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5248(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5280(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5312(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+832(SB), Z5, Z2
+	VMULPD           Z4, Z2, Z4
+	VMOVUPD          Z4, (DX)(R10*8)
+	VADDPD           Z4, Z1, Z1
+	VFMADD231PD      Z4, Z4, Z0
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
 	JLT              l7
@@ -9157,7 +9364,7 @@ l9:
 	VPADDQ           Z2, Z4, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+5184(SB), Z2
+	VBROADCASTSD     constants<>+5344(SB), Z2
 	VPERMQ           Z3, Z2, Z2
 	VPADDQ           Z1, Z3, Z3
 	VPADDQ           Z2, Z1, Z1
@@ -9248,53 +9455,582 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y7
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y5, Y7, Y7
-	VMULPD       constants<>+64(SB), Y4, Y4
-	VMULPD       constants<>+64(SB), Y7, Y7
-	VBROADCASTSD constants<>+4832(SB), Y8
+	VBROADCASTSD constants<>+5152(SB), Y8
 	VMAXPD       Y4, Y8, Y4
 	VMAXPD       Y7, Y8, Y7
-	VADDPD       constants<>+96(SB), Y4, Y8
-	VADDPD       constants<>+96(SB), Y7, Y9
-	VSUBPD       constants<>+96(SB), Y8, Y10
-	VSUBPD       constants<>+96(SB), Y9, Y11
-	VSUBPD       Y10, Y4, Y4
-	VSUBPD       Y11, Y7, Y7
-	VMULPD       Y4, Y4, Y10
-	VMULPD       Y7, Y7, Y11
-	VBROADCASTSD constants<>+4864(SB), Y12
-	VBROADCASTSD constants<>+4864(SB), Y13
-	VBROADCASTSD constants<>+4896(SB), Y14
-	VBROADCASTSD constants<>+4896(SB), Y15
-	VFMADD213PD  constants<>+4928(SB), Y10, Y12
-	VFMADD213PD  constants<>+4928(SB), Y11, Y13
-	VFMADD213PD  constants<>+4960(SB), Y10, Y14
-	VFMADD213PD  constants<>+4960(SB), Y11, Y15
-	VFMADD213PD  constants<>+4992(SB), Y10, Y12
-	VFMADD213PD  constants<>+4992(SB), Y11, Y13
-	VFMADD213PD  constants<>+5024(SB), Y10, Y14
-	VFMADD213PD  constants<>+5024(SB), Y11, Y15
-	VFMADD213PD  constants<>+5056(SB), Y10, Y12
-	VFMADD213PD  constants<>+5056(SB), Y11, Y13
-	VFMADD213PD  constants<>+5088(SB), Y10, Y14
-	VFMADD213PD  constants<>+5088(SB), Y11, Y15
-	VFMADD213PD  constants<>+5120(SB), Y10, Y12
-	VFMADD213PD  constants<>+5120(SB), Y11, Y13
-	VFMADD213PD  constants<>+5152(SB), Y10, Y14
-	VFMADD213PD  constants<>+5152(SB), Y11, Y15
-	VFMADD213PD  constants<>+832(SB), Y10, Y12
-	VFMADD213PD  constants<>+832(SB), Y11, Y13
-	VFMADD231PD  Y4, Y14, Y12
-	VFMADD231PD  Y7, Y15, Y13
+	VBROADCASTSD constants<>+64(SB), Y8
+	VBROADCASTSD constants<>+64(SB), Y9
+	VFMADD213PD  constants<>+96(SB), Y4, Y8
+	VFMADD213PD  constants<>+96(SB), Y7, Y9
+	VBROADCASTSD constants<>+96(SB), Y10
+	VSUBPD       Y8, Y10, Y11
+	VSUBPD       Y9, Y10, Y10
+	VFMADD231PD  constants<>+64(SB), Y4, Y11
+	VFMADD231PD  constants<>+64(SB), Y7, Y10
 	VPSLLQ       $0x34, Y8, Y8
 	VPSLLQ       $0x34, Y9, Y9
-	VMULPD       Y8, Y12, Y12
-	VMULPD       Y9, Y13, Y13
-	VMOVUPD      Y12, (DX)(R10*8)
-	VMOVUPD      Y13, 32(DX)(R10*8)
-	VADDPD       Y12, Y2, Y2
-	VADDPD       Y13, Y3, Y3
-	VFMADD231PD  Y12, Y12, Y0
-	VFMADD231PD  Y13, Y13, Y1
+	VBROADCASTSD constants<>+5184(SB), Y4
+	VBROADCASTSD constants<>+5184(SB), Y7
+	VFMADD213PD  constants<>+5216(SB), Y11, Y4
+	VFMADD213PD  constants<>+5216(SB), Y10, Y7
+	VFMADD213PD  constants<>+5248(SB), Y11, Y4
+	VFMADD213PD  constants<>+5248(SB), Y10, Y7
+	VFMADD213PD  constants<>+5280(SB), Y11, Y4
+	VFMADD213PD  constants<>+5280(SB), Y10, Y7
+	VFMADD213PD  constants<>+5312(SB), Y11, Y4
+	VFMADD213PD  constants<>+5312(SB), Y10, Y7
+	VFMADD213PD  constants<>+832(SB), Y11, Y4
+	VFMADD213PD  constants<>+832(SB), Y10, Y7
+	VMULPD       Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y9
+	VMOVUPD      Y8, (DX)(R10*8)
+	VMOVUPD      Y9, 32(DX)(R10*8)
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  Y8, Y8, Y0
+	VFMADD231PD  Y9, Y9, Y1
+	ADDQ         DI, R10
+	CMPQ         R10, 8(AX)
+	JLT          l7
+
+l8:
+	VMOVUPD   Y2, (SI)(R9*8)
+	VMOVUPD   Y3, 32(SI)(R9*8)
+	MOVQ      72(AX), R10
+	VMOVUPD   Y0, (R10)(R9*8)
+	VMOVUPD   Y1, 32(R10)(R9*8)
+	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VMOVMSKPD Y2, R10
+	ORQ       R10, R8
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, DI
+	JLT       l5
+
+l6:
+	MOVQ         R8, 120(AX)
+	MOVQ         136(AX), CX
+	VBROADCASTSD 160(AX), Y0
+	VBROADCASTSD 168(AX), Y1
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, 144(AX)
+	JGE          l10
+
+l9:
+	VMOVUPD      (DX)(BX*8), Y2
+	VMOVUPD      32(DX)(BX*8), Y3
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y3
+	VPSUBQ       constants<>+704(SB), Y2, Y2
+	VPSUBQ       constants<>+704(SB), Y3, Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VPSLLDQ      $0x08, Y2, Y5
+	VPADDQ       Y5, Y2, Y5
+	VPSHUFD      $0xee, Y5, Y2
+	VPERM2I128   $0x01, Y2, Y2, Y6
+	VPBLENDD     $0xf0, Y6, Y4, Y7
+	VPADDQ       Y7, Y5, Y7
+	VPADDQ       Y2, Y6, Y2
+	VPADDQ       Y1, Y7, Y7
+	VPADDQ       Y2, Y1, Y1
+	VPSLLDQ      $0x08, Y3, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPSHUFD      $0xee, Y2, Y3
+	VPERM2I128   $0x01, Y3, Y3, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPADDQ       Y4, Y2, Y4
+	VPADDQ       Y3, Y5, Y3
+	VPADDQ       Y1, Y4, Y4
+	VPADDQ       Y3, Y1, Y1
+	VMOVUPD      Y7, (CX)(BX*8)
+	VMOVUPD      Y4, 32(CX)(BX*8)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, 144(AX)
+	JLT          l9
+
+l10:
+	VZEROUPPER
+	RET
+
+// func exponentiateFullyAVX512(table *byte, logs *byte)
+TEXT ·exponentiateFullyAVX512(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l2
+
+l1:
+	VMOVUPD (CX)(R8*8), Z0
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l4
+
+l3:
+	VMAXPD (CX)(R9*8), Z0, Z0
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
+
+l4:
+	VMOVUPD Z0, (BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
+	JLT     l1
+
+l2:
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l6
+
+l5:
+	VMOVUPD      (BX)(R9*8), Z0
+	VBROADCASTSD constants<>+1216(SB), Z1
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l8
+
+l7:
+	VMOVUPD          (CX)(R10*8), Z2
+	VSUBPD           Z0, Z2, Z2
+	VBROADCASTSD     constants<>+5152(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
+	VBROADCASTSD     constants<>+96(SB), Z4
+	VSUBPD           Z3, Z4, Z4
+	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
+	VPSLLQ           $0x34, Z3, Z3
+	VMULPD           Z4, Z4, Z2
+	VBROADCASTSD     constants<>+5376(SB), Z5
+	VBROADCASTSD     constants<>+5408(SB), Z6
+	VFMADD213PD.BCST constants<>+5440(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5472(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5504(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5536(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5568(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5600(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5632(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5664(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+3680(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z6
+	VFMADD231PD      Z4, Z5, Z6
+	VMULPD           Z3, Z6, Z3
+	VMOVUPD          Z3, (DX)(R10*8)
+	VADDPD           Z3, Z1, Z1
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
+	JLT              l7
+
+l8:
+	VMOVUPD     Z1, (SI)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000008, R9
+	CMPQ        R9, DI
+	JLT         l5
+
+l6:
+	MOVQ R8, 120(AX)
+	VZEROUPPER
+	RET
+
+// func exponentiateFullyAVX2(table *byte, logs *byte)
+TEXT ·exponentiateFullyAVX2(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l2
+
+l1:
+	VMOVUPD (CX)(R8*8), Y0
+	VMOVUPD 32(CX)(R8*8), Y1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l4
+
+l3:
+	VMAXPD (CX)(R9*8), Y0, Y0
+	VMAXPD 32(CX)(R9*8), Y1, Y1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
+
+l4:
+	VMOVUPD Y0, (BX)(R8*8)
+	VMOVUPD Y1, 32(BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
+	JLT     l1
+
+l2:
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l6
+
+l5:
+	VMOVUPD      (BX)(R9*8), Y0
+	VMOVUPD      32(BX)(R9*8), Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l8
+
+l7:
+	VMOVUPD      (CX)(R10*8), Y4
+	VMOVUPD      32(CX)(R10*8), Y5
+	VSUBPD       Y0, Y4, Y4
+	VSUBPD       Y1, Y5, Y5
+	VBROADCASTSD constants<>+5152(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+	VFMADD213PD  constants<>+96(SB), Y4, Y6
+	VFMADD213PD  constants<>+96(SB), Y5, Y7
+	VBROADCASTSD constants<>+96(SB), Y8
+	VSUBPD       Y6, Y8, Y9
+	VSUBPD       Y7, Y8, Y8
+	VFMADD231PD  constants<>+64(SB), Y4, Y9
+	VFMADD231PD  constants<>+64(SB), Y5, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y9, Y9, Y4
+	VMULPD       Y8, Y8, Y5
+	VBROADCASTSD constants<>+5376(SB), Y10
+	VBROADCASTSD constants<>+5376(SB), Y11
+	VBROADCASTSD constants<>+5408(SB), Y12
+	VBROADCASTSD constants<>+5408(SB), Y13
+	VFMADD213PD  constants<>+5440(SB), Y4, Y10
+	VFMADD213PD  constants<>+5440(SB), Y5, Y11
+	VFMADD213PD  constants<>+5472(SB), Y4, Y12
+	VFMADD213PD  constants<>+5472(SB), Y5, Y13
+	VFMADD213PD  constants<>+5504(SB), Y4, Y10
+	VFMADD213PD  constants<>+5504(SB), Y5, Y11
+	VFMADD213PD  constants<>+5536(SB), Y4, Y12
+	VFMADD213PD  constants<>+5536(SB), Y5, Y13
+	VFMADD213PD  constants<>+5568(SB), Y4, Y10
+	VFMADD213PD  constants<>+5568(SB), Y5, Y11
+	VFMADD213PD  constants<>+5600(SB), Y4, Y12
+	VFMADD213PD  constants<>+5600(SB), Y5, Y13
+	VFMADD213PD  constants<>+5632(SB), Y4, Y10
+	VFMADD213PD  constants<>+5632(SB), Y5, Y11
+	VFMADD213PD  constants<>+5664(SB), Y4, Y12
+	VFMADD213PD  constants<>+5664(SB), Y5, Y13
+	VFMADD213PD  constants<>+3680(SB), Y4, Y10
+	VFMADD213PD  constants<>+3680(SB), Y5, Y11
+	VFMADD213PD  constants<>+832(SB), Y4, Y12
+	VFMADD213PD  constants<>+832(SB), Y5, Y13
+	VFMADD231PD  Y9, Y10, Y12
+	VFMADD231PD  Y8, Y11, Y13
+	VMULPD       Y6, Y12, Y6
+	VMULPD       Y7, Y13, Y7
+	VMOVUPD      Y6, (DX)(R10*8)
+	VMOVUPD      Y7, 32(DX)(R10*8)
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         DI, R10
+	CMPQ         R10, 8(AX)
+	JLT          l7
+
+l8:
+	VMOVUPD   Y2, (SI)(R9*8)
+	VMOVUPD   Y3, 32(SI)(R9*8)
+	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VMOVMSKPD Y2, R10
+	ORQ       R10, R8
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, DI
+	JLT       l5
+
+l6:
+	MOVQ R8, 120(AX)
+	VZEROUPPER
+	RET
+
+// func exponentiateJointlyFullyAVX512(table *byte, logs *byte)
+TEXT ·exponentiateJointlyFullyAVX512(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l2
+
+l1:
+	VMOVUPD (CX)(R8*8), Z0
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l4
+
+l3:
+	VMAXPD (CX)(R9*8), Z0, Z0
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
+
+l4:
+	VMOVUPD Z0, (BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
+	JLT     l1
+
+l2:
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l6
+
+l5:
+	VBROADCASTSD (BX), Z0
+	VBROADCASTSD 8(BX), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 16(BX), Z0
+	VBROADCASTSD 24(BX), Z2
+	VMAXPD       Z2, Z0, Z2
+	VMAXPD       Z2, Z1, Z2
+	VBROADCASTSD 32(BX), Z0
+	VBROADCASTSD 40(BX), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 48(BX), Z0
+	VBROADCASTSD 56(BX), Z3
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z3, Z1, Z3
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD constants<>+1216(SB), Z0
+	VMOVUPD      Z3, (BX)(R9*8)
+	VBROADCASTSD constants<>+1216(SB), Z1
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l8
+
+l7:
+	VMOVUPD          (CX)(R10*8), Z2
+	VSUBPD           Z3, Z2, Z2
+	VBROADCASTSD     constants<>+5152(SB), Z4
+	VMAXPD           Z2, Z4, Z2
+	VBROADCASTSD     constants<>+64(SB), Z4
+	VFMADD213PD.BCST constants<>+96(SB), Z2, Z4
+	VBROADCASTSD     constants<>+96(SB), Z5
+	VSUBPD           Z4, Z5, Z5
+	VFMADD231PD.BCST constants<>+64(SB), Z2, Z5
+	VPSLLQ           $0x34, Z4, Z4
+	VMULPD           Z5, Z5, Z2
+	VBROADCASTSD     constants<>+5376(SB), Z6
+	VBROADCASTSD     constants<>+5408(SB), Z7
+	VFMADD213PD.BCST constants<>+5440(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5472(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+5504(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5536(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+5568(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5600(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+5632(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5664(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+3680(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
+	VFMADD231PD      Z5, Z6, Z7
+	VMULPD           Z4, Z7, Z4
+	VMOVUPD          Z4, (DX)(R10*8)
+	VADDPD           Z4, Z1, Z1
+	VFMADD231PD      Z4, Z4, Z0
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
+	JLT              l7
+
+l8:
+	VMOVUPD     Z1, (SI)(R9*8)
+	MOVQ        72(AX), R10
+	VMOVUPD     Z0, (R10)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000008, R9
+	CMPQ        R9, DI
+	JLT         l5
+
+l6:
+	MOVQ         R8, 120(AX)
+	MOVQ         136(AX), CX
+	VBROADCASTSD 160(AX), Z0
+	VBROADCASTSD 168(AX), Z1
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, 144(AX)
+	JGE          l10
+
+l9:
+	VMOVUPD          (DX)(BX*8), Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z0, Z2
+	VPSUBQ.BCST      constants<>+704(SB), Z2, Z2
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VALIGNQ          $0x07, Z3, Z2, Z4
+	VPADDQ           Z4, Z2, Z4
+	VALIGNQ          $0x06, Z3, Z4, Z2
+	VPADDQ           Z2, Z4, Z2
+	VALIGNQ          $0x04, Z3, Z2, Z3
+	VPADDQ           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+5344(SB), Z2
+	VPERMQ           Z3, Z2, Z2
+	VPADDQ           Z1, Z3, Z3
+	VPADDQ           Z2, Z1, Z1
+	VMOVUPD          Z3, (CX)(BX*8)
+	ADDQ             $0x00000008, BX
+	CMPQ             BX, 144(AX)
+	JLT              l9
+
+l10:
+	VZEROUPPER
+	RET
+
+// func exponentiateJointlyFullyAVX2(table *byte, logs *byte)
+TEXT ·exponentiateJointlyFullyAVX2(SB), NOSPLIT, $0-16
+	MOVQ table+0(FP), AX
+	MOVQ logs+8(FP), CX
+	MOVQ (AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 48(AX), SI
+	MOVQ 56(AX), DI
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l2
+
+l1:
+	VMOVUPD (CX)(R8*8), Y0
+	VMOVUPD 32(CX)(R8*8), Y1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l4
+
+l3:
+	VMAXPD (CX)(R9*8), Y0, Y0
+	VMAXPD 32(CX)(R9*8), Y1, Y1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l3
+
+l4:
+	VMOVUPD Y0, (BX)(R8*8)
+	VMOVUPD Y1, 32(BX)(R8*8)
+	ADDQ    $0x00000008, R8
+	CMPQ    R8, DI
+	JLT     l1
+
+l2:
+	MOVQ $0x00000000, R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l6
+
+l5:
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD 8(BX), Y1
+	VMAXPD       Y1, Y0, Y2
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 16(BX), Y0
+	VBROADCASTSD 24(BX), Y3
+	VMAXPD       Y3, Y0, Y4
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMAXPD       Y3, Y1, Y3
+	VBROADCASTSD 32(BX), Y0
+	VBROADCASTSD 40(BX), Y1
+	VMAXPD       Y1, Y0, Y2
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 48(BX), Y0
+	VBROADCASTSD 56(BX), Y5
+	VMAXPD       Y5, Y0, Y6
+	VMAXPD       Y5, Y0, Y5
+	VMAXPD       Y6, Y2, Y6
+	VMAXPD       Y5, Y1, Y5
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBROADCASTSD constants<>+1216(SB), Y1
+	VMOVUPD      Y6, (BX)(R9*8)
+	VMOVUPD      Y5, 32(BX)(R9*8)
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l8
+
+l7:
+	VMOVUPD      (CX)(R10*8), Y4
+	VMOVUPD      32(CX)(R10*8), Y7
+	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD constants<>+5152(SB), Y8
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y8, Y7
+	VBROADCASTSD constants<>+64(SB), Y8
+	VBROADCASTSD constants<>+64(SB), Y9
+	VFMADD213PD  constants<>+96(SB), Y4, Y8
+	VFMADD213PD  constants<>+96(SB), Y7, Y9
+	VBROADCASTSD constants<>+96(SB), Y10
+	VSUBPD       Y8, Y10, Y11
+	VSUBPD       Y9, Y10, Y10
+	VFMADD231PD  constants<>+64(SB), Y4, Y11
+	VFMADD231PD  constants<>+64(SB), Y7, Y10
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y11, Y11, Y4
+	VMULPD       Y10, Y10, Y7
+	VBROADCASTSD constants<>+5376(SB), Y12
+	VBROADCASTSD constants<>+5376(SB), Y13
+	VBROADCASTSD constants<>+5408(SB), Y14
+	VBROADCASTSD constants<>+5408(SB), Y15
+	VFMADD213PD  constants<>+5440(SB), Y4, Y12
+	VFMADD213PD  constants<>+5440(SB), Y7, Y13
+	VFMADD213PD  constants<>+5472(SB), Y4, Y14
+	VFMADD213PD  constants<>+5472(SB), Y7, Y15
+	VFMADD213PD  constants<>+5504(SB), Y4, Y12
+	VFMADD213PD  constants<>+5504(SB), Y7, Y13
+	VFMADD213PD  constants<>+5536(SB), Y4, Y14
+	VFMADD213PD  constants<>+5536(SB), Y7, Y15
+	VFMADD213PD  constants<>+5568(SB), Y4, Y12
+	VFMADD213PD  constants<>+5568(SB), Y7, Y13
+	VFMADD213PD  constants<>+5600(SB), Y4, Y14
+	VFMADD213PD  constants<>+5600(SB), Y7, Y15
+	VFMADD213PD  constants<>+5632(SB), Y4, Y12
+	VFMADD213PD  constants<>+5632(SB), Y7, Y13
+	VFMADD213PD  constants<>+5664(SB), Y4, Y14
+	VFMADD213PD  constants<>+5664(SB), Y7, Y15
+	VFMADD213PD  constants<>+3680(SB), Y4, Y12
+	VFMADD213PD  constants<>+3680(SB), Y7, Y13
+	VFMADD213PD  constants<>+832(SB), Y4, Y14
+	VFMADD213PD  constants<>+832(SB), Y7, Y15
+	VFMADD231PD  Y11, Y12, Y14
+	VFMADD231PD  Y10, Y13, Y15
+	VMULPD       Y8, Y14, Y8
+	VMULPD       Y9, Y15, Y9
+	VMOVUPD      Y8, (DX)(R10*8)
+	VMOVUPD      Y9, 32(DX)(R10*8)
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  Y8, Y8, Y0
+	VFMADD231PD  Y9, Y9, Y1
 	ADDQ         DI, R10
 	CMPQ         R10, 8(AX)
 	JLT          l7
@@ -9615,7 +10351,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z5
 	VMULPD       Z4, Z5, Z5
-	VBROADCASTSD constants<>+5216(SB), Z6
+	VBROADCASTSD constants<>+5696(SB), Z6
 	VBROADCASTSD constants<>+1216(SB), Z7
 	VBROADCASTSD constants<>+1216(SB), Z8
 	VMOVAPD      Z2, Z9
@@ -9722,7 +10458,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y5
 	VMULPD       Y4, Y5, Y5
-	VBROADCASTSD constants<>+5216(SB), Y6
+	VBROADCASTSD constants<>+5696(SB), Y6
 	VBROADCASTSD constants<>+1216(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VMOVAPD      Y2, Y9
@@ -10206,7 +10942,7 @@ l4:
 	VMINPD.BCST  constants<>+4384(SB), Z0, Z0
 	VMOVUPD      Z0, (DX)(R10*8)
 	VADDPD.BCST  constants<>+704(SB), Z2, Z2
-	VPANDQ.BCST  constants<>+5248(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5728(SB), Z2, Z2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Z0
 	VPMULUDQ     Z0, Z2, Z0
@@ -10282,7 +11018,7 @@ l4:
 	VMINPD       constants<>+4384(SB), Y0, Y0
 	VMOVUPD      Y0, (DX)(R10*8)
 	VADDPD       constants<>+704(SB), Y2, Y2
-	VPAND        constants<>+5248(SB), Y2, Y2
+	VPAND        constants<>+5728(SB), Y2, Y2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
 	VPMULUDQ     Y0, Y2, Y0
@@ -10322,7 +11058,7 @@ l1:
 	VPADDQ           Z3, Z5, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z4
-	VBROADCASTSD     constants<>+5184(SB), Z3
+	VBROADCASTSD     constants<>+5344(SB), Z3
 	VPERMQ           Z4, Z3, Z3
 	VPADDQ           Z2, Z4, Z4
 	VPADDQ           Z3, Z2, Z2
@@ -10405,7 +11141,7 @@ l1:
 	VPMAXUQ      Z1, Z3, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z2
-	VBROADCASTSD constants<>+5184(SB), Z1
+	VBROADCASTSD constants<>+5344(SB), Z1
 	VPERMQ       Z2, Z1, Z1
 	VPMAXUQ      Z0, Z2, Z2
 	VPMAXUQ      Z1, Z0, Z0
@@ -11030,7 +11766,7 @@ l1:
 	VFMADD213PD    Z2, Z1, Z3
 	VSQRTPD        Z3, Z3
 	VMOVUPD        Z3, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+5280(SB), Z3, K1
+	VCMPPD.BCST    $0x11, constants<>+5760(SB), Z3, K1
 	VDIVPD         Z3, Z0, Z0
 	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
@@ -11071,8 +11807,8 @@ l1:
 	VSQRTPD     Y7, Y7
 	VMOVUPD     Y6, (AX)(BX*8)
 	VMOVUPD     Y7, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+5280(SB), Y6, Y4
-	VCMPPD      $0x11, constants<>+5280(SB), Y7, Y5
+	VCMPPD      $0x11, constants<>+5760(SB), Y6, Y4
+	VCMPPD      $0x11, constants<>+5760(SB), Y7, Y5
 	VDIVPD      Y6, Y0, Y0
 	VDIVPD      Y7, Y1, Y1
 	VBLENDVPD   Y4, constants<>+832(SB), Y0, Y0
@@ -11278,17 +12014,17 @@ avx512:
 generic:
 	JMP ·uniformsGeneric(SB)
 
-TEXT ·boxMuller(SB), NOSPLIT, $0-24
+TEXT ·normals(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $const_AVX2
 	JLT  generic
 	JGT  avx512
-	JMP  ·boxMullerAVX2(SB)
+	JMP  ·normalsAVX2(SB)
 
 avx512:
-	JMP ·boxMullerAVX512(SB)
+	JMP ·normalsAVX512(SB)
 
 generic:
-	JMP ·boxMullerGeneric(SB)
+	JMP ·normalsGeneric(SB)
 
 TEXT ·exponentiate(SB), NOSPLIT, $0-16
 	CMPQ ·tier(SB), $const_AVX2
@@ -11313,6 +12049,30 @@ avx512:
 
 generic:
 	JMP ·exponentiateJointlyGeneric(SB)
+
+TEXT ·exponentiateFully(SB), NOSPLIT, $0-16
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·exponentiateFullyAVX2(SB)
+
+avx512:
+	JMP ·exponentiateFullyAVX512(SB)
+
+generic:
+	JMP ·exponentiateFullyGeneric(SB)
+
+TEXT ·exponentiateJointlyFully(SB), NOSPLIT, $0-16
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·exponentiateJointlyFullyAVX2(SB)
+
+avx512:
+	JMP ·exponentiateJointlyFullyAVX512(SB)
+
+generic:
+	JMP ·exponentiateJointlyFullyGeneric(SB)
 
 TEXT ·sumSquares(SB), NOSPLIT, $0-8
 	CMPQ ·tier(SB), $const_AVX2
@@ -12094,116 +12854,176 @@ DATA constants<>+4384(SB)/8, $0x3fefffffffffffff
 DATA constants<>+4392(SB)/8, $0x3fefffffffffffff
 DATA constants<>+4400(SB)/8, $0x3fefffffffffffff
 DATA constants<>+4408(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4416(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4424(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4432(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4440(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4448(SB)/8, $0xbece30071d77794a
-DATA constants<>+4456(SB)/8, $0xbece30071d77794a
-DATA constants<>+4464(SB)/8, $0xbece30071d77794a
-DATA constants<>+4472(SB)/8, $0xbece30071d77794a
-DATA constants<>+4480(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4488(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4496(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4504(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4512(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4520(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4528(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4536(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4544(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4552(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4560(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4568(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4576(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4584(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4592(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4600(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4608(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4616(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4624(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4632(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4640(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4648(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4656(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4664(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4672(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4680(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4688(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4696(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4704(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4712(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4720(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4728(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4736(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4744(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4752(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4760(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4768(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4776(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4784(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4792(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4800(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4808(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4816(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4824(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4832(SB)/8, $0xc08ff80000000000
-DATA constants<>+4840(SB)/8, $0xc08ff80000000000
-DATA constants<>+4848(SB)/8, $0xc08ff80000000000
-DATA constants<>+4856(SB)/8, $0xc08ff80000000000
-DATA constants<>+4864(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4872(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4880(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4888(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4896(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4904(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4912(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4920(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4928(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4936(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4944(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4952(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4960(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4968(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4976(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4984(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4992(SB)/8, $0x3f243091309701a6
-DATA constants<>+5000(SB)/8, $0x3f243091309701a6
-DATA constants<>+5008(SB)/8, $0x3f243091309701a6
-DATA constants<>+5016(SB)/8, $0x3f243091309701a6
-DATA constants<>+5024(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+5032(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+5040(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+5048(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+5056(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+5064(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+5072(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+5080(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+5088(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5096(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5104(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5112(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5120(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5128(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5136(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5144(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5152(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5160(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5168(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5176(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5184(SB)/8, $0x0000000000000007
-DATA constants<>+5192(SB)/8, $0x0000000000000007
-DATA constants<>+5200(SB)/8, $0x0000000000000007
-DATA constants<>+5208(SB)/8, $0x0000000000000007
-DATA constants<>+5216(SB)/8, $0xffffffffffffffff
-DATA constants<>+5224(SB)/8, $0xffffffffffffffff
-DATA constants<>+5232(SB)/8, $0xffffffffffffffff
-DATA constants<>+5240(SB)/8, $0xffffffffffffffff
-DATA constants<>+5248(SB)/8, $0x00000000ffffffff
-DATA constants<>+5256(SB)/8, $0x00000000ffffffff
-DATA constants<>+5264(SB)/8, $0x00000000ffffffff
-DATA constants<>+5272(SB)/8, $0x00000000ffffffff
-DATA constants<>+5280(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5288(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5296(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5304(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $5312
+DATA constants<>+4416(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4424(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4432(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4440(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4448(SB)/8, $0x0000000100000001
+DATA constants<>+4456(SB)/8, $0x0000000100000001
+DATA constants<>+4464(SB)/8, $0x0000000100000001
+DATA constants<>+4472(SB)/8, $0x0000000100000001
+DATA constants<>+4480(SB)/8, $0x2f8000002f800000
+DATA constants<>+4488(SB)/8, $0x2f8000002f800000
+DATA constants<>+4496(SB)/8, $0x2f8000002f800000
+DATA constants<>+4504(SB)/8, $0x2f8000002f800000
+DATA constants<>+4512(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4520(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4528(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4536(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4544(SB)/8, $0x007fffff007fffff
+DATA constants<>+4552(SB)/8, $0x007fffff007fffff
+DATA constants<>+4560(SB)/8, $0x007fffff007fffff
+DATA constants<>+4568(SB)/8, $0x007fffff007fffff
+DATA constants<>+4576(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4584(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4592(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4600(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4608(SB)/8, $0x7f8000007f800000
+DATA constants<>+4616(SB)/8, $0x7f8000007f800000
+DATA constants<>+4624(SB)/8, $0x7f8000007f800000
+DATA constants<>+4632(SB)/8, $0x7f8000007f800000
+DATA constants<>+4640(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4648(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4656(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4664(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4672(SB)/8, $0xb4317218b4317218
+DATA constants<>+4680(SB)/8, $0xb4317218b4317218
+DATA constants<>+4688(SB)/8, $0xb4317218b4317218
+DATA constants<>+4696(SB)/8, $0xb4317218b4317218
+DATA constants<>+4704(SB)/8, $0x3300000033000000
+DATA constants<>+4712(SB)/8, $0x3300000033000000
+DATA constants<>+4720(SB)/8, $0x3300000033000000
+DATA constants<>+4728(SB)/8, $0x3300000033000000
+DATA constants<>+4736(SB)/8, $0x3f8000003f800000
+DATA constants<>+4744(SB)/8, $0x3f8000003f800000
+DATA constants<>+4752(SB)/8, $0x3f8000003f800000
+DATA constants<>+4760(SB)/8, $0x3f8000003f800000
+DATA constants<>+4768(SB)/8, $0xbf193810bf193810
+DATA constants<>+4776(SB)/8, $0xbf193810bf193810
+DATA constants<>+4784(SB)/8, $0xbf193810bf193810
+DATA constants<>+4792(SB)/8, $0xbf193810bf193810
+DATA constants<>+4800(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4808(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4816(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4824(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4832(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4840(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4848(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4856(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4864(SB)/8, $0xc0800000c0800000
+DATA constants<>+4872(SB)/8, $0xc0800000c0800000
+DATA constants<>+4880(SB)/8, $0xc0800000c0800000
+DATA constants<>+4888(SB)/8, $0xc0800000c0800000
+DATA constants<>+4896(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4904(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4912(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4920(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4928(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4936(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4944(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4952(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4960(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4968(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4976(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4984(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4992(SB)/8, $0x3da334783da33478
+DATA constants<>+5000(SB)/8, $0x3da334783da33478
+DATA constants<>+5008(SB)/8, $0x3da334783da33478
+DATA constants<>+5016(SB)/8, $0x3da334783da33478
+DATA constants<>+5024(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5032(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5040(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5048(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5056(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5064(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5072(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5080(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5088(SB)/8, $0x8000000000000000
+DATA constants<>+5096(SB)/8, $0x8000000000000000
+DATA constants<>+5104(SB)/8, $0x8000000000000000
+DATA constants<>+5112(SB)/8, $0x8000000000000000
+DATA constants<>+5120(SB)/8, $0x3800000000000000
+DATA constants<>+5128(SB)/8, $0x3800000000000000
+DATA constants<>+5136(SB)/8, $0x3800000000000000
+DATA constants<>+5144(SB)/8, $0x3800000000000000
+DATA constants<>+5152(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5160(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5168(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5176(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5184(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5192(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5200(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5208(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5216(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5224(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5232(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5240(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5248(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5256(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5264(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5272(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5280(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5288(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5296(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5304(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5312(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5320(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5328(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5336(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5344(SB)/8, $0x0000000000000007
+DATA constants<>+5352(SB)/8, $0x0000000000000007
+DATA constants<>+5360(SB)/8, $0x0000000000000007
+DATA constants<>+5368(SB)/8, $0x0000000000000007
+DATA constants<>+5376(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5384(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5392(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5400(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5408(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5416(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5424(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5432(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5440(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5448(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5456(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5464(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5472(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5480(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5488(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5496(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5504(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5512(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5520(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5528(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5536(SB)/8, $0x3f2430913096352c
+DATA constants<>+5544(SB)/8, $0x3f2430913096352c
+DATA constants<>+5552(SB)/8, $0x3f2430913096352c
+DATA constants<>+5560(SB)/8, $0x3f2430913096352c
+DATA constants<>+5568(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5576(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5584(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5592(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5600(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5608(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5616(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5624(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5632(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5640(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5648(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5656(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5664(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5672(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5680(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5688(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5696(SB)/8, $0xffffffffffffffff
+DATA constants<>+5704(SB)/8, $0xffffffffffffffff
+DATA constants<>+5712(SB)/8, $0xffffffffffffffff
+DATA constants<>+5720(SB)/8, $0xffffffffffffffff
+DATA constants<>+5728(SB)/8, $0x00000000ffffffff
+DATA constants<>+5736(SB)/8, $0x00000000ffffffff
+DATA constants<>+5744(SB)/8, $0x00000000ffffffff
+DATA constants<>+5752(SB)/8, $0x00000000ffffffff
+DATA constants<>+5760(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5768(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5776(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5784(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $5792

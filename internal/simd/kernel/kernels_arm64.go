@@ -14,13 +14,19 @@ func recur(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, st
 func uniforms(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape
-func boxMuller(values unsafe.Pointer, n, lanes int)
+func normals(state, out unsafe.Pointer, n, lanes int)
 
 //go:noescape
 func exponentiate(table, logs unsafe.Pointer)
 
 //go:noescape
 func exponentiateJointly(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateFully(table, logs unsafe.Pointer)
+
+//go:noescape
+func exponentiateJointlyFully(table, logs unsafe.Pointer)
 
 //go:noescape
 func sumSquares(table unsafe.Pointer)

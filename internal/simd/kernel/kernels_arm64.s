@@ -9190,6 +9190,38 @@ l3:
 	WORD $0x4eed8431 // add v17.2d, v1.2d, v13.2d
 	WORD $0x4eee8452 // add v18.2d, v2.2d, v14.2d
 	WORD $0x4eef8473 // add v19.2d, v3.2d, v15.2d
+	WORD $0x4f515494 // shl v20.2d, v4.2d, #17
+	WORD $0x4f5154b5 // shl v21.2d, v5.2d, #17
+	WORD $0x4f5154d6 // shl v22.2d, v6.2d, #17
+	WORD $0x4f5154f7 // shl v23.2d, v7.2d, #17
+	WORD $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
+	WORD $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
+	WORD $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
+	WORD $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
+	WORD $0x6e241d98 // eor v24.16b, v12.16b, v4.16b
+	WORD $0x6e251db9 // eor v25.16b, v13.16b, v5.16b
+	WORD $0x6e261dda // eor v26.16b, v14.16b, v6.16b
+	WORD $0x6e271dfb // eor v27.16b, v15.16b, v7.16b
+	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
+	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
+	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
+	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6e381c00 // eor v0.16b, v0.16b, v24.16b
+	WORD $0x6e391c21 // eor v1.16b, v1.16b, v25.16b
+	WORD $0x6e3a1c42 // eor v2.16b, v2.16b, v26.16b
+	WORD $0x6e3b1c63 // eor v3.16b, v3.16b, v27.16b
+	WORD $0x6e341d08 // eor v8.16b, v8.16b, v20.16b
+	WORD $0x6e351d29 // eor v9.16b, v9.16b, v21.16b
+	WORD $0x6e361d4a // eor v10.16b, v10.16b, v22.16b
+	WORD $0x6e371d6b // eor v11.16b, v11.16b, v23.16b
+	WORD $0x4f6d570c // shl v12.2d, v24.2d, #45
+	WORD $0x4f6d572d // shl v13.2d, v25.2d, #45
+	WORD $0x4f6d574e // shl v14.2d, v26.2d, #45
+	WORD $0x4f6d576f // shl v15.2d, v27.2d, #45
+	WORD $0x6f6d170c // usra v12.2d, v24.2d, #19
+	WORD $0x6f6d172d // usra v13.2d, v25.2d, #19
+	WORD $0x6f6d174e // usra v14.2d, v26.2d, #19
+	WORD $0x6f6d176f // usra v15.2d, v27.2d, #19
 	FLDPQ 800(R0), (F20, F21)
 	WORD $0x6f741614 // usra v20.2d, v16.2d, #12
 	WORD $0x6f741635 // usra v21.2d, v17.2d, #12
@@ -9204,38 +9236,6 @@ l3:
 	ADD R10<<3, R2, R11
 	FSTPQ (F20, F21), 0(R11)
 	FSTPQ (F16, F17), 32(R11)
-	WORD $0x4f515490 // shl v16.2d, v4.2d, #17
-	WORD $0x4f5154b1 // shl v17.2d, v5.2d, #17
-	WORD $0x4f5154d2 // shl v18.2d, v6.2d, #17
-	WORD $0x4f5154f3 // shl v19.2d, v7.2d, #17
-	WORD $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
-	WORD $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
-	WORD $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
-	WORD $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
-	WORD $0x6e241d94 // eor v20.16b, v12.16b, v4.16b
-	WORD $0x6e251db5 // eor v21.16b, v13.16b, v5.16b
-	WORD $0x6e261dd6 // eor v22.16b, v14.16b, v6.16b
-	WORD $0x6e271df7 // eor v23.16b, v15.16b, v7.16b
-	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
-	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
-	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x6e341c00 // eor v0.16b, v0.16b, v20.16b
-	WORD $0x6e351c21 // eor v1.16b, v1.16b, v21.16b
-	WORD $0x6e361c42 // eor v2.16b, v2.16b, v22.16b
-	WORD $0x6e371c63 // eor v3.16b, v3.16b, v23.16b
-	WORD $0x6e301d08 // eor v8.16b, v8.16b, v16.16b
-	WORD $0x6e311d29 // eor v9.16b, v9.16b, v17.16b
-	WORD $0x6e321d4a // eor v10.16b, v10.16b, v18.16b
-	WORD $0x6e331d6b // eor v11.16b, v11.16b, v19.16b
-	WORD $0x4f6d568c // shl v12.2d, v20.2d, #45
-	WORD $0x4f6d56ad // shl v13.2d, v21.2d, #45
-	WORD $0x4f6d56ce // shl v14.2d, v22.2d, #45
-	WORD $0x4f6d56ef // shl v15.2d, v23.2d, #45
-	WORD $0x6f6d168c // usra v12.2d, v20.2d, #19
-	WORD $0x6f6d16ad // usra v13.2d, v21.2d, #19
-	WORD $0x6f6d16ce // usra v14.2d, v22.2d, #19
-	WORD $0x6f6d16ef // usra v15.2d, v23.2d, #19
 	ADD R4, R10, R10
 	CMP R3, R10
 	BLT l3
@@ -9259,304 +9259,517 @@ l2:
 generic:
 	JMP ·uniformsGeneric(SB)
 
-// func boxMuller(values unsafe.Pointer, n, lanes int)
-TEXT ·boxMuller(SB), NOSPLIT, $0-24
+// func normals(state, out unsafe.Pointer, n, lanes int)
+TEXT ·normals(SB), NOSPLIT, $0-32
 	MOVD ·tier(SB), R0
 	CBZ R0, generic
 	MOVD $constants<>(SB), R0
-	MOVD values+0(FP), R1
-	MOVD n+8(FP), R2
-	MOVD lanes+16(FP), R3
-	ADD R3<<3, R1, R4
-	ADD R3, R3, R5
-	MOVD $0, R6
-	CMP R3, R6
+	MOVD state+0(FP), R1
+	MOVD out+8(FP), R2
+	MOVD n+16(FP), R3
+	MOVD lanes+24(FP), R4
+	ADD R4<<3, R2, R5
+	ADD R4, R4, R6
+	ADD R6, R6, R6
+	MOVD $0, R7
+	CMP R4, R7
 	BGE l2
 
 l1:
-	MOVD R6, R7
-	CMP R2, R7
+	ADD R7<<3, R1, R8
+	FLDPQ 0(R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	ADD R4, R7, R9
+	ADD R9<<3, R1, R10
+	FLDPQ 0(R10), (F4, F5)
+	FLDPQ 32(R10), (F6, F7)
+	ADD R4, R9, R9
+	ADD R9<<3, R1, R11
+	FLDPQ 0(R11), (F8, F9)
+	FLDPQ 32(R11), (F10, F11)
+	ADD R4, R9, R9
+	ADD R9<<3, R1, R9
+	FLDPQ 0(R9), (F12, F13)
+	FLDPQ 32(R9), (F14, F15)
+	MOVD R7, R12
+	CMP R3, R12
 	BGE l4
 
 l3:
-	ADD R7<<3, R1, R8
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	FMOVQ 640(R0), F4
-	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
-	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	FLDPQ 672(R0), (F4, F5)
-	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
-	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
-	FLDPQ 672(R0), (F6, F7)
-	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
-	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	FMOVQ 768(R0), F8
-	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
-	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
-	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
-	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	FMOVQ 800(R0), F8
-	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
-	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
-	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	FMOVQ 832(R0), F8
-	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
-	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
-	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
-	WORD $0x4ee3d508 // fsub v8.2d, v8.2d, v3.2d
-	WORD $0x6e69fc09 // fdiv v9.2d, v0.2d, v9.2d
-	WORD $0x6e6afc2a // fdiv v10.2d, v1.2d, v10.2d
-	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
-	WORD $0x6e68fc68 // fdiv v8.2d, v3.2d, v8.2d
-	WORD $0x6e69dd2c // fmul v12.2d, v9.2d, v9.2d
-	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd6e // fmul v14.2d, v11.2d, v11.2d
-	WORD $0x6e68dd0f // fmul v15.2d, v8.2d, v8.2d
-	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
-	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
-	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
-	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 928(R0), (F24, F25)
-	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
-	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F26)
-	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
-	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 960(R0), (F27, F28)
-	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
-	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F29)
-	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
-	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 992(R0), (F22, F23)
-	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
-	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	ADD $1024, R0, R9
-	FLDPQ 0(R9), (F24, F25)
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 0(R9), (F20, F26)
-	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
-	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 32(R9), (F27, F28)
-	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
-	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 32(R9), (F16, F17)
-	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
-	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
-	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
-	WORD $0x4e6dcf3c // fmla v28.2d, v25.2d, v13.2d
-	WORD $0x4e6ece90 // fmla v16.2d, v20.2d, v14.2d
-	WORD $0x4e6fcf51 // fmla v17.2d, v26.2d, v15.2d
-	VMOV V0.B16, V18.B16
-	VMOV V1.B16, V19.B16
-	WORD $0x4e6ccf72 // fmla v18.2d, v27.2d, v12.2d
-	WORD $0x4e6dcf93 // fmla v19.2d, v28.2d, v13.2d
-	VMOV V2.B16, V12.B16
-	VMOV V3.B16, V13.B16
-	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
-	WORD $0x4e6fce2d // fmla v13.2d, v17.2d, v15.2d
-	WORD $0x4e69ce40 // fmla v0.2d, v18.2d, v9.2d
-	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
-	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
-	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
-	FMOVQ 3584(R0), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
-	FSTPQ (F0, F1), 0(R8)
-	FSTPQ (F2, F3), 32(R8)
-	ADD R5, R7, R7
-	CMP R2, R7
+	WORD $0x4eec8410 // add v16.2d, v0.2d, v12.2d
+	WORD $0x4eed8431 // add v17.2d, v1.2d, v13.2d
+	WORD $0x4eee8452 // add v18.2d, v2.2d, v14.2d
+	WORD $0x4eef8473 // add v19.2d, v3.2d, v15.2d
+	WORD $0x4f515494 // shl v20.2d, v4.2d, #17
+	WORD $0x4f5154b5 // shl v21.2d, v5.2d, #17
+	WORD $0x4f5154d6 // shl v22.2d, v6.2d, #17
+	WORD $0x4f5154f7 // shl v23.2d, v7.2d, #17
+	WORD $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
+	WORD $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
+	WORD $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
+	WORD $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
+	WORD $0x6e241d8c // eor v12.16b, v12.16b, v4.16b
+	WORD $0x6e251dad // eor v13.16b, v13.16b, v5.16b
+	WORD $0x6e261dce // eor v14.16b, v14.16b, v6.16b
+	WORD $0x6e271def // eor v15.16b, v15.16b, v7.16b
+	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
+	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
+	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
+	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6e2c1c00 // eor v0.16b, v0.16b, v12.16b
+	WORD $0x6e2d1c21 // eor v1.16b, v1.16b, v13.16b
+	WORD $0x6e2e1c42 // eor v2.16b, v2.16b, v14.16b
+	WORD $0x6e2f1c63 // eor v3.16b, v3.16b, v15.16b
+	WORD $0x6e341d08 // eor v8.16b, v8.16b, v20.16b
+	WORD $0x6e351d29 // eor v9.16b, v9.16b, v21.16b
+	WORD $0x6e361d4a // eor v10.16b, v10.16b, v22.16b
+	WORD $0x6e371d6b // eor v11.16b, v11.16b, v23.16b
+	WORD $0x4f6d5594 // shl v20.2d, v12.2d, #45
+	WORD $0x4f6d55b5 // shl v21.2d, v13.2d, #45
+	WORD $0x4f6d55d6 // shl v22.2d, v14.2d, #45
+	WORD $0x4f6d55f7 // shl v23.2d, v15.2d, #45
+	WORD $0x6f6d1594 // usra v20.2d, v12.2d, #19
+	WORD $0x6f6d15b5 // usra v21.2d, v13.2d, #19
+	WORD $0x6f6d15d6 // usra v22.2d, v14.2d, #19
+	WORD $0x6f6d15f7 // usra v23.2d, v15.2d, #19
+	ADD R12<<3, R2, R13
+	FSTPQ (F16, F17), 0(R13)
+	FSTPQ (F18, F19), 32(R13)
+	WORD $0x4ef48410 // add v16.2d, v0.2d, v20.2d
+	WORD $0x4ef58431 // add v17.2d, v1.2d, v21.2d
+	WORD $0x4ef68452 // add v18.2d, v2.2d, v22.2d
+	WORD $0x4ef78473 // add v19.2d, v3.2d, v23.2d
+	WORD $0x4f51548c // shl v12.2d, v4.2d, #17
+	WORD $0x4f5154ad // shl v13.2d, v5.2d, #17
+	WORD $0x4f5154ce // shl v14.2d, v6.2d, #17
+	WORD $0x4f5154ef // shl v15.2d, v7.2d, #17
+	WORD $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
+	WORD $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
+	WORD $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
+	WORD $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
+	WORD $0x6e241e94 // eor v20.16b, v20.16b, v4.16b
+	WORD $0x6e251eb5 // eor v21.16b, v21.16b, v5.16b
+	WORD $0x6e261ed6 // eor v22.16b, v22.16b, v6.16b
+	WORD $0x6e271ef7 // eor v23.16b, v23.16b, v7.16b
+	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
+	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
+	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
+	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6e341c00 // eor v0.16b, v0.16b, v20.16b
+	WORD $0x6e351c21 // eor v1.16b, v1.16b, v21.16b
+	WORD $0x6e361c42 // eor v2.16b, v2.16b, v22.16b
+	WORD $0x6e371c63 // eor v3.16b, v3.16b, v23.16b
+	WORD $0x6e2c1d08 // eor v8.16b, v8.16b, v12.16b
+	WORD $0x6e2d1d29 // eor v9.16b, v9.16b, v13.16b
+	WORD $0x6e2e1d4a // eor v10.16b, v10.16b, v14.16b
+	WORD $0x6e2f1d6b // eor v11.16b, v11.16b, v15.16b
+	WORD $0x4f6d568c // shl v12.2d, v20.2d, #45
+	WORD $0x4f6d56ad // shl v13.2d, v21.2d, #45
+	WORD $0x4f6d56ce // shl v14.2d, v22.2d, #45
+	WORD $0x4f6d56ef // shl v15.2d, v23.2d, #45
+	WORD $0x6f6d168c // usra v12.2d, v20.2d, #19
+	WORD $0x6f6d16ad // usra v13.2d, v21.2d, #19
+	WORD $0x6f6d16ce // usra v14.2d, v22.2d, #19
+	WORD $0x6f6d16ef // usra v15.2d, v23.2d, #19
+	ADD R12<<3, R5, R13
+	FSTPQ (F16, F17), 0(R13)
+	FSTPQ (F18, F19), 32(R13)
+	ADD R6, R12, R12
+	CMP R3, R12
 	BLT l3
 
 l4:
-	MOVD R6, R7
-	CMP R2, R7
-	BGE l6
-
-l5:
-	ADD R7<<3, R1, R8
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
-	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
-	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
-	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
-	ADD R7<<3, R4, R9
-	FLDPQ 0(R9), (F4, F5)
-	FLDPQ 32(R9), (F6, F7)
-	FMOVQ 4288(R0), F8
-	WORD $0x4e68d489 // fadd v9.2d, v4.2d, v8.2d
-	WORD $0x4e68d4aa // fadd v10.2d, v5.2d, v8.2d
-	WORD $0x4e68d4cb // fadd v11.2d, v6.2d, v8.2d
-	WORD $0x4e68d4e8 // fadd v8.2d, v7.2d, v8.2d
-	FMOVQ 1760(R0), F12
-	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	WORD $0x4eecd4a5 // fsub v5.2d, v5.2d, v12.2d
-	WORD $0x4eecd4c6 // fsub v6.2d, v6.2d, v12.2d
-	WORD $0x4eecd4e7 // fsub v7.2d, v7.2d, v12.2d
-	WORD $0x6e64dc8c // fmul v12.2d, v4.2d, v4.2d
-	WORD $0x6e65dcad // fmul v13.2d, v5.2d, v5.2d
-	WORD $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
-	WORD $0x6e67dcef // fmul v15.2d, v7.2d, v7.2d
-	FMOVQ 4320(R0), F16
-	ADD $4096, R0, R10
-	FLDPQ 256(R10), (F17, F18)
-	WORD $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
-	WORD $0x4e6dce12 // fmla v18.2d, v16.2d, v13.2d
-	FLDPQ 256(R10), (F19, F20)
-	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
-	WORD $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
-	FLDPQ 288(R10), (F16, F21)
-	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
-	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
-	FLDPQ 288(R10), (F17, F18)
-	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
-	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
-	FLDPQ 320(R10), (F19, F20)
-	WORD $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
-	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FLDPQ 320(R10), (F16, F21)
-	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	WORD $0x4e6fce55 // fmla v21.2d, v18.2d, v15.2d
-	FLDPQ 352(R10), (F17, F18)
-	WORD $0x4e6cce71 // fmla v17.2d, v19.2d, v12.2d
-	WORD $0x4e6dce92 // fmla v18.2d, v20.2d, v13.2d
-	FLDPQ 352(R10), (F19, F20)
-	WORD $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
-	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 384(R10), (F16, F21)
-	WORD $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
-	WORD $0x4e6dce55 // fmla v21.2d, v18.2d, v13.2d
-	FLDPQ 384(R10), (F17, F18)
-	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
-	WORD $0x4e6fce92 // fmla v18.2d, v20.2d, v15.2d
-	FLDPQ 416(R10), (F19, F20)
-	WORD $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
-	WORD $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FLDPQ 416(R10), (F16, F21)
-	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	WORD $0x4e6fce55 // fmla v21.2d, v18.2d, v15.2d
-	WORD $0x6e64de73 // fmul v19.2d, v19.2d, v4.2d
-	WORD $0x6e65de94 // fmul v20.2d, v20.2d, v5.2d
-	WORD $0x6e66de10 // fmul v16.2d, v16.2d, v6.2d
-	WORD $0x6e67deb5 // fmul v21.2d, v21.2d, v7.2d
-	FMOVQ 4544(R0), F4
-	FLDPQ 480(R10), (F5, F6)
-	WORD $0x4e6ccc85 // fmla v5.2d, v4.2d, v12.2d
-	WORD $0x4e6dcc86 // fmla v6.2d, v4.2d, v13.2d
-	FLDPQ 480(R10), (F7, F17)
-	WORD $0x4e6ecc87 // fmla v7.2d, v4.2d, v14.2d
-	WORD $0x4e6fcc91 // fmla v17.2d, v4.2d, v15.2d
-	FLDPQ 512(R10), (F4, F18)
-	WORD $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
-	WORD $0x4e6dccd2 // fmla v18.2d, v6.2d, v13.2d
-	FLDPQ 512(R10), (F5, F6)
-	WORD $0x4e6ecce5 // fmla v5.2d, v7.2d, v14.2d
-	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	FLDPQ 544(R10), (F7, F17)
-	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 544(R10), (F4, F18)
-	WORD $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
-	WORD $0x4e6fccd2 // fmla v18.2d, v6.2d, v15.2d
-	FLDPQ 576(R10), (F5, F6)
-	WORD $0x4e6ccce5 // fmla v5.2d, v7.2d, v12.2d
-	WORD $0x4e6dce26 // fmla v6.2d, v17.2d, v13.2d
-	FLDPQ 576(R10), (F7, F17)
-	WORD $0x4e6ecc87 // fmla v7.2d, v4.2d, v14.2d
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	FLDPQ 608(R10), (F4, F18)
-	WORD $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
-	WORD $0x4e6dccd2 // fmla v18.2d, v6.2d, v13.2d
-	FLDPQ 608(R10), (F5, F6)
-	WORD $0x4e6ecce5 // fmla v5.2d, v7.2d, v14.2d
-	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	FLDPQ 800(R0), (F7, F17)
-	WORD $0x4e6ccc87 // fmla v7.2d, v4.2d, v12.2d
-	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 800(R0), (F4, F12)
-	WORD $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
-	WORD $0x4e6fcccc // fmla v12.2d, v6.2d, v15.2d
-	WORD $0x4ef3d4e5 // fsub v5.2d, v7.2d, v19.2d
-	WORD $0x4ef4d626 // fsub v6.2d, v17.2d, v20.2d
-	WORD $0x4ef0d48d // fsub v13.2d, v4.2d, v16.2d
-	WORD $0x4ef5d58e // fsub v14.2d, v12.2d, v21.2d
-	WORD $0x4f7f552f // shl v15.2d, v9.2d, #63
-	WORD $0x4f7f5552 // shl v18.2d, v10.2d, #63
-	WORD $0x4f7f5576 // shl v22.2d, v11.2d, #63
-	WORD $0x4f7f5517 // shl v23.2d, v8.2d, #63
-	WORD $0x6e2f1ca5 // eor v5.16b, v5.16b, v15.16b
-	WORD $0x6e321cc6 // eor v6.16b, v6.16b, v18.16b
-	WORD $0x6e361dad // eor v13.16b, v13.16b, v22.16b
-	WORD $0x6e371dce // eor v14.16b, v14.16b, v23.16b
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
-	WORD $0x6f7f0529 // ushr v9.2d, v9.2d, #1
-	WORD $0x6f7f054a // ushr v10.2d, v10.2d, #1
-	WORD $0x6f7f056b // ushr v11.2d, v11.2d, #1
-	WORD $0x6f7f0508 // ushr v8.2d, v8.2d, #1
-	WORD $0x4f7f5529 // shl v9.2d, v9.2d, #63
-	WORD $0x4f7f554a // shl v10.2d, v10.2d, #63
-	WORD $0x4f7f556b // shl v11.2d, v11.2d, #63
-	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
-	WORD $0x6e291ce7 // eor v7.16b, v7.16b, v9.16b
-	WORD $0x6e2a1e31 // eor v17.16b, v17.16b, v10.16b
-	WORD $0x6e2b1c84 // eor v4.16b, v4.16b, v11.16b
-	WORD $0x6e281d8c // eor v12.16b, v12.16b, v8.16b
-	WORD $0x6e65dc05 // fmul v5.2d, v0.2d, v5.2d
-	WORD $0x6e66dc26 // fmul v6.2d, v1.2d, v6.2d
-	WORD $0x6e6ddc4d // fmul v13.2d, v2.2d, v13.2d
-	WORD $0x6e6edc6e // fmul v14.2d, v3.2d, v14.2d
-	FSTPQ (F5, F6), 0(R8)
-	FSTPQ (F13, F14), 32(R8)
-	WORD $0x6e67dc00 // fmul v0.2d, v0.2d, v7.2d
-	WORD $0x6e71dc21 // fmul v1.2d, v1.2d, v17.2d
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
-	FSTPQ (F0, F1), 0(R9)
-	FSTPQ (F2, F3), 32(R9)
-	ADD R5, R7, R7
-	CMP R2, R7
-	BLT l5
-
-l6:
-	ADD $8, R6, R6
-	CMP R3, R6
+	FSTPQ (F0, F1), 0(R8)
+	FSTPQ (F2, F3), 32(R8)
+	FSTPQ (F4, F5), 0(R10)
+	FSTPQ (F6, F7), 32(R10)
+	FSTPQ (F8, F9), 0(R11)
+	FSTPQ (F10, F11), 32(R11)
+	FSTPQ (F12, F13), 0(R9)
+	FSTPQ (F14, F15), 32(R9)
+	ADD $8, R7, R7
+	CMP R4, R7
 	BLT l1
 
 l2:
+	ADD R4<<3, R5, R1
+	ADD R4<<3, R1, R7
+	MOVD $0, R8
+	CMP R4, R8
+	BGE l6
+
+l5:
+	MOVD R8, R9
+	CMP R3, R9
+	BGE l8
+
+l7:
+	ADD R9<<3, R2, R10
+	FLDPQ 0(R10), (F0, F1)
+	FLDPQ 32(R10), (F2, F3)
+	ADD R9<<3, R5, R11
+	FLDPQ 0(R11), (F4, F5)
+	FLDPQ 32(R11), (F6, F7)
+	FMOVQ 4320(R0), F8
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	FMOVQ 4352(R0), F8
+	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ 4384(R0), F8
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ 4416(R0), F0
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	FMOVQ 4448(R0), F0
+	WORD $0x4e201c81 // and v1.16b, v4.16b, v0.16b
+	WORD $0x4e201ca2 // and v2.16b, v5.16b, v0.16b
+	WORD $0x4e201cc3 // and v3.16b, v6.16b, v0.16b
+	WORD $0x4e201ce0 // and v0.16b, v7.16b, v0.16b
+	FMOVQ 4480(R0), F8
+	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	FMOVQ 4512(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 4544(R0), F8
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
+	WORD $0x4ea8d4a5 // fsub v5.4s, v5.4s, v8.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
+	FMOVQ 4576(R0), F8
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	FMOVQ 4608(R0), F8
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	FMOVQ 4640(R0), F8
+	WORD $0x4ea8d429 // fsub v9.4s, v1.4s, v8.4s
+	WORD $0x4ea8d44a // fsub v10.4s, v2.4s, v8.4s
+	WORD $0x4ea8d46b // fsub v11.4s, v3.4s, v8.4s
+	WORD $0x4ea8d408 // fsub v8.4s, v0.4s, v8.4s
+	FMOVQ 4640(R0), F12
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x6e21fd29 // fdiv v9.4s, v9.4s, v1.4s
+	WORD $0x6e22fd4a // fdiv v10.4s, v10.4s, v2.4s
+	WORD $0x6e23fd6b // fdiv v11.4s, v11.4s, v3.4s
+	WORD $0x6e20fd08 // fdiv v8.4s, v8.4s, v0.4s
+	WORD $0x6e29dd20 // fmul v0.4s, v9.4s, v9.4s
+	WORD $0x6e2add41 // fmul v1.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd62 // fmul v2.4s, v11.4s, v11.4s
+	WORD $0x6e28dd03 // fmul v3.4s, v8.4s, v8.4s
+	FMOVQ 4672(R0), F12
+	WORD $0x6e2cdc0d // fmul v13.4s, v0.4s, v12.4s
+	WORD $0x6e2cdc2e // fmul v14.4s, v1.4s, v12.4s
+	WORD $0x6e2cdc4f // fmul v15.4s, v2.4s, v12.4s
+	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
+	FMOVQ 4704(R0), F16
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x6e2ddc0d // fmul v13.4s, v0.4s, v13.4s
+	WORD $0x6e2edc2e // fmul v14.4s, v1.4s, v14.4s
+	WORD $0x6e2fdc4f // fmul v15.4s, v2.4s, v15.4s
+	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
+	FMOVQ 4736(R0), F16
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x6e2ddc00 // fmul v0.4s, v0.4s, v13.4s
+	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
+	WORD $0x6e2fdc42 // fmul v2.4s, v2.4s, v15.4s
+	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
+	FMOVQ 4768(R0), F12
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e22dd6b // fmul v11.4s, v11.4s, v2.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
+	WORD $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
+	WORD $0x4e26d56b // fadd v11.4s, v11.4s, v6.4s
+	WORD $0x4e27d508 // fadd v8.4s, v8.4s, v7.4s
+	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F11, F8), 32(R10)
+	ADD R6, R9, R9
+	CMP R3, R9
+	BLT l7
+
+l8:
+	MOVD R8, R9
+	CMP R3, R9
+	BGE l10
+
+l9:
+	ADD R9<<3, R2, R10
+	FLDPQ 0(R10), (F0, F1)
+	FLDPQ 32(R10), (F2, F3)
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	ADD R9<<3, R5, R11
+	FLDPQ 0(R11), (F4, F5)
+	FLDPQ 32(R11), (F6, F7)
+	FMOVQ 4448(R0), F8
+	WORD $0x4e281c89 // and v9.16b, v4.16b, v8.16b
+	WORD $0x4e281caa // and v10.16b, v5.16b, v8.16b
+	WORD $0x4e281ccb // and v11.16b, v6.16b, v8.16b
+	WORD $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
+	FMOVQ 4640(R0), F12
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	FMOVQ 4800(R0), F12
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	FMOVQ 4640(R0), F12
+	WORD $0x4ea9d58d // fsub v13.4s, v12.4s, v9.4s
+	WORD $0x4eaad58e // fsub v14.4s, v12.4s, v10.4s
+	WORD $0x4eabd58f // fsub v15.4s, v12.4s, v11.4s
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0x6e29dd30 // fmul v16.4s, v9.4s, v9.4s
+	WORD $0x6e2add51 // fmul v17.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd72 // fmul v18.4s, v11.4s, v11.4s
+	WORD $0x6e28dd13 // fmul v19.4s, v8.4s, v8.4s
+	FMOVQ 4832(R0), F20
+	WORD $0x6e34de15 // fmul v21.4s, v16.4s, v20.4s
+	WORD $0x6e34de36 // fmul v22.4s, v17.4s, v20.4s
+	WORD $0x6e34de57 // fmul v23.4s, v18.4s, v20.4s
+	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
+	FMOVQ 4864(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x6e35de15 // fmul v21.4s, v16.4s, v21.4s
+	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
+	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
+	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
+	FMOVQ 4896(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x6e35de15 // fmul v21.4s, v16.4s, v21.4s
+	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
+	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
+	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
+	FMOVQ 4928(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	FMOVQ 4960(R0), F20
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e22dd6b // fmul v11.4s, v11.4s, v2.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x6e2ade31 // fmul v17.4s, v17.4s, v10.4s
+	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
+	WORD $0x6e28de73 // fmul v19.4s, v19.4s, v8.4s
+	FMOVQ 4992(R0), F8
+	WORD $0x4e281c89 // and v9.16b, v4.16b, v8.16b
+	WORD $0x4e281caa // and v10.16b, v5.16b, v8.16b
+	WORD $0x4e281ccb // and v11.16b, v6.16b, v8.16b
+	WORD $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
+	FMOVQ 5024(R0), F20
+	WORD $0x4eb41d29 // orr v9.16b, v9.16b, v20.16b
+	WORD $0x4eb41d4a // orr v10.16b, v10.16b, v20.16b
+	WORD $0x4eb41d6b // orr v11.16b, v11.16b, v20.16b
+	WORD $0x4eb41d08 // orr v8.16b, v8.16b, v20.16b
+	WORD $0x6f7d1609 // usra v9.2d, v16.2d, #3
+	WORD $0x6f7d162a // usra v10.2d, v17.2d, #3
+	WORD $0x6f7d164b // usra v11.2d, v18.2d, #3
+	WORD $0x6f7d1668 // usra v8.2d, v19.2d, #3
+	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F11, F8), 32(R10)
+	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
+	WORD $0x4f605631 // shl v17.2d, v17.2d, #32
+	WORD $0x4f605652 // shl v18.2d, v18.2d, #32
+	WORD $0x4f605673 // shl v19.2d, v19.2d, #32
+	WORD $0x4f605488 // shl v8.2d, v4.2d, #32
+	WORD $0x4f6054a9 // shl v9.2d, v5.2d, #32
+	WORD $0x4f6054ca // shl v10.2d, v6.2d, #32
+	WORD $0x4f6054eb // shl v11.2d, v7.2d, #32
+	FMOVQ 4992(R0), F20
+	WORD $0x4e341d08 // and v8.16b, v8.16b, v20.16b
+	WORD $0x4e341d29 // and v9.16b, v9.16b, v20.16b
+	WORD $0x4e341d4a // and v10.16b, v10.16b, v20.16b
+	WORD $0x4e341d6b // and v11.16b, v11.16b, v20.16b
+	FMOVQ 5024(R0), F20
+	WORD $0x4eb41d08 // orr v8.16b, v8.16b, v20.16b
+	WORD $0x4eb41d29 // orr v9.16b, v9.16b, v20.16b
+	WORD $0x4eb41d4a // orr v10.16b, v10.16b, v20.16b
+	WORD $0x4eb41d6b // orr v11.16b, v11.16b, v20.16b
+	WORD $0x6f7d1608 // usra v8.2d, v16.2d, #3
+	WORD $0x6f7d1629 // usra v9.2d, v17.2d, #3
+	WORD $0x6f7d164a // usra v10.2d, v18.2d, #3
+	WORD $0x6f7d166b // usra v11.2d, v19.2d, #3
+	FSTPQ (F8, F9), 0(R11)
+	FSTPQ (F10, F11), 32(R11)
+	WORD $0x6e2ddda8 // fmul v8.4s, v13.4s, v13.4s
+	WORD $0x6e2eddc9 // fmul v9.4s, v14.4s, v14.4s
+	WORD $0x6e2fddea // fmul v10.4s, v15.4s, v15.4s
+	WORD $0x6e2cdd8b // fmul v11.4s, v12.4s, v12.4s
+	FMOVQ 4832(R0), F16
+	WORD $0x6e30dd11 // fmul v17.4s, v8.4s, v16.4s
+	WORD $0x6e30dd32 // fmul v18.4s, v9.4s, v16.4s
+	WORD $0x6e30dd53 // fmul v19.4s, v10.4s, v16.4s
+	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
+	FMOVQ 4864(R0), F20
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
+	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
+	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
+	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
+	FMOVQ 4896(R0), F20
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
+	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
+	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
+	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
+	FMOVQ 4928(R0), F20
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
+	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	FMOVQ 4960(R0), F16
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x6e20ddad // fmul v13.4s, v13.4s, v0.4s
+	WORD $0x6e21ddce // fmul v14.4s, v14.4s, v1.4s
+	WORD $0x6e22ddef // fmul v15.4s, v15.4s, v2.4s
+	WORD $0x6e23dd8c // fmul v12.4s, v12.4s, v3.4s
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	WORD $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
+	WORD $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD $0x4f415480 // shl v0.2d, v4.2d, #1
+	WORD $0x4f4154a1 // shl v1.2d, v5.2d, #1
+	WORD $0x4f4154c2 // shl v2.2d, v6.2d, #1
+	WORD $0x4f4154e3 // shl v3.2d, v7.2d, #1
+	FMOVQ 4992(R0), F12
+	WORD $0x4e2c1c00 // and v0.16b, v0.16b, v12.16b
+	WORD $0x4e2c1c21 // and v1.16b, v1.16b, v12.16b
+	WORD $0x4e2c1c42 // and v2.16b, v2.16b, v12.16b
+	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
+	FMOVQ 5024(R0), F12
+	WORD $0x4eac1c00 // orr v0.16b, v0.16b, v12.16b
+	WORD $0x4eac1c21 // orr v1.16b, v1.16b, v12.16b
+	WORD $0x4eac1c42 // orr v2.16b, v2.16b, v12.16b
+	WORD $0x4eac1c63 // orr v3.16b, v3.16b, v12.16b
+	WORD $0x6f7d1500 // usra v0.2d, v8.2d, #3
+	WORD $0x6f7d1521 // usra v1.2d, v9.2d, #3
+	WORD $0x6f7d1542 // usra v2.2d, v10.2d, #3
+	WORD $0x6f7d1563 // usra v3.2d, v11.2d, #3
+	ADD R9<<3, R1, R10
+	FSTPQ (F0, F1), 0(R10)
+	FSTPQ (F2, F3), 32(R10)
+	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
+	WORD $0x4f60556b // shl v11.2d, v11.2d, #32
+	WORD $0x4f615484 // shl v4.2d, v4.2d, #33
+	WORD $0x4f6154a5 // shl v5.2d, v5.2d, #33
+	WORD $0x4f6154c6 // shl v6.2d, v6.2d, #33
+	WORD $0x4f6154e7 // shl v7.2d, v7.2d, #33
+	FMOVQ 4992(R0), F0
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	FMOVQ 5024(R0), F0
+	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
+	WORD $0x4ea01ca5 // orr v5.16b, v5.16b, v0.16b
+	WORD $0x4ea01cc6 // orr v6.16b, v6.16b, v0.16b
+	WORD $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD $0x6f7d1504 // usra v4.2d, v8.2d, #3
+	WORD $0x6f7d1525 // usra v5.2d, v9.2d, #3
+	WORD $0x6f7d1546 // usra v6.2d, v10.2d, #3
+	WORD $0x6f7d1567 // usra v7.2d, v11.2d, #3
+	ADD R9<<3, R7, R10
+	FSTPQ (F4, F5), 0(R10)
+	FSTPQ (F6, F7), 32(R10)
+	ADD R6, R9, R9
+	CMP R3, R9
+	BLT l9
+
+l10:
+	ADD $8, R8, R8
+	CMP R4, R8
+	BLT l5
+
+l6:
 	RET
 
 generic:
-	JMP ·boxMullerGeneric(SB)
+	JMP ·normalsGeneric(SB)
 
 // func exponentiate(table, logs unsafe.Pointer)
 TEXT ·exponentiate(SB), NOSPLIT, $0-16
@@ -9628,110 +9841,75 @@ l7:
 	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
 	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
 	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	FMOVQ 64(R0), F12
-	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
-	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
-	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
-	FMOVQ 4736(R0), F12
+	FMOVQ 5056(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	FMOVQ 64(R0), F11
+	FLDPQ 96(R0), (F13, F14)
+	WORD $0x4e68cd6d // fmla v13.2d, v11.2d, v8.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 96(R0), (F15, F16)
+	WORD $0x4e6acd6f // fmla v15.2d, v11.2d, v10.2d
+	WORD $0x4e6ccd70 // fmla v16.2d, v11.2d, v12.2d
 	FMOVQ 96(R0), F11
-	WORD $0x4e6bd50d // fadd v13.2d, v8.2d, v11.2d
-	WORD $0x4e6bd52e // fadd v14.2d, v9.2d, v11.2d
-	WORD $0x4e6bd54f // fadd v15.2d, v10.2d, v11.2d
-	WORD $0x4e6bd58b // fadd v11.2d, v12.2d, v11.2d
-	FMOVQ 96(R0), F16
-	WORD $0x4ef0d5b1 // fsub v17.2d, v13.2d, v16.2d
-	WORD $0x4ef0d5d2 // fsub v18.2d, v14.2d, v16.2d
-	WORD $0x4ef0d5f3 // fsub v19.2d, v15.2d, v16.2d
-	WORD $0x4ef0d570 // fsub v16.2d, v11.2d, v16.2d
-	WORD $0x4ef1d508 // fsub v8.2d, v8.2d, v17.2d
-	WORD $0x4ef2d529 // fsub v9.2d, v9.2d, v18.2d
-	WORD $0x4ef3d54a // fsub v10.2d, v10.2d, v19.2d
-	WORD $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
-	WORD $0x6e68dd10 // fmul v16.2d, v8.2d, v8.2d
-	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
-	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
-	WORD $0x6e6cdd93 // fmul v19.2d, v12.2d, v12.2d
-	FMOVQ 4768(R0), F20
-	FMOVQ 4800(R0), F21
-	ADD $4096, R0, R11
-	FLDPQ 736(R11), (F22, F23)
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 736(R11), (F24, F25)
-	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
-	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 768(R11), (F20, F26)
-	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
-	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 768(R11), (F27, F28)
-	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
-	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 800(R11), (F21, F29)
-	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
-	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 800(R11), (F22, F23)
-	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
-	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	FLDPQ 832(R11), (F24, F25)
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 832(R11), (F20, F26)
-	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
-	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 864(R11), (F27, F28)
-	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
-	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 864(R11), (F21, F29)
-	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	WORD $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
-	FLDPQ 896(R11), (F22, F23)
-	WORD $0x4e70cf16 // fmla v22.2d, v24.2d, v16.2d
-	WORD $0x4e71cf37 // fmla v23.2d, v25.2d, v17.2d
-	FLDPQ 896(R11), (F24, F25)
-	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
-	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	FLDPQ 928(R11), (F20, F26)
-	WORD $0x4e70cf74 // fmla v20.2d, v27.2d, v16.2d
-	WORD $0x4e71cf9a // fmla v26.2d, v28.2d, v17.2d
-	FLDPQ 928(R11), (F27, F28)
-	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	FLDPQ 960(R11), (F21, F29)
-	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
-	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 960(R11), (F22, F23)
-	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
-	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	FLDPQ 800(R0), (F24, F25)
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 800(R0), (F16, F17)
-	WORD $0x4e72cf70 // fmla v16.2d, v27.2d, v18.2d
-	WORD $0x4e73cf91 // fmla v17.2d, v28.2d, v19.2d
-	WORD $0x4e68ceb8 // fmla v24.2d, v21.2d, v8.2d
-	WORD $0x4e69cfb9 // fmla v25.2d, v29.2d, v9.2d
-	WORD $0x4e6aced0 // fmla v16.2d, v22.2d, v10.2d
-	WORD $0x4e6ccef1 // fmla v17.2d, v23.2d, v12.2d
+	WORD $0x4eedd571 // fsub v17.2d, v11.2d, v13.2d
+	WORD $0x4eeed572 // fsub v18.2d, v11.2d, v14.2d
+	WORD $0x4eefd573 // fsub v19.2d, v11.2d, v15.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	FMOVQ 64(R0), F20
+	WORD $0x4e74cd11 // fmla v17.2d, v8.2d, v20.2d
+	WORD $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
+	WORD $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
+	WORD $0x4e74cd8b // fmla v11.2d, v12.2d, v20.2d
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
-	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD $0x6e6ddf18 // fmul v24.2d, v24.2d, v13.2d
-	WORD $0x6e6edf39 // fmul v25.2d, v25.2d, v14.2d
-	WORD $0x6e6fde10 // fmul v16.2d, v16.2d, v15.2d
-	WORD $0x6e6bde31 // fmul v17.2d, v17.2d, v11.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	FMOVQ 5088(R0), F8
+	ADD $5120, R0, R11
+	FLDPQ 0(R11), (F9, F10)
+	WORD $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	WORD $0x4e72cd0a // fmla v10.2d, v8.2d, v18.2d
+	FLDPQ 0(R11), (F12, F20)
+	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
+	WORD $0x4e6bcd14 // fmla v20.2d, v8.2d, v11.2d
+	FLDPQ 32(R11), (F8, F21)
+	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
+	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
+	FLDPQ 32(R11), (F9, F10)
+	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
+	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
+	FLDPQ 64(R11), (F12, F20)
+	WORD $0x4e71cd0c // fmla v12.2d, v8.2d, v17.2d
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	FLDPQ 64(R11), (F8, F21)
+	WORD $0x4e73cd28 // fmla v8.2d, v9.2d, v19.2d
+	WORD $0x4e6bcd55 // fmla v21.2d, v10.2d, v11.2d
+	FLDPQ 96(R11), (F9, F10)
+	WORD $0x4e71cd89 // fmla v9.2d, v12.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	FLDPQ 96(R11), (F12, F20)
+	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 800(R0), (F8, F21)
+	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
+	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
+	FLDPQ 800(R0), (F9, F10)
+	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
+	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
+	WORD $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
+	WORD $0x6e6edeb5 // fmul v21.2d, v21.2d, v14.2d
+	WORD $0x6e6fdd29 // fmul v9.2d, v9.2d, v15.2d
+	WORD $0x6e70dd4a // fmul v10.2d, v10.2d, v16.2d
 	ADD R10<<3, R3, R11
-	FSTPQ (F24, F25), 0(R11)
-	FSTPQ (F16, F17), 32(R11)
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
-	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	FSTPQ (F8, F21), 0(R11)
+	FSTPQ (F9, F10), 32(R11)
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
 	ADD R7, R10, R10
 	CMP R6, R10
 	BLT l7
@@ -9858,114 +10036,79 @@ l7:
 	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
 	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
 	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
-	FMOVQ 64(R0), F13
-	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
-	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
-	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
-	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	FMOVQ 4736(R0), F13
+	FMOVQ 5056(R0), F13
 	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
 	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
 	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
 	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
+	FMOVQ 64(R0), F12
+	FLDPQ 96(R0), (F14, F15)
+	WORD $0x4e69cd8e // fmla v14.2d, v12.2d, v9.2d
+	WORD $0x4e6acd8f // fmla v15.2d, v12.2d, v10.2d
+	FLDPQ 96(R0), (F16, F17)
+	WORD $0x4e6bcd90 // fmla v16.2d, v12.2d, v11.2d
+	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
 	FMOVQ 96(R0), F12
-	WORD $0x4e6cd52e // fadd v14.2d, v9.2d, v12.2d
-	WORD $0x4e6cd54f // fadd v15.2d, v10.2d, v12.2d
-	WORD $0x4e6cd570 // fadd v16.2d, v11.2d, v12.2d
-	WORD $0x4e6cd5ac // fadd v12.2d, v13.2d, v12.2d
-	FMOVQ 96(R0), F17
-	WORD $0x4ef1d5d2 // fsub v18.2d, v14.2d, v17.2d
-	WORD $0x4ef1d5f3 // fsub v19.2d, v15.2d, v17.2d
-	WORD $0x4ef1d614 // fsub v20.2d, v16.2d, v17.2d
-	WORD $0x4ef1d591 // fsub v17.2d, v12.2d, v17.2d
-	WORD $0x4ef2d529 // fsub v9.2d, v9.2d, v18.2d
-	WORD $0x4ef3d54a // fsub v10.2d, v10.2d, v19.2d
-	WORD $0x4ef4d56b // fsub v11.2d, v11.2d, v20.2d
-	WORD $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x6e69dd31 // fmul v17.2d, v9.2d, v9.2d
-	WORD $0x6e6add52 // fmul v18.2d, v10.2d, v10.2d
-	WORD $0x6e6bdd73 // fmul v19.2d, v11.2d, v11.2d
-	WORD $0x6e6dddb4 // fmul v20.2d, v13.2d, v13.2d
-	FMOVQ 4768(R0), F21
-	FMOVQ 4800(R0), F22
-	ADD $4096, R0, R11
-	FLDPQ 736(R11), (F23, F24)
-	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	WORD $0x4e72ceb8 // fmla v24.2d, v21.2d, v18.2d
-	FLDPQ 736(R11), (F25, F26)
-	WORD $0x4e73ceb9 // fmla v25.2d, v21.2d, v19.2d
-	WORD $0x4e74ceba // fmla v26.2d, v21.2d, v20.2d
-	FLDPQ 768(R11), (F21, F27)
-	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	WORD $0x4e72cedb // fmla v27.2d, v22.2d, v18.2d
-	FLDPQ 768(R11), (F28, F29)
-	WORD $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
-	WORD $0x4e74cedd // fmla v29.2d, v22.2d, v20.2d
-	FLDPQ 800(R11), (F22, F30)
-	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	WORD $0x4e72cf1e // fmla v30.2d, v24.2d, v18.2d
-	FLDPQ 800(R11), (F23, F24)
-	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	WORD $0x4e74cf58 // fmla v24.2d, v26.2d, v20.2d
-	FLDPQ 832(R11), (F25, F26)
-	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	FLDPQ 832(R11), (F21, F27)
-	WORD $0x4e73cf95 // fmla v21.2d, v28.2d, v19.2d
-	WORD $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
-	FLDPQ 864(R11), (F28, F29)
-	WORD $0x4e71cedc // fmla v28.2d, v22.2d, v17.2d
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	FLDPQ 864(R11), (F22, F30)
-	WORD $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
-	WORD $0x4e74cf1e // fmla v30.2d, v24.2d, v20.2d
-	FLDPQ 896(R11), (F23, F24)
-	WORD $0x4e71cf37 // fmla v23.2d, v25.2d, v17.2d
-	WORD $0x4e72cf58 // fmla v24.2d, v26.2d, v18.2d
-	FLDPQ 896(R11), (F25, F26)
-	WORD $0x4e73ceb9 // fmla v25.2d, v21.2d, v19.2d
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	FLDPQ 928(R11), (F21, F27)
-	WORD $0x4e71cf95 // fmla v21.2d, v28.2d, v17.2d
-	WORD $0x4e72cfbb // fmla v27.2d, v29.2d, v18.2d
-	FLDPQ 928(R11), (F28, F29)
-	WORD $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	FLDPQ 960(R11), (F22, F30)
-	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	WORD $0x4e72cf1e // fmla v30.2d, v24.2d, v18.2d
-	FLDPQ 960(R11), (F23, F24)
-	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	WORD $0x4e74cf58 // fmla v24.2d, v26.2d, v20.2d
-	FLDPQ 800(R0), (F25, F26)
-	WORD $0x4e71ceb9 // fmla v25.2d, v21.2d, v17.2d
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	FLDPQ 800(R0), (F17, F18)
-	WORD $0x4e73cf91 // fmla v17.2d, v28.2d, v19.2d
-	WORD $0x4e74cfb2 // fmla v18.2d, v29.2d, v20.2d
-	WORD $0x4e69ced9 // fmla v25.2d, v22.2d, v9.2d
-	WORD $0x4e6acfda // fmla v26.2d, v30.2d, v10.2d
-	WORD $0x4e6bcef1 // fmla v17.2d, v23.2d, v11.2d
-	WORD $0x4e6dcf12 // fmla v18.2d, v24.2d, v13.2d
+	WORD $0x4eeed592 // fsub v18.2d, v12.2d, v14.2d
+	WORD $0x4eefd593 // fsub v19.2d, v12.2d, v15.2d
+	WORD $0x4ef0d594 // fsub v20.2d, v12.2d, v16.2d
+	WORD $0x4ef1d58c // fsub v12.2d, v12.2d, v17.2d
+	FMOVQ 64(R0), F21
+	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
+	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
+	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
+	WORD $0x4e75cdac // fmla v12.2d, v13.2d, v21.2d
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD $0x6e6edf39 // fmul v25.2d, v25.2d, v14.2d
-	WORD $0x6e6fdf5a // fmul v26.2d, v26.2d, v15.2d
-	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
-	WORD $0x6e6cde52 // fmul v18.2d, v18.2d, v12.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	FMOVQ 5088(R0), F9
+	ADD $5120, R0, R11
+	FLDPQ 0(R11), (F10, F11)
+	WORD $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
+	WORD $0x4e73cd2b // fmla v11.2d, v9.2d, v19.2d
+	FLDPQ 0(R11), (F13, F21)
+	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	FLDPQ 32(R11), (F9, F22)
+	WORD $0x4e72cd49 // fmla v9.2d, v10.2d, v18.2d
+	WORD $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
+	FLDPQ 32(R11), (F10, F11)
+	WORD $0x4e74cdaa // fmla v10.2d, v13.2d, v20.2d
+	WORD $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FLDPQ 64(R11), (F13, F21)
+	WORD $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
+	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	FLDPQ 64(R11), (F9, F22)
+	WORD $0x4e74cd49 // fmla v9.2d, v10.2d, v20.2d
+	WORD $0x4e6ccd76 // fmla v22.2d, v11.2d, v12.2d
+	FLDPQ 96(R11), (F10, F11)
+	WORD $0x4e72cdaa // fmla v10.2d, v13.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	FLDPQ 96(R11), (F13, F21)
+	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
+	FLDPQ 800(R0), (F9, F22)
+	WORD $0x4e72cd49 // fmla v9.2d, v10.2d, v18.2d
+	WORD $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
+	FLDPQ 800(R0), (F10, F11)
+	WORD $0x4e74cdaa // fmla v10.2d, v13.2d, v20.2d
+	WORD $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	WORD $0x6e6edd29 // fmul v9.2d, v9.2d, v14.2d
+	WORD $0x6e6fded6 // fmul v22.2d, v22.2d, v15.2d
+	WORD $0x6e70dd4a // fmul v10.2d, v10.2d, v16.2d
+	WORD $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
 	ADD R10<<3, R3, R11
-	FSTPQ (F25, F26), 0(R11)
-	FSTPQ (F17, F18), 32(R11)
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
-	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
-	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
-	WORD $0x4e79cf21 // fmla v1.2d, v25.2d, v25.2d
-	WORD $0x4e7acf42 // fmla v2.2d, v26.2d, v26.2d
-	WORD $0x4e71ce23 // fmla v3.2d, v17.2d, v17.2d
-	WORD $0x4e72ce44 // fmla v4.2d, v18.2d, v18.2d
+	FSTPQ (F9, F22), 0(R11)
+	FSTPQ (F10, F11), 32(R11)
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
+	WORD $0x4e69cd21 // fmla v1.2d, v9.2d, v9.2d
+	WORD $0x4e76cec2 // fmla v2.2d, v22.2d, v22.2d
+	WORD $0x4e6acd43 // fmla v3.2d, v10.2d, v10.2d
+	WORD $0x4e6bcd64 // fmla v4.2d, v11.2d, v11.2d
 	ADD R7, R10, R10
 	CMP R6, R10
 	BLT l7
@@ -10052,6 +10195,511 @@ l10:
 
 generic:
 	JMP ·exponentiateJointlyGeneric(SB)
+
+// func exponentiateFully(table, logs unsafe.Pointer)
+TEXT ·exponentiateFully(SB), NOSPLIT, $0-16
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD $constants<>(SB), R0
+	MOVD table+0(FP), R1
+	MOVD logs+8(FP), R2
+	MOVD 0(R1), R3
+	MOVD 24(R1), R4
+	MOVD 48(R1), R5
+	MOVD 8(R1), R6
+	MOVD 56(R1), R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l2
+
+l1:
+	ADD R8<<3, R2, R9
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD R7, R8, R9
+	CMP R6, R9
+	BGE l4
+
+l3:
+	ADD R9<<3, R2, R10
+	FLDPQ 0(R10), (F4, F5)
+	FLDPQ 32(R10), (F6, F7)
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	ADD R7, R9, R9
+	CMP R6, R9
+	BLT l3
+
+l4:
+	ADD R8<<3, R4, R9
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l1
+
+l2:
+	MOVD $0, R8
+	MOVD $0, R9
+	CMP R7, R9
+	BGE l6
+
+l5:
+	ADD R9<<3, R4, R10
+	FLDPQ 0(R10), (F0, F1)
+	FLDPQ 32(R10), (F2, F3)
+	MOVD R9, R10
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	CMP R6, R10
+	BGE l8
+
+l7:
+	ADD R10<<3, R2, R11
+	FLDPQ 0(R11), (F8, F9)
+	FLDPQ 32(R11), (F10, F11)
+	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	FMOVQ 5056(R0), F12
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
+	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
+	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	FMOVQ 64(R0), F11
+	FLDPQ 96(R0), (F13, F14)
+	WORD $0x4e68cd6d // fmla v13.2d, v11.2d, v8.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 96(R0), (F15, F16)
+	WORD $0x4e6acd6f // fmla v15.2d, v11.2d, v10.2d
+	WORD $0x4e6ccd70 // fmla v16.2d, v11.2d, v12.2d
+	FMOVQ 96(R0), F11
+	WORD $0x4eedd571 // fsub v17.2d, v11.2d, v13.2d
+	WORD $0x4eeed572 // fsub v18.2d, v11.2d, v14.2d
+	WORD $0x4eefd573 // fsub v19.2d, v11.2d, v15.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	FMOVQ 64(R0), F20
+	WORD $0x4e74cd11 // fmla v17.2d, v8.2d, v20.2d
+	WORD $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
+	WORD $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
+	WORD $0x4e74cd8b // fmla v11.2d, v12.2d, v20.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x6e71de28 // fmul v8.2d, v17.2d, v17.2d
+	WORD $0x6e72de49 // fmul v9.2d, v18.2d, v18.2d
+	WORD $0x6e73de6a // fmul v10.2d, v19.2d, v19.2d
+	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
+	FMOVQ 5248(R0), F20
+	FMOVQ 5280(R0), F21
+	ADD $5120, R0, R11
+	FLDPQ 192(R11), (F22, F23)
+	WORD $0x4e68ce96 // fmla v22.2d, v20.2d, v8.2d
+	WORD $0x4e69ce97 // fmla v23.2d, v20.2d, v9.2d
+	FLDPQ 192(R11), (F24, F25)
+	WORD $0x4e6ace98 // fmla v24.2d, v20.2d, v10.2d
+	WORD $0x4e6cce99 // fmla v25.2d, v20.2d, v12.2d
+	FLDPQ 224(R11), (F20, F26)
+	WORD $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	WORD $0x4e69ceba // fmla v26.2d, v21.2d, v9.2d
+	FLDPQ 224(R11), (F27, F28)
+	WORD $0x4e6acebb // fmla v27.2d, v21.2d, v10.2d
+	WORD $0x4e6ccebc // fmla v28.2d, v21.2d, v12.2d
+	FLDPQ 256(R11), (F21, F29)
+	WORD $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
+	WORD $0x4e69cefd // fmla v29.2d, v23.2d, v9.2d
+	FLDPQ 256(R11), (F22, F23)
+	WORD $0x4e6acf16 // fmla v22.2d, v24.2d, v10.2d
+	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
+	FLDPQ 288(R11), (F24, F25)
+	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
+	WORD $0x4e69cf59 // fmla v25.2d, v26.2d, v9.2d
+	FLDPQ 288(R11), (F20, F26)
+	WORD $0x4e6acf74 // fmla v20.2d, v27.2d, v10.2d
+	WORD $0x4e6ccf9a // fmla v26.2d, v28.2d, v12.2d
+	FLDPQ 320(R11), (F27, F28)
+	WORD $0x4e68cebb // fmla v27.2d, v21.2d, v8.2d
+	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
+	FLDPQ 320(R11), (F21, F29)
+	WORD $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
+	WORD $0x4e6ccefd // fmla v29.2d, v23.2d, v12.2d
+	FLDPQ 352(R11), (F22, F23)
+	WORD $0x4e68cf16 // fmla v22.2d, v24.2d, v8.2d
+	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
+	FLDPQ 352(R11), (F24, F25)
+	WORD $0x4e6ace98 // fmla v24.2d, v20.2d, v10.2d
+	WORD $0x4e6ccf59 // fmla v25.2d, v26.2d, v12.2d
+	FLDPQ 384(R11), (F20, F26)
+	WORD $0x4e68cf74 // fmla v20.2d, v27.2d, v8.2d
+	WORD $0x4e69cf9a // fmla v26.2d, v28.2d, v9.2d
+	FLDPQ 384(R11), (F27, F28)
+	WORD $0x4e6acebb // fmla v27.2d, v21.2d, v10.2d
+	WORD $0x4e6ccfbc // fmla v28.2d, v29.2d, v12.2d
+	FLDPQ 416(R11), (F21, F29)
+	WORD $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
+	WORD $0x4e69cefd // fmla v29.2d, v23.2d, v9.2d
+	FLDPQ 416(R11), (F22, F23)
+	WORD $0x4e6acf16 // fmla v22.2d, v24.2d, v10.2d
+	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
+	ADD $3072, R0, R11
+	FLDPQ 512(R11), (F24, F25)
+	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
+	WORD $0x4e69cf59 // fmla v25.2d, v26.2d, v9.2d
+	FLDPQ 512(R11), (F20, F26)
+	WORD $0x4e6acf74 // fmla v20.2d, v27.2d, v10.2d
+	WORD $0x4e6ccf9a // fmla v26.2d, v28.2d, v12.2d
+	FLDPQ 800(R0), (F27, F28)
+	WORD $0x4e68cebb // fmla v27.2d, v21.2d, v8.2d
+	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
+	FLDPQ 800(R0), (F8, F9)
+	WORD $0x4e6acec8 // fmla v8.2d, v22.2d, v10.2d
+	WORD $0x4e6ccee9 // fmla v9.2d, v23.2d, v12.2d
+	WORD $0x4e71cf1b // fmla v27.2d, v24.2d, v17.2d
+	WORD $0x4e72cf3c // fmla v28.2d, v25.2d, v18.2d
+	WORD $0x4e73ce88 // fmla v8.2d, v20.2d, v19.2d
+	WORD $0x4e6bcf49 // fmla v9.2d, v26.2d, v11.2d
+	WORD $0x6e6ddf7b // fmul v27.2d, v27.2d, v13.2d
+	WORD $0x6e6edf9c // fmul v28.2d, v28.2d, v14.2d
+	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
+	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
+	ADD R10<<3, R3, R11
+	FSTPQ (F27, F28), 0(R11)
+	FSTPQ (F8, F9), 32(R11)
+	WORD $0x4e7bd484 // fadd v4.2d, v4.2d, v27.2d
+	WORD $0x4e7cd4a5 // fadd v5.2d, v5.2d, v28.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	ADD R7, R10, R10
+	CMP R6, R10
+	BLT l7
+
+l8:
+	ADD R9<<3, R5, R10
+	FSTPQ (F4, F5), 0(R10)
+	FSTPQ (F6, F7), 32(R10)
+	WORD $0x4e64e484 // fcmeq v4.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
+	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4ac84 // uminp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R10
+	MVN R10, R10
+	ORR R10, R8, R8
+	ADD $8, R9, R9
+	CMP R7, R9
+	BLT l5
+
+l6:
+	MOVD R8, 120(R1)
+	RET
+
+generic:
+	JMP ·exponentiateFullyGeneric(SB)
+
+// func exponentiateJointlyFully(table, logs unsafe.Pointer)
+TEXT ·exponentiateJointlyFully(SB), NOSPLIT, $0-16
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD $constants<>(SB), R0
+	MOVD table+0(FP), R1
+	MOVD logs+8(FP), R2
+	MOVD 0(R1), R3
+	MOVD 24(R1), R4
+	MOVD 48(R1), R5
+	MOVD 8(R1), R6
+	MOVD 56(R1), R7
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l2
+
+l1:
+	ADD R8<<3, R2, R9
+	FLDPQ 0(R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	ADD R7, R8, R9
+	CMP R6, R9
+	BGE l4
+
+l3:
+	ADD R9<<3, R2, R10
+	FLDPQ 0(R10), (F4, F5)
+	FLDPQ 32(R10), (F6, F7)
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	ADD R7, R9, R9
+	CMP R6, R9
+	BLT l3
+
+l4:
+	ADD R8<<3, R4, R9
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l1
+
+l2:
+	MOVD $0, R8
+	MOVD $0, R9
+	CMP R7, R9
+	BGE l6
+
+l5:
+	VLD1R (R4), [V0.D2]
+	ADD $8, R4, R10
+	VLD1R (R10), [V1.D2]
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $16, R4, R10
+	VLD1R (R10), [V1.D2]
+	ADD $24, R4, R10
+	VLD1R (R10), [V2.D2]
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $32, R4, R10
+	VLD1R (R10), [V1.D2]
+	ADD $40, R4, R10
+	VLD1R (R10), [V2.D2]
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD $48, R4, R10
+	VLD1R (R10), [V2.D2]
+	ADD $56, R4, R10
+	VLD1R (R10), [V3.D2]
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD R9<<3, R4, R10
+	FSTPQ (F0, F0), 0(R10)
+	FSTPQ (F0, F0), 32(R10)
+	MOVD R9, R10
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	CMP R6, R10
+	BGE l8
+
+l7:
+	ADD R10<<3, R2, R11
+	FLDPQ 0(R11), (F9, F10)
+	FLDPQ 32(R11), (F11, F12)
+	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
+	FMOVQ 5056(R0), F13
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
+	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
+	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
+	FMOVQ 64(R0), F12
+	FLDPQ 96(R0), (F14, F15)
+	WORD $0x4e69cd8e // fmla v14.2d, v12.2d, v9.2d
+	WORD $0x4e6acd8f // fmla v15.2d, v12.2d, v10.2d
+	FLDPQ 96(R0), (F16, F17)
+	WORD $0x4e6bcd90 // fmla v16.2d, v12.2d, v11.2d
+	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
+	FMOVQ 96(R0), F12
+	WORD $0x4eeed592 // fsub v18.2d, v12.2d, v14.2d
+	WORD $0x4eefd593 // fsub v19.2d, v12.2d, v15.2d
+	WORD $0x4ef0d594 // fsub v20.2d, v12.2d, v16.2d
+	WORD $0x4ef1d58c // fsub v12.2d, v12.2d, v17.2d
+	FMOVQ 64(R0), F21
+	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
+	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
+	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
+	WORD $0x4e75cdac // fmla v12.2d, v13.2d, v21.2d
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x6e72de49 // fmul v9.2d, v18.2d, v18.2d
+	WORD $0x6e73de6a // fmul v10.2d, v19.2d, v19.2d
+	WORD $0x6e74de8b // fmul v11.2d, v20.2d, v20.2d
+	WORD $0x6e6cdd8d // fmul v13.2d, v12.2d, v12.2d
+	FMOVQ 5248(R0), F21
+	FMOVQ 5280(R0), F22
+	ADD $5120, R0, R11
+	FLDPQ 192(R11), (F23, F24)
+	WORD $0x4e69ceb7 // fmla v23.2d, v21.2d, v9.2d
+	WORD $0x4e6aceb8 // fmla v24.2d, v21.2d, v10.2d
+	FLDPQ 192(R11), (F25, F26)
+	WORD $0x4e6bceb9 // fmla v25.2d, v21.2d, v11.2d
+	WORD $0x4e6dceba // fmla v26.2d, v21.2d, v13.2d
+	FLDPQ 224(R11), (F21, F27)
+	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
+	WORD $0x4e6acedb // fmla v27.2d, v22.2d, v10.2d
+	FLDPQ 224(R11), (F28, F29)
+	WORD $0x4e6bcedc // fmla v28.2d, v22.2d, v11.2d
+	WORD $0x4e6dcedd // fmla v29.2d, v22.2d, v13.2d
+	FLDPQ 256(R11), (F22, F30)
+	WORD $0x4e69cef6 // fmla v22.2d, v23.2d, v9.2d
+	WORD $0x4e6acf1e // fmla v30.2d, v24.2d, v10.2d
+	FLDPQ 256(R11), (F23, F24)
+	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
+	WORD $0x4e6dcf58 // fmla v24.2d, v26.2d, v13.2d
+	FLDPQ 288(R11), (F25, F26)
+	WORD $0x4e69ceb9 // fmla v25.2d, v21.2d, v9.2d
+	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
+	FLDPQ 288(R11), (F21, F27)
+	WORD $0x4e6bcf95 // fmla v21.2d, v28.2d, v11.2d
+	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
+	FLDPQ 320(R11), (F28, F29)
+	WORD $0x4e69cedc // fmla v28.2d, v22.2d, v9.2d
+	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
+	FLDPQ 320(R11), (F22, F30)
+	WORD $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
+	WORD $0x4e6dcf1e // fmla v30.2d, v24.2d, v13.2d
+	FLDPQ 352(R11), (F23, F24)
+	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
+	WORD $0x4e6acf58 // fmla v24.2d, v26.2d, v10.2d
+	FLDPQ 352(R11), (F25, F26)
+	WORD $0x4e6bceb9 // fmla v25.2d, v21.2d, v11.2d
+	WORD $0x4e6dcf7a // fmla v26.2d, v27.2d, v13.2d
+	FLDPQ 384(R11), (F21, F27)
+	WORD $0x4e69cf95 // fmla v21.2d, v28.2d, v9.2d
+	WORD $0x4e6acfbb // fmla v27.2d, v29.2d, v10.2d
+	FLDPQ 384(R11), (F28, F29)
+	WORD $0x4e6bcedc // fmla v28.2d, v22.2d, v11.2d
+	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
+	FLDPQ 416(R11), (F22, F30)
+	WORD $0x4e69cef6 // fmla v22.2d, v23.2d, v9.2d
+	WORD $0x4e6acf1e // fmla v30.2d, v24.2d, v10.2d
+	FLDPQ 416(R11), (F23, F24)
+	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
+	WORD $0x4e6dcf58 // fmla v24.2d, v26.2d, v13.2d
+	ADD $3072, R0, R11
+	FLDPQ 512(R11), (F25, F26)
+	WORD $0x4e69ceb9 // fmla v25.2d, v21.2d, v9.2d
+	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
+	FLDPQ 512(R11), (F21, F27)
+	WORD $0x4e6bcf95 // fmla v21.2d, v28.2d, v11.2d
+	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
+	FLDPQ 800(R0), (F28, F29)
+	WORD $0x4e69cedc // fmla v28.2d, v22.2d, v9.2d
+	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
+	FLDPQ 800(R0), (F9, F10)
+	WORD $0x4e6bcee9 // fmla v9.2d, v23.2d, v11.2d
+	WORD $0x4e6dcf0a // fmla v10.2d, v24.2d, v13.2d
+	WORD $0x4e72cf3c // fmla v28.2d, v25.2d, v18.2d
+	WORD $0x4e73cf5d // fmla v29.2d, v26.2d, v19.2d
+	WORD $0x4e74cea9 // fmla v9.2d, v21.2d, v20.2d
+	WORD $0x4e6ccf6a // fmla v10.2d, v27.2d, v12.2d
+	WORD $0x6e6edf9c // fmul v28.2d, v28.2d, v14.2d
+	WORD $0x6e6fdfbd // fmul v29.2d, v29.2d, v15.2d
+	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
+	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
+	ADD R10<<3, R3, R11
+	FSTPQ (F28, F29), 0(R11)
+	FSTPQ (F9, F10), 32(R11)
+	WORD $0x4e7cd4a5 // fadd v5.2d, v5.2d, v28.2d
+	WORD $0x4e7dd4c6 // fadd v6.2d, v6.2d, v29.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4e7ccf81 // fmla v1.2d, v28.2d, v28.2d
+	WORD $0x4e7dcfa2 // fmla v2.2d, v29.2d, v29.2d
+	WORD $0x4e69cd23 // fmla v3.2d, v9.2d, v9.2d
+	WORD $0x4e6acd44 // fmla v4.2d, v10.2d, v10.2d
+	ADD R7, R10, R10
+	CMP R6, R10
+	BLT l7
+
+l8:
+	ADD R9<<3, R5, R10
+	FSTPQ (F5, F6), 0(R10)
+	FSTPQ (F7, F8), 32(R10)
+	MOVD 72(R1), R10
+	ADD R9<<3, R10, R10
+	FSTPQ (F1, F2), 0(R10)
+	FSTPQ (F3, F4), 32(R10)
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
+	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x6ea5aca5 // uminp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R10
+	MVN R10, R10
+	ORR R10, R8, R8
+	ADD $8, R9, R9
+	CMP R7, R9
+	BLT l5
+
+l6:
+	MOVD R8, 120(R1)
+	MOVD 136(R1), R2
+	MOVD 144(R1), R4
+	ADD $160, R1, R5
+	VLD1R (R5), [V0.D2]
+	ADD $168, R1, R1
+	VLD1R (R1), [V1.D2]
+	MOVD $0, R1
+	CMP R4, R1
+	BGE l10
+
+l9:
+	ADD R1<<3, R3, R5
+	FLDPQ 0(R5), (F2, F3)
+	FLDPQ 32(R5), (F4, F5)
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	WORD $0x4e60cca3 // fmla v3.2d, v5.2d, v0.2d
+	FMOVQ 672(R0), F4
+	WORD $0x6ee484c6 // sub v6.2d, v6.2d, v4.2d
+	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
+	WORD $0x6ee48442 // sub v2.2d, v2.2d, v4.2d
+	WORD $0x6ee48463 // sub v3.2d, v3.2d, v4.2d
+	WORD $0x4ee68424 // add v4.2d, v1.2d, v6.2d
+	VEXT $8, V6.B16, V6.B16, V5.B16
+	WORD $0x4ee584c6 // add v6.2d, v6.2d, v5.2d
+	WORD $0x4ee68421 // add v1.2d, v1.2d, v6.2d
+	WORD $0x4ec13884 // zip1 v4.2d, v4.2d, v1.2d
+	WORD $0x4ee78425 // add v5.2d, v1.2d, v7.2d
+	VEXT $8, V7.B16, V7.B16, V6.B16
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee78421 // add v1.2d, v1.2d, v7.2d
+	WORD $0x4ec138a5 // zip1 v5.2d, v5.2d, v1.2d
+	WORD $0x4ee28426 // add v6.2d, v1.2d, v2.2d
+	VEXT $8, V2.B16, V2.B16, V7.B16
+	WORD $0x4ee78442 // add v2.2d, v2.2d, v7.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ec138c6 // zip1 v6.2d, v6.2d, v1.2d
+	WORD $0x4ee38422 // add v2.2d, v1.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ec13842 // zip1 v2.2d, v2.2d, v1.2d
+	ADD R1<<3, R2, R5
+	FSTPQ (F4, F5), 0(R5)
+	FSTPQ (F6, F2), 32(R5)
+	ADD $8, R1, R1
+	CMP R4, R1
+	BLT l9
+
+l10:
+	RET
+
+generic:
+	JMP ·exponentiateJointlyFullyGeneric(SB)
 
 // func sumSquares(table unsafe.Pointer)
 TEXT ·sumSquares(SB), NOSPLIT, $0-8
@@ -10291,8 +10939,8 @@ l4:
 	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	MOVD R9, R11
-	ADD $4096, R0, R12
-	FLDPQ 992(R12), (F9, F10)
+	ADD $5120, R0, R12
+	FLDPQ 448(R12), (F9, F10)
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
@@ -10778,7 +11426,7 @@ l4:
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 5120(R0), F0
+	FMOVQ 5600(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -11420,7 +12068,7 @@ l1:
 	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
 	FSTPQ (F8, F9), 0(R6)
 	FSTPQ (F10, F11), 32(R6)
-	FMOVQ 5152(R0), F12
+	FMOVQ 5632(R0), F12
 	WORD $0x6ee8e58d // fcmgt v13.2d, v12.2d, v8.2d
 	WORD $0x6ee9e58e // fcmgt v14.2d, v12.2d, v9.2d
 	WORD $0x6eeae58f // fcmgt v15.2d, v12.2d, v10.2d
@@ -12116,112 +12764,172 @@ DATA constants<>+4288(SB)/8, $0x3fefffffffffffff
 DATA constants<>+4296(SB)/8, $0x3fefffffffffffff
 DATA constants<>+4304(SB)/8, $0x3fefffffffffffff
 DATA constants<>+4312(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4320(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4328(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4336(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4344(SB)/8, $0x3e6e3f390d5199c3
-DATA constants<>+4352(SB)/8, $0xbece30071d77794a
-DATA constants<>+4360(SB)/8, $0xbece30071d77794a
-DATA constants<>+4368(SB)/8, $0xbece30071d77794a
-DATA constants<>+4376(SB)/8, $0xbece30071d77794a
-DATA constants<>+4384(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4392(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4400(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4408(SB)/8, $0x3f250782fda3f83f
-DATA constants<>+4416(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4424(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4432(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4440(SB)/8, $0xbf732d2cce2e5dfd
-DATA constants<>+4448(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4456(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4464(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4472(SB)/8, $0x3fb466bc677587f9
-DATA constants<>+4480(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4488(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4496(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4504(SB)/8, $0xbfe4abbce625be41
-DATA constants<>+4512(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4520(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4528(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4536(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+4544(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4552(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4560(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4568(SB)/8, $0x3e9f3dbe088c1f72
-DATA constants<>+4576(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4584(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4592(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4600(SB)/8, $0xbefa6c9c1f4473cd
-DATA constants<>+4608(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4616(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4624(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4632(SB)/8, $0x3f4e1f4fb60a0dbf
-DATA constants<>+4640(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4648(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4656(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4664(SB)/8, $0xbf955d3c7dbfd90b
-DATA constants<>+4672(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4680(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4688(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4696(SB)/8, $0x3fd03c1f081b0786
-DATA constants<>+4704(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4712(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4720(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4728(SB)/8, $0xbff3bd3cc9be458b
-DATA constants<>+4736(SB)/8, $0xc08ff80000000000
-DATA constants<>+4744(SB)/8, $0xc08ff80000000000
-DATA constants<>+4752(SB)/8, $0xc08ff80000000000
-DATA constants<>+4760(SB)/8, $0xc08ff80000000000
-DATA constants<>+4768(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4776(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4784(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4792(SB)/8, $0x3e3e60640a3f3ef8
-DATA constants<>+4800(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4808(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4816(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4824(SB)/8, $0x3e7b6571f6519784
-DATA constants<>+4832(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4840(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4848(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4856(SB)/8, $0x3eb62bfd476c729d
-DATA constants<>+4864(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4872(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4880(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4888(SB)/8, $0x3eeffcb7677163b5
-DATA constants<>+4896(SB)/8, $0x3f243091309701a6
-DATA constants<>+4904(SB)/8, $0x3f243091309701a6
-DATA constants<>+4912(SB)/8, $0x3f243091309701a6
-DATA constants<>+4920(SB)/8, $0x3f243091309701a6
-DATA constants<>+4928(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+4936(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+4944(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+4952(SB)/8, $0x3f55d87fe9090014
-DATA constants<>+4960(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+4968(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+4976(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+4984(SB)/8, $0x3f83b2ab6fba1dd8
-DATA constants<>+4992(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5000(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5008(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5016(SB)/8, $0x3fac6b08d7044115
-DATA constants<>+5024(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5032(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5040(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5048(SB)/8, $0x3fcebfbdff82c598
-DATA constants<>+5056(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5064(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5072(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5080(SB)/8, $0x3fe62e42fefa39f7
-DATA constants<>+5088(SB)/8, $0xffffffffffffffff
-DATA constants<>+5096(SB)/8, $0xffffffffffffffff
-DATA constants<>+5104(SB)/8, $0xffffffffffffffff
-DATA constants<>+5112(SB)/8, $0xffffffffffffffff
-DATA constants<>+5120(SB)/8, $0x00000000ffffffff
-DATA constants<>+5128(SB)/8, $0x00000000ffffffff
-DATA constants<>+5136(SB)/8, $0x00000000ffffffff
-DATA constants<>+5144(SB)/8, $0x00000000ffffffff
-DATA constants<>+5152(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5160(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5168(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5176(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $5184
+DATA constants<>+4320(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4328(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4336(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4344(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4352(SB)/8, $0x0000000100000001
+DATA constants<>+4360(SB)/8, $0x0000000100000001
+DATA constants<>+4368(SB)/8, $0x0000000100000001
+DATA constants<>+4376(SB)/8, $0x0000000100000001
+DATA constants<>+4384(SB)/8, $0x2f8000002f800000
+DATA constants<>+4392(SB)/8, $0x2f8000002f800000
+DATA constants<>+4400(SB)/8, $0x2f8000002f800000
+DATA constants<>+4408(SB)/8, $0x2f8000002f800000
+DATA constants<>+4416(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4424(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4432(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4440(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4448(SB)/8, $0x007fffff007fffff
+DATA constants<>+4456(SB)/8, $0x007fffff007fffff
+DATA constants<>+4464(SB)/8, $0x007fffff007fffff
+DATA constants<>+4472(SB)/8, $0x007fffff007fffff
+DATA constants<>+4480(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4488(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4496(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4504(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4512(SB)/8, $0x7f8000007f800000
+DATA constants<>+4520(SB)/8, $0x7f8000007f800000
+DATA constants<>+4528(SB)/8, $0x7f8000007f800000
+DATA constants<>+4536(SB)/8, $0x7f8000007f800000
+DATA constants<>+4544(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4552(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4560(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4568(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4576(SB)/8, $0xb4317218b4317218
+DATA constants<>+4584(SB)/8, $0xb4317218b4317218
+DATA constants<>+4592(SB)/8, $0xb4317218b4317218
+DATA constants<>+4600(SB)/8, $0xb4317218b4317218
+DATA constants<>+4608(SB)/8, $0x3300000033000000
+DATA constants<>+4616(SB)/8, $0x3300000033000000
+DATA constants<>+4624(SB)/8, $0x3300000033000000
+DATA constants<>+4632(SB)/8, $0x3300000033000000
+DATA constants<>+4640(SB)/8, $0x3f8000003f800000
+DATA constants<>+4648(SB)/8, $0x3f8000003f800000
+DATA constants<>+4656(SB)/8, $0x3f8000003f800000
+DATA constants<>+4664(SB)/8, $0x3f8000003f800000
+DATA constants<>+4672(SB)/8, $0xbf193810bf193810
+DATA constants<>+4680(SB)/8, $0xbf193810bf193810
+DATA constants<>+4688(SB)/8, $0xbf193810bf193810
+DATA constants<>+4696(SB)/8, $0xbf193810bf193810
+DATA constants<>+4704(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4712(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4720(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4728(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4736(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4744(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4752(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4760(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4768(SB)/8, $0xc0800000c0800000
+DATA constants<>+4776(SB)/8, $0xc0800000c0800000
+DATA constants<>+4784(SB)/8, $0xc0800000c0800000
+DATA constants<>+4792(SB)/8, $0xc0800000c0800000
+DATA constants<>+4800(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4808(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4816(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4824(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+4832(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4840(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4848(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4856(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+4864(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4872(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4880(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4888(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+4896(SB)/8, $0x3da334783da33478
+DATA constants<>+4904(SB)/8, $0x3da334783da33478
+DATA constants<>+4912(SB)/8, $0x3da334783da33478
+DATA constants<>+4920(SB)/8, $0x3da334783da33478
+DATA constants<>+4928(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+4936(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+4944(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+4952(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+4960(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+4968(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+4976(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+4984(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+4992(SB)/8, $0x8000000000000000
+DATA constants<>+5000(SB)/8, $0x8000000000000000
+DATA constants<>+5008(SB)/8, $0x8000000000000000
+DATA constants<>+5016(SB)/8, $0x8000000000000000
+DATA constants<>+5024(SB)/8, $0x3800000000000000
+DATA constants<>+5032(SB)/8, $0x3800000000000000
+DATA constants<>+5040(SB)/8, $0x3800000000000000
+DATA constants<>+5048(SB)/8, $0x3800000000000000
+DATA constants<>+5056(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5064(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5072(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5080(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5088(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5096(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5104(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5112(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5120(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5128(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5136(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5144(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5152(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5160(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5168(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5176(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5184(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5192(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5200(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5208(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5216(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5224(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5232(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5240(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5248(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5256(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5264(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5272(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5280(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5288(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5296(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5304(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5312(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5320(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5328(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5336(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5344(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5352(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5360(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5368(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5376(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5384(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5392(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5400(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5408(SB)/8, $0x3f2430913096352c
+DATA constants<>+5416(SB)/8, $0x3f2430913096352c
+DATA constants<>+5424(SB)/8, $0x3f2430913096352c
+DATA constants<>+5432(SB)/8, $0x3f2430913096352c
+DATA constants<>+5440(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5448(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5456(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5464(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5472(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5480(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5488(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5496(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5504(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5512(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5520(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5528(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5536(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5544(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5552(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5560(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5568(SB)/8, $0xffffffffffffffff
+DATA constants<>+5576(SB)/8, $0xffffffffffffffff
+DATA constants<>+5584(SB)/8, $0xffffffffffffffff
+DATA constants<>+5592(SB)/8, $0xffffffffffffffff
+DATA constants<>+5600(SB)/8, $0x00000000ffffffff
+DATA constants<>+5608(SB)/8, $0x00000000ffffffff
+DATA constants<>+5616(SB)/8, $0x00000000ffffffff
+DATA constants<>+5624(SB)/8, $0x00000000ffffffff
+DATA constants<>+5632(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5640(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5648(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5656(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $5664

@@ -18,8 +18,8 @@ func uniforms(state, out unsafe.Pointer, n, lanes int) {
 	uniformsGeneric(state, out, n, lanes)
 }
 
-func boxMuller(values unsafe.Pointer, n, lanes int) {
-	boxMullerGeneric(values, n, lanes)
+func normals(state, out unsafe.Pointer, n, lanes int) {
+	normalsGeneric(state, out, n, lanes)
 }
 
 func exponentiate(table, logs unsafe.Pointer) {
@@ -28,6 +28,14 @@ func exponentiate(table, logs unsafe.Pointer) {
 
 func exponentiateJointly(table, logs unsafe.Pointer) {
 	exponentiateJointlyGeneric(table, logs)
+}
+
+func exponentiateFully(table, logs unsafe.Pointer) {
+	exponentiateFullyGeneric(table, logs)
+}
+
+func exponentiateJointlyFully(table, logs unsafe.Pointer) {
+	exponentiateJointlyFullyGeneric(table, logs)
 }
 
 func sumSquares(table unsafe.Pointer) {

@@ -3747,20 +3747,20 @@ func uniformsGeneric(state, out unsafe.Pointer, n, lanes int) {
 		v13 := *(*uint64)(unsafe.Add(state, 8*v12))
 		for i14 := i6; i14 < n; i14 += lanes {
 			v15 := v7 + v13
-			v16 := v15 >> 12
-			v18 := v16 | uint64(0x3ff0000000000000)
-			v20 := math.Float64frombits(v18) - float64(0.9999999999999999)
-			*(*float64)(unsafe.Add(out, 8*i14)) = v20
-			v21 := v9 << 17
+			v16 := v9 << 17
 			v11 = v11 ^ v7
 			v13 = v13 ^ v9
 			v9 = v9 ^ v11
 			v7 = v7 ^ v13
-			v11 = v11 ^ v21
-			v22 := v13 << 45
-			v23 := v13 >> 19
-			v24 := v22 | v23
-			v13 = v24
+			v11 = v11 ^ v16
+			v17 := v13 << 45
+			v18 := v13 >> 19
+			v19 := v17 | v18
+			v13 = v19
+			v20 := v15 >> 12
+			v22 := v20 | uint64(0x3ff0000000000000)
+			v24 := math.Float64frombits(v22) - float64(0.9999999999999999)
+			*(*float64)(unsafe.Add(out, 8*i14)) = v24
 		}
 		*(*uint64)(unsafe.Add(state, 8*i6)) = v7
 		*(*uint64)(unsafe.Add(state, 8*v8)) = v9
@@ -3769,70 +3769,138 @@ func uniformsGeneric(state, out unsafe.Pointer, n, lanes int) {
 	}
 }
 
-func boxMullerGeneric(values unsafe.Pointer, n, lanes int) {
-	v3 := unsafe.Add(values, 8*lanes)
-	v4 := lanes + lanes
-	for i7 := 0; i7 < lanes; i7 += 1 {
-		for i8 := i7; i8 < n; i8 += v4 {
-			v9 := *(*float64)(unsafe.Add(values, 8*i8))
-			v11 := math.Float64bits(v9) + uint64(0x95f619980c433)
-			v12 := v11 >> 52
-			v14 := v12 | uint64(0x4330000000000000)
-			v16 := math.Float64frombits(v14) - float64(4.503599627371519e+15)
-			v18 := v11 & uint64(0xfffffffffffff)
-			v20 := v18 + uint64(0x3fe6a09e667f3bcd)
-			v22 := math.Float64frombits(v20) - float64(1)
-			v24 := float64(-2) - v22
-			v25 := v22 / v24
-			v26 := float64(v25 * v25)
-			v27 := float64(v26 * v26)
-			v29 := float64(-0.1461722010170369)
-			v31 := float64(-0.15331654528864483)
-			v29 = math.FMA(v29, v27, float64(-0.18182891314269))
-			v31 = math.FMA(v31, v27, float64(-0.22222211101879027))
-			v29 = math.FMA(v29, v27, float64(-0.28571428626199113))
-			v31 = math.FMA(v31, v27, float64(-0.3999999999989895))
-			v29 = math.FMA(v29, v27, float64(-0.666666666666667))
-			v29 = math.FMA(v31, v26, v29)
-			v29 = math.FMA(v29, v26, v22)
-			v29 = math.FMA(v29, v25, v22)
-			v29 = math.FMA(v16, float64(0.6931471805599453), v29)
-			*(*float64)(unsafe.Add(values, 8*i8)) = v29
+func normalsGeneric(state, out unsafe.Pointer, n, lanes int) {
+	v4 := unsafe.Add(out, 8*lanes)
+	v5 := lanes + lanes
+	v6 := v5 + v5
+	for i9 := 0; i9 < lanes; i9 += 1 {
+		v10 := *(*uint64)(unsafe.Add(state, 8*i9))
+		v11 := i9 + lanes
+		v12 := *(*uint64)(unsafe.Add(state, 8*v11))
+		v13 := v11 + lanes
+		v14 := *(*uint64)(unsafe.Add(state, 8*v13))
+		v15 := v13 + lanes
+		v16 := *(*uint64)(unsafe.Add(state, 8*v15))
+		for i17 := i9; i17 < n; i17 += v6 {
+			v18 := v10 + v16
+			v19 := v12 << 17
+			v14 = v14 ^ v10
+			v16 = v16 ^ v12
+			v12 = v12 ^ v14
+			v10 = v10 ^ v16
+			v14 = v14 ^ v19
+			v20 := v16 << 45
+			v21 := v16 >> 19
+			v22 := v20 | v21
+			v16 = v22
+			*(*uint64)(unsafe.Add(out, 8*i17)) = v18
+			v23 := v10 + v16
+			v24 := v12 << 17
+			v14 = v14 ^ v10
+			v16 = v16 ^ v12
+			v12 = v12 ^ v14
+			v10 = v10 ^ v16
+			v14 = v14 ^ v24
+			v25 := v16 << 45
+			v26 := v16 >> 19
+			v27 := v25 | v26
+			v16 = v27
+			*(*uint64)(unsafe.Add(v4, 8*i17)) = v23
 		}
-		for i38 := i7; i38 < n; i38 += v4 {
-			v39 := *(*float64)(unsafe.Add(values, 8*i38))
-			v41 := math.Float64bits(v39) & uint64(0x7fffffffffffffff)
-			v42 := math.Sqrt(math.Float64frombits(v41))
-			v43 := *(*float64)(unsafe.Add(v3, 8*i38))
-			v45 := v43 + float64(0.9999999999999999)
-			v47 := v43 - float64(0.5)
-			v48 := float64(v47 * v47)
-			v50 := float64(5.6339361322738365e-08)
-			v50 = math.FMA(v50, v48, float64(-3.598643370613491e-06))
-			v50 = math.FMA(v50, v48, float64(0.00016044115074714986))
-			v50 = math.FMA(v50, v48, float64(-0.0046817541323416175))
-			v50 = math.FMA(v50, v48, float64(0.07969262624604302))
-			v50 = math.FMA(v50, v48, float64(-0.6459640975062443))
-			v50 = math.FMA(v50, v48, float64(1.5707963267948966))
-			v57 := float64(v50 * v47)
-			v59 := float64(4.6552987291490916e-07)
-			v59 = math.FMA(v59, v48, float64(-2.520013545491747e-05))
-			v59 = math.FMA(v59, v48, float64(0.0009192599500952788))
-			v59 = math.FMA(v59, v48, float64(-0.020863480734953515))
-			v59 = math.FMA(v59, v48, float64(0.2536695078998651))
-			v59 = math.FMA(v59, v48, float64(-1.2337005501361513))
-			v59 = math.FMA(v59, v48, float64(1))
-			v66 := v59 - v57
-			v67 := math.Float64bits(v45) << 63
-			v68 := math.Float64bits(v66) ^ v67
-			v69 := v59 + v57
-			v70 := math.Float64bits(v45) >> 1
-			v71 := v70 << 63
-			v72 := math.Float64bits(v69) ^ v71
-			v73 := float64(v42 * math.Float64frombits(v68))
-			*(*float64)(unsafe.Add(values, 8*i38)) = v73
-			v74 := float64(v42 * math.Float64frombits(v72))
-			*(*float64)(unsafe.Add(v3, 8*i38)) = v74
+		*(*uint64)(unsafe.Add(state, 8*i9)) = v10
+		*(*uint64)(unsafe.Add(state, 8*v11)) = v12
+		*(*uint64)(unsafe.Add(state, 8*v13)) = v14
+		*(*uint64)(unsafe.Add(state, 8*v15)) = v16
+	}
+	v28 := unsafe.Add(v4, 8*lanes)
+	v29 := unsafe.Add(v28, 8*lanes)
+	for i32 := 0; i32 < lanes; i32 += 1 {
+		for i33 := i32; i33 < n; i33 += v6 {
+			v34 := *(*uint64)(unsafe.Add(out, 8*i33))
+			v35 := *(*uint64)(unsafe.Add(v4, 8*i33))
+			v37 := mulWords(v35, uint64(0x9e3779b99e3779b9))
+			v39 := v37 | uint64(0x100000001)
+			v40 := pairOf(v39).fromWords()
+			v42 := pairOf(v34).fromWords()
+			v43 := v40.mul(twice(2.3283064e-10))
+			v44 := v43.add(v42)
+			v46 := v44.bits() + uint64(0x4afb0d004afb0d)
+			v48 := v46 & uint64(0x7fffff007fffff)
+			v50 := v48 + uint64(0x3f3504f33f3504f3)
+			v52 := v46 & uint64(0x7f8000007f800000)
+			v53 := pairOf(v52).fromWords()
+			v55 := v53.sub(twice(1.3254e+09))
+			v58 := v55.mul(twice(-1.6525917e-07))
+			v59 := v58.add(twice(2.9802322e-08))
+			v61 := pairOf(v50).sub(twice(1))
+			v63 := pairOf(v50).add(twice(1))
+			v64 := v61.div(v63)
+			v65 := v64.mul(v64)
+			v68 := v65.mul(twice(-0.5985117))
+			v69 := v68.add(twice(-0.799496))
+			v71 := v65.mul(v69)
+			v72 := v71.add(twice(-1.3333364))
+			v74 := v65.mul(v72)
+			v75 := v74.add(twice(-4))
+			v76 := v64.mul(v75)
+			v77 := v76.add(v59)
+			*(*pair)(unsafe.Add(out, 8*i33)) = v77
+		}
+		for i78 := i32; i78 < n; i78 += v6 {
+			v79 := *(*uint64)(unsafe.Add(out, 8*i78))
+			v80 := pairOf(v79).sqrt()
+			v81 := *(*uint64)(unsafe.Add(v4, 8*i78))
+			v83 := v81 & uint64(0x7fffff007fffff)
+			v85 := v83 | twice(1).bits()
+			v87 := pairOf(v85).sub(twice(0.99999994))
+			v89 := twice(1).sub(v87)
+			v90 := v87.mul(v87)
+			v93 := v90.mul(twice(0.00015167512))
+			v94 := v93.add(twice(-0.0046741506))
+			v96 := v90.mul(v94)
+			v97 := v96.add(twice(0.07968992))
+			v99 := v90.mul(v97)
+			v100 := v99.add(twice(-0.6459638))
+			v102 := v90.mul(v100)
+			v103 := v102.add(twice(1.5707964))
+			v104 := v87.mul(v80)
+			v103 = v103.mul(v104)
+			v106 := v81 & uint64(0x8000000000000000)
+			v108 := v106 | uint64(0x3800000000000000)
+			v109 := v103.bits() >> 3
+			v110 := v109 + v108
+			*(*uint64)(unsafe.Add(out, 8*i78)) = v110
+			v111 := v103.bits() << 32
+			v112 := v81 << 32
+			v114 := v112 & uint64(0x8000000000000000)
+			v116 := v114 | uint64(0x3800000000000000)
+			v117 := v111 >> 3
+			v118 := v117 + v116
+			*(*uint64)(unsafe.Add(v4, 8*i78)) = v118
+			v119 := v89.mul(v89)
+			v122 := v119.mul(twice(0.00015167512))
+			v123 := v122.add(twice(-0.0046741506))
+			v125 := v119.mul(v123)
+			v126 := v125.add(twice(0.07968992))
+			v128 := v119.mul(v126)
+			v129 := v128.add(twice(-0.6459638))
+			v131 := v119.mul(v129)
+			v132 := v131.add(twice(1.5707964))
+			v133 := v89.mul(v80)
+			v132 = v132.mul(v133)
+			v134 := v81 << 1
+			v136 := v134 & uint64(0x8000000000000000)
+			v138 := v136 | uint64(0x3800000000000000)
+			v139 := v132.bits() >> 3
+			v140 := v139 + v138
+			*(*uint64)(unsafe.Add(v28, 8*i78)) = v140
+			v141 := v132.bits() << 32
+			v142 := v81 << 33
+			v144 := v142 & uint64(0x8000000000000000)
+			v146 := v144 | uint64(0x3800000000000000)
+			v147 := v141 >> 3
+			v148 := v147 + v146
+			*(*uint64)(unsafe.Add(v29, 8*i78)) = v148
 		}
 	}
 }
@@ -3860,32 +3928,25 @@ func exponentiateGeneric(table, logs unsafe.Pointer) {
 		for i28 := i24; i28 < v9; i28 += v12 {
 			v29 := *(*float64)(unsafe.Add(logs, 8*i28))
 			v30 := v29 - v25
-			v33 := float64(v30 * float64(1.4426950408889634))
-			v34 := larger(float64(-1023), v33)
-			v36 := v34 + float64(6.755399441056767e+15)
-			v38 := v36 - float64(6.755399441056767e+15)
-			v34 = v34 - v38
-			v39 := float64(v34 * v34)
-			v41 := float64(7.072586214560619e-09)
-			v43 := float64(1.0205905949661047e-07)
-			v41 = math.FMA(v41, v39, float64(1.3215442586429442e-06))
-			v43 = math.FMA(v43, v39, float64(1.5252672922171304e-05))
-			v41 = math.FMA(v41, v39, float64(0.00015403530441738844))
-			v43 = math.FMA(v43, v39, float64(0.0013333558200798777))
-			v41 = math.FMA(v41, v39, float64(0.009618129107606885))
-			v43 = math.FMA(v43, v39, float64(0.05550410866465164))
-			v41 = math.FMA(v41, v39, float64(0.24022650695910097))
-			v43 = math.FMA(v43, v39, float64(0.6931471805599462))
-			v41 = math.FMA(v41, v39, float64(1))
-			v41 = math.FMA(v43, v34, v41)
-			v53 := math.Float64bits(v36) << 52
-			v41 = float64(v41 * math.Float64frombits(v53))
-			*(*float64)(unsafe.Add(v3, 8*i28)) = v41
-			v27 = v27 + v41
+			v32 := larger(float64(-709.0895657128241), v30)
+			v35 := float64(1.4426950408889634)
+			v35 = math.FMA(v35, v32, float64(6.755399441056767e+15))
+			v37 := float64(6.755399441056767e+15) - v35
+			v37 = math.FMA(v32, float64(1.4426950408889634), v37)
+			v39 := math.Float64bits(v35) << 52
+			v41 := float64(0.0013386749693605042)
+			v41 = math.FMA(v41, v37, float64(0.009671875593292207))
+			v41 = math.FMA(v41, v37, float64(0.05550369694776578))
+			v41 = math.FMA(v41, v37, float64(0.24022234601803294))
+			v41 = math.FMA(v41, v37, float64(0.6931471805616887))
+			v41 = math.FMA(v41, v37, float64(1))
+			v47 := float64(v41 * math.Float64frombits(v39))
+			*(*float64)(unsafe.Add(v3, 8*i28)) = v47
+			v27 = v27 + v47
 		}
 		*(*float64)(unsafe.Add(v7, 8*i24)) = v27
-		v55 := math.IsNaN(v27) || math.IsNaN(float64(0))
-		if v55 {
+		v49 := math.IsNaN(v27) || math.IsNaN(float64(0))
+		if v49 {
 			v21 = 1
 		}
 	}
@@ -3931,51 +3992,188 @@ func exponentiateJointlyGeneric(table, logs unsafe.Pointer) {
 		for i52 := i24; i52 < v9; i52 += v12 {
 			v53 := *(*float64)(unsafe.Add(logs, 8*i52))
 			v54 := v53 - v47
-			v57 := float64(v54 * float64(1.4426950408889634))
-			v58 := larger(float64(-1023), v57)
-			v60 := v58 + float64(6.755399441056767e+15)
-			v62 := v60 - float64(6.755399441056767e+15)
-			v58 = v58 - v62
-			v63 := float64(v58 * v58)
-			v65 := float64(7.072586214560619e-09)
-			v67 := float64(1.0205905949661047e-07)
-			v65 = math.FMA(v65, v63, float64(1.3215442586429442e-06))
-			v67 = math.FMA(v67, v63, float64(1.5252672922171304e-05))
-			v65 = math.FMA(v65, v63, float64(0.00015403530441738844))
-			v67 = math.FMA(v67, v63, float64(0.0013333558200798777))
-			v65 = math.FMA(v65, v63, float64(0.009618129107606885))
-			v67 = math.FMA(v67, v63, float64(0.05550410866465164))
-			v65 = math.FMA(v65, v63, float64(0.24022650695910097))
-			v67 = math.FMA(v67, v63, float64(0.6931471805599462))
-			v65 = math.FMA(v65, v63, float64(1))
-			v65 = math.FMA(v67, v58, v65)
-			v77 := math.Float64bits(v60) << 52
-			v65 = float64(v65 * math.Float64frombits(v77))
-			*(*float64)(unsafe.Add(v3, 8*i52)) = v65
-			v51 = v51 + v65
-			v49 = math.FMA(v65, v65, v49)
+			v56 := larger(float64(-709.0895657128241), v54)
+			v59 := float64(1.4426950408889634)
+			v59 = math.FMA(v59, v56, float64(6.755399441056767e+15))
+			v61 := float64(6.755399441056767e+15) - v59
+			v61 = math.FMA(v56, float64(1.4426950408889634), v61)
+			v63 := math.Float64bits(v59) << 52
+			v65 := float64(0.0013386749693605042)
+			v65 = math.FMA(v65, v61, float64(0.009671875593292207))
+			v65 = math.FMA(v65, v61, float64(0.05550369694776578))
+			v65 = math.FMA(v65, v61, float64(0.24022234601803294))
+			v65 = math.FMA(v65, v61, float64(0.6931471805616887))
+			v65 = math.FMA(v65, v61, float64(1))
+			v71 := float64(v65 * math.Float64frombits(v63))
+			*(*float64)(unsafe.Add(v3, 8*i52)) = v71
+			v51 = v51 + v71
+			v49 = math.FMA(v71, v71, v49)
 		}
 		*(*float64)(unsafe.Add(v7, 8*i24)) = v51
-		v79 := *(*unsafe.Pointer)(unsafe.Add(table, 8*9))
-		*(*float64)(unsafe.Add(v79, 8*i24)) = v49
-		v81 := math.IsNaN(v51) || math.IsNaN(float64(0))
-		if v81 {
+		v73 := *(*unsafe.Pointer)(unsafe.Add(table, 8*9))
+		*(*float64)(unsafe.Add(v73, 8*i24)) = v49
+		v75 := math.IsNaN(v51) || math.IsNaN(float64(0))
+		if v75 {
 			v21 = 1
 		}
 	}
 	*(*int)(unsafe.Add(table, 8*15)) = v21
-	v84 := *(*unsafe.Pointer)(unsafe.Add(table, 8*17))
-	v86 := *(*int)(unsafe.Add(table, 8*18))
-	v88 := *(*uint64)(unsafe.Add(table, 8*20))
-	v90 := *(*uint64)(unsafe.Add(table, 8*21))
-	for i93 := 0; i93 < v86; i93 += 1 {
-		v94 := *(*float64)(unsafe.Add(v3, 8*i93))
-		v96 := v94
-		v96 = math.FMA(v96, math.Float64frombits(v88), float64(4.503599627370496e+15))
-		v98 := math.Float64bits(v96) - uint64(0x4330000000000000)
-		v90 = v90 + v98
-		v99 := v90
-		*(*uint64)(unsafe.Add(v84, 8*i93)) = v99
+	v78 := *(*unsafe.Pointer)(unsafe.Add(table, 8*17))
+	v80 := *(*int)(unsafe.Add(table, 8*18))
+	v82 := *(*uint64)(unsafe.Add(table, 8*20))
+	v84 := *(*uint64)(unsafe.Add(table, 8*21))
+	for i87 := 0; i87 < v80; i87 += 1 {
+		v88 := *(*float64)(unsafe.Add(v3, 8*i87))
+		v90 := v88
+		v90 = math.FMA(v90, math.Float64frombits(v82), float64(4.503599627370496e+15))
+		v92 := math.Float64bits(v90) - uint64(0x4330000000000000)
+		v84 = v84 + v92
+		v93 := v84
+		*(*uint64)(unsafe.Add(v78, 8*i87)) = v93
+	}
+}
+
+func exponentiateFullyGeneric(table, logs unsafe.Pointer) {
+	v3 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v5 := *(*unsafe.Pointer)(unsafe.Add(table, 8*3))
+	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*6))
+	v9 := *(*int)(unsafe.Add(table, 8*1))
+	v11 := *(*int)(unsafe.Add(table, 8*7))
+	v12 := v11
+	for i15 := 0; i15 < v12; i15 += 1 {
+		v16 := *(*float64)(unsafe.Add(logs, 8*i15))
+		v17 := i15 + v12
+		for i18 := v17; i18 < v9; i18 += v12 {
+			v19 := *(*float64)(unsafe.Add(logs, 8*i18))
+			v16 = max(v16, v19)
+		}
+		*(*float64)(unsafe.Add(v5, 8*i15)) = v16
+	}
+	v21 := 0
+	for i24 := 0; i24 < v12; i24 += 1 {
+		v25 := *(*float64)(unsafe.Add(v5, 8*i24))
+		v27 := float64(0)
+		for i28 := i24; i28 < v9; i28 += v12 {
+			v29 := *(*float64)(unsafe.Add(logs, 8*i28))
+			v30 := v29 - v25
+			v32 := larger(float64(-709.0895657128241), v30)
+			v35 := float64(1.4426950408889634)
+			v35 = math.FMA(v35, v32, float64(6.755399441056767e+15))
+			v37 := float64(6.755399441056767e+15) - v35
+			v37 = math.FMA(v32, float64(1.4426950408889634), v37)
+			v39 := math.Float64bits(v35) << 52
+			v40 := float64(v37 * v37)
+			v42 := float64(4.455079447560667e-10)
+			v44 := float64(7.072808972447851e-09)
+			v42 = math.FMA(v42, v40, float64(1.0178062015584582e-07))
+			v44 = math.FMA(v44, v40, float64(1.3215441780392262e-06))
+			v42 = math.FMA(v42, v40, float64(1.5252733829761597e-05))
+			v44 = math.FMA(v44, v40, float64(0.0001540353044159696))
+			v42 = math.FMA(v42, v40, float64(0.00133335581464185))
+			v44 = math.FMA(v44, v40, float64(0.009618129107609827))
+			v42 = math.FMA(v42, v40, float64(0.055504108664821576))
+			v44 = math.FMA(v44, v40, float64(0.2402265069591007))
+			v42 = math.FMA(v42, v40, float64(0.6931471805599453))
+			v44 = math.FMA(v44, v40, float64(1))
+			v44 = math.FMA(v42, v37, v44)
+			v55 := float64(v44 * math.Float64frombits(v39))
+			*(*float64)(unsafe.Add(v3, 8*i28)) = v55
+			v27 = v27 + v55
+		}
+		*(*float64)(unsafe.Add(v7, 8*i24)) = v27
+		v57 := math.IsNaN(v27) || math.IsNaN(float64(0))
+		if v57 {
+			v21 = 1
+		}
+	}
+	*(*int)(unsafe.Add(table, 8*15)) = v21
+}
+
+func exponentiateJointlyFullyGeneric(table, logs unsafe.Pointer) {
+	v3 := *(*unsafe.Pointer)(unsafe.Add(table, 8*0))
+	v5 := *(*unsafe.Pointer)(unsafe.Add(table, 8*3))
+	v7 := *(*unsafe.Pointer)(unsafe.Add(table, 8*6))
+	v9 := *(*int)(unsafe.Add(table, 8*1))
+	v11 := *(*int)(unsafe.Add(table, 8*7))
+	v12 := v11
+	for i15 := 0; i15 < v12; i15 += 1 {
+		v16 := *(*float64)(unsafe.Add(logs, 8*i15))
+		v17 := i15 + v12
+		for i18 := v17; i18 < v9; i18 += v12 {
+			v19 := *(*float64)(unsafe.Add(logs, 8*i18))
+			v16 = max(v16, v19)
+		}
+		*(*float64)(unsafe.Add(v5, 8*i15)) = v16
+	}
+	v21 := 0
+	for i24 := 0; i24 < v12; i24 += 1 {
+		v26 := *(*float64)(unsafe.Add(v5, 8*0))
+		v28 := *(*float64)(unsafe.Add(v5, 8*1))
+		v29 := max(v26, v28)
+		v31 := *(*float64)(unsafe.Add(v5, 8*2))
+		v33 := *(*float64)(unsafe.Add(v5, 8*3))
+		v34 := max(v31, v33)
+		v35 := max(v29, v34)
+		v37 := *(*float64)(unsafe.Add(v5, 8*4))
+		v39 := *(*float64)(unsafe.Add(v5, 8*5))
+		v40 := max(v37, v39)
+		v42 := *(*float64)(unsafe.Add(v5, 8*6))
+		v44 := *(*float64)(unsafe.Add(v5, 8*7))
+		v45 := max(v42, v44)
+		v46 := max(v40, v45)
+		v47 := max(v35, v46)
+		v49 := float64(0)
+		*(*float64)(unsafe.Add(v5, 8*i24)) = v47
+		v51 := float64(0)
+		for i52 := i24; i52 < v9; i52 += v12 {
+			v53 := *(*float64)(unsafe.Add(logs, 8*i52))
+			v54 := v53 - v47
+			v56 := larger(float64(-709.0895657128241), v54)
+			v59 := float64(1.4426950408889634)
+			v59 = math.FMA(v59, v56, float64(6.755399441056767e+15))
+			v61 := float64(6.755399441056767e+15) - v59
+			v61 = math.FMA(v56, float64(1.4426950408889634), v61)
+			v63 := math.Float64bits(v59) << 52
+			v64 := float64(v61 * v61)
+			v66 := float64(4.455079447560667e-10)
+			v68 := float64(7.072808972447851e-09)
+			v66 = math.FMA(v66, v64, float64(1.0178062015584582e-07))
+			v68 = math.FMA(v68, v64, float64(1.3215441780392262e-06))
+			v66 = math.FMA(v66, v64, float64(1.5252733829761597e-05))
+			v68 = math.FMA(v68, v64, float64(0.0001540353044159696))
+			v66 = math.FMA(v66, v64, float64(0.00133335581464185))
+			v68 = math.FMA(v68, v64, float64(0.009618129107609827))
+			v66 = math.FMA(v66, v64, float64(0.055504108664821576))
+			v68 = math.FMA(v68, v64, float64(0.2402265069591007))
+			v66 = math.FMA(v66, v64, float64(0.6931471805599453))
+			v68 = math.FMA(v68, v64, float64(1))
+			v68 = math.FMA(v66, v61, v68)
+			v79 := float64(v68 * math.Float64frombits(v63))
+			*(*float64)(unsafe.Add(v3, 8*i52)) = v79
+			v51 = v51 + v79
+			v49 = math.FMA(v79, v79, v49)
+		}
+		*(*float64)(unsafe.Add(v7, 8*i24)) = v51
+		v81 := *(*unsafe.Pointer)(unsafe.Add(table, 8*9))
+		*(*float64)(unsafe.Add(v81, 8*i24)) = v49
+		v83 := math.IsNaN(v51) || math.IsNaN(float64(0))
+		if v83 {
+			v21 = 1
+		}
+	}
+	*(*int)(unsafe.Add(table, 8*15)) = v21
+	v86 := *(*unsafe.Pointer)(unsafe.Add(table, 8*17))
+	v88 := *(*int)(unsafe.Add(table, 8*18))
+	v90 := *(*uint64)(unsafe.Add(table, 8*20))
+	v92 := *(*uint64)(unsafe.Add(table, 8*21))
+	for i95 := 0; i95 < v88; i95 += 1 {
+		v96 := *(*float64)(unsafe.Add(v3, 8*i95))
+		v98 := v96
+		v98 = math.FMA(v98, math.Float64frombits(v90), float64(4.503599627370496e+15))
+		v100 := math.Float64bits(v98) - uint64(0x4330000000000000)
+		v92 = v92 + v100
+		v101 := v92
+		*(*uint64)(unsafe.Add(v86, 8*i95)) = v101
 	}
 }
 

@@ -7,11 +7,13 @@ func Uniforms(state []uint64, out []float64) {
 	uniforms(start(state), start(out), wholeRows(len(out), lanes), lanes)
 }
 
-// Normals is like Uniforms, for standard normal values in pairs of rows.
+// NormalRows is the number of rows that Normals makes at a time.
+const NormalRows = 4
+
+// Normals is like Uniforms, for standard normal values with the precision of a float32.
 func Normals(state []uint64, out []float64) {
 	lanes := len(state) / 4
-	Uniforms(state, out)
-	boxMuller(start(out), wholeRows(len(out), 2*lanes), lanes)
+	normals(start(state), start(out), wholeRows(len(out), NormalRows*lanes), lanes)
 }
 
 func wholeRows(n, lanes int) int {

@@ -124,7 +124,7 @@ func (r *trial) weights(lanes int) {
 		coin := func() []int { return r.indices(lanes, func(int) int { return r.rng.IntN(2) }) }
 		positions := func(n int) []int { return r.indices(n, func(k int) int { return r.rng.IntN(rows)*lanes + k%lanes }) }
 		uniform := func(n int) []float64 { return r.values(n, r.rng.Float64) }
-		w := Weights{Values: r.values(n, r.awkward), Top: perLane(), Sum: perLane(), Squares: perLane()}
+		w := Weights{Values: r.values(n, r.awkward), Top: perLane(), Sum: perLane(), Squares: perLane(), Coarse: rows%2 == 0}
 		logs := r.values(n, r.logWeight)
 		for lane, k := range positions(lanes) {
 			logs[k] = -float64(lane) / 8
@@ -140,7 +140,7 @@ func (r *trial) weights(lanes int) {
 		w.Search(positions(n), uniform(lanes), true)
 		w.AddUnless(r.values(n, r.logWeight), logs, coin(), coin())
 		if lanes == Width {
-			joint := Weights{Values: r.values(n, r.awkward), Top: perLane(), Sum: perLane(), Squares: perLane()}
+			joint := Weights{Values: r.values(n, r.awkward), Top: perLane(), Sum: perLane(), Squares: perLane(), Coarse: rows%2 == 0}
 			joint.AlsoSum(positions(n), 0x1p40)
 			r.note(joint.ExponentiateJointly(logs))
 		}
@@ -187,8 +187,8 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 	}{
 		{"ops", (*trial).everyOp, 0x260fb01e64a7b09c},
 		{"counts", (*trial).counts, 0xfe555527c96497a1},
-		{"draws", (*trial).draws, 0x7aa836f0e9e50f60},
-		{"weights", (*trial).weights, 0x4d4e3421bf198330},
+		{"draws", (*trial).draws, 0xd1ea78c0dec502b0},
+		{"weights", (*trial).weights, 0x140690d43e6459a7},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
 		{"rows", (*trial).rows, 0xfe560f1bdeace4e2},
 	} {

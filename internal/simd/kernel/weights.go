@@ -18,7 +18,12 @@ type Weights struct {
 	ends                      []int
 	endsScale                 float64
 	endsStart                 int
+	// Coarse allows each of Values an error of WeightError, which saves a third of the time.
+	Coarse bool
 }
+
+// WeightError is the largest relative error of a Coarse weight.
+const WeightError = 1.4e-7
 
 // NewWeights returns a table whose number of lanes is Width times a power of two.
 func NewWeights(rows, lanes int) Weights {
@@ -29,14 +34,22 @@ func NewWeights(rows, lanes int) Weights {
 // Exponentiate fills the table from log weights. Values below 1e-308 become
 // zero. It returns false if some Sum is NaN.
 func (w *Weights) Exponentiate(logs []float64) bool {
-	exponentiate(unsafe.Pointer(w), room(logs, len(w.Values)))
+	if w.Coarse {
+		exponentiate(unsafe.Pointer(w), room(logs, len(w.Values)))
+	} else {
+		exponentiateFully(unsafe.Pointer(w), room(logs, len(w.Values)))
+	}
 	return w.flags[0] == 0
 }
 
 // ExponentiateJointly is Exponentiate with one Top for all of Width lanes, and
 // also fills Squares.
 func (w *Weights) ExponentiateJointly(logs []float64) bool {
-	exponentiateJointly(unsafe.Pointer(w), room(logs, len(w.Values)))
+	if w.Coarse {
+		exponentiateJointly(unsafe.Pointer(w), room(logs, len(w.Values)))
+	} else {
+		exponentiateJointlyFully(unsafe.Pointer(w), room(logs, len(w.Values)))
+	}
 	return w.flags[0] == 0
 }
 

@@ -25,6 +25,14 @@ var neonRecipes = map[operation]neonRecipe{
 	or:           one("orr.16b"),
 	xor:          one("eor.16b"),
 
+	addPairs:     one("fadd.4s"),
+	subPairs:     one("fsub.4s"),
+	mulPairs:     one("fmul.4s"),
+	divPairs:     one("fdiv.4s"),
+	sqrtPairs:    one("fsqrt.4s"),
+	mulWords:     one("mul.4s"),
+	wordsToPairs: one("scvtf.4s"),
+
 	both:       one("and.16b"),
 	onlySecond: swapped("bic.16b"),
 

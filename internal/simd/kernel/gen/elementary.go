@@ -17,8 +17,6 @@ const (
 var (
 	// (exp(r) - 1 - r) / r^2 for |r| <= log(2)/2.
 	expTail = economize(func(k int) *big.Rat { return powerOverFactorial(1, k+2) }, 9, -0.3466, 0.3466)
-	// (2^r - 1) / r for |r| <= 1/2.
-	exp2Tail = economize(func(k int) *big.Rat { return powerOverFactorial(math.Ln2, k+1) }, 9, -0.5, 0.5)
 	// (log((1+s)/(1-s)) - 2s) / s^3 as a function of s^2, for |s| <= 0.1716.
 	logTail = economize(func(k int) *big.Rat { return big.NewRat(2, int64(2*k+3)) }, 6, 0, 0.02944)
 	// Stirling's series: B_2k / (2k (2k-1)).
@@ -62,18 +60,6 @@ func exp(t target, x value) value {
 func expm1(t target, x value) value {
 	whole, excess := expParts(t, x)
 	return t.choose(t.compare(less, abs(t, x), lit(t, 0.34)), excess, t.apply(sub, whole, lit(t, 1)))
-}
-
-// expWeight is exp for x <= 0, with results below 1e-308 taken as zero. It is
-// as accurate as x itself: its error is that of a rounding or two in x.
-func expWeight(t target, x value) value {
-	// exp(x) = 2^k 2^r. The low bits of rounded hold k + bias.
-	r := t.apply(larger, lit(t, -bias), t.apply(mul, x, lit(t, math.Log2E)))
-	rounded := t.apply(add, r, lit(t, rounder+bias))
-	t.applyInto(sub, r, t.apply(sub, rounded, lit(t, rounder+bias)))
-	power := polynomial(t, r, t.apply(mul, r, r), append([]float64{1}, exp2Tail...))
-	t.applyInto(mul, power, t.shift(shiftLeft, rounded, 52))
-	return power
 }
 
 // split writes a positive normal x as 2^k mantissa, with the mantissa within a

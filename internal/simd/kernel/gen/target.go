@@ -116,6 +116,7 @@ type kind int
 const (
 	float kind = iota
 	integer
+	pairs // two float32, which take the time of one float64
 	condition
 )
 
@@ -153,6 +154,15 @@ var (
 	shiftLeft    = operation{"shiftLeft", integer, "%s << %d"}
 	shiftRight   = operation{"shiftRight", integer, "%s >> %d"}
 
+	addPairs  = operation{"addPairs", pairs, "%s.add(%s)"}
+	subPairs  = operation{"subPairs", pairs, "%s.sub(%s)"}
+	mulPairs  = operation{"mulPairs", pairs, "%s.mul(%s)"}
+	divPairs  = operation{"divPairs", pairs, "%s.div(%s)"}
+	sqrtPairs = operation{"sqrtPairs", pairs, "%s.sqrt()"}
+	// These take it as a pair of int32.
+	mulWords     = operation{"mulWords", integer, "mulWords(%s, %s)"}
+	wordsToPairs = operation{"wordsToPairs", pairs, "%s.fromWords()"}
+
 	both = operation{"both", condition, "%s && %s"}
 	// onlySecond holds where the second condition does and the first does not.
 	onlySecond = operation{"onlySecond", condition, "!%s && %s"}
@@ -182,6 +192,13 @@ func instructionFor[T any](table map[operation]T, op operation) T {
 
 func lit(t target, x float64) value      { return t.constant(math.Float64bits(x), float) }
 func litInt(t target, bits uint64) value { return t.constant(bits, integer) }
+
+// litWords and litPair have the same 32 bits in both halves of a lane.
+func litWords(t target, bits uint32) value { return litInt(t, twice(bits)) }
+func litPair(t target, x float64) value {
+	return t.constant(twice(math.Float32bits(float32(x))), pairs)
+}
+func twice(bits uint32) uint64 { return uint64(bits)<<32 | uint64(bits) }
 
 // fma returns a*b + c, rounded once.
 func fma(t target, a, b, c value) value {

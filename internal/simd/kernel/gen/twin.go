@@ -59,6 +59,10 @@ func reinterpret(text string, from, to kind) string {
 	switch {
 	case from == to:
 		return text
+	case from == pairs:
+		return reinterpret(text+".bits()", integer, to)
+	case to == pairs:
+		return "pairOf(" + reinterpret(text, from, integer) + ")"
 	case to == float:
 		return "math.Float64frombits(" + text + ")"
 	}
@@ -67,7 +71,7 @@ func reinterpret(text string, from, to kind) string {
 
 func (t *twin) as(v value, kind kind) string { return reinterpret(t.names[v], t.kinds[v], kind) }
 
-var goTypes = map[kind]string{float: "float64", integer: "uint64"}
+var goTypes = map[kind]string{float: "float64", integer: "uint64", pairs: "pair"}
 
 func (t *twin) element(at address, goType string) string { return "*" + t.pointerTo(at, goType) }
 
@@ -165,6 +169,9 @@ func (t *twin) constant(bits uint64, kind kind) value {
 	x := math.Float64frombits(bits)
 	if kind == float && x-x == 0 {
 		return value(t.name("float64("+strconv.FormatFloat(x, 'g', -1, 64)+")", float))
+	}
+	if kind == pairs {
+		return value(t.name(fmt.Sprintf("twice(%v)", math.Float32frombits(uint32(bits))), pairs))
 	}
 	return value(t.name(reinterpret(fmt.Sprintf("uint64(%#x)", bits), integer, kind), kind))
 }

@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"math/big"
+)
 
 // A table is a *kernel.Weights, whose fields lie at these words. Handing over
 // the one pointer is much of the saving when there are two particles.
@@ -22,8 +25,10 @@ func (w table) lanes() scalar          { return w.t.held(w.t.loadScalar(w.word(s
 // These kernels treat a table's values as rows of lanes, and each lane as one
 // chain's particles. The parent package documents them.
 var weightKernels = []kernel{
-	{"exponentiate", "table logs", "", exponentiate(false)},
-	{"exponentiateJointly", "table logs", "", exponentiate(true)},
+	{"exponentiate", "table logs", "", exponentiate(false, shortPower)},
+	{"exponentiateJointly", "table logs", "", exponentiate(true, shortPower)},
+	{"exponentiateFully", "table logs", "", exponentiate(false, fullPower)},
+	{"exponentiateJointlyFully", "table logs", "", exponentiate(true, fullPower)},
 
 	{"sumSquares", "table", "", func(t target, p []pointer, _ []scalar) {
 		w := table{t, p[0]}
@@ -110,7 +115,7 @@ var weightKernels = []kernel{
 
 // exponentiate scales by each lane's largest weight or, jointly, by the
 // largest of eight lanes.
-func exponentiate(jointly bool) func(target, []pointer, []scalar) {
+func exponentiate(jointly bool, powerOfTwo []float64) func(target, []pointer, []scalar) {
 	return func(t target, p []pointer, _ []scalar) {
 		w, logs := table{t, p[0]}, p[1]
 		weights, top, sum, n, lanes := w.field(valuesWord), w.field(topWord), w.field(sumWord), w.size(), w.lanes()
@@ -130,7 +135,7 @@ func exponentiate(jointly bool) func(target, []pointer, []scalar) {
 			}
 			total := t.variable(lit(t, 0))
 			t.loop(lane, n, lanes, func(k scalar) {
-				weight := expWeight(t, t.apply(sub, t.load(at(logs, k), float), largest))
+				weight := expWeight(t, t.apply(sub, t.load(at(logs, k), float), largest), powerOfTwo)
 				t.store(at(weights, k), weight)
 				t.applyInto(add, total, weight)
 				if jointly {
@@ -151,6 +156,37 @@ func exponentiate(jointly bool) func(target, []pointer, []scalar) {
 			})
 		}
 	}
+}
+
+// fullPower is 2^r for |r| <= 1/2, and shortPower is that to within 1.4e-7 of its value.
+var fullPower, shortPower = powerSeries(6), powerSeries(3)
+
+// powerSeries returns 2^r as so many even terms and so many odd ones. Reaching a little below
+// r^2 = 0 puts a zero of the short series' error there, so that equal weights are all 1.
+func powerSeries(terms int) (coefficients []float64) {
+	part := func(odd int) []float64 {
+		return economize(func(k int) *big.Rat { return powerOverFactorial(math.Ln2, 2*k+odd) }, terms-1, -0.01795, 0.25)
+	}
+	even, odd := part(0), part(1)
+	for k := range terms {
+		coefficients = append(coefficients, even[k], odd[k])
+	}
+	coefficients[0] = 1
+	return coefficients
+}
+
+// expWeight is exp for x <= 0, with results below 1e-308 taken as zero.
+func expWeight(t target, x value, powerOfTwo []float64) value {
+	// exp(x) = 2^k 2^r. The low bits of rounded hold k + bias.
+	x = t.apply(larger, lit(t, -bias*math.Ln2), x)
+	rounded := fma(t, lit(t, math.Log2E), x, lit(t, rounder+bias))
+	r := t.apply(sub, lit(t, rounder+bias), rounded)
+	t.addProductInto(r, x, lit(t, math.Log2E))
+	power := t.shift(shiftLeft, rounded, 52)
+	if len(powerOfTwo) > len(shortPower) {
+		return t.apply(mul, polynomial(t, r, t.apply(mul, r, r), powerOfTwo), power)
+	}
+	return t.apply(mul, horner(t, r, powerOfTwo), power)
 }
 
 func largestOf(t target, values pointer, from, to int) value {

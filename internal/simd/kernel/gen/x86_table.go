@@ -29,6 +29,14 @@ var x86Instructions = map[operation]x86Instruction{
 	shiftLeft:    {"VPSLLQ", "VPSLLQ", nil},
 	shiftRight:   {"VPSRLQ", "VPSRLQ", nil},
 
+	addPairs:     {"VADDPS", "VADDPS", nil},
+	subPairs:     {"VSUBPS", "VSUBPS", nil},
+	mulPairs:     {"VMULPS", "VMULPS", nil},
+	divPairs:     {"VDIVPS", "VDIVPS", nil},
+	sqrtPairs:    {"VSQRTPS", "VSQRTPS", nil},
+	mulWords:     {"VPMULLD", "VPMULLD", nil},
+	wordsToPairs: {"VCVTDQ2PS", "VCVTDQ2PS", nil},
+
 	both:       {"VPAND", "KANDW", nil},
 	onlySecond: {"VPANDN", "KANDNW", nil},
 
