@@ -29,6 +29,9 @@ type Backward[S any] struct {
 	referenceLogs    []float64
 	referenceWeights *resample.Weights
 	ancestors        []int
+	// out is the path being drawn.
+	out    ssm.States[S]
+	player player
 }
 
 // NewBackward returns a backward pass, or an error that wraps ErrBiased or
@@ -55,7 +58,7 @@ func (f *Forward[S]) newBackward(rule Rule, origin Origin) *Backward[S] {
 		ancestors: make([]int, f.Lanes),
 	}
 	if builtin, ok := rule.(Builtin); ok {
-		b.builtin = builtin.Definition()
+		b.builtin, b.player = builtin.Definition(), f.newPlayer(true)
 	} else {
 		b.custom, b.rows = rule, newRows(f.Particles)
 	}
@@ -76,43 +79,59 @@ func (b *Backward[S]) run(ctx context.Context, out ssm.States[S], rng *random.St
 	if f.columns > 0 && &out.Column(0)[0] == &f.Reference.Column(0)[0] {
 		return fmt.Errorf("the output would overwrite the reference: %w", ErrBiased)
 	}
-	var later []int
-	for t := len(f.frames) - 1; t >= 0; t-- {
+	b.out = out
+	for t := len(f.frames) - 1; t >= 0; {
+		if played := b.play(t, rng); played > 0 {
+			if t -= played; ctx.Err() != nil {
+				return ctx.Err()
+			}
+			continue
+		}
 		if f.cancelled(ctx, t) {
 			return ctx.Err()
 		}
-		frame, chosen := &f.frames[t], row(b.Slots, t, f.Lanes)
-		if f.outgrowsCache && t >= prefetched {
-			f.prefetch(t - prefetched)
+		if err := b.step(t, rng); err != nil {
+			return fmt.Errorf("at time step %d, the rule is not admissible: %w", t+1, err)
 		}
-		if frame.last && f.panel {
-			f.weights.Set(frame.logWeights)
-		}
-		switch {
-		case b.custom != nil:
-			if err := b.customStep(t, out, rng); err != nil {
-				return fmt.Errorf("at time step %d, the rule is not admissible: %w", t+1, err)
-			}
-		case frame.last:
-			b.builtin.Last.apply(f.weights, chosen, frame.slots, rng)
-		case b.builtin.Together == Sample:
-			f.join(t+1, out, f.joinedLogs, f.joined)
-			f.joined.Draw(chosen, rng.Uniforms(len(chosen)))
-		default:
-			b.step(t, chosen, later, out, rng)
-		}
-		if later = chosen; len(chosen) == 1 {
-			out.Copy(t, frame.states, chosen[0], f.columns)
-			continue
-		}
-		for c := range f.columns {
-			b.gather(row(out.Column(c), t, f.Lanes), frame.states.Column(c), chosen)
-		}
+		t--
 	}
 	if f.failures.Count() > 0 {
 		b.restoreFailed(out)
 	}
 	return f.failures.First()
+}
+
+// step draws the path's states at time t.
+func (b *Backward[S]) step(t int, rng *random.Stream) error {
+	f := b.forward
+	frame, chosen := &f.frames[t], row(b.Slots, t, f.Lanes)
+	if f.outgrowsCache && t >= prefetched {
+		f.prefetch(t - prefetched)
+	}
+	if frame.last && f.panel {
+		f.weights.Set(frame.logWeights)
+	}
+	switch {
+	case b.custom != nil:
+		if err := b.customStep(t, rng); err != nil {
+			return err
+		}
+	case frame.last:
+		b.builtin.Last.apply(nil, f.weights, chosen, frame.slots, rng)
+	case b.builtin.Together == Sample:
+		f.join(t+1, &b.out, f.joinedLogs, f.joined)
+		f.joined.Draw(chosen, f.joined.Uniforms(len(chosen), rng))
+	default:
+		b.metropolize(t, chosen, rng)
+	}
+	if len(chosen) == 1 {
+		b.out.Copy(t, frame.states, chosen[0], f.columns)
+		return nil
+	}
+	for c := range f.columns {
+		b.gather(f.tape, row(b.out.Column(c), t, f.Lanes), frame.states.Column(c), chosen)
+	}
+	return nil
 }
 
 // The CPU does not foresee short rising runs at falling addresses. So if the
@@ -121,57 +140,54 @@ const cacheBytes, prefetched = 2 << 20, 2
 
 func (f *Forward[S]) prefetch(t int) {
 	frame := &f.frames[t]
-	kernel.Prefetch(frame.logWeights)
+	kernel.Prefetch(f.tape, frame.logWeights)
 	for c := range f.width {
-		kernel.Prefetch(frame.states.Column(c))
+		kernel.Prefetch(f.tape, frame.states.Column(c))
 	}
 }
 
-// step draws the slots at time t under a built-in rule that minds where it
+// metropolize draws the slots at time t under a built-in rule that minds where it
 // starts, for all chains at once. Chains whose pair is together start at from;
 // the others start at a draw from Q; and then some make a forced move.
-func (b *Backward[S]) step(t int, chosen, output []int, out ssm.States[S], rng *random.Stream) {
+func (b *Backward[S]) metropolize(t int, chosen []int, rng *random.Stream) {
 	f, rule := b.forward, &b.builtin
-	from, reference := f.frames[t].slots, f.frames[t+1].slots
+	from, reference, output := f.frames[t].slots, f.frames[t+1].slots, row(b.Slots, t+1, len(chosen))
 	if b.origin == FromAncestor {
-		ancestors := f.frames[t+1].ancestors
-		for lane, slot := range output {
-			b.ancestors[lane] = ancestors[slot]
-		}
+		kernel.Pick(f.tape, b.ancestors, f.frames[t+1].ancestors, output)
 		from, reference = b.ancestors, output
 	}
-	copy(chosen, from)
+	kernel.Copy(f.tape, chosen, from)
 	if rule.Together == Keep && b.origin == FromAncestor {
 		return
 	}
 	q := f.joined
-	f.join(t+1, out, f.joinedLogs, q)
+	f.join(t+1, &b.out, f.joinedLogs, q)
 	// Uniforms are taken whether needed or not, so that no chain's stream depends on its neighbours.
-	u := rng.Uniforms(3 * f.Lanes)
+	u := q.Uniforms(3*f.Lanes, rng)
 	stayed, drewSame := q.DrawUnless(chosen, u, reference, output)
-	switch {
-	case !stayed || rule.Together == Keep:
-	case !rule.Coupled:
-		q.ForceWhere(chosen, from, u[f.Lanes:], reference, output)
-	default:
+	if rule.Together == Keep || !f.tape.If(stayed) {
+		return
+	}
+	if rule.Coupled {
 		// Every chain still on the reference's slot moves on: for the weights Q
 		// where its pair is together, and P*Q where it is apart.
-		if drewSame {
+		if f.tape.If(drewSame) {
 			b.multiplyByReference(t, reference, output)
+			f.tape.EndIf()
 		}
-		q.ForceWhere(chosen, from, u[f.Lanes:], chosen, from)
+		reference, output = chosen, from
 	}
+	q.ForceWhere(chosen, from, u[f.Lanes:], reference, output)
+	f.tape.EndIf()
 }
 
 // multiplyByReference turns the joined weights Q into P*Q, where the pair is apart.
+// P and Q can be disjoint only in a chain that has moved, whose weights go unused.
 func (b *Backward[S]) multiplyByReference(t int, reference, output []int) {
 	f := b.forward
 	f.transitions.Join(t+1, f.frames[t].states, f.Reference, f.frames[t].logWeights, b.referenceLogs)
 	f.joined.MultiplyUnless(f.joinedLogs, b.referenceLogs, reference, output)
-	if !f.joined.Set(f.joinedLogs) {
-		// P and Q can be disjoint only in a chain that has moved, whose weights go unused.
-		f.replaceDegenerate(t+1, f.Reference, f.joinedLogs, f.joined)
-	}
+	f.setJoined(t+1, &f.Reference, f.joinedLogs, f.joined)
 }
 
 func (b *Backward[S]) restoreFailed(out ssm.States[S]) {

@@ -3,7 +3,6 @@ package csmc
 import (
 	"github.com/mote/mote/internal/particle/resample"
 	"github.com/mote/mote/random"
-	"github.com/mote/mote/ssm"
 )
 
 // rows is the workspace for drawing from the user's kernels, one chain at a time.
@@ -48,14 +47,14 @@ func (r *rows) balancedDraw(forth, back func(from int, row []float64), p, q []fl
 }
 
 // customStep draws the slots at time t from the rows of the user's rule.
-func (b *Backward[S]) customStep(t int, out ssm.States[S], rng *random.Stream) error {
+func (b *Backward[S]) customStep(t int, rng *random.Stream) error {
 	f, lanes := b.forward, b.forward.Lanes
 	chosen, from := row(b.Slots, t, lanes), row(f.Slots, t, lanes)
 	if f.frames[t].last {
 		return b.rows.move(b.custom.Final, f.weights, chosen, from, rng)
 	}
-	f.join(t+1, f.Reference, b.referenceLogs, b.referenceWeights)
-	f.join(t+1, out, f.joinedLogs, f.joined)
+	f.join(t+1, &f.Reference, b.referenceLogs, b.referenceWeights)
+	f.join(t+1, &b.out, f.joinedLogs, f.joined)
 	for lane, u := range rng.Uniforms(lanes) {
 		next := (t+1)*lanes + lane
 		pair := Pair{Time: t, Reference: f.Slots[next] / lanes, Output: b.Slots[next] / lanes, P: b.rows.p, Q: b.rows.q}

@@ -31,7 +31,7 @@ func (f *Forward[S]) LogRelativeDensity(lane int) (float64, error) {
 		f.shown.Set(f.LogWeights.Column(t))
 		total += f.shown.LogSum(lane) - logN
 		if f.setting.Parent != Keep {
-			f.join(t+1, f.Reference, f.joinedLogs, f.shown)
+			f.join(t+1, &f.Reference, f.joinedLogs, f.shown)
 			f.shown.Probabilities(rows.p, lane)
 		}
 		parent := f.Ancestors.Column(t + 1)[f.Slots[(t+1)*lanes+lane]]

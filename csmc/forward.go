@@ -80,7 +80,11 @@ type Forward[S any] struct {
 	weights, joined, shown *resample.Weights
 	joinedLogs             []float64
 	parents                []int
+	scratch                ssm.States[S]
 	rows                   *rows
+	// tape is set while a step is recorded.
+	tape   *kernel.Tape
+	player player
 }
 
 // NewForward returns the workspace of a forward pass.
@@ -130,6 +134,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 			f.frames[t].slots[lane], f.frames[t].ancestors[lane] = lane, lane
 		}
 	}
+	f.player = f.newPlayer(builtinParent)
 	if !builtinParent {
 		if err := spotCheck(options.Parent.Row, nil, particles, steps); err != nil {
 			return nil, fmt.Errorf("the parent kernel is not reversible: %w", err)
@@ -167,21 +172,34 @@ func (f *Forward[S]) Run(ctx context.Context, reference ssm.States[S], rng *rand
 	}
 	f.Reference = reference
 	f.failures.Clear()
-	for t := range f.frames {
+	for t := 0; t < len(f.frames); {
+		if played := f.play(t, rng); played > 0 {
+			if t += played; ctx.Err() != nil {
+				return f.abandon(ctx.Err())
+			}
+			continue
+		}
 		if f.cancelled(ctx, t) {
 			return f.abandon(ctx.Err())
 		}
 		if f.frames[t].first {
 			f.begin(t, rng)
-			continue
-		}
-		if err := f.resample(t, rng); err != nil {
+		} else if err := f.step(t, rng); err != nil {
 			return f.abandon(fmt.Errorf("at time step %d, the parent kernel is not reversible: %w", t+1, err))
 		}
-		f.mover.Inherit(f.frames[t-1].states, f.frames[t].ancestors)
-		f.propagate(t, rng)
+		t++
 	}
 	return f.failures.First()
+}
+
+// step takes the particles from time t-1 to t.
+func (f *Forward[S]) step(t int, rng *random.Stream) error {
+	if err := f.resample(t, rng); err != nil {
+		return err
+	}
+	f.mover.Inherit(f.frames[t-1].states, f.frames[t].ancestors)
+	f.propagate(t, rng)
+	return nil
 }
 
 // cancelled asks ctx at every step of a large pass, and at some steps of a small one, where asking would show in the time.
@@ -222,20 +240,20 @@ func (f *Forward[S]) resample(t int, rng *random.Stream) error {
 	}
 	// The draws are independent and unsorted, so the reference's may be overwritten.
 	drawn := frame.ancestors[f.undrawn:]
-	f.weights.Invert(resample.Multinomial, drawn, rng.Uniforms(len(drawn)))
+	f.weights.Invert(resample.Multinomial, drawn, f.weights.Uniforms(len(drawn), rng))
 	if f.undrawn == 0 {
 		frame.ancestors[0] = parents[0]
 	} else if !f.keepsParent {
-		copy(frame.ancestors, parents)
+		kernel.Copy(f.tape, frame.ancestors, parents)
 	}
 	return nil
 }
 
 // chooseParents draws again the parent of the reference's state at time t.
 func (f *Forward[S]) chooseParents(t int, rng *random.Stream) error {
-	f.join(t, f.Reference, f.joinedLogs, f.joined)
+	f.join(t, &f.Reference, f.joinedLogs, f.joined)
 	if move, builtin := f.setting.Parent.(Move); builtin {
-		move.apply(f.joined, f.parents, f.frames[t-1].slots, rng)
+		move.apply(f.tape, f.joined, f.parents, f.frames[t-1].slots, rng)
 		return nil
 	}
 	return f.rows.move(f.setting.Parent.Row, f.joined, f.parents, f.frames[t-1].slots, rng)
@@ -251,8 +269,9 @@ func (f *Forward[S]) propagate(t int, rng *random.Stream) {
 		f.placeReferences(frame, t)
 	}
 	f.mover.Weigh(t, frame.states, frame.logWeights)
-	if !f.weights.Set(frame.logWeights) {
-		f.noteFailures(t, frame.logWeights)
+	if f.weights.Set(frame.logWeights); f.tape.If(f.weights.AnyBroken()) {
+		f.tape.Pause(t, f.noteFailures)
+		f.tape.EndIf()
 	}
 }
 
@@ -260,16 +279,15 @@ func (f *Forward[S]) placeReferences(frame *frame[S], t int) {
 	for c := range f.columns {
 		column, references := frame.states.Column(c), row(f.Reference.Column(c), t, len(frame.slots))
 		if f.pinned {
-			copy(column, references)
-			continue
-		}
-		for lane, slot := range frame.slots {
-			column[slot] = references[lane]
+			kernel.Copy(f.tape, column, references)
+		} else {
+			kernel.Scatter(f.tape, column, references, frame.slots)
 		}
 	}
 }
 
-func (f *Forward[S]) noteFailures(t int, logs []float64) {
+func (f *Forward[S]) noteFailures(t int) {
+	logs := f.frames[t].logWeights
 	for lane := range f.Lanes {
 		if f.weights.Broken(lane) {
 			particle, cause := propagate.Diagnose(logs, nil, lane, f.Lanes)

@@ -8,11 +8,16 @@ import (
 
 // join sets logs and weights to the backward probabilities of the particles of
 // time t-1, as parents of path's state at time t.
-func (f *Forward[S]) join(t int, path ssm.States[S], logs []float64, weights *resample.Weights) {
+func (f *Forward[S]) join(t int, path *ssm.States[S], logs []float64, weights *resample.Weights) {
 	previous := &f.frames[t-1]
-	f.transitions.Join(t, previous.states, path, previous.logWeights, logs)
-	if !weights.Set(logs) {
-		f.replaceDegenerate(t, path, logs, weights)
+	f.transitions.Join(t, previous.states, *path, previous.logWeights, logs)
+	f.setJoined(t, path, logs, weights)
+}
+
+func (f *Forward[S]) setJoined(t int, path *ssm.States[S], logs []float64, weights *resample.Weights) {
+	if weights.Set(logs); f.tape.If(weights.AnyBroken()) {
+		f.tape.Pause(t, func(t int) { f.replaceDegenerate(t, *path, logs, weights) })
+		f.tape.EndIf()
 	}
 }
 
@@ -51,7 +56,8 @@ func (f *Forward[S]) BackwardProbabilities(out []float64, t, j int, scratch ssm.
 	for c := range f.columns {
 		copy(row(scratch.Column(c), t+1, f.Lanes), row(f.States[t+1].Column(c), j, f.Lanes))
 	}
-	f.join(t+1, scratch, f.joinedLogs, f.shown)
+	f.scratch = scratch
+	f.join(t+1, &f.scratch, f.joinedLogs, f.shown)
 	for k, weight := range f.shown.Values() {
 		out[k] = weight / f.shown.Sum(k&(f.Lanes-1))
 	}

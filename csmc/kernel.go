@@ -2,6 +2,7 @@ package csmc
 
 import (
 	"github.com/mote/mote/internal/particle/resample"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
 
@@ -65,13 +66,13 @@ func forcedRow(p []float64, from int, row []float64) {
 }
 
 // apply moves every chain from its position in from.
-func (m Move) apply(weights *resample.Weights, out, from []int, rng *random.Stream) {
+func (m Move) apply(tape *kernel.Tape, weights *resample.Weights, out, from []int, rng *random.Stream) {
 	switch m {
 	case Keep:
-		copy(out, from)
+		kernel.Copy(tape, out, from)
 	case Sample:
-		weights.Draw(out, rng.Uniforms(len(out)))
+		weights.Draw(out, weights.Uniforms(len(out), rng))
 	case Force:
-		weights.Force(out, from, rng.Uniforms(2*len(out)))
+		weights.Force(out, from, weights.Uniforms(2*len(out), rng))
 	}
 }

@@ -12,6 +12,8 @@ type batch struct {
 	*inputs
 	model  *seriesModel
 	phases []phaseCalls
+	// tape is set while a step is recorded.
+	tape *kernel.Tape
 	// Made on first use.
 	measures  *measures
 	simulator *simulator
@@ -60,6 +62,10 @@ func (b *batch) phase(t int) *phaseCalls { return &b.phases[min(t, len(b.phases)
 func (b *batch) Move(step *ssm.Step[float64], rng *random.Stream) {
 	c := &b.phase(step.Time).move
 	c.open(step.Time, step.Parents, step.States)
+	if b.tape != nil {
+		c.record(b.tape, step.States.Len())
+		return
+	}
 	c.draw(step.States.Len(), rng)
 	c.Run(step.States.Len())
 }
@@ -68,7 +74,15 @@ func (b *batch) Weigh(step *ssm.Step[float64], logPotentials []float64) {
 	c := &b.phase(step.Time).weigh
 	c.BindTable(logsOutBase, logPotentials, 0)
 	c.open(step.Time, step.Parents, step.States)
-	c.Run(step.States.Len())
+	b.run(c, step.States.Len())
+}
+
+func (b *batch) run(c *call, n int) {
+	if b.tape != nil {
+		c.record(b.tape, n)
+		return
+	}
+	c.Run(n)
 }
 
 // A densityBatch is a batch whose model has a transition density.
@@ -90,7 +104,7 @@ func (b *densityBatch) Join(t int, previous, path ssm.States[float64], logWeight
 	c.BindTable(logsInBase, logWeights, 0)
 	c.BindTable(logsOutBase, out, 0)
 	c.open(t, previous, path)
-	c.Run(len(out))
+	b.run(c, len(out))
 	for ahead := 1; ahead < b.reach && t+ahead < b.model.data.Steps; ahead++ {
 		joins := b.phase(t + ahead).joins
 		if ahead >= len(joins) {

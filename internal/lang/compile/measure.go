@@ -76,7 +76,7 @@ func (b *batch) Measure(t int, states, previous ssm.States[float64], ancestors [
 	c := &m.phases[min(t, len(m.phases)-1)]
 	if ancestors != nil {
 		for _, column := range c.inherited {
-			kernel.Gather(m.parents.Column(column), previous.Column(column), ancestors)
+			kernel.Gather(nil, m.parents.Column(column), previous.Column(column), ancestors)
 		}
 		previous = m.parents
 	}

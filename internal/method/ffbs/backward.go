@@ -101,7 +101,7 @@ func (b *backward[S]) draw(ctx context.Context, rng *random.Stream) (merged int,
 				err = b.stepBack(t, b.paths[group], chosen, proposed, rng)
 			}
 			for c := range b.shape.Columns {
-				b.gather(b.paths[group].Column(c)[t*lanes:], b.states[t].Column(c), chosen)
+				b.gather(nil, b.paths[group].Column(c)[t*lanes:], b.states[t].Column(c), chosen)
 			}
 		}
 		if merged < 0 && !slices.ContainsFunc(b.chosen, func(particle int) bool { return particle != b.chosen[0] }) {
@@ -123,7 +123,7 @@ func (b *backward[S]) stepBack(t int, path ssm.States[S], chosen, proposed []int
 	}
 	copy(candidates[lanes:], proposed)
 	for c := range b.shape.Width() {
-		b.gather(b.parents.Column(c), b.states[t].Column(c), candidates)
+		b.gather(nil, b.parents.Column(c), b.states[t].Column(c), candidates)
 	}
 	b.transitions.Join(t+1, b.parents, path, b.zeros, logs)
 	logUniforms := rng.Uniforms(proposals * lanes)

@@ -66,7 +66,7 @@ func (p *pass[S]) Move(step *ssm.Step[S], rng *random.Stream) {
 
 func (p *pass[S]) inherit(ancestors []int) {
 	for k := range p.rows {
-		kernel.Gather(p.spare.Column(k), p.free.Column(k), ancestors)
+		kernel.Gather(nil, p.spare.Column(k), p.free.Column(k), ancestors)
 	}
 	p.free, p.spare = p.spare, p.free
 }

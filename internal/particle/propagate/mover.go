@@ -47,24 +47,32 @@ func Check[S any](model ssm.Model[S], particles, lanes int) error {
 func Bytes[S any](columns int) float64 { return float64(columns) * float64(unsafe.Sizeof(*new(S))) }
 
 // A Gather sets out[k] = values[indices[k]], and may write out's padding.
-type Gather[S any] func(out, values []S, indices []int)
+type Gather[S any] func(tape *kernel.Tape, out, values []S, indices []int)
 
 // NewGather returns the fastest Gather.
 func NewGather[S any]() Gather[S] {
-	if vector, ok := any(kernel.Gather).(func(out, values []S, indices []int)); ok {
+	if vector, ok := any(Gather[float64](kernel.Gather)).(Gather[S]); ok {
 		return vector
 	}
-	return func(out, values []S, indices []int) {
-		for k, index := range indices {
-			out[k] = values[index]
-		}
-	}
+	return kernel.Pick[S]
+}
+
+// A Steady batch makes the same kernel calls at every time from some time on, so that a kernel.Tape can play them.
+type Steady interface {
+	// SteadyFrom returns that time, if Move, Weigh and Join of up to size particles can be recorded.
+	SteadyFrom(size int) (time int, ok bool)
+	// Record makes those methods record on a tape whose steps are times, until it is given nil.
+	Record(tape *kernel.Tape)
+	// Window readies the batch for a time, and returns the times for which it is then ready.
+	Window(time int) (from, to int)
 }
 
 // A Mover takes some of a population through one time step. Its parents stay
 // from step to step until they are set again, which spares a sweep the work.
 type Mover[S any] struct {
 	Batch ssm.Batch[S]
+	// Tape, if set, records Inherit.
+	Tape *kernel.Tape
 	// Room holds what Inherit gathers.
 	Room          ssm.States[S]
 	inherited     []inherited[S]
@@ -94,7 +102,7 @@ func NewMover[S any](shape ssm.Shape, batch ssm.Batch[S], size int) *Mover[S] {
 // Inherit gathers the ancestors' inherited columns into the start of Room.
 func (m *Mover[S]) Inherit(previous ssm.States[S], ancestors []int) {
 	for k := range m.inherited {
-		m.gather(m.inherited[k].room, previous.Column(m.inherited[k].column), ancestors)
+		m.gather(m.Tape, m.inherited[k].room, previous.Column(m.inherited[k].column), ancestors)
 	}
 }
 

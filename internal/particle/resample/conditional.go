@@ -1,6 +1,9 @@
 package resample
 
-import "github.com/mote/mote/random"
+import (
+	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/random"
+)
 
 // ResampleGiven draws the reference's slot b and all ancestors a, given the
 // reference's parent c, with probability r(a) [a_b = c] / (N W_c), where r is
@@ -13,18 +16,16 @@ func (w *Weights) ResampleGiven(scheme Scheme, ancestors, slots, parents []int, 
 		w.UniformSlots(slots, rng)
 		w.Resample(Multinomial, ancestors, rng)
 	} else {
-		offsets := rng.Uniforms(w.Lanes)
+		offsets := w.Uniforms(w.Lanes, rng)
 		w.placeWithin(parents, slots, offsets)
 		if scheme == Stratified {
 			// The reference's own stratum is overwritten below; the others are independent of it.
-			offsets = rng.Uniforms(len(ancestors))
+			offsets = w.Uniforms(len(ancestors), rng)
 		}
 		w.Invert(scheme, ancestors, offsets)
 	}
 	// Set outright, as the parent's share of the line may have underflowed.
-	for lane, slot := range slots {
-		ancestors[slot] = parents[lane]
-	}
+	kernel.Scatter(w.table.Tape, ancestors, parents, slots)
 }
 
 // placeWithin takes each chain's point V at fraction u of the parent's

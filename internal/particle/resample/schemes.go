@@ -61,11 +61,16 @@ func (w *Weights) Invert(scheme Scheme, ancestors []int, u []float64) {
 		w.laid().multinomial(ancestors, u)
 	case w.Lanes == 1 && scheme != Residual:
 		w.line.inStrata(ancestors, w.Values(), w.Sum(0), u)
-	case w.Particles <= searchLimit && scheme != Residual || w.Particles <= multinomialSearchLimit && scheme == Multinomial:
+	case w.SearchesAtOnce(scheme):
 		w.table.Search(ancestors, u, scheme != Multinomial)
 	default:
 		w.invertEach(AllLanes, scheme, ancestors, u)
 	}
+}
+
+// SearchesAtOnce reports whether Invert takes several chains together, in kernels that a tape can record.
+func (w *Weights) SearchesAtOnce(scheme Scheme) bool {
+	return w.Lanes > 1 && (w.Particles <= searchLimit && scheme != Residual || w.Particles <= multinomialSearchLimit && scheme == Multinomial)
 }
 
 func (w *Weights) invertEach(some LaneSet, scheme Scheme, ancestors []int, u []float64) {

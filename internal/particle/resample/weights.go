@@ -13,6 +13,7 @@ import (
 	"math"
 
 	"github.com/mote/mote/internal/simd/kernel"
+	"github.com/mote/mote/random"
 )
 
 // Weights holds the weights of each chain's particles.
@@ -65,6 +66,20 @@ func (w *Weights) Set(logs []float64) bool {
 	}
 	w.unlaid = w.Particles > mostLaidAtOnce
 	return w.table.ExponentiateJointly(logs)
+}
+
+// AnyBroken flags what Set returns, for a tape.
+func (w *Weights) AnyBroken() *kernel.Flag { return &w.table.Broken }
+
+// Record makes the Coarse weights of several chains record on a tape, until it is given nil.
+func (w *Weights) Record(tape *kernel.Tape) { w.table.Tape = tape }
+
+// Uniforms is rng's, or the tape's.
+func (w *Weights) Uniforms(n int, rng *random.Stream) []float64 {
+	if tape := w.table.Tape; tape != nil {
+		return tape.Uniforms(n)
+	}
+	return rng.Uniforms(n)
 }
 
 // laid returns a single chain's line.
@@ -132,18 +147,22 @@ func (w *Weights) Draw(out []int, u []float64) {
 	}
 }
 
-// DrawUnless is Draw for the chains where a != b. It reports whether any chain's
+// DrawUnless is Draw for the chains where a != b. It flags whether any chain's
 // out is as it was, and whether that of any which drew is.
-func (w *Weights) DrawUnless(out []int, u []float64, a, b []int) (stayed, drewSame bool) {
+func (w *Weights) DrawUnless(out []int, u []float64, a, b []int) (stayed, drewSame *kernel.Flag) {
+	stayed, drewSame = &w.table.Stayed, &w.table.DrewSame
 	if w.Lanes > 1 {
-		return w.table.Draw(out, u, a, b)
+		w.table.Draw(out, u, a, b)
+		return stayed, drewSame
 	}
-	if a[0] == b[0] {
-		return true, false
+	*stayed, *drewSame = 1, 0
+	if before := out[0]; a[0] != b[0] {
+		if out[0] = w.laid().draw(u[0]); out[0] == before {
+			*drewSame = 1
+		}
+		*stayed = *drewSame
 	}
-	before := out[0]
-	out[0] = w.laid().draw(u[0])
-	return out[0] == before, out[0] == before
+	return stayed, drewSame
 }
 
 // Force sets out to a forced move away from each chain's particle in from,

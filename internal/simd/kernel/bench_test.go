@@ -28,7 +28,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"uniform", func() { Uniforms(state, out) }},
 		{"normal", func() { Normals(state, out) }},
 		{"weights", func() { weights.Exponentiate(in) }},
-		{"gather", func() { Gather(out, in, indices) }},
+		{"gather", func() { Gather(nil, out, in, indices) }},
 	} {
 		EachTier(func(tier Tier) {
 			b.Run(fmt.Sprint(c.name, "/", tier), func(b *testing.B) {

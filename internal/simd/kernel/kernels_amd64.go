@@ -185,6 +185,15 @@ func gatherAVX512(values, indices, out unsafe.Pointer, n int)
 func gatherAVX2(values, indices, out unsafe.Pointer, n int)
 
 //go:noescape
+func scatter(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func scatterAVX512(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func scatterAVX2(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
 func prefetch(values unsafe.Pointer, n int)
 
 //go:noescape
@@ -246,3 +255,12 @@ func countEqualAVX512(counts, a, b unsafe.Pointer, n int)
 
 //go:noescape
 func countEqualAVX2(counts, a, b unsafe.Pointer, n int)
+
+//go:noescape
+func play(calls unsafe.Pointer, from, words, step, steps int)
+
+//go:noescape
+func playAVX512(calls unsafe.Pointer, from, words, step, steps int)
+
+//go:noescape
+func playAVX2(calls unsafe.Pointer, from, words, step, steps int)

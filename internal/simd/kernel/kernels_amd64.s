@@ -18,15 +18,15 @@ l1:
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
 	CMPQ (DX), $0x00000010
-	JGE  l3
+	JCC  l3
 	CMPQ (DX), $0x00000008
-	JGE  l5
+	JCC  l5
 	CMPQ (DX), $0x00000004
-	JGE  l7
+	JCC  l7
 	CMPQ (DX), $0x00000002
-	JGE  l9
+	JCC  l9
 	CMPQ (DX), $0x00000001
-	JGE  l11
+	JCC  l11
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -76,7 +76,7 @@ l15:
 
 l9:
 	CMPQ (DX), $0x00000003
-	JGE  l17
+	JCC  l17
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -134,9 +134,9 @@ l21:
 
 l7:
 	CMPQ (DX), $0x00000006
-	JGE  l23
+	JCC  l23
 	CMPQ (DX), $0x00000005
-	JGE  l25
+	JCC  l25
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -202,7 +202,7 @@ l29:
 
 l23:
 	CMPQ (DX), $0x00000007
-	JGE  l31
+	JCC  l31
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -329,11 +329,11 @@ l37:
 
 l5:
 	CMPQ (DX), $0x0000000c
-	JGE  l38
+	JCC  l38
 	CMPQ (DX), $0x0000000a
-	JGE  l40
+	JCC  l40
 	CMPQ (DX), $0x00000009
-	JGE  l42
+	JCC  l42
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -526,7 +526,7 @@ l49:
 
 l40:
 	CMPQ (DX), $0x0000000b
-	JGE  l50
+	JCC  l50
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -715,9 +715,9 @@ l58:
 
 l38:
 	CMPQ (DX), $0x0000000e
-	JGE  l59
+	JCC  l59
 	CMPQ (DX), $0x0000000d
-	JGE  l61
+	JCC  l61
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1022,7 +1022,7 @@ l70:
 
 l59:
 	CMPQ (DX), $0x0000000f
-	JGE  l73
+	JCC  l73
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1126,13 +1126,13 @@ l77:
 
 l3:
 	CMPQ (DX), $0x00000018
-	JGE  l79
+	JCC  l79
 	CMPQ (DX), $0x00000014
-	JGE  l81
+	JCC  l81
 	CMPQ (DX), $0x00000012
-	JGE  l83
+	JCC  l83
 	CMPQ (DX), $0x00000011
-	JGE  l85
+	JCC  l85
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1176,7 +1176,7 @@ l89:
 
 l83:
 	CMPQ (DX), $0x00000013
-	JGE  l91
+	JCC  l91
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1230,9 +1230,9 @@ l95:
 
 l81:
 	CMPQ (DX), $0x00000016
-	JGE  l97
+	JCC  l97
 	CMPQ (DX), $0x00000015
-	JGE  l99
+	JCC  l99
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1298,7 +1298,7 @@ l103:
 
 l97:
 	CMPQ (DX), $0x00000017
-	JGE  l105
+	JCC  l105
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1366,11 +1366,11 @@ l109:
 
 l79:
 	CMPQ (DX), $0x0000001c
-	JGE  l111
+	JCC  l111
 	CMPQ (DX), $0x0000001a
-	JGE  l113
+	JCC  l113
 	CMPQ (DX), $0x00000019
-	JGE  l115
+	JCC  l115
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1449,7 +1449,7 @@ l119:
 
 l113:
 	CMPQ (DX), $0x0000001b
-	JGE  l121
+	JCC  l121
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1513,9 +1513,9 @@ l125:
 
 l111:
 	CMPQ (DX), $0x0000001e
-	JGE  l127
+	JCC  l127
 	CMPQ (DX), $0x0000001d
-	JGE  l129
+	JCC  l129
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1591,7 +1591,7 @@ l133:
 
 l127:
 	CMPQ (DX), $0x0000001f
-	JGE  l135
+	JCC  l135
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1716,7 +1716,7 @@ l139:
 
 l135:
 	CMPQ (DX), $0x00000020
-	JGE  l141
+	JCC  l141
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1922,15 +1922,15 @@ l1:
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
 	CMPQ (DX), $0x00000010
-	JGE  l3
+	JCC  l3
 	CMPQ (DX), $0x00000008
-	JGE  l5
+	JCC  l5
 	CMPQ (DX), $0x00000004
-	JGE  l7
+	JCC  l7
 	CMPQ (DX), $0x00000002
-	JGE  l9
+	JCC  l9
 	CMPQ (DX), $0x00000001
-	JGE  l11
+	JCC  l11
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1985,7 +1985,7 @@ l15:
 
 l9:
 	CMPQ (DX), $0x00000003
-	JGE  l17
+	JCC  l17
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2049,9 +2049,9 @@ l21:
 
 l7:
 	CMPQ (DX), $0x00000006
-	JGE  l23
+	JCC  l23
 	CMPQ (DX), $0x00000005
-	JGE  l25
+	JCC  l25
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2124,7 +2124,7 @@ l29:
 
 l23:
 	CMPQ (DX), $0x00000007
-	JGE  l31
+	JCC  l31
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2315,11 +2315,11 @@ l37:
 
 l5:
 	CMPQ (DX), $0x0000000c
-	JGE  l38
+	JCC  l38
 	CMPQ (DX), $0x0000000a
-	JGE  l40
+	JCC  l40
 	CMPQ (DX), $0x00000009
-	JGE  l42
+	JCC  l42
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2631,7 +2631,7 @@ l49:
 
 l40:
 	CMPQ (DX), $0x0000000b
-	JGE  l50
+	JCC  l50
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2961,9 +2961,9 @@ l59:
 
 l38:
 	CMPQ (DX), $0x0000000e
-	JGE  l60
+	JCC  l60
 	CMPQ (DX), $0x0000000d
-	JGE  l62
+	JCC  l62
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3330,7 +3330,7 @@ l71:
 
 l60:
 	CMPQ (DX), $0x0000000f
-	JGE  l74
+	JCC  l74
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3496,13 +3496,13 @@ l78:
 
 l3:
 	CMPQ (DX), $0x00000018
-	JGE  l80
+	JCC  l80
 	CMPQ (DX), $0x00000014
-	JGE  l82
+	JCC  l82
 	CMPQ (DX), $0x00000012
-	JGE  l84
+	JCC  l84
 	CMPQ (DX), $0x00000011
-	JGE  l86
+	JCC  l86
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3552,7 +3552,7 @@ l90:
 
 l84:
 	CMPQ (DX), $0x00000013
-	JGE  l92
+	JCC  l92
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3615,9 +3615,9 @@ l96:
 
 l82:
 	CMPQ (DX), $0x00000016
-	JGE  l98
+	JCC  l98
 	CMPQ (DX), $0x00000015
-	JGE  l100
+	JCC  l100
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3697,7 +3697,7 @@ l104:
 
 l98:
 	CMPQ (DX), $0x00000017
-	JGE  l106
+	JCC  l106
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3781,11 +3781,11 @@ l110:
 
 l80:
 	CMPQ (DX), $0x0000001c
-	JGE  l112
+	JCC  l112
 	CMPQ (DX), $0x0000001a
-	JGE  l114
+	JCC  l114
 	CMPQ (DX), $0x00000019
-	JGE  l116
+	JCC  l116
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3877,7 +3877,7 @@ l120:
 
 l114:
 	CMPQ (DX), $0x0000001b
-	JGE  l122
+	JCC  l122
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3953,9 +3953,9 @@ l126:
 
 l112:
 	CMPQ (DX), $0x0000001e
-	JGE  l128
+	JCC  l128
 	CMPQ (DX), $0x0000001d
-	JGE  l130
+	JCC  l130
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4060,7 +4060,7 @@ l134:
 
 l128:
 	CMPQ (DX), $0x0000001f
-	JGE  l136
+	JCC  l136
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4259,7 +4259,7 @@ l140:
 
 l136:
 	CMPQ (DX), $0x00000020
-	JGE  l142
+	JCC  l142
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4568,15 +4568,15 @@ l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
 	CMPQ (SI), $0x00000010
-	JGE  l5
+	JCC  l5
 	CMPQ (SI), $0x00000008
-	JGE  l7
+	JCC  l7
 	CMPQ (SI), $0x00000004
-	JGE  l9
+	JCC  l9
 	CMPQ (SI), $0x00000002
-	JGE  l11
+	JCC  l11
 	CMPQ (SI), $0x00000001
-	JGE  l13
+	JCC  l13
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4610,7 +4610,7 @@ l17:
 
 l11:
 	CMPQ (SI), $0x00000003
-	JGE  l19
+	JCC  l19
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4646,9 +4646,9 @@ l23:
 
 l9:
 	CMPQ (SI), $0x00000006
-	JGE  l25
+	JCC  l25
 	CMPQ (SI), $0x00000005
-	JGE  l27
+	JCC  l27
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4686,7 +4686,7 @@ l31:
 
 l25:
 	CMPQ (SI), $0x00000007
-	JGE  l33
+	JCC  l33
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4785,11 +4785,11 @@ l39:
 
 l7:
 	CMPQ (SI), $0x0000000c
-	JGE  l40
+	JCC  l40
 	CMPQ (SI), $0x0000000a
-	JGE  l42
+	JCC  l42
 	CMPQ (SI), $0x00000009
-	JGE  l44
+	JCC  l44
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -4948,7 +4948,7 @@ l51:
 
 l42:
 	CMPQ (SI), $0x0000000b
-	JGE  l52
+	JCC  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5127,9 +5127,9 @@ l60:
 
 l40:
 	CMPQ (SI), $0x0000000e
-	JGE  l61
+	JCC  l61
 	CMPQ (SI), $0x0000000d
-	JGE  l63
+	JCC  l63
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5424,7 +5424,7 @@ l72:
 
 l61:
 	CMPQ (SI), $0x0000000f
-	JGE  l75
+	JCC  l75
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5518,13 +5518,13 @@ l79:
 
 l5:
 	CMPQ (SI), $0x00000018
-	JGE  l81
+	JCC  l81
 	CMPQ (SI), $0x00000014
-	JGE  l83
+	JCC  l83
 	CMPQ (SI), $0x00000012
-	JGE  l85
+	JCC  l85
 	CMPQ (SI), $0x00000011
-	JGE  l87
+	JCC  l87
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l82
@@ -5558,7 +5558,7 @@ l91:
 
 l85:
 	CMPQ (SI), $0x00000013
-	JGE  l93
+	JCC  l93
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l82
@@ -5596,9 +5596,9 @@ l97:
 
 l83:
 	CMPQ (SI), $0x00000016
-	JGE  l99
+	JCC  l99
 	CMPQ (SI), $0x00000015
-	JGE  l101
+	JCC  l101
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l82
@@ -5642,7 +5642,7 @@ l105:
 
 l99:
 	CMPQ (SI), $0x00000017
-	JGE  l107
+	JCC  l107
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l82
@@ -5688,11 +5688,11 @@ l111:
 
 l81:
 	CMPQ (SI), $0x0000001c
-	JGE  l113
+	JCC  l113
 	CMPQ (SI), $0x0000001a
-	JGE  l115
+	JCC  l115
 	CMPQ (SI), $0x00000019
-	JGE  l117
+	JCC  l117
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l114
@@ -5737,7 +5737,7 @@ l121:
 
 l115:
 	CMPQ (SI), $0x0000001b
-	JGE  l123
+	JCC  l123
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l114
@@ -5779,9 +5779,9 @@ l127:
 
 l113:
 	CMPQ (SI), $0x0000001e
-	JGE  l129
+	JCC  l129
 	CMPQ (SI), $0x0000001d
-	JGE  l131
+	JCC  l131
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l130
@@ -5841,7 +5841,7 @@ l135:
 
 l129:
 	CMPQ (SI), $0x0000001f
-	JGE  l137
+	JCC  l137
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l138
@@ -5943,7 +5943,7 @@ l141:
 
 l137:
 	CMPQ (SI), $0x00000020
-	JGE  l143
+	JCC  l143
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l144
@@ -6138,15 +6138,15 @@ l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
 	CMPQ (SI), $0x00000010
-	JGE  l5
+	JCC  l5
 	CMPQ (SI), $0x00000008
-	JGE  l7
+	JCC  l7
 	CMPQ (SI), $0x00000004
-	JGE  l9
+	JCC  l9
 	CMPQ (SI), $0x00000002
-	JGE  l11
+	JCC  l11
 	CMPQ (SI), $0x00000001
-	JGE  l13
+	JCC  l13
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6185,7 +6185,7 @@ l17:
 
 l11:
 	CMPQ (SI), $0x00000003
-	JGE  l19
+	JCC  l19
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6227,9 +6227,9 @@ l23:
 
 l9:
 	CMPQ (SI), $0x00000006
-	JGE  l25
+	JCC  l25
 	CMPQ (SI), $0x00000005
-	JGE  l27
+	JCC  l27
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6274,7 +6274,7 @@ l31:
 
 l25:
 	CMPQ (SI), $0x00000007
-	JGE  l33
+	JCC  l33
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6437,11 +6437,11 @@ l39:
 
 l7:
 	CMPQ (SI), $0x0000000c
-	JGE  l40
+	JCC  l40
 	CMPQ (SI), $0x0000000a
-	JGE  l42
+	JCC  l42
 	CMPQ (SI), $0x00000009
-	JGE  l44
+	JCC  l44
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -6719,7 +6719,7 @@ l51:
 
 l42:
 	CMPQ (SI), $0x0000000b
-	JGE  l52
+	JCC  l52
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -7039,9 +7039,9 @@ l61:
 
 l40:
 	CMPQ (SI), $0x0000000e
-	JGE  l62
+	JCC  l62
 	CMPQ (SI), $0x0000000d
-	JGE  l64
+	JCC  l64
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -7409,7 +7409,7 @@ l72:
 
 l62:
 	CMPQ (SI), $0x0000000f
-	JGE  l78
+	JCC  l78
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -7565,13 +7565,13 @@ l82:
 
 l5:
 	CMPQ (SI), $0x00000018
-	JGE  l84
+	JCC  l84
 	CMPQ (SI), $0x00000014
-	JGE  l86
+	JCC  l86
 	CMPQ (SI), $0x00000012
-	JGE  l88
+	JCC  l88
 	CMPQ (SI), $0x00000011
-	JGE  l90
+	JCC  l90
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l85
@@ -7611,7 +7611,7 @@ l94:
 
 l88:
 	CMPQ (SI), $0x00000013
-	JGE  l96
+	JCC  l96
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l85
@@ -7658,9 +7658,9 @@ l100:
 
 l86:
 	CMPQ (SI), $0x00000016
-	JGE  l102
+	JCC  l102
 	CMPQ (SI), $0x00000015
-	JGE  l104
+	JCC  l104
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l85
@@ -7718,7 +7718,7 @@ l108:
 
 l102:
 	CMPQ (SI), $0x00000017
-	JGE  l110
+	JCC  l110
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l85
@@ -7780,11 +7780,11 @@ l114:
 
 l84:
 	CMPQ (SI), $0x0000001c
-	JGE  l116
+	JCC  l116
 	CMPQ (SI), $0x0000001a
-	JGE  l118
+	JCC  l118
 	CMPQ (SI), $0x00000019
-	JGE  l120
+	JCC  l120
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l117
@@ -7842,7 +7842,7 @@ l124:
 
 l118:
 	CMPQ (SI), $0x0000001b
-	JGE  l126
+	JCC  l126
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l117
@@ -7896,9 +7896,9 @@ l130:
 
 l116:
 	CMPQ (SI), $0x0000001e
-	JGE  l132
+	JCC  l132
 	CMPQ (SI), $0x0000001d
-	JGE  l134
+	JCC  l134
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l133
@@ -7987,7 +7987,7 @@ l138:
 
 l132:
 	CMPQ (SI), $0x0000001f
-	JGE  l140
+	JCC  l140
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l141
@@ -8163,7 +8163,7 @@ l144:
 
 l140:
 	CMPQ (SI), $0x00000020
-	JGE  l146
+	JCC  l146
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l147
@@ -9346,11 +9346,11 @@ l8:
 
 l6:
 	MOVQ         R8, 120(AX)
-	MOVQ         136(AX), CX
-	VBROADCASTSD 160(AX), Z0
-	VBROADCASTSD 168(AX), Z1
+	MOVQ         144(AX), CX
+	VBROADCASTSD 168(AX), Z0
+	VBROADCASTSD 176(AX), Z1
 	MOVQ         $0x00000000, BX
-	CMPQ         BX, 144(AX)
+	CMPQ         BX, 152(AX)
 	JGE          l10
 
 l9:
@@ -9370,7 +9370,7 @@ l9:
 	VPADDQ           Z2, Z1, Z1
 	VMOVUPD          Z3, (CX)(BX*8)
 	ADDQ             $0x00000008, BX
-	CMPQ             BX, 144(AX)
+	CMPQ             BX, 152(AX)
 	JLT              l9
 
 l10:
@@ -9510,11 +9510,11 @@ l8:
 
 l6:
 	MOVQ         R8, 120(AX)
-	MOVQ         136(AX), CX
-	VBROADCASTSD 160(AX), Y0
-	VBROADCASTSD 168(AX), Y1
+	MOVQ         144(AX), CX
+	VBROADCASTSD 168(AX), Y0
+	VBROADCASTSD 176(AX), Y1
 	MOVQ         $0x00000000, BX
-	CMPQ         BX, 144(AX)
+	CMPQ         BX, 152(AX)
 	JGE          l10
 
 l9:
@@ -9546,7 +9546,7 @@ l9:
 	VMOVUPD      Y7, (CX)(BX*8)
 	VMOVUPD      Y4, 32(CX)(BX*8)
 	ADDQ         $0x00000008, BX
-	CMPQ         BX, 144(AX)
+	CMPQ         BX, 152(AX)
 	JLT          l9
 
 l10:
@@ -9872,11 +9872,11 @@ l8:
 
 l6:
 	MOVQ         R8, 120(AX)
-	MOVQ         136(AX), CX
-	VBROADCASTSD 160(AX), Z0
-	VBROADCASTSD 168(AX), Z1
+	MOVQ         144(AX), CX
+	VBROADCASTSD 168(AX), Z0
+	VBROADCASTSD 176(AX), Z1
 	MOVQ         $0x00000000, BX
-	CMPQ         BX, 144(AX)
+	CMPQ         BX, 152(AX)
 	JGE          l10
 
 l9:
@@ -9896,7 +9896,7 @@ l9:
 	VPADDQ           Z2, Z1, Z1
 	VMOVUPD          Z3, (CX)(BX*8)
 	ADDQ             $0x00000008, BX
-	CMPQ             BX, 144(AX)
+	CMPQ             BX, 152(AX)
 	JLT              l9
 
 l10:
@@ -10052,11 +10052,11 @@ l8:
 
 l6:
 	MOVQ         R8, 120(AX)
-	MOVQ         136(AX), CX
-	VBROADCASTSD 160(AX), Y0
-	VBROADCASTSD 168(AX), Y1
+	MOVQ         144(AX), CX
+	VBROADCASTSD 168(AX), Y0
+	VBROADCASTSD 176(AX), Y1
 	MOVQ         $0x00000000, BX
-	CMPQ         BX, 144(AX)
+	CMPQ         BX, 152(AX)
 	JGE          l10
 
 l9:
@@ -10088,7 +10088,7 @@ l9:
 	VMOVUPD      Y7, (CX)(BX*8)
 	VMOVUPD      Y4, 32(CX)(BX*8)
 	ADDQ         $0x00000008, BX
-	CMPQ         BX, 144(AX)
+	CMPQ         BX, 152(AX)
 	JLT          l9
 
 l10:
@@ -10223,8 +10223,8 @@ l4:
 	JLT          l1
 
 l2:
-	MOVQ R10, 120(AX)
-	MOVQ R11, 128(AX)
+	MOVQ R10, 128(AX)
+	MOVQ R11, 136(AX)
 	VZEROUPPER
 	RET
 
@@ -10305,8 +10305,8 @@ l4:
 	JLT          l1
 
 l2:
-	MOVQ R10, 120(AX)
-	MOVQ R11, 128(AX)
+	MOVQ R10, 128(AX)
+	MOVQ R11, 136(AX)
 	VZEROUPPER
 	RET
 
@@ -11471,6 +11471,48 @@ l2:
 	VZEROUPPER
 	RET
 
+// func scatterAVX512(values *byte, indices *byte, out *byte, n int)
+TEXT ·scatterAVX512(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ indices+8(FP), CX
+	MOVQ out+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ (AX)(BX*8), SI
+	MOVQ (CX)(BX*8), DI
+	MOVQ SI, (DX)(DI*8)
+	ADDQ $0x00000001, BX
+	CMPQ BX, n+24(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func scatterAVX2(values *byte, indices *byte, out *byte, n int)
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ indices+8(FP), CX
+	MOVQ out+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ (AX)(BX*8), SI
+	MOVQ (CX)(BX*8), DI
+	MOVQ SI, (DX)(DI*8)
+	ADDQ $0x00000001, BX
+	CMPQ BX, n+24(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func prefetchAVX512(values *byte, n int)
 TEXT ·prefetchAVX512(SB), NOSPLIT, $0-16
 	MOVQ values+0(FP), AX
@@ -11978,6 +12020,6305 @@ l2:
 	VZEROUPPER
 	RET
 
+// func playAVX512(calls *byte, from int, words int, step int, steps int)
+TEXT ·playAVX512(SB), NOSPLIT, $0-40
+	MOVQ from+8(FP), AX
+	CMPQ AX, words+16(FP)
+	JGE  l2
+
+l1:
+	MOVQ  calls+0(FP), CX
+	LEAQ  (CX)(AX*8), CX
+	CMPQ  (CX), $0x00000017
+	JCC   l3
+	CMPQ  (CX), $0x0000000b
+	JCC   l5
+	CMPQ  (CX), $0x00000005
+	JCC   l7
+	CMPQ  (CX), $0x00000002
+	JCC   l9
+	CMPQ  (CX), $0x00000001
+	JCC   l11
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l13:
+	ANDNQ   DI, SI, R8
+	VMOVUPD (BX)(R8*8), Z0
+	VMOVUPD Z0, (DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l13
+	JMP     l4
+
+l11:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l15:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Z0
+	ANDNQ   R9, R8, R10
+	VADDPD  (DI)(R10*8), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l15
+	JMP     l4
+
+l9:
+	CMPQ  (CX), $0x00000003
+	JCC   l17
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l19:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Z0
+	ANDNQ   R9, R8, R10
+	VSUBPD  (DI)(R10*8), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l19
+	JMP     l4
+
+l17:
+	CMPQ  (CX), $0x00000004
+	JCC   l21
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l23:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Z0
+	ANDNQ   R9, R8, R10
+	VMULPD  (DI)(R10*8), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l23
+	JMP     l4
+
+l21:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l25:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Z0
+	ANDNQ   R9, R8, R10
+	VDIVPD  (DI)(R10*8), Z0, Z0
+	VMOVUPD Z0, (DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l25
+	JMP     l4
+
+l7:
+	CMPQ  (CX), $0x00000008
+	JCC   l27
+	CMPQ  (CX), $0x00000006
+	JCC   l29
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l4
+
+l31:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Z0
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Z1
+	ANDNQ       R11, R10, R12
+	VFMADD213PD (R9)(R12*8), Z1, Z0
+	VMOVUPD     Z0, (DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l31
+	JMP         l4
+
+l29:
+	CMPQ  (CX), $0x00000007
+	JCC   l33
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l4
+
+l35:
+	ANDNQ       R13, SI, R14
+	VMOVUPD     (BX)(R14*8), Z0
+	ANDNQ       R13, R8, R14
+	VMOVUPD     (DI)(R14*8), Z1
+	ANDNQ       R13, R10, R14
+	VMOVUPD     (R9)(R14*8), Z2
+	ANDNQ       R13, R12, R14
+	VSUBPD      Z1, Z0, Z1
+	VMULPD      Z1, Z1, Z1
+	VFMADD213PD (R11)(R14*8), Z2, Z1
+	VMOVUPD     Z1, (DX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, 8(CX)
+	JLT         l35
+	JMP         l4
+
+l33:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l37:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VFMADD213PD      Z1, Z1, Z5
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l39
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z2
+	VMINPD           Z1, Z2, Z1
+	VBROADCASTSD     constants<>+64(SB), Z2
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VMULPD           Z1, Z1, Z3
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VPSRLQ           $0x01, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z3
+	VPSUBQ           Z1, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VFMADD213PD      Z3, Z3, Z6
+	VMULPD           Z1, Z6, Z1
+	VBLENDMPD        Z1, Z5, K1, Z5
+
+l39:
+	VMOVUPD Z5, (DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l37
+	JMP     l4
+
+l27:
+	CMPQ  (CX), $0x00000009
+	JCC   l40
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l42:
+	ANDNQ            R9, SI, R10
+	VMOVUPD          (BX)(R10*8), Z0
+	ANDNQ            R9, R8, R10
+	VMULPD           (DI)(R10*8), Z0, Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VFMADD213PD      Z1, Z1, Z5
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R10
+	TESTQ            R10, R10
+	JZ               l44
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z2
+	VMINPD           Z1, Z2, Z1
+	VBROADCASTSD     constants<>+64(SB), Z2
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VMULPD           Z1, Z1, Z3
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VPSRLQ           $0x01, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z3
+	VPSUBQ           Z1, Z2, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VFMADD213PD      Z3, Z3, Z6
+	VMULPD           Z1, Z6, Z1
+	VBLENDMPD        Z1, Z5, K1, Z5
+
+l44:
+	VMOVUPD Z5, (DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l42
+	JMP     l4
+
+l40:
+	CMPQ  (CX), $0x0000000a
+	JCC   l45
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l4
+
+l47:
+	ANDNQ            R13, SI, R14
+	VMOVUPD          (BX)(R14*8), Z0
+	ANDNQ            R13, R8, R14
+	VMOVUPD          (DI)(R14*8), Z1
+	ANDNQ            R13, R10, R14
+	VMOVUPD          (R9)(R14*8), Z2
+	ANDNQ            R13, R12, R14
+	VMULPD           Z1, Z0, Z1
+	VBROADCASTSD     constants<>+64(SB), Z0
+	VFMADD213PD.BCST constants<>+96(SB), Z1, Z0
+	VSUBPD.BCST      constants<>+96(SB), Z0, Z3
+	VMOVAPD          Z1, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
+	VMULPD           Z4, Z4, Z3
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z6
+	VFMADD213PD.BCST constants<>+256(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+320(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+384(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+448(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD231PD      Z4, Z5, Z6
+	VFMADD213PD      Z4, Z3, Z6
+	VPSLLQ           $0x34, Z0, Z0
+	VFMADD213PD      Z0, Z0, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z1, Z0
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	KMOVB            K1, R15
+	TESTQ            R15, R15
+	JZ               l49
+	VBROADCASTSD     constants<>+608(SB), Z0
+	VMAXPD           Z1, Z0, Z0
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z0, Z3, Z0
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z0, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z0
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z0
+	VMULPD           Z0, Z0, Z4
+	VBROADCASTSD     constants<>+192(SB), Z5
+	VBROADCASTSD     constants<>+224(SB), Z7
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD231PD      Z0, Z5, Z7
+	VFMADD213PD      Z0, Z4, Z7
+	VPSRLQ           $0x01, Z3, Z0
+	VPSLLQ           $0x34, Z0, Z4
+	VPSUBQ           Z0, Z3, Z0
+	VPSLLQ           $0x34, Z0, Z0
+	VPANDQ.BCST      constants<>+512(SB), Z1, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VFMADD213PD      Z4, Z4, Z7
+	VMULPD           Z0, Z7, Z0
+	VBLENDMPD        Z0, Z6, K1, Z6
+
+l49:
+	VFMADD213PD (R11)(R14*8), Z2, Z6
+	VMOVUPD     Z6, (DX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, 8(CX)
+	JLT         l47
+	JMP         l4
+
+l45:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l50:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z6
+	VBROADCASTSD     constants<>+928(SB), Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD231PD      Z4, Z7, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l52
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R8
+	TESTQ            R8, R8
+	JZ               l53
+	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1312(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z7
+	VBROADCASTSD     constants<>+928(SB), Z8
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD231PD      Z4, Z8, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VFMADD213PD      Z1, Z3, Z7
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z7, Z6, K2, Z6
+
+l53:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
+	VBLENDMPD      Z6, Z0, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+
+l52:
+	VMOVUPD Z6, (DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l50
+	JMP     l4
+
+l5:
+	CMPQ  (CX), $0x00000011
+	JCC   l54
+	CMPQ  (CX), $0x0000000e
+	JCC   l56
+	CMPQ  (CX), $0x0000000c
+	JCC   l58
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l60:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VADDPD.BCST      constants<>+832(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VPSUBQ           Z3, Z1, Z3
+	VPADDQ.BCST      constants<>+832(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z1
+	VFMADD231PD      Z3, Z0, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z6
+	VBROADCASTSD     constants<>+928(SB), Z7
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD231PD      Z4, Z7, Z6
+	VFMADD213PD      Z1, Z4, Z6
+	VFMADD213PD      Z1, Z3, Z6
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l62
+	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VPORQ.BCST       constants<>+704(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z3
+	VSUBPD           Z1, Z3, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMULPD           Z4, Z4, Z5
+	VBROADCASTSD     constants<>+896(SB), Z7
+	VBROADCASTSD     constants<>+928(SB), Z8
+	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD231PD      Z4, Z8, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VFMADD213PD      Z1, Z3, Z7
+	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1440(SB), Z1
+	VCMPPD           $0x11, Z0, Z1, K1
+	VBLENDMPD        Z7, Z6, K1, Z6
+	VADDPD.BCST      constants<>+832(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
+	VBLENDMPD        Z6, Z0, K1, Z6
+	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z6
+	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
+
+l62:
+	VMOVUPD Z6, (DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l60
+	JMP     l4
+
+l58:
+	CMPQ  (CX), $0x0000000d
+	JCC   l63
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l65:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VBROADCASTSD     constants<>+64(SB), Z1
+	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+192(SB), Z4
+	VBROADCASTSD     constants<>+224(SB), Z5
+	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD231PD      Z3, Z4, Z5
+	VFMADD213PD      Z3, Z2, Z5
+	VPSLLQ           $0x34, Z1, Z1
+	VMOVAPD          Z5, Z2
+	VFMADD213PD      Z1, Z1, Z2
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l67
+	VBROADCASTSD     constants<>+608(SB), Z1
+	VMAXPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+576(SB), Z3
+	VMINPD           Z1, Z3, Z1
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VMULPD           Z1, Z1, Z4
+	VBROADCASTSD     constants<>+192(SB), Z6
+	VBROADCASTSD     constants<>+224(SB), Z7
+	VFMADD213PD.BCST constants<>+256(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+320(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+384(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+448(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD231PD      Z1, Z6, Z7
+	VFMADD213PD      Z1, Z4, Z7
+	VPSRLQ           $0x01, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z4
+	VPSUBQ           Z1, Z3, Z1
+	VPSLLQ           $0x34, Z1, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
+	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
+	VFMADD213PD      Z4, Z4, Z7
+	VMULPD           Z1, Z7, Z1
+	VBLENDMPD        Z1, Z2, K1, Z2
+
+l67:
+	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
+	VSUBPD.BCST constants<>+832(SB), Z2, Z2
+	VBLENDMPD   Z5, Z2, K1, Z5
+	VMOVUPD     Z5, (DX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, 8(CX)
+	JLT         l65
+	JMP         l4
+
+l63:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l68:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VADDPD.BCST      constants<>+1504(SB), Z0, Z1
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z1, Z2, Z2
+	VMULPD           Z2, Z2, Z3
+	VMULPD           Z3, Z3, Z4
+	VBROADCASTSD     constants<>+1536(SB), Z5
+	VBROADCASTSD     constants<>+1568(SB), Z6
+	VFMADD213PD.BCST constants<>+1600(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1632(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1664(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1696(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1728(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1760(SB), Z4, Z6
+	VFMADD231PD      Z3, Z5, Z6
+	VFMADD213PD.BCST constants<>+1792(SB), Z2, Z6
+	VSUBPD.BCST      constants<>+1824(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z3
+	VPSRLQ           $0x34, Z3, Z4
+	VPORQ.BCST       constants<>+704(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VBROADCASTSD     constants<>+864(SB), Z5
+	VSUBPD           Z3, Z5, Z5
+	VDIVPD           Z5, Z3, Z5
+	VMULPD           Z5, Z5, Z7
+	VMULPD           Z7, Z7, Z8
+	VBROADCASTSD     constants<>+896(SB), Z9
+	VBROADCASTSD     constants<>+928(SB), Z10
+	VFMADD213PD.BCST constants<>+960(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+992(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z9
+	VFMADD231PD      Z7, Z10, Z9
+	VFMADD213PD      Z3, Z7, Z9
+	VFMADD213PD      Z3, Z5, Z9
+	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
+	VPANDQ.BCST      constants<>+512(SB), Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l70
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VCMPPD           $0x11, Z1, Z3, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R8
+	TESTQ            R8, R8
+	JZ               l71
+	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
+	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VPSRLQ           $0x34, Z3, Z4
+	VPORQ.BCST       constants<>+704(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+1312(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VBROADCASTSD     constants<>+864(SB), Z5
+	VSUBPD           Z3, Z5, Z5
+	VDIVPD           Z5, Z3, Z5
+	VMULPD           Z5, Z5, Z7
+	VMULPD           Z7, Z7, Z8
+	VBROADCASTSD     constants<>+896(SB), Z10
+	VBROADCASTSD     constants<>+928(SB), Z11
+	VFMADD213PD.BCST constants<>+960(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+992(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z10
+	VFMADD231PD      Z7, Z11, Z10
+	VFMADD213PD      Z3, Z7, Z10
+	VFMADD213PD      Z3, Z5, Z10
+	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z10
+	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z10
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VCMPPD           $0x11, Z1, Z3, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z10, Z9, K2, Z9
+
+l71:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VBLENDMPD      Z9, Z1, K1, Z9
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z9
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
+
+l70:
+	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
+	VFMADD231PD      Z9, Z2, Z6
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l72
+	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
+	VMULPD           Z1, Z0, Z1
+	VMOVAPD          Z1, Z2
+	VADDPD.BCST      constants<>+1888(SB), Z1, Z3
+	VMULPD           Z3, Z2, Z2
+	VADDPD.BCST      constants<>+1920(SB), Z1, Z3
+	VMULPD           Z3, Z2, Z2
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VMULPD           Z1, Z2, Z2
+	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VBROADCASTSD     constants<>+832(SB), Z1
+	VBLENDMPD        Z2, Z1, K1, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z1
+	VPSRLQ           $0x34, Z1, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z4
+	VSUBPD           Z1, Z4, Z4
+	VDIVPD           Z4, Z1, Z4
+	VMULPD           Z4, Z4, Z5
+	VMULPD           Z5, Z5, Z7
+	VBROADCASTSD     constants<>+896(SB), Z8
+	VBROADCASTSD     constants<>+928(SB), Z9
+	VFMADD213PD.BCST constants<>+960(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+992(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
+	VFMADD231PD      Z5, Z9, Z8
+	VFMADD213PD      Z1, Z5, Z8
+	VFMADD213PD      Z1, Z4, Z8
+	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
+	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
+	VPANDQ.BCST      constants<>+512(SB), Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	KMOVB            K1, R8
+	TESTQ            R8, R8
+	JZ               l73
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z2, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R8
+	TESTQ            R8, R8
+	JZ               l74
+	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
+	VBROADCASTSD     constants<>+864(SB), Z4
+	VSUBPD           Z1, Z4, Z4
+	VDIVPD           Z4, Z1, Z4
+	VMULPD           Z4, Z4, Z5
+	VMULPD           Z5, Z5, Z7
+	VBROADCASTSD     constants<>+896(SB), Z9
+	VBROADCASTSD     constants<>+928(SB), Z10
+	VFMADD213PD.BCST constants<>+960(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+992(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
+	VFMADD231PD      Z5, Z10, Z9
+	VFMADD213PD      Z1, Z5, Z9
+	VFMADD213PD      Z1, Z4, Z9
+	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
+	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VCMPPD           $0x11, Z2, Z1, K1
+	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z9, Z8, K2, Z8
+
+l74:
+	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
+	VBLENDMPD      Z8, Z2, K1, Z8
+	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
+
+l73:
+	VSUBPD         Z8, Z6, Z6
+	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+
+l72:
+	VMOVUPD Z6, (DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l68
+	JMP     l4
+
+l56:
+	CMPQ  (CX), $0x0000000f
+	JCC   l75
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l77:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VBROADCASTSD     constants<>+2016(SB), Z1
+	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2176(SB), Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z3
+	VBROADCASTSD     constants<>+2464(SB), Z2
+	VMAXPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VMINPD           Z3, Z2, Z3
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z3, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VMOVUPD          Z1, (DX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, 8(CX)
+	JLT              l77
+	JMP              l4
+
+l75:
+	CMPQ  (CX), $0x00000010
+	JCC   l79
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l81:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VBROADCASTSD     constants<>+2016(SB), Z1
+	VFMADD213PD.BCST constants<>+1824(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1824(SB), Z2, Z2
+	VMOVAPD          Z0, Z3
+	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+2176(SB), Z4
+	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VMULPD           Z3, Z4, Z3
+	VBROADCASTSD     constants<>+2464(SB), Z2
+	VMAXPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VMINPD           Z3, Z2, Z3
+	VPSLLQ           $0x3f, Z1, Z1
+	VPXORQ           Z1, Z3, Z1
+	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z1, Z0, K1, Z1
+	VMOVUPD          Z1, (DX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, 8(CX)
+	JLT              l81
+	JMP              l4
+
+l79:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l83:
+	ANDNQ   DI, SI, R8
+	VMOVUPD (BX)(R8*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l83
+	JMP     l4
+
+l54:
+	CMPQ  (CX), $0x00000014
+	JCC   l85
+	CMPQ  (CX), $0x00000012
+	JCC   l87
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l89:
+	ANDNQ       DI, SI, R8
+	VMOVUPD     (BX)(R8*8), Z0
+	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VMOVUPD     Z0, (DX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, 8(CX)
+	JLT         l89
+	JMP         l4
+
+l87:
+	CMPQ  (CX), $0x00000013
+	JCC   l91
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l93:
+	ANDNQ       DI, SI, R8
+	VMOVUPD     (BX)(R8*8), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPD     Z0, (DX)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, 8(CX)
+	JLT         l93
+	JMP         l4
+
+l91:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l95:
+	ANDNQ          R9, SI, R10
+	VMOVUPD        (BX)(R10*8), Z0
+	ANDNQ          R9, R8, R10
+	VMOVUPD        (DI)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VMINPD         Z1, Z0, Z1
+	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VMOVUPD        Z1, (DX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, 8(CX)
+	JLT            l95
+	JMP            l4
+
+l85:
+	CMPQ  (CX), $0x00000015
+	JCC   l97
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l99:
+	ANDNQ          R9, SI, R10
+	VMOVUPD        (BX)(R10*8), Z0
+	ANDNQ          R9, R8, R10
+	VMOVUPD        (DI)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VMAXPD         Z1, Z0, Z1
+	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VMOVUPD        Z1, (DX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, 8(CX)
+	JLT            l99
+	JMP            l4
+
+l97:
+	CMPQ  (CX), $0x00000016
+	JCC   l101
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l103:
+	ANDNQ          R9, SI, R10
+	VMOVUPD        (BX)(R10*8), Z0
+	ANDNQ          R9, R8, R10
+	VMOVUPD        (DI)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x11, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, 8(CX)
+	JLT            l103
+	JMP            l4
+
+l101:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l105:
+	ANDNQ          R9, SI, R10
+	VMOVUPD        (BX)(R10*8), Z0
+	ANDNQ          R9, R8, R10
+	VMOVUPD        (DI)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x12, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, 8(CX)
+	JLT            l105
+	JMP            l4
+
+l3:
+	CMPQ  (CX), $0x00000022
+	JCC   l107
+	CMPQ  (CX), $0x0000001c
+	JCC   l109
+	CMPQ  (CX), $0x00000019
+	JCC   l111
+	CMPQ  (CX), $0x00000018
+	JCC   l113
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l108
+
+l115:
+	ANDNQ          R9, SI, R10
+	VMOVUPD        (BX)(R10*8), Z0
+	ANDNQ          R9, R8, R10
+	VMOVUPD        (DI)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x00, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, 8(CX)
+	JLT            l115
+	JMP            l108
+
+l113:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l108
+
+l117:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Z0
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Z1
+	ANDNQ       R11, R10, R12
+	VMOVUPD     (R9)(R12*8), Z2
+	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
+	VBLENDMPD   Z2, Z1, K1, Z2
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
+	VBLENDMPD   Z0, Z2, K1, Z0
+	VMOVUPD     Z0, (DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l117
+	JMP         l108
+
+l111:
+	CMPQ  (CX), $0x0000001a
+	JCC   l119
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l108
+
+l121:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Z0
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Z1
+	ANDNQ       R11, R10, R12
+	VMULPD.BCST constants<>+2464(SB), Z0, Z0
+	VFMADD213PD (R9)(R12*8), Z1, Z0
+	VMOVUPD     Z0, (DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l121
+	JMP         l108
+
+l119:
+	CMPQ  (CX), $0x0000001b
+	JCC   l123
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l108
+
+l125:
+	ANDNQ          DI, SI, R8
+	VMOVUPD        (BX)(R8*8), Z0
+	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
+	VBROADCASTSD   constants<>+1344(SB), Z1
+	VCMPPD         $0x11, Z1, Z0, K1
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(DI*8)
+	ADDQ           $0x00000008, DI
+	CMPQ           DI, 8(CX)
+	JLT            l125
+	JMP            l108
+
+l123:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l108
+
+l127:
+	ANDNQ   R11, SI, R12
+	VMOVUPD (BX)(R12*8), Z0
+	ANDNQ   R11, R8, R12
+	VMOVUPD (DI)(R12*8), Z1
+	ANDNQ   R11, R10, R12
+	VMULPD  Z1, Z0, Z1
+	VADDPD  (R9)(R12*8), Z1, Z1
+	VMOVUPD Z1, (DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l127
+	JMP     l108
+
+l109:
+	CMPQ  (CX), $0x0000001f
+	JCC   l129
+	CMPQ  (CX), $0x0000001d
+	JCC   l131
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l108
+
+l133:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Z0
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Z1
+	VRNDSCALEPD  $0x09, Z0, Z2
+	VPANDQ.BCST  constants<>+512(SB), Z0, Z3
+	VMINPD.BCST  constants<>+2528(SB), Z3, Z3
+	VCMPPD       $0x00, Z3, Z2, K1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l133
+	JMP          l108
+
+l131:
+	CMPQ  (CX), $0x0000001e
+	JCC   l135
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l108
+
+l137:
+	ANDNQ            DI, SI, R8
+	VMOVUPD          (BX)(R8*8), Z0
+	VBROADCASTSD     constants<>+1984(SB), Z1
+	VSUBPD           Z0, Z1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z1, Z2, Z1
+	VMULPD           Z1, Z0, Z0
+	VMULPD           Z0, Z0, Z0
+	VMULPD           Z0, Z0, Z2
+	VBROADCASTSD     constants<>+2560(SB), Z3
+	VBROADCASTSD     constants<>+2592(SB), Z4
+	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2784(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2816(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+1984(SB), Z2, Z4
+	VFMADD231PD      Z0, Z3, Z4
+	VMULPD           Z1, Z4, Z1
+	VMOVUPD          Z1, (DX)(DI*8)
+	ADDQ             $0x00000008, DI
+	CMPQ             DI, 8(CX)
+	JLT              l137
+	JMP              l108
+
+l135:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l108
+
+l139:
+	ANDNQ            R13, SI, R14
+	VMOVUPD          (BX)(R14*8), Z0
+	ANDNQ            R13, R8, R14
+	VMOVUPD          (DI)(R14*8), Z1
+	ANDNQ            R13, R10, R14
+	VMOVUPD          (R9)(R14*8), Z2
+	ANDNQ            R13, R12, R14
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBROADCASTSD     constants<>+1408(SB), Z3
+	VBLENDMPD.BCST   constants<>+1216(SB), Z3, K2, Z3
+	VADDPD           Z1, Z0, Z4
+	VCMPPD.BCST      $0x1d, constants<>+832(SB), Z4, K1
+	KANDW            K1, K2, K1
+	KMOVB            K1, R15
+	TESTQ            R15, R15
+	JZ               l141
+	VBROADCASTSD     constants<>+1216(SB), Z3
+	VBLENDMPD        Z0, Z3, K1, Z0
+	VMULPD.BCST      constants<>+2848(SB), Z1, Z3
+	VMULPD           (R11)(R14*8), Z3, Z3
+	VSUBPD.BCST      constants<>+2880(SB), Z3, Z3
+	VMULPD           Z3, Z3, Z4
+	VBROADCASTSD     constants<>+2912(SB), Z5
+	VBROADCASTSD     constants<>+2944(SB), Z6
+	VFMADD213PD.BCST constants<>+2976(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
+	VFMADD231PD      Z3, Z6, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VMULPD           Z5, Z5, Z5
+	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z5
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
+	VBROADCASTSD     constants<>+832(SB), Z3
+	VSUBPD           Z2, Z3, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VDIVPD           Z3, Z4, Z3
+	VADDPD           Z2, Z1, Z1
+	VMULPD           Z3, Z1, Z1
+	VMULPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VBROADCASTSD     constants<>+2464(SB), Z4
+
+l142:
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
+	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VADDPD.BCST constants<>+832(SB), Z2, Z2
+	VSUBPD      Z3, Z1, Z1
+	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
+	VMULPD      Z6, Z4, Z4
+	VFMADD213PD Z4, Z2, Z5
+	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K2
+	KANDW       K2, K1, K2
+	KMOVB       K2, R14
+	TESTQ       R14, R14
+	JNZ         l142
+	VSUBPD.BCST constants<>+704(SB), Z0, Z3
+
+l141:
+	VMOVUPD Z3, (DX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, 8(CX)
+	JLT     l139
+	JMP     l108
+
+l129:
+	CMPQ  (CX), $0x00000020
+	JCC   l143
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l108
+
+l145:
+	ANDNQ            R9, SI, R10
+	VMOVUPD          (BX)(R10*8), Z0
+	ANDNQ            R9, R8, R10
+	VMOVUPD          (DI)(R10*8), Z1
+	VBROADCASTSD     constants<>+1408(SB), Z2
+	VMOVAPD          Z0, Z3
+	VBROADCASTSD     constants<>+3296(SB), Z4
+	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z3
+	VMULPD           Z0, Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+3360(SB), Z3, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R10
+	TESTQ            R10, R10
+	JZ               l147
+	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VPSRLQ           $0x34, Z3, Z1
+	VPORQ.BCST       constants<>+704(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
+	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
+	VMULPD           Z3, Z3, Z2
+	VBROADCASTSD     constants<>+3392(SB), Z4
+	VBROADCASTSD     constants<>+3424(SB), Z5
+	VFMADD213PD.BCST constants<>+3456(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3488(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3520(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3552(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3584(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+3648(SB), Z2, Z4
+	VFMADD231PD      Z3, Z5, Z4
+	VMULPD.BCST      constants<>+3680(SB), Z1, Z1
+	VFMADD213PD      Z1, Z3, Z4
+	VMULPD           Z4, Z4, Z1
+	VBROADCASTSD     constants<>+3712(SB), Z2
+	VBROADCASTSD     constants<>+3744(SB), Z3
+	VFMADD213PD.BCST constants<>+3776(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3808(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3840(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3872(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3904(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+3936(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+3968(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+4000(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+4032(SB), Z1, Z2
+	VFMADD213PD.BCST constants<>+4064(SB), Z1, Z3
+	VFMADD231PD      Z4, Z2, Z3
+	VADDPD           Z0, Z0, Z0
+	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
+	VMULPD           Z0, Z3, Z0
+	VBROADCASTSD     constants<>+1408(SB), Z1
+	VBLENDMPD        Z0, Z1, K2, Z2
+
+l147:
+	VMOVUPD Z2, (DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l145
+	JMP     l108
+
+l143:
+	CMPQ  (CX), $0x00000021
+	JCC   l148
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l108
+
+l150:
+	ANDNQ            R13, SI, R14
+	VMOVUPD          (BX)(R14*8), Z0
+	ANDNQ            R13, R8, R14
+	VMOVUPD          (DI)(R14*8), Z1
+	ANDNQ            R13, R10, R14
+	VMOVUPD          (R9)(R14*8), Z2
+	ANDNQ            R13, R12, R14
+	VMOVUPD          (R11)(R14*8), Z3
+	VCMPPD           $0x00, Z0, Z0, K1
+	KMOVB            K1, R15
+	TESTQ            R15, R15
+	JZ               l152
+	VMULPD           Z0, Z0, Z3
+	VBROADCASTSD     constants<>+832(SB), Z4
+	VSUBPD           Z2, Z4, Z4
+	VMULPD           Z2, Z4, Z4
+	VBROADCASTSD     constants<>+4096(SB), Z5
+	VFMADD213PD.BCST constants<>+4128(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+4160(SB), Z3, Z5
+	VADDPD.BCST      constants<>+1984(SB), Z4, Z6
+	VMULPD           Z6, Z5, Z5
+	VBROADCASTSD     constants<>+4192(SB), Z6
+	VFMADD213PD.BCST constants<>+4224(SB), Z3, Z6
+	VMULPD           Z6, Z4, Z4
+	VBROADCASTSD     constants<>+4256(SB), Z6
+	VFMADD213PD.BCST constants<>+4192(SB), Z3, Z6
+	VADDPD           Z6, Z4, Z4
+	VMULPD           Z0, Z4, Z4
+	VBROADCASTSD     constants<>+832(SB), Z6
+	VSUBPD           Z2, Z6, Z6
+	VMULPD           Z1, Z6, Z6
+	VBROADCASTSD     constants<>+864(SB), Z7
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
+	VMULPD           Z7, Z5, Z5
+	VBROADCASTSD     constants<>+4288(SB), Z2
+	VFMADD213PD.BCST constants<>+2432(SB), Z3, Z2
+	VMULPD           Z2, Z7, Z7
+	VADDPD.BCST      constants<>+1824(SB), Z7, Z7
+	VADDPD           Z7, Z1, Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VDIVPD           Z6, Z2, Z2
+	VSQRTPD          Z6, Z6
+	VFMADD213PD      Z0, Z2, Z4
+	VFMADD231PD      Z2, Z5, Z1
+	VFMADD231PD      Z6, Z4, Z1
+	VFMADD213PD.BCST constants<>+832(SB), Z3, Z3
+	VMULPD.BCST      constants<>+4320(SB), Z2, Z0
+	VMULPD           Z0, Z3, Z3
+	VFMADD213PD.BCST constants<>+4352(SB), Z2, Z3
+	VMULPD           Z6, Z3, Z0
+	VSUBPD           Z0, Z1, Z0
+	VMAXPD.BCST      constants<>+1216(SB), Z0, Z0
+	VFMADD231PD      Z6, Z3, Z1
+	VBROADCASTSD     constants<>+1216(SB), Z2
+	VMAXPD           Z1, Z2, Z1
+	VRNDSCALEPD      $0x09, Z1, Z1
+	VCMPPD           $0x12, Z0, Z1, K1
+	VMOVUPD          (R11)(R14*8), Z0
+	VBLENDMPD        Z1, Z0, K1, Z3
+
+l152:
+	VMOVUPD Z3, (DX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, 8(CX)
+	JLT     l150
+	JMP     l108
+
+l148:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  (DX), CX
+	MOVQ  24(DX), SI
+	MOVQ  48(DX), DI
+	MOVQ  56(DX), R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, R8
+	JGE   l154
+
+l153:
+	VMOVUPD (BX)(R9*8), Z0
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l156
+
+l155:
+	VMAXPD (BX)(R10*8), Z0, Z0
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l155
+
+l156:
+	VMOVUPD Z0, (SI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, R8
+	JLT     l153
+
+l154:
+	MOVQ $0x00000000, R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R8
+	JGE  l158
+
+l157:
+	VMOVUPD      (SI)(R10*8), Z0
+	VBROADCASTSD constants<>+1216(SB), Z1
+	MOVQ         R10, R11
+	CMPQ         R11, 8(DX)
+	JGE          l160
+
+l159:
+	VMOVUPD          (BX)(R11*8), Z2
+	VSUBPD           Z0, Z2, Z2
+	VBROADCASTSD     constants<>+5152(SB), Z3
+	VMAXPD           Z2, Z3, Z2
+	VBROADCASTSD     constants<>+64(SB), Z3
+	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
+	VBROADCASTSD     constants<>+96(SB), Z4
+	VSUBPD           Z3, Z4, Z4
+	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
+	VPSLLQ           $0x34, Z3, Z3
+	VBROADCASTSD     constants<>+5184(SB), Z2
+	VFMADD213PD.BCST constants<>+5216(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5248(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5280(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5312(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+832(SB), Z4, Z2
+	VMULPD           Z3, Z2, Z3
+	VMOVUPD          Z3, (CX)(R11*8)
+	VADDPD           Z3, Z1, Z1
+	ADDQ             R8, R11
+	CMPQ             R11, 8(DX)
+	JLT              l159
+
+l160:
+	VMOVUPD     Z1, (DI)(R10*8)
+	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	KMOVB       K1, R11
+	ORQ         R11, R9
+	ADDQ        $0x00000008, R10
+	CMPQ        R10, R8
+	JLT         l157
+
+l158:
+	MOVQ R9, 120(DX)
+	JMP  l108
+
+l107:
+	CMPQ  (CX), $0x00000028
+	JCC   l161
+	CMPQ  (CX), $0x00000025
+	JCC   l163
+	CMPQ  (CX), $0x00000023
+	JCC   l165
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  16(CX), R8
+	NOTQ  R8
+	MOVQ  (DX), R9
+	MOVQ  96(DX), R10
+	MOVQ  56(DX), R11
+	MOVQ  $0x00000000, R12
+	CMPQ  R12, R11
+	JGE   l162
+
+l167:
+	VBROADCASTSD constants<>+1216(SB), Z0
+	MOVQ         R12, R13
+	CMPQ         R13, 8(DX)
+	JGE          l170
+
+l169:
+	VMOVUPD Z0, (R10)(R13*8)
+	VADDPD  (R9)(R13*8), Z0, Z0
+	ADDQ    R11, R13
+	CMPQ    R13, 8(DX)
+	JLT     l169
+
+l170:
+	VBROADCASTSD constants<>+1216(SB), Z1
+	MOVQ         24(CX), R13
+	VMOVQ        R13, X2
+	VPBROADCASTQ X2, Z2
+	VMOVQ        R12, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z3
+	MOVQ         R12, R13
+	CMPQ         R13, 8(CX)
+	JGE          l172
+
+l171:
+	ANDNQ        R13, R8, R14
+	VADDPD       (BX)(R14*8), Z1, Z4
+	VBROADCASTSD (SI), Z5
+	VADDPD       Z5, Z1, Z1
+	VBROADCASTSD 8(SI), Z5
+	VMULPD       Z5, Z4, Z5
+	VMINPD.BCST  constants<>+4384(SB), Z5, Z5
+	VMULPD       Z0, Z5, Z5
+	VBROADCASTSD constants<>+1216(SB), Z4
+	MOVQ         R13, R14
+	ADDQ         32(CX), R14
+	VMOVUPD      Z5, (R10)(R14*8)
+	MOVQ         R12, R14
+	ADDQ         24(CX), R14
+	CMPQ         R14, 8(DX)
+	JGE          l174
+
+l173:
+	VCMPPD      $0x1d, (R10)(R14*8), Z5, K1
+	VPADDQ.BCST constants<>+3232(SB), Z4, K1, Z4
+	ADDQ        24(CX), R14
+	CMPQ        R14, 8(DX)
+	JLT         l173
+
+l174:
+	VPMULUDQ Z2, Z4, Z4
+	VPADDQ   Z3, Z4, Z4
+	VMOVUPD  Z4, (DI)(R13*8)
+	ADDQ     R11, R13
+	CMPQ     R13, 8(CX)
+	JLT      l171
+
+l172:
+	ADDQ $0x00000008, R12
+	CMPQ R12, R11
+	JLT  l167
+	JMP  l162
+
+l165:
+	CMPQ  (CX), $0x00000024
+	JCC   l175
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  16(CX), DI
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l162
+
+l177:
+	MOVQ         (SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X0
+	MOVQ         8(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X0, X0
+	MOVQ         16(SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X1
+	MOVQ         24(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X1, X1
+	VINSERTF64X2 $0x01, X1, Y0, Y1
+	MOVQ         32(SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X0
+	MOVQ         40(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X0, X0
+	MOVQ         48(SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X2
+	MOVQ         56(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X2, X2
+	VINSERTF64X2 $0x01, X2, Y0, Y2
+	VINSERTF64X4 $0x01, Y2, Z1, Z2
+	VCMPPD       $0x12, (BX)(DI*8), Z2, K1
+	VMOVUPD      (SI)(DI*8), Z0
+	MOVQ         16(CX), R8
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       Z1, Z0, Z1
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (SI)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l177
+	JMP          l162
+
+l175:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  (DX), CX
+	MOVQ  48(DX), R9
+	MOVQ  56(DX), R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, R10
+	JGE   l162
+
+l179:
+	VMOVUPD      (BX)(R11*8), Z0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Z1
+	VBROADCASTSD (DI), Z2
+	VMOVQ        R11, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z3
+	VBROADCASTSD constants<>+1216(SB), Z4
+	VBROADCASTSD constants<>+1216(SB), Z5
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l182
+
+l181:
+	VPCMPEQQ  Z0, Z3, K1
+	VBLENDMPD Z4, Z5, K1, Z5
+	VADDPD    (CX)(R12*8), Z4, Z4
+	VPADDQ    Z1, Z3, Z3
+	ADDQ      R10, R12
+	CMPQ      R12, 8(DX)
+	JLT       l181
+
+l182:
+	VMOVUPD      (SI)(R11*8), Z0
+	MOVQ         (BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X1
+	MOVQ         8(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X1, X1
+	MOVQ         16(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X3
+	MOVQ         24(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X3, X3
+	VINSERTF64X2 $0x01, X3, Y1, Y3
+	MOVQ         32(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X1
+	MOVQ         40(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X1, X1
+	MOVQ         48(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X4
+	MOVQ         56(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X4, X4
+	VINSERTF64X2 $0x01, X4, Y1, Y4
+	VINSERTF64X4 $0x01, Y4, Z3, Z4
+	VFMADD231PD  Z4, Z0, Z5
+	VMOVUPD      (R9)(R11*8), Z0
+	VDIVPD       Z0, Z5, Z0
+	VMULPD       Z2, Z0, Z0
+	VRNDSCALEPD  $0x09, Z0, Z1
+	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
+	VMINPD       Z2, Z1, Z2
+	VSUBPD       Z2, Z0, Z0
+	VMINPD.BCST  constants<>+4384(SB), Z0, Z0
+	VMOVUPD      Z0, (SI)(R11*8)
+	VADDPD.BCST  constants<>+704(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5728(SB), Z2, Z2
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Z0
+	VPMULUDQ     Z0, Z2, Z0
+	VMOVQ        R11, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       constants<>+0(SB), Z1, Z1
+	VPADDQ       Z1, Z0, Z1
+	VMOVUPD      Z1, (R8)(R11*8)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R10
+	JLT          l179
+	JMP          l162
+
+l163:
+	CMPQ  (CX), $0x00000026
+	JCC   l183
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  (DX), CX
+	MOVQ  48(DX), R9
+	MOVQ  56(DX), R10
+	MOVQ  $0x00000000, R11
+	MOVQ  $0x00000000, R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, R10
+	JGE   l186
+
+l185:
+	VMOVUPD      (BX)(R13*8), Z0
+	VMULPD       (R9)(R13*8), Z0, Z0
+	VBROADCASTSD constants<>+1216(SB), Z1
+	VMOVUPD      (CX)(R13*8), Z2
+	MOVQ         R13, R14
+	ADDQ         R10, R14
+	CMPQ         R14, 8(DX)
+	JGE          l188
+
+l187:
+	VCMPPD      $0x12, Z0, Z2, K1
+	VPADDQ.BCST constants<>+3232(SB), Z1, K1, Z1
+	VADDPD      (CX)(R14*8), Z2, Z2
+	ADDQ        R10, R14
+	CMPQ        R14, 8(DX)
+	JLT         l187
+
+l188:
+	VMOVUPD      (R8)(R13*8), Z0
+	VMOVUPD      (SI)(R13*8), Z2
+	VPCMPEQQ     (DI)(R13*8), Z2, K1
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Z2
+	VPMULUDQ     Z2, Z1, Z2
+	VMOVQ        R13, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       constants<>+0(SB), Z1, Z1
+	VPADDQ       Z1, Z2, Z1
+	VBLENDMPD    Z0, Z1, K1, Z1
+	VMOVUPD      Z1, (R8)(R13*8)
+	VPCMPEQQ     Z1, Z0, K2
+	KMOVB        K2, R14
+	ORQ          R14, R11
+	KANDNW       K2, K1, K2
+	KMOVB        K2, R14
+	ORQ          R14, R12
+	ADDQ         $0x00000008, R13
+	CMPQ         R13, R10
+	JLT          l185
+
+l186:
+	MOVQ R11, 128(DX)
+	MOVQ R12, 136(DX)
+	JMP  l162
+
+l183:
+	CMPQ  (CX), $0x00000027
+	JCC   l189
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), R9
+	IMULQ step+24(FP), R9
+	LEAQ  (R8)(R9*8), R8
+	MOVQ  160(CX), R9
+	MOVQ  168(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  (DX), CX
+	MOVQ  56(DX), R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, R10
+	JGE   l162
+
+l191:
+	VMOVUPD      (BX)(R11*8), Z0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Z1
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Z2
+	VPADDQ       constants<>+0(SB), Z2, Z2
+	VBROADCASTSD constants<>+1216(SB), Z3
+	VBROADCASTSD constants<>+1216(SB), Z4
+	VMOVAPD      Z2, Z5
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l194
+
+l193:
+	VPCMPEQQ  Z0, Z5, K1
+	VMOVUPD   (CX)(R12*8), Z6
+	VBLENDMPD Z3, Z6, K1, Z6
+	VADDPD    Z6, Z4, Z4
+	VPADDQ    Z1, Z5, Z5
+	ADDQ      R10, R12
+	CMPQ      R12, 8(DX)
+	JLT       l193
+
+l194:
+	VMOVUPD      (SI)(R11*8), Z5
+	VMULPD       Z4, Z5, Z5
+	VBROADCASTSD constants<>+5696(SB), Z6
+	VBROADCASTSD constants<>+1216(SB), Z7
+	VBROADCASTSD constants<>+1216(SB), Z8
+	VMOVAPD      Z2, Z9
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l196
+
+l195:
+	VPCMPEQQ    Z0, Z9, K1
+	VMOVUPD     (CX)(R12*8), Z10
+	VBLENDMPD   Z3, Z10, K1, Z10
+	VCMPPD      $0x12, Z5, Z7, K1
+	VPADDQ.BCST constants<>+3232(SB), Z6, K1, Z6
+	VBLENDMPD   Z10, Z8, K1, Z8
+	VADDPD      Z10, Z7, Z7
+	VPADDQ      Z1, Z9, Z9
+	ADDQ        R10, R12
+	CMPQ        R12, 8(DX)
+	JLT         l195
+
+l196:
+	MOVQ         (BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X3
+	MOVQ         8(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X3, X3
+	MOVQ         16(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X7
+	MOVQ         24(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X7, X7
+	VINSERTF64X2 $0x01, X7, Y3, Y7
+	MOVQ         32(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X3
+	MOVQ         40(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X3, X3
+	MOVQ         48(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X9
+	MOVQ         56(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X9, X9
+	VINSERTF64X2 $0x01, X9, Y3, Y9
+	VINSERTF64X4 $0x01, Y9, Z7, Z9
+	VSUBPD       Z8, Z9, Z8
+	VADDPD       Z8, Z4, Z8
+	MOVQ         R11, R12
+	ADDQ         R10, R12
+	VMOVUPD      (SI)(R12*8), Z3
+	VMULPD       Z8, Z3, Z8
+	VCMPPD       $0x11, Z4, Z8, K1
+	VCMPPD       $0x11, Z4, Z5, K2
+	KANDW        K2, K1, K2
+	VPMULUDQ     Z1, Z6, Z1
+	VPADDQ       Z2, Z1, Z2
+	VBLENDMPD    Z2, Z0, K2, Z2
+	VMOVUPD      (DI)(R11*8), Z0
+	VPCMPEQQ     (R8)(R11*8), Z0, K1
+	VMOVUPD      (R9)(R11*8), Z0
+	VBLENDMPD    Z2, Z0, K1, Z2
+	VMOVUPD      Z2, (R9)(R11*8)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, R10
+	JLT          l191
+	JMP          l162
+
+l189:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  56(DX), CX
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, CX
+	JGE   l162
+
+l197:
+	VMOVUPD  (DI)(R9*8), Z0
+	VPCMPEQQ (R8)(R9*8), Z0, K1
+	MOVQ     R9, R10
+	CMPQ     R10, 8(DX)
+	JGE      l200
+
+l199:
+	VMOVUPD   (BX)(R10*8), Z0
+	VADDPD    (SI)(R10*8), Z0, Z1
+	VBLENDMPD Z0, Z1, K1, Z0
+	VMOVUPD   Z0, (BX)(R10*8)
+	ADDQ      CX, R10
+	CMPQ      R10, 8(DX)
+	JLT       l199
+
+l200:
+	ADDQ $0x00000008, R9
+	CMPQ R9, CX
+	JLT  l197
+	JMP  l162
+
+l161:
+	CMPQ  (CX), $0x0000002b
+	JCC   l201
+	CMPQ  (CX), $0x00000029
+	JCC   l203
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l202
+
+l205:
+	MOVQ         (BX)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X0
+	MOVQ         8(BX)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X0, X0
+	MOVQ         16(BX)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X1
+	MOVQ         24(BX)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X1, X1
+	VINSERTF64X2 $0x01, X1, Y0, Y1
+	MOVQ         32(BX)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X0
+	MOVQ         40(BX)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X0, X0
+	MOVQ         48(BX)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X2
+	MOVQ         56(BX)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X2, X2
+	VINSERTF64X2 $0x01, X2, Y0, Y2
+	VINSERTF64X4 $0x01, Y2, Z1, Z2
+	VMOVUPD      Z2, (SI)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l205
+	JMP          l202
+
+l203:
+	CMPQ  (CX), $0x0000002a
+	JCC   l207
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l202
+
+l209:
+	MOVQ (DX)(DI*8), R8
+	MOVQ (BX)(DI*8), R9
+	MOVQ R8, (SI)(R9*8)
+	ADDQ $0x00000001, DI
+	CMPQ DI, 8(CX)
+	JLT  l209
+	JMP  l202
+
+l207:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  $0x00000000, BX
+	CMPQ  BX, 8(CX)
+	JGE   l202
+
+l211:
+	PREFETCHT0 (DX)(BX*8)
+	ADDQ       $0x00000008, BX
+	CMPQ       BX, 8(CX)
+	JLT        l211
+	JMP        l202
+
+l201:
+	CMPQ  (CX), $0x0000002c
+	JCC   l213
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	CMPQ  (DX), $0x00000001
+	JCC   l214
+	MOVQ  8(CX), AX
+	JMP   l214
+
+l213:
+	CMPQ  (CX), $0x0000002d
+	JCC   l217
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  AX, (DX)
+	MOVQ  40(CX), AX
+	MOVQ  48(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (AX)(CX*8), AX
+	MOVQ  step+24(FP), CX
+	MOVQ  CX, 8(AX)
+	MOVQ  words+16(FP), AX
+	JMP   l218
+
+l217:
+	MOVQ step+24(FP), DX
+	ADDQ $0x00000001, DX
+	MOVQ DX, step+24(FP)
+	MOVQ step+24(FP), DX
+	NOTQ DX
+	MOVQ steps+32(FP), BX
+	ADDQ DX, BX
+	ADDQ $0x00000001, BX
+	CMPQ BX, $0x00000001
+	JCC  l219
+	JMP  l220
+
+l219:
+	MOVQ 8(CX), AX
+
+l220:
+l218:
+l214:
+l202:
+l162:
+l108:
+l4:
+	ADDQ $0x00000017, AX
+	CMPQ AX, words+16(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func playAVX2(calls *byte, from int, words int, step int, steps int)
+TEXT ·playAVX2(SB), NOSPLIT, $0-40
+	MOVQ from+8(FP), AX
+	CMPQ AX, words+16(FP)
+	JGE  l2
+
+l1:
+	MOVQ  calls+0(FP), CX
+	LEAQ  (CX)(AX*8), CX
+	CMPQ  (CX), $0x00000017
+	JCC   l3
+	CMPQ  (CX), $0x0000000b
+	JCC   l5
+	CMPQ  (CX), $0x00000005
+	JCC   l7
+	CMPQ  (CX), $0x00000002
+	JCC   l9
+	CMPQ  (CX), $0x00000001
+	JCC   l11
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l13:
+	ANDNQ   DI, SI, R8
+	VMOVUPD (BX)(R8*8), Y0
+	VMOVUPD 32(BX)(R8*8), Y1
+	VMOVUPD Y0, (DX)(DI*8)
+	VMOVUPD Y1, 32(DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l13
+	JMP     l4
+
+l11:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l15:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Y0
+	VMOVUPD 32(BX)(R10*8), Y1
+	ANDNQ   R9, R8, R10
+	VADDPD  (DI)(R10*8), Y0, Y0
+	VADDPD  32(DI)(R10*8), Y1, Y1
+	VMOVUPD Y0, (DX)(R9*8)
+	VMOVUPD Y1, 32(DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l15
+	JMP     l4
+
+l9:
+	CMPQ  (CX), $0x00000003
+	JCC   l17
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l19:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Y0
+	VMOVUPD 32(BX)(R10*8), Y1
+	ANDNQ   R9, R8, R10
+	VSUBPD  (DI)(R10*8), Y0, Y0
+	VSUBPD  32(DI)(R10*8), Y1, Y1
+	VMOVUPD Y0, (DX)(R9*8)
+	VMOVUPD Y1, 32(DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l19
+	JMP     l4
+
+l17:
+	CMPQ  (CX), $0x00000004
+	JCC   l21
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l23:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Y0
+	VMOVUPD 32(BX)(R10*8), Y1
+	ANDNQ   R9, R8, R10
+	VMULPD  (DI)(R10*8), Y0, Y0
+	VMULPD  32(DI)(R10*8), Y1, Y1
+	VMOVUPD Y0, (DX)(R9*8)
+	VMOVUPD Y1, 32(DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l23
+	JMP     l4
+
+l21:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l25:
+	ANDNQ   R9, SI, R10
+	VMOVUPD (BX)(R10*8), Y0
+	VMOVUPD 32(BX)(R10*8), Y1
+	ANDNQ   R9, R8, R10
+	VDIVPD  (DI)(R10*8), Y0, Y0
+	VDIVPD  32(DI)(R10*8), Y1, Y1
+	VMOVUPD Y0, (DX)(R9*8)
+	VMOVUPD Y1, 32(DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l25
+	JMP     l4
+
+l7:
+	CMPQ  (CX), $0x00000008
+	JCC   l27
+	CMPQ  (CX), $0x00000006
+	JCC   l29
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l4
+
+l31:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Y0
+	VMOVUPD     32(BX)(R12*8), Y1
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Y2
+	VMOVUPD     32(DI)(R12*8), Y3
+	ANDNQ       R11, R10, R12
+	VFMADD213PD (R9)(R12*8), Y2, Y0
+	VFMADD213PD 32(R9)(R12*8), Y3, Y1
+	VMOVUPD     Y0, (DX)(R11*8)
+	VMOVUPD     Y1, 32(DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l31
+	JMP         l4
+
+l29:
+	CMPQ  (CX), $0x00000007
+	JCC   l33
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l4
+
+l35:
+	ANDNQ       R13, SI, R14
+	VMOVUPD     (BX)(R14*8), Y0
+	VMOVUPD     32(BX)(R14*8), Y1
+	ANDNQ       R13, R8, R14
+	VMOVUPD     (DI)(R14*8), Y2
+	VMOVUPD     32(DI)(R14*8), Y3
+	ANDNQ       R13, R10, R14
+	VMOVUPD     (R9)(R14*8), Y4
+	VMOVUPD     32(R9)(R14*8), Y5
+	ANDNQ       R13, R12, R14
+	VSUBPD      Y2, Y0, Y2
+	VSUBPD      Y3, Y1, Y3
+	VMULPD      Y2, Y2, Y2
+	VMULPD      Y3, Y3, Y3
+	VFMADD213PD (R11)(R14*8), Y4, Y2
+	VFMADD213PD 32(R11)(R14*8), Y5, Y3
+	VMOVUPD     Y2, (DX)(R13*8)
+	VMOVUPD     Y3, 32(DX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, 8(CX)
+	JLT         l35
+	JMP         l4
+
+l33:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l37:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VFMADD213PD  Y2, Y2, Y10
+	VFMADD213PD  Y3, Y3, Y11
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l39
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+128(SB), Y4, Y2
+	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+192(SB), Y5
+	VBROADCASTSD constants<>+224(SB), Y6
+	VFMADD213PD  constants<>+256(SB), Y4, Y5
+	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y4, Y5
+	VFMADD213PD  constants<>+352(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y4, Y5
+	VFMADD213PD  constants<>+416(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y4, Y5
+	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VFMADD213PD  Y2, Y4, Y6
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y4
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VFMADD213PD  Y4, Y4, Y6
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y2, Y10, Y10
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y4
+	VBROADCASTSD constants<>+224(SB), Y5
+	VFMADD213PD  constants<>+256(SB), Y3, Y4
+	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VFMADD213PD  constants<>+320(SB), Y3, Y4
+	VFMADD213PD  constants<>+352(SB), Y3, Y5
+	VFMADD213PD  constants<>+384(SB), Y3, Y4
+	VFMADD213PD  constants<>+416(SB), Y3, Y5
+	VFMADD213PD  constants<>+448(SB), Y3, Y4
+	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
+	VPSRLQ       $0x01, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y3
+	VPSUBQ       Y0, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VFMADD213PD  Y3, Y3, Y5
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y1, Y0, Y11, Y11
+
+l39:
+	VMOVUPD Y10, (DX)(DI*8)
+	VMOVUPD Y11, 32(DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l37
+	JMP     l4
+
+l27:
+	CMPQ  (CX), $0x00000009
+	JCC   l40
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l42:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Y0
+	VMOVUPD      32(BX)(R10*8), Y1
+	ANDNQ        R9, R8, R10
+	VMULPD       (DI)(R10*8), Y0, Y0
+	VMULPD       32(DI)(R10*8), Y1, Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VFMADD213PD  Y2, Y2, Y10
+	VFMADD213PD  Y3, Y3, Y11
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R10
+	TESTQ        R10, R10
+	JZ           l44
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+128(SB), Y4, Y2
+	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD constants<>+192(SB), Y5
+	VBROADCASTSD constants<>+224(SB), Y6
+	VFMADD213PD  constants<>+256(SB), Y4, Y5
+	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VFMADD213PD  constants<>+320(SB), Y4, Y5
+	VFMADD213PD  constants<>+352(SB), Y4, Y6
+	VFMADD213PD  constants<>+384(SB), Y4, Y5
+	VFMADD213PD  constants<>+416(SB), Y4, Y6
+	VFMADD213PD  constants<>+448(SB), Y4, Y5
+	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VFMADD213PD  Y2, Y4, Y6
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y4
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VFMADD213PD  Y4, Y4, Y6
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y2, Y10, Y10
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y1, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VBROADCASTSD constants<>+64(SB), Y2
+	VFMADD213PD  constants<>+640(SB), Y0, Y2
+	VSUBPD       constants<>+640(SB), Y2, Y3
+	VFMADD231PD  constants<>+128(SB), Y3, Y0
+	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VBROADCASTSD constants<>+192(SB), Y4
+	VBROADCASTSD constants<>+224(SB), Y5
+	VFMADD213PD  constants<>+256(SB), Y3, Y4
+	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VFMADD213PD  constants<>+320(SB), Y3, Y4
+	VFMADD213PD  constants<>+352(SB), Y3, Y5
+	VFMADD213PD  constants<>+384(SB), Y3, Y4
+	VFMADD213PD  constants<>+416(SB), Y3, Y5
+	VFMADD213PD  constants<>+448(SB), Y3, Y4
+	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y5
+	VPSRLQ       $0x01, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y3
+	VPSUBQ       Y0, Y2, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VFMADD213PD  Y3, Y3, Y5
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y1, Y0, Y11, Y11
+
+l44:
+	VMOVUPD Y10, (DX)(R9*8)
+	VMOVUPD Y11, 32(DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l42
+	JMP     l4
+
+l40:
+	CMPQ  (CX), $0x0000000a
+	JCC   l45
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l4
+
+l47:
+	ANDNQ        R13, SI, R14
+	VMOVUPD      (BX)(R14*8), Y0
+	VMOVUPD      32(BX)(R14*8), Y1
+	ANDNQ        R13, R8, R14
+	VMOVUPD      (DI)(R14*8), Y2
+	VMOVUPD      32(DI)(R14*8), Y3
+	ANDNQ        R13, R10, R14
+	VMOVUPD      (R9)(R14*8), Y4
+	VMOVUPD      32(R9)(R14*8), Y5
+	ANDNQ        R13, R12, R14
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+64(SB), Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+96(SB), Y2, Y0
+	VFMADD213PD  constants<>+96(SB), Y3, Y1
+	VSUBPD       constants<>+96(SB), Y0, Y6
+	VSUBPD       constants<>+96(SB), Y1, Y7
+	VMOVAPD      Y2, Y8
+	VMOVAPD      Y3, Y9
+	VFMADD231PD  constants<>+128(SB), Y6, Y8
+	VFMADD231PD  constants<>+128(SB), Y7, Y9
+	VFMADD231PD  constants<>+160(SB), Y6, Y8
+	VFMADD231PD  constants<>+160(SB), Y7, Y9
+	VMULPD       Y8, Y8, Y6
+	VMULPD       Y9, Y9, Y7
+	VBROADCASTSD constants<>+192(SB), Y10
+	VBROADCASTSD constants<>+192(SB), Y11
+	VBROADCASTSD constants<>+224(SB), Y12
+	VBROADCASTSD constants<>+224(SB), Y13
+	VFMADD213PD  constants<>+256(SB), Y6, Y10
+	VFMADD213PD  constants<>+256(SB), Y7, Y11
+	VFMADD213PD  constants<>+288(SB), Y6, Y12
+	VFMADD213PD  constants<>+288(SB), Y7, Y13
+	VFMADD213PD  constants<>+320(SB), Y6, Y10
+	VFMADD213PD  constants<>+320(SB), Y7, Y11
+	VFMADD213PD  constants<>+352(SB), Y6, Y12
+	VFMADD213PD  constants<>+352(SB), Y7, Y13
+	VFMADD213PD  constants<>+384(SB), Y6, Y10
+	VFMADD213PD  constants<>+384(SB), Y7, Y11
+	VFMADD213PD  constants<>+416(SB), Y6, Y12
+	VFMADD213PD  constants<>+416(SB), Y7, Y13
+	VFMADD213PD  constants<>+448(SB), Y6, Y10
+	VFMADD213PD  constants<>+448(SB), Y7, Y11
+	VFMADD213PD  constants<>+480(SB), Y6, Y12
+	VFMADD213PD  constants<>+480(SB), Y7, Y13
+	VFMADD231PD  Y8, Y10, Y12
+	VFMADD231PD  Y9, Y11, Y13
+	VFMADD213PD  Y8, Y6, Y12
+	VFMADD213PD  Y9, Y7, Y13
+	VPSLLQ       $0x34, Y0, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VFMADD213PD  Y0, Y0, Y12
+	VFMADD213PD  Y1, Y1, Y13
+	VPAND        constants<>+512(SB), Y2, Y0
+	VPAND        constants<>+512(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPOR         Y0, Y1, Y0
+	VMOVMSKPD    Y0, R15
+	TESTQ        R15, R15
+	JZ           l49
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y2, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+640(SB), Y0, Y1
+	VSUBPD       constants<>+640(SB), Y1, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y0
+	VFMADD231PD  constants<>+160(SB), Y6, Y0
+	VMULPD       Y0, Y0, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y0, Y7, Y8
+	VFMADD213PD  Y0, Y6, Y8
+	VPSRLQ       $0x01, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y6
+	VPSUBQ       Y0, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y0, Y8, Y0
+	VBLENDVPD    Y2, Y0, Y12, Y12
+	VBROADCASTSD constants<>+608(SB), Y0
+	VMAXPD       Y3, Y0, Y0
+	VBROADCASTSD constants<>+576(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD constants<>+64(SB), Y1
+	VFMADD213PD  constants<>+640(SB), Y0, Y1
+	VSUBPD       constants<>+640(SB), Y1, Y2
+	VFMADD231PD  constants<>+128(SB), Y2, Y0
+	VFMADD231PD  constants<>+160(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD constants<>+192(SB), Y6
+	VBROADCASTSD constants<>+224(SB), Y7
+	VFMADD213PD  constants<>+256(SB), Y2, Y6
+	VFMADD213PD  constants<>+288(SB), Y2, Y7
+	VFMADD213PD  constants<>+320(SB), Y2, Y6
+	VFMADD213PD  constants<>+352(SB), Y2, Y7
+	VFMADD213PD  constants<>+384(SB), Y2, Y6
+	VFMADD213PD  constants<>+416(SB), Y2, Y7
+	VFMADD213PD  constants<>+448(SB), Y2, Y6
+	VFMADD213PD  constants<>+480(SB), Y2, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y2, Y7
+	VPSRLQ       $0x01, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y2
+	VPSUBQ       Y0, Y1, Y0
+	VPSLLQ       $0x34, Y0, Y0
+	VPAND        constants<>+512(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VFMADD213PD  Y2, Y2, Y7
+	VMULPD       Y0, Y7, Y0
+	VBLENDVPD    Y3, Y0, Y13, Y13
+
+l49:
+	VFMADD213PD (R11)(R14*8), Y4, Y12
+	VFMADD213PD 32(R11)(R14*8), Y5, Y13
+	VMOVUPD     Y12, (DX)(R13*8)
+	VMOVUPD     Y13, 32(DX)(R13*8)
+	ADDQ        $0x00000008, R13
+	CMPQ        R13, 8(CX)
+	JLT         l47
+	JMP         l4
+
+l45:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l50:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VPADDQ       constants<>+672(SB), Y0, Y2
+	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPSRLQ       $0x34, Y2, Y4
+	VPSRLQ       $0x34, Y3, Y5
+	VPOR         constants<>+704(SB), Y4, Y4
+	VPOR         constants<>+704(SB), Y5, Y5
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y5, Y5
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y6
+	VSUBPD       Y2, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VDIVPD       Y7, Y2, Y7
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y9, Y9, Y11
+	VBROADCASTSD constants<>+896(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y13
+	VBROADCASTSD constants<>+928(SB), Y14
+	VBROADCASTSD constants<>+928(SB), Y15
+	VFMADD213PD  constants<>+960(SB), Y10, Y12
+	VFMADD213PD  constants<>+960(SB), Y11, Y13
+	VFMADD213PD  constants<>+992(SB), Y10, Y14
+	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VFMADD213PD  constants<>+1024(SB), Y10, Y12
+	VFMADD213PD  constants<>+1024(SB), Y11, Y13
+	VFMADD213PD  constants<>+1056(SB), Y10, Y14
+	VFMADD213PD  constants<>+1056(SB), Y11, Y15
+	VFMADD213PD  constants<>+1088(SB), Y10, Y12
+	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD231PD  Y8, Y14, Y12
+	VFMADD231PD  Y9, Y15, Y13
+	VFMADD213PD  Y2, Y8, Y12
+	VFMADD213PD  Y3, Y9, Y13
+	VFMADD213PD  Y2, Y7, Y12
+	VFMADD213PD  Y3, Y6, Y13
+	VFMADD231PD  constants<>+1120(SB), Y4, Y12
+	VFMADD231PD  constants<>+1120(SB), Y5, Y13
+	VFMADD231PD  constants<>+1152(SB), Y4, Y12
+	VFMADD231PD  constants<>+1152(SB), Y5, Y13
+	VPAND        constants<>+512(SB), Y4, Y4
+	VPAND        constants<>+512(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R8
+	TESTQ        R8, R8
+	JZ           l52
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VPAND        Y3, Y2, Y3
+	VMOVMSKPD    Y3, R8
+	TESTQ        R8, R8
+	JZ           l53
+	VMULPD       constants<>+1280(SB), Y0, Y2
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+1312(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+896(SB), Y7
+	VBROADCASTSD constants<>+928(SB), Y8
+	VFMADD213PD  constants<>+960(SB), Y6, Y7
+	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VFMADD213PD  constants<>+1024(SB), Y6, Y7
+	VFMADD213PD  constants<>+1056(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  Y2, Y5, Y7
+	VFMADD213PD  Y2, Y4, Y7
+	VFMADD231PD  constants<>+1120(SB), Y3, Y7
+	VFMADD231PD  constants<>+1152(SB), Y3, Y7
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VPAND        Y3, Y2, Y3
+	VBLENDVPD    Y3, Y7, Y12, Y12
+
+l53:
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VBLENDVPD    Y2, Y12, Y0, Y12
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VPAND        Y2, Y0, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l54
+	VMULPD       constants<>+1280(SB), Y1, Y0
+	VPADDQ       constants<>+672(SB), Y0, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VPOR         constants<>+704(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y0, Y0
+	VPADDQ       constants<>+800(SB), Y0, Y0
+	VSUBPD       constants<>+1312(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VDIVPD       Y3, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+896(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y7
+	VFMADD213PD  constants<>+960(SB), Y5, Y6
+	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y6
+	VFMADD213PD  constants<>+1056(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y0, Y3, Y6
+	VFMADD231PD  constants<>+1120(SB), Y2, Y6
+	VFMADD231PD  constants<>+1152(SB), Y2, Y6
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VPAND        Y2, Y0, Y2
+	VBLENDVPD    Y2, Y6, Y13, Y13
+
+l54:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
+	VBLENDVPD Y0, Y13, Y1, Y13
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y13
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
+
+l52:
+	VMOVUPD Y12, (DX)(DI*8)
+	VMOVUPD Y13, 32(DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l50
+	JMP     l4
+
+l5:
+	CMPQ  (CX), $0x00000011
+	JCC   l55
+	CMPQ  (CX), $0x0000000e
+	JCC   l57
+	CMPQ  (CX), $0x0000000c
+	JCC   l59
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l61:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VADDPD       constants<>+832(SB), Y0, Y2
+	VADDPD       constants<>+832(SB), Y1, Y3
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPADDQ       constants<>+672(SB), Y3, Y3
+	VPSRLQ       $0x34, Y2, Y4
+	VPSRLQ       $0x34, Y3, Y5
+	VPOR         constants<>+704(SB), Y4, Y4
+	VPOR         constants<>+704(SB), Y5, Y5
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y5, Y5
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VADDPD       constants<>+832(SB), Y0, Y6
+	VADDPD       constants<>+832(SB), Y1, Y7
+	VPSUBQ       Y6, Y2, Y6
+	VPSUBQ       Y7, Y3, Y7
+	VPADDQ       constants<>+832(SB), Y6, Y6
+	VPADDQ       constants<>+832(SB), Y7, Y7
+	VSUBPD       constants<>+832(SB), Y6, Y2
+	VSUBPD       constants<>+832(SB), Y7, Y3
+	VFMADD231PD  Y6, Y0, Y2
+	VFMADD231PD  Y7, Y1, Y3
+	VBROADCASTSD constants<>+864(SB), Y6
+	VSUBPD       Y2, Y6, Y7
+	VSUBPD       Y3, Y6, Y6
+	VDIVPD       Y7, Y2, Y7
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y9, Y9, Y11
+	VBROADCASTSD constants<>+896(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y13
+	VBROADCASTSD constants<>+928(SB), Y14
+	VBROADCASTSD constants<>+928(SB), Y15
+	VFMADD213PD  constants<>+960(SB), Y10, Y12
+	VFMADD213PD  constants<>+960(SB), Y11, Y13
+	VFMADD213PD  constants<>+992(SB), Y10, Y14
+	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VFMADD213PD  constants<>+1024(SB), Y10, Y12
+	VFMADD213PD  constants<>+1024(SB), Y11, Y13
+	VFMADD213PD  constants<>+1056(SB), Y10, Y14
+	VFMADD213PD  constants<>+1056(SB), Y11, Y15
+	VFMADD213PD  constants<>+1088(SB), Y10, Y12
+	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD231PD  Y8, Y14, Y12
+	VFMADD231PD  Y9, Y15, Y13
+	VFMADD213PD  Y2, Y8, Y12
+	VFMADD213PD  Y3, Y9, Y13
+	VFMADD213PD  Y2, Y7, Y12
+	VFMADD213PD  Y3, Y6, Y13
+	VFMADD231PD  constants<>+1120(SB), Y4, Y12
+	VFMADD231PD  constants<>+1120(SB), Y5, Y13
+	VFMADD231PD  constants<>+1152(SB), Y4, Y12
+	VFMADD231PD  constants<>+1152(SB), Y5, Y13
+	VPAND        constants<>+512(SB), Y4, Y4
+	VPAND        constants<>+512(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VMOVMSKPD    Y4, R8
+	TESTQ        R8, R8
+	JZ           l63
+	VPADDQ       constants<>+672(SB), Y0, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD constants<>+896(SB), Y7
+	VBROADCASTSD constants<>+928(SB), Y8
+	VFMADD213PD  constants<>+960(SB), Y6, Y7
+	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VFMADD213PD  constants<>+1024(SB), Y6, Y7
+	VFMADD213PD  constants<>+1056(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  Y2, Y5, Y7
+	VFMADD213PD  Y2, Y4, Y7
+	VFMADD231PD  constants<>+1120(SB), Y3, Y7
+	VFMADD231PD  constants<>+1152(SB), Y3, Y7
+	VBROADCASTSD constants<>+1440(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VBLENDVPD    Y2, Y7, Y12, Y12
+	VADDPD       constants<>+832(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VBLENDVPD    Y2, Y12, Y0, Y12
+	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
+	VPADDQ       constants<>+672(SB), Y1, Y0
+	VPSRLQ       $0x34, Y0, Y2
+	VPOR         constants<>+704(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VPAND        constants<>+768(SB), Y0, Y0
+	VPADDQ       constants<>+800(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VBROADCASTSD constants<>+864(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VDIVPD       Y3, Y0, Y3
+	VMULPD       Y3, Y3, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD constants<>+896(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y7
+	VFMADD213PD  constants<>+960(SB), Y5, Y6
+	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y6
+	VFMADD213PD  constants<>+1056(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y0, Y3, Y6
+	VFMADD231PD  constants<>+1120(SB), Y2, Y6
+	VFMADD231PD  constants<>+1152(SB), Y2, Y6
+	VBROADCASTSD constants<>+1440(SB), Y0
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y6, Y13, Y13
+	VADDPD       constants<>+832(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y0
+	VBLENDVPD    Y0, Y13, Y1, Y13
+	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y0
+	VBLENDVPD    Y0, constants<>+1376(SB), Y13, Y13
+	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
+
+l63:
+	VMOVUPD Y12, (DX)(DI*8)
+	VMOVUPD Y13, 32(DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l61
+	JMP     l4
+
+l59:
+	CMPQ  (CX), $0x0000000d
+	JCC   l64
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l66:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VBROADCASTSD constants<>+64(SB), Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+96(SB), Y0, Y2
+	VFMADD213PD  constants<>+96(SB), Y1, Y3
+	VSUBPD       constants<>+96(SB), Y2, Y4
+	VSUBPD       constants<>+96(SB), Y3, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+128(SB), Y4, Y6
+	VFMADD231PD  constants<>+128(SB), Y5, Y7
+	VFMADD231PD  constants<>+160(SB), Y4, Y6
+	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+192(SB), Y8
+	VBROADCASTSD constants<>+192(SB), Y9
+	VBROADCASTSD constants<>+224(SB), Y10
+	VBROADCASTSD constants<>+224(SB), Y11
+	VFMADD213PD  constants<>+256(SB), Y4, Y8
+	VFMADD213PD  constants<>+256(SB), Y5, Y9
+	VFMADD213PD  constants<>+288(SB), Y4, Y10
+	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VFMADD213PD  constants<>+320(SB), Y4, Y8
+	VFMADD213PD  constants<>+320(SB), Y5, Y9
+	VFMADD213PD  constants<>+352(SB), Y4, Y10
+	VFMADD213PD  constants<>+352(SB), Y5, Y11
+	VFMADD213PD  constants<>+384(SB), Y4, Y8
+	VFMADD213PD  constants<>+384(SB), Y5, Y9
+	VFMADD213PD  constants<>+416(SB), Y4, Y10
+	VFMADD213PD  constants<>+416(SB), Y5, Y11
+	VFMADD213PD  constants<>+448(SB), Y4, Y8
+	VFMADD213PD  constants<>+448(SB), Y5, Y9
+	VFMADD213PD  constants<>+480(SB), Y4, Y10
+	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD231PD  Y6, Y8, Y10
+	VFMADD231PD  Y7, Y9, Y11
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVAPD      Y10, Y4
+	VMOVAPD      Y11, Y5
+	VFMADD213PD  Y2, Y2, Y4
+	VFMADD213PD  Y3, Y3, Y5
+	VPAND        constants<>+512(SB), Y0, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R8
+	TESTQ        R8, R8
+	JZ           l68
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y0, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y2, Y8, Y2
+	VBLENDVPD    Y3, Y2, Y4, Y4
+	VBROADCASTSD constants<>+608(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+576(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD constants<>+64(SB), Y3
+	VFMADD213PD  constants<>+640(SB), Y2, Y3
+	VSUBPD       constants<>+640(SB), Y3, Y6
+	VFMADD231PD  constants<>+128(SB), Y6, Y2
+	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD constants<>+192(SB), Y7
+	VBROADCASTSD constants<>+224(SB), Y8
+	VFMADD213PD  constants<>+256(SB), Y6, Y7
+	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VFMADD213PD  constants<>+320(SB), Y6, Y7
+	VFMADD213PD  constants<>+352(SB), Y6, Y8
+	VFMADD213PD  constants<>+384(SB), Y6, Y7
+	VFMADD213PD  constants<>+416(SB), Y6, Y8
+	VFMADD213PD  constants<>+448(SB), Y6, Y7
+	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VFMADD213PD  Y2, Y6, Y8
+	VPSRLQ       $0x01, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y6
+	VPSUBQ       Y2, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VPAND        constants<>+512(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VFMADD213PD  Y6, Y6, Y8
+	VMULPD       Y2, Y8, Y2
+	VBLENDVPD    Y3, Y2, Y5, Y5
+
+l68:
+	VPAND     constants<>+512(SB), Y0, Y0
+	VPAND     constants<>+512(SB), Y1, Y1
+	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
+	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
+	VSUBPD    constants<>+832(SB), Y4, Y4
+	VSUBPD    constants<>+832(SB), Y5, Y5
+	VBLENDVPD Y0, Y10, Y4, Y0
+	VBLENDVPD Y1, Y11, Y5, Y1
+	VMOVUPD   Y0, (DX)(DI*8)
+	VMOVUPD   Y1, 32(DX)(DI*8)
+	ADDQ      $0x00000008, DI
+	CMPQ      DI, 8(CX)
+	JLT       l66
+	JMP       l4
+
+l64:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l69:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VADDPD       constants<>+1504(SB), Y0, Y2
+	VBLENDVPD    Y1, Y2, Y0, Y1
+	VBROADCASTSD constants<>+832(SB), Y2
+	VDIVPD       Y1, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD constants<>+1536(SB), Y5
+	VBROADCASTSD constants<>+1568(SB), Y6
+	VFMADD213PD  constants<>+1600(SB), Y4, Y5
+	VFMADD213PD  constants<>+1632(SB), Y4, Y6
+	VFMADD213PD  constants<>+1664(SB), Y4, Y5
+	VFMADD213PD  constants<>+1696(SB), Y4, Y6
+	VFMADD213PD  constants<>+1728(SB), Y4, Y5
+	VFMADD213PD  constants<>+1760(SB), Y4, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VFMADD213PD  constants<>+1792(SB), Y2, Y6
+	VSUBPD       constants<>+1824(SB), Y1, Y2
+	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VPOR         constants<>+704(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VDIVPD       Y5, Y3, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+928(SB), Y10
+	VFMADD213PD  constants<>+960(SB), Y8, Y9
+	VFMADD213PD  constants<>+992(SB), Y8, Y10
+	VFMADD213PD  constants<>+1024(SB), Y8, Y9
+	VFMADD213PD  constants<>+1056(SB), Y8, Y10
+	VFMADD213PD  constants<>+1088(SB), Y8, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VFMADD213PD  Y3, Y7, Y9
+	VFMADD213PD  Y3, Y5, Y9
+	VFMADD231PD  constants<>+1120(SB), Y4, Y9
+	VFMADD231PD  constants<>+1152(SB), Y4, Y9
+	VPAND        constants<>+512(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VMOVMSKPD    Y4, R8
+	TESTQ        R8, R8
+	JZ           l71
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VPAND        Y4, Y3, Y4
+	VMOVMSKPD    Y4, R8
+	TESTQ        R8, R8
+	JZ           l72
+	VMULPD       constants<>+1280(SB), Y1, Y3
+	VPADDQ       constants<>+672(SB), Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VPOR         constants<>+704(SB), Y4, Y4
+	VSUBPD       constants<>+736(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y3, Y3
+	VPADDQ       constants<>+800(SB), Y3, Y3
+	VSUBPD       constants<>+1312(SB), Y4, Y4
+	VSUBPD       constants<>+832(SB), Y3, Y3
+	VBROADCASTSD constants<>+864(SB), Y5
+	VSUBPD       Y3, Y5, Y5
+	VDIVPD       Y5, Y3, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD constants<>+896(SB), Y10
+	VBROADCASTSD constants<>+928(SB), Y11
+	VFMADD213PD  constants<>+960(SB), Y8, Y10
+	VFMADD213PD  constants<>+992(SB), Y8, Y11
+	VFMADD213PD  constants<>+1024(SB), Y8, Y10
+	VFMADD213PD  constants<>+1056(SB), Y8, Y11
+	VFMADD213PD  constants<>+1088(SB), Y8, Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VFMADD213PD  Y3, Y7, Y10
+	VFMADD213PD  Y3, Y5, Y10
+	VFMADD231PD  constants<>+1120(SB), Y4, Y10
+	VFMADD231PD  constants<>+1152(SB), Y4, Y10
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VPAND        Y4, Y3, Y4
+	VBLENDVPD    Y4, Y10, Y9, Y9
+
+l72:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
+	VBLENDVPD Y3, Y9, Y1, Y9
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
+	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y9
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
+
+l71:
+	VSUBPD       constants<>+832(SB), Y9, Y9
+	VFMADD231PD  Y9, Y2, Y6
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VMOVMSKPD    Y1, R8
+	TESTQ        R8, R8
+	JZ           l73
+	VADDPD       constants<>+1856(SB), Y0, Y1
+	VMULPD       Y1, Y0, Y1
+	VMOVAPD      Y1, Y2
+	VADDPD       constants<>+1888(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+1920(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+1952(SB), Y1, Y1
+	VMULPD       Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VBROADCASTSD constants<>+832(SB), Y3
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VPADDQ       constants<>+672(SB), Y1, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+896(SB), Y8
+	VBROADCASTSD constants<>+928(SB), Y9
+	VFMADD213PD  constants<>+960(SB), Y7, Y8
+	VFMADD213PD  constants<>+992(SB), Y7, Y9
+	VFMADD213PD  constants<>+1024(SB), Y7, Y8
+	VFMADD213PD  constants<>+1056(SB), Y7, Y9
+	VFMADD213PD  constants<>+1088(SB), Y7, Y8
+	VFMADD231PD  Y5, Y9, Y8
+	VFMADD213PD  Y2, Y5, Y8
+	VFMADD213PD  Y2, Y4, Y8
+	VFMADD231PD  constants<>+1120(SB), Y3, Y8
+	VFMADD231PD  constants<>+1152(SB), Y3, Y8
+	VPAND        constants<>+512(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VMOVMSKPD    Y3, R8
+	TESTQ        R8, R8
+	JZ           l74
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VPAND        Y3, Y2, Y3
+	VMOVMSKPD    Y3, R8
+	TESTQ        R8, R8
+	JZ           l75
+	VMULPD       constants<>+1280(SB), Y1, Y2
+	VPADDQ       constants<>+672(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y2, Y2
+	VPADDQ       constants<>+800(SB), Y2, Y2
+	VSUBPD       constants<>+1312(SB), Y3, Y3
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VBROADCASTSD constants<>+864(SB), Y4
+	VSUBPD       Y2, Y4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD constants<>+896(SB), Y9
+	VBROADCASTSD constants<>+928(SB), Y10
+	VFMADD213PD  constants<>+960(SB), Y7, Y9
+	VFMADD213PD  constants<>+992(SB), Y7, Y10
+	VFMADD213PD  constants<>+1024(SB), Y7, Y9
+	VFMADD213PD  constants<>+1056(SB), Y7, Y10
+	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD231PD  Y5, Y10, Y9
+	VFMADD213PD  Y2, Y5, Y9
+	VFMADD213PD  Y2, Y4, Y9
+	VFMADD231PD  constants<>+1120(SB), Y3, Y9
+	VFMADD231PD  constants<>+1152(SB), Y3, Y9
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VPAND        Y3, Y2, Y3
+	VBLENDVPD    Y3, Y9, Y8, Y8
+
+l75:
+	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
+	VBLENDVPD Y2, Y8, Y1, Y8
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
+	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y8
+	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
+
+l74:
+	VSUBPD    Y8, Y6, Y6
+	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
+	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
+	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
+	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
+
+l73:
+	VMOVUPD Y6, (DX)(DI*8)
+	ADDQ    $0x00000004, DI
+	CMPQ    DI, 8(CX)
+	JLT     l69
+	JMP     l4
+
+l57:
+	CMPQ  (CX), $0x0000000f
+	JCC   l76
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l78:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VBROADCASTSD constants<>+2016(SB), Y2
+	VBROADCASTSD constants<>+2016(SB), Y3
+	VFMADD213PD  constants<>+1216(SB), Y0, Y2
+	VFMADD213PD  constants<>+1216(SB), Y1, Y3
+	VADDPD       constants<>+2048(SB), Y2, Y2
+	VADDPD       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+2048(SB), Y2, Y4
+	VSUBPD       constants<>+2048(SB), Y3, Y5
+	VSUBPD       constants<>+1216(SB), Y4, Y4
+	VSUBPD       constants<>+1216(SB), Y5, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+2080(SB), Y4, Y6
+	VFMADD231PD  constants<>+2080(SB), Y5, Y7
+	VFMADD231PD  constants<>+2112(SB), Y4, Y6
+	VFMADD231PD  constants<>+2112(SB), Y5, Y7
+	VFMADD231PD  constants<>+2144(SB), Y4, Y6
+	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+2176(SB), Y8
+	VBROADCASTSD constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2208(SB), Y4, Y8
+	VFMADD213PD  constants<>+2208(SB), Y5, Y9
+	VFMADD213PD  constants<>+2240(SB), Y4, Y8
+	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VFMADD213PD  constants<>+2272(SB), Y4, Y8
+	VFMADD213PD  constants<>+2272(SB), Y5, Y9
+	VFMADD213PD  constants<>+2304(SB), Y4, Y8
+	VFMADD213PD  constants<>+2304(SB), Y5, Y9
+	VFMADD213PD  constants<>+2336(SB), Y4, Y8
+	VFMADD213PD  constants<>+2336(SB), Y5, Y9
+	VFMADD213PD  constants<>+2368(SB), Y4, Y8
+	VFMADD213PD  constants<>+2368(SB), Y5, Y9
+	VFMADD213PD  constants<>+2400(SB), Y4, Y8
+	VFMADD213PD  constants<>+2400(SB), Y5, Y9
+	VFMADD213PD  constants<>+2432(SB), Y4, Y8
+	VFMADD213PD  constants<>+2432(SB), Y5, Y9
+	VFMADD213PD  constants<>+832(SB), Y4, Y8
+	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y7, Y9, Y7
+	VBROADCASTSD constants<>+2464(SB), Y4
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y7, Y4, Y7
+	VBROADCASTSD constants<>+832(SB), Y4
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
+	VPSLLQ       $0x3f, Y2, Y2
+	VPSLLQ       $0x3f, Y3, Y3
+	VPXOR        Y2, Y6, Y2
+	VPXOR        Y3, Y7, Y3
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (DX)(DI*8)
+	VMOVUPD      Y1, 32(DX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l78
+	JMP          l4
+
+l76:
+	CMPQ  (CX), $0x00000010
+	JCC   l80
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l82:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VBROADCASTSD constants<>+2016(SB), Y2
+	VBROADCASTSD constants<>+2016(SB), Y3
+	VFMADD213PD  constants<>+1824(SB), Y0, Y2
+	VFMADD213PD  constants<>+1824(SB), Y1, Y3
+	VADDPD       constants<>+2048(SB), Y2, Y2
+	VADDPD       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+2048(SB), Y2, Y4
+	VSUBPD       constants<>+2048(SB), Y3, Y5
+	VSUBPD       constants<>+1824(SB), Y4, Y4
+	VSUBPD       constants<>+1824(SB), Y5, Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VFMADD231PD  constants<>+2080(SB), Y4, Y6
+	VFMADD231PD  constants<>+2080(SB), Y5, Y7
+	VFMADD231PD  constants<>+2112(SB), Y4, Y6
+	VFMADD231PD  constants<>+2112(SB), Y5, Y7
+	VFMADD231PD  constants<>+2144(SB), Y4, Y6
+	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+2176(SB), Y8
+	VBROADCASTSD constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2208(SB), Y4, Y8
+	VFMADD213PD  constants<>+2208(SB), Y5, Y9
+	VFMADD213PD  constants<>+2240(SB), Y4, Y8
+	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VFMADD213PD  constants<>+2272(SB), Y4, Y8
+	VFMADD213PD  constants<>+2272(SB), Y5, Y9
+	VFMADD213PD  constants<>+2304(SB), Y4, Y8
+	VFMADD213PD  constants<>+2304(SB), Y5, Y9
+	VFMADD213PD  constants<>+2336(SB), Y4, Y8
+	VFMADD213PD  constants<>+2336(SB), Y5, Y9
+	VFMADD213PD  constants<>+2368(SB), Y4, Y8
+	VFMADD213PD  constants<>+2368(SB), Y5, Y9
+	VFMADD213PD  constants<>+2400(SB), Y4, Y8
+	VFMADD213PD  constants<>+2400(SB), Y5, Y9
+	VFMADD213PD  constants<>+2432(SB), Y4, Y8
+	VFMADD213PD  constants<>+2432(SB), Y5, Y9
+	VFMADD213PD  constants<>+832(SB), Y4, Y8
+	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y7, Y9, Y7
+	VBROADCASTSD constants<>+2464(SB), Y4
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y7, Y4, Y7
+	VBROADCASTSD constants<>+832(SB), Y4
+	VMINPD       Y6, Y4, Y6
+	VMINPD       Y7, Y4, Y7
+	VPSLLQ       $0x3f, Y2, Y2
+	VPSLLQ       $0x3f, Y3, Y3
+	VPXOR        Y2, Y6, Y2
+	VPXOR        Y3, Y7, Y3
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y0
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (DX)(DI*8)
+	VMOVUPD      Y1, 32(DX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l82
+	JMP          l4
+
+l80:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l84:
+	ANDNQ   DI, SI, R8
+	VMOVUPD (BX)(R8*8), Y0
+	VMOVUPD 32(BX)(R8*8), Y1
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
+	VMOVUPD Y0, (DX)(DI*8)
+	VMOVUPD Y1, 32(DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l84
+	JMP     l4
+
+l55:
+	CMPQ  (CX), $0x00000014
+	JCC   l86
+	CMPQ  (CX), $0x00000012
+	JCC   l88
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l90:
+	ANDNQ   DI, SI, R8
+	VMOVUPD (BX)(R8*8), Y0
+	VMOVUPD 32(BX)(R8*8), Y1
+	VPAND   constants<>+512(SB), Y0, Y0
+	VPAND   constants<>+512(SB), Y1, Y1
+	VMOVUPD Y0, (DX)(DI*8)
+	VMOVUPD Y1, 32(DX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, 8(CX)
+	JLT     l90
+	JMP     l4
+
+l88:
+	CMPQ  (CX), $0x00000013
+	JCC   l92
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l4
+
+l94:
+	ANDNQ    DI, SI, R8
+	VMOVUPD  (BX)(R8*8), Y0
+	VMOVUPD  32(BX)(R8*8), Y1
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VMOVUPD  Y0, (DX)(DI*8)
+	VMOVUPD  Y1, 32(DX)(DI*8)
+	ADDQ     $0x00000008, DI
+	CMPQ     DI, 8(CX)
+	JLT      l94
+	JMP      l4
+
+l92:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l96:
+	ANDNQ     R9, SI, R10
+	VMOVUPD   (BX)(R10*8), Y0
+	VMOVUPD   32(BX)(R10*8), Y1
+	ANDNQ     R9, R8, R10
+	VMOVUPD   (DI)(R10*8), Y2
+	VMOVUPD   32(DI)(R10*8), Y3
+	VCMPPD    $0x03, Y2, Y0, Y4
+	VCMPPD    $0x03, Y3, Y1, Y5
+	VMINPD    Y2, Y0, Y2
+	VMINPD    Y3, Y1, Y3
+	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD   Y4, (DX)(R9*8)
+	VMOVUPD   Y5, 32(DX)(R9*8)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, 8(CX)
+	JLT       l96
+	JMP       l4
+
+l86:
+	CMPQ  (CX), $0x00000015
+	JCC   l98
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l100:
+	ANDNQ     R9, SI, R10
+	VMOVUPD   (BX)(R10*8), Y0
+	VMOVUPD   32(BX)(R10*8), Y1
+	ANDNQ     R9, R8, R10
+	VMOVUPD   (DI)(R10*8), Y2
+	VMOVUPD   32(DI)(R10*8), Y3
+	VCMPPD    $0x03, Y2, Y0, Y4
+	VCMPPD    $0x03, Y3, Y1, Y5
+	VMAXPD    Y2, Y0, Y2
+	VMAXPD    Y3, Y1, Y3
+	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD   Y4, (DX)(R9*8)
+	VMOVUPD   Y5, 32(DX)(R9*8)
+	ADDQ      $0x00000008, R9
+	CMPQ      R9, 8(CX)
+	JLT       l100
+	JMP       l4
+
+l98:
+	CMPQ  (CX), $0x00000016
+	JCC   l102
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l104:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Y0
+	VMOVUPD      32(BX)(R10*8), Y1
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Y2
+	VMOVUPD      32(DI)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (DX)(R9*8)
+	VMOVUPD      Y5, 32(DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l104
+	JMP          l4
+
+l102:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l4
+
+l106:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Y0
+	VMOVUPD      32(BX)(R10*8), Y1
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Y2
+	VMOVUPD      32(DI)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x12, Y2, Y0, Y2
+	VCMPPD       $0x12, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (DX)(R9*8)
+	VMOVUPD      Y5, 32(DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l106
+	JMP          l4
+
+l3:
+	CMPQ  (CX), $0x00000022
+	JCC   l108
+	CMPQ  (CX), $0x0000001c
+	JCC   l110
+	CMPQ  (CX), $0x00000019
+	JCC   l112
+	CMPQ  (CX), $0x00000018
+	JCC   l114
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l109
+
+l116:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Y0
+	VMOVUPD      32(BX)(R10*8), Y1
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Y2
+	VMOVUPD      32(DI)(R10*8), Y3
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x00, Y2, Y0, Y2
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VMOVUPD      Y4, (DX)(R9*8)
+	VMOVUPD      Y5, 32(DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l116
+	JMP          l109
+
+l114:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l109
+
+l118:
+	ANDNQ     R11, SI, R12
+	VMOVUPD   (BX)(R12*8), Y0
+	VMOVUPD   32(BX)(R12*8), Y1
+	ANDNQ     R11, R8, R12
+	VMOVUPD   (DI)(R12*8), Y2
+	VMOVUPD   32(DI)(R12*8), Y3
+	ANDNQ     R11, R10, R12
+	VMOVUPD   (R9)(R12*8), Y4
+	VMOVUPD   32(R9)(R12*8), Y5
+	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
+	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
+	VBLENDVPD Y6, Y4, Y2, Y6
+	VBLENDVPD Y7, Y5, Y3, Y7
+	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y3
+	VBLENDVPD Y2, Y0, Y6, Y2
+	VBLENDVPD Y3, Y1, Y7, Y3
+	VMOVUPD   Y2, (DX)(R11*8)
+	VMOVUPD   Y3, 32(DX)(R11*8)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, 8(CX)
+	JLT       l118
+	JMP       l109
+
+l112:
+	CMPQ  (CX), $0x0000001a
+	JCC   l120
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l109
+
+l122:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Y0
+	VMOVUPD     32(BX)(R12*8), Y1
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Y2
+	VMOVUPD     32(DI)(R12*8), Y3
+	ANDNQ       R11, R10, R12
+	VMULPD      constants<>+2464(SB), Y0, Y0
+	VMULPD      constants<>+2464(SB), Y1, Y1
+	VFMADD213PD (R9)(R12*8), Y2, Y0
+	VFMADD213PD 32(R9)(R12*8), Y3, Y1
+	VMOVUPD     Y0, (DX)(R11*8)
+	VMOVUPD     Y1, 32(DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l122
+	JMP         l109
+
+l120:
+	CMPQ  (CX), $0x0000001b
+	JCC   l124
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l109
+
+l126:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VPAND        constants<>+512(SB), Y0, Y0
+	VPAND        constants<>+512(SB), Y1, Y1
+	VBROADCASTSD constants<>+1344(SB), Y2
+	VBROADCASTSD constants<>+1344(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VMOVUPD      Y2, (DX)(DI*8)
+	VMOVUPD      Y3, 32(DX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l126
+	JMP          l109
+
+l124:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l109
+
+l128:
+	ANDNQ   R11, SI, R12
+	VMOVUPD (BX)(R12*8), Y0
+	VMOVUPD 32(BX)(R12*8), Y1
+	ANDNQ   R11, R8, R12
+	VMOVUPD (DI)(R12*8), Y2
+	VMOVUPD 32(DI)(R12*8), Y3
+	ANDNQ   R11, R10, R12
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y1, Y3
+	VADDPD  (R9)(R12*8), Y2, Y2
+	VADDPD  32(R9)(R12*8), Y3, Y3
+	VMOVUPD Y2, (DX)(R11*8)
+	VMOVUPD Y3, 32(DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l128
+	JMP     l109
+
+l110:
+	CMPQ  (CX), $0x0000001f
+	JCC   l130
+	CMPQ  (CX), $0x0000001d
+	JCC   l132
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l109
+
+l134:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Y0
+	VMOVUPD      32(BX)(R10*8), Y1
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Y2
+	VMOVUPD      32(DI)(R10*8), Y3
+	VROUNDPD     $0x09, Y0, Y4
+	VROUNDPD     $0x09, Y1, Y5
+	VPAND        constants<>+512(SB), Y0, Y6
+	VPAND        constants<>+512(SB), Y1, Y7
+	VMINPD       constants<>+2528(SB), Y6, Y6
+	VMINPD       constants<>+2528(SB), Y7, Y7
+	VCMPPD       $0x00, Y6, Y4, Y6
+	VCMPPD       $0x00, Y7, Y5, Y7
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y6, Y2, Y0, Y6
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y7, Y3, Y0, Y7
+	VMOVUPD      Y6, (DX)(R9*8)
+	VMOVUPD      Y7, 32(DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l134
+	JMP          l109
+
+l132:
+	CMPQ  (CX), $0x0000001e
+	JCC   l136
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l109
+
+l138:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VBROADCASTSD constants<>+1984(SB), Y2
+	VSUBPD       Y0, Y2, Y3
+	VSUBPD       Y1, Y2, Y2
+	VBROADCASTSD constants<>+832(SB), Y4
+	VDIVPD       Y3, Y4, Y3
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD constants<>+2560(SB), Y6
+	VBROADCASTSD constants<>+2560(SB), Y7
+	VBROADCASTSD constants<>+2592(SB), Y8
+	VBROADCASTSD constants<>+2592(SB), Y9
+	VFMADD213PD  constants<>+2624(SB), Y4, Y6
+	VFMADD213PD  constants<>+2624(SB), Y5, Y7
+	VFMADD213PD  constants<>+2656(SB), Y4, Y8
+	VFMADD213PD  constants<>+2656(SB), Y5, Y9
+	VFMADD213PD  constants<>+2688(SB), Y4, Y6
+	VFMADD213PD  constants<>+2688(SB), Y5, Y7
+	VFMADD213PD  constants<>+2720(SB), Y4, Y8
+	VFMADD213PD  constants<>+2720(SB), Y5, Y9
+	VFMADD213PD  constants<>+2752(SB), Y4, Y6
+	VFMADD213PD  constants<>+2752(SB), Y5, Y7
+	VFMADD213PD  constants<>+2784(SB), Y4, Y8
+	VFMADD213PD  constants<>+2784(SB), Y5, Y9
+	VFMADD213PD  constants<>+2816(SB), Y4, Y6
+	VFMADD213PD  constants<>+2816(SB), Y5, Y7
+	VFMADD213PD  constants<>+1984(SB), Y4, Y8
+	VFMADD213PD  constants<>+1984(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VMULPD       Y3, Y8, Y3
+	VMULPD       Y2, Y9, Y2
+	VMOVUPD      Y3, (DX)(DI*8)
+	VMOVUPD      Y2, 32(DX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l138
+	JMP          l109
+
+l136:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l109
+
+l140:
+	ANDNQ        R13, SI, R14
+	VMOVUPD      (BX)(R14*8), Y0
+	VMOVUPD      32(BX)(R14*8), Y1
+	ANDNQ        R13, R8, R14
+	VMOVUPD      (DI)(R14*8), Y2
+	VMOVUPD      32(DI)(R14*8), Y3
+	ANDNQ        R13, R10, R14
+	VMOVUPD      (R9)(R14*8), Y4
+	VMOVUPD      32(R9)(R14*8), Y5
+	ANDNQ        R13, R12, R14
+	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y6
+	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y7
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
+	VPAND        Y8, Y6, Y8
+	VPAND        Y9, Y7, Y9
+	VBROADCASTSD constants<>+1408(SB), Y6
+	VBLENDVPD    Y8, constants<>+1216(SB), Y6, Y6
+	VBROADCASTSD constants<>+1408(SB), Y7
+	VBLENDVPD    Y9, constants<>+1216(SB), Y7, Y7
+	VADDPD       Y2, Y0, Y10
+	VADDPD       Y3, Y1, Y11
+	VCMPPD       $0x1d, constants<>+832(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+832(SB), Y11, Y11
+	VPAND        Y10, Y8, Y10
+	VPAND        Y11, Y9, Y11
+	VPOR         Y10, Y11, Y8
+	VMOVMSKPD    Y8, R15
+	TESTQ        R15, R15
+	JZ           l142
+	VBROADCASTSD constants<>+1216(SB), Y6
+	VBLENDVPD    Y10, Y0, Y6, Y10
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBLENDVPD    Y11, Y1, Y0, Y11
+	VMULPD       constants<>+2848(SB), Y2, Y0
+	VMULPD       constants<>+2848(SB), Y3, Y1
+	VMULPD       (R11)(R14*8), Y0, Y0
+	VMULPD       32(R11)(R14*8), Y1, Y1
+	VSUBPD       constants<>+2880(SB), Y0, Y0
+	VSUBPD       constants<>+2880(SB), Y1, Y1
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD constants<>+2912(SB), Y8
+	VBROADCASTSD constants<>+2912(SB), Y9
+	VBROADCASTSD constants<>+2944(SB), Y12
+	VBROADCASTSD constants<>+2944(SB), Y13
+	VFMADD213PD  constants<>+2976(SB), Y6, Y8
+	VFMADD213PD  constants<>+2976(SB), Y7, Y9
+	VFMADD213PD  constants<>+3008(SB), Y6, Y12
+	VFMADD213PD  constants<>+3008(SB), Y7, Y13
+	VFMADD213PD  constants<>+3040(SB), Y6, Y8
+	VFMADD213PD  constants<>+3040(SB), Y7, Y9
+	VFMADD213PD  constants<>+3072(SB), Y6, Y12
+	VFMADD213PD  constants<>+3072(SB), Y7, Y13
+	VFMADD213PD  constants<>+3104(SB), Y6, Y8
+	VFMADD213PD  constants<>+3104(SB), Y7, Y9
+	VFMADD213PD  constants<>+3136(SB), Y6, Y12
+	VFMADD213PD  constants<>+3136(SB), Y7, Y13
+	VFMADD213PD  constants<>+3168(SB), Y6, Y8
+	VFMADD213PD  constants<>+3168(SB), Y7, Y9
+	VFMADD213PD  constants<>+3200(SB), Y6, Y12
+	VFMADD213PD  constants<>+3200(SB), Y7, Y13
+	VFMADD213PD  constants<>+832(SB), Y6, Y8
+	VFMADD213PD  constants<>+832(SB), Y7, Y9
+	VFMADD231PD  Y0, Y12, Y8
+	VFMADD231PD  Y1, Y13, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VFMADD213PD  constants<>+2464(SB), Y10, Y8
+	VFMADD213PD  constants<>+2464(SB), Y11, Y9
+	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
+	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y6
+	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y7
+	VPAND        Y6, Y0, Y6
+	VPAND        Y7, Y1, Y7
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y6, constants<>+704(SB), Y0, Y6
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y7, constants<>+704(SB), Y0, Y7
+	VBROADCASTSD constants<>+832(SB), Y0
+	VSUBPD       Y4, Y0, Y1
+	VSUBPD       Y5, Y0, Y0
+	VBROADCASTSD constants<>+832(SB), Y10
+	VDIVPD       Y1, Y10, Y1
+	VDIVPD       Y0, Y10, Y0
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y3, Y3
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y1, Y4, Y1
+	VMULPD       Y0, Y5, Y0
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+2464(SB), Y10
+	VBROADCASTSD constants<>+2464(SB), Y11
+
+l143:
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
+	VPSUBQ      Y12, Y6, Y6
+	VPSUBQ      Y13, Y7, Y7
+	VADDPD      constants<>+832(SB), Y4, Y4
+	VADDPD      constants<>+832(SB), Y5, Y5
+	VSUBPD      Y1, Y2, Y2
+	VSUBPD      Y0, Y3, Y3
+	VMAXPD      constants<>+1216(SB), Y2, Y12
+	VMAXPD      constants<>+1216(SB), Y3, Y13
+	VMULPD      Y12, Y10, Y10
+	VMULPD      Y13, Y11, Y11
+	VFMADD213PD Y10, Y4, Y8
+	VFMADD213PD Y11, Y5, Y9
+	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
+	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
+	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y14
+	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y15
+	VPAND       Y14, Y12, Y14
+	VPAND       Y15, Y13, Y15
+	VPOR        Y14, Y15, Y14
+	VMOVMSKPD   Y14, R14
+	TESTQ       R14, R14
+	JNZ         l143
+	VSUBPD      constants<>+704(SB), Y6, Y6
+	VSUBPD      constants<>+704(SB), Y7, Y7
+
+l142:
+	VMOVUPD Y6, (DX)(R13*8)
+	VMOVUPD Y7, 32(DX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, 8(CX)
+	JLT     l140
+	JMP     l109
+
+l130:
+	CMPQ  (CX), $0x00000020
+	JCC   l144
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l109
+
+l146:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Y0
+	VMOVUPD      32(BX)(R10*8), Y1
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Y2
+	VMOVUPD      32(DI)(R10*8), Y3
+	VBROADCASTSD constants<>+1408(SB), Y4
+	VBROADCASTSD constants<>+1408(SB), Y5
+	VMOVAPD      Y0, Y6
+	VMOVAPD      Y1, Y7
+	VBROADCASTSD constants<>+3296(SB), Y8
+	VFMADD213PD  constants<>+3328(SB), Y8, Y6
+	VBROADCASTSD constants<>+3296(SB), Y8
+	VFMADD213PD  constants<>+3328(SB), Y8, Y7
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+3360(SB), Y6, Y8
+	VCMPPD       $0x1d, constants<>+3360(SB), Y7, Y9
+	VPAND        Y8, Y2, Y8
+	VPAND        Y9, Y3, Y9
+	VPOR         Y8, Y9, Y2
+	VMOVMSKPD    Y2, R10
+	TESTQ        R10, R10
+	JZ           l148
+	VPADDQ       constants<>+672(SB), Y6, Y6
+	VPADDQ       constants<>+672(SB), Y7, Y7
+	VPSRLQ       $0x34, Y6, Y2
+	VPSRLQ       $0x34, Y7, Y3
+	VPOR         constants<>+704(SB), Y2, Y2
+	VPOR         constants<>+704(SB), Y3, Y3
+	VSUBPD       constants<>+736(SB), Y2, Y2
+	VSUBPD       constants<>+736(SB), Y3, Y3
+	VPAND        constants<>+768(SB), Y6, Y6
+	VPAND        constants<>+768(SB), Y7, Y7
+	VPADDQ       constants<>+800(SB), Y6, Y6
+	VPADDQ       constants<>+800(SB), Y7, Y7
+	VSUBPD       constants<>+832(SB), Y6, Y6
+	VSUBPD       constants<>+832(SB), Y7, Y7
+	VMULPD       Y6, Y6, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD constants<>+3392(SB), Y10
+	VBROADCASTSD constants<>+3392(SB), Y11
+	VBROADCASTSD constants<>+3424(SB), Y12
+	VBROADCASTSD constants<>+3424(SB), Y13
+	VFMADD213PD  constants<>+3456(SB), Y4, Y10
+	VFMADD213PD  constants<>+3456(SB), Y5, Y11
+	VFMADD213PD  constants<>+3488(SB), Y4, Y12
+	VFMADD213PD  constants<>+3488(SB), Y5, Y13
+	VFMADD213PD  constants<>+3520(SB), Y4, Y10
+	VFMADD213PD  constants<>+3520(SB), Y5, Y11
+	VFMADD213PD  constants<>+3552(SB), Y4, Y12
+	VFMADD213PD  constants<>+3552(SB), Y5, Y13
+	VFMADD213PD  constants<>+3584(SB), Y4, Y10
+	VFMADD213PD  constants<>+3584(SB), Y5, Y11
+	VFMADD213PD  constants<>+3616(SB), Y4, Y12
+	VFMADD213PD  constants<>+3616(SB), Y5, Y13
+	VFMADD213PD  constants<>+3648(SB), Y4, Y10
+	VFMADD213PD  constants<>+3648(SB), Y5, Y11
+	VFMADD231PD  Y6, Y12, Y10
+	VFMADD231PD  Y7, Y13, Y11
+	VMULPD       constants<>+3680(SB), Y2, Y2
+	VMULPD       constants<>+3680(SB), Y3, Y3
+	VFMADD213PD  Y2, Y6, Y10
+	VFMADD213PD  Y3, Y7, Y11
+	VMULPD       Y10, Y10, Y2
+	VMULPD       Y11, Y11, Y3
+	VBROADCASTSD constants<>+3712(SB), Y4
+	VBROADCASTSD constants<>+3712(SB), Y5
+	VBROADCASTSD constants<>+3744(SB), Y6
+	VBROADCASTSD constants<>+3744(SB), Y7
+	VFMADD213PD  constants<>+3776(SB), Y2, Y4
+	VFMADD213PD  constants<>+3776(SB), Y3, Y5
+	VFMADD213PD  constants<>+3808(SB), Y2, Y6
+	VFMADD213PD  constants<>+3808(SB), Y3, Y7
+	VFMADD213PD  constants<>+3840(SB), Y2, Y4
+	VFMADD213PD  constants<>+3840(SB), Y3, Y5
+	VFMADD213PD  constants<>+3872(SB), Y2, Y6
+	VFMADD213PD  constants<>+3872(SB), Y3, Y7
+	VFMADD213PD  constants<>+3904(SB), Y2, Y4
+	VFMADD213PD  constants<>+3904(SB), Y3, Y5
+	VFMADD213PD  constants<>+3936(SB), Y2, Y6
+	VFMADD213PD  constants<>+3936(SB), Y3, Y7
+	VFMADD213PD  constants<>+3968(SB), Y2, Y4
+	VFMADD213PD  constants<>+3968(SB), Y3, Y5
+	VFMADD213PD  constants<>+4000(SB), Y2, Y6
+	VFMADD213PD  constants<>+4000(SB), Y3, Y7
+	VFMADD213PD  constants<>+4032(SB), Y2, Y4
+	VFMADD213PD  constants<>+4032(SB), Y3, Y5
+	VFMADD213PD  constants<>+4064(SB), Y2, Y6
+	VFMADD213PD  constants<>+4064(SB), Y3, Y7
+	VFMADD231PD  Y10, Y4, Y6
+	VFMADD231PD  Y11, Y5, Y7
+	VADDPD       Y0, Y0, Y0
+	VADDPD       Y1, Y1, Y1
+	VSUBPD       constants<>+832(SB), Y0, Y0
+	VSUBPD       constants<>+832(SB), Y1, Y1
+	VMULPD       Y0, Y6, Y0
+	VMULPD       Y1, Y7, Y1
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y8, Y0, Y2, Y4
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y9, Y1, Y0, Y5
+
+l148:
+	VMOVUPD Y4, (DX)(R9*8)
+	VMOVUPD Y5, 32(DX)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 8(CX)
+	JLT     l146
+	JMP     l109
+
+l144:
+	CMPQ  (CX), $0x00000021
+	JCC   l149
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l109
+
+l151:
+	ANDNQ        R13, SI, R14
+	VMOVUPD      (BX)(R14*8), Y0
+	VMOVUPD      32(BX)(R14*8), Y1
+	ANDNQ        R13, R8, R14
+	VMOVUPD      (DI)(R14*8), Y2
+	VMOVUPD      32(DI)(R14*8), Y3
+	ANDNQ        R13, R10, R14
+	VMOVUPD      (R9)(R14*8), Y4
+	VMOVUPD      32(R9)(R14*8), Y5
+	ANDNQ        R13, R12, R14
+	VMOVUPD      (R11)(R14*8), Y6
+	VMOVUPD      32(R11)(R14*8), Y7
+	VCMPPD       $0x00, Y0, Y0, Y8
+	VCMPPD       $0x00, Y1, Y1, Y9
+	VPOR         Y8, Y9, Y8
+	VMOVMSKPD    Y8, R15
+	TESTQ        R15, R15
+	JZ           l153
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y1, Y1, Y7
+	VBROADCASTSD constants<>+832(SB), Y8
+	VSUBPD       Y4, Y8, Y9
+	VSUBPD       Y5, Y8, Y8
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y5, Y8, Y8
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4096(SB), Y11
+	VFMADD213PD  constants<>+4128(SB), Y6, Y10
+	VFMADD213PD  constants<>+4128(SB), Y7, Y11
+	VFMADD213PD  constants<>+4160(SB), Y6, Y10
+	VFMADD213PD  constants<>+4160(SB), Y7, Y11
+	VADDPD       constants<>+1984(SB), Y9, Y12
+	VADDPD       constants<>+1984(SB), Y8, Y13
+	VMULPD       Y12, Y10, Y10
+	VMULPD       Y13, Y11, Y11
+	VBROADCASTSD constants<>+4192(SB), Y12
+	VBROADCASTSD constants<>+4192(SB), Y13
+	VFMADD213PD  constants<>+4224(SB), Y6, Y12
+	VFMADD213PD  constants<>+4224(SB), Y7, Y13
+	VMULPD       Y12, Y9, Y9
+	VMULPD       Y13, Y8, Y8
+	VBROADCASTSD constants<>+4256(SB), Y12
+	VBROADCASTSD constants<>+4256(SB), Y13
+	VFMADD213PD  constants<>+4192(SB), Y6, Y12
+	VFMADD213PD  constants<>+4192(SB), Y7, Y13
+	VADDPD       Y12, Y9, Y9
+	VADDPD       Y13, Y8, Y8
+	VMULPD       Y0, Y9, Y9
+	VMULPD       Y1, Y8, Y8
+	VBROADCASTSD constants<>+832(SB), Y12
+	VSUBPD       Y4, Y12, Y13
+	VSUBPD       Y5, Y12, Y12
+	VMULPD       Y2, Y13, Y13
+	VMULPD       Y3, Y12, Y12
+	VBROADCASTSD constants<>+864(SB), Y14
+	VBROADCASTSD constants<>+864(SB), Y15
+	VFMADD213PD  constants<>+832(SB), Y4, Y14
+	VFMADD213PD  constants<>+832(SB), Y5, Y15
+	VMULPD       Y14, Y10, Y10
+	VMULPD       Y15, Y11, Y11
+	VBROADCASTSD constants<>+4288(SB), Y4
+	VBROADCASTSD constants<>+4288(SB), Y5
+	VFMADD213PD  constants<>+2432(SB), Y6, Y4
+	VFMADD213PD  constants<>+2432(SB), Y7, Y5
+	VMULPD       Y4, Y14, Y14
+	VMULPD       Y5, Y15, Y15
+	VADDPD       constants<>+1824(SB), Y14, Y14
+	VADDPD       constants<>+1824(SB), Y15, Y15
+	VADDPD       Y14, Y2, Y2
+	VADDPD       Y15, Y3, Y3
+	VBROADCASTSD constants<>+832(SB), Y4
+	VDIVPD       Y13, Y4, Y5
+	VDIVPD       Y12, Y4, Y4
+	VSQRTPD      Y13, Y13
+	VSQRTPD      Y12, Y12
+	VFMADD213PD  Y0, Y5, Y9
+	VFMADD213PD  Y1, Y4, Y8
+	VFMADD231PD  Y5, Y10, Y2
+	VFMADD231PD  Y4, Y11, Y3
+	VFMADD231PD  Y13, Y9, Y2
+	VFMADD231PD  Y12, Y8, Y3
+	VFMADD213PD  constants<>+832(SB), Y6, Y6
+	VFMADD213PD  constants<>+832(SB), Y7, Y7
+	VMULPD       constants<>+4320(SB), Y5, Y0
+	VMULPD       constants<>+4320(SB), Y4, Y1
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	VFMADD213PD  constants<>+4352(SB), Y5, Y6
+	VFMADD213PD  constants<>+4352(SB), Y4, Y7
+	VMULPD       Y13, Y6, Y0
+	VMULPD       Y12, Y7, Y1
+	VSUBPD       Y0, Y2, Y0
+	VSUBPD       Y1, Y3, Y1
+	VMAXPD       constants<>+1216(SB), Y0, Y0
+	VMAXPD       constants<>+1216(SB), Y1, Y1
+	VFMADD231PD  Y13, Y6, Y2
+	VFMADD231PD  Y12, Y7, Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	VROUNDPD     $0x09, Y2, Y2
+	VROUNDPD     $0x09, Y3, Y3
+	VCMPPD       $0x12, Y0, Y2, Y0
+	VCMPPD       $0x12, Y1, Y3, Y1
+	VMOVUPD      (R11)(R14*8), Y4
+	VBLENDVPD    Y0, Y2, Y4, Y6
+	VMOVUPD      32(R11)(R14*8), Y0
+	VBLENDVPD    Y1, Y3, Y0, Y7
+
+l153:
+	VMOVUPD Y6, (DX)(R13*8)
+	VMOVUPD Y7, 32(DX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, 8(CX)
+	JLT     l151
+	JMP     l109
+
+l149:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  (DX), CX
+	MOVQ  24(DX), SI
+	MOVQ  48(DX), DI
+	MOVQ  56(DX), R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, R8
+	JGE   l155
+
+l154:
+	VMOVUPD (BX)(R9*8), Y0
+	VMOVUPD 32(BX)(R9*8), Y1
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l157
+
+l156:
+	VMAXPD (BX)(R10*8), Y0, Y0
+	VMAXPD 32(BX)(R10*8), Y1, Y1
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l156
+
+l157:
+	VMOVUPD Y0, (SI)(R9*8)
+	VMOVUPD Y1, 32(SI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, R8
+	JLT     l154
+
+l155:
+	MOVQ $0x00000000, R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R8
+	JGE  l159
+
+l158:
+	VMOVUPD      (SI)(R10*8), Y0
+	VMOVUPD      32(SI)(R10*8), Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	MOVQ         R10, R11
+	CMPQ         R11, 8(DX)
+	JGE          l161
+
+l160:
+	VMOVUPD      (BX)(R11*8), Y4
+	VMOVUPD      32(BX)(R11*8), Y5
+	VSUBPD       Y0, Y4, Y4
+	VSUBPD       Y1, Y5, Y5
+	VBROADCASTSD constants<>+5152(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD constants<>+64(SB), Y6
+	VBROADCASTSD constants<>+64(SB), Y7
+	VFMADD213PD  constants<>+96(SB), Y4, Y6
+	VFMADD213PD  constants<>+96(SB), Y5, Y7
+	VBROADCASTSD constants<>+96(SB), Y8
+	VSUBPD       Y6, Y8, Y9
+	VSUBPD       Y7, Y8, Y8
+	VFMADD231PD  constants<>+64(SB), Y4, Y9
+	VFMADD231PD  constants<>+64(SB), Y5, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VBROADCASTSD constants<>+5184(SB), Y4
+	VBROADCASTSD constants<>+5184(SB), Y5
+	VFMADD213PD  constants<>+5216(SB), Y9, Y4
+	VFMADD213PD  constants<>+5216(SB), Y8, Y5
+	VFMADD213PD  constants<>+5248(SB), Y9, Y4
+	VFMADD213PD  constants<>+5248(SB), Y8, Y5
+	VFMADD213PD  constants<>+5280(SB), Y9, Y4
+	VFMADD213PD  constants<>+5280(SB), Y8, Y5
+	VFMADD213PD  constants<>+5312(SB), Y9, Y4
+	VFMADD213PD  constants<>+5312(SB), Y8, Y5
+	VFMADD213PD  constants<>+832(SB), Y9, Y4
+	VFMADD213PD  constants<>+832(SB), Y8, Y5
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y7, Y5, Y7
+	VMOVUPD      Y6, (CX)(R11*8)
+	VMOVUPD      Y7, 32(CX)(R11*8)
+	VADDPD       Y6, Y2, Y2
+	VADDPD       Y7, Y3, Y3
+	ADDQ         R8, R11
+	CMPQ         R11, 8(DX)
+	JLT          l160
+
+l161:
+	VMOVUPD   Y2, (DI)(R10*8)
+	VMOVUPD   Y3, 32(DI)(R10*8)
+	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VMOVMSKPD Y2, R11
+	ORQ       R11, R9
+	ADDQ      $0x00000008, R10
+	CMPQ      R10, R8
+	JLT       l158
+
+l159:
+	MOVQ R9, 120(DX)
+	JMP  l109
+
+l108:
+	CMPQ  (CX), $0x00000028
+	JCC   l162
+	CMPQ  (CX), $0x00000025
+	JCC   l164
+	CMPQ  (CX), $0x00000023
+	JCC   l166
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  16(CX), R8
+	NOTQ  R8
+	MOVQ  (DX), R9
+	MOVQ  96(DX), R10
+	MOVQ  56(DX), R11
+	MOVQ  $0x00000000, R12
+	CMPQ  R12, R11
+	JGE   l163
+
+l168:
+	VBROADCASTSD constants<>+1216(SB), Y0
+	VBROADCASTSD constants<>+1216(SB), Y1
+	MOVQ         R12, R13
+	CMPQ         R13, 8(DX)
+	JGE          l171
+
+l170:
+	VMOVUPD Y0, (R10)(R13*8)
+	VMOVUPD Y1, 32(R10)(R13*8)
+	VADDPD  (R9)(R13*8), Y0, Y0
+	VADDPD  32(R9)(R13*8), Y1, Y1
+	ADDQ    R11, R13
+	CMPQ    R13, 8(DX)
+	JLT     l170
+
+l171:
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	MOVQ         24(CX), R13
+	VMOVQ        R13, X4
+	VPBROADCASTQ X4, Y4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       constants<>+0(SB), Y5, Y6
+	VPADDQ       constants<>+32(SB), Y5, Y5
+	MOVQ         R12, R13
+	CMPQ         R13, 8(CX)
+	JGE          l173
+
+l172:
+	ANDNQ        R13, R8, R14
+	VADDPD       (BX)(R14*8), Y2, Y7
+	VADDPD       32(BX)(R14*8), Y3, Y8
+	VBROADCASTSD (SI), Y9
+	VADDPD       Y9, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	VBROADCASTSD 8(SI), Y9
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y9
+	VMINPD       constants<>+4384(SB), Y7, Y7
+	VMINPD       constants<>+4384(SB), Y9, Y9
+	VMULPD       Y0, Y7, Y7
+	VMULPD       Y1, Y9, Y9
+	VBROADCASTSD constants<>+1216(SB), Y8
+	VBROADCASTSD constants<>+1216(SB), Y10
+	MOVQ         R13, R14
+	ADDQ         32(CX), R14
+	VMOVUPD      Y7, (R10)(R14*8)
+	VMOVUPD      Y9, 32(R10)(R14*8)
+	MOVQ         R12, R14
+	ADDQ         24(CX), R14
+	CMPQ         R14, 8(DX)
+	JGE          l175
+
+l174:
+	VCMPPD $0x1d, (R10)(R14*8), Y7, Y11
+	VCMPPD $0x1d, 32(R10)(R14*8), Y9, Y12
+	VPSUBQ Y11, Y8, Y8
+	VPSUBQ Y12, Y10, Y10
+	ADDQ   24(CX), R14
+	CMPQ   R14, 8(DX)
+	JLT    l174
+
+l175:
+	VPMULUDQ Y4, Y8, Y8
+	VPMULUDQ Y4, Y10, Y10
+	VPADDQ   Y6, Y8, Y8
+	VPADDQ   Y5, Y10, Y10
+	VMOVUPD  Y8, (DI)(R13*8)
+	VMOVUPD  Y10, 32(DI)(R13*8)
+	ADDQ     R11, R13
+	CMPQ     R13, 8(CX)
+	JLT      l172
+
+l173:
+	ADDQ $0x00000008, R12
+	CMPQ R12, R11
+	JLT  l168
+	JMP  l163
+
+l166:
+	CMPQ  (CX), $0x00000024
+	JCC   l176
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  16(CX), DI
+	LEAQ  (DX)(DI*8), DX
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l163
+
+l178:
+	MOVQ         (SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X0
+	MOVQ         8(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X0, X0
+	MOVQ         16(SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X1
+	MOVQ         24(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X1, X1
+	VINSERTF128  $0x01, X1, Y0, Y1
+	MOVQ         32(SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X0
+	MOVQ         40(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X0, X0
+	MOVQ         48(SI)(DI*8), R8
+	VMOVSD       (DX)(R8*8), X2
+	MOVQ         56(SI)(DI*8), R8
+	VMOVHPD      (DX)(R8*8), X2, X2
+	VINSERTF128  $0x01, X2, Y0, Y2
+	VCMPPD       $0x12, (BX)(DI*8), Y1, Y1
+	VCMPPD       $0x12, 32(BX)(DI*8), Y2, Y2
+	VMOVUPD      (SI)(DI*8), Y0
+	VMOVUPD      32(SI)(DI*8), Y3
+	MOVQ         16(CX), R8
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       Y4, Y0, Y5
+	VPADDQ       Y4, Y3, Y4
+	VBLENDVPD    Y1, Y5, Y0, Y1
+	VBLENDVPD    Y2, Y4, Y3, Y2
+	VMOVUPD      Y1, (SI)(DI*8)
+	VMOVUPD      Y2, 32(SI)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l178
+	JMP          l163
+
+l176:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  (DX), CX
+	MOVQ  48(DX), R9
+	MOVQ  56(DX), R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, R10
+	JGE   l163
+
+l180:
+	VMOVUPD      (BX)(R11*8), Y0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	VBROADCASTSD (DI), Y2
+	VMOVQ        R11, X3
+	VPBROADCASTQ X3, Y3
+	VPADDQ       constants<>+0(SB), Y3, Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l183
+
+l182:
+	VPCMPEQQ  Y0, Y3, Y6
+	VBLENDVPD Y6, Y4, Y5, Y5
+	VADDPD    (CX)(R12*8), Y4, Y4
+	VPADDQ    Y1, Y3, Y3
+	ADDQ      R10, R12
+	CMPQ      R12, 8(DX)
+	JLT       l182
+
+l183:
+	VMOVUPD      (SI)(R11*8), Y0
+	MOVQ         (BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X1
+	MOVQ         8(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X1, X1
+	MOVQ         16(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X3
+	MOVQ         24(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X3, X3
+	VINSERTF128  $0x01, X3, Y1, Y3
+	VFMADD231PD  Y3, Y0, Y5
+	VMOVUPD      (R9)(R11*8), Y0
+	VDIVPD       Y0, Y5, Y0
+	VMULPD       Y2, Y0, Y0
+	VROUNDPD     $0x09, Y0, Y1
+	VSUBPD       constants<>+832(SB), Y2, Y2
+	VMINPD       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y0
+	VMINPD       constants<>+4384(SB), Y0, Y0
+	VMOVUPD      Y0, (SI)(R11*8)
+	VADDPD       constants<>+704(SB), Y2, Y2
+	VPAND        constants<>+5728(SB), Y2, Y2
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Y0
+	VPMULUDQ     Y0, Y2, Y0
+	VMOVQ        R11, X1
+	VPBROADCASTQ X1, Y1
+	VPADDQ       constants<>+0(SB), Y1, Y1
+	VPADDQ       Y1, Y0, Y1
+	VMOVUPD      Y1, (R8)(R11*8)
+	ADDQ         $0x00000004, R11
+	CMPQ         R11, R10
+	JLT          l180
+	JMP          l163
+
+l164:
+	CMPQ  (CX), $0x00000026
+	JCC   l184
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  (DX), CX
+	MOVQ  48(DX), R9
+	MOVQ  56(DX), R10
+	MOVQ  $0x00000000, R11
+	MOVQ  $0x00000000, R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, R10
+	JGE   l187
+
+l186:
+	VMOVUPD      (BX)(R13*8), Y0
+	VMOVUPD      32(BX)(R13*8), Y1
+	VMULPD       (R9)(R13*8), Y0, Y0
+	VMULPD       32(R9)(R13*8), Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VMOVUPD      (CX)(R13*8), Y4
+	VMOVUPD      32(CX)(R13*8), Y5
+	MOVQ         R13, R14
+	ADDQ         R10, R14
+	CMPQ         R14, 8(DX)
+	JGE          l189
+
+l188:
+	VCMPPD $0x12, Y0, Y4, Y6
+	VCMPPD $0x12, Y1, Y5, Y7
+	VPSUBQ Y6, Y2, Y2
+	VPSUBQ Y7, Y3, Y3
+	VADDPD (CX)(R14*8), Y4, Y4
+	VADDPD 32(CX)(R14*8), Y5, Y5
+	ADDQ   R10, R14
+	CMPQ   R14, 8(DX)
+	JLT    l188
+
+l189:
+	VMOVUPD      (R8)(R13*8), Y0
+	VMOVUPD      32(R8)(R13*8), Y1
+	VMOVUPD      (SI)(R13*8), Y4
+	VMOVUPD      32(SI)(R13*8), Y5
+	VPCMPEQQ     (DI)(R13*8), Y4, Y4
+	VPCMPEQQ     32(DI)(R13*8), Y5, Y5
+	VMOVQ        R10, X6
+	VPBROADCASTQ X6, Y6
+	VPMULUDQ     Y6, Y2, Y2
+	VPMULUDQ     Y6, Y3, Y6
+	VMOVQ        R13, X3
+	VPBROADCASTQ X3, Y3
+	VPADDQ       constants<>+0(SB), Y3, Y7
+	VPADDQ       constants<>+32(SB), Y3, Y3
+	VPADDQ       Y7, Y2, Y7
+	VPADDQ       Y3, Y6, Y3
+	VBLENDVPD    Y4, Y0, Y7, Y7
+	VBLENDVPD    Y5, Y1, Y3, Y3
+	VMOVUPD      Y7, (R8)(R13*8)
+	VMOVUPD      Y3, 32(R8)(R13*8)
+	VPCMPEQQ     Y7, Y0, Y7
+	VPCMPEQQ     Y3, Y1, Y3
+	VPOR         Y7, Y3, Y0
+	VMOVMSKPD    Y0, R14
+	ORQ          R14, R11
+	VPANDN       Y7, Y4, Y7
+	VPANDN       Y3, Y5, Y3
+	VPOR         Y7, Y3, Y7
+	VMOVMSKPD    Y7, R14
+	ORQ          R14, R12
+	ADDQ         $0x00000008, R13
+	CMPQ         R13, R10
+	JLT          l186
+
+l187:
+	MOVQ R11, 128(DX)
+	MOVQ R12, 136(DX)
+	JMP  l163
+
+l184:
+	CMPQ  (CX), $0x00000027
+	JCC   l190
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), R9
+	IMULQ step+24(FP), R9
+	LEAQ  (R8)(R9*8), R8
+	MOVQ  160(CX), R9
+	MOVQ  168(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R9)(CX*8), R9
+	MOVQ  (DX), CX
+	MOVQ  56(DX), R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, R10
+	JGE   l163
+
+l192:
+	VMOVUPD      (BX)(R11*8), Y0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Y1
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	VPADDQ       constants<>+0(SB), Y2, Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VMOVAPD      Y2, Y5
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l195
+
+l194:
+	VPCMPEQQ  Y0, Y5, Y6
+	VMOVUPD   (CX)(R12*8), Y7
+	VBLENDVPD Y6, Y3, Y7, Y6
+	VADDPD    Y6, Y4, Y4
+	VPADDQ    Y1, Y5, Y5
+	ADDQ      R10, R12
+	CMPQ      R12, 8(DX)
+	JLT       l194
+
+l195:
+	VMOVUPD      (SI)(R11*8), Y5
+	VMULPD       Y4, Y5, Y5
+	VBROADCASTSD constants<>+5696(SB), Y6
+	VBROADCASTSD constants<>+1216(SB), Y7
+	VBROADCASTSD constants<>+1216(SB), Y8
+	VMOVAPD      Y2, Y9
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l197
+
+l196:
+	VPCMPEQQ  Y0, Y9, Y10
+	VMOVUPD   (CX)(R12*8), Y11
+	VBLENDVPD Y10, Y3, Y11, Y10
+	VCMPPD    $0x12, Y5, Y7, Y11
+	VPSUBQ    Y11, Y6, Y6
+	VBLENDVPD Y11, Y10, Y8, Y8
+	VADDPD    Y10, Y7, Y7
+	VPADDQ    Y1, Y9, Y9
+	ADDQ      R10, R12
+	CMPQ      R12, 8(DX)
+	JLT       l196
+
+l197:
+	MOVQ        (BX)(R11*8), R12
+	VMOVSD      (CX)(R12*8), X3
+	MOVQ        8(BX)(R11*8), R12
+	VMOVHPD     (CX)(R12*8), X3, X3
+	MOVQ        16(BX)(R11*8), R12
+	VMOVSD      (CX)(R12*8), X7
+	MOVQ        24(BX)(R11*8), R12
+	VMOVHPD     (CX)(R12*8), X7, X7
+	VINSERTF128 $0x01, X7, Y3, Y7
+	VSUBPD      Y8, Y7, Y8
+	VADDPD      Y8, Y4, Y8
+	MOVQ        R11, R12
+	ADDQ        R10, R12
+	VMOVUPD     (SI)(R12*8), Y3
+	VMULPD      Y8, Y3, Y8
+	VCMPPD      $0x11, Y4, Y8, Y8
+	VCMPPD      $0x11, Y4, Y5, Y4
+	VPAND       Y4, Y8, Y4
+	VPMULUDQ    Y1, Y6, Y1
+	VPADDQ      Y2, Y1, Y2
+	VBLENDVPD   Y4, Y2, Y0, Y4
+	VMOVUPD     (DI)(R11*8), Y0
+	VPCMPEQQ    (R8)(R11*8), Y0, Y0
+	VMOVUPD     (R9)(R11*8), Y1
+	VBLENDVPD   Y0, Y4, Y1, Y0
+	VMOVUPD     Y0, (R9)(R11*8)
+	ADDQ        $0x00000004, R11
+	CMPQ        R11, R10
+	JLT         l192
+	JMP         l163
+
+l190:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  136(CX), R8
+	MOVQ  144(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (R8)(CX*8), R8
+	MOVQ  56(DX), CX
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, CX
+	JGE   l163
+
+l198:
+	VMOVUPD  (DI)(R9*8), Y0
+	VMOVUPD  32(DI)(R9*8), Y1
+	VPCMPEQQ (R8)(R9*8), Y0, Y0
+	VPCMPEQQ 32(R8)(R9*8), Y1, Y1
+	MOVQ     R9, R10
+	CMPQ     R10, 8(DX)
+	JGE      l201
+
+l200:
+	VMOVUPD   (BX)(R10*8), Y2
+	VMOVUPD   32(BX)(R10*8), Y3
+	VADDPD    (SI)(R10*8), Y2, Y4
+	VADDPD    32(SI)(R10*8), Y3, Y5
+	VBLENDVPD Y0, Y2, Y4, Y2
+	VBLENDVPD Y1, Y3, Y5, Y3
+	VMOVUPD   Y2, (BX)(R10*8)
+	VMOVUPD   Y3, 32(BX)(R10*8)
+	ADDQ      CX, R10
+	CMPQ      R10, 8(DX)
+	JLT       l200
+
+l201:
+	ADDQ $0x00000008, R9
+	CMPQ R9, CX
+	JLT  l198
+	JMP  l163
+
+l162:
+	CMPQ  (CX), $0x0000002b
+	JCC   l202
+	CMPQ  (CX), $0x00000029
+	JCC   l204
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l203
+
+l206:
+	MOVQ        (BX)(DI*8), R8
+	VMOVSD      (DX)(R8*8), X0
+	MOVQ        8(BX)(DI*8), R8
+	VMOVHPD     (DX)(R8*8), X0, X0
+	MOVQ        16(BX)(DI*8), R8
+	VMOVSD      (DX)(R8*8), X1
+	MOVQ        24(BX)(DI*8), R8
+	VMOVHPD     (DX)(R8*8), X1, X1
+	VINSERTF128 $0x01, X1, Y0, Y1
+	MOVQ        32(BX)(DI*8), R8
+	VMOVSD      (DX)(R8*8), X0
+	MOVQ        40(BX)(DI*8), R8
+	VMOVHPD     (DX)(R8*8), X0, X0
+	MOVQ        48(BX)(DI*8), R8
+	VMOVSD      (DX)(R8*8), X2
+	MOVQ        56(BX)(DI*8), R8
+	VMOVHPD     (DX)(R8*8), X2, X2
+	VINSERTF128 $0x01, X2, Y0, Y2
+	VMOVUPD     Y1, (SI)(DI*8)
+	VMOVUPD     Y2, 32(SI)(DI*8)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, 8(CX)
+	JLT         l206
+	JMP         l203
+
+l204:
+	CMPQ  (CX), $0x0000002a
+	JCC   l208
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l203
+
+l210:
+	MOVQ (DX)(DI*8), R8
+	MOVQ (BX)(DI*8), R9
+	MOVQ R8, (SI)(R9*8)
+	ADDQ $0x00000001, DI
+	CMPQ DI, 8(CX)
+	JLT  l210
+	JMP  l203
+
+l208:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  $0x00000000, BX
+	CMPQ  BX, 8(CX)
+	JGE   l203
+
+l212:
+	PREFETCHT0 (DX)(BX*8)
+	ADDQ       $0x00000008, BX
+	CMPQ       BX, 8(CX)
+	JLT        l212
+	JMP        l203
+
+l202:
+	CMPQ  (CX), $0x0000002c
+	JCC   l214
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	CMPQ  (DX), $0x00000001
+	JCC   l215
+	MOVQ  8(CX), AX
+	JMP   l215
+
+l214:
+	CMPQ  (CX), $0x0000002d
+	JCC   l218
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  AX, (DX)
+	MOVQ  40(CX), AX
+	MOVQ  48(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (AX)(CX*8), AX
+	MOVQ  step+24(FP), CX
+	MOVQ  CX, 8(AX)
+	MOVQ  words+16(FP), AX
+	JMP   l219
+
+l218:
+	MOVQ step+24(FP), DX
+	ADDQ $0x00000001, DX
+	MOVQ DX, step+24(FP)
+	MOVQ step+24(FP), DX
+	NOTQ DX
+	MOVQ steps+32(FP), BX
+	ADDQ DX, BX
+	ADDQ $0x00000001, BX
+	CMPQ BX, $0x00000001
+	JCC  l220
+	JMP  l221
+
+l220:
+	MOVQ 8(CX), AX
+
+l221:
+l219:
+l215:
+l203:
+l163:
+l109:
+l4:
+	ADDQ $0x00000017, AX
+	CMPQ AX, words+16(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
 TEXT ·run(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $const_AVX2
 	JLT  generic
@@ -12218,6 +18559,18 @@ avx512:
 generic:
 	JMP ·gatherGeneric(SB)
 
+TEXT ·scatter(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·scatterAVX2(SB)
+
+avx512:
+	JMP ·scatterAVX512(SB)
+
+generic:
+	JMP ·scatterGeneric(SB)
+
 TEXT ·prefetch(SB), NOSPLIT, $0-16
 	CMPQ ·tier(SB), $const_AVX2
 	JLT  generic
@@ -12301,6 +18654,18 @@ avx512:
 
 generic:
 	JMP ·countEqualGeneric(SB)
+
+TEXT ·play(SB), NOSPLIT, $0-40
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·playAVX2(SB)
+
+avx512:
+	JMP ·playAVX512(SB)
+
+generic:
+	JMP ·playGeneric(SB)
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
 DATA constants<>+8(SB)/8, $0x0000000000000001

@@ -65,6 +65,9 @@ func descend(ends, points, nodes unsafe.Pointer, n int)
 func gather(values, indices, out unsafe.Pointer, n int)
 
 //go:noescape
+func scatter(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
 func prefetch(values unsafe.Pointer, n int)
 
 //go:noescape
@@ -84,3 +87,6 @@ func rotate(x, y, angle unsafe.Pointer, n, lanes int)
 
 //go:noescape
 func countEqual(counts, a, b unsafe.Pointer, n int)
+
+//go:noescape
+func play(calls unsafe.Pointer, from, words, step, steps int)

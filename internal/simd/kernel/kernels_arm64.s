@@ -23,15 +23,15 @@ l1:
 	ADD R8<<3, R7, R8
 	MOVD 0(R6), R7
 	CMP $16, R7
-	BGE l3
+	BHS l3
 	CMP $8, R7
-	BGE l5
+	BHS l5
 	CMP $4, R7
-	BGE l7
+	BHS l7
 	CMP $2, R7
-	BGE l9
+	BHS l9
 	CMP $1, R7
-	BGE l11
+	BHS l11
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -92,7 +92,7 @@ l15:
 
 l9:
 	CMP $3, R7
-	BGE l17
+	BHS l17
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -166,9 +166,9 @@ l21:
 
 l7:
 	CMP $6, R7
-	BGE l23
+	BHS l23
 	CMP $5, R7
-	BGE l25
+	BHS l25
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -251,7 +251,7 @@ l29:
 
 l23:
 	CMP $7, R7
-	BGE l31
+	BHS l31
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -587,11 +587,11 @@ l37:
 
 l5:
 	CMP $12, R7
-	BGE l38
+	BHS l38
 	CMP $10, R7
-	BGE l40
+	BHS l40
 	CMP $9, R7
-	BGE l42
+	BHS l42
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1177,7 +1177,7 @@ l49:
 
 l40:
 	CMP $11, R7
-	BGE l50
+	BHS l50
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1892,9 +1892,9 @@ l59:
 
 l38:
 	CMP $14, R7
-	BGE l60
+	BHS l60
 	CMP $13, R7
-	BGE l62
+	BHS l62
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2649,7 +2649,7 @@ l71:
 
 l60:
 	CMP $15, R7
-	BGE l74
+	BHS l74
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2966,13 +2966,13 @@ l78:
 
 l3:
 	CMP $24, R7
-	BGE l80
+	BHS l80
 	CMP $20, R7
-	BGE l82
+	BHS l82
 	CMP $18, R7
-	BGE l84
+	BHS l84
 	CMP $17, R7
-	BGE l86
+	BHS l86
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3028,7 +3028,7 @@ l90:
 
 l84:
 	CMP $19, R7
-	BGE l92
+	BHS l92
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3110,9 +3110,9 @@ l96:
 
 l82:
 	CMP $22, R7
-	BGE l98
+	BHS l98
 	CMP $21, R7
-	BGE l100
+	BHS l100
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3221,7 +3221,7 @@ l104:
 
 l98:
 	CMP $23, R7
-	BGE l106
+	BHS l106
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3331,11 +3331,11 @@ l110:
 
 l80:
 	CMP $28, R7
-	BGE l112
+	BHS l112
 	CMP $26, R7
-	BGE l114
+	BHS l114
 	CMP $25, R7
-	BGE l116
+	BHS l116
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3445,7 +3445,7 @@ l120:
 
 l114:
 	CMP $27, R7
-	BGE l122
+	BHS l122
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3529,9 +3529,9 @@ l126:
 
 l112:
 	CMP $30, R7
-	BGE l128
+	BHS l128
 	CMP $29, R7
-	BGE l130
+	BHS l130
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3700,7 +3700,7 @@ l134:
 
 l128:
 	CMP $31, R7
-	BGE l136
+	BHS l136
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4108,7 +4108,7 @@ l140:
 
 l136:
 	CMP $32, R7
-	BGE l143
+	BHS l143
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4697,15 +4697,15 @@ l3:
 	ADD R9<<3, R3, R10
 	MOVD 0(R10), R11
 	CMP $16, R11
-	BGE l5
+	BHS l5
 	CMP $8, R11
-	BGE l7
+	BHS l7
 	CMP $4, R11
-	BGE l9
+	BHS l9
 	CMP $2, R11
-	BGE l11
+	BHS l11
 	CMP $1, R11
-	BGE l13
+	BHS l13
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -4757,7 +4757,7 @@ l17:
 
 l11:
 	CMP $3, R11
-	BGE l19
+	BHS l19
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -4817,9 +4817,9 @@ l23:
 
 l9:
 	CMP $6, R11
-	BGE l25
+	BHS l25
 	CMP $5, R11
-	BGE l27
+	BHS l27
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -4883,7 +4883,7 @@ l31:
 
 l25:
 	CMP $7, R11
-	BGE l33
+	BHS l33
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -5200,11 +5200,11 @@ l39:
 
 l7:
 	CMP $12, R11
-	BGE l40
+	BHS l40
 	CMP $10, R11
-	BGE l42
+	BHS l42
 	CMP $9, R11
-	BGE l44
+	BHS l44
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -5766,7 +5766,7 @@ l51:
 
 l42:
 	CMP $11, R11
-	BGE l52
+	BHS l52
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -6477,9 +6477,9 @@ l61:
 
 l40:
 	CMP $14, R11
-	BGE l62
+	BHS l62
 	CMP $13, R11
-	BGE l64
+	BHS l64
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7241,7 +7241,7 @@ l72:
 
 l62:
 	CMP $15, R11
-	BGE l78
+	BHS l78
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7554,13 +7554,13 @@ l82:
 
 l5:
 	CMP $24, R11
-	BGE l84
+	BHS l84
 	CMP $20, R11
-	BGE l86
+	BHS l86
 	CMP $18, R11
-	BGE l88
+	BHS l88
 	CMP $17, R11
-	BGE l90
+	BHS l90
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7612,7 +7612,7 @@ l94:
 
 l88:
 	CMP $19, R11
-	BGE l96
+	BHS l96
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7685,9 +7685,9 @@ l100:
 
 l86:
 	CMP $22, R11
-	BGE l102
+	BHS l102
 	CMP $21, R11
-	BGE l104
+	BHS l104
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7782,7 +7782,7 @@ l108:
 
 l102:
 	CMP $23, R11
-	BGE l110
+	BHS l110
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7878,11 +7878,11 @@ l114:
 
 l84:
 	CMP $28, R11
-	BGE l116
+	BHS l116
 	CMP $26, R11
-	BGE l118
+	BHS l118
 	CMP $25, R11
-	BGE l120
+	BHS l120
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7968,7 +7968,7 @@ l124:
 
 l118:
 	CMP $27, R11
-	BGE l126
+	BHS l126
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -8038,9 +8038,9 @@ l130:
 
 l116:
 	CMP $30, R11
-	BGE l132
+	BHS l132
 	CMP $29, R11
-	BGE l134
+	BHS l134
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -8200,7 +8200,7 @@ l138:
 
 l132:
 	CMP $31, R11
-	BGE l140
+	BHS l140
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -8591,7 +8591,7 @@ l144:
 
 l140:
 	CMP $32, R11
-	BGE l147
+	BHS l147
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -10138,11 +10138,11 @@ l8:
 
 l6:
 	MOVD R8, 120(R1)
-	MOVD 136(R1), R2
-	MOVD 144(R1), R4
-	ADD $160, R1, R5
+	MOVD 144(R1), R2
+	MOVD 152(R1), R4
+	ADD $168, R1, R5
 	VLD1R (R5), [V0.D2]
-	ADD $168, R1, R1
+	ADD $176, R1, R1
 	VLD1R (R1), [V1.D2]
 	MOVD $0, R1
 	CMP R4, R1
@@ -10643,11 +10643,11 @@ l8:
 
 l6:
 	MOVD R8, 120(R1)
-	MOVD 136(R1), R2
-	MOVD 144(R1), R4
-	ADD $160, R1, R5
+	MOVD 144(R1), R2
+	MOVD 152(R1), R4
+	ADD $168, R1, R5
 	VLD1R (R5), [V0.D2]
-	ADD $168, R1, R1
+	ADD $176, R1, R1
 	VLD1R (R1), [V1.D2]
 	MOVD $0, R1
 	CMP R4, R1
@@ -10877,8 +10877,8 @@ l4:
 	BLT l1
 
 l2:
-	MOVD R10, 120(R1)
-	MOVD R11, 128(R1)
+	MOVD R10, 128(R1)
+	MOVD R11, 136(R1)
 	RET
 
 generic:
@@ -11808,6 +11808,32 @@ l2:
 generic:
 	JMP ·gatherGeneric(SB)
 
+// func scatter(values, indices, out unsafe.Pointer, n int)
+TEXT ·scatter(SB), NOSPLIT, $0-32
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD values+0(FP), R0
+	MOVD indices+8(FP), R1
+	MOVD out+16(FP), R2
+	MOVD n+24(FP), R3
+	MOVD $0, R4
+	CMP R3, R4
+	BGE l2
+
+l1:
+	MOVD (R1)(R4<<3), R5
+	MOVD (R0)(R4<<3), R6
+	MOVD R6, (R2)(R5<<3)
+	ADD $1, R4, R4
+	CMP R3, R4
+	BLT l1
+
+l2:
+	RET
+
+generic:
+	JMP ·scatterGeneric(SB)
+
 // func prefetch(values unsafe.Pointer, n int)
 TEXT ·prefetch(SB), NOSPLIT, $0-16
 	MOVD ·tier(SB), R0
@@ -12223,6 +12249,5908 @@ l2:
 
 generic:
 	JMP ·countEqualGeneric(SB)
+
+// func play(calls unsafe.Pointer, from, words, step, steps int)
+TEXT ·play(SB), NOSPLIT, $0-40
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD $constants<>(SB), R0
+	MOVD calls+0(FP), R1
+	MOVD from+8(FP), R2
+	MOVD words+16(FP), R3
+	MOVD step+24(FP), R4
+	MOVD steps+32(FP), R5
+	CMP R3, R2
+	BGE l2
+
+l1:
+	ADD R2<<3, R1, R6
+	MOVD 0(R6), R7
+	CMP $23, R7
+	BHS l3
+	CMP $11, R7
+	BHS l5
+	CMP $5, R7
+	BHS l7
+	CMP $2, R7
+	BHS l9
+	CMP $1, R7
+	BHS l11
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l13:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l13
+	B l4
+
+l11:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l15:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R11<<3, R9, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l15
+	B l4
+
+l9:
+	CMP $3, R7
+	BHS l17
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l19:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	ADD R11<<3, R9, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l19
+	B l4
+
+l17:
+	CMP $4, R7
+	BHS l21
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l23:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R11<<3, R9, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l23
+	B l4
+
+l21:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l25:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
+	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
+	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	ADD R11<<3, R9, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l25
+	B l4
+
+l7:
+	CMP $8, R7
+	BHS l27
+	CMP $6, R7
+	BHS l29
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R6
+	MOVD $0, R13
+	CMP R7, R13
+	BGE l4
+
+l31:
+	AND R8, R13, R15
+	ADD R15<<3, R10, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	AND R11, R13, R15
+	ADD R15<<3, R12, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	AND R6, R13, R15
+	ADD R15<<3, R14, R15
+	FLDPQ 0(R15), (F8, F9)
+	WORD $0x4e64cc08 // fmla v8.2d, v0.2d, v4.2d
+	WORD $0x4e65cc29 // fmla v9.2d, v1.2d, v5.2d
+	FLDPQ 32(R15), (F0, F1)
+	WORD $0x4e66cc40 // fmla v0.2d, v2.2d, v6.2d
+	WORD $0x4e67cc61 // fmla v1.2d, v3.2d, v7.2d
+	ADD R13<<3, R9, R15
+	FSTPQ (F8, F9), 0(R15)
+	FSTPQ (F0, F1), 32(R15)
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l31
+	B l4
+
+l29:
+	CMP $7, R7
+	BHS l33
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R13
+	MOVD 136(R6), R15
+	MOVD 144(R6), R16
+	MUL R4, R16, R16
+	ADD R16<<3, R15, R16
+	MOVD 152(R6), R6
+	MOVD $0, R15
+	CMP R7, R15
+	BGE l4
+
+l35:
+	AND R8, R15, R17
+	ADD R17<<3, R10, R17
+	FLDPQ 0(R17), (F0, F1)
+	FLDPQ 32(R17), (F2, F3)
+	AND R11, R15, R17
+	ADD R17<<3, R12, R17
+	FLDPQ 0(R17), (F4, F5)
+	FLDPQ 32(R17), (F6, F7)
+	AND R13, R15, R17
+	ADD R17<<3, R14, R17
+	FLDPQ 0(R17), (F8, F9)
+	FLDPQ 32(R17), (F10, F11)
+	AND R6, R15, R17
+	ADD R17<<3, R16, R17
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	FLDPQ 0(R17), (F4, F5)
+	WORD $0x4e68cc04 // fmla v4.2d, v0.2d, v8.2d
+	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
+	FLDPQ 32(R17), (F0, F1)
+	WORD $0x4e6acc40 // fmla v0.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc61 // fmla v1.2d, v3.2d, v11.2d
+	ADD R15<<3, R9, R17
+	FSTPQ (F4, F5), 0(R17)
+	FSTPQ (F0, F1), 32(R17)
+	ADD $8, R15, R15
+	CMP R7, R15
+	BLT l35
+	B l4
+
+l33:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l37:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 64(R0), F4
+	FLDPQ 96(R0), (F5, F6)
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	FLDPQ 96(R0), (F7, F8)
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
+	FMOVQ 96(R0), F4
+	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	FMOVQ 128(R0), F12
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	VMOV V2.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ 160(R0), F12
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
+	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
+	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
+	FMOVQ 192(R0), F12
+	FMOVQ 224(R0), F17
+	FLDPQ 256(R0), (F18, F19)
+	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
+	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
+	FLDPQ 256(R0), (F20, F21)
+	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
+	FLDPQ 288(R0), (F12, F22)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
+	FLDPQ 288(R0), (F23, F24)
+	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
+	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
+	FLDPQ 320(R0), (F17, F25)
+	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
+	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
+	FLDPQ 320(R0), (F18, F19)
+	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
+	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
+	FLDPQ 352(R0), (F20, F21)
+	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
+	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
+	FLDPQ 352(R0), (F12, F22)
+	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
+	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
+	FLDPQ 384(R0), (F23, F24)
+	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
+	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
+	FLDPQ 384(R0), (F17, F25)
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
+	FLDPQ 416(R0), (F18, F19)
+	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
+	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
+	FLDPQ 416(R0), (F20, F21)
+	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	FLDPQ 448(R0), (F12, F22)
+	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
+	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
+	FLDPQ 448(R0), (F23, F24)
+	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
+	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
+	FLDPQ 480(R0), (F17, F25)
+	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
+	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
+	FLDPQ 480(R0), (F18, F19)
+	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
+	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
+	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
+	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef2 // fmla v18.2d, v23.2d, v15.2d
+	WORD $0x4e70cf13 // fmla v19.2d, v24.2d, v16.2d
+	WORD $0x4e64ce2d // fmla v13.2d, v17.2d, v4.2d
+	WORD $0x4e69cf2e // fmla v14.2d, v25.2d, v9.2d
+	WORD $0x4e6ace4f // fmla v15.2d, v18.2d, v10.2d
+	WORD $0x4e6bce70 // fmla v16.2d, v19.2d, v11.2d
+	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
+	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD $0x4e65cda5 // fmla v5.2d, v13.2d, v5.2d
+	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
+	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
+	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
+	FMOVQ 512(R0), F4
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64ec42 // facge v2.2d, v2.2d, v4.2d
+	WORD $0x6e64ec63 // facge v3.2d, v3.2d, v4.2d
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R12
+	CBZ R12, l39
+	FMOVQ 544(R0), F0
+	FLDPQ 0(R11), (F1, F2)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	FMOVQ 576(R0), F2
+	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
+	FMOVQ 64(R0), F0
+	FLDPQ 608(R0), (F3, F4)
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 608(R0), F0
+	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	FMOVQ 128(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	FMOVQ 160(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	FMOVQ 192(R0), F10
+	FMOVQ 224(R0), F11
+	FLDPQ 256(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 288(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 320(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 352(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 384(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 416(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 448(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 480(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
+	WORD $0x4e62cdae // fmla v14.2d, v13.2d, v2.2d
+	WORD $0x4e60cd41 // fmla v1.2d, v10.2d, v0.2d
+	WORD $0x4e69cdc2 // fmla v2.2d, v14.2d, v9.2d
+	WORD $0x6f7f0460 // ushr v0.2d, v3.2d, #1
+	WORD $0x6f7f0489 // ushr v9.2d, v4.2d, #1
+	WORD $0x4f74540a // shl v10.2d, v0.2d, #52
+	WORD $0x4f74552b // shl v11.2d, v9.2d, #52
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6ee98484 // sub v4.2d, v4.2d, v9.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	FLDPQ 0(R11), (F0, F9)
+	FMOVQ 512(R0), F12
+	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
+	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
+	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
+	WORD $0x4e6bcc4b // fmla v11.2d, v2.2d, v11.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
+	WORD $0x6ea01d45 // bit v5.16b, v10.16b, v0.16b
+	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
+	FMOVQ 544(R0), F0
+	FLDPQ 32(R11), (F1, F2)
+	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	FMOVQ 576(R0), F2
+	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
+	FMOVQ 64(R0), F0
+	FLDPQ 608(R0), (F3, F4)
+	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	FMOVQ 608(R0), F0
+	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	FMOVQ 128(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	FMOVQ 160(R0), F10
+	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
+	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
+	FMOVQ 192(R0), F10
+	FMOVQ 224(R0), F11
+	FLDPQ 256(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 288(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 320(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 352(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 384(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 416(R0), (F11, F15)
+	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 448(R0), (F12, F13)
+	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 480(R0), (F10, F14)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
+	WORD $0x4e62cdae // fmla v14.2d, v13.2d, v2.2d
+	WORD $0x4e60cd41 // fmla v1.2d, v10.2d, v0.2d
+	WORD $0x4e69cdc2 // fmla v2.2d, v14.2d, v9.2d
+	WORD $0x6f7f0460 // ushr v0.2d, v3.2d, #1
+	WORD $0x6f7f0489 // ushr v9.2d, v4.2d, #1
+	WORD $0x4f74540a // shl v10.2d, v0.2d, #52
+	WORD $0x4f74552b // shl v11.2d, v9.2d, #52
+	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
+	WORD $0x6ee98484 // sub v4.2d, v4.2d, v9.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	FLDPQ 32(R11), (F0, F9)
+	FMOVQ 512(R0), F12
+	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
+	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
+	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
+	WORD $0x4e6bcc4b // fmla v11.2d, v2.2d, v11.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
+	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
+	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
+
+l39:
+	ADD R8<<3, R9, R11
+	FSTPQ (F5, F6), 0(R11)
+	FSTPQ (F7, F8), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l37
+	B l4
+
+l27:
+	CMP $9, R7
+	BHS l40
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l42:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FMOVQ 64(R0), F4
+	FLDPQ 96(R0), (F5, F6)
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	FLDPQ 96(R0), (F7, F8)
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
+	FMOVQ 96(R0), F4
+	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	FMOVQ 128(R0), F12
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	VMOV V2.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ 160(R0), F12
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
+	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
+	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
+	FMOVQ 192(R0), F12
+	FMOVQ 224(R0), F17
+	FLDPQ 256(R0), (F18, F19)
+	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
+	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
+	FLDPQ 256(R0), (F20, F21)
+	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
+	FLDPQ 288(R0), (F12, F22)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
+	FLDPQ 288(R0), (F23, F24)
+	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
+	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
+	FLDPQ 320(R0), (F17, F25)
+	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
+	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
+	FLDPQ 320(R0), (F18, F19)
+	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
+	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
+	FLDPQ 352(R0), (F20, F21)
+	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
+	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
+	FLDPQ 352(R0), (F12, F22)
+	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
+	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
+	FLDPQ 384(R0), (F23, F24)
+	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
+	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
+	FLDPQ 384(R0), (F17, F25)
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
+	FLDPQ 416(R0), (F18, F19)
+	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
+	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
+	FLDPQ 416(R0), (F20, F21)
+	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	FLDPQ 448(R0), (F12, F22)
+	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
+	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
+	FLDPQ 448(R0), (F23, F24)
+	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
+	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
+	FLDPQ 480(R0), (F17, F25)
+	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
+	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
+	FLDPQ 480(R0), (F18, F19)
+	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
+	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
+	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
+	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef2 // fmla v18.2d, v23.2d, v15.2d
+	WORD $0x4e70cf13 // fmla v19.2d, v24.2d, v16.2d
+	WORD $0x4e64ce2d // fmla v13.2d, v17.2d, v4.2d
+	WORD $0x4e69cf2e // fmla v14.2d, v25.2d, v9.2d
+	WORD $0x4e6ace4f // fmla v15.2d, v18.2d, v10.2d
+	WORD $0x4e6bce70 // fmla v16.2d, v19.2d, v11.2d
+	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
+	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD $0x4e65cda5 // fmla v5.2d, v13.2d, v5.2d
+	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
+	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
+	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
+	FMOVQ 512(R0), F4
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R13
+	CBZ R13, l44
+	FMOVQ 544(R0), F4
+	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
+	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
+	FMOVQ 576(R0), F10
+	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
+	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
+	FMOVQ 64(R0), F4
+	FLDPQ 608(R0), (F11, F12)
+	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
+	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
+	FMOVQ 608(R0), F4
+	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	FMOVQ 128(R0), F14
+	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
+	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
+	FMOVQ 160(R0), F14
+	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
+	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
+	FMOVQ 192(R0), F14
+	FMOVQ 224(R0), F15
+	FLDPQ 256(R0), (F16, F17)
+	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
+	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
+	FLDPQ 288(R0), (F14, F18)
+	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
+	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
+	FLDPQ 320(R0), (F15, F19)
+	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
+	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
+	FLDPQ 352(R0), (F16, F17)
+	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
+	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
+	FLDPQ 384(R0), (F14, F18)
+	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
+	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	FLDPQ 416(R0), (F15, F19)
+	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
+	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
+	FLDPQ 448(R0), (F16, F17)
+	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
+	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
+	FLDPQ 480(R0), (F14, F18)
+	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
+	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	WORD $0x4e69ce0e // fmla v14.2d, v16.2d, v9.2d
+	WORD $0x4e6ace32 // fmla v18.2d, v17.2d, v10.2d
+	WORD $0x4e64cdc9 // fmla v9.2d, v14.2d, v4.2d
+	WORD $0x4e6dce4a // fmla v10.2d, v18.2d, v13.2d
+	WORD $0x6f7f0564 // ushr v4.2d, v11.2d, #1
+	WORD $0x6f7f058d // ushr v13.2d, v12.2d, #1
+	WORD $0x4f74548e // shl v14.2d, v4.2d, #52
+	WORD $0x4f7455af // shl v15.2d, v13.2d, #52
+	WORD $0x6ee4856b // sub v11.2d, v11.2d, v4.2d
+	WORD $0x6eed858c // sub v12.2d, v12.2d, v13.2d
+	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	FMOVQ 512(R0), F4
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
+	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
+	WORD $0x4e6fcd4f // fmla v15.2d, v10.2d, v15.2d
+	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
+	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
+	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
+	FMOVQ 544(R0), F0
+	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
+	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
+	FMOVQ 576(R0), F4
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
+	FMOVQ 64(R0), F0
+	FLDPQ 608(R0), (F9, F10)
+	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
+	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
+	FMOVQ 608(R0), F0
+	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
+	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
+	FMOVQ 128(R0), F12
+	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
+	FMOVQ 160(R0), F12
+	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
+	FMOVQ 192(R0), F12
+	FMOVQ 224(R0), F13
+	FLDPQ 256(R0), (F14, F15)
+	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 288(R0), (F12, F16)
+	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 320(R0), (F13, F17)
+	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 352(R0), (F14, F15)
+	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 384(R0), (F12, F16)
+	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 416(R0), (F13, F17)
+	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 448(R0), (F14, F15)
+	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 480(R0), (F12, F16)
+	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	WORD $0x4e61cdcc // fmla v12.2d, v14.2d, v1.2d
+	WORD $0x4e64cdf0 // fmla v16.2d, v15.2d, v4.2d
+	WORD $0x4e60cd81 // fmla v1.2d, v12.2d, v0.2d
+	WORD $0x4e6bce04 // fmla v4.2d, v16.2d, v11.2d
+	WORD $0x6f7f0520 // ushr v0.2d, v9.2d, #1
+	WORD $0x6f7f054b // ushr v11.2d, v10.2d, #1
+	WORD $0x4f74540c // shl v12.2d, v0.2d, #52
+	WORD $0x4f74556d // shl v13.2d, v11.2d, #52
+	WORD $0x6ee08529 // sub v9.2d, v9.2d, v0.2d
+	WORD $0x6eeb854a // sub v10.2d, v10.2d, v11.2d
+	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
+	FMOVQ 512(R0), F0
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
+	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
+	WORD $0x4e6dcc8d // fmla v13.2d, v4.2d, v13.2d
+	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
+	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
+
+l44:
+	ADD R11<<3, R9, R13
+	FSTPQ (F5, F6), 0(R13)
+	FSTPQ (F7, F8), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l42
+	B l4
+
+l40:
+	CMP $10, R7
+	BHS l45
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R13
+	MOVD 136(R6), R15
+	MOVD 144(R6), R16
+	MUL R4, R16, R16
+	ADD R16<<3, R15, R16
+	MOVD 152(R6), R6
+	MOVD $0, R15
+	CMP R7, R15
+	BGE l4
+
+l47:
+	AND R8, R15, R17
+	ADD R17<<3, R10, R17
+	FLDPQ 0(R17), (F0, F1)
+	FLDPQ 32(R17), (F2, F3)
+	AND R11, R15, R17
+	ADD R17<<3, R12, R17
+	FLDPQ 0(R17), (F4, F5)
+	FLDPQ 32(R17), (F6, F7)
+	AND R13, R15, R17
+	ADD R17<<3, R14, R17
+	FLDPQ 0(R17), (F8, F9)
+	FLDPQ 32(R17), (F10, F11)
+	AND R6, R15, R17
+	ADD R17<<3, R16, R17
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FMOVQ 64(R0), F4
+	FLDPQ 96(R0), (F5, F6)
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	FLDPQ 96(R0), (F7, F12)
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e63cc8c // fmla v12.2d, v4.2d, v3.2d
+	FMOVQ 96(R0), F4
+	WORD $0x4ee4d4ad // fsub v13.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4ce // fsub v14.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4ef // fsub v15.2d, v7.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	FMOVQ 128(R0), F16
+	VMOV V0.B16, V17.B16
+	VMOV V1.B16, V18.B16
+	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
+	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
+	VMOV V2.B16, V19.B16
+	VMOV V3.B16, V20.B16
+	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
+	WORD $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
+	FMOVQ 160(R0), F16
+	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
+	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
+	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
+	WORD $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
+	WORD $0x6e71de24 // fmul v4.2d, v17.2d, v17.2d
+	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
+	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
+	FMOVQ 192(R0), F16
+	FMOVQ 224(R0), F21
+	FLDPQ 256(R0), (F22, F23)
+	WORD $0x4e64ce16 // fmla v22.2d, v16.2d, v4.2d
+	WORD $0x4e6dce17 // fmla v23.2d, v16.2d, v13.2d
+	FLDPQ 256(R0), (F24, F25)
+	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
+	WORD $0x4e6fce19 // fmla v25.2d, v16.2d, v15.2d
+	FLDPQ 288(R0), (F16, F26)
+	WORD $0x4e64ceb0 // fmla v16.2d, v21.2d, v4.2d
+	WORD $0x4e6dceba // fmla v26.2d, v21.2d, v13.2d
+	FLDPQ 288(R0), (F27, F28)
+	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
+	WORD $0x4e6fcebc // fmla v28.2d, v21.2d, v15.2d
+	FLDPQ 320(R0), (F21, F29)
+	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
+	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
+	FLDPQ 320(R0), (F22, F23)
+	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
+	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
+	FLDPQ 352(R0), (F24, F25)
+	WORD $0x4e64ce18 // fmla v24.2d, v16.2d, v4.2d
+	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
+	FLDPQ 352(R0), (F16, F26)
+	WORD $0x4e6ecf70 // fmla v16.2d, v27.2d, v14.2d
+	WORD $0x4e6fcf9a // fmla v26.2d, v28.2d, v15.2d
+	FLDPQ 384(R0), (F27, F28)
+	WORD $0x4e64cebb // fmla v27.2d, v21.2d, v4.2d
+	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
+	FLDPQ 384(R0), (F21, F29)
+	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
+	WORD $0x4e6fcefd // fmla v29.2d, v23.2d, v15.2d
+	FLDPQ 416(R0), (F22, F23)
+	WORD $0x4e64cf16 // fmla v22.2d, v24.2d, v4.2d
+	WORD $0x4e6dcf37 // fmla v23.2d, v25.2d, v13.2d
+	FLDPQ 416(R0), (F24, F25)
+	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
+	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
+	FLDPQ 448(R0), (F16, F26)
+	WORD $0x4e64cf70 // fmla v16.2d, v27.2d, v4.2d
+	WORD $0x4e6dcf9a // fmla v26.2d, v28.2d, v13.2d
+	FLDPQ 448(R0), (F27, F28)
+	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
+	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
+	FLDPQ 480(R0), (F21, F29)
+	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
+	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
+	FLDPQ 480(R0), (F22, F23)
+	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
+	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
+	WORD $0x4e71ce15 // fmla v21.2d, v16.2d, v17.2d
+	WORD $0x4e72cf5d // fmla v29.2d, v26.2d, v18.2d
+	WORD $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	WORD $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	WORD $0x4e64ceb1 // fmla v17.2d, v21.2d, v4.2d
+	WORD $0x4e6dcfb2 // fmla v18.2d, v29.2d, v13.2d
+	WORD $0x4e6eced3 // fmla v19.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef4 // fmla v20.2d, v23.2d, v15.2d
+	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
+	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD $0x4e65ce25 // fmla v5.2d, v17.2d, v5.2d
+	WORD $0x4e66ce46 // fmla v6.2d, v18.2d, v6.2d
+	WORD $0x4e67ce67 // fmla v7.2d, v19.2d, v7.2d
+	WORD $0x4e6cce8c // fmla v12.2d, v20.2d, v12.2d
+	FMOVQ 512(R0), F4
+	WORD $0x6e64ec0d // facge v13.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2e // facge v14.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4f // facge v15.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
+	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	WORD $0x4ea41def // orr v15.16b, v15.16b, v4.16b
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	FMOVD F13, R19
+	CBZ R19, l49
+	FMOVQ 544(R0), F4
+	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
+	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
+	FMOVQ 576(R0), F14
+	WORD $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
+	WORD $0x4ee4f5ce // fmin v14.2d, v14.2d, v4.2d
+	FMOVQ 64(R0), F4
+	FLDPQ 608(R0), (F15, F16)
+	WORD $0x4e6dcc8f // fmla v15.2d, v4.2d, v13.2d
+	WORD $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
+	FMOVQ 608(R0), F4
+	WORD $0x4ee4d5f1 // fsub v17.2d, v15.2d, v4.2d
+	WORD $0x4ee4d604 // fsub v4.2d, v16.2d, v4.2d
+	FMOVQ 128(R0), F18
+	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
+	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
+	FMOVQ 160(R0), F18
+	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
+	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
+	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
+	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
+	FMOVQ 192(R0), F18
+	FMOVQ 224(R0), F19
+	FLDPQ 256(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
+	FLDPQ 288(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
+	FLDPQ 320(R0), (F19, F23)
+	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 352(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 384(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	FLDPQ 416(R0), (F19, F23)
+	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 448(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 480(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	WORD $0x4e6dce92 // fmla v18.2d, v20.2d, v13.2d
+	WORD $0x4e6eceb6 // fmla v22.2d, v21.2d, v14.2d
+	WORD $0x4e64ce4d // fmla v13.2d, v18.2d, v4.2d
+	WORD $0x4e71cece // fmla v14.2d, v22.2d, v17.2d
+	WORD $0x6f7f05e4 // ushr v4.2d, v15.2d, #1
+	WORD $0x6f7f0611 // ushr v17.2d, v16.2d, #1
+	WORD $0x4f745492 // shl v18.2d, v4.2d, #52
+	WORD $0x4f745633 // shl v19.2d, v17.2d, #52
+	WORD $0x6ee485ef // sub v15.2d, v15.2d, v4.2d
+	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	FMOVQ 512(R0), F4
+	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
+	WORD $0x4e72cdb2 // fmla v18.2d, v13.2d, v18.2d
+	WORD $0x4e73cdd3 // fmla v19.2d, v14.2d, v19.2d
+	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
+	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
+	WORD $0x6ea01e45 // bit v5.16b, v18.16b, v0.16b
+	WORD $0x6ea11e66 // bit v6.16b, v19.16b, v1.16b
+	FMOVQ 544(R0), F0
+	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
+	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
+	FMOVQ 576(R0), F4
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
+	FMOVQ 64(R0), F0
+	FLDPQ 608(R0), (F13, F14)
+	WORD $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
+	WORD $0x4e64cc0e // fmla v14.2d, v0.2d, v4.2d
+	FMOVQ 608(R0), F0
+	WORD $0x4ee0d5af // fsub v15.2d, v13.2d, v0.2d
+	WORD $0x4ee0d5c0 // fsub v0.2d, v14.2d, v0.2d
+	FMOVQ 128(R0), F16
+	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
+	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
+	FMOVQ 160(R0), F16
+	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
+	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
+	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
+	WORD $0x6e64dc8f // fmul v15.2d, v4.2d, v4.2d
+	FMOVQ 192(R0), F16
+	FMOVQ 224(R0), F17
+	FLDPQ 256(R0), (F18, F19)
+	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
+	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	FLDPQ 288(R0), (F16, F20)
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
+	FLDPQ 320(R0), (F17, F21)
+	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
+	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
+	FLDPQ 352(R0), (F18, F19)
+	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FLDPQ 384(R0), (F16, F20)
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	FLDPQ 416(R0), (F17, F21)
+	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
+	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
+	FLDPQ 448(R0), (F18, F19)
+	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FLDPQ 480(R0), (F16, F20)
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e61ce50 // fmla v16.2d, v18.2d, v1.2d
+	WORD $0x4e64ce74 // fmla v20.2d, v19.2d, v4.2d
+	WORD $0x4e60ce01 // fmla v1.2d, v16.2d, v0.2d
+	WORD $0x4e6fce84 // fmla v4.2d, v20.2d, v15.2d
+	WORD $0x6f7f05a0 // ushr v0.2d, v13.2d, #1
+	WORD $0x6f7f05cf // ushr v15.2d, v14.2d, #1
+	WORD $0x4f745410 // shl v16.2d, v0.2d, #52
+	WORD $0x4f7455f1 // shl v17.2d, v15.2d, #52
+	WORD $0x6ee085ad // sub v13.2d, v13.2d, v0.2d
+	WORD $0x6eef85ce // sub v14.2d, v14.2d, v15.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	FMOVQ 512(R0), F0
+	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
+	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
+	WORD $0x4e70cc30 // fmla v16.2d, v1.2d, v16.2d
+	WORD $0x4e71cc91 // fmla v17.2d, v4.2d, v17.2d
+	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
+	WORD $0x6ea21e07 // bit v7.16b, v16.16b, v2.16b
+	WORD $0x6ea31e2c // bit v12.16b, v17.16b, v3.16b
+
+l49:
+	FLDPQ 0(R17), (F0, F1)
+	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
+	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
+	FLDPQ 32(R17), (F2, F3)
+	WORD $0x4e6acce2 // fmla v2.2d, v7.2d, v10.2d
+	WORD $0x4e6bcd83 // fmla v3.2d, v12.2d, v11.2d
+	ADD R15<<3, R9, R17
+	FSTPQ (F0, F1), 0(R17)
+	FSTPQ (F2, F3), 32(R17)
+	ADD $8, R15, R15
+	CMP R7, R15
+	BLT l47
+	B l4
+
+l45:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l50:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 640(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	FLDPQ 672(R0), (F4, F5)
+	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
+	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
+	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
+	FMOVQ 704(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 736(R0), F8
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	FMOVQ 768(R0), F8
+	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
+	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
+	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
+	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
+	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
+	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
+	FMOVQ 832(R0), F8
+	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
+	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
+	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
+	WORD $0x4ee3d508 // fsub v8.2d, v8.2d, v3.2d
+	WORD $0x6e69fc09 // fdiv v9.2d, v0.2d, v9.2d
+	WORD $0x6e6afc2a // fdiv v10.2d, v1.2d, v10.2d
+	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
+	WORD $0x6e68fc68 // fdiv v8.2d, v3.2d, v8.2d
+	WORD $0x6e69dd2c // fmul v12.2d, v9.2d, v9.2d
+	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6e // fmul v14.2d, v11.2d, v11.2d
+	WORD $0x6e68dd0f // fmul v15.2d, v8.2d, v8.2d
+	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
+	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
+	FLDPQ 928(R0), (F24, F25)
+	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FLDPQ 960(R0), (F20, F26)
+	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
+	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
+	FLDPQ 960(R0), (F27, F28)
+	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
+	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	FLDPQ 992(R0), (F21, F29)
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
+	FLDPQ 992(R0), (F22, F23)
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
+	ADD $1024, R0, R12
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	FLDPQ 0(R12), (F20, F26)
+	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
+	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
+	FLDPQ 32(R12), (F27, F28)
+	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	FLDPQ 32(R12), (F16, F17)
+	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
+	WORD $0x4e6dcf3c // fmla v28.2d, v25.2d, v13.2d
+	WORD $0x4e6ece90 // fmla v16.2d, v20.2d, v14.2d
+	WORD $0x4e6fcf51 // fmla v17.2d, v26.2d, v15.2d
+	VMOV V0.B16, V18.B16
+	VMOV V1.B16, V19.B16
+	WORD $0x4e6ccf72 // fmla v18.2d, v27.2d, v12.2d
+	WORD $0x4e6dcf93 // fmla v19.2d, v28.2d, v13.2d
+	VMOV V2.B16, V12.B16
+	VMOV V3.B16, V13.B16
+	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
+	WORD $0x4e6fce2d // fmla v13.2d, v17.2d, v15.2d
+	WORD $0x4e69ce40 // fmla v0.2d, v18.2d, v9.2d
+	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
+	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
+	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1120(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1152(R0), F8
+	WORD $0x6e68ec84 // facge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68eca5 // facge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68ecc6 // facge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68ece7 // facge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R13
+	CBZ R13, l52
+	FLDPQ 0(R11), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	FMOVQ 1184(R0), F6
+	FLDPQ 0(R11), (F7, F8)
+	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R13
+	CBZ R13, l53
+	FLDPQ 0(R11), (F4, F5)
+	FMOVQ 1216(R0), F6
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
+	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
+	FMOVQ 704(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 736(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 768(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	FMOVQ 832(R0), F8
+	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
+	WORD $0x6e68fca8 // fdiv v8.2d, v5.2d, v8.2d
+	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
+	FLDPQ 960(R0), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
+	FLDPQ 992(R0), (F15, F19)
+	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
+	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
+	FLDPQ 0(R12), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
+	FLDPQ 32(R12), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
+	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
+	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FMOVQ 1120(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FLDPQ 0(R11), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	FLDPQ 0(R11), (F9, F10)
+	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
+	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ea61c80 // bit v0.16b, v4.16b, v6.16b
+	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
+
+l53:
+	FMOVQ 1280(R0), F4
+	FLDPQ 0(R11), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FLDPQ 0(R11), (F6, F7)
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e671c24 // bsl v4.16b, v1.16b, v7.16b
+	FLDPQ 0(R11), (F0, F1)
+	VMOVI $0, V6.B16
+	WORD $0x4e66e400 // fcmeq v0.2d, v0.2d, v6.2d
+	WORD $0x4e66e421 // fcmeq v1.2d, v1.2d, v6.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc0 // bsl v0.16b, v6.16b, v5.16b
+	WORD $0x6e641cc1 // bsl v1.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	FLDPQ 0(R11), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FMOVQ 1344(R0), F6
+	WORD $0x6ea51cc0 // bit v0.16b, v6.16b, v5.16b
+	WORD $0x6ea41cc1 // bit v1.16b, v6.16b, v4.16b
+	FLDPQ 32(R11), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	FMOVQ 1184(R0), F6
+	FLDPQ 32(R11), (F7, F8)
+	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R13
+	CBZ R13, l54
+	FLDPQ 32(R11), (F4, F5)
+	FMOVQ 1216(R0), F6
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	FLDPQ 672(R0), (F6, F7)
+	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
+	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
+	FMOVQ 704(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 736(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 768(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	FMOVQ 832(R0), F8
+	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
+	WORD $0x6e68fca8 // fdiv v8.2d, v5.2d, v8.2d
+	WORD $0x6e69dd2a // fmul v10.2d, v9.2d, v9.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	FMOVQ 864(R0), F14
+	FMOVQ 896(R0), F15
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
+	FLDPQ 960(R0), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
+	FLDPQ 992(R0), (F15, F19)
+	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
+	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
+	FLDPQ 0(R12), (F16, F17)
+	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
+	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
+	FLDPQ 32(R12), (F14, F18)
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce32 // fmla v18.2d, v17.2d, v11.2d
+	VMOV V4.B16, V12.B16
+	VMOV V5.B16, V13.B16
+	WORD $0x4e6acdcc // fmla v12.2d, v14.2d, v10.2d
+	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
+	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
+	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
+	FMOVQ 1088(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FMOVQ 1120(R0), F8
+	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
+	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
+	FLDPQ 32(R11), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	FLDPQ 32(R11), (F9, F10)
+	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
+	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
+	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
+
+l54:
+	FMOVQ 1280(R0), F4
+	FLDPQ 32(R11), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FLDPQ 32(R11), (F6, F7)
+	WORD $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
+	WORD $0x6e671c64 // bsl v4.16b, v3.16b, v7.16b
+	FLDPQ 32(R11), (F2, F3)
+	VMOVI $0, V6.B16
+	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
+	WORD $0x4e66e463 // fcmeq v3.2d, v3.2d, v6.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc2 // bsl v2.16b, v6.16b, v5.16b
+	WORD $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	FLDPQ 32(R11), (F5, F6)
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	FMOVQ 1344(R0), F6
+	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
+	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
+
+l52:
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l50
+	B l4
+
+l5:
+	CMP $17, R7
+	BHS l55
+	CMP $14, R7
+	BHS l57
+	CMP $12, R7
+	BHS l59
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l61:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
+	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
+	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
+	FMOVQ 640(R0), F8
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
+	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	FLDPQ 672(R0), (F8, F9)
+	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
+	WORD $0x6f4c14c9 // usra v9.2d, v6.2d, #52
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c14ea // usra v10.2d, v7.2d, #52
+	WORD $0x6f4c148b // usra v11.2d, v4.2d, #52
+	FMOVQ 704(R0), F12
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 736(R0), F12
+	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
+	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
+	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
+	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
+	FMOVQ 768(R0), F12
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
+	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
+	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
+	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
+	WORD $0x6eed84a5 // sub v5.2d, v5.2d, v13.2d
+	WORD $0x6eee84c6 // sub v6.2d, v6.2d, v14.2d
+	WORD $0x6eef84e7 // sub v7.2d, v7.2d, v15.2d
+	WORD $0x6eec8484 // sub v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
+	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eecd4ad // fsub v13.2d, v5.2d, v12.2d
+	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
+	WORD $0x4eecd4ef // fsub v15.2d, v7.2d, v12.2d
+	WORD $0x4eecd48c // fsub v12.2d, v4.2d, v12.2d
+	WORD $0x4e65cc0d // fmla v13.2d, v0.2d, v5.2d
+	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
+	WORD $0x4e67cc4f // fmla v15.2d, v2.2d, v7.2d
+	WORD $0x4e64cc6c // fmla v12.2d, v3.2d, v4.2d
+	FMOVQ 832(R0), F0
+	WORD $0x4eedd401 // fsub v1.2d, v0.2d, v13.2d
+	WORD $0x4eeed402 // fsub v2.2d, v0.2d, v14.2d
+	WORD $0x4eefd403 // fsub v3.2d, v0.2d, v15.2d
+	WORD $0x4eecd400 // fsub v0.2d, v0.2d, v12.2d
+	WORD $0x6e61fda1 // fdiv v1.2d, v13.2d, v1.2d
+	WORD $0x6e62fdc2 // fdiv v2.2d, v14.2d, v2.2d
+	WORD $0x6e63fde3 // fdiv v3.2d, v15.2d, v3.2d
+	WORD $0x6e60fd80 // fdiv v0.2d, v12.2d, v0.2d
+	WORD $0x6e61dc24 // fmul v4.2d, v1.2d, v1.2d
+	WORD $0x6e62dc45 // fmul v5.2d, v2.2d, v2.2d
+	WORD $0x6e63dc66 // fmul v6.2d, v3.2d, v3.2d
+	WORD $0x6e60dc07 // fmul v7.2d, v0.2d, v0.2d
+	WORD $0x6e64dc90 // fmul v16.2d, v4.2d, v4.2d
+	WORD $0x6e65dcb1 // fmul v17.2d, v5.2d, v5.2d
+	WORD $0x6e66dcd2 // fmul v18.2d, v6.2d, v6.2d
+	WORD $0x6e67dcf3 // fmul v19.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
+	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
+	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
+	FLDPQ 928(R0), (F24, F25)
+	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
+	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
+	FLDPQ 960(R0), (F20, F26)
+	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
+	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
+	FLDPQ 960(R0), (F27, F28)
+	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
+	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	FLDPQ 992(R0), (F21, F29)
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
+	FLDPQ 992(R0), (F22, F23)
+	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
+	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
+	ADD $1024, R0, R12
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	FLDPQ 0(R12), (F20, F26)
+	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
+	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
+	FLDPQ 32(R12), (F27, F28)
+	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
+	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	FLDPQ 32(R12), (F16, F17)
+	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x4e64cf1b // fmla v27.2d, v24.2d, v4.2d
+	WORD $0x4e65cf3c // fmla v28.2d, v25.2d, v5.2d
+	WORD $0x4e66ce90 // fmla v16.2d, v20.2d, v6.2d
+	WORD $0x4e67cf51 // fmla v17.2d, v26.2d, v7.2d
+	VMOV V13.B16, V18.B16
+	VMOV V14.B16, V19.B16
+	WORD $0x4e64cf72 // fmla v18.2d, v27.2d, v4.2d
+	WORD $0x4e65cf93 // fmla v19.2d, v28.2d, v5.2d
+	VMOV V15.B16, V4.B16
+	VMOV V12.B16, V5.B16
+	WORD $0x4e66ce04 // fmla v4.2d, v16.2d, v6.2d
+	WORD $0x4e67ce25 // fmla v5.2d, v17.2d, v7.2d
+	WORD $0x4e61ce4d // fmla v13.2d, v18.2d, v1.2d
+	WORD $0x4e62ce6e // fmla v14.2d, v19.2d, v2.2d
+	WORD $0x4e63cc8f // fmla v15.2d, v4.2d, v3.2d
+	WORD $0x4e60ccac // fmla v12.2d, v5.2d, v0.2d
+	FMOVQ 1088(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1120(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1152(R0), F0
+	WORD $0x6e60ed08 // facge v8.2d, v8.2d, v0.2d
+	WORD $0x6e60ed29 // facge v9.2d, v9.2d, v0.2d
+	WORD $0x6e60ed4a // facge v10.2d, v10.2d, v0.2d
+	WORD $0x6e60ed6b // facge v11.2d, v11.2d, v0.2d
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R13
+	CBZ R13, l63
+	FLDPQ 0(R11), (F0, F1)
+	FMOVQ 640(R0), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
+	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 832(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
+	WORD $0x6e64fc24 // fdiv v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F10
+	FMOVQ 896(R0), F11
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
+	FLDPQ 960(R0), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
+	FLDPQ 992(R0), (F11, F19)
+	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
+	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
+	FLDPQ 0(R12), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 32(R12), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
+	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
+	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
+	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
+	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
+	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
+	FMOVQ 1088(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FMOVQ 1120(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FLDPQ 0(R11), (F2, F3)
+	FMOVQ 1376(R0), F4
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
+	WORD $0x6e6d1c02 // bsl v2.16b, v0.16b, v13.16b
+	WORD $0x6e6e1c23 // bsl v3.16b, v1.16b, v14.16b
+	FLDPQ 0(R11), (F0, F1)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 1280(R0), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	VMOVI $0, V2.B16
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
+	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	FMOVQ 1344(R0), F1
+	VMOV V0.B16, V13.B16
+	WORD $0x6e631c2d // bsl v13.16b, v1.16b, v3.16b
+	VMOV V4.B16, V14.B16
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	FLDPQ 32(R11), (F0, F1)
+	FMOVQ 640(R0), F2
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
+	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	FMOVQ 832(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
+	WORD $0x6e64fc24 // fdiv v4.2d, v1.2d, v4.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
+	FMOVQ 864(R0), F10
+	FMOVQ 896(R0), F11
+	FLDPQ 928(R0), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
+	FLDPQ 960(R0), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
+	FLDPQ 992(R0), (F11, F19)
+	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
+	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
+	FLDPQ 0(R12), (F16, F17)
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 32(R12), (F10, F18)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
+	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
+	WORD $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	VMOV V0.B16, V8.B16
+	VMOV V1.B16, V9.B16
+	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
+	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
+	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
+	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
+	FMOVQ 1088(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FMOVQ 1120(R0), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 1376(R0), F4
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
+	WORD $0x6e6f1c02 // bsl v2.16b, v0.16b, v15.16b
+	WORD $0x6e6c1c23 // bsl v3.16b, v1.16b, v12.16b
+	FLDPQ 32(R11), (F0, F1)
+	FMOVQ 800(R0), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 1280(R0), F4
+	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
+	WORD $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	VMOVI $0, V2.B16
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
+	FMOVQ 1312(R0), F6
+	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
+	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
+	VMOVI $0, V4.B16
+	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
+	FMOVQ 1344(R0), F1
+	VMOV V0.B16, V15.B16
+	WORD $0x6e631c2f // bsl v15.16b, v1.16b, v3.16b
+	VMOV V4.B16, V12.B16
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+
+l63:
+	ADD R8<<3, R9, R11
+	FSTPQ (F13, F14), 0(R11)
+	FSTPQ (F15, F12), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l61
+	B l4
+
+l59:
+	CMP $13, R7
+	BHS l64
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l66:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 64(R0), F4
+	FLDPQ 96(R0), (F5, F6)
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	FLDPQ 96(R0), (F7, F8)
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
+	FMOVQ 96(R0), F4
+	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	FMOVQ 128(R0), F12
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	VMOV V2.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ 160(R0), F12
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
+	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
+	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
+	FMOVQ 192(R0), F12
+	FMOVQ 224(R0), F17
+	FLDPQ 256(R0), (F18, F19)
+	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
+	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
+	FLDPQ 256(R0), (F20, F21)
+	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
+	FLDPQ 288(R0), (F12, F22)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
+	FLDPQ 288(R0), (F23, F24)
+	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
+	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
+	FLDPQ 320(R0), (F17, F25)
+	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
+	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
+	FLDPQ 320(R0), (F18, F19)
+	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
+	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
+	FLDPQ 352(R0), (F20, F21)
+	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
+	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
+	FLDPQ 352(R0), (F12, F22)
+	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
+	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
+	FLDPQ 384(R0), (F23, F24)
+	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
+	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
+	FLDPQ 384(R0), (F17, F25)
+	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
+	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
+	FLDPQ 416(R0), (F18, F19)
+	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
+	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
+	FLDPQ 416(R0), (F20, F21)
+	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
+	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	FLDPQ 448(R0), (F12, F22)
+	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
+	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
+	FLDPQ 448(R0), (F23, F24)
+	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
+	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
+	FLDPQ 480(R0), (F17, F25)
+	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
+	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
+	FLDPQ 480(R0), (F18, F19)
+	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
+	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
+	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
+	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
+	WORD $0x4e6fcef2 // fmla v18.2d, v23.2d, v15.2d
+	WORD $0x4e70cf13 // fmla v19.2d, v24.2d, v16.2d
+	WORD $0x4e64ce2d // fmla v13.2d, v17.2d, v4.2d
+	WORD $0x4e69cf2e // fmla v14.2d, v25.2d, v9.2d
+	WORD $0x4e6ace4f // fmla v15.2d, v18.2d, v10.2d
+	WORD $0x4e6bce70 // fmla v16.2d, v19.2d, v11.2d
+	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
+	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD $0x4e65cda5 // fmla v5.2d, v13.2d, v5.2d
+	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
+	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
+	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
+	FMOVQ 512(R0), F4
+	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
+	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
+	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
+	WORD $0x6e64ec64 // facge v4.2d, v3.2d, v4.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R12
+	CBZ R12, l68
+	FMOVQ 544(R0), F4
+	FLDPQ 0(R11), (F9, F10)
+	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	FMOVQ 576(R0), F10
+	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
+	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
+	FMOVQ 64(R0), F4
+	FLDPQ 608(R0), (F11, F12)
+	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
+	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
+	FMOVQ 608(R0), F4
+	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	FMOVQ 128(R0), F18
+	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
+	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
+	FMOVQ 160(R0), F18
+	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
+	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
+	FMOVQ 192(R0), F18
+	FMOVQ 224(R0), F19
+	FLDPQ 256(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
+	FLDPQ 288(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
+	FLDPQ 320(R0), (F19, F23)
+	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 352(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 384(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	FLDPQ 416(R0), (F19, F23)
+	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 448(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 480(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	WORD $0x4e6aceb6 // fmla v22.2d, v21.2d, v10.2d
+	WORD $0x4e64ce49 // fmla v9.2d, v18.2d, v4.2d
+	WORD $0x4e71ceca // fmla v10.2d, v22.2d, v17.2d
+	WORD $0x6f7f0564 // ushr v4.2d, v11.2d, #1
+	WORD $0x6f7f0591 // ushr v17.2d, v12.2d, #1
+	WORD $0x4f745492 // shl v18.2d, v4.2d, #52
+	WORD $0x4f745633 // shl v19.2d, v17.2d, #52
+	WORD $0x6ee4856b // sub v11.2d, v11.2d, v4.2d
+	WORD $0x6ef1858c // sub v12.2d, v12.2d, v17.2d
+	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	FLDPQ 0(R11), (F4, F17)
+	FMOVQ 512(R0), F20
+	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
+	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
+	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
+	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
+	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
+	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
+	WORD $0x6ea41e45 // bit v5.16b, v18.16b, v4.16b
+	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
+	FMOVQ 544(R0), F4
+	FLDPQ 32(R11), (F9, F10)
+	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	FMOVQ 576(R0), F10
+	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
+	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
+	FMOVQ 64(R0), F4
+	FLDPQ 608(R0), (F11, F12)
+	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
+	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
+	FMOVQ 608(R0), F4
+	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
+	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
+	FMOVQ 128(R0), F18
+	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
+	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
+	FMOVQ 160(R0), F18
+	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
+	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
+	FMOVQ 192(R0), F18
+	FMOVQ 224(R0), F19
+	FLDPQ 256(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
+	FLDPQ 288(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
+	FLDPQ 320(R0), (F19, F23)
+	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 352(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 384(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	FLDPQ 416(R0), (F19, F23)
+	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 448(R0), (F20, F21)
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 480(R0), (F18, F22)
+	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	WORD $0x4e6aceb6 // fmla v22.2d, v21.2d, v10.2d
+	WORD $0x4e64ce49 // fmla v9.2d, v18.2d, v4.2d
+	WORD $0x4e71ceca // fmla v10.2d, v22.2d, v17.2d
+	WORD $0x6f7f0564 // ushr v4.2d, v11.2d, #1
+	WORD $0x6f7f0591 // ushr v17.2d, v12.2d, #1
+	WORD $0x4f745492 // shl v18.2d, v4.2d, #52
+	WORD $0x4f745633 // shl v19.2d, v17.2d, #52
+	WORD $0x6ee4856b // sub v11.2d, v11.2d, v4.2d
+	WORD $0x6ef1858c // sub v12.2d, v12.2d, v17.2d
+	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	FLDPQ 32(R11), (F4, F17)
+	FMOVQ 512(R0), F20
+	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
+	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
+	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
+	WORD $0x4e73cd53 // fmla v19.2d, v10.2d, v19.2d
+	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
+	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
+	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
+	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
+
+l68:
+	FMOVQ 1408(R0), F4
+	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
+	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
+	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F3
+	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	WORD $0x4ee3d4c6 // fsub v6.2d, v6.2d, v3.2d
+	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
+	WORD $0x4ee3d508 // fsub v8.2d, v8.2d, v3.2d
+	WORD $0x6e651da0 // bsl v0.16b, v13.16b, v5.16b
+	WORD $0x6e661dc1 // bsl v1.16b, v14.16b, v6.16b
+	WORD $0x6e671de2 // bsl v2.16b, v15.16b, v7.16b
+	WORD $0x6e681e04 // bsl v4.16b, v16.16b, v8.16b
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F4), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l66
+	B l4
+
+l64:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l69:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FMOVQ 1440(R0), F2
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
+	FMOVQ 1440(R0), F4
+	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
+	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
+	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
+	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
+	FMOVQ 800(R0), F4
+	WORD $0x6e63fc85 // fdiv v5.2d, v4.2d, v3.2d
+	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
+	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
+	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
+	FMOVQ 1472(R0), F10
+	FMOVQ 1504(R0), F11
+	ADD $1024, R0, R11
+	FLDPQ 512(R11), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 544(R11), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 576(R11), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 608(R11), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 640(R11), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 672(R11), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x4e67cdcf // fmla v15.2d, v14.2d, v7.2d
+	FLDPQ 704(R11), (F6, F7)
+	WORD $0x4e65cd66 // fmla v6.2d, v11.2d, v5.2d
+	WORD $0x4e64cde7 // fmla v7.2d, v15.2d, v4.2d
+	FMOVQ 1760(R0), F4
+	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
+	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
+	FMOVQ 640(R0), F8
+	WORD $0x4ee88469 // add v9.2d, v3.2d, v8.2d
+	WORD $0x4ee88448 // add v8.2d, v2.2d, v8.2d
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
+	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
+	FMOVQ 704(R0), F12
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 736(R0), F12
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 768(R0), F12
+	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
+	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	FMOVQ 832(R0), F12
+	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
+	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
+	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
+	WORD $0x6e6cfd0c // fdiv v12.2d, v8.2d, v12.2d
+	WORD $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
+	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
+	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
+	FMOVQ 864(R0), F18
+	FMOVQ 896(R0), F19
+	FLDPQ 928(R0), (F20, F21)
+	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
+	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
+	FLDPQ 960(R0), (F18, F22)
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
+	FLDPQ 992(R0), (F19, F23)
+	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 0(R11), (F20, F21)
+	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 32(R11), (F18, F22)
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
+	WORD $0x4e6fceb6 // fmla v22.2d, v21.2d, v15.2d
+	VMOV V9.B16, V16.B16
+	VMOV V8.B16, V17.B16
+	WORD $0x4e6ece50 // fmla v16.2d, v18.2d, v14.2d
+	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
+	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
+	FMOVQ 1088(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1120(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1152(R0), F12
+	WORD $0x6e6ced4a // facge v10.2d, v10.2d, v12.2d
+	WORD $0x6e6ced6b // facge v11.2d, v11.2d, v12.2d
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	FMOVD F10, R12
+	CBZ R12, l71
+	VMOVI $0, V10.B16
+	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
+	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
+	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
+	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
+	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
+	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	FMOVD F11, R12
+	CBZ R12, l72
+	FMOVQ 1216(R0), F10
+	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
+	FMOVQ 640(R0), F12
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
+	FLDPQ 672(R0), (F12, F13)
+	WORD $0x6f4c156c // usra v12.2d, v11.2d, #52
+	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
+	FMOVQ 704(R0), F14
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVQ 736(R0), F14
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	FMOVQ 768(R0), F14
+	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
+	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
+	FMOVQ 1248(R0), F14
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVQ 800(R0), F14
+	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	FMOVQ 832(R0), F14
+	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
+	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
+	WORD $0x6e6ffd6f // fdiv v15.2d, v11.2d, v15.2d
+	WORD $0x6e6efd4e // fdiv v14.2d, v10.2d, v14.2d
+	WORD $0x6e6fddf0 // fmul v16.2d, v15.2d, v15.2d
+	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
+	WORD $0x6e70de12 // fmul v18.2d, v16.2d, v16.2d
+	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
+	FMOVQ 864(R0), F20
+	FMOVQ 896(R0), F21
+	FLDPQ 928(R0), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
+	FLDPQ 960(R0), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
+	FLDPQ 992(R0), (F21, F25)
+	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
+	FLDPQ 0(R11), (F22, F23)
+	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	FLDPQ 32(R11), (F20, F24)
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
+	WORD $0x4e71cef8 // fmla v24.2d, v23.2d, v17.2d
+	VMOV V11.B16, V18.B16
+	VMOV V10.B16, V19.B16
+	WORD $0x4e70ce92 // fmla v18.2d, v20.2d, v16.2d
+	WORD $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
+	WORD $0x4e6fce4b // fmla v11.2d, v18.2d, v15.2d
+	WORD $0x4e6ece6a // fmla v10.2d, v19.2d, v14.2d
+	FMOVQ 1088(R0), F14
+	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
+	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
+	FMOVQ 1120(R0), F14
+	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
+	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
+	VMOVI $0, V12.B16
+	WORD $0x6eece46d // fcmgt v13.2d, v3.2d, v12.2d
+	WORD $0x6eece44c // fcmgt v12.2d, v2.2d, v12.2d
+	FMOVQ 1184(R0), F14
+	WORD $0x6ee3e5cf // fcmgt v15.2d, v14.2d, v3.2d
+	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
+	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
+	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
+
+l72:
+	FMOVQ 1280(R0), F10
+	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
+	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
+	WORD $0x6e631d2b // bsl v11.16b, v9.16b, v3.16b
+	WORD $0x6e621d0a // bsl v10.16b, v8.16b, v2.16b
+	VMOVI $0, V8.B16
+	WORD $0x4e68e469 // fcmeq v9.2d, v3.2d, v8.2d
+	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
+	FMOVQ 1312(R0), F12
+	WORD $0x6e6b1d89 // bsl v9.16b, v12.16b, v11.16b
+	WORD $0x6e6a1d88 // bsl v8.16b, v12.16b, v10.16b
+	VMOVI $0, V10.B16
+	WORD $0x6ee3e543 // fcmgt v3.2d, v10.2d, v3.2d
+	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
+	FMOVQ 1344(R0), F2
+	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
+	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
+
+l71:
+	FMOVQ 800(R0), F2
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
+	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
+	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
+	FMOVQ 1440(R0), F2
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	FMOVD F3, R12
+	CBZ R12, l73
+	FMOVQ 1792(R0), F2
+	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
+	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
+	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	FMOVQ 1824(R0), F4
+	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
+	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
+	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	FMOVQ 1856(R0), F8
+	WORD $0x4e68d469 // fadd v9.2d, v3.2d, v8.2d
+	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	FMOVQ 1888(R0), F8
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	FMOVQ 1440(R0), F2
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e681ca3 // bsl v3.16b, v5.16b, v8.16b
+	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
+	FMOVQ 640(R0), F4
+	WORD $0x4ee48465 // add v5.2d, v3.2d, v4.2d
+	WORD $0x4ee48444 // add v4.2d, v2.2d, v4.2d
+	FLDPQ 672(R0), (F8, F9)
+	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
+	WORD $0x6f4c1489 // usra v9.2d, v4.2d, #52
+	FMOVQ 704(R0), F10
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	FMOVQ 736(R0), F10
+	WORD $0x4e2a1ca5 // and v5.16b, v5.16b, v10.16b
+	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
+	FMOVQ 768(R0), F10
+	WORD $0x4eea84a5 // add v5.2d, v5.2d, v10.2d
+	WORD $0x4eea8484 // add v4.2d, v4.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x4eead4a5 // fsub v5.2d, v5.2d, v10.2d
+	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
+	FMOVQ 832(R0), F10
+	WORD $0x4ee5d54b // fsub v11.2d, v10.2d, v5.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x6e6bfcab // fdiv v11.2d, v5.2d, v11.2d
+	WORD $0x6e6afc8a // fdiv v10.2d, v4.2d, v10.2d
+	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
+	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
+	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
+	WORD $0x6e6dddaf // fmul v15.2d, v13.2d, v13.2d
+	FMOVQ 864(R0), F16
+	FMOVQ 896(R0), F17
+	FLDPQ 928(R0), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	FLDPQ 960(R0), (F16, F20)
+	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
+	FLDPQ 992(R0), (F17, F21)
+	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
+	FLDPQ 0(R11), (F18, F19)
+	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FLDPQ 32(R11), (F16, F20)
+	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD $0x4e6cce50 // fmla v16.2d, v18.2d, v12.2d
+	WORD $0x4e6dce74 // fmla v20.2d, v19.2d, v13.2d
+	VMOV V5.B16, V14.B16
+	VMOV V4.B16, V15.B16
+	WORD $0x4e6cce0e // fmla v14.2d, v16.2d, v12.2d
+	WORD $0x4e6dce8f // fmla v15.2d, v20.2d, v13.2d
+	WORD $0x4e6bcdc5 // fmla v5.2d, v14.2d, v11.2d
+	WORD $0x4e6acde4 // fmla v4.2d, v15.2d, v10.2d
+	FMOVQ 1088(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1120(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1152(R0), F10
+	WORD $0x6e6aed08 // facge v8.2d, v8.2d, v10.2d
+	WORD $0x6e6aed29 // facge v9.2d, v9.2d, v10.2d
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R12
+	CBZ R12, l74
+	VMOVI $0, V8.B16
+	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
+	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
+	FMOVQ 1184(R0), F10
+	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
+	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
+	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R12
+	CBZ R12, l75
+	FMOVQ 1216(R0), F8
+	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
+	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
+	FMOVQ 640(R0), F10
+	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
+	FLDPQ 672(R0), (F10, F11)
+	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
+	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
+	FMOVQ 704(R0), F12
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 736(R0), F12
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 768(R0), F12
+	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
+	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
+	FMOVQ 1248(R0), F12
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	FMOVQ 832(R0), F12
+	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
+	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
+	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
+	WORD $0x6e6cfd0c // fdiv v12.2d, v8.2d, v12.2d
+	WORD $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
+	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
+	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
+	FMOVQ 864(R0), F18
+	FMOVQ 896(R0), F19
+	FLDPQ 928(R0), (F20, F21)
+	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
+	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
+	FLDPQ 960(R0), (F18, F22)
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
+	FLDPQ 992(R0), (F19, F23)
+	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
+	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
+	FLDPQ 0(R11), (F20, F21)
+	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	FLDPQ 32(R11), (F18, F22)
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
+	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
+	WORD $0x4e6fceb6 // fmla v22.2d, v21.2d, v15.2d
+	VMOV V9.B16, V16.B16
+	VMOV V8.B16, V17.B16
+	WORD $0x4e6ece50 // fmla v16.2d, v18.2d, v14.2d
+	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
+	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
+	FMOVQ 1088(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1120(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	VMOVI $0, V10.B16
+	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
+	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
+	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
+	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
+	WORD $0x4e2c1d4a // and v10.16b, v10.16b, v12.16b
+	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
+	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
+
+l75:
+	FMOVQ 1280(R0), F8
+	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
+	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
+	WORD $0x6e631ca9 // bsl v9.16b, v5.16b, v3.16b
+	WORD $0x6e621c88 // bsl v8.16b, v4.16b, v2.16b
+	VMOVI $0, V4.B16
+	WORD $0x4e64e465 // fcmeq v5.2d, v3.2d, v4.2d
+	WORD $0x4e64e444 // fcmeq v4.2d, v2.2d, v4.2d
+	FMOVQ 1312(R0), F10
+	WORD $0x6e691d45 // bsl v5.16b, v10.16b, v9.16b
+	WORD $0x6e681d44 // bsl v4.16b, v10.16b, v8.16b
+	VMOVI $0, V8.B16
+	WORD $0x6ee3e503 // fcmgt v3.2d, v8.2d, v3.2d
+	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
+	FMOVQ 1344(R0), F2
+	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
+	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
+
+l74:
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
+	FMOVQ 1920(R0), F2
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
+	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
+	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
+	VMOVI $0, V2.B16
+	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
+	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
+	FMOVQ 1344(R0), F1
+	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
+	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
+
+l73:
+	ADD R8<<3, R9, R11
+	FSTPQ (F6, F7), 0(R11)
+	ADD $4, R8, R8
+	CMP R7, R8
+	BLT l69
+	B l4
+
+l57:
+	CMP $15, R7
+	BHS l76
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l78:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 1952(R0), F4
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
+	FMOVQ 1984(R0), F4
+	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
+	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
+	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	FMOVQ 1984(R0), F4
+	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	VMOVI $0, V12.B16
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	FMOVQ 2016(R0), F12
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	VMOV V2.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ 2048(R0), F12
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ 2080(R0), F12
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
+	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
+	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
+	FMOVQ 2112(R0), F12
+	ADD $2048, R0, R11
+	FLDPQ 96(R11), (F17, F18)
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
+	FLDPQ 96(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
+	FLDPQ 128(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 128(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 160(R11), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 160(R11), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 192(R11), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 192(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 224(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 224(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 256(R11), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 256(R11), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 288(R11), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 288(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 320(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 320(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 800(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 800(R0), (F4, F9)
+	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
+	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
+	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
+	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
+	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
+	FMOVQ 2400(R0), F10
+	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
+	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
+	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
+	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
+	FMOVQ 800(R0), F9
+	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
+	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
+	WORD $0x4eeaf529 // fmin v9.2d, v9.2d, v10.2d
+	WORD $0x4f7f54a5 // shl v5.2d, v5.2d, #63
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x6e251e73 // eor v19.16b, v19.16b, v5.16b
+	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
+	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
+	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	FMOVQ 2432(R0), F5
+	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
+	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
+	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
+	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
+	FMOVQ 1344(R0), F3
+	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
+	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
+	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
+	WORD $0x6e631d25 // bsl v5.16b, v9.16b, v3.16b
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F5), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l78
+	B l4
+
+l76:
+	CMP $16, R7
+	BHS l80
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l82:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 1952(R0), F4
+	ADD $1024, R0, R11
+	FLDPQ 736(R11), (F5, F6)
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	FLDPQ 736(R11), (F7, F8)
+	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
+	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
+	FMOVQ 1984(R0), F4
+	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
+	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
+	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	FMOVQ 1984(R0), F4
+	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
+	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
+	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
+	FMOVQ 1760(R0), F12
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	FMOVQ 2016(R0), F12
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	VMOV V2.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ 2048(R0), F12
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ 2080(R0), F12
+	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
+	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
+	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
+	FMOVQ 2112(R0), F12
+	ADD $2048, R0, R11
+	FLDPQ 96(R11), (F17, F18)
+	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
+	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
+	FLDPQ 96(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
+	FLDPQ 128(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 128(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 160(R11), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 160(R11), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 192(R11), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 192(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 224(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 224(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 256(R11), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 256(R11), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 288(R11), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 288(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 320(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 320(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 800(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 800(R0), (F4, F9)
+	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
+	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
+	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
+	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
+	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
+	FMOVQ 2400(R0), F10
+	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
+	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
+	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
+	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
+	FMOVQ 800(R0), F9
+	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
+	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
+	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
+	WORD $0x4eeaf529 // fmin v9.2d, v9.2d, v10.2d
+	WORD $0x4f7f54a5 // shl v5.2d, v5.2d, #63
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x6e251e73 // eor v19.16b, v19.16b, v5.16b
+	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
+	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
+	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	FMOVQ 2432(R0), F5
+	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
+	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
+	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
+	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
+	FMOVQ 1344(R0), F3
+	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
+	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
+	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
+	WORD $0x6e631d25 // bsl v5.16b, v9.16b, v3.16b
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F5), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l82
+	B l4
+
+l80:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l84:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l84
+	B l4
+
+l55:
+	CMP $20, R7
+	BHS l86
+	CMP $18, R7
+	BHS l88
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l90:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l90
+	B l4
+
+l88:
+	CMP $19, R7
+	BHS l92
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l4
+
+l94:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4e619863 // frintm v3.2d, v3.2d
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l94
+	B l4
+
+l92:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l96:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
+	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
+	WORD $0x4e66f44a // fmax v10.2d, v2.2d, v6.2d
+	WORD $0x4e67f46b // fmax v11.2d, v3.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x6ee0e48c // fcmgt v12.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4ad // fcmgt v13.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ce // fcmgt v14.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4ef // fcmgt v15.2d, v7.2d, v3.2d
+	WORD $0x6e641c0c // bsl v12.16b, v0.16b, v4.16b
+	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
+	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
+	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
+	FMOVQ 1344(R0), F0
+	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
+	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
+	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
+	WORD $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
+	ADD R11<<3, R9, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l96
+	B l4
+
+l86:
+	CMP $21, R7
+	BHS l98
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l100:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
+	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
+	WORD $0x4e66f44a // fmax v10.2d, v2.2d, v6.2d
+	WORD $0x4e67f46b // fmax v11.2d, v3.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x6ee4e40c // fcmgt v12.2d, v0.2d, v4.2d
+	WORD $0x6ee5e42d // fcmgt v13.2d, v1.2d, v5.2d
+	WORD $0x6ee6e44e // fcmgt v14.2d, v2.2d, v6.2d
+	WORD $0x6ee7e46f // fcmgt v15.2d, v3.2d, v7.2d
+	WORD $0x6e641c0c // bsl v12.16b, v0.16b, v4.16b
+	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
+	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
+	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
+	FMOVQ 1344(R0), F0
+	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
+	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
+	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
+	WORD $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
+	ADD R11<<3, R9, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l100
+	B l4
+
+l98:
+	CMP $22, R7
+	BHS l102
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l104:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
+	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
+	WORD $0x4e66f44a // fmax v10.2d, v2.2d, v6.2d
+	WORD $0x4e67f46b // fmax v11.2d, v3.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
+	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
+	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	FMOVQ 1344(R0), F1
+	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
+	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
+	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
+	WORD $0x6e611c0b // bsl v11.16b, v0.16b, v1.16b
+	ADD R11<<3, R9, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l104
+	B l4
+
+l102:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l106:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
+	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
+	WORD $0x4e66f44a // fmax v10.2d, v2.2d, v6.2d
+	WORD $0x4e67f46b // fmax v11.2d, v3.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
+	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
+	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
+	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
+	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	FMOVQ 1344(R0), F1
+	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
+	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
+	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
+	WORD $0x6e611c0b // bsl v11.16b, v0.16b, v1.16b
+	ADD R11<<3, R9, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l106
+	B l4
+
+l3:
+	CMP $34, R7
+	BHS l108
+	CMP $28, R7
+	BHS l110
+	CMP $25, R7
+	BHS l112
+	CMP $24, R7
+	BHS l114
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l109
+
+l116:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
+	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
+	WORD $0x4e66f44a // fmax v10.2d, v2.2d, v6.2d
+	WORD $0x4e67f46b // fmax v11.2d, v3.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x4e64e400 // fcmeq v0.2d, v0.2d, v4.2d
+	WORD $0x4e65e421 // fcmeq v1.2d, v1.2d, v5.2d
+	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
+	WORD $0x4e67e463 // fcmeq v3.2d, v3.2d, v7.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
+	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
+	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
+	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	FMOVQ 1344(R0), F3
+	WORD $0x6e631c08 // bsl v8.16b, v0.16b, v3.16b
+	WORD $0x6e631c29 // bsl v9.16b, v1.16b, v3.16b
+	WORD $0x6e631c4a // bsl v10.16b, v2.16b, v3.16b
+	WORD $0x6e631c8b // bsl v11.16b, v4.16b, v3.16b
+	ADD R11<<3, R9, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l116
+	B l109
+
+l114:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R6
+	MOVD $0, R13
+	CMP R7, R13
+	BGE l109
+
+l118:
+	AND R8, R13, R15
+	ADD R15<<3, R10, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	AND R11, R13, R15
+	ADD R15<<3, R12, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	AND R6, R13, R15
+	ADD R15<<3, R14, R15
+	FLDPQ 0(R15), (F8, F9)
+	FLDPQ 32(R15), (F10, F11)
+	VMOVI $0, V12.B16
+	WORD $0x4e6ce40d // fcmeq v13.2d, v0.2d, v12.2d
+	WORD $0x4e6ce42e // fcmeq v14.2d, v1.2d, v12.2d
+	WORD $0x4e6ce44f // fcmeq v15.2d, v2.2d, v12.2d
+	WORD $0x4e6ce46c // fcmeq v12.2d, v3.2d, v12.2d
+	WORD $0x6e641d0d // bsl v13.16b, v8.16b, v4.16b
+	WORD $0x6e651d2e // bsl v14.16b, v9.16b, v5.16b
+	WORD $0x6e661d4f // bsl v15.16b, v10.16b, v6.16b
+	WORD $0x6e671d6c // bsl v12.16b, v11.16b, v7.16b
+	WORD $0x4e60e404 // fcmeq v4.2d, v0.2d, v0.2d
+	WORD $0x4e61e425 // fcmeq v5.2d, v1.2d, v1.2d
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e601da4 // bsl v4.16b, v13.16b, v0.16b
+	WORD $0x6e611dc5 // bsl v5.16b, v14.16b, v1.16b
+	WORD $0x6e621de6 // bsl v6.16b, v15.16b, v2.16b
+	WORD $0x6e631d87 // bsl v7.16b, v12.16b, v3.16b
+	ADD R13<<3, R9, R15
+	FSTPQ (F4, F5), 0(R15)
+	FSTPQ (F6, F7), 32(R15)
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l118
+	B l109
+
+l112:
+	CMP $26, R7
+	BHS l120
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R6
+	MOVD $0, R13
+	CMP R7, R13
+	BGE l109
+
+l122:
+	AND R8, R13, R15
+	ADD R15<<3, R10, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	AND R11, R13, R15
+	ADD R15<<3, R12, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	AND R6, R13, R15
+	ADD R15<<3, R14, R15
+	FMOVQ 2400(R0), F8
+	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
+	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
+	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	FLDPQ 0(R15), (F8, F9)
+	WORD $0x4e64cc08 // fmla v8.2d, v0.2d, v4.2d
+	WORD $0x4e65cc29 // fmla v9.2d, v1.2d, v5.2d
+	FLDPQ 32(R15), (F0, F1)
+	WORD $0x4e66cc40 // fmla v0.2d, v2.2d, v6.2d
+	WORD $0x4e67cc61 // fmla v1.2d, v3.2d, v7.2d
+	ADD R13<<3, R9, R15
+	FSTPQ (F8, F9), 0(R15)
+	FSTPQ (F0, F1), 32(R15)
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l122
+	B l109
+
+l120:
+	CMP $27, R7
+	BHS l124
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l109
+
+l126:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 1280(R0), F4
+	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
+	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
+	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
+	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F3
+	WORD $0x4e201c60 // and v0.16b, v3.16b, v0.16b
+	WORD $0x4e211c61 // and v1.16b, v3.16b, v1.16b
+	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	ADD R8<<3, R9, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l126
+	B l109
+
+l124:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R6
+	MOVD $0, R13
+	CMP R7, R13
+	BGE l109
+
+l128:
+	AND R8, R13, R15
+	ADD R15<<3, R10, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	AND R11, R13, R15
+	ADD R15<<3, R12, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	AND R6, R13, R15
+	ADD R15<<3, R14, R15
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R13<<3, R9, R15
+	FSTPQ (F0, F1), 0(R15)
+	FSTPQ (F2, F3), 32(R15)
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l128
+	B l109
+
+l110:
+	CMP $31, R7
+	BHS l130
+	CMP $29, R7
+	BHS l132
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l109
+
+l134:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e619808 // frintm v8.2d, v0.2d
+	WORD $0x4e619829 // frintm v9.2d, v1.2d
+	WORD $0x4e61984a // frintm v10.2d, v2.2d
+	WORD $0x4e61986b // frintm v11.2d, v3.2d
+	WORD $0x4ee0f80c // fabs v12.2d, v0.2d
+	WORD $0x4ee0f82d // fabs v13.2d, v1.2d
+	WORD $0x4ee0f84e // fabs v14.2d, v2.2d
+	WORD $0x4ee0f86f // fabs v15.2d, v3.2d
+	FMOVQ 2464(R0), F16
+	WORD $0x6eece611 // fcmgt v17.2d, v16.2d, v12.2d
+	WORD $0x6eede612 // fcmgt v18.2d, v16.2d, v13.2d
+	WORD $0x6eeee613 // fcmgt v19.2d, v16.2d, v14.2d
+	WORD $0x6eefe614 // fcmgt v20.2d, v16.2d, v15.2d
+	WORD $0x6e701d91 // bsl v17.16b, v12.16b, v16.16b
+	WORD $0x6e701db2 // bsl v18.16b, v13.16b, v16.16b
+	WORD $0x6e701dd3 // bsl v19.16b, v14.16b, v16.16b
+	WORD $0x6e701df4 // bsl v20.16b, v15.16b, v16.16b
+	WORD $0x4e71e508 // fcmeq v8.2d, v8.2d, v17.2d
+	WORD $0x4e72e529 // fcmeq v9.2d, v9.2d, v18.2d
+	WORD $0x4e73e54a // fcmeq v10.2d, v10.2d, v19.2d
+	WORD $0x4e74e56b // fcmeq v11.2d, v11.2d, v20.2d
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
+	WORD $0x6e641c29 // bsl v9.16b, v1.16b, v4.16b
+	WORD $0x6e641c4a // bsl v10.16b, v2.16b, v4.16b
+	WORD $0x6e641c6b // bsl v11.16b, v3.16b, v4.16b
+	ADD R11<<3, R9, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l134
+	B l109
+
+l132:
+	CMP $30, R7
+	BHS l136
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R6
+	MOVD $0, R8
+	CMP R7, R8
+	BGE l109
+
+l138:
+	AND R6, R8, R11
+	ADD R11<<3, R10, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FMOVQ 1920(R0), F4
+	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
+	WORD $0x4ee1d486 // fsub v6.2d, v4.2d, v1.2d
+	WORD $0x4ee2d487 // fsub v7.2d, v4.2d, v2.2d
+	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
+	WORD $0x6e66fd06 // fdiv v6.2d, v8.2d, v6.2d
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	WORD $0x6e64fd08 // fdiv v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dc00 // fmul v0.2d, v0.2d, v5.2d
+	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	WORD $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e60dc04 // fmul v4.2d, v0.2d, v0.2d
+	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	FMOVQ 2496(R0), F12
+	FMOVQ 2528(R0), F13
+	ADD $2048, R0, R11
+	FLDPQ 512(R11), (F14, F15)
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
+	FLDPQ 512(R11), (F16, F17)
+	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
+	FLDPQ 544(R11), (F12, F18)
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
+	FLDPQ 544(R11), (F19, F20)
+	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb4 // fmla v20.2d, v13.2d, v11.2d
+	FLDPQ 576(R11), (F13, F21)
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
+	FLDPQ 576(R11), (F14, F15)
+	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
+	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
+	FLDPQ 608(R11), (F16, F17)
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
+	FLDPQ 608(R11), (F12, F18)
+	WORD $0x4e6ace6c // fmla v12.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 640(R11), (F19, F20)
+	WORD $0x4e64cdb3 // fmla v19.2d, v13.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 640(R11), (F13, F21)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf5 // fmla v21.2d, v15.2d, v11.2d
+	FLDPQ 672(R11), (F14, F15)
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4e69ce2f // fmla v15.2d, v17.2d, v9.2d
+	FLDPQ 672(R11), (F16, F17)
+	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
+	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
+	FLDPQ 704(R11), (F12, F18)
+	WORD $0x4e64ce6c // fmla v12.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 704(R11), (F19, F20)
+	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	ADD $1024, R0, R11
+	FLDPQ 896(R11), (F13, F21)
+	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
+	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
+	FLDPQ 896(R11), (F4, F9)
+	WORD $0x4e6ace04 // fmla v4.2d, v16.2d, v10.2d
+	WORD $0x4e6bce29 // fmla v9.2d, v17.2d, v11.2d
+	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
+	WORD $0x4e61ce55 // fmla v21.2d, v18.2d, v1.2d
+	WORD $0x4e62ce64 // fmla v4.2d, v19.2d, v2.2d
+	WORD $0x4e63ce89 // fmla v9.2d, v20.2d, v3.2d
+	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
+	WORD $0x6e66deb5 // fmul v21.2d, v21.2d, v6.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	ADD R8<<3, R9, R11
+	FSTPQ (F13, F21), 0(R11)
+	FSTPQ (F4, F9), 32(R11)
+	ADD $8, R8, R8
+	CMP R7, R8
+	BLT l138
+	B l109
+
+l136:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R13
+	MOVD 136(R6), R15
+	MOVD 144(R6), R16
+	MUL R4, R16, R16
+	ADD R16<<3, R15, R16
+	MOVD 152(R6), R6
+	MOVD $0, R15
+	CMP R7, R15
+	BGE l109
+
+l140:
+	AND R8, R15, R17
+	ADD R17<<3, R10, R17
+	FLDPQ 0(R17), (F0, F1)
+	FLDPQ 32(R17), (F2, F3)
+	AND R11, R15, R19
+	ADD R19<<3, R12, R19
+	FLDPQ 0(R19), (F4, F5)
+	FLDPQ 32(R19), (F6, F7)
+	AND R13, R15, R20
+	ADD R20<<3, R14, R20
+	AND R6, R15, R21
+	ADD R21<<3, R16, R21
+	FMOVQ 1824(R0), F8
+	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
+	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
+	WORD $0x6ee6e50b // fcmgt v11.2d, v8.2d, v6.2d
+	WORD $0x6ee7e508 // fcmgt v8.2d, v8.2d, v7.2d
+	VMOVI $0, V12.B16
+	WORD $0x6e6ce48d // fcmge v13.2d, v4.2d, v12.2d
+	WORD $0x6e6ce4ae // fcmge v14.2d, v5.2d, v12.2d
+	WORD $0x6e6ce4cf // fcmge v15.2d, v6.2d, v12.2d
+	WORD $0x6e6ce4ec // fcmge v12.2d, v7.2d, v12.2d
+	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 1344(R0), F12
+	WORD $0x4e691d8d // bic v13.16b, v12.16b, v9.16b
+	WORD $0x4e6a1d8e // bic v14.16b, v12.16b, v10.16b
+	WORD $0x4e6b1d8f // bic v15.16b, v12.16b, v11.16b
+	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ 800(R0), F4
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
+	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
+	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x4eaa1d20 // orr v0.16b, v9.16b, v10.16b
+	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R22
+	CBZ R22, l142
+	FLDPQ 0(R17), (F0, F1)
+	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
+	FLDPQ 0(R19), (F2, F3)
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FLDPQ 0(R21), (F4, F5)
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ 2816(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	FMOVQ 2848(R0), F6
+	FMOVQ 2880(R0), F7
+	ADD $2048, R0, R22
+	FLDPQ 864(R22), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	FLDPQ 896(R22), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65ccec // fmla v12.2d, v7.2d, v5.2d
+	FLDPQ 928(R22), (F7, F13)
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
+	FLDPQ 960(R22), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
+	FLDPQ 992(R22), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	ADD $3072, R0, R23
+	FLDPQ 0(R23), (F7, F13)
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
+	FLDPQ 32(R23), (F9, F10)
+	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
+	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
+	FLDPQ 64(R23), (F6, F12)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	FLDPQ 800(R0), (F7, F13)
+	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
+	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
+	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
+	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	FLDPQ 352(R22), (F2, F3)
+	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
+	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 0(R19), (F1, F4)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
+	FLDPQ 0(R19), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	FMOVQ 672(R0), F4
+	FMOVQ 1344(R0), F5
+	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
+	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
+	FMOVQ 800(R0), F4
+	FLDPQ 0(R20), (F5, F6)
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 800(R0), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FLDPQ 0(R19), (F4, F7)
+	FLDPQ 0(R20), (F9, F10)
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	FLDPQ 0(R20), (F9, F10)
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	VMOVI $0, V5.B16
+	FLDPQ 352(R22), (F6, F12)
+
+l143:
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
+	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
+	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 800(R0), F13
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
+	WORD $0x4e6dc4ed // fmaxnm v13.2d, v7.2d, v13.2d
+	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
+	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	VMOV V6.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e65cc4d // fmla v13.2d, v2.2d, v5.2d
+	WORD $0x4e65cc6e // fmla v14.2d, v3.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5a3 // fcmge v3.2d, v13.2d, v2.2d
+	WORD $0x6e62e5c2 // fcmge v2.2d, v14.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	VMOV V6.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
+	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	VMOV V6.B16, V2.B16
+	VMOV V12.B16, V3.B16
+	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
+	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
+	FMOVQ 3168(R0), F13
+	WORD $0x6ee5e5ad // fcmgt v13.2d, v13.2d, v5.2d
+	FMOVQ 1184(R0), F14
+	WORD $0x6e6ee44f // fcmge v15.2d, v2.2d, v14.2d
+	WORD $0x6e6ee46e // fcmge v14.2d, v3.2d, v14.2d
+	WORD $0x4e2f1daf // and v15.16b, v13.16b, v15.16b
+	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	FMOVD F15, R24
+	CBNZ R24, l143
+	FMOVQ 672(R0), F2
+	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
+	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
+	FLDPQ 32(R17), (F0, F1)
+	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
+	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
+	FLDPQ 32(R19), (F2, F3)
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FLDPQ 32(R21), (F4, F5)
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ 2816(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	FMOVQ 2848(R0), F6
+	FMOVQ 2880(R0), F7
+	FLDPQ 864(R22), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc9 // fmla v9.2d, v6.2d, v5.2d
+	FLDPQ 896(R22), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65ccea // fmla v10.2d, v7.2d, v5.2d
+	FLDPQ 928(R22), (F7, F11)
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	FLDPQ 960(R22), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
+	FLDPQ 992(R22), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	FLDPQ 0(R23), (F7, F11)
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	FLDPQ 32(R23), (F8, F9)
+	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
+	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
+	FLDPQ 64(R23), (F6, F10)
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	FLDPQ 800(R0), (F7, F11)
+	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
+	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
+	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
+	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	FLDPQ 352(R22), (F2, F3)
+	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
+	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 32(R19), (F1, F4)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
+	FLDPQ 32(R19), (F4, F5)
+	VMOVI $0, V6.B16
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	FMOVQ 672(R0), F4
+	FMOVQ 1344(R0), F5
+	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
+	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
+	FMOVQ 800(R0), F4
+	FLDPQ 32(R20), (F5, F6)
+	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
+	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 800(R0), F6
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
+	FLDPQ 32(R19), (F4, F7)
+	FLDPQ 32(R20), (F8, F9)
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	FLDPQ 32(R20), (F8, F9)
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
+	VMOVI $0, V5.B16
+	FLDPQ 352(R22), (F6, F10)
+
+l144:
+	FMOVQ 1184(R0), F11
+	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
+	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
+	WORD $0x6eec8421 // sub v1.2d, v1.2d, v12.2d
+	WORD $0x6eeb8400 // sub v0.2d, v0.2d, v11.2d
+	FMOVQ 800(R0), F11
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V11.B16
+	WORD $0x4e6bc48c // fmaxnm v12.2d, v4.2d, v11.2d
+	WORD $0x4e6bc4eb // fmaxnm v11.2d, v7.2d, v11.2d
+	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
+	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
+	VMOV V6.B16, V11.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e65cc4b // fmla v11.2d, v2.2d, v5.2d
+	WORD $0x4e65cc6c // fmla v12.2d, v3.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e563 // fcmge v3.2d, v11.2d, v2.2d
+	WORD $0x6e62e582 // fcmge v2.2d, v12.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	VMOV V6.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e65cd6f // fmla v15.2d, v11.2d, v5.2d
+	WORD $0x4e65cd90 // fmla v16.2d, v12.2d, v5.2d
+	FMOVQ 1184(R0), F2
+	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
+	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
+	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	VMOV V6.B16, V2.B16
+	VMOV V10.B16, V3.B16
+	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
+	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
+	FMOVQ 3168(R0), F11
+	WORD $0x6ee5e56b // fcmgt v11.2d, v11.2d, v5.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x6e6ce44f // fcmge v15.2d, v2.2d, v12.2d
+	WORD $0x6e6ce46c // fcmge v12.2d, v3.2d, v12.2d
+	WORD $0x4e2f1d6f // and v15.16b, v11.16b, v15.16b
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	FMOVD F15, R17
+	CBNZ R17, l144
+	FMOVQ 672(R0), F2
+	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
+	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
+
+l142:
+	ADD R15<<3, R9, R17
+	FSTPQ (F13, F14), 0(R17)
+	FSTPQ (F15, F12), 32(R17)
+	ADD $8, R15, R15
+	CMP R7, R15
+	BLT l140
+	B l109
+
+l130:
+	CMP $32, R7
+	BHS l145
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l109
+
+l147:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R14
+	ADD R14<<3, R12, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	FMOVQ 3200(R0), F8
+	ADD $3072, R0, R14
+	FLDPQ 160(R14), (F9, F10)
+	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
+	WORD $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
+	FLDPQ 160(R14), (F11, F12)
+	WORD $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
+	WORD $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
+	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
+	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
+	FMOVQ 1824(R0), F0
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e60e4a5 // fcmge v5.2d, v5.2d, v0.2d
+	WORD $0x6e60e4c6 // fcmge v6.2d, v6.2d, v0.2d
+	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
+	FMOVQ 3264(R0), F0
+	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
+	WORD $0x6e60e542 // fcmge v2.2d, v10.2d, v0.2d
+	WORD $0x6e60e563 // fcmge v3.2d, v11.2d, v0.2d
+	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	ADD $1024, R0, R15
+	FLDPQ 320(R15), (F0, F1)
+	FLDPQ 320(R15), (F2, F3)
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71ccd // orr v13.16b, v6.16b, v7.16b
+	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R15
+	CBZ R15, l149
+	FMOVQ 640(R0), F0
+	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	FLDPQ 672(R0), (F0, F1)
+	WORD $0x6f4c1520 // usra v0.2d, v9.2d, #52
+	WORD $0x6f4c1541 // usra v1.2d, v10.2d, #52
+	FMOVQ 704(R0), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	FMOVQ 736(R0), F2
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	FMOVQ 768(R0), F2
+	WORD $0x4ee28529 // add v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
+	WORD $0x6e6add43 // fmul v3.2d, v10.2d, v10.2d
+	FMOVQ 3296(R0), F8
+	FMOVQ 3328(R0), F13
+	FLDPQ 288(R14), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63cd0f // fmla v15.2d, v8.2d, v3.2d
+	FLDPQ 320(R14), (F8, F16)
+	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
+	WORD $0x4e63cdb0 // fmla v16.2d, v13.2d, v3.2d
+	FLDPQ 352(R14), (F13, F17)
+	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
+	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
+	FLDPQ 384(R14), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
+	FLDPQ 416(R14), (F8, F16)
+	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
+	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
+	FLDPQ 448(R14), (F13, F17)
+	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
+	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
+	FLDPQ 480(R14), (F14, F15)
+	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
+	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
+	WORD $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
+	WORD $0x4e6ace2f // fmla v15.2d, v17.2d, v10.2d
+	FMOVQ 3584(R0), F2
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e69cdc0 // fmla v0.2d, v14.2d, v9.2d
+	WORD $0x4e6acde1 // fmla v1.2d, v15.2d, v10.2d
+	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
+	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
+	FMOVQ 3616(R0), F8
+	FMOVQ 3648(R0), F9
+	FLDPQ 608(R14), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cd0d // fmla v13.2d, v8.2d, v3.2d
+	FLDPQ 640(R14), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cd2e // fmla v14.2d, v9.2d, v3.2d
+	FLDPQ 672(R14), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 704(R14), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	FLDPQ 736(R14), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
+	FLDPQ 768(R14), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 800(R14), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	FLDPQ 832(R14), (F8, F14)
+	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
+	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
+	FLDPQ 864(R14), (F9, F15)
+	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
+	FLDPQ 896(R14), (F10, F13)
+	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
+	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cded // fmla v13.2d, v15.2d, v1.2d
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 0(R13), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
+	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
+	FMOVQ 1344(R0), F1
+	VMOV V4.B16, V0.B16
+	WORD $0x6e611d40 // bsl v0.16b, v10.16b, v1.16b
+	WORD $0x6ea51da1 // bit v1.16b, v13.16b, v5.16b
+	FMOVQ 640(R0), F2
+	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
+	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
+	FLDPQ 672(R0), (F2, F3)
+	WORD $0x6f4c1562 // usra v2.2d, v11.2d, #52
+	WORD $0x6f4c1583 // usra v3.2d, v12.2d, #52
+	FMOVQ 704(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	FMOVQ 736(R0), F4
+	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
+	FMOVQ 768(R0), F4
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4858c // add v12.2d, v12.2d, v4.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
+	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
+	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
+	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
+	FMOVQ 3296(R0), F8
+	FMOVQ 3328(R0), F9
+	FLDPQ 288(R14), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd0d // fmla v13.2d, v8.2d, v5.2d
+	FLDPQ 320(R14), (F8, F14)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2e // fmla v14.2d, v9.2d, v5.2d
+	FLDPQ 352(R14), (F9, F15)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	FLDPQ 384(R14), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
+	FLDPQ 416(R14), (F8, F14)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
+	FLDPQ 448(R14), (F9, F15)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
+	FLDPQ 480(R14), (F10, F13)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
+	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	FMOVQ 3584(R0), F4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x4e6bcd42 // fmla v2.2d, v10.2d, v11.2d
+	WORD $0x4e6ccda3 // fmla v3.2d, v13.2d, v12.2d
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	FMOVQ 3616(R0), F8
+	FMOVQ 3648(R0), F9
+	FLDPQ 608(R14), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	FLDPQ 640(R14), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
+	FLDPQ 672(R14), (F9, F13)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 704(R14), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	FLDPQ 736(R14), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	FLDPQ 768(R14), (F9, F13)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 800(R14), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	FLDPQ 832(R14), (F8, F12)
+	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	FLDPQ 864(R14), (F9, F13)
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	FLDPQ 896(R14), (F10, F11)
+	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
+	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
+	WORD $0x4e63cdab // fmla v11.2d, v13.2d, v3.2d
+	FLDPQ 32(R13), (F2, F3)
+	FLDPQ 32(R13), (F4, F5)
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
+	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
+	FMOVQ 1344(R0), F3
+	VMOV V6.B16, V2.B16
+	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
+	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
+
+l149:
+	ADD R11<<3, R9, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l147
+	B l109
+
+l145:
+	CMP $33, R7
+	BHS l150
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R13
+	MOVD 136(R6), R15
+	MOVD 144(R6), R16
+	MUL R4, R16, R16
+	ADD R16<<3, R15, R16
+	MOVD 152(R6), R6
+	MOVD $0, R15
+	CMP R7, R15
+	BGE l109
+
+l152:
+	AND R8, R15, R17
+	ADD R17<<3, R10, R17
+	FLDPQ 0(R17), (F0, F1)
+	FLDPQ 32(R17), (F2, F3)
+	AND R11, R15, R19
+	ADD R19<<3, R12, R19
+	FLDPQ 0(R19), (F4, F5)
+	FLDPQ 32(R19), (F6, F7)
+	AND R13, R15, R19
+	ADD R19<<3, R14, R19
+	AND R6, R15, R20
+	ADD R20<<3, R16, R20
+	FLDPQ 0(R20), (F8, F9)
+	FLDPQ 32(R20), (F10, F11)
+	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
+	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
+	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R21
+	CBZ R21, l154
+	FLDPQ 0(R17), (F0, F1)
+	FLDPQ 0(R17), (F2, F3)
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	FLDPQ 0(R19), (F3, F8)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
+	FLDPQ 0(R19), (F8, F9)
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	FMOVQ 4000(R0), F8
+	ADD $3072, R0, R21
+	FLDPQ 960(R21), (F9, F10)
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e61cd0a // fmla v10.2d, v8.2d, v1.2d
+	FLDPQ 992(R21), (F8, F11)
+	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
+	FMOVQ 1920(R0), F9
+	WORD $0x4e69d46a // fadd v10.2d, v3.2d, v9.2d
+	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FMOVQ 4096(R0), F9
+	ADD $4096, R0, R22
+	FLDPQ 32(R22), (F10, F12)
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	FMOVQ 4160(R0), F9
+	FLDPQ 0(R22), (F10, F12)
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
+	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
+	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
+	FLDPQ 0(R17), (F9, F10)
+	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
+	FMOVQ 800(R0), F9
+	FLDPQ 0(R19), (F10, F12)
+	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
+	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	FMOVQ 832(R0), F12
+	FLDPQ 0(R19), (F13, F14)
+	FLDPQ 800(R0), (F15, F16)
+	WORD $0x4e6dcd8f // fmla v15.2d, v12.2d, v13.2d
+	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
+	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
+	WORD $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
+	FMOVQ 4192(R0), F12
+	ADD $2048, R0, R23
+	FLDPQ 320(R23), (F13, F14)
+	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
+	WORD $0x4e61cd8e // fmla v14.2d, v12.2d, v1.2d
+	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
+	FMOVQ 1760(R0), F12
+	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
+	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
+	FMOVQ 800(R0), F12
+	WORD $0x6e6afd8d // fdiv v13.2d, v12.2d, v10.2d
+	WORD $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
+	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
+	FLDPQ 0(R17), (F14, F15)
+	WORD $0x4e6dcc6e // fmla v14.2d, v3.2d, v13.2d
+	WORD $0x4e6ccc4f // fmla v15.2d, v2.2d, v12.2d
+	WORD $0x4e6dcd04 // fmla v4.2d, v8.2d, v13.2d
+	WORD $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
+	WORD $0x4e6acdc4 // fmla v4.2d, v14.2d, v10.2d
+	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
+	FLDPQ 800(R0), (F2, F3)
+	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVQ 4224(R0), F0
+	WORD $0x6e60dda1 // fmul v1.2d, v13.2d, v0.2d
+	WORD $0x6e60dd80 // fmul v0.2d, v12.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FLDPQ 160(R22), (F0, F1)
+	WORD $0x4e6dcc40 // fmla v0.2d, v2.2d, v13.2d
+	WORD $0x4e6ccc61 // fmla v1.2d, v3.2d, v12.2d
+	WORD $0x6e6adc02 // fmul v2.2d, v0.2d, v10.2d
+	WORD $0x6e69dc23 // fmul v3.2d, v1.2d, v9.2d
+	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
+	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
+	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
+	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
+	VMOVI $0, V0.B16
+	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
+	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
+	WORD $0x4e611c81 // bic v1.16b, v4.16b, v1.16b
+	WORD $0x4e601ca0 // bic v0.16b, v5.16b, v0.16b
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
+	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	FLDPQ 0(R20), (F8, F9)
+	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
+	WORD $0x6ea31c09 // bit v9.16b, v0.16b, v3.16b
+	FLDPQ 32(R17), (F0, F1)
+	FLDPQ 32(R17), (F2, F3)
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	FMOVQ 800(R0), F2
+	FLDPQ 32(R19), (F3, F10)
+	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	FLDPQ 32(R19), (F10, F11)
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
+	FMOVQ 4000(R0), F10
+	FLDPQ 960(R21), (F11, F12)
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e61cd4c // fmla v12.2d, v10.2d, v1.2d
+	FLDPQ 992(R21), (F10, F13)
+	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd46c // fadd v12.2d, v3.2d, v11.2d
+	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4096(R0), F11
+	FLDPQ 32(R22), (F12, F14)
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
+	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
+	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
+	FMOVQ 4160(R0), F11
+	FLDPQ 0(R22), (F12, F14)
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	FLDPQ 32(R17), (F11, F12)
+	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
+	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
+	FMOVQ 800(R0), F11
+	FLDPQ 32(R19), (F12, F14)
+	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
+	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
+	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	FMOVQ 832(R0), F14
+	FLDPQ 32(R19), (F15, F16)
+	FLDPQ 800(R0), (F17, F18)
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
+	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
+	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
+	FMOVQ 4192(R0), F14
+	FLDPQ 320(R23), (F15, F16)
+	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
+	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	FMOVQ 1760(R0), F14
+	WORD $0x4e6ed631 // fadd v17.2d, v17.2d, v14.2d
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
+	FMOVQ 800(R0), F14
+	WORD $0x6e6cfdcf // fdiv v15.2d, v14.2d, v12.2d
+	WORD $0x6e6bfdce // fdiv v14.2d, v14.2d, v11.2d
+	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
+	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FLDPQ 32(R17), (F16, F17)
+	WORD $0x4e6fcc70 // fmla v16.2d, v3.2d, v15.2d
+	WORD $0x4e6ecc51 // fmla v17.2d, v2.2d, v14.2d
+	WORD $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
+	WORD $0x4e6ecda7 // fmla v7.2d, v13.2d, v14.2d
+	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
+	WORD $0x4e6bce27 // fmla v7.2d, v17.2d, v11.2d
+	FLDPQ 800(R0), (F2, F3)
+	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVQ 4224(R0), F0
+	WORD $0x6e60dde1 // fmul v1.2d, v15.2d, v0.2d
+	WORD $0x6e60ddc0 // fmul v0.2d, v14.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	FLDPQ 160(R22), (F0, F1)
+	WORD $0x4e6fcc40 // fmla v0.2d, v2.2d, v15.2d
+	WORD $0x4e6ecc61 // fmla v1.2d, v3.2d, v14.2d
+	WORD $0x6e6cdc02 // fmul v2.2d, v0.2d, v12.2d
+	WORD $0x6e6bdc23 // fmul v3.2d, v1.2d, v11.2d
+	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac442 // fmaxnm v2.2d, v2.2d, v10.2d
+	WORD $0x4e6ac463 // fmaxnm v3.2d, v3.2d, v10.2d
+	WORD $0x4e6ccc06 // fmla v6.2d, v0.2d, v12.2d
+	WORD $0x4e6bcc27 // fmla v7.2d, v1.2d, v11.2d
+	VMOVI $0, V0.B16
+	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
+	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
+	WORD $0x4e611cc1 // bic v1.16b, v6.16b, v1.16b
+	WORD $0x4e601ce0 // bic v0.16b, v7.16b, v0.16b
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
+	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
+	FLDPQ 32(R20), (F10, F11)
+	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
+	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
+
+l154:
+	ADD R15<<3, R9, R17
+	FSTPQ (F8, F9), 0(R17)
+	FSTPQ (F10, F11), 32(R17)
+	ADD $8, R15, R15
+	CMP R7, R15
+	BLT l152
+	B l109
+
+l150:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R7, R6
+	MOVD 0(R8), R7
+	MOVD 24(R8), R9
+	MOVD 48(R8), R10
+	MOVD 8(R8), R11
+	MOVD 56(R8), R12
+	MOVD $0, R13
+	CMP R12, R13
+	BGE l156
+
+l155:
+	ADD R13<<3, R6, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R12, R13, R14
+	CMP R11, R14
+	BGE l158
+
+l157:
+	ADD R14<<3, R6, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	ADD R12, R14, R14
+	CMP R11, R14
+	BLT l157
+
+l158:
+	ADD R13<<3, R9, R14
+	FSTPQ (F0, F1), 0(R14)
+	FSTPQ (F2, F3), 32(R14)
+	ADD $8, R13, R13
+	CMP R12, R13
+	BLT l155
+
+l156:
+	MOVD $0, R13
+	MOVD $0, R14
+	CMP R12, R14
+	BGE l160
+
+l159:
+	ADD R14<<3, R9, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	MOVD R14, R15
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	CMP R11, R15
+	BGE l162
+
+l161:
+	ADD R15<<3, R6, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	FMOVQ 5056(R0), F12
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
+	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
+	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	FMOVQ 64(R0), F11
+	FLDPQ 96(R0), (F13, F14)
+	WORD $0x4e68cd6d // fmla v13.2d, v11.2d, v8.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 96(R0), (F15, F16)
+	WORD $0x4e6acd6f // fmla v15.2d, v11.2d, v10.2d
+	WORD $0x4e6ccd70 // fmla v16.2d, v11.2d, v12.2d
+	FMOVQ 96(R0), F11
+	WORD $0x4eedd571 // fsub v17.2d, v11.2d, v13.2d
+	WORD $0x4eeed572 // fsub v18.2d, v11.2d, v14.2d
+	WORD $0x4eefd573 // fsub v19.2d, v11.2d, v15.2d
+	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
+	FMOVQ 64(R0), F20
+	WORD $0x4e74cd11 // fmla v17.2d, v8.2d, v20.2d
+	WORD $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
+	WORD $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
+	WORD $0x4e74cd8b // fmla v11.2d, v12.2d, v20.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	FMOVQ 5088(R0), F8
+	ADD $5120, R0, R16
+	FLDPQ 0(R16), (F9, F10)
+	WORD $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	WORD $0x4e72cd0a // fmla v10.2d, v8.2d, v18.2d
+	FLDPQ 0(R16), (F12, F20)
+	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
+	WORD $0x4e6bcd14 // fmla v20.2d, v8.2d, v11.2d
+	FLDPQ 32(R16), (F8, F21)
+	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
+	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
+	FLDPQ 32(R16), (F9, F10)
+	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
+	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
+	FLDPQ 64(R16), (F12, F20)
+	WORD $0x4e71cd0c // fmla v12.2d, v8.2d, v17.2d
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	FLDPQ 64(R16), (F8, F21)
+	WORD $0x4e73cd28 // fmla v8.2d, v9.2d, v19.2d
+	WORD $0x4e6bcd55 // fmla v21.2d, v10.2d, v11.2d
+	FLDPQ 96(R16), (F9, F10)
+	WORD $0x4e71cd89 // fmla v9.2d, v12.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	FLDPQ 96(R16), (F12, F20)
+	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 800(R0), (F8, F21)
+	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
+	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
+	FLDPQ 800(R0), (F9, F10)
+	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
+	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
+	WORD $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
+	WORD $0x6e6edeb5 // fmul v21.2d, v21.2d, v14.2d
+	WORD $0x6e6fdd29 // fmul v9.2d, v9.2d, v15.2d
+	WORD $0x6e70dd4a // fmul v10.2d, v10.2d, v16.2d
+	ADD R15<<3, R7, R16
+	FSTPQ (F8, F21), 0(R16)
+	FSTPQ (F9, F10), 32(R16)
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	ADD R12, R15, R15
+	CMP R11, R15
+	BLT l161
+
+l162:
+	ADD R14<<3, R10, R15
+	FSTPQ (F4, F5), 0(R15)
+	FSTPQ (F6, F7), 32(R15)
+	WORD $0x4e64e484 // fcmeq v4.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
+	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4ac84 // uminp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R15
+	MVN R15, R15
+	ORR R15, R13, R13
+	ADD $8, R14, R14
+	CMP R12, R14
+	BLT l159
+
+l160:
+	MOVD R13, 120(R8)
+	B l109
+
+l108:
+	CMP $40, R7
+	BHS l163
+	CMP $37, R7
+	BHS l165
+	CMP $35, R7
+	BHS l167
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 112(R6), R7
+	MOVD 120(R6), R11
+	MUL R4, R11, R11
+	ADD R11<<3, R7, R11
+	MOVD 8(R6), R7
+	MOVD 16(R6), R12
+	MOVD 24(R6), R13
+	MOVD 32(R6), R6
+	MOVD 0(R8), R14
+	MOVD 96(R8), R15
+	MOVD 8(R8), R16
+	MOVD 56(R8), R8
+	MOVD $0, R17
+	CMP R8, R17
+	BGE l164
+
+l169:
+	MOVD R17, R19
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP R16, R19
+	BGE l172
+
+l171:
+	ADD R19<<3, R15, R20
+	FSTPQ (F0, F1), 0(R20)
+	FSTPQ (F2, F3), 32(R20)
+	ADD R19<<3, R14, R20
+	FLDPQ 0(R20), (F4, F5)
+	FLDPQ 32(R20), (F6, F7)
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R8, R19, R19
+	CMP R16, R19
+	BLT l171
+
+l172:
+	VDUP R13, V4.D2
+	VDUP R17, V5.D2
+	FLDPQ 0(R0), (F6, F7)
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4ee684a6 // add v6.2d, v5.2d, v6.2d
+	WORD $0x4ee784a7 // add v7.2d, v5.2d, v7.2d
+	WORD $0x4ee884a8 // add v8.2d, v5.2d, v8.2d
+	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	MOVD R17, R19
+	VMOVI $0, V9.B16
+	CMP R7, R19
+	BGE l174
+
+l173:
+	AND R12, R19, R20
+	ADD R20<<3, R9, R20
+	FLDPQ 0(R20), (F10, F11)
+	FLDPQ 32(R20), (F12, F13)
+	WORD $0x4e6ad52a // fadd v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cd52c // fadd v12.2d, v9.2d, v12.2d
+	WORD $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	VLD1R (R10), [V14.D2]
+	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
+	ADD $8, R10, R20
+	VLD1R (R20), [V14.D2]
+	WORD $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
+	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
+	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	FMOVQ 4288(R0), F14
+	WORD $0x4eeec54a // fminnm v10.2d, v10.2d, v14.2d
+	WORD $0x4eeec56b // fminnm v11.2d, v11.2d, v14.2d
+	WORD $0x4eeec58c // fminnm v12.2d, v12.2d, v14.2d
+	WORD $0x4eeec5ad // fminnm v13.2d, v13.2d, v14.2d
+	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
+	WORD $0x6e63ddad // fmul v13.2d, v13.2d, v3.2d
+	ADD R6, R19, R20
+	ADD R20<<3, R15, R20
+	FSTPQ (F10, F11), 0(R20)
+	FSTPQ (F12, F13), 32(R20)
+	ADD R13, R17, R20
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	CMP R16, R20
+	BGE l176
+
+l175:
+	ADD R20<<3, R15, R21
+	FLDPQ 0(R21), (F18, F19)
+	FLDPQ 32(R21), (F20, F21)
+	WORD $0x6e72e552 // fcmge v18.2d, v10.2d, v18.2d
+	WORD $0x6e73e573 // fcmge v19.2d, v11.2d, v19.2d
+	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
+	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
+	WORD $0x6ef285ce // sub v14.2d, v14.2d, v18.2d
+	WORD $0x6ef385ef // sub v15.2d, v15.2d, v19.2d
+	WORD $0x6ef48610 // sub v16.2d, v16.2d, v20.2d
+	WORD $0x6ef58631 // sub v17.2d, v17.2d, v21.2d
+	ADD R13, R20, R20
+	CMP R16, R20
+	BLT l175
+
+l176:
+	WORD $0x0ea129ce // xtn v14.2s, v14.2d
+	WORD $0x0ea129ef // xtn v15.2s, v15.2d
+	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea1288a // xtn v10.2s, v4.2d
+	WORD $0x2eaac1ce // umull v14.2d, v14.2s, v10.2s
+	WORD $0x2eaac1ef // umull v15.2d, v15.2s, v10.2s
+	WORD $0x2eaac210 // umull v16.2d, v16.2s, v10.2s
+	WORD $0x2eaac231 // umull v17.2d, v17.2s, v10.2s
+	WORD $0x4ee685ce // add v14.2d, v14.2d, v6.2d
+	WORD $0x4ee785ef // add v15.2d, v15.2d, v7.2d
+	WORD $0x4ee88610 // add v16.2d, v16.2d, v8.2d
+	WORD $0x4ee58631 // add v17.2d, v17.2d, v5.2d
+	ADD R19<<3, R11, R20
+	FSTPQ (F14, F15), 0(R20)
+	FSTPQ (F16, F17), 32(R20)
+	ADD R8, R19, R19
+	CMP R7, R19
+	BLT l173
+
+l174:
+	ADD $8, R17, R17
+	CMP R8, R17
+	BLT l169
+	B l164
+
+l167:
+	CMP $36, R7
+	BHS l177
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 8(R6), R7
+	MOVD 16(R6), R6
+	ADD R6<<3, R8, R8
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l164
+
+l179:
+	ADD R11<<3, R10, R12
+	LDP 0(R12), (R13, R14)
+	FMOVD (R8)(R13<<3), F0
+	FMOVD (R8)(R14<<3), F1
+	WORD $0x4ec13800 // zip1 v0.2d, v0.2d, v1.2d
+	LDP 16(R12), (R13, R14)
+	FMOVD (R8)(R13<<3), F1
+	FMOVD (R8)(R14<<3), F2
+	WORD $0x4ec23821 // zip1 v1.2d, v1.2d, v2.2d
+	LDP 32(R12), (R13, R14)
+	FMOVD (R8)(R13<<3), F2
+	FMOVD (R8)(R14<<3), F3
+	WORD $0x4ec33842 // zip1 v2.2d, v2.2d, v3.2d
+	LDP 48(R12), (R13, R14)
+	FMOVD (R8)(R13<<3), F3
+	FMOVD (R8)(R14<<3), F4
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	ADD R11<<3, R9, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
+	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
+	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 32(R12), (F2, F3)
+	VDUP R6, V8.D2
+	WORD $0x4ee88409 // add v9.2d, v0.2d, v8.2d
+	WORD $0x4ee8842a // add v10.2d, v1.2d, v8.2d
+	WORD $0x4ee8844b // add v11.2d, v2.2d, v8.2d
+	WORD $0x4ee88468 // add v8.2d, v3.2d, v8.2d
+	WORD $0x6e601d24 // bsl v4.16b, v9.16b, v0.16b
+	WORD $0x6e611d45 // bsl v5.16b, v10.16b, v1.16b
+	WORD $0x6e621d66 // bsl v6.16b, v11.16b, v2.16b
+	WORD $0x6e631d07 // bsl v7.16b, v8.16b, v3.16b
+	FSTPQ (F4, F5), 0(R12)
+	FSTPQ (F6, F7), 32(R12)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l179
+	B l164
+
+l177:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 112(R6), R7
+	MOVD 120(R6), R11
+	MUL R4, R11, R11
+	ADD R11<<3, R7, R11
+	MOVD 136(R6), R7
+	MOVD 144(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R7, R6
+	MOVD 0(R8), R7
+	MOVD 48(R8), R12
+	MOVD 8(R8), R13
+	MOVD 56(R8), R8
+	MOVD $0, R14
+	CMP R8, R14
+	BGE l164
+
+l181:
+	ADD R14<<3, R9, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	VDUP R8, V4.D2
+	VLD1R (R11), [V5.D2]
+	VDUP R14, V6.D2
+	FLDPQ 0(R0), (F7, F8)
+	FLDPQ 32(R0), (F9, F10)
+	WORD $0x4ee784c7 // add v7.2d, v6.2d, v7.2d
+	WORD $0x4ee884c8 // add v8.2d, v6.2d, v8.2d
+	WORD $0x4ee984c9 // add v9.2d, v6.2d, v9.2d
+	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
+	MOVD R14, R16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	CMP R13, R16
+	BGE l184
+
+l183:
+	WORD $0x6ee08cf2 // cmeq v18.2d, v7.2d, v0.2d
+	WORD $0x6ee18d13 // cmeq v19.2d, v8.2d, v1.2d
+	WORD $0x6ee28d34 // cmeq v20.2d, v9.2d, v2.2d
+	WORD $0x6ee38cd5 // cmeq v21.2d, v6.2d, v3.2d
+	WORD $0x6eb21d4e // bit v14.16b, v10.16b, v18.16b
+	WORD $0x6eb31d6f // bit v15.16b, v11.16b, v19.16b
+	WORD $0x6eb41d90 // bit v16.16b, v12.16b, v20.16b
+	WORD $0x6eb51db1 // bit v17.16b, v13.16b, v21.16b
+	ADD R16<<3, R7, R17
+	FLDPQ 0(R17), (F18, F19)
+	FLDPQ 32(R17), (F20, F21)
+	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
+	WORD $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
+	WORD $0x4ee48508 // add v8.2d, v8.2d, v4.2d
+	WORD $0x4ee48529 // add v9.2d, v9.2d, v4.2d
+	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
+	ADD R8, R16, R16
+	CMP R13, R16
+	BLT l183
+
+l184:
+	ADD R14<<3, R10, R16
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	LDP 0(R15), (R17, R19)
+	FMOVD (R7)(R17<<3), F4
+	FMOVD (R7)(R19<<3), F6
+	WORD $0x4ec63884 // zip1 v4.2d, v4.2d, v6.2d
+	LDP 16(R15), (R17, R19)
+	FMOVD (R7)(R17<<3), F6
+	FMOVD (R7)(R19<<3), F7
+	WORD $0x4ec738c6 // zip1 v6.2d, v6.2d, v7.2d
+	LDP 32(R15), (R17, R19)
+	FMOVD (R7)(R17<<3), F7
+	FMOVD (R7)(R19<<3), F8
+	WORD $0x4ec838e7 // zip1 v7.2d, v7.2d, v8.2d
+	LDP 48(R15), (R15, R17)
+	FMOVD (R7)(R15<<3), F8
+	FMOVD (R7)(R17<<3), F9
+	WORD $0x4ec93908 // zip1 v8.2d, v8.2d, v9.2d
+	WORD $0x4e64cc0e // fmla v14.2d, v0.2d, v4.2d
+	WORD $0x4e66cc2f // fmla v15.2d, v1.2d, v6.2d
+	WORD $0x4e67cc50 // fmla v16.2d, v2.2d, v7.2d
+	WORD $0x4e68cc71 // fmla v17.2d, v3.2d, v8.2d
+	ADD R14<<3, R12, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	WORD $0x6e60fdce // fdiv v14.2d, v14.2d, v0.2d
+	WORD $0x6e61fdef // fdiv v15.2d, v15.2d, v1.2d
+	WORD $0x6e62fe10 // fdiv v16.2d, v16.2d, v2.2d
+	WORD $0x6e63fe31 // fdiv v17.2d, v17.2d, v3.2d
+	WORD $0x6e65ddce // fmul v14.2d, v14.2d, v5.2d
+	WORD $0x6e65ddef // fmul v15.2d, v15.2d, v5.2d
+	WORD $0x6e65de10 // fmul v16.2d, v16.2d, v5.2d
+	WORD $0x6e65de31 // fmul v17.2d, v17.2d, v5.2d
+	WORD $0x4e6199c0 // frintm v0.2d, v14.2d
+	WORD $0x4e6199e1 // frintm v1.2d, v15.2d
+	WORD $0x4e619a02 // frintm v2.2d, v16.2d
+	WORD $0x4e619a23 // frintm v3.2d, v17.2d
+	FMOVQ 800(R0), F4
+	WORD $0x4ee4d4a5 // fsub v5.2d, v5.2d, v4.2d
+	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
+	WORD $0x6ee1e4a6 // fcmgt v6.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4a7 // fcmgt v7.2d, v5.2d, v2.2d
+	WORD $0x6ee3e4a8 // fcmgt v8.2d, v5.2d, v3.2d
+	WORD $0x6e651c04 // bsl v4.16b, v0.16b, v5.16b
+	WORD $0x6e651c26 // bsl v6.16b, v1.16b, v5.16b
+	WORD $0x6e651c47 // bsl v7.16b, v2.16b, v5.16b
+	WORD $0x6e651c68 // bsl v8.16b, v3.16b, v5.16b
+	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
+	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
+	WORD $0x4ee7d610 // fsub v16.2d, v16.2d, v7.2d
+	WORD $0x4ee8d631 // fsub v17.2d, v17.2d, v8.2d
+	FMOVQ 4288(R0), F0
+	WORD $0x4ee0c5ce // fminnm v14.2d, v14.2d, v0.2d
+	WORD $0x4ee0c5ef // fminnm v15.2d, v15.2d, v0.2d
+	WORD $0x4ee0c610 // fminnm v16.2d, v16.2d, v0.2d
+	WORD $0x4ee0c631 // fminnm v17.2d, v17.2d, v0.2d
+	FSTPQ (F14, F15), 0(R16)
+	FSTPQ (F16, F17), 32(R16)
+	FMOVQ 672(R0), F0
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 5600(R0), F0
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VDUP R8, V0.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x2ea0c084 // umull v4.2d, v4.2s, v0.2s
+	WORD $0x2ea0c0c6 // umull v6.2d, v6.2s, v0.2s
+	WORD $0x2ea0c0e7 // umull v7.2d, v7.2s, v0.2s
+	WORD $0x2ea0c108 // umull v8.2d, v8.2s, v0.2s
+	VDUP R14, V0.D2
+	FLDPQ 0(R0), (F1, F2)
+	FLDPQ 32(R0), (F3, F5)
+	WORD $0x4ee18401 // add v1.2d, v0.2d, v1.2d
+	WORD $0x4ee28402 // add v2.2d, v0.2d, v2.2d
+	WORD $0x4ee38403 // add v3.2d, v0.2d, v3.2d
+	WORD $0x4ee58400 // add v0.2d, v0.2d, v5.2d
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
+	WORD $0x4ee384e7 // add v7.2d, v7.2d, v3.2d
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	ADD R14<<3, R6, R15
+	FSTPQ (F4, F6), 0(R15)
+	FSTPQ (F7, F8), 32(R15)
+	ADD $8, R14, R14
+	CMP R8, R14
+	BLT l181
+	B l164
+
+l165:
+	CMP $38, R7
+	BHS l185
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 112(R6), R7
+	MOVD 120(R6), R11
+	MUL R4, R11, R11
+	ADD R11<<3, R7, R11
+	MOVD 136(R6), R7
+	MOVD 144(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R7, R6
+	MOVD 0(R8), R7
+	MOVD 48(R8), R12
+	MOVD 8(R8), R13
+	MOVD 56(R8), R14
+	MOVD $0, R15
+	MOVD $0, R16
+	MOVD $0, R17
+	CMP R14, R17
+	BGE l188
+
+l187:
+	ADD R17<<3, R9, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	ADD R17<<3, R12, R19
+	FLDPQ 0(R19), (F4, F5)
+	FLDPQ 32(R19), (F6, F7)
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD R17<<3, R7, R19
+	FLDPQ 0(R19), (F4, F5)
+	FLDPQ 32(R19), (F6, F7)
+	ADD R14, R17, R19
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	CMP R13, R19
+	BGE l190
+
+l189:
+	WORD $0x6e64e40c // fcmge v12.2d, v0.2d, v4.2d
+	WORD $0x6e65e42d // fcmge v13.2d, v1.2d, v5.2d
+	WORD $0x6e66e44e // fcmge v14.2d, v2.2d, v6.2d
+	WORD $0x6e67e46f // fcmge v15.2d, v3.2d, v7.2d
+	WORD $0x6eec8508 // sub v8.2d, v8.2d, v12.2d
+	WORD $0x6eed8529 // sub v9.2d, v9.2d, v13.2d
+	WORD $0x6eee854a // sub v10.2d, v10.2d, v14.2d
+	WORD $0x6eef856b // sub v11.2d, v11.2d, v15.2d
+	ADD R19<<3, R7, R20
+	FLDPQ 0(R20), (F12, F13)
+	FLDPQ 32(R20), (F14, F15)
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	ADD R14, R19, R19
+	CMP R13, R19
+	BLT l189
+
+l190:
+	ADD R17<<3, R6, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	ADD R17<<3, R10, R20
+	FLDPQ 0(R20), (F4, F5)
+	FLDPQ 32(R20), (F6, F7)
+	ADD R17<<3, R11, R20
+	FLDPQ 0(R20), (F12, F13)
+	FLDPQ 32(R20), (F14, F15)
+	WORD $0x6eec8c84 // cmeq v4.2d, v4.2d, v12.2d
+	WORD $0x6eed8ca5 // cmeq v5.2d, v5.2d, v13.2d
+	WORD $0x6eee8cc6 // cmeq v6.2d, v6.2d, v14.2d
+	WORD $0x6eef8ce7 // cmeq v7.2d, v7.2d, v15.2d
+	VDUP R14, V12.D2
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x0ea1296b // xtn v11.2s, v11.2d
+	WORD $0x0ea1298c // xtn v12.2s, v12.2d
+	WORD $0x2eacc108 // umull v8.2d, v8.2s, v12.2s
+	WORD $0x2eacc129 // umull v9.2d, v9.2s, v12.2s
+	WORD $0x2eacc14a // umull v10.2d, v10.2s, v12.2s
+	WORD $0x2eacc16b // umull v11.2d, v11.2s, v12.2s
+	VDUP R17, V12.D2
+	FLDPQ 0(R0), (F13, F14)
+	FLDPQ 32(R0), (F15, F16)
+	WORD $0x4eed858d // add v13.2d, v12.2d, v13.2d
+	WORD $0x4eee858e // add v14.2d, v12.2d, v14.2d
+	WORD $0x4eef858f // add v15.2d, v12.2d, v15.2d
+	WORD $0x4ef0858c // add v12.2d, v12.2d, v16.2d
+	WORD $0x4eed8508 // add v8.2d, v8.2d, v13.2d
+	WORD $0x4eee8529 // add v9.2d, v9.2d, v14.2d
+	WORD $0x4eef854a // add v10.2d, v10.2d, v15.2d
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x6ea41c08 // bit v8.16b, v0.16b, v4.16b
+	WORD $0x6ea51c29 // bit v9.16b, v1.16b, v5.16b
+	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
+	WORD $0x6ea71c6b // bit v11.16b, v3.16b, v7.16b
+	FSTPQ (F8, F9), 0(R19)
+	FSTPQ (F10, F11), 32(R19)
+	WORD $0x6ee88c00 // cmeq v0.2d, v0.2d, v8.2d
+	WORD $0x6ee98c21 // cmeq v1.2d, v1.2d, v9.2d
+	WORD $0x6eea8c42 // cmeq v2.2d, v2.2d, v10.2d
+	WORD $0x6eeb8c63 // cmeq v3.2d, v3.2d, v11.2d
+	WORD $0x4ea11c08 // orr v8.16b, v0.16b, v1.16b
+	WORD $0x4ea31c49 // orr v9.16b, v2.16b, v3.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R19
+	ORR R19, R15, R15
+	WORD $0x4e641c00 // bic v0.16b, v0.16b, v4.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R19
+	ORR R19, R16, R16
+	ADD $8, R17, R17
+	CMP R14, R17
+	BLT l187
+
+l188:
+	MOVD R15, 128(R8)
+	MOVD R16, 136(R8)
+	B l164
+
+l185:
+	CMP $39, R7
+	BHS l191
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 112(R6), R7
+	MOVD 120(R6), R11
+	MUL R4, R11, R11
+	ADD R11<<3, R7, R11
+	MOVD 136(R6), R7
+	MOVD 144(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R7, R12
+	MOVD 160(R6), R7
+	MOVD 168(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R7, R6
+	MOVD 0(R8), R7
+	MOVD 8(R8), R13
+	MOVD 56(R8), R8
+	MOVD $0, R14
+	CMP R8, R14
+	BGE l164
+
+l193:
+	ADD R14<<3, R9, R15
+	FLDPQ 0(R15), (F0, F1)
+	VDUP R8, V2.D2
+	VDUP R14, V3.D2
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4ee48464 // add v4.2d, v3.2d, v4.2d
+	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	MOVD R14, R16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOV V4.B16, V7.B16
+	VMOV V3.B16, V8.B16
+	CMP R13, R16
+	BGE l196
+
+l195:
+	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
+	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
+	ADD R16<<3, R7, R17
+	FLDPQ 0(R17), (F11, F12)
+	WORD $0x4e691d6b // bic v11.16b, v11.16b, v9.16b
+	WORD $0x4e6a1d8c // bic v12.16b, v12.16b, v10.16b
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x4ee284e7 // add v7.2d, v7.2d, v2.2d
+	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
+	ADD R8, R16, R16
+	CMP R13, R16
+	BLT l195
+
+l196:
+	ADD R14<<3, R10, R16
+	FLDPQ 0(R16), (F7, F8)
+	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
+	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
+	MOVD R14, R16
+	ADD $5120, R0, R17
+	FLDPQ 448(R17), (F9, F10)
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOV V4.B16, V15.B16
+	VMOV V3.B16, V16.B16
+	CMP R13, R16
+	BGE l198
+
+l197:
+	WORD $0x6ee08df1 // cmeq v17.2d, v15.2d, v0.2d
+	WORD $0x6ee18e12 // cmeq v18.2d, v16.2d, v1.2d
+	ADD R16<<3, R7, R17
+	FLDPQ 0(R17), (F19, F20)
+	WORD $0x4e711e73 // bic v19.16b, v19.16b, v17.16b
+	WORD $0x4e721e94 // bic v20.16b, v20.16b, v18.16b
+	WORD $0x6e6be4f1 // fcmge v17.2d, v7.2d, v11.2d
+	WORD $0x6e6ce512 // fcmge v18.2d, v8.2d, v12.2d
+	WORD $0x6ef18529 // sub v9.2d, v9.2d, v17.2d
+	WORD $0x6ef2854a // sub v10.2d, v10.2d, v18.2d
+	WORD $0x6eb11e6d // bit v13.16b, v19.16b, v17.16b
+	WORD $0x6eb21e8e // bit v14.16b, v20.16b, v18.16b
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x4ee285ef // add v15.2d, v15.2d, v2.2d
+	WORD $0x4ee28610 // add v16.2d, v16.2d, v2.2d
+	ADD R8, R16, R16
+	CMP R13, R16
+	BLT l197
+
+l198:
+	LDP 0(R15), (R16, R17)
+	FMOVD (R7)(R16<<3), F11
+	FMOVD (R7)(R17<<3), F12
+	WORD $0x4ecc396b // zip1 v11.2d, v11.2d, v12.2d
+	LDP 16(R15), (R15, R16)
+	FMOVD (R7)(R15<<3), F12
+	FMOVD (R7)(R16<<3), F15
+	WORD $0x4ecf398c // zip1 v12.2d, v12.2d, v15.2d
+	WORD $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4e6bd4ab // fadd v11.2d, v5.2d, v11.2d
+	WORD $0x4e6cd4cc // fadd v12.2d, v6.2d, v12.2d
+	ADD R8, R14, R15
+	ADD R15<<3, R10, R15
+	FLDPQ 0(R15), (F13, F14)
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6eede4ad // fcmgt v13.2d, v5.2d, v13.2d
+	WORD $0x6eeee4ce // fcmgt v14.2d, v6.2d, v14.2d
+	WORD $0x6ee7e4a5 // fcmgt v5.2d, v5.2d, v7.2d
+	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
+	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	WORD $0x4e261dce // and v14.16b, v14.16b, v6.16b
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea2c129 // umull v9.2d, v9.2s, v2.2s
+	WORD $0x2ea2c14a // umull v10.2d, v10.2s, v2.2s
+	WORD $0x4ee48529 // add v9.2d, v9.2d, v4.2d
+	WORD $0x4ee3854a // add v10.2d, v10.2d, v3.2d
+	WORD $0x6e601d2d // bsl v13.16b, v9.16b, v0.16b
+	WORD $0x6e611d4e // bsl v14.16b, v10.16b, v1.16b
+	ADD R14<<3, R11, R15
+	FLDPQ 0(R15), (F0, F1)
+	ADD R14<<3, R12, R15
+	FLDPQ 0(R15), (F2, F3)
+	WORD $0x6ee28c00 // cmeq v0.2d, v0.2d, v2.2d
+	WORD $0x6ee38c21 // cmeq v1.2d, v1.2d, v3.2d
+	ADD R14<<3, R6, R15
+	FLDPQ 0(R15), (F2, F3)
+	WORD $0x6e621da0 // bsl v0.16b, v13.16b, v2.16b
+	WORD $0x6e631dc1 // bsl v1.16b, v14.16b, v3.16b
+	FSTPQ (F0, F1), 0(R15)
+	ADD $4, R14, R14
+	CMP R8, R14
+	BLT l193
+	B l164
+
+l191:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 112(R6), R7
+	MOVD 120(R6), R11
+	MUL R4, R11, R11
+	ADD R11<<3, R7, R11
+	MOVD 136(R6), R7
+	MOVD 144(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R7, R6
+	MOVD 8(R8), R7
+	MOVD 56(R8), R8
+	MOVD $0, R12
+	CMP R8, R12
+	BGE l164
+
+l199:
+	ADD R12<<3, R11, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	ADD R12<<3, R6, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x6ee48c00 // cmeq v0.2d, v0.2d, v4.2d
+	WORD $0x6ee58c21 // cmeq v1.2d, v1.2d, v5.2d
+	WORD $0x6ee68c42 // cmeq v2.2d, v2.2d, v6.2d
+	WORD $0x6ee78c63 // cmeq v3.2d, v3.2d, v7.2d
+	MOVD R12, R13
+	CMP R7, R13
+	BGE l202
+
+l201:
+	ADD R13<<3, R9, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	ADD R13<<3, R10, R15
+	FLDPQ 0(R15), (F8, F9)
+	FLDPQ 32(R15), (F10, F11)
+	WORD $0x4e68d488 // fadd v8.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a9 // fadd v9.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4ca // fadd v10.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4eb // fadd v11.2d, v7.2d, v11.2d
+	WORD $0x6ee01d04 // bif v4.16b, v8.16b, v0.16b
+	WORD $0x6ee11d25 // bif v5.16b, v9.16b, v1.16b
+	WORD $0x6ee21d46 // bif v6.16b, v10.16b, v2.16b
+	WORD $0x6ee31d67 // bif v7.16b, v11.16b, v3.16b
+	FSTPQ (F4, F5), 0(R14)
+	FSTPQ (F6, F7), 32(R14)
+	ADD R8, R13, R13
+	CMP R7, R13
+	BLT l201
+
+l202:
+	ADD $8, R12, R12
+	CMP R8, R12
+	BLT l199
+	B l164
+
+l163:
+	CMP $43, R7
+	BHS l203
+	CMP $41, R7
+	BHS l205
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 8(R6), R6
+	MOVD $0, R7
+	CMP R6, R7
+	BGE l204
+
+l207:
+	ADD R7<<3, R9, R11
+	LDP 0(R11), (R12, R13)
+	FMOVD (R8)(R12<<3), F0
+	FMOVD (R8)(R13<<3), F1
+	WORD $0x4ec13800 // zip1 v0.2d, v0.2d, v1.2d
+	LDP 16(R11), (R12, R13)
+	FMOVD (R8)(R12<<3), F1
+	FMOVD (R8)(R13<<3), F2
+	WORD $0x4ec23821 // zip1 v1.2d, v1.2d, v2.2d
+	LDP 32(R11), (R12, R13)
+	FMOVD (R8)(R12<<3), F2
+	FMOVD (R8)(R13<<3), F3
+	WORD $0x4ec33842 // zip1 v2.2d, v2.2d, v3.2d
+	LDP 48(R11), (R11, R12)
+	FMOVD (R8)(R11<<3), F3
+	FMOVD (R8)(R12<<3), F4
+	WORD $0x4ec43863 // zip1 v3.2d, v3.2d, v4.2d
+	ADD R7<<3, R10, R11
+	FSTPQ (F0, F1), 0(R11)
+	FSTPQ (F2, F3), 32(R11)
+	ADD $8, R7, R7
+	CMP R6, R7
+	BLT l207
+	B l204
+
+l205:
+	CMP $42, R7
+	BHS l209
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 8(R6), R6
+	MOVD $0, R7
+	CMP R6, R7
+	BGE l204
+
+l211:
+	MOVD (R9)(R7<<3), R11
+	MOVD (R8)(R7<<3), R12
+	MOVD R12, (R10)(R11<<3)
+	ADD $1, R7, R7
+	CMP R6, R7
+	BLT l211
+	B l204
+
+l209:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 8(R6), R6
+	MOVD $0, R7
+	CMP R6, R7
+	BGE l204
+
+l213:
+	ADD R7<<3, R8, R9
+	PRFM 0(R9), PLDL1KEEP
+	ADD $8, R7, R7
+	CMP R6, R7
+	BLT l213
+	B l204
+
+l203:
+	CMP $44, R7
+	BHS l215
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 0(R8), R8
+	CMP $1, R8
+	BHS l216
+	MOVD 8(R6), R2
+	B l216
+
+l215:
+	CMP $45, R7
+	BHS l219
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD R2, 0(R8)
+	MOVD 40(R6), R2
+	MOVD 48(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R2, R6
+	MOVD R4, 8(R6)
+	MOVD R3, R2
+	B l220
+
+l219:
+	ADD $1, R4, R4
+	MVN R4, R7
+	ADD R7, R5, R7
+	ADD $1, R7, R7
+	CMP $1, R7
+	BHS l221
+	B l222
+
+l221:
+	MOVD 8(R6), R2
+
+l222:
+
+l220:
+
+l216:
+
+l204:
+
+l164:
+
+l109:
+
+l4:
+	ADD $23, R2, R2
+	CMP R3, R2
+	BLT l1
+
+l2:
+	RET
+
+generic:
+	JMP ·playGeneric(SB)
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
 DATA constants<>+8(SB)/8, $0x0000000000000001

@@ -38,3 +38,8 @@ const (
 	OpExpand     Op = 32 // the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d
 	OpCount      Op = 33
 )
+
+// operands returns how many the Op reads.
+func (op Op) operands() int {
+	return [...]int{1, 2, 2, 2, 2, 3, 4, 1, 2, 4, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 1, 3, 2, 1, 4, 2, 4}[op]
+}

@@ -86,6 +86,10 @@ func gather(values, indices, out unsafe.Pointer, n int) {
 	gatherGeneric(values, indices, out, n)
 }
 
+func scatter(values, indices, out unsafe.Pointer, n int) {
+	scatterGeneric(values, indices, out, n)
+}
+
 func prefetch(values unsafe.Pointer, n int) {
 	prefetchGeneric(values, n)
 }
@@ -112,4 +116,8 @@ func rotate(x, y, angle unsafe.Pointer, n, lanes int) {
 
 func countEqual(counts, a, b unsafe.Pointer, n int) {
 	countEqualGeneric(counts, a, b, n)
+}
+
+func play(calls unsafe.Pointer, from, words, step, steps int) {
+	playGeneric(calls, from, words, step, steps)
 }

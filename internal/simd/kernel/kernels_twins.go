@@ -577,11 +577,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if v15 < 16 {
-			if v15 < 8 {
-				if v15 < 4 {
-					if v15 < 2 {
-						if v15 < 1 {
+		if uint(v15) < 16 {
+			if uint(v15) < 8 {
+				if uint(v15) < 4 {
+					if uint(v15) < 2 {
+						if uint(v15) < 1 {
 							v17 := *(*int)(unsafe.Add(v7, 8*4))
 							v18 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v17))
 							v20 := *(*int)(unsafe.Add(v7, 8*5))
@@ -618,7 +618,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 3 {
+						if uint(v15) < 3 {
 							v59 := *(*int)(unsafe.Add(v7, 8*4))
 							v60 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v59))
 							v62 := *(*int)(unsafe.Add(v7, 8*5))
@@ -665,8 +665,8 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						}
 					}
 				} else {
-					if v15 < 6 {
-						if v15 < 5 {
+					if uint(v15) < 6 {
+						if uint(v15) < 5 {
 							v113 := *(*int)(unsafe.Add(v7, 8*4))
 							v114 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v113))
 							v116 := *(*int)(unsafe.Add(v7, 8*5))
@@ -721,7 +721,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 7 {
+						if uint(v15) < 7 {
 							v178 := *(*int)(unsafe.Add(v7, 8*4))
 							v179 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v178))
 							v181 := *(*int)(unsafe.Add(v7, 8*5))
@@ -839,9 +839,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 					}
 				}
 			} else {
-				if v15 < 12 {
-					if v15 < 10 {
-						if v15 < 9 {
+				if uint(v15) < 12 {
+					if uint(v15) < 10 {
+						if uint(v15) < 9 {
 							v309 := *(*int)(unsafe.Add(v7, 8*4))
 							v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
 							v312 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1024,7 +1024,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 11 {
+						if uint(v15) < 11 {
 							v515 := *(*int)(unsafe.Add(v7, 8*4))
 							v516 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v515))
 							v518 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1200,8 +1200,8 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						}
 					}
 				} else {
-					if v15 < 14 {
-						if v15 < 13 {
+					if uint(v15) < 14 {
+						if uint(v15) < 13 {
 							v726 := *(*int)(unsafe.Add(v7, 8*4))
 							v727 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v726))
 							v729 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1491,7 +1491,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 15 {
+						if uint(v15) < 15 {
 							v1069 := *(*int)(unsafe.Add(v7, 8*4))
 							v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
 							v1072 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1580,10 +1580,10 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 				}
 			}
 		} else {
-			if v15 < 24 {
-				if v15 < 20 {
-					if v15 < 18 {
-						if v15 < 17 {
+			if uint(v15) < 24 {
+				if uint(v15) < 20 {
+					if uint(v15) < 18 {
+						if uint(v15) < 17 {
 							v1177 := *(*int)(unsafe.Add(v7, 8*4))
 							v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
 							v1180 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1613,7 +1613,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 19 {
+						if uint(v15) < 19 {
 							v1210 := *(*int)(unsafe.Add(v7, 8*4))
 							v1211 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1210))
 							v1213 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1656,8 +1656,8 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						}
 					}
 				} else {
-					if v15 < 22 {
-						if v15 < 21 {
+					if uint(v15) < 22 {
+						if uint(v15) < 21 {
 							v1258 := *(*int)(unsafe.Add(v7, 8*4))
 							v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
 							v1261 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1713,7 +1713,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 23 {
+						if uint(v15) < 23 {
 							v1326 := *(*int)(unsafe.Add(v7, 8*4))
 							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
 							v1329 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1773,9 +1773,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 					}
 				}
 			} else {
-				if v15 < 28 {
-					if v15 < 26 {
-						if v15 < 25 {
+				if uint(v15) < 28 {
+					if uint(v15) < 26 {
+						if uint(v15) < 25 {
 							v1398 := *(*int)(unsafe.Add(v7, 8*4))
 							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
 							v1401 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1847,7 +1847,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 27 {
+						if uint(v15) < 27 {
 							v1486 := *(*int)(unsafe.Add(v7, 8*4))
 							v1487 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1486))
 							v1489 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1900,8 +1900,8 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 						}
 					}
 				} else {
-					if v15 < 30 {
-						if v15 < 29 {
+					if uint(v15) < 30 {
+						if uint(v15) < 29 {
 							v1550 := *(*int)(unsafe.Add(v7, 8*4))
 							v1551 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1550))
 							v1553 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1962,7 +1962,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							}
 						}
 					} else {
-						if v15 < 31 {
+						if uint(v15) < 31 {
 							v1621 := *(*int)(unsafe.Add(v7, 8*4))
 							v1622 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1621))
 							v1624 := *(*int)(unsafe.Add(v7, 8*5))
@@ -2078,7 +2078,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i1658)) = v1678
 							}
 						} else {
-							if v15 < 32 {
+							if uint(v15) < 32 {
 								v1748 := *(*int)(unsafe.Add(v7, 8*4))
 								v1749 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1748))
 								v1751 := *(*int)(unsafe.Add(v7, 8*5))
@@ -2250,11 +2250,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 		for i12 := 0; i12 < runWords; i12 += 3 {
 			v13 := unsafe.Add(runs, 8*i12)
 			v15 := *(*int)(unsafe.Add(v13, 8*0))
-			if v15 < 16 {
-				if v15 < 8 {
-					if v15 < 4 {
-						if v15 < 2 {
-							if v15 < 1 {
+			if uint(v15) < 16 {
+				if uint(v15) < 8 {
+					if uint(v15) < 4 {
+						if uint(v15) < 2 {
+							if uint(v15) < 1 {
 								v17 := *(*int)(unsafe.Add(v13, 8*1))
 								v19 := *(*int)(unsafe.Add(v13, 8*2))
 								for i21 := v17; i21 < v19; i21 += 1 {
@@ -2285,7 +2285,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 3 {
+							if uint(v15) < 3 {
 								v50 := *(*int)(unsafe.Add(v13, 8*1))
 								v52 := *(*int)(unsafe.Add(v13, 8*2))
 								for i54 := v50; i54 < v52; i54 += 2 {
@@ -2320,8 +2320,8 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 							}
 						}
 					} else {
-						if v15 < 6 {
-							if v15 < 5 {
+						if uint(v15) < 6 {
+							if uint(v15) < 5 {
 								v86 := *(*int)(unsafe.Add(v13, 8*1))
 								v88 := *(*int)(unsafe.Add(v13, 8*2))
 								for i90 := v86; i90 < v88; i90 += 2 {
@@ -2358,7 +2358,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 7 {
+							if uint(v15) < 7 {
 								v124 := *(*int)(unsafe.Add(v13, 8*1))
 								v126 := *(*int)(unsafe.Add(v13, 8*2))
 								for i128 := v124; i128 < v126; i128 += 3 {
@@ -2458,9 +2458,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 						}
 					}
 				} else {
-					if v15 < 12 {
-						if v15 < 10 {
-							if v15 < 9 {
+					if uint(v15) < 12 {
+						if uint(v15) < 10 {
+							if uint(v15) < 9 {
 								v228 := *(*int)(unsafe.Add(v13, 8*1))
 								v230 := *(*int)(unsafe.Add(v13, 8*2))
 								for i232 := v228; i232 < v230; i232 += 2 {
@@ -2619,7 +2619,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 11 {
+							if uint(v15) < 11 {
 								v398 := *(*int)(unsafe.Add(v13, 8*1))
 								v400 := *(*int)(unsafe.Add(v13, 8*2))
 								for i402 := v398; i402 < v400; i402 += 1 {
@@ -2795,8 +2795,8 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 							}
 						}
 					} else {
-						if v15 < 14 {
-							if v15 < 13 {
+						if uint(v15) < 14 {
+							if uint(v15) < 13 {
 								v609 := *(*int)(unsafe.Add(v13, 8*1))
 								v611 := *(*int)(unsafe.Add(v13, 8*2))
 								for i613 := v609; i613 < v611; i613 += 1 {
@@ -3086,7 +3086,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 15 {
+							if uint(v15) < 15 {
 								v952 := *(*int)(unsafe.Add(v13, 8*1))
 								v954 := *(*int)(unsafe.Add(v13, 8*2))
 								for i956 := v952; i956 < v954; i956 += 1 {
@@ -3175,10 +3175,10 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 					}
 				}
 			} else {
-				if v15 < 24 {
-					if v15 < 20 {
-						if v15 < 18 {
-							if v15 < 17 {
+				if uint(v15) < 24 {
+					if uint(v15) < 20 {
+						if uint(v15) < 18 {
+							if uint(v15) < 17 {
 								v1060 := *(*int)(unsafe.Add(v13, 8*1))
 								v1062 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1064 := v1060; i1064 < v1062; i1064 += 1 {
@@ -3208,7 +3208,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 19 {
+							if uint(v15) < 19 {
 								v1093 := *(*int)(unsafe.Add(v13, 8*1))
 								v1095 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1097 := v1093; i1097 < v1095; i1097 += 1 {
@@ -3245,8 +3245,8 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 							}
 						}
 					} else {
-						if v15 < 22 {
-							if v15 < 21 {
+						if uint(v15) < 22 {
+							if uint(v15) < 21 {
 								v1132 := *(*int)(unsafe.Add(v13, 8*1))
 								v1134 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1136 := v1132; i1136 < v1134; i1136 += 2 {
@@ -3290,7 +3290,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 23 {
+							if uint(v15) < 23 {
 								v1182 := *(*int)(unsafe.Add(v13, 8*1))
 								v1184 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1186 := v1182; i1186 < v1184; i1186 += 2 {
@@ -3338,9 +3338,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 						}
 					}
 				} else {
-					if v15 < 28 {
-						if v15 < 26 {
-							if v15 < 25 {
+					if uint(v15) < 28 {
+						if uint(v15) < 26 {
+							if uint(v15) < 25 {
 								v1236 := *(*int)(unsafe.Add(v13, 8*1))
 								v1238 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1240 := v1236; i1240 < v1238; i1240 += 2 {
@@ -3388,7 +3388,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 27 {
+							if uint(v15) < 27 {
 								v1288 := *(*int)(unsafe.Add(v13, 8*1))
 								v1290 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1292 := v1288; i1292 < v1290; i1292 += 1 {
@@ -3429,8 +3429,8 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 							}
 						}
 					} else {
-						if v15 < 30 {
-							if v15 < 29 {
+						if uint(v15) < 30 {
+							if uint(v15) < 29 {
 								v1334 := *(*int)(unsafe.Add(v13, 8*1))
 								v1336 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1338 := v1334; i1338 < v1336; i1338 += 2 {
@@ -3485,7 +3485,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 								}
 							}
 						} else {
-							if v15 < 31 {
+							if uint(v15) < 31 {
 								v1396 := *(*int)(unsafe.Add(v13, 8*1))
 								v1398 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1400 := v1396; i1400 < v1398; i1400 += 3 {
@@ -3583,7 +3583,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							} else {
-								if v15 < 32 {
+								if uint(v15) < 32 {
 									v1496 := *(*int)(unsafe.Add(v13, 8*1))
 									v1498 := *(*int)(unsafe.Add(v13, 8*2))
 									for i1500 := v1496; i1500 < v1498; i1500 += 2 {
@@ -4018,10 +4018,10 @@ func exponentiateJointlyGeneric(table, logs unsafe.Pointer) {
 		}
 	}
 	*(*int)(unsafe.Add(table, 8*15)) = v21
-	v78 := *(*unsafe.Pointer)(unsafe.Add(table, 8*17))
-	v80 := *(*int)(unsafe.Add(table, 8*18))
-	v82 := *(*uint64)(unsafe.Add(table, 8*20))
-	v84 := *(*uint64)(unsafe.Add(table, 8*21))
+	v78 := *(*unsafe.Pointer)(unsafe.Add(table, 8*18))
+	v80 := *(*int)(unsafe.Add(table, 8*19))
+	v82 := *(*uint64)(unsafe.Add(table, 8*21))
+	v84 := *(*uint64)(unsafe.Add(table, 8*22))
 	for i87 := 0; i87 < v80; i87 += 1 {
 		v88 := *(*float64)(unsafe.Add(v3, 8*i87))
 		v90 := v88
@@ -4162,10 +4162,10 @@ func exponentiateJointlyFullyGeneric(table, logs unsafe.Pointer) {
 		}
 	}
 	*(*int)(unsafe.Add(table, 8*15)) = v21
-	v86 := *(*unsafe.Pointer)(unsafe.Add(table, 8*17))
-	v88 := *(*int)(unsafe.Add(table, 8*18))
-	v90 := *(*uint64)(unsafe.Add(table, 8*20))
-	v92 := *(*uint64)(unsafe.Add(table, 8*21))
+	v86 := *(*unsafe.Pointer)(unsafe.Add(table, 8*18))
+	v88 := *(*int)(unsafe.Add(table, 8*19))
+	v90 := *(*uint64)(unsafe.Add(table, 8*21))
+	v92 := *(*uint64)(unsafe.Add(table, 8*22))
 	for i95 := 0; i95 < v88; i95 += 1 {
 		v96 := *(*float64)(unsafe.Add(v3, 8*i95))
 		v98 := v96
@@ -4234,8 +4234,8 @@ func drawGeneric(table, u, a, b, out unsafe.Pointer) {
 			v17 = 1
 		}
 	}
-	*(*int)(unsafe.Add(table, 8*15)) = v15
-	*(*int)(unsafe.Add(table, 8*16)) = v17
+	*(*int)(unsafe.Add(table, 8*16)) = v15
+	*(*int)(unsafe.Add(table, 8*17)) = v17
 }
 
 func forceGeneric(table, from, u, a, b, out unsafe.Pointer) {
@@ -4486,8 +4486,17 @@ func gatherGeneric(values, indices, out unsafe.Pointer, n int) {
 	}
 }
 
+func scatterGeneric(values, indices, out unsafe.Pointer, n int) {
+	for i6 := 0; i6 < n; i6 += 1 {
+		v7 := *(*int)(unsafe.Add(indices, 8*i6))
+		v8 := *(*int)(unsafe.Add(values, 8*i6))
+		*(*int)(unsafe.Add(out, 8*v7)) = v8
+	}
+}
+
 func prefetchGeneric(values unsafe.Pointer, n int) {
 	for i4 := 0; i4 < n; i4 += 8 {
+		_ = values
 	}
 }
 
@@ -4595,5 +4604,2342 @@ func countEqualGeneric(counts, a, b unsafe.Pointer, n int) {
 		v10 := v8 == v9
 		v7 += oneIf(v10)
 		*(*uint64)(unsafe.Add(counts, 8*i6)) = v7
+	}
+}
+
+func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
+	for i6 := from; i6 < words; i6 += 23 {
+		v7 := unsafe.Add(calls, 8*i6)
+		v9 := *(*int)(unsafe.Add(v7, 8*0))
+		if uint(v9) < 23 {
+			if uint(v9) < 11 {
+				if uint(v9) < 5 {
+					if uint(v9) < 2 {
+						if uint(v9) < 1 {
+							v11 := *(*int)(unsafe.Add(v7, 8*1))
+							v13 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v15 := *(*int)(unsafe.Add(v7, 8*6))
+							v16 := v15 * step
+							v17 := unsafe.Add(v13, 8*v16)
+							v19 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v21 := *(*int)(unsafe.Add(v7, 8*9))
+							v22 := v21 * step
+							v23 := unsafe.Add(v19, 8*v22)
+							v25 := *(*int)(unsafe.Add(v7, 8*10))
+							v26 := ^v25
+							for i29 := 0; i29 < v11; i29 += 1 {
+								v30 := i29 &^ v26
+								v31 := *(*float64)(unsafe.Add(v23, 8*v30))
+								v32 := v31
+								*(*float64)(unsafe.Add(v17, 8*i29)) = v32
+							}
+						} else {
+							v34 := *(*int)(unsafe.Add(v7, 8*1))
+							v36 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v38 := *(*int)(unsafe.Add(v7, 8*6))
+							v39 := v38 * step
+							v40 := unsafe.Add(v36, 8*v39)
+							v42 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v44 := *(*int)(unsafe.Add(v7, 8*9))
+							v45 := v44 * step
+							v46 := unsafe.Add(v42, 8*v45)
+							v48 := *(*int)(unsafe.Add(v7, 8*10))
+							v49 := ^v48
+							v51 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v53 := *(*int)(unsafe.Add(v7, 8*12))
+							v54 := v53 * step
+							v55 := unsafe.Add(v51, 8*v54)
+							v57 := *(*int)(unsafe.Add(v7, 8*13))
+							v58 := ^v57
+							for i61 := 0; i61 < v34; i61 += 1 {
+								v62 := i61 &^ v49
+								v63 := *(*float64)(unsafe.Add(v46, 8*v62))
+								v64 := v63
+								v65 := i61 &^ v58
+								v66 := *(*float64)(unsafe.Add(v55, 8*v65))
+								v67 := v64 + v66
+								*(*float64)(unsafe.Add(v40, 8*i61)) = v67
+							}
+						}
+					} else {
+						if uint(v9) < 3 {
+							v69 := *(*int)(unsafe.Add(v7, 8*1))
+							v71 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v73 := *(*int)(unsafe.Add(v7, 8*6))
+							v74 := v73 * step
+							v75 := unsafe.Add(v71, 8*v74)
+							v77 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v79 := *(*int)(unsafe.Add(v7, 8*9))
+							v80 := v79 * step
+							v81 := unsafe.Add(v77, 8*v80)
+							v83 := *(*int)(unsafe.Add(v7, 8*10))
+							v84 := ^v83
+							v86 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v88 := *(*int)(unsafe.Add(v7, 8*12))
+							v89 := v88 * step
+							v90 := unsafe.Add(v86, 8*v89)
+							v92 := *(*int)(unsafe.Add(v7, 8*13))
+							v93 := ^v92
+							for i96 := 0; i96 < v69; i96 += 1 {
+								v97 := i96 &^ v84
+								v98 := *(*float64)(unsafe.Add(v81, 8*v97))
+								v99 := v98
+								v100 := i96 &^ v93
+								v101 := *(*float64)(unsafe.Add(v90, 8*v100))
+								v102 := v99 - v101
+								*(*float64)(unsafe.Add(v75, 8*i96)) = v102
+							}
+						} else {
+							if uint(v9) < 4 {
+								v104 := *(*int)(unsafe.Add(v7, 8*1))
+								v106 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v108 := *(*int)(unsafe.Add(v7, 8*6))
+								v109 := v108 * step
+								v110 := unsafe.Add(v106, 8*v109)
+								v112 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v114 := *(*int)(unsafe.Add(v7, 8*9))
+								v115 := v114 * step
+								v116 := unsafe.Add(v112, 8*v115)
+								v118 := *(*int)(unsafe.Add(v7, 8*10))
+								v119 := ^v118
+								v121 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v123 := *(*int)(unsafe.Add(v7, 8*12))
+								v124 := v123 * step
+								v125 := unsafe.Add(v121, 8*v124)
+								v127 := *(*int)(unsafe.Add(v7, 8*13))
+								v128 := ^v127
+								for i131 := 0; i131 < v104; i131 += 1 {
+									v132 := i131 &^ v119
+									v133 := *(*float64)(unsafe.Add(v116, 8*v132))
+									v134 := v133
+									v135 := i131 &^ v128
+									v136 := *(*float64)(unsafe.Add(v125, 8*v135))
+									v137 := float64(v134 * v136)
+									*(*float64)(unsafe.Add(v110, 8*i131)) = v137
+								}
+							} else {
+								v139 := *(*int)(unsafe.Add(v7, 8*1))
+								v141 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v143 := *(*int)(unsafe.Add(v7, 8*6))
+								v144 := v143 * step
+								v145 := unsafe.Add(v141, 8*v144)
+								v147 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v149 := *(*int)(unsafe.Add(v7, 8*9))
+								v150 := v149 * step
+								v151 := unsafe.Add(v147, 8*v150)
+								v153 := *(*int)(unsafe.Add(v7, 8*10))
+								v154 := ^v153
+								v156 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v158 := *(*int)(unsafe.Add(v7, 8*12))
+								v159 := v158 * step
+								v160 := unsafe.Add(v156, 8*v159)
+								v162 := *(*int)(unsafe.Add(v7, 8*13))
+								v163 := ^v162
+								for i166 := 0; i166 < v139; i166 += 1 {
+									v167 := i166 &^ v154
+									v168 := *(*float64)(unsafe.Add(v151, 8*v167))
+									v169 := v168
+									v170 := i166 &^ v163
+									v171 := *(*float64)(unsafe.Add(v160, 8*v170))
+									v172 := v169 / v171
+									*(*float64)(unsafe.Add(v145, 8*i166)) = v172
+								}
+							}
+						}
+					}
+				} else {
+					if uint(v9) < 8 {
+						if uint(v9) < 6 {
+							v174 := *(*int)(unsafe.Add(v7, 8*1))
+							v176 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v178 := *(*int)(unsafe.Add(v7, 8*6))
+							v179 := v178 * step
+							v180 := unsafe.Add(v176, 8*v179)
+							v182 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v184 := *(*int)(unsafe.Add(v7, 8*9))
+							v185 := v184 * step
+							v186 := unsafe.Add(v182, 8*v185)
+							v188 := *(*int)(unsafe.Add(v7, 8*10))
+							v189 := ^v188
+							v191 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v193 := *(*int)(unsafe.Add(v7, 8*12))
+							v194 := v193 * step
+							v195 := unsafe.Add(v191, 8*v194)
+							v197 := *(*int)(unsafe.Add(v7, 8*13))
+							v198 := ^v197
+							v200 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v202 := *(*int)(unsafe.Add(v7, 8*15))
+							v203 := v202 * step
+							v204 := unsafe.Add(v200, 8*v203)
+							v206 := *(*int)(unsafe.Add(v7, 8*16))
+							v207 := ^v206
+							for i210 := 0; i210 < v174; i210 += 1 {
+								v211 := i210 &^ v189
+								v212 := *(*float64)(unsafe.Add(v186, 8*v211))
+								v213 := v212
+								v214 := i210 &^ v198
+								v215 := *(*float64)(unsafe.Add(v195, 8*v214))
+								v216 := v215
+								v217 := i210 &^ v207
+								v218 := *(*float64)(unsafe.Add(v204, 8*v217))
+								v213 = math.FMA(v213, v216, v218)
+								*(*float64)(unsafe.Add(v180, 8*i210)) = v213
+							}
+						} else {
+							if uint(v9) < 7 {
+								v220 := *(*int)(unsafe.Add(v7, 8*1))
+								v222 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v224 := *(*int)(unsafe.Add(v7, 8*6))
+								v225 := v224 * step
+								v226 := unsafe.Add(v222, 8*v225)
+								v228 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v230 := *(*int)(unsafe.Add(v7, 8*9))
+								v231 := v230 * step
+								v232 := unsafe.Add(v228, 8*v231)
+								v234 := *(*int)(unsafe.Add(v7, 8*10))
+								v235 := ^v234
+								v237 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v239 := *(*int)(unsafe.Add(v7, 8*12))
+								v240 := v239 * step
+								v241 := unsafe.Add(v237, 8*v240)
+								v243 := *(*int)(unsafe.Add(v7, 8*13))
+								v244 := ^v243
+								v246 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v248 := *(*int)(unsafe.Add(v7, 8*15))
+								v249 := v248 * step
+								v250 := unsafe.Add(v246, 8*v249)
+								v252 := *(*int)(unsafe.Add(v7, 8*16))
+								v253 := ^v252
+								v255 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v257 := *(*int)(unsafe.Add(v7, 8*18))
+								v258 := v257 * step
+								v259 := unsafe.Add(v255, 8*v258)
+								v261 := *(*int)(unsafe.Add(v7, 8*19))
+								v262 := ^v261
+								for i265 := 0; i265 < v220; i265 += 1 {
+									v266 := i265 &^ v235
+									v267 := *(*float64)(unsafe.Add(v232, 8*v266))
+									v268 := v267
+									v269 := i265 &^ v244
+									v270 := *(*float64)(unsafe.Add(v241, 8*v269))
+									v271 := v270
+									v272 := i265 &^ v253
+									v273 := *(*float64)(unsafe.Add(v250, 8*v272))
+									v274 := v273
+									v275 := i265 &^ v262
+									v276 := *(*float64)(unsafe.Add(v259, 8*v275))
+									v277 := v268 - v271
+									v278 := float64(v277 * v277)
+									v278 = math.FMA(v278, v274, v276)
+									*(*float64)(unsafe.Add(v226, 8*i265)) = v278
+								}
+							} else {
+								v280 := *(*int)(unsafe.Add(v7, 8*1))
+								v282 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v284 := *(*int)(unsafe.Add(v7, 8*6))
+								v285 := v284 * step
+								v286 := unsafe.Add(v282, 8*v285)
+								v288 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v290 := *(*int)(unsafe.Add(v7, 8*9))
+								v291 := v290 * step
+								v292 := unsafe.Add(v288, 8*v291)
+								v294 := *(*int)(unsafe.Add(v7, 8*10))
+								v295 := ^v294
+								for i298 := 0; i298 < v280; i298 += 1 {
+									v299 := i298 &^ v295
+									v300 := *(*float64)(unsafe.Add(v292, 8*v299))
+									v301 := v300
+									v304 := float64(1.4426950408889634)
+									v304 = math.FMA(v304, v301, float64(6.755399441056767e+15))
+									v306 := v304 - float64(6.755399441056767e+15)
+									v307 := v301
+									v307 = math.FMA(v306, float64(-0.6931471803691238), v307)
+									v307 = math.FMA(v306, float64(-1.9082149292705877e-10), v307)
+									v310 := float64(v307 * v307)
+									v312 := float64(2.5105215165649368e-08)
+									v314 := float64(2.7620086491464514e-07)
+									v312 = math.FMA(v312, v310, float64(2.75572554044176e-06))
+									v314 = math.FMA(v314, v310, float64(2.4801521299750923e-05))
+									v312 = math.FMA(v312, v310, float64(0.00019841269874817515))
+									v314 = math.FMA(v314, v310, float64(0.001388888891721154))
+									v312 = math.FMA(v312, v310, float64(0.008333333333326136))
+									v314 = math.FMA(v314, v310, float64(0.04166666666662413))
+									v312 = math.FMA(v312, v310, float64(0.1666666666666667))
+									v314 = math.FMA(v314, v310, float64(0.5000000000000001))
+									v314 = math.FMA(v312, v307, v314)
+									v314 = math.FMA(v314, v310, v307)
+									v323 := math.Float64bits(v304) << 52
+									v324 := v314
+									v324 = math.FMA(v324, math.Float64frombits(v323), math.Float64frombits(v323))
+									v326 := math.Float64bits(v301) & uint64(0x7fffffffffffffff)
+									v328 := math.Float64frombits(v326) >= float64(708)
+									if v328 {
+										v331 := larger(float64(-746), v301)
+										v332 := smaller(float64(710), v331)
+										v335 := float64(1.4426950408889634)
+										v335 = math.FMA(v335, v332, float64(6.75539944105779e+15))
+										v337 := v335 - float64(6.75539944105779e+15)
+										v338 := v332
+										v338 = math.FMA(v337, float64(-0.6931471803691238), v338)
+										v338 = math.FMA(v337, float64(-1.9082149292705877e-10), v338)
+										v341 := float64(v338 * v338)
+										v343 := float64(2.5105215165649368e-08)
+										v345 := float64(2.7620086491464514e-07)
+										v343 = math.FMA(v343, v341, float64(2.75572554044176e-06))
+										v345 = math.FMA(v345, v341, float64(2.4801521299750923e-05))
+										v343 = math.FMA(v343, v341, float64(0.00019841269874817515))
+										v345 = math.FMA(v345, v341, float64(0.001388888891721154))
+										v343 = math.FMA(v343, v341, float64(0.008333333333326136))
+										v345 = math.FMA(v345, v341, float64(0.04166666666662413))
+										v343 = math.FMA(v343, v341, float64(0.1666666666666667))
+										v345 = math.FMA(v345, v341, float64(0.5000000000000001))
+										v345 = math.FMA(v343, v338, v345)
+										v345 = math.FMA(v345, v341, v338)
+										v354 := math.Float64bits(v335) >> 1
+										v355 := v354 << 52
+										v356 := math.Float64bits(v335) - v354
+										v357 := v356 << 52
+										v359 := math.Float64bits(v301) & uint64(0x7fffffffffffffff)
+										v361 := math.Float64frombits(v359) >= float64(708)
+										v362 := v345
+										v362 = math.FMA(v362, math.Float64frombits(v355), math.Float64frombits(v355))
+										v363 := float64(v362 * math.Float64frombits(v357))
+										v364 := pick(v361, math.Float64bits(v363), math.Float64bits(v324))
+										v365 := math.Float64frombits(v364)
+										v324 = v365
+									}
+									*(*float64)(unsafe.Add(v286, 8*i298)) = v324
+								}
+							}
+						}
+					} else {
+						if uint(v9) < 9 {
+							v367 := *(*int)(unsafe.Add(v7, 8*1))
+							v369 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v371 := *(*int)(unsafe.Add(v7, 8*6))
+							v372 := v371 * step
+							v373 := unsafe.Add(v369, 8*v372)
+							v375 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v377 := *(*int)(unsafe.Add(v7, 8*9))
+							v378 := v377 * step
+							v379 := unsafe.Add(v375, 8*v378)
+							v381 := *(*int)(unsafe.Add(v7, 8*10))
+							v382 := ^v381
+							v384 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v386 := *(*int)(unsafe.Add(v7, 8*12))
+							v387 := v386 * step
+							v388 := unsafe.Add(v384, 8*v387)
+							v390 := *(*int)(unsafe.Add(v7, 8*13))
+							v391 := ^v390
+							for i394 := 0; i394 < v367; i394 += 1 {
+								v395 := i394 &^ v382
+								v396 := *(*float64)(unsafe.Add(v379, 8*v395))
+								v397 := v396
+								v398 := i394 &^ v391
+								v399 := *(*float64)(unsafe.Add(v388, 8*v398))
+								v400 := float64(v397 * v399)
+								v403 := float64(1.4426950408889634)
+								v403 = math.FMA(v403, v400, float64(6.755399441056767e+15))
+								v405 := v403 - float64(6.755399441056767e+15)
+								v406 := v400
+								v406 = math.FMA(v405, float64(-0.6931471803691238), v406)
+								v406 = math.FMA(v405, float64(-1.9082149292705877e-10), v406)
+								v409 := float64(v406 * v406)
+								v411 := float64(2.5105215165649368e-08)
+								v413 := float64(2.7620086491464514e-07)
+								v411 = math.FMA(v411, v409, float64(2.75572554044176e-06))
+								v413 = math.FMA(v413, v409, float64(2.4801521299750923e-05))
+								v411 = math.FMA(v411, v409, float64(0.00019841269874817515))
+								v413 = math.FMA(v413, v409, float64(0.001388888891721154))
+								v411 = math.FMA(v411, v409, float64(0.008333333333326136))
+								v413 = math.FMA(v413, v409, float64(0.04166666666662413))
+								v411 = math.FMA(v411, v409, float64(0.1666666666666667))
+								v413 = math.FMA(v413, v409, float64(0.5000000000000001))
+								v413 = math.FMA(v411, v406, v413)
+								v413 = math.FMA(v413, v409, v406)
+								v422 := math.Float64bits(v403) << 52
+								v423 := v413
+								v423 = math.FMA(v423, math.Float64frombits(v422), math.Float64frombits(v422))
+								v425 := math.Float64bits(v400) & uint64(0x7fffffffffffffff)
+								v427 := math.Float64frombits(v425) >= float64(708)
+								if v427 {
+									v430 := larger(float64(-746), v400)
+									v431 := smaller(float64(710), v430)
+									v434 := float64(1.4426950408889634)
+									v434 = math.FMA(v434, v431, float64(6.75539944105779e+15))
+									v436 := v434 - float64(6.75539944105779e+15)
+									v437 := v431
+									v437 = math.FMA(v436, float64(-0.6931471803691238), v437)
+									v437 = math.FMA(v436, float64(-1.9082149292705877e-10), v437)
+									v440 := float64(v437 * v437)
+									v442 := float64(2.5105215165649368e-08)
+									v444 := float64(2.7620086491464514e-07)
+									v442 = math.FMA(v442, v440, float64(2.75572554044176e-06))
+									v444 = math.FMA(v444, v440, float64(2.4801521299750923e-05))
+									v442 = math.FMA(v442, v440, float64(0.00019841269874817515))
+									v444 = math.FMA(v444, v440, float64(0.001388888891721154))
+									v442 = math.FMA(v442, v440, float64(0.008333333333326136))
+									v444 = math.FMA(v444, v440, float64(0.04166666666662413))
+									v442 = math.FMA(v442, v440, float64(0.1666666666666667))
+									v444 = math.FMA(v444, v440, float64(0.5000000000000001))
+									v444 = math.FMA(v442, v437, v444)
+									v444 = math.FMA(v444, v440, v437)
+									v453 := math.Float64bits(v434) >> 1
+									v454 := v453 << 52
+									v455 := math.Float64bits(v434) - v453
+									v456 := v455 << 52
+									v458 := math.Float64bits(v400) & uint64(0x7fffffffffffffff)
+									v460 := math.Float64frombits(v458) >= float64(708)
+									v461 := v444
+									v461 = math.FMA(v461, math.Float64frombits(v454), math.Float64frombits(v454))
+									v462 := float64(v461 * math.Float64frombits(v456))
+									v463 := pick(v460, math.Float64bits(v462), math.Float64bits(v423))
+									v464 := math.Float64frombits(v463)
+									v423 = v464
+								}
+								*(*float64)(unsafe.Add(v373, 8*i394)) = v423
+							}
+						} else {
+							if uint(v9) < 10 {
+								v466 := *(*int)(unsafe.Add(v7, 8*1))
+								v468 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v470 := *(*int)(unsafe.Add(v7, 8*6))
+								v471 := v470 * step
+								v472 := unsafe.Add(v468, 8*v471)
+								v474 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v476 := *(*int)(unsafe.Add(v7, 8*9))
+								v477 := v476 * step
+								v478 := unsafe.Add(v474, 8*v477)
+								v480 := *(*int)(unsafe.Add(v7, 8*10))
+								v481 := ^v480
+								v483 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v485 := *(*int)(unsafe.Add(v7, 8*12))
+								v486 := v485 * step
+								v487 := unsafe.Add(v483, 8*v486)
+								v489 := *(*int)(unsafe.Add(v7, 8*13))
+								v490 := ^v489
+								v492 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v494 := *(*int)(unsafe.Add(v7, 8*15))
+								v495 := v494 * step
+								v496 := unsafe.Add(v492, 8*v495)
+								v498 := *(*int)(unsafe.Add(v7, 8*16))
+								v499 := ^v498
+								v501 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v503 := *(*int)(unsafe.Add(v7, 8*18))
+								v504 := v503 * step
+								v505 := unsafe.Add(v501, 8*v504)
+								v507 := *(*int)(unsafe.Add(v7, 8*19))
+								v508 := ^v507
+								for i511 := 0; i511 < v466; i511 += 1 {
+									v512 := i511 &^ v481
+									v513 := *(*float64)(unsafe.Add(v478, 8*v512))
+									v514 := v513
+									v515 := i511 &^ v490
+									v516 := *(*float64)(unsafe.Add(v487, 8*v515))
+									v517 := v516
+									v518 := i511 &^ v499
+									v519 := *(*float64)(unsafe.Add(v496, 8*v518))
+									v520 := v519
+									v521 := i511 &^ v508
+									v522 := *(*float64)(unsafe.Add(v505, 8*v521))
+									v523 := float64(v514 * v517)
+									v526 := float64(1.4426950408889634)
+									v526 = math.FMA(v526, v523, float64(6.755399441056767e+15))
+									v528 := v526 - float64(6.755399441056767e+15)
+									v529 := v523
+									v529 = math.FMA(v528, float64(-0.6931471803691238), v529)
+									v529 = math.FMA(v528, float64(-1.9082149292705877e-10), v529)
+									v532 := float64(v529 * v529)
+									v534 := float64(2.5105215165649368e-08)
+									v536 := float64(2.7620086491464514e-07)
+									v534 = math.FMA(v534, v532, float64(2.75572554044176e-06))
+									v536 = math.FMA(v536, v532, float64(2.4801521299750923e-05))
+									v534 = math.FMA(v534, v532, float64(0.00019841269874817515))
+									v536 = math.FMA(v536, v532, float64(0.001388888891721154))
+									v534 = math.FMA(v534, v532, float64(0.008333333333326136))
+									v536 = math.FMA(v536, v532, float64(0.04166666666662413))
+									v534 = math.FMA(v534, v532, float64(0.1666666666666667))
+									v536 = math.FMA(v536, v532, float64(0.5000000000000001))
+									v536 = math.FMA(v534, v529, v536)
+									v536 = math.FMA(v536, v532, v529)
+									v545 := math.Float64bits(v526) << 52
+									v546 := v536
+									v546 = math.FMA(v546, math.Float64frombits(v545), math.Float64frombits(v545))
+									v548 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
+									v550 := math.Float64frombits(v548) >= float64(708)
+									if v550 {
+										v553 := larger(float64(-746), v523)
+										v554 := smaller(float64(710), v553)
+										v557 := float64(1.4426950408889634)
+										v557 = math.FMA(v557, v554, float64(6.75539944105779e+15))
+										v559 := v557 - float64(6.75539944105779e+15)
+										v560 := v554
+										v560 = math.FMA(v559, float64(-0.6931471803691238), v560)
+										v560 = math.FMA(v559, float64(-1.9082149292705877e-10), v560)
+										v563 := float64(v560 * v560)
+										v565 := float64(2.5105215165649368e-08)
+										v567 := float64(2.7620086491464514e-07)
+										v565 = math.FMA(v565, v563, float64(2.75572554044176e-06))
+										v567 = math.FMA(v567, v563, float64(2.4801521299750923e-05))
+										v565 = math.FMA(v565, v563, float64(0.00019841269874817515))
+										v567 = math.FMA(v567, v563, float64(0.001388888891721154))
+										v565 = math.FMA(v565, v563, float64(0.008333333333326136))
+										v567 = math.FMA(v567, v563, float64(0.04166666666662413))
+										v565 = math.FMA(v565, v563, float64(0.1666666666666667))
+										v567 = math.FMA(v567, v563, float64(0.5000000000000001))
+										v567 = math.FMA(v565, v560, v567)
+										v567 = math.FMA(v567, v563, v560)
+										v576 := math.Float64bits(v557) >> 1
+										v577 := v576 << 52
+										v578 := math.Float64bits(v557) - v576
+										v579 := v578 << 52
+										v581 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
+										v583 := math.Float64frombits(v581) >= float64(708)
+										v584 := v567
+										v584 = math.FMA(v584, math.Float64frombits(v577), math.Float64frombits(v577))
+										v585 := float64(v584 * math.Float64frombits(v579))
+										v586 := pick(v583, math.Float64bits(v585), math.Float64bits(v546))
+										v587 := math.Float64frombits(v586)
+										v546 = v587
+									}
+									v546 = math.FMA(v546, v520, v522)
+									*(*float64)(unsafe.Add(v472, 8*i511)) = v546
+								}
+							} else {
+								v589 := *(*int)(unsafe.Add(v7, 8*1))
+								v591 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v593 := *(*int)(unsafe.Add(v7, 8*6))
+								v594 := v593 * step
+								v595 := unsafe.Add(v591, 8*v594)
+								v597 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v599 := *(*int)(unsafe.Add(v7, 8*9))
+								v600 := v599 * step
+								v601 := unsafe.Add(v597, 8*v600)
+								v603 := *(*int)(unsafe.Add(v7, 8*10))
+								v604 := ^v603
+								for i607 := 0; i607 < v589; i607 += 1 {
+									v608 := i607 &^ v604
+									v609 := *(*float64)(unsafe.Add(v601, 8*v608))
+									v610 := v609
+									v612 := math.Float64bits(v610) + uint64(0x95f619980c433)
+									v613 := v612 >> 52
+									v615 := v613 | uint64(0x4330000000000000)
+									v617 := math.Float64frombits(v615) - float64(4.503599627371519e+15)
+									v619 := v612 & uint64(0xfffffffffffff)
+									v621 := v619 + uint64(0x3fe6a09e667f3bcd)
+									v623 := math.Float64frombits(v621) - float64(1)
+									v625 := float64(-2) - v623
+									v626 := v623 / v625
+									v627 := float64(v626 * v626)
+									v628 := float64(v627 * v627)
+									v630 := float64(-0.1461722010170369)
+									v632 := float64(-0.15331654528864483)
+									v630 = math.FMA(v630, v628, float64(-0.18182891314269))
+									v632 = math.FMA(v632, v628, float64(-0.22222211101879027))
+									v630 = math.FMA(v630, v628, float64(-0.28571428626199113))
+									v632 = math.FMA(v632, v628, float64(-0.3999999999989895))
+									v630 = math.FMA(v630, v628, float64(-0.666666666666667))
+									v630 = math.FMA(v632, v627, v630)
+									v630 = math.FMA(v630, v627, v623)
+									v630 = math.FMA(v630, v626, v623)
+									v630 = math.FMA(v617, float64(1.9082149292705877e-10), v630)
+									v630 = math.FMA(v617, float64(0.6931471803691238), v630)
+									v641 := math.Float64bits(v617) & uint64(0x7fffffffffffffff)
+									v643 := math.Float64frombits(v641) >= float64(1022)
+									if v643 {
+										v645 := float64(0) < v610
+										v647 := v610 < float64(2.2250738585072014e-308)
+										v648 := v645 && v647
+										if v648 {
+											v650 := float64(v610 * float64(1.8014398509481984e+16))
+											v652 := math.Float64bits(v650) + uint64(0x95f619980c433)
+											v653 := v652 >> 52
+											v655 := v653 | uint64(0x4330000000000000)
+											v657 := math.Float64frombits(v655) - float64(4.503599627371519e+15)
+											v659 := v652 & uint64(0xfffffffffffff)
+											v661 := v659 + uint64(0x3fe6a09e667f3bcd)
+											v663 := v657 - float64(54)
+											v665 := math.Float64frombits(v661) - float64(1)
+											v667 := float64(-2) - v665
+											v668 := v665 / v667
+											v669 := float64(v668 * v668)
+											v670 := float64(v669 * v669)
+											v672 := float64(-0.1461722010170369)
+											v674 := float64(-0.15331654528864483)
+											v672 = math.FMA(v672, v670, float64(-0.18182891314269))
+											v674 = math.FMA(v674, v670, float64(-0.22222211101879027))
+											v672 = math.FMA(v672, v670, float64(-0.28571428626199113))
+											v674 = math.FMA(v674, v670, float64(-0.3999999999989895))
+											v672 = math.FMA(v672, v670, float64(-0.666666666666667))
+											v672 = math.FMA(v674, v669, v672)
+											v672 = math.FMA(v672, v669, v665)
+											v672 = math.FMA(v672, v668, v665)
+											v672 = math.FMA(v663, float64(1.9082149292705877e-10), v672)
+											v672 = math.FMA(v663, float64(0.6931471803691238), v672)
+											v683 := float64(0) < v610
+											v685 := v610 < float64(2.2250738585072014e-308)
+											v686 := v683 && v685
+											v687 := pick(v686, math.Float64bits(v672), math.Float64bits(v630))
+											v688 := math.Float64frombits(v687)
+											v630 = v688
+										}
+										v690 := v610 < math.Float64frombits(uint64(0x7ff0000000000000))
+										v691 := pick(v690, math.Float64bits(v630), math.Float64bits(v610))
+										v692 := math.Float64frombits(v691)
+										v630 = v692
+										v694 := v610 == float64(0)
+										v696 := pick(v694, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v630))
+										v697 := math.Float64frombits(v696)
+										v630 = v697
+										v699 := v610 < float64(0)
+										v701 := pick(v699, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v630))
+										v702 := math.Float64frombits(v701)
+										v630 = v702
+									}
+									*(*float64)(unsafe.Add(v595, 8*i607)) = v630
+								}
+							}
+						}
+					}
+				}
+			} else {
+				if uint(v9) < 17 {
+					if uint(v9) < 14 {
+						if uint(v9) < 12 {
+							v704 := *(*int)(unsafe.Add(v7, 8*1))
+							v706 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v708 := *(*int)(unsafe.Add(v7, 8*6))
+							v709 := v708 * step
+							v710 := unsafe.Add(v706, 8*v709)
+							v712 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v714 := *(*int)(unsafe.Add(v7, 8*9))
+							v715 := v714 * step
+							v716 := unsafe.Add(v712, 8*v715)
+							v718 := *(*int)(unsafe.Add(v7, 8*10))
+							v719 := ^v718
+							for i722 := 0; i722 < v704; i722 += 1 {
+								v723 := i722 &^ v719
+								v724 := *(*float64)(unsafe.Add(v716, 8*v723))
+								v725 := v724
+								v727 := v725 + float64(1)
+								v729 := math.Float64bits(v727) + uint64(0x95f619980c433)
+								v730 := v729 >> 52
+								v732 := v730 | uint64(0x4330000000000000)
+								v734 := math.Float64frombits(v732) - float64(4.503599627371519e+15)
+								v736 := v729 & uint64(0xfffffffffffff)
+								v738 := v736 + uint64(0x3fe6a09e667f3bcd)
+								v740 := v725 + float64(1)
+								v741 := v738 - math.Float64bits(v740)
+								v743 := v741 + math.Float64bits(float64(1))
+								v745 := math.Float64frombits(v743) - float64(1)
+								v745 = math.FMA(v725, math.Float64frombits(v743), v745)
+								v747 := float64(-2) - v745
+								v748 := v745 / v747
+								v749 := float64(v748 * v748)
+								v750 := float64(v749 * v749)
+								v752 := float64(-0.1461722010170369)
+								v754 := float64(-0.15331654528864483)
+								v752 = math.FMA(v752, v750, float64(-0.18182891314269))
+								v754 = math.FMA(v754, v750, float64(-0.22222211101879027))
+								v752 = math.FMA(v752, v750, float64(-0.28571428626199113))
+								v754 = math.FMA(v754, v750, float64(-0.3999999999989895))
+								v752 = math.FMA(v752, v750, float64(-0.666666666666667))
+								v752 = math.FMA(v754, v749, v752)
+								v752 = math.FMA(v752, v749, v745)
+								v752 = math.FMA(v752, v748, v745)
+								v752 = math.FMA(v734, float64(1.9082149292705877e-10), v752)
+								v752 = math.FMA(v734, float64(0.6931471803691238), v752)
+								v763 := math.Float64bits(v734) & uint64(0x7fffffffffffffff)
+								v765 := math.Float64frombits(v763) >= float64(1022)
+								if v765 {
+									v767 := math.Float64bits(v725) + uint64(0x95f619980c433)
+									v768 := v767 >> 52
+									v770 := v768 | uint64(0x4330000000000000)
+									v772 := math.Float64frombits(v770) - float64(4.503599627371519e+15)
+									v774 := v767 & uint64(0xfffffffffffff)
+									v776 := v774 + uint64(0x3fe6a09e667f3bcd)
+									v778 := math.Float64frombits(v776) - float64(1)
+									v780 := float64(-2) - v778
+									v781 := v778 / v780
+									v782 := float64(v781 * v781)
+									v783 := float64(v782 * v782)
+									v785 := float64(-0.1461722010170369)
+									v787 := float64(-0.15331654528864483)
+									v785 = math.FMA(v785, v783, float64(-0.18182891314269))
+									v787 = math.FMA(v787, v783, float64(-0.22222211101879027))
+									v785 = math.FMA(v785, v783, float64(-0.28571428626199113))
+									v787 = math.FMA(v787, v783, float64(-0.3999999999989895))
+									v785 = math.FMA(v785, v783, float64(-0.666666666666667))
+									v785 = math.FMA(v787, v782, v785)
+									v785 = math.FMA(v785, v782, v778)
+									v785 = math.FMA(v785, v781, v778)
+									v785 = math.FMA(v772, float64(1.9082149292705877e-10), v785)
+									v785 = math.FMA(v772, float64(0.6931471803691238), v785)
+									v796 := float64(4.49423283715579e+307) < v725
+									v797 := pick(v796, math.Float64bits(v785), math.Float64bits(v752))
+									v798 := math.Float64frombits(v797)
+									v752 = v798
+									v800 := v725 + float64(1)
+									v802 := v800 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v803 := pick(v802, math.Float64bits(v752), math.Float64bits(v800))
+									v804 := math.Float64frombits(v803)
+									v752 = v804
+									v806 := v800 == float64(0)
+									v808 := pick(v806, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v752))
+									v809 := math.Float64frombits(v808)
+									v752 = v809
+									v811 := v800 < float64(0)
+									v813 := pick(v811, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v752))
+									v814 := math.Float64frombits(v813)
+									v752 = v814
+								}
+								*(*float64)(unsafe.Add(v710, 8*i722)) = v752
+							}
+						} else {
+							if uint(v9) < 13 {
+								v816 := *(*int)(unsafe.Add(v7, 8*1))
+								v818 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v820 := *(*int)(unsafe.Add(v7, 8*6))
+								v821 := v820 * step
+								v822 := unsafe.Add(v818, 8*v821)
+								v824 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v826 := *(*int)(unsafe.Add(v7, 8*9))
+								v827 := v826 * step
+								v828 := unsafe.Add(v824, 8*v827)
+								v830 := *(*int)(unsafe.Add(v7, 8*10))
+								v831 := ^v830
+								for i834 := 0; i834 < v816; i834 += 1 {
+									v835 := i834 &^ v831
+									v836 := *(*float64)(unsafe.Add(v828, 8*v835))
+									v837 := v836
+									v840 := float64(1.4426950408889634)
+									v840 = math.FMA(v840, v837, float64(6.755399441056767e+15))
+									v842 := v840 - float64(6.755399441056767e+15)
+									v843 := v837
+									v843 = math.FMA(v842, float64(-0.6931471803691238), v843)
+									v843 = math.FMA(v842, float64(-1.9082149292705877e-10), v843)
+									v846 := float64(v843 * v843)
+									v848 := float64(2.5105215165649368e-08)
+									v850 := float64(2.7620086491464514e-07)
+									v848 = math.FMA(v848, v846, float64(2.75572554044176e-06))
+									v850 = math.FMA(v850, v846, float64(2.4801521299750923e-05))
+									v848 = math.FMA(v848, v846, float64(0.00019841269874817515))
+									v850 = math.FMA(v850, v846, float64(0.001388888891721154))
+									v848 = math.FMA(v848, v846, float64(0.008333333333326136))
+									v850 = math.FMA(v850, v846, float64(0.04166666666662413))
+									v848 = math.FMA(v848, v846, float64(0.1666666666666667))
+									v850 = math.FMA(v850, v846, float64(0.5000000000000001))
+									v850 = math.FMA(v848, v843, v850)
+									v850 = math.FMA(v850, v846, v843)
+									v859 := math.Float64bits(v840) << 52
+									v860 := v850
+									v860 = math.FMA(v860, math.Float64frombits(v859), math.Float64frombits(v859))
+									v862 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+									v864 := math.Float64frombits(v862) >= float64(708)
+									if v864 {
+										v867 := larger(float64(-746), v837)
+										v868 := smaller(float64(710), v867)
+										v871 := float64(1.4426950408889634)
+										v871 = math.FMA(v871, v868, float64(6.75539944105779e+15))
+										v873 := v871 - float64(6.75539944105779e+15)
+										v874 := v868
+										v874 = math.FMA(v873, float64(-0.6931471803691238), v874)
+										v874 = math.FMA(v873, float64(-1.9082149292705877e-10), v874)
+										v877 := float64(v874 * v874)
+										v879 := float64(2.5105215165649368e-08)
+										v881 := float64(2.7620086491464514e-07)
+										v879 = math.FMA(v879, v877, float64(2.75572554044176e-06))
+										v881 = math.FMA(v881, v877, float64(2.4801521299750923e-05))
+										v879 = math.FMA(v879, v877, float64(0.00019841269874817515))
+										v881 = math.FMA(v881, v877, float64(0.001388888891721154))
+										v879 = math.FMA(v879, v877, float64(0.008333333333326136))
+										v881 = math.FMA(v881, v877, float64(0.04166666666662413))
+										v879 = math.FMA(v879, v877, float64(0.1666666666666667))
+										v881 = math.FMA(v881, v877, float64(0.5000000000000001))
+										v881 = math.FMA(v879, v874, v881)
+										v881 = math.FMA(v881, v877, v874)
+										v890 := math.Float64bits(v871) >> 1
+										v891 := v890 << 52
+										v892 := math.Float64bits(v871) - v890
+										v893 := v892 << 52
+										v895 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+										v897 := math.Float64frombits(v895) >= float64(708)
+										v898 := v881
+										v898 = math.FMA(v898, math.Float64frombits(v891), math.Float64frombits(v891))
+										v899 := float64(v898 * math.Float64frombits(v893))
+										v900 := pick(v897, math.Float64bits(v899), math.Float64bits(v860))
+										v901 := math.Float64frombits(v900)
+										v860 = v901
+									}
+									v903 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+									v905 := math.Float64frombits(v903) < float64(0.34)
+									v907 := v860 - float64(1)
+									v908 := pick(v905, math.Float64bits(v850), math.Float64bits(v907))
+									v909 := math.Float64frombits(v908)
+									*(*float64)(unsafe.Add(v822, 8*i834)) = v909
+								}
+							} else {
+								v911 := *(*int)(unsafe.Add(v7, 8*1))
+								v913 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v915 := *(*int)(unsafe.Add(v7, 8*6))
+								v916 := v915 * step
+								v917 := unsafe.Add(v913, 8*v916)
+								v919 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v921 := *(*int)(unsafe.Add(v7, 8*9))
+								v922 := v921 * step
+								v923 := unsafe.Add(v919, 8*v922)
+								v925 := *(*int)(unsafe.Add(v7, 8*10))
+								v926 := ^v925
+								for i929 := 0; i929 < v911; i929 += 1 {
+									v930 := i929 &^ v926
+									v931 := *(*float64)(unsafe.Add(v923, 8*v930))
+									v932 := v931
+									v934 := v932 < float64(8)
+									v936 := v932 + float64(8)
+									v937 := pick(v934, math.Float64bits(v936), math.Float64bits(v932))
+									v938 := math.Float64frombits(v937)
+									v940 := float64(1) / v938
+									v941 := float64(v940 * v940)
+									v942 := float64(v941 * v941)
+									v944 := float64(-0.029550653594771242)
+									v946 := float64(0.00641025641025641)
+									v944 = math.FMA(v944, v942, float64(-0.0019175269175269176))
+									v946 = math.FMA(v946, v942, float64(0.0008417508417508417))
+									v944 = math.FMA(v944, v942, float64(-0.0005952380952380953))
+									v946 = math.FMA(v946, v942, float64(0.0007936507936507937))
+									v944 = math.FMA(v944, v942, float64(-0.002777777777777778))
+									v946 = math.FMA(v946, v942, float64(0.08333333333333333))
+									v946 = math.FMA(v944, v941, v946)
+									v946 = math.FMA(v946, v940, float64(0.4189385332046727))
+									v955 := v938 - float64(0.5)
+									v957 := math.Float64bits(v938) + uint64(0x95f619980c433)
+									v958 := v957 >> 52
+									v960 := v958 | uint64(0x4330000000000000)
+									v962 := math.Float64frombits(v960) - float64(4.503599627371519e+15)
+									v964 := v957 & uint64(0xfffffffffffff)
+									v966 := v964 + uint64(0x3fe6a09e667f3bcd)
+									v968 := math.Float64frombits(v966) - float64(1)
+									v970 := float64(-2) - v968
+									v971 := v968 / v970
+									v972 := float64(v971 * v971)
+									v973 := float64(v972 * v972)
+									v975 := float64(-0.1461722010170369)
+									v977 := float64(-0.15331654528864483)
+									v975 = math.FMA(v975, v973, float64(-0.18182891314269))
+									v977 = math.FMA(v977, v973, float64(-0.22222211101879027))
+									v975 = math.FMA(v975, v973, float64(-0.28571428626199113))
+									v977 = math.FMA(v977, v973, float64(-0.3999999999989895))
+									v975 = math.FMA(v975, v973, float64(-0.666666666666667))
+									v975 = math.FMA(v977, v972, v975)
+									v975 = math.FMA(v975, v972, v968)
+									v975 = math.FMA(v975, v971, v968)
+									v975 = math.FMA(v962, float64(1.9082149292705877e-10), v975)
+									v975 = math.FMA(v962, float64(0.6931471803691238), v975)
+									v986 := math.Float64bits(v962) & uint64(0x7fffffffffffffff)
+									v988 := math.Float64frombits(v986) >= float64(1022)
+									if v988 {
+										v990 := float64(0) < v938
+										v992 := v938 < float64(2.2250738585072014e-308)
+										v993 := v990 && v992
+										if v993 {
+											v995 := float64(v938 * float64(1.8014398509481984e+16))
+											v997 := math.Float64bits(v995) + uint64(0x95f619980c433)
+											v998 := v997 >> 52
+											v1000 := v998 | uint64(0x4330000000000000)
+											v1002 := math.Float64frombits(v1000) - float64(4.503599627371519e+15)
+											v1004 := v997 & uint64(0xfffffffffffff)
+											v1006 := v1004 + uint64(0x3fe6a09e667f3bcd)
+											v1008 := v1002 - float64(54)
+											v1010 := math.Float64frombits(v1006) - float64(1)
+											v1012 := float64(-2) - v1010
+											v1013 := v1010 / v1012
+											v1014 := float64(v1013 * v1013)
+											v1015 := float64(v1014 * v1014)
+											v1017 := float64(-0.1461722010170369)
+											v1019 := float64(-0.15331654528864483)
+											v1017 = math.FMA(v1017, v1015, float64(-0.18182891314269))
+											v1019 = math.FMA(v1019, v1015, float64(-0.22222211101879027))
+											v1017 = math.FMA(v1017, v1015, float64(-0.28571428626199113))
+											v1019 = math.FMA(v1019, v1015, float64(-0.3999999999989895))
+											v1017 = math.FMA(v1017, v1015, float64(-0.666666666666667))
+											v1017 = math.FMA(v1019, v1014, v1017)
+											v1017 = math.FMA(v1017, v1014, v1010)
+											v1017 = math.FMA(v1017, v1013, v1010)
+											v1017 = math.FMA(v1008, float64(1.9082149292705877e-10), v1017)
+											v1017 = math.FMA(v1008, float64(0.6931471803691238), v1017)
+											v1028 := float64(0) < v938
+											v1030 := v938 < float64(2.2250738585072014e-308)
+											v1031 := v1028 && v1030
+											v1032 := pick(v1031, math.Float64bits(v1017), math.Float64bits(v975))
+											v1033 := math.Float64frombits(v1032)
+											v975 = v1033
+										}
+										v1035 := v938 < math.Float64frombits(uint64(0x7ff0000000000000))
+										v1036 := pick(v1035, math.Float64bits(v975), math.Float64bits(v938))
+										v1037 := math.Float64frombits(v1036)
+										v975 = v1037
+										v1039 := v938 == float64(0)
+										v1041 := pick(v1039, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v975))
+										v1042 := math.Float64frombits(v1041)
+										v975 = v1042
+										v1044 := v938 < float64(0)
+										v1046 := pick(v1044, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v975))
+										v1047 := math.Float64frombits(v1046)
+										v975 = v1047
+									}
+									v1049 := v975 - float64(1)
+									v946 = math.FMA(v955, v1049, v946)
+									v1051 := v932 < float64(8)
+									if v1051 {
+										v1053 := v932 + float64(7)
+										v1054 := float64(v932 * v1053)
+										v1055 := v1054
+										v1057 := v1054 + float64(6)
+										v1055 = float64(v1055 * v1057)
+										v1059 := v1054 + float64(10)
+										v1055 = float64(v1055 * v1059)
+										v1061 := v1054 + float64(12)
+										v1055 = float64(v1055 * v1061)
+										v1063 := v932 < float64(8)
+										v1065 := pick(v1063, math.Float64bits(v1055), math.Float64bits(float64(1)))
+										v1066 := math.Float64frombits(v1065)
+										v1068 := math.Float64bits(v1066) + uint64(0x95f619980c433)
+										v1069 := v1068 >> 52
+										v1071 := v1069 | uint64(0x4330000000000000)
+										v1073 := math.Float64frombits(v1071) - float64(4.503599627371519e+15)
+										v1075 := v1068 & uint64(0xfffffffffffff)
+										v1077 := v1075 + uint64(0x3fe6a09e667f3bcd)
+										v1079 := math.Float64frombits(v1077) - float64(1)
+										v1081 := float64(-2) - v1079
+										v1082 := v1079 / v1081
+										v1083 := float64(v1082 * v1082)
+										v1084 := float64(v1083 * v1083)
+										v1086 := float64(-0.1461722010170369)
+										v1088 := float64(-0.15331654528864483)
+										v1086 = math.FMA(v1086, v1084, float64(-0.18182891314269))
+										v1088 = math.FMA(v1088, v1084, float64(-0.22222211101879027))
+										v1086 = math.FMA(v1086, v1084, float64(-0.28571428626199113))
+										v1088 = math.FMA(v1088, v1084, float64(-0.3999999999989895))
+										v1086 = math.FMA(v1086, v1084, float64(-0.666666666666667))
+										v1086 = math.FMA(v1088, v1083, v1086)
+										v1086 = math.FMA(v1086, v1083, v1079)
+										v1086 = math.FMA(v1086, v1082, v1079)
+										v1086 = math.FMA(v1073, float64(1.9082149292705877e-10), v1086)
+										v1086 = math.FMA(v1073, float64(0.6931471803691238), v1086)
+										v1097 := math.Float64bits(v1073) & uint64(0x7fffffffffffffff)
+										v1099 := math.Float64frombits(v1097) >= float64(1022)
+										if v1099 {
+											v1101 := float64(0) < v1066
+											v1103 := v1066 < float64(2.2250738585072014e-308)
+											v1104 := v1101 && v1103
+											if v1104 {
+												v1106 := float64(v1066 * float64(1.8014398509481984e+16))
+												v1108 := math.Float64bits(v1106) + uint64(0x95f619980c433)
+												v1109 := v1108 >> 52
+												v1111 := v1109 | uint64(0x4330000000000000)
+												v1113 := math.Float64frombits(v1111) - float64(4.503599627371519e+15)
+												v1115 := v1108 & uint64(0xfffffffffffff)
+												v1117 := v1115 + uint64(0x3fe6a09e667f3bcd)
+												v1119 := v1113 - float64(54)
+												v1121 := math.Float64frombits(v1117) - float64(1)
+												v1123 := float64(-2) - v1121
+												v1124 := v1121 / v1123
+												v1125 := float64(v1124 * v1124)
+												v1126 := float64(v1125 * v1125)
+												v1128 := float64(-0.1461722010170369)
+												v1130 := float64(-0.15331654528864483)
+												v1128 = math.FMA(v1128, v1126, float64(-0.18182891314269))
+												v1130 = math.FMA(v1130, v1126, float64(-0.22222211101879027))
+												v1128 = math.FMA(v1128, v1126, float64(-0.28571428626199113))
+												v1130 = math.FMA(v1130, v1126, float64(-0.3999999999989895))
+												v1128 = math.FMA(v1128, v1126, float64(-0.666666666666667))
+												v1128 = math.FMA(v1130, v1125, v1128)
+												v1128 = math.FMA(v1128, v1125, v1121)
+												v1128 = math.FMA(v1128, v1124, v1121)
+												v1128 = math.FMA(v1119, float64(1.9082149292705877e-10), v1128)
+												v1128 = math.FMA(v1119, float64(0.6931471803691238), v1128)
+												v1139 := float64(0) < v1066
+												v1141 := v1066 < float64(2.2250738585072014e-308)
+												v1142 := v1139 && v1141
+												v1143 := pick(v1142, math.Float64bits(v1128), math.Float64bits(v1086))
+												v1144 := math.Float64frombits(v1143)
+												v1086 = v1144
+											}
+											v1146 := v1066 < math.Float64frombits(uint64(0x7ff0000000000000))
+											v1147 := pick(v1146, math.Float64bits(v1086), math.Float64bits(v1066))
+											v1148 := math.Float64frombits(v1147)
+											v1086 = v1148
+											v1150 := v1066 == float64(0)
+											v1152 := pick(v1150, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v1086))
+											v1153 := math.Float64frombits(v1152)
+											v1086 = v1153
+											v1155 := v1066 < float64(0)
+											v1157 := pick(v1155, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1086))
+											v1158 := math.Float64frombits(v1157)
+											v1086 = v1158
+										}
+										v946 = v946 - v1086
+										v1160 := v932 == float64(1)
+										v1162 := pick(v1160, math.Float64bits(float64(0)), math.Float64bits(v946))
+										v1163 := math.Float64frombits(v1162)
+										v946 = v1163
+										v1165 := v932 == float64(2)
+										v1167 := pick(v1165, math.Float64bits(float64(0)), math.Float64bits(v946))
+										v1168 := math.Float64frombits(v1167)
+										v946 = v1168
+										v1170 := v932 < float64(0)
+										v1172 := pick(v1170, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v946))
+										v1173 := math.Float64frombits(v1172)
+										v946 = v1173
+									}
+									*(*float64)(unsafe.Add(v917, 8*i929)) = v946
+								}
+							}
+						}
+					} else {
+						if uint(v9) < 15 {
+							v1175 := *(*int)(unsafe.Add(v7, 8*1))
+							v1177 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1179 := *(*int)(unsafe.Add(v7, 8*6))
+							v1180 := v1179 * step
+							v1181 := unsafe.Add(v1177, 8*v1180)
+							v1183 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1185 := *(*int)(unsafe.Add(v7, 8*9))
+							v1186 := v1185 * step
+							v1187 := unsafe.Add(v1183, 8*v1186)
+							v1189 := *(*int)(unsafe.Add(v7, 8*10))
+							v1190 := ^v1189
+							for i1193 := 0; i1193 < v1175; i1193 += 1 {
+								v1194 := i1193 &^ v1190
+								v1195 := *(*float64)(unsafe.Add(v1187, 8*v1194))
+								v1196 := v1195
+								v1199 := float64(0.3183098861837907)
+								v1199 = math.FMA(v1199, v1196, float64(0))
+								v1201 := v1199 + float64(6.755399441055744e+15)
+								v1203 := v1201 - float64(6.755399441055744e+15)
+								v1205 := v1203 - float64(0)
+								v1206 := v1196
+								v1206 = math.FMA(v1205, float64(-3.141592653589793), v1206)
+								v1206 = math.FMA(v1205, float64(-1.2246467991473532e-16), v1206)
+								v1206 = math.FMA(v1205, float64(2.9947698097183397e-33), v1206)
+								v1210 := float64(v1206 * v1206)
+								v1212 := float64(-7.973727593754714e-18)
+								v1212 = math.FMA(v1212, v1210, float64(2.810120621165799e-15))
+								v1212 = math.FMA(v1212, v1210, float64(-7.647123573848738e-13))
+								v1212 = math.FMA(v1212, v1210, float64(1.6059043107017698e-10))
+								v1212 = math.FMA(v1212, v1210, float64(-2.505210837722924e-08))
+								v1212 = math.FMA(v1212, v1210, float64(2.7557319223929616e-06))
+								v1212 = math.FMA(v1212, v1210, float64(-0.0001984126984126962))
+								v1212 = math.FMA(v1212, v1210, float64(0.008333333333333333))
+								v1212 = math.FMA(v1212, v1210, float64(-0.16666666666666666))
+								v1212 = math.FMA(v1212, v1210, float64(1))
+								v1222 := float64(v1212 * v1206)
+								v1225 := larger(float64(-1), v1222)
+								v1226 := smaller(float64(1), v1225)
+								v1227 := math.Float64bits(v1201) << 63
+								v1228 := math.Float64bits(v1226) ^ v1227
+								v1230 := math.Float64bits(v1196) & uint64(0x7fffffffffffffff)
+								v1232 := math.Float64frombits(v1230) < float64(7.0368744177664e+13)
+								v1234 := pick(v1232, v1228, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1235 := math.Float64frombits(v1234)
+								*(*float64)(unsafe.Add(v1181, 8*i1193)) = v1235
+							}
+						} else {
+							if uint(v9) < 16 {
+								v1237 := *(*int)(unsafe.Add(v7, 8*1))
+								v1239 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1241 := *(*int)(unsafe.Add(v7, 8*6))
+								v1242 := v1241 * step
+								v1243 := unsafe.Add(v1239, 8*v1242)
+								v1245 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1247 := *(*int)(unsafe.Add(v7, 8*9))
+								v1248 := v1247 * step
+								v1249 := unsafe.Add(v1245, 8*v1248)
+								v1251 := *(*int)(unsafe.Add(v7, 8*10))
+								v1252 := ^v1251
+								for i1255 := 0; i1255 < v1237; i1255 += 1 {
+									v1256 := i1255 &^ v1252
+									v1257 := *(*float64)(unsafe.Add(v1249, 8*v1256))
+									v1258 := v1257
+									v1261 := float64(0.3183098861837907)
+									v1261 = math.FMA(v1261, v1258, float64(0.5))
+									v1263 := v1261 + float64(6.755399441055744e+15)
+									v1265 := v1263 - float64(6.755399441055744e+15)
+									v1267 := v1265 - float64(0.5)
+									v1268 := v1258
+									v1268 = math.FMA(v1267, float64(-3.141592653589793), v1268)
+									v1268 = math.FMA(v1267, float64(-1.2246467991473532e-16), v1268)
+									v1268 = math.FMA(v1267, float64(2.9947698097183397e-33), v1268)
+									v1272 := float64(v1268 * v1268)
+									v1274 := float64(-7.973727593754714e-18)
+									v1274 = math.FMA(v1274, v1272, float64(2.810120621165799e-15))
+									v1274 = math.FMA(v1274, v1272, float64(-7.647123573848738e-13))
+									v1274 = math.FMA(v1274, v1272, float64(1.6059043107017698e-10))
+									v1274 = math.FMA(v1274, v1272, float64(-2.505210837722924e-08))
+									v1274 = math.FMA(v1274, v1272, float64(2.7557319223929616e-06))
+									v1274 = math.FMA(v1274, v1272, float64(-0.0001984126984126962))
+									v1274 = math.FMA(v1274, v1272, float64(0.008333333333333333))
+									v1274 = math.FMA(v1274, v1272, float64(-0.16666666666666666))
+									v1274 = math.FMA(v1274, v1272, float64(1))
+									v1284 := float64(v1274 * v1268)
+									v1287 := larger(float64(-1), v1284)
+									v1288 := smaller(float64(1), v1287)
+									v1289 := math.Float64bits(v1263) << 63
+									v1290 := math.Float64bits(v1288) ^ v1289
+									v1292 := math.Float64bits(v1258) & uint64(0x7fffffffffffffff)
+									v1294 := math.Float64frombits(v1292) < float64(7.0368744177664e+13)
+									v1296 := pick(v1294, v1290, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1297 := math.Float64frombits(v1296)
+									*(*float64)(unsafe.Add(v1243, 8*i1255)) = v1297
+								}
+							} else {
+								v1299 := *(*int)(unsafe.Add(v7, 8*1))
+								v1301 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1303 := *(*int)(unsafe.Add(v7, 8*6))
+								v1304 := v1303 * step
+								v1305 := unsafe.Add(v1301, 8*v1304)
+								v1307 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1309 := *(*int)(unsafe.Add(v7, 8*9))
+								v1310 := v1309 * step
+								v1311 := unsafe.Add(v1307, 8*v1310)
+								v1313 := *(*int)(unsafe.Add(v7, 8*10))
+								v1314 := ^v1313
+								for i1317 := 0; i1317 < v1299; i1317 += 1 {
+									v1318 := i1317 &^ v1314
+									v1319 := *(*float64)(unsafe.Add(v1311, 8*v1318))
+									v1320 := v1319
+									v1321 := math.Sqrt(v1320)
+									*(*float64)(unsafe.Add(v1305, 8*i1317)) = v1321
+								}
+							}
+						}
+					}
+				} else {
+					if uint(v9) < 20 {
+						if uint(v9) < 18 {
+							v1323 := *(*int)(unsafe.Add(v7, 8*1))
+							v1325 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1327 := *(*int)(unsafe.Add(v7, 8*6))
+							v1328 := v1327 * step
+							v1329 := unsafe.Add(v1325, 8*v1328)
+							v1331 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1333 := *(*int)(unsafe.Add(v7, 8*9))
+							v1334 := v1333 * step
+							v1335 := unsafe.Add(v1331, 8*v1334)
+							v1337 := *(*int)(unsafe.Add(v7, 8*10))
+							v1338 := ^v1337
+							for i1341 := 0; i1341 < v1323; i1341 += 1 {
+								v1342 := i1341 &^ v1338
+								v1343 := *(*float64)(unsafe.Add(v1335, 8*v1342))
+								v1344 := v1343
+								v1346 := math.Float64bits(v1344) & uint64(0x7fffffffffffffff)
+								*(*uint64)(unsafe.Add(v1329, 8*i1341)) = v1346
+							}
+						} else {
+							if uint(v9) < 19 {
+								v1348 := *(*int)(unsafe.Add(v7, 8*1))
+								v1350 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1352 := *(*int)(unsafe.Add(v7, 8*6))
+								v1353 := v1352 * step
+								v1354 := unsafe.Add(v1350, 8*v1353)
+								v1356 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1358 := *(*int)(unsafe.Add(v7, 8*9))
+								v1359 := v1358 * step
+								v1360 := unsafe.Add(v1356, 8*v1359)
+								v1362 := *(*int)(unsafe.Add(v7, 8*10))
+								v1363 := ^v1362
+								for i1366 := 0; i1366 < v1348; i1366 += 1 {
+									v1367 := i1366 &^ v1363
+									v1368 := *(*float64)(unsafe.Add(v1360, 8*v1367))
+									v1369 := v1368
+									v1370 := math.Floor(v1369)
+									*(*float64)(unsafe.Add(v1354, 8*i1366)) = v1370
+								}
+							} else {
+								v1372 := *(*int)(unsafe.Add(v7, 8*1))
+								v1374 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1376 := *(*int)(unsafe.Add(v7, 8*6))
+								v1377 := v1376 * step
+								v1378 := unsafe.Add(v1374, 8*v1377)
+								v1380 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1382 := *(*int)(unsafe.Add(v7, 8*9))
+								v1383 := v1382 * step
+								v1384 := unsafe.Add(v1380, 8*v1383)
+								v1386 := *(*int)(unsafe.Add(v7, 8*10))
+								v1387 := ^v1386
+								v1389 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1391 := *(*int)(unsafe.Add(v7, 8*12))
+								v1392 := v1391 * step
+								v1393 := unsafe.Add(v1389, 8*v1392)
+								v1395 := *(*int)(unsafe.Add(v7, 8*13))
+								v1396 := ^v1395
+								for i1399 := 0; i1399 < v1372; i1399 += 1 {
+									v1400 := i1399 &^ v1387
+									v1401 := *(*float64)(unsafe.Add(v1384, 8*v1400))
+									v1402 := v1401
+									v1403 := i1399 &^ v1396
+									v1404 := *(*float64)(unsafe.Add(v1393, 8*v1403))
+									v1405 := v1404
+									v1406 := math.IsNaN(v1402) || math.IsNaN(v1405)
+									v1408 := smaller(v1402, v1405)
+									v1409 := pick(v1406, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1408))
+									v1410 := math.Float64frombits(v1409)
+									*(*float64)(unsafe.Add(v1378, 8*i1399)) = v1410
+								}
+							}
+						}
+					} else {
+						if uint(v9) < 21 {
+							v1412 := *(*int)(unsafe.Add(v7, 8*1))
+							v1414 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1416 := *(*int)(unsafe.Add(v7, 8*6))
+							v1417 := v1416 * step
+							v1418 := unsafe.Add(v1414, 8*v1417)
+							v1420 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1422 := *(*int)(unsafe.Add(v7, 8*9))
+							v1423 := v1422 * step
+							v1424 := unsafe.Add(v1420, 8*v1423)
+							v1426 := *(*int)(unsafe.Add(v7, 8*10))
+							v1427 := ^v1426
+							v1429 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1431 := *(*int)(unsafe.Add(v7, 8*12))
+							v1432 := v1431 * step
+							v1433 := unsafe.Add(v1429, 8*v1432)
+							v1435 := *(*int)(unsafe.Add(v7, 8*13))
+							v1436 := ^v1435
+							for i1439 := 0; i1439 < v1412; i1439 += 1 {
+								v1440 := i1439 &^ v1427
+								v1441 := *(*float64)(unsafe.Add(v1424, 8*v1440))
+								v1442 := v1441
+								v1443 := i1439 &^ v1436
+								v1444 := *(*float64)(unsafe.Add(v1433, 8*v1443))
+								v1445 := v1444
+								v1446 := math.IsNaN(v1442) || math.IsNaN(v1445)
+								v1448 := larger(v1442, v1445)
+								v1449 := pick(v1446, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1448))
+								v1450 := math.Float64frombits(v1449)
+								*(*float64)(unsafe.Add(v1418, 8*i1439)) = v1450
+							}
+						} else {
+							if uint(v9) < 22 {
+								v1452 := *(*int)(unsafe.Add(v7, 8*1))
+								v1454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1456 := *(*int)(unsafe.Add(v7, 8*6))
+								v1457 := v1456 * step
+								v1458 := unsafe.Add(v1454, 8*v1457)
+								v1460 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1462 := *(*int)(unsafe.Add(v7, 8*9))
+								v1463 := v1462 * step
+								v1464 := unsafe.Add(v1460, 8*v1463)
+								v1466 := *(*int)(unsafe.Add(v7, 8*10))
+								v1467 := ^v1466
+								v1469 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1471 := *(*int)(unsafe.Add(v7, 8*12))
+								v1472 := v1471 * step
+								v1473 := unsafe.Add(v1469, 8*v1472)
+								v1475 := *(*int)(unsafe.Add(v7, 8*13))
+								v1476 := ^v1475
+								for i1479 := 0; i1479 < v1452; i1479 += 1 {
+									v1480 := i1479 &^ v1467
+									v1481 := *(*float64)(unsafe.Add(v1464, 8*v1480))
+									v1482 := v1481
+									v1483 := i1479 &^ v1476
+									v1484 := *(*float64)(unsafe.Add(v1473, 8*v1483))
+									v1485 := v1484
+									v1486 := math.IsNaN(v1482) || math.IsNaN(v1485)
+									v1488 := v1482 < v1485
+									v1491 := pick(v1488, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1492 := math.Float64frombits(v1491)
+									v1493 := pick(v1486, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1492))
+									v1494 := math.Float64frombits(v1493)
+									*(*float64)(unsafe.Add(v1458, 8*i1479)) = v1494
+								}
+							} else {
+								v1496 := *(*int)(unsafe.Add(v7, 8*1))
+								v1498 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1500 := *(*int)(unsafe.Add(v7, 8*6))
+								v1501 := v1500 * step
+								v1502 := unsafe.Add(v1498, 8*v1501)
+								v1504 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1506 := *(*int)(unsafe.Add(v7, 8*9))
+								v1507 := v1506 * step
+								v1508 := unsafe.Add(v1504, 8*v1507)
+								v1510 := *(*int)(unsafe.Add(v7, 8*10))
+								v1511 := ^v1510
+								v1513 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1515 := *(*int)(unsafe.Add(v7, 8*12))
+								v1516 := v1515 * step
+								v1517 := unsafe.Add(v1513, 8*v1516)
+								v1519 := *(*int)(unsafe.Add(v7, 8*13))
+								v1520 := ^v1519
+								for i1523 := 0; i1523 < v1496; i1523 += 1 {
+									v1524 := i1523 &^ v1511
+									v1525 := *(*float64)(unsafe.Add(v1508, 8*v1524))
+									v1526 := v1525
+									v1527 := i1523 &^ v1520
+									v1528 := *(*float64)(unsafe.Add(v1517, 8*v1527))
+									v1529 := v1528
+									v1530 := math.IsNaN(v1526) || math.IsNaN(v1529)
+									v1532 := v1526 <= v1529
+									v1535 := pick(v1532, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1536 := math.Float64frombits(v1535)
+									v1537 := pick(v1530, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1536))
+									v1538 := math.Float64frombits(v1537)
+									*(*float64)(unsafe.Add(v1502, 8*i1523)) = v1538
+								}
+							}
+						}
+					}
+				}
+			}
+		} else {
+			if uint(v9) < 34 {
+				if uint(v9) < 28 {
+					if uint(v9) < 25 {
+						if uint(v9) < 24 {
+							v1540 := *(*int)(unsafe.Add(v7, 8*1))
+							v1542 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1544 := *(*int)(unsafe.Add(v7, 8*6))
+							v1545 := v1544 * step
+							v1546 := unsafe.Add(v1542, 8*v1545)
+							v1548 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1550 := *(*int)(unsafe.Add(v7, 8*9))
+							v1551 := v1550 * step
+							v1552 := unsafe.Add(v1548, 8*v1551)
+							v1554 := *(*int)(unsafe.Add(v7, 8*10))
+							v1555 := ^v1554
+							v1557 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1559 := *(*int)(unsafe.Add(v7, 8*12))
+							v1560 := v1559 * step
+							v1561 := unsafe.Add(v1557, 8*v1560)
+							v1563 := *(*int)(unsafe.Add(v7, 8*13))
+							v1564 := ^v1563
+							for i1567 := 0; i1567 < v1540; i1567 += 1 {
+								v1568 := i1567 &^ v1555
+								v1569 := *(*float64)(unsafe.Add(v1552, 8*v1568))
+								v1570 := v1569
+								v1571 := i1567 &^ v1564
+								v1572 := *(*float64)(unsafe.Add(v1561, 8*v1571))
+								v1573 := v1572
+								v1574 := math.IsNaN(v1570) || math.IsNaN(v1573)
+								v1576 := v1570 == v1573
+								v1579 := pick(v1576, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1580 := math.Float64frombits(v1579)
+								v1581 := pick(v1574, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1580))
+								v1582 := math.Float64frombits(v1581)
+								*(*float64)(unsafe.Add(v1546, 8*i1567)) = v1582
+							}
+						} else {
+							v1584 := *(*int)(unsafe.Add(v7, 8*1))
+							v1586 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1588 := *(*int)(unsafe.Add(v7, 8*6))
+							v1589 := v1588 * step
+							v1590 := unsafe.Add(v1586, 8*v1589)
+							v1592 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1594 := *(*int)(unsafe.Add(v7, 8*9))
+							v1595 := v1594 * step
+							v1596 := unsafe.Add(v1592, 8*v1595)
+							v1598 := *(*int)(unsafe.Add(v7, 8*10))
+							v1599 := ^v1598
+							v1601 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1603 := *(*int)(unsafe.Add(v7, 8*12))
+							v1604 := v1603 * step
+							v1605 := unsafe.Add(v1601, 8*v1604)
+							v1607 := *(*int)(unsafe.Add(v7, 8*13))
+							v1608 := ^v1607
+							v1610 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v1612 := *(*int)(unsafe.Add(v7, 8*15))
+							v1613 := v1612 * step
+							v1614 := unsafe.Add(v1610, 8*v1613)
+							v1616 := *(*int)(unsafe.Add(v7, 8*16))
+							v1617 := ^v1616
+							for i1620 := 0; i1620 < v1584; i1620 += 1 {
+								v1621 := i1620 &^ v1599
+								v1622 := *(*float64)(unsafe.Add(v1596, 8*v1621))
+								v1623 := v1622
+								v1624 := i1620 &^ v1608
+								v1625 := *(*float64)(unsafe.Add(v1605, 8*v1624))
+								v1626 := v1625
+								v1627 := i1620 &^ v1617
+								v1628 := *(*float64)(unsafe.Add(v1614, 8*v1627))
+								v1629 := v1628
+								v1631 := v1623 == float64(0)
+								v1632 := pick(v1631, math.Float64bits(v1629), math.Float64bits(v1626))
+								v1633 := math.Float64frombits(v1632)
+								v1635 := math.IsNaN(v1623) || math.IsNaN(float64(0))
+								v1636 := pick(v1635, math.Float64bits(v1623), math.Float64bits(v1633))
+								v1637 := math.Float64frombits(v1636)
+								*(*float64)(unsafe.Add(v1590, 8*i1620)) = v1637
+							}
+						}
+					} else {
+						if uint(v9) < 26 {
+							v1639 := *(*int)(unsafe.Add(v7, 8*1))
+							v1641 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1643 := *(*int)(unsafe.Add(v7, 8*6))
+							v1644 := v1643 * step
+							v1645 := unsafe.Add(v1641, 8*v1644)
+							v1647 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1649 := *(*int)(unsafe.Add(v7, 8*9))
+							v1650 := v1649 * step
+							v1651 := unsafe.Add(v1647, 8*v1650)
+							v1653 := *(*int)(unsafe.Add(v7, 8*10))
+							v1654 := ^v1653
+							v1656 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1658 := *(*int)(unsafe.Add(v7, 8*12))
+							v1659 := v1658 * step
+							v1660 := unsafe.Add(v1656, 8*v1659)
+							v1662 := *(*int)(unsafe.Add(v7, 8*13))
+							v1663 := ^v1662
+							v1665 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v1667 := *(*int)(unsafe.Add(v7, 8*15))
+							v1668 := v1667 * step
+							v1669 := unsafe.Add(v1665, 8*v1668)
+							v1671 := *(*int)(unsafe.Add(v7, 8*16))
+							v1672 := ^v1671
+							for i1675 := 0; i1675 < v1639; i1675 += 1 {
+								v1676 := i1675 &^ v1654
+								v1677 := *(*float64)(unsafe.Add(v1651, 8*v1676))
+								v1678 := v1677
+								v1679 := i1675 &^ v1663
+								v1680 := *(*float64)(unsafe.Add(v1660, 8*v1679))
+								v1681 := v1680
+								v1682 := i1675 &^ v1672
+								v1683 := *(*float64)(unsafe.Add(v1669, 8*v1682))
+								v1685 := float64(v1678 * float64(-1))
+								v1686 := v1685
+								v1686 = math.FMA(v1686, v1681, v1683)
+								*(*float64)(unsafe.Add(v1645, 8*i1675)) = v1686
+							}
+						} else {
+							if uint(v9) < 27 {
+								v1688 := *(*int)(unsafe.Add(v7, 8*1))
+								v1690 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1692 := *(*int)(unsafe.Add(v7, 8*6))
+								v1693 := v1692 * step
+								v1694 := unsafe.Add(v1690, 8*v1693)
+								v1696 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1698 := *(*int)(unsafe.Add(v7, 8*9))
+								v1699 := v1698 * step
+								v1700 := unsafe.Add(v1696, 8*v1699)
+								v1702 := *(*int)(unsafe.Add(v7, 8*10))
+								v1703 := ^v1702
+								for i1706 := 0; i1706 < v1688; i1706 += 1 {
+									v1707 := i1706 &^ v1703
+									v1708 := *(*float64)(unsafe.Add(v1700, 8*v1707))
+									v1709 := v1708
+									v1711 := math.Float64bits(v1709) & uint64(0x7fffffffffffffff)
+									v1713 := math.Float64frombits(uint64(0x7ff0000000000000))
+									v1714 := math.Float64frombits(v1711) < v1713
+									v1717 := pick(v1714, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1718 := math.Float64frombits(v1717)
+									*(*float64)(unsafe.Add(v1694, 8*i1706)) = v1718
+								}
+							} else {
+								v1720 := *(*int)(unsafe.Add(v7, 8*1))
+								v1722 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1724 := *(*int)(unsafe.Add(v7, 8*6))
+								v1725 := v1724 * step
+								v1726 := unsafe.Add(v1722, 8*v1725)
+								v1728 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1730 := *(*int)(unsafe.Add(v7, 8*9))
+								v1731 := v1730 * step
+								v1732 := unsafe.Add(v1728, 8*v1731)
+								v1734 := *(*int)(unsafe.Add(v7, 8*10))
+								v1735 := ^v1734
+								v1737 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1739 := *(*int)(unsafe.Add(v7, 8*12))
+								v1740 := v1739 * step
+								v1741 := unsafe.Add(v1737, 8*v1740)
+								v1743 := *(*int)(unsafe.Add(v7, 8*13))
+								v1744 := ^v1743
+								v1746 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1748 := *(*int)(unsafe.Add(v7, 8*15))
+								v1749 := v1748 * step
+								v1750 := unsafe.Add(v1746, 8*v1749)
+								v1752 := *(*int)(unsafe.Add(v7, 8*16))
+								v1753 := ^v1752
+								for i1756 := 0; i1756 < v1720; i1756 += 1 {
+									v1757 := i1756 &^ v1735
+									v1758 := *(*float64)(unsafe.Add(v1732, 8*v1757))
+									v1759 := v1758
+									v1760 := i1756 &^ v1744
+									v1761 := *(*float64)(unsafe.Add(v1741, 8*v1760))
+									v1762 := v1761
+									v1763 := i1756 &^ v1753
+									v1764 := *(*float64)(unsafe.Add(v1750, 8*v1763))
+									v1765 := float64(v1759 * v1762)
+									v1766 := v1765 + v1764
+									*(*float64)(unsafe.Add(v1726, 8*i1756)) = v1766
+								}
+							}
+						}
+					}
+				} else {
+					if uint(v9) < 31 {
+						if uint(v9) < 29 {
+							v1768 := *(*int)(unsafe.Add(v7, 8*1))
+							v1770 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1772 := *(*int)(unsafe.Add(v7, 8*6))
+							v1773 := v1772 * step
+							v1774 := unsafe.Add(v1770, 8*v1773)
+							v1776 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1778 := *(*int)(unsafe.Add(v7, 8*9))
+							v1779 := v1778 * step
+							v1780 := unsafe.Add(v1776, 8*v1779)
+							v1782 := *(*int)(unsafe.Add(v7, 8*10))
+							v1783 := ^v1782
+							v1785 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1787 := *(*int)(unsafe.Add(v7, 8*12))
+							v1788 := v1787 * step
+							v1789 := unsafe.Add(v1785, 8*v1788)
+							v1791 := *(*int)(unsafe.Add(v7, 8*13))
+							v1792 := ^v1791
+							for i1795 := 0; i1795 < v1768; i1795 += 1 {
+								v1796 := i1795 &^ v1783
+								v1797 := *(*float64)(unsafe.Add(v1780, 8*v1796))
+								v1798 := v1797
+								v1799 := i1795 &^ v1792
+								v1800 := *(*float64)(unsafe.Add(v1789, 8*v1799))
+								v1801 := v1800
+								v1802 := math.Floor(v1798)
+								v1804 := math.Float64bits(v1798) & uint64(0x7fffffffffffffff)
+								v1806 := smaller(math.Float64frombits(v1804), float64(1.7976931348623157e+308))
+								v1807 := v1802 == v1806
+								v1808 := float64(v1798 * v1801)
+								v1810 := pick(v1807, math.Float64bits(v1808), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1811 := math.Float64frombits(v1810)
+								*(*float64)(unsafe.Add(v1774, 8*i1795)) = v1811
+							}
+						} else {
+							if uint(v9) < 30 {
+								v1813 := *(*int)(unsafe.Add(v7, 8*1))
+								v1815 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1817 := *(*int)(unsafe.Add(v7, 8*6))
+								v1818 := v1817 * step
+								v1819 := unsafe.Add(v1815, 8*v1818)
+								v1821 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1823 := *(*int)(unsafe.Add(v7, 8*9))
+								v1824 := v1823 * step
+								v1825 := unsafe.Add(v1821, 8*v1824)
+								v1827 := *(*int)(unsafe.Add(v7, 8*10))
+								v1828 := ^v1827
+								for i1831 := 0; i1831 < v1813; i1831 += 1 {
+									v1832 := i1831 &^ v1828
+									v1833 := *(*float64)(unsafe.Add(v1825, 8*v1832))
+									v1834 := v1833
+									v1837 := float64(2) - v1834
+									v1838 := float64(1) / v1837
+									v1839 := float64(v1834 * v1838)
+									v1839 = float64(v1839 * v1839)
+									v1840 := float64(v1839 * v1839)
+									v1842 := float64(0.17793495566214274)
+									v1844 := float64(0.09874432748515329)
+									v1842 = math.FMA(v1842, v1840, float64(0.13592627462122292))
+									v1844 = math.FMA(v1844, v1840, float64(0.15363528018740277))
+									v1842 = math.FMA(v1842, v1840, float64(0.18182869484337633))
+									v1844 = math.FMA(v1844, v1840, float64(0.22222190489858035))
+									v1842 = math.FMA(v1842, v1840, float64(0.2857142911965857))
+									v1844 = math.FMA(v1844, v1840, float64(0.39999999995201324))
+									v1842 = math.FMA(v1842, v1840, float64(0.6666666666668293))
+									v1844 = math.FMA(v1844, v1840, float64(2))
+									v1844 = math.FMA(v1842, v1839, v1844)
+									v1853 := float64(v1844 * v1838)
+									*(*float64)(unsafe.Add(v1819, 8*i1831)) = v1853
+								}
+							} else {
+								v1855 := *(*int)(unsafe.Add(v7, 8*1))
+								v1857 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1859 := *(*int)(unsafe.Add(v7, 8*6))
+								v1860 := v1859 * step
+								v1861 := unsafe.Add(v1857, 8*v1860)
+								v1863 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1865 := *(*int)(unsafe.Add(v7, 8*9))
+								v1866 := v1865 * step
+								v1867 := unsafe.Add(v1863, 8*v1866)
+								v1869 := *(*int)(unsafe.Add(v7, 8*10))
+								v1870 := ^v1869
+								v1872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1874 := *(*int)(unsafe.Add(v7, 8*12))
+								v1875 := v1874 * step
+								v1876 := unsafe.Add(v1872, 8*v1875)
+								v1878 := *(*int)(unsafe.Add(v7, 8*13))
+								v1879 := ^v1878
+								v1881 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1883 := *(*int)(unsafe.Add(v7, 8*15))
+								v1884 := v1883 * step
+								v1885 := unsafe.Add(v1881, 8*v1884)
+								v1887 := *(*int)(unsafe.Add(v7, 8*16))
+								v1888 := ^v1887
+								v1890 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v1892 := *(*int)(unsafe.Add(v7, 8*18))
+								v1893 := v1892 * step
+								v1894 := unsafe.Add(v1890, 8*v1893)
+								v1896 := *(*int)(unsafe.Add(v7, 8*19))
+								v1897 := ^v1896
+								for i1900 := 0; i1900 < v1855; i1900 += 1 {
+									v1901 := i1900 &^ v1870
+									v1902 := *(*float64)(unsafe.Add(v1867, 8*v1901))
+									v1903 := v1902
+									v1904 := i1900 &^ v1879
+									v1905 := *(*float64)(unsafe.Add(v1876, 8*v1904))
+									v1906 := v1905
+									v1907 := i1900 &^ v1888
+									v1908 := *(*float64)(unsafe.Add(v1885, 8*v1907))
+									v1909 := v1908
+									v1910 := i1900 &^ v1897
+									v1911 := *(*float64)(unsafe.Add(v1894, 8*v1910))
+									v1913 := v1906 < float64(6)
+									v1915 := v1906 >= float64(0)
+									v1916 := v1913 && v1915
+									v1919 := pick(v1916, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1920 := math.Float64frombits(v1919)
+									v1921 := v1903 + v1906
+									v1923 := v1921 >= float64(1)
+									v1924 := v1916 && v1923
+									if v1924 {
+										v1926 := pick(v1924, math.Float64bits(v1903), math.Float64bits(float64(0)))
+										v1927 := math.Float64frombits(v1926)
+										v1929 := float64(v1906 * float64(0.0625))
+										v1930 := float64(v1929 * v1911)
+										v1930 = v1930 - float64(1.7763568394002505e-15)
+										v1932 := float64(v1930 * v1930)
+										v1934 := float64(3.5792336423475777e-07)
+										v1936 := float64(2.649432286827152e-06)
+										v1934 = math.FMA(v1934, v1932, float64(2.487741238870138e-05))
+										v1936 = math.FMA(v1936, v1932, float64(0.0001983794103599934))
+										v1934 = math.FMA(v1934, v1932, float64(0.0013888982348239016))
+										v1936 = math.FMA(v1936, v1932, float64(0.008333331652547517))
+										v1934 = math.FMA(v1934, v1932, float64(0.04166666685480054))
+										v1936 = math.FMA(v1936, v1932, float64(0.16666666665439564))
+										v1934 = math.FMA(v1934, v1932, float64(0.5000000000004101))
+										v1936 = math.FMA(v1936, v1932, float64(0.9999999999999947))
+										v1934 = math.FMA(v1934, v1932, float64(1))
+										v1934 = math.FMA(v1936, v1930, v1934)
+										v1934 = float64(v1934 * v1934)
+										v1934 = float64(v1934 * v1934)
+										v1934 = float64(v1934 * v1934)
+										v1934 = float64(v1934 * v1934)
+										v1934 = math.FMA(v1934, v1927, float64(-1))
+										v1948 := v1906 < float64(6)
+										v1950 := v1906 >= float64(0)
+										v1951 := v1948 && v1950
+										v1954 := pick(v1951, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
+										v1955 := v1954
+										v1958 := float64(1) - v1909
+										v1959 := float64(1) / v1958
+										v1960 := v1906 + v1909
+										v1961 := float64(v1960 * v1959)
+										v1962 := float64(v1909 * v1959)
+										v1964 := float64(0)
+										v1966 := float64(-1)
+										for {
+											v1968 := v1934 >= float64(2.2250738585072014e-308)
+											v1955 += oneIf(v1968)
+											v1964 = v1964 + float64(1)
+											v1961 = v1961 - v1962
+											v1971 := larger(v1961, float64(0))
+											v1966 = float64(v1966 * v1971)
+											v1934 = math.FMA(v1934, v1964, v1966)
+											v1973 := v1934 >= float64(2.2250738585072014e-308)
+											v1955 += oneIf(v1973)
+											v1964 = v1964 + float64(1)
+											v1961 = v1961 - v1962
+											v1976 := larger(v1961, float64(0))
+											v1966 = float64(v1966 * v1976)
+											v1934 = math.FMA(v1934, v1964, v1966)
+											v1978 := v1934 >= float64(2.2250738585072014e-308)
+											v1955 += oneIf(v1978)
+											v1964 = v1964 + float64(1)
+											v1961 = v1961 - v1962
+											v1981 := larger(v1961, float64(0))
+											v1966 = float64(v1966 * v1981)
+											v1934 = math.FMA(v1934, v1964, v1966)
+											v1983 := v1964 < float64(48)
+											v1985 := v1934 >= float64(2.2250738585072014e-308)
+											v1986 := v1983 && v1985
+											if !v1986 {
+												break
+											}
+										}
+										v1988 := math.Float64frombits(v1955) - float64(4.503599627370496e+15)
+										v1920 = v1988
+									}
+									*(*float64)(unsafe.Add(v1861, 8*i1900)) = v1920
+								}
+							}
+						}
+					} else {
+						if uint(v9) < 32 {
+							v1990 := *(*int)(unsafe.Add(v7, 8*1))
+							v1992 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1994 := *(*int)(unsafe.Add(v7, 8*6))
+							v1995 := v1994 * step
+							v1996 := unsafe.Add(v1992, 8*v1995)
+							v1998 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2000 := *(*int)(unsafe.Add(v7, 8*9))
+							v2001 := v2000 * step
+							v2002 := unsafe.Add(v1998, 8*v2001)
+							v2004 := *(*int)(unsafe.Add(v7, 8*10))
+							v2005 := ^v2004
+							v2007 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2009 := *(*int)(unsafe.Add(v7, 8*12))
+							v2010 := v2009 * step
+							v2011 := unsafe.Add(v2007, 8*v2010)
+							v2013 := *(*int)(unsafe.Add(v7, 8*13))
+							v2014 := ^v2013
+							for i2017 := 0; i2017 < v1990; i2017 += 1 {
+								v2018 := i2017 &^ v2005
+								v2019 := *(*float64)(unsafe.Add(v2002, 8*v2018))
+								v2020 := v2019
+								v2021 := i2017 &^ v2014
+								v2022 := *(*float64)(unsafe.Add(v2011, 8*v2021))
+								v2023 := v2022
+								v2025 := math.Float64frombits(uint64(0x7ff8000000000001))
+								v2028 := v2020
+								v2028 = math.FMA(v2028, float64(-4), float64(4))
+								v2029 := float64(v2028 * v2020)
+								v2031 := v2023 >= float64(6)
+								v2033 := v2029 >= float64(0.0001235)
+								v2034 := v2031 && v2033
+								if v2034 {
+									v2036 := math.Float64bits(v2029) + uint64(0x95f619980c433)
+									v2037 := v2036 >> 52
+									v2039 := v2037 | uint64(0x4330000000000000)
+									v2041 := math.Float64frombits(v2039) - float64(4.503599627371519e+15)
+									v2043 := v2036 & uint64(0xfffffffffffff)
+									v2045 := v2043 + uint64(0x3fe6a09e667f3bcd)
+									v2045 = math.Float64bits(math.Float64frombits(v2045) - float64(1))
+									v2047 := float64(math.Float64frombits(v2045) * math.Float64frombits(v2045))
+									v2049 := float64(0.08744672594358123)
+									v2051 := float64(-0.14379241203630594)
+									v2049 = math.FMA(v2049, v2047, float64(0.14949624995671237))
+									v2051 = math.FMA(v2051, v2047, float64(-0.16560468374590992))
+									v2049 = math.FMA(v2049, v2047, float64(0.19956909496988803))
+									v2051 = math.FMA(v2051, v2047, float64(-0.250021611322699))
+									v2049 = math.FMA(v2049, v2047, float64(0.3333418528441458))
+									v2051 = math.FMA(v2051, v2047, float64(-0.49999986965091836))
+									v2049 = math.FMA(v2049, v2047, float64(0.9999999741916061))
+									v2049 = math.FMA(v2051, math.Float64frombits(v2045), v2049)
+									v2060 := float64(v2041 * float64(0.6931471805599453))
+									v2049 = math.FMA(v2049, math.Float64frombits(v2045), v2060)
+									v2061 := float64(v2049 * v2049)
+									v2063 := float64(4.294664825826e-11)
+									v2065 := float64(2.387284284293e-09)
+									v2063 = math.FMA(v2063, v2061, float64(5.65479230335e-08))
+									v2065 = math.FMA(v2065, v2061, float64(7.231194482229e-07))
+									v2063 = math.FMA(v2063, v2061, float64(5.00633389234e-06))
+									v2065 = math.FMA(v2065, v2061, float64(1.287987223966e-05))
+									v2063 = math.FMA(v2063, v2061, float64(-4.855259824307e-05))
+									v2065 = math.FMA(v2065, v2061, float64(-0.000163380775628))
+									v2063 = math.FMA(v2063, v2061, float64(0.003311648730053))
+									v2065 = math.FMA(v2065, v2061, float64(0.01633499360686))
+									v2063 = math.FMA(v2063, v2061, float64(-0.32811695069))
+									v2065 = math.FMA(v2065, v2061, float64(1.253314124714))
+									v2065 = math.FMA(v2063, v2049, v2065)
+									v2076 := v2020 + v2020
+									v2078 := v2076 - float64(1)
+									v2079 := float64(v2065 * v2078)
+									v2081 := pick(v2034, math.Float64bits(v2079), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2082 := math.Float64frombits(v2081)
+									v2025 = v2082
+								}
+								*(*float64)(unsafe.Add(v1996, 8*i2017)) = v2025
+							}
+						} else {
+							if uint(v9) < 33 {
+								v2084 := *(*int)(unsafe.Add(v7, 8*1))
+								v2086 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2088 := *(*int)(unsafe.Add(v7, 8*6))
+								v2089 := v2088 * step
+								v2090 := unsafe.Add(v2086, 8*v2089)
+								v2092 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2094 := *(*int)(unsafe.Add(v7, 8*9))
+								v2095 := v2094 * step
+								v2096 := unsafe.Add(v2092, 8*v2095)
+								v2098 := *(*int)(unsafe.Add(v7, 8*10))
+								v2099 := ^v2098
+								v2101 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2103 := *(*int)(unsafe.Add(v7, 8*12))
+								v2104 := v2103 * step
+								v2105 := unsafe.Add(v2101, 8*v2104)
+								v2107 := *(*int)(unsafe.Add(v7, 8*13))
+								v2108 := ^v2107
+								v2110 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2112 := *(*int)(unsafe.Add(v7, 8*15))
+								v2113 := v2112 * step
+								v2114 := unsafe.Add(v2110, 8*v2113)
+								v2116 := *(*int)(unsafe.Add(v7, 8*16))
+								v2117 := ^v2116
+								v2119 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2121 := *(*int)(unsafe.Add(v7, 8*18))
+								v2122 := v2121 * step
+								v2123 := unsafe.Add(v2119, 8*v2122)
+								v2125 := *(*int)(unsafe.Add(v7, 8*19))
+								v2126 := ^v2125
+								for i2129 := 0; i2129 < v2084; i2129 += 1 {
+									v2130 := i2129 &^ v2099
+									v2131 := *(*float64)(unsafe.Add(v2096, 8*v2130))
+									v2132 := v2131
+									v2133 := i2129 &^ v2108
+									v2134 := *(*float64)(unsafe.Add(v2105, 8*v2133))
+									v2135 := v2134
+									v2136 := i2129 &^ v2117
+									v2137 := *(*float64)(unsafe.Add(v2114, 8*v2136))
+									v2138 := v2137
+									v2139 := i2129 &^ v2126
+									v2140 := *(*float64)(unsafe.Add(v2123, 8*v2139))
+									v2141 := v2140
+									v2142 := v2132 == v2132
+									if v2142 {
+										v2143 := float64(v2132 * v2132)
+										v2145 := float64(1) - v2138
+										v2146 := float64(v2145 * v2138)
+										v2148 := float64(0.001851851851851852)
+										v2148 = math.FMA(v2148, v2143, float64(0.004320987654320987))
+										v2148 = math.FMA(v2148, v2143, float64(-0.009876543209876543))
+										v2152 := v2146 + float64(2)
+										v2148 = float64(v2148 * v2152)
+										v2154 := float64(-0.027777777777777776)
+										v2154 = math.FMA(v2154, v2143, float64(0.19444444444444442))
+										v2146 = float64(v2146 * v2154)
+										v2157 := float64(-0.013888888888888888)
+										v2157 = math.FMA(v2157, v2143, float64(-0.027777777777777776))
+										v2146 = v2146 + v2157
+										v2146 = float64(v2146 * v2132)
+										v2160 := float64(1) - v2138
+										v2161 := float64(v2160 * v2135)
+										v2163 := float64(-2)
+										v2163 = math.FMA(v2163, v2138, float64(1))
+										v2148 = float64(v2148 * v2163)
+										v2166 := float64(0.16666666666666666)
+										v2166 = math.FMA(v2166, v2143, float64(-0.16666666666666666))
+										v2163 = float64(v2163 * v2166)
+										v2169 := v2163 + float64(0.5)
+										v2135 = v2135 + v2169
+										v2171 := float64(1) / v2161
+										v2172 := math.Sqrt(v2161)
+										v2146 = math.FMA(v2146, v2171, v2132)
+										v2135 = math.FMA(v2148, v2171, v2135)
+										v2135 = math.FMA(v2146, v2172, v2135)
+										v2143 = math.FMA(v2143, v2143, float64(1))
+										v2175 := float64(v2171 * float64(0.015625))
+										v2143 = float64(v2143 * v2175)
+										v2143 = math.FMA(v2143, v2171, float64(1e-07))
+										v2177 := float64(v2143 * v2172)
+										v2178 := v2135 - v2177
+										v2180 := larger(v2178, float64(0))
+										v2135 = math.FMA(v2143, v2172, v2135)
+										v2182 := larger(float64(0), v2135)
+										v2183 := math.Floor(v2182)
+										v2184 := v2183 <= v2180
+										v2185 := pick(v2184, math.Float64bits(v2183), math.Float64bits(v2140))
+										v2186 := math.Float64frombits(v2185)
+										v2141 = v2186
+									}
+									*(*float64)(unsafe.Add(v2090, 8*i2129)) = v2141
+								}
+							} else {
+								v2188 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2190 := *(*int)(unsafe.Add(v7, 8*6))
+								v2191 := v2190 * step
+								v2192 := unsafe.Add(v2188, 8*v2191)
+								v2194 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2196 := *(*int)(unsafe.Add(v7, 8*9))
+								v2197 := v2196 * step
+								v2198 := unsafe.Add(v2194, 8*v2197)
+								v2200 := *(*unsafe.Pointer)(unsafe.Add(v2192, 8*0))
+								v2202 := *(*unsafe.Pointer)(unsafe.Add(v2192, 8*3))
+								v2204 := *(*unsafe.Pointer)(unsafe.Add(v2192, 8*6))
+								v2206 := *(*int)(unsafe.Add(v2192, 8*1))
+								v2208 := *(*int)(unsafe.Add(v2192, 8*7))
+								v2209 := v2208
+								for i2212 := 0; i2212 < v2209; i2212 += 1 {
+									v2213 := *(*float64)(unsafe.Add(v2198, 8*i2212))
+									v2214 := i2212 + v2209
+									for i2215 := v2214; i2215 < v2206; i2215 += v2209 {
+										v2216 := *(*float64)(unsafe.Add(v2198, 8*i2215))
+										v2213 = max(v2213, v2216)
+									}
+									*(*float64)(unsafe.Add(v2202, 8*i2212)) = v2213
+								}
+								v2218 := 0
+								for i2221 := 0; i2221 < v2209; i2221 += 1 {
+									v2222 := *(*float64)(unsafe.Add(v2202, 8*i2221))
+									v2224 := float64(0)
+									for i2225 := i2221; i2225 < v2206; i2225 += v2209 {
+										v2226 := *(*float64)(unsafe.Add(v2198, 8*i2225))
+										v2227 := v2226 - v2222
+										v2229 := larger(float64(-709.0895657128241), v2227)
+										v2232 := float64(1.4426950408889634)
+										v2232 = math.FMA(v2232, v2229, float64(6.755399441056767e+15))
+										v2234 := float64(6.755399441056767e+15) - v2232
+										v2234 = math.FMA(v2229, float64(1.4426950408889634), v2234)
+										v2236 := math.Float64bits(v2232) << 52
+										v2238 := float64(0.0013386749693605042)
+										v2238 = math.FMA(v2238, v2234, float64(0.009671875593292207))
+										v2238 = math.FMA(v2238, v2234, float64(0.05550369694776578))
+										v2238 = math.FMA(v2238, v2234, float64(0.24022234601803294))
+										v2238 = math.FMA(v2238, v2234, float64(0.6931471805616887))
+										v2238 = math.FMA(v2238, v2234, float64(1))
+										v2244 := float64(v2238 * math.Float64frombits(v2236))
+										*(*float64)(unsafe.Add(v2200, 8*i2225)) = v2244
+										v2224 = v2224 + v2244
+									}
+									*(*float64)(unsafe.Add(v2204, 8*i2221)) = v2224
+									v2246 := math.IsNaN(v2224) || math.IsNaN(float64(0))
+									if v2246 {
+										v2218 = 1
+									}
+								}
+								*(*int)(unsafe.Add(v2192, 8*15)) = v2218
+							}
+						}
+					}
+				}
+			} else {
+				if uint(v9) < 40 {
+					if uint(v9) < 37 {
+						if uint(v9) < 35 {
+							v2249 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2251 := *(*int)(unsafe.Add(v7, 8*6))
+							v2252 := v2251 * step
+							v2253 := unsafe.Add(v2249, 8*v2252)
+							v2255 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2257 := *(*int)(unsafe.Add(v7, 8*9))
+							v2258 := v2257 * step
+							v2259 := unsafe.Add(v2255, 8*v2258)
+							v2261 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2263 := *(*int)(unsafe.Add(v7, 8*12))
+							v2264 := v2263 * step
+							v2265 := unsafe.Add(v2261, 8*v2264)
+							v2267 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v2269 := *(*int)(unsafe.Add(v7, 8*15))
+							v2270 := v2269 * step
+							v2271 := unsafe.Add(v2267, 8*v2270)
+							v2273 := *(*int)(unsafe.Add(v7, 8*1))
+							v2275 := *(*int)(unsafe.Add(v7, 8*2))
+							v2277 := *(*int)(unsafe.Add(v7, 8*3))
+							v2279 := *(*int)(unsafe.Add(v7, 8*4))
+							v2280 := ^v2275
+							v2282 := *(*unsafe.Pointer)(unsafe.Add(v2253, 8*0))
+							v2284 := *(*unsafe.Pointer)(unsafe.Add(v2253, 8*12))
+							v2286 := *(*int)(unsafe.Add(v2253, 8*1))
+							v2288 := *(*int)(unsafe.Add(v2253, 8*7))
+							v2289 := v2288
+							for i2292 := 0; i2292 < v2289; i2292 += 1 {
+								v2294 := float64(0)
+								for i2295 := i2292; i2295 < v2286; i2295 += v2289 {
+									*(*float64)(unsafe.Add(v2284, 8*i2295)) = v2294
+									v2296 := *(*float64)(unsafe.Add(v2282, 8*i2295))
+									v2294 = v2294 + v2296
+								}
+								v2298 := float64(0)
+								v2299 := uint64(v2277)
+								v2300 := uint64(i2292)
+								for i2301 := i2292; i2301 < v2273; i2301 += v2289 {
+									v2302 := i2301 &^ v2280
+									v2303 := *(*float64)(unsafe.Add(v2259, 8*v2302))
+									v2304 := v2298 + v2303
+									v2306 := *(*float64)(unsafe.Add(v2265, 8*0))
+									v2298 = v2298 + v2306
+									v2308 := *(*float64)(unsafe.Add(v2265, 8*1))
+									v2309 := float64(v2304 * v2308)
+									v2311 := smaller(v2309, float64(0.9999999999999999))
+									v2312 := float64(v2311 * v2294)
+									v2314 := uint64(0x0)
+									v2315 := i2301 + v2279
+									*(*float64)(unsafe.Add(v2284, 8*v2315)) = v2312
+									v2316 := i2292 + v2277
+									for i2317 := v2316; i2317 < v2286; i2317 += v2277 {
+										v2318 := *(*float64)(unsafe.Add(v2284, 8*i2317))
+										v2319 := v2312 >= v2318
+										v2314 += oneIf(v2319)
+									}
+									v2320 := v2314 * v2299
+									v2321 := v2320 + v2300
+									*(*uint64)(unsafe.Add(v2271, 8*i2301)) = v2321
+								}
+							}
+						} else {
+							if uint(v9) < 36 {
+								v2323 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2325 := *(*int)(unsafe.Add(v7, 8*6))
+								v2326 := v2325 * step
+								v2327 := unsafe.Add(v2323, 8*v2326)
+								v2329 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2331 := *(*int)(unsafe.Add(v7, 8*9))
+								v2332 := v2331 * step
+								v2333 := unsafe.Add(v2329, 8*v2332)
+								v2335 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2337 := *(*int)(unsafe.Add(v7, 8*12))
+								v2338 := v2337 * step
+								v2339 := unsafe.Add(v2335, 8*v2338)
+								v2341 := *(*int)(unsafe.Add(v7, 8*1))
+								v2343 := *(*int)(unsafe.Add(v7, 8*2))
+								v2344 := unsafe.Add(v2327, 8*v2343)
+								for i2347 := 0; i2347 < v2341; i2347 += 1 {
+									v2348 := *(*int)(unsafe.Add(v2339, 8*i2347))
+									v2349 := *(*float64)(unsafe.Add(v2344, 8*v2348))
+									v2350 := *(*float64)(unsafe.Add(v2333, 8*i2347))
+									v2351 := v2349 <= v2350
+									v2352 := *(*uint64)(unsafe.Add(v2339, 8*i2347))
+									v2353 := uint64(v2343)
+									v2354 := v2352 + v2353
+									v2355 := pick(v2351, v2354, v2352)
+									v2356 := v2355
+									*(*uint64)(unsafe.Add(v2339, 8*i2347)) = v2356
+								}
+							} else {
+								v2358 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2360 := *(*int)(unsafe.Add(v7, 8*6))
+								v2361 := v2360 * step
+								v2362 := unsafe.Add(v2358, 8*v2361)
+								v2364 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2366 := *(*int)(unsafe.Add(v7, 8*9))
+								v2367 := v2366 * step
+								v2368 := unsafe.Add(v2364, 8*v2367)
+								v2370 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2372 := *(*int)(unsafe.Add(v7, 8*12))
+								v2373 := v2372 * step
+								v2374 := unsafe.Add(v2370, 8*v2373)
+								v2376 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2378 := *(*int)(unsafe.Add(v7, 8*15))
+								v2379 := v2378 * step
+								v2380 := unsafe.Add(v2376, 8*v2379)
+								v2382 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2384 := *(*int)(unsafe.Add(v7, 8*18))
+								v2385 := v2384 * step
+								v2386 := unsafe.Add(v2382, 8*v2385)
+								v2388 := *(*unsafe.Pointer)(unsafe.Add(v2362, 8*0))
+								v2390 := *(*unsafe.Pointer)(unsafe.Add(v2362, 8*6))
+								v2392 := *(*int)(unsafe.Add(v2362, 8*1))
+								v2394 := *(*int)(unsafe.Add(v2362, 8*7))
+								v2395 := v2394
+								for i2398 := 0; i2398 < v2395; i2398 += 1 {
+									v2399 := *(*uint64)(unsafe.Add(v2368, 8*i2398))
+									v2400 := uint64(v2395)
+									v2402 := *(*float64)(unsafe.Add(v2380, 8*0))
+									v2403 := uint64(i2398)
+									v2404 := v2403
+									v2406 := float64(0)
+									v2408 := float64(0)
+									for i2409 := i2398; i2409 < v2392; i2409 += v2395 {
+										v2410 := v2404 == v2399
+										v2411 := pick(v2410, math.Float64bits(v2406), math.Float64bits(v2408))
+										v2412 := math.Float64frombits(v2411)
+										v2408 = v2412
+										v2413 := *(*float64)(unsafe.Add(v2388, 8*i2409))
+										v2406 = v2406 + v2413
+										v2404 = v2404 + v2400
+									}
+									v2414 := *(*float64)(unsafe.Add(v2374, 8*i2398))
+									v2415 := *(*int)(unsafe.Add(v2368, 8*i2398))
+									v2416 := *(*float64)(unsafe.Add(v2388, 8*v2415))
+									v2408 = math.FMA(v2414, v2416, v2408)
+									v2417 := *(*float64)(unsafe.Add(v2390, 8*i2398))
+									v2418 := v2408 / v2417
+									v2419 := float64(v2418 * v2402)
+									v2420 := math.Floor(v2419)
+									v2422 := v2402 - float64(1)
+									v2423 := smaller(v2420, v2422)
+									v2424 := v2419 - v2423
+									v2426 := smaller(v2424, float64(0.9999999999999999))
+									*(*float64)(unsafe.Add(v2374, 8*i2398)) = v2426
+									v2428 := v2423 + float64(4.503599627370496e+15)
+									v2430 := math.Float64bits(v2428) & uint64(0xffffffff)
+									v2431 := uint64(v2395)
+									v2432 := v2430 * v2431
+									v2433 := uint64(i2398)
+									v2434 := v2432 + v2433
+									*(*uint64)(unsafe.Add(v2386, 8*i2398)) = v2434
+								}
+							}
+						}
+					} else {
+						if uint(v9) < 38 {
+							v2436 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2438 := *(*int)(unsafe.Add(v7, 8*6))
+							v2439 := v2438 * step
+							v2440 := unsafe.Add(v2436, 8*v2439)
+							v2442 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2444 := *(*int)(unsafe.Add(v7, 8*9))
+							v2445 := v2444 * step
+							v2446 := unsafe.Add(v2442, 8*v2445)
+							v2448 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2450 := *(*int)(unsafe.Add(v7, 8*12))
+							v2451 := v2450 * step
+							v2452 := unsafe.Add(v2448, 8*v2451)
+							v2454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v2456 := *(*int)(unsafe.Add(v7, 8*15))
+							v2457 := v2456 * step
+							v2458 := unsafe.Add(v2454, 8*v2457)
+							v2460 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+							v2462 := *(*int)(unsafe.Add(v7, 8*18))
+							v2463 := v2462 * step
+							v2464 := unsafe.Add(v2460, 8*v2463)
+							v2466 := *(*unsafe.Pointer)(unsafe.Add(v2440, 8*0))
+							v2468 := *(*unsafe.Pointer)(unsafe.Add(v2440, 8*6))
+							v2470 := *(*int)(unsafe.Add(v2440, 8*1))
+							v2472 := *(*int)(unsafe.Add(v2440, 8*7))
+							v2473 := v2472
+							v2475 := 0
+							v2477 := 0
+							for i2480 := 0; i2480 < v2473; i2480 += 1 {
+								v2481 := *(*float64)(unsafe.Add(v2446, 8*i2480))
+								v2482 := *(*float64)(unsafe.Add(v2468, 8*i2480))
+								v2483 := float64(v2481 * v2482)
+								v2485 := uint64(0x0)
+								v2486 := *(*float64)(unsafe.Add(v2466, 8*i2480))
+								v2487 := i2480 + v2473
+								for i2488 := v2487; i2488 < v2470; i2488 += v2473 {
+									v2489 := v2486 <= v2483
+									v2485 += oneIf(v2489)
+									v2490 := *(*float64)(unsafe.Add(v2466, 8*i2488))
+									v2486 = v2486 + v2490
+								}
+								v2491 := *(*uint64)(unsafe.Add(v2464, 8*i2480))
+								v2492 := *(*uint64)(unsafe.Add(v2452, 8*i2480))
+								v2493 := *(*uint64)(unsafe.Add(v2458, 8*i2480))
+								v2494 := v2492 == v2493
+								v2495 := uint64(v2473)
+								v2496 := v2485 * v2495
+								v2497 := uint64(i2480)
+								v2498 := v2496 + v2497
+								v2499 := pick(v2494, v2491, v2498)
+								v2500 := v2499
+								*(*uint64)(unsafe.Add(v2464, 8*i2480)) = v2500
+								v2501 := v2491 == v2500
+								if v2501 {
+									v2475 = 1
+								}
+								v2502 := !v2494 && v2501
+								if v2502 {
+									v2477 = 1
+								}
+							}
+							*(*int)(unsafe.Add(v2440, 8*16)) = v2475
+							*(*int)(unsafe.Add(v2440, 8*17)) = v2477
+						} else {
+							if uint(v9) < 39 {
+								v2506 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2508 := *(*int)(unsafe.Add(v7, 8*6))
+								v2509 := v2508 * step
+								v2510 := unsafe.Add(v2506, 8*v2509)
+								v2512 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2514 := *(*int)(unsafe.Add(v7, 8*9))
+								v2515 := v2514 * step
+								v2516 := unsafe.Add(v2512, 8*v2515)
+								v2518 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2520 := *(*int)(unsafe.Add(v7, 8*12))
+								v2521 := v2520 * step
+								v2522 := unsafe.Add(v2518, 8*v2521)
+								v2524 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2526 := *(*int)(unsafe.Add(v7, 8*15))
+								v2527 := v2526 * step
+								v2528 := unsafe.Add(v2524, 8*v2527)
+								v2530 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2532 := *(*int)(unsafe.Add(v7, 8*18))
+								v2533 := v2532 * step
+								v2534 := unsafe.Add(v2530, 8*v2533)
+								v2536 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*20))
+								v2538 := *(*int)(unsafe.Add(v7, 8*21))
+								v2539 := v2538 * step
+								v2540 := unsafe.Add(v2536, 8*v2539)
+								v2542 := *(*unsafe.Pointer)(unsafe.Add(v2510, 8*0))
+								v2544 := *(*int)(unsafe.Add(v2510, 8*1))
+								v2546 := *(*int)(unsafe.Add(v2510, 8*7))
+								v2547 := v2546
+								for i2550 := 0; i2550 < v2547; i2550 += 1 {
+									v2551 := *(*uint64)(unsafe.Add(v2516, 8*i2550))
+									v2552 := uint64(v2547)
+									v2553 := uint64(i2550)
+									v2555 := float64(0)
+									v2557 := float64(0)
+									v2558 := v2553
+									for i2559 := i2550; i2559 < v2544; i2559 += v2547 {
+										v2560 := v2558 == v2551
+										v2561 := *(*float64)(unsafe.Add(v2542, 8*i2559))
+										v2562 := pick(v2560, math.Float64bits(v2555), math.Float64bits(v2561))
+										v2563 := math.Float64frombits(v2562)
+										v2557 = v2557 + v2563
+										v2558 = v2558 + v2552
+									}
+									v2564 := *(*float64)(unsafe.Add(v2522, 8*i2550))
+									v2565 := float64(v2564 * v2557)
+									v2567 := uint64(0xffffffffffffffff)
+									v2569 := float64(0)
+									v2571 := float64(0)
+									v2572 := v2553
+									for i2573 := i2550; i2573 < v2544; i2573 += v2547 {
+										v2574 := v2572 == v2551
+										v2575 := *(*float64)(unsafe.Add(v2542, 8*i2573))
+										v2576 := pick(v2574, math.Float64bits(v2555), math.Float64bits(v2575))
+										v2577 := math.Float64frombits(v2576)
+										v2578 := v2569 <= v2565
+										v2567 += oneIf(v2578)
+										v2579 := pick(v2578, math.Float64bits(v2577), math.Float64bits(v2571))
+										v2580 := math.Float64frombits(v2579)
+										v2571 = v2580
+										v2569 = v2569 + v2577
+										v2572 = v2572 + v2552
+									}
+									v2581 := *(*int)(unsafe.Add(v2516, 8*i2550))
+									v2582 := *(*float64)(unsafe.Add(v2542, 8*v2581))
+									v2583 := v2582 - v2571
+									v2584 := v2557 + v2583
+									v2585 := i2550 + v2547
+									v2586 := *(*float64)(unsafe.Add(v2522, 8*v2585))
+									v2587 := float64(v2586 * v2584)
+									v2588 := v2587 < v2557
+									v2589 := v2565 < v2557
+									v2590 := v2588 && v2589
+									v2591 := v2567 * v2552
+									v2592 := v2591 + v2553
+									v2593 := pick(v2590, v2592, v2551)
+									v2594 := v2593
+									v2595 := *(*uint64)(unsafe.Add(v2528, 8*i2550))
+									v2596 := *(*uint64)(unsafe.Add(v2534, 8*i2550))
+									v2597 := v2595 == v2596
+									v2598 := *(*uint64)(unsafe.Add(v2540, 8*i2550))
+									v2599 := pick(v2597, v2594, v2598)
+									v2600 := v2599
+									*(*uint64)(unsafe.Add(v2540, 8*i2550)) = v2600
+								}
+							} else {
+								v2602 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2604 := *(*int)(unsafe.Add(v7, 8*6))
+								v2605 := v2604 * step
+								v2606 := unsafe.Add(v2602, 8*v2605)
+								v2608 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2610 := *(*int)(unsafe.Add(v7, 8*9))
+								v2611 := v2610 * step
+								v2612 := unsafe.Add(v2608, 8*v2611)
+								v2614 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2616 := *(*int)(unsafe.Add(v7, 8*12))
+								v2617 := v2616 * step
+								v2618 := unsafe.Add(v2614, 8*v2617)
+								v2620 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2622 := *(*int)(unsafe.Add(v7, 8*15))
+								v2623 := v2622 * step
+								v2624 := unsafe.Add(v2620, 8*v2623)
+								v2626 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2628 := *(*int)(unsafe.Add(v7, 8*18))
+								v2629 := v2628 * step
+								v2630 := unsafe.Add(v2626, 8*v2629)
+								v2632 := *(*int)(unsafe.Add(v2606, 8*1))
+								v2634 := *(*int)(unsafe.Add(v2606, 8*7))
+								v2635 := v2634
+								for i2638 := 0; i2638 < v2635; i2638 += 1 {
+									v2639 := *(*uint64)(unsafe.Add(v2624, 8*i2638))
+									v2640 := *(*uint64)(unsafe.Add(v2630, 8*i2638))
+									v2641 := v2639 == v2640
+									for i2642 := i2638; i2642 < v2632; i2642 += v2635 {
+										v2643 := *(*float64)(unsafe.Add(v2612, 8*i2642))
+										v2644 := *(*float64)(unsafe.Add(v2618, 8*i2642))
+										v2645 := v2643 + v2644
+										v2646 := pick(v2641, math.Float64bits(v2643), math.Float64bits(v2645))
+										v2647 := math.Float64frombits(v2646)
+										*(*float64)(unsafe.Add(v2612, 8*i2642)) = v2647
+									}
+								}
+							}
+						}
+					}
+				} else {
+					if uint(v9) < 43 {
+						if uint(v9) < 41 {
+							v2649 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2651 := *(*int)(unsafe.Add(v7, 8*6))
+							v2652 := v2651 * step
+							v2653 := unsafe.Add(v2649, 8*v2652)
+							v2655 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2657 := *(*int)(unsafe.Add(v7, 8*9))
+							v2658 := v2657 * step
+							v2659 := unsafe.Add(v2655, 8*v2658)
+							v2661 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2663 := *(*int)(unsafe.Add(v7, 8*12))
+							v2664 := v2663 * step
+							v2665 := unsafe.Add(v2661, 8*v2664)
+							v2667 := *(*int)(unsafe.Add(v7, 8*1))
+							for i2670 := 0; i2670 < v2667; i2670 += 1 {
+								v2671 := *(*int)(unsafe.Add(v2659, 8*i2670))
+								v2672 := *(*float64)(unsafe.Add(v2653, 8*v2671))
+								*(*float64)(unsafe.Add(v2665, 8*i2670)) = v2672
+							}
+						} else {
+							if uint(v9) < 42 {
+								v2674 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2676 := *(*int)(unsafe.Add(v7, 8*6))
+								v2677 := v2676 * step
+								v2678 := unsafe.Add(v2674, 8*v2677)
+								v2680 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2682 := *(*int)(unsafe.Add(v7, 8*9))
+								v2683 := v2682 * step
+								v2684 := unsafe.Add(v2680, 8*v2683)
+								v2686 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2688 := *(*int)(unsafe.Add(v7, 8*12))
+								v2689 := v2688 * step
+								v2690 := unsafe.Add(v2686, 8*v2689)
+								v2692 := *(*int)(unsafe.Add(v7, 8*1))
+								for i2695 := 0; i2695 < v2692; i2695 += 1 {
+									v2696 := *(*int)(unsafe.Add(v2684, 8*i2695))
+									v2697 := *(*int)(unsafe.Add(v2678, 8*i2695))
+									*(*int)(unsafe.Add(v2690, 8*v2696)) = v2697
+								}
+							} else {
+								v2699 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2701 := *(*int)(unsafe.Add(v7, 8*6))
+								v2702 := v2701 * step
+								v2703 := unsafe.Add(v2699, 8*v2702)
+								v2705 := *(*int)(unsafe.Add(v7, 8*1))
+								for i2708 := 0; i2708 < v2705; i2708 += 8 {
+									_ = v2703
+								}
+							}
+						}
+					} else {
+						if uint(v9) < 44 {
+							v2710 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2712 := *(*int)(unsafe.Add(v7, 8*6))
+							v2713 := v2712 * step
+							v2714 := unsafe.Add(v2710, 8*v2713)
+							v2716 := *(*int)(unsafe.Add(v2714, 8*0))
+							if uint(v2716) < 1 {
+								v2718 := *(*int)(unsafe.Add(v7, 8*1))
+								i6 = v2718
+							} else {
+							}
+						} else {
+							if uint(v9) < 45 {
+								v2720 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2722 := *(*int)(unsafe.Add(v7, 8*6))
+								v2723 := v2722 * step
+								v2724 := unsafe.Add(v2720, 8*v2723)
+								*(*int)(unsafe.Add(v2724, 8*0)) = i6
+								v2727 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2729 := *(*int)(unsafe.Add(v7, 8*6))
+								v2730 := v2729 * step
+								v2731 := unsafe.Add(v2727, 8*v2730)
+								v2733 := step
+								*(*int)(unsafe.Add(v2731, 8*1)) = v2733
+								i6 = words
+							} else {
+								v2735 := step + 1
+								step = v2735
+								v2736 := ^step
+								v2737 := steps + v2736
+								v2739 := v2737 + 1
+								if uint(v2739) < 1 {
+								} else {
+									v2741 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v2741
+								}
+							}
+						}
+					}
+				}
+			}
+		}
 	}
 }

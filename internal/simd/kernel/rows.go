@@ -1,23 +1,7 @@
 package kernel
 
-import "unsafe"
-
 // These kernels work up to the next multiple of Width, so their slices need
 // that capacity.
-
-// Gather sets out[k] = values[indices[k]]. It does not check the indices, and
-// those in the padding must be valid too.
-func Gather(out, values []float64, indices []int) {
-	n := Padded(len(indices))
-	gather(start(values), room(indices, n), room(out, n), n)
-}
-
-// Prefetch starts to bring the first of values into the cache. The CPU sees
-// for itself that the rest will follow.
-func Prefetch[T any](values []T) {
-	const mostWords = 256
-	prefetch(start(values), min(len(values)*int(unsafe.Sizeof(values[0]))/8, mostWords))
-}
 
 // SumRows adds to each of sums its lane of values, from the first row to the
 // last. The number of lanes is len(sums), a multiple of Width.

@@ -125,14 +125,15 @@ func (r *trial) weights(lanes int) {
 		positions := func(n int) []int { return r.indices(n, func(k int) int { return r.rng.IntN(rows)*lanes + k%lanes }) }
 		uniform := func(n int) []float64 { return r.values(n, r.rng.Float64) }
 		w := Weights{Values: r.values(n, r.awkward), Top: perLane(), Sum: perLane(), Squares: perLane(), Coarse: rows%2 == 0}
+		w.grids, w.rows = NewWeights(rows, lanes).grids, [1]float64{float64(rows)}
 		logs := r.values(n, r.logWeight)
 		for lane, k := range positions(lanes) {
 			logs[k] = -float64(lane) / 8
 		}
 		w.Exponentiate(logs)
 		w.SumSquares()
-		stayed, drewSame := w.Draw(positions(lanes), uniform(lanes), coin(), coin())
-		r.note(stayed, drewSame)
+		w.Draw(positions(lanes), uniform(lanes), coin(), coin())
+		r.note(w.Stayed != 0, w.DrewSame != 0)
 		w.Force(positions(lanes), positions(lanes), uniform(2*lanes), coin(), coin())
 		w.Place(positions(lanes), positions(lanes), uniform(lanes))
 		w.Search(positions(n), uniform(n), false)
@@ -163,7 +164,7 @@ func (r *trial) rows(lanes int) {
 	n := 7 * lanes
 	column := func() []float64 { return r.values(n, r.rng.Float64) }
 	small := func() []int { return r.indices(n, func(int) int { return r.rng.IntN(3) }) }
-	Gather(column(), r.values(n, r.awkward), r.indices(n, func(int) int { return r.rng.IntN(n) }))
+	Gather(nil, column(), r.values(n, r.awkward), r.indices(n, func(int) int { return r.rng.IntN(n) }))
 	SumRows(r.values(lanes, r.rng.Float64), column())
 	Accumulate(column(), column(), column(), column())
 	sums := column()

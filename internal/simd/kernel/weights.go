@@ -14,12 +14,19 @@ type Weights struct {
 	// Sum is NaN if a log weight is NaN or +Inf, or if all are -Inf.
 	Values, Top, Sum, Squares []float64
 	cumulative                []float64
-	flags                     [2]int
-	ends                      []int
-	endsScale                 float64
-	endsStart                 int
+	// Broken says that Exponentiate left some Sum NaN. Stayed says that Draw left
+	// some lane of its out as it was, and DrewSame that one of those did draw.
+	Broken, Stayed, DrewSame Flag
+	ends                     []int
+	endsScale                float64
+	endsStart                int
 	// Coarse allows each of Values an error of WeightError, which saves a third of the time.
 	Coarse bool
+	// Tape, if set, records the calls of a Coarse table with a chain in each lane.
+	Tape *Tape
+	// grids has the steps and the scales of points without strata and with them, and rows their number.
+	grids [2][2]float64
+	rows  [1]float64
 }
 
 // WeightError is the largest relative error of a Coarse weight.
@@ -28,18 +35,21 @@ const WeightError = 1.4e-7
 // NewWeights returns a table whose number of lanes is Width times a power of two.
 func NewWeights(rows, lanes int) Weights {
 	perLane := func() []float64 { return Aligned[float64](lanes) }
-	return Weights{Values: Aligned[float64](wholeRows(rows*lanes, lanes)), Top: perLane(), Sum: perLane(), Squares: perLane()}
+	return Weights{
+		Values: Aligned[float64](wholeRows(rows*lanes, lanes)), Top: perLane(), Sum: perLane(), Squares: perLane(),
+		grids: [2][2]float64{{0, 1}, {1, 1 / float64(rows)}}, rows: [1]float64{float64(rows)},
+	}
 }
 
 // Exponentiate fills the table from log weights. Values below 1e-308 become
 // zero. It returns false if some Sum is NaN.
 func (w *Weights) Exponentiate(logs []float64) bool {
 	if w.Coarse {
-		exponentiate(unsafe.Pointer(w), room(logs, len(w.Values)))
+		w.Tape.exponentiate(unsafe.Pointer(w), room(logs, len(w.Values)))
 	} else {
 		exponentiateFully(unsafe.Pointer(w), room(logs, len(w.Values)))
 	}
-	return w.flags[0] == 0
+	return w.Broken == 0
 }
 
 // ExponentiateJointly is Exponentiate with one Top for all of Width lanes, and
@@ -50,7 +60,7 @@ func (w *Weights) ExponentiateJointly(logs []float64) bool {
 	} else {
 		exponentiateJointlyFully(unsafe.Pointer(w), room(logs, len(w.Values)))
 	}
-	return w.flags[0] == 0
+	return w.Broken == 0
 }
 
 // AlsoSum makes ExponentiateJointly end with RunningSums(ends, Values, scale,
@@ -62,19 +72,17 @@ func (w *Weights) AlsoSum(ends []int, scale float64) {
 // SumSquares fills Squares.
 func (w *Weights) SumSquares() { sumSquares(unsafe.Pointer(w)) }
 
-// Draw sets out to the particle at quantile u, in the lanes where a != b. It
-// reports whether any lane of out is as it was, and whether any that drew is.
-func (w *Weights) Draw(out []int, u []float64, a, b []int) (stayed, drewSame bool) {
+// Draw sets out to the particle at quantile u, in the lanes where a != b.
+func (w *Weights) Draw(out []int, u []float64, a, b []int) {
 	lanes := len(w.Sum)
-	draw(unsafe.Pointer(w), room(u, lanes), room(a, lanes), room(b, lanes), room(out, lanes))
-	return w.flags[0] != 0, w.flags[1] != 0
+	w.Tape.draw(unsafe.Pointer(w), room(u, lanes), room(a, lanes), room(b, lanes), room(out, lanes))
 }
 
 // Force sets out to a forced move away from the valid positions in from, in
 // the lanes where a == b. It takes two rows of u: to propose, and to accept.
 func (w *Weights) Force(out, from []int, u []float64, a, b []int) {
 	lanes := len(w.Sum)
-	force(unsafe.Pointer(w), room(from, lanes), room(u, 2*lanes), room(a, lanes), room(b, lanes), room(out, lanes))
+	w.Tape.force(unsafe.Pointer(w), room(from, lanes), room(u, 2*lanes), room(a, lanes), room(b, lanes), room(out, lanes))
 }
 
 // Search sets row j of out to the particles at quantile u or, if stratified,
@@ -96,9 +104,9 @@ func (w *Weights) Search(out []int, u []float64, stratified bool) {
 			w.cumulative[k] = math.Inf(1)
 		}
 	}
-	grid := [2]float64{0, 1}
+	grid := &w.grids[0]
 	if stratified {
-		grid = [2]float64{1, float64(lanes) / float64(n)}
+		grid = &w.grids[1]
 	}
 	uMask, needed := Column, len(out)
 	if len(u) == lanes {
@@ -107,9 +115,9 @@ func (w *Weights) Search(out []int, u []float64, stratified bool) {
 	if len(out)&(lanes-1) != 0 {
 		panic("kernel: not a whole number of rows")
 	}
-	search(unsafe.Pointer(w), room(u, needed), start(grid[:]), start(out), len(out), uMask, step, points)
+	w.Tape.search(unsafe.Pointer(w), room(u, needed), start(grid[:]), start(out), len(out), uMask, step, points)
 	for step /= 2; step >= lanes; step /= 2 {
-		refine(start(w.cumulative), start(w.cumulative[points:]), start(out), len(out), step)
+		w.Tape.refine(start(w.cumulative), start(w.cumulative[points:]), start(out), len(out), step)
 	}
 }
 
@@ -117,13 +125,12 @@ func (w *Weights) Search(out []int, u []float64, stratified bool) {
 // sets slots to the particle at the point's whole part, and u to the rest.
 func (w *Weights) Place(slots, parents []int, u []float64) {
 	lanes := len(w.Sum)
-	rows := [1]float64{float64(len(w.Values)) / float64(lanes)}
-	place(unsafe.Pointer(w), room(parents, lanes), room(u, lanes), start(rows[:]), room(slots, lanes))
+	w.Tape.place(unsafe.Pointer(w), room(parents, lanes), room(u, lanes), start(w.rows[:]), room(slots, lanes))
 }
 
 // AddUnless adds addends to values, a table of this one's size, in the lanes
 // where a != b.
 func (w *Weights) AddUnless(values, addends []float64, a, b []int) {
 	lanes, n := len(w.Sum), len(w.Values)
-	addUnless(unsafe.Pointer(w), room(values, n), room(addends, n), room(a, lanes), room(b, lanes))
+	w.Tape.addUnless(unsafe.Pointer(w), room(values, n), room(addends, n), room(a, lanes), room(b, lanes))
 }

@@ -184,6 +184,17 @@ func (m *Machine) Run(n int) {
 	m.runBlocks(n)
 }
 
+// Straight reports whether n elements take one call of the kernels, which a tape can record.
+func (m *Machine) Straight(n int) bool {
+	return !m.code.writesRows && n <= min(m.block, m.withoutPauses())
+}
+
+// Record is Run on a tape, for a Straight n.
+func (m *Machine) Record(tape *kernel.Tape, n int) {
+	m.check(n)
+	tape.Run(m.program, m.bases, n)
+}
+
 func (m *Machine) runBlocks(n int) {
 	if m.code.writesRows {
 		if n > m.width {

@@ -187,6 +187,12 @@ func (a *arm64) number(n int) scalar { return a.integer(general{number: n}) }
 
 func (a *arm64) sum(x, y scalar) scalar { return a.combine("ADD", x, y) }
 
+func (a *arm64) product(x, y scalar) scalar { return a.combine("MUL", x, y) }
+
+func (a *arm64) reassign(variable, s scalar) {
+	a.emit(moveScalar, registers{a.inRegister(s)}, registers{a.inRegister(variable)})
+}
+
 func (a *arm64) without(x, complement scalar) scalar {
 	if mask := a.integers[complement].inverts; mask != nil {
 		return a.scalar("AND R?, R?, R?", mask, a.inRegister(x))

@@ -102,6 +102,11 @@ func opConstants() string {
 		fmt.Fprintf(&text, "Op%s Op = %d // %s\n", op.name, code, op.doc)
 	}
 	fmt.Fprintf(&text, "OpCount Op = %d\n)\n", len(ops))
+	text.WriteString("\n// operands returns how many the Op reads.\nfunc (op Op) operands() int {\nreturn [...]int{")
+	for _, op := range ops {
+		fmt.Fprint(&text, op.operands, ", ")
+	}
+	text.WriteString("}[op]\n}\n")
 	return text.String()
 }
 
@@ -125,14 +130,8 @@ var interpreter = kernel{"run", "program bases", "words n", func(t target, p []p
 			return t.advance(t.loadPointer(at(bases, field(operand, baseWord))), field(operand, offsetWord))
 		}
 		out := locate(0)
-		dispatch(t, t.loadScalar(at(instruction, t.number(0))), 0, len(ops), func(op op) {
-			sources, masks := make([]pointer, op.operands), make([]scalar, op.operands)
-			for k := range sources {
-				sources[k], masks[k] = locate(1+k), t.inverse(field(1+k, maskWord))
-			}
-			t.lanes(n, op.pressure, func(i scalar) {
-				t.store(at(out, i), op.apply(t, func(k int) address { return at(sources[k], t.without(i, masks[k])) }))
-			})
+		dispatchOp(t, t.loadScalar(at(instruction, t.number(0))), func(op op) {
+			op.over(t, n, out, func(k int) (pointer, scalar) { return locate(1 + k), field(1+k, maskWord) })
 		})
 	})
 }}
@@ -144,7 +143,7 @@ var recurrence = kernel{"recur", "memory operands runs moves", "runWords moveWor
 		t.loop(t.number(0), ints[0], t.number(3), func(start scalar) {
 			run := t.advance(runs, start)
 			field := func(word int) scalar { return t.loadScalar(at(run, t.number(word))) }
-			dispatch(t, field(0), 0, len(ops), func(op op) {
+			dispatchOp(t, field(0), func(op op) {
 				t.loop(field(1), field(2), t.number(1+op.operands/2), func(i scalar) {
 					offsets := make([]scalar, 1+op.operands)
 					for k := range offsets {
@@ -164,6 +163,18 @@ var recurrence = kernel{"recur", "memory operands runs moves", "runWords moveWor
 	})
 }}
 
+// over computes n elements of out. Element i of an operand lies at i & mask.
+func (op op) over(t target, n scalar, out pointer, operand func(k int) (first pointer, mask scalar)) {
+	sources, masks := make([]pointer, op.operands), make([]scalar, op.operands)
+	for k := range sources {
+		sources[k], masks[k] = operand(k)
+		masks[k] = t.inverse(masks[k])
+	}
+	t.lanes(n, op.pressure, func(i scalar) {
+		t.store(at(out, i), op.apply(t, func(k int) address { return at(sources[k], t.without(i, masks[k])) }))
+	})
+}
+
 // apply loads the op's operands, and returns its result.
 func (op op) apply(t target, operand func(k int) address) value {
 	in := make([]value, op.operands)
@@ -176,12 +187,24 @@ func (op op) apply(t target, operand func(k int) address) value {
 	return op.body(t, in)
 }
 
-// dispatch finds code among ops[from:to] by bisection.
-func dispatch(t target, code scalar, from, to int, run func(op)) {
-	if to-from == 1 {
-		run(ops[from])
-		return
+func dispatchOp(t target, code scalar, run func(op)) {
+	var cases []func()
+	for _, op := range ops {
+		cases = append(cases, func() { run(op) })
 	}
-	middle := (from + to) / 2
-	t.branch(code, middle, func() { dispatch(t, code, from, middle, run) }, func() { dispatch(t, code, middle, to, run) })
+	dispatch(t, code, cases)
+}
+
+// dispatch runs the case that code numbers, which it finds by bisection.
+func dispatch(t target, code scalar, cases []func()) {
+	var among func(from, to int)
+	among = func(from, to int) {
+		if to-from == 1 {
+			cases[from]()
+			return
+		}
+		middle := (from + to) / 2
+		t.branch(code, middle, func() { among(from, middle) }, func() { among(middle, to) })
+	}
+	among(0, len(cases))
 }

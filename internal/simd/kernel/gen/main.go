@@ -35,6 +35,9 @@ func (k kernel) parameters() []string { return strings.Fields(k.pointers + " " +
 
 func main() {
 	kernels := slices.Concat([]kernel{interpreter, recurrence}, randomKernels, weightKernels, searchKernels, rowKernels)
+	onTape := recordableOf(kernels)
+	kernels = append(kernels, player(onTape))
+	writeGo("../kernels_tape.go", "", recorders(onTape))
 	write("../kernels_amd64.s", assembleX86(kernels))
 	write("../kernels_arm64.s", assembleArm64(kernels))
 	writeGo("../kernels_twins.go", "", twins(kernels))

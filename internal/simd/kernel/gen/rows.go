@@ -6,6 +6,12 @@ var rowKernels = []kernel{
 		t.lanes(ints[0], light, func(k scalar) { t.store(at(p[2], k), t.gather(p[0], at(p[1], k))) })
 	}},
 
+	{"scatter", "values indices out", "n", func(t target, p []pointer, ints []scalar) {
+		t.loop(t.number(0), ints[0], t.number(1), func(k scalar) {
+			t.storeScalar(at(p[2], t.loadScalar(at(p[1], k))), t.loadScalar(at(p[0], k)))
+		})
+	}},
+
 	{"prefetch", "values", "n", func(t target, p []pointer, ints []scalar) {
 		t.loop(t.number(0), ints[0], t.number(8), func(k scalar) { t.prefetch(at(p[0], k)) })
 	}},

@@ -22,11 +22,14 @@ type target interface {
 	ifAny(condition value, body func())
 	// ifSome is ifAny for a case that is common.
 	ifSome(condition value, body func())
-	// branch runs below if a < limit, and otherwise the other.
+	// branch runs below if 0 <= a < limit, and otherwise the other.
 	branch(a scalar, limit int, below, otherwise func())
 
 	number(value int) scalar
 	sum(a, b scalar) scalar
+	product(a, b scalar) scalar
+	// reassign changes a kernel's argument, or a loop's index.
+	reassign(variable, a scalar)
 	// without clears in a the bits of complement, which inverse makes from a mask.
 	without(a, complement scalar) scalar
 	inverse(mask scalar) scalar

@@ -112,7 +112,7 @@ func (t *twin) ifAny(condition value, body func()) {
 func (t *twin) ifSome(condition value, body func()) { t.ifAny(condition, body) }
 
 func (t *twin) branch(a scalar, limit int, below, otherwise func()) {
-	t.line("if %s < %d {", t.names[a], limit)
+	t.line("if uint(%s) < %d {", t.names[a], limit)
 	below()
 	t.line("} else {")
 	otherwise()
@@ -124,6 +124,12 @@ func (t *twin) number(n int) scalar { return scalar(t.name(strconv.Itoa(n), inte
 func (t *twin) sum(a, b scalar) scalar {
 	return scalar(t.define(integer, "%s + %s", t.names[a], t.names[b]))
 }
+
+func (t *twin) product(a, b scalar) scalar {
+	return scalar(t.define(integer, "%s * %s", t.names[a], t.names[b]))
+}
+
+func (t *twin) reassign(variable, a scalar) { t.line("%s = %s", t.names[variable], t.names[a]) }
 
 func (t *twin) without(a, complement scalar) scalar {
 	return scalar(t.define(integer, "%s &^ %s", t.names[a], t.names[complement]))
@@ -148,7 +154,7 @@ func (t *twin) advance(p pointer, by scalar) pointer {
 }
 
 func (t *twin) storeScalar(at address, a scalar) { t.line("%s = %s", t.element(at, "int"), t.names[a]) }
-func (t *twin) prefetch(address)                 {}
+func (t *twin) prefetch(at address)              { t.line("_ = %s", t.names[at.base]) }
 func (t *twin) spilled(argument pointer) pointer { return argument }
 func (t *twin) held(a scalar) scalar             { return scalar(t.define(integer, "%s", t.names[a])) }
 func (t *twin) timesEight(a scalar) scalar       { return scalar(t.define(integer, "8 * %s", t.names[a])) }

@@ -14,7 +14,8 @@ type table struct {
 
 const (
 	valuesWord, topWord, sumWord, squaresWord, cumulativeWord = 0, 3, 6, 9, 12
-	flagsWord, endsWord, endsScaleWord, endsStartWord         = 15, 17, 20, 21
+	brokenWord, stayedWord, drewSameWord                      = 15, 16, 17
+	endsWord, endsScaleWord, endsStartWord                    = 18, 21, 22
 )
 
 func (w table) word(k int) address     { return at(w.p, w.t.number(k)) }
@@ -61,8 +62,8 @@ var weightKernels = []kernel{
 			t.anyInto(stayed, same)
 			t.anyInto(drewSame, t.apply(onlySecond, idle, same))
 		})
-		t.storeScalar(w.word(flagsWord), stayed)
-		t.storeScalar(w.word(flagsWord+1), drewSame)
+		t.storeScalar(w.word(stayedWord), stayed)
+		t.storeScalar(w.word(drewSameWord), drewSame)
 	}},
 
 	{"force", "table from u a b out", "", func(t target, p []pointer, _ []scalar) {
@@ -148,7 +149,7 @@ func exponentiate(jointly bool, powerOfTwo []float64) func(target, []pointer, []
 			}
 			t.anyInto(broken, t.compare(unordered, total, lit(t, 0)))
 		})
-		t.storeScalar(w.word(flagsWord), broken)
+		t.storeScalar(w.word(brokenWord), broken)
 		if jointly {
 			ends, count := w.field(endsWord), t.loadScalar(w.word(endsWord+1))
 			runningSums(t, weights, count, t.start(w.word(endsScaleWord)), t.start(w.word(endsStartWord)), func(k scalar, sums value) {

@@ -260,7 +260,7 @@ func (x *x86) ifAny(condition value, body func()) {
 func (x *x86) branch(a scalar, limit int, below, otherwise func()) {
 	other, end := x.label(), x.label()
 	x.CMPQ(x.integers[a], operand.U32(limit))
-	x.JGE(operand.LabelRef(other))
+	x.JCC(operand.LabelRef(other))
 	below()
 	x.JMP(operand.LabelRef(end))
 	x.Label(other)
@@ -275,6 +275,14 @@ func (x *x86) sum(a, b scalar) scalar {
 	x.ADDQ(x.integers[b], r)
 	return scalar(x.integer(r))
 }
+
+func (x *x86) product(a, b scalar) scalar {
+	r := x.copyOf(x.integers[a])
+	x.IMULQ(x.integers[b], r)
+	return scalar(x.integer(r))
+}
+
+func (x *x86) reassign(variable, a scalar) { x.MOVQ(x.copyOf(x.integers[a]), x.integers[variable]) }
 
 func (x *x86) without(a, complement scalar) scalar {
 	r := x.GP64()
