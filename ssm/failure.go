@@ -19,6 +19,8 @@ type Failure struct {
 	Cause error
 	// Detail is what the model had to say, if it is an Explainer.
 	Detail error
+	// Lane tells which of several chains side by side it was.
+	Lane int
 }
 
 func (f *Failure) Error() string {

@@ -121,7 +121,7 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 	trial.Chain.Batch().(ssm.Parametric).SetParameters(values)
 	p.Key.Purpose++
 	if err := trial.Start(ctx, p.Key); err != nil {
-		return err
+		return p.chain.blameAt(values, err)
 	}
 	p.Key.Purpose++
 	d.Trial, err = trial.Tune(ctx, p.Key, func(particles int) float64 {
@@ -131,7 +131,7 @@ func (p *pilot[S]) tuneParticles(ctx context.Context, chainCount int) error {
 		return d.bytes(particles, chainCount)
 	})
 	if err != nil {
-		return err
+		return p.chain.blameAt(values, err)
 	}
 	if d.asked.Patience > 0 && d.Trial.Sluggish() {
 		return &SlowError{"the path"}

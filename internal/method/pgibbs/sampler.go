@@ -104,12 +104,11 @@ func (s *sampler[S]) Start(ctx context.Context, key random.Key) error {
 const searchedValues, leastRounds = 8000, 3
 
 // blame adds to a chain's failure the parameters that it had.
-func (s *sampler[S]) blame(err error) error {
-	failure, ok := errors.AsType[*ssm.Failure](err)
-	for lane := 0; ok && lane < s.lanes && len(s.design.parameters) > 0; lane++ {
-		if own, ok := errors.AsType[*ssm.Failure](s.sweeper.Err(lane)); ok && own.Time == failure.Time {
-			return fmt.Errorf("with %s: %w", initial.Describe(s.prior, s.values, lane, s.lanes), own)
-		}
+func (s *sampler[S]) blame(err error) error { return s.blameAt(s.values, err) }
+
+func (s *sampler[S]) blameAt(values []float64, err error) error {
+	if failure, ok := errors.AsType[*ssm.Failure](err); ok && len(s.design.parameters) > 0 {
+		return fmt.Errorf("with %s: %w", initial.Describe(s.prior, values, failure.Lane, s.lanes), err)
 	}
 	return err
 }

@@ -68,7 +68,7 @@ func (f *Failures[S]) Err(lane int) error {
 	if chain.cause == nil {
 		return nil
 	}
-	err := &ssm.Failure{Time: chain.time, Cause: chain.cause}
+	err := &ssm.Failure{Time: chain.time, Cause: chain.cause, Lane: lane}
 	if chain.time == 0 {
 		chain.parent = nil
 	}
