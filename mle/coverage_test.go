@@ -69,3 +69,18 @@ func TestStartsFromOnePointAreNotTakenToConfirmEachOther(t *testing.T) {
 		}
 	}
 }
+
+// The error of a score comes from replicates, which understate it if they share any random numbers.
+func TestTheErrorOfASampledLikelihoodIsItsSpreadOverSeeds(t *testing.T) {
+	const seeds = 24
+	var counts, logs, variances []float64
+	for _, y := range series(5, 12, 0) {
+		counts = append(counts, math.Floor(math.Exp(y/2)))
+	}
+	model := compile(t, "param m ~ normal(0, 2)\nx[t] ~ normal(0, 0.5)\nobserve y[t] ~ poisson(exp(m + x[t]))", counts)
+	for seed := range uint64(seeds) {
+		r := run(t, model, mle.Options{Method: mle.Importance, Starts: 1, Seed: seed})
+		logs, variances = append(logs, float64(r.Log)), append(variances, float64(r.SE*r.SE))
+	}
+	near.Check(t, "the log of their ratio", math.Log(stat.Variance(logs, nil)/stat.Mean(variances, nil))/2, 0, 3/math.Sqrt(2*seeds))
+}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -62,8 +63,9 @@ func (l *Ledger) Random() *random.Stream {
 	return random.NewLanes(1, l.key(0))
 }
 
+// key leaves a chain for each lane, as a stream of lanes takes the chains that follow its key's.
 func (l *Ledger) key(index int) random.Key {
-	return random.Key{Seed: l.options.Seed, Purpose: purpose.Tasks, Block: uint64(l.stage), Chain: uint64(index)}
+	return random.Key{Seed: l.options.Seed, Purpose: purpose.Tasks, Block: uint64(l.stage), Chain: uint64(index) * kernel.Width}
 }
 
 // Run returns the results of a stage of that many tasks. They must not be changed.

@@ -117,7 +117,7 @@ func Run[S any](ctx context.Context, series []panel.Member[S], options Options, 
 			logLikelihood += term
 		}
 		result.Trace = append(result.Trace, logLikelihood)
-		if hasFallen(result.Trace, len(series)) && 2*particles <= 2*kernel.Padded(options.MostParticles/2) {
+		if hasFallen(result.Trace, len(series)) && particles <= kernel.Padded(options.MostParticles/2) {
 			particles *= 2
 			for row, column := range swarm {
 				swarm[row] = append(column, column...)

@@ -63,10 +63,10 @@ func (p *Problem[S]) Approach(l *ledger.Ledger) ([]Start, error) {
 			return logPriors
 		}
 	}
-	search := func(x []float64, key random.Key) (Start, error) {
+	search := func(index int, x []float64, key random.Key) (Start, error) {
 		options := options
 		options.Start = x
-		if index := int(key.Chain); index < p.options.Local {
+		if index < p.options.Local {
 			const short = 0.2
 			options.Scales = floats.ScaleTo(make([]float64, p.Dimension), short, p.spreads)
 		}

@@ -172,7 +172,7 @@ func (p *Problem[S]) Search(l *ledger.Ledger) (*Found, error) {
 // climb is Search for an exact likelihood.
 func (p *Problem[S]) climb(l *ledger.Ledger) (*Found, error) {
 	const defaultStarts, margin = 16, 0.01
-	starts, err := p.runStarts(l, "climbing", defaultStarts, p.exact, func(x []float64, _ random.Key) (Start, error) {
+	starts, err := p.runStarts(l, "climbing", defaultStarts, p.exact, func(_ int, x []float64, _ random.Key) (Start, error) {
 		summit, err := ascent.Climb(l.Context(), p.exact, x, p.scales)
 		return Start{X: summit.X, Trace: summit.Heights, SDs: p.scales, settled: summit.Settled}, err
 	})

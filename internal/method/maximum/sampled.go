@@ -58,7 +58,7 @@ func (p *Problem[S]) sampled(ctx context.Context, x []float64, draws int, common
 func (p *Problem[S]) approachBySampling(l *ledger.Ledger) ([]Start, error) {
 	const defaultStarts, mostClimbs, enough = 8, 20, 0.05
 	judge := p.sampled(l.Context(), p.medians, lanes, nil)
-	return p.runStarts(l, "climbing", defaultStarts, judge, func(x []float64, key random.Key) (Start, error) {
+	return p.runStarts(l, "climbing", defaultStarts, judge, func(_ int, x []float64, key random.Key) (Start, error) {
 		s := Start{X: x, SDs: make([]float64, len(x))}
 		for row, spread := range p.spreads {
 			s.SDs[row] = spread / 20

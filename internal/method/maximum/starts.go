@@ -45,18 +45,18 @@ func flagOf(holds bool) float64 {
 
 // runStarts runs searches, each from the best of a few draws from the prior.
 func (p *Problem[S]) runStarts(l *ledger.Ledger, phase string, count int, judge ascent.Objective,
-	search func(x []float64, key random.Key) (Start, error)) (starts []Start, err error) {
+	search func(index int, x []float64, key random.Key) (Start, error)) (starts []Start, err error) {
 	run := l.Run
 	if p.options.Split {
 		run = l.Split
 	}
-	results, err := run(phase, cmp.Or(p.options.Starts, count), func(_ int, key random.Key) ([]float64, error) {
+	results, err := run(phase, cmp.Or(p.options.Starts, count), func(index int, key random.Key) ([]float64, error) {
 		x, err := p.firstPoint(l, judge, key)
 		if err != nil {
 			return nil, err
 		}
 		key.Part = 1 << 60
-		s, err := search(x, key)
+		s, err := search(index, x, key)
 		return slices.Concat([]float64{flagOf(s.settled)}, s.X, s.SDs, s.Trace), err
 	})
 	if err != nil {
@@ -72,7 +72,6 @@ func (p *Problem[S]) runStarts(l *ledger.Ledger, phase string, count int, judge 
 // firstPoint may take many draws, as an exact likelihood must be above zero where its climb begins.
 func (p *Problem[S]) firstPoint(l *ledger.Ledger, judge ascent.Objective, key random.Key) ([]float64, error) {
 	const mostRounds = 100
-	key.Chain *= lanes // or the next start would have all but one of these draws
 	for round := 1; ; round++ {
 		key.Part += 1 << 50
 		points := p.Draw(lanes, key)
