@@ -22,6 +22,8 @@ const (
 	fewestPasses, mostPasses, searchCost = 16, 24, 5e7
 	// Filters that compute roundCost values in all are too cheap to be worth saving.
 	roundCost = 1e8
+	// mostBurden is what the particles are chosen to bear: see Score.burden.
+	mostBurden = 2.5
 	// mostNoise stands for that of filters that sometimes die.
 	mostNoise = 5
 	// mostWork is the relative variance of importance weights beyond which their tail cannot be trusted.
@@ -168,11 +170,9 @@ func (p *Problem[S]) estimator(l *ledger.Ledger, model ssm.Bayesian[S], x []floa
 	}
 }
 
-// tune chooses the filters for the neighbourhood of f.X. Their variance falls in proportion to the particles,
-// which are as many as keep it low, and more where they are cheap: a cost and a variance are weighed alike.
+// tune chooses the filters for the neighbourhood of f.X.
 func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
-	const phase, mostRounds, mostGrowth = "choosing the particles", 6, 4
-	const most, mostCost, worth, mostVariance = 200_000, 2e9, 4e6, 2.5
+	const phase, mostRounds = "choosing the particles", 6
 	f.Particles = cmp.Or(p.options.Particles, f.Particles)
 	f.estimator = p.estimator(l, p.model, f.X, false)
 	replicates := p.replicates(f, 8, 12)
@@ -187,17 +187,27 @@ func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 		}
 	}
 	for round := 1; err == nil; round++ {
-		tried, cost := float64(f.Particles), Cost(p.model)
-		f.Work = tried * trial.Noise * trial.Noise
-		wanted := max(math.Sqrt(f.Work*worth/cost), f.Work/mostVariance/math.Sqrt(float64(len(p.members))), scouts)
-		if p.options.Particles == 0 {
-			f.Particles = int(min(wanted, mostGrowth*tried, most, max(mostCost/cost, fewestSwarm)))
-		}
-		f.objective, f.noise = f.estimator(f.Particles), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
-		if float64(f.Particles) < 3*tried || round == mostRounds {
+		if growth := p.resize(f, trial); growth < 3 || round == mostRounds {
 			break
 		}
 		trial, err = score(l, phase, f.objective, f.X, p.replicates(f, 8, 12))
 	}
 	return err
+}
+
+// resize chooses the particles from a trial of the present ones, and returns their ratio to those. The variance falls in proportion
+// to the particles, which are as many as keep it low, and more where they are cheap: a cost and a variance are weighed alike.
+func (p *Problem[S]) resize(f *Found, trial Score) (growth float64) {
+	const worth = 4e6
+	tried := f.Particles
+	f.Work = float64(tried) * trial.Noise * trial.Noise
+	f.Particles = p.allowed(tried, max(math.Sqrt(f.Work*worth/Cost(p.model)), float64(tried)*trial.burden()/mostBurden, scouts))
+	f.objective, f.noise = f.estimator(f.Particles), min(math.Sqrt(f.Work/float64(f.Particles)), mostNoise)
+	return float64(f.Particles) / float64(tried)
+}
+
+// allowed returns the nearest to the particles that are wanted, after a trial of some.
+func (p *Problem[S]) allowed(tried int, wanted float64) int {
+	const mostGrowth, most, mostCost = 4, 200_000, 2e9
+	return cmp.Or(p.options.Particles, int(min(wanted, float64(mostGrowth*tried), most, max(mostCost/Cost(p.model), fewestSwarm))))
 }

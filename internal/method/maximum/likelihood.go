@@ -132,6 +132,15 @@ type Score struct {
 	Terms []Score
 }
 
+// burden is the variance of one estimate. A panel bears more, as each series has its own mean, but no one series may.
+func (s Score) burden() float64 {
+	burden := s.Noise * s.Noise / math.Sqrt(float64(len(s.Terms)))
+	for _, term := range s.Terms {
+		burden = max(burden, term.Noise*term.Noise)
+	}
+	return burden
+}
+
 // score averages the likelihoods, and not their logarithms, of fresh filters. Each series has its own mean.
 func score(l *ledger.Ledger, phase string, o ascent.Objective, x []float64, replicates int) (Score, error) {
 	scores, err := scoreAll(l, phase, o, [][]float64{x}, replicates)

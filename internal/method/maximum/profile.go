@@ -134,7 +134,7 @@ func (p *Problem[S]) nextPlaces(f *Found, c *Curve) (places []float64) {
 	slices.Reverse(backward)
 	for _, points := range [][]Point{c.Points, backward} {
 		end, distance := points[0], points[0].At-f.X[c.Row]
-		if !c.fixed && end.Height > level-beyond && math.Abs(distance) < limit {
+		if !c.fixed && end.Height > level-beyond-f.noise && math.Abs(distance) < limit {
 			places = append(places, end.At+distance/4, end.At+distance/2)
 		}
 		k := slices.IndexFunc(points, func(point Point) bool { return point.Height >= level })

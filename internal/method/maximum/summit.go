@@ -59,7 +59,7 @@ func (p *Problem[S]) summit(l *ledger.Ledger, f *Found, best Start) error {
 	for k, start := range f.Starts {
 		f.Starts[k].Agrees = start.Agrees || top.explains(ascent.Pick(start.X, f.Read), start.Score.Value, f.noise)
 	}
-	return nil
+	return p.rescore(l, f)
 }
 
 // explains reports whether a point is on the hill's own slope, within eight standard errors. Iterated filtering
@@ -122,7 +122,9 @@ func (p *Problem[S]) isApart(l *ledger.Ledger, f *Found, start Start, hills []hi
 }
 
 // polish takes a point to the top of its hill, and scores that. It falls back on the start if the point is lower.
+// Filters may be far noisier at the top than where they were tuned, and it then goes on with larger ones.
 func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, x []float64, start Start) (h hill, err error) {
+	const mostRounds = 3
 	if !slices.Equal(x, start.X) {
 		s, err := score(l, "judging the starts", f.objective, x, p.replicates(f, 2, 3))
 		if err != nil {
@@ -132,27 +134,49 @@ func (p *Problem[S]) polish(l *ledger.Ledger, f *Found, x []float64, start Start
 			x = start.X
 		}
 	}
+	// The scales are wanted only roughly, so dear filters give way to smaller ones.
+	scout, rough := f.objective, p.polishOptions(f)
+	if fewer := max(f.Particles/3, scouts); rough.Affordable < 4*len(f.Read) && fewer < f.Particles {
+		scout, rough.Noise = f.estimator(fewer), f.noise*math.Sqrt(float64(f.Particles)/float64(fewer))
+	}
+	h.x = x
+	h.Quadratic, err = ascent.Axes(l, scout.Restricted(x, f.Read), ascent.Pick(x, f.Read), ascent.Pick(start.SDs, f.Read), rough)
+	for round := 1; err == nil; round++ {
+		if h.Polished, err = ascent.Polish(l, f.objective.Restricted(x, f.Read), h.Quadratic, p.polishOptions(f)); err != nil {
+			break
+		}
+		h.x = ascent.Put(x, f.Read, h.Centre)
+		h.score, err = score(l, "scoring", f.objective, h.x, p.replicates(f, 14, 20))
+		if err != nil || p.options.Rough || round == mostRounds || h.score.burden() < 2*mostBurden || p.resize(f, h.score) < 1.5 {
+			break
+		}
+	}
+	return h, err
+}
+
+func (p *Problem[S]) polishOptions(f *Found) ascent.PolishOptions {
 	options := ascent.PolishOptions{Noise: f.noise, Scales: ascent.Pick(p.scales, f.Read), Affordable: p.affordable(f), Rough: p.options.Rough}
 	if p.options.Posterior {
 		for _, spread := range ascent.Pick(p.spreads, f.Read) {
 			options.Base = append(options.Base, 1/(spread*spread))
 		}
 	}
-	// The scales are wanted only roughly, so dear filters give way to smaller ones.
-	scout, rough := f.objective, options
-	if fewer := max(f.Particles/3, scouts); options.Affordable < 4*len(f.Read) && fewer < f.Particles {
-		scout, rough.Noise = f.estimator(fewer), f.noise*math.Sqrt(float64(f.Particles)/float64(fewer))
+	return options
+}
+
+// rescore uses larger filters, where those that suit a search would leave the log of their mean too low and too rough to compare models by.
+func (p *Problem[S]) rescore(l *ledger.Ledger, f *Found) error {
+	const wantedBurden = 0.8
+	particles := p.allowed(f.Particles, float64(f.Particles)*f.Score.burden()/wantedBurden)
+	if p.options.Rough || 2*particles < 3*f.Particles {
+		return nil
 	}
-	guess, err := ascent.Axes(l, scout.Restricted(x, f.Read), ascent.Pick(x, f.Read), ascent.Pick(start.SDs, f.Read), rough)
-	if err != nil {
-		return h, err
+	finer, err := score(l, "scoring", f.estimator(particles), f.X, p.replicates(f, 14, 20))
+	f.Score.Value, f.Score.SE = finer.Value, finer.SE
+	for g, term := range finer.Terms {
+		f.Score.Terms[g].Value, f.Score.Terms[g].SE = term.Value, term.SE
 	}
-	if h.Polished, err = ascent.Polish(l, f.objective.Restricted(x, f.Read), guess, options); err != nil {
-		return h, err
-	}
-	h.x = ascent.Put(x, f.Read, h.Centre)
-	h.score, err = score(l, "scoring", f.objective, h.x, p.replicates(f, 14, 20))
-	return h, err
+	return err
 }
 
 // conclude makes a hill the maximum, and looks for the parameters that are at an edge there.
