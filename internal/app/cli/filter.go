@@ -55,7 +55,7 @@ func (c *filterCommand) Run(e *env) error {
 		e.progress.hide() // each row is answered as it arrives
 		return c.stream(e)
 	}
-	p, err := load(c.modelFlags, c.dataFlags)
+	p, err := loadFixed(c.modelFlags, c.dataFlags)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (c *smoothCommand) Run(e *env) error {
 	if err := c.setParams(e, &c.modelFlags); err != nil {
 		return err
 	}
-	p, err := load(c.modelFlags, c.dataFlags)
+	p, err := loadFixed(c.modelFlags, c.dataFlags)
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/method/maximum"
+	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/sys/phrase"
+	"github.com/mote/mote/lang"
 )
 
 // unknowns names the parameters that have no value.
@@ -31,6 +35,36 @@ func (p *problem) unset() (names []string) {
 		}
 	}
 	return names
+}
+
+// loadFixed is load for a command that needs every parameter. Those of the priors of others, which mote mle
+// cannot estimate, do nothing once the others are set. If only such are left, any values in their ranges serve.
+func loadFixed(model modelFlags, flags dataFlags) (*problem, error) {
+	p, err := load(model, flags)
+	if err != nil || len(p.unknowns()) == 0 || p.readsUnknowns() {
+		return p, err
+	}
+	compiled, err := p.compile(lang.Auto)
+	if err != nil {
+		return nil, err
+	}
+	space, unset := maximum.NewSpace(compiled.Prior), p.unset()
+	for k, value := range space.Report(make([]float64, space.Dimension))[0] {
+		if slices.Contains(unset, space.Names[k]) {
+			model.Set = append(slices.Clip(model.Set), fmt.Sprintf("%s=%v", space.Names[k], value))
+		}
+	}
+	return load(model, flags)
+}
+
+// readsUnknowns reports whether a state or an observation of some group depends on a parameter that has no value.
+func (p *problem) readsUnknowns() bool {
+	isParameter := analysis.Choice(func(leaf *expr.Node) bool { return leaf.Op == expr.Parameter })
+	return slices.ContainsFunc(p.data.Series(), func(group ir.Group) bool {
+		return slices.ContainsFunc(p.model.Of(group.Name).Timelines(), func(timeline *ir.Timeline) bool {
+			return isParameter.Leaves(timeline.Roots()...) != nil
+		})
+	})
 }
 
 // requireFixed refuses a model with unknown parameters.
