@@ -2156,23 +2156,24 @@ func (d Binomial) LogDensity(x float64) float64 {
 func (d Binomial) Draw(rng *random.Stream) float64 {
 	v1 := math.Floor(d.Trials)
 	v2 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
-	v3 := math.Abs(d.Probability + -0.5)
-	v4 := math.NaN()
-	if v1 == v2 {
-		v4 = d.Trials
-	}
+	v3 := 1 - d.Probability
+	v4 := min(d.Probability, v3)
 	v5 := math.NaN()
-	if v3 <= 0.500000000001 {
-		v5 = max(min(d.Probability, 1-d.Probability), 0)
+	if v1 == v2 {
+		v5 = d.Trials
 	}
-	v6 := family.DrawRareSuccesses(rng, []float64{v4, v5})
-	v7 := math.NaN()
-	if 0.5 < d.Probability {
-		v7 = d.Trials - v6
-	} else if !math.IsNaN(d.Probability) {
-		v7 = v6
+	v6 := math.NaN()
+	if -1e-12 <= v4 {
+		v6 = max(v4, 0) / max(d.Probability+v3, 2.2250738585072014e-308)
 	}
-	return v7
+	v7 := family.DrawRareSuccesses(rng, []float64{v5, v6})
+	v8 := math.NaN()
+	if v3 < d.Probability {
+		v8 = d.Trials - v7
+	} else if !math.IsNaN(v3) && !math.IsNaN(d.Probability) {
+		v8 = v7
+	}
+	return v8
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -2244,18 +2245,24 @@ func (d BinomialLogit) LogDensity(x float64) float64 {
 func (d BinomialLogit) Draw(rng *random.Stream) float64 {
 	v1 := math.Floor(d.Trials)
 	v2 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
-	v3 := math.NaN()
-	if v1 == v2 {
-		v3 = d.Trials
-	}
-	v4 := family.DrawRareSuccesses(rng, []float64{v3, 1 / (kernel.Exp(math.Abs(d.LogOdds)) + 1)})
+	v3 := kernel.Exp(-d.LogOdds)
+	v4 := min(1, v3)
 	v5 := math.NaN()
-	if 0 < d.LogOdds {
-		v5 = d.Trials - v4
-	} else if !math.IsNaN(d.LogOdds) {
-		v5 = v4
+	if v1 == v2 {
+		v5 = d.Trials
 	}
-	return v5
+	v6 := math.NaN()
+	if -1e-12 <= v4 {
+		v6 = max(v4, 0) / max(1+v3, 2.2250738585072014e-308)
+	}
+	v7 := family.DrawRareSuccesses(rng, []float64{v5, v6})
+	v8 := math.NaN()
+	if v3 < 1 {
+		v8 = d.Trials - v7
+	} else if !math.IsNaN(v3) {
+		v8 = v7
+	}
+	return v8
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -2390,23 +2397,24 @@ func (d BetaBinomial) Draw(rng *random.Stream) float64 {
 		v12 = v14 * kernel.Exp(v11)
 	}
 	v15 := min(max(1/(v12+1), 2.2250738585072014e-308), 0.9999999999999999)
-	v16 := math.Abs(v15 + -0.5)
-	v17 := math.NaN()
-	if v7 == v8 {
-		v17 = d.Trials
-	}
+	v16 := 1 - v15
+	v17 := min(v15, v16)
 	v18 := math.NaN()
-	if v16 <= 0.500000000001 {
-		v18 = max(min(v15, 1-v15), 0)
+	if v7 == v8 {
+		v18 = d.Trials
 	}
-	v19 := family.DrawRareSuccesses(rng, []float64{v17, v18})
-	v20 := math.NaN()
-	if 0.5 < v15 {
-		v20 = d.Trials - v19
-	} else if !math.IsNaN(v15) {
-		v20 = v19
+	v19 := math.NaN()
+	if -1e-12 <= v17 {
+		v19 = max(v17, 0) / max(v15+v16, 2.2250738585072014e-308)
 	}
-	return v20
+	v20 := family.DrawRareSuccesses(rng, []float64{v18, v19})
+	v21 := math.NaN()
+	if v16 < v15 {
+		v21 = d.Trials - v20
+	} else if !math.IsNaN(v16) && !math.IsNaN(v15) {
+		v21 = v20
+	}
+	return v21
 }
 
 // Check says which field is invalid and why, or returns nil.

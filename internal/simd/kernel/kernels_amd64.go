@@ -212,6 +212,15 @@ func sumRowsAVX512(values, sums unsafe.Pointer, n, lanes int)
 func sumRowsAVX2(values, sums unsafe.Pointer, n, lanes int)
 
 //go:noescape
+func rowsWithNaN(values, rows, count unsafe.Pointer, n int)
+
+//go:noescape
+func rowsWithNaNAVX512(values, rows, count unsafe.Pointer, n int)
+
+//go:noescape
+func rowsWithNaNAVX2(values, rows, count unsafe.Pointer, n int)
+
+//go:noescape
 func sumDeviations(values, weights, sums unsafe.Pointer, n int)
 
 //go:noescape

@@ -17,7 +17,7 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x00000010
+	CMPQ (DX), $0x00000011
 	JCC  l3
 	CMPQ (DX), $0x00000008
 	JCC  l5
@@ -1074,6 +1074,8 @@ l75:
 	JMP              l4
 
 l73:
+	CMPQ (DX), $0x00000010
+	JCC  l77
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1084,7 +1086,7 @@ l73:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l77:
+l79:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+2016(SB), Z1
@@ -1121,18 +1123,10 @@ l77:
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l77
+	JLT              l79
 	JMP              l4
 
-l3:
-	CMPQ (DX), $0x00000018
-	JCC  l79
-	CMPQ (DX), $0x00000014
-	JCC  l81
-	CMPQ (DX), $0x00000012
-	JCC  l83
-	CMPQ (DX), $0x00000011
-	JCC  l85
+l77:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1141,19 +1135,27 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l80
+	JGE  l4
 
-l87:
+l81:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l87
-	JMP     l80
+	JLT     l81
+	JMP     l4
 
-l85:
+l3:
+	CMPQ (DX), $0x0000001a
+	JCC  l83
+	CMPQ (DX), $0x00000015
+	JCC  l85
+	CMPQ (DX), $0x00000013
+	JCC  l87
+	CMPQ (DX), $0x00000012
+	JCC  l89
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1162,21 +1164,19 @@ l85:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l80
+	JGE  l84
 
-l89:
+l91:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l89
-	JMP         l80
+	JLT         l91
+	JMP         l84
 
-l83:
-	CMPQ (DX), $0x00000013
-	JCC  l91
+l89:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1185,7 +1185,7 @@ l83:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l80
+	JGE  l84
 
 l93:
 	ANDNQ       DI, DX, R8
@@ -1195,9 +1195,11 @@ l93:
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
 	JLT         l93
-	JMP         l80
+	JMP         l84
 
-l91:
+l87:
+	CMPQ (DX), $0x00000014
+	JCC  l95
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1212,9 +1214,9 @@ l91:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l80
+	JGE  l84
 
-l95:
+l97:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1225,14 +1227,10 @@ l95:
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l95
-	JMP            l80
+	JLT            l97
+	JMP            l84
 
-l81:
-	CMPQ (DX), $0x00000016
-	JCC  l97
-	CMPQ (DX), $0x00000015
-	JCC  l99
+l95:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1247,9 +1245,9 @@ l81:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l80
+	JGE  l84
 
-l101:
+l99:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1260,10 +1258,14 @@ l101:
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l101
-	JMP            l80
+	JLT            l99
+	JMP            l84
 
-l99:
+l85:
+	CMPQ (DX), $0x00000017
+	JCC  l101
+	CMPQ (DX), $0x00000016
+	JCC  l103
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1278,9 +1280,9 @@ l99:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l80
+	JGE  l84
 
-l103:
+l105:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1293,12 +1295,10 @@ l103:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l103
-	JMP            l80
+	JLT            l105
+	JMP            l84
 
-l97:
-	CMPQ (DX), $0x00000017
-	JCC  l105
+l103:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1313,7 +1313,7 @@ l97:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l80
+	JGE  l84
 
 l107:
 	ANDNQ          R9, DI, R10
@@ -1329,9 +1329,11 @@ l107:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l107
-	JMP            l80
+	JMP            l84
 
-l105:
+l101:
+	CMPQ (DX), $0x00000018
+	JCC  l109
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1346,9 +1348,9 @@ l105:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l80
+	JGE  l84
 
-l109:
+l111:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1361,16 +1363,12 @@ l109:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l109
-	JMP            l80
+	JLT            l111
+	JMP            l84
 
-l79:
-	CMPQ (DX), $0x0000001c
-	JCC  l111
-	CMPQ (DX), $0x0000001a
-	JCC  l113
+l109:
 	CMPQ (DX), $0x00000019
-	JCC  l115
+	JCC  l113
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1391,9 +1389,9 @@ l79:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l112
+	JGE  l84
 
-l117:
+l115:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1407,10 +1405,10 @@ l117:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l117
-	JMP         l112
+	JLT         l115
+	JMP         l84
 
-l115:
+l113:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1431,9 +1429,9 @@ l115:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l112
+	JGE  l84
 
-l119:
+l117:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1444,12 +1442,16 @@ l119:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l119
-	JMP         l112
+	JLT         l117
+	JMP         l84
 
-l113:
-	CMPQ (DX), $0x0000001b
+l83:
+	CMPQ (DX), $0x0000001e
+	JCC  l119
+	CMPQ (DX), $0x0000001c
 	JCC  l121
+	CMPQ (DX), $0x0000001b
+	JCC  l123
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1458,9 +1460,9 @@ l113:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l112
+	JGE  l120
 
-l123:
+l125:
 	ANDNQ          DI, DX, R8
 	VMOVUPD        (SI)(R8*8), Z0
 	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
@@ -1471,10 +1473,10 @@ l123:
 	VMOVUPD        Z0, (BX)(DI*8)
 	ADDQ           $0x00000008, DI
 	CMPQ           DI, n+24(FP)
-	JLT            l123
-	JMP            l112
+	JLT            l125
+	JMP            l120
 
-l121:
+l123:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1495,9 +1497,9 @@ l121:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l112
+	JGE  l120
 
-l125:
+l127:
 	ANDNQ   R11, DI, R12
 	VMOVUPD (SI)(R12*8), Z0
 	ANDNQ   R11, R9, R12
@@ -1508,12 +1510,10 @@ l125:
 	VMOVUPD Z1, (BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l125
-	JMP     l112
+	JLT     l127
+	JMP     l120
 
-l111:
-	CMPQ (DX), $0x0000001e
-	JCC  l127
+l121:
 	CMPQ (DX), $0x0000001d
 	JCC  l129
 	MOVQ 32(DX), SI
@@ -1530,7 +1530,7 @@ l111:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l128
+	JGE  l120
 
 l131:
 	ANDNQ        R9, DI, R10
@@ -1548,7 +1548,7 @@ l131:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l131
-	JMP          l128
+	JMP          l120
 
 l129:
 	MOVQ 32(DX), SI
@@ -1559,7 +1559,7 @@ l129:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l128
+	JGE  l120
 
 l133:
 	ANDNQ            DI, DX, R8
@@ -1587,11 +1587,13 @@ l133:
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
 	JLT              l133
-	JMP              l128
+	JMP              l120
 
-l127:
-	CMPQ (DX), $0x0000001f
+l119:
+	CMPQ (DX), $0x00000020
 	JCC  l135
+	CMPQ (DX), $0x0000001f
+	JCC  l137
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1608,115 +1610,321 @@ l127:
 	MOVQ (AX)(R10*8), R10
 	MOVQ 88(DX), R11
 	LEAQ (R10)(R11*8), R10
-	MOVQ 96(DX), R11
-	NOTQ R11
-	MOVQ 104(DX), R12
-	MOVQ (AX)(R12*8), R12
-	MOVQ 112(DX), R13
-	LEAQ (R12)(R13*8), R12
-	MOVQ 120(DX), DX
+	MOVQ 96(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R13
-	CMPQ R13, n+24(FP)
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
 	JGE  l136
 
-l137:
-	ANDNQ            R13, DI, R14
-	VMOVUPD          (SI)(R14*8), Z0
-	ANDNQ            R13, R9, R14
-	VMOVUPD          (R8)(R14*8), Z1
-	ANDNQ            R13, R11, R14
-	VMOVUPD          (R10)(R14*8), Z2
-	ANDNQ            R13, DX, R14
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+l139:
+	ANDNQ            R11, DI, R12
+	ANDNQ            R11, R9, R13
+	ANDNQ            R11, DX, R14
+	VBROADCASTSD     constants<>+2464(SB), Z0
+	VBROADCASTSD     constants<>+832(SB), Z1
+	VSUBPD           (SI)(R12*8), Z1, Z1
+	VMINPD.BCST      constants<>+2848(SB), Z1, Z1
+	VCMPPD           $0x12, (R8)(R13*8), Z1, K1
+	VMOVUPD          (R8)(R13*8), Z1
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K2
 	KANDW            K2, K1, K2
-	VBROADCASTSD     constants<>+1408(SB), Z3
-	VBLENDMPD.BCST   constants<>+1216(SB), Z3, K2, Z3
-	VADDPD           Z1, Z0, Z4
-	VCMPPD.BCST      $0x1d, constants<>+832(SB), Z4, K1
-	KANDW            K1, K2, K1
+	KMOVB            K2, R15
+	TESTQ            R15, R15
+	JZ               l141
+	VMOVUPD          (R8)(R13*8), Z1
+	VMULPD.BCST      constants<>+2880(SB), Z1, Z1
+	VMULPD           (R10)(R14*8), Z1, Z1
+	VSUBPD.BCST      constants<>+2912(SB), Z1, Z1
+	VMULPD           Z1, Z1, Z2
+	VBROADCASTSD     constants<>+2944(SB), Z3
+	VBROADCASTSD     constants<>+2976(SB), Z4
+	VFMADD213PD.BCST constants<>+3008(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3040(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3072(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3104(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3136(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3168(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3200(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3232(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z3
+	VFMADD231PD      Z1, Z4, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMOVUPD          (SI)(R12*8), Z1
+	VFMADD213PD.BCST constants<>+2464(SB), Z1, Z3
+	VBLENDMPD        Z3, Z0, K2, Z0
+
+l141:
+	VMOVUPD          (R8)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	KMOVB            K1, R14
+	TESTQ            R14, R14
+	JZ               l142
+	VMOVUPD          (SI)(R12*8), Z1
+	VMOVAPD          Z1, Z2
+	VBROADCASTSD     constants<>+3264(SB), Z3
+	VFMADD213PD.BCST constants<>+3296(SB), Z3, Z2
+	VMULPD           Z1, Z2, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VMULPD           Z2, Z2, Z4
+	VBROADCASTSD     constants<>+3328(SB), Z5
+	VBROADCASTSD     constants<>+3360(SB), Z6
+	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3456(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3488(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3520(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3552(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3584(SB), Z4, Z5
+	VFMADD231PD      Z2, Z6, Z5
+	VMULPD.BCST      constants<>+3616(SB), Z3, Z3
+	VFMADD213PD      Z3, Z2, Z5
+	VMULPD           Z5, Z5, Z2
+	VBROADCASTSD     constants<>+3648(SB), Z3
+	VBROADCASTSD     constants<>+3680(SB), Z4
+	VFMADD213PD.BCST constants<>+3712(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3744(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3776(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3808(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3840(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3872(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3904(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3936(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3968(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+4000(SB), Z2, Z4
+	VFMADD231PD      Z5, Z3, Z4
+	VBROADCASTSD     constants<>+1984(SB), Z2
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z1
+	VMULPD           Z1, Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+4032(SB), Z5, K1
+	VBROADCASTSD     constants<>+1408(SB), Z1
+	VBLENDMPD        Z4, Z1, K1, Z4
+	VMOVUPD          (R8)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VBLENDMPD        Z4, Z0, K1, Z0
+
+l142:
+	VMOVUPD Z0, (BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l139
+	JMP     l136
+
+l137:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l136
+
+l143:
+	ANDNQ          R11, DI, R12
+	ANDNQ          R11, R9, R13
+	ANDNQ          R11, DX, R14
+	VMOVUPD        (R8)(R13*8), Z0
+	VCMPPD.BCST    $0x1d, constants<>+1888(SB), Z0, K1
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VCMPPD         $0x12, (R8)(R13*8), Z0, K2
+	KANDNW         K2, K1, K2
+	VBROADCASTSD   constants<>+1408(SB), Z0
+	VBLENDMPD.BCST constants<>+1216(SB), Z0, K2, Z0
+	VBROADCASTSD   constants<>+1216(SB), Z1
+	VCMPPD         $0x11, (SI)(R12*8), Z1, K1
+	KANDW          K1, K2, K1
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l145
+	VBROADCASTSD   constants<>+2464(SB), Z1
+	VBLENDMPD      (SI)(R12*8), Z1, K1, Z1
+	VPORQ.BCST     constants<>+704(SB), Z0, Z0
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+832(SB), Z2
+	VSUBPD         (R10)(R14*8), Z2, Z2
+	VBROADCASTSD   constants<>+832(SB), Z3
+	VDIVPD         Z2, Z3, Z2
+	VMULPD         (R8)(R13*8), Z2, Z3
+	VMULPD         (R10)(R14*8), Z2, Z2
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z4
+	VMULPD.BCST    constants<>+2464(SB), Z4, Z4
+	VBROADCASTSD   constants<>+832(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1984(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4096(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l146
+	VBROADCASTSD   constants<>+3296(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4128(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1888(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l147
+	VBROADCASTSD   constants<>+1856(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1504(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4160(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l148
+	VBROADCASTSD   constants<>+4160(SB), Z5
+
+l149:
+	VADDPD.BCST constants<>+832(SB), Z5, Z5
+	VFMADD213PD Z4, Z5, Z1
+	VSUBPD      Z2, Z3, Z3
+	VMAXPD.BCST constants<>+1216(SB), Z3, Z6
+	VMULPD      Z6, Z4, Z4
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST $0x11, constants<>+4192(SB), Z5, K2
+	KANDW       K2, K1, K2
+	KMOVB       K2, R15
+	TESTQ       R15, R15
+	JNZ         l149
+
+l148:
+l147:
+l146:
+	VSUBPD.BCST constants<>+704(SB), Z0, Z0
+
+l145:
+	VMOVUPD          (R8)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l139
-	VBROADCASTSD     constants<>+1216(SB), Z3
-	VBLENDMPD        Z0, Z3, K1, Z0
-	VMULPD.BCST      constants<>+2848(SB), Z1, Z3
-	VMULPD           (R12)(R14*8), Z3, Z3
-	VSUBPD.BCST      constants<>+2880(SB), Z3, Z3
-	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+2912(SB), Z5
-	VBROADCASTSD     constants<>+2944(SB), Z6
-	VFMADD213PD.BCST constants<>+2976(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
-	VFMADD231PD      Z3, Z6, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z5
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
-	KANDW            K2, K1, K2
-	VBROADCASTSD     constants<>+1408(SB), Z0
-	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VSUBPD           Z2, Z3, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VDIVPD           Z3, Z4, Z3
-	VADDPD           Z2, Z1, Z1
+	JZ               l150
+	VMOVUPD          (SI)(R12*8), Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VSUBPD           (R10)(R14*8), Z2, Z2
+	VMULPD           Z1, Z1, Z1
+	VMULPD           (R10)(R14*8), Z2, Z3
+	VBROADCASTSD     constants<>+4224(SB), Z4
+	VFMADD213PD.BCST constants<>+4256(SB), Z1, Z4
+	VFMADD213PD.BCST constants<>+4288(SB), Z1, Z4
+	VADDPD.BCST      constants<>+1984(SB), Z3, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+4320(SB), Z5
+	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z5
+	VBROADCASTSD     constants<>+4384(SB), Z6
+	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z6
+	VFMADD213PD      Z6, Z5, Z3
+	VMULPD           (SI)(R12*8), Z3, Z3
+	VSUBPD           (R10)(R14*8), Z2, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+4416(SB), Z6
+	VFMADD213PD.BCST constants<>+2432(SB), Z1, Z6
+	VFMADD213PD.BCST constants<>+1824(SB), Z6, Z5
+	VADDPD           (R8)(R13*8), Z5, Z5
+	VMULPD           (R8)(R13*8), Z2, Z2
+	VBROADCASTSD     constants<>+832(SB), Z6
+	VDIVPD           Z2, Z6, Z6
+	VSQRTPD          Z2, Z2
+	VFMADD213PD      (SI)(R12*8), Z6, Z3
+	VFMADD231PD      Z6, Z4, Z5
+	VFMADD231PD      Z2, Z3, Z5
+	VFMADD213PD.BCST constants<>+832(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2848(SB), Z6, Z3
 	VMULPD           Z3, Z1, Z1
-	VMULPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VBROADCASTSD     constants<>+2464(SB), Z4
+	VFMADD213PD.BCST constants<>+4448(SB), Z6, Z1
+	VMULPD           Z2, Z1, Z3
+	VSUBPD           Z3, Z5, Z3
+	VMAXPD.BCST      constants<>+1216(SB), Z3, Z3
+	VFMADD231PD      Z2, Z1, Z5
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VMAXPD           Z5, Z1, Z5
+	VRNDSCALEPD      $0x09, Z5, Z5
+	VCMPPD           $0x12, Z3, Z5, K1
+	VMOVUPD          (R8)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z5, Z0, K2, Z0
 
-l140:
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K2
-	KANDW       K2, K1, K2
-	KMOVB       K2, R14
-	TESTQ       R14, R14
-	JNZ         l140
-	VSUBPD.BCST constants<>+704(SB), Z0, Z3
-
-l139:
-	VMOVUPD Z3, (BX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, n+24(FP)
-	JLT     l137
+l150:
+	VMOVUPD Z0, (BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l143
 	JMP     l136
 
 l135:
-	CMPQ (DX), $0x00000020
-	JCC  l141
+	CMPQ (DX), $0x00000021
+	JCC  l151
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1731,72 +1939,31 @@ l135:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l142
+	JGE  l152
 
-l143:
-	ANDNQ            R9, DI, R10
-	VMOVUPD          (SI)(R10*8), Z0
-	ANDNQ            R9, DX, R10
-	VMOVUPD          (R8)(R10*8), Z1
-	VBROADCASTSD     constants<>+1408(SB), Z2
-	VMOVAPD          Z0, Z3
-	VBROADCASTSD     constants<>+3296(SB), Z4
-	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z3
-	VMULPD           Z0, Z3, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+3360(SB), Z3, K2
-	KANDW            K2, K1, K2
-	KMOVB            K2, R10
-	TESTQ            R10, R10
-	JZ               l145
-	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
-	VPSRLQ           $0x34, Z3, Z1
-	VPORQ.BCST       constants<>+704(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+3392(SB), Z4
-	VBROADCASTSD     constants<>+3424(SB), Z5
-	VFMADD213PD.BCST constants<>+3456(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3488(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3520(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3552(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3584(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3648(SB), Z2, Z4
-	VFMADD231PD      Z3, Z5, Z4
-	VMULPD.BCST      constants<>+3680(SB), Z1, Z1
-	VFMADD213PD      Z1, Z3, Z4
-	VMULPD           Z4, Z4, Z1
-	VBROADCASTSD     constants<>+3712(SB), Z2
-	VBROADCASTSD     constants<>+3744(SB), Z3
-	VFMADD213PD.BCST constants<>+3776(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3808(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3840(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3872(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3904(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3936(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3968(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+4000(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+4032(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+4064(SB), Z1, Z3
-	VFMADD231PD      Z4, Z2, Z3
-	VADDPD           Z0, Z0, Z0
-	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
-	VMULPD           Z0, Z3, Z0
-	VBROADCASTSD     constants<>+1408(SB), Z1
-	VBLENDMPD        Z0, Z1, K2, Z2
+l153:
+	ANDNQ        R9, DI, R10
+	VMOVUPD      (SI)(R10*8), Z0
+	ANDNQ        R9, DX, R10
+	VMOVUPD      (R8)(R10*8), Z1
+	VMINPD       Z1, Z0, Z2
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1248(SB), Z0
+	VMAXPD       Z1, Z0, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z2, Z0
+	VDIVPD       Z1, Z0, Z1
+	VCMPPD.BCST  $0x1d, constants<>+4480(SB), Z2, K1
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
+	JLT          l153
+	JMP          l152
 
-l145:
-	VMOVUPD Z2, (BX)(R9*8)
-	ADDQ    $0x00000008, R9
-	CMPQ    R9, n+24(FP)
-	JLT     l143
-	JMP     l142
-
-l141:
+l151:
+	CMPQ (DX), $0x00000022
+	JCC  l155
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1823,81 +1990,83 @@ l141:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l147
+	JGE  l156
 
-l146:
-	ANDNQ            R13, DI, R14
-	VMOVUPD          (SI)(R14*8), Z0
-	ANDNQ            R13, R9, R14
-	VMOVUPD          (R8)(R14*8), Z1
-	ANDNQ            R13, R11, R14
-	VMOVUPD          (R10)(R14*8), Z2
-	ANDNQ            R13, DX, R14
-	VMOVUPD          (R12)(R14*8), Z3
-	VCMPPD           $0x00, Z0, Z0, K1
-	KMOVB            K1, R15
-	TESTQ            R15, R15
-	JZ               l148
-	VMULPD           Z0, Z0, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VSUBPD           Z2, Z4, Z4
-	VMULPD           Z2, Z4, Z4
-	VBROADCASTSD     constants<>+4096(SB), Z5
-	VFMADD213PD.BCST constants<>+4128(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+4160(SB), Z3, Z5
-	VADDPD.BCST      constants<>+1984(SB), Z4, Z6
-	VMULPD           Z6, Z5, Z5
-	VBROADCASTSD     constants<>+4192(SB), Z6
-	VFMADD213PD.BCST constants<>+4224(SB), Z3, Z6
-	VMULPD           Z6, Z4, Z4
-	VBROADCASTSD     constants<>+4256(SB), Z6
-	VFMADD213PD.BCST constants<>+4192(SB), Z3, Z6
-	VADDPD           Z6, Z4, Z4
-	VMULPD           Z0, Z4, Z4
-	VBROADCASTSD     constants<>+832(SB), Z6
-	VSUBPD           Z2, Z6, Z6
-	VMULPD           Z1, Z6, Z6
-	VBROADCASTSD     constants<>+864(SB), Z7
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
-	VMULPD           Z7, Z5, Z5
-	VBROADCASTSD     constants<>+4288(SB), Z2
-	VFMADD213PD.BCST constants<>+2432(SB), Z3, Z2
-	VMULPD           Z2, Z7, Z7
-	VADDPD.BCST      constants<>+1824(SB), Z7, Z7
-	VADDPD           Z7, Z1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
-	VDIVPD           Z6, Z2, Z2
-	VSQRTPD          Z6, Z6
-	VFMADD213PD      Z0, Z2, Z4
-	VFMADD231PD      Z2, Z5, Z1
-	VFMADD231PD      Z6, Z4, Z1
-	VFMADD213PD.BCST constants<>+832(SB), Z3, Z3
-	VMULPD.BCST      constants<>+4320(SB), Z2, Z0
-	VMULPD           Z0, Z3, Z3
-	VFMADD213PD.BCST constants<>+4352(SB), Z2, Z3
-	VMULPD           Z6, Z3, Z0
-	VSUBPD           Z0, Z1, Z0
-	VMAXPD.BCST      constants<>+1216(SB), Z0, Z0
-	VFMADD231PD      Z6, Z3, Z1
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VMAXPD           Z1, Z2, Z1
-	VRNDSCALEPD      $0x09, Z1, Z1
-	VCMPPD           $0x12, Z0, Z1, K1
-	VMOVUPD          (R12)(R14*8), Z0
-	VBLENDMPD        Z1, Z0, K1, Z3
+l157:
+	ANDNQ     R13, DI, R14
+	VMOVUPD   (SI)(R14*8), Z0
+	ANDNQ     R13, R9, R14
+	VMOVUPD   (R8)(R14*8), Z1
+	ANDNQ     R13, R11, R14
+	VMOVUPD   (R10)(R14*8), Z2
+	ANDNQ     R13, DX, R14
+	VMOVUPD   (R12)(R14*8), Z3
+	VCMPPD    $0x12, Z1, Z0, K1
+	VSUBPD    Z3, Z2, Z2
+	VBLENDMPD Z3, Z2, K1, Z3
+	VMOVUPD   Z3, (BX)(R13*8)
+	ADDQ      $0x00000008, R13
+	CMPQ      R13, n+24(FP)
+	JLT       l157
+	JMP       l156
 
-l148:
-	VMOVUPD Z3, (BX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, n+24(FP)
-	JLT     l146
+l155:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l160
 
-l147:
-l142:
+l159:
+	ANDNQ            R11, DI, R12
+	VMOVUPD          (SI)(R12*8), Z0
+	ANDNQ            R11, R9, R12
+	VMOVUPD          (R8)(R12*8), Z1
+	ANDNQ            R11, DX, R12
+	VMOVUPD          (R10)(R12*8), Z2
+	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VMULPD           Z0, Z0, Z4
+	VMULPD           Z4, Z4, Z4
+	VBROADCASTSD     constants<>+4512(SB), Z5
+	VFMADD213PD.BCST constants<>+4544(SB), Z0, Z5
+	VMULPD           Z2, Z5, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+832(SB), Z0
+	VSUBPD           Z1, Z0, Z1
+	VMULPD           Z3, Z1, Z1
+	VCMPPD           $0x11, Z1, Z4, K1
+	VMULPD           Z3, Z3, Z0
+	VMULPD           Z2, Z0, Z2
+	VMULPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z3, Z0, K1, Z3
+	VMOVUPD          Z3, (BX)(R11*8)
+	ADDQ             $0x00000008, R11
+	CMPQ             R11, n+24(FP)
+	JLT              l159
+
+l160:
+l156:
+l152:
 l136:
-l128:
-l112:
-l80:
+l120:
+l84:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -1921,7 +2090,7 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x00000010
+	CMPQ (DX), $0x00000011
 	JCC  l3
 	CMPQ (DX), $0x00000008
 	JCC  l5
@@ -3413,6 +3582,8 @@ l76:
 	JMP          l4
 
 l74:
+	CMPQ (DX), $0x00000010
+	JCC  l78
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3423,7 +3594,7 @@ l74:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l78:
+l80:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3491,18 +3662,10 @@ l78:
 	VMOVUPD      Y1, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l78
+	JLT          l80
 	JMP          l4
 
-l3:
-	CMPQ (DX), $0x00000018
-	JCC  l80
-	CMPQ (DX), $0x00000014
-	JCC  l82
-	CMPQ (DX), $0x00000012
-	JCC  l84
-	CMPQ (DX), $0x00000011
-	JCC  l86
+l78:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3511,9 +3674,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l81
+	JGE  l4
 
-l88:
+l82:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3523,10 +3686,18 @@ l88:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l88
-	JMP     l81
+	JLT     l82
+	JMP     l4
 
-l86:
+l3:
+	CMPQ (DX), $0x0000001a
+	JCC  l84
+	CMPQ (DX), $0x00000015
+	JCC  l86
+	CMPQ (DX), $0x00000013
+	JCC  l88
+	CMPQ (DX), $0x00000012
+	JCC  l90
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3535,9 +3706,9 @@ l86:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l81
+	JGE  l85
 
-l90:
+l92:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3547,12 +3718,10 @@ l90:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l90
-	JMP     l81
+	JLT     l92
+	JMP     l85
 
-l84:
-	CMPQ (DX), $0x00000013
-	JCC  l92
+l90:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3561,7 +3730,7 @@ l84:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l81
+	JGE  l85
 
 l94:
 	ANDNQ    DI, DX, R8
@@ -3574,9 +3743,11 @@ l94:
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
 	JLT      l94
-	JMP      l81
+	JMP      l85
 
-l92:
+l88:
+	CMPQ (DX), $0x00000014
+	JCC  l96
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3591,9 +3762,9 @@ l92:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l81
+	JGE  l85
 
-l96:
+l98:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3610,14 +3781,10 @@ l96:
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l96
-	JMP       l81
+	JLT       l98
+	JMP       l85
 
-l82:
-	CMPQ (DX), $0x00000016
-	JCC  l98
-	CMPQ (DX), $0x00000015
-	JCC  l100
+l96:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3632,9 +3799,9 @@ l82:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l81
+	JGE  l85
 
-l102:
+l100:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3651,10 +3818,14 @@ l102:
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l102
-	JMP       l81
+	JLT       l100
+	JMP       l85
 
-l100:
+l86:
+	CMPQ (DX), $0x00000017
+	JCC  l102
+	CMPQ (DX), $0x00000016
+	JCC  l104
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3669,9 +3840,9 @@ l100:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l81
+	JGE  l85
 
-l104:
+l106:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3692,12 +3863,10 @@ l104:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l104
-	JMP          l81
+	JLT          l106
+	JMP          l85
 
-l98:
-	CMPQ (DX), $0x00000017
-	JCC  l106
+l104:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3712,7 +3881,7 @@ l98:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l81
+	JGE  l85
 
 l108:
 	ANDNQ        R9, DI, R10
@@ -3736,9 +3905,11 @@ l108:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l108
-	JMP          l81
+	JMP          l85
 
-l106:
+l102:
+	CMPQ (DX), $0x00000018
+	JCC  l110
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3753,9 +3924,9 @@ l106:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l81
+	JGE  l85
 
-l110:
+l112:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3776,16 +3947,12 @@ l110:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l110
-	JMP          l81
+	JLT          l112
+	JMP          l85
 
-l80:
-	CMPQ (DX), $0x0000001c
-	JCC  l112
-	CMPQ (DX), $0x0000001a
-	JCC  l114
+l110:
 	CMPQ (DX), $0x00000019
-	JCC  l116
+	JCC  l114
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3806,9 +3973,9 @@ l80:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l113
+	JGE  l85
 
-l118:
+l116:
 	ANDNQ     R11, DI, R12
 	VMOVUPD   (SI)(R12*8), Y0
 	VMOVUPD   32(SI)(R12*8), Y1
@@ -3830,10 +3997,10 @@ l118:
 	VMOVUPD   Y3, 32(BX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
-	JLT       l118
-	JMP       l113
+	JLT       l116
+	JMP       l85
 
-l116:
+l114:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3854,9 +4021,9 @@ l116:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l113
+	JGE  l85
 
-l120:
+l118:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Y0
 	VMOVUPD     32(SI)(R12*8), Y1
@@ -3872,12 +4039,16 @@ l120:
 	VMOVUPD     Y1, 32(BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l120
-	JMP         l113
+	JLT         l118
+	JMP         l85
 
-l114:
-	CMPQ (DX), $0x0000001b
+l84:
+	CMPQ (DX), $0x0000001e
+	JCC  l120
+	CMPQ (DX), $0x0000001c
 	JCC  l122
+	CMPQ (DX), $0x0000001b
+	JCC  l124
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3886,9 +4057,9 @@ l114:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l113
+	JGE  l121
 
-l124:
+l126:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3906,10 +4077,10 @@ l124:
 	VMOVUPD      Y3, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l124
-	JMP          l113
+	JLT          l126
+	JMP          l121
 
-l122:
+l124:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3930,9 +4101,9 @@ l122:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l113
+	JGE  l121
 
-l126:
+l128:
 	ANDNQ   R11, DI, R12
 	VMOVUPD (SI)(R12*8), Y0
 	VMOVUPD 32(SI)(R12*8), Y1
@@ -3948,12 +4119,10 @@ l126:
 	VMOVUPD Y3, 32(BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l126
-	JMP     l113
+	JLT     l128
+	JMP     l121
 
-l112:
-	CMPQ (DX), $0x0000001e
-	JCC  l128
+l122:
 	CMPQ (DX), $0x0000001d
 	JCC  l130
 	MOVQ 32(DX), SI
@@ -3970,7 +4139,7 @@ l112:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l129
+	JGE  l121
 
 l132:
 	ANDNQ        R9, DI, R10
@@ -3998,7 +4167,7 @@ l132:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l132
-	JMP          l129
+	JMP          l121
 
 l130:
 	MOVQ 32(DX), SI
@@ -4009,7 +4178,7 @@ l130:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l129
+	JGE  l121
 
 l134:
 	ANDNQ        DI, DX, R8
@@ -4056,11 +4225,13 @@ l134:
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
 	JLT          l134
-	JMP          l129
+	JMP          l121
 
-l128:
-	CMPQ (DX), $0x0000001f
+l120:
+	CMPQ (DX), $0x00000020
 	JCC  l136
+	CMPQ (DX), $0x0000001f
+	JCC  l138
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4077,85 +4248,69 @@ l128:
 	MOVQ (AX)(R10*8), R10
 	MOVQ 88(DX), R11
 	LEAQ (R10)(R11*8), R10
-	MOVQ 96(DX), R11
-	NOTQ R11
-	MOVQ 104(DX), R12
-	MOVQ (AX)(R12*8), R12
-	MOVQ 112(DX), R13
-	LEAQ (R12)(R13*8), R12
-	MOVQ 120(DX), DX
+	MOVQ 96(DX), DX
 	NOTQ DX
-	MOVQ $0x00000000, R13
-	CMPQ R13, n+24(FP)
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
 	JGE  l137
 
-l138:
-	ANDNQ        R13, DI, R14
-	VMOVUPD      (SI)(R14*8), Y0
-	VMOVUPD      32(SI)(R14*8), Y1
-	ANDNQ        R13, R9, R14
-	VMOVUPD      (R8)(R14*8), Y2
-	VMOVUPD      32(R8)(R14*8), Y3
-	ANDNQ        R13, R11, R14
-	VMOVUPD      (R10)(R14*8), Y4
-	VMOVUPD      32(R10)(R14*8), Y5
-	ANDNQ        R13, DX, R14
-	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y6
-	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y7
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
-	VPAND        Y8, Y6, Y8
-	VPAND        Y9, Y7, Y9
-	VBROADCASTSD constants<>+1408(SB), Y6
-	VBLENDVPD    Y8, constants<>+1216(SB), Y6, Y6
-	VBROADCASTSD constants<>+1408(SB), Y7
-	VBLENDVPD    Y9, constants<>+1216(SB), Y7, Y7
-	VADDPD       Y2, Y0, Y10
-	VADDPD       Y3, Y1, Y11
-	VCMPPD       $0x1d, constants<>+832(SB), Y10, Y10
-	VCMPPD       $0x1d, constants<>+832(SB), Y11, Y11
-	VPAND        Y10, Y8, Y10
-	VPAND        Y11, Y9, Y11
-	VPOR         Y10, Y11, Y8
-	VMOVMSKPD    Y8, R15
+l140:
+	ANDNQ        R11, DI, R12
+	ANDNQ        R11, R9, R13
+	ANDNQ        R11, DX, R14
+	VBROADCASTSD constants<>+2464(SB), Y0
+	VBROADCASTSD constants<>+2464(SB), Y1
+	VBROADCASTSD constants<>+832(SB), Y2
+	VSUBPD       (SI)(R12*8), Y2, Y3
+	VSUBPD       32(SI)(R12*8), Y2, Y2
+	VMINPD       constants<>+2848(SB), Y3, Y3
+	VMINPD       constants<>+2848(SB), Y2, Y2
+	VCMPPD       $0x12, (R8)(R13*8), Y3, Y3
+	VCMPPD       $0x12, 32(R8)(R13*8), Y2, Y2
+	VMOVUPD      (R8)(R13*8), Y4
+	VCMPPD       $0x11, constants<>+1888(SB), Y4, Y4
+	VMOVUPD      32(R8)(R13*8), Y5
+	VCMPPD       $0x11, constants<>+1888(SB), Y5, Y5
+	VPAND        Y4, Y3, Y4
+	VPAND        Y5, Y2, Y5
+	VPOR         Y4, Y5, Y2
+	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l140
-	VBROADCASTSD constants<>+1216(SB), Y6
-	VBLENDVPD    Y10, Y0, Y6, Y10
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y11, Y1, Y0, Y11
-	VMULPD       constants<>+2848(SB), Y2, Y0
-	VMULPD       constants<>+2848(SB), Y3, Y1
-	VMULPD       (R12)(R14*8), Y0, Y0
-	VMULPD       32(R12)(R14*8), Y1, Y1
-	VSUBPD       constants<>+2880(SB), Y0, Y0
-	VSUBPD       constants<>+2880(SB), Y1, Y1
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD constants<>+2912(SB), Y8
-	VBROADCASTSD constants<>+2912(SB), Y9
-	VBROADCASTSD constants<>+2944(SB), Y12
-	VBROADCASTSD constants<>+2944(SB), Y13
-	VFMADD213PD  constants<>+2976(SB), Y6, Y8
-	VFMADD213PD  constants<>+2976(SB), Y7, Y9
-	VFMADD213PD  constants<>+3008(SB), Y6, Y12
-	VFMADD213PD  constants<>+3008(SB), Y7, Y13
-	VFMADD213PD  constants<>+3040(SB), Y6, Y8
-	VFMADD213PD  constants<>+3040(SB), Y7, Y9
-	VFMADD213PD  constants<>+3072(SB), Y6, Y12
-	VFMADD213PD  constants<>+3072(SB), Y7, Y13
-	VFMADD213PD  constants<>+3104(SB), Y6, Y8
-	VFMADD213PD  constants<>+3104(SB), Y7, Y9
-	VFMADD213PD  constants<>+3136(SB), Y6, Y12
-	VFMADD213PD  constants<>+3136(SB), Y7, Y13
-	VFMADD213PD  constants<>+3168(SB), Y6, Y8
-	VFMADD213PD  constants<>+3168(SB), Y7, Y9
-	VFMADD213PD  constants<>+3200(SB), Y6, Y12
-	VFMADD213PD  constants<>+3200(SB), Y7, Y13
+	JZ           l142
+	VMOVUPD      (R8)(R13*8), Y2
+	VMULPD       constants<>+2880(SB), Y2, Y2
+	VMOVUPD      32(R8)(R13*8), Y3
+	VMULPD       constants<>+2880(SB), Y3, Y3
+	VMULPD       (R10)(R14*8), Y2, Y2
+	VMULPD       32(R10)(R14*8), Y3, Y3
+	VSUBPD       constants<>+2912(SB), Y2, Y2
+	VSUBPD       constants<>+2912(SB), Y3, Y3
+	VMULPD       Y2, Y2, Y6
+	VMULPD       Y3, Y3, Y7
+	VBROADCASTSD constants<>+2944(SB), Y8
+	VBROADCASTSD constants<>+2944(SB), Y9
+	VBROADCASTSD constants<>+2976(SB), Y10
+	VBROADCASTSD constants<>+2976(SB), Y11
+	VFMADD213PD  constants<>+3008(SB), Y6, Y8
+	VFMADD213PD  constants<>+3008(SB), Y7, Y9
+	VFMADD213PD  constants<>+3040(SB), Y6, Y10
+	VFMADD213PD  constants<>+3040(SB), Y7, Y11
+	VFMADD213PD  constants<>+3072(SB), Y6, Y8
+	VFMADD213PD  constants<>+3072(SB), Y7, Y9
+	VFMADD213PD  constants<>+3104(SB), Y6, Y10
+	VFMADD213PD  constants<>+3104(SB), Y7, Y11
+	VFMADD213PD  constants<>+3136(SB), Y6, Y8
+	VFMADD213PD  constants<>+3136(SB), Y7, Y9
+	VFMADD213PD  constants<>+3168(SB), Y6, Y10
+	VFMADD213PD  constants<>+3168(SB), Y7, Y11
+	VFMADD213PD  constants<>+3200(SB), Y6, Y8
+	VFMADD213PD  constants<>+3200(SB), Y7, Y9
+	VFMADD213PD  constants<>+3232(SB), Y6, Y10
+	VFMADD213PD  constants<>+3232(SB), Y7, Y11
 	VFMADD213PD  constants<>+832(SB), Y6, Y8
 	VFMADD213PD  constants<>+832(SB), Y7, Y9
-	VFMADD231PD  Y0, Y12, Y8
-	VFMADD231PD  Y1, Y13, Y9
+	VFMADD231PD  Y2, Y10, Y8
+	VFMADD231PD  Y3, Y11, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
@@ -4164,102 +4319,479 @@ l138:
 	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
-	VFMADD213PD  constants<>+2464(SB), Y10, Y8
-	VFMADD213PD  constants<>+2464(SB), Y11, Y9
-	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
-	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y6
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y7
-	VPAND        Y6, Y0, Y6
-	VPAND        Y7, Y1, Y7
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y6, constants<>+704(SB), Y0, Y6
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y7, constants<>+704(SB), Y0, Y7
-	VBROADCASTSD constants<>+832(SB), Y0
-	VSUBPD       Y4, Y0, Y1
-	VSUBPD       Y5, Y0, Y0
-	VBROADCASTSD constants<>+832(SB), Y10
-	VDIVPD       Y1, Y10, Y1
-	VDIVPD       Y0, Y10, Y0
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
-	VMULPD       Y1, Y2, Y2
-	VMULPD       Y0, Y3, Y3
-	VMULPD       Y1, Y4, Y1
-	VMULPD       Y0, Y5, Y0
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
-	VBROADCASTSD constants<>+2464(SB), Y10
-	VBROADCASTSD constants<>+2464(SB), Y11
+	VMOVUPD      (SI)(R12*8), Y2
+	VFMADD213PD  constants<>+2464(SB), Y2, Y8
+	VMOVUPD      32(SI)(R12*8), Y2
+	VFMADD213PD  constants<>+2464(SB), Y2, Y9
+	VBLENDVPD    Y4, Y8, Y0, Y0
+	VBLENDVPD    Y5, Y9, Y1, Y1
 
-l141:
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
-	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y14
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y15
+l142:
+	VMOVUPD      (R8)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(R8)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R14
+	TESTQ        R14, R14
+	JZ           l143
+	VMOVUPD      (SI)(R12*8), Y2
+	VMOVUPD      32(SI)(R12*8), Y3
+	VMOVAPD      Y2, Y4
+	VMOVAPD      Y3, Y5
+	VBROADCASTSD constants<>+3264(SB), Y6
+	VFMADD213PD  constants<>+3296(SB), Y6, Y4
+	VBROADCASTSD constants<>+3264(SB), Y6
+	VFMADD213PD  constants<>+3296(SB), Y6, Y5
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y3, Y5, Y5
+	VPADDQ       constants<>+672(SB), Y4, Y4
+	VPADDQ       constants<>+672(SB), Y5, Y5
+	VPSRLQ       $0x34, Y4, Y6
+	VPSRLQ       $0x34, Y5, Y7
+	VPOR         constants<>+704(SB), Y6, Y6
+	VPOR         constants<>+704(SB), Y7, Y7
+	VSUBPD       constants<>+736(SB), Y6, Y6
+	VSUBPD       constants<>+736(SB), Y7, Y7
+	VPAND        constants<>+768(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y5, Y5
+	VPADDQ       constants<>+800(SB), Y4, Y4
+	VPADDQ       constants<>+800(SB), Y5, Y5
+	VSUBPD       constants<>+832(SB), Y4, Y4
+	VSUBPD       constants<>+832(SB), Y5, Y5
+	VMULPD       Y4, Y4, Y8
+	VMULPD       Y5, Y5, Y9
+	VBROADCASTSD constants<>+3328(SB), Y10
+	VBROADCASTSD constants<>+3328(SB), Y11
+	VBROADCASTSD constants<>+3360(SB), Y12
+	VBROADCASTSD constants<>+3360(SB), Y13
+	VFMADD213PD  constants<>+3392(SB), Y8, Y10
+	VFMADD213PD  constants<>+3392(SB), Y9, Y11
+	VFMADD213PD  constants<>+3424(SB), Y8, Y12
+	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VFMADD213PD  constants<>+3456(SB), Y8, Y10
+	VFMADD213PD  constants<>+3456(SB), Y9, Y11
+	VFMADD213PD  constants<>+3488(SB), Y8, Y12
+	VFMADD213PD  constants<>+3488(SB), Y9, Y13
+	VFMADD213PD  constants<>+3520(SB), Y8, Y10
+	VFMADD213PD  constants<>+3520(SB), Y9, Y11
+	VFMADD213PD  constants<>+3552(SB), Y8, Y12
+	VFMADD213PD  constants<>+3552(SB), Y9, Y13
+	VFMADD213PD  constants<>+3584(SB), Y8, Y10
+	VFMADD213PD  constants<>+3584(SB), Y9, Y11
+	VFMADD231PD  Y4, Y12, Y10
+	VFMADD231PD  Y5, Y13, Y11
+	VMULPD       constants<>+3616(SB), Y6, Y6
+	VMULPD       constants<>+3616(SB), Y7, Y7
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VMULPD       Y10, Y10, Y4
+	VMULPD       Y11, Y11, Y5
+	VBROADCASTSD constants<>+3648(SB), Y6
+	VBROADCASTSD constants<>+3648(SB), Y7
+	VBROADCASTSD constants<>+3680(SB), Y8
+	VBROADCASTSD constants<>+3680(SB), Y9
+	VFMADD213PD  constants<>+3712(SB), Y4, Y6
+	VFMADD213PD  constants<>+3712(SB), Y5, Y7
+	VFMADD213PD  constants<>+3744(SB), Y4, Y8
+	VFMADD213PD  constants<>+3744(SB), Y5, Y9
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+3776(SB), Y5, Y7
+	VFMADD213PD  constants<>+3808(SB), Y4, Y8
+	VFMADD213PD  constants<>+3808(SB), Y5, Y9
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+3840(SB), Y5, Y7
+	VFMADD213PD  constants<>+3872(SB), Y4, Y8
+	VFMADD213PD  constants<>+3872(SB), Y5, Y9
+	VFMADD213PD  constants<>+3904(SB), Y4, Y6
+	VFMADD213PD  constants<>+3904(SB), Y5, Y7
+	VFMADD213PD  constants<>+3936(SB), Y4, Y8
+	VFMADD213PD  constants<>+3936(SB), Y5, Y9
+	VFMADD213PD  constants<>+3968(SB), Y4, Y6
+	VFMADD213PD  constants<>+3968(SB), Y5, Y7
+	VFMADD213PD  constants<>+4000(SB), Y4, Y8
+	VFMADD213PD  constants<>+4000(SB), Y5, Y9
+	VFMADD231PD  Y10, Y6, Y8
+	VFMADD231PD  Y11, Y7, Y9
+	VBROADCASTSD constants<>+1984(SB), Y4
+	VFMADD213PD  constants<>+2464(SB), Y4, Y2
+	VBROADCASTSD constants<>+1984(SB), Y4
+	VFMADD213PD  constants<>+2464(SB), Y4, Y3
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y3, Y9, Y9
+	VCMPPD       $0x1d, constants<>+4032(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+4032(SB), Y11, Y11
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y10, Y8, Y2, Y10
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y11, Y9, Y2, Y11
+	VMOVUPD      (R8)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(R8)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VBLENDVPD    Y2, Y10, Y0, Y0
+	VBLENDVPD    Y3, Y11, Y1, Y1
+
+l143:
+	VMOVUPD Y0, (BX)(R11*8)
+	VMOVUPD Y1, 32(BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l140
+	JMP     l137
+
+l138:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l137
+
+l144:
+	ANDNQ        R11, DI, R12
+	ANDNQ        R11, R9, R13
+	ANDNQ        R11, DX, R14
+	VMOVUPD      (R8)(R13*8), Y0
+	VCMPPD       $0x1d, constants<>+1888(SB), Y0, Y0
+	VMOVUPD      32(R8)(R13*8), Y1
+	VCMPPD       $0x1d, constants<>+1888(SB), Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x12, (R8)(R13*8), Y2, Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x12, 32(R8)(R13*8), Y3, Y3
+	VPANDN       Y2, Y0, Y2
+	VPANDN       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y2, constants<>+1216(SB), Y0, Y0
+	VBROADCASTSD constants<>+1408(SB), Y1
+	VBLENDVPD    Y3, constants<>+1216(SB), Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VCMPPD       $0x11, (SI)(R12*8), Y4, Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VCMPPD       $0x11, 32(SI)(R12*8), Y5, Y5
+	VPAND        Y4, Y2, Y4
+	VPAND        Y5, Y3, Y5
+	VPOR         Y4, Y5, Y2
+	VMOVMSKPD    Y2, R15
+	TESTQ        R15, R15
+	JZ           l146
+	VBROADCASTSD constants<>+2464(SB), Y2
+	VBLENDVPD    Y4, (SI)(R12*8), Y2, Y2
+	VBROADCASTSD constants<>+2464(SB), Y3
+	VBLENDVPD    Y5, 32(SI)(R12*8), Y3, Y3
+	VPOR         constants<>+704(SB), Y0, Y0
+	VPOR         constants<>+704(SB), Y1, Y1
+	VPSUBQ       Y4, Y0, Y0
+	VPSUBQ       Y5, Y1, Y1
+	VBROADCASTSD constants<>+832(SB), Y4
+	VSUBPD       (R10)(R14*8), Y4, Y5
+	VSUBPD       32(R10)(R14*8), Y4, Y4
+	VBROADCASTSD constants<>+832(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VDIVPD       Y4, Y6, Y4
+	VMULPD       (R8)(R13*8), Y5, Y6
+	VMULPD       32(R8)(R13*8), Y4, Y7
+	VMULPD       (R10)(R14*8), Y5, Y5
+	VMULPD       32(R10)(R14*8), Y4, Y4
+	VMAXPD       constants<>+1216(SB), Y6, Y8
+	VMAXPD       constants<>+1216(SB), Y7, Y9
+	VMULPD       constants<>+2464(SB), Y8, Y8
+	VMULPD       constants<>+2464(SB), Y9, Y9
+	VBROADCASTSD constants<>+832(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+832(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1984(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1984(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l147
+	VBROADCASTSD constants<>+3296(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+3296(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4128(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4128(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1888(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1888(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l148
+	VBROADCASTSD constants<>+1856(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1856(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1504(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1504(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l149
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y11
+
+l150:
+	VADDPD      constants<>+832(SB), Y10, Y10
+	VADDPD      constants<>+832(SB), Y11, Y11
+	VFMADD213PD Y8, Y10, Y2
+	VFMADD213PD Y9, Y11, Y3
+	VSUBPD      Y5, Y6, Y6
+	VSUBPD      Y4, Y7, Y7
+	VMAXPD      constants<>+1216(SB), Y6, Y12
+	VMAXPD      constants<>+1216(SB), Y7, Y13
+	VMULPD      Y12, Y8, Y8
+	VMULPD      Y13, Y9, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y2, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y3, Y13
+	VPSUBQ      Y12, Y0, Y0
+	VPSUBQ      Y13, Y1, Y1
+	VCMPPD      $0x11, constants<>+4192(SB), Y10, Y14
+	VCMPPD      $0x11, constants<>+4192(SB), Y11, Y15
 	VPAND       Y14, Y12, Y14
 	VPAND       Y15, Y13, Y15
 	VPOR        Y14, Y15, Y14
-	VMOVMSKPD   Y14, R14
-	TESTQ       R14, R14
-	JNZ         l141
-	VSUBPD      constants<>+704(SB), Y6, Y6
-	VSUBPD      constants<>+704(SB), Y7, Y7
+	VMOVMSKPD   Y14, R15
+	TESTQ       R15, R15
+	JNZ         l150
 
-l140:
-	VMOVUPD Y6, (BX)(R13*8)
-	VMOVUPD Y7, 32(BX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, n+24(FP)
-	JLT     l138
+l149:
+l148:
+l147:
+	VSUBPD constants<>+704(SB), Y0, Y0
+	VSUBPD constants<>+704(SB), Y1, Y1
+
+l146:
+	VMOVUPD      (R8)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(R8)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R15
+	TESTQ        R15, R15
+	JZ           l151
+	VMOVUPD      (SI)(R12*8), Y2
+	VMOVUPD      32(SI)(R12*8), Y3
+	VBROADCASTSD constants<>+832(SB), Y4
+	VSUBPD       (R10)(R14*8), Y4, Y5
+	VSUBPD       32(R10)(R14*8), Y4, Y4
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       (R10)(R14*8), Y5, Y6
+	VMULPD       32(R10)(R14*8), Y4, Y7
+	VBROADCASTSD constants<>+4224(SB), Y8
+	VBROADCASTSD constants<>+4224(SB), Y9
+	VFMADD213PD  constants<>+4256(SB), Y2, Y8
+	VFMADD213PD  constants<>+4256(SB), Y3, Y9
+	VFMADD213PD  constants<>+4288(SB), Y2, Y8
+	VFMADD213PD  constants<>+4288(SB), Y3, Y9
+	VADDPD       constants<>+1984(SB), Y6, Y10
+	VADDPD       constants<>+1984(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+4320(SB), Y10
+	VBROADCASTSD constants<>+4320(SB), Y11
+	VFMADD213PD  constants<>+4352(SB), Y2, Y10
+	VFMADD213PD  constants<>+4352(SB), Y3, Y11
+	VBROADCASTSD constants<>+4384(SB), Y12
+	VBROADCASTSD constants<>+4384(SB), Y13
+	VFMADD213PD  constants<>+4320(SB), Y2, Y12
+	VFMADD213PD  constants<>+4320(SB), Y3, Y13
+	VFMADD213PD  Y12, Y10, Y6
+	VFMADD213PD  Y13, Y11, Y7
+	VMULPD       (SI)(R12*8), Y6, Y6
+	VMULPD       32(SI)(R12*8), Y7, Y7
+	VSUBPD       (R10)(R14*8), Y5, Y10
+	VSUBPD       32(R10)(R14*8), Y4, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+4416(SB), Y12
+	VBROADCASTSD constants<>+4416(SB), Y13
+	VFMADD213PD  constants<>+2432(SB), Y2, Y12
+	VFMADD213PD  constants<>+2432(SB), Y3, Y13
+	VFMADD213PD  constants<>+1824(SB), Y12, Y10
+	VFMADD213PD  constants<>+1824(SB), Y13, Y11
+	VADDPD       (R8)(R13*8), Y10, Y10
+	VADDPD       32(R8)(R13*8), Y11, Y11
+	VMULPD       (R8)(R13*8), Y5, Y5
+	VMULPD       32(R8)(R13*8), Y4, Y4
+	VBROADCASTSD constants<>+832(SB), Y12
+	VDIVPD       Y5, Y12, Y13
+	VDIVPD       Y4, Y12, Y12
+	VSQRTPD      Y5, Y5
+	VSQRTPD      Y4, Y4
+	VFMADD213PD  (SI)(R12*8), Y13, Y6
+	VFMADD213PD  32(SI)(R12*8), Y12, Y7
+	VFMADD231PD  Y13, Y8, Y10
+	VFMADD231PD  Y12, Y9, Y11
+	VFMADD231PD  Y5, Y6, Y10
+	VFMADD231PD  Y4, Y7, Y11
+	VFMADD213PD  constants<>+832(SB), Y2, Y2
+	VFMADD213PD  constants<>+832(SB), Y3, Y3
+	VMULPD       constants<>+2848(SB), Y13, Y6
+	VMULPD       constants<>+2848(SB), Y12, Y7
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VFMADD213PD  constants<>+4448(SB), Y13, Y2
+	VFMADD213PD  constants<>+4448(SB), Y12, Y3
+	VMULPD       Y5, Y2, Y6
+	VMULPD       Y4, Y3, Y7
+	VSUBPD       Y6, Y10, Y6
+	VSUBPD       Y7, Y11, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y6
+	VMAXPD       constants<>+1216(SB), Y7, Y7
+	VFMADD231PD  Y5, Y2, Y10
+	VFMADD231PD  Y4, Y3, Y11
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VMAXPD       Y10, Y2, Y10
+	VMAXPD       Y11, Y2, Y11
+	VROUNDPD     $0x09, Y10, Y10
+	VROUNDPD     $0x09, Y11, Y11
+	VCMPPD       $0x12, Y6, Y10, Y6
+	VCMPPD       $0x12, Y7, Y11, Y7
+	VMOVUPD      (R8)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(R8)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPAND        Y2, Y6, Y2
+	VPAND        Y3, Y7, Y3
+	VBLENDVPD    Y2, Y10, Y0, Y0
+	VBLENDVPD    Y3, Y11, Y1, Y1
+
+l151:
+	VMOVUPD Y0, (BX)(R11*8)
+	VMOVUPD Y1, 32(BX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, n+24(FP)
+	JLT     l144
 	JMP     l137
 
 l136:
-	CMPQ (DX), $0x00000020
-	JCC  l142
+	CMPQ (DX), $0x00000021
+	JCC  l152
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4274,123 +4806,42 @@ l136:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l143
+	JGE  l153
 
-l144:
+l154:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
 	ANDNQ        R9, DX, R10
 	VMOVUPD      (R8)(R10*8), Y2
 	VMOVUPD      32(R8)(R10*8), Y3
-	VBROADCASTSD constants<>+1408(SB), Y4
-	VBROADCASTSD constants<>+1408(SB), Y5
-	VMOVAPD      Y0, Y6
-	VMOVAPD      Y1, Y7
-	VBROADCASTSD constants<>+3296(SB), Y8
-	VFMADD213PD  constants<>+3328(SB), Y8, Y6
-	VBROADCASTSD constants<>+3296(SB), Y8
-	VFMADD213PD  constants<>+3328(SB), Y8, Y7
-	VMULPD       Y0, Y6, Y6
-	VMULPD       Y1, Y7, Y7
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+3360(SB), Y6, Y8
-	VCMPPD       $0x1d, constants<>+3360(SB), Y7, Y9
-	VPAND        Y8, Y2, Y8
-	VPAND        Y9, Y3, Y9
-	VPOR         Y8, Y9, Y2
-	VMOVMSKPD    Y2, R10
-	TESTQ        R10, R10
-	JZ           l146
-	VPADDQ       constants<>+672(SB), Y6, Y6
-	VPADDQ       constants<>+672(SB), Y7, Y7
-	VPSRLQ       $0x34, Y6, Y2
-	VPSRLQ       $0x34, Y7, Y3
-	VPOR         constants<>+704(SB), Y2, Y2
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y6, Y6
-	VPAND        constants<>+768(SB), Y7, Y7
-	VPADDQ       constants<>+800(SB), Y6, Y6
-	VPADDQ       constants<>+800(SB), Y7, Y7
-	VSUBPD       constants<>+832(SB), Y6, Y6
-	VSUBPD       constants<>+832(SB), Y7, Y7
-	VMULPD       Y6, Y6, Y4
-	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+3392(SB), Y10
-	VBROADCASTSD constants<>+3392(SB), Y11
-	VBROADCASTSD constants<>+3424(SB), Y12
-	VBROADCASTSD constants<>+3424(SB), Y13
-	VFMADD213PD  constants<>+3456(SB), Y4, Y10
-	VFMADD213PD  constants<>+3456(SB), Y5, Y11
-	VFMADD213PD  constants<>+3488(SB), Y4, Y12
-	VFMADD213PD  constants<>+3488(SB), Y5, Y13
-	VFMADD213PD  constants<>+3520(SB), Y4, Y10
-	VFMADD213PD  constants<>+3520(SB), Y5, Y11
-	VFMADD213PD  constants<>+3552(SB), Y4, Y12
-	VFMADD213PD  constants<>+3552(SB), Y5, Y13
-	VFMADD213PD  constants<>+3584(SB), Y4, Y10
-	VFMADD213PD  constants<>+3584(SB), Y5, Y11
-	VFMADD213PD  constants<>+3616(SB), Y4, Y12
-	VFMADD213PD  constants<>+3616(SB), Y5, Y13
-	VFMADD213PD  constants<>+3648(SB), Y4, Y10
-	VFMADD213PD  constants<>+3648(SB), Y5, Y11
-	VFMADD231PD  Y6, Y12, Y10
-	VFMADD231PD  Y7, Y13, Y11
-	VMULPD       constants<>+3680(SB), Y2, Y2
-	VMULPD       constants<>+3680(SB), Y3, Y3
-	VFMADD213PD  Y2, Y6, Y10
-	VFMADD213PD  Y3, Y7, Y11
-	VMULPD       Y10, Y10, Y2
-	VMULPD       Y11, Y11, Y3
-	VBROADCASTSD constants<>+3712(SB), Y4
-	VBROADCASTSD constants<>+3712(SB), Y5
-	VBROADCASTSD constants<>+3744(SB), Y6
-	VBROADCASTSD constants<>+3744(SB), Y7
-	VFMADD213PD  constants<>+3776(SB), Y2, Y4
-	VFMADD213PD  constants<>+3776(SB), Y3, Y5
-	VFMADD213PD  constants<>+3808(SB), Y2, Y6
-	VFMADD213PD  constants<>+3808(SB), Y3, Y7
-	VFMADD213PD  constants<>+3840(SB), Y2, Y4
-	VFMADD213PD  constants<>+3840(SB), Y3, Y5
-	VFMADD213PD  constants<>+3872(SB), Y2, Y6
-	VFMADD213PD  constants<>+3872(SB), Y3, Y7
-	VFMADD213PD  constants<>+3904(SB), Y2, Y4
-	VFMADD213PD  constants<>+3904(SB), Y3, Y5
-	VFMADD213PD  constants<>+3936(SB), Y2, Y6
-	VFMADD213PD  constants<>+3936(SB), Y3, Y7
-	VFMADD213PD  constants<>+3968(SB), Y2, Y4
-	VFMADD213PD  constants<>+3968(SB), Y3, Y5
-	VFMADD213PD  constants<>+4000(SB), Y2, Y6
-	VFMADD213PD  constants<>+4000(SB), Y3, Y7
-	VFMADD213PD  constants<>+4032(SB), Y2, Y4
-	VFMADD213PD  constants<>+4032(SB), Y3, Y5
-	VFMADD213PD  constants<>+4064(SB), Y2, Y6
-	VFMADD213PD  constants<>+4064(SB), Y3, Y7
-	VFMADD231PD  Y10, Y4, Y6
-	VFMADD231PD  Y11, Y5, Y7
-	VADDPD       Y0, Y0, Y0
-	VADDPD       Y1, Y1, Y1
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y1, Y1
-	VMULPD       Y0, Y6, Y0
-	VMULPD       Y1, Y7, Y1
-	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y8, Y0, Y2, Y4
+	VMINPD       Y2, Y0, Y4
+	VMINPD       Y3, Y1, Y5
+	VADDPD       Y2, Y0, Y2
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1248(SB), Y0
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       constants<>+1216(SB), Y4, Y0
+	VMAXPD       constants<>+1216(SB), Y5, Y1
+	VDIVPD       Y2, Y0, Y2
+	VDIVPD       Y3, Y1, Y3
+	VCMPPD       $0x1d, constants<>+4480(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+4480(SB), Y5, Y5
 	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y9, Y1, Y0, Y5
+	VBLENDVPD    Y4, Y2, Y0, Y4
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y5, Y3, Y0, Y5
+	VMOVUPD      Y4, (BX)(R9*8)
+	VMOVUPD      Y5, 32(BX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, n+24(FP)
+	JLT          l154
+	JMP          l153
 
-l146:
-	VMOVUPD Y4, (BX)(R9*8)
-	VMOVUPD Y5, 32(BX)(R9*8)
-	ADDQ    $0x00000008, R9
-	CMPQ    R9, n+24(FP)
-	JLT     l144
-	JMP     l143
-
-l142:
+l152:
+	CMPQ (DX), $0x00000022
+	JCC  l156
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4417,131 +4868,110 @@ l142:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l148
+	JGE  l157
 
-l147:
-	ANDNQ        R13, DI, R14
-	VMOVUPD      (SI)(R14*8), Y0
-	VMOVUPD      32(SI)(R14*8), Y1
-	ANDNQ        R13, R9, R14
-	VMOVUPD      (R8)(R14*8), Y2
-	VMOVUPD      32(R8)(R14*8), Y3
-	ANDNQ        R13, R11, R14
-	VMOVUPD      (R10)(R14*8), Y4
-	VMOVUPD      32(R10)(R14*8), Y5
-	ANDNQ        R13, DX, R14
-	VMOVUPD      (R12)(R14*8), Y6
-	VMOVUPD      32(R12)(R14*8), Y7
-	VCMPPD       $0x00, Y0, Y0, Y8
-	VCMPPD       $0x00, Y1, Y1, Y9
-	VPOR         Y8, Y9, Y8
-	VMOVMSKPD    Y8, R15
-	TESTQ        R15, R15
-	JZ           l149
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD constants<>+832(SB), Y8
-	VSUBPD       Y4, Y8, Y9
-	VSUBPD       Y5, Y8, Y8
-	VMULPD       Y4, Y9, Y9
-	VMULPD       Y5, Y8, Y8
-	VBROADCASTSD constants<>+4096(SB), Y10
-	VBROADCASTSD constants<>+4096(SB), Y11
-	VFMADD213PD  constants<>+4128(SB), Y6, Y10
-	VFMADD213PD  constants<>+4128(SB), Y7, Y11
-	VFMADD213PD  constants<>+4160(SB), Y6, Y10
-	VFMADD213PD  constants<>+4160(SB), Y7, Y11
-	VADDPD       constants<>+1984(SB), Y9, Y12
-	VADDPD       constants<>+1984(SB), Y8, Y13
-	VMULPD       Y12, Y10, Y10
-	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD constants<>+4192(SB), Y12
-	VBROADCASTSD constants<>+4192(SB), Y13
-	VFMADD213PD  constants<>+4224(SB), Y6, Y12
-	VFMADD213PD  constants<>+4224(SB), Y7, Y13
-	VMULPD       Y12, Y9, Y9
-	VMULPD       Y13, Y8, Y8
-	VBROADCASTSD constants<>+4256(SB), Y12
-	VBROADCASTSD constants<>+4256(SB), Y13
-	VFMADD213PD  constants<>+4192(SB), Y6, Y12
-	VFMADD213PD  constants<>+4192(SB), Y7, Y13
-	VADDPD       Y12, Y9, Y9
-	VADDPD       Y13, Y8, Y8
-	VMULPD       Y0, Y9, Y9
-	VMULPD       Y1, Y8, Y8
-	VBROADCASTSD constants<>+832(SB), Y12
-	VSUBPD       Y4, Y12, Y13
-	VSUBPD       Y5, Y12, Y12
-	VMULPD       Y2, Y13, Y13
-	VMULPD       Y3, Y12, Y12
-	VBROADCASTSD constants<>+864(SB), Y14
-	VBROADCASTSD constants<>+864(SB), Y15
-	VFMADD213PD  constants<>+832(SB), Y4, Y14
-	VFMADD213PD  constants<>+832(SB), Y5, Y15
-	VMULPD       Y14, Y10, Y10
-	VMULPD       Y15, Y11, Y11
-	VBROADCASTSD constants<>+4288(SB), Y4
-	VBROADCASTSD constants<>+4288(SB), Y5
-	VFMADD213PD  constants<>+2432(SB), Y6, Y4
-	VFMADD213PD  constants<>+2432(SB), Y7, Y5
-	VMULPD       Y4, Y14, Y14
-	VMULPD       Y5, Y15, Y15
-	VADDPD       constants<>+1824(SB), Y14, Y14
-	VADDPD       constants<>+1824(SB), Y15, Y15
-	VADDPD       Y14, Y2, Y2
-	VADDPD       Y15, Y3, Y3
-	VBROADCASTSD constants<>+832(SB), Y4
-	VDIVPD       Y13, Y4, Y5
-	VDIVPD       Y12, Y4, Y4
-	VSQRTPD      Y13, Y13
-	VSQRTPD      Y12, Y12
-	VFMADD213PD  Y0, Y5, Y9
-	VFMADD213PD  Y1, Y4, Y8
-	VFMADD231PD  Y5, Y10, Y2
-	VFMADD231PD  Y4, Y11, Y3
-	VFMADD231PD  Y13, Y9, Y2
-	VFMADD231PD  Y12, Y8, Y3
-	VFMADD213PD  constants<>+832(SB), Y6, Y6
-	VFMADD213PD  constants<>+832(SB), Y7, Y7
-	VMULPD       constants<>+4320(SB), Y5, Y0
-	VMULPD       constants<>+4320(SB), Y4, Y1
-	VMULPD       Y0, Y6, Y6
-	VMULPD       Y1, Y7, Y7
-	VFMADD213PD  constants<>+4352(SB), Y5, Y6
-	VFMADD213PD  constants<>+4352(SB), Y4, Y7
-	VMULPD       Y13, Y6, Y0
-	VMULPD       Y12, Y7, Y1
-	VSUBPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y3, Y1
-	VMAXPD       constants<>+1216(SB), Y0, Y0
-	VMAXPD       constants<>+1216(SB), Y1, Y1
-	VFMADD231PD  Y13, Y6, Y2
-	VFMADD231PD  Y12, Y7, Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMAXPD       Y3, Y4, Y3
-	VROUNDPD     $0x09, Y2, Y2
-	VROUNDPD     $0x09, Y3, Y3
-	VCMPPD       $0x12, Y0, Y2, Y0
-	VCMPPD       $0x12, Y1, Y3, Y1
-	VMOVUPD      (R12)(R14*8), Y4
-	VBLENDVPD    Y0, Y2, Y4, Y6
-	VMOVUPD      32(R12)(R14*8), Y0
-	VBLENDVPD    Y1, Y3, Y0, Y7
+l158:
+	ANDNQ     R13, DI, R14
+	VMOVUPD   (SI)(R14*8), Y0
+	VMOVUPD   32(SI)(R14*8), Y1
+	ANDNQ     R13, R9, R14
+	VMOVUPD   (R8)(R14*8), Y2
+	VMOVUPD   32(R8)(R14*8), Y3
+	ANDNQ     R13, R11, R14
+	VMOVUPD   (R10)(R14*8), Y4
+	VMOVUPD   32(R10)(R14*8), Y5
+	ANDNQ     R13, DX, R14
+	VMOVUPD   (R12)(R14*8), Y6
+	VMOVUPD   32(R12)(R14*8), Y7
+	VCMPPD    $0x12, Y2, Y0, Y2
+	VCMPPD    $0x12, Y3, Y1, Y3
+	VSUBPD    Y6, Y4, Y4
+	VSUBPD    Y7, Y5, Y5
+	VBLENDVPD Y2, Y6, Y4, Y2
+	VBLENDVPD Y3, Y7, Y5, Y3
+	VMOVUPD   Y2, (BX)(R13*8)
+	VMOVUPD   Y3, 32(BX)(R13*8)
+	ADDQ      $0x00000008, R13
+	CMPQ      R13, n+24(FP)
+	JLT       l158
+	JMP       l157
 
-l149:
-	VMOVUPD Y6, (BX)(R13*8)
-	VMOVUPD Y7, 32(BX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, n+24(FP)
-	JLT     l147
+l156:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R11
+	CMPQ R11, n+24(FP)
+	JGE  l161
 
-l148:
-l143:
+l160:
+	ANDNQ        R11, DI, R12
+	VMOVUPD      (SI)(R12*8), Y0
+	VMOVUPD      32(SI)(R12*8), Y1
+	ANDNQ        R11, R9, R12
+	VMOVUPD      (R8)(R12*8), Y2
+	VMOVUPD      32(R8)(R12*8), Y3
+	ANDNQ        R11, DX, R12
+	VMOVUPD      (R10)(R12*8), Y4
+	VMOVUPD      32(R10)(R12*8), Y5
+	VADDPD       constants<>+832(SB), Y0, Y6
+	VADDPD       constants<>+832(SB), Y1, Y7
+	VMULPD       Y0, Y0, Y8
+	VMULPD       Y1, Y1, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VBROADCASTSD constants<>+4512(SB), Y10
+	VBROADCASTSD constants<>+4512(SB), Y11
+	VFMADD213PD  constants<>+4544(SB), Y0, Y10
+	VFMADD213PD  constants<>+4544(SB), Y1, Y11
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y5, Y11, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+832(SB), Y0
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y3, Y0, Y3
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VCMPPD       $0x11, Y2, Y8, Y2
+	VCMPPD       $0x11, Y3, Y9, Y3
+	VMULPD       Y6, Y6, Y0
+	VMULPD       Y7, Y7, Y1
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y1, Y5
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y7, Y5, Y7
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y2, Y6, Y0, Y2
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y3, Y7, Y0, Y3
+	VMOVUPD      Y2, (BX)(R11*8)
+	VMOVUPD      Y3, 32(BX)(R11*8)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, n+24(FP)
+	JLT          l160
+
+l161:
+l157:
+l153:
 l137:
-l129:
-l113:
-l81:
+l121:
+l85:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -4567,7 +4997,7 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x00000010
+	CMPQ (SI), $0x00000011
 	JCC  l5
 	CMPQ (SI), $0x00000008
 	JCC  l7
@@ -5471,11 +5901,13 @@ l77:
 	JMP              l6
 
 l75:
+	CMPQ (SI), $0x00000010
+	JCC  l79
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l79:
+l81:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5513,23 +5945,15 @@ l79:
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
-	JLT              l79
+	JLT              l81
 	JMP              l6
 
-l5:
-	CMPQ (SI), $0x00000018
-	JCC  l81
-	CMPQ (SI), $0x00000014
-	JCC  l83
-	CMPQ (SI), $0x00000012
-	JCC  l85
-	CMPQ (SI), $0x00000011
-	JCC  l87
+l79:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l6
 
-l89:
+l83:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Z0
@@ -5537,15 +5961,23 @@ l89:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l89
-	JMP     l82
+	JLT     l83
+	JMP     l6
 
-l87:
+l5:
+	CMPQ (SI), $0x0000001a
+	JCC  l85
+	CMPQ (SI), $0x00000015
+	JCC  l87
+	CMPQ (SI), $0x00000013
+	JCC  l89
+	CMPQ (SI), $0x00000012
+	JCC  l91
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l86
 
-l91:
+l93:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	VMOVUPD     (AX)(R9*8), Z0
@@ -5553,15 +5985,13 @@ l91:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l91
-	JMP         l82
+	JLT         l93
+	JMP         l86
 
-l85:
-	CMPQ (SI), $0x00000013
-	JCC  l93
+l91:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l86
 
 l95:
 	MOVL        (CX)(DI*8), R8
@@ -5572,14 +6002,16 @@ l95:
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
 	JLT         l95
-	JMP         l82
+	JMP         l86
 
-l93:
+l89:
+	CMPQ (SI), $0x00000014
+	JCC  l97
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l86
 
-l97:
+l99:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5591,19 +6023,15 @@ l97:
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l97
-	JMP            l82
+	JLT            l99
+	JMP            l86
 
-l83:
-	CMPQ (SI), $0x00000016
-	JCC  l99
-	CMPQ (SI), $0x00000015
-	JCC  l101
+l97:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l86
 
-l103:
+l101:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5615,15 +6043,19 @@ l103:
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l103
-	JMP            l82
+	JLT            l101
+	JMP            l86
 
-l101:
+l87:
+	CMPQ (SI), $0x00000017
+	JCC  l103
+	CMPQ (SI), $0x00000016
+	JCC  l105
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l86
 
-l105:
+l107:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5637,15 +6069,13 @@ l105:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l105
-	JMP            l82
+	JLT            l107
+	JMP            l86
 
-l99:
-	CMPQ (SI), $0x00000017
-	JCC  l107
+l105:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l86
 
 l109:
 	MOVL           (CX)(DI*8), R8
@@ -5662,14 +6092,16 @@ l109:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l109
-	JMP            l82
+	JMP            l86
 
-l107:
+l103:
+	CMPQ (SI), $0x00000018
+	JCC  l111
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l82
+	JGE  l86
 
-l111:
+l113:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -5683,21 +6115,17 @@ l111:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l111
-	JMP            l82
+	JLT            l113
+	JMP            l86
 
-l81:
-	CMPQ (SI), $0x0000001c
-	JCC  l113
-	CMPQ (SI), $0x0000001a
-	JCC  l115
+l111:
 	CMPQ (SI), $0x00000019
-	JCC  l117
+	JCC  l115
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l114
+	JGE  l86
 
-l119:
+l117:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -5712,15 +6140,15 @@ l119:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l119
-	JMP         l114
+	JLT         l117
+	JMP         l86
 
-l117:
+l115:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l114
+	JGE  l86
 
-l121:
+l119:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -5732,17 +6160,21 @@ l121:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l121
-	JMP         l114
+	JLT         l119
+	JMP         l86
 
-l115:
-	CMPQ (SI), $0x0000001b
+l85:
+	CMPQ (SI), $0x0000001e
+	JCC  l121
+	CMPQ (SI), $0x0000001c
 	JCC  l123
+	CMPQ (SI), $0x0000001b
+	JCC  l125
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l114
+	JGE  l122
 
-l125:
+l127:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	VMOVUPD        (AX)(R9*8), Z0
@@ -5754,15 +6186,15 @@ l125:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000001, DI
 	CMPQ           DI, 16(SI)
-	JLT            l125
-	JMP            l114
+	JLT            l127
+	JMP            l122
 
-l123:
+l125:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l114
+	JGE  l122
 
-l127:
+l129:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -5774,17 +6206,15 @@ l127:
 	VMOVUPD Z1, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l127
-	JMP     l114
+	JLT     l129
+	JMP     l122
 
-l113:
-	CMPQ (SI), $0x0000001e
-	JCC  l129
+l123:
 	CMPQ (SI), $0x0000001d
 	JCC  l131
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l130
+	JGE  l122
 
 l133:
 	MOVL         (CX)(DI*8), R8
@@ -5803,12 +6233,12 @@ l133:
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l133
-	JMP          l130
+	JMP          l122
 
 l131:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l130
+	JGE  l122
 
 l135:
 	MOVL             (CX)(DI*8), R8
@@ -5837,260 +6267,401 @@ l135:
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
 	JLT              l135
-	JMP              l130
+	JMP              l122
 
-l129:
-	CMPQ (SI), $0x0000001f
+l121:
+	CMPQ (SI), $0x00000020
 	JCC  l137
+	CMPQ (SI), $0x0000001f
+	JCC  l139
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l138
 
-l139:
+l141:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
 	MOVL             12(CX)(DI*8), R11
-	MOVL             16(CX)(DI*8), R12
-	VMOVUPD          (AX)(R9*8), Z0
+	VBROADCASTSD     constants<>+2464(SB), Z0
+	VBROADCASTSD     constants<>+832(SB), Z1
+	VSUBPD           (AX)(R9*8), Z1, Z1
+	VMINPD.BCST      constants<>+2848(SB), Z1, Z1
+	VCMPPD           $0x12, (AX)(R10*8), Z1, K1
 	VMOVUPD          (AX)(R10*8), Z1
-	VMOVUPD          (AX)(R11*8), Z2
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K2
 	KANDW            K2, K1, K2
-	VBROADCASTSD     constants<>+1408(SB), Z3
-	VBLENDMPD.BCST   constants<>+1216(SB), Z3, K2, Z3
-	VADDPD           Z1, Z0, Z4
-	VCMPPD.BCST      $0x1d, constants<>+832(SB), Z4, K1
-	KANDW            K1, K2, K1
-	KMOVB            K1, R9
-	TESTQ            R9, R9
-	JZ               l141
-	VBROADCASTSD     constants<>+1216(SB), Z3
-	VBLENDMPD        Z0, Z3, K1, Z0
-	VMULPD.BCST      constants<>+2848(SB), Z1, Z3
-	VMULPD           (AX)(R12*8), Z3, Z3
-	VSUBPD.BCST      constants<>+2880(SB), Z3, Z3
-	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+2912(SB), Z5
-	VBROADCASTSD     constants<>+2944(SB), Z6
-	VFMADD213PD.BCST constants<>+2976(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
-	VFMADD231PD      Z3, Z6, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z5
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
-	KANDW            K2, K1, K2
-	VBROADCASTSD     constants<>+1408(SB), Z0
-	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VSUBPD           Z2, Z3, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VDIVPD           Z3, Z4, Z3
-	VADDPD           Z2, Z1, Z1
-	VMULPD           Z3, Z1, Z1
-	VMULPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VBROADCASTSD     constants<>+2464(SB), Z4
+	KMOVB            K2, R12
+	TESTQ            R12, R12
+	JZ               l143
+	VMOVUPD          (AX)(R10*8), Z1
+	VMULPD.BCST      constants<>+2880(SB), Z1, Z1
+	VMULPD           (AX)(R11*8), Z1, Z1
+	VSUBPD.BCST      constants<>+2912(SB), Z1, Z1
+	VMULPD           Z1, Z1, Z2
+	VBROADCASTSD     constants<>+2944(SB), Z3
+	VBROADCASTSD     constants<>+2976(SB), Z4
+	VFMADD213PD.BCST constants<>+3008(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3040(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3072(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3104(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3136(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3168(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3200(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3232(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z3
+	VFMADD231PD      Z1, Z4, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMOVUPD          (AX)(R9*8), Z1
+	VFMADD213PD.BCST constants<>+2464(SB), Z1, Z3
+	VBLENDMPD        Z3, Z0, K2, Z0
 
-l142:
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K2
-	KANDW       K2, K1, K2
-	KMOVB       K2, R9
-	TESTQ       R9, R9
-	JNZ         l142
-	VSUBPD.BCST constants<>+704(SB), Z0, Z3
+l143:
+	VMOVUPD          (AX)(R10*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	KMOVB            K1, R11
+	TESTQ            R11, R11
+	JZ               l144
+	VMOVUPD          (AX)(R9*8), Z1
+	VMOVAPD          Z1, Z2
+	VBROADCASTSD     constants<>+3264(SB), Z3
+	VFMADD213PD.BCST constants<>+3296(SB), Z3, Z2
+	VMULPD           Z1, Z2, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VMULPD           Z2, Z2, Z4
+	VBROADCASTSD     constants<>+3328(SB), Z5
+	VBROADCASTSD     constants<>+3360(SB), Z6
+	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3456(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3488(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3520(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3552(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3584(SB), Z4, Z5
+	VFMADD231PD      Z2, Z6, Z5
+	VMULPD.BCST      constants<>+3616(SB), Z3, Z3
+	VFMADD213PD      Z3, Z2, Z5
+	VMULPD           Z5, Z5, Z2
+	VBROADCASTSD     constants<>+3648(SB), Z3
+	VBROADCASTSD     constants<>+3680(SB), Z4
+	VFMADD213PD.BCST constants<>+3712(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3744(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3776(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3808(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3840(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3872(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3904(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3936(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3968(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+4000(SB), Z2, Z4
+	VFMADD231PD      Z5, Z3, Z4
+	VBROADCASTSD     constants<>+1984(SB), Z2
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z1
+	VMULPD           Z1, Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+4032(SB), Z5, K1
+	VBROADCASTSD     constants<>+1408(SB), Z1
+	VBLENDMPD        Z4, Z1, K1, Z4
+	VMOVUPD          (AX)(R10*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VBLENDMPD        Z4, Z0, K1, Z0
 
-l141:
-	VMOVUPD Z3, (AX)(R8*8)
-	ADDQ    $0x00000003, DI
+l144:
+	VMOVUPD Z0, (AX)(R8*8)
+	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l139
+	JLT     l141
 	JMP     l138
 
-l137:
-	CMPQ (SI), $0x00000020
-	JCC  l143
+l139:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l144
+	JGE  l138
 
 l145:
-	MOVL             (CX)(DI*8), R8
-	MOVL             4(CX)(DI*8), R9
-	MOVL             8(CX)(DI*8), R10
-	VMOVUPD          (AX)(R9*8), Z0
-	VMOVUPD          (AX)(R10*8), Z1
-	VBROADCASTSD     constants<>+1408(SB), Z2
-	VMOVAPD          Z0, Z3
-	VBROADCASTSD     constants<>+3296(SB), Z4
-	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z3
-	VMULPD           Z0, Z3, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+3360(SB), Z3, K2
-	KANDW            K2, K1, K2
-	KMOVB            K2, R9
-	TESTQ            R9, R9
-	JZ               l147
-	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
-	VPSRLQ           $0x34, Z3, Z1
-	VPORQ.BCST       constants<>+704(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+3392(SB), Z4
-	VBROADCASTSD     constants<>+3424(SB), Z5
-	VFMADD213PD.BCST constants<>+3456(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3488(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3520(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3552(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3584(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3648(SB), Z2, Z4
-	VFMADD231PD      Z3, Z5, Z4
-	VMULPD.BCST      constants<>+3680(SB), Z1, Z1
-	VFMADD213PD      Z1, Z3, Z4
-	VMULPD           Z4, Z4, Z1
-	VBROADCASTSD     constants<>+3712(SB), Z2
-	VBROADCASTSD     constants<>+3744(SB), Z3
-	VFMADD213PD.BCST constants<>+3776(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3808(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3840(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3872(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3904(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3936(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3968(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+4000(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+4032(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+4064(SB), Z1, Z3
-	VFMADD231PD      Z4, Z2, Z3
-	VADDPD           Z0, Z0, Z0
-	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
-	VMULPD           Z0, Z3, Z0
-	VBROADCASTSD     constants<>+1408(SB), Z1
-	VBLENDMPD        Z0, Z1, K2, Z2
+	MOVL           (CX)(DI*8), R8
+	MOVL           4(CX)(DI*8), R9
+	MOVL           8(CX)(DI*8), R10
+	MOVL           12(CX)(DI*8), R11
+	VMOVUPD        (AX)(R10*8), Z0
+	VCMPPD.BCST    $0x1d, constants<>+1888(SB), Z0, K1
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VCMPPD         $0x12, (AX)(R10*8), Z0, K2
+	KANDNW         K2, K1, K2
+	VBROADCASTSD   constants<>+1408(SB), Z0
+	VBLENDMPD.BCST constants<>+1216(SB), Z0, K2, Z0
+	VBROADCASTSD   constants<>+1216(SB), Z1
+	VCMPPD         $0x11, (AX)(R9*8), Z1, K1
+	KANDW          K1, K2, K1
+	KMOVB          K1, R12
+	TESTQ          R12, R12
+	JZ             l147
+	VBROADCASTSD   constants<>+2464(SB), Z1
+	VBLENDMPD      (AX)(R9*8), Z1, K1, Z1
+	VPORQ.BCST     constants<>+704(SB), Z0, Z0
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+832(SB), Z2
+	VSUBPD         (AX)(R11*8), Z2, Z2
+	VBROADCASTSD   constants<>+832(SB), Z3
+	VDIVPD         Z2, Z3, Z2
+	VMULPD         (AX)(R10*8), Z2, Z3
+	VMULPD         (AX)(R11*8), Z2, Z2
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z4
+	VMULPD.BCST    constants<>+2464(SB), Z4, Z4
+	VBROADCASTSD   constants<>+832(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1984(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4096(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R12
+	TESTQ          R12, R12
+	JZ             l148
+	VBROADCASTSD   constants<>+3296(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4128(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1888(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R12
+	TESTQ          R12, R12
+	JZ             l149
+	VBROADCASTSD   constants<>+1856(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1504(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4160(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R12
+	TESTQ          R12, R12
+	JZ             l150
+	VBROADCASTSD   constants<>+4160(SB), Z5
+
+l151:
+	VADDPD.BCST constants<>+832(SB), Z5, Z5
+	VFMADD213PD Z4, Z5, Z1
+	VSUBPD      Z2, Z3, Z3
+	VMAXPD.BCST constants<>+1216(SB), Z3, Z6
+	VMULPD      Z6, Z4, Z4
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST $0x11, constants<>+4192(SB), Z5, K2
+	KANDW       K2, K1, K2
+	KMOVB       K2, R12
+	TESTQ       R12, R12
+	JNZ         l151
+
+l150:
+l149:
+l148:
+	VSUBPD.BCST constants<>+704(SB), Z0, Z0
 
 l147:
-	VMOVUPD Z2, (AX)(R8*8)
+	VMOVUPD          (AX)(R10*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	KMOVB            K1, R12
+	TESTQ            R12, R12
+	JZ               l152
+	VMOVUPD          (AX)(R9*8), Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VSUBPD           (AX)(R11*8), Z2, Z2
+	VMULPD           Z1, Z1, Z1
+	VMULPD           (AX)(R11*8), Z2, Z3
+	VBROADCASTSD     constants<>+4224(SB), Z4
+	VFMADD213PD.BCST constants<>+4256(SB), Z1, Z4
+	VFMADD213PD.BCST constants<>+4288(SB), Z1, Z4
+	VADDPD.BCST      constants<>+1984(SB), Z3, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+4320(SB), Z5
+	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z5
+	VBROADCASTSD     constants<>+4384(SB), Z6
+	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z6
+	VFMADD213PD      Z6, Z5, Z3
+	VMULPD           (AX)(R9*8), Z3, Z3
+	VSUBPD           (AX)(R11*8), Z2, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+4416(SB), Z6
+	VFMADD213PD.BCST constants<>+2432(SB), Z1, Z6
+	VFMADD213PD.BCST constants<>+1824(SB), Z6, Z5
+	VADDPD           (AX)(R10*8), Z5, Z5
+	VMULPD           (AX)(R10*8), Z2, Z2
+	VBROADCASTSD     constants<>+832(SB), Z6
+	VDIVPD           Z2, Z6, Z6
+	VSQRTPD          Z2, Z2
+	VFMADD213PD      (AX)(R9*8), Z6, Z3
+	VFMADD231PD      Z6, Z4, Z5
+	VFMADD231PD      Z2, Z3, Z5
+	VFMADD213PD.BCST constants<>+832(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2848(SB), Z6, Z3
+	VMULPD           Z3, Z1, Z1
+	VFMADD213PD.BCST constants<>+4448(SB), Z6, Z1
+	VMULPD           Z2, Z1, Z3
+	VSUBPD           Z3, Z5, Z3
+	VMAXPD.BCST      constants<>+1216(SB), Z3, Z3
+	VFMADD231PD      Z2, Z1, Z5
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VMAXPD           Z5, Z1, Z5
+	VRNDSCALEPD      $0x09, Z5, Z5
+	VCMPPD           $0x12, Z3, Z5, K1
+	VMOVUPD          (AX)(R10*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z5, Z0, K2, Z0
+
+l152:
+	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
 	JLT     l145
-	JMP     l144
+	JMP     l138
 
-l143:
+l137:
+	CMPQ (SI), $0x00000021
+	JCC  l153
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l149
+	JGE  l154
 
-l148:
+l155:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
+	VMOVUPD      (AX)(R9*8), Z0
+	VMOVUPD      (AX)(R10*8), Z1
+	VMINPD       Z1, Z0, Z2
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1248(SB), Z0
+	VMAXPD       Z1, Z0, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z2, Z0
+	VDIVPD       Z1, Z0, Z1
+	VCMPPD.BCST  $0x1d, constants<>+4480(SB), Z2, K1
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l155
+	JMP          l154
+
+l153:
+	CMPQ (SI), $0x00000022
+	JCC  l157
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l158
+
+l159:
+	MOVL      (CX)(DI*8), R8
+	MOVL      4(CX)(DI*8), R9
+	MOVL      8(CX)(DI*8), R10
+	MOVL      12(CX)(DI*8), R11
+	MOVL      16(CX)(DI*8), R12
+	VMOVUPD   (AX)(R9*8), Z0
+	VMOVUPD   (AX)(R10*8), Z1
+	VMOVUPD   (AX)(R11*8), Z2
+	VMOVUPD   (AX)(R12*8), Z3
+	VCMPPD    $0x12, Z1, Z0, K1
+	VSUBPD    Z3, Z2, Z2
+	VBLENDMPD Z3, Z2, K1, Z3
+	VMOVUPD   Z3, (AX)(R8*8)
+	ADDQ      $0x00000003, DI
+	CMPQ      DI, 16(SI)
+	JLT       l159
+	JMP       l158
+
+l157:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l162
+
+l161:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
 	MOVL             12(CX)(DI*8), R11
-	MOVL             16(CX)(DI*8), R12
 	VMOVUPD          (AX)(R9*8), Z0
 	VMOVUPD          (AX)(R10*8), Z1
 	VMOVUPD          (AX)(R11*8), Z2
-	VMOVUPD          (AX)(R12*8), Z3
-	VCMPPD           $0x00, Z0, Z0, K1
-	KMOVB            K1, R9
-	TESTQ            R9, R9
-	JZ               l150
-	VMULPD           Z0, Z0, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VSUBPD           Z2, Z4, Z4
-	VMULPD           Z2, Z4, Z4
-	VBROADCASTSD     constants<>+4096(SB), Z5
-	VFMADD213PD.BCST constants<>+4128(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+4160(SB), Z3, Z5
-	VADDPD.BCST      constants<>+1984(SB), Z4, Z6
-	VMULPD           Z6, Z5, Z5
-	VBROADCASTSD     constants<>+4192(SB), Z6
-	VFMADD213PD.BCST constants<>+4224(SB), Z3, Z6
-	VMULPD           Z6, Z4, Z4
-	VBROADCASTSD     constants<>+4256(SB), Z6
-	VFMADD213PD.BCST constants<>+4192(SB), Z3, Z6
-	VADDPD           Z6, Z4, Z4
-	VMULPD           Z0, Z4, Z4
-	VBROADCASTSD     constants<>+832(SB), Z6
-	VSUBPD           Z2, Z6, Z6
-	VMULPD           Z1, Z6, Z6
-	VBROADCASTSD     constants<>+864(SB), Z7
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
-	VMULPD           Z7, Z5, Z5
-	VBROADCASTSD     constants<>+4288(SB), Z2
-	VFMADD213PD.BCST constants<>+2432(SB), Z3, Z2
-	VMULPD           Z2, Z7, Z7
-	VADDPD.BCST      constants<>+1824(SB), Z7, Z7
-	VADDPD           Z7, Z1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
-	VDIVPD           Z6, Z2, Z2
-	VSQRTPD          Z6, Z6
-	VFMADD213PD      Z0, Z2, Z4
-	VFMADD231PD      Z2, Z5, Z1
-	VFMADD231PD      Z6, Z4, Z1
-	VFMADD213PD.BCST constants<>+832(SB), Z3, Z3
-	VMULPD.BCST      constants<>+4320(SB), Z2, Z0
-	VMULPD           Z0, Z3, Z3
-	VFMADD213PD.BCST constants<>+4352(SB), Z2, Z3
-	VMULPD           Z6, Z3, Z0
-	VSUBPD           Z0, Z1, Z0
-	VMAXPD.BCST      constants<>+1216(SB), Z0, Z0
-	VFMADD231PD      Z6, Z3, Z1
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VMAXPD           Z1, Z2, Z1
-	VRNDSCALEPD      $0x09, Z1, Z1
-	VCMPPD           $0x12, Z0, Z1, K1
-	VMOVUPD          (AX)(R12*8), Z0
-	VBLENDMPD        Z1, Z0, K1, Z3
+	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VMULPD           Z0, Z0, Z4
+	VMULPD           Z4, Z4, Z4
+	VBROADCASTSD     constants<>+4512(SB), Z5
+	VFMADD213PD.BCST constants<>+4544(SB), Z0, Z5
+	VMULPD           Z2, Z5, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+832(SB), Z0
+	VSUBPD           Z1, Z0, Z1
+	VMULPD           Z3, Z1, Z1
+	VCMPPD           $0x11, Z1, Z4, K1
+	VMULPD           Z3, Z3, Z0
+	VMULPD           Z2, Z0, Z2
+	VMULPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z3, Z0, K1, Z3
+	VMOVUPD          Z3, (AX)(R8*8)
+	ADDQ             $0x00000002, DI
+	CMPQ             DI, 16(SI)
+	JLT              l161
 
-l150:
-	VMOVUPD Z3, (AX)(R8*8)
-	ADDQ    $0x00000003, DI
-	CMPQ    DI, 16(SI)
-	JLT     l148
-
-l149:
-l144:
+l162:
+l158:
+l154:
 l138:
-l130:
-l114:
-l82:
+l122:
+l86:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -6099,9 +6670,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l152
+	JGE  l164
 
-l151:
+l163:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -6110,9 +6681,9 @@ l151:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l151
+	JLT  l163
 
-l152:
+l164:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -6137,7 +6708,7 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x00000010
+	CMPQ (SI), $0x00000011
 	JCC  l5
 	CMPQ (SI), $0x00000008
 	JCC  l7
@@ -7487,11 +8058,13 @@ l80:
 	JMP          l6
 
 l78:
+	CMPQ (SI), $0x00000010
+	JCC  l82
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l82:
+l84:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7560,23 +8133,15 @@ l82:
 	VMOVUPD      Y1, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l82
+	JLT          l84
 	JMP          l6
 
-l5:
-	CMPQ (SI), $0x00000018
-	JCC  l84
-	CMPQ (SI), $0x00000014
-	JCC  l86
-	CMPQ (SI), $0x00000012
-	JCC  l88
-	CMPQ (SI), $0x00000011
-	JCC  l90
+l82:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l6
 
-l92:
+l86:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -7587,15 +8152,23 @@ l92:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l92
-	JMP     l85
+	JLT     l86
+	JMP     l6
 
-l90:
+l5:
+	CMPQ (SI), $0x0000001a
+	JCC  l88
+	CMPQ (SI), $0x00000015
+	JCC  l90
+	CMPQ (SI), $0x00000013
+	JCC  l92
+	CMPQ (SI), $0x00000012
+	JCC  l94
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l89
 
-l94:
+l96:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -7606,15 +8179,13 @@ l94:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l94
-	JMP     l85
+	JLT     l96
+	JMP     l89
 
-l88:
-	CMPQ (SI), $0x00000013
-	JCC  l96
+l94:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l89
 
 l98:
 	MOVL     (CX)(DI*8), R8
@@ -7628,14 +8199,16 @@ l98:
 	ADDQ     $0x00000001, DI
 	CMPQ     DI, 16(SI)
 	JLT      l98
-	JMP      l85
+	JMP      l89
 
-l96:
+l92:
+	CMPQ (SI), $0x00000014
+	JCC  l100
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l89
 
-l100:
+l102:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7653,19 +8226,15 @@ l100:
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l100
-	JMP       l85
+	JLT       l102
+	JMP       l89
 
-l86:
-	CMPQ (SI), $0x00000016
-	JCC  l102
-	CMPQ (SI), $0x00000015
-	JCC  l104
+l100:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l89
 
-l106:
+l104:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7683,15 +8252,19 @@ l106:
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l106
-	JMP       l85
+	JLT       l104
+	JMP       l89
 
-l104:
+l90:
+	CMPQ (SI), $0x00000017
+	JCC  l106
+	CMPQ (SI), $0x00000016
+	JCC  l108
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l89
 
-l108:
+l110:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7713,15 +8286,13 @@ l108:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l108
-	JMP          l85
+	JLT          l110
+	JMP          l89
 
-l102:
-	CMPQ (SI), $0x00000017
-	JCC  l110
+l108:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l89
 
 l112:
 	MOVL         (CX)(DI*8), R8
@@ -7746,14 +8317,16 @@ l112:
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l112
-	JMP          l85
+	JMP          l89
 
-l110:
+l106:
+	CMPQ (SI), $0x00000018
+	JCC  l114
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l85
+	JGE  l89
 
-l114:
+l116:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7775,21 +8348,17 @@ l114:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l114
-	JMP          l85
+	JLT          l116
+	JMP          l89
 
-l84:
-	CMPQ (SI), $0x0000001c
-	JCC  l116
-	CMPQ (SI), $0x0000001a
-	JCC  l118
+l114:
 	CMPQ (SI), $0x00000019
-	JCC  l120
+	JCC  l118
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l117
+	JGE  l89
 
-l122:
+l120:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -7812,15 +8381,15 @@ l122:
 	VMOVUPD   Y3, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l122
-	JMP       l117
+	JLT       l120
+	JMP       l89
 
-l120:
+l118:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l117
+	JGE  l89
 
-l124:
+l122:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -7837,17 +8406,21 @@ l124:
 	VMOVUPD     Y1, 32(AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l124
-	JMP         l117
+	JLT         l122
+	JMP         l89
 
-l118:
-	CMPQ (SI), $0x0000001b
+l88:
+	CMPQ (SI), $0x0000001e
+	JCC  l124
+	CMPQ (SI), $0x0000001c
 	JCC  l126
+	CMPQ (SI), $0x0000001b
+	JCC  l128
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l117
+	JGE  l125
 
-l128:
+l130:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7866,15 +8439,15 @@ l128:
 	VMOVUPD      Y3, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l128
-	JMP          l117
+	JLT          l130
+	JMP          l125
 
-l126:
+l128:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l117
+	JGE  l125
 
-l130:
+l132:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -7891,17 +8464,15 @@ l130:
 	VMOVUPD Y3, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l130
-	JMP     l117
+	JLT     l132
+	JMP     l125
 
-l116:
-	CMPQ (SI), $0x0000001e
-	JCC  l132
+l126:
 	CMPQ (SI), $0x0000001d
 	JCC  l134
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l133
+	JGE  l125
 
 l136:
 	MOVL         (CX)(DI*8), R8
@@ -7930,12 +8501,12 @@ l136:
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l136
-	JMP          l133
+	JMP          l125
 
 l134:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l133
+	JGE  l125
 
 l138:
 	MOVL         (CX)(DI*8), R8
@@ -7983,83 +8554,75 @@ l138:
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
 	JLT          l138
-	JMP          l133
+	JMP          l125
 
-l132:
-	CMPQ (SI), $0x0000001f
+l124:
+	CMPQ (SI), $0x00000020
 	JCC  l140
+	CMPQ (SI), $0x0000001f
+	JCC  l142
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l141
 
-l142:
+l144:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
 	MOVL         12(CX)(DI*8), R11
-	MOVL         16(CX)(DI*8), R12
-	VMOVUPD      (AX)(R9*8), Y0
-	VMOVUPD      32(AX)(R9*8), Y1
+	VBROADCASTSD constants<>+2464(SB), Y0
+	VBROADCASTSD constants<>+2464(SB), Y1
+	VBROADCASTSD constants<>+832(SB), Y2
+	VSUBPD       (AX)(R9*8), Y2, Y3
+	VSUBPD       32(AX)(R9*8), Y2, Y2
+	VMINPD       constants<>+2848(SB), Y3, Y3
+	VMINPD       constants<>+2848(SB), Y2, Y2
+	VCMPPD       $0x12, (AX)(R10*8), Y3, Y3
+	VCMPPD       $0x12, 32(AX)(R10*8), Y2, Y2
+	VMOVUPD      (AX)(R10*8), Y4
+	VCMPPD       $0x11, constants<>+1888(SB), Y4, Y4
+	VMOVUPD      32(AX)(R10*8), Y5
+	VCMPPD       $0x11, constants<>+1888(SB), Y5, Y5
+	VPAND        Y4, Y3, Y4
+	VPAND        Y5, Y2, Y5
+	VPOR         Y4, Y5, Y2
+	VMOVMSKPD    Y2, R12
+	TESTQ        R12, R12
+	JZ           l146
 	VMOVUPD      (AX)(R10*8), Y2
+	VMULPD       constants<>+2880(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
-	VMOVUPD      (AX)(R11*8), Y4
-	VMOVUPD      32(AX)(R11*8), Y5
-	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y6
-	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y7
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
-	VPAND        Y8, Y6, Y8
-	VPAND        Y9, Y7, Y9
-	VBROADCASTSD constants<>+1408(SB), Y6
-	VBLENDVPD    Y8, constants<>+1216(SB), Y6, Y6
-	VBROADCASTSD constants<>+1408(SB), Y7
-	VBLENDVPD    Y9, constants<>+1216(SB), Y7, Y7
-	VADDPD       Y2, Y0, Y10
-	VADDPD       Y3, Y1, Y11
-	VCMPPD       $0x1d, constants<>+832(SB), Y10, Y10
-	VCMPPD       $0x1d, constants<>+832(SB), Y11, Y11
-	VPAND        Y10, Y8, Y10
-	VPAND        Y11, Y9, Y11
-	VPOR         Y10, Y11, Y8
-	VMOVMSKPD    Y8, R9
-	TESTQ        R9, R9
-	JZ           l144
-	VBROADCASTSD constants<>+1216(SB), Y6
-	VBLENDVPD    Y10, Y0, Y6, Y10
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y11, Y1, Y0, Y11
-	VMULPD       constants<>+2848(SB), Y2, Y0
-	VMULPD       constants<>+2848(SB), Y3, Y1
-	VMULPD       (AX)(R12*8), Y0, Y0
-	VMULPD       32(AX)(R12*8), Y1, Y1
-	VSUBPD       constants<>+2880(SB), Y0, Y0
-	VSUBPD       constants<>+2880(SB), Y1, Y1
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD constants<>+2912(SB), Y8
-	VBROADCASTSD constants<>+2912(SB), Y9
-	VBROADCASTSD constants<>+2944(SB), Y12
-	VBROADCASTSD constants<>+2944(SB), Y13
-	VFMADD213PD  constants<>+2976(SB), Y6, Y8
-	VFMADD213PD  constants<>+2976(SB), Y7, Y9
-	VFMADD213PD  constants<>+3008(SB), Y6, Y12
-	VFMADD213PD  constants<>+3008(SB), Y7, Y13
-	VFMADD213PD  constants<>+3040(SB), Y6, Y8
-	VFMADD213PD  constants<>+3040(SB), Y7, Y9
-	VFMADD213PD  constants<>+3072(SB), Y6, Y12
-	VFMADD213PD  constants<>+3072(SB), Y7, Y13
-	VFMADD213PD  constants<>+3104(SB), Y6, Y8
-	VFMADD213PD  constants<>+3104(SB), Y7, Y9
-	VFMADD213PD  constants<>+3136(SB), Y6, Y12
-	VFMADD213PD  constants<>+3136(SB), Y7, Y13
-	VFMADD213PD  constants<>+3168(SB), Y6, Y8
-	VFMADD213PD  constants<>+3168(SB), Y7, Y9
-	VFMADD213PD  constants<>+3200(SB), Y6, Y12
-	VFMADD213PD  constants<>+3200(SB), Y7, Y13
+	VMULPD       constants<>+2880(SB), Y3, Y3
+	VMULPD       (AX)(R11*8), Y2, Y2
+	VMULPD       32(AX)(R11*8), Y3, Y3
+	VSUBPD       constants<>+2912(SB), Y2, Y2
+	VSUBPD       constants<>+2912(SB), Y3, Y3
+	VMULPD       Y2, Y2, Y6
+	VMULPD       Y3, Y3, Y7
+	VBROADCASTSD constants<>+2944(SB), Y8
+	VBROADCASTSD constants<>+2944(SB), Y9
+	VBROADCASTSD constants<>+2976(SB), Y10
+	VBROADCASTSD constants<>+2976(SB), Y11
+	VFMADD213PD  constants<>+3008(SB), Y6, Y8
+	VFMADD213PD  constants<>+3008(SB), Y7, Y9
+	VFMADD213PD  constants<>+3040(SB), Y6, Y10
+	VFMADD213PD  constants<>+3040(SB), Y7, Y11
+	VFMADD213PD  constants<>+3072(SB), Y6, Y8
+	VFMADD213PD  constants<>+3072(SB), Y7, Y9
+	VFMADD213PD  constants<>+3104(SB), Y6, Y10
+	VFMADD213PD  constants<>+3104(SB), Y7, Y11
+	VFMADD213PD  constants<>+3136(SB), Y6, Y8
+	VFMADD213PD  constants<>+3136(SB), Y7, Y9
+	VFMADD213PD  constants<>+3168(SB), Y6, Y10
+	VFMADD213PD  constants<>+3168(SB), Y7, Y11
+	VFMADD213PD  constants<>+3200(SB), Y6, Y8
+	VFMADD213PD  constants<>+3200(SB), Y7, Y9
+	VFMADD213PD  constants<>+3232(SB), Y6, Y10
+	VFMADD213PD  constants<>+3232(SB), Y7, Y11
 	VFMADD213PD  constants<>+832(SB), Y6, Y8
 	VFMADD213PD  constants<>+832(SB), Y7, Y9
-	VFMADD231PD  Y0, Y12, Y8
-	VFMADD231PD  Y1, Y13, Y9
+	VFMADD231PD  Y2, Y10, Y8
+	VFMADD231PD  Y3, Y11, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
@@ -8068,350 +8631,591 @@ l142:
 	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
-	VFMADD213PD  constants<>+2464(SB), Y10, Y8
-	VFMADD213PD  constants<>+2464(SB), Y11, Y9
-	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
-	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y6
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y7
-	VPAND        Y6, Y0, Y6
-	VPAND        Y7, Y1, Y7
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y6, constants<>+704(SB), Y0, Y6
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y7, constants<>+704(SB), Y0, Y7
-	VBROADCASTSD constants<>+832(SB), Y0
-	VSUBPD       Y4, Y0, Y1
-	VSUBPD       Y5, Y0, Y0
-	VBROADCASTSD constants<>+832(SB), Y10
-	VDIVPD       Y1, Y10, Y1
-	VDIVPD       Y0, Y10, Y0
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
-	VMULPD       Y1, Y2, Y2
-	VMULPD       Y0, Y3, Y3
-	VMULPD       Y1, Y4, Y1
-	VMULPD       Y0, Y5, Y0
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
-	VBROADCASTSD constants<>+2464(SB), Y10
-	VBROADCASTSD constants<>+2464(SB), Y11
+	VMOVUPD      (AX)(R9*8), Y2
+	VFMADD213PD  constants<>+2464(SB), Y2, Y8
+	VMOVUPD      32(AX)(R9*8), Y2
+	VFMADD213PD  constants<>+2464(SB), Y2, Y9
+	VBLENDVPD    Y4, Y8, Y0, Y0
+	VBLENDVPD    Y5, Y9, Y1, Y1
 
-l145:
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
-	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y14
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y15
-	VPAND       Y14, Y12, Y14
-	VPAND       Y15, Y13, Y15
-	VPOR        Y14, Y15, Y14
-	VMOVMSKPD   Y14, R9
-	TESTQ       R9, R9
-	JNZ         l145
-	VSUBPD      constants<>+704(SB), Y6, Y6
-	VSUBPD      constants<>+704(SB), Y7, Y7
+l146:
+	VMOVUPD      (AX)(R10*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R11
+	TESTQ        R11, R11
+	JZ           l147
+	VMOVUPD      (AX)(R9*8), Y2
+	VMOVUPD      32(AX)(R9*8), Y3
+	VMOVAPD      Y2, Y4
+	VMOVAPD      Y3, Y5
+	VBROADCASTSD constants<>+3264(SB), Y6
+	VFMADD213PD  constants<>+3296(SB), Y6, Y4
+	VBROADCASTSD constants<>+3264(SB), Y6
+	VFMADD213PD  constants<>+3296(SB), Y6, Y5
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y3, Y5, Y5
+	VPADDQ       constants<>+672(SB), Y4, Y4
+	VPADDQ       constants<>+672(SB), Y5, Y5
+	VPSRLQ       $0x34, Y4, Y6
+	VPSRLQ       $0x34, Y5, Y7
+	VPOR         constants<>+704(SB), Y6, Y6
+	VPOR         constants<>+704(SB), Y7, Y7
+	VSUBPD       constants<>+736(SB), Y6, Y6
+	VSUBPD       constants<>+736(SB), Y7, Y7
+	VPAND        constants<>+768(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y5, Y5
+	VPADDQ       constants<>+800(SB), Y4, Y4
+	VPADDQ       constants<>+800(SB), Y5, Y5
+	VSUBPD       constants<>+832(SB), Y4, Y4
+	VSUBPD       constants<>+832(SB), Y5, Y5
+	VMULPD       Y4, Y4, Y8
+	VMULPD       Y5, Y5, Y9
+	VBROADCASTSD constants<>+3328(SB), Y10
+	VBROADCASTSD constants<>+3328(SB), Y11
+	VBROADCASTSD constants<>+3360(SB), Y12
+	VBROADCASTSD constants<>+3360(SB), Y13
+	VFMADD213PD  constants<>+3392(SB), Y8, Y10
+	VFMADD213PD  constants<>+3392(SB), Y9, Y11
+	VFMADD213PD  constants<>+3424(SB), Y8, Y12
+	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VFMADD213PD  constants<>+3456(SB), Y8, Y10
+	VFMADD213PD  constants<>+3456(SB), Y9, Y11
+	VFMADD213PD  constants<>+3488(SB), Y8, Y12
+	VFMADD213PD  constants<>+3488(SB), Y9, Y13
+	VFMADD213PD  constants<>+3520(SB), Y8, Y10
+	VFMADD213PD  constants<>+3520(SB), Y9, Y11
+	VFMADD213PD  constants<>+3552(SB), Y8, Y12
+	VFMADD213PD  constants<>+3552(SB), Y9, Y13
+	VFMADD213PD  constants<>+3584(SB), Y8, Y10
+	VFMADD213PD  constants<>+3584(SB), Y9, Y11
+	VFMADD231PD  Y4, Y12, Y10
+	VFMADD231PD  Y5, Y13, Y11
+	VMULPD       constants<>+3616(SB), Y6, Y6
+	VMULPD       constants<>+3616(SB), Y7, Y7
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VMULPD       Y10, Y10, Y4
+	VMULPD       Y11, Y11, Y5
+	VBROADCASTSD constants<>+3648(SB), Y6
+	VBROADCASTSD constants<>+3648(SB), Y7
+	VBROADCASTSD constants<>+3680(SB), Y8
+	VBROADCASTSD constants<>+3680(SB), Y9
+	VFMADD213PD  constants<>+3712(SB), Y4, Y6
+	VFMADD213PD  constants<>+3712(SB), Y5, Y7
+	VFMADD213PD  constants<>+3744(SB), Y4, Y8
+	VFMADD213PD  constants<>+3744(SB), Y5, Y9
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+3776(SB), Y5, Y7
+	VFMADD213PD  constants<>+3808(SB), Y4, Y8
+	VFMADD213PD  constants<>+3808(SB), Y5, Y9
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+3840(SB), Y5, Y7
+	VFMADD213PD  constants<>+3872(SB), Y4, Y8
+	VFMADD213PD  constants<>+3872(SB), Y5, Y9
+	VFMADD213PD  constants<>+3904(SB), Y4, Y6
+	VFMADD213PD  constants<>+3904(SB), Y5, Y7
+	VFMADD213PD  constants<>+3936(SB), Y4, Y8
+	VFMADD213PD  constants<>+3936(SB), Y5, Y9
+	VFMADD213PD  constants<>+3968(SB), Y4, Y6
+	VFMADD213PD  constants<>+3968(SB), Y5, Y7
+	VFMADD213PD  constants<>+4000(SB), Y4, Y8
+	VFMADD213PD  constants<>+4000(SB), Y5, Y9
+	VFMADD231PD  Y10, Y6, Y8
+	VFMADD231PD  Y11, Y7, Y9
+	VBROADCASTSD constants<>+1984(SB), Y4
+	VFMADD213PD  constants<>+2464(SB), Y4, Y2
+	VBROADCASTSD constants<>+1984(SB), Y4
+	VFMADD213PD  constants<>+2464(SB), Y4, Y3
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y3, Y9, Y9
+	VCMPPD       $0x1d, constants<>+4032(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+4032(SB), Y11, Y11
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y10, Y8, Y2, Y10
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y11, Y9, Y2, Y11
+	VMOVUPD      (AX)(R10*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VBLENDVPD    Y2, Y10, Y0, Y0
+	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l144:
-	VMOVUPD Y6, (AX)(R8*8)
-	VMOVUPD Y7, 32(AX)(R8*8)
-	ADDQ    $0x00000003, DI
+l147:
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l142
+	JLT     l144
 	JMP     l141
 
-l140:
-	CMPQ (SI), $0x00000020
-	JCC  l146
+l142:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l147
+	JGE  l141
 
 l148:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
+	MOVL         12(CX)(DI*8), R11
+	VMOVUPD      (AX)(R10*8), Y0
+	VCMPPD       $0x1d, constants<>+1888(SB), Y0, Y0
+	VMOVUPD      32(AX)(R10*8), Y1
+	VCMPPD       $0x1d, constants<>+1888(SB), Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x12, (AX)(R10*8), Y2, Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x12, 32(AX)(R10*8), Y3, Y3
+	VPANDN       Y2, Y0, Y2
+	VPANDN       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y2, constants<>+1216(SB), Y0, Y0
+	VBROADCASTSD constants<>+1408(SB), Y1
+	VBLENDVPD    Y3, constants<>+1216(SB), Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VCMPPD       $0x11, (AX)(R9*8), Y4, Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VCMPPD       $0x11, 32(AX)(R9*8), Y5, Y5
+	VPAND        Y4, Y2, Y4
+	VPAND        Y5, Y3, Y5
+	VPOR         Y4, Y5, Y2
+	VMOVMSKPD    Y2, R12
+	TESTQ        R12, R12
+	JZ           l150
+	VBROADCASTSD constants<>+2464(SB), Y2
+	VBLENDVPD    Y4, (AX)(R9*8), Y2, Y2
+	VBROADCASTSD constants<>+2464(SB), Y3
+	VBLENDVPD    Y5, 32(AX)(R9*8), Y3, Y3
+	VPOR         constants<>+704(SB), Y0, Y0
+	VPOR         constants<>+704(SB), Y1, Y1
+	VPSUBQ       Y4, Y0, Y0
+	VPSUBQ       Y5, Y1, Y1
+	VBROADCASTSD constants<>+832(SB), Y4
+	VSUBPD       (AX)(R11*8), Y4, Y5
+	VSUBPD       32(AX)(R11*8), Y4, Y4
+	VBROADCASTSD constants<>+832(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VDIVPD       Y4, Y6, Y4
+	VMULPD       (AX)(R10*8), Y5, Y6
+	VMULPD       32(AX)(R10*8), Y4, Y7
+	VMULPD       (AX)(R11*8), Y5, Y5
+	VMULPD       32(AX)(R11*8), Y4, Y4
+	VMAXPD       constants<>+1216(SB), Y6, Y8
+	VMAXPD       constants<>+1216(SB), Y7, Y9
+	VMULPD       constants<>+2464(SB), Y8, Y8
+	VMULPD       constants<>+2464(SB), Y9, Y9
+	VBROADCASTSD constants<>+832(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+832(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1984(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1984(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R12
+	TESTQ        R12, R12
+	JZ           l151
+	VBROADCASTSD constants<>+3296(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+3296(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4128(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4128(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1888(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1888(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R12
+	TESTQ        R12, R12
+	JZ           l152
+	VBROADCASTSD constants<>+1856(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1856(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1504(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1504(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R12
+	TESTQ        R12, R12
+	JZ           l153
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y11
+
+l154:
+	VADDPD      constants<>+832(SB), Y10, Y10
+	VADDPD      constants<>+832(SB), Y11, Y11
+	VFMADD213PD Y8, Y10, Y2
+	VFMADD213PD Y9, Y11, Y3
+	VSUBPD      Y5, Y6, Y6
+	VSUBPD      Y4, Y7, Y7
+	VMAXPD      constants<>+1216(SB), Y6, Y12
+	VMAXPD      constants<>+1216(SB), Y7, Y13
+	VMULPD      Y12, Y8, Y8
+	VMULPD      Y13, Y9, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y2, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y3, Y13
+	VPSUBQ      Y12, Y0, Y0
+	VPSUBQ      Y13, Y1, Y1
+	VCMPPD      $0x11, constants<>+4192(SB), Y10, Y14
+	VCMPPD      $0x11, constants<>+4192(SB), Y11, Y15
+	VPAND       Y14, Y12, Y14
+	VPAND       Y15, Y13, Y15
+	VPOR        Y14, Y15, Y14
+	VMOVMSKPD   Y14, R12
+	TESTQ       R12, R12
+	JNZ         l154
+
+l153:
+l152:
+l151:
+	VSUBPD constants<>+704(SB), Y0, Y0
+	VSUBPD constants<>+704(SB), Y1, Y1
+
+l150:
+	VMOVUPD      (AX)(R10*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R12
+	TESTQ        R12, R12
+	JZ           l155
+	VMOVUPD      (AX)(R9*8), Y2
+	VMOVUPD      32(AX)(R9*8), Y3
+	VBROADCASTSD constants<>+832(SB), Y4
+	VSUBPD       (AX)(R11*8), Y4, Y5
+	VSUBPD       32(AX)(R11*8), Y4, Y4
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       (AX)(R11*8), Y5, Y6
+	VMULPD       32(AX)(R11*8), Y4, Y7
+	VBROADCASTSD constants<>+4224(SB), Y8
+	VBROADCASTSD constants<>+4224(SB), Y9
+	VFMADD213PD  constants<>+4256(SB), Y2, Y8
+	VFMADD213PD  constants<>+4256(SB), Y3, Y9
+	VFMADD213PD  constants<>+4288(SB), Y2, Y8
+	VFMADD213PD  constants<>+4288(SB), Y3, Y9
+	VADDPD       constants<>+1984(SB), Y6, Y10
+	VADDPD       constants<>+1984(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+4320(SB), Y10
+	VBROADCASTSD constants<>+4320(SB), Y11
+	VFMADD213PD  constants<>+4352(SB), Y2, Y10
+	VFMADD213PD  constants<>+4352(SB), Y3, Y11
+	VBROADCASTSD constants<>+4384(SB), Y12
+	VBROADCASTSD constants<>+4384(SB), Y13
+	VFMADD213PD  constants<>+4320(SB), Y2, Y12
+	VFMADD213PD  constants<>+4320(SB), Y3, Y13
+	VFMADD213PD  Y12, Y10, Y6
+	VFMADD213PD  Y13, Y11, Y7
+	VMULPD       (AX)(R9*8), Y6, Y6
+	VMULPD       32(AX)(R9*8), Y7, Y7
+	VSUBPD       (AX)(R11*8), Y5, Y10
+	VSUBPD       32(AX)(R11*8), Y4, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+4416(SB), Y12
+	VBROADCASTSD constants<>+4416(SB), Y13
+	VFMADD213PD  constants<>+2432(SB), Y2, Y12
+	VFMADD213PD  constants<>+2432(SB), Y3, Y13
+	VFMADD213PD  constants<>+1824(SB), Y12, Y10
+	VFMADD213PD  constants<>+1824(SB), Y13, Y11
+	VADDPD       (AX)(R10*8), Y10, Y10
+	VADDPD       32(AX)(R10*8), Y11, Y11
+	VMULPD       (AX)(R10*8), Y5, Y5
+	VMULPD       32(AX)(R10*8), Y4, Y4
+	VBROADCASTSD constants<>+832(SB), Y12
+	VDIVPD       Y5, Y12, Y13
+	VDIVPD       Y4, Y12, Y12
+	VSQRTPD      Y5, Y5
+	VSQRTPD      Y4, Y4
+	VFMADD213PD  (AX)(R9*8), Y13, Y6
+	VFMADD213PD  32(AX)(R9*8), Y12, Y7
+	VFMADD231PD  Y13, Y8, Y10
+	VFMADD231PD  Y12, Y9, Y11
+	VFMADD231PD  Y5, Y6, Y10
+	VFMADD231PD  Y4, Y7, Y11
+	VFMADD213PD  constants<>+832(SB), Y2, Y2
+	VFMADD213PD  constants<>+832(SB), Y3, Y3
+	VMULPD       constants<>+2848(SB), Y13, Y6
+	VMULPD       constants<>+2848(SB), Y12, Y7
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VFMADD213PD  constants<>+4448(SB), Y13, Y2
+	VFMADD213PD  constants<>+4448(SB), Y12, Y3
+	VMULPD       Y5, Y2, Y6
+	VMULPD       Y4, Y3, Y7
+	VSUBPD       Y6, Y10, Y6
+	VSUBPD       Y7, Y11, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y6
+	VMAXPD       constants<>+1216(SB), Y7, Y7
+	VFMADD231PD  Y5, Y2, Y10
+	VFMADD231PD  Y4, Y3, Y11
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VMAXPD       Y10, Y2, Y10
+	VMAXPD       Y11, Y2, Y11
+	VROUNDPD     $0x09, Y10, Y10
+	VROUNDPD     $0x09, Y11, Y11
+	VCMPPD       $0x12, Y6, Y10, Y6
+	VCMPPD       $0x12, Y7, Y11, Y7
+	VMOVUPD      (AX)(R10*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(AX)(R10*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPAND        Y2, Y6, Y2
+	VPAND        Y3, Y7, Y3
+	VBLENDVPD    Y2, Y10, Y0, Y0
+	VBLENDVPD    Y3, Y11, Y1, Y1
+
+l155:
+	VMOVUPD Y0, (AX)(R8*8)
+	VMOVUPD Y1, 32(AX)(R8*8)
+	ADDQ    $0x00000002, DI
+	CMPQ    DI, 16(SI)
+	JLT     l148
+	JMP     l141
+
+l140:
+	CMPQ (SI), $0x00000021
+	JCC  l156
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l157
+
+l158:
+	MOVL         (CX)(DI*8), R8
+	MOVL         4(CX)(DI*8), R9
+	MOVL         8(CX)(DI*8), R10
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
 	VMOVUPD      (AX)(R10*8), Y2
 	VMOVUPD      32(AX)(R10*8), Y3
-	VBROADCASTSD constants<>+1408(SB), Y4
-	VBROADCASTSD constants<>+1408(SB), Y5
-	VMOVAPD      Y0, Y6
-	VMOVAPD      Y1, Y7
-	VBROADCASTSD constants<>+3296(SB), Y8
-	VFMADD213PD  constants<>+3328(SB), Y8, Y6
-	VBROADCASTSD constants<>+3296(SB), Y8
-	VFMADD213PD  constants<>+3328(SB), Y8, Y7
-	VMULPD       Y0, Y6, Y6
-	VMULPD       Y1, Y7, Y7
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+3360(SB), Y6, Y8
-	VCMPPD       $0x1d, constants<>+3360(SB), Y7, Y9
-	VPAND        Y8, Y2, Y8
-	VPAND        Y9, Y3, Y9
-	VPOR         Y8, Y9, Y2
-	VMOVMSKPD    Y2, R9
-	TESTQ        R9, R9
-	JZ           l150
-	VPADDQ       constants<>+672(SB), Y6, Y6
-	VPADDQ       constants<>+672(SB), Y7, Y7
-	VPSRLQ       $0x34, Y6, Y2
-	VPSRLQ       $0x34, Y7, Y3
-	VPOR         constants<>+704(SB), Y2, Y2
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y6, Y6
-	VPAND        constants<>+768(SB), Y7, Y7
-	VPADDQ       constants<>+800(SB), Y6, Y6
-	VPADDQ       constants<>+800(SB), Y7, Y7
-	VSUBPD       constants<>+832(SB), Y6, Y6
-	VSUBPD       constants<>+832(SB), Y7, Y7
-	VMULPD       Y6, Y6, Y4
-	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+3392(SB), Y10
-	VBROADCASTSD constants<>+3392(SB), Y11
-	VBROADCASTSD constants<>+3424(SB), Y12
-	VBROADCASTSD constants<>+3424(SB), Y13
-	VFMADD213PD  constants<>+3456(SB), Y4, Y10
-	VFMADD213PD  constants<>+3456(SB), Y5, Y11
-	VFMADD213PD  constants<>+3488(SB), Y4, Y12
-	VFMADD213PD  constants<>+3488(SB), Y5, Y13
-	VFMADD213PD  constants<>+3520(SB), Y4, Y10
-	VFMADD213PD  constants<>+3520(SB), Y5, Y11
-	VFMADD213PD  constants<>+3552(SB), Y4, Y12
-	VFMADD213PD  constants<>+3552(SB), Y5, Y13
-	VFMADD213PD  constants<>+3584(SB), Y4, Y10
-	VFMADD213PD  constants<>+3584(SB), Y5, Y11
-	VFMADD213PD  constants<>+3616(SB), Y4, Y12
-	VFMADD213PD  constants<>+3616(SB), Y5, Y13
-	VFMADD213PD  constants<>+3648(SB), Y4, Y10
-	VFMADD213PD  constants<>+3648(SB), Y5, Y11
-	VFMADD231PD  Y6, Y12, Y10
-	VFMADD231PD  Y7, Y13, Y11
-	VMULPD       constants<>+3680(SB), Y2, Y2
-	VMULPD       constants<>+3680(SB), Y3, Y3
-	VFMADD213PD  Y2, Y6, Y10
-	VFMADD213PD  Y3, Y7, Y11
-	VMULPD       Y10, Y10, Y2
-	VMULPD       Y11, Y11, Y3
-	VBROADCASTSD constants<>+3712(SB), Y4
-	VBROADCASTSD constants<>+3712(SB), Y5
-	VBROADCASTSD constants<>+3744(SB), Y6
-	VBROADCASTSD constants<>+3744(SB), Y7
-	VFMADD213PD  constants<>+3776(SB), Y2, Y4
-	VFMADD213PD  constants<>+3776(SB), Y3, Y5
-	VFMADD213PD  constants<>+3808(SB), Y2, Y6
-	VFMADD213PD  constants<>+3808(SB), Y3, Y7
-	VFMADD213PD  constants<>+3840(SB), Y2, Y4
-	VFMADD213PD  constants<>+3840(SB), Y3, Y5
-	VFMADD213PD  constants<>+3872(SB), Y2, Y6
-	VFMADD213PD  constants<>+3872(SB), Y3, Y7
-	VFMADD213PD  constants<>+3904(SB), Y2, Y4
-	VFMADD213PD  constants<>+3904(SB), Y3, Y5
-	VFMADD213PD  constants<>+3936(SB), Y2, Y6
-	VFMADD213PD  constants<>+3936(SB), Y3, Y7
-	VFMADD213PD  constants<>+3968(SB), Y2, Y4
-	VFMADD213PD  constants<>+3968(SB), Y3, Y5
-	VFMADD213PD  constants<>+4000(SB), Y2, Y6
-	VFMADD213PD  constants<>+4000(SB), Y3, Y7
-	VFMADD213PD  constants<>+4032(SB), Y2, Y4
-	VFMADD213PD  constants<>+4032(SB), Y3, Y5
-	VFMADD213PD  constants<>+4064(SB), Y2, Y6
-	VFMADD213PD  constants<>+4064(SB), Y3, Y7
-	VFMADD231PD  Y10, Y4, Y6
-	VFMADD231PD  Y11, Y5, Y7
-	VADDPD       Y0, Y0, Y0
-	VADDPD       Y1, Y1, Y1
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y1, Y1
-	VMULPD       Y0, Y6, Y0
-	VMULPD       Y1, Y7, Y1
-	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y8, Y0, Y2, Y4
+	VMINPD       Y2, Y0, Y4
+	VMINPD       Y3, Y1, Y5
+	VADDPD       Y2, Y0, Y2
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1248(SB), Y0
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       constants<>+1216(SB), Y4, Y0
+	VMAXPD       constants<>+1216(SB), Y5, Y1
+	VDIVPD       Y2, Y0, Y2
+	VDIVPD       Y3, Y1, Y3
+	VCMPPD       $0x1d, constants<>+4480(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+4480(SB), Y5, Y5
 	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y9, Y1, Y0, Y5
+	VBLENDVPD    Y4, Y2, Y0, Y4
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y5, Y3, Y0, Y5
+	VMOVUPD      Y4, (AX)(R8*8)
+	VMOVUPD      Y5, 32(AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l158
+	JMP          l157
 
-l150:
-	VMOVUPD Y4, (AX)(R8*8)
-	VMOVUPD Y5, 32(AX)(R8*8)
-	ADDQ    $0x00000002, DI
-	CMPQ    DI, 16(SI)
-	JLT     l148
-	JMP     l147
-
-l146:
+l156:
+	CMPQ (SI), $0x00000022
+	JCC  l160
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l152
+	JGE  l161
 
-l151:
+l162:
+	MOVL      (CX)(DI*8), R8
+	MOVL      4(CX)(DI*8), R9
+	MOVL      8(CX)(DI*8), R10
+	MOVL      12(CX)(DI*8), R11
+	MOVL      16(CX)(DI*8), R12
+	VMOVUPD   (AX)(R9*8), Y0
+	VMOVUPD   32(AX)(R9*8), Y1
+	VMOVUPD   (AX)(R10*8), Y2
+	VMOVUPD   32(AX)(R10*8), Y3
+	VMOVUPD   (AX)(R11*8), Y4
+	VMOVUPD   32(AX)(R11*8), Y5
+	VMOVUPD   (AX)(R12*8), Y6
+	VMOVUPD   32(AX)(R12*8), Y7
+	VCMPPD    $0x12, Y2, Y0, Y2
+	VCMPPD    $0x12, Y3, Y1, Y3
+	VSUBPD    Y6, Y4, Y4
+	VSUBPD    Y7, Y5, Y5
+	VBLENDVPD Y2, Y6, Y4, Y2
+	VBLENDVPD Y3, Y7, Y5, Y3
+	VMOVUPD   Y2, (AX)(R8*8)
+	VMOVUPD   Y3, 32(AX)(R8*8)
+	ADDQ      $0x00000003, DI
+	CMPQ      DI, 16(SI)
+	JLT       l162
+	JMP       l161
+
+l160:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l165
+
+l164:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
 	MOVL         12(CX)(DI*8), R11
-	MOVL         16(CX)(DI*8), R12
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
 	VMOVUPD      (AX)(R10*8), Y2
 	VMOVUPD      32(AX)(R10*8), Y3
 	VMOVUPD      (AX)(R11*8), Y4
 	VMOVUPD      32(AX)(R11*8), Y5
-	VMOVUPD      (AX)(R12*8), Y6
-	VMOVUPD      32(AX)(R12*8), Y7
-	VCMPPD       $0x00, Y0, Y0, Y8
-	VCMPPD       $0x00, Y1, Y1, Y9
-	VPOR         Y8, Y9, Y8
-	VMOVMSKPD    Y8, R9
-	TESTQ        R9, R9
-	JZ           l153
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD constants<>+832(SB), Y8
-	VSUBPD       Y4, Y8, Y9
-	VSUBPD       Y5, Y8, Y8
-	VMULPD       Y4, Y9, Y9
-	VMULPD       Y5, Y8, Y8
-	VBROADCASTSD constants<>+4096(SB), Y10
-	VBROADCASTSD constants<>+4096(SB), Y11
-	VFMADD213PD  constants<>+4128(SB), Y6, Y10
-	VFMADD213PD  constants<>+4128(SB), Y7, Y11
-	VFMADD213PD  constants<>+4160(SB), Y6, Y10
-	VFMADD213PD  constants<>+4160(SB), Y7, Y11
-	VADDPD       constants<>+1984(SB), Y9, Y12
-	VADDPD       constants<>+1984(SB), Y8, Y13
-	VMULPD       Y12, Y10, Y10
-	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD constants<>+4192(SB), Y12
-	VBROADCASTSD constants<>+4192(SB), Y13
-	VFMADD213PD  constants<>+4224(SB), Y6, Y12
-	VFMADD213PD  constants<>+4224(SB), Y7, Y13
-	VMULPD       Y12, Y9, Y9
-	VMULPD       Y13, Y8, Y8
-	VBROADCASTSD constants<>+4256(SB), Y12
-	VBROADCASTSD constants<>+4256(SB), Y13
-	VFMADD213PD  constants<>+4192(SB), Y6, Y12
-	VFMADD213PD  constants<>+4192(SB), Y7, Y13
-	VADDPD       Y12, Y9, Y9
-	VADDPD       Y13, Y8, Y8
-	VMULPD       Y0, Y9, Y9
-	VMULPD       Y1, Y8, Y8
-	VBROADCASTSD constants<>+832(SB), Y12
-	VSUBPD       Y4, Y12, Y13
-	VSUBPD       Y5, Y12, Y12
-	VMULPD       Y2, Y13, Y13
-	VMULPD       Y3, Y12, Y12
-	VBROADCASTSD constants<>+864(SB), Y14
-	VBROADCASTSD constants<>+864(SB), Y15
-	VFMADD213PD  constants<>+832(SB), Y4, Y14
-	VFMADD213PD  constants<>+832(SB), Y5, Y15
-	VMULPD       Y14, Y10, Y10
-	VMULPD       Y15, Y11, Y11
-	VBROADCASTSD constants<>+4288(SB), Y4
-	VBROADCASTSD constants<>+4288(SB), Y5
-	VFMADD213PD  constants<>+2432(SB), Y6, Y4
-	VFMADD213PD  constants<>+2432(SB), Y7, Y5
-	VMULPD       Y4, Y14, Y14
-	VMULPD       Y5, Y15, Y15
-	VADDPD       constants<>+1824(SB), Y14, Y14
-	VADDPD       constants<>+1824(SB), Y15, Y15
-	VADDPD       Y14, Y2, Y2
-	VADDPD       Y15, Y3, Y3
-	VBROADCASTSD constants<>+832(SB), Y4
-	VDIVPD       Y13, Y4, Y5
-	VDIVPD       Y12, Y4, Y4
-	VSQRTPD      Y13, Y13
-	VSQRTPD      Y12, Y12
-	VFMADD213PD  Y0, Y5, Y9
-	VFMADD213PD  Y1, Y4, Y8
-	VFMADD231PD  Y5, Y10, Y2
-	VFMADD231PD  Y4, Y11, Y3
-	VFMADD231PD  Y13, Y9, Y2
-	VFMADD231PD  Y12, Y8, Y3
-	VFMADD213PD  constants<>+832(SB), Y6, Y6
-	VFMADD213PD  constants<>+832(SB), Y7, Y7
-	VMULPD       constants<>+4320(SB), Y5, Y0
-	VMULPD       constants<>+4320(SB), Y4, Y1
-	VMULPD       Y0, Y6, Y6
-	VMULPD       Y1, Y7, Y7
-	VFMADD213PD  constants<>+4352(SB), Y5, Y6
-	VFMADD213PD  constants<>+4352(SB), Y4, Y7
-	VMULPD       Y13, Y6, Y0
-	VMULPD       Y12, Y7, Y1
-	VSUBPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y3, Y1
-	VMAXPD       constants<>+1216(SB), Y0, Y0
-	VMAXPD       constants<>+1216(SB), Y1, Y1
-	VFMADD231PD  Y13, Y6, Y2
-	VFMADD231PD  Y12, Y7, Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMAXPD       Y3, Y4, Y3
-	VROUNDPD     $0x09, Y2, Y2
-	VROUNDPD     $0x09, Y3, Y3
-	VCMPPD       $0x12, Y0, Y2, Y0
-	VCMPPD       $0x12, Y1, Y3, Y1
-	VMOVUPD      (AX)(R12*8), Y4
-	VBLENDVPD    Y0, Y2, Y4, Y6
-	VMOVUPD      32(AX)(R12*8), Y0
-	VBLENDVPD    Y1, Y3, Y0, Y7
+	VADDPD       constants<>+832(SB), Y0, Y6
+	VADDPD       constants<>+832(SB), Y1, Y7
+	VMULPD       Y0, Y0, Y8
+	VMULPD       Y1, Y1, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VBROADCASTSD constants<>+4512(SB), Y10
+	VBROADCASTSD constants<>+4512(SB), Y11
+	VFMADD213PD  constants<>+4544(SB), Y0, Y10
+	VFMADD213PD  constants<>+4544(SB), Y1, Y11
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y5, Y11, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+832(SB), Y0
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y3, Y0, Y3
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VCMPPD       $0x11, Y2, Y8, Y2
+	VCMPPD       $0x11, Y3, Y9, Y3
+	VMULPD       Y6, Y6, Y0
+	VMULPD       Y7, Y7, Y1
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y1, Y5
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y7, Y5, Y7
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y2, Y6, Y0, Y2
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y3, Y7, Y0, Y3
+	VMOVUPD      Y2, (AX)(R8*8)
+	VMOVUPD      Y3, 32(AX)(R8*8)
+	ADDQ         $0x00000002, DI
+	CMPQ         DI, 16(SI)
+	JLT          l164
 
-l153:
-	VMOVUPD Y6, (AX)(R8*8)
-	VMOVUPD Y7, 32(AX)(R8*8)
-	ADDQ    $0x00000003, DI
-	CMPQ    DI, 16(SI)
-	JLT     l151
-
-l152:
-l147:
+l165:
+l161:
+l157:
 l141:
-l133:
-l117:
-l85:
+l125:
+l89:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -8420,9 +9224,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l155
+	JGE  l167
 
-l154:
+l166:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -8431,9 +9235,9 @@ l154:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l154
+	JLT  l166
 
-l155:
+l167:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -8478,7 +9282,7 @@ l3:
 	VPORQ       Z3, Z5, Z3
 	VPSRLQ      $0x0c, Z4, Z4
 	VPORQ.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD.BCST constants<>+4384(SB), Z4, Z4
+	VSUBPD.BCST constants<>+4576(SB), Z4, Z4
 	VMOVUPD     Z4, (CX)(R8*8)
 	ADDQ        lanes+24(FP), R8
 	CMPQ        R8, n+16(FP)
@@ -8549,8 +9353,8 @@ l3:
 	VPSRLQ  $0x0c, Y9, Y9
 	VPOR    constants<>+832(SB), Y8, Y8
 	VPOR    constants<>+832(SB), Y9, Y9
-	VSUBPD  constants<>+4384(SB), Y8, Y8
-	VSUBPD  constants<>+4384(SB), Y9, Y9
+	VSUBPD  constants<>+4576(SB), Y8, Y8
+	VSUBPD  constants<>+4576(SB), Y9, Y9
 	VMOVUPD Y8, (CX)(R8*8)
 	VMOVUPD Y9, 32(CX)(R8*8)
 	ADDQ    lanes+24(FP), R8
@@ -8655,30 +9459,30 @@ l5:
 l7:
 	VMOVUPD      (CX)(R8*8), Z0
 	VMOVUPD      (DX)(R8*8), Z1
-	VPMULLD.BCST constants<>+4416(SB), Z1, Z1
-	VPORQ.BCST   constants<>+4448(SB), Z1, Z1
+	VPMULLD.BCST constants<>+4608(SB), Z1, Z1
+	VPORQ.BCST   constants<>+4640(SB), Z1, Z1
 	VCVTDQ2PS    Z1, Z1
 	VCVTDQ2PS    Z0, Z0
-	VMULPS.BCST  constants<>+4480(SB), Z1, Z1
+	VMULPS.BCST  constants<>+4672(SB), Z1, Z1
 	VADDPS       Z0, Z1, Z0
-	VPADDQ.BCST  constants<>+4512(SB), Z0, Z0
-	VPANDQ.BCST  constants<>+4544(SB), Z0, Z1
-	VPADDQ.BCST  constants<>+4576(SB), Z1, Z1
-	VPANDQ.BCST  constants<>+4608(SB), Z0, Z0
+	VPADDQ.BCST  constants<>+4704(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+4736(SB), Z0, Z1
+	VPADDQ.BCST  constants<>+4768(SB), Z1, Z1
+	VPANDQ.BCST  constants<>+4800(SB), Z0, Z0
 	VCVTDQ2PS    Z0, Z0
-	VSUBPS.BCST  constants<>+4640(SB), Z0, Z0
-	VMULPS.BCST  constants<>+4672(SB), Z0, Z0
-	VADDPS.BCST  constants<>+4704(SB), Z0, Z0
-	VSUBPS.BCST  constants<>+4736(SB), Z1, Z2
-	VADDPS.BCST  constants<>+4736(SB), Z1, Z1
+	VSUBPS.BCST  constants<>+4832(SB), Z0, Z0
+	VMULPS.BCST  constants<>+4864(SB), Z0, Z0
+	VADDPS.BCST  constants<>+4896(SB), Z0, Z0
+	VSUBPS.BCST  constants<>+4928(SB), Z1, Z2
+	VADDPS.BCST  constants<>+4928(SB), Z1, Z1
 	VDIVPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VMULPS.BCST  constants<>+4768(SB), Z2, Z3
-	VADDPS.BCST  constants<>+4800(SB), Z3, Z3
+	VMULPS.BCST  constants<>+4960(SB), Z2, Z3
+	VADDPS.BCST  constants<>+4992(SB), Z3, Z3
 	VMULPS       Z3, Z2, Z3
-	VADDPS.BCST  constants<>+4832(SB), Z3, Z3
+	VADDPS.BCST  constants<>+5024(SB), Z3, Z3
 	VMULPS       Z3, Z2, Z3
-	VADDPS.BCST  constants<>+4864(SB), Z3, Z3
+	VADDPS.BCST  constants<>+5056(SB), Z3, Z3
 	VMULPS       Z3, Z1, Z3
 	VADDPS       Z0, Z3, Z0
 	VMOVUPD      Z0, (CX)(R8*8)
@@ -8695,55 +9499,55 @@ l9:
 	VMOVUPD      (CX)(R8*8), Z0
 	VSQRTPS      Z0, Z0
 	VMOVUPD      (DX)(R8*8), Z1
-	VPANDQ.BCST  constants<>+4544(SB), Z1, Z2
-	VPORQ.BCST   constants<>+4736(SB), Z2, Z2
-	VSUBPS.BCST  constants<>+4896(SB), Z2, Z2
-	VBROADCASTSD constants<>+4736(SB), Z3
+	VPANDQ.BCST  constants<>+4736(SB), Z1, Z2
+	VPORQ.BCST   constants<>+4928(SB), Z2, Z2
+	VSUBPS.BCST  constants<>+5088(SB), Z2, Z2
+	VBROADCASTSD constants<>+4928(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMULPS       Z2, Z2, Z4
-	VMULPS.BCST  constants<>+4928(SB), Z4, Z5
-	VADDPS.BCST  constants<>+4960(SB), Z5, Z5
+	VMULPS.BCST  constants<>+5120(SB), Z4, Z5
+	VADDPS.BCST  constants<>+5152(SB), Z5, Z5
 	VMULPS       Z5, Z4, Z5
-	VADDPS.BCST  constants<>+4992(SB), Z5, Z5
+	VADDPS.BCST  constants<>+5184(SB), Z5, Z5
 	VMULPS       Z5, Z4, Z5
-	VADDPS.BCST  constants<>+5024(SB), Z5, Z5
+	VADDPS.BCST  constants<>+5216(SB), Z5, Z5
 	VMULPS       Z5, Z4, Z5
-	VADDPS.BCST  constants<>+5056(SB), Z5, Z5
+	VADDPS.BCST  constants<>+5248(SB), Z5, Z5
 	VMULPS       Z0, Z2, Z2
 	VMULPS       Z2, Z5, Z5
-	VPANDQ.BCST  constants<>+5088(SB), Z1, Z2
-	VPORQ.BCST   constants<>+5120(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5280(SB), Z1, Z2
+	VPORQ.BCST   constants<>+5312(SB), Z2, Z2
 	VPSRLQ       $0x03, Z5, Z4
 	VPADDQ       Z2, Z4, Z2
 	VMOVUPD      Z2, (CX)(R8*8)
 	VPSLLQ       $0x20, Z5, Z5
 	VPSLLQ       $0x20, Z1, Z2
-	VPANDQ.BCST  constants<>+5088(SB), Z2, Z2
-	VPORQ.BCST   constants<>+5120(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5280(SB), Z2, Z2
+	VPORQ.BCST   constants<>+5312(SB), Z2, Z2
 	VPSRLQ       $0x03, Z5, Z5
 	VPADDQ       Z2, Z5, Z2
 	VMOVUPD      Z2, (DX)(R8*8)
 	VMULPS       Z3, Z3, Z2
-	VMULPS.BCST  constants<>+4928(SB), Z2, Z4
-	VADDPS.BCST  constants<>+4960(SB), Z4, Z4
+	VMULPS.BCST  constants<>+5120(SB), Z2, Z4
+	VADDPS.BCST  constants<>+5152(SB), Z4, Z4
 	VMULPS       Z4, Z2, Z4
-	VADDPS.BCST  constants<>+4992(SB), Z4, Z4
+	VADDPS.BCST  constants<>+5184(SB), Z4, Z4
 	VMULPS       Z4, Z2, Z4
-	VADDPS.BCST  constants<>+5024(SB), Z4, Z4
+	VADDPS.BCST  constants<>+5216(SB), Z4, Z4
 	VMULPS       Z4, Z2, Z4
-	VADDPS.BCST  constants<>+5056(SB), Z4, Z4
+	VADDPS.BCST  constants<>+5248(SB), Z4, Z4
 	VMULPS       Z0, Z3, Z0
 	VMULPS       Z0, Z4, Z4
 	VPSLLQ       $0x01, Z1, Z0
-	VPANDQ.BCST  constants<>+5088(SB), Z0, Z0
-	VPORQ.BCST   constants<>+5120(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+5280(SB), Z0, Z0
+	VPORQ.BCST   constants<>+5312(SB), Z0, Z0
 	VPSRLQ       $0x03, Z4, Z2
 	VPADDQ       Z0, Z2, Z0
 	VMOVUPD      Z0, (AX)(R8*8)
 	VPSLLQ       $0x20, Z4, Z4
 	VPSLLQ       $0x21, Z1, Z1
-	VPANDQ.BCST  constants<>+5088(SB), Z1, Z1
-	VPORQ.BCST   constants<>+5120(SB), Z1, Z1
+	VPANDQ.BCST  constants<>+5280(SB), Z1, Z1
+	VPORQ.BCST   constants<>+5312(SB), Z1, Z1
 	VPSRLQ       $0x03, Z4, Z4
 	VPADDQ       Z1, Z4, Z1
 	VMOVUPD      Z1, (SI)(R8*8)
@@ -8873,54 +9677,54 @@ l7:
 	VMOVUPD   32(CX)(R8*8), Y1
 	VMOVUPD   (DX)(R8*8), Y2
 	VMOVUPD   32(DX)(R8*8), Y3
-	VPMULLD   constants<>+4416(SB), Y2, Y2
-	VPMULLD   constants<>+4416(SB), Y3, Y3
-	VPOR      constants<>+4448(SB), Y2, Y2
-	VPOR      constants<>+4448(SB), Y3, Y3
+	VPMULLD   constants<>+4608(SB), Y2, Y2
+	VPMULLD   constants<>+4608(SB), Y3, Y3
+	VPOR      constants<>+4640(SB), Y2, Y2
+	VPOR      constants<>+4640(SB), Y3, Y3
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
-	VMULPS    constants<>+4480(SB), Y2, Y2
-	VMULPS    constants<>+4480(SB), Y3, Y3
+	VMULPS    constants<>+4672(SB), Y2, Y2
+	VMULPS    constants<>+4672(SB), Y3, Y3
 	VADDPS    Y0, Y2, Y0
 	VADDPS    Y1, Y3, Y1
-	VPADDQ    constants<>+4512(SB), Y0, Y0
-	VPADDQ    constants<>+4512(SB), Y1, Y1
-	VPAND     constants<>+4544(SB), Y0, Y2
-	VPAND     constants<>+4544(SB), Y1, Y3
-	VPADDQ    constants<>+4576(SB), Y2, Y2
-	VPADDQ    constants<>+4576(SB), Y3, Y3
-	VPAND     constants<>+4608(SB), Y0, Y0
-	VPAND     constants<>+4608(SB), Y1, Y1
+	VPADDQ    constants<>+4704(SB), Y0, Y0
+	VPADDQ    constants<>+4704(SB), Y1, Y1
+	VPAND     constants<>+4736(SB), Y0, Y2
+	VPAND     constants<>+4736(SB), Y1, Y3
+	VPADDQ    constants<>+4768(SB), Y2, Y2
+	VPADDQ    constants<>+4768(SB), Y3, Y3
+	VPAND     constants<>+4800(SB), Y0, Y0
+	VPAND     constants<>+4800(SB), Y1, Y1
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
-	VSUBPS    constants<>+4640(SB), Y0, Y0
-	VSUBPS    constants<>+4640(SB), Y1, Y1
-	VMULPS    constants<>+4672(SB), Y0, Y0
-	VMULPS    constants<>+4672(SB), Y1, Y1
-	VADDPS    constants<>+4704(SB), Y0, Y0
-	VADDPS    constants<>+4704(SB), Y1, Y1
-	VSUBPS    constants<>+4736(SB), Y2, Y4
-	VSUBPS    constants<>+4736(SB), Y3, Y5
-	VADDPS    constants<>+4736(SB), Y2, Y2
-	VADDPS    constants<>+4736(SB), Y3, Y3
+	VSUBPS    constants<>+4832(SB), Y0, Y0
+	VSUBPS    constants<>+4832(SB), Y1, Y1
+	VMULPS    constants<>+4864(SB), Y0, Y0
+	VMULPS    constants<>+4864(SB), Y1, Y1
+	VADDPS    constants<>+4896(SB), Y0, Y0
+	VADDPS    constants<>+4896(SB), Y1, Y1
+	VSUBPS    constants<>+4928(SB), Y2, Y4
+	VSUBPS    constants<>+4928(SB), Y3, Y5
+	VADDPS    constants<>+4928(SB), Y2, Y2
+	VADDPS    constants<>+4928(SB), Y3, Y3
 	VDIVPS    Y2, Y4, Y2
 	VDIVPS    Y3, Y5, Y3
 	VMULPS    Y2, Y2, Y4
 	VMULPS    Y3, Y3, Y5
-	VMULPS    constants<>+4768(SB), Y4, Y6
-	VMULPS    constants<>+4768(SB), Y5, Y7
-	VADDPS    constants<>+4800(SB), Y6, Y6
-	VADDPS    constants<>+4800(SB), Y7, Y7
+	VMULPS    constants<>+4960(SB), Y4, Y6
+	VMULPS    constants<>+4960(SB), Y5, Y7
+	VADDPS    constants<>+4992(SB), Y6, Y6
+	VADDPS    constants<>+4992(SB), Y7, Y7
 	VMULPS    Y6, Y4, Y6
 	VMULPS    Y7, Y5, Y7
-	VADDPS    constants<>+4832(SB), Y6, Y6
-	VADDPS    constants<>+4832(SB), Y7, Y7
+	VADDPS    constants<>+5024(SB), Y6, Y6
+	VADDPS    constants<>+5024(SB), Y7, Y7
 	VMULPS    Y6, Y4, Y6
 	VMULPS    Y7, Y5, Y7
-	VADDPS    constants<>+4864(SB), Y6, Y6
-	VADDPS    constants<>+4864(SB), Y7, Y7
+	VADDPS    constants<>+5056(SB), Y6, Y6
+	VADDPS    constants<>+5056(SB), Y7, Y7
 	VMULPS    Y6, Y2, Y6
 	VMULPS    Y7, Y3, Y7
 	VADDPS    Y0, Y6, Y0
@@ -8943,41 +9747,41 @@ l9:
 	VSQRTPS      Y1, Y1
 	VMOVUPD      (DX)(R8*8), Y2
 	VMOVUPD      32(DX)(R8*8), Y3
-	VPAND        constants<>+4544(SB), Y2, Y4
-	VPAND        constants<>+4544(SB), Y3, Y5
-	VPOR         constants<>+4736(SB), Y4, Y4
-	VPOR         constants<>+4736(SB), Y5, Y5
-	VSUBPS       constants<>+4896(SB), Y4, Y4
-	VSUBPS       constants<>+4896(SB), Y5, Y5
-	VBROADCASTSD constants<>+4736(SB), Y6
+	VPAND        constants<>+4736(SB), Y2, Y4
+	VPAND        constants<>+4736(SB), Y3, Y5
+	VPOR         constants<>+4928(SB), Y4, Y4
+	VPOR         constants<>+4928(SB), Y5, Y5
+	VSUBPS       constants<>+5088(SB), Y4, Y4
+	VSUBPS       constants<>+5088(SB), Y5, Y5
+	VBROADCASTSD constants<>+4928(SB), Y6
 	VSUBPS       Y4, Y6, Y7
 	VSUBPS       Y5, Y6, Y6
 	VMULPS       Y4, Y4, Y8
 	VMULPS       Y5, Y5, Y9
-	VMULPS       constants<>+4928(SB), Y8, Y10
-	VMULPS       constants<>+4928(SB), Y9, Y11
-	VADDPS       constants<>+4960(SB), Y10, Y10
-	VADDPS       constants<>+4960(SB), Y11, Y11
+	VMULPS       constants<>+5120(SB), Y8, Y10
+	VMULPS       constants<>+5120(SB), Y9, Y11
+	VADDPS       constants<>+5152(SB), Y10, Y10
+	VADDPS       constants<>+5152(SB), Y11, Y11
 	VMULPS       Y10, Y8, Y10
 	VMULPS       Y11, Y9, Y11
-	VADDPS       constants<>+4992(SB), Y10, Y10
-	VADDPS       constants<>+4992(SB), Y11, Y11
+	VADDPS       constants<>+5184(SB), Y10, Y10
+	VADDPS       constants<>+5184(SB), Y11, Y11
 	VMULPS       Y10, Y8, Y10
 	VMULPS       Y11, Y9, Y11
-	VADDPS       constants<>+5024(SB), Y10, Y10
-	VADDPS       constants<>+5024(SB), Y11, Y11
+	VADDPS       constants<>+5216(SB), Y10, Y10
+	VADDPS       constants<>+5216(SB), Y11, Y11
 	VMULPS       Y10, Y8, Y10
 	VMULPS       Y11, Y9, Y11
-	VADDPS       constants<>+5056(SB), Y10, Y10
-	VADDPS       constants<>+5056(SB), Y11, Y11
+	VADDPS       constants<>+5248(SB), Y10, Y10
+	VADDPS       constants<>+5248(SB), Y11, Y11
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y1, Y5, Y5
 	VMULPS       Y4, Y10, Y10
 	VMULPS       Y5, Y11, Y11
-	VPAND        constants<>+5088(SB), Y2, Y4
-	VPAND        constants<>+5088(SB), Y3, Y5
-	VPOR         constants<>+5120(SB), Y4, Y4
-	VPOR         constants<>+5120(SB), Y5, Y5
+	VPAND        constants<>+5280(SB), Y2, Y4
+	VPAND        constants<>+5280(SB), Y3, Y5
+	VPOR         constants<>+5312(SB), Y4, Y4
+	VPOR         constants<>+5312(SB), Y5, Y5
 	VPSRLQ       $0x03, Y10, Y8
 	VPSRLQ       $0x03, Y11, Y9
 	VPADDQ       Y4, Y8, Y4
@@ -8988,10 +9792,10 @@ l9:
 	VPSLLQ       $0x20, Y11, Y11
 	VPSLLQ       $0x20, Y2, Y4
 	VPSLLQ       $0x20, Y3, Y5
-	VPAND        constants<>+5088(SB), Y4, Y4
-	VPAND        constants<>+5088(SB), Y5, Y5
-	VPOR         constants<>+5120(SB), Y4, Y4
-	VPOR         constants<>+5120(SB), Y5, Y5
+	VPAND        constants<>+5280(SB), Y4, Y4
+	VPAND        constants<>+5280(SB), Y5, Y5
+	VPOR         constants<>+5312(SB), Y4, Y4
+	VPOR         constants<>+5312(SB), Y5, Y5
 	VPSRLQ       $0x03, Y10, Y10
 	VPSRLQ       $0x03, Y11, Y11
 	VPADDQ       Y4, Y10, Y4
@@ -9000,32 +9804,32 @@ l9:
 	VMOVUPD      Y5, 32(DX)(R8*8)
 	VMULPS       Y7, Y7, Y4
 	VMULPS       Y6, Y6, Y5
-	VMULPS       constants<>+4928(SB), Y4, Y8
-	VMULPS       constants<>+4928(SB), Y5, Y9
-	VADDPS       constants<>+4960(SB), Y8, Y8
-	VADDPS       constants<>+4960(SB), Y9, Y9
+	VMULPS       constants<>+5120(SB), Y4, Y8
+	VMULPS       constants<>+5120(SB), Y5, Y9
+	VADDPS       constants<>+5152(SB), Y8, Y8
+	VADDPS       constants<>+5152(SB), Y9, Y9
 	VMULPS       Y8, Y4, Y8
 	VMULPS       Y9, Y5, Y9
-	VADDPS       constants<>+4992(SB), Y8, Y8
-	VADDPS       constants<>+4992(SB), Y9, Y9
+	VADDPS       constants<>+5184(SB), Y8, Y8
+	VADDPS       constants<>+5184(SB), Y9, Y9
 	VMULPS       Y8, Y4, Y8
 	VMULPS       Y9, Y5, Y9
-	VADDPS       constants<>+5024(SB), Y8, Y8
-	VADDPS       constants<>+5024(SB), Y9, Y9
+	VADDPS       constants<>+5216(SB), Y8, Y8
+	VADDPS       constants<>+5216(SB), Y9, Y9
 	VMULPS       Y8, Y4, Y8
 	VMULPS       Y9, Y5, Y9
-	VADDPS       constants<>+5056(SB), Y8, Y8
-	VADDPS       constants<>+5056(SB), Y9, Y9
+	VADDPS       constants<>+5248(SB), Y8, Y8
+	VADDPS       constants<>+5248(SB), Y9, Y9
 	VMULPS       Y0, Y7, Y0
 	VMULPS       Y1, Y6, Y1
 	VMULPS       Y0, Y8, Y8
 	VMULPS       Y1, Y9, Y9
 	VPSLLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x01, Y3, Y1
-	VPAND        constants<>+5088(SB), Y0, Y0
-	VPAND        constants<>+5088(SB), Y1, Y1
-	VPOR         constants<>+5120(SB), Y0, Y0
-	VPOR         constants<>+5120(SB), Y1, Y1
+	VPAND        constants<>+5280(SB), Y0, Y0
+	VPAND        constants<>+5280(SB), Y1, Y1
+	VPOR         constants<>+5312(SB), Y0, Y0
+	VPOR         constants<>+5312(SB), Y1, Y1
 	VPSRLQ       $0x03, Y8, Y4
 	VPSRLQ       $0x03, Y9, Y5
 	VPADDQ       Y0, Y4, Y0
@@ -9036,10 +9840,10 @@ l9:
 	VPSLLQ       $0x20, Y9, Y9
 	VPSLLQ       $0x21, Y2, Y2
 	VPSLLQ       $0x21, Y3, Y3
-	VPAND        constants<>+5088(SB), Y2, Y2
-	VPAND        constants<>+5088(SB), Y3, Y3
-	VPOR         constants<>+5120(SB), Y2, Y2
-	VPOR         constants<>+5120(SB), Y3, Y3
+	VPAND        constants<>+5280(SB), Y2, Y2
+	VPAND        constants<>+5280(SB), Y3, Y3
+	VPOR         constants<>+5312(SB), Y2, Y2
+	VPOR         constants<>+5312(SB), Y3, Y3
 	VPSRLQ       $0x03, Y8, Y8
 	VPSRLQ       $0x03, Y9, Y9
 	VPADDQ       Y2, Y8, Y2
@@ -9106,7 +9910,7 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VBROADCASTSD     constants<>+5152(SB), Z3
+	VBROADCASTSD     constants<>+5344(SB), Z3
 	VMAXPD           Z2, Z3, Z2
 	VBROADCASTSD     constants<>+64(SB), Z3
 	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
@@ -9114,11 +9918,11 @@ l7:
 	VSUBPD           Z3, Z4, Z4
 	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z3
-	VBROADCASTSD     constants<>+5184(SB), Z2
-	VFMADD213PD.BCST constants<>+5216(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5248(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5280(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5312(SB), Z4, Z2
+	VBROADCASTSD     constants<>+5376(SB), Z2
+	VFMADD213PD.BCST constants<>+5408(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5440(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5472(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5504(SB), Z4, Z2
 	VFMADD213PD.BCST constants<>+832(SB), Z4, Z2
 	VMULPD           Z3, Z2, Z3
 	VMOVUPD          Z3, (DX)(R10*8)
@@ -9195,7 +9999,7 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+5152(SB), Y6
+	VBROADCASTSD constants<>+5344(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD constants<>+64(SB), Y6
@@ -9209,16 +10013,16 @@ l7:
 	VFMADD231PD  constants<>+64(SB), Y5, Y8
 	VPSLLQ       $0x34, Y6, Y6
 	VPSLLQ       $0x34, Y7, Y7
-	VBROADCASTSD constants<>+5184(SB), Y4
-	VBROADCASTSD constants<>+5184(SB), Y5
-	VFMADD213PD  constants<>+5216(SB), Y9, Y4
-	VFMADD213PD  constants<>+5216(SB), Y8, Y5
-	VFMADD213PD  constants<>+5248(SB), Y9, Y4
-	VFMADD213PD  constants<>+5248(SB), Y8, Y5
-	VFMADD213PD  constants<>+5280(SB), Y9, Y4
-	VFMADD213PD  constants<>+5280(SB), Y8, Y5
-	VFMADD213PD  constants<>+5312(SB), Y9, Y4
-	VFMADD213PD  constants<>+5312(SB), Y8, Y5
+	VBROADCASTSD constants<>+5376(SB), Y4
+	VBROADCASTSD constants<>+5376(SB), Y5
+	VFMADD213PD  constants<>+5408(SB), Y9, Y4
+	VFMADD213PD  constants<>+5408(SB), Y8, Y5
+	VFMADD213PD  constants<>+5440(SB), Y9, Y4
+	VFMADD213PD  constants<>+5440(SB), Y8, Y5
+	VFMADD213PD  constants<>+5472(SB), Y9, Y4
+	VFMADD213PD  constants<>+5472(SB), Y8, Y5
+	VFMADD213PD  constants<>+5504(SB), Y9, Y4
+	VFMADD213PD  constants<>+5504(SB), Y8, Y5
 	VFMADD213PD  constants<>+832(SB), Y9, Y4
 	VFMADD213PD  constants<>+832(SB), Y8, Y5
 	VMULPD       Y6, Y4, Y6
@@ -9311,7 +10115,7 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+5152(SB), Z4
+	VBROADCASTSD     constants<>+5344(SB), Z4
 	VMAXPD           Z2, Z4, Z2
 	VBROADCASTSD     constants<>+64(SB), Z4
 	VFMADD213PD.BCST constants<>+96(SB), Z2, Z4
@@ -9319,11 +10123,11 @@ l7:
 	VSUBPD           Z4, Z5, Z5
 	VFMADD231PD.BCST constants<>+64(SB), Z2, Z5
 	VPSLLQ           $0x34, Z4, Z4
-	VBROADCASTSD     constants<>+5184(SB), Z2
-	VFMADD213PD.BCST constants<>+5216(SB), Z5, Z2
-	VFMADD213PD.BCST constants<>+5248(SB), Z5, Z2
-	VFMADD213PD.BCST constants<>+5280(SB), Z5, Z2
-	VFMADD213PD.BCST constants<>+5312(SB), Z5, Z2
+	VBROADCASTSD     constants<>+5376(SB), Z2
+	VFMADD213PD.BCST constants<>+5408(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5440(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5472(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5504(SB), Z5, Z2
 	VFMADD213PD.BCST constants<>+832(SB), Z5, Z2
 	VMULPD           Z4, Z2, Z4
 	VMOVUPD          Z4, (DX)(R10*8)
@@ -9364,7 +10168,7 @@ l9:
 	VPADDQ           Z2, Z4, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+5344(SB), Z2
+	VBROADCASTSD     constants<>+5536(SB), Z2
 	VPERMQ           Z3, Z2, Z2
 	VPADDQ           Z1, Z3, Z3
 	VPADDQ           Z2, Z1, Z1
@@ -9455,7 +10259,7 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y7
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD constants<>+5152(SB), Y8
+	VBROADCASTSD constants<>+5344(SB), Y8
 	VMAXPD       Y4, Y8, Y4
 	VMAXPD       Y7, Y8, Y7
 	VBROADCASTSD constants<>+64(SB), Y8
@@ -9469,16 +10273,16 @@ l7:
 	VFMADD231PD  constants<>+64(SB), Y7, Y10
 	VPSLLQ       $0x34, Y8, Y8
 	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD constants<>+5184(SB), Y4
-	VBROADCASTSD constants<>+5184(SB), Y7
-	VFMADD213PD  constants<>+5216(SB), Y11, Y4
-	VFMADD213PD  constants<>+5216(SB), Y10, Y7
-	VFMADD213PD  constants<>+5248(SB), Y11, Y4
-	VFMADD213PD  constants<>+5248(SB), Y10, Y7
-	VFMADD213PD  constants<>+5280(SB), Y11, Y4
-	VFMADD213PD  constants<>+5280(SB), Y10, Y7
-	VFMADD213PD  constants<>+5312(SB), Y11, Y4
-	VFMADD213PD  constants<>+5312(SB), Y10, Y7
+	VBROADCASTSD constants<>+5376(SB), Y4
+	VBROADCASTSD constants<>+5376(SB), Y7
+	VFMADD213PD  constants<>+5408(SB), Y11, Y4
+	VFMADD213PD  constants<>+5408(SB), Y10, Y7
+	VFMADD213PD  constants<>+5440(SB), Y11, Y4
+	VFMADD213PD  constants<>+5440(SB), Y10, Y7
+	VFMADD213PD  constants<>+5472(SB), Y11, Y4
+	VFMADD213PD  constants<>+5472(SB), Y10, Y7
+	VFMADD213PD  constants<>+5504(SB), Y11, Y4
+	VFMADD213PD  constants<>+5504(SB), Y10, Y7
 	VFMADD213PD  constants<>+832(SB), Y11, Y4
 	VFMADD213PD  constants<>+832(SB), Y10, Y7
 	VMULPD       Y8, Y4, Y8
@@ -9600,7 +10404,7 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VBROADCASTSD     constants<>+5152(SB), Z3
+	VBROADCASTSD     constants<>+5344(SB), Z3
 	VMAXPD           Z2, Z3, Z2
 	VBROADCASTSD     constants<>+64(SB), Z3
 	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
@@ -9609,17 +10413,17 @@ l7:
 	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z3
 	VMULPD           Z4, Z4, Z2
-	VBROADCASTSD     constants<>+5376(SB), Z5
-	VBROADCASTSD     constants<>+5408(SB), Z6
-	VFMADD213PD.BCST constants<>+5440(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+5472(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+5504(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+5536(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+5568(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+5600(SB), Z2, Z6
+	VBROADCASTSD     constants<>+5568(SB), Z5
+	VBROADCASTSD     constants<>+5600(SB), Z6
 	VFMADD213PD.BCST constants<>+5632(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+5664(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+3680(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5696(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5728(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5760(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5792(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5824(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5856(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+832(SB), Z2, Z6
 	VFMADD231PD      Z4, Z5, Z6
 	VMULPD           Z3, Z6, Z3
@@ -9697,7 +10501,7 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+5152(SB), Y6
+	VBROADCASTSD constants<>+5344(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD constants<>+64(SB), Y6
@@ -9713,28 +10517,28 @@ l7:
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y9, Y9, Y4
 	VMULPD       Y8, Y8, Y5
-	VBROADCASTSD constants<>+5376(SB), Y10
-	VBROADCASTSD constants<>+5376(SB), Y11
-	VBROADCASTSD constants<>+5408(SB), Y12
-	VBROADCASTSD constants<>+5408(SB), Y13
-	VFMADD213PD  constants<>+5440(SB), Y4, Y10
-	VFMADD213PD  constants<>+5440(SB), Y5, Y11
-	VFMADD213PD  constants<>+5472(SB), Y4, Y12
-	VFMADD213PD  constants<>+5472(SB), Y5, Y13
-	VFMADD213PD  constants<>+5504(SB), Y4, Y10
-	VFMADD213PD  constants<>+5504(SB), Y5, Y11
-	VFMADD213PD  constants<>+5536(SB), Y4, Y12
-	VFMADD213PD  constants<>+5536(SB), Y5, Y13
-	VFMADD213PD  constants<>+5568(SB), Y4, Y10
-	VFMADD213PD  constants<>+5568(SB), Y5, Y11
-	VFMADD213PD  constants<>+5600(SB), Y4, Y12
-	VFMADD213PD  constants<>+5600(SB), Y5, Y13
+	VBROADCASTSD constants<>+5568(SB), Y10
+	VBROADCASTSD constants<>+5568(SB), Y11
+	VBROADCASTSD constants<>+5600(SB), Y12
+	VBROADCASTSD constants<>+5600(SB), Y13
 	VFMADD213PD  constants<>+5632(SB), Y4, Y10
 	VFMADD213PD  constants<>+5632(SB), Y5, Y11
 	VFMADD213PD  constants<>+5664(SB), Y4, Y12
 	VFMADD213PD  constants<>+5664(SB), Y5, Y13
-	VFMADD213PD  constants<>+3680(SB), Y4, Y10
-	VFMADD213PD  constants<>+3680(SB), Y5, Y11
+	VFMADD213PD  constants<>+5696(SB), Y4, Y10
+	VFMADD213PD  constants<>+5696(SB), Y5, Y11
+	VFMADD213PD  constants<>+5728(SB), Y4, Y12
+	VFMADD213PD  constants<>+5728(SB), Y5, Y13
+	VFMADD213PD  constants<>+5760(SB), Y4, Y10
+	VFMADD213PD  constants<>+5760(SB), Y5, Y11
+	VFMADD213PD  constants<>+5792(SB), Y4, Y12
+	VFMADD213PD  constants<>+5792(SB), Y5, Y13
+	VFMADD213PD  constants<>+5824(SB), Y4, Y10
+	VFMADD213PD  constants<>+5824(SB), Y5, Y11
+	VFMADD213PD  constants<>+5856(SB), Y4, Y12
+	VFMADD213PD  constants<>+5856(SB), Y5, Y13
+	VFMADD213PD  constants<>+3616(SB), Y4, Y10
+	VFMADD213PD  constants<>+3616(SB), Y5, Y11
 	VFMADD213PD  constants<>+832(SB), Y4, Y12
 	VFMADD213PD  constants<>+832(SB), Y5, Y13
 	VFMADD231PD  Y9, Y10, Y12
@@ -9829,7 +10633,7 @@ l5:
 l7:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+5152(SB), Z4
+	VBROADCASTSD     constants<>+5344(SB), Z4
 	VMAXPD           Z2, Z4, Z2
 	VBROADCASTSD     constants<>+64(SB), Z4
 	VFMADD213PD.BCST constants<>+96(SB), Z2, Z4
@@ -9838,17 +10642,17 @@ l7:
 	VFMADD231PD.BCST constants<>+64(SB), Z2, Z5
 	VPSLLQ           $0x34, Z4, Z4
 	VMULPD           Z5, Z5, Z2
-	VBROADCASTSD     constants<>+5376(SB), Z6
-	VBROADCASTSD     constants<>+5408(SB), Z7
-	VFMADD213PD.BCST constants<>+5440(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+5472(SB), Z2, Z7
-	VFMADD213PD.BCST constants<>+5504(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+5536(SB), Z2, Z7
-	VFMADD213PD.BCST constants<>+5568(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+5600(SB), Z2, Z7
+	VBROADCASTSD     constants<>+5568(SB), Z6
+	VBROADCASTSD     constants<>+5600(SB), Z7
 	VFMADD213PD.BCST constants<>+5632(SB), Z2, Z6
 	VFMADD213PD.BCST constants<>+5664(SB), Z2, Z7
-	VFMADD213PD.BCST constants<>+3680(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5696(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5728(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+5760(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5792(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+5824(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5856(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z6
 	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
 	VFMADD231PD      Z5, Z6, Z7
 	VMULPD           Z4, Z7, Z4
@@ -9890,7 +10694,7 @@ l9:
 	VPADDQ           Z2, Z4, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+5344(SB), Z2
+	VBROADCASTSD     constants<>+5536(SB), Z2
 	VPERMQ           Z3, Z2, Z2
 	VPADDQ           Z1, Z3, Z3
 	VPADDQ           Z2, Z1, Z1
@@ -9981,7 +10785,7 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y7
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD constants<>+5152(SB), Y8
+	VBROADCASTSD constants<>+5344(SB), Y8
 	VMAXPD       Y4, Y8, Y4
 	VMAXPD       Y7, Y8, Y7
 	VBROADCASTSD constants<>+64(SB), Y8
@@ -9997,28 +10801,28 @@ l7:
 	VPSLLQ       $0x34, Y9, Y9
 	VMULPD       Y11, Y11, Y4
 	VMULPD       Y10, Y10, Y7
-	VBROADCASTSD constants<>+5376(SB), Y12
-	VBROADCASTSD constants<>+5376(SB), Y13
-	VBROADCASTSD constants<>+5408(SB), Y14
-	VBROADCASTSD constants<>+5408(SB), Y15
-	VFMADD213PD  constants<>+5440(SB), Y4, Y12
-	VFMADD213PD  constants<>+5440(SB), Y7, Y13
-	VFMADD213PD  constants<>+5472(SB), Y4, Y14
-	VFMADD213PD  constants<>+5472(SB), Y7, Y15
-	VFMADD213PD  constants<>+5504(SB), Y4, Y12
-	VFMADD213PD  constants<>+5504(SB), Y7, Y13
-	VFMADD213PD  constants<>+5536(SB), Y4, Y14
-	VFMADD213PD  constants<>+5536(SB), Y7, Y15
-	VFMADD213PD  constants<>+5568(SB), Y4, Y12
-	VFMADD213PD  constants<>+5568(SB), Y7, Y13
-	VFMADD213PD  constants<>+5600(SB), Y4, Y14
-	VFMADD213PD  constants<>+5600(SB), Y7, Y15
+	VBROADCASTSD constants<>+5568(SB), Y12
+	VBROADCASTSD constants<>+5568(SB), Y13
+	VBROADCASTSD constants<>+5600(SB), Y14
+	VBROADCASTSD constants<>+5600(SB), Y15
 	VFMADD213PD  constants<>+5632(SB), Y4, Y12
 	VFMADD213PD  constants<>+5632(SB), Y7, Y13
 	VFMADD213PD  constants<>+5664(SB), Y4, Y14
 	VFMADD213PD  constants<>+5664(SB), Y7, Y15
-	VFMADD213PD  constants<>+3680(SB), Y4, Y12
-	VFMADD213PD  constants<>+3680(SB), Y7, Y13
+	VFMADD213PD  constants<>+5696(SB), Y4, Y12
+	VFMADD213PD  constants<>+5696(SB), Y7, Y13
+	VFMADD213PD  constants<>+5728(SB), Y4, Y14
+	VFMADD213PD  constants<>+5728(SB), Y7, Y15
+	VFMADD213PD  constants<>+5760(SB), Y4, Y12
+	VFMADD213PD  constants<>+5760(SB), Y7, Y13
+	VFMADD213PD  constants<>+5792(SB), Y4, Y14
+	VFMADD213PD  constants<>+5792(SB), Y7, Y15
+	VFMADD213PD  constants<>+5824(SB), Y4, Y12
+	VFMADD213PD  constants<>+5824(SB), Y7, Y13
+	VFMADD213PD  constants<>+5856(SB), Y4, Y14
+	VFMADD213PD  constants<>+5856(SB), Y7, Y15
+	VFMADD213PD  constants<>+3616(SB), Y4, Y12
+	VFMADD213PD  constants<>+3616(SB), Y7, Y13
 	VFMADD213PD  constants<>+832(SB), Y4, Y14
 	VFMADD213PD  constants<>+832(SB), Y7, Y15
 	VFMADD231PD  Y11, Y12, Y14
@@ -10193,7 +10997,7 @@ l1:
 
 l3:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+3232(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+4064(SB), Z1, K1, Z1
 	VADDPD      (DI)(R13*8), Z2, Z2
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
@@ -10351,7 +11155,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Z5
 	VMULPD       Z4, Z5, Z5
-	VBROADCASTSD constants<>+5696(SB), Z6
+	VBROADCASTSD constants<>+5888(SB), Z6
 	VBROADCASTSD constants<>+1216(SB), Z7
 	VBROADCASTSD constants<>+1216(SB), Z8
 	VMOVAPD      Z2, Z9
@@ -10364,7 +11168,7 @@ l5:
 	VMOVUPD     (R8)(R11*8), Z10
 	VBLENDMPD   Z3, Z10, K1, Z10
 	VCMPPD      $0x12, Z5, Z7, K1
-	VPADDQ.BCST constants<>+3232(SB), Z6, K1, Z6
+	VPADDQ.BCST constants<>+4064(SB), Z6, K1, Z6
 	VBLENDMPD   Z10, Z8, K1, Z8
 	VADDPD      Z10, Z7, Z7
 	VPADDQ      Z1, Z9, Z9
@@ -10458,7 +11262,7 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y5
 	VMULPD       Y4, Y5, Y5
-	VBROADCASTSD constants<>+5696(SB), Y6
+	VBROADCASTSD constants<>+5888(SB), Y6
 	VBROADCASTSD constants<>+1216(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VMOVAPD      Y2, Y9
@@ -10641,7 +11445,7 @@ l5:
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
 	VMULPD       Z5, Z4, Z5
-	VMINPD.BCST  constants<>+4384(SB), Z5, Z5
+	VMINPD.BCST  constants<>+4576(SB), Z5, Z5
 	VMULPD       Z0, Z5, Z5
 	VBROADCASTSD constants<>+1216(SB), Z4
 	MOVQ         R11, R12
@@ -10654,7 +11458,7 @@ l5:
 
 l7:
 	VCMPPD      $0x1d, (R8)(R12*8), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z4, K1, Z4
+	VPADDQ.BCST constants<>+4064(SB), Z4, K1, Z4
 	ADDQ        step+48(FP), R12
 	CMPQ        R12, 8(AX)
 	JLT         l7
@@ -10731,8 +11535,8 @@ l5:
 	VBROADCASTSD 8(DX), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y9
-	VMINPD       constants<>+4384(SB), Y7, Y7
-	VMINPD       constants<>+4384(SB), Y9, Y9
+	VMINPD       constants<>+4576(SB), Y7, Y7
+	VMINPD       constants<>+4576(SB), Y9, Y9
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y9, Y9
 	VBROADCASTSD constants<>+1216(SB), Y8
@@ -10939,10 +11743,10 @@ l4:
 	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
 	VMINPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
-	VMINPD.BCST  constants<>+4384(SB), Z0, Z0
+	VMINPD.BCST  constants<>+4576(SB), Z0, Z0
 	VMOVUPD      Z0, (DX)(R10*8)
 	VADDPD.BCST  constants<>+704(SB), Z2, Z2
-	VPANDQ.BCST  constants<>+5728(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5920(SB), Z2, Z2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Z0
 	VPMULUDQ     Z0, Z2, Z0
@@ -11015,10 +11819,10 @@ l4:
 	VSUBPD       constants<>+832(SB), Y2, Y2
 	VMINPD       Y2, Y1, Y2
 	VSUBPD       Y2, Y0, Y0
-	VMINPD       constants<>+4384(SB), Y0, Y0
+	VMINPD       constants<>+4576(SB), Y0, Y0
 	VMOVUPD      Y0, (DX)(R10*8)
 	VADDPD       constants<>+704(SB), Y2, Y2
-	VPAND        constants<>+5728(SB), Y2, Y2
+	VPAND        constants<>+5920(SB), Y2, Y2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
 	VPMULUDQ     Y0, Y2, Y0
@@ -11058,7 +11862,7 @@ l1:
 	VPADDQ           Z3, Z5, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z4
-	VBROADCASTSD     constants<>+5344(SB), Z3
+	VBROADCASTSD     constants<>+5536(SB), Z3
 	VPERMQ           Z4, Z3, Z3
 	VPADDQ           Z2, Z4, Z4
 	VPADDQ           Z3, Z2, Z2
@@ -11141,7 +11945,7 @@ l1:
 	VPMAXUQ      Z1, Z3, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z2
-	VBROADCASTSD constants<>+5344(SB), Z1
+	VBROADCASTSD constants<>+5536(SB), Z1
 	VPERMQ       Z2, Z1, Z1
 	VPMAXUQ      Z0, Z2, Z2
 	VPMAXUQ      Z1, Z0, Z0
@@ -11221,28 +12025,28 @@ l1:
 l3:
 	VBROADCASTSD (AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	VBROADCASTSD 8(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	VBROADCASTSD 16(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	VBROADCASTSD 24(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	VBROADCASTSD 32(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	VBROADCASTSD 40(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	VBROADCASTSD 48(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	VBROADCASTSD 56(AX)(R9*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, DI
 	JLT          l3
@@ -11613,6 +12417,81 @@ l2:
 	VZEROUPPER
 	RET
 
+// func rowsWithNaNAVX512(values *byte, rows *byte, count *byte, n int)
+TEXT ·rowsWithNaNAVX512(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ count+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ    $0x00000000, SI
+	LEAQ    (AX)(BX*8), DI
+	VMOVUPD (DI), Z0
+	VCMPPD  $0x03, Z0, Z0, K1
+	KMOVB   K1, DI
+	ORQ     DI, SI
+	CMPQ    SI, $0x00000001
+	JCC     l3
+	JMP     l4
+
+l3:
+	MOVQ (DX), SI
+	MOVQ BX, (CX)(SI*8)
+	MOVQ (DX), SI
+	ADDQ $0x00000001, SI
+	MOVQ SI, (DX)
+
+l4:
+	ADDQ $0x00000008, BX
+	CMPQ BX, n+24(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func rowsWithNaNAVX2(values *byte, rows *byte, count *byte, n int)
+TEXT ·rowsWithNaNAVX2(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ count+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ      $0x00000000, SI
+	LEAQ      (AX)(BX*8), DI
+	VMOVUPD   (DI), Y0
+	VMOVUPD   32(DI), Y1
+	VCMPPD    $0x03, Y0, Y0, Y0
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VPOR      Y0, Y1, Y0
+	VMOVMSKPD Y0, DI
+	ORQ       DI, SI
+	CMPQ      SI, $0x00000001
+	JCC       l3
+	JMP       l4
+
+l3:
+	MOVQ (DX), SI
+	MOVQ BX, (CX)(SI*8)
+	MOVQ (DX), SI
+	ADDQ $0x00000001, SI
+	MOVQ SI, (DX)
+
+l4:
+	ADDQ $0x00000008, BX
+	CMPQ BX, n+24(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
 // func sumDeviationsAVX512(values *byte, weights *byte, sums *byte, n int)
 TEXT ·sumDeviationsAVX512(SB), NOSPLIT, $0-32
 	MOVQ values+0(FP), AX
@@ -11808,7 +12687,7 @@ l1:
 	VFMADD213PD    Z2, Z1, Z3
 	VSQRTPD        Z3, Z3
 	VMOVUPD        Z3, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+5760(SB), Z3, K1
+	VCMPPD.BCST    $0x11, constants<>+5952(SB), Z3, K1
 	VDIVPD         Z3, Z0, Z0
 	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
@@ -11849,8 +12728,8 @@ l1:
 	VSQRTPD     Y7, Y7
 	VMOVUPD     Y6, (AX)(BX*8)
 	VMOVUPD     Y7, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+5760(SB), Y6, Y4
-	VCMPPD      $0x11, constants<>+5760(SB), Y7, Y5
+	VCMPPD      $0x11, constants<>+5952(SB), Y6, Y4
+	VCMPPD      $0x11, constants<>+5952(SB), Y7, Y5
 	VDIVPD      Y6, Y0, Y0
 	VDIVPD      Y7, Y1, Y1
 	VBLENDVPD   Y4, constants<>+832(SB), Y0, Y0
@@ -11982,7 +12861,7 @@ l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
 	VPCMPEQQ    (DX)(BX*8), Z1, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
+	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)
@@ -12029,13 +12908,13 @@ TEXT ·playAVX512(SB), NOSPLIT, $0-40
 l1:
 	MOVQ  calls+0(FP), CX
 	LEAQ  (CX)(AX*8), CX
-	CMPQ  (CX), $0x00000017
+	CMPQ  (CX), $0x00000018
 	JCC   l3
-	CMPQ  (CX), $0x0000000b
+	CMPQ  (CX), $0x0000000c
 	JCC   l5
-	CMPQ  (CX), $0x00000005
+	CMPQ  (CX), $0x00000006
 	JCC   l7
-	CMPQ  (CX), $0x00000002
+	CMPQ  (CX), $0x00000003
 	JCC   l9
 	CMPQ  (CX), $0x00000001
 	JCC   l11
@@ -12063,6 +12942,8 @@ l13:
 	JMP     l4
 
 l11:
+	CMPQ  (CX), $0x00000002
+	JCC   l15
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12083,7 +12964,7 @@ l11:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l15:
+l17:
 	ANDNQ   R9, SI, R10
 	VMOVUPD (BX)(R10*8), Z0
 	ANDNQ   R9, R8, R10
@@ -12091,12 +12972,10 @@ l15:
 	VMOVUPD Z0, (DX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, 8(CX)
-	JLT     l15
+	JLT     l17
 	JMP     l4
 
-l9:
-	CMPQ  (CX), $0x00000003
-	JCC   l17
+l15:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12128,7 +13007,7 @@ l19:
 	JLT     l19
 	JMP     l4
 
-l17:
+l9:
 	CMPQ  (CX), $0x00000004
 	JCC   l21
 	MOVQ  40(CX), DX
@@ -12163,6 +13042,8 @@ l23:
 	JMP     l4
 
 l21:
+	CMPQ  (CX), $0x00000005
+	JCC   l25
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12183,7 +13064,7 @@ l21:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l25:
+l27:
 	ANDNQ   R9, SI, R10
 	VMOVUPD (BX)(R10*8), Z0
 	ANDNQ   R9, R8, R10
@@ -12191,14 +13072,10 @@ l25:
 	VMOVUPD Z0, (DX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, 8(CX)
-	JLT     l25
+	JLT     l27
 	JMP     l4
 
-l7:
-	CMPQ  (CX), $0x00000008
-	JCC   l27
-	CMPQ  (CX), $0x00000006
-	JCC   l29
+l25:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12225,7 +13102,7 @@ l7:
 	CMPQ  R11, 8(CX)
 	JGE   l4
 
-l31:
+l29:
 	ANDNQ       R11, SI, R12
 	VMOVUPD     (BX)(R12*8), Z0
 	ANDNQ       R11, R8, R12
@@ -12235,10 +13112,12 @@ l31:
 	VMOVUPD     Z0, (DX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, 8(CX)
-	JLT         l31
+	JLT         l29
 	JMP         l4
 
-l29:
+l7:
+	CMPQ  (CX), $0x00000009
+	JCC   l31
 	CMPQ  (CX), $0x00000007
 	JCC   l33
 	MOVQ  40(CX), DX
@@ -12291,6 +13170,8 @@ l35:
 	JMP         l4
 
 l33:
+	CMPQ  (CX), $0x00000008
+	JCC   l37
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12305,7 +13186,7 @@ l33:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l37:
+l39:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
 	VBROADCASTSD     constants<>+64(SB), Z1
@@ -12333,7 +13214,7 @@ l37:
 	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l39
+	JZ               l41
 	VBROADCASTSD     constants<>+608(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+576(SB), Z2
@@ -12366,16 +13247,14 @@ l37:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l39:
+l41:
 	VMOVUPD Z5, (DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l37
+	JLT     l39
 	JMP     l4
 
-l27:
-	CMPQ  (CX), $0x00000009
-	JCC   l40
+l37:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12466,7 +13345,7 @@ l44:
 	JLT     l42
 	JMP     l4
 
-l40:
+l31:
 	CMPQ  (CX), $0x0000000a
 	JCC   l45
 	MOVQ  40(CX), DX
@@ -12577,6 +13456,8 @@ l49:
 	JMP         l4
 
 l45:
+	CMPQ  (CX), $0x0000000b
+	JCC   l50
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12591,7 +13472,7 @@ l45:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l50:
+l52:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
@@ -12622,14 +13503,14 @@ l50:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l52
+	JZ               l54
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l53
+	JZ               l55
 	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
@@ -12662,7 +13543,7 @@ l50:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
-l53:
+l55:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
@@ -12670,20 +13551,14 @@ l53:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l52:
+l54:
 	VMOVUPD Z6, (DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l50
+	JLT     l52
 	JMP     l4
 
-l5:
-	CMPQ  (CX), $0x00000011
-	JCC   l54
-	CMPQ  (CX), $0x0000000e
-	JCC   l56
-	CMPQ  (CX), $0x0000000c
-	JCC   l58
+l50:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12698,7 +13573,7 @@ l5:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l60:
+l56:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
 	VADDPD.BCST      constants<>+832(SB), Z0, Z1
@@ -12734,7 +13609,7 @@ l60:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l62
+	JZ               l58
 	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
 	VPORQ.BCST       constants<>+704(SB), Z2, Z2
@@ -12770,14 +13645,18 @@ l60:
 	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
 
-l62:
+l58:
 	VMOVUPD Z6, (DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l60
+	JLT     l56
 	JMP     l4
 
-l58:
+l5:
+	CMPQ  (CX), $0x00000012
+	JCC   l59
+	CMPQ  (CX), $0x0000000f
+	JCC   l61
 	CMPQ  (CX), $0x0000000d
 	JCC   l63
 	MOVQ  40(CX), DX
@@ -12868,6 +13747,8 @@ l67:
 	JMP         l4
 
 l63:
+	CMPQ  (CX), $0x0000000e
+	JCC   l68
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -12882,7 +13763,7 @@ l63:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l68:
+l70:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
@@ -12931,14 +13812,14 @@ l68:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l70
+	JZ               l72
 	VBROADCASTSD     constants<>+1216(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l71
+	JZ               l73
 	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
 	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
@@ -12971,7 +13852,7 @@ l68:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
-l71:
+l73:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
@@ -12979,13 +13860,13 @@ l71:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
 
-l70:
+l72:
 	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l72
+	JZ               l74
 	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
@@ -13026,14 +13907,14 @@ l70:
 	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l73
+	JZ               l75
 	VBROADCASTSD     constants<>+1216(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l74
+	JZ               l76
 	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
 	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
@@ -13066,7 +13947,7 @@ l70:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
-l74:
+l76:
 	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
 	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
@@ -13074,7 +13955,7 @@ l74:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
 
-l73:
+l75:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
@@ -13083,16 +13964,14 @@ l73:
 	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
 
-l72:
+l74:
 	VMOVUPD Z6, (DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l68
+	JLT     l70
 	JMP     l4
 
-l56:
-	CMPQ  (CX), $0x0000000f
-	JCC   l75
+l68:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13147,7 +14026,7 @@ l77:
 	JLT              l77
 	JMP              l4
 
-l75:
+l61:
 	CMPQ  (CX), $0x00000010
 	JCC   l79
 	MOVQ  40(CX), DX
@@ -13205,6 +14084,8 @@ l81:
 	JMP              l4
 
 l79:
+	CMPQ  (CX), $0x00000011
+	JCC   l83
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13219,21 +14100,17 @@ l79:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l83:
+l85:
 	ANDNQ   DI, SI, R8
 	VMOVUPD (BX)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l83
+	JLT     l85
 	JMP     l4
 
-l54:
-	CMPQ  (CX), $0x00000014
-	JCC   l85
-	CMPQ  (CX), $0x00000012
-	JCC   l87
+l83:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13248,17 +14125,19 @@ l54:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l89:
+l87:
 	ANDNQ       DI, SI, R8
 	VMOVUPD     (BX)(R8*8), Z0
 	VPANDQ.BCST constants<>+512(SB), Z0, Z0
 	VMOVUPD     Z0, (DX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l89
+	JLT         l87
 	JMP         l4
 
-l87:
+l59:
+	CMPQ  (CX), $0x00000015
+	JCC   l89
 	CMPQ  (CX), $0x00000013
 	JCC   l91
 	MOVQ  40(CX), DX
@@ -13286,6 +14165,8 @@ l93:
 	JMP         l4
 
 l91:
+	CMPQ  (CX), $0x00000014
+	JCC   l95
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13306,7 +14187,7 @@ l91:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l95:
+l97:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
@@ -13317,12 +14198,10 @@ l95:
 	VMOVUPD        Z1, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l95
+	JLT            l97
 	JMP            l4
 
-l85:
-	CMPQ  (CX), $0x00000015
-	JCC   l97
+l95:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13357,7 +14236,7 @@ l99:
 	JLT            l99
 	JMP            l4
 
-l97:
+l89:
 	CMPQ  (CX), $0x00000016
 	JCC   l101
 	MOVQ  40(CX), DX
@@ -13397,6 +14276,8 @@ l103:
 	JMP            l4
 
 l101:
+	CMPQ  (CX), $0x00000017
+	JCC   l105
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13417,7 +14298,7 @@ l101:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l105:
+l107:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
@@ -13430,18 +14311,10 @@ l105:
 	VMOVUPD        Z0, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l105
+	JLT            l107
 	JMP            l4
 
-l3:
-	CMPQ  (CX), $0x00000022
-	JCC   l107
-	CMPQ  (CX), $0x0000001c
-	JCC   l109
-	CMPQ  (CX), $0x00000019
-	JCC   l111
-	CMPQ  (CX), $0x00000018
-	JCC   l113
+l105:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13460,9 +14333,9 @@ l3:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l108
+	JGE   l4
 
-l115:
+l109:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
@@ -13475,10 +14348,18 @@ l115:
 	VMOVUPD        Z0, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l115
-	JMP            l108
+	JLT            l109
+	JMP            l4
 
-l113:
+l3:
+	CMPQ  (CX), $0x00000024
+	JCC   l111
+	CMPQ  (CX), $0x0000001e
+	JCC   l113
+	CMPQ  (CX), $0x0000001b
+	JCC   l115
+	CMPQ  (CX), $0x00000019
+	JCC   l117
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13503,9 +14384,9 @@ l113:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l108
+	JGE   l112
 
-l117:
+l119:
 	ANDNQ       R11, SI, R12
 	VMOVUPD     (BX)(R12*8), Z0
 	ANDNQ       R11, R8, R12
@@ -13519,12 +14400,12 @@ l117:
 	VMOVUPD     Z0, (DX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, 8(CX)
-	JLT         l117
-	JMP         l108
+	JLT         l119
+	JMP         l112
 
-l111:
+l117:
 	CMPQ  (CX), $0x0000001a
-	JCC   l119
+	JCC   l121
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13549,9 +14430,9 @@ l111:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l108
+	JGE   l112
 
-l121:
+l123:
 	ANDNQ       R11, SI, R12
 	VMOVUPD     (BX)(R12*8), Z0
 	ANDNQ       R11, R8, R12
@@ -13562,12 +14443,10 @@ l121:
 	VMOVUPD     Z0, (DX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, 8(CX)
-	JLT         l121
-	JMP         l108
+	JLT         l123
+	JMP         l112
 
-l119:
-	CMPQ  (CX), $0x0000001b
-	JCC   l123
+l121:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13580,7 +14459,7 @@ l119:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l108
+	JGE   l112
 
 l125:
 	ANDNQ          DI, SI, R8
@@ -13594,9 +14473,11 @@ l125:
 	ADDQ           $0x00000008, DI
 	CMPQ           DI, 8(CX)
 	JLT            l125
-	JMP            l108
+	JMP            l112
 
-l123:
+l115:
+	CMPQ  (CX), $0x0000001c
+	JCC   l127
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13621,9 +14502,9 @@ l123:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l108
+	JGE   l112
 
-l127:
+l129:
 	ANDNQ   R11, SI, R12
 	VMOVUPD (BX)(R12*8), Z0
 	ANDNQ   R11, R8, R12
@@ -13634,12 +14515,10 @@ l127:
 	VMOVUPD Z1, (DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l127
-	JMP     l108
+	JLT     l129
+	JMP     l112
 
-l109:
-	CMPQ  (CX), $0x0000001f
-	JCC   l129
+l127:
 	CMPQ  (CX), $0x0000001d
 	JCC   l131
 	MOVQ  40(CX), DX
@@ -13660,7 +14539,7 @@ l109:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l108
+	JGE   l112
 
 l133:
 	ANDNQ        R9, SI, R10
@@ -13678,11 +14557,9 @@ l133:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
 	JLT          l133
-	JMP          l108
+	JMP          l112
 
 l131:
-	CMPQ  (CX), $0x0000001e
-	JCC   l135
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13695,9 +14572,9 @@ l131:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l108
+	JGE   l112
 
-l137:
+l135:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
 	VBROADCASTSD     constants<>+1984(SB), Z1
@@ -13722,10 +14599,14 @@ l137:
 	VMOVUPD          Z1, (DX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, 8(CX)
-	JLT              l137
-	JMP              l108
+	JLT              l135
+	JMP              l112
 
-l135:
+l113:
+	CMPQ  (CX), $0x00000021
+	JCC   l137
+	CMPQ  (CX), $0x0000001f
+	JCC   l139
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13748,113 +14629,323 @@ l135:
 	LEAQ  (R9)(R10*8), R9
 	MOVQ  128(CX), R10
 	NOTQ  R10
-	MOVQ  136(CX), R11
-	MOVQ  144(CX), R12
-	IMULQ step+24(FP), R12
-	LEAQ  (R11)(R12*8), R11
-	MOVQ  152(CX), R12
-	NOTQ  R12
-	MOVQ  $0x00000000, R13
-	CMPQ  R13, 8(CX)
-	JGE   l108
-
-l139:
-	ANDNQ            R13, SI, R14
-	VMOVUPD          (BX)(R14*8), Z0
-	ANDNQ            R13, R8, R14
-	VMOVUPD          (DI)(R14*8), Z1
-	ANDNQ            R13, R10, R14
-	VMOVUPD          (R9)(R14*8), Z2
-	ANDNQ            R13, R12, R14
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
-	KANDW            K2, K1, K2
-	VBROADCASTSD     constants<>+1408(SB), Z3
-	VBLENDMPD.BCST   constants<>+1216(SB), Z3, K2, Z3
-	VADDPD           Z1, Z0, Z4
-	VCMPPD.BCST      $0x1d, constants<>+832(SB), Z4, K1
-	KANDW            K1, K2, K1
-	KMOVB            K1, R15
-	TESTQ            R15, R15
-	JZ               l141
-	VBROADCASTSD     constants<>+1216(SB), Z3
-	VBLENDMPD        Z0, Z3, K1, Z0
-	VMULPD.BCST      constants<>+2848(SB), Z1, Z3
-	VMULPD           (R11)(R14*8), Z3, Z3
-	VSUBPD.BCST      constants<>+2880(SB), Z3, Z3
-	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+2912(SB), Z5
-	VBROADCASTSD     constants<>+2944(SB), Z6
-	VFMADD213PD.BCST constants<>+2976(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3008(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3040(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3072(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3104(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3136(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+3168(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3200(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+832(SB), Z4, Z5
-	VFMADD231PD      Z3, Z6, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VMULPD           Z5, Z5, Z5
-	VFMADD213PD.BCST constants<>+2464(SB), Z0, Z5
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+1216(SB), Z1, K2
-	KANDW            K2, K1, K2
-	VBROADCASTSD     constants<>+1408(SB), Z0
-	VBLENDMPD.BCST   constants<>+704(SB), Z0, K2, Z0
-	VBROADCASTSD     constants<>+832(SB), Z3
-	VSUBPD           Z2, Z3, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VDIVPD           Z3, Z4, Z3
-	VADDPD           Z2, Z1, Z1
-	VMULPD           Z3, Z1, Z1
-	VMULPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VBROADCASTSD     constants<>+2464(SB), Z4
-
-l142:
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z0, K1, Z0
-	VADDPD.BCST constants<>+832(SB), Z2, Z2
-	VSUBPD      Z3, Z1, Z1
-	VMAXPD.BCST constants<>+1216(SB), Z1, Z6
-	VMULPD      Z6, Z4, Z4
-	VFMADD213PD Z4, Z2, Z5
-	VCMPPD.BCST $0x11, constants<>+3264(SB), Z2, K1
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z5, K2
-	KANDW       K2, K1, K2
-	KMOVB       K2, R14
-	TESTQ       R14, R14
-	JNZ         l142
-	VSUBPD.BCST constants<>+704(SB), Z0, Z3
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l112
 
 l141:
-	VMOVUPD Z3, (DX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, 8(CX)
-	JLT     l139
-	JMP     l108
+	ANDNQ            R11, SI, R12
+	ANDNQ            R11, R8, R13
+	ANDNQ            R11, R10, R14
+	VBROADCASTSD     constants<>+2464(SB), Z0
+	VBROADCASTSD     constants<>+832(SB), Z1
+	VSUBPD           (BX)(R12*8), Z1, Z1
+	VMINPD.BCST      constants<>+2848(SB), Z1, Z1
+	VCMPPD           $0x12, (DI)(R13*8), Z1, K1
+	VMOVUPD          (DI)(R13*8), Z1
+	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K2
+	KANDW            K2, K1, K2
+	KMOVB            K2, R15
+	TESTQ            R15, R15
+	JZ               l143
+	VMOVUPD          (DI)(R13*8), Z1
+	VMULPD.BCST      constants<>+2880(SB), Z1, Z1
+	VMULPD           (R9)(R14*8), Z1, Z1
+	VSUBPD.BCST      constants<>+2912(SB), Z1, Z1
+	VMULPD           Z1, Z1, Z2
+	VBROADCASTSD     constants<>+2944(SB), Z3
+	VBROADCASTSD     constants<>+2976(SB), Z4
+	VFMADD213PD.BCST constants<>+3008(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3040(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3072(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3104(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3136(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3168(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3200(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3232(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+832(SB), Z2, Z3
+	VFMADD231PD      Z1, Z4, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMULPD           Z3, Z3, Z3
+	VMOVUPD          (BX)(R12*8), Z1
+	VFMADD213PD.BCST constants<>+2464(SB), Z1, Z3
+	VBLENDMPD        Z3, Z0, K2, Z0
 
-l129:
+l143:
+	VMOVUPD          (DI)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	KMOVB            K1, R14
+	TESTQ            R14, R14
+	JZ               l144
+	VMOVUPD          (BX)(R12*8), Z1
+	VMOVAPD          Z1, Z2
+	VBROADCASTSD     constants<>+3264(SB), Z3
+	VFMADD213PD.BCST constants<>+3296(SB), Z3, Z2
+	VMULPD           Z1, Z2, Z2
+	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VPORQ.BCST       constants<>+704(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VMULPD           Z2, Z2, Z4
+	VBROADCASTSD     constants<>+3328(SB), Z5
+	VBROADCASTSD     constants<>+3360(SB), Z6
+	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3456(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3488(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3520(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3552(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3584(SB), Z4, Z5
+	VFMADD231PD      Z2, Z6, Z5
+	VMULPD.BCST      constants<>+3616(SB), Z3, Z3
+	VFMADD213PD      Z3, Z2, Z5
+	VMULPD           Z5, Z5, Z2
+	VBROADCASTSD     constants<>+3648(SB), Z3
+	VBROADCASTSD     constants<>+3680(SB), Z4
+	VFMADD213PD.BCST constants<>+3712(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3744(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3776(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3808(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3840(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3872(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3904(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3936(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+3968(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+4000(SB), Z2, Z4
+	VFMADD231PD      Z5, Z3, Z4
+	VBROADCASTSD     constants<>+1984(SB), Z2
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z1
+	VMULPD           Z1, Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+4032(SB), Z5, K1
+	VBROADCASTSD     constants<>+1408(SB), Z1
+	VBLENDMPD        Z4, Z1, K1, Z4
+	VMOVUPD          (DI)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VBLENDMPD        Z4, Z0, K1, Z0
+
+l144:
+	VMOVUPD Z0, (DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l141
+	JMP     l112
+
+l139:
 	CMPQ  (CX), $0x00000020
-	JCC   l143
+	JCC   l145
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l112
+
+l147:
+	ANDNQ          R11, SI, R12
+	ANDNQ          R11, R8, R13
+	ANDNQ          R11, R10, R14
+	VMOVUPD        (DI)(R13*8), Z0
+	VCMPPD.BCST    $0x1d, constants<>+1888(SB), Z0, K1
+	VBROADCASTSD   constants<>+1216(SB), Z0
+	VCMPPD         $0x12, (DI)(R13*8), Z0, K2
+	KANDNW         K2, K1, K2
+	VBROADCASTSD   constants<>+1408(SB), Z0
+	VBLENDMPD.BCST constants<>+1216(SB), Z0, K2, Z0
+	VBROADCASTSD   constants<>+1216(SB), Z1
+	VCMPPD         $0x11, (BX)(R12*8), Z1, K1
+	KANDW          K1, K2, K1
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l149
+	VBROADCASTSD   constants<>+2464(SB), Z1
+	VBLENDMPD      (BX)(R12*8), Z1, K1, Z1
+	VPORQ.BCST     constants<>+704(SB), Z0, Z0
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+832(SB), Z2
+	VSUBPD         (R9)(R14*8), Z2, Z2
+	VBROADCASTSD   constants<>+832(SB), Z3
+	VDIVPD         Z2, Z3, Z2
+	VMULPD         (DI)(R13*8), Z2, Z3
+	VMULPD         (R9)(R14*8), Z2, Z2
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z4
+	VMULPD.BCST    constants<>+2464(SB), Z4, Z4
+	VBROADCASTSD   constants<>+832(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1984(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4096(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l150
+	VBROADCASTSD   constants<>+3296(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4128(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1888(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l151
+	VBROADCASTSD   constants<>+1856(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1504(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4160(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l152
+	VBROADCASTSD   constants<>+4160(SB), Z5
+
+l153:
+	VADDPD.BCST constants<>+832(SB), Z5, Z5
+	VFMADD213PD Z4, Z5, Z1
+	VSUBPD      Z2, Z3, Z3
+	VMAXPD.BCST constants<>+1216(SB), Z3, Z6
+	VMULPD      Z6, Z4, Z4
+	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z1, K1
+	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST $0x11, constants<>+4192(SB), Z5, K2
+	KANDW       K2, K1, K2
+	KMOVB       K2, R15
+	TESTQ       R15, R15
+	JNZ         l153
+
+l152:
+l151:
+l150:
+	VSUBPD.BCST constants<>+704(SB), Z0, Z0
+
+l149:
+	VMOVUPD          (DI)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	KMOVB            K1, R15
+	TESTQ            R15, R15
+	JZ               l154
+	VMOVUPD          (BX)(R12*8), Z1
+	VBROADCASTSD     constants<>+832(SB), Z2
+	VSUBPD           (R9)(R14*8), Z2, Z2
+	VMULPD           Z1, Z1, Z1
+	VMULPD           (R9)(R14*8), Z2, Z3
+	VBROADCASTSD     constants<>+4224(SB), Z4
+	VFMADD213PD.BCST constants<>+4256(SB), Z1, Z4
+	VFMADD213PD.BCST constants<>+4288(SB), Z1, Z4
+	VADDPD.BCST      constants<>+1984(SB), Z3, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+4320(SB), Z5
+	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z5
+	VBROADCASTSD     constants<>+4384(SB), Z6
+	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z6
+	VFMADD213PD      Z6, Z5, Z3
+	VMULPD           (BX)(R12*8), Z3, Z3
+	VSUBPD           (R9)(R14*8), Z2, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+4416(SB), Z6
+	VFMADD213PD.BCST constants<>+2432(SB), Z1, Z6
+	VFMADD213PD.BCST constants<>+1824(SB), Z6, Z5
+	VADDPD           (DI)(R13*8), Z5, Z5
+	VMULPD           (DI)(R13*8), Z2, Z2
+	VBROADCASTSD     constants<>+832(SB), Z6
+	VDIVPD           Z2, Z6, Z6
+	VSQRTPD          Z2, Z2
+	VFMADD213PD      (BX)(R12*8), Z6, Z3
+	VFMADD231PD      Z6, Z4, Z5
+	VFMADD231PD      Z2, Z3, Z5
+	VFMADD213PD.BCST constants<>+832(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2848(SB), Z6, Z3
+	VMULPD           Z3, Z1, Z1
+	VFMADD213PD.BCST constants<>+4448(SB), Z6, Z1
+	VMULPD           Z2, Z1, Z3
+	VSUBPD           Z3, Z5, Z3
+	VMAXPD.BCST      constants<>+1216(SB), Z3, Z3
+	VFMADD231PD      Z2, Z1, Z5
+	VBROADCASTSD     constants<>+1216(SB), Z1
+	VMAXPD           Z5, Z1, Z5
+	VRNDSCALEPD      $0x09, Z5, Z5
+	VCMPPD           $0x12, Z3, Z5, K1
+	VMOVUPD          (DI)(R13*8), Z1
+	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K2
+	KANDW            K2, K1, K2
+	VBLENDMPD        Z5, Z0, K2, Z0
+
+l154:
+	VMOVUPD Z0, (DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l147
+	JMP     l112
+
+l145:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13873,74 +14964,31 @@ l129:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l108
+	JGE   l112
 
-l145:
-	ANDNQ            R9, SI, R10
-	VMOVUPD          (BX)(R10*8), Z0
-	ANDNQ            R9, R8, R10
-	VMOVUPD          (DI)(R10*8), Z1
-	VBROADCASTSD     constants<>+1408(SB), Z2
-	VMOVAPD          Z0, Z3
-	VBROADCASTSD     constants<>+3296(SB), Z4
-	VFMADD213PD.BCST constants<>+3328(SB), Z4, Z3
-	VMULPD           Z0, Z3, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
-	VCMPPD.BCST      $0x1d, constants<>+3360(SB), Z3, K2
-	KANDW            K2, K1, K2
-	KMOVB            K2, R10
-	TESTQ            R10, R10
-	JZ               l147
-	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
-	VPSRLQ           $0x34, Z3, Z1
-	VPORQ.BCST       constants<>+704(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+736(SB), Z1, Z1
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+3392(SB), Z4
-	VBROADCASTSD     constants<>+3424(SB), Z5
-	VFMADD213PD.BCST constants<>+3456(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3488(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3520(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3552(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3584(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+3648(SB), Z2, Z4
-	VFMADD231PD      Z3, Z5, Z4
-	VMULPD.BCST      constants<>+3680(SB), Z1, Z1
-	VFMADD213PD      Z1, Z3, Z4
-	VMULPD           Z4, Z4, Z1
-	VBROADCASTSD     constants<>+3712(SB), Z2
-	VBROADCASTSD     constants<>+3744(SB), Z3
-	VFMADD213PD.BCST constants<>+3776(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3808(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3840(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3872(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3904(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+3936(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+3968(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+4000(SB), Z1, Z3
-	VFMADD213PD.BCST constants<>+4032(SB), Z1, Z2
-	VFMADD213PD.BCST constants<>+4064(SB), Z1, Z3
-	VFMADD231PD      Z4, Z2, Z3
-	VADDPD           Z0, Z0, Z0
-	VSUBPD.BCST      constants<>+832(SB), Z0, Z0
-	VMULPD           Z0, Z3, Z0
-	VBROADCASTSD     constants<>+1408(SB), Z1
-	VBLENDMPD        Z0, Z1, K2, Z2
+l155:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Z0
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Z1
+	VMINPD       Z1, Z0, Z2
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1248(SB), Z0
+	VMAXPD       Z1, Z0, Z1
+	VMAXPD.BCST  constants<>+1216(SB), Z2, Z0
+	VDIVPD       Z1, Z0, Z1
+	VCMPPD.BCST  $0x1d, constants<>+4480(SB), Z2, K1
+	VBROADCASTSD constants<>+1408(SB), Z0
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l155
+	JMP          l112
 
-l147:
-	VMOVUPD Z2, (DX)(R9*8)
-	ADDQ    $0x00000008, R9
-	CMPQ    R9, 8(CX)
-	JLT     l145
-	JMP     l108
-
-l143:
-	CMPQ  (CX), $0x00000021
-	JCC   l148
+l137:
+	CMPQ  (CX), $0x00000022
+	JCC   l157
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13971,77 +15019,85 @@ l143:
 	NOTQ  R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, 8(CX)
-	JGE   l108
+	JGE   l112
 
-l150:
-	ANDNQ            R13, SI, R14
-	VMOVUPD          (BX)(R14*8), Z0
-	ANDNQ            R13, R8, R14
-	VMOVUPD          (DI)(R14*8), Z1
-	ANDNQ            R13, R10, R14
-	VMOVUPD          (R9)(R14*8), Z2
-	ANDNQ            R13, R12, R14
-	VMOVUPD          (R11)(R14*8), Z3
-	VCMPPD           $0x00, Z0, Z0, K1
-	KMOVB            K1, R15
-	TESTQ            R15, R15
-	JZ               l152
-	VMULPD           Z0, Z0, Z3
-	VBROADCASTSD     constants<>+832(SB), Z4
-	VSUBPD           Z2, Z4, Z4
-	VMULPD           Z2, Z4, Z4
-	VBROADCASTSD     constants<>+4096(SB), Z5
-	VFMADD213PD.BCST constants<>+4128(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+4160(SB), Z3, Z5
-	VADDPD.BCST      constants<>+1984(SB), Z4, Z6
-	VMULPD           Z6, Z5, Z5
-	VBROADCASTSD     constants<>+4192(SB), Z6
-	VFMADD213PD.BCST constants<>+4224(SB), Z3, Z6
-	VMULPD           Z6, Z4, Z4
-	VBROADCASTSD     constants<>+4256(SB), Z6
-	VFMADD213PD.BCST constants<>+4192(SB), Z3, Z6
-	VADDPD           Z6, Z4, Z4
-	VMULPD           Z0, Z4, Z4
-	VBROADCASTSD     constants<>+832(SB), Z6
-	VSUBPD           Z2, Z6, Z6
-	VMULPD           Z1, Z6, Z6
-	VBROADCASTSD     constants<>+864(SB), Z7
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
-	VMULPD           Z7, Z5, Z5
-	VBROADCASTSD     constants<>+4288(SB), Z2
-	VFMADD213PD.BCST constants<>+2432(SB), Z3, Z2
-	VMULPD           Z2, Z7, Z7
-	VADDPD.BCST      constants<>+1824(SB), Z7, Z7
-	VADDPD           Z7, Z1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
-	VDIVPD           Z6, Z2, Z2
-	VSQRTPD          Z6, Z6
-	VFMADD213PD      Z0, Z2, Z4
-	VFMADD231PD      Z2, Z5, Z1
-	VFMADD231PD      Z6, Z4, Z1
-	VFMADD213PD.BCST constants<>+832(SB), Z3, Z3
-	VMULPD.BCST      constants<>+4320(SB), Z2, Z0
-	VMULPD           Z0, Z3, Z3
-	VFMADD213PD.BCST constants<>+4352(SB), Z2, Z3
-	VMULPD           Z6, Z3, Z0
-	VSUBPD           Z0, Z1, Z0
-	VMAXPD.BCST      constants<>+1216(SB), Z0, Z0
-	VFMADD231PD      Z6, Z3, Z1
-	VBROADCASTSD     constants<>+1216(SB), Z2
-	VMAXPD           Z1, Z2, Z1
-	VRNDSCALEPD      $0x09, Z1, Z1
-	VCMPPD           $0x12, Z0, Z1, K1
-	VMOVUPD          (R11)(R14*8), Z0
-	VBLENDMPD        Z1, Z0, K1, Z3
+l159:
+	ANDNQ     R13, SI, R14
+	VMOVUPD   (BX)(R14*8), Z0
+	ANDNQ     R13, R8, R14
+	VMOVUPD   (DI)(R14*8), Z1
+	ANDNQ     R13, R10, R14
+	VMOVUPD   (R9)(R14*8), Z2
+	ANDNQ     R13, R12, R14
+	VMOVUPD   (R11)(R14*8), Z3
+	VCMPPD    $0x12, Z1, Z0, K1
+	VSUBPD    Z3, Z2, Z2
+	VBLENDMPD Z3, Z2, K1, Z3
+	VMOVUPD   Z3, (DX)(R13*8)
+	ADDQ      $0x00000008, R13
+	CMPQ      R13, 8(CX)
+	JLT       l159
+	JMP       l112
 
-l152:
-	VMOVUPD Z3, (DX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, 8(CX)
-	JLT     l150
-	JMP     l108
+l157:
+	CMPQ  (CX), $0x00000023
+	JCC   l161
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l112
 
-l148:
+l163:
+	ANDNQ            R11, SI, R12
+	VMOVUPD          (BX)(R12*8), Z0
+	ANDNQ            R11, R8, R12
+	VMOVUPD          (DI)(R12*8), Z1
+	ANDNQ            R11, R10, R12
+	VMOVUPD          (R9)(R12*8), Z2
+	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VMULPD           Z0, Z0, Z4
+	VMULPD           Z4, Z4, Z4
+	VBROADCASTSD     constants<>+4512(SB), Z5
+	VFMADD213PD.BCST constants<>+4544(SB), Z0, Z5
+	VMULPD           Z2, Z5, Z5
+	VMULPD           Z5, Z4, Z4
+	VBROADCASTSD     constants<>+832(SB), Z0
+	VSUBPD           Z1, Z0, Z1
+	VMULPD           Z3, Z1, Z1
+	VCMPPD           $0x11, Z1, Z4, K1
+	VMULPD           Z3, Z3, Z0
+	VMULPD           Z2, Z0, Z2
+	VMULPD           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBLENDMPD        Z3, Z0, K1, Z3
+	VMOVUPD          Z3, (DX)(R11*8)
+	ADDQ             $0x00000008, R11
+	CMPQ             R11, 8(CX)
+	JLT              l163
+	JMP              l112
+
+l161:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14056,44 +15112,44 @@ l148:
 	MOVQ  56(DX), R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l154
+	JGE   l166
 
-l153:
+l165:
 	VMOVUPD (BX)(R9*8), Z0
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
-	JGE     l156
+	JGE     l168
 
-l155:
+l167:
 	VMAXPD (BX)(R10*8), Z0, Z0
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
-	JLT    l155
+	JLT    l167
 
-l156:
+l168:
 	VMOVUPD Z0, (SI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, R8
-	JLT     l153
+	JLT     l165
 
-l154:
+l166:
 	MOVQ $0x00000000, R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l158
+	JGE  l170
 
-l157:
+l169:
 	VMOVUPD      (SI)(R10*8), Z0
 	VBROADCASTSD constants<>+1216(SB), Z1
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l160
+	JGE          l172
 
-l159:
+l171:
 	VMOVUPD          (BX)(R11*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VBROADCASTSD     constants<>+5152(SB), Z3
+	VBROADCASTSD     constants<>+5344(SB), Z3
 	VMAXPD           Z2, Z3, Z2
 	VBROADCASTSD     constants<>+64(SB), Z3
 	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
@@ -14101,39 +15157,39 @@ l159:
 	VSUBPD           Z3, Z4, Z4
 	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z3
-	VBROADCASTSD     constants<>+5184(SB), Z2
-	VFMADD213PD.BCST constants<>+5216(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5248(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5280(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5312(SB), Z4, Z2
+	VBROADCASTSD     constants<>+5376(SB), Z2
+	VFMADD213PD.BCST constants<>+5408(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5440(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5472(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5504(SB), Z4, Z2
 	VFMADD213PD.BCST constants<>+832(SB), Z4, Z2
 	VMULPD           Z3, Z2, Z3
 	VMOVUPD          Z3, (CX)(R11*8)
 	VADDPD           Z3, Z1, Z1
 	ADDQ             R8, R11
 	CMPQ             R11, 8(DX)
-	JLT              l159
+	JLT              l171
 
-l160:
+l172:
 	VMOVUPD     Z1, (DI)(R10*8)
 	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
 	KMOVB       K1, R11
 	ORQ         R11, R9
 	ADDQ        $0x00000008, R10
 	CMPQ        R10, R8
-	JLT         l157
+	JLT         l169
 
-l158:
+l170:
 	MOVQ R9, 120(DX)
-	JMP  l108
+	JMP  l112
 
-l107:
-	CMPQ  (CX), $0x00000028
-	JCC   l161
+l111:
+	CMPQ  (CX), $0x0000002a
+	JCC   l173
+	CMPQ  (CX), $0x00000027
+	JCC   l175
 	CMPQ  (CX), $0x00000025
-	JCC   l163
-	CMPQ  (CX), $0x00000023
-	JCC   l165
+	JCC   l177
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14157,22 +15213,22 @@ l107:
 	MOVQ  56(DX), R11
 	MOVQ  $0x00000000, R12
 	CMPQ  R12, R11
-	JGE   l162
+	JGE   l174
 
-l167:
+l179:
 	VBROADCASTSD constants<>+1216(SB), Z0
 	MOVQ         R12, R13
 	CMPQ         R13, 8(DX)
-	JGE          l170
+	JGE          l182
 
-l169:
+l181:
 	VMOVUPD Z0, (R10)(R13*8)
 	VADDPD  (R9)(R13*8), Z0, Z0
 	ADDQ    R11, R13
 	CMPQ    R13, 8(DX)
-	JLT     l169
+	JLT     l181
 
-l170:
+l182:
 	VBROADCASTSD constants<>+1216(SB), Z1
 	MOVQ         24(CX), R13
 	VMOVQ        R13, X2
@@ -14182,16 +15238,16 @@ l170:
 	VPADDQ       constants<>+0(SB), Z3, Z3
 	MOVQ         R12, R13
 	CMPQ         R13, 8(CX)
-	JGE          l172
+	JGE          l184
 
-l171:
+l183:
 	ANDNQ        R13, R8, R14
 	VADDPD       (BX)(R14*8), Z1, Z4
 	VBROADCASTSD (SI), Z5
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(SI), Z5
 	VMULPD       Z5, Z4, Z5
-	VMINPD.BCST  constants<>+4384(SB), Z5, Z5
+	VMINPD.BCST  constants<>+4576(SB), Z5, Z5
 	VMULPD       Z0, Z5, Z5
 	VBROADCASTSD constants<>+1216(SB), Z4
 	MOVQ         R13, R14
@@ -14200,32 +15256,32 @@ l171:
 	MOVQ         R12, R14
 	ADDQ         24(CX), R14
 	CMPQ         R14, 8(DX)
-	JGE          l174
+	JGE          l186
 
-l173:
+l185:
 	VCMPPD      $0x1d, (R10)(R14*8), Z5, K1
-	VPADDQ.BCST constants<>+3232(SB), Z4, K1, Z4
+	VPADDQ.BCST constants<>+4064(SB), Z4, K1, Z4
 	ADDQ        24(CX), R14
 	CMPQ        R14, 8(DX)
-	JLT         l173
+	JLT         l185
 
-l174:
+l186:
 	VPMULUDQ Z2, Z4, Z4
 	VPADDQ   Z3, Z4, Z4
 	VMOVUPD  Z4, (DI)(R13*8)
 	ADDQ     R11, R13
 	CMPQ     R13, 8(CX)
-	JLT      l171
+	JLT      l183
 
-l172:
+l184:
 	ADDQ $0x00000008, R12
 	CMPQ R12, R11
-	JLT  l167
-	JMP  l162
+	JLT  l179
+	JMP  l174
 
-l165:
-	CMPQ  (CX), $0x00000024
-	JCC   l175
+l177:
+	CMPQ  (CX), $0x00000026
+	JCC   l187
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14242,9 +15298,9 @@ l165:
 	LEAQ  (DX)(DI*8), DX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l162
+	JGE   l174
 
-l177:
+l189:
 	MOVQ         (SI)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(SI)(DI*8), R8
@@ -14274,10 +15330,10 @@ l177:
 	VMOVUPD      Z1, (SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l177
-	JMP          l162
+	JLT          l189
+	JMP          l174
 
-l175:
+l187:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14303,9 +15359,9 @@ l175:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l162
+	JGE   l174
 
-l179:
+l191:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
@@ -14317,18 +15373,18 @@ l179:
 	VBROADCASTSD constants<>+1216(SB), Z5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l182
+	JGE          l194
 
-l181:
+l193:
 	VPCMPEQQ  Z0, Z3, K1
 	VBLENDMPD Z4, Z5, K1, Z5
 	VADDPD    (CX)(R12*8), Z4, Z4
 	VPADDQ    Z1, Z3, Z3
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l181
+	JLT       l193
 
-l182:
+l194:
 	VMOVUPD      (SI)(R11*8), Z0
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X1
@@ -14357,10 +15413,10 @@ l182:
 	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
 	VMINPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
-	VMINPD.BCST  constants<>+4384(SB), Z0, Z0
+	VMINPD.BCST  constants<>+4576(SB), Z0, Z0
 	VMOVUPD      Z0, (SI)(R11*8)
 	VADDPD.BCST  constants<>+704(SB), Z2, Z2
-	VPANDQ.BCST  constants<>+5728(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5920(SB), Z2, Z2
 	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Z0
 	VPMULUDQ     Z0, Z2, Z0
@@ -14371,12 +15427,12 @@ l182:
 	VMOVUPD      Z1, (R8)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R10
-	JLT          l179
-	JMP          l162
+	JLT          l191
+	JMP          l174
 
-l163:
-	CMPQ  (CX), $0x00000026
-	JCC   l183
+l175:
+	CMPQ  (CX), $0x00000028
+	JCC   l195
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14404,9 +15460,9 @@ l163:
 	MOVQ  $0x00000000, R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, R10
-	JGE   l186
+	JGE   l198
 
-l185:
+l197:
 	VMOVUPD      (BX)(R13*8), Z0
 	VMULPD       (R9)(R13*8), Z0, Z0
 	VBROADCASTSD constants<>+1216(SB), Z1
@@ -14414,17 +15470,17 @@ l185:
 	MOVQ         R13, R14
 	ADDQ         R10, R14
 	CMPQ         R14, 8(DX)
-	JGE          l188
+	JGE          l200
 
-l187:
+l199:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+3232(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+4064(SB), Z1, K1, Z1
 	VADDPD      (CX)(R14*8), Z2, Z2
 	ADDQ        R10, R14
 	CMPQ        R14, 8(DX)
-	JLT         l187
+	JLT         l199
 
-l188:
+l200:
 	VMOVUPD      (R8)(R13*8), Z0
 	VMOVUPD      (SI)(R13*8), Z2
 	VPCMPEQQ     (DI)(R13*8), Z2, K1
@@ -14445,16 +15501,16 @@ l188:
 	ORQ          R14, R12
 	ADDQ         $0x00000008, R13
 	CMPQ         R13, R10
-	JLT          l185
+	JLT          l197
 
-l186:
+l198:
 	MOVQ R11, 128(DX)
 	MOVQ R12, 136(DX)
-	JMP  l162
+	JMP  l174
 
-l183:
-	CMPQ  (CX), $0x00000027
-	JCC   l189
+l195:
+	CMPQ  (CX), $0x00000029
+	JCC   l201
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14483,9 +15539,9 @@ l183:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l162
+	JGE   l174
 
-l191:
+l203:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
@@ -14497,9 +15553,9 @@ l191:
 	VMOVAPD      Z2, Z5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l194
+	JGE          l206
 
-l193:
+l205:
 	VPCMPEQQ  Z0, Z5, K1
 	VMOVUPD   (CX)(R12*8), Z6
 	VBLENDMPD Z3, Z6, K1, Z6
@@ -14507,33 +15563,33 @@ l193:
 	VPADDQ    Z1, Z5, Z5
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l193
+	JLT       l205
 
-l194:
+l206:
 	VMOVUPD      (SI)(R11*8), Z5
 	VMULPD       Z4, Z5, Z5
-	VBROADCASTSD constants<>+5696(SB), Z6
+	VBROADCASTSD constants<>+5888(SB), Z6
 	VBROADCASTSD constants<>+1216(SB), Z7
 	VBROADCASTSD constants<>+1216(SB), Z8
 	VMOVAPD      Z2, Z9
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l196
+	JGE          l208
 
-l195:
+l207:
 	VPCMPEQQ    Z0, Z9, K1
 	VMOVUPD     (CX)(R12*8), Z10
 	VBLENDMPD   Z3, Z10, K1, Z10
 	VCMPPD      $0x12, Z5, Z7, K1
-	VPADDQ.BCST constants<>+3232(SB), Z6, K1, Z6
+	VPADDQ.BCST constants<>+4064(SB), Z6, K1, Z6
 	VBLENDMPD   Z10, Z8, K1, Z8
 	VADDPD      Z10, Z7, Z7
 	VPADDQ      Z1, Z9, Z9
 	ADDQ        R10, R12
 	CMPQ        R12, 8(DX)
-	JLT         l195
+	JLT         l207
 
-l196:
+l208:
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X3
 	MOVQ         8(BX)(R11*8), R12
@@ -14572,10 +15628,10 @@ l196:
 	VMOVUPD      Z2, (R9)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R10
-	JLT          l191
-	JMP          l162
+	JLT          l203
+	JMP          l174
 
-l189:
+l201:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14599,35 +15655,35 @@ l189:
 	MOVQ  56(DX), CX
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, CX
-	JGE   l162
+	JGE   l174
 
-l197:
+l209:
 	VMOVUPD  (DI)(R9*8), Z0
 	VPCMPEQQ (R8)(R9*8), Z0, K1
 	MOVQ     R9, R10
 	CMPQ     R10, 8(DX)
-	JGE      l200
+	JGE      l212
 
-l199:
+l211:
 	VMOVUPD   (BX)(R10*8), Z0
 	VADDPD    (SI)(R10*8), Z0, Z1
 	VBLENDMPD Z0, Z1, K1, Z0
 	VMOVUPD   Z0, (BX)(R10*8)
 	ADDQ      CX, R10
 	CMPQ      R10, 8(DX)
-	JLT       l199
+	JLT       l211
 
-l200:
+l212:
 	ADDQ $0x00000008, R9
 	CMPQ R9, CX
-	JLT  l197
-	JMP  l162
+	JLT  l209
+	JMP  l174
 
-l161:
+l173:
+	CMPQ  (CX), $0x0000002d
+	JCC   l213
 	CMPQ  (CX), $0x0000002b
-	JCC   l201
-	CMPQ  (CX), $0x00000029
-	JCC   l203
+	JCC   l215
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14642,9 +15698,9 @@ l161:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l202
+	JGE   l214
 
-l205:
+l217:
 	MOVQ         (BX)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(BX)(DI*8), R8
@@ -14667,12 +15723,12 @@ l205:
 	VMOVUPD      Z2, (SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l205
-	JMP          l202
+	JLT          l217
+	JMP          l214
 
-l203:
-	CMPQ  (CX), $0x0000002a
-	JCC   l207
+l215:
+	CMPQ  (CX), $0x0000002c
+	JCC   l219
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14687,48 +15743,48 @@ l203:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l202
+	JGE   l214
 
-l209:
+l221:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l209
-	JMP  l202
+	JLT  l221
+	JMP  l214
 
-l207:
+l219:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l202
+	JGE   l214
 
-l211:
+l223:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l211
-	JMP        l202
+	JLT        l223
+	JMP        l214
 
-l201:
-	CMPQ  (CX), $0x0000002c
-	JCC   l213
+l213:
+	CMPQ  (CX), $0x0000002e
+	JCC   l225
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l214
+	JCC   l226
 	MOVQ  8(CX), AX
-	JMP   l214
+	JMP   l226
 
-l213:
-	CMPQ  (CX), $0x0000002d
-	JCC   l217
+l225:
+	CMPQ  (CX), $0x0000002f
+	JCC   l229
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14741,9 +15797,9 @@ l213:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l218
+	JMP   l230
 
-l217:
+l229:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -14753,18 +15809,18 @@ l217:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l219
-	JMP  l220
+	JCC  l231
+	JMP  l232
 
-l219:
+l231:
 	MOVQ 8(CX), AX
 
-l220:
-l218:
+l232:
+l230:
+l226:
 l214:
-l202:
-l162:
-l108:
+l174:
+l112:
 l4:
 	ADDQ $0x00000017, AX
 	CMPQ AX, words+16(FP)
@@ -14783,13 +15839,13 @@ TEXT ·playAVX2(SB), NOSPLIT, $0-40
 l1:
 	MOVQ  calls+0(FP), CX
 	LEAQ  (CX)(AX*8), CX
-	CMPQ  (CX), $0x00000017
+	CMPQ  (CX), $0x00000018
 	JCC   l3
-	CMPQ  (CX), $0x0000000b
+	CMPQ  (CX), $0x0000000c
 	JCC   l5
-	CMPQ  (CX), $0x00000005
+	CMPQ  (CX), $0x00000006
 	JCC   l7
-	CMPQ  (CX), $0x00000002
+	CMPQ  (CX), $0x00000003
 	JCC   l9
 	CMPQ  (CX), $0x00000001
 	JCC   l11
@@ -14819,6 +15875,8 @@ l13:
 	JMP     l4
 
 l11:
+	CMPQ  (CX), $0x00000002
+	JCC   l15
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14839,7 +15897,7 @@ l11:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l15:
+l17:
 	ANDNQ   R9, SI, R10
 	VMOVUPD (BX)(R10*8), Y0
 	VMOVUPD 32(BX)(R10*8), Y1
@@ -14850,12 +15908,10 @@ l15:
 	VMOVUPD Y1, 32(DX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, 8(CX)
-	JLT     l15
+	JLT     l17
 	JMP     l4
 
-l9:
-	CMPQ  (CX), $0x00000003
-	JCC   l17
+l15:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14890,7 +15946,7 @@ l19:
 	JLT     l19
 	JMP     l4
 
-l17:
+l9:
 	CMPQ  (CX), $0x00000004
 	JCC   l21
 	MOVQ  40(CX), DX
@@ -14928,6 +15984,8 @@ l23:
 	JMP     l4
 
 l21:
+	CMPQ  (CX), $0x00000005
+	JCC   l25
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14948,7 +16006,7 @@ l21:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l25:
+l27:
 	ANDNQ   R9, SI, R10
 	VMOVUPD (BX)(R10*8), Y0
 	VMOVUPD 32(BX)(R10*8), Y1
@@ -14959,14 +16017,10 @@ l25:
 	VMOVUPD Y1, 32(DX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, 8(CX)
-	JLT     l25
+	JLT     l27
 	JMP     l4
 
-l7:
-	CMPQ  (CX), $0x00000008
-	JCC   l27
-	CMPQ  (CX), $0x00000006
-	JCC   l29
+l25:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14993,7 +16047,7 @@ l7:
 	CMPQ  R11, 8(CX)
 	JGE   l4
 
-l31:
+l29:
 	ANDNQ       R11, SI, R12
 	VMOVUPD     (BX)(R12*8), Y0
 	VMOVUPD     32(BX)(R12*8), Y1
@@ -15007,10 +16061,12 @@ l31:
 	VMOVUPD     Y1, 32(DX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, 8(CX)
-	JLT         l31
+	JLT         l29
 	JMP         l4
 
-l29:
+l7:
+	CMPQ  (CX), $0x00000009
+	JCC   l31
 	CMPQ  (CX), $0x00000007
 	JCC   l33
 	MOVQ  40(CX), DX
@@ -15070,6 +16126,8 @@ l35:
 	JMP         l4
 
 l33:
+	CMPQ  (CX), $0x00000008
+	JCC   l37
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15084,7 +16142,7 @@ l33:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l37:
+l39:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
@@ -15137,7 +16195,7 @@ l37:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l39
+	JZ           l41
 	VBROADCASTSD constants<>+608(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+576(SB), Y3
@@ -15201,17 +16259,15 @@ l37:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l39:
+l41:
 	VMOVUPD Y10, (DX)(DI*8)
 	VMOVUPD Y11, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l37
+	JLT     l39
 	JMP     l4
 
-l27:
-	CMPQ  (CX), $0x00000009
-	JCC   l40
+l37:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15360,7 +16416,7 @@ l44:
 	JLT     l42
 	JMP     l4
 
-l40:
+l31:
 	CMPQ  (CX), $0x0000000a
 	JCC   l45
 	MOVQ  40(CX), DX
@@ -15532,6 +16588,8 @@ l49:
 	JMP         l4
 
 l45:
+	CMPQ  (CX), $0x0000000b
+	JCC   l50
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15546,7 +16604,7 @@ l45:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l50:
+l52:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
@@ -15604,14 +16662,14 @@ l50:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l52
+	JZ           l54
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l53
+	JZ           l55
 	VMULPD       constants<>+1280(SB), Y0, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -15644,7 +16702,7 @@ l50:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
-l53:
+l55:
 	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
 	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
@@ -15657,7 +16715,7 @@ l53:
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l54
+	JZ           l56
 	VMULPD       constants<>+1280(SB), Y1, Y0
 	VPADDQ       constants<>+672(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
@@ -15690,7 +16748,7 @@ l53:
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
-l54:
+l56:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
@@ -15698,21 +16756,15 @@ l54:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
 
-l52:
+l54:
 	VMOVUPD Y12, (DX)(DI*8)
 	VMOVUPD Y13, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l50
+	JLT     l52
 	JMP     l4
 
-l5:
-	CMPQ  (CX), $0x00000011
-	JCC   l55
-	CMPQ  (CX), $0x0000000e
-	JCC   l57
-	CMPQ  (CX), $0x0000000c
-	JCC   l59
+l50:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15727,7 +16779,7 @@ l5:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l61:
+l57:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
@@ -15795,7 +16847,7 @@ l61:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l63
+	JZ           l59
 	VPADDQ       constants<>+672(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         constants<>+704(SB), Y3, Y3
@@ -15865,15 +16917,19 @@ l61:
 	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
 
-l63:
+l59:
 	VMOVUPD Y12, (DX)(DI*8)
 	VMOVUPD Y13, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l61
+	JLT     l57
 	JMP     l4
 
-l59:
+l5:
+	CMPQ  (CX), $0x00000012
+	JCC   l60
+	CMPQ  (CX), $0x0000000f
+	JCC   l62
 	CMPQ  (CX), $0x0000000d
 	JCC   l64
 	MOVQ  40(CX), DX
@@ -16026,6 +17082,8 @@ l68:
 	JMP       l4
 
 l64:
+	CMPQ  (CX), $0x0000000e
+	JCC   l69
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16040,7 +17098,7 @@ l64:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l69:
+l71:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
@@ -16089,14 +17147,14 @@ l69:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l71
+	JZ           l73
 	VBROADCASTSD constants<>+1216(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l72
+	JZ           l74
 	VMULPD       constants<>+1280(SB), Y1, Y3
 	VPADDQ       constants<>+672(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
@@ -16129,7 +17187,7 @@ l69:
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
-l72:
+l74:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
@@ -16137,13 +17195,13 @@ l72:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
 
-l71:
+l73:
 	VSUBPD       constants<>+832(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
 	VMOVMSKPD    Y1, R8
 	TESTQ        R8, R8
-	JZ           l73
+	JZ           l75
 	VADDPD       constants<>+1856(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
@@ -16184,14 +17242,14 @@ l71:
 	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l74
+	JZ           l76
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l75
+	JZ           l77
 	VMULPD       constants<>+1280(SB), Y1, Y2
 	VPADDQ       constants<>+672(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -16224,7 +17282,7 @@ l71:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
-l75:
+l77:
 	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
 	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
@@ -16232,7 +17290,7 @@ l75:
 	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
 
-l74:
+l76:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
 	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
@@ -16241,16 +17299,14 @@ l74:
 	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
 	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
 
-l73:
+l75:
 	VMOVUPD Y6, (DX)(DI*8)
 	ADDQ    $0x00000004, DI
 	CMPQ    DI, 8(CX)
-	JLT     l69
+	JLT     l71
 	JMP     l4
 
-l57:
-	CMPQ  (CX), $0x0000000f
-	JCC   l76
+l69:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16336,7 +17392,7 @@ l78:
 	JLT          l78
 	JMP          l4
 
-l76:
+l62:
 	CMPQ  (CX), $0x00000010
 	JCC   l80
 	MOVQ  40(CX), DX
@@ -16425,6 +17481,8 @@ l82:
 	JMP          l4
 
 l80:
+	CMPQ  (CX), $0x00000011
+	JCC   l84
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16439,7 +17497,7 @@ l80:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l84:
+l86:
 	ANDNQ   DI, SI, R8
 	VMOVUPD (BX)(R8*8), Y0
 	VMOVUPD 32(BX)(R8*8), Y1
@@ -16449,14 +17507,10 @@ l84:
 	VMOVUPD Y1, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l84
+	JLT     l86
 	JMP     l4
 
-l55:
-	CMPQ  (CX), $0x00000014
-	JCC   l86
-	CMPQ  (CX), $0x00000012
-	JCC   l88
+l84:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16471,7 +17525,7 @@ l55:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l90:
+l88:
 	ANDNQ   DI, SI, R8
 	VMOVUPD (BX)(R8*8), Y0
 	VMOVUPD 32(BX)(R8*8), Y1
@@ -16481,10 +17535,12 @@ l90:
 	VMOVUPD Y1, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l90
+	JLT     l88
 	JMP     l4
 
-l88:
+l60:
+	CMPQ  (CX), $0x00000015
+	JCC   l90
 	CMPQ  (CX), $0x00000013
 	JCC   l92
 	MOVQ  40(CX), DX
@@ -16515,6 +17571,8 @@ l94:
 	JMP      l4
 
 l92:
+	CMPQ  (CX), $0x00000014
+	JCC   l96
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16535,7 +17593,7 @@ l92:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l96:
+l98:
 	ANDNQ     R9, SI, R10
 	VMOVUPD   (BX)(R10*8), Y0
 	VMOVUPD   32(BX)(R10*8), Y1
@@ -16552,12 +17610,10 @@ l96:
 	VMOVUPD   Y5, 32(DX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, 8(CX)
-	JLT       l96
+	JLT       l98
 	JMP       l4
 
-l86:
-	CMPQ  (CX), $0x00000015
-	JCC   l98
+l96:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16598,7 +17654,7 @@ l100:
 	JLT       l100
 	JMP       l4
 
-l98:
+l90:
 	CMPQ  (CX), $0x00000016
 	JCC   l102
 	MOVQ  40(CX), DX
@@ -16646,6 +17702,8 @@ l104:
 	JMP          l4
 
 l102:
+	CMPQ  (CX), $0x00000017
+	JCC   l106
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16666,7 +17724,7 @@ l102:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l106:
+l108:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -16687,18 +17745,10 @@ l106:
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l106
+	JLT          l108
 	JMP          l4
 
-l3:
-	CMPQ  (CX), $0x00000022
-	JCC   l108
-	CMPQ  (CX), $0x0000001c
-	JCC   l110
-	CMPQ  (CX), $0x00000019
-	JCC   l112
-	CMPQ  (CX), $0x00000018
-	JCC   l114
+l106:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16717,9 +17767,9 @@ l3:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l109
+	JGE   l4
 
-l116:
+l110:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -16740,10 +17790,18 @@ l116:
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l116
-	JMP          l109
+	JLT          l110
+	JMP          l4
 
-l114:
+l3:
+	CMPQ  (CX), $0x00000024
+	JCC   l112
+	CMPQ  (CX), $0x0000001e
+	JCC   l114
+	CMPQ  (CX), $0x0000001b
+	JCC   l116
+	CMPQ  (CX), $0x00000019
+	JCC   l118
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16768,9 +17826,9 @@ l114:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l109
+	JGE   l113
 
-l118:
+l120:
 	ANDNQ     R11, SI, R12
 	VMOVUPD   (BX)(R12*8), Y0
 	VMOVUPD   32(BX)(R12*8), Y1
@@ -16792,12 +17850,12 @@ l118:
 	VMOVUPD   Y3, 32(DX)(R11*8)
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, 8(CX)
-	JLT       l118
-	JMP       l109
+	JLT       l120
+	JMP       l113
 
-l112:
+l118:
 	CMPQ  (CX), $0x0000001a
-	JCC   l120
+	JCC   l122
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16822,9 +17880,9 @@ l112:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l109
+	JGE   l113
 
-l122:
+l124:
 	ANDNQ       R11, SI, R12
 	VMOVUPD     (BX)(R12*8), Y0
 	VMOVUPD     32(BX)(R12*8), Y1
@@ -16840,12 +17898,10 @@ l122:
 	VMOVUPD     Y1, 32(DX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, 8(CX)
-	JLT         l122
-	JMP         l109
+	JLT         l124
+	JMP         l113
 
-l120:
-	CMPQ  (CX), $0x0000001b
-	JCC   l124
+l122:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16858,7 +17914,7 @@ l120:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l109
+	JGE   l113
 
 l126:
 	ANDNQ        DI, SI, R8
@@ -16879,9 +17935,11 @@ l126:
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
 	JLT          l126
-	JMP          l109
+	JMP          l113
 
-l124:
+l116:
+	CMPQ  (CX), $0x0000001c
+	JCC   l128
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16906,9 +17964,9 @@ l124:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l109
+	JGE   l113
 
-l128:
+l130:
 	ANDNQ   R11, SI, R12
 	VMOVUPD (BX)(R12*8), Y0
 	VMOVUPD 32(BX)(R12*8), Y1
@@ -16924,12 +17982,10 @@ l128:
 	VMOVUPD Y3, 32(DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l128
-	JMP     l109
+	JLT     l130
+	JMP     l113
 
-l110:
-	CMPQ  (CX), $0x0000001f
-	JCC   l130
+l128:
 	CMPQ  (CX), $0x0000001d
 	JCC   l132
 	MOVQ  40(CX), DX
@@ -16950,7 +18006,7 @@ l110:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l109
+	JGE   l113
 
 l134:
 	ANDNQ        R9, SI, R10
@@ -16978,11 +18034,9 @@ l134:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
 	JLT          l134
-	JMP          l109
+	JMP          l113
 
 l132:
-	CMPQ  (CX), $0x0000001e
-	JCC   l136
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16995,9 +18049,9 @@ l132:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l109
+	JGE   l113
 
-l138:
+l136:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
@@ -17041,10 +18095,14 @@ l138:
 	VMOVUPD      Y2, 32(DX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l138
-	JMP          l109
+	JLT          l136
+	JMP          l113
 
-l136:
+l114:
+	CMPQ  (CX), $0x00000021
+	JCC   l138
+	CMPQ  (CX), $0x0000001f
+	JCC   l140
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17067,83 +18125,67 @@ l136:
 	LEAQ  (R9)(R10*8), R9
 	MOVQ  128(CX), R10
 	NOTQ  R10
-	MOVQ  136(CX), R11
-	MOVQ  144(CX), R12
-	IMULQ step+24(FP), R12
-	LEAQ  (R11)(R12*8), R11
-	MOVQ  152(CX), R12
-	NOTQ  R12
-	MOVQ  $0x00000000, R13
-	CMPQ  R13, 8(CX)
-	JGE   l109
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l113
 
-l140:
-	ANDNQ        R13, SI, R14
-	VMOVUPD      (BX)(R14*8), Y0
-	VMOVUPD      32(BX)(R14*8), Y1
-	ANDNQ        R13, R8, R14
-	VMOVUPD      (DI)(R14*8), Y2
-	VMOVUPD      32(DI)(R14*8), Y3
-	ANDNQ        R13, R10, R14
-	VMOVUPD      (R9)(R14*8), Y4
-	VMOVUPD      32(R9)(R14*8), Y5
-	ANDNQ        R13, R12, R14
-	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y6
-	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y7
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y8
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y9
-	VPAND        Y8, Y6, Y8
-	VPAND        Y9, Y7, Y9
-	VBROADCASTSD constants<>+1408(SB), Y6
-	VBLENDVPD    Y8, constants<>+1216(SB), Y6, Y6
-	VBROADCASTSD constants<>+1408(SB), Y7
-	VBLENDVPD    Y9, constants<>+1216(SB), Y7, Y7
-	VADDPD       Y2, Y0, Y10
-	VADDPD       Y3, Y1, Y11
-	VCMPPD       $0x1d, constants<>+832(SB), Y10, Y10
-	VCMPPD       $0x1d, constants<>+832(SB), Y11, Y11
-	VPAND        Y10, Y8, Y10
-	VPAND        Y11, Y9, Y11
-	VPOR         Y10, Y11, Y8
-	VMOVMSKPD    Y8, R15
+l142:
+	ANDNQ        R11, SI, R12
+	ANDNQ        R11, R8, R13
+	ANDNQ        R11, R10, R14
+	VBROADCASTSD constants<>+2464(SB), Y0
+	VBROADCASTSD constants<>+2464(SB), Y1
+	VBROADCASTSD constants<>+832(SB), Y2
+	VSUBPD       (BX)(R12*8), Y2, Y3
+	VSUBPD       32(BX)(R12*8), Y2, Y2
+	VMINPD       constants<>+2848(SB), Y3, Y3
+	VMINPD       constants<>+2848(SB), Y2, Y2
+	VCMPPD       $0x12, (DI)(R13*8), Y3, Y3
+	VCMPPD       $0x12, 32(DI)(R13*8), Y2, Y2
+	VMOVUPD      (DI)(R13*8), Y4
+	VCMPPD       $0x11, constants<>+1888(SB), Y4, Y4
+	VMOVUPD      32(DI)(R13*8), Y5
+	VCMPPD       $0x11, constants<>+1888(SB), Y5, Y5
+	VPAND        Y4, Y3, Y4
+	VPAND        Y5, Y2, Y5
+	VPOR         Y4, Y5, Y2
+	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l142
-	VBROADCASTSD constants<>+1216(SB), Y6
-	VBLENDVPD    Y10, Y0, Y6, Y10
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y11, Y1, Y0, Y11
-	VMULPD       constants<>+2848(SB), Y2, Y0
-	VMULPD       constants<>+2848(SB), Y3, Y1
-	VMULPD       (R11)(R14*8), Y0, Y0
-	VMULPD       32(R11)(R14*8), Y1, Y1
-	VSUBPD       constants<>+2880(SB), Y0, Y0
-	VSUBPD       constants<>+2880(SB), Y1, Y1
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD constants<>+2912(SB), Y8
-	VBROADCASTSD constants<>+2912(SB), Y9
-	VBROADCASTSD constants<>+2944(SB), Y12
-	VBROADCASTSD constants<>+2944(SB), Y13
-	VFMADD213PD  constants<>+2976(SB), Y6, Y8
-	VFMADD213PD  constants<>+2976(SB), Y7, Y9
-	VFMADD213PD  constants<>+3008(SB), Y6, Y12
-	VFMADD213PD  constants<>+3008(SB), Y7, Y13
-	VFMADD213PD  constants<>+3040(SB), Y6, Y8
-	VFMADD213PD  constants<>+3040(SB), Y7, Y9
-	VFMADD213PD  constants<>+3072(SB), Y6, Y12
-	VFMADD213PD  constants<>+3072(SB), Y7, Y13
-	VFMADD213PD  constants<>+3104(SB), Y6, Y8
-	VFMADD213PD  constants<>+3104(SB), Y7, Y9
-	VFMADD213PD  constants<>+3136(SB), Y6, Y12
-	VFMADD213PD  constants<>+3136(SB), Y7, Y13
-	VFMADD213PD  constants<>+3168(SB), Y6, Y8
-	VFMADD213PD  constants<>+3168(SB), Y7, Y9
-	VFMADD213PD  constants<>+3200(SB), Y6, Y12
-	VFMADD213PD  constants<>+3200(SB), Y7, Y13
+	JZ           l144
+	VMOVUPD      (DI)(R13*8), Y2
+	VMULPD       constants<>+2880(SB), Y2, Y2
+	VMOVUPD      32(DI)(R13*8), Y3
+	VMULPD       constants<>+2880(SB), Y3, Y3
+	VMULPD       (R9)(R14*8), Y2, Y2
+	VMULPD       32(R9)(R14*8), Y3, Y3
+	VSUBPD       constants<>+2912(SB), Y2, Y2
+	VSUBPD       constants<>+2912(SB), Y3, Y3
+	VMULPD       Y2, Y2, Y6
+	VMULPD       Y3, Y3, Y7
+	VBROADCASTSD constants<>+2944(SB), Y8
+	VBROADCASTSD constants<>+2944(SB), Y9
+	VBROADCASTSD constants<>+2976(SB), Y10
+	VBROADCASTSD constants<>+2976(SB), Y11
+	VFMADD213PD  constants<>+3008(SB), Y6, Y8
+	VFMADD213PD  constants<>+3008(SB), Y7, Y9
+	VFMADD213PD  constants<>+3040(SB), Y6, Y10
+	VFMADD213PD  constants<>+3040(SB), Y7, Y11
+	VFMADD213PD  constants<>+3072(SB), Y6, Y8
+	VFMADD213PD  constants<>+3072(SB), Y7, Y9
+	VFMADD213PD  constants<>+3104(SB), Y6, Y10
+	VFMADD213PD  constants<>+3104(SB), Y7, Y11
+	VFMADD213PD  constants<>+3136(SB), Y6, Y8
+	VFMADD213PD  constants<>+3136(SB), Y7, Y9
+	VFMADD213PD  constants<>+3168(SB), Y6, Y10
+	VFMADD213PD  constants<>+3168(SB), Y7, Y11
+	VFMADD213PD  constants<>+3200(SB), Y6, Y8
+	VFMADD213PD  constants<>+3200(SB), Y7, Y9
+	VFMADD213PD  constants<>+3232(SB), Y6, Y10
+	VFMADD213PD  constants<>+3232(SB), Y7, Y11
 	VFMADD213PD  constants<>+832(SB), Y6, Y8
 	VFMADD213PD  constants<>+832(SB), Y7, Y9
-	VFMADD231PD  Y0, Y12, Y8
-	VFMADD231PD  Y1, Y13, Y9
+	VFMADD231PD  Y2, Y10, Y8
+	VFMADD231PD  Y3, Y11, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
@@ -17152,102 +18194,483 @@ l140:
 	VMULPD       Y9, Y9, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
-	VFMADD213PD  constants<>+2464(SB), Y10, Y8
-	VFMADD213PD  constants<>+2464(SB), Y11, Y9
-	VCMPPD       $0x11, constants<>+1888(SB), Y2, Y0
-	VCMPPD       $0x11, constants<>+1888(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+1216(SB), Y2, Y6
-	VCMPPD       $0x1d, constants<>+1216(SB), Y3, Y7
-	VPAND        Y6, Y0, Y6
-	VPAND        Y7, Y1, Y7
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y6, constants<>+704(SB), Y0, Y6
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y7, constants<>+704(SB), Y0, Y7
-	VBROADCASTSD constants<>+832(SB), Y0
-	VSUBPD       Y4, Y0, Y1
-	VSUBPD       Y5, Y0, Y0
-	VBROADCASTSD constants<>+832(SB), Y10
-	VDIVPD       Y1, Y10, Y1
-	VDIVPD       Y0, Y10, Y0
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
-	VMULPD       Y1, Y2, Y2
-	VMULPD       Y0, Y3, Y3
-	VMULPD       Y1, Y4, Y1
-	VMULPD       Y0, Y5, Y0
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
-	VBROADCASTSD constants<>+2464(SB), Y10
-	VBROADCASTSD constants<>+2464(SB), Y11
+	VMOVUPD      (BX)(R12*8), Y2
+	VFMADD213PD  constants<>+2464(SB), Y2, Y8
+	VMOVUPD      32(BX)(R12*8), Y2
+	VFMADD213PD  constants<>+2464(SB), Y2, Y9
+	VBLENDVPD    Y4, Y8, Y0, Y0
+	VBLENDVPD    Y5, Y9, Y1, Y1
 
-l143:
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y13
-	VPSUBQ      Y12, Y6, Y6
-	VPSUBQ      Y13, Y7, Y7
-	VADDPD      constants<>+832(SB), Y4, Y4
-	VADDPD      constants<>+832(SB), Y5, Y5
-	VSUBPD      Y1, Y2, Y2
-	VSUBPD      Y0, Y3, Y3
-	VMAXPD      constants<>+1216(SB), Y2, Y12
-	VMAXPD      constants<>+1216(SB), Y3, Y13
-	VMULPD      Y12, Y10, Y10
-	VMULPD      Y13, Y11, Y11
-	VFMADD213PD Y10, Y4, Y8
-	VFMADD213PD Y11, Y5, Y9
-	VCMPPD      $0x11, constants<>+3264(SB), Y4, Y12
-	VCMPPD      $0x11, constants<>+3264(SB), Y5, Y13
-	VCMPPD      $0x1d, constants<>+1248(SB), Y8, Y14
-	VCMPPD      $0x1d, constants<>+1248(SB), Y9, Y15
+l144:
+	VMOVUPD      (DI)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(DI)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R14
+	TESTQ        R14, R14
+	JZ           l145
+	VMOVUPD      (BX)(R12*8), Y2
+	VMOVUPD      32(BX)(R12*8), Y3
+	VMOVAPD      Y2, Y4
+	VMOVAPD      Y3, Y5
+	VBROADCASTSD constants<>+3264(SB), Y6
+	VFMADD213PD  constants<>+3296(SB), Y6, Y4
+	VBROADCASTSD constants<>+3264(SB), Y6
+	VFMADD213PD  constants<>+3296(SB), Y6, Y5
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y3, Y5, Y5
+	VPADDQ       constants<>+672(SB), Y4, Y4
+	VPADDQ       constants<>+672(SB), Y5, Y5
+	VPSRLQ       $0x34, Y4, Y6
+	VPSRLQ       $0x34, Y5, Y7
+	VPOR         constants<>+704(SB), Y6, Y6
+	VPOR         constants<>+704(SB), Y7, Y7
+	VSUBPD       constants<>+736(SB), Y6, Y6
+	VSUBPD       constants<>+736(SB), Y7, Y7
+	VPAND        constants<>+768(SB), Y4, Y4
+	VPAND        constants<>+768(SB), Y5, Y5
+	VPADDQ       constants<>+800(SB), Y4, Y4
+	VPADDQ       constants<>+800(SB), Y5, Y5
+	VSUBPD       constants<>+832(SB), Y4, Y4
+	VSUBPD       constants<>+832(SB), Y5, Y5
+	VMULPD       Y4, Y4, Y8
+	VMULPD       Y5, Y5, Y9
+	VBROADCASTSD constants<>+3328(SB), Y10
+	VBROADCASTSD constants<>+3328(SB), Y11
+	VBROADCASTSD constants<>+3360(SB), Y12
+	VBROADCASTSD constants<>+3360(SB), Y13
+	VFMADD213PD  constants<>+3392(SB), Y8, Y10
+	VFMADD213PD  constants<>+3392(SB), Y9, Y11
+	VFMADD213PD  constants<>+3424(SB), Y8, Y12
+	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VFMADD213PD  constants<>+3456(SB), Y8, Y10
+	VFMADD213PD  constants<>+3456(SB), Y9, Y11
+	VFMADD213PD  constants<>+3488(SB), Y8, Y12
+	VFMADD213PD  constants<>+3488(SB), Y9, Y13
+	VFMADD213PD  constants<>+3520(SB), Y8, Y10
+	VFMADD213PD  constants<>+3520(SB), Y9, Y11
+	VFMADD213PD  constants<>+3552(SB), Y8, Y12
+	VFMADD213PD  constants<>+3552(SB), Y9, Y13
+	VFMADD213PD  constants<>+3584(SB), Y8, Y10
+	VFMADD213PD  constants<>+3584(SB), Y9, Y11
+	VFMADD231PD  Y4, Y12, Y10
+	VFMADD231PD  Y5, Y13, Y11
+	VMULPD       constants<>+3616(SB), Y6, Y6
+	VMULPD       constants<>+3616(SB), Y7, Y7
+	VFMADD213PD  Y6, Y4, Y10
+	VFMADD213PD  Y7, Y5, Y11
+	VMULPD       Y10, Y10, Y4
+	VMULPD       Y11, Y11, Y5
+	VBROADCASTSD constants<>+3648(SB), Y6
+	VBROADCASTSD constants<>+3648(SB), Y7
+	VBROADCASTSD constants<>+3680(SB), Y8
+	VBROADCASTSD constants<>+3680(SB), Y9
+	VFMADD213PD  constants<>+3712(SB), Y4, Y6
+	VFMADD213PD  constants<>+3712(SB), Y5, Y7
+	VFMADD213PD  constants<>+3744(SB), Y4, Y8
+	VFMADD213PD  constants<>+3744(SB), Y5, Y9
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+3776(SB), Y5, Y7
+	VFMADD213PD  constants<>+3808(SB), Y4, Y8
+	VFMADD213PD  constants<>+3808(SB), Y5, Y9
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+3840(SB), Y5, Y7
+	VFMADD213PD  constants<>+3872(SB), Y4, Y8
+	VFMADD213PD  constants<>+3872(SB), Y5, Y9
+	VFMADD213PD  constants<>+3904(SB), Y4, Y6
+	VFMADD213PD  constants<>+3904(SB), Y5, Y7
+	VFMADD213PD  constants<>+3936(SB), Y4, Y8
+	VFMADD213PD  constants<>+3936(SB), Y5, Y9
+	VFMADD213PD  constants<>+3968(SB), Y4, Y6
+	VFMADD213PD  constants<>+3968(SB), Y5, Y7
+	VFMADD213PD  constants<>+4000(SB), Y4, Y8
+	VFMADD213PD  constants<>+4000(SB), Y5, Y9
+	VFMADD231PD  Y10, Y6, Y8
+	VFMADD231PD  Y11, Y7, Y9
+	VBROADCASTSD constants<>+1984(SB), Y4
+	VFMADD213PD  constants<>+2464(SB), Y4, Y2
+	VBROADCASTSD constants<>+1984(SB), Y4
+	VFMADD213PD  constants<>+2464(SB), Y4, Y3
+	VMULPD       Y2, Y8, Y8
+	VMULPD       Y3, Y9, Y9
+	VCMPPD       $0x1d, constants<>+4032(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+4032(SB), Y11, Y11
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y10, Y8, Y2, Y10
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBLENDVPD    Y11, Y9, Y2, Y11
+	VMOVUPD      (DI)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(DI)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VBLENDVPD    Y2, Y10, Y0, Y0
+	VBLENDVPD    Y3, Y11, Y1, Y1
+
+l145:
+	VMOVUPD Y0, (DX)(R11*8)
+	VMOVUPD Y1, 32(DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l142
+	JMP     l113
+
+l140:
+	CMPQ  (CX), $0x00000020
+	JCC   l146
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l113
+
+l148:
+	ANDNQ        R11, SI, R12
+	ANDNQ        R11, R8, R13
+	ANDNQ        R11, R10, R14
+	VMOVUPD      (DI)(R13*8), Y0
+	VCMPPD       $0x1d, constants<>+1888(SB), Y0, Y0
+	VMOVUPD      32(DI)(R13*8), Y1
+	VCMPPD       $0x1d, constants<>+1888(SB), Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x12, (DI)(R13*8), Y2, Y2
+	VBROADCASTSD constants<>+1216(SB), Y3
+	VCMPPD       $0x12, 32(DI)(R13*8), Y3, Y3
+	VPANDN       Y2, Y0, Y2
+	VPANDN       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y2, constants<>+1216(SB), Y0, Y0
+	VBROADCASTSD constants<>+1408(SB), Y1
+	VBLENDVPD    Y3, constants<>+1216(SB), Y1, Y1
+	VBROADCASTSD constants<>+1216(SB), Y4
+	VCMPPD       $0x11, (BX)(R12*8), Y4, Y4
+	VBROADCASTSD constants<>+1216(SB), Y5
+	VCMPPD       $0x11, 32(BX)(R12*8), Y5, Y5
+	VPAND        Y4, Y2, Y4
+	VPAND        Y5, Y3, Y5
+	VPOR         Y4, Y5, Y2
+	VMOVMSKPD    Y2, R15
+	TESTQ        R15, R15
+	JZ           l150
+	VBROADCASTSD constants<>+2464(SB), Y2
+	VBLENDVPD    Y4, (BX)(R12*8), Y2, Y2
+	VBROADCASTSD constants<>+2464(SB), Y3
+	VBLENDVPD    Y5, 32(BX)(R12*8), Y3, Y3
+	VPOR         constants<>+704(SB), Y0, Y0
+	VPOR         constants<>+704(SB), Y1, Y1
+	VPSUBQ       Y4, Y0, Y0
+	VPSUBQ       Y5, Y1, Y1
+	VBROADCASTSD constants<>+832(SB), Y4
+	VSUBPD       (R9)(R14*8), Y4, Y5
+	VSUBPD       32(R9)(R14*8), Y4, Y4
+	VBROADCASTSD constants<>+832(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VDIVPD       Y4, Y6, Y4
+	VMULPD       (DI)(R13*8), Y5, Y6
+	VMULPD       32(DI)(R13*8), Y4, Y7
+	VMULPD       (R9)(R14*8), Y5, Y5
+	VMULPD       32(R9)(R14*8), Y4, Y4
+	VMAXPD       constants<>+1216(SB), Y6, Y8
+	VMAXPD       constants<>+1216(SB), Y7, Y9
+	VMULPD       constants<>+2464(SB), Y8, Y8
+	VMULPD       constants<>+2464(SB), Y9, Y9
+	VBROADCASTSD constants<>+832(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+832(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1984(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1984(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4096(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l151
+	VBROADCASTSD constants<>+3296(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+3296(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4128(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4128(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1888(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1888(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l152
+	VBROADCASTSD constants<>+1856(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1856(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1504(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1504(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y10
+	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l153
+	VBROADCASTSD constants<>+4160(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y11
+
+l154:
+	VADDPD      constants<>+832(SB), Y10, Y10
+	VADDPD      constants<>+832(SB), Y11, Y11
+	VFMADD213PD Y8, Y10, Y2
+	VFMADD213PD Y9, Y11, Y3
+	VSUBPD      Y5, Y6, Y6
+	VSUBPD      Y4, Y7, Y7
+	VMAXPD      constants<>+1216(SB), Y6, Y12
+	VMAXPD      constants<>+1216(SB), Y7, Y13
+	VMULPD      Y12, Y8, Y8
+	VMULPD      Y13, Y9, Y9
+	VCMPPD      $0x1d, constants<>+1248(SB), Y2, Y12
+	VCMPPD      $0x1d, constants<>+1248(SB), Y3, Y13
+	VPSUBQ      Y12, Y0, Y0
+	VPSUBQ      Y13, Y1, Y1
+	VCMPPD      $0x11, constants<>+4192(SB), Y10, Y14
+	VCMPPD      $0x11, constants<>+4192(SB), Y11, Y15
 	VPAND       Y14, Y12, Y14
 	VPAND       Y15, Y13, Y15
 	VPOR        Y14, Y15, Y14
-	VMOVMSKPD   Y14, R14
-	TESTQ       R14, R14
-	JNZ         l143
-	VSUBPD      constants<>+704(SB), Y6, Y6
-	VSUBPD      constants<>+704(SB), Y7, Y7
+	VMOVMSKPD   Y14, R15
+	TESTQ       R15, R15
+	JNZ         l154
 
-l142:
-	VMOVUPD Y6, (DX)(R13*8)
-	VMOVUPD Y7, 32(DX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, 8(CX)
-	JLT     l140
-	JMP     l109
+l153:
+l152:
+l151:
+	VSUBPD constants<>+704(SB), Y0, Y0
+	VSUBPD constants<>+704(SB), Y1, Y1
 
-l130:
-	CMPQ  (CX), $0x00000020
-	JCC   l144
+l150:
+	VMOVUPD      (DI)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(DI)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVMSKPD    Y2, R15
+	TESTQ        R15, R15
+	JZ           l155
+	VMOVUPD      (BX)(R12*8), Y2
+	VMOVUPD      32(BX)(R12*8), Y3
+	VBROADCASTSD constants<>+832(SB), Y4
+	VSUBPD       (R9)(R14*8), Y4, Y5
+	VSUBPD       32(R9)(R14*8), Y4, Y4
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       (R9)(R14*8), Y5, Y6
+	VMULPD       32(R9)(R14*8), Y4, Y7
+	VBROADCASTSD constants<>+4224(SB), Y8
+	VBROADCASTSD constants<>+4224(SB), Y9
+	VFMADD213PD  constants<>+4256(SB), Y2, Y8
+	VFMADD213PD  constants<>+4256(SB), Y3, Y9
+	VFMADD213PD  constants<>+4288(SB), Y2, Y8
+	VFMADD213PD  constants<>+4288(SB), Y3, Y9
+	VADDPD       constants<>+1984(SB), Y6, Y10
+	VADDPD       constants<>+1984(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+4320(SB), Y10
+	VBROADCASTSD constants<>+4320(SB), Y11
+	VFMADD213PD  constants<>+4352(SB), Y2, Y10
+	VFMADD213PD  constants<>+4352(SB), Y3, Y11
+	VBROADCASTSD constants<>+4384(SB), Y12
+	VBROADCASTSD constants<>+4384(SB), Y13
+	VFMADD213PD  constants<>+4320(SB), Y2, Y12
+	VFMADD213PD  constants<>+4320(SB), Y3, Y13
+	VFMADD213PD  Y12, Y10, Y6
+	VFMADD213PD  Y13, Y11, Y7
+	VMULPD       (BX)(R12*8), Y6, Y6
+	VMULPD       32(BX)(R12*8), Y7, Y7
+	VSUBPD       (R9)(R14*8), Y5, Y10
+	VSUBPD       32(R9)(R14*8), Y4, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+4416(SB), Y12
+	VBROADCASTSD constants<>+4416(SB), Y13
+	VFMADD213PD  constants<>+2432(SB), Y2, Y12
+	VFMADD213PD  constants<>+2432(SB), Y3, Y13
+	VFMADD213PD  constants<>+1824(SB), Y12, Y10
+	VFMADD213PD  constants<>+1824(SB), Y13, Y11
+	VADDPD       (DI)(R13*8), Y10, Y10
+	VADDPD       32(DI)(R13*8), Y11, Y11
+	VMULPD       (DI)(R13*8), Y5, Y5
+	VMULPD       32(DI)(R13*8), Y4, Y4
+	VBROADCASTSD constants<>+832(SB), Y12
+	VDIVPD       Y5, Y12, Y13
+	VDIVPD       Y4, Y12, Y12
+	VSQRTPD      Y5, Y5
+	VSQRTPD      Y4, Y4
+	VFMADD213PD  (BX)(R12*8), Y13, Y6
+	VFMADD213PD  32(BX)(R12*8), Y12, Y7
+	VFMADD231PD  Y13, Y8, Y10
+	VFMADD231PD  Y12, Y9, Y11
+	VFMADD231PD  Y5, Y6, Y10
+	VFMADD231PD  Y4, Y7, Y11
+	VFMADD213PD  constants<>+832(SB), Y2, Y2
+	VFMADD213PD  constants<>+832(SB), Y3, Y3
+	VMULPD       constants<>+2848(SB), Y13, Y6
+	VMULPD       constants<>+2848(SB), Y12, Y7
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VFMADD213PD  constants<>+4448(SB), Y13, Y2
+	VFMADD213PD  constants<>+4448(SB), Y12, Y3
+	VMULPD       Y5, Y2, Y6
+	VMULPD       Y4, Y3, Y7
+	VSUBPD       Y6, Y10, Y6
+	VSUBPD       Y7, Y11, Y7
+	VMAXPD       constants<>+1216(SB), Y6, Y6
+	VMAXPD       constants<>+1216(SB), Y7, Y7
+	VFMADD231PD  Y5, Y2, Y10
+	VFMADD231PD  Y4, Y3, Y11
+	VBROADCASTSD constants<>+1216(SB), Y2
+	VMAXPD       Y10, Y2, Y10
+	VMAXPD       Y11, Y2, Y11
+	VROUNDPD     $0x09, Y10, Y10
+	VROUNDPD     $0x09, Y11, Y11
+	VCMPPD       $0x12, Y6, Y10, Y6
+	VCMPPD       $0x12, Y7, Y11, Y7
+	VMOVUPD      (DI)(R13*8), Y2
+	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VMOVUPD      32(DI)(R13*8), Y3
+	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VPAND        Y2, Y6, Y2
+	VPAND        Y3, Y7, Y3
+	VBLENDVPD    Y2, Y10, Y0, Y0
+	VBLENDVPD    Y3, Y11, Y1, Y1
+
+l155:
+	VMOVUPD Y0, (DX)(R11*8)
+	VMOVUPD Y1, 32(DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l148
+	JMP     l113
+
+l146:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17266,125 +18689,42 @@ l130:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l109
+	JGE   l113
 
-l146:
+l156:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
 	ANDNQ        R9, R8, R10
 	VMOVUPD      (DI)(R10*8), Y2
 	VMOVUPD      32(DI)(R10*8), Y3
-	VBROADCASTSD constants<>+1408(SB), Y4
-	VBROADCASTSD constants<>+1408(SB), Y5
-	VMOVAPD      Y0, Y6
-	VMOVAPD      Y1, Y7
-	VBROADCASTSD constants<>+3296(SB), Y8
-	VFMADD213PD  constants<>+3328(SB), Y8, Y6
-	VBROADCASTSD constants<>+3296(SB), Y8
-	VFMADD213PD  constants<>+3328(SB), Y8, Y7
-	VMULPD       Y0, Y6, Y6
-	VMULPD       Y1, Y7, Y7
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+3360(SB), Y6, Y8
-	VCMPPD       $0x1d, constants<>+3360(SB), Y7, Y9
-	VPAND        Y8, Y2, Y8
-	VPAND        Y9, Y3, Y9
-	VPOR         Y8, Y9, Y2
-	VMOVMSKPD    Y2, R10
-	TESTQ        R10, R10
-	JZ           l148
-	VPADDQ       constants<>+672(SB), Y6, Y6
-	VPADDQ       constants<>+672(SB), Y7, Y7
-	VPSRLQ       $0x34, Y6, Y2
-	VPSRLQ       $0x34, Y7, Y3
-	VPOR         constants<>+704(SB), Y2, Y2
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y6, Y6
-	VPAND        constants<>+768(SB), Y7, Y7
-	VPADDQ       constants<>+800(SB), Y6, Y6
-	VPADDQ       constants<>+800(SB), Y7, Y7
-	VSUBPD       constants<>+832(SB), Y6, Y6
-	VSUBPD       constants<>+832(SB), Y7, Y7
-	VMULPD       Y6, Y6, Y4
-	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+3392(SB), Y10
-	VBROADCASTSD constants<>+3392(SB), Y11
-	VBROADCASTSD constants<>+3424(SB), Y12
-	VBROADCASTSD constants<>+3424(SB), Y13
-	VFMADD213PD  constants<>+3456(SB), Y4, Y10
-	VFMADD213PD  constants<>+3456(SB), Y5, Y11
-	VFMADD213PD  constants<>+3488(SB), Y4, Y12
-	VFMADD213PD  constants<>+3488(SB), Y5, Y13
-	VFMADD213PD  constants<>+3520(SB), Y4, Y10
-	VFMADD213PD  constants<>+3520(SB), Y5, Y11
-	VFMADD213PD  constants<>+3552(SB), Y4, Y12
-	VFMADD213PD  constants<>+3552(SB), Y5, Y13
-	VFMADD213PD  constants<>+3584(SB), Y4, Y10
-	VFMADD213PD  constants<>+3584(SB), Y5, Y11
-	VFMADD213PD  constants<>+3616(SB), Y4, Y12
-	VFMADD213PD  constants<>+3616(SB), Y5, Y13
-	VFMADD213PD  constants<>+3648(SB), Y4, Y10
-	VFMADD213PD  constants<>+3648(SB), Y5, Y11
-	VFMADD231PD  Y6, Y12, Y10
-	VFMADD231PD  Y7, Y13, Y11
-	VMULPD       constants<>+3680(SB), Y2, Y2
-	VMULPD       constants<>+3680(SB), Y3, Y3
-	VFMADD213PD  Y2, Y6, Y10
-	VFMADD213PD  Y3, Y7, Y11
-	VMULPD       Y10, Y10, Y2
-	VMULPD       Y11, Y11, Y3
-	VBROADCASTSD constants<>+3712(SB), Y4
-	VBROADCASTSD constants<>+3712(SB), Y5
-	VBROADCASTSD constants<>+3744(SB), Y6
-	VBROADCASTSD constants<>+3744(SB), Y7
-	VFMADD213PD  constants<>+3776(SB), Y2, Y4
-	VFMADD213PD  constants<>+3776(SB), Y3, Y5
-	VFMADD213PD  constants<>+3808(SB), Y2, Y6
-	VFMADD213PD  constants<>+3808(SB), Y3, Y7
-	VFMADD213PD  constants<>+3840(SB), Y2, Y4
-	VFMADD213PD  constants<>+3840(SB), Y3, Y5
-	VFMADD213PD  constants<>+3872(SB), Y2, Y6
-	VFMADD213PD  constants<>+3872(SB), Y3, Y7
-	VFMADD213PD  constants<>+3904(SB), Y2, Y4
-	VFMADD213PD  constants<>+3904(SB), Y3, Y5
-	VFMADD213PD  constants<>+3936(SB), Y2, Y6
-	VFMADD213PD  constants<>+3936(SB), Y3, Y7
-	VFMADD213PD  constants<>+3968(SB), Y2, Y4
-	VFMADD213PD  constants<>+3968(SB), Y3, Y5
-	VFMADD213PD  constants<>+4000(SB), Y2, Y6
-	VFMADD213PD  constants<>+4000(SB), Y3, Y7
-	VFMADD213PD  constants<>+4032(SB), Y2, Y4
-	VFMADD213PD  constants<>+4032(SB), Y3, Y5
-	VFMADD213PD  constants<>+4064(SB), Y2, Y6
-	VFMADD213PD  constants<>+4064(SB), Y3, Y7
-	VFMADD231PD  Y10, Y4, Y6
-	VFMADD231PD  Y11, Y5, Y7
-	VADDPD       Y0, Y0, Y0
-	VADDPD       Y1, Y1, Y1
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y1, Y1
-	VMULPD       Y0, Y6, Y0
-	VMULPD       Y1, Y7, Y1
-	VBROADCASTSD constants<>+1408(SB), Y2
-	VBLENDVPD    Y8, Y0, Y2, Y4
+	VMINPD       Y2, Y0, Y4
+	VMINPD       Y3, Y1, Y5
+	VADDPD       Y2, Y0, Y2
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1248(SB), Y0
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       constants<>+1216(SB), Y4, Y0
+	VMAXPD       constants<>+1216(SB), Y5, Y1
+	VDIVPD       Y2, Y0, Y2
+	VDIVPD       Y3, Y1, Y3
+	VCMPPD       $0x1d, constants<>+4480(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+4480(SB), Y5, Y5
 	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y9, Y1, Y0, Y5
+	VBLENDVPD    Y4, Y2, Y0, Y4
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y5, Y3, Y0, Y5
+	VMOVUPD      Y4, (DX)(R9*8)
+	VMOVUPD      Y5, 32(DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l156
+	JMP          l113
 
-l148:
-	VMOVUPD Y4, (DX)(R9*8)
-	VMOVUPD Y5, 32(DX)(R9*8)
-	ADDQ    $0x00000008, R9
-	CMPQ    R9, 8(CX)
-	JLT     l146
-	JMP     l109
-
-l144:
-	CMPQ  (CX), $0x00000021
-	JCC   l149
+l138:
+	CMPQ  (CX), $0x00000022
+	JCC   l158
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17415,127 +18755,112 @@ l144:
 	NOTQ  R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, 8(CX)
-	JGE   l109
+	JGE   l113
 
-l151:
-	ANDNQ        R13, SI, R14
-	VMOVUPD      (BX)(R14*8), Y0
-	VMOVUPD      32(BX)(R14*8), Y1
-	ANDNQ        R13, R8, R14
-	VMOVUPD      (DI)(R14*8), Y2
-	VMOVUPD      32(DI)(R14*8), Y3
-	ANDNQ        R13, R10, R14
-	VMOVUPD      (R9)(R14*8), Y4
-	VMOVUPD      32(R9)(R14*8), Y5
-	ANDNQ        R13, R12, R14
-	VMOVUPD      (R11)(R14*8), Y6
-	VMOVUPD      32(R11)(R14*8), Y7
-	VCMPPD       $0x00, Y0, Y0, Y8
-	VCMPPD       $0x00, Y1, Y1, Y9
-	VPOR         Y8, Y9, Y8
-	VMOVMSKPD    Y8, R15
-	TESTQ        R15, R15
-	JZ           l153
-	VMULPD       Y0, Y0, Y6
-	VMULPD       Y1, Y1, Y7
-	VBROADCASTSD constants<>+832(SB), Y8
-	VSUBPD       Y4, Y8, Y9
-	VSUBPD       Y5, Y8, Y8
-	VMULPD       Y4, Y9, Y9
-	VMULPD       Y5, Y8, Y8
-	VBROADCASTSD constants<>+4096(SB), Y10
-	VBROADCASTSD constants<>+4096(SB), Y11
-	VFMADD213PD  constants<>+4128(SB), Y6, Y10
-	VFMADD213PD  constants<>+4128(SB), Y7, Y11
-	VFMADD213PD  constants<>+4160(SB), Y6, Y10
-	VFMADD213PD  constants<>+4160(SB), Y7, Y11
-	VADDPD       constants<>+1984(SB), Y9, Y12
-	VADDPD       constants<>+1984(SB), Y8, Y13
-	VMULPD       Y12, Y10, Y10
-	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD constants<>+4192(SB), Y12
-	VBROADCASTSD constants<>+4192(SB), Y13
-	VFMADD213PD  constants<>+4224(SB), Y6, Y12
-	VFMADD213PD  constants<>+4224(SB), Y7, Y13
-	VMULPD       Y12, Y9, Y9
-	VMULPD       Y13, Y8, Y8
-	VBROADCASTSD constants<>+4256(SB), Y12
-	VBROADCASTSD constants<>+4256(SB), Y13
-	VFMADD213PD  constants<>+4192(SB), Y6, Y12
-	VFMADD213PD  constants<>+4192(SB), Y7, Y13
-	VADDPD       Y12, Y9, Y9
-	VADDPD       Y13, Y8, Y8
-	VMULPD       Y0, Y9, Y9
-	VMULPD       Y1, Y8, Y8
-	VBROADCASTSD constants<>+832(SB), Y12
-	VSUBPD       Y4, Y12, Y13
-	VSUBPD       Y5, Y12, Y12
-	VMULPD       Y2, Y13, Y13
-	VMULPD       Y3, Y12, Y12
-	VBROADCASTSD constants<>+864(SB), Y14
-	VBROADCASTSD constants<>+864(SB), Y15
-	VFMADD213PD  constants<>+832(SB), Y4, Y14
-	VFMADD213PD  constants<>+832(SB), Y5, Y15
-	VMULPD       Y14, Y10, Y10
-	VMULPD       Y15, Y11, Y11
-	VBROADCASTSD constants<>+4288(SB), Y4
-	VBROADCASTSD constants<>+4288(SB), Y5
-	VFMADD213PD  constants<>+2432(SB), Y6, Y4
-	VFMADD213PD  constants<>+2432(SB), Y7, Y5
-	VMULPD       Y4, Y14, Y14
-	VMULPD       Y5, Y15, Y15
-	VADDPD       constants<>+1824(SB), Y14, Y14
-	VADDPD       constants<>+1824(SB), Y15, Y15
-	VADDPD       Y14, Y2, Y2
-	VADDPD       Y15, Y3, Y3
-	VBROADCASTSD constants<>+832(SB), Y4
-	VDIVPD       Y13, Y4, Y5
-	VDIVPD       Y12, Y4, Y4
-	VSQRTPD      Y13, Y13
-	VSQRTPD      Y12, Y12
-	VFMADD213PD  Y0, Y5, Y9
-	VFMADD213PD  Y1, Y4, Y8
-	VFMADD231PD  Y5, Y10, Y2
-	VFMADD231PD  Y4, Y11, Y3
-	VFMADD231PD  Y13, Y9, Y2
-	VFMADD231PD  Y12, Y8, Y3
-	VFMADD213PD  constants<>+832(SB), Y6, Y6
-	VFMADD213PD  constants<>+832(SB), Y7, Y7
-	VMULPD       constants<>+4320(SB), Y5, Y0
-	VMULPD       constants<>+4320(SB), Y4, Y1
-	VMULPD       Y0, Y6, Y6
-	VMULPD       Y1, Y7, Y7
-	VFMADD213PD  constants<>+4352(SB), Y5, Y6
-	VFMADD213PD  constants<>+4352(SB), Y4, Y7
-	VMULPD       Y13, Y6, Y0
-	VMULPD       Y12, Y7, Y1
-	VSUBPD       Y0, Y2, Y0
-	VSUBPD       Y1, Y3, Y1
-	VMAXPD       constants<>+1216(SB), Y0, Y0
-	VMAXPD       constants<>+1216(SB), Y1, Y1
-	VFMADD231PD  Y13, Y6, Y2
-	VFMADD231PD  Y12, Y7, Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VMAXPD       Y2, Y4, Y2
-	VMAXPD       Y3, Y4, Y3
-	VROUNDPD     $0x09, Y2, Y2
-	VROUNDPD     $0x09, Y3, Y3
-	VCMPPD       $0x12, Y0, Y2, Y0
-	VCMPPD       $0x12, Y1, Y3, Y1
-	VMOVUPD      (R11)(R14*8), Y4
-	VBLENDVPD    Y0, Y2, Y4, Y6
-	VMOVUPD      32(R11)(R14*8), Y0
-	VBLENDVPD    Y1, Y3, Y0, Y7
+l160:
+	ANDNQ     R13, SI, R14
+	VMOVUPD   (BX)(R14*8), Y0
+	VMOVUPD   32(BX)(R14*8), Y1
+	ANDNQ     R13, R8, R14
+	VMOVUPD   (DI)(R14*8), Y2
+	VMOVUPD   32(DI)(R14*8), Y3
+	ANDNQ     R13, R10, R14
+	VMOVUPD   (R9)(R14*8), Y4
+	VMOVUPD   32(R9)(R14*8), Y5
+	ANDNQ     R13, R12, R14
+	VMOVUPD   (R11)(R14*8), Y6
+	VMOVUPD   32(R11)(R14*8), Y7
+	VCMPPD    $0x12, Y2, Y0, Y2
+	VCMPPD    $0x12, Y3, Y1, Y3
+	VSUBPD    Y6, Y4, Y4
+	VSUBPD    Y7, Y5, Y5
+	VBLENDVPD Y2, Y6, Y4, Y2
+	VBLENDVPD Y3, Y7, Y5, Y3
+	VMOVUPD   Y2, (DX)(R13*8)
+	VMOVUPD   Y3, 32(DX)(R13*8)
+	ADDQ      $0x00000008, R13
+	CMPQ      R13, 8(CX)
+	JLT       l160
+	JMP       l113
 
-l153:
-	VMOVUPD Y6, (DX)(R13*8)
-	VMOVUPD Y7, 32(DX)(R13*8)
-	ADDQ    $0x00000008, R13
-	CMPQ    R13, 8(CX)
-	JLT     l151
-	JMP     l109
+l158:
+	CMPQ  (CX), $0x00000023
+	JCC   l162
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l113
 
-l149:
+l164:
+	ANDNQ        R11, SI, R12
+	VMOVUPD      (BX)(R12*8), Y0
+	VMOVUPD      32(BX)(R12*8), Y1
+	ANDNQ        R11, R8, R12
+	VMOVUPD      (DI)(R12*8), Y2
+	VMOVUPD      32(DI)(R12*8), Y3
+	ANDNQ        R11, R10, R12
+	VMOVUPD      (R9)(R12*8), Y4
+	VMOVUPD      32(R9)(R12*8), Y5
+	VADDPD       constants<>+832(SB), Y0, Y6
+	VADDPD       constants<>+832(SB), Y1, Y7
+	VMULPD       Y0, Y0, Y8
+	VMULPD       Y1, Y1, Y9
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y9, Y9, Y9
+	VBROADCASTSD constants<>+4512(SB), Y10
+	VBROADCASTSD constants<>+4512(SB), Y11
+	VFMADD213PD  constants<>+4544(SB), Y0, Y10
+	VFMADD213PD  constants<>+4544(SB), Y1, Y11
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y5, Y11, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VBROADCASTSD constants<>+832(SB), Y0
+	VSUBPD       Y2, Y0, Y2
+	VSUBPD       Y3, Y0, Y3
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VCMPPD       $0x11, Y2, Y8, Y2
+	VCMPPD       $0x11, Y3, Y9, Y3
+	VMULPD       Y6, Y6, Y0
+	VMULPD       Y7, Y7, Y1
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y1, Y5
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y7, Y5, Y7
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y2, Y6, Y0, Y2
+	VBROADCASTSD constants<>+1408(SB), Y0
+	VBLENDVPD    Y3, Y7, Y0, Y3
+	VMOVUPD      Y2, (DX)(R11*8)
+	VMOVUPD      Y3, 32(DX)(R11*8)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, 8(CX)
+	JLT          l164
+	JMP          l113
+
+l162:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17550,51 +18875,51 @@ l149:
 	MOVQ  56(DX), R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l155
+	JGE   l167
 
-l154:
+l166:
 	VMOVUPD (BX)(R9*8), Y0
 	VMOVUPD 32(BX)(R9*8), Y1
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
-	JGE     l157
+	JGE     l169
 
-l156:
+l168:
 	VMAXPD (BX)(R10*8), Y0, Y0
 	VMAXPD 32(BX)(R10*8), Y1, Y1
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
-	JLT    l156
+	JLT    l168
 
-l157:
+l169:
 	VMOVUPD Y0, (SI)(R9*8)
 	VMOVUPD Y1, 32(SI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, R8
-	JLT     l154
+	JLT     l166
 
-l155:
+l167:
 	MOVQ $0x00000000, R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l159
+	JGE  l171
 
-l158:
+l170:
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l161
+	JGE          l173
 
-l160:
+l172:
 	VMOVUPD      (BX)(R11*8), Y4
 	VMOVUPD      32(BX)(R11*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+5152(SB), Y6
+	VBROADCASTSD constants<>+5344(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD constants<>+64(SB), Y6
@@ -17608,16 +18933,16 @@ l160:
 	VFMADD231PD  constants<>+64(SB), Y5, Y8
 	VPSLLQ       $0x34, Y6, Y6
 	VPSLLQ       $0x34, Y7, Y7
-	VBROADCASTSD constants<>+5184(SB), Y4
-	VBROADCASTSD constants<>+5184(SB), Y5
-	VFMADD213PD  constants<>+5216(SB), Y9, Y4
-	VFMADD213PD  constants<>+5216(SB), Y8, Y5
-	VFMADD213PD  constants<>+5248(SB), Y9, Y4
-	VFMADD213PD  constants<>+5248(SB), Y8, Y5
-	VFMADD213PD  constants<>+5280(SB), Y9, Y4
-	VFMADD213PD  constants<>+5280(SB), Y8, Y5
-	VFMADD213PD  constants<>+5312(SB), Y9, Y4
-	VFMADD213PD  constants<>+5312(SB), Y8, Y5
+	VBROADCASTSD constants<>+5376(SB), Y4
+	VBROADCASTSD constants<>+5376(SB), Y5
+	VFMADD213PD  constants<>+5408(SB), Y9, Y4
+	VFMADD213PD  constants<>+5408(SB), Y8, Y5
+	VFMADD213PD  constants<>+5440(SB), Y9, Y4
+	VFMADD213PD  constants<>+5440(SB), Y8, Y5
+	VFMADD213PD  constants<>+5472(SB), Y9, Y4
+	VFMADD213PD  constants<>+5472(SB), Y8, Y5
+	VFMADD213PD  constants<>+5504(SB), Y9, Y4
+	VFMADD213PD  constants<>+5504(SB), Y8, Y5
 	VFMADD213PD  constants<>+832(SB), Y9, Y4
 	VFMADD213PD  constants<>+832(SB), Y8, Y5
 	VMULPD       Y6, Y4, Y6
@@ -17628,9 +18953,9 @@ l160:
 	VADDPD       Y7, Y3, Y3
 	ADDQ         R8, R11
 	CMPQ         R11, 8(DX)
-	JLT          l160
+	JLT          l172
 
-l161:
+l173:
 	VMOVUPD   Y2, (DI)(R10*8)
 	VMOVUPD   Y3, 32(DI)(R10*8)
 	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
@@ -17640,19 +18965,19 @@ l161:
 	ORQ       R11, R9
 	ADDQ      $0x00000008, R10
 	CMPQ      R10, R8
-	JLT       l158
+	JLT       l170
 
-l159:
+l171:
 	MOVQ R9, 120(DX)
-	JMP  l109
+	JMP  l113
 
-l108:
-	CMPQ  (CX), $0x00000028
-	JCC   l162
+l112:
+	CMPQ  (CX), $0x0000002a
+	JCC   l174
+	CMPQ  (CX), $0x00000027
+	JCC   l176
 	CMPQ  (CX), $0x00000025
-	JCC   l164
-	CMPQ  (CX), $0x00000023
-	JCC   l166
+	JCC   l178
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17676,25 +19001,25 @@ l108:
 	MOVQ  56(DX), R11
 	MOVQ  $0x00000000, R12
 	CMPQ  R12, R11
-	JGE   l163
+	JGE   l175
 
-l168:
+l180:
 	VBROADCASTSD constants<>+1216(SB), Y0
 	VBROADCASTSD constants<>+1216(SB), Y1
 	MOVQ         R12, R13
 	CMPQ         R13, 8(DX)
-	JGE          l171
+	JGE          l183
 
-l170:
+l182:
 	VMOVUPD Y0, (R10)(R13*8)
 	VMOVUPD Y1, 32(R10)(R13*8)
 	VADDPD  (R9)(R13*8), Y0, Y0
 	VADDPD  32(R9)(R13*8), Y1, Y1
 	ADDQ    R11, R13
 	CMPQ    R13, 8(DX)
-	JLT     l170
+	JLT     l182
 
-l171:
+l183:
 	VBROADCASTSD constants<>+1216(SB), Y2
 	VBROADCASTSD constants<>+1216(SB), Y3
 	MOVQ         24(CX), R13
@@ -17706,9 +19031,9 @@ l171:
 	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         R12, R13
 	CMPQ         R13, 8(CX)
-	JGE          l173
+	JGE          l185
 
-l172:
+l184:
 	ANDNQ        R13, R8, R14
 	VADDPD       (BX)(R14*8), Y2, Y7
 	VADDPD       32(BX)(R14*8), Y3, Y8
@@ -17718,8 +19043,8 @@ l172:
 	VBROADCASTSD 8(SI), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y9
-	VMINPD       constants<>+4384(SB), Y7, Y7
-	VMINPD       constants<>+4384(SB), Y9, Y9
+	VMINPD       constants<>+4576(SB), Y7, Y7
+	VMINPD       constants<>+4576(SB), Y9, Y9
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y9, Y9
 	VBROADCASTSD constants<>+1216(SB), Y8
@@ -17731,18 +19056,18 @@ l172:
 	MOVQ         R12, R14
 	ADDQ         24(CX), R14
 	CMPQ         R14, 8(DX)
-	JGE          l175
+	JGE          l187
 
-l174:
+l186:
 	VCMPPD $0x1d, (R10)(R14*8), Y7, Y11
 	VCMPPD $0x1d, 32(R10)(R14*8), Y9, Y12
 	VPSUBQ Y11, Y8, Y8
 	VPSUBQ Y12, Y10, Y10
 	ADDQ   24(CX), R14
 	CMPQ   R14, 8(DX)
-	JLT    l174
+	JLT    l186
 
-l175:
+l187:
 	VPMULUDQ Y4, Y8, Y8
 	VPMULUDQ Y4, Y10, Y10
 	VPADDQ   Y6, Y8, Y8
@@ -17751,17 +19076,17 @@ l175:
 	VMOVUPD  Y10, 32(DI)(R13*8)
 	ADDQ     R11, R13
 	CMPQ     R13, 8(CX)
-	JLT      l172
+	JLT      l184
 
-l173:
+l185:
 	ADDQ $0x00000008, R12
 	CMPQ R12, R11
-	JLT  l168
-	JMP  l163
+	JLT  l180
+	JMP  l175
 
-l166:
-	CMPQ  (CX), $0x00000024
-	JCC   l176
+l178:
+	CMPQ  (CX), $0x00000026
+	JCC   l188
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17778,9 +19103,9 @@ l166:
 	LEAQ  (DX)(DI*8), DX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l163
+	JGE   l175
 
-l178:
+l190:
 	MOVQ         (SI)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(SI)(DI*8), R8
@@ -17814,10 +19139,10 @@ l178:
 	VMOVUPD      Y2, 32(SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l178
-	JMP          l163
+	JLT          l190
+	JMP          l175
 
-l176:
+l188:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17843,9 +19168,9 @@ l176:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l163
+	JGE   l175
 
-l180:
+l192:
 	VMOVUPD      (BX)(R11*8), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
@@ -17857,18 +19182,18 @@ l180:
 	VBROADCASTSD constants<>+1216(SB), Y5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l183
+	JGE          l195
 
-l182:
+l194:
 	VPCMPEQQ  Y0, Y3, Y6
 	VBLENDVPD Y6, Y4, Y5, Y5
 	VADDPD    (CX)(R12*8), Y4, Y4
 	VPADDQ    Y1, Y3, Y3
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l182
+	JLT       l194
 
-l183:
+l195:
 	VMOVUPD      (SI)(R11*8), Y0
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X1
@@ -17887,10 +19212,10 @@ l183:
 	VSUBPD       constants<>+832(SB), Y2, Y2
 	VMINPD       Y2, Y1, Y2
 	VSUBPD       Y2, Y0, Y0
-	VMINPD       constants<>+4384(SB), Y0, Y0
+	VMINPD       constants<>+4576(SB), Y0, Y0
 	VMOVUPD      Y0, (SI)(R11*8)
 	VADDPD       constants<>+704(SB), Y2, Y2
-	VPAND        constants<>+5728(SB), Y2, Y2
+	VPAND        constants<>+5920(SB), Y2, Y2
 	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Y0
 	VPMULUDQ     Y0, Y2, Y0
@@ -17901,12 +19226,12 @@ l183:
 	VMOVUPD      Y1, (R8)(R11*8)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R10
-	JLT          l180
-	JMP          l163
+	JLT          l192
+	JMP          l175
 
-l164:
-	CMPQ  (CX), $0x00000026
-	JCC   l184
+l176:
+	CMPQ  (CX), $0x00000028
+	JCC   l196
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17934,9 +19259,9 @@ l164:
 	MOVQ  $0x00000000, R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, R10
-	JGE   l187
+	JGE   l199
 
-l186:
+l198:
 	VMOVUPD      (BX)(R13*8), Y0
 	VMOVUPD      32(BX)(R13*8), Y1
 	VMULPD       (R9)(R13*8), Y0, Y0
@@ -17948,9 +19273,9 @@ l186:
 	MOVQ         R13, R14
 	ADDQ         R10, R14
 	CMPQ         R14, 8(DX)
-	JGE          l189
+	JGE          l201
 
-l188:
+l200:
 	VCMPPD $0x12, Y0, Y4, Y6
 	VCMPPD $0x12, Y1, Y5, Y7
 	VPSUBQ Y6, Y2, Y2
@@ -17959,9 +19284,9 @@ l188:
 	VADDPD 32(CX)(R14*8), Y5, Y5
 	ADDQ   R10, R14
 	CMPQ   R14, 8(DX)
-	JLT    l188
+	JLT    l200
 
-l189:
+l201:
 	VMOVUPD      (R8)(R13*8), Y0
 	VMOVUPD      32(R8)(R13*8), Y1
 	VMOVUPD      (SI)(R13*8), Y4
@@ -17994,16 +19319,16 @@ l189:
 	ORQ          R14, R12
 	ADDQ         $0x00000008, R13
 	CMPQ         R13, R10
-	JLT          l186
+	JLT          l198
 
-l187:
+l199:
 	MOVQ R11, 128(DX)
 	MOVQ R12, 136(DX)
-	JMP  l163
+	JMP  l175
 
-l184:
-	CMPQ  (CX), $0x00000027
-	JCC   l190
+l196:
+	CMPQ  (CX), $0x00000029
+	JCC   l202
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18032,9 +19357,9 @@ l184:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l163
+	JGE   l175
 
-l192:
+l204:
 	VMOVUPD      (BX)(R11*8), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
@@ -18046,9 +19371,9 @@ l192:
 	VMOVAPD      Y2, Y5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l195
+	JGE          l207
 
-l194:
+l206:
 	VPCMPEQQ  Y0, Y5, Y6
 	VMOVUPD   (CX)(R12*8), Y7
 	VBLENDVPD Y6, Y3, Y7, Y6
@@ -18056,20 +19381,20 @@ l194:
 	VPADDQ    Y1, Y5, Y5
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l194
+	JLT       l206
 
-l195:
+l207:
 	VMOVUPD      (SI)(R11*8), Y5
 	VMULPD       Y4, Y5, Y5
-	VBROADCASTSD constants<>+5696(SB), Y6
+	VBROADCASTSD constants<>+5888(SB), Y6
 	VBROADCASTSD constants<>+1216(SB), Y7
 	VBROADCASTSD constants<>+1216(SB), Y8
 	VMOVAPD      Y2, Y9
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l197
+	JGE          l209
 
-l196:
+l208:
 	VPCMPEQQ  Y0, Y9, Y10
 	VMOVUPD   (CX)(R12*8), Y11
 	VBLENDVPD Y10, Y3, Y11, Y10
@@ -18080,9 +19405,9 @@ l196:
 	VPADDQ    Y1, Y9, Y9
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l196
+	JLT       l208
 
-l197:
+l209:
 	MOVQ        (BX)(R11*8), R12
 	VMOVSD      (CX)(R12*8), X3
 	MOVQ        8(BX)(R11*8), R12
@@ -18111,10 +19436,10 @@ l197:
 	VMOVUPD     Y0, (R9)(R11*8)
 	ADDQ        $0x00000004, R11
 	CMPQ        R11, R10
-	JLT         l192
-	JMP         l163
+	JLT         l204
+	JMP         l175
 
-l190:
+l202:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18138,18 +19463,18 @@ l190:
 	MOVQ  56(DX), CX
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, CX
-	JGE   l163
+	JGE   l175
 
-l198:
+l210:
 	VMOVUPD  (DI)(R9*8), Y0
 	VMOVUPD  32(DI)(R9*8), Y1
 	VPCMPEQQ (R8)(R9*8), Y0, Y0
 	VPCMPEQQ 32(R8)(R9*8), Y1, Y1
 	MOVQ     R9, R10
 	CMPQ     R10, 8(DX)
-	JGE      l201
+	JGE      l213
 
-l200:
+l212:
 	VMOVUPD   (BX)(R10*8), Y2
 	VMOVUPD   32(BX)(R10*8), Y3
 	VADDPD    (SI)(R10*8), Y2, Y4
@@ -18160,19 +19485,19 @@ l200:
 	VMOVUPD   Y3, 32(BX)(R10*8)
 	ADDQ      CX, R10
 	CMPQ      R10, 8(DX)
-	JLT       l200
+	JLT       l212
 
-l201:
+l213:
 	ADDQ $0x00000008, R9
 	CMPQ R9, CX
-	JLT  l198
-	JMP  l163
+	JLT  l210
+	JMP  l175
 
-l162:
+l174:
+	CMPQ  (CX), $0x0000002d
+	JCC   l214
 	CMPQ  (CX), $0x0000002b
-	JCC   l202
-	CMPQ  (CX), $0x00000029
-	JCC   l204
+	JCC   l216
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18187,9 +19512,9 @@ l162:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l203
+	JGE   l215
 
-l206:
+l218:
 	MOVQ        (BX)(DI*8), R8
 	VMOVSD      (DX)(R8*8), X0
 	MOVQ        8(BX)(DI*8), R8
@@ -18212,12 +19537,12 @@ l206:
 	VMOVUPD     Y2, 32(SI)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l206
-	JMP         l203
+	JLT         l218
+	JMP         l215
 
-l204:
-	CMPQ  (CX), $0x0000002a
-	JCC   l208
+l216:
+	CMPQ  (CX), $0x0000002c
+	JCC   l220
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18232,48 +19557,48 @@ l204:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l203
+	JGE   l215
 
-l210:
+l222:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l210
-	JMP  l203
+	JLT  l222
+	JMP  l215
 
-l208:
+l220:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l203
+	JGE   l215
 
-l212:
+l224:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l212
-	JMP        l203
+	JLT        l224
+	JMP        l215
 
-l202:
-	CMPQ  (CX), $0x0000002c
-	JCC   l214
+l214:
+	CMPQ  (CX), $0x0000002e
+	JCC   l226
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l215
+	JCC   l227
 	MOVQ  8(CX), AX
-	JMP   l215
+	JMP   l227
 
-l214:
-	CMPQ  (CX), $0x0000002d
-	JCC   l218
+l226:
+	CMPQ  (CX), $0x0000002f
+	JCC   l230
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18286,9 +19611,9 @@ l214:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l219
+	JMP   l231
 
-l218:
+l230:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -18298,18 +19623,18 @@ l218:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l220
-	JMP  l221
+	JCC  l232
+	JMP  l233
 
-l220:
+l232:
 	MOVQ 8(CX), AX
 
-l221:
-l219:
+l233:
+l231:
+l227:
 l215:
-l203:
-l163:
-l109:
+l175:
+l113:
 l4:
 	ADDQ $0x00000017, AX
 	CMPQ AX, words+16(FP)
@@ -18594,6 +19919,18 @@ avx512:
 
 generic:
 	JMP ·sumRowsGeneric(SB)
+
+TEXT ·rowsWithNaN(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·rowsWithNaNAVX2(SB)
+
+avx512:
+	JMP ·rowsWithNaNAVX512(SB)
+
+generic:
+	JMP ·rowsWithNaNGeneric(SB)
 
 TEXT ·sumDeviations(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $const_AVX2
@@ -19023,372 +20360,396 @@ DATA constants<>+2816(SB)/8, $0x3fe5555555555b0e
 DATA constants<>+2824(SB)/8, $0x3fe5555555555b0e
 DATA constants<>+2832(SB)/8, $0x3fe5555555555b0e
 DATA constants<>+2840(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2848(SB)/8, $0x3fb0000000000000
-DATA constants<>+2856(SB)/8, $0x3fb0000000000000
-DATA constants<>+2864(SB)/8, $0x3fb0000000000000
-DATA constants<>+2872(SB)/8, $0x3fb0000000000000
-DATA constants<>+2880(SB)/8, $0x3ce0000000000000
-DATA constants<>+2888(SB)/8, $0x3ce0000000000000
-DATA constants<>+2896(SB)/8, $0x3ce0000000000000
-DATA constants<>+2904(SB)/8, $0x3ce0000000000000
-DATA constants<>+2912(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2920(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2928(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2936(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2944(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2952(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2960(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2968(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2976(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2984(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2992(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+3000(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+3008(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3016(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3024(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3032(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3040(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3048(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3056(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3064(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3072(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3080(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3088(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3096(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3104(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3112(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3120(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3128(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3136(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3144(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3152(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3160(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3168(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3176(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3184(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3192(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3200(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3208(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3216(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3224(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3232(SB)/8, $0x0000000000000001
-DATA constants<>+3240(SB)/8, $0x0000000000000001
-DATA constants<>+3248(SB)/8, $0x0000000000000001
-DATA constants<>+3256(SB)/8, $0x0000000000000001
-DATA constants<>+3264(SB)/8, $0x4048000000000000
-DATA constants<>+3272(SB)/8, $0x4048000000000000
-DATA constants<>+3280(SB)/8, $0x4048000000000000
-DATA constants<>+3288(SB)/8, $0x4048000000000000
-DATA constants<>+3296(SB)/8, $0xc010000000000000
-DATA constants<>+3304(SB)/8, $0xc010000000000000
-DATA constants<>+3312(SB)/8, $0xc010000000000000
-DATA constants<>+3320(SB)/8, $0xc010000000000000
-DATA constants<>+3328(SB)/8, $0x4010000000000000
-DATA constants<>+3336(SB)/8, $0x4010000000000000
-DATA constants<>+3344(SB)/8, $0x4010000000000000
-DATA constants<>+3352(SB)/8, $0x4010000000000000
-DATA constants<>+3360(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3368(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3376(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3384(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3392(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3400(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3408(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3416(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3424(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3432(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3440(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3448(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3456(SB)/8, $0x3fc322b170382803
-DATA constants<>+3464(SB)/8, $0x3fc322b170382803
-DATA constants<>+3472(SB)/8, $0x3fc322b170382803
-DATA constants<>+3480(SB)/8, $0x3fc322b170382803
-DATA constants<>+3488(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3496(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3504(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3512(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3520(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3528(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3536(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3544(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3552(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3560(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3568(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3576(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3584(SB)/8, $0x3fd555791116a237
-DATA constants<>+3592(SB)/8, $0x3fd555791116a237
-DATA constants<>+3600(SB)/8, $0x3fd555791116a237
-DATA constants<>+3608(SB)/8, $0x3fd555791116a237
-DATA constants<>+3616(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3624(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3632(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3640(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3648(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3656(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3664(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3672(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3680(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3688(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3696(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3704(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3712(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3720(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3728(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3736(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3744(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3752(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3760(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3768(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3776(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3784(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3792(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3800(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3808(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3816(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3824(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3832(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3840(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3848(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3856(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3864(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3872(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3880(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3888(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3896(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3904(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3912(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3920(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3928(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3936(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3944(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3952(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3960(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3968(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3976(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3984(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3992(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+4000(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+4008(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+4016(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+4024(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+4032(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+4040(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+4048(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+4056(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+4064(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4072(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4080(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4088(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4096(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4104(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4112(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4120(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4128(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4136(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4144(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4152(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4160(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4168(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4176(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4184(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4192(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4200(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4208(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4216(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4224(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4232(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4240(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4248(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4256(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4264(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4272(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4280(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4288(SB)/8, $0x3fc5555555555555
-DATA constants<>+4296(SB)/8, $0x3fc5555555555555
-DATA constants<>+4304(SB)/8, $0x3fc5555555555555
-DATA constants<>+4312(SB)/8, $0x3fc5555555555555
-DATA constants<>+4320(SB)/8, $0x3f90000000000000
-DATA constants<>+4328(SB)/8, $0x3f90000000000000
-DATA constants<>+4336(SB)/8, $0x3f90000000000000
-DATA constants<>+4344(SB)/8, $0x3f90000000000000
-DATA constants<>+4352(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4360(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4368(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4376(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4384(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4392(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4400(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4408(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4416(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4424(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4432(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4440(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4448(SB)/8, $0x0000000100000001
-DATA constants<>+4456(SB)/8, $0x0000000100000001
-DATA constants<>+4464(SB)/8, $0x0000000100000001
-DATA constants<>+4472(SB)/8, $0x0000000100000001
-DATA constants<>+4480(SB)/8, $0x2f8000002f800000
-DATA constants<>+4488(SB)/8, $0x2f8000002f800000
-DATA constants<>+4496(SB)/8, $0x2f8000002f800000
-DATA constants<>+4504(SB)/8, $0x2f8000002f800000
-DATA constants<>+4512(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4520(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4528(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4536(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4544(SB)/8, $0x007fffff007fffff
-DATA constants<>+4552(SB)/8, $0x007fffff007fffff
-DATA constants<>+4560(SB)/8, $0x007fffff007fffff
-DATA constants<>+4568(SB)/8, $0x007fffff007fffff
-DATA constants<>+4576(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4584(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4592(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4600(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4608(SB)/8, $0x7f8000007f800000
-DATA constants<>+4616(SB)/8, $0x7f8000007f800000
-DATA constants<>+4624(SB)/8, $0x7f8000007f800000
-DATA constants<>+4632(SB)/8, $0x7f8000007f800000
-DATA constants<>+4640(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4648(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4656(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4664(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4672(SB)/8, $0xb4317218b4317218
-DATA constants<>+4680(SB)/8, $0xb4317218b4317218
-DATA constants<>+4688(SB)/8, $0xb4317218b4317218
-DATA constants<>+4696(SB)/8, $0xb4317218b4317218
-DATA constants<>+4704(SB)/8, $0x3300000033000000
-DATA constants<>+4712(SB)/8, $0x3300000033000000
-DATA constants<>+4720(SB)/8, $0x3300000033000000
-DATA constants<>+4728(SB)/8, $0x3300000033000000
-DATA constants<>+4736(SB)/8, $0x3f8000003f800000
-DATA constants<>+4744(SB)/8, $0x3f8000003f800000
-DATA constants<>+4752(SB)/8, $0x3f8000003f800000
-DATA constants<>+4760(SB)/8, $0x3f8000003f800000
-DATA constants<>+4768(SB)/8, $0xbf193810bf193810
-DATA constants<>+4776(SB)/8, $0xbf193810bf193810
-DATA constants<>+4784(SB)/8, $0xbf193810bf193810
-DATA constants<>+4792(SB)/8, $0xbf193810bf193810
-DATA constants<>+4800(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4808(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4816(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4824(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4832(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4840(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4848(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4856(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4864(SB)/8, $0xc0800000c0800000
-DATA constants<>+4872(SB)/8, $0xc0800000c0800000
-DATA constants<>+4880(SB)/8, $0xc0800000c0800000
-DATA constants<>+4888(SB)/8, $0xc0800000c0800000
-DATA constants<>+4896(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4904(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4912(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4920(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4928(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4936(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4944(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4952(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4960(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4968(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4976(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4984(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4992(SB)/8, $0x3da334783da33478
-DATA constants<>+5000(SB)/8, $0x3da334783da33478
-DATA constants<>+5008(SB)/8, $0x3da334783da33478
-DATA constants<>+5016(SB)/8, $0x3da334783da33478
-DATA constants<>+5024(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5032(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5040(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5048(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5056(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5064(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5072(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5080(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5088(SB)/8, $0x8000000000000000
-DATA constants<>+5096(SB)/8, $0x8000000000000000
-DATA constants<>+5104(SB)/8, $0x8000000000000000
-DATA constants<>+5112(SB)/8, $0x8000000000000000
-DATA constants<>+5120(SB)/8, $0x3800000000000000
-DATA constants<>+5128(SB)/8, $0x3800000000000000
-DATA constants<>+5136(SB)/8, $0x3800000000000000
-DATA constants<>+5144(SB)/8, $0x3800000000000000
-DATA constants<>+5152(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5160(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5168(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5176(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5184(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5192(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5200(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5208(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5216(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5224(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5232(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5240(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5248(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5256(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5264(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5272(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5280(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5288(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5296(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5304(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5312(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5320(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5328(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5336(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5344(SB)/8, $0x0000000000000007
-DATA constants<>+5352(SB)/8, $0x0000000000000007
-DATA constants<>+5360(SB)/8, $0x0000000000000007
-DATA constants<>+5368(SB)/8, $0x0000000000000007
-DATA constants<>+5376(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5384(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5392(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5400(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5408(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5416(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5424(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5432(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5440(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5448(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5456(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5464(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5472(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5480(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5488(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5496(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5504(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5512(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5520(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5528(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5536(SB)/8, $0x3f2430913096352c
-DATA constants<>+5544(SB)/8, $0x3f2430913096352c
-DATA constants<>+5552(SB)/8, $0x3f2430913096352c
-DATA constants<>+5560(SB)/8, $0x3f2430913096352c
-DATA constants<>+5568(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5576(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5584(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5592(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5600(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5608(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5616(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5624(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5632(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5640(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5648(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5656(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5664(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5672(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5680(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5688(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5696(SB)/8, $0xffffffffffffffff
-DATA constants<>+5704(SB)/8, $0xffffffffffffffff
-DATA constants<>+5712(SB)/8, $0xffffffffffffffff
-DATA constants<>+5720(SB)/8, $0xffffffffffffffff
-DATA constants<>+5728(SB)/8, $0x00000000ffffffff
-DATA constants<>+5736(SB)/8, $0x00000000ffffffff
-DATA constants<>+5744(SB)/8, $0x00000000ffffffff
-DATA constants<>+5752(SB)/8, $0x00000000ffffffff
-DATA constants<>+5760(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5768(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5776(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5784(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $5792
+DATA constants<>+2848(SB)/8, $0x3f90000000000000
+DATA constants<>+2856(SB)/8, $0x3f90000000000000
+DATA constants<>+2864(SB)/8, $0x3f90000000000000
+DATA constants<>+2872(SB)/8, $0x3f90000000000000
+DATA constants<>+2880(SB)/8, $0x3fb0000000000000
+DATA constants<>+2888(SB)/8, $0x3fb0000000000000
+DATA constants<>+2896(SB)/8, $0x3fb0000000000000
+DATA constants<>+2904(SB)/8, $0x3fb0000000000000
+DATA constants<>+2912(SB)/8, $0x3ce0000000000000
+DATA constants<>+2920(SB)/8, $0x3ce0000000000000
+DATA constants<>+2928(SB)/8, $0x3ce0000000000000
+DATA constants<>+2936(SB)/8, $0x3ce0000000000000
+DATA constants<>+2944(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2952(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2960(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2968(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2976(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2984(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2992(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3000(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3008(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3016(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3024(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3032(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3040(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3048(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3056(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3064(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3072(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3080(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3088(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3096(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3104(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3112(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3120(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3128(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3136(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3144(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3152(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3160(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3168(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3176(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3184(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3192(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3200(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3208(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3216(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3224(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3232(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3240(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3248(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3256(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3264(SB)/8, $0xc010000000000000
+DATA constants<>+3272(SB)/8, $0xc010000000000000
+DATA constants<>+3280(SB)/8, $0xc010000000000000
+DATA constants<>+3288(SB)/8, $0xc010000000000000
+DATA constants<>+3296(SB)/8, $0x4010000000000000
+DATA constants<>+3304(SB)/8, $0x4010000000000000
+DATA constants<>+3312(SB)/8, $0x4010000000000000
+DATA constants<>+3320(SB)/8, $0x4010000000000000
+DATA constants<>+3328(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3336(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3344(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3352(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3360(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3368(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3376(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3384(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3392(SB)/8, $0x3fc322b170382803
+DATA constants<>+3400(SB)/8, $0x3fc322b170382803
+DATA constants<>+3408(SB)/8, $0x3fc322b170382803
+DATA constants<>+3416(SB)/8, $0x3fc322b170382803
+DATA constants<>+3424(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3432(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3440(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3448(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3456(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3464(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3472(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3480(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3488(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3496(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3504(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3512(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3520(SB)/8, $0x3fd555791116a237
+DATA constants<>+3528(SB)/8, $0x3fd555791116a237
+DATA constants<>+3536(SB)/8, $0x3fd555791116a237
+DATA constants<>+3544(SB)/8, $0x3fd555791116a237
+DATA constants<>+3552(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3560(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3568(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3576(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3584(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3592(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3600(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3608(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3616(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3624(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3632(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3640(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3648(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3656(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3664(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3672(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3680(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3688(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3696(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3704(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3712(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3720(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3728(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3736(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3744(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3752(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3760(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3768(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3776(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3784(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3792(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3800(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3808(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3816(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3824(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3832(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3840(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3848(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3856(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3864(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3872(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3880(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3888(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3896(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3904(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3912(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3920(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3928(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3936(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3944(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3952(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3960(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3968(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3976(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3984(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3992(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4000(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4008(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4016(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4024(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4032(SB)/8, $0xc022000000000000
+DATA constants<>+4040(SB)/8, $0xc022000000000000
+DATA constants<>+4048(SB)/8, $0xc022000000000000
+DATA constants<>+4056(SB)/8, $0xc022000000000000
+DATA constants<>+4064(SB)/8, $0x0000000000000001
+DATA constants<>+4072(SB)/8, $0x0000000000000001
+DATA constants<>+4080(SB)/8, $0x0000000000000001
+DATA constants<>+4088(SB)/8, $0x0000000000000001
+DATA constants<>+4096(SB)/8, $0x4008000000000000
+DATA constants<>+4104(SB)/8, $0x4008000000000000
+DATA constants<>+4112(SB)/8, $0x4008000000000000
+DATA constants<>+4120(SB)/8, $0x4008000000000000
+DATA constants<>+4128(SB)/8, $0x4014000000000000
+DATA constants<>+4136(SB)/8, $0x4014000000000000
+DATA constants<>+4144(SB)/8, $0x4014000000000000
+DATA constants<>+4152(SB)/8, $0x4014000000000000
+DATA constants<>+4160(SB)/8, $0x4022000000000000
+DATA constants<>+4168(SB)/8, $0x4022000000000000
+DATA constants<>+4176(SB)/8, $0x4022000000000000
+DATA constants<>+4184(SB)/8, $0x4022000000000000
+DATA constants<>+4192(SB)/8, $0x4048000000000000
+DATA constants<>+4200(SB)/8, $0x4048000000000000
+DATA constants<>+4208(SB)/8, $0x4048000000000000
+DATA constants<>+4216(SB)/8, $0x4048000000000000
+DATA constants<>+4224(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4232(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4240(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4248(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4256(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4264(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4272(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4280(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4288(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4296(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4304(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4312(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4320(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4328(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4336(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4344(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4352(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4360(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4368(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4376(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4384(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4392(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4400(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4408(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4416(SB)/8, $0x3fc5555555555555
+DATA constants<>+4424(SB)/8, $0x3fc5555555555555
+DATA constants<>+4432(SB)/8, $0x3fc5555555555555
+DATA constants<>+4440(SB)/8, $0x3fc5555555555555
+DATA constants<>+4448(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4456(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4464(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4472(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4480(SB)/8, $0xbd719799812dea11
+DATA constants<>+4488(SB)/8, $0xbd719799812dea11
+DATA constants<>+4496(SB)/8, $0xbd719799812dea11
+DATA constants<>+4504(SB)/8, $0xbd719799812dea11
+DATA constants<>+4512(SB)/8, $0x3fc3333333333333
+DATA constants<>+4520(SB)/8, $0x3fc3333333333333
+DATA constants<>+4528(SB)/8, $0x3fc3333333333333
+DATA constants<>+4536(SB)/8, $0x3fc3333333333333
+DATA constants<>+4544(SB)/8, $0x3fe8000000000000
+DATA constants<>+4552(SB)/8, $0x3fe8000000000000
+DATA constants<>+4560(SB)/8, $0x3fe8000000000000
+DATA constants<>+4568(SB)/8, $0x3fe8000000000000
+DATA constants<>+4576(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4584(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4592(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4600(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4608(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4616(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4624(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4632(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4640(SB)/8, $0x0000000100000001
+DATA constants<>+4648(SB)/8, $0x0000000100000001
+DATA constants<>+4656(SB)/8, $0x0000000100000001
+DATA constants<>+4664(SB)/8, $0x0000000100000001
+DATA constants<>+4672(SB)/8, $0x2f8000002f800000
+DATA constants<>+4680(SB)/8, $0x2f8000002f800000
+DATA constants<>+4688(SB)/8, $0x2f8000002f800000
+DATA constants<>+4696(SB)/8, $0x2f8000002f800000
+DATA constants<>+4704(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4712(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4720(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4728(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4736(SB)/8, $0x007fffff007fffff
+DATA constants<>+4744(SB)/8, $0x007fffff007fffff
+DATA constants<>+4752(SB)/8, $0x007fffff007fffff
+DATA constants<>+4760(SB)/8, $0x007fffff007fffff
+DATA constants<>+4768(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4776(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4784(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4792(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4800(SB)/8, $0x7f8000007f800000
+DATA constants<>+4808(SB)/8, $0x7f8000007f800000
+DATA constants<>+4816(SB)/8, $0x7f8000007f800000
+DATA constants<>+4824(SB)/8, $0x7f8000007f800000
+DATA constants<>+4832(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4840(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4848(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4856(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4864(SB)/8, $0xb4317218b4317218
+DATA constants<>+4872(SB)/8, $0xb4317218b4317218
+DATA constants<>+4880(SB)/8, $0xb4317218b4317218
+DATA constants<>+4888(SB)/8, $0xb4317218b4317218
+DATA constants<>+4896(SB)/8, $0x3300000033000000
+DATA constants<>+4904(SB)/8, $0x3300000033000000
+DATA constants<>+4912(SB)/8, $0x3300000033000000
+DATA constants<>+4920(SB)/8, $0x3300000033000000
+DATA constants<>+4928(SB)/8, $0x3f8000003f800000
+DATA constants<>+4936(SB)/8, $0x3f8000003f800000
+DATA constants<>+4944(SB)/8, $0x3f8000003f800000
+DATA constants<>+4952(SB)/8, $0x3f8000003f800000
+DATA constants<>+4960(SB)/8, $0xbf193810bf193810
+DATA constants<>+4968(SB)/8, $0xbf193810bf193810
+DATA constants<>+4976(SB)/8, $0xbf193810bf193810
+DATA constants<>+4984(SB)/8, $0xbf193810bf193810
+DATA constants<>+4992(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5000(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5008(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5016(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5024(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5032(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5040(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5048(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5056(SB)/8, $0xc0800000c0800000
+DATA constants<>+5064(SB)/8, $0xc0800000c0800000
+DATA constants<>+5072(SB)/8, $0xc0800000c0800000
+DATA constants<>+5080(SB)/8, $0xc0800000c0800000
+DATA constants<>+5088(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5096(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5104(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5112(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5120(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5128(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5136(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5144(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5152(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5160(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5168(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5176(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5184(SB)/8, $0x3da334783da33478
+DATA constants<>+5192(SB)/8, $0x3da334783da33478
+DATA constants<>+5200(SB)/8, $0x3da334783da33478
+DATA constants<>+5208(SB)/8, $0x3da334783da33478
+DATA constants<>+5216(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5224(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5232(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5240(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5248(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5256(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5264(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5272(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5280(SB)/8, $0x8000000000000000
+DATA constants<>+5288(SB)/8, $0x8000000000000000
+DATA constants<>+5296(SB)/8, $0x8000000000000000
+DATA constants<>+5304(SB)/8, $0x8000000000000000
+DATA constants<>+5312(SB)/8, $0x3800000000000000
+DATA constants<>+5320(SB)/8, $0x3800000000000000
+DATA constants<>+5328(SB)/8, $0x3800000000000000
+DATA constants<>+5336(SB)/8, $0x3800000000000000
+DATA constants<>+5344(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5352(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5360(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5368(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5376(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5384(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5392(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5400(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5408(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5416(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5424(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5432(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5440(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5448(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5456(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5464(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5472(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5480(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5488(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5496(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5504(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5512(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5520(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5528(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5536(SB)/8, $0x0000000000000007
+DATA constants<>+5544(SB)/8, $0x0000000000000007
+DATA constants<>+5552(SB)/8, $0x0000000000000007
+DATA constants<>+5560(SB)/8, $0x0000000000000007
+DATA constants<>+5568(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5576(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5584(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5592(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5600(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5608(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5616(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5624(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5632(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5640(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5648(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5656(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5664(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5672(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5680(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5688(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5696(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5704(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5712(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5720(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5728(SB)/8, $0x3f2430913096352c
+DATA constants<>+5736(SB)/8, $0x3f2430913096352c
+DATA constants<>+5744(SB)/8, $0x3f2430913096352c
+DATA constants<>+5752(SB)/8, $0x3f2430913096352c
+DATA constants<>+5760(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5768(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5776(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5784(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5792(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5800(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5808(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5816(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5824(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5832(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5840(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5848(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5856(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5864(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5872(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5880(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5888(SB)/8, $0xffffffffffffffff
+DATA constants<>+5896(SB)/8, $0xffffffffffffffff
+DATA constants<>+5904(SB)/8, $0xffffffffffffffff
+DATA constants<>+5912(SB)/8, $0xffffffffffffffff
+DATA constants<>+5920(SB)/8, $0x00000000ffffffff
+DATA constants<>+5928(SB)/8, $0x00000000ffffffff
+DATA constants<>+5936(SB)/8, $0x00000000ffffffff
+DATA constants<>+5944(SB)/8, $0x00000000ffffffff
+DATA constants<>+5952(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5960(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5968(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5976(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $5984

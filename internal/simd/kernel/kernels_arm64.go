@@ -74,6 +74,9 @@ func prefetch(values unsafe.Pointer, n int)
 func sumRows(values, sums unsafe.Pointer, n, lanes int)
 
 //go:noescape
+func rowsWithNaN(values, rows, count unsafe.Pointer, n int)
+
+//go:noescape
 func sumDeviations(values, weights, sums unsafe.Pointer, n int)
 
 //go:noescape

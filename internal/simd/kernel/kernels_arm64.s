@@ -22,7 +22,7 @@ l1:
 	MOVD 16(R6), R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R6), R7
-	CMP $16, R7
+	CMP $17, R7
 	BHS l3
 	CMP $8, R7
 	BHS l5
@@ -2808,6 +2808,8 @@ l76:
 	B l4
 
 l74:
+	CMP $16, R7
+	BHS l78
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2817,7 +2819,7 @@ l74:
 	CMP R4, R7
 	BGE l4
 
-l78:
+l80:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2961,18 +2963,10 @@ l78:
 	FSTPQ (F2, F5), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l78
+	BLT l80
 	B l4
 
-l3:
-	CMP $24, R7
-	BHS l80
-	CMP $20, R7
-	BHS l82
-	CMP $18, R7
-	BHS l84
-	CMP $17, R7
-	BHS l86
+l78:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2980,9 +2974,9 @@ l3:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l81
+	BGE l4
 
-l88:
+l82:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2996,10 +2990,18 @@ l88:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l88
-	B l81
+	BLT l82
+	B l4
 
-l86:
+l3:
+	CMP $26, R7
+	BHS l84
+	CMP $21, R7
+	BHS l86
+	CMP $19, R7
+	BHS l88
+	CMP $18, R7
+	BHS l90
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3007,9 +3009,9 @@ l86:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l81
+	BGE l85
 
-l90:
+l92:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3023,12 +3025,10 @@ l90:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l90
-	B l81
+	BLT l92
+	B l85
 
-l84:
-	CMP $19, R7
-	BHS l92
+l90:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3036,7 +3036,7 @@ l84:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l81
+	BGE l85
 
 l94:
 	AND R6, R7, R10
@@ -3053,9 +3053,11 @@ l94:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l94
-	B l81
+	B l85
 
-l92:
+l88:
+	CMP $20, R7
+	BHS l96
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3068,9 +3070,9 @@ l92:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l81
+	BGE l85
 
-l96:
+l98:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3105,14 +3107,10 @@ l96:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l96
-	B l81
+	BLT l98
+	B l85
 
-l82:
-	CMP $22, R7
-	BHS l98
-	CMP $21, R7
-	BHS l100
+l96:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3125,9 +3123,9 @@ l82:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l81
+	BGE l85
 
-l102:
+l100:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3162,10 +3160,14 @@ l102:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l102
-	B l81
+	BLT l100
+	B l85
 
-l100:
+l86:
+	CMP $23, R7
+	BHS l102
+	CMP $22, R7
+	BHS l104
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3178,9 +3180,9 @@ l100:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l81
+	BGE l85
 
-l104:
+l106:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3216,12 +3218,10 @@ l104:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l104
-	B l81
+	BLT l106
+	B l85
 
-l98:
-	CMP $23, R7
-	BHS l106
+l104:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3234,7 +3234,7 @@ l98:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l81
+	BGE l85
 
 l108:
 	AND R7, R10, R12
@@ -3273,9 +3273,11 @@ l108:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l108
-	B l81
+	B l85
 
-l106:
+l102:
+	CMP $24, R7
+	BHS l110
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3288,9 +3290,9 @@ l106:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l81
+	BGE l85
 
-l110:
+l112:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3326,16 +3328,12 @@ l110:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l110
-	B l81
+	BLT l112
+	B l85
 
-l80:
-	CMP $28, R7
-	BHS l112
-	CMP $26, R7
-	BHS l114
+l110:
 	CMP $25, R7
-	BHS l116
+	BHS l114
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3353,9 +3351,9 @@ l80:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l113
+	BGE l85
 
-l118:
+l116:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3390,10 +3388,10 @@ l118:
 	FSTPQ (F6, F7), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l118
-	B l113
+	BLT l116
+	B l85
 
-l116:
+l114:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3411,9 +3409,9 @@ l116:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l113
+	BGE l85
 
-l120:
+l118:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3440,12 +3438,16 @@ l120:
 	FSTPQ (F0, F1), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l120
-	B l113
+	BLT l118
+	B l85
 
-l114:
-	CMP $27, R7
+l84:
+	CMP $30, R7
+	BHS l120
+	CMP $28, R7
 	BHS l122
+	CMP $27, R7
+	BHS l124
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3453,9 +3455,9 @@ l114:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l113
+	BGE l121
 
-l124:
+l126:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3475,10 +3477,10 @@ l124:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l124
-	B l113
+	BLT l126
+	B l121
 
-l122:
+l124:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3496,9 +3498,9 @@ l122:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l113
+	BGE l121
 
-l126:
+l128:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3524,12 +3526,10 @@ l126:
 	FSTPQ (F2, F3), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l126
-	B l113
+	BLT l128
+	B l121
 
-l112:
-	CMP $30, R7
-	BHS l128
+l122:
 	CMP $29, R7
 	BHS l130
 	MOVD 32(R6), R7
@@ -3544,7 +3544,7 @@ l112:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l129
+	BGE l121
 
 l132:
 	AND R7, R10, R12
@@ -3591,7 +3591,7 @@ l132:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l132
-	B l129
+	B l121
 
 l130:
 	MOVD 32(R6), R7
@@ -3601,7 +3601,7 @@ l130:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l129
+	BGE l121
 
 l134:
 	AND R6, R7, R10
@@ -3696,11 +3696,13 @@ l134:
 	ADD $8, R7, R7
 	CMP R4, R7
 	BLT l134
-	B l129
+	B l121
 
-l128:
-	CMP $31, R7
+l120:
+	CMP $32, R7
 	BHS l136
+	CMP $31, R7
+	BHS l138
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3715,400 +3717,1187 @@ l128:
 	MOVD (R2)(R12<<3), R12
 	MOVD 88(R6), R13
 	ADD R13<<3, R12, R13
-	MOVD 96(R6), R12
-	MOVD 104(R6), R14
-	MOVD (R2)(R14<<3), R14
-	MOVD 112(R6), R15
-	ADD R15<<3, R14, R15
-	MOVD 120(R6), R6
-	MOVD $0, R14
-	CMP R4, R14
+	MOVD 96(R6), R6
+	MOVD $0, R12
+	CMP R4, R12
 	BGE l137
 
-l138:
-	AND R7, R14, R16
-	ADD R16<<3, R9, R16
-	FLDPQ 0(R16), (F0, F1)
-	FLDPQ 32(R16), (F2, F3)
-	AND R10, R14, R17
-	ADD R17<<3, R11, R17
-	FLDPQ 0(R17), (F4, F5)
-	FLDPQ 32(R17), (F6, F7)
-	AND R12, R14, R19
-	ADD R19<<3, R13, R19
-	AND R6, R14, R20
-	ADD R20<<3, R15, R20
+l140:
+	AND R7, R12, R14
+	ADD R14<<3, R9, R14
+	AND R10, R12, R15
+	ADD R15<<3, R11, R15
+	AND R6, R12, R16
+	ADD R16<<3, R13, R16
+	FMOVQ 800(R0), F0
+	FLDPQ 0(R14), (F1, F2)
+	FLDPQ 32(R14), (F3, F4)
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x4ee4c421 // fminnm v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4c442 // fminnm v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4c463 // fminnm v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4c400 // fminnm v0.2d, v0.2d, v4.2d
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	WORD $0x6e61e484 // fcmge v4.2d, v4.2d, v1.2d
+	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
+	WORD $0x6e63e4c6 // fcmge v6.2d, v6.2d, v3.2d
+	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 0(R15), (F1, F2)
+	FLDPQ 32(R15), (F3, F8)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee2e402 // fcmgt v2.2d, v0.2d, v2.2d
+	WORD $0x6ee3e403 // fcmgt v3.2d, v0.2d, v3.2d
+	WORD $0x6ee8e400 // fcmgt v0.2d, v0.2d, v8.2d
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	ADD $2048, R0, R17
+	FLDPQ 352(R17), (F0, F1)
+	FLDPQ 352(R17), (F2, F3)
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R19
+	CBZ R19, l142
+	FLDPQ 0(R15), (F8, F9)
+	FMOVQ 2816(R0), F10
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	FLDPQ 0(R16), (F10, F11)
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
+	FMOVQ 2848(R0), F10
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
+	FMOVQ 2880(R0), F12
+	FMOVQ 2912(R0), F13
+	FLDPQ 896(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 928(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 960(R17), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 992(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	ADD $3072, R0, R19
+	FLDPQ 0(R19), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 32(R19), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 64(R19), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 96(R19), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 800(R0), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	WORD $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
+	WORD $0x4e69ce11 // fmla v17.2d, v16.2d, v9.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 352(R17), (F10, F11)
+	WORD $0x4e68cdaa // fmla v10.2d, v13.2d, v8.2d
+	WORD $0x4e69ce2b // fmla v11.2d, v17.2d, v9.2d
+	WORD $0x6ea41d40 // bit v0.16b, v10.16b, v4.16b
+	WORD $0x6ea51d61 // bit v1.16b, v11.16b, v5.16b
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 2816(R0), F8
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
+	FLDPQ 32(R16), (F8, F9)
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	FMOVQ 2848(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
+	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
+	FMOVQ 2880(R0), F10
+	FMOVQ 2912(R0), F11
+	FLDPQ 896(R17), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 928(R17), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 960(R17), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 992(R17), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 0(R19), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 32(R19), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 64(R19), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 96(R19), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 800(R0), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	FLDPQ 32(R14), (F4, F5)
+	FLDPQ 352(R17), (F8, F9)
+	WORD $0x4e64cd68 // fmla v8.2d, v11.2d, v4.2d
+	WORD $0x4e65cde9 // fmla v9.2d, v15.2d, v5.2d
+	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
+	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
+
+l142:
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
 	FMOVQ 1824(R0), F8
-	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
-	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
-	WORD $0x6ee6e50b // fcmgt v11.2d, v8.2d, v6.2d
-	WORD $0x6ee7e508 // fcmgt v8.2d, v8.2d, v7.2d
-	VMOVI $0, V12.B16
-	WORD $0x6e6ce48d // fcmge v13.2d, v4.2d, v12.2d
-	WORD $0x6e6ce4ae // fcmge v14.2d, v5.2d, v12.2d
-	WORD $0x6e6ce4cf // fcmge v15.2d, v6.2d, v12.2d
-	WORD $0x6e6ce4ec // fcmge v12.2d, v7.2d, v12.2d
-	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 1344(R0), F12
-	WORD $0x4e691d8d // bic v13.16b, v12.16b, v9.16b
-	WORD $0x4e6a1d8e // bic v14.16b, v12.16b, v10.16b
-	WORD $0x4e6b1d8f // bic v15.16b, v12.16b, v11.16b
-	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F4
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R16
+	CBZ R16, l143
+	FLDPQ 0(R14), (F4, F5)
+	FMOVQ 3200(R0), F6
+	ADD $3072, R0, R16
+	FLDPQ 160(R16), (F7, F8)
+	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
+	FLDPQ 672(R0), (F6, F9)
+	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
+	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
+	FMOVQ 704(R0), F10
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	FMOVQ 736(R0), F10
+	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	FMOVQ 768(R0), F10
+	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	FMOVQ 3264(R0), F12
+	FMOVQ 3296(R0), F13
+	FLDPQ 256(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 288(R16), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 320(R16), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 352(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 384(R16), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 416(R16), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 448(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	FMOVQ 3552(R0), F10
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
+	FMOVQ 3584(R0), F10
+	FMOVQ 3616(R0), F11
+	FLDPQ 576(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
+	FLDPQ 608(R16), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
+	FLDPQ 640(R16), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 672(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 704(R16), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 736(R16), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 768(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 800(R16), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 832(R16), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 864(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
+	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
+	FMOVQ 1920(R0), F7
+	FLDPQ 352(R17), (F8, F10)
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	FMOVQ 3968(R0), F4
+	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
+	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
+	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
+	FLDPQ 0(R15), (F4, F5)
+	FMOVQ 1824(R0), F7
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
+	WORD $0x6ea41cc0 // bit v0.16b, v6.16b, v4.16b
+	WORD $0x6ea51d21 // bit v1.16b, v9.16b, v5.16b
+	FLDPQ 32(R14), (F4, F5)
+	FMOVQ 3200(R0), F6
+	FLDPQ 160(R16), (F7, F8)
+	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
+	FLDPQ 672(R0), (F6, F9)
+	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
+	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
+	FMOVQ 704(R0), F10
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	FMOVQ 736(R0), F10
+	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	FMOVQ 768(R0), F10
+	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	FMOVQ 3264(R0), F12
+	FMOVQ 3296(R0), F13
+	FLDPQ 256(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 288(R16), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 320(R16), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 352(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 384(R16), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 416(R16), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 448(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	FMOVQ 3552(R0), F10
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
+	FMOVQ 3584(R0), F10
+	FMOVQ 3616(R0), F11
+	FLDPQ 576(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
+	FLDPQ 608(R16), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
+	FLDPQ 640(R16), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 672(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 704(R16), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 736(R16), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 768(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 800(R16), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 832(R16), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 864(R16), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
+	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
+	FMOVQ 1920(R0), F7
+	FLDPQ 352(R17), (F8, F10)
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	FMOVQ 3968(R0), F4
+	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
+	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
+	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 1824(R0), F7
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+
+l143:
+	ADD R12<<3, R8, R14
+	FSTPQ (F0, F1), 0(R14)
+	FSTPQ (F2, F3), 32(R14)
+	ADD $8, R12, R12
+	CMP R4, R12
+	BLT l140
+	B l137
+
+l138:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R10
+	MOVD 80(R6), R12
+	MOVD (R2)(R12<<3), R12
+	MOVD 88(R6), R13
+	ADD R13<<3, R12, R13
+	MOVD 96(R6), R6
+	MOVD $0, R12
+	CMP R4, R12
+	BGE l137
+
+l144:
+	AND R7, R12, R14
+	ADD R14<<3, R9, R14
+	AND R10, R12, R15
+	ADD R15<<3, R11, R15
+	AND R6, R12, R16
+	ADD R16<<3, R13, R16
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	FMOVQ 1824(R0), F4
 	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
 	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
-	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
-	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
-	WORD $0x4eaa1d20 // orr v0.16b, v9.16b, v10.16b
-	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R21
-	CBZ R21, l140
-	FLDPQ 0(R16), (F0, F1)
-	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
-	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
-	FLDPQ 0(R17), (F2, F3)
-	FMOVQ 2784(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	FLDPQ 0(R20), (F4, F5)
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 2816(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 2848(R0), F6
-	FMOVQ 2880(R0), F7
-	ADD $2048, R0, R21
-	FLDPQ 864(R21), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FLDPQ 896(R21), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65ccec // fmla v12.2d, v7.2d, v5.2d
-	FLDPQ 928(R21), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	FLDPQ 960(R21), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
-	FLDPQ 992(R21), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	ADD $3072, R0, R22
-	FLDPQ 0(R22), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	FLDPQ 32(R22), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
-	FLDPQ 64(R22), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 800(R0), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	FLDPQ 352(R21), (F2, F3)
-	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
-	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	FLDPQ 0(R17), (F1, F4)
-	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
-	FLDPQ 0(R17), (F4, F5)
-	VMOVI $0, V6.B16
-	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
-	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	FMOVQ 672(R0), F4
-	FMOVQ 1344(R0), F5
-	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
-	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x4e611ca5 // bic v5.16b, v5.16b, v1.16b
+	WORD $0x4e621cc6 // bic v6.16b, v6.16b, v2.16b
+	WORD $0x4e631ce7 // bic v7.16b, v7.16b, v3.16b
+	FMOVQ 1344(R0), F0
+	WORD $0x4e641c01 // bic v1.16b, v0.16b, v4.16b
+	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
+	WORD $0x4e661c03 // bic v3.16b, v0.16b, v6.16b
+	WORD $0x4e671c00 // bic v0.16b, v0.16b, v7.16b
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 32(R14), (F10, F11)
+	VMOVI $0, V12.B16
+	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
+	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	WORD $0x6eece56b // fcmgt v11.2d, v11.2d, v12.2d
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R17
+	CBZ R17, l146
+	FLDPQ 0(R14), (F8, F9)
+	FMOVQ 2400(R0), F10
+	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
+	WORD $0x6ee51d49 // bif v9.16b, v10.16b, v5.16b
+	FMOVQ 672(R0), F10
+	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
+	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD $0x6ee48421 // sub v1.2d, v1.2d, v4.2d
+	WORD $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
 	FMOVQ 800(R0), F4
-	FLDPQ 0(R19), (F5, F6)
+	FLDPQ 0(R16), (F5, F10)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 0(R17), (F4, F7)
-	FLDPQ 0(R19), (F9, F10)
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 0(R19), (F9, F10)
-	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
-	VMOVI $0, V5.B16
-	FLDPQ 352(R21), (F6, F12)
-
-l141:
-	FMOVQ 1184(R0), F13
-	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
-	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
-	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
-	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 800(R0), F13
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V13.B16
-	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
-	WORD $0x4e6dc4ed // fmaxnm v13.2d, v7.2d, v13.2d
-	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
-	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	VMOV V6.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	WORD $0x4e65cc4d // fmla v13.2d, v2.2d, v5.2d
-	WORD $0x4e65cc6e // fmla v14.2d, v3.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5a3 // fcmge v3.2d, v13.2d, v2.2d
-	WORD $0x6e62e5c2 // fcmge v2.2d, v14.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
-	VMOV V6.B16, V15.B16
+	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
+	WORD $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
+	FLDPQ 0(R15), (F4, F11)
+	WORD $0x6e64dca4 // fmul v4.2d, v5.2d, v4.2d
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	FLDPQ 0(R16), (F12, F13)
+	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	VMOVI $0, V12.B16
+	WORD $0x4e6cc48d // fmaxnm v13.2d, v4.2d, v12.2d
+	WORD $0x4e6cc56c // fmaxnm v12.2d, v11.2d, v12.2d
+	FMOVQ 2400(R0), F14
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
+	FMOVQ 800(R0), F14
+	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
-	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
-	VMOV V6.B16, V2.B16
-	VMOV V12.B16, V3.B16
-	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
-	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
-	FMOVQ 3168(R0), F13
-	WORD $0x6ee5e5ad // fcmgt v13.2d, v13.2d, v5.2d
-	FMOVQ 1184(R0), F14
-	WORD $0x6e6ee44f // fcmge v15.2d, v2.2d, v14.2d
-	WORD $0x6e6ee46e // fcmge v14.2d, v3.2d, v14.2d
-	WORD $0x4e2f1daf // and v15.16b, v13.16b, v15.16b
-	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R23
-	CBNZ R23, l141
-	FMOVQ 672(R0), F2
-	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
-	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
-	FLDPQ 32(R16), (F0, F1)
-	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	FLDPQ 32(R17), (F2, F3)
-	FMOVQ 2784(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	FLDPQ 32(R20), (F4, F5)
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 2816(R0), F4
+	WORD $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1920(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4000(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68cd2f // fmla v15.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd0 // fmla v16.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R17
+	CBZ R17, l147
+	FMOVQ 3232(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4032(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1824(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R17
+	CBZ R17, l148
+	FMOVQ 1792(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1440(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4064(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R17
+	CBZ R17, l149
+	FMOVQ 4064(R0), F8
+
+l150:
+	FMOVQ 800(R0), F9
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V15.B16
+	WORD $0x4e6fc490 // fmaxnm v16.2d, v4.2d, v15.2d
+	WORD $0x4e6fc56f // fmaxnm v15.2d, v11.2d, v15.2d
+	WORD $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
+	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
+	FMOVQ 1184(R0), F15
+	WORD $0x6e6fe530 // fcmge v16.2d, v9.2d, v15.2d
+	WORD $0x6e6fe5cf // fcmge v15.2d, v14.2d, v15.2d
+	WORD $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
+	WORD $0x6eef8442 // sub v2.2d, v2.2d, v15.2d
+	FMOVQ 4096(R0), F17
+	WORD $0x6ee8e631 // fcmgt v17.2d, v17.2d, v8.2d
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	FMOVD F16, R17
+	VMOV V9.B16, V15.B16
+	VMOV V14.B16, V16.B16
+	CBNZ R17, l150
+
+l149:
+
+l148:
+
+l147:
+	FMOVQ 672(R0), F4
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FLDPQ 32(R14), (F4, F5)
+	FMOVQ 2400(R0), F8
+	WORD $0x6ee61d04 // bif v4.16b, v8.16b, v6.16b
+	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
+	FMOVQ 672(R0), F8
+	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
+	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
+	FMOVQ 800(R0), F6
+	FLDPQ 32(R16), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	FLDPQ 32(R15), (F6, F9)
+	WORD $0x6e66dce6 // fmul v6.2d, v7.2d, v6.2d
+	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
+	FLDPQ 32(R16), (F10, F11)
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac4cb // fmaxnm v11.2d, v6.2d, v10.2d
+	WORD $0x4e6ac52a // fmaxnm v10.2d, v9.2d, v10.2d
+	FMOVQ 2400(R0), F12
+	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	FMOVQ 800(R0), F12
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e6ccc8d // fmla v13.2d, v4.2d, v12.2d
+	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1920(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4000(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R17
+	CBZ R17, l151
+	FMOVQ 3232(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4032(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1824(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R17
+	CBZ R17, l152
+	FMOVQ 1792(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1440(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4064(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R17
+	CBZ R17, l153
+	FMOVQ 4064(R0), F4
+
+l154:
+	FMOVQ 800(R0), F5
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc4ce // fmaxnm v14.2d, v6.2d, v13.2d
+	WORD $0x4e6dc52d // fmaxnm v13.2d, v9.2d, v13.2d
+	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de4ae // fcmge v14.2d, v5.2d, v13.2d
+	WORD $0x6e6de58d // fcmge v13.2d, v12.2d, v13.2d
+	WORD $0x6eee8463 // sub v3.2d, v3.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 4096(R0), F15
+	WORD $0x6ee4e5ef // fcmgt v15.2d, v15.2d, v4.2d
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD $0x4ead1dce // orr v14.16b, v14.16b, v13.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	FMOVD F14, R17
+	VMOV V5.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	CBNZ R17, l154
+
+l153:
+
+l152:
+
+l151:
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 2848(R0), F6
-	FMOVQ 2880(R0), F7
-	FLDPQ 864(R21), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc9 // fmla v9.2d, v6.2d, v5.2d
-	FLDPQ 896(R21), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65ccea // fmla v10.2d, v7.2d, v5.2d
-	FLDPQ 928(R21), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	FLDPQ 960(R21), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
-	FLDPQ 992(R21), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
-	FLDPQ 0(R22), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	FLDPQ 32(R22), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
-	FLDPQ 64(R22), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
-	FLDPQ 800(R0), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	FLDPQ 352(R21), (F2, F3)
-	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
-	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	FLDPQ 32(R17), (F1, F4)
-	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
-	FLDPQ 32(R17), (F4, F5)
-	VMOVI $0, V6.B16
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+
+l146:
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	FMOVQ 1824(R0), F8
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R17
+	CBZ R17, l155
+	FLDPQ 0(R14), (F4, F5)
+	FMOVQ 800(R0), F6
+	FLDPQ 0(R16), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 0(R16), (F8, F9)
+	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
+	FMOVQ 4128(R0), F10
+	ADD $4096, R0, R17
+	FLDPQ 64(R17), (F11, F12)
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
+	FLDPQ 96(R17), (F10, F13)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
+	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4224(R0), F11
+	FLDPQ 160(R17), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FMOVQ 4288(R0), F11
+	FLDPQ 128(R17), (F15, F16)
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
+	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	FLDPQ 0(R14), (F8, F9)
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	FLDPQ 0(R16), (F8, F9)
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FMOVQ 4320(R0), F11
+	ADD $2048, R0, R19
+	FLDPQ 320(R19), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	ADD $1024, R0, R20
+	FLDPQ 736(R20), (F11, F17)
+	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
+	FLDPQ 0(R15), (F8, F9)
+	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FLDPQ 0(R15), (F8, F9)
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	FLDPQ 0(R14), (F12, F14)
+	WORD $0x4e69cdec // fmla v12.2d, v15.2d, v9.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
+	FLDPQ 800(R0), (F10, F12)
+	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
+	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	FLDPQ 256(R17), (F4, F5)
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
+	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
+	WORD $0x6e66dca9 // fmul v9.2d, v5.2d, v6.2d
+	WORD $0x4ee8d568 // fsub v8.2d, v11.2d, v8.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac508 // fmaxnm v8.2d, v8.2d, v10.2d
+	WORD $0x4e6ac529 // fmaxnm v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	VMOVI $0, V4.B16
+	WORD $0x6eebe485 // fcmgt v5.2d, v4.2d, v11.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
+	WORD $0x4e641e31 // bic v17.16b, v17.16b, v4.16b
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
+	FLDPQ 0(R15), (F4, F5)
+	FMOVQ 1824(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	FMOVQ 672(R0), F4
-	FMOVQ 1344(R0), F5
-	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
-	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
-	FMOVQ 800(R0), F4
-	FLDPQ 32(R19), (F5, F6)
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x6ea81d61 // bit v1.16b, v11.16b, v8.16b
+	WORD $0x6ea91e22 // bit v2.16b, v17.16b, v9.16b
+	FLDPQ 32(R14), (F4, F5)
 	FMOVQ 800(R0), F6
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 32(R17), (F4, F7)
-	FLDPQ 32(R19), (F8, F9)
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 32(R19), (F8, F9)
-	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
-	VMOVI $0, V5.B16
-	FLDPQ 352(R21), (F6, F10)
+	FLDPQ 32(R16), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 32(R16), (F8, F9)
+	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
+	FMOVQ 4128(R0), F10
+	FLDPQ 64(R17), (F11, F12)
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
+	FLDPQ 96(R17), (F10, F13)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
+	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4224(R0), F11
+	FLDPQ 160(R17), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FMOVQ 4288(R0), F11
+	FLDPQ 128(R17), (F15, F16)
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
+	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	FLDPQ 32(R14), (F8, F9)
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	FLDPQ 32(R16), (F8, F9)
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FMOVQ 4320(R0), F11
+	FLDPQ 320(R19), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FLDPQ 736(R20), (F11, F17)
+	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
+	FLDPQ 32(R15), (F8, F9)
+	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FLDPQ 32(R15), (F8, F9)
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	FLDPQ 32(R14), (F12, F14)
+	WORD $0x4e69cdec // fmla v12.2d, v15.2d, v9.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
+	FLDPQ 800(R0), (F10, F12)
+	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
+	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	FLDPQ 256(R17), (F4, F5)
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
+	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
+	WORD $0x6e66dca9 // fmul v9.2d, v5.2d, v6.2d
+	WORD $0x4ee8d568 // fsub v8.2d, v11.2d, v8.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac508 // fmaxnm v8.2d, v8.2d, v10.2d
+	WORD $0x4e6ac529 // fmaxnm v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	VMOVI $0, V4.B16
+	WORD $0x6eebe485 // fcmgt v5.2d, v4.2d, v11.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
+	WORD $0x4e641e31 // bic v17.16b, v17.16b, v4.16b
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 1824(R0), F6
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
+	WORD $0x6ea91e20 // bit v0.16b, v17.16b, v9.16b
 
-l142:
-	FMOVQ 1184(R0), F11
-	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
-	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
-	WORD $0x6eec8421 // sub v1.2d, v1.2d, v12.2d
-	WORD $0x6eeb8400 // sub v0.2d, v0.2d, v11.2d
-	FMOVQ 800(R0), F11
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V11.B16
-	WORD $0x4e6bc48c // fmaxnm v12.2d, v4.2d, v11.2d
-	WORD $0x4e6bc4eb // fmaxnm v11.2d, v7.2d, v11.2d
-	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
-	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-	VMOV V6.B16, V11.B16
-	VMOV V10.B16, V12.B16
-	WORD $0x4e65cc4b // fmla v11.2d, v2.2d, v5.2d
-	WORD $0x4e65cc6c // fmla v12.2d, v3.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e563 // fcmge v3.2d, v11.2d, v2.2d
-	WORD $0x6e62e582 // fcmge v2.2d, v12.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	VMOV V6.B16, V15.B16
-	VMOV V10.B16, V16.B16
-	WORD $0x4e65cd6f // fmla v15.2d, v11.2d, v5.2d
-	WORD $0x4e65cd90 // fmla v16.2d, v12.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
-	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	VMOV V6.B16, V2.B16
-	VMOV V10.B16, V3.B16
-	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
-	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
-	FMOVQ 3168(R0), F11
-	WORD $0x6ee5e56b // fcmgt v11.2d, v11.2d, v5.2d
-	FMOVQ 1184(R0), F12
-	WORD $0x6e6ce44f // fcmge v15.2d, v2.2d, v12.2d
-	WORD $0x6e6ce46c // fcmge v12.2d, v3.2d, v12.2d
-	WORD $0x4e2f1d6f // and v15.16b, v11.16b, v15.16b
-	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R16
-	CBNZ R16, l142
-	FMOVQ 672(R0), F2
-	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
-	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
-
-l140:
-	ADD R14<<3, R8, R16
-	FSTPQ (F13, F14), 0(R16)
-	FSTPQ (F15, F12), 32(R16)
-	ADD $8, R14, R14
-	CMP R4, R14
-	BLT l138
+l155:
+	ADD R12<<3, R8, R14
+	FSTPQ (F1, F2), 0(R14)
+	FSTPQ (F3, F0), 32(R14)
+	ADD $8, R12, R12
+	CMP R4, R12
+	BLT l144
 	B l137
 
 l136:
-	CMP $32, R7
-	BHS l143
+	CMP $33, R7
+	BHS l156
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4121,261 +4910,68 @@ l136:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l144
+	BGE l157
 
-l145:
+l158:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	AND R6, R10, R13
-	ADD R13<<3, R11, R13
-	FLDPQ 0(R13), (F4, F5)
-	FLDPQ 32(R13), (F6, F7)
-	FMOVQ 3200(R0), F8
-	ADD $3072, R0, R13
-	FLDPQ 160(R13), (F9, F10)
-	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	WORD $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FLDPQ 160(R13), (F11, F12)
-	WORD $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
-	WORD $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
-	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
-	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
-	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
-	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	FMOVQ 1824(R0), F0
-	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
-	WORD $0x6e60e4a5 // fcmge v5.2d, v5.2d, v0.2d
-	WORD $0x6e60e4c6 // fcmge v6.2d, v6.2d, v0.2d
-	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
-	FMOVQ 3264(R0), F0
-	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
-	WORD $0x6e60e542 // fcmge v2.2d, v10.2d, v0.2d
-	WORD $0x6e60e563 // fcmge v3.2d, v11.2d, v0.2d
-	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	ADD $1024, R0, R14
-	FLDPQ 320(R14), (F0, F1)
-	FLDPQ 320(R14), (F2, F3)
-	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
-	WORD $0x4ea71ccd // orr v13.16b, v6.16b, v7.16b
-	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	FMOVD F8, R14
-	CBZ R14, l147
-	FMOVQ 640(R0), F0
-	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
-	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
-	FLDPQ 672(R0), (F0, F1)
-	WORD $0x6f4c1520 // usra v0.2d, v9.2d, #52
-	WORD $0x6f4c1541 // usra v1.2d, v10.2d, #52
-	FMOVQ 704(R0), F2
-	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	FMOVQ 736(R0), F2
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	FMOVQ 768(R0), F2
-	WORD $0x4ee28529 // add v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
-	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
-	WORD $0x6e6add43 // fmul v3.2d, v10.2d, v10.2d
-	FMOVQ 3296(R0), F8
-	FMOVQ 3328(R0), F13
-	FLDPQ 288(R13), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63cd0f // fmla v15.2d, v8.2d, v3.2d
-	FLDPQ 320(R13), (F8, F16)
-	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
-	WORD $0x4e63cdb0 // fmla v16.2d, v13.2d, v3.2d
-	FLDPQ 352(R13), (F13, F17)
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	FLDPQ 384(R13), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	FLDPQ 416(R13), (F8, F16)
-	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
-	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
-	FLDPQ 448(R13), (F13, F17)
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	FLDPQ 480(R13), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	WORD $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
-	WORD $0x4e6ace2f // fmla v15.2d, v17.2d, v10.2d
-	FMOVQ 3584(R0), F2
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD $0x4e69cdc0 // fmla v0.2d, v14.2d, v9.2d
-	WORD $0x4e6acde1 // fmla v1.2d, v15.2d, v10.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 3616(R0), F8
-	FMOVQ 3648(R0), F9
-	FLDPQ 608(R13), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cd0d // fmla v13.2d, v8.2d, v3.2d
-	FLDPQ 640(R13), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cd2e // fmla v14.2d, v9.2d, v3.2d
-	FLDPQ 672(R13), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 704(R13), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FLDPQ 736(R13), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FLDPQ 768(R13), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 800(R13), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FLDPQ 832(R13), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FLDPQ 864(R13), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 896(R13), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cded // fmla v13.2d, v15.2d, v1.2d
-	FLDPQ 0(R12), (F0, F1)
-	FLDPQ 0(R12), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
-	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
-	FMOVQ 1344(R0), F1
-	VMOV V4.B16, V0.B16
-	WORD $0x6e611d40 // bsl v0.16b, v10.16b, v1.16b
-	WORD $0x6ea51da1 // bit v1.16b, v13.16b, v5.16b
-	FMOVQ 640(R0), F2
-	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
-	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
-	WORD $0x6f4c1562 // usra v2.2d, v11.2d, #52
-	WORD $0x6f4c1583 // usra v3.2d, v12.2d, #52
-	FMOVQ 704(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
-	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
-	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
-	FMOVQ 768(R0), F4
-	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
-	WORD $0x4ee4858c // add v12.2d, v12.2d, v4.2d
-	FMOVQ 800(R0), F4
-	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
-	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
-	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
-	FMOVQ 3296(R0), F8
-	FMOVQ 3328(R0), F9
-	FLDPQ 288(R13), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd0d // fmla v13.2d, v8.2d, v5.2d
-	FLDPQ 320(R13), (F8, F14)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2e // fmla v14.2d, v9.2d, v5.2d
-	FLDPQ 352(R13), (F9, F15)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	FLDPQ 384(R13), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
-	FLDPQ 416(R13), (F8, F14)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
-	FLDPQ 448(R13), (F9, F15)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	FLDPQ 480(R13), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
-	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
-	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
-	FMOVQ 3584(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	WORD $0x4e6bcd42 // fmla v2.2d, v10.2d, v11.2d
-	WORD $0x4e6ccda3 // fmla v3.2d, v13.2d, v12.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 3616(R0), F8
-	FMOVQ 3648(R0), F9
-	FLDPQ 608(R13), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
-	FLDPQ 640(R13), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
-	FLDPQ 672(R13), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 704(R13), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	FLDPQ 736(R13), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 768(R13), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 800(R13), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	FLDPQ 832(R13), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 864(R13), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 896(R13), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
-	WORD $0x4e63cdab // fmla v11.2d, v13.2d, v3.2d
-	FLDPQ 32(R12), (F2, F3)
-	FLDPQ 32(R12), (F4, F5)
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	FMOVQ 800(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
-	FMOVQ 1344(R0), F3
-	VMOV V6.B16, V2.B16
-	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
-	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
-
-l147:
+	AND R6, R10, R12
+	ADD R12<<3, R11, R12
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
+	WORD $0x6e651c29 // bsl v9.16b, v1.16b, v5.16b
+	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	VMOVI $0, V3.B16
+	WORD $0x6ee3e505 // fcmgt v5.2d, v8.2d, v3.2d
+	WORD $0x6ee3e526 // fcmgt v6.2d, v9.2d, v3.2d
+	WORD $0x6ee3e547 // fcmgt v7.2d, v10.2d, v3.2d
+	WORD $0x6ee3e563 // fcmgt v3.2d, v11.2d, v3.2d
+	WORD $0x4e251d05 // and v5.16b, v8.16b, v5.16b
+	WORD $0x4e261d26 // and v6.16b, v9.16b, v6.16b
+	WORD $0x4e271d47 // and v7.16b, v10.16b, v7.16b
+	WORD $0x4e231d63 // and v3.16b, v11.16b, v3.16b
+	WORD $0x6e60fca5 // fdiv v5.2d, v5.2d, v0.2d
+	WORD $0x6e61fcc6 // fdiv v6.2d, v6.2d, v1.2d
+	WORD $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
+	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
+	FMOVQ 4384(R0), F0
+	WORD $0x6e60e508 // fcmge v8.2d, v8.2d, v0.2d
+	WORD $0x6e60e529 // fcmge v9.2d, v9.2d, v0.2d
+	WORD $0x6e60e54a // fcmge v10.2d, v10.2d, v0.2d
+	WORD $0x6e60e56b // fcmge v11.2d, v11.2d, v0.2d
+	FMOVQ 1344(R0), F0
+	WORD $0x6e601ca8 // bsl v8.16b, v5.16b, v0.16b
+	WORD $0x6e601cc9 // bsl v9.16b, v6.16b, v0.16b
+	WORD $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD $0x6e601c6b // bsl v11.16b, v3.16b, v0.16b
 	ADD R10<<3, R8, R12
-	FSTPQ (F0, F1), 0(R12)
-	FSTPQ (F2, F3), 32(R12)
+	FSTPQ (F8, F9), 0(R12)
+	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l145
-	B l144
+	BLT l158
+	B l157
 
-l143:
+l156:
+	CMP $34, R7
+	BHS l160
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4398,268 +4994,155 @@ l143:
 	MOVD 120(R6), R6
 	MOVD $0, R14
 	CMP R4, R14
-	BGE l149
+	BGE l161
 
-l148:
+l162:
 	AND R7, R14, R16
 	ADD R16<<3, R9, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
-	AND R10, R14, R17
-	ADD R17<<3, R11, R17
-	FLDPQ 0(R17), (F4, F5)
-	FLDPQ 32(R17), (F6, F7)
-	AND R12, R14, R17
-	ADD R17<<3, R13, R17
-	AND R6, R14, R19
-	ADD R19<<3, R15, R19
-	FLDPQ 0(R19), (F8, F9)
-	FLDPQ 32(R19), (F10, F11)
-	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
-	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
-	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
-	WORD $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R20
-	CBZ R20, l150
-	FLDPQ 0(R16), (F0, F1)
-	FLDPQ 0(R16), (F2, F3)
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	FLDPQ 0(R17), (F3, F8)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FLDPQ 0(R17), (F8, F9)
-	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
-	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
-	FMOVQ 4000(R0), F8
-	ADD $3072, R0, R20
-	FLDPQ 960(R20), (F9, F10)
-	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
-	WORD $0x4e61cd0a // fmla v10.2d, v8.2d, v1.2d
-	FLDPQ 992(R20), (F8, F11)
-	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
-	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
-	FMOVQ 1920(R0), F9
-	WORD $0x4e69d46a // fadd v10.2d, v3.2d, v9.2d
-	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
-	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
-	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	FMOVQ 4096(R0), F9
-	ADD $4096, R0, R21
-	FLDPQ 32(R21), (F10, F12)
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
-	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
-	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
-	FMOVQ 4160(R0), F9
-	FLDPQ 0(R21), (F10, F12)
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
-	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	FLDPQ 0(R16), (F9, F10)
-	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
-	FMOVQ 800(R0), F9
-	FLDPQ 0(R17), (F10, F12)
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	FMOVQ 832(R0), F12
-	FLDPQ 0(R17), (F13, F14)
-	FLDPQ 800(R0), (F15, F16)
-	WORD $0x4e6dcd8f // fmla v15.2d, v12.2d, v13.2d
-	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
-	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
-	FMOVQ 4192(R0), F12
-	ADD $2048, R0, R22
-	FLDPQ 320(R22), (F13, F14)
-	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
-	WORD $0x4e61cd8e // fmla v14.2d, v12.2d, v1.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
-	FMOVQ 1760(R0), F12
-	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
-	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
-	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	FMOVQ 800(R0), F12
-	WORD $0x6e6afd8d // fdiv v13.2d, v12.2d, v10.2d
-	WORD $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
-	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
-	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
-	FLDPQ 0(R16), (F14, F15)
-	WORD $0x4e6dcc6e // fmla v14.2d, v3.2d, v13.2d
-	WORD $0x4e6ccc4f // fmla v15.2d, v2.2d, v12.2d
-	WORD $0x4e6dcd04 // fmla v4.2d, v8.2d, v13.2d
-	WORD $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	WORD $0x4e6acdc4 // fmla v4.2d, v14.2d, v10.2d
-	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
-	FLDPQ 800(R0), (F2, F3)
-	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
-	FMOVQ 4224(R0), F0
-	WORD $0x6e60dda1 // fmul v1.2d, v13.2d, v0.2d
-	WORD $0x6e60dd80 // fmul v0.2d, v12.2d, v0.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R21), (F0, F1)
-	WORD $0x4e6dcc40 // fmla v0.2d, v2.2d, v13.2d
-	WORD $0x4e6ccc61 // fmla v1.2d, v3.2d, v12.2d
-	WORD $0x6e6adc02 // fmul v2.2d, v0.2d, v10.2d
-	WORD $0x6e69dc23 // fmul v3.2d, v1.2d, v9.2d
-	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
-	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
-	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
-	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
-	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
-	WORD $0x4e611c81 // bic v1.16b, v4.16b, v1.16b
-	WORD $0x4e601ca0 // bic v0.16b, v5.16b, v0.16b
-	WORD $0x4e619821 // frintm v1.2d, v1.2d
-	WORD $0x4e619800 // frintm v0.2d, v0.2d
-	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 0(R19), (F8, F9)
-	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
-	WORD $0x6ea31c09 // bit v9.16b, v0.16b, v3.16b
-	FLDPQ 32(R16), (F0, F1)
-	FLDPQ 32(R16), (F2, F3)
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	FLDPQ 32(R17), (F3, F10)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
-	FLDPQ 32(R17), (F10, F11)
-	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
-	WORD $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
-	FMOVQ 4000(R0), F10
-	FLDPQ 960(R20), (F11, F12)
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e61cd4c // fmla v12.2d, v10.2d, v1.2d
-	FLDPQ 992(R20), (F10, F13)
-	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
-	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
-	FMOVQ 1920(R0), F11
-	WORD $0x4e6bd46c // fadd v12.2d, v3.2d, v11.2d
-	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
-	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4096(R0), F11
-	FLDPQ 32(R21), (F12, F14)
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
-	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
-	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
-	FMOVQ 4160(R0), F11
-	FLDPQ 0(R21), (F12, F14)
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	FLDPQ 32(R16), (F11, F12)
-	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
-	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
-	FMOVQ 800(R0), F11
-	FLDPQ 32(R17), (F12, F14)
-	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
-	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
-	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
-	FMOVQ 832(R0), F14
-	FLDPQ 32(R17), (F15, F16)
-	FLDPQ 800(R0), (F17, F18)
-	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
-	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
-	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
-	FMOVQ 4192(R0), F14
-	FLDPQ 320(R22), (F15, F16)
-	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
-	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
-	FMOVQ 1760(R0), F14
-	WORD $0x4e6ed631 // fadd v17.2d, v17.2d, v14.2d
-	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
-	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
-	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
-	FMOVQ 800(R0), F14
-	WORD $0x6e6cfdcf // fdiv v15.2d, v14.2d, v12.2d
-	WORD $0x6e6bfdce // fdiv v14.2d, v14.2d, v11.2d
-	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
-	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
-	FLDPQ 32(R16), (F16, F17)
-	WORD $0x4e6fcc70 // fmla v16.2d, v3.2d, v15.2d
-	WORD $0x4e6ecc51 // fmla v17.2d, v2.2d, v14.2d
-	WORD $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	WORD $0x4e6ecda7 // fmla v7.2d, v13.2d, v14.2d
-	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
-	WORD $0x4e6bce27 // fmla v7.2d, v17.2d, v11.2d
-	FLDPQ 800(R0), (F2, F3)
-	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
-	FMOVQ 4224(R0), F0
-	WORD $0x6e60dde1 // fmul v1.2d, v15.2d, v0.2d
-	WORD $0x6e60ddc0 // fmul v0.2d, v14.2d, v0.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R21), (F0, F1)
-	WORD $0x4e6fcc40 // fmla v0.2d, v2.2d, v15.2d
-	WORD $0x4e6ecc61 // fmla v1.2d, v3.2d, v14.2d
-	WORD $0x6e6cdc02 // fmul v2.2d, v0.2d, v12.2d
-	WORD $0x6e6bdc23 // fmul v3.2d, v1.2d, v11.2d
-	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
-	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
-	VMOVI $0, V10.B16
-	WORD $0x4e6ac442 // fmaxnm v2.2d, v2.2d, v10.2d
-	WORD $0x4e6ac463 // fmaxnm v3.2d, v3.2d, v10.2d
-	WORD $0x4e6ccc06 // fmla v6.2d, v0.2d, v12.2d
-	WORD $0x4e6bcc27 // fmla v7.2d, v1.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
-	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
-	WORD $0x4e611cc1 // bic v1.16b, v6.16b, v1.16b
-	WORD $0x4e601ce0 // bic v0.16b, v7.16b, v0.16b
-	WORD $0x4e619821 // frintm v1.2d, v1.2d
-	WORD $0x4e619800 // frintm v0.2d, v0.2d
-	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 32(R19), (F10, F11)
-	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
-	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
-
-l150:
+	AND R10, R14, R16
+	ADD R16<<3, R11, R16
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	AND R12, R14, R16
+	ADD R16<<3, R13, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	AND R6, R14, R16
+	ADD R16<<3, R15, R16
+	FLDPQ 0(R16), (F12, F13)
+	FLDPQ 32(R16), (F14, F15)
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
+	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
+	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x6e681d84 // bsl v4.16b, v12.16b, v8.16b
+	WORD $0x6e691da5 // bsl v5.16b, v13.16b, v9.16b
+	WORD $0x6e6a1dc6 // bsl v6.16b, v14.16b, v10.16b
+	WORD $0x6e6b1de7 // bsl v7.16b, v15.16b, v11.16b
 	ADD R14<<3, R8, R16
-	FSTPQ (F8, F9), 0(R16)
-	FSTPQ (F10, F11), 32(R16)
+	FSTPQ (F4, F5), 0(R16)
+	FSTPQ (F6, F7), 32(R16)
 	ADD $8, R14, R14
 	CMP R4, R14
-	BLT l148
+	BLT l162
+	B l161
 
-l149:
+l160:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R10
+	MOVD 80(R6), R12
+	MOVD (R2)(R12<<3), R12
+	MOVD 88(R6), R13
+	ADD R13<<3, R12, R13
+	MOVD 96(R6), R6
+	MOVD $0, R12
+	CMP R4, R12
+	BGE l165
 
-l144:
+l164:
+	AND R7, R12, R14
+	ADD R14<<3, R9, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	AND R10, R12, R14
+	ADD R14<<3, R11, R14
+	FLDPQ 0(R14), (F4, F5)
+	FLDPQ 32(R14), (F6, F7)
+	AND R6, R12, R14
+	ADD R14<<3, R13, R14
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 32(R14), (F10, F11)
+	FMOVQ 800(R0), F12
+	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
+	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
+	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
+	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
+	WORD $0x6e60dc10 // fmul v16.2d, v0.2d, v0.2d
+	WORD $0x6e61dc31 // fmul v17.2d, v1.2d, v1.2d
+	WORD $0x6e62dc52 // fmul v18.2d, v2.2d, v2.2d
+	WORD $0x6e63dc73 // fmul v19.2d, v3.2d, v3.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 4416(R0), F20
+	ADD $4096, R0, R14
+	FLDPQ 352(R14), (F21, F22)
+	WORD $0x4e60ce95 // fmla v21.2d, v20.2d, v0.2d
+	WORD $0x4e61ce96 // fmla v22.2d, v20.2d, v1.2d
+	FLDPQ 352(R14), (F0, F1)
+	WORD $0x4e62ce80 // fmla v0.2d, v20.2d, v2.2d
+	WORD $0x4e63ce81 // fmla v1.2d, v20.2d, v3.2d
+	WORD $0x6e68deb5 // fmul v21.2d, v21.2d, v8.2d
+	WORD $0x6e69ded6 // fmul v22.2d, v22.2d, v9.2d
+	WORD $0x6e6adc00 // fmul v0.2d, v0.2d, v10.2d
+	WORD $0x6e6bdc21 // fmul v1.2d, v1.2d, v11.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
+	WORD $0x6e61de73 // fmul v19.2d, v19.2d, v1.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5d405 // fsub v5.2d, v0.2d, v5.2d
+	WORD $0x4ee6d406 // fsub v6.2d, v0.2d, v6.2d
+	WORD $0x4ee7d400 // fsub v0.2d, v0.2d, v7.2d
+	WORD $0x6e6ddc84 // fmul v4.2d, v4.2d, v13.2d
+	WORD $0x6e6edca5 // fmul v5.2d, v5.2d, v14.2d
+	WORD $0x6e6fdcc6 // fmul v6.2d, v6.2d, v15.2d
+	WORD $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
+	WORD $0x6ef0e484 // fcmgt v4.2d, v4.2d, v16.2d
+	WORD $0x6ef1e4a5 // fcmgt v5.2d, v5.2d, v17.2d
+	WORD $0x6ef2e4c6 // fcmgt v6.2d, v6.2d, v18.2d
+	WORD $0x6ef3e400 // fcmgt v0.2d, v0.2d, v19.2d
+	WORD $0x6e6ddda1 // fmul v1.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc2 // fmul v2.2d, v14.2d, v14.2d
+	WORD $0x6e6fdde3 // fmul v3.2d, v15.2d, v15.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
+	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
+	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
+	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
+	WORD $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
+	FMOVQ 1344(R0), F8
+	WORD $0x6e681c24 // bsl v4.16b, v1.16b, v8.16b
+	WORD $0x6e681c45 // bsl v5.16b, v2.16b, v8.16b
+	WORD $0x6e681c66 // bsl v6.16b, v3.16b, v8.16b
+	WORD $0x6e681ce0 // bsl v0.16b, v7.16b, v8.16b
+	ADD R12<<3, R8, R14
+	FSTPQ (F4, F5), 0(R14)
+	FSTPQ (F6, F0), 32(R14)
+	ADD $8, R12, R12
+	CMP R4, R12
+	BLT l164
+
+l165:
+
+l161:
+
+l157:
 
 l137:
 
-l129:
+l121:
 
-l113:
-
-l81:
+l85:
 
 l4:
 	ADD $16, R5, R5
@@ -4696,7 +5179,7 @@ l1:
 l3:
 	ADD R9<<3, R3, R10
 	MOVD 0(R10), R11
-	CMP $16, R11
+	CMP $17, R11
 	BHS l5
 	CMP $8, R11
 	BHS l7
@@ -7398,12 +7881,14 @@ l80:
 	B l6
 
 l78:
+	CMP $16, R11
+	BHS l82
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l82:
+l84:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7549,24 +8034,16 @@ l82:
 	FSTPQ (F2, F5), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l82
+	BLT l84
 	B l6
 
-l5:
-	CMP $24, R11
-	BHS l84
-	CMP $20, R11
-	BHS l86
-	CMP $18, R11
-	BHS l88
-	CMP $17, R11
-	BHS l90
+l82:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l6
 
-l92:
+l86:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7582,16 +8059,24 @@ l92:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l92
-	B l85
+	BLT l86
+	B l6
 
-l90:
+l5:
+	CMP $26, R11
+	BHS l88
+	CMP $21, R11
+	BHS l90
+	CMP $19, R11
+	BHS l92
+	CMP $18, R11
+	BHS l94
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l89
 
-l94:
+l96:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7607,16 +8092,14 @@ l94:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l94
-	B l85
+	BLT l96
+	B l89
 
-l88:
-	CMP $19, R11
-	BHS l96
+l94:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l89
 
 l98:
 	ADD R11<<3, R2, R12
@@ -7635,15 +8118,17 @@ l98:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l98
-	B l85
+	B l89
 
-l96:
+l92:
+	CMP $20, R11
+	BHS l100
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l89
 
-l100:
+l102:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7680,20 +8165,16 @@ l100:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l100
-	B l85
+	BLT l102
+	B l89
 
-l86:
-	CMP $22, R11
-	BHS l102
-	CMP $21, R11
-	BHS l104
+l100:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l89
 
-l106:
+l104:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7730,16 +8211,20 @@ l106:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l106
-	B l85
+	BLT l104
+	B l89
 
-l104:
+l90:
+	CMP $23, R11
+	BHS l106
+	CMP $22, R11
+	BHS l108
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l89
 
-l108:
+l110:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7777,16 +8262,14 @@ l108:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l108
-	B l85
+	BLT l110
+	B l89
 
-l102:
-	CMP $23, R11
-	BHS l110
+l108:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l89
 
 l112:
 	ADD R11<<3, R2, R12
@@ -7827,15 +8310,17 @@ l112:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l112
-	B l85
+	B l89
 
-l110:
+l106:
+	CMP $24, R11
+	BHS l114
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l85
+	BGE l89
 
-l114:
+l116:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7873,22 +8358,18 @@ l114:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l114
-	B l85
+	BLT l116
+	B l89
 
-l84:
-	CMP $28, R11
-	BHS l116
-	CMP $26, R11
-	BHS l118
+l114:
 	CMP $25, R11
-	BHS l120
+	BHS l118
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l117
+	BGE l89
 
-l122:
+l120:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7925,16 +8406,16 @@ l122:
 	FSTPQ (F6, F7), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l122
-	B l117
+	BLT l120
+	B l89
 
-l120:
+l118:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l117
+	BGE l89
 
-l124:
+l122:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -7963,18 +8444,22 @@ l124:
 	FSTPQ (F0, F1), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l124
-	B l117
+	BLT l122
+	B l89
 
-l118:
-	CMP $27, R11
+l88:
+	CMP $30, R11
+	BHS l124
+	CMP $28, R11
 	BHS l126
+	CMP $27, R11
+	BHS l128
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l117
+	BGE l125
 
-l128:
+l130:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7996,16 +8481,16 @@ l128:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l128
-	B l117
+	BLT l130
+	B l125
 
-l126:
+l128:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l117
+	BGE l125
 
-l130:
+l132:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8033,18 +8518,16 @@ l130:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l130
-	B l117
+	BLT l132
+	B l125
 
-l116:
-	CMP $30, R11
-	BHS l132
+l126:
 	CMP $29, R11
 	BHS l134
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l133
+	BGE l125
 
 l136:
 	ADD R11<<3, R2, R12
@@ -8093,13 +8576,13 @@ l136:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l136
-	B l133
+	B l125
 
 l134:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l133
+	BGE l125
 
 l138:
 	ADD R11<<3, R2, R12
@@ -8196,408 +8679,1190 @@ l138:
 	ADD $1, R11, R11
 	CMP R10, R11
 	BLT l138
-	B l133
+	B l125
 
-l132:
-	CMP $31, R11
+l124:
+	CMP $32, R11
 	BHS l140
+	CMP $31, R11
+	BHS l142
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l141
 
-l142:
+l144:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
 	MOVWU 8(R12), R15
-	MOVWU 12(R12), R16
-	MOVWU 16(R12), R12
+	MOVWU 12(R12), R12
 	ADD R14<<3, R1, R14
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
 	ADD R15<<3, R1, R15
+	ADD R12<<3, R1, R12
+	FMOVQ 800(R0), F0
+	FLDPQ 0(R14), (F1, F2)
+	FLDPQ 32(R14), (F3, F4)
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x4ee4c421 // fminnm v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4c442 // fminnm v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4c463 // fminnm v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4c400 // fminnm v0.2d, v0.2d, v4.2d
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
-	ADD R16<<3, R1, R16
-	ADD R12<<3, R1, R12
+	WORD $0x6e61e484 // fcmge v4.2d, v4.2d, v1.2d
+	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
+	WORD $0x6e63e4c6 // fcmge v6.2d, v6.2d, v3.2d
+	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 0(R15), (F1, F2)
+	FLDPQ 32(R15), (F3, F8)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee2e402 // fcmgt v2.2d, v0.2d, v2.2d
+	WORD $0x6ee3e403 // fcmgt v3.2d, v0.2d, v3.2d
+	WORD $0x6ee8e400 // fcmgt v0.2d, v0.2d, v8.2d
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	ADD $2048, R0, R16
+	FLDPQ 352(R16), (F0, F1)
+	FLDPQ 352(R16), (F2, F3)
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R17
+	CBZ R17, l146
+	FLDPQ 0(R15), (F8, F9)
+	FMOVQ 2816(R0), F10
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	FLDPQ 0(R12), (F10, F11)
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
+	FMOVQ 2848(R0), F10
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
+	FMOVQ 2880(R0), F12
+	FMOVQ 2912(R0), F13
+	FLDPQ 896(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 928(R16), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 960(R16), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 992(R16), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	ADD $3072, R0, R17
+	FLDPQ 0(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 32(R17), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 64(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 96(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 800(R0), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	WORD $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
+	WORD $0x4e69ce11 // fmla v17.2d, v16.2d, v9.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 352(R16), (F10, F11)
+	WORD $0x4e68cdaa // fmla v10.2d, v13.2d, v8.2d
+	WORD $0x4e69ce2b // fmla v11.2d, v17.2d, v9.2d
+	WORD $0x6ea41d40 // bit v0.16b, v10.16b, v4.16b
+	WORD $0x6ea51d61 // bit v1.16b, v11.16b, v5.16b
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 2816(R0), F8
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
+	FLDPQ 32(R12), (F8, F9)
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	FMOVQ 2848(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
+	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
+	FMOVQ 2880(R0), F10
+	FMOVQ 2912(R0), F11
+	FLDPQ 896(R16), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 928(R16), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 960(R16), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 992(R16), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 0(R17), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 32(R17), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 64(R17), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 96(R17), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 800(R0), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	FLDPQ 32(R14), (F4, F5)
+	FLDPQ 352(R16), (F8, F9)
+	WORD $0x4e64cd68 // fmla v8.2d, v11.2d, v4.2d
+	WORD $0x4e65cde9 // fmla v9.2d, v15.2d, v5.2d
+	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
+	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
+
+l146:
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
 	FMOVQ 1824(R0), F8
-	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
-	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
-	WORD $0x6ee6e50b // fcmgt v11.2d, v8.2d, v6.2d
-	WORD $0x6ee7e508 // fcmgt v8.2d, v8.2d, v7.2d
-	VMOVI $0, V12.B16
-	WORD $0x6e6ce48d // fcmge v13.2d, v4.2d, v12.2d
-	WORD $0x6e6ce4ae // fcmge v14.2d, v5.2d, v12.2d
-	WORD $0x6e6ce4cf // fcmge v15.2d, v6.2d, v12.2d
-	WORD $0x6e6ce4ec // fcmge v12.2d, v7.2d, v12.2d
-	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 1344(R0), F12
-	WORD $0x4e691d8d // bic v13.16b, v12.16b, v9.16b
-	WORD $0x4e6a1d8e // bic v14.16b, v12.16b, v10.16b
-	WORD $0x4e6b1d8f // bic v15.16b, v12.16b, v11.16b
-	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F4
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R12
+	CBZ R12, l147
+	FLDPQ 0(R14), (F4, F5)
+	FMOVQ 3200(R0), F6
+	ADD $3072, R0, R12
+	FLDPQ 160(R12), (F7, F8)
+	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
+	FLDPQ 672(R0), (F6, F9)
+	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
+	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
+	FMOVQ 704(R0), F10
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	FMOVQ 736(R0), F10
+	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	FMOVQ 768(R0), F10
+	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	FMOVQ 3264(R0), F12
+	FMOVQ 3296(R0), F13
+	FLDPQ 256(R12), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 288(R12), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 320(R12), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 352(R12), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 384(R12), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 416(R12), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 448(R12), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	FMOVQ 3552(R0), F10
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
+	FMOVQ 3584(R0), F10
+	FMOVQ 3616(R0), F11
+	FLDPQ 576(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
+	FLDPQ 608(R12), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
+	FLDPQ 640(R12), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 672(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 704(R12), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 736(R12), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 768(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 800(R12), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 832(R12), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 864(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
+	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
+	FMOVQ 1920(R0), F7
+	FLDPQ 352(R16), (F8, F10)
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	FMOVQ 3968(R0), F4
+	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
+	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
+	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
+	FLDPQ 0(R15), (F4, F5)
+	FMOVQ 1824(R0), F7
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
+	WORD $0x6ea41cc0 // bit v0.16b, v6.16b, v4.16b
+	WORD $0x6ea51d21 // bit v1.16b, v9.16b, v5.16b
+	FLDPQ 32(R14), (F4, F5)
+	FMOVQ 3200(R0), F6
+	FLDPQ 160(R12), (F7, F8)
+	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
+	FLDPQ 672(R0), (F6, F9)
+	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
+	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
+	FMOVQ 704(R0), F10
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	FMOVQ 736(R0), F10
+	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	FMOVQ 768(R0), F10
+	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	FMOVQ 3264(R0), F12
+	FMOVQ 3296(R0), F13
+	FLDPQ 256(R12), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 288(R12), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 320(R12), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 352(R12), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 384(R12), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 416(R12), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 448(R12), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	FMOVQ 3552(R0), F10
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
+	FMOVQ 3584(R0), F10
+	FMOVQ 3616(R0), F11
+	FLDPQ 576(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
+	FLDPQ 608(R12), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
+	FLDPQ 640(R12), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 672(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 704(R12), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 736(R12), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 768(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 800(R12), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 832(R12), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 864(R12), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
+	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
+	FMOVQ 1920(R0), F7
+	FLDPQ 352(R16), (F8, F10)
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	FMOVQ 3968(R0), F4
+	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
+	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
+	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 1824(R0), F7
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+
+l147:
+	ADD R13<<3, R1, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $2, R11, R11
+	CMP R10, R11
+	BLT l144
+	B l141
+
+l142:
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l141
+
+l148:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R15
+	MOVWU 12(R12), R12
+	ADD R14<<3, R1, R14
+	ADD R15<<3, R1, R15
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	FMOVQ 1824(R0), F4
 	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
 	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
-	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
-	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
-	WORD $0x4eaa1d20 // orr v0.16b, v9.16b, v10.16b
-	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R17
-	CBZ R17, l144
-	FLDPQ 0(R14), (F0, F1)
-	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
-	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
-	FLDPQ 0(R15), (F2, F3)
-	FMOVQ 2784(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	FLDPQ 0(R12), (F4, F5)
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 2816(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 2848(R0), F6
-	FMOVQ 2880(R0), F7
-	ADD $2048, R0, R17
-	FLDPQ 864(R17), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FLDPQ 896(R17), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65ccec // fmla v12.2d, v7.2d, v5.2d
-	FLDPQ 928(R17), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	FLDPQ 960(R17), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
-	FLDPQ 992(R17), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	ADD $3072, R0, R19
-	FLDPQ 0(R19), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	FLDPQ 32(R19), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
-	FLDPQ 64(R19), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 800(R0), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	FLDPQ 352(R17), (F2, F3)
-	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
-	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	FLDPQ 0(R15), (F1, F4)
-	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
 	FLDPQ 0(R15), (F4, F5)
-	VMOVI $0, V6.B16
-	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
-	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	FMOVQ 672(R0), F4
-	FMOVQ 1344(R0), F5
-	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
-	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
+	FLDPQ 32(R15), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x4e611ca5 // bic v5.16b, v5.16b, v1.16b
+	WORD $0x4e621cc6 // bic v6.16b, v6.16b, v2.16b
+	WORD $0x4e631ce7 // bic v7.16b, v7.16b, v3.16b
+	FMOVQ 1344(R0), F0
+	WORD $0x4e641c01 // bic v1.16b, v0.16b, v4.16b
+	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
+	WORD $0x4e661c03 // bic v3.16b, v0.16b, v6.16b
+	WORD $0x4e671c00 // bic v0.16b, v0.16b, v7.16b
+	FLDPQ 0(R14), (F8, F9)
+	FLDPQ 32(R14), (F10, F11)
+	VMOVI $0, V12.B16
+	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
+	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	WORD $0x6eece56b // fcmgt v11.2d, v11.2d, v12.2d
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R16
+	CBZ R16, l150
+	FLDPQ 0(R14), (F8, F9)
+	FMOVQ 2400(R0), F10
+	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
+	WORD $0x6ee51d49 // bif v9.16b, v10.16b, v5.16b
+	FMOVQ 672(R0), F10
+	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
+	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD $0x6ee48421 // sub v1.2d, v1.2d, v4.2d
+	WORD $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
 	FMOVQ 800(R0), F4
-	FLDPQ 0(R16), (F5, F6)
+	FLDPQ 0(R12), (F5, F10)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 0(R15), (F4, F7)
-	FLDPQ 0(R16), (F9, F10)
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 0(R16), (F9, F10)
-	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
-	VMOVI $0, V5.B16
-	FLDPQ 352(R17), (F6, F12)
-
-l145:
-	FMOVQ 1184(R0), F13
-	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
-	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
-	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
-	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 800(R0), F13
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V13.B16
-	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
-	WORD $0x4e6dc4ed // fmaxnm v13.2d, v7.2d, v13.2d
-	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
-	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	VMOV V6.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	WORD $0x4e65cc4d // fmla v13.2d, v2.2d, v5.2d
-	WORD $0x4e65cc6e // fmla v14.2d, v3.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5a3 // fcmge v3.2d, v13.2d, v2.2d
-	WORD $0x6e62e5c2 // fcmge v2.2d, v14.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
-	VMOV V6.B16, V15.B16
+	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
+	WORD $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
+	FLDPQ 0(R15), (F4, F11)
+	WORD $0x6e64dca4 // fmul v4.2d, v5.2d, v4.2d
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	FLDPQ 0(R12), (F12, F13)
+	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	VMOVI $0, V12.B16
+	WORD $0x4e6cc48d // fmaxnm v13.2d, v4.2d, v12.2d
+	WORD $0x4e6cc56c // fmaxnm v12.2d, v11.2d, v12.2d
+	FMOVQ 2400(R0), F14
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
+	FMOVQ 800(R0), F14
+	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
-	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
-	VMOV V6.B16, V2.B16
-	VMOV V12.B16, V3.B16
-	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
-	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
-	FMOVQ 3168(R0), F13
-	WORD $0x6ee5e5ad // fcmgt v13.2d, v13.2d, v5.2d
-	FMOVQ 1184(R0), F14
-	WORD $0x6e6ee44f // fcmge v15.2d, v2.2d, v14.2d
-	WORD $0x6e6ee46e // fcmge v14.2d, v3.2d, v14.2d
-	WORD $0x4e2f1daf // and v15.16b, v13.16b, v15.16b
-	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R20
-	CBNZ R20, l145
-	FMOVQ 672(R0), F2
-	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
-	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
-	FLDPQ 32(R14), (F0, F1)
-	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	FLDPQ 32(R15), (F2, F3)
-	FMOVQ 2784(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	FLDPQ 32(R12), (F4, F5)
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 2816(R0), F4
+	WORD $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1920(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4000(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68cd2f // fmla v15.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd0 // fmla v16.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R16
+	CBZ R16, l151
+	FMOVQ 3232(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4032(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1824(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R16
+	CBZ R16, l152
+	FMOVQ 1792(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1440(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4064(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R16
+	CBZ R16, l153
+	FMOVQ 4064(R0), F8
+
+l154:
+	FMOVQ 800(R0), F9
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V15.B16
+	WORD $0x4e6fc490 // fmaxnm v16.2d, v4.2d, v15.2d
+	WORD $0x4e6fc56f // fmaxnm v15.2d, v11.2d, v15.2d
+	WORD $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
+	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
+	FMOVQ 1184(R0), F15
+	WORD $0x6e6fe530 // fcmge v16.2d, v9.2d, v15.2d
+	WORD $0x6e6fe5cf // fcmge v15.2d, v14.2d, v15.2d
+	WORD $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
+	WORD $0x6eef8442 // sub v2.2d, v2.2d, v15.2d
+	FMOVQ 4096(R0), F17
+	WORD $0x6ee8e631 // fcmgt v17.2d, v17.2d, v8.2d
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	FMOVD F16, R16
+	VMOV V9.B16, V15.B16
+	VMOV V14.B16, V16.B16
+	CBNZ R16, l154
+
+l153:
+
+l152:
+
+l151:
+	FMOVQ 672(R0), F4
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FLDPQ 32(R14), (F4, F5)
+	FMOVQ 2400(R0), F8
+	WORD $0x6ee61d04 // bif v4.16b, v8.16b, v6.16b
+	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
+	FMOVQ 672(R0), F8
+	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
+	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
+	FMOVQ 800(R0), F6
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	FLDPQ 32(R15), (F6, F9)
+	WORD $0x6e66dce6 // fmul v6.2d, v7.2d, v6.2d
+	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
+	FLDPQ 32(R12), (F10, F11)
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac4cb // fmaxnm v11.2d, v6.2d, v10.2d
+	WORD $0x4e6ac52a // fmaxnm v10.2d, v9.2d, v10.2d
+	FMOVQ 2400(R0), F12
+	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	FMOVQ 800(R0), F12
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e6ccc8d // fmla v13.2d, v4.2d, v12.2d
+	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1920(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4000(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R16
+	CBZ R16, l155
+	FMOVQ 3232(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4032(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1824(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R16
+	CBZ R16, l156
+	FMOVQ 1792(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1440(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4064(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R16
+	CBZ R16, l157
+	FMOVQ 4064(R0), F4
+
+l158:
+	FMOVQ 800(R0), F5
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc4ce // fmaxnm v14.2d, v6.2d, v13.2d
+	WORD $0x4e6dc52d // fmaxnm v13.2d, v9.2d, v13.2d
+	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de4ae // fcmge v14.2d, v5.2d, v13.2d
+	WORD $0x6e6de58d // fcmge v13.2d, v12.2d, v13.2d
+	WORD $0x6eee8463 // sub v3.2d, v3.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 4096(R0), F15
+	WORD $0x6ee4e5ef // fcmgt v15.2d, v15.2d, v4.2d
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD $0x4ead1dce // orr v14.16b, v14.16b, v13.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	FMOVD F14, R16
+	VMOV V5.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	CBNZ R16, l158
+
+l157:
+
+l156:
+
+l155:
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 2848(R0), F6
-	FMOVQ 2880(R0), F7
-	FLDPQ 864(R17), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc9 // fmla v9.2d, v6.2d, v5.2d
-	FLDPQ 896(R17), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65ccea // fmla v10.2d, v7.2d, v5.2d
-	FLDPQ 928(R17), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	FLDPQ 960(R17), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
-	FLDPQ 992(R17), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
-	FLDPQ 0(R19), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	FLDPQ 32(R19), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
-	FLDPQ 64(R19), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
-	FLDPQ 800(R0), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	FLDPQ 352(R17), (F2, F3)
-	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
-	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	FLDPQ 32(R15), (F1, F4)
-	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
-	FLDPQ 32(R15), (F4, F5)
-	VMOVI $0, V6.B16
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+
+l150:
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	FMOVQ 1824(R0), F8
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R16
+	CBZ R16, l159
+	FLDPQ 0(R14), (F4, F5)
+	FMOVQ 800(R0), F6
+	FLDPQ 0(R12), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 0(R12), (F8, F9)
+	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
+	FMOVQ 4128(R0), F10
+	ADD $4096, R0, R16
+	FLDPQ 64(R16), (F11, F12)
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
+	FLDPQ 96(R16), (F10, F13)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
+	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4224(R0), F11
+	FLDPQ 160(R16), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FMOVQ 4288(R0), F11
+	FLDPQ 128(R16), (F15, F16)
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
+	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	FLDPQ 0(R14), (F8, F9)
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	FLDPQ 0(R12), (F8, F9)
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FMOVQ 4320(R0), F11
+	ADD $2048, R0, R17
+	FLDPQ 320(R17), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	ADD $1024, R0, R19
+	FLDPQ 736(R19), (F11, F17)
+	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
+	FLDPQ 0(R15), (F8, F9)
+	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FLDPQ 0(R15), (F8, F9)
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	FLDPQ 0(R14), (F12, F14)
+	WORD $0x4e69cdec // fmla v12.2d, v15.2d, v9.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
+	FLDPQ 800(R0), (F10, F12)
+	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
+	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	FLDPQ 256(R16), (F4, F5)
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
+	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
+	WORD $0x6e66dca9 // fmul v9.2d, v5.2d, v6.2d
+	WORD $0x4ee8d568 // fsub v8.2d, v11.2d, v8.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac508 // fmaxnm v8.2d, v8.2d, v10.2d
+	WORD $0x4e6ac529 // fmaxnm v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	VMOVI $0, V4.B16
+	WORD $0x6eebe485 // fcmgt v5.2d, v4.2d, v11.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
+	WORD $0x4e641e31 // bic v17.16b, v17.16b, v4.16b
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
+	FLDPQ 0(R15), (F4, F5)
+	FMOVQ 1824(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	FMOVQ 672(R0), F4
-	FMOVQ 1344(R0), F5
-	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
-	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
-	FMOVQ 800(R0), F4
-	FLDPQ 32(R16), (F5, F6)
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x6ea81d61 // bit v1.16b, v11.16b, v8.16b
+	WORD $0x6ea91e22 // bit v2.16b, v17.16b, v9.16b
+	FLDPQ 32(R14), (F4, F5)
 	FMOVQ 800(R0), F6
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 32(R15), (F4, F7)
-	FLDPQ 32(R16), (F8, F9)
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 32(R16), (F8, F9)
-	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
-	VMOVI $0, V5.B16
-	FLDPQ 352(R17), (F6, F10)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 32(R12), (F8, F9)
+	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
+	FMOVQ 4128(R0), F10
+	FLDPQ 64(R16), (F11, F12)
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
+	FLDPQ 96(R16), (F10, F13)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
+	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4224(R0), F11
+	FLDPQ 160(R16), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FMOVQ 4288(R0), F11
+	FLDPQ 128(R16), (F15, F16)
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
+	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	FLDPQ 32(R14), (F8, F9)
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	FLDPQ 32(R12), (F8, F9)
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FMOVQ 4320(R0), F11
+	FLDPQ 320(R17), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FLDPQ 736(R19), (F11, F17)
+	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
+	FLDPQ 32(R15), (F8, F9)
+	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FLDPQ 32(R15), (F8, F9)
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	FLDPQ 32(R14), (F12, F14)
+	WORD $0x4e69cdec // fmla v12.2d, v15.2d, v9.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
+	FLDPQ 800(R0), (F10, F12)
+	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
+	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	FLDPQ 256(R16), (F4, F5)
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
+	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
+	WORD $0x6e66dca9 // fmul v9.2d, v5.2d, v6.2d
+	WORD $0x4ee8d568 // fsub v8.2d, v11.2d, v8.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac508 // fmaxnm v8.2d, v8.2d, v10.2d
+	WORD $0x4e6ac529 // fmaxnm v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	VMOVI $0, V4.B16
+	WORD $0x6eebe485 // fcmgt v5.2d, v4.2d, v11.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
+	WORD $0x4e641e31 // bic v17.16b, v17.16b, v4.16b
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 1824(R0), F6
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
+	WORD $0x6ea91e20 // bit v0.16b, v17.16b, v9.16b
 
-l146:
-	FMOVQ 1184(R0), F11
-	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
-	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
-	WORD $0x6eec8421 // sub v1.2d, v1.2d, v12.2d
-	WORD $0x6eeb8400 // sub v0.2d, v0.2d, v11.2d
-	FMOVQ 800(R0), F11
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V11.B16
-	WORD $0x4e6bc48c // fmaxnm v12.2d, v4.2d, v11.2d
-	WORD $0x4e6bc4eb // fmaxnm v11.2d, v7.2d, v11.2d
-	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
-	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-	VMOV V6.B16, V11.B16
-	VMOV V10.B16, V12.B16
-	WORD $0x4e65cc4b // fmla v11.2d, v2.2d, v5.2d
-	WORD $0x4e65cc6c // fmla v12.2d, v3.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e563 // fcmge v3.2d, v11.2d, v2.2d
-	WORD $0x6e62e582 // fcmge v2.2d, v12.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	VMOV V6.B16, V15.B16
-	VMOV V10.B16, V16.B16
-	WORD $0x4e65cd6f // fmla v15.2d, v11.2d, v5.2d
-	WORD $0x4e65cd90 // fmla v16.2d, v12.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
-	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	VMOV V6.B16, V2.B16
-	VMOV V10.B16, V3.B16
-	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
-	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
-	FMOVQ 3168(R0), F11
-	WORD $0x6ee5e56b // fcmgt v11.2d, v11.2d, v5.2d
-	FMOVQ 1184(R0), F12
-	WORD $0x6e6ce44f // fcmge v15.2d, v2.2d, v12.2d
-	WORD $0x6e6ce46c // fcmge v12.2d, v3.2d, v12.2d
-	WORD $0x4e2f1d6f // and v15.16b, v11.16b, v15.16b
-	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R12
-	CBNZ R12, l146
-	FMOVQ 672(R0), F2
-	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
-	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
-
-l144:
+l159:
 	ADD R13<<3, R1, R13
-	FSTPQ (F13, F14), 0(R13)
-	FSTPQ (F15, F12), 32(R13)
-	ADD $3, R11, R11
+	FSTPQ (F1, F2), 0(R13)
+	FSTPQ (F3, F0), 32(R13)
+	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l142
+	BLT l148
 	B l141
 
 l140:
-	CMP $32, R11
-	BHS l147
+	CMP $33, R11
+	BHS l160
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l148
+	BGE l161
 
-l149:
+l162:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8608,256 +9873,63 @@ l149:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F4, F5)
 	FLDPQ 32(R12), (F6, F7)
-	FMOVQ 3200(R0), F8
-	ADD $3072, R0, R12
-	FLDPQ 160(R12), (F9, F10)
-	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	WORD $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FLDPQ 160(R12), (F11, F12)
-	WORD $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
-	WORD $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
-	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
-	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
-	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
-	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	FMOVQ 1824(R0), F0
-	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
-	WORD $0x6e60e4a5 // fcmge v5.2d, v5.2d, v0.2d
-	WORD $0x6e60e4c6 // fcmge v6.2d, v6.2d, v0.2d
-	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
-	FMOVQ 3264(R0), F0
-	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
-	WORD $0x6e60e542 // fcmge v2.2d, v10.2d, v0.2d
-	WORD $0x6e60e563 // fcmge v3.2d, v11.2d, v0.2d
-	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	ADD $1024, R0, R15
-	FLDPQ 320(R15), (F0, F1)
-	FLDPQ 320(R15), (F2, F3)
-	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
-	WORD $0x4ea71ccd // orr v13.16b, v6.16b, v7.16b
-	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	FMOVD F8, R15
-	CBZ R15, l151
-	FMOVQ 640(R0), F0
-	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
-	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
-	FLDPQ 672(R0), (F0, F1)
-	WORD $0x6f4c1520 // usra v0.2d, v9.2d, #52
-	WORD $0x6f4c1541 // usra v1.2d, v10.2d, #52
-	FMOVQ 704(R0), F2
-	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	FMOVQ 736(R0), F2
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	FMOVQ 768(R0), F2
-	WORD $0x4ee28529 // add v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
-	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
-	WORD $0x6e6add43 // fmul v3.2d, v10.2d, v10.2d
-	FMOVQ 3296(R0), F8
-	FMOVQ 3328(R0), F13
-	FLDPQ 288(R12), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63cd0f // fmla v15.2d, v8.2d, v3.2d
-	FLDPQ 320(R12), (F8, F16)
-	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
-	WORD $0x4e63cdb0 // fmla v16.2d, v13.2d, v3.2d
-	FLDPQ 352(R12), (F13, F17)
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	FLDPQ 384(R12), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	FLDPQ 416(R12), (F8, F16)
-	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
-	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
-	FLDPQ 448(R12), (F13, F17)
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	FLDPQ 480(R12), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	WORD $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
-	WORD $0x4e6ace2f // fmla v15.2d, v17.2d, v10.2d
-	FMOVQ 3584(R0), F2
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD $0x4e69cdc0 // fmla v0.2d, v14.2d, v9.2d
-	WORD $0x4e6acde1 // fmla v1.2d, v15.2d, v10.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 3616(R0), F8
-	FMOVQ 3648(R0), F9
-	FLDPQ 608(R12), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cd0d // fmla v13.2d, v8.2d, v3.2d
-	FLDPQ 640(R12), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cd2e // fmla v14.2d, v9.2d, v3.2d
-	FLDPQ 672(R12), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 704(R12), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FLDPQ 736(R12), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FLDPQ 768(R12), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 800(R12), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FLDPQ 832(R12), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FLDPQ 864(R12), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 896(R12), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cded // fmla v13.2d, v15.2d, v1.2d
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 0(R14), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
-	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
-	FMOVQ 1344(R0), F1
-	VMOV V4.B16, V0.B16
-	WORD $0x6e611d40 // bsl v0.16b, v10.16b, v1.16b
-	WORD $0x6ea51da1 // bit v1.16b, v13.16b, v5.16b
-	FMOVQ 640(R0), F2
-	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
-	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
-	WORD $0x6f4c1562 // usra v2.2d, v11.2d, #52
-	WORD $0x6f4c1583 // usra v3.2d, v12.2d, #52
-	FMOVQ 704(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
-	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
-	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
-	FMOVQ 768(R0), F4
-	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
-	WORD $0x4ee4858c // add v12.2d, v12.2d, v4.2d
-	FMOVQ 800(R0), F4
-	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
-	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
-	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
-	FMOVQ 3296(R0), F8
-	FMOVQ 3328(R0), F9
-	FLDPQ 288(R12), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd0d // fmla v13.2d, v8.2d, v5.2d
-	FLDPQ 320(R12), (F8, F14)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2e // fmla v14.2d, v9.2d, v5.2d
-	FLDPQ 352(R12), (F9, F15)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	FLDPQ 384(R12), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
-	FLDPQ 416(R12), (F8, F14)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
-	FLDPQ 448(R12), (F9, F15)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	FLDPQ 480(R12), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
-	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
-	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
-	FMOVQ 3584(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	WORD $0x4e6bcd42 // fmla v2.2d, v10.2d, v11.2d
-	WORD $0x4e6ccda3 // fmla v3.2d, v13.2d, v12.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 3616(R0), F8
-	FMOVQ 3648(R0), F9
-	FLDPQ 608(R12), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
-	FLDPQ 640(R12), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
-	FLDPQ 672(R12), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 704(R12), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	FLDPQ 736(R12), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 768(R12), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 800(R12), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	FLDPQ 832(R12), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 864(R12), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 896(R12), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
-	WORD $0x4e63cdab // fmla v11.2d, v13.2d, v3.2d
-	FLDPQ 32(R14), (F2, F3)
-	FLDPQ 32(R14), (F4, F5)
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	FMOVQ 800(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
-	FMOVQ 1344(R0), F3
-	VMOV V6.B16, V2.B16
-	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
-	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
-
-l151:
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
+	WORD $0x6e651c29 // bsl v9.16b, v1.16b, v5.16b
+	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	VMOVI $0, V3.B16
+	WORD $0x6ee3e505 // fcmgt v5.2d, v8.2d, v3.2d
+	WORD $0x6ee3e526 // fcmgt v6.2d, v9.2d, v3.2d
+	WORD $0x6ee3e547 // fcmgt v7.2d, v10.2d, v3.2d
+	WORD $0x6ee3e563 // fcmgt v3.2d, v11.2d, v3.2d
+	WORD $0x4e251d05 // and v5.16b, v8.16b, v5.16b
+	WORD $0x4e261d26 // and v6.16b, v9.16b, v6.16b
+	WORD $0x4e271d47 // and v7.16b, v10.16b, v7.16b
+	WORD $0x4e231d63 // and v3.16b, v11.16b, v3.16b
+	WORD $0x6e60fca5 // fdiv v5.2d, v5.2d, v0.2d
+	WORD $0x6e61fcc6 // fdiv v6.2d, v6.2d, v1.2d
+	WORD $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
+	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
+	FMOVQ 4384(R0), F0
+	WORD $0x6e60e508 // fcmge v8.2d, v8.2d, v0.2d
+	WORD $0x6e60e529 // fcmge v9.2d, v9.2d, v0.2d
+	WORD $0x6e60e54a // fcmge v10.2d, v10.2d, v0.2d
+	WORD $0x6e60e56b // fcmge v11.2d, v11.2d, v0.2d
+	FMOVQ 1344(R0), F0
+	WORD $0x6e601ca8 // bsl v8.16b, v5.16b, v0.16b
+	WORD $0x6e601cc9 // bsl v9.16b, v6.16b, v0.16b
+	WORD $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD $0x6e601c6b // bsl v11.16b, v3.16b, v0.16b
 	ADD R13<<3, R1, R13
-	FSTPQ (F0, F1), 0(R13)
-	FSTPQ (F2, F3), 32(R13)
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l149
-	B l148
+	BLT l162
+	B l161
 
-l147:
+l160:
+	CMP $34, R11
+	BHS l164
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l153
+	BGE l165
 
-l152:
+l166:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8871,254 +9943,129 @@ l152:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	ADD R16<<3, R1, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	ADD R12<<3, R1, R12
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 32(R12), (F14, F15)
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
+	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
+	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x6e681d84 // bsl v4.16b, v12.16b, v8.16b
+	WORD $0x6e691da5 // bsl v5.16b, v13.16b, v9.16b
+	WORD $0x6e6a1dc6 // bsl v6.16b, v14.16b, v10.16b
+	WORD $0x6e6b1de7 // bsl v7.16b, v15.16b, v11.16b
+	ADD R13<<3, R1, R13
+	FSTPQ (F4, F5), 0(R13)
+	FSTPQ (F6, F7), 32(R13)
+	ADD $3, R11, R11
+	CMP R10, R11
+	BLT l166
+	B l165
+
+l164:
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l169
+
+l168:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R15
+	MOVWU 12(R12), R12
+	ADD R14<<3, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R15<<3, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F8, F9)
 	FLDPQ 32(R12), (F10, F11)
-	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
-	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
-	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
-	WORD $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R15
-	CBZ R15, l154
-	FLDPQ 0(R14), (F0, F1)
-	FLDPQ 0(R14), (F2, F3)
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	FLDPQ 0(R16), (F3, F8)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FLDPQ 0(R16), (F8, F9)
-	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
-	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
-	FMOVQ 4000(R0), F8
-	ADD $3072, R0, R15
-	FLDPQ 960(R15), (F9, F10)
-	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
-	WORD $0x4e61cd0a // fmla v10.2d, v8.2d, v1.2d
-	FLDPQ 992(R15), (F8, F11)
-	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
-	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
-	FMOVQ 1920(R0), F9
-	WORD $0x4e69d46a // fadd v10.2d, v3.2d, v9.2d
-	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
-	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
-	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	FMOVQ 4096(R0), F9
-	ADD $4096, R0, R17
-	FLDPQ 32(R17), (F10, F12)
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
-	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
-	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
-	FMOVQ 4160(R0), F9
-	FLDPQ 0(R17), (F10, F12)
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
-	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	FLDPQ 0(R14), (F9, F10)
-	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
-	FMOVQ 800(R0), F9
-	FLDPQ 0(R16), (F10, F12)
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	FMOVQ 832(R0), F12
-	FLDPQ 0(R16), (F13, F14)
-	FLDPQ 800(R0), (F15, F16)
-	WORD $0x4e6dcd8f // fmla v15.2d, v12.2d, v13.2d
-	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
-	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
-	FMOVQ 4192(R0), F12
-	ADD $2048, R0, R19
-	FLDPQ 320(R19), (F13, F14)
-	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
-	WORD $0x4e61cd8e // fmla v14.2d, v12.2d, v1.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
-	FMOVQ 1760(R0), F12
-	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
-	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
-	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
 	FMOVQ 800(R0), F12
-	WORD $0x6e6afd8d // fdiv v13.2d, v12.2d, v10.2d
-	WORD $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
-	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
-	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
-	FLDPQ 0(R14), (F14, F15)
-	WORD $0x4e6dcc6e // fmla v14.2d, v3.2d, v13.2d
-	WORD $0x4e6ccc4f // fmla v15.2d, v2.2d, v12.2d
-	WORD $0x4e6dcd04 // fmla v4.2d, v8.2d, v13.2d
-	WORD $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	WORD $0x4e6acdc4 // fmla v4.2d, v14.2d, v10.2d
-	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
-	FLDPQ 800(R0), (F2, F3)
-	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
-	FMOVQ 4224(R0), F0
-	WORD $0x6e60dda1 // fmul v1.2d, v13.2d, v0.2d
-	WORD $0x6e60dd80 // fmul v0.2d, v12.2d, v0.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R17), (F0, F1)
-	WORD $0x4e6dcc40 // fmla v0.2d, v2.2d, v13.2d
-	WORD $0x4e6ccc61 // fmla v1.2d, v3.2d, v12.2d
-	WORD $0x6e6adc02 // fmul v2.2d, v0.2d, v10.2d
-	WORD $0x6e69dc23 // fmul v3.2d, v1.2d, v9.2d
-	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
-	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
-	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
-	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
-	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
-	WORD $0x4e611c81 // bic v1.16b, v4.16b, v1.16b
-	WORD $0x4e601ca0 // bic v0.16b, v5.16b, v0.16b
-	WORD $0x4e619821 // frintm v1.2d, v1.2d
-	WORD $0x4e619800 // frintm v0.2d, v0.2d
-	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 0(R12), (F8, F9)
-	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
-	WORD $0x6ea31c09 // bit v9.16b, v0.16b, v3.16b
-	FLDPQ 32(R14), (F0, F1)
-	FLDPQ 32(R14), (F2, F3)
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	FLDPQ 32(R16), (F3, F10)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
-	FLDPQ 32(R16), (F10, F11)
+	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
+	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
+	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
+	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
+	WORD $0x6e60dc10 // fmul v16.2d, v0.2d, v0.2d
+	WORD $0x6e61dc31 // fmul v17.2d, v1.2d, v1.2d
+	WORD $0x6e62dc52 // fmul v18.2d, v2.2d, v2.2d
+	WORD $0x6e63dc73 // fmul v19.2d, v3.2d, v3.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 4416(R0), F20
+	ADD $4096, R0, R12
+	FLDPQ 352(R12), (F21, F22)
+	WORD $0x4e60ce95 // fmla v21.2d, v20.2d, v0.2d
+	WORD $0x4e61ce96 // fmla v22.2d, v20.2d, v1.2d
+	FLDPQ 352(R12), (F0, F1)
+	WORD $0x4e62ce80 // fmla v0.2d, v20.2d, v2.2d
+	WORD $0x4e63ce81 // fmla v1.2d, v20.2d, v3.2d
+	WORD $0x6e68deb5 // fmul v21.2d, v21.2d, v8.2d
+	WORD $0x6e69ded6 // fmul v22.2d, v22.2d, v9.2d
+	WORD $0x6e6adc00 // fmul v0.2d, v0.2d, v10.2d
+	WORD $0x6e6bdc21 // fmul v1.2d, v1.2d, v11.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
+	WORD $0x6e61de73 // fmul v19.2d, v19.2d, v1.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5d405 // fsub v5.2d, v0.2d, v5.2d
+	WORD $0x4ee6d406 // fsub v6.2d, v0.2d, v6.2d
+	WORD $0x4ee7d400 // fsub v0.2d, v0.2d, v7.2d
+	WORD $0x6e6ddc84 // fmul v4.2d, v4.2d, v13.2d
+	WORD $0x6e6edca5 // fmul v5.2d, v5.2d, v14.2d
+	WORD $0x6e6fdcc6 // fmul v6.2d, v6.2d, v15.2d
+	WORD $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
+	WORD $0x6ef0e484 // fcmgt v4.2d, v4.2d, v16.2d
+	WORD $0x6ef1e4a5 // fcmgt v5.2d, v5.2d, v17.2d
+	WORD $0x6ef2e4c6 // fcmgt v6.2d, v6.2d, v18.2d
+	WORD $0x6ef3e400 // fcmgt v0.2d, v0.2d, v19.2d
+	WORD $0x6e6ddda1 // fmul v1.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc2 // fmul v2.2d, v14.2d, v14.2d
+	WORD $0x6e6fdde3 // fmul v3.2d, v15.2d, v15.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
+	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
 	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
-	WORD $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
-	FMOVQ 4000(R0), F10
-	FLDPQ 960(R15), (F11, F12)
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e61cd4c // fmla v12.2d, v10.2d, v1.2d
-	FLDPQ 992(R15), (F10, F13)
-	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
-	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
-	FMOVQ 1920(R0), F11
-	WORD $0x4e6bd46c // fadd v12.2d, v3.2d, v11.2d
-	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
-	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4096(R0), F11
-	FLDPQ 32(R17), (F12, F14)
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
-	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
-	FMOVQ 4160(R0), F11
-	FLDPQ 0(R17), (F12, F14)
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	FLDPQ 32(R14), (F11, F12)
-	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
-	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
-	FMOVQ 800(R0), F11
-	FLDPQ 32(R16), (F12, F14)
-	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
-	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
-	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
-	FMOVQ 832(R0), F14
-	FLDPQ 32(R16), (F15, F16)
-	FLDPQ 800(R0), (F17, F18)
-	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
-	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
-	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
-	FMOVQ 4192(R0), F14
-	FLDPQ 320(R19), (F15, F16)
-	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
-	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
-	FMOVQ 1760(R0), F14
-	WORD $0x4e6ed631 // fadd v17.2d, v17.2d, v14.2d
-	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
-	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
-	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
-	FMOVQ 800(R0), F14
-	WORD $0x6e6cfdcf // fdiv v15.2d, v14.2d, v12.2d
-	WORD $0x6e6bfdce // fdiv v14.2d, v14.2d, v11.2d
-	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
-	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
-	FLDPQ 32(R14), (F16, F17)
-	WORD $0x4e6fcc70 // fmla v16.2d, v3.2d, v15.2d
-	WORD $0x4e6ecc51 // fmla v17.2d, v2.2d, v14.2d
-	WORD $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	WORD $0x4e6ecda7 // fmla v7.2d, v13.2d, v14.2d
-	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
-	WORD $0x4e6bce27 // fmla v7.2d, v17.2d, v11.2d
-	FLDPQ 800(R0), (F2, F3)
-	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
-	FMOVQ 4224(R0), F0
-	WORD $0x6e60dde1 // fmul v1.2d, v15.2d, v0.2d
-	WORD $0x6e60ddc0 // fmul v0.2d, v14.2d, v0.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R17), (F0, F1)
-	WORD $0x4e6fcc40 // fmla v0.2d, v2.2d, v15.2d
-	WORD $0x4e6ecc61 // fmla v1.2d, v3.2d, v14.2d
-	WORD $0x6e6cdc02 // fmul v2.2d, v0.2d, v12.2d
-	WORD $0x6e6bdc23 // fmul v3.2d, v1.2d, v11.2d
-	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
-	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
-	VMOVI $0, V10.B16
-	WORD $0x4e6ac442 // fmaxnm v2.2d, v2.2d, v10.2d
-	WORD $0x4e6ac463 // fmaxnm v3.2d, v3.2d, v10.2d
-	WORD $0x4e6ccc06 // fmla v6.2d, v0.2d, v12.2d
-	WORD $0x4e6bcc27 // fmla v7.2d, v1.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
-	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
-	WORD $0x4e611cc1 // bic v1.16b, v6.16b, v1.16b
-	WORD $0x4e601ce0 // bic v0.16b, v7.16b, v0.16b
-	WORD $0x4e619821 // frintm v1.2d, v1.2d
-	WORD $0x4e619800 // frintm v0.2d, v0.2d
-	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 32(R12), (F10, F11)
-	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
-	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
-
-l154:
+	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
+	WORD $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
+	FMOVQ 1344(R0), F8
+	WORD $0x6e681c24 // bsl v4.16b, v1.16b, v8.16b
+	WORD $0x6e681c45 // bsl v5.16b, v2.16b, v8.16b
+	WORD $0x6e681c66 // bsl v6.16b, v3.16b, v8.16b
+	WORD $0x6e681ce0 // bsl v0.16b, v7.16b, v8.16b
 	ADD R13<<3, R1, R13
-	FSTPQ (F8, F9), 0(R13)
-	FSTPQ (F10, F11), 32(R13)
-	ADD $3, R11, R11
+	FSTPQ (F4, F5), 0(R13)
+	FSTPQ (F6, F0), 32(R13)
+	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l152
+	BLT l168
 
-l153:
+l169:
 
-l148:
+l165:
+
+l161:
 
 l141:
 
-l133:
+l125:
 
-l117:
-
-l85:
+l89:
 
 l6:
 	ADD $3, R9, R9
@@ -9128,9 +10075,9 @@ l6:
 l4:
 	MOVD $0, R9
 	CMP R6, R9
-	BGE l156
+	BGE l171
 
-l155:
+l170:
 	ADD R9<<3, R4, R10
 	MOVD 0(R10), R11
 	MOVD (R2)(R11<<3), R12
@@ -9139,9 +10086,9 @@ l155:
 	MOVD R10, (R2)(R11<<3)
 	ADD $2, R9, R9
 	CMP R6, R9
-	BLT l155
+	BLT l170
 
-l156:
+l171:
 	ADD $1, R8, R8
 	CMP R7, R8
 	BLT l1
@@ -9228,7 +10175,7 @@ l3:
 	FLDPQ 800(R0), (F16, F17)
 	WORD $0x6f741650 // usra v16.2d, v18.2d, #12
 	WORD $0x6f741671 // usra v17.2d, v19.2d, #12
-	FMOVQ 4288(R0), F18
+	FMOVQ 4480(R0), F18
 	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
 	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
 	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
@@ -9410,12 +10357,12 @@ l7:
 	ADD R9<<3, R5, R11
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	FMOVQ 4320(R0), F8
+	FMOVQ 4512(R0), F8
 	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
 	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
 	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
 	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	FMOVQ 4352(R0), F8
+	FMOVQ 4544(R0), F8
 	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
 	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
 	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
@@ -9428,7 +10375,7 @@ l7:
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ 4384(R0), F8
+	FMOVQ 4576(R0), F8
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
@@ -9437,22 +10384,22 @@ l7:
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	FMOVQ 4416(R0), F0
+	FMOVQ 4608(R0), F0
 	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
 	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
 	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
 	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
-	FMOVQ 4448(R0), F0
+	FMOVQ 4640(R0), F0
 	WORD $0x4e201c81 // and v1.16b, v4.16b, v0.16b
 	WORD $0x4e201ca2 // and v2.16b, v5.16b, v0.16b
 	WORD $0x4e201cc3 // and v3.16b, v6.16b, v0.16b
 	WORD $0x4e201ce0 // and v0.16b, v7.16b, v0.16b
-	FMOVQ 4480(R0), F8
+	FMOVQ 4672(R0), F8
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
 	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
-	FMOVQ 4512(R0), F8
+	FMOVQ 4704(R0), F8
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
@@ -9461,27 +10408,27 @@ l7:
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	FMOVQ 4544(R0), F8
+	FMOVQ 4736(R0), F8
 	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
 	WORD $0x4ea8d4a5 // fsub v5.4s, v5.4s, v8.4s
 	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
 	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
-	FMOVQ 4576(R0), F8
+	FMOVQ 4768(R0), F8
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	FMOVQ 4608(R0), F8
+	FMOVQ 4800(R0), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	FMOVQ 4640(R0), F8
+	FMOVQ 4832(R0), F8
 	WORD $0x4ea8d429 // fsub v9.4s, v1.4s, v8.4s
 	WORD $0x4ea8d44a // fsub v10.4s, v2.4s, v8.4s
 	WORD $0x4ea8d46b // fsub v11.4s, v3.4s, v8.4s
 	WORD $0x4ea8d408 // fsub v8.4s, v0.4s, v8.4s
-	FMOVQ 4640(R0), F12
+	FMOVQ 4832(R0), F12
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
@@ -9494,12 +10441,12 @@ l7:
 	WORD $0x6e2add41 // fmul v1.4s, v10.4s, v10.4s
 	WORD $0x6e2bdd62 // fmul v2.4s, v11.4s, v11.4s
 	WORD $0x6e28dd03 // fmul v3.4s, v8.4s, v8.4s
-	FMOVQ 4672(R0), F12
+	FMOVQ 4864(R0), F12
 	WORD $0x6e2cdc0d // fmul v13.4s, v0.4s, v12.4s
 	WORD $0x6e2cdc2e // fmul v14.4s, v1.4s, v12.4s
 	WORD $0x6e2cdc4f // fmul v15.4s, v2.4s, v12.4s
 	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
-	FMOVQ 4704(R0), F16
+	FMOVQ 4896(R0), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
@@ -9508,7 +10455,7 @@ l7:
 	WORD $0x6e2edc2e // fmul v14.4s, v1.4s, v14.4s
 	WORD $0x6e2fdc4f // fmul v15.4s, v2.4s, v15.4s
 	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
-	FMOVQ 4736(R0), F16
+	FMOVQ 4928(R0), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
@@ -9517,7 +10464,7 @@ l7:
 	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
 	WORD $0x6e2fdc42 // fmul v2.4s, v2.4s, v15.4s
 	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
-	FMOVQ 4768(R0), F12
+	FMOVQ 4960(R0), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
@@ -9552,22 +10499,22 @@ l9:
 	ADD R9<<3, R5, R11
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	FMOVQ 4448(R0), F8
+	FMOVQ 4640(R0), F8
 	WORD $0x4e281c89 // and v9.16b, v4.16b, v8.16b
 	WORD $0x4e281caa // and v10.16b, v5.16b, v8.16b
 	WORD $0x4e281ccb // and v11.16b, v6.16b, v8.16b
 	WORD $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
-	FMOVQ 4640(R0), F12
+	FMOVQ 4832(R0), F12
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
 	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
 	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
 	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
-	FMOVQ 4800(R0), F12
+	FMOVQ 4992(R0), F12
 	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
 	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
-	FMOVQ 4640(R0), F12
+	FMOVQ 4832(R0), F12
 	WORD $0x4ea9d58d // fsub v13.4s, v12.4s, v9.4s
 	WORD $0x4eaad58e // fsub v14.4s, v12.4s, v10.4s
 	WORD $0x4eabd58f // fsub v15.4s, v12.4s, v11.4s
@@ -9576,12 +10523,12 @@ l9:
 	WORD $0x6e2add51 // fmul v17.4s, v10.4s, v10.4s
 	WORD $0x6e2bdd72 // fmul v18.4s, v11.4s, v11.4s
 	WORD $0x6e28dd13 // fmul v19.4s, v8.4s, v8.4s
-	FMOVQ 4832(R0), F20
+	FMOVQ 5024(R0), F20
 	WORD $0x6e34de15 // fmul v21.4s, v16.4s, v20.4s
 	WORD $0x6e34de36 // fmul v22.4s, v17.4s, v20.4s
 	WORD $0x6e34de57 // fmul v23.4s, v18.4s, v20.4s
 	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
-	FMOVQ 4864(R0), F24
+	FMOVQ 5056(R0), F24
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
@@ -9590,7 +10537,7 @@ l9:
 	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
 	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
 	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
-	FMOVQ 4896(R0), F24
+	FMOVQ 5088(R0), F24
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
@@ -9599,7 +10546,7 @@ l9:
 	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
 	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
 	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
-	FMOVQ 4928(R0), F24
+	FMOVQ 5120(R0), F24
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
@@ -9608,7 +10555,7 @@ l9:
 	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	FMOVQ 4960(R0), F20
+	FMOVQ 5152(R0), F20
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
@@ -9621,12 +10568,12 @@ l9:
 	WORD $0x6e2ade31 // fmul v17.4s, v17.4s, v10.4s
 	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
 	WORD $0x6e28de73 // fmul v19.4s, v19.4s, v8.4s
-	FMOVQ 4992(R0), F8
+	FMOVQ 5184(R0), F8
 	WORD $0x4e281c89 // and v9.16b, v4.16b, v8.16b
 	WORD $0x4e281caa // and v10.16b, v5.16b, v8.16b
 	WORD $0x4e281ccb // and v11.16b, v6.16b, v8.16b
 	WORD $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
-	FMOVQ 5024(R0), F20
+	FMOVQ 5216(R0), F20
 	WORD $0x4eb41d29 // orr v9.16b, v9.16b, v20.16b
 	WORD $0x4eb41d4a // orr v10.16b, v10.16b, v20.16b
 	WORD $0x4eb41d6b // orr v11.16b, v11.16b, v20.16b
@@ -9645,12 +10592,12 @@ l9:
 	WORD $0x4f6054a9 // shl v9.2d, v5.2d, #32
 	WORD $0x4f6054ca // shl v10.2d, v6.2d, #32
 	WORD $0x4f6054eb // shl v11.2d, v7.2d, #32
-	FMOVQ 4992(R0), F20
+	FMOVQ 5184(R0), F20
 	WORD $0x4e341d08 // and v8.16b, v8.16b, v20.16b
 	WORD $0x4e341d29 // and v9.16b, v9.16b, v20.16b
 	WORD $0x4e341d4a // and v10.16b, v10.16b, v20.16b
 	WORD $0x4e341d6b // and v11.16b, v11.16b, v20.16b
-	FMOVQ 5024(R0), F20
+	FMOVQ 5216(R0), F20
 	WORD $0x4eb41d08 // orr v8.16b, v8.16b, v20.16b
 	WORD $0x4eb41d29 // orr v9.16b, v9.16b, v20.16b
 	WORD $0x4eb41d4a // orr v10.16b, v10.16b, v20.16b
@@ -9665,12 +10612,12 @@ l9:
 	WORD $0x6e2eddc9 // fmul v9.4s, v14.4s, v14.4s
 	WORD $0x6e2fddea // fmul v10.4s, v15.4s, v15.4s
 	WORD $0x6e2cdd8b // fmul v11.4s, v12.4s, v12.4s
-	FMOVQ 4832(R0), F16
+	FMOVQ 5024(R0), F16
 	WORD $0x6e30dd11 // fmul v17.4s, v8.4s, v16.4s
 	WORD $0x6e30dd32 // fmul v18.4s, v9.4s, v16.4s
 	WORD $0x6e30dd53 // fmul v19.4s, v10.4s, v16.4s
 	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
-	FMOVQ 4864(R0), F20
+	FMOVQ 5056(R0), F20
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
@@ -9679,7 +10626,7 @@ l9:
 	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
 	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
 	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
-	FMOVQ 4896(R0), F20
+	FMOVQ 5088(R0), F20
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
@@ -9688,7 +10635,7 @@ l9:
 	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
 	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
 	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
-	FMOVQ 4928(R0), F20
+	FMOVQ 5120(R0), F20
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
@@ -9697,7 +10644,7 @@ l9:
 	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
 	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
 	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
-	FMOVQ 4960(R0), F16
+	FMOVQ 5152(R0), F16
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
@@ -9714,12 +10661,12 @@ l9:
 	WORD $0x4f4154a1 // shl v1.2d, v5.2d, #1
 	WORD $0x4f4154c2 // shl v2.2d, v6.2d, #1
 	WORD $0x4f4154e3 // shl v3.2d, v7.2d, #1
-	FMOVQ 4992(R0), F12
+	FMOVQ 5184(R0), F12
 	WORD $0x4e2c1c00 // and v0.16b, v0.16b, v12.16b
 	WORD $0x4e2c1c21 // and v1.16b, v1.16b, v12.16b
 	WORD $0x4e2c1c42 // and v2.16b, v2.16b, v12.16b
 	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
-	FMOVQ 5024(R0), F12
+	FMOVQ 5216(R0), F12
 	WORD $0x4eac1c00 // orr v0.16b, v0.16b, v12.16b
 	WORD $0x4eac1c21 // orr v1.16b, v1.16b, v12.16b
 	WORD $0x4eac1c42 // orr v2.16b, v2.16b, v12.16b
@@ -9739,12 +10686,12 @@ l9:
 	WORD $0x4f6154a5 // shl v5.2d, v5.2d, #33
 	WORD $0x4f6154c6 // shl v6.2d, v6.2d, #33
 	WORD $0x4f6154e7 // shl v7.2d, v7.2d, #33
-	FMOVQ 4992(R0), F0
+	FMOVQ 5184(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	FMOVQ 5024(R0), F0
+	FMOVQ 5216(R0), F0
 	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
 	WORD $0x4ea01ca5 // orr v5.16b, v5.16b, v0.16b
 	WORD $0x4ea01cc6 // orr v6.16b, v6.16b, v0.16b
@@ -9841,7 +10788,7 @@ l7:
 	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
 	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
 	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	FMOVQ 5056(R0), F12
+	FMOVQ 5248(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
@@ -9867,30 +10814,30 @@ l7:
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 5088(R0), F8
+	FMOVQ 5280(R0), F8
 	ADD $5120, R0, R11
-	FLDPQ 0(R11), (F9, F10)
+	FLDPQ 192(R11), (F9, F10)
 	WORD $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
 	WORD $0x4e72cd0a // fmla v10.2d, v8.2d, v18.2d
-	FLDPQ 0(R11), (F12, F20)
+	FLDPQ 192(R11), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bcd14 // fmla v20.2d, v8.2d, v11.2d
-	FLDPQ 32(R11), (F8, F21)
+	FLDPQ 224(R11), (F8, F21)
 	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
 	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
-	FLDPQ 32(R11), (F9, F10)
+	FLDPQ 224(R11), (F9, F10)
 	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
 	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
-	FLDPQ 64(R11), (F12, F20)
+	FLDPQ 256(R11), (F12, F20)
 	WORD $0x4e71cd0c // fmla v12.2d, v8.2d, v17.2d
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	FLDPQ 64(R11), (F8, F21)
+	FLDPQ 256(R11), (F8, F21)
 	WORD $0x4e73cd28 // fmla v8.2d, v9.2d, v19.2d
 	WORD $0x4e6bcd55 // fmla v21.2d, v10.2d, v11.2d
-	FLDPQ 96(R11), (F9, F10)
+	FLDPQ 288(R11), (F9, F10)
 	WORD $0x4e71cd89 // fmla v9.2d, v12.2d, v17.2d
 	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	FLDPQ 96(R11), (F12, F20)
+	FLDPQ 288(R11), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FLDPQ 800(R0), (F8, F21)
@@ -10036,7 +10983,7 @@ l7:
 	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
 	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
 	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
-	FMOVQ 5056(R0), F13
+	FMOVQ 5248(R0), F13
 	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
 	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
 	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
@@ -10062,30 +11009,30 @@ l7:
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	FMOVQ 5088(R0), F9
+	FMOVQ 5280(R0), F9
 	ADD $5120, R0, R11
-	FLDPQ 0(R11), (F10, F11)
+	FLDPQ 192(R11), (F10, F11)
 	WORD $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
 	WORD $0x4e73cd2b // fmla v11.2d, v9.2d, v19.2d
-	FLDPQ 0(R11), (F13, F21)
+	FLDPQ 192(R11), (F13, F21)
 	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
 	WORD $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FLDPQ 32(R11), (F9, F22)
+	FLDPQ 224(R11), (F9, F22)
 	WORD $0x4e72cd49 // fmla v9.2d, v10.2d, v18.2d
 	WORD $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
-	FLDPQ 32(R11), (F10, F11)
+	FLDPQ 224(R11), (F10, F11)
 	WORD $0x4e74cdaa // fmla v10.2d, v13.2d, v20.2d
 	WORD $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FLDPQ 64(R11), (F13, F21)
+	FLDPQ 256(R11), (F13, F21)
 	WORD $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
 	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	FLDPQ 64(R11), (F9, F22)
+	FLDPQ 256(R11), (F9, F22)
 	WORD $0x4e74cd49 // fmla v9.2d, v10.2d, v20.2d
 	WORD $0x4e6ccd76 // fmla v22.2d, v11.2d, v12.2d
-	FLDPQ 96(R11), (F10, F11)
+	FLDPQ 288(R11), (F10, F11)
 	WORD $0x4e72cdaa // fmla v10.2d, v13.2d, v18.2d
 	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
-	FLDPQ 96(R11), (F13, F21)
+	FLDPQ 288(R11), (F13, F21)
 	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
 	FLDPQ 800(R0), (F9, F22)
@@ -10266,7 +11213,7 @@ l7:
 	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
 	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
 	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	FMOVQ 5056(R0), F12
+	FMOVQ 5248(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
@@ -10296,62 +11243,62 @@ l7:
 	WORD $0x6e72de49 // fmul v9.2d, v18.2d, v18.2d
 	WORD $0x6e73de6a // fmul v10.2d, v19.2d, v19.2d
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	FMOVQ 5248(R0), F20
-	FMOVQ 5280(R0), F21
+	FMOVQ 5440(R0), F20
+	FMOVQ 5472(R0), F21
 	ADD $5120, R0, R11
-	FLDPQ 192(R11), (F22, F23)
+	FLDPQ 384(R11), (F22, F23)
 	WORD $0x4e68ce96 // fmla v22.2d, v20.2d, v8.2d
 	WORD $0x4e69ce97 // fmla v23.2d, v20.2d, v9.2d
-	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 384(R11), (F24, F25)
 	WORD $0x4e6ace98 // fmla v24.2d, v20.2d, v10.2d
 	WORD $0x4e6cce99 // fmla v25.2d, v20.2d, v12.2d
-	FLDPQ 224(R11), (F20, F26)
+	FLDPQ 416(R11), (F20, F26)
 	WORD $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
 	WORD $0x4e69ceba // fmla v26.2d, v21.2d, v9.2d
-	FLDPQ 224(R11), (F27, F28)
+	FLDPQ 416(R11), (F27, F28)
 	WORD $0x4e6acebb // fmla v27.2d, v21.2d, v10.2d
 	WORD $0x4e6ccebc // fmla v28.2d, v21.2d, v12.2d
-	FLDPQ 256(R11), (F21, F29)
+	FLDPQ 448(R11), (F21, F29)
 	WORD $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
 	WORD $0x4e69cefd // fmla v29.2d, v23.2d, v9.2d
-	FLDPQ 256(R11), (F22, F23)
+	FLDPQ 448(R11), (F22, F23)
 	WORD $0x4e6acf16 // fmla v22.2d, v24.2d, v10.2d
 	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
-	FLDPQ 288(R11), (F24, F25)
+	FLDPQ 480(R11), (F24, F25)
 	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
 	WORD $0x4e69cf59 // fmla v25.2d, v26.2d, v9.2d
-	FLDPQ 288(R11), (F20, F26)
+	FLDPQ 480(R11), (F20, F26)
 	WORD $0x4e6acf74 // fmla v20.2d, v27.2d, v10.2d
 	WORD $0x4e6ccf9a // fmla v26.2d, v28.2d, v12.2d
-	FLDPQ 320(R11), (F27, F28)
+	FLDPQ 512(R11), (F27, F28)
 	WORD $0x4e68cebb // fmla v27.2d, v21.2d, v8.2d
 	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
-	FLDPQ 320(R11), (F21, F29)
+	FLDPQ 512(R11), (F21, F29)
 	WORD $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
 	WORD $0x4e6ccefd // fmla v29.2d, v23.2d, v12.2d
-	FLDPQ 352(R11), (F22, F23)
+	FLDPQ 544(R11), (F22, F23)
 	WORD $0x4e68cf16 // fmla v22.2d, v24.2d, v8.2d
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
-	FLDPQ 352(R11), (F24, F25)
+	FLDPQ 544(R11), (F24, F25)
 	WORD $0x4e6ace98 // fmla v24.2d, v20.2d, v10.2d
 	WORD $0x4e6ccf59 // fmla v25.2d, v26.2d, v12.2d
-	FLDPQ 384(R11), (F20, F26)
+	FLDPQ 576(R11), (F20, F26)
 	WORD $0x4e68cf74 // fmla v20.2d, v27.2d, v8.2d
 	WORD $0x4e69cf9a // fmla v26.2d, v28.2d, v9.2d
-	FLDPQ 384(R11), (F27, F28)
+	FLDPQ 576(R11), (F27, F28)
 	WORD $0x4e6acebb // fmla v27.2d, v21.2d, v10.2d
 	WORD $0x4e6ccfbc // fmla v28.2d, v29.2d, v12.2d
-	FLDPQ 416(R11), (F21, F29)
+	FLDPQ 608(R11), (F21, F29)
 	WORD $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
 	WORD $0x4e69cefd // fmla v29.2d, v23.2d, v9.2d
-	FLDPQ 416(R11), (F22, F23)
+	FLDPQ 608(R11), (F22, F23)
 	WORD $0x4e6acf16 // fmla v22.2d, v24.2d, v10.2d
 	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
 	ADD $3072, R0, R11
-	FLDPQ 512(R11), (F24, F25)
+	FLDPQ 480(R11), (F24, F25)
 	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
 	WORD $0x4e69cf59 // fmla v25.2d, v26.2d, v9.2d
-	FLDPQ 512(R11), (F20, F26)
+	FLDPQ 480(R11), (F20, F26)
 	WORD $0x4e6acf74 // fmla v20.2d, v27.2d, v10.2d
 	WORD $0x4e6ccf9a // fmla v26.2d, v28.2d, v12.2d
 	FLDPQ 800(R0), (F27, F28)
@@ -10501,7 +11448,7 @@ l7:
 	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
 	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
 	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
-	FMOVQ 5056(R0), F13
+	FMOVQ 5248(R0), F13
 	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
 	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
 	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
@@ -10531,62 +11478,62 @@ l7:
 	WORD $0x6e73de6a // fmul v10.2d, v19.2d, v19.2d
 	WORD $0x6e74de8b // fmul v11.2d, v20.2d, v20.2d
 	WORD $0x6e6cdd8d // fmul v13.2d, v12.2d, v12.2d
-	FMOVQ 5248(R0), F21
-	FMOVQ 5280(R0), F22
+	FMOVQ 5440(R0), F21
+	FMOVQ 5472(R0), F22
 	ADD $5120, R0, R11
-	FLDPQ 192(R11), (F23, F24)
+	FLDPQ 384(R11), (F23, F24)
 	WORD $0x4e69ceb7 // fmla v23.2d, v21.2d, v9.2d
 	WORD $0x4e6aceb8 // fmla v24.2d, v21.2d, v10.2d
-	FLDPQ 192(R11), (F25, F26)
+	FLDPQ 384(R11), (F25, F26)
 	WORD $0x4e6bceb9 // fmla v25.2d, v21.2d, v11.2d
 	WORD $0x4e6dceba // fmla v26.2d, v21.2d, v13.2d
-	FLDPQ 224(R11), (F21, F27)
+	FLDPQ 416(R11), (F21, F27)
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
 	WORD $0x4e6acedb // fmla v27.2d, v22.2d, v10.2d
-	FLDPQ 224(R11), (F28, F29)
+	FLDPQ 416(R11), (F28, F29)
 	WORD $0x4e6bcedc // fmla v28.2d, v22.2d, v11.2d
 	WORD $0x4e6dcedd // fmla v29.2d, v22.2d, v13.2d
-	FLDPQ 256(R11), (F22, F30)
+	FLDPQ 448(R11), (F22, F30)
 	WORD $0x4e69cef6 // fmla v22.2d, v23.2d, v9.2d
 	WORD $0x4e6acf1e // fmla v30.2d, v24.2d, v10.2d
-	FLDPQ 256(R11), (F23, F24)
+	FLDPQ 448(R11), (F23, F24)
 	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
 	WORD $0x4e6dcf58 // fmla v24.2d, v26.2d, v13.2d
-	FLDPQ 288(R11), (F25, F26)
+	FLDPQ 480(R11), (F25, F26)
 	WORD $0x4e69ceb9 // fmla v25.2d, v21.2d, v9.2d
 	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
-	FLDPQ 288(R11), (F21, F27)
+	FLDPQ 480(R11), (F21, F27)
 	WORD $0x4e6bcf95 // fmla v21.2d, v28.2d, v11.2d
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
-	FLDPQ 320(R11), (F28, F29)
+	FLDPQ 512(R11), (F28, F29)
 	WORD $0x4e69cedc // fmla v28.2d, v22.2d, v9.2d
 	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
-	FLDPQ 320(R11), (F22, F30)
+	FLDPQ 512(R11), (F22, F30)
 	WORD $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
 	WORD $0x4e6dcf1e // fmla v30.2d, v24.2d, v13.2d
-	FLDPQ 352(R11), (F23, F24)
+	FLDPQ 544(R11), (F23, F24)
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
 	WORD $0x4e6acf58 // fmla v24.2d, v26.2d, v10.2d
-	FLDPQ 352(R11), (F25, F26)
+	FLDPQ 544(R11), (F25, F26)
 	WORD $0x4e6bceb9 // fmla v25.2d, v21.2d, v11.2d
 	WORD $0x4e6dcf7a // fmla v26.2d, v27.2d, v13.2d
-	FLDPQ 384(R11), (F21, F27)
+	FLDPQ 576(R11), (F21, F27)
 	WORD $0x4e69cf95 // fmla v21.2d, v28.2d, v9.2d
 	WORD $0x4e6acfbb // fmla v27.2d, v29.2d, v10.2d
-	FLDPQ 384(R11), (F28, F29)
+	FLDPQ 576(R11), (F28, F29)
 	WORD $0x4e6bcedc // fmla v28.2d, v22.2d, v11.2d
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
-	FLDPQ 416(R11), (F22, F30)
+	FLDPQ 608(R11), (F22, F30)
 	WORD $0x4e69cef6 // fmla v22.2d, v23.2d, v9.2d
 	WORD $0x4e6acf1e // fmla v30.2d, v24.2d, v10.2d
-	FLDPQ 416(R11), (F23, F24)
+	FLDPQ 608(R11), (F23, F24)
 	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
 	WORD $0x4e6dcf58 // fmla v24.2d, v26.2d, v13.2d
 	ADD $3072, R0, R11
-	FLDPQ 512(R11), (F25, F26)
+	FLDPQ 480(R11), (F25, F26)
 	WORD $0x4e69ceb9 // fmla v25.2d, v21.2d, v9.2d
 	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
-	FLDPQ 512(R11), (F21, F27)
+	FLDPQ 480(R11), (F21, F27)
 	WORD $0x4e6bcf95 // fmla v21.2d, v28.2d, v11.2d
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
 	FLDPQ 800(R0), (F28, F29)
@@ -10940,7 +11887,7 @@ l4:
 	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	MOVD R9, R11
 	ADD $5120, R0, R12
-	FLDPQ 448(R12), (F9, F10)
+	FLDPQ 640(R12), (F9, F10)
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
@@ -11163,7 +12110,7 @@ l5:
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	FMOVQ 4288(R0), F14
+	FMOVQ 4480(R0), F14
 	WORD $0x4eeec54a // fminnm v10.2d, v10.2d, v14.2d
 	WORD $0x4eeec56b // fminnm v11.2d, v11.2d, v14.2d
 	WORD $0x4eeec58c // fminnm v12.2d, v12.2d, v14.2d
@@ -11414,7 +12361,7 @@ l4:
 	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
 	WORD $0x4ee7d610 // fsub v16.2d, v16.2d, v7.2d
 	WORD $0x4ee8d631 // fsub v17.2d, v17.2d, v8.2d
-	FMOVQ 4288(R0), F0
+	FMOVQ 4480(R0), F0
 	WORD $0x4ee0c5ce // fminnm v14.2d, v14.2d, v0.2d
 	WORD $0x4ee0c5ef // fminnm v15.2d, v15.2d, v0.2d
 	WORD $0x4ee0c610 // fminnm v16.2d, v16.2d, v0.2d
@@ -11426,7 +12373,7 @@ l4:
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 5600(R0), F0
+	FMOVQ 5792(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -11902,6 +12849,60 @@ l2:
 generic:
 	JMP ·sumRowsGeneric(SB)
 
+// func rowsWithNaN(values, rows, count unsafe.Pointer, n int)
+TEXT ·rowsWithNaN(SB), NOSPLIT, $0-32
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD values+0(FP), R0
+	MOVD rows+8(FP), R1
+	MOVD count+16(FP), R2
+	MOVD n+24(FP), R3
+	MOVD $0, R4
+	CMP R3, R4
+	BGE l2
+
+l1:
+	MOVD $0, R5
+	ADD R4<<3, R0, R6
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 32(R6), (F2, F3)
+	WORD $0x4e60f400 // fmax v0.2d, v0.2d, v0.2d
+	WORD $0x4e61f421 // fmax v1.2d, v1.2d, v1.2d
+	WORD $0x4e62f442 // fmax v2.2d, v2.2d, v2.2d
+	WORD $0x4e63f463 // fmax v3.2d, v3.2d, v3.2d
+	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
+	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
+	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
+	WORD $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0ac00 // uminp v0.4s, v0.4s, v0.4s
+	FMOVD F0, R6
+	MVN R6, R6
+	ORR R6, R5, R5
+	CMP $1, R5
+	BHS l3
+	B l4
+
+l3:
+	MOVD 0(R2), R5
+	MOVD R4, (R1)(R5<<3)
+	MOVD 0(R2), R5
+	ADD $1, R5, R5
+	MOVD R5, 0(R2)
+
+l4:
+	ADD $8, R4, R4
+	CMP R3, R4
+	BLT l1
+
+l2:
+	RET
+
+generic:
+	JMP ·rowsWithNaNGeneric(SB)
+
 // func sumDeviations(values, weights, sums unsafe.Pointer, n int)
 TEXT ·sumDeviations(SB), NOSPLIT, $0-32
 	MOVD ·tier(SB), R0
@@ -12094,7 +13095,7 @@ l1:
 	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
 	FSTPQ (F8, F9), 0(R6)
 	FSTPQ (F10, F11), 32(R6)
-	FMOVQ 5632(R0), F12
+	FMOVQ 5824(R0), F12
 	WORD $0x6ee8e58d // fcmgt v13.2d, v12.2d, v8.2d
 	WORD $0x6ee9e58e // fcmgt v14.2d, v12.2d, v9.2d
 	WORD $0x6eeae58f // fcmgt v15.2d, v12.2d, v10.2d
@@ -12266,13 +13267,13 @@ TEXT ·play(SB), NOSPLIT, $0-40
 l1:
 	ADD R2<<3, R1, R6
 	MOVD 0(R6), R7
-	CMP $23, R7
+	CMP $24, R7
 	BHS l3
-	CMP $11, R7
+	CMP $12, R7
 	BHS l5
-	CMP $5, R7
+	CMP $6, R7
 	BHS l7
-	CMP $2, R7
+	CMP $3, R7
 	BHS l9
 	CMP $1, R7
 	BHS l11
@@ -12304,6 +13305,8 @@ l13:
 	B l4
 
 l11:
+	CMP $2, R7
+	BHS l15
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -12323,7 +13326,7 @@ l11:
 	CMP R7, R11
 	BGE l4
 
-l15:
+l17:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -12341,12 +13344,10 @@ l15:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l15
+	BLT l17
 	B l4
 
-l9:
-	CMP $3, R7
-	BHS l17
+l15:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -12387,7 +13388,7 @@ l19:
 	BLT l19
 	B l4
 
-l17:
+l9:
 	CMP $4, R7
 	BHS l21
 	MOVD 8(R6), R7
@@ -12431,6 +13432,8 @@ l23:
 	B l4
 
 l21:
+	CMP $5, R7
+	BHS l25
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -12450,7 +13453,7 @@ l21:
 	CMP R7, R11
 	BGE l4
 
-l25:
+l27:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -12468,14 +13471,10 @@ l25:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l25
+	BLT l27
 	B l4
 
-l7:
-	CMP $8, R7
-	BHS l27
-	CMP $6, R7
-	BHS l29
+l25:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -12500,7 +13499,7 @@ l7:
 	CMP R7, R13
 	BGE l4
 
-l31:
+l29:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -12522,10 +13521,12 @@ l31:
 	FSTPQ (F0, F1), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l31
+	BLT l29
 	B l4
 
-l29:
+l7:
+	CMP $9, R7
+	BHS l31
 	CMP $7, R7
 	BHS l33
 	MOVD 8(R6), R7
@@ -12595,6 +13596,8 @@ l35:
 	B l4
 
 l33:
+	CMP $8, R7
+	BHS l37
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -12609,7 +13612,7 @@ l33:
 	CMP R7, R8
 	BGE l4
 
-l37:
+l39:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -12720,7 +13723,7 @@ l37:
 	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R12
-	CBZ R12, l39
+	CBZ R12, l41
 	FMOVQ 544(R0), F0
 	FLDPQ 0(R11), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
@@ -12862,18 +13865,16 @@ l37:
 	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
 	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
 
-l39:
+l41:
 	ADD R8<<3, R9, R11
 	FSTPQ (F5, F6), 0(R11)
 	FSTPQ (F7, F8), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l37
+	BLT l39
 	B l4
 
-l27:
-	CMP $9, R7
-	BHS l40
+l37:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -13159,7 +14160,7 @@ l44:
 	BLT l42
 	B l4
 
-l40:
+l31:
 	CMP $10, R7
 	BHS l45
 	MOVD 8(R6), R7
@@ -13470,6 +14471,8 @@ l49:
 	B l4
 
 l45:
+	CMP $11, R7
+	BHS l50
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -13484,7 +14487,7 @@ l45:
 	CMP R7, R8
 	BGE l4
 
-l50:
+l52:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -13606,7 +14609,7 @@ l50:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R13
-	CBZ R13, l52
+	CBZ R13, l54
 	FLDPQ 0(R11), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -13620,7 +14623,7 @@ l50:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R13
-	CBZ R13, l53
+	CBZ R13, l55
 	FLDPQ 0(R11), (F4, F5)
 	FMOVQ 1216(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
@@ -13699,7 +14702,7 @@ l50:
 	WORD $0x6ea61c80 // bit v0.16b, v4.16b, v6.16b
 	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
-l53:
+l55:
 	FMOVQ 1280(R0), F4
 	FLDPQ 0(R11), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
@@ -13734,7 +14737,7 @@ l53:
 	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R13
-	CBZ R13, l54
+	CBZ R13, l56
 	FLDPQ 32(R11), (F4, F5)
 	FMOVQ 1216(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
@@ -13813,7 +14816,7 @@ l53:
 	WORD $0x6ea61c82 // bit v2.16b, v4.16b, v6.16b
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 
-l54:
+l56:
 	FMOVQ 1280(R0), F4
 	FLDPQ 32(R11), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
@@ -13836,22 +14839,16 @@ l54:
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
 
-l52:
+l54:
 	ADD R8<<3, R9, R11
 	FSTPQ (F0, F1), 0(R11)
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l50
+	BLT l52
 	B l4
 
-l5:
-	CMP $17, R7
-	BHS l55
-	CMP $14, R7
-	BHS l57
-	CMP $12, R7
-	BHS l59
+l50:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -13866,7 +14863,7 @@ l5:
 	CMP R7, R8
 	BGE l4
 
-l61:
+l57:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -14011,7 +15008,7 @@ l61:
 	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R13
-	CBZ R13, l63
+	CBZ R13, l59
 	FLDPQ 0(R11), (F0, F1)
 	FMOVQ 640(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
@@ -14189,16 +15186,20 @@ l61:
 	VMOV V4.B16, V12.B16
 	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
-l63:
+l59:
 	ADD R8<<3, R9, R11
 	FSTPQ (F13, F14), 0(R11)
 	FSTPQ (F15, F12), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l61
+	BLT l57
 	B l4
 
-l59:
+l5:
+	CMP $18, R7
+	BHS l60
+	CMP $15, R7
+	BHS l62
 	CMP $13, R7
 	BHS l64
 	MOVD 8(R6), R7
@@ -14492,6 +15493,8 @@ l68:
 	B l4
 
 l64:
+	CMP $14, R7
+	BHS l69
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -14506,7 +15509,7 @@ l64:
 	CMP R7, R8
 	BGE l4
 
-l69:
+l71:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -14618,7 +15621,7 @@ l69:
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R12
-	CBZ R12, l71
+	CBZ R12, l73
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
@@ -14630,7 +15633,7 @@ l69:
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R12
-	CBZ R12, l72
+	CBZ R12, l74
 	FMOVQ 1216(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
@@ -14706,7 +15709,7 @@ l69:
 	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
-l72:
+l74:
 	FMOVQ 1280(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
@@ -14725,7 +15728,7 @@ l72:
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
-l71:
+l73:
 	FMOVQ 800(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
@@ -14737,7 +15740,7 @@ l71:
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R12
-	CBZ R12, l73
+	CBZ R12, l75
 	FMOVQ 1792(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
@@ -14828,7 +15831,7 @@ l71:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R12
-	CBZ R12, l74
+	CBZ R12, l76
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
@@ -14840,7 +15843,7 @@ l71:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
-	CBZ R12, l75
+	CBZ R12, l77
 	FMOVQ 1216(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
@@ -14916,7 +15919,7 @@ l71:
 	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
-l75:
+l77:
 	FMOVQ 1280(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
@@ -14935,7 +15938,7 @@ l75:
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
-l74:
+l76:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	FMOVQ 800(R0), F2
@@ -14955,17 +15958,15 @@ l74:
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
-l73:
+l75:
 	ADD R8<<3, R9, R11
 	FSTPQ (F6, F7), 0(R11)
 	ADD $4, R8, R8
 	CMP R7, R8
-	BLT l69
+	BLT l71
 	B l4
 
-l57:
-	CMP $15, R7
-	BHS l76
+l69:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15128,7 +16129,7 @@ l78:
 	BLT l78
 	B l4
 
-l76:
+l62:
 	CMP $16, R7
 	BHS l80
 	MOVD 8(R6), R7
@@ -15293,6 +16294,8 @@ l82:
 	B l4
 
 l80:
+	CMP $17, R7
+	BHS l84
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15307,7 +16310,7 @@ l80:
 	CMP R7, R8
 	BGE l4
 
-l84:
+l86:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -15321,14 +16324,10 @@ l84:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l84
+	BLT l86
 	B l4
 
-l55:
-	CMP $20, R7
-	BHS l86
-	CMP $18, R7
-	BHS l88
+l84:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15343,7 +16342,7 @@ l55:
 	CMP R7, R8
 	BGE l4
 
-l90:
+l88:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -15357,10 +16356,12 @@ l90:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l90
+	BLT l88
 	B l4
 
-l88:
+l60:
+	CMP $21, R7
+	BHS l90
 	CMP $19, R7
 	BHS l92
 	MOVD 8(R6), R7
@@ -15395,6 +16396,8 @@ l94:
 	B l4
 
 l92:
+	CMP $20, R7
+	BHS l96
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15414,7 +16417,7 @@ l92:
 	CMP R7, R11
 	BGE l4
 
-l96:
+l98:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -15449,12 +16452,10 @@ l96:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l96
+	BLT l98
 	B l4
 
-l86:
-	CMP $21, R7
-	BHS l98
+l96:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15512,7 +16513,7 @@ l100:
 	BLT l100
 	B l4
 
-l98:
+l90:
 	CMP $22, R7
 	BHS l102
 	MOVD 8(R6), R7
@@ -15574,6 +16575,8 @@ l104:
 	B l4
 
 l102:
+	CMP $23, R7
+	BHS l106
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15593,7 +16596,7 @@ l102:
 	CMP R7, R11
 	BGE l4
 
-l106:
+l108:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -15629,18 +16632,10 @@ l106:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l106
+	BLT l108
 	B l4
 
-l3:
-	CMP $34, R7
-	BHS l108
-	CMP $28, R7
-	BHS l110
-	CMP $25, R7
-	BHS l112
-	CMP $24, R7
-	BHS l114
+l106:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15658,9 +16653,9 @@ l3:
 	MOVD 104(R6), R6
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l109
+	BGE l4
 
-l116:
+l110:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -15696,10 +16691,18 @@ l116:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l116
-	B l109
+	BLT l110
+	B l4
 
-l114:
+l3:
+	CMP $36, R7
+	BHS l112
+	CMP $30, R7
+	BHS l114
+	CMP $27, R7
+	BHS l116
+	CMP $25, R7
+	BHS l118
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15722,9 +16725,9 @@ l114:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l109
+	BGE l113
 
-l118:
+l120:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -15759,12 +16762,12 @@ l118:
 	FSTPQ (F6, F7), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l118
-	B l109
+	BLT l120
+	B l113
 
-l112:
+l118:
 	CMP $26, R7
-	BHS l120
+	BHS l122
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15787,9 +16790,9 @@ l112:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l109
+	BGE l113
 
-l122:
+l124:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -15816,12 +16819,10 @@ l122:
 	FSTPQ (F0, F1), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l122
-	B l109
+	BLT l124
+	B l113
 
-l120:
-	CMP $27, R7
-	BHS l124
+l122:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15834,7 +16835,7 @@ l120:
 	MOVD 80(R6), R6
 	MOVD $0, R8
 	CMP R7, R8
-	BGE l109
+	BGE l113
 
 l126:
 	AND R6, R8, R11
@@ -15857,9 +16858,11 @@ l126:
 	ADD $8, R8, R8
 	CMP R7, R8
 	BLT l126
-	B l109
+	B l113
 
-l124:
+l116:
+	CMP $28, R7
+	BHS l128
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15882,9 +16885,9 @@ l124:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l109
+	BGE l113
 
-l128:
+l130:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -15910,12 +16913,10 @@ l128:
 	FSTPQ (F2, F3), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l128
-	B l109
+	BLT l130
+	B l113
 
-l110:
-	CMP $31, R7
-	BHS l130
+l128:
 	CMP $29, R7
 	BHS l132
 	MOVD 8(R6), R7
@@ -15935,7 +16936,7 @@ l110:
 	MOVD 104(R6), R6
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l109
+	BGE l113
 
 l134:
 	AND R8, R11, R13
@@ -15982,11 +16983,9 @@ l134:
 	ADD $8, R11, R11
 	CMP R7, R11
 	BLT l134
-	B l109
+	B l113
 
 l132:
-	CMP $30, R7
-	BHS l136
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15999,9 +16998,9 @@ l132:
 	MOVD 80(R6), R6
 	MOVD $0, R8
 	CMP R7, R8
-	BGE l109
+	BGE l113
 
-l138:
+l136:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -16093,10 +17092,14 @@ l138:
 	FSTPQ (F4, F9), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l138
-	B l109
+	BLT l136
+	B l113
 
-l136:
+l114:
+	CMP $33, R7
+	BHS l138
+	CMP $31, R7
+	BHS l140
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16116,400 +17119,1192 @@ l136:
 	MOVD 120(R6), R14
 	MUL R4, R14, R14
 	ADD R14<<3, R13, R14
-	MOVD 128(R6), R13
-	MOVD 136(R6), R15
-	MOVD 144(R6), R16
-	MUL R4, R16, R16
-	ADD R16<<3, R15, R16
-	MOVD 152(R6), R6
-	MOVD $0, R15
-	CMP R7, R15
-	BGE l109
+	MOVD 128(R6), R6
+	MOVD $0, R13
+	CMP R7, R13
+	BGE l113
+
+l142:
+	AND R8, R13, R15
+	ADD R15<<3, R10, R15
+	AND R11, R13, R16
+	ADD R16<<3, R12, R16
+	AND R6, R13, R17
+	ADD R17<<3, R14, R17
+	FMOVQ 800(R0), F0
+	FLDPQ 0(R15), (F1, F2)
+	FLDPQ 32(R15), (F3, F4)
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
+	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x4ee4c421 // fminnm v1.2d, v1.2d, v4.2d
+	WORD $0x4ee4c442 // fminnm v2.2d, v2.2d, v4.2d
+	WORD $0x4ee4c463 // fminnm v3.2d, v3.2d, v4.2d
+	WORD $0x4ee4c400 // fminnm v0.2d, v0.2d, v4.2d
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	WORD $0x6e61e484 // fcmge v4.2d, v4.2d, v1.2d
+	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
+	WORD $0x6e63e4c6 // fcmge v6.2d, v6.2d, v3.2d
+	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
+	FMOVQ 1824(R0), F0
+	FLDPQ 0(R16), (F1, F2)
+	FLDPQ 32(R16), (F3, F8)
+	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee2e402 // fcmgt v2.2d, v0.2d, v2.2d
+	WORD $0x6ee3e403 // fcmgt v3.2d, v0.2d, v3.2d
+	WORD $0x6ee8e400 // fcmgt v0.2d, v0.2d, v8.2d
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	ADD $2048, R0, R19
+	FLDPQ 352(R19), (F0, F1)
+	FLDPQ 352(R19), (F2, F3)
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R20
+	CBZ R20, l144
+	FLDPQ 0(R16), (F8, F9)
+	FMOVQ 2816(R0), F10
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	FLDPQ 0(R17), (F10, F11)
+	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
+	FMOVQ 2848(R0), F10
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
+	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
+	FMOVQ 2880(R0), F12
+	FMOVQ 2912(R0), F13
+	FLDPQ 896(R19), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 928(R19), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 960(R19), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 992(R19), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	ADD $3072, R0, R20
+	FLDPQ 0(R20), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 32(R20), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 64(R20), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 96(R20), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 800(R0), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	WORD $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
+	WORD $0x4e69ce11 // fmla v17.2d, v16.2d, v9.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	FLDPQ 0(R15), (F8, F9)
+	FLDPQ 352(R19), (F10, F11)
+	WORD $0x4e68cdaa // fmla v10.2d, v13.2d, v8.2d
+	WORD $0x4e69ce2b // fmla v11.2d, v17.2d, v9.2d
+	WORD $0x6ea41d40 // bit v0.16b, v10.16b, v4.16b
+	WORD $0x6ea51d61 // bit v1.16b, v11.16b, v5.16b
+	FLDPQ 32(R16), (F4, F5)
+	FMOVQ 2816(R0), F8
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
+	FLDPQ 32(R17), (F8, F9)
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	FMOVQ 2848(R0), F8
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
+	WORD $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
+	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
+	FMOVQ 2880(R0), F10
+	FMOVQ 2912(R0), F11
+	FLDPQ 896(R19), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
+	FLDPQ 928(R19), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
+	FLDPQ 960(R19), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 992(R19), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 0(R20), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 32(R20), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	FLDPQ 64(R20), (F12, F13)
+	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
+	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
+	FLDPQ 96(R20), (F10, F14)
+	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
+	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FLDPQ 800(R0), (F11, F15)
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cdcf // fmla v15.2d, v14.2d, v5.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
+	FLDPQ 32(R15), (F4, F5)
+	FLDPQ 352(R19), (F8, F9)
+	WORD $0x4e64cd68 // fmla v8.2d, v11.2d, v4.2d
+	WORD $0x4e65cde9 // fmla v9.2d, v15.2d, v5.2d
+	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
+	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
+
+l144:
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	FMOVQ 1824(R0), F8
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R17
+	CBZ R17, l145
+	FLDPQ 0(R15), (F4, F5)
+	FMOVQ 3200(R0), F6
+	ADD $3072, R0, R17
+	FLDPQ 160(R17), (F7, F8)
+	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
+	FLDPQ 672(R0), (F6, F9)
+	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
+	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
+	FMOVQ 704(R0), F10
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	FMOVQ 736(R0), F10
+	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	FMOVQ 768(R0), F10
+	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	FMOVQ 3264(R0), F12
+	FMOVQ 3296(R0), F13
+	FLDPQ 256(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 288(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 320(R17), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 352(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 384(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 416(R17), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 448(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	FMOVQ 3552(R0), F10
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
+	FMOVQ 3584(R0), F10
+	FMOVQ 3616(R0), F11
+	FLDPQ 576(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
+	FLDPQ 608(R17), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
+	FLDPQ 640(R17), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 672(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 704(R17), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 736(R17), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 768(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 800(R17), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 832(R17), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 864(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
+	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
+	FMOVQ 1920(R0), F7
+	FLDPQ 352(R19), (F8, F10)
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	FMOVQ 3968(R0), F4
+	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
+	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
+	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
+	FLDPQ 0(R16), (F4, F5)
+	FMOVQ 1824(R0), F7
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
+	WORD $0x6ea41cc0 // bit v0.16b, v6.16b, v4.16b
+	WORD $0x6ea51d21 // bit v1.16b, v9.16b, v5.16b
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 3200(R0), F6
+	FLDPQ 160(R17), (F7, F8)
+	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
+	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	FMOVQ 640(R0), F6
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
+	FLDPQ 672(R0), (F6, F9)
+	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
+	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
+	FMOVQ 704(R0), F10
+	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	FMOVQ 736(R0), F10
+	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	FMOVQ 768(R0), F10
+	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
+	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
+	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
+	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
+	FMOVQ 3264(R0), F12
+	FMOVQ 3296(R0), F13
+	FLDPQ 256(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
+	FLDPQ 288(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
+	FLDPQ 320(R17), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 352(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 384(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 416(R17), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 448(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	FMOVQ 3552(R0), F10
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
+	FMOVQ 3584(R0), F10
+	FMOVQ 3616(R0), F11
+	FLDPQ 576(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
+	FLDPQ 608(R17), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
+	FLDPQ 640(R17), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 672(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 704(R17), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 736(R17), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 768(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	FLDPQ 800(R17), (F10, F14)
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FLDPQ 832(R17), (F11, F15)
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
+	FLDPQ 864(R17), (F12, F13)
+	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
+	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
+	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
+	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
+	FMOVQ 1920(R0), F7
+	FLDPQ 352(R19), (F8, F10)
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	FMOVQ 3968(R0), F4
+	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
+	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
+	FMOVQ 1344(R0), F4
+	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
+	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
+	FLDPQ 32(R16), (F4, F5)
+	FMOVQ 1824(R0), F7
+	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
+	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+
+l145:
+	ADD R13<<3, R9, R15
+	FSTPQ (F0, F1), 0(R15)
+	FSTPQ (F2, F3), 32(R15)
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l142
+	B l113
 
 l140:
-	AND R8, R15, R17
-	ADD R17<<3, R10, R17
-	FLDPQ 0(R17), (F0, F1)
-	FLDPQ 32(R17), (F2, F3)
-	AND R11, R15, R19
-	ADD R19<<3, R12, R19
-	FLDPQ 0(R19), (F4, F5)
-	FLDPQ 32(R19), (F6, F7)
-	AND R13, R15, R20
-	ADD R20<<3, R14, R20
-	AND R6, R15, R21
-	ADD R21<<3, R16, R21
-	FMOVQ 1824(R0), F8
-	WORD $0x6ee4e509 // fcmgt v9.2d, v8.2d, v4.2d
-	WORD $0x6ee5e50a // fcmgt v10.2d, v8.2d, v5.2d
-	WORD $0x6ee6e50b // fcmgt v11.2d, v8.2d, v6.2d
-	WORD $0x6ee7e508 // fcmgt v8.2d, v8.2d, v7.2d
-	VMOVI $0, V12.B16
-	WORD $0x6e6ce48d // fcmge v13.2d, v4.2d, v12.2d
-	WORD $0x6e6ce4ae // fcmge v14.2d, v5.2d, v12.2d
-	WORD $0x6e6ce4cf // fcmge v15.2d, v6.2d, v12.2d
-	WORD $0x6e6ce4ec // fcmge v12.2d, v7.2d, v12.2d
-	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	WORD $0x4e2f1d6b // and v11.16b, v11.16b, v15.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 1344(R0), F12
-	WORD $0x4e691d8d // bic v13.16b, v12.16b, v9.16b
-	WORD $0x4e6a1d8e // bic v14.16b, v12.16b, v10.16b
-	WORD $0x4e6b1d8f // bic v15.16b, v12.16b, v11.16b
-	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F4
+	CMP $32, R7
+	BHS l146
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R6
+	MOVD $0, R13
+	CMP R7, R13
+	BGE l113
+
+l148:
+	AND R8, R13, R15
+	ADD R15<<3, R10, R15
+	AND R11, R13, R16
+	ADD R16<<3, R12, R16
+	AND R6, R13, R17
+	ADD R17<<3, R14, R17
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	FMOVQ 1824(R0), F4
 	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
 	WORD $0x6e64e463 // fcmge v3.2d, v3.2d, v4.2d
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
-	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
-	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
-	WORD $0x4eaa1d20 // orr v0.16b, v9.16b, v10.16b
-	WORD $0x4ea81d61 // orr v1.16b, v11.16b, v8.16b
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R22
-	CBZ R22, l142
-	FLDPQ 0(R17), (F0, F1)
-	WORD $0x4e291c00 // and v0.16b, v0.16b, v9.16b
-	WORD $0x4e2a1c21 // and v1.16b, v1.16b, v10.16b
-	FLDPQ 0(R19), (F2, F3)
-	FMOVQ 2784(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	FLDPQ 0(R21), (F4, F5)
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 2816(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 2848(R0), F6
-	FMOVQ 2880(R0), F7
-	ADD $2048, R0, R22
-	FLDPQ 864(R22), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FLDPQ 896(R22), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65ccec // fmla v12.2d, v7.2d, v5.2d
-	FLDPQ 928(R22), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	FLDPQ 960(R22), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
-	FLDPQ 992(R22), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	ADD $3072, R0, R23
-	FLDPQ 0(R23), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	FLDPQ 32(R23), (F9, F10)
-	WORD $0x4e64ccc9 // fmla v9.2d, v6.2d, v4.2d
-	WORD $0x4e65cd8a // fmla v10.2d, v12.2d, v5.2d
-	FLDPQ 64(R23), (F6, F12)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 800(R0), (F7, F13)
-	WORD $0x4e64cd27 // fmla v7.2d, v9.2d, v4.2d
-	WORD $0x4e65cd4d // fmla v13.2d, v10.2d, v5.2d
-	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
-	FLDPQ 352(R22), (F2, F3)
-	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
-	WORD $0x4e61cda3 // fmla v3.2d, v13.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	FLDPQ 0(R19), (F1, F4)
-	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
-	FLDPQ 0(R19), (F4, F5)
-	VMOVI $0, V6.B16
-	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
-	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	FMOVQ 672(R0), F4
-	FMOVQ 1344(R0), F5
-	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
-	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	VMOVI $0, V8.B16
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x4e611ca5 // bic v5.16b, v5.16b, v1.16b
+	WORD $0x4e621cc6 // bic v6.16b, v6.16b, v2.16b
+	WORD $0x4e631ce7 // bic v7.16b, v7.16b, v3.16b
+	FMOVQ 1344(R0), F0
+	WORD $0x4e641c01 // bic v1.16b, v0.16b, v4.16b
+	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
+	WORD $0x4e661c03 // bic v3.16b, v0.16b, v6.16b
+	WORD $0x4e671c00 // bic v0.16b, v0.16b, v7.16b
+	FLDPQ 0(R15), (F8, F9)
+	FLDPQ 32(R15), (F10, F11)
+	VMOVI $0, V12.B16
+	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
+	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
+	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
+	WORD $0x6eece56b // fcmgt v11.2d, v11.2d, v12.2d
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	FMOVD F8, R19
+	CBZ R19, l150
+	FLDPQ 0(R15), (F8, F9)
+	FMOVQ 2400(R0), F10
+	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
+	WORD $0x6ee51d49 // bif v9.16b, v10.16b, v5.16b
+	FMOVQ 672(R0), F10
+	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
+	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD $0x6ee48421 // sub v1.2d, v1.2d, v4.2d
+	WORD $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
 	FMOVQ 800(R0), F4
-	FLDPQ 0(R20), (F5, F6)
+	FLDPQ 0(R17), (F5, F10)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	FMOVQ 800(R0), F6
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 0(R19), (F4, F7)
-	FLDPQ 0(R20), (F9, F10)
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 0(R20), (F9, F10)
-	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
-	VMOVI $0, V5.B16
-	FLDPQ 352(R22), (F6, F12)
-
-l143:
-	FMOVQ 1184(R0), F13
-	WORD $0x6e6de44e // fcmge v14.2d, v2.2d, v13.2d
-	WORD $0x6e6de46d // fcmge v13.2d, v3.2d, v13.2d
-	WORD $0x6eee8421 // sub v1.2d, v1.2d, v14.2d
-	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 800(R0), F13
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V13.B16
-	WORD $0x4e6dc48e // fmaxnm v14.2d, v4.2d, v13.2d
-	WORD $0x4e6dc4ed // fmaxnm v13.2d, v7.2d, v13.2d
-	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
-	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	VMOV V6.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	WORD $0x4e65cc4d // fmla v13.2d, v2.2d, v5.2d
-	WORD $0x4e65cc6e // fmla v14.2d, v3.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5a3 // fcmge v3.2d, v13.2d, v2.2d
-	WORD $0x6e62e5c2 // fcmge v2.2d, v14.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
-	VMOV V6.B16, V15.B16
+	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
+	FMOVQ 800(R0), F10
+	WORD $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
+	WORD $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
+	FLDPQ 0(R16), (F4, F11)
+	WORD $0x6e64dca4 // fmul v4.2d, v5.2d, v4.2d
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	FLDPQ 0(R17), (F12, F13)
+	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	VMOVI $0, V12.B16
+	WORD $0x4e6cc48d // fmaxnm v13.2d, v4.2d, v12.2d
+	WORD $0x4e6cc56c // fmaxnm v12.2d, v11.2d, v12.2d
+	FMOVQ 2400(R0), F14
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
+	FMOVQ 800(R0), F14
+	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	WORD $0x4e65cdd0 // fmla v16.2d, v14.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
-	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee9d484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd8c // fmul v12.2d, v12.2d, v2.2d
-	VMOV V6.B16, V2.B16
-	VMOV V12.B16, V3.B16
-	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
-	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
-	FMOVQ 3168(R0), F13
-	WORD $0x6ee5e5ad // fcmgt v13.2d, v13.2d, v5.2d
-	FMOVQ 1184(R0), F14
-	WORD $0x6e6ee44f // fcmge v15.2d, v2.2d, v14.2d
-	WORD $0x6e6ee46e // fcmge v14.2d, v3.2d, v14.2d
-	WORD $0x4e2f1daf // and v15.16b, v13.16b, v15.16b
-	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R24
-	CBNZ R24, l143
-	FMOVQ 672(R0), F2
-	WORD $0x4ee2d42d // fsub v13.2d, v1.2d, v2.2d
-	WORD $0x4ee2d40e // fsub v14.2d, v0.2d, v2.2d
-	FLDPQ 32(R17), (F0, F1)
-	WORD $0x4e2b1c00 // and v0.16b, v0.16b, v11.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	FLDPQ 32(R19), (F2, F3)
-	FMOVQ 2784(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	FLDPQ 32(R21), (F4, F5)
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 2816(R0), F4
+	WORD $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1920(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4000(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68cd2f // fmla v15.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd0 // fmla v16.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R19
+	CBZ R19, l151
+	FMOVQ 3232(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4032(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1824(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R19
+	CBZ R19, l152
+	FMOVQ 1792(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1440(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4064(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R19
+	CBZ R19, l153
+	FMOVQ 4064(R0), F8
+
+l154:
+	FMOVQ 800(R0), F9
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V15.B16
+	WORD $0x4e6fc490 // fmaxnm v16.2d, v4.2d, v15.2d
+	WORD $0x4e6fc56f // fmaxnm v15.2d, v11.2d, v15.2d
+	WORD $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
+	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
+	FMOVQ 1184(R0), F15
+	WORD $0x6e6fe530 // fcmge v16.2d, v9.2d, v15.2d
+	WORD $0x6e6fe5cf // fcmge v15.2d, v14.2d, v15.2d
+	WORD $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
+	WORD $0x6eef8442 // sub v2.2d, v2.2d, v15.2d
+	FMOVQ 4096(R0), F17
+	WORD $0x6ee8e631 // fcmgt v17.2d, v17.2d, v8.2d
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	FMOVD F16, R19
+	VMOV V9.B16, V15.B16
+	VMOV V14.B16, V16.B16
+	CBNZ R19, l154
+
+l153:
+
+l152:
+
+l151:
+	FMOVQ 672(R0), F4
+	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
+	FLDPQ 32(R15), (F4, F5)
+	FMOVQ 2400(R0), F8
+	WORD $0x6ee61d04 // bif v4.16b, v8.16b, v6.16b
+	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
+	FMOVQ 672(R0), F8
+	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
+	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
+	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
+	FMOVQ 800(R0), F6
+	FLDPQ 32(R17), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	FLDPQ 32(R16), (F6, F9)
+	WORD $0x6e66dce6 // fmul v6.2d, v7.2d, v6.2d
+	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
+	FLDPQ 32(R17), (F10, F11)
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac4cb // fmaxnm v11.2d, v6.2d, v10.2d
+	WORD $0x4e6ac52a // fmaxnm v10.2d, v9.2d, v10.2d
+	FMOVQ 2400(R0), F12
+	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	FMOVQ 800(R0), F12
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e6ccc8d // fmla v13.2d, v4.2d, v12.2d
+	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1920(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4000(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R19
+	CBZ R19, l155
+	FMOVQ 3232(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4032(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1824(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R19
+	CBZ R19, l156
+	FMOVQ 1792(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1440(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4064(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R19
+	CBZ R19, l157
+	FMOVQ 4064(R0), F4
+
+l158:
+	FMOVQ 800(R0), F5
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dc4ce // fmaxnm v14.2d, v6.2d, v13.2d
+	WORD $0x4e6dc52d // fmaxnm v13.2d, v9.2d, v13.2d
+	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	FMOVQ 1184(R0), F13
+	WORD $0x6e6de4ae // fcmge v14.2d, v5.2d, v13.2d
+	WORD $0x6e6de58d // fcmge v13.2d, v12.2d, v13.2d
+	WORD $0x6eee8463 // sub v3.2d, v3.2d, v14.2d
+	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
+	FMOVQ 4096(R0), F15
+	WORD $0x6ee4e5ef // fcmgt v15.2d, v15.2d, v4.2d
+	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD $0x4ead1dce // orr v14.16b, v14.16b, v13.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	FMOVD F14, R19
+	VMOV V5.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	CBNZ R19, l158
+
+l157:
+
+l156:
+
+l155:
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 2848(R0), F6
-	FMOVQ 2880(R0), F7
-	FLDPQ 864(R22), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc9 // fmla v9.2d, v6.2d, v5.2d
-	FLDPQ 896(R22), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65ccea // fmla v10.2d, v7.2d, v5.2d
-	FLDPQ 928(R22), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	FLDPQ 960(R22), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
-	FLDPQ 992(R22), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
-	FLDPQ 0(R23), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	FLDPQ 32(R23), (F8, F9)
-	WORD $0x4e64ccc8 // fmla v8.2d, v6.2d, v4.2d
-	WORD $0x4e65cd49 // fmla v9.2d, v10.2d, v5.2d
-	FLDPQ 64(R23), (F6, F10)
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
-	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
-	FLDPQ 800(R0), (F7, F11)
-	WORD $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	WORD $0x4e65cd2b // fmla v11.2d, v9.2d, v5.2d
-	WORD $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
-	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
-	FLDPQ 352(R22), (F2, F3)
-	WORD $0x4e60cce2 // fmla v2.2d, v7.2d, v0.2d
-	WORD $0x4e61cd63 // fmla v3.2d, v11.2d, v1.2d
-	FMOVQ 1824(R0), F0
-	FLDPQ 32(R19), (F1, F4)
-	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee4e400 // fcmgt v0.2d, v0.2d, v4.2d
-	FLDPQ 32(R19), (F4, F5)
-	VMOVI $0, V6.B16
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+
+l150:
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	FMOVQ 1824(R0), F8
+	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
+	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
+	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
+	WORD $0x6e68e4e7 // fcmge v7.2d, v7.2d, v8.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	FMOVD F4, R19
+	CBZ R19, l159
+	FLDPQ 0(R15), (F4, F5)
+	FMOVQ 800(R0), F6
+	FLDPQ 0(R17), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 0(R17), (F8, F9)
+	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
+	FMOVQ 4128(R0), F10
+	ADD $4096, R0, R19
+	FLDPQ 64(R19), (F11, F12)
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
+	FLDPQ 96(R19), (F10, F13)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
+	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4224(R0), F11
+	FLDPQ 160(R19), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FMOVQ 4288(R0), F11
+	FLDPQ 128(R19), (F15, F16)
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
+	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	FLDPQ 0(R15), (F8, F9)
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	FLDPQ 0(R17), (F8, F9)
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FMOVQ 4320(R0), F11
+	ADD $2048, R0, R20
+	FLDPQ 320(R20), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	ADD $1024, R0, R21
+	FLDPQ 736(R21), (F11, F17)
+	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
+	FLDPQ 0(R16), (F8, F9)
+	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FLDPQ 0(R16), (F8, F9)
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	FLDPQ 0(R15), (F12, F14)
+	WORD $0x4e69cdec // fmla v12.2d, v15.2d, v9.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
+	FLDPQ 800(R0), (F10, F12)
+	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
+	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	FLDPQ 256(R19), (F4, F5)
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
+	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
+	WORD $0x6e66dca9 // fmul v9.2d, v5.2d, v6.2d
+	WORD $0x4ee8d568 // fsub v8.2d, v11.2d, v8.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac508 // fmaxnm v8.2d, v8.2d, v10.2d
+	WORD $0x4e6ac529 // fmaxnm v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	VMOVI $0, V4.B16
+	WORD $0x6eebe485 // fcmgt v5.2d, v4.2d, v11.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
+	WORD $0x4e641e31 // bic v17.16b, v17.16b, v4.16b
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
+	FLDPQ 0(R16), (F4, F5)
+	FMOVQ 1824(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
-	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
-	FMOVQ 672(R0), F4
-	FMOVQ 1344(R0), F5
-	WORD $0x6e651c81 // bsl v1.16b, v4.16b, v5.16b
-	WORD $0x6e651c80 // bsl v0.16b, v4.16b, v5.16b
-	FMOVQ 800(R0), F4
-	FLDPQ 32(R20), (F5, F6)
-	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
-	WORD $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x6ea81d61 // bit v1.16b, v11.16b, v8.16b
+	WORD $0x6ea91e22 // bit v2.16b, v17.16b, v9.16b
+	FLDPQ 32(R15), (F4, F5)
 	FMOVQ 800(R0), F6
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e64fcc6 // fdiv v6.2d, v6.2d, v4.2d
-	FLDPQ 32(R19), (F4, F7)
-	FLDPQ 32(R20), (F8, F9)
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	FLDPQ 32(R20), (F8, F9)
-	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
-	VMOVI $0, V5.B16
-	FLDPQ 352(R22), (F6, F10)
+	FLDPQ 32(R17), (F7, F8)
+	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	FLDPQ 32(R17), (F8, F9)
+	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
+	FMOVQ 4128(R0), F10
+	FLDPQ 64(R19), (F11, F12)
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
+	FLDPQ 96(R19), (F10, F13)
+	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	FMOVQ 1920(R0), F11
+	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
+	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	FMOVQ 4224(R0), F11
+	FLDPQ 160(R19), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FMOVQ 4288(R0), F11
+	FLDPQ 128(R19), (F15, F16)
+	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
+	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
+	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd30 // fmla v16.2d, v9.2d, v14.2d
+	FLDPQ 32(R15), (F8, F9)
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	FLDPQ 32(R17), (F8, F9)
+	WORD $0x4ee8d4e8 // fsub v8.2d, v7.2d, v8.2d
+	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	FMOVQ 4320(R0), F11
+	FLDPQ 320(R20), (F12, F14)
+	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
+	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
+	FLDPQ 736(R21), (F11, F17)
+	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
+	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
+	FLDPQ 32(R16), (F8, F9)
+	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	FLDPQ 32(R16), (F8, F9)
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	FMOVQ 800(R0), F8
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	FLDPQ 32(R15), (F12, F14)
+	WORD $0x4e69cdec // fmla v12.2d, v15.2d, v9.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
+	FLDPQ 800(R0), (F10, F12)
+	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
+	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
+	FMOVQ 2784(R0), F4
+	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
+	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
+	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	FLDPQ 256(R19), (F4, F5)
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
+	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
+	WORD $0x6e66dca9 // fmul v9.2d, v5.2d, v6.2d
+	WORD $0x4ee8d568 // fsub v8.2d, v11.2d, v8.2d
+	WORD $0x4ee9d629 // fsub v9.2d, v17.2d, v9.2d
+	VMOVI $0, V10.B16
+	WORD $0x4e6ac508 // fmaxnm v8.2d, v8.2d, v10.2d
+	WORD $0x4e6ac529 // fmaxnm v9.2d, v9.2d, v10.2d
+	WORD $0x4e67cc8b // fmla v11.2d, v4.2d, v7.2d
+	WORD $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	VMOVI $0, V4.B16
+	WORD $0x6eebe485 // fcmgt v5.2d, v4.2d, v11.2d
+	WORD $0x6ef1e484 // fcmgt v4.2d, v4.2d, v17.2d
+	WORD $0x4e651d6b // bic v11.16b, v11.16b, v5.16b
+	WORD $0x4e641e31 // bic v17.16b, v17.16b, v4.16b
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
+	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
+	FLDPQ 32(R16), (F4, F5)
+	FMOVQ 1824(R0), F6
+	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
+	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
+	WORD $0x6ea91e20 // bit v0.16b, v17.16b, v9.16b
 
-l144:
-	FMOVQ 1184(R0), F11
-	WORD $0x6e6be44c // fcmge v12.2d, v2.2d, v11.2d
-	WORD $0x6e6be46b // fcmge v11.2d, v3.2d, v11.2d
-	WORD $0x6eec8421 // sub v1.2d, v1.2d, v12.2d
-	WORD $0x6eeb8400 // sub v0.2d, v0.2d, v11.2d
-	FMOVQ 800(R0), F11
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V11.B16
-	WORD $0x4e6bc48c // fmaxnm v12.2d, v4.2d, v11.2d
-	WORD $0x4e6bc4eb // fmaxnm v11.2d, v7.2d, v11.2d
-	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
-	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
-	VMOV V6.B16, V11.B16
-	VMOV V10.B16, V12.B16
-	WORD $0x4e65cc4b // fmla v11.2d, v2.2d, v5.2d
-	WORD $0x4e65cc6c // fmla v12.2d, v3.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e563 // fcmge v3.2d, v11.2d, v2.2d
-	WORD $0x6e62e582 // fcmge v2.2d, v12.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	VMOV V6.B16, V15.B16
-	VMOV V10.B16, V16.B16
-	WORD $0x4e65cd6f // fmla v15.2d, v11.2d, v5.2d
-	WORD $0x4e65cd90 // fmla v16.2d, v12.2d, v5.2d
-	FMOVQ 1184(R0), F2
-	WORD $0x6e62e5e3 // fcmge v3.2d, v15.2d, v2.2d
-	WORD $0x6e62e602 // fcmge v2.2d, v16.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4e7 // fsub v7.2d, v7.2d, v9.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e62c483 // fmaxnm v3.2d, v4.2d, v2.2d
-	WORD $0x4e62c4e2 // fmaxnm v2.2d, v7.2d, v2.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	VMOV V6.B16, V2.B16
-	VMOV V10.B16, V3.B16
-	WORD $0x4e65cde2 // fmla v2.2d, v15.2d, v5.2d
-	WORD $0x4e65ce03 // fmla v3.2d, v16.2d, v5.2d
-	FMOVQ 3168(R0), F11
-	WORD $0x6ee5e56b // fcmgt v11.2d, v11.2d, v5.2d
-	FMOVQ 1184(R0), F12
-	WORD $0x6e6ce44f // fcmge v15.2d, v2.2d, v12.2d
-	WORD $0x6e6ce46c // fcmge v12.2d, v3.2d, v12.2d
-	WORD $0x4e2f1d6f // and v15.16b, v11.16b, v15.16b
-	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	FMOVD F15, R17
-	CBNZ R17, l144
-	FMOVQ 672(R0), F2
-	WORD $0x4ee2d42f // fsub v15.2d, v1.2d, v2.2d
-	WORD $0x4ee2d40c // fsub v12.2d, v0.2d, v2.2d
+l159:
+	ADD R13<<3, R9, R15
+	FSTPQ (F1, F2), 0(R15)
+	FSTPQ (F3, F0), 32(R15)
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l148
+	B l113
 
-l142:
-	ADD R15<<3, R9, R17
-	FSTPQ (F13, F14), 0(R17)
-	FSTPQ (F15, F12), 32(R17)
-	ADD $8, R15, R15
-	CMP R7, R15
-	BLT l140
-	B l109
-
-l130:
-	CMP $32, R7
-	BHS l145
+l146:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16527,263 +18322,68 @@ l130:
 	MOVD 104(R6), R6
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l109
+	BGE l113
 
-l147:
+l160:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
 	FLDPQ 32(R13), (F2, F3)
-	AND R6, R11, R14
-	ADD R14<<3, R12, R14
-	FLDPQ 0(R14), (F4, F5)
-	FLDPQ 32(R14), (F6, F7)
-	FMOVQ 3200(R0), F8
-	ADD $3072, R0, R14
-	FLDPQ 160(R14), (F9, F10)
-	WORD $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	WORD $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FLDPQ 160(R14), (F11, F12)
-	WORD $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
-	WORD $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
-	WORD $0x6e60dd29 // fmul v9.2d, v9.2d, v0.2d
-	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
-	WORD $0x6e62dd6b // fmul v11.2d, v11.2d, v2.2d
-	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	FMOVQ 1824(R0), F0
-	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
-	WORD $0x6e60e4a5 // fcmge v5.2d, v5.2d, v0.2d
-	WORD $0x6e60e4c6 // fcmge v6.2d, v6.2d, v0.2d
-	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
-	FMOVQ 3264(R0), F0
-	WORD $0x6e60e521 // fcmge v1.2d, v9.2d, v0.2d
-	WORD $0x6e60e542 // fcmge v2.2d, v10.2d, v0.2d
-	WORD $0x6e60e563 // fcmge v3.2d, v11.2d, v0.2d
-	WORD $0x6e60e580 // fcmge v0.2d, v12.2d, v0.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	ADD $1024, R0, R15
-	FLDPQ 320(R15), (F0, F1)
-	FLDPQ 320(R15), (F2, F3)
-	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
-	WORD $0x4ea71ccd // orr v13.16b, v6.16b, v7.16b
-	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	FMOVD F8, R15
-	CBZ R15, l149
-	FMOVQ 640(R0), F0
-	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
-	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
-	FLDPQ 672(R0), (F0, F1)
-	WORD $0x6f4c1520 // usra v0.2d, v9.2d, #52
-	WORD $0x6f4c1541 // usra v1.2d, v10.2d, #52
-	FMOVQ 704(R0), F2
-	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	FMOVQ 736(R0), F2
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	FMOVQ 768(R0), F2
-	WORD $0x4ee28529 // add v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
-	WORD $0x6e69dd22 // fmul v2.2d, v9.2d, v9.2d
-	WORD $0x6e6add43 // fmul v3.2d, v10.2d, v10.2d
-	FMOVQ 3296(R0), F8
-	FMOVQ 3328(R0), F13
-	FLDPQ 288(R14), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63cd0f // fmla v15.2d, v8.2d, v3.2d
-	FLDPQ 320(R14), (F8, F16)
-	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
-	WORD $0x4e63cdb0 // fmla v16.2d, v13.2d, v3.2d
-	FLDPQ 352(R14), (F13, F17)
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	FLDPQ 384(R14), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	FLDPQ 416(R14), (F8, F16)
-	WORD $0x4e62cda8 // fmla v8.2d, v13.2d, v2.2d
-	WORD $0x4e63ce30 // fmla v16.2d, v17.2d, v3.2d
-	FLDPQ 448(R14), (F13, F17)
-	WORD $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	WORD $0x4e63cdf1 // fmla v17.2d, v15.2d, v3.2d
-	FLDPQ 480(R14), (F14, F15)
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63ce0f // fmla v15.2d, v16.2d, v3.2d
-	WORD $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
-	WORD $0x4e6ace2f // fmla v15.2d, v17.2d, v10.2d
-	FMOVQ 3584(R0), F2
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD $0x4e69cdc0 // fmla v0.2d, v14.2d, v9.2d
-	WORD $0x4e6acde1 // fmla v1.2d, v15.2d, v10.2d
-	WORD $0x6e60dc02 // fmul v2.2d, v0.2d, v0.2d
-	WORD $0x6e61dc23 // fmul v3.2d, v1.2d, v1.2d
-	FMOVQ 3616(R0), F8
-	FMOVQ 3648(R0), F9
-	FLDPQ 608(R14), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cd0d // fmla v13.2d, v8.2d, v3.2d
-	FLDPQ 640(R14), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cd2e // fmla v14.2d, v9.2d, v3.2d
-	FLDPQ 672(R14), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 704(R14), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FLDPQ 736(R14), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FLDPQ 768(R14), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 800(R14), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	FLDPQ 832(R14), (F8, F14)
-	WORD $0x4e62cd28 // fmla v8.2d, v9.2d, v2.2d
-	WORD $0x4e63cdee // fmla v14.2d, v15.2d, v3.2d
-	FLDPQ 864(R14), (F9, F15)
-	WORD $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
-	WORD $0x4e63cdaf // fmla v15.2d, v13.2d, v3.2d
-	FLDPQ 896(R14), (F10, F13)
-	WORD $0x4e62cd0a // fmla v10.2d, v8.2d, v2.2d
-	WORD $0x4e63cdcd // fmla v13.2d, v14.2d, v3.2d
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cded // fmla v13.2d, v15.2d, v1.2d
-	FLDPQ 0(R13), (F0, F1)
-	FLDPQ 0(R13), (F2, F3)
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	WORD $0x6e60dd4a // fmul v10.2d, v10.2d, v0.2d
-	WORD $0x6e61ddad // fmul v13.2d, v13.2d, v1.2d
-	FMOVQ 1344(R0), F1
-	VMOV V4.B16, V0.B16
-	WORD $0x6e611d40 // bsl v0.16b, v10.16b, v1.16b
-	WORD $0x6ea51da1 // bit v1.16b, v13.16b, v5.16b
-	FMOVQ 640(R0), F2
-	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
-	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
-	WORD $0x6f4c1562 // usra v2.2d, v11.2d, #52
-	WORD $0x6f4c1583 // usra v3.2d, v12.2d, #52
-	FMOVQ 704(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
-	WORD $0x4e241d6b // and v11.16b, v11.16b, v4.16b
-	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
-	FMOVQ 768(R0), F4
-	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
-	WORD $0x4ee4858c // add v12.2d, v12.2d, v4.2d
-	FMOVQ 800(R0), F4
-	WORD $0x4ee4d56b // fsub v11.2d, v11.2d, v4.2d
-	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
-	WORD $0x6e6bdd64 // fmul v4.2d, v11.2d, v11.2d
-	WORD $0x6e6cdd85 // fmul v5.2d, v12.2d, v12.2d
-	FMOVQ 3296(R0), F8
-	FMOVQ 3328(R0), F9
-	FLDPQ 288(R14), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd0d // fmla v13.2d, v8.2d, v5.2d
-	FLDPQ 320(R14), (F8, F14)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2e // fmla v14.2d, v9.2d, v5.2d
-	FLDPQ 352(R14), (F9, F15)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	FLDPQ 384(R14), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
-	FLDPQ 416(R14), (F8, F14)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdee // fmla v14.2d, v15.2d, v5.2d
-	FLDPQ 448(R14), (F9, F15)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cdaf // fmla v15.2d, v13.2d, v5.2d
-	FLDPQ 480(R14), (F10, F13)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cdcd // fmla v13.2d, v14.2d, v5.2d
-	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
-	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
-	FMOVQ 3584(R0), F4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
-	WORD $0x4e6bcd42 // fmla v2.2d, v10.2d, v11.2d
-	WORD $0x4e6ccda3 // fmla v3.2d, v13.2d, v12.2d
-	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
-	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	FMOVQ 3616(R0), F8
-	FMOVQ 3648(R0), F9
-	FLDPQ 608(R14), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
-	FLDPQ 640(R14), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cd2c // fmla v12.2d, v9.2d, v5.2d
-	FLDPQ 672(R14), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 704(R14), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	FLDPQ 736(R14), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 768(R14), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 800(R14), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	FLDPQ 832(R14), (F8, F12)
-	WORD $0x4e64cd28 // fmla v8.2d, v9.2d, v4.2d
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
-	FLDPQ 864(R14), (F9, F13)
-	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
-	WORD $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
-	FLDPQ 896(R14), (F10, F11)
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
-	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
-	WORD $0x4e63cdab // fmla v11.2d, v13.2d, v3.2d
-	FLDPQ 32(R13), (F2, F3)
-	FLDPQ 32(R13), (F4, F5)
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	FMOVQ 800(R0), F4
-	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
-	FMOVQ 1344(R0), F3
-	VMOV V6.B16, V2.B16
-	WORD $0x6e631d42 // bsl v2.16b, v10.16b, v3.16b
-	WORD $0x6ea71d63 // bit v3.16b, v11.16b, v7.16b
-
-l149:
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee1e4a9 // fcmgt v9.2d, v5.2d, v1.2d
+	WORD $0x6ee2e4ca // fcmgt v10.2d, v6.2d, v2.2d
+	WORD $0x6ee3e4eb // fcmgt v11.2d, v7.2d, v3.2d
+	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
+	WORD $0x6e651c29 // bsl v9.16b, v1.16b, v5.16b
+	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ 1184(R0), F4
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	VMOVI $0, V3.B16
+	WORD $0x6ee3e505 // fcmgt v5.2d, v8.2d, v3.2d
+	WORD $0x6ee3e526 // fcmgt v6.2d, v9.2d, v3.2d
+	WORD $0x6ee3e547 // fcmgt v7.2d, v10.2d, v3.2d
+	WORD $0x6ee3e563 // fcmgt v3.2d, v11.2d, v3.2d
+	WORD $0x4e251d05 // and v5.16b, v8.16b, v5.16b
+	WORD $0x4e261d26 // and v6.16b, v9.16b, v6.16b
+	WORD $0x4e271d47 // and v7.16b, v10.16b, v7.16b
+	WORD $0x4e231d63 // and v3.16b, v11.16b, v3.16b
+	WORD $0x6e60fca5 // fdiv v5.2d, v5.2d, v0.2d
+	WORD $0x6e61fcc6 // fdiv v6.2d, v6.2d, v1.2d
+	WORD $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
+	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
+	FMOVQ 4384(R0), F0
+	WORD $0x6e60e508 // fcmge v8.2d, v8.2d, v0.2d
+	WORD $0x6e60e529 // fcmge v9.2d, v9.2d, v0.2d
+	WORD $0x6e60e54a // fcmge v10.2d, v10.2d, v0.2d
+	WORD $0x6e60e56b // fcmge v11.2d, v11.2d, v0.2d
+	FMOVQ 1344(R0), F0
+	WORD $0x6e601ca8 // bsl v8.16b, v5.16b, v0.16b
+	WORD $0x6e601cc9 // bsl v9.16b, v6.16b, v0.16b
+	WORD $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
+	WORD $0x6e601c6b // bsl v11.16b, v3.16b, v0.16b
 	ADD R11<<3, R9, R13
-	FSTPQ (F0, F1), 0(R13)
-	FSTPQ (F2, F3), 32(R13)
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l147
-	B l109
+	BLT l160
+	B l113
 
-l145:
-	CMP $33, R7
-	BHS l150
+l138:
+	CMP $34, R7
+	BHS l162
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16811,259 +18411,153 @@ l145:
 	MOVD 152(R6), R6
 	MOVD $0, R15
 	CMP R7, R15
-	BGE l109
+	BGE l113
 
-l152:
+l164:
 	AND R8, R15, R17
 	ADD R17<<3, R10, R17
 	FLDPQ 0(R17), (F0, F1)
 	FLDPQ 32(R17), (F2, F3)
-	AND R11, R15, R19
-	ADD R19<<3, R12, R19
-	FLDPQ 0(R19), (F4, F5)
-	FLDPQ 32(R19), (F6, F7)
-	AND R13, R15, R19
-	ADD R19<<3, R14, R19
-	AND R6, R15, R20
-	ADD R20<<3, R16, R20
-	FLDPQ 0(R20), (F8, F9)
-	FLDPQ 32(R20), (F10, F11)
-	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
-	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
-	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
-	WORD $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	FMOVD F0, R21
-	CBZ R21, l154
-	FLDPQ 0(R17), (F0, F1)
-	FLDPQ 0(R17), (F2, F3)
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	FLDPQ 0(R19), (F3, F8)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
-	FLDPQ 0(R19), (F8, F9)
-	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
-	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
-	FMOVQ 4000(R0), F8
-	ADD $3072, R0, R21
-	FLDPQ 960(R21), (F9, F10)
-	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
-	WORD $0x4e61cd0a // fmla v10.2d, v8.2d, v1.2d
-	FLDPQ 992(R21), (F8, F11)
-	WORD $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
-	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
-	FMOVQ 1920(R0), F9
-	WORD $0x4e69d46a // fadd v10.2d, v3.2d, v9.2d
-	WORD $0x4e69d449 // fadd v9.2d, v2.2d, v9.2d
-	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
-	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	FMOVQ 4096(R0), F9
-	ADD $4096, R0, R22
-	FLDPQ 32(R22), (F10, F12)
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
-	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
-	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
-	FMOVQ 4160(R0), F9
-	FLDPQ 0(R22), (F10, F12)
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e61cd2c // fmla v12.2d, v9.2d, v1.2d
-	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	FLDPQ 0(R17), (F9, F10)
-	WORD $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
-	FMOVQ 800(R0), F9
-	FLDPQ 0(R19), (F10, F12)
-	WORD $0x4eead52a // fsub v10.2d, v9.2d, v10.2d
-	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	FMOVQ 832(R0), F12
-	FLDPQ 0(R19), (F13, F14)
-	FLDPQ 800(R0), (F15, F16)
-	WORD $0x4e6dcd8f // fmla v15.2d, v12.2d, v13.2d
-	WORD $0x4e6ecd90 // fmla v16.2d, v12.2d, v14.2d
-	WORD $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
-	FMOVQ 4192(R0), F12
-	ADD $2048, R0, R23
-	FLDPQ 320(R23), (F13, F14)
-	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
-	WORD $0x4e61cd8e // fmla v14.2d, v12.2d, v1.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
-	FMOVQ 1760(R0), F12
-	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
-	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
-	WORD $0x4e6fd484 // fadd v4.2d, v4.2d, v15.2d
-	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	FMOVQ 800(R0), F12
-	WORD $0x6e6afd8d // fdiv v13.2d, v12.2d, v10.2d
-	WORD $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
-	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
-	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
-	FLDPQ 0(R17), (F14, F15)
-	WORD $0x4e6dcc6e // fmla v14.2d, v3.2d, v13.2d
-	WORD $0x4e6ccc4f // fmla v15.2d, v2.2d, v12.2d
-	WORD $0x4e6dcd04 // fmla v4.2d, v8.2d, v13.2d
-	WORD $0x4e6ccd65 // fmla v5.2d, v11.2d, v12.2d
-	WORD $0x4e6acdc4 // fmla v4.2d, v14.2d, v10.2d
-	WORD $0x4e69cde5 // fmla v5.2d, v15.2d, v9.2d
-	FLDPQ 800(R0), (F2, F3)
-	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
-	FMOVQ 4224(R0), F0
-	WORD $0x6e60dda1 // fmul v1.2d, v13.2d, v0.2d
-	WORD $0x6e60dd80 // fmul v0.2d, v12.2d, v0.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R22), (F0, F1)
-	WORD $0x4e6dcc40 // fmla v0.2d, v2.2d, v13.2d
-	WORD $0x4e6ccc61 // fmla v1.2d, v3.2d, v12.2d
-	WORD $0x6e6adc02 // fmul v2.2d, v0.2d, v10.2d
-	WORD $0x6e69dc23 // fmul v3.2d, v1.2d, v9.2d
-	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c442 // fmaxnm v2.2d, v2.2d, v8.2d
-	WORD $0x4e68c463 // fmaxnm v3.2d, v3.2d, v8.2d
-	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
-	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee4e401 // fcmgt v1.2d, v0.2d, v4.2d
-	WORD $0x6ee5e400 // fcmgt v0.2d, v0.2d, v5.2d
-	WORD $0x4e611c81 // bic v1.16b, v4.16b, v1.16b
-	WORD $0x4e601ca0 // bic v0.16b, v5.16b, v0.16b
-	WORD $0x4e619821 // frintm v1.2d, v1.2d
-	WORD $0x4e619800 // frintm v0.2d, v0.2d
-	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 0(R20), (F8, F9)
-	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
-	WORD $0x6ea31c09 // bit v9.16b, v0.16b, v3.16b
-	FLDPQ 32(R17), (F0, F1)
-	FLDPQ 32(R17), (F2, F3)
-	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	FMOVQ 800(R0), F2
-	FLDPQ 32(R19), (F3, F10)
-	WORD $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
-	FLDPQ 32(R19), (F10, F11)
-	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
-	WORD $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
-	FMOVQ 4000(R0), F10
-	FLDPQ 960(R21), (F11, F12)
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e61cd4c // fmla v12.2d, v10.2d, v1.2d
-	FLDPQ 992(R21), (F10, F13)
-	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
-	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
-	FMOVQ 1920(R0), F11
-	WORD $0x4e6bd46c // fadd v12.2d, v3.2d, v11.2d
-	WORD $0x4e6bd44b // fadd v11.2d, v2.2d, v11.2d
-	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4096(R0), F11
-	FLDPQ 32(R22), (F12, F14)
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
-	WORD $0x6e6cdc63 // fmul v3.2d, v3.2d, v12.2d
-	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
-	FMOVQ 4160(R0), F11
-	FLDPQ 0(R22), (F12, F14)
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	WORD $0x4e61cd6e // fmla v14.2d, v11.2d, v1.2d
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	FLDPQ 32(R17), (F11, F12)
-	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
-	WORD $0x6e6cdc42 // fmul v2.2d, v2.2d, v12.2d
-	FMOVQ 800(R0), F11
-	FLDPQ 32(R19), (F12, F14)
-	WORD $0x4eecd56c // fsub v12.2d, v11.2d, v12.2d
-	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
-	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
-	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
-	FMOVQ 832(R0), F14
-	FLDPQ 32(R19), (F15, F16)
-	FLDPQ 800(R0), (F17, F18)
-	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
-	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
-	WORD $0x6e71dd4a // fmul v10.2d, v10.2d, v17.2d
-	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
-	FMOVQ 4192(R0), F14
-	FLDPQ 320(R23), (F15, F16)
-	WORD $0x4e60cdcf // fmla v15.2d, v14.2d, v0.2d
-	WORD $0x4e61cdd0 // fmla v16.2d, v14.2d, v1.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
-	FMOVQ 1760(R0), F14
-	WORD $0x4e6ed631 // fadd v17.2d, v17.2d, v14.2d
-	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
-	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
-	WORD $0x4e72d4e7 // fadd v7.2d, v7.2d, v18.2d
-	FMOVQ 800(R0), F14
-	WORD $0x6e6cfdcf // fdiv v15.2d, v14.2d, v12.2d
-	WORD $0x6e6bfdce // fdiv v14.2d, v14.2d, v11.2d
-	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
-	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
-	FLDPQ 32(R17), (F16, F17)
-	WORD $0x4e6fcc70 // fmla v16.2d, v3.2d, v15.2d
-	WORD $0x4e6ecc51 // fmla v17.2d, v2.2d, v14.2d
-	WORD $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	WORD $0x4e6ecda7 // fmla v7.2d, v13.2d, v14.2d
-	WORD $0x4e6cce06 // fmla v6.2d, v16.2d, v12.2d
-	WORD $0x4e6bce27 // fmla v7.2d, v17.2d, v11.2d
-	FLDPQ 800(R0), (F2, F3)
-	WORD $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	WORD $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
-	FMOVQ 4224(R0), F0
-	WORD $0x6e60dde1 // fmul v1.2d, v15.2d, v0.2d
-	WORD $0x6e60ddc0 // fmul v0.2d, v14.2d, v0.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	FLDPQ 160(R22), (F0, F1)
-	WORD $0x4e6fcc40 // fmla v0.2d, v2.2d, v15.2d
-	WORD $0x4e6ecc61 // fmla v1.2d, v3.2d, v14.2d
-	WORD $0x6e6cdc02 // fmul v2.2d, v0.2d, v12.2d
-	WORD $0x6e6bdc23 // fmul v3.2d, v1.2d, v11.2d
-	WORD $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
-	WORD $0x4ee3d4e3 // fsub v3.2d, v7.2d, v3.2d
-	VMOVI $0, V10.B16
-	WORD $0x4e6ac442 // fmaxnm v2.2d, v2.2d, v10.2d
-	WORD $0x4e6ac463 // fmaxnm v3.2d, v3.2d, v10.2d
-	WORD $0x4e6ccc06 // fmla v6.2d, v0.2d, v12.2d
-	WORD $0x4e6bcc27 // fmla v7.2d, v1.2d, v11.2d
-	VMOVI $0, V0.B16
-	WORD $0x6ee6e401 // fcmgt v1.2d, v0.2d, v6.2d
-	WORD $0x6ee7e400 // fcmgt v0.2d, v0.2d, v7.2d
-	WORD $0x4e611cc1 // bic v1.16b, v6.16b, v1.16b
-	WORD $0x4e601ce0 // bic v0.16b, v7.16b, v0.16b
-	WORD $0x4e619821 // frintm v1.2d, v1.2d
-	WORD $0x4e619800 // frintm v0.2d, v0.2d
-	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
-	WORD $0x6e60e463 // fcmge v3.2d, v3.2d, v0.2d
-	FLDPQ 32(R20), (F10, F11)
-	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
-	WORD $0x6ea31c0b // bit v11.16b, v0.16b, v3.16b
-
-l154:
+	AND R11, R15, R17
+	ADD R17<<3, R12, R17
+	FLDPQ 0(R17), (F4, F5)
+	FLDPQ 32(R17), (F6, F7)
+	AND R13, R15, R17
+	ADD R17<<3, R14, R17
+	FLDPQ 0(R17), (F8, F9)
+	FLDPQ 32(R17), (F10, F11)
+	AND R6, R15, R17
+	ADD R17<<3, R16, R17
+	FLDPQ 0(R17), (F12, F13)
+	FLDPQ 32(R17), (F14, F15)
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
+	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
+	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
+	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
+	WORD $0x4eedd529 // fsub v9.2d, v9.2d, v13.2d
+	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x6e681d84 // bsl v4.16b, v12.16b, v8.16b
+	WORD $0x6e691da5 // bsl v5.16b, v13.16b, v9.16b
+	WORD $0x6e6a1dc6 // bsl v6.16b, v14.16b, v10.16b
+	WORD $0x6e6b1de7 // bsl v7.16b, v15.16b, v11.16b
 	ADD R15<<3, R9, R17
-	FSTPQ (F8, F9), 0(R17)
-	FSTPQ (F10, F11), 32(R17)
+	FSTPQ (F4, F5), 0(R17)
+	FSTPQ (F6, F7), 32(R17)
 	ADD $8, R15, R15
 	CMP R7, R15
-	BLT l152
-	B l109
+	BLT l164
+	B l113
 
-l150:
+l162:
+	CMP $35, R7
+	BHS l166
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R6
+	MOVD $0, R13
+	CMP R7, R13
+	BGE l113
+
+l168:
+	AND R8, R13, R15
+	ADD R15<<3, R10, R15
+	FLDPQ 0(R15), (F0, F1)
+	FLDPQ 32(R15), (F2, F3)
+	AND R11, R13, R15
+	ADD R15<<3, R12, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	AND R6, R13, R15
+	ADD R15<<3, R14, R15
+	FLDPQ 0(R15), (F8, F9)
+	FLDPQ 32(R15), (F10, F11)
+	FMOVQ 800(R0), F12
+	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
+	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
+	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
+	WORD $0x4e6cd46c // fadd v12.2d, v3.2d, v12.2d
+	WORD $0x6e60dc10 // fmul v16.2d, v0.2d, v0.2d
+	WORD $0x6e61dc31 // fmul v17.2d, v1.2d, v1.2d
+	WORD $0x6e62dc52 // fmul v18.2d, v2.2d, v2.2d
+	WORD $0x6e63dc73 // fmul v19.2d, v3.2d, v3.2d
+	WORD $0x6e70de10 // fmul v16.2d, v16.2d, v16.2d
+	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
+	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
+	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
+	FMOVQ 4416(R0), F20
+	ADD $4096, R0, R15
+	FLDPQ 352(R15), (F21, F22)
+	WORD $0x4e60ce95 // fmla v21.2d, v20.2d, v0.2d
+	WORD $0x4e61ce96 // fmla v22.2d, v20.2d, v1.2d
+	FLDPQ 352(R15), (F0, F1)
+	WORD $0x4e62ce80 // fmla v0.2d, v20.2d, v2.2d
+	WORD $0x4e63ce81 // fmla v1.2d, v20.2d, v3.2d
+	WORD $0x6e68deb5 // fmul v21.2d, v21.2d, v8.2d
+	WORD $0x6e69ded6 // fmul v22.2d, v22.2d, v9.2d
+	WORD $0x6e6adc00 // fmul v0.2d, v0.2d, v10.2d
+	WORD $0x6e6bdc21 // fmul v1.2d, v1.2d, v11.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
+	WORD $0x6e61de73 // fmul v19.2d, v19.2d, v1.2d
+	FMOVQ 800(R0), F0
+	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
+	WORD $0x4ee5d405 // fsub v5.2d, v0.2d, v5.2d
+	WORD $0x4ee6d406 // fsub v6.2d, v0.2d, v6.2d
+	WORD $0x4ee7d400 // fsub v0.2d, v0.2d, v7.2d
+	WORD $0x6e6ddc84 // fmul v4.2d, v4.2d, v13.2d
+	WORD $0x6e6edca5 // fmul v5.2d, v5.2d, v14.2d
+	WORD $0x6e6fdcc6 // fmul v6.2d, v6.2d, v15.2d
+	WORD $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
+	WORD $0x6ef0e484 // fcmgt v4.2d, v4.2d, v16.2d
+	WORD $0x6ef1e4a5 // fcmgt v5.2d, v5.2d, v17.2d
+	WORD $0x6ef2e4c6 // fcmgt v6.2d, v6.2d, v18.2d
+	WORD $0x6ef3e400 // fcmgt v0.2d, v0.2d, v19.2d
+	WORD $0x6e6ddda1 // fmul v1.2d, v13.2d, v13.2d
+	WORD $0x6e6eddc2 // fmul v2.2d, v14.2d, v14.2d
+	WORD $0x6e6fdde3 // fmul v3.2d, v15.2d, v15.2d
+	WORD $0x6e6cdd87 // fmul v7.2d, v12.2d, v12.2d
+	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
+	WORD $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
+	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
+	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
+	WORD $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
+	FMOVQ 1344(R0), F8
+	WORD $0x6e681c24 // bsl v4.16b, v1.16b, v8.16b
+	WORD $0x6e681c45 // bsl v5.16b, v2.16b, v8.16b
+	WORD $0x6e681c66 // bsl v6.16b, v3.16b, v8.16b
+	WORD $0x6e681ce0 // bsl v0.16b, v7.16b, v8.16b
+	ADD R13<<3, R9, R15
+	FSTPQ (F4, F5), 0(R15)
+	FSTPQ (F6, F0), 32(R15)
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l168
+	B l113
+
+l166:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -17079,17 +18573,17 @@ l150:
 	MOVD 56(R8), R12
 	MOVD $0, R13
 	CMP R12, R13
-	BGE l156
+	BGE l171
 
-l155:
+l170:
 	ADD R13<<3, R6, R14
 	FLDPQ 0(R14), (F0, F1)
 	FLDPQ 32(R14), (F2, F3)
 	ADD R12, R13, R14
 	CMP R11, R14
-	BGE l158
+	BGE l173
 
-l157:
+l172:
 	ADD R14<<3, R6, R15
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
@@ -17099,23 +18593,23 @@ l157:
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	ADD R12, R14, R14
 	CMP R11, R14
-	BLT l157
+	BLT l172
 
-l158:
+l173:
 	ADD R13<<3, R9, R14
 	FSTPQ (F0, F1), 0(R14)
 	FSTPQ (F2, F3), 32(R14)
 	ADD $8, R13, R13
 	CMP R12, R13
-	BLT l155
+	BLT l170
 
-l156:
+l171:
 	MOVD $0, R13
 	MOVD $0, R14
 	CMP R12, R14
-	BGE l160
+	BGE l175
 
-l159:
+l174:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -17125,9 +18619,9 @@ l159:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	CMP R11, R15
-	BGE l162
+	BGE l177
 
-l161:
+l176:
 	ADD R15<<3, R6, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -17135,7 +18629,7 @@ l161:
 	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
 	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
 	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	FMOVQ 5056(R0), F12
+	FMOVQ 5248(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
@@ -17161,30 +18655,30 @@ l161:
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 5088(R0), F8
+	FMOVQ 5280(R0), F8
 	ADD $5120, R0, R16
-	FLDPQ 0(R16), (F9, F10)
+	FLDPQ 192(R16), (F9, F10)
 	WORD $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
 	WORD $0x4e72cd0a // fmla v10.2d, v8.2d, v18.2d
-	FLDPQ 0(R16), (F12, F20)
+	FLDPQ 192(R16), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bcd14 // fmla v20.2d, v8.2d, v11.2d
-	FLDPQ 32(R16), (F8, F21)
+	FLDPQ 224(R16), (F8, F21)
 	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
 	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
-	FLDPQ 32(R16), (F9, F10)
+	FLDPQ 224(R16), (F9, F10)
 	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
 	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
-	FLDPQ 64(R16), (F12, F20)
+	FLDPQ 256(R16), (F12, F20)
 	WORD $0x4e71cd0c // fmla v12.2d, v8.2d, v17.2d
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	FLDPQ 64(R16), (F8, F21)
+	FLDPQ 256(R16), (F8, F21)
 	WORD $0x4e73cd28 // fmla v8.2d, v9.2d, v19.2d
 	WORD $0x4e6bcd55 // fmla v21.2d, v10.2d, v11.2d
-	FLDPQ 96(R16), (F9, F10)
+	FLDPQ 288(R16), (F9, F10)
 	WORD $0x4e71cd89 // fmla v9.2d, v12.2d, v17.2d
 	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	FLDPQ 96(R16), (F12, F20)
+	FLDPQ 288(R16), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	FLDPQ 800(R0), (F8, F21)
@@ -17206,9 +18700,9 @@ l161:
 	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
 	ADD R12, R15, R15
 	CMP R11, R15
-	BLT l161
+	BLT l176
 
-l162:
+l177:
 	ADD R14<<3, R10, R15
 	FSTPQ (F4, F5), 0(R15)
 	FSTPQ (F6, F7), 32(R15)
@@ -17225,19 +18719,19 @@ l162:
 	ORR R15, R13, R13
 	ADD $8, R14, R14
 	CMP R12, R14
-	BLT l159
+	BLT l174
 
-l160:
+l175:
 	MOVD R13, 120(R8)
-	B l109
+	B l113
 
-l108:
-	CMP $40, R7
-	BHS l163
+l112:
+	CMP $42, R7
+	BHS l178
+	CMP $39, R7
+	BHS l180
 	CMP $37, R7
-	BHS l165
-	CMP $35, R7
-	BHS l167
+	BHS l182
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -17264,18 +18758,18 @@ l108:
 	MOVD 56(R8), R8
 	MOVD $0, R17
 	CMP R8, R17
-	BGE l164
+	BGE l179
 
-l169:
+l184:
 	MOVD R17, R19
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP R16, R19
-	BGE l172
+	BGE l187
 
-l171:
+l186:
 	ADD R19<<3, R15, R20
 	FSTPQ (F0, F1), 0(R20)
 	FSTPQ (F2, F3), 32(R20)
@@ -17288,9 +18782,9 @@ l171:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R8, R19, R19
 	CMP R16, R19
-	BLT l171
+	BLT l186
 
-l172:
+l187:
 	VDUP R13, V4.D2
 	VDUP R17, V5.D2
 	FLDPQ 0(R0), (F6, F7)
@@ -17302,9 +18796,9 @@ l172:
 	MOVD R17, R19
 	VMOVI $0, V9.B16
 	CMP R7, R19
-	BGE l174
+	BGE l189
 
-l173:
+l188:
 	AND R12, R19, R20
 	ADD R20<<3, R9, R20
 	FLDPQ 0(R20), (F10, F11)
@@ -17321,7 +18815,7 @@ l173:
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	FMOVQ 4288(R0), F14
+	FMOVQ 4480(R0), F14
 	WORD $0x4eeec54a // fminnm v10.2d, v10.2d, v14.2d
 	WORD $0x4eeec56b // fminnm v11.2d, v11.2d, v14.2d
 	WORD $0x4eeec58c // fminnm v12.2d, v12.2d, v14.2d
@@ -17340,9 +18834,9 @@ l173:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	CMP R16, R20
-	BGE l176
+	BGE l191
 
-l175:
+l190:
 	ADD R20<<3, R15, R21
 	FLDPQ 0(R21), (F18, F19)
 	FLDPQ 32(R21), (F20, F21)
@@ -17356,9 +18850,9 @@ l175:
 	WORD $0x6ef58631 // sub v17.2d, v17.2d, v21.2d
 	ADD R13, R20, R20
 	CMP R16, R20
-	BLT l175
+	BLT l190
 
-l176:
+l191:
 	WORD $0x0ea129ce // xtn v14.2s, v14.2d
 	WORD $0x0ea129ef // xtn v15.2s, v15.2d
 	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
@@ -17377,17 +18871,17 @@ l176:
 	FSTPQ (F16, F17), 32(R20)
 	ADD R8, R19, R19
 	CMP R7, R19
-	BLT l173
+	BLT l188
 
-l174:
+l189:
 	ADD $8, R17, R17
 	CMP R8, R17
-	BLT l169
-	B l164
+	BLT l184
+	B l179
 
-l167:
-	CMP $36, R7
-	BHS l177
+l182:
+	CMP $38, R7
+	BHS l192
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -17405,9 +18899,9 @@ l167:
 	ADD R6<<3, R8, R8
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l164
+	BGE l179
 
-l179:
+l194:
 	ADD R11<<3, R10, R12
 	LDP 0(R12), (R13, R14)
 	FMOVD (R8)(R13<<3), F0
@@ -17447,10 +18941,10 @@ l179:
 	FSTPQ (F6, F7), 32(R12)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l179
-	B l164
+	BLT l194
+	B l179
 
-l177:
+l192:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -17477,9 +18971,9 @@ l177:
 	MOVD 56(R8), R8
 	MOVD $0, R14
 	CMP R8, R14
-	BGE l164
+	BGE l179
 
-l181:
+l196:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -17502,9 +18996,9 @@ l181:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	CMP R13, R16
-	BGE l184
+	BGE l199
 
-l183:
+l198:
 	WORD $0x6ee08cf2 // cmeq v18.2d, v7.2d, v0.2d
 	WORD $0x6ee18d13 // cmeq v19.2d, v8.2d, v1.2d
 	WORD $0x6ee28d34 // cmeq v20.2d, v9.2d, v2.2d
@@ -17526,9 +19020,9 @@ l183:
 	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l183
+	BLT l198
 
-l184:
+l199:
 	ADD R14<<3, R10, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
@@ -17581,7 +19075,7 @@ l184:
 	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
 	WORD $0x4ee7d610 // fsub v16.2d, v16.2d, v7.2d
 	WORD $0x4ee8d631 // fsub v17.2d, v17.2d, v8.2d
-	FMOVQ 4288(R0), F0
+	FMOVQ 4480(R0), F0
 	WORD $0x4ee0c5ce // fminnm v14.2d, v14.2d, v0.2d
 	WORD $0x4ee0c5ef // fminnm v15.2d, v15.2d, v0.2d
 	WORD $0x4ee0c610 // fminnm v16.2d, v16.2d, v0.2d
@@ -17593,7 +19087,7 @@ l184:
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 5600(R0), F0
+	FMOVQ 5792(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -17624,12 +19118,12 @@ l184:
 	FSTPQ (F7, F8), 32(R15)
 	ADD $8, R14, R14
 	CMP R8, R14
-	BLT l181
-	B l164
+	BLT l196
+	B l179
 
-l165:
-	CMP $38, R7
-	BHS l185
+l180:
+	CMP $40, R7
+	BHS l200
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -17658,9 +19152,9 @@ l165:
 	MOVD $0, R16
 	MOVD $0, R17
 	CMP R14, R17
-	BGE l188
+	BGE l203
 
-l187:
+l202:
 	ADD R17<<3, R9, R19
 	FLDPQ 0(R19), (F0, F1)
 	FLDPQ 32(R19), (F2, F3)
@@ -17680,9 +19174,9 @@ l187:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	CMP R13, R19
-	BGE l190
+	BGE l205
 
-l189:
+l204:
 	WORD $0x6e64e40c // fcmge v12.2d, v0.2d, v4.2d
 	WORD $0x6e65e42d // fcmge v13.2d, v1.2d, v5.2d
 	WORD $0x6e66e44e // fcmge v14.2d, v2.2d, v6.2d
@@ -17700,9 +19194,9 @@ l189:
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	ADD R14, R19, R19
 	CMP R13, R19
-	BLT l189
+	BLT l204
 
-l190:
+l205:
 	ADD R17<<3, R6, R19
 	FLDPQ 0(R19), (F0, F1)
 	FLDPQ 32(R19), (F2, F3)
@@ -17765,16 +19259,16 @@ l190:
 	ORR R19, R16, R16
 	ADD $8, R17, R17
 	CMP R14, R17
-	BLT l187
+	BLT l202
 
-l188:
+l203:
 	MOVD R15, 128(R8)
 	MOVD R16, 136(R8)
-	B l164
+	B l179
 
-l185:
-	CMP $39, R7
-	BHS l191
+l200:
+	CMP $41, R7
+	BHS l206
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -17804,9 +19298,9 @@ l185:
 	MOVD 56(R8), R8
 	MOVD $0, R14
 	CMP R8, R14
-	BGE l164
+	BGE l179
 
-l193:
+l208:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	VDUP R8, V2.D2
@@ -17820,9 +19314,9 @@ l193:
 	VMOV V4.B16, V7.B16
 	VMOV V3.B16, V8.B16
 	CMP R13, R16
-	BGE l196
+	BGE l211
 
-l195:
+l210:
 	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
 	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
 	ADD R16<<3, R7, R17
@@ -17835,16 +19329,16 @@ l195:
 	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l195
+	BLT l210
 
-l196:
+l211:
 	ADD R14<<3, R10, R16
 	FLDPQ 0(R16), (F7, F8)
 	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	MOVD R14, R16
 	ADD $5120, R0, R17
-	FLDPQ 448(R17), (F9, F10)
+	FLDPQ 640(R17), (F9, F10)
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
@@ -17852,9 +19346,9 @@ l196:
 	VMOV V4.B16, V15.B16
 	VMOV V3.B16, V16.B16
 	CMP R13, R16
-	BGE l198
+	BGE l213
 
-l197:
+l212:
 	WORD $0x6ee08df1 // cmeq v17.2d, v15.2d, v0.2d
 	WORD $0x6ee18e12 // cmeq v18.2d, v16.2d, v1.2d
 	ADD R16<<3, R7, R17
@@ -17873,9 +19367,9 @@ l197:
 	WORD $0x4ee28610 // add v16.2d, v16.2d, v2.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l197
+	BLT l212
 
-l198:
+l213:
 	LDP 0(R15), (R16, R17)
 	FMOVD (R7)(R16<<3), F11
 	FMOVD (R7)(R17<<3), F12
@@ -17921,10 +19415,10 @@ l198:
 	FSTPQ (F0, F1), 0(R15)
 	ADD $4, R14, R14
 	CMP R8, R14
-	BLT l193
-	B l164
+	BLT l208
+	B l179
 
-l191:
+l206:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -17949,9 +19443,9 @@ l191:
 	MOVD 56(R8), R8
 	MOVD $0, R12
 	CMP R8, R12
-	BGE l164
+	BGE l179
 
-l199:
+l214:
 	ADD R12<<3, R11, R13
 	FLDPQ 0(R13), (F0, F1)
 	FLDPQ 32(R13), (F2, F3)
@@ -17964,9 +19458,9 @@ l199:
 	WORD $0x6ee78c63 // cmeq v3.2d, v3.2d, v7.2d
 	MOVD R12, R13
 	CMP R7, R13
-	BGE l202
+	BGE l217
 
-l201:
+l216:
 	ADD R13<<3, R9, R14
 	FLDPQ 0(R14), (F4, F5)
 	FLDPQ 32(R14), (F6, F7)
@@ -17985,19 +19479,19 @@ l201:
 	FSTPQ (F6, F7), 32(R14)
 	ADD R8, R13, R13
 	CMP R7, R13
-	BLT l201
+	BLT l216
 
-l202:
+l217:
 	ADD $8, R12, R12
 	CMP R8, R12
-	BLT l199
-	B l164
+	BLT l214
+	B l179
 
-l163:
+l178:
+	CMP $45, R7
+	BHS l218
 	CMP $43, R7
-	BHS l203
-	CMP $41, R7
-	BHS l205
+	BHS l220
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18013,9 +19507,9 @@ l163:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l204
+	BGE l219
 
-l207:
+l222:
 	ADD R7<<3, R9, R11
 	LDP 0(R11), (R12, R13)
 	FMOVD (R8)(R12<<3), F0
@@ -18038,12 +19532,12 @@ l207:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l207
-	B l204
+	BLT l222
+	B l219
 
-l205:
-	CMP $42, R7
-	BHS l209
+l220:
+	CMP $44, R7
+	BHS l224
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18059,18 +19553,18 @@ l205:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l204
+	BGE l219
 
-l211:
+l226:
 	MOVD (R9)(R7<<3), R11
 	MOVD (R8)(R7<<3), R12
 	MOVD R12, (R10)(R11<<3)
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT l211
-	B l204
+	BLT l226
+	B l219
 
-l209:
+l224:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18078,32 +19572,32 @@ l209:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l204
+	BGE l219
 
-l213:
+l228:
 	ADD R7<<3, R8, R9
 	PRFM 0(R9), PLDL1KEEP
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l213
-	B l204
+	BLT l228
+	B l219
 
-l203:
-	CMP $44, R7
-	BHS l215
+l218:
+	CMP $46, R7
+	BHS l230
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R8), R8
 	CMP $1, R8
-	BHS l216
+	BHS l231
 	MOVD 8(R6), R2
-	B l216
+	B l231
 
-l215:
-	CMP $45, R7
-	BHS l219
+l230:
+	CMP $47, R7
+	BHS l234
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18115,31 +19609,31 @@ l215:
 	ADD R6<<3, R2, R6
 	MOVD R4, 8(R6)
 	MOVD R3, R2
-	B l220
+	B l235
 
-l219:
+l234:
 	ADD $1, R4, R4
 	MVN R4, R7
 	ADD R7, R5, R7
 	ADD $1, R7, R7
 	CMP $1, R7
-	BHS l221
-	B l222
+	BHS l236
+	B l237
 
-l221:
+l236:
 	MOVD 8(R6), R2
 
-l222:
+l237:
 
-l220:
+l235:
 
-l216:
+l231:
 
-l204:
+l219:
 
-l164:
+l179:
 
-l109:
+l113:
 
 l4:
 	ADD $23, R2, R2
@@ -18500,58 +19994,58 @@ DATA constants<>+2752(SB)/8, $0x3fe5555555555b0e
 DATA constants<>+2760(SB)/8, $0x3fe5555555555b0e
 DATA constants<>+2768(SB)/8, $0x3fe5555555555b0e
 DATA constants<>+2776(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2784(SB)/8, $0x3fb0000000000000
-DATA constants<>+2792(SB)/8, $0x3fb0000000000000
-DATA constants<>+2800(SB)/8, $0x3fb0000000000000
-DATA constants<>+2808(SB)/8, $0x3fb0000000000000
-DATA constants<>+2816(SB)/8, $0x3ce0000000000000
-DATA constants<>+2824(SB)/8, $0x3ce0000000000000
-DATA constants<>+2832(SB)/8, $0x3ce0000000000000
-DATA constants<>+2840(SB)/8, $0x3ce0000000000000
-DATA constants<>+2848(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2856(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2864(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2872(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2880(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2888(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2896(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2904(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2912(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2920(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2928(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2936(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2944(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+2952(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+2960(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+2968(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+2976(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+2984(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+2992(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3000(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3008(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3016(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3024(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3032(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3040(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3048(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3056(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3064(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3072(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3080(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3088(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3096(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3104(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3112(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3120(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3128(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3136(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3144(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3152(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3160(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3168(SB)/8, $0x4048000000000000
-DATA constants<>+3176(SB)/8, $0x4048000000000000
-DATA constants<>+3184(SB)/8, $0x4048000000000000
-DATA constants<>+3192(SB)/8, $0x4048000000000000
+DATA constants<>+2784(SB)/8, $0x3f90000000000000
+DATA constants<>+2792(SB)/8, $0x3f90000000000000
+DATA constants<>+2800(SB)/8, $0x3f90000000000000
+DATA constants<>+2808(SB)/8, $0x3f90000000000000
+DATA constants<>+2816(SB)/8, $0x3fb0000000000000
+DATA constants<>+2824(SB)/8, $0x3fb0000000000000
+DATA constants<>+2832(SB)/8, $0x3fb0000000000000
+DATA constants<>+2840(SB)/8, $0x3fb0000000000000
+DATA constants<>+2848(SB)/8, $0x3ce0000000000000
+DATA constants<>+2856(SB)/8, $0x3ce0000000000000
+DATA constants<>+2864(SB)/8, $0x3ce0000000000000
+DATA constants<>+2872(SB)/8, $0x3ce0000000000000
+DATA constants<>+2880(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2888(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2896(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2904(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2912(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2920(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2928(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2936(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2944(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2952(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2960(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2968(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+2976(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+2984(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+2992(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3000(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3008(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3016(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3024(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3032(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3040(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3048(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3056(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3064(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3072(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3080(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3088(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3096(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3104(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3112(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3120(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3128(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3136(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3144(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3152(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3160(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3168(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3176(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3184(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3192(SB)/8, $0x3fefffffffffffd0
 DATA constants<>+3200(SB)/8, $0xc010000000000000
 DATA constants<>+3208(SB)/8, $0xc010000000000000
 DATA constants<>+3216(SB)/8, $0xc010000000000000
@@ -18560,304 +20054,328 @@ DATA constants<>+3232(SB)/8, $0x4010000000000000
 DATA constants<>+3240(SB)/8, $0x4010000000000000
 DATA constants<>+3248(SB)/8, $0x4010000000000000
 DATA constants<>+3256(SB)/8, $0x4010000000000000
-DATA constants<>+3264(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3272(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3280(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3288(SB)/8, $0x3f202ff8ec0f8833
-DATA constants<>+3296(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3304(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3312(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3320(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3328(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3336(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3344(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3352(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3360(SB)/8, $0x3fc322b170382803
-DATA constants<>+3368(SB)/8, $0x3fc322b170382803
-DATA constants<>+3376(SB)/8, $0x3fc322b170382803
-DATA constants<>+3384(SB)/8, $0x3fc322b170382803
-DATA constants<>+3392(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3400(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3408(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3416(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3424(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3432(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3440(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3448(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3456(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3464(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3472(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3480(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3488(SB)/8, $0x3fd555791116a237
-DATA constants<>+3496(SB)/8, $0x3fd555791116a237
-DATA constants<>+3504(SB)/8, $0x3fd555791116a237
-DATA constants<>+3512(SB)/8, $0x3fd555791116a237
-DATA constants<>+3520(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3528(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3536(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3544(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3552(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3560(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3568(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3576(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3584(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3592(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3600(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3608(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3616(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3624(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3632(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3640(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3648(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3656(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3664(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3672(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3680(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3688(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3696(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3704(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3712(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3720(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3728(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3736(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3744(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3752(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3760(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3768(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3776(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3784(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3792(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3800(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3808(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3816(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3824(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3832(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3840(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3848(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3856(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3864(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3872(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3880(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3888(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3896(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3904(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3912(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3920(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3928(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3936(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3944(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3952(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3960(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3968(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+3976(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+3984(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+3992(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4000(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4008(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4016(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4024(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4032(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4040(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4048(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4056(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4064(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4072(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4080(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4088(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4096(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4104(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4112(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4120(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4128(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4136(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4144(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4152(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4160(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4168(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4176(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4184(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4192(SB)/8, $0x3fc5555555555555
-DATA constants<>+4200(SB)/8, $0x3fc5555555555555
-DATA constants<>+4208(SB)/8, $0x3fc5555555555555
-DATA constants<>+4216(SB)/8, $0x3fc5555555555555
-DATA constants<>+4224(SB)/8, $0x3f90000000000000
-DATA constants<>+4232(SB)/8, $0x3f90000000000000
-DATA constants<>+4240(SB)/8, $0x3f90000000000000
-DATA constants<>+4248(SB)/8, $0x3f90000000000000
-DATA constants<>+4256(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4264(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4272(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4280(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4288(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4296(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4304(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4312(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4320(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4328(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4336(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4344(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4352(SB)/8, $0x0000000100000001
-DATA constants<>+4360(SB)/8, $0x0000000100000001
-DATA constants<>+4368(SB)/8, $0x0000000100000001
-DATA constants<>+4376(SB)/8, $0x0000000100000001
-DATA constants<>+4384(SB)/8, $0x2f8000002f800000
-DATA constants<>+4392(SB)/8, $0x2f8000002f800000
-DATA constants<>+4400(SB)/8, $0x2f8000002f800000
-DATA constants<>+4408(SB)/8, $0x2f8000002f800000
-DATA constants<>+4416(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4424(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4432(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4440(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4448(SB)/8, $0x007fffff007fffff
-DATA constants<>+4456(SB)/8, $0x007fffff007fffff
-DATA constants<>+4464(SB)/8, $0x007fffff007fffff
-DATA constants<>+4472(SB)/8, $0x007fffff007fffff
-DATA constants<>+4480(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4488(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4496(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4504(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4512(SB)/8, $0x7f8000007f800000
-DATA constants<>+4520(SB)/8, $0x7f8000007f800000
-DATA constants<>+4528(SB)/8, $0x7f8000007f800000
-DATA constants<>+4536(SB)/8, $0x7f8000007f800000
-DATA constants<>+4544(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4552(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4560(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4568(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4576(SB)/8, $0xb4317218b4317218
-DATA constants<>+4584(SB)/8, $0xb4317218b4317218
-DATA constants<>+4592(SB)/8, $0xb4317218b4317218
-DATA constants<>+4600(SB)/8, $0xb4317218b4317218
-DATA constants<>+4608(SB)/8, $0x3300000033000000
-DATA constants<>+4616(SB)/8, $0x3300000033000000
-DATA constants<>+4624(SB)/8, $0x3300000033000000
-DATA constants<>+4632(SB)/8, $0x3300000033000000
-DATA constants<>+4640(SB)/8, $0x3f8000003f800000
-DATA constants<>+4648(SB)/8, $0x3f8000003f800000
-DATA constants<>+4656(SB)/8, $0x3f8000003f800000
-DATA constants<>+4664(SB)/8, $0x3f8000003f800000
-DATA constants<>+4672(SB)/8, $0xbf193810bf193810
-DATA constants<>+4680(SB)/8, $0xbf193810bf193810
-DATA constants<>+4688(SB)/8, $0xbf193810bf193810
-DATA constants<>+4696(SB)/8, $0xbf193810bf193810
-DATA constants<>+4704(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4712(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4720(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4728(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4736(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4744(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4752(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4760(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4768(SB)/8, $0xc0800000c0800000
-DATA constants<>+4776(SB)/8, $0xc0800000c0800000
-DATA constants<>+4784(SB)/8, $0xc0800000c0800000
-DATA constants<>+4792(SB)/8, $0xc0800000c0800000
-DATA constants<>+4800(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4808(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4816(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4824(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+4832(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4840(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4848(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4856(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+4864(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4872(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4880(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4888(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+4896(SB)/8, $0x3da334783da33478
-DATA constants<>+4904(SB)/8, $0x3da334783da33478
-DATA constants<>+4912(SB)/8, $0x3da334783da33478
-DATA constants<>+4920(SB)/8, $0x3da334783da33478
-DATA constants<>+4928(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+4936(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+4944(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+4952(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+4960(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+4968(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+4976(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+4984(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+4992(SB)/8, $0x8000000000000000
-DATA constants<>+5000(SB)/8, $0x8000000000000000
-DATA constants<>+5008(SB)/8, $0x8000000000000000
-DATA constants<>+5016(SB)/8, $0x8000000000000000
-DATA constants<>+5024(SB)/8, $0x3800000000000000
-DATA constants<>+5032(SB)/8, $0x3800000000000000
-DATA constants<>+5040(SB)/8, $0x3800000000000000
-DATA constants<>+5048(SB)/8, $0x3800000000000000
-DATA constants<>+5056(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5064(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5072(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5080(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5088(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5096(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5104(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5112(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5120(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5128(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5136(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5144(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5152(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5160(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5168(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5176(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5184(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5192(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5200(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5208(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5216(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5224(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5232(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5240(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5248(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5256(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5264(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5272(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5280(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5288(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5296(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5304(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5312(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5320(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5328(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5336(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5344(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5352(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5360(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5368(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5376(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5384(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5392(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5400(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5408(SB)/8, $0x3f2430913096352c
-DATA constants<>+5416(SB)/8, $0x3f2430913096352c
-DATA constants<>+5424(SB)/8, $0x3f2430913096352c
-DATA constants<>+5432(SB)/8, $0x3f2430913096352c
-DATA constants<>+5440(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5448(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5456(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5464(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5472(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5480(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5488(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5496(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5504(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5512(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5520(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5528(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5536(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5544(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5552(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5560(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5568(SB)/8, $0xffffffffffffffff
-DATA constants<>+5576(SB)/8, $0xffffffffffffffff
-DATA constants<>+5584(SB)/8, $0xffffffffffffffff
-DATA constants<>+5592(SB)/8, $0xffffffffffffffff
-DATA constants<>+5600(SB)/8, $0x00000000ffffffff
-DATA constants<>+5608(SB)/8, $0x00000000ffffffff
-DATA constants<>+5616(SB)/8, $0x00000000ffffffff
-DATA constants<>+5624(SB)/8, $0x00000000ffffffff
-DATA constants<>+5632(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5640(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5648(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5656(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $5664
+DATA constants<>+3264(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3272(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3280(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3288(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3296(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3304(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3312(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3320(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3328(SB)/8, $0x3fc322b170382803
+DATA constants<>+3336(SB)/8, $0x3fc322b170382803
+DATA constants<>+3344(SB)/8, $0x3fc322b170382803
+DATA constants<>+3352(SB)/8, $0x3fc322b170382803
+DATA constants<>+3360(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3368(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3376(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3384(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3392(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3400(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3408(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3416(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3424(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3432(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3440(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3448(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3456(SB)/8, $0x3fd555791116a237
+DATA constants<>+3464(SB)/8, $0x3fd555791116a237
+DATA constants<>+3472(SB)/8, $0x3fd555791116a237
+DATA constants<>+3480(SB)/8, $0x3fd555791116a237
+DATA constants<>+3488(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3496(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3504(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3512(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3520(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3528(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3536(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3544(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3552(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3560(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3568(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3576(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3584(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3592(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3600(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3608(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3616(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3624(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3632(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3640(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3648(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3656(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3664(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3672(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3680(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3688(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3696(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3704(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3712(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3720(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3728(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3736(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3744(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3752(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3760(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3768(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3776(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3784(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3792(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3800(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3808(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3816(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3824(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3832(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3840(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3848(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3856(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3864(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3872(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3880(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3888(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3896(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3904(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3912(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3920(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3928(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3936(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+3944(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+3952(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+3960(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+3968(SB)/8, $0xc022000000000000
+DATA constants<>+3976(SB)/8, $0xc022000000000000
+DATA constants<>+3984(SB)/8, $0xc022000000000000
+DATA constants<>+3992(SB)/8, $0xc022000000000000
+DATA constants<>+4000(SB)/8, $0x4008000000000000
+DATA constants<>+4008(SB)/8, $0x4008000000000000
+DATA constants<>+4016(SB)/8, $0x4008000000000000
+DATA constants<>+4024(SB)/8, $0x4008000000000000
+DATA constants<>+4032(SB)/8, $0x4014000000000000
+DATA constants<>+4040(SB)/8, $0x4014000000000000
+DATA constants<>+4048(SB)/8, $0x4014000000000000
+DATA constants<>+4056(SB)/8, $0x4014000000000000
+DATA constants<>+4064(SB)/8, $0x4022000000000000
+DATA constants<>+4072(SB)/8, $0x4022000000000000
+DATA constants<>+4080(SB)/8, $0x4022000000000000
+DATA constants<>+4088(SB)/8, $0x4022000000000000
+DATA constants<>+4096(SB)/8, $0x4048000000000000
+DATA constants<>+4104(SB)/8, $0x4048000000000000
+DATA constants<>+4112(SB)/8, $0x4048000000000000
+DATA constants<>+4120(SB)/8, $0x4048000000000000
+DATA constants<>+4128(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4136(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4144(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4152(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4160(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4168(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4176(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4184(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4192(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4200(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4208(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4216(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4224(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4232(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4240(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4248(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4256(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4264(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4272(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4280(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4288(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4296(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4304(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4312(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4320(SB)/8, $0x3fc5555555555555
+DATA constants<>+4328(SB)/8, $0x3fc5555555555555
+DATA constants<>+4336(SB)/8, $0x3fc5555555555555
+DATA constants<>+4344(SB)/8, $0x3fc5555555555555
+DATA constants<>+4352(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4360(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4368(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4376(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4384(SB)/8, $0xbd719799812dea11
+DATA constants<>+4392(SB)/8, $0xbd719799812dea11
+DATA constants<>+4400(SB)/8, $0xbd719799812dea11
+DATA constants<>+4408(SB)/8, $0xbd719799812dea11
+DATA constants<>+4416(SB)/8, $0x3fc3333333333333
+DATA constants<>+4424(SB)/8, $0x3fc3333333333333
+DATA constants<>+4432(SB)/8, $0x3fc3333333333333
+DATA constants<>+4440(SB)/8, $0x3fc3333333333333
+DATA constants<>+4448(SB)/8, $0x3fe8000000000000
+DATA constants<>+4456(SB)/8, $0x3fe8000000000000
+DATA constants<>+4464(SB)/8, $0x3fe8000000000000
+DATA constants<>+4472(SB)/8, $0x3fe8000000000000
+DATA constants<>+4480(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4488(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4496(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4504(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4512(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4520(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4528(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4536(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4544(SB)/8, $0x0000000100000001
+DATA constants<>+4552(SB)/8, $0x0000000100000001
+DATA constants<>+4560(SB)/8, $0x0000000100000001
+DATA constants<>+4568(SB)/8, $0x0000000100000001
+DATA constants<>+4576(SB)/8, $0x2f8000002f800000
+DATA constants<>+4584(SB)/8, $0x2f8000002f800000
+DATA constants<>+4592(SB)/8, $0x2f8000002f800000
+DATA constants<>+4600(SB)/8, $0x2f8000002f800000
+DATA constants<>+4608(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4616(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4624(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4632(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4640(SB)/8, $0x007fffff007fffff
+DATA constants<>+4648(SB)/8, $0x007fffff007fffff
+DATA constants<>+4656(SB)/8, $0x007fffff007fffff
+DATA constants<>+4664(SB)/8, $0x007fffff007fffff
+DATA constants<>+4672(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4680(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4688(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4696(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4704(SB)/8, $0x7f8000007f800000
+DATA constants<>+4712(SB)/8, $0x7f8000007f800000
+DATA constants<>+4720(SB)/8, $0x7f8000007f800000
+DATA constants<>+4728(SB)/8, $0x7f8000007f800000
+DATA constants<>+4736(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4744(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4752(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4760(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4768(SB)/8, $0xb4317218b4317218
+DATA constants<>+4776(SB)/8, $0xb4317218b4317218
+DATA constants<>+4784(SB)/8, $0xb4317218b4317218
+DATA constants<>+4792(SB)/8, $0xb4317218b4317218
+DATA constants<>+4800(SB)/8, $0x3300000033000000
+DATA constants<>+4808(SB)/8, $0x3300000033000000
+DATA constants<>+4816(SB)/8, $0x3300000033000000
+DATA constants<>+4824(SB)/8, $0x3300000033000000
+DATA constants<>+4832(SB)/8, $0x3f8000003f800000
+DATA constants<>+4840(SB)/8, $0x3f8000003f800000
+DATA constants<>+4848(SB)/8, $0x3f8000003f800000
+DATA constants<>+4856(SB)/8, $0x3f8000003f800000
+DATA constants<>+4864(SB)/8, $0xbf193810bf193810
+DATA constants<>+4872(SB)/8, $0xbf193810bf193810
+DATA constants<>+4880(SB)/8, $0xbf193810bf193810
+DATA constants<>+4888(SB)/8, $0xbf193810bf193810
+DATA constants<>+4896(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4904(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4912(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4920(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4928(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4936(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4944(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4952(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+4960(SB)/8, $0xc0800000c0800000
+DATA constants<>+4968(SB)/8, $0xc0800000c0800000
+DATA constants<>+4976(SB)/8, $0xc0800000c0800000
+DATA constants<>+4984(SB)/8, $0xc0800000c0800000
+DATA constants<>+4992(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5000(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5008(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5016(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5024(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5032(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5040(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5048(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5056(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5064(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5072(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5080(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5088(SB)/8, $0x3da334783da33478
+DATA constants<>+5096(SB)/8, $0x3da334783da33478
+DATA constants<>+5104(SB)/8, $0x3da334783da33478
+DATA constants<>+5112(SB)/8, $0x3da334783da33478
+DATA constants<>+5120(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5128(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5136(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5144(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5152(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5160(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5168(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5176(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5184(SB)/8, $0x8000000000000000
+DATA constants<>+5192(SB)/8, $0x8000000000000000
+DATA constants<>+5200(SB)/8, $0x8000000000000000
+DATA constants<>+5208(SB)/8, $0x8000000000000000
+DATA constants<>+5216(SB)/8, $0x3800000000000000
+DATA constants<>+5224(SB)/8, $0x3800000000000000
+DATA constants<>+5232(SB)/8, $0x3800000000000000
+DATA constants<>+5240(SB)/8, $0x3800000000000000
+DATA constants<>+5248(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5256(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5264(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5272(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5280(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5288(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5296(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5304(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5312(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5320(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5328(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5336(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5344(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5352(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5360(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5368(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5376(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5384(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5392(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5400(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5408(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5416(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5424(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5432(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5440(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5448(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5456(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5464(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5472(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5480(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5488(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5496(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5504(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5512(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5520(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5528(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5536(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5544(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5552(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5560(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5568(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5576(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5584(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5592(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5600(SB)/8, $0x3f2430913096352c
+DATA constants<>+5608(SB)/8, $0x3f2430913096352c
+DATA constants<>+5616(SB)/8, $0x3f2430913096352c
+DATA constants<>+5624(SB)/8, $0x3f2430913096352c
+DATA constants<>+5632(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5640(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5648(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5656(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5664(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5672(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5680(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5688(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5696(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5704(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5712(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5720(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5728(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5736(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5744(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5752(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5760(SB)/8, $0xffffffffffffffff
+DATA constants<>+5768(SB)/8, $0xffffffffffffffff
+DATA constants<>+5776(SB)/8, $0xffffffffffffffff
+DATA constants<>+5784(SB)/8, $0xffffffffffffffff
+DATA constants<>+5792(SB)/8, $0x00000000ffffffff
+DATA constants<>+5800(SB)/8, $0x00000000ffffffff
+DATA constants<>+5808(SB)/8, $0x00000000ffffffff
+DATA constants<>+5816(SB)/8, $0x00000000ffffffff
+DATA constants<>+5824(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5832(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5840(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5848(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $5856

@@ -33,13 +33,15 @@ const (
 	OpMulThenAdd Op = 27 // a*b + c, rounded twice
 	OpCountTimes Op = 28 // a * b if a is a count, else NaN
 	OpHazard     Op = 29 // -log(1-a) / a, for a from 0 to 1/2
-	OpSearch     Op = 30 // the a quantile of a count with mean b < 6, chance c and hazard d, else NaN
-	OpProbit     Op = 31 // the normal a quantile where OpExpand has use for it at mean b, else NaN
-	OpExpand     Op = 32 // the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d
-	OpCount      Op = 33
+	OpTarget     Op = 30 // what OpQuantile needs of the uniform a, for a count with mean b and hazard c
+	OpQuantile   Op = 31 // the count with mean b and chance c at a from OpTarget, or NaN if in doubt
+	OpRarer      Op = 32 // the lesser share of a + b, or NaN if either is below -1e-12
+	OpFlip       Op = 33 // d if a <= b, else c - d
+	OpGamma      Op = 34 // the gamma proposal c (1+a)^3 if uniform b surely accepts it, else NaN
+	OpCount      Op = 35
 )
 
 // operands returns how many the Op reads.
 func (op Op) operands() int {
-	return [...]int{1, 2, 2, 2, 2, 3, 4, 1, 2, 4, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 1, 3, 2, 1, 4, 2, 4}[op]
+	return [...]int{1, 2, 2, 2, 2, 3, 4, 1, 2, 4, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 1, 3, 2, 1, 3, 3, 2, 4, 3}[op]
 }

@@ -98,6 +98,10 @@ func sumRows(values, sums unsafe.Pointer, n, lanes int) {
 	sumRowsGeneric(values, sums, n, lanes)
 }
 
+func rowsWithNaN(values, rows, count unsafe.Pointer, n int) {
+	rowsWithNaNGeneric(values, rows, count, n)
+}
+
 func sumDeviations(values, weights, sums unsafe.Pointer, n int) {
 	sumDeviationsGeneric(values, weights, sums, n)
 }

@@ -577,7 +577,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if uint(v15) < 16 {
+		if uint(v15) < 17 {
 			if uint(v15) < 8 {
 				if uint(v15) < 4 {
 					if uint(v15) < 2 {
@@ -1534,70 +1534,72 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
 							}
 						} else {
-							v1123 := *(*int)(unsafe.Add(v7, 8*4))
-							v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
-							v1126 := *(*int)(unsafe.Add(v7, 8*5))
-							v1127 := unsafe.Add(v1124, 8*v1126)
-							v1129 := *(*int)(unsafe.Add(v7, 8*6))
-							v1130 := ^v1129
-							for i1133 := 0; i1133 < n; i1133 += 1 {
-								v1134 := i1133 &^ v1130
-								v1135 := *(*float64)(unsafe.Add(v1127, 8*v1134))
-								v1136 := v1135
-								v1139 := float64(0.3183098861837907)
-								v1139 = math.FMA(v1139, v1136, float64(0.5))
-								v1141 := v1139 + float64(6.755399441055744e+15)
-								v1143 := v1141 - float64(6.755399441055744e+15)
-								v1145 := v1143 - float64(0.5)
-								v1146 := v1136
-								v1146 = math.FMA(v1145, float64(-3.141592653589793), v1146)
-								v1146 = math.FMA(v1145, float64(-1.2246467991473532e-16), v1146)
-								v1146 = math.FMA(v1145, float64(2.9947698097183397e-33), v1146)
-								v1150 := float64(v1146 * v1146)
-								v1152 := float64(-7.973727593754714e-18)
-								v1152 = math.FMA(v1152, v1150, float64(2.810120621165799e-15))
-								v1152 = math.FMA(v1152, v1150, float64(-7.647123573848738e-13))
-								v1152 = math.FMA(v1152, v1150, float64(1.6059043107017698e-10))
-								v1152 = math.FMA(v1152, v1150, float64(-2.505210837722924e-08))
-								v1152 = math.FMA(v1152, v1150, float64(2.7557319223929616e-06))
-								v1152 = math.FMA(v1152, v1150, float64(-0.0001984126984126962))
-								v1152 = math.FMA(v1152, v1150, float64(0.008333333333333333))
-								v1152 = math.FMA(v1152, v1150, float64(-0.16666666666666666))
-								v1152 = math.FMA(v1152, v1150, float64(1))
-								v1162 := float64(v1152 * v1146)
-								v1165 := larger(float64(-1), v1162)
-								v1166 := smaller(float64(1), v1165)
-								v1167 := math.Float64bits(v1141) << 63
-								v1168 := math.Float64bits(v1166) ^ v1167
-								v1170 := math.Float64bits(v1136) & uint64(0x7fffffffffffffff)
-								v1172 := math.Float64frombits(v1170) < float64(7.0368744177664e+13)
-								v1174 := pick(v1172, v1168, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1175 := math.Float64frombits(v1174)
-								*(*float64)(unsafe.Add(v13, 8*i1133)) = v1175
+							if uint(v15) < 16 {
+								v1123 := *(*int)(unsafe.Add(v7, 8*4))
+								v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
+								v1126 := *(*int)(unsafe.Add(v7, 8*5))
+								v1127 := unsafe.Add(v1124, 8*v1126)
+								v1129 := *(*int)(unsafe.Add(v7, 8*6))
+								v1130 := ^v1129
+								for i1133 := 0; i1133 < n; i1133 += 1 {
+									v1134 := i1133 &^ v1130
+									v1135 := *(*float64)(unsafe.Add(v1127, 8*v1134))
+									v1136 := v1135
+									v1139 := float64(0.3183098861837907)
+									v1139 = math.FMA(v1139, v1136, float64(0.5))
+									v1141 := v1139 + float64(6.755399441055744e+15)
+									v1143 := v1141 - float64(6.755399441055744e+15)
+									v1145 := v1143 - float64(0.5)
+									v1146 := v1136
+									v1146 = math.FMA(v1145, float64(-3.141592653589793), v1146)
+									v1146 = math.FMA(v1145, float64(-1.2246467991473532e-16), v1146)
+									v1146 = math.FMA(v1145, float64(2.9947698097183397e-33), v1146)
+									v1150 := float64(v1146 * v1146)
+									v1152 := float64(-7.973727593754714e-18)
+									v1152 = math.FMA(v1152, v1150, float64(2.810120621165799e-15))
+									v1152 = math.FMA(v1152, v1150, float64(-7.647123573848738e-13))
+									v1152 = math.FMA(v1152, v1150, float64(1.6059043107017698e-10))
+									v1152 = math.FMA(v1152, v1150, float64(-2.505210837722924e-08))
+									v1152 = math.FMA(v1152, v1150, float64(2.7557319223929616e-06))
+									v1152 = math.FMA(v1152, v1150, float64(-0.0001984126984126962))
+									v1152 = math.FMA(v1152, v1150, float64(0.008333333333333333))
+									v1152 = math.FMA(v1152, v1150, float64(-0.16666666666666666))
+									v1152 = math.FMA(v1152, v1150, float64(1))
+									v1162 := float64(v1152 * v1146)
+									v1165 := larger(float64(-1), v1162)
+									v1166 := smaller(float64(1), v1165)
+									v1167 := math.Float64bits(v1141) << 63
+									v1168 := math.Float64bits(v1166) ^ v1167
+									v1170 := math.Float64bits(v1136) & uint64(0x7fffffffffffffff)
+									v1172 := math.Float64frombits(v1170) < float64(7.0368744177664e+13)
+									v1174 := pick(v1172, v1168, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1175 := math.Float64frombits(v1174)
+									*(*float64)(unsafe.Add(v13, 8*i1133)) = v1175
+								}
+							} else {
+								v1177 := *(*int)(unsafe.Add(v7, 8*4))
+								v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
+								v1180 := *(*int)(unsafe.Add(v7, 8*5))
+								v1181 := unsafe.Add(v1178, 8*v1180)
+								v1183 := *(*int)(unsafe.Add(v7, 8*6))
+								v1184 := ^v1183
+								for i1187 := 0; i1187 < n; i1187 += 1 {
+									v1188 := i1187 &^ v1184
+									v1189 := *(*float64)(unsafe.Add(v1181, 8*v1188))
+									v1190 := v1189
+									v1191 := math.Sqrt(v1190)
+									*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
+								}
 							}
 						}
 					}
 				}
 			}
 		} else {
-			if uint(v15) < 24 {
-				if uint(v15) < 20 {
-					if uint(v15) < 18 {
-						if uint(v15) < 17 {
-							v1177 := *(*int)(unsafe.Add(v7, 8*4))
-							v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
-							v1180 := *(*int)(unsafe.Add(v7, 8*5))
-							v1181 := unsafe.Add(v1178, 8*v1180)
-							v1183 := *(*int)(unsafe.Add(v7, 8*6))
-							v1184 := ^v1183
-							for i1187 := 0; i1187 < n; i1187 += 1 {
-								v1188 := i1187 &^ v1184
-								v1189 := *(*float64)(unsafe.Add(v1181, 8*v1188))
-								v1190 := v1189
-								v1191 := math.Sqrt(v1190)
-								*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
-							}
-						} else {
+			if uint(v15) < 26 {
+				if uint(v15) < 21 {
+					if uint(v15) < 19 {
+						if uint(v15) < 18 {
 							v1193 := *(*int)(unsafe.Add(v7, 8*4))
 							v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
 							v1196 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1611,9 +1613,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1208 := math.Float64bits(v1206) & uint64(0x7fffffffffffffff)
 								*(*uint64)(unsafe.Add(v13, 8*i1203)) = v1208
 							}
-						}
-					} else {
-						if uint(v15) < 19 {
+						} else {
 							v1210 := *(*int)(unsafe.Add(v7, 8*4))
 							v1211 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1210))
 							v1213 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1627,7 +1627,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1224 := math.Floor(v1223)
 								*(*float64)(unsafe.Add(v13, 8*i1220)) = v1224
 							}
-						} else {
+						}
+					} else {
+						if uint(v15) < 20 {
 							v1226 := *(*int)(unsafe.Add(v7, 8*4))
 							v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
 							v1229 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1653,11 +1655,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1256 := math.Float64frombits(v1255)
 								*(*float64)(unsafe.Add(v13, 8*i1245)) = v1256
 							}
-						}
-					}
-				} else {
-					if uint(v15) < 22 {
-						if uint(v15) < 21 {
+						} else {
 							v1258 := *(*int)(unsafe.Add(v7, 8*4))
 							v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
 							v1261 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1683,7 +1681,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1288 := math.Float64frombits(v1287)
 								*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
 							}
-						} else {
+						}
+					}
+				} else {
+					if uint(v15) < 23 {
+						if uint(v15) < 22 {
 							v1290 := *(*int)(unsafe.Add(v7, 8*4))
 							v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
 							v1293 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1711,9 +1713,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1324 := math.Float64frombits(v1323)
 								*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
 							}
-						}
-					} else {
-						if uint(v15) < 23 {
+						} else {
 							v1326 := *(*int)(unsafe.Add(v7, 8*4))
 							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
 							v1329 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1741,7 +1741,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1360 := math.Float64frombits(v1359)
 								*(*float64)(unsafe.Add(v13, 8*i1345)) = v1360
 							}
-						} else {
+						}
+					} else {
+						if uint(v15) < 24 {
 							v1362 := *(*int)(unsafe.Add(v7, 8*4))
 							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
 							v1365 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1769,84 +1771,84 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1396 := math.Float64frombits(v1395)
 								*(*float64)(unsafe.Add(v13, 8*i1381)) = v1396
 							}
+						} else {
+							if uint(v15) < 25 {
+								v1398 := *(*int)(unsafe.Add(v7, 8*4))
+								v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
+								v1401 := *(*int)(unsafe.Add(v7, 8*5))
+								v1402 := unsafe.Add(v1399, 8*v1401)
+								v1404 := *(*int)(unsafe.Add(v7, 8*6))
+								v1405 := ^v1404
+								v1407 := *(*int)(unsafe.Add(v7, 8*7))
+								v1408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1407))
+								v1410 := *(*int)(unsafe.Add(v7, 8*8))
+								v1411 := unsafe.Add(v1408, 8*v1410)
+								v1413 := *(*int)(unsafe.Add(v7, 8*9))
+								v1414 := ^v1413
+								v1416 := *(*int)(unsafe.Add(v7, 8*10))
+								v1417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1416))
+								v1419 := *(*int)(unsafe.Add(v7, 8*11))
+								v1420 := unsafe.Add(v1417, 8*v1419)
+								v1422 := *(*int)(unsafe.Add(v7, 8*12))
+								v1423 := ^v1422
+								for i1426 := 0; i1426 < n; i1426 += 1 {
+									v1427 := i1426 &^ v1405
+									v1428 := *(*float64)(unsafe.Add(v1402, 8*v1427))
+									v1429 := v1428
+									v1430 := i1426 &^ v1414
+									v1431 := *(*float64)(unsafe.Add(v1411, 8*v1430))
+									v1432 := v1431
+									v1433 := i1426 &^ v1423
+									v1434 := *(*float64)(unsafe.Add(v1420, 8*v1433))
+									v1435 := v1434
+									v1437 := v1429 == float64(0)
+									v1438 := pick(v1437, math.Float64bits(v1435), math.Float64bits(v1432))
+									v1439 := math.Float64frombits(v1438)
+									v1441 := math.IsNaN(v1429) || math.IsNaN(float64(0))
+									v1442 := pick(v1441, math.Float64bits(v1429), math.Float64bits(v1439))
+									v1443 := math.Float64frombits(v1442)
+									*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
+								}
+							} else {
+								v1445 := *(*int)(unsafe.Add(v7, 8*4))
+								v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
+								v1448 := *(*int)(unsafe.Add(v7, 8*5))
+								v1449 := unsafe.Add(v1446, 8*v1448)
+								v1451 := *(*int)(unsafe.Add(v7, 8*6))
+								v1452 := ^v1451
+								v1454 := *(*int)(unsafe.Add(v7, 8*7))
+								v1455 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1454))
+								v1457 := *(*int)(unsafe.Add(v7, 8*8))
+								v1458 := unsafe.Add(v1455, 8*v1457)
+								v1460 := *(*int)(unsafe.Add(v7, 8*9))
+								v1461 := ^v1460
+								v1463 := *(*int)(unsafe.Add(v7, 8*10))
+								v1464 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1463))
+								v1466 := *(*int)(unsafe.Add(v7, 8*11))
+								v1467 := unsafe.Add(v1464, 8*v1466)
+								v1469 := *(*int)(unsafe.Add(v7, 8*12))
+								v1470 := ^v1469
+								for i1473 := 0; i1473 < n; i1473 += 1 {
+									v1474 := i1473 &^ v1452
+									v1475 := *(*float64)(unsafe.Add(v1449, 8*v1474))
+									v1476 := v1475
+									v1477 := i1473 &^ v1461
+									v1478 := *(*float64)(unsafe.Add(v1458, 8*v1477))
+									v1479 := v1478
+									v1480 := i1473 &^ v1470
+									v1481 := *(*float64)(unsafe.Add(v1467, 8*v1480))
+									v1483 := float64(v1476 * float64(-1))
+									v1484 := v1483
+									v1484 = math.FMA(v1484, v1479, v1481)
+									*(*float64)(unsafe.Add(v13, 8*i1473)) = v1484
+								}
+							}
 						}
 					}
 				}
 			} else {
-				if uint(v15) < 28 {
-					if uint(v15) < 26 {
-						if uint(v15) < 25 {
-							v1398 := *(*int)(unsafe.Add(v7, 8*4))
-							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
-							v1401 := *(*int)(unsafe.Add(v7, 8*5))
-							v1402 := unsafe.Add(v1399, 8*v1401)
-							v1404 := *(*int)(unsafe.Add(v7, 8*6))
-							v1405 := ^v1404
-							v1407 := *(*int)(unsafe.Add(v7, 8*7))
-							v1408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1407))
-							v1410 := *(*int)(unsafe.Add(v7, 8*8))
-							v1411 := unsafe.Add(v1408, 8*v1410)
-							v1413 := *(*int)(unsafe.Add(v7, 8*9))
-							v1414 := ^v1413
-							v1416 := *(*int)(unsafe.Add(v7, 8*10))
-							v1417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1416))
-							v1419 := *(*int)(unsafe.Add(v7, 8*11))
-							v1420 := unsafe.Add(v1417, 8*v1419)
-							v1422 := *(*int)(unsafe.Add(v7, 8*12))
-							v1423 := ^v1422
-							for i1426 := 0; i1426 < n; i1426 += 1 {
-								v1427 := i1426 &^ v1405
-								v1428 := *(*float64)(unsafe.Add(v1402, 8*v1427))
-								v1429 := v1428
-								v1430 := i1426 &^ v1414
-								v1431 := *(*float64)(unsafe.Add(v1411, 8*v1430))
-								v1432 := v1431
-								v1433 := i1426 &^ v1423
-								v1434 := *(*float64)(unsafe.Add(v1420, 8*v1433))
-								v1435 := v1434
-								v1437 := v1429 == float64(0)
-								v1438 := pick(v1437, math.Float64bits(v1435), math.Float64bits(v1432))
-								v1439 := math.Float64frombits(v1438)
-								v1441 := math.IsNaN(v1429) || math.IsNaN(float64(0))
-								v1442 := pick(v1441, math.Float64bits(v1429), math.Float64bits(v1439))
-								v1443 := math.Float64frombits(v1442)
-								*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
-							}
-						} else {
-							v1445 := *(*int)(unsafe.Add(v7, 8*4))
-							v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
-							v1448 := *(*int)(unsafe.Add(v7, 8*5))
-							v1449 := unsafe.Add(v1446, 8*v1448)
-							v1451 := *(*int)(unsafe.Add(v7, 8*6))
-							v1452 := ^v1451
-							v1454 := *(*int)(unsafe.Add(v7, 8*7))
-							v1455 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1454))
-							v1457 := *(*int)(unsafe.Add(v7, 8*8))
-							v1458 := unsafe.Add(v1455, 8*v1457)
-							v1460 := *(*int)(unsafe.Add(v7, 8*9))
-							v1461 := ^v1460
-							v1463 := *(*int)(unsafe.Add(v7, 8*10))
-							v1464 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1463))
-							v1466 := *(*int)(unsafe.Add(v7, 8*11))
-							v1467 := unsafe.Add(v1464, 8*v1466)
-							v1469 := *(*int)(unsafe.Add(v7, 8*12))
-							v1470 := ^v1469
-							for i1473 := 0; i1473 < n; i1473 += 1 {
-								v1474 := i1473 &^ v1452
-								v1475 := *(*float64)(unsafe.Add(v1449, 8*v1474))
-								v1476 := v1475
-								v1477 := i1473 &^ v1461
-								v1478 := *(*float64)(unsafe.Add(v1458, 8*v1477))
-								v1479 := v1478
-								v1480 := i1473 &^ v1470
-								v1481 := *(*float64)(unsafe.Add(v1467, 8*v1480))
-								v1483 := float64(v1476 * float64(-1))
-								v1484 := v1483
-								v1484 = math.FMA(v1484, v1479, v1481)
-								*(*float64)(unsafe.Add(v13, 8*i1473)) = v1484
-							}
-						}
-					} else {
+				if uint(v15) < 30 {
+					if uint(v15) < 28 {
 						if uint(v15) < 27 {
 							v1486 := *(*int)(unsafe.Add(v7, 8*4))
 							v1487 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1486))
@@ -1898,9 +1900,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i1538)) = v1548
 							}
 						}
-					}
-				} else {
-					if uint(v15) < 30 {
+					} else {
 						if uint(v15) < 29 {
 							v1550 := *(*int)(unsafe.Add(v7, 8*4))
 							v1551 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1550))
@@ -1961,7 +1961,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i1597)) = v1619
 							}
 						}
-					} else {
+					}
+				} else {
+					if uint(v15) < 32 {
 						if uint(v15) < 31 {
 							v1621 := *(*int)(unsafe.Add(v7, 8*4))
 							v1622 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1621))
@@ -1981,260 +1983,390 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							v1643 := unsafe.Add(v1640, 8*v1642)
 							v1645 := *(*int)(unsafe.Add(v7, 8*12))
 							v1646 := ^v1645
-							v1648 := *(*int)(unsafe.Add(v7, 8*13))
-							v1649 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1648))
-							v1651 := *(*int)(unsafe.Add(v7, 8*14))
-							v1652 := unsafe.Add(v1649, 8*v1651)
-							v1654 := *(*int)(unsafe.Add(v7, 8*15))
-							v1655 := ^v1654
-							for i1658 := 0; i1658 < n; i1658 += 1 {
-								v1659 := i1658 &^ v1628
-								v1660 := *(*float64)(unsafe.Add(v1625, 8*v1659))
-								v1661 := v1660
-								v1662 := i1658 &^ v1637
-								v1663 := *(*float64)(unsafe.Add(v1634, 8*v1662))
-								v1664 := v1663
-								v1665 := i1658 &^ v1646
-								v1666 := *(*float64)(unsafe.Add(v1643, 8*v1665))
-								v1667 := v1666
-								v1668 := i1658 &^ v1655
-								v1669 := *(*float64)(unsafe.Add(v1652, 8*v1668))
-								v1671 := v1664 < float64(6)
-								v1673 := v1664 >= float64(0)
-								v1674 := v1671 && v1673
-								v1677 := pick(v1674, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1678 := math.Float64frombits(v1677)
-								v1679 := v1661 + v1664
-								v1681 := v1679 >= float64(1)
-								v1682 := v1674 && v1681
-								if v1682 {
-									v1684 := pick(v1682, math.Float64bits(v1661), math.Float64bits(float64(0)))
-									v1685 := math.Float64frombits(v1684)
-									v1687 := float64(v1664 * float64(0.0625))
-									v1688 := float64(v1687 * v1669)
-									v1688 = v1688 - float64(1.7763568394002505e-15)
-									v1690 := float64(v1688 * v1688)
-									v1692 := float64(3.5792336423475777e-07)
-									v1694 := float64(2.649432286827152e-06)
-									v1692 = math.FMA(v1692, v1690, float64(2.487741238870138e-05))
-									v1694 = math.FMA(v1694, v1690, float64(0.0001983794103599934))
-									v1692 = math.FMA(v1692, v1690, float64(0.0013888982348239016))
-									v1694 = math.FMA(v1694, v1690, float64(0.008333331652547517))
-									v1692 = math.FMA(v1692, v1690, float64(0.04166666685480054))
-									v1694 = math.FMA(v1694, v1690, float64(0.16666666665439564))
-									v1692 = math.FMA(v1692, v1690, float64(0.5000000000004101))
-									v1694 = math.FMA(v1694, v1690, float64(0.9999999999999947))
-									v1692 = math.FMA(v1692, v1690, float64(1))
-									v1692 = math.FMA(v1694, v1688, v1692)
-									v1692 = float64(v1692 * v1692)
-									v1692 = float64(v1692 * v1692)
-									v1692 = float64(v1692 * v1692)
-									v1692 = float64(v1692 * v1692)
-									v1692 = math.FMA(v1692, v1685, float64(-1))
-									v1706 := v1664 < float64(6)
-									v1708 := v1664 >= float64(0)
-									v1709 := v1706 && v1708
-									v1712 := pick(v1709, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
-									v1713 := v1712
-									v1716 := float64(1) - v1667
-									v1717 := float64(1) / v1716
-									v1718 := v1664 + v1667
-									v1719 := float64(v1718 * v1717)
-									v1720 := float64(v1667 * v1717)
-									v1722 := float64(0)
-									v1724 := float64(-1)
-									for {
-										v1726 := v1692 >= float64(2.2250738585072014e-308)
-										v1713 += oneIf(v1726)
-										v1722 = v1722 + float64(1)
-										v1719 = v1719 - v1720
-										v1729 := larger(v1719, float64(0))
-										v1724 = float64(v1724 * v1729)
-										v1692 = math.FMA(v1692, v1722, v1724)
-										v1731 := v1692 >= float64(2.2250738585072014e-308)
-										v1713 += oneIf(v1731)
-										v1722 = v1722 + float64(1)
-										v1719 = v1719 - v1720
-										v1734 := larger(v1719, float64(0))
-										v1724 = float64(v1724 * v1734)
-										v1692 = math.FMA(v1692, v1722, v1724)
-										v1736 := v1692 >= float64(2.2250738585072014e-308)
-										v1713 += oneIf(v1736)
-										v1722 = v1722 + float64(1)
-										v1719 = v1719 - v1720
-										v1739 := larger(v1719, float64(0))
-										v1724 = float64(v1724 * v1739)
-										v1692 = math.FMA(v1692, v1722, v1724)
-										v1741 := v1722 < float64(48)
-										v1743 := v1692 >= float64(2.2250738585072014e-308)
-										v1744 := v1741 && v1743
-										if !v1744 {
-											break
-										}
-									}
-									v1746 := math.Float64frombits(v1713) - float64(4.503599627370496e+15)
-									v1678 = v1746
+							for i1649 := 0; i1649 < n; i1649 += 1 {
+								v1650 := i1649 &^ v1628
+								v1651 := *(*float64)(unsafe.Add(v1625, 8*v1650))
+								v1652 := i1649 &^ v1637
+								v1653 := *(*float64)(unsafe.Add(v1634, 8*v1652))
+								v1654 := i1649 &^ v1646
+								v1655 := *(*float64)(unsafe.Add(v1643, 8*v1654))
+								v1657 := float64(-1)
+								v1659 := float64(1) - v1651
+								v1661 := smaller(v1659, float64(0.015625))
+								v1662 := v1661 <= v1653
+								v1664 := v1653 < float64(6)
+								v1665 := v1662 && v1664
+								if v1665 {
+									v1667 := float64(v1653 * float64(0.0625))
+									v1668 := float64(v1667 * v1655)
+									v1668 = v1668 - float64(1.7763568394002505e-15)
+									v1670 := float64(v1668 * v1668)
+									v1672 := float64(3.5792336423475777e-07)
+									v1674 := float64(2.649432286827152e-06)
+									v1672 = math.FMA(v1672, v1670, float64(2.487741238870138e-05))
+									v1674 = math.FMA(v1674, v1670, float64(0.0001983794103599934))
+									v1672 = math.FMA(v1672, v1670, float64(0.0013888982348239016))
+									v1674 = math.FMA(v1674, v1670, float64(0.008333331652547517))
+									v1672 = math.FMA(v1672, v1670, float64(0.04166666685480054))
+									v1674 = math.FMA(v1674, v1670, float64(0.16666666665439564))
+									v1672 = math.FMA(v1672, v1670, float64(0.5000000000004101))
+									v1674 = math.FMA(v1674, v1670, float64(0.9999999999999947))
+									v1672 = math.FMA(v1672, v1670, float64(1))
+									v1672 = math.FMA(v1674, v1668, v1672)
+									v1672 = float64(v1672 * v1672)
+									v1672 = float64(v1672 * v1672)
+									v1672 = float64(v1672 * v1672)
+									v1672 = float64(v1672 * v1672)
+									v1672 = math.FMA(v1672, v1651, float64(-1))
+									v1685 := pick(v1665, math.Float64bits(v1672), math.Float64bits(v1657))
+									v1686 := math.Float64frombits(v1685)
+									v1657 = v1686
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1658)) = v1678
+								v1688 := v1653 >= float64(6)
+								if v1688 {
+									v1689 := v1651
+									v1692 := v1689
+									v1692 = math.FMA(v1692, float64(-4), float64(4))
+									v1693 := float64(v1692 * v1689)
+									v1695 := math.Float64bits(v1693) + uint64(0x95f619980c433)
+									v1696 := v1695 >> 52
+									v1698 := v1696 | uint64(0x4330000000000000)
+									v1700 := math.Float64frombits(v1698) - float64(4.503599627371519e+15)
+									v1702 := v1695 & uint64(0xfffffffffffff)
+									v1704 := v1702 + uint64(0x3fe6a09e667f3bcd)
+									v1704 = math.Float64bits(math.Float64frombits(v1704) - float64(1))
+									v1706 := float64(math.Float64frombits(v1704) * math.Float64frombits(v1704))
+									v1708 := float64(0.08744672594358123)
+									v1710 := float64(-0.14379241203630594)
+									v1708 = math.FMA(v1708, v1706, float64(0.14949624995671237))
+									v1710 = math.FMA(v1710, v1706, float64(-0.16560468374590992))
+									v1708 = math.FMA(v1708, v1706, float64(0.19956909496988803))
+									v1710 = math.FMA(v1710, v1706, float64(-0.250021611322699))
+									v1708 = math.FMA(v1708, v1706, float64(0.3333418528441458))
+									v1710 = math.FMA(v1710, v1706, float64(-0.49999986965091836))
+									v1708 = math.FMA(v1708, v1706, float64(0.9999999741916061))
+									v1708 = math.FMA(v1710, math.Float64frombits(v1704), v1708)
+									v1719 := float64(v1700 * float64(0.6931471805599453))
+									v1708 = math.FMA(v1708, math.Float64frombits(v1704), v1719)
+									v1720 := float64(v1708 * v1708)
+									v1722 := float64(4.294664825826e-11)
+									v1724 := float64(2.387284284293e-09)
+									v1722 = math.FMA(v1722, v1720, float64(5.65479230335e-08))
+									v1724 = math.FMA(v1724, v1720, float64(7.231194482229e-07))
+									v1722 = math.FMA(v1722, v1720, float64(5.00633389234e-06))
+									v1724 = math.FMA(v1724, v1720, float64(1.287987223966e-05))
+									v1722 = math.FMA(v1722, v1720, float64(-4.855259824307e-05))
+									v1724 = math.FMA(v1724, v1720, float64(-0.000163380775628))
+									v1722 = math.FMA(v1722, v1720, float64(0.003311648730053))
+									v1724 = math.FMA(v1724, v1720, float64(0.01633499360686))
+									v1722 = math.FMA(v1722, v1720, float64(-0.32811695069))
+									v1724 = math.FMA(v1724, v1720, float64(1.253314124714))
+									v1724 = math.FMA(v1722, v1708, v1724)
+									v1737 := v1689
+									v1737 = math.FMA(v1737, float64(2), float64(-1))
+									v1724 = float64(v1724 * v1737)
+									v1739 := v1708 >= float64(-9)
+									v1741 := pick(v1739, math.Float64bits(v1724), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1742 := math.Float64frombits(v1741)
+									v1744 := v1653 >= float64(6)
+									v1745 := pick(v1744, math.Float64bits(v1742), math.Float64bits(v1657))
+									v1746 := math.Float64frombits(v1745)
+									v1657 = v1746
+								}
+								*(*float64)(unsafe.Add(v13, 8*i1649)) = v1657
 							}
 						} else {
-							if uint(v15) < 32 {
-								v1748 := *(*int)(unsafe.Add(v7, 8*4))
-								v1749 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1748))
-								v1751 := *(*int)(unsafe.Add(v7, 8*5))
-								v1752 := unsafe.Add(v1749, 8*v1751)
-								v1754 := *(*int)(unsafe.Add(v7, 8*6))
-								v1755 := ^v1754
-								v1757 := *(*int)(unsafe.Add(v7, 8*7))
-								v1758 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1757))
-								v1760 := *(*int)(unsafe.Add(v7, 8*8))
-								v1761 := unsafe.Add(v1758, 8*v1760)
-								v1763 := *(*int)(unsafe.Add(v7, 8*9))
-								v1764 := ^v1763
-								for i1767 := 0; i1767 < n; i1767 += 1 {
-									v1768 := i1767 &^ v1755
-									v1769 := *(*float64)(unsafe.Add(v1752, 8*v1768))
-									v1770 := v1769
-									v1771 := i1767 &^ v1764
-									v1772 := *(*float64)(unsafe.Add(v1761, 8*v1771))
-									v1773 := v1772
-									v1775 := math.Float64frombits(uint64(0x7ff8000000000001))
-									v1778 := v1770
-									v1778 = math.FMA(v1778, float64(-4), float64(4))
-									v1779 := float64(v1778 * v1770)
-									v1781 := v1773 >= float64(6)
-									v1783 := v1779 >= float64(0.0001235)
-									v1784 := v1781 && v1783
-									if v1784 {
-										v1786 := math.Float64bits(v1779) + uint64(0x95f619980c433)
-										v1787 := v1786 >> 52
-										v1789 := v1787 | uint64(0x4330000000000000)
-										v1791 := math.Float64frombits(v1789) - float64(4.503599627371519e+15)
-										v1793 := v1786 & uint64(0xfffffffffffff)
-										v1795 := v1793 + uint64(0x3fe6a09e667f3bcd)
-										v1795 = math.Float64bits(math.Float64frombits(v1795) - float64(1))
-										v1797 := float64(math.Float64frombits(v1795) * math.Float64frombits(v1795))
-										v1799 := float64(0.08744672594358123)
-										v1801 := float64(-0.14379241203630594)
-										v1799 = math.FMA(v1799, v1797, float64(0.14949624995671237))
-										v1801 = math.FMA(v1801, v1797, float64(-0.16560468374590992))
-										v1799 = math.FMA(v1799, v1797, float64(0.19956909496988803))
-										v1801 = math.FMA(v1801, v1797, float64(-0.250021611322699))
-										v1799 = math.FMA(v1799, v1797, float64(0.3333418528441458))
-										v1801 = math.FMA(v1801, v1797, float64(-0.49999986965091836))
-										v1799 = math.FMA(v1799, v1797, float64(0.9999999741916061))
-										v1799 = math.FMA(v1801, math.Float64frombits(v1795), v1799)
-										v1810 := float64(v1791 * float64(0.6931471805599453))
-										v1799 = math.FMA(v1799, math.Float64frombits(v1795), v1810)
-										v1811 := float64(v1799 * v1799)
-										v1813 := float64(4.294664825826e-11)
-										v1815 := float64(2.387284284293e-09)
-										v1813 = math.FMA(v1813, v1811, float64(5.65479230335e-08))
-										v1815 = math.FMA(v1815, v1811, float64(7.231194482229e-07))
-										v1813 = math.FMA(v1813, v1811, float64(5.00633389234e-06))
-										v1815 = math.FMA(v1815, v1811, float64(1.287987223966e-05))
-										v1813 = math.FMA(v1813, v1811, float64(-4.855259824307e-05))
-										v1815 = math.FMA(v1815, v1811, float64(-0.000163380775628))
-										v1813 = math.FMA(v1813, v1811, float64(0.003311648730053))
-										v1815 = math.FMA(v1815, v1811, float64(0.01633499360686))
-										v1813 = math.FMA(v1813, v1811, float64(-0.32811695069))
-										v1815 = math.FMA(v1815, v1811, float64(1.253314124714))
-										v1815 = math.FMA(v1813, v1799, v1815)
-										v1826 := v1770 + v1770
-										v1828 := v1826 - float64(1)
-										v1829 := float64(v1815 * v1828)
-										v1831 := pick(v1784, math.Float64bits(v1829), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1832 := math.Float64frombits(v1831)
-										v1775 = v1832
+							v1748 := *(*int)(unsafe.Add(v7, 8*4))
+							v1749 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1748))
+							v1751 := *(*int)(unsafe.Add(v7, 8*5))
+							v1752 := unsafe.Add(v1749, 8*v1751)
+							v1754 := *(*int)(unsafe.Add(v7, 8*6))
+							v1755 := ^v1754
+							v1757 := *(*int)(unsafe.Add(v7, 8*7))
+							v1758 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1757))
+							v1760 := *(*int)(unsafe.Add(v7, 8*8))
+							v1761 := unsafe.Add(v1758, 8*v1760)
+							v1763 := *(*int)(unsafe.Add(v7, 8*9))
+							v1764 := ^v1763
+							v1766 := *(*int)(unsafe.Add(v7, 8*10))
+							v1767 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1766))
+							v1769 := *(*int)(unsafe.Add(v7, 8*11))
+							v1770 := unsafe.Add(v1767, 8*v1769)
+							v1772 := *(*int)(unsafe.Add(v7, 8*12))
+							v1773 := ^v1772
+							for i1776 := 0; i1776 < n; i1776 += 1 {
+								v1777 := i1776 &^ v1755
+								v1778 := *(*float64)(unsafe.Add(v1752, 8*v1777))
+								v1779 := i1776 &^ v1764
+								v1780 := *(*float64)(unsafe.Add(v1761, 8*v1779))
+								v1781 := i1776 &^ v1773
+								v1782 := *(*float64)(unsafe.Add(v1770, 8*v1781))
+								v1784 := v1780 >= float64(6)
+								v1786 := float64(0) <= v1780
+								v1787 := !v1784 && v1786
+								v1790 := pick(v1787, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1791 := math.Float64frombits(v1790)
+								v1793 := float64(0) < v1778
+								v1794 := v1787 && v1793
+								if v1794 {
+									v1796 := pick(v1794, math.Float64bits(v1778), math.Float64bits(float64(-1)))
+									v1797 := math.Float64frombits(v1796)
+									v1799 := math.Float64bits(v1791) | uint64(0x4330000000000000)
+									v1799 += oneIf(v1794)
+									v1802 := float64(1) - v1782
+									v1803 := float64(1) / v1802
+									v1804 := float64(v1803 * v1780)
+									v1805 := float64(v1803 * v1782)
+									v1807 := larger(v1804, float64(0))
+									v1809 := float64(v1807 * float64(-1))
+									v1797 = math.FMA(v1797, float64(1), v1809)
+									v1804 = v1804 - v1805
+									v1812 := larger(v1804, float64(0))
+									v1809 = float64(v1809 * v1812)
+									v1814 := v1797 >= float64(2.2250738585072014e-308)
+									v1799 += oneIf(v1814)
+									v1797 = math.FMA(v1797, float64(2), v1809)
+									v1804 = v1804 - v1805
+									v1817 := larger(v1804, float64(0))
+									v1809 = float64(v1809 * v1817)
+									v1819 := v1797 >= float64(2.2250738585072014e-308)
+									v1799 += oneIf(v1819)
+									v1797 = math.FMA(v1797, float64(3), v1809)
+									v1804 = v1804 - v1805
+									v1822 := larger(v1804, float64(0))
+									v1809 = float64(v1809 * v1822)
+									v1824 := v1797 >= float64(2.2250738585072014e-308)
+									v1799 += oneIf(v1824)
+									if v1824 {
+										v1797 = math.FMA(v1797, float64(4), v1809)
+										v1804 = v1804 - v1805
+										v1827 := larger(v1804, float64(0))
+										v1809 = float64(v1809 * v1827)
+										v1829 := v1797 >= float64(2.2250738585072014e-308)
+										v1799 += oneIf(v1829)
+										v1797 = math.FMA(v1797, float64(5), v1809)
+										v1804 = v1804 - v1805
+										v1832 := larger(v1804, float64(0))
+										v1809 = float64(v1809 * v1832)
+										v1834 := v1797 >= float64(2.2250738585072014e-308)
+										v1799 += oneIf(v1834)
+										v1797 = math.FMA(v1797, float64(6), v1809)
+										v1804 = v1804 - v1805
+										v1837 := larger(v1804, float64(0))
+										v1809 = float64(v1809 * v1837)
+										v1839 := v1797 >= float64(2.2250738585072014e-308)
+										v1799 += oneIf(v1839)
+										if v1839 {
+											v1797 = math.FMA(v1797, float64(7), v1809)
+											v1804 = v1804 - v1805
+											v1842 := larger(v1804, float64(0))
+											v1809 = float64(v1809 * v1842)
+											v1844 := v1797 >= float64(2.2250738585072014e-308)
+											v1799 += oneIf(v1844)
+											v1797 = math.FMA(v1797, float64(8), v1809)
+											v1804 = v1804 - v1805
+											v1847 := larger(v1804, float64(0))
+											v1809 = float64(v1809 * v1847)
+											v1849 := v1797 >= float64(2.2250738585072014e-308)
+											v1799 += oneIf(v1849)
+											v1797 = math.FMA(v1797, float64(9), v1809)
+											v1804 = v1804 - v1805
+											v1852 := larger(v1804, float64(0))
+											v1809 = float64(v1809 * v1852)
+											v1854 := v1797 >= float64(2.2250738585072014e-308)
+											v1799 += oneIf(v1854)
+											if v1854 {
+												v1856 := float64(9)
+												for {
+													v1856 = v1856 + float64(1)
+													v1797 = math.FMA(v1797, v1856, v1809)
+													v1804 = v1804 - v1805
+													v1859 := larger(v1804, float64(0))
+													v1809 = float64(v1809 * v1859)
+													v1861 := v1797 >= float64(2.2250738585072014e-308)
+													v1799 += oneIf(v1861)
+													v1863 := v1856 < float64(48)
+													v1864 := v1861 && v1863
+													if !v1864 {
+														break
+													}
+												}
+											}
+										}
 									}
-									*(*float64)(unsafe.Add(v13, 8*i1767)) = v1775
+									v1866 := math.Float64frombits(v1799) - float64(4.503599627370496e+15)
+									v1791 = v1866
+								}
+								v1868 := v1780 >= float64(6)
+								if v1868 {
+									v1869 := v1778
+									v1871 := float64(1) - v1782
+									v1869 = float64(v1869 * v1869)
+									v1872 := float64(v1871 * v1782)
+									v1874 := float64(0.001851851851851852)
+									v1874 = math.FMA(v1874, v1869, float64(0.004320987654320987))
+									v1874 = math.FMA(v1874, v1869, float64(-0.009876543209876543))
+									v1878 := v1872 + float64(2)
+									v1874 = float64(v1874 * v1878)
+									v1880 := float64(-0.027777777777777776)
+									v1880 = math.FMA(v1880, v1869, float64(0.19444444444444442))
+									v1883 := float64(-0.013888888888888888)
+									v1883 = math.FMA(v1883, v1869, float64(-0.027777777777777776))
+									v1872 = math.FMA(v1872, v1880, v1883)
+									v1872 = float64(v1872 * v1778)
+									v1885 := v1871 - v1782
+									v1874 = float64(v1874 * v1885)
+									v1887 := float64(0.16666666666666666)
+									v1887 = math.FMA(v1887, v1869, float64(-0.16666666666666666))
+									v1885 = math.FMA(v1885, v1887, float64(0.5))
+									v1885 = v1885 + v1780
+									v1890 := float64(v1871 * v1780)
+									v1892 := float64(1) / v1890
+									v1893 := math.Sqrt(v1890)
+									v1872 = math.FMA(v1872, v1892, v1778)
+									v1885 = math.FMA(v1874, v1892, v1885)
+									v1885 = math.FMA(v1872, v1893, v1885)
+									v1869 = math.FMA(v1869, v1869, float64(1))
+									v1896 := float64(v1892 * float64(0.015625))
+									v1869 = float64(v1869 * v1896)
+									v1869 = math.FMA(v1869, v1892, float64(1e-07))
+									v1898 := float64(v1869 * v1893)
+									v1899 := v1885 - v1898
+									v1901 := larger(v1899, float64(0))
+									v1885 = math.FMA(v1869, v1893, v1885)
+									v1903 := larger(float64(0), v1885)
+									v1904 := math.Floor(v1903)
+									v1905 := v1904 <= v1901
+									v1907 := v1780 >= float64(6)
+									v1908 := v1905 && v1907
+									v1909 := pick(v1908, math.Float64bits(v1904), math.Float64bits(v1791))
+									v1910 := math.Float64frombits(v1909)
+									v1791 = v1910
+								}
+								*(*float64)(unsafe.Add(v13, 8*i1776)) = v1791
+							}
+						}
+					} else {
+						if uint(v15) < 33 {
+							v1912 := *(*int)(unsafe.Add(v7, 8*4))
+							v1913 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1912))
+							v1915 := *(*int)(unsafe.Add(v7, 8*5))
+							v1916 := unsafe.Add(v1913, 8*v1915)
+							v1918 := *(*int)(unsafe.Add(v7, 8*6))
+							v1919 := ^v1918
+							v1921 := *(*int)(unsafe.Add(v7, 8*7))
+							v1922 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1921))
+							v1924 := *(*int)(unsafe.Add(v7, 8*8))
+							v1925 := unsafe.Add(v1922, 8*v1924)
+							v1927 := *(*int)(unsafe.Add(v7, 8*9))
+							v1928 := ^v1927
+							for i1931 := 0; i1931 < n; i1931 += 1 {
+								v1932 := i1931 &^ v1919
+								v1933 := *(*float64)(unsafe.Add(v1916, 8*v1932))
+								v1934 := v1933
+								v1935 := i1931 &^ v1928
+								v1936 := *(*float64)(unsafe.Add(v1925, 8*v1935))
+								v1937 := v1936
+								v1938 := smaller(v1934, v1937)
+								v1940 := v1934 + v1937
+								v1941 := larger(float64(2.2250738585072014e-308), v1940)
+								v1943 := larger(v1938, float64(0))
+								v1944 := v1943 / v1941
+								v1946 := v1938 >= float64(-1e-12)
+								v1948 := pick(v1946, math.Float64bits(v1944), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1949 := math.Float64frombits(v1948)
+								*(*float64)(unsafe.Add(v13, 8*i1931)) = v1949
+							}
+						} else {
+							if uint(v15) < 34 {
+								v1951 := *(*int)(unsafe.Add(v7, 8*4))
+								v1952 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1951))
+								v1954 := *(*int)(unsafe.Add(v7, 8*5))
+								v1955 := unsafe.Add(v1952, 8*v1954)
+								v1957 := *(*int)(unsafe.Add(v7, 8*6))
+								v1958 := ^v1957
+								v1960 := *(*int)(unsafe.Add(v7, 8*7))
+								v1961 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1960))
+								v1963 := *(*int)(unsafe.Add(v7, 8*8))
+								v1964 := unsafe.Add(v1961, 8*v1963)
+								v1966 := *(*int)(unsafe.Add(v7, 8*9))
+								v1967 := ^v1966
+								v1969 := *(*int)(unsafe.Add(v7, 8*10))
+								v1970 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1969))
+								v1972 := *(*int)(unsafe.Add(v7, 8*11))
+								v1973 := unsafe.Add(v1970, 8*v1972)
+								v1975 := *(*int)(unsafe.Add(v7, 8*12))
+								v1976 := ^v1975
+								v1978 := *(*int)(unsafe.Add(v7, 8*13))
+								v1979 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1978))
+								v1981 := *(*int)(unsafe.Add(v7, 8*14))
+								v1982 := unsafe.Add(v1979, 8*v1981)
+								v1984 := *(*int)(unsafe.Add(v7, 8*15))
+								v1985 := ^v1984
+								for i1988 := 0; i1988 < n; i1988 += 1 {
+									v1989 := i1988 &^ v1958
+									v1990 := *(*float64)(unsafe.Add(v1955, 8*v1989))
+									v1991 := v1990
+									v1992 := i1988 &^ v1967
+									v1993 := *(*float64)(unsafe.Add(v1964, 8*v1992))
+									v1994 := v1993
+									v1995 := i1988 &^ v1976
+									v1996 := *(*float64)(unsafe.Add(v1973, 8*v1995))
+									v1997 := v1996
+									v1998 := i1988 &^ v1985
+									v1999 := *(*float64)(unsafe.Add(v1982, 8*v1998))
+									v2000 := v1999
+									v2001 := v1991 <= v1994
+									v2002 := v1997 - v2000
+									v2003 := pick(v2001, math.Float64bits(v2000), math.Float64bits(v2002))
+									v2004 := math.Float64frombits(v2003)
+									*(*float64)(unsafe.Add(v13, 8*i1988)) = v2004
 								}
 							} else {
-								v1834 := *(*int)(unsafe.Add(v7, 8*4))
-								v1835 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1834))
-								v1837 := *(*int)(unsafe.Add(v7, 8*5))
-								v1838 := unsafe.Add(v1835, 8*v1837)
-								v1840 := *(*int)(unsafe.Add(v7, 8*6))
-								v1841 := ^v1840
-								v1843 := *(*int)(unsafe.Add(v7, 8*7))
-								v1844 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1843))
-								v1846 := *(*int)(unsafe.Add(v7, 8*8))
-								v1847 := unsafe.Add(v1844, 8*v1846)
-								v1849 := *(*int)(unsafe.Add(v7, 8*9))
-								v1850 := ^v1849
-								v1852 := *(*int)(unsafe.Add(v7, 8*10))
-								v1853 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1852))
-								v1855 := *(*int)(unsafe.Add(v7, 8*11))
-								v1856 := unsafe.Add(v1853, 8*v1855)
-								v1858 := *(*int)(unsafe.Add(v7, 8*12))
-								v1859 := ^v1858
-								v1861 := *(*int)(unsafe.Add(v7, 8*13))
-								v1862 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1861))
-								v1864 := *(*int)(unsafe.Add(v7, 8*14))
-								v1865 := unsafe.Add(v1862, 8*v1864)
-								v1867 := *(*int)(unsafe.Add(v7, 8*15))
-								v1868 := ^v1867
-								for i1871 := 0; i1871 < n; i1871 += 1 {
-									v1872 := i1871 &^ v1841
-									v1873 := *(*float64)(unsafe.Add(v1838, 8*v1872))
-									v1874 := v1873
-									v1875 := i1871 &^ v1850
-									v1876 := *(*float64)(unsafe.Add(v1847, 8*v1875))
-									v1877 := v1876
-									v1878 := i1871 &^ v1859
-									v1879 := *(*float64)(unsafe.Add(v1856, 8*v1878))
-									v1880 := v1879
-									v1881 := i1871 &^ v1868
-									v1882 := *(*float64)(unsafe.Add(v1865, 8*v1881))
-									v1883 := v1882
-									v1884 := v1874 == v1874
-									if v1884 {
-										v1885 := float64(v1874 * v1874)
-										v1887 := float64(1) - v1880
-										v1888 := float64(v1887 * v1880)
-										v1890 := float64(0.001851851851851852)
-										v1890 = math.FMA(v1890, v1885, float64(0.004320987654320987))
-										v1890 = math.FMA(v1890, v1885, float64(-0.009876543209876543))
-										v1894 := v1888 + float64(2)
-										v1890 = float64(v1890 * v1894)
-										v1896 := float64(-0.027777777777777776)
-										v1896 = math.FMA(v1896, v1885, float64(0.19444444444444442))
-										v1888 = float64(v1888 * v1896)
-										v1899 := float64(-0.013888888888888888)
-										v1899 = math.FMA(v1899, v1885, float64(-0.027777777777777776))
-										v1888 = v1888 + v1899
-										v1888 = float64(v1888 * v1874)
-										v1902 := float64(1) - v1880
-										v1903 := float64(v1902 * v1877)
-										v1905 := float64(-2)
-										v1905 = math.FMA(v1905, v1880, float64(1))
-										v1890 = float64(v1890 * v1905)
-										v1908 := float64(0.16666666666666666)
-										v1908 = math.FMA(v1908, v1885, float64(-0.16666666666666666))
-										v1905 = float64(v1905 * v1908)
-										v1911 := v1905 + float64(0.5)
-										v1877 = v1877 + v1911
-										v1913 := float64(1) / v1903
-										v1914 := math.Sqrt(v1903)
-										v1888 = math.FMA(v1888, v1913, v1874)
-										v1877 = math.FMA(v1890, v1913, v1877)
-										v1877 = math.FMA(v1888, v1914, v1877)
-										v1885 = math.FMA(v1885, v1885, float64(1))
-										v1917 := float64(v1913 * float64(0.015625))
-										v1885 = float64(v1885 * v1917)
-										v1885 = math.FMA(v1885, v1913, float64(1e-07))
-										v1919 := float64(v1885 * v1914)
-										v1920 := v1877 - v1919
-										v1922 := larger(v1920, float64(0))
-										v1877 = math.FMA(v1885, v1914, v1877)
-										v1924 := larger(float64(0), v1877)
-										v1925 := math.Floor(v1924)
-										v1926 := v1925 <= v1922
-										v1927 := pick(v1926, math.Float64bits(v1925), math.Float64bits(v1882))
-										v1928 := math.Float64frombits(v1927)
-										v1883 = v1928
-									}
-									*(*float64)(unsafe.Add(v13, 8*i1871)) = v1883
+								v2006 := *(*int)(unsafe.Add(v7, 8*4))
+								v2007 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2006))
+								v2009 := *(*int)(unsafe.Add(v7, 8*5))
+								v2010 := unsafe.Add(v2007, 8*v2009)
+								v2012 := *(*int)(unsafe.Add(v7, 8*6))
+								v2013 := ^v2012
+								v2015 := *(*int)(unsafe.Add(v7, 8*7))
+								v2016 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2015))
+								v2018 := *(*int)(unsafe.Add(v7, 8*8))
+								v2019 := unsafe.Add(v2016, 8*v2018)
+								v2021 := *(*int)(unsafe.Add(v7, 8*9))
+								v2022 := ^v2021
+								v2024 := *(*int)(unsafe.Add(v7, 8*10))
+								v2025 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2024))
+								v2027 := *(*int)(unsafe.Add(v7, 8*11))
+								v2028 := unsafe.Add(v2025, 8*v2027)
+								v2030 := *(*int)(unsafe.Add(v7, 8*12))
+								v2031 := ^v2030
+								for i2034 := 0; i2034 < n; i2034 += 1 {
+									v2035 := i2034 &^ v2013
+									v2036 := *(*float64)(unsafe.Add(v2010, 8*v2035))
+									v2037 := v2036
+									v2038 := i2034 &^ v2022
+									v2039 := *(*float64)(unsafe.Add(v2019, 8*v2038))
+									v2040 := v2039
+									v2041 := i2034 &^ v2031
+									v2042 := *(*float64)(unsafe.Add(v2028, 8*v2041))
+									v2043 := v2042
+									v2045 := v2037 + float64(1)
+									v2046 := float64(v2037 * v2037)
+									v2046 = float64(v2046 * v2046)
+									v2048 := float64(0.15)
+									v2048 = math.FMA(v2048, v2037, float64(0.75))
+									v2050 := float64(v2048 * v2043)
+									v2046 = float64(v2046 * v2050)
+									v2052 := float64(1) - v2040
+									v2053 := float64(v2052 * v2045)
+									v2054 := v2046 < v2053
+									v2055 := float64(v2045 * v2045)
+									v2056 := float64(v2055 * v2043)
+									v2057 := float64(v2056 * v2045)
+									v2059 := pick(v2054, math.Float64bits(v2057), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2060 := math.Float64frombits(v2059)
+									*(*float64)(unsafe.Add(v13, 8*i2034)) = v2060
 								}
 							}
 						}
@@ -2250,7 +2382,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 		for i12 := 0; i12 < runWords; i12 += 3 {
 			v13 := unsafe.Add(runs, 8*i12)
 			v15 := *(*int)(unsafe.Add(v13, 8*0))
-			if uint(v15) < 16 {
+			if uint(v15) < 17 {
 				if uint(v15) < 8 {
 					if uint(v15) < 4 {
 						if uint(v15) < 2 {
@@ -3129,45 +3261,61 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							} else {
-								v1006 := *(*int)(unsafe.Add(v13, 8*1))
-								v1008 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1010 := v1006; i1010 < v1008; i1010 += 1 {
-									v1011 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 0))
-									v1012 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 32))
-									for i1016 := 0; i1016 < 8; i1016 += 1 {
-										v1017 := unsafe.Add(memory, 8*i1016)
-										v1018 := *(*float64)(unsafe.Add(v1017, 8*v1012))
-										v1019 := v1018
-										v1022 := float64(0.3183098861837907)
-										v1022 = math.FMA(v1022, v1019, float64(0.5))
-										v1024 := v1022 + float64(6.755399441055744e+15)
-										v1026 := v1024 - float64(6.755399441055744e+15)
-										v1028 := v1026 - float64(0.5)
-										v1029 := v1019
-										v1029 = math.FMA(v1028, float64(-3.141592653589793), v1029)
-										v1029 = math.FMA(v1028, float64(-1.2246467991473532e-16), v1029)
-										v1029 = math.FMA(v1028, float64(2.9947698097183397e-33), v1029)
-										v1033 := float64(v1029 * v1029)
-										v1035 := float64(-7.973727593754714e-18)
-										v1035 = math.FMA(v1035, v1033, float64(2.810120621165799e-15))
-										v1035 = math.FMA(v1035, v1033, float64(-7.647123573848738e-13))
-										v1035 = math.FMA(v1035, v1033, float64(1.6059043107017698e-10))
-										v1035 = math.FMA(v1035, v1033, float64(-2.505210837722924e-08))
-										v1035 = math.FMA(v1035, v1033, float64(2.7557319223929616e-06))
-										v1035 = math.FMA(v1035, v1033, float64(-0.0001984126984126962))
-										v1035 = math.FMA(v1035, v1033, float64(0.008333333333333333))
-										v1035 = math.FMA(v1035, v1033, float64(-0.16666666666666666))
-										v1035 = math.FMA(v1035, v1033, float64(1))
-										v1045 := float64(v1035 * v1029)
-										v1048 := larger(float64(-1), v1045)
-										v1049 := smaller(float64(1), v1048)
-										v1050 := math.Float64bits(v1024) << 63
-										v1051 := math.Float64bits(v1049) ^ v1050
-										v1053 := math.Float64bits(v1019) & uint64(0x7fffffffffffffff)
-										v1055 := math.Float64frombits(v1053) < float64(7.0368744177664e+13)
-										v1057 := pick(v1055, v1051, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1058 := math.Float64frombits(v1057)
-										*(*float64)(unsafe.Add(v1017, 8*v1011)) = v1058
+								if uint(v15) < 16 {
+									v1006 := *(*int)(unsafe.Add(v13, 8*1))
+									v1008 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1010 := v1006; i1010 < v1008; i1010 += 1 {
+										v1011 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 0))
+										v1012 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 32))
+										for i1016 := 0; i1016 < 8; i1016 += 1 {
+											v1017 := unsafe.Add(memory, 8*i1016)
+											v1018 := *(*float64)(unsafe.Add(v1017, 8*v1012))
+											v1019 := v1018
+											v1022 := float64(0.3183098861837907)
+											v1022 = math.FMA(v1022, v1019, float64(0.5))
+											v1024 := v1022 + float64(6.755399441055744e+15)
+											v1026 := v1024 - float64(6.755399441055744e+15)
+											v1028 := v1026 - float64(0.5)
+											v1029 := v1019
+											v1029 = math.FMA(v1028, float64(-3.141592653589793), v1029)
+											v1029 = math.FMA(v1028, float64(-1.2246467991473532e-16), v1029)
+											v1029 = math.FMA(v1028, float64(2.9947698097183397e-33), v1029)
+											v1033 := float64(v1029 * v1029)
+											v1035 := float64(-7.973727593754714e-18)
+											v1035 = math.FMA(v1035, v1033, float64(2.810120621165799e-15))
+											v1035 = math.FMA(v1035, v1033, float64(-7.647123573848738e-13))
+											v1035 = math.FMA(v1035, v1033, float64(1.6059043107017698e-10))
+											v1035 = math.FMA(v1035, v1033, float64(-2.505210837722924e-08))
+											v1035 = math.FMA(v1035, v1033, float64(2.7557319223929616e-06))
+											v1035 = math.FMA(v1035, v1033, float64(-0.0001984126984126962))
+											v1035 = math.FMA(v1035, v1033, float64(0.008333333333333333))
+											v1035 = math.FMA(v1035, v1033, float64(-0.16666666666666666))
+											v1035 = math.FMA(v1035, v1033, float64(1))
+											v1045 := float64(v1035 * v1029)
+											v1048 := larger(float64(-1), v1045)
+											v1049 := smaller(float64(1), v1048)
+											v1050 := math.Float64bits(v1024) << 63
+											v1051 := math.Float64bits(v1049) ^ v1050
+											v1053 := math.Float64bits(v1019) & uint64(0x7fffffffffffffff)
+											v1055 := math.Float64frombits(v1053) < float64(7.0368744177664e+13)
+											v1057 := pick(v1055, v1051, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+											v1058 := math.Float64frombits(v1057)
+											*(*float64)(unsafe.Add(v1017, 8*v1011)) = v1058
+										}
+									}
+								} else {
+									v1060 := *(*int)(unsafe.Add(v13, 8*1))
+									v1062 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1064 := v1060; i1064 < v1062; i1064 += 1 {
+										v1065 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1064)) >> 0))
+										v1066 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1064)) >> 32))
+										for i1070 := 0; i1070 < 8; i1070 += 1 {
+											v1071 := unsafe.Add(memory, 8*i1070)
+											v1072 := *(*float64)(unsafe.Add(v1071, 8*v1066))
+											v1073 := v1072
+											v1074 := math.Sqrt(v1073)
+											*(*float64)(unsafe.Add(v1071, 8*v1065)) = v1074
+										}
 									}
 								}
 							}
@@ -3175,24 +3323,10 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 					}
 				}
 			} else {
-				if uint(v15) < 24 {
-					if uint(v15) < 20 {
-						if uint(v15) < 18 {
-							if uint(v15) < 17 {
-								v1060 := *(*int)(unsafe.Add(v13, 8*1))
-								v1062 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1064 := v1060; i1064 < v1062; i1064 += 1 {
-									v1065 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1064)) >> 0))
-									v1066 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1064)) >> 32))
-									for i1070 := 0; i1070 < 8; i1070 += 1 {
-										v1071 := unsafe.Add(memory, 8*i1070)
-										v1072 := *(*float64)(unsafe.Add(v1071, 8*v1066))
-										v1073 := v1072
-										v1074 := math.Sqrt(v1073)
-										*(*float64)(unsafe.Add(v1071, 8*v1065)) = v1074
-									}
-								}
-							} else {
+				if uint(v15) < 26 {
+					if uint(v15) < 21 {
+						if uint(v15) < 19 {
+							if uint(v15) < 18 {
 								v1076 := *(*int)(unsafe.Add(v13, 8*1))
 								v1078 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1080 := v1076; i1080 < v1078; i1080 += 1 {
@@ -3206,9 +3340,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*uint64)(unsafe.Add(v1087, 8*v1081)) = v1091
 									}
 								}
-							}
-						} else {
-							if uint(v15) < 19 {
+							} else {
 								v1093 := *(*int)(unsafe.Add(v13, 8*1))
 								v1095 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1097 := v1093; i1097 < v1095; i1097 += 1 {
@@ -3222,7 +3354,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1104, 8*v1098)) = v1107
 									}
 								}
-							} else {
+							}
+						} else {
+							if uint(v15) < 20 {
 								v1109 := *(*int)(unsafe.Add(v13, 8*1))
 								v1111 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1113 := v1109; i1113 < v1111; i1113 += 2 {
@@ -3242,11 +3376,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1121, 8*v1114)) = v1130
 									}
 								}
-							}
-						}
-					} else {
-						if uint(v15) < 22 {
-							if uint(v15) < 21 {
+							} else {
 								v1132 := *(*int)(unsafe.Add(v13, 8*1))
 								v1134 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1136 := v1132; i1136 < v1134; i1136 += 2 {
@@ -3266,7 +3396,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1144, 8*v1137)) = v1153
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if uint(v15) < 23 {
+							if uint(v15) < 22 {
 								v1155 := *(*int)(unsafe.Add(v13, 8*1))
 								v1157 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1159 := v1155; i1159 < v1157; i1159 += 2 {
@@ -3288,9 +3422,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
 									}
 								}
-							}
-						} else {
-							if uint(v15) < 23 {
+							} else {
 								v1182 := *(*int)(unsafe.Add(v13, 8*1))
 								v1184 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1186 := v1182; i1186 < v1184; i1186 += 2 {
@@ -3312,7 +3444,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1194, 8*v1187)) = v1207
 									}
 								}
-							} else {
+							}
+						} else {
+							if uint(v15) < 24 {
 								v1209 := *(*int)(unsafe.Add(v13, 8*1))
 								v1211 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1213 := v1209; i1213 < v1211; i1213 += 2 {
@@ -3334,60 +3468,60 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1221, 8*v1214)) = v1234
 									}
 								}
+							} else {
+								if uint(v15) < 25 {
+									v1236 := *(*int)(unsafe.Add(v13, 8*1))
+									v1238 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1240 := v1236; i1240 < v1238; i1240 += 2 {
+										v1241 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 0))
+										v1242 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 32))
+										v1243 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 0))
+										v1244 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 32))
+										for i1248 := 0; i1248 < 8; i1248 += 1 {
+											v1249 := unsafe.Add(memory, 8*i1248)
+											v1250 := *(*float64)(unsafe.Add(v1249, 8*v1242))
+											v1251 := v1250
+											v1252 := *(*float64)(unsafe.Add(v1249, 8*v1243))
+											v1253 := v1252
+											v1254 := *(*float64)(unsafe.Add(v1249, 8*v1244))
+											v1255 := v1254
+											v1257 := v1251 == float64(0)
+											v1258 := pick(v1257, math.Float64bits(v1255), math.Float64bits(v1253))
+											v1259 := math.Float64frombits(v1258)
+											v1261 := math.IsNaN(v1251) || math.IsNaN(float64(0))
+											v1262 := pick(v1261, math.Float64bits(v1251), math.Float64bits(v1259))
+											v1263 := math.Float64frombits(v1262)
+											*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
+										}
+									}
+								} else {
+									v1265 := *(*int)(unsafe.Add(v13, 8*1))
+									v1267 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1269 := v1265; i1269 < v1267; i1269 += 2 {
+										v1270 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1269)) >> 0))
+										v1271 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1269)) >> 32))
+										v1272 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1269+1))) >> 0))
+										v1273 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1269+1))) >> 32))
+										for i1277 := 0; i1277 < 8; i1277 += 1 {
+											v1278 := unsafe.Add(memory, 8*i1277)
+											v1279 := *(*float64)(unsafe.Add(v1278, 8*v1271))
+											v1280 := v1279
+											v1281 := *(*float64)(unsafe.Add(v1278, 8*v1272))
+											v1282 := v1281
+											v1283 := *(*float64)(unsafe.Add(v1278, 8*v1273))
+											v1285 := float64(v1280 * float64(-1))
+											v1286 := v1285
+											v1286 = math.FMA(v1286, v1282, v1283)
+											*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1286
+										}
+									}
+								}
 							}
 						}
 					}
 				} else {
-					if uint(v15) < 28 {
-						if uint(v15) < 26 {
-							if uint(v15) < 25 {
-								v1236 := *(*int)(unsafe.Add(v13, 8*1))
-								v1238 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1240 := v1236; i1240 < v1238; i1240 += 2 {
-									v1241 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 0))
-									v1242 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 32))
-									v1243 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 0))
-									v1244 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 32))
-									for i1248 := 0; i1248 < 8; i1248 += 1 {
-										v1249 := unsafe.Add(memory, 8*i1248)
-										v1250 := *(*float64)(unsafe.Add(v1249, 8*v1242))
-										v1251 := v1250
-										v1252 := *(*float64)(unsafe.Add(v1249, 8*v1243))
-										v1253 := v1252
-										v1254 := *(*float64)(unsafe.Add(v1249, 8*v1244))
-										v1255 := v1254
-										v1257 := v1251 == float64(0)
-										v1258 := pick(v1257, math.Float64bits(v1255), math.Float64bits(v1253))
-										v1259 := math.Float64frombits(v1258)
-										v1261 := math.IsNaN(v1251) || math.IsNaN(float64(0))
-										v1262 := pick(v1261, math.Float64bits(v1251), math.Float64bits(v1259))
-										v1263 := math.Float64frombits(v1262)
-										*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
-									}
-								}
-							} else {
-								v1265 := *(*int)(unsafe.Add(v13, 8*1))
-								v1267 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1269 := v1265; i1269 < v1267; i1269 += 2 {
-									v1270 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1269)) >> 0))
-									v1271 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1269)) >> 32))
-									v1272 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1269+1))) >> 0))
-									v1273 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1269+1))) >> 32))
-									for i1277 := 0; i1277 < 8; i1277 += 1 {
-										v1278 := unsafe.Add(memory, 8*i1277)
-										v1279 := *(*float64)(unsafe.Add(v1278, 8*v1271))
-										v1280 := v1279
-										v1281 := *(*float64)(unsafe.Add(v1278, 8*v1272))
-										v1282 := v1281
-										v1283 := *(*float64)(unsafe.Add(v1278, 8*v1273))
-										v1285 := float64(v1280 * float64(-1))
-										v1286 := v1285
-										v1286 = math.FMA(v1286, v1282, v1283)
-										*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1286
-									}
-								}
-							}
-						} else {
+					if uint(v15) < 30 {
+						if uint(v15) < 28 {
 							if uint(v15) < 27 {
 								v1288 := *(*int)(unsafe.Add(v13, 8*1))
 								v1290 := *(*int)(unsafe.Add(v13, 8*2))
@@ -3427,9 +3561,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							}
-						}
-					} else {
-						if uint(v15) < 30 {
+						} else {
 							if uint(v15) < 29 {
 								v1334 := *(*int)(unsafe.Add(v13, 8*1))
 								v1336 := *(*int)(unsafe.Add(v13, 8*2))
@@ -3484,237 +3616,351 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							}
-						} else {
+						}
+					} else {
+						if uint(v15) < 32 {
 							if uint(v15) < 31 {
 								v1396 := *(*int)(unsafe.Add(v13, 8*1))
 								v1398 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1400 := v1396; i1400 < v1398; i1400 += 3 {
+								for i1400 := v1396; i1400 < v1398; i1400 += 2 {
 									v1401 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1400)) >> 0))
 									v1402 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1400)) >> 32))
 									v1403 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+1))) >> 0))
 									v1404 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+1))) >> 32))
-									v1405 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+2))) >> 0))
-									for i1409 := 0; i1409 < 8; i1409 += 1 {
-										v1410 := unsafe.Add(memory, 8*i1409)
-										v1411 := *(*float64)(unsafe.Add(v1410, 8*v1402))
-										v1412 := v1411
-										v1413 := *(*float64)(unsafe.Add(v1410, 8*v1403))
-										v1414 := v1413
-										v1415 := *(*float64)(unsafe.Add(v1410, 8*v1404))
-										v1416 := v1415
-										v1417 := *(*float64)(unsafe.Add(v1410, 8*v1405))
-										v1419 := v1414 < float64(6)
-										v1421 := v1414 >= float64(0)
+									for i1408 := 0; i1408 < 8; i1408 += 1 {
+										v1409 := unsafe.Add(memory, 8*i1408)
+										v1410 := *(*float64)(unsafe.Add(v1409, 8*v1402))
+										v1411 := *(*float64)(unsafe.Add(v1409, 8*v1403))
+										v1412 := *(*float64)(unsafe.Add(v1409, 8*v1404))
+										v1414 := float64(-1)
+										v1416 := float64(1) - v1410
+										v1418 := smaller(v1416, float64(0.015625))
+										v1419 := v1418 <= v1411
+										v1421 := v1411 < float64(6)
 										v1422 := v1419 && v1421
-										v1425 := pick(v1422, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1426 := math.Float64frombits(v1425)
-										v1427 := v1412 + v1414
-										v1429 := v1427 >= float64(1)
-										v1430 := v1422 && v1429
-										if v1430 {
-											v1432 := pick(v1430, math.Float64bits(v1412), math.Float64bits(float64(0)))
-											v1433 := math.Float64frombits(v1432)
-											v1435 := float64(v1414 * float64(0.0625))
-											v1436 := float64(v1435 * v1417)
-											v1436 = v1436 - float64(1.7763568394002505e-15)
-											v1438 := float64(v1436 * v1436)
-											v1440 := float64(3.5792336423475777e-07)
-											v1442 := float64(2.649432286827152e-06)
-											v1440 = math.FMA(v1440, v1438, float64(2.487741238870138e-05))
-											v1442 = math.FMA(v1442, v1438, float64(0.0001983794103599934))
-											v1440 = math.FMA(v1440, v1438, float64(0.0013888982348239016))
-											v1442 = math.FMA(v1442, v1438, float64(0.008333331652547517))
-											v1440 = math.FMA(v1440, v1438, float64(0.04166666685480054))
-											v1442 = math.FMA(v1442, v1438, float64(0.16666666665439564))
-											v1440 = math.FMA(v1440, v1438, float64(0.5000000000004101))
-											v1442 = math.FMA(v1442, v1438, float64(0.9999999999999947))
-											v1440 = math.FMA(v1440, v1438, float64(1))
-											v1440 = math.FMA(v1442, v1436, v1440)
-											v1440 = float64(v1440 * v1440)
-											v1440 = float64(v1440 * v1440)
-											v1440 = float64(v1440 * v1440)
-											v1440 = float64(v1440 * v1440)
-											v1440 = math.FMA(v1440, v1433, float64(-1))
-											v1454 := v1414 < float64(6)
-											v1456 := v1414 >= float64(0)
-											v1457 := v1454 && v1456
-											v1460 := pick(v1457, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
-											v1461 := v1460
-											v1464 := float64(1) - v1416
-											v1465 := float64(1) / v1464
-											v1466 := v1414 + v1416
-											v1467 := float64(v1466 * v1465)
-											v1468 := float64(v1416 * v1465)
-											v1470 := float64(0)
-											v1472 := float64(-1)
-											for {
-												v1474 := v1440 >= float64(2.2250738585072014e-308)
-												v1461 += oneIf(v1474)
-												v1470 = v1470 + float64(1)
-												v1467 = v1467 - v1468
-												v1477 := larger(v1467, float64(0))
-												v1472 = float64(v1472 * v1477)
-												v1440 = math.FMA(v1440, v1470, v1472)
-												v1479 := v1440 >= float64(2.2250738585072014e-308)
-												v1461 += oneIf(v1479)
-												v1470 = v1470 + float64(1)
-												v1467 = v1467 - v1468
-												v1482 := larger(v1467, float64(0))
-												v1472 = float64(v1472 * v1482)
-												v1440 = math.FMA(v1440, v1470, v1472)
-												v1484 := v1440 >= float64(2.2250738585072014e-308)
-												v1461 += oneIf(v1484)
-												v1470 = v1470 + float64(1)
-												v1467 = v1467 - v1468
-												v1487 := larger(v1467, float64(0))
-												v1472 = float64(v1472 * v1487)
-												v1440 = math.FMA(v1440, v1470, v1472)
-												v1489 := v1470 < float64(48)
-												v1491 := v1440 >= float64(2.2250738585072014e-308)
-												v1492 := v1489 && v1491
-												if !v1492 {
-													break
-												}
-											}
-											v1494 := math.Float64frombits(v1461) - float64(4.503599627370496e+15)
-											v1426 = v1494
+										if v1422 {
+											v1424 := float64(v1411 * float64(0.0625))
+											v1425 := float64(v1424 * v1412)
+											v1425 = v1425 - float64(1.7763568394002505e-15)
+											v1427 := float64(v1425 * v1425)
+											v1429 := float64(3.5792336423475777e-07)
+											v1431 := float64(2.649432286827152e-06)
+											v1429 = math.FMA(v1429, v1427, float64(2.487741238870138e-05))
+											v1431 = math.FMA(v1431, v1427, float64(0.0001983794103599934))
+											v1429 = math.FMA(v1429, v1427, float64(0.0013888982348239016))
+											v1431 = math.FMA(v1431, v1427, float64(0.008333331652547517))
+											v1429 = math.FMA(v1429, v1427, float64(0.04166666685480054))
+											v1431 = math.FMA(v1431, v1427, float64(0.16666666665439564))
+											v1429 = math.FMA(v1429, v1427, float64(0.5000000000004101))
+											v1431 = math.FMA(v1431, v1427, float64(0.9999999999999947))
+											v1429 = math.FMA(v1429, v1427, float64(1))
+											v1429 = math.FMA(v1431, v1425, v1429)
+											v1429 = float64(v1429 * v1429)
+											v1429 = float64(v1429 * v1429)
+											v1429 = float64(v1429 * v1429)
+											v1429 = float64(v1429 * v1429)
+											v1429 = math.FMA(v1429, v1410, float64(-1))
+											v1442 := pick(v1422, math.Float64bits(v1429), math.Float64bits(v1414))
+											v1443 := math.Float64frombits(v1442)
+											v1414 = v1443
 										}
-										*(*float64)(unsafe.Add(v1410, 8*v1401)) = v1426
+										v1445 := v1411 >= float64(6)
+										if v1445 {
+											v1446 := v1410
+											v1449 := v1446
+											v1449 = math.FMA(v1449, float64(-4), float64(4))
+											v1450 := float64(v1449 * v1446)
+											v1452 := math.Float64bits(v1450) + uint64(0x95f619980c433)
+											v1453 := v1452 >> 52
+											v1455 := v1453 | uint64(0x4330000000000000)
+											v1457 := math.Float64frombits(v1455) - float64(4.503599627371519e+15)
+											v1459 := v1452 & uint64(0xfffffffffffff)
+											v1461 := v1459 + uint64(0x3fe6a09e667f3bcd)
+											v1461 = math.Float64bits(math.Float64frombits(v1461) - float64(1))
+											v1463 := float64(math.Float64frombits(v1461) * math.Float64frombits(v1461))
+											v1465 := float64(0.08744672594358123)
+											v1467 := float64(-0.14379241203630594)
+											v1465 = math.FMA(v1465, v1463, float64(0.14949624995671237))
+											v1467 = math.FMA(v1467, v1463, float64(-0.16560468374590992))
+											v1465 = math.FMA(v1465, v1463, float64(0.19956909496988803))
+											v1467 = math.FMA(v1467, v1463, float64(-0.250021611322699))
+											v1465 = math.FMA(v1465, v1463, float64(0.3333418528441458))
+											v1467 = math.FMA(v1467, v1463, float64(-0.49999986965091836))
+											v1465 = math.FMA(v1465, v1463, float64(0.9999999741916061))
+											v1465 = math.FMA(v1467, math.Float64frombits(v1461), v1465)
+											v1476 := float64(v1457 * float64(0.6931471805599453))
+											v1465 = math.FMA(v1465, math.Float64frombits(v1461), v1476)
+											v1477 := float64(v1465 * v1465)
+											v1479 := float64(4.294664825826e-11)
+											v1481 := float64(2.387284284293e-09)
+											v1479 = math.FMA(v1479, v1477, float64(5.65479230335e-08))
+											v1481 = math.FMA(v1481, v1477, float64(7.231194482229e-07))
+											v1479 = math.FMA(v1479, v1477, float64(5.00633389234e-06))
+											v1481 = math.FMA(v1481, v1477, float64(1.287987223966e-05))
+											v1479 = math.FMA(v1479, v1477, float64(-4.855259824307e-05))
+											v1481 = math.FMA(v1481, v1477, float64(-0.000163380775628))
+											v1479 = math.FMA(v1479, v1477, float64(0.003311648730053))
+											v1481 = math.FMA(v1481, v1477, float64(0.01633499360686))
+											v1479 = math.FMA(v1479, v1477, float64(-0.32811695069))
+											v1481 = math.FMA(v1481, v1477, float64(1.253314124714))
+											v1481 = math.FMA(v1479, v1465, v1481)
+											v1494 := v1446
+											v1494 = math.FMA(v1494, float64(2), float64(-1))
+											v1481 = float64(v1481 * v1494)
+											v1496 := v1465 >= float64(-9)
+											v1498 := pick(v1496, math.Float64bits(v1481), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+											v1499 := math.Float64frombits(v1498)
+											v1501 := v1411 >= float64(6)
+											v1502 := pick(v1501, math.Float64bits(v1499), math.Float64bits(v1414))
+											v1503 := math.Float64frombits(v1502)
+											v1414 = v1503
+										}
+										*(*float64)(unsafe.Add(v1409, 8*v1401)) = v1414
 									}
 								}
 							} else {
-								if uint(v15) < 32 {
-									v1496 := *(*int)(unsafe.Add(v13, 8*1))
-									v1498 := *(*int)(unsafe.Add(v13, 8*2))
-									for i1500 := v1496; i1500 < v1498; i1500 += 2 {
-										v1501 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1500)) >> 0))
-										v1502 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1500)) >> 32))
-										v1503 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1500+1))) >> 0))
-										for i1507 := 0; i1507 < 8; i1507 += 1 {
-											v1508 := unsafe.Add(memory, 8*i1507)
-											v1509 := *(*float64)(unsafe.Add(v1508, 8*v1502))
-											v1510 := v1509
-											v1511 := *(*float64)(unsafe.Add(v1508, 8*v1503))
-											v1512 := v1511
-											v1514 := math.Float64frombits(uint64(0x7ff8000000000001))
-											v1517 := v1510
-											v1517 = math.FMA(v1517, float64(-4), float64(4))
-											v1518 := float64(v1517 * v1510)
-											v1520 := v1512 >= float64(6)
-											v1522 := v1518 >= float64(0.0001235)
-											v1523 := v1520 && v1522
-											if v1523 {
-												v1525 := math.Float64bits(v1518) + uint64(0x95f619980c433)
-												v1526 := v1525 >> 52
-												v1528 := v1526 | uint64(0x4330000000000000)
-												v1530 := math.Float64frombits(v1528) - float64(4.503599627371519e+15)
-												v1532 := v1525 & uint64(0xfffffffffffff)
-												v1534 := v1532 + uint64(0x3fe6a09e667f3bcd)
-												v1534 = math.Float64bits(math.Float64frombits(v1534) - float64(1))
-												v1536 := float64(math.Float64frombits(v1534) * math.Float64frombits(v1534))
-												v1538 := float64(0.08744672594358123)
-												v1540 := float64(-0.14379241203630594)
-												v1538 = math.FMA(v1538, v1536, float64(0.14949624995671237))
-												v1540 = math.FMA(v1540, v1536, float64(-0.16560468374590992))
-												v1538 = math.FMA(v1538, v1536, float64(0.19956909496988803))
-												v1540 = math.FMA(v1540, v1536, float64(-0.250021611322699))
-												v1538 = math.FMA(v1538, v1536, float64(0.3333418528441458))
-												v1540 = math.FMA(v1540, v1536, float64(-0.49999986965091836))
-												v1538 = math.FMA(v1538, v1536, float64(0.9999999741916061))
-												v1538 = math.FMA(v1540, math.Float64frombits(v1534), v1538)
-												v1549 := float64(v1530 * float64(0.6931471805599453))
-												v1538 = math.FMA(v1538, math.Float64frombits(v1534), v1549)
-												v1550 := float64(v1538 * v1538)
-												v1552 := float64(4.294664825826e-11)
-												v1554 := float64(2.387284284293e-09)
-												v1552 = math.FMA(v1552, v1550, float64(5.65479230335e-08))
-												v1554 = math.FMA(v1554, v1550, float64(7.231194482229e-07))
-												v1552 = math.FMA(v1552, v1550, float64(5.00633389234e-06))
-												v1554 = math.FMA(v1554, v1550, float64(1.287987223966e-05))
-												v1552 = math.FMA(v1552, v1550, float64(-4.855259824307e-05))
-												v1554 = math.FMA(v1554, v1550, float64(-0.000163380775628))
-												v1552 = math.FMA(v1552, v1550, float64(0.003311648730053))
-												v1554 = math.FMA(v1554, v1550, float64(0.01633499360686))
-												v1552 = math.FMA(v1552, v1550, float64(-0.32811695069))
-												v1554 = math.FMA(v1554, v1550, float64(1.253314124714))
-												v1554 = math.FMA(v1552, v1538, v1554)
-												v1565 := v1510 + v1510
-												v1567 := v1565 - float64(1)
-												v1568 := float64(v1554 * v1567)
-												v1570 := pick(v1523, math.Float64bits(v1568), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-												v1571 := math.Float64frombits(v1570)
-												v1514 = v1571
+								v1505 := *(*int)(unsafe.Add(v13, 8*1))
+								v1507 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1509 := v1505; i1509 < v1507; i1509 += 2 {
+									v1510 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1509)) >> 0))
+									v1511 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1509)) >> 32))
+									v1512 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1509+1))) >> 0))
+									v1513 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1509+1))) >> 32))
+									for i1517 := 0; i1517 < 8; i1517 += 1 {
+										v1518 := unsafe.Add(memory, 8*i1517)
+										v1519 := *(*float64)(unsafe.Add(v1518, 8*v1511))
+										v1520 := *(*float64)(unsafe.Add(v1518, 8*v1512))
+										v1521 := *(*float64)(unsafe.Add(v1518, 8*v1513))
+										v1523 := v1520 >= float64(6)
+										v1525 := float64(0) <= v1520
+										v1526 := !v1523 && v1525
+										v1529 := pick(v1526, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1530 := math.Float64frombits(v1529)
+										v1532 := float64(0) < v1519
+										v1533 := v1526 && v1532
+										if v1533 {
+											v1535 := pick(v1533, math.Float64bits(v1519), math.Float64bits(float64(-1)))
+											v1536 := math.Float64frombits(v1535)
+											v1538 := math.Float64bits(v1530) | uint64(0x4330000000000000)
+											v1538 += oneIf(v1533)
+											v1541 := float64(1) - v1521
+											v1542 := float64(1) / v1541
+											v1543 := float64(v1542 * v1520)
+											v1544 := float64(v1542 * v1521)
+											v1546 := larger(v1543, float64(0))
+											v1548 := float64(v1546 * float64(-1))
+											v1536 = math.FMA(v1536, float64(1), v1548)
+											v1543 = v1543 - v1544
+											v1551 := larger(v1543, float64(0))
+											v1548 = float64(v1548 * v1551)
+											v1553 := v1536 >= float64(2.2250738585072014e-308)
+											v1538 += oneIf(v1553)
+											v1536 = math.FMA(v1536, float64(2), v1548)
+											v1543 = v1543 - v1544
+											v1556 := larger(v1543, float64(0))
+											v1548 = float64(v1548 * v1556)
+											v1558 := v1536 >= float64(2.2250738585072014e-308)
+											v1538 += oneIf(v1558)
+											v1536 = math.FMA(v1536, float64(3), v1548)
+											v1543 = v1543 - v1544
+											v1561 := larger(v1543, float64(0))
+											v1548 = float64(v1548 * v1561)
+											v1563 := v1536 >= float64(2.2250738585072014e-308)
+											v1538 += oneIf(v1563)
+											if v1563 {
+												v1536 = math.FMA(v1536, float64(4), v1548)
+												v1543 = v1543 - v1544
+												v1566 := larger(v1543, float64(0))
+												v1548 = float64(v1548 * v1566)
+												v1568 := v1536 >= float64(2.2250738585072014e-308)
+												v1538 += oneIf(v1568)
+												v1536 = math.FMA(v1536, float64(5), v1548)
+												v1543 = v1543 - v1544
+												v1571 := larger(v1543, float64(0))
+												v1548 = float64(v1548 * v1571)
+												v1573 := v1536 >= float64(2.2250738585072014e-308)
+												v1538 += oneIf(v1573)
+												v1536 = math.FMA(v1536, float64(6), v1548)
+												v1543 = v1543 - v1544
+												v1576 := larger(v1543, float64(0))
+												v1548 = float64(v1548 * v1576)
+												v1578 := v1536 >= float64(2.2250738585072014e-308)
+												v1538 += oneIf(v1578)
+												if v1578 {
+													v1536 = math.FMA(v1536, float64(7), v1548)
+													v1543 = v1543 - v1544
+													v1581 := larger(v1543, float64(0))
+													v1548 = float64(v1548 * v1581)
+													v1583 := v1536 >= float64(2.2250738585072014e-308)
+													v1538 += oneIf(v1583)
+													v1536 = math.FMA(v1536, float64(8), v1548)
+													v1543 = v1543 - v1544
+													v1586 := larger(v1543, float64(0))
+													v1548 = float64(v1548 * v1586)
+													v1588 := v1536 >= float64(2.2250738585072014e-308)
+													v1538 += oneIf(v1588)
+													v1536 = math.FMA(v1536, float64(9), v1548)
+													v1543 = v1543 - v1544
+													v1591 := larger(v1543, float64(0))
+													v1548 = float64(v1548 * v1591)
+													v1593 := v1536 >= float64(2.2250738585072014e-308)
+													v1538 += oneIf(v1593)
+													if v1593 {
+														v1595 := float64(9)
+														for {
+															v1595 = v1595 + float64(1)
+															v1536 = math.FMA(v1536, v1595, v1548)
+															v1543 = v1543 - v1544
+															v1598 := larger(v1543, float64(0))
+															v1548 = float64(v1548 * v1598)
+															v1600 := v1536 >= float64(2.2250738585072014e-308)
+															v1538 += oneIf(v1600)
+															v1602 := v1595 < float64(48)
+															v1603 := v1600 && v1602
+															if !v1603 {
+																break
+															}
+														}
+													}
+												}
 											}
-											*(*float64)(unsafe.Add(v1508, 8*v1501)) = v1514
+											v1605 := math.Float64frombits(v1538) - float64(4.503599627370496e+15)
+											v1530 = v1605
+										}
+										v1607 := v1520 >= float64(6)
+										if v1607 {
+											v1608 := v1519
+											v1610 := float64(1) - v1521
+											v1608 = float64(v1608 * v1608)
+											v1611 := float64(v1610 * v1521)
+											v1613 := float64(0.001851851851851852)
+											v1613 = math.FMA(v1613, v1608, float64(0.004320987654320987))
+											v1613 = math.FMA(v1613, v1608, float64(-0.009876543209876543))
+											v1617 := v1611 + float64(2)
+											v1613 = float64(v1613 * v1617)
+											v1619 := float64(-0.027777777777777776)
+											v1619 = math.FMA(v1619, v1608, float64(0.19444444444444442))
+											v1622 := float64(-0.013888888888888888)
+											v1622 = math.FMA(v1622, v1608, float64(-0.027777777777777776))
+											v1611 = math.FMA(v1611, v1619, v1622)
+											v1611 = float64(v1611 * v1519)
+											v1624 := v1610 - v1521
+											v1613 = float64(v1613 * v1624)
+											v1626 := float64(0.16666666666666666)
+											v1626 = math.FMA(v1626, v1608, float64(-0.16666666666666666))
+											v1624 = math.FMA(v1624, v1626, float64(0.5))
+											v1624 = v1624 + v1520
+											v1629 := float64(v1610 * v1520)
+											v1631 := float64(1) / v1629
+											v1632 := math.Sqrt(v1629)
+											v1611 = math.FMA(v1611, v1631, v1519)
+											v1624 = math.FMA(v1613, v1631, v1624)
+											v1624 = math.FMA(v1611, v1632, v1624)
+											v1608 = math.FMA(v1608, v1608, float64(1))
+											v1635 := float64(v1631 * float64(0.015625))
+											v1608 = float64(v1608 * v1635)
+											v1608 = math.FMA(v1608, v1631, float64(1e-07))
+											v1637 := float64(v1608 * v1632)
+											v1638 := v1624 - v1637
+											v1640 := larger(v1638, float64(0))
+											v1624 = math.FMA(v1608, v1632, v1624)
+											v1642 := larger(float64(0), v1624)
+											v1643 := math.Floor(v1642)
+											v1644 := v1643 <= v1640
+											v1646 := v1520 >= float64(6)
+											v1647 := v1644 && v1646
+											v1648 := pick(v1647, math.Float64bits(v1643), math.Float64bits(v1530))
+											v1649 := math.Float64frombits(v1648)
+											v1530 = v1649
+										}
+										*(*float64)(unsafe.Add(v1518, 8*v1510)) = v1530
+									}
+								}
+							}
+						} else {
+							if uint(v15) < 33 {
+								v1651 := *(*int)(unsafe.Add(v13, 8*1))
+								v1653 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1655 := v1651; i1655 < v1653; i1655 += 2 {
+									v1656 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1655)) >> 0))
+									v1657 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1655)) >> 32))
+									v1658 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1655+1))) >> 0))
+									for i1662 := 0; i1662 < 8; i1662 += 1 {
+										v1663 := unsafe.Add(memory, 8*i1662)
+										v1664 := *(*float64)(unsafe.Add(v1663, 8*v1657))
+										v1665 := v1664
+										v1666 := *(*float64)(unsafe.Add(v1663, 8*v1658))
+										v1667 := v1666
+										v1668 := smaller(v1665, v1667)
+										v1670 := v1665 + v1667
+										v1671 := larger(float64(2.2250738585072014e-308), v1670)
+										v1673 := larger(v1668, float64(0))
+										v1674 := v1673 / v1671
+										v1676 := v1668 >= float64(-1e-12)
+										v1678 := pick(v1676, math.Float64bits(v1674), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1679 := math.Float64frombits(v1678)
+										*(*float64)(unsafe.Add(v1663, 8*v1656)) = v1679
+									}
+								}
+							} else {
+								if uint(v15) < 34 {
+									v1681 := *(*int)(unsafe.Add(v13, 8*1))
+									v1683 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1685 := v1681; i1685 < v1683; i1685 += 3 {
+										v1686 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1685)) >> 0))
+										v1687 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1685)) >> 32))
+										v1688 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1685+1))) >> 0))
+										v1689 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1685+1))) >> 32))
+										v1690 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1685+2))) >> 0))
+										for i1694 := 0; i1694 < 8; i1694 += 1 {
+											v1695 := unsafe.Add(memory, 8*i1694)
+											v1696 := *(*float64)(unsafe.Add(v1695, 8*v1687))
+											v1697 := v1696
+											v1698 := *(*float64)(unsafe.Add(v1695, 8*v1688))
+											v1699 := v1698
+											v1700 := *(*float64)(unsafe.Add(v1695, 8*v1689))
+											v1701 := v1700
+											v1702 := *(*float64)(unsafe.Add(v1695, 8*v1690))
+											v1703 := v1702
+											v1704 := v1697 <= v1699
+											v1705 := v1701 - v1703
+											v1706 := pick(v1704, math.Float64bits(v1703), math.Float64bits(v1705))
+											v1707 := math.Float64frombits(v1706)
+											*(*float64)(unsafe.Add(v1695, 8*v1686)) = v1707
 										}
 									}
 								} else {
-									v1573 := *(*int)(unsafe.Add(v13, 8*1))
-									v1575 := *(*int)(unsafe.Add(v13, 8*2))
-									for i1577 := v1573; i1577 < v1575; i1577 += 3 {
-										v1578 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1577)) >> 0))
-										v1579 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1577)) >> 32))
-										v1580 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1577+1))) >> 0))
-										v1581 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1577+1))) >> 32))
-										v1582 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1577+2))) >> 0))
-										for i1586 := 0; i1586 < 8; i1586 += 1 {
-											v1587 := unsafe.Add(memory, 8*i1586)
-											v1588 := *(*float64)(unsafe.Add(v1587, 8*v1579))
-											v1589 := v1588
-											v1590 := *(*float64)(unsafe.Add(v1587, 8*v1580))
-											v1591 := v1590
-											v1592 := *(*float64)(unsafe.Add(v1587, 8*v1581))
-											v1593 := v1592
-											v1594 := *(*float64)(unsafe.Add(v1587, 8*v1582))
-											v1595 := v1594
-											v1596 := v1589 == v1589
-											if v1596 {
-												v1597 := float64(v1589 * v1589)
-												v1599 := float64(1) - v1593
-												v1600 := float64(v1599 * v1593)
-												v1602 := float64(0.001851851851851852)
-												v1602 = math.FMA(v1602, v1597, float64(0.004320987654320987))
-												v1602 = math.FMA(v1602, v1597, float64(-0.009876543209876543))
-												v1606 := v1600 + float64(2)
-												v1602 = float64(v1602 * v1606)
-												v1608 := float64(-0.027777777777777776)
-												v1608 = math.FMA(v1608, v1597, float64(0.19444444444444442))
-												v1600 = float64(v1600 * v1608)
-												v1611 := float64(-0.013888888888888888)
-												v1611 = math.FMA(v1611, v1597, float64(-0.027777777777777776))
-												v1600 = v1600 + v1611
-												v1600 = float64(v1600 * v1589)
-												v1614 := float64(1) - v1593
-												v1615 := float64(v1614 * v1591)
-												v1617 := float64(-2)
-												v1617 = math.FMA(v1617, v1593, float64(1))
-												v1602 = float64(v1602 * v1617)
-												v1620 := float64(0.16666666666666666)
-												v1620 = math.FMA(v1620, v1597, float64(-0.16666666666666666))
-												v1617 = float64(v1617 * v1620)
-												v1623 := v1617 + float64(0.5)
-												v1591 = v1591 + v1623
-												v1625 := float64(1) / v1615
-												v1626 := math.Sqrt(v1615)
-												v1600 = math.FMA(v1600, v1625, v1589)
-												v1591 = math.FMA(v1602, v1625, v1591)
-												v1591 = math.FMA(v1600, v1626, v1591)
-												v1597 = math.FMA(v1597, v1597, float64(1))
-												v1629 := float64(v1625 * float64(0.015625))
-												v1597 = float64(v1597 * v1629)
-												v1597 = math.FMA(v1597, v1625, float64(1e-07))
-												v1631 := float64(v1597 * v1626)
-												v1632 := v1591 - v1631
-												v1634 := larger(v1632, float64(0))
-												v1591 = math.FMA(v1597, v1626, v1591)
-												v1636 := larger(float64(0), v1591)
-												v1637 := math.Floor(v1636)
-												v1638 := v1637 <= v1634
-												v1639 := pick(v1638, math.Float64bits(v1637), math.Float64bits(v1594))
-												v1640 := math.Float64frombits(v1639)
-												v1595 = v1640
-											}
-											*(*float64)(unsafe.Add(v1587, 8*v1578)) = v1595
+									v1709 := *(*int)(unsafe.Add(v13, 8*1))
+									v1711 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1713 := v1709; i1713 < v1711; i1713 += 2 {
+										v1714 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1713)) >> 0))
+										v1715 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1713)) >> 32))
+										v1716 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1713+1))) >> 0))
+										v1717 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1713+1))) >> 32))
+										for i1721 := 0; i1721 < 8; i1721 += 1 {
+											v1722 := unsafe.Add(memory, 8*i1721)
+											v1723 := *(*float64)(unsafe.Add(v1722, 8*v1715))
+											v1724 := v1723
+											v1725 := *(*float64)(unsafe.Add(v1722, 8*v1716))
+											v1726 := v1725
+											v1727 := *(*float64)(unsafe.Add(v1722, 8*v1717))
+											v1728 := v1727
+											v1730 := v1724 + float64(1)
+											v1731 := float64(v1724 * v1724)
+											v1731 = float64(v1731 * v1731)
+											v1733 := float64(0.15)
+											v1733 = math.FMA(v1733, v1724, float64(0.75))
+											v1735 := float64(v1733 * v1728)
+											v1731 = float64(v1731 * v1735)
+											v1737 := float64(1) - v1726
+											v1738 := float64(v1737 * v1730)
+											v1739 := v1731 < v1738
+											v1740 := float64(v1730 * v1730)
+											v1741 := float64(v1740 * v1728)
+											v1742 := float64(v1741 * v1730)
+											v1744 := pick(v1739, math.Float64bits(v1742), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+											v1745 := math.Float64frombits(v1744)
+											*(*float64)(unsafe.Add(v1722, 8*v1714)) = v1745
 										}
 									}
 								}
@@ -3724,14 +3970,14 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 				}
 			}
 		}
-		for i1643 := 0; i1643 < moveWords; i1643 += 2 {
-			v1644 := unsafe.Add(moves, 8*i1643)
-			v1646 := *(*int)(unsafe.Add(v1644, 8*0))
-			v1647 := v1646
-			v1648 := *(*int)(unsafe.Add(operands, 8*v1647))
-			v1650 := *(*int)(unsafe.Add(v1644, 8*1))
-			v1651 := v1648 + v1650
-			*(*int)(unsafe.Add(operands, 8*v1647)) = v1651
+		for i1748 := 0; i1748 < moveWords; i1748 += 2 {
+			v1749 := unsafe.Add(moves, 8*i1748)
+			v1751 := *(*int)(unsafe.Add(v1749, 8*0))
+			v1752 := v1751
+			v1753 := *(*int)(unsafe.Add(operands, 8*v1752))
+			v1755 := *(*int)(unsafe.Add(v1749, 8*1))
+			v1756 := v1753 + v1755
+			*(*int)(unsafe.Add(operands, 8*v1752)) = v1756
 		}
 	}
 }
@@ -4511,6 +4757,29 @@ func sumRowsGeneric(values, sums unsafe.Pointer, n, lanes int) {
 	}
 }
 
+func rowsWithNaNGeneric(values, rows, count unsafe.Pointer, n int) {
+	for i7 := 0; i7 < n; i7 += 8 {
+		v9 := 0
+		v10 := unsafe.Add(values, 8*i7)
+		for i14 := 0; i14 < 8; i14 += 1 {
+			v15 := unsafe.Add(v10, 8*i14)
+			v17 := *(*float64)(unsafe.Add(v15, 8*0))
+			v18 := math.IsNaN(v17) || math.IsNaN(v17)
+			if v18 {
+				v9 = 1
+			}
+		}
+		if uint(v9) < 1 {
+		} else {
+			v19 := *(*int)(unsafe.Add(count, 8*0))
+			*(*int)(unsafe.Add(rows, 8*v19)) = i7
+			v20 := *(*int)(unsafe.Add(count, 8*0))
+			v22 := v20 + 1
+			*(*int)(unsafe.Add(count, 8*0)) = v22
+		}
+	}
+}
+
 func sumDeviationsGeneric(values, weights, sums unsafe.Pointer, n int) {
 	for i7 := 0; i7 < 8; i7 += 1 {
 		v8 := *(*float64)(unsafe.Add(sums, 8*i7))
@@ -4611,10 +4880,10 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 	for i6 := from; i6 < words; i6 += 23 {
 		v7 := unsafe.Add(calls, 8*i6)
 		v9 := *(*int)(unsafe.Add(v7, 8*0))
-		if uint(v9) < 23 {
-			if uint(v9) < 11 {
-				if uint(v9) < 5 {
-					if uint(v9) < 2 {
+		if uint(v9) < 24 {
+			if uint(v9) < 12 {
+				if uint(v9) < 6 {
+					if uint(v9) < 3 {
 						if uint(v9) < 1 {
 							v11 := *(*int)(unsafe.Add(v7, 8*1))
 							v13 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
@@ -4634,90 +4903,92 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 								*(*float64)(unsafe.Add(v17, 8*i29)) = v32
 							}
 						} else {
-							v34 := *(*int)(unsafe.Add(v7, 8*1))
-							v36 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v38 := *(*int)(unsafe.Add(v7, 8*6))
-							v39 := v38 * step
-							v40 := unsafe.Add(v36, 8*v39)
-							v42 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v44 := *(*int)(unsafe.Add(v7, 8*9))
-							v45 := v44 * step
-							v46 := unsafe.Add(v42, 8*v45)
-							v48 := *(*int)(unsafe.Add(v7, 8*10))
-							v49 := ^v48
-							v51 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v53 := *(*int)(unsafe.Add(v7, 8*12))
-							v54 := v53 * step
-							v55 := unsafe.Add(v51, 8*v54)
-							v57 := *(*int)(unsafe.Add(v7, 8*13))
-							v58 := ^v57
-							for i61 := 0; i61 < v34; i61 += 1 {
-								v62 := i61 &^ v49
-								v63 := *(*float64)(unsafe.Add(v46, 8*v62))
-								v64 := v63
-								v65 := i61 &^ v58
-								v66 := *(*float64)(unsafe.Add(v55, 8*v65))
-								v67 := v64 + v66
-								*(*float64)(unsafe.Add(v40, 8*i61)) = v67
+							if uint(v9) < 2 {
+								v34 := *(*int)(unsafe.Add(v7, 8*1))
+								v36 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v38 := *(*int)(unsafe.Add(v7, 8*6))
+								v39 := v38 * step
+								v40 := unsafe.Add(v36, 8*v39)
+								v42 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v44 := *(*int)(unsafe.Add(v7, 8*9))
+								v45 := v44 * step
+								v46 := unsafe.Add(v42, 8*v45)
+								v48 := *(*int)(unsafe.Add(v7, 8*10))
+								v49 := ^v48
+								v51 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v53 := *(*int)(unsafe.Add(v7, 8*12))
+								v54 := v53 * step
+								v55 := unsafe.Add(v51, 8*v54)
+								v57 := *(*int)(unsafe.Add(v7, 8*13))
+								v58 := ^v57
+								for i61 := 0; i61 < v34; i61 += 1 {
+									v62 := i61 &^ v49
+									v63 := *(*float64)(unsafe.Add(v46, 8*v62))
+									v64 := v63
+									v65 := i61 &^ v58
+									v66 := *(*float64)(unsafe.Add(v55, 8*v65))
+									v67 := v64 + v66
+									*(*float64)(unsafe.Add(v40, 8*i61)) = v67
+								}
+							} else {
+								v69 := *(*int)(unsafe.Add(v7, 8*1))
+								v71 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v73 := *(*int)(unsafe.Add(v7, 8*6))
+								v74 := v73 * step
+								v75 := unsafe.Add(v71, 8*v74)
+								v77 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v79 := *(*int)(unsafe.Add(v7, 8*9))
+								v80 := v79 * step
+								v81 := unsafe.Add(v77, 8*v80)
+								v83 := *(*int)(unsafe.Add(v7, 8*10))
+								v84 := ^v83
+								v86 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v88 := *(*int)(unsafe.Add(v7, 8*12))
+								v89 := v88 * step
+								v90 := unsafe.Add(v86, 8*v89)
+								v92 := *(*int)(unsafe.Add(v7, 8*13))
+								v93 := ^v92
+								for i96 := 0; i96 < v69; i96 += 1 {
+									v97 := i96 &^ v84
+									v98 := *(*float64)(unsafe.Add(v81, 8*v97))
+									v99 := v98
+									v100 := i96 &^ v93
+									v101 := *(*float64)(unsafe.Add(v90, 8*v100))
+									v102 := v99 - v101
+									*(*float64)(unsafe.Add(v75, 8*i96)) = v102
+								}
 							}
 						}
 					} else {
-						if uint(v9) < 3 {
-							v69 := *(*int)(unsafe.Add(v7, 8*1))
-							v71 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v73 := *(*int)(unsafe.Add(v7, 8*6))
-							v74 := v73 * step
-							v75 := unsafe.Add(v71, 8*v74)
-							v77 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v79 := *(*int)(unsafe.Add(v7, 8*9))
-							v80 := v79 * step
-							v81 := unsafe.Add(v77, 8*v80)
-							v83 := *(*int)(unsafe.Add(v7, 8*10))
-							v84 := ^v83
-							v86 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v88 := *(*int)(unsafe.Add(v7, 8*12))
-							v89 := v88 * step
-							v90 := unsafe.Add(v86, 8*v89)
-							v92 := *(*int)(unsafe.Add(v7, 8*13))
-							v93 := ^v92
-							for i96 := 0; i96 < v69; i96 += 1 {
-								v97 := i96 &^ v84
-								v98 := *(*float64)(unsafe.Add(v81, 8*v97))
-								v99 := v98
-								v100 := i96 &^ v93
-								v101 := *(*float64)(unsafe.Add(v90, 8*v100))
-								v102 := v99 - v101
-								*(*float64)(unsafe.Add(v75, 8*i96)) = v102
+						if uint(v9) < 4 {
+							v104 := *(*int)(unsafe.Add(v7, 8*1))
+							v106 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v108 := *(*int)(unsafe.Add(v7, 8*6))
+							v109 := v108 * step
+							v110 := unsafe.Add(v106, 8*v109)
+							v112 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v114 := *(*int)(unsafe.Add(v7, 8*9))
+							v115 := v114 * step
+							v116 := unsafe.Add(v112, 8*v115)
+							v118 := *(*int)(unsafe.Add(v7, 8*10))
+							v119 := ^v118
+							v121 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v123 := *(*int)(unsafe.Add(v7, 8*12))
+							v124 := v123 * step
+							v125 := unsafe.Add(v121, 8*v124)
+							v127 := *(*int)(unsafe.Add(v7, 8*13))
+							v128 := ^v127
+							for i131 := 0; i131 < v104; i131 += 1 {
+								v132 := i131 &^ v119
+								v133 := *(*float64)(unsafe.Add(v116, 8*v132))
+								v134 := v133
+								v135 := i131 &^ v128
+								v136 := *(*float64)(unsafe.Add(v125, 8*v135))
+								v137 := float64(v134 * v136)
+								*(*float64)(unsafe.Add(v110, 8*i131)) = v137
 							}
 						} else {
-							if uint(v9) < 4 {
-								v104 := *(*int)(unsafe.Add(v7, 8*1))
-								v106 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v108 := *(*int)(unsafe.Add(v7, 8*6))
-								v109 := v108 * step
-								v110 := unsafe.Add(v106, 8*v109)
-								v112 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v114 := *(*int)(unsafe.Add(v7, 8*9))
-								v115 := v114 * step
-								v116 := unsafe.Add(v112, 8*v115)
-								v118 := *(*int)(unsafe.Add(v7, 8*10))
-								v119 := ^v118
-								v121 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v123 := *(*int)(unsafe.Add(v7, 8*12))
-								v124 := v123 * step
-								v125 := unsafe.Add(v121, 8*v124)
-								v127 := *(*int)(unsafe.Add(v7, 8*13))
-								v128 := ^v127
-								for i131 := 0; i131 < v104; i131 += 1 {
-									v132 := i131 &^ v119
-									v133 := *(*float64)(unsafe.Add(v116, 8*v132))
-									v134 := v133
-									v135 := i131 &^ v128
-									v136 := *(*float64)(unsafe.Add(v125, 8*v135))
-									v137 := float64(v134 * v136)
-									*(*float64)(unsafe.Add(v110, 8*i131)) = v137
-								}
-							} else {
+							if uint(v9) < 5 {
 								v139 := *(*int)(unsafe.Add(v7, 8*1))
 								v141 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v143 := *(*int)(unsafe.Add(v7, 8*6))
@@ -4744,96 +5015,96 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v172 := v169 / v171
 									*(*float64)(unsafe.Add(v145, 8*i166)) = v172
 								}
+							} else {
+								v174 := *(*int)(unsafe.Add(v7, 8*1))
+								v176 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v178 := *(*int)(unsafe.Add(v7, 8*6))
+								v179 := v178 * step
+								v180 := unsafe.Add(v176, 8*v179)
+								v182 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v184 := *(*int)(unsafe.Add(v7, 8*9))
+								v185 := v184 * step
+								v186 := unsafe.Add(v182, 8*v185)
+								v188 := *(*int)(unsafe.Add(v7, 8*10))
+								v189 := ^v188
+								v191 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v193 := *(*int)(unsafe.Add(v7, 8*12))
+								v194 := v193 * step
+								v195 := unsafe.Add(v191, 8*v194)
+								v197 := *(*int)(unsafe.Add(v7, 8*13))
+								v198 := ^v197
+								v200 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v202 := *(*int)(unsafe.Add(v7, 8*15))
+								v203 := v202 * step
+								v204 := unsafe.Add(v200, 8*v203)
+								v206 := *(*int)(unsafe.Add(v7, 8*16))
+								v207 := ^v206
+								for i210 := 0; i210 < v174; i210 += 1 {
+									v211 := i210 &^ v189
+									v212 := *(*float64)(unsafe.Add(v186, 8*v211))
+									v213 := v212
+									v214 := i210 &^ v198
+									v215 := *(*float64)(unsafe.Add(v195, 8*v214))
+									v216 := v215
+									v217 := i210 &^ v207
+									v218 := *(*float64)(unsafe.Add(v204, 8*v217))
+									v213 = math.FMA(v213, v216, v218)
+									*(*float64)(unsafe.Add(v180, 8*i210)) = v213
+								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 8 {
-						if uint(v9) < 6 {
-							v174 := *(*int)(unsafe.Add(v7, 8*1))
-							v176 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v178 := *(*int)(unsafe.Add(v7, 8*6))
-							v179 := v178 * step
-							v180 := unsafe.Add(v176, 8*v179)
-							v182 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v184 := *(*int)(unsafe.Add(v7, 8*9))
-							v185 := v184 * step
-							v186 := unsafe.Add(v182, 8*v185)
-							v188 := *(*int)(unsafe.Add(v7, 8*10))
-							v189 := ^v188
-							v191 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v193 := *(*int)(unsafe.Add(v7, 8*12))
-							v194 := v193 * step
-							v195 := unsafe.Add(v191, 8*v194)
-							v197 := *(*int)(unsafe.Add(v7, 8*13))
-							v198 := ^v197
-							v200 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v202 := *(*int)(unsafe.Add(v7, 8*15))
-							v203 := v202 * step
-							v204 := unsafe.Add(v200, 8*v203)
-							v206 := *(*int)(unsafe.Add(v7, 8*16))
-							v207 := ^v206
-							for i210 := 0; i210 < v174; i210 += 1 {
-								v211 := i210 &^ v189
-								v212 := *(*float64)(unsafe.Add(v186, 8*v211))
-								v213 := v212
-								v214 := i210 &^ v198
-								v215 := *(*float64)(unsafe.Add(v195, 8*v214))
-								v216 := v215
-								v217 := i210 &^ v207
-								v218 := *(*float64)(unsafe.Add(v204, 8*v217))
-								v213 = math.FMA(v213, v216, v218)
-								*(*float64)(unsafe.Add(v180, 8*i210)) = v213
+					if uint(v9) < 9 {
+						if uint(v9) < 7 {
+							v220 := *(*int)(unsafe.Add(v7, 8*1))
+							v222 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v224 := *(*int)(unsafe.Add(v7, 8*6))
+							v225 := v224 * step
+							v226 := unsafe.Add(v222, 8*v225)
+							v228 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v230 := *(*int)(unsafe.Add(v7, 8*9))
+							v231 := v230 * step
+							v232 := unsafe.Add(v228, 8*v231)
+							v234 := *(*int)(unsafe.Add(v7, 8*10))
+							v235 := ^v234
+							v237 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v239 := *(*int)(unsafe.Add(v7, 8*12))
+							v240 := v239 * step
+							v241 := unsafe.Add(v237, 8*v240)
+							v243 := *(*int)(unsafe.Add(v7, 8*13))
+							v244 := ^v243
+							v246 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v248 := *(*int)(unsafe.Add(v7, 8*15))
+							v249 := v248 * step
+							v250 := unsafe.Add(v246, 8*v249)
+							v252 := *(*int)(unsafe.Add(v7, 8*16))
+							v253 := ^v252
+							v255 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+							v257 := *(*int)(unsafe.Add(v7, 8*18))
+							v258 := v257 * step
+							v259 := unsafe.Add(v255, 8*v258)
+							v261 := *(*int)(unsafe.Add(v7, 8*19))
+							v262 := ^v261
+							for i265 := 0; i265 < v220; i265 += 1 {
+								v266 := i265 &^ v235
+								v267 := *(*float64)(unsafe.Add(v232, 8*v266))
+								v268 := v267
+								v269 := i265 &^ v244
+								v270 := *(*float64)(unsafe.Add(v241, 8*v269))
+								v271 := v270
+								v272 := i265 &^ v253
+								v273 := *(*float64)(unsafe.Add(v250, 8*v272))
+								v274 := v273
+								v275 := i265 &^ v262
+								v276 := *(*float64)(unsafe.Add(v259, 8*v275))
+								v277 := v268 - v271
+								v278 := float64(v277 * v277)
+								v278 = math.FMA(v278, v274, v276)
+								*(*float64)(unsafe.Add(v226, 8*i265)) = v278
 							}
 						} else {
-							if uint(v9) < 7 {
-								v220 := *(*int)(unsafe.Add(v7, 8*1))
-								v222 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v224 := *(*int)(unsafe.Add(v7, 8*6))
-								v225 := v224 * step
-								v226 := unsafe.Add(v222, 8*v225)
-								v228 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v230 := *(*int)(unsafe.Add(v7, 8*9))
-								v231 := v230 * step
-								v232 := unsafe.Add(v228, 8*v231)
-								v234 := *(*int)(unsafe.Add(v7, 8*10))
-								v235 := ^v234
-								v237 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v239 := *(*int)(unsafe.Add(v7, 8*12))
-								v240 := v239 * step
-								v241 := unsafe.Add(v237, 8*v240)
-								v243 := *(*int)(unsafe.Add(v7, 8*13))
-								v244 := ^v243
-								v246 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v248 := *(*int)(unsafe.Add(v7, 8*15))
-								v249 := v248 * step
-								v250 := unsafe.Add(v246, 8*v249)
-								v252 := *(*int)(unsafe.Add(v7, 8*16))
-								v253 := ^v252
-								v255 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v257 := *(*int)(unsafe.Add(v7, 8*18))
-								v258 := v257 * step
-								v259 := unsafe.Add(v255, 8*v258)
-								v261 := *(*int)(unsafe.Add(v7, 8*19))
-								v262 := ^v261
-								for i265 := 0; i265 < v220; i265 += 1 {
-									v266 := i265 &^ v235
-									v267 := *(*float64)(unsafe.Add(v232, 8*v266))
-									v268 := v267
-									v269 := i265 &^ v244
-									v270 := *(*float64)(unsafe.Add(v241, 8*v269))
-									v271 := v270
-									v272 := i265 &^ v253
-									v273 := *(*float64)(unsafe.Add(v250, 8*v272))
-									v274 := v273
-									v275 := i265 &^ v262
-									v276 := *(*float64)(unsafe.Add(v259, 8*v275))
-									v277 := v268 - v271
-									v278 := float64(v277 * v277)
-									v278 = math.FMA(v278, v274, v276)
-									*(*float64)(unsafe.Add(v226, 8*i265)) = v278
-								}
-							} else {
+							if uint(v9) < 8 {
 								v280 := *(*int)(unsafe.Add(v7, 8*1))
 								v282 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v284 := *(*int)(unsafe.Add(v7, 8*6))
@@ -4910,202 +5181,202 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									}
 									*(*float64)(unsafe.Add(v286, 8*i298)) = v324
 								}
+							} else {
+								v367 := *(*int)(unsafe.Add(v7, 8*1))
+								v369 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v371 := *(*int)(unsafe.Add(v7, 8*6))
+								v372 := v371 * step
+								v373 := unsafe.Add(v369, 8*v372)
+								v375 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v377 := *(*int)(unsafe.Add(v7, 8*9))
+								v378 := v377 * step
+								v379 := unsafe.Add(v375, 8*v378)
+								v381 := *(*int)(unsafe.Add(v7, 8*10))
+								v382 := ^v381
+								v384 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v386 := *(*int)(unsafe.Add(v7, 8*12))
+								v387 := v386 * step
+								v388 := unsafe.Add(v384, 8*v387)
+								v390 := *(*int)(unsafe.Add(v7, 8*13))
+								v391 := ^v390
+								for i394 := 0; i394 < v367; i394 += 1 {
+									v395 := i394 &^ v382
+									v396 := *(*float64)(unsafe.Add(v379, 8*v395))
+									v397 := v396
+									v398 := i394 &^ v391
+									v399 := *(*float64)(unsafe.Add(v388, 8*v398))
+									v400 := float64(v397 * v399)
+									v403 := float64(1.4426950408889634)
+									v403 = math.FMA(v403, v400, float64(6.755399441056767e+15))
+									v405 := v403 - float64(6.755399441056767e+15)
+									v406 := v400
+									v406 = math.FMA(v405, float64(-0.6931471803691238), v406)
+									v406 = math.FMA(v405, float64(-1.9082149292705877e-10), v406)
+									v409 := float64(v406 * v406)
+									v411 := float64(2.5105215165649368e-08)
+									v413 := float64(2.7620086491464514e-07)
+									v411 = math.FMA(v411, v409, float64(2.75572554044176e-06))
+									v413 = math.FMA(v413, v409, float64(2.4801521299750923e-05))
+									v411 = math.FMA(v411, v409, float64(0.00019841269874817515))
+									v413 = math.FMA(v413, v409, float64(0.001388888891721154))
+									v411 = math.FMA(v411, v409, float64(0.008333333333326136))
+									v413 = math.FMA(v413, v409, float64(0.04166666666662413))
+									v411 = math.FMA(v411, v409, float64(0.1666666666666667))
+									v413 = math.FMA(v413, v409, float64(0.5000000000000001))
+									v413 = math.FMA(v411, v406, v413)
+									v413 = math.FMA(v413, v409, v406)
+									v422 := math.Float64bits(v403) << 52
+									v423 := v413
+									v423 = math.FMA(v423, math.Float64frombits(v422), math.Float64frombits(v422))
+									v425 := math.Float64bits(v400) & uint64(0x7fffffffffffffff)
+									v427 := math.Float64frombits(v425) >= float64(708)
+									if v427 {
+										v430 := larger(float64(-746), v400)
+										v431 := smaller(float64(710), v430)
+										v434 := float64(1.4426950408889634)
+										v434 = math.FMA(v434, v431, float64(6.75539944105779e+15))
+										v436 := v434 - float64(6.75539944105779e+15)
+										v437 := v431
+										v437 = math.FMA(v436, float64(-0.6931471803691238), v437)
+										v437 = math.FMA(v436, float64(-1.9082149292705877e-10), v437)
+										v440 := float64(v437 * v437)
+										v442 := float64(2.5105215165649368e-08)
+										v444 := float64(2.7620086491464514e-07)
+										v442 = math.FMA(v442, v440, float64(2.75572554044176e-06))
+										v444 = math.FMA(v444, v440, float64(2.4801521299750923e-05))
+										v442 = math.FMA(v442, v440, float64(0.00019841269874817515))
+										v444 = math.FMA(v444, v440, float64(0.001388888891721154))
+										v442 = math.FMA(v442, v440, float64(0.008333333333326136))
+										v444 = math.FMA(v444, v440, float64(0.04166666666662413))
+										v442 = math.FMA(v442, v440, float64(0.1666666666666667))
+										v444 = math.FMA(v444, v440, float64(0.5000000000000001))
+										v444 = math.FMA(v442, v437, v444)
+										v444 = math.FMA(v444, v440, v437)
+										v453 := math.Float64bits(v434) >> 1
+										v454 := v453 << 52
+										v455 := math.Float64bits(v434) - v453
+										v456 := v455 << 52
+										v458 := math.Float64bits(v400) & uint64(0x7fffffffffffffff)
+										v460 := math.Float64frombits(v458) >= float64(708)
+										v461 := v444
+										v461 = math.FMA(v461, math.Float64frombits(v454), math.Float64frombits(v454))
+										v462 := float64(v461 * math.Float64frombits(v456))
+										v463 := pick(v460, math.Float64bits(v462), math.Float64bits(v423))
+										v464 := math.Float64frombits(v463)
+										v423 = v464
+									}
+									*(*float64)(unsafe.Add(v373, 8*i394)) = v423
+								}
 							}
 						}
 					} else {
-						if uint(v9) < 9 {
-							v367 := *(*int)(unsafe.Add(v7, 8*1))
-							v369 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v371 := *(*int)(unsafe.Add(v7, 8*6))
-							v372 := v371 * step
-							v373 := unsafe.Add(v369, 8*v372)
-							v375 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v377 := *(*int)(unsafe.Add(v7, 8*9))
-							v378 := v377 * step
-							v379 := unsafe.Add(v375, 8*v378)
-							v381 := *(*int)(unsafe.Add(v7, 8*10))
-							v382 := ^v381
-							v384 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v386 := *(*int)(unsafe.Add(v7, 8*12))
-							v387 := v386 * step
-							v388 := unsafe.Add(v384, 8*v387)
-							v390 := *(*int)(unsafe.Add(v7, 8*13))
-							v391 := ^v390
-							for i394 := 0; i394 < v367; i394 += 1 {
-								v395 := i394 &^ v382
-								v396 := *(*float64)(unsafe.Add(v379, 8*v395))
-								v397 := v396
-								v398 := i394 &^ v391
-								v399 := *(*float64)(unsafe.Add(v388, 8*v398))
-								v400 := float64(v397 * v399)
-								v403 := float64(1.4426950408889634)
-								v403 = math.FMA(v403, v400, float64(6.755399441056767e+15))
-								v405 := v403 - float64(6.755399441056767e+15)
-								v406 := v400
-								v406 = math.FMA(v405, float64(-0.6931471803691238), v406)
-								v406 = math.FMA(v405, float64(-1.9082149292705877e-10), v406)
-								v409 := float64(v406 * v406)
-								v411 := float64(2.5105215165649368e-08)
-								v413 := float64(2.7620086491464514e-07)
-								v411 = math.FMA(v411, v409, float64(2.75572554044176e-06))
-								v413 = math.FMA(v413, v409, float64(2.4801521299750923e-05))
-								v411 = math.FMA(v411, v409, float64(0.00019841269874817515))
-								v413 = math.FMA(v413, v409, float64(0.001388888891721154))
-								v411 = math.FMA(v411, v409, float64(0.008333333333326136))
-								v413 = math.FMA(v413, v409, float64(0.04166666666662413))
-								v411 = math.FMA(v411, v409, float64(0.1666666666666667))
-								v413 = math.FMA(v413, v409, float64(0.5000000000000001))
-								v413 = math.FMA(v411, v406, v413)
-								v413 = math.FMA(v413, v409, v406)
-								v422 := math.Float64bits(v403) << 52
-								v423 := v413
-								v423 = math.FMA(v423, math.Float64frombits(v422), math.Float64frombits(v422))
-								v425 := math.Float64bits(v400) & uint64(0x7fffffffffffffff)
-								v427 := math.Float64frombits(v425) >= float64(708)
-								if v427 {
-									v430 := larger(float64(-746), v400)
-									v431 := smaller(float64(710), v430)
-									v434 := float64(1.4426950408889634)
-									v434 = math.FMA(v434, v431, float64(6.75539944105779e+15))
-									v436 := v434 - float64(6.75539944105779e+15)
-									v437 := v431
-									v437 = math.FMA(v436, float64(-0.6931471803691238), v437)
-									v437 = math.FMA(v436, float64(-1.9082149292705877e-10), v437)
-									v440 := float64(v437 * v437)
-									v442 := float64(2.5105215165649368e-08)
-									v444 := float64(2.7620086491464514e-07)
-									v442 = math.FMA(v442, v440, float64(2.75572554044176e-06))
-									v444 = math.FMA(v444, v440, float64(2.4801521299750923e-05))
-									v442 = math.FMA(v442, v440, float64(0.00019841269874817515))
-									v444 = math.FMA(v444, v440, float64(0.001388888891721154))
-									v442 = math.FMA(v442, v440, float64(0.008333333333326136))
-									v444 = math.FMA(v444, v440, float64(0.04166666666662413))
-									v442 = math.FMA(v442, v440, float64(0.1666666666666667))
-									v444 = math.FMA(v444, v440, float64(0.5000000000000001))
-									v444 = math.FMA(v442, v437, v444)
-									v444 = math.FMA(v444, v440, v437)
-									v453 := math.Float64bits(v434) >> 1
-									v454 := v453 << 52
-									v455 := math.Float64bits(v434) - v453
-									v456 := v455 << 52
-									v458 := math.Float64bits(v400) & uint64(0x7fffffffffffffff)
-									v460 := math.Float64frombits(v458) >= float64(708)
-									v461 := v444
-									v461 = math.FMA(v461, math.Float64frombits(v454), math.Float64frombits(v454))
-									v462 := float64(v461 * math.Float64frombits(v456))
-									v463 := pick(v460, math.Float64bits(v462), math.Float64bits(v423))
-									v464 := math.Float64frombits(v463)
-									v423 = v464
+						if uint(v9) < 10 {
+							v466 := *(*int)(unsafe.Add(v7, 8*1))
+							v468 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v470 := *(*int)(unsafe.Add(v7, 8*6))
+							v471 := v470 * step
+							v472 := unsafe.Add(v468, 8*v471)
+							v474 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v476 := *(*int)(unsafe.Add(v7, 8*9))
+							v477 := v476 * step
+							v478 := unsafe.Add(v474, 8*v477)
+							v480 := *(*int)(unsafe.Add(v7, 8*10))
+							v481 := ^v480
+							v483 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v485 := *(*int)(unsafe.Add(v7, 8*12))
+							v486 := v485 * step
+							v487 := unsafe.Add(v483, 8*v486)
+							v489 := *(*int)(unsafe.Add(v7, 8*13))
+							v490 := ^v489
+							v492 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v494 := *(*int)(unsafe.Add(v7, 8*15))
+							v495 := v494 * step
+							v496 := unsafe.Add(v492, 8*v495)
+							v498 := *(*int)(unsafe.Add(v7, 8*16))
+							v499 := ^v498
+							v501 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+							v503 := *(*int)(unsafe.Add(v7, 8*18))
+							v504 := v503 * step
+							v505 := unsafe.Add(v501, 8*v504)
+							v507 := *(*int)(unsafe.Add(v7, 8*19))
+							v508 := ^v507
+							for i511 := 0; i511 < v466; i511 += 1 {
+								v512 := i511 &^ v481
+								v513 := *(*float64)(unsafe.Add(v478, 8*v512))
+								v514 := v513
+								v515 := i511 &^ v490
+								v516 := *(*float64)(unsafe.Add(v487, 8*v515))
+								v517 := v516
+								v518 := i511 &^ v499
+								v519 := *(*float64)(unsafe.Add(v496, 8*v518))
+								v520 := v519
+								v521 := i511 &^ v508
+								v522 := *(*float64)(unsafe.Add(v505, 8*v521))
+								v523 := float64(v514 * v517)
+								v526 := float64(1.4426950408889634)
+								v526 = math.FMA(v526, v523, float64(6.755399441056767e+15))
+								v528 := v526 - float64(6.755399441056767e+15)
+								v529 := v523
+								v529 = math.FMA(v528, float64(-0.6931471803691238), v529)
+								v529 = math.FMA(v528, float64(-1.9082149292705877e-10), v529)
+								v532 := float64(v529 * v529)
+								v534 := float64(2.5105215165649368e-08)
+								v536 := float64(2.7620086491464514e-07)
+								v534 = math.FMA(v534, v532, float64(2.75572554044176e-06))
+								v536 = math.FMA(v536, v532, float64(2.4801521299750923e-05))
+								v534 = math.FMA(v534, v532, float64(0.00019841269874817515))
+								v536 = math.FMA(v536, v532, float64(0.001388888891721154))
+								v534 = math.FMA(v534, v532, float64(0.008333333333326136))
+								v536 = math.FMA(v536, v532, float64(0.04166666666662413))
+								v534 = math.FMA(v534, v532, float64(0.1666666666666667))
+								v536 = math.FMA(v536, v532, float64(0.5000000000000001))
+								v536 = math.FMA(v534, v529, v536)
+								v536 = math.FMA(v536, v532, v529)
+								v545 := math.Float64bits(v526) << 52
+								v546 := v536
+								v546 = math.FMA(v546, math.Float64frombits(v545), math.Float64frombits(v545))
+								v548 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
+								v550 := math.Float64frombits(v548) >= float64(708)
+								if v550 {
+									v553 := larger(float64(-746), v523)
+									v554 := smaller(float64(710), v553)
+									v557 := float64(1.4426950408889634)
+									v557 = math.FMA(v557, v554, float64(6.75539944105779e+15))
+									v559 := v557 - float64(6.75539944105779e+15)
+									v560 := v554
+									v560 = math.FMA(v559, float64(-0.6931471803691238), v560)
+									v560 = math.FMA(v559, float64(-1.9082149292705877e-10), v560)
+									v563 := float64(v560 * v560)
+									v565 := float64(2.5105215165649368e-08)
+									v567 := float64(2.7620086491464514e-07)
+									v565 = math.FMA(v565, v563, float64(2.75572554044176e-06))
+									v567 = math.FMA(v567, v563, float64(2.4801521299750923e-05))
+									v565 = math.FMA(v565, v563, float64(0.00019841269874817515))
+									v567 = math.FMA(v567, v563, float64(0.001388888891721154))
+									v565 = math.FMA(v565, v563, float64(0.008333333333326136))
+									v567 = math.FMA(v567, v563, float64(0.04166666666662413))
+									v565 = math.FMA(v565, v563, float64(0.1666666666666667))
+									v567 = math.FMA(v567, v563, float64(0.5000000000000001))
+									v567 = math.FMA(v565, v560, v567)
+									v567 = math.FMA(v567, v563, v560)
+									v576 := math.Float64bits(v557) >> 1
+									v577 := v576 << 52
+									v578 := math.Float64bits(v557) - v576
+									v579 := v578 << 52
+									v581 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
+									v583 := math.Float64frombits(v581) >= float64(708)
+									v584 := v567
+									v584 = math.FMA(v584, math.Float64frombits(v577), math.Float64frombits(v577))
+									v585 := float64(v584 * math.Float64frombits(v579))
+									v586 := pick(v583, math.Float64bits(v585), math.Float64bits(v546))
+									v587 := math.Float64frombits(v586)
+									v546 = v587
 								}
-								*(*float64)(unsafe.Add(v373, 8*i394)) = v423
+								v546 = math.FMA(v546, v520, v522)
+								*(*float64)(unsafe.Add(v472, 8*i511)) = v546
 							}
 						} else {
-							if uint(v9) < 10 {
-								v466 := *(*int)(unsafe.Add(v7, 8*1))
-								v468 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v470 := *(*int)(unsafe.Add(v7, 8*6))
-								v471 := v470 * step
-								v472 := unsafe.Add(v468, 8*v471)
-								v474 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v476 := *(*int)(unsafe.Add(v7, 8*9))
-								v477 := v476 * step
-								v478 := unsafe.Add(v474, 8*v477)
-								v480 := *(*int)(unsafe.Add(v7, 8*10))
-								v481 := ^v480
-								v483 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v485 := *(*int)(unsafe.Add(v7, 8*12))
-								v486 := v485 * step
-								v487 := unsafe.Add(v483, 8*v486)
-								v489 := *(*int)(unsafe.Add(v7, 8*13))
-								v490 := ^v489
-								v492 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v494 := *(*int)(unsafe.Add(v7, 8*15))
-								v495 := v494 * step
-								v496 := unsafe.Add(v492, 8*v495)
-								v498 := *(*int)(unsafe.Add(v7, 8*16))
-								v499 := ^v498
-								v501 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v503 := *(*int)(unsafe.Add(v7, 8*18))
-								v504 := v503 * step
-								v505 := unsafe.Add(v501, 8*v504)
-								v507 := *(*int)(unsafe.Add(v7, 8*19))
-								v508 := ^v507
-								for i511 := 0; i511 < v466; i511 += 1 {
-									v512 := i511 &^ v481
-									v513 := *(*float64)(unsafe.Add(v478, 8*v512))
-									v514 := v513
-									v515 := i511 &^ v490
-									v516 := *(*float64)(unsafe.Add(v487, 8*v515))
-									v517 := v516
-									v518 := i511 &^ v499
-									v519 := *(*float64)(unsafe.Add(v496, 8*v518))
-									v520 := v519
-									v521 := i511 &^ v508
-									v522 := *(*float64)(unsafe.Add(v505, 8*v521))
-									v523 := float64(v514 * v517)
-									v526 := float64(1.4426950408889634)
-									v526 = math.FMA(v526, v523, float64(6.755399441056767e+15))
-									v528 := v526 - float64(6.755399441056767e+15)
-									v529 := v523
-									v529 = math.FMA(v528, float64(-0.6931471803691238), v529)
-									v529 = math.FMA(v528, float64(-1.9082149292705877e-10), v529)
-									v532 := float64(v529 * v529)
-									v534 := float64(2.5105215165649368e-08)
-									v536 := float64(2.7620086491464514e-07)
-									v534 = math.FMA(v534, v532, float64(2.75572554044176e-06))
-									v536 = math.FMA(v536, v532, float64(2.4801521299750923e-05))
-									v534 = math.FMA(v534, v532, float64(0.00019841269874817515))
-									v536 = math.FMA(v536, v532, float64(0.001388888891721154))
-									v534 = math.FMA(v534, v532, float64(0.008333333333326136))
-									v536 = math.FMA(v536, v532, float64(0.04166666666662413))
-									v534 = math.FMA(v534, v532, float64(0.1666666666666667))
-									v536 = math.FMA(v536, v532, float64(0.5000000000000001))
-									v536 = math.FMA(v534, v529, v536)
-									v536 = math.FMA(v536, v532, v529)
-									v545 := math.Float64bits(v526) << 52
-									v546 := v536
-									v546 = math.FMA(v546, math.Float64frombits(v545), math.Float64frombits(v545))
-									v548 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
-									v550 := math.Float64frombits(v548) >= float64(708)
-									if v550 {
-										v553 := larger(float64(-746), v523)
-										v554 := smaller(float64(710), v553)
-										v557 := float64(1.4426950408889634)
-										v557 = math.FMA(v557, v554, float64(6.75539944105779e+15))
-										v559 := v557 - float64(6.75539944105779e+15)
-										v560 := v554
-										v560 = math.FMA(v559, float64(-0.6931471803691238), v560)
-										v560 = math.FMA(v559, float64(-1.9082149292705877e-10), v560)
-										v563 := float64(v560 * v560)
-										v565 := float64(2.5105215165649368e-08)
-										v567 := float64(2.7620086491464514e-07)
-										v565 = math.FMA(v565, v563, float64(2.75572554044176e-06))
-										v567 = math.FMA(v567, v563, float64(2.4801521299750923e-05))
-										v565 = math.FMA(v565, v563, float64(0.00019841269874817515))
-										v567 = math.FMA(v567, v563, float64(0.001388888891721154))
-										v565 = math.FMA(v565, v563, float64(0.008333333333326136))
-										v567 = math.FMA(v567, v563, float64(0.04166666666662413))
-										v565 = math.FMA(v565, v563, float64(0.1666666666666667))
-										v567 = math.FMA(v567, v563, float64(0.5000000000000001))
-										v567 = math.FMA(v565, v560, v567)
-										v567 = math.FMA(v567, v563, v560)
-										v576 := math.Float64bits(v557) >> 1
-										v577 := v576 << 52
-										v578 := math.Float64bits(v557) - v576
-										v579 := v578 << 52
-										v581 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
-										v583 := math.Float64frombits(v581) >= float64(708)
-										v584 := v567
-										v584 = math.FMA(v584, math.Float64frombits(v577), math.Float64frombits(v577))
-										v585 := float64(v584 * math.Float64frombits(v579))
-										v586 := pick(v583, math.Float64bits(v585), math.Float64bits(v546))
-										v587 := math.Float64frombits(v586)
-										v546 = v587
-									}
-									v546 = math.FMA(v546, v520, v522)
-									*(*float64)(unsafe.Add(v472, 8*i511)) = v546
-								}
-							} else {
+							if uint(v9) < 11 {
 								v589 := *(*int)(unsafe.Add(v7, 8*1))
 								v591 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v593 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5198,187 +5469,187 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									}
 									*(*float64)(unsafe.Add(v595, 8*i607)) = v630
 								}
+							} else {
+								v704 := *(*int)(unsafe.Add(v7, 8*1))
+								v706 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v708 := *(*int)(unsafe.Add(v7, 8*6))
+								v709 := v708 * step
+								v710 := unsafe.Add(v706, 8*v709)
+								v712 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v714 := *(*int)(unsafe.Add(v7, 8*9))
+								v715 := v714 * step
+								v716 := unsafe.Add(v712, 8*v715)
+								v718 := *(*int)(unsafe.Add(v7, 8*10))
+								v719 := ^v718
+								for i722 := 0; i722 < v704; i722 += 1 {
+									v723 := i722 &^ v719
+									v724 := *(*float64)(unsafe.Add(v716, 8*v723))
+									v725 := v724
+									v727 := v725 + float64(1)
+									v729 := math.Float64bits(v727) + uint64(0x95f619980c433)
+									v730 := v729 >> 52
+									v732 := v730 | uint64(0x4330000000000000)
+									v734 := math.Float64frombits(v732) - float64(4.503599627371519e+15)
+									v736 := v729 & uint64(0xfffffffffffff)
+									v738 := v736 + uint64(0x3fe6a09e667f3bcd)
+									v740 := v725 + float64(1)
+									v741 := v738 - math.Float64bits(v740)
+									v743 := v741 + math.Float64bits(float64(1))
+									v745 := math.Float64frombits(v743) - float64(1)
+									v745 = math.FMA(v725, math.Float64frombits(v743), v745)
+									v747 := float64(-2) - v745
+									v748 := v745 / v747
+									v749 := float64(v748 * v748)
+									v750 := float64(v749 * v749)
+									v752 := float64(-0.1461722010170369)
+									v754 := float64(-0.15331654528864483)
+									v752 = math.FMA(v752, v750, float64(-0.18182891314269))
+									v754 = math.FMA(v754, v750, float64(-0.22222211101879027))
+									v752 = math.FMA(v752, v750, float64(-0.28571428626199113))
+									v754 = math.FMA(v754, v750, float64(-0.3999999999989895))
+									v752 = math.FMA(v752, v750, float64(-0.666666666666667))
+									v752 = math.FMA(v754, v749, v752)
+									v752 = math.FMA(v752, v749, v745)
+									v752 = math.FMA(v752, v748, v745)
+									v752 = math.FMA(v734, float64(1.9082149292705877e-10), v752)
+									v752 = math.FMA(v734, float64(0.6931471803691238), v752)
+									v763 := math.Float64bits(v734) & uint64(0x7fffffffffffffff)
+									v765 := math.Float64frombits(v763) >= float64(1022)
+									if v765 {
+										v767 := math.Float64bits(v725) + uint64(0x95f619980c433)
+										v768 := v767 >> 52
+										v770 := v768 | uint64(0x4330000000000000)
+										v772 := math.Float64frombits(v770) - float64(4.503599627371519e+15)
+										v774 := v767 & uint64(0xfffffffffffff)
+										v776 := v774 + uint64(0x3fe6a09e667f3bcd)
+										v778 := math.Float64frombits(v776) - float64(1)
+										v780 := float64(-2) - v778
+										v781 := v778 / v780
+										v782 := float64(v781 * v781)
+										v783 := float64(v782 * v782)
+										v785 := float64(-0.1461722010170369)
+										v787 := float64(-0.15331654528864483)
+										v785 = math.FMA(v785, v783, float64(-0.18182891314269))
+										v787 = math.FMA(v787, v783, float64(-0.22222211101879027))
+										v785 = math.FMA(v785, v783, float64(-0.28571428626199113))
+										v787 = math.FMA(v787, v783, float64(-0.3999999999989895))
+										v785 = math.FMA(v785, v783, float64(-0.666666666666667))
+										v785 = math.FMA(v787, v782, v785)
+										v785 = math.FMA(v785, v782, v778)
+										v785 = math.FMA(v785, v781, v778)
+										v785 = math.FMA(v772, float64(1.9082149292705877e-10), v785)
+										v785 = math.FMA(v772, float64(0.6931471803691238), v785)
+										v796 := float64(4.49423283715579e+307) < v725
+										v797 := pick(v796, math.Float64bits(v785), math.Float64bits(v752))
+										v798 := math.Float64frombits(v797)
+										v752 = v798
+										v800 := v725 + float64(1)
+										v802 := v800 < math.Float64frombits(uint64(0x7ff0000000000000))
+										v803 := pick(v802, math.Float64bits(v752), math.Float64bits(v800))
+										v804 := math.Float64frombits(v803)
+										v752 = v804
+										v806 := v800 == float64(0)
+										v808 := pick(v806, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v752))
+										v809 := math.Float64frombits(v808)
+										v752 = v809
+										v811 := v800 < float64(0)
+										v813 := pick(v811, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v752))
+										v814 := math.Float64frombits(v813)
+										v752 = v814
+									}
+									*(*float64)(unsafe.Add(v710, 8*i722)) = v752
+								}
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v9) < 17 {
-					if uint(v9) < 14 {
-						if uint(v9) < 12 {
-							v704 := *(*int)(unsafe.Add(v7, 8*1))
-							v706 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v708 := *(*int)(unsafe.Add(v7, 8*6))
-							v709 := v708 * step
-							v710 := unsafe.Add(v706, 8*v709)
-							v712 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v714 := *(*int)(unsafe.Add(v7, 8*9))
-							v715 := v714 * step
-							v716 := unsafe.Add(v712, 8*v715)
-							v718 := *(*int)(unsafe.Add(v7, 8*10))
-							v719 := ^v718
-							for i722 := 0; i722 < v704; i722 += 1 {
-								v723 := i722 &^ v719
-								v724 := *(*float64)(unsafe.Add(v716, 8*v723))
-								v725 := v724
-								v727 := v725 + float64(1)
-								v729 := math.Float64bits(v727) + uint64(0x95f619980c433)
-								v730 := v729 >> 52
-								v732 := v730 | uint64(0x4330000000000000)
-								v734 := math.Float64frombits(v732) - float64(4.503599627371519e+15)
-								v736 := v729 & uint64(0xfffffffffffff)
-								v738 := v736 + uint64(0x3fe6a09e667f3bcd)
-								v740 := v725 + float64(1)
-								v741 := v738 - math.Float64bits(v740)
-								v743 := v741 + math.Float64bits(float64(1))
-								v745 := math.Float64frombits(v743) - float64(1)
-								v745 = math.FMA(v725, math.Float64frombits(v743), v745)
-								v747 := float64(-2) - v745
-								v748 := v745 / v747
-								v749 := float64(v748 * v748)
-								v750 := float64(v749 * v749)
-								v752 := float64(-0.1461722010170369)
-								v754 := float64(-0.15331654528864483)
-								v752 = math.FMA(v752, v750, float64(-0.18182891314269))
-								v754 = math.FMA(v754, v750, float64(-0.22222211101879027))
-								v752 = math.FMA(v752, v750, float64(-0.28571428626199113))
-								v754 = math.FMA(v754, v750, float64(-0.3999999999989895))
-								v752 = math.FMA(v752, v750, float64(-0.666666666666667))
-								v752 = math.FMA(v754, v749, v752)
-								v752 = math.FMA(v752, v749, v745)
-								v752 = math.FMA(v752, v748, v745)
-								v752 = math.FMA(v734, float64(1.9082149292705877e-10), v752)
-								v752 = math.FMA(v734, float64(0.6931471803691238), v752)
-								v763 := math.Float64bits(v734) & uint64(0x7fffffffffffffff)
-								v765 := math.Float64frombits(v763) >= float64(1022)
-								if v765 {
-									v767 := math.Float64bits(v725) + uint64(0x95f619980c433)
-									v768 := v767 >> 52
-									v770 := v768 | uint64(0x4330000000000000)
-									v772 := math.Float64frombits(v770) - float64(4.503599627371519e+15)
-									v774 := v767 & uint64(0xfffffffffffff)
-									v776 := v774 + uint64(0x3fe6a09e667f3bcd)
-									v778 := math.Float64frombits(v776) - float64(1)
-									v780 := float64(-2) - v778
-									v781 := v778 / v780
-									v782 := float64(v781 * v781)
-									v783 := float64(v782 * v782)
-									v785 := float64(-0.1461722010170369)
-									v787 := float64(-0.15331654528864483)
-									v785 = math.FMA(v785, v783, float64(-0.18182891314269))
-									v787 = math.FMA(v787, v783, float64(-0.22222211101879027))
-									v785 = math.FMA(v785, v783, float64(-0.28571428626199113))
-									v787 = math.FMA(v787, v783, float64(-0.3999999999989895))
-									v785 = math.FMA(v785, v783, float64(-0.666666666666667))
-									v785 = math.FMA(v787, v782, v785)
-									v785 = math.FMA(v785, v782, v778)
-									v785 = math.FMA(v785, v781, v778)
-									v785 = math.FMA(v772, float64(1.9082149292705877e-10), v785)
-									v785 = math.FMA(v772, float64(0.6931471803691238), v785)
-									v796 := float64(4.49423283715579e+307) < v725
-									v797 := pick(v796, math.Float64bits(v785), math.Float64bits(v752))
-									v798 := math.Float64frombits(v797)
-									v752 = v798
-									v800 := v725 + float64(1)
-									v802 := v800 < math.Float64frombits(uint64(0x7ff0000000000000))
-									v803 := pick(v802, math.Float64bits(v752), math.Float64bits(v800))
-									v804 := math.Float64frombits(v803)
-									v752 = v804
-									v806 := v800 == float64(0)
-									v808 := pick(v806, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v752))
-									v809 := math.Float64frombits(v808)
-									v752 = v809
-									v811 := v800 < float64(0)
-									v813 := pick(v811, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v752))
-									v814 := math.Float64frombits(v813)
-									v752 = v814
+				if uint(v9) < 18 {
+					if uint(v9) < 15 {
+						if uint(v9) < 13 {
+							v816 := *(*int)(unsafe.Add(v7, 8*1))
+							v818 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v820 := *(*int)(unsafe.Add(v7, 8*6))
+							v821 := v820 * step
+							v822 := unsafe.Add(v818, 8*v821)
+							v824 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v826 := *(*int)(unsafe.Add(v7, 8*9))
+							v827 := v826 * step
+							v828 := unsafe.Add(v824, 8*v827)
+							v830 := *(*int)(unsafe.Add(v7, 8*10))
+							v831 := ^v830
+							for i834 := 0; i834 < v816; i834 += 1 {
+								v835 := i834 &^ v831
+								v836 := *(*float64)(unsafe.Add(v828, 8*v835))
+								v837 := v836
+								v840 := float64(1.4426950408889634)
+								v840 = math.FMA(v840, v837, float64(6.755399441056767e+15))
+								v842 := v840 - float64(6.755399441056767e+15)
+								v843 := v837
+								v843 = math.FMA(v842, float64(-0.6931471803691238), v843)
+								v843 = math.FMA(v842, float64(-1.9082149292705877e-10), v843)
+								v846 := float64(v843 * v843)
+								v848 := float64(2.5105215165649368e-08)
+								v850 := float64(2.7620086491464514e-07)
+								v848 = math.FMA(v848, v846, float64(2.75572554044176e-06))
+								v850 = math.FMA(v850, v846, float64(2.4801521299750923e-05))
+								v848 = math.FMA(v848, v846, float64(0.00019841269874817515))
+								v850 = math.FMA(v850, v846, float64(0.001388888891721154))
+								v848 = math.FMA(v848, v846, float64(0.008333333333326136))
+								v850 = math.FMA(v850, v846, float64(0.04166666666662413))
+								v848 = math.FMA(v848, v846, float64(0.1666666666666667))
+								v850 = math.FMA(v850, v846, float64(0.5000000000000001))
+								v850 = math.FMA(v848, v843, v850)
+								v850 = math.FMA(v850, v846, v843)
+								v859 := math.Float64bits(v840) << 52
+								v860 := v850
+								v860 = math.FMA(v860, math.Float64frombits(v859), math.Float64frombits(v859))
+								v862 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+								v864 := math.Float64frombits(v862) >= float64(708)
+								if v864 {
+									v867 := larger(float64(-746), v837)
+									v868 := smaller(float64(710), v867)
+									v871 := float64(1.4426950408889634)
+									v871 = math.FMA(v871, v868, float64(6.75539944105779e+15))
+									v873 := v871 - float64(6.75539944105779e+15)
+									v874 := v868
+									v874 = math.FMA(v873, float64(-0.6931471803691238), v874)
+									v874 = math.FMA(v873, float64(-1.9082149292705877e-10), v874)
+									v877 := float64(v874 * v874)
+									v879 := float64(2.5105215165649368e-08)
+									v881 := float64(2.7620086491464514e-07)
+									v879 = math.FMA(v879, v877, float64(2.75572554044176e-06))
+									v881 = math.FMA(v881, v877, float64(2.4801521299750923e-05))
+									v879 = math.FMA(v879, v877, float64(0.00019841269874817515))
+									v881 = math.FMA(v881, v877, float64(0.001388888891721154))
+									v879 = math.FMA(v879, v877, float64(0.008333333333326136))
+									v881 = math.FMA(v881, v877, float64(0.04166666666662413))
+									v879 = math.FMA(v879, v877, float64(0.1666666666666667))
+									v881 = math.FMA(v881, v877, float64(0.5000000000000001))
+									v881 = math.FMA(v879, v874, v881)
+									v881 = math.FMA(v881, v877, v874)
+									v890 := math.Float64bits(v871) >> 1
+									v891 := v890 << 52
+									v892 := math.Float64bits(v871) - v890
+									v893 := v892 << 52
+									v895 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+									v897 := math.Float64frombits(v895) >= float64(708)
+									v898 := v881
+									v898 = math.FMA(v898, math.Float64frombits(v891), math.Float64frombits(v891))
+									v899 := float64(v898 * math.Float64frombits(v893))
+									v900 := pick(v897, math.Float64bits(v899), math.Float64bits(v860))
+									v901 := math.Float64frombits(v900)
+									v860 = v901
 								}
-								*(*float64)(unsafe.Add(v710, 8*i722)) = v752
+								v903 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+								v905 := math.Float64frombits(v903) < float64(0.34)
+								v907 := v860 - float64(1)
+								v908 := pick(v905, math.Float64bits(v850), math.Float64bits(v907))
+								v909 := math.Float64frombits(v908)
+								*(*float64)(unsafe.Add(v822, 8*i834)) = v909
 							}
 						} else {
-							if uint(v9) < 13 {
-								v816 := *(*int)(unsafe.Add(v7, 8*1))
-								v818 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v820 := *(*int)(unsafe.Add(v7, 8*6))
-								v821 := v820 * step
-								v822 := unsafe.Add(v818, 8*v821)
-								v824 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v826 := *(*int)(unsafe.Add(v7, 8*9))
-								v827 := v826 * step
-								v828 := unsafe.Add(v824, 8*v827)
-								v830 := *(*int)(unsafe.Add(v7, 8*10))
-								v831 := ^v830
-								for i834 := 0; i834 < v816; i834 += 1 {
-									v835 := i834 &^ v831
-									v836 := *(*float64)(unsafe.Add(v828, 8*v835))
-									v837 := v836
-									v840 := float64(1.4426950408889634)
-									v840 = math.FMA(v840, v837, float64(6.755399441056767e+15))
-									v842 := v840 - float64(6.755399441056767e+15)
-									v843 := v837
-									v843 = math.FMA(v842, float64(-0.6931471803691238), v843)
-									v843 = math.FMA(v842, float64(-1.9082149292705877e-10), v843)
-									v846 := float64(v843 * v843)
-									v848 := float64(2.5105215165649368e-08)
-									v850 := float64(2.7620086491464514e-07)
-									v848 = math.FMA(v848, v846, float64(2.75572554044176e-06))
-									v850 = math.FMA(v850, v846, float64(2.4801521299750923e-05))
-									v848 = math.FMA(v848, v846, float64(0.00019841269874817515))
-									v850 = math.FMA(v850, v846, float64(0.001388888891721154))
-									v848 = math.FMA(v848, v846, float64(0.008333333333326136))
-									v850 = math.FMA(v850, v846, float64(0.04166666666662413))
-									v848 = math.FMA(v848, v846, float64(0.1666666666666667))
-									v850 = math.FMA(v850, v846, float64(0.5000000000000001))
-									v850 = math.FMA(v848, v843, v850)
-									v850 = math.FMA(v850, v846, v843)
-									v859 := math.Float64bits(v840) << 52
-									v860 := v850
-									v860 = math.FMA(v860, math.Float64frombits(v859), math.Float64frombits(v859))
-									v862 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
-									v864 := math.Float64frombits(v862) >= float64(708)
-									if v864 {
-										v867 := larger(float64(-746), v837)
-										v868 := smaller(float64(710), v867)
-										v871 := float64(1.4426950408889634)
-										v871 = math.FMA(v871, v868, float64(6.75539944105779e+15))
-										v873 := v871 - float64(6.75539944105779e+15)
-										v874 := v868
-										v874 = math.FMA(v873, float64(-0.6931471803691238), v874)
-										v874 = math.FMA(v873, float64(-1.9082149292705877e-10), v874)
-										v877 := float64(v874 * v874)
-										v879 := float64(2.5105215165649368e-08)
-										v881 := float64(2.7620086491464514e-07)
-										v879 = math.FMA(v879, v877, float64(2.75572554044176e-06))
-										v881 = math.FMA(v881, v877, float64(2.4801521299750923e-05))
-										v879 = math.FMA(v879, v877, float64(0.00019841269874817515))
-										v881 = math.FMA(v881, v877, float64(0.001388888891721154))
-										v879 = math.FMA(v879, v877, float64(0.008333333333326136))
-										v881 = math.FMA(v881, v877, float64(0.04166666666662413))
-										v879 = math.FMA(v879, v877, float64(0.1666666666666667))
-										v881 = math.FMA(v881, v877, float64(0.5000000000000001))
-										v881 = math.FMA(v879, v874, v881)
-										v881 = math.FMA(v881, v877, v874)
-										v890 := math.Float64bits(v871) >> 1
-										v891 := v890 << 52
-										v892 := math.Float64bits(v871) - v890
-										v893 := v892 << 52
-										v895 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
-										v897 := math.Float64frombits(v895) >= float64(708)
-										v898 := v881
-										v898 = math.FMA(v898, math.Float64frombits(v891), math.Float64frombits(v891))
-										v899 := float64(v898 * math.Float64frombits(v893))
-										v900 := pick(v897, math.Float64bits(v899), math.Float64bits(v860))
-										v901 := math.Float64frombits(v900)
-										v860 = v901
-									}
-									v903 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
-									v905 := math.Float64frombits(v903) < float64(0.34)
-									v907 := v860 - float64(1)
-									v908 := pick(v905, math.Float64bits(v850), math.Float64bits(v907))
-									v909 := math.Float64frombits(v908)
-									*(*float64)(unsafe.Add(v822, 8*i834)) = v909
-								}
-							} else {
+							if uint(v9) < 14 {
 								v911 := *(*int)(unsafe.Add(v7, 8*1))
 								v913 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v915 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5594,105 +5865,105 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									}
 									*(*float64)(unsafe.Add(v917, 8*i929)) = v946
 								}
+							} else {
+								v1175 := *(*int)(unsafe.Add(v7, 8*1))
+								v1177 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1179 := *(*int)(unsafe.Add(v7, 8*6))
+								v1180 := v1179 * step
+								v1181 := unsafe.Add(v1177, 8*v1180)
+								v1183 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1185 := *(*int)(unsafe.Add(v7, 8*9))
+								v1186 := v1185 * step
+								v1187 := unsafe.Add(v1183, 8*v1186)
+								v1189 := *(*int)(unsafe.Add(v7, 8*10))
+								v1190 := ^v1189
+								for i1193 := 0; i1193 < v1175; i1193 += 1 {
+									v1194 := i1193 &^ v1190
+									v1195 := *(*float64)(unsafe.Add(v1187, 8*v1194))
+									v1196 := v1195
+									v1199 := float64(0.3183098861837907)
+									v1199 = math.FMA(v1199, v1196, float64(0))
+									v1201 := v1199 + float64(6.755399441055744e+15)
+									v1203 := v1201 - float64(6.755399441055744e+15)
+									v1205 := v1203 - float64(0)
+									v1206 := v1196
+									v1206 = math.FMA(v1205, float64(-3.141592653589793), v1206)
+									v1206 = math.FMA(v1205, float64(-1.2246467991473532e-16), v1206)
+									v1206 = math.FMA(v1205, float64(2.9947698097183397e-33), v1206)
+									v1210 := float64(v1206 * v1206)
+									v1212 := float64(-7.973727593754714e-18)
+									v1212 = math.FMA(v1212, v1210, float64(2.810120621165799e-15))
+									v1212 = math.FMA(v1212, v1210, float64(-7.647123573848738e-13))
+									v1212 = math.FMA(v1212, v1210, float64(1.6059043107017698e-10))
+									v1212 = math.FMA(v1212, v1210, float64(-2.505210837722924e-08))
+									v1212 = math.FMA(v1212, v1210, float64(2.7557319223929616e-06))
+									v1212 = math.FMA(v1212, v1210, float64(-0.0001984126984126962))
+									v1212 = math.FMA(v1212, v1210, float64(0.008333333333333333))
+									v1212 = math.FMA(v1212, v1210, float64(-0.16666666666666666))
+									v1212 = math.FMA(v1212, v1210, float64(1))
+									v1222 := float64(v1212 * v1206)
+									v1225 := larger(float64(-1), v1222)
+									v1226 := smaller(float64(1), v1225)
+									v1227 := math.Float64bits(v1201) << 63
+									v1228 := math.Float64bits(v1226) ^ v1227
+									v1230 := math.Float64bits(v1196) & uint64(0x7fffffffffffffff)
+									v1232 := math.Float64frombits(v1230) < float64(7.0368744177664e+13)
+									v1234 := pick(v1232, v1228, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1235 := math.Float64frombits(v1234)
+									*(*float64)(unsafe.Add(v1181, 8*i1193)) = v1235
+								}
 							}
 						}
 					} else {
-						if uint(v9) < 15 {
-							v1175 := *(*int)(unsafe.Add(v7, 8*1))
-							v1177 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1179 := *(*int)(unsafe.Add(v7, 8*6))
-							v1180 := v1179 * step
-							v1181 := unsafe.Add(v1177, 8*v1180)
-							v1183 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1185 := *(*int)(unsafe.Add(v7, 8*9))
-							v1186 := v1185 * step
-							v1187 := unsafe.Add(v1183, 8*v1186)
-							v1189 := *(*int)(unsafe.Add(v7, 8*10))
-							v1190 := ^v1189
-							for i1193 := 0; i1193 < v1175; i1193 += 1 {
-								v1194 := i1193 &^ v1190
-								v1195 := *(*float64)(unsafe.Add(v1187, 8*v1194))
-								v1196 := v1195
-								v1199 := float64(0.3183098861837907)
-								v1199 = math.FMA(v1199, v1196, float64(0))
-								v1201 := v1199 + float64(6.755399441055744e+15)
-								v1203 := v1201 - float64(6.755399441055744e+15)
-								v1205 := v1203 - float64(0)
-								v1206 := v1196
-								v1206 = math.FMA(v1205, float64(-3.141592653589793), v1206)
-								v1206 = math.FMA(v1205, float64(-1.2246467991473532e-16), v1206)
-								v1206 = math.FMA(v1205, float64(2.9947698097183397e-33), v1206)
-								v1210 := float64(v1206 * v1206)
-								v1212 := float64(-7.973727593754714e-18)
-								v1212 = math.FMA(v1212, v1210, float64(2.810120621165799e-15))
-								v1212 = math.FMA(v1212, v1210, float64(-7.647123573848738e-13))
-								v1212 = math.FMA(v1212, v1210, float64(1.6059043107017698e-10))
-								v1212 = math.FMA(v1212, v1210, float64(-2.505210837722924e-08))
-								v1212 = math.FMA(v1212, v1210, float64(2.7557319223929616e-06))
-								v1212 = math.FMA(v1212, v1210, float64(-0.0001984126984126962))
-								v1212 = math.FMA(v1212, v1210, float64(0.008333333333333333))
-								v1212 = math.FMA(v1212, v1210, float64(-0.16666666666666666))
-								v1212 = math.FMA(v1212, v1210, float64(1))
-								v1222 := float64(v1212 * v1206)
-								v1225 := larger(float64(-1), v1222)
-								v1226 := smaller(float64(1), v1225)
-								v1227 := math.Float64bits(v1201) << 63
-								v1228 := math.Float64bits(v1226) ^ v1227
-								v1230 := math.Float64bits(v1196) & uint64(0x7fffffffffffffff)
-								v1232 := math.Float64frombits(v1230) < float64(7.0368744177664e+13)
-								v1234 := pick(v1232, v1228, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1235 := math.Float64frombits(v1234)
-								*(*float64)(unsafe.Add(v1181, 8*i1193)) = v1235
+						if uint(v9) < 16 {
+							v1237 := *(*int)(unsafe.Add(v7, 8*1))
+							v1239 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1241 := *(*int)(unsafe.Add(v7, 8*6))
+							v1242 := v1241 * step
+							v1243 := unsafe.Add(v1239, 8*v1242)
+							v1245 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1247 := *(*int)(unsafe.Add(v7, 8*9))
+							v1248 := v1247 * step
+							v1249 := unsafe.Add(v1245, 8*v1248)
+							v1251 := *(*int)(unsafe.Add(v7, 8*10))
+							v1252 := ^v1251
+							for i1255 := 0; i1255 < v1237; i1255 += 1 {
+								v1256 := i1255 &^ v1252
+								v1257 := *(*float64)(unsafe.Add(v1249, 8*v1256))
+								v1258 := v1257
+								v1261 := float64(0.3183098861837907)
+								v1261 = math.FMA(v1261, v1258, float64(0.5))
+								v1263 := v1261 + float64(6.755399441055744e+15)
+								v1265 := v1263 - float64(6.755399441055744e+15)
+								v1267 := v1265 - float64(0.5)
+								v1268 := v1258
+								v1268 = math.FMA(v1267, float64(-3.141592653589793), v1268)
+								v1268 = math.FMA(v1267, float64(-1.2246467991473532e-16), v1268)
+								v1268 = math.FMA(v1267, float64(2.9947698097183397e-33), v1268)
+								v1272 := float64(v1268 * v1268)
+								v1274 := float64(-7.973727593754714e-18)
+								v1274 = math.FMA(v1274, v1272, float64(2.810120621165799e-15))
+								v1274 = math.FMA(v1274, v1272, float64(-7.647123573848738e-13))
+								v1274 = math.FMA(v1274, v1272, float64(1.6059043107017698e-10))
+								v1274 = math.FMA(v1274, v1272, float64(-2.505210837722924e-08))
+								v1274 = math.FMA(v1274, v1272, float64(2.7557319223929616e-06))
+								v1274 = math.FMA(v1274, v1272, float64(-0.0001984126984126962))
+								v1274 = math.FMA(v1274, v1272, float64(0.008333333333333333))
+								v1274 = math.FMA(v1274, v1272, float64(-0.16666666666666666))
+								v1274 = math.FMA(v1274, v1272, float64(1))
+								v1284 := float64(v1274 * v1268)
+								v1287 := larger(float64(-1), v1284)
+								v1288 := smaller(float64(1), v1287)
+								v1289 := math.Float64bits(v1263) << 63
+								v1290 := math.Float64bits(v1288) ^ v1289
+								v1292 := math.Float64bits(v1258) & uint64(0x7fffffffffffffff)
+								v1294 := math.Float64frombits(v1292) < float64(7.0368744177664e+13)
+								v1296 := pick(v1294, v1290, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1297 := math.Float64frombits(v1296)
+								*(*float64)(unsafe.Add(v1243, 8*i1255)) = v1297
 							}
 						} else {
-							if uint(v9) < 16 {
-								v1237 := *(*int)(unsafe.Add(v7, 8*1))
-								v1239 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1241 := *(*int)(unsafe.Add(v7, 8*6))
-								v1242 := v1241 * step
-								v1243 := unsafe.Add(v1239, 8*v1242)
-								v1245 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1247 := *(*int)(unsafe.Add(v7, 8*9))
-								v1248 := v1247 * step
-								v1249 := unsafe.Add(v1245, 8*v1248)
-								v1251 := *(*int)(unsafe.Add(v7, 8*10))
-								v1252 := ^v1251
-								for i1255 := 0; i1255 < v1237; i1255 += 1 {
-									v1256 := i1255 &^ v1252
-									v1257 := *(*float64)(unsafe.Add(v1249, 8*v1256))
-									v1258 := v1257
-									v1261 := float64(0.3183098861837907)
-									v1261 = math.FMA(v1261, v1258, float64(0.5))
-									v1263 := v1261 + float64(6.755399441055744e+15)
-									v1265 := v1263 - float64(6.755399441055744e+15)
-									v1267 := v1265 - float64(0.5)
-									v1268 := v1258
-									v1268 = math.FMA(v1267, float64(-3.141592653589793), v1268)
-									v1268 = math.FMA(v1267, float64(-1.2246467991473532e-16), v1268)
-									v1268 = math.FMA(v1267, float64(2.9947698097183397e-33), v1268)
-									v1272 := float64(v1268 * v1268)
-									v1274 := float64(-7.973727593754714e-18)
-									v1274 = math.FMA(v1274, v1272, float64(2.810120621165799e-15))
-									v1274 = math.FMA(v1274, v1272, float64(-7.647123573848738e-13))
-									v1274 = math.FMA(v1274, v1272, float64(1.6059043107017698e-10))
-									v1274 = math.FMA(v1274, v1272, float64(-2.505210837722924e-08))
-									v1274 = math.FMA(v1274, v1272, float64(2.7557319223929616e-06))
-									v1274 = math.FMA(v1274, v1272, float64(-0.0001984126984126962))
-									v1274 = math.FMA(v1274, v1272, float64(0.008333333333333333))
-									v1274 = math.FMA(v1274, v1272, float64(-0.16666666666666666))
-									v1274 = math.FMA(v1274, v1272, float64(1))
-									v1284 := float64(v1274 * v1268)
-									v1287 := larger(float64(-1), v1284)
-									v1288 := smaller(float64(1), v1287)
-									v1289 := math.Float64bits(v1263) << 63
-									v1290 := math.Float64bits(v1288) ^ v1289
-									v1292 := math.Float64bits(v1258) & uint64(0x7fffffffffffffff)
-									v1294 := math.Float64frombits(v1292) < float64(7.0368744177664e+13)
-									v1296 := pick(v1294, v1290, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1297 := math.Float64frombits(v1296)
-									*(*float64)(unsafe.Add(v1243, 8*i1255)) = v1297
-								}
-							} else {
+							if uint(v9) < 17 {
 								v1299 := *(*int)(unsafe.Add(v7, 8*1))
 								v1301 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1303 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5711,51 +5982,51 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1321 := math.Sqrt(v1320)
 									*(*float64)(unsafe.Add(v1305, 8*i1317)) = v1321
 								}
+							} else {
+								v1323 := *(*int)(unsafe.Add(v7, 8*1))
+								v1325 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1327 := *(*int)(unsafe.Add(v7, 8*6))
+								v1328 := v1327 * step
+								v1329 := unsafe.Add(v1325, 8*v1328)
+								v1331 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1333 := *(*int)(unsafe.Add(v7, 8*9))
+								v1334 := v1333 * step
+								v1335 := unsafe.Add(v1331, 8*v1334)
+								v1337 := *(*int)(unsafe.Add(v7, 8*10))
+								v1338 := ^v1337
+								for i1341 := 0; i1341 < v1323; i1341 += 1 {
+									v1342 := i1341 &^ v1338
+									v1343 := *(*float64)(unsafe.Add(v1335, 8*v1342))
+									v1344 := v1343
+									v1346 := math.Float64bits(v1344) & uint64(0x7fffffffffffffff)
+									*(*uint64)(unsafe.Add(v1329, 8*i1341)) = v1346
+								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 20 {
-						if uint(v9) < 18 {
-							v1323 := *(*int)(unsafe.Add(v7, 8*1))
-							v1325 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1327 := *(*int)(unsafe.Add(v7, 8*6))
-							v1328 := v1327 * step
-							v1329 := unsafe.Add(v1325, 8*v1328)
-							v1331 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1333 := *(*int)(unsafe.Add(v7, 8*9))
-							v1334 := v1333 * step
-							v1335 := unsafe.Add(v1331, 8*v1334)
-							v1337 := *(*int)(unsafe.Add(v7, 8*10))
-							v1338 := ^v1337
-							for i1341 := 0; i1341 < v1323; i1341 += 1 {
-								v1342 := i1341 &^ v1338
-								v1343 := *(*float64)(unsafe.Add(v1335, 8*v1342))
-								v1344 := v1343
-								v1346 := math.Float64bits(v1344) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v1329, 8*i1341)) = v1346
+					if uint(v9) < 21 {
+						if uint(v9) < 19 {
+							v1348 := *(*int)(unsafe.Add(v7, 8*1))
+							v1350 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1352 := *(*int)(unsafe.Add(v7, 8*6))
+							v1353 := v1352 * step
+							v1354 := unsafe.Add(v1350, 8*v1353)
+							v1356 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1358 := *(*int)(unsafe.Add(v7, 8*9))
+							v1359 := v1358 * step
+							v1360 := unsafe.Add(v1356, 8*v1359)
+							v1362 := *(*int)(unsafe.Add(v7, 8*10))
+							v1363 := ^v1362
+							for i1366 := 0; i1366 < v1348; i1366 += 1 {
+								v1367 := i1366 &^ v1363
+								v1368 := *(*float64)(unsafe.Add(v1360, 8*v1367))
+								v1369 := v1368
+								v1370 := math.Floor(v1369)
+								*(*float64)(unsafe.Add(v1354, 8*i1366)) = v1370
 							}
 						} else {
-							if uint(v9) < 19 {
-								v1348 := *(*int)(unsafe.Add(v7, 8*1))
-								v1350 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1352 := *(*int)(unsafe.Add(v7, 8*6))
-								v1353 := v1352 * step
-								v1354 := unsafe.Add(v1350, 8*v1353)
-								v1356 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1358 := *(*int)(unsafe.Add(v7, 8*9))
-								v1359 := v1358 * step
-								v1360 := unsafe.Add(v1356, 8*v1359)
-								v1362 := *(*int)(unsafe.Add(v7, 8*10))
-								v1363 := ^v1362
-								for i1366 := 0; i1366 < v1348; i1366 += 1 {
-									v1367 := i1366 &^ v1363
-									v1368 := *(*float64)(unsafe.Add(v1360, 8*v1367))
-									v1369 := v1368
-									v1370 := math.Floor(v1369)
-									*(*float64)(unsafe.Add(v1354, 8*i1366)) = v1370
-								}
-							} else {
+							if uint(v9) < 20 {
 								v1372 := *(*int)(unsafe.Add(v7, 8*1))
 								v1374 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1376 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5786,75 +6057,75 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1410 := math.Float64frombits(v1409)
 									*(*float64)(unsafe.Add(v1378, 8*i1399)) = v1410
 								}
+							} else {
+								v1412 := *(*int)(unsafe.Add(v7, 8*1))
+								v1414 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1416 := *(*int)(unsafe.Add(v7, 8*6))
+								v1417 := v1416 * step
+								v1418 := unsafe.Add(v1414, 8*v1417)
+								v1420 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1422 := *(*int)(unsafe.Add(v7, 8*9))
+								v1423 := v1422 * step
+								v1424 := unsafe.Add(v1420, 8*v1423)
+								v1426 := *(*int)(unsafe.Add(v7, 8*10))
+								v1427 := ^v1426
+								v1429 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1431 := *(*int)(unsafe.Add(v7, 8*12))
+								v1432 := v1431 * step
+								v1433 := unsafe.Add(v1429, 8*v1432)
+								v1435 := *(*int)(unsafe.Add(v7, 8*13))
+								v1436 := ^v1435
+								for i1439 := 0; i1439 < v1412; i1439 += 1 {
+									v1440 := i1439 &^ v1427
+									v1441 := *(*float64)(unsafe.Add(v1424, 8*v1440))
+									v1442 := v1441
+									v1443 := i1439 &^ v1436
+									v1444 := *(*float64)(unsafe.Add(v1433, 8*v1443))
+									v1445 := v1444
+									v1446 := math.IsNaN(v1442) || math.IsNaN(v1445)
+									v1448 := larger(v1442, v1445)
+									v1449 := pick(v1446, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1448))
+									v1450 := math.Float64frombits(v1449)
+									*(*float64)(unsafe.Add(v1418, 8*i1439)) = v1450
+								}
 							}
 						}
 					} else {
-						if uint(v9) < 21 {
-							v1412 := *(*int)(unsafe.Add(v7, 8*1))
-							v1414 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1416 := *(*int)(unsafe.Add(v7, 8*6))
-							v1417 := v1416 * step
-							v1418 := unsafe.Add(v1414, 8*v1417)
-							v1420 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1422 := *(*int)(unsafe.Add(v7, 8*9))
-							v1423 := v1422 * step
-							v1424 := unsafe.Add(v1420, 8*v1423)
-							v1426 := *(*int)(unsafe.Add(v7, 8*10))
-							v1427 := ^v1426
-							v1429 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1431 := *(*int)(unsafe.Add(v7, 8*12))
-							v1432 := v1431 * step
-							v1433 := unsafe.Add(v1429, 8*v1432)
-							v1435 := *(*int)(unsafe.Add(v7, 8*13))
-							v1436 := ^v1435
-							for i1439 := 0; i1439 < v1412; i1439 += 1 {
-								v1440 := i1439 &^ v1427
-								v1441 := *(*float64)(unsafe.Add(v1424, 8*v1440))
-								v1442 := v1441
-								v1443 := i1439 &^ v1436
-								v1444 := *(*float64)(unsafe.Add(v1433, 8*v1443))
-								v1445 := v1444
-								v1446 := math.IsNaN(v1442) || math.IsNaN(v1445)
-								v1448 := larger(v1442, v1445)
-								v1449 := pick(v1446, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1448))
-								v1450 := math.Float64frombits(v1449)
-								*(*float64)(unsafe.Add(v1418, 8*i1439)) = v1450
+						if uint(v9) < 22 {
+							v1452 := *(*int)(unsafe.Add(v7, 8*1))
+							v1454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1456 := *(*int)(unsafe.Add(v7, 8*6))
+							v1457 := v1456 * step
+							v1458 := unsafe.Add(v1454, 8*v1457)
+							v1460 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1462 := *(*int)(unsafe.Add(v7, 8*9))
+							v1463 := v1462 * step
+							v1464 := unsafe.Add(v1460, 8*v1463)
+							v1466 := *(*int)(unsafe.Add(v7, 8*10))
+							v1467 := ^v1466
+							v1469 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1471 := *(*int)(unsafe.Add(v7, 8*12))
+							v1472 := v1471 * step
+							v1473 := unsafe.Add(v1469, 8*v1472)
+							v1475 := *(*int)(unsafe.Add(v7, 8*13))
+							v1476 := ^v1475
+							for i1479 := 0; i1479 < v1452; i1479 += 1 {
+								v1480 := i1479 &^ v1467
+								v1481 := *(*float64)(unsafe.Add(v1464, 8*v1480))
+								v1482 := v1481
+								v1483 := i1479 &^ v1476
+								v1484 := *(*float64)(unsafe.Add(v1473, 8*v1483))
+								v1485 := v1484
+								v1486 := math.IsNaN(v1482) || math.IsNaN(v1485)
+								v1488 := v1482 < v1485
+								v1491 := pick(v1488, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1492 := math.Float64frombits(v1491)
+								v1493 := pick(v1486, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1492))
+								v1494 := math.Float64frombits(v1493)
+								*(*float64)(unsafe.Add(v1458, 8*i1479)) = v1494
 							}
 						} else {
-							if uint(v9) < 22 {
-								v1452 := *(*int)(unsafe.Add(v7, 8*1))
-								v1454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1456 := *(*int)(unsafe.Add(v7, 8*6))
-								v1457 := v1456 * step
-								v1458 := unsafe.Add(v1454, 8*v1457)
-								v1460 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1462 := *(*int)(unsafe.Add(v7, 8*9))
-								v1463 := v1462 * step
-								v1464 := unsafe.Add(v1460, 8*v1463)
-								v1466 := *(*int)(unsafe.Add(v7, 8*10))
-								v1467 := ^v1466
-								v1469 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v1471 := *(*int)(unsafe.Add(v7, 8*12))
-								v1472 := v1471 * step
-								v1473 := unsafe.Add(v1469, 8*v1472)
-								v1475 := *(*int)(unsafe.Add(v7, 8*13))
-								v1476 := ^v1475
-								for i1479 := 0; i1479 < v1452; i1479 += 1 {
-									v1480 := i1479 &^ v1467
-									v1481 := *(*float64)(unsafe.Add(v1464, 8*v1480))
-									v1482 := v1481
-									v1483 := i1479 &^ v1476
-									v1484 := *(*float64)(unsafe.Add(v1473, 8*v1483))
-									v1485 := v1484
-									v1486 := math.IsNaN(v1482) || math.IsNaN(v1485)
-									v1488 := v1482 < v1485
-									v1491 := pick(v1488, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-									v1492 := math.Float64frombits(v1491)
-									v1493 := pick(v1486, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1492))
-									v1494 := math.Float64frombits(v1493)
-									*(*float64)(unsafe.Add(v1458, 8*i1479)) = v1494
-								}
-							} else {
+							if uint(v9) < 23 {
 								v1496 := *(*int)(unsafe.Add(v7, 8*1))
 								v1498 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1500 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5887,49 +6158,49 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1538 := math.Float64frombits(v1537)
 									*(*float64)(unsafe.Add(v1502, 8*i1523)) = v1538
 								}
+							} else {
+								v1540 := *(*int)(unsafe.Add(v7, 8*1))
+								v1542 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1544 := *(*int)(unsafe.Add(v7, 8*6))
+								v1545 := v1544 * step
+								v1546 := unsafe.Add(v1542, 8*v1545)
+								v1548 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1550 := *(*int)(unsafe.Add(v7, 8*9))
+								v1551 := v1550 * step
+								v1552 := unsafe.Add(v1548, 8*v1551)
+								v1554 := *(*int)(unsafe.Add(v7, 8*10))
+								v1555 := ^v1554
+								v1557 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1559 := *(*int)(unsafe.Add(v7, 8*12))
+								v1560 := v1559 * step
+								v1561 := unsafe.Add(v1557, 8*v1560)
+								v1563 := *(*int)(unsafe.Add(v7, 8*13))
+								v1564 := ^v1563
+								for i1567 := 0; i1567 < v1540; i1567 += 1 {
+									v1568 := i1567 &^ v1555
+									v1569 := *(*float64)(unsafe.Add(v1552, 8*v1568))
+									v1570 := v1569
+									v1571 := i1567 &^ v1564
+									v1572 := *(*float64)(unsafe.Add(v1561, 8*v1571))
+									v1573 := v1572
+									v1574 := math.IsNaN(v1570) || math.IsNaN(v1573)
+									v1576 := v1570 == v1573
+									v1579 := pick(v1576, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1580 := math.Float64frombits(v1579)
+									v1581 := pick(v1574, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1580))
+									v1582 := math.Float64frombits(v1581)
+									*(*float64)(unsafe.Add(v1546, 8*i1567)) = v1582
+								}
 							}
 						}
 					}
 				}
 			}
 		} else {
-			if uint(v9) < 34 {
-				if uint(v9) < 28 {
-					if uint(v9) < 25 {
-						if uint(v9) < 24 {
-							v1540 := *(*int)(unsafe.Add(v7, 8*1))
-							v1542 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1544 := *(*int)(unsafe.Add(v7, 8*6))
-							v1545 := v1544 * step
-							v1546 := unsafe.Add(v1542, 8*v1545)
-							v1548 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1550 := *(*int)(unsafe.Add(v7, 8*9))
-							v1551 := v1550 * step
-							v1552 := unsafe.Add(v1548, 8*v1551)
-							v1554 := *(*int)(unsafe.Add(v7, 8*10))
-							v1555 := ^v1554
-							v1557 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1559 := *(*int)(unsafe.Add(v7, 8*12))
-							v1560 := v1559 * step
-							v1561 := unsafe.Add(v1557, 8*v1560)
-							v1563 := *(*int)(unsafe.Add(v7, 8*13))
-							v1564 := ^v1563
-							for i1567 := 0; i1567 < v1540; i1567 += 1 {
-								v1568 := i1567 &^ v1555
-								v1569 := *(*float64)(unsafe.Add(v1552, 8*v1568))
-								v1570 := v1569
-								v1571 := i1567 &^ v1564
-								v1572 := *(*float64)(unsafe.Add(v1561, 8*v1571))
-								v1573 := v1572
-								v1574 := math.IsNaN(v1570) || math.IsNaN(v1573)
-								v1576 := v1570 == v1573
-								v1579 := pick(v1576, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-								v1580 := math.Float64frombits(v1579)
-								v1581 := pick(v1574, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1580))
-								v1582 := math.Float64frombits(v1581)
-								*(*float64)(unsafe.Add(v1546, 8*i1567)) = v1582
-							}
-						} else {
+			if uint(v9) < 36 {
+				if uint(v9) < 30 {
+					if uint(v9) < 27 {
+						if uint(v9) < 25 {
 							v1584 := *(*int)(unsafe.Add(v7, 8*1))
 							v1586 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 							v1588 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5971,48 +6242,46 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 								v1637 := math.Float64frombits(v1636)
 								*(*float64)(unsafe.Add(v1590, 8*i1620)) = v1637
 							}
-						}
-					} else {
-						if uint(v9) < 26 {
-							v1639 := *(*int)(unsafe.Add(v7, 8*1))
-							v1641 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1643 := *(*int)(unsafe.Add(v7, 8*6))
-							v1644 := v1643 * step
-							v1645 := unsafe.Add(v1641, 8*v1644)
-							v1647 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1649 := *(*int)(unsafe.Add(v7, 8*9))
-							v1650 := v1649 * step
-							v1651 := unsafe.Add(v1647, 8*v1650)
-							v1653 := *(*int)(unsafe.Add(v7, 8*10))
-							v1654 := ^v1653
-							v1656 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1658 := *(*int)(unsafe.Add(v7, 8*12))
-							v1659 := v1658 * step
-							v1660 := unsafe.Add(v1656, 8*v1659)
-							v1662 := *(*int)(unsafe.Add(v7, 8*13))
-							v1663 := ^v1662
-							v1665 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v1667 := *(*int)(unsafe.Add(v7, 8*15))
-							v1668 := v1667 * step
-							v1669 := unsafe.Add(v1665, 8*v1668)
-							v1671 := *(*int)(unsafe.Add(v7, 8*16))
-							v1672 := ^v1671
-							for i1675 := 0; i1675 < v1639; i1675 += 1 {
-								v1676 := i1675 &^ v1654
-								v1677 := *(*float64)(unsafe.Add(v1651, 8*v1676))
-								v1678 := v1677
-								v1679 := i1675 &^ v1663
-								v1680 := *(*float64)(unsafe.Add(v1660, 8*v1679))
-								v1681 := v1680
-								v1682 := i1675 &^ v1672
-								v1683 := *(*float64)(unsafe.Add(v1669, 8*v1682))
-								v1685 := float64(v1678 * float64(-1))
-								v1686 := v1685
-								v1686 = math.FMA(v1686, v1681, v1683)
-								*(*float64)(unsafe.Add(v1645, 8*i1675)) = v1686
-							}
 						} else {
-							if uint(v9) < 27 {
+							if uint(v9) < 26 {
+								v1639 := *(*int)(unsafe.Add(v7, 8*1))
+								v1641 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1643 := *(*int)(unsafe.Add(v7, 8*6))
+								v1644 := v1643 * step
+								v1645 := unsafe.Add(v1641, 8*v1644)
+								v1647 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1649 := *(*int)(unsafe.Add(v7, 8*9))
+								v1650 := v1649 * step
+								v1651 := unsafe.Add(v1647, 8*v1650)
+								v1653 := *(*int)(unsafe.Add(v7, 8*10))
+								v1654 := ^v1653
+								v1656 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1658 := *(*int)(unsafe.Add(v7, 8*12))
+								v1659 := v1658 * step
+								v1660 := unsafe.Add(v1656, 8*v1659)
+								v1662 := *(*int)(unsafe.Add(v7, 8*13))
+								v1663 := ^v1662
+								v1665 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1667 := *(*int)(unsafe.Add(v7, 8*15))
+								v1668 := v1667 * step
+								v1669 := unsafe.Add(v1665, 8*v1668)
+								v1671 := *(*int)(unsafe.Add(v7, 8*16))
+								v1672 := ^v1671
+								for i1675 := 0; i1675 < v1639; i1675 += 1 {
+									v1676 := i1675 &^ v1654
+									v1677 := *(*float64)(unsafe.Add(v1651, 8*v1676))
+									v1678 := v1677
+									v1679 := i1675 &^ v1663
+									v1680 := *(*float64)(unsafe.Add(v1660, 8*v1679))
+									v1681 := v1680
+									v1682 := i1675 &^ v1672
+									v1683 := *(*float64)(unsafe.Add(v1669, 8*v1682))
+									v1685 := float64(v1678 * float64(-1))
+									v1686 := v1685
+									v1686 = math.FMA(v1686, v1681, v1683)
+									*(*float64)(unsafe.Add(v1645, 8*i1675)) = v1686
+								}
+							} else {
 								v1688 := *(*int)(unsafe.Add(v7, 8*1))
 								v1690 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1692 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6035,84 +6304,82 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1718 := math.Float64frombits(v1717)
 									*(*float64)(unsafe.Add(v1694, 8*i1706)) = v1718
 								}
-							} else {
-								v1720 := *(*int)(unsafe.Add(v7, 8*1))
-								v1722 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1724 := *(*int)(unsafe.Add(v7, 8*6))
-								v1725 := v1724 * step
-								v1726 := unsafe.Add(v1722, 8*v1725)
-								v1728 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1730 := *(*int)(unsafe.Add(v7, 8*9))
-								v1731 := v1730 * step
-								v1732 := unsafe.Add(v1728, 8*v1731)
-								v1734 := *(*int)(unsafe.Add(v7, 8*10))
-								v1735 := ^v1734
-								v1737 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v1739 := *(*int)(unsafe.Add(v7, 8*12))
-								v1740 := v1739 * step
-								v1741 := unsafe.Add(v1737, 8*v1740)
-								v1743 := *(*int)(unsafe.Add(v7, 8*13))
-								v1744 := ^v1743
-								v1746 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v1748 := *(*int)(unsafe.Add(v7, 8*15))
-								v1749 := v1748 * step
-								v1750 := unsafe.Add(v1746, 8*v1749)
-								v1752 := *(*int)(unsafe.Add(v7, 8*16))
-								v1753 := ^v1752
-								for i1756 := 0; i1756 < v1720; i1756 += 1 {
-									v1757 := i1756 &^ v1735
-									v1758 := *(*float64)(unsafe.Add(v1732, 8*v1757))
-									v1759 := v1758
-									v1760 := i1756 &^ v1744
-									v1761 := *(*float64)(unsafe.Add(v1741, 8*v1760))
-									v1762 := v1761
-									v1763 := i1756 &^ v1753
-									v1764 := *(*float64)(unsafe.Add(v1750, 8*v1763))
-									v1765 := float64(v1759 * v1762)
-									v1766 := v1765 + v1764
-									*(*float64)(unsafe.Add(v1726, 8*i1756)) = v1766
-								}
 							}
 						}
-					}
-				} else {
-					if uint(v9) < 31 {
-						if uint(v9) < 29 {
-							v1768 := *(*int)(unsafe.Add(v7, 8*1))
-							v1770 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1772 := *(*int)(unsafe.Add(v7, 8*6))
-							v1773 := v1772 * step
-							v1774 := unsafe.Add(v1770, 8*v1773)
-							v1776 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1778 := *(*int)(unsafe.Add(v7, 8*9))
-							v1779 := v1778 * step
-							v1780 := unsafe.Add(v1776, 8*v1779)
-							v1782 := *(*int)(unsafe.Add(v7, 8*10))
-							v1783 := ^v1782
-							v1785 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1787 := *(*int)(unsafe.Add(v7, 8*12))
-							v1788 := v1787 * step
-							v1789 := unsafe.Add(v1785, 8*v1788)
-							v1791 := *(*int)(unsafe.Add(v7, 8*13))
-							v1792 := ^v1791
-							for i1795 := 0; i1795 < v1768; i1795 += 1 {
-								v1796 := i1795 &^ v1783
-								v1797 := *(*float64)(unsafe.Add(v1780, 8*v1796))
-								v1798 := v1797
-								v1799 := i1795 &^ v1792
-								v1800 := *(*float64)(unsafe.Add(v1789, 8*v1799))
-								v1801 := v1800
-								v1802 := math.Floor(v1798)
-								v1804 := math.Float64bits(v1798) & uint64(0x7fffffffffffffff)
-								v1806 := smaller(math.Float64frombits(v1804), float64(1.7976931348623157e+308))
-								v1807 := v1802 == v1806
-								v1808 := float64(v1798 * v1801)
-								v1810 := pick(v1807, math.Float64bits(v1808), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1811 := math.Float64frombits(v1810)
-								*(*float64)(unsafe.Add(v1774, 8*i1795)) = v1811
+					} else {
+						if uint(v9) < 28 {
+							v1720 := *(*int)(unsafe.Add(v7, 8*1))
+							v1722 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1724 := *(*int)(unsafe.Add(v7, 8*6))
+							v1725 := v1724 * step
+							v1726 := unsafe.Add(v1722, 8*v1725)
+							v1728 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1730 := *(*int)(unsafe.Add(v7, 8*9))
+							v1731 := v1730 * step
+							v1732 := unsafe.Add(v1728, 8*v1731)
+							v1734 := *(*int)(unsafe.Add(v7, 8*10))
+							v1735 := ^v1734
+							v1737 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1739 := *(*int)(unsafe.Add(v7, 8*12))
+							v1740 := v1739 * step
+							v1741 := unsafe.Add(v1737, 8*v1740)
+							v1743 := *(*int)(unsafe.Add(v7, 8*13))
+							v1744 := ^v1743
+							v1746 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v1748 := *(*int)(unsafe.Add(v7, 8*15))
+							v1749 := v1748 * step
+							v1750 := unsafe.Add(v1746, 8*v1749)
+							v1752 := *(*int)(unsafe.Add(v7, 8*16))
+							v1753 := ^v1752
+							for i1756 := 0; i1756 < v1720; i1756 += 1 {
+								v1757 := i1756 &^ v1735
+								v1758 := *(*float64)(unsafe.Add(v1732, 8*v1757))
+								v1759 := v1758
+								v1760 := i1756 &^ v1744
+								v1761 := *(*float64)(unsafe.Add(v1741, 8*v1760))
+								v1762 := v1761
+								v1763 := i1756 &^ v1753
+								v1764 := *(*float64)(unsafe.Add(v1750, 8*v1763))
+								v1765 := float64(v1759 * v1762)
+								v1766 := v1765 + v1764
+								*(*float64)(unsafe.Add(v1726, 8*i1756)) = v1766
 							}
 						} else {
-							if uint(v9) < 30 {
+							if uint(v9) < 29 {
+								v1768 := *(*int)(unsafe.Add(v7, 8*1))
+								v1770 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1772 := *(*int)(unsafe.Add(v7, 8*6))
+								v1773 := v1772 * step
+								v1774 := unsafe.Add(v1770, 8*v1773)
+								v1776 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1778 := *(*int)(unsafe.Add(v7, 8*9))
+								v1779 := v1778 * step
+								v1780 := unsafe.Add(v1776, 8*v1779)
+								v1782 := *(*int)(unsafe.Add(v7, 8*10))
+								v1783 := ^v1782
+								v1785 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1787 := *(*int)(unsafe.Add(v7, 8*12))
+								v1788 := v1787 * step
+								v1789 := unsafe.Add(v1785, 8*v1788)
+								v1791 := *(*int)(unsafe.Add(v7, 8*13))
+								v1792 := ^v1791
+								for i1795 := 0; i1795 < v1768; i1795 += 1 {
+									v1796 := i1795 &^ v1783
+									v1797 := *(*float64)(unsafe.Add(v1780, 8*v1796))
+									v1798 := v1797
+									v1799 := i1795 &^ v1792
+									v1800 := *(*float64)(unsafe.Add(v1789, 8*v1799))
+									v1801 := v1800
+									v1802 := math.Floor(v1798)
+									v1804 := math.Float64bits(v1798) & uint64(0x7fffffffffffffff)
+									v1806 := smaller(math.Float64frombits(v1804), float64(1.7976931348623157e+308))
+									v1807 := v1802 == v1806
+									v1808 := float64(v1798 * v1801)
+									v1810 := pick(v1807, math.Float64bits(v1808), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1811 := math.Float64frombits(v1810)
+									*(*float64)(unsafe.Add(v1774, 8*i1795)) = v1811
+								}
+							} else {
 								v1813 := *(*int)(unsafe.Add(v7, 8*1))
 								v1815 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1817 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6147,581 +6414,594 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1853 := float64(v1844 * v1838)
 									*(*float64)(unsafe.Add(v1819, 8*i1831)) = v1853
 								}
-							} else {
-								v1855 := *(*int)(unsafe.Add(v7, 8*1))
-								v1857 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1859 := *(*int)(unsafe.Add(v7, 8*6))
-								v1860 := v1859 * step
-								v1861 := unsafe.Add(v1857, 8*v1860)
-								v1863 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1865 := *(*int)(unsafe.Add(v7, 8*9))
-								v1866 := v1865 * step
-								v1867 := unsafe.Add(v1863, 8*v1866)
-								v1869 := *(*int)(unsafe.Add(v7, 8*10))
-								v1870 := ^v1869
-								v1872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v1874 := *(*int)(unsafe.Add(v7, 8*12))
-								v1875 := v1874 * step
-								v1876 := unsafe.Add(v1872, 8*v1875)
-								v1878 := *(*int)(unsafe.Add(v7, 8*13))
-								v1879 := ^v1878
-								v1881 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v1883 := *(*int)(unsafe.Add(v7, 8*15))
-								v1884 := v1883 * step
-								v1885 := unsafe.Add(v1881, 8*v1884)
-								v1887 := *(*int)(unsafe.Add(v7, 8*16))
-								v1888 := ^v1887
-								v1890 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v1892 := *(*int)(unsafe.Add(v7, 8*18))
-								v1893 := v1892 * step
-								v1894 := unsafe.Add(v1890, 8*v1893)
-								v1896 := *(*int)(unsafe.Add(v7, 8*19))
-								v1897 := ^v1896
-								for i1900 := 0; i1900 < v1855; i1900 += 1 {
-									v1901 := i1900 &^ v1870
-									v1902 := *(*float64)(unsafe.Add(v1867, 8*v1901))
-									v1903 := v1902
-									v1904 := i1900 &^ v1879
-									v1905 := *(*float64)(unsafe.Add(v1876, 8*v1904))
-									v1906 := v1905
-									v1907 := i1900 &^ v1888
-									v1908 := *(*float64)(unsafe.Add(v1885, 8*v1907))
-									v1909 := v1908
-									v1910 := i1900 &^ v1897
-									v1911 := *(*float64)(unsafe.Add(v1894, 8*v1910))
-									v1913 := v1906 < float64(6)
-									v1915 := v1906 >= float64(0)
-									v1916 := v1913 && v1915
-									v1919 := pick(v1916, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1920 := math.Float64frombits(v1919)
-									v1921 := v1903 + v1906
-									v1923 := v1921 >= float64(1)
-									v1924 := v1916 && v1923
-									if v1924 {
-										v1926 := pick(v1924, math.Float64bits(v1903), math.Float64bits(float64(0)))
-										v1927 := math.Float64frombits(v1926)
-										v1929 := float64(v1906 * float64(0.0625))
-										v1930 := float64(v1929 * v1911)
-										v1930 = v1930 - float64(1.7763568394002505e-15)
-										v1932 := float64(v1930 * v1930)
-										v1934 := float64(3.5792336423475777e-07)
-										v1936 := float64(2.649432286827152e-06)
-										v1934 = math.FMA(v1934, v1932, float64(2.487741238870138e-05))
-										v1936 = math.FMA(v1936, v1932, float64(0.0001983794103599934))
-										v1934 = math.FMA(v1934, v1932, float64(0.0013888982348239016))
-										v1936 = math.FMA(v1936, v1932, float64(0.008333331652547517))
-										v1934 = math.FMA(v1934, v1932, float64(0.04166666685480054))
-										v1936 = math.FMA(v1936, v1932, float64(0.16666666665439564))
-										v1934 = math.FMA(v1934, v1932, float64(0.5000000000004101))
-										v1936 = math.FMA(v1936, v1932, float64(0.9999999999999947))
-										v1934 = math.FMA(v1934, v1932, float64(1))
-										v1934 = math.FMA(v1936, v1930, v1934)
-										v1934 = float64(v1934 * v1934)
-										v1934 = float64(v1934 * v1934)
-										v1934 = float64(v1934 * v1934)
-										v1934 = float64(v1934 * v1934)
-										v1934 = math.FMA(v1934, v1927, float64(-1))
-										v1948 := v1906 < float64(6)
-										v1950 := v1906 >= float64(0)
-										v1951 := v1948 && v1950
-										v1954 := pick(v1951, uint64(0x4330000000000000), uint64(0x7ff8000000000001))
-										v1955 := v1954
-										v1958 := float64(1) - v1909
-										v1959 := float64(1) / v1958
-										v1960 := v1906 + v1909
-										v1961 := float64(v1960 * v1959)
-										v1962 := float64(v1909 * v1959)
-										v1964 := float64(0)
-										v1966 := float64(-1)
-										for {
-											v1968 := v1934 >= float64(2.2250738585072014e-308)
-											v1955 += oneIf(v1968)
-											v1964 = v1964 + float64(1)
-											v1961 = v1961 - v1962
-											v1971 := larger(v1961, float64(0))
-											v1966 = float64(v1966 * v1971)
-											v1934 = math.FMA(v1934, v1964, v1966)
-											v1973 := v1934 >= float64(2.2250738585072014e-308)
-											v1955 += oneIf(v1973)
-											v1964 = v1964 + float64(1)
-											v1961 = v1961 - v1962
-											v1976 := larger(v1961, float64(0))
-											v1966 = float64(v1966 * v1976)
-											v1934 = math.FMA(v1934, v1964, v1966)
-											v1978 := v1934 >= float64(2.2250738585072014e-308)
-											v1955 += oneIf(v1978)
-											v1964 = v1964 + float64(1)
-											v1961 = v1961 - v1962
-											v1981 := larger(v1961, float64(0))
-											v1966 = float64(v1966 * v1981)
-											v1934 = math.FMA(v1934, v1964, v1966)
-											v1983 := v1964 < float64(48)
-											v1985 := v1934 >= float64(2.2250738585072014e-308)
-											v1986 := v1983 && v1985
-											if !v1986 {
-												break
+							}
+						}
+					}
+				} else {
+					if uint(v9) < 33 {
+						if uint(v9) < 31 {
+							v1855 := *(*int)(unsafe.Add(v7, 8*1))
+							v1857 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1859 := *(*int)(unsafe.Add(v7, 8*6))
+							v1860 := v1859 * step
+							v1861 := unsafe.Add(v1857, 8*v1860)
+							v1863 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1865 := *(*int)(unsafe.Add(v7, 8*9))
+							v1866 := v1865 * step
+							v1867 := unsafe.Add(v1863, 8*v1866)
+							v1869 := *(*int)(unsafe.Add(v7, 8*10))
+							v1870 := ^v1869
+							v1872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1874 := *(*int)(unsafe.Add(v7, 8*12))
+							v1875 := v1874 * step
+							v1876 := unsafe.Add(v1872, 8*v1875)
+							v1878 := *(*int)(unsafe.Add(v7, 8*13))
+							v1879 := ^v1878
+							v1881 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v1883 := *(*int)(unsafe.Add(v7, 8*15))
+							v1884 := v1883 * step
+							v1885 := unsafe.Add(v1881, 8*v1884)
+							v1887 := *(*int)(unsafe.Add(v7, 8*16))
+							v1888 := ^v1887
+							for i1891 := 0; i1891 < v1855; i1891 += 1 {
+								v1892 := i1891 &^ v1870
+								v1893 := *(*float64)(unsafe.Add(v1867, 8*v1892))
+								v1894 := i1891 &^ v1879
+								v1895 := *(*float64)(unsafe.Add(v1876, 8*v1894))
+								v1896 := i1891 &^ v1888
+								v1897 := *(*float64)(unsafe.Add(v1885, 8*v1896))
+								v1899 := float64(-1)
+								v1901 := float64(1) - v1893
+								v1903 := smaller(v1901, float64(0.015625))
+								v1904 := v1903 <= v1895
+								v1906 := v1895 < float64(6)
+								v1907 := v1904 && v1906
+								if v1907 {
+									v1909 := float64(v1895 * float64(0.0625))
+									v1910 := float64(v1909 * v1897)
+									v1910 = v1910 - float64(1.7763568394002505e-15)
+									v1912 := float64(v1910 * v1910)
+									v1914 := float64(3.5792336423475777e-07)
+									v1916 := float64(2.649432286827152e-06)
+									v1914 = math.FMA(v1914, v1912, float64(2.487741238870138e-05))
+									v1916 = math.FMA(v1916, v1912, float64(0.0001983794103599934))
+									v1914 = math.FMA(v1914, v1912, float64(0.0013888982348239016))
+									v1916 = math.FMA(v1916, v1912, float64(0.008333331652547517))
+									v1914 = math.FMA(v1914, v1912, float64(0.04166666685480054))
+									v1916 = math.FMA(v1916, v1912, float64(0.16666666665439564))
+									v1914 = math.FMA(v1914, v1912, float64(0.5000000000004101))
+									v1916 = math.FMA(v1916, v1912, float64(0.9999999999999947))
+									v1914 = math.FMA(v1914, v1912, float64(1))
+									v1914 = math.FMA(v1916, v1910, v1914)
+									v1914 = float64(v1914 * v1914)
+									v1914 = float64(v1914 * v1914)
+									v1914 = float64(v1914 * v1914)
+									v1914 = float64(v1914 * v1914)
+									v1914 = math.FMA(v1914, v1893, float64(-1))
+									v1927 := pick(v1907, math.Float64bits(v1914), math.Float64bits(v1899))
+									v1928 := math.Float64frombits(v1927)
+									v1899 = v1928
+								}
+								v1930 := v1895 >= float64(6)
+								if v1930 {
+									v1931 := v1893
+									v1934 := v1931
+									v1934 = math.FMA(v1934, float64(-4), float64(4))
+									v1935 := float64(v1934 * v1931)
+									v1937 := math.Float64bits(v1935) + uint64(0x95f619980c433)
+									v1938 := v1937 >> 52
+									v1940 := v1938 | uint64(0x4330000000000000)
+									v1942 := math.Float64frombits(v1940) - float64(4.503599627371519e+15)
+									v1944 := v1937 & uint64(0xfffffffffffff)
+									v1946 := v1944 + uint64(0x3fe6a09e667f3bcd)
+									v1946 = math.Float64bits(math.Float64frombits(v1946) - float64(1))
+									v1948 := float64(math.Float64frombits(v1946) * math.Float64frombits(v1946))
+									v1950 := float64(0.08744672594358123)
+									v1952 := float64(-0.14379241203630594)
+									v1950 = math.FMA(v1950, v1948, float64(0.14949624995671237))
+									v1952 = math.FMA(v1952, v1948, float64(-0.16560468374590992))
+									v1950 = math.FMA(v1950, v1948, float64(0.19956909496988803))
+									v1952 = math.FMA(v1952, v1948, float64(-0.250021611322699))
+									v1950 = math.FMA(v1950, v1948, float64(0.3333418528441458))
+									v1952 = math.FMA(v1952, v1948, float64(-0.49999986965091836))
+									v1950 = math.FMA(v1950, v1948, float64(0.9999999741916061))
+									v1950 = math.FMA(v1952, math.Float64frombits(v1946), v1950)
+									v1961 := float64(v1942 * float64(0.6931471805599453))
+									v1950 = math.FMA(v1950, math.Float64frombits(v1946), v1961)
+									v1962 := float64(v1950 * v1950)
+									v1964 := float64(4.294664825826e-11)
+									v1966 := float64(2.387284284293e-09)
+									v1964 = math.FMA(v1964, v1962, float64(5.65479230335e-08))
+									v1966 = math.FMA(v1966, v1962, float64(7.231194482229e-07))
+									v1964 = math.FMA(v1964, v1962, float64(5.00633389234e-06))
+									v1966 = math.FMA(v1966, v1962, float64(1.287987223966e-05))
+									v1964 = math.FMA(v1964, v1962, float64(-4.855259824307e-05))
+									v1966 = math.FMA(v1966, v1962, float64(-0.000163380775628))
+									v1964 = math.FMA(v1964, v1962, float64(0.003311648730053))
+									v1966 = math.FMA(v1966, v1962, float64(0.01633499360686))
+									v1964 = math.FMA(v1964, v1962, float64(-0.32811695069))
+									v1966 = math.FMA(v1966, v1962, float64(1.253314124714))
+									v1966 = math.FMA(v1964, v1950, v1966)
+									v1979 := v1931
+									v1979 = math.FMA(v1979, float64(2), float64(-1))
+									v1966 = float64(v1966 * v1979)
+									v1981 := v1950 >= float64(-9)
+									v1983 := pick(v1981, math.Float64bits(v1966), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1984 := math.Float64frombits(v1983)
+									v1986 := v1895 >= float64(6)
+									v1987 := pick(v1986, math.Float64bits(v1984), math.Float64bits(v1899))
+									v1988 := math.Float64frombits(v1987)
+									v1899 = v1988
+								}
+								*(*float64)(unsafe.Add(v1861, 8*i1891)) = v1899
+							}
+						} else {
+							if uint(v9) < 32 {
+								v1990 := *(*int)(unsafe.Add(v7, 8*1))
+								v1992 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1994 := *(*int)(unsafe.Add(v7, 8*6))
+								v1995 := v1994 * step
+								v1996 := unsafe.Add(v1992, 8*v1995)
+								v1998 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2000 := *(*int)(unsafe.Add(v7, 8*9))
+								v2001 := v2000 * step
+								v2002 := unsafe.Add(v1998, 8*v2001)
+								v2004 := *(*int)(unsafe.Add(v7, 8*10))
+								v2005 := ^v2004
+								v2007 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2009 := *(*int)(unsafe.Add(v7, 8*12))
+								v2010 := v2009 * step
+								v2011 := unsafe.Add(v2007, 8*v2010)
+								v2013 := *(*int)(unsafe.Add(v7, 8*13))
+								v2014 := ^v2013
+								v2016 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2018 := *(*int)(unsafe.Add(v7, 8*15))
+								v2019 := v2018 * step
+								v2020 := unsafe.Add(v2016, 8*v2019)
+								v2022 := *(*int)(unsafe.Add(v7, 8*16))
+								v2023 := ^v2022
+								for i2026 := 0; i2026 < v1990; i2026 += 1 {
+									v2027 := i2026 &^ v2005
+									v2028 := *(*float64)(unsafe.Add(v2002, 8*v2027))
+									v2029 := i2026 &^ v2014
+									v2030 := *(*float64)(unsafe.Add(v2011, 8*v2029))
+									v2031 := i2026 &^ v2023
+									v2032 := *(*float64)(unsafe.Add(v2020, 8*v2031))
+									v2034 := v2030 >= float64(6)
+									v2036 := float64(0) <= v2030
+									v2037 := !v2034 && v2036
+									v2040 := pick(v2037, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2041 := math.Float64frombits(v2040)
+									v2043 := float64(0) < v2028
+									v2044 := v2037 && v2043
+									if v2044 {
+										v2046 := pick(v2044, math.Float64bits(v2028), math.Float64bits(float64(-1)))
+										v2047 := math.Float64frombits(v2046)
+										v2049 := math.Float64bits(v2041) | uint64(0x4330000000000000)
+										v2049 += oneIf(v2044)
+										v2052 := float64(1) - v2032
+										v2053 := float64(1) / v2052
+										v2054 := float64(v2053 * v2030)
+										v2055 := float64(v2053 * v2032)
+										v2057 := larger(v2054, float64(0))
+										v2059 := float64(v2057 * float64(-1))
+										v2047 = math.FMA(v2047, float64(1), v2059)
+										v2054 = v2054 - v2055
+										v2062 := larger(v2054, float64(0))
+										v2059 = float64(v2059 * v2062)
+										v2064 := v2047 >= float64(2.2250738585072014e-308)
+										v2049 += oneIf(v2064)
+										v2047 = math.FMA(v2047, float64(2), v2059)
+										v2054 = v2054 - v2055
+										v2067 := larger(v2054, float64(0))
+										v2059 = float64(v2059 * v2067)
+										v2069 := v2047 >= float64(2.2250738585072014e-308)
+										v2049 += oneIf(v2069)
+										v2047 = math.FMA(v2047, float64(3), v2059)
+										v2054 = v2054 - v2055
+										v2072 := larger(v2054, float64(0))
+										v2059 = float64(v2059 * v2072)
+										v2074 := v2047 >= float64(2.2250738585072014e-308)
+										v2049 += oneIf(v2074)
+										if v2074 {
+											v2047 = math.FMA(v2047, float64(4), v2059)
+											v2054 = v2054 - v2055
+											v2077 := larger(v2054, float64(0))
+											v2059 = float64(v2059 * v2077)
+											v2079 := v2047 >= float64(2.2250738585072014e-308)
+											v2049 += oneIf(v2079)
+											v2047 = math.FMA(v2047, float64(5), v2059)
+											v2054 = v2054 - v2055
+											v2082 := larger(v2054, float64(0))
+											v2059 = float64(v2059 * v2082)
+											v2084 := v2047 >= float64(2.2250738585072014e-308)
+											v2049 += oneIf(v2084)
+											v2047 = math.FMA(v2047, float64(6), v2059)
+											v2054 = v2054 - v2055
+											v2087 := larger(v2054, float64(0))
+											v2059 = float64(v2059 * v2087)
+											v2089 := v2047 >= float64(2.2250738585072014e-308)
+											v2049 += oneIf(v2089)
+											if v2089 {
+												v2047 = math.FMA(v2047, float64(7), v2059)
+												v2054 = v2054 - v2055
+												v2092 := larger(v2054, float64(0))
+												v2059 = float64(v2059 * v2092)
+												v2094 := v2047 >= float64(2.2250738585072014e-308)
+												v2049 += oneIf(v2094)
+												v2047 = math.FMA(v2047, float64(8), v2059)
+												v2054 = v2054 - v2055
+												v2097 := larger(v2054, float64(0))
+												v2059 = float64(v2059 * v2097)
+												v2099 := v2047 >= float64(2.2250738585072014e-308)
+												v2049 += oneIf(v2099)
+												v2047 = math.FMA(v2047, float64(9), v2059)
+												v2054 = v2054 - v2055
+												v2102 := larger(v2054, float64(0))
+												v2059 = float64(v2059 * v2102)
+												v2104 := v2047 >= float64(2.2250738585072014e-308)
+												v2049 += oneIf(v2104)
+												if v2104 {
+													v2106 := float64(9)
+													for {
+														v2106 = v2106 + float64(1)
+														v2047 = math.FMA(v2047, v2106, v2059)
+														v2054 = v2054 - v2055
+														v2109 := larger(v2054, float64(0))
+														v2059 = float64(v2059 * v2109)
+														v2111 := v2047 >= float64(2.2250738585072014e-308)
+														v2049 += oneIf(v2111)
+														v2113 := v2106 < float64(48)
+														v2114 := v2111 && v2113
+														if !v2114 {
+															break
+														}
+													}
+												}
 											}
 										}
-										v1988 := math.Float64frombits(v1955) - float64(4.503599627370496e+15)
-										v1920 = v1988
+										v2116 := math.Float64frombits(v2049) - float64(4.503599627370496e+15)
+										v2041 = v2116
 									}
-									*(*float64)(unsafe.Add(v1861, 8*i1900)) = v1920
+									v2118 := v2030 >= float64(6)
+									if v2118 {
+										v2119 := v2028
+										v2121 := float64(1) - v2032
+										v2119 = float64(v2119 * v2119)
+										v2122 := float64(v2121 * v2032)
+										v2124 := float64(0.001851851851851852)
+										v2124 = math.FMA(v2124, v2119, float64(0.004320987654320987))
+										v2124 = math.FMA(v2124, v2119, float64(-0.009876543209876543))
+										v2128 := v2122 + float64(2)
+										v2124 = float64(v2124 * v2128)
+										v2130 := float64(-0.027777777777777776)
+										v2130 = math.FMA(v2130, v2119, float64(0.19444444444444442))
+										v2133 := float64(-0.013888888888888888)
+										v2133 = math.FMA(v2133, v2119, float64(-0.027777777777777776))
+										v2122 = math.FMA(v2122, v2130, v2133)
+										v2122 = float64(v2122 * v2028)
+										v2135 := v2121 - v2032
+										v2124 = float64(v2124 * v2135)
+										v2137 := float64(0.16666666666666666)
+										v2137 = math.FMA(v2137, v2119, float64(-0.16666666666666666))
+										v2135 = math.FMA(v2135, v2137, float64(0.5))
+										v2135 = v2135 + v2030
+										v2140 := float64(v2121 * v2030)
+										v2142 := float64(1) / v2140
+										v2143 := math.Sqrt(v2140)
+										v2122 = math.FMA(v2122, v2142, v2028)
+										v2135 = math.FMA(v2124, v2142, v2135)
+										v2135 = math.FMA(v2122, v2143, v2135)
+										v2119 = math.FMA(v2119, v2119, float64(1))
+										v2146 := float64(v2142 * float64(0.015625))
+										v2119 = float64(v2119 * v2146)
+										v2119 = math.FMA(v2119, v2142, float64(1e-07))
+										v2148 := float64(v2119 * v2143)
+										v2149 := v2135 - v2148
+										v2151 := larger(v2149, float64(0))
+										v2135 = math.FMA(v2119, v2143, v2135)
+										v2153 := larger(float64(0), v2135)
+										v2154 := math.Floor(v2153)
+										v2155 := v2154 <= v2151
+										v2157 := v2030 >= float64(6)
+										v2158 := v2155 && v2157
+										v2159 := pick(v2158, math.Float64bits(v2154), math.Float64bits(v2041))
+										v2160 := math.Float64frombits(v2159)
+										v2041 = v2160
+									}
+									*(*float64)(unsafe.Add(v1996, 8*i2026)) = v2041
+								}
+							} else {
+								v2162 := *(*int)(unsafe.Add(v7, 8*1))
+								v2164 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2166 := *(*int)(unsafe.Add(v7, 8*6))
+								v2167 := v2166 * step
+								v2168 := unsafe.Add(v2164, 8*v2167)
+								v2170 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2172 := *(*int)(unsafe.Add(v7, 8*9))
+								v2173 := v2172 * step
+								v2174 := unsafe.Add(v2170, 8*v2173)
+								v2176 := *(*int)(unsafe.Add(v7, 8*10))
+								v2177 := ^v2176
+								v2179 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2181 := *(*int)(unsafe.Add(v7, 8*12))
+								v2182 := v2181 * step
+								v2183 := unsafe.Add(v2179, 8*v2182)
+								v2185 := *(*int)(unsafe.Add(v7, 8*13))
+								v2186 := ^v2185
+								for i2189 := 0; i2189 < v2162; i2189 += 1 {
+									v2190 := i2189 &^ v2177
+									v2191 := *(*float64)(unsafe.Add(v2174, 8*v2190))
+									v2192 := v2191
+									v2193 := i2189 &^ v2186
+									v2194 := *(*float64)(unsafe.Add(v2183, 8*v2193))
+									v2195 := v2194
+									v2196 := smaller(v2192, v2195)
+									v2198 := v2192 + v2195
+									v2199 := larger(float64(2.2250738585072014e-308), v2198)
+									v2201 := larger(v2196, float64(0))
+									v2202 := v2201 / v2199
+									v2204 := v2196 >= float64(-1e-12)
+									v2206 := pick(v2204, math.Float64bits(v2202), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2207 := math.Float64frombits(v2206)
+									*(*float64)(unsafe.Add(v2168, 8*i2189)) = v2207
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 32 {
-							v1990 := *(*int)(unsafe.Add(v7, 8*1))
-							v1992 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1994 := *(*int)(unsafe.Add(v7, 8*6))
-							v1995 := v1994 * step
-							v1996 := unsafe.Add(v1992, 8*v1995)
-							v1998 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2000 := *(*int)(unsafe.Add(v7, 8*9))
-							v2001 := v2000 * step
-							v2002 := unsafe.Add(v1998, 8*v2001)
-							v2004 := *(*int)(unsafe.Add(v7, 8*10))
-							v2005 := ^v2004
-							v2007 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2009 := *(*int)(unsafe.Add(v7, 8*12))
-							v2010 := v2009 * step
-							v2011 := unsafe.Add(v2007, 8*v2010)
-							v2013 := *(*int)(unsafe.Add(v7, 8*13))
-							v2014 := ^v2013
-							for i2017 := 0; i2017 < v1990; i2017 += 1 {
-								v2018 := i2017 &^ v2005
-								v2019 := *(*float64)(unsafe.Add(v2002, 8*v2018))
-								v2020 := v2019
-								v2021 := i2017 &^ v2014
-								v2022 := *(*float64)(unsafe.Add(v2011, 8*v2021))
-								v2023 := v2022
-								v2025 := math.Float64frombits(uint64(0x7ff8000000000001))
-								v2028 := v2020
-								v2028 = math.FMA(v2028, float64(-4), float64(4))
-								v2029 := float64(v2028 * v2020)
-								v2031 := v2023 >= float64(6)
-								v2033 := v2029 >= float64(0.0001235)
-								v2034 := v2031 && v2033
-								if v2034 {
-									v2036 := math.Float64bits(v2029) + uint64(0x95f619980c433)
-									v2037 := v2036 >> 52
-									v2039 := v2037 | uint64(0x4330000000000000)
-									v2041 := math.Float64frombits(v2039) - float64(4.503599627371519e+15)
-									v2043 := v2036 & uint64(0xfffffffffffff)
-									v2045 := v2043 + uint64(0x3fe6a09e667f3bcd)
-									v2045 = math.Float64bits(math.Float64frombits(v2045) - float64(1))
-									v2047 := float64(math.Float64frombits(v2045) * math.Float64frombits(v2045))
-									v2049 := float64(0.08744672594358123)
-									v2051 := float64(-0.14379241203630594)
-									v2049 = math.FMA(v2049, v2047, float64(0.14949624995671237))
-									v2051 = math.FMA(v2051, v2047, float64(-0.16560468374590992))
-									v2049 = math.FMA(v2049, v2047, float64(0.19956909496988803))
-									v2051 = math.FMA(v2051, v2047, float64(-0.250021611322699))
-									v2049 = math.FMA(v2049, v2047, float64(0.3333418528441458))
-									v2051 = math.FMA(v2051, v2047, float64(-0.49999986965091836))
-									v2049 = math.FMA(v2049, v2047, float64(0.9999999741916061))
-									v2049 = math.FMA(v2051, math.Float64frombits(v2045), v2049)
-									v2060 := float64(v2041 * float64(0.6931471805599453))
-									v2049 = math.FMA(v2049, math.Float64frombits(v2045), v2060)
-									v2061 := float64(v2049 * v2049)
-									v2063 := float64(4.294664825826e-11)
-									v2065 := float64(2.387284284293e-09)
-									v2063 = math.FMA(v2063, v2061, float64(5.65479230335e-08))
-									v2065 = math.FMA(v2065, v2061, float64(7.231194482229e-07))
-									v2063 = math.FMA(v2063, v2061, float64(5.00633389234e-06))
-									v2065 = math.FMA(v2065, v2061, float64(1.287987223966e-05))
-									v2063 = math.FMA(v2063, v2061, float64(-4.855259824307e-05))
-									v2065 = math.FMA(v2065, v2061, float64(-0.000163380775628))
-									v2063 = math.FMA(v2063, v2061, float64(0.003311648730053))
-									v2065 = math.FMA(v2065, v2061, float64(0.01633499360686))
-									v2063 = math.FMA(v2063, v2061, float64(-0.32811695069))
-									v2065 = math.FMA(v2065, v2061, float64(1.253314124714))
-									v2065 = math.FMA(v2063, v2049, v2065)
-									v2076 := v2020 + v2020
-									v2078 := v2076 - float64(1)
-									v2079 := float64(v2065 * v2078)
-									v2081 := pick(v2034, math.Float64bits(v2079), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v2082 := math.Float64frombits(v2081)
-									v2025 = v2082
-								}
-								*(*float64)(unsafe.Add(v1996, 8*i2017)) = v2025
+						if uint(v9) < 34 {
+							v2209 := *(*int)(unsafe.Add(v7, 8*1))
+							v2211 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2213 := *(*int)(unsafe.Add(v7, 8*6))
+							v2214 := v2213 * step
+							v2215 := unsafe.Add(v2211, 8*v2214)
+							v2217 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2219 := *(*int)(unsafe.Add(v7, 8*9))
+							v2220 := v2219 * step
+							v2221 := unsafe.Add(v2217, 8*v2220)
+							v2223 := *(*int)(unsafe.Add(v7, 8*10))
+							v2224 := ^v2223
+							v2226 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2228 := *(*int)(unsafe.Add(v7, 8*12))
+							v2229 := v2228 * step
+							v2230 := unsafe.Add(v2226, 8*v2229)
+							v2232 := *(*int)(unsafe.Add(v7, 8*13))
+							v2233 := ^v2232
+							v2235 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v2237 := *(*int)(unsafe.Add(v7, 8*15))
+							v2238 := v2237 * step
+							v2239 := unsafe.Add(v2235, 8*v2238)
+							v2241 := *(*int)(unsafe.Add(v7, 8*16))
+							v2242 := ^v2241
+							v2244 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+							v2246 := *(*int)(unsafe.Add(v7, 8*18))
+							v2247 := v2246 * step
+							v2248 := unsafe.Add(v2244, 8*v2247)
+							v2250 := *(*int)(unsafe.Add(v7, 8*19))
+							v2251 := ^v2250
+							for i2254 := 0; i2254 < v2209; i2254 += 1 {
+								v2255 := i2254 &^ v2224
+								v2256 := *(*float64)(unsafe.Add(v2221, 8*v2255))
+								v2257 := v2256
+								v2258 := i2254 &^ v2233
+								v2259 := *(*float64)(unsafe.Add(v2230, 8*v2258))
+								v2260 := v2259
+								v2261 := i2254 &^ v2242
+								v2262 := *(*float64)(unsafe.Add(v2239, 8*v2261))
+								v2263 := v2262
+								v2264 := i2254 &^ v2251
+								v2265 := *(*float64)(unsafe.Add(v2248, 8*v2264))
+								v2266 := v2265
+								v2267 := v2257 <= v2260
+								v2268 := v2263 - v2266
+								v2269 := pick(v2267, math.Float64bits(v2266), math.Float64bits(v2268))
+								v2270 := math.Float64frombits(v2269)
+								*(*float64)(unsafe.Add(v2215, 8*i2254)) = v2270
 							}
 						} else {
-							if uint(v9) < 33 {
-								v2084 := *(*int)(unsafe.Add(v7, 8*1))
-								v2086 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2088 := *(*int)(unsafe.Add(v7, 8*6))
-								v2089 := v2088 * step
-								v2090 := unsafe.Add(v2086, 8*v2089)
-								v2092 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2094 := *(*int)(unsafe.Add(v7, 8*9))
-								v2095 := v2094 * step
-								v2096 := unsafe.Add(v2092, 8*v2095)
-								v2098 := *(*int)(unsafe.Add(v7, 8*10))
-								v2099 := ^v2098
-								v2101 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2103 := *(*int)(unsafe.Add(v7, 8*12))
-								v2104 := v2103 * step
-								v2105 := unsafe.Add(v2101, 8*v2104)
-								v2107 := *(*int)(unsafe.Add(v7, 8*13))
-								v2108 := ^v2107
-								v2110 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2112 := *(*int)(unsafe.Add(v7, 8*15))
-								v2113 := v2112 * step
-								v2114 := unsafe.Add(v2110, 8*v2113)
-								v2116 := *(*int)(unsafe.Add(v7, 8*16))
-								v2117 := ^v2116
-								v2119 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2121 := *(*int)(unsafe.Add(v7, 8*18))
-								v2122 := v2121 * step
-								v2123 := unsafe.Add(v2119, 8*v2122)
-								v2125 := *(*int)(unsafe.Add(v7, 8*19))
-								v2126 := ^v2125
-								for i2129 := 0; i2129 < v2084; i2129 += 1 {
-									v2130 := i2129 &^ v2099
-									v2131 := *(*float64)(unsafe.Add(v2096, 8*v2130))
-									v2132 := v2131
-									v2133 := i2129 &^ v2108
-									v2134 := *(*float64)(unsafe.Add(v2105, 8*v2133))
-									v2135 := v2134
-									v2136 := i2129 &^ v2117
-									v2137 := *(*float64)(unsafe.Add(v2114, 8*v2136))
-									v2138 := v2137
-									v2139 := i2129 &^ v2126
-									v2140 := *(*float64)(unsafe.Add(v2123, 8*v2139))
-									v2141 := v2140
-									v2142 := v2132 == v2132
-									if v2142 {
-										v2143 := float64(v2132 * v2132)
-										v2145 := float64(1) - v2138
-										v2146 := float64(v2145 * v2138)
-										v2148 := float64(0.001851851851851852)
-										v2148 = math.FMA(v2148, v2143, float64(0.004320987654320987))
-										v2148 = math.FMA(v2148, v2143, float64(-0.009876543209876543))
-										v2152 := v2146 + float64(2)
-										v2148 = float64(v2148 * v2152)
-										v2154 := float64(-0.027777777777777776)
-										v2154 = math.FMA(v2154, v2143, float64(0.19444444444444442))
-										v2146 = float64(v2146 * v2154)
-										v2157 := float64(-0.013888888888888888)
-										v2157 = math.FMA(v2157, v2143, float64(-0.027777777777777776))
-										v2146 = v2146 + v2157
-										v2146 = float64(v2146 * v2132)
-										v2160 := float64(1) - v2138
-										v2161 := float64(v2160 * v2135)
-										v2163 := float64(-2)
-										v2163 = math.FMA(v2163, v2138, float64(1))
-										v2148 = float64(v2148 * v2163)
-										v2166 := float64(0.16666666666666666)
-										v2166 = math.FMA(v2166, v2143, float64(-0.16666666666666666))
-										v2163 = float64(v2163 * v2166)
-										v2169 := v2163 + float64(0.5)
-										v2135 = v2135 + v2169
-										v2171 := float64(1) / v2161
-										v2172 := math.Sqrt(v2161)
-										v2146 = math.FMA(v2146, v2171, v2132)
-										v2135 = math.FMA(v2148, v2171, v2135)
-										v2135 = math.FMA(v2146, v2172, v2135)
-										v2143 = math.FMA(v2143, v2143, float64(1))
-										v2175 := float64(v2171 * float64(0.015625))
-										v2143 = float64(v2143 * v2175)
-										v2143 = math.FMA(v2143, v2171, float64(1e-07))
-										v2177 := float64(v2143 * v2172)
-										v2178 := v2135 - v2177
-										v2180 := larger(v2178, float64(0))
-										v2135 = math.FMA(v2143, v2172, v2135)
-										v2182 := larger(float64(0), v2135)
-										v2183 := math.Floor(v2182)
-										v2184 := v2183 <= v2180
-										v2185 := pick(v2184, math.Float64bits(v2183), math.Float64bits(v2140))
-										v2186 := math.Float64frombits(v2185)
-										v2141 = v2186
-									}
-									*(*float64)(unsafe.Add(v2090, 8*i2129)) = v2141
+							if uint(v9) < 35 {
+								v2272 := *(*int)(unsafe.Add(v7, 8*1))
+								v2274 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2276 := *(*int)(unsafe.Add(v7, 8*6))
+								v2277 := v2276 * step
+								v2278 := unsafe.Add(v2274, 8*v2277)
+								v2280 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2282 := *(*int)(unsafe.Add(v7, 8*9))
+								v2283 := v2282 * step
+								v2284 := unsafe.Add(v2280, 8*v2283)
+								v2286 := *(*int)(unsafe.Add(v7, 8*10))
+								v2287 := ^v2286
+								v2289 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2291 := *(*int)(unsafe.Add(v7, 8*12))
+								v2292 := v2291 * step
+								v2293 := unsafe.Add(v2289, 8*v2292)
+								v2295 := *(*int)(unsafe.Add(v7, 8*13))
+								v2296 := ^v2295
+								v2298 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2300 := *(*int)(unsafe.Add(v7, 8*15))
+								v2301 := v2300 * step
+								v2302 := unsafe.Add(v2298, 8*v2301)
+								v2304 := *(*int)(unsafe.Add(v7, 8*16))
+								v2305 := ^v2304
+								for i2308 := 0; i2308 < v2272; i2308 += 1 {
+									v2309 := i2308 &^ v2287
+									v2310 := *(*float64)(unsafe.Add(v2284, 8*v2309))
+									v2311 := v2310
+									v2312 := i2308 &^ v2296
+									v2313 := *(*float64)(unsafe.Add(v2293, 8*v2312))
+									v2314 := v2313
+									v2315 := i2308 &^ v2305
+									v2316 := *(*float64)(unsafe.Add(v2302, 8*v2315))
+									v2317 := v2316
+									v2319 := v2311 + float64(1)
+									v2320 := float64(v2311 * v2311)
+									v2320 = float64(v2320 * v2320)
+									v2322 := float64(0.15)
+									v2322 = math.FMA(v2322, v2311, float64(0.75))
+									v2324 := float64(v2322 * v2317)
+									v2320 = float64(v2320 * v2324)
+									v2326 := float64(1) - v2314
+									v2327 := float64(v2326 * v2319)
+									v2328 := v2320 < v2327
+									v2329 := float64(v2319 * v2319)
+									v2330 := float64(v2329 * v2317)
+									v2331 := float64(v2330 * v2319)
+									v2333 := pick(v2328, math.Float64bits(v2331), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2334 := math.Float64frombits(v2333)
+									*(*float64)(unsafe.Add(v2278, 8*i2308)) = v2334
 								}
 							} else {
-								v2188 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2190 := *(*int)(unsafe.Add(v7, 8*6))
-								v2191 := v2190 * step
-								v2192 := unsafe.Add(v2188, 8*v2191)
-								v2194 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2196 := *(*int)(unsafe.Add(v7, 8*9))
-								v2197 := v2196 * step
-								v2198 := unsafe.Add(v2194, 8*v2197)
-								v2200 := *(*unsafe.Pointer)(unsafe.Add(v2192, 8*0))
-								v2202 := *(*unsafe.Pointer)(unsafe.Add(v2192, 8*3))
-								v2204 := *(*unsafe.Pointer)(unsafe.Add(v2192, 8*6))
-								v2206 := *(*int)(unsafe.Add(v2192, 8*1))
-								v2208 := *(*int)(unsafe.Add(v2192, 8*7))
-								v2209 := v2208
-								for i2212 := 0; i2212 < v2209; i2212 += 1 {
-									v2213 := *(*float64)(unsafe.Add(v2198, 8*i2212))
-									v2214 := i2212 + v2209
-									for i2215 := v2214; i2215 < v2206; i2215 += v2209 {
-										v2216 := *(*float64)(unsafe.Add(v2198, 8*i2215))
-										v2213 = max(v2213, v2216)
+								v2336 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2338 := *(*int)(unsafe.Add(v7, 8*6))
+								v2339 := v2338 * step
+								v2340 := unsafe.Add(v2336, 8*v2339)
+								v2342 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2344 := *(*int)(unsafe.Add(v7, 8*9))
+								v2345 := v2344 * step
+								v2346 := unsafe.Add(v2342, 8*v2345)
+								v2348 := *(*unsafe.Pointer)(unsafe.Add(v2340, 8*0))
+								v2350 := *(*unsafe.Pointer)(unsafe.Add(v2340, 8*3))
+								v2352 := *(*unsafe.Pointer)(unsafe.Add(v2340, 8*6))
+								v2354 := *(*int)(unsafe.Add(v2340, 8*1))
+								v2356 := *(*int)(unsafe.Add(v2340, 8*7))
+								v2357 := v2356
+								for i2360 := 0; i2360 < v2357; i2360 += 1 {
+									v2361 := *(*float64)(unsafe.Add(v2346, 8*i2360))
+									v2362 := i2360 + v2357
+									for i2363 := v2362; i2363 < v2354; i2363 += v2357 {
+										v2364 := *(*float64)(unsafe.Add(v2346, 8*i2363))
+										v2361 = max(v2361, v2364)
 									}
-									*(*float64)(unsafe.Add(v2202, 8*i2212)) = v2213
+									*(*float64)(unsafe.Add(v2350, 8*i2360)) = v2361
 								}
-								v2218 := 0
-								for i2221 := 0; i2221 < v2209; i2221 += 1 {
-									v2222 := *(*float64)(unsafe.Add(v2202, 8*i2221))
-									v2224 := float64(0)
-									for i2225 := i2221; i2225 < v2206; i2225 += v2209 {
-										v2226 := *(*float64)(unsafe.Add(v2198, 8*i2225))
-										v2227 := v2226 - v2222
-										v2229 := larger(float64(-709.0895657128241), v2227)
-										v2232 := float64(1.4426950408889634)
-										v2232 = math.FMA(v2232, v2229, float64(6.755399441056767e+15))
-										v2234 := float64(6.755399441056767e+15) - v2232
-										v2234 = math.FMA(v2229, float64(1.4426950408889634), v2234)
-										v2236 := math.Float64bits(v2232) << 52
-										v2238 := float64(0.0013386749693605042)
-										v2238 = math.FMA(v2238, v2234, float64(0.009671875593292207))
-										v2238 = math.FMA(v2238, v2234, float64(0.05550369694776578))
-										v2238 = math.FMA(v2238, v2234, float64(0.24022234601803294))
-										v2238 = math.FMA(v2238, v2234, float64(0.6931471805616887))
-										v2238 = math.FMA(v2238, v2234, float64(1))
-										v2244 := float64(v2238 * math.Float64frombits(v2236))
-										*(*float64)(unsafe.Add(v2200, 8*i2225)) = v2244
-										v2224 = v2224 + v2244
+								v2366 := 0
+								for i2369 := 0; i2369 < v2357; i2369 += 1 {
+									v2370 := *(*float64)(unsafe.Add(v2350, 8*i2369))
+									v2372 := float64(0)
+									for i2373 := i2369; i2373 < v2354; i2373 += v2357 {
+										v2374 := *(*float64)(unsafe.Add(v2346, 8*i2373))
+										v2375 := v2374 - v2370
+										v2377 := larger(float64(-709.0895657128241), v2375)
+										v2380 := float64(1.4426950408889634)
+										v2380 = math.FMA(v2380, v2377, float64(6.755399441056767e+15))
+										v2382 := float64(6.755399441056767e+15) - v2380
+										v2382 = math.FMA(v2377, float64(1.4426950408889634), v2382)
+										v2384 := math.Float64bits(v2380) << 52
+										v2386 := float64(0.0013386749693605042)
+										v2386 = math.FMA(v2386, v2382, float64(0.009671875593292207))
+										v2386 = math.FMA(v2386, v2382, float64(0.05550369694776578))
+										v2386 = math.FMA(v2386, v2382, float64(0.24022234601803294))
+										v2386 = math.FMA(v2386, v2382, float64(0.6931471805616887))
+										v2386 = math.FMA(v2386, v2382, float64(1))
+										v2392 := float64(v2386 * math.Float64frombits(v2384))
+										*(*float64)(unsafe.Add(v2348, 8*i2373)) = v2392
+										v2372 = v2372 + v2392
 									}
-									*(*float64)(unsafe.Add(v2204, 8*i2221)) = v2224
-									v2246 := math.IsNaN(v2224) || math.IsNaN(float64(0))
-									if v2246 {
-										v2218 = 1
+									*(*float64)(unsafe.Add(v2352, 8*i2369)) = v2372
+									v2394 := math.IsNaN(v2372) || math.IsNaN(float64(0))
+									if v2394 {
+										v2366 = 1
 									}
 								}
-								*(*int)(unsafe.Add(v2192, 8*15)) = v2218
+								*(*int)(unsafe.Add(v2340, 8*15)) = v2366
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v9) < 40 {
-					if uint(v9) < 37 {
-						if uint(v9) < 35 {
-							v2249 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2251 := *(*int)(unsafe.Add(v7, 8*6))
-							v2252 := v2251 * step
-							v2253 := unsafe.Add(v2249, 8*v2252)
-							v2255 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2257 := *(*int)(unsafe.Add(v7, 8*9))
-							v2258 := v2257 * step
-							v2259 := unsafe.Add(v2255, 8*v2258)
-							v2261 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2263 := *(*int)(unsafe.Add(v7, 8*12))
-							v2264 := v2263 * step
-							v2265 := unsafe.Add(v2261, 8*v2264)
-							v2267 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v2269 := *(*int)(unsafe.Add(v7, 8*15))
-							v2270 := v2269 * step
-							v2271 := unsafe.Add(v2267, 8*v2270)
-							v2273 := *(*int)(unsafe.Add(v7, 8*1))
-							v2275 := *(*int)(unsafe.Add(v7, 8*2))
-							v2277 := *(*int)(unsafe.Add(v7, 8*3))
-							v2279 := *(*int)(unsafe.Add(v7, 8*4))
-							v2280 := ^v2275
-							v2282 := *(*unsafe.Pointer)(unsafe.Add(v2253, 8*0))
-							v2284 := *(*unsafe.Pointer)(unsafe.Add(v2253, 8*12))
-							v2286 := *(*int)(unsafe.Add(v2253, 8*1))
-							v2288 := *(*int)(unsafe.Add(v2253, 8*7))
-							v2289 := v2288
-							for i2292 := 0; i2292 < v2289; i2292 += 1 {
-								v2294 := float64(0)
-								for i2295 := i2292; i2295 < v2286; i2295 += v2289 {
-									*(*float64)(unsafe.Add(v2284, 8*i2295)) = v2294
-									v2296 := *(*float64)(unsafe.Add(v2282, 8*i2295))
-									v2294 = v2294 + v2296
+				if uint(v9) < 42 {
+					if uint(v9) < 39 {
+						if uint(v9) < 37 {
+							v2397 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2399 := *(*int)(unsafe.Add(v7, 8*6))
+							v2400 := v2399 * step
+							v2401 := unsafe.Add(v2397, 8*v2400)
+							v2403 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2405 := *(*int)(unsafe.Add(v7, 8*9))
+							v2406 := v2405 * step
+							v2407 := unsafe.Add(v2403, 8*v2406)
+							v2409 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2411 := *(*int)(unsafe.Add(v7, 8*12))
+							v2412 := v2411 * step
+							v2413 := unsafe.Add(v2409, 8*v2412)
+							v2415 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v2417 := *(*int)(unsafe.Add(v7, 8*15))
+							v2418 := v2417 * step
+							v2419 := unsafe.Add(v2415, 8*v2418)
+							v2421 := *(*int)(unsafe.Add(v7, 8*1))
+							v2423 := *(*int)(unsafe.Add(v7, 8*2))
+							v2425 := *(*int)(unsafe.Add(v7, 8*3))
+							v2427 := *(*int)(unsafe.Add(v7, 8*4))
+							v2428 := ^v2423
+							v2430 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*0))
+							v2432 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*12))
+							v2434 := *(*int)(unsafe.Add(v2401, 8*1))
+							v2436 := *(*int)(unsafe.Add(v2401, 8*7))
+							v2437 := v2436
+							for i2440 := 0; i2440 < v2437; i2440 += 1 {
+								v2442 := float64(0)
+								for i2443 := i2440; i2443 < v2434; i2443 += v2437 {
+									*(*float64)(unsafe.Add(v2432, 8*i2443)) = v2442
+									v2444 := *(*float64)(unsafe.Add(v2430, 8*i2443))
+									v2442 = v2442 + v2444
 								}
-								v2298 := float64(0)
-								v2299 := uint64(v2277)
-								v2300 := uint64(i2292)
-								for i2301 := i2292; i2301 < v2273; i2301 += v2289 {
-									v2302 := i2301 &^ v2280
-									v2303 := *(*float64)(unsafe.Add(v2259, 8*v2302))
-									v2304 := v2298 + v2303
-									v2306 := *(*float64)(unsafe.Add(v2265, 8*0))
-									v2298 = v2298 + v2306
-									v2308 := *(*float64)(unsafe.Add(v2265, 8*1))
-									v2309 := float64(v2304 * v2308)
-									v2311 := smaller(v2309, float64(0.9999999999999999))
-									v2312 := float64(v2311 * v2294)
-									v2314 := uint64(0x0)
-									v2315 := i2301 + v2279
-									*(*float64)(unsafe.Add(v2284, 8*v2315)) = v2312
-									v2316 := i2292 + v2277
-									for i2317 := v2316; i2317 < v2286; i2317 += v2277 {
-										v2318 := *(*float64)(unsafe.Add(v2284, 8*i2317))
-										v2319 := v2312 >= v2318
-										v2314 += oneIf(v2319)
+								v2446 := float64(0)
+								v2447 := uint64(v2425)
+								v2448 := uint64(i2440)
+								for i2449 := i2440; i2449 < v2421; i2449 += v2437 {
+									v2450 := i2449 &^ v2428
+									v2451 := *(*float64)(unsafe.Add(v2407, 8*v2450))
+									v2452 := v2446 + v2451
+									v2454 := *(*float64)(unsafe.Add(v2413, 8*0))
+									v2446 = v2446 + v2454
+									v2456 := *(*float64)(unsafe.Add(v2413, 8*1))
+									v2457 := float64(v2452 * v2456)
+									v2459 := smaller(v2457, float64(0.9999999999999999))
+									v2460 := float64(v2459 * v2442)
+									v2462 := uint64(0x0)
+									v2463 := i2449 + v2427
+									*(*float64)(unsafe.Add(v2432, 8*v2463)) = v2460
+									v2464 := i2440 + v2425
+									for i2465 := v2464; i2465 < v2434; i2465 += v2425 {
+										v2466 := *(*float64)(unsafe.Add(v2432, 8*i2465))
+										v2467 := v2460 >= v2466
+										v2462 += oneIf(v2467)
 									}
-									v2320 := v2314 * v2299
-									v2321 := v2320 + v2300
-									*(*uint64)(unsafe.Add(v2271, 8*i2301)) = v2321
+									v2468 := v2462 * v2447
+									v2469 := v2468 + v2448
+									*(*uint64)(unsafe.Add(v2419, 8*i2449)) = v2469
 								}
 							}
 						} else {
-							if uint(v9) < 36 {
-								v2323 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2325 := *(*int)(unsafe.Add(v7, 8*6))
-								v2326 := v2325 * step
-								v2327 := unsafe.Add(v2323, 8*v2326)
-								v2329 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2331 := *(*int)(unsafe.Add(v7, 8*9))
-								v2332 := v2331 * step
-								v2333 := unsafe.Add(v2329, 8*v2332)
-								v2335 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2337 := *(*int)(unsafe.Add(v7, 8*12))
-								v2338 := v2337 * step
-								v2339 := unsafe.Add(v2335, 8*v2338)
-								v2341 := *(*int)(unsafe.Add(v7, 8*1))
-								v2343 := *(*int)(unsafe.Add(v7, 8*2))
-								v2344 := unsafe.Add(v2327, 8*v2343)
-								for i2347 := 0; i2347 < v2341; i2347 += 1 {
-									v2348 := *(*int)(unsafe.Add(v2339, 8*i2347))
-									v2349 := *(*float64)(unsafe.Add(v2344, 8*v2348))
-									v2350 := *(*float64)(unsafe.Add(v2333, 8*i2347))
-									v2351 := v2349 <= v2350
-									v2352 := *(*uint64)(unsafe.Add(v2339, 8*i2347))
-									v2353 := uint64(v2343)
-									v2354 := v2352 + v2353
-									v2355 := pick(v2351, v2354, v2352)
-									v2356 := v2355
-									*(*uint64)(unsafe.Add(v2339, 8*i2347)) = v2356
+							if uint(v9) < 38 {
+								v2471 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2473 := *(*int)(unsafe.Add(v7, 8*6))
+								v2474 := v2473 * step
+								v2475 := unsafe.Add(v2471, 8*v2474)
+								v2477 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2479 := *(*int)(unsafe.Add(v7, 8*9))
+								v2480 := v2479 * step
+								v2481 := unsafe.Add(v2477, 8*v2480)
+								v2483 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2485 := *(*int)(unsafe.Add(v7, 8*12))
+								v2486 := v2485 * step
+								v2487 := unsafe.Add(v2483, 8*v2486)
+								v2489 := *(*int)(unsafe.Add(v7, 8*1))
+								v2491 := *(*int)(unsafe.Add(v7, 8*2))
+								v2492 := unsafe.Add(v2475, 8*v2491)
+								for i2495 := 0; i2495 < v2489; i2495 += 1 {
+									v2496 := *(*int)(unsafe.Add(v2487, 8*i2495))
+									v2497 := *(*float64)(unsafe.Add(v2492, 8*v2496))
+									v2498 := *(*float64)(unsafe.Add(v2481, 8*i2495))
+									v2499 := v2497 <= v2498
+									v2500 := *(*uint64)(unsafe.Add(v2487, 8*i2495))
+									v2501 := uint64(v2491)
+									v2502 := v2500 + v2501
+									v2503 := pick(v2499, v2502, v2500)
+									v2504 := v2503
+									*(*uint64)(unsafe.Add(v2487, 8*i2495)) = v2504
 								}
 							} else {
-								v2358 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2360 := *(*int)(unsafe.Add(v7, 8*6))
-								v2361 := v2360 * step
-								v2362 := unsafe.Add(v2358, 8*v2361)
-								v2364 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2366 := *(*int)(unsafe.Add(v7, 8*9))
-								v2367 := v2366 * step
-								v2368 := unsafe.Add(v2364, 8*v2367)
-								v2370 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2372 := *(*int)(unsafe.Add(v7, 8*12))
-								v2373 := v2372 * step
-								v2374 := unsafe.Add(v2370, 8*v2373)
-								v2376 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2378 := *(*int)(unsafe.Add(v7, 8*15))
-								v2379 := v2378 * step
-								v2380 := unsafe.Add(v2376, 8*v2379)
-								v2382 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2384 := *(*int)(unsafe.Add(v7, 8*18))
-								v2385 := v2384 * step
-								v2386 := unsafe.Add(v2382, 8*v2385)
-								v2388 := *(*unsafe.Pointer)(unsafe.Add(v2362, 8*0))
-								v2390 := *(*unsafe.Pointer)(unsafe.Add(v2362, 8*6))
-								v2392 := *(*int)(unsafe.Add(v2362, 8*1))
-								v2394 := *(*int)(unsafe.Add(v2362, 8*7))
-								v2395 := v2394
-								for i2398 := 0; i2398 < v2395; i2398 += 1 {
-									v2399 := *(*uint64)(unsafe.Add(v2368, 8*i2398))
-									v2400 := uint64(v2395)
-									v2402 := *(*float64)(unsafe.Add(v2380, 8*0))
-									v2403 := uint64(i2398)
-									v2404 := v2403
-									v2406 := float64(0)
-									v2408 := float64(0)
-									for i2409 := i2398; i2409 < v2392; i2409 += v2395 {
-										v2410 := v2404 == v2399
-										v2411 := pick(v2410, math.Float64bits(v2406), math.Float64bits(v2408))
-										v2412 := math.Float64frombits(v2411)
-										v2408 = v2412
-										v2413 := *(*float64)(unsafe.Add(v2388, 8*i2409))
-										v2406 = v2406 + v2413
-										v2404 = v2404 + v2400
-									}
-									v2414 := *(*float64)(unsafe.Add(v2374, 8*i2398))
-									v2415 := *(*int)(unsafe.Add(v2368, 8*i2398))
-									v2416 := *(*float64)(unsafe.Add(v2388, 8*v2415))
-									v2408 = math.FMA(v2414, v2416, v2408)
-									v2417 := *(*float64)(unsafe.Add(v2390, 8*i2398))
-									v2418 := v2408 / v2417
-									v2419 := float64(v2418 * v2402)
-									v2420 := math.Floor(v2419)
-									v2422 := v2402 - float64(1)
-									v2423 := smaller(v2420, v2422)
-									v2424 := v2419 - v2423
-									v2426 := smaller(v2424, float64(0.9999999999999999))
-									*(*float64)(unsafe.Add(v2374, 8*i2398)) = v2426
-									v2428 := v2423 + float64(4.503599627370496e+15)
-									v2430 := math.Float64bits(v2428) & uint64(0xffffffff)
-									v2431 := uint64(v2395)
-									v2432 := v2430 * v2431
-									v2433 := uint64(i2398)
-									v2434 := v2432 + v2433
-									*(*uint64)(unsafe.Add(v2386, 8*i2398)) = v2434
-								}
-							}
-						}
-					} else {
-						if uint(v9) < 38 {
-							v2436 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2438 := *(*int)(unsafe.Add(v7, 8*6))
-							v2439 := v2438 * step
-							v2440 := unsafe.Add(v2436, 8*v2439)
-							v2442 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2444 := *(*int)(unsafe.Add(v7, 8*9))
-							v2445 := v2444 * step
-							v2446 := unsafe.Add(v2442, 8*v2445)
-							v2448 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2450 := *(*int)(unsafe.Add(v7, 8*12))
-							v2451 := v2450 * step
-							v2452 := unsafe.Add(v2448, 8*v2451)
-							v2454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v2456 := *(*int)(unsafe.Add(v7, 8*15))
-							v2457 := v2456 * step
-							v2458 := unsafe.Add(v2454, 8*v2457)
-							v2460 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-							v2462 := *(*int)(unsafe.Add(v7, 8*18))
-							v2463 := v2462 * step
-							v2464 := unsafe.Add(v2460, 8*v2463)
-							v2466 := *(*unsafe.Pointer)(unsafe.Add(v2440, 8*0))
-							v2468 := *(*unsafe.Pointer)(unsafe.Add(v2440, 8*6))
-							v2470 := *(*int)(unsafe.Add(v2440, 8*1))
-							v2472 := *(*int)(unsafe.Add(v2440, 8*7))
-							v2473 := v2472
-							v2475 := 0
-							v2477 := 0
-							for i2480 := 0; i2480 < v2473; i2480 += 1 {
-								v2481 := *(*float64)(unsafe.Add(v2446, 8*i2480))
-								v2482 := *(*float64)(unsafe.Add(v2468, 8*i2480))
-								v2483 := float64(v2481 * v2482)
-								v2485 := uint64(0x0)
-								v2486 := *(*float64)(unsafe.Add(v2466, 8*i2480))
-								v2487 := i2480 + v2473
-								for i2488 := v2487; i2488 < v2470; i2488 += v2473 {
-									v2489 := v2486 <= v2483
-									v2485 += oneIf(v2489)
-									v2490 := *(*float64)(unsafe.Add(v2466, 8*i2488))
-									v2486 = v2486 + v2490
-								}
-								v2491 := *(*uint64)(unsafe.Add(v2464, 8*i2480))
-								v2492 := *(*uint64)(unsafe.Add(v2452, 8*i2480))
-								v2493 := *(*uint64)(unsafe.Add(v2458, 8*i2480))
-								v2494 := v2492 == v2493
-								v2495 := uint64(v2473)
-								v2496 := v2485 * v2495
-								v2497 := uint64(i2480)
-								v2498 := v2496 + v2497
-								v2499 := pick(v2494, v2491, v2498)
-								v2500 := v2499
-								*(*uint64)(unsafe.Add(v2464, 8*i2480)) = v2500
-								v2501 := v2491 == v2500
-								if v2501 {
-									v2475 = 1
-								}
-								v2502 := !v2494 && v2501
-								if v2502 {
-									v2477 = 1
-								}
-							}
-							*(*int)(unsafe.Add(v2440, 8*16)) = v2475
-							*(*int)(unsafe.Add(v2440, 8*17)) = v2477
-						} else {
-							if uint(v9) < 39 {
 								v2506 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v2508 := *(*int)(unsafe.Add(v7, 8*6))
 								v2509 := v2508 * step
@@ -6742,198 +7022,329 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 								v2532 := *(*int)(unsafe.Add(v7, 8*18))
 								v2533 := v2532 * step
 								v2534 := unsafe.Add(v2530, 8*v2533)
-								v2536 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*20))
-								v2538 := *(*int)(unsafe.Add(v7, 8*21))
-								v2539 := v2538 * step
-								v2540 := unsafe.Add(v2536, 8*v2539)
-								v2542 := *(*unsafe.Pointer)(unsafe.Add(v2510, 8*0))
-								v2544 := *(*int)(unsafe.Add(v2510, 8*1))
-								v2546 := *(*int)(unsafe.Add(v2510, 8*7))
-								v2547 := v2546
-								for i2550 := 0; i2550 < v2547; i2550 += 1 {
-									v2551 := *(*uint64)(unsafe.Add(v2516, 8*i2550))
-									v2552 := uint64(v2547)
-									v2553 := uint64(i2550)
-									v2555 := float64(0)
-									v2557 := float64(0)
-									v2558 := v2553
-									for i2559 := i2550; i2559 < v2544; i2559 += v2547 {
-										v2560 := v2558 == v2551
-										v2561 := *(*float64)(unsafe.Add(v2542, 8*i2559))
-										v2562 := pick(v2560, math.Float64bits(v2555), math.Float64bits(v2561))
-										v2563 := math.Float64frombits(v2562)
-										v2557 = v2557 + v2563
-										v2558 = v2558 + v2552
+								v2536 := *(*unsafe.Pointer)(unsafe.Add(v2510, 8*0))
+								v2538 := *(*unsafe.Pointer)(unsafe.Add(v2510, 8*6))
+								v2540 := *(*int)(unsafe.Add(v2510, 8*1))
+								v2542 := *(*int)(unsafe.Add(v2510, 8*7))
+								v2543 := v2542
+								for i2546 := 0; i2546 < v2543; i2546 += 1 {
+									v2547 := *(*uint64)(unsafe.Add(v2516, 8*i2546))
+									v2548 := uint64(v2543)
+									v2550 := *(*float64)(unsafe.Add(v2528, 8*0))
+									v2551 := uint64(i2546)
+									v2552 := v2551
+									v2554 := float64(0)
+									v2556 := float64(0)
+									for i2557 := i2546; i2557 < v2540; i2557 += v2543 {
+										v2558 := v2552 == v2547
+										v2559 := pick(v2558, math.Float64bits(v2554), math.Float64bits(v2556))
+										v2560 := math.Float64frombits(v2559)
+										v2556 = v2560
+										v2561 := *(*float64)(unsafe.Add(v2536, 8*i2557))
+										v2554 = v2554 + v2561
+										v2552 = v2552 + v2548
 									}
-									v2564 := *(*float64)(unsafe.Add(v2522, 8*i2550))
-									v2565 := float64(v2564 * v2557)
-									v2567 := uint64(0xffffffffffffffff)
-									v2569 := float64(0)
-									v2571 := float64(0)
-									v2572 := v2553
-									for i2573 := i2550; i2573 < v2544; i2573 += v2547 {
-										v2574 := v2572 == v2551
-										v2575 := *(*float64)(unsafe.Add(v2542, 8*i2573))
-										v2576 := pick(v2574, math.Float64bits(v2555), math.Float64bits(v2575))
-										v2577 := math.Float64frombits(v2576)
-										v2578 := v2569 <= v2565
-										v2567 += oneIf(v2578)
-										v2579 := pick(v2578, math.Float64bits(v2577), math.Float64bits(v2571))
-										v2580 := math.Float64frombits(v2579)
-										v2571 = v2580
-										v2569 = v2569 + v2577
-										v2572 = v2572 + v2552
+									v2562 := *(*float64)(unsafe.Add(v2522, 8*i2546))
+									v2563 := *(*int)(unsafe.Add(v2516, 8*i2546))
+									v2564 := *(*float64)(unsafe.Add(v2536, 8*v2563))
+									v2556 = math.FMA(v2562, v2564, v2556)
+									v2565 := *(*float64)(unsafe.Add(v2538, 8*i2546))
+									v2566 := v2556 / v2565
+									v2567 := float64(v2566 * v2550)
+									v2568 := math.Floor(v2567)
+									v2570 := v2550 - float64(1)
+									v2571 := smaller(v2568, v2570)
+									v2572 := v2567 - v2571
+									v2574 := smaller(v2572, float64(0.9999999999999999))
+									*(*float64)(unsafe.Add(v2522, 8*i2546)) = v2574
+									v2576 := v2571 + float64(4.503599627370496e+15)
+									v2578 := math.Float64bits(v2576) & uint64(0xffffffff)
+									v2579 := uint64(v2543)
+									v2580 := v2578 * v2579
+									v2581 := uint64(i2546)
+									v2582 := v2580 + v2581
+									*(*uint64)(unsafe.Add(v2534, 8*i2546)) = v2582
+								}
+							}
+						}
+					} else {
+						if uint(v9) < 40 {
+							v2584 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2586 := *(*int)(unsafe.Add(v7, 8*6))
+							v2587 := v2586 * step
+							v2588 := unsafe.Add(v2584, 8*v2587)
+							v2590 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2592 := *(*int)(unsafe.Add(v7, 8*9))
+							v2593 := v2592 * step
+							v2594 := unsafe.Add(v2590, 8*v2593)
+							v2596 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2598 := *(*int)(unsafe.Add(v7, 8*12))
+							v2599 := v2598 * step
+							v2600 := unsafe.Add(v2596, 8*v2599)
+							v2602 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v2604 := *(*int)(unsafe.Add(v7, 8*15))
+							v2605 := v2604 * step
+							v2606 := unsafe.Add(v2602, 8*v2605)
+							v2608 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+							v2610 := *(*int)(unsafe.Add(v7, 8*18))
+							v2611 := v2610 * step
+							v2612 := unsafe.Add(v2608, 8*v2611)
+							v2614 := *(*unsafe.Pointer)(unsafe.Add(v2588, 8*0))
+							v2616 := *(*unsafe.Pointer)(unsafe.Add(v2588, 8*6))
+							v2618 := *(*int)(unsafe.Add(v2588, 8*1))
+							v2620 := *(*int)(unsafe.Add(v2588, 8*7))
+							v2621 := v2620
+							v2623 := 0
+							v2625 := 0
+							for i2628 := 0; i2628 < v2621; i2628 += 1 {
+								v2629 := *(*float64)(unsafe.Add(v2594, 8*i2628))
+								v2630 := *(*float64)(unsafe.Add(v2616, 8*i2628))
+								v2631 := float64(v2629 * v2630)
+								v2633 := uint64(0x0)
+								v2634 := *(*float64)(unsafe.Add(v2614, 8*i2628))
+								v2635 := i2628 + v2621
+								for i2636 := v2635; i2636 < v2618; i2636 += v2621 {
+									v2637 := v2634 <= v2631
+									v2633 += oneIf(v2637)
+									v2638 := *(*float64)(unsafe.Add(v2614, 8*i2636))
+									v2634 = v2634 + v2638
+								}
+								v2639 := *(*uint64)(unsafe.Add(v2612, 8*i2628))
+								v2640 := *(*uint64)(unsafe.Add(v2600, 8*i2628))
+								v2641 := *(*uint64)(unsafe.Add(v2606, 8*i2628))
+								v2642 := v2640 == v2641
+								v2643 := uint64(v2621)
+								v2644 := v2633 * v2643
+								v2645 := uint64(i2628)
+								v2646 := v2644 + v2645
+								v2647 := pick(v2642, v2639, v2646)
+								v2648 := v2647
+								*(*uint64)(unsafe.Add(v2612, 8*i2628)) = v2648
+								v2649 := v2639 == v2648
+								if v2649 {
+									v2623 = 1
+								}
+								v2650 := !v2642 && v2649
+								if v2650 {
+									v2625 = 1
+								}
+							}
+							*(*int)(unsafe.Add(v2588, 8*16)) = v2623
+							*(*int)(unsafe.Add(v2588, 8*17)) = v2625
+						} else {
+							if uint(v9) < 41 {
+								v2654 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2656 := *(*int)(unsafe.Add(v7, 8*6))
+								v2657 := v2656 * step
+								v2658 := unsafe.Add(v2654, 8*v2657)
+								v2660 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2662 := *(*int)(unsafe.Add(v7, 8*9))
+								v2663 := v2662 * step
+								v2664 := unsafe.Add(v2660, 8*v2663)
+								v2666 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2668 := *(*int)(unsafe.Add(v7, 8*12))
+								v2669 := v2668 * step
+								v2670 := unsafe.Add(v2666, 8*v2669)
+								v2672 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2674 := *(*int)(unsafe.Add(v7, 8*15))
+								v2675 := v2674 * step
+								v2676 := unsafe.Add(v2672, 8*v2675)
+								v2678 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2680 := *(*int)(unsafe.Add(v7, 8*18))
+								v2681 := v2680 * step
+								v2682 := unsafe.Add(v2678, 8*v2681)
+								v2684 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*20))
+								v2686 := *(*int)(unsafe.Add(v7, 8*21))
+								v2687 := v2686 * step
+								v2688 := unsafe.Add(v2684, 8*v2687)
+								v2690 := *(*unsafe.Pointer)(unsafe.Add(v2658, 8*0))
+								v2692 := *(*int)(unsafe.Add(v2658, 8*1))
+								v2694 := *(*int)(unsafe.Add(v2658, 8*7))
+								v2695 := v2694
+								for i2698 := 0; i2698 < v2695; i2698 += 1 {
+									v2699 := *(*uint64)(unsafe.Add(v2664, 8*i2698))
+									v2700 := uint64(v2695)
+									v2701 := uint64(i2698)
+									v2703 := float64(0)
+									v2705 := float64(0)
+									v2706 := v2701
+									for i2707 := i2698; i2707 < v2692; i2707 += v2695 {
+										v2708 := v2706 == v2699
+										v2709 := *(*float64)(unsafe.Add(v2690, 8*i2707))
+										v2710 := pick(v2708, math.Float64bits(v2703), math.Float64bits(v2709))
+										v2711 := math.Float64frombits(v2710)
+										v2705 = v2705 + v2711
+										v2706 = v2706 + v2700
 									}
-									v2581 := *(*int)(unsafe.Add(v2516, 8*i2550))
-									v2582 := *(*float64)(unsafe.Add(v2542, 8*v2581))
-									v2583 := v2582 - v2571
-									v2584 := v2557 + v2583
-									v2585 := i2550 + v2547
-									v2586 := *(*float64)(unsafe.Add(v2522, 8*v2585))
-									v2587 := float64(v2586 * v2584)
-									v2588 := v2587 < v2557
-									v2589 := v2565 < v2557
-									v2590 := v2588 && v2589
-									v2591 := v2567 * v2552
-									v2592 := v2591 + v2553
-									v2593 := pick(v2590, v2592, v2551)
-									v2594 := v2593
-									v2595 := *(*uint64)(unsafe.Add(v2528, 8*i2550))
-									v2596 := *(*uint64)(unsafe.Add(v2534, 8*i2550))
-									v2597 := v2595 == v2596
-									v2598 := *(*uint64)(unsafe.Add(v2540, 8*i2550))
-									v2599 := pick(v2597, v2594, v2598)
-									v2600 := v2599
-									*(*uint64)(unsafe.Add(v2540, 8*i2550)) = v2600
+									v2712 := *(*float64)(unsafe.Add(v2670, 8*i2698))
+									v2713 := float64(v2712 * v2705)
+									v2715 := uint64(0xffffffffffffffff)
+									v2717 := float64(0)
+									v2719 := float64(0)
+									v2720 := v2701
+									for i2721 := i2698; i2721 < v2692; i2721 += v2695 {
+										v2722 := v2720 == v2699
+										v2723 := *(*float64)(unsafe.Add(v2690, 8*i2721))
+										v2724 := pick(v2722, math.Float64bits(v2703), math.Float64bits(v2723))
+										v2725 := math.Float64frombits(v2724)
+										v2726 := v2717 <= v2713
+										v2715 += oneIf(v2726)
+										v2727 := pick(v2726, math.Float64bits(v2725), math.Float64bits(v2719))
+										v2728 := math.Float64frombits(v2727)
+										v2719 = v2728
+										v2717 = v2717 + v2725
+										v2720 = v2720 + v2700
+									}
+									v2729 := *(*int)(unsafe.Add(v2664, 8*i2698))
+									v2730 := *(*float64)(unsafe.Add(v2690, 8*v2729))
+									v2731 := v2730 - v2719
+									v2732 := v2705 + v2731
+									v2733 := i2698 + v2695
+									v2734 := *(*float64)(unsafe.Add(v2670, 8*v2733))
+									v2735 := float64(v2734 * v2732)
+									v2736 := v2735 < v2705
+									v2737 := v2713 < v2705
+									v2738 := v2736 && v2737
+									v2739 := v2715 * v2700
+									v2740 := v2739 + v2701
+									v2741 := pick(v2738, v2740, v2699)
+									v2742 := v2741
+									v2743 := *(*uint64)(unsafe.Add(v2676, 8*i2698))
+									v2744 := *(*uint64)(unsafe.Add(v2682, 8*i2698))
+									v2745 := v2743 == v2744
+									v2746 := *(*uint64)(unsafe.Add(v2688, 8*i2698))
+									v2747 := pick(v2745, v2742, v2746)
+									v2748 := v2747
+									*(*uint64)(unsafe.Add(v2688, 8*i2698)) = v2748
 								}
 							} else {
-								v2602 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2604 := *(*int)(unsafe.Add(v7, 8*6))
-								v2605 := v2604 * step
-								v2606 := unsafe.Add(v2602, 8*v2605)
-								v2608 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2610 := *(*int)(unsafe.Add(v7, 8*9))
-								v2611 := v2610 * step
-								v2612 := unsafe.Add(v2608, 8*v2611)
-								v2614 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2616 := *(*int)(unsafe.Add(v7, 8*12))
-								v2617 := v2616 * step
-								v2618 := unsafe.Add(v2614, 8*v2617)
-								v2620 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2622 := *(*int)(unsafe.Add(v7, 8*15))
-								v2623 := v2622 * step
-								v2624 := unsafe.Add(v2620, 8*v2623)
-								v2626 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2628 := *(*int)(unsafe.Add(v7, 8*18))
-								v2629 := v2628 * step
-								v2630 := unsafe.Add(v2626, 8*v2629)
-								v2632 := *(*int)(unsafe.Add(v2606, 8*1))
-								v2634 := *(*int)(unsafe.Add(v2606, 8*7))
-								v2635 := v2634
-								for i2638 := 0; i2638 < v2635; i2638 += 1 {
-									v2639 := *(*uint64)(unsafe.Add(v2624, 8*i2638))
-									v2640 := *(*uint64)(unsafe.Add(v2630, 8*i2638))
-									v2641 := v2639 == v2640
-									for i2642 := i2638; i2642 < v2632; i2642 += v2635 {
-										v2643 := *(*float64)(unsafe.Add(v2612, 8*i2642))
-										v2644 := *(*float64)(unsafe.Add(v2618, 8*i2642))
-										v2645 := v2643 + v2644
-										v2646 := pick(v2641, math.Float64bits(v2643), math.Float64bits(v2645))
-										v2647 := math.Float64frombits(v2646)
-										*(*float64)(unsafe.Add(v2612, 8*i2642)) = v2647
+								v2750 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2752 := *(*int)(unsafe.Add(v7, 8*6))
+								v2753 := v2752 * step
+								v2754 := unsafe.Add(v2750, 8*v2753)
+								v2756 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2758 := *(*int)(unsafe.Add(v7, 8*9))
+								v2759 := v2758 * step
+								v2760 := unsafe.Add(v2756, 8*v2759)
+								v2762 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2764 := *(*int)(unsafe.Add(v7, 8*12))
+								v2765 := v2764 * step
+								v2766 := unsafe.Add(v2762, 8*v2765)
+								v2768 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2770 := *(*int)(unsafe.Add(v7, 8*15))
+								v2771 := v2770 * step
+								v2772 := unsafe.Add(v2768, 8*v2771)
+								v2774 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2776 := *(*int)(unsafe.Add(v7, 8*18))
+								v2777 := v2776 * step
+								v2778 := unsafe.Add(v2774, 8*v2777)
+								v2780 := *(*int)(unsafe.Add(v2754, 8*1))
+								v2782 := *(*int)(unsafe.Add(v2754, 8*7))
+								v2783 := v2782
+								for i2786 := 0; i2786 < v2783; i2786 += 1 {
+									v2787 := *(*uint64)(unsafe.Add(v2772, 8*i2786))
+									v2788 := *(*uint64)(unsafe.Add(v2778, 8*i2786))
+									v2789 := v2787 == v2788
+									for i2790 := i2786; i2790 < v2780; i2790 += v2783 {
+										v2791 := *(*float64)(unsafe.Add(v2760, 8*i2790))
+										v2792 := *(*float64)(unsafe.Add(v2766, 8*i2790))
+										v2793 := v2791 + v2792
+										v2794 := pick(v2789, math.Float64bits(v2791), math.Float64bits(v2793))
+										v2795 := math.Float64frombits(v2794)
+										*(*float64)(unsafe.Add(v2760, 8*i2790)) = v2795
 									}
 								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 43 {
-						if uint(v9) < 41 {
-							v2649 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2651 := *(*int)(unsafe.Add(v7, 8*6))
-							v2652 := v2651 * step
-							v2653 := unsafe.Add(v2649, 8*v2652)
-							v2655 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2657 := *(*int)(unsafe.Add(v7, 8*9))
-							v2658 := v2657 * step
-							v2659 := unsafe.Add(v2655, 8*v2658)
-							v2661 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2663 := *(*int)(unsafe.Add(v7, 8*12))
-							v2664 := v2663 * step
-							v2665 := unsafe.Add(v2661, 8*v2664)
-							v2667 := *(*int)(unsafe.Add(v7, 8*1))
-							for i2670 := 0; i2670 < v2667; i2670 += 1 {
-								v2671 := *(*int)(unsafe.Add(v2659, 8*i2670))
-								v2672 := *(*float64)(unsafe.Add(v2653, 8*v2671))
-								*(*float64)(unsafe.Add(v2665, 8*i2670)) = v2672
+					if uint(v9) < 45 {
+						if uint(v9) < 43 {
+							v2797 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2799 := *(*int)(unsafe.Add(v7, 8*6))
+							v2800 := v2799 * step
+							v2801 := unsafe.Add(v2797, 8*v2800)
+							v2803 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2805 := *(*int)(unsafe.Add(v7, 8*9))
+							v2806 := v2805 * step
+							v2807 := unsafe.Add(v2803, 8*v2806)
+							v2809 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2811 := *(*int)(unsafe.Add(v7, 8*12))
+							v2812 := v2811 * step
+							v2813 := unsafe.Add(v2809, 8*v2812)
+							v2815 := *(*int)(unsafe.Add(v7, 8*1))
+							for i2818 := 0; i2818 < v2815; i2818 += 1 {
+								v2819 := *(*int)(unsafe.Add(v2807, 8*i2818))
+								v2820 := *(*float64)(unsafe.Add(v2801, 8*v2819))
+								*(*float64)(unsafe.Add(v2813, 8*i2818)) = v2820
 							}
 						} else {
-							if uint(v9) < 42 {
-								v2674 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2676 := *(*int)(unsafe.Add(v7, 8*6))
-								v2677 := v2676 * step
-								v2678 := unsafe.Add(v2674, 8*v2677)
-								v2680 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2682 := *(*int)(unsafe.Add(v7, 8*9))
-								v2683 := v2682 * step
-								v2684 := unsafe.Add(v2680, 8*v2683)
-								v2686 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2688 := *(*int)(unsafe.Add(v7, 8*12))
-								v2689 := v2688 * step
-								v2690 := unsafe.Add(v2686, 8*v2689)
-								v2692 := *(*int)(unsafe.Add(v7, 8*1))
-								for i2695 := 0; i2695 < v2692; i2695 += 1 {
-									v2696 := *(*int)(unsafe.Add(v2684, 8*i2695))
-									v2697 := *(*int)(unsafe.Add(v2678, 8*i2695))
-									*(*int)(unsafe.Add(v2690, 8*v2696)) = v2697
+							if uint(v9) < 44 {
+								v2822 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2824 := *(*int)(unsafe.Add(v7, 8*6))
+								v2825 := v2824 * step
+								v2826 := unsafe.Add(v2822, 8*v2825)
+								v2828 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2830 := *(*int)(unsafe.Add(v7, 8*9))
+								v2831 := v2830 * step
+								v2832 := unsafe.Add(v2828, 8*v2831)
+								v2834 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2836 := *(*int)(unsafe.Add(v7, 8*12))
+								v2837 := v2836 * step
+								v2838 := unsafe.Add(v2834, 8*v2837)
+								v2840 := *(*int)(unsafe.Add(v7, 8*1))
+								for i2843 := 0; i2843 < v2840; i2843 += 1 {
+									v2844 := *(*int)(unsafe.Add(v2832, 8*i2843))
+									v2845 := *(*int)(unsafe.Add(v2826, 8*i2843))
+									*(*int)(unsafe.Add(v2838, 8*v2844)) = v2845
 								}
 							} else {
-								v2699 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2701 := *(*int)(unsafe.Add(v7, 8*6))
-								v2702 := v2701 * step
-								v2703 := unsafe.Add(v2699, 8*v2702)
-								v2705 := *(*int)(unsafe.Add(v7, 8*1))
-								for i2708 := 0; i2708 < v2705; i2708 += 8 {
-									_ = v2703
+								v2847 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2849 := *(*int)(unsafe.Add(v7, 8*6))
+								v2850 := v2849 * step
+								v2851 := unsafe.Add(v2847, 8*v2850)
+								v2853 := *(*int)(unsafe.Add(v7, 8*1))
+								for i2856 := 0; i2856 < v2853; i2856 += 8 {
+									_ = v2851
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 44 {
-							v2710 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2712 := *(*int)(unsafe.Add(v7, 8*6))
-							v2713 := v2712 * step
-							v2714 := unsafe.Add(v2710, 8*v2713)
-							v2716 := *(*int)(unsafe.Add(v2714, 8*0))
-							if uint(v2716) < 1 {
-								v2718 := *(*int)(unsafe.Add(v7, 8*1))
-								i6 = v2718
+						if uint(v9) < 46 {
+							v2858 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2860 := *(*int)(unsafe.Add(v7, 8*6))
+							v2861 := v2860 * step
+							v2862 := unsafe.Add(v2858, 8*v2861)
+							v2864 := *(*int)(unsafe.Add(v2862, 8*0))
+							if uint(v2864) < 1 {
+								v2866 := *(*int)(unsafe.Add(v7, 8*1))
+								i6 = v2866
 							} else {
 							}
 						} else {
-							if uint(v9) < 45 {
-								v2720 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2722 := *(*int)(unsafe.Add(v7, 8*6))
-								v2723 := v2722 * step
-								v2724 := unsafe.Add(v2720, 8*v2723)
-								*(*int)(unsafe.Add(v2724, 8*0)) = i6
-								v2727 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2729 := *(*int)(unsafe.Add(v7, 8*6))
-								v2730 := v2729 * step
-								v2731 := unsafe.Add(v2727, 8*v2730)
-								v2733 := step
-								*(*int)(unsafe.Add(v2731, 8*1)) = v2733
+							if uint(v9) < 47 {
+								v2868 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2870 := *(*int)(unsafe.Add(v7, 8*6))
+								v2871 := v2870 * step
+								v2872 := unsafe.Add(v2868, 8*v2871)
+								*(*int)(unsafe.Add(v2872, 8*0)) = i6
+								v2875 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2877 := *(*int)(unsafe.Add(v7, 8*6))
+								v2878 := v2877 * step
+								v2879 := unsafe.Add(v2875, 8*v2878)
+								v2881 := step
+								*(*int)(unsafe.Add(v2879, 8*1)) = v2881
 								i6 = words
 							} else {
-								v2735 := step + 1
-								step = v2735
-								v2736 := ^step
-								v2737 := steps + v2736
-								v2739 := v2737 + 1
-								if uint(v2739) < 1 {
+								v2883 := step + 1
+								step = v2883
+								v2884 := ^step
+								v2885 := steps + v2884
+								v2887 := v2885 + 1
+								if uint(v2887) < 1 {
 								} else {
-									v2741 := *(*int)(unsafe.Add(v7, 8*1))
-									i6 = v2741
+									v2889 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v2889
 								}
 							}
 						}

@@ -9,23 +9,12 @@ import (
 func TestRecurrencesGiveTheBitsOfRun(t *testing.T) {
 	const steps, n = 32, 32 * Width
 	r := &trial{rng: rand.New(rand.NewPCG(5, 6))}
-	operands := func(op Op) int {
-		switch op {
-		case OpSquareDiff, OpExpMulAdd, OpSearch, OpExpand:
-			return 4
-		case OpMulAdd, OpSelect, OpMulThenAdd, OpSubMul:
-			return 3
-		case OpAdd, OpSub, OpMul, OpDiv, OpExpMul, OpMin, OpMax, OpLess, OpLessEqual, OpEqual, OpCountTimes, OpProbit:
-			return 2
-		}
-		return 1
-	}
 	EachTier(func(tier Tier) {
 		for op := range OpCount {
 			memory := r.values(5*n, r.awkward)
 			// The steps run from the last row to the first.
 			var tracks []Track
-			for k := range 1 + operands(op) {
+			for k := range 1 + op.operands() {
 				tracks = append(tracks, Track{Offset: (k+1)*n - Width, Stride: -Width})
 			}
 			var program Recurrence

@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // These kernels work up to the next multiple of Width, so their slices need
 // that capacity.
 
@@ -7,6 +9,18 @@ package kernel
 // last. The number of lanes is len(sums), a multiple of Width.
 func SumRows(sums, values []float64) {
 	sumRows(start(values), start(sums), wholeRows(len(values), len(sums)), len(sums))
+}
+
+// RowsWithNaN lists the start of each Width values that hold a NaN, in space that has room for all.
+func RowsWithNaN(space []int, values []float64) []int {
+	n, count := Padded(len(values)), 0
+	rowsWithNaN(room(values, n), room(space, n/Width), unsafe.Pointer(&count), n)
+	return space[:count]
+}
+
+// SameBits reports whether a and b are equal bit for bit, as fast as memory is compared.
+func SameBits(a, b []float64) bool {
+	return unsafe.String((*byte)(start(a)), 8*len(a)) == unsafe.String((*byte)(start(b)), 8*len(b))
 }
 
 // SumDeviations returns the sums of weight * (value - centre) and of weight *

@@ -103,9 +103,8 @@ func (r *trial) counts(lanes int) {
 	mean := r.values(n, func() float64 { return math.Ldexp(r.rng.Float64(), r.rng.IntN(16)-6) })
 	p := r.values(n, func() float64 { return r.rng.Float64() * float64(r.rng.IntN(2)) / 2 })
 	Map(OpHazard, z, p)
-	Map(OpSearch, out, u, mean, p, z)
-	Map(OpProbit, z, u, mean)
-	Map(OpExpand, out, z, mean, p, out)
+	Map(OpTarget, z, u, mean, z)
+	Map(OpQuantile, out, z, mean, p)
 }
 
 func (r *trial) draws(lanes int) {
@@ -170,6 +169,7 @@ func (r *trial) rows(lanes int) {
 	sums := column()
 	sums[0], sums[1] = SumDeviations(column()[3:], column(), 0.25)
 	CountEqual(small(), small(), small())
+	r.ints = append(r.ints, RowsWithNaN(make([]int, 4*n), r.values(4*n, r.awkward)))
 	ends, points := small(), small()
 	RunningSums(small(), column(), 0x1p40, 12345, 7)
 	RunningSums(ends, column(), 0x1p40, Origin, 0)
@@ -186,12 +186,12 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0x260fb01e64a7b09c},
-		{"counts", (*trial).counts, 0xfe555527c96497a1},
+		{"ops", (*trial).everyOp, 0x6d4179c48f39aa9c},
+		{"counts", (*trial).counts, 0x9d98dd629fb4ec51},
 		{"draws", (*trial).draws, 0xd1ea78c0dec502b0},
 		{"weights", (*trial).weights, 0x140690d43e6459a7},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
-		{"rows", (*trial).rows, 0xfe560f1bdeace4e2},
+		{"rows", (*trial).rows, 0x02dbf994d92dd5fb},
 	} {
 		EachTier(func(tier Tier) {
 			t.Run(fmt.Sprint(c.name, "/", tier), func(t *testing.T) {

@@ -27,9 +27,7 @@ func (noise Noise) gamma(shape *expr.Node) (value, logFactor *expr.Node) {
 	} else {
 		d := raised.Plus(-1.0 / 3)
 		s, u := noise.Normal().Mul(d.Const(1).Div(d.Times(9).Sqrt())), noise.Uniform()
-		root := s.Plus(1) // no normal value is so low that s < -5, where both sides would be negative
-		sure := s.Square().Square().Mul(d.Times(0.15)).Mul(s.Plus(5)).Less(oneMinus(u).Mul(root))
-		value = noise.reject(guard(sure, root.Square().Mul(d).Mul(root)), expr.Function{Name: "finishGamma", Draw: finishGamma}, d, s, u)
+		value = noise.reject(shape.Graph().Instruction(kernel.OpGamma, s, u, d), expr.Function{Name: "finishGamma", Draw: finishGamma}, d, s, u)
 	}
 	return value, small.Select(noise.Uniform().Log().Mul(shape.Const(1).Div(shape)), shape.Const(0))
 }

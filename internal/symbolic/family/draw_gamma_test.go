@@ -3,6 +3,8 @@ package family
 import (
 	"math"
 	"testing"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // The bounds on G must never decide otherwise than G itself.
@@ -16,6 +18,9 @@ func TestGammaProposalsAreAcceptedWithTheirExactChance(t *testing.T) {
 			const margin = 1e-11
 			if chance > margin && !acceptsGamma(d, s, chance-margin) || chance < 1-margin && acceptsGamma(d, s, chance+margin) {
 				t.Fatalf("d %v, z %v: the chance of acceptance is not %v", d, z, chance)
+			}
+			if s > -5 && !math.IsNaN(kernel.Apply(kernel.OpGamma, s, chance+margin, d, 0)) {
+				t.Fatalf("d %v, z %v: the kernels accept with a chance above %v", d, z, chance)
 			}
 		}
 	}

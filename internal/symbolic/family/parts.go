@@ -17,9 +17,11 @@ import (
 var MultinomialPart, EulerMultinomialPart = binomialPart("multinomial"), binomialPart("euler_multinomial")
 
 func binomialPart(name string) *Family {
+	sumsToOne := func(args []*expr.Node) *expr.Node {
+		return args[4].Plus(-1).Abs().LessEqual(args[4].Const(sumTolerance))
+	}
 	isValid := func(args []*expr.Node) *expr.Node {
-		c := args[0].Const
-		return c(-rounding).LessEqual(args[1].Min(args[2])).Mul(args[4].Plus(-1).Abs().LessEqual(c(sumTolerance)))
+		return args[0].Const(-rounding).LessEqual(args[1].Min(args[2])).Mul(sumsToOne(args))
 	}
 	return &Family{
 		Name: name,
@@ -43,12 +45,11 @@ func binomialPart(name string) *Family {
 			return overTrials(x, args[0], logSequence).Add(require(isValid(args)))
 		},
 		Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-			n, own, others, valid := args[0], args[1], args[2], isValid(args)
+			n := args[0]
 			if args[3].Is(1) {
-				return guard(valid.Mul(isCount(n)), n)
+				return guard(isValid(args).Mul(isCount(n)), n)
 			}
-			chance := atLeastZero(own.Min(others)).Div(own.Add(others).Max(n.Const(smallest)))
-			return rareOrRest(others.Less(own), n, noise.rareSuccesses(n, guard(valid, chance)))
+			return noise.successes(n, guard(sumsToOne(args), args[1]), args[2])
 		},
 	}
 }

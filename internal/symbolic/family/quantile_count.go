@@ -20,20 +20,29 @@ func (noise Noise) events(mean *expr.Node) *expr.Node {
 	return noise.count(mean, mean.Const(0))
 }
 
-// rareSuccesses draws from the binomial distribution, for 0 <= p <= 1/2 or NaN.
-func (noise Noise) rareSuccesses(n, p *expr.Node) *expr.Node {
+// successes draws from the binomial distribution with a chance of own / (own + others). It counts
+// the rarer outcome, whose chance stays precise however near 1 the other's is.
+func (noise Noise) successes(n, own, others *expr.Node) *expr.Node {
+	g := n.Graph()
 	if noise.oneByOne {
-		return n.Graph().Draw(expr.Function{Name: "DrawRareSuccesses", Draw: DrawRareSuccesses}, guard(isCount(n), n), p)
+		least := own.Min(others)
+		p := guard(n.Const(-rounding).LessEqual(least), atLeastZero(least).Div(own.Add(others).Max(n.Const(smallest))))
+		rare := g.Draw(expr.Function{Name: "DrawRareSuccesses", Draw: DrawRareSuccesses}, guard(isCount(n), n), p)
+		return others.Less(own).Select(n.Sub(rare), rare)
 	}
-	return noise.count(n.Graph().Instruction(kernel.OpCountTimes, n, p), p)
+	p := g.Instruction(kernel.OpRarer, own, others)
+	rare := noise.count(g.Instruction(kernel.OpCountTimes, n, p), p)
+	if own.LessEqual(others).Is(1) {
+		return rare
+	}
+	return g.Instruction(kernel.OpFlip, own, others, n, rare)
 }
 
 // count draws from the binomial distribution with a mean, or for p = 0 from the Poisson.
 func (noise Noise) count(mean, p *expr.Node) *expr.Node {
 	g, u := mean.Graph(), noise.Uniform()
-	searched := g.Instruction(kernel.OpSearch, u, mean, p, g.Instruction(kernel.OpHazard, p))
-	z := g.Instruction(kernel.OpProbit, u, mean)
-	return g.Call(exactCount, g.Instruction(kernel.OpExpand, z, mean, p, searched), u, mean, p)
+	target := g.Instruction(kernel.OpTarget, u, mean, g.Instruction(kernel.OpHazard, p))
+	return g.Call(exactCount, g.Instruction(kernel.OpQuantile, target, mean, p), u, mean, p)
 }
 
 var exactCount = &expr.Function{
@@ -43,7 +52,7 @@ var exactCount = &expr.Function{
 
 // countQuantile returns the least count whose distribution function reaches u.
 func countQuantile(u, mean, p float64) float64 {
-	const searchBelow, expandFrom = 40, 1e10
+	const searchBelow, expandFrom = 40, 100
 	if !NonNegative.Contains(mean) {
 		return math.NaN()
 	}
@@ -60,10 +69,12 @@ func countQuantile(u, mean, p float64) float64 {
 			return k
 		}
 	}
-	// Two terms of the Cornish-Fisher expansion misplace under 0.01 / variance of the probability.
+	// Three terms of the kernels' expansion, at the exact z, spare the exact functions where those are slow.
 	z, variance := math.Sqrt2*math.Erfinv(2*u-1), mean*(1-p)
-	k := min(max(math.Floor(mean+(math.Sqrt(variance)*z+(1-2*p)*(z*z-1)/6+0.5)), 0), n)
-	if variance >= expandFrom {
+	y, sd := z*z, math.Sqrt(variance)
+	x := mean + (sd*z + (1-2*p)*(y-1)/6 + 0.5 + z*(p*(1-p)*(14-2*y)-2-y)/(72*max(sd, 1)))
+	k, doubt := min(max(math.Floor(x), 0), n), (y*y+1)/25/variance
+	if variance >= expandFrom && math.Floor(x-doubt) == math.Floor(x+doubt) {
 		return k
 	}
 	oddsAbove := kernel.Log((1 - u) / u)

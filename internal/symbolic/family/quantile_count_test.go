@@ -14,7 +14,7 @@ type countLaw struct{ mean, p float64 }
 
 // countLaws covers both sides of each change of method, and the fewest trials at each mean.
 func countLaws(largestMean float64) (laws []countLaw) {
-	means := []float64{1e-300, 1e-9, 1e-3, 0.03, 0.5, 6 - 1e-12, 6, 40 - 1e-12, 40}
+	means := []float64{1e-300, 1e-9, 1e-3, 1.0 / 64, 0.03, 0.5, 6 - 1e-12, 6, 40 - 1e-12, 40}
 	for mean := 0.1; mean < largestMean; mean *= 1.01 + min(mean/300, 1) {
 		means = append(means, mean)
 	}
@@ -56,9 +56,8 @@ func (l countLaw) onKernels(u []float64) []float64 {
 	padded, mean, p, z, out := column(0), column(l.mean), column(l.p), column(0), column(0)
 	copy(padded, u)
 	kernel.Map(kernel.OpHazard, z, p)
-	kernel.Map(kernel.OpSearch, out, padded, mean, p, z)
-	kernel.Map(kernel.OpProbit, z, padded, mean)
-	kernel.Map(kernel.OpExpand, out, z, mean, p, out)
+	kernel.Map(kernel.OpTarget, z, padded, mean, z)
+	kernel.Map(kernel.OpQuantile, out, z, mean, p)
 	return out
 }
 
@@ -132,8 +131,40 @@ func TestTheOutermostUniformsGivePossibleCounts(t *testing.T) {
 
 func TestProbitKeepsItsStatedError(t *testing.T) {
 	for z := -4.0; z <= 4; z += 0.0007 {
-		if got := kernel.Apply(kernel.OpProbit, distuv.UnitNormal.CDF(z), 6, 0, 0); !(math.Abs(got-z) < 1e-7) {
+		if got := kernel.Apply(kernel.OpTarget, distuv.UnitNormal.CDF(z), 6, 0, 0); !(math.Abs(got-z) < 1e-7) {
 			t.Fatalf("the quantile %v is given as %v", z, got)
+		}
+	}
+}
+
+// The expansion at the exact z stands in for the exact functions, far into both tails.
+func TestLargeCountsAreExactInTheTails(t *testing.T) {
+	for _, mean := range []float64{200, 1e3, 1e5, 1e7} {
+		for _, p := range []float64{0, 0.125, 0.5} {
+			n, odds, sd := mean/p, p/(1-p), math.Sqrt(mean*(1-p))
+			for z := -6.5; z <= 6.5; z += 0.13 {
+				k := math.Floor(mean + z*sd)
+				step := func(k float64) float64 { return 1 / (1 + math.Exp(countOddsAbove(k, mean, n, odds))) }
+				low, high := step(k-1), step(k)
+				for _, share := range []float64{1e-4, 0.01, 0.5, 0.99, 1 - 1e-4} {
+					u := low + share*(high-low)
+					if got := countQuantile(u, mean, p); got != k && min(u-low, high-u) > 1e-15 {
+						t.Fatalf("mean %v, p %v: the %v quantile is %v, want %v", mean, p, u, got, k)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestKernelsCountTheRarerOutcome(t *testing.T) {
+	nan, inf := math.NaN(), math.Inf(1)
+	for _, c := range [][3]float64{
+		{1, 3, 0.25}, {3, 1, 0.25}, {1, 1e-30, 1e-30}, {1, inf, 0}, {0, 0, 0}, {-rounding, 1, 0},
+		{-2 * rounding, 1, nan}, {1, -2 * rounding, nan}, {nan, 1, nan}, {1, nan, nan},
+	} {
+		if got := kernel.Apply(kernel.OpRarer, c[0], c[1], 0, 0); got != c[2] && !(math.IsNaN(got) && math.IsNaN(c[2])) {
+			t.Errorf("weights %v and %v give a chance of %v, want %v", c[0], c[1], got, c[2])
 		}
 	}
 }

@@ -79,13 +79,7 @@ func binomialTails(x, n, logOdds *expr.Node) tails {
 	return betaTails(x.Plus(1), n.Sub(x), logOdds).mirrored()
 }
 
-func binomialDraw(noise Noise, n, p *expr.Node) *expr.Node {
-	rare := noise.rareSuccesses(n, guard(isProbability(p), atLeastZero(p.Min(oneMinus(p)))))
-	return rareOrRest(p.Const(0.5).Less(p), n, rare)
-}
-
-// rareOrRest is the count of the rarer outcome among n trials or, where flipped is 1, of the other.
-func rareOrRest(flipped, n, rare *expr.Node) *expr.Node { return flipped.Select(n.Sub(rare), rare) }
+func binomialDraw(noise Noise, n, p *expr.Node) *expr.Node { return noise.successes(n, p, oneMinus(p)) }
 
 var binomialLogit = &Family{
 	Name:     "binomial_logit",
@@ -102,9 +96,7 @@ var binomialLogit = &Family{
 		return overTrials(x, n, timesLog(rare, logRareOdds).Sub(n.Mul(logRareOdds.Exp().Log1p())))
 	},
 	Draw: func(noise Noise, args []*expr.Node) *expr.Node {
-		n, logOdds := args[0], args[1]
-		rare := noise.rareSuccesses(n, n.Const(1).Div(logOdds.Abs().Exp().Plus(1)))
-		return rareOrRest(isPositive(logOdds), n, rare)
+		return noise.successes(args[0], args[0].Const(1), args[1].Neg().Exp())
 	},
 	tails: func(x *expr.Node, args []*expr.Node) tails { return binomialTails(x, args[0], args[1]) },
 }

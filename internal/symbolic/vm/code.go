@@ -92,7 +92,8 @@ var opNames = [kernel.OpCount]string{
 	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select",
 	kernel.OpSubMul: "SubMul", kernel.OpFinite: "Finite",
 	kernel.OpMulThenAdd: "MulThenAdd",
-	kernel.OpCountTimes: "CountTimes", kernel.OpHazard: "Hazard", kernel.OpSearch: "Search", kernel.OpProbit: "Probit", kernel.OpExpand: "Expand",
+	kernel.OpCountTimes: "CountTimes", kernel.OpHazard: "Hazard", kernel.OpTarget: "Target", kernel.OpQuantile: "Quantile",
+	kernel.OpRarer: "Rarer", kernel.OpFlip: "Flip", kernel.OpGamma: "Gamma",
 }
 
 // String returns a line for each instruction, as in "r0 = MulAdd row1+8 col0+0 2.5".

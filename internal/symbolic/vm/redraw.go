@@ -54,23 +54,20 @@ func newRedraw(f *expr.Function, args, block int) *redraw {
 
 // run sets out, which may be any of the inputs, to first with its NaNs redrawn.
 func (r *redraw) run(out []float64, first view, args []view, rng *random.Stream) {
-	pending := r.pending[:0]
-	if first.mask != kernel.Column || mayHoldNaN(first.values) {
-		pending = findNaNs(r.pending, first, len(out))
+	if first.mask != kernel.Column {
+		for k := range out {
+			r.table[valueColumn][k] = first.values[k&first.mask]
+		}
+		first.values = r.table[valueColumn][:len(out)]
 	}
+	pending := r.findNaNs(first.values)
 	for i, arg := range args {
 		column := r.table[firstArgColumn+i][:len(pending)]
 		for row, k := range pending {
 			column[row] = arg.values[k&arg.mask]
 		}
 	}
-	if first.mask == kernel.Column {
-		copy(out, first.values)
-	} else {
-		for k := range out {
-			out[k] = first.values[k&first.mask]
-		}
-	}
+	copy(out, first.values)
 	for round := 0; round < attempts && r.attempt != nil && len(pending) > 0; round++ {
 		r.drawUniforms(pending, rng)
 		r.attempt.Run(len(pending))
@@ -88,34 +85,17 @@ func (r *redraw) run(out []float64, first view, args []view, rng *random.Stream)
 	}
 }
 
-// mayHoldNaN is a quick test of a whole block, which takes in its padding.
-func mayHoldNaN(values []float64) bool {
-	var sums [kernel.Width]float64
-	kernel.SumRows(sums[:], values[:cap(values)])
-	return sumIsNaN(&sums)
-}
-
-func sumIsNaN(row *[kernel.Width]float64) bool {
-	return math.IsNaN(row[0] + row[1] + (row[2] + row[3]) + (row[4] + row[5] + (row[6] + row[7])))
-}
-
-// findNaNs lists those among the first n values, in room. They are usually few, so one sum tests a whole row.
-func findNaNs(room []int, in view, n int) []int {
-	const width = kernel.Width
-	count, values := 0, in.values[:cap(in.values)]
-	for from := 0; from < n; from += width {
-		row := (*[width]float64)(values[from&in.mask:])
-		if !sumIsNaN(row) {
-			continue
-		}
-		for k, value := range row[:min(width, n-from)] {
-			room[count] = from + k
+func (r *redraw) findNaNs(values []float64) []int {
+	count, found := 0, r.pending
+	for _, start := range kernel.RowsWithNaN(r.rows, values) {
+		for k, value := range values[start:min(start+kernel.Width, len(values))] {
+			found[count] = start + k
 			if math.IsNaN(value) {
 				count++
 			}
 		}
 	}
-	return room[:count]
+	return found[:count]
 }
 
 func (r *redraw) drawUniforms(pending []int, rng *random.Stream) {

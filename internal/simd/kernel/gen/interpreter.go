@@ -14,7 +14,9 @@ type op struct {
 	pressure             pressure
 	// readsOnce lets the last operand stay in memory.
 	readsOnce bool
-	body      func(t target, in []value) value
+	// reloads leaves them all there, for want of registers.
+	reloads bool
+	body    func(t target, in []value) value
 }
 
 var ops = []op{
@@ -72,9 +74,11 @@ var ops = []op{
 	}},
 	{name: "CountTimes", doc: "a * b if a is a count, else NaN", operands: 2, body: countTimes},
 	{name: "Hazard", doc: "-log(1-a) / a, for a from 0 to 1/2", operands: 1, body: unary(hazard)},
-	{name: "Search", doc: "the a quantile of a count with mean b < 6, chance c and hazard d, else NaN", operands: 4, readsOnce: true, body: searchCount},
-	{name: "Probit", doc: "the normal a quantile where OpExpand has use for it at mean b, else NaN", operands: 2, body: probit},
-	{name: "Expand", doc: "the quantile of a count with mean b and chance c at a from OpProbit, or if in doubt d", operands: 4, readsOnce: true, body: expandCount},
+	{name: "Target", doc: "what OpQuantile needs of the uniform a, for a count with mean b and hazard c", operands: 3, reloads: true, body: countTarget},
+	{name: "Quantile", doc: "the count with mean b and chance c at a from OpTarget, or NaN if in doubt", operands: 3, reloads: true, body: countQuantile},
+	{name: "Rarer", doc: "the lesser share of a + b, or NaN if either is below -1e-12", operands: 2, body: rarerChance},
+	{name: "Flip", doc: "d if a <= b, else c - d", operands: 4, body: flipCount},
+	{name: "Gamma", doc: "the gamma proposal c (1+a)^3 if uniform b surely accepts it, else NaN", operands: 3, body: proposeGamma},
 }
 
 type opBody = func(target, []value) value
@@ -180,7 +184,7 @@ func (op op) apply(t target, operand func(k int) address) value {
 	in := make([]value, op.operands)
 	for k := range in {
 		in[k] = t.operand(operand(k), float)
-		if !op.readsOnce || k < op.operands-1 {
+		if !op.reloads && (!op.readsOnce || k < op.operands-1) {
 			in[k] = t.variable(in[k])
 		}
 	}

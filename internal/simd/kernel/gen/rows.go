@@ -25,6 +25,21 @@ var rowKernels = []kernel{
 		})
 	}},
 
+	{"rowsWithNaN", "values rows count", "n", func(t target, p []pointer, ints []scalar) {
+		values, rows, count := p[0], p[1], at(p[2], t.number(0))
+		t.loop(t.number(0), ints[0], t.number(8), func(k scalar) {
+			found := t.held(t.number(0))
+			t.row(t.advance(values, k), light, func(first pointer) {
+				row := t.load(at(first, t.number(0)), float)
+				t.anyInto(found, t.compare(unordered, row, row))
+			})
+			t.branch(found, 1, func() {}, func() {
+				t.storeScalar(at(rows, t.loadScalar(count)), k)
+				t.storeScalar(count, t.sum(t.loadScalar(count), t.number(1)))
+			})
+		})
+	}},
+
 	{"sumDeviations", "values weights sums", "n", func(t target, p []pointer, ints []scalar) {
 		values, weights, sums := p[0], p[1], p[2]
 		t.lanes(t.number(8), light, func(lane scalar) {
