@@ -202,10 +202,12 @@ func (f *Filter[S]) Step() error {
 	f.inherits, f.carries = resampled > 0, f.time > 0 && resampled < len(f.chains)
 	if f.spread != nil {
 		f.spread.propagate()
+		f.settle(f.carries)
+	} else if f.propagate(&f.worker, 0, len(f.logWeights)) {
+		f.settle(f.carries)
 	} else {
-		f.propagate(&f.worker, 0, len(f.logWeights))
+		f.account()
 	}
-	f.settle(f.carries)
 	if f.tree != nil {
 		f.tree.grow(f.states, f.ancestors, f.inherits)
 	}
@@ -216,8 +218,10 @@ func (f *Filter[S]) Step() error {
 	return nil
 }
 
-// propagate moves and weighs some of the particles, block by block.
-func (f *Filter[S]) propagate(w *worker[S], start, end int) {
+// propagate moves and weighs some of the particles, block by block. It says whether
+// their weights must be set again, which between observations they need not.
+func (f *Filter[S]) propagate(w *worker[S], start, end int) (changed bool) {
+	changed = !f.carries || f.inherits || f.ahead != nil
 	for from := start; from < end; from += f.block {
 		to := min(from+f.block, end)
 		var parents ssm.States[S]
@@ -237,7 +241,9 @@ func (f *Filter[S]) propagate(w *worker[S], start, end int) {
 		if f.ahead != nil && f.inherits {
 			f.undoLookAhead(from, to)
 		}
+		changed = changed || !kernel.SameBits(logs, f.carried[from:to])
 	}
+	return changed
 }
 
 // setWeights takes log weights, and says whether every chain's can be used.
@@ -265,6 +271,10 @@ func (f *Filter[S]) settle(carries bool) {
 	if !f.setWeights(f.logWeights) {
 		f.noteFailures(carries)
 	}
+	f.account()
+}
+
+func (f *Filter[S]) account() {
 	var logSums, ess [mostLanes]float64
 	f.totals(&logSums, &ess)
 	for lane := range f.chains {

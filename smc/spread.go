@@ -47,8 +47,9 @@ func (s *spread[S]) bindRounds() {
 	s.setPart = func(_, part int) { s.parts.Set(part, s.logs) }
 	s.propagatePart = func(worker, part int) {
 		w, from, to := s.begin(worker, part)
-		f.propagate(w, from, to)
-		s.parts.Set(part, f.logWeights)
+		if f.propagate(w, from, to) {
+			s.parts.Set(part, f.logWeights)
+		}
 	}
 	s.stratifyPart = func(worker, part int) {
 		w, from, to := s.begin(worker, part)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -117,8 +118,9 @@ func (l *Lookout[S]) test(t int) {
 		rows = max(t, fewestRows)
 	}
 	limit := caution + kernel.Log(float64(rows)*float64(len(l.Names)))
-	for k, position := range l.positions {
-		l.parents.Copy(k, l.filter.States(), position, l.width)
+	gather := propagate.NewGather[S]()
+	for column := range l.width {
+		gather(nil, l.parents.Column(column), l.filter.States().Column(column), l.positions)
 	}
 	l.Due = false
 	for column, draws := range l.model.Predict(t, l.parents, l.rng) {
@@ -139,10 +141,11 @@ func (l *Lookout[S]) test(t int) {
 // tailProbability is two-sided. A draw that is equal to y, or is not a number, counts on both sides.
 func tailProbability(y float64, draws []float64) float64 {
 	below, above := 0, 0
-	for _, draw := range draws {
+	for _, draw := range draws { // with no else, there is no branch to mispredict
 		if draw < y {
 			below++
-		} else if draw > y {
+		}
+		if draw > y {
 			above++
 		}
 	}

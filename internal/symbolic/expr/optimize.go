@@ -76,15 +76,19 @@ func (need Need) Reader(n *Node) *Node {
 func needs(roots []*Node, facts facts) (exact, signed map[*Node]bool) {
 	exact, signed = map[*Node]bool{}, map[*Node]bool{}
 	var needsValue, needsSign func(*Node)
+	seen, isNoisy := map[*Node]bool{}, noisy()
 	needsValue = func(n *Node) {
-		if exact[n] {
+		if seen[n] {
 			return
 		}
 		switch n.Op {
 		case Exp, Expm1, Sin, Cos, Tanh, LogGamma: // never exact in any case
 			return
 		}
-		exact[n] = true
+		seen[n] = true
+		if !isNoisy(n) {
+			exact[n] = true
+		}
 		for _, arg := range n.Args {
 			needsValue(arg)
 		}
@@ -118,4 +122,12 @@ func needs(roots []*Node, facts facts) (exact, signed map[*Node]bool) {
 		}
 	}, roots...)
 	return exact, signed
+}
+
+// noisy finds arithmetic on a normal value, whose last bit is as random as the
+// rest. Its other operands may still be delicate, as the noise may have no weight.
+func noisy() func(*Node) bool {
+	return memoize(func(n *Node, isNoisy func(*Node) bool) bool {
+		return n.Op == Normal || n.Op >= Add && n.Op <= Div && slices.ContainsFunc(n.Args, isNoisy)
+	})
 }

@@ -149,6 +149,9 @@ func (l *lowering) instruction(n *expr.Node) (op kernel.Op, operands []*expr.Nod
 	if operands := l.mulThenAdd(n); operands != nil {
 		return kernel.OpMulThenAdd, operands, true
 	}
+	if n.Op == expr.Add && l.fusable(args[0], expr.Neg) {
+		return kernel.OpSub, []*expr.Node{args[1], args[0].Args[0]}, true
+	}
 	op, ok = n.Kernel()
 	return op, args, ok
 }
