@@ -2,6 +2,7 @@ package kalman
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/mote/mote/internal/exact"
 )
@@ -29,13 +30,16 @@ func (s *steadiness) holds(step *step, coefficients []float64) bool {
 		return false
 	}
 	for _, row := range step.shaping {
-		for k := row * exact.Lanes; k < (row+1)*exact.Lanes; k++ {
-			if math.Float64bits(coefficients[k]) != math.Float64bits(s.coefficients[k]) {
-				return false
-			}
+		if *bitsOf(coefficients, row) != *bitsOf(s.coefficients, row) {
+			return false
 		}
 	}
 	return true
+}
+
+// bitsOf lets a row be compared at once, with a NaN equal to itself.
+func bitsOf(table []float64, row int) *[exact.Lanes]uint64 {
+	return (*[exact.Lanes]uint64)(unsafe.Pointer((*[exact.Lanes]float64)(table[row*exact.Lanes:])))
 }
 
 // updateLoadings plays the loadings' tape, and now and then tests whether it need have.

@@ -90,8 +90,8 @@ func Moments(values, shares []float64) (mean, sd, se float64) {
 
 // Resample returns count indices in rising order, by systematic resampling with the uniform u.
 // The weights must sum to 1.
-func Resample(shares []float64, count int, u float64) (picked []int) {
-	ahead, last := u, 0
+func Resample(shares []float64, count int, u float64) []int {
+	picked, ahead, last := make([]int, 0, count), u, 0
 	for k, share := range shares {
 		if share > 0 {
 			last = k

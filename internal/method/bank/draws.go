@@ -30,11 +30,14 @@ func (b *Bank) Draw(members []summary.Draw, shares []float64, count int) []summa
 	each, columns := (count-1)/len(shares)+1, lastColumns(b.shape, b.time)
 	width := len(columns)
 	draws, values := make([]summary.Draw, 0, each*len(shares)), make([]float64, 0, each*len(shares)*width)
+	var scaled []float64
 	for _, k := range importance.Resample(shares, len(shares), rng.Uniform()) {
 		states, weights, first, stride := b.groups[k/lanes].cloud(b.time-1, k%lanes, each, rng)
 		var picked []int
 		if weights != nil {
-			picked = importance.Resample(floats.ScaleTo(make([]float64, len(weights)), 1/floats.Sum(weights), weights), each, rng.Uniform())
+			scaled = append(scaled[:0], weights...)
+			floats.Scale(1/floats.Sum(weights), scaled)
+			picked = importance.Resample(scaled, each, rng.Uniform())
 		}
 		for i := range each {
 			position := i

@@ -44,9 +44,16 @@ const fewestParticles, mostParticles, mostWork = 1 << 16, 1 << 22, 8e9
 // Tune returns the Particles for a Bank: enough to show the laws, and for the log-likelihood to have an sd of
 // about 1 or less at the first of the options' parameters. It is 0 for a model with an exact filter.
 // Filters that begin at a later time are judged over as many steps again, by when their weights are seldom still even.
+// In a long series a new fit is cheaper than that: filters that last H steps cost in proportion to H a step, and
+// a fit after them to From / H, so H grows only as the root of From.
 func Tune(ctx context.Context, model ssm.Model[float64], options Options) (particles int, err error) {
+	last := model.Steps()
+	if options.From > 0 {
+		const perRoot = 10
+		last = min(last, options.From+min(options.From, int(perRoot*math.Sqrt(float64(options.From)))))
+	}
 	var ends []int
-	for t := options.From; t < model.Steps() && (options.From == 0 || t < 2*options.From); t++ {
+	for t := options.From; t < last; t++ {
 		ends = append(ends, t+1)
 	}
 	// No affordable number of particles would steady an outlier's increment, so each counts only so far. Thin tells of those times.
