@@ -21,14 +21,6 @@ func newTriangle(size int) triangle { return triangle{size, make([]float64, size
 
 func (l triangle) row(i int) []float64 { return l.cells[i*l.size:][:i+1] }
 
-// dot is the sum of a .* b over the length of the shorter.
-func dot(a, b []float64) (total float64) {
-	for k := range min(len(a), len(b)) {
-		total += float64(a[k] * b[k])
-	}
-	return total
-}
-
 // cholesky returns L with L L' = a, or says why a is no covariance.
 func cholesky(law, field string, a []float64) (triangle, error) {
 	l := newTriangle(int(math.Sqrt(float64(len(a)))))
@@ -42,7 +34,7 @@ func cholesky(law, field string, a []float64) (triangle, error) {
 			if math.Abs(cell-a[j*l.size+i]) > 1e-8*math.Sqrt(a[i*l.size+i]*a[j*l.size+j]) || math.IsNaN(a[j*l.size+i]) {
 				return l, fmt.Errorf("the %s of %s must be symmetric", field, law)
 			}
-			switch rest := cell - dot(row[:j], l.row(j)); {
+			switch rest := cell - kernel.Dot(row[:j], l.row(j)); {
 			case j < i:
 				row[j] = rest / l.row(j)[j]
 			case family.Positive.Contains(rest):
@@ -96,20 +88,21 @@ func (l triangle) times(m triangle) triangle {
 // square sets x to L L'.
 func (l triangle) square(x []float64) {
 	for k := range x {
-		x[k] = dot(l.row(k/l.size), l.row(k%l.size))
+		i, j := k/l.size, k%l.size
+		x[k] = kernel.Dot(l.row(min(i, j)), l.row(max(i, j)))
 	}
 }
 
 // distance is the squared length of inverse(L) * (x - mean).
 func (l triangle) distance(x, mean []float64) float64 {
-	if math.IsInf(sum(x), 0) {
+	if math.IsInf(kernel.Sum(x), 0) {
 		return math.Inf(1)
 	}
 	z := make([]float64, l.size)
 	for i := range z {
-		z[i] = (x[i] - mean[i] - dot(z[:i], l.row(i))) / l.row(i)[i]
+		z[i] = (x[i] - mean[i] - kernel.Dot(z[:i], l.row(i))) / l.row(i)[i]
 	}
-	return dot(z, z)
+	return kernel.Dot(z, z)
 }
 
 // scatter sets x to mean + scale L z, for standard normal z.
@@ -118,7 +111,7 @@ func (l triangle) scatter(x, mean []float64, scale float64, rng *random.Stream) 
 		x[i] = rng.Normal()
 	}
 	for i := len(x) - 1; i >= 0; i-- {
-		x[i] = mean[i] + float64(scale*dot(l.row(i), x))
+		x[i] = mean[i] + float64(scale*kernel.Dot(l.row(i), x))
 	}
 }
 

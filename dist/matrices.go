@@ -37,7 +37,7 @@ func (d Wishart) factor(name string) (triangle, error) {
 // where G is inverse(Scale) * X or, for the inverse law, inverse(X) * Scale.
 func (d Wishart) logDensity(x []float64, inverse bool) float64 {
 	scale, err := d.factor("")
-	if err != nil || len(x) != len(d.Scale) || math.IsNaN(sum(x)) {
+	if err != nil || len(x) != len(d.Scale) || math.IsNaN(kernel.Sum(x)) {
 		return math.NaN()
 	}
 	value, err := cholesky("", "", x)
@@ -48,7 +48,7 @@ func (d Wishart) logDensity(x []float64, inverse bool) float64 {
 	if inverse {
 		ratio = scale.over(value)
 	}
-	total := (nu*(ratio.logDeterminant()-size*math.Ln2) - dot(ratio.cells, ratio.cells) - (size+1)*value.logDeterminant()) / 2
+	total := (nu*(ratio.logDeterminant()-size*math.Ln2) - kernel.Dot(ratio.cells, ratio.cells) - (size+1)*value.logDeterminant()) / 2
 	for k := 0.0; k < size; k++ {
 		total -= family.LogGamma((nu-k)/2) + k/2*kernel.Log(math.Pi)
 	}
@@ -119,7 +119,7 @@ func (d LKJCorr) partial(given int) Beta {
 
 // LogDensity returns the log density at the matrix x.
 func (d LKJCorr) LogDensity(x []float64) float64 {
-	if d.Check() != nil || len(x) != d.Size*d.Size || math.IsNaN(sum(x)) {
+	if d.Check() != nil || len(x) != d.Size*d.Size || math.IsNaN(kernel.Sum(x)) {
 		return math.NaN()
 	}
 	l, err := cholesky("", "", x)

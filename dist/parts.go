@@ -33,17 +33,10 @@ func checkEach(law, field string, domain family.Domain, values ...float64) error
 	return nil
 }
 
-func sum(values []float64) (total float64) {
-	for _, value := range values {
-		total += value
-	}
-	return total
-}
-
 // logArrangements returns log(n! / (x_1! ... x_K! rest!)), where rest is what the counts leave of n.
 // That is -Inf unless x holds counts that add up to at most n.
 func logArrangements(n float64, x []float64) (logCount, rest float64) {
-	rest = n - sum(x)
+	rest = n - kernel.Sum(x)
 	if math.IsNaN(rest) {
 		return rest, rest
 	}
@@ -139,7 +132,7 @@ func (d EulerMultinomial) LogDensity(x []float64) float64 {
 	if !(total > math.Inf(-1)) {
 		return total
 	}
-	rate := sum(d.Rates)
+	rate := kernel.Sum(d.Rates)
 	perRate := -kernel.Expm1(-rate*d.Time) / max(rate, math.SmallestNonzeroFloat64)
 	for k, own := range d.Rates {
 		total += timesLog(x[k], own*perRate)
@@ -153,7 +146,7 @@ func (d EulerMultinomial) Draw(x []float64, rng *random.Stream) {
 		kernel.Fill(x, math.NaN())
 		return
 	}
-	split(x, Binomial{Trials: d.Trials, Probability: -kernel.Expm1(-sum(d.Rates) * d.Time)}.Draw(rng), d.Rates, rng)
+	split(x, Binomial{Trials: d.Trials, Probability: -kernel.Expm1(-kernel.Sum(d.Rates) * d.Time)}.Draw(rng), d.Rates, rng)
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -170,17 +163,17 @@ type Dirichlet struct {
 
 // LogDensity returns the log density of all shares but one. They must sum to 1 within 1e-6.
 func (d Dirichlet) LogDensity(x []float64) float64 {
-	if d.Check() != nil || len(x) != len(d.Concentrations) || math.IsNaN(sum(x)) {
+	if d.Check() != nil || len(x) != len(d.Concentrations) || math.IsNaN(kernel.Sum(x)) {
 		return math.NaN()
 	}
-	total := family.LogGamma(sum(d.Concentrations))
+	total := family.LogGamma(kernel.Sum(d.Concentrations))
 	for k, a := range d.Concentrations {
 		if x[k] <= 0 {
 			return math.Inf(-1)
 		}
 		total += (a-1)*kernel.Log(x[k]) - family.LogGamma(a)
 	}
-	if math.Abs(sum(x)-1) > family.ShareTolerance {
+	if math.Abs(kernel.Sum(x)-1) > family.ShareTolerance {
 		return math.Inf(-1)
 	}
 	return total
@@ -201,7 +194,7 @@ func (d Dirichlet) Draw(x []float64, rng *random.Stream) {
 	for k := range x {
 		x[k] = kernel.Exp(x[k] - largest)
 	}
-	total := sum(x)
+	total := kernel.Sum(x)
 	for k := range x {
 		x[k] = max(x[k]/total, 0x1p-1022)
 	}

@@ -181,7 +181,7 @@ func (s *streaming) answer(row data.Row) error {
 				words.Time = func(int) string { return phrase.Printable(s.rows.LabelName + " " + row.Label) }
 			}
 			collapse := summary.Warning{Kind: summary.Collapse, Time: e.Time + 1, Value: e.ESS, Particles: s.filter.Particles}
-			fmt.Fprintln(s.stderr, "warning:", words.Warning(collapse), "The ess column shows any further such rows.")
+			s.warn(words.Warning(collapse) + " The ess column shows any further such rows.")
 		}
 	}
 	s.warnOnce(false)
@@ -221,7 +221,8 @@ func (s *streaming) names() (names []string) {
 func (s *streaming) conclude() error {
 	s.note(s.rows.Notes()...)
 	if s.warnOnce(true); s.collapses > 0 {
-		fmt.Fprintf(s.stderr, "warning: The particles collapsed at %d of the %d rows. Look there for outliers, or use more --particles.\n", s.collapses, s.filter.Time())
+		s.warn(fmt.Sprintf("The particles collapsed at %d of the %d rows. Look there for outliers, or use more --particles.",
+			s.collapses, s.filter.Time()))
 	}
 	if s.collapses > 0 || s.told != nil {
 		return errNotConverged
@@ -234,7 +235,7 @@ func (s *streaming) warnOnce(ended bool) {
 	for _, warning := range s.filter.Warnings(ended) {
 		if !slices.Contains(s.told, warning.Kind) {
 			s.told = append(s.told, warning.Kind)
-			fmt.Fprintln(s.stderr, "warning:", summary.Wording{Option: flagOf}.Warning(warning))
+			s.warn(summary.Wording{Option: flagOf}.Warning(warning))
 		}
 	}
 }

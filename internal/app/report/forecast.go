@@ -12,17 +12,17 @@ import (
 // FanEdges returns the probabilities of the quantiles that a fan has within its 90% band, from the outside in.
 func FanEdges() []float64 { return []float64{0.15, 0.85, 0.25, 0.75, 0.35, 0.65} }
 
-// A stretch is one series of a forecast: its rows of the data, and its steps among those ahead.
-type stretch struct {
+// A forecastGroup is the only series of a forecast, or one of a panel: its rows of the data, and its steps among those ahead.
+type forecastGroup struct {
 	past, ahead ir.Group
 }
 
-func (r Run) stretches() (all []stretch) {
+func (r Run) forecastGroups() (all []forecastGroup) {
 	if r.Ahead.Groups == nil {
-		return []stretch{{ir.Group{To: r.Data.Steps}, ir.Group{To: r.Summary.Horizon}}}
+		return []forecastGroup{{ir.Group{To: r.Data.Steps}, ir.Group{To: r.Summary.Horizon}}}
 	}
 	for g, ahead := range r.Ahead.Groups {
-		all = append(all, stretch{r.Times.Groups[g], ahead})
+		all = append(all, forecastGroup{r.Times.Groups[g], ahead})
 	}
 	return all
 }
@@ -37,15 +37,15 @@ func (r Run) forecasts() []section {
 		s.say("Red dots are the actual values.")
 		impact.say("The line and the band are the median and the central 90%% of the difference, and of its running total.")
 	}
-	stretches := r.stretches()
-	for _, part := range stretches[:min(len(stretches), mostGroups)] {
+	groups := r.forecastGroups()
+	for _, part := range groups[:min(len(groups), mostGroups)] {
 		r.addObservationsAhead(&s, part)
 		r.addDifferences(&impact, part)
 	}
-	s.sayFirst(mostGroups, len(stretches), "groups", runfolder.ObservationsFile)
+	s.sayFirst(mostGroups, len(groups), "groups", runfolder.ObservationsFile)
 	s.sayFirst(mostColumns, len(r.Summary.Observations.Names), "columns", runfolder.ObservationsFile)
 	if r.Ahead.Groups == nil {
-		r.addStatesAhead(&s, stretches[0])
+		r.addStatesAhead(&s, groups[0])
 	}
 	s.sayThinned(r.Summary.Horizon)
 	if impact.Stacks == nil {
@@ -60,7 +60,7 @@ func (s *section) sayFirst(most, all int, what, file string) {
 	}
 }
 
-func (r Run) addObservationsAhead(s *section, part stretch) {
+func (r Run) addObservationsAhead(s *section, part forecastGroup) {
 	const leastPast, pastPerStep = 50, 3
 	past := min(part.past.To-part.past.From, max(leastPast, pastPerStep*part.steps()))
 	var panels []plot.Panel
@@ -79,7 +79,7 @@ func (r Run) addObservationsAhead(s *section, part stretch) {
 	s.addStack(r.timesAround(part, past), past+part.steps(), tall, panels)
 }
 
-func (r Run) addStatesAhead(s *section, part stretch) {
+func (r Run) addStatesAhead(s *section, part forecastGroup) {
 	var panels []plot.Panel
 	states := r.Summary.States
 	for k, name := range states.Names[:min(len(states.Names), mostStates)] {
@@ -92,7 +92,7 @@ func (r Run) addStatesAhead(s *section, part stretch) {
 	s.addStack(r.timesAround(part, 0), part.steps(), short, panels)
 }
 
-func (r Run) addDifferences(s *section, part stretch) {
+func (r Run) addDifferences(s *section, part forecastGroup) {
 	var panels []plot.Panel
 	add := func(title string, series summary.Series) {
 		panels = append(panels, plot.Panel{Title: part.title(title), Marks: append(part.banded(series), level(0, part.steps()))})
@@ -106,7 +106,7 @@ func (r Run) addDifferences(s *section, part stretch) {
 }
 
 // fan lays bands on one another, so that it darkens towards the median.
-func (r Run) fan(name string, series summary.Series, part stretch) (marks []plot.Mark) {
+func (r Run) fan(name string, series summary.Series, part forecastGroup) (marks []plot.Mark) {
 	for edges := range slices.Chunk(r.Fans[name], 2) {
 		marks = append(marks, bandOverTime(part.of(edges[0]), part.of(edges[1])))
 	}
@@ -114,7 +114,7 @@ func (r Run) fan(name string, series summary.Series, part stretch) (marks []plot
 }
 
 // timesAround labels that many of a series' last rows, and then its steps ahead.
-func (r Run) timesAround(part stretch, past int) runfolder.Times {
+func (r Run) timesAround(part forecastGroup, past int) runfolder.Times {
 	from, to := part.past.To-past, part.past.To
 	times := runfolder.Times{First: from - part.past.From}
 	if r.Times.Labels != nil && r.Ahead.Labels != nil {
@@ -126,15 +126,17 @@ func (r Run) timesAround(part stretch, past int) runfolder.Times {
 	return times
 }
 
-func (part stretch) steps() int { return part.ahead.To - part.ahead.From }
+func (part forecastGroup) steps() int { return part.ahead.To - part.ahead.From }
 
-func (part stretch) of(values []float64) []float64 { return values[part.ahead.From:part.ahead.To] }
+func (part forecastGroup) of(values []float64) []float64 {
+	return values[part.ahead.From:part.ahead.To]
+}
 
-func (part stretch) banded(s summary.Series) []plot.Mark {
+func (part forecastGroup) banded(s summary.Series) []plot.Mark {
 	return banded(part.of(s.Q05), part.of(s.Q50), part.of(s.Q95))
 }
 
-func (part stretch) title(name string) string {
+func (part forecastGroup) title(name string) string {
 	if part.ahead.Name == "" {
 		return name
 	}

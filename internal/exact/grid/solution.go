@@ -109,7 +109,7 @@ func (s *solution) forward(ctx context.Context, w *worker, m matrix) bool {
 		w.Potential(t, w.points, potentials)
 		kernel.Map(kernel.OpAdd, logs, logs, s.logWidths)
 		increment := w.join(logs, potentials)
-		if ctx.Err() != nil || !(math.Abs(increment) < math.Inf(1)) {
+		if ctx.Err() != nil || !kernel.IsFinite(increment) {
 			return false
 		}
 		copy(logs, w.logs)

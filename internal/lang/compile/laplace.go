@@ -6,6 +6,7 @@ import (
 
 	"github.com/mote/mote/internal/lang/analysis"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/ssm"
 )
@@ -168,7 +169,7 @@ func (l laplace) climb(x ssm.States[float64]) (converged bool) {
 	for range mostSteps {
 		psi := l.information(x, 1)
 		if furthest := l.follow(target, psi); !(furthest > tolerance) {
-			return furthest <= tolerance && !math.IsNaN(best) && !math.IsInf(best, 0)
+			return furthest <= tolerance && kernel.IsFinite(best)
 		}
 		for halvings := 0; ; halvings++ {
 			if halvings == mostHalvings {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -123,6 +124,28 @@ func (p *Posterior) Placed() { p.prior.Constrain(p.current, p.logPrior, p.State.
 // Reestimate is move.State.Reestimate, which also gives placed chains their first likelihood.
 func (p *Posterior) Reestimate(ctx context.Context, key random.Key, noise *move.Noise) error {
 	return p.Iterate(ctx, key, func(*random.Stream) { p.State.Reestimate(noise) })
+}
+
+// StartFrom has place set a lane's State.Current.X, given a uniform value, until every chain has a likelihood: an estimate may be zero.
+func (p *Posterior) StartFrom(ctx context.Context, key random.Key, place func(lane int, u float64)) error {
+	const mostTries = 1000
+	at := p.State.Current
+	for range mostTries {
+		key.Block++
+		err := p.Iterate(ctx, key, func(rng *random.Stream) {
+			for lane, u := range rng.Uniforms(p.State.Lanes) {
+				if !(at.LogDensity[lane] > math.Inf(-1)) {
+					place(lane, u)
+				}
+			}
+			p.Placed()
+			p.State.Reestimate(new(move.Noise))
+		})
+		if err != nil || !slices.Contains(at.LogDensity, math.Inf(-1)) {
+			return err
+		}
+	}
+	return errors.New("no filter found a path at the starting parameters")
 }
 
 // Stranded explains, after Reestimate, the first chain that has never had a likelihood.

@@ -42,7 +42,7 @@ type running struct{ Mean, Variance float64 }
 
 func (r *running) add(values []float64, weight float64) {
 	n := float64(len(values))
-	mean, variance := sum(values)/n, 0.
+	mean, variance := kernel.Sum(values)/n, 0.
 	for _, value := range values {
 		variance += square(value-mean) / n
 	}
@@ -193,7 +193,7 @@ func (h *HMC) project(t *lengthTuner, first int, weight float64) *course {
 	norm := math.Sqrt(kernel.Dot(t.Component, t.Component))
 	for i, loading := range t.Component {
 		k := offset + i*h.Lanes
-		t.Centre[i] += float64(weight * (sum(h.Current.X[k:][:width])/float64(width) - t.Centre[i]))
+		t.Centre[i] += float64(weight * (kernel.Sum(h.Current.X[k:][:width])/float64(width) - t.Centre[i]))
 		centre, loading := t.Centre[i], loading/(norm*h.metric.diagonal[i*h.Lanes+first])
 		for point, x := range h.points() {
 			for j, value := range x[k:][:width] {
@@ -205,7 +205,7 @@ func (h *HMC) project(t *lengthTuner, first int, weight float64) *course {
 	if spread := kernel.Dot(projections, projections); !(spread > 1e-100 && spread < 1e100) {
 		return &c
 	}
-	total := sum(projections)
+	total := kernel.Sum(projections)
 	for i := range t.Component {
 		product := kernel.Dot(projections, h.Current.X[offset+i*h.Lanes:]) - float64(t.Centre[i]*total)
 		covariance := product / (float64(width) * h.metric.diagonal[i*h.Lanes+first])

@@ -234,7 +234,7 @@ func (m *metric) addProducts(sums products, v []float64) {
 // refit fits one group's L to the window. It returns the factor by which the step
 // size may grow: the leapfrog scheme's error goes by the sum of (step / scale)^4.
 func (m *metric) refit(first, width int) (stepFactor float64) {
-	pooled := func(table []float64, i int) float64 { return sum(m.at(table, i)[first:][:width]) }
+	pooled := func(table []float64, i int) float64 { return kernel.Sum(m.at(table, i)[first:][:width]) }
 	pairs, dimension := pooled(m.pairs, 0), len(m.dz)/m.lanes
 	// Where the log density is nearly linear the gradient tells of no scale, so growth is bounded by the evidence.
 	leastScale, mostScale := 1e-10, min(1+square(pairs)/2, 30)
@@ -270,8 +270,8 @@ func (m *metric) refitCorrelations(first, width int, scales []float64, pairs flo
 		for j := range i + 1 {
 			k := (triangle(i)+j)*m.lanes + first
 			factor.SetTri(i, j, m.rows[k])
-			positions.SetSym(i, j, sum(m.positions.triangle[k:][:width])/(scales[i]*scales[j]))
-			gradients.SetSym(i, j, sum(m.gradients.triangle[k:][:width])*(scales[i]*scales[j]))
+			positions.SetSym(i, j, kernel.Sum(m.positions.triangle[k:][:width])/(scales[i]*scales[j]))
+			gradients.SetSym(i, j, kernel.Sum(m.gradients.triangle[k:][:width])*(scales[i]*scales[j]))
 		}
 		// A ridge on both leaves L as it was in the directions that few pairs have shown.
 		ridge := float64(0.05 * float64(d) / pairs * max(positions.At(i, i), gradients.At(i, i)))

@@ -23,18 +23,10 @@ func addScaled(out, table, factors []float64) {
 // addRows adds the rows of a table to a row of sums.
 func addRows(sums, table []float64) {
 	if len(sums) == 1 {
-		sums[0] += sum(table)
+		sums[0] += kernel.Sum(table)
 	} else if len(table) > 0 {
 		kernel.SumRows(sums, table)
 	}
-}
-
-// sum adds from first to last, where a library's order would depend on the address.
-func sum(values []float64) (total float64) {
-	for _, value := range values {
-		total += value
-	}
-	return total
 }
 
 func clamp(value, least, most float64) float64 { return min(max(value, least), most) }

@@ -94,7 +94,7 @@ func logExponential(d int) law {
 func hidden(d int) law {
 	const slope = 0.3
 	return law{"one slow direction", d, 1, func(x, gradient []float64) float64 {
-		residual := x[0] - slope*sum(x[1:])
+		residual := x[0] - slope*kernel.Sum(x[1:])
 		for i := range x {
 			gradient[i] = slope*residual - x[i]
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/student"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A window holds the points that each chain of a group has visited, weighted by how long it stayed.
@@ -54,7 +55,7 @@ func (w window) pool() (pooled student.Sample, moves float64) {
 
 // momentsOf returns the mean and the variance of one coordinate.
 func momentsOf(s student.Sample, i int) (mean, variance float64) {
-	origin, total := s.Points[0][i], sum(s.Weights)
+	origin, total := s.Points[0][i], kernel.Sum(s.Weights)
 	for k, point := range s.Points {
 		mean += float64(s.Weights[k] / total * (point[i] - origin))
 		variance += float64(s.Weights[k] / total * square(point[i]-origin))

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A Sample is points of one dimension, with positive weights on any scale.
@@ -14,22 +16,15 @@ type Sample struct {
 	Weights []float64
 }
 
-func total(values []float64) (sum float64) {
-	for _, value := range values { // a library's order of addition depends on the address
-		sum += value
-	}
-	return sum
-}
-
 // Size returns the effective number of points.
 func (s Sample) Size() float64 {
-	sum := total(s.Weights)
+	sum := kernel.Sum(s.Weights)
 	return sum * sum / floats.Dot(s.Weights, s.Weights)
 }
 
 // thinned returns count points, evenly spaced by weight.
 func (s Sample) thinned(count int) (points [][]float64) {
-	spacing := total(s.Weights) / float64(count)
+	spacing := kernel.Sum(s.Weights) / float64(count)
 	ahead := spacing / 2
 	for i, weight := range s.Weights {
 		ahead -= weight
@@ -56,7 +51,7 @@ func (f *Fitter) Single(s Sample) *Mixture {
 // positive definite however few the points. Ratio is the root mean square length, under the
 // new matrix, of a step of unit length under old's.
 func (f *Fitter) Blend(s Sample, share float64, old *Mixture, scale float64) (m *Mixture, ratio float64) {
-	d, sum := len(s.Points[0]), total(s.Weights)
+	d, sum := len(s.Points[0]), kernel.Sum(s.Weights)
 	mean, z := make([]float64, d), make([]float64, d)
 	for k, point := range s.Points {
 		floats.AddScaled(mean, s.Weights[k]/sum, point)
@@ -83,7 +78,7 @@ func (f *Fitter) Blend(s Sample, share float64, old *Mixture, scale float64) (m 
 // themselves, by Gram-Schmidt: their covariance would lose a ridge that is 1e8
 // times as long as it is wide, which one row of data makes of a vague prior.
 func (f *Fitter) add(m *Mixture, weight float64, points [][]float64, weights []float64) {
-	d, n, sum := len(points[0]), len(points), total(weights)
+	d, n, sum := len(points[0]), len(points), kernel.Sum(weights)
 	f.columns, f.roots = slices.Grow(f.columns[:0], d*n)[:d*n], slices.Grow(f.roots[:0], n)[:n]
 	for k, w := range weights {
 		f.roots[k] = math.Sqrt(w / sum)
@@ -186,14 +181,14 @@ func (m *Mixture) assign(points [][]float64) (shares, discounted [][]float64) {
 func (f *Fitter) refit(m *Mixture, points, shares, weights [][]float64) *Mixture {
 	counts, fewest := make([]float64, len(shares)), float64(2*len(points[0])+4)
 	for k := range shares {
-		if count := total(shares[k]); count >= fewest {
+		if count := kernel.Sum(shares[k]); count >= fewest {
 			counts[k] = count
 		}
 	}
 	fitted := &Mixture{Freedom: m.Freedom}
 	for k, count := range counts {
 		if count > 0 {
-			f.add(fitted, count/total(counts), points, weights[k])
+			f.add(fitted, count/kernel.Sum(counts), points, weights[k])
 		}
 	}
 	if fitted.Components == nil {
@@ -230,7 +225,7 @@ func (f *Fitter) split(m *Mixture, points [][]float64) *Mixture {
 // mostDivided returns the axis with the highest (skewness^2 + 1) / kurtosis, which
 // is 1 for two distant clusters of any sizes, and the mean along it.
 func mostDivided(points [][]float64, weights, centre []float64) (axis int, cut float64) {
-	sum, highest := total(weights), 0.
+	sum, highest := kernel.Sum(weights), 0.
 	for j, mean := range centre {
 		for i, point := range points {
 			mean += float64(weights[i] / sum * (point[j] - centre[j]))

@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/particle/propagate"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/summary"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // finalDraws is the number of draws in Description.Final.
@@ -73,7 +75,7 @@ func Describe(ctx context.Context, solver *exact.Solver, options Options) (*Desc
 		clear(f.logLikelihood)
 		f.Step(t, f.logLikelihood)
 		increment := f.logLikelihood[0]
-		if math.IsNaN(increment) || math.IsInf(increment, 0) {
+		if !kernel.IsFinite(increment) {
 			return nil, f.Err(0)
 		}
 		d.LogLikelihood, d.Increments = d.LogLikelihood+increment, append(d.Increments, increment)

@@ -10,6 +10,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/method/population/likelihood"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -208,7 +209,7 @@ func (w *worker[S]) read(p *particle[S], lane, ends int, alive bool) {
 				w.tally.firstInvalid = w.valuesOf(lane)
 			}
 		}
-		alive = alive && math.Abs(value) < math.Inf(1)
+		alive = alive && kernel.IsFinite(value)
 		if !alive {
 			value = math.Inf(-1)
 		}

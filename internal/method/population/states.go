@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"errors"
-	"math"
-	"slices"
 
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/marginal"
@@ -62,25 +59,10 @@ type pathChains[S any] struct {
 }
 
 func (c *pathChains[S]) Start(ctx context.Context, key random.Key) error {
-	const mostTries = 1000 // an estimate may be zero
-	at := c.State.Current
-	for range mostTries {
-		key.Block++
-		err := c.Iterate(ctx, key, func(rng *random.Stream) {
-			for lane, u := range rng.Uniforms(lanes) {
-				if !possible(at.LogDensity[lane]) {
-					bylane.Set(at.X, lane, lanes, c.population.particles[c.starts[int(u*float64(len(c.starts)))]].free)
-					c.mover.Use(lane, c.population.moves.proposals[lane%2])
-				}
-			}
-			c.Placed()
-			c.State.Reestimate(new(move.Noise))
-		})
-		if err != nil || !slices.Contains(at.LogDensity, math.Inf(-1)) {
-			return err
-		}
-	}
-	return errors.New("no filter found a path at the final parameters")
+	return c.StartFrom(ctx, key, func(lane int, u float64) {
+		bylane.Set(c.State.Current.X, lane, lanes, c.population.particles[c.starts[int(u*float64(len(c.starts)))]].free)
+		c.mover.Use(lane, c.population.moves.proposals[lane%2])
+	})
 }
 
 func (c *pathChains[S]) moves(rng *random.Stream) {

@@ -3,9 +3,6 @@ package reuse
 import (
 	"context"
 	"encoding/gob"
-	"errors"
-	"math"
-	"slices"
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
@@ -68,25 +65,10 @@ type group struct {
 }
 
 func (g *group) Start(ctx context.Context, key random.Key) error {
-	const mostTries = 100 // an estimate may be zero
-	at, lanes := g.State.Current, g.State.Lanes
-	for range mostTries {
-		key.Block++
-		err := g.Iterate(ctx, key, func(rng *random.Stream) {
-			for lane, u := range rng.Uniforms(lanes) {
-				if !(at.LogDensity[lane] > math.Inf(-1)) {
-					bylane.Set(at.X, lane, lanes, g.starts[int(u*float64(len(g.starts)))])
-					g.mover.Use(lane, g.mixture)
-				}
-			}
-			g.Placed()
-			g.State.Reestimate(new(move.Noise))
-		})
-		if err != nil || !slices.Contains(at.LogDensity, math.Inf(-1)) {
-			return err
-		}
-	}
-	return errors.New("no filter found a path at the starting parameters")
+	return g.StartFrom(ctx, key, func(lane int, u float64) {
+		bylane.Set(g.State.Current.X, lane, g.State.Lanes, g.starts[int(u*float64(len(g.starts)))])
+		g.mover.Use(lane, g.mixture)
+	})
 }
 
 func (g *group) moves(rng *random.Stream) {
