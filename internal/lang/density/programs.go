@@ -35,7 +35,7 @@ type programs struct {
 	recentring func() recentring
 	// spans say which times of which variable each stretch of the innovations in a point stands for.
 	spans []span
-	// givenValue and givenGradient are given the precisions of the Student sites.
+	// givenValue and givenGradient are given the sites' random precisions.
 	givenValue, givenGradient                                                 func() *program
 	value, gradient, whitening, unwhitened, probe, precision, complete, sweep func() *program
 }
@@ -204,8 +204,8 @@ func (p *posterior) compileProbe(f *scan.Formulas) *program {
 			curvature = slope.Abs()
 		}
 		result.columns = append(result.columns, masked(s.mask, s.predictor), slope, curvature)
-		if s.freedom != nil {
-			result.columns = append(result.columns, s.freedom)
+		for _, part := range s.precisions {
+			result.columns = append(result.columns, part.logShare, part.shape, part.rate)
 		}
 	}
 	return compiled(f, result)

@@ -18,8 +18,8 @@ type site struct {
 	precision, shift *expr.Node
 	// slope and curvature are for a whiten.Probe. A site is learnt unless both are nil.
 	slope, curvature *expr.Node
-	// freedom is nil, or as in a whiten.Probe.
-	freedom *expr.Node
+	// precisions are as in a whiten.Probe.
+	precisions []gamma
 	// collapsed says that its slope is that of all that is integrated out, in the predictor.
 	collapsed, ofInnovation bool
 }
@@ -44,19 +44,6 @@ func (p *posterior) learntSite(predictor, mask, factor, leaf *expr.Node) *site {
 	}
 	p.sites = append(p.sites, s)
 	return s
-}
-
-// logPrecisions returns the density of the logarithms of the Student sites' precisions, given the path.
-// Each precision is gamma, with shape (nu + 1) / 2 and rate (nu + predictor^2) / 2.
-func (p *posterior) logPrecisions() *expr.Node {
-	sum := p.zero
-	for _, s := range p.sites {
-		if s.freedom != nil {
-			shape, scaled := s.freedom.Plus(1).Times(0.5), s.freedom.Add(s.predictor.Square()).Mul(s.precision.Times(0.5))
-			sum = expr.Sum(sum, masked(p.zero.Less(s.freedom), shape.Mul(scaled.Log()).Sub(scaled).Sub(shape.LogGamma())))
-		}
-	}
-	return sum
 }
 
 // addFactors adds those of an observation's statements that no filter has taken in.
@@ -89,8 +76,8 @@ func (p *posterior) addSites(law *ir.Law, y, mask *expr.Node) {
 		leaf := p.Series()
 		p.Define(leaf, residual)
 		site := p.learntSite(residual, mask, s.law.LogDensity(leaf.Neg()), leaf)
-		if freedom := s.freedom(); freedom != nil {
-			site.freedom = masked(mask, freedom)
+		if site.precisions = s.precisions(residual); site.precisions != nil {
+			site.precisions[0].shape = masked(mask, site.precisions[0].shape)
 		}
 		return
 	}

@@ -65,14 +65,14 @@ func (p *posterior) pinned() bool {
 	return p.shape(len(p.States)) == whiten.Unimodal
 }
 
-// hops reports whether every law with heavy tails is Student's t, about a location that alone reads the states if it is observed.
+// hops reports whether every law with heavy tails is a normal with a random precision, about a location that alone reads the states if it is observed.
 func (p *posterior) hops() bool {
 	for term := range p.TermCount() {
 		for _, s := range p.Timeline(term).Statements() {
 			if s.Law == nil || lightTailed(s.Law) {
 				continue
 			}
-			if law := standardOf(s.Law); law.freedom() == nil || term >= len(p.States) && !law.shifts() {
+			if law := standardOf(s.Law); law.precisions(p.zero) == nil || term >= len(p.States) && !law.shifts() {
 				return false
 			}
 		}

@@ -20,8 +20,8 @@ type variable struct {
 	// locations and scales have one for each phase, or nil where the variable does not exist.
 	locations, scales []*expr.Node
 	location, scale   *expr.Node
-	// freedoms has the degrees of freedom of each phase in which the innovation is Student's t.
-	freedoms []*expr.Node
+	// precisions has the law of the innovation's precision, in each phase in which that is random.
+	precisions [][]gamma
 	// innovation is a series, or nil if the variable is always computed. It counts where random is 1.
 	innovation, random *expr.Node
 	// prior is the innovation's site.
@@ -75,18 +75,6 @@ func (s standard) shifts() bool {
 	return s.law != nil && reads(s.location) && !reads(s.scale) && !reads(s.law.Args...)
 }
 
-// freedom returns the degrees of freedom of e, or nil if it is not Student's t.
-func (s standard) freedom() *expr.Node {
-	switch {
-	case s.law == nil:
-	case s.law.Family == family.Lookup("student_t"):
-		return s.law.Args[0]
-	case s.law.Family == family.Lookup("cauchy"):
-		return s.scale.Const(1)
-	}
-	return nil
-}
-
 // standardOf returns the location and scale of a law's free value, or rough ones.
 // Any would be right, but good ones let the whitening follow the state's past.
 func standardOf(law *ir.Law) standard {
@@ -95,6 +83,8 @@ func standardOf(law *ir.Law) standard {
 	whole := law.Lower == nil && law.Upper == nil
 	switch at := f.LocationScale; {
 	case !whole:
+	case normalsOf(law) != nil:
+		return *normalsOf(law)
 	case f.Name == "lognormal":
 		return standard{args[0], args[1], &ir.Law{Family: family.Lookup("normal"), Args: []*expr.Node{zero, one}}}
 	case at != nil && chartOf(law) == chart{}:
@@ -164,7 +154,7 @@ func (p *posterior) boundedByFinite(law *ir.Law) bool {
 
 func (p *posterior) newVariable(leaf *expr.Node) *variable {
 	phases := func() []*expr.Node { return make([]*expr.Node, p.Phases()) }
-	return &variable{leaf: leaf, locations: phases(), scales: phases(), freedoms: phases()}
+	return &variable{leaf: leaf, locations: phases(), scales: phases(), precisions: make([][]gamma, p.Phases())}
 }
 
 // addLaw gives a variable its law in one phase. It returns the log density of the
@@ -176,7 +166,7 @@ func (p *posterior) addLaw(v *variable, phase int, law *ir.Law, underRegime bool
 	}
 	s := standardOf(law)
 	location, scale := p.meanOverRegimes(s.location), p.meanOverRegimes(s.scale).Positive()
-	v.locations[phase], v.scales[phase], v.freedoms[phase] = location, scale, s.freedom()
+	v.locations[phase], v.scales[phase], v.precisions[phase] = location, scale, s.precisions(v.innovation)
 	value, logJacobian := chartOf(law).value(v.leaf)
 	switch {
 	case underRegime:
@@ -213,8 +203,6 @@ func (p *posterior) complete(v *variable, densities []*expr.Node) {
 	p.plain = p.plain.Add(logDensity)
 	if v.prior = p.standardSite(p.one); !isNormal && !p.touchesFinite(v.leaf.Index%len(p.States)) {
 		v.prior = p.learntSite(v.innovation, v.random, logDensity, v.innovation)
-		if freedom := orZero(v.freedoms); !freedom.Is(0) {
-			v.prior.freedom = freedom
-		}
+		v.prior.precisions = p.mergedPrecisions(v.precisions)
 	}
 }

@@ -64,6 +64,25 @@ var whitenedCases = []whitenedCase{
 			}
 			return total, x[1:]
 		}},
+	{"mixtures of normals", `x[1] ~ normal(0, 1)
+		x[t] ~ mixture([0.2, 0.8], normal(x[t-1], 3), normal(x[t-1], a))
+		observe y[t] ~ mixture([0.9, 0.1], normal(x[t], a), normal(x[t], 5 * a))`,
+		func(a float64, states [][]float64) (total float64, _ []float64) {
+			x := states[0]
+			mixed := func(e, share, sd, otherSD float64) float64 {
+				return math.Log(share*math.Exp(modeltest.LogNormal(e, 0, sd)) + (1-share)*math.Exp(modeltest.LogNormal(e, 0, otherSD)))
+			}
+			total = modeltest.LogNormal(x[0], 0, 1)
+			for t, y := range reals {
+				if t > 0 {
+					total += mixed(x[t]-x[t-1], 0.2, 3, a)
+				}
+				if !math.IsNaN(y) {
+					total += mixed(y-x[t], 0.9, a, 5*a)
+				}
+			}
+			return total, x
+		}},
 	{"constant bounds", `x[1] ~ gamma(3, a)
 		x[t] ~ lognormal(log(x[t-1]) + 1 - x[t-1] / 3, a / 2)
 		p[t] ~ beta(2 + x[t], a)

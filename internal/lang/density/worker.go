@@ -171,8 +171,10 @@ func (w *worker) Probe(x []float64, path whiten.Path) (logDensity []float64, pro
 	columns := w.columns(m)
 	for _, s := range w.learntSites() {
 		probe := whiten.Probe{Predictor: columns[0], Slope: columns[1], Curvature: columns[2], OfInnovation: s.ofInnovation}
-		if columns = columns[3:]; s.freedom != nil {
-			probe.Freedom, columns = columns[0], columns[1:]
+		columns = columns[3:]
+		for range s.precisions {
+			probe.Precision = append(probe.Precision, whiten.Gamma{LogShare: columns[0], Shape: columns[1], Rate: columns[2]})
+			columns = columns[3:]
 		}
 		probes = append(probes, probe)
 	}

@@ -46,7 +46,7 @@ type Posterior struct {
 	Shape                    Shape
 	// Pinned says that each state has light tails, and is observed alone at every time through no fold.
 	Pinned bool
-	// Hops says that the only causes of modes are laws of Student's t, each of which has a site with Freedom.
+	// Hops says that the only causes of modes are sites whose Probe has a Precision.
 	Hops bool
 	// Switches says that the Finite states, the regimes, are not summed out but are part of the Path.
 	// The Density is then their joint one with the parameters, and gives no likelihood.
@@ -102,12 +102,15 @@ type Bend struct {
 // factor's logarithm. Curvature is a positive stand-in for minus the second.
 type Probe struct {
 	Predictor, Slope, Curvature []float64
-	// Freedom is nil unless the factor is ever the density of a standard Student's t at the
-	// predictor. It then has the degrees of freedom at those times, and 0 at the others.
-	Freedom []float64
+	// Precision is nil unless the factor is ever that of a normal predictor whose precision is random, as under Student's t.
+	// It then has the parts of that precision's law, given the predictor. At other times the first Shape is 0.
+	Precision []Gamma
 	// OfInnovation says that the factor is a state's own law, and so tells nothing of the data.
 	OfInnovation bool
 }
+
+// A Gamma is one part of a mixture of gamma laws, at each time.
+type Gamma struct{ LogShare, Shape, Rate []float64 }
 
 // A Density is a Posterior for one goroutine. What it returns lasts until its next call.
 type Density interface {
@@ -121,9 +124,8 @@ type Density interface {
 	// Approximate sets the sites, and the path about which what is not linear is taken to be.
 	// The precision of an innovation's site must be above 0.
 	Approximate(sites []Site, reference Path)
-	// Condition makes the sites' precisions part of the posterior, wherever a Probe has Freedom, until the next
-	// Approximate. Student's t is a normal whose precision is gamma, and Evaluate adds the density of that
-	// precision's logarithm given the path. A site with no Shift is then exact.
+	// Condition makes the sites' precisions part of the posterior, wherever a Probe has a law for them, until the
+	// next Approximate. Evaluate then adds the density of their logarithms under that law.
 	Condition()
 
 	// Free returns the free parameters of x, and Place gives it some.

@@ -23,7 +23,7 @@ type group struct {
 	// x is where the chains are, with their logDensity and their path.
 	x, logDensity []float64
 	path          whiten.Path
-	// timetable is nil unless the chains draw the precisions of Student's t, which given then holds among its sites.
+	// timetable is nil unless the chains draw the heavy sites' precisions, which given then holds among its sites.
 	timetable *timetable
 	given     []whiten.Site
 }

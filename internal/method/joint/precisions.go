@@ -1,6 +1,7 @@
 package joint
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,27 +12,42 @@ import (
 	"github.com/mote/mote/random"
 )
 
-// Student's t is a normal whose precision is gamma. Given those precisions, one for each row and each
-// step, the path has one mode and is whitened well, whichever rows it follows. So where it has
+// Student's t is a normal whose precision is random, as is a mixture of normals. Given those precisions, one for
+// each row and each step, the path has one mode and is whitened well, whichever rows it follows. So where it has
 // several modes, an iteration draws the precisions, hops between the modes by changing a few of them
 // with the whitened innovations held, and then moves the rest given them. In a linear model that hop
 // has the states integrated out, as in Gerlach, Carter and Kohn (2000).
 
-func isStudent(probe whiten.Probe, j int) bool { return probe.Freedom != nil && probe.Freedom[j] > 0 }
-
-// precisionLaw is that of a Student site, given the path.
-func precisionLaw(probe whiten.Probe, j int) dist.Gamma {
-	freedom, residual := probe.Freedom[j], probe.Predictor[j]
-	return dist.Gamma{Shape: (freedom + 1) / 2, Rate: (freedom + float64(residual*residual)) / 2}
+// isHeavy reports whether a site has a random precision at some time, in some lane.
+func isHeavy(probe whiten.Probe, j int) bool {
+	return probe.Precision != nil && probe.Precision[0].Shape[j] > 0
 }
 
-// reweighting is an expansion in which each Student site has its mean precision. Its step is that of EM, which keeps to its own mode.
+func drawPrecision(probe whiten.Probe, j int, rng *random.Stream) float64 {
+	parts := probe.Precision
+	if len(parts) > 1 {
+		for rest := rng.Uniform(); len(parts) > 1; parts = parts[1:] {
+			if rest -= kernel.Exp(parts[0].LogShare[j]); rest < 0 {
+				break
+			}
+		}
+	}
+	return dist.Gamma{Shape: parts[0].Shape[j], Rate: parts[0].Rate[j]}.Draw(rng)
+}
+
+// usualPrecision is the mean of the likeliest part.
+func usualPrecision(probe whiten.Probe, j int) float64 {
+	part := slices.MaxFunc(probe.Precision, func(a, b whiten.Gamma) int { return cmp.Compare(a.LogShare[j], b.LogShare[j]) })
+	return part.Shape[j] / part.Rate[j]
+}
+
+// reweighting is an expansion in which each heavy site has its usual precision. Its step is that of EM, which keeps to its own mode.
 func reweighting(probes []whiten.Probe, path whiten.Path) approximation {
 	a := expansion(probes, path)
 	for k, probe := range probes {
-		for j := range probe.Freedom {
-			if law := precisionLaw(probe, j); isStudent(probe, j) && kernel.IsFinite(law.Rate) {
-				a.sites[k].Precision[j], a.sites[k].Shift[j] = law.Shape/law.Rate, 0
+		for j := range probe.Predictor {
+			if isHeavy(probe, j) && usualPrecision(probe, j) > 0 {
+				a.sites[k].Precision[j], a.sites[k].Shift[j] = usualPrecision(probe, j), 0
 			}
 		}
 	}
@@ -115,9 +131,9 @@ func (g *group) condition(rng *random.Stream) {
 		site := g.given[k]
 		copy(site.Precision, g.approximation.sites[k].Precision)
 		copy(site.Shift, g.approximation.sites[k].Shift)
-		for j := range probe.Freedom {
-			if isStudent(probe, j) {
-				site.Precision[j], site.Shift[j] = precisionLaw(probe, j).Draw(rng.Lane(j%Lanes)), 0
+		for j := range probe.Predictor {
+			if isHeavy(probe, j) {
+				site.Precision[j], site.Shift[j] = drawPrecision(probe, j, rng.Lane(j%Lanes)), 0
 			}
 		}
 	}

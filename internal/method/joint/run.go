@@ -38,7 +38,7 @@ func (d *Design) Run(ctx context.Context, options sampling.Options) (*Result, er
 	}
 	if d.pathModes.count > 0 {
 		result.Reasons = append(result.Reasons, fmt.Sprintf("A search found %s from the heaviest mode of the path that may matter, "+
-			"such as a jump in place of an outlier. The chains hopped along them, given the scales of Student's t.", phrase.Count(d.pathModes.count, "detour")))
+			"such as a jump in place of an outlier. The chains hopped along them.", phrase.Count(d.pathModes.count, "detour")))
 	}
 	if d.folded {
 		result.Verdict.Fail(summary.Problem{Figure: summary.PathModes, Value: 1})

@@ -24,7 +24,7 @@ type scouting struct {
 	detours  []*detour
 	// left says that the heaviest is not the mode of the path that the search began with.
 	left bool
-	// lost says that most climbs from the prior ended elsewhere, and unfinished that the bound on the work ended the search.
+	// lost says that most climbs from the prior ended elsewhere, and unfinished that the bound on the work ended the search before it had looked about each mode with some mass.
 	lost, unfinished bool
 
 	// ofInnovation is that of each site's Probe.
@@ -39,7 +39,7 @@ type scouting struct {
 type mode struct {
 	logMass float64
 	path    [][]float64
-	// logPrecisions and residuals are those of each site, and 0 where it is not Student's t.
+	// logPrecisions and residuals are those of each site, and 0 where it is not heavy.
 	logPrecisions, residuals [][]float64
 	// Only the heaviest has an approximation, in all lanes, and the sds of the path under that.
 	approximation approximation
@@ -54,7 +54,7 @@ type detour struct {
 	// distance is the largest shift, in sds, which is at that time.
 	distance float64
 	time     int
-	// hop is nil if no Student site tells the two apart.
+	// hop is nil if no heavy site tells the two apart.
 	hop hop
 	// offset is nil, or what it adds to the parameters' coordinates.
 	offset []float64
@@ -103,7 +103,7 @@ func (p *pilot) scout() *scouting {
 		planted := s.plant()
 		s.note(s.reach()[:planted])
 	}
-	s.unfinished = len(s.seeds) > 0
+	s.unfinished = slices.ContainsFunc(s.seeds, func(left seed) bool { return left.logOdds > -negligibleMass })
 	s.sort()
 	return s
 }
@@ -125,8 +125,8 @@ func (s *scouting) reach() (modes []mode) {
 		}
 		for k, probe := range probes {
 			logPrecisions, residuals := make([]float64, s.steps()), make([]float64, s.steps())
-			for j := lane; j < len(probe.Freedom); j += Lanes {
-				if isStudent(probe, j) {
+			for j := lane; j < len(probe.Predictor); j += Lanes {
+				if isHeavy(probe, j) {
 					logPrecisions[j/Lanes], residuals[j/Lanes] = kernel.Log(s.approximation.sites[k].Precision[j]), probe.Predictor[j]
 				}
 			}
@@ -241,7 +241,7 @@ func (s *scouting) note(modes []mode) {
 		if d == nil || k == best || slices.ContainsFunc(s.detours, func(known *detour) bool { return s.alike(known, d) }) {
 			continue
 		}
-		if s.sowPieces(d.hop) > reach {
+		if s.sowPieces(d) > reach {
 			continue
 		}
 		if s.detours = append(s.detours, d); d.logOdds > -stepping {

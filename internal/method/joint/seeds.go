@@ -71,7 +71,7 @@ func (s *scouting) climbFromPrior() {
 	s.note(modes)
 }
 
-// A surprise is a large residual of a Student site: an outlier, or a jump. Other modes explain it otherwise.
+// A surprise is a large residual of a heavy site: an outlier, or a jump. Other modes explain it otherwise.
 type surprise struct {
 	site, time int
 	// others are the times of those nearby, and of the series' ends if those are.
@@ -82,6 +82,8 @@ type surprise struct {
 type seed struct {
 	hop       hop
 	surprises []surprise
+	// logOdds is that of the mode which suggested it. The heavier go first.
+	logOdds float64
 }
 
 // reach is the time within which surprises may share an explanation.
@@ -138,22 +140,22 @@ func (s *scouting) sowAll(room int) {
 
 // sowAbout adds seeds for the surprises that some changes have given a mode, to which a hop leads from the heaviest.
 func (s *scouting) sowAbout(m mode, changes, leading hop) {
-	tries := s.tries
+	tries, logOdds := s.tries, 0.0
 	if leading != nil {
-		tries = max(tries/8, 1)
+		tries, logOdds = max(tries/8, 1), min(m.logMass-s.heaviest.logMass, 0)
 	}
 	for _, next := range s.surprises(m) {
 		if slices.ContainsFunc(changes, func(f flip) bool { return f.site == next.site && f.time == next.time && f.to < f.from }) {
-			s.seeds = append(s.seeds, slices.Repeat([]seed{{hop: leading, surprises: []surprise{next}}}, tries)...)
+			s.seeds = append(s.seeds, slices.Repeat([]seed{{leading, []surprise{next}, logOdds}}, tries)...)
 		}
 	}
 }
 
-// sowPieces adds a seed for each part of a hop that has several, and returns the longest time between two.
-func (s *scouting) sowPieces(h hop) (widest int) {
+// sowPieces adds a seed for each part of a detour's hop that has several, and returns the longest time between two.
+func (s *scouting) sowPieces(d *detour) (widest int) {
 	const leastGap = 5
 	var pieces []hop
-	from := 0
+	h, from := d.hop, 0
 	for k := 1; k < len(h); k++ {
 		if gap := h[k].time - h[k-1].time; gap >= leastGap {
 			pieces, from, widest = append(pieces, h[from:k]), k, max(widest, gap)
@@ -168,7 +170,7 @@ func (s *scouting) sowPieces(h hop) (widest int) {
 			name = fmt.Appendln(name, f.site, f.time, int((f.to-f.from)/2))
 		}
 		if !s.pieces[string(name)] {
-			s.pieces[string(name)], s.seeds = true, append(s.seeds, seed{hop: piece})
+			s.pieces[string(name)], s.seeds = true, append(s.seeds, seed{hop: piece, logOdds: min(d.logOdds, 0)})
 		}
 	}
 	return widest
@@ -176,6 +178,7 @@ func (s *scouting) sowPieces(h hop) (widest int) {
 
 // plant gives the scouts the paths of the next seeds, and returns their number.
 func (s *scouting) plant() int {
+	slices.SortStableFunc(s.seeds, func(a, b seed) int { return cmp.Compare(b.logOdds, a.logOdds) })
 	seeds := s.seeds[:min(Lanes, len(s.seeds))]
 	s.seeds = s.seeds[len(seeds):]
 	sites, rng := cloneSites(s.heaviest.approximation.sites), s.next()
@@ -192,7 +195,7 @@ func (s *scouting) plant() int {
 	return len(seeds)
 }
 
-// explainOtherwise changes a scout's Student sites over a stretch of time that ends at a surprise. It
+// explainOtherwise changes a scout's heavy sites over a stretch of time that ends at a surprise. It
 // ignores the rows there, or follows them with perhaps a jump at each end, and leaves no room for the surprise.
 func (s *scouting) explainOtherwise(sites []whiten.Site, lane int, about surprise, rng *rand.Rand) {
 	const loose, closely = 1e-6, 1e4
