@@ -138,9 +138,9 @@ func (p *posterior) compileDensity(f *scan.Formulas, further *expr.Node, withGra
 			continue
 		}
 		u, law := f.Series(), laws[v]
-		f.Define(v.innovation, expr.Sum(law.mean, u.Mul(inverseRoot(law.precision))))
+		f.Define(v.innovation, expr.Sum(law.mean, u.Mul(law.logSD.Exp())))
 		f.Define(v.leaf, plus(v.location, v.scale, v.innovation))
-		term = term.Add(masked(v.random, law.precision.Log().Times(-0.5)))
+		term = term.Add(masked(v.random, law.logSD))
 		result.whitened[k], leaves = u, append(leaves, u)
 	}
 	result.total = expr.Sum(p.logPrior, f.Total(term))
@@ -149,8 +149,6 @@ func (p *posterior) compileDensity(f *scan.Formulas, further *expr.Node, withGra
 	}
 	return compiled(f, result, p.logPrior)
 }
-
-func inverseRoot(n *expr.Node) *expr.Node { return n.Log().Times(-0.5).Exp() }
 
 // givenPath defines the innovations by the variables, which are then inputs.
 func (p *posterior) givenPath(f *scan.Formulas) {
@@ -166,7 +164,7 @@ func (p *posterior) compileWhitening(f *scan.Formulas) *program {
 	result, laws := &program{whitened: make([]*expr.Node, len(p.variables))}, p.feedbacks(f)
 	for k, v := range p.variables {
 		if v.innovation != nil {
-			result.whitened[k] = v.innovation.Sub(laws[v].mean).Mul(laws[v].precision.Sqrt())
+			result.whitened[k] = v.innovation.Sub(laws[v].mean).Div(laws[v].logSD.Exp())
 		}
 	}
 	return compiled(f, result, result.whitened...)

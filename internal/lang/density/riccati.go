@@ -8,8 +8,8 @@ import (
 )
 
 // A feedback is the approximate posterior of a variable's innovation, given the
-// variables before it and all the data: normal, with this mean and precision.
-type feedback struct{ mean, precision *expr.Node }
+// variables before it and all the data: normal, with this mean and log sd.
+type feedback struct{ mean, logSD *expr.Node }
 
 // feedbacks returns one for each random variable. It is the backward information
 // filter of the tangents and the sites, which carries the quadratic
@@ -115,21 +115,34 @@ func (q *form) integrate(v *variable) feedback {
 	precision := func(scale *expr.Node) *expr.Node { return plus(v.prior.precision, scale.Square(), curvature) }
 
 	scale := v.tangent.SD
-	gain := scale.Div(precision(scale))
-	q.downdate(column, gain.Mul(scale), gain.Mul(plus(v.prior.shift, scale, pull)).Neg())
+	variance := reciprocal(precision(scale))
+	q.downdate(column, scale.Square().Mul(variance), scale.Mul(variance).Mul(plus(v.prior.shift, scale, pull)).Neg())
+	// The variable's own entries only shrink. Written so, they cancel nothing and make a shorter recursion.
+	for _, a := range q.leaves {
+		q.set(a, v.leaf, expr.Product(expr.Product(column[a], v.prior.precision), variance))
+	}
+	q.vectors[v.leaf] = expr.Product(minus(expr.Product(pull, v.prior.precision), expr.Product(scale, v.prior.shift), curvature), variance)
 
 	// The terms that wait for nothing else at this time come first.
 	for _, a := range q.leaves[:len(q.leaves)-1] {
 		pull = minus(pull, column[a], a)
 	}
 	pull = minus(pull, column[v.leaf], v.location)
-	mean := expr.Product(pull, v.scale.Div(precision(v.scale)))
-	if !v.prior.shift.Is(0) {
-		mean = mean.Add(v.prior.shift.Div(precision(v.scale)))
-	}
-	// Rounding may leave the curvature below 0. Any positive precision is exact, and the gradient can ignore so slight a change.
 	found := precision(v.scale)
-	return feedback{mean, found.Graph().Apply(expr.Sloped, found.Max(v.prior.precision), found, found.Const(1))}
+	variance = reciprocal(found)
+	mean := plus(expr.Product(v.prior.shift, variance), pull, v.scale.Mul(variance))
+	// Rounding may leave the curvature below 0. Any positive precision is exact, and the gradient can ignore so slight a change.
+	return feedback{mean, sloped(found.Max(v.prior.precision).Log(), found, variance).Times(-0.5)}
+}
+
+func sloped(value, argument, slope *expr.Node) *expr.Node {
+	return value.Graph().Apply(expr.Sloped, value, argument, slope)
+}
+
+// reciprocal has a derivative that takes no further division.
+func reciprocal(n *expr.Node) *expr.Node {
+	inverse := n.Const(1).Div(n)
+	return sloped(inverse, n, inverse.Square().Neg())
 }
 
 // substitute puts the last variable's tangent in its place.

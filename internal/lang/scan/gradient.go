@@ -20,12 +20,17 @@ func (f *Formulas) Gradient(timeless, term *expr.Node, leaves []*expr.Node) []*e
 	s := f.system()
 	term = s.inline(term)
 	series, rows := s.inputsOf(term)
-	var unknowns []*expr.Node
+	// The adjoints of the series in one cycle make one recursion.
+	cycles, unknowns := plan{system: s, vertices: map[*expr.Node]*vertex{}}, map[*vertex][]*expr.Node{}
+	widest := 0
 	lagrangian, adjoints := term, map[*expr.Node]*expr.Node{}
 	for _, leaf := range series {
 		if formula := s.formula(leaf); formula != nil && adjoints[present(leaf)] == nil {
 			adjoints[present(leaf)] = f.Series()
-			unknowns = append(unknowns, adjoints[present(leaf)])
+			if cycle := cycles.visit(formula).cycle; cycle != nil {
+				unknowns[cycle] = append(unknowns[cycle], adjoints[present(leaf)])
+				widest = max(widest, len(unknowns[cycle]))
+			}
 			lagrangian = expr.Sum(lagrangian, expr.Product(adjoints[present(leaf)], formula))
 		}
 	}
@@ -34,8 +39,8 @@ func (f *Formulas) Gradient(timeless, term *expr.Node, leaves []*expr.Node) []*e
 	sums, products := map[*expr.Node]*expr.Node{}, map[*expr.Node][]*expr.Node{}
 	for k, leaf := range series {
 		rest, of := derivatives[k], present(leaf)
-		if adjoints[of] != nil && len(unknowns) <= fewAdjoints {
-			rest, products[of] = f.multiplyOut(rest, unknowns, -leaf.Lag, products[of])
+		if own := unknowns[cycles.visit(leaf).cycle]; own != nil && widest <= fewAdjoints {
+			rest, products[of] = f.multiplyOut(rest, own, -leaf.Lag, products[of])
 		}
 		sums[of] = expr.Sum(cmp.Or(sums[of], zero), f.Shift(rest, -leaf.Lag))
 	}
@@ -56,7 +61,7 @@ func (f *Formulas) Gradient(timeless, term *expr.Node, leaves []*expr.Node) []*e
 	return gradient
 }
 
-// fewAdjoints is the most whose recursion is multiplied out. That leaves a loop one instruction
+// fewAdjoints is the most in any one recursion, if those are to be multiplied out. That leaves a loop one instruction
 // for each entry of the Jacobian, which is fewer than reverse accumulation takes only if it is small.
 const fewAdjoints = 3
 

@@ -42,6 +42,8 @@ type vertex struct {
 	stage, from stage
 	// inLarge says that its stage is that of a large cycle.
 	inLarge bool
+	// cycle is nil, or the vertex that stands for the one it is in.
+	cycle *vertex
 	// These are for Tarjan's algorithm; number is 0 until it is visited.
 	number, low int
 	open        bool
@@ -116,7 +118,7 @@ func placeCycle(cycle []*vertex) {
 	}
 	for _, v := range cycle {
 		v.stage, v.inLarge = earliest.next(kind), len(cycle) >= largeCycle
-		v.from = v.stage
+		v.from, v.cycle = v.stage, cycle[0]
 	}
 }
 

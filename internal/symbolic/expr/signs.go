@@ -20,6 +20,8 @@ func liftSign(n *Node) *Node {
 	switch {
 	case n.Op == Neg:
 		return negate(n.Args[0])
+	case n.Op == Add && n.Args[0] == n.Args[1] && n.Args[0].Op == Mul && a.Args[0].Op == Const: // the derivative of a square
+		return a.Args[0].Times(2).Mul(a.Args[1])
 	case n.Op == Select && n.Args[1].Op == Neg && b.Is(0):
 		return n.Args[0].Select(n.Args[1].Args[0], b).Neg()
 	case n.Op == Select && bNegated && n.Args[1].Is(0):
