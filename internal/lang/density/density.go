@@ -79,7 +79,9 @@ func newPosterior(model Model) *posterior {
 	written := model.Model
 	model.Model = written.OnBaseScale()
 	p := &posterior{Model: model, written: written, Formulas: scan.New(g), graph: g, zero: g.Const(0), one: g.Const(1)}
-	p.Restarts = len(model.Members) > 1
+	for _, member := range model.Members[1:] {
+		p.Restarts = append(p.Restarts, member.From)
+	}
 	return p
 }
 

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,61 +13,29 @@ import (
 // A Machine runs a Program for one goroutine.
 type Machine struct {
 	*Program
+	layout
 	times  int
 	memory []float64
-	// starts holds where each table begins, and stride is the spacing of the columns.
-	starts map[int]int
-	stride int
 	// rows and partialSums are those tables.
 	rows, partialSums          []float64
 	derived, prelude, postlude *vm.Machine
-	runners                    []runner
 	// narrowed holds a single chain's results, if its columns are wider.
 	narrowed map[*expr.Node][]float64
 }
 
 // A runner is a pass over some times, which runs at once or else in a loop.
 type runner struct {
-	pass
+	*pass
 	from, to int
 	machine  *vm.Machine
 	loop     *vm.Loop
 }
 
-// layout returns the start of each table, the spacing of the columns, and the room for all.
-func (p *Program) layout(times int) (starts map[int]int, stride, size int) {
-	// A vector may be read from any element, and columns should not share cache sets.
-	stride = kernel.Padded((times+2*p.margin)*p.width+kernel.Width) | kernel.Width
-	starts = map[int]int{}
-	for _, table := range slices.Sorted(maps.Keys(p.sizes)) {
-		each := stride
-		switch table {
-		case rows:
-			each = p.rowWidth
-		case partialSums:
-			each = chunk * p.rowWidth
-		}
-		starts[table], size = size, size+each*p.sizes[table]
-	}
-	return starts, stride, size
-}
-
-// Bytes returns about the memory of a machine for so many times. That must be below MaxBytes.
-func (p *Program) Bytes(times int) float64 {
-	_, _, size := p.layout(times)
-	return 8 * float64(size)
-}
-
-// MaxBytes is what the offsets of a kernel.Recurrence can reach, with room to spare.
-const MaxBytes = 15 << 30
-
 // Machine returns a machine for that many times. It asks data for a chain's value
 // of each leaf that reads the time or a column; if that is nil, the caller loads them.
 func (p *Program) Machine(times int, data func(leaf *expr.Node, t, lane int) float64) *Machine {
-	m := &Machine{Program: p, times: times, narrowed: map[*expr.Node][]float64{}}
-	var room int
-	m.starts, m.stride, room = p.layout(times)
-	size := room
+	m := &Machine{Program: p, layout: p.layOut(times), times: times, narrowed: map[*expr.Node][]float64{}}
+	room, size := m.size, m.size
 	for _, pass := range p.passes {
 		if pass.kind() != atOnce {
 			size += pass.code.LoopRoom(p.width) + pass.later.LoopRoom(p.width)
@@ -77,24 +44,19 @@ func (p *Program) Machine(times int, data func(leaf *expr.Node, t, lane int) flo
 	m.memory = kernel.Aligned[float64](size + kernel.Width)
 	m.rows, m.partialSums = m.memory[m.starts[rows]:], m.memory[m.starts[partialSums]:]
 	m.derived, m.prelude, m.postlude = m.bound(p.derived), m.bound(p.prelude), m.bound(p.postlude)
-	for _, pass := range p.passes {
-		first := min(p.first, times)
-		parts := []runner{{pass: pass, to: first}, {pass: pass, from: first, to: times}}
-		parts[1].code = pass.later
+	for k := range p.passes {
+		pass, first := &p.passes[k], min(p.first, times)
+		parts := []struct {
+			code     *vm.Code
+			from, to int
+		}{{pass.code, 0, first}, {pass.later, first, times}}
 		if pass.kind() == backward {
 			slices.Reverse(parts)
 		}
-		for _, r := range parts {
-			if r.from == r.to || r.code.Len() == 0 {
-				continue
+		for _, part := range parts {
+			if part.from < part.to && part.code.Len() > 0 {
+				room += m.addRunners(runner{pass: pass, from: part.from, to: part.to}, part.code, room)
 			}
-			if pass.kind() == atOnce {
-				r.machine = m.bound(r.code)
-			} else {
-				r.loop = r.code.Loop(p.width, m.memory, room, func(at vm.Place) kernel.Track { return m.track(at, r) })
-				room += r.code.LoopRoom(p.width)
-			}
-			m.runners = append(m.runners, r)
 		}
 	}
 	m.Set(p.steps, slices.Repeat([]float64{float64(times)}, p.lanes))
@@ -102,6 +64,23 @@ func (p *Program) Machine(times int, data func(leaf *expr.Node, t, lane int) flo
 		m.Load(data)
 	}
 	return m
+}
+
+// addRunners gives each stretch its part of a runner. Their loops share the memory from room on, and it returns how much.
+func (m *Machine) addRunners(whole runner, code *vm.Code, room int) (used int) {
+	if whole.kind() == atOnce {
+		whole.machine = m.bound(code)
+	} else {
+		used = code.LoopRoom(m.width)
+	}
+	for k := range m.stretches {
+		s, r := &m.stretches[k], whole
+		if r.from, r.to = max(r.from, s.from), min(r.to, s.to); r.machine == nil {
+			r.loop = code.Loop(m.width, m.memory, room, func(at vm.Place) kernel.Track { return m.track(at, r, s.from) })
+		}
+		s.runners = append(s.runners, r)
+	}
+	return used
 }
 
 func (m *Machine) bound(code *vm.Code) *vm.Machine {
@@ -112,18 +91,21 @@ func (m *Machine) bound(code *vm.Code) *vm.Machine {
 	return machine
 }
 
-// track returns where a loop finds a place, time after time.
-func (m *Machine) track(at vm.Place, r runner) kernel.Track {
-	track := kernel.Track{Offset: at.Column*m.stride + at.Offset, Stride: m.width}
+// track returns where a loop finds a place, time after time, in the stretch that begins at origin.
+func (m *Machine) track(at vm.Place, r runner, origin int) kernel.Track {
+	track := kernel.Track{Offset: at.Offset, Stride: m.width}
 	switch at.Base {
 	case rows:
 		track.Stride = 0
 	case columns:
+		track.Offset, origin = at.Column*m.stride+at.Offset, 0
+	case scratch:
+		track.Offset += at.Column * m.scratchStride
 	default:
 		count := m.sizes[at.Base]
 		track = kernel.Track{Offset: at.Offset*count + at.Column*m.width, Stride: count * m.width}
 	}
-	track.Offset += m.starts[at.Base]
+	track.Offset += m.starts[at.Base] - origin*track.Stride
 	if r.kind() == backward {
 		return kernel.Track{Offset: track.Offset + (r.to-1)*track.Stride, Stride: -track.Stride}
 	}
@@ -198,22 +180,36 @@ func (m *Machine) Run() { m.RunOver(0, m.times) }
 func (m *Machine) RunOver(from, to int) {
 	m.prelude.Run(m.rowWidth)
 	for k := range m.passes {
-		for _, row := range m.passes[k].cleared {
+		for _, row := range m.passes[k].totals {
 			clear(m.at(row))
 		}
 	}
-	for k := range m.runners {
-		r := &m.runners[k]
-		if r.loop != nil {
-			r.loop.Run(r.to - r.from)
-		} else {
-			m.runAtOnce(r, max(from, r.from), min(to, r.to))
-		}
+	for k := range m.stretches {
+		m.runStretch(&m.stretches[k], from, to)
 	}
 	m.postlude.Run(m.rowWidth)
 }
 
-func (m *Machine) runAtOnce(r *runner, first, end int) {
+func (m *Machine) runStretch(s *stretch, from, to int) {
+	for k := range m.passes {
+		for _, row := range m.passes[k].carried {
+			clear(m.at(row))
+		}
+	}
+	if len(m.stretches) > 1 {
+		m.clearAfter(s, m.margin)
+	}
+	for k := range s.runners {
+		r := &s.runners[k]
+		if r.loop != nil {
+			r.loop.Run(r.to - r.from)
+		} else {
+			m.runAtOnce(r, s, max(from, r.from), min(to, r.to))
+		}
+	}
+}
+
+func (m *Machine) runAtOnce(r *runner, s *stretch, first, end int) {
 	length, total := chunk*m.rowWidth, (end-first)*m.width
 	if total <= 0 {
 		return
@@ -227,6 +223,7 @@ func (m *Machine) runAtOnce(r *runner, first, end int) {
 			m.clearSums(r, n)
 		}
 		r.machine.BindTable(columns, m.memory[first*m.width+from:], m.stride)
+		r.machine.BindTable(scratch, m.memory[m.starts[scratch]+(first-s.from)*m.width+from:], m.scratchStride)
 		r.machine.Run(n)
 	}
 	if total%kernel.Width == 0 {
@@ -234,18 +231,18 @@ func (m *Machine) runAtOnce(r *runner, first, end int) {
 		return
 	}
 	m.addUp(r, total%length)
-	m.clearSpills()
+	m.clearAfter(s, kernel.Width) // which the last vector spilt into
 }
 
 func (m *Machine) clearSums(r *runner, n int) {
-	for k := range r.cleared {
+	for k := range r.totals {
 		clear(m.partialSums[k*chunk*m.rowWidth:][:n])
 	}
 }
 
 // addUp adds the first n of each of a pass's partial sums to its total.
 func (m *Machine) addUp(r *runner, n int) {
-	for k, row := range r.cleared {
+	for k, row := range r.totals {
 		total, terms := m.at(row), m.partialSums[k*chunk*m.rowWidth:][:n]
 		if m.width > 1 {
 			kernel.SumRows(total, terms)
@@ -258,10 +255,19 @@ func (m *Machine) addUp(r *runner, n int) {
 	}
 }
 
-// clearSpills restores the zeros that follow a single chain's columns.
-func (m *Machine) clearSpills() {
-	for column := range m.sizes[columns] {
-		clear(m.memory[column*m.stride+m.margin+m.times:][:kernel.Width])
+// clearAfter restores the zeros that follow a stretch in all that is computed, for so many times.
+func (m *Machine) clearAfter(s *stretch, times int) {
+	end, length := (m.margin+s.to-s.from)*m.width, times*m.width
+	for _, column := range m.outputs {
+		clear(m.memory[column*m.stride+s.from*m.width+end:][:length])
+	}
+	for column := range m.sizes[scratch] {
+		clear(m.memory[m.starts[scratch]+column*m.scratchStride+end:][:length])
+	}
+	for k := range m.passes {
+		table := frames + int(m.passes[k].stage)
+		count := m.sizes[table]
+		clear(m.memory[m.starts[table]+end*count:][:length*count])
 	}
 }
 

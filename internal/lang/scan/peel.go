@@ -73,7 +73,7 @@ func (c *compiler) peel(kept, summed map[stage][]*vertex) {
 	for _, v := range c.order {
 		nodes, needed[c.formula(v.node)] = append(nodes, v.node), true
 	}
-	if !c.Restarts {
+	if c.Restarts == nil {
 		expr.Walk(func(n *expr.Node) { c.first = max(c.first, peeledBy(n)) }, nodes...)
 	}
 	for _, output := range c.timed {

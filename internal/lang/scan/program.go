@@ -18,6 +18,8 @@ const (
 	rows
 	// partialSums have a column of chunk times for each total.
 	partialSums
+	// scratch has the columns that only the passes read. Like frames, it holds one stretch of time.
+	scratch
 	// frames hold, time by time, what only recursions write and read. There is a
 	// table from this base on for each stage.
 	frames
@@ -36,12 +38,16 @@ type Program struct {
 	margin int
 	// first is the number of times that have code of their own.
 	first int
+	// restarts are as in Formulas.
+	restarts []int
 	// sizes counts the entries of each table.
 	sizes map[int]int
 	// given holds the places of the leaves that the caller or the data set, and
 	// results those of the outputs.
 	given, results map[*expr.Node]vm.Place
 	steps          *expr.Node
+	// outputs lists the columns that the passes write.
+	outputs []int
 	// data lists the given leaves that are the model's.
 	data []*expr.Node
 	// ofData lists the columns that the passes read and that depend on the data alone.
@@ -55,9 +61,9 @@ type pass struct {
 	stage
 	// code serves the first times, and later the rest.
 	code, later *vm.Code
-	// cleared are the rows that start from 0. A stage that runs at once adds its
-	// partialSums, in order, to them.
-	cleared []vm.Place
+	// totals are the rows that it adds to: from its partialSums, in order, if it runs at once.
+	// carried are those that pass from each time to the next.
+	totals, carried []vm.Place
 }
 
 // A use says how a vertex is read beyond its own stage and time.
@@ -66,9 +72,11 @@ type use struct {
 	inColumn bool
 	// far says that it is read by another stage, or further than one time away.
 	far bool
-	// last is the last stage that reads it.
+	// last is the last stage that reads it, or byCaller.
 	last stage
 }
+
+const byCaller stage = math.MaxInt
 
 type compiler struct {
 	*Program
@@ -89,7 +97,7 @@ type compiler struct {
 func (f *Formulas) Compile(lanes int, outputs ...*expr.Node) *Program {
 	c := &compiler{
 		Program: &Program{
-			lanes: lanes, width: lanes, rowWidth: kernel.Padded(lanes), steps: f.steps,
+			lanes: lanes, width: lanes, rowWidth: kernel.Padded(lanes), steps: f.steps, restarts: f.Restarts,
 			sizes: map[int]int{}, given: map[*expr.Node]vm.Place{}, results: map[*expr.Node]vm.Place{},
 		},
 		plan: plan{system: f.system(), vertices: map[*expr.Node]*vertex{}}, uses: map[*vertex]use{},
@@ -102,7 +110,7 @@ func (f *Formulas) Compile(lanes int, outputs ...*expr.Node) *Program {
 			continue
 		}
 		c.timed = append(c.timed, output)
-		c.uses[c.visit(c.inline(output))] = use{inColumn: true, last: math.MaxInt}
+		c.uses[c.visit(c.inline(output))] = use{inColumn: true, last: byCaller}
 	}
 	expr.Walk(c.findTotal, timeless...)
 	c.findUses()
@@ -195,10 +203,13 @@ func (c *compiler) compileStages() {
 	for s := range last + 1 {
 		for _, v := range kept[s] {
 			switch u := c.uses[v]; {
+			case u.last == byCaller:
+				c.homes[v.node] = c.newPlace(columns)
+				c.outputs = append(c.outputs, c.homes[v.node].Column)
 			case u.inColumn && len(spare) > 0:
 				c.homes[v.node], spare = spare[len(spare)-1], spare[:len(spare)-1]
 			case u.inColumn:
-				c.homes[v.node] = c.newPlace(columns)
+				c.homes[v.node] = c.newPlace(scratch)
 			case u.far:
 				c.homes[v.node] = c.newPlace(frames + int(s))
 			default:
@@ -225,7 +236,7 @@ func (c *compiler) compileStage(s stage, kept, summed []*vertex, rewrite func(*e
 	sums := map[*expr.Node]vm.Place{}
 	for k, v := range summed {
 		sum, place := c.Graph.Leaf(expr.Input, -1-k, 0), c.totals[v.node]
-		p.cleared = append(p.cleared, place)
+		p.totals = append(p.totals, place)
 		if s.kind() == atOnce {
 			place = vm.Place{Base: partialSums, Offset: k * chunk * c.rowWidth}
 			c.sizes[partialSums] = max(c.sizes[partialSums], k+1)
@@ -237,7 +248,7 @@ func (c *compiler) compileStage(s stage, kept, summed []*vertex, rewrite func(*e
 	for _, v := range kept {
 		outputs = append(outputs, vm.Output{Node: rewrite(v.node), Place: c.homes[v.node]})
 		if c.homes[v.node].Row {
-			p.cleared = append(p.cleared, c.homes[v.node])
+			p.carried = append(p.carried, c.homes[v.node])
 		}
 	}
 	compile := vm.CompileLoop

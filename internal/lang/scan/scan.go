@@ -23,8 +23,9 @@ import (
 // Input leaves are those that it made itself.
 type Formulas struct {
 	Graph *expr.Graph
-	// Restarts says that the time starts again now and then, as in a panel.
-	Restarts bool
+	// Restarts lists the rows at which the time starts again, as in a panel. What is computed on one
+	// side of a restart must not matter on the other, where it may be read as 0.
+	Restarts []int
 	// inputs holds what each Input leaf is.
 	inputs []sources
 	// definitions and totals are keyed by leaves of lag 0.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/mote/mote/internal/simd/kernel"
@@ -186,5 +187,47 @@ func TestBitsDependOnNeitherLanesNorTier(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestStretchesGiveTheResultsOfTheWhole(t *testing.T) {
+	const times, lanes = 4000, 8
+	var restarts []int
+	for row, length := 0, 1; row < times; row, length = row+length, 1+7*length%61 {
+		restarts = append(restarts, row)
+	}
+	run := func(divided bool) (results []float64) {
+		f := New(new(expr.Graph))
+		if divided {
+			f.Restarts = restarts[1:]
+		}
+		goesOn, rate, u, x, ahead := f.Graph.Leaf(expr.Data, 0, 0), f.Row(), f.Series(), f.Series(), f.Series()
+		f.Define(x, goesOn.Mul(rate).Mul(f.Shift(x, 1)).Add(u))
+		f.Define(ahead, f.Shift(goesOn.Mul(ahead), -1).Times(0.5).Add(f.Graph.Apply(expr.Sin, x)))
+		outputs := append(f.Gradient(f.Graph.Const(0), ahead.Square(), []*expr.Node{rate, u}), f.Total(ahead), ahead)
+		m := f.Compile(lanes, outputs...).Machine(times, func(_ *expr.Node, t, _ int) float64 {
+			if slices.Contains(restarts, t) {
+				return 0
+			}
+			return 1
+		})
+		if divided != (len(m.stretches) > 2) {
+			t.Fatal("stretches:", len(m.stretches))
+		}
+		for k := range m.Given(u) {
+			m.Given(u)[k] = math.Cos(float64(k))
+		}
+		for _, value := range []float64{math.NaN(), 0.8} { // nothing may be left over from the first
+			m.Set(rate, slices.Repeat([]float64{value}, lanes))
+			m.Run()
+		}
+		for _, output := range outputs {
+			results = append(results, m.Result(output)...)
+		}
+		return results
+	}
+	got := run(true)
+	for k, want := range run(false) {
+		near.Check(t, "a result", got[k], want, 1e-11*(1+math.Abs(want)))
 	}
 }
