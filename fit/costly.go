@@ -27,9 +27,6 @@ import (
 
 // This file has the two forms of PMMH that begin with a search by iterated filtering.
 
-// fewestCostly is the number of chains where every draw is dear, and the ESS wanted is modest.
-const fewestCostly = 3
-
 // isCostly says whether a filter is too dear for every chain to warm up, and the parameters few enough for one proposal.
 func isCostly[S any](model ssm.Bayesian[S]) bool {
 	const leastCost, mostParameters = 1000, 16
@@ -84,17 +81,22 @@ func (o Options) forPMMH(resampling smc.Resampling) pmmh.Options {
 	return pmmh.Options{Filter: smc.Options{Particles: o.Particles, Resampling: resampling, Trigger: o.Trigger}, Init: o.Init, Chains: o.Chains}
 }
 
-// threadsEach shares the threads among the groups of chains.
+// groups counts the groups of chains that this process runs.
+func (o Options) groups() int {
+	return max((o.Chains+sampling.GroupSize-1)/sampling.GroupSize/max(o.Shard.Count, 1), 1)
+}
+
+// threadsEach shares the threads among them.
 func (o Options) threadsEach() int {
-	groups := max((o.Chains+sampling.GroupSize-1)/sampling.GroupSize/max(o.Shard.Count, 1), 1)
-	return (parallel.Threads(o.Threads) + groups - 1) / groups
+	return (parallel.Threads(o.Threads) + o.groups() - 1) / o.groups()
 }
 
 // runAnchored falls back on chains that warm up, if its pilot has doubts.
 func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
 	pilot := newPilot(ctx, &options.Sampling)
 	settings, few := options.forPMMH(result.Resampling), options
-	few.Chains = options.fewChains(fewestCostly)
+	// The stays are independent, so more chains would show nothing more, and their R-hat would overshoot a modest ESS.
+	few.Chains = options.fewChains(1)
 	anchor, doubt := pmmh.FindAnchor(pilot, model, settings, few.expectation())
 	if ctx.Err() != nil {
 		return cmp.Or(doubt, ctx.Err())
@@ -102,8 +104,8 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 	if doubt != nil {
 		result.Reasons = append(result.Reasons, fmt.Sprintf("Each group of chains warms up, as a pilot run found no proposal for them all: %v.", doubt))
 		var survey *modes.Survey
-		if several, ok := errors.AsType[*pmmh.ModesError](doubt); ok {
-			survey = several.Survey
+		if unsuited, ok := errors.AsType[*pmmh.UnsuitedError](doubt); ok {
+			survey = unsuited.Survey
 		}
 		return runPMMHAmong(ctx, survey, model, options, result)
 	}
@@ -116,9 +118,10 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 		return err
 	}
 	tally, weights := move.TallyOf(posterior), anchor.Weights(posterior)
-	result.Posterior, result.Particles, result.Steered, result.Warnings = posterior.Posterior, anchor.Particles, anchor.Steered, tally.Warnings()
+	result.Posterior, result.Particles, result.Steered = posterior.Posterior, anchor.Particles, anchor.Steered
+	result.Warnings = append(tally.Warnings(), anchor.Survey.Warnings()...)
 	result.Reasons = append(result.Reasons,
-		"Its likelihood is costly, so one pilot run found the mode by iterated filtering, and fitted a proposal.",
+		"Its likelihood is costly, so one pilot run climbed the posterior by iterated filtering, and fitted a proposal.",
 		"The chains stay at each of its draws in proportion to the importance weight.",
 		fmt.Sprintf("With %d particles the log-likelihood had an sd of about %.1f, and %d weights were worth %.0f equal ones.",
 			anchor.Particles, anchor.SD, weights.Count, weights.Size))
@@ -133,13 +136,15 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 		evidence.Estimate{Log: weights.LogMean, SE: weights.SE, Method: "the proposals' weights"},
 		evidence.Estimate{Log: anchor.Pilot.LogMean, SE: anchor.Pilot.SE, Method: "the pilot's"})
 	switch _, _, faulty := both.Fault(); {
-	case options.Evidence || ssm.IsTilted(model.Prior(1)):
-	case faulty || !weights.Reliable():
-		result.Reasons = append(result.Reasons, "The weights are too few or too uneven to give the evidence.")
-	default:
+	case ssm.IsTilted(model.Prior(1)):
+	case !faulty && weights.Reliable():
 		result.setEvidence(both)
+	case options.Evidence:
+		return findEvidence(ctx, method, anchor.Survey, few, result)
+	default:
+		result.Reasons = append(result.Reasons, "The weights are too few or too uneven to give the evidence.")
 	}
-	return findEvidence(ctx, method, nil, few, result)
+	return nil
 }
 
 // judgeWeights fails the verdict if the weights' tail is so heavy that the proposal may have missed
@@ -155,17 +160,19 @@ func judgeWeights(weights importance.Summary, particles int, result *Result) {
 
 // expectation turns the time of one filter into that of the run.
 func (o Options) expectation() func(filter time.Duration) {
-	const pilot, filtersPerDraw, fewestDraws = 800, 7, 150
+	// These count filters whose sd is 1. A short run takes more for each effective draw, to satisfy R-hat.
+	const pilot, perDraw, perEffectiveDraw, fewestEffective = 800, 1.7, 9, 170
 	if o.Expect == nil {
 		return nil
 	}
-	filters := float64(o.Draws * o.Chains / max(o.Shard.Count, 1))
+	filters := perDraw * float64(o.Draws*o.Chains/max(o.Shard.Count, 1))
 	if o.Draws == 0 {
-		filters = min(filtersPerDraw*max(o.ESS, float64(fewestDraws*o.Chains)), float64(o.MaxDraws))
+		filters = min(perEffectiveDraw*max(o.ESS, float64(fewestEffective*o.Chains)), perDraw*float64(o.MaxDraws))
 	}
 	threads := parallel.Threads(o.Threads)
+	drawing := min(threads, pmmh.Row*o.groups())
 	return func(filter time.Duration) {
-		o.Expect(time.Duration(float64(filter) * (pilot/float64(threads) + filters/float64(min(threads, o.Chains)))))
+		o.Expect(time.Duration(float64(filter) * (pilot/float64(threads) + filters/float64(drawing))))
 	}
 }
 
@@ -195,7 +202,7 @@ func (o *Options) expectFromWarmup() {
 }
 
 func runByGroup[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
-	options.Chains = max(options.fewChains(fewestCostly), min(options.Chains, sampling.GroupSize))
+	options.Chains = options.fewChains(sampling.GroupSize)
 	pilot := newPilot(ctx, &options.Sampling)
 	method, err := pmmh.ByGroup(pilot, model, options.forPMMH(result.Resampling), options.threadsEach())
 	if err != nil {

@@ -98,27 +98,31 @@ func TestACostlyFitHasTheExactPosteriorAndEvidence(t *testing.T) {
 	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
 }
 
-func TestACostlyFitWeighsASecondMode(t *testing.T) {
+// The rate meets the data at m = -2, and three times as steeply at m = 0.7.
+func TestACostlyFitWeighsASecondModeOfAnotherWidth(t *testing.T) {
 	y := noise(25, 4)
-	model := fromText(t, ballast+"param m ~ normal(0.3, 1.5)\nx[t] ~ poisson(m^2)\nobserve y[t] ~ normal(x[t], 3)", y...)
-	want := integrate(-4, 4, func(m float64) float64 {
-		logDensity := logNormal(m, 0.3, 1.5)
+	model := fromText(t, ballast+"param m ~ normal(0, 1.5)\nx[t] ~ poisson(m > 0 ? 9 * m^2 : m^2)\nobserve y[t] ~ normal(x[t], 3)", y...)
+	want := integrate(-4, 2, func(m float64) float64 {
+		logDensity, law := logNormal(m, 0, 1.5), distuv.Poisson{Lambda: math.Pow(max(3*m, -m), 2)}
 		for _, y := range y {
 			chance := 0.
 			for x := range 20 {
-				chance += distuv.Poisson{Lambda: m * m}.Prob(float64(x)) * math.Exp(logNormal(y, float64(x), 3))
+				chance += law.Prob(float64(x)) * math.Exp(logNormal(y, float64(x), 3))
 			}
 			logDensity += math.Log(chance)
 		}
 		return logDensity
 	})
-	got := fitBy(t, model, fit.Options{Method: fit.PMMH}, "separate modes")
-	if !got.Verdict.Converged {
-		t.Fatal(got.Verdict)
+	for _, ess := range []float64{300, 1000} { // which have one chain, and a group
+		got := fitBy(t, model, fit.Options{Method: fit.PMMH, Sampling: fit.Sampling{ESS: ess}}, "one pilot run")
+		if !got.Verdict.Converged || len(got.Warnings) != 1 || got.Warnings[0].Kind != summary.SeveralModes || got.Warnings[0].Count != 2 {
+			t.Fatal(got.Verdict, got.Warnings)
+		}
+		m := got.Parameters[0]
+		near.Check(t, "m", float64(m.Mean), want.mean, 4*float64(m.MCSE))
+		near.Check(t, "the sd of m", float64(m.SD), want.sd, 4*float64(m.MCSE))
+		near.Check(t, "log evidence", float64(got.Evidence.Log), want.logEvidence, 4*float64(got.Evidence.SE))
 	}
-	m := got.Parameters[0]
-	near.Check(t, "m", float64(m.Mean), want.mean, 4*float64(m.MCSE))
-	near.Check(t, "the sd of m", float64(m.SD), want.sd, 4*float64(m.MCSE))
 }
 
 func TestACostlyFitWhoseWeightsHaveAHeavyTailHasNotConverged(t *testing.T) {

@@ -134,7 +134,7 @@ func (o Options) fewChains(fewest int) int {
 		return o.Resume.Chains()
 	case o.Draws > 0 || o.ESS > summary.DefaultESS:
 		return o.Chains
-	case o.ESS <= summary.DefaultESS/4:
+	case o.ESS < summary.DefaultESS:
 		return fewest
 	}
 	return sampling.GroupSize

@@ -66,7 +66,7 @@ type essFlags struct {
 
 type chainFlags struct {
 	essFlags
-	Chains   count  `placeholder:"N" group:"Length" help:"The number of chains (16, or 8 for a short run by the method joint). They run in groups of eight. For temper, ibis and smc2, the number of populations (1)."`
+	Chains   count  `placeholder:"N" group:"Length" help:"The number of chains (16, or fewer for a short or costly run). They run in groups of eight. For temper, ibis and smc2, the number of populations (1)."`
 	Draws    count  `placeholder:"N" group:"Length" help:"Run exactly this many draws in each chain. By default the run goes on until it has converged."`
 	Warmup   *whole `placeholder:"N" group:"Length" help:"The iterations that each chain discards. By default it is chosen."`
 	MaxDraws count  `placeholder:"N" group:"Length" help:"Give up after this many draws in all chains together (4000000)."`

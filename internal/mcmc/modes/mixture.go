@@ -2,7 +2,6 @@ package modes
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -68,11 +67,8 @@ func (s *search) describe() *Survey {
 		}
 	}
 	for pool, k := range heads {
-		const noticeable, ofVariance = 0.005, 0.05
-		if pooled[pool] > noticeable {
-			place := initial.Describe(s.Prior, s.values(bumps[k].point), 0, Lanes)
-			survey.separate = append(survey.separate, fmt.Sprintf("about %.0f%% near %s", 100*pooled[pool], place))
-		}
+		const ofVariance = 0.05
+		survey.mention(pooled[pool], initial.Describe(s.Prior, s.values(bumps[k].point), 0, Lanes))
 		if mass := doubt * pooled[pool]; mass > noticeable || mass*bumps[0].farthest(bumps[k].point) > ofVariance {
 			survey.telling = k + 1
 		}

@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"time"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/ledger"
@@ -28,6 +24,8 @@ type Anchor[S any] struct {
 	Steered   bool
 	// Pilot describes the weights of the pilot's last round.
 	Pilot importance.Summary
+	// Survey is nil if the posterior has one peak.
+	Survey *modes.Survey
 
 	// filtered is the model, or its steered twin.
 	model, filtered ssm.Bayesian[S]
@@ -40,8 +38,8 @@ type Anchor[S any] struct {
 // from there, and as the heaviest weight, more than the usual one, decides the least ESS among many states.
 const wantedVariance = 0.6
 
-// FindAnchor climbs to the posterior's mode by iterated filtering, fits a quadratic there, and adapts a Student's t
-// from that by importance sampling, which is valid with estimated likelihoods (Tran, Scharth, Pitt and Kohn, 2016).
+// FindAnchor climbs to the posterior's modes by iterated filtering, fits a quadratic at each, and adapts a proposal
+// from those by importance sampling, which is valid with estimated likelihoods (Tran, Scharth, Pitt and Kohn, 2016).
 // Unless the ledger's context has ended, an error says why the posterior does not suit one proposal.
 // Expect, if set, is told the time of one filter as soon as that is known.
 func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, expect func(time.Duration)) (*Anchor[S], error) {
@@ -59,8 +57,9 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 	if len(found.Read) < p.Dimension {
 		return nil, errors.New("the posterior is flat in some parameter")
 	}
-	if centres := peaks(found); len(centres) > 1 {
-		return nil, &ModesError{modes.Given(around(found.Quadratic, centres...))}
+	peaks, err := p.Peaks(l, found, student.Room/2) // each has a guard too
+	if err != nil {
+		return nil, err
 	}
 	tuned := min(max(math.Ceil(found.Work/wantedVariance), firstParticles), float64(max(4*found.Particles, firstParticles)))
 	a := &Anchor[S]{model: model, filtered: model, centre: found.X, Particles: cmp.Or(options.Filter.Particles, int(tuned))}
@@ -70,78 +69,54 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 			a.filtered, a.Steered = steered, true
 		}
 	}
-	return a, a.adapt(l, p.Filtered(a.filtered, a.Particles), found.Quadratic)
-}
-
-// A ModesError says that the pilot's searches ended apart. One proposal would keep to one mode, and nothing would show it.
-type ModesError struct{ Survey *modes.Survey }
-
-func (*ModesError) Error() string { return "its searches ended at separate modes" }
-
-// peaks returns the mode, and then the end of each start that is nearly as high, and far from all before it.
-func peaks(found *maximum.Found) [][]float64 {
-	d, all := float64(len(found.X)), [][]float64{found.X}
-	_, whiten := found.Quadratic.Root()
-	for _, start := range found.Starts {
-		near := func(peak []float64) bool {
-			return floats.Norm(ascent.Times(whiten, floats.SubTo(make([]float64, len(peak)), start.X, peak)), 2) < 6+math.Sqrt(d)
-		}
-		if start.Score.Value > found.Score.Value-6-d && !slices.ContainsFunc(all, near) && len(all) < student.MostComponents {
-			all = append(all, start.X)
-		}
+	proposal := newProposal(peaks)
+	suits, err := a.adapt(l, p.Filtered(a.filtered, a.Particles), proposal)
+	if err != nil {
+		return nil, err
 	}
-	return all
-}
-
-// around returns equal components with the quadratic's covariance, at those centres.
-func around(q ascent.Quadratic, centres ...[]float64) *student.Mixture {
-	const freedom = 8
-	root, _ := q.Root()
-	var axes [][]float64
-	for k := range q.Centre {
-		axes = append(axes, mat.Col(nil, k, root))
-	}
-	mixture := &student.Mixture{Freedom: freedom}
-	for _, centre := range centres {
-		mixture.Add(1/float64(len(centres)), centre, axes)
-	}
-	return mixture
-}
-
-// adapt refits the proposal to the weighted draws of all rounds so far, until a refitted one has done well.
-func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, q ascent.Quadratic) error {
-	const mostRounds, good, passable = 5, 0.12, 0.04
-	d := len(q.Centre)
-	var (
-		fitter     student.Fitter
-		all        student.Sample
-		efficiency float64
-	)
-	core := around(q, q.Centre)
-	a.mixture = core
-	for round := 1; round <= mostRounds; round++ {
-		points, logWeights, err := weigh(l, o, a.mixture, d, 64+16*d)
-		if err != nil {
-			return err
-		}
-		a.Pilot = importance.Summarise(logWeights)
-		if efficiency = a.Pilot.Size / float64(len(points)); a.Pilot.Size == 0 {
-			break
-		}
-		for i, share := range importance.Smoothed(logWeights) {
-			if share > 0 {
-				all.Points, all.Weights = append(all.Points, points[i]), append(all.Weights, share*a.Pilot.Size)
+	if len(peaks) > 1 {
+		masses := make([]float64, len(peaks))
+		for k, part := range proposal.parts {
+			if peaks[k].Shoulder {
+				k = 0
 			}
+			masses[k] += part.mass
 		}
-		core, _ = fitter.Blend(all, all.Size()/(all.Size()+3*float64(d)), core, 1)
-		if a.mixture = fitter.Guarded(core, all); round > 1 && efficiency > good {
+		a.Survey = modes.Given(proposal.core(), masses, model.Prior(1))
+	}
+	if !suits {
+		return nil, &UnsuitedError{a.Survey}
+	}
+	return a, nil
+}
+
+// An UnsuitedError says that the pilot's weights stayed too uneven. Its Survey is as an Anchor's.
+type UnsuitedError struct{ Survey *modes.Survey }
+
+func (*UnsuitedError) Error() string {
+	return "the posterior is too far from a Student's t, or its likelihood too noisy"
+}
+
+// adapt refits the proposal until a refitted one has done well, and reports whether the last one will do.
+func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, p *proposal) (suits bool, _ error) {
+	const mostRounds, good, passable = 5, 0.12, 0.04
+	d := len(a.centre)
+	count := (64 + 16*d) * min(len(p.parts), 4)
+	a.mixture = p.core()
+	for round := 1; round <= mostRounds; round++ {
+		points, logWeights, err := weigh(l, o, a.mixture, d, count)
+		if err != nil {
+			return false, err
+		}
+		if a.Pilot = importance.Summarise(logWeights); a.Pilot.Size == 0 {
+			break
+		}
+		efficiency := min(p.refit(points, logWeights, a.Pilot.Size), a.Pilot.Size/float64(count))
+		if a.mixture = p.guarded(); round > 1 && efficiency > good {
 			break
 		}
 	}
-	if !(efficiency > passable) {
-		return errors.New("the posterior is too far from a Student's t, or its likelihood too noisy")
-	}
-	return nil
+	return a.Pilot.Size > passable*float64(count), nil
 }
 
 // weigh draws points, and returns their log importance weights.

@@ -18,6 +18,9 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
+// Row is the number of proposals that a group of chains filters at once, and so the most threads that it can use.
+const Row = 2 * chains.GroupSize
+
 // Method returns importance sampling from the pilot's mixture, in the form of Markov chains. Each
 // group of them spreads its filters over that many threads.
 //
@@ -33,73 +36,84 @@ func (a *Anchor[S]) Method(filter smc.Options, threads int) (chains.Method, erro
 		return chains.Method{}, err
 	}
 	filter.Particles, filter.Lanes = a.Particles, 1
+	threads = min(threads, Row)
 	return chains.Method{
 		Parameters: a.model.Prior(1).Names(), States: measurer.Names(), Steps: a.model.Steps(), Warmup: warmup, Costly: true,
-		Bytes: func(lanes int) float64 { return float64(min(lanes, threads)) * Bytes(a.filtered, filter) },
-		New: func(lanes, _ int) (chains.Sampler, error) {
-			filters, err := newSpread(a.filtered, filter, lanes, threads)
-			if err != nil {
-				return nil, err
-			}
-			return &anchored[S]{
-				Posterior: marginal.NewPosterior(a.model.Prior(lanes), filters, lanes), anchor: a, filters: filters,
-				proposed: move.Point{X: bylane.Table(len(a.centre), lanes), LogDensity: bylane.Table(1, lanes)},
-				stays:    bylane.Table(1, lanes), left: bylane.Table(1, lanes), rng: random.NewLanes(1, random.Key{}),
-			}, nil
+		Bytes: func(lanes int) float64 {
+			return float64(threads)*Bytes(a.filtered, filter) + 2*frameBytes(a.filtered, 1, Row+lanes)
 		},
+		New: func(lanes, _ int) (chains.Sampler, error) { return a.newSampler(filter, lanes, threads) },
 	}, nil
 }
 
 type anchored[S any] struct {
+	// Posterior and filters hold the chains, and left the iterations that remain of each one's stay.
 	*marginal.Posterior
-	anchor  *Anchor[S]
 	filters *spread[S]
-	rng     *random.Stream
-	// The chains of a group take their proposals from one row, which keeps the threads busy. Stays holds the
-	// iterations of those that no chain has taken, and left those that remain of each chain's own.
-	proposed    move.Point
-	stays, left []float64
+	left    []float64
+	// The chains take their proposals from one row. Stays holds the iterations of those that no chain has taken.
+	row        *marginal.Posterior
+	rowFilters *spread[S]
+	stays      []float64
 	// logWeights are those of all its proposals.
 	logWeights []float64
+
+	anchor *Anchor[S]
+	rng    *random.Stream
 }
 
-func (s *anchored[S]) Start(context.Context, random.Key) error {
-	for lane := range s.left {
-		bylane.Set(s.State.Current.X, lane, len(s.left), s.anchor.centre)
+func (a *Anchor[S]) newSampler(filter smc.Options, lanes, threads int) (*anchored[S], error) {
+	workers, err := newWorkers(a.filtered, filter, threads)
+	if err != nil {
+		return nil, err
 	}
-	s.Placed()
-	return nil
+	s := &anchored[S]{left: bylane.Table(1, lanes), stays: bylane.Table(1, Row), anchor: a, rng: random.NewLanes(1, random.Key{})}
+	atCentre := func(lanes int) (*marginal.Posterior, *spread[S]) {
+		filters, failure := newSpread(a.filtered, workers, lanes)
+		p := marginal.NewPosterior(a.model.Prior(lanes), filters, lanes)
+		for lane := range lanes {
+			bylane.Set(p.State.Current.X, lane, lanes, a.centre)
+		}
+		p.Placed()
+		err = cmp.Or(err, failure)
+		return p, filters
+	}
+	s.Posterior, s.filters = atCentre(lanes)
+	s.row, s.rowFilters = atCentre(Row)
+	return s, err
 }
 
-// propose fills the row of proposals.
+func (s *anchored[S]) Start(context.Context, random.Key) error { return nil }
+
+// propose fills the row.
 func (s *anchored[S]) propose(ctx context.Context, key random.Key) error {
 	const longestStay = 1 << 50
-	lanes, mixture := len(s.stays), s.anchor.mixture
+	mixture, proposed := s.anchor.mixture, s.row.State.Current
 	point, scratch := slices.Clone(s.anchor.centre), slices.Clone(s.anchor.centre)
-	logQ := make([]float64, lanes)
+	var logQ [Row]float64
 	s.rng.Reset(key)
-	for lane := range lanes {
+	for k := range Row {
 		mixture.Jump(point, scratch, s.rng)
-		bylane.Set(s.proposed.X, lane, lanes, point)
-		logQ[lane] = mixture.LogDensity(point, scratch)
+		bylane.Set(proposed.X, k, Row, point)
+		logQ[k] = mixture.LogDensity(point, scratch)
 	}
-	if err := s.Estimate(ctx, s.proposed.X, s.proposed.LogDensity, key); err != nil {
+	if err := s.row.Estimate(ctx, proposed.X, proposed.LogDensity, key); err != nil {
 		return err
 	}
-	for lane, logDensity := range s.proposed.LogDensity {
-		tally := &s.State.Tallies[lane]
-		s.logWeights = append(s.logWeights, logDensity-logQ[lane])
+	for k, logDensity := range proposed.LogDensity {
+		tally := &s.State.Tallies[0] // which is a chain's, where other lanes may be idle
+		s.logWeights = append(s.logWeights, logDensity-logQ[k])
 		if tally.Proposed++; logDensity < math.Inf(1) {
-			s.stays[lane] = math.Floor(min(kernel.Exp(logDensity-logQ[lane]-s.anchor.Pilot.LogMean), longestStay) + s.rng.Uniform())
+			s.stays[k] = math.Floor(min(kernel.Exp(logDensity-logQ[k]-s.anchor.Pilot.LogMean), longestStay) + s.rng.Uniform())
 		} else if tally.Invalid++; tally.FirstInvalid == "" {
-			tally.FirstInvalid = s.Explain(lane)
+			tally.FirstInvalid = s.row.Explain(k)
 		}
 	}
 	return nil
 }
 
 func (s *anchored[S]) Warm(ctx context.Context, key random.Key) error {
-	lanes, at := len(s.left), s.State.Current
+	lanes, at, proposed := len(s.left), s.State.Current, s.row.State.Current
 	for lane := 0; lane < lanes; {
 		next := slices.IndexFunc(s.stays, func(stay float64) bool { return stay > 0 })
 		switch {
@@ -112,9 +126,9 @@ func (s *anchored[S]) Warm(ctx context.Context, key random.Key) error {
 				return err
 			}
 		default:
-			bylane.Set(at.X, lane, lanes, bylane.Append(nil, s.proposed.X, next, lanes))
-			at.LogDensity[lane], s.left[lane], s.stays[next] = s.proposed.LogDensity[next], s.stays[next], 0
-			copyPath(s.filters.path.From(lane), s.filters.proposed.From(next), s.filters.columns, lanes)
+			bylane.Set(at.X, lane, lanes, bylane.Append(nil, proposed.X, next, Row))
+			at.LogDensity[lane], s.left[lane], s.stays[next] = proposed.LogDensity[next], s.stays[next], 0
+			copyPath(s.filters.path.From(lane), lanes, s.rowFilters.proposed.From(next), Row, s.filters.columns)
 			s.State.Tallies[lane].Accepted++
 		}
 	}
@@ -129,17 +143,13 @@ func (s *anchored[S]) Draw(ctx context.Context, key random.Key) error {
 	return s.Record(ctx, key, func(*random.Stream) {})
 }
 
-// Estimate implements evidence.Sampler. Its filters take the place of the waiting proposals'.
-func (s *anchored[S]) Estimate(ctx context.Context, free, logDensity []float64, key random.Key) error {
-	clear(s.stays)
-	return s.Posterior.Estimate(ctx, free, logDensity, key)
-}
-
+// saver keeps the row whole, as the one group of chains owns all of it.
 func (s *anchored[S]) saver() chains.Saver {
-	lanes, f := len(s.left), s.filters
+	lanes, columns, proposed := len(s.left), s.filters.columns, s.row.State.Current
 	return move.Savers{
-		s.State, chains.Tables[float64]{Lanes: lanes, All: [][]float64{s.proposed.X, s.proposed.LogDensity, s.stays, s.left}},
-		chains.PathTables(f.path, f.columns, lanes), chains.PathTables(f.proposed, f.columns, lanes),
+		s.State, chains.Tables[float64]{Lanes: lanes, All: [][]float64{s.left}}, chains.PathTables(s.filters.path, columns, lanes),
+		chains.Tables[float64]{Lanes: 1, All: [][]float64{proposed.X, proposed.LogDensity, s.stays}},
+		chains.PathTables(s.rowFilters.proposed, columns, 1),
 	}
 }
 

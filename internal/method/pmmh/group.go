@@ -111,7 +111,7 @@ func (g *group[S]) choose(lane int) {
 
 func (g *group[S]) keep(lane int) {
 	g.held[lane] = g.chosen[lane]
-	copyPath(g.path.From(lane), g.estimator.path.From(lane), g.estimator.columns, g.lanes)
+	copyPath(g.path.From(lane), g.lanes, g.estimator.path.From(lane), g.lanes, g.estimator.columns)
 }
 
 // moveOwn makes one proposal for the group's own parameters.

@@ -23,19 +23,20 @@ type spread[S any] struct {
 	failures       []error
 }
 
-func newSpread[S any](model ssm.Model[S], options smc.Options, lanes, threads int) (_ *spread[S], err error) {
+// newWorkers returns a filter of one lane for each thread. Spreads that never run at once may share them.
+func newWorkers[S any](model ssm.Model[S], options smc.Options, threads int) (workers []*estimator[S], err error) {
+	workers = make([]*estimator[S], threads)
+	for k := 0; k < threads && err == nil; k++ {
+		workers[k], err = newEstimator(model, options)
+	}
+	return workers, err
+}
+
+func newSpread[S any](model ssm.Model[S], workers []*estimator[S], lanes int) (_ *spread[S], err error) {
 	columns, length := model.Shape().Columns, model.Steps()*lanes
 	s := &spread[S]{
-		batch: model.Batch(lanes), columns: columns, failures: make([]error, lanes),
+		workers: workers, batch: model.Batch(lanes), columns: columns, failures: make([]error, lanes),
 		path: ssm.NewStates[S](columns, length), proposed: ssm.NewStates[S](columns, length),
-	}
-	options.Lanes = 1
-	for range min(lanes, threads) {
-		worker, err := newEstimator(model, options)
-		if err != nil {
-			return nil, err
-		}
-		s.workers = append(s.workers, worker)
 	}
 	s.measurer, err = ssm.MeasurerOf(model.Shape(), s.batch)
 	return s, err
@@ -45,7 +46,7 @@ func (s *spread[S]) Evaluate(ctx context.Context, out, values []float64, key ran
 	lanes := len(s.failures)
 	return parallel.Each(len(s.workers), lanes, func(worker, lane int) error {
 		e, own := s.workers[worker], key
-		own.Chain += uint64(lane)
+		own.Chain = own.Chain*Row + uint64(lane)
 		if err := e.Evaluate(ctx, out[lane:lane+1], bylane.Append(nil, values, lane, lanes), own); err != nil {
 			return err
 		}
@@ -62,7 +63,7 @@ func (s *spread[S]) Evaluate(ctx context.Context, out, values []float64, key ran
 func (s *spread[S]) Err(lane int) error { return s.failures[lane] }
 
 func (s *spread[S]) Accept(lane int) {
-	copyPath(s.path.From(lane), s.proposed.From(lane), s.columns, len(s.failures))
+	copyPath(s.path.From(lane), len(s.failures), s.proposed.From(lane), len(s.failures), s.columns)
 }
 
 func (s *spread[S]) Paths(values []float64, _ random.Key) [][]float64 {
@@ -70,9 +71,9 @@ func (s *spread[S]) Paths(values []float64, _ random.Key) [][]float64 {
 	return s.measurer.MeasurePath(s.path)
 }
 
-// copyPath copies the path of the chain that a table begins with.
-func copyPath[S any](to, from ssm.States[S], columns, lanes int) {
-	for k := 0; k < from.Len() && columns > 0; k += lanes {
-		to.Copy(k, from, k, columns)
+// copyPath copies the path of the chain that one table begins with to that of another. Each has its number of lanes.
+func copyPath[S any](to ssm.States[S], toLanes int, from ssm.States[S], fromLanes, columns int) {
+	for t := 0; t*fromLanes < from.Len() && columns > 0; t++ {
+		to.Copy(t*toLanes, from, t*fromLanes, columns)
 	}
 }
