@@ -80,9 +80,13 @@ func TestANormalSampleHasItsTextbookEstimatesAndInterval(t *testing.T) {
 
 // agree holds a search by filters to the exact one. An estimate may be a fifth of a standard error
 // out, which costs 0.02 of log-likelihood, and a standard error is an average of curvatures about it.
+// At an edge neither has a standard error, and the log-likelihood holds the estimate.
 func agree(t *testing.T, got, want *mle.Result) {
 	t.Helper()
 	for k, exact := range want.Estimates {
+		if math.IsNaN(float64(exact.SE)) && math.IsNaN(float64(got.Estimates[k].SE)) {
+			continue
+		}
 		near.Check(t, want.Names[k], float64(got.Estimates[k].Value), float64(exact.Value), float64(exact.SE)/5)
 		near.Check(t, "its se", float64(got.Estimates[k].SE), float64(exact.SE), float64(exact.SE)/5)
 	}
@@ -125,11 +129,20 @@ observe y[t] ~ normal(m + x[t], 1)`, series(3, 25, 1))
 	agree(t, converged(t, model, mle.Options{Method: mle.IF2, Starts: 2}), converged(t, model, mle.Options{}))
 }
 
-func TestAPanelHasALikelihoodForEachGroup(t *testing.T) {
+// overSeeds runs a test on several sets of data, as in short series some put the estimate of an sd at 0.
+func overSeeds(t *testing.T, test func(t *testing.T, seed uint64)) {
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, seed) })
+	}
+}
+
+func TestAPanelHasALikelihoodForEachGroup(t *testing.T) { overSeeds(t, checkPanel) }
+
+func checkPanel(t *testing.T, seed uint64) {
 	var y []float64
 	var groups []string
 	for g, name := range []string{"a", "b", "c"} {
-		y, groups = append(y, series(uint64(g), 12, float64(2*g))...), append(groups, slices.Repeat([]string{name}, 12)...)
+		y, groups = append(y, series(3*seed+uint64(g), 12, float64(2*g))...), append(groups, slices.Repeat([]string{name}, 12)...)
 	}
 	model := compile(t, `group g
 param s ~ half_normal(2)
@@ -146,13 +159,19 @@ observe y[t] ~ normal(m[g] + x[t], 1)`, y, groups...)
 	}
 }
 
-func TestAProfileByFiltersHasTheExactInterval(t *testing.T) {
-	model, over := compile(t, autoregression, series(2, 30, 3)), []mle.Over{{Name: "m"}, {Name: "s"}}
+func TestAProfileByFiltersHasTheExactInterval(t *testing.T) { overSeeds(t, checkProfiles) }
+
+func checkProfiles(t *testing.T, seed uint64) {
+	model, over := compile(t, autoregression, series(seed, 30, 3)), []mle.Over{{Name: "m"}, {Name: "s"}}
 	want, got := converged(t, model, mle.Options{Profiles: over}), converged(t, model, mle.Options{Profiles: over, Method: mle.IF2, Starts: 2})
 	for k, exact := range want.Profiles {
 		// A fortieth of the width is a tenth of a standard error, which moves a tail's 2.5% by 0.6%.
 		limit := float64(exact.Upper-exact.Lower) / 40
-		near.Check(t, "lower "+exact.Name, float64(got.Profiles[k].Lower), float64(exact.Lower), limit)
+		if math.IsNaN(float64(exact.Lower)) && math.IsNaN(float64(got.Profiles[k].Lower)) { // it reaches 0
+			limit = float64(exact.Upper) / 40
+		} else {
+			near.Check(t, "lower "+exact.Name, float64(got.Profiles[k].Lower), float64(exact.Lower), limit)
+		}
 		near.Check(t, "upper "+exact.Name, float64(got.Profiles[k].Upper), float64(exact.Upper), limit)
 	}
 }
